@@ -1,0 +1,123 @@
+package endpoint
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// A Mention is an endpoint that a script names.
+type Mention struct {
+	Target   httpmsg.Target
+	Template string // with a placeholder for whatever the script works out
+	Method   string // empty if the script does not say
+	Script   int64  // the exchange that holds it
+}
+
+// Generalise returns a path with placeholders for its ids, dates and secrets, and no query.
+func Generalise(path string) string {
+	texts, _ := Split(path)
+	var e Endpoint
+	for _, text := range texts {
+		e.Segments = append(e.Segments, classify(text))
+	}
+	return e.Template()
+}
+
+// A route is a tree of templates, so that a request is matched against all of them in one walk.
+type route struct {
+	below   map[string]*route
+	visited bool
+}
+
+const anySegment = "{}"
+
+func (r *route) child(name string) *route {
+	if r.below == nil {
+		r.below = map[string]*route{}
+	}
+	if r.below[name] == nil {
+		r.below[name] = &route{}
+	}
+	return r.below[name]
+}
+
+func (r *route) add(m Mention) *route {
+	r = r.child(m.Target.Authority())
+	for _, text := range segmentsOf(m.Template) {
+		if strings.HasPrefix(text, "{") {
+			text = anySegment
+		}
+		r = r.child(text)
+	}
+	return r
+}
+
+func (r *route) visit(texts []string) {
+	switch {
+	case r == nil:
+	case len(texts) == 0:
+		r.visited = true
+	default:
+		r.below[anySegment].visit(texts[1:])
+		if texts[0] != anySegment {
+			r.below[texts[0]].visit(texts[1:])
+		}
+	}
+}
+
+func segmentsOf(path string) []string {
+	texts, _ := Split(path)
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
+
+// Unvisited returns the mentions whose path no request has asked for. The scheme
+// does not count, since that of a request is often a guess.
+func Unvisited(mentions []Mention, requests iter.Seq[Request]) []Mention {
+	if len(mentions) == 0 {
+		return nil
+	}
+	var root route
+	ends := make([]*route, len(mentions))
+	for i, m := range mentions {
+		ends[i] = root.add(m)
+	}
+	for r := range requests {
+		_, authority, _ := strings.Cut(r.Origin, "://")
+		if at := root.below[authority]; at != nil {
+			at.visit(segmentsOf(r.Path))
+		}
+	}
+	var left []Mention
+	for i, m := range mentions {
+		if !ends[i].visited {
+			left = append(left, m)
+		}
+	}
+	return left
+}
+
+// Mentioned is the mentions of one template. The one that it embeds is of the newest script.
+type Mentioned struct {
+	Mention
+	Methods []string
+}
+
+// Gather returns the mentions by origin and template.
+func Gather(mentions []Mention) (all []Mentioned) {
+	for _, m := range slices.SortedFunc(slices.Values(mentions), func(a, b Mention) int {
+		return cmp.Or(cmp.Compare(a.Target.Host, b.Target.Host), cmp.Compare(a.Target.Port, b.Target.Port),
+			cmp.Compare(a.Template, b.Template), cmp.Compare(b.Script, a.Script))
+	}) {
+		if n := len(all) - 1; n < 0 || all[n].Target != m.Target || all[n].Template != m.Template {
+			all = append(all, Mentioned{Mention: m})
+		}
+		if last := &all[len(all)-1]; m.Method != "" && !slices.Contains(last.Methods, m.Method) {
+			last.Methods = slices.Sorted(slices.Values(append(last.Methods, m.Method)))
+		}
+	}
+	return all
+}

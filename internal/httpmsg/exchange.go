@@ -1,0 +1,66 @@
+// Package httpmsg holds the exchange and reads HTTP as proxies record it:
+// HTTP/2 written as text, bare line feeds, wrong lengths and cut messages.
+package httpmsg
+
+import (
+	"strings"
+	"time"
+)
+
+// MaxSize is the limit for one message, raw or decompressed.
+const MaxSize = 64 << 20
+
+// Source says where an exchange came from. The values are stored and printed.
+type Source string
+
+// The sources of exchanges.
+const (
+	FromBurp    Source = "burp"
+	FromBurpXML Source = "burp-xml"
+	FromHAR     Source = "har"
+	FromRaw     Source = "raw"
+	FromBelay   Source = "belay"
+)
+
+// Exchange is one request and its response, as captured.
+type Exchange struct {
+	ID         int64     // zero until stored
+	Time       time.Time // zero when the source records none
+	Target     Target
+	Guessed    bool // the source gave no scheme or port, so Target is a guess
+	Request    []byte
+	Response   []byte // empty when none was recorded
+	Partial    bool   // Burp cut the request or the response
+	Source     Source
+	Note       string // the tester's comment, or what a reader had to assume
+	Draft      Draft
+	Annotation Draft // a note that a model put on it
+}
+
+// Draft is a request that belay sent, as the model wrote it: with stand-ins for
+// secrets. The zero value is none.
+type Draft struct {
+	Text string
+	Mode string // the privacy mode that the model worked under
+	Base string // the captured request that it edited, as it could see that
+}
+
+// pathOf reduces a request target to its path and query. Proxies record the
+// absolute form for plain HTTP, and an authority or "*" has no path at all.
+func pathOf(requestTarget string) string {
+	if strings.HasPrefix(requestTarget, "/") {
+		return requestTarget
+	}
+	_, rest, absolute := strings.Cut(requestTarget, "://")
+	if !absolute {
+		return ""
+	}
+	i := strings.IndexAny(rest, "/?")
+	switch {
+	case i < 0:
+		return "/"
+	case rest[i] == '?':
+		return "/" + rest[i:]
+	}
+	return rest[i:]
+}

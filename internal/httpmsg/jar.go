@@ -1,0 +1,64 @@
+package httpmsg
+
+import (
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// Site returns a host's registered domain, as far as its cookies can reach. An address is its own site.
+func Site(host string) string {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	if _, err := netip.ParseAddr(host); err == nil {
+		return host
+	}
+	if site, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		return site
+	}
+	return host
+}
+
+// InDomain reports whether host is domain or below it.
+func InDomain(host, domain string) bool {
+	rest, found := strings.CutSuffix(strings.ToLower(host), strings.ToLower(domain))
+	return found && (rest == "" || strings.HasSuffix(rest, "."))
+}
+
+// A JarCookie is a Set-Cookie header as a browser would keep it.
+type JarCookie struct {
+	Name, Value  string // as written
+	Domain, Path string
+	Subdomains   bool // it has a Domain attribute
+	Deleted      bool
+}
+
+// ReadSetCookie reads a Set-Cookie value that host sent at a time, in answer to
+// path. It is false for one that a browser would refuse. Unlike net/http, it takes any value.
+func ReadSetCookie(header, host, path string, at time.Time) (JarCookie, bool) {
+	pair, attributes, _ := strings.Cut(header, ";")
+	name, value, named := strings.Cut(pair, "=")
+	read, err := http.ParseSetCookie("n=v;" + attributes)
+	if !named || err != nil {
+		return JarCookie{}, false
+	}
+	c := JarCookie{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value), Domain: strings.ToLower(host), Path: read.Path}
+	if read.Domain != "" {
+		c.Domain, c.Subdomains = strings.ToLower(strings.TrimPrefix(read.Domain, ".")), true
+	}
+	if !strings.HasPrefix(c.Path, "/") {
+		path, _, _ = strings.Cut(path, "?")
+		c.Path = "/" + strings.TrimPrefix(path[:max(0, strings.LastIndexByte(path, '/'))], "/")
+	}
+	c.Deleted = c.Value == "" || read.MaxAge < 0 || read.MaxAge == 0 && !read.Expires.IsZero() && read.Expires.Before(at)
+	return c, InDomain(host, c.Domain) && Site(host) == Site(c.Domain)
+}
+
+// GoesTo reports whether a browser would send the cookie with a request.
+func (c JarCookie) GoesTo(host, path string) bool {
+	rest, below := strings.CutPrefix(path, strings.TrimSuffix(c.Path, "/"))
+	return below && (rest == "" || rest[0] == '/' || rest[0] == '?') &&
+		(strings.EqualFold(host, c.Domain) || c.Subdomains && InDomain(host, c.Domain))
+}

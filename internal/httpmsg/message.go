@@ -1,0 +1,154 @@
+package httpmsg
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+)
+
+// Header is one header field. Folded lines are joined with a space.
+type Header struct{ Name, Value string }
+
+// Message is a request or a response. Head and Body share the parsed bytes
+// and together equal them.
+type Message struct {
+	Line    string // the request or status line
+	Headers []Header
+	Head    []byte // up to and including the empty line, if there is one
+	Body    []byte // as captured: still chunked or compressed
+}
+
+// Parse splits raw at its first empty line. It accepts anything and trusts no
+// length, since testers send broken messages on purpose.
+func Parse(raw []byte) Message {
+	end := headEnd(raw)
+	m := Message{Head: raw[:end:end], Body: raw[end:]}
+	first, rest, _ := strings.Cut(string(m.Head), "\n")
+	m.Line = strings.TrimSuffix(first, "\r")
+	m.Headers = make([]Header, 0, strings.Count(rest, "\n"))
+	for rest != "" {
+		var field string
+		field, rest = nextField(rest)
+		if h, ok := parseField(field); ok {
+			m.Headers = append(m.Headers, h)
+		}
+	}
+	return m
+}
+
+func headEnd(raw []byte) int {
+	for at := 0; ; {
+		i := bytes.IndexByte(raw[at:], '\n')
+		if i < 0 {
+			return len(raw)
+		}
+		empty := i == 0 || i == 1 && raw[at] == '\r'
+		if empty && at > 0 {
+			return at + i + 1
+		}
+		at += i + 1
+	}
+}
+
+// nextField cuts off one header line together with its continuation lines.
+func nextField(lines string) (field, rest string) {
+	for at := 0; ; {
+		i := strings.IndexByte(lines[at:], '\n')
+		if i < 0 {
+			return lines, ""
+		}
+		at += i + 1
+		if at == len(lines) || lines[at] != ' ' && lines[at] != '\t' {
+			return lines[:at], lines[at:]
+		}
+	}
+}
+
+func parseField(field string) (Header, bool) {
+	field = strings.TrimSpace(field)
+	if field == "" {
+		return Header{}, false
+	}
+	// The search starts at 1 because a pseudo-header's name starts with a colon.
+	colon := 1 + strings.IndexByte(field[1:], ':')
+	if colon == 0 {
+		return Header{}, false
+	}
+	value := strings.TrimSpace(field[colon+1:])
+	if strings.Contains(value, "\n") {
+		value = strings.Join(strings.Fields(value), " ")
+	}
+	return Header{Name: strings.TrimSpace(field[:colon]), Value: value}, true
+}
+
+// Get returns the first value of the named header, in any letter case.
+func (m Message) Get(name string) string {
+	for _, h := range m.Headers {
+		if strings.EqualFold(h.Name, name) {
+			return h.Value
+		}
+	}
+	return ""
+}
+
+// Values returns every value of the named header.
+func (m Message) Values(name string) []string {
+	var values []string
+	for _, h := range m.Headers {
+		if strings.EqualFold(h.Name, name) {
+			values = append(values, h.Value)
+		}
+	}
+	return values
+}
+
+// MediaType returns the Content-Type in lower case, without parameters.
+func (m Message) MediaType() string {
+	mediaType, _, _ := strings.Cut(m.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
+// Method returns a request's method.
+func (m Message) Method() string {
+	method, _, _ := m.requestLine()
+	return method
+}
+
+// RequestTarget returns what stands between a request's method and version.
+func (m Message) RequestTarget() string {
+	_, target, _ := m.requestLine()
+	return target
+}
+
+// Version returns a request's version, such as "HTTP/2", or "" if it has none.
+func (m Message) Version() string {
+	_, _, version := m.requestLine()
+	return version
+}
+
+// Path returns a request's path and query.
+func (m Message) Path() string { return pathOf(m.RequestTarget()) }
+
+// requestLine allows spaces in the target, where payloads put them.
+func (m Message) requestLine() (method, target, version string) {
+	method, target, _ = strings.Cut(strings.TrimSpace(m.Line), " ")
+	if i := strings.LastIndexByte(target, ' '); i >= 0 && hasHTTPPrefix(target[i+1:]) {
+		target, version = target[:i], target[i+1:]
+	}
+	return method, strings.TrimSpace(target), version
+}
+
+// Status returns a response's status code, or 0 if it has none.
+func (m Message) Status() int {
+	version, rest, _ := strings.Cut(m.Line, " ")
+	code, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	status, err := strconv.Atoi(code)
+	if !hasHTTPPrefix(version) || err != nil || status < 100 || status > 999 {
+		return 0
+	}
+	return status
+}
+
+func hasHTTPPrefix(s string) bool {
+	return len(s) >= 5 && strings.EqualFold(s[:5], "HTTP/")
+}

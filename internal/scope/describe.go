@@ -1,0 +1,109 @@
+package scope
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+
+	"belay/internal/httpmsg"
+)
+
+// An Entry is one of belay's own rules, read so that the tester can be asked about it.
+type Entry struct{ prefix }
+
+// ParseEntry reads a rule as FromPrefixes does. Its error does not quote it.
+func ParseEntry(text string) (Entry, error) {
+	p, err := parsePrefix(text)
+	if err != nil {
+		return Entry{}, fmt.Errorf("the rule %w; %s", err, examples)
+	}
+	return Entry{p}, nil
+}
+
+// Included says in words what the entry covers as an include.
+func (e Entry) Included() string {
+	hosts := e.host + " but not its subdomains"
+	if e.wildcard {
+		hosts = "every subdomain of " + e.host
+	}
+	ports := map[string]string{"": "HTTP on port 80 and HTTPS on 443", "http": "HTTP on port 80", "https": "HTTPS on port 443"}[e.scheme]
+	if e.port != 0 {
+		ports = cmp.Or(strings.ToUpper(e.scheme), "HTTP and HTTPS") + " on " + e.ports()
+	}
+	return e.words(hosts, ports, e.open)
+}
+
+// Excluded says in words what the entry covers as an exclude.
+func (e Entry) Excluded() string {
+	hosts := e.host
+	if e.wildcard {
+		hosts += " and its subdomains"
+	}
+	return e.words(hosts, "HTTP and HTTPS on "+e.ports(), true)
+}
+
+func (e Entry) ports() string {
+	if e.port > 0 {
+		return fmt.Sprint("port ", e.port)
+	}
+	return "any port"
+}
+
+func (e Entry) words(hosts, ports string, open bool) string {
+	if e.addresses != nil {
+		hosts = "every address in " + e.host
+	}
+	paths := e.path + " and all below it"
+	switch {
+	case e.path == "" || e.path == "/":
+		paths = "every path"
+	case open:
+		paths = "every path that starts with " + e.path
+	}
+	return hosts + "; " + ports + "; " + paths
+}
+
+// Risk says why the entry, as an include, may be more than the tester means, or returns "".
+func (e Entry) Risk() string {
+	suffix, _ := publicsuffix.PublicSuffix(e.host)
+	network, err := netip.ParsePrefix(e.host)
+	manyAddresses := err == nil && network.Addr().BitLen()-network.Bits() > 8 ||
+		err != nil && e.addresses != nil && strings.Contains(e.host[:strings.LastIndexByte(e.host, '.')], "-")
+	first, _, _ := strings.Cut(e.host, "/")
+	switch {
+	case e.wildcard && suffix == e.host:
+		return "very wide: the sites under " + e.host + " belong to many owners"
+	case manyAddresses:
+		return "very wide: the range spans several networks of 256 addresses"
+	case slices.ContainsFunc(spellings(first), isLocal):
+		return "this is your own machine or its link, not a remote site"
+	case e.port == anyPort:
+		return "wide: every service on the host, whatever its port"
+	}
+	return ""
+}
+
+func isLocal(name string) bool {
+	addr, err := netip.ParseAddr(name)
+	return err == nil && (addr.IsLoopback() || addr.IsLinkLocalUnicast())
+}
+
+// Shadows reports whether the excludes of s leave nothing of the entry as an include.
+func (s Scope) Shadows(e Entry) bool {
+	if e.wildcard || e.addresses != nil || e.port == anyPort || e.open {
+		return false
+	}
+	// A rule for one exact path, such as ^/$, leaves what is below that path.
+	paths := []string{e.path, strings.TrimSuffix(e.path, "/") + "/-"}
+	for _, t := range []httpmsg.Target{{Host: e.host, Port: cmp.Or(e.port, 80)}, {Host: e.host, Port: cmp.Or(e.port, 443), TLS: true}} {
+		open := func(path string) bool { return Scope{exclude: s.exclude}.Check(t, path) != Out }
+		if cmp.Or(e.scheme, t.Scheme()) == t.Scheme() && slices.ContainsFunc(paths, open) {
+			return false
+		}
+	}
+	return true
+}
