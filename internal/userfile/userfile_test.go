@@ -1,0 +1,32 @@
+package userfile
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestExpand(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	for typed, want := range map[string]string{"~": home, "~/é a/b": filepath.Join(home, "é a", "b"), "~a": "~a", "a/~/b": "a/~/b", "": ""} {
+		if got, err := Expand(typed); got != want || err != nil {
+			t.Errorf("%q gives %q, %v", typed, got, err)
+		}
+	}
+}
+
+func TestRead(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "é a")
+	for saved, want := range map[string]string{
+		"é\r\n": "é\r\n", "\ufeffé": "é", "\xff\xfe\xe9\x00": "é", "\xfe\xff\x00\xe9": "é", "0\x82\xff\x00": "0\x82\xff\x00", "\ufeff\xff": "\xff", "a": "a", "": "",
+	} {
+		if err := os.WriteFile(name, []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := Read(name); string(got) != want || err != nil {
+			t.Errorf("%q gives %q, %v", saved, got, err)
+		}
+	}
+}
