@@ -1,0 +1,119 @@
+package privacy
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Clean is text that may leave this machine. Only this package can fill one. It
+// remembers what was hidden in it and what the tripwire suspects, also when it
+// is joined or sliced.
+type Clean struct {
+	text  string
+	marks []mark
+}
+
+// A mark is a stand-in, a suspect, or a stretch that a model had a hand in.
+type mark struct {
+	start, end int
+	hidden     *Hidden
+	suspect    *Suspect
+	origin     *origin
+}
+
+// Hidden is something that a stand-in took the place of.
+type Hidden struct {
+	Sighting
+	StandIn string // the marker or the alias
+	Handle  string // the marker's, or the alias; empty if it cannot be restored
+	Rule    string // why it was hidden, in a few words
+}
+
+// Suspect is a likely secret that no rule named.
+type Suspect struct {
+	Value  string
+	Before string // the text that leads up to it
+}
+
+// literal lets callers pass a constant, but not a string variable.
+type literal string
+
+// Fixed clears a constant.
+func Fixed(s literal) Clean { return Clean{text: string(s)} }
+
+// Number clears a number that belay counted, such as an id or an offset.
+func Number[N int | int64](n N) Clean { return Clean{text: strconv.FormatInt(int64(n), 10)} }
+
+// Join returns the parts one after another.
+func Join(parts ...Clean) Clean {
+	var text strings.Builder
+	var marks []mark
+	for _, part := range parts {
+		for _, m := range part.marks {
+			m.start, m.end = m.start+text.Len(), m.end+text.Len()
+			marks = append(marks, m)
+		}
+		text.WriteString(part.text)
+	}
+	return Clean{text.String(), marks}
+}
+
+// String returns the text.
+func (c Clean) String() string { return c.text }
+
+// Hidden returns what was hidden in the text, in order.
+func (c Clean) Hidden() (all []Hidden) {
+	for _, m := range c.marks {
+		if m.hidden != nil {
+			all = append(all, *m.hidden)
+		}
+	}
+	return all
+}
+
+// Suspects returns the suspects of which the text holds any part.
+func (c Clean) Suspects() (all []Suspect) {
+	for _, m := range c.marks {
+		if m.suspect != nil {
+			all = append(all, *m.suspect)
+		}
+	}
+	return all
+}
+
+// Searchable returns the text with its suspects blanked out, offsets unchanged.
+// A search would otherwise read one letter by letter, and never trip the wire.
+func (c Clean) Searchable() []byte {
+	text := []byte(c.text)
+	for _, m := range c.marks {
+		for i := m.start; m.suspect != nil && i < m.end; i++ {
+			text[i] = '*'
+		}
+	}
+	return text
+}
+
+// Slice returns length bytes from offset. Both ends are clamped to the text and
+// moved back to the start of a rune, so consecutive slices tile the text.
+func (c Clean) Slice(offset, length int) Clean {
+	start := min(max(offset, 0), len(c.text))
+	start, end := c.runeStart(start), c.runeStart(start+min(max(length, 0), len(c.text)-start))
+	slice := Clean{text: strings.Clone(c.text[start:end])}
+	for _, m := range c.marks {
+		if m.start < end && m.end > start {
+			m.start, m.end = max(m.start, start)-start, min(m.end, end)-start
+			slice.marks = append(slice.marks, m)
+		}
+	}
+	return slice
+}
+
+func (c Clean) runeStart(i int) int {
+	for j := i; j < len(c.text) && j >= 0 && i-j < utf8.UTFMax; j-- {
+		if utf8.RuneStart(c.text[j]) {
+			return j
+		}
+	}
+	return i
+}

@@ -1,0 +1,150 @@
+package privacy
+
+import (
+	"bytes"
+	"encoding/gob"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belay/privacy/internal/known"
+)
+
+// An origin says that a model had a hand in a stretch of text, which limits
+// what may be hidden there later without confirming a guess. The fields are stored.
+type origin struct {
+	Own     bool   // it wrote the text
+	Derived bool   // the text was made from what it wrote
+	Base    string // the captured text that it edited
+	Spared  string // what it wrote, which the text may reflect
+}
+
+func (c Clean) from(o origin) Clean {
+	if o != (origin{}) && c.text != "" {
+		c.marks = append(c.marks, mark{end: len(c.text), origin: &o})
+	}
+	return c
+}
+
+// frozen is a Clean as it is stored.
+type frozen struct {
+	Stretches []stretch
+	Origins   []origin // the first is the zero one
+	Suspects  []Suspect
+}
+
+// A stretch is one stand-in, or the text between two.
+type stretch struct {
+	Text   string
+	Hidden *Hidden
+	Origin int
+}
+
+// Freeze returns what render makes in each mode, for Thaw. It holds the hidden
+// values too, so it must be kept like the traffic itself.
+func (r *Redactor) Freeze(render func(*Redactor) (Clean, error)) ([]byte, error) {
+	var modes [Off + 1]frozen
+	for mode := Strict; mode <= Off; mode++ {
+		text, err := render(r.In(mode))
+		if err != nil {
+			return nil, err
+		}
+		modes[mode] = text.freeze()
+	}
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(modes)
+	return data.Bytes(), err
+}
+
+func (c Clean) freeze() frozen {
+	f, cuts := frozen{Origins: []origin{{}}}, []int{0, len(c.text)}
+	for _, m := range c.marks {
+		if m.suspect == nil {
+			cuts = append(cuts, m.start, m.end)
+		} else if held := c.text[m.start:m.end]; len(held) >= known.Shortest {
+			f.Suspects = append(f.Suspects, Suspect{held, m.suspect.Before})
+		}
+	}
+	slices.Sort(cuts)
+	cuts = slices.Compact(cuts)
+	f.Stretches = make([]stretch, len(cuts)-1)
+	for i := range f.Stretches {
+		f.Stretches[i].Text = c.text[cuts[i]:cuts[i+1]]
+	}
+	for _, m := range c.marks {
+		if m.origin != nil && !slices.Contains(f.Origins, *m.origin) {
+			f.Origins = append(f.Origins, *m.origin)
+		}
+		for i, _ := slices.BinarySearch(cuts, m.start); cuts[i] < m.end; i++ {
+			if m.hidden != nil {
+				f.Stretches[i].Hidden = m.hidden
+			} else if m.origin != nil {
+				f.Stretches[i].Origin = slices.Index(f.Origins, *m.origin)
+			}
+		}
+	}
+	return f
+}
+
+// Thaw returns a frozen text as it must be now: in this mode, with stand-ins
+// under this salt, and without the values and patterns that were learned since.
+func (r *Redactor) Thaw(data []byte) (Clean, error) {
+	var modes [Off + 1]frozen
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&modes); err != nil {
+		return Clean{}, fmt.Errorf("a saved text is damaged: %w", err)
+	}
+	f := modes[r.mode]
+	passes := make([]*pass, len(f.Origins))
+	for i, o := range f.Origins {
+		passes[i] = r.passAfter(o)
+	}
+	parts := make([]Clean, len(f.Stretches))
+	for i, s := range f.Stretches {
+		switch {
+		case s.Hidden != nil:
+			parts[i] = r.renewed(s.Text, *s.Hidden)
+		case f.Origins[s.Origin].Own:
+			parts[i] = Clean{text: s.Text}.from(origin{Own: true})
+		default:
+			parts[i] = passes[s.Origin].clean([]piece{{text: []byte(s.Text)}})[0]
+		}
+	}
+	c := Join(parts...)
+	c.suspectAgain(f.Suspects)
+	return c, nil
+}
+
+// passAfter returns a pass for text that the rules have been through.
+func (r *Redactor) passAfter(o origin) *pass {
+	p := r.hidingAlso(o.Base).newPass()
+	if p.rules = false; o.Derived {
+		p.derive(false)
+	}
+	if o.Spared != "" {
+		p.spare(o.Spared)
+	}
+	return p
+}
+
+// renewed returns a stand-in under the current salt. A cut may have left only part of it in text.
+func (r *Redactor) renewed(text string, hidden Hidden) Clean {
+	if handle := r.keys.Handle(hidden.Sighting); hidden.Handle != "" && hidden.Handle != handle {
+		hidden.StandIn, hidden.Handle = strings.Replace(hidden.StandIn, hidden.Handle, handle, 1), handle
+		text = hidden.StandIn
+	}
+	return Clean{text, []mark{{end: len(text), hidden: &hidden}}}
+}
+
+// suspectAgain marks the suspects that have not been hidden meanwhile.
+func (c *Clean) suspectAgain(suspects []Suspect) {
+	done := map[string]bool{}
+	for _, s := range suspects {
+		for at := 0; !done[s.Value]; {
+			i := strings.Index(c.text[at:], s.Value)
+			if done[s.Value] = i < 0; i >= 0 {
+				at += i + len(s.Value)
+				c.marks = append(c.marks, mark{start: at - len(s.Value), end: at, suspect: &s})
+			}
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package known
+
+import "math/bits"
+
+// edges maps a 36-bit key to a node. With a million secrets a lookup is a miss
+// in the processor's cache, and the built-in map would take three.
+type edges struct {
+	slots []uint64 // the scrambled key, then the node's number plus one
+	used  int
+}
+
+const nodeBits = 28
+
+// scramble is one to one, so equal results mean equal keys.
+func scramble(key uint64) uint64 { return key * 0x9e3779b97 << nodeBits }
+
+// slot returns the slot of a scrambled key, or the free one that it would take.
+func (e *edges) slot(scrambled uint64) *uint64 {
+	mask := uint64(len(e.slots) - 1)
+	for i := scrambled >> (64 - bits.Len64(mask)); ; i = (i + 1) & mask {
+		if slot := &e.slots[i]; *slot == 0 || *slot>>nodeBits == scrambled>>nodeBits {
+			return slot
+		}
+	}
+}
+
+func (e *edges) get(key uint64) (node int32, found bool) {
+	if e.used == 0 {
+		return 0, false
+	}
+	slot := *e.slot(scramble(key))
+	return int32(slot&(1<<nodeBits-1)) - 1, slot != 0
+}
+
+func (e *edges) reserve(n int) {
+	if need := (e.used + n) * 4 / 3; need >= len(e.slots) {
+		old := e.slots
+		e.slots = make([]uint64, max(64, 1<<bits.Len(uint(need))))
+		for _, slot := range old {
+			if slot != 0 {
+				*e.slot(slot) = slot
+			}
+		}
+	}
+}
+
+func (e *edges) set(key uint64, node int32) {
+	e.reserve(1)
+	slot := e.slot(scramble(key))
+	if *slot == 0 {
+		e.used++
+	}
+	*slot = scramble(key) | uint64(node+1)
+}

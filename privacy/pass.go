@@ -1,0 +1,254 @@
+package privacy
+
+import (
+	"bytes"
+	"hash/maphash"
+	"index/suffixarray"
+	"iter"
+	"regexp"
+	"slices"
+
+	"belay/privacy/internal/known"
+	"belay/privacy/internal/layer"
+	"belay/privacy/internal/scan"
+	"belay/privacy/internal/word"
+)
+
+type spans = iter.Seq[scan.Span]
+
+// A pass redacts some pieces together. It reads them all and learns their
+// secrets, and then hides those and the engagement's in each.
+type pass struct {
+	*Redactor
+	rules   bool // names and shapes count
+	search  known.Search
+	derived bool               // the text was made from the model's own
+	blind   bool               // and its stand-ins must be all alike
+	seeking bool               // stand-ins are what is looked for
+	own     *suffixarray.Index // the request that the model wrote, if this is its response
+	spared  string             // its text
+	reader  scan.Reader
+	local   known.Set
+	custom  []*regexp.Regexp
+	seed    maphash.Seed
+	recent  *[256]recentHost // made on first use, as most passes are over one short line
+	levels  [layer.MaxDepth + 1]*level
+}
+
+// A page names a few hosts many times. This saves learning and aliasing each again.
+type recentHost struct{ name, alias string }
+
+func (p *pass) recentHost(name []byte) *recentHost {
+	if p.recent == nil {
+		p.recent = new([256]recentHost)
+	}
+	return &p.recent[byte(maphash.Bytes(p.seed, name))]
+}
+
+// A level is the memory for one depth of nesting, used again for each stretch at that depth.
+type level struct {
+	reading                scan.Reading
+	echoes, custom, nested scan.List
+	unescaper              layer.Unescaper
+	buffer                 []byte
+}
+
+func (r *Redactor) newPass() *pass {
+	p := &pass{Redactor: r, rules: r.mode != Off, search: known.Search{Hosts: r.mode == Strict}, custom: r.patterns, seed: maphash.MakeSeed()}
+	if p.rules {
+		p.search.Secrets = known.Wordlike
+	}
+	return p
+}
+
+func (p *pass) level(depth int) *level {
+	if p.levels[depth] == nil {
+		p.levels[depth] = &level{}
+	}
+	return p.levels[depth]
+}
+
+// spare keeps the guessable values in a model's request from being matched in its response.
+func (p *pass) spare(written string) {
+	p.spared = written
+	p.own = suffixarray.New(bytes.ToLower(spaced(layer.Plain([]byte(written)))))
+}
+
+// wrote reports whether a value could be the model's guess, reflected.
+func (p *pass) wrote(v []byte, s scan.Span) bool {
+	if p.own == nil || len(v) < 4 {
+		return false
+	}
+	v = layer.Plain(v)
+	return known.StrengthOf(v, s.Kind, s.Flags) != known.Unguessable && p.own.Lookup(bytes.ToLower(spaced(v)), 1) != nil
+}
+
+// partlyWrote also counts a guess that came back with more around it.
+func (p *pass) partlyWrote(v []byte, s scan.Span) bool {
+	const piece = 6
+	if p.own == nil || s.Kind == scan.Host || len(v) <= piece {
+		return p.wrote(v, s)
+	}
+	if v = layer.Plain(v); known.StrengthOf(v, s.Kind, s.Flags) == known.Unguessable {
+		return false
+	}
+	v = bytes.ToLower(spaced(v))
+	for i := 0; i+piece <= len(v); i++ {
+		if p.own.Lookup(v[i:i+piece], 1) != nil {
+			return true
+		}
+	}
+	return p.wrote(v, s)
+}
+
+// run calls each with what must be hidden in each piece.
+func (p *pass) run(pieces []piece, each func(int, spans)) {
+	if p.known != nil {
+		p.known.mu.RLock()
+		defer p.known.mu.RUnlock()
+		p.custom = append(p.custom[:len(p.custom):len(p.custom)], p.known.short...)
+	}
+	for i := range pieces {
+		p.read(&pieces[i])
+		p.local.Reserve(&pieces[i].reading.Secrets)
+		p.visitAll(&pieces[i], p.learn)
+	}
+	p.local.Settle()
+	for i := range pieces {
+		piece := &pieces[i]
+		each(i, p.find(piece.text, &piece.reading, 0, piece.cut))
+	}
+}
+
+// A sight is a secret or a host that a rule found, in the layer that it was found in.
+type sight struct {
+	text  []byte
+	span  scan.Span
+	outer int // where its outermost encoded stretch starts in the piece, or -1
+}
+
+func (p *pass) learn(s sight) {
+	switch v := s.span.In(s.text); {
+	case p.derived || p.wrote(v, s.span):
+	case s.span.Kind == scan.Host:
+		if slot := p.recentHost(v); slot.name != string(v) {
+			*slot = recentHost{name: string(v)}
+			p.local.AddHost(v, false)
+		}
+	default:
+		p.local.AddSecret(v, s.span.Kind, s.span.Flags)
+	}
+}
+
+func (p *pass) read(piece *piece) { p.scan(&piece.reading, piece.text, piece.form) }
+
+func (p *pass) scan(into *scan.Reading, text []byte, form scan.Form) {
+	p.reader.Hosts, p.reader.LayersOnly = p.search.Hosts || p.blind && p.mode == Strict, !p.rules
+	p.reader.Read(into, text, form)
+}
+
+// visitAll passes on what the rules find in a piece that has been read, at any depth.
+func (p *pass) visitAll(piece *piece, see func(sight)) {
+	if p.rules {
+		p.visit(piece.text, &piece.reading, 0, -1, piece.cut, see)
+	}
+}
+
+func (p *pass) visit(text []byte, reading *scan.Reading, depth, outer int, cut bool, see func(sight)) {
+	for _, list := range []*scan.List{&reading.Secrets, &reading.Hosts} {
+		for i := range list.Len() {
+			span := list.At(i)
+			if cut && int(span.End) == len(text) {
+				span.Flags |= scan.Cut
+			}
+			see(sight{text, *span, outer})
+		}
+	}
+	if depth == layer.MaxDepth {
+		return
+	}
+	for stretch := range reading.Stretches {
+		if depth == 0 {
+			outer = int(stretch.Start)
+		}
+		inner, below := p.open(text, stretch, depth)
+		p.visit(inner, &below.reading, depth+1, outer, cut && int(stretch.End) == len(text), see)
+	}
+}
+
+// open decodes and reads a stretch. Below the piece itself, escapes are undone
+// in place, so that memory does not grow with the depth.
+func (p *pass) open(text []byte, stretch scan.Span, depth int) (inner []byte, below *level) {
+	below, raw := p.level(depth+1), stretch.In(text)
+	switch {
+	case stretch.Kind == scan.Wrapped:
+		below.buffer = below.unescaper.Unwrap(slices.Grow(below.buffer[:0], len(raw)), raw)
+		inner = below.buffer
+	case stretch.Kind < scan.Wrapped:
+		below.buffer = stretch.Kind.Unpack(below.buffer[:0], raw)
+		inner = below.buffer
+	case depth == 0:
+		below.buffer = below.unescaper.Decode(slices.Grow(below.buffer[:0], len(raw)), raw, stretch.Kind.Mark())
+		inner = below.buffer
+	default:
+		inner = below.unescaper.Decode(raw[:0], raw, stretch.Kind.Mark())
+	}
+	p.scan(&below.reading, inner, scan.Any)
+	return inner, below
+}
+
+// find returns all that must be hidden in one layer, given its reading.
+func (p *pass) find(text []byte, reading *scan.Reading, depth int, cut bool) spans {
+	here := p.level(depth)
+	here.echoes.Reset()
+	here.custom.Reset()
+	here.nested.Reset()
+	search := p.search
+	search.Cut, search.Shortened = cut && p.rules, p.rules && !p.derived && p.own == nil
+	p.local.Find(&here.echoes, text, reading, search)
+	if p.known != nil {
+		p.known.set.Find(&here.echoes, text, reading, search)
+	}
+	if p.own != nil {
+		here.echoes.Delete(func(s scan.Span) bool { return s.Kind < scan.Pattern && p.wrote(s.In(text), s) })
+	}
+	for _, pattern := range p.custom {
+		p.match(&here.custom, pattern, text)
+	}
+	for stretch := range reading.Stretches {
+		p.findWithin(&here.nested, text, stretch, depth, cut && int(stretch.End) == len(text))
+	}
+	return scan.Merge(&reading.Secrets, &here.custom, &reading.Hosts, &here.echoes, &here.nested)
+}
+
+// findWithin adds what an encoded stretch hides, by its offsets in text.
+func (p *pass) findWithin(found *scan.List, text []byte, stretch scan.Span, depth int, cut bool) {
+	if depth == layer.MaxDepth {
+		if p.rules || len(p.custom) > 0 {
+			found.Add(scan.Span{Start: stretch.Start, End: stretch.End, Kind: scan.Deep})
+		}
+		return
+	}
+	inner, below := p.open(text, stretch, depth)
+	for span := range p.find(inner, &below.reading, depth+1, cut) {
+		if stretch.Kind < scan.Wrapped {
+			found.Add(scan.Span{Start: stretch.Start, End: stretch.End, Kind: scan.Credential, Flags: span.Flags&scan.Echo | scan.Packed})
+			return
+		}
+		span.Start = stretch.Start + int32(below.unescaper.Source(int(span.Start)))
+		span.End = stretch.Start + int32(below.unescaper.Source(int(span.End)))
+		if span.NameGap = 0; stretch.Kind == scan.Wrapped {
+			span.End = int32(word.Back(text, int(span.End), int(span.Start), word.Space))
+		}
+		found.Add(span)
+	}
+}
+
+// match adds the matches of a custom pattern that are not part of a stand-in.
+func (p *pass) match(found *scan.List, pattern *regexp.Regexp, text []byte) {
+	for _, m := range pattern.FindAllIndex(text, -1) {
+		if m[0] < m[1] && (p.seeking || !scan.InStandIn(text, m[0], m[1])) {
+			found.Add(scan.Span{Start: int32(m[0]), End: int32(m[1]), Kind: scan.Pattern})
+		}
+	}
+}

@@ -1,0 +1,150 @@
+package privacy
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"belay/internal/httpmsg"
+	"belay/privacy/internal/scan"
+	"belay/privacy/internal/word"
+)
+
+const (
+	// maxHead is how far the end of an HTTP head is looked for. Past it, the text is read as any other.
+	maxHead = 1 << 20
+	// maxUnpacked bounds what all the bodies of one text may grow by.
+	maxUnpacked = 4 * httpmsg.MaxSize
+)
+
+// A piece is a text that is scanned by itself: a head, a readable body, or anything else.
+type piece struct {
+	text      []byte
+	form      scan.Form
+	body      bool
+	mediaType string
+	cut       bool // Burp cut it short
+	reading   scan.Reading
+	lines     lineCursor
+	// nearlyBinary is the message, if its body is text with a few control bytes. Hiding
+	// the rest can leave those a larger share, so what remains must be judged again.
+	nearlyBinary *httpmsg.Message
+}
+
+func readable(m httpmsg.Message) piece {
+	text, hasControls := m.ReadableWithControls()
+	p := piece{text: text}
+	if hasControls {
+		p.nearlyBinary = &httpmsg.Message{Headers: m.Headers, Body: m.Body}
+	}
+	return p
+}
+
+func bodyOf(m httpmsg.Message) piece {
+	p := readable(m)
+	p.body, p.mediaType = true, m.MediaType()
+	if start := p.text[:min(len(p.text), 1024)]; strings.HasSuffix(p.mediaType, "urlencoded") && !bytes.ContainsAny(start, "{\n") {
+		p.form = scan.Urlform
+	}
+	return p
+}
+
+func (p *piece) withheld() bool { return bytes.HasPrefix(p.text, []byte("[body withheld")) }
+
+// anyText reads bytes of no declared type, which may be in an old charset or no text at all.
+func anyText(text []byte) piece {
+	return readable(httpmsg.Message{Headers: []httpmsg.Header{{Name: "Content-Type", Value: "text/plain"}}, Body: text})
+}
+
+// piecesOf returns the path, then the head and the body of the request and of the response.
+func piecesOf(x httpmsg.Exchange) []piece {
+	request := httpmsg.Parse(x.Request)
+	pieces := []piece{{text: []byte(request.Path()), cut: x.Partial && len(request.Line) == len(x.Request)}}
+	for _, m := range []httpmsg.Message{request, httpmsg.Parse(x.Response)} {
+		head, body := piece{text: m.Head, form: scan.Head}, bodyOf(m)
+		length, err := strconv.Atoi(m.Get("Content-Length"))
+		head.cut = x.Partial && !bytes.HasSuffix(m.Head, []byte("\n"))
+		body.cut = x.Partial && (err != nil || length > len(m.Body)) && !body.withheld()
+		pieces = append(pieces, head, body)
+	}
+	for i := range pieces {
+		pieces[i].dropHalfEscape()
+	}
+	return pieces
+}
+
+// dropHalfEscape removes an escape that a cut left unfinished, which no known value would match.
+func (p *piece) dropHalfEscape() {
+	tail := max(0, len(p.text)-len(`\u000`))
+	if i := bytes.LastIndexAny(p.text[tail:], `%\&`); p.cut && i >= 0 {
+		p.text = p.text[:tail+i]
+	}
+}
+
+var startLine = regexp.MustCompile(`^(HTTP/[\d.]+ \d{3}|[A-Z]+ \S.* HTTP/[\d.]+\r?\n)`)
+
+func startsMessage(text []byte) bool {
+	line := text[:min(len(text), maxHead)]
+	line = line[:min(len(line), word.Until(line, 0, word.Newline)+2)]
+	return bytes.Contains(line, []byte("HTTP/")) && startLine.Match(line)
+}
+
+// split finds the raw HTTP messages at the start of a text, and unpacks their bodies.
+func split(text []byte) (pieces []piece) {
+	for grown := 0; len(text) > 0; {
+		start := word.Skip(text, 0, word.Space)
+		if start >= maxHead || !startsMessage(text[start:]) {
+			break
+		}
+		m := httpmsg.Parse(text[start:min(len(text), maxHead)])
+		bodyStart := start + len(m.Head)
+		if bodyStart == maxHead || len(pieces) > maxMessages {
+			break
+		}
+		end := bodyStart + bodyLength(m, text[bodyStart:])
+		m.Body = text[bodyStart:end]
+		body := piece{text: []byte("[body withheld: the bodies unpack past the 256 MiB limit]\r\n")}
+		if grown < maxUnpacked || m.Get("Content-Encoding")+m.Get("Transfer-Encoding") == "" {
+			body = bodyOf(m)
+			grown += growth(m, body)
+		}
+		pieces, text = append(pieces, piece{text: text[:bodyStart], form: scan.Head}, body), text[end:]
+	}
+	if len(text) > 0 {
+		pieces = append(pieces, anyText(text))
+	}
+	return pieces
+}
+
+// growth also counts what was unpacked in vain, so that a row of bombs ends soon.
+func growth(m httpmsg.Message, body piece) int {
+	content := body.text
+	if body.withheld() {
+		var err error
+		if content, err = m.Content(); errors.Is(err, httpmsg.ErrTooLarge) {
+			return httpmsg.MaxSize
+		} else if err != nil {
+			return httpmsg.MaxSize / 16 // how far a damaged body came is not known
+		}
+	}
+	return max(0, len(content)-len(m.Body))
+}
+
+// maxMessages bounds the memory that pieces take. Later messages are read as plain text, and withheld if they are not.
+const maxMessages = 2000
+
+// bodyLength returns how much of rest is m's body: all of it, unless another message follows.
+func bodyLength(m httpmsg.Message, rest []byte) int {
+	n, _ := strconv.Atoi(m.Get("Content-Length"))
+	if n >= 0 && n <= len(rest) {
+		if next := word.Skip(rest, n, word.Space); next == len(rest) && n > 0 || startsMessage(rest[next:]) {
+			return min(n, len(rest))
+		}
+	}
+	if i := bytes.Index(rest, []byte("\nHTTP/")); i >= 0 && startsMessage(rest[i+1:]) {
+		return i + 1
+	}
+	return len(rest)
+}

@@ -1,0 +1,127 @@
+package privacy
+
+import (
+	"bytes"
+	"net/textproto"
+	"strings"
+
+	"belay/privacy/internal/layer"
+	"belay/privacy/internal/scan"
+	"belay/privacy/internal/word"
+)
+
+// Place is where in a message a value stands.
+type Place struct {
+	Part     string // URL, cookie, body, or a header's name
+	Encoding string // how that part escapes a value; empty if it was nested in more
+	Lead     string // the name and the punctuation before it, as written
+}
+
+// The parts that are not a header.
+const (
+	inURL    = "URL"
+	inCookie = "cookie"
+	inBody   = "body"
+)
+
+// The encodings.
+const (
+	asIs    = "none"
+	asPath  = "path"
+	asQuery = "query"
+	asJSON  = "json"
+	asXML   = "xml"
+)
+
+// String names the place for the tester.
+func (p Place) String() string {
+	name := nameIn(p.Lead)
+	switch {
+	case p.Part == inCookie:
+		return strings.TrimSpace("the cookie " + name)
+	case p.Part != inURL && p.Part != inBody:
+		return "the " + p.Part + " header"
+	case name == "":
+		return "the " + p.Part
+	}
+	return name + " in the " + p.Part
+}
+
+// StoodAt reports whether the secret was seen in the same field as at.
+func (s Sighting) StoodAt(at Place) bool {
+	return s.Place.Part == at.Part && (s.Place.String() == at.String() || s.Name == nameIn(at.Lead))
+}
+
+func leadOf(before []byte) string {
+	const punctuation, name = 8, 40
+	const class = word.Name | word.Index
+	end := len(before)
+	for end > 0 && end > len(before)-punctuation && !word.Is(before[end-1], class) {
+		end--
+	}
+	return string(before[word.Back(before, end, end-name, class):])
+}
+
+func nameIn(lead string) string {
+	plain := layer.Plain([]byte(lead))
+	end := len(plain)
+	for end > 0 && !word.Is(plain[end-1], word.Name|word.Index) {
+		end--
+	}
+	if !bytes.ContainsAny(plain[end:], "=:>") { // a word in prose, or in a path
+		return ""
+	}
+	return string(plain[word.Back(plain, end, 0, word.Name|word.Index):end])
+}
+
+// A lineCursor finds the line of an offset in a head, without going back to the start for each.
+type lineCursor struct{ start, end, query int }
+
+func (c *lineCursor) seek(head []byte, offset int) {
+	if offset >= c.start && offset < c.end {
+		return
+	}
+	c.start = bytes.LastIndexByte(head[:offset], '\n') + 1
+	c.end = word.Until(head, offset, word.Newline)
+	c.query = c.end
+	if i := bytes.IndexByte(head[c.start:c.end], '?'); i >= 0 {
+		c.query = c.start + i
+	}
+}
+
+func (piece *piece) placeAt(offset int) Place {
+	place := Place{Encoding: asIs, Lead: leadOf(piece.text[:offset])}
+	switch {
+	case piece.body:
+		place.Part, place.Encoding = inBody, bodyEncoding(piece.mediaType)
+		return place
+	case piece.form != scan.Head:
+		return Place{Lead: place.Lead, Encoding: asIs}
+	}
+	line := &piece.lines
+	line.seek(piece.text, offset)
+	name := string(piece.text[line.start:word.Skip(piece.text[:min(offset, line.start+100)], line.start, word.Name)])
+	switch place.Part = textproto.CanonicalMIMEHeaderKey(name); {
+	case line.start == 0:
+		place.Part, place.Encoding = inURL, asPath
+	case strings.Contains(strings.ToLower(name), "cookie"):
+		place.Part = inCookie
+		return place
+	}
+	if offset > line.query {
+		place.Encoding = asQuery
+	}
+	return place
+}
+
+func bodyEncoding(mediaType string) string {
+	switch {
+	case strings.HasSuffix(mediaType, "urlencoded"):
+		return asQuery
+	case strings.Contains(mediaType, "json") || strings.Contains(mediaType, "script"):
+		return asJSON
+	case strings.Contains(mediaType, "xml") || strings.Contains(mediaType, "html"):
+		return asXML
+	}
+	return asIs
+}

@@ -1,0 +1,155 @@
+package privacy
+
+import (
+	"regexp"
+	"sync"
+
+	"belay/internal/httpmsg"
+	"belay/privacy/internal/known"
+	"belay/privacy/internal/layer"
+	"belay/privacy/internal/scan"
+	"belay/privacy/internal/word"
+)
+
+// RulesVersion rises whenever the rules find more than before, so that stored traffic is read again.
+const RulesVersion = 1
+
+// Kind is what was seen. The numbers are stored.
+type Kind uint8
+
+// The kinds.
+const (
+	Cookie     = Kind(scan.Cookie)
+	JWT        = Kind(scan.JWT)
+	Password   = Kind(scan.Password)
+	Credential = Kind(scan.Credential)
+	Key        = Kind(scan.Key)
+	Custom     = Kind(scan.Pattern) // hidden by the tester, in every mode
+	Host       = Kind(scan.Host)
+)
+
+// Sighting is a secret or a host where it was seen.
+type Sighting struct {
+	Kind     Kind
+	Flags    uint8  // the scanner's own, to be kept with it
+	Spelling string // as it stood, with its escapes
+	Name     string // of its field, if any
+	Place    Place
+
+	// The exchange that held it, if any.
+	Exchange int64
+	Target   httpmsg.Target
+	Guessed  bool
+}
+
+func (s *Sighting) locate(x httpmsg.Exchange) {
+	if s.Kind != Host {
+		s.Exchange, s.Target, s.Guessed = x.ID, x.Target, x.Guessed
+	}
+}
+
+func (piece *piece) sighting(s sight) Sighting {
+	seen := Sighting{Kind: Kind(s.span.Kind), Flags: uint8(s.span.Flags), Spelling: string(s.span.In(s.text))}
+	if seen.Kind == Host {
+		return Sighting{Kind: Host, Spelling: seen.Value()}
+	}
+	before := s.text[:s.span.Start]
+	if s.outer >= 0 {
+		seen.Place = Place{Part: piece.placeAt(s.outer).Part}
+	} else {
+		seen.Place = piece.placeAt(len(before))
+	}
+	seen.Name = nameIn(leadOf(before))
+	if s.span.NameGap > 0 {
+		name := before[len(before)-int(s.span.NameGap):]
+		seen.Name = string(layer.Plain(name[:word.Skip(name, 0, word.Name|word.Index)]))
+	}
+	return seen
+}
+
+// Sightings returns the secrets and hosts that the rules find in an exchange,
+// whatever the mode. Nothing that a model wrote is among them.
+func Sightings(x httpmsg.Exchange) []Sighting { return Spotter()(x) }
+
+// Spotter returns a Sightings for many exchanges, one at a time. It is quicker, since it keeps its working memory.
+func Spotter() func(httpmsg.Exchange) []Sighting { return (&Redactor{}).newPass().spot }
+
+func (p *pass) spot(x httpmsg.Exchange) []Sighting {
+	pieces := piecesOf(x)[1:]
+	if p.own = nil; x.Draft.Mode != "" {
+		p.spare(x.Draft.Text)
+		pieces = pieces[2:]
+	}
+	all := p.sightings(pieces)
+	for i := range all {
+		all[i].locate(x)
+	}
+	return append(all, Sighting{Kind: Host, Flags: uint8(scan.Named), Spelling: x.Target.Host})
+}
+
+func (p *pass) sightings(pieces []piece) (all []Sighting) {
+	hosts := map[string]bool{}
+	for i := range pieces {
+		p.read(&pieces[i])
+		p.visitAll(&pieces[i], func(s sight) {
+			v := s.span.In(s.text)
+			if p.wrote(v, s.span) || s.span.Kind == scan.Host && hosts[string(v)] {
+				return
+			}
+			if all = append(all, pieces[i].sighting(s)); s.span.Kind == scan.Host {
+				hosts[string(v)] = true
+			}
+		})
+	}
+	return all
+}
+
+// Whole is false for a value that Burp cut short, which must never be sent.
+func (s Sighting) Whole() bool { return scan.Flags(s.Flags)&scan.Cut == 0 }
+
+// Teaches is false for a sighting that Known has no use for, such as a copy of a known value.
+func (s Sighting) Teaches() bool {
+	return scan.Flags(s.Flags)&(scan.Echo|scan.Packed) == 0 && s.Kind <= Host && (s.Kind != Custom || s.Place == Place{})
+}
+
+// Known is the secrets and hosts of one engagement. The zero value is empty,
+// and it is safe for concurrent use.
+type Known struct {
+	mu    sync.RWMutex
+	set   known.Set
+	short []*regexp.Regexp // values that the tester hid, too short for the set
+}
+
+// Add learns sightings.
+func (k *Known) Add(seen ...Sighting) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, s := range seen {
+		k.add(s)
+	}
+	k.set.Settle()
+}
+
+func (k *Known) add(s Sighting) {
+	switch v, flags := []byte(s.Spelling), scan.Flags(s.Flags); {
+	case s.Kind == Host:
+		k.set.AddHost(v, flags&scan.Named != 0)
+	case s.Kind == Custom && len(layer.Plain(v)) < known.Shortest:
+		k.short = append(k.short, regexp.MustCompile("(?i)"+regexp.QuoteMeta(string([]rune(s.Spelling)))))
+		k.set.Version++
+	default:
+		k.set.AddSecret(v, scan.Kind(s.Kind), flags)
+	}
+}
+
+// AddText learns what the rules find in a text, such as one that the tester typed.
+func (k *Known) AddText(text string) {
+	k.Add((&Redactor{}).newPass().sightings(split([]byte(text)))...)
+}
+
+// Version changes whenever text might now be redacted differently.
+func (k *Known) Version() int {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return k.set.Version
+}

@@ -1,0 +1,95 @@
+package privacy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+
+	"belay/privacy/internal/layer"
+	"belay/privacy/internal/scan"
+)
+
+var errLineBreak = errors.New("that secret holds a line break, so it cannot go into a header; leave it where it was")
+
+// asNumber returns a secret that was a bare JSON number at this place. Its marker got quotes, which must go again.
+func asNumber(seen []Sighting, at Place) (string, bool) {
+	lead, quoted := strings.CutSuffix(at.Lead, `"`)
+	for _, s := range seen {
+		if quoted && scan.Flags(s.Flags)&scan.Number != 0 && nameIn(s.Place.Lead) == nameIn(lead) {
+			return s.Spelling, true
+		}
+	}
+	return "", false
+}
+
+// spell returns a secret as it must be written at a place: as it was, if it has stood there before.
+func spell(seen []Sighting, at Place) (string, error) {
+	for _, s := range slices.Backward(seen) {
+		if s.Place == at {
+			return s.Spelling, nil
+		}
+	}
+	if i := slices.IndexFunc(seen, func(s Sighting) bool { return s.Place.Part == inCookie && s.Place.Encoding == asIs }); i >= 0 && at.Part == inCookie {
+		return seen[i].Spelling, nil
+	}
+	// The shortest spelling is the one under the fewest encodings.
+	spelling := encode(slices.MinFunc(seen, func(a, b Sighting) int { return len(a.Spelling) - len(b.Spelling) }).plain(), at)
+	if at.Part != inBody && strings.ContainsAny(spelling, "\r\n") {
+		return "", errLineBreak
+	}
+	return spelling, nil
+}
+
+// plain returns the secret itself, with the encoding of its own place undone.
+func (s Sighting) plain() string {
+	v, unescaper := []byte(s.Spelling), layer.Unescaper{}
+	switch {
+	case s.Place.Encoding == "":
+		v = layer.Plain(v)
+	case s.Place.Encoding == asJSON:
+		v = unescaper.Decode(nil, v, '\\')
+	case s.Place.Encoding == asXML:
+		v = unescaper.Decode(nil, v, '&')
+	case s.Place.Encoding == asQuery && !bytes.ContainsAny(v, "/="): // or it is base64 that nobody encoded
+		v = unescaper.Decode(nil, spaced(v), '%')
+	case s.Place.Encoding != asIs || s.Place.Part == inCookie:
+		v = unescaper.Decode(nil, v, '%')
+	}
+	return string(v)
+}
+
+// encode works outwards. The lead shows when the place is itself nested in the part.
+func encode(v string, at Place) string {
+	lead := strings.ToUpper(at.Lead)
+	switch {
+	case strings.HasSuffix(lead, "%22"), strings.HasSuffix(lead, `\"`), strings.HasSuffix(lead, "&QUOT;"):
+		v = inJSONString(v)
+	case strings.HasSuffix(lead, "%3D"), strings.HasSuffix(lead, "=") && (at.Encoding == asJSON || at.Encoding == asXML):
+		v = url.QueryEscape(v)
+	}
+	switch {
+	case at.Encoding == asPath:
+		return url.PathEscape(v)
+	case at.Encoding == asQuery, at.Part == inCookie && strings.ContainsAny(v, `;, "\`):
+		return url.QueryEscape(v)
+	case at.Encoding == asJSON && strings.HasSuffix(strings.TrimRight(lead, " "), `":`):
+		return `"` + inJSONString(v) + `"`
+	case at.Encoding == asJSON:
+		return inJSONString(v)
+	case at.Encoding == asXML:
+		return html.EscapeString(v)
+	}
+	return v
+}
+
+func inJSONString(v string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // a string always encodes
+	return quoted.String()[1 : quoted.Len()-len("\"\n")]
+}
