@@ -1,0 +1,215 @@
+// Package config finds and reads belay's settings.
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Settings is the result of the defaults and the settings files.
+type Settings struct {
+	Backend       string // a key of Backends, "rules", or "" when none was chosen
+	Backends      map[string]Backend
+	Burp          Burp
+	Privacy       Privacy
+	Scope         Scope
+	Tools         Tools
+	Budget        Budget
+	Scan          Scan
+	Audit         Audit
+	MCP           map[string]Server
+	Serve         Serve
+	Deterministic bool
+	Profile       string // of a new chat; "" for belay's default
+	Bell          bool
+	Warnings      []string // settings that were accepted, but have no effect or are risky
+
+	chosenIn string // the file that set Backend
+}
+
+// Backend is one table under [backends].
+type Backend struct {
+	Kind      string // in lower case
+	Model     string
+	BaseURL   string
+	APIKeyEnv string   // the name of the environment variable that holds the key
+	APIKey    string   // sealed, unless that could not be done
+	APIKeyCmd []string // prints the key
+	ViaProxy  bool
+	Command   []string // replaces the program of a CLI or exec kind
+	Args      []string // go after the program's own
+	Start     []string // starts a local server
+	Context   int      // in tokens; 0 leaves it to the server and the kind
+	MaxTokens int      // of one reply; 0 leaves it to the kind
+	ToolCalls string   // "native", "text", or "" to find out
+}
+
+// Burp says where Burp's MCP extension listens.
+type Burp struct {
+	URL   string // or "off"
+	Proxy string // its listener
+	CA    string // a file with the listener's certificate; if empty, the listener is asked
+	Cert  string // a file with the certificate of the extension's own TLS
+	Send  string // "mcp", through the extension, or "proxy", through the listener
+	Watch string // a folder whose exports are imported as they appear
+
+	bearer secret // read it with Token
+}
+
+// Budget counts the tokens of one run. Zero is no limit.
+type Budget struct{ Warn, Cap int }
+
+// Scan says how the model scan runs.
+type Scan struct {
+	Backend string // a key of Backends, or "" for the chat's
+}
+
+// Audit says whether and how the audit log is kept.
+type Audit struct {
+	Enabled bool
+	Verbose bool // with bodies, as redacted
+	RollKB  int  // the size at which a file is rolled; 0 leaves it to belay
+}
+
+// Privacy says what is hidden from models.
+type Privacy struct {
+	Mode     string // in lower case
+	Patterns []string
+}
+
+// Scope holds URL prefixes.
+type Scope struct {
+	Include, Exclude []string
+}
+
+// Tools says what tools may do.
+type Tools struct {
+	Unsafe    bool
+	ScopeOnly bool
+	Enabled   []string // those that are off until named
+	Disabled  []string // like Enabled, in lower case
+	Headers   []string // each "Name: value"
+}
+
+// Load applies each file that exists to the defaults. A later file wins key by
+// key, except that tools.enabled adds up, as do privacy.patterns, scope.exclude and
+// tools.disabled, which it must not weaken. Errors never quote a value. Backend is
+// as written: pass it to Choose, after Discover has added its backends.
+func Load(files ...string) (Settings, error) {
+	s := Settings{
+		Backends: map[string]Backend{},
+		MCP:      map[string]Server{},
+		Bell:     true,
+		Burp:     Burp{URL: "http://127.0.0.1:9876", Proxy: "http://127.0.0.1:8080", Send: "mcp"},
+		Privacy:  Privacy{Mode: "balanced"},
+		Tools:    Tools{ScopeOnly: true},
+	}
+	for _, name := range files {
+		f, _, err := read(name)
+		if err != nil {
+			return Settings{}, err
+		}
+		s.apply(name, f)
+		if err := s.checkServers(); err != nil {
+			return Settings{}, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	s.warnOfServers()
+	s.warnOfServe()
+	return s, nil
+}
+
+// Choose sets Backend. It takes a name in another letter case, if only one backend has it.
+func (s *Settings) Choose(backend string) error {
+	choices := append(slices.Sorted(maps.Keys(s.Backends)), "rules")
+	if backend == "" || slices.Contains(choices, backend) {
+		s.Backend = backend
+		return nil
+	}
+	alike := slices.DeleteFunc(slices.Clone(choices), func(name string) bool {
+		return !strings.EqualFold(name, strings.TrimSpace(backend))
+	})
+	if len(alike) == 1 {
+		s.Backend = alike[0]
+		return nil
+	}
+	err := fmt.Errorf("backend names no table under [backends]; add one, or choose from: %s", keyName(strings.Join(choices, ", ")))
+	if backend == s.Backend && s.chosenIn != "" {
+		return fmt.Errorf("%s: %w", s.chosenIn, err)
+	}
+	return err
+}
+
+func (b Backend) with(written backendKeys) Backend {
+	if written.source().given() > 0 {
+		b.APIKey, b.APIKeyEnv, b.APIKeyCmd = "", "", nil
+	}
+	set(&b.Kind, written.Kind)
+	set(&b.Model, written.Model)
+	set(&b.BaseURL, written.BaseURL)
+	set(&b.APIKeyEnv, written.APIKeyEnv)
+	set(&b.APIKey, written.APIKey)
+	set(&b.APIKeyCmd, written.APIKeyCmd)
+	set(&b.ViaProxy, written.ViaProxy)
+	set(&b.Command, written.Command)
+	set(&b.Args, written.Args)
+	set(&b.Start, written.Start)
+	set(&b.Context, written.Context)
+	set(&b.MaxTokens, written.MaxTokens)
+	set(&b.ToolCalls, written.ToolCalls)
+	return b
+}
+
+func (s *Settings) apply(name string, f *file) {
+	if f.Backend != nil {
+		s.Backend, s.chosenIn = *f.Backend, name
+	}
+	for key, written := range f.Backends {
+		s.Backends[key] = s.Backends[key].with(written)
+	}
+	set(&s.Deterministic, f.Deterministic)
+	set(&s.Bell, f.Bell)
+	set(&s.Profile, f.Profile)
+	set(&s.Budget.Warn, f.Budget.Warn)
+	set(&s.Budget.Cap, f.Budget.Cap)
+	set(&s.Scan.Backend, f.Scan.Backend)
+	set(&s.Audit.Enabled, f.Audit.Enabled)
+	set(&s.Audit.Verbose, f.Audit.Verbose)
+	set(&s.Audit.RollKB, f.Audit.RollKB)
+	set(&s.Burp.URL, f.Burp.URL)
+	set(&s.Burp.Proxy, f.Burp.Proxy)
+	set(&s.Burp.CA, f.Burp.CA)
+	set(&s.Burp.Cert, f.Burp.Cert)
+	set(&s.Burp.Send, f.Burp.Send)
+	set(&s.Burp.Watch, f.Burp.Watch)
+	f.Burp.source().applyTo(&s.Burp.bearer)
+	f.Serve.applyTo(&s.Serve)
+	add(&s.Tools.Enabled, f.Tools.Enabled)
+	set(&s.Privacy.Mode, f.Privacy.Mode)
+	set(&s.Scope.Include, f.Scope.Include)
+	set(&s.Tools.Unsafe, f.Tools.Unsafe)
+	set(&s.Tools.ScopeOnly, f.Tools.ScopeOnly)
+	set(&s.Tools.Headers, f.Tools.Headers)
+	add(&s.Privacy.Patterns, f.Privacy.Patterns)
+	add(&s.Scope.Exclude, f.Scope.Exclude)
+	add(&s.Tools.Disabled, f.Tools.Disabled)
+	for key, written := range f.MCP {
+		s.MCP[key] = s.MCP[key].with(written)
+	}
+}
+
+func set[T any](setting, written *T) {
+	if written != nil {
+		*setting = *written
+	}
+}
+
+func add(list *[]string, more []string) {
+	for _, entry := range more {
+		if !slices.Contains(*list, entry) {
+			*list = append(*list, entry)
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+const (
+	serveHost = "127.0.0.1"
+	servePort = "9877"
+)
+
+var (
+	digits   = regexp.MustCompile(`^\d+$`)
+	hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$`) // not 127.1, which resolvers read in different ways
+)
+
+// Serve says how belay offers its tools to other agents.
+type Serve struct {
+	Enabled     bool   // the TUI serves from its start
+	Listen      string // as written; read it with Address
+	External    bool   // TLS and a bearer token, on any address
+	Elicitation bool   // a client may put cards to its own user
+	Origins     []string
+	Cert, Key   string // PEM files; if empty, belay makes a certificate
+
+	bearer secret // the tester's own; read it with Token
+}
+
+type serveKeys struct {
+	Enabled     *bool     `toml:"enabled"`
+	Listen      *string   `toml:"listen"`
+	External    *bool     `toml:"external"`
+	Elicitation *bool     `toml:"elicitation"`
+	Origins     *[]string `toml:"origins"`
+	Cert        *string   `toml:"cert"`
+	Key         *string   `toml:"key"`
+	tokenKeys
+}
+
+// Token returns the tester's own bearer token, or "" if there is none. No error holds it.
+func (s Serve) Token(ctx context.Context, paths Paths) (string, error) {
+	return s.bearer.read(ctx, paths, "serve.token")
+}
+
+// HasToken says whether the settings name a token, in place of the engagement's.
+func (s Serve) HasToken() bool { return s.bearer.given() }
+
+// Address returns what was typed, or else the setting, as HOST:PORT.
+// It refuses one that the mode does not allow, and asks no resolver.
+func (s Serve) Address(typed string) (string, error) {
+	scheme, host, port, err := splitListen(cmp.Or(strings.TrimSpace(typed), s.Listen))
+	address := net.JoinHostPort(host, port)
+	switch {
+	case err != nil:
+		return "", err
+	case !s.External && !httpmsg.IsLoopback(host):
+		return "", fmt.Errorf("%s is not a loopback address, so others could reach the MCP server; listen on %s, or set external = true under [serve] for TLS and a token", address, net.JoinHostPort(serveHost, port))
+	case !s.External && scheme == "https":
+		return "", errors.New("only external mode has TLS; leave https:// out of the address, or set external = true under [serve]")
+	case s.External && scheme == "http":
+		return "", errors.New("external mode always has TLS; leave http:// out of the address")
+	}
+	return address, nil
+}
+
+func splitListen(text string) (scheme, host, port string, err error) {
+	const next = "; write it like 127.0.0.1:9877, or give only a port"
+	text = strings.ToLower(strings.TrimSpace(text))
+	if before, after, found := strings.Cut(text, "://"); found {
+		scheme, text = before, after
+	}
+	text, path, _ := strings.Cut(strings.TrimRight(text, "/"), "/")
+	host, port = splitHostPort(text)
+	number, badPort := strconv.ParseUint(port, 10, 16)
+	ip, notIP := netip.ParseAddr(host)
+	switch {
+	case scheme != "" && scheme != "http" && scheme != "https":
+		return "", "", "", errors.New("the scheme of the address to listen on is not http or https" + next)
+	case path != "" && path != "mcp" && path != "sse":
+		return "", "", "", errors.New("the address to listen on has a path, but the server's are always /mcp and /sse" + next)
+	case notIP != nil && !hostName.MatchString(host) || ip.Zone() != "":
+		return "", "", "", errors.New("the host to listen on is neither a name nor an IP address" + next)
+	case badPort != nil:
+		return "", "", "", errors.New("the port to listen on is not a number from 0 to 65535" + next)
+	case notIP == nil:
+		host = ip.Unmap().String()
+	case host == "localhost": // whatever a hosts file says
+		host = serveHost
+	}
+	return scheme, host, strconv.FormatUint(number, 10), nil
+}
+
+// splitHostPort fills in the part that was left out.
+func splitHostPort(text string) (host, port string) {
+	host, port, err := net.SplitHostPort(text)
+	switch {
+	case text == "" || digits.MatchString(text):
+		return serveHost, cmp.Or(text, servePort)
+	case err != nil:
+		return strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"), servePort
+	case host == "" || host == "*":
+		return "0.0.0.0", port
+	}
+	return host, port
+}
+
+func (k serveKeys) check() error {
+	if k.Listen != nil {
+		if _, _, _, err := splitListen(*k.Listen); err != nil {
+			return fmt.Errorf("serve.listen: %w", err)
+		}
+	}
+	if filled(k.Cert) != filled(k.Key) {
+		return errors.New("serve.cert and serve.key belong together; give both, or neither for a certificate that belay makes")
+	}
+	var origins []string
+	set(&origins, k.Origins)
+	for i, written := range origins {
+		if origins[i] = origin(written); origins[i] == "" {
+			return fmt.Errorf("serve.origins entry %d is not one origin; write it like https://app.example:8443, with no path and no *", i+1)
+		}
+	}
+	return nil
+}
+
+// origin spells an origin as browsers do, or returns "" if the text is none.
+func origin(written string) string {
+	normal, _ := NormalizeURL(written)
+	u, err := url.Parse(normal)
+	if err != nil || u.Host == "" || u.Host == "null" || normal != u.Scheme+"://"+u.Host || strings.Contains(normal, "*") {
+		return ""
+	}
+	return strings.TrimSuffix(normal, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+}
+
+func (k serveKeys) applyTo(s *Serve) {
+	set(&s.Enabled, k.Enabled)
+	set(&s.Listen, k.Listen)
+	set(&s.External, k.External)
+	set(&s.Elicitation, k.Elicitation)
+	set(&s.Origins, k.Origins)
+	if k.Cert != nil || k.Key != nil {
+		s.Cert, s.Key = "", ""
+	}
+	set(&s.Cert, k.Cert)
+	set(&s.Key, k.Key)
+	k.source().applyTo(&s.bearer)
+}
+
+func (s *Settings) warnOfServe() {
+	if !s.Serve.External && (len(s.Serve.Origins) > 0 || s.Serve.Cert != "") {
+		s.Warnings = append(s.Warnings, "serve.origins, serve.cert and serve.key have no effect without serve.external")
+	}
+}

@@ -1,0 +1,161 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// A server's name is part of its tools' names, in which two underscores end it.
+var serverName = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+
+const maxServerName = 24
+
+// Server is one table under [mcp]: an external MCP server. It has a Command or a URL.
+type Server struct {
+	Command []string
+	passEnv []string          // the names of belay's variables that the program gets too
+	env     map[string]string // sealed; read them with Variables
+
+	URL       string
+	Transport string // "http", "sse", or "" to find out
+	bearer    secret // read it with Token
+
+	Timeout int // of one call, in seconds; 0 leaves it to belay
+}
+
+type serverKeys struct {
+	Command   *[]string         `toml:"command"`
+	PassEnv   *[]string         `toml:"pass_env"`
+	Env       map[string]string `toml:"env"`
+	URL       *string           `toml:"url"`
+	Transport *string           `toml:"transport"`
+	tokenKeys
+	Timeout *int `toml:"timeout"`
+}
+
+// Token returns the server's bearer token, or "" if there is none. No error holds it.
+func (s Server) Token(ctx context.Context, paths Paths) (string, error) {
+	return s.bearer.read(ctx, paths, "token")
+}
+
+// Variables returns those that the settings give the program, by name. No error holds a value.
+func (s Server) Variables(ctx context.Context, paths Paths) (map[string]string, error) {
+	variables := map[string]string{}
+	for _, name := range s.passEnv {
+		if value, set := os.LookupEnv(name); set {
+			variables[name] = value
+		}
+	}
+	for name, stored := range s.env {
+		value, err := secret{value: stored}.read(ctx, paths, "env."+name)
+		if err != nil {
+			return nil, fmt.Errorf("env.%s cannot be unsealed with %s; write its plain value into the settings again", name, paths.MasterKey)
+		}
+		variables[name] = value
+	}
+	return variables, nil
+}
+
+// with starts afresh at a new command or url, so that one server's secrets never go to another.
+func (s Server) with(written serverKeys) Server {
+	if written.Command != nil || written.URL != nil {
+		s = Server{}
+	}
+	set(&s.Command, written.Command)
+	set(&s.passEnv, written.PassEnv)
+	set(&s.URL, written.URL)
+	set(&s.Transport, written.Transport)
+	set(&s.Timeout, written.Timeout)
+	written.source().applyTo(&s.bearer)
+	if s.env == nil {
+		s.env = written.Env
+	}
+	maps.Copy(s.env, written.Env)
+	return s
+}
+
+func (f *file) checkServers() error {
+	for _, name := range slices.Sorted(maps.Keys(f.MCP)) {
+		if len(name) > maxServerName || !serverName.MatchString(name) {
+			return fmt.Errorf("[%s] has a name that tools cannot carry; use up to %d letters and digits, with single - or _ between them", keyName("mcp", name), maxServerName)
+		}
+		if err := f.MCP[name].check(); err != nil {
+			return fmt.Errorf("mcp.%s.%w", name, err)
+		}
+	}
+	return nil
+}
+
+func (k serverKeys) check() error {
+	const day = 24 * 60 * 60
+	var names []string
+	set(&names, k.PassEnv)
+	switch lower(k.Transport); {
+	case k.Transport != nil && !slices.Contains([]string{"auto", "http", "sse"}, *k.Transport):
+		return errors.New(`transport is not known; use "auto", "http" for Streamable HTTP, or "sse", or leave it out for a command`)
+	case k.Timeout != nil && (*k.Timeout < 0 || *k.Timeout > day):
+		return errors.New("timeout is negative or over a day; give a number of seconds, or remove it")
+	case slices.ContainsFunc(names, notVariable):
+		return errors.New("pass_env holds what is not a variable's name; list names such as HTTPS_PROXY, and put values under env")
+	case slices.ContainsFunc(slices.Collect(maps.Keys(k.Env)), notVariable):
+		return errors.New(`env has a key that is not a variable's name; write it as env = { NAME = "value" }`)
+	case k.Transport != nil && *k.Transport == "auto":
+		*k.Transport = ""
+	}
+	return cmp.Or(checkCommand("command", k.Command), k.checkURL())
+}
+
+func notVariable(name string) bool { return !variableName.MatchString(name) }
+
+// checkURL keeps a trailing slash: some servers redirect without it, and a redirect is not followed.
+func (k serverKeys) checkURL() error {
+	if k.URL == nil {
+		return nil
+	}
+	written, _, _ := strings.Cut(strings.TrimSpace(*k.URL), "?")
+	if err := normalize("url", k.URL); err != nil || !strings.HasSuffix(written, "/") {
+		return err
+	}
+	path, _, _ := strings.Cut(*k.URL, "?")
+	*k.URL = path + "/" + (*k.URL)[len(path):]
+	return nil
+}
+
+// checkServers judges whole tables, as one file may amend another's.
+func (s *Settings) checkServers() error {
+	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
+		switch server := s.MCP[name]; {
+		case (server.Command == nil) == (server.URL == ""):
+			return fmt.Errorf("[mcp.%s] needs a command or a url; give one of them", name)
+		case server.Command != nil && (server.Transport != "" || server.bearer.given()):
+			return fmt.Errorf("[mcp.%s] has a command, which takes no token or transport; remove that, and give the program its secrets under env", name)
+		case server.URL != "" && len(server.env)+len(server.passEnv) > 0:
+			return fmt.Errorf("[mcp.%s] has a url, which takes no env or pass_env; remove that, and use token for a bearer token", name)
+		}
+	}
+	return nil
+}
+
+func (s *Settings) warnOfServers() {
+	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
+		server := s.MCP[name]
+		u, err := url.Parse(server.URL)
+		if server.URL == "" || err != nil || httpmsg.IsLoopback(u.Hostname()) {
+			continue
+		}
+		s.Warnings = append(s.Warnings, fmt.Sprintf("[mcp.%s] is at %s, which is not a loopback address: the arguments of calls that you approve may leave this machine", name, u.Host))
+		if u.Scheme == "http" && server.bearer.given() {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("[mcp.%s] sends its token over plain HTTP, where others can read it; use https", name))
+		}
+	}
+}

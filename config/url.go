@@ -1,0 +1,50 @@
+package config
+
+import (
+	"errors"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// NormalizeURL returns an http or https URL without a trailing slash. One that
+// has no scheme gets http if its host is loopback or private, and else https.
+// Errors do not quote the URL.
+func NormalizeURL(s string) (string, error) {
+	const next = "; write it like http://127.0.0.1:9876 or https://llm.example/v1"
+	s = strings.TrimSpace(s)
+	if before, _, found := strings.Cut(s, "://"); !found || strings.ContainsAny(before, "/?") {
+		s = "//" + s
+	}
+	u, err := url.Parse(s)
+	switch {
+	case err != nil || u.Hostname() == "" || strings.HasSuffix(u.Host, ":"):
+		return "", errors.New("the URL is malformed or has no host" + next)
+	case u.User != nil:
+		return "", errors.New("the URL holds a user name or password; remove it")
+	case !validPort(u.Port()):
+		return "", errors.New("the URL's port is not between 1 and 65535" + next)
+	case u.Scheme == "" && isNearby(u.Hostname()):
+		u.Scheme = "http"
+	case u.Scheme == "":
+		u.Scheme = "https"
+	case u.Scheme != "http" && u.Scheme != "https":
+		return "", errors.New("the URL's scheme is not http or https" + next)
+	}
+	u.Host, u.Fragment = strings.ToLower(u.Host), ""
+	u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), strings.TrimRight(u.RawPath, "/")
+	return u.String(), nil
+}
+
+func validPort(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return port == "" || err == nil && n > 0
+}
+
+func isNearby(host string) bool {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.IsLoopback() || addr.IsPrivate() || addr.IsUnspecified()
+	}
+	return strings.HasSuffix("."+strings.ToLower(host), ".localhost")
+}
