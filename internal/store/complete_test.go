@@ -1,0 +1,147 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"belay/internal/httpmsg"
+)
+
+// row is x as live history shows it, with other bytes.
+func row(x httpmsg.Exchange, request, response []byte) *Pulled {
+	return &Pulled{Exchange: httpmsg.Exchange{
+		Source: httpmsg.FromBurp, Guessed: true, Partial: true, Target: x.Target.OtherScheme(), Request: request, Response: response,
+	}}
+}
+
+func pair(request, response string, second int) httpmsg.Exchange {
+	x := exchange("/", second)
+	x.Source, x.Request, x.Response = httpmsg.FromBurpXML, []byte(request), []byte(response)
+	return x
+}
+
+func TestPairsOnlyWhatIsCertain(t *testing.T) {
+	const (
+		get  = "GET /é?token=abc&b=1 HTTP/1.1\r\nHost: shop.example\r\nReferer: /?code=x\r\nAuthorization: Bearer abc\r\nAccept: */*\r\n\r\n"
+		head = "HTTP/1.1 200 OK\r\n\r\n"
+		page = head + "one [REDACTED] two three"
+	)
+	with := func(from, to string) string { return strings.Replace(get, from, to, 1) }
+	for _, c := range []struct {
+		name, request, response string
+		same                    bool
+	}{
+		{"response cut, with a mark of its own", get, page[:len(page)-4], true},
+		{"response pushed out", get[:50], "", true},
+		{"both cut", get[:50], page[:10], true},
+		{"another response", get, head + "two", false},
+		{"another request", with("b=1", "b=2"), page[:10], false},
+		{"redacted", strings.ReplaceAll(get, "abc", "[REDACTED]"), page, true},
+		{"redacted into the next header", with("x\r\nAuthorization:", "[REDACTED]"), page, true},
+		{"host aliased", with("shop.example", "host-0123456789ab.local"), page, true},
+		{"redacted, with a parameter less", with("abc&b=1", "[REDACTED]"), page, false},
+		{"redacted, with a header less", with("abc\r\nAccept: */*", "[REDACTED]"), page, false},
+		{"redacted and cut", with("abc", "[REDACTED]"), head + "one", true},
+		{"redacted, with another response", with("abc", "[REDACTED]"), head + "one [REDACTED] four", false},
+	} {
+		for _, exportFirst := range []bool{false, true} {
+			s, whole := openMemory(t), pair(get, page, 0)
+			steps := []func(){
+				func() { must(s.AddPulled(t.Context(), []*Pulled{row(whole, []byte(c.request), []byte(c.response))})) },
+				func() { must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{whole})) },
+			}
+			if exportFirst {
+				slices.Reverse(steps)
+			}
+			steps[0]()
+			steps[1]()
+			got := must(s.Exchange(t.Context(), 1))
+			if n := must(s.Count(t.Context())); (n == 1) != c.same || c.same && (got.Partial || got.Guessed || got.Target != whole.Target ||
+				!got.Time.Equal(whole.Time) || digestOf(got) != digestOf(whole)) {
+				t.Errorf("%s, export first %t: %d stored, the first %+v", c.name, exportFirst, n, got)
+			}
+		}
+	}
+}
+
+func TestFilesThatLackTheRestCompleteNothing(t *testing.T) {
+	s, whole := open(t, t.TempDir()), exchange("/a", 0)
+	must(s.AddPulled(t.Context(), []*Pulled{row(whole, whole.Request[:30], nil)}))
+	raw, bodiless, evidence := whole, whole, whole
+	raw.Source, raw.Response = httpmsg.FromRaw, nil
+	bodiless.Response = httpmsg.Parse(whole.Response).Head
+	evidence.Source, evidence.Time, evidence.Response = httpmsg.FromBurpXML, time.Time{}, []byte("HTTP/1.1 500 Oops\r\n\r\n")
+	if got := must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{raw, bodiless, evidence, whole})); !slices.Equal(got.IDs, []int64{2, 3, 4, 1}) {
+		t.Errorf("stored as %v", got.IDs)
+	}
+}
+
+// alike returns exchanges of one endpoint, and the rows of every second one.
+// Some are cut to equal bytes, and some differ only shortly before the cut.
+func alike(n int) (entries []httpmsg.Exchange, rows []*Pulled, of []int) {
+	filler := strings.Repeat("x", 5200)
+	for i := range n {
+		var x httpmsg.Exchange
+		switch i % 5 {
+		case 0:
+			x = pair("POST /api HTTP/1.1\r\nCookie: "+filler+"\r\n\r\n", fmt.Sprint("HTTP/1.1 200 OK\r\n\r\n", i), i)
+		case 1, 2:
+			x = pair("POST /api HTTP/1.1\r\n\r\n", fmt.Sprint("HTTP/1.1 200 OK\r\n\r\n", filler[:4800], i, ";", filler[:400]), i)
+		default:
+			x = pair(fmt.Sprint("POST /api HTTP/1.1\r\nA: ", filler[:2000], i, ";", filler[:3200], "\r\n\r\n"), "HTTP/1.1 200 OK\r\n\r\n", i)
+		}
+		if entries = append(entries, x); i%5 == 0 || i%4 == 0 {
+			request := x.Request[:min(len(x.Request), 5000-i%5*(i%97))]
+			rows, of = append(rows, row(x, request, x.Response[:min(len(x.Response), max(0, 4900-i%13-len(request))*(1-len(request)/4000))])), append(of, i)
+		}
+	}
+	return entries, rows, of
+}
+
+func meet(t testing.TB, n int, exportFirst bool) {
+	s := must(Open(t.Context(), t.TempDir()))
+	defer func() { _ = s.Close() }()
+	entries, rows, of := alike(n)
+	importAll := func() (added int) {
+		importer := s.NewImporter()
+		for batch := range slices.Chunk(entries, 500) {
+			added += must(importer.Add(t.Context(), batch)).Added
+		}
+		return added
+	}
+	if exportFirst {
+		importAll()
+	}
+	for page := range slices.Chunk(rows, 100) {
+		must(s.AddPulled(t.Context(), page))
+	}
+	if added := importAll(); exportFirst && added != 0 || must(s.Count(t.Context())) != n {
+		t.Fatalf("added %d, and holds %d of %d", added, must(s.Count(t.Context())), n)
+	}
+	for i, r := range rows {
+		if got := must(s.Exchange(t.Context(), r.Row.Exchange)); !bytes.Equal(got.Response, entries[of[i]].Response) || !got.Time.Equal(entries[of[i]].Time) {
+			t.Fatalf("row %d did not get entry %d", i, of[i])
+		}
+	}
+}
+
+func TestRowsThatStartAlikeGetAnEntryEachInOrder(t *testing.T) {
+	meet(t, 600, false)
+	meet(t, 600, true)
+}
+
+func BenchmarkComplete(b *testing.B) {
+	for _, n := range []int{10_000, 100_000} {
+		for _, exportFirst := range []bool{false, true} {
+			b.Run(fmt.Sprintf("%d/exportFirst=%t", n, exportFirst), func(b *testing.B) {
+				for b.Loop() {
+					meet(b, n, exportFirst)
+				}
+			})
+		}
+	}
+}

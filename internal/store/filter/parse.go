@@ -1,0 +1,200 @@
+package filter
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxDepth = 100
+	spaces   = " \t\r\n"
+	end      = -1
+)
+
+// Parse reads a filter. "!" binds tightest, then "&", then "|"; filters side
+// by side must all match. An error gives the position of the fault.
+func Parse(source string) (Filter, error) {
+	p := &parser{source: source}
+	if p.peek() == end {
+		return Filter{}, nil
+	}
+	t, err := p.sequence()
+	if err == nil && p.at < len(source) {
+		err = p.fault(p.at, `")" closes nothing; remove it, or quote the pattern`)
+	}
+	return Filter{t, p.sought}, err
+}
+
+type parser struct {
+	source    string
+	at, depth int
+	sought    string
+}
+
+func (p *parser) fault(at int, what string) error {
+	return fmt.Errorf("bad filter at position %d: %s", utf8.RuneCountInString(p.source[:at])+1, what)
+}
+
+// peek skips spaces and returns the next byte, or end.
+func (p *parser) peek() int {
+	p.at = len(p.source) - len(strings.TrimLeft(p.source[p.at:], spaces))
+	if p.at == len(p.source) {
+		return end
+	}
+	return int(p.source[p.at])
+}
+
+func (p *parser) take(c int) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.at++
+	return true
+}
+
+func (p *parser) sequence() (test, error) {
+	tests, err := list(p.alternatives, func() bool { return p.peek() != end && p.peek() != ')' })
+	return all(tests), err
+}
+
+func (p *parser) alternatives() (test, error) {
+	tests, err := list(p.conjunction, func() bool { return p.take('|') })
+	if len(tests) == 1 {
+		return tests[0], err
+	}
+	return func(s Subject) bool { return slices.ContainsFunc(tests, func(t test) bool { return t(s) }) }, err
+}
+
+func (p *parser) conjunction() (test, error) {
+	tests, err := list(p.term, func() bool { return p.take('&') })
+	return all(tests), err
+}
+
+func list(next func() (test, error), more func() bool) ([]test, error) {
+	var tests []test
+	for {
+		t, err := next()
+		tests = append(tests, t)
+		if err != nil || !more() {
+			return tests, err
+		}
+	}
+}
+
+func all(tests []test) test {
+	if len(tests) == 1 {
+		return tests[0]
+	}
+	return func(s Subject) bool { return !slices.ContainsFunc(tests, func(t test) bool { return !t(s) }) }
+}
+
+func (p *parser) term() (test, error) {
+	if p.depth++; p.depth > maxDepth {
+		return nil, p.fault(p.at, fmt.Sprintf("nested more than %d deep; simplify it", maxDepth))
+	}
+	defer func() { p.depth-- }()
+	next, start := p.peek(), p.at
+	switch {
+	case p.take('!'):
+		t, err := p.term()
+		return func(s Subject) bool { return !t(s) }, err
+	case p.take('('):
+		t, err := p.sequence()
+		if err == nil && !p.take(')') {
+			err = p.fault(start, `"(" is never closed; add ")"`)
+		}
+		return t, err
+	case p.take('~'):
+		return p.operator(start)
+	case next == end || next == '&' || next == '|' || next == ')':
+		return nil, p.fault(start, "a filter is missing here; add one, such as ~m POST")
+	}
+	return p.withPattern(operator{name: "u", pattern: field(Subject.URL)})
+}
+
+func (p *parser) operator(start int) (test, error) {
+	name := strings.ToLower(p.run(func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }))
+	ops := operators()
+	i := slices.IndexFunc(ops, func(op operator) bool { return op.name == name })
+	switch {
+	case i < 0:
+		return nil, p.fault(start, "unknown operator; use ~u ~d ~m ~c ~t ~h ~b ~bq ~bs or ~scope")
+	case ops[i].number != nil:
+		return p.withNumber(ops[i].number)
+	case ops[i].pattern != nil:
+		return p.withPattern(ops[i])
+	}
+	return ops[i].alone, nil
+}
+
+func (p *parser) run(accept func(byte) bool) string {
+	start := p.at
+	for p.at < len(p.source) && accept(p.source[p.at]) {
+		p.at++
+	}
+	return p.source[start:p.at]
+}
+
+func (p *parser) withNumber(get func(Subject) int) (test, error) {
+	p.peek()
+	start := p.at
+	want, err := strconv.Atoi(p.run(func(c byte) bool { return !strings.ContainsRune(spaces+"()&|", rune(c)) }))
+	if err != nil {
+		return nil, p.fault(start, "a status code is missing here; write one, such as ~c 404")
+	}
+	return func(s Subject) bool { return get(s) == want }, nil
+}
+
+func (p *parser) withPattern(op operator) (test, error) {
+	first, start := p.peek(), p.at
+	var expr string
+	if first == '"' || first == '\'' {
+		var closed bool
+		if expr, closed = p.quoted(byte(first)); !closed {
+			return nil, p.fault(start, "the quote is never closed; close it")
+		}
+	} else if expr = p.word(); expr == "" {
+		return nil, p.fault(start, "a pattern is missing here; add one, in quotes if it holds brackets")
+	}
+	pattern, err := Compile(expr)
+	if err != nil {
+		return nil, p.fault(start, err.Error())
+	}
+	if op.few {
+		pattern = pattern.remembering()
+	}
+	if inMessage := op.name[0] == 'b' || op.name[0] == 'h'; inMessage && p.sought == "" && regexp.QuoteMeta(expr) == expr {
+		p.sought = expr
+	}
+	return func(s Subject) bool { return op.pattern(s, pattern) }, nil
+}
+
+// word reads an unquoted pattern. "&" and "|" inside it belong to it, as in
+// a=1&b=2 or GET|POST, but one at its end joins it to what follows.
+func (p *parser) word() string {
+	start := p.at
+	word := p.run(func(c byte) bool { return !strings.ContainsRune(spaces+`()~'"`, rune(c)) })
+	if trimmed := strings.TrimRight(word, "!"); strings.HasSuffix(trimmed, "&") || strings.HasSuffix(trimmed, "|") {
+		word = strings.TrimRight(trimmed, "&|")
+	}
+	p.at = start + len(word)
+	return word
+}
+
+// quoted keeps backslashes, since a regexp reads an escaped quote as a quote.
+func (p *parser) quoted(quote byte) (expr string, closed bool) {
+	for i := p.at + 1; i < len(p.source); i++ {
+		switch p.source[i] {
+		case '\\':
+			i++
+		case quote:
+			expr, p.at = p.source[p.at+1:i], i+1
+			return expr, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,89 @@
+package filter
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
+
+	"belay/internal/needle"
+)
+
+// A check is a test of a text. A regexp that ignores case is so slow that the
+// checks here run one only where the plain text in it has been found.
+type check func(text []byte) bool
+
+func anyOf(checks []check) check {
+	return func(text []byte) bool { return slices.ContainsFunc(checks, func(c check) bool { return c(text) }) }
+}
+
+// isText leaves out the replacement character, which a regexp finds in any invalid byte.
+func isText(re *syntax.Regexp) bool {
+	return re.Op == syntax.OpLiteral && !slices.Contains(re.Rune, utf8.RuneError)
+}
+
+// exactly returns the check that the texts with a match of re pass, and no others.
+func exactly(re *syntax.Regexp) (_ check, err error) {
+	switch {
+	case isText(re) && re.Flags&syntax.FoldCase != 0:
+		return needle.New(string(re.Rune)).In, nil
+	case re.Op == syntax.OpCapture:
+		return exactly(re.Sub[0])
+	case re.Op == syntax.OpAlternate:
+		checks := make([]check, len(re.Sub))
+		for i := 0; i < len(checks) && err == nil; i++ {
+			checks[i], err = exactly(re.Sub[i])
+		}
+		return anyOf(checks), err
+	}
+	anywhere, err := regexp.Compile(re.String())
+	if err != nil {
+		return nil, err
+	}
+	likely, matches := clueTo(re), check(anywhere.Match)
+	if re.Op == syntax.OpConcat && isText(re.Sub[0]) {
+		here, err := regexp.Compile(`\A(?:` + re.String() + `)`)
+		if err != nil {
+			return nil, err
+		}
+		matches = startingWith(needle.New(string(re.Sub[0].Rune)), here, anywhere)
+	}
+	return func(text []byte) bool { return likely(text) && matches(text) }, nil
+}
+
+// startingWith tries only the places where the lead stands. Each try may read to
+// the end, so after a few it reads the rest once.
+func startingWith(lead needle.Needle, here, anywhere *regexp.Regexp) check {
+	const tries = 16
+	return func(text []byte) bool {
+		for range tries {
+			at := lead.Index(text)
+			if at < 0 || here.Match(text[at:]) {
+				return at >= 0
+			}
+			text = text[at+1:]
+		}
+		return anywhere.Match(text)
+	}
+}
+
+// clueTo returns a quick check that every text with a match of re passes.
+func clueTo(re *syntax.Regexp) check {
+	subs := slices.Clone(re.Sub)
+	slices.SortStableFunc(subs, func(a, b *syntax.Regexp) int { return len(b.Rune) - len(a.Rune) }) // the likeliest to fail goes first
+	var clues []check
+	for _, sub := range subs {
+		clues = append(clues, clueTo(sub))
+	}
+	switch {
+	case isText(re):
+		return needle.New(string(re.Rune)).In
+	case re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
+		return clues[0]
+	case re.Op == syntax.OpConcat:
+		return func(text []byte) bool { return !slices.ContainsFunc(clues, func(c check) bool { return !c(text) }) }
+	case re.Op == syntax.OpAlternate:
+		return anyOf(clues)
+	}
+	return func([]byte) bool { return true }
+}

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+
+	"belay/internal/httpmsg"
+)
+
+// InboxItem is an item of Burp's Organizer.
+type InboxItem struct {
+	ID           int64 // rises with each that arrives
+	Number       int64 // Burp's own, which holds within one project
+	Exchange     int64
+	Status, Note string
+	Backlog      bool // it was there before belay looked
+}
+
+// Receive stores an item with its exchange, which is one of the history's if that
+// holds it already. Of a known item it keeps the new status and note.
+func (s *Store) Receive(ctx context.Context, item InboxItem, x httpmsg.Exchange) (isNew bool, err error) {
+	const uncut = 360 // a note can move the cut, but not to before this
+	d := digestOf(httpmsg.Exchange{Request: x.Request[:min(len(x.Request), uncut)]})
+	var known int64
+	err = s.writeQuietly(ctx, func(w *writer) (err error) {
+		known, err = w.id(`UPDATE inbox SET status = ?, note = iif(exchange, ?, '') WHERE number = ? AND digest = ? RETURNING id`, item.Status, item.Note, item.Number, d[:])
+		return err
+	})
+	if known != 0 || err != nil {
+		return false, err
+	}
+	return true, s.write(ctx, func(w *writer) error {
+		id, err := w.findOriginal(x)
+		if id == 0 && err == nil {
+			id, err = w.insert(x, digestOf(x))
+		}
+		if err != nil {
+			return err
+		}
+		return w.exec(`INSERT OR IGNORE INTO inbox VALUES (NULL, ?, ?, ?, ?, ?, ?)`, item.Number, d[:], id, item.Status, item.Note, item.Backlog)
+	})
+}
+
+// findOriginal returns the newest exchange that x is a copy of, or 0. Burp cuts the
+// two at different places. With the response cut away there is no telling a copy
+// from a request that the tester has changed further on.
+func (w *writer) findOriginal(x httpmsg.Exchange) (int64, error) {
+	if x.Partial && len(x.Response) == 0 {
+		return 0, nil
+	}
+	id, err := w.findSame(x, digestOf(x), ` ORDER BY id DESC LIMIT 1`)
+	if id != 0 || err != nil || len(x.Response) == 0 {
+		return id, err
+	}
+	return w.id(`SELECT id FROM exchanges CROSS JOIN messages USING (id) WHERE endpoint = ?1 AND (partial OR ?2) AND length(response) > 0
+		AND iif(?2, substr(request, 1, length(?3)), request) = iif(partial, substr(?3, 1, length(request)), ?3)
+		AND iif(?2, substr(response, 1, length(?4)), response) = iif(partial, substr(?4, 1, length(response)), ?4)
+		ORDER BY id DESC LIMIT 1`, []byte(endpointOf(x)), x.Partial, x.Request, x.Response)
+}
+
+// Inbox walks the Organizer's items, newest first.
+func (s *Store) Inbox(ctx context.Context) iter.Seq2[InboxItem, error] {
+	return newestFirst(ctx, s, `SELECT id, number, exchange, status, note, backlog FROM (SELECT * FROM inbox WHERE exchange)`, func(rows *sql.Rows, i *InboxItem) (*int64, error) {
+		return &i.ID, rows.Scan(&i.ID, &i.Number, &i.Exchange, &i.Status, &i.Note, &i.Backlog)
+	})
+}
+
+// NewestInInbox returns the zero item if there is none.
+func (s *Store) NewestInInbox(ctx context.Context) (InboxItem, error) {
+	for item, err := range s.Inbox(ctx) {
+		return item, err
+	}
+	return InboxItem{}, nil
+}

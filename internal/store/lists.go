@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"math"
+
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+// nextCopy numbers the equal items of one source, which is how they stay apart and are known again.
+func (im *Importer) nextCopy(kind string, content []byte) (digest, int) {
+	d := digestOf(httpmsg.Exchange{Request: []byte(kind), Response: content})
+	im.copies[d]++
+	return d, im.copies[d]
+}
+
+// AddSocketMessages stores those that are new, learns their secrets, and returns how many they were.
+func (im *Importer) AddSocketMessages(ctx context.Context, messages []httpmsg.SocketMessage) (added int, err error) {
+	var seen []privacy.Sighting
+	for _, m := range messages {
+		seen = append(seen, privacy.Sightings(m.AsBody())...)
+	}
+	if err := im.store.AddSightings(ctx, seen); err != nil {
+		return 0, err
+	}
+	err = im.store.writeQuietly(ctx, func(w *writer) error {
+		for _, m := range messages {
+			d, n := im.nextCopy(fmt.Sprint(m.Exchange, m.Direction), m.Payload)
+			id, err := w.id(`INSERT OR IGNORE INTO socket_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+				d[:], n, m.Exchange, string(m.Direction), m.Partial, m.Note, m.Payload)
+			if err != nil {
+				return err
+			}
+			added += int(bit(id != 0))
+		}
+		return nil
+	})
+	return added, err
+}
+
+// SocketMessages walks the WebSocket messages, newest first.
+func (s *Store) SocketMessages(ctx context.Context) iter.Seq2[httpmsg.SocketMessage, error] {
+	return newestFirst(ctx, s, `SELECT id, exchange, direction, partial, note, payload FROM socket_messages`,
+		func(rows *sql.Rows, m *httpmsg.SocketMessage) (*int64, error) {
+			return &m.ID, rows.Scan(&m.ID, &m.Exchange, &m.Direction, &m.Partial, &m.Note, &m.Payload)
+		})
+}
+
+// AddIssue stores an issue, and any evidence that is not stored yet. Of a known
+// issue it keeps the new rating, which the tester can change in Burp. AdoptIssues must follow the last.
+func (im *Importer) AddIssue(ctx context.Context, issue httpmsg.Issue, evidence []httpmsg.Exchange) (isNew bool, err error) {
+	d, n := im.nextCopy(fmt.Sprint(issue.Name, issue.Target, issue.Path), []byte(issue.Detail))
+	var known int64
+	err = im.store.writeQuietly(ctx, func(w *writer) (err error) {
+		known, err = w.id(`UPDATE issues SET severity = ?, confidence = ? WHERE digest = ? AND copy = ? RETURNING id`, issue.Severity, issue.Confidence, d[:], n)
+		return err
+	})
+	if known != 0 || err != nil {
+		return false, err
+	}
+	if len(evidence) > 0 {
+		clear(im.used) // one exchange can be evidence of several issues
+		stored, err := im.Add(ctx, evidence)
+		if err != nil {
+			return false, err
+		}
+		issue.Exchanges = stored.IDs
+	}
+	ids, _ := json.Marshal(issue.Exchanges)
+	return true, im.store.writeQuietly(ctx, func(w *writer) error {
+		return w.exec(`INSERT OR IGNORE INTO issues VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')`, d[:], n, issue.Name, issue.Severity,
+			issue.Confidence, issue.Target.Host, issue.Target.Port, issue.Target.TLS, issue.Path, issue.Detail, issue.Remediation, ids)
+	})
+}
+
+// Issues walks Burp's scanner issues, newest first.
+func (s *Store) Issues(ctx context.Context) iter.Seq2[httpmsg.Issue, error] {
+	return newestFirst(ctx, s, `SELECT id, name, severity, confidence, host, port, tls, path, detail, remediation, exchanges FROM issues`,
+		func(rows *sql.Rows, i *httpmsg.Issue) (*int64, error) { return &i.ID, scanIssue(rows, i) })
+}
+
+// newestFirst walks a table a page at a time. scan fills in one item, and points to its id.
+func newestFirst[T any](ctx context.Context, s *Store, query string, scan func(*sql.Rows, *T) (*int64, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for before := int64(math.MaxInt64); ; {
+			page, err := collect(ctx, s.db, func(rows *sql.Rows) (item T, err error) {
+				id, err := scan(rows, &item)
+				before = *id
+				return item, err
+			}, query+` WHERE id < ? ORDER BY id DESC LIMIT 32`, before)
+			if err != nil {
+				yield(*new(T), err)
+			}
+			if len(page) == 0 || err != nil {
+				return
+			}
+			for _, item := range page {
+				if !yield(item, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Annotate keeps a model's note with exchanges, in the place of any earlier one.
+func (s *Store) Annotate(ctx context.Context, ids []int64, note httpmsg.Draft) error {
+	return s.write(ctx, func(w *writer) error {
+		for _, id := range ids {
+			if err := w.exec(`INSERT OR REPLACE INTO annotations VALUES (?, ?, ?)`, id, note.Text, note.Mode); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+)
+
+// A ModelScan says that a model has answered a prompt about an exchange.
+type ModelScan struct {
+	Exchange int64
+	Prompt   [sha256.Size]byte // its hash
+}
+
+// AddModelScans passes over an exchange that has been forgotten meanwhile.
+func (s *Store) AddModelScans(ctx context.Context, scans []ModelScan) error {
+	return s.writeQuietly(ctx, func(w *writer) (err error) {
+		for _, scan := range scans {
+			err = errors.Join(err, w.exec(`INSERT OR IGNORE INTO model_scans SELECT ?, id FROM exchanges WHERE id = ?`, scan.Prompt[:], scan.Exchange))
+		}
+		return err
+	})
+}
+
+// ModelAnswered reports whether a model has answered the prompt with a hash.
+func (s *Store) ModelAnswered(ctx context.Context, prompt [sha256.Size]byte) (answered bool, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM model_scans WHERE prompt = ?)`, prompt[:]).Scan(&answered)
+	return answered, explain(err)
+}
+
+// ModelScanned returns the ids of the exchanges that any model has scanned, in order.
+func (s *Store) ModelScanned(ctx context.Context) ([]int64, error) {
+	return collect(ctx, s.db, func(rows *sql.Rows) (id int64, err error) { return id, rows.Scan(&id) }, `SELECT DISTINCT exchange FROM model_scans ORDER BY 1`)
+}

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"belay/internal/httpmsg"
+)
+
+// Expect notes that a stored request is about to go through Burp's listener.
+// One row of Burp's history will then be tied to it, and not stored again.
+func (s *Store) Expect(ctx context.Context, id int64) error {
+	x, err := s.Exchange(ctx, id)
+	if err != nil {
+		return err
+	}
+	return s.writeQuietly(ctx, func(w *writer) error {
+		return w.exec(`INSERT OR IGNORE INTO proxied (exchange, line) VALUES (?, ?)`, id, lineOf(x.Request))
+	})
+}
+
+// Finish gives a request that was stored before it was sent its response, if one came, and a note.
+func (s *Store) Finish(ctx context.Context, id int64, response []byte, note string) error {
+	return s.write(ctx, func(w *writer) error {
+		if err := w.exec(`UPDATE messages SET note = ? WHERE id = ?`, note, id); err != nil || len(response) == 0 {
+			return err
+		}
+		return w.setResponse(id, response, false)
+	})
+}
+
+// Drop deletes a request that was stored and then certainly not sent. Its
+// secrets stay known, but not as carried to its target.
+func (s *Store) Drop(ctx context.Context, id int64) error {
+	s.learning.Lock()
+	defer s.learning.Unlock()
+	s.learned = nil
+	return s.write(ctx, func(w *writer) error {
+		return errors.Join(
+			w.exec(`DELETE FROM exchanges WHERE id = ?`, id), w.exec(`DELETE FROM messages WHERE id = ?`, id),
+			w.exec(`DELETE FROM proxied WHERE exchange = ?`, id),
+			w.exec(`UPDATE sightings SET digest = randomblob(16), exchange = 0, host = '', port = 0, tls = 0, guessed = 0 WHERE exchange = ?`, id))
+	})
+}
+
+func (w *writer) setResponse(id int64, response []byte, partial bool) error {
+	x := httpmsg.Exchange{Response: response}
+	err := w.tx.QueryRowContext(w.ctx, `SELECT request FROM messages WHERE id = ?`, id).Scan(&x.Request)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil // the tester had it forgotten meanwhile
+	}
+	if err != nil {
+		return err
+	}
+	s, d := Summarize(x), digestOf(x)
+	return errors.Join(
+		w.exec(`UPDATE exchanges SET status = ?, type = ?, size = ?, partial = ?, digest = ? WHERE id = ?`, s.Status, s.Type, s.Size, partial, d[:], id),
+		w.exec(`UPDATE messages SET response = ? WHERE id = ?`, response, id))
+}
+
+// tieSent gives each new row that is the echo of an expected request that
+// request's id. Exact echoes go first, so that a browser's near miss takes none's place.
+func (w *writer) tieSent(fresh []*Pulled) error {
+	if waiting, err := w.id(`SELECT exchange FROM proxied WHERE NOT pulled LIMIT 1`); waiting == 0 {
+		return err
+	}
+	for _, leeway := range []int{0, mostChanges} {
+		for _, p := range fresh {
+			if err := w.tie(p, leeway); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *writer) tie(p *Pulled, leeway int) (err error) {
+	if p.Row.Exchange != 0 {
+		return nil
+	}
+	if p.Row.Exchange, err = w.findSent(p.Exchange, `NOT proxied.pulled`, leeway, nil); p.Row.Exchange == 0 {
+		return err
+	}
+	if len(p.Exchange.Response) > 0 {
+		err = w.answer(p) // only while belay has none of its own
+	}
+	return errors.Join(err, w.exec(`UPDATE proxied SET pulled = 1 WHERE exchange = ?`, p.Row.Exchange))
+}
+
+// tieExported returns the sent request that an entry of a file is the echo of, or 0.
+// taken holds those that earlier entries were tied to.
+func (w *writer) tieExported(x httpmsg.Exchange, taken map[int64]bool) (int64, error) {
+	if known, err := w.id(`SELECT exchange FROM proxied WHERE line = ? LIMIT 1`, lineOf(x.Request)); known == 0 {
+		return 0, err
+	}
+	id, err := w.findSent(x, `true`, mostChanges, taken)
+	if id == 0 {
+		return 0, err
+	}
+	taken[id] = true
+	lacking, err := w.id(`SELECT id FROM exchanges WHERE id = ? AND (partial OR status = 0)`, id)
+	if lacking != 0 && len(x.Response) > 0 && holdsTheRest(x) {
+		err = w.setResponse(id, x.Response, x.Partial)
+	}
+	return id, err
+}
+
+// findSent returns the expected request that echo is most like, the oldest among equals, or 0.
+func (w *writer) findSent(echo httpmsg.Exchange, condition string, leeway int, taken map[int64]bool) (best int64, err error) {
+	// The head of the response is enough, and many may wait under one line.
+	candidates, err := collect(w.ctx, w.tx, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
+		var millis int64
+		err = rows.Scan(&x.ID, &millis, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Request, &x.Response)
+		x.Time = time.UnixMilli(millis)
+		return x, err
+	}, `SELECT id, time, host, port, tls, request, substr(response, 1, 4096) FROM proxied CROSS JOIN exchanges ON id = exchange
+		JOIN messages USING (id) WHERE line = ? AND `+condition+` ORDER BY exchange`, lineOf(echo.Request))
+	for _, sent := range candidates {
+		if taken[sent.ID] || leeway < 0 {
+			continue
+		}
+		if n, ok := changes(sent, echo); ok && n <= leeway {
+			best, leeway = sent.ID, n-1
+		}
+	}
+	return best, err
+}

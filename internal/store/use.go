@@ -1,0 +1,90 @@
+package store
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// useLock is shared by every process that has the engagement open.
+const useLock = "use.lock"
+
+// errInUse says that a belay has the engagement open.
+var errInUse = errors.New("it is open in another belay; quit that first")
+
+func use(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, useLock))
+	locked, err := lock.TryRLock()
+	if err == nil && !locked {
+		err = errors.New("it is being deleted")
+	}
+	return lock, err
+}
+
+// An Engagement is a folder of belay's, as seen without opening it.
+type Engagement struct {
+	Name    string    `json:"name"`
+	Size    int64     `json:"size"`
+	Changed time.Time `json:"changed"`
+}
+
+// Engagements returns those in a folder, by name. It writes nothing.
+func Engagements(parent string) ([]Engagement, error) {
+	folders, err := os.ReadDir(parent)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	var all []Engagement
+	for _, folder := range folders {
+		files, unreadable := os.ReadDir(filepath.Join(parent, folder.Name()))
+		if unreadable != nil && !folder.IsDir() {
+			continue
+		}
+		e := Engagement{Name: folder.Name()}
+		for _, file := range files {
+			if info, err := file.Info(); err == nil && !info.IsDir() {
+				if e.Size += info.Size(); info.ModTime().After(e.Changed) {
+					e.Changed = info.ModTime()
+				}
+			}
+		}
+		all = append(all, e)
+	}
+	return all, err
+}
+
+// Delete removes an engagement's folder, unless it is in use. Once it has the
+// engagement to itself it calls confirm, whose error stops it.
+func Delete(dir string, confirm func() error) error {
+	lock := flock.New(filepath.Join(dir, useLock))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return errInUse
+	}
+	if err = confirm(); err == nil {
+		err = removeAllButLock(dir)
+	}
+	if err := errors.Join(err, lock.Unlock()); err != nil {
+		return err
+	}
+	return os.RemoveAll(dir) // Windows removes no file that is open
+}
+
+func removeAllButLock(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Name() != useLock {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}

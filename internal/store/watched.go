@@ -1,0 +1,28 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+)
+
+// A FileVersion tells one state of a file from another.
+type FileVersion struct{ Size, Modified int64 }
+
+// WatchedFiles returns, by path, the files of watched folders as they were last imported.
+func (s *Store) WatchedFiles(ctx context.Context) (map[string]FileVersion, error) {
+	files := map[string]FileVersion{}
+	_, err := collect(ctx, s.db, func(rows *sql.Rows) (path string, err error) {
+		var v FileVersion
+		err = rows.Scan(&path, &v.Size, &v.Modified)
+		files[path] = v
+		return path, err
+	}, `SELECT path, size, modified FROM watched_files`)
+	return files, err
+}
+
+// SetWatchedFile notes that one version of a file was imported, as far as it could be read.
+func (s *Store) SetWatchedFile(ctx context.Context, path string, v FileVersion) error {
+	return s.writeQuietly(ctx, func(w *writer) error {
+		return w.exec(`INSERT OR REPLACE INTO watched_files VALUES (?, ?, ?)`, path, v.Size, v.Modified)
+	})
+}

@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"time"
+
+	"belay/internal/httpmsg"
+)
+
+// Add stores x as a new exchange and returns its id.
+func (s *Store) Add(ctx context.Context, x httpmsg.Exchange) (id int64, err error) {
+	err = s.write(ctx, func(w *writer) error {
+		id, err = w.insert(x, digestOf(x))
+		return err
+	})
+	return id, err
+}
+
+// A writer changes exchanges within one transaction. It prepares each
+// statement once, since an import runs the same few for every entry.
+type writer struct {
+	ctx        context.Context
+	tx         *sql.Tx
+	statements map[string]*sql.Stmt
+}
+
+func (s *Store) write(ctx context.Context, do func(*writer) error) error {
+	return s.writeQuietly(ctx, func(w *writer) error {
+		if err := do(w); err != nil {
+			return err
+		}
+		return w.exec(`UPDATE properties SET value = value + 1 WHERE name = 'revision'`)
+	})
+}
+
+// writeQuietly leaves the revision alone, for changes that no screen shows.
+func (s *Store) writeQuietly(ctx context.Context, do func(*writer) error) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		// A newer belay may have migrated the file since it was opened.
+		if _, err := formatVersion(tx.QueryRowContext(ctx, `PRAGMA user_version`), len(migrations())); err != nil {
+			return err
+		}
+		// The driver pays for a context that can be cancelled on every
+		// statement; the transaction still ends with ctx.
+		return do(&writer{context.WithoutCancel(ctx), tx, map[string]*sql.Stmt{}})
+	})
+}
+
+func (w *writer) prepare(query string) (*sql.Stmt, error) {
+	if statement, ok := w.statements[query]; ok {
+		return statement, nil
+	}
+	statement, err := w.tx.PrepareContext(w.ctx, query)
+	if err == nil {
+		w.statements[query] = statement
+	}
+	return statement, err
+}
+
+func (w *writer) result(query string, args ...any) (sql.Result, error) {
+	statement, err := w.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.ExecContext(w.ctx, args...)
+}
+
+func (w *writer) exec(query string, args ...any) error {
+	_, err := w.result(query, args...)
+	return err
+}
+
+// id returns the id that query selects, or 0 if it selects none.
+func (w *writer) id(query string, args ...any) (id int64, err error) {
+	statement, err := w.prepare(query)
+	if err != nil {
+		return 0, err
+	}
+	if err = statement.QueryRowContext(w.ctx, args...).Scan(&id); errors.Is(err, sql.ErrNoRows) {
+		return 0, nil
+	}
+	return id, err
+}
+
+func (w *writer) insert(x httpmsg.Exchange, d digest) (int64, error) {
+	s := Summarize(x)
+	if s.Time.IsZero() {
+		s.Time = time.Now()
+	}
+	result, err := w.result(`INSERT INTO exchanges
+		(time, captured, source, pulled, host, port, tls, guessed, method, path, status, type, size, partial, digest)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		s.Time.UnixMilli(), captured(x), string(s.Source), s.Source == httpmsg.FromBurp, s.Target.Host, s.Target.Port,
+		s.Target.TLS, s.Guessed, s.Method, s.Path, s.Status, s.Type, s.Size, s.Partial, d[:])
+	if err != nil {
+		return 0, err
+	}
+	id, err := result.LastInsertId()
+	if err != nil {
+		return 0, err
+	}
+	return id, w.exec(`INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)`, id, x.Note, x.Request, x.Response, x.Draft.Text, x.Draft.Mode, x.Draft.Base)
+}
+
+// captured is in whole seconds because Burp's exports have no finer time.
+func captured(x httpmsg.Exchange) sql.NullInt64 {
+	return sql.NullInt64{Int64: x.Time.Unix(), Valid: !x.Time.IsZero()}
+}
+
+// A digest stands for the bytes of a request and its response.
+type digest [16]byte
+
+func digestOf(x httpmsg.Exchange) digest {
+	h := sha256.New()
+	h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(x.Request))))
+	h.Write(x.Request)
+	h.Write(x.Response)
+	return digest(h.Sum(nil))
+}

@@ -1,0 +1,114 @@
+package vault
+
+import (
+	"context"
+	"errors"
+	"sort"
+	"strings"
+
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+// An excerpt has up to this many lines, and bytes, on each side of its mark.
+const (
+	contextLines = 3
+	contextBytes = 240
+	// shortestAnchor is the least of a quote's start that says where it stood.
+	shortestAnchor = 4
+)
+
+// Shown is the texts of a finding, redacted.
+type Shown struct {
+	Title, URL, Observed, Supposed, Fix privacy.Clean
+	Steps                               []privacy.Clean
+	Excerpts                            []Excerpt
+}
+
+// An Excerpt is a stretch of a redacted message, around what a finding points at.
+type Excerpt struct {
+	Exchange              int64
+	Part                  finding.Part
+	Before, Marked, After privacy.Clean
+}
+
+// ForPeople redacts a finding for the screen or a report.
+func (v *Vault) ForPeople(ctx context.Context, f finding.Finding, r *privacy.Redactor) (Shown, error) {
+	return v.show(ctx, f, r, func(text string) privacy.Clean { return r.Text(v.Reveal(text)) })
+}
+
+// ForModel leaves what a model wrote as it is, unless the mode has tightened, so that no guess is confirmed.
+func (v *Vault) ForModel(ctx context.Context, f finding.Finding, r *privacy.Redactor) (Shown, error) {
+	clean := r.Text
+	if mode, err := privacy.ParseMode(f.WrittenIn); f.WrittenIn != "" && err == nil {
+		clean = func(text string) privacy.Clean { return r.Own(text, mode) }
+	}
+	return v.show(ctx, f, r, clean)
+}
+
+func (v *Vault) show(ctx context.Context, f finding.Finding, r *privacy.Redactor, clean func(string) privacy.Clean) (Shown, error) {
+	s := Shown{Title: clean(f.Title), Observed: clean(f.Observed), Supposed: clean(f.Supposed), Fix: clean(f.Fix)}
+	for _, step := range f.Steps {
+		s.Steps = append(s.Steps, clean(step))
+	}
+	s.URL, _, _ = r.Exchange(httpmsg.Exchange{Target: f.Target})
+	if f.Count == 0 { // only then can the path be a model's own
+		s.URL = privacy.Join(s.URL, clean(f.Path))
+	} else {
+		s.URL = privacy.Join(s.URL, r.Text(f.Path))
+	}
+	for _, e := range f.Evidence {
+		x, err := v.store.Exchange(ctx, e.Exchange)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return s, err
+		}
+		url, message, response := r.Exchange(x)
+		if e.Part == finding.Response {
+			message = response
+		}
+		if len(s.Excerpts) == 0 && f.Path != "" {
+			s.URL = url.Slice(0, 2000)
+		}
+		s.Excerpts = append(s.Excerpts, excerpt(e, message))
+	}
+	return s, nil
+}
+
+func excerpt(e finding.Evidence, message privacy.Clean) Excerpt {
+	text := message.String()
+	start, end := locate(text, e.Quote)
+	from, to := max(0, start-contextBytes), min(len(text), end+contextBytes)
+	for strings.Count(text[from:start], "\n") > contextLines {
+		from += strings.IndexByte(text[from:start], '\n') + 1
+	}
+	for strings.Count(text[end:to], "\n") > contextLines {
+		to = end + strings.LastIndexByte(text[end:to], '\n')
+	}
+	return Excerpt{e.Exchange, e.Part, message.Slice(from, start-from), message.Slice(start, end-start), message.Slice(end, to-end)}
+}
+
+// locate finds a quote in redacted text. One that holds a secret is found by what leads up
+// to that, and marked through to its own end or the marker's. Failing that, the first line is.
+func locate(text, quote string) (start, end int) {
+	known := sort.Search(len(quote), func(n int) bool { return !strings.Contains(text, quote[:n+1]) })
+	if quote == "" || known < min(len(quote), shortestAnchor) {
+		return 0, strings.IndexAny(text[:min(len(text), contextBytes)]+"\n", "\r\n")
+	}
+	start = strings.Index(text, quote[:known])
+	if end = start + known; known == len(quote) {
+		return start, end
+	}
+	line, _, _ := strings.Cut(text[end:min(len(text), end+len(quote)+contextBytes)], "\n")
+	if tail := quote[max(known, len(quote)-shortestAnchor):]; strings.Contains(line, tail) {
+		return start, end + strings.Index(line, tail) + len(tail)
+	}
+	if marker := strings.IndexByte(line, ']'); marker >= 0 {
+		return start, end + marker + 1
+	}
+	return start, end + min(len(strings.TrimRight(line, "\r")), len(quote)-known)
+}

@@ -1,0 +1,161 @@
+// Package vault ties the redactor to one engagement: its mode, its salt, the
+// secrets seen in its traffic, and where each of those may be sent.
+package vault
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"belay/config"
+	"belay/internal/httpmsg"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+// Vault is safe for concurrent use.
+type Vault struct {
+	store    *store.Store
+	settings config.Privacy
+	scope    func(context.Context) (scope.Scope, error)
+	known    privacy.Known
+	chosen   atomic.Pointer[privacy.Mode] // set and not yet kept
+	keeping  sync.Mutex
+	latest   atomic.Pointer[privacy.Redactor] // current, for those who cannot wait
+
+	building sync.Mutex
+	loaded   int64 // the last sighting that known has had
+	current  *privacy.Redactor
+	stamp    stamp
+
+	mu      sync.Mutex
+	hosts   map[string]string // by alias
+	allowed []allowance
+}
+
+// A stamp is all that a redactor's output depends on.
+type stamp struct {
+	mode       privacy.Mode
+	salt       string
+	known      int
+	forgetting string // what was rendered from the store may be gone
+}
+
+// New returns the vault of an engagement. It reads nothing yet.
+func New(st *store.Store, settings config.Privacy, currentScope func(context.Context) (scope.Scope, error)) *Vault {
+	return &Vault{store: st, settings: settings, scope: currentScope, hosts: map[string]string{}}
+}
+
+// SetMode changes the mode at once, for this process.
+func (v *Vault) SetMode(mode privacy.Mode) { v.chosen.Store(&mode) }
+
+// KeepMode makes the mode last set the engagement's, for other belays and later runs.
+func (v *Vault) KeepMode(ctx context.Context) error {
+	v.keeping.Lock()
+	defer v.keeping.Unlock()
+	chosen := v.chosen.Load()
+	if chosen == nil {
+		return nil
+	}
+	if err := v.store.SetProperty(ctx, store.Mode, []byte(chosen.String())); err != nil {
+		return err
+	}
+	v.chosen.CompareAndSwap(chosen, nil)
+	return nil
+}
+
+// Mode asks the store each time, since another belay may have changed it.
+func (v *Vault) Mode(ctx context.Context) (privacy.Mode, error) {
+	if chosen := v.chosen.Load(); chosen != nil {
+		return *chosen, nil
+	}
+	kept, err := v.store.Property(ctx, store.Mode)
+	if err != nil {
+		return privacy.Strict, err
+	}
+	return privacy.ParseMode(cmp.Or(string(kept), v.settings.Mode))
+}
+
+// Redactor returns one that knows every secret in the store, under the current
+// mode and salt. It is the same value for as long as it would give the same text.
+func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
+	v.building.Lock()
+	defer v.building.Unlock()
+	if err := v.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	mode, err := v.Mode(ctx)
+	if err != nil {
+		return nil, err
+	}
+	salt, err := v.store.Property(ctx, store.Salt)
+	if err != nil {
+		return nil, err
+	}
+	forgetting, err := v.store.Property(ctx, store.Forgetting)
+	if err != nil {
+		return nil, err
+	}
+	if now := (stamp{mode, string(salt), v.known.Version(), string(forgetting)}); v.current == nil || now != v.stamp {
+		v.current, err = privacy.New(privacy.Options{Mode: mode, Salt: salt, Patterns: v.settings.Patterns, Known: &v.known})
+		v.stamp = now
+		v.latest.Store(v.current)
+	}
+	return v.current, err
+}
+
+func (v *Vault) catchUp(ctx context.Context) error {
+	if err := v.store.Learn(ctx); err != nil {
+		return err
+	}
+	for {
+		page, err := v.store.SightingsAfter(ctx, v.loaded)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		lessons := make([]privacy.Sighting, 0, len(page))
+		for _, s := range page {
+			if v.loaded = s.ID; s.Teaches() {
+				lessons = append(lessons, s.Sighting)
+			}
+		}
+		v.known.Add(lessons...)
+	}
+}
+
+// LearnText learns the secrets in what the tester typed, so that their copies are hidden too.
+func (v *Vault) LearnText(text string) { v.known.AddText(text) }
+
+// Hide adds values to what is hidden in every mode, for good.
+func (v *Vault) Hide(ctx context.Context, values ...string) error {
+	const shortest = 3
+	var seen []privacy.Sighting
+	for _, value := range values {
+		if value = strings.TrimSpace(value); utf8.RuneCountInString(value) < shortest {
+			return errors.New("a value to hide needs 3 characters or more; give a longer one")
+		}
+		seen = append(seen, privacy.Sighting{Kind: privacy.Custom, Spelling: value})
+	}
+	return v.store.AddSightings(ctx, seen)
+}
+
+// Redacted returns an exchange as a model would get it, under its host's alias in Strict.
+func (v *Vault) Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error) {
+	x, err := v.store.Exchange(ctx, id)
+	if err != nil {
+		return httpmsg.Exchange{}, err
+	}
+	r, err := v.Redactor(ctx)
+	if err != nil {
+		return httpmsg.Exchange{}, err
+	}
+	_, request, response := r.Exchange(x)
+	x.Request, x.Response = []byte(request.String()), []byte(response.String())
+	x.Target.Host, x.Note = r.Host(x.Target.Host).String(), r.Text(x.Note).String()
+	return x, nil
+}
