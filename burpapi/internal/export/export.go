@@ -1,0 +1,148 @@
+// Package export reads files of captured traffic, one entry at a time.
+package export
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"belay/internal/httpmsg"
+	"belay/internal/userfile"
+)
+
+// Item is one entry of a file. See burpapi.Item.
+type Item struct {
+	Exchange httpmsg.Exchange
+	Scope    []byte
+	Skipped  error
+	Warning  string
+
+	Messages []httpmsg.SocketMessage
+	Evidence bool
+	Issue    *httpmsg.Issue
+}
+
+// maxEncoded is the most base64, with its line breaks, that one message can take.
+const maxEncoded = httpmsg.MaxSize / 10 * 14
+
+const formats = `give Burp's "Save items" or issues XML, a HAR, a raw HTTP request or Burp's project settings`
+
+var (
+	errNotExport = errors.New("not an export that belay can read; " + formats)
+	errTooLarge  = errors.New("a message is over the 64 MiB limit")
+	errCut       = errors.New("cut")
+	errStopped   = errors.New("the caller wants no more")
+)
+
+// reader is the state that all formats share.
+type reader struct {
+	*source
+	yield   func(Item) bool
+	entries int // so far, skipped ones included
+	clock   clock
+}
+
+// Read passes each entry of a file to yield, until that returns false.
+func Read(file io.Reader, yield func(Item) bool) error {
+	text := userfile.Decode(bufio.NewReaderSize(file, chunk))
+	r := reader{source: &source{from: text}, yield: yield, clock: clock{}}
+	switch err := r.read(); {
+	case errors.Is(err, errStopped):
+		return nil
+	case r.failure() != nil:
+		return fmt.Errorf("reading failed: %w; check the file and import it again", r.failure())
+	case errors.Is(err, errCut):
+		return fmt.Errorf("the file is cut or damaged %s; export it again to get the rest", r.position())
+	default:
+		return err
+	}
+}
+
+func (r *reader) read() error {
+	first, ok := r.skipAny(space)
+	switch {
+	case !ok:
+		return errors.New("the file is empty; " + formats)
+	case first == '<':
+		return r.readXML()
+	case first == '{':
+		return r.readJSON()
+	case r.has("\x1f\x8b") || r.has("PK\x03\x04"):
+		return errors.New("the file is a gzip or zip archive; unpack it and import what it holds")
+	case r.has("```") || r.has("//") || r.has("/*") || r.has("#"):
+		return errors.New("the file starts with a comment or a Markdown fence; remove that, and " + formats)
+	}
+	return r.readRaw()
+}
+
+func (r *reader) position() string {
+	if r.entries == 0 {
+		return "before its first whole entry"
+	}
+	return fmt.Sprintf("after entry %d", r.entries)
+}
+
+// emit yields the next entry: x or, if fault is set, why there is none.
+func (r *reader) emit(x httpmsg.Exchange, fault error) error {
+	return r.emitWith(Item{}, x, fault)
+}
+
+// emitWith is emit for an entry that has more to it than its exchange.
+func (r *reader) emitWith(item Item, x httpmsg.Exchange, fault error, warnings ...string) error {
+	r.entries++
+	if max(len(x.Request), len(x.Response)) > httpmsg.MaxSize {
+		fault = errTooLarge
+	}
+	if fault != nil {
+		item = Item{Skipped: fmt.Errorf("entry %d: %w; check it in the tool that wrote the file", r.entries, fault)}
+	} else {
+		item.Exchange = x
+		if err := gzipFault(x.Response); err != nil {
+			warnings = append(warnings, fmt.Sprintf("the response body is kept as captured (%v)", err))
+		}
+		if len(warnings) > 0 {
+			item.Warning = fmt.Sprintf("entry %d: %s", r.entries, strings.Join(warnings, "; "))
+		}
+	}
+	return r.send(item)
+}
+
+func (r *reader) send(item Item) error {
+	if !r.yield(item) {
+		return errStopped
+	}
+	return nil
+}
+
+// gzipFault leaves other codings alone: without a signature, a body that the
+// exporter has unpacked cannot be told from a damaged one.
+func gzipFault(response []byte) error {
+	head, body, _ := bytes.Cut(response, []byte("\r\n\r\n"))
+	const chunkLine = 16
+	if !bytes.Contains(head, []byte("gzip")) || !bytes.Contains(body[:min(len(body), chunkLine)], []byte("\x1f\x8b")) {
+		return nil
+	}
+	_, err := httpmsg.Parse(response).Content()
+	return err
+}
+
+// appendBase64 also takes white space, missing padding and the URL alphabet.
+func appendBase64(dst, text []byte) ([]byte, error) {
+	if out, err := base64.StdEncoding.AppendDecode(dst, text); err == nil {
+		return out, nil
+	}
+	tidy := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "-", "+", "_", "/").Replace(string(text))
+	return base64.RawStdEncoding.AppendDecode(dst, []byte(strings.TrimRight(tidy, "=")))
+}
+
+func addNote(x *httpmsg.Exchange, note string) {
+	note = strings.ToValidUTF8(strings.TrimSpace(note), "\ufffd")
+	if x.Note != "" && note != "" {
+		x.Note += "; "
+	}
+	x.Note += note
+}

@@ -1,0 +1,202 @@
+package export
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// exchange rebuilds the messages as the text that Burp would show.
+func (e *harEntry) exchange(c clock) (httpmsg.Exchange, error) {
+	x := httpmsg.Exchange{Source: httpmsg.FromHAR}
+	fallback := "HTTP/1.1"
+	if header(e.Request.Headers, ":method") != nil {
+		fallback = "HTTP/2"
+	}
+	asked, answered := version(e.Request.Version), version(e.Response.Version)
+	var err error
+	if x.Target, x.Request, err = e.Request.rebuild(cmp.Or(asked, answered, fallback)); err != nil {
+		return x, err
+	}
+	if x.Response, err = e.Response.rebuild(cmp.Or(answered, asked, fallback)); err != nil {
+		return x, err
+	}
+	addNote(&x, optional[string](e.Comment))
+	if x.Response != nil && e.Response.Body.leftOut() {
+		addNote(&x, "the HAR does not hold the response body")
+	}
+	c.stamp(&x, string(optional[scalar](e.Started)))
+	return x, nil
+}
+
+// version returns "" for what it does not know.
+func version(written scalar) string {
+	switch v := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(string(written))), "http/"); {
+	case v == "1.1", v == "1.0", v == "0.9":
+		return "HTTP/" + v
+	case v == "2", v == "2.0", strings.HasPrefix(v, "h2"):
+		return "HTTP/2"
+	case v == "3", v == "3.0", strings.HasPrefix(v, "h3"):
+		return "HTTP/3"
+	}
+	return ""
+}
+
+func (r *harRequest) rebuild(version string) (httpmsg.Target, []byte, error) {
+	method := strings.TrimSpace(r.Method)
+	if method == "" || r.URL == "" {
+		return httpmsg.Target{}, nil, errors.New("it has no request with a method and a URL")
+	}
+	target, path, err := r.locate(method)
+	if err != nil {
+		return target, nil, err
+	}
+	if header(r.Headers, "Host") == nil {
+		host := harPair{Name: "Host", Value: scalar(target.Authority())}
+		if authority := header(r.Headers, ":authority"); authority != nil {
+			host.Value = authority.Value
+		}
+		r.Headers = slices.Insert(r.Headers, 0, host)
+	}
+	r.addCookies()
+	r.rebuildForm()
+	if len(r.Body.Text) > 0 && r.Body.Type != "" && header(r.Headers, "Content-Type") == nil {
+		r.Headers = append(r.Headers, harPair{Name: "Content-Type", Value: r.Body.Type})
+	}
+	line := escape(method, " \r\n") + " " + escape(path, " \r\n") + " " + version
+	message, err := assemble(line, r.Headers, &r.Body)
+	if err != nil {
+		err = errors.New("the request body is not valid base64")
+	}
+	return target, message, err
+}
+
+// locate returns where the request went, and what its first line asked for.
+func (r *harRequest) locate(method string) (httpmsg.Target, string, error) {
+	address := r.URL
+	if method == http.MethodConnect && !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	target, path, err := httpmsg.SplitURL(address)
+	if method == http.MethodConnect && path == "/" {
+		return target, strings.TrimPrefix(target.String(), target.Scheme()+"://"), err
+	}
+	// API clients list the query apart from the URL.
+	if !strings.Contains(address, "?") && len(r.Query) > len("[]") {
+		if query := encodeForm(optional[[]harPair](r.Query)); query != "" {
+			path += "?" + query
+		}
+	}
+	return target, path, err
+}
+
+// addCookies serves API clients, which list cookies apart from the headers.
+func (r *harRequest) addCookies() {
+	if len(r.Cookies) <= len("[]") || header(r.Headers, "Cookie") != nil {
+		return
+	}
+	var pairs []string
+	for _, cookie := range optional[[]harPair](r.Cookies) {
+		pairs = append(pairs, cookie.Name+"="+string(cookie.Value))
+	}
+	if pairs != nil {
+		r.Headers = append(r.Headers, harPair{Name: "Cookie", Value: scalar(strings.Join(pairs, "; "))})
+	}
+}
+
+// rebuild returns nil for a request that got no answer.
+func (r *harResponse) rebuild(version string) ([]byte, error) {
+	number, err := strconv.ParseFloat(cmp.Or(strings.TrimSpace(string(r.Status)), "0"), 64)
+	if err == nil && number <= 0 {
+		return nil, nil
+	}
+	status := int(number)
+	if err != nil || status < 100 || status > 999 {
+		return nil, errors.New("the response's status is not a number of three digits")
+	}
+	// Browsers also make up a type when the server sent none, so this is only
+	// for answers from the cache, whose headers were not recorded.
+	if len(r.Headers) == 0 && len(r.Body.Text) > 0 && r.Body.Type != "" {
+		r.Headers = append(r.Headers, harPair{Name: "Content-Type", Value: r.Body.Type})
+	}
+	reason := cmp.Or(strings.TrimSpace(string(r.Reason)), http.StatusText(status))
+	line := strings.TrimSpace(version + " " + strconv.Itoa(status) + " " + escape(reason, "\r\n"))
+	message, err := assemble(line, r.Headers, &r.Body)
+	if err != nil {
+		return nil, errors.New("the response body is not valid base64")
+	}
+	return message, nil
+}
+
+func (b *harBody) leftOut() bool {
+	return len(b.Text) == 0 && (optional[float64](b.Size) > 0 || len(b.File) > 0)
+}
+
+func header(headers []harPair, name string) *harPair {
+	for i := range headers {
+		if len(headers[i].Name) == len(name) && strings.EqualFold(headers[i].Name, name) {
+			return &headers[i]
+		}
+	}
+	return nil
+}
+
+// assemble fails only on bad base64.
+func assemble(line string, headers []harPair, body *harBody) ([]byte, error) {
+	encoded := strings.EqualFold(string(body.Encoding), "base64")
+	size := len(body.Text)
+	if encoded {
+		size = base64.StdEncoding.DecodedLen(size)
+	}
+	for _, h := range headers {
+		size += len(h.Name) + len(h.Value) + len(": \r\n")
+	}
+	out := append(make([]byte, 0, size+len(line)+len("\r\n\r\n")), line...)
+	for _, h := range headers {
+		out = appendHeader(out, h)
+	}
+	out = append(out, "\r\n\r\n"...)
+	if encoded {
+		return appendBase64(out, body.Text)
+	}
+	return append(out, body.Text...), nil
+}
+
+// appendHeader drops pseudo-headers, and lets no line break start another header.
+func appendHeader(out []byte, h harPair) []byte {
+	name := escape(strings.TrimSpace(h.Name), ":\r\n")
+	if name == "" || h.Name[0] == ':' {
+		return out
+	}
+	value := string(h.Value)
+	values := []string{value}
+	if strings.IndexByte(value, '\n') >= 0 || strings.IndexByte(value, '\r') >= 0 {
+		values = strings.FieldsFunc(value, func(r rune) bool { return r == '\r' || r == '\n' })
+		// Browsers join repeated Set-Cookie headers with line breaks.
+		if !strings.EqualFold(name, "Set-Cookie") {
+			values = []string{strings.Join(values, " ")}
+		}
+	}
+	for _, value := range values {
+		out = append(append(out, "\r\n"...), name...)
+		out = append(append(out, ": "...), value...)
+	}
+	return out
+}
+
+// escape percent-encodes the bytes that would end a part of a message early.
+func escape(s, unsafe string) string {
+	for _, c := range []byte(unsafe) {
+		if strings.IndexByte(s, c) >= 0 {
+			s = strings.ReplaceAll(s, string(rune(c)), fmt.Sprintf("%%%02X", c))
+		}
+	}
+	return s
+}

@@ -1,0 +1,118 @@
+package burpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"belay/internal/httpmsg"
+	"belay/internal/jsonstring"
+)
+
+// cutMark ends what Burp cut to 5,000 characters: the whole item up to version
+// 1.3.0, which leaves broken JSON, and each long string in it after that.
+const cutMark = "... (truncated)"
+
+const noResponse = "<no response>"
+
+func exchangeOf(item string) httpmsg.Exchange {
+	fields := fieldsOf(item)
+	request, requestCut := strings.CutSuffix(fields["request"], cutMark)
+	response, responseCut := strings.CutSuffix(fields["response"], cutMark)
+	_, hasResponse := fields["response"]
+	if request == "" || request == "<no request>" {
+		return httpmsg.Exchange{}
+	}
+	if response == noResponse || responseCut && response == noResponse[:min(len(response), len(noResponse))] {
+		response = ""
+	}
+	x := httpmsg.Exchange{
+		Request: bytesOf(request), Response: bytesOf(response), Source: httpmsg.FromBurp, Note: fields["notes"],
+		Partial: requestCut || responseCut || !hasResponse && strings.HasSuffix(item, cutMark),
+	}
+	// With no usable Host the row is still worth keeping; its target stays empty.
+	x.Target, x.Guessed, _ = httpmsg.GuessTarget(httpmsg.Parse(x.Request))
+	return x
+}
+
+// fieldsOf returns the strings of an item, as far as it can be read.
+func fieldsOf(item string) map[string]string {
+	if start, cut := strings.CutSuffix(item, cutMark); cut {
+		item = closeString(start)
+	}
+	fields, buffer := map[string]string{}, make([]byte, len(item))
+	rest, more := cutToken([]byte(item), "{")
+	for more {
+		key, after, isName := jsonstring.Cut(buffer, rest)
+		name := string(key)
+		value, isField := cutToken(after, ":")
+		text, after, ok := cutValue(buffer, value)
+		if !isName || !isField || !ok {
+			break
+		}
+		fields[name] = string(text)
+		rest, more = cutToken(after, ",")
+	}
+	return fields
+}
+
+func cutToken(src []byte, token string) (rest []byte, ok bool) {
+	rest, ok = bytes.CutPrefix(bytes.TrimSpace(src), []byte(token))
+	return bytes.TrimSpace(rest), ok
+}
+
+// cutValue gives no text for a value that is not a string.
+func cutValue(buffer, src []byte) (text, rest []byte, ok bool) {
+	if bytes.HasPrefix(src, []byte(`"`)) {
+		return jsonstring.Cut(buffer, src)
+	}
+	var skipped json.RawMessage
+	err := json.NewDecoder(bytes.NewReader(src)).Decode(&skipped)
+	return nil, src[len(skipped):], err == nil
+}
+
+// closeString ends a string that JSON text was cut in, as later versions of
+// the extension would have, dropping an unfinished escape.
+func closeString(text string) string {
+	inside := false
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			inside = !inside
+		case '\\':
+			size := len(`\n`)
+			if strings.HasPrefix(text[i:], `\u`) {
+				size = len(`\u0000`)
+			}
+			if i+size > len(text) {
+				text = text[:i]
+			}
+			i += size - 1
+		}
+	}
+	if inside {
+		return text + cutMark + `"`
+	}
+	return text
+}
+
+// bytesOf undoes Burp's mapping of each byte to one code point. Text with a
+// code point above U+00FF was not mapped, and is taken as it is.
+func bytesOf(text string) []byte {
+	raw := make([]byte, 0, len(text))
+	for _, r := range text {
+		if r > 0xff {
+			return []byte(text)
+		}
+		raw = append(raw, byte(r))
+	}
+	return raw
+}
+
+// textOf maps the other way: Burp keeps only the low byte of each character.
+func textOf(raw []byte) string {
+	text, _ := charmap.ISO8859_1.NewDecoder().Bytes(raw) // every byte has a code point
+	return string(text)
+}

@@ -1,0 +1,110 @@
+package feed_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"belay/internal/demo/standin"
+	"belay/internal/feed"
+	"belay/internal/httpmsg"
+)
+
+const organizer = "get_organizer_items"
+
+// hearInbox runs the inbox beside w, and returns a check of its next line.
+func (w watching) hearInbox() func(want string) {
+	said := make(chan string, 100)
+	var running sync.WaitGroup
+	running.Go(func() { w.RunInbox(w.Context(), func(text string) { said <- text }) })
+	w.Cleanup(running.Wait)
+	return func(want string) {
+		w.Helper()
+		for deadline := time.After(10 * time.Second); ; {
+			select {
+			case <-w.Updates():
+			case got := <-said:
+				if strings.Contains(got, want) {
+					return
+				} else if got != feed.WaitingFor(feed.Inbox) {
+					w.Fatalf("heard %q; want %q", got, want)
+				}
+			case <-deadline:
+				w.Fatalf("never heard %q", want)
+			}
+		}
+	}
+}
+
+func TestInboxAnnouncesNewItemsUnderTheHistorysIds(t *testing.T) {
+	bothGenerations(t, func(r *rig) {
+		long := tooLong()[0]
+		r.browse("b")
+		r.burp.Add(long.request, long.response)
+		r.burp.Organize(get("old"), ok("old"), "")
+		r.burp.Organize(get("b"), ok("b"), "")
+		hears := r.watch(r.link).hearInbox()
+		hears("inbox: 2 from")
+		r.burp.Organize(long.request, long.response, "a note moves the cut")
+		hears("inbox: #2 GET shop.example/a")
+		r.burp.Organize(get("b"), ok("from Repeater"), "")
+		hears("inbox: #4 GET shop.example/b")
+		r.holds("b", "a", "old", "b")
+	})
+}
+
+func TestOrganizersDialogHoldsUpNoHistory(t *testing.T) {
+	answers := make(chan bool)
+	r := newRig(t, standin.Options{Dialog: func(ctx context.Context, tool string) bool {
+		if tool != organizer {
+			return true
+		}
+		select {
+		case allow, open := <-answers:
+			return allow || !open
+		case <-ctx.Done():
+			return false
+		}
+	}})
+	r.burp.Organize(get("x"), ok("x"), "")
+	w := r.watch(r.link)
+	hears := w.hearInbox()
+	hears(feed.WaitingFor(feed.Inbox))
+	r.browse("a")
+	w.await(feed.Live, 1)
+	answers <- false
+	hears("The inbox is paused")
+	r.browse("b")
+	w.await(feed.Live, 2)
+	if n := len(r.burp.Calls(organizer)); n != 1 {
+		t.Errorf("Burp asked %d times", n)
+	}
+	close(answers)
+	w.Wake(false)
+	hears("inbox: 1 from")
+}
+
+func TestNoListIsPulledFromAnotherProject(t *testing.T) {
+	r := newRig(t, standin.Options{})
+	r.browse("a")
+	r.sync(feed.Pulled{Added: 1})
+	r.restartBurp()
+	r.burp.AddSocketMessage(httpmsg.ToClient, "theirs")
+	r.burp.Organize(get("x"), ok("x"), "")
+	if added, err := r.link.Pull(t.Context(), feed.Inbox); added != 0 || err == nil {
+		t.Errorf("beside an empty history: %d, %v", added, err)
+	}
+	r.browse("x")
+	for _, list := range []feed.List{feed.Sockets, feed.Issues, feed.Inbox} {
+		if _, err := r.link.Pull(t.Context(), list); !errors.Is(err, feed.ErrOtherProject) {
+			t.Errorf("%s: %v", list, err)
+		}
+	}
+	r.must(r.link.Accept(t.Context()))
+	if added, err := r.link.Pull(t.Context(), feed.Sockets); added != 1 || err != nil {
+		t.Errorf("once accepted: %d, %v", added, err)
+	}
+}

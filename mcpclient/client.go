@@ -1,0 +1,182 @@
+// Package mcpclient calls the tools of an MCP server, over SSE, Streamable HTTP or a program's
+// pipes. It connects on first use and again after the connection dies, and never repeats a call.
+package mcpclient
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	handshakeLimit = 5 * time.Second
+	// A message of 64 MiB can take six times that as JSON.
+	maxEvent = 6 * (64 << 20)
+)
+
+// How a call can fail without an answer.
+var (
+	ErrNotSent      = errors.New("the call was not sent")
+	ErrLost         = errors.New("the call was sent, but no answer came")
+	ErrUnauthorized = errors.New("the server refused the token, or wants one") // status 401; it comes with ErrNotSent
+)
+
+// Transport is how a server at an endpoint is spoken to.
+type Transport int
+
+// The transports.
+const (
+	SSE        Transport = iota // if the endpoint gives 404, /sse below it is tried
+	Streamable                  // Streamable HTTP
+	Either                      // Streamable HTTP, or else SSE
+)
+
+// Options describe a server.
+type Options struct {
+	Endpoint  string
+	Transport Transport
+	// Start, in place of an endpoint, starts a program and returns its pipes. Closing them, once or more, must end it.
+	Start   func(context.Context) (io.ReadWriteCloser, error)
+	Version string // belay's
+	// Token is asked once per connection for a bearer token, which goes to Endpoint's origin only. It may return none.
+	Token func(context.Context) (string, error)
+	TLS   *tls.Config
+	// BeforeDial is called before each stream is opened. Its error refuses the stream, and is wrapped in that of the call.
+	BeforeDial func(ctx context.Context, stream *url.URL) error
+	Handshake  time.Duration // its limit; 5 s if zero
+	MaxMessage int           // in bytes; 384 MiB if zero
+}
+
+// Client talks to one server. It is safe for concurrent use.
+type Client struct {
+	options  Options
+	endpoint *url.URL        // nil for a program
+	open     context.Context // ends with Close
+	shut     context.CancelFunc
+	// slot holds the connection, or nil. Taking it is a lock that a context can end.
+	slot chan *connection
+}
+
+// New returns a client. It connects on first use.
+func New(o Options) (*Client, error) {
+	o.Handshake, o.MaxMessage = cmp.Or(o.Handshake, handshakeLimit), cmp.Or(o.MaxMessage, maxEvent)
+	c := &Client{options: o, slot: make(chan *connection, 1)}
+	if o.Start == nil {
+		u, err := url.Parse(o.Endpoint)
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return nil, errors.New("the address is not an http or https URL; correct it")
+		}
+		c.endpoint = u
+	}
+	c.open, c.shut = context.WithCancel(context.Background())
+	c.slot <- nil
+	return c, nil
+}
+
+// Call runs a tool. An error wraps ErrNotSent or ErrLost; after ErrLost the
+// tool may have run, or may run yet.
+func (c *Client) Call(ctx context.Context, tool string, arguments map[string]any) (Result, error) {
+	// A server may hold the POST open while the tool runs, so ending the stream does not end the wait.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.open, cancel)()
+	if arguments == nil {
+		arguments = map[string]any{} // nil is sent as null, which servers refuse
+	}
+	for redialled := false; ; redialled = true {
+		conn, err := c.connection(ctx)
+		if err != nil {
+			return Result{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+		}
+		// A connection can be dead before that shows. A call that it never delivered gets a new one.
+		result, err := conn.call(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+		if redialled || !errors.Is(err, ErrNotSent) {
+			return result, err
+		}
+	}
+}
+
+// Server returns the name that the server gave itself, on the connection that
+// calls use. An error wraps ErrNotSent.
+func (c *Client) Server(ctx context.Context) (string, error) {
+	conn, err := c.connection(ctx)
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", ErrNotSent, err)
+	}
+	if info := conn.session.InitializeResult().ServerInfo; info != nil {
+		return info.Name, nil
+	}
+	return "", nil
+}
+
+func (conn *connection) call(ctx context.Context, params *mcp.CallToolParams) (Result, error) {
+	var d delivery
+	d.connected.Store(conn.piped) // a pipe does not tell what was read from it
+	answer, err := unblocked(d.watch(ctx), conn.session.CallTool, params)
+	if err == nil {
+		d.putBack(answer)
+		return resultOf(answer), nil
+	}
+	turnedAway := d.turnedAway.Load()
+	if message, refused := refusalIn(err); refused && !turnedAway {
+		return Result{Text: message, IsError: true}, nil
+	}
+	if ctx.Err() == nil {
+		conn.hangUp()
+	} else {
+		turnedAway = false // that may have been the SDK's notice of the cancel, and not the call
+	}
+	if d.connected.Load() && !turnedAway {
+		return Result{}, fmt.Errorf("%w: %w", ErrLost, err)
+	}
+	return Result{}, fmt.Errorf("%w: %w", ErrNotSent, err)
+}
+
+// unblocked makes a request that ends with ctx, even if it is stuck in a pipe that nobody reads.
+func unblocked[P, R any](ctx context.Context, request func(context.Context, P) (*R, error), params P) (*R, error) {
+	const grace = 100 * time.Millisecond // lets the SDK finish, if it can
+	var answer *R
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		answer, err = request(ctx, params)
+		done <- err
+	}()
+	stuck := make(chan struct{})
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { close(stuck) }) })()
+	select {
+	case err := <-done:
+		return answer, err
+	case <-stuck:
+		return nil, ctx.Err()
+	}
+}
+
+// Close ends the connection for good, and with it any call that waits and any program.
+func (c *Client) Close() error {
+	const patience = 2 * time.Second
+	c.shut()
+	if c.options.Start == nil && c.options.Transport == SSE {
+		return nil // a stream needs no goodbye
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	select {
+	case conn := <-c.slot:
+		if c.slot <- conn; conn != nil {
+			select {
+			case <-conn.gone:
+			case <-ctx.Done():
+			}
+		}
+	case <-ctx.Done():
+	}
+	return nil
+}
