@@ -1,0 +1,136 @@
+package standin
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"belay/internal/httpmsg"
+)
+
+var lengthHeader = regexp.MustCompile(`(?i)\r\ncontent-length:[^\r]*`)
+
+func (b *Burp) requestTools() []tool {
+	const target, h2 = " targetHostname targetPort usesHttps", "pseudoHeaders headers requestBody"
+	stage := func(done string) func(arguments) string {
+		return func(a arguments) string {
+			if b.record(a, a.Content); b.options.Agent == nil {
+				return "Executed tool"
+			}
+			return done
+		}
+	}
+	return []tool{
+		{official: "send_http1_request", agent: "http1_request", takes: "content" + target, unsafe: true, scoped: true, run: b.send},
+		{official: "send_http2_request", agent: "http2_request", takes: h2 + target, unsafe: true, scoped: true, run: b.send},
+		{official: "create_repeater_tab", agent: "repeater_tab", takes: "tabName content" + target, unsafe: true, scoped: true, run: stage("Repeater tab created")},
+		{official: "create_repeater_tab_http2", takes: "tabName " + h2 + target, recent: true, run: stage("")},
+		{official: "send_to_intruder", agent: "intruder", takes: "tabName content" + target, unsafe: true, scoped: true, run: stage("Sent to Intruder")},
+		{agent: "intruder_prepare", takes: "tabName content" + target, unsafe: true, scoped: true, run: stage("Intruder tab created")},
+	}
+}
+
+func (b *Burp) send(a arguments) string {
+	if !b.allowed(a.tool) {
+		return "Send HTTP request denied by Burp Suite"
+	}
+	sent, outcome := b.record(a, a.Content), "null"
+	if response, err := b.roundTrip(sent.Target, sent.Request); err == nil {
+		outcome = javaString(response)
+	}
+	return fmt.Sprintf("HttpRequestResponse{httpRequest=%s, httpResponse=%s, messageAnnotations=Annotations{comment='', highlightColor=NONE}}",
+		javaString(sent.Request), outcome)
+}
+
+func (b *Burp) record(a arguments, content string) Sent {
+	sent := Sent{Tool: a.tool, Target: a.target()}
+	for _, r := range b.rewrite(a, content) {
+		sent.Request = append(sent.Request, byte(r))
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.sent = append(b.sent, sent)
+	return sent
+}
+
+// rewrite does to a request what the tool does.
+func (b *Burp) rewrite(a arguments, content string) string {
+	switch {
+	case a.PseudoHeaders != nil:
+		return http2Text(a)
+	case a.tool == "http1_request":
+		content = strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n").Replace(content)
+		head, body, _ := strings.Cut(content, "\r\n\r\n")
+		if at := lengthHeader.FindStringIndex(head); at != nil && body != "" {
+			return fmt.Sprint(content[:at[0]], "\r\nContent-Length: ", len(body), content[at[1]:]) // in UTF-8
+		}
+		return content
+	case a.tool == "intruder_prepare" || strings.HasPrefix(a.tool, "scan_") || b.options.Older && a.tool == "send_http1_request":
+		return strings.NewReplacer("\r", "", "\n", "\r\n").Replace(content)
+	case b.oneClient():
+		return content
+	}
+	m := httpmsg.Parse([]byte(content))
+	return strings.NewReplacer(`\r\n`, "\r\n", `\n`, "\r\n", `\r`, "", "\r", "", "\n", "\r\n").Replace(string(m.Head)) + string(m.Body)
+}
+
+// http2Text is how Burp shows a request that was given as maps, whose order counts.
+func http2Text(a arguments) string {
+	pseudo := map[string]string{}
+	for name, value := range a.PseudoHeaders {
+		pseudo[strings.TrimPrefix(name, ":")] = value
+	}
+	text := pseudo["method"] + " " + pseudo["path"] + " HTTP/2\r\n"
+	if host, given := pseudo["authority"]; given {
+		text += "Host: " + host + "\r\n"
+	}
+	headers := json.NewDecoder(bytes.NewReader(a.Headers))
+	for _, _ = headers.Token(); headers.More(); {
+		name, _ := headers.Token()
+		value, _ := headers.Token()
+		text += fmt.Sprintf("%s: %s\r\n", strings.ToLower(fmt.Sprint(name)), value)
+	}
+	return text + "\r\n" + a.RequestBody
+}
+
+// roundTrip returns the bytes of the response as they came.
+func (b *Burp) roundTrip(target httpmsg.Target, request []byte) ([]byte, error) {
+	const patience = 10 * time.Second
+	address, routed := b.options.Routes[net.JoinHostPort(target.Host, strconv.Itoa(target.Port))]
+	if !routed {
+		return nil, errors.New("no route")
+	}
+	conn, err := net.DialTimeout("tcp", address, patience)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(patience))
+	h2 := httpmsg.Parse(request).Version() == "HTTP/2" // played as HTTP/1.1, and shown as Burp shows it
+	if h2 {
+		request = bytes.Replace(request, []byte(" HTTP/2\r\n"), []byte(" HTTP/1.1\r\n"), 1)
+	}
+	if _, err := conn.Write(request); err != nil {
+		return nil, err
+	}
+	var raw bytes.Buffer
+	response, err := http.ReadResponse(bufio.NewReader(io.TeeReader(conn, &raw)), &http.Request{Method: httpmsg.Parse(request).Method()})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	_, err = io.Copy(io.Discard, response.Body)
+	if h2 {
+		return bytes.Replace(raw.Bytes(), []byte("HTTP/1.1"), []byte("HTTP/2"), 1), err
+	}
+	return raw.Bytes(), err
+}
