@@ -1,0 +1,99 @@
+// Package bundle packs the record of one chat for the client.
+package bundle
+
+import (
+	"archive/zip"
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"belay/config"
+	"belay/internal/activity"
+	"belay/internal/audit"
+	"belay/internal/jsonline"
+	"belay/internal/mdtext"
+)
+
+// A Bundle is what is to be packed.
+type Bundle struct {
+	Log        *audit.Snapshot
+	Subject    Subject
+	Verdict    string // on the whole log
+	Transcript string // of a saved chat, redacted already
+	Turns      int    // in that
+
+	Engagement, Version string
+	Settings            config.Settings
+	Now                 time.Time
+	// Redact is applied to the records again, as a secret may have been learned since they were written.
+	Redact func(string) string
+}
+
+type file struct{ name, text string }
+
+// Write writes the bundle as a zip archive.
+func (b Bundle) Write(to io.Writer) error {
+	files, err := b.files()
+	if err != nil {
+		return err
+	}
+	archive := zip.NewWriter(to)
+	for _, f := range files {
+		header := &zip.FileHeader{Name: f.name, Method: zip.Deflate, Modified: b.Now}
+		header.SetMode(0o600)
+		w, err := archive.CreateHeader(header)
+		if err == nil {
+			_, err = io.WriteString(w, f.text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+func (b Bundle) files() ([]file, error) {
+	x, err := extractOf(b.Log, b.Subject)
+	if err != nil {
+		return nil, err
+	}
+	var hashes []byte
+	for i := range x.records {
+		x.records[i].Record = x.records[i].Redacted(b.Redact)
+		r := x.records[i]
+		r.Body, r.Arguments = "", ""
+		line, err := jsonline.Marshal(r)
+		if err != nil {
+			return nil, err
+		}
+		hashes = append(hashes, line...)
+	}
+	settings, err := b.settings(x.records)
+	files := []file{
+		{"account.md", b.account(x)}, {"transcript.md", cmp.Or(b.Transcript, transcriptOf(x.records))},
+		{"records.jsonl", string(hashes)}, {"settings.toml", settings},
+	}
+	var sums strings.Builder
+	for _, f := range files {
+		fmt.Fprintf(&sums, "%s  %s\n", activity.Hash(f.text), f.name)
+	}
+	return append(files, file{"SHA256SUMS", sums.String()}), err
+}
+
+// transcriptOf stands in for a chat that is not saved, with what a verbose log has of it.
+func transcriptOf(records []audit.Record) string {
+	var parts []string
+	for _, r := range records {
+		for _, text := range []string{r.Arguments, r.Body} {
+			if text != "" {
+				parts = append(parts, fmt.Sprintf("## Record %d: %s\n\n%s\n", r.Seq, mdtext.Span(strings.TrimSpace(string(r.Kind)+" "+r.Tool)), mdtext.Block(text)))
+			}
+		}
+	}
+	if len(parts) == 0 {
+		return "# No transcript\n\nThere is no saved chat, and the audit log kept hashes of what was said, not the words.\n"
+	}
+	return "# Transcript\n\nThere is no saved chat, so this is taken from the audit log, redacted.\n\n" + strings.Join(parts, "\n")
+}
