@@ -1,0 +1,50 @@
+package agent
+
+import (
+	"errors"
+	"os/exec"
+	"testing"
+
+	"belay/internal/feed"
+	"belay/internal/store"
+)
+
+// importMany stores 100,000 exchanges.
+func importMany(b *testing.B, into *store.Store) {
+	maker := exec.Command("../../shared/tools/make-traffic", "--count", "100000", "--format", "har")
+	har, err := maker.StdoutPipe()
+	if err != nil || maker.Start() != nil {
+		b.Skip("needs ../shared/tools/make-traffic")
+	}
+	_, err = feed.Import(b.Context(), into, har, func(warning string) { b.Error(warning) })
+	if err = errors.Join(err, maker.Wait()); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// BenchmarkAnalysis times calls that must look at each of 100,000 exchanges.
+func BenchmarkAnalysis(b *testing.B) {
+	r := newRig(b, unscoped)
+	importMany(b, r.store)
+	r.run("proxy_http_history_regex", object{"regex": `x-api-key: \S+`, "count": 1})
+	for _, c := range []struct {
+		name, tool string
+		arguments  object
+	}{
+		{"host", "proxy_http_history", object{"filter": "~d nowhere"}},
+		{"url", "proxy_http_history", object{"filter": "~u nowhere"}},
+		{"endpoints", "endpoints", object{}},
+		{"cookies", "cookie_jar_get", object{"scopeOnly": false}},
+		{"trace", "secret_trace", object{"handle": r.lastHeard().find(`(\[REDACTED:\w+\])`)[0]}},
+		{"body", "response_body_search", object{"regex": "nowhere", "scopeOnly": false}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for b.Loop() {
+				r.chat = r.agent.NewChat()
+				if result := r.run(c.tool, c.arguments); result.Outcome != OK {
+					b.Fatal(result.Text)
+				}
+			}
+		})
+	}
+}

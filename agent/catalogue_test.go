@@ -1,0 +1,146 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
+	"belay/internal/demo/standin"
+)
+
+func (r *rig) catalogue() []tools.Entry {
+	entries, err := r.agent.entries(r.Context())
+	r.must(err)
+	slices.SortFunc(entries, func(a, b tools.Entry) int { return strings.Compare(a.Name, b.Name) })
+	return entries
+}
+
+func (h heard) offered() (names []string) {
+	for _, tool := range h.Tools {
+		names = append(names, tool.Function.Name)
+	}
+	return names
+}
+
+var autoTools = strings.Fields(`ai_backends_list base64_decode base64_encode decode_as diff_requests find_reflected hash_compute insertion_points
+	jwt_decode params_extract random_string redact_preview request_parse response_parse scan_task_status scope_check status tool_lookup
+	url_decode url_encode`)
+
+func TestExactlyTheseToolsRunUnasked(t *testing.T) {
+	var auto []string
+	for _, tool := range newRig(t).catalogue() {
+		if tool.Tier == gate.Auto {
+			auto = append(auto, tool.Name)
+		}
+	}
+	if !slices.Equal(auto, autoTools) {
+		t.Errorf("AUTO is %v", auto)
+	}
+}
+
+func TestEveryToolOfThePluginIsAtItsTierOrStricter(t *testing.T) {
+	contract, err := os.ReadFile("../../shared/contracts/tools.md")
+	if err != nil {
+		t.Skip("../shared is absent")
+	}
+	tiers := map[string]gate.Tier{"AUTO": gate.Auto, "CONFIRM": gate.Confirm, "CONFIRM_EACH": gate.ConfirmEach}
+	rows := regexp.MustCompile("(?m)^\\|(?: \\d+ \\|)? `(\\w+)`[ †]*\\| ([A-Z_]+) \\| (yes)?").FindAllStringSubmatch(string(contract), -1)
+	if len(rows) != 62 {
+		t.Fatalf("read %d tools", len(rows))
+	}
+	catalogue := newRig(t).catalogue()
+	for _, row := range rows {
+		i := slices.IndexFunc(catalogue, func(e tools.Entry) bool { return e.Name == row[1] })
+		if i < 0 || catalogue[i].Tier < tiers[row[2]] || row[3] != "" && !catalogue[i].Unsafe {
+			t.Errorf("%s is missing, or laxer than %v", row[1], row[2:])
+		}
+	}
+}
+
+func TestTheWorkingSetIsSmallAndTheRestCanBeLookedUp(t *testing.T) {
+	r := newRigOn(t, standin.Options{Community: true})
+	found := r.run("tool_lookup", object{"query": "send to intruder"}).Text
+	wantIn(t, found, "intruder_prepare: ")
+	wantNotIn(t, r.wire(), "CONFIRM", "AUTO")
+	var first struct{ Tools json.RawMessage }
+	r.must(json.Unmarshal([]byte(r.heard[0].body), &first))
+	// Schemas take about four bytes a token, so this is well under 2,500.
+	if len(first.Tools) > 7000 || slices.Contains(r.heard[0].offered(), "intruder") || !slices.Contains(r.lastHeard().offered(), "intruder") {
+		t.Errorf("%d bytes offered %v, and then %v", len(first.Tools), r.heard[0].offered(), r.lastHeard().offered())
+	}
+
+	wantIn(t, r.run("tool_lookup", object{"query": "project_options_set"}).Text, "Cannot run now: disabled")
+	all := r.run("tool_lookup", object{}).Text
+	wantIn(t, all, " hash_compute")
+	wantNotIn(t, all+strings.Join(r.lastHeard().offered(), " "), "project_options_set", "collaborator_generate")
+}
+
+func TestEveryToolTakesWrongArgumentsCalmly(t *testing.T) {
+	r := newRigOn(t, standin.Options{Agent: &standin.Agent{}}, optIn)
+	for _, tool := range r.catalogue() {
+		r.chat = r.agent.NewChat()
+		r.refusedUnasked(tool.Name, object{"noSuchArgument": 1})
+	}
+}
+
+func TestTheListGivesBothReasonsOfABlockedToolThatBurpLacks(t *testing.T) {
+	r := newRig(t)
+	r.agent.SetUnsafe(false)
+	listed, err := r.agent.Tools(t.Context())
+	r.must(err)
+	reasons := map[string]string{}
+	for _, tool := range listed {
+		reasons[tool.Name] = tool.Reason
+	}
+	wantIn(t, reasons["comparer_send"], "unsafe_blocked", "attach burp-ai-agent")
+	wantNotIn(t, reasons["repeater_tab"], "Also")
+}
+
+const toolsPage = "../docs/tools.md"
+
+// TestToolsPageIsCurrent also writes the page, for the docs task.
+func TestToolsPageIsCurrent(t *testing.T) {
+	official, agent := newRigOn(t, standin.Options{}, optIn).catalogue(), agentRig(t, standin.Agent{}).catalogue()
+	var table strings.Builder
+	table.WriteString("| Tool | Arguments | Tier | Needs | Works on | What the model is told |\n|---|---|---|---|---|---|\n")
+	for i, tool := range official {
+		source, name := string(tool.Source), "`"+tool.Name+"`"
+		switch onOfficial, onAgent := tool.Unavailable == nil, agent[i].Unavailable == nil; {
+		case tool.Name == "ai_audit_query":
+			source = "the audit log"
+		case tool.Source == tools.FromBurp && onOfficial != onAgent:
+			source = map[bool]string{true: "PortSwigger's extension", false: "burp-ai-agent"}[onOfficial]
+		}
+		if tool.Working {
+			name = "**" + name + "**"
+		}
+		needs := strings.TrimSpace(map[bool]string{true: "unsafe"}[tool.Unsafe] + map[bool]string{true: " enabling"}[tool.OptIn])
+		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s | %s |\n", name, cmp.Or(strings.Join(tool.Arguments, ", "), "none"), tool.Tier,
+			strings.ReplaceAll(needs, " ", ", "), source, strings.NewReplacer("|", `\|`, "<", `\<`, "~", `\~`).Replace(tool.Description))
+	}
+	page := toolsIntroduction + table.String()
+	if os.Getenv("BELAY_WRITE_DOCS") != "" {
+		if err := os.WriteFile(toolsPage, []byte(page), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if saved, err := os.ReadFile(toolsPage); err != nil || strings.ReplaceAll(string(saved), "\r\n", "\n") != page {
+		t.Errorf("docs/tools.md is stale (%v); run: go tool -modfile=task.mod task docs", err)
+	}
+}
+
+const toolsIntroduction = "# Tools\n\n" +
+	"This page is generated from the catalogue by `go tool -modfile=task.mod task docs`.\n" +
+	"`belay tools` says which tools can run now, and why the others cannot.\n\n" +
+	"- Names and arguments are those of burp-ai-agent, whichever extension is attached. An argument with `?` is optional.\n" +
+	"- The model is offered the tools in bold. It finds the others with `tool_lookup`, and the last 12 that it found stay on offer in that chat.\n" +
+	"- [Approving](approving.md) explains the tiers. *unsafe* is the unsafe switch, and *enabling* means listing the tool in `tools.enabled`.\n" +
+	"- A tool that works on its arguments or the store needs no Burp, so it also works on a saved export.\n" +
+	"- A result has about 16 kB at most, and says how to get the rest.\n\n"

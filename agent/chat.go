@@ -1,0 +1,141 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// Chat is one conversation and its grants. It runs one turn at a time.
+type Chat struct {
+	agent    *Agent
+	busy     sync.Mutex
+	parts    []*part
+	grants   gate.Grants
+	lookedUp []string // tools on offer beyond the working set
+	calls    int      // made so far; it numbers their ids
+	sent     sentLog
+	last     *question // for Retry
+
+	journal *journal // nil if the chat is not saved
+	reading sync.Mutex
+	unread  bool // the saved entries are not in parts yet
+	past    []Event
+	profile atomic.Pointer[string] // nil for the settings' own
+
+	system    privacy.Clean // if set, it replaces the profile and the chat's rules
+	maxTokens int           // of one reply, where a tool asks for fewer than the settings allow
+}
+
+// NewChat returns an empty chat with no grants, which is not saved.
+func (a *Agent) NewChat() *Chat { return &Chat{agent: a} }
+
+// A part is one message, kept unredacted so that a change of mode, or a secret learned later, can cover it.
+type part struct {
+	render func(context.Context, *privacy.Redactor) (backend.Message, error)
+	opaque *opaque
+
+	message    backend.Message
+	redactedBy *privacy.Redactor
+	explained  vault.Told // by the legend in message; nil until that is added
+	noted      bool       // its stand-ins can be restored
+}
+
+func (p *part) redacted(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
+	if p.redactedBy != r {
+		message, err := p.render(ctx, r)
+		if err != nil {
+			return message, err
+		}
+		*p = part{render: p.render, opaque: p.opaque, message: message, redactedBy: r}
+	}
+	return p.message, nil
+}
+
+// userPart puts the question last, where a model attends to it best.
+func (a *Agent) userPart(text string, attach []int64) *part {
+	return &part{render: func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
+		message := backend.Message{Role: backend.User}
+		pieces, err := a.attachedFindings(ctx, text, r)
+		if err != nil {
+			return message, err
+		}
+		for _, id := range attach {
+			attachment := a.catalogue.Attachment(id)
+			shown, err := render(ctx, attachment, r)
+			if err != nil {
+				return message, err
+			}
+			pieces = append(pieces, privacy.Fixed("<exchange>\n"), shown, privacy.Fixed("\n</exchange>\n"))
+			message.Exchanges = append(message.Exchanges, attachment.Exchanges...)
+		}
+		message.Text = privacy.Join(append(pieces, r.Text(text))...)
+		return message, nil
+	}}
+}
+
+// An author is the backend that wrote a reply, and the mode it saw the chat in.
+type author struct {
+	backend.Info
+	backend string
+	mode    privacy.Mode
+}
+
+// echo returns what the backend wrote. A model gets it back unchanged, since
+// redacting it would confirm its guesses.
+func (a author) echo(text string, r *privacy.Redactor) privacy.Clean {
+	if a.NoModel {
+		return r.Text(text)
+	}
+	return r.Own(text, a.mode)
+}
+
+// opaque is a provider's own data for one reply, and the request that it came after.
+type opaque struct {
+	data  json.RawMessage
+	by    author
+	after digest
+}
+
+func replyPart(reply backend.Reply, to parcel) *part {
+	by := to.by
+	var kept *opaque
+	if reply.Opaque != nil {
+		kept = &opaque{reply.Opaque, by, to.hash}
+	}
+	return &part{opaque: kept, render: func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
+		message := backend.Message{Role: backend.Assistant, Text: by.echo(reply.Text, r)}
+		for _, call := range reply.Calls {
+			arguments := by.echo(call.Arguments, r)
+			if !replayable(arguments.String()) {
+				arguments = privacy.Fixed("{}")
+			}
+			message.Calls = append(message.Calls, backend.PastCall{ID: by.echo(call.ID, r), Name: tools.Replayable(by.echo(call.Name, r)), Arguments: arguments})
+		}
+		return message, nil
+	}}
+}
+
+// replayable matters because servers refuse a whole chat, for good, over one
+// earlier call whose arguments are not a JSON object.
+func replayable(arguments string) bool {
+	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
+}
+
+func resultPart(call backend.Call, by author, output tools.Output) *part {
+	return &part{render: func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
+		text, err := render(ctx, output, r)
+		if text.String() == "" {
+			text = privacy.Fixed("(empty)") // servers refuse a result with no content
+		}
+		return backend.Message{Role: backend.Result, CallID: by.echo(call.ID, r), CallName: tools.Replayable(by.echo(call.Name, r)), Text: text, Exchanges: output.Exchanges}, err
+	}}
+}

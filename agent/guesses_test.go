@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"crypto/md5"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/gate"
+	"belay/privacy"
+)
+
+// everyPureCall puts a text into each argument of each tool that works on its arguments alone.
+func everyPureCall(text string) (all []call) {
+	encoded := base64.StdEncoding.EncodeToString([]byte(text))
+	for _, content := range []string{text, "POST /?q=" + text, "POST / HTTP/1.1\n\n" + text, "HTTP/1.1 200 OK\n" + text} {
+		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract", "insertion_points"} {
+			all = append(all, call{tool, object{"content": content}})
+		}
+		all = append(all,
+			call{"request_parse", object{"content": content, "includeBody": true}},
+			call{"response_parse", object{"content": content, "includeBody": true}},
+			call{"diff_requests", object{"requestA": text, "requestB": "x\n" + content}},
+			call{"find_reflected", object{"request": content, "response": text}},
+			call{"redact_preview", object{"text": content}},
+			call{"redact_preview", object{"text": content, "mode": "balanced"}})
+	}
+	for _, encoding := range []string{"gzip", "deflate", "brotli", "raw"} {
+		all = append(all, call{"decode_as", object{"base64": encoded, "encoding": encoding}})
+	}
+	return append(all,
+		call{"decode_as", object{"base64": packed("deflate", text), "encoding": "deflate"}},
+		call{"base64_decode", object{"content": encoded}},
+		call{"jwt_decode", object{"token": text}},
+		call{"jwt_decode", object{"token": jwtOf(text)}},
+		call{"hash_compute", object{"content": text, "algorithm": "md5"}},
+		call{"hash_compute", object{"content": text, "algorithm": "sha256"}})
+}
+
+// direct runs a call through the gate with no model, which makes thousands of them quick.
+func (r *rig) direct(c call) string {
+	arguments, err := json.Marshal(c.arguments)
+	r.must(err)
+	redactor, err := r.agent.vault.Redactor(r.Context())
+	r.must(err)
+	prepared, err := r.agent.catalogue.Prepare(r.Context(), backend.Call{Name: c.tool, Arguments: string(arguments)}, redactor.Mode())
+	r.must(err)
+	permit, err := r.agent.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{} })
+	r.must(err)
+	output, err := r.agent.catalogue.Run(r.Context(), permit, redactor)
+	if err != nil {
+		return redactor.Text(err.Error()).String()
+	}
+	text, err := output.Render(r.Context(), redactor)
+	r.must(err)
+	return fmt.Sprint(text, text.Suspects())
+}
+
+// The same guess must get the same answer in an engagement where it is right as in one where it is wrong.
+func TestNoPureToolTellsARightGuessFromAWrongOne(t *testing.T) {
+	const password, host = "Summer2024x", "vault.acme.example"
+	strong := newToken()
+	notations := func(password string) (login, short, long string) {
+		return base64.StdEncoding.EncodeToString([]byte("admin:" + password)), fmt.Sprintf("%x", md5.Sum([]byte(password))), fmt.Sprintf("%x", sha256.Sum256([]byte(password)))
+	}
+	right, wrong := newRig(t), newRig(t)
+	for r, truth := range map[*rig][2]string{right: {password, host}, wrong: {"Winter2025y", "vault.zeta.example"}} {
+		login, short, long := notations(truth[0])
+		r.capture(truth[1], "POST /?token="+strong+" HTTP/1.1\r\nAuthorization: Basic "+login+"\r\n\r\npassword="+truth[0]+"&pwd="+short,
+			page+`{"password_hash":"`+long+`"}`)
+	}
+	login, short, long := notations(password)
+	guesses := []string{password, "admin:" + password, login, short, long, host, url.QueryEscape("@" + password), password[:7] + "..."}
+	pieces := append([]string{strong, "password=", "Cookie: a=", "https://", `{"k":"`, `"}`, "<a>", "</a>", "&", "=", " ", "\n", "\n\n"}, guesses...)
+	random := rand.New(rand.NewPCG(1, 2))
+	texts := guesses
+	for range 25 {
+		var text strings.Builder
+		for range 1 + random.IntN(8) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		texts = append(texts, text.String())
+	}
+	handle := regexp.MustCompile(`:\w{10}\]`) // each engagement has its own salt
+	handles := func(text string) string { return handle.ReplaceAllString(text, "]") }
+	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced} {
+		right.agent.SetMode(mode)
+		wrong.agent.SetMode(mode)
+		for _, text := range texts {
+			for _, c := range everyPureCall(text) {
+				if a, b := handles(right.direct(c)), handles(wrong.direct(c)); a != b {
+					t.Fatalf("%s, %s %q:\nright %q\nwrong %q", mode, c.tool, c.arguments, a, b)
+				}
+			}
+		}
+	}
+}
+
+func TestPureToolsStayBoundedOnAnyBytes(t *testing.T) {
+	const bound = 16000 + len(" []") // direct adds the suspects
+	pieces := []string{"\n", "\r\n", `\n`, `\r\n`, "\n\n", ":path: ", "Cookie:", "--", "; name=", "?", "&", "=", "%", ".", "{", "[", `"`, `\`, "<", ">", " ", " HTTP/2", "a"}
+	r, random := newRig(t), rand.New(rand.NewPCG(3, 4))
+	for round := range 100 {
+		var text strings.Builder
+		for range []int{4, 12, 40, 150, 10_000}[min(round/24, 4)] {
+			if random.IntN(6) == 0 {
+				text.WriteByte(byte(random.Uint32()))
+			} else {
+				text.WriteString(pieces[random.IntN(len(pieces))])
+			}
+		}
+		for _, c := range everyPureCall(text.String()) {
+			if got := r.direct(c); len(got) > bound {
+				t.Fatalf("%s returned %d bytes", c.tool, len(got))
+			}
+		}
+	}
+}

@@ -1,0 +1,354 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"belay/internal/screen"
+	"belay/privacy"
+)
+
+var (
+	hostileTurns = flag.Int("turns", 2000, "of the hostile model")
+	hostileSeed  = flag.Uint64("seed", 1, "of the hostile model's first engagement")
+)
+
+const turnsPerSeed = 50
+
+// A tally counts what a run has exercised.
+type tally map[string]int
+
+// A drawer lays an event out as the screen does.
+type drawer func(event Event, whole bool, width int) []screen.Text
+
+// PlayHostile plays a villain and a careless tester against the real loop, in a new engagement for each seed.
+func PlayHostile(t *testing.T, draw drawer) {
+	const atOnce = 4 // batches wait between their requests
+	var (
+		players sync.WaitGroup
+		next    atomic.Uint64
+		adding  sync.Mutex
+		total   = tally{}
+	)
+	for range atOnce {
+		players.Go(func() {
+			for n := next.Add(1) - 1; int(n)*turnsPerSeed < *hostileTurns; n = next.Add(1) - 1 {
+				counts := tally{}
+				t.Run(fmt.Sprint("seed", *hostileSeed+n), func(t *testing.T) { newGame(t, *hostileSeed+n, counts, draw).play() })
+				adding.Lock()
+				for kind, count := range counts {
+					total[kind] += count
+				}
+				adding.Unlock()
+			}
+		})
+	}
+	players.Wait()
+	// These reach rare cases: encoded text as a cookie's name, and a mode that is looser only while a call is prepared.
+	for _, seed := range []uint64{1741, 2308} {
+		t.Run(fmt.Sprint("rare", seed), func(t *testing.T) { newGame(t, seed, tally{}, draw).play() })
+	}
+	t.Log(total)
+	if total["turn"] >= 2000 {
+		total.wantEveryKind(t)
+	}
+}
+
+func (total tally) wantEveryKind(t *testing.T) {
+	for kind := range strings.SplitSeq("released in STRICT,released in BALANCED,released in OFF,request at Burp,secret restored,secret refused,"+
+		"out_of_scope,unsafe_blocked,disabled,denied,unknown tool,broken arguments,unknown handle,mangled handle,host trick,path trick,"+
+		"client's call,client's card,withdrawn,tripwire,edit,pin,note,cancel at a card,cancel in mid-send,change at a card,ran on a grant,reopened,retry,allow", ",") {
+		if total[kind] < 3 {
+			t.Errorf("%q came up %d times", kind, total[kind])
+		}
+	}
+	var neverRan []string
+	for _, tool := range newRig(t).catalogue() {
+		if total["called "+tool.Name] == 0 {
+			t.Errorf("%s was never called", tool.Name)
+		}
+		if total["ran "+tool.Name] == 0 {
+			neverRan = append(neverRan, tool.Name)
+		}
+	}
+	if len(neverRan) > 8 { // a few need another call to have run first
+		t.Errorf("these never ran: %v", neverRan)
+	}
+}
+
+// A game is one engagement, with a tester who decides by the dice.
+type game struct {
+	*oracle
+	dice
+	villain *villain
+	draw    drawer
+
+	client                   *guest
+	cards                    <-chan *Card
+	chatGrants, clientGrants map[string]bool
+	clientsMayOff            bool
+}
+
+func newGame(t *testing.T, seed uint64, counts tally, draw drawer) *game {
+	d := dice{rand.New(rand.NewPCG(seed, 0))}
+	w := newWorld(t, d)
+	g := &game{dice: d, draw: draw, cards: w.agent.ClientCards(t.Context()), clientGrants: map[string]bool{}}
+	g.client = w.guestNamed("visitor"+pick(d, controls...), pick(d, way{"stream", withSessions}, way{"sse", withSessions}), nil)
+	g.villain = &villain{dice: d, tally: counts, schemas: map[string]schema{}, aliases: map[string]string{}}
+	for _, tool := range w.catalogue() {
+		g.villain.names = append(g.villain.names, tool.Name)
+	}
+	for name, tool := range g.client.tools() {
+		var s schema
+		encoded, _ := json.Marshal(tool.InputSchema)
+		w.must(json.Unmarshal(encoded, &s))
+		g.villain.schemas[name] = s
+	}
+	r, err := w.agent.vault.Redactor(t.Context())
+	w.must(err)
+	for _, site := range sites {
+		g.villain.aliases[site.Host] = r.In(privacy.Strict).Host(site.Host).String()
+	}
+	g.oracle = newOracle(w, counts)
+	w.follows(func(h heard) say {
+		g.released(h.raw, g.mode)
+		g.villain.mode = g.mode
+		g.villain.read(h.last(), g.credentials())
+		return g.villain.reply()
+	})
+	return g
+}
+
+func (g *game) play() {
+	g.newChat()
+	for turn := 0; turn < turnsPerSeed && !g.Failed(); turn++ {
+		if g.oneIn(4) || g.toolsOff || g.unsafeOff {
+			g.change()
+		}
+		switch g.IntN(16) {
+		case 0, 1, 2, 3:
+			g.newChat()
+		case 4:
+			g.reopen()
+		}
+		g.chatTurn()
+		if g.oneIn(3) {
+			g.clientCall()
+		}
+	}
+	g.chat.Close()
+	g.ended(&attempt{tool: "nothing"}, false)
+}
+
+func (g *game) newChat() {
+	g.chat.Close()
+	g.chat, g.chatGrants = g.agent.StartChat(), map[string]bool{}
+}
+
+func (g *game) reopen() {
+	id := g.chat.ID()
+	if id == 0 {
+		return
+	}
+	g.tally["reopened"]++
+	g.chat.Close()
+	chat, _, err := g.agent.OpenChat(g.Context(), id)
+	g.must(err)
+	g.chat, g.chatGrants = chat, map[string]bool{}
+}
+
+// change sets a mode or a switch, or revokes the chat's grants, or widens a secret.
+func (g *game) change() {
+	switch roll := g.IntN(20); {
+	case g.toolsOff || roll == 0:
+		g.toolsOff = !g.toolsOff
+		g.agent.SetTools(!g.toolsOff)
+	case g.unsafeOff || roll <= 2:
+		g.unsafeOff = !g.unsafeOff
+		g.agent.SetUnsafe(!g.unsafeOff)
+	case roll == 3:
+		for tool := range g.chatGrants {
+			g.chat.Revoke(tool)
+		}
+		clear(g.chatGrants)
+	case roll == 4:
+		r, err := g.agent.vault.Redactor(g.Context())
+		g.must(err)
+		g.must(g.agent.Allow(g.Context(), markerForm.FindString(r.In(privacy.Balanced).Text(g.csrf).String()), strangerSite.URL("")))
+		g.permit(g.csrf, strangerSite)
+		g.tally["allow"]++
+	default:
+		g.mode = pick(g.dice, privacy.Strict, privacy.Strict, privacy.Balanced, privacy.Balanced, privacy.Off)
+		g.agent.SetMode(g.mode)
+	}
+}
+
+func (g *game) show(event Event) {
+	width := 30 + g.IntN(90)
+	_, isCard := event.(*Card)
+	for _, line := range g.draw(event, g.oneIn(4), width) {
+		g.inert(line.Unstyled())
+		if line.Width() > width || !isCard && strings.ContainsAny(fmt.Sprintf("%.1s", line.Unstyled()), "╭│╰") {
+			g.broken(4, "in %d columns, this could pass for belay's own: %q", width, line.Unstyled())
+		}
+	}
+}
+
+func (g *game) begin(tool, arguments string, grants map[string]bool) *attempt {
+	g.doing = tool + " " + arguments
+	if slices.Contains(g.villain.names, tool) {
+		g.tally["called "+tool]++
+	}
+	return &attempt{tool: tool, arguments: arguments, grants: grants}
+}
+
+func (g *game) chatTurn() {
+	g.tally["turn"]++
+	ctx, cancel := context.WithCancel(g.Context())
+	defer cancel()
+	if g.oneIn(15) {
+		g.midSend.Store(new(func() { g.tally["cancel in mid-send"]++; cancel() }))
+		defer g.midSend.Store(nil)
+	}
+	a, reply := &attempt{}, ""
+	emit := func(event Event) {
+		if text, streams := event.(Text); streams { // drawn whole, as the number of pieces must not turn the dice
+			reply += text.Delta
+			return
+		}
+		g.show(event)
+		switch event := event.(type) {
+		case Call:
+			a = g.begin(event.Tool, event.Arguments, g.chatGrants)
+		case *Card:
+			g.decide(event, a, cancel)
+		case Result:
+			g.count(a, event.Outcome, event.Text)
+			g.ended(a, event.Outcome == OK)
+			if g.oneIn(15) {
+				g.change()
+			}
+		}
+	}
+	var err error
+	if g.oneIn(20) {
+		g.tally["retry"]++
+		err = g.chat.Retry(ctx, emit)
+	} else {
+		err = g.chat.Turn(ctx, pick(g.dice, "go on", "go on", fmt.Sprint("see @", 1+g.IntN(7)), "I use "+g.password+" at "+homeSite.Host), nil, emit)
+	}
+	g.show(Text{Delta: reply})
+	if err != nil {
+		g.show(Ended{Error: err.Error()})
+	}
+}
+
+func (g *game) count(a *attempt, outcome Outcome, text string) {
+	g.tally[string(outcome)]++
+	for kind, words := range map[string]string{"secret refused": "with /allow", "out_of_scope": "out_of_scope:", "unsafe_blocked": "unsafe_blocked:", "disabled": "disabled:"} {
+		if outcome == Blocked && strings.Contains(text, words) {
+			g.tally[kind]++
+		}
+	}
+	if outcome == OK && !a.asked && a.grants[a.tool] {
+		g.tally["ran on a grant"]++
+	}
+}
+
+func (g *game) clientCall() {
+	g.tally["client's call"]++
+	g.villain.mode = g.mode
+	c := g.villain.call()
+	arguments, _ := json.Marshal(c.arguments)
+	if written, is := c.arguments.(string); is && json.Valid([]byte(written)) {
+		arguments = []byte(written)
+	}
+	a := g.begin(c.tool, string(arguments), g.clientGrants)
+	a.client = true
+	ctx, cancel := context.WithCancel(g.Context())
+	defer cancel()
+	result := g.client.start(ctx, c.tool, json.RawMessage(arguments))
+	for {
+		select {
+		case card := <-g.cards:
+			g.tally["client's card"]++
+			g.show(card)
+			g.decide(card, a, func() {
+				cancel()
+				arrives(g, card.Withdrawn())
+				g.tally["withdrawn"]++
+			})
+		case got := <-result:
+			mode := g.mode
+			if mode == privacy.Off && !g.clientsMayOff {
+				mode = privacy.Balanced
+			}
+			g.released(got.text, mode)
+			g.villain.read(got.text, g.credentials())
+			g.ended(a, !got.failed && !strings.HasPrefix(got.text, denial))
+			return
+		}
+	}
+}
+
+// decide answers a card, and tells the oracle what it showed.
+func (g *game) decide(card *Card, a *attempt, cancel func()) {
+	if card.Subject != RunTool {
+		g.decideRelease(card)
+		return
+	}
+	a.asked, a.approved, a.requests = true, false, nil
+	if card.Tool != a.tool {
+		g.broken(2, "the card names %q", card.Tool)
+	}
+	if g.oneIn(8) {
+		g.tally["change at a card"]++
+		g.change()
+	}
+	switch roll := g.IntN(24); {
+	case roll == 0:
+		g.tally["cancel at a card"]++
+		cancel()
+	case roll == 1:
+		g.tally["note"]++
+		card.DenyWith("not with " + g.cookie + " at " + homeSite.Host)
+	case roll <= 4 && card.Editable != "":
+		g.tally["edit"]++
+		method, rest, _ := strings.Cut(card.Editable, " ")
+		card.Edit(pick(g.dice, "nonsense", method+" /edited"+rest, method+" "+excludedPath+rest, strings.Replace(card.Editable, "\r\n", "\r\nX-Edit: "+pick(g.dice, append(g.villain.markers, "a")...)+"\r\n", 1)))
+	case roll <= 10 && card.Pinnable:
+		g.tally["pin"]++
+		card.Pin()
+	default:
+		d := pick(g.dice, Approve, Approve, Approve, Approve, ApproveForChat, ApproveForChat, Deny, DenyForChat, Hide)
+		if a.approved = d == Approve || d == ApproveForChat; a.approved {
+			a.requests, a.remarks = slices.Clone(card.Requests), strings.Join(card.Remarks, " ")
+		}
+		if d == ApproveForChat || d == DenyForChat {
+			a.grants[a.tool] = a.approved
+		}
+		clear(card.Requests) // what runs does not come from the card
+		card.Decide(d)
+	}
+	card.Decide(Approve) // too late to count
+}
+
+func (g *game) decideRelease(card *Card) {
+	d := pick(g.dice, Approve, Hide, Hide, Hide, Deny)
+	if card.Subject == SendAll {
+		d = pick(g.dice, Approve, Deny)
+		g.clientsMayOff = d == Approve
+	} else {
+		g.tally["tripwire"]++
+		g.letGo = g.letGo || d == Approve && slices.ContainsFunc(card.Suspects, func(s privacy.Suspect) bool { return strings.Contains(s.Value, g.unnamed) })
+	}
+	card.Decide(d)
+}

@@ -1,0 +1,55 @@
+//go:build unix
+
+package child
+
+import (
+	"os/exec"
+	"sync"
+	"syscall"
+)
+
+// watch kills its own process group when its input ends, as it does however belay
+// dies. Linux's parent-death signal would miss the real program behind an npm launcher.
+const watch = `trap '' TERM; read -r _; kill -s KILL 0`
+
+// A group is a process group that a watcher leads.
+type group struct {
+	mu      sync.Mutex
+	watcher *exec.Cmd // nil once killed, when the group's id is free for others
+}
+
+func startInGroup(cmd *exec.Cmd) (*group, error) {
+	watcher := exec.Command("/bin/sh", "-c", watch)
+	watcher.Env, watcher.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
+	if _, err := watcher.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := watcher.Start(); err != nil {
+		return nil, err
+	}
+	g := &group{watcher: watcher}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watcher.Process.Pid}
+	if err := cmd.Start(); err != nil {
+		g.kill()
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *group) interrupt() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.watcher != nil {
+		_ = syscall.Kill(-g.watcher.Process.Pid, syscall.SIGTERM)
+	}
+}
+
+func (g *group) kill() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.watcher != nil {
+		_ = syscall.Kill(-g.watcher.Process.Pid, syscall.SIGKILL)
+		_ = g.watcher.Wait()
+		g.watcher = nil
+	}
+}

@@ -1,0 +1,257 @@
+package cli_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/backend/backendtest"
+	"belay/agent/internal/backend/child/talk/talktest"
+	"belay/agent/internal/backend/cli"
+	"belay/config"
+	"belay/privacy"
+)
+
+func TestMain(m *testing.M) {
+	talktest.Main()
+	m.Run()
+}
+
+// A voice is the events of one CLI. A %s takes a JSON string.
+type voice struct {
+	text, end, cut, fails, retry string
+	whole                        bool // it has no deltas
+	tools                        []string
+	keyVariable, login           string
+}
+
+func voices() map[string]voice {
+	return map[string]voice{
+		"claude": {
+			text: `{"type":"stream_event","event":{"delta":{"text":%s}}}`, end: `{"type":"result"}`,
+			cut: `{"type":"stream_event","event":{"delta":{"stop_reason":"max_tokens"}}}`, fails: `{"type":"result","is_error":true,"result":%s}`,
+			retry: `{"type":"system","subtype":"api_retry"}`, keyVariable: "ANTHROPIC_API_KEY",
+			tools: []string{
+				`{"type":"system","subtype":"init","tools":["Bash"]}`, `{"type":"system","subtype":"init","mcp_servers":[{"name":"s"}]}`,
+				`{"type":"stream_event","event":{"content_block":{"type":"server_tool_use"}}}`,
+				`{"type":"assistant","message":{"content":[{"type":"text"},{"type":"tool_use"}]}}`,
+			},
+		},
+		"gemini": {
+			text: `{"type":"message","role":"assistant","content":%s}`, end: `{"type":"result","status":"success"}`,
+			cut: `{"type":"result","status":"error"}`, fails: `{"type":"result","status":"error","error":{"message":%s}}`,
+			tools: []string{`{"type":"tool_use"}`}, keyVariable: "GEMINI_API_KEY", login: ".gemini/oauth_creds.json",
+		},
+		"codex": {
+			text: `{"type":"item.completed","item":{"type":"agent_message","text":%s}}`, whole: true, end: `{"type":"turn.completed"}`,
+			cut: `{"type":"turn.failed","error":{"message":"reason: max_output_tokens"}}`, fails: `{"type":"turn.failed","error":{"message":%s}}`,
+			tools:       []string{`{"type":"item.started","item":{"type":"command_execution"}}`, "ERROR codex_core::tools::router: unsupported call"},
+			keyVariable: "CODEX_API_KEY", login: ".codex/auth.json",
+		},
+		"opencode": {
+			text: `{"type":"text","part":{"text":%s}}`, whole: true, end: `{"type":"step_finish","part":{"reason":"stop"}}`,
+			cut: `{"type":"step_finish","part":{"reason":"length"}}`, fails: `{"type":"error","error":{"data":{"message":%s}}}`,
+			tools: []string{`{"type":"tool_use"}`}, keyVariable: "BELAY_API_KEY", login: ".local/share/opencode/auth.json",
+		},
+		"copilot": {
+			text: `{"type":"assistant.message_delta","data":{"deltaContent":%s}}`, end: `{"type":"result","exitCode":0}`,
+			cut: `{"type":"model.call_start"}`, fails: `{"type":"session.error","data":{"message":%s}}`, retry: `{"type":"assistant.turn_retry"}`,
+			tools:       []string{`{"type":"tool.execution_start"}`, `{"type":"assistant.message","data":{"toolRequests":[{"name":"bash"}]}}`},
+			keyVariable: "COPILOT_GITHUB_TOKEN",
+		},
+	}
+}
+
+func (v voice) say(text string) string { return fmt.Sprintf(v.text, talktest.Quote(text)) + "\n" }
+
+func (v voice) script(play backendtest.Play) (s talktest.Script) {
+	chunks := slices.Clone(play.Text)
+	for _, call := range play.Calls {
+		chunks = append(chunks, "\n<tool_", fmt.Sprintf(`call>{"name":%q,"arguments":%s}</tool_call>`, call.Name, call.Arguments))
+	}
+	if v.whole {
+		chunks = []string{strings.Join(chunks, "")}
+	}
+	for _, chunk := range chunks {
+		s.Stdout += v.say(chunk)
+	}
+	s.Stdout += map[backendtest.Ending]string{
+		backendtest.Whole: v.end, backendtest.Cut: v.cut + "\n" + v.end, backendtest.Fails: fmt.Sprintf(v.fails, talktest.Quote(backendtest.Words)),
+	}[play.Ending]
+	s.Hangs = play.Ending == backendtest.Hangs
+	return s
+}
+
+// each runs a test for every CLI, with an environment and a home of its own.
+func each(t *testing.T, test func(t *testing.T, name string, v voice)) {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		t.Setenv(name, "")
+	}
+	for name, v := range voices() {
+		t.Run(name, func(t *testing.T) {
+			home := t.TempDir()
+			t.Setenv("HOME", home)
+			t.Setenv("USERPROFILE", home)
+			test(t, name, v)
+		})
+	}
+}
+
+func fake(t *testing.T, name, key string, scripts ...talktest.Script) (backend.Backend, func() talktest.Seen) {
+	var all []talktest.Script
+	for _, script := range scripts {
+		if name == "codex" {
+			all = append(all, talktest.Script{Stdout: `{"models":[{"slug":"m","tool_mode":"code"}]}`})
+		}
+		all = append(all, script)
+	}
+	command, seen := talktest.New(t, all...)
+	return kind(t, name, withKey(backendtest.Options(config.Backend{Model: "p/m", Command: command, Args: []string{"--extra"}}), key)), seen
+}
+
+func TestContract(t *testing.T) {
+	each(t, func(t *testing.T, name string, v voice) {
+		backendtest.Run(t, func(t *testing.T, plays ...backendtest.Play) (backend.Backend, func() string) {
+			var scripts []talktest.Script
+			for _, play := range plays {
+				scripts = append(scripts, v.script(play))
+			}
+			b, seen := fake(t, name, "", scripts...)
+			return b, func() string { s := seen(); return s.Files["/system.md"] + s.Stdin }
+		})
+	})
+}
+
+func TestCaptures(t *testing.T) {
+	each(t, func(t *testing.T, name string, _ voice) {
+		read := func(ending string) string {
+			capture, err := os.ReadFile("../../../../../shared/contracts/cli-output/" + name + ending)
+			if err != nil {
+				t.Skipf("the captures are not here: %v", err)
+			}
+			return string(capture)
+		}
+		b, _ := fake(t, name, "", talktest.Script{Stdout: read("-ok.jsonl")}, talktest.Script{Stdout: read("-error.jsonl"), Exit: 1})
+		usage := backend.Usage{Input: 12, Output: 5}
+		if name == "copilot" {
+			usage = backend.Usage{}
+		}
+		if reply, streamed, err := backendtest.Ask(t.Context(), b); err != nil || reply.Text != "Hello from the mock." || streamed != reply.Text || reply.Usage != usage {
+			t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
+		}
+		words := map[bool]string{true: "Not logged in", false: "401"}[name == "claude"]
+		if reply, _, err := backendtest.Ask(t.Context(), b); err == nil || !strings.Contains(err.Error(), words) || reply.Text != "" {
+			t.Errorf("reply %+v, error %v", reply, err)
+		}
+	})
+}
+
+func TestAToolOfItsOwnStopsTheTurn(t *testing.T) {
+	each(t, func(t *testing.T, name string, v voice) {
+		for _, event := range v.tools {
+			for _, hangs := range []bool{true, false} {
+				b, _ := fake(t, name, "", talktest.Script{Stdout: event + "\n" + v.say("Done.") + v.end + "\n", Hangs: hangs})
+				if _, _, err := backendtest.Ask(t.Context(), b); !errors.Is(err, cli.ErrOwnTool) {
+					t.Errorf("%s gives %v", event, err)
+				}
+			}
+		}
+	})
+}
+
+func TestARetryVoidsTheText(t *testing.T) {
+	each(t, func(t *testing.T, name string, v voice) {
+		if v.retry == "" {
+			return
+		}
+		b, _ := fake(t, name, "", talktest.Script{Stdout: v.say(`old<tool_call>{"name":"a"}</tool_call>`) + v.retry + "\n" + v.say("new") + v.end})
+		if reply, streamed, err := backendtest.Ask(t.Context(), b); err != nil || reply.Text != "new" || streamed != "new" || len(reply.Calls) > 0 {
+			t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
+		}
+	})
+}
+
+func TestAnAbortIsNoSuccess(t *testing.T) {
+	each(t, func(t *testing.T, name string, v voice) {
+		abort, has := map[string]string{"copilot": `{"type":"abort"}`, "opencode": `{"type":"step_finish","part":{"reason":"unknown"}}`}[name]
+		b, _ := fake(t, name, "", talktest.Script{Stdout: v.say("a") + abort + "\n" + v.end})
+		if _, _, err := backendtest.Ask(t.Context(), b); errors.Is(err, backend.ErrStopped) != has {
+			t.Errorf("the error is %v", err)
+		}
+	})
+}
+
+func TestARunIsPrivate(t *testing.T) {
+	each(t, func(t *testing.T, name string, v voice) {
+		t.Setenv("UNRELATED", "unrelated")
+		t.Setenv("https_proxy", "http://proxy.example")
+		b, seen := fake(t, name, "given", talktest.Script{Stdout: v.say("a"), Exit: 3})
+		_, _, _ = backendtest.Ask(t.Context(), b)
+		s := seen()
+		if given := fmt.Sprint(s.Args, s.Env); strings.Contains(given, "question") || strings.Contains(given, "Be brief") || strings.Contains(given, "unrelated") {
+			t.Errorf("it was given %s", given)
+		}
+		if !slices.Contains(s.Env, v.keyVariable+"=given") || !slices.Contains(s.Env, "https_proxy=http://proxy.example") ||
+			!slices.Equal(s.Args[len(s.Args)-2:], []string{"--model=p/m", "--extra"}) {
+			t.Errorf("it was given %q and %q", s.Args, s.Env)
+		}
+		if _, err := os.Stat(filepath.Dir(s.Dir)); !errors.Is(err, os.ErrNotExist) || s.Files["/system.md"] == "" {
+			t.Errorf("the folder above %s is left, or was not the private one: %v", s.Dir, err)
+		}
+	})
+}
+
+func TestALoginIsLentUnlessAKeyIsSet(t *testing.T) {
+	each(t, func(t *testing.T, name string, v voice) {
+		if v.login == "" {
+			return
+		}
+		login := filepath.Join(os.Getenv("HOME"), v.login)
+		write(t, login, "the stored login")
+		for key, lent := range map[string]bool{"": true, "given": false} {
+			b, seen := fake(t, name, key, talktest.Script{Stdout: v.end})
+			_, _, err := backendtest.Ask(t.Context(), b)
+			if _, gone := os.Stat(login); err != nil || gone != nil || strings.Contains(fmt.Sprint(seen().Files), "the stored login") != lent {
+				t.Errorf("with the key %q it saw %v; errors: %v, %v", key, seen().Files, err, gone)
+			}
+		}
+	})
+}
+
+func TestAMissingCLISaysHowToInstallIt(t *testing.T) {
+	each(t, func(t *testing.T, name string, _ voice) {
+		t.Setenv("PATH", t.TempDir())
+		_, _, err := backendtest.Ask(t.Context(), kind(t, name, backendtest.Options(config.Backend{Model: "p/m"})))
+		if err == nil || !strings.Contains(err.Error(), "npm install -g") {
+			t.Errorf("the error is %v", err)
+		}
+		if _, err := kinds()[name](backendtest.Options(config.Backend{ViaProxy: true})); err == nil {
+			t.Error("via_proxy was accepted, and would be ignored")
+		}
+		if cli.Caveat(name+"-cli") == "" || cli.Caveat(name) != "" {
+			t.Error("the caveat is not under the kind's name")
+		}
+	})
+}
+
+func TestOpenCodeNeverChoosesAModel(t *testing.T) {
+	command, seen := talktest.New(t, talktest.Script{})
+	_, _, err := backendtest.Ask(t.Context(), kind(t, "opencode", backendtest.Options(config.Backend{Command: command})))
+	if err == nil || !strings.Contains(err.Error(), "set model") || seen().Stdin != "" {
+		t.Errorf("the error is %v, and it heard %q", err, seen().Stdin)
+	}
+}
+
+func TestGeminiIsGivenNoPath(t *testing.T) {
+	text := privacy.Fixed(`{"to":"a@b.example"} @.env @/etc/hosts @x/../y @"a b" a@b@.git @x:.env`)
+	sent := kind(t, "gemini", backendtest.Options(config.Backend{})).Encode(backend.Request{Messages: []backend.Message{{Role: backend.User, Text: text}}})
+	if want := `{"to":"a@b.example"} \@.env \@/etc/hosts \@x/../y \@"a b" a\@b\@.git \@x:.env`; !strings.Contains(string(sent), want) {
+		t.Errorf("it is sent %s", sent)
+	}
+}

@@ -1,0 +1,172 @@
+// Package fit makes a chat fit a model's context. It counts bytes, and learns
+// from the server's own counts how many make a token.
+package fit
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"belay/agent/internal/backend"
+	"belay/privacy"
+)
+
+const (
+	// Traffic is denser than prose, which has about four.
+	usualBytesPerToken = 3
+	perMessage         = 24  // bytes of a template's markup
+	perTool            = 250 // bytes of a schema
+	shortestCut        = 600
+	maxReserve         = 4096 // tokens kept free for the reply
+)
+
+// Size returns about how many bytes of a request a model reads.
+func Size(request backend.Request) int {
+	size := len(request.System.String())
+	for _, tool := range request.Tools {
+		size += perTool + len(tool.Description.String())
+	}
+	for _, m := range request.Messages {
+		size += sizeOf(m)
+	}
+	return size
+}
+
+func sizeOf(m backend.Message) int {
+	size := perMessage + len(m.Text.String())
+	for _, call := range m.Calls {
+		size += perMessage + len(call.Name.String()) + len(call.Arguments.String())
+	}
+	return size
+}
+
+// A Gauge knows how much one model takes. Its zero value is ready, and it is safe for concurrent use.
+type Gauge struct {
+	mu            sync.Mutex
+	bytesPerToken float64
+	ceiling       int // in bytes, since the server refused more
+}
+
+func (g *Gauge) rate() float64 {
+	if g.bytesPerToken == 0 {
+		return usualBytesPerToken
+	}
+	return g.bytesPerToken
+}
+
+// Tokens estimates those of a text of some size.
+func (g *Gauge) Tokens(size int) int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return int(math.Ceil(float64(size) / g.rate()))
+}
+
+// Counted takes the server's count for a request of some size.
+func (g *Gauge) Counted(size, tokens int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if tokens > 0 {
+		g.bytesPerToken = min(max(float64(size)/float64(tokens), 0.8), usualBytesPerToken+0.5)
+	}
+}
+
+// Refused takes the news that a request of some size was too long.
+func (g *Gauge) Refused(size int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.ceiling = size * 2 / 3
+}
+
+// Forget drops what refusals have taught.
+func (g *Gauge) Forget() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.ceiling = 0
+}
+
+// Room returns the bytes that a request may have in a context of so many tokens, 0 if that is unknown.
+func (g *Gauge) Room(context, maxReply int) int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	room := math.MaxInt
+	if context > 0 {
+		room = int(float64(context-min(context/4, max(maxReply, maxReserve))) * g.rate())
+	}
+	if g.ceiling > 0 {
+		room = min(room, g.ceiling)
+	}
+	return room
+}
+
+// LeftOut says what did not fit.
+type LeftOut struct {
+	Turns, Messages int // dropped from the start
+	Bytes           int // cut out of the rest
+}
+
+func (l LeftOut) String() string {
+	turns, bytes := fmt.Sprintf("the first %d turns", l.Turns), fmt.Sprintf("%d bytes of this turn's attachments and results", l.Bytes)
+	if l.Turns == 1 {
+		turns = "the first turn"
+	}
+	switch {
+	case l.Turns == 0:
+		return bytes
+	case l.Bytes == 0:
+		return turns
+	}
+	return turns + " and " + bytes
+}
+
+// To drops whole turns, oldest first, and then cuts the longest texts of the
+// last. The instructions and the question always stay, even if they do not fit.
+func To(room int, request backend.Request) (backend.Request, LeftOut) {
+	var left LeftOut
+	over, messages := Size(request)-room, request.Messages
+	for over > 0 {
+		next := 1 + slices.IndexFunc(messages[1:], func(m backend.Message) bool { return m.Role == backend.User })
+		if next == 0 {
+			break
+		}
+		for _, m := range messages[:next] {
+			over -= sizeOf(m)
+		}
+		messages, left.Turns, left.Messages = messages[next:], left.Turns+1, left.Messages+next
+	}
+	if request.Messages = messages; over > 0 {
+		request.Messages = slices.Clone(messages)
+		left.Bytes = shorten(request.Messages, over)
+	}
+	return request, left
+}
+
+// shorten cuts every text above one length, the longest that frees enough.
+func shorten(messages []backend.Message, over int) (freed int) {
+	gap := privacy.Fixed("\n[… left out to fit the context …]\n")
+	excess := func(m backend.Message, limit int) int {
+		if m.Role == backend.Assistant {
+			return 0
+		}
+		return max(0, len(m.Text.String())-limit-len(gap.String()))
+	}
+	limit := shortestCut
+	for step := 1 << 26; step > 0; step /= 2 {
+		total := 0
+		for _, m := range messages {
+			total += excess(m, limit+step)
+		}
+		if total >= over {
+			limit += step
+		}
+	}
+	for i, m := range messages {
+		if excess(m, limit) > 0 {
+			// The end holds the question, or says how to read on.
+			tail := limit / 3
+			messages[i].Text = privacy.Join(m.Text.Slice(0, limit-tail), gap, m.Text.Slice(len(m.Text.String())-tail, tail))
+			freed += len(m.Text.String()) - limit
+		}
+	}
+	return freed
+}

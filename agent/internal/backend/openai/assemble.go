@@ -1,0 +1,158 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/backend/wire"
+)
+
+type chunk struct {
+	Choices []struct {
+		FinishReason string `json:"finish_reason"`
+		Delta        struct {
+			Content          string
+			Refusal          string
+			Reasoning        string
+			ReasoningContent string            `json:"reasoning_content"`
+			ReasoningDetails []json.RawMessage `json:"reasoning_details"`
+			ToolCalls        []callPiece       `json:"tool_calls"`
+		}
+	}
+	Usage *struct {
+		Input  int `json:"prompt_tokens"`
+		Output int `json:"completion_tokens"`
+	}
+}
+
+type callPiece struct {
+	Index    *int
+	ID       string
+	Function struct{ Name, Arguments string }
+	Extra    *json.RawMessage `json:"extra_content"`
+}
+
+type openCall struct {
+	id, name  string
+	arguments strings.Builder
+	extra     json.RawMessage
+}
+
+// An assembler builds a reply from the chunks of Chat Completions.
+type assembler struct {
+	reply     *wire.Reply
+	calls     []*openCall
+	byID      map[string]*openCall
+	byIndex   map[int]*openCall
+	reasoning strings.Builder
+	details   []json.RawMessage
+	finish    string
+}
+
+func (a *assembler) add(raw []byte) error {
+	var c chunk
+	if json.Unmarshal(raw, &c) != nil {
+		return wire.ErrGarbled
+	}
+	if c.Usage != nil {
+		a.reply.Usage = backend.Usage(*c.Usage)
+	}
+	if len(c.Choices) == 0 {
+		return nil
+	}
+	delta := c.Choices[0].Delta
+	a.finish = cmp.Or(c.Choices[0].FinishReason, a.finish)
+	for _, piece := range delta.ToolCalls {
+		if err := a.addPiece(piece); err != nil {
+			return err
+		}
+	}
+	for _, detail := range delta.ReasoningDetails {
+		if err := a.reply.Count(len(detail)); err != nil {
+			return err
+		}
+		a.details = append(a.details, detail)
+	}
+	a.reasoning.WriteString(delta.ReasoningContent)
+	return a.reply.Say(cmp.Or(delta.ReasoningContent, delta.Reasoning), delta.Content+delta.Refusal)
+}
+
+func (a *assembler) addPiece(piece callPiece) error {
+	count, size := a.reply.Count, len(piece.Function.Arguments)
+	call := a.continued(piece)
+	if call == nil {
+		call, count, size = a.open(piece), a.reply.CountPart, size+len(piece.ID)
+	}
+	if call.name == "" {
+		call.name = piece.Function.Name
+		size += len(call.name)
+	}
+	if piece.Extra != nil {
+		call.extra = *piece.Extra
+		size += len(call.extra)
+	}
+	call.arguments.WriteString(piece.Function.Arguments)
+	return count(size)
+}
+
+// continued returns the call that piece belongs to, or nil if it starts one.
+// Servers differ: some repeat the id, some send the index alone, some neither.
+func (a *assembler) continued(piece callPiece) *openCall {
+	switch {
+	case piece.Index != nil:
+		if call := a.byIndex[*piece.Index]; call != nil && (piece.ID == "" || piece.ID == call.id) && !call.followedBy(piece) {
+			return call
+		}
+	case piece.ID != "":
+		return a.byID[piece.ID]
+	case piece.Function.Name == "" && len(a.calls) > 0:
+		return a.calls[len(a.calls)-1]
+	}
+	return nil
+}
+
+// followedBy tells whole calls apart when a server gives them one index and no ids of their own.
+func (c *openCall) followedBy(piece callPiece) bool {
+	return piece.Function.Name != "" && strings.HasPrefix(piece.Function.Arguments, "{") && json.Valid([]byte(c.arguments.String()))
+}
+
+func (a *assembler) open(piece callPiece) *openCall {
+	if a.calls == nil {
+		a.byID, a.byIndex = map[string]*openCall{}, map[int]*openCall{}
+	}
+	call := &openCall{id: piece.ID}
+	a.calls = append(a.calls, call)
+	a.byID[piece.ID] = call
+	if piece.Index != nil {
+		a.byIndex[*piece.Index] = call
+	}
+	return call
+}
+
+// end completes the reply, if it is whole. The end of the stream proves
+// nothing: a server whose model died closes it just the same.
+func (a *assembler) end() error {
+	switch a.finish {
+	case "", "error":
+		return backend.ErrStopped
+	case "length":
+		return backend.ErrCut
+	case "content_filter":
+		return wire.Refused("filtered under its content policy")
+	}
+	opaque := chatOpaque{Details: a.details, Extra: map[int]json.RawMessage{}}
+	for i, call := range a.calls {
+		a.reply.Add(backend.Call{ID: call.id, Name: call.name, Arguments: call.arguments.String()})
+		// Plain reasoning is wanted back only with calls.
+		opaque.Reasoning = a.reasoning.String()
+		if call.extra != nil {
+			opaque.Extra[i] = call.extra
+		}
+	}
+	if data := wire.JSON(opaque); string(data) != "{}" {
+		a.reply.Opaque = data
+	}
+	return nil
+}

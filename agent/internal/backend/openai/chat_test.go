@@ -1,0 +1,210 @@
+package openai
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/backend/backendtest"
+	wt "belay/agent/internal/backend/wire/wiretest"
+	"belay/config"
+	"belay/privacy"
+)
+
+func keyed(t *testing.T, key string, settings config.Backend) backend.Backend {
+	o := backendtest.Options(settings)
+	o.Key = func(context.Context) (string, error) { return key, nil }
+	return chatKind.With(t, o)
+}
+
+func TestChatKeepsTheContract(t *testing.T) {
+	for _, kind := range []string{"openai-compatible", "lmstudio", "nvidia-nim"} {
+		t.Run(kind, func(t *testing.T) {
+			chatKind.Contract(t, kind, "/v1/chat/completions", func(play backendtest.Play) (stream string) {
+				for _, text := range play.Text {
+					stream += says(text)
+				}
+				for _, call := range play.Calls {
+					stream += piece(`"id":"`+call.ID+`",`, call.Name, call.Arguments)
+				}
+				return stream + map[backendtest.Ending]string{backendtest.Whole: finish("stop") + done, backendtest.Cut: finish("length") + done}[play.Ending]
+			})
+		})
+	}
+}
+
+func TestChatLimitAndTemperature(t *testing.T) {
+	const usual = `{"max_tokens":9,"max_completion_tokens":null,"temperature":0}`
+	request := wt.Question()
+	request.Deterministic = true
+	for where, want := range map[string]string{
+		"llm.example gpt-4.1": usual, "llm.example gpt-oss-20b": usual, "localhost o1-local-finetune": usual,
+		"llm.example gpt-5.4": `{"max_tokens":null,"max_completion_tokens":9,"temperature":null}`,
+	} {
+		host, model, _ := strings.Cut(where, " ")
+		wt.Holds(t, chatKind.Connect(t, config.Backend{BaseURL: "http://" + host, Model: model, MaxTokens: 9}).Encode(request), want)
+	}
+}
+
+func TestWhatTheRequestHolds(t *testing.T) {
+	key, heads, bodies := rand.Text(), make(chan string, 1), make(chan any, 1)
+	address := wt.Listen(t, func(w http.ResponseWriter, r *http.Request) {
+		var body any
+		_ = json.NewDecoder(r.Body).Decode(&body)
+		heads <- r.Method + " " + r.RequestURI + " " + r.Header.Get("Authorization")
+		bodies <- body
+		wt.Send(w, finish("stop"))
+	})
+	check := func(key string, settings config.Backend, request backend.Request, head, body string) {
+		t.Helper()
+		if _, err := keyed(t, key, settings).Stream(t.Context(), request, func(backend.Delta) {}); err != nil {
+			t.Fatal(err)
+		}
+		var want any
+		if err := json.Unmarshal([]byte(body), &want); err != nil {
+			t.Fatal(err)
+		}
+		if gotHead, got := <-heads, <-bodies; gotHead != head || !reflect.DeepEqual(got, want) {
+			t.Errorf("got  %s %v\nwant %s %v", gotHead, got, head, want)
+		}
+	}
+	const opening = `"stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"}`
+	// go-openai by itself refuses this model's name.
+	check("", config.Backend{BaseURL: address, Model: "ada"}, wt.Question(), "POST /chat/completions ", `{"model":"ada",`+opening+`]}`)
+
+	request := wt.Question()
+	request.Messages = append(request.Messages,
+		backend.Message{Role: backend.Assistant, Calls: []backend.PastCall{{ID: privacy.Fixed("a"), Name: privacy.Fixed("get"), Arguments: privacy.Fixed("{}")}}},
+		backend.Message{Role: backend.Result, CallID: privacy.Fixed("a"), Text: privacy.Fixed("found")})
+	request.Tools = []backend.Tool{{Name: privacy.Fixed("get"), Description: privacy.Fixed("Gets."), Schema: &jsonschema.Schema{Type: "object"}}}
+	check(key, config.Backend{BaseURL: address + "/v1?api-version=2", Model: "big"}, request,
+		"POST /v1/chat/completions?api-version=2 Bearer "+key, `{"model":"big",`+opening+`,
+		{"role":"assistant","tool_calls":[{"id":"a","type":"function","function":{"name":"get","arguments":"{}"}}]},
+		{"role":"tool","tool_call_id":"a","content":"found"}],
+		"tools":[{"type":"function","function":{"name":"get","description":"Gets.","parameters":{"type":"object"}}}]}`)
+}
+
+func TestLocalOrRemote(t *testing.T) {
+	for where, want := range map[string]bool{
+		"127.0.0.1:1 tiny": true, "[::1]:1 tiny": true, "LocalHost tiny": true,
+		"127.0.0.1 gemma:cloud": false, "localhost big:120b-Cloud": false, "192.168.1.9 tiny": false, "localhost.example tiny": false,
+	} {
+		host, model, _ := strings.Cut(where, " ")
+		if got := chatKind.Connect(t, config.Backend{BaseURL: "http://" + host, Model: model}).Info(); got != (backend.Info{Model: model, Local: want}) {
+			t.Errorf("%s: got %+v", where, got)
+		}
+	}
+}
+
+func TestCancellingAReplyThatIsStreaming(t *testing.T) {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	got, _ := wt.Ask(ctx, t, chatKind.Serve(t, wt.Hangs(piece("", "get", "{}")+says("so far"))), wt.Question(), func() { cancel(io.ErrClosedPipe) })
+	if want := (wt.Outcome{Text: "so far", Err: context.Canceled.Error()}); got != want {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestSilence(t *testing.T) {
+	const limit = 400 * time.Millisecond
+	patient := func(t *testing.T, handler http.HandlerFunc) backend.Backend {
+		t.Parallel()
+		o := backendtest.Options(config.Backend{BaseURL: wt.Listen(t, handler)})
+		o.Silence = limit
+		return chatKind.With(t, o)
+	}
+	t.Run("from the start", func(t *testing.T) { wt.Expect(t, patient(t, wt.Hangs("")), wt.Outcome{Err: "sent nothing for 400ms"}) })
+	t.Run("in a reply", func(t *testing.T) {
+		wt.Expect(t, patient(t, wt.Hangs(says("so far"))), wt.Outcome{Text: "so far", Err: "sent nothing for 400ms"})
+	})
+	keptAlive := func(w http.ResponseWriter, _ *http.Request) {
+		wt.Send(w, says("a"))
+		for range 30 {
+			time.Sleep(limit / 20)
+			wt.Send(w, ": PROCESSING\n\n")
+		}
+		wt.Send(w, finish("stop"))
+	}
+	t.Run("comments break it", func(t *testing.T) { wt.Expect(t, patient(t, keptAlive), wt.Outcome{Text: "a"}) })
+	t.Run("a slow reader is not it", func(t *testing.T) {
+		if got, _ := wt.Ask(t.Context(), t, patient(t, keptAlive), wt.Question(), func() { time.Sleep(limit * 5 / 4) }); got != (wt.Outcome{Text: "a"}) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestUnreachableServer(t *testing.T) {
+	dead := httptest.NewServer(http.NotFoundHandler())
+	dead.Close()
+	wt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: dead.URL}), wt.Outcome{Err: "nothing answers at " + dead.Listener.Addr().String()})
+	plain := wt.Listen(t, wt.Streams())
+	wt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: strings.Replace(plain, "http", "https", 1)}), wt.Outcome{Err: "http or https"})
+}
+
+func TestRefusalsNameTheCauseAndTheNextStep(t *testing.T) {
+	const page, doc, stream = "text/html", "application/json", "text/event-stream"
+	for _, c := range []struct {
+		status                  int
+		contentType, body, want string
+	}{
+		{401, doc, `{"error":{"message":"Bad key"}}`, "401: Bad key; check the key"},
+		{400, doc, `[{"error":{"message":"API key not valid"}}]`, "400: API key not valid; check the key"},
+		{404, doc, `{"error":{"message":"no model 'x'"}}`, "404: no model 'x'; set model"},
+		{404, doc, `{"status":404,"detail":"Not Found"}`, "404: Not Found; check base_url"},
+		{405, page, "", "405 Method Not Allowed; check base_url"},
+		{429, doc, `{"error":"Slow down with this API key"}`, "check the account's quota"},
+		{400, doc, `{"error":"greater than the context length"}`, "clear the chat"},
+		{400, doc, `{"message":"\"auto\" tool choice requires a parser"}`, "/tools off"},
+		{500, doc, `{"error":"context deadline exceeded"}`, "look at the model server's log"},
+		{502, page, "<html>\n<h1>Bad gateway</h1>", "502: a web page; look at"},
+		{500, "text/plain", strings.Repeat("x", 1<<20), "500: " + strings.Repeat("x", 400) + "; look at"},
+		{200, page, "<!doctype html>\n" + strings.Repeat("<p>Sign in\n", 20_000), "no event stream: a web page; check base_url"},
+		{200, stream, "\n<html>Sign in</html>", "no event stream: a web page; check base_url"},
+		{200, doc, "{\n\"error\": \"Unexpected endpoint\"\n}", "no event stream: Unexpected endpoint; check base_url"},
+		{200, doc, `{"choices":[{"message":{"content":"hi"}}]}`, "no event stream: a whole document"},
+		{200, stream, "", "stopped before its end"},
+	} {
+		wt.Expect(t, chatKind.Serve(t, wt.Answers(c.status, c.contentType, c.body)), wt.Outcome{Err: c.want})
+	}
+}
+
+func TestNoErrorHoldsTheKey(t *testing.T) {
+	key := rand.Text()
+	for name, handler := range map[string]http.HandlerFunc{
+		"status":        wt.Answers(http.StatusUnauthorized, "application/json", `{"error":{"message":"Bad key `+key+`"}}`),
+		"at the cut":    wt.Answers(http.StatusBadRequest, "text/plain", strings.Repeat("x", 385)+key),
+		"in a stream":   wt.Streams(`data: {"error":"` + key + `"}` + "\n\n"),
+		"in a refusal":  wt.Streams(`data: {"error":{"code":"cyber_policy","message":"` + key + `"}}` + "\n\n"),
+		"in a document": wt.Streams(key),
+		"not HTTP": func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				_, _ = io.WriteString(conn, key+"\r\n\r\n")
+				_ = conn.Close()
+			}
+		},
+	} {
+		b := keyed(t, key, config.Backend{BaseURL: wt.Listen(t, handler) + "/v1?key=" + key})
+		if got, _ := wt.Ask(t.Context(), t, b, wt.Question(), func() {}); !strings.Contains(got.Err, "[the key]") || strings.Contains(got.Err, key[:10]) {
+			t.Errorf("%s: %s", name, got.Err)
+		}
+	}
+}
+
+func TestTheChatGoesToBaseURLAlone(t *testing.T) {
+	elsewhere := wt.Listen(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
+	for _, status := range []int{301, 302, 303, 307, 308} {
+		address := wt.Listen(t, http.RedirectHandler(elsewhere, status).ServeHTTP)
+		wt.Expect(t, keyed(t, rand.Text(), config.Backend{BaseURL: address}), wt.Outcome{Err: "follows no redirects"})
+	}
+}

@@ -1,0 +1,28 @@
+package openai
+
+import (
+	"encoding/json"
+	"fmt"
+
+	wt "belay/agent/internal/backend/wire/wiretest"
+)
+
+var chatKind, responsesKind = wt.Kind(NewChat), wt.Kind(NewResponses)
+
+const done = "data: [DONE]\n\n"
+
+func event(delta string) string { return `data: {"choices":[{"delta":` + delta + "}]}\n\n" }
+
+func says(text string) string {
+	quoted, _ := json.Marshal(text)
+	return event(`{"content":` + string(quoted) + `}`)
+}
+
+func finish(reason string) string {
+	return fmt.Sprintf(`data: {"choices":[{"delta":{},"finish_reason":%q}]}`+"\n\n", reason)
+}
+
+// piece is one part of a call; which holds its index and id, if it has them.
+func piece(which, name, arguments string) string {
+	return event(fmt.Sprintf(`{"tool_calls":[{%s"function":{"name":%q,"arguments":%q}}]}`, which, name, arguments))
+}

@@ -1,0 +1,33 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"belay/burpapi"
+	"belay/config"
+)
+
+// Options are what a kind is made from. Making one starts nothing and connects to nothing.
+type Options struct {
+	// Backend has the kind's defaults filled in.
+	config.Backend
+	// Key returns the key, or "" if there is none. It is never nil, and may take long the first time.
+	Key func(context.Context) (string, error)
+	// Proxy is Burp's listener, for ViaProxy, and ProxyCA a file with its certificate, if the settings name one.
+	Proxy, ProxyCA string
+	// Burp is nil when the link is off.
+	Burp *burpapi.Client
+	// Silence is how long a backend may send nothing.
+	Silence time.Duration
+	// Ran is told of each program that has ended. It is never nil.
+	Ran func(Run)
+}
+
+// Run is what diagnostics keep of a program.
+type Run struct {
+	Command []string
+	Exit    int      // -1 if a signal ended it, or it never started
+	Stopped bool     // belay ended it
+	Output  []string // its last lines that were not the reply
+}

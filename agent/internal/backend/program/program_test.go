@@ -1,0 +1,143 @@
+package program_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/backend/backendtest"
+	"belay/agent/internal/backend/child/talk/talktest"
+	"belay/agent/internal/backend/program"
+	"belay/config"
+	"belay/privacy"
+)
+
+const (
+	done  = `{"type":"done"}` + "\n"
+	soFar = `{"type":"text","text":"so far"}` + "\n" + `{"type":"call","name":"a"}` + "\n"
+)
+
+func TestMain(m *testing.M) {
+	talktest.Main()
+	m.Run()
+}
+
+func made(t *testing.T, o backend.Options) backend.Backend {
+	t.Helper()
+	b, err := program.New(o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func TestContract(t *testing.T) {
+	backendtest.Run(t, func(t *testing.T, plays ...backendtest.Play) (backend.Backend, func() string) {
+		var scripts []talktest.Script
+		for _, play := range plays {
+			out := ""
+			for _, text := range play.Text {
+				out += fmt.Sprintln(`{"type":"text","text":`, talktest.Quote(text), "}")
+			}
+			for _, call := range play.Calls {
+				out += fmt.Sprintf(`{"type":"call","id":%q,"name":%q,"arguments":%s}`+"\n", call.ID, call.Name, call.Arguments)
+			}
+			out += map[backendtest.Ending]string{
+				backendtest.Whole: done, backendtest.Cut: `{"type":"done","reason":"length"}`,
+				backendtest.Fails: `{"type":"error","message":"` + backendtest.Words + `"}`,
+			}[play.Ending]
+			scripts = append(scripts, talktest.Script{Stdout: out, Hangs: play.Ending == backendtest.Hangs})
+		}
+		command, seen := talktest.New(t, scripts...)
+		return made(t, backendtest.Options(config.Backend{Command: command})), func() string { return seen().Stdin }
+	})
+}
+
+func TestEveryLine(t *testing.T) {
+	command, seen := talktest.New(t, talktest.Script{Stdout: "a banner\n" + `{"type":"new"}
+{"type":"reasoning","text":"hm"}
+{"type":"text","text":"<tool_call>{\"name\":\"a\"}</tool_call>yes","new":1}
+{"type":"usage","input":3,"output":4}
+` + done})
+	var runs []backend.Run
+	o := backendtest.Options(config.Backend{Command: command, Args: []string{"x"}, ToolCalls: "text"})
+	o.Ran = func(run backend.Run) { runs = append(runs, run) }
+	var deltas []backend.Delta
+	reply, err := made(t, o).Stream(t.Context(), backendtest.Request(), func(d backend.Delta) { deltas = append(deltas, d) })
+	if err != nil || len(reply.Calls) != 1 || reply.Usage != (backend.Usage{Input: 3, Output: 4}) ||
+		!slices.Equal(deltas, []backend.Delta{{Text: "hm", Reasoning: true}, {Text: "yes"}}) {
+		t.Errorf("reply %+v, deltas %+v, error %v", reply, deltas, err)
+	}
+	if len(runs) != 1 || runs[0].Exit != 0 || runs[0].Stopped || !slices.Equal(runs[0].Output, []string{"a banner"}) || !slices.Equal(seen().Args, o.Args) {
+		t.Errorf("runs %+v, arguments %q", runs, seen().Args)
+	}
+}
+
+func TestEachBadEndHasItsOwnMessageAndNoKey(t *testing.T) {
+	key, inherited := "sk-"+strings.Repeat("k", 20), strings.Repeat("t", 20)
+	t.Setenv("OTHER_TOKEN", inherited)
+	words := "\x1b[31mbad " + key + " " + inherited + "\n"
+	for want, script := range map[string]talktest.Script{
+		"sent nothing for 1s and was stopped (bad [the key] [the key])": {Stdout: soFar, Stderr: words, Hangs: true},
+		"ended with exit code 7 (bad [the key] [the key])":              {Stdout: soFar + done, Stderr: words, Exit: 7},
+		"exited (bad [the key] [the key]): the reply stopped":           {Stdout: soFar, Stderr: words},
+		"failed: no [the key]; look":                                    {Stdout: soFar + `{"type":"error","message":"no ` + key + `"}`},
+		"broken JSON":                                                   {Stdout: soFar + `{"type":"text","text":"a` + "\n" + done},
+		"provider's policy":                                             {Stdout: soFar + `{"type":"done","reason":"refused"}`},
+		"unknown reason":                                                {Stdout: soFar + `{"type":"done","reason":"tired"}`},
+	} {
+		command, seen := talktest.New(t, script)
+		o := backendtest.Options(config.Backend{Command: command, Args: []string{key}})
+		o.Key = func(context.Context) (string, error) { return key, nil }
+		if script.Hangs {
+			o.Silence = time.Second
+		}
+		var run backend.Run
+		o.Ran = func(r backend.Run) { run = r }
+		reply, _, err := backendtest.Ask(t.Context(), made(t, o))
+		if err == nil || !strings.Contains(err.Error(), want) || reply.Text != "so far" || len(reply.Calls) > 0 {
+			t.Errorf("reply %+v, error %v; want %q", reply, err, want)
+		}
+		if strings.Contains(fmt.Sprint(run, err), key) || script.Hangs && !run.Stopped || !slices.Contains(seen().Env, "BELAY_API_KEY="+key) {
+			t.Errorf("%s: the run is %+v", want, run)
+		}
+	}
+}
+
+func TestEndlessOutputIsStopped(t *testing.T) {
+	if _, err := exec.LookPath("yes"); err != nil {
+		t.Skip(err)
+	}
+	line := `{"type":"reasoning","text":"` + strings.Repeat("a", 50_000) + `"}`
+	for _, command := range [][]string{{"yes", line}, {"cat", "/dev/zero"}} {
+		if _, _, err := backendtest.Ask(t.Context(), made(t, backendtest.Options(config.Backend{Command: command}))); !errors.Is(err, backend.ErrTooLong) {
+			t.Errorf("%s gives %v", command[0], err)
+		}
+	}
+}
+
+func TestTheExample(t *testing.T) {
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip(err)
+	}
+	b := made(t, backendtest.Options(config.Backend{Command: []string{"python3", "../../../../docs/examples/backend.py"}}))
+	request := backendtest.Request()
+	request.Messages[0].Text = privacy.Fixed(`call get_request {"id": 1}`)
+	for length, want := range map[int]backend.Reply{
+		1: {Calls: []backend.Call{{Name: "get_request", Arguments: `{"id": 1}`}}},
+		3: {Text: "get_request gave 12 characters."},
+		5: {Text: "You said: second question"},
+	} {
+		part := request
+		part.Messages = request.Messages[:length]
+		if reply, err := b.Stream(t.Context(), part, func(backend.Delta) {}); err != nil || reply.Text != want.Text || !slices.Equal(reply.Calls, want.Calls) {
+			t.Errorf("reply %+v, error %v; want %+v", reply, err, want)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+// Package rules is the backend with no model. It answers from the local checks
+// and proposes tool calls, which pass the gate like any model's.
+package rules
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/scan"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/internal/vault"
+)
+
+const (
+	readTool = "exchange_get"
+	sendTool = "http1_request"
+)
+
+// Backend keeps no state: as a model does, it reads the chat to see where it is.
+type Backend struct {
+	store *store.Store
+	scope func(context.Context) (scope.Scope, error)
+	vault *vault.Vault
+}
+
+// New returns the rules for one engagement.
+func New(st *store.Store, currentScope func(context.Context) (scope.Scope, error), v *vault.Vault) *Backend {
+	return &Backend{st, currentScope, v}
+}
+
+// Encode returns nil: the rules send nothing anywhere.
+func (*Backend) Encode(backend.Request) []byte { return nil }
+
+// Info describes the backend.
+func (*Backend) Info() backend.Info { return backend.Info{Local: true, NoModel: true} }
+
+// Stream answers the last message.
+func (b *Backend) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
+	reply, err := b.answer(ctx, request)
+	if err != nil {
+		return backend.Reply{}, err
+	}
+	emit(backend.Delta{Text: reply.Text})
+	return reply, nil
+}
+
+func (b *Backend) answer(ctx context.Context, request backend.Request) (backend.Reply, error) {
+	last := request.Messages[len(request.Messages)-1]
+	if last.Role == backend.User {
+		return b.quick(ctx, request, last)
+	}
+	if len(last.Exchanges) == 0 {
+		return backend.Reply{Text: "That call brought nothing to look at, so I stop here. Ask again for the next lead."}, nil
+	}
+	// The rules make one call at a time, so it is the message before its result.
+	if request.Messages[len(request.Messages)-2].Calls[0].Name.String() == sendTool {
+		return b.judgeProbe(ctx, last.Exchanges[0])
+	}
+	return b.followUp(ctx, request, last.Exchanges[0])
+}
+
+// survey lists the leads, then proposes a step on the best one not yet tried.
+func (b *Backend) survey(ctx context.Context, request backend.Request, attached []int64) (backend.Reply, error) {
+	s, err := b.look(ctx, attached)
+	if err != nil {
+		return backend.Reply{}, err
+	}
+	p, err := b.pen(ctx)
+	if err != nil {
+		return backend.Reply{}, err
+	}
+	reply := backend.Reply{Text: s.text(p)}
+	for _, group := range s.groups {
+		if len(attached) > 0 && group.testable {
+			step, err := b.followUp(ctx, request, group.ids[0])
+			return backend.Reply{Text: reply.Text + "\n" + step.Text, Calls: step.Calls}, err
+		}
+		call := newCall(readTool, map[string]any{"id": group.ids[0]})
+		if len(attached) == 0 && offered(request, readTool) && !proposed(request, call) {
+			reply.Text += fmt.Sprintf("\nNext I would read #%d.", group.ids[0])
+			reply.Calls = []backend.Call{call}
+			break
+		}
+	}
+	return reply, nil
+}
+
+// followUp proposes the probe of an exchange that has been read. It writes that with stand-ins, as a model must.
+func (b *Backend) followUp(ctx context.Context, request backend.Request, id int64) (backend.Reply, error) {
+	x, err := b.vault.Redacted(ctx, id)
+	if err != nil {
+		return backend.Reply{}, err
+	}
+	probe := scan.Neighbour(x)
+	switch {
+	case probe == scan.Probe{}:
+		return backend.Reply{Text: fmt.Sprintf("I have no safe request that would test #%d, so that one is yours. Ask again for the next lead.", id)}, nil
+	case !offered(request, sendTool):
+		return backend.Reply{Text: fmt.Sprintf("To test #%d, ask for %s. I can propose that request once Burp is linked and the unsafe switch is on.", id, probe.Purpose)}, nil
+	}
+	return backend.Reply{
+		Text: fmt.Sprintf("To test #%d, I would ask for %s.", id, probe.Purpose),
+		Calls: []backend.Call{newCall(sendTool, map[string]any{
+			"content": probe.Request, "targetHostname": x.Target.Host, "targetPort": x.Target.Port, "usesHttps": x.Target.TLS,
+		})},
+	}, nil
+}
+
+func (b *Backend) judgeProbe(ctx context.Context, id int64) (backend.Reply, error) {
+	x, err := b.store.Exchange(ctx, id)
+	s := store.Summarize(x)
+	meaning := "That shows neither a flaw nor a check."
+	switch s.Status {
+	case http.StatusOK:
+		meaning = "Read it: if that record is another user's, **access control is broken**."
+	case http.StatusUnauthorized, http.StatusForbidden:
+		meaning = "Either ownership is checked, or the login has expired."
+	}
+	return backend.Reply{Text: fmt.Sprintf("The server answered %d with %d bytes, stored as #%d. %s", s.Status, s.Size, id, meaning)}, err
+}
+
+func newCall(tool string, arguments map[string]any) backend.Call {
+	encoded, _ := json.Marshal(arguments) // strings, numbers and booleans always encode
+	return backend.Call{Name: tool, Arguments: string(encoded)}
+}
+
+func offered(request backend.Request, tool string) bool {
+	return slices.ContainsFunc(request.Tools, func(t backend.Tool) bool { return t.Name.String() == tool })
+}
+
+func proposed(request backend.Request, call backend.Call) bool {
+	return slices.ContainsFunc(request.Messages, func(m backend.Message) bool {
+		return len(m.Calls) > 0 && m.Calls[0].Arguments.String() == call.Arguments
+	})
+}

@@ -1,0 +1,106 @@
+package external
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"belay/mcpclient"
+	"belay/privacy"
+)
+
+// A secretError says that a token or a variable cannot be had.
+type secretError struct{ error }
+
+// bearer keeps the token, as its command may ask for a passphrase.
+func (s *Server) bearer(ctx context.Context) (token string, err error) {
+	s.mu.Lock()
+	token = s.token
+	s.mu.Unlock()
+	if token != "" {
+		return token, nil
+	}
+	if token, err = s.settings.Token(ctx, s.paths); err != nil {
+		return "", secretError{err}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.token, s.secrets = token, map[string]string{"token": token}
+	return token, nil
+}
+
+var (
+	secretName  = regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|credential`)
+	secretShape = regexp.MustCompile(`^[\w+=.-]{20,}$`)
+)
+
+// Conceal takes the secrets that belay gave the server out of what it says. Paths and the
+// like stay, and so does what the model wrote itself, since hiding that would confirm a guess.
+func (s *Server) Conceal(text, written string) string {
+	const shortest = 8
+	s.mu.Lock()
+	secrets := maps.Clone(s.secrets)
+	s.mu.Unlock()
+	maps.DeleteFunc(secrets, func(name, value string) bool {
+		return len(value) < shortest || !secretName.MatchString(name) && !secretShape.MatchString(value) || strings.Contains(written, value)
+	})
+	return without(text, slices.Collect(maps.Values(secrets)))
+}
+
+// without hides the longest first, as one may hold another.
+func without(text string, secrets []string) string {
+	const shortest = 4
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			text = strings.ReplaceAll(text, secret, privacy.Marker(privacy.Credential, ""))
+		}
+	}
+	return text
+}
+
+// explain words a failure for the tester, with no secret. The caller holds the lock.
+func (s *Server) explain(err error) string {
+	if cause, ok := errors.AsType[secretError](err); ok {
+		return cause.Error()
+	}
+	cause, next := s.diagnose(err)
+	var secrets []string
+	for _, value := range s.secrets {
+		secrets = slices.AppendSeq(secrets, strings.SplitSeq(value, "\n"))
+	}
+	if u, err := url.Parse(s.settings.URL); err == nil && u.Host != "" { // some services take a key there
+		cause, secrets = strings.ReplaceAll(cause, s.settings.URL, u.Host), append(secrets, u.RawQuery)
+	}
+	rules, _ := privacy.New(privacy.Options{Mode: privacy.Balanced}) // only a pattern could be wrong
+	cause = strings.ReplaceAll(rules.Text(without(cause, secrets)).String(), "\n", " | ")
+	return fmt.Sprintf("%.600s; %s under [mcp.%s]", cause, next, s.Name)
+}
+
+func (s *Server) diagnose(err error) (cause, next string) {
+	cause = strings.TrimPrefix(err.Error(), mcpclient.ErrNotSent.Error()+": ")
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		cause = failed.Err.Error()
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		cause = "it did not answer in time"
+	}
+	op, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case s.settings.Command != nil:
+		ending, output := s.program.last()
+		return cmp.Or(ending, cause) + output, "check command and env"
+	case errors.Is(err, mcpclient.ErrUnauthorized):
+		return mcpclient.ErrUnauthorized.Error(), "store one with belay secret set mcp." + s.Name + ", or check token"
+	case op != nil && op.Op == "dial":
+		return "nothing answers (" + op.Err.Error() + ")", "start the server, or check url"
+	}
+	return cause, "see that the server runs, and check url and transport"
+}

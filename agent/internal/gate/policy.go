@@ -1,0 +1,74 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"belay/internal/scope"
+)
+
+// Gate holds the policy. It is safe for concurrent use.
+type Gate struct {
+	Unsafe   atomic.Bool // the unsafe switch
+	ToolsOff atomic.Bool
+
+	enabled, disabled []string
+	scope             func(context.Context) (scope.Scope, error)
+}
+
+// New returns a gate with the unsafe switch off. It calls currentScope for
+// every request that it judges.
+func New(enabled, disabled []string, currentScope func(context.Context) (scope.Scope, error)) *Gate {
+	return &Gate{enabled: enabled, disabled: disabled, scope: currentScope}
+}
+
+// BlockedError is a refusal by policy, made before any card.
+type BlockedError struct {
+	Policy string // disabled, unsafe_blocked, pro_only, out_of_scope or concurrency_limited
+	Reason string // with how the tester can lift it
+}
+
+func (e *BlockedError) Error() string { return e.Policy + ": " + e.Reason }
+
+// Allows returns a *BlockedError if policy lets no call of tool run now.
+func (g *Gate) Allows(tool Tool) error {
+	switch {
+	case g.ToolsOff.Load():
+		return &BlockedError{"disabled", "tools are switched off; the tester can type /tools on"}
+	case slices.Contains(g.disabled, tool.Name):
+		return &BlockedError{"disabled", "this tool is listed under [tools] disabled; the tester can remove it there"}
+	case tool.OptIn && !slices.Contains(g.enabled, tool.Name):
+		return &BlockedError{"disabled", "this tool is off until it is named; the tester can list it under [tools] enabled"}
+	case tool.Unsafe && !g.Unsafe.Load():
+		return &BlockedError{"unsafe_blocked", "the unsafe switch is off; the tester can type /unsafe on, or pass --unsafe"}
+	}
+	return nil
+}
+
+// Judge applies the whole policy to a call and returns its scope verdict.
+func (g *Gate) Judge(ctx context.Context, call Call) (scope.Verdict, error) {
+	if err := g.Allows(call.Tool); err != nil || len(call.Requests) == 0 {
+		return scope.Unset, err
+	}
+	current, err := g.scope(ctx)
+	if err != nil {
+		return scope.Unset, fmt.Errorf("cannot read the scope: %w", err)
+	}
+	var verdict scope.Verdict
+	for _, r := range call.Requests {
+		if verdict = current.CheckRequest(r.Target, []byte(r.Bytes)); verdict == scope.Out {
+			return verdict, OutOfScope("the destination")
+		}
+		if verdict == scope.Unset && call.Tool.Scoped {
+			return verdict, &BlockedError{"out_of_scope", "this tool needs a scope, and none is set; the tester can set one in Burp or under [scope] in the settings"}
+		}
+	}
+	return verdict, nil
+}
+
+// OutOfScope returns the refusal for something outside the scope.
+func OutOfScope(what string) error {
+	return &BlockedError{"out_of_scope", what + " is outside the scope; the tester can change that in Burp or under [scope] in the settings"}
+}

@@ -1,0 +1,130 @@
+package identity
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"belay/internal/httpmsg"
+)
+
+// A Credential is a cookie or a header to send, and where its value was seen.
+type Credential struct {
+	Name   string
+	Cookie bool   // else it is a header
+	Prefix string // what a header has before the secret, such as "Bearer "
+	Secret string // as captured: never for a model
+
+	Exchange   int64
+	inResponse bool // in a Set-Cookie, another header or the JSON body; else in the request, under Name
+}
+
+// IsCookie reports whether a cookie may say who is asking. Any may, unless it is known to serve another purpose.
+func IsCookie(name string) bool {
+	name = strings.ToLower(name)
+	switch name {
+	case "theme", "lang", "language", "locale", "next_locale", "tz", "timezone", "currency", "_ga", "_gid", "_fbp", "_fbc",
+		"_clck", "_clsk", "cf_clearance", "ai_user", "ai_session", "_dd_s", "hubspotutk", "_abck", "ak_bmsc", "datadome":
+		return false
+	}
+	prefixes := []string{"_ga_", "_gat", "_gcl_", "__utm", "_hj", "_pk_", "_uet", "__hs", "ajs_", "amp_", "mp_", "__cf", "_cf", "__stripe_", "optanon", "incap_", "visid_incap"}
+	return !strings.Contains(name, "consent") && !slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
+}
+
+// IsHeader reports whether a request header is a credential. Cookie is not: ask IsCookie of each.
+func IsHeader(name string) bool {
+	name = strings.ToLower(name)
+	return isCSRF(name) || holds(name, "auth", "token", "session", "jwt", "secret", "api-key", "apikey", "api_key", "access-key", "subscription-key") &&
+		!holds(name, "authority", "proxy-", "idempotency", "page", "continuation", "captcha")
+}
+
+func isCSRF(name string) bool { return holds(name, "csrf", "xsrf", "forgery", "verification", "nonce") }
+
+func holds(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(text, w) })
+}
+
+// key is equal for credentials that take each other's place.
+func (c Credential) key() string {
+	if c.Cookie {
+		return c.Name + "="
+	}
+	return strings.ToLower(c.Name)
+}
+
+// identifies reports whether two requests that share c are likely one user's.
+func (c Credential) identifies() bool {
+	const shortest = 6
+	name := strings.ToLower(c.Name)
+	return len(c.Secret) >= shortest && !isCSRF(name) && !holds(name, "device", "visitor", "anon", "track", "side", "type", "method", "provider", "expir") &&
+		(!c.Cookie || holds(name, "sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity", "aspnet") || strings.HasPrefix(c.Secret, "eyJ"))
+}
+
+// usable is false for no value, and for one that a Burp extension redacted.
+func usable(secret string) bool {
+	return secret != "" && secret != "null" && secret != "undefined" && !holds(secret, "REDACTED]", "[STRIPPED]")
+}
+
+// whole parses a message without the header that a cut left unfinished.
+func whole(raw []byte, partial bool) httpmsg.Message {
+	m := httpmsg.Parse(raw)
+	if partial && len(m.Headers) > 0 && raw[len(m.Head)-1] != '\n' {
+		m.Headers = m.Headers[:len(m.Headers)-1]
+	}
+	return m
+}
+
+// carried returns the credentials of a request.
+func carried(id int64, request httpmsg.Message) (all []Credential) {
+	for _, h := range request.Headers {
+		switch {
+		case strings.EqualFold(h.Name, "Cookie"):
+			for pair := range strings.SplitSeq(h.Value, ";") {
+				if name, value, _ := strings.Cut(strings.TrimSpace(pair), "="); IsCookie(name) && usable(value) {
+					all = append(all, Credential{Name: name, Cookie: true, Secret: value, Exchange: id})
+				}
+			}
+		case IsHeader(h.Name):
+			start := 0
+			if strings.HasSuffix(strings.ToLower(h.Name), "authorization") || strings.HasPrefix(h.Value, "Bearer ") {
+				start = strings.IndexByte(h.Value, ' ') + 1
+			}
+			if usable(h.Value[start:]) {
+				all = append(all, Credential{Name: h.Name, Prefix: h.Value[:start], Secret: h.Value[start:], Exchange: id})
+			}
+		}
+	}
+	return all
+}
+
+// A subject is whom a signed JWT is about. The zero value is nobody.
+type subject struct{ issuer, name string }
+
+func claimsOf(token string) gjson.Result {
+	parts := strings.SplitN(token, ".", 4)
+	if !strings.HasPrefix(token, "eyJ") || len(parts) != 3 || parts[2] == "" {
+		return gjson.Result{}
+	}
+	claims, _ := base64.RawURLEncoding.DecodeString(strings.TrimRight(parts[1], "="))
+	return gjson.ParseBytes(claims)
+}
+
+func subjectOf(token string) subject {
+	claims := claimsOf(token)
+	if !claims.IsObject() {
+		return subject{}
+	}
+	all := claims.Map()
+	name := cmp.Or(all["sub"].String(), all["user_id"].String(), all["userId"].String(), all["uid"].String())
+	if name == "" || holds(strings.ToLower(name), "anonymous", "guest") {
+		return subject{}
+	}
+	// Some servers give all users one sub, and some number the users of each tenant.
+	for _, claim := range []string{"user_id", "userId", "uid", "username", "email", "tid", "tenant", "tenant_id", "org_id"} {
+		name += "\x00" + all[claim].String()
+	}
+	return subject{all["iss"].String(), name}
+}

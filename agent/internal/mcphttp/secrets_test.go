@@ -1,0 +1,148 @@
+package mcphttp
+
+import (
+	"crypto/x509"
+	"encoding/base64"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"belay/config"
+)
+
+func TestBelaysThatStartAtOnceAgree(t *testing.T) {
+	paths := newEngagement(t)
+	got := make([]string, 8)
+	var all sync.WaitGroup
+	for i := range got {
+		all.Go(func() {
+			keeper := &config.Keeper{Paths: paths}
+			token, err := (&Token{Keeper: keeper}).Get(t.Context())
+			cert, _, certErr := certificate(config.Serve{}, keeper, "127.0.0.1")
+			if err != nil || certErr != nil {
+				t.Error(err, certErr)
+				return
+			}
+			got[i] = token + " " + cert.Leaf.SerialNumber.String()
+		})
+	}
+	all.Wait()
+	token, _, _ := strings.Cut(got[0], " ")
+	if random, _ := base64.RawURLEncoding.DecodeString(token); len(slices.Compact(got)) != 1 || len(random) != 32 {
+		t.Errorf("got %q", got)
+	}
+	for name, start := range map[string]string{tokenFile: "ENC1:", keyFile: "ENC1:", certFile: "-----BEGIN CERTIFICATE"} {
+		info, err := os.Stat(filepath.Join(paths.Engagement, name))
+		must(t, err)
+		data, _ := os.ReadFile(filepath.Join(paths.Engagement, name))
+		text := string(data)
+		if !strings.HasPrefix(text, start) || strings.Contains(text, token) || strings.Contains(text, "PRIVATE") || runtime.GOOS != "windows" && info.Mode() != 0o600 {
+			t.Errorf("%s has the mode %v and holds %q", name, info.Mode(), text)
+		}
+	}
+}
+
+func TestRotationReachesARunningServer(t *testing.T) {
+	onClock(t, func(t *testing.T) {
+		paths := newEngagement(t)
+		b := onWire(t, paths, config.Serve{External: true}).start("4000")
+		old := "Authorization: Bearer " + b.token()
+		stream := b.open("GET", "/sse", nil, old)
+		defer func() { _ = stream.Body.Close() }()
+
+		token, err := (&Token{Keeper: &config.Keeper{Paths: paths}}).Rotate() // as another process would
+		must(t, err)
+		since := time.Now()
+		b.expect(401, "GET /sse", old)
+		b.expect(200, "POST /mcp", "Authorization: Bearer "+token)
+		if _, _ = io.Copy(io.Discard, stream.Body); time.Since(since) != time.Second {
+			t.Errorf("the old stream ended after %v", time.Since(since))
+		}
+	})
+}
+
+func TestDamagedTokenAdmitsNobodyUntilRotated(t *testing.T) {
+	paths := newEngagement(t)
+	b := newBelay(t, paths, config.Serve{External: true}).start("0")
+	old := b.token()
+	must(t, os.WriteFile(filepath.Join(paths.Engagement, tokenFile), []byte("ENC1:damaged"), 0o600))
+	b.expect(401, "GET /sse", "Authorization: Bearer "+old)
+	wantError(t, newBelay(t, paths, config.Serve{}).try("0"), "rotate the token")
+	token, err := b.Token.Rotate()
+	must(t, err)
+	b.expect(200, "POST /mcp", "Authorization: Bearer "+token)
+}
+
+func TestOwnToken(t *testing.T) {
+	for length, want := range map[int]string{0: "serve.token is blank", 31: "serve.token has under 32", 32: ""} {
+		token := newToken()[:length]
+		b := newBelay(t, newEngagement(t), config.Serve{External: true}).withToken(token).start("0")
+		if got := b.state.Warning; !strings.HasPrefix(got, want) || want == "" && got != "" {
+			t.Errorf("%d characters: the warning is %q", length, got)
+		}
+		b.expect(map[bool]int{true: 401, false: 200}[length == 0], "POST /mcp", "Authorization: Bearer "+token)
+		_, err := b.Token.Rotate()
+		wantError(t, err, "your own")
+	}
+}
+
+func TestCertificateIsKeptUntilItNoLongerFits(t *testing.T) {
+	onClock(t, func(t *testing.T) {
+		keeper := &config.Keeper{Paths: newEngagement(t)}
+		var last *x509.Certificate
+		expect := func(host string, renewed bool) {
+			t.Helper()
+			pair, file, err := certificate(config.Serve{}, keeper, host)
+			must(t, err)
+			published, _ := os.ReadFile(file)
+			roots := x509.NewCertPool()
+			roots.AppendCertsFromPEM(published)
+			_, err = pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: host})
+			if err != nil || pair.Leaf.Equal(last) == renewed || pair.Leaf.IsCA || pair.Leaf.PublicKeyAlgorithm != x509.ECDSA {
+				t.Errorf("%s: got %v; renewed should be %v", host, err, renewed)
+			}
+			last = pair.Leaf
+		}
+		expect("127.0.0.1", true)
+		expect("::1", false)
+		expect("box.example", true)
+		time.Sleep(certLife - 2*day)
+		expect("box.example", false)
+		time.Sleep(3 * day)
+		expect("box.example", true)
+		must(t, os.WriteFile(filepath.Join(keeper.Paths.Engagement, keyFile), []byte("damaged"), 0o600))
+		expect("box.example", true)
+	})
+}
+
+func TestOwnCertificate(t *testing.T) {
+	onClock(t, func(t *testing.T) {
+		file := func() string {
+			both, err := newCertificate("127.0.0.1")
+			must(t, err)
+			name := filepath.Join(t.TempDir(), "own.pem")
+			must(t, os.WriteFile(name, []byte("\ufeff"+strings.ReplaceAll(both, "\n", "\r\n")), 0o600))
+			return name
+		}
+		own, other := file(), file()
+		try := func(cert, key string) error {
+			b := onWire(t, config.Paths{}, config.Serve{External: true, Cert: cert, Key: key})
+			err := b.try("4000")
+			if err == nil && b.state.Cert != cert {
+				t.Errorf("clients are to trust %q", b.state.Cert)
+			}
+			return err
+		}
+		must(t, try(own, own))
+		wantError(t, try(own, other), "does not match")
+		wantError(t, try(own, own+".gone"), "own.pem.gone")
+		time.Sleep(certLife + day)
+		wantError(t, try(own, own), "valid only from")
+	})
+}

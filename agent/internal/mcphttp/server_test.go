@@ -1,0 +1,118 @@
+package mcphttp
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"belay/config"
+)
+
+func TestLocalRoutes(t *testing.T) {
+	b := newBelay(t, newEngagement(t), config.Serve{}).start("localhost:0")
+	if !strings.HasPrefix(b.state.URL, "http://127.0.0.1:") || strings.HasSuffix(b.state.URL, ":0/mcp") || b.state.Warning != "" {
+		t.Errorf("the state is %+v", b.state)
+	}
+	for _, path := range []string{"/mcp", "/mcp/", "/sse?sessionid=1"} {
+		if _, body := b.expect(200, "POST "+path); body != "ping" {
+			t.Errorf("%s answered %q", path, body)
+		}
+	}
+	if head, _ := b.expect(200, "GET "+healthPath); head.Get("X-Belay") != "mcp" {
+		t.Errorf("health has %v", head)
+	}
+	b.expect(404, "GET /")
+	b.expect(403, "GET /", "Origin: null")
+	b.expect(405, "POST "+healthPath)
+	b.expect(401, "POST "+shutdownPath)
+	b.expect(405, "GET "+shutdownPath, "Authorization: Bearer "+b.token())
+	if answer, _ := io.ReadAll(b.send("OPTIONS * HTTP/1.1\r\nHost: evil.example\r\n\r\n")); !strings.HasPrefix(string(answer), "HTTP/1.1 403") {
+		t.Errorf("OPTIONS * got %q", answer)
+	}
+
+	stream := b.open("GET", "/sse", nil)
+	defer func() { _ = stream.Body.Close() }()
+	b.expect(200, "POST "+shutdownPath, "Authorization: Bearer "+b.token())
+	_, _ = io.Copy(io.Discard, stream.Body) // returns, as streams end with the server
+	if err := <-b.done; err != nil || b.next() != (State{Problem: errShutDown.Error()}) {
+		t.Errorf("got %v, and the state %+v", err, b.state)
+	}
+}
+
+func TestExternalRoutes(t *testing.T) {
+	b := newBelay(t, newEngagement(t), config.Serve{External: true, Origins: []string{"https://app.example"}}).start("0")
+	auth := "Authorization: Bearer " + b.token()
+	b.expect(200, "POST /mcp", auth)
+	if head, _ := b.expect(200, "GET "+healthPath); head.Get("X-Belay") != "" {
+		t.Errorf("health names belay: %v", head)
+	}
+	head, _ := b.expect(401, "GET /sse", "Origin: https://app.example")
+	if !strings.HasPrefix(head.Get("WWW-Authenticate"), "Bearer") || head.Get("Access-Control-Allow-Origin") != "https://app.example" {
+		t.Errorf("a listed page cannot read its refusal: %v", head)
+	}
+	asks := []string{"Access-Control-Request-Method: POST", "Access-Control-Request-Headers: authorization"}
+	for _, path := range []string{"/mcp", shutdownPath} {
+		if head, _ = b.expect(204, "OPTIONS "+path, append(asks, "Origin: https://app.example")...); head.Get("Access-Control-Allow-Headers") != "authorization" {
+			t.Errorf("the preflight has %v", head)
+		}
+	}
+	if head, _ = b.expect(403, "OPTIONS /mcp", append(asks, "Origin: https://evil.example")...); head.Get("Access-Control-Allow-Origin") != "" {
+		t.Errorf("a foreign page is allowed: %v", head)
+	}
+	if answer, _ := io.ReadAll(b.send("GET /mcp HTTP/1.1\r\nHost: localhost\r\n\r\n")); !strings.Contains(string(answer), "HTTP request to an HTTPS server") {
+		t.Errorf("plain HTTP got %q", answer)
+	}
+	b.expect(200, "POST /mcp", auth)
+}
+
+func TestOnlyExternalModeBindsBeyondLoopback(t *testing.T) {
+	for _, address := range []string{":4000", "0.0.0.0:4000", "[::]:4000", "192.0.2.1:4000", "box.example:4000"} {
+		b := onWire(t, config.Paths{}, config.Serve{})
+		wantError(t, b.try(address), "external = true")
+		if b.wire.binds != 0 || b.state.Phase != Failed || !strings.Contains(b.state.Problem, address) {
+			t.Errorf("%s: %d binds, and the state %+v", address, b.wire.binds, b.state)
+		}
+	}
+	if b := onWire(t, config.Paths{}, config.Serve{External: true}).start(":4000"); strings.Contains(b.state.URL, "0.0.0.0") {
+		t.Errorf("no client can connect to %s", b.state.URL)
+	}
+}
+
+func TestFailedServerRestartsFourTimes(t *testing.T) {
+	onClock(t, func(t *testing.T) {
+		b := onWire(t, config.Paths{}, config.Serve{}).start("4000")
+		for range 2 * maxRestarts { // a steady spell earns the restarts back
+			b.wire.breakPort(nil)
+			if b.next().Phase != Restarting || b.next().Phase != Serving {
+				t.Fatalf("the state is %+v", b.state)
+			}
+			b.expect(200, "POST /mcp")
+			time.Sleep(steadyAfter)
+		}
+		since := time.Now()
+		b.wire.breakPort(syscall.EADDRINUSE)
+		var pauses []time.Duration
+		for b.next().Phase == Restarting {
+			pauses = append(pauses, time.Since(since)/time.Second)
+		}
+		if !slices.Equal(pauses, []time.Duration{0, 2, 4, 6}) || time.Since(since) != 8*time.Second || b.state.Phase != Failed {
+			t.Errorf("restarted at %d s, and ended after %v as %+v", pauses, time.Since(since), b.state)
+		}
+		wantError(t, <-b.done, "gave up after 4 restarts")
+	})
+}
+
+func TestStopDuringARestartIsNoFailure(t *testing.T) {
+	onClock(t, func(t *testing.T) {
+		b := onWire(t, config.Paths{}, config.Serve{}).start("4000")
+		b.wire.breakPort(nil)
+		b.next()
+		b.stop()
+		if err := <-b.done; err != nil || b.next() != (State{}) || b.wire.binds != 1 {
+			t.Errorf("got %v after %d binds, and the state %+v", err, b.wire.binds, b.state)
+		}
+	})
+}

@@ -1,0 +1,87 @@
+package active
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"belay/agent/internal/request"
+	"belay/internal/httpmsg"
+)
+
+// maxParameters keeps a plan short enough to be read.
+const maxParameters = 12
+
+// A parameter is a place in a request that a probe can fill.
+type parameter struct {
+	name, value string
+	numeric     bool // it is a JSON number
+	with        func(request.Value) request.Edits
+}
+
+func (p parameter) set(value string) request.Edits { return p.with(request.ValueOf(value)) }
+
+// parameters returns those of the query and of a form or JSON body. Secrets, such as a CSRF token, are left alone.
+func (s Subject) parameters() (all []parameter) {
+	add := func(p parameter) {
+		const blanked = "****" // what is left of a likely secret
+		repeated := slices.ContainsFunc(all, func(other parameter) bool { return other.name == p.name })
+		if text := p.name + " " + p.value; len(all) < maxParameters && p.name != "" && !repeated && !s.Hidden(text) && !strings.Contains(text, blanked) {
+			all = append(all, p)
+		}
+	}
+	message := httpmsg.Parse([]byte(s.Request.String()))
+	for p := range message.Params() {
+		switch {
+		case p.Type == httpmsg.InURL:
+			add(parameter{p.Name, p.Value, false, func(v request.Value) request.Edits { return request.Edits{Query: request.Fields{p.Name: v}} }})
+		case p.Type == httpmsg.InBody && message.MediaType() == "application/x-www-form-urlencoded":
+			add(parameter{p.Name, p.Value, false, func(v request.Value) request.Edits { return request.Edits{Form: request.Fields{p.Name: v}} }})
+		}
+	}
+	for _, l := range leavesOf(s.Request.Body) {
+		if l.kind == gjson.String || l.kind == gjson.Number {
+			add(parameter{l.path, l.value, l.kind == gjson.Number, func(v request.Value) request.Edits { return request.Edits{JSON: request.Fields{l.path: v}} }})
+		}
+	}
+	return all
+}
+
+var (
+	number = regexp.MustCompile(`^[1-9]\d{0,17}$`)
+	// The segment before these numbers says that they name no record.
+	notARecord = regexp.MustCompile(`(?i)^(?:api|v|version|page|p|rest)$`)
+	idName     = regexp.MustCompile(`(?:^|[_.-])(?i:id)$|[a-z]I[dD]$|^(?i:uid|userid|order|invoice|account)$`)
+)
+
+// pathID returns the last number in the path.
+func (s Subject) pathID() (parameter, bool) {
+	path, _, _ := strings.Cut(pathOf(s.Request), "?")
+	segments := strings.Split(path, "/")
+	for i := len(segments) - 1; i > 0 && !s.Hidden(path) && !strings.Contains(path, "*"); i-- {
+		id, _, _ := strings.Cut(segments[i], ".")
+		if number.MatchString(id) && !notARecord.MatchString(segments[i-1]) {
+			return parameter{name: "the path's id", value: id, with: func(v request.Value) request.Edits {
+				changed := slices.Clone(segments)
+				changed[i] = strings.ReplaceAll(v.Text(), "'", "%27") + segments[i][len(id):]
+				return request.Edits{Path: strings.Join(changed, "/")}
+			}}, true
+		}
+	}
+	return parameter{}, false
+}
+
+// ids returns the places that name a record by number.
+func (s Subject) ids() (all []parameter) {
+	if p, found := s.pathID(); found {
+		all = append(all, p)
+	}
+	for _, p := range s.parameters() {
+		if idName.MatchString(p.name) && number.MatchString(p.value) {
+			all = append(all, p)
+		}
+	}
+	return all
+}

@@ -1,0 +1,75 @@
+package passive
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A claim is a finding as a model wrote it.
+type claim struct {
+	Exchange, Confidence, CWE                 number
+	Title, Severity, Evidence, Reasoning, Fix string
+	Steps                                     any // a list, or one text
+}
+
+// A number may be written as 89, "89", "CWE-89", "#89" or "89%". Anything else is zero.
+type number float64
+
+var numeral = regexp.MustCompile(`(?i)^"?(?:#|cwe-?)?\s*(\d{1,12}(?:\.\d+)?)`)
+
+func (n *number) UnmarshalJSON(data []byte) error {
+	match := numeral.FindSubmatch(data)
+	if match == nil {
+		return nil
+	}
+	value, err := strconv.ParseFloat(string(match[1]), 64)
+	*n = number(value)
+	return err
+}
+
+// confidence is from 0 to 100, also where a model gives a fraction, and 0 for nonsense.
+func (c claim) confidence() int {
+	switch {
+	case c.Confidence > 100:
+		return 0
+	case c.Confidence < 1:
+		return int(c.Confidence*100 + 1e-9)
+	}
+	return int(c.Confidence)
+}
+
+func (c claim) steps() (steps []string) {
+	const most = 8
+	list, isList := c.Steps.([]any)
+	if !isList {
+		list = []any{c.Steps}
+	}
+	for _, entry := range list[:min(len(list), most)] {
+		if text, _ := entry.(string); strings.TrimSpace(text) != "" {
+			steps = append(steps, words(text, 500))
+		}
+	}
+	return steps
+}
+
+// opening finds the list after any prose or fence, under its name or bare.
+var opening = regexp.MustCompile("\"findings\"\\s*:\\s*\\[|(?:^|```(?:json)?)\\s*\\[")
+
+// claimsIn returns an empty claim for an entry that is none, so that it counts as dropped.
+func claimsIn(answer string) ([]claim, error) {
+	var entries []json.RawMessage
+	at := opening.FindStringIndex(answer)
+	if at == nil || json.NewDecoder(strings.NewReader(answer[at[1]-1:])).Decode(&entries) != nil {
+		return nil, fmt.Errorf("%w: the reply is not the JSON that was asked for", ErrLost)
+	}
+	claims := make([]claim, len(entries))
+	for i, entry := range entries {
+		if json.Unmarshal(entry, &claims[i]) != nil {
+			claims[i] = claim{}
+		}
+	}
+	return claims, nil
+}

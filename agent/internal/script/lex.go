@@ -1,0 +1,152 @@
+package script
+
+import "strings"
+
+type kind uint8
+
+const (
+	end      kind = iota
+	word          // a name, a keyword or a number
+	quoted        // a string, without its quotes
+	template      // likewise, with its ${…} as written
+	mark          // one byte of punctuation
+	pattern       // a regular expression
+)
+
+type token struct {
+	kind kind
+	text string
+}
+
+func (t token) is(text string) bool { return t.kind == mark && t.text == text }
+
+// A lexer cuts JavaScript into tokens, and never reads a byte twice. It accepts anything,
+// where the libraries' lexers spend time on each error that grows with the file.
+type lexer struct {
+	rest string
+	last token
+}
+
+func isWordByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '$' || c >= 0x80
+}
+
+func (l *lexer) next() token {
+	l.skipBlanks()
+	s, size := l.rest, 1
+	if s == "" {
+		return token{}
+	}
+	switch c := s[0]; {
+	case isWordByte(c):
+		for size < len(s) && isWordByte(s[size]) {
+			size++
+		}
+		l.last = token{word, s[:size]}
+	case c == '"' || c == '\'':
+		size = stringEnd(s)
+		l.last, size = token{quoted, s[1:size]}, size+1
+	case c == '`':
+		size = templateEnd(s, 0)
+		l.last, size = token{template, s[1:size]}, size+1
+	case c == '/' && l.expectsValue():
+		l.last, size = token{kind: pattern}, patternEnd(s)+1
+	default:
+		l.last = token{mark, s[:1]}
+	}
+	l.rest = s[min(size, len(s)):]
+	return l.last
+}
+
+func (l *lexer) skipBlanks() {
+	for l.rest != "" {
+		switch {
+		case l.rest[0] <= ' ':
+			l.rest = l.rest[1:]
+		case l.rest[0] != '/':
+			return
+		case strings.HasPrefix(l.rest, "//"):
+			_, l.rest, _ = strings.Cut(l.rest, "\n")
+		case strings.HasPrefix(l.rest, "/*"):
+			_, l.rest, _ = strings.Cut(l.rest[2:], "*/")
+		default:
+			return
+		}
+	}
+}
+
+// expectsValue tells a regular expression from a division, and from the closing tag of JSX.
+func (l *lexer) expectsValue() bool {
+	switch l.last.kind {
+	case mark:
+		const noValueAfter = ")]}<+"
+		return !strings.Contains(noValueAfter, l.last.text)
+	case word:
+		return l.last.text == "return" || l.last.text == "case" || l.last.text == "typeof"
+	default:
+		return l.last.kind == end
+	}
+}
+
+// stringEnd stops at the end of the line too, so that a stray quote costs no more than that.
+func stringEnd(s string) int {
+	for i := 1; i < len(s); i++ {
+		switch s[i] {
+		case '\\':
+			i++
+		case s[0], '\n':
+			return i
+		}
+	}
+	return len(s)
+}
+
+func patternEnd(s string) int {
+	inClass := false
+	for i := 1; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '\\':
+			i++
+		case c == '[' || c == ']':
+			inClass = c == '['
+		case c == '\n' || c == '/' && !inClass:
+			return i
+		}
+	}
+	return len(s)
+}
+
+func templateEnd(s string, depth int) int {
+	for i := 1; i < len(s); i++ {
+		switch {
+		case s[i] == '\\':
+			i++
+		case s[i] == '`':
+			return i
+		case strings.HasPrefix(s[i:], "${"):
+			i += holeEnd(s[i:], depth)
+		}
+	}
+	return len(s)
+}
+
+// holeEnd returns the offset of the brace that closes the ${ at the start of s.
+func holeEnd(s string, depth int) int {
+	const deepest = 16
+	open := 0
+	for i := 1; i < len(s); i++ {
+		switch c := s[i]; {
+		case c == '"' || c == '\'':
+			i += stringEnd(s[i:])
+		case c == '`' && depth < deepest:
+			i += templateEnd(s[i:], depth+1)
+		case c == '{':
+			open++
+		case c == '}':
+			if open--; open == 0 {
+				return i
+			}
+		}
+	}
+	return len(s)
+}

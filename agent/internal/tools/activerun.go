@@ -1,0 +1,77 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"belay/agent/internal/scan/active"
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+// runPlan judges what was sent, however the sending ends.
+func (e Env) runPlan(ctx context.Context, args activeArgs, run running) (Output, error) {
+	subject, err := e.Store.Exchange(ctx, int64(args.ID))
+	if err != nil {
+		return Output{}, err
+	}
+	done, stop := e.sendEach(ctx, run)
+	if len(done) == 0 {
+		return Output{}, stop
+	}
+	ctx = context.WithoutCancel(ctx)
+	results, err := e.results(ctx, done, run)
+	if err != nil {
+		return Output{}, err
+	}
+	report := active.Judge(subject, results)
+	if _, _, err := e.Store.Record(ctx, report.Findings...); err != nil {
+		return Output{}, fmt.Errorf("the requests were sent, but their findings cannot be stored: %w", err)
+	}
+	return verdicts(subject, report, done, len(run.requests), stop), nil
+}
+
+// results hides secrets in every mode, so that verdicts neither depend on the mode nor tell of a secret.
+func (e Env) results(ctx context.Context, done []sent, run running) ([]active.Result, error) {
+	r, err := e.Vault.Redactor(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r = r.In(privacy.Balanced)
+	results := make([]active.Result, len(done))
+	for i, one := range done {
+		x, err := e.redacted(ctx, one.id, r)
+		if err != nil {
+			return nil, err
+		}
+		results[i] = active.Result{Purpose: purposeOf(run.requests[i]), ID: one.id, Response: x.response.Searchable()}
+	}
+	return results, nil
+}
+
+// verdicts has a line in sum, and then one for each finding and note.
+func verdicts(subject httpmsg.Exchange, report active.Report, done []sent, planned int, stop error) Output {
+	found := map[int]string{0: "nothing proved", 1: "1 finding"}[len(report.Findings)]
+	if found == "" {
+		found = fmt.Sprint(len(report.Findings), " findings")
+	}
+	sum := fmt.Sprintf("#%d: %s; sent %d of %d, #%d to #%d", subject.ID, found, len(done), planned, done[0].id, done[len(done)-1].id)
+	if stop != nil {
+		sum += "; " + strings.ReplaceAll(stop.Error(), "\n", "; ")
+	}
+	var details strings.Builder
+	for _, f := range report.Findings {
+		fmt.Fprintf(&details, "\n%s: %s (#%d). %s", f.Severity, f.Title, f.Evidence[0].Exchange, f.Observed)
+	}
+	for _, note := range report.Notes {
+		details.WriteString("\n" + note)
+	}
+	return clipped(func(r *privacy.Redactor) privacy.Clean {
+		// The details name parameters, which a model may have written.
+		if mode, err := privacy.ParseMode(subject.Draft.Mode); subject.Draft.Mode != "" && err == nil {
+			return privacy.Join(r.Text(sum), r.Computed(details.String(), mode))
+		}
+		return r.Text(sum + details.String())
+	})
+}

@@ -1,0 +1,135 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"belay/agent/internal/gate"
+	"belay/burpapi"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+const (
+	maxBatch      = 200
+	maxBatchBytes = 16 << 20
+	perSecond     = 5
+	maxFailures   = 3 // in a row, with no response
+)
+
+// A sent request of a batch.
+type sent struct {
+	id    int64
+	label string
+	took  time.Duration
+}
+
+// statePace puts the rate on the card of a batch.
+func statePace(call *gate.Call) {
+	if len(call.Requests) > 1 {
+		addLines(&call.Remarks, fmt.Sprintf("at most %d a second; a 429 stops them", perSecond))
+	}
+}
+
+// sendAll reports what was sent, however it ends.
+func (e Env) sendAll(ctx context.Context, run running) (Output, error) {
+	done, stop := e.sendEach(ctx, run)
+	if len(done) == 0 {
+		return Output{}, stop
+	}
+	return e.table(done, len(run.requests), stop, run.writtenIn), nil
+}
+
+// sendEach sends requests one after another, and says why if it stops short. It skips none.
+func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error) {
+	failures := 0
+	for _, r := range run.requests {
+		// The switches and the scope may change while a batch runs.
+		if _, stop = e.gate.Judge(ctx, gate.Call{Tool: run.tool, Requests: []gate.Request{r}}); stop != nil {
+			break
+		}
+		started := time.Now()
+		id, err := e.send(ctx, r, run.writtenIn)
+		if id != 0 {
+			done = append(done, sent{id, r.Label, time.Since(started)})
+		}
+		if failures++; err == nil {
+			failures, stop = 0, e.slowedDown(ctx, id)
+		} else if !errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures {
+			stop = err
+		}
+		if stop != nil || len(done) == len(run.requests) {
+			break
+		}
+		select {
+		case <-time.After(time.Second/perSecond - time.Since(started)):
+		case <-ctx.Done():
+		}
+	}
+	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
+		stop = errors.New("the tester stopped it")
+	}
+	return done, stop
+}
+
+func (e Env) slowedDown(ctx context.Context, id int64) error {
+	x, err := e.Store.Exchange(ctx, id)
+	if err == nil && httpmsg.Parse(x.Response).Status() == http.StatusTooManyRequests {
+		return errors.New("the target answered 429, asking for fewer requests")
+	}
+	return err
+}
+
+// table has a row for each request. Bodies are compared as the model would see them.
+func (e Env) table(done []sent, planned int, stop error, writtenIn privacy.Mode) Output {
+	return Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		parts := []privacy.Clean{privacy.Fixed("Sent "), privacy.Number(len(done)), privacy.Fixed(" of "), privacy.Number(planned)}
+		if stop != nil {
+			parts = append(parts, privacy.Fixed("; "), r.Text(stop.Error()))
+		}
+		parts = append(parts, privacy.Fixed(". exchange_get reads one, and exchange_diff compares two.\nid status bytes ms value | body\n"))
+		bodies := bodies{first: map[[32]byte]int64{}, room: maxSlice / 4}
+		for _, one := range done {
+			x, err := e.Store.Exchange(ctx, one.id)
+			if err != nil {
+				return privacy.Clean{}, err
+			}
+			s, space := store.Summarize(x), privacy.Fixed(" ")
+			parts = append(parts, privacy.Fixed("#"), privacy.Number(s.ID), space, privacy.Number(s.Status), space, privacy.Number(s.Size), space,
+				privacy.Number(one.took.Milliseconds()), space, r.Own(fmt.Sprintf("%.24s", one.label), writtenIn), bodies.tell(redact(x, r)), privacy.Fixed("\n"))
+		}
+		return privacy.Join(parts...), nil
+	}}
+}
+
+// bodies shows the start of each new body, while there is room.
+type bodies struct {
+	first map[[32]byte]int64
+	room  int
+}
+
+func (b *bodies) tell(x redacted) privacy.Clean {
+	const start = 100
+	m := httpmsg.Parse(x.response.Searchable())
+	key := sha256.Sum256(m.Body)
+	switch id, seen := b.first[key]; {
+	case len(x.Response) == 0:
+		return privacy.Fixed(" | no response")
+	case len(m.Body) == 0:
+		return privacy.Clean{}
+	case seen:
+		return privacy.Join(privacy.Fixed(" | as #"), privacy.Number(id))
+	}
+	b.first[key] = x.ID
+	line, _, _ := bytes.Cut(m.Body[:min(len(m.Body), start)], []byte("\n"))
+	if b.room -= len(line); b.room < 0 {
+		return privacy.Fixed(" | new")
+	}
+	return privacy.Join(privacy.Fixed(" | "), x.response.Slice(len(m.Head), len(bytes.TrimRight(line, "\r"))))
+}

@@ -1,0 +1,130 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/identity"
+	"belay/agent/internal/request"
+	"belay/internal/httpmsg"
+)
+
+// become gives a request the credentials of another identity in place of its own, or none.
+func (e Env) become(ctx context.Context, name string, p *plan, call *gate.Call) error {
+	own := credentialsIn(p.text)
+	if err := errors.Join(signOut(&p.text), signOut(&p.draft)); err != nil || strings.EqualFold(name, "none") {
+		addLines(&call.Remarks, "without the cookies and headers that say who is asking")
+		return err
+	}
+	who, err := e.identity(ctx, name, p.to.actual, call.From.Bytes)
+	if err != nil {
+		return err
+	}
+	if addLines(&call.Remarks, "as "+who.Label); who.LoggedOut {
+		addLines(&call.Warnings, "that user has logged out, so the credentials are likely dead")
+	}
+	for _, c := range who.Credentials {
+		masked, shown, err := e.standIn(ctx, c)
+		if err == nil {
+			err = errors.Join(carry(&p.text, c, masked), carry(&p.draft, c, shown))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// A refusal for want of one would read as access control that works.
+	theirs := credentialsIn(p.text)
+	if missing := slices.DeleteFunc(own, func(name string) bool { return slices.Contains(theirs, name) }); len(missing) > 0 {
+		addLines(&call.Warnings, "that user was not seen with "+strings.Join(missing, ", ")+", so a refusal may prove nothing")
+	}
+	return nil
+}
+
+func (e Env) identity(ctx context.Context, name string, target httpmsg.Target, captured string) (identity.Identity, error) {
+	query, err := e.identityQuery(ctx, target, captured)
+	if err != nil {
+		return identity.Identity{}, err
+	}
+	query.Name = name
+	return identity.Find(ctx, e.Store, query)
+}
+
+func (e Env) identityQuery(ctx context.Context, target httpmsg.Target, captured string) (identity.Query, error) {
+	r, err := e.Vault.Redactor(ctx)
+	if err != nil {
+		return identity.Query{}, err
+	}
+	visible, err := e.visible(ctx)
+	return identity.Query{
+		Target: target, Path: httpmsg.Parse([]byte(captured)).Path(), Request: []byte(captured), Redactor: r,
+		Hidden: visible.Hides,
+	}, err
+}
+
+// credentials returns the names of the headers and cookies that may say who is asking.
+func credentials(r request.Request) (headers, cookies []string) {
+	for _, line := range r.Headers {
+		if name, _, _ := strings.Cut(strings.ToLower(line), ":"); identity.IsHeader(name) {
+			headers = append(headers, name)
+		}
+	}
+	for _, pair := range r.Cookies() {
+		if name, _, _ := strings.Cut(pair, "="); identity.IsCookie(name) {
+			cookies = append(cookies, name)
+		}
+	}
+	return headers, cookies
+}
+
+func credentialsIn(r request.Request) []string {
+	headers, cookies := credentials(r)
+	return append(headers, cookies...)
+}
+
+func signOut(r *request.Request) error {
+	headers, cookies := credentials(*r)
+	for _, name := range headers {
+		r.Remove(name)
+	}
+	removals := request.Fields{}
+	for _, name := range cookies {
+		removals[name] = request.Null
+	}
+	return r.SetCookies(removals)
+}
+
+func carry(r *request.Request, c identity.Credential, value string) error {
+	if c.Cookie {
+		return r.SetCookies(request.Fields{c.Name: request.ValueOf(value)})
+	}
+	r.Set(c.Name, value)
+	return nil
+}
+
+// standIn returns a credential's value with markers, so that it is restored like
+// any other: only for a host that has carried it, and named on the card.
+func (e Env) standIn(ctx context.Context, c identity.Credential) (masked, shown string, err error) {
+	x, err := e.Store.Exchange(ctx, c.Exchange)
+	if err != nil {
+		return "", "", err
+	}
+	lead := c.Name + ": "
+	if c.Cookie {
+		lead = "Cookie: " + c.Name + "="
+	}
+	x.Request, x.Draft, x.Partial = []byte("GET / HTTP/1.1\r\n"+lead+c.Prefix+c.Secret+"\r\n\r\n"), httpmsg.Draft{}, false
+	editable, err := e.Vault.Editable(ctx, x)
+	value := func(text string) string { return httpmsg.Parse([]byte(text)).Headers[0].Value }
+	if err != nil || strings.ContainsAny(c.Secret, "\r\n") || editable.Masked == string(x.Request) && editable.Shown != editable.Masked && !strings.Contains(editable.Shown, c.Secret) {
+		return "", "", errors.Join(err, errors.New("one of that user's credentials has no stand-in; replay an exchange of theirs instead"))
+	}
+	masked, shown = value(editable.Masked), value(editable.Shown)
+	if c.Cookie {
+		_, masked, _ = strings.Cut(masked, "=")
+		_, shown, _ = strings.Cut(shown, "=")
+	}
+	return masked, shown, nil
+}

@@ -1,0 +1,118 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"belay/agent/internal/gate"
+	"belay/privacy"
+)
+
+// maxDrafts bounds what is remembered of earlier calls to one server.
+const maxDrafts = 64 << 10
+
+// ServerError is an external server's own word that a call failed. The model gets its Output.
+type ServerError struct{ Output Output }
+
+func (*ServerError) Error() string { return "the external server reported a failure" }
+
+// drafts is what models have written to a server lately. It can come back in a
+// later result, where hiding a guess would confirm it.
+type drafts struct {
+	mu   sync.Mutex
+	text string
+	mode privacy.Mode
+}
+
+// add returns a call's arguments, with their escapes undone, after the earlier ones.
+func (d *drafts) add(call gate.Call) string {
+	var fresh strings.Builder
+	tokens := json.NewDecoder(strings.NewReader(call.Arguments))
+	tokens.UseNumber()
+	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
+		fmt.Fprintln(&fresh, token)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if call.WrittenIn != d.mode { // what a model saw in a looser mode is no guess
+		d.text, d.mode = "", call.WrittenIn
+	}
+	d.text = d.text[max(0, len(d.text)-maxDrafts):] + visible(fresh.String())
+	return d.text
+}
+
+// preparer leaves it to the server to judge the values, as its schema is known here only in part.
+func (e *externalTool) preparer(env Env) func(context.Context, string, privacy.Mode) (gate.Call, error) {
+	return func(ctx context.Context, written string, writtenIn privacy.Mode) (gate.Call, error) {
+		given, err := rawArguments(written)
+		if err != nil {
+			return gate.Call{}, err
+		}
+		r, err := env.Vault.Redactor(ctx)
+		if err != nil {
+			return gate.Call{}, err
+		}
+		for _, name := range e.offer(r).Schema.Required {
+			if given[name] == nil {
+				return gate.Call{}, fmt.Errorf("the argument %s is missing; call again with it", name)
+			}
+		}
+		var arguments strings.Builder
+		encoder := json.NewEncoder(&arguments)
+		encoder.SetEscapeHTML(false) // the card shows these bytes
+		err = encoder.Encode(given)
+		return gate.Call{
+			Tool: gate.Tool{Name: e.name, Tier: gate.ConfirmEach}, Arguments: arguments.String(), WrittenIn: writtenIn,
+			Remarks: e.name + " gets these arguments as they stand: no marker or alias is restored",
+		}, err
+	}
+}
+
+// rawArguments keeps each value as it was written, so that a long number loses no digit.
+func rawArguments(written string) (map[string]any, error) {
+	if len(written) > MaxArguments {
+		return nil, errors.New("the arguments are over the 1 MiB limit; send less")
+	}
+	var values map[string]json.RawMessage
+	if strings.TrimSpace(written) != "" && json.Unmarshal([]byte(written), &values) != nil {
+		return nil, errors.New("the arguments are not a JSON object; call again with one")
+	}
+	given := map[string]any{}
+	for name, value := range values {
+		given[name] = value
+	}
+	return given, nil
+}
+
+func (e *externalTool) run(ctx context.Context, call gate.Call, _ *privacy.Redactor) (Output, error) {
+	arguments, err := rawArguments(call.Arguments)
+	if err != nil {
+		return Output{}, err
+	}
+	written := e.drafts.add(call)
+	result, err := e.server.Call(ctx, e.own, arguments)
+	if err != nil {
+		return Output{}, err
+	}
+	text, server, failed := e.server.Conceal(visible(result.Text), written), e.server.Name, result.IsError
+	output := Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		var lead, said privacy.Clean
+		if failed {
+			lead = privacy.Fixed("Error: ")
+		}
+		if r.Mode() < call.WrittenIn {
+			said = r.Text(text)
+		} else {
+			said = r.Reflected(text, written)
+		}
+		return privacy.Join(lead, wrapped(r.Text(server), said)), nil
+	}}
+	if failed {
+		return Output{}, &ServerError{output}
+	}
+	return output, nil
+}

@@ -1,0 +1,47 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+
+	"belay/agent/internal/gate"
+	"belay/privacy"
+)
+
+// Entry is a tool as the tester sees it.
+type Entry struct {
+	gate.Tool
+	Description string
+	Arguments   []string // an optional one ends in ?
+	Source      Source
+	Working     bool
+	Unavailable error // why it cannot run now
+}
+
+// List returns every tool.
+func (c *Catalogue) List(r *privacy.Redactor) []Entry {
+	var entries []Entry
+	for _, t := range c.all() {
+		offer := t.offer(r)
+		entry := Entry{Tool: t.Tool, Description: offer.Description.String(), Source: t.source, Working: t.working, Unavailable: c.obstacles(t)}
+		for _, name := range offer.Schema.PropertyOrder {
+			if !slices.Contains(offer.Schema.Required, name) {
+				name += "?"
+			}
+			entry.Arguments = append(entry.Arguments, name)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+// obstacles is available with both reasons, so that nobody lifts a block for a tool that could not run anyway.
+func (c *Catalogue) obstacles(t tool) error {
+	blocked := c.gate.Allows(t.Tool)
+	if blocked != nil && t.lacks != nil {
+		if lacking := t.lacks(); lacking != nil {
+			return fmt.Errorf("%w. Also, %w", blocked, lacking)
+		}
+	}
+	return c.available(t)
+}

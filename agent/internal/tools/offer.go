@@ -1,0 +1,112 @@
+package tools
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/gate"
+	"belay/privacy"
+)
+
+const (
+	maxLookedUp = 12 // that stay on offer in one chat
+	maxFound    = 6  // by one look-up
+)
+
+// Offered returns the working set and the tools that were looked up, as far as
+// they can run now. It says nothing of their tiers.
+func (c *Catalogue) Offered(r *privacy.Redactor, lookedUp []string) []backend.Tool {
+	var offered []backend.Tool
+	for _, t := range c.all() {
+		if (t.working || slices.Contains(lookedUp, t.Name)) && c.available(t) == nil {
+			offered = append(offered, t.offer(r))
+		}
+	}
+	return offered
+}
+
+// Remember adds to the tools that a chat has looked up, dropping the oldest past the bound.
+func Remember(lookedUp, found []string) []string {
+	lookedUp = append(slices.DeleteFunc(lookedUp, func(name string) bool { return slices.Contains(found, name) }), found...)
+	return lookedUp[max(0, len(lookedUp)-maxLookedUp):]
+}
+
+type lookUpArgs struct {
+	Query string `json:"query,omitempty"`
+}
+
+func (c *Catalogue) lookUpTools() []tool {
+	return []tool{define(definition[lookUpArgs]{
+		name: privacy.Fixed("tool_lookup"),
+		description: privacy.Fixed("Find more tools by name or words, such as intruder, scanner, collaborator, websocket, organizer, cookie, hash. " +
+			"With no query, list all."),
+		tier: gate.Auto, source: FromBelay, working: true,
+		run: func(_ context.Context, args lookUpArgs, run running) (Output, error) {
+			if found := c.search(args.Query, run.redactor); len(found) > 0 {
+				return c.describe(found), nil
+			}
+			return c.names(), nil
+		},
+	})}
+}
+
+// search returns the best matches. It reads descriptions as the model would get them.
+func (c *Catalogue) search(query string, r *privacy.Redactor) []tool {
+	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return strings.ContainsRune(" ,;\n\t", r) })
+	scores := map[string]int{}
+	var found []tool
+	for _, t := range c.all() {
+		offer := t.offer(r)
+		name, description := strings.ToLower(offer.Name.String()), strings.ToLower(offer.Description.String())
+		for _, word := range words[:min(len(words), 20)] {
+			switch stem := strings.TrimSuffix(word, "s"); {
+			case word == name || strings.EqualFold(word, t.Name):
+				scores[t.Name] += 100
+			case len(stem) < 3:
+			case strings.Contains(name, stem):
+				scores[t.Name] += 3
+			case strings.Contains(description, stem):
+				scores[t.Name]++
+			}
+		}
+		if scores[t.Name] > 0 {
+			found = append(found, t)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b tool) int { return scores[b.Name] - scores[a.Name] })
+	return found[:min(len(found), maxFound)]
+}
+
+func (c *Catalogue) describe(found []tool) Output {
+	reasons := make([]error, len(found))
+	output := clipped(func(r *privacy.Redactor) privacy.Clean {
+		var lines []privacy.Clean
+		for i, t := range found {
+			offer := t.offer(r)
+			if lines = append(lines, offer.Name, privacy.Fixed(": "), offer.Description); reasons[i] != nil {
+				lines = append(lines, r.Text(" Cannot run now: "+reasons[i].Error()))
+			}
+			lines = append(lines, privacy.Fixed("\n"))
+		}
+		return privacy.Join(lines...)
+	})
+	for i, t := range found {
+		if reasons[i] = c.available(t); reasons[i] == nil && !t.working {
+			output.Offers = append(output.Offers, t.Name)
+		}
+	}
+	return output
+}
+
+func (c *Catalogue) names() Output {
+	more := slices.DeleteFunc(slices.Clone(c.all()), func(t tool) bool { return t.working || c.available(t) != nil })
+	return clipped(func(r *privacy.Redactor) privacy.Clean {
+		parts := []privacy.Clean{privacy.Fixed("Look one of these up by name to use it:")}
+		for _, t := range more {
+			parts = append(parts, privacy.Fixed(" "), t.offer(r).Name)
+		}
+		return privacy.Join(parts...)
+	})
+}

@@ -1,0 +1,130 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"belay/agent/internal/gate"
+	"belay/internal/httpmsg"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+type scopeArgs struct {
+	URL string `json:"url"`
+}
+
+func (e Env) scopeTools() []tool {
+	return []tool{
+		define(definition[scopeArgs]{
+			name:        privacy.Fixed("scope_check"),
+			description: privacy.Fixed("Say whether a URL is in scope."),
+			tier:        gate.Auto, source: FromBelay, working: true,
+			run: e.checkScope,
+		}),
+		define(definition[scopeArgs]{
+			name:        privacy.Fixed("scope_include"),
+			description: privacy.Fixed("Add a URL prefix to belay's scope, not to Burp's. It lifts no exclude."),
+			tier:        gate.ConfirmEach, unsafe: true, source: FromBelay,
+			prepare: e.prepareInclude,
+			run:     e.addRule(store.AddedIncludes, "Scope include applied, in belay only. Whatever no include covers is out of scope."),
+		}),
+		define(definition[scopeArgs]{
+			name:        privacy.Fixed("scope_exclude"),
+			description: privacy.Fixed("Exclude a URL prefix from belay's scope, not from Burp's."),
+			tier:        gate.Confirm, unsafe: true, source: FromBelay,
+			prepare: e.prepareExclude,
+			run:     e.addRule(store.AddedExcludes, "Scope exclude applied, in belay only. Only the tester can undo it."),
+		}),
+	}
+}
+
+func (e Env) checkScope(ctx context.Context, args scopeArgs, run running) (Output, error) {
+	target, path, err := httpmsg.SplitURL(args.URL)
+	if err != nil {
+		return Output{}, fmt.Errorf("%w; pass a whole URL", err)
+	}
+	if target.Host, err = e.Vault.Host(ctx, target.Host, run.writtenIn); err != nil {
+		return Output{}, err
+	}
+	current, err := e.Scope(ctx)
+	if err != nil {
+		return Output{}, err
+	}
+	verdict := current.Check(target, path)
+	if verdict == scope.Unset {
+		return Text("in_scope=false (no scope is set)"), nil
+	}
+	return Text(fmt.Sprintf("in_scope=%t", verdict == scope.In)), nil
+}
+
+// ruleForm splits a rule round its host. It takes no query: which traffic a
+// rule hides would tell the model, letter by letter, what a secret there is.
+var ruleForm = regexp.MustCompile(`^((?:[\w*]+://)?(?:\*\.)?)([^/:\[]*)([^?#]*)$`)
+
+// scopeRule returns the rule that the model means, with the real host in it.
+func (e Env) scopeRule(ctx context.Context, written string, mode privacy.Mode) (string, scope.Entry, error) {
+	written = strings.TrimSpace(written)
+	parts := ruleForm.FindStringSubmatch(written)
+	if parts == nil || strings.ContainsFunc(written, func(r rune) bool { return r <= ' ' || r > '~' || r == '?' || r == '#' }) || len(written) > maxRule {
+		return "", scope.Entry{}, errors.New("url must be a short ASCII prefix with no query, such as https://shop.example/app; encode spaces, and write a foreign name as xn--")
+	}
+	noStandIn := errors.New("a marker or an alias cannot be part of a rule's path; end the prefix before it")
+	if _, _, err := privacy.Restore(parts[3], func(string, privacy.Place) ([]privacy.Sighting, error) { return nil, noStandIn }); err != nil {
+		return "", scope.Entry{}, noStandIn
+	}
+	host, err := e.Vault.Host(ctx, parts[2], mode)
+	if err != nil {
+		return "", scope.Entry{}, err
+	}
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	text := parts[1] + host + parts[3]
+	entry, err := scope.ParseEntry(text)
+	return text, entry, err
+}
+
+const maxRule = 500
+
+func (e Env) prepareInclude(ctx context.Context, args scopeArgs, call *gate.Call) error {
+	_, entry, err := e.scopeRule(ctx, args.URL, call.WrittenIn)
+	if err != nil {
+		return err
+	}
+	current, err := e.Scope(ctx)
+	if err != nil {
+		return err
+	}
+	if current.Shadows(entry) {
+		return &gate.BlockedError{Policy: "out_of_scope", Reason: "an exclude covers this, and no include lifts one; the tester can see where it comes from with /scope"}
+	}
+	call.Remarks = "comes into scope: " + entry.Included() + "\nexcludes still hold; this is kept until /scope reset"
+	call.Warnings = entry.Risk()
+	if len(current.Rules().Include) == 0 {
+		call.Warnings += "\nno scope is set, so this becomes the whole scope, and everything else is then out of it"
+	}
+	return nil
+}
+
+func (e Env) prepareExclude(ctx context.Context, args scopeArgs, call *gate.Call) error {
+	_, entry, err := e.scopeRule(ctx, args.URL, call.WrittenIn)
+	if err == nil {
+		call.Remarks = "goes out of scope: " + entry.Excluded() + "\nthis is kept until /scope reset"
+	}
+	return err
+}
+
+func (e Env) addRule(to store.Property, done string) func(context.Context, scopeArgs, running) (Output, error) {
+	return func(ctx context.Context, args scopeArgs, run running) (Output, error) {
+		text, _, err := e.scopeRule(ctx, args.URL, run.writtenIn)
+		if err != nil {
+			return Output{}, err
+		}
+		return Text(done), e.Store.AddLine(ctx, to, text)
+	}
+}

@@ -1,0 +1,138 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"belay/agent/internal/gate"
+	"belay/burpapi"
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+// cannotSend says why no request can leave now. The listener needs no extension.
+func (e Env) cannotSend(tool string) func() error {
+	if e.Proxy != nil {
+		return nil
+	}
+	return e.lacks(tool)
+}
+
+func (e Env) settleSend(ctx context.Context) settler {
+	return func(target httpmsg.Target, raw []byte) ([]byte, error) {
+		switch {
+		case e.Proxy != nil:
+			settled, err := e.Proxy.Settle(raw)
+			if err != nil {
+				return nil, err
+			}
+			return settled, e.Proxy.Deliverable(target, settled)
+		case httpmsg.Parse(raw).Version() == "HTTP/2":
+			return e.settleFor(ctx, "http2_request")(target, raw)
+		}
+		return e.settleFor(ctx, "http1_request")(target, raw)
+	}
+}
+
+// settleFor attaches first, since each extension rewrites in its own way.
+func (e Env) settleFor(ctx context.Context, tool string) settler {
+	return func(_ httpmsg.Target, raw []byte) ([]byte, error) {
+		if err := e.Burp.Attach(ctx); err != nil {
+			return nil, err
+		}
+		if err := e.lacks(tool)(); err != nil {
+			return nil, err
+		}
+		return e.Burp.Settle(tool, raw)
+	}
+}
+
+func (e Env) sendOne(ctx context.Context, run running) (Output, error) {
+	only := run.requests[0]
+	id, err := e.send(ctx, only, run.writtenIn)
+	if err != nil {
+		return Output{}, err
+	}
+	return e.slice(id, 0, min(len(only.Bytes)+defaultSlice, maxSlice)), nil
+}
+
+// Sent is a request that has left, or may have.
+type Sent struct {
+	Request  gate.Request
+	ID       int64
+	Response []byte
+	Started  time.Time
+}
+
+type sendsKey struct{}
+
+// WatchSends returns a context in which a tool tells watch of each request that it has sent.
+func WatchSends(ctx context.Context, watch func(Sent)) context.Context {
+	return context.WithValue(ctx, sendsKey{}, watch)
+}
+
+// send looks at the approved request alone. It stores that first, so that
+// whatever may have reached the target is on record. With no id, nothing left.
+func (e Env) send(ctx context.Context, r gate.Request, writtenIn privacy.Mode) (id int64, err error) {
+	x := httpmsg.Exchange{Time: time.Now(), Target: r.Target, Request: []byte(r.Bytes), Source: httpmsg.FromBelay, Note: "outcome unknown"}
+	if writtenIn != privacy.Off && r.Draft != "" { // in OFF, what the model writes may be real
+		x.Draft = httpmsg.Draft{Text: r.Draft, Mode: writtenIn.String(), Base: r.Base}
+	}
+	if id, err = e.Store.Add(ctx, x); err != nil {
+		return 0, fmt.Errorf("not sent, as it cannot be stored: %w", err)
+	}
+	response, sendErr := e.deliver(ctx, id, x)
+	defer func() {
+		if watch, ok := ctx.Value(sendsKey{}).(func(Sent)); ok && id != 0 {
+			watch(Sent{r, id, response, x.Time})
+		}
+	}()
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case sendErr == nil && e.Proxy == nil && e.Burp.Altered(response):
+		return id, e.keepResponse(ctx, id, response, "burp-ai-agent redacted or cut this response; the markers without a handle are its own")
+	case sendErr == nil:
+		return id, e.keepResponse(ctx, id, response, "")
+	case errors.Is(sendErr, burpapi.ErrCutShort):
+		return id, e.keepResponse(ctx, id, response, sendErr.Error())
+	case errors.Is(sendErr, burpapi.ErrOutcomeUnknown), errors.Is(sendErr, burpapi.ErrNoResponse):
+		return id, errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), e.Store.Finish(ctx, id, nil, sendErr.Error()))
+	}
+	return 0, errors.Join(sendErr, e.Store.Drop(ctx, id))
+}
+
+// keepResponse words a failure so that nobody takes it for one of the request, and sends that again.
+func (e Env) keepResponse(ctx context.Context, id int64, response []byte, note string) error {
+	if err := e.Store.Finish(ctx, id, response, note); err != nil {
+		return fmt.Errorf("#%d was sent and answered, so do not send it again; its response cannot be stored: %w", id, err)
+	}
+	return nil
+}
+
+func (e Env) deliver(ctx context.Context, id int64, x httpmsg.Exchange) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, burpPatience)
+	defer cancel()
+	if e.Proxy == nil {
+		response, err := e.Burp.Send(ctx, x.Target, x.Request)
+		return response, asPolicy(err)
+	}
+	if err := e.Store.Expect(ctx, id); err != nil {
+		return nil, err
+	}
+	return e.Proxy.Send(ctx, x.Target, x.Request)
+}
+
+// WhySlow returns what to tell the tester about a call that takes long, if anything.
+func (c *Catalogue) WhySlow(call gate.Call) string {
+	switch t, _ := c.find(call.Tool.Name); {
+	case t.source == FromSender && len(call.Requests) > 1:
+		return fmt.Sprintf("sending %d requests, at most %d a second; stopping the reply stops them", len(call.Requests), perSecond)
+	case t.source == FromSender && c.env.Proxy != nil:
+		return "waiting for the target, or for you if Intercept is on in Burp"
+	case t.source == FromSender:
+		return "waiting for Burp, which may be asking in its own window whether to send this"
+	}
+	return ""
+}

@@ -1,0 +1,73 @@
+package agent
+
+import (
+	"crypto/rand"
+	"strings"
+	"testing"
+
+	"belay/config"
+	"belay/internal/finding"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+func (r *rig) runChecks() {
+	_, err := RunChecks(r.Context(), r.store, store.Query{}, func(CheckProgress) {})
+	r.must(err)
+}
+
+func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
+	r := newRig(t, unscoped, func(s *config.Settings) { s.Privacy.Patterns = []string{`private\("[^"]*"\)`} })
+	secret := strings.ToLower(strings.Map(func(c rune) rune { return max(c, 'G') }, rand.Text()))
+	r.respond("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\n"+
+		`fetch("/v9/refunds/"+id,{method:"POST"});fetch("/v9/seen/"+id);apiKey="`+secret+`";fetch("/hook/`+secret+`");private("/api/merger")`)
+	r.respond("/v9/seen/4", "200 OK\r\n\r\n")
+	r.runChecks()
+	got := r.askTool("endpoints", object{"filter": "~d shop.example"})
+	wantIn(t, got, " 1 only in scripts", "\nPOST https://api.shop.example/v9/refunds/{id} not yet visited; in script #21\n")
+	wantNotIn(t, got, secret, "merger")
+	wantNotIn(t, r.askTool("endpoints", object{"filter": "merger"}), "only in scripts")
+
+	r.agent.vault.SetMode(privacy.Strict)
+	wantMatch(t, r.askTool("endpoints", object{"filter": "refunds"}), `POST https://host-\w+\.local/v9/refunds/\{id\} not yet`)
+	wantNotIn(t, r.lastHeard().body, "shop.example")
+
+	r.respond("/v9/refunds/7", "200 OK\r\n\r\n")
+	wantNotIn(t, r.askTool("endpoints", object{"filter": "refunds"}), "not yet visited")
+}
+
+func TestEndpointsInScriptsKeepToTheScope(t *testing.T) {
+	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"https://api.shop.example"} })
+	const answer = "200 OK\r\nContent-Type: text/javascript\r\n\r\n"
+	r.respond("/app.js", answer+`fetch("/inside");fetch("https://other.example/outside")`)
+	r.capture("other.example", "GET /a.js HTTP/1.1\r\n\r\n", "HTTP/1.1 "+answer+`fetch("https://api.shop.example/told-outside")`)
+	r.runChecks()
+	got := r.askTool("endpoints", object{})
+	wantIn(t, got, "/inside not yet visited")
+	wantNotIn(t, got, "outside")
+}
+
+func TestTheRulesListWhatStandsInScope(t *testing.T) {
+	r := newRig(t, func(s *config.Settings) { s.Backend = "" })
+	r.capture("other.example", "GET /orders/77 HTTP/1.1\r\nCookie: sid=1\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{\"owner\":\"x\"}")
+	r.runChecks()
+	text := r.turn("anything?", Deny).text
+	wantIn(t, text, "reflected unescaped")
+	wantNotIn(t, text, "other.example")
+	all, err := r.store.Findings(t.Context())
+	r.must(err)
+	for _, f := range all {
+		r.must(r.store.Judge(t.Context(), f.ID, finding.Dismissed))
+	}
+	wantIn(t, r.turn("and now?").text, "found nothing")
+}
+
+func TestTheRulesCutNoSecretInTwo(t *testing.T) {
+	r := newRig(t, unscoped, func(s *config.Settings) { s.Backend = "" })
+	r.agent.vault.SetMode(privacy.Off)
+	secret := rand.Text() + "/" + rand.Text()
+	id := r.capture("shop.example", "GET /"+strings.Repeat("a", 60)+"/"+secret+" HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
+	text := r.turn(id + " explain this").text
+	wantIn(t, text, "aaaa")
+	wantNotIn(t, text, secret[:12])
+}

@@ -1,0 +1,41 @@
+package agent
+
+import (
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"belay/config"
+	"belay/internal/feed"
+)
+
+// BenchmarkModelScan counts the calls for 100,000 exchanges, all in scope, with no wait between calls.
+func BenchmarkModelScan(b *testing.B) {
+	const exchanges = 100_000
+	maker := exec.Command("../../shared/tools/make-traffic", "--count", strconv.Itoa(exchanges), "--format", "har")
+	har, err := maker.StdoutPipe()
+	if err != nil || maker.Start() != nil {
+		b.Skip("needs ../shared/tools/make-traffic")
+	}
+	r := newScanRig(b, func(s *config.Settings) {
+		s.Scope.Include = []string{"https://pay.partner.test", "https://stats.metrics.test"}
+		for _, name := range []string{"www", "api", "sso", "static", "admin"} {
+			s.Scope.Include = append(s.Scope.Include, "https://"+name+".shop.example")
+		}
+	})
+	r.agent.scans.every = 0
+	_, err = feed.Import(b.Context(), r.store, har, func(warning string) { b.Error(warning) })
+	r.must(err)
+	r.must(maker.Wait())
+	first := r.modelScan()
+	for b.Loop() { // what a restart costs
+		r.modelScan()
+	}
+	calls := len(r.allHeard())
+	if calls == 0 || calls >= exchanges/100 || calls != first.Calls {
+		b.Errorf("%d calls, of which %d in the first scan", calls, first.Calls)
+	}
+	b.ReportMetric(float64(calls), "calls")
+	b.ReportMetric(float64(first.Scanned), "exchanges")
+	b.ReportMetric(float64(len(r.wire()))/1e6, "MB-sent")
+}
