@@ -1,0 +1,127 @@
+// Package report writes an engagement's findings for a client: redacted, and with
+// all that came from traffic or a model as inert text.
+package report
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"belay/internal/finding"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// Options say what a report holds.
+type Options struct {
+	Only                func(finding.Finding) bool // nil for all
+	Engagement, Version string
+	Time                time.Time
+	Scope               scope.Scope
+	Least               finding.Severity
+	All                 bool // also those that are dismissed or out of scope
+}
+
+// A Report is findings that have been redacted, the gravest first.
+type Report struct {
+	Options
+	Mode                  privacy.Mode
+	Entries               []Entry
+	Dismissed, OutOfScope int // left out
+}
+
+// An Entry is one finding. Its JSON is that of belay findings.
+type Entry struct {
+	ID         int64          `json:"id"`
+	Title      string         `json:"title"`
+	URL        string         `json:"url"`
+	Severity   string         `json:"severity"`
+	Confidence int            `json:"confidence"`
+	CWE        *int           `json:"cwe"`
+	Source     finding.Source `json:"source"`
+	State      finding.State  `json:"state"`
+	Count      int            `json:"count"`
+	WholeHost  bool           `json:"whole_host"`
+	Observed   string         `json:"observed"`
+	Supposed   string         `json:"supposed"`
+	Steps      []string       `json:"steps"`
+	Evidence   []Excerpt      `json:"evidence"`
+	Fix        string         `json:"fix"`
+	Found      time.Time      `json:"found"`
+
+	byModel bool // a model wrote the title, the steps and the fix too
+}
+
+// An Excerpt is a stretch of a message around the evidence.
+type Excerpt struct {
+	Exchange int64        `json:"exchange"`
+	Part     finding.Part `json:"part"`
+	Before   string       `json:"before"`
+	Marked   string       `json:"marked"`
+	After    string       `json:"after"`
+}
+
+// Gather reads the findings, and redacts them in the current mode.
+func Gather(ctx context.Context, st *store.Store, v *vault.Vault, o Options) (Report, error) {
+	r, err := v.Redactor(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	all, err := st.Findings(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Options: o, Mode: r.Mode()}
+	report.Engagement = plain(r.Text(o.Engagement))
+	for _, listed := range slices.DeleteFunc(all, func(f finding.Finding) bool { return f.Severity < o.Least || o.Only != nil && !o.Only(f) }) {
+		if err := report.add(ctx, st, v, r, listed.ID); err != nil && !errors.Is(err, store.ErrNoFinding) {
+			return Report{}, err
+		}
+	}
+	return report, nil
+}
+
+func (r *Report) add(ctx context.Context, st *store.Store, v *vault.Vault, redactor *privacy.Redactor, id int64) error {
+	f, err := st.Finding(ctx, id)
+	if err != nil {
+		return err
+	}
+	outside, err := st.OutOfScope(ctx, f, r.Scope)
+	switch {
+	case err != nil:
+		return err
+	case !r.All && f.State == finding.Dismissed:
+		r.Dismissed++
+	case !r.All && outside:
+		r.OutOfScope++
+	default:
+		shown, err := v.ForPeople(ctx, f, redactor)
+		r.Entries = append(r.Entries, entryOf(f, shown))
+		return err
+	}
+	return nil
+}
+
+func entryOf(f finding.Finding, s vault.Shown) Entry {
+	e := Entry{
+		ID: f.ID, Title: plain(s.Title), URL: plain(s.URL), Severity: f.Severity.String(), Confidence: f.Confidence, Source: f.Source,
+		State: f.State, Count: f.Count, WholeHost: f.Path == "", Observed: plain(s.Observed), Supposed: plain(s.Supposed), Fix: plain(s.Fix),
+		Steps: []string{}, Evidence: []Excerpt{}, Found: f.Found.UTC(), byModel: f.Source == finding.Model,
+	}
+	if f.CWE != 0 {
+		e.CWE = &f.CWE
+	}
+	for _, step := range s.Steps {
+		e.Steps = append(e.Steps, plain(step))
+	}
+	for _, x := range s.Excerpts {
+		e.Evidence = append(e.Evidence, Excerpt{x.Exchange, x.Part, plain(x.Before), plain(x.Marked), plain(x.After)})
+	}
+	return e
+}
+
+// plain also hides what the tripwire would ask about, since a file has nobody to ask.
+func plain(text privacy.Clean) string { return string(text.Searchable()) }
