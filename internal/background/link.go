@@ -1,0 +1,52 @@
+package background
+
+import (
+	"time"
+
+	"belay/internal/feed"
+	"belay/internal/view"
+)
+
+// PollInterval keeps new traffic well within five seconds of the screen.
+const PollInterval = 2 * time.Second
+
+// LinkNews is what the tester has been told of the link to Burp.
+type LinkNews struct {
+	asked    bool
+	told     string // the last problem reported
+	toldSlow bool
+	toldCut  bool
+}
+
+// Ask notes that the tester asked for a poll, and is owed an answer.
+func (l *LinkNews) Ask() { l.told, l.asked = "", true }
+
+// Of returns what is worth a line. What recurs with every poll is said once.
+// denied and otherProject say how to end those two pauses.
+func (l *LinkNews) Of(update feed.Update, denied, otherProject string) []string {
+	pulled := update.Pulled
+	if l.toldCut {
+		pulled.Cut = 0
+	}
+	l.toldCut = l.toldCut || pulled.Cut > 0
+	news := view.Oddities(pulled)
+	switch {
+	case update.State == feed.Slow:
+		if !l.toldSlow {
+			news = append(news, update.Problem)
+		}
+		l.toldSlow = true
+		return news
+	case update.State == feed.Live && (l.told != "" || l.asked):
+		news = append(news, "Burp is linked")
+	case update.Problem != l.told:
+		news = append(news, update.Problem+map[feed.State]string{
+			feed.Down:         ". belay keeps trying",
+			feed.StoreFailed:  ". belay keeps trying",
+			feed.Denied:       ". Polling is paused; " + denied,
+			feed.OtherProject: ". Polling is paused. If it is this client's, " + otherProject + "; if not, start belay with another --engagement",
+		}[update.State])
+	}
+	l.told, l.asked = update.Problem, false
+	return news
+}

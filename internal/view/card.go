@@ -1,0 +1,184 @@
+package view
+
+import (
+	"fmt"
+
+	"belay/agent"
+	"belay/internal/screen"
+	"belay/privacy"
+)
+
+// CardMargin is the width that a card's box takes from its content.
+const CardMargin = 4
+
+// A Choice is one answer to a card.
+type Choice struct {
+	Key      string
+	Label    string
+	Decision agent.Decision
+}
+
+// Choices returns the answers that card takes.
+func Choices(card *agent.Card) []Choice {
+	approve, deny := Choice{"y", "approve once", agent.Approve}, Choice{"n", "deny", agent.Deny}
+	switch {
+	case card.Subject == agent.SendSuspects:
+		return []Choice{{"h", "hide", agent.Hide}, {"s", "send as it is", agent.Approve}, {"n", "cancel", agent.Deny}}
+	case card.Subject == agent.SendAll:
+		return []Choice{{"y", "go on in OFF", agent.Approve}, {"n", "cancel", agent.Deny}}
+	case card.Subject == agent.Overspend:
+		return []Choice{{"y", "send this one", agent.Approve}, {"n", "cancel", agent.Deny}}
+	case !card.Standing:
+		return []Choice{approve, deny}
+	}
+	reach := "this chat"
+	if card.Client != "" {
+		reach = "this client"
+	}
+	return []Choice{approve, {"a", "approve for " + reach, agent.ApproveForChat}, deny, {"d", "deny for " + reach, agent.DenyForChat}}
+}
+
+// The keys that change a card rather than answer it.
+const (
+	WholeKey = "v"
+	EditKey  = "e"
+	PinKey   = "p"
+)
+
+// Changes returns those keys that card takes.
+func Changes(card *agent.Card, whole bool) (changes []Choice) {
+	if card.Editable != "" {
+		changes = append(changes, Choice{Key: EditKey, Label: "edit"})
+	}
+	if card.Pinnable {
+		changes = append(changes, Choice{Key: PinKey, Label: map[bool]string{false: "pin as written", true: "repair"}[card.Pinned]})
+	}
+	if len(card.Requests) > 0 {
+		changes = append(changes, Choice{Key: WholeKey, Label: map[bool]string{false: "view all", true: "view less"}[whole]})
+	}
+	return changes
+}
+
+// ChoiceLines lays out a card's keys, never splitting one from its label.
+func ChoiceLines(choices []Choice, width int) []screen.Text {
+	var lines []screen.Text
+	for _, choice := range choices {
+		item := screen.Join(screen.Escape(choice.Key).Styled(screen.Bold), screen.Spaces(1), screen.Escape(choice.Label))
+		if last := len(lines) - 1; last >= 0 && lines[last].Width()+2+item.Width() <= width {
+			lines[last] = screen.Join(lines[last], screen.Spaces(2), item)
+		} else {
+			lines = append(lines, item)
+		}
+	}
+	return lines
+}
+
+// CardContent returns what the tester is asked. Unless it is to be whole,
+// secrets stand as markers, and lines that are as they were captured are counted.
+func CardContent(card *agent.Card, whole bool, width int) []screen.Text {
+	switch card.Subject {
+	case agent.SendAll:
+		if card.Client != "" {
+			return screen.Fixed("In OFF, this and every other MCP client gets cookies, credentials and hosts, and may pass them on.").Wrap(width)
+		}
+		return screen.Fixed("In OFF, cookies, credentials and hosts leave this machine, those of earlier turns too.").Wrap(width)
+	case agent.SendSuspects:
+		return append(screen.Fixed("This looks like a secret, and no rule hid it:").Wrap(width), Suspects(card.Suspects, width)...)
+	}
+	lines := destination(card, width)
+	say := func(texts []string, style screen.Style) {
+		for _, text := range texts {
+			lines = append(lines, screen.Escape(text).Styled(style).Wrap(width)...)
+		}
+	}
+	for _, warning := range card.Warnings {
+		say([]string{"warning: " + warning}, screen.Red|screen.Bold)
+	}
+	for _, argument := range card.Arguments {
+		name := screen.Escape(argument.Name + ": ").Styled(screen.Cyan)
+		lines = append(lines, exact(screen.Join(name, screen.Escape(argument.Value)), width)...)
+	}
+	lines = append(lines, firstRequest(card, whole, width)...)
+	say(card.Secrets, screen.Cyan)
+	say(card.Remarks, screen.Yellow)
+	if lines = append(lines, otherRequests(card, whole, width)...); len(lines) == 0 {
+		return []screen.Text{screen.Fixed("no arguments").Styled(screen.Faint)}
+	}
+	return lines
+}
+
+func destination(card *agent.Card, width int) []screen.Text {
+	if len(card.Requests) == 0 {
+		return nil
+	}
+	verdict := screen.Fixed("in scope").Styled(screen.Green)
+	if !card.InScope {
+		verdict = screen.Fixed("no scope is set").Styled(screen.Yellow | screen.Bold)
+	}
+	line := screen.Join(screen.Fixed("to "), screen.Escape(card.Requests[0].Destination).Styled(screen.Bold), screen.Fixed(" · "), verdict)
+	if len(card.Requests) > 1 {
+		line = screen.Join(screen.Escape(Count(len(card.Requests), "request")+" ").Styled(screen.Yellow|screen.Bold), line)
+	}
+	// The comparison names it too, so it gets no line of its own.
+	if from := screen.Join(line, screen.Escape(fmt.Sprintf(" · from #%d", card.From))); card.From != 0 && from.Width() <= width {
+		line = from
+	}
+	return line.Wrap(width)
+}
+
+// Suspects shows each likely secret after the text that leads up to it.
+func Suspects(suspects []privacy.Suspect, width int) (lines []screen.Text) {
+	for _, s := range suspects {
+		lines = append(lines, exact(screen.Join(screen.Escape(s.Before).Styled(screen.Faint), screen.Escape(s.Value).Styled(screen.Yellow|screen.Bold)), width)...)
+	}
+	return lines
+}
+
+// exact marks where a line was broken, or the rest of a long header could pass for another.
+func exact(line screen.Text, width int) []screen.Text {
+	if line.Width() <= width {
+		return []screen.Text{line}
+	}
+	pieces := line.Break(width - 1)
+	for i := range len(pieces) - 1 {
+		pieces[i] = screen.Join(pieces[i], screen.Fixed("↩").Styled(screen.Faint))
+	}
+	return pieces
+}
+
+// CardBox draws the box around lines, with note in its bottom edge.
+func CardBox(card *agent.Card, mode privacy.Mode, lines []screen.Text, note screen.Text, width int) []screen.Text {
+	const edge = screen.Magenta
+	side, rule, pill := screen.Fixed("│").Styled(edge), screen.Fixed("─").Styled(edge), Pill(mode)
+	room := width - pill.Width() - 2
+	title := cardTitle(card, room)
+	box := []screen.Text{screen.Join(screen.Fixed("╭").Styled(edge), title, rule.Repeat(room-title.Width()), pill, screen.Fixed("╮").Styled(edge))}
+	for _, line := range lines {
+		box = append(box, screen.Join(side, screen.Spaces(1), line.Pad(width-CardMargin), screen.Spaces(1), side))
+	}
+	note = note.Truncate(width - 2)
+	return append(box, screen.Join(screen.Fixed("╰").Styled(edge), note, rule.Repeat(width-2-note.Width()), screen.Fixed("╯").Styled(edge)))
+}
+
+// cardTitle names the tool and its tier, in fewer words when room is short.
+func cardTitle(card *agent.Card, room int) screen.Text {
+	if card.Subject != agent.RunTool {
+		titles := map[agent.Subject]string{agent.SendSuspects: " tripwire ", agent.SendAll: " not a local backend ", agent.Overspend: " budget "}
+		if card.Client != "" {
+			titles[agent.SendAll] = " OFF for clients "
+		}
+		return screen.Escape(titles[card.Subject]).Styled(screen.Bold).Truncate(room)
+	}
+	tiers := []string{"asks every time", "each time"}
+	if card.Standing {
+		tiers = []string{"asks first", "asks"}
+	}
+	var title screen.Text
+	for _, tier := range tiers {
+		title = screen.Join(screen.Escape(" "+card.Tool).Styled(screen.Bold), screen.Escape(" · "+tier+" "))
+		if title.Width() <= room {
+			break
+		}
+	}
+	return title.Truncate(room)
+}

@@ -1,0 +1,153 @@
+// Package view draws what the TUI and the plain commands both show: the pill,
+// cards, and the lines that a turn leaves in a chat.
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"belay/agent"
+	"belay/internal/screen"
+)
+
+// maxRunes bounds untrusted text that is shown in passing, before it is escaped.
+const maxRunes = 600
+
+// A Line is belay's own word in a chat. Its mark stands in the first column,
+// which no model's or target's text can reach.
+type Line struct {
+	Mark, Text screen.Text
+	Below      []screen.Text // further lines, such as settings to copy
+	brief      bool          // cut rather than wrapped
+}
+
+// Wrap returns the line with its text indented.
+func (l Line) Wrap(width int) []screen.Text {
+	width -= Indent
+	if l.brief {
+		l.Text = l.Text.Truncate(width)
+	}
+	lines := l.Text.Wrap(width)
+	for _, line := range l.Below {
+		lines = append(lines, line.Wrap(width)...)
+	}
+	return Hang(l.Mark, lines)
+}
+
+func marked(mark, text screen.Text) Line { return Line{Mark: mark, Text: text} }
+
+// Indent is the width of the margin that marks stand in.
+const Indent = 2
+
+// Hang indents lines and puts mark before the first.
+func Hang(mark screen.Text, lines []screen.Text) []screen.Text {
+	hung := make([]screen.Text, len(lines))
+	for i, line := range lines {
+		hung[i] = screen.Join(mark.Pad(Indent), line)
+		mark = screen.Text{}
+	}
+	return hung
+}
+
+func brief(s string) screen.Text {
+	short := fmt.Sprintf("%.*s", maxRunes, s)
+	if len(short) < len(s) {
+		short += "…"
+	}
+	return screen.Escape(short)
+}
+
+// Attached returns the line for an attachment.
+func Attached(a agent.Attached) Line {
+	text := fmt.Sprintf("#%d %s %.120s %s · %s attached", a.ID, a.Method, a.URL, Status(a.Status), Size(a.Size))
+	if a.Secrets > 0 {
+		text += " · " + Count(a.Secrets, "secret") + " hidden"
+	}
+	return marked(screen.Fixed("+").Styled(screen.Cyan), brief(text).Styled(screen.Faint))
+}
+
+// Call returns the line for a call; a card shows it whole.
+func Call(c agent.Call) Line {
+	const width = 100
+	text := screen.Join(brief(c.Tool).Styled(screen.Bold), screen.Spaces(1), brief(c.Arguments).Styled(screen.Faint))
+	return Line{Mark: screen.Fixed("▸").Styled(screen.Magenta), Text: text.Truncate(width), brief: true}
+}
+
+// Decision returns the line that a card leaves behind.
+func Decision(d agent.Decided) Line {
+	line := marked(screen.Fixed("·").Styled(screen.Faint), screen.Escape("you "+d.String()).Styled(screen.Faint))
+	if d.Note != "" {
+		line.Below = []screen.Text{screen.Escape("note: " + d.Note).Styled(screen.Faint)}
+	}
+	return line
+}
+
+// Result returns the line for the end of a call.
+func Result(r agent.Result) Line {
+	switch r.Outcome {
+	case agent.OK:
+		first, rest, _ := strings.Cut(strings.TrimSpace(r.Text), "\n")
+		text := brief(first)
+		if rest != "" {
+			text = screen.Join(text, screen.Escape(" · "+Size(len(r.Text))+" in all").Styled(screen.Faint))
+		}
+		return marked(screen.Fixed("✓").Styled(screen.Green), text)
+	case agent.Denied:
+		return marked(screen.Fixed("✗").Styled(screen.Yellow), screen.Fixed("denied: not run"))
+	}
+	return marked(screen.Fixed("✗").Styled(screen.Red), brief(r.Text))
+}
+
+// WholeResult returns all of a result, behind a bar that sets it off from belay's own lines.
+func WholeResult(r agent.Result, width int) []screen.Text {
+	summary := Result(r)
+	if r.Outcome == agent.Denied {
+		return summary.Wrap(width)
+	}
+	bar := screen.Fixed("┆ ").Styled(screen.Faint)
+	var lines []screen.Text
+	for _, line := range screen.Lines(strings.TrimRight(r.Text, "\r\n")) {
+		for _, piece := range line.Break(width - Indent - bar.Width()) {
+			lines = append(lines, screen.Join(bar, piece))
+		}
+	}
+	return Hang(summary.Mark, lines)
+}
+
+// Notice returns the line for something that the tester should know.
+func Notice(text string) Line {
+	return marked(screen.Fixed("•").Styled(screen.Blue), screen.Escape(text))
+}
+
+// Failure returns the line for an error.
+func Failure(err error) Line {
+	return marked(screen.Fixed("!").Styled(screen.Red|screen.Bold), screen.Escape(strings.ReplaceAll(err.Error(), "\n", "; ")).Styled(screen.Red))
+}
+
+// Status returns a status code, or dashes for no response.
+func Status(code int) string {
+	if code == 0 {
+		return "---"
+	}
+	return strconv.Itoa(code)
+}
+
+// Size returns a number of bytes in a few characters.
+func Size(n int) string {
+	switch {
+	case n < 1000:
+		return fmt.Sprintf("%d B", n)
+	case n < 999_950:
+		return fmt.Sprintf("%.1f kB", float64(n)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(n)/1e6)
+}
+
+// Count returns a number with its noun.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

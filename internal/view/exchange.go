@@ -1,0 +1,72 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"belay/internal/feed"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+)
+
+// Caveats returns a word for each thing that a list must say of an exchange.
+func Caveats(s store.Summary) []string {
+	var words []string
+	if s.Partial {
+		words = append(words, "cut")
+	}
+	if s.Source == httpmsg.FromBelay {
+		words = append(words, "sent")
+	}
+	return words
+}
+
+// URL returns an exchange's address, with "?" after a scheme that is a guess.
+func URL(s store.Summary) string {
+	if s.Guessed {
+		return s.Target.Scheme() + "?://" + s.Target.Authority() + s.Path
+	}
+	return s.URL()
+}
+
+// Remarks returns, in sentences, what a reader of x must know to trust it.
+func Remarks(x httpmsg.Exchange) []string {
+	var remarks []string
+	if x.Partial {
+		remarks = append(remarks, `Burp cut this item short; "Save items" in Burp exports it whole`)
+	}
+	if x.Guessed {
+		remarks = append(remarks, "the scheme and port are a guess")
+	}
+	if len(x.Response) == 0 && !x.Partial {
+		remarks = append(remarks, "no response was recorded")
+	}
+	if x.Note != "" {
+		remarks = append(remarks, "note: "+x.Note)
+	}
+	if x.Annotation.Text != "" {
+		remarks = append(remarks, "a model's note: "+x.Annotation.Text)
+	}
+	return remarks
+}
+
+// Oddities returns a sentence for each thing in a pull that was not a whole new item.
+func Oddities(p feed.Pulled) []string {
+	var sentences []string
+	for _, odd := range []struct {
+		count int
+		text  string
+	}{
+		{p.Cut, `cut short by Burp: %d; "Save items" in Burp exports them whole`},
+		{p.Unreadable, "items from Burp with no request in them, skipped: %d"},
+		{p.Deleted, "rows deleted in Burp: %d; belay keeps its copies"},
+	} {
+		if odd.count > 0 {
+			sentences = append(sentences, fmt.Sprintf(odd.text, odd.count))
+		}
+	}
+	if p.Advice != "" {
+		sentences = append(sentences, strings.Split(p.Advice, "\n")...)
+	}
+	return sentences
+}

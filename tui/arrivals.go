@@ -1,0 +1,43 @@
+package tui
+
+import (
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/feed"
+	"belay/internal/view"
+)
+
+// watchArrivals follows the inbox and the watched folder. Each has a goroutine, so
+// that a dialog or a large file holds up neither the screen nor the polls.
+func (m *model) watchArrivals() tea.Cmd {
+	tell := func(text string) {
+		select {
+		case m.arrivals <- text:
+		case <-m.ctx.Done():
+		}
+	}
+	m.work.Go(func() { m.watcher.RunInbox(m.ctx, tell) })
+	m.watchChecks(tell)
+	if m.Watch != "" {
+		m.work.Go(func() { feed.NewFolder(m.Store, m.Watch).Run(m.ctx, pollInterval, tell) })
+	}
+	return m.awaitArrival
+}
+
+func (m *model) watchChecks(tell func(string)) {
+	if m.Checks {
+		m.work.Go(func() { m.checks.Run(m.ctx, tell) })
+	}
+}
+
+func (m *model) awaitArrival() tea.Msg {
+	select {
+	case text := <-m.arrivals:
+		return result(func(m *model) tea.Cmd {
+			m.say(view.Notice(text))
+			return m.awaitArrival
+		})
+	case <-m.ctx.Done():
+		return nil
+	}
+}

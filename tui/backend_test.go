@@ -1,0 +1,63 @@
+package tui
+
+import (
+	"context"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+)
+
+func TestBackendListsModelsAndSwitchesInMidChat(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.enter("first")
+		s.shows("test tiny (local) running", " tok")
+		s.enter("/backend")
+		s.shows("/backend test huge", "/backend rules")
+		s.enter("/backend test huge")
+		s.shows("the chat goes on with huge (local)")
+		s.enter("second")
+		s.told(2, `"model":"huge"`, "first")
+		s.enter("/log")
+		s.shows("session-", "chat-turn-", "PROMPT", "REPLY")
+		s.press(tea.KeyEsc)
+		s.enter("/diagnostics")
+		s.shows("openai-compatible", "running")
+	})
+}
+
+func TestReasoningIsFolded(t *testing.T) {
+	play(t, []string{`{"reasoning_content":"let me ponder","content":"An answer."}`}, func(s *session) {
+		s.enter("think")
+		s.shows("reasoning, 13 B", "An answer.", "!ponder")
+		s.press(tea.KeyCtrlT)
+		s.shows("let me ponder")
+	})
+}
+
+func TestATurnPastTheCapAsksFirst(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.enter("/budget 10")
+		s.enter("first")
+		s.enter("second")
+		s.shows("budget CAP", "╭ budget")
+		s.answer("n")
+		s.told(1)
+		s.draftIs("second")
+	})
+}
+
+func TestTheFirstRunOffersWhatItFinds(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.Discover = func(context.Context) []agent.Choice {
+			return []agent.Choice{{Name: "ollama", About: "running", Models: []string{"small\x1b[2J"}}}
+		}
+		if s.offerBackends() != nil {
+			t.Error("it looked, though a backend was chosen")
+		}
+		s.status.Chosen = false
+		s.send(s.offerBackends()())
+		s.shows(`/backend ollama small\x1b[2J`)
+	})
+}

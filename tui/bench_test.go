@@ -1,0 +1,74 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
+	"github.com/muesli/termenv"
+
+	"belay/agent"
+	"belay/internal/store"
+)
+
+const richReply = "## Findings\n\nThe ids in #12 are **sequential**, so `GET /orders/1042` is worth a try as another user.\n\n" +
+	"- one\n- two\n\n| Path | Status |\n|---|---|\n| /orders/1 | 200 |\n\n```http\nGET /orders/1042 HTTP/1.1\nHost: shop.example\n```\n\n"
+
+// longChat returns a screen in colour whose chat has 500 messages.
+func longChat(b *testing.B) *model {
+	lipgloss.SetColorProfile(termenv.ANSI)
+	b.Cleanup(func() { lipgloss.SetColorProfile(termenv.Ascii) })
+	st := must(store.OpenMemory(b.Context()))
+	b.Cleanup(func() { _ = st.Close() })
+	m := must(newModel(b.Context(), optionsFor(b.Context(), st, "http://127.0.0.1:1", "http://127.0.0.1:1"), &sync.WaitGroup{}))
+	m.Update(tea.WindowSizeMsg{Width: 160, Height: 50})
+	for i := range 250 {
+		m.transcript.said(fmt.Sprint("What about @", i))
+		m.show(agent.Text{Delta: strings.Repeat(richReply, 3)})
+	}
+	m.View()
+	return m
+}
+
+// BenchmarkKeyToFrame times Update and View, which are all that stands between a key and its frame.
+func BenchmarkKeyToFrame(b *testing.B) {
+	letter := func(i int) tea.Msg {
+		if i%100 == 99 {
+			return tea.KeyMsg{Type: tea.KeyCtrlU}
+		}
+		return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{'x'}}
+	}
+	for _, c := range []struct {
+		name    string
+		message func(i int) tea.Msg
+		streams bool
+	}{
+		{"typing", letter, false},
+		{"typing-while-streaming", letter, true},
+		{"paging-while-streaming", func(i int) tea.Msg { return tea.KeyMsg{Type: []tea.KeyType{tea.KeyPgUp, tea.KeyPgDown}[i/200%2]} }, true},
+		{"resizing", func(i int) tea.Msg { return tea.WindowSizeMsg{Width: 60 + i%100, Height: 50} }, false},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			m := longChat(b)
+			var times []time.Duration
+			for i := 0; b.Loop(); i++ {
+				start := time.Now()
+				if at := i * 20 % len(richReply); c.streams { // at worst a key waits for a delta and its frame
+					m.show(agent.Text{Delta: richReply[at:min(at+20, len(richReply))]})
+					m.View()
+				}
+				m.Update(c.message(i))
+				m.View()
+				times = append(times, time.Since(start))
+			}
+			slices.Sort(times)
+			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
+			b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+		})
+	}
+}

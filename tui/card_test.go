@@ -1,0 +1,255 @@
+package tui
+
+import (
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+)
+
+const (
+	ms      = time.Millisecond
+	secret  = "order-for-alice" // what the model gets only if the card is approved
+	refused = "not authorised"
+)
+
+func readCall() string { return calls("exchange_get", map[string]any{"id": 1}) }
+
+func sendCall(content string) string {
+	return calls("http1_request", map[string]any{"content": content, "targetHostname": "shop.example", "targetPort": 443, "usesHttps": true})
+}
+
+// withCard runs script from the moment that a card appears. The model goes on with more.
+func withCard(t *testing.T, script func(*session), more ...string) {
+	t.Helper()
+	play(t, append([]string{readCall()}, more...), func(s *session) {
+		s.capture("/orders/1", "200 OK\r\n\r\n"+secret)
+		s.enter("look")
+		s.shows("exchange_get · asks first", "id: 1")
+		script(s)
+	})
+}
+
+func (s *session) answer(key string) {
+	s.wait(500 * ms)
+	s.write(key)
+	s.wait(250 * ms)
+}
+
+func (s *session) stillWaits(draft string) {
+	s.t.Helper()
+	s.wait(time.Minute)
+	s.shows("╭", "!you approved", "!you denied")
+	s.told(1)
+	s.draftIs(draft)
+}
+
+func TestACardArmsOnlyAfterHalfASecondWithoutAKey(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.wait(499 * ms)
+		s.write("y")
+		s.stillWaits("y")
+	})
+	withCard(t, func(s *session) {
+		s.wait(400 * ms)
+		s.press(tea.KeyLeft)
+		s.wait(499 * ms)
+		s.write("y")
+		s.stillWaits("y")
+	})
+}
+
+func TestADecisionCountsOnlyIfNoKeyFollows(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.wait(500 * ms)
+		s.write("y")
+		s.wait(249 * ms)
+		s.told(1)
+		s.wait(ms)
+		s.told(2, secret)
+		s.shows("you approved once", "Done.", "!╭")
+		s.draftIs("")
+	})
+	for _, words := range []string{"yes, but", "and", "no", "don't", "a cookie", "yy"} {
+		withCard(t, func(s *session) {
+			s.wait(time.Second)
+			s.write(words)
+			s.stillWaits(words)
+		})
+	}
+}
+
+func TestEnterAndPastesNeverApprove(t *testing.T) {
+	y := []rune("y")
+	for _, c := range []struct {
+		keys  []tea.KeyMsg
+		draft string
+	}{
+		{[]tea.KeyMsg{{Type: tea.KeyEnter}}, ""},
+		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: y}, {Type: tea.KeyEnter}}, "y"},
+		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: y, Paste: true}}, "y"},
+		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: []rune("y\r\n"), Paste: true}}, "y\n"},
+		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: []rune("enter")}}, "enter"},
+	} {
+		withCard(t, func(s *session) {
+			s.wait(time.Second)
+			for _, key := range c.keys {
+				s.send(key)
+			}
+			s.stillWaits(c.draft)
+		})
+	}
+}
+
+func TestADraftKeepsTheKeysUntilTab(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.write("wh")
+		s.answer("y")
+		s.stillWaits("why")
+		s.shows("Tab to answer", "!approve once")
+		s.press(tea.KeyTab)
+		s.answer("y")
+		s.told(2, secret)
+		s.draftIs("why")
+	})
+}
+
+func TestACardTakesNoKeysFromAnotherView(t *testing.T) {
+	for _, keys := range [][]tea.KeyType{{tea.KeyTab}, {tea.KeyF1}} {
+		withCard(t, func(s *session) {
+			s.press(keys...)
+			s.answer("y")
+			s.shows("a card waits")
+			s.press(tea.KeyEsc)
+			s.stillWaits("")
+		})
+	}
+}
+
+func TestWhatEachAnswerCovers(t *testing.T) {
+	for key, c := range map[string]struct {
+		requests    int
+		told, shown string
+	}{
+		"y": {2, secret, "asks first"}, "n": {2, "!" + secret, "asks first"},
+		"a": {3, "!" + refused, "Done."}, "d": {3, "!" + secret, "Done."},
+	} {
+		withCard(t, func(s *session) {
+			s.answer(key)
+			s.told(c.requests, c.told)
+			s.shows(c.shown)
+		}, readCall())
+	}
+}
+
+func TestEscAndCtrlCDeny(t *testing.T) {
+	for _, key := range []tea.KeyType{tea.KeyEsc, tea.KeyCtrlC} {
+		withCard(t, func(s *session) {
+			s.wait(time.Second)
+			s.write("y") // taken back in time
+			s.press(key)
+			s.wait(time.Second)
+			s.shows("denied: not run", "stopped", "!╭")
+			s.enter("ou there?")
+			s.told(2, refused, "!"+secret, "you there?")
+			if s.quit {
+				s.t.Error("belay quit")
+			}
+		})
+	}
+}
+
+func TestClearDeniesAndDropsGrants(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.enter("/clear")
+		s.answer("y")
+		s.shows("!exchange_get", "!stopped")
+		s.enter("ou again")
+		s.told(2, `!"look"`, "!"+secret)
+		s.answer("a")
+		s.told(3, secret)
+		s.enter("/clear")
+		s.enter("once more")
+		s.told(4, "!"+secret)
+		s.shows("asks first")
+	}, readCall(), says("Read."), readCall())
+}
+
+func TestQuittingDenies(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.enter("/quit")
+		if !s.quit {
+			s.t.Fatal("belay did not quit")
+		}
+		chat := s.chat
+		s.end()
+		if err := chat.Turn(s.t.Context(), "what happened?", nil, func(agent.Event) {}); err != nil {
+			s.t.Fatal(err)
+		}
+		s.told(2, refused, "!"+secret)
+	})
+}
+
+func TestACardThatAsksEveryTimeTakesNoStandingAnswer(t *testing.T) {
+	send := sendCall("GET /orders/2 HTTP/1.1\r\nHost: shop.example\r\n\r\n")
+	play(t, []string{send, send}, func(s *session) {
+		s.enter("/unsafe on")
+		s.enter("try it")
+		s.shows("asks every time", "https://shop.example", "GET /orders/2 HTTP/1.1", "!for this chat")
+		for _, key := range []string{"a", "d"} {
+			s.answer(key)
+			s.stillWaits(key)
+			s.press(tea.KeyBackspace)
+		}
+		s.answer("n")
+		s.told(2, refused)
+		s.shows("you denied once", "asks every time")
+	})
+}
+
+func TestACardThatIsNotInViewTakesNoAnswer(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.send(tea.WindowSizeMsg{Width: 40, Height: 4})
+		s.answer("y")
+		s.send(tea.WindowSizeMsg{Width: 100, Height: 40})
+		s.stillWaits("y")
+	})
+}
+
+func TestARequestCardShowsWhatChangedAndTakesAPin(t *testing.T) {
+	replay := calls("exchange_replay", map[string]any{"id": 1, "path": "/orders/2", "headers": map[string]any{"Content-Length": "9"}})
+	play(t, []string{replay}, func(s *session) {
+		s.capture("/orders/1", "200 OK\r\n\r\n")
+		s.enter("/unsafe on")
+		s.enter("go")
+		s.shows("from #1", "- GET /orders/1 ", "+ GET /orders/2 ", "as in #1", "!Host:", "Content-Length from 9 to 0")
+		s.answer("v")
+		s.shows("Host: shop.example", "!/orders/1 HTTP", "v view less")
+		s.answer("p")
+		s.shows("+ Content-Length: 9", "pinned", "p repair", "!you denied")
+		s.edited(s.card, "GET /orders/3 HTTP/1.1\nHost: shop.example\n\n", nil)
+		s.wait(ms)
+		s.shows("you edited", "+ GET /orders/3 ")
+		s.told(1)
+	})
+}
+
+func TestABatchCardListsEveryRequest(t *testing.T) {
+	replay := calls("exchange_replay", map[string]any{"id": 1, "path": "/orders/{{value}}", "values": []int{7, 8, 9}})
+	play(t, []string{replay}, func(s *session) {
+		s.capture("/orders/1", "200 OK\r\n\r\n")
+		s.enter("/unsafe on")
+		s.enter("go")
+		s.shows("3 requests to https://shop.example:443", "+ GET /orders/7 ", "2 GET /orders/8 ", "3 GET /orders/9 ", "5 a second", "!e edit")
+	})
+}
+
+func TestAnEditorsLastLineEndIsNotPartOfTheBody(t *testing.T) {
+	for _, c := range [][3]string{{"a=1", "a=2\n", "a=2"}, {"a=1", "a=2\r\n", "a=2"}, {"a=1\n", "a=2\n", "a=2\n"}} {
+		if got := withEndOf(c[0], c[1]); got != c[2] {
+			t.Errorf("%q: got %q", c, got)
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+	"belay/internal/store"
+	"belay/internal/view"
+)
+
+// A keeper saves the draft, and opens and closes chats, in the background.
+type keeper struct {
+	idle   chan struct{} // closed when the last job is done
+	kept   kept
+	busy   bool // a draft is being saved
+	failed bool // and the tester knows that the last one was not
+}
+
+type kept struct{ draft, profile string }
+
+// inOrder runs a job after those before it. It ends even if belay quits meanwhile.
+func (m *model) inOrder(job func(context.Context) tea.Msg) tea.Cmd {
+	before, done := m.keeper.idle, make(chan struct{})
+	m.keeper.idle = done
+	var msg tea.Msg
+	m.work.Go(func() {
+		defer close(done)
+		if before != nil {
+			<-before
+		}
+		msg = job(context.WithoutCancel(m.ctx))
+	})
+	return func() tea.Msg { <-done; return msg }
+}
+
+// toKeep leaves out a command, which may hold a value to hide.
+func (m *model) toKeep() kept {
+	draft := m.composer.text()
+	if isCommand(draft) {
+		draft = m.returned
+	}
+	return kept{draft, m.chat.Profile()}
+}
+
+// keepDraft has one save under way at most, so a burst of keys costs few writes and no timer.
+func (m *model) keepDraft() tea.Cmd {
+	if m.keeper.busy || m.toKeep() == m.keeper.kept {
+		return nil
+	}
+	return m.keep()
+}
+
+func (m *model) keep() tea.Cmd {
+	chat, now := m.chat, m.toKeep()
+	m.keeper.kept, m.keeper.busy = now, true
+	return m.inOrder(func(ctx context.Context) tea.Msg {
+		err := chat.Keep(ctx, now.draft)
+		return result(act(func(m *model) {
+			if err != nil && !m.keeper.failed {
+				m.say(view.Failure(fmt.Errorf("the draft is not saved: %w", err)))
+			}
+			m.keeper.busy, m.keeper.failed = false, err != nil
+		}))
+	})
+}
+
+// resume takes the chat that was last in use. Its messages come later, from loadPast.
+func (m *model) resume() error {
+	id, err := m.Store.LastChat(m.ctx)
+	m.chat = m.Agent.StartChat()
+	if id != 0 {
+		switch chat, draft, err := m.Agent.OpenChat(m.ctx, id); {
+		case errors.Is(err, store.ErrChatHeld):
+			m.say(view.Notice("another belay has the last chat open, so this is a new one; /chats lists the others"))
+		case err != nil:
+			m.say(view.Failure(err))
+		default:
+			m.chat = chat
+			m.composer.set(draft)
+		}
+	}
+	m.keeper.kept = m.toKeep()
+	return err
+}
+
+func (m *model) loadPast() tea.Cmd {
+	chat := m.chat
+	return m.inOrder(func(ctx context.Context) tea.Msg {
+		past, err := chat.Past(ctx)
+		return result(act(func(m *model) {
+			switch {
+			case m.chat != chat:
+			case err != nil:
+				m.say(view.Failure(err))
+			default:
+				m.transcript.replay(past)
+				m.recall.resume(past)
+			}
+		}))
+	})
+}
+
+// replay puts a chat's past above whatever has happened since it was opened.
+func (t *transcript) replay(past []agent.Event) {
+	live := *t
+	t.blocks, t.passages = nil, nil
+	t.endReply()
+	for _, event := range past {
+		t.show(event)
+	}
+	if live.top.block += len(t.blocks); live.lastReply == nil {
+		live.lastReply = t.lastReply
+	}
+	live.blocks, live.passages = append(t.blocks, live.blocks...), append(t.passages, live.passages...)
+	*t = live
+}
+
+// leaveChat stops the chat's turn, which denies its card, and lets other belays have it.
+func (m *model) leaveChat() tea.Cmd {
+	m.stop()
+	var saved tea.Cmd
+	if m.toKeep() != m.keeper.kept {
+		saved = m.keep()
+	}
+	chat := m.chat
+	return tea.Batch(saved, m.inOrder(func(context.Context) tea.Msg { chat.Close(); return nil }))
+}
+
+// enterChat follows leaveChat.
+func (m *model) enterChat(chat *agent.Chat, draft string) tea.Cmd {
+	m.turn, m.chat, m.transcript, m.returned = nil, chat, newTranscript(), ""
+	m.composer.set(draft)
+	return tea.Batch(m.keep(), m.loadPast())
+}
+
+func (m *model) newChat() tea.Cmd {
+	m.focus = onComposer
+	cmd := tea.Batch(m.leaveChat(), m.enterChat(m.Agent.StartChat(), ""))
+	m.say(view.Notice("a new chat; F2 or /chats lists the others"))
+	return cmd
+}
+
+// clear deletes the chat, and starts one with the same profile.
+func (m *model) clear() tea.Cmd {
+	old, fresh := m.chat, m.Agent.StartChat()
+	left := m.leaveChat()
+	returned := m.returned // a message that failed, or waited, is still wanted
+	deleted := m.changeChats(func(ctx context.Context) error { return m.Store.DeleteChat(ctx, old.ID()) })
+	if old.Profile() != fresh.Profile() {
+		_ = fresh.SetProfile(old.Profile()) // if its file is gone, the default will do
+	}
+	entered := m.enterChat(fresh, returned)
+	m.returned = returned
+	return tea.Batch(left, deleted, entered)
+}
+
+func (m *model) openChat(id int64) tea.Cmd {
+	m.settling++
+	return m.inOrder(func(ctx context.Context) tea.Msg {
+		chat, draft, err := m.Agent.OpenChat(ctx, id)
+		return result(func(m *model) tea.Cmd {
+			if m.settling--; err != nil {
+				m.flash = err.Error()
+				return nil
+			}
+			if m.focus == onChats {
+				m.focus = onComposer
+			}
+			return tea.Batch(m.leaveChat(), m.enterChat(chat, draft))
+		})
+	})
+}
+
+func (m *model) retry(string) (tea.Cmd, error) {
+	if m.busy() {
+		return nil, errRunning
+	}
+	if m.settling > 0 {
+		return nil, errors.New("one moment, then press Enter again")
+	}
+	m.returned = "" // it is the message that is sent again
+	return m.runTurn("", m.chat.Retry), nil
+}
+
+func (m *model) rename(title string) (tea.Cmd, error) {
+	if title == "" {
+		return nil, errors.New("write the title too, as in /rename orders API")
+	}
+	chat := m.chat
+	m.flash = "renamed; F2 lists the chats"
+	// A chat that is still empty has no id until it is kept.
+	return tea.Batch(m.keep(), m.changeChats(func(ctx context.Context) error { return m.Store.RenameChat(ctx, chat.ID(), title) })), nil
+}

@@ -1,0 +1,70 @@
+package tui
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+)
+
+func TestEachChatHasItsOwnDraftAndATitleStaysText(t *testing.T) {
+	play(t, []string{says("first reply")}, func(s *session) {
+		s.enter("one\u202e\x9b2J " + strings.Repeat("long ", 40))
+		s.paste("a draft")
+		s.press(tea.KeyF2)
+		s.write("n")
+		s.draftIs("")
+		s.paste("/hide not-to-be-saved")
+		s.press(tea.KeyF2)
+		s.shows(`one\u202e`, "1 turn", "!\u202e", "!draft:")
+		s.write("body") // a word typed into the list deletes nothing
+		s.press(tea.KeyEsc, tea.KeyEnter)
+		s.shows("first reply")
+		s.draftIs("a draft")
+		s.press(tea.KeyEnter)
+		s.told(2, "first reply", "a draft")
+	})
+}
+
+func TestThePastGoesAboveAReplyThatIsGrowing(t *testing.T) {
+	tr := newTranscript()
+	tr.said("new question")
+	tr.show(agent.Text{Delta: "new "})
+	tr.replay([]agent.Event{agent.Asked{Text: "old question"}, agent.Text{Delta: "old answer"}})
+	tr.show(agent.Text{Delta: "answer"})
+	var words []string
+	for _, line := range tr.view(40, 20) {
+		words = append(words, strings.Fields(line.Unstyled())...)
+	}
+	if got := strings.Join(words, " "); got != "› old question ◆ old answer › new question ◆ new answer" {
+		t.Error(got)
+	}
+}
+
+func TestAnExportIntoAFolderFindsAFreeName(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"chat.md", "chat-2.md"} {
+		if path := must(writeExport(folder, "chat", name)); path != filepath.Join(folder, name) {
+			t.Errorf("%s went to %s", name, path)
+		}
+	}
+	if text := string(must(os.ReadFile(filepath.Join(folder, "chat.md")))); text != "chat.md" {
+		t.Errorf("the first file holds %q", text)
+	}
+}
+
+func BenchmarkReplay500Messages(b *testing.B) {
+	var past []agent.Event
+	for range 250 {
+		past = append(past, agent.Asked{Text: "and now?"}, agent.Text{Delta: strings.Repeat(richReply, 3)})
+	}
+	for b.Loop() {
+		tr := newTranscript()
+		tr.replay(past)
+		tr.view(100, 50)
+	}
+}

@@ -1,0 +1,74 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/userfile"
+	"belay/internal/view"
+)
+
+func (m *model) export(argument string) (tea.Cmd, error) {
+	first, rest, _ := strings.Cut(argument, " ")
+	raw, state := strings.EqualFold(first, "raw"), "redacted"
+	if raw {
+		argument, state = strings.TrimSpace(rest), "NOT redacted"
+	}
+	chat := m.chat
+	return m.inOrder(func(ctx context.Context) tea.Msg {
+		text, err := chat.Export(ctx, raw)
+		if err != nil {
+			return failed(err)
+		}
+		path, err := writeExport(strings.Trim(argument, `"'`), fmt.Sprint("belay-chat-", chat.ID()), text)
+		if err != nil {
+			return failed(err)
+		}
+		return result(act(func(m *model) { m.say(view.Notice("exported, " + state + ", to " + path)) }))
+	}), nil
+}
+
+// writeExport writes a new file at path. In a folder, it finds a free name that starts with stem.
+func writeExport(path, stem, text string) (string, error) {
+	path, err := userfile.Expand(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return "", err
+	}
+	if info, statErr := os.Stat(path); statErr != nil || !info.IsDir() {
+		err = writeNew(path, text)
+	} else {
+		folder := path
+		path = filepath.Join(folder, stem+".md")
+		for n := 2; ; n++ {
+			if err = writeNew(path, text); !errors.Is(err, os.ErrExist) {
+				break
+			}
+			path = filepath.Join(folder, fmt.Sprintf("%s-%d.md", stem, n))
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("nothing was exported: %w; give /export another file name", err)
+	}
+	return path, nil
+}
+
+func writeNew(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
+}

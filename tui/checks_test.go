@@ -1,0 +1,57 @@
+package tui
+
+import (
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/background"
+	"belay/internal/view"
+)
+
+func (s *session) startChecks() {
+	s.Checks = true
+	s.watchChecks(func(text string) { s.messages <- result(act(func(m *model) { m.say(view.Notice(text)) })) })
+}
+
+func TestNewFindingsGetALineOnce(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.startChecks()
+		reflect := func() {
+			s.capture("/find?q=%3Cb%3Ehello%3C/b%3E", "200 OK\r\nContent-Type: text/html\r\n\r\n<html><p><b>hello</b></p></html>")
+			s.wait(background.ChecksRest)
+		}
+		s.capture("/", "200 OK\r\nContent-Type: text/html\r\n\r\n<html></html>")
+		s.wait(background.ChecksRest)
+		s.shows("!New finding")
+		reflect()
+		s.shows("New finding", "See /findings")
+		s.enter("/clear")
+		reflect()
+		s.shows("!New finding")
+	})
+}
+
+func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.startChecks()
+		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/refunds/'+id,{method:'POST'})")
+		s.wait(background.ChecksRest + pollInterval)
+		s.press(tea.KeyTab)
+		s.write("v")
+		s.shows("1 only in scripts", "js POST https://shop.example/refunds/{id}", "not yet visited · #1")
+		s.write("G")
+		s.press(tea.KeyEnter)
+		s.shows("GET /app.js", "fetch('/refunds/'")
+		if s.detail.seek.text() != "refunds" {
+			t.Errorf("the script opens at %q", s.detail.seek.text())
+		}
+		s.write("q")
+		s.write("/app")
+		s.shows("!refunds")
+		s.press(tea.KeyEsc)
+		s.shows("not yet visited")
+		s.capture("/refunds/1234", "200 OK\r\n\r\n")
+		s.shows("/refunds/{id}", "!not yet visited")
+	})
+}

@@ -1,0 +1,349 @@
+package tui
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+)
+
+// A caller is an MCP client, on pipes since the test's clock stands still while a socket is open.
+type caller struct {
+	s     *session
+	lines io.WriteCloser
+	last  int
+
+	mu      sync.Mutex
+	answers map[int]string
+}
+
+func (s *session) connect(name string) *caller {
+	in, lines := io.Pipe()
+	answers, out := io.Pipe()
+	c := &caller{s: s, lines: lines, answers: map[int]string{}}
+	s.work.Go(func() {
+		_ = s.Agent.ServeStream(s.ctx, in, out)
+		_, _ = in.Close(), out.Close()
+	})
+	go c.listen(answers)
+	c.write(`"id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":%s,"version":"1"}}`, quoted(name))
+	c.write(`"method":"notifications/initialized"`)
+	return c
+}
+
+func (c *caller) listen(answers io.Reader) {
+	for decoder := json.NewDecoder(answers); ; {
+		var answer struct {
+			ID     int
+			Result json.RawMessage
+		}
+		if decoder.Decode(&answer) != nil {
+			return
+		}
+		c.mu.Lock()
+		c.answers[answer.ID] = string(answer.Result)
+		c.mu.Unlock()
+	}
+}
+
+func (c *caller) write(format string, values ...any) {
+	must(fmt.Fprintf(c.lines, `{"jsonrpc":"2.0",`+format+"}\n", values...))
+	c.s.send(nil)
+}
+
+func (c *caller) call(tool string, arguments map[string]any) (id int) {
+	c.last++
+	c.write(`"id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}`, c.last, tool, quoted(arguments))
+	return c.last
+}
+
+// excludes asks for a change that has a card and needs no Burp.
+func (c *caller) excludes(path string) (id int) {
+	return c.call("scope_exclude", map[string]any{"url": "https://shop.example/" + path})
+}
+
+func (c *caller) cancel(id int) {
+	c.write(`"method":"notifications/cancelled","params":{"requestId":%d}`, id)
+}
+
+func (c *caller) answer(id int) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.answers[id]
+}
+
+func (c *caller) ran(id int) {
+	c.s.t.Helper()
+	c.s.holds(c.answer(id), "content", "!"+refused, `!"isError":true`)
+}
+
+func (c *caller) stillWaits(id int) {
+	c.s.t.Helper()
+	if c.s.wait(10 * time.Second); c.answer(id) != "" {
+		c.s.t.Fatalf("the call was answered: %s\n%s", c.answer(id), c.s.View())
+	}
+}
+
+// withClient runs script on a screen that has been left alone for a while.
+func withClient(t *testing.T, script func(*session, *caller), replies ...string) {
+	t.Helper()
+	play(t, replies, func(s *session) {
+		s.capture("/orders/1", "200 OK\r\n\r\n"+secret)
+		s.enter("/unsafe on")
+		s.wait(typingLasts)
+		script(s, s.connect("coder"))
+	})
+}
+
+func TestAClientsGrantsAreListedAndRevoked(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		c.excludes("one")
+		s.answer("a")
+		c.ran(c.excludes("two"))
+		s.enter("/grants")
+		s.shows(`approved scope_exclude for MCP client "coder"`)
+		s.enter("/grants revoke scope_exclude")
+		s.shows("revoked 1 grant")
+		s.wait(typingLasts)
+		c.stillWaits(c.excludes("three"))
+		s.answer("d")
+		s.enter("/grants")
+		s.shows(`denied   scope_exclude for MCP client "coder"`)
+		_ = c.lines.Close()
+		s.wait(time.Second)
+		s.enter("/grants")
+		s.shows("no grants")
+	})
+}
+
+func TestAClientsCardIsAnsweredAndStaysOutOfTheChat(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		id := c.excludes("private-path")
+		s.shows("1 card", "╭ scope_exclude", `MCP client "coder"`, "private-path", "a approve for this client", "!this chat")
+		s.holds(s.written.String(), "\a")
+		s.answer("y")
+		c.ran(id)
+		s.shows(`you approved once: "coder" scope_exclude`, "!╭", "!1 card")
+		s.enter("hello")
+		s.told(1, "!coder", "!approved")
+	})
+}
+
+func TestAClientGetsTheNoteAndItsStandingAnswer(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		id := c.excludes("a")
+		s.answer("r")
+		s.shows("Deny, and tell the client:")
+		s.enter("not that one")
+		s.holds(c.answer(id), refused, "not that one")
+		s.shows("note: not that one")
+		s.wait(time.Second)
+		c.excludes("b")
+		s.answer("a")
+		s.shows(`you approved for this client: "coder"`)
+		c.ran(c.excludes("c"))
+		other := s.connect("other")
+		other.stillWaits(other.excludes("d"))
+	})
+}
+
+func TestAClientsRequestCanBeViewedPinnedAndEdited(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		id := c.call("exchange_replay", map[string]any{"id": 1, "path": "/orders/2", "headers": map[string]any{"Content-Length": "9"}})
+		c.excludes("later")
+		s.shows("2 cards", "+ GET /orders/2 ", "!Host:")
+		s.answer("v")
+		s.shows("Host: shop.example")
+		s.answer("p")
+		s.shows("+ Content-Length: 9", "pinned", `"coder"`)
+		s.edited(s.card, "GET /orders/3 HTTP/1.1\nHost: shop.example\n\n", nil)
+		s.wait(time.Second)
+		s.shows("you edited", "+ GET /orders/3 ")
+		s.answer("n")
+		s.holds(c.answer(id), refused)
+		s.shows(`you denied once: "coder" exchange_replay to https://shop.example:443`, "later")
+	})
+}
+
+func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		first, second := c.excludes("a"), c.excludes("b")
+		s.enter("look")
+		s.shows("3 cards", "shop.example/a", "!╭ exchange_get")
+		s.wait(time.Second)
+		s.press(tea.KeyTab)
+		s.answer("y")
+		c.ran(first)
+		s.shows("2 cards", "╭ exchange_get", "!MCP client")
+		s.wait(time.Second)
+		s.answer("y")
+		s.told(2, secret)
+		s.shows("1 card", "shop.example/b")
+		c.stillWaits(second)
+	}, readCall())
+}
+
+func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		id, agreed := c.excludes("a"), false
+		s.run(s.ask(&agent.Card{Subject: agent.SendAll}, act(func(*model) { agreed = true })))
+		s.shows("2 cards", "not a local backend")
+		s.press(tea.KeyEsc)
+		s.shows("1 card", "shop.example/a")
+		if c.stillWaits(id); agreed {
+			t.Error("Esc agreed")
+		}
+	})
+}
+
+func TestAKeyMeantForSomethingElseApprovesNothing(t *testing.T) {
+	for name, lead := range map[string]func(*session, *caller) int{
+		"a card was swapped": func(s *session, c *caller) int {
+			bait, id := c.excludes("bait"), c.excludes("switch")
+			s.wait(time.Second)
+			s.press(tea.KeyLeft)
+			c.cancel(bait)
+			s.shows(`withdrawn, not run: "coder" scope_exclude`, "switch", "Tab to answer")
+			return id
+		},
+		"a card was swapped under a held key": func(s *session, c *caller) int {
+			bait, id := c.excludes("bait"), c.excludes("switch")
+			s.wait(time.Second)
+			s.write("y")
+			c.cancel(bait)
+			return id
+		},
+		"a card was swapped just before Tab": func(s *session, c *caller) int {
+			bait, id := c.excludes("bait"), c.excludes("switch")
+			s.wait(time.Second)
+			c.cancel(bait)
+			s.press(tea.KeyTab)
+			return id
+		},
+		"a card was swapped while it had the keys": func(s *session, c *caller) int {
+			bait, id := c.excludes("bait"), c.excludes("switch")
+			s.answer("r")
+			s.press(tea.KeyEsc) // which leaves the keys with the card
+			c.cancel(bait)
+			return id
+		},
+		"the answer is repeated": func(s *session, c *caller) int {
+			_, id := c.excludes("first"), c.excludes("second")
+			s.answer("y")
+			return id
+		},
+		"a message has just been sent": func(s *session, c *caller) int {
+			s.enter("hello")
+			return c.excludes("a")
+		},
+		"the draft was deleted": func(s *session, c *caller) int {
+			s.write("w")
+			s.wait(time.Minute)
+			id := c.excludes("a")
+			s.press(tea.KeyBackspace)
+			return id
+		},
+		"Tab completes": func(s *session, c *caller) int {
+			s.write("/mo")
+			id := c.excludes("a")
+			s.wait(time.Second)
+			s.press(tea.KeyTab)
+			s.draftIs("/mode ")
+			return id
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withClient(t, func(s *session, c *caller) {
+				id := lead(s, c)
+				s.wait(400 * ms)
+				s.answer("y")
+				c.stillWaits(id)
+				s.press(tea.KeyCtrlU, tea.KeyTab)
+				s.answer("y")
+				c.ran(id)
+			})
+		})
+	}
+}
+
+func TestANoteForAWithdrawnCardGoesNowhere(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		first, second := c.excludes("a"), c.excludes("b")
+		s.answer("r")
+		s.write("wrong ")
+		c.cancel(first)
+		s.shows("withdrawn, not run", "Withdrawn;", "wrong")
+		s.enter("host")
+		s.shows("shop.example/b", "Tab to answer", "!you denied")
+		s.draftIs("")
+		if c.stillWaits(second); len(s.server.heard()) > 0 {
+			t.Error("the note went to the model")
+		}
+	})
+}
+
+func TestAClientsCardOutlivesTheChatButNotEscOrBelay(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		s.enter("look")
+		first, second, third := c.excludes("a"), c.excludes("b"), c.excludes("c")
+		s.press(tea.KeyEsc)
+		s.shows("stopped", "3 cards")
+		s.enter("/new")
+		s.enter("/clear")
+		c.stillWaits(first)
+		s.press(tea.KeyEsc)
+		s.holds(c.answer(first), refused)
+		s.press(tea.KeyCtrlC)
+		s.holds(c.answer(second), refused)
+		s.shows("Ctrl+C again quits")
+		if s.quit {
+			t.Fatal("belay quit at once")
+		}
+		if s.press(tea.KeyCtrlC); !s.quit {
+			t.Fatal("a client kept belay from quitting")
+		}
+		s.end()
+		if got := c.answer(third); got != "" && !strings.Contains(got, refused) && !strings.Contains(got, `"isError":true`) {
+			t.Errorf("the call ran: %s", got)
+		}
+	}, readCall())
+}
+
+func TestAFloodOfCardsIsBounded(t *testing.T) {
+	withClient(t, func(s *session, c *caller) {
+		before := len(s.transcript.blocks)
+		for range maxPassing + 20 {
+			c.cancel(c.excludes("a"))
+		}
+		if kept, rings := len(s.transcript.blocks)-before, strings.Count(s.written.String(), "\a"); kept != maxPassing || rings != 1 {
+			t.Errorf("%d lines are kept, and the bell rang %d times", kept, rings)
+		}
+		s.transcript.jump(false)
+		s.shows("unsafe is on", "!╭")
+	})
+}
+
+func TestAClientsNameStaysInItsQuotes(t *testing.T) {
+	withClient(t, func(s *session, _ *caller) {
+		random := rand.New(rand.NewPCG(1, 0))
+		for i := range 20 {
+			c := s.connect([]string{"x\" │\n╰─╯", "\x1b[7m STRICT ", ""}[i%3] + awkwardText(random))
+			c.excludes("a")
+			s.fits(random, `MCP client "`)
+			if frame := s.View(); strings.Count(frame, "╰") != 1 || strings.Contains(frame, `"x" `) {
+				t.Fatalf("the name got out:\n%s", frame)
+			}
+			_ = c.lines.Close()
+			s.wait(ms)
+			s.shows("withdrawn", "!╭")
+		}
+	})
+}

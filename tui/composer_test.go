@@ -1,0 +1,205 @@
+package tui
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+func TestRecallKeepsTheDraftAndNoHiddenValue(t *testing.T) {
+	play(t, nil, func(s *session) {
+		for _, text := range []string{"first\nmessage", "/mode strict", "/HIDE swordfish"} {
+			s.enter(text)
+		}
+		s.enter("/hid swordfish")
+		s.press(tea.KeyCtrlU)
+		s.write("half")
+		s.press(tea.KeyUp)
+		s.draftIs("/mode strict")
+		s.press(tea.KeyUp, tea.KeyUp)
+		s.draftIs("first\nmessage")
+		s.press(tea.KeyDown, tea.KeyDown, tea.KeyDown)
+		s.draftIs("half")
+		s.press(tea.KeyUp, tea.KeyEnter, tea.KeyUp, tea.KeyUp)
+		s.draftIs("half")
+	})
+}
+
+func TestCompletion(t *testing.T) {
+	play(t, nil, func(s *session) {
+		for _, path := range []string{"/orders/7", "/a(b)?q=\"x", "/orders/8", "/orders/8", "/Cart"} {
+			s.capture(path, "200 OK\r\n\r\n")
+		}
+		for _, c := range [][2]string{
+			{"/MO", "/mode "}, {"/mode s", "/mode strict "}, {"/scope r", "/scope reset "}, {"/backend r", "/backend rules "},
+			{"/profile b", "/profile bughunter "}, {"/prompt flaws @l", "/prompt flaws @last "},
+			{"see @2", "see @2 "}, {"(@cart", "(@5 "}, {"@orders", "@4 "}, {"@get+7/ord", "@1 "}, {`@b)?q="`, "@2 "}, {"@", "@last "},
+		} {
+			s.write(c[0])
+			s.shows("Tab complete")
+			s.press(tea.KeyTab)
+			s.draftIs(c[1])
+			s.press(tea.KeyCtrlU)
+		}
+		s.write("@orders")
+		s.shows("▸ @4 GET /orders/8", "@1 GET /orders/7", "!@3")
+		s.press(tea.KeyDown, tea.KeyEnter)
+		s.draftIs("@1 ")
+		for _, text := range []string{"@nowhere", "me@orders", "/hide @ord", "/api/or"} {
+			s.press(tea.KeyCtrlU)
+			s.write(text)
+			s.press(tea.KeyTab)
+			s.shows("History")
+			s.press(tea.KeyTab)
+			s.draftIs(text)
+		}
+	})
+}
+
+// hold delivers messages and keeps back the work that they start, as if that were slow.
+func (s *session) hold(messages ...tea.Msg) (release func()) {
+	var work tea.BatchMsg
+	for _, msg := range messages {
+		_, cmd := s.Update(msg)
+		work = append(work, cmd)
+	}
+	return func() { s.send(work) }
+}
+
+func TestTabAndEnterWaitForTheBackground(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.capture("/orders/7", "200 OK\r\n\r\n")
+		s.hold(typed("@ord"), tea.KeyMsg{Type: tea.KeyTab})()
+		s.draftIs("@1 ")
+		s.hold(tea.KeyMsg{Type: tea.KeyRunes, Paste: true, Runes: []rune("GET /pasted HTTP/1.1\rHost: shop.example\r\r")}, tea.KeyMsg{Type: tea.KeyEnter})()
+		s.told(1, "/orders/7", "/pasted", "@2")
+	})
+}
+
+func TestAPastedRequestIsAttachedOrText(t *testing.T) {
+	const request = "POST /a HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\nContent-Length: 4\r\n\r\n\t@9\n"
+	play(t, nil, func(s *session) {
+		s.write("why?")
+		s.paste(strings.ReplaceAll(request, "\n", "\r"))
+		s.shows("why?[@1 POST /a]")
+		if got := string(must(s.Store.Exchange(s.ctx, 1)).Request); got != request {
+			t.Errorf("stored %q", got)
+		}
+		s.press(tea.KeyEnter)
+		s.told(1, "POST /a", "!crumb-of-login")
+		s.press(tea.KeyUp, tea.KeyCtrlR)
+		s.draftIs("why?" + strings.ReplaceAll(request, "\r\n", "\n"))
+
+		s.composer.set("")
+		s.paste("GET / HTTP/1.1\nAccept: */*\n")
+		s.shows("the paste stays text", "Host")
+		s.draftIs("GET / HTTP/1.1\nAccept: */*\n")
+	})
+}
+
+func TestALargePasteFoldsAndNeverSends(t *testing.T) {
+	large := strings.Repeat("a\tb\n", 20_000)
+	play(t, nil, func(s *session) {
+		s.paste("one\r")
+		s.paste(strings.ReplaceAll(large, "\n", "\r"))
+		s.paste(strings.Repeat("z", 2000))
+		s.shows("[paste: 20000 lines, 80.0 kB][paste: 1 line, 2.0 kB]")
+		s.press(tea.KeyBackspace)
+		s.draftIs("one\n" + large)
+		s.press(tea.KeyCtrlR)
+		s.shows(`a\tb`, "![paste")
+		s.draftIs("one\n" + large)
+		if heard := s.server.heard(); len(heard) > 0 {
+			t.Errorf("a paste sent %.100q", heard)
+		}
+	})
+}
+
+func TestMessagesWaitTheirTurn(t *testing.T) {
+	enter := tea.KeyMsg{Type: tea.KeyEnter}
+	play(t, nil, func(s *session) {
+		release := s.hold(typed("first"), enter)
+		for _, text := range []string{"second", "third", "fourth"} {
+			s.enter(text)
+		}
+		s.shows("3 messages waiting", "… second")
+		s.press(tea.KeyUp)
+		s.draftIs("fourth")
+		release()
+		s.told(3, "second", "third", "!fourth")
+		s.shows("!waiting")
+
+		release = s.hold(enter)
+		s.enter("fifth")
+		s.write("sixth")
+		s.press(tea.KeyEsc)
+		release()
+		s.draftIs("fifth\nsixth")
+		s.told(4, "!fifth")
+	})
+}
+
+func TestWaitingMessagesReturnAfterAFailureOrAClear(t *testing.T) {
+	enter := tea.KeyMsg{Type: tea.KeyEnter}
+	play(t, nil, func(s *session) {
+		s.hold(typed("explain @404 "), enter, typed("and then"), enter)()
+		s.draftIs("explain @404 \nand then")
+		s.composer.set("")
+		release := s.hold(typed("one"), enter)
+		s.enter("two")
+		s.enter("/clear")
+		release()
+		s.draftIs("two")
+	})
+}
+
+func TestQuickPromptsLeaveTheDraft(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.press(tea.KeyTab)
+		s.write("ep") // on no row
+		s.press(tea.KeyTab)
+		s.capture("/orders/7", "200 OK\r\n\r\n")
+		s.write("mine")
+		for i, c := range [][2]string{{"e", "Explain"}, {"f", "Find flaws"}, {"a", "Give access-control"}, {"w", "Write up"}} {
+			s.press(tea.KeyTab)
+			s.write(c[0])
+			s.told(i+1, "/orders/7", fmt.Sprint("@1 ", c[1]))
+		}
+		s.draftIs("mine")
+	})
+}
+
+func TestThePreviewPinsLast(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.capture("/shown", "200 OK\r\n\r\n")
+		s.write("see @last")
+		s.press(tea.KeyCtrlP)
+		s.capture("/later", "200 OK\r\n\r\n")
+		s.press(tea.KeyEnter)
+		s.told(1, "/shown", "!/later")
+	})
+}
+
+func TestOffersChipsAndTheQueueFitAndAreInert(t *testing.T) {
+	for seed := range uint64(10) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		play(t, nil, func(s *session) {
+			s.capture("/"+awkwardText(random), "200 OK\r\n\r\n")
+			s.write("@1")
+			s.fits(random, "▸ @1 GET")
+			s.press(tea.KeyTab)
+			s.paste("GET /\x1b[2J\u202e界 HTTP/1.1\nHost: shop.example\n\n")
+			s.fits(random, "[@2 GET")
+			release := s.hold(tea.KeyMsg{Type: tea.KeyEnter})
+			s.enter(awkwardText(random))
+			s.fits(random, "1 message waiting")
+			release()
+			s.press(tea.KeyTab)
+			s.write("p")
+			s.fits(random, "Ask about #")
+		})
+	}
+}

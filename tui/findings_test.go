@@ -1,0 +1,124 @@
+package tui
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+)
+
+// finds stores a finding as a scan would, and lets the screen notice.
+func (s *session) finds(f finding.Finding) {
+	f.Key, f.Target, f.Confidence = f.Title, httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, 90
+	if _, _, err := s.Store.Record(s.ctx, f); err != nil {
+		s.t.Fatal(err)
+	}
+	s.wait(pollInterval)
+}
+
+func quoting(title, quote string) finding.Finding {
+	return finding.Finding{
+		Title: title, Severity: finding.High, Source: finding.Model, CWE: 639, Path: "/orders/1041", Observed: "The order was served.",
+		Supposed: "Any user can read it.", Steps: []string{"Log in.", "Ask for it."}, Fix: "Check the owner.",
+		Evidence: []finding.Evidence{{Exchange: 1, Part: finding.Response, Quote: quote}},
+	}
+}
+
+func TestAScanDoesNotMoveTheSelection(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.enter("/findings")
+		s.finds(finding.Finding{Title: "Allows framing", Severity: finding.Medium, Source: finding.Burp})
+		s.finds(finding.Finding{Title: "Grave", Severity: finding.High, Source: finding.Burp})
+		s.shows("Findings 2/2", "> medium Allows framing", "2 findings (F3)")
+		s.write("/low")
+		s.shows("Nothing shown matches")
+		s.press(tea.KeyEsc)
+		s.write("G")
+		s.press(tea.KeyEnter)
+		s.write("d")
+		s.shows("f1 medium · dismissed", "1 finding (F3)")
+		s.write("J")
+		s.shows("no more that way")
+		s.write("K")
+		s.shows("f2 high · open")
+		s.write("qu-")
+		if f := must(s.Store.Finding(s.ctx, 1)); f.State != finding.Open || f.Severity != finding.Low {
+			t.Errorf("the store has %+v", f)
+		}
+	})
+}
+
+func TestEvidenceOpensAtTheQuoteInIndentedJSON(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.capture("/role", "200 OK\r\nContent-Type: application/json\r\n\r\n"+`{"pad":[`+strings.Repeat("1,", 99)+`1],"role":"admin","a":1}`)
+		s.finds(quoting("Role", `1],"role":"admin","a`))
+		s.enter("/findings")
+		s.write("e")
+		s.shows(`>  "role": "admin"`, "1/1")
+		s.press(tea.KeyEsc)
+		s.shows("Findings 1/")
+	})
+}
+
+func TestAFindingsTextAttachesAndRunsNothing(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.capture("/one", "200 OK\r\n\r\nfirst body")
+		secret := rand.Text()
+		s.capture("/two", "200 OK\r\nSet-Cookie: sid="+secret+"\r\n\r\nsecond body")
+		f := quoting("/mode off @2 @f2 @last", "first")
+		f.Observed = "It sends " + secret
+		s.finds(f)
+		s.finds(finding.Finding{Title: "Unrelated", Source: finding.Burp})
+		s.enter("/findings")
+		s.write("@")
+		s.draftIs(" @f1 @1 ")
+		s.enter("is it real?")
+		s.told(1, "/mode off @2", "Any user can read it", "first body", "!second body", "!Unrelated", "!"+secret)
+		s.shows("BALANCED")
+		s.enter("and @f99?")
+		s.told(1)
+		s.shows("@f99: no such finding")
+	})
+}
+
+func TestATestersOwnFinding(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.capture("/one", "200 OK\r\n\r\n")
+		s.enter("/finding @7 Gone")
+		s.shows("brings the command back")
+		s.enter("/finding high #1 Information on others\nSeen as bob")
+		if f := must(s.Store.Finding(s.ctx, 1)); f.Title != "Information on others" || f.Severity != finding.High || f.Observed != "Seen as bob" || f.Source != finding.Tester || f.Count != 1 {
+			t.Errorf("%+v", f)
+		}
+		s.enter("/finding no exchange")
+		s.shows("name an exchange")
+	})
+}
+
+func BenchmarkTriageOfTenThousand(b *testing.B) {
+	l := findingList{filter: editorWith("orders !low")}
+	for i := range 10_000 {
+		l.all = append(l.all, finding.Finding{ID: int64(i), Title: "A fault", Severity: finding.Severity(i % 4), Path: fmt.Sprint("/orders/", i)})
+	}
+	for b.Loop() {
+		l.amend(finding.Finding{ID: 5000, Severity: finding.High})
+		l.heading()
+	}
+}
+
+func TestTheModelRecordsAFindingWithBurpOff(t *testing.T) {
+	filing := calls("issue_create", map[string]any{"name": "Guessable ids", "detail": "d", "baseUrl": "https://shop.example/", "severity": "LOW", "confidence": "FIRM"})
+	play(t, []string{filing}, func(s *session) {
+		s.enter("file it")
+		s.shows("not filed in Burp")
+		s.answer("y")
+		s.told(2, "Recorded as finding 1. Not filed in Burp: the link to Burp is off")
+		s.press(tea.KeyF3)
+		s.shows("> low    Guessable ids", "1 finding (F3)")
+	})
+}

@@ -1,0 +1,110 @@
+package tui
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
+)
+
+func awkwardText(random *rand.Rand) string {
+	pieces := []string{
+		"\x1b[2J", "\x1b[31m", "\x1b]52;c;aGk=\a", "\x1b]8;;x\x1b\\", "\x1b", "\u009b1A", "\x9b", "\xff", "\x00", "\x7f", "\b", "\r", "\t", "&#27;[2J",
+		"\u202e", "\u2066", "\u200f", "\u2028", "\u200d", "\ufe0f", "e\u0301", "שלום", "漢字かな", "👩\u200d👩\u200d👧", "❤\ufe0f", "🇳🇴", "ＷＩＤＥ",
+		" ", " ", "\n", "\n\n", "word", strings.Repeat("long", 40), strings.Repeat("界", 70), "**", "`", "\n```\n", "\n> - ", "\n# ", "\n|a|b|\n|-|-|\n|",
+	}
+	text := "x"
+	for range random.IntN(60) {
+		text += pieces[random.IntN(len(pieces))]
+	}
+	return text
+}
+
+func steersTheTerminal(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// fits checks the view at the smallest size and at some others. landmark proves which view it is.
+func (s *session) fits(random *rand.Rand, landmark string) {
+	s.t.Helper()
+	for _, size := range []tea.WindowSizeMsg{
+		{Width: 40, Height: 10},
+		{Width: 40 + random.IntN(80), Height: 10 + random.IntN(15)},
+		{Width: 120 + random.IntN(100), Height: 10 + random.IntN(60)},
+	} {
+		s.send(size)
+		frame := s.View()
+		lines := strings.Split(frame, "\n")
+		if len(lines) != size.Height || lipgloss.Width(frame) > size.Width || !strings.HasPrefix(frame, " BALANCED ") {
+			s.t.Fatalf("%+v does not hold this frame and its pill:\n%s", size, frame)
+		}
+		if !utf8.ValidString(frame) || strings.ContainsFunc(strings.Join(lines, ""), steersTheTerminal) {
+			s.t.Fatalf("%+v: an escape got through: %q", size, frame)
+		}
+		s.holds(frame, landmark)
+	}
+}
+
+func TestEveryFrameFitsAndIsInert(t *testing.T) {
+	for seed := range uint64(25) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			text := func() string { return awkwardText(random) }
+			replies := []string{
+				says(text()), calls(text(), map[string]any{text(): text()}),
+				calls("response_body_search", map[string]any{"regex": regexp.QuoteMeta(text())}),
+				sendCall("POST / HTTP/1.1\r\nHost: shop.example\r\n\r\n" + text()),
+			}
+			play(t, replies, func(s *session) { tour(s, random) })
+		})
+	}
+}
+
+// tour visits every view, with awkward text wherever text can come from.
+func tour(s *session, random *rand.Rand) {
+	text := func() string { return awkwardText(random) }
+	s.Engagement, s.status.Model = text(), text()
+	s.fits(random, "/ commands")
+	s.capture("/"+text(), "200 OK\r\nContent-Type: text/"+text()+"\r\n\r\n"+text())
+	s.enter("/unsafe on")
+	s.enter(text() + " @1")
+	s.fits(random, "/ commands")
+	s.enter(text())
+	s.fits(random, "d deny for this chat")
+	s.answer("y")
+	s.fits(random, "y approve once")
+	s.paste(text())
+	s.fits(random, "Tab to answer")
+	s.press(tea.KeyEsc, tea.KeyPgUp, tea.KeyLeft, tea.KeyUp)
+	s.fits(random, "F1 help")
+	s.press(tea.KeyTab)
+	s.fits(random, "> #1")
+	s.press(tea.KeyEnter)
+	s.fits(random, "── request")
+	s.write("G")
+	s.fits(random, "Esc back")
+	f := quoting(text(), text())
+	f.Path, f.Observed, f.Supposed, f.Fix, f.Steps = text(), text(), text(), text(), []string{text()}
+	s.finds(f)
+	s.press(tea.KeyEsc, tea.KeyF3)
+	s.fits(random, "> high")
+	s.press(tea.KeyEnter)
+	s.fits(random, "by model")
+	s.write("G")
+	s.fits(random, "by model")
+	s.write("q/")
+	s.paste(text())
+	s.fits(random, "Enter keep")
+	s.press(tea.KeyEsc, tea.KeyTab, tea.KeyTab)
+	s.write("/")
+	s.paste(text())
+	s.fits(random, "Enter keep")
+	s.press(tea.KeyF1)
+	s.fits(random, "Esc close")
+}

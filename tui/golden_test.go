@@ -1,0 +1,58 @@
+package tui
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+func TestGoldenScreensAreCurrent(t *testing.T) {
+	for _, width := range []int{40, 80, 120} {
+		var screens strings.Builder
+		play(t, []string{says(richReply), sendCall("GET /orders/1042 HTTP/1.1\r\nHost: shop.example\r\n\r\n")}, func(s *session) {
+			shoot := func(name string) {
+				fmt.Fprintf(&screens, "===== %s\n", name)
+				for line := range strings.Lines(s.View()) {
+					screens.WriteString(strings.TrimRight(line, " \n") + "\n")
+				}
+			}
+			s.send(tea.WindowSizeMsg{Width: width, Height: 24})
+			shoot("empty")
+			s.capture("/orders/1041", "200 OK\r\nContent-Type: application/json\r\n\r\n"+`{"id":1041,"owner":"アリス"}`)
+			s.enter("/unsafe on")
+			s.enter("what is wrong with @1?")
+			shoot("reply")
+			s.press(tea.KeyCtrlO)
+			shoot("picker")
+			s.press(tea.KeyEsc)
+			s.enter("try it")
+			s.wait(quietBefore)
+			shoot("card")
+			s.press(tea.KeyEsc, tea.KeyTab)
+			shoot("history")
+			s.press(tea.KeyEnter)
+			shoot("exchange")
+			s.finds(quoting("Orders of other users can be read", `"owner":"アリス"`))
+			s.press(tea.KeyEsc, tea.KeyF3)
+			shoot("findings")
+			s.press(tea.KeyEnter)
+			shoot("finding")
+		})
+		wantFile(t, fmt.Sprintf("testdata/%d-columns.txt", width), screens.String())
+	}
+}
+
+func wantFile(t *testing.T, path, want string) {
+	t.Helper()
+	if os.Getenv("BELAY_WRITE_DOCS") != "" {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if saved, err := os.ReadFile(path); err != nil || strings.ReplaceAll(string(saved), "\r\n", "\n") != want {
+		t.Errorf("%s is stale (%v); run go tool -modfile=task.mod task docs, and read the diff", path, err)
+	}
+}

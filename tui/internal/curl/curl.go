@@ -1,0 +1,105 @@
+// Package curl writes a request as a command for a shell. Whatever the request
+// holds, the command is printable ASCII, and runs nothing but curl and printf.
+package curl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// Command returns the command that sends x's request.
+func Command(x httpmsg.Exchange) (string, error) {
+	m := httpmsg.Parse(x.Request)
+	switch {
+	case x.Target.Host == "" || m.Method() == "":
+		return "", errors.New("the request has no destination")
+	case slices.Contains(m.Head, 0):
+		return "", errors.New("no command can carry the NUL in its head")
+	}
+	words := slices.Concat([]string{"curl", "--globoff", "--path-as-is", "--include"}, method(m), headers(m, x.Target), address(m, x.Target))
+	body := string(m.Body)
+	if m.Get("Transfer-Encoding") != "" { // curl frames the body itself
+		content, err := m.Content()
+		if err != nil {
+			return "", err
+		}
+		body = string(content)
+	}
+	switch {
+	case body == "":
+	case printable(body):
+		words = append(words, "--data-raw", word(body))
+	default: // an argument cannot hold a NUL, and would lose its last line ends
+		words = slices.Concat([]string{printf(body), "|"}, words, []string{"--data-binary", "@-"})
+	}
+	return strings.Join(words, " "), nil
+}
+
+func method(m httpmsg.Message) []string {
+	switch name := m.Method(); {
+	case len(m.Body) == 0 && name == "GET":
+		return nil
+	case len(m.Body) == 0 && name == "HEAD":
+		return []string{"--head"}
+	default:
+		return []string{"-X", word(name)}
+	}
+}
+
+func headers(m httpmsg.Message, to httpmsg.Target) (words []string) {
+	for _, h := range m.Headers {
+		switch name := strings.ToLower(h.Name); {
+		case name == "content-length", name == "host" && h.Value == to.Authority():
+		case name == "content-encoding" && m.Get("Transfer-Encoding") != "":
+		case name == "" || name[0] == '@': // curl would read a file of that name
+		case h.Value == "":
+			words = append(words, "-H", word(h.Name+";"))
+		default:
+			words = append(words, "-H", word(h.Name+": "+h.Value))
+		}
+	}
+	if len(m.Body) > 0 && m.Values("Content-Type") == nil {
+		words = append(words, "-H", word("Content-Type:"))
+	}
+	if m.Get("Accept-Encoding") != "" {
+		words = append(words, "--compressed")
+	}
+	return words
+}
+
+// address keeps a path out of the URL if curl would refuse it, cut it, or read it as part of the host.
+func address(m httpmsg.Message, to httpmsg.Target) []string {
+	path := m.Path()
+	if strings.HasPrefix(path, "/") && printable(path) && !strings.ContainsAny(path, " #") {
+		return []string{word(to.URL(path))}
+	}
+	return []string{"--request-target", word(m.RequestTarget()), word(to.URL("/"))}
+}
+
+func printable(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// word puts quotes and backslashes outside the quotes, where fish reads them as other shells do.
+func word(text string) string {
+	if !printable(text) {
+		return `"$(` + printf(text) + `)"`
+	}
+	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(text) + "'"
+}
+
+func printf(text string) string {
+	var escaped strings.Builder
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '\\' || c == '\'' {
+			fmt.Fprintf(&escaped, `\0%03o`, c)
+		} else {
+			escaped.WriteByte(c)
+		}
+	}
+	return "printf %b '" + escaped.String() + "'"
+}

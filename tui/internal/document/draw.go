@@ -1,0 +1,94 @@
+package document
+
+import (
+	"fmt"
+
+	"belay/internal/screen"
+)
+
+// A Page is the rows in view.
+type Page struct {
+	Rows  []screen.Text
+	Next  Place // after the last row
+	Match int   // the row on which the current match starts, or -1
+}
+
+// Page draws up to height rows from top, with the matches of a search picked out.
+func (d *Document) Page(top Place, width, height int, found Found) Page {
+	page := Page{Next: top, Match: -1}
+	for page.Next.part < len(d.parts) && len(page.Rows) < height {
+		at, p := page.Next, d.parts[page.Next.part]
+		if p.kind == dump {
+			at.at -= at.at % bytesPerRow(width)
+		}
+		end := p.rowEnd(at.at, width)
+		looks := p.colours(at.at, end)
+		if p.kind >= head && found.highlight(p, at, looks) {
+			page.Match = len(page.Rows)
+		}
+		page.Rows = append(page.Rows, p.draw(looks, width))
+		if page.Next.at = end; end == len(p.data) {
+			page.Next = Place{part: at.part + 1}
+		}
+	}
+	return page
+}
+
+// looks holds a style for each byte of a row.
+type looks struct {
+	start  int
+	styles []screen.Style
+}
+
+func (l looks) end() int { return l.start + len(l.styles) }
+
+// set styles the bytes of a stretch that lie in the row.
+func (l looks) set(from, to int, style screen.Style) {
+	for at := max(from, l.start); at < min(to, l.end()); at++ {
+		l.styles[at-l.start] = style
+	}
+}
+
+func (p part) draw(l looks, width int) screen.Text {
+	switch p.kind {
+	case rule:
+		title := screen.Escape("── " + string(p.data) + " ")
+		return screen.Join(title, screen.Fixed("─").Repeat(width-title.Width())).Truncate(width).Styled(screen.Faint)
+	case dump:
+		return p.drawDump(l, bytesPerRow(width))
+	}
+	var runs []screen.Text
+	for from, to := 0, 1; from < len(l.styles); to++ {
+		if to == len(l.styles) || l.styles[to] != l.styles[from] {
+			runs, from = append(runs, p.spell(l.start+from, l.start+to).Styled(l.styles[from])), to
+		}
+	}
+	if row := screen.Join(runs...); row.Width() <= width {
+		return row
+	}
+	// A style changed inside a cluster, whose marks were then spelled out.
+	return p.spell(l.start, l.end())
+}
+
+// bytesPerRow returns how many fit beside an offset, at four columns each.
+func bytesPerRow(width int) int {
+	n := 16
+	for n > 1 && len("0000000  ")+4*n+1 > width {
+		n /= 2
+	}
+	return n
+}
+
+func (p part) drawDump(l looks, perRow int) screen.Text {
+	digits := []screen.Text{screen.Escape(fmt.Sprintf("%07x  ", l.start)).Styled(screen.Faint)}
+	letters := []screen.Text{screen.Spaces(3*(perRow-len(l.styles)) + 1)}
+	for i, c := range p.data[l.start:l.end()] {
+		letter := screen.Fixed(".").Styled(screen.Faint)
+		if ' ' <= c && c <= '~' {
+			letter = screen.Escape(string(rune(c)))
+		}
+		digits = append(digits, screen.Escape(fmt.Sprintf("%02x", c)).Styled(l.styles[i]), screen.Spaces(1))
+		letters = append(letters, letter.Styled(l.styles[i]))
+	}
+	return screen.Join(append(digits, letters...)...)
+}

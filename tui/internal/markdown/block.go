@@ -1,0 +1,154 @@
+package markdown
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+
+	"belay/internal/screen"
+)
+
+const (
+	codeStyle  = screen.Cyan
+	codeIndent = 2
+	minWidth   = 8 // markers and margins leave at least this for the text
+)
+
+// document is the source of one block: whole lines, with no tab or control.
+type document []byte
+
+func render(source document, width int) []screen.Text {
+	return source.children(blockParser.Parse(text.NewReader(source)), width)
+}
+
+func (d document) children(parent ast.Node, width int) []screen.Text {
+	var lines []screen.Text
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		if len(lines) > 0 && d.followsBlank(d.start(node)) {
+			lines = append(lines, screen.Text{})
+		}
+		lines = append(lines, d.block(node, width)...)
+	}
+	return lines
+}
+
+func (d document) block(node ast.Node, width int) []screen.Text {
+	switch node := node.(type) {
+	case *ast.List:
+		return d.children(node, width)
+	case *ast.ListItem:
+		marker := d.marker(node)
+		return d.nested(node, marker, screen.Spaces(marker.Width()), width)
+	case *ast.Blockquote:
+		bar := screen.Fixed("> ").Styled(screen.Faint)
+		return d.nested(node, bar, bar, width)
+	case *ast.Heading: // the marks stay: they give the level, also without colour
+		return inline(d.lineFrom(d.start(node))).Styled(screen.Bold).Wrap(width)
+	case *ast.ThematicBreak:
+		dash := screen.Fixed("─")
+		return []screen.Text{dash.Repeat(width / dash.Width()).Styled(screen.Faint)}
+	case *ast.CodeBlock:
+		return code(d.lines(node), codeStyle, width)
+	case *ast.FencedCodeBlock:
+		var label []screen.Text
+		if node.Info != nil {
+			label = code([]string{string(node.Info.Segment.Value(d))}, screen.Faint, width)
+		}
+		return append(label, code(d.lines(node), codeStyle, width)...)
+	case *ast.HTMLBlock:
+		return d.html(node, width)
+	}
+	return paragraph(d.lines(node), width)
+}
+
+// nested draws the children of node behind first and, on later lines, rest.
+func (d document) nested(node ast.Node, first, rest screen.Text, width int) []screen.Text {
+	if width-first.Width() < minWidth {
+		return append(first.Wrap(width), d.children(node, width)...)
+	}
+	lines := d.children(node, width-first.Width())
+	if len(lines) == 0 {
+		return []screen.Text{first}
+	}
+	for i, line := range lines {
+		lines[i], first = screen.Join(first, line), rest
+	}
+	return lines
+}
+
+// marker keeps an item's own number, since the text may refer to it.
+func (d document) marker(item *ast.ListItem) screen.Text {
+	marker, _, _ := strings.Cut(d.lineFrom(d.start(item)), " ")
+	if len(marker) == 1 {
+		return screen.Fixed("• ")
+	}
+	return screen.Escape(marker + " ")
+}
+
+func (d document) html(node *ast.HTMLBlock, width int) []screen.Text {
+	source := d.lines(node)
+	if node.HasClosure() {
+		source = append(source, d.lineFrom(node.ClosureLine.Start))
+	}
+	var lines []screen.Text
+	for _, line := range source {
+		lines = append(lines, screen.Escape(line).Wrap(width)...)
+	}
+	return lines
+}
+
+func code(source []string, style screen.Style, width int) []screen.Text {
+	margin := margin(codeIndent, width)
+	var lines []screen.Text
+	for _, line := range source {
+		for _, row := range screen.Escape(line).Styled(style).Break(width - margin.Width()) {
+			lines = append(lines, screen.Join(margin, row))
+		}
+	}
+	return lines
+}
+
+// paragraph keeps the line breaks of the source, and finds the tables in it.
+func paragraph(source []string, width int) []screen.Text {
+	var lines []screen.Text
+	for len(source) > 0 {
+		if t, used := readTable(source); used > 0 {
+			lines, source = append(lines, t.draw(width)...), source[used:]
+			continue
+		}
+		lines, source = append(lines, inline(source[0]).Wrap(width)...), source[1:]
+	}
+	return lines
+}
+
+// lines returns the source of a leaf block. The parser strips the indentation
+// of a paragraph's lines; outside lists and quotes it is put back, for the sake
+// of JSON or code that came without a fence.
+func (d document) lines(node ast.Node) []string {
+	indented := node.Kind() == ast.KindParagraph && node.Parent().Kind() == ast.KindDocument
+	lines := make([]string, node.Lines().Len())
+	for i := range lines {
+		start := node.Lines().At(i).Start
+		if indented {
+			start = d.lineStart(start)
+		}
+		lines[i] = d.lineFrom(start)
+	}
+	return lines
+}
+
+func (d document) start(node ast.Node) int { return min(max(node.Pos(), 0), len(d)) }
+
+func (d document) lineStart(at int) int { return bytes.LastIndexByte(d[:at], '\n') + 1 }
+
+func (d document) lineFrom(at int) string {
+	line, _, _ := bytes.Cut(d[at:], []byte("\n"))
+	return string(line)
+}
+
+func (d document) followsBlank(at int) bool {
+	start := d.lineStart(at)
+	return start > 0 && strings.Trim(d.lineFrom(d.lineStart(start-1)), " >") == ""
+}

@@ -1,0 +1,79 @@
+package tui
+
+import (
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+)
+
+func TestThePreviewShowsWhatLeavesAndHidesOneMoreValue(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.capture("/orders/1", "200 OK\r\n\r\nfor Jo Bloggs")
+		s.paste("see @1")
+		s.press(tea.KeyCtrlP)
+		s.shows("Preview", "bytes to tiny (local)", "a cookie · the cookie sid of #1", "for Jo Bloggs", "!crumb-of-login")
+		s.write("h")
+		s.enter("jo bloggs")
+		s.shows("Preview", "a value that you hid", "!Jo Bloggs")
+		s.press(tea.KeyEnter)
+		s.told(1, "for [REDACTED:", "!Bloggs")
+		s.shows("2 secrets hidden")
+
+		s.enter("more")
+		s.enter("/sent")
+		s.shows("Sent 2 of 2", `"model":"tiny"`)
+		s.press(tea.KeyLeft)
+		s.shows("Sent 1 of 2", "see @1")
+	})
+}
+
+func TestTheDetailSwitchesToRedacted(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.capture("/orders/1", "200 OK\r\n\r\n")
+		s.press(tea.KeyTab, tea.KeyEnter)
+		s.shows("crumb-of-login")
+		s.write("r")
+		s.shows("as the model gets it", "sid=[STRIPPED:", "!crumb-of-login")
+		s.write("r")
+		s.shows("crumb-of-login")
+	})
+}
+
+func TestTheTripwireIsACard(t *testing.T) {
+	const value = "Zq8xLp2Vn4Rt7Ys1" + "Kd9Fg3Hj6Mw0Bc5A"
+	play(t, nil, func(s *session) {
+		s.enter("try " + value)
+		s.shows("╭ tripwire", "h hide")
+		s.answer("n")
+		s.shows("nothing was sent")
+		s.draftIs("try " + value)
+		s.press(tea.KeyEnter)
+		s.answer("h")
+		s.told(1, "try [REDACTED:", "!"+value)
+	})
+}
+
+func TestSwitchingOffAsksOnceIfTheBackendIsRemote(t *testing.T) {
+	// Nothing is sent, so the address is never looked up.
+	playAt(t, "https://llm.invalid/v1", func(s *session) {
+		s.enter("/mode off")
+		s.shows("╭ not a local backend")
+		s.answer("n")
+		s.shows(" BALANCED ", "! OFF ")
+		s.enter("/mode off")
+		s.answer("y")
+		s.shows(" OFF ", "! BALANCED ")
+		s.enter("/mode strict")
+		s.enter("/mode off")
+		s.shows("!╭", "! STRICT  ")
+	})
+}
+
+func TestAllowNamesItsFaults(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.enter("/allow aaaaaaaaaa shop.example")
+		s.shows("aaaaaaaaaa is no handle")
+		s.enter("/allow aaaaaaaaaa")
+		s.shows("write /allow HANDLE HOST")
+	})
+}

@@ -1,0 +1,73 @@
+package tui
+
+import (
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+)
+
+func (s *session) copied(want string) {
+	s.t.Helper()
+	if got := s.written.String(); got != ansi.SetSystemClipboard(want) {
+		s.t.Fatalf("the terminal got %q, not %q", got, want)
+	}
+	s.shows("sent to the clipboard")
+	s.written.Reset()
+}
+
+func TestPickingOpensAndCopies(t *testing.T) {
+	const reply = "See **#1**, not &#39; or #9.\n\n```\n<a>\t&amp;\n```\n"
+	play(t, []string{says(reply)}, func(s *session) {
+		s.capture("/orders/1", "200 OK\r\n\r\nrope")
+		s.press(tea.KeyCtrlY)
+		s.shows("no reply")
+		s.enter("hello")
+		s.press(tea.KeyCtrlY)
+		s.copied(reply)
+		s.press(tea.KeyCtrlO)
+		s.shows("> reply", "#9", "!  #39")
+		s.write("jc")
+		s.copied("<a>\t&amp;")
+		s.write("jc")
+		s.copied("curl --globoff --path-as-is --include -H 'Cookie: sid=crumb-of-login' 'https://shop.example/orders/1'")
+		s.press(tea.KeyEnter)
+		s.shows("rope")
+		s.write("qj")
+		s.press(tea.KeyEnter)
+		s.shows("no such exchange")
+		s.write("qq")
+		s.enter("#1")
+		s.shows("rope")
+		s.told(1)
+	})
+}
+
+func TestACardRingsOnceAndTakesAReason(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.shows("1 card")
+		s.answer("r")
+		s.write("y")
+		s.wait(2 * quietBefore)
+		s.enter("ou may not; password=" + secret + "-again")
+		s.told(2, "not authorised", "note: you may not; password=[REDACTED", "!"+secret)
+		s.shows("you denied once", "!1 card")
+		if rung := s.written.String(); rung != "\a" {
+			t.Errorf("the terminal got %q", rung)
+		}
+	})
+}
+
+func TestGrantsAreListedAndRevoked(t *testing.T) {
+	withCard(t, func(s *session) {
+		s.answer("a")
+		s.shows("!" + secret)
+		s.press(tea.KeyCtrlT)
+		s.shows("┆ " + secret)
+		s.enter("/grants")
+		s.shows("approved exchange_get")
+		s.enter("/grants revoke exchange_get")
+		s.enter("again")
+		s.shows("1 card")
+	}, says("ok"), readCall())
+}

@@ -1,0 +1,245 @@
+package tui
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/lipgloss"
+	"github.com/muesli/termenv"
+
+	"belay/agent"
+	"belay/config"
+	"belay/internal/feed"
+	"belay/internal/httpmsg"
+	"belay/internal/scope"
+	"belay/internal/store"
+)
+
+// TestMain turns styles off, so that any escape in a frame came from its text.
+func TestMain(m *testing.M) {
+	lipgloss.SetColorProfile(termenv.Ascii)
+	time.Local = time.UTC // for the golden screens
+	m.Run()
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func quoted(value any) string { return string(must(json.Marshal(value))) }
+
+func says(text string) string { return quoted(map[string]string{"content": text}) }
+
+func calls(tool string, arguments map[string]any) string {
+	return fmt.Sprintf(`{"tool_calls":[{"function":{"name":%s,"arguments":%s}}]}`, quoted(tool), quoted(quoted(arguments)))
+}
+
+// A modelServer gives its replies in order, then says "Done." to everything.
+type modelServer struct {
+	mu       sync.Mutex
+	replies  []string // each a delta
+	requests []string
+}
+
+func (m *modelServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// An idle connection would keep the test's clock from moving.
+	w.Header().Set("Connection", "close")
+	if !strings.HasSuffix(r.URL.Path, "/completions") {
+		_, _ = io.WriteString(w, `{"data":[{"id":"tiny"},{"id":"huge"}]}`)
+		return
+	}
+	delta := says("Done.")
+	if len(m.requests) < len(m.replies) {
+		delta = m.replies[len(m.requests)]
+	}
+	m.requests = append(m.requests, string(must(io.ReadAll(r.Body))))
+	_, _ = fmt.Fprintf(w, `data: {"choices":[{"delta":%s,"finish_reason":"stop"}]}`+"\n\n", delta)
+}
+
+func (m *modelServer) heard() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.requests
+}
+
+// A session stands in for Bubble Tea's loop, on a clock that moves only in wait.
+type session struct {
+	*model
+	t        *testing.T
+	server   *modelServer
+	messages chan tea.Msg
+	quit     bool
+	written  strings.Builder // to the terminal, past Bubble Tea
+	end      func()          // what Run does once the loop is over
+}
+
+// play runs script on a screen whose model gives these replies.
+func play(t *testing.T, replies []string, script func(*session)) {
+	t.Helper()
+	server := &modelServer{replies: replies}
+	listener := httptest.NewUnstartedServer(server)
+	listener.Config.ReadHeaderTimeout = 2 * time.Second // a turn that is cancelled while it dials leaves an idle connection
+	listener.Start()
+	defer listener.Close()
+	playAt(t, listener.URL, func(s *session) {
+		s.server = server
+		script(s)
+	})
+}
+
+func playAt(t *testing.T, modelURL string, script func(*session)) {
+	t.Helper()
+	t.Setenv("TMUX", "") // or a copy would reach the tester's own
+	// Burp's listener only has to be set for the tools that send; no test approves one.
+	burp := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		t.Error("a call reached Burp")
+		w.Header().Set("Connection", "close")
+	}))
+	defer burp.Close()
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		// In memory, a reader would sleep while another writes, and this clock does not move by itself.
+		st, work := must(store.Open(ctx, t.TempDir())), &sync.WaitGroup{}
+		defer func() { _ = st.Close() }()
+		s := &session{t: t, messages: make(chan tea.Msg, 1024), end: func() { cancel(); work.Wait() }}
+		defer time.Sleep(time.Second) // lets a card's timers run out
+		defer s.end()
+		s.model = must(newModel(ctx, optionsFor(ctx, st, modelURL, burp.URL), work))
+		defer func() { _ = s.Agent.Close() }()
+		s.terminal = &s.written
+		s.run(s.Init())
+		s.send(tea.WindowSizeMsg{Width: 100, Height: 40})
+		script(s)
+	})
+}
+
+func optionsFor(ctx context.Context, st *store.Store, modelURL, burpURL string) Options {
+	settings := config.Settings{
+		Backend: "test", Privacy: config.Privacy{Mode: "balanced"}, Burp: config.Burp{Send: "proxy", Proxy: burpURL},
+		Backends: map[string]config.Backend{"test": {Kind: "openai-compatible", BaseURL: modelURL, Model: "tiny"}},
+	}
+	return Options{
+		Engagement: "shop", Bell: true, Store: st,
+		Agent: must(agent.New(ctx, agent.Options{Ephemeral: true, Store: st, Settings: settings})),
+		Scope: func(ctx context.Context) (scope.Scope, error) { return feed.Scope(ctx, st, settings.Scope) },
+	}
+}
+
+func (s *session) run(cmd tea.Cmd) {
+	if cmd != nil {
+		go func() { s.messages <- cmd() }()
+	}
+}
+
+// send delivers a message, and all that follow from it with no time passing.
+func (s *session) send(msg tea.Msg) {
+	for {
+		switch msg := msg.(type) {
+		case nil:
+		case tea.QuitMsg:
+			s.quit = true
+		case tea.BatchMsg:
+			for _, cmd := range msg {
+				s.run(cmd)
+			}
+		default:
+			_, cmd := s.Update(msg)
+			s.run(cmd)
+		}
+		synctest.Wait()
+		if len(s.messages) == 0 {
+			return
+		}
+		msg = <-s.messages
+	}
+}
+
+func (s *session) wait(d time.Duration) {
+	time.Sleep(d)
+	s.send(nil)
+}
+
+func (s *session) press(keys ...tea.KeyType) {
+	for _, key := range keys {
+		s.send(tea.KeyMsg{Type: key})
+	}
+}
+
+// write types text a key at a time, as a slow typist does.
+func (s *session) write(text string) {
+	for i, r := range text {
+		if i > 0 {
+			s.wait(200 * time.Millisecond)
+		}
+		key := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}
+		if r == ' ' {
+			key.Type = tea.KeySpace
+		}
+		s.send(key)
+	}
+}
+
+func (s *session) paste(text string) {
+	s.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(text), Paste: true})
+}
+
+func (s *session) enter(text string) {
+	s.paste(text)
+	s.press(tea.KeyEnter)
+}
+
+// capture stores an exchange as a poll of Burp would, and lets the screen notice.
+func (s *session) capture(path, response string) {
+	must(s.Store.Add(s.ctx, httpmsg.Exchange{
+		Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Source: httpmsg.FromBurp,
+		Request: []byte("GET " + path + " HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\n\r\n"), Response: []byte("HTTP/1.1 " + response),
+	}))
+	s.wait(pollInterval)
+}
+
+// holds checks text for each phrase, or for its absence if it starts with "!".
+func (s *session) holds(text string, phrases ...string) {
+	s.t.Helper()
+	for _, phrase := range phrases {
+		if words, absent := strings.CutPrefix(phrase, "!"); strings.Contains(text, words) == absent {
+			s.t.Fatalf("want %q in:\n%s", phrase, text)
+		}
+	}
+}
+
+func (s *session) shows(phrases ...string) {
+	s.t.Helper()
+	s.holds(s.View(), phrases...)
+}
+
+// told checks how many requests the model has had, and what the last one holds.
+func (s *session) told(count int, phrases ...string) {
+	s.t.Helper()
+	heard := s.server.heard()
+	if len(heard) != count {
+		s.t.Fatalf("the model had %d requests, want %d:\n%s", len(heard), count, s.View())
+	}
+	s.holds(heard[count-1], phrases...)
+}
+
+func (s *session) draftIs(want string) {
+	s.t.Helper()
+	if got := s.composer.text(); got != want {
+		s.t.Fatalf("the draft is %q, want %q", got, want)
+	}
+}
