@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"belay/config"
+	"belay/internal/audit"
+)
+
+func newAuditCommand(f *flags) *cobra.Command {
+	command := &cobra.Command{
+		Use: "audit", Short: "Read, check or pack the audit log", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usageError{errors.New("say what to do: belay audit show, verify or bundle")}
+		},
+	}
+	command.AddCommand(newAuditShowCommand(f), newAuditVerifyCommand(f), newAuditBundleCommand(f))
+	return command
+}
+
+// openAudit needs neither the settings nor the database, so the record can be read when they are damaged.
+func (f *flags) openAudit() (*audit.Snapshot, error) {
+	if f.ephemeral || f.demo {
+		return nil, usageError{errors.New("--ephemeral and --demo keep no audit log; leave them out")}
+	}
+	paths, err := config.Locate(f.engagement)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	log, err := audit.Open(paths)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.engagement, err)
+	}
+	return log, nil
+}
+
+func newAuditVerifyCommand(f *flags) *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Check that no record was edited, removed, moved or cut",
+		Long: `Follow the chain of keyed hashes through every file of the log. The first record
+that was edited, removed, moved or cut is named, and belay exits with 1. A line
+that a crash left unfinished is reported, and is no failure.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return verifyAudit(f, asJSON) },
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print the verdict as a JSON object")
+	return command
+}
+
+func verifyAudit(f *flags, asJSON bool) error {
+	log, err := f.openAudit()
+	if err != nil {
+		return err
+	}
+	verdict, err := log.Verify()
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		err = printJSON(os.Stdout, verdict)
+	case verdict.Intact:
+		_, err = fmt.Println(verdict)
+	}
+	if !verdict.Intact {
+		return errors.New(verdict.String())
+	}
+	return err
+}

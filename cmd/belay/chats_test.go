@@ -1,0 +1,150 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"belay/internal/demo"
+	"belay/internal/demo/standin"
+	"belay/internal/store"
+)
+
+func (p pane) seesNo(text string) {
+	p.Helper()
+	p.until("no "+text, func(screen string) bool { return !strings.Contains(screen, text) })
+}
+
+func TestATesterKeepsSeveralChats(t *testing.T) {
+	home := t.TempDir()
+	p := openPane(t, 80, 30, home, "--burp", "off", "--backend", "rules")
+	p.presses("F2")
+	p.sees("None yet")
+	p.presses("F2")
+	p.seesNo("None yet")
+	for _, topic := range []string{"apples", "pears"} {
+		p.sends("about " + topic)
+		p.sees("◆ rules")
+		p.seesNo("Esc stop")
+		p.sends("/new")
+		p.seesNo(topic)
+	}
+	p.sends("/rename plums")
+	p.sees("renamed")
+	p.sends("/chats")
+	p.sees("> plums", "about pears 1 turn", "about apples")
+	p.presses("G")
+	p.sees("> about apples")
+	p.presses("r", "x", "Escape")
+	p.seesNo("Its title")
+	p.presses("r", "C-u")
+	p.sends("fruit")
+	p.sees("> fruit")
+	p.presses("/", "z")
+	p.sees("No title matches")
+	p.presses("Escape")
+	p.sees("about pears")
+	p.presses("/")
+	p.sends("PEAR")
+	p.seesNo("fruit")
+	p.presses("d")
+	p.sees("Delete “about pears”")
+	p.presses("n")
+	p.seesNo("Delete “")
+	p.presses("d", "Y")
+	p.sees("No title matches")
+	p.presses("q", "F2")
+	p.sees("fruit")
+	p.presses("j", "Enter")
+	p.sees("› about apples ◆ rules")
+
+	p.sends("/retry")
+	p.sees("asked again")
+	p.seesNo("Esc stop")
+	path := filepath.Join(t.TempDir(), "a.md")
+	for _, said := range []string{"exported, redacted", "nothing was exported"} {
+		p.presses("-l", "/export "+path)
+		p.presses("Enter")
+		p.sees(said)
+	}
+	text, err := os.ReadFile(path)
+	must(t, err)
+	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 || !strings.HasPrefix(string(text), "# Chat: ` fruit `") {
+		t.Errorf("the export has the mode %v:\n%s", info.Mode(), text)
+	}
+
+	other := openPane(t, 80, 30, home, "--burp", "off", "--backend", "rules")
+	other.sees("another belay has the last chat open")
+	other.presses("F2")
+	other.sees("> fruit")
+	other.presses("Enter")
+	other.sees("open in another belay")
+	other.presses("n")
+	other.sees("a new chat")
+	refused := startPane(t, 80, 30, home, "engagement", "delete", "--yes", "default")
+	refused.sees("quit that first", "exit 1")
+
+	p.sends("/clear")
+	p.seesNo("apples")
+	p.presses("F2")
+	p.sees("plums")
+	p.seesNo("fruit")
+	for _, each := range []pane{p, other} {
+		each.presses("C-c")
+		each.seesNo("F1 help")
+		each.until("its end", func(string) bool { return strings.Contains(each.tmux("capture-pane", "-p", "-S", "-"), "exit 0") })
+	}
+	for _, answer := range [][2]string{{"y", "nothing was deleted"}, {"default", "default is deleted"}} {
+		asked := startPane(t, 200, 30, home, "engagement", "delete", "default")
+		asked.sees("type default:")
+		asked.presses(answer[0], "Enter")
+		asked.sees(answer[1])
+	}
+}
+
+func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
+	d, err := demo.Start(standin.Options{})
+	must(t, err)
+	defer func() { _ = d.Close() }()
+	home, args := t.TempDir(), []string{"--burp", d.Burp.URL(), "--backend", "rules"}
+	p := openPane(t, 100, 50, home, args...)
+	p.sees("Burp ● 20")
+	p.sends("what should I look at?")
+	p.sees("╭ exchange_get")
+	p.presses("-l", "half a thought")
+	p.until("the draft to be saved", func(string) bool { return savedDraft(t, home) == "half a thought" })
+
+	pid, err := os.ReadFile(filepath.Join(home, "engagements", "default", "burp.pid"))
+	must(t, err)
+	_, err = strconv.Atoi(string(pid))
+	must(t, err)
+	must(t, exec.Command("kill", "-9", string(pid)).Run())
+	p.until("its end", func(string) bool { return strings.Contains(p.tmux("capture-pane", "-p", "-S", "-"), "exit 137") })
+
+	p = openPane(t, 100, 50, home, args...)
+	p.sees("› what should I look at?", "denied: not run", "belay ended during this turn", "> half a thought")
+	p.presses("C-u")
+	p.sends("/retry")
+	p.answers("a")
+	p.sees("you approved for this chat", "#14 GET")
+
+	asked := startPane(t, 100, 30, home, "forget", "~u /api/orders")
+	asked.sees("/api/orders/1041", "type yes:")
+	asked.presses("yes", "Enter")
+	asked.sees("exchanges forgotten")
+	if sent := d.Burp.Sent(); len(sent) > 0 {
+		t.Errorf("Burp got %q", sent)
+	}
+}
+
+func savedDraft(t *testing.T, home string) string {
+	st, err := store.Open(t.Context(), filepath.Join(home, "engagements", "default"))
+	must(t, err)
+	defer func() { _ = st.Close() }()
+	chats, err := st.Chats(t.Context())
+	must(t, err)
+	return chats[0].Draft
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// servedAt returns the last address that the pane has announced.
+func (p pane) servedAt() string {
+	p.Helper()
+	p.sees("MCP ●", "/mcp")
+	all := regexp.MustCompile(`http://\S+/mcp`).FindAllString(p.screen(), -1)
+	return all[len(all)-1]
+}
+
+// calledBy has a new client make a call, and delivers its result or error as text.
+func (p pane) calledBy(ctx context.Context, name, url, tool string, arguments map[string]any) <-chan string {
+	p.Helper()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: name, Version: "1"}, nil).Connect(p.Context(), &mcp.StreamableClientTransport{Endpoint: url, MaxRetries: -1}, nil)
+	must(p.T, err)
+	p.Cleanup(func() { _ = session.Close() })
+	answer := make(chan string, 1)
+	go func() {
+		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+		text, _ := json.Marshal(result)
+		answer <- fmt.Sprint(string(text), err)
+	}()
+	return answer
+}
+
+func TestThePaneDecidesForMCPClients(t *testing.T) {
+	for _, width := range []int{50, 120} {
+		t.Run(fmt.Sprint(width), func(t *testing.T) {
+			p := openPane(t, width, 30, writeSettings(t, "[serve]\nenabled = true\nlisten = \"127.0.0.1:0\"\n"), "--demo")
+			p.sends("/serve")
+			p.sees("the MCP server is off") // whatever the setting says
+			p.sends("/serve on")
+			url := p.servedAt()
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			p.calledBy(ctx, "fickle", url, "exchange_replay", map[string]any{"id": 14, "path": "/api/orders/1"})
+			p.sees(`MCP client "fickle"`)
+			answer := p.calledBy(t.Context(), "coder\x1b[2J", url, "exchange_replay", map[string]any{"id": 14, "path": "/api/orders/1042"})
+			p.sees("2 cards")
+			cancel()
+			p.sees(`withdrawn, not run: "fickle"`, `MCP client "coder\x1b[2J"`, "GET /api/orders/1042", "1 card", "Tab to answer")
+			time.Sleep(time.Second) // a Tab that comes with the card does not count
+			p.presses("Tab")
+			p.answers("y")
+			p.sees(`you approved once: "coder`, " 21")
+			if got := <-answer; !strings.Contains(got, "bob") || !strings.Contains(got, "[STRIPPED:") {
+				t.Errorf("the client got %s", got)
+			}
+			p.sends("/serve off")
+			p.until("the server's end", func(screen string) bool { return !strings.Contains(screen, "MCP ●") })
+			if conn, err := net.Dial("tcp", strings.Split(url, "/")[2]); err == nil {
+				_ = conn.Close()
+				t.Error("the port is still open")
+			}
+		})
+	}
+}
+
+func TestThePanesServerFailsMovesAndYields(t *testing.T) {
+	squatter := httptest.NewServer(http.NotFoundHandler())
+	defer squatter.Close()
+	home := writeSettings(t, fmt.Sprintf("[serve]\nenabled = true\nlisten = %q\n", squatter.Listener.Addr()))
+	args := []string{"--burp", "off", "--backend", "rules"}
+	p := openPane(t, 100, 50, home, args...)
+	p.sees("MCP failed", "the MCP server failed")
+	p.sends("/serve on")
+	p.until("the second failure", func(screen string) bool { return strings.Count(screen, "the MCP server failed") == 2 })
+	p.sends("/serve 0")
+	p.servedAt()
+	p.sends("/serve 0.0.0.0:0")
+	p.sees("not a loopback address", "MCP ●")
+	p.presses("C-u")
+	address := freeAddress(t)
+	p.sends("/serve " + address)
+	p.sees("http://"+address+"/mcp", "belay serve --stdio --engagement")
+
+	successor := openPane(t, 50, 30, home, args...)
+	successor.sees("MCP ✗")
+	successor.sends("/serve " + address)
+	successor.sees("MCP ●")
+	p.sees("the MCP server is off: another belay on this engagement took over")
+}

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"belay/agent"
+	"belay/burpapi"
+	"belay/internal/feed"
+	"belay/internal/screen"
+	"belay/internal/store"
+	"belay/internal/view"
+)
+
+const (
+	// burpPatience leaves time to answer Burp's dialog.
+	burpPatience = 30 * time.Second
+	doctorPrompt = `This is a test of your @tool calls. Call url_encode on the text "a b", then say what it returned.`
+)
+
+func newDoctorCommand(f *flags) *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Test the settings, the audit log, the store, Burp, external servers and the backend",
+		Long: `Test each link by its real path, and name the fix for what fails. The backend
+gets one short chat with a tool call, which holds none of your traffic.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			d := doctor{workspace: &workspace{flags: f}}
+			defer func() { err = errors.Join(err, d.close()) }()
+			return d.examine(command.Context())
+		},
+	}
+}
+
+type doctor struct {
+	*workspace
+	failures int
+}
+
+func (d *doctor) examine(ctx context.Context) (err error) {
+	d.settings, d.paths, err = d.flags.settings()
+	if _, badUsage := errors.AsType[usageError](err); badUsage {
+		return err
+	}
+	if d.report("settings", d.describeSettings(), err) {
+		d.note(d.settings.Warnings...)
+		found, err := d.checkAudit()
+		d.report("audit", found, err)
+		found, err = d.checkStore(ctx)
+		d.report("store", found, err)
+		found, err = d.checkBurp(ctx)
+		d.report("burp", found, err)
+		d.checkListener(ctx)
+		d.checkFolder()
+		d.checkServers(ctx)
+		found, err = d.checkBackend(ctx)
+		d.report("backend", found, err)
+	}
+	if d.failures > 0 {
+		return errors.Join(ctx.Err(), fmt.Errorf("%s failed", view.Count(d.failures, "check")))
+	}
+	return nil
+}
+
+func (d *doctor) report(what, found string, err error) (ok bool) {
+	verdict := screen.Fixed("ok  ").Styled(screen.Green)
+	if err != nil {
+		verdict, found = screen.Fixed("FAIL").Styled(screen.Red|screen.Bold), strings.ReplaceAll(err.Error(), "\n", "; ")
+		d.failures++
+	}
+	fmt.Println(screen.Join(verdict, screen.Escape(fmt.Sprintf(" %-9s%s", what, found))))
+	return err == nil
+}
+
+func (d *doctor) note(texts ...string) {
+	for _, text := range texts {
+		fmt.Println(screen.Join(screen.Fixed("note").Styled(screen.Yellow), screen.Escape(" "+text)))
+	}
+}
+
+func (d *doctor) describeSettings() string {
+	if _, err := os.Stat(d.paths.Settings); err != nil {
+		return "the defaults, as there is no " + d.paths.Settings
+	}
+	return d.paths.Settings
+}
+
+// checkStore leaves an empty store in its place if it fails, so that the other checks can run.
+func (d *doctor) checkStore(ctx context.Context) (string, error) {
+	err := d.openStore(ctx)
+	if err == nil {
+		err = d.store.Check(ctx)
+	}
+	if err != nil {
+		d.ephemeral = true
+		return "", errors.Join(err, d.openStore(ctx))
+	}
+	count, err := d.store.Count(ctx)
+	return fmt.Sprintf("%s, %s", d.engagement, view.Count(count, "exchange")), err
+}
+
+// checkBurp reads as a poll does, but stores nothing.
+func (d *doctor) checkBurp(ctx context.Context) (string, error) {
+	if err := d.connect(ctx); err != nil || d.burp == nil {
+		return "switched off", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, burpPatience)
+	defer cancel()
+	_, err := d.burp.History(ctx, 0, 1)
+	found := d.burp.Extension() + "; its history and scope can be read"
+	if err == nil {
+		if _, err = d.burp.Scope(ctx); errors.Is(err, burpapi.ErrDenied) {
+			found, err = d.burp.Extension()+"; its history can be read", nil
+			d.note(feed.AdviceScope)
+		}
+	}
+	switch {
+	case errors.Is(err, burpapi.ErrHeld): // testing the link would break it
+		return "not tested: " + err.Error(), nil
+	case errors.Is(err, context.DeadlineExceeded):
+		err = errors.New("no answer in time; see whether Burp is showing a dialog, and allow access there")
+	case err == nil && d.burp.Redacts():
+		d.note(feed.AdvicePrivacy)
+	}
+	return found, err
+}
+
+func (d *doctor) checkFolder() {
+	if path := d.settings.Burp.Watch; path != "" {
+		_, err := feed.NewFolder(d.store, path).Entries()
+		d.report("watch", path, err)
+	}
+}
+
+// checkBackend chats over an empty store, so that no tool can show the model any traffic.
+func (d *doctor) checkBackend(ctx context.Context) (string, error) {
+	empty, err := store.OpenMemory(ctx)
+	if err != nil {
+		return "", err
+	}
+	d.closers = append(d.closers, empty.Close)
+	if kept, err := d.store.Property(ctx, store.Backend); err == nil && kept != nil {
+		if err := empty.SetProperty(ctx, store.Backend, kept); err != nil {
+			return "", err
+		}
+	}
+	d.store, d.settings.Tools.Disabled, d.settings.Tools.Unsafe = empty, nil, false
+	a, err := d.newAgent(ctx)
+	if err != nil {
+		return "", err
+	}
+	if caveat := a.Diagnostics().Caveat; caveat != "" {
+		d.note(caveat)
+	}
+	return d.chat(ctx, a)
+}
+
+func (d *doctor) chat(ctx context.Context, a *agent.Agent) (string, error) {
+	var results []agent.Result
+	err := a.NewChat().Turn(ctx, doctorPrompt, nil, func(event agent.Event) {
+		switch event := event.(type) {
+		case *agent.Card:
+			event.Decide(agent.Hide)
+		case agent.Result:
+			results = append(results, event)
+		case agent.Notice:
+			d.note(event.Text)
+		}
+	})
+	status, statusErr := a.Status(ctx)
+	who := view.Backend(status).Unstyled()
+	switch {
+	case err != nil || statusErr != nil:
+		for line := range strings.Lines(lastOutput(a)) {
+			d.note(strings.TrimSpace(line))
+		}
+		return "", fmt.Errorf("%s: %w", who, errors.Join(err, statusErr))
+	case status.NoModel:
+		return who + " answers; to add a model, start belay and type /backend", nil
+	case len(results) == 0:
+		return "", fmt.Errorf(`%s replied, but did not call the tool; choose a model that can, or try tool_calls = "text"`, who)
+	case !slices.ContainsFunc(results, func(r agent.Result) bool { return r.Outcome == agent.OK }):
+		return "", fmt.Errorf("%s called a tool wrongly (%.200s); choose a larger model", who, results[0].Text)
+	}
+	return fmt.Sprintf("%s streamed a reply and called a tool, in %s", who, view.Count(status.Tokens, "token")), nil
+}

@@ -1,0 +1,19 @@
+package main
+
+import (
+	"context"
+
+	"belay/burpapi"
+)
+
+// checkListener reports on Burp's listener, if requests are sent through it.
+func (d *doctor) checkListener(ctx context.Context) {
+	if d.settings.Burp.Send != "proxy" {
+		return
+	}
+	proxy, err := burpapi.NewProxy(d.settings.Burp.Proxy, d.settings.Burp.CA)
+	if err == nil {
+		err = proxy.Check(ctx)
+	}
+	d.report("listener", "it answers, and its CA certificate can be read", err)
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"belay/config"
+	"belay/internal/screen"
+	"belay/internal/store"
+	"belay/internal/view"
+)
+
+func newEngagementCommand(f *flags) *cobra.Command {
+	command := &cobra.Command{
+		Use: "engagement", Short: "List, rotate or delete engagements", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usageError{errors.New("say what to do: belay engagement list, rotate or delete")}
+		},
+	}
+	command.AddCommand(newEngagementListCommand(f), newEngagementDeleteCommand(f), &cobra.Command{
+		Use:   "rotate",
+		Short: "Give every secret a new handle and every host a new alias",
+		Long: `Give the engagement a new salt. What a model saw before can then not be linked
+to what it sees next, and the old handles and aliases stop working. A belay that
+is running takes up the new ones with its next request.`,
+		Args: cobra.NoArgs,
+		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+			if err := w.store.Rotate(ctx); err != nil {
+				return err
+			}
+			_, err := fmt.Printf("%s has new handles and aliases\n", w.engagement)
+			return err
+		}),
+	})
+	return command
+}
+
+func newEngagementListCommand(f *flags) *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use: "list", Short: "List the engagements, with their size and last change", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return listEngagements(f.engagement, asJSON) },
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
+	return command
+}
+
+func listEngagements(current string, asJSON bool) error {
+	paths, err := config.Locate(current)
+	if err != nil {
+		return usageError{err}
+	}
+	all, err := store.Engagements(filepath.Dir(paths.Engagement))
+	if err == nil && len(all) == 0 {
+		warn("no engagements yet; belay --engagement NAME starts one")
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for i := 0; i < len(all) && err == nil; i++ {
+		if e := all[i]; asJSON {
+			err = printJSON(os.Stdout, e)
+		} else {
+			_, err = fmt.Fprintf(table, "%s\t%s\t%s\n", screen.Escape(e.Name).Unstyled(), view.Size(int(e.Size)), e.Changed.Format("2006-01-02 15:04"))
+		}
+	}
+	return errors.Join(err, table.Flush())
+}
+
+func newEngagementDeleteCommand(f *flags) *cobra.Command {
+	var yes bool
+	command := &cobra.Command{
+		Use:   "delete NAME",
+		Short: "Delete an engagement: its traffic, chats, audit log, keys and settings",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, names []string) error {
+			if command.Flags().Changed("engagement") {
+				names = slices.Compact(append(names, f.engagement))
+			}
+			switch {
+			case len(names) != 1:
+				return usageError{errors.New("name one engagement to delete; belay engagement list shows them")}
+			case f.ephemeral || f.demo:
+				return usageError{errors.New("--ephemeral and --demo change nothing on disk; leave them out to delete")}
+			}
+			return deleteEngagement(command.Context(), names[0], yes)
+		},
+	}
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return command
+}
+
+func deleteEngagement(ctx context.Context, name string, yes bool) error {
+	paths, err := config.Locate(name)
+	if err != nil {
+		return usageError{err}
+	}
+	if _, err := os.Stat(paths.Engagement); errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("there is no engagement %s; belay engagement list shows them", name)
+	}
+	if err := store.Delete(paths.Engagement, func() error {
+		if yes {
+			return nil
+		}
+		return confirm(ctx, "the traffic, chats, audit log and settings in "+paths.Engagement, name)
+	}); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	_, err = fmt.Println(name, "is deleted")
+	return err
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"belay/internal/demo"
+	"belay/internal/demo/standin"
+	"belay/internal/httpmsg"
+)
+
+func burpReport(t *testing.T) string {
+	issue := func(name, severity string, paths ...string) string {
+		text := fmt.Sprintf(`<issue><name>%s</name><host>https://shop.example</host><path>/zebra</path><severity>%s</severity><confidence>Firm</confidence>`+
+			`<issueDetail><![CDATA[The <b>q</b> is echoed]]></issueDetail>`, name, severity)
+		for _, path := range paths {
+			request := base64.StdEncoding.EncodeToString([]byte("GET /" + path + " HTTP/1.1\r\nHost: shop.example\r\n\r\n"))
+			text += `<requestresponse><request base64="true">` + request + `</request></requestresponse>`
+		}
+		return text + "</issue>"
+	}
+	path := filepath.Join(t.TempDir(), "report.xml")
+	report := issue("Scripting", "High", "e1", "e2", "e3", "e4", "e5") + issue("Framing", "Low") + issue("Robots", "Information") + issue("Mistaken", "False positive")
+	must(t, os.WriteFile(path, []byte("<issues>"+report+"</issues>"), 0o600))
+	return path
+}
+
+func TestATesterTriagesFindings(t *testing.T) {
+	home := t.TempDir()
+	p := openPane(t, 80, 30, home, "--burp", "off", "--backend", "rules")
+	// Each step's keys are followed by what the screen then shows.
+	step := func(sees string, keys ...string) {
+		t.Helper()
+		p.presses(keys...)
+		p.sees(sees)
+	}
+	step("No findings yet", "F3")
+	step("not linked to Burp", "R")
+	importing := exec.Command(program(t, "belay"), "import", burpReport(t))
+	importing.Env = append(os.Environ(), "BELAY_HOME="+home)
+	must(t, importing.Run())
+	p.sees("Scripting", "1 dismissed (D)")
+	step("Nothing shown matches", "/", "z", "z")
+	step("Scripting", "Escape")
+	step("Findings 1/3", "/", "zebra", "Enter")
+	step("Mistaken", "D")
+	step("Findings 1/2", "D", "I")
+	step("Findings 1/3", "I")
+	step("burp confirmed", "c")
+	step("f1 is high, open", "o")
+	step("> medium Scripting", "-")
+	step("> high Scripting", "+")
+	step("> low Framing", "d")
+	step("> high Scripting", "u")
+	step("GET /e1", "e")
+	step("Findings 1/3", "q")
+	step("The q is echoed", "Enter")
+	for _, n := range []string{"1", "2", "3", "4", "5"} {
+		step("#"+n+" https://shop.example", n)
+		step("f1 high · open · by burp", "q")
+	}
+	step("None is attached", "J")
+	step("evidence 1", "K")
+	step("@f1 @1 @2", "q", "@")
+	step("◆ rules", "Enter")
+	p.sends("/finding @2 low Mine")
+	p.sees("recorded as f")
+	step("History", "Tab")
+	step("Findings 1/3", "F3")
+	step("tester confirmed", "q")
+	step("recorded as f", "Tab")
+	p.sends("/findings")
+	p.sees("Mine")
+	step("recorded as f", "F3")
+}
+
+func TestOpeningTheFindingsAsksBurp(t *testing.T) {
+	d, err := demo.Start(standin.Options{})
+	must(t, err)
+	t.Cleanup(func() { _ = d.Close() })
+	scanned := func(name string) {
+		d.Burp.AddIssue(httpmsg.Issue{Name: name, Severity: "HIGH", Confidence: "CERTAIN", Target: d.Target, Path: "/q"}, []byte("GET /q HTTP/1.1\r\nHost: a\r\n\r\n"), nil)
+	}
+	scanned("Before")
+	p := openPane(t, 120, 40, t.TempDir(), "--burp", d.Burp.URL(), "--backend", "rules")
+	p.sees("Burp ●")
+	p.presses("F3")
+	p.sees("high Before")
+	scanned("After")
+	p.presses("R")
+	p.sees("high After", "new issues from Burp: 1")
+}

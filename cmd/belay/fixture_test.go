@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"belay/agent"
+	"belay/config"
+	"belay/privacy"
+)
+
+// A fixture is never edited. If this fails, the change would lose a tester's data.
+func TestWhatEachReleaseWroteOpensWhole(t *testing.T) {
+	releases, err := os.ReadDir("testdata/releases")
+	must(t, err)
+	for _, release := range releases {
+		t.Run(release.Name(), func(t *testing.T) { checkFixture(t, filepath.Join("testdata/releases", release.Name())) })
+	}
+}
+
+func checkFixture(t *testing.T, fixture string) {
+	home, heard := fixtureHome(t, `{"content":"Yes."}`)
+	must(t, os.CopyFS(home, os.DirFS(fixture)))
+	checkFixtureSettings(t, home)
+	checkFixtureCommands(t, home)
+	must(t, (&flags{engagement: "acme"}).withWorkspace(t.Context(), func(ctx context.Context, w *workspace) error {
+		must(t, w.store.Check(ctx))
+		checkFixtureChat(ctx, t, w, heard)
+		return nil
+	}))
+	wantInOrder(t, "the continued audit log", string(belay(t, home, "audit", "show", "--json", "--engagement", "acme")), "Alice can read order 2.", `"kind":"START"`, `"Yes."`)
+	belay(t, home, "audit", "verify", "--engagement", "acme")
+}
+
+func wantInOrder(t *testing.T, what, text string, parts ...string) {
+	t.Helper()
+	rest := text
+	for _, part := range parts {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Errorf("%s lacks %q in its place:\n%s", what, part, text)
+			return
+		}
+	}
+}
+
+func checkFixtureCommands(t *testing.T, home string) {
+	for command, parts := range map[string][]string{
+		"history --json":      {`"id":1,"time":"2026-01-02T`, `"url":"http://shop.example/login","status":200`, `"id":2`, `"id":3`, `/orders/2","status":200`, `"source":"belay"`},
+		"show 1":              {"GET /login", "Set-Cookie: sid=" + fixtureCookie + "\r\n", "Welcome, Zoë"},
+		"show 3":              {"GET /orders/2", "Cookie: sid=" + fixtureCookie + "\r\n", "two slings for bob"},
+		"show 2 --redacted":   {"Host: " + fixtureAlias, "sid=" + fixtureStandIn, "one rope for [", "], of ["},
+		"audit verify --json": {`"intact":true`, `"records":12`},
+		"audit show --json":   {`"kind":"START"`, `"kind":"PROMPT"`, `"tool":"exchange_get"`, `"kind":"SEND"`, "shop.example", "two slings for bob", "Alice can read order 2."},
+		"serve --print-token": {"made up\n"},
+		"findings --json --mode off": {
+			`"title":"Orders are open to all","url":"http://shop.example/orders/1","severity":"high","confidence":90,"cwe":639,"source":"tester","state":"confirmed"`,
+			`"observed":"Any user reads any order."`, `"steps":["Change the id."]`, `"marked":"one rope"`, `"fix":"Check the owner."`, `"cwe":1004`,
+		},
+	} {
+		wantInOrder(t, command, string(belay(t, home, append(strings.Fields(command), "--engagement", "acme")...)), parts...)
+	}
+}
+
+// The salt is the same in each fixture, and reports that a client already has rely on these two.
+const (
+	fixtureAlias   = "host-51072be4568b.local"
+	fixtureStandIn = "[STRIPPED:63u7ywjodh]"
+)
+
+func checkFixtureChat(ctx context.Context, t *testing.T, w *workspace, heard <-chan string) {
+	a, err := w.newAgent(ctx)
+	must(t, err)
+	status, err := a.Status(ctx)
+	if must(t, err); status.Mode != privacy.Strict || status.Backend != "work" || status.Model != "big" {
+		t.Errorf("the choices made on the screen became %+v", status)
+	}
+	id, err := w.store.LastChat(ctx)
+	must(t, err)
+	chat, draft, err := a.OpenChat(ctx, id)
+	must(t, err)
+	defer chat.Close()
+	past, err := chat.Past(ctx)
+	must(t, err)
+	wantInOrder(t, "the chat", fmt.Sprintf("%s %s %+v", draft, chat.Profile(), past), "half a thought auditor",
+		"Who can read orders? @1", "URL:http://shop.example/login",
+		`Tool:exchange_get Arguments:{"id":2}`, "approved once", "Outcome:ok", "one rope",
+		"Tool:exchange_replay", "approved once", "Outcome:ok", "two slings for bob", "Backend:work Model:big", "Alice can read order 2.")
+
+	// The chat was held in BALANCED, so the aliases can only come from thawing its results.
+	must(t, chat.Turn(ctx, "Is "+fixtureCookie+" hers?", nil, func(event agent.Event) {
+		if card, asks := event.(*agent.Card); asks {
+			t.Errorf("an unexpected card: %+v", card)
+			card.Decide(agent.Deny)
+		}
+	}))
+	request := <-heard
+	wantInOrder(t, "the model's request", request, "Welcome, Zo", "Who can read orders?", "to-exchange_get", fixtureAlias, fixtureStandIn, "one rope",
+		"to-exchange_replay", "two slings for bob", "Alice can read order 2.", "Is "+fixtureStandIn+" hers?")
+	for _, hidden := range []string{fixtureCookie, "shop.example", "ACME-12345678", "falcon"} {
+		if strings.Contains(request, hidden) {
+			t.Errorf("the model got %s:\n%s", hidden, request)
+		}
+	}
+}
+
+// checkFixtureSettings only reads them: nothing that they name is run or reached.
+func checkFixtureSettings(t *testing.T, home string) {
+	s, err := config.Load(filepath.Join(home, "every-key.toml"))
+	must(t, err)
+	paths := config.Paths{MasterKey: filepath.Join(home, "master.key")}
+	t.Setenv("SERVE_TOKEN", "served")
+	t.Setenv("LANG", "passed")
+	key, keyErr := s.Backends["work"].Key(t.Context(), paths)
+	burpToken, burpErr := s.Burp.Token(t.Context(), paths)
+	serveToken, serveErr := s.Serve.Token(t.Context(), paths)
+	variables, err := s.MCP["notes"].Variables(t.Context(), paths)
+	must(t, errors.Join(keyErr, burpErr, serveErr, err))
+	for _, pair := range [][2]any{
+		{[]any{s.Backend, s.Bell, s.Deterministic, s.Profile}, []any{"work", false, true, "auditor"}},
+		{s.Backends, map[string]config.Backend{
+			"work":  {Kind: "openai-compatible", BaseURL: "https://llm.example/v1", Model: "big", APIKey: s.Backends["work"].APIKey, ViaProxy: true, Context: 32000, MaxTokens: 2000, ToolCalls: "text"},
+			"local": {Kind: "ollama", APIKeyEnv: "LOCAL_KEY", Start: []string{"ollama", "serve"}},
+			"mine":  {Kind: "exec", Command: []string{"mine"}, Args: []string{"--quiet"}, APIKeyCmd: []string{"pass", "mine"}},
+		}},
+		{[]any{key, burpToken, serveToken, variables}, []any{"made up", "made up", "served", map[string]string{"LANG": "passed", "NOTES": "made up"}}},
+		{s.Budget, config.Budget{Warn: 1000, Cap: 2000}},
+		{s.Scan, config.Scan{Backend: "local"}},
+		{s.Audit, config.Audit{Enabled: true, Verbose: true, RollKB: 64}},
+		{s.Burp, config.Burp{
+			URL: "https://burp.example:1234", Proxy: "http://burp.example:1235", Send: "proxy",
+			CA: filepath.Join(home, "ca.der"), Cert: filepath.Join(home, "burp.pem"), Watch: filepath.Join(home, "exports"),
+		}},
+		{s.Privacy, config.Privacy{Mode: "strict", Patterns: []string{`ACME-\d{8}`}}},
+		{s.Scope, config.Scope{Include: []string{"https://shop.example"}, Exclude: []string{"https://shop.example/logout"}}},
+		{s.Tools, config.Tools{Unsafe: true, Enabled: []string{"scan_report"}, Disabled: []string{"http2_request"}, Headers: []string{"X-Bug-Bounty: me"}}},
+		{s.Serve, config.Serve{
+			Enabled: true, Listen: "0.0.0.0:1236", External: true, Elicitation: true, Origins: []string{"https://app.example"},
+			Cert: filepath.Join(home, "serve.pem"), Key: filepath.Join(home, "serve-key.pem"),
+		}},
+		{s.MCP, map[string]config.Server{
+			"notes": {Command: []string{"notes", "--stdio"}, Timeout: 30},
+			"wiki":  {URL: "https://wiki.example/mcp", Transport: "sse"},
+		}},
+	} {
+		got, gotErr := json.Marshal(pair[0]) // without the secrets, which are read above
+		want, err := json.Marshal(pair[1])
+		if must(t, errors.Join(gotErr, err)); string(got) != string(want) {
+			t.Errorf("the settings have %s, want %s", got, want)
+		}
+	}
+	if all := fmt.Sprint(s); strings.Contains(all, "made up") || !strings.Contains(all, "[pass wiki]") {
+		t.Errorf("a key is not sealed, or the program for a token is lost: %s", all)
+	}
+}

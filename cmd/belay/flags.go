@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"belay/config"
+	"belay/internal/userfile"
+	"belay/privacy"
+)
+
+const burpOff = "off"
+
+// flags are those that every command takes.
+type flags struct {
+	engagement, config, backend, mode, burp string
+	unsafe, ephemeral, demo                 bool
+}
+
+func (f *flags) register(root *cobra.Command) {
+	set := root.PersistentFlags()
+	set.StringVar(&f.engagement, "engagement", "default", "the `NAME` of the client's job; nothing crosses between two")
+	set.StringVar(&f.config, "config", "", "read this `FILE` instead of the main settings")
+	set.StringVar(&f.backend, "backend", "", "the `NAME` of a backend in the settings, or rules")
+	set.StringVar(&f.mode, "mode", "", "the privacy `MODE`: strict, balanced or off")
+	set.StringVar(&f.burp, "burp", "", "the `URL` of Burp's MCP extension, or off")
+	set.BoolVar(&f.unsafe, "unsafe", false, "let the model ask to send requests; each still needs your approval")
+	set.BoolVar(&f.ephemeral, "ephemeral", false, "work in an empty engagement in memory, and write nothing")
+	set.BoolVar(&f.demo, "demo", false, "work on a built-in shop and a stand-in Burp; ephemeral, with unsafe on")
+}
+
+// settings returns the settings files with the flags laid over them.
+func (f *flags) settings() (config.Settings, config.Paths, error) {
+	paths, err := config.Locate(f.engagement)
+	if err != nil {
+		return config.Settings{}, paths, usageError{err}
+	}
+	home := paths // programs are never picked up from beside a --config file
+	if f.config != "" {
+		if paths.Settings, err = userfile.Expand(f.config); err == nil {
+			_, err = os.Stat(paths.Settings)
+		}
+		if err != nil {
+			return config.Settings{}, paths, fmt.Errorf("--config: %w; check the path", err)
+		}
+	}
+	var sealed []string
+	if !f.ephemeral && !f.demo {
+		sealed = config.SealKeys(paths, settingsFiles(paths)...)
+	}
+	settings, err := config.Load(settingsFiles(paths)...)
+	if err != nil {
+		return settings, paths, err
+	}
+	settings.Warnings = append(settings.Warnings, sealed...)
+	settings.Discover(home)
+	if err := settings.Choose(settings.Backend); err != nil {
+		return settings, paths, err
+	}
+	if err := f.override(&settings, paths); err != nil {
+		return settings, paths, usageError{err}
+	}
+	return settings, paths, nil
+}
+
+func settingsFiles(paths config.Paths) []string {
+	return []string{paths.Settings, filepath.Join(paths.Engagement, "config.toml")}
+}
+
+func (f *flags) override(settings *config.Settings, paths config.Paths) (err error) {
+	settings.Tools.Unsafe = settings.Tools.Unsafe || f.unsafe
+	if f.demo {
+		settings.Serve = demoServe(settings.Serve)
+	}
+	if f.mode != "" {
+		if _, err := privacy.ParseMode(f.mode); err != nil {
+			return fmt.Errorf("--mode: %w", err)
+		}
+		settings.Privacy.Mode = f.mode
+	}
+	if f.backend != "" {
+		if err := settings.Choose(f.backend); err != nil {
+			return fmt.Errorf("--%w (the settings are in %s)", err, paths.Settings)
+		}
+	}
+	switch {
+	case strings.EqualFold(strings.TrimSpace(f.burp), burpOff):
+		settings.Burp.URL = burpOff
+	case f.burp != "":
+		if settings.Burp.URL, err = config.NormalizeURL(f.burp); err != nil {
+			return fmt.Errorf("--burp: %w", err)
+		}
+	}
+	return nil
+}
+
+// demoServe keeps only a loopback address, which the tester's clients know. The demo has no use for their token or certificate.
+func demoServe(theirs config.Serve) config.Serve {
+	plain := config.Serve{Listen: theirs.Listen}
+	if _, err := plain.Address(""); err != nil {
+		return config.Serve{}
+	}
+	return plain
+}

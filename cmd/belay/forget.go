@@ -1,0 +1,74 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/store"
+	"belay/internal/store/filter"
+	"belay/internal/view"
+)
+
+func newForgetCommand(f *flags) *cobra.Command {
+	var yes bool
+	command := &cobra.Command{
+		Use:   "forget FILTER",
+		Short: "Delete the exchanges that a filter selects",
+		Long: `Delete the exchanges that belay history FILTER lists, for good; on a terminal it
+asks first. Burp keeps its copies, and belay does not pull them again. Their
+secrets stay known to the engagement, so that they stay hidden.`,
+		Example: `  belay forget '~d mail.example'`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, words []string) error {
+			return forget(ctx, w, strings.Join(words, " "), !yes && isTerminal(os.Stdin) && isTerminal(os.Stderr))
+		}),
+	}
+	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return command
+}
+
+func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
+	const examples = 5
+	if strings.TrimSpace(wanted) == "" { // as an unset variable in a script would make it
+		return usageError{errors.New("an empty filter would delete everything; name what to forget, or use belay engagement delete")}
+	}
+	query, err := w.query(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	var ids []int64
+	for s, err := range w.store.Find(ctx, query) {
+		if err == nil && ask && len(ids) < examples {
+			err = printRow(os.Stderr, s)
+		}
+		if err != nil {
+			return err
+		}
+		ids = append(ids, s.ID)
+	}
+	count := view.Count(len(ids), "exchange")
+	if ask && len(ids) > 0 {
+		if err := confirm(ctx, count, "yes"); err != nil {
+			return err
+		}
+	}
+	// With none too, which finishes a run that was cut off.
+	if err := w.store.Forget(ctx, ids); err != nil {
+		return err
+	}
+	_, err = fmt.Println(count, "forgotten")
+	return err
+}
+
+func (w *workspace) query(ctx context.Context, wanted string) (query store.Query, err error) {
+	if query.Filter, err = filter.Parse(wanted); err != nil {
+		return query, usageError{err}
+	}
+	query.Scope, err = w.scope(ctx)
+	return query, err
+}

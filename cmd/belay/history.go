@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/screen"
+	"belay/internal/store"
+	"belay/internal/store/filter"
+	"belay/internal/view"
+)
+
+func newHistoryCommand(f *flags) *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "history [FILTER]",
+		Short:   "List exchanges in id order",
+		Long:    "List exchanges in id order. A filter is made of:\n\n" + filter.Help(),
+		Example: `  belay history '~d shop.example & ~m POST & !~c 404'`,
+		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, words []string) error {
+			return listHistory(ctx, w, strings.Join(words, " "), asJSON)
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
+	return command
+}
+
+func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) (err error) {
+	query, err := w.query(ctx, wanted)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	defer func() { err = errors.Join(err, out.Flush()) }()
+	listed := false
+	for s, err := range w.store.Find(ctx, query) {
+		if err != nil {
+			return err
+		}
+		if listed = true; asJSON {
+			err = printJSON(out, newHistoryRecord(s))
+		} else {
+			err = printRow(out, s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !listed && isTerminal(os.Stdout) {
+		warn("no exchanges to list; belay import and belay sync bring them in")
+	}
+	return nil
+}
+
+func printRow(out io.Writer, s store.Summary) error {
+	facts := append([]string{s.Type, view.Size(s.Size)}, view.Caveats(s)...)
+	line := fmt.Sprintf("#%-5d %s %-6s %s  %s", s.ID, view.Status(s.Status), s.Method, view.URL(s), strings.TrimSpace(strings.Join(facts, " ")))
+	_, err := fmt.Fprintln(out, screen.Escape(line).Unstyled())
+	return err
+}
+
+type historyRecord struct {
+	ID      int64     `json:"id"`
+	Time    time.Time `json:"time"`
+	Method  string    `json:"method"`
+	URL     string    `json:"url"`
+	Status  *int      `json:"status"`
+	Type    string    `json:"type"`
+	Size    int       `json:"size"`
+	Source  string    `json:"source"`
+	Partial bool      `json:"partial"`
+	Guessed bool      `json:"guessed"`
+}
+
+func newHistoryRecord(s store.Summary) historyRecord {
+	record := historyRecord{s.ID, s.Time.UTC(), s.Method, s.URL(), &s.Status, s.Type, s.Size, string(s.Source), s.Partial, s.Guessed}
+	if s.Status == 0 {
+		record.Status = nil
+	}
+	return record
+}

@@ -1,0 +1,95 @@
+//go:build linux
+
+package main
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// A cost is what a program took, from its start to its end.
+type cost struct {
+	cpu  time.Duration
+	peak float64 // MB
+}
+
+func costOf(b *testing.B, command *exec.Cmd) cost {
+	forgetPeak(b)
+	if out, err := command.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %v: %s", command, err, out)
+	}
+	state := command.ProcessState
+	return cost{state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss<<10) / 1e6}
+}
+
+// forgetPeak keeps an earlier benchmark's memory from counting towards a child's, as it would on Linux.
+func forgetPeak(b *testing.B) {
+	debug.FreeOSMemory()
+	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
+}
+
+// A release is the path of belay as it is shipped. The test binary starts slower and is larger.
+type release string
+
+func buildRelease(b *testing.B) release {
+	path := filepath.Join(b.TempDir(), "belay")
+	build := exec.Command("go", "build", "-o", path, ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	costOf(b, build)
+	return release(path)
+}
+
+func (r release) command(home string, args ...string) *exec.Cmd {
+	command := exec.Command(string(r), append([]string{"--burp", burpOff}, args...)...)
+	command.Env = append(os.Environ(), "BELAY_HOME="+home)
+	return command
+}
+
+func trafficFile(b *testing.B, count int, format string) string {
+	return streamedFile(b, func(w io.Writer) {
+		command := exec.Command(shared(b, "tools/make-traffic"), "--count", strconv.Itoa(count), "--format", format)
+		command.Stdout = w
+		must(b, command.Run())
+	})
+}
+
+// BenchmarkImport reads 100,000 exchanges. Growth is its time over that for 10,000, which is the mean of five runs.
+func BenchmarkImport(b *testing.B) {
+	belay, har := buildRelease(b), trafficFile(b, 100_000, "har")
+	python := costOf(b, exec.Command(program(b, "python3"), "-c", "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))", har))
+	report := func(b *testing.B, c cost) {
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(c.cpu.Seconds(), "cpu-s")
+		b.ReportMetric(c.cpu.Seconds()/python.cpu.Seconds(), "x-python")
+		b.ReportMetric(c.peak, "peak-MB")
+	}
+	for _, format := range []string{"har", "burp-xml"} {
+		b.Run(format, func(b *testing.B) {
+			const runs = 5
+			small, large := trafficFile(b, 10_000, format), har
+			if format != "har" {
+				large = trafficFile(b, 100_000, format)
+			}
+			for b.Loop() {
+				whole, tenths := costOf(b, belay.command(b.TempDir(), "import", large)), time.Duration(0)
+				for range runs {
+					tenths += costOf(b, belay.command(b.TempDir(), "import", small)).cpu
+				}
+				report(b, whole)
+				b.ReportMetric(whole.cpu.Seconds()/(tenths/runs).Seconds(), "growth")
+			}
+		})
+	}
+	b.Run("mitmdump", func(b *testing.B) {
+		for b.Loop() {
+			report(b, costOf(b, exec.Command(program(b, "mitmdump"), "--quiet", "--no-server", "--set", "confdir="+b.TempDir(), "--rfile", har)))
+		}
+	})
+}

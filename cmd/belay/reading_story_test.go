@@ -1,0 +1,100 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// copied waits until tmux's newest buffer holds a text.
+func (p pane) copied(text string) {
+	p.Helper()
+	p.until("a copy of "+text, func(string) bool {
+		buffer, _ := exec.Command("tmux", "-S", p.socket, "show-buffer").Output()
+		return strings.Contains(string(buffer), text)
+	})
+}
+
+func TestATesterWeighsCardsAndCopiesTheOutcome(t *testing.T) {
+	editor := filepath.Join(t.TempDir(), "edit")
+	must(t, os.WriteFile(editor, []byte("#!/bin/sh\n"+`sed 's/1042/1043/' "$1" >"$1.new" && mv "$1.new" "$1"`), 0o700))
+	t.Setenv("VISUAL", editor)
+	p := openPane(t, 60, 16, t.TempDir(), "--demo")
+	p.tmux("new-window") // the tester looks elsewhere, and the pane rings
+	p.tmux("send-keys", "-t", ":0", "what should I look at?", "Enter")
+	p.until("tmux's flag", func(string) bool { return p.tmux("display", "-p", "-t", ":0", "#{window_bell_flag}") == "1\n" })
+	p.tmux("select-window", "-t", ":0")
+	p.sees("1 card")
+	p.answers("a")
+
+	p.sees("╭ http1_request")
+	p.presses("PageUp")
+	p.sees("↓ more", "╭ http1_request")
+	p.presses("PageDown")
+	p.answers("v")
+	p.sees("view less")
+	p.tmux("resize-window", "-y", "10")
+	p.sees("↑ 0")
+	p.presses("Down", "Down", "Up")
+	p.sees("↑ 1")
+	p.tmux("resize-window", "-y", "30")
+	p.answers("e")
+	p.sees("GET /api/orders/1043")
+	p.answers("r")
+	p.sees("tell the model")
+	p.presses("Escape")
+	p.answers("r")
+	p.sees("tell the model")
+	p.sends("not today")
+	p.sees("note: not today")
+	p.until("the end of the turn", func(screen string) bool { return !strings.Contains(screen, "Esc stop") })
+
+	p.sends("/grants")
+	p.sees("approved exchange_get")
+	p.sends("/grants revoke")
+	p.sees("revoked 1 grant")
+	p.presses("C-t")
+	p.presses("C-y")
+	p.sees("reply sent to the clipboard")
+	p.presses("C-o")
+	p.sees("In this chat", "> reply")
+	p.presses("Enter")
+	p.sees("── reply")
+	p.presses("c")
+	p.sees("reply sent to the clipboard")
+	p.presses("q", "G", "C")
+	p.copied("HTTP/1.1\r\nHost: ")
+	p.presses("c")
+	p.copied("curl --globoff")
+	p.presses("q")
+	p.sends("#1")
+	p.sees("── request")
+	p.presses("?")
+	p.sees("An exchange")
+	p.presses("q", "q")
+	p.sends("/log")
+	p.sees("status=denied")
+}
+
+func TestThePaneSurvivesAResizeAndCtrlZ(t *testing.T) {
+	p := startPane(t, 120, 30, t.TempDir(), "--version")
+	p.tmux("respawn-pane", "-k", "env", "BELAY_HOME="+t.TempDir(), "NO_COLOR=1", "ENV=", "sh", "-i")
+	p.sends(program(t, "belay") + " --demo")
+	p.sees("BALANCED", "History")
+	if styled := p.tmux("capture-pane", "-p", "-e"); strings.Contains(styled, "\x1b[") {
+		t.Errorf("NO_COLOR draws styles:\n%q", styled)
+	}
+	p.presses("-l", "a draft")
+	p.tmux("resize-window", "-x", "40", "-y", "10")
+	p.until("one column", func(screen string) bool {
+		return strings.Contains(screen, "BALANCED") && !strings.Contains(screen, "│")
+	})
+	p.presses("C-z")
+	p.sees("Stopped")
+	time.Sleep(100 * time.Millisecond) // until the shell reads again
+	p.sends("fg")
+	p.sees("BALANCED", "> a draft")
+}

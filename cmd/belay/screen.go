@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"belay/internal/view"
+	"belay/tui"
+)
+
+func newScreenCommand(f *flags) *cobra.Command {
+	return &cobra.Command{
+		Use:   "belay [FILE...]",
+		Short: "A terminal copilot for authorised web testing, beside Burp Suite",
+		Long: `belay pulls Burp's proxy history, chats about it through the model that you
+pick, hides secrets from that model, and asks before its tool calls run.
+
+With no command it opens the screen, importing any files first.
+Try it with: belay --demo`,
+		Args: filesNotCommands,
+		RunE: f.inWorkspace(runScreen),
+	}
+}
+
+// filesNotCommands catches a mistyped command, which would pass for a file.
+func filesNotCommands(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	command.SuggestionsMinimumDistance = 2
+	_, err := os.Stat(args[0])
+	switch near := command.SuggestionsFor(args[0]); {
+	case !errors.Is(err, os.ErrNotExist):
+		return nil
+	case len(near) > 0:
+		return errors.New(args[0] + " is no command and no file; did you mean " + near[0] + "?")
+	}
+	return errors.New(args[0] + " is no command and no file; check the spelling")
+}
+
+func runScreen(ctx context.Context, w *workspace, files []string) error {
+	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+		return usageError{errors.New("the screen needs a terminal; in a script, use belay import, history or ask")}
+	}
+	w.pane = true
+	a, err := w.newAgent(ctx)
+	if err != nil {
+		return err
+	}
+	status, err := a.Status(ctx)
+	if err != nil {
+		return err
+	}
+	// The screen covers whatever was printed before it, so these go into the chat.
+	notices := w.notices(status)
+	if err := a.FetchKey(ctx); err != nil {
+		notices = append(notices, view.Failure(err))
+	}
+	note := func(text string) { notices = append(notices, view.Notice(text)) }
+	if err := importFiles(ctx, w, files, note, note); err != nil {
+		return err
+	}
+	options := tui.Options{Engagement: w.engagement, Agent: a, Store: w.store, Link: w.link, Watch: w.settings.Burp.Watch, Scope: w.scope, Notices: notices, Bell: w.settings.Bell, Checks: true}
+	options.Serve = w.settings.Serve
+	if !w.demo { // which talks to nothing outside the process
+		options.Discover = a.Discover
+	}
+	go returnMemory(ctx)
+	return tui.Run(ctx, options)
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

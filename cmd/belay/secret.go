@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"belay/config"
+	"belay/internal/userfile"
+)
+
+const maxKeyBytes = 64 << 10
+
+func newSecretCommand(f *flags) *cobra.Command {
+	command := &cobra.Command{
+		Use: "secret", Short: "Store a backend's key, or a server's token", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usageError{errors.New("say what to do: belay secret set NAME")}
+		},
+	}
+	command.AddCommand(&cobra.Command{
+		Use:   "set NAME",
+		Short: "Seal a key into the settings of the backend NAME, of burp, of serve or of mcp.NAME",
+		Long: `Read a key from the terminal, hidden, or from standard input, and write it sealed
+as the api_key of [backends.NAME], in place of any other source. With burp, serve or
+mcp.NAME, it becomes the token of that table. Sealing protects a copied settings
+file, but not against someone who can read your home folder.`,
+		RunE: func(command *cobra.Command, args []string) error { return setSecret(command.Context(), f, args) },
+	})
+	return command
+}
+
+func setSecret(ctx context.Context, f *flags, args []string) error {
+	switch {
+	case len(args) != 1:
+		return usageError{errors.New("give only the backend's name, burp, serve or mcp.NAME; the key is asked for, or read from standard input")}
+	case f.ephemeral || f.demo:
+		return usageError{errors.New("--ephemeral and --demo write nothing; leave them out to store a key")}
+	}
+	_, paths, err := f.settings()
+	if err != nil {
+		return err
+	}
+	file, err := config.SaveKey(paths, args[0], func() (string, error) { return askKey(ctx) }, settingsFiles(paths)...)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Printf("the key is sealed in %s\n", file)
+	return err
+}
+
+func askKey(ctx context.Context) (string, error) {
+	typed, err := readHidden(ctx)
+	key := strings.TrimSpace(typed)
+	switch {
+	case err != nil:
+		return "", err
+	case key == "":
+		return "", errors.New("no key was given; type it, or pipe it in")
+	case len(typed) > maxKeyBytes || !utf8.ValidString(key) || strings.ContainsFunc(key, unicode.IsControl):
+		return "", errors.New("that is not a key; give the key alone, as one line of UTF-8")
+	}
+	return key, nil
+}
+
+func readHidden(ctx context.Context) (string, error) {
+	read := func() (string, error) {
+		data, err := io.ReadAll(io.LimitReader(userfile.Decode(os.Stdin), maxKeyBytes+1))
+		return string(data), err
+	}
+	if fd := int(os.Stdin.Fd()); term.IsTerminal(fd) {
+		state, err := term.MakeRaw(fd)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = term.Restore(fd, state) }()
+		read = promptForKey
+	}
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func promptForKey() (string, error) {
+	text, err := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, os.Stderr}, "").ReadPassword("Key (hidden): ")
+	if errors.Is(err, io.EOF) { // Ctrl+C or Ctrl+D
+		return "", context.Canceled
+	}
+	return text, err
+}

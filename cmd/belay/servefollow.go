@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"sync"
+
+	"belay/internal/background"
+	"belay/internal/feed"
+)
+
+// followBurp does what the screen does unasked, until ctx ends, and tells stderr.
+func followBurp(ctx context.Context, w *workspace) {
+	var work sync.WaitGroup
+	defer work.Wait()
+	watcher, checks := feed.NewWatcher(w.store, w.link), background.NewChecks(w.store, "belay findings")
+	work.Go(func() { watcher.Run(ctx, background.PollInterval) })
+	work.Go(func() { watcher.RunInbox(ctx, warn) })
+	work.Go(func() { checks.Run(ctx, warn) })
+	work.Go(func() { returnMemory(ctx) })
+	if folder := w.settings.Burp.Watch; folder != "" {
+		work.Go(func() { feed.NewFolder(w.store, folder).Run(ctx, background.PollInterval, warn) })
+	}
+	var news background.LinkNews
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case update := <-watcher.Updates():
+			checks.Wake()
+			for _, line := range news.Of(update, "start belay serve again to ask again", "stop this server and run belay sync --accept") {
+				warn(line)
+			}
+		}
+	}
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"belay/internal/demo"
+	"belay/internal/demo/standin"
+)
+
+func TestDemoFindsAndProvesTheAccessFlaw(t *testing.T) {
+	for _, size := range [][2]int{{40, 10}, {50, 30}, {120, 30}} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			home := t.TempDir()
+			p := openPane(t, size[0], size[1], home, "--demo")
+			p.sees("BALANCED")
+			p.sends("what should I look at?")
+			p.sees("╭ exchange_get")
+			p.answers("y")
+			p.sees("╭ http1_request", "GET /api/orders/1042", "in scope")
+			p.answers("y")
+			p.sees("broken")
+			p.sends("/mode strict")
+			p.sees("STRICT")
+			p.presses("Tab")
+			p.sees("> #21 200")
+			p.presses("Enter")
+			p.sees("── request")
+			p.presses("G")
+			p.sees(`"owner": "bob"`)
+			p.presses("C-c")
+			p.until("the shell's screen, with echo on", func(string) bool {
+				all := p.tmux("capture-pane", "-p", "-J", "-S", "-")
+				return strings.Contains(all, "before\nexit 0") && strings.Contains(strings.Join(strings.Fields(all), " "), " echo ")
+			})
+			if written, _ := os.ReadDir(home); len(written) > 0 {
+				t.Errorf("the demo wrote %v", written)
+			}
+		})
+	}
+}
+
+func TestBurpStartsLateAndRestarts(t *testing.T) {
+	address := freeAddress(t)
+	p := openPane(t, 120, 20, t.TempDir(), "--burp", address, "--backend", "rules")
+	p.sees("Burp down", "nothing answers")
+	for restarts := range 2 {
+		burp, err := standin.Start(standin.Options{Addr: address})
+		must(t, err)
+		for i := range restarts + 1 {
+			burp.Add(fmt.Appendf(nil, "GET /page%d HTTP/1.1\r\nHost: shop.example\r\n\r\n", i), []byte("HTTP/1.1 204 No Content\r\n\r\n"))
+		}
+		p.sees(fmt.Sprintf("Burp ● %d", restarts+1), fmt.Sprintf("/page%d", restarts))
+		must(t, burp.Close())
+		p.sees("Burp down")
+	}
+}
+
+func TestAskPutsCardsToTheTerminal(t *testing.T) {
+	p := startPane(t, 80, 60, t.TempDir(), "--demo", "ask", "what should I look at?")
+	p.sees("╭ exchange_get", "your answer")
+	p.presses("y", "Enter")
+	p.until("a second question", func(screen string) bool { return strings.Count(screen, "your answer") == 2 })
+	p.presses("Enter")
+	p.sees("denied: not run", "exit 0")
+}
+
+func TestStoryOnRealLlamaServer(t *testing.T) {
+	d, err := demo.Start(standin.Options{})
+	must(t, err)
+	defer func() { _ = d.Close() }()
+	send := func(cue, path string) string {
+		return fmt.Sprintf(`%s=http1_request {"content": "GET %s HTTP/1.1\r\n\r\n", "targetHostname": %q, "targetPort": %d, "usesHttps": false}`,
+			cue, path, d.Target.Host, d.Target.Port)
+	}
+	server := startLlama(t, "--call", send("first", "/search?q=yes"), "--call", send("second", "/search?q=no"))
+	home := writeSettings(t, fmt.Sprintf("backend = 'llama'\n[backends.llama]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'\n", server))
+	p := openPane(t, 80, 40, home, "--burp", d.Burp.URL(), "--unsafe")
+	p.sees("tiny (local) running", "Burp ● 20")
+
+	p.sends("hello @14")
+	p.sees("attached", "Hello from the tiny model. café ✓")
+	p.sends("@first")
+	p.sees("╭ http1_request", "GET /search?q=yes HTTP/1.1")
+	p.answers("y")
+	p.sees("you approved once", "#21 GET", "The tool has answered.")
+	p.sends("@second")
+	p.sees("GET /search?q=no HTTP/1.1")
+	p.answers("n")
+	p.sees("denied: not run ◆ tiny (local) The tool has answered.")
+	if sent := d.Burp.Sent(); len(sent) != 1 || !strings.HasPrefix(string(sent[0].Request), "GET /search?q=yes ") {
+		t.Errorf("Burp got %q", sent)
+	}
+
+	// This reply never ends, so only streaming can put it on the screen.
+	p.sends("@loop")
+	p.sees("› @loop ◆ tiny (local)")
+	p.presses("Escape")
+	p.sees("• stopped")
+}
+
+// startLlama serves a tiny model whose replies are chosen by cues, and returns its URL.
+func startLlama(t *testing.T, cues ...string) string {
+	command, address := llamaCommand(t, cues...)
+	server := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	must(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		if response, err := http.Get("http://" + address + "/health"); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+			return "http://" + address
+		}
+	}
+	t.Fatal("llama-server did not become ready")
+	return ""
+}
+
+func llamaCommand(t *testing.T, cues ...string) (command []string, address string) {
+	llama, dir := program(t, "llama-server"), t.TempDir()
+	if out, err := exec.Command(program(t, "python3"), append([]string{shared(t, "tools/tiny-model"), dir}, cues...)...).CombinedOutput(); err != nil {
+		t.Fatalf("tiny-model: %v\n%s", err, out)
+	}
+	address = freeAddress(t)
+	host, port, _ := net.SplitHostPort(address)
+	return []string{
+		"env", "-i", "HOME=" + dir, llama, "-m", filepath.Join(dir, "tiny.gguf"), "-a", "tiny",
+		"--host", host, "--port", port, "-c", "32768", "-np", "1", "-t", "1", "--offline", "--no-ui",
+	}, address
+}

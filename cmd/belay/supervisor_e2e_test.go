@@ -1,0 +1,62 @@
+//go:build e2e && unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func homeThatStarts(t *testing.T, address string, command ...string) string {
+	start, err := json.Marshal(command)
+	must(t, err)
+	return writeSettings(t, fmt.Sprintf("backend = 'llama'\n[backends.llama]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'\nstart = %s\n", address, start))
+}
+
+func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {
+	command, address := llamaCommand(t, "--call", `tool=url_encode {"content": "a b"}`)
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	home := homeThatStarts(t, address, append([]string{"sh", "-c", `echo $$ >"$0"; exec "$@"`, pidFile}, command...)...)
+	if out := string(belay(t, home, "--burp", "off", "doctor")); !strings.Contains(out, "tiny (local) streamed a reply and called a tool") {
+		t.Errorf("doctor says:\n%s", out)
+	}
+
+	p := openPane(t, 100, 30, home, "--burp", "off")
+	p.sees("tiny (local) running")
+	text, err := os.ReadFile(pidFile)
+	must(t, err)
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	must(t, err)
+	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	p.sees("belay starts it again")
+	p.sends("@think")
+	p.sees("reasoning,", "◆ tiny (local)", "tiny (local) running")
+
+	p.tmux("kill-server")
+	for tries := 0; ; tries++ {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return
+		}
+		if must(t, conn.Close()); tries == 200 {
+			t.Fatal("the server outlived the pane")
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func TestACrashLoopStops(t *testing.T) {
+	command, address := llamaCommand(t)
+	p := startPane(t, 100, 40, homeThatStarts(t, address, append(command, "--no-such-flag")...), "--burp", "off")
+	p.sees("belay gave up after 4 tries", "crashed")
+	p.sends("/diagnostics")
+	p.sees("exit code 1", "invalid argument: --no-such-flag")
+}

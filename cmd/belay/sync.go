@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"belay/internal/feed"
+	"belay/internal/screen"
+	"belay/internal/view"
+)
+
+// settleTime is how long a file of the watched folder must stay as it is.
+const settleTime = time.Second
+
+func newSyncCommand(f *flags) *cobra.Command {
+	var accept bool
+	command := &cobra.Command{
+		Use:   "sync",
+		Short: "Pull what Burp holds, and import the watched folder, once",
+		Args:  cobra.NoArgs,
+		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+			if w.link == nil && w.settings.Burp.Watch == "" {
+				return errors.New("the link to Burp is off; pass --burp with the extension's address, or set burp.watch")
+			}
+			return errors.Join(syncBurp(ctx, w, accept), syncFolder(ctx, w))
+		}),
+	}
+	command.Flags().BoolVar(&accept, "accept", false, "take Burp's history as this engagement's, though none of it was pulled before")
+	return command
+}
+
+func syncBurp(ctx context.Context, w *workspace, accept bool) error {
+	if w.link == nil {
+		return nil
+	}
+	pulled, err := pull(ctx, w)
+	if errors.Is(err, feed.ErrOtherProject) && accept {
+		if err = w.link.Accept(ctx); err == nil {
+			pulled, err = pull(ctx, w)
+		}
+	}
+	if err == nil || pulled.Added > 0 {
+		fmt.Printf("%d added\n", pulled.Added)
+	}
+	if err != nil {
+		return err
+	}
+	for _, list := range []feed.List{feed.Sockets, feed.Issues, feed.Inbox} {
+		if w.burp.Lacks(list.Tool()) == nil && ctx.Err() == nil {
+			syncList(ctx, w, list)
+		}
+	}
+	return ctx.Err()
+}
+
+// syncList only warns of a failure, since the history has been pulled.
+func syncList(ctx context.Context, w *workspace, list feed.List) {
+	defer time.AfterFunc(2*time.Second, func() { warn(feed.WaitingFor(list)) }).Stop()
+	added, err := w.link.PullAfterSync(ctx, list)
+	if added > 0 {
+		fmt.Printf("%s: %d added\n", list, added)
+	}
+	if err != nil && ctx.Err() == nil {
+		warn(fmt.Sprintf("%s were not pulled: %v", list, err))
+	}
+}
+
+func syncFolder(ctx context.Context, w *workspace) error {
+	if w.settings.Burp.Watch == "" {
+		return nil
+	}
+	err := feed.NewFolder(w.store, w.settings.Burp.Watch).Once(ctx, settleTime, func(text string) { fmt.Println(screen.Escape(text).Unstyled()) })
+	if errors.Is(err, feed.ErrWatchedElsewhere) {
+		warn(err.Error())
+		return nil
+	}
+	return err
+}
+
+func pull(ctx context.Context, w *workspace) (feed.Pulled, error) {
+	pulled, err := w.link.Sync(ctx, func() { warn(feed.Waiting) })
+	for _, oddity := range view.Oddities(pulled) {
+		warn(oddity)
+	}
+	if errors.Is(err, feed.ErrOtherProject) {
+		err = fmt.Errorf("%w; if it is this client's, run belay sync --accept, and if not, pass another --engagement", err)
+	}
+	if err != nil {
+		return pulled, err
+	}
+	return pulled, w.warnOfScope(ctx)
+}
