@@ -1,0 +1,59 @@
+# Run a task with: go tool -modfile=task.mod task NAME
+version: "3"
+
+tasks:
+  build:
+    desc: Build the static binary ./belay
+    cmd: CGO_ENABLED=0 go build -trimpath -o belay{{exeExt}} ./cmd/belay
+
+  test:
+    desc: Run the tests; those that need tmux, a real server or ../shared skip without it
+    cmd: go test ./...
+
+  lint:
+    desc: Run go vet and golangci-lint
+    cmds:
+      - go vet -tags e2e ./...
+      - go tool -modfile=lint.mod golangci-lint run
+
+  bench:
+    desc: Install the yardsticks, then run the benchmarks on one core
+    vars:
+      PEERS: { sh: bash .ci/install bench }
+    cmd: PATH="$PATH:{{.PEERS}}" go test -run '^$' -bench . -cpu 1 -p 1 -timeout 30m ./...
+
+  fuzz:
+    desc: Fuzz each target in turn for TIME, five minutes by default; an input that fails stays in testdata, as a test
+    cmd: |
+      listed=$(go test -list '^Fuzz' ./...)
+      while read -r word package _; do
+        case $word in
+          Fuzz*) targets="$targets $word" ;;
+          ok)
+            for target in $targets; do go test -run '^$' -fuzz "^$target\$" -fuzztime {{.TIME | default "5m"}} -fuzzminimizetime 10x "$package"; done
+            targets= ;;
+        esac
+      done <<< "$listed"
+
+  e2e:
+    desc: Install the real peers, then run every test under the race detector
+    vars:
+      PEERS: { sh: bash .ci/install e2e }
+    cmd: PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 30m ./...
+
+  release:
+    desc: Build the archives for every system, and their checksums, into dist/
+    cmd: bash .ci/release
+
+  fixture:
+    desc: Write the engagement and settings that every release after VERSION must open
+    requires: { vars: [VERSION] }
+    cmd: BELAY_FIXTURE="$PWD/cmd/belay/testdata/releases/{{.VERSION}}" go test -count=1 -run TestWriteFixture ./cmd/belay
+
+  docs:
+    desc: Write the generated pages and the golden screens anew, and add new names to the public API
+    cmd: BELAY_WRITE_DOCS=1 go test -count=1 -run Current ./agent/... ./tui ./internal/api
+
+  picture:
+    desc: Run the demo in tmux, and draw docs/screen.svg from it
+    cmd: BELAY_PICTURE="$PWD/docs/screen.svg" go test -count=1 -run TestPicture ./cmd/belay
