@@ -60,9 +60,12 @@ func TestOneRuleShieldsNoValueFromAnother(t *testing.T) {
 		`<td>DB_PASSWORD</td><td data-token="«tok»">«pw»</td>`,
 		"Set-Cookie: a=«hex»; Path=/reset/«tok», b=«pw»",
 		"Cookie: «github»=«pw»",
-		"the admin-user cookie:a=«pw»; b=«tok»",
-		`the admin-user tokens:["«tok»", "«hex»"]`,
-		"the admin-user token:Bearer «pw»",
+		"run -u cookie:a=«pw»; b=«tok»",
+		`run -u tokens:["«tok»", "«hex»"]`,
+		"run -u token:Bearer «pw»",
+		"curl -u josé:«pw»",
+		`the admin-user note:setItem("token", "«tok»")`,
+		"the admin-user note:<td>password</td> <td>«pw»</td>",
 		"jdbc:oracle:host:scott/«pw»@db",
 	} {
 		text, secrets := fillSlots(random, form)

@@ -75,11 +75,14 @@ func (s *scanner) pair(sep int) {
 	if n.role == word.Place && s.hosts {
 		s.namedHost(n, sep)
 	}
-	if sep < max(s.hidden, s.valued) || n.start == n.end {
+	if sep < max(s.hidden, s.valued) {
 		return
 	}
 	if s.text[sep] == ':' {
 		s.login(n, sep)
+	}
+	if n.start == n.end {
+		return
 	}
 	header := s.text[sep] == ':' && !n.quoted && s.at(sep+1) != '=' && s.at(sep+1) != ':' && s.startsLine(n.start)
 	switch {
