@@ -60,6 +60,7 @@ func TestOneRuleShieldsNoValueFromAnother(t *testing.T) {
 		`<td>DB_PASSWORD</td><td data-token="«tok»">«pw»</td>`,
 		"Set-Cookie: a=«hex»; Path=/reset/«tok», b=«pw»",
 		"Cookie: «github»=«pw»",
+		`<p>Password: <span data-token="«tok»">«pw»</span></p>`,
 		"run -u cookie:a=«pw»; b=«tok»",
 		`run -u tokens:["«tok»", "«hex»"]`,
 		"run -u token:Bearer «pw»",

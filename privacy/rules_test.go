@@ -74,6 +74,9 @@ var ruleCases = map[string][]string{
 		`<key>api_key</key><string>«tok»</string>`,
 		`<tr><td>DB_PASSWORD</td><td>«pw»</td></tr>`,
 		`<textarea name="secret">«tok»</textarea>`,
+		`<p>Password: <b>«pw»</b></p><p>API key:<span class="key"><code>«tok»</code></span></p>`,
+		"<p><b>Password</b>: «pw»</p><p><strong>Token</strong>: <code>«tok»</code></p>",
+		"<p>Password: <em>required</em></p><p><b>Token</b>: see the settings</p><p>Secret: <code>{{secret}}</code></p>",
 	},
 	"settings": {
 		"id,password,role\n1,«pw»,admin\n2,\"«a,b»\",guest\n",

@@ -141,7 +141,19 @@ func (s *scanner) namingText(closing int) {
 	if n.role = s.roleOf(n.start, n.end); s.at(n.start-1) != '>' || !n.role.Hides() && n.role != word.Cookie {
 		return
 	}
-	start := s.nextText(tag.end)
+	s.textValue(n, s.nextText(tag.end), certain)
+}
+
+// styles are the elements that set a word off from the text around it.
+var styles = word.NewList(`b strong i em u code tt kbd samp pre mark span font`)
+
+// isStyled reports whether such an element opens at i, as in "Password: <b>…</b>".
+func (s *scanner) isStyled(i int) bool {
+	return s.at(i) == '<' && styles.Has(s.text[i+1:s.skip(i+1, word.Name)])
+}
+
+// textValue reads a page's text from start to the next tag. Unless it is certain to be n's value, it must look like a secret.
+func (s *scanner) textValue(n name, start int, certain bool) {
 	end := s.find(start, "<")
 	v := bytes.Trim(s.text[start:end], " \t\r\n'\"")
 	if certain || word.Telling(v) && (bytes.IndexByte(v, ' ') < 0 || n.role == word.Cookie && bytes.IndexByte(v, '=') > 0) {
@@ -150,14 +162,17 @@ func (s *scanner) namingText(closing int) {
 	}
 }
 
-// nextText passes the end of a tag and up to three opening ones. With no text there, it returns the end.
+// nextText passes the end of a tag, a colon, and up to three opening tags. With no text there, it returns the end.
 func (s *scanner) nextText(i int) int {
 	for range 4 {
 		n := bytes.IndexByte(s.near(i, reach), '>')
 		if n < 0 || s.text[i+n-1] == '/' {
 			break
 		}
-		if i = s.skip(i+n+1, word.Space); s.at(i) != '<' {
+		if i = s.skip(i+n+1, word.Space); s.at(i) == ':' && (s.is(i+1, word.Space) || s.at(i+1) == '<') {
+			i = s.skip(i+1, word.Space)
+		}
+		if s.at(i) != '<' {
 			return i
 		}
 		if next := s.tagName(i + 1); s.at(i+1) == '/' || word.Equal(s.text[next.start:next.end], "th") {

@@ -155,6 +155,8 @@ func (s *scanner) value(n name, i int) {
 		s.looseCookies(n, i)
 	case !n.quoted && (s.startsLine(n.start) || (s.at(n.start-1) == '>' || s.at(n.start-1) == '=') && s.opensBlock(i)):
 		s.line(n, i)
+	case s.isStyled(i):
+		s.textValue(n, s.nextText(i), false)
 	default:
 		s.loose(n, i)
 	}
