@@ -5,6 +5,9 @@ import "belay/privacy/internal/word"
 // The rules in this file read the login on a command line, as curl takes it: -u user:password.
 
 func (s *scanner) curlLogin(n name, sep int) {
+	if lead := s.at(n.start - 2); n.quoted && (lead == '{' || lead == ',') { // spares JSON the looks
+		return
+	}
 	switch user := s.userStart(n.start); {
 	case s.afterUserOption(user) || s.gluedToUserOption(user):
 		s.keyAsUser(n.start, n.end)
