@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -73,11 +74,12 @@ func (s *Store) DeleteChat(ctx context.Context, id int64) error {
 		return err
 	}
 	err = s.writeQuietly(ctx, func(w *writer) error {
-		return errors.Join(
+		// The setting is the connection's, so it must end after a failure too.
+		defer func() { _, _ = w.tx.ExecContext(w.ctx, `PRAGMA secure_delete = off`) }()
+		return cmp.Or(
 			w.exec(`PRAGMA secure_delete = on`),
 			w.exec(`DELETE FROM chat_cites WHERE entry IN (SELECT id FROM chat_entries WHERE chat = ?)`, id),
-			w.exec(`DELETE FROM chat_entries WHERE chat = ?`, id), w.exec(`DELETE FROM chats WHERE id = ?`, id),
-			w.exec(`PRAGMA secure_delete = off`))
+			w.exec(`DELETE FROM chat_entries WHERE chat = ?`, id), w.exec(`DELETE FROM chats WHERE id = ?`, id))
 	})
 	if lock != nil {
 		if _ = lock.Unlock(); err == nil { // an id is never used again, so nobody needs the file

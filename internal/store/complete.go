@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"slices"
@@ -126,7 +127,7 @@ func holdsTheRest(x httpmsg.Exchange) bool {
 // complete puts a whole exchange in the place of a partial one. Burp's rows keep the keys of what Burp shows.
 func (w *writer) complete(id int64, x httpmsg.Exchange, d digest) error {
 	s, at := Summarize(x), captured(x)
-	return errors.Join(
+	return cmp.Or(
 		w.exec(`UPDATE exchanges SET time = iif(?, ?, time), captured = ifnull(?, captured), host = ?, port = ?, tls = ?, guessed = ?,
 			method = ?, path = ?, status = ?, type = ?, size = ?, partial = 0, digest = ? WHERE id = ?`,
 			at.Valid, x.Time.UnixMilli(), at, x.Target.Host, x.Target.Port, x.Target.TLS, x.Guessed, s.Method, s.Path, s.Status, s.Type, s.Size, d[:], id),

@@ -1,10 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
-	"errors"
 )
 
 // A ModelScan says that a model has answered a prompt about an exchange.
@@ -17,7 +17,7 @@ type ModelScan struct {
 func (s *Store) AddModelScans(ctx context.Context, scans []ModelScan) error {
 	return s.writeQuietly(ctx, func(w *writer) (err error) {
 		for _, scan := range scans {
-			err = errors.Join(err, w.exec(`INSERT OR IGNORE INTO model_scans SELECT ?, id FROM exchanges WHERE id = ?`, scan.Prompt[:], scan.Exchange))
+			err = cmp.Or(err, w.exec(`INSERT OR IGNORE INTO model_scans SELECT ?, id FROM exchanges WHERE id = ?`, scan.Prompt[:], scan.Exchange))
 		}
 		return err
 	})

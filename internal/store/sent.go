@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -38,7 +39,7 @@ func (s *Store) Drop(ctx context.Context, id int64) error {
 	defer s.learning.Unlock()
 	s.learned = nil
 	return s.write(ctx, func(w *writer) error {
-		return errors.Join(
+		return cmp.Or(
 			w.exec(`DELETE FROM exchanges WHERE id = ?`, id), w.exec(`DELETE FROM messages WHERE id = ?`, id),
 			w.exec(`DELETE FROM proxied WHERE exchange = ?`, id),
 			w.exec(`UPDATE sightings SET digest = randomblob(16), exchange = 0, host = '', port = 0, tls = 0, guessed = 0 WHERE exchange = ?`, id))
@@ -55,7 +56,7 @@ func (w *writer) setResponse(id int64, response []byte, partial bool) error {
 		return err
 	}
 	s, d := Summarize(x), digestOf(x)
-	return errors.Join(
+	return cmp.Or(
 		w.exec(`UPDATE exchanges SET status = ?, type = ?, size = ?, partial = ?, digest = ? WHERE id = ?`, s.Status, s.Type, s.Size, partial, d[:], id),
 		w.exec(`UPDATE messages SET response = ? WHERE id = ?`, response, id))
 }
@@ -86,7 +87,7 @@ func (w *writer) tie(p *Pulled, leeway int) (err error) {
 	if len(p.Exchange.Response) > 0 {
 		err = w.answer(p) // only while belay has none of its own
 	}
-	return errors.Join(err, w.exec(`UPDATE proxied SET pulled = 1 WHERE exchange = ?`, p.Row.Exchange))
+	return cmp.Or(err, w.exec(`UPDATE proxied SET pulled = 1 WHERE exchange = ?`, p.Row.Exchange))
 }
 
 // tieExported returns the sent request that an entry of a file is the echo of, or 0.

@@ -26,6 +26,9 @@ type writer struct {
 	ctx        context.Context
 	tx         *sql.Tx
 	statements map[string]*sql.Stmt
+	// Nothing runs after failed is set: on some faults, such as a full disk,
+	// SQLite ends the transaction, and would keep a later statement by itself.
+	failed error
 }
 
 func (s *Store) write(ctx context.Context, do func(*writer) error) error {
@@ -46,27 +49,24 @@ func (s *Store) writeQuietly(ctx context.Context, do func(*writer) error) error 
 		}
 		// The driver pays for a context that can be cancelled on every
 		// statement; the transaction still ends with ctx.
-		return do(&writer{context.WithoutCancel(ctx), tx, map[string]*sql.Stmt{}})
+		return do(&writer{ctx: context.WithoutCancel(ctx), tx: tx, statements: map[string]*sql.Stmt{}})
 	})
 }
 
 func (w *writer) prepare(query string) (*sql.Stmt, error) {
-	if statement, ok := w.statements[query]; ok {
-		return statement, nil
+	if w.failed == nil && w.statements[query] == nil {
+		w.statements[query], w.failed = w.tx.PrepareContext(w.ctx, query)
 	}
-	statement, err := w.tx.PrepareContext(w.ctx, query)
-	if err == nil {
-		w.statements[query] = statement
-	}
-	return statement, err
+	return w.statements[query], w.failed
 }
 
-func (w *writer) result(query string, args ...any) (sql.Result, error) {
+func (w *writer) result(query string, args ...any) (result sql.Result, err error) {
 	statement, err := w.prepare(query)
 	if err != nil {
 		return nil, err
 	}
-	return statement.ExecContext(w.ctx, args...)
+	result, w.failed = statement.ExecContext(w.ctx, args...)
+	return result, w.failed
 }
 
 func (w *writer) exec(query string, args ...any) error {
@@ -83,6 +83,7 @@ func (w *writer) id(query string, args ...any) (id int64, err error) {
 	if err = statement.QueryRowContext(w.ctx, args...).Scan(&id); errors.Is(err, sql.ErrNoRows) {
 		return 0, nil
 	}
+	w.failed = err
 	return id, err
 }
 
