@@ -23,8 +23,8 @@ func accessChecks() []Check {
 	}}
 }
 
-// Some sites change things on a GET, and a probe must not do that to another user's record.
-var action = regexp.MustCompile(`(?i)delet|remov|destroy|cancel|revok|reset|disabl|activat|approv|refund|transfer|subscrib|updat|log_?out`)
+// A probe touches another user's record, so it also shuns what only may be an action.
+var mayBeAction = regexp.MustCompile(`(?i)delet|remov|destroy|cancel|revok|reset|disabl|activat|approv|refund|transfer|subscrib|updat|log_?out`)
 
 // recordID returns where the id of a record stands in the path and query, or 0.
 func (x *exchange) recordID() (start, end int) {
@@ -75,7 +75,7 @@ func Neighbour(raw httpmsg.Exchange) Probe {
 	path := x.request.Path()
 	start, end := x.recordID()
 	// A request that Burp cut is never replayed.
-	if start == 0 || x.Partial || action.MatchString(path) {
+	if start == 0 || x.Partial || ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
 		return Probe{}
 	}
 	id, _ := strconv.Atoi(path[start:end])

@@ -189,6 +189,7 @@ func TestNeighbour(t *testing.T) {
 	for path, neighbour := range map[string]string{
 		"/orders/99/items?page=2": "/orders/100/items?page=2", "/o?paid=1&userId=7": "/o?paid=1&userId=8",
 		"/orders/41/cancel": "", "/o?id=7&do=Delete": "", "/orders": "",
+		"/orders/41/pay": "", "/orders/41?_method=PUT": "", "/o?id=7&do=%64elete": "", "/orders/41/%61pproval": "",
 	} {
 		want := ""
 		if neighbour != "" {
