@@ -9,14 +9,17 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
+	"belay/agent/internal/identity"
 	"belay/agent/internal/scan"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
 
-// maxDescribed bounds a reply about many marked rows.
-const maxDescribed = 10
+const (
+	maxDescribed = 10 // bounds a reply about many marked rows
+	maxNames     = 12 // bounds a list of headers or inputs
+)
 
 var (
 	// The quick prompts open with these words, and so may a typed question.
@@ -85,7 +88,7 @@ func (b *Backend) checker(ctx context.Context) (func(id int64) ([]finding.Findin
 
 func (p pen) explain(x described) string {
 	request, s := httpmsg.Parse(x.Request), store.Summarize(x.Exchange)
-	text := "- It carries no cookie and no Authorization header.\n"
+	text := "- It carries no cookie and no header that looks like a login.\n"
 	if headers := logins(request); len(headers) > 0 {
 		text = "- It identifies the caller by " + p.listed(headers) + ".\n"
 	}
@@ -130,16 +133,22 @@ func (p pen) writeUp(x described) string {
 		worst.Title, worst.Severity, x.ID, p.prose(worst.Observed), x.ID, p.nextStep(worst), worst.Fix)
 }
 
-func logins(request httpmsg.Message) []string {
-	return slices.DeleteFunc([]string{"Cookie", "Authorization", "X-API-Key"}, func(name string) bool { return request.Get(name) == "" })
+// logins returns the names of the first few headers that may say who is asking.
+func logins(request httpmsg.Message) (names []string) {
+	for _, h := range request.Headers {
+		same := func(name string) bool { return strings.EqualFold(name, h.Name) }
+		if len(names) < maxNames && h.Value != "" && (same("Cookie") || identity.IsHeader(h.Name)) && !slices.ContainsFunc(names, same) {
+			names = append(names, h.Name)
+		}
+	}
+	return names
 }
 
 // inputs returns the names of the first few parameters that are wanted.
 func inputs(request httpmsg.Message, wanted func(name string) bool) (names []string) {
-	const most = 12
 	for p := range request.Params() {
 		if wanted(p.Name) && !slices.Contains(names, p.Name) {
-			if names = append(names, p.Name); len(names) == most {
+			if names = append(names, p.Name); len(names) == maxNames {
 				break
 			}
 		}
