@@ -105,7 +105,7 @@ func (s *Supervisor) ended(err error) {
 		s.mu.Unlock()
 	}
 	ended, _ := s.Runs()
-	died := len(ended) > 0 && ended[len(ended)-1].Exit != 0
+	died := len(ended) > 0 && ended[len(ended)-1].Exit != 0 && !ended[len(ended)-1].Stopped
 	if err != nil && !errors.Is(err, context.Canceled) && (worthRetrying(err) || died) {
 		s.follow(Crashed, err.Error())
 	} else {
