@@ -87,3 +87,24 @@ func TestChoicesInAnyCaseAndWithSpaces(t *testing.T) {
 		t.Errorf("got %+v, %v", settings, err)
 	}
 }
+
+func TestAClientsSetUpHasWholePaths(t *testing.T) {
+	d := newDesk(t)
+	d.save("mine.toml", "")
+	stdout, stderr := d.run("", "--config=~/mine.toml", "serve", "--print-config", "codex")
+	for _, name := range []string{"mine.toml", "é b"} {
+		if want := filepath.Join(d.home, name); !strings.Contains(stdout, want) {
+			t.Errorf("the set-up lacks %s:\n%s%s", want, stdout, stderr)
+		}
+	}
+}
+
+func TestServingSaysOnceThatAKeyWasSealed(t *testing.T) {
+	for _, how := range []string{"--stdio", "--print-config=codex"} {
+		d := newDesk(t)
+		d.save("é b/config.toml", "serve.origins = ['https://a.example']\n[backends.work]\nkind = 'ollama'\napi_key = 'plain-words'\n")
+		if _, stderr := d.run("", "serve", how); strings.Count(stderr, "now sealed") != 1 || strings.Count(stderr, "have no effect") != 1 {
+			t.Errorf("%s: %s", how, stderr)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,17 @@ type serveFlags struct {
 	*flags
 	stdio, printToken, rotateToken bool
 	listen, client                 string
+	told                           []string
+}
+
+// tell gives each warning once, though a relay reads the settings anew whenever it takes over from a pane.
+func (s *serveFlags) tell(warnings []string) {
+	for _, warning := range warnings {
+		if !slices.Contains(s.told, warning) {
+			s.told = append(s.told, warning)
+			warn(warning)
+		}
+	}
 }
 
 func newServeCommand(f *flags) *cobra.Command {
@@ -86,10 +98,11 @@ func (s *serveFlags) showToken(ctx context.Context, w *workspace, _ []string) er
 
 // relay opens the engagement only while no pane serves it, so that the pane can have the link to Burp.
 func (s *serveFlags) relay(command *cobra.Command) error {
-	_, paths, err := s.settings()
+	settings, paths, err := s.settings()
 	if err != nil {
 		return err
 	}
+	s.tell(settings.Warnings)
 	r := relay.Relay{Tell: warn, Own: func(ctx context.Context, in io.Reader, out io.Writer) error {
 		return s.withWorkspace(ctx, func(ctx context.Context, w *workspace) error { return s.serve(ctx, w, in, out) })
 	}}
@@ -97,7 +110,7 @@ func (s *serveFlags) relay(command *cobra.Command) error {
 		r.Terms = relay.Terms{Engagement: paths.Engagement, Mode: s.mode}
 	}
 	if s.config != "" {
-		if r.Terms.Settings, err = filepath.Abs(s.config); err != nil {
+		if r.Terms.Settings, err = filepath.Abs(paths.Settings); err != nil {
 			return err
 		}
 	}
@@ -119,9 +132,7 @@ func (s *serveFlags) serve(ctx context.Context, w *workspace, in io.Reader, out 
 	if _, err := w.settings.Serve.Address(s.listen); err != nil && listens {
 		return usageError{err}
 	}
-	for _, warning := range w.settings.Warnings {
-		warn(warning)
-	}
+	s.tell(w.settings.Warnings)
 	w.serverLog = warn
 	a, err := w.newAgent(ctx)
 	if err != nil {

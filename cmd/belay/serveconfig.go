@@ -13,6 +13,8 @@ import (
 	"time"
 	"unicode"
 
+	"belay/config"
+
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
 )
@@ -35,15 +37,18 @@ type launch struct {
 
 // printClientConfig puts only what is to be pasted on stdout.
 func printClientConfig(f *flags, given *pflag.FlagSet, client, listen string) error {
-	settings, _, err := f.settings()
+	settings, paths, err := f.settings()
 	if err != nil {
 		return err
+	}
+	for _, warning := range settings.Warnings {
+		warn(warning)
 	}
 	address, err := settings.Serve.Address(listen)
 	if err != nil {
 		return usageError{err}
 	}
-	l, err := newLaunch(f, given)
+	l, err := newLaunch(f, paths, given)
 	if err != nil {
 		return err
 	}
@@ -70,13 +75,13 @@ func printClientConfig(f *flags, given *pflag.FlagSet, client, listen string) er
 }
 
 // newLaunch relies on no PATH, working folder or variable, since clients start belay with their own.
-func newLaunch(f *flags, given *pflag.FlagSet) (l launch, err error) {
+func newLaunch(f *flags, paths config.Paths, given *pflag.FlagSet) (l launch, err error) {
 	if l.Command, err = os.Executable(); err != nil {
 		return l, fmt.Errorf("cannot find belay's own path: %w", err)
 	}
 	l.Args, l.Env = []string{"serve", "--stdio", "--engagement", f.engagement}, map[string]string{}
 	if f.config != "" {
-		path, err := filepath.Abs(f.config)
+		path, err := filepath.Abs(paths.Settings)
 		if err != nil {
 			return l, err
 		}
@@ -88,9 +93,9 @@ func newLaunch(f *flags, given *pflag.FlagSet) (l launch, err error) {
 			l.Args = append(l.Args, value.String())
 		}
 	}
-	if home := os.Getenv("BELAY_HOME"); home != "" {
-		l.Env["BELAY_HOME"], err = filepath.Abs(home)
-		return l, err
+	if os.Getenv("BELAY_HOME") != "" {
+		l.Env["BELAY_HOME"] = filepath.Dir(paths.MasterKey)
+		return l, nil
 	}
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME"} {
 		if dir := os.Getenv(name); dir != "" {
