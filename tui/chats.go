@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -182,7 +183,8 @@ func (m *model) retry(string) (tea.Cmd, error) {
 	if m.settling > 0 {
 		return nil, errors.New("one moment, then press Enter again")
 	}
-	m.returned = "" // it is the message that is sent again
+	// That one is sent again. Those that waited behind it are still wanted.
+	m.returned = strings.TrimSuffix(strings.TrimPrefix(m.returned+"\n", m.unanswered+"\n"), "\n")
 	return m.runTurn("", m.chat.Retry), nil
 }
 

@@ -112,7 +112,7 @@ func (m *model) editDraft() tea.Cmd {
 
 // pinAndPreview first gives @last and @inbox their ids, or Enter could send another exchange than the one shown.
 func (m *model) pinAndPreview() tea.Cmd {
-	draft := m.composer.buffer
+	draft := m.composer.text()
 	if lower := strings.ToLower(draft); isCommand(draft) || !strings.Contains(lower, "@last") && !strings.Contains(lower, "@inbox") {
 		return m.preview()
 	}
@@ -127,10 +127,10 @@ func (m *model) pinAndPreview() tea.Cmd {
 			if m.flash = ""; err != nil {
 				return failed(err)(m)
 			}
-			if m.composer.buffer != draft || m.focus != onComposer {
+			if m.composer.text() != draft || m.focus != onComposer {
 				return nil
 			}
-			m.composer.splice(0, len(draft), pinned, m.composer.chips...)
+			m.composer.revise(pinned)
 			return m.preview()
 		})
 	}

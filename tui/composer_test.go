@@ -156,6 +156,19 @@ func TestWaitingMessagesReturnAfterAFailureOrAClear(t *testing.T) {
 	})
 }
 
+func TestRetryLeavesWaitingMessagesInTheDraft(t *testing.T) {
+	enter := tea.KeyMsg{Type: tea.KeyEnter}
+	play(t, nil, func(s *session) {
+		s.enter("/budget 10")
+		s.enter("first")
+		s.hold(typed("second"), enter, typed("third"), enter)()
+		s.answer("n")
+		s.draftIs("second\nthird")
+		s.enter("/retry")
+		s.draftIs("third")
+	})
+}
+
 func TestQuickPromptsLeaveTheDraft(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.press(tea.KeyTab)
@@ -181,6 +194,27 @@ func TestThePreviewPinsLast(t *testing.T) {
 		s.press(tea.KeyEnter)
 		s.told(1, "/shown", "!/later")
 	})
+}
+
+func TestThePreviewPinsLastInAndAfterAFoldedPaste(t *testing.T) {
+	lines := strings.Repeat("a line\n", 20)
+	for _, c := range []struct {
+		pasted, typed string
+		chips         int
+	}{{lines + "see @last", "", 0}, {lines, "@last", 1}} {
+		play(t, nil, func(s *session) {
+			s.capture("/shown", "200 OK\r\n\r\n")
+			s.paste(c.pasted)
+			s.write(c.typed)
+			s.press(tea.KeyCtrlP)
+			if len(s.composer.chips) != c.chips {
+				t.Errorf("%d pastes are folded, want %d", len(s.composer.chips), c.chips)
+			}
+			s.capture("/later", "200 OK\r\n\r\n")
+			s.press(tea.KeyEnter)
+			s.told(1, "/shown", "!/later")
+		})
+	}
 }
 
 func TestOffersChipsAndTheQueueFitAndAreInert(t *testing.T) {

@@ -70,6 +70,18 @@ func (e *editor) prepend(other editor) {
 	e.at = len(e.buffer) - behind
 }
 
+// revise is set, but keeps each chip whose text is still there.
+func (e *editor) revise(text string) {
+	var pieces []string
+	var kept []*chip
+	for _, c := range e.chips {
+		if before, after, found := strings.Cut(text, c.text); found {
+			pieces, kept, text = append(pieces, before), append(kept, c), after
+		}
+	}
+	e.splice(0, len(e.buffer), strings.Join(append(pieces, text), chipMark), kept...)
+}
+
 // openChip opens the last chip before the cursor, or else the first after it. It returns nil if there is none.
 func (e *editor) openChip() *chip {
 	if len(e.chips) == 0 {

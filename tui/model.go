@@ -34,7 +34,8 @@ type model struct {
 	chat       *agent.Chat
 	transcript *transcript
 	composer   editor
-	returned   string // a message that failed, and is the draft again
+	returned   string // the messages that failed or waited, and are the draft again
+	unanswered string // the first of those, if the last turn failed on it
 	offer      offer
 	recall     recall
 	pastes     pastes

@@ -26,6 +26,7 @@ func (m *model) post(message editor) tea.Cmd {
 // afterTurn sends the next message that waits. They were written for a reply
 // that went well, so after any other they return to the draft.
 func (m *model) afterTurn(t *turn) tea.Cmd {
+	m.unanswered = ""
 	if t.err == nil && len(m.queue) > 0 && m.settling == 0 {
 		next := m.queue[0]
 		m.queue = m.queue[1:]
@@ -33,6 +34,7 @@ func (m *model) afterTurn(t *turn) tea.Cmd {
 	}
 	m.returnQueue()
 	if _, unanswered := errors.AsType[*agent.UnansweredError](t.err); unanswered && t.text != "" {
+		m.unanswered = t.text
 		m.giveBack(editorWith(t.text))
 	}
 	return nil
