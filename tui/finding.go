@@ -62,7 +62,8 @@ func (m *model) stepFinding(step int) {
 
 // fill keeps the reader's place.
 func (o *openFinding) fill(f finding.Finding, texts vault.Shown) {
-	o.Finding, o.blocks, o.tail = f, nil, false
+	o.tail = o.tail && len(o.blocks) > 1 // the end of "Reading…" is no place
+	o.Finding, o.blocks = f, nil
 	o.prose(texts.Title.String(), screen.Bold)
 	o.prose(texts.URL.String(), screen.Cyan)
 	facts := []string{fmt.Sprintf("%d%% confident", f.Confidence), view.Count(f.Count, "exchange")}

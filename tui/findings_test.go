@@ -53,6 +53,17 @@ func TestAScanDoesNotMoveTheSelection(t *testing.T) {
 	})
 }
 
+func TestTheEndOfAFindingStaysInView(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.finds(finding.Finding{Title: "Long", Source: finding.Burp, Observed: strings.Repeat("a line\n", 80), Fix: "the last words"})
+		s.enter("/findings")
+		s.press(tea.KeyEnter)
+		s.shows("!the last words")
+		s.write("Gc")
+		s.shows("confirmed", "the last words")
+	})
+}
+
 func TestEvidenceOpensAtTheQuoteInIndentedJSON(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.capture("/role", "200 OK\r\nContent-Type: application/json\r\n\r\n"+`{"pad":[`+strings.Repeat("1,", 99)+`1],"role":"admin","a":1}`)
