@@ -55,3 +55,21 @@ func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
 		s.shows("/refunds/{id}", "!not yet visited")
 	})
 }
+
+func TestSteppingThroughTheEndpointsOfOneScript(t *testing.T) {
+	play(t, nil, func(s *session) {
+		s.startChecks()
+		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/api/alpha');\nfetch('/api/omega')")
+		s.wait(background.ChecksRest + pollInterval)
+		s.press(tea.KeyTab)
+		s.write("vGk")
+		s.press(tea.KeyEnter)
+		s.write("J")
+		s.shows("!no more that way")
+		if clue := s.detail.seek.text(); clue != "omega" {
+			t.Errorf("the search is for %q", clue)
+		}
+		s.write("J")
+		s.shows("no more that way")
+	})
+}

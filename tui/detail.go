@@ -117,8 +117,14 @@ func (m *model) stepExchange(step int) tea.Cmd {
 		return m.loadDetail()
 	}
 	if m.detail.from == onHistory && len(h.list.Lines) > 0 {
+		left := h.at()
 		h.move(step)
-		return show(m, h.list.Lines[h.at()].Row.ID())
+		line := h.list.Lines[h.at()]
+		if line.Unvisited() && h.at() != left { // one script can stand for many lines
+			was = 0
+			m.detail.seek.input.set(h.clue())
+		}
+		return show(m, line.Row.ID())
 	}
 	return func() tea.Msg {
 		next, err := m.neighbour(was, step > 0)
