@@ -115,7 +115,10 @@ func (m *model) restart(string) (tea.Cmd, error) {
 }
 
 func (m *model) budget(argument string) (tea.Cmd, error) {
-	limit, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "", "off", "0").Replace(strings.ToLower(argument)))
+	if strings.EqualFold(argument, "off") {
+		argument = "0"
+	}
+	limit, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(argument))
 	if err != nil || limit < 0 {
 		return nil, errors.New(`write the cap for this run in tokens, such as /budget 200000, or "off"`)
 	}

@@ -48,6 +48,15 @@ func TestATurnPastTheCapAsksFirst(t *testing.T) {
 	})
 }
 
+func TestTheCapIsANumberOrOff(t *testing.T) {
+	for argument, want := range map[string]string{"200,000": "the cap is 200000", "Off": "there is no cap", "5off": "write the cap"} {
+		play(t, nil, func(s *session) {
+			s.enter("/budget " + argument)
+			s.shows(want)
+		})
+	}
+}
+
 func TestTheFirstRunOffersWhatItFinds(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.Discover = func(context.Context) []agent.Choice {
