@@ -8,6 +8,7 @@ func (s *Stream) Source() string { return string(s.source) }
 // Code returns what stands in each of a reply's fences, less their indent and the last line end.
 func Code(source string) (blocks []string) {
 	var open fence
+	var tabs string // those that indent the open fence
 	var code strings.Builder
 	end := func() {
 		if code.Len() > 0 {
@@ -17,13 +18,14 @@ func Code(source string) (blocks []string) {
 		open = fence{}
 	}
 	for line := range strings.Lines(source) {
-		switch bare := strings.TrimRight(line, "\r\n"); {
+		switch bare := strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", tab); {
 		case !open.isOpen():
 			open, _ = openFence(bare, listMarker(bare))
+			tabs = strings.TrimSuffix(line, strings.TrimLeft(line, "\t"))
 		case open.closedBy(bare):
 			end()
 		default:
-			code.WriteString(dedent(line, open.indent))
+			code.WriteString(dedent(strings.TrimPrefix(line, tabs), open.indent-len(tabs)*len(tab)))
 		}
 	}
 	end()

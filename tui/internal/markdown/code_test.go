@@ -11,3 +11,9 @@ func TestCodeIsAsWritten(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestCodeIndentedWithTabs(t *testing.T) {
+	if got, want := Code("- run\n\t```\n\tif x {\n\t\ty\n\t```\nafter"), []string{"if x {\n\ty"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -49,9 +49,11 @@ func (p *page) add(source string, ends bool) {
 	}
 }
 
+const tab = "    "
+
 // clean makes controls visible before parsing, or some would pass for space.
 func clean(source string) string {
-	return strings.ReplaceAll(strings.TrimSuffix(screen.Plain(source), "\n"), "\t", "    ")
+	return strings.ReplaceAll(strings.TrimSuffix(screen.Plain(source), "\n"), "\t", tab)
 }
 
 func (p *page) addText(line string) {
