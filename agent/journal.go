@@ -94,7 +94,8 @@ func (t *turn) saving(emit func(Event)) func(Event) {
 		case Attached:
 			t.journal.add(entry{Attached: event.ID, quote: &quote{Attached: event}})
 		case Text:
-			if info := t.link.route().info; last.Backend == "" {
+			if last.Backend == "" {
+				info := t.link.route().info
 				last = Speaker{t.link.name, info.Model, info.Local, info.NoModel}
 				t.journal.add(entry{Speaker: &last})
 			}

@@ -22,7 +22,7 @@ type Outgoing struct {
 	To       Status // of which only the backend, the model and their whereabouts are set
 	LeftOut  string // to fit the context
 	Messages []Message
-	Suspects []privacy.Suspect // that the tripwire will ask about
+	Suspects []privacy.Suspect // that the tripwire will ask about; a request that has left has none
 
 	request backend.Request
 	to      backend.Backend
@@ -37,10 +37,10 @@ type Message struct {
 // Bytes returns the body of the request exactly as it leaves, or nil if the backend sends nothing anywhere.
 func (o Outgoing) Bytes() []byte { return o.to.Encode(o.request) }
 
-func (a *Agent) outgoing(p parcel) Outgoing {
+func (p parcel) outgoing() Outgoing {
 	o := Outgoing{
 		Time: time.Now(), Mode: p.by.mode, To: Status{Backend: p.by.backend, Model: p.by.Model, Local: p.by.Local, NoModel: p.by.NoModel},
-		Suspects: a.suspects(textsOf(p.Request)...), request: p.Request, to: p.route,
+		request: p.Request, to: p.route,
 	}
 	if p.leftOut != (fit.LeftOut{}) {
 		o.LeftOut = p.leftOut.String()
@@ -64,7 +64,9 @@ func (c *Chat) Preview(ctx context.Context, text string) (Outgoing, error) {
 		return Outgoing{}, err
 	}
 	p, err := c.pack(ctx, c.agent.link.Load(), append(slices.Clip(c.parts), c.agent.userPart(text, ids)), true)
-	return c.agent.outgoing(p), err
+	o := p.outgoing()
+	o.Suspects = c.agent.suspects(textsOf(p.Request)...)
+	return o, err
 }
 
 // Sent returns the chat's last 100 requests, oldest first.

@@ -79,7 +79,7 @@ func (t *turn) send(ctx context.Context, p parcel) (backend.Reply, error) {
 	if err := t.announcePrompt(p, size); err != nil {
 		return backend.Reply{}, err
 	}
-	t.sent.add(t.agent.outgoing(p))
+	t.sent.add(p.outgoing())
 	if t.leaving != nil {
 		t.leaving()
 	}

@@ -59,10 +59,11 @@ func (piece *piece) sighting(s sight) Sighting {
 	} else {
 		seen.Place = piece.placeAt(len(before))
 	}
-	seen.Name = nameIn(leadOf(before))
 	if s.span.NameGap > 0 {
 		name := before[len(before)-int(s.span.NameGap):]
 		seen.Name = string(layer.Plain(name[:word.Skip(name, 0, word.Name|word.Index)]))
+	} else {
+		seen.Name = nameIn(leadOf(before))
 	}
 	return seen
 }

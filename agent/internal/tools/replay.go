@@ -145,13 +145,10 @@ func (e Env) replayBase(ctx context.Context, args replayArgs, call *gate.Call) (
 }
 
 func (e Env) replayable(ctx context.Context, args replayArgs) (httpmsg.Exchange, error) {
-	if _, err := e.summaryOf(ctx, args.ID); err != nil {
-		return httpmsg.Exchange{}, err
-	}
-	x, err := e.Store.Exchange(ctx, int64(args.ID))
+	x, _, err := e.visibleExchange(ctx, args.ID)
 	switch {
 	case err != nil:
-		return x, err
+		return httpmsg.Exchange{}, err
 	case x.Partial:
 		return x, fmt.Errorf("#%d was cut or altered on its way from Burp, so it is never replayed; the tester can complete it by importing Burp's export of it", x.ID)
 	case x.Target.Host == "":

@@ -119,16 +119,21 @@ func (e Env) readable(ctx context.Context, args exchangeArgs) (store.Summary, er
 
 // summaryOf refuses an exchange that the scope hides from tools.
 func (e Env) summaryOf(ctx context.Context, id exchangeID) (store.Summary, error) {
+	_, s, err := e.visibleExchange(ctx, id)
+	return s, err
+}
+
+func (e Env) visibleExchange(ctx context.Context, id exchangeID) (httpmsg.Exchange, store.Summary, error) {
 	x, err := e.Store.Exchange(ctx, int64(id))
 	if err != nil {
-		return store.Summary{}, err
+		return httpmsg.Exchange{}, store.Summary{}, err
 	}
 	s := store.Summarize(x)
 	visible, err := e.visible(ctx)
 	if err == nil && visible.Hides(s) {
 		err = gate.OutOfScope(fmt.Sprintf("#%d", s.ID))
 	}
-	return s, err
+	return x, s, err
 }
 
 func (e Env) history(ctx context.Context, args historyArgs, run running) (Output, error) {

@@ -52,21 +52,17 @@ func planIDs(s Subject) (probes []Probe) {
 	return probes
 }
 
-// own returns the baseline's record, or false if the baseline shows none.
-func (t *trial) own() (record, bool) {
-	return recordOf(t.baseline, t.results[0].User), !t.stale && t.baseline.served()
-}
+// live reports whether the baseline shows a record.
+func (t *trial) live() bool { return !t.stale && t.baseline.served() }
 
 // showsOwn reports whether an answer has the private parts of the baseline.
 func (t *trial) showsOwn(a answer) bool {
-	own, _ := t.own()
-	return a.served() && own.within(recordOf(a, t.results[0].User)) && (a.sameShape(t.baseline) || a.alike(t.baseline))
+	return a.served() && t.own.within(recordOf(a, t.results[0].User)) && (a.sameShape(t.baseline) || a.alike(t.baseline))
 }
 
-// guarded reports whether the record is known to need a login.
-func (t *trial) guarded() bool {
+func (t *trial) needsLogin() bool {
 	i := t.first(Anonymous)
-	if _, live := t.own(); !live || i < 0 {
+	if !t.live() || i < 0 {
 		return false
 	}
 	a := t.answers[i]
@@ -75,15 +71,15 @@ func (t *trial) guarded() bool {
 
 func judgeAnonymous(t *trial, i int) {
 	a := t.answers[i]
-	switch own, live := t.own(); {
-	case !live || !a.served():
+	switch {
+	case !t.live() || !a.served():
 	case t.results[i].KeepsSecret:
 		t.note("#%d was served with no credentials, but its URL or body holds a secret that may admit it", a.id)
 	case t.showsOwn(a):
-		t.found(i, own.private[0].written, finding.Finding{
+		t.found(i, t.own.private[0].written, finding.Finding{
 			Key: t.key("no-login", t.method, t.template), Title: "Private record readable with no login",
-			Severity: finding.High, Confidence: own.confidence(), CWE: 306,
-			Observed: fmt.Sprintf("With no credentials, the answer still holds the user's %s.", plainly(own.private[0].path)),
+			Severity: finding.High, Confidence: t.own.confidence(), CWE: 306,
+			Observed: fmt.Sprintf("With no credentials, the answer still holds the user's %s.", plainly(t.own.private[0].path)),
 			Steps:    []string{fmt.Sprintf("Send it without its cookies and credential headers, as in #%d.", a.id)},
 			Fix:      "Require a login here. " + ownerFix,
 		})
@@ -94,13 +90,13 @@ func judgeAnonymous(t *trial, i int) {
 
 func judgeIdentity(t *trial, i int) {
 	a := t.answers[i]
-	switch own, _ := t.own(); {
-	case !t.guarded() || !a.served() || recordOf(a, t.results[i].User).named: // theirs, or shared with them
+	switch {
+	case !t.guarded || !a.served() || recordOf(a, t.results[i].User).named: // theirs, or shared with them
 	case t.showsOwn(a):
-		t.found(i, own.private[0].written, finding.Finding{
+		t.found(i, t.own.private[0].written, finding.Finding{
 			Key: t.key("idor", t.method, t.template), Title: "Another user's record can be read",
-			Severity: finding.High, Confidence: own.confidence(), CWE: 639, Fix: ownerFix,
-			Observed: fmt.Sprintf("Another user gets the same record, with its %s. With no login it is refused.", plainly(own.private[0].path)),
+			Severity: finding.High, Confidence: t.own.confidence(), CWE: 639, Fix: ownerFix,
+			Observed: fmt.Sprintf("Another user gets the same record, with its %s. With no login it is refused.", plainly(t.own.private[0].path)),
 			Steps:    []string{fmt.Sprintf("Send it with the credentials of %s, as in #%d.", cmp.Or(t.results[i].User, "another user"), a.id)},
 		})
 	case a.text == t.baseline.text:
@@ -110,21 +106,20 @@ func judgeIdentity(t *trial, i int) {
 
 func judgeIDs(t *trial, i int) {
 	a := t.answers[i]
-	if !t.guarded() || !a.served() {
+	if !t.guarded || !a.served() {
 		return
 	}
-	own, _ := t.own()
 	theirs := recordOf(a, t.results[0].User)
-	owner, foreign := own.foreignTo(theirs)
+	owner, foreign := t.own.foreignTo(theirs)
 	isPrivate := func(l leaf) bool {
-		return l.value != "" && slices.ContainsFunc(own.private, func(mine leaf) bool { return mine.path == l.path })
+		return l.value != "" && slices.ContainsFunc(t.own.private, func(mine leaf) bool { return mine.path == l.path })
 	}
 	switch {
 	case theirs.named && a.leaves != nil || a.text == t.baseline.text:
 	case foreign && a.sameShape(t.baseline) && slices.ContainsFunc(a.leaves, isPrivate):
 		t.found(i, owner.written, finding.Finding{
 			Key: t.key("idor", t.method, t.template), Title: "Another user's record can be read",
-			Severity: finding.High, Confidence: own.confidence(), CWE: 639, Fix: ownerFix,
+			Severity: finding.High, Confidence: t.own.confidence(), CWE: 639, Fix: ownerFix,
 			Observed: fmt.Sprintf("A neighbouring id gives a private record with another %s. With no login the request is refused.", plainly(owner.path)),
 			Steps:    []string{fmt.Sprintf("Change %s by one, as in #%d.", plainly(t.results[i].Parameter), a.id)},
 		})

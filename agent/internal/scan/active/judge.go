@@ -38,7 +38,9 @@ type trial struct {
 	results          []Result
 	answers          []answer
 	baseline         answer
-	stale            bool // the baseline no longer gets what was captured
+	stale            bool   // the baseline no longer gets what was captured
+	own              record // the baseline's
+	guarded          bool   // the record is known to need a login
 }
 
 // Judge compares each result with the first, the baseline. They may be only the start of a plan.
@@ -62,6 +64,7 @@ func Judge(subject httpmsg.Exchange, results []Result) Report {
 	case t.baseline.status/100 == 2 && t.baseline.text != "" && !t.baseline.served() && t.first(Anonymous) > 0:
 		t.note("the baseline #%d reads like a login form or an error, so access was not judged", t.baseline.id)
 	}
+	t.own, t.guarded = recordOf(t.baseline, results[0].User), t.needsLogin()
 	for _, c := range checks() {
 		for i, r := range results {
 			if r.Check == c.name && !r.Control && t.answers[i].status != 0 {

@@ -33,8 +33,9 @@ func recordOf(a answer, user string) (r record) {
 		return r
 	}
 	var ifNamed []leaf
+	separators := strings.NewReplacer("_", "", "-", "")
 	for _, l := range a.leaves {
-		field := strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(l.path))
+		field := separators.Replace(strings.ToLower(l.path))
 		owns := ownerField.MatchString(field)
 		switch {
 		case l.value == "":
