@@ -139,12 +139,17 @@ func (r *Redactor) renewed(text string, hidden Hidden) Clean {
 func (c *Clean) suspectAgain(suspects []Suspect) {
 	done := map[string]bool{}
 	for _, s := range suspects {
-		for at := 0; !done[s.Value]; {
+		if done[s.Value] {
+			continue
+		}
+		done[s.Value] = true
+		for at := 0; ; {
 			i := strings.Index(c.text[at:], s.Value)
-			if done[s.Value] = i < 0; i >= 0 {
-				at += i + len(s.Value)
-				c.marks = append(c.marks, mark{start: at - len(s.Value), end: at, suspect: &s})
+			if i < 0 {
+				break
 			}
+			at += i + len(s.Value)
+			c.marks = append(c.marks, mark{start: at - len(s.Value), end: at, suspect: &s})
 		}
 	}
 }

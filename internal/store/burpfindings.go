@@ -48,7 +48,8 @@ func (s *Store) AdoptIssues(ctx context.Context) error {
 		FROM issues WHERE ` + unadopted + ` LIMIT 256`
 	for {
 		issues, err := collect(ctx, s.db, func(rows *sql.Rows) (i unadoptedIssue, err error) {
-			return i, scanIssue(rows, &i.Issue, &i.first)
+			err = scanIssue(rows, &i.Issue, &i.first)
+			return i, err
 		}, query)
 		if len(issues) == 0 || err != nil {
 			return err

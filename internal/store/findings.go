@@ -101,7 +101,8 @@ func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
 	err = rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS, &f.Path,
 		&f.Observed, &f.Supposed, &steps, &f.Fix, &f.Source, &f.WrittenIn, &f.State, &f.Count, &millis)
 	f.Found = time.UnixMilli(millis)
-	return f, cmp.Or(err, json.Unmarshal(steps, &f.Steps))
+	err = cmp.Or(err, json.Unmarshal(steps, &f.Steps))
+	return f, err
 }
 
 // Findings returns all of them without their evidence, the gravest and surest first.
@@ -125,7 +126,8 @@ func (s *Store) Finding(ctx context.Context, id int64) (finding.Finding, error) 
 		return finding.Finding{}, cmp.Or(err, ErrNoFinding)
 	}
 	f, scan := all[0], func(rows *sql.Rows) (e finding.Evidence, err error) {
-		return e, rows.Scan(&e.Exchange, &e.Part, &e.Quote)
+		err = rows.Scan(&e.Exchange, &e.Part, &e.Quote)
+		return e, err
 	}
 	f.Evidence, err = collect(ctx, s.db, scan, `SELECT exchange, part, quote FROM evidence WHERE finding = ? ORDER BY rowid`, id)
 	if err == nil && len(f.Evidence) == 0 && f.Count > 0 {

@@ -51,7 +51,8 @@ func (c *Catalogue) PrepareChecks(ctx context.Context, id int64, checks []string
 	args := activeArgs{exchangeID(id), checks}
 	arguments, _ := json.Marshal(args) // a number and strings
 	call := gate.Call{Tool: t.Tool, Arguments: string(arguments), WrittenIn: mode}
-	return call, c.env.preparePlan(ctx, args, added, &call)
+	err = c.env.preparePlan(ctx, args, added, &call)
+	return call, err
 }
 
 func (e Env) preparePlan(ctx context.Context, args activeArgs, added string, call *gate.Call) error {
