@@ -22,6 +22,12 @@ type aside struct {
 	notices []Notice
 }
 
+func (a *aside) keepNotice(event Event) {
+	if notice, ok := event.(Notice); ok {
+		a.notices = append(a.notices, notice)
+	}
+}
+
 type asideKey struct{}
 
 // withAside returns the context for a tool, and a function to call once that has ended.
@@ -43,14 +49,7 @@ func (a *Agent) askAside(ctx context.Context, q tools.Question) (tools.Answer, e
 	if !inTurn {
 		left = &aside{about: activity.Record{Trace: activity.NewTrace()}}
 	}
-	t := turn{Chat: &Chat{agent: a, maxTokens: q.MaxTokens}, link: a.link.Load(), trace: left.about.Trace, onBehalf: left.about, emit: func(event Event) {
-		switch event := event.(type) {
-		case *Card:
-			event.Decide(Hide)
-		case Notice:
-			left.notices = append(left.notices, event)
-		}
-	}}
+	t := turn{Chat: &Chat{agent: a, maxTokens: q.MaxTokens}, link: a.link.Load(), trace: left.about.Trace, onBehalf: left.about, emit: unattended(left.keepNotice)}
 	if t.link.route().info.NoModel { // the rules would answer from the store
 		return tools.Answer{}, errors.New("no model is in use any more")
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"belay/internal/finding"
 	"belay/internal/store"
@@ -31,11 +30,8 @@ func (a *Agent) Finding(ctx context.Context, id int64) (finding.Finding, vault.S
 	return f, shown, err
 }
 
-func findingsIn(text string) (ids []int64) {
-	for _, match := range findingMention.FindAllStringSubmatch(text, -1) {
-		id, _ := strconv.ParseInt(match[1], 10, 64) // 18 digits always fit
-		ids = append(ids, id)
-	}
+func findingsIn(text string) []int64 {
+	ids := idsIn(findingMention, text)
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -138,10 +137,4 @@ func (c *Chat) saveResult(ctx context.Context, output tools.Output, shown Result
 
 var citation = regexp.MustCompile(`\B#(\d{1,18})\b`)
 
-func cited(text string) (ids []int64) {
-	for _, match := range citation.FindAllStringSubmatch(text, -1) {
-		id, _ := strconv.ParseInt(match[1], 10, 64) // 18 digits always fit
-		ids = append(ids, id)
-	}
-	return ids
-}
+func cited(text string) []int64 { return idsIn(citation, text) }

@@ -35,13 +35,18 @@ func (a *Agent) mentioned(ctx context.Context, text string, attach []int64, noti
 	if err != nil {
 		return nil, err
 	}
-	ids := slices.Clone(attach)
-	for _, match := range mention.FindAllStringSubmatch(text, -1) {
+	ids := append(slices.Clone(attach), idsIn(mention, text)...)
+	slices.Sort(ids)
+	return slices.Compact(ids), a.checkFindings(ctx, text)
+}
+
+// idsIn returns the number in the first group of each match.
+func idsIn(pattern *regexp.Regexp, text string) (ids []int64) {
+	for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 		id, _ := strconv.ParseInt(match[1], 10, 64) // 18 digits always fit
 		ids = append(ids, id)
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids), a.checkFindings(ctx, text)
+	return ids
 }
 
 // Pin polls Burp for each of @last and @inbox in text, and puts the id of its

@@ -47,11 +47,7 @@ func (a scanForTools) Run(ctx context.Context, want func(store.Summary) bool, mo
 	if s.inTurn = inTurn; !inTurn {
 		left = &aside{}
 	}
-	scanner := s.scanner(unattended(func(event Event) {
-		if notice, ok := event.(Notice); ok {
-			left.notices = append(left.notices, notice)
-		}
-	}))
+	scanner := s.scanner(unattended(left.keepNotice))
 	queue, err := scanner.Plan(ctx, store.Query{}, want)
 	if err != nil {
 		return tools.Scanned{}, err

@@ -5,7 +5,6 @@ package burpapi
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -13,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"belay/internal/listener"
 	"belay/mcpclient"
 )
 
@@ -150,7 +150,6 @@ func tokenFrom(token func(context.Context) (string, error)) func(context.Context
 func (c *Client) unreachable(err error) error {
 	known, isKnown := errors.AsType[knownError](err)
 	op, isOp := errors.AsType[*net.OpError](err)
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case isKnown && errors.Is(known.error, ErrHeld):
 		return heldError(known)
@@ -158,7 +157,7 @@ func (c *Client) unreachable(err error) error {
 		return fmt.Errorf("%w: %w", ErrUnreachable, known.error)
 	case isOp && op.Op == "dial":
 		return fmt.Errorf("%w: nothing answers at %s; in Burp, open the MCP tab and switch the server on", ErrUnreachable, c.address)
-	case untrusted:
+	case listener.Untrusted(err):
 		return fmt.Errorf("%w: the certificate at %s is not trusted; export it from the extension's keystore with keytool -exportcert, and name that file in burp.cert", ErrUnreachable, c.address)
 	case errors.Is(err, mcpclient.ErrUnauthorized):
 		return fmt.Errorf("%w: the extension at %s wants a token, or refused this one; copy it from its MCP settings into the variable that burp.token_env names", ErrUnreachable, c.address)

@@ -44,18 +44,24 @@ func (c *Client) History(ctx context.Context, offset, count int) (Page, error) {
 		count = min(count, cmp.Or(int(e.pageLimit.Load()), agentPage))
 	}
 	items, more, err := c.page(ctx, e, "proxy_http_history", offset, count)
-	if exception, raised := errors.AsType[toolError](err); raised {
-		var asked, limit int
-		if _, _ = fmt.Sscanf(exception.words, "Requested count %d exceeds MCP proxy history limit %d", &asked, &limit); 0 < limit && limit < count {
-			e.pageLimit.Store(int64(limit))
-			items, more, err = c.page(ctx, e, "proxy_http_history", offset, limit)
-		}
+	if limit, named := lowerLimit(err, count); named {
+		e.pageLimit.Store(int64(limit))
+		items, more, err = c.page(ctx, e, "proxy_http_history", offset, limit)
 	}
 	page := Page{Rows: make([]Row, len(items)), More: more}
 	for i, item := range items {
 		page.Rows[i] = e.rowOf(item)
 	}
 	return page, err
+}
+
+// lowerLimit returns the page size that err names, if it refuses count as too many.
+func lowerLimit(err error, count int) (limit int, named bool) {
+	if exception, raised := errors.AsType[toolError](err); raised {
+		var asked int
+		_, _ = fmt.Sscanf(exception.words, "Requested count %d exceeds MCP proxy history limit %d", &asked, &limit)
+	}
+	return limit, 0 < limit && limit < count
 }
 
 // items returns count items of a paged tool from offset on, each as its JSON, and

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -18,12 +17,9 @@ const listPage = 500
 func list[T any](ctx context.Context, c *Client, tool string, offset, count int, read func(item string) T) (all []T, err error) {
 	for {
 		items, err := c.items(ctx, tool, offset+len(all), count)
-		if exception, raised := errors.AsType[toolError](err); raised {
-			var asked, limit int
-			if _, _ = fmt.Sscanf(exception.words, "Requested count %d exceeds MCP proxy history limit %d", &asked, &limit); 0 < limit && limit < count {
-				count = limit
-				continue
-			}
+		if limit, named := lowerLimit(err, count); named {
+			count = limit
+			continue
 		}
 		for _, item := range items {
 			all = append(all, read(item))

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"belay/internal/sleep"
+
 	"github.com/gofrs/flock"
 )
 
@@ -91,13 +93,9 @@ func (c *Client) heard(ctx context.Context) error {
 func (c *Client) whileHeard(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		for ctx.Err() == nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(c.sole.patience):
-				if err := c.heard(ctx); errors.Is(err, errTaken) {
-					cancel(err)
-				}
+		for sleep.For(ctx, c.sole.patience) == nil {
+			if err := c.heard(ctx); errors.Is(err, errTaken) {
+				cancel(err)
 			}
 		}
 	}()

@@ -24,7 +24,7 @@ func newAuditCommand(f *flags) *cobra.Command {
 
 // openAudit needs neither the settings nor the database, so the record can be read when they are damaged.
 func (f *flags) openAudit() (*audit.Snapshot, error) {
-	if f.ephemeral || f.demo {
+	if f.inMemory() {
 		return nil, usageError{errors.New("--ephemeral and --demo keep no audit log; leave them out")}
 	}
 	paths, err := config.Locate(f.engagement)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"belay/internal/bundle"
 	"belay/internal/screen"
 	"belay/internal/store"
+	"belay/internal/userfile"
 )
 
 func newAuditBundleCommand(f *flags) *cobra.Command {
@@ -95,14 +95,9 @@ func fillBundle(ctx context.Context, w *workspace, b *bundle.Bundle) error {
 }
 
 func saveBundle(b bundle.Bundle, name string) error {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	err := userfile.WriteNew(name, b.Write)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already; delete it, or name another file with --output", name)
-	}
-	if err == nil {
-		if err = cmp.Or(b.Write(file), file.Close()); err != nil {
-			_ = os.Remove(name)
-		}
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write the bundle: %w; name another file with --output", err)

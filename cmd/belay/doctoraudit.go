@@ -8,7 +8,7 @@ import (
 
 // checkAudit also verifies a log that was switched off, since its chain goes on when it is on again.
 func (d *doctor) checkAudit() (string, error) {
-	if d.ephemeral || d.demo {
+	if d.inMemory() {
 		return "off, as --ephemeral and --demo write nothing", nil
 	}
 	state := "off"

@@ -85,7 +85,7 @@ func newEngagementDeleteCommand(f *flags) *cobra.Command {
 			switch {
 			case len(names) != 1:
 				return usageError{errors.New("name one engagement to delete; belay engagement list shows them")}
-			case f.ephemeral || f.demo:
+			case f.inMemory():
 				return usageError{errors.New("--ephemeral and --demo change nothing on disk; leave them out to delete")}
 			}
 			return deleteEngagement(command.Context(), names[0], yes)

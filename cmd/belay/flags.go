@@ -49,7 +49,7 @@ func (f *flags) settings() (config.Settings, config.Paths, error) {
 		}
 	}
 	var sealed []string
-	if !f.ephemeral && !f.demo {
+	if !f.inMemory() {
 		sealed = config.SealKeys(paths, settingsFiles(paths)...)
 	}
 	settings, err := config.Load(settingsFiles(paths)...)
@@ -106,3 +106,6 @@ func demoServe(theirs config.Serve) config.Serve {
 	}
 	return plain
 }
+
+// inMemory reports whether this run writes nothing.
+func (f *flags) inMemory() bool { return f.ephemeral || f.demo }

@@ -42,7 +42,7 @@ func setSecret(ctx context.Context, f *flags, args []string) error {
 	switch {
 	case len(args) != 1:
 		return usageError{errors.New("give only the backend's name, burp, serve or mcp.NAME; the key is asked for, or read from standard input")}
-	case f.ephemeral || f.demo:
+	case f.inMemory():
 		return usageError{errors.New("--ephemeral and --demo write nothing; leave them out to store a key")}
 	}
 	_, paths, err := f.settings()

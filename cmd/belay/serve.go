@@ -62,7 +62,7 @@ func (s *serveFlags) run(command *cobra.Command, args []string) (err error) {
 	switch {
 	case token && (printsConfig || s.stdio || s.listen != ""):
 		return usageError{errors.New("--print-token and --rotate-token start no server and print no set-up; give them alone")}
-	case token && (s.demo || s.ephemeral):
+	case token && s.inMemory():
 		return usageError{errors.New("--ephemeral and --demo keep no token; leave them out to get the engagement's")}
 	case token:
 		return s.inWorkspace(s.showToken)(command, args)
@@ -106,7 +106,7 @@ func (s *serveFlags) relay(command *cobra.Command) error {
 	r := relay.Relay{Tell: warn, Own: func(ctx context.Context, in io.Reader, out io.Writer) error {
 		return s.withWorkspace(ctx, func(ctx context.Context, w *workspace) error { return s.serve(ctx, w, in, out) })
 	}}
-	if !s.demo && !s.ephemeral && s.listen == "" {
+	if !s.inMemory() && s.listen == "" {
 		r.Terms = relay.Terms{Engagement: paths.Engagement, Mode: s.mode}
 	}
 	if s.config != "" {

@@ -62,7 +62,7 @@ func (w *workspace) open(ctx context.Context) (err error) {
 }
 
 func (w *workspace) openStore(ctx context.Context) (err error) {
-	if w.ephemeral || w.demo {
+	if w.inMemory() {
 		w.store, err = store.OpenMemory(ctx)
 	} else {
 		w.store, err = store.Open(ctx, w.paths.Engagement)
@@ -141,7 +141,7 @@ func (w *workspace) warnOfScope(ctx context.Context) error {
 
 func (w *workspace) newAgent(ctx context.Context) (*agent.Agent, error) {
 	a, err := agent.New(ctx, agent.Options{
-		Store: w.store, Burp: w.burp, Settings: w.settings, Paths: w.paths, Pinned: w.backend != "", Ephemeral: w.ephemeral || w.demo,
+		Store: w.store, Burp: w.burp, Settings: w.settings, Paths: w.paths, Pinned: w.backend != "", Ephemeral: w.inMemory(),
 		Link: w.link, Version: version(), Pane: w.pane, ServerLog: w.serverLog,
 	})
 	if err == nil {

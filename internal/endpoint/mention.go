@@ -17,16 +17,6 @@ type Mention struct {
 	Script   int64  // the exchange that holds it
 }
 
-// Generalise returns a path with placeholders for its ids, dates and secrets, and no query.
-func Generalise(path string) string {
-	texts, _ := Split(path)
-	var e Endpoint
-	for _, text := range texts {
-		e.Segments = append(e.Segments, classify(text))
-	}
-	return e.Template()
-}
-
 // A route is a tree of templates, so that a request is matched against all of them in one walk.
 type route struct {
 	below   map[string]*route

@@ -45,6 +45,11 @@ func scanID(rows *sql.Rows) (id int64, err error) {
 	return id, err
 }
 
+func scanPair(rows *sql.Rows) (pair [2]int64, err error) {
+	err = rows.Scan(&pair[0], &pair[1])
+	return pair, err
+}
+
 // firstIn returns the oldest exchange in a bin that meets the condition and
 // fits. It drops those that no longer meet it.
 func (w *writer) firstIn(s *sieve, at bin, condition string, fits func(httpmsg.Exchange) bool) (int64, error) {

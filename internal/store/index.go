@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,10 +67,7 @@ func (x *Index) survey(ctx context.Context) ([]shelfState, error) {
 	for i := range states {
 		states[i].lastID = min(newest, int64(i+1)*shelfSize-1)
 	}
-	altered, err := collect(ctx, &x.store.often, func(rows *sql.Rows) (pair [2]int64, err error) {
-		err = rows.Scan(&pair[0], &pair[1])
-		return pair, err
-	}, `SELECT shelf, times FROM altered WHERE shelf < ?`, len(states))
+	altered, err := collect(ctx, &x.store.often, scanPair, `SELECT shelf, times FROM altered WHERE shelf < ?`, len(states))
 	for _, pair := range altered {
 		states[pair[0]].alterations = pair[1]
 	}

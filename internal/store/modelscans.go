@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"database/sql"
 )
 
 // A ModelScan says that a model has answered a prompt about an exchange.
@@ -31,5 +30,5 @@ func (s *Store) ModelAnswered(ctx context.Context, prompt [sha256.Size]byte) (an
 
 // ModelScanned returns the ids of the exchanges that any model has scanned, in order.
 func (s *Store) ModelScanned(ctx context.Context) ([]int64, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows) (id int64, err error) { return id, rows.Scan(&id) }, `SELECT DISTINCT exchange FROM model_scans ORDER BY 1`)
+	return collect(ctx, s.db, scanID, `SELECT DISTINCT exchange FROM model_scans ORDER BY 1`)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"slices"
 )
@@ -19,10 +18,7 @@ func (s *Store) findingsIn(ctx context.Context, exchanges []int64) (map[int64]Sh
 	all := map[int64]Shown{}
 	for some := range slices.Chunk(exchanges, atOnce) {
 		list, _ := json.Marshal(some)
-		pairs, err := collect(ctx, s.db, func(rows *sql.Rows) (pair [2]int64, err error) {
-			err = rows.Scan(&pair[0], &pair[1])
-			return pair, err
-		}, `SELECT finding, exchange FROM json_each(?) CROSS JOIN occurrences ON exchange = value`, string(list))
+		pairs, err := collect(ctx, s.db, scanPair, `SELECT finding, exchange FROM json_each(?) CROSS JOIN occurrences ON exchange = value`, string(list))
 		if err != nil {
 			return nil, err
 		}

@@ -71,15 +71,9 @@ type Pending struct {
 // Unchecked walks the queued exchanges that q's filter selects, oldest first. The others stay queued.
 func (s *Store) Unchecked(ctx context.Context, q Query) iter.Seq2[Pending, error] {
 	return func(yield func(Pending, error) bool) {
-		statement, err := s.db.PrepareContext(ctx, selectExchange)
-		if err != nil {
-			yield(Pending{}, explain(err))
-			return
-		}
-		defer func() { _ = statement.Close() }()
 		for p, err := range s.queued(ctx, q) {
 			if err = cmp.Or(err, ctx.Err()); err == nil {
-				p.Exchange, err = scanExchange(statement.QueryRowContext(context.WithoutCancel(ctx), p.Ticket.id), p.Ticket.id)
+				p.Exchange, err = s.Exchange(ctx, p.Ticket.id)
 			}
 			if !errors.Is(err, ErrNotFound) && (!yield(p, err) || err != nil) {
 				return

@@ -1,7 +1,8 @@
-// Package userfile reads the paths that people type and the files that they save.
+// Package userfile reads the paths that people type and the files that they save, and writes the files that they name.
 package userfile
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -35,4 +36,16 @@ func Read(name string) ([]byte, error) {
 	}
 	defer func() { _ = file.Close() }()
 	return io.ReadAll(Decode(file))
+}
+
+// WriteNew makes a file that only its owner can read. It replaces none, and leaves none if write fails.
+func WriteNew(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(write(file), file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }

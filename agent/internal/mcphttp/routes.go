@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -49,7 +48,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *server) rules(r *http.Request) rules {
 	k := rules{external: s.External, origins: s.Origins, engagement: s.Engagement, now: time.Now()}
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
-		k.local, _ = netip.ParseAddrPort(local.String())
+		k.local = addressOf(local)
 	}
 	if s.External || r.URL.Path == shutdownPath {
 		k.token = s.token(r.Context())

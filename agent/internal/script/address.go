@@ -115,7 +115,7 @@ func templateOf(address string) string {
 			segments[i] = "0" + strings.TrimSuffix(path.Ext(segment[strings.LastIndex(segment, unknown)+1:]), "}")
 		}
 	}
-	return endpoint.Generalise(strings.Join(segments, "/"))
+	return endpoint.Template(strings.Join(segments, "/"))
 }
 
 func sameSite(a, b string) bool {

@@ -12,6 +12,7 @@ import (
 	"belay/agent/internal/gate"
 	"belay/burpapi"
 	"belay/internal/httpmsg"
+	"belay/internal/sleep"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -67,10 +68,7 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 		if stop != nil || len(done) == len(run.requests) {
 			break
 		}
-		select {
-		case <-time.After(time.Second/perSecond - time.Since(started)):
-		case <-ctx.Done():
-		}
+		_ = sleep.For(ctx, time.Second/perSecond-time.Since(started)) // the next round sees that ctx has ended
 	}
 	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
 		stop = errors.New("the tester stopped it")

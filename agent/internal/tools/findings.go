@@ -9,7 +9,6 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/internal/finding"
-	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
 	"belay/privacy"
@@ -54,13 +53,13 @@ func (e Env) visibleFinding(ctx context.Context, id int64) (finding.Finding, err
 	if err != nil || !e.Settings.ScopeOnly {
 		return f, err
 	}
-	rules, err := e.Scope(ctx)
+	visible, err := e.visible(ctx)
 	if err != nil {
 		return f, err
 	}
 	// A fault of a whole host has no path to judge, but its exchanges do.
 	place := store.Summary{Target: f.Target, Path: f.Path}
-	if (f.Path != "" || len(f.Evidence) == 0) && f.Target.Host != "" && place.Verdict(rules) == scope.Out {
+	if (f.Path != "" || len(f.Evidence) == 0) && f.Target.Host != "" && visible.Hides(place) {
 		return f, store.ErrNoFinding
 	}
 	had := len(f.Evidence)

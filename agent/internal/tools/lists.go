@@ -10,7 +10,6 @@ import (
 	"belay/agent/internal/gate"
 	"belay/burpapi"
 	"belay/internal/feed"
-	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/privacy"
@@ -119,7 +118,7 @@ func (e Env) refresh(ctx context.Context, list feed.List) (stale string, err err
 
 // visibleIn walks the items that scope_only lets a tool see.
 func (e Env) visibleIn(ctx context.Context, l storedList, visit func(listItem) (more bool)) error {
-	rules, err := e.Scope(ctx)
+	visible, err := e.visible(ctx)
 	if err != nil {
 		return err
 	}
@@ -127,7 +126,7 @@ func (e Env) visibleIn(ctx context.Context, l storedList, visit func(listItem) (
 		if err != nil {
 			return err
 		}
-		hidden := e.Settings.ScopeOnly && item.place.Target.Host != "" && item.place.Verdict(rules) == scope.Out
+		hidden := item.place.Target.Host != "" && visible.Hides(item.place)
 		if !hidden && !visit(item) {
 			break
 		}

@@ -1,9 +1,10 @@
 package standin
 
 import (
-	"crypto/rand"
 	"fmt"
 	"slices"
+
+	"github.com/google/uuid"
 )
 
 // scannerTools are all burp-ai-agent's.
@@ -36,9 +37,7 @@ func (b *Burp) startTask(a arguments) string {
 	for _, request := range a.Requests {
 		b.record(a, request)
 	}
-	random := make([]byte, 16)
-	_, _ = rand.Read(random)
-	id := fmt.Sprintf("%x-%x-%x-%x-%x", random[:4], random[4:6], random[6:8], random[8:10], random[10:])
+	id := uuid.NewString()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.desk.tasks = append(b.desk.tasks, id)
