@@ -51,8 +51,8 @@ tasks:
     cmd: BELAY_FIXTURE="$PWD/cmd/belay/testdata/releases/{{.VERSION}}" go test -count=1 -run TestWriteFixture ./cmd/belay
 
   docs:
-    desc: Write the generated pages and the golden screens anew, and add new names to the public API
-    cmd: BELAY_WRITE_DOCS=1 go test -count=1 -run Current ./agent/... ./tui ./internal/api
+    desc: Write the generated pages and the golden screens anew
+    cmd: BELAY_WRITE_DOCS=1 go test -count=1 -run Current ./agent/... ./tui
 
   picture:
     desc: Run the demo in tmux, and draw docs/screen.svg from it

@@ -228,5 +228,6 @@ CREATE INDEX model_scans_by_exchange ON model_scans (exchange);
 CREATE TRIGGER forget_model_scans AFTER DELETE ON exchanges BEGIN
 	DELETE FROM model_scans WHERE exchange = old.id;
 END;`,
+		migrationPartial + migrationSync + migrationForget + migrationChats,
 	}
 }

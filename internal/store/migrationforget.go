@@ -1,0 +1,4 @@
+package store
+
+const migrationForget = `
+`
