@@ -160,7 +160,7 @@ func TestFaultyReplaysSayWhatToDo(t *testing.T) {
 }
 
 func (r *rig) cut(target httpmsg.Target) error {
-	_, err := r.store.Add(r.Context(), httpmsg.Exchange{Target: target, Partial: true, Source: httpmsg.FromBurp, Request: []byte("GET /cut HTTP/1.1\r\nHo")})
+	_, err := r.store.Add(r.Context(), httpmsg.Exchange{Target: target, Partial: httpmsg.Partial{Request: true, Response: true}, Source: httpmsg.FromBurp, Request: []byte("GET /cut HTTP/1.1\r\nHo")})
 	return err
 }
 

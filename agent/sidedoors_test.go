@@ -46,7 +46,7 @@ func TestACutSecretIsHidden(t *testing.T) {
 	r := newRig(t)
 	cookie := r.cookieOf(14)
 	for size := 1; size < len(cookie); size += 3 {
-		id, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Partial: true, Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(page + "you are " + cookie[:size])})
+		id, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Partial: httpmsg.Partial{Response: true}, Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(page + "you are " + cookie[:size])})
 		r.must(err)
 		wantNotIn(t, r.look(fmt.Sprint("@", id)).last(), "are "+cookie[:1])
 	}

@@ -72,7 +72,7 @@ func TestWholeItemsKeepTheirBytes(t *testing.T) {
 	targets := []string{"https://shop.example:443", "https://shop.example:443", "http://shop.example:3000"}
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		for i, x := range pullAll(t, o, rows) {
-			if string(x.Request) != rows[i][0] || string(x.Response) != rows[i][1] || x.Partial {
+			if string(x.Request) != rows[i][0] || string(x.Response) != rows[i][1] || x.Partial.Any() {
 				t.Errorf("row %d: got %+v", i, x)
 			}
 			if i < len(targets) && (x.Target.String() != targets[i] || !x.Guessed) {
@@ -110,10 +110,10 @@ func TestCutAtAnyPointLeavesATruePrefix(t *testing.T) {
 				t.Fatalf("row %d is not the start of what Burp holds: %+v", i, x)
 			}
 			lost := len(request) + len(response) - len(x.Request) - len(x.Response)
-			if lost > 0 && (!x.Partial || len(x.Request)+len(x.Response) < 4900/len(`\u0000`)) {
-				t.Fatalf("row %d lost %d bytes; partial: %t", i, lost, x.Partial)
+			if lost > 0 && (!x.Partial.Any() || len(x.Request)+len(x.Response) < 4900/len(`\u0000`)) {
+				t.Fatalf("row %d lost %d bytes; partial: %t", i, lost, x.Partial.Any())
 			}
-			seen[x.Partial]++
+			seen[x.Partial.Any()]++
 		}
 		if seen[true] == 0 || seen[false] == 0 {
 			t.Errorf("the rows do not straddle the limit: %v", seen)

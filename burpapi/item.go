@@ -30,7 +30,7 @@ func exchangeOf(item string) httpmsg.Exchange {
 	}
 	x := httpmsg.Exchange{
 		Request: bytesOf(request), Response: bytesOf(response), Source: httpmsg.FromBurp, Note: fields["notes"],
-		Partial: requestCut || responseCut || !hasResponse && strings.HasSuffix(item, cutMark),
+		Partial: httpmsg.Partial{Request: requestCut, Response: responseCut || !hasResponse && strings.HasSuffix(item, cutMark)},
 	}
 	// With no usable Host the row is still worth keeping; its target stays empty.
 	x.Target, x.Guessed, _ = httpmsg.GuessTarget(httpmsg.Parse(x.Request))

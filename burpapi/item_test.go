@@ -13,7 +13,7 @@ func TestItemsThatTheStandInNeverMakes(t *testing.T) {
 		`{"request":7}`: {},
 		`["request"]`:   {},
 	} {
-		if x := exchangeOf(item); [3]string{string(x.Request), string(x.Response), x.Note} != want || x.Partial {
+		if x := exchangeOf(item); [3]string{string(x.Request), string(x.Response), x.Note} != want || x.Partial.Any() {
 			t.Errorf("%s: got %+v", item, x)
 		}
 	}
@@ -30,7 +30,7 @@ func FuzzItem(f *testing.F) {
 		if !bytes.HasPrefix(request, x.Request) || !bytes.HasPrefix(response, x.Response) {
 			t.Errorf("not the start of what was cut: %+v", x)
 		}
-		if len(x.Request) > 0 && len(x.Request) < len(request) && !x.Partial {
+		if len(x.Request) > 0 && len(x.Request) < len(request) && !x.Partial.Any() {
 			t.Errorf("a cut request passes for whole: %+v", x)
 		}
 	})

@@ -76,7 +76,9 @@ func (c *Client) issueOf(item string) Issue {
 		if x.Guessed && x.Target.Host == issue.Target.Host && (x.Target.Port == issue.Target.Port || x.Target.OtherScheme() == issue.Target) {
 			x.Target, x.Guessed = issue.Target, false
 		}
-		x.Note, x.Partial = "Burp issue: "+issue.Name, x.Partial || c.Altered(x.Request) || c.Altered(x.Response)
+		x.Note = "Burp issue: " + issue.Name
+		x.Partial.Request = x.Partial.Request || c.Altered(x.Request)
+		x.Partial.Response = x.Partial.Response || c.Altered(x.Response)
 		issue.Evidence = append(issue.Evidence, x)
 	}
 	return issue

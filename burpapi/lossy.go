@@ -45,12 +45,14 @@ func (e *extension) rowOf(item string) Row {
 	if e.agent {
 		for _, placeholder := range []*regexp.Regexp{snipped, filtered} {
 			if at := placeholder.FindIndex(row.Response); at != nil {
-				row.Response, row.Partial = row.Response[:at[0]], true
+				row.Response, row.Partial.Response = row.Response[:at[0]], true
 			}
 		}
 	}
-	row.Cut, row.Redacted = row.Partial, e.redacted(row.Request) || e.redacted(row.Response)
-	row.Partial = row.Cut || row.Redacted
+	inRequest, inResponse := e.redacted(row.Request), e.redacted(row.Response)
+	row.Cut, row.Redacted = row.Partial.Any(), inRequest || inResponse
+	row.Partial.Request = row.Partial.Request || inRequest
+	row.Partial.Response = row.Partial.Response || inResponse
 	return row
 }
 

@@ -35,7 +35,7 @@ func everyRedactor(t testing.TB) (all []*Redactor) {
 // faultOf returns the promise that r breaks on a text, if any.
 func faultOf(r *Redactor, text string) error {
 	for _, x := range []httpmsg.Exchange{
-		{Request: []byte(text), Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + text), Partial: true},
+		{Request: []byte(text), Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + text), Partial: httpmsg.Partial{Request: true, Response: true}},
 		{Request: []byte("POST / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\n" + text), Response: []byte(text)},
 	} {
 		r.Exchange(x)

@@ -61,12 +61,13 @@ func anyText(text []byte) piece {
 // piecesOf returns the path, then the head and the body of the request and of the response.
 func piecesOf(x httpmsg.Exchange) []piece {
 	request := httpmsg.Parse(x.Request)
-	pieces := []piece{{text: []byte(request.Path()), cut: x.Partial && len(request.Line) == len(x.Request)}}
-	for _, m := range []httpmsg.Message{request, httpmsg.Parse(x.Response)} {
+	pieces := []piece{{text: []byte(request.Path()), cut: x.Partial.Request && len(request.Line) == len(x.Request)}}
+	partial := [2]bool{x.Partial.Request, x.Partial.Response}
+	for i, m := range [2]httpmsg.Message{request, httpmsg.Parse(x.Response)} {
 		head, body := piece{text: m.Head, form: scan.Head}, bodyOf(m)
 		length, err := strconv.Atoi(m.Get("Content-Length"))
-		head.cut = x.Partial && !bytes.HasSuffix(m.Head, []byte("\n"))
-		body.cut = x.Partial && (err != nil || length > len(m.Body)) && !body.withheld()
+		head.cut = partial[i] && !bytes.HasSuffix(m.Head, []byte("\n"))
+		body.cut = partial[i] && (err != nil || length > len(m.Body)) && !body.withheld()
 		pieces = append(pieces, head, body)
 	}
 	for i := range pieces {

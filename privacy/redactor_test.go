@@ -115,7 +115,7 @@ func TestSecretIsHiddenWhereverItIsCut(t *testing.T) {
 		lead, _, _ := strings.Cut("HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n"+form, "@")
 		for _, spelling := range []string{secret, percentEncoded(secret)} {
 			for n := 1; n <= len(spelling); n++ {
-				x := httpmsg.Exchange{Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(lead + spelling[:n]), Partial: true}
+				x := httpmsg.Exchange{Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(lead + spelling[:n]), Partial: httpmsg.Partial{Response: true}}
 				if strings.Contains(form, "echo") {
 					x.Request = []byte("GET / HTTP/1.1\r\nX-API-Key: " + secret + "\r\n\r\n")
 				}

@@ -84,8 +84,8 @@ func (m *model) copyRequests(what string, ids []int64, write func(httpmsg.Exchan
 			if err != nil {
 				return "", err
 			}
-			if x.Partial && len(x.Response) == 0 {
-				return "", fmt.Errorf("#%d was cut short by Burp; import an export of it", id)
+			if x.Partial.Request {
+				return "", fmt.Errorf("the request of #%d is partial; import an export that holds it whole", id)
 			}
 			text, err := write(x)
 			if err != nil {

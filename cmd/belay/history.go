@@ -81,7 +81,7 @@ type historyRecord struct {
 }
 
 func newHistoryRecord(s store.Summary) historyRecord {
-	record := historyRecord{s.ID, s.Time.UTC(), s.Method, s.URL(), &s.Status, s.Type, s.Size, string(s.Source), s.Partial, s.Guessed}
+	record := historyRecord{s.ID, s.Time.UTC(), s.Method, s.URL(), &s.Status, s.Type, s.Size, string(s.Source), s.Partial.Any(), s.Guessed}
 	if s.Status == 0 {
 		record.Status = nil
 	}

@@ -177,7 +177,7 @@ func TestCutAndUnreadableRowsAreCountedOnce(t *testing.T) {
 		r.burp.Add(get("long"), ok(strings.Repeat("x", 6000)))
 		r.sync(feed.Pulled{Added: 1, Cut: 1, Unreadable: 1})
 		r.settled("long")
-		if !r.exchange(1).Partial {
+		if !r.exchange(1).Partial.Any() {
 			r.Error("the cut row passes for whole")
 		}
 	})

@@ -184,11 +184,11 @@ func (p *pull) count(added int, fresh []*store.Pulled) {
 		case withheld(item):
 		case item.Row.Exchange == 0:
 			p.counts.Unreadable++
-		case item.Exchange.Partial && item.Row.Request&redactedBit != 0:
+		case item.Exchange.Partial.Any() && item.Row.Request&redactedBit != 0:
 			p.advise(AdvicePrivacy)
-		case item.Exchange.Partial && p.burp.NewestFirst():
+		case item.Exchange.Partial.Any() && p.burp.NewestFirst():
 			p.advise(adviceCut)
-		case item.Exchange.Partial:
+		case item.Exchange.Partial.Any():
 			p.counts.Cut++
 		}
 	}

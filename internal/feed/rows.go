@@ -119,7 +119,7 @@ func (m matcher) take(item *store.Pulled) (store.BurpRow, bool) {
 func (m matcher) overlaps(page []*store.Pulled) bool {
 	return slices.ContainsFunc(page, func(item *store.Pulled) bool {
 		return !withheld(item) && slices.ContainsFunc(m[item.Row.Request&routeBits], func(row store.BurpRow) bool {
-			return sameRow(row, item) && (row.Response != 0 || item.Exchange.Partial && identical(row, item))
+			return sameRow(row, item) && (row.Response != 0 || item.Exchange.Partial.Any() && identical(row, item))
 		})
 	})
 }

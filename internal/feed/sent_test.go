@@ -38,8 +38,8 @@ func (r *rig) wantSent(id int64, request string, response []byte) {
 	r.Helper()
 	x, err := r.store.Exchange(r.Context(), id)
 	r.must(err)
-	if string(x.Request) != request || !bytes.Equal(x.Response, response) || x.Partial || x.Draft.Text == "" {
-		r.Errorf("#%d is %.200q, %.200q, partial %t", id, x.Request, x.Response, x.Partial)
+	if string(x.Request) != request || !bytes.Equal(x.Response, response) || x.Partial.Any() || x.Draft.Text == "" {
+		r.Errorf("#%d is %.200q, %.200q, partial %t", id, x.Request, x.Response, x.Partial.Any())
 	}
 }
 

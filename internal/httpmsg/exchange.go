@@ -30,12 +30,19 @@ type Exchange struct {
 	Guessed    bool // the source gave no scheme or port, so Target is a guess
 	Request    []byte
 	Response   []byte // empty when none was recorded
-	Partial    bool   // Burp cut the request or the response
+	Partial    Partial
 	Source     Source
 	Note       string // the tester's comment, or what a reader had to assume
 	Draft      Draft
 	Annotation Draft // a note that a model put on it
 }
+
+// Partial says which messages of an exchange their source cut, dropped or altered.
+// A partial request is never sent again; a partial response does not stop that.
+type Partial struct{ Request, Response bool }
+
+// Any reports whether either message is partial.
+func (p Partial) Any() bool { return p.Request || p.Response }
 
 // Draft is a request that belay sent, as the model wrote it: with stand-ins for
 // secrets. The zero value is none.

@@ -35,7 +35,8 @@ type SocketMessage struct {
 
 // AsBody returns an exchange whose response has the payload for its body, which is what the redactor reads.
 func (m SocketMessage) AsBody() Exchange {
-	return Exchange{Partial: m.Partial, Response: slices.Concat([]byte("HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n"), m.Payload)}
+	const head = "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n"
+	return Exchange{Partial: Partial{Response: m.Partial}, Response: slices.Concat([]byte(head), m.Payload)}
 }
 
 // Issue is one of Burp's scanner issues.

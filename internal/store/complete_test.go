@@ -14,7 +14,7 @@ import (
 // row is x as live history shows it, with other bytes.
 func row(x httpmsg.Exchange, request, response []byte) *Pulled {
 	return &Pulled{Exchange: httpmsg.Exchange{
-		Source: httpmsg.FromBurp, Guessed: true, Partial: true, Target: x.Target.OtherScheme(), Request: request, Response: response,
+		Source: httpmsg.FromBurp, Guessed: true, Partial: httpmsg.Partial{Request: true, Response: true}, Target: x.Target.OtherScheme(), Request: request, Response: response,
 	}}
 }
 
@@ -60,7 +60,7 @@ func TestPairsOnlyWhatIsCertain(t *testing.T) {
 			steps[0]()
 			steps[1]()
 			got := must(s.Exchange(t.Context(), 1))
-			if n := must(s.Count(t.Context())); (n == 1) != c.same || c.same && (got.Partial || got.Guessed || got.Target != whole.Target ||
+			if n := must(s.Count(t.Context())); (n == 1) != c.same || c.same && (got.Partial.Any() || got.Guessed || got.Target != whole.Target ||
 				!got.Time.Equal(whole.Time) || digestOf(got) != digestOf(whole)) {
 				t.Errorf("%s, export first %t: %d stored, the first %+v", c.name, exportFirst, n, got)
 			}

@@ -37,7 +37,7 @@ func lineOf(request []byte) []byte {
 // changes counts the headers in which echo differs from sent, if it can be its echo at all.
 func changes(sent, echo httpmsg.Exchange) (n int, ok bool) {
 	if at := hiddenByBurp.FindIndex(echo.Request); at != nil && !hiddenByBurp.Match(sent.Request) {
-		echo.Request, echo.Partial = echo.Request[:at[0]], true
+		echo.Request, echo.Partial.Request = echo.Request[:at[0]], true
 	}
 	ours, theirs := httpmsg.Parse(sent.Request), httpmsg.Parse(echo.Request)
 	agree, vouched := compareResponses(httpmsg.Parse(sent.Response), httpmsg.Parse(echo.Response))
@@ -49,10 +49,10 @@ func changes(sent, echo httpmsg.Exchange) (n int, ok bool) {
 	}
 	whole := bytes.LastIndexByte(theirs.Head, '\n') + 1
 	if whole == 0 {
-		return 0, echo.Partial && strings.HasPrefix(ours.Path()+" HTTP/", theirs.Path())
+		return 0, echo.Partial.Request && strings.HasPrefix(ours.Path()+" HTTP/", theirs.Path())
 	}
-	headCut := echo.Partial && !bytes.HasSuffix(theirs.Head, []byte("\n\r\n"))
-	if ours.Path() != theirs.Path() || !sameBody(ours, theirs, echo.Partial) {
+	headCut := echo.Partial.Request && !bytes.HasSuffix(theirs.Head, []byte("\n\r\n"))
+	if ours.Path() != theirs.Path() || !sameBody(ours, theirs, echo.Partial.Request) {
 		return 0, false
 	}
 	changed := changedHeaders(fieldsOf(ours), fieldsOf(httpmsg.Parse(theirs.Head[:whole])), headCut)

@@ -72,7 +72,7 @@ func (im *Importer) place(w *writer, x httpmsg.Exchange, d digest, known survey,
 			return id, err
 		}
 	}
-	if known.anyCut && !x.Partial && holdsTheRest(x) {
+	if known.anyCut && !x.Partial.Any() && holdsTheRest(x) {
 		if id, err = w.findPartial(im.cut, x); err != nil {
 			return 0, err
 		}

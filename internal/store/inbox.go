@@ -46,7 +46,7 @@ func (s *Store) Receive(ctx context.Context, item InboxItem, x httpmsg.Exchange)
 // two at different places. With the response cut away there is no telling a copy
 // from a request that the tester has changed further on.
 func (w *writer) findOriginal(x httpmsg.Exchange) (int64, error) {
-	if x.Partial && len(x.Response) == 0 {
+	if x.Partial.Any() && len(x.Response) == 0 {
 		return 0, nil
 	}
 	id, err := w.findSame(x, digestOf(x), ` ORDER BY id DESC LIMIT 1`)
@@ -56,7 +56,7 @@ func (w *writer) findOriginal(x httpmsg.Exchange) (int64, error) {
 	return w.id(`SELECT id FROM exchanges CROSS JOIN messages USING (id) WHERE endpoint = ?1 AND (partial OR ?2) AND length(response) > 0
 		AND iif(?2, substr(request, 1, length(?3)), request) = iif(partial, substr(?3, 1, length(request)), ?3)
 		AND iif(?2, substr(response, 1, length(?4)), response) = iif(partial, substr(?4, 1, length(response)), ?4)
-		ORDER BY id DESC LIMIT 1`, []byte(endpointOf(x)), x.Partial, x.Request, x.Response)
+		ORDER BY id DESC LIMIT 1`, []byte(endpointOf(x)), x.Partial.Any(), x.Request, x.Response)
 }
 
 // Inbox walks the Organizer's items, newest first.

@@ -68,7 +68,7 @@ func (s *Store) readQueue(ctx context.Context) (fresh []privacy.Sighting, done i
 	for len(fresh) <= most && ctx.Err() == nil && rows.Next() {
 		var x httpmsg.Exchange
 		var request, response sql.RawBytes
-		if err := rows.Scan(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, &x.Partial,
+		if err := rows.Scan(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial),
 			&x.Draft.Text, &x.Draft.Mode, &request, &response); err != nil {
 			return nil, 0, err
 		}

@@ -97,14 +97,14 @@ func (w *writer) link(p *Pulled, d digest, known survey, unpulled *sieve) (isNew
 		p.Row.Exchange, err = w.findSame(p.Exchange, d,
 			` AND captured IS NOT NULL AND NOT pulled AND source != ? LIMIT 1`, string(httpmsg.FromBelay))
 	}
-	if p.Row.Exchange == 0 && err == nil && p.Exchange.Partial {
+	if p.Row.Exchange == 0 && err == nil && p.Exchange.Partial.Any() {
 		p.Row.Exchange, err = w.findWhole(unpulled, p.Exchange)
 	}
 	if err != nil {
 		return false, err
 	}
 	if p.Row.Exchange != 0 {
-		p.Exchange.Partial = false // the store has it whole
+		p.Exchange.Partial = httpmsg.Partial{} // the store has it whole
 		return false, w.exec(`UPDATE exchanges SET pulled = 1 WHERE id = ?`, p.Row.Exchange)
 	}
 	if known.stored[d] {
@@ -140,7 +140,7 @@ func (w *writer) answer(p *Pulled) error {
 	// So does a response that an import has brought meanwhile.
 	unanswered, err := w.id(`SELECT id FROM messages WHERE id = ? AND ifnull(length(response), 0) = 0`, p.Row.Exchange)
 	if unanswered != 0 {
-		err = w.setResponse(unanswered, p.Exchange.Response, p.Exchange.Partial)
+		err = w.setResponse(unanswered, p.Exchange.Response, p.Exchange.Partial.Response)
 	}
 	if err != nil {
 		return err

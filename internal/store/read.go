@@ -29,7 +29,7 @@ type Summary struct {
 	Status  int    // 0 with no response
 	Type    string // the response's media type
 	Size    int    // of the response's body, as captured
-	Partial bool
+	Partial httpmsg.Partial
 }
 
 // URL returns the address that the request asked for.
@@ -83,7 +83,8 @@ func scanExchange(row *sql.Row, id int64) (httpmsg.Exchange, error) {
 	x := httpmsg.Exchange{ID: id}
 	var millis int64
 	err := row.Scan(&millis, &x.Source,
-		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, &x.Partial, &x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Mode, &x.Draft.Base,
+		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial),
+		&x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Mode, &x.Draft.Base,
 		&x.Annotation.Text, &x.Annotation.Mode)
 	if errors.Is(err, sql.ErrNoRows) {
 		return x, fmt.Errorf("#%d: %w; the history lists the ids", id, ErrNotFound)
@@ -153,7 +154,7 @@ func (s *Store) eachSummary(ctx context.Context, condition string, first, second
 				ID: row.ColumnInt64(0), Time: time.UnixMilli(row.ColumnInt64(1)), Source: httpmsg.Source(row.ColumnText(2)),
 				Target:  httpmsg.Target{Host: row.ColumnText(3), Port: row.ColumnInt(4), TLS: row.ColumnBool(5)},
 				Guessed: row.ColumnBool(6), Method: row.ColumnText(7), Path: row.ColumnText(8),
-				Status: row.ColumnInt(9), Type: row.ColumnText(10), Size: row.ColumnInt(11), Partial: row.ColumnBool(12),
+				Status: row.ColumnInt(9), Type: row.ColumnText(10), Size: row.ColumnInt(11), Partial: partialOf(row.ColumnInt64(12)),
 			})
 		}
 		return cmp.Or(err, row.Err(), row.Close())

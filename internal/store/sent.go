@@ -57,7 +57,8 @@ func (w *writer) setResponse(id int64, response []byte, partial bool) error {
 	}
 	s, d := Summarize(x), digestOf(x)
 	return cmp.Or(
-		w.exec(`UPDATE exchanges SET status = ?, type = ?, size = ?, partial = ?, digest = ? WHERE id = ?`, s.Status, s.Type, s.Size, partial, d[:], id),
+		w.exec(`UPDATE exchanges SET status = ?, type = ?, size = ?, partial = partial & ? | ?, digest = ? WHERE id = ?`,
+			s.Status, s.Type, s.Size, partialColumn{Request: true}, partialColumn{Response: partial}, d[:], id),
 		w.exec(`UPDATE messages SET response = ? WHERE id = ?`, response, id))
 }
 
@@ -103,7 +104,7 @@ func (w *writer) tieExported(x httpmsg.Exchange, taken map[int64]bool) (int64, e
 	taken[id] = true
 	lacking, err := w.id(`SELECT id FROM exchanges WHERE id = ? AND (partial OR status = 0)`, id)
 	if lacking != 0 && len(x.Response) > 0 && holdsTheRest(x) {
-		err = w.setResponse(id, x.Response, x.Partial)
+		err = w.setResponse(id, x.Response, x.Partial.Response)
 	}
 	return id, err
 }

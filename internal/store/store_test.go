@@ -48,7 +48,7 @@ func exchange(path string, second int) httpmsg.Exchange {
 func TestKeepsBytesAcrossRestarts(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "clïent #1?")
 	first, want := open(t, dir), exchange("/a", 0)
-	want.Note, want.Partial, want.Guessed = "a note", true, true
+	want.Note, want.Partial.Response, want.Guessed = "a note", true, true
 	want.ID = must(first.Add(t.Context(), want))
 	salt := must(first.Property(t.Context(), Salt))
 	if err := first.Close(); err != nil {

@@ -96,7 +96,7 @@ func (w *writer) insert(x httpmsg.Exchange, d digest) (int64, error) {
 		(time, captured, source, pulled, host, port, tls, guessed, method, path, status, type, size, partial, digest)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		s.Time.UnixMilli(), captured(x), string(s.Source), s.Source == httpmsg.FromBurp, s.Target.Host, s.Target.Port,
-		s.Target.TLS, s.Guessed, s.Method, s.Path, s.Status, s.Type, s.Size, s.Partial, d[:])
+		s.Target.TLS, s.Guessed, s.Method, s.Path, s.Status, s.Type, s.Size, partialColumn(s.Partial), d[:])
 	if err != nil {
 		return 0, err
 	}

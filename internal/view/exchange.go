@@ -12,7 +12,7 @@ import (
 // Caveats returns a word for each thing that a list must say of an exchange.
 func Caveats(s store.Summary) []string {
 	var words []string
-	if s.Partial {
+	if s.Partial.Any() {
 		words = append(words, "cut")
 	}
 	if s.Source == httpmsg.FromBelay {
@@ -32,13 +32,13 @@ func URL(s store.Summary) string {
 // Remarks returns, in sentences, what a reader of x must know to trust it.
 func Remarks(x httpmsg.Exchange) []string {
 	var remarks []string
-	if x.Partial {
+	if x.Partial.Any() {
 		remarks = append(remarks, `Burp cut this item short; "Save items" in Burp exports it whole`)
 	}
 	if x.Guessed {
 		remarks = append(remarks, "the scheme and port are a guess")
 	}
-	if len(x.Response) == 0 && !x.Partial {
+	if len(x.Response) == 0 && !x.Partial.Response {
 		remarks = append(remarks, "no response was recorded")
 	}
 	if x.Note != "" {

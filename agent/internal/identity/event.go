@@ -20,7 +20,7 @@ type event struct {
 }
 
 func read(x httpmsg.Exchange) *event {
-	e := &event{Exchange: x, request: whole(x.Request, x.Partial), response: whole(x.Response, x.Partial)}
+	e := &event{Exchange: x, request: whole(x.Request, x.Partial.Request), response: whole(x.Response, x.Partial.Response)}
 	e.path, e.carried, e.fields = e.request.Path(), carried(x.ID, e.request), fieldsOf(e.request)
 	path, _, _ := strings.Cut(e.path, "?")
 	operation, _, _ := strings.Cut(e.fields["query"], "(")

@@ -40,12 +40,12 @@ func fill(t *testing.T, steps []step) *store.Store {
 		if rest, found := strings.CutPrefix(s, "belay "); found {
 			s, x.Source = rest, httpmsg.FromBelay
 		}
-		s, x.Partial = strings.CutPrefix(s, "cut ")
+		s, x.Partial.Response = strings.CutPrefix(s, "cut ")
 		request, response, _ := strings.Cut(s, " => ")
 		method, rest, _ := strings.Cut(request, " ")
 		host, rest, _ := strings.Cut(rest, "/")
 		x.Target, x.Request, x.Response = target(host), message(method+" /"+rest, "%s HTTP/1.1"), message(response, "HTTP/1.1 %s X")
-		if x.Partial {
+		if x.Partial.Response {
 			x.Response = x.Response[:len(x.Response)-6]
 		}
 		if _, err := st.Add(t.Context(), x); err != nil {

@@ -75,7 +75,7 @@ func Neighbour(raw httpmsg.Exchange) Probe {
 	path := x.request.Path()
 	start, end := x.recordID()
 	// A request that Burp cut is never replayed.
-	if start == 0 || x.Partial || ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
+	if start == 0 || x.Partial.Response || ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
 		return Probe{}
 	}
 	id, _ := strconv.Atoi(path[start:end])

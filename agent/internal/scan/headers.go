@@ -55,14 +55,14 @@ func (x *exchange) policies() (all []string) {
 
 func noPolicy(x *exchange) []hit {
 	// The rest of a cut page may hold a meta element.
-	if x.Partial || !x.isDocument() || x.policies() != nil {
+	if x.Partial.Response || !x.isDocument() || x.policies() != nil {
 		return nil
 	}
 	return inResponse(headerLine(x.response, "Content-Type"), "The page has no Content-Security-Policy, in a header or a meta element.")
 }
 
 func weakPolicy(x *exchange) []hit {
-	if x.Partial || !x.isDocument() {
+	if x.Partial.Response || !x.isDocument() {
 		return nil
 	}
 	// A script has to pass every policy.

@@ -25,7 +25,7 @@ func markupChecks() []Check {
 var csrfWords = []needle.Needle{needle.New("csrf"), needle.New("xsrf")}
 
 func formWithoutToken(x *exchange) []hit {
-	if x.Partial || !x.ok() || x.session() == "" {
+	if x.Partial.Response || !x.ok() || x.session() == "" {
 		return nil
 	}
 	i := slices.IndexFunc(x.markup().forms, func(f form) bool {

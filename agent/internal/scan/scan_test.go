@@ -126,7 +126,7 @@ func silences(t *testing.T, change func(*httpmsg.Exchange), ids ...string) {
 }
 
 func TestWhatWasNotSeenIsNotReported(t *testing.T) {
-	silences(t, func(x *httpmsg.Exchange) { x.Partial = true }, "no-csp", "weak-csp", "csrf-form", "cookie-httponly", "cookie-secure", "cookie-samesite")
+	silences(t, func(x *httpmsg.Exchange) { x.Partial.Response = true }, "no-csp", "weak-csp", "csrf-form", "cookie-httponly", "cookie-secure", "cookie-samesite")
 	silences(t, func(x *httpmsg.Exchange) { x.Guessed = true }, "cookie-secure", "no-hsts", "mixed-content", "plain-password", "plain-session", "plain-form")
 	silences(t, func(x *httpmsg.Exchange) { x.Response = nil }, "idor", "no-csp", "no-hsts", "no-nosniff", "jwt-unsigned")
 	if found := New().Check(httpmsg.Exchange{}); found != nil {
@@ -200,7 +200,7 @@ func TestNeighbour(t *testing.T) {
 		}
 	}
 	cut := traffic("GET /orders/41"+loggedIn, asJSON+"{}")
-	cut.Partial = true
+	cut.Partial.Response = true
 	if got := Neighbour(cut); got != (Probe{}) {
 		t.Errorf("a cut request would be replayed: %q", got)
 	}

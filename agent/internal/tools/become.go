@@ -115,7 +115,7 @@ func (e Env) standIn(ctx context.Context, c identity.Credential) (masked, shown 
 	if c.Cookie {
 		lead = "Cookie: " + c.Name + "="
 	}
-	x.Request, x.Draft, x.Partial = []byte("GET / HTTP/1.1\r\n"+lead+c.Prefix+c.Secret+"\r\n\r\n"), httpmsg.Draft{}, false
+	x.Request, x.Draft, x.Partial = []byte("GET / HTTP/1.1\r\n"+lead+c.Prefix+c.Secret+"\r\n\r\n"), httpmsg.Draft{}, httpmsg.Partial{}
 	editable, err := e.Vault.Editable(ctx, x)
 	value := func(text string) string { return httpmsg.Parse([]byte(text)).Headers[0].Value }
 	if err != nil || strings.ContainsAny(c.Secret, "\r\n") || editable.Masked == string(x.Request) && editable.Shown != editable.Masked && !strings.Contains(editable.Shown, c.Secret) {

@@ -105,14 +105,14 @@ type cookieJar map[[2]string][]jarEntry
 func (j cookieJar) add(x httpmsg.Exchange) {
 	host := strings.ToLower(x.Target.Host)
 	site, request := httpmsg.Site(host), httpmsg.Parse(x.Request)
-	for nth, s := range cookiesIn(request.Head, "Cookie", x.Partial) {
+	for nth, s := range cookiesIn(request.Head, "Cookie", x.Partial.Request) {
 		name, _, _ := strings.Cut(s.text, "=")
 		key := [2]string{site, name}
 		if !slices.ContainsFunc(j[key], func(old jarEntry) bool { return old.set && old.GoesTo(host, old.Path) }) {
 			j.put(key, jarEntry{httpmsg.JarCookie{Name: name, Domain: host, Path: "/"}, x.ID, nth, false})
 		}
 	}
-	for nth, s := range cookiesIn(httpmsg.Parse(x.Response).Head, "Set-Cookie", x.Partial) {
+	for nth, s := range cookiesIn(httpmsg.Parse(x.Response).Head, "Set-Cookie", x.Partial.Response) {
 		if c, ok := httpmsg.ReadSetCookie(s.text, host, request.Path(), x.Time); ok {
 			j.put([2]string{site, c.Name}, jarEntry{c, x.ID, nth, true})
 		}
@@ -161,7 +161,7 @@ func (c jarEntry) render(x redacted, withValue bool) privacy.Clean {
 		message, verb = x.response, privacy.Fixed(" set by ")
 	}
 	origin := privacy.Join(verb, x.origin(), privacy.Fixed(" in #"), privacy.Number(c.exchange))
-	all := cookiesIn(httpmsg.Parse([]byte(message.String())).Head, c.side(), x.Partial)
+	all := cookiesIn(httpmsg.Parse([]byte(message.String())).Head, c.side(), c.set && x.Partial.Response || !c.set && x.Partial.Request)
 	if c.nth >= len(all) {
 		return privacy.Join(privacy.Fixed("a hidden cookie"), origin)
 	}

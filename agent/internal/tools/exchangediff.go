@@ -113,7 +113,7 @@ func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 		body = privacy.Join(privacy.Fixed("Differences in the body: "), privacy.Number(result.Body), privacy.Fixed("."))
 	case strings.Contains(bodyA, "[body withheld"):
 		body = privacy.Fixed("The bodies are not text, and were compared by type and size only.")
-	case a.Partial || b.Partial:
+	case a.Partial.Response || b.Partial.Response:
 		return privacy.Join(head, privacy.Fixed("The bodies are alike as far as Burp kept them."))
 	case strings.Contains(bodyA, "REDACTED]") || strings.Contains(bodyA, "[STRIPPED]"):
 		body = privacy.Fixed("The bodies are alike, but values hidden without a handle were not compared.")
@@ -122,7 +122,7 @@ func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 	default:
 		body = privacy.Fixed("The bodies are the same.")
 	}
-	if a.Partial || b.Partial {
+	if a.Partial.Response || b.Partial.Response {
 		body = privacy.Join(body, privacy.Fixed(" Some may come from Burp's cut."))
 	}
 	return privacy.Join(head, body)

@@ -47,7 +47,7 @@ func cached[K comparable](cache map[K]string, key K, redact func() privacy.Clean
 // standsAlone is false where the request line may be a model's own text, or end in half a secret, or be no text.
 func standsAlone(s store.Summary) bool {
 	odd := func(r rune) bool { return r < ' ' || r == unicode.ReplacementChar }
-	return s.Source != httpmsg.FromBelay && !s.Partial && !strings.ContainsFunc(s.Path, odd)
+	return s.Source != httpmsg.FromBelay && !s.Partial.Request && !strings.ContainsFunc(s.Path, odd)
 }
 
 // request redacts an exchange without its response.

@@ -30,7 +30,7 @@ func (e Env) headlines(f found, none privacy.Clean) Output {
 
 // headline is one line about an exchange. Like the lens, it reads the messages only if the request line cannot stand alone.
 func (e Env) headline(ctx context.Context, s store.Summary, missing bool, r *privacy.Redactor) (privacy.Clean, error) {
-	if missing || !standsAlone(s) || s.Status == 0 || !commonType.MatchString(s.Type) {
+	if missing || !standsAlone(s) || s.Partial.Response || s.Status == 0 || !commonType.MatchString(s.Type) {
 		x, err := e.redacted(ctx, s.ID, r)
 		return x.headline(r), err
 	}
@@ -44,7 +44,7 @@ func (x redacted) headline(r *privacy.Redactor) privacy.Clean {
 		response := httpmsg.Parse(x.response.Searchable())
 		outcome = answered(response.Status(), response.MediaType(), store.Summarize(x.Exchange).Size)
 	}
-	if x.Partial {
+	if x.Partial.Any() {
 		outcome += " (cut by Burp)"
 	}
 	if x.Source == httpmsg.FromBelay {

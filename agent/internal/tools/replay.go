@@ -149,8 +149,9 @@ func (e Env) replayable(ctx context.Context, args replayArgs) (httpmsg.Exchange,
 	switch {
 	case err != nil:
 		return httpmsg.Exchange{}, err
-	case x.Partial:
-		return x, fmt.Errorf("#%d was cut or altered on its way from Burp, so it is never replayed; the tester can complete it by importing Burp's export of it", x.ID)
+	case x.Partial.Request:
+		return x, fmt.Errorf("the request of #%d was cut or altered by its source, so it is never replayed; "+
+			"the tester can complete it by importing Burp's export of it", x.ID)
 	case x.Target.Host == "":
 		return x, fmt.Errorf("#%d names no host; write the request with http1_request", x.ID)
 	case args.HTTPS != nil && *args.HTTPS != x.Target.TLS && !x.Guessed:

@@ -98,7 +98,7 @@ func (s *Scanner) oneOfEach(all []store.Summary, scanned []int64) (items []Item)
 		if _, was := slices.BinarySearch(scanned, all[r.ID].ID); was {
 			return 0
 		}
-		if all[r.ID].Partial {
+		if all[r.ID].Partial.Any() {
 			return 2
 		}
 		return 1
