@@ -84,7 +84,8 @@ func TestAModelWithoutNativeCallsGetsThemAsText(t *testing.T) {
 	}
 	wantIn(t, r.lastHeard().last(), "/api/orders/1041")
 	for _, tool := range r.agent.catalogue.Offered(nil, nil) {
-		for argument := range tool.Schema.Properties {
+		for _, property := range tool.Schema.Properties {
+			argument := property.Name.String()
 			wantIn(t, r.lastHeard().Messages[0].Content, `"`+argument+`"`)
 		}
 	}

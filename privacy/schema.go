@@ -2,45 +2,85 @@ package privacy
 
 import (
 	"encoding/json"
-	"regexp"
+	"fmt"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// schemaWord is a name in any usual style, such as pageURL, x-trace-id or sha256, but no host and no key.
-var schemaWord = regexp.MustCompile(`^(?:[_-]{0,2}(?:[A-Z]?[a-z]{1,24}|[A-Z]{1,12})\d{0,3}){1,6}_?$`)
+// Schema describes a tool's arguments, or one of them. Every text in it is Clean.
+type Schema struct {
+	Type, Description Clean
+	Choices           []Clean    // of a string
+	Items             *Schema    // of an array
+	Properties        []Property // of an object; if nil, it takes any
+}
 
-// Schema clears the outline of a tool's schema: its types, and the names of its
-// arguments, if they are a few short words. Every part that can hold free text is left out.
-func Schema(schema *jsonschema.Schema) Clean {
-	text, _ := json.Marshal(outline(schema)) // maps of strings always encode
+// Property is a member of an object.
+type Property struct {
+	Name     Clean
+	Required bool
+	Schema
+}
+
+// SchemaOf returns the schema of a struct. Its texts come from the type, so they are constants.
+func SchemaOf[Arguments any]() (Schema, error) {
+	derived, err := jsonschema.For[Arguments](nil)
+	if err != nil {
+		return Schema{}, fmt.Errorf("the arguments have no schema: %w", err)
+	}
+	schema := constantSchema(derived)
+	if schema.Properties == nil { // providers want them at the top, even if there are none
+		schema.Properties = []Property{}
+	}
+	return schema, nil
+}
+
+func constantSchema(derived *jsonschema.Schema) Schema {
+	schema := Schema{Type: Clean{text: derived.Type}}
+	if len(derived.Types) > 0 { // null comes first, and not every provider takes a list
+		schema.Type = Clean{text: derived.Types[len(derived.Types)-1]}
+	}
+	if derived.Items != nil {
+		schema.Items = new(constantSchema(derived.Items))
+	}
+	for _, name := range derived.PropertyOrder {
+		required := slices.Contains(derived.Required, name)
+		schema.Properties = append(schema.Properties, Property{Clean{text: name}, required, constantSchema(derived.Properties[name])})
+	}
+	return schema
+}
+
+// MarshalJSON writes it as JSON Schema.
+func (s Schema) MarshalJSON() ([]byte, error) { return json.Marshal(s.standard()) }
+
+// JSON is MarshalJSON for a prompt.
+func (s Schema) JSON() Clean {
+	text, _ := s.MarshalJSON() // it holds only strings
 	return Clean{text: string(text)}
 }
 
-func outline(schema *jsonschema.Schema) map[string]any {
-	kept, properties := map[string]any{}, map[string]any{}
-	if schema == nil {
-		return kept
+func (s Schema) standard() *jsonschema.Schema {
+	out := &jsonschema.Schema{Type: s.Type.text, Description: s.Description.text}
+	for _, choice := range s.Choices {
+		out.Enum = append(out.Enum, choice.text)
 	}
-	for _, name := range append([]string{schema.Type}, schema.Types...) {
-		if schemaWord.MatchString(name) && name != "null" {
-			kept["type"] = name
+	if s.Items != nil {
+		out.Items = s.Items.standard()
+	}
+	if s.Properties != nil {
+		out.Properties = map[string]*jsonschema.Schema{}
+	}
+	for _, property := range s.Properties {
+		name := property.Name.text
+		if out.Properties[name] != nil {
+			continue
+		}
+		out.Properties[name] = property.standard()
+		out.PropertyOrder = append(out.PropertyOrder, name)
+		if property.Required {
+			out.Required = append(out.Required, name)
 		}
 	}
-	for name, property := range schema.Properties {
-		if len(name) <= 64 && schemaWord.MatchString(name) {
-			properties[name], kept["properties"] = outline(property), properties
-		}
-	}
-	var required []string
-	for _, name := range schema.Required {
-		if properties[name] != nil {
-			required = append(required, name)
-			kept["required"] = required
-		}
-	}
-	if schema.Items != nil {
-		kept["items"] = outline(schema.Items)
-	}
-	return kept
+	return out
 }

@@ -1,21 +1,20 @@
 package privacy
 
-import (
-	"testing"
+import "testing"
 
-	"github.com/google/jsonschema-go/jsonschema"
-)
-
-func TestSchemaClearsNoFreeText(t *testing.T) {
-	const text = "Cookie: a=b"
-	got := Schema(&jsonschema.Schema{
-		Type: "object", Description: text, Required: []string{"ids", text},
-		Properties: map[string]*jsonschema.Schema{
-			"ids":  {Types: []string{"null", "array"}, Items: &jsonschema.Schema{Type: "integer", Enum: []any{text}}},
-			"kind": {Type: text}, text: {},
-		},
-	})
-	if want := `{"properties":{"ids":{"items":{"type":"integer"},"type":"array"},"kind":{}},"required":["ids"],"type":"object"}`; got.String() != want {
-		t.Errorf("got %s", got)
+func TestASchemaIsDerivedFromAType(t *testing.T) {
+	type arguments struct {
+		Name    string            `json:"name"`
+		IDs     []int             `json:"ids,omitempty"`
+		Headers map[string]string `json:"headers,omitempty"`
+	}
+	schema, err := SchemaOf[arguments]()
+	const want = `{"type":"object","properties":{"name":{"type":"string"},"ids":{"type":"array","items":{"type":"integer"}},` +
+		`"headers":{"type":"object"}},"required":["name"]}`
+	if err != nil || schema.JSON().String() != want {
+		t.Errorf("got %s, %v", schema.JSON(), err)
+	}
+	if none, err := SchemaOf[struct{}](); err != nil || none.JSON().String() != `{"type":"object","properties":{}}` {
+		t.Errorf("with no arguments: %s, %v", none.JSON(), err)
 	}
 }

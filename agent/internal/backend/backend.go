@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"belay/privacy"
 )
 
@@ -100,7 +98,7 @@ type PastCall struct{ ID, Name, Arguments privacy.Clean }
 // Tool is a tool on offer.
 type Tool struct {
 	Name, Description privacy.Clean
-	Schema            *jsonschema.Schema
+	Schema            privacy.Schema
 }
 
 // Delta is a piece of a reply.

@@ -11,8 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"belay/agent/internal/backend"
 	"belay/agent/internal/tools"
 	"belay/privacy"
@@ -26,7 +24,7 @@ func (host) Connect(present context.Context, _ bool) Caller { return host{presen
 
 func (host) Tools() (all []tools.Hinted) {
 	for _, name := range []privacy.Clean{privacy.Fixed("read"), privacy.Fixed("ask")} {
-		all = append(all, tools.Hinted{Tool: backend.Tool{Name: name, Schema: &jsonschema.Schema{Type: "object"}}})
+		all = append(all, tools.Hinted{Tool: backend.Tool{Name: name, Schema: privacy.Schema{Type: privacy.Fixed("object")}}})
 	}
 	return all
 }

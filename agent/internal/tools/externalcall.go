@@ -56,8 +56,8 @@ func (e *externalTool) preparer(env Env) func(context.Context, string, privacy.M
 		if err != nil {
 			return gate.Call{}, err
 		}
-		for _, name := range e.offer(r).Schema.Required {
-			if given[name] == nil {
+		for _, argument := range e.offer(r).Schema.Properties {
+			if name := argument.Name.String(); argument.Required && given[name] == nil {
 				return gate.Call{}, fmt.Errorf("the argument %s is missing; call again with it", name)
 			}
 		}

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -10,35 +11,43 @@ import (
 
 // redactSchema returns a cleaned schema in which every text has passed the redactor.
 // An argument or a list of choices that would be changed by that is left out.
-func redactSchema(schema *jsonschema.Schema, r *privacy.Redactor, say func(text string, limit int) privacy.Clean) *jsonschema.Schema {
-	hidden := func(text any) bool {
-		_, ok := untouched(r, text.(string))
-		return !ok
-	}
-	shown := &jsonschema.Schema{Type: schema.Type}
-	if schema.Description != "" {
-		shown.Description = say(schema.Description, maxArgumentNote).String()
-	}
-	if !slices.ContainsFunc(schema.Enum, hidden) {
-		shown.Enum = schema.Enum
+func redactSchema(schema *jsonschema.Schema, r *privacy.Redactor, say func(text string, limit int) privacy.Clean) privacy.Schema {
+	shown := privacy.Schema{Type: typeName(schema.Type), Description: say(schema.Description, maxArgumentNote)}
+	for _, written := range schema.Enum {
+		choice, ok := untouched(r, written.(string))
+		if !ok {
+			shown.Choices = nil
+			break
+		}
+		shown.Choices = append(shown.Choices, choice)
 	}
 	if schema.Items != nil {
-		shown.Items = redactSchema(schema.Items, r, say)
+		shown.Items = new(redactSchema(schema.Items, r, say))
 	}
 	if schema.Properties != nil {
-		shown.Properties = map[string]*jsonschema.Schema{}
+		shown.Properties = []privacy.Property{}
 	}
-	for name, property := range schema.Properties {
-		if !hidden(name) {
-			shown.Properties[name] = redactSchema(property, r, say)
-		}
-	}
-	for _, name := range schema.Required {
-		if shown.Properties[name] != nil {
-			shown.Required = append(shown.Required, name)
+	for _, written := range slices.Sorted(maps.Keys(schema.Properties)) {
+		if name, ok := untouched(r, written); ok {
+			shown.Properties = append(shown.Properties, privacy.Property{
+				Name: name, Required: slices.Contains(schema.Required, written), Schema: redactSchema(schema.Properties[written], r, say),
+			})
 		}
 	}
 	return shown
+}
+
+// typeName returns the constant for one of JSON Schema's types, and nothing for any other word.
+func typeName(written string) privacy.Clean {
+	for _, name := range []privacy.Clean{
+		privacy.Fixed("object"), privacy.Fixed("array"), privacy.Fixed("string"),
+		privacy.Fixed("integer"), privacy.Fixed("number"), privacy.Fixed("boolean"),
+	} {
+		if name.String() == written {
+			return name
+		}
+	}
+	return privacy.Clean{}
 }
 
 // weigh returns about how many bytes a cleaned schema takes when it is offered.

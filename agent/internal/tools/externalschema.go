@@ -177,7 +177,7 @@ func listOf(value any) []any {
 // typeOf always names one type, since some providers refuse a schema without.
 func typeOf(n node) string {
 	for _, written := range slices.Concat([]any{n["type"]}, listOf(n["type"])) {
-		if name, _ := written.(string); slices.Contains([]string{"object", "array", "string", "integer", "number", "boolean"}, name) {
+		if name, _ := written.(string); typeName(name).String() != "" {
 			return name
 		}
 	}

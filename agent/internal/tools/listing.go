@@ -2,7 +2,6 @@ package tools
 
 import (
 	"fmt"
-	"slices"
 
 	"belay/agent/internal/gate"
 	"belay/privacy"
@@ -24,8 +23,9 @@ func (c *Catalogue) List(r *privacy.Redactor) []Entry {
 	for _, t := range c.all() {
 		offer := t.offer(r)
 		entry := Entry{Tool: t.Tool, Description: offer.Description.String(), Source: t.source, Working: t.working, Unavailable: c.obstacles(t)}
-		for _, name := range offer.Schema.PropertyOrder {
-			if !slices.Contains(offer.Schema.Required, name) {
+		for _, argument := range offer.Schema.Properties {
+			name := argument.Name.String()
+			if !argument.Required {
 				name += "?"
 			}
 			entry.Arguments = append(entry.Arguments, name)

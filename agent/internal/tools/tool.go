@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -66,17 +67,17 @@ type tool struct {
 // define panics at a faulty definition, which no test run could miss.
 func define[A any](d definition[A]) tool {
 	schema, err := jsonschema.For[A](nil)
+	offered, offerErr := privacy.SchemaOf[A]()
+	err = errors.Join(err, offerErr)
 	if err != nil || d.tier < gate.Auto || d.tier > gate.ConfirmEach || d.source == "" {
 		panic(fmt.Sprintf("tool %s needs a tier, a source and plain arguments: %v", d.name, err))
 	}
-	if simplify(schema); schema.Properties == nil { // providers want them at the top, even if there are none
-		schema.Properties = map[string]*jsonschema.Schema{}
-	}
+	simplify(schema)
 	t := tool{
 		Tool:   gate.Tool{Name: d.name.String(), Tier: d.tier, Unsafe: d.unsafe, OptIn: d.optIn, Scoped: d.scoped, Reads: effectOf(d.name.String()) == readsTraffic},
 		source: d.source, working: d.working, lacks: d.lacks,
 		offer: func(*privacy.Redactor) backend.Tool {
-			return backend.Tool{Name: d.name, Description: d.description, Schema: schema}
+			return backend.Tool{Name: d.name, Description: d.description, Schema: offered}
 		},
 	}
 	t.prepare = func(ctx context.Context, written string, writtenIn privacy.Mode) (gate.Call, error) {
@@ -104,10 +105,8 @@ func define[A any](d definition[A]) tool {
 	return t
 }
 
-// simplify keeps to what every provider takes, and every byte offered counts.
-// Unknown arguments are refused by settle.
+// simplify leaves each argument the one type that the model is offered, for errors to name.
 func simplify(schema *jsonschema.Schema) {
-	schema.AdditionalProperties = nil
 	if len(schema.Types) > 0 { // null comes first
 		schema.Type, schema.Types = schema.Types[len(schema.Types)-1], nil
 	}

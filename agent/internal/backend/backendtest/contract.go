@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"belay/agent/internal/backend"
 	"belay/config"
 	"belay/privacy"
@@ -64,7 +62,9 @@ func Request() backend.Request {
 		},
 		Tools: []backend.Tool{{
 			Name: name, Description: privacy.Fixed("Reads a request."),
-			Schema: &jsonschema.Schema{Type: "object", Properties: map[string]*jsonschema.Schema{"id": {Type: "integer"}}, Required: []string{"id"}},
+			Schema: privacy.Schema{Type: privacy.Fixed("object"), Properties: []privacy.Property{
+				{Name: privacy.Fixed("id"), Required: true, Schema: privacy.Schema{Type: privacy.Fixed("integer")}},
+			}},
 		}},
 	}
 }

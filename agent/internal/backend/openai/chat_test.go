@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/backendtest"
 	wt "belay/agent/internal/backend/wire/wiretest"
@@ -86,7 +84,7 @@ func TestWhatTheRequestHolds(t *testing.T) {
 	request.Messages = append(request.Messages,
 		backend.Message{Role: backend.Assistant, Calls: []backend.PastCall{{ID: privacy.Fixed("a"), Name: privacy.Fixed("get"), Arguments: privacy.Fixed("{}")}}},
 		backend.Message{Role: backend.Result, CallID: privacy.Fixed("a"), Text: privacy.Fixed("found")})
-	request.Tools = []backend.Tool{{Name: privacy.Fixed("get"), Description: privacy.Fixed("Gets."), Schema: &jsonschema.Schema{Type: "object"}}}
+	request.Tools = []backend.Tool{{Name: privacy.Fixed("get"), Description: privacy.Fixed("Gets."), Schema: privacy.Schema{Type: privacy.Fixed("object")}}}
 	check(key, config.Backend{BaseURL: address + "/v1?api-version=2", Model: "big"}, request,
 		"POST /v1/chat/completions?api-version=2 Bearer "+key, `{"model":"big",`+opening+`,
 		{"role":"assistant","tool_calls":[{"id":"a","type":"function","function":{"name":"get","arguments":"{}"}}]},

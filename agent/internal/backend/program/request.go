@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"belay/agent/internal/backend"
+	"belay/privacy"
 )
 
 // version goes up only with a change that would break a program.
@@ -37,9 +36,9 @@ type call struct {
 }
 
 type tool struct {
-	Name        string             `json:"name"`
-	Description string             `json:"description"`
-	Schema      *jsonschema.Schema `json:"schema"`
+	Name        string         `json:"name"`
+	Description string         `json:"description"`
+	Schema      privacy.Schema `json:"schema"`
 }
 
 func (p program) Encode(r backend.Request) []byte {

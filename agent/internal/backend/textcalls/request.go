@@ -25,7 +25,7 @@ func asText(request backend.Request) backend.Request {
 		parts := []privacy.Clean{request.System, privacy.Fixed(howToCall)}
 		for _, tool := range request.Tools {
 			parts = append(parts, privacy.Fixed("\n"), tool.Name, privacy.Fixed(": "), tool.Description,
-				privacy.Fixed("\nSchema: "), privacy.Schema(tool.Schema), privacy.Fixed("\n"))
+				privacy.Fixed("\nSchema: "), tool.Schema.JSON(), privacy.Fixed("\n"))
 		}
 		request.System = privacy.Join(parts...)
 	}
