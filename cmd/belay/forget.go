@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/store"
-	"belay/internal/store/filter"
 	"belay/internal/view"
 )
 
@@ -34,10 +33,7 @@ secrets stay known to the engagement, so that they stay hidden.`,
 
 func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
 	const examples = 5
-	if strings.TrimSpace(wanted) == "" { // as an unset variable in a script would make it
-		return usageError{errors.New("an empty filter would delete everything; name what to forget, or use belay engagement delete")}
-	}
-	query, err := w.query(ctx, wanted)
+	query, err := w.queryToDelete(ctx, wanted)
 	if err != nil {
 		return err
 	}
@@ -65,10 +61,22 @@ func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
 	return err
 }
 
-func (w *workspace) query(ctx context.Context, wanted string) (query store.Query, err error) {
-	if query.Filter, err = filter.Parse(wanted); err != nil {
-		return query, usageError{err}
+// queryToDelete refuses a filter that selects more than its author can have meant.
+func (w *workspace) queryToDelete(ctx context.Context, wanted string) (store.Query, error) {
+	query, err := w.query(ctx, wanted)
+	if err != nil {
+		return query, err
 	}
-	query.Scope, err = w.scope(ctx)
-	return query, err
+	if query.Filter.HasBlank() {
+		return query, usageError{errors.New(
+			"an empty filter or pattern would delete everything; name what to forget, or use belay engagement delete")}
+	}
+	if err := query.CheckScope(); err != nil {
+		return query, usageError{fmt.Errorf("nothing was deleted: %w", err)}
+	}
+	if problems := query.Scope.Problems(); query.Filter.UsesScope() && len(problems) > 0 {
+		return query, usageError{fmt.Errorf(
+			"nothing was deleted, as the scope has a rule that belay cannot read (%s); mend it, or filter by host with ~d", problems[0])}
+	}
+	return query, nil
 }

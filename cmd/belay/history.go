@@ -38,6 +38,7 @@ func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) 
 	if err != nil {
 		return err
 	}
+	warnOfScopeIn(query)
 	out := bufio.NewWriter(os.Stdout)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	listed := false
@@ -54,7 +55,7 @@ func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) 
 			return err
 		}
 	}
-	if !listed && isTerminal(os.Stdout) {
+	if !listed && query.CheckScope() == nil && isTerminal(os.Stdout) {
 		warn("no exchanges to list; belay import and belay sync bring them in")
 	}
 	return nil

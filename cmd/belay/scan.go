@@ -45,6 +45,10 @@ func runScan(ctx context.Context, w *workspace, wanted string, options scanFlags
 	if err != nil {
 		return err
 	}
+	if err := query.CheckScope(); err != nil {
+		return usageError{err}
+	}
+	warnOfScopeIn(query)
 	done, err := runChecks(ctx, w.store, query)
 	if err == nil && options.model {
 		err = runModelScan(ctx, w, query.Filter)

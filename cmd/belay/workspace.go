@@ -17,6 +17,7 @@ import (
 	"belay/internal/scope"
 	"belay/internal/screen"
 	"belay/internal/store"
+	"belay/internal/store/filter"
 	"belay/internal/view"
 	"belay/privacy"
 )
@@ -128,6 +129,27 @@ func (w *workspace) close() error {
 
 func (w *workspace) scope(ctx context.Context) (scope.Scope, error) {
 	return feed.Scope(ctx, w.store, w.settings.Scope)
+}
+
+func (w *workspace) query(ctx context.Context, wanted string) (query store.Query, err error) {
+	if query.Filter, err = filter.Parse(wanted); err != nil {
+		return query, usageError{err}
+	}
+	query.Scope, err = w.scope(ctx)
+	return query, err
+}
+
+// warnOfScopeIn tells why "~scope" may not select what the tester expects.
+func warnOfScopeIn(query store.Query) {
+	if !query.Filter.UsesScope() {
+		return
+	}
+	if err := query.CheckScope(); err != nil {
+		warn(err.Error())
+	}
+	for _, problem := range query.Scope.Problems() {
+		warn(problem)
+	}
 }
 
 // warnOfScope reports the scope rules that belay cannot read.

@@ -113,6 +113,9 @@ func (s Scope) Rules() Rules {
 	return Rules{list(s.include), list(s.exclude), list(s.overridden)}
 }
 
+// HasIncludes reports whether a scope is set. Excludes alone put nothing in scope.
+func (s Scope) HasIncludes() bool { return len(s.include) > 0 }
+
 // Problems lists the rules that could not be read, and what is done about each.
 func (s Scope) Problems() []string {
 	var problems []string

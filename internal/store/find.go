@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"belay/internal/httpmsg"
@@ -25,6 +26,18 @@ type Query struct {
 	// HideOutOfScope leaves out what Scope puts outside.
 	HideOutOfScope bool
 	View           View // nil for what was captured
+}
+
+// ErrNoScope says that a filter has "~scope", which stands for nothing.
+var ErrNoScope = errors.New("no scope is set, so ~scope matches nothing and !~scope matches everything; " +
+	"include a target in Burp's scope or under [scope] in the settings, or filter by host with ~d")
+
+// CheckScope returns ErrNoScope if the filter asks for a scope and there is none.
+func (q Query) CheckScope() error {
+	if q.Filter.UsesScope() && !q.Scope.HasIncludes() {
+		return ErrNoScope
+	}
+	return nil
 }
 
 // Hides reports whether the scope keeps s out of q, whatever the filter says.

@@ -41,8 +41,11 @@ func (s *Search) Begin(ctx context.Context, rules scope.Scope) (*Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	sifter := s.index.store.newSifter(Query{Filter: s.filter, Scope: rules})
-	return &Pass{search: s, sifter: sifter, left: states, shelves: len(states)}, nil
+	query := Query{Filter: s.filter, Scope: rules}
+	if err := query.CheckScope(); err != nil {
+		return nil, err
+	}
+	return &Pass{search: s, sifter: s.index.store.newSifter(query), left: states, shelves: len(states)}, nil
 }
 
 // Done reports whether the pass is over.

@@ -32,7 +32,10 @@ func (e Env) narrow(ctx context.Context, q store.Query, r *privacy.Redactor) (_ 
 	l = &lens{ctx, e.Store, r, map[string]string{}, map[string]string{}, map[httpmsg.Target]string{}}
 	q.View, q.NewestFirst, q.HideOutOfScope = l, true, q.HideOutOfScope || e.Settings.ScopeOnly
 	q.Scope, err = e.Scope(ctx)
-	return q, l, err
+	if err != nil {
+		return q, l, err
+	}
+	return q, l, q.CheckScope()
 }
 
 func cached[K comparable](cache map[K]string, key K, redact func() privacy.Clean) string {

@@ -24,9 +24,18 @@ type Subject interface {
 
 // Filter is a parsed filter. The zero value matches everything.
 type Filter struct {
-	test   test
-	sought string
+	test      test
+	sought    string
+	usesScope bool
+	blank     bool
 }
+
+// UsesScope reports whether the filter has "~scope" anywhere in it.
+func (f Filter) UsesScope() bool { return f.usesScope }
+
+// HasBlank reports whether the filter, one of its patterns or an alternative in one is blank.
+// An unset variable in a script leaves it so, and a blank matches everything.
+func (f Filter) HasBlank() bool { return f.Empty() || f.blank }
 
 // Sought returns the first plain text that the filter looks for in a body or a header, if there is one.
 func (f Filter) Sought() string { return f.sought }

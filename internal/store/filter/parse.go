@@ -15,6 +15,9 @@ const (
 	end      = -1
 )
 
+// blankAlternative finds a "|" with nothing on one side, or a group with nothing in it.
+var blankAlternative = regexp.MustCompile(`(^|[(|])([|)]|$)`)
+
 // Parse reads a filter. "!" binds tightest, then "&", then "|"; filters side
 // by side must all match. An error gives the position of the fault.
 func Parse(source string) (Filter, error) {
@@ -26,13 +29,15 @@ func Parse(source string) (Filter, error) {
 	if err == nil && p.at < len(source) {
 		err = p.fault(p.at, `")" closes nothing; remove it, or quote the pattern`)
 	}
-	return Filter{t, p.sought}, err
+	return Filter{test: t, sought: p.sought, usesScope: p.usesScope, blank: p.blank}, err
 }
 
 type parser struct {
 	source    string
 	at, depth int
 	sought    string
+	usesScope bool
+	blank     bool
 }
 
 func (p *parser) fault(at int, what string) error {
@@ -128,6 +133,7 @@ func (p *parser) operator(start int) (test, error) {
 	case ops[i].pattern != nil:
 		return p.withPattern(ops[i])
 	}
+	p.usesScope = p.usesScope || name == "scope"
 	return ops[i].alone, nil
 }
 
@@ -163,6 +169,9 @@ func (p *parser) withPattern(op operator) (test, error) {
 	pattern, err := Compile(expr)
 	if err != nil {
 		return nil, p.fault(start, err.Error())
+	}
+	if strings.TrimSpace(expr) == "" || blankAlternative.MatchString(expr) && pattern.Match(nil) {
+		p.blank = true
 	}
 	if op.few {
 		pattern = pattern.remembering()
