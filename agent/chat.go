@@ -33,6 +33,7 @@ type Chat struct {
 
 	system    privacy.Clean // if set, it replaces the profile and the chat's rules
 	maxTokens int           // of one reply, where a tool asks for fewer than the settings allow
+	oneTurn   bool          // no message follows the first
 }
 
 // NewChat returns an empty chat with no grants, which is not saved.
@@ -98,20 +99,9 @@ func (a author) echo(text string, r *privacy.Redactor) privacy.Clean {
 	return r.Own(text, a.mode)
 }
 
-// opaque is a provider's own data for one reply, and the request that it came after.
-type opaque struct {
-	data  json.RawMessage
-	by    author
-	after digest
-}
-
 func replyPart(reply backend.Reply, to parcel) *part {
 	by := to.by
-	var kept *opaque
-	if reply.Opaque != nil {
-		kept = &opaque{reply.Opaque, by, to.hash}
-	}
-	return &part{opaque: kept, render: func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
+	return &part{opaque: opaqueOf(reply, to), render: func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
 		message := backend.Message{Role: backend.Assistant, Text: by.echo(reply.Text, r)}
 		for _, call := range reply.Calls {
 			arguments := by.echo(call.Arguments, r)

@@ -46,6 +46,10 @@ type savedReply struct {
 	By     savedAuthor
 	Opaque []byte
 	After  []byte // the hash of the request
+
+	Fallback []byte `json:",omitempty"`
+	Bound    bool   `json:",omitempty"`
+	History  []byte `json:",omitempty"` // the hash of the chat before it
 }
 
 type savedAuthor struct {

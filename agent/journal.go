@@ -114,7 +114,10 @@ func (t *turn) addReply(reply backend.Reply, to parcel) {
 	if len(t.parts) == t.asked.After+1 {
 		entries = append(entries, entry{Question: &t.asked})
 	}
-	saved := savedReply{reply.Text, reply.Calls, savedAuthor{to.by.Info, to.by.backend, to.by.mode}, reply.Opaque, to.hash[:]}
+	saved := savedReply{
+		Text: reply.Text, Calls: reply.Calls, By: savedAuthor{to.by.Info, to.by.backend, to.by.mode},
+		Opaque: reply.Opaque, Fallback: reply.Fallback, Bound: reply.Bound, After: to.hash[:], History: to.history[:],
+	}
 	t.parts = append(t.parts, replyPart(reply, to))
 	t.journal.add(append(entries, entry{Reply: &saved})...)
 }

@@ -42,6 +42,7 @@ type link struct {
 	mu        sync.Mutex
 	facts     backend.Facts
 	described bool
+	demands   backend.Demands
 }
 
 // newLink connects to nothing yet.
@@ -138,12 +139,13 @@ type route struct {
 	info    backend.Info
 	context int  // in tokens; 0 if unknown
 	asText  bool // belay wrapped it to take calls as text
+	demands backend.Demands
 }
 
 func (l *link) route() route {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := route{Backend: l.native, info: l.native.Info(), context: l.facts.Context}
+	r := route{Backend: l.native, info: l.native.Info(), context: l.facts.Context, demands: l.demands}
 	r.info.Local = r.info.Local && !l.facts.Remote
 	if l.settings.Context > 0 {
 		r.context = l.settings.Context

@@ -37,7 +37,7 @@ func (t *turn) reply(ctx context.Context, mayCall bool) (backend.Reply, author, 
 	return reply, p.by, err
 }
 
-// obtain asks again in another form if the server says that it takes no tools, or less text.
+// obtain asks again in another form if the server refuses the form of the request.
 func (t *turn) obtain(ctx context.Context, mayCall bool) (reply backend.Reply, p parcel, err error) {
 	var refusal error
 	for range maxAdjustments {
@@ -54,20 +54,32 @@ func (t *turn) obtain(ctx context.Context, mayCall bool) (reply backend.Reply, p
 			break // nothing more can be left out
 		}
 		reply, refusal = t.send(ctx, p)
-		switch cause := backend.CauseOf(refusal); {
-		case reply.Text != "":
-			return reply, p, refusal
-		case cause == backend.Overflow:
-			t.link.gauge.Refused(fit.Size(p.Request))
-		case cause == backend.NoTools && t.link.settings.ToolCalls == "" && !p.route.asText:
-			t.link.update(func(l *link) { l.facts.NoTools = true })
-			t.emit(Notice{"this model has no native tool calls, so it gets them as text"})
-		default:
+		if reply.Text != "" || !t.adjust(p, backend.CauseOf(refusal)) {
 			return reply, p, refusal
 		}
 	}
 	t.link.gauge.Forget() // no shorter request helped, so length was not the cause
 	return reply, p, refusal
+}
+
+// adjust learns from a refusal, and reports whether the next request can do better.
+func (t *turn) adjust(refused parcel, cause backend.Cause) bool {
+	switch {
+	case cause == backend.Overflow:
+		t.link.gauge.Refused(fit.Size(refused.Request))
+	case cause == backend.NoTools && t.link.settings.ToolCalls == "" && !refused.route.asText:
+		t.link.update(func(l *link) { l.facts.NoTools = true })
+		t.emit(Notice{"this model has no native tool calls, so it gets them as text"})
+	case cause == backend.NoReasoning && !refused.Demands.Reasoning:
+		t.link.update(func(l *link) { l.demands.Reasoning = true })
+	case cause == backend.NoSignature && !refused.Demands.Signature:
+		t.link.update(func(l *link) { l.demands.Signature = true })
+	case cause == backend.BadOpaque && t.refuseOpaque():
+		t.emit(Notice{"the server did not accept the model's earlier reasoning, so the chat goes on without it"})
+	default:
+		return false
+	}
+	return true
 }
 
 func (t *turn) send(ctx context.Context, p parcel) (backend.Reply, error) {

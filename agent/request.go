@@ -2,10 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
-	"hash"
-	"io"
 	"maps"
 
 	"belay/agent/internal/backend"
@@ -20,10 +16,9 @@ type parcel struct {
 	route   route
 	by      author
 	leftOut fit.LeftOut
-	hash    digest
+	hash    digest // of the request
+	history digest // of the whole chat, with what was left out
 }
-
-type digest [sha256.Size]byte
 
 // pack redacts parts as things stand now, and fits them to the link's model.
 func (c *Chat) pack(ctx context.Context, l *link, parts []*part, withTools bool) (p parcel, err error) {
@@ -37,7 +32,7 @@ func (c *Chat) pack(ctx context.Context, l *link, parts []*part, withTools bool)
 	}
 	p.route = l.route()
 	p.by = author{p.route.info, l.name, r.Mode()}
-	p.Request = backend.Request{Context: p.route.context, Deterministic: a.settings.Deterministic, MaxTokens: c.maxTokens}
+	p.Request = backend.Request{Context: p.route.context, Deterministic: a.settings.Deterministic, MaxTokens: c.maxTokens, Demands: p.route.demands}
 	if p.System, err = c.instructions(r); err != nil {
 		return p, err
 	}
@@ -47,8 +42,10 @@ func (c *Chat) pack(ctx context.Context, l *link, parts []*part, withTools bool)
 	if withTools {
 		p.Tools = a.catalogue.Offered(r, c.lookedUp)
 	}
+	p.OneShot = c.isOneShot(parts, withTools)
+	whole := p.Messages
 	p.Request, p.leftOut = fit.To(l.gauge.Room(p.Context, p.Limit(l.settings.MaxTokens)), p.Request)
-	p.seal(parts[p.leftOut.Messages:])
+	p.seal(parts, whole, a.catalogue.External(r))
 	return p, nil
 }
 
@@ -81,30 +78,15 @@ func (a *Agent) explain(ctx context.Context, p *part, r *privacy.Redactor, told 
 	return err
 }
 
-// seal hashes the request, and gives each reply its opaque data back if that is
-// safe. The data can hold what the model saw, and providers refuse it after a
-// change, so it goes only to its maker, after the very same messages.
-func (p *parcel) seal(parts []*part) {
-	h := sha256.New()
-	write(h, p.System.String())
-	for _, tool := range p.Tools {
-		write(h, tool.Name.String(), tool.Description.String())
-	}
-	for i, m := range p.Messages {
-		if o := parts[i].opaque; o != nil && o.by == p.by && o.after == digest(h.Sum(nil)) {
-			p.Messages[i].Opaque = o.data
-		}
-		write(h, string(m.Role), m.Text.String(), m.CallID.String())
-		for _, call := range m.Calls {
-			write(h, call.ID.String(), call.Name.String(), call.Arguments.String())
+// isOneShot reports whether a request is likely to be the last that starts as it does. One without tools
+// is a scan's, a tool's own or the summing up of a turn. A chat of one turn goes on only while it makes calls.
+func (c *Chat) isOneShot(parts []*part, withTools bool) bool {
+	const longLoop = 2
+	rounds := 0
+	for _, p := range parts {
+		if len(p.message.Calls) > 0 {
+			rounds++
 		}
 	}
-	p.hash = digest(h.Sum(nil))
-}
-
-func write(h hash.Hash, texts ...string) {
-	for _, text := range texts {
-		h.Write(binary.AppendUvarint(nil, uint64(len(text))))
-		_, _ = io.WriteString(h, text)
-	}
+	return !withTools || c.oneTurn && rounds < longLoop
 }

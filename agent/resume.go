@@ -62,7 +62,9 @@ func (r *resumer) apply(e entry) {
 	case e.Reply != nil:
 		to := parcel{by: e.Reply.By.author()}
 		copy(to.hash[:], e.Reply.After)
-		r.parts = append(r.parts, replyPart(backend.Reply{Text: e.Reply.Text, Calls: e.Reply.Calls, Opaque: e.Reply.Opaque}, to))
+		copy(to.history[:], e.Reply.History)
+		reply := backend.Reply{Text: e.Reply.Text, Calls: e.Reply.Calls, Opaque: e.Reply.Opaque, Fallback: e.Reply.Fallback, Bound: e.Reply.Bound}
+		r.parts = append(r.parts, replyPart(reply, to))
 		r.by, r.waiting, r.calls = to.by, e.Reply.Calls, r.calls+len(e.Reply.Calls)
 		r.announced, r.running = false, false // a call of the tester's own may have set them
 	case e.Result != nil && len(r.waiting) > 0:

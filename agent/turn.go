@@ -38,6 +38,11 @@ func (c *Chat) Turn(ctx context.Context, text string, attach []int64, emit func(
 	return c.pose(ctx, question{Text: text, Attach: attach, After: len(c.parts)}, emit)
 }
 
+// Ask is Turn in a chat of its own, which is not saved and ends with the turn.
+func (a *Agent) Ask(ctx context.Context, text string, attach []int64, emit func(Event)) error {
+	return (&Chat{agent: a, oneTurn: true}).Turn(ctx, text, attach, emit)
+}
+
 // Retry is Turn for the last message again, and starts with an Asked. The model
 // no longer sees what followed that message, unless it gives no reply this time.
 // Nothing is run again but what it asks for anew, through the gate.

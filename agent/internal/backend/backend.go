@@ -59,6 +59,16 @@ type Request struct {
 	Deterministic bool
 	// MaxTokens, if set, lowers the settings' limit for this reply.
 	MaxTokens int
+	// OneShot says that no later request will start as this one does, so writing it to a provider's cache would only cost more.
+	OneShot bool
+	// Demands are those that the server has made in refusing an earlier request.
+	Demands Demands
+}
+
+// Demands say what a server wants with earlier replies. A reply that lacks it gets a placeholder.
+type Demands struct {
+	Reasoning bool // with each reply, as DeepSeek does
+	Signature bool // with each reply's calls, as Gemini does
 }
 
 // Limit returns the most tokens for the reply, given those of the settings. Zero is no limit.
@@ -67,6 +77,11 @@ func (r Request) Limit(settings int) int {
 		return r.MaxTokens
 	}
 	return settings
+}
+
+// AfterResults reports whether the request goes on with a turn, bringing the results of calls.
+func (r Request) AfterResults() bool {
+	return len(r.Messages) > 0 && r.Messages[len(r.Messages)-1].Role == Result
 }
 
 // Role says who a message is from.
@@ -87,8 +102,8 @@ type Message struct {
 	CallID    privacy.Clean // of a result
 	CallName  privacy.Clean // of a result
 	Exchanges []int64       // those that Text shows
-	// Opaque is the reply's own. It is set only for the backend and model that
-	// made it, and only while all that comes before it is unchanged.
+	// Opaque is the reply's own Opaque or, once that must be dropped, its Fallback.
+	// It is set only for the backend and model that made the reply.
 	Opaque json.RawMessage
 }
 
@@ -115,6 +130,10 @@ type Reply struct {
 	Usage Usage
 	// Opaque is what the provider wants back with this reply, such as signed reasoning. Only the kind reads it.
 	Opaque json.RawMessage
+	// Bound says that the provider refuses Opaque after any change to the request before it, even to its list of tools.
+	Bound bool
+	// Fallback goes back when Opaque must not. It holds nothing that the model saw or wrote.
+	Fallback json.RawMessage
 }
 
 // Usage counts tokens. Both are zero if the backend does not say.

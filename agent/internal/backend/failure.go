@@ -11,11 +11,14 @@ type Cause int
 
 // The causes.
 const (
-	Other     Cause = iota
-	Transient       // worth another try: a broken connection, 408, 409, 429, 5xx
-	Down            // nothing answers; also worth another try
-	NoTools         // the model takes no native tools
-	Overflow        // the request is too long for the model's context
+	Other       Cause = iota
+	Transient         // worth another try: a broken connection, 408, 409, 429, 5xx
+	Down              // nothing answers; also worth another try
+	NoTools           // the model takes no native tools
+	Overflow          // the request is too long for the model's context
+	NoReasoning       // the server wants reasoning with each earlier reply
+	NoSignature       // the server wants a signature with each earlier call
+	BadOpaque         // the server does not accept the opaque data that it got back
 )
 
 // A Failure is an error of a backend. Its message names the cause and the next

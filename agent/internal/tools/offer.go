@@ -27,6 +27,16 @@ func (c *Catalogue) Offered(r *privacy.Redactor, lookedUp []string) []backend.To
 	return offered
 }
 
+// External returns every tool of the external servers as a model would get it, on offer or not.
+func (c *Catalogue) External(r *privacy.Redactor) []backend.Tool {
+	external, _ := c.external()
+	offers := make([]backend.Tool, len(external))
+	for i, t := range external {
+		offers[i] = t.offer(r)
+	}
+	return offers
+}
+
 // Remember adds to the tools that a chat has looked up, dropping the oldest past the bound.
 func Remember(lookedUp, found []string) []string {
 	lookedUp = append(slices.DeleteFunc(lookedUp, func(name string) bool { return slices.Contains(found, name) }), found...)

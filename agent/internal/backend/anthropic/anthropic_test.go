@@ -79,7 +79,8 @@ func TestLimitAndTemperature(t *testing.T) {
 	request.Deterministic = true
 	for want, settings := range map[string]config.Backend{
 		`{"max_tokens":8192,"temperature":null,"cache_control":{"type":"ephemeral"}}`: {Model: "claude-x"},
-		`{"max_tokens":9,"temperature":0,"cache_control":null}`:                       {Model: "tiny", MaxTokens: 9},
+		`{"max_tokens":32000}`:                                  {Model: "claude-opus-5-5"},
+		`{"max_tokens":9,"temperature":0,"cache_control":null}`: {Model: "tiny", MaxTokens: 9},
 	} {
 		settings.BaseURL = "https://llm.example"
 		wt.Holds(t, kind.Connect(t, settings).Encode(request), want)

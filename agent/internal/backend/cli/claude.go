@@ -27,6 +27,9 @@ func prepareClaude(_ context.Context, r *run) ([]string, error) {
 	// With attachments on, an @path in the traffic would send that file.
 	r.set("1", "CLAUDE_CODE_DISABLE_ATTACHMENTS", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
 	r.set("2", "CLAUDE_CODE_MAX_RETRIES")
+	if r.oneShot {
+		r.set("1", "DISABLE_PROMPT_CACHING")
+	}
 	if r.o.MaxTokens > 0 {
 		r.set(strconv.Itoa(r.o.MaxTokens), "CLAUDE_CODE_MAX_OUTPUT_TOKENS")
 	}

@@ -70,7 +70,7 @@ func (c cli) texts(request backend.Request) (system, prompt string) {
 
 func (c cli) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (reply backend.Reply, err error) {
 	c.o.MaxTokens = request.Limit(c.o.MaxTokens)
-	r := &run{cli: c, env: inherited(c.inherits)}
+	r := &run{cli: c, oneShot: request.OneShot, env: inherited(c.inherits)}
 	if r.key, err = c.o.Key(ctx); err != nil {
 		return reply, err
 	}

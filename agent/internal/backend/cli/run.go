@@ -16,6 +16,7 @@ const systemFile = "system.md"
 type run struct {
 	cli
 	root, key string
+	oneShot   bool
 	env       []string // a later value wins
 	err       error    // from setting up the folder
 }

@@ -47,8 +47,10 @@ type assembler struct {
 	byID      map[string]*openCall
 	byIndex   map[int]*openCall
 	reasoning strings.Builder
-	details   []json.RawMessage
+	details   details
 	finish    string
+
+	afterResults bool // the reply is part of a turn with calls
 }
 
 func (a *assembler) add(raw []byte) error {
@@ -73,7 +75,7 @@ func (a *assembler) add(raw []byte) error {
 		if err := a.reply.Count(len(detail)); err != nil {
 			return err
 		}
-		a.details = append(a.details, detail)
+		a.details.add(detail)
 	}
 	a.reasoning.WriteString(delta.ReasoningContent)
 	return a.reply.Say(cmp.Or(delta.ReasoningContent, delta.Reasoning), delta.Content+delta.Refusal)
@@ -142,17 +144,17 @@ func (a *assembler) end() error {
 	case "content_filter":
 		return wire.Refused("filtered under its content policy")
 	}
-	opaque := chatOpaque{Details: a.details, Extra: map[int]json.RawMessage{}}
+	opaque := chatOpaque{Details: a.details.whole(), Extra: map[int]json.RawMessage{}}
 	for i, call := range a.calls {
 		a.reply.Add(backend.Call{ID: call.id, Name: call.name, Arguments: call.arguments.String()})
-		// Plain reasoning is wanted back only with calls.
-		opaque.Reasoning = a.reasoning.String()
 		if call.extra != nil {
 			opaque.Extra[i] = call.extra
 		}
 	}
-	if data := wire.JSON(opaque); string(data) != "{}" {
-		a.reply.Opaque = data
+	// Plain reasoning is wanted back only from a turn with calls.
+	if len(a.calls) > 0 || a.afterResults {
+		opaque.Reasoning = a.reasoning.String()
 	}
+	opaque.keepIn(a.reply)
 	return nil
 }

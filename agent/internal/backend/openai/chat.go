@@ -2,7 +2,6 @@ package openai
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 
 	goopenai "github.com/sashabaranov/go-openai"
@@ -31,7 +30,7 @@ func (c *chat) Stream(ctx context.Context, request backend.Request, emit func(ba
 		if err != nil {
 			return err
 		}
-		a := assembler{reply: reply}
+		a := assembler{reply: reply, afterResults: request.AfterResults()}
 		// Usage comes after the finish reason, so no chunk is the last.
 		if err := each(stream.RecvRaw, func(raw []byte) (bool, error) { return false, a.add(raw) }); err != nil {
 			return err
@@ -42,10 +41,10 @@ func (c *chat) Stream(ctx context.Context, request backend.Request, emit func(ba
 
 func (c *chat) Encode(request backend.Request) []byte {
 	messages := []wire.Object{{"role": "system", "content": request.System.String()}}
-	for _, m := range request.Messages {
-		messages = append(messages, chatMessage(m))
-	}
 	model := c.options.Model
+	for i, opaque := range opaqueFor(model, request) {
+		messages = append(messages, chatMessage(request.Messages[i], opaque))
+	}
 	body := wire.Object{"model": model, "messages": messages, "stream": true, "stream_options": wire.Object{"include_usage": true}}
 	wire.Offer(body, request.Tools)
 	// A local model may have any name.
@@ -61,19 +60,7 @@ func (c *chat) Encode(request backend.Request) []byte {
 	return wire.JSON(body)
 }
 
-// chatOpaque is what providers want back with a reply.
-type chatOpaque struct {
-	Reasoning string            `json:"reasoning_content,omitempty"` // DeepSeek
-	Details   []json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter
-	// Extra holds Gemini's thought signatures, by the place of their call.
-	Extra map[int]json.RawMessage `json:"extra_content,omitempty"`
-}
-
-func chatMessage(m backend.Message) wire.Object {
-	var opaque chatOpaque
-	if json.Unmarshal(m.Opaque, &opaque) != nil {
-		opaque = chatOpaque{}
-	}
+func chatMessage(m backend.Message, opaque chatOpaque) wire.Object {
 	message := wire.Object{"role": m.Role}
 	if text := m.Text.String(); text != "" || len(m.Calls) == 0 {
 		message["content"] = text

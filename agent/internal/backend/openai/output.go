@@ -9,6 +9,9 @@ import (
 	"belay/agent/internal/backend/wire"
 )
 
+// messageBreak stands between the texts of two messages in one response.
+const messageBreak = "\n\n"
+
 // An output builds a reply from the events of Responses.
 type output struct {
 	reply  *wire.Reply
@@ -16,6 +19,8 @@ type output struct {
 	room   int  // a local server's context, or 0
 	cut    bool // a call was
 	ending error
+
+	inMessage bool // text has come since the last message ended
 }
 
 func (o *output) add(raw []byte) (done bool, err error) {
@@ -30,7 +35,7 @@ func (o *output) add(raw []byte) (done bool, err error) {
 	delta, _ := event.Delta.(string)
 	switch event.Type {
 	case goopenai.ResponseStreamEventOutputTextDelta, goopenai.ResponseStreamEventRefusalDelta:
-		return false, o.reply.Say("", delta)
+		return false, o.say(delta)
 	case goopenai.ResponseStreamEventReasoningTextDelta, goopenai.ResponseStreamEventReasoningSummaryTextDelta:
 		return false, o.reply.Say(delta, "")
 	case goopenai.ResponseStreamEventOutputItemDone:
@@ -42,11 +47,22 @@ func (o *output) add(raw []byte) (done bool, err error) {
 	return false, nil
 }
 
+func (o *output) say(text string) error {
+	if text == "" {
+		return nil
+	}
+	if !o.inMessage && o.reply.Len() > 0 {
+		text = messageBreak + text
+	}
+	o.inMessage = true
+	return o.reply.Say("", text)
+}
+
 func (o *output) addItem(raw json.RawMessage) error {
 	var item struct {
-		Type, Status, Name, Arguments string
-		CallID                        string `json:"call_id"`
-		Encrypted                     string `json:"encrypted_content"`
+		Type, Status, Name, Arguments, Phase string
+		CallID                               string `json:"call_id"`
+		Encrypted                            string `json:"encrypted_content"`
 	}
 	err := json.Unmarshal(raw, &item)
 	switch {
@@ -55,6 +71,13 @@ func (o *output) addItem(raw json.RawMessage) error {
 	case item.Type == "function_call":
 		o.cut = o.cut || item.Status == "incomplete"
 		o.reply.Add(backend.Call{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})
+	case item.Type == "message":
+		o.inMessage = false
+		// No other value is kept, since a phase goes back whatever is hidden later.
+		if item.Phase == "commentary" || item.Phase == "final_answer" {
+			o.reply.EndPhase(item.Phase)
+		}
+		return o.reply.CountPart(0)
 	case item.Type == "reasoning" && item.Encrypted != "":
 		// One without its content would be looked up by id, and nothing is stored.
 		o.reply.Keep(raw, o.reply.Len())

@@ -59,8 +59,11 @@ func input(messages []backend.Message) (items []any) {
 			items = append(items, wire.Object{"type": "function_call_output", "call_id": m.CallID.String(), "output": m.Text.String()})
 			continue
 		}
-		items = append(items, wire.Replay(m, func(text string) wire.Object {
-			return wire.Object{"type": "message", "role": m.Role, "content": text}
+		items = append(items, wire.Replay(m, func(text, phase string) wire.Object {
+			if phase == "" {
+				return wire.Object{"type": "message", "role": m.Role, "content": text}
+			}
+			return wire.Object{"type": "message", "role": m.Role, "content": strings.TrimPrefix(text, messageBreak), "phase": phase}
 		}, func(call backend.PastCall) wire.Object {
 			return wire.Object{"type": "function_call", "call_id": call.ID.String(), "name": call.Name.String(), "arguments": string(wire.Arguments(call))}
 		})...)
@@ -75,6 +78,7 @@ func (r *responses) Stream(ctx context.Context, request backend.Request, emit fu
 			return err
 		}
 		out := output{reply: reply, limit: request.Limit(r.options.MaxTokens), ending: backend.ErrStopped}
+		reply.Bound = strings.Contains(r.options.Model, "claude")
 		if r.Info().Local {
 			out.room = request.Context
 		}

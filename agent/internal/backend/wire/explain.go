@@ -138,6 +138,8 @@ func (c *Client) nextStep(r *rejection) string {
 		return c.checkKey()
 	case cause == backend.Overflow:
 		return "clear the chat, attach less, or give the model a larger context"
+	case cause == backend.NoReasoning || cause == backend.NoSignature || cause == backend.BadOpaque:
+		return "the server does not accept this chat's earlier replies, so start another chat with /new"
 	case cause == backend.NoTools:
 		return "choose a model that can call tools, or type /tools off"
 	case r.status == http.StatusBadRequest && r.mentions("temperature"):

@@ -28,6 +28,11 @@ var (
 	noTools  = regexp.MustCompile(`support.*\btool|\btool.*(?:support|requires)`)
 	policy   = regexp.MustCompile(`cyber_policy|content_filter|policy_violation|was flagged`)
 	noCredit = regexp.MustCompile(`insufficient_quota|spend_limit|credit balance`)
+	// These three are about opaque data.
+	noReasoning = regexp.MustCompile(`missing\W+reasoning_content|reasoning_content is missing|thinking mode must be passed back`)
+	noSignature = regexp.MustCompile(`missing a\W+thought.?signature`)
+	badOpaque   = regexp.MustCompile(`(?:invalid|corrupted)\W+(?:thought.?)?signature|thought.?signature is not valid|` +
+		`bound to a different conversation|invalid_encrypted_content|reasoning_content\W+is unsupported`)
 	// passing finds an outage that the status does not show, and lasting a fault that hides behind a 500.
 	passing = regexp.MustCompile(`overloaded|rate_limit|server_error|\bapi_error|degraded function|^ *(?:408|429|5\d\d) `)
 	lasting = regexp.MustCompile(`tool call arguments|requires more system memory`)
@@ -69,6 +74,7 @@ func rejectionIn(body []byte) *rejection {
 	var shape struct {
 		Error, Code, Type, Details, Detail json.RawMessage
 		Message                            string
+		Metadata                           struct{ Raw any } // OpenRouter has the provider's own error here
 	}
 	// Some gateways wrap the error in an array.
 	if json.Unmarshal(bytes.TrimSuffix(bytes.TrimPrefix(body, []byte("[")), []byte("]")), &shape) != nil {
@@ -88,6 +94,9 @@ func rejectionIn(body []byte) *rejection {
 		detail = string(shape.Detail)
 	}
 	r.message = cmp.Or(r.message, shape.Message, detail)
+	if raw, isText := shape.Metadata.Raw.(string); isText {
+		r.message += ": " + raw
+	}
 	r.codes += string(shape.Code) + " " + string(shape.Type) + " " + string(shape.Details) + " "
 	return r
 }
@@ -108,6 +117,12 @@ func (r *rejection) cause() backend.Cause {
 		return backend.Other
 	case r.status == http.StatusTooManyRequests:
 		return backend.Transient
+	case r.says(noReasoning):
+		return backend.NoReasoning
+	case r.says(noSignature):
+		return backend.NoSignature
+	case r.status != http.StatusUnauthorized && r.status != http.StatusForbidden && r.says(badOpaque):
+		return backend.BadOpaque
 	case r.says(overflow):
 		return backend.Overflow
 	case r.says(noTools):

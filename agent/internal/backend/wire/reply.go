@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"math"
 	"strings"
 
 	"belay/agent/internal/backend"
@@ -12,8 +13,9 @@ const partCost = 128
 
 // A Reply is built as its pieces arrive.
 type Reply struct {
-	Usage  backend.Usage
-	Opaque json.RawMessage // for a kind that does not use Keep
+	Usage            backend.Usage
+	Bound            bool
+	Opaque, Fallback json.RawMessage // for a kind that does not use Keep
 
 	emit  func(backend.Delta)
 	text  strings.Builder
@@ -66,9 +68,27 @@ func (r *Reply) Keep(item json.RawMessage, after int) {
 	r.kept = append(r.kept, kept{Text: after, Calls: len(r.calls), Item: item})
 }
 
+// EndPhase labels the text since the last label or kept item.
+func (r *Reply) EndPhase(phase string) {
+	r.kept = append(r.kept, kept{Text: r.Len(), Calls: len(r.calls), Phase: phase})
+}
+
 func (r *Reply) whole() backend.Reply {
+	var phases []kept
+	for i := range r.kept {
+		if r.kept[i].Phase == "" {
+			continue
+		}
+		if r.kept[i].Text == r.Len() {
+			r.kept[i].Text = math.MaxInt32 // the last phase ends with the text, also if redaction makes that longer
+		}
+		phases = append(phases, r.kept[i])
+	}
 	if len(r.kept) > 0 {
 		r.Opaque = JSON(r.kept)
 	}
-	return backend.Reply{Text: r.text.String(), Calls: r.calls, Usage: r.Usage, Opaque: r.Opaque}
+	if len(phases) > 0 {
+		r.Fallback = JSON(phases)
+	}
+	return backend.Reply{Text: r.text.String(), Calls: r.calls, Usage: r.Usage, Opaque: r.Opaque, Bound: r.Bound, Fallback: r.Fallback}
 }

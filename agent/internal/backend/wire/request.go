@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -10,6 +11,17 @@ import (
 
 // DefaultMaxTokens is for a service that requires a limit.
 const DefaultMaxTokens = 8192
+
+// NoReasoning stands in for reasoning that a server demands and belay does not have. Some refuse an empty text.
+const NoReasoning = " "
+
+// deepSeek matches the names that DeepSeek's own service has for its models.
+var deepSeek = regexp.MustCompile(`^deepseek-(?:reasoner|chat|v[4-9])`)
+
+// DemandsReasoning reports whether each earlier reply must come with reasoning.
+func DemandsReasoning(model string, request backend.Request) bool {
+	return request.Demands.Reasoning || deepSeek.MatchString(model)
+}
 
 // Object is a JSON object. Its keys are written in order, so equal requests have equal bytes.
 type Object = map[string]any
@@ -44,16 +56,17 @@ func Offer(body Object, tools []backend.Tool) {
 	}
 }
 
-// kept is a provider's item, with the bytes of text and the calls that came before it.
+// kept is a provider's item or the end of a phase, with the bytes of text and the calls that came before it.
 type kept struct {
 	Text  int             `json:"text"`
 	Calls int             `json:"calls"`
-	Item  json.RawMessage `json:"item"`
+	Item  json.RawMessage `json:"item,omitempty"`
+	Phase string          `json:"phase,omitempty"`
 }
 
 // Replay returns a message's text, calls and kept items in the order that the
 // model wrote them, since signed reasoning is bound to its place.
-func Replay(m backend.Message, text func(string) Object, call func(backend.PastCall) Object) (parts []any) {
+func Replay(m backend.Message, text func(words, phase string) Object, call func(backend.PastCall) Object) (parts []any) {
 	var items []kept
 	if json.Unmarshal(m.Opaque, &items) != nil {
 		items = nil
@@ -66,7 +79,7 @@ func Replay(m backend.Message, text func(string) Object, call func(backend.PastC
 			end++
 		}
 		if strings.TrimSpace(words[wordsAt:end]) != "" {
-			parts = append(parts, text(words[wordsAt:end]))
+			parts = append(parts, text(words[wordsAt:end], k.Phase))
 		}
 		for wordsAt = end; callsAt < min(k.Calls, len(m.Calls)); callsAt++ {
 			parts = append(parts, call(m.Calls[callsAt]))

@@ -1,0 +1,113 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"regexp"
+
+	"github.com/tidwall/gjson"
+
+	"belay/agent/internal/backend"
+	"belay/agent/internal/backend/wire"
+)
+
+// noSignature is what Google documents for a call that has lost its thought signature.
+const noSignature = "skip_thought_signature_validator"
+
+// The services that carry Gemini's signatures, each in a place of its own.
+const (
+	google     = "google"
+	vertex     = "vertex"
+	openRouter = "openrouter"
+)
+
+// geminiFormat marks Gemini's signatures among OpenRouter's reasoning details.
+const geminiFormat = "google-gemini-v1"
+
+var signingGemini = regexp.MustCompile(`^gemini-(?:[3-9]|\w+-latest)`)
+
+// chatOpaque is what providers want back with a reply of Chat Completions.
+type chatOpaque struct {
+	Reasoning string            `json:"reasoning_content,omitempty"` // DeepSeek
+	Details   []json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter
+	// Extra holds Gemini's thought signatures, by the place of their call.
+	Extra map[int]json.RawMessage `json:"extra_content,omitempty"`
+	// SignedBy names, in a fallback, the service whose signature was dropped.
+	SignedBy string `json:"signed_by,omitempty"`
+}
+
+// keepIn gives a reply this data, and the fallback that says only which kinds of data there were.
+func (o chatOpaque) keepIn(reply *wire.Reply) {
+	fallback := chatOpaque{SignedBy: o.signer()}
+	if o.Reasoning != "" {
+		fallback.Reasoning = wire.NoReasoning
+	}
+	reply.Opaque, reply.Fallback = o.encode(), fallback.encode()
+	for _, detail := range o.Details {
+		// Only Claude's reasoning has this format, or a signature beside its text.
+		format := gjson.GetBytes(detail, "format").Str
+		reply.Bound = reply.Bound || format == "anthropic-claude-v1" || format != geminiFormat && gjson.GetBytes(detail, "signature").Str != ""
+	}
+}
+
+func (o chatOpaque) encode() json.RawMessage {
+	if data := wire.JSON(o); string(data) != "{}" {
+		return data
+	}
+	return nil
+}
+
+// signer returns the service whose thought signature the data holds, or "".
+func (o chatOpaque) signer() string {
+	for _, extra := range o.Extra {
+		for _, service := range []string{google, vertex} {
+			if gjson.GetBytes(extra, service+".thought_signature").Exists() {
+				return service
+			}
+		}
+	}
+	for _, detail := range o.Details {
+		if gjson.GetBytes(detail, "format").Str == geminiFormat && gjson.GetBytes(detail, "data").Exists() {
+			return openRouter
+		}
+	}
+	return ""
+}
+
+// addPlaceholderSignature signs the first call, which is the only one that Gemini checks.
+func (o *chatOpaque) addPlaceholderSignature(service string, first backend.PastCall) {
+	if service != openRouter {
+		o.Extra = map[int]json.RawMessage{0: wire.JSON(wire.Object{service: wire.Object{"thought_signature": noSignature}})}
+		return
+	}
+	o.Details = append(o.Details, wire.JSON(wire.Object{
+		"type": "reasoning.encrypted", "format": geminiFormat, "index": 0, "id": first.ID.String(), "data": noSignature,
+	}))
+}
+
+// opaqueFor returns the data that goes with each message. A server that gave reasoning or a signature with
+// one reply may refuse a chat in which another lacks it, so placeholders fill the gaps.
+func opaqueFor(model string, request backend.Request) []chatOpaque {
+	all := make([]chatOpaque, len(request.Messages))
+	wantsReasoning, signer := wire.DemandsReasoning(model, request), ""
+	for i, m := range request.Messages {
+		if json.Unmarshal(m.Opaque, &all[i]) != nil {
+			all[i] = chatOpaque{}
+		}
+		wantsReasoning = wantsReasoning || all[i].Reasoning != ""
+		signer = cmp.Or(signer, all[i].SignedBy, all[i].signer())
+	}
+	if request.Demands.Signature || signingGemini.MatchString(path.Base(model)) {
+		signer = cmp.Or(signer, google)
+	}
+	for i, m := range request.Messages {
+		if wantsReasoning && m.Role == backend.Assistant {
+			all[i].Reasoning = cmp.Or(all[i].Reasoning, wire.NoReasoning)
+		}
+		if signer != "" && len(m.Calls) > 0 && all[i].signer() == "" {
+			all[i].addPlaceholderSignature(signer, m.Calls[0])
+		}
+	}
+	return all
+}

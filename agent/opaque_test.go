@@ -1,0 +1,169 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"belay/agent/internal/scan/passive"
+	"belay/agent/internal/tools"
+	"belay/privacy"
+)
+
+// toolLoop runs a turn in which something happens between two calls, and fails at any refusal.
+func (r *rig) toolLoop(s *strictServer, middle step) {
+	r.Helper()
+	s.plays(step{call: encodes("a b")}, middle, step{call: encodes("c d")})
+	rec := r.turn("what about project-falcon?")
+	if _, refusals := s.log(); len(refusals) > 0 || rec.outcomes() != "ok ok ok" {
+		r.Fatalf("the outcomes are %q, and the refusals %q", rec.outcomes(), refusals)
+	}
+}
+
+func TestAChangeInAToolLoopGivesRequestsThatProvidersAccept(t *testing.T) {
+	for name, p := range providers() {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			s := r.useStrict(p)
+			for _, c := range []struct {
+				change string
+				step   step
+				safe   bool // nothing before the first reply is redacted in another way
+			}{
+				{"a look-up", step{call: call{"tool_lookup", object{"query": "hash"}}}, true},
+				{"the unsafe switch", step{func() { r.agent.SetUnsafe(false) }, encodes("e")}, true},
+				{"a hidden value", step{func() { _ = r.agent.Hide(t.Context(), "project-falcon") }, encodes("e")}, false},
+				{"the mode", step{func() { r.agent.SetMode(privacy.Strict) }, encodes("e")}, false},
+			} {
+				r.chat = r.agent.NewChat()
+				r.toolLoop(s, c.step)
+				requests, _ := s.log()
+				first := s.token(gjson.Get(requests[len(requests)-3], `messages.#(role=="assistant")`))
+				if kept := strings.Contains(s.lastRequest(), first); first == "" || kept != (c.safe && !p.bound) {
+					t.Errorf("after %s, %q goes back: %t", c.change, first, kept)
+				}
+			}
+		})
+	}
+}
+
+func TestProvidersAcceptTheSummingUpAndAFittedChat(t *testing.T) {
+	for name, p := range providers() {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			s := r.useStrict(p)
+			s.plays(slices.Repeat([]step{{call: encodes("a")}}, maxRounds)...)
+			r.turn("go on and on")
+			if gjson.Get(s.lastRequest(), "tools").Exists() {
+				t.Error("the last request still has tools")
+			}
+			for _, shrunk := range []int{30000, 3000} {
+				r.chat = r.agent.NewChat()
+				r.agent.link.Load().gauge.Forget()
+				r.turn(longQuestion(8000))
+				r.toolLoop(s, step{func() { r.agent.link.Load().gauge.Refused(shrunk) }, encodes(longQuestion(400))})
+				if requests, _ := s.log(); len(requests[len(requests)-1]) > len(requests[len(requests)-3]) {
+					t.Error("nothing was left out")
+				}
+			}
+		})
+	}
+}
+
+func TestProvidersTakeOverAChatThatAnotherModelMadeCallsIn(t *testing.T) {
+	all := providers()
+	named := all["DeepSeek"]
+	named.model = "deepseek-reasoner"
+	all["DeepSeek by its name"] = named
+	for name, p := range all {
+		r := newRig(t)
+		r.says(calls("url_encode", object{"content": "a"}))
+		r.turn("first")
+		s := r.useStrict(p)
+		s.plays(step{call: encodes("b")})
+		r.turn("second")
+		r.turn("third")
+		// Only a refusal can tell what a model with an unknown name wants.
+		if _, refusals := s.log(); len(refusals) != map[string]int{"DeepSeek": 1}[name] {
+			t.Errorf("%s refused %q", name, refusals)
+		}
+	}
+}
+
+func TestAResumedChatKeepsOpaqueDataAndItsFallback(t *testing.T) {
+	r := newSavedRig(t)
+	s := r.useStrict(providers()["Gemini"])
+	r.toolLoop(s, step{call: call{"tool_lookup", object{"query": "hash"}}})
+	a, chat := r.restarted()
+	wantIn(t, r.next(chat), "opaque-01", "opaque-03")
+	r.must(a.Hide(t.Context(), "project-falcon"))
+	wantNotIn(t, r.next(chat), "opaque-")
+	wantIn(t, r.next(chat), skipSignature)
+}
+
+func TestOpaqueDataIsDroppedWhenAnExternalToolIsRedactedAnew(t *testing.T) {
+	server := notesServer()
+	serverTool(server, mcp.Tool{Name: "read", Description: "Reads the notes on project-osprey."}, asGiven)
+	r := notesRig(t, server)
+	s := r.useStrict(providers()["Gemini"])
+	r.toolLoop(s, step{func() { _ = r.agent.Hide(t.Context(), "project-osprey") }, encodes("e")})
+	wantNotIn(t, s.lastRequest(), "opaque-01", "opaque-02", "project-osprey")
+}
+
+func TestAChatGoesOnWhenItsOpaqueDataHasExpired(t *testing.T) {
+	for _, name := range []string{"Gemini", "Claude"} {
+		r := newRig(t)
+		s := r.useStrict(providers()[name])
+		s.plays(step{call: encodes("a")}, step{meanwhile: func() { clear(s.issued) }})
+		r.turn("first")
+		wantIn(t, strings.Join(r.turn("second").notices, ""), "goes on without it")
+		wantNotIn(t, s.lastRequest(), "opaque-01")
+	}
+}
+
+func TestOnlyARequestThatOthersWillFollowIsCached(t *testing.T) {
+	r := newScanRig(t)
+	s := r.useStrict(providers()["Claude"])
+	asks := func(rounds int) func(context.Context) {
+		return func(ctx context.Context) {
+			s.plays(slices.Repeat([]step{{call: encodes("a")}}, rounds)...)
+			r.must(r.agent.Ask(ctx, "hello", nil, func(Event) {}))
+		}
+	}
+	for _, c := range []struct {
+		name string
+		run  func(context.Context)
+		want []bool
+	}{
+		{"a chat", func(context.Context) { r.turn("hello") }, []bool{true}},
+		{"a question", asks(0), []bool{false}},
+		{"a question with one call", asks(1), []bool{false, false}},
+		{"a long loop", asks(3), []bool{false, false, true, true}},
+		{"a tool's own question", func(ctx context.Context) {
+			_, err := r.agent.askAside(ctx, tools.Question{Text: func(*privacy.Redactor) privacy.Clean { return privacy.Fixed("well?") }})
+			r.must(err)
+		}, []bool{false}},
+		{"a scan", func(ctx context.Context) {
+			scan, err := r.agent.NewModelScan(ctx)
+			r.must(err)
+			scan.emit = func(Event) {}
+			_, err = scanModel{scan}.Ask(ctx, nil, func(*privacy.Redactor, int) privacy.Clean { return passive.Instructions() })
+			r.must(err)
+		}, []bool{false}},
+	} {
+		before, _ := s.log()
+		c.run(t.Context())
+		after, _ := s.log()
+		var cached []bool
+		for _, request := range after[len(before):] {
+			cached = append(cached, gjson.Get(request, "cache_control").Exists())
+		}
+		if !slices.Equal(cached, c.want) {
+			t.Errorf("the requests of %s are cached as %v", c.name, cached)
+		}
+	}
+}
