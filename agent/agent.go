@@ -4,6 +4,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -135,7 +136,7 @@ func (a *Agent) Close() error {
 	if a.scans.link != nil {
 		a.scans.link.Close()
 	}
-	return a.endAudit()
+	return errors.Join(a.vault.StoreChoices(context.Background()), a.endAudit())
 }
 
 func (a *Agent) scope(ctx context.Context) (scope.Scope, error) {

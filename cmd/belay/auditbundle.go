@@ -40,7 +40,8 @@ ask, a scan or an MCP client packs that run.`,
 			if err != nil {
 				return err
 			}
-			return f.withWorkspace(command.Context(), func(ctx context.Context, w *workspace) error {
+			reader := &workspace{flags: f, onlyReads: true}
+			return reader.run(command.Context(), func(ctx context.Context, w *workspace) error {
 				return packBundle(ctx, w, bundle.Bundle{Log: log, Subject: subject}, output)
 			})
 		},
@@ -76,6 +77,9 @@ func packBundle(ctx context.Context, w *workspace, b bundle.Bundle, output strin
 }
 
 func fillBundle(ctx context.Context, w *workspace, b *bundle.Bundle) error {
+	if err := w.learnSecrets(ctx); err != nil {
+		return err
+	}
 	a, err := w.newAgent(ctx)
 	if err != nil {
 		return err

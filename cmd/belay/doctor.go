@@ -93,7 +93,7 @@ func (d *doctor) describeSettings() string {
 	return d.paths.Settings
 }
 
-// checkStore leaves an empty store in its place if it fails, so that the other checks can run.
+// checkStore leaves a copy or an empty store in its place if it fails, so that the other checks can run.
 func (d *doctor) checkStore(ctx context.Context) (string, error) {
 	err := d.openStore(ctx)
 	if err == nil {
@@ -101,6 +101,10 @@ func (d *doctor) checkStore(ctx context.Context) (string, error) {
 	}
 	if err != nil {
 		d.ephemeral = true
+		if copied, copyErr := store.OpenCopy(ctx, d.paths.Engagement); copyErr == nil {
+			d.store, d.closers = copied, append(d.closers, copied.Close)
+			return "", err
+		}
 		return "", errors.Join(err, d.openStore(ctx))
 	}
 	count, err := d.store.Count(ctx)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -181,6 +182,15 @@ func (r rig) count(rows string) (n int) {
 	defer func() { _ = db.Close() }()
 	must(r.T, db.QueryRow(`SELECT count(*) FROM `+rows).Scan(&n))
 	return n
+}
+
+// alter changes the database behind belay's back.
+func (r rig) alter(statements string) {
+	r.Helper()
+	db, err := sql.Open("sqlite3", "file:"+r.file("belay.db")+"?mode=rw")
+	must(r.T, err)
+	_, err = db.Exec(statements)
+	must(r.T, errors.Join(err, db.Close()))
 }
 
 func (r rig) isPrivate() {

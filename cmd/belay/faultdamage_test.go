@@ -100,3 +100,32 @@ func TestFaultTheMasterKeyIsLost(t *testing.T) {
 	r.says(r.run("ask", "hello"), "10 letters")
 	r.isOnRecord(1, "REPLY")
 }
+
+func TestFaultALargeDatabaseTakesNoWritesOnceDamageIsMet(t *testing.T) {
+	t.Parallel()
+	const page = 16384
+	r := newRig(t)
+	r.fillForReading()
+	r.run("import", r.write("first.har", har(0, 2000)))
+	r.alter(`INSERT INTO properties VALUES ('ballast', zeroblob(33 << 20))`)
+	r.unlearn()
+	r.alter(`UPDATE properties SET value = 2002 WHERE name = 'queued'; INSERT INTO unlearned (exchange) VALUES (1), (2)`)
+	sound := r.read(r.file("belay.db"))
+	at := strings.Index(sound, "GET /1000 HTTP") / page * page
+	damaged := sound[:at] + strings.Repeat("junk", page/4) + sound[at+page:]
+	must(t, os.WriteFile(r.file("belay.db"), []byte(damaged), 0o600))
+	more := r.write("more.har", har(2000, 2001))
+
+	r.fails(r.command("show", "1003"), "restore a backup")
+	for _, args := range [][]string{{"import", more}, {"forget", "/login"}, {"engagement", "rotate"}} {
+		r.fails(r.command(args...), "restore a backup")
+	}
+	r.prints(r.command("history"), "/login")
+	r.prints(r.command("show", "--redacted", "2"), "saw [REDACTED")
+	if r.read(r.file("belay.db")) != damaged {
+		t.Error("belay changed the file")
+	}
+
+	must(t, os.WriteFile(r.file("belay.db"), []byte(sound), 0o600))
+	r.says(r.run("import", more), "1 added")
+}

@@ -152,9 +152,11 @@ func (r rig) readOnly() func(args ...string) *exec.Cmd {
 // Not parallel: a program that was just written cannot be run while another test's fork holds it open.
 func TestFaultTheHomeIsReadOnly(t *testing.T) {
 	r := newRig(t)
-	r.run("import", r.write("first.har", har(0, 10)))
+	r.fillForReading()
+	r.unlearn()
 	command := r.readOnly()
-	for _, args := range [][]string{{"history"}, {"ask", "hello"}, {"doctor"}, {"--engagement", "new", "ask", "hello"}} {
+	r.readsAll(command)
+	for _, args := range [][]string{{"forget", "shop"}, {"ask", "hello"}, {"doctor"}, {"--engagement", "new", "ask", "hello"}} {
 		r.fails(command(args...), "set BELAY_HOME to a writable folder, or use --ephemeral")
 	}
 	r.together(command("--ephemeral", "ask", "hello"), command("--demo", "scan"), command("engagement", "list"), command("redact", "model"))

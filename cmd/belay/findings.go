@@ -28,7 +28,7 @@ func newFindingsCommand(f *flags) *cobra.Command {
 Those that are dismissed or outside the scope are left out. belay scan finds them.`,
 		Example: "  belay findings --format html --severity low > report.html",
 		Args:    cobra.NoArgs,
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
 			if asJSON {
 				format = "json"
 			}
@@ -62,6 +62,9 @@ func printFindings(ctx context.Context, w *workspace, format string, o reports.O
 	}
 	o.Engagement, o.Version, o.Time = w.engagement, version(), time.Now()
 	if o.Scope, err = w.scope(ctx); err != nil {
+		return err
+	}
+	if err := w.learnSecrets(ctx); err != nil {
 		return err
 	}
 	r, err := reports.Gather(ctx, w.store, w.newVault(), o)

@@ -25,7 +25,7 @@ func newHistoryCommand(f *flags) *cobra.Command {
 		Short:   "List exchanges in id order",
 		Long:    "List exchanges in id order. A filter is made of:\n\n" + filter.Help(),
 		Example: `  belay history '~d shop.example & ~m POST & !~c 404'`,
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, words []string) error {
+		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, words []string) error {
 			return listHistory(ctx, w, strings.Join(words, " "), asJSON)
 		}),
 	}

@@ -24,7 +24,7 @@ func newShowCommand(f *flags) *cobra.Command {
 		Long: `Print an exchange's request, then its response, unredacted. A pipe gets the
 exact bytes. A terminal gets bodies unpacked, and controls as visible escapes.`,
 		Args: cobra.ExactArgs(1),
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, args []string) error { return show(ctx, w, args[0], redacted) }),
+		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, args []string) error { return show(ctx, w, args[0], redacted) }),
 	}
 	command.Flags().BoolVar(&redacted, "redacted", false, "print it as a model would get it, in the current mode")
 	return command
@@ -37,6 +37,9 @@ func show(ctx context.Context, w *workspace, text string, redacted bool) error {
 	}
 	read := w.store.Exchange
 	if redacted {
+		if err := w.learnSecrets(ctx); err != nil {
+			return err
+		}
 		read = w.newVault().Redacted
 	}
 	x, err := read(ctx, id)

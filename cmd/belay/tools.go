@@ -26,7 +26,10 @@ func newToolsCommand(f *flags) *cobra.Command {
 		Use:   "tools",
 		Short: "List the tools, and why any cannot run now",
 		Args:  cobra.NoArgs,
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+			if err := w.learnSecrets(ctx); err != nil {
+				return err
+			}
 			a, err := w.newAgent(ctx)
 			if err != nil {
 				return err

@@ -32,6 +32,8 @@ type workspace struct {
 	link     *feed.Link
 	closers  []func() error
 
+	onlyReads bool // the command has nothing of its own to store
+
 	pane      bool // these two are for the agent's options
 	serverLog func(string)
 }
@@ -43,8 +45,19 @@ func (f *flags) inWorkspace(do func(context.Context, *workspace, []string) error
 	}
 }
 
-func (f *flags) withWorkspace(ctx context.Context, do func(context.Context, *workspace) error) (err error) {
-	w := &workspace{flags: f}
+// readingWorkspace is inWorkspace for a command that only reads, and so works where nothing can be written.
+func (f *flags) readingWorkspace(do func(context.Context, *workspace, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		w := &workspace{flags: f, onlyReads: true}
+		return w.run(command.Context(), func(ctx context.Context, w *workspace) error { return do(ctx, w, args) })
+	}
+}
+
+func (f *flags) withWorkspace(ctx context.Context, do func(context.Context, *workspace) error) error {
+	return (&workspace{flags: f}).run(ctx, do)
+}
+
+func (w *workspace) run(ctx context.Context, do func(context.Context, *workspace) error) (err error) {
 	defer func() { err = errors.Join(err, w.close()) }()
 	if err := w.open(ctx); err != nil {
 		return err
@@ -63,15 +76,33 @@ func (w *workspace) open(ctx context.Context) (err error) {
 }
 
 func (w *workspace) openStore(ctx context.Context) (err error) {
-	if w.inMemory() {
+	switch {
+	case w.inMemory():
 		w.store, err = store.OpenMemory(ctx)
-	} else {
+	case w.onlyReads:
+		w.store, err = store.OpenToRead(ctx, w.paths.Engagement)
+	default:
 		w.store, err = store.Open(ctx, w.paths.Engagement)
 	}
 	if err == nil {
 		w.closers = append(w.closers, w.store.Close)
 	}
 	return err
+}
+
+// learnSecrets must come before a reading command redacts. If what it learns
+// cannot be stored, the command goes on with a copy that keeps it in memory.
+func (w *workspace) learnSecrets(ctx context.Context) error {
+	err := w.store.Learn(ctx)
+	if !store.Failed(err) || w.store.Dir() == "" {
+		return err
+	}
+	copied, copyErr := store.OpenCopy(ctx, w.paths.Engagement)
+	if copyErr != nil {
+		return err
+	}
+	w.store, w.closers = copied, append(w.closers, copied.Close)
+	return w.store.Learn(ctx)
 }
 
 func (w *workspace) connect(ctx context.Context) error {

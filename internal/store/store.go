@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
@@ -24,15 +23,14 @@ const fileName = "belay.db"
 // Store is an open engagement. It is safe for concurrent use, and several
 // processes may open the same one.
 type Store struct {
-	db     *sql.DB
-	often  prepared
-	dir    string       // empty when the store is in memory
-	memory string       // the name of the database in memory
-	inUse  *flock.Flock // nil in memory
+	db      *sql.DB
+	often   prepared
+	dir     string       // empty when what is written stays in memory
+	release func() error // gives up what the database needed while it was open
+	damage  damage
 
 	writing  chan struct{} // this process's writers queue here, since SQLite would have them poll
 	checking chan struct{} // and so do its runs of the local checks
-	sound    bool          // the file has passed checkBeforeWriting
 
 	learning sync.Mutex
 	learned  map[digest]bool // recent sightings, which most exchanges repeat
@@ -45,25 +43,33 @@ type Store struct {
 func Open(ctx context.Context, dir string) (*Store, error) {
 	path := filepath.Join(dir, fileName)
 	inUse, err := use(dir)
+	if errors.Is(err, errBeingDeleted) {
+		return nil, err
+	}
 	if err == nil {
 		if err = createPrivate(path); err != nil {
 			_ = inUse.Unlock()
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot write the engagement: %w; %s", err, writeElsewhere)
+		return nil, advisedError{fmt.Errorf("cannot write the engagement: %w", err), writeElsewhere}
 	}
 	if err := checkLog(path + "-wal"); err != nil {
 		return nil, errors.Join(err, inUse.Unlock())
 	}
-	s := &Store{dir: dir, inUse: inUse}
-	name := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	s := &Store{dir: dir, release: inUse.Unlock, damage: damage{path: path}}
 	// Temporary files are slow, and would put traffic outside the engagement's folder.
-	if err := s.open(ctx, "file:"+name+"?_pragma=synchronous(normal)&_pragma=temp_store(memory)"); err != nil {
+	if err := s.open(ctx, fileURI(path)+"?_pragma=synchronous(normal)&_pragma=temp_store(memory)"); err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, explain(err))
 	}
 	return s, nil
 }
+
+func fileURI(path string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+}
+
+func (s *Store) path() string { return filepath.Join(s.dir, fileName) }
 
 // hideLog narrows the files that the driver makes 0644, as it does again whenever the
 // last connection has closed. The folder's mode protects them if this fails.
@@ -76,9 +82,10 @@ func (s *Store) hideLog() {
 
 // OpenMemory opens an empty engagement that writes nothing to disk.
 func OpenMemory(ctx context.Context) (*Store, error) {
-	s := &Store{memory: rand.Text()}
-	memdb.Create(s.memory, nil)
-	if err := s.open(ctx, "file:/"+s.memory+"?vfs=memdb&_pragma=temp_store(memory)"); err != nil {
+	name := rand.Text()
+	memdb.Create(name, nil)
+	s := &Store{release: func() error { memdb.Delete(name); return nil }}
+	if err := s.open(ctx, "file:/"+name+"?vfs=memdb&_pragma=temp_store(memory)"); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -98,15 +105,14 @@ func createPrivate(path string) error {
 
 func (s *Store) open(ctx context.Context, source string) (err error) {
 	s.writing, s.checking = make(chan struct{}, 1), make(chan struct{}, 1)
-	if s.db, err = driver.Open(source, func(*sqlite3.Conn) error { s.hideLog(); return nil }); err != nil {
-		return err
+	s.db, err = driver.Open(source, s.setUp)
+	if err != nil {
+		return errors.Join(err, s.release())
 	}
 	s.often.db = s.db
 	s.db.SetMaxIdleConns(maxIdle)
 	defer s.hideLog() // a new file has no log until it is migrated
-	if s.dir != "" {
-		err = s.checkEnd(ctx)
-	}
+	err = s.checkEnd(ctx)
 	if err == nil {
 		err = s.migrate(ctx, migrations())
 	}
@@ -119,21 +125,20 @@ func (s *Store) open(ctx context.Context, source string) (err error) {
 	return err
 }
 
+// setUp prepares each new connection.
+func (s *Store) setUp(conn *sqlite3.Conn) error {
+	s.hideLog()
+	return conn.ConfigLog(s.damage.hear)
+}
+
 // Dir returns the engagement's folder, or "" if the store is in memory.
 func (s *Store) Dir() string { return s.dir }
 
 // Close closes the store.
-func (s *Store) Close() error {
-	err := s.db.Close()
-	if s.memory != "" {
-		memdb.Delete(s.memory)
-		return err
-	}
-	return errors.Join(err, s.inUse.Unlock())
-}
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.release()) }
 
-// transact runs do in one transaction, which holds the write lock from its start.
-func (s *Store) transact(ctx context.Context, do func(*sql.Tx) error) error {
+// alone runs do as this process's only writer, unless the file is damaged.
+func (s *Store) alone(ctx context.Context, do func() error) error {
 	select {
 	case s.writing <- struct{}{}:
 		defer func() { <-s.writing }()
@@ -143,13 +148,20 @@ func (s *Store) transact(ctx context.Context, do func(*sql.Tx) error) error {
 	if err := s.checkBeforeWriting(ctx); err != nil {
 		return err
 	}
-	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelSerializable})
-	if err != nil {
-		return explain(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if err := do(tx); err != nil {
-		return explain(err)
-	}
-	return explain(tx.Commit())
+	return explain(do())
+}
+
+// transact runs do in one transaction, which holds the write lock from its start.
+func (s *Store) transact(ctx context.Context, do func(*sql.Tx) error) error {
+	return s.alone(ctx, func() error {
+		tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelSerializable})
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }()
+		if err := do(tx); err != nil {
+			return err
+		}
+		return tx.Commit()
+	})
 }

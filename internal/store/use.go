@@ -15,6 +15,8 @@ const useLock = "use.lock"
 // errInUse says that a belay has the engagement open.
 var errInUse = errors.New("it is open in another belay; quit that first")
 
+var errBeingDeleted = errors.New("the engagement is being deleted; choose another with --engagement")
+
 func use(dir string) (*flock.Flock, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -22,7 +24,7 @@ func use(dir string) (*flock.Flock, error) {
 	lock := flock.New(filepath.Join(dir, useLock))
 	locked, err := lock.TryRLock()
 	if err == nil && !locked {
-		err = errors.New("it is being deleted")
+		err = errBeingDeleted
 	}
 	return lock, err
 }

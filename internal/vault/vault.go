@@ -5,11 +5,8 @@ package vault
 import (
 	"cmp"
 	"context"
-	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"belay/config"
 	"belay/internal/httpmsg"
@@ -25,7 +22,7 @@ type Vault struct {
 	scope    func(context.Context) (scope.Scope, error)
 	known    privacy.Known
 	chosen   atomic.Pointer[privacy.Mode] // set and not yet kept
-	keeping  sync.Mutex
+	unstored unstored
 	latest   atomic.Pointer[privacy.Redactor] // current, for those who cannot wait
 
 	building sync.Mutex
@@ -51,24 +48,6 @@ func New(st *store.Store, settings config.Privacy, currentScope func(context.Con
 	return &Vault{store: st, settings: settings, scope: currentScope, hosts: map[string]string{}}
 }
 
-// SetMode changes the mode at once, for this process.
-func (v *Vault) SetMode(mode privacy.Mode) { v.chosen.Store(&mode) }
-
-// KeepMode makes the mode last set the engagement's, for other belays and later runs.
-func (v *Vault) KeepMode(ctx context.Context) error {
-	v.keeping.Lock()
-	defer v.keeping.Unlock()
-	chosen := v.chosen.Load()
-	if chosen == nil {
-		return nil
-	}
-	if err := v.store.SetProperty(ctx, store.Mode, []byte(chosen.String())); err != nil {
-		return err
-	}
-	v.chosen.CompareAndSwap(chosen, nil)
-	return nil
-}
-
 // Mode asks the store each time, since another belay may have changed it.
 func (v *Vault) Mode(ctx context.Context) (privacy.Mode, error) {
 	if chosen := v.chosen.Load(); chosen != nil {
@@ -84,6 +63,7 @@ func (v *Vault) Mode(ctx context.Context) (privacy.Mode, error) {
 // Redactor returns one that knows every secret in the store, under the current
 // mode and salt. It is the same value for as long as it would give the same text.
 func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
+	_ = v.StoreChoices(ctx) // they hold here either way, and the tester has been told
 	v.building.Lock()
 	defer v.building.Unlock()
 	if err := v.catchUp(ctx); err != nil {
@@ -130,19 +110,6 @@ func (v *Vault) catchUp(ctx context.Context) error {
 
 // LearnText learns the secrets in what the tester typed, so that their copies are hidden too.
 func (v *Vault) LearnText(text string) { v.known.AddText(text) }
-
-// Hide adds values to what is hidden in every mode, for good.
-func (v *Vault) Hide(ctx context.Context, values ...string) error {
-	const shortest = 3
-	var seen []privacy.Sighting
-	for _, value := range values {
-		if value = strings.TrimSpace(value); utf8.RuneCountInString(value) < shortest {
-			return errors.New("a value to hide needs 3 characters or more; give a longer one")
-		}
-		seen = append(seen, privacy.Sighting{Kind: privacy.Custom, Spelling: value})
-	}
-	return v.store.AddSightings(ctx, seen)
-}
 
 // Redacted returns an exchange as a model would get it, under its host's alias in Strict.
 func (v *Vault) Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error) {
