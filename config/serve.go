@@ -121,6 +121,9 @@ func (k serveKeys) check() error {
 			return fmt.Errorf("serve.listen: %w", err)
 		}
 	}
+	if (k.Token != nil || k.TokenEnv != nil) && k.source().given() == 0 {
+		return errors.New("serve.token or serve.token_env is empty; fill it in, or remove the line to use the engagement's token")
+	}
 	if filled(k.Cert) != filled(k.Key) {
 		return errors.New("serve.cert and serve.key belong together; give both, or neither for a certificate that belay makes")
 	}

@@ -86,6 +86,11 @@ func TestBadServeSettings(t *testing.T) {
 		"origins = ['a.example', '']":         "entry 2 is not one origin",
 		"origins = ['https://*.example']":     "entry 1 is not one origin",
 		"origins = ['https://app.example/x']": "entry 1 is not one origin",
+		"token = ' \t '":                      "serve.token has only spaces",
+		"token = ''":                          "is empty",
+		"token_env = ''":                      "is empty",
+		"[burp]\ntoken = ' '":                 "burp.token has only spaces",
+		"[backends.a]\napi_key = ' '":         "backends.a.api_key has only spaces",
 		"token = 'a'\ntoken_env = 'B'":        "exclude each other",
 	} {
 		if _, err := Load(write(t, "[serve]\n"+text)); err == nil || !strings.Contains(err.Error(), want) {

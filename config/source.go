@@ -95,6 +95,8 @@ func (f *file) checkSources() error {
 	for _, s := range f.sources() {
 		whole := keyName(s.path("")...)
 		switch {
+		case filled(s.value) && strings.TrimSpace(*s.value) == "":
+			return fmt.Errorf("%s has only spaces; put the secret there, or remove the line", whole)
 		case s.given() > 1:
 			return fmt.Errorf("%s, %s_cmd and %[2]s_env exclude each other; keep one", whole, s.key)
 		case filled(s.env) && !variableName.MatchString(*s.env):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,6 +33,21 @@ func (f *flags) register(root *cobra.Command) {
 	set.BoolVar(&f.ephemeral, "ephemeral", false, "work in an empty engagement in memory, and write nothing")
 	set.BoolVar(&f.demo, "demo", false, "work on a built-in shop and a stand-in Burp; ephemeral, with unsafe on")
 }
+
+// check refuses flags that would otherwise be passed over, such as one filled from a shell variable that is not set.
+func (f *flags) check(command *cobra.Command) error {
+	for _, name := range []string{"engagement", "config", "backend", "mode", "burp"} {
+		if given := command.Flag(name); given.Changed && strings.TrimSpace(given.Value.String()) == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	if f.demo && f.burp != "" && !f.burpIsOff() {
+		return errors.New("--demo has a stand-in Burp of its own; leave out --burp to try the demo, or --demo to use your Burp")
+	}
+	return nil
+}
+
+func (f *flags) burpIsOff() bool { return strings.EqualFold(strings.TrimSpace(f.burp), burpOff) }
 
 // settings returns the settings files with the flags laid over them.
 func (f *flags) settings() (config.Settings, config.Paths, error) {
@@ -88,7 +104,7 @@ func (f *flags) override(settings *config.Settings, paths config.Paths) (err err
 		}
 	}
 	switch {
-	case strings.EqualFold(strings.TrimSpace(f.burp), burpOff):
+	case f.burpIsOff():
 		settings.Burp.URL = burpOff
 	case f.burp != "":
 		if settings.Burp.URL, err = config.NormalizeURL(f.burp); err != nil {

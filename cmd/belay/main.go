@@ -27,11 +27,16 @@ func main() {
 type usageError struct{ error }
 
 func run(ctx context.Context, args []string) int {
-	root := newRoot()
+	f := &flags{}
+	root := newRoot(f)
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is bad usage.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		err := f.check(command)
+		started = err == nil
+		return err
+	}
 	command, err := root.ExecuteContextC(ctx)
 	_, badUsage := errors.AsType[usageError](err)
 	switch {
@@ -49,8 +54,7 @@ func run(ctx context.Context, args []string) int {
 	return 1
 }
 
-func newRoot() *cobra.Command {
-	f := &flags{}
+func newRoot(f *flags) *cobra.Command {
 	root := newScreenCommand(f)
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.SetVersionTemplate("belay {{.Version}}\n")

@@ -80,7 +80,7 @@ func TestDamagedTokenAdmitsNobodyUntilRotated(t *testing.T) {
 }
 
 func TestOwnToken(t *testing.T) {
-	for length, want := range map[int]string{0: "serve.token is blank", 31: "serve.token has under 32", 32: ""} {
+	for length, want := range map[int]string{31: "serve.token has under 32", 32: ""} {
 		token := newToken()[:length]
 		b := newBelay(t, newEngagement(t), config.Serve{External: true}).withToken(token).start("0")
 		if got := b.state.Warning; !strings.HasPrefix(got, want) || want == "" && got != "" {

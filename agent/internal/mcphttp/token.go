@@ -71,10 +71,7 @@ func newToken() string {
 }
 
 func tokenWarning(token string) string {
-	switch length := len([]rune(token)); {
-	case length == 0:
-		return "serve.token is blank, so it admits nobody; remove it to use the engagement's"
-	case length < shortToken:
+	if len([]rune(token)) < shortToken {
 		return fmt.Sprintf("serve.token has under %d characters and may be guessed; use a longer one, or remove it to use the engagement's", shortToken)
 	}
 	return ""
