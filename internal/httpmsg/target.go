@@ -115,15 +115,11 @@ func GuessTarget(request Message) (t Target, guessed bool, err error) {
 }
 
 func guessTLS(request Message, host string, port int) bool {
-	if port == 443 || strings.HasPrefix(request.Version(), "HTTP/2") || strings.HasPrefix(request.Version(), "HTTP/3") {
+	if port == 443 || needsTLS(request.Version()) {
 		return true
 	}
-	for _, name := range []string{"Origin", "Referer"} {
-		from, _, err := SplitURL(request.Get(name))
-		samePort := from.Port == port || port == 0 && from.Port == defaultPort(from.TLS)
-		if err == nil && from.Host == host && samePort {
-			return from.TLS
-		}
+	if from, found := pageOnSameHost(request, host, port); found {
+		return from.TLS
 	}
 	// With no evidence, TLS is the guess that cannot put a secret on the wire
 	// in clear. An explicit port is nearly always a plain development server.

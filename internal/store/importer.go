@@ -85,9 +85,9 @@ func (im *Importer) place(w *writer, x httpmsg.Exchange, d digest, known survey,
 	return w.insert(x, d)
 }
 
-// sameBytes selects exchanges by digest and target; a guess fits any target.
+// sameBytes selects exchanges by digest and target; a guess fits any target, as does what was inferred for live history.
 const sameBytes = `SELECT id FROM exchanges
-	WHERE digest = ? AND (guessed OR ? OR (host, port, tls) = (?, ?, ?))`
+	WHERE digest = ? AND (guessed OR source = 'burp' AND captured IS NULL OR ? OR (host, port, tls) = (?, ?, ?))`
 
 func (w *writer) findSame(x httpmsg.Exchange, d digest, condition string, args ...any) (int64, error) {
 	return w.id(sameBytes+condition, append([]any{d[:], x.Guessed, x.Target.Host, x.Target.Port, x.Target.TLS}, args...)...)

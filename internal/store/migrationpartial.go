@@ -1,6 +1,8 @@
 package store
 
 const migrationPartial = `
+CREATE INDEX exchanges_by_target ON exchanges (host, guessed, port, tls);
+
 -- partial becomes two bits: 1 for the request, 2 for the response. A stored request counts as whole
 -- if it ends where its head says that it does, and has none of burp-ai-agent's marks.
 UPDATE exchanges SET partial = 3 WHERE partial;

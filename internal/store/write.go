@@ -29,11 +29,16 @@ type writer struct {
 	// Nothing runs after failed is set: on some faults, such as a full disk,
 	// SQLite ends the transaction, and would keep a later statement by itself.
 	failed error
+
+	addedByTarget map[httpmsg.Target]int // how many exchanges each target has gained
 }
 
 func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 	return s.writeQuietly(ctx, func(w *writer) error {
 		if err := do(w); err != nil {
+			return err
+		}
+		if err := w.settleGuesses(); err != nil {
 			return err
 		}
 		return w.exec(`UPDATE properties SET value = value + 1 WHERE name = 'revision'`)
@@ -49,7 +54,7 @@ func (s *Store) writeQuietly(ctx context.Context, do func(*writer) error) error 
 		}
 		// The driver pays for a context that can be cancelled on every
 		// statement; the transaction still ends with ctx.
-		return do(&writer{ctx: context.WithoutCancel(ctx), tx: tx, statements: map[string]*sql.Stmt{}})
+		return do(&writer{ctx: context.WithoutCancel(ctx), tx: tx, statements: map[string]*sql.Stmt{}, addedByTarget: map[httpmsg.Target]int{}})
 	})
 }
 
@@ -88,7 +93,8 @@ func (w *writer) id(query string, args ...any) (id int64, err error) {
 }
 
 func (w *writer) insert(x httpmsg.Exchange, d digest) (int64, error) {
-	s := Summarize(x)
+	s := Summarize(withProvenTarget(x))
+	w.addedByTarget[s.Target]++
 	if s.Time.IsZero() {
 		s.Time = time.Now()
 	}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"belay/internal/finding"
+	"belay/internal/httpmsg"
 )
 
 func corsChecks() []Check {
@@ -30,7 +31,7 @@ func trustedOrigin(x *exchange, grave bool) []hit {
 	if allowed == "null" && grave {
 		return inResponse(quote, "CORS allows credentials from the origin null, which any site can take on in a sandboxed frame.")
 	}
-	if allowed != x.request.Get("Origin") || !x.elsewhere(allowed) || isLoopback(hostOf(allowed)) && isLoopback(x.Target.Host) {
+	if allowed != x.request.Get("Origin") || !x.elsewhere(allowed) || httpmsg.TrustedWithoutTLS(hostOf(allowed)) && httpmsg.TrustedWithoutTLS(x.Target.Host) {
 		return nil
 	}
 	// A browser that really is on the other site says so, or names it as the referrer.

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"net/http"
-	"net/netip"
 	"strings"
 
 	"belay/internal/endpoint"
@@ -91,11 +90,8 @@ func (x *exchange) wholeHead() bool { return !x.Partial.Response || len(x.respon
 
 // secure and plain are both false if the scheme is a guess. Browsers trust loopback either way.
 func (x *exchange) secure() bool { return x.Target.TLS && !x.Guessed }
-func (x *exchange) plain() bool  { return !x.Target.TLS && !x.Guessed && !isLoopback(x.Target.Host) }
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || httpmsg.InDomain(host, "localhost")
+func (x *exchange) plain() bool {
+	return !x.Target.TLS && !x.Guessed && !httpmsg.TrustedWithoutTLS(x.Target.Host)
 }
 
 func (x *exchange) hasCredentials() bool {

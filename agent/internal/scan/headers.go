@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/finding"
+	"belay/internal/httpmsg"
 )
 
 func headerChecks() []Check {
@@ -123,7 +124,7 @@ func internalAddress(x *exchange) []hit {
 		if !containsAny(h.Value, "10.", "172.", "192.168.") || !containsAny(strings.ToLower(h.Name), "location", "via", "backend", "upstream", "-server", "host", "-ip", "served") {
 			continue
 		}
-		if own, err := netip.ParseAddr(x.Target.Host); err == nil && own.IsPrivate() || isLoopback(x.Target.Host) {
+		if own, err := netip.ParseAddr(x.Target.Host); err == nil && own.IsPrivate() || httpmsg.TrustedWithoutTLS(x.Target.Host) {
 			return nil
 		}
 		for word := range strings.FieldsFuncSeq(h.Value, func(r rune) bool { return !strings.ContainsRune(digits+".", r) }) {

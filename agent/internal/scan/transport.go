@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/internal/finding"
+	"belay/internal/httpmsg"
 )
 
 func transportChecks() []Check {
@@ -68,7 +69,7 @@ func plainSession(x *exchange) []hit {
 }
 
 func overHTTP(address string) bool {
-	return strings.HasPrefix(strings.ToLower(address), "http://") && !isLoopback(hostOf(address))
+	return strings.HasPrefix(strings.ToLower(address), "http://") && !httpmsg.TrustedWithoutTLS(hostOf(address))
 }
 
 // upgrades reports whether the page tells browsers to use HTTPS for its HTTP addresses.
@@ -113,7 +114,7 @@ func noHSTS(x *exchange) []hit {
 		return nil
 	}
 	// Browsers ignore the header from an address, and preload these top-level domains.
-	if _, err := netip.ParseAddr(x.Target.Host); err == nil || isLoopback(x.Target.Host) || endsInAny(x.Target.Host, ".dev", ".app", ".page") {
+	if _, err := netip.ParseAddr(x.Target.Host); err == nil || httpmsg.TrustedWithoutTLS(x.Target.Host) || endsInAny(x.Target.Host, ".dev", ".app", ".page") {
 		return nil
 	}
 	const name = "Strict-Transport-Security"

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"net/http"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// Burp's live history and raw requests name no scheme. This file replaces the guess where the traffic shows it.
+
+// withProvenTarget settles a guess that the exchange's own messages prove or disprove.
+func withProvenTarget(x httpmsg.Exchange) httpmsg.Exchange {
+	if !x.Guessed {
+		return x
+	}
+	request := httpmsg.Parse(x.Request)
+	if x.Partial.Request && len(request.Body) == 0 && len(request.Headers) > 0 {
+		request.Headers = request.Headers[:len(request.Headers)-1] // it may be cut
+	}
+	if target, proven := httpmsg.ProvenTarget(request, httpmsg.Parse(x.Response)); proven {
+		x.Target, x.Guessed = target, false
+	}
+	return x
+}
+
+// settleGuesses settles the guesses that the exchanges added in this transaction may bear on.
+func (w *writer) settleGuesses() error {
+	for target, added := range w.addedByTarget {
+		for _, guess := range []httpmsg.Target{target, target.OtherScheme()} {
+			some, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 1, ?, ?) LIMIT 1`, guess.Host, guess.Port, guess.TLS)
+			if some != 0 {
+				err = cmp.Or(w.settleBySecureCookies(guess, added), w.settleByHost(guess))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// settleBySecureCookies finds the newest requests that send a Secure cookie back, which happens only over TLS.
+func (w *writer) settleBySecureCookies(guess httpmsg.Target, added int) error {
+	const earlier, headSize = 20, 8 << 10 // a cookie comes back soon after it is set
+	if httpmsg.TrustedWithoutTLS(guess.Host) {
+		return nil
+	}
+	newest, err := collect(w.ctx, w.tx, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
+		err = rows.Scan(&x.ID, &x.Request, &x.Response)
+		return x, err
+	}, `SELECT id, substr(request, 1, ?1), substr(response, 1, ?1) FROM messages
+		WHERE id IN (SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?2, 1, ?3, ?4) ORDER BY id DESC LIMIT ?5) ORDER BY id`,
+		headSize, guess.Host, guess.Port, guess.TLS, added+earlier)
+	overTLS := guess
+	if !guess.TLS {
+		overTLS = guess.OtherScheme()
+	}
+	secure := secureCookies{}
+	for _, x := range newest {
+		if err == nil && secure.sentIn(x.Request) {
+			err = w.exec(`UPDATE exchanges SET port = ?, tls = 1, guessed = 0 WHERE id = ?`, overTLS.Port, x.ID)
+		}
+		secure.learn(x.Response)
+	}
+	return err
+}
+
+// secureCookies says of each name=value whether it was last set with the Secure attribute.
+type secureCookies map[string]bool
+
+func (s secureCookies) learn(response []byte) {
+	for _, header := range httpmsg.Parse(response).Values("Set-Cookie") {
+		pair, attributes, _ := strings.Cut(header, ";")
+		cookie, err := http.ParseSetCookie("n=v;" + attributes) // net/http refuses some values that browsers take
+		s[strings.TrimSpace(pair)] = err == nil && cookie.Secure
+	}
+}
+
+func (s secureCookies) sentIn(request []byte) bool {
+	if len(s) == 0 {
+		return false
+	}
+	for _, header := range httpmsg.Parse(request).Values("Cookie") {
+		for pair := range strings.SplitSeq(header, ";") {
+			if s[strings.TrimSpace(pair)] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// settleByHost settles all exchanges with one guess, if their host is known to answer under only one scheme.
+func (w *writer) settleByHost(guess httpmsg.Target) error {
+	guessAnswers, err := w.answers(guess)
+	if err != nil {
+		return err
+	}
+	otherAnswers, err := w.answers(guess.OtherScheme())
+	// Plain HTTP on port 80 is guessed only when the request points to it, so the host's habits cannot overrule that.
+	pointsToPlain := !guess.TLS && guess.Port == 80
+	settled := guess
+	switch {
+	case err != nil || guessAnswers == otherAnswers || otherAnswers && pointsToPlain:
+		return err
+	case otherAnswers:
+		settled = guess.OtherScheme()
+	}
+	return w.exec(`UPDATE exchanges SET port = ?, tls = ?, guessed = 0 WHERE (host, guessed, port, tls) = (?, 1, ?, ?)`,
+		settled.Port, settled.TLS, guess.Host, guess.Port, guess.TLS)
+}
+
+// answers reports whether a target is known to serve the application. Over plain HTTP a redirect or an
+// error may only turn the client away. What belay sent does not count, since a model chose its scheme.
+func (w *writer) answers(t httpmsg.Target) (bool, error) {
+	id, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 0, ?, ?) AND source != ?
+		AND (tls OR status BETWEEN 200 AND 299) LIMIT 1`, t.Host, t.Port, t.TLS, string(httpmsg.FromBelay))
+	return id != 0, err
+}
