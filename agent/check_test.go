@@ -77,7 +77,7 @@ func checkShop(t *testing.T, start func(standin.Options) (*demo.Demo, error)) *r
 	for range exchanges {
 		if result := <-results; result.Outcome == OK {
 			ran++
-		} else if !regexp.MustCompile("no check fits|may change state|was cut").MatchString(result.Text) {
+		} else if !regexp.MustCompile("no check fits|may change state").MatchString(result.Text) {
 			t.Errorf("%+v", result)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/internal/httpmsg"
+	"belay/privacy"
 )
 
 // A Credential is a cookie or a header to send, and where its value was seen.
@@ -22,23 +23,22 @@ type Credential struct {
 	inResponse bool // in a Set-Cookie, another header or the JSON body; else in the request, under Name
 }
 
-// IsCookie reports whether a cookie may say who is asking. Any may, unless it is known to serve another purpose.
-func IsCookie(name string) bool {
+// IsBrowsersCookie reports whether a cookie is known to follow the browser, whoever logs in with it.
+// It is then no evidence of the user.
+func IsBrowsersCookie(name string) bool {
 	name = strings.ToLower(name)
 	switch name {
 	case "theme", "lang", "language", "locale", "next_locale", "tz", "timezone", "currency", "_ga", "_gid", "_fbp", "_fbc",
 		"_clck", "_clsk", "cf_clearance", "ai_user", "ai_session", "_dd_s", "hubspotutk", "_abck", "ak_bmsc", "datadome":
-		return false
+		return true
 	}
 	prefixes := []string{"_ga_", "_gat", "_gcl_", "__utm", "_hj", "_pk_", "_uet", "__hs", "ajs_", "amp_", "mp_", "__cf", "_cf", "__stripe_", "optanon", "incap_", "visid_incap"}
-	return !strings.Contains(name, "consent") && !slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
+	return strings.Contains(name, "consent") || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
 }
 
-// IsHeader reports whether a request header is a credential. Cookie is not: ask IsCookie of each.
-func IsHeader(name string) bool {
-	name = strings.ToLower(name)
-	return isCSRF(name) || holds(name, "auth", "token", "session", "jwt", "secret", "api-key", "apikey", "api_key", "access-key", "subscription-key") &&
-		!holds(name, "authority", "proxy-", "idempotency", "page", "continuation", "captcha")
+// isUsersHeader reports whether a header is a credential that stays with its user, unlike the token of one page or one captcha.
+func isUsersHeader(h httpmsg.Header) bool {
+	return privacy.IsCredential(h) && !holds(strings.ToLower(h.Name), "proxy-", "idempotency", "page", "continuation", "captcha", "signature")
 }
 
 func isCSRF(name string) bool { return holds(name, "csrf", "xsrf", "forgery", "verification", "nonce") }
@@ -83,11 +83,11 @@ func carried(id int64, request httpmsg.Message) (all []Credential) {
 		switch {
 		case strings.EqualFold(h.Name, "Cookie"):
 			for pair := range strings.SplitSeq(h.Value, ";") {
-				if name, value, _ := strings.Cut(strings.TrimSpace(pair), "="); IsCookie(name) && usable(value) {
+				if name, value, _ := strings.Cut(strings.TrimSpace(pair), "="); !IsBrowsersCookie(name) && usable(value) {
 					all = append(all, Credential{Name: name, Cookie: true, Secret: value, Exchange: id})
 				}
 			}
-		case IsHeader(h.Name):
+		case isUsersHeader(h):
 			start := 0
 			if strings.HasSuffix(strings.ToLower(h.Name), "authorization") || strings.HasPrefix(h.Value, "Bearer ") {
 				start = strings.IndexByte(h.Value, ' ') + 1

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/privacy"
 )
 
 // An event is an exchange, read for what it says of who made it.
@@ -81,7 +82,7 @@ func (e *event) failed() bool {
 // setCookies returns the credentials that the response sets or deletes.
 func (e *event) setCookies() (all []httpmsg.JarCookie) {
 	for _, header := range e.response.Values("Set-Cookie") {
-		if c, ok := httpmsg.ReadSetCookie(header, e.Target.Host, e.path, e.Time); ok && IsCookie(c.Name) && (c.Deleted || usable(c.Value)) {
+		if c, ok := httpmsg.ReadSetCookie(header, e.Target.Host, e.path, e.Time); ok && !IsBrowsersCookie(c.Name) && (c.Deleted || usable(c.Value)) {
 			all = append(all, c)
 		}
 	}
@@ -97,18 +98,26 @@ func (e *event) tokens() (all []Credential) {
 		}
 	}
 	for _, h := range e.response.Headers {
-		if IsHeader(h.Name) && !holds(strings.ToLower(h.Name), "authenticate") {
+		if isUsersHeader(h) {
 			found.add(h.Name, strings.TrimPrefix(h.Value, "Bearer "))
 		}
 	}
 	for name, value := range found {
-		if (IsHeader(name) || name == "access" || name == "refresh") && !holds(name, "type", "expir", "author") && len(value) >= 8 && usable(value) ||
-			name == "authorization" {
+		if isTokenField(name, value) {
 			all = append(all, Credential{Name: name, Secret: value, Exchange: e.ID, inResponse: true})
 		}
 	}
 	slices.SortFunc(all, func(a, b Credential) int { return strings.Compare(a.Name, b.Name) })
 	return all
+}
+
+// isTokenField takes a name as fields has it, in lower case and with no separators.
+func isTokenField(name, value string) bool {
+	const shortest = 8
+	named := name == "access" || name == "refresh" || isCSRF(name) || holds(name, "auth", "session", "token", "jwt") ||
+		privacy.IsCredential(httpmsg.Header{Name: name, Value: value})
+	other := holds(name, "type", "expir", "author", "page", "continuation", "captcha", "idempotency")
+	return name == "authorization" || named && !other && len(value) >= shortest && usable(value)
 }
 
 // code returns the one-time value with which a redirect hands a login on to another host.

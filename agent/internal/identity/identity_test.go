@@ -85,6 +85,15 @@ func TestFind(t *testing.T) {
 			[]step{alice, bob, "GET /a|Cookie: sid=alice-1 => 200|Set-Cookie: sid=alice-2", "GET /b|Cookie: sid=alice-1 => 200"},
 			map[string]string{"#4": "alice, logged in at #1: sid=alice-2@3", "BOB": "bob, logged in at #2: sid=bobby-1@2"},
 		},
+		"a session in a header, beside a key that all share": {
+			[]step{
+				`POST /login|X-Functions-Key: shared-key-1||{"user":"alice","password":"x"} => 200||{"sid":"alice-123"}`,
+				"GET /a|X-Functions-Key: shared-key-1|X-Sid: alice-123 => 200",
+				`POST /login|X-Functions-Key: shared-key-1||{"user":"bob","password":"x"} => 200||{"sid":"bobby-123"}`,
+				"GET /a|X-Functions-Key: shared-key-1|X-Sid: bobby-123 => 200",
+			},
+			map[string]string{"bob": "bob, logged in at #3: X-Functions-Key=shared-key-1@4 X-Sid=bobby-123@4"},
+		},
 		"a second login": {
 			[]step{alice, "GET /a|Cookie: sid=alice-1 => 200", login("Alice", "", "sid=alice-2")},
 			map[string]string{"2": "Alice, logged in at #3: sid=alice-2@3"},
@@ -218,14 +227,14 @@ func TestFind(t *testing.T) {
 }
 
 func TestWhatIsACredential(t *testing.T) {
-	for name, want := range map[string]bool{"Authorization": true, "X-Api-Key": true, "X-CSRFToken": true, ":authority": false, "Cookie": false, "Accept": false} {
-		if IsHeader(name) != want {
-			t.Errorf("IsHeader(%s) is not %v", name, want)
+	for name, want := range map[string]bool{"Authorization": true, "X-Api-Key": true, "X-CSRFToken": true, "X-Sid": true, "X-Page-Token": false, ":authority": false, "Cookie": false, "Accept": false} {
+		if isUsersHeader(httpmsg.Header{Name: name, Value: "a1b2c3d4"}) != want {
+			t.Errorf("isUsersHeader(%s) is not %v", name, want)
 		}
 	}
-	for name, want := range map[string]bool{"sid": true, "role": true, "_ga_X1": false, "theme": false} {
-		if IsCookie(name) != want {
-			t.Errorf("IsCookie(%s) is not %v", name, want)
+	for name, want := range map[string]bool{"sid": false, "role": false, "_ga_X1": true, "theme": true} {
+		if IsBrowsersCookie(name) != want {
+			t.Errorf("IsBrowsersCookie(%s) is not %v", name, want)
 		}
 	}
 }

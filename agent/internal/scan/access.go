@@ -28,7 +28,7 @@ var mayBeAction = regexp.MustCompile(`(?i)delet|remov|destroy|cancel|revok|reset
 
 // recordID returns where the id of a record stands in the path and query, or 0.
 func (x *exchange) recordID() (start, end int) {
-	if !x.hasCredentials() || x.method != http.MethodGet || x.status != http.StatusOK || !x.isJSON() || x.isStatic() {
+	if x.method != http.MethodGet || x.status != http.StatusOK || !x.isJSON() || x.isStatic() || !x.hasCredentials() {
 		return 0, 0
 	}
 	path := x.request.Path()

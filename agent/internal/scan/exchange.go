@@ -6,6 +6,7 @@ import (
 
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
+	"belay/privacy"
 )
 
 // maxParameters bounds the searches of one body.
@@ -31,6 +32,7 @@ type exchange struct {
 	inScript   lazy[[]secret]
 	setCookies lazy[[]setCookie]
 	personal   lazy[string]
+	credential lazy[string]
 }
 
 type lazy[T any] struct {
@@ -94,8 +96,18 @@ func (x *exchange) plain() bool {
 	return !x.Target.TLS && !x.Guessed && !httpmsg.TrustedWithoutTLS(x.Target.Host)
 }
 
-func (x *exchange) hasCredentials() bool {
-	return len(x.cookies) > 0 || x.request.Get("Authorization") != ""
+func (x *exchange) hasCredentials() bool { return len(x.cookies) > 0 || x.credentialHeader() != "" }
+
+// credentialHeader returns the name of the request's first header that may say who is asking, if it has one.
+func (x *exchange) credentialHeader() string {
+	return x.credential.get(func() string {
+		for _, h := range x.request.Headers {
+			if privacy.IsCredential(h) {
+				return h.Name
+			}
+		}
+		return ""
+	})
 }
 
 // session returns the name of the request's session cookie, if it has one.

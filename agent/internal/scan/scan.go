@@ -12,7 +12,7 @@ import (
 )
 
 // Version is raised when the checks change, so that stored traffic is checked again.
-const Version = 3
+const Version = 4
 
 // A Check looks for one kind of fault.
 type Check struct {

@@ -106,7 +106,12 @@ func mayRepeat(r request.Request, added string, call *gate.Call) error {
 }
 
 func (e Env) subject(ctx context.Context, base plan, from gate.Captured) (active.Subject, error) {
-	s := active.Subject{ID: from.ID, Request: base.draft, Hidden: holdsStandIn, LoggedIn: len(credentialsIn(base.draft)) > 0}
+	r, err := e.Vault.Redactor(ctx)
+	if err != nil {
+		return active.Subject{}, err
+	}
+	own := credentialsOf(from.Bytes, r)
+	s := active.Subject{ID: from.ID, Request: base.draft, Hidden: holdsStandIn, LoggedIn: own.any(), KeepsSecret: own.leaveSecret(from.Bytes, r)}
 	summary, err := e.summaryOf(ctx, exchangeID(from.ID))
 	if s.Status = summary.Status; err != nil || !s.LoggedIn {
 		return s, err

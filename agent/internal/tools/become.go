@@ -14,10 +14,19 @@ import (
 
 // become gives a request the credentials of another identity in place of its own, or none.
 func (e Env) become(ctx context.Context, name string, p *plan, call *gate.Call) error {
-	own := credentialsIn(p.text)
-	if err := errors.Join(signOut(&p.text), signOut(&p.draft)); err != nil || strings.EqualFold(name, "none") {
-		addLines(&call.Remarks, "without the cookies and headers that say who is asking")
+	r, err := e.Vault.Redactor(ctx)
+	if err != nil {
 		return err
+	}
+	own := credentialsOf(call.From.Bytes, r)
+	own.removeFrom(&p.text)
+	own.removeFrom(&p.draft)
+	if strings.EqualFold(name, "none") {
+		addLines(&call.Remarks, "without the cookies and headers that say who is asking")
+		if own.leaveSecret(call.From.Bytes, r) {
+			addLines(&call.Warnings, "its URL, body or Referer still holds a secret, which may admit it")
+		}
+		return nil
 	}
 	who, err := e.identity(ctx, name, p.to.actual, call.From.Bytes)
 	if err != nil {
@@ -36,8 +45,10 @@ func (e Env) become(ctx context.Context, name string, p *plan, call *gate.Call) 
 		}
 	}
 	// A refusal for want of one would read as access control that works.
-	theirs := credentialsIn(p.text)
-	if missing := slices.DeleteFunc(own, func(name string) bool { return slices.Contains(theirs, name) }); len(missing) > 0 {
+	missing := slices.DeleteFunc(slices.Concat(own.headers, slices.DeleteFunc(own.cookies, identity.IsBrowsersCookie)), func(name string) bool {
+		return slices.ContainsFunc(who.Credentials, func(c identity.Credential) bool { return strings.EqualFold(c.Name, name) })
+	})
+	if len(missing) > 0 {
 		addLines(&call.Warnings, "that user was not seen with "+strings.Join(missing, ", ")+", so a refusal may prove nothing")
 	}
 	return nil
@@ -62,38 +73,6 @@ func (e Env) identityQuery(ctx context.Context, target httpmsg.Target, captured 
 		Target: target, Path: httpmsg.Parse([]byte(captured)).Path(), Request: []byte(captured), Redactor: r,
 		Hidden: visible.Hides,
 	}, err
-}
-
-// credentials returns the names of the headers and cookies that may say who is asking.
-func credentials(r request.Request) (headers, cookies []string) {
-	for _, line := range r.Headers {
-		if name, _, _ := strings.Cut(strings.ToLower(line), ":"); identity.IsHeader(name) {
-			headers = append(headers, name)
-		}
-	}
-	for _, pair := range r.Cookies() {
-		if name, _, _ := strings.Cut(pair, "="); identity.IsCookie(name) {
-			cookies = append(cookies, name)
-		}
-	}
-	return headers, cookies
-}
-
-func credentialsIn(r request.Request) []string {
-	headers, cookies := credentials(r)
-	return append(headers, cookies...)
-}
-
-func signOut(r *request.Request) error {
-	headers, cookies := credentials(*r)
-	for _, name := range headers {
-		r.Remove(name)
-	}
-	removals := request.Fields{}
-	for _, name := range cookies {
-		removals[name] = request.Null
-	}
-	return r.SetCookies(removals)
 }
 
 func carry(r *request.Request, c identity.Credential, value string) error {

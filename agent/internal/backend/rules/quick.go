@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/identity"
 	"belay/agent/internal/scan"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
+	"belay/privacy"
 )
 
 const (
@@ -137,7 +137,7 @@ func (p pen) writeUp(x described) string {
 func logins(request httpmsg.Message) (names []string) {
 	for _, h := range request.Headers {
 		same := func(name string) bool { return strings.EqualFold(name, h.Name) }
-		if len(names) < maxNames && h.Value != "" && (same("Cookie") || identity.IsHeader(h.Name)) && !slices.ContainsFunc(names, same) {
+		if len(names) < maxNames && h.Value != "" && (same("Cookie") || privacy.IsCredential(h)) && !slices.ContainsFunc(names, same) {
 			names = append(names, h.Name)
 		}
 	}

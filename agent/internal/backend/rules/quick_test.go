@@ -9,11 +9,11 @@ import (
 
 func TestLogins(t *testing.T) {
 	for headers, want := range map[string]string{
-		"Accept: */*":                        "",
-		"Cookie: \r\nProxy-Authorization: a": "",
-		"X-Auth-Token: a\r\nAccept: */*":     "X-Auth-Token",
-		"cookie: a=1\r\nCookie: b=2":         "cookie",
-		"Authorization: a\r\nX-API-Key: b":   "Authorization X-API-Key",
+		"Accept: */*":                      "",
+		"Cookie: \r\nX-Sid: a":             "X-Sid",
+		"X-Auth-Token: a\r\nAccept: */*":   "X-Auth-Token",
+		"cookie: a=1\r\nCookie: b=2":       "cookie",
+		"Authorization: a\r\nX-API-Key: b": "Authorization X-API-Key",
 	} {
 		request := httpmsg.Parse([]byte("GET / HTTP/1.1\r\n" + headers + "\r\n\r\n"))
 		if got := strings.Join(logins(request), " "); got != want {

@@ -20,7 +20,7 @@ func planAnonymous(s Subject) []Probe {
 	if !s.LoggedIn {
 		return nil
 	}
-	return []Probe{{Purpose: Purpose{KeepsSecret: s.Hidden(s.Request.Target + " " + s.Request.Body)}, Label: "no credentials"}}
+	return []Probe{{Purpose: Purpose{KeepsSecret: s.KeepsSecret}, Label: "no credentials"}}
 }
 
 func planIdentity(s Subject) (probes []Probe) {
@@ -60,21 +60,32 @@ func (t *trial) showsOwn(a answer) bool {
 	return a.served() && t.own.within(recordOf(a, t.results[0].User)) && (a.sameShape(t.baseline) || a.alike(t.baseline))
 }
 
+// behindRedirect reads a redirect that still carries the baseline's content as that content:
+// some servers send a visitor to the login, and then write the page all the same.
+func (t *trial) behindRedirect(a answer) answer {
+	content := a
+	content.status = t.baseline.status
+	if a.status/100 == 3 && (content.sameShape(t.baseline) || content.alike(t.baseline)) {
+		return content
+	}
+	return a
+}
+
 func (t *trial) needsLogin() bool {
 	i := t.first(Anonymous)
 	if !t.live() || i < 0 {
 		return false
 	}
-	a := t.answers[i]
+	a := t.behindRedirect(t.answers[i])
 	return a.status != 0 && a.status < 500 && a.status != 429 && (!a.served() || !a.alike(t.baseline) && !a.sameShape(t.baseline))
 }
 
 func judgeAnonymous(t *trial, i int) {
-	a := t.answers[i]
+	a := t.behindRedirect(t.answers[i])
 	switch {
 	case !t.live() || !a.served():
 	case t.results[i].KeepsSecret:
-		t.note("#%d was served with no credentials, but its URL or body holds a secret that may admit it", a.id)
+		t.note("#%d was served with no credentials, but its URL, body or Referer holds a secret that may admit it", a.id)
 	case t.showsOwn(a):
 		t.found(i, t.own.private[0].written, finding.Finding{
 			Key: t.key("no-login", t.method, t.template), Title: "Private record readable with no login",
@@ -89,7 +100,7 @@ func judgeAnonymous(t *trial, i int) {
 }
 
 func judgeIdentity(t *trial, i int) {
-	a := t.answers[i]
+	a := t.behindRedirect(t.answers[i])
 	switch {
 	case !t.guarded || !a.served() || recordOf(a, t.results[i].User).named: // theirs, or shared with them
 	case t.showsOwn(a):
@@ -105,7 +116,7 @@ func judgeIdentity(t *trial, i int) {
 }
 
 func judgeIDs(t *trial, i int) {
-	a := t.answers[i]
+	a := t.behindRedirect(t.answers[i])
 	if !t.guarded || !a.served() {
 		return
 	}

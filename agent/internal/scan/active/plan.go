@@ -19,8 +19,10 @@ type Subject struct {
 	// Hidden reports whether a text holds a stand-in.
 	Hidden   func(string) bool
 	LoggedIn bool
-	User     string // who made it, if a login shows that
-	Others   []User
+	// KeepsSecret says that one stays in the request when its credentials are taken out.
+	KeepsSecret bool
+	User        string // who made it, if a login shows that
+	Others      []User
 }
 
 // A User is another identity seen in the engagement.
@@ -45,7 +47,7 @@ type Purpose struct {
 	User       string `json:",omitempty"` // whom it is sent as
 	Controlled bool   `json:",omitempty"` // it proves nothing without the control after it
 	Control    bool   `json:",omitempty"` // it is there to be compared with the probe before it
-	// KeepsSecret says that the URL or the body holds one, which may admit a request that has no credentials.
+	// KeepsSecret says that the URL, the body or Referer holds one, which may admit a request that has no credentials.
 	KeepsSecret bool `json:",omitempty"`
 }
 
