@@ -69,22 +69,30 @@ func (t *turn) execute(ctx context.Context, prepared gate.Call, run spender) (ou
 	t.journal.add(entry{Running: true})
 	ctx, report := t.withAside(ctx)
 	defer report()
-	done := make(chan struct{})
+	notices := make(chan Notice)
 	go func() {
-		defer close(done)
-		output, err = run(ctx, r)
+		defer close(notices)
+		output, err = run(ctx, r, func(line string) { notices <- Notice{line} })
 	}()
-	t.await(done, prepared)
+	t.await(notices, prepared)
 	return output, err
 }
 
-func (t *turn) await(done <-chan struct{}, call gate.Call) {
-	select {
-	case <-done:
-	case <-time.After(slowAfter):
-		if why := t.agent.catalogue.WhySlow(call); why != "" {
-			t.emit(Notice{why})
+// await passes on a running tool's notices until their channel closes. If the tool is slow and says nothing, it says why.
+func (t *turn) await(notices <-chan Notice, call gate.Call) {
+	slow := time.After(slowAfter)
+	for {
+		select {
+		case notice, running := <-notices:
+			if !running {
+				return
+			}
+			t.emit(notice)
+			slow = nil
+		case <-slow:
+			if why := t.agent.catalogue.WhySlow(call); why != "" {
+				t.emit(Notice{why})
+			}
 		}
-		<-done
 	}
 }

@@ -212,6 +212,43 @@ func TestAPlanEndsEarly(t *testing.T) {
 	}
 }
 
+func TestAPlanPausesAsTheTargetAsksAndGoesOn(t *testing.T) {
+	t.Parallel()
+	var served atomic.Int64
+	r := siteRig(t, func(w http.ResponseWriter, request *http.Request) {
+		if served.Add(1) == 2 {
+			w.Header().Set("Retry-After", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+			return
+		}
+		_, _ = fmt.Fprint(w, "<html>", request.FormValue("b"))
+	})
+	rec := r.checkWith(t.Context(), approveCard, 1, "reflection")
+	wantIn(t, strings.Join(rec.notices, "\n"), "paused: the target answered 429 to #3 and asks for 1s; the other 1 go on")
+	wantIn(t, rec.results[0].Text, "sent 3 of 3", "Input reflected unescaped (#4)", "#3 got 429")
+	r.wantSent(3)
+}
+
+func TestAPausedPlanCanBeStopped(t *testing.T) {
+	t.Parallel()
+	r := siteRig(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	rec := recorded(approveCard, func(emit func(Event)) error {
+		return r.chat.Check(ctx, 1, nil, func(event Event) {
+			if notice, ok := event.(Notice); ok && strings.HasPrefix(notice.Text, "paused") {
+				stop()
+			}
+			emit(event)
+		})
+	})
+	wantIn(t, rec.results[0].Text, "sent 1 of 7", "the tester stopped it")
+	r.wantSent(1)
+}
+
 func TestACardsHolderCannotChangeThePlan(t *testing.T) {
 	t.Parallel()
 	r := siteRig(t, http.NotFound)
@@ -243,6 +280,14 @@ func TestAProbeOutsideTheScopeIsLeftOut(t *testing.T) {
 	card, _ := r.approve("active_check", object{"id": 14, "checks": []string{"ids"}})
 	wantIn(t, fmt.Sprint(card), "/api/orders/1040", "1 more would leave the scope")
 	wantNotIn(t, fmt.Sprint(card.Requests), "/api/orders/1042")
+}
+
+func TestAPlanSaysWhatParametersItLeavesOut(t *testing.T) {
+	t.Parallel()
+	r := siteRig(t, http.NotFound)
+	id := r.captureRecord("/find?"+strings.Join(strings.Split("abcdefghijklmn", ""), "=1&")+"=1", "Accept: */*", httpmsg.Partial{})
+	rec := r.checkWith(t.Context(), func(card *Card) { card.Decide(Deny) }, id, "reflection")
+	wantIn(t, strings.Join(rec.cards[0].Warnings, "\n"), "the last 2 parameters are not probed")
 }
 
 func TestAPlanWorksInEveryMode(t *testing.T) {

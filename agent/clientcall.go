@@ -127,5 +127,13 @@ func (c *clientCall) execute(ctx context.Context, _ gate.Call, run spender) (too
 	if err != nil {
 		return tools.Output{}, err
 	}
-	return run(context.WithValue(ctx, asideKey{}, &aside{about: c.about}), r)
+	return run(context.WithValue(ctx, asideKey{}, &aside{about: c.about}), r, c.notify)
+}
+
+// notify puts a running tool's line into the log, and on the terminal of belay serve.
+func (c *clientCall) notify(line string) {
+	c.agent.log.Add(c.about.Trace, activity.Server, "%s", line)
+	if tell := c.agent.door.tell; tell != nil {
+		tell(line)
+	}
 }

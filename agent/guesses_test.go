@@ -54,7 +54,7 @@ func (r *rig) direct(c call) string {
 	r.must(err)
 	permit, err := r.agent.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{} })
 	r.must(err)
-	output, err := r.agent.catalogue.Run(r.Context(), permit, redactor)
+	output, err := r.agent.catalogue.Run(r.Context(), permit, redactor, func(string) {})
 	if err != nil {
 		return redactor.Text(err.Error()).String()
 	}

@@ -33,8 +33,8 @@ type caller interface {
 	execute(ctx context.Context, prepared gate.Call, run spender) (tools.Output, error)
 }
 
-// A spender runs a tool on its permit.
-type spender func(context.Context, *privacy.Redactor) (tools.Output, error)
+// A spender runs a tool on its permit. The tool may call notify, with a line for the tester, until it returns.
+type spender func(ctx context.Context, r *privacy.Redactor, notify func(string)) (tools.Output, error)
 
 // A toolCall is the one path from a model's words to a tool and to the log.
 type toolCall struct {
@@ -106,11 +106,11 @@ func (c *toolCall) dispatch(ctx context.Context, prepared gate.Call) (tools.Outp
 	if err != nil {
 		return tools.Output{}, err
 	}
-	return c.caller.execute(ctx, prepared, func(ctx context.Context, r *privacy.Redactor) (tools.Output, error) {
+	return c.caller.execute(ctx, prepared, func(ctx context.Context, r *privacy.Redactor, notify func(string)) (tools.Output, error) {
 		if err := c.announce(); err != nil {
 			return tools.Output{}, err
 		}
-		return c.catalogue.Run(c.recordingSends(ctx), permit, r)
+		return c.catalogue.Run(c.recordingSends(ctx), permit, r, notify)
 	})
 }
 

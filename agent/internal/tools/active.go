@@ -83,6 +83,9 @@ func (e Env) preparePlan(ctx context.Context, args activeArgs, added string, cal
 		return err
 	}
 	addLines(&call.Remarks, outline(call.Requests))
+	if more := subject.Unprobed(); more > 0 {
+		addLines(&call.Warnings, fmt.Sprintf("the last %d parameters are not probed, to keep the plan short", more))
+	}
 	statePace(call)
 	return nil
 }

@@ -21,33 +21,33 @@ func (e Env) runPlan(ctx context.Context, args activeArgs, run running) (Output,
 		return Output{}, stop
 	}
 	ctx = context.WithoutCancel(ctx)
-	results, err := e.results(ctx, done, run)
+	report, err := e.judge(ctx, subject, done, run)
 	if err != nil {
 		return Output{}, err
 	}
-	report := active.Judge(subject, results)
 	if _, _, err := e.Store.Record(ctx, report.Findings...); err != nil {
 		return Output{}, fmt.Errorf("the requests were sent, but their findings cannot be stored: %w", err)
 	}
 	return verdicts(subject, report, done, len(run.requests), stop), nil
 }
 
-// results hides secrets in every mode, so that verdicts neither depend on the mode nor tell of a secret.
-func (e Env) results(ctx context.Context, done []sent, run running) ([]active.Result, error) {
+// judge hides secrets in every mode, so that verdicts neither depend on the mode nor tell of a secret.
+func (e Env) judge(ctx context.Context, subject httpmsg.Exchange, done []sent, run running) (active.Report, error) {
 	r, err := e.Vault.Redactor(ctx)
 	if err != nil {
-		return nil, err
+		return active.Report{}, err
 	}
 	r = r.In(privacy.Balanced)
 	results := make([]active.Result, len(done))
 	for i, one := range done {
 		x, err := e.redacted(ctx, one.id, r)
 		if err != nil {
-			return nil, err
+			return active.Report{}, err
 		}
 		results[i] = active.Result{Purpose: purposeOf(run.requests[i]), ID: one.id, Response: x.response.Searchable()}
 	}
-	return results, nil
+	subject.Response = redact(subject, r).response.Searchable()
+	return active.Judge(subject, results), nil
 }
 
 // verdicts has a line in sum, and then one for each finding and note.

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"belay/agent/internal/gate"
@@ -34,7 +33,7 @@ type sent struct {
 // statePace puts the rate on the card of a batch.
 func statePace(call *gate.Call) {
 	if len(call.Requests) > 1 {
-		addLines(&call.Remarks, fmt.Sprintf("at most %d a second; a 429 stops them", perSecond))
+		addLines(&call.Remarks, fmt.Sprintf("at most %d a second; a 429 pauses or stops them", perSecond))
 	}
 }
 
@@ -47,8 +46,9 @@ func (e Env) sendAll(ctx context.Context, run running) (Output, error) {
 	return e.table(done, len(run.requests), stop, run.writtenIn), nil
 }
 
-// sendEach sends requests one after another, and says why if it stops short. It skips none.
+// sendEach sends requests one after another, and says why if it stops short. It skips none and repeats none.
 func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error) {
+	var pace throttle
 	failures := 0
 	for _, r := range run.requests {
 		// The switches and the scope may change while a batch runs.
@@ -60,12 +60,15 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 		if id != 0 {
 			done = append(done, sent{id, r.Label, time.Since(started)})
 		}
-		if failures++; err == nil {
-			failures, stop = 0, e.slowedDown(ctx, id)
-		} else if !errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures {
+		left := len(run.requests) - len(done)
+		failures++
+		switch {
+		case err == nil && left > 0:
+			failures, stop = 0, e.pauseIfAsked(ctx, &pace, id, left, run.notify)
+		case err != nil && (!errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures):
 			stop = err
 		}
-		if stop != nil || len(done) == len(run.requests) {
+		if stop != nil || left == 0 {
 			break
 		}
 		_ = sleep.For(ctx, time.Second/perSecond-time.Since(started)) // the next round sees that ctx has ended
@@ -76,12 +79,20 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 	return done, stop
 }
 
-func (e Env) slowedDown(ctx context.Context, id int64) error {
+// pauseIfAsked waits as long as the response to a request asks, and tells the tester. An error ends the batch.
+func (e Env) pauseIfAsked(ctx context.Context, pace *throttle, id int64, left int, notify func(string)) error {
 	x, err := e.Store.Exchange(ctx, id)
-	if err == nil && httpmsg.Parse(x.Response).Status() == http.StatusTooManyRequests {
-		return errors.New("the target answered 429, asking for fewer requests")
+	if err != nil {
+		return err
 	}
-	return err
+	response := httpmsg.Parse(x.Response)
+	pause, err := pace.pauseAfter(response)
+	if pause == 0 {
+		return err
+	}
+	notify(fmt.Sprintf("paused: the target answered %d to #%d and asks for %s; the other %d go on at %s",
+		response.Status(), id, pause.Round(time.Second), left, time.Now().Add(pause).Format(time.TimeOnly)))
+	return sleep.For(ctx, pause)
 }
 
 // table has a row for each request. Bodies are compared as the model would see them.

@@ -136,7 +136,7 @@ func (c *Catalogue) Revise(ctx context.Context, call gate.Call, revision gate.Re
 }
 
 // Run is the only way to run a tool. A tool that searches does so in text that r has redacted.
-func (c *Catalogue) Run(ctx context.Context, permit gate.Permit, r *privacy.Redactor) (Output, error) {
+func (c *Catalogue) Run(ctx context.Context, permit gate.Permit, r *privacy.Redactor, notify func(string)) (Output, error) {
 	call, err := permit.Use(ctx)
 	if err != nil {
 		return Output{}, err
@@ -148,7 +148,7 @@ func (c *Catalogue) Run(ctx context.Context, permit gate.Permit, r *privacy.Reda
 	if t.source == FromBurp {
 		c.desk.note(call)
 	}
-	return t.run(ctx, call, r)
+	return t.run(ctx, call, r, notify)
 }
 
 // ForLog returns what the log may say of a tool. An unknown name is a model's text, and is hashed.

@@ -88,7 +88,7 @@ func rawArguments(written string) (map[string]any, error) {
 	return given, nil
 }
 
-func (e *externalTool) run(ctx context.Context, call gate.Call, _ *privacy.Redactor) (Output, error) {
+func (e *externalTool) run(ctx context.Context, call gate.Call, _ *privacy.Redactor, _ func(string)) (Output, error) {
 	arguments, err := rawArguments(call.Arguments)
 	if err != nil {
 		return Output{}, err

@@ -49,6 +49,7 @@ type running struct {
 	requests  []gate.Request // the approved bytes and destinations
 	writtenIn privacy.Mode
 	redactor  *privacy.Redactor
+	notify    func(string) // tells the tester something while the tool runs
 }
 
 // A tool is a definition with its argument type erased.
@@ -61,7 +62,7 @@ type tool struct {
 	prepare func(ctx context.Context, arguments string, writtenIn privacy.Mode) (gate.Call, error)
 	// again prepares a call once more, from its arguments and its revision.
 	again func(context.Context, gate.Call) (gate.Call, error)
-	run   func(context.Context, gate.Call, *privacy.Redactor) (Output, error)
+	run   func(context.Context, gate.Call, *privacy.Redactor, func(string)) (Output, error)
 }
 
 // define panics at a faulty definition, which no test run could miss.
@@ -95,12 +96,12 @@ func define[A any](d definition[A]) tool {
 		}
 		return call, err
 	}
-	t.run = func(ctx context.Context, call gate.Call, r *privacy.Redactor) (Output, error) {
+	t.run = func(ctx context.Context, call gate.Call, r *privacy.Redactor, notify func(string)) (Output, error) {
 		args, err := decode(call.Arguments, schema, d.defaults)
 		if err != nil {
 			return Output{}, err
 		}
-		return d.run(ctx, args, running{call.Tool, call.Requests, call.WrittenIn, r})
+		return d.run(ctx, args, running{call.Tool, call.Requests, call.WrittenIn, r, notify})
 	}
 	return t
 }

@@ -77,7 +77,7 @@ func (t *trial) needsLogin() bool {
 		return false
 	}
 	a := t.behindRedirect(t.answers[i])
-	return a.status != 0 && a.status < 500 && a.status != 429 && (!a.served() || !a.alike(t.baseline) && !a.sameShape(t.baseline))
+	return a.status != 0 && a.status < 500 && (!a.served() || !a.alike(t.baseline) && !a.sameShape(t.baseline))
 }
 
 func judgeAnonymous(t *trial, i int) {

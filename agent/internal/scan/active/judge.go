@@ -44,15 +44,15 @@ type trial struct {
 }
 
 // Judge compares each result with the first, the baseline. They may be only the start of a plan.
-// Of the subject it takes the place and the status.
+// Of the subject it takes the place and the response, which must be redacted like theirs.
 func Judge(subject httpmsg.Exchange, results []Result) Report {
 	request := httpmsg.Parse(subject.Request)
 	t := &trial{subject: subject, method: request.Method(), template: endpoint.Template(request.Path()), results: results}
 	for _, r := range results {
-		t.answers = append(t.answers, read(r.ID, r.Response))
+		t.answers = append(t.answers, t.answerTo(r))
 	}
 	if len(results) == 0 || t.answers[0].status == 0 {
-		return Report{Notes: []string{"the baseline got no response, so nothing was judged"}}
+		return Report{Notes: []string{"the baseline got no response to compare with, so nothing was judged"}}
 	}
 	t.baseline = t.answers[0]
 	was := httpmsg.Parse(subject.Response).Status()
@@ -74,6 +74,20 @@ func Judge(subject httpmsg.Exchange, results []Result) Report {
 	}
 	slices.SortStableFunc(t.Findings, func(a, b finding.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	return t.Report
+}
+
+// answerTo reads a result. A request to slow down says nothing of the probe, and counts as no answer.
+func (t *trial) answerTo(r Result) answer {
+	a := read(r.ID, r.Response)
+	switch {
+	case !a.AsksToSlowDown():
+		return a
+	case r.Check == "":
+		t.note("the baseline #%d got %d, so the captured response took its place", a.id, a.status)
+		return read(t.subject.ID, t.subject.Response)
+	}
+	t.note("#%d got %d and is not sent twice, so that part of %s was not judged; run the check again", a.id, a.status, r.Check)
+	return answer{id: r.ID}
 }
 
 func (t *trial) note(format string, args ...any) {

@@ -23,13 +23,23 @@ type parameter struct {
 
 func (p parameter) set(value string) request.Edits { return p.with(request.ValueOf(value)) }
 
-// parameters returns those of the query and of a form or JSON body. Secrets, such as a CSRF token, are left alone.
-func (s Subject) parameters() (all []parameter) {
+// parameters returns those that a plan probes.
+func (s Subject) parameters() []parameter {
+	all := s.allParameters()
+	return all[:min(len(all), maxParameters)]
+}
+
+// Unprobed counts the parameters that no plan has room for.
+func (s Subject) Unprobed() int { return max(0, len(s.allParameters())-maxParameters) }
+
+// allParameters returns those of the query and of a form or JSON body. Secrets, such as a CSRF token, are left alone.
+func (s Subject) allParameters() (all []parameter) {
+	seen := map[string]bool{"": true}
 	add := func(p parameter) {
 		const blanked = "****" // what is left of a likely secret
-		repeated := slices.ContainsFunc(all, func(other parameter) bool { return other.name == p.name })
-		if text := p.name + " " + p.value; len(all) < maxParameters && p.name != "" && !repeated && !s.Hidden(text) && !strings.Contains(text, blanked) {
-			all = append(all, p)
+		text := p.name + " " + p.value
+		if !seen[p.name] && !s.Hidden(text) && !strings.Contains(text, blanked) {
+			seen[p.name], all = true, append(all, p)
 		}
 	}
 	message := httpmsg.Parse([]byte(s.Request.String()))
