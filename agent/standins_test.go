@@ -110,13 +110,14 @@ func TestASecretGoesOnlyWhereItHasBeen(t *testing.T) {
 }
 
 func TestGuessesCountForLittle(t *testing.T) {
-	r := newRig(t)
+	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"http://dev.example:3000"} })
 	token := newToken()
-	for _, target := range []httpmsg.Target{r.demo.Target, {Host: "spoofed.example", Port: 443, TLS: true}} {
+	for _, target := range []httpmsg.Target{{Host: "dev.example", Port: 3000}, {Host: "spoofed.example", Port: 443, TLS: true}} {
 		_, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: target, Guessed: true, Request: []byte("GET / HTTP/1.1\r\nX-API-Key: " + token + "\r\n\r\n")})
 		r.must(err)
 	}
 	request := r.toShop("GET / HTTP/1.1\r\nX-API-Key: " + r.look("@21").find(marker)[0] + "\r\n\r\n")
+	request["targetHostname"], request["targetPort"] = "dev.example", 3000
 	wantIn(t, r.run("http1_request", request).Text, "without TLS")
 	request["targetHostname"], request["targetPort"], request["usesHttps"] = "spoofed.example", 443, true
 	wantIn(t, r.run("http1_request", request).Text, "never seen at this host")
