@@ -58,6 +58,8 @@ type Agent struct {
 	clients   *clients
 	door      door
 
+	closedChats unsavedChats
+
 	link     atomic.Pointer[link]
 	chosen   atomic.Bool // somebody has named a backend
 	watching atomic.Bool
@@ -136,7 +138,7 @@ func (a *Agent) Close() error {
 	if a.scans.link != nil {
 		a.scans.link.Close()
 	}
-	return errors.Join(a.vault.StoreChoices(context.Background()), a.endAudit())
+	return errors.Join(a.unsaved(context.Background()), a.endAudit())
 }
 
 func (a *Agent) scope(ctx context.Context) (scope.Scope, error) {

@@ -25,11 +25,12 @@ type Chat struct {
 	sent     sentLog
 	last     *question // for Retry
 
-	journal *journal // nil if the chat is not saved
-	reading sync.Mutex
-	unread  bool // the saved entries are not in parts yet
-	past    []Event
-	profile atomic.Pointer[string] // nil for the settings' own
+	journal  *journal // nil if the chat is not saved
+	reading  sync.Mutex
+	unread   bool // the saved entries are not in parts yet
+	past     []Event
+	revision int64                  // of the saved entries, when they were read
+	profile  atomic.Pointer[string] // nil for the settings' own
 
 	system    privacy.Clean // if set, it replaces the profile and the chat's rules
 	maxTokens int           // of one reply, where a tool asks for fewer than the settings allow

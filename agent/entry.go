@@ -28,6 +28,8 @@ type entry struct {
 	Notice   *Notice   `json:",omitempty"`
 	Ended    *Ended    `json:",omitempty"`
 
+	Erased bool `json:",omitempty"` // beside Asked: the turn drew on a forgotten exchange, so its replies are not kept
+
 	quote *quote // nil once an exchange in it is forgotten
 }
 

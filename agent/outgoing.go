@@ -55,7 +55,7 @@ func (p parcel) outgoing() Outgoing {
 func (c *Chat) Preview(ctx context.Context, text string) (Outgoing, error) {
 	c.busy.Lock()
 	defer c.busy.Unlock()
-	if err := c.read(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return Outgoing{}, err
 	}
 	c.agent.vault.LearnText(text)

@@ -29,6 +29,9 @@ func (a *Agent) note(ctx context.Context, p *part) error {
 // what must be asked. After each answer it starts again, as anything may have changed.
 func (t *turn) release(ctx context.Context, withTools bool) (parcel, error) {
 	for {
+		if err := t.checkForgotten(ctx); err != nil {
+			return parcel{}, err
+		}
 		p, err := t.pack(ctx, t.link, t.parts, withTools)
 		if err != nil {
 			return p, err

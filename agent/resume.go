@@ -21,10 +21,20 @@ func (c *Chat) read(ctx context.Context) error {
 	if !c.unread {
 		return nil
 	}
+	return c.rebuild(ctx)
+}
+
+// rebuild makes the parts from the saved entries. The caller holds c.reading.
+func (c *Chat) rebuild(ctx context.Context) error {
+	revision, err := c.journal.held.Revision(ctx)
+	if err != nil {
+		return err
+	}
 	entries, err := c.entries(ctx)
 	if err != nil {
 		return err
 	}
+	c.parts, c.last, c.lookedUp, c.calls, c.revision = nil, nil, nil, 0, revision
 	r := resumer{Chat: c}
 	for _, e := range entries {
 		r.apply(e)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"belay/internal/store"
 )
 
 // StartChat is NewChat for one that is saved with the engagement. It writes nothing yet.
@@ -16,7 +19,11 @@ func (a *Agent) StartChat() *Chat {
 // OpenChat returns a saved chat, with no grants, and its draft. It is quick:
 // the messages are read when they are first needed. No other belay can open it until Close.
 func (a *Agent) OpenChat(ctx context.Context, id int64) (chat *Chat, draft string, err error) {
+	unsaved := a.closedChats.save()
 	held, saved, err := a.store.HoldChat(ctx, id)
+	if errors.Is(err, store.ErrChatHeld) && unsaved != nil {
+		err = fmt.Errorf("a chat opens again once its last turns are saved: %w", unsaved)
+	}
 	if err != nil {
 		return nil, "", err
 	}
@@ -53,8 +60,7 @@ func (c *Chat) Close() {
 	c.busy.Lock()
 	defer c.busy.Unlock()
 	if c.journal != nil {
-		c.journal.add()
-		c.journal.held.Release()
+		c.agent.closedChats.close(c.journal)
 	}
 }
 
@@ -68,6 +74,7 @@ func (c *Chat) Past(ctx context.Context) ([]Event, error) {
 	return past, err
 }
 
+// entries erases what a turn wrote after belay forget had been through the chat.
 func (c *Chat) entries(ctx context.Context) ([]entry, error) {
 	if c.journal == nil {
 		return nil, nil
@@ -77,7 +84,10 @@ func (c *Chat) entries(ctx context.Context) ([]entry, error) {
 	for i := 0; i < len(stored) && err == nil; i++ {
 		entries[i], err = decodeEntry(stored[i])
 	}
-	return entries, err
+	if err == nil && len(erase(entries, store.Traces{})) > 0 {
+		_ = c.journal.held.Revise(ctx, reviseChat) // if it cannot be stored now, the next reading tries again
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool { return e == entry{} }), err
 }
 
 // end saves how a turn ended, and tells the tester if the chat is not saved.
@@ -89,6 +99,11 @@ func (t *turn) end(err error, emit func(Event)) {
 	t.journal.add(entry{Ended: &ended})
 	if err := t.journal.err(); err != nil {
 		emit(Notice{fmt.Sprint("this turn is not saved yet: ", err)})
+	}
+	if revised, _ := t.revised(context.Background()); revised {
+		if err := t.journal.held.Revise(context.Background(), reviseChat); err != nil {
+			emit(Notice{fmt.Sprint("what this turn has from a forgotten exchange is not erased yet: ", err)})
+		}
 	}
 	if unwritten := t.agent.log.Flush(); unwritten != nil && err == nil {
 		emit(Notice{fmt.Sprint("the end of this turn is not on record yet, as ", unwritten)})

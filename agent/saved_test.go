@@ -192,7 +192,7 @@ func TestForgettingLeavesAChatWorkingWithoutTheExchange(t *testing.T) {
 	r.turn("see @14", ApproveForChat, Approve)
 	_, open := r.restarted()
 	wantIn(t, r.next(open), "#14 GET")
-	r.must(r.store.Forget(t.Context(), []int64{14}))
+	r.forget(14)
 	_, later := r.restarted()
 	for _, chat := range []*Chat{r.chat, open, later} {
 		wantIn(t, r.next(chat), "has deleted", "#1 GET")

@@ -32,7 +32,7 @@ func (e *UnansweredError) Unwrap() error { return e.cause }
 func (c *Chat) Turn(ctx context.Context, text string, attach []int64, emit func(Event)) error {
 	c.busy.Lock()
 	defer c.busy.Unlock()
-	if err := c.read(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return &UnansweredError{err}
 	}
 	return c.pose(ctx, question{Text: text, Attach: attach, After: len(c.parts)}, emit)
@@ -49,7 +49,7 @@ func (a *Agent) Ask(ctx context.Context, text string, attach []int64, emit func(
 func (c *Chat) Retry(ctx context.Context, emit func(Event)) error {
 	c.busy.Lock()
 	defer c.busy.Unlock()
-	if err := c.read(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return err
 	}
 	if c.last == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/agent"
 	"belay/internal/store"
 	"belay/internal/view"
 )
@@ -19,8 +20,8 @@ func newForgetCommand(f *flags) *cobra.Command {
 		Use:   "forget FILTER",
 		Short: "Delete the exchanges that a filter selects",
 		Long: `Delete the exchanges that belay history FILTER lists, for good; on a terminal it
-asks first. Burp keeps its copies, and belay does not pull them again. Their
-secrets stay known to the engagement, so that they stay hidden.`,
+asks first. Burp keeps its copies, and belay does not pull them again. The replies
+that drew on them go too, and so does each secret that no other traffic holds.`,
 		Example: `  belay forget '~d mail.example'`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, words []string) error {
@@ -53,8 +54,12 @@ func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
 			return err
 		}
 	}
-	// With none too, which finishes a run that was cut off.
-	if err := w.store.Forget(ctx, ids); err != nil {
+	// With none too, which removes what an earlier release left behind.
+	untied, err := agent.Forget(ctx, w.store, ids)
+	if untied > 0 {
+		warn(view.Count(int(untied), "live WebSocket message") + " forgotten too, as Burp does not say which socket one belongs to")
+	}
+	if err != nil {
 		return err
 	}
 	_, err = fmt.Println(count, "forgotten")

@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,21 +15,36 @@ import (
 	"belay/privacy"
 )
 
+// forget needs no reviser, as these engagements have no chats.
+func (r *rig) forget(ids ...int64) {
+	_, err := r.store.Forget(r.Context(), ids, nil)
+	r.must(err)
+}
+
+func (r *rig) wantOffDisk(texts ...string) {
+	r.Helper()
+	files, _ := filepath.Glob(filepath.Join(r.store.Dir(), "belay.db*"))
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		r.must(err)
+		for _, text := range texts {
+			if bytes.Contains(data, []byte(text)) {
+				r.Errorf("%s still holds %q", filepath.Base(file), text)
+			}
+		}
+	}
+}
+
 func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
 	bothExtensions(t, func(r *rig) {
 		r.browse("a", "private-matter", "c")
 		r.sync(feed.Pulled{Added: 3})
-		r.must(r.another().store.Forget(r.Context(), []int64{2}))
+		r.another().forget(2)
 		r.settled("a", "c")
 		r.browse("d")
 		r.sync(feed.Pulled{Added: 1})
 		r.settled("a", "c", "d")
-		files, _ := filepath.Glob(filepath.Join(r.store.Dir(), "belay.db*"))
-		for _, file := range files {
-			if data, err := os.ReadFile(file); err != nil || bytes.Contains(data, []byte("private-matter")) {
-				r.Errorf("%s still holds it: %v", file, err)
-			}
-		}
+		r.wantOffDisk("private-matter")
 	})
 }
 
@@ -46,7 +62,7 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 		_, err := r.store.NewImporter().AddIssue(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
 		r.must(err)
 	}
-	r.must(r.store.Forget(t.Context(), []int64{2}))
+	r.forget(2)
 	pull()
 	r.holds("a")
 	if item, err := r.store.NewestInInbox(t.Context()); err != nil || item.Exchange != 1 {
@@ -59,7 +75,7 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 	}
 }
 
-func TestAForgottenImportDoesNotComeFromBurpAndItsSecretsStayKnown(t *testing.T) {
+func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *testing.T) {
 	r := newRig(t, standin.Options{})
 	add := func(request []byte, response string) {
 		_, err := r.store.Add(t.Context(), httpmsg.Exchange{
@@ -70,7 +86,7 @@ func TestAForgottenImportDoesNotComeFromBurpAndItsSecretsStayKnown(t *testing.T)
 	add(get("a"), "a")
 	add(get("b?password=only-here&token=also-there"), "")
 	add(get("c?token=also-there"), "")
-	r.must(r.store.Forget(t.Context(), []int64{1, 2}))
+	r.forget(1, 2)
 	r.browse("a")
 	r.sync(feed.Pulled{})
 	r.settled("c?token=also-there")
@@ -82,7 +98,49 @@ func TestAForgottenImportDoesNotComeFromBurpAndItsSecretsStayKnown(t *testing.T)
 			carrier[s.Spelling] = max(carrier[s.Spelling], s.Exchange)
 		}
 	}
-	if from, known := carrier["only-here"]; !known || from != 0 || carrier["also-there"] != 3 {
+	if _, known := carrier["only-here"]; known || carrier["also-there"] != 3 {
 		t.Errorf("the secrets are carried by %v", carrier)
+	}
+}
+
+func TestLiveWebSocketMessagesGoWithAHandshakeAndStayGone(t *testing.T) {
+	bothExtensions(t, func(r *rig) {
+		pull := func(want int) {
+			r.Helper()
+			if added, err := r.link.Pull(r.Context(), feed.Sockets); added != want || err != nil {
+				r.Fatalf("pulled %d messages with %v, want %d", added, err, want)
+			}
+		}
+		r.browse("a")
+		r.burp.Add(get("socket"), []byte("HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n\r\n"))
+		r.burp.AddSocketMessage(httpmsg.ToServer, `{"password":"Wren`+`catcher41"}`)
+		r.burp.AddSocketMessage(httpmsg.ToServer, "ping")
+		pull(2)
+		for _, step := range []struct{ id, untied int64 }{{1, 0}, {2, 2}} {
+			if untied, err := r.store.Forget(r.Context(), []int64{step.id}, nil); untied != step.untied || err != nil {
+				r.Errorf("forgetting #%d took %d messages, with %v", step.id, untied, err)
+			}
+		}
+		pull(0)
+		r.wantOffDisk("Wrencatcher")
+		r.burp.AddSocketMessage(httpmsg.ToServer, "ping")
+		pull(1)
+	})
+}
+
+func TestAnIssueGoesWithAllItsEvidenceAndStaysGone(t *testing.T) {
+	r := newRig(t, standin.Options{})
+	evidence := httpmsg.Exchange{Source: httpmsg.FromBurp, Request: get("private-matter"), Response: ok("")}
+	issue := httpmsg.Issue{Name: "Reflected input", Severity: "LOW", Path: "/private-matter", Detail: "about the private-matter"}
+	for _, wantNew := range []bool{true, false} {
+		isNew, err := r.store.NewImporter().AddIssue(t.Context(), issue, []httpmsg.Exchange{evidence})
+		r.must(errors.Join(err, r.store.AdoptIssues(t.Context())))
+		if isNew != wantNew {
+			t.Errorf("the issue is new: %v", isNew)
+		}
+		if isNew {
+			r.forget(1)
+		}
+		r.wantOffDisk("private-matter")
 	}
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -65,28 +64,6 @@ func (s *Store) RenameChat(ctx context.Context, id int64, title string) error {
 // TitleOf returns the start of a text, as one line.
 func TitleOf(text string) string {
 	return fmt.Sprintf("%.80s", strings.Join(strings.Fields(fmt.Sprintf("%.1000s", strings.TrimSpace(text))), " "))
-}
-
-// DeleteChat deletes a chat that nobody holds, and overwrites it in the file.
-func (s *Store) DeleteChat(ctx context.Context, id int64) error {
-	lock, err := s.lockChat(id)
-	if err != nil {
-		return err
-	}
-	err = s.writeQuietly(ctx, func(w *writer) error {
-		// The setting is the connection's, so it must end after a failure too.
-		defer func() { _, _ = w.tx.ExecContext(w.ctx, `PRAGMA secure_delete = off`) }()
-		return cmp.Or(
-			w.exec(`PRAGMA secure_delete = on`),
-			w.exec(`DELETE FROM chat_cites WHERE entry IN (SELECT id FROM chat_entries WHERE chat = ?)`, id),
-			w.exec(`DELETE FROM chat_entries WHERE chat = ?`, id), w.exec(`DELETE FROM chats WHERE id = ?`, id))
-	})
-	if lock != nil {
-		if _ = lock.Unlock(); err == nil { // an id is never used again, so nobody needs the file
-			_ = os.Remove(lock.Path())
-		}
-	}
-	return err
 }
 
 // lockChat returns nil for a store in memory, which nobody shares. The system ends a lock with its process.

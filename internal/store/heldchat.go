@@ -28,6 +28,8 @@ type ChatEntry struct {
 	Quote   []byte  // what it shows of the traffic; erased when one of Cites is forgotten
 	Cites   []int64 // written, and not read back
 	Message string  // the tester's, if it starts a turn; likewise
+
+	id int64
 }
 
 // NewChat returns a chat that is stored with its first write.
@@ -93,6 +95,14 @@ func (h *HeldChat) Append(ctx context.Context, entries []ChatEntry) error {
 }
 
 func (w *writer) appendEntry(chat int64, e ChatEntry) error {
+	forgotten, err := forgottenAmong(w.ctx, w.tx, e.Cites)
+	if len(forgotten) > 0 { // since the entry was made
+		e.Quote = nil
+		err = w.exec(`UPDATE chats SET revised = revised + 1 WHERE id = ?`, chat)
+	}
+	if err != nil {
+		return err
+	}
 	entry, err := w.id(`INSERT INTO chat_entries VALUES (NULL, ?, ?, ?) RETURNING id`, chat, e.Data, e.Quote)
 	for i := 0; i < len(e.Cites) && err == nil; i++ {
 		err = w.exec(`INSERT OR IGNORE INTO chat_cites VALUES (?, ?)`, entry, e.Cites[i])
@@ -106,10 +116,14 @@ func (w *writer) appendEntry(chat int64, e ChatEntry) error {
 
 // Entries returns all, oldest first.
 func (h *HeldChat) Entries(ctx context.Context) ([]ChatEntry, error) {
-	return collect(ctx, h.store.db, func(rows *sql.Rows) (e ChatEntry, err error) {
-		err = rows.Scan(&e.Data, &e.Quote)
+	return entriesOf(ctx, h.store.db, h.ID())
+}
+
+func entriesOf(ctx context.Context, from querier, chat int64) ([]ChatEntry, error) {
+	return collect(ctx, from, func(rows *sql.Rows) (e ChatEntry, err error) {
+		err = rows.Scan(&e.id, &e.Data, &e.Quote)
 		return e, err
-	}, `SELECT data, quote FROM chat_entries WHERE chat = ? ORDER BY id`, h.ID())
+	}, `SELECT id, data, quote FROM chat_entries WHERE chat = ? ORDER BY id`, chat)
 }
 
 // Title returns the title as it is now.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"strconv"
 
 	"belay/internal/httpmsg"
@@ -22,6 +23,9 @@ func (s *Store) Learn(ctx context.Context) error {
 		return err
 	}
 	for {
+		if err := s.noticeForgetting(ctx); err != nil {
+			return err
+		}
 		fresh, done, err := s.readQueue(ctx)
 		if err != nil {
 			s.learned = nil
@@ -30,8 +34,10 @@ func (s *Store) Learn(ctx context.Context) error {
 		if done == 0 {
 			return nil
 		}
-		err = s.writeSightings(ctx, fresh, func(w *writer) error { return w.exec(`DELETE FROM unlearned WHERE position <= ?`, done) })
-		if err != nil {
+		err = s.writeSightings(ctx, func(w *writer) error {
+			return cmp.Or(w.insertSightings(fresh), w.exec(`DELETE FROM unlearned WHERE position <= ?`, done))
+		})
+		if err != nil && !errors.Is(err, errForgotMeanwhile) {
 			return err
 		}
 	}

@@ -21,18 +21,33 @@ func (im *Importer) nextCopy(kind string, content []byte) (digest, int) {
 
 // AddSocketMessages stores those that are new, learns their secrets, and returns how many they were.
 func (im *Importer) AddSocketMessages(ctx context.Context, messages []httpmsg.SocketMessage) (added int, err error) {
+	type numbered struct {
+		httpmsg.SocketMessage
+		digest digest
+		copy   int
+	}
+	var kept []numbered
 	var seen []privacy.Sighting
 	for _, m := range messages {
-		seen = append(seen, privacy.Sightings(m.AsBody())...)
+		d, n := im.nextCopy(fmt.Sprint(m.Exchange, m.Direction), m.Payload)
+		if m.Exchange == 0 { // a handshake that is imported again has a new id, and brings its messages back
+			forgotten, err := im.store.forgotItem(ctx, d, n)
+			if err != nil {
+				return 0, err
+			}
+			if forgotten {
+				continue
+			}
+		}
+		kept, seen = append(kept, numbered{m, d, n}), append(seen, privacy.Sightings(m.AsBody())...)
 	}
 	if err := im.store.AddSightings(ctx, seen); err != nil {
 		return 0, err
 	}
 	err = im.store.writeQuietly(ctx, func(w *writer) error {
-		for _, m := range messages {
-			d, n := im.nextCopy(fmt.Sprint(m.Exchange, m.Direction), m.Payload)
+		for _, m := range kept {
 			id, err := w.id(`INSERT OR IGNORE INTO socket_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-				d[:], n, m.Exchange, string(m.Direction), m.Partial, m.Note, m.Payload)
+				m.digest[:], m.copy, m.Exchange, string(m.Direction), m.Partial, m.Note, m.Payload)
 			if err != nil {
 				return err
 			}
@@ -55,6 +70,9 @@ func (s *Store) SocketMessages(ctx context.Context) iter.Seq2[httpmsg.SocketMess
 // issue it keeps the new rating, which the tester can change in Burp. AdoptIssues must follow the last.
 func (im *Importer) AddIssue(ctx context.Context, issue httpmsg.Issue, evidence []httpmsg.Exchange) (isNew bool, err error) {
 	d, n := im.nextCopy(fmt.Sprint(issue.Name, issue.Target, issue.Path), []byte(issue.Detail))
+	if forgotten, err := im.store.forgotItem(ctx, d, n); forgotten || err != nil {
+		return false, err
+	}
 	var known int64
 	err = im.store.writeQuietly(ctx, func(w *writer) (err error) {
 		known, err = w.id(`UPDATE issues SET severity = ?, confidence = ? WHERE digest = ? AND copy = ? RETURNING id`, issue.Severity, issue.Confidence, d[:], n)

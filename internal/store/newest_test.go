@@ -49,7 +49,7 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 	check("h2.example", "", true)
 	check("h2.example", "", false)
 	check("h2.example", "7", true)
-	if err := s.Forget(t.Context(), []int64{1535, 1536, 1100}); err != nil {
+	if _, err := s.Forget(t.Context(), []int64{1535, 1536, 1100}, nil); err != nil {
 		t.Fatal(err)
 	}
 	check("h2.example", "", true)

@@ -18,7 +18,7 @@ const (
 	BurpScope Property = "scope.burp" // as last read from Burp
 	FileScope Property = "scope.file" // from an imported Burp settings file
 
-	Forgetting Property = "forgetting" // changes whenever exchanges are forgotten
+	Forgetting Property = "forgetting" // changes whenever exchanges are forgotten or a chat is deleted
 
 	Collaborator Property = "collaborator" // burp-ai-agent's key to each payload, a line each
 
@@ -30,7 +30,11 @@ const (
 
 // Property returns a property's value, or nil if it was never set.
 func (s *Store) Property(ctx context.Context, name Property) ([]byte, error) {
-	values, err := collect(ctx, &s.often, func(rows *sql.Rows) (value []byte, err error) {
+	return property(ctx, &s.often, name)
+}
+
+func property(ctx context.Context, from querier, name Property) ([]byte, error) {
+	values, err := collect(ctx, from, func(rows *sql.Rows) (value []byte, err error) {
 		err = rows.Scan(&value)
 		return value, err
 	}, `SELECT value FROM properties WHERE name = ?`, string(name))

@@ -1,10 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
+	"errors"
+	"slices"
 
 	"belay/privacy"
 )
@@ -15,14 +18,57 @@ type Sighting struct {
 	privacy.Sighting
 }
 
-// AddSightings stores those that are new.
+// errForgotMeanwhile says that sightings were deleted while others were being picked, which must be picked again.
+var errForgotMeanwhile = errors.New("something was forgotten meanwhile")
+
+// AddSightings stores those that are new, unless their exchange has been forgotten.
 func (s *Store) AddSightings(ctx context.Context, seen []privacy.Sighting) error {
-	s.learning.Lock()
-	defer s.learning.Unlock()
-	if seen = s.unseen(seen); len(seen) == 0 {
+	if len(seen) == 0 {
 		return nil
 	}
-	return s.writeSightings(ctx, seen, func(*writer) error { return nil })
+	s.learning.Lock()
+	defer s.learning.Unlock()
+	for {
+		if err := s.addSightings(ctx, seen); !errors.Is(err, errForgotMeanwhile) {
+			return err
+		}
+	}
+}
+
+func (s *Store) addSightings(ctx context.Context, seen []privacy.Sighting) error {
+	if err := s.noticeForgetting(ctx); err != nil {
+		return err
+	}
+	fresh := s.unseen(seen)
+	if len(fresh) == 0 {
+		return nil
+	}
+	return s.writeSightings(ctx, func(w *writer) error {
+		var exchanges []int64
+		for _, one := range fresh {
+			exchanges = append(exchanges, one.Exchange)
+		}
+		forgotten, err := forgottenAmong(w.ctx, w.tx, slices.Compact(exchanges))
+		if err != nil {
+			return err
+		}
+		return w.insertSightings(slices.DeleteFunc(fresh, func(one privacy.Sighting) bool {
+			if !slices.Contains(forgotten, one.Exchange) {
+				return false
+			}
+			delete(s.learned, sightingDigest(one))
+			return true
+		}))
+	})
+}
+
+// noticeForgetting stops taking sightings for stored once any process has deleted some. The caller holds s.learning.
+func (s *Store) noticeForgetting(ctx context.Context) error {
+	now, err := s.Property(ctx, Forgetting)
+	if !bytes.Equal(now, s.forgetting) {
+		s.learned, s.forgetting = nil, now
+	}
+	return err
 }
 
 // unseen drops the sightings that this process has stored lately, and takes the rest for stored.
@@ -56,23 +102,17 @@ func bit(b bool) byte {
 	return 0
 }
 
-// writeSightings reads the salt in the same transaction, so that no rotation comes between.
-func (s *Store) writeSightings(ctx context.Context, seen []privacy.Sighting, also func(*writer) error) error {
+// writeSightings runs a write of what unseen has picked, unless sightings were deleted since noticeForgetting.
+func (s *Store) writeSightings(ctx context.Context, write func(*writer) error) error {
 	err := s.writeQuietly(ctx, func(w *writer) error {
-		var salt []byte
-		if err := w.tx.QueryRowContext(w.ctx, `SELECT value FROM properties WHERE name = ?`, string(Salt)).Scan(&salt); err != nil {
+		now, err := property(w.ctx, w.tx, Forgetting)
+		if err != nil {
 			return err
 		}
-		keys := privacy.NewKeys(salt)
-		for _, one := range seen {
-			d := sightingDigest(one)
-			if err := w.exec(`INSERT OR IGNORE INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-				d[:], keys.Handle(one), one.Kind, one.Flags, []byte(one.Spelling), []byte(one.Name), one.Place.Part, one.Place.Encoding,
-				[]byte(one.Place.Lead), one.Exchange, one.Target.Host, one.Target.Port, one.Target.TLS, one.Guessed); err != nil {
-				return err
-			}
+		if !bytes.Equal(now, s.forgetting) {
+			return errForgotMeanwhile
 		}
-		return also(w)
+		return write(w)
 	})
 	if err != nil {
 		s.learned = nil
@@ -80,14 +120,38 @@ func (s *Store) writeSightings(ctx context.Context, seen []privacy.Sighting, als
 	return err
 }
 
+// insertSightings reads the salt in the same transaction, so that no rotation comes between.
+func (w *writer) insertSightings(seen []privacy.Sighting) error {
+	salt, err := property(w.ctx, w.tx, Salt)
+	if err != nil {
+		return err
+	}
+	keys := privacy.NewKeys(salt)
+	for _, one := range seen {
+		d := sightingDigest(one)
+		if err := w.exec(`INSERT OR IGNORE INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			d[:], keys.Handle(one), one.Kind, one.Flags, []byte(one.Spelling), []byte(one.Name), one.Place.Part, one.Place.Encoding,
+			[]byte(one.Place.Lead), one.Exchange, one.Target.Host, one.Target.Port, one.Target.TLS, one.Guessed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 const (
-	selectSighting       = `SELECT id, kind, flags, spelling, name, part, encoding, lead, exchange, host, port, tls, guessed FROM sightings`
+	sightingColumns      = `id, kind, flags, spelling, name, part, encoding, lead, exchange, host, port, tls, guessed`
+	selectSighting       = `SELECT ` + sightingColumns + ` FROM sightings`
 	selectSightingsAfter = selectSighting + ` WHERE id > ? ORDER BY id LIMIT 4096`
 )
 
+// fields returns where sightingColumns are read into.
+func (s *Sighting) fields() []any {
+	return []any{&s.ID, &s.Kind, &s.Flags, &s.Spelling, &s.Name, &s.Place.Part, &s.Place.Encoding, &s.Place.Lead,
+		&s.Exchange, &s.Target.Host, &s.Target.Port, &s.Target.TLS, &s.Guessed}
+}
+
 func scanSighting(rows *sql.Rows) (s Sighting, err error) {
-	err = rows.Scan(&s.ID, &s.Kind, &s.Flags, &s.Spelling, &s.Name, &s.Place.Part, &s.Place.Encoding, &s.Place.Lead,
-		&s.Exchange, &s.Target.Host, &s.Target.Port, &s.Target.TLS, &s.Guessed)
+	err = rows.Scan(s.fields()...)
 	return s, err
 }
 

@@ -23,17 +23,19 @@ const fileName = "belay.db"
 // Store is an open engagement. It is safe for concurrent use, and several
 // processes may open the same one.
 type Store struct {
-	db      *sql.DB
-	often   prepared
-	dir     string       // empty when what is written stays in memory
-	release func() error // gives up what the database needed while it was open
-	damage  damage
+	db       *sql.DB
+	often    prepared
+	dir      string       // empty when what is written stays in memory
+	release  func() error // gives up what the database needed while it was open
+	damage   damage
+	scrubber scrubber
 
 	writing  chan struct{} // this process's writers queue here, since SQLite would have them poll
 	checking chan struct{} // and so do its runs of the local checks
 
-	learning sync.Mutex
-	learned  map[digest]bool // recent sightings, which most exchanges repeat
+	learning   sync.Mutex
+	learned    map[digest]bool // recent sightings, which most exchanges repeat
+	forgetting []byte          // the property of that name, as it was when learned was begun
 
 	pulling  sync.Mutex
 	unpulled *sieve // imported exchanges, for the partial rows that Burp may yet bring
@@ -59,7 +61,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	}
 	s := &Store{dir: dir, release: inUse.Unlock, damage: damage{path: path}}
 	// Temporary files are slow, and would put traffic outside the engagement's folder.
-	if err := s.open(ctx, fileURI(path)+"?_pragma=synchronous(normal)&_pragma=temp_store(memory)"); err != nil {
+	if err := s.open(ctx, fileURI(path)+"?_pragma=synchronous(normal)&_pragma=temp_store(memory)&_pragma=secure_delete(on)"); err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, explain(err))
 	}
 	return s, nil
@@ -109,7 +111,7 @@ func (s *Store) open(ctx context.Context, source string) (err error) {
 	if err != nil {
 		return errors.Join(err, s.release())
 	}
-	s.often.db = s.db
+	s.often.db, s.scrubber.store = s.db, s
 	s.db.SetMaxIdleConns(maxIdle)
 	defer s.hideLog() // a new file has no log until it is migrated
 	err = s.checkEnd(ctx)
@@ -120,7 +122,7 @@ func (s *Store) open(ctx context.Context, source string) (err error) {
 		err = s.AdoptIssues(ctx)
 	}
 	if err != nil {
-		_ = s.Close()
+		_ = s.close()
 	}
 	return err
 }
@@ -134,8 +136,13 @@ func (s *Store) setUp(conn *sqlite3.Conn) error {
 // Dir returns the engagement's folder, or "" if the store is in memory.
 func (s *Store) Dir() string { return s.dir }
 
-// Close closes the store.
-func (s *Store) Close() error { return errors.Join(s.db.Close(), s.release()) }
+// Close finishes any scrub that is due, and closes the store.
+func (s *Store) Close() error {
+	s.FinishScrub(context.Background())
+	return s.close()
+}
+
+func (s *Store) close() error { return errors.Join(s.db.Close(), s.release()) }
 
 // alone runs do as this process's only writer, unless the file is damaged.
 func (s *Store) alone(ctx context.Context, do func() error) error {

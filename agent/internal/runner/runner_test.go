@@ -101,7 +101,7 @@ func TestEndpointsGoWithTheLastCopyOfTheirScript(t *testing.T) {
 		if got := must(st.Mentions(t.Context())); len(got) != 1 || got[0].Script != id || got[0].Template != "/api/hidden" {
 			t.Fatalf("want it in #%d: %v", id, got)
 		}
-		must(0, st.Forget(t.Context(), []int64{id}))
+		must(st.Forget(t.Context(), []int64{id}, nil))
 	}
 	if got := must(st.Mentions(t.Context())); len(got) != 0 {
 		t.Errorf("left: %v", got)
