@@ -62,7 +62,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 					m.show(agent.Text{Delta: richReply[at:min(at+20, len(richReply))]})
 					m.View()
 				}
-				m.Update(c.message(i))
+				m.Update(fromKeyboard(c.message(i)))
 				m.View()
 				times = append(times, time.Since(start))
 			}

@@ -32,10 +32,11 @@ func withCard(t *testing.T, script func(*session), more ...string) {
 	})
 }
 
-func (s *session) answer(key string) {
-	s.wait(500 * ms)
-	s.write(key)
-	s.wait(250 * ms)
+// answer reads the card, and types a letter and Enter.
+func (s *session) answer(letter string) {
+	s.wait(timeToRead)
+	s.write(letter)
+	s.press(tea.KeyEnter)
 }
 
 func (s *session) stillWaits(draft string) {
@@ -44,88 +45,6 @@ func (s *session) stillWaits(draft string) {
 	s.shows("╭", "!you approved", "!you denied")
 	s.told(1)
 	s.draftIs(draft)
-}
-
-func TestACardArmsOnlyAfterHalfASecondWithoutAKey(t *testing.T) {
-	withCard(t, func(s *session) {
-		s.wait(499 * ms)
-		s.write("y")
-		s.stillWaits("y")
-	})
-	withCard(t, func(s *session) {
-		s.wait(400 * ms)
-		s.press(tea.KeyLeft)
-		s.wait(499 * ms)
-		s.write("y")
-		s.stillWaits("y")
-	})
-}
-
-func TestADecisionCountsOnlyIfNoKeyFollows(t *testing.T) {
-	withCard(t, func(s *session) {
-		s.wait(500 * ms)
-		s.write("y")
-		s.wait(249 * ms)
-		s.told(1)
-		s.wait(ms)
-		s.told(2, secret)
-		s.shows("you approved once", "Done.", "!╭")
-		s.draftIs("")
-	})
-	for _, words := range []string{"yes, but", "and", "no", "don't", "a cookie", "yy"} {
-		withCard(t, func(s *session) {
-			s.wait(time.Second)
-			s.write(words)
-			s.stillWaits(words)
-		})
-	}
-}
-
-func TestEnterAndPastesNeverApprove(t *testing.T) {
-	y := []rune("y")
-	for _, c := range []struct {
-		keys  []tea.KeyMsg
-		draft string
-	}{
-		{[]tea.KeyMsg{{Type: tea.KeyEnter}}, ""},
-		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: y}, {Type: tea.KeyEnter}}, "y"},
-		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: y, Paste: true}}, "y"},
-		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: []rune("y\r\n"), Paste: true}}, "y\n"},
-		{[]tea.KeyMsg{{Type: tea.KeyRunes, Runes: []rune("enter")}}, "enter"},
-	} {
-		withCard(t, func(s *session) {
-			s.wait(time.Second)
-			for _, key := range c.keys {
-				s.send(key)
-			}
-			s.stillWaits(c.draft)
-		})
-	}
-}
-
-func TestADraftKeepsTheKeysUntilTab(t *testing.T) {
-	withCard(t, func(s *session) {
-		s.write("wh")
-		s.answer("y")
-		s.stillWaits("why")
-		s.shows("Tab to answer", "!approve once")
-		s.press(tea.KeyTab)
-		s.answer("y")
-		s.told(2, secret)
-		s.draftIs("why")
-	})
-}
-
-func TestACardTakesNoKeysFromAnotherView(t *testing.T) {
-	for _, keys := range [][]tea.KeyType{{tea.KeyTab}, {tea.KeyF1}} {
-		withCard(t, func(s *session) {
-			s.press(keys...)
-			s.answer("y")
-			s.shows("a card waits")
-			s.press(tea.KeyEsc)
-			s.stillWaits("")
-		})
-	}
 }
 
 func TestWhatEachAnswerCovers(t *testing.T) {
@@ -148,7 +67,7 @@ func TestEscAndCtrlCDeny(t *testing.T) {
 	for _, key := range []tea.KeyType{tea.KeyEsc, tea.KeyCtrlC} {
 		withCard(t, func(s *session) {
 			s.wait(time.Second)
-			s.write("y") // taken back in time
+			s.write("y") // with no Enter
 			s.press(key)
 			s.wait(time.Second)
 			s.shows("denied: not run", "stopped", "!╭")
@@ -206,15 +125,6 @@ func TestACardThatAsksEveryTimeTakesNoStandingAnswer(t *testing.T) {
 		s.answer("n")
 		s.told(2, refused)
 		s.shows("you denied once", "asks every time")
-	})
-}
-
-func TestACardThatIsNotInViewTakesNoAnswer(t *testing.T) {
-	withCard(t, func(s *session) {
-		s.send(tea.WindowSizeMsg{Width: 40, Height: 4})
-		s.answer("y")
-		s.send(tea.WindowSizeMsg{Width: 100, Height: 40})
-		s.stillWaits("y")
 	})
 }
 

@@ -9,22 +9,11 @@ import (
 	"belay/agent"
 )
 
-// A client's card comes unasked, and a client can take one back and put another in
-// its place. So after anything but an answer, keys may be meant for something else.
-const (
-	typingLasts   = 2 * time.Second // since the last key that no card took
-	surpriseLasts = 5 * time.Second // since a card went away unanswered
-	quietBetween  = time.Second     // before a card that follows an answered one takes keys
-)
-
 // cardOrder is what the screen knows besides the card in view. The chat and the
 // clients each have one card at most, so no more than one stands behind.
 type cardOrder struct {
 	behind *card
-
-	typed, closed, withdrawn, rang time.Time
-	wasClient                      bool        // the card that closed last was a client's
-	revised                        *agent.Card // that card, if the tester changed it and expects it back
+	rang   time.Time
 }
 
 func (m *model) findCard(ofClient bool) *card {
@@ -55,53 +44,19 @@ func (m *model) openCard(question *agent.Card) tea.Cmd {
 }
 
 // ask puts a command's question, ahead of a client's card since the tester is waiting for it.
-func (m *model) ask(question *agent.Card, approved result) tea.Cmd {
+func (m *model) ask(question *agent.Card, approved result) {
 	client := m.clientCard()
 	m.closeCard(m.ownCard())
 	m.leaveCard()
-	c := newCard(question)
-	c.approved, m.order.behind = approved, client
-	return m.showCard(c)
+	m.card, m.order.behind = newCard(question), client
+	m.card.approved = approved
 }
 
 // nextCard follows every message. It brings forward the card that stands behind.
-func (m *model) nextCard() tea.Cmd {
-	if m.card == nil && m.order.behind != nil {
-		c := m.order.behind
-		m.order.behind = nil
-		return m.showCard(c)
+func (m *model) nextCard() {
+	if m.card == nil {
+		m.card, m.order.behind = m.order.behind, nil
 	}
-	if c := m.card; c != nil && c.ofClient() && m.composer.text() != "" {
-		c.needsTab = true // also once the draft is sent or deleted
-	}
-	return nil
-}
-
-func (m *model) showCard(c *card) tea.Cmd {
-	o := &m.order
-	m.card, c.shown, c.armed = c, time.Now(), false
-	c.keys++
-	switch {
-	case o.revised != nil && time.Since(o.closed) < surpriseLasts:
-		c.needsTab = c.Client != o.revised.Client || c.Tool != o.revised.Tool // the tester expects their own change
-	case time.Since(o.withdrawn) < surpriseLasts:
-		c.needsTab = true
-	case c.ofClient():
-		c.needsTab = time.Since(o.typed) < typingLasts || m.composer.text() != ""
-	}
-	if (c.ofClient() || o.wasClient) && time.Since(o.closed) < quietBetween {
-		c.notBefore = c.shown.Add(quietBetween)
-	}
-	return c.arm()
-}
-
-// goToCard is Tab. One that comes with the card was meant for something else.
-func (m *model) goToCard() {
-	if m.card.needsTab && time.Since(m.card.shown) < quietBefore {
-		m.flash = "a card has just come; Tab goes to it"
-		return
-	}
-	m.focus = onCard
 }
 
 // closeCard takes away a card, if there is one, without answering it.
@@ -109,18 +64,16 @@ func (m *model) closeCard(c *card) {
 	switch c {
 	case nil:
 	case m.card:
-		m.order.closed, m.order.wasClient, m.order.revised = time.Now(), c.ofClient(), nil
 		m.leaveCard()
 	case m.order.behind:
 		m.order.behind = nil
 	}
 }
 
-// leaveCard gives a key that was being held back to the composer's draft.
+// leaveCard returns the keys to the composer, so that no letter that was meant for this card answers the next.
 func (m *model) leaveCard() {
 	if m.card != nil {
-		m.composer.insert(m.card.held)
-		m.card.held = ""
+		m.card.inViewSince = time.Time{}
 	}
 	m.card = nil
 	if m.focus == onCard || m.focus == onNote {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -21,7 +22,15 @@ type keeper struct {
 	failed bool // and the tester knows that the last one was not
 }
 
-type kept struct{ draft, profile string }
+// kept is what a restart brings back. Its texts are joined only to be saved, since one may be megabytes long.
+type kept struct {
+	unsent  []string // the messages that wait, and then the draft
+	profile string
+}
+
+func (k kept) equals(other kept) bool {
+	return k.profile == other.profile && slices.Equal(k.unsent, other.unsent)
+}
 
 // inOrder runs a job after those before it. It ends even if belay quits meanwhile.
 func (m *model) inOrder(job func(context.Context) tea.Msg) tea.Cmd {
@@ -38,18 +47,23 @@ func (m *model) inOrder(job func(context.Context) tea.Msg) tea.Cmd {
 	return func() tea.Msg { <-done; return msg }
 }
 
-// toKeep leaves out a command, which may hold a value to hide.
+// toKeep leaves out a command, which may hold a value to hide, and an earlier message that was only looked at.
 func (m *model) toKeep() kept {
-	draft := m.composer.text()
-	if isCommand(draft) {
-		draft = m.returned
+	var unsent []string
+	for _, e := range slices.Concat(m.queue, m.recall.drafts(m.composer)) {
+		if text := e.text(); text != "" && !isCommand(text) {
+			unsent = append(unsent, text)
+		}
 	}
-	return kept{draft, m.chat.Profile()}
+	if m.returned != "" && isCommand(m.composer.text()) {
+		unsent = append(unsent, m.returned)
+	}
+	return kept{unsent, m.chat.Profile()}
 }
 
 // keepDraft has one save under way at most, so a burst of keys costs few writes and no timer.
 func (m *model) keepDraft() tea.Cmd {
-	if m.keeper.busy || m.toKeep() == m.keeper.kept {
+	if m.keeper.busy || m.toKeep().equals(m.keeper.kept) {
 		return nil
 	}
 	return m.keep()
@@ -59,7 +73,7 @@ func (m *model) keep() tea.Cmd {
 	chat, now := m.chat, m.toKeep()
 	m.keeper.kept, m.keeper.busy = now, true
 	return m.inOrder(func(ctx context.Context) tea.Msg {
-		err := chat.Keep(ctx, now.draft)
+		err := chat.Keep(ctx, strings.Join(now.unsent, "\n"))
 		return result(act(func(m *model) {
 			if err != nil && !m.keeper.failed {
 				m.say(view.Failure(fmt.Errorf("the draft is not saved: %w", err)))
@@ -124,7 +138,7 @@ func (t *transcript) replay(past []agent.Event) {
 func (m *model) leaveChat() tea.Cmd {
 	m.stop()
 	var saved tea.Cmd
-	if m.toKeep() != m.keeper.kept {
+	if !m.toKeep().equals(m.keeper.kept) {
 		saved = m.keep()
 	}
 	chat := m.chat
@@ -134,6 +148,7 @@ func (m *model) leaveChat() tea.Cmd {
 // enterChat follows leaveChat.
 func (m *model) enterChat(chat *agent.Chat, draft string) tea.Cmd {
 	m.turn, m.chat, m.transcript, m.returned = nil, chat, newTranscript(), ""
+	m.recall.end()
 	m.composer.set(draft)
 	return tea.Batch(m.keep(), m.loadPast())
 }

@@ -68,3 +68,33 @@ func BenchmarkReplay500Messages(b *testing.B) {
 		tr.view(100, 50)
 	}
 }
+
+func TestWhatIsUnsentIsSavedAtOnce(t *testing.T) {
+	long := strings.Repeat("a line\n", 20)
+	play(t, nil, func(s *session) {
+		saved := func(want string) {
+			t.Helper()
+			if got := must(s.Store.Chats(s.ctx))[0].Draft; got != want {
+				t.Fatalf("a restart would bring back %q, want %q", got, want)
+			}
+		}
+		s.paste("first")
+		release := s.hold(tea.KeyMsg{Type: tea.KeyEnter})
+		s.keeper.busy = false // hold keeps back the answer of that save too
+		s.enter("second")
+		s.enter(long)
+		s.paste("/hide swordfish")
+		saved("second\n" + long)
+		s.press(tea.KeyCtrlU)
+		s.paste("half")
+		saved("second\n" + long + "\nhalf")
+		release()
+		s.told(3)
+		saved("half")
+		s.press(tea.KeyUp)
+		s.draftIs(long)
+		saved("half")
+		s.write("!")
+		saved("half\n" + long + "!")
+	})
+}

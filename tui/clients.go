@@ -71,9 +71,7 @@ func (m *model) noteWithdrawal(c *card) bool {
 		c.withdrawn = true
 		m.sayOf(c, view.Withdrawn(c.Card))
 	}
-	if c == m.card {
-		m.order.withdrawn = time.Now()
-	} else {
+	if c != m.card {
 		m.closeCard(c)
 	}
 	return true

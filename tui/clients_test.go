@@ -92,13 +92,11 @@ func (c *caller) stillWaits(id int) {
 	}
 }
 
-// withClient runs script on a screen that has been left alone for a while.
 func withClient(t *testing.T, script func(*session, *caller), replies ...string) {
 	t.Helper()
 	play(t, replies, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n"+secret)
 		s.enter("/unsafe on")
-		s.wait(typingLasts)
 		script(s, s.connect("coder"))
 	})
 }
@@ -112,7 +110,6 @@ func TestAClientsGrantsAreListedAndRevoked(t *testing.T) {
 		s.shows(`approved scope_exclude for MCP client "coder"`)
 		s.enter("/grants revoke scope_exclude")
 		s.shows("revoked 1 grant")
-		s.wait(typingLasts)
 		c.stillWaits(c.excludes("three"))
 		s.answer("d")
 		s.enter("/grants")
@@ -164,7 +161,7 @@ func TestAClientsRequestCanBeViewedPinnedAndEdited(t *testing.T) {
 		s.shows("Host: shop.example")
 		s.answer("p")
 		s.shows("+ Content-Length: 9", "pinned", `"coder"`)
-		s.edited(s.card, "GET /orders/3 HTTP/1.1\nHost: shop.example\n\n", nil)
+		s.send(result(func(m *model) tea.Cmd { return m.edited(m.card, "GET /orders/3 HTTP/1.1\nHost: shop.example\n\n", nil) }))
 		s.wait(time.Second)
 		s.shows("you edited", "+ GET /orders/3 ")
 		s.answer("n")
@@ -180,7 +177,7 @@ func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
 		s.shows("3 cards", "shop.example/a", "!╭ exchange_get")
 		s.wait(time.Second)
 		s.press(tea.KeyTab)
-		s.answer("y")
+		s.write("y")
 		c.ran(first)
 		s.shows("2 cards", "╭ exchange_get", "!MCP client")
 		s.wait(time.Second)
@@ -194,7 +191,7 @@ func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
 func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
 	withClient(t, func(s *session, c *caller) {
 		id, agreed := c.excludes("a"), false
-		s.run(s.ask(&agent.Card{Subject: agent.SendAll}, act(func(*model) { agreed = true })))
+		s.ask(&agent.Card{Subject: agent.SendAll}, act(func(*model) { agreed = true }))
 		s.shows("2 cards", "not a local backend")
 		s.press(tea.KeyEsc)
 		s.shows("1 card", "shop.example/a")
@@ -205,71 +202,76 @@ func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
 }
 
 func TestAKeyMeantForSomethingElseApprovesNothing(t *testing.T) {
-	for name, lead := range map[string]func(*session, *caller) int{
-		"a card was swapped": func(s *session, c *caller) int {
-			bait, id := c.excludes("bait"), c.excludes("switch")
+	for name, stray := range map[string]func(s *session, swap func()){
+		"swapped just before the letter": func(s *session, swap func()) {
+			swap()
+			s.wait(timeToRead - ms)
+			s.write("y")
 			s.wait(time.Second)
-			s.press(tea.KeyLeft)
-			c.cancel(bait)
-			s.shows(`withdrawn, not run: "coder" scope_exclude`, "switch", "Tab to answer")
-			return id
+			s.press(tea.KeyEnter)
 		},
-		"a card was swapped under a held key": func(s *session, c *caller) int {
-			bait, id := c.excludes("bait"), c.excludes("switch")
+		"swapped between the letter and Enter": func(s *session, swap func()) {
+			s.write("y")
+			swap()
+			s.wait(time.Second)
+			s.press(tea.KeyEnter)
+		},
+		"swapped just before Tab": func(s *session, swap func()) {
+			swap()
+			s.press(tea.KeyTab)
 			s.wait(time.Second)
 			s.write("y")
-			c.cancel(bait)
-			return id
 		},
-		"a card was swapped just before Tab": func(s *session, c *caller) int {
-			bait, id := c.excludes("bait"), c.excludes("switch")
-			s.wait(time.Second)
-			c.cancel(bait)
+		"swapped after Tab": func(s *session, swap func()) {
 			s.press(tea.KeyTab)
-			return id
+			swap()
+			s.wait(time.Second)
+			s.write("y")
 		},
-		"a card was swapped while it had the keys": func(s *session, c *caller) int {
-			bait, id := c.excludes("bait"), c.excludes("switch")
-			s.answer("r")
-			s.press(tea.KeyEsc) // which leaves the keys with the card
-			c.cancel(bait)
-			return id
+		"swapped behind the help": func(s *session, swap func()) {
+			s.press(tea.KeyTab, tea.KeyF1)
+			swap()
+			s.press(tea.KeyEsc)
+			s.wait(time.Second)
+			s.write("y")
 		},
-		"the answer is repeated": func(s *session, c *caller) int {
-			_, id := c.excludes("first"), c.excludes("second")
+		"the answer is repeated": func(s *session, _ func()) {
 			s.answer("y")
-			return id
-		},
-		"a message has just been sent": func(s *session, c *caller) int {
-			s.enter("hello")
-			return c.excludes("a")
-		},
-		"the draft was deleted": func(s *session, c *caller) int {
-			s.write("w")
-			s.wait(time.Minute)
-			id := c.excludes("a")
-			s.press(tea.KeyBackspace)
-			return id
-		},
-		"Tab completes": func(s *session, c *caller) int {
-			s.write("/mo")
-			id := c.excludes("a")
+			s.write("y")
 			s.wait(time.Second)
-			s.press(tea.KeyTab)
-			s.draftIs("/mode ")
-			return id
+			s.press(tea.KeyEnter)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withClient(t, func(s *session, c *caller) {
-				id := lead(s, c)
-				s.wait(400 * ms)
-				s.answer("y")
+				bait, id := c.excludes("bait"), c.excludes("switch")
+				s.wait(time.Second)
+				stray(s, func() { c.cancel(bait) })
 				c.stillWaits(id)
-				s.press(tea.KeyCtrlU, tea.KeyTab)
+				s.draftIs("y")
+				s.press(tea.KeyCtrlU)
 				s.answer("y")
 				c.ran(id)
 			})
+		})
+	}
+}
+
+func TestTheAnswerToAWithdrawnCardIsNoMessage(t *testing.T) {
+	for _, typedFirst := range []bool{true, false} {
+		withClient(t, func(s *session, c *caller) {
+			id := c.excludes("a")
+			s.wait(time.Second)
+			if !typedFirst {
+				c.cancel(id)
+			}
+			s.write("y")
+			c.cancel(id)
+			s.press(tea.KeyEnter)
+			s.shows("withdrawn, not run", "no card waits; Enter again sends y")
+			s.draftIs("y")
+			s.press(tea.KeyEnter)
+			s.told(1, `"y"`)
 		})
 	}
 }
@@ -282,7 +284,7 @@ func TestANoteForAWithdrawnCardGoesNowhere(t *testing.T) {
 		c.cancel(first)
 		s.shows("withdrawn, not run", "Withdrawn;", "wrong")
 		s.enter("host")
-		s.shows("shop.example/b", "Tab to answer", "!you denied")
+		s.shows("shop.example/b", "!you denied")
 		s.draftIs("")
 		if c.stillWaits(second); len(s.server.heard()) > 0 {
 			t.Error("the note went to the model")

@@ -26,6 +26,7 @@ type offer struct {
 	selected int
 	moved    bool               // the tester has used the arrows
 	cancel   context.CancelFunc // of the search, while that runs; all is then the last one's
+	sought   bool               // the word is of a kind that has completions
 	wanted   bool               // Tab came during the search
 }
 
@@ -37,7 +38,7 @@ func (o *offer) close() {
 }
 
 func (m *model) offerStands() bool {
-	return m.focus == onComposer && (m.card == nil || m.card.ofClient() && !m.cardHasKeys()) && m.offer.at == m.composer.at && m.offer.buffer == m.composer.buffer
+	return m.focus == onComposer && m.offer.at == m.composer.at && m.offer.buffer == m.composer.buffer
 }
 
 func (m *model) offering() bool { return len(m.offer.all) > 0 && m.offerStands() }
@@ -79,6 +80,9 @@ func (m *model) tab() tea.Cmd {
 	case m.offering():
 		m.composer.replace(o.from, o.at, o.all[o.selected].text+" ")
 		return m.offerCompletions() // of the next word
+	case m.card != nil && o.sought && m.offerStands(): // the next letter is meant for the draft
+		o.close()
+		m.flash = "nothing to complete; Tab again goes to the card"
 	case m.card != nil:
 		m.goToCard()
 	default:
@@ -97,7 +101,7 @@ func (m *model) offerCompletions() tea.Cmd {
 		return nil
 	}
 	known, search := m.completions(e.buffer[:from], e.buffer[from:e.at])
-	m.offer = offer{buffer: e.buffer, from: from, at: e.at, all: known}
+	m.offer = offer{buffer: e.buffer, from: from, at: e.at, all: known, sought: search != nil || isCommand(e.text())}
 	if search == nil {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 
 func composerKeys() []binding {
 	return []binding{
-		{[]string{"enter"}, "Enter", "send, or wait for the running reply; Alt+Enter or Ctrl+J adds a line", "", (*model).submit},
+		{[]string{"enter"}, "Enter", "send, or wait for the running reply; Shift+Enter, Alt+Enter or Ctrl+J adds a line", "", (*model).submit},
 		{[]string{"tab"}, "Tab", "go to a waiting card, or the history", "history", (*model).tab},
 		{nil, "/", "commands", "commands", nil},
 		{[]string{"ctrl+p"}, "Ctrl+P", "preview exactly what would be sent", "preview", (*model).pinAndPreview},
@@ -42,22 +42,25 @@ func (m *model) attach(ids []int64) {
 
 // typeInDraft takes the keys that no binding has.
 func (m *model) typeInDraft(key tea.KeyMsg) tea.Cmd {
-	m.focus = onComposer
-	m.setAside(key)
-	before := m.composer
-	var stored tea.Cmd
-	if key.Paste {
-		stored = m.paste(string(key.Runes))
-	} else {
+	return m.changeDraft(string(key.Runes), func() tea.Cmd {
 		m.composer.key(key)
-	}
+		return nil
+	})
+}
+
+// changeDraft runs an edit that adds some text, or none.
+func (m *model) changeDraft(added string, edit func() tea.Cmd) tea.Cmd {
+	m.focus = onComposer
+	m.setAside(added)
+	before := m.composer
+	cmd := edit()
 	if m.composer.buffer == before.buffer {
 		return nil
 	}
 	if m.composer.text() == "" && !isCommand(before.text()) {
 		m.returned = ""
 	}
-	return tea.Batch(stored, m.offerCompletions())
+	return tea.Batch(cmd, m.offerCompletions())
 }
 
 // submit runs the composer's command, or sends its message.
@@ -68,12 +71,17 @@ func (m *model) submit() tea.Cmd {
 	if cmd, cited := m.openCited(text); cited {
 		return cmd
 	}
+	if letter := m.loneLetter(); letter != "" {
+		if cmd, taken := m.enterOnLetter(letter); taken {
+			return cmd
+		}
+	}
 	switch {
 	case isCommand(text):
 		return m.runCommand(text)
 	case strings.TrimSpace(text) == "":
 		return nil
-	case m.card != nil && (!m.card.ofClient() || len(strings.TrimSpace(text)) == 1): // the words may be meant as its answer
+	case m.card != nil && !m.card.ofClient(): // the words may be meant as its answer
 		m.flash = "a card waits: Tab goes to it, Esc stops"
 		return nil
 	case m.settling > 0:
@@ -85,13 +93,13 @@ func (m *model) submit() tea.Cmd {
 	}
 	m.recall.add(draft)
 	m.composer.set("")
-	m.returned = ""
+	m.returned, m.answering.hadCard = "", false
 	return m.post(draft)
 }
 
 // setAside makes way for a command, which is what often follows a failure. The message comes back after it.
-func (m *model) setAside(key tea.KeyMsg) {
-	if m.returned != "" && m.composer.text() == m.returned && len(key.Runes) > 0 && key.Runes[0] == '/' {
+func (m *model) setAside(added string) {
+	if m.returned != "" && m.composer.text() == m.returned && strings.HasPrefix(added, "/") {
 		m.composer.set("")
 	}
 }
@@ -99,7 +107,7 @@ func (m *model) setAside(key tea.KeyMsg) {
 // editDraft never sends what comes back.
 func (m *model) editDraft() tea.Cmd {
 	before := m.composer.text()
-	return editOutside(before, "message.md", func(m *model, text string, err error) tea.Cmd {
+	return m.editOutside(before, "message.md", func(m *model, text string, err error) tea.Cmd {
 		if err != nil {
 			return failed(err)(m)
 		}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/tui/internal/keyboard"
 )
 
 func TestRecallKeepsTheDraftAndNoHiddenValue(t *testing.T) {
@@ -63,7 +65,7 @@ func TestCompletion(t *testing.T) {
 func (s *session) hold(messages ...tea.Msg) (release func()) {
 	var work tea.BatchMsg
 	for _, msg := range messages {
-		_, cmd := s.Update(msg)
+		_, cmd := s.Update(fromKeyboard(msg))
 		work = append(work, cmd)
 	}
 	return func() { s.send(work) }
@@ -74,7 +76,7 @@ func TestTabAndEnterWaitForTheBackground(t *testing.T) {
 		s.capture("/orders/7", "200 OK\r\n\r\n")
 		s.hold(typed("@ord"), tea.KeyMsg{Type: tea.KeyTab})()
 		s.draftIs("@1 ")
-		s.hold(tea.KeyMsg{Type: tea.KeyRunes, Paste: true, Runes: []rune("GET /pasted HTTP/1.1\rHost: shop.example\r\r")}, tea.KeyMsg{Type: tea.KeyEnter})()
+		s.hold(keyboard.Burst{Paste: "GET /pasted HTTP/1.1\rHost: shop.example\r\r"}, tea.KeyMsg{Type: tea.KeyEnter})()
 		s.told(1, "/orders/7", "/pasted", "@2")
 	})
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -38,7 +39,25 @@ func (e *editor) insert(text string) { e.replace(e.at, e.at, text) }
 func (e *editor) set(text string)    { e.replace(0, len(e.buffer), text) }
 
 func (e *editor) replace(from, to int, text string) {
-	e.splice(from, to, strings.ToValidUTF8(text, "\ufffd"))
+	e.splice(from, to, spellInvalid(text))
+}
+
+// spellInvalid writes each byte that is not UTF-8 as \xNN, since a model takes only text.
+func spellInvalid(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	var spelled strings.Builder
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&spelled, `\x%02x`, text[0])
+		} else {
+			spelled.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return spelled.String()
 }
 
 // splice leaves the cursor after the new piece, which has a chipMark for each of chips.
@@ -104,9 +123,7 @@ func withLineFeeds(text string) string {
 func (e *editor) key(msg tea.KeyMsg) {
 	switch name := nameOf(msg); {
 	case msg.Type == tea.KeyRunes && !msg.Alt: // before any binding, where the word "home" is a key
-		e.insert(withLineFeeds(string(msg.Runes)))
-	case name == " ":
-		e.insert(" ")
+		e.insert(string(msg.Runes))
 	case name == "alt+enter" || name == "ctrl+j":
 		e.insert("\n")
 	default:

@@ -79,7 +79,7 @@ func BenchmarkKeyInALongDraft(b *testing.B) {
 			m := &model{ctx: b.Context(), width: 100, height: 50, transcript: newTranscript(), composer: editorWith(strings.Repeat(piece, 1<<18))}
 			keys := []tea.KeyMsg{typed("x"), {Type: tea.KeyUp}, {Type: tea.KeyBackspace}, {Type: tea.KeyDown}}
 			for i := 0; b.Loop(); i++ {
-				m.keys(keys[i%len(keys)])
+				m.key(keys[i%len(keys)])
 				m.View()
 			}
 		})

@@ -8,8 +8,8 @@ func (m *model) footer() screen.Text {
 		return screen.Escape(m.flash).Styled(screen.Yellow)
 	}
 	help, line := hint(everywhere()[0]), screen.Join(m.activity(), m.modelScan.label())
-	for _, b := range m.bindings() {
-		if m.card != nil && m.focus == onComposer && !m.cardHasKeys() && b.label == "Tab" {
+	for _, b := range append(m.answerHint(), m.bindings()...) {
+		if m.card != nil && m.focus == onComposer && !m.offering() && b.label == "Tab" {
 			b.footer = "card"
 		}
 		if b.label == "/" && m.inChat() && m.composer.text() != "" { // it is text there, and the preview needs the room
@@ -20,6 +20,17 @@ func (m *model) footer() screen.Text {
 		}
 	}
 	return screen.Join(line, help)
+}
+
+// answerHint says how to answer the card, if a letter would.
+func (m *model) answerHint() []binding {
+	switch {
+	case m.focus == onCard:
+		return []binding{{label: "letter", footer: "answer"}}
+	case m.focus == onComposer && m.card != nil && m.composer.text() == "":
+		return []binding{{label: "letter Enter", footer: "answer"}}
+	}
+	return nil
 }
 
 func hint(b binding) screen.Text {

@@ -80,7 +80,8 @@ func tour(s *session, random *rand.Rand) {
 	s.answer("y")
 	s.fits(random, "y approve once")
 	s.paste(text())
-	s.fits(random, "Tab to answer")
+	s.press(tea.KeyEnd) // the footer is back after a key
+	s.fits(random, "Tab card")
 	s.press(tea.KeyEsc, tea.KeyPgUp, tea.KeyLeft, tea.KeyUp)
 	s.fits(random, "F1 help")
 	s.press(tea.KeyTab)
@@ -100,10 +101,12 @@ func tour(s *session, random *rand.Rand) {
 	s.fits(random, "by model")
 	s.write("q/")
 	s.paste(text())
+	s.press(tea.KeyEnd) // the footer is back after a key
 	s.fits(random, "Enter keep")
 	s.press(tea.KeyEsc, tea.KeyTab, tea.KeyTab)
 	s.write("/")
 	s.paste(text())
+	s.press(tea.KeyEnd) // the footer is back after a key
 	s.fits(random, "Enter keep")
 	s.press(tea.KeyF1)
 	s.fits(random, "Esc close")

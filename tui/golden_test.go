@@ -29,7 +29,6 @@ func TestGoldenScreensAreCurrent(t *testing.T) {
 			shoot("picker")
 			s.press(tea.KeyEsc)
 			s.enter("try it")
-			s.wait(quietBefore)
 			shoot("card")
 			s.press(tea.KeyEsc, tea.KeyTab)
 			shoot("history")

@@ -1,10 +1,12 @@
 package tui
 
 import (
+	"runtime"
 	"slices"
-	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/tui/internal/keyboard"
 )
 
 // A binding feeds dispatch, the footer and the help screen alike.
@@ -26,8 +28,13 @@ func everywhere() []binding {
 	return []binding{
 		{[]string{"f1"}, "F1", "this help", "help", act((*model).toggleHelp)},
 		{[]string{"ctrl+c"}, "Ctrl+C", "stop the reply, or deny a card; when idle, quit", "", (*model).interrupt},
-		{[]string{"ctrl+z"}, "Ctrl+Z", "suspend", "", func(*model) tea.Cmd { return tea.Suspend }},
+		{[]string{"ctrl+z"}, "Ctrl+Z", "suspend", "", (*model).suspend},
 	}
+}
+
+func (m *model) suspend() tea.Cmd {
+	m.answering.away = runtime.GOOS != "windows" // which cannot suspend
+	return tea.Suspend
 }
 
 // motion returns the keys that every list and pager shares.
@@ -46,9 +53,6 @@ func motion(move func(*model, int), jump func(m *model, toEnd bool)) []binding {
 
 // scene returns the one that has the keys.
 func (m *model) scene() scene {
-	if m.cardHasKeys() {
-		return sceneOf(onCard)
-	}
 	if m.offering() {
 		return sceneOf(onOffer)
 	}
@@ -65,44 +69,62 @@ func (m *model) bindings() []binding {
 	return append(keys, everywhere()...)
 }
 
-// nameOf returns "" for a paste, and for letters that came at once: the word
-// "enter" has the same String as the key.
+// nameOf returns "" for letters that came at once: the word "enter" has the same String as the key.
 func nameOf(key tea.KeyMsg) string {
-	if key.Paste || len(key.Runes) > 1 {
+	if len(key.Runes) > 1 {
 		return ""
 	}
 	return key.String()
 }
 
-// keys takes one message. In a list, letters that came at once are that many keys.
-func (m *model) keys(key tea.KeyMsg) tea.Cmd {
-	var cmds []tea.Cmd
-	for len(key.Runes) > 1 && !key.Paste && sceneOf(m.focus).typed == nil {
-		cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]}))
-		key.Runes = key.Runes[1:]
+func keystrokeOf(burst keyboard.Burst) keystroke {
+	if !burst.IsOneKey() {
+		return keystroke{}
 	}
-	return tea.Batch(append(cmds, m.key(key))...)
+	return keystroke{nameOf(burst.Keys[0]), burst.At}
+}
+
+// input takes what the terminal sent at once.
+func (m *model) input(burst keyboard.Burst) tea.Cmd {
+	m.flash = ""
+	m.answering.keyBefore, m.answering.key = m.answering.key, keystrokeOf(burst)
+	if m.scene().typed == nil && (burst.Paste != "" || isWord(burst.Keys)) {
+		m.flash = "a paste does nothing here; paste it in the chat"
+		return nil
+	}
+	var cmds []tea.Cmd
+	if burst.Paste != "" {
+		cmds = append(cmds, m.paste(burst.Paste))
+	}
+	for _, key := range burst.Keys {
+		for len(key.Runes) > 1 && m.scene().typed == nil { // in a list, each letter is a key
+			cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]}))
+			key.Runes = key.Runes[1:]
+		}
+		cmds = append(cmds, m.key(key))
+	}
+	return tea.Batch(cmds...)
+}
+
+// isWord reports whether keys that reached a list together are a short paste, rather than a few keys over
+// a slow link or one that is held down. What follows a slash goes into a filter, and does no harm.
+func isWord(keys []tea.KeyMsg) bool {
+	const mostBunched = 3
+	if len(keys) == 0 {
+		return false
+	}
+	letters := slices.Compact(slices.Clone(keys[0].Runes))
+	return len(letters) > mostBunched && letters[0] != '/'
 }
 
 func (m *model) key(key tea.KeyMsg) tea.Cmd {
-	m.flash = ""
-	var timer tea.Cmd
-	if m.card != nil {
-		var taken bool
-		if timer, taken = m.cardKey(key); taken {
-			return timer
-		}
-	}
-	if m.card == nil || m.focus != onNote && !m.cardHasKeys() {
-		m.order.typed = time.Now()
-	}
 	for _, b := range m.bindings() {
 		if slices.Contains(b.keys, nameOf(key)) {
-			return tea.Batch(timer, b.do(m))
+			return b.do(m)
 		}
 	}
 	if typed := m.scene().typed; typed != nil {
-		return tea.Batch(timer, typed(m, key))
+		return typed(m, key)
 	}
-	return timer
+	return nil
 }

@@ -68,12 +68,12 @@ func (m *model) belowTranscript() []screen.Text {
 	if m.card == nil {
 		return append(m.suggestions(width, rows-len(composer)-1), composer...)
 	}
-	if m.offering() { // a client's card does not interrupt a completion
+	if m.offering() { // a card does not interrupt a completion
 		composer = append(m.suggestions(width, rows/4), composer...)
 	}
 	// A tall pane keeps some of the model's reasons in view.
 	room := rows - len(composer) - max(0, min(rows-12, rows/4))
-	return append(m.card.view(m.status.Mode, width, room, m.cardHasKeys(), m.focus == onNote), composer...)
+	return append(m.drawCard(width, room), composer...)
 }
 
 func (m *model) transcriptHeight() int { return max(1, m.bodyHeight()-len(m.belowTranscript())) }

@@ -12,6 +12,7 @@ import (
 	"belay/internal/background"
 	"belay/internal/feed"
 	"belay/internal/view"
+	"belay/tui/internal/keyboard"
 )
 
 type model struct {
@@ -44,6 +45,7 @@ type model struct {
 	turn       *turn
 	card       *card // the one in view
 	order      cardOrder
+	answering  answering
 	clients    clients
 	host       host
 	settling   int // changes on their way, which the next message must wait for
@@ -96,13 +98,18 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.Serve.Enabled, cmd = false, func() tea.Msg { return result((*model).serve) }
 		}
 		m.width, m.height = msg.Width, msg.Height
-	case tea.KeyMsg:
+	case keyboard.Burst:
 		m.watcher.Touch()
-		cmd = m.keys(msg)
+		cmd = m.input(msg)
+	case tea.ResumeMsg:
+		m.answering.away = false
 	case result:
 		cmd = msg(m)
 	}
-	return m, tea.Batch(cmd, m.tendClients(), m.nextCard(), m.keepDraft(), m.loadHistory(), m.loadFindings())
+	cmd = tea.Batch(cmd, m.tendClients())
+	m.nextCard()
+	m.timeCard()
+	return m, tea.Batch(cmd, m.keepDraft(), m.loadHistory(), m.loadFindings())
 }
 
 // say adds one of belay's own lines to the chat.

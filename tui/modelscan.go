@@ -72,7 +72,8 @@ func (m *model) agreeToScan(scan *agent.ModelScan) tea.Cmd {
 		return failed(errRunning)(m)
 	}
 	m.say(view.ScanDestination("the model scan would send traffic in scope to ", scan.To()))
-	return m.ask(question, func(m *model) tea.Cmd { return m.startScan(scan) })
+	m.ask(question, func(m *model) tea.Cmd { return m.startScan(scan) })
+	return nil
 }
 
 func (m *model) startScan(scan *agent.ModelScan) tea.Cmd {

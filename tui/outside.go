@@ -5,37 +5,38 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/userfile"
+	"belay/tui/internal/editing"
 )
 
 // editOutside has the tester's own editor change a text, in a private file that is always removed.
-func editOutside(text, name string, done func(m *model, text string, err error) tea.Cmd) tea.Cmd {
-	folder, err := os.MkdirTemp("", "belay-")
-	path := filepath.Join(folder, name)
-	finish := func(err error) tea.Msg {
-		defer func() { _ = os.RemoveAll(folder) }()
+func (m *model) editOutside(text, name string, done func(m *model, text string, err error) tea.Cmd) tea.Cmd {
+	file, err := editing.Create(m.Store.Dir(), name, text)
+	if err != nil {
+		return done(m, "", fmt.Errorf("nothing was changed, as the editor's file cannot be written (%w); free some space", err))
+	}
+	command := editorCommand(file.Path)
+	command.Stdin = os.Stdin
+	m.answering.away = true
+	return tea.ExecProcess(command, func(err error) tea.Msg {
+		defer file.Remove()
 		var saved []byte
 		if err == nil {
-			saved, err = userfile.Read(path)
+			saved, err = userfile.Read(file.Path)
 		}
 		if err != nil {
 			err = fmt.Errorf("nothing was changed, as the editor failed (%w); set $VISUAL or $EDITOR to one that works", err)
 		}
-		return result(func(m *model) tea.Cmd { return done(m, withEndOf(text, string(saved)), err) })
-	}
-	if err == nil {
-		err = os.WriteFile(path, []byte(text), 0o600)
-	}
-	if err != nil {
-		return func() tea.Msg { return finish(err) }
-	}
-	return tea.ExecProcess(editorCommand(path), finish)
+		return result(func(m *model) tea.Cmd {
+			m.answering.away = false
+			return done(m, withEndOf(text, string(saved)), err)
+		})
+	})
 }
 
 // editorCommand goes through the shell as git does, so that the variable may hold arguments and quotes.

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -22,12 +23,29 @@ type pastes struct {
 	thenSend bool // Enter came meanwhile
 }
 
+// paste puts text into the draft, or into the field that has the keys.
 func (m *model) paste(text string) tea.Cmd {
+	if m.focus == onComposer || m.focus == onCard {
+		return m.changeDraft(text, func() tea.Cmd { return m.pasteInDraft(text) })
+	}
+	return m.scene().typed(m, tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(m.asText(text))})
+}
+
+// asText gives a paste LF for its line ends, and says so if it had to spell out bytes.
+func (m *model) asText(paste string) string {
+	if !utf8.ValidString(paste) {
+		m.flash = "not UTF-8: some bytes are written as \\xNN"
+		m.say(view.Notice(`the paste is not all UTF-8, so some of its bytes are written out, as in \xe9`))
+	}
+	return spellInvalid(withLineFeeds(paste))
+}
+
+func (m *model) pasteInDraft(text string) tea.Cmd {
 	e := &m.composer
 	if feed.IsRequest(text) && !isCommand(e.text()) {
 		return m.pasteRequest(text)
 	}
-	text = withLineFeeds(text)
+	text = m.asText(text)
 	if strings.Count(text, "\n") < maxPasteLines && len(text) <= maxPasteBytes {
 		e.insert(text)
 		return nil
@@ -45,7 +63,7 @@ func folded(text string) *chip {
 // pasteRequest folds the paste at once, and makes the chip a mention when the exchange has its id.
 func (m *model) pasteRequest(text string) tea.Cmd {
 	restored, sure := feed.RestoreLineEnds(text)
-	c := folded(withLineFeeds(restored))
+	c := folded(spellInvalid(withLineFeeds(restored)))
 	m.composer.splice(m.composer.at, m.composer.at, chipMark, c)
 	m.pastes.storing++
 	return func() tea.Msg {

@@ -22,7 +22,8 @@ func (m *model) setMode(argument string) (tea.Cmd, error) {
 	case m.turn != nil:
 		return nil, errRunning
 	}
-	return m.ask(question, func(m *model) tea.Cmd { return m.switchTo(mode) }), nil
+	m.ask(question, func(m *model) tea.Cmd { return m.switchTo(mode) })
+	return nil, nil
 }
 
 // switchTo takes effect before the store is written, so the very next message is covered.

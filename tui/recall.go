@@ -16,13 +16,28 @@ type recall struct {
 	at      int      // in visited
 }
 
-// add also keeps a draft that was set aside to recall e.
 func (r *recall) add(e editor) {
+	r.end()
+	r.keep(e)
+}
+
+// end keeps a draft that was set aside to recall an entry.
+func (r *recall) end() {
 	if r.at > 0 {
 		r.keep(r.visited[0])
 	}
-	r.keep(e)
 	r.visited, r.at = nil, 0
+}
+
+// drafts returns what the tester is writing: the draft that was set aside, if any, and the one in view unless it is an entry.
+func (r *recall) drafts(inView editor) []editor {
+	switch {
+	case r.at == 0:
+		return []editor{inView}
+	case inView.buffer == r.entries[r.at-1].buffer:
+		return r.visited[:1]
+	}
+	return []editor{r.visited[0], inView}
 }
 
 // keep never takes /hide, whose value must not show again.
@@ -67,9 +82,11 @@ func (r *recall) step(e *editor, n int) {
 	e.expand()
 }
 
-// up moves within the draft; from its top row it takes back a waiting message, or recalls.
+// up moves within the draft; from its top row it takes back a waiting message, or recalls. With no draft it scrolls a card.
 func (m *model) up() {
 	switch e := &m.composer; {
+	case m.card != nil && e.text() == "":
+		m.card.offset--
 	case !m.recall.untouched(e) && e.above() != e.at:
 		e.at = e.above()
 	case len(m.queue) > 0 && !isCommand(e.text()):
@@ -81,9 +98,12 @@ func (m *model) up() {
 }
 
 func (m *model) down() {
-	if below := m.composer.below(); below != m.composer.at {
-		m.composer.at = below
-	} else {
-		m.recall.step(&m.composer, -1)
+	switch e := &m.composer; {
+	case m.card != nil && e.text() == "":
+		m.card.offset++
+	case e.below() != e.at:
+		e.at = e.below()
+	default:
+		m.recall.step(e, -1)
 	}
 }

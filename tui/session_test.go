@@ -23,6 +23,7 @@ import (
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/tui/internal/keyboard"
 )
 
 // TestMain turns styles off, so that any escape in a frame came from its text.
@@ -117,7 +118,7 @@ func playAt(t *testing.T, modelURL string, script func(*session)) {
 		st, work := must(store.Open(ctx, t.TempDir())), &sync.WaitGroup{}
 		defer func() { _ = st.Close() }()
 		s := &session{t: t, messages: make(chan tea.Msg, 1024), end: func() { cancel(); work.Wait() }}
-		defer time.Sleep(time.Second) // lets a card's timers run out
+		defer time.Sleep(time.Second) // lets timers run out
 		defer s.end()
 		s.model = must(newModel(ctx, optionsFor(ctx, st, modelURL, burp.URL), work))
 		defer func() { _ = s.Agent.Close() }()
@@ -158,7 +159,7 @@ func (s *session) send(msg tea.Msg) {
 				s.run(cmd)
 			}
 		default:
-			_, cmd := s.Update(msg)
+			_, cmd := s.Update(fromKeyboard(msg))
 			s.run(cmd)
 		}
 		synctest.Wait()
@@ -167,6 +168,14 @@ func (s *session) send(msg tea.Msg) {
 		}
 		msg = <-s.messages
 	}
+}
+
+// fromKeyboard makes a key the burst that it would be if it came now.
+func fromKeyboard(msg tea.Msg) tea.Msg {
+	if key, isKey := msg.(tea.KeyMsg); isKey {
+		return keyboard.Burst{Keys: []tea.KeyMsg{key}, At: time.Now()}
+	}
+	return msg
 }
 
 func (s *session) wait(d time.Duration) {
@@ -186,17 +195,14 @@ func (s *session) write(text string) {
 		if i > 0 {
 			s.wait(200 * time.Millisecond)
 		}
-		key := tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}}
-		if r == ' ' {
-			key.Type = tea.KeySpace
-		}
-		s.send(key)
+		s.send(typed(string(r)))
 	}
 }
 
-func (s *session) paste(text string) {
-	s.send(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(text), Paste: true})
-}
+func (s *session) paste(text string) { s.send(keyboard.Burst{Paste: text, At: time.Now()}) }
+
+// bunch delivers keys that arrive together, as over a slow link, from a script, or in a short paste that nothing marks.
+func (s *session) bunch(keys ...tea.KeyMsg) { s.send(keyboard.Burst{Keys: keys, At: time.Now()}) }
 
 func (s *session) enter(text string) {
 	s.paste(text)

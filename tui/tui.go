@@ -16,6 +16,8 @@ import (
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/view"
+	"belay/tui/internal/editing"
+	"belay/tui/internal/keyboard"
 )
 
 const pollInterval = background.PollInterval
@@ -47,7 +49,8 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	program := tea.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler())
+	work.Go(func() { editing.Sweep(o.Store.Dir()) })
+	program := keyboard.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler())
 	// Not tea.WithContext: that way out closes the input while it is still being read.
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err = program.Run()

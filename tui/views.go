@@ -53,7 +53,7 @@ func sceneOf(f focus) scene {
 	return [sceneCount]scene{
 		onComposer:   {title: "Writing", keys: composerKeys, shared: inChat, typed: (*model).typeInDraft},
 		onOffer:      {title: "While completions are offered", keys: offerKeys, typed: (*model).typePastOffer},
-		onCard:       {title: "Cards", keys: cardKeys, shared: inChat, typed: (*model).typeInDraft},
+		onCard:       {title: "Cards", keys: cardKeys, shared: inChat, typed: (*model).typeOnCard},
 		onNote:       {title: "A reason for a denial", keys: noteKeys, typed: (*model).typeInNote},
 		onPicker:     {title: "Picking from the chat", keys: pickerKeys, draw: (*model).drawPicker, beside: true},
 		onPicked:     {title: "A picked text", keys: pickedKeys, draw: (*model).drawSheet},

@@ -62,7 +62,9 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	}
 	catchUp(ctx, w)
 	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), screen.Spaces(1), view.Backend(status)))
-	p := printer{questioner: questioner{mode: status.Mode}}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p := printer{questioner: questioner{mode: status.Mode, stop: stop}}
 	err = a.NewChat().Turn(ctx, prompt, attach, func(event agent.Event) { p.print(ctx, event) })
 	p.endLine()
 	if output := lastOutput(a); err != nil && output != "" {

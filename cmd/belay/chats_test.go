@@ -66,7 +66,7 @@ func TestATesterKeepsSeveralChats(t *testing.T) {
 	p.seesNo("Esc stop")
 	path := filepath.Join(t.TempDir(), "a.md")
 	for _, said := range []string{"exported, redacted", "nothing was exported"} {
-		p.presses("-l", "/export "+path)
+		p.types("/export "+path)
 		p.presses("Enter")
 		p.sees(said)
 	}
@@ -114,7 +114,7 @@ func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	p.sees("Burp ● 20")
 	p.sends("what should I look at?")
 	p.sees("╭ exchange_get")
-	p.presses("-l", "half a thought")
+	p.types("half a thought")
 	p.until("the draft to be saved", func(string) bool { return savedDraft(t, home) == "half a thought" })
 
 	pid, err := os.ReadFile(filepath.Join(home, "engagements", "default", "burp.pid"))

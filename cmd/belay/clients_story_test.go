@@ -53,10 +53,11 @@ func TestThePaneDecidesForMCPClients(t *testing.T) {
 			answer := p.calledBy(t.Context(), "coder\x1b[2J", url, "exchange_replay", map[string]any{"id": 14, "path": "/api/orders/1042"})
 			p.sees("2 cards")
 			cancel()
-			p.sees(`withdrawn, not run: "fickle"`, `MCP client "coder\x1b[2J"`, "GET /api/orders/1042", "1 card", "Tab to answer")
+			p.sees(`withdrawn, not run: "fickle"`, `MCP client "coder\x1b[2J"`, "GET /api/orders/1042", "1 card", "Type a letter and Enter")
 			time.Sleep(time.Second) // a Tab that comes with the card does not count
 			p.presses("Tab")
-			p.answers("y")
+			p.sees("Press a letter")
+			p.presses("y")
 			p.sees(`you approved once: "coder`, " 21")
 			if got := <-answer; !strings.Contains(got, "bob") || !strings.Contains(got, "[STRIPPED:") {
 				t.Errorf("the client got %s", got)

@@ -14,14 +14,15 @@ import (
 // pastes goes through tmux's buffer as prefix+] does, which makes a CR of each LF.
 func (p pane) pastes(text string) {
 	p.Helper()
-	file := filepath.Join(p.TempDir(), "paste")
-	must(p.T, os.WriteFile(file, []byte(text), 0o600))
-	p.tmux("load-buffer", file, ";", "paste-buffer", "-p")
+	p.pastesWith(text, "-p")
 }
 
-func (p pane) types(text string) {
+// pastesWith takes paste-buffer's flags. Without -p the paste is not marked.
+func (p pane) pastesWith(text string, flags ...string) {
 	p.Helper()
-	p.presses("-l", text)
+	file := filepath.Join(p.TempDir(), "paste")
+	must(p.T, os.WriteFile(file, []byte(text), 0o600))
+	p.tmux(append([]string{"load-buffer", file, ";", "paste-buffer"}, flags...)...)
 }
 
 func TestATesterWritesRecallsAndCompletes(t *testing.T) {

@@ -17,7 +17,7 @@ func TestFaultThePaneCloses(t *testing.T) {
 	p, _ := r.pane(d)
 	p.sends("tell me")
 	p.sees("The first half")
-	p.presses("-l", "half a thought")
+	p.types("half a thought")
 	p.sees("> half a thought")
 	p.tmux("kill-pane")
 	gone()

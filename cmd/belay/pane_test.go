@@ -56,24 +56,38 @@ func (p pane) tmux(args ...string) string {
 
 func (p pane) screen() string { return p.tmux("capture-pane", "-p") }
 
+// presses leaves a pause after each key or word, as a person does. Without one they could pass for a paste.
 func (p pane) presses(keys ...string) {
 	p.Helper()
-	p.tmux(append([]string{"send-keys"}, keys...)...)
+	for _, key := range keys {
+		p.tmux("send-keys", key)
+		time.Sleep(keyPause)
+	}
+}
+
+const keyPause = 100 * time.Millisecond
+
+func (p pane) types(text string) {
+	p.Helper()
+	p.tmux("send-keys", "-l", text)
+	time.Sleep(keyPause)
 }
 
 func (p pane) sends(text string) {
 	p.Helper()
-	p.presses("-l", text)
+	p.types(text)
 	p.sees(text)
 	p.presses("Enter")
 }
 
-// answers presses a card's key, alone in time as a card demands.
-func (p pane) answers(key string) {
+// answers reads the card, and types a letter and Enter.
+func (p pane) answers(letter string) {
 	p.Helper()
 	p.sees("y approve once")
 	time.Sleep(900 * time.Millisecond)
-	p.presses(key)
+	p.presses(letter)
+	p.sees("> " + letter)
+	p.presses("Enter")
 }
 
 // sees waits until the screen shows each text, wherever its lines break.

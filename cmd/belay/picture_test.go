@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/cellbuf"
@@ -21,7 +20,7 @@ func TestPicture(t *testing.T) {
 	p.sends("what should I look at?")
 	p.answers("y")
 	p.sees("╭ http1_request")
-	time.Sleep(time.Second) // until the card takes keys
+	p.sees("Type a letter and Enter", "F1 help")
 	picture := svgOf(p.tmux("capture-pane", "-p", "-e"), width, height)
 	if !strings.Contains(picture, ">BALANCED<") || !strings.Contains(picture, "http1_request") {
 		t.Fatalf("the picture lacks the pill or the card:\n%s", picture)

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
-	"time"
 
 	"golang.org/x/term"
 
@@ -14,20 +12,18 @@ import (
 	"belay/internal/screen"
 	"belay/internal/view"
 	"belay/privacy"
+	"belay/tui"
 )
-
-// quiet is how long no key must come before a question is shown.
-const quiet = 500 * time.Millisecond
 
 // A questioner puts cards to the tester on a plain terminal.
 type questioner struct {
-	mode  privacy.Mode
-	typed chan string // nil until the first card; closed at the end of input
+	mode privacy.Mode
+	stop func() // ends the turn
 }
 
 func (q *questioner) decide(ctx context.Context, card *agent.Card) {
 	width, _, err := term.GetSize(int(os.Stderr.Fd()))
-	if err != nil || !isTerminal(os.Stdin) || q.dropTypeAhead() != nil {
+	if err != nil || !isTerminal(os.Stdin) {
 		printLine(unattended(card))
 		card.Decide(agent.Hide)
 		return
@@ -35,36 +31,28 @@ func (q *questioner) decide(ctx context.Context, card *agent.Card) {
 	if width < 2*view.CardMargin {
 		width = 80 // the terminal does not know its size
 	}
-	card.Editable = "" // an editor would have to share the keyboard with readTyped
+	card.Editable = "" // only the screen opens an editor
 	for whole := false; ; whole = !whole {
 		choices, inner := append(view.Choices(card), view.Changes(card, whole)...), width-view.CardMargin
 		lines := append(view.CardContent(card, whole, inner), view.ChoiceLines(choices, inner)...)
 		for _, line := range view.CardBox(card, q.mode, lines, screen.Text{}, width) {
 			fmt.Fprintln(os.Stderr, line)
 		}
-		switch choice := q.choose(ctx, choices); choice.Key {
-		case view.WholeKey:
+		switch choice, err := tui.Choose(ctx, choices); {
+		case err != nil:
+			if !errors.Is(err, context.Canceled) {
+				report(fmt.Errorf("the terminal gave no answer: %w", err))
+			}
+			q.stop()
+			card.Decide(agent.Deny)
+		case choice.Key == view.WholeKey:
 			continue
-		case view.PinKey:
+		case choice.Key == view.PinKey:
 			card.Pin()
 		default:
 			card.Decide(choice.Decision)
 		}
 		return
-	}
-}
-
-// choose asks until it gets one of choices, or no answer, which denies.
-func (q *questioner) choose(ctx context.Context, choices []view.Choice) view.Choice {
-	for {
-		fmt.Fprint(os.Stderr, "your answer, then Enter: ")
-		answer := q.line(ctx)
-		if answer == "" {
-			return view.Choice{Decision: agent.Deny}
-		}
-		if i := slices.IndexFunc(choices, func(c view.Choice) bool { return c.Key == answer }); i >= 0 {
-			return choices[i]
-		}
 	}
 }
 
@@ -74,46 +62,4 @@ func unattended(card *agent.Card) view.Line {
 		return view.Notice("the tripwire hid " + view.Count(len(card.Suspects), "likely secret") + ", as there is no terminal to ask on")
 	}
 	return view.Notice("this needs your approval, and there is no terminal to ask on")
-}
-
-// line returns "" for Enter alone, at the end of input and when ctx ends.
-func (q *questioner) line(ctx context.Context) string {
-	select {
-	case text := <-q.typed:
-		return strings.ToLower(strings.TrimSpace(text))
-	case <-ctx.Done():
-		return ""
-	}
-}
-
-// dropTypeAhead discards what was typed before the card could be read. Raw
-// mode makes the terminal give up an unfinished line too.
-func (q *questioner) dropTypeAhead() error {
-	was, err := term.MakeRaw(int(os.Stdin.Fd()))
-	if err != nil {
-		return err
-	}
-	if q.typed == nil {
-		q.typed = make(chan string)
-		go readTyped(q.typed)
-	}
-	for typing := true; typing; {
-		select {
-		case _, typing = <-q.typed:
-		case <-time.After(quiet):
-			typing = false
-		}
-	}
-	return term.Restore(int(os.Stdin.Fd()), was)
-}
-
-func readTyped(typed chan<- string) {
-	defer close(typed)
-	for buffer := make([]byte, 4096); ; {
-		n, err := os.Stdin.Read(buffer)
-		if err != nil {
-			return
-		}
-		typed <- string(buffer[:n])
-	}
 }

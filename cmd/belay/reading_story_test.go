@@ -46,7 +46,8 @@ func TestATesterWeighsCardsAndCopiesTheOutcome(t *testing.T) {
 	p.answers("r")
 	p.sees("tell the model")
 	p.presses("Escape")
-	p.answers("r")
+	p.sees("Press a letter")
+	p.presses("r")
 	p.sees("tell the model")
 	p.sends("not today")
 	p.sees("note: not today")
@@ -87,7 +88,7 @@ func TestThePaneSurvivesAResizeAndCtrlZ(t *testing.T) {
 	if styled := p.tmux("capture-pane", "-p", "-e"); strings.Contains(styled, "\x1b[") {
 		t.Errorf("NO_COLOR draws styles:\n%q", styled)
 	}
-	p.presses("-l", "a draft")
+	p.types("a draft")
 	p.tmux("resize-window", "-x", "40", "-y", "10")
 	p.until("one column", func(screen string) bool {
 		return strings.Contains(screen, "BALANCED") && !strings.Contains(screen, "│")

@@ -172,8 +172,6 @@ func TestAClientGetsCardsInAPaneThatOpensLater(t *testing.T) {
 			p.sees("withdrawn")
 			s.calls(3, "http1_request", search(d, "approved"))
 			p.sees("q=approved")
-			time.Sleep(900 * time.Millisecond) // a new card ignores keys
-			p.presses("Tab")
 			p.answers("y")
 			s.await(s.out, `"id":3,.*200`)
 			s.calls(4, "http1_request", search(d, "open"))

@@ -63,15 +63,6 @@ func TestBurpStartsLateAndRestarts(t *testing.T) {
 	}
 }
 
-func TestAskPutsCardsToTheTerminal(t *testing.T) {
-	p := startPane(t, 80, 60, t.TempDir(), "--demo", "ask", "what should I look at?")
-	p.sees("╭ exchange_get", "your answer")
-	p.presses("y", "Enter")
-	p.until("a second question", func(screen string) bool { return strings.Count(screen, "your answer") == 2 })
-	p.presses("Enter")
-	p.sees("denied: not run", "exit 0")
-}
-
 func TestStoryOnRealLlamaServer(t *testing.T) {
 	d, err := demo.Start(standin.Options{})
 	must(t, err)

@@ -38,6 +38,16 @@ func Choices(card *agent.Card) []Choice {
 	return []Choice{approve, {"a", "approve for " + reach, agent.ApproveForChat}, deny, {"d", "deny for " + reach, agent.DenyForChat}}
 }
 
+// ChoiceOf returns the choice that has a key.
+func ChoiceOf(choices []Choice, key string) (Choice, bool) {
+	for _, choice := range choices {
+		if choice.Key == key {
+			return choice, true
+		}
+	}
+	return Choice{}, false
+}
+
 // The keys that change a card rather than answer it.
 const (
 	WholeKey = "v"
