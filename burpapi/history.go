@@ -25,6 +25,9 @@ type Page struct {
 type Row struct {
 	httpmsg.Exchange
 	Cut, Redacted bool // why it is Partial; the second is burp-ai-agent's doing
+	// Form stands for the way in which the extension cut and redacted the row. Together with the
+	// row's note it decides how much of a given exchange shows.
+	Form string
 }
 
 // NewestFirst reports whether the history of the extension that was last attached starts at its newest row.
@@ -32,6 +35,9 @@ func (c *Client) NewestFirst() bool {
 	e := c.attached.Load()
 	return e != nil && e.agent
 }
+
+// Connection returns a number that changes with each new connection. Opening another project in Burp ends the old one.
+func (c *Client) Connection() int64 { return c.dials.Load() }
 
 // History returns one page of at most count rows from offset on, in the extension's
 // order. Past offset 0, PortSwigger's reports a denial as it does the end.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -51,9 +52,28 @@ func (e *extension) rowOf(item string) Row {
 	}
 	inRequest, inResponse := e.redacted(row.Request), e.redacted(row.Response)
 	row.Cut, row.Redacted = row.Partial.Any(), inRequest || inResponse
+	row.Form = e.formOf(item, row)
 	row.Partial.Request = row.Partial.Request || inRequest
 	row.Partial.Response = row.Partial.Response || inResponse
 	return row
+}
+
+func (e *extension) formOf(item string, row Row) string {
+	form := "whole"
+	switch {
+	case strings.HasSuffix(item, cutMark) && e.agent:
+		form = "cut at " + strconv.Itoa(len(item)) // the tester sets its limit
+	case strings.HasSuffix(item, cutMark):
+		form = "item cut"
+	case row.Cut && e.agent:
+		form = "body replaced"
+	case row.Cut:
+		form = "strings cut"
+	}
+	if e.redacts {
+		return form + ", redacted"
+	}
+	return form
 }
 
 // stringEnds matches what can follow a string's end in the extension's JSON.

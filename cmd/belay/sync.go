@@ -29,7 +29,7 @@ func newSyncCommand(f *flags) *cobra.Command {
 			return errors.Join(syncBurp(ctx, w, accept), syncFolder(ctx, w))
 		}),
 	}
-	command.Flags().BoolVar(&accept, "accept", false, "take Burp's history as this engagement's, though none of it was pulled before")
+	command.Flags().BoolVar(&accept, "accept", false, "take Burp's history as this engagement's, though it may be another project's")
 	return command
 }
 
@@ -82,7 +82,7 @@ func syncFolder(ctx context.Context, w *workspace) error {
 }
 
 func pull(ctx context.Context, w *workspace) (feed.Pulled, error) {
-	pulled, err := w.link.Sync(ctx, func() { warn(feed.Waiting) })
+	pulled, err := w.link.Sync(ctx, func() { warn(w.link.WhySlow()) })
 	for _, oddity := range view.Oddities(pulled) {
 		warn(oddity)
 	}

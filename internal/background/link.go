@@ -1,6 +1,7 @@
 package background
 
 import (
+	"slices"
 	"time"
 
 	"belay/internal/feed"
@@ -14,7 +15,7 @@ const PollInterval = 2 * time.Second
 type LinkNews struct {
 	asked    bool
 	told     string // the last problem reported
-	toldSlow bool
+	toldSlow []string
 	toldCut  bool
 }
 
@@ -32,10 +33,9 @@ func (l *LinkNews) Of(update feed.Update, denied, otherProject string) []string 
 	news := view.Oddities(pulled)
 	switch {
 	case update.State == feed.Slow:
-		if !l.toldSlow {
-			news = append(news, update.Problem)
+		if !slices.Contains(l.toldSlow, update.Problem) {
+			news, l.toldSlow = append(news, update.Problem), append(l.toldSlow, update.Problem)
 		}
-		l.toldSlow = true
 		return news
 	case update.State == feed.Live && (l.told != "" || l.asked):
 		news = append(news, "Burp is linked")

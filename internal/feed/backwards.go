@@ -15,8 +15,6 @@ const (
 	slackRows = 200
 )
 
-var errNoAnchor = errors.New("the known rows are not where they were")
-
 // backwards pulls a history that is listed newest first, where each new request
 // shifts every offset. Reading towards the old end can then repeat rows, but not miss any.
 type backwards struct {
@@ -24,25 +22,12 @@ type backwards struct {
 	newer int // rows in Burp that are newer than those stored, as far as is known
 }
 
-func (b *backwards) run(ctx context.Context) error {
-	top := &stretch{burp: b.burp}
+func (b *backwards) catchUp(ctx context.Context) error {
+	top := &stretch{pull: b.pull}
 	if err := top.reach(ctx, 2*tailRows); err != nil || len(top.items) == 0 {
-		b.empty = true
+		b.undecided = true
 		return err
 	}
-	err := b.catchUp(ctx, top)
-	if !errors.Is(err, errNoAnchor) {
-		return err
-	}
-	first, _ := top.anchors(b.rows)
-	before := b.counts.Added
-	if err = b.realign(ctx, top.items, b.after); err == nil && first == 0 && b.counts.Added > before && b.counts.Deleted == 0 {
-		b.advise(adviceOrder)
-	}
-	return err
-}
-
-func (b *backwards) catchUp(ctx context.Context, top *stretch) error {
 	at, unique := top.anchors(b.rows)
 	b.newer = at
 	if !unique || b.thorough {
@@ -76,7 +61,7 @@ func (b *backwards) catchUp(ctx context.Context, top *stretch) error {
 // take stores the items above the anchor, and the answers to known rows that were in flight.
 func (b *backwards) take(ctx context.Context, s *stretch, at int) error {
 	if at > 0 || b.thorough {
-		if err := s.reach(ctx, at+len(b.rows)-b.firstUnsettled()); err != nil {
+		if err := s.reach(ctx, at+len(b.rows)-b.firstToCheck()); err != nil {
 			return err
 		}
 	}
@@ -86,16 +71,17 @@ func (b *backwards) take(ctx context.Context, s *stretch, at int) error {
 	from := len(b.rows) - (len(s.items) - at)
 	known, items := b.rows[from:], slices.Clone(s.items)
 	slices.Reverse(items)
-	rows, err := b.save(ctx, items, among(known))
+	rows, err := b.save(ctx, items, known)
 	if err == nil {
 		b.rows = append(b.rows[:from], rows...)
+		b.thorough = false // once is enough, however many chunks follow
 	}
 	return err
 }
 
 // locate reads the next chunk of rows that are newer than the given ones, down to those.
 func (b *backwards) locate(ctx context.Context, rows []store.BurpRow) (*stretch, int, error) {
-	s := &stretch{burp: b.burp, start: max(0, b.newer-chunkRows)}
+	s := &stretch{pull: b.pull, start: max(0, b.newer-chunkRows)}
 	expected := b.newer - s.start
 	for at := expected; len(rows) == 0 || at < expected+slackRows; at++ {
 		if err := s.reach(ctx, at+tailRows); err != nil {
@@ -115,13 +101,21 @@ func (b *backwards) locate(ctx context.Context, rows []store.BurpRow) (*stretch,
 	return nil, 0, errNoAnchor
 }
 
-// after is the reader for a realignment.
-func (b *backwards) after(ctx context.Context, rows []store.BurpRow) (items []*store.Pulled, more bool, err error) {
-	if rows == nil {
-		if b.newer, err = b.total(ctx, len(b.rows)); err != nil {
-			return nil, false, err
+func (b *backwards) reader() reader {
+	counted := false
+	return func(ctx context.Context, rows []store.BurpRow) ([]*store.Pulled, bool, error) {
+		if !counted {
+			total, err := b.total(ctx, len(b.rows))
+			if err != nil {
+				return nil, false, err
+			}
+			b.newer, counted = max(0, total-len(rows)), true
 		}
+		return b.after(ctx, rows)
 	}
+}
+
+func (b *backwards) after(ctx context.Context, rows []store.BurpRow) (items []*store.Pulled, more bool, err error) {
 	s, at, err := b.locate(ctx, rows)
 	if errors.Is(err, errNoAnchor) {
 		err = errShifted
@@ -133,11 +127,27 @@ func (b *backwards) after(ctx context.Context, rows []store.BurpRow) (items []*s
 	return s.items[:at], b.newer > 0, nil
 }
 
+// reread allows for a few requests that have arrived since the catching up.
+func (b *backwards) reread(ctx context.Context, from, to int) ([]*store.Pulled, error) {
+	known := b.rows[from:to]
+	s := &stretch{pull: b.pull, start: len(b.rows) - to}
+	if err := s.reach(ctx, len(known)+tailRows); err != nil {
+		return nil, err
+	}
+	slices.Reverse(s.items)
+	for at := len(s.items) - len(known); at >= 0; at-- {
+		if b.startsWith(s.items[at:], known) {
+			return s.items[at : at+len(known)], nil
+		}
+	}
+	return nil, nil
+}
+
 // total counts Burp's rows by asking for offsets, in one call if the guess is right.
 func (b *backwards) total(ctx context.Context, guess int) (int, error) {
 	atLeast, atMost := 0, -1
 	for offset, step := max(0, guess-1), 2; atLeast != atMost; step *= 2 {
-		page, err := b.burp.History(ctx, offset, 2)
+		page, err := b.history(ctx, offset, 2)
 		switch {
 		case err != nil:
 			return 0, err

@@ -10,19 +10,13 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/gofrs/flock"
 
 	"belay/burpapi"
+	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
-
-// slowAfter is when silence from Burp probably means that it shows a dialog.
-const slowAfter = 1500 * time.Millisecond
-
-// Waiting is what to tell the tester while Burp is silent.
-const Waiting = `waiting for Burp, which may be asking whether to allow access; choose "Always allow HTTP history" there`
 
 // ErrHeld says that another process pulls this engagement's history, or has the extension to itself.
 var ErrHeld = burpapi.ErrHeld
@@ -47,9 +41,12 @@ type Link struct {
 	burp  *burpapi.Client
 	lock  *flock.Flock // nil for a store in memory, which nobody shares
 
-	polls   int
-	advised []string
-	mirror  mirror
+	polls      int
+	connection atomic.Int64 // on which Burp was last known to hold this project
+	advised    []string
+	mirror     mirror
+	late       lateResponses
+	progress   progress
 
 	watcher atomic.Pointer[Watcher]
 
@@ -103,19 +100,22 @@ func (l *Link) hold() error {
 	return os.WriteFile(holder, []byte(strconv.Itoa(os.Getpid())), 0o600)
 }
 
-// Sync reads Burp's scope and whatever is new in its history. If that takes
-// long it calls slow, once, from another goroutine.
+// Sync reads Burp's scope and whatever is new in its history. If that takes long it
+// calls slow from another goroutine, once for each answer that WhySlow has meanwhile.
 func (l *Link) Sync(ctx context.Context, slow func()) (Pulled, error) {
 	if err := l.hold(); err != nil {
 		return Pulled{}, err
 	}
-	called := make(chan struct{})
-	timer := time.AfterFunc(slowAfter, func() { slow(); close(called) })
-	defer func() {
-		if !timer.Stop() {
-			<-called
-		}
-	}()
+	stop := l.whileSlow(slow)
+	pulled, err := l.syncInTurn(ctx)
+	stop() // learning is belay's own wait, not Burp's
+	if err != nil {
+		return pulled, err
+	}
+	return pulled, l.store.Learn(ctx)
+}
+
+func (l *Link) syncInTurn(ctx context.Context) (Pulled, error) {
 	if err := l.syncing.take(ctx); err != nil {
 		return Pulled{}, err
 	}
@@ -124,37 +124,36 @@ func (l *Link) Sync(ctx context.Context, slow func()) (Pulled, error) {
 	if err != nil {
 		return Pulled{}, err
 	}
-	p := &pull{store: l.store, burp: l.burp, rows: rows, thorough: l.polls%thoroughEvery == 0}
-	pulled, err := l.sync(ctx, p)
+	l.progress.start(len(rows))
+	p := &pull{store: l.store, burp: l.burp, progress: &l.progress, rows: rows}
+	p.exchange = func(id int64) (httpmsg.Exchange, error) { return l.store.Exchange(ctx, id) }
+	err = l.sync(ctx, p)
 	doubt := err
-	if err == nil && p.empty {
-		doubt = errNoHistory
+	if err == nil && p.undecided {
+		doubt = errUndecided
 	}
 	l.doubt.Store(&doubt)
+	if doubt == nil {
+		l.connection.Store(l.burp.Connection())
+	}
 	if err == nil {
 		l.polls++
 	}
 	unheard := slices.DeleteFunc(p.advice, func(text string) bool { return slices.Contains(l.advised, text) })
-	l.advised, pulled.Advice = append(l.advised, unheard...), strings.Join(unheard, "\n")
-	if timer.Stop() { // learning is belay's own wait, not Burp's
-		close(called)
-	}
-	if err != nil {
-		return pulled, err
-	}
-	return pulled, l.store.Learn(ctx)
+	l.advised, p.counts.Advice = append(l.advised, unheard...), strings.Join(unheard, "\n")
+	return p.counts, err
 }
 
-func (l *Link) sync(ctx context.Context, p *pull) (Pulled, error) {
+func (l *Link) sync(ctx context.Context, p *pull) error {
 	options, scopeErr := l.burp.Scope(ctx)
 	if scopeErr != nil && !errors.Is(scopeErr, burpapi.ErrDenied) && !errors.Is(scopeErr, burpapi.ErrUnreachable) {
 		options, scopeErr = l.burp.Scope(ctx) // the first call after a restart of Burp finds the old connection
 	}
 	if errors.Is(scopeErr, ErrHeld) { // then the belay that has the extension must be free to poll
-		return Pulled{}, errors.Join(scopeErr, l.Release())
+		return errors.Join(scopeErr, l.Release())
 	}
 	if errors.Is(scopeErr, burpapi.ErrUnreachable) {
-		return Pulled{}, scopeErr
+		return scopeErr
 	}
 	keepScope := func() {
 		if scopeErr == nil {
@@ -167,19 +166,43 @@ func (l *Link) sync(ctx context.Context, p *pull) (Pulled, error) {
 	if first {
 		keepScope()
 	}
-	if err := p.run(ctx); err != nil {
-		return p.counts, err
+	if err := l.pullHistory(ctx, p, options); err != nil {
+		return err
 	}
-	if !first && !p.empty {
+	if !first && !p.undecided {
 		keepScope()
 	}
 	if errors.Is(scopeErr, burpapi.ErrDenied) { // it is off by default
 		p.advise(AdviceScope)
 	} else if scopeErr != nil {
-		return p.counts, fmt.Errorf("the history was pulled, but not Burp's scope: %w", scopeErr)
+		return fmt.Errorf("the history was pulled, but not Burp's scope: %w", scopeErr)
 	}
-	return p.counts, nil
+	return nil
 }
+
+// pullHistory takes the options that hold Burp's scope, or nil if they could not be read.
+func (l *Link) pullHistory(ctx context.Context, p *pull, options []byte) error {
+	stored, err := l.store.Property(ctx, store.BurpScope)
+	if err != nil {
+		return err
+	}
+	p.scopes = scopes{before: stored, now: options}
+	depth := lookAtNewest
+	switch {
+	case l.reconnected():
+		depth = lookAtAll
+	case l.polls%thoroughEvery == 0:
+		depth = lookFurther
+	}
+	p.thorough = depth != lookAtNewest || p.scopes.changed()
+	known := len(p.rows)
+	if err := p.run(ctx); err != nil || p.undecided || p.realigned {
+		return err
+	}
+	return l.late.look(ctx, p, known, depth)
+}
+
+func (l *Link) reconnected() bool { return l.burp.Connection() != l.connection.Load() }
 
 // Accept answers ErrOtherProject: the next Sync takes Burp's history as this engagement's.
 func (l *Link) Accept(ctx context.Context) error {
@@ -190,5 +213,5 @@ func (l *Link) Accept(ctx context.Context) error {
 		return err
 	}
 	defer l.syncing.end()
-	return l.store.SetBurpRows(ctx, nil)
+	return l.store.SetBurpRowsAside(ctx)
 }

@@ -32,7 +32,7 @@ func (list List) Tool() string {
 	return [...]string{"proxy_ws_history", "scanner_issues", "get_organizer_items"}[list]
 }
 
-var errNoHistory = errors.New("the history in Burp is empty, so belay cannot tell whose project it holds")
+var errUndecided = errors.New("the history in Burp is empty, or too short for belay to tell whose project it holds")
 
 // lists is the part of a Link that pulls them. Each has a turn of its own, so
 // that a dialog in front of one holds up nothing else.
@@ -110,12 +110,12 @@ func (l *Link) fetch(ctx context.Context, list List, all bool) (added int, err e
 		return 0, *denied
 	}
 	asked := time.Now()
-	// While a dialog was open, Burp may have changed projects.
+	// While a dialog was open, or since the connection that the last poll used, Burp may have changed projects.
 	read := func(err error) error {
 		if errors.Is(err, burpapi.ErrDenied) {
 			l.denied[list].Store(&err)
 		}
-		if err == nil && time.Since(asked) > slowAfter {
+		if err == nil && (time.Since(asked) > slowAfter || l.reconnected()) {
 			return l.confirm(ctx)
 		}
 		return err

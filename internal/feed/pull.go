@@ -10,17 +10,23 @@ import (
 )
 
 const (
-	pageSize = 100
-	// tailRows known rows are read again with each poll, to notice deletions.
+	// A page of PortSwigger's costs Burp all the rows before it too, so pages grow with their offset.
+	smallestPage, largestPage = 100, 2500
+	// tailRows known rows tie a page to the one before.
 	tailRows = 4
+	// At least checkedRows known rows are read again with each poll, to notice deletions and other projects.
+	checkedRows = 12
 	// Among the newest inFlightRows, one with no response is read again too.
 	inFlightRows = 200
 )
 
 // ErrOtherProject stops a pull that could mix two clients' traffic.
-var ErrOtherProject = errors.New("nothing in Burp's history was pulled before, so Burp may hold another project")
+var ErrOtherProject = errors.New("too little of Burp's history was pulled before, so Burp may hold another project")
 
-var errShifted = errors.New("the history changed while it was being read, or Burp denied a page; sync again")
+var (
+	errShifted  = errors.New("the history changed while it was being read, or Burp denied a page; sync again")
+	errNoAnchor = errors.New("the known rows are not where they were")
+)
 
 // Pulled counts what one pull found.
 type Pulled struct {
@@ -34,135 +40,126 @@ type Pulled struct {
 // A pull brings the mirror of Burp's history up to date. Burp pages by offset
 // and gives no ids, so each page starts with rows that are known already.
 type pull struct {
-	store  *store.Store
-	burp   *burpapi.Client
-	rows   []store.BurpRow
-	counts Pulled
-	advice []string
-	// thorough has a pull of a newest-first history look beyond its first page, though that is known.
+	recognizer
+	store    *store.Store
+	burp     *burpapi.Client
+	progress *progress
+	rows     []store.BurpRow
+	scopes   scopes
+	// thorough has a pull check more known rows, and on a newest-first history look beyond a first page that is known.
 	thorough bool
-	empty    bool // Burp has none of the rows, nor any other: whose project it holds is unknown
+
+	counts    Pulled
+	advice    []string
+	realigned bool // it has read the whole history
+	undecided bool // Burp has no rows, or too few to tell whose project it holds
+}
+
+// An order reads a history in the order that its extension lists it in.
+type order interface {
+	// catchUp stores the rows after the known ones, or returns errNoAnchor.
+	catchUp(ctx context.Context) error
+	// reader starts a new reading.
+	reader() reader
+	// reread returns the known rows from one index up to another as Burp shows them now, or none if they have moved.
+	reread(ctx context.Context, from, to int) ([]*store.Pulled, error)
+}
+
+// A reader returns the next items after the oldest rows of Burp's history, oldest first.
+type reader func(context.Context, []store.BurpRow) (items []*store.Pulled, more bool, err error)
+
+func (p *pull) order() order {
+	if p.burp.NewestFirst() {
+		return &backwards{pull: p}
+	}
+	return forwards{p}
 }
 
 func (p *pull) run(ctx context.Context) error {
 	if err := p.burp.Attach(ctx); err != nil { // Burp may have come back with the other extension
 		return err
 	}
-	if p.burp.NewestFirst() {
-		return (&backwards{pull: p}).run(ctx)
-	}
-	for from := p.firstUnsettled(); ; from = len(p.rows) - 1 {
-		known := p.rows[from:]
-		items, err := p.page(ctx, from, len(known))
+	if len(p.rows) == 0 {
+		former, err := p.store.FormerBurpRows(ctx)
 		if err != nil {
 			return err
 		}
-		// A denial also ends up here: past offset 0 it reads as an empty page.
-		if !startsWith(items, known) {
-			return p.realign(ctx, nil, p.pageAfter)
+		if len(former) > 0 {
+			return p.resume(ctx, former)
 		}
-		rows, err := p.save(ctx, items, among(known))
-		if err != nil || len(items) < len(known)+pageSize {
-			return err
-		}
-		p.rows = append(p.rows[:from], rows...)
-	}
-}
-
-func (p *pull) firstUnsettled() int {
-	tail := max(0, len(p.rows)-tailRows)
-	recent := max(0, len(p.rows)-inFlightRows)
-	if i := slices.IndexFunc(p.rows[recent:tail], func(r store.BurpRow) bool { return r.Response == 0 }); i >= 0 {
-		return recent + i
-	}
-	return tail
-}
-
-func (p *pull) page(ctx context.Context, offset, known int) ([]*store.Pulled, error) {
-	page, err := p.burp.History(ctx, offset, known+pageSize)
-	if err == nil && p.burp.NewestFirst() { // the extension has changed
-		err = errShifted
-	}
-	return pulledOf(page.Rows), err
-}
-
-// realign reads the whole history and matches it with the mirror. The mirror
-// is replaced only at the end: if that is never reached it still holds every
-// row, and the next pull doubles nothing. Any rows that were seen already help to tell whose project it is.
-func (p *pull) realign(ctx context.Context, seen []*store.Pulled, after reader) error {
-	known := newMatcher(p.rows)
-	items, more, err := after(ctx, nil)
-	if err != nil || len(items) == 0 {
-		p.empty = true
-		return err
-	}
-	if !known.overlaps(items) && !known.overlaps(seen) {
+	} else if p.scopes.replaced() && !slices.ContainsFunc(p.rows, marksProject) {
 		return ErrOtherProject
 	}
-	var rows []store.BurpRow
-	survivors := 0
-	for len(items) > 0 {
-		saved, err := p.save(ctx, items, func(i int) (store.BurpRow, bool) {
-			row, found := known.take(items[i])
-			if found {
-				survivors++
-			}
-			return row, found
-		})
-		if err != nil {
-			return err
-		}
-		rows = append(rows, saved...)
-		if !more {
-			break
-		}
-		if items, more, err = after(ctx, rows); err != nil {
-			return err
-		}
+	err := p.order().catchUp(ctx)
+	if errors.Is(err, errNoAnchor) {
+		return p.realign(ctx)
 	}
-	p.counts.Deleted += len(p.rows) - survivors
-	return p.store.SetBurpRows(ctx, rows)
+	return err
 }
 
-// A reader returns the next items after the oldest rows of Burp's history, oldest first.
-type reader func(context.Context, []store.BurpRow) (items []*store.Pulled, more bool, err error)
-
-func (p *pull) pageAfter(ctx context.Context, rows []store.BurpRow) ([]*store.Pulled, bool, error) {
-	last := rows[max(0, len(rows)-1):]
-	items, err := p.page(ctx, len(rows)-len(last), len(last))
-	if err != nil {
-		return nil, false, err
+// firstToCheck returns the oldest of the known rows that must be found in their places before any is added.
+func (p *pull) firstToCheck() int {
+	first := min(max(0, len(p.rows)-checkedRows), p.landmark())
+	recent := min(first, max(0, len(p.rows)-inFlightRows))
+	if i := slices.IndexFunc(p.rows[recent:first], inFlight); i >= 0 {
+		return recent + i
 	}
-	if !startsWith(items, last) {
-		return nil, false, errShifted
-	}
-	return items[len(last):], len(items) == len(last)+pageSize, nil
+	return first
 }
 
-// among looks rows up for items that start with the known ones.
-func among(known []store.BurpRow) func(int) (store.BurpRow, bool) {
-	return func(i int) (store.BurpRow, bool) {
+// landmark returns the newest row before the tail that marks the project, and that no later row repeats. Rows
+// that repeat can slide into each other's places unseen. Only a thorough pull looks far back for one.
+func (p *pull) landmark() int {
+	oldest := max(0, len(p.rows)-inFlightRows)
+	if p.thorough {
+		oldest = max(0, len(p.rows)-largestPage)
+	}
+	later := map[[2]int64]bool{}
+	for i := len(p.rows) - 1; i >= oldest; i-- {
+		if row := p.rows[i]; i <= len(p.rows)-tailRows && row.Settled() && marksProject(row) && !later[keysOf(row)] {
+			return i
+		}
+		later[keysOf(p.rows[i])] = true
+	}
+	if p.thorough {
+		return oldest
+	}
+	return len(p.rows)
+}
+
+// history asks for one page.
+func (p *pull) history(ctx context.Context, offset, count int) (burpapi.Page, error) {
+	p.progress.asking(offset)
+	defer p.progress.answered()
+	return p.burp.History(ctx, offset, count)
+}
+
+// save stores what is new in items, which start with the known rows, and returns their rows.
+func (p *pull) save(ctx context.Context, items []*store.Pulled, known []store.BurpRow) ([]store.BurpRow, error) {
+	return p.saveMixed(ctx, items, func(i int) (store.BurpRow, bool) {
 		if i < len(known) {
 			return known[i], true
 		}
 		return store.BurpRow{}, false
-	}
+	})
 }
 
-// save stores what is new in items and returns their rows. lookUp gives the
-// known row of item i, if it has one.
-func (p *pull) save(ctx context.Context, items []*store.Pulled, lookUp func(i int) (store.BurpRow, bool)) ([]store.BurpRow, error) {
-	var fresh, answered []*store.Pulled
+// saveMixed is save for known and new items in any order. lookUp gives the known row of item i, if it has one.
+func (p *pull) saveMixed(ctx context.Context, items []*store.Pulled, lookUp func(i int) (store.BurpRow, bool)) ([]store.BurpRow, error) {
+	if p.failed != nil {
+		return nil, p.failed
+	}
+	var fresh, changed []*store.Pulled
 	for i, item := range items {
 		row, known := lookUp(i)
 		item.Row.Exchange = row.Exchange
 		if !known {
 			fresh = append(fresh, item)
-		} else if row.Response == 0 && item.Row.Response != 0 && row.Exchange != 0 {
-			answered = append(answered, item)
+		} else if row != item.Row && row.Exchange != 0 {
+			changed = append(changed, item)
 		}
 	}
-	if err := p.store.Answer(ctx, answered); err != nil {
+	if err := p.store.UpdatePulled(ctx, changed); err != nil {
 		return nil, err
 	}
 	added, err := p.store.AddPulled(ctx, fresh)

@@ -2,6 +2,8 @@ package feed
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"hash/crc32"
 	"slices"
 
@@ -42,10 +44,22 @@ func keyOf(message []byte, routeBytes int) int64 {
 	return hash(route, routeBits) | hash(host, hostBits) | hash(message[:min(len(message), startBytes)], startBits) | hash(message, wholeBits) | 1
 }
 
+// checksumOf uses another polynomial than the keys do, so that it adds to their bits.
+func checksumOf(x httpmsg.Exchange) int64 {
+	table := crc32.MakeTable(crc32.Castagnoli)
+	return int64(crc32.Checksum(x.Request, table))<<32 | int64(crc32.Checksum(x.Response, table))
+}
+
 func pulledOf(page []burpapi.Row) []*store.Pulled {
 	items := make([]*store.Pulled, len(page))
 	for i, x := range page {
-		row := store.BurpRow{Request: keyOf(x.Request, 48), Response: keyOf(x.Response, len("HTTP/1.1 200"))}
+		request := httpmsg.Parse(x.Request)
+		row := store.BurpRow{
+			Request: keyOf(x.Request, 48), Response: keyOf(x.Response, len("HTTP/1.1 200")), Checksum: checksumOf(x.Exchange),
+			View:            int64(crc32.ChecksumIEEE([]byte(x.Form+"\n"+x.Note)))<<1 | 1,
+			ResponseCutAway: len(x.Response) == 0 && x.Partial.Response,
+			Background:      isBackground(x.Target.Host, request),
+		}
 		if x.Redacted {
 			row.Request |= redactedBit
 		}
@@ -63,63 +77,65 @@ func pulledOf(page []burpapi.Row) []*store.Pulled {
 	return items
 }
 
-func identical(known store.BurpRow, item *store.Pulled) bool {
-	return known.Request == item.Row.Request && known.Response == item.Row.Response
+// keysOf returns what two rows share if Burp shows them the same.
+func keysOf(row store.BurpRow) [2]int64 { return [2]int64{row.Request, row.Response} }
+
+// identical reports whether Burp shows a row exactly as it showed the known one.
+func identical(known, shown store.BurpRow) bool {
+	return keysOf(known) == keysOf(shown) && (known.Checksum == shown.Checksum || known.View == 0)
 }
 
-// sameRow allows for a request that was in flight when it was last seen; for a cut
-// that has moved, as it does when a row gains a response or a note; and for a
-// change of extension or of its privacy mode.
-func sameRow(known store.BurpRow, item *store.Pulled) bool {
-	request, response := known.Request^item.Row.Request, known.Response^item.Row.Response // the bits that differ
-	cut := item.Row.Request&cutBit != 0
+// sameRequest is identical for the requests alone.
+func sameRequest(known, shown store.BurpRow) bool {
+	const flags = cutBit | redactedBit
+	return known.Request&^flags == shown.Request&^flags && (known.Checksum>>32 == shown.Checksum>>32 || known.View == 0)
+}
+
+// startAlike compares those parts of the keys that survive a cut or a redaction, as far as the rows have either.
+func startAlike(known, shown store.BurpRow) bool {
+	request, response := known.Request^shown.Request, known.Response^shown.Response // the bits that differ
 	compared := ^int64(cutBit)
 	switch {
 	case request&redactedBit != 0:
 		compared = routeBits | hostBits
-	case request&cutBit != 0 || cut && item.Row.Response|known.Response != 0:
+	case (known.Request|shown.Request)&cutBit != 0:
 		compared = routeBits | startBits
 	}
-	unseen := known.Response == 0 || response&cutBit != 0 || cut && item.Row.Response == 0
+	unseen := known.Response == 0 || (known.Response|shown.Response)&cutBit != 0 || shown.ResponseCutAway
 	return request&compared == 0 && (unseen || response&compared == 0)
 }
 
-func startsWith(items []*store.Pulled, known []store.BurpRow) bool {
-	return len(items) >= len(known) && slices.EqualFunc(known, items[:len(known)], sameRow)
+// A recognizer tells whether a row of Burp's is a known one, which Burp may show otherwise by now: it may have been in
+// flight, a response or a note may have moved its cut, and the extension or its privacy mode may have changed.
+type recognizer struct {
+	exchange func(id int64) (httpmsg.Exchange, error)
+	// failed is the first error of the store. From then on a "no" proves nothing, so nothing must be saved.
+	failed error
 }
 
-// A matcher finds rows again after others were deleted, by the routes of their
-// requests. It gives out each known row once.
-type matcher map[int64][]store.BurpRow
-
-func newMatcher(known []store.BurpRow) matcher {
-	m := matcher{}
-	for _, row := range known {
-		m[row.Request&routeBits] = append(m[row.Request&routeBits], row)
+func (r *recognizer) same(known store.BurpRow, item *store.Pulled) bool {
+	switch {
+	case identical(known, item.Row):
+		return true
+	case known.View == item.Row.View && known.Settled() || !startAlike(known, item.Row):
+		return false
+	case known.Response == 0 && sameRequest(known, item.Row), known.Exchange == 0:
+		return true
 	}
-	return m
-}
-
-func (m matcher) take(item *store.Pulled) (store.BurpRow, bool) {
-	route := item.Row.Request & routeBits
-	for _, fits := range []func(store.BurpRow, *store.Pulled) bool{identical, sameRow} {
-		if i := slices.IndexFunc(m[route], func(row store.BurpRow) bool { return fits(row, item) }); i >= 0 {
-			row := m[route][i]
-			copy(m[route][1:], m[route][:i]) // it is nearly always the first
-			m[route] = m[route][1:]
-			return row, true
-		}
+	stored, err := r.exchange(known.Exchange)
+	// Of a forgotten exchange only the keys are left. What belay sent is not stored as Burp recorded it.
+	if errors.Is(err, store.ErrNotFound) || stored.Source == httpmsg.FromBelay {
+		return true
 	}
-	return store.BurpRow{}, false
+	if err != nil {
+		r.failed = cmp.Or(r.failed, err)
+		return false
+	}
+	shown := item.Exchange
+	return store.SameMessage(stored.Request, stored.Partial.Request, shown.Request, shown.Partial.Request) &&
+		(known.Response == 0 || store.SameMessage(stored.Response, stored.Partial.Response, shown.Response, shown.Partial.Response))
 }
 
-// overlaps reports whether Burp's first page, where the survivors of a deletion
-// are, holds a known row. A request that got no response is no evidence, since
-// browsers make the same failed requests in every project. Nor is one to a model.
-func (m matcher) overlaps(page []*store.Pulled) bool {
-	return slices.ContainsFunc(page, func(item *store.Pulled) bool {
-		return !withheld(item) && slices.ContainsFunc(m[item.Row.Request&routeBits], func(row store.BurpRow) bool {
-			return sameRow(row, item) && (row.Response != 0 || item.Exchange.Partial.Any() && identical(row, item))
-		})
-	})
+func (r *recognizer) startsWith(items []*store.Pulled, known []store.BurpRow) bool {
+	return len(items) >= len(known) && slices.EqualFunc(known, items[:len(known)], r.same)
 }

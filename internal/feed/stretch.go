@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"belay/burpapi"
 	"belay/internal/store"
 )
 
 // A stretch is a run of rows, newest first, pieced together from pages that overlap.
 type stretch struct {
-	burp  *burpapi.Client
+	pull  *pull
 	start int // the offset of its first row, which rises as requests arrive
 	items []*store.Pulled
 	ended bool // it reaches the oldest row
@@ -24,7 +23,7 @@ func (s *stretch) reach(ctx context.Context, n int) error {
 		if s.roomy {
 			next--
 		}
-		page, err := s.burp.History(ctx, s.start+next, pageSize)
+		page, err := s.pull.history(ctx, s.start+next, smallestPage)
 		if err != nil {
 			return err
 		}
@@ -33,7 +32,7 @@ func (s *stretch) reach(ctx context.Context, n int) error {
 		for at >= 0 && !s.agrees(at, items) {
 			at--
 		}
-		if at < 0 || !s.burp.NewestFirst() || len(items) == 0 && s.roomy {
+		if at < 0 || !s.pull.burp.NewestFirst() || len(items) == 0 && s.roomy {
 			return errShifted
 		}
 		s.start += next - at
@@ -46,17 +45,17 @@ func (s *stretch) reach(ctx context.Context, n int) error {
 // agrees reports whether a page starts at a place in the stretch.
 func (s *stretch) agrees(at int, page []*store.Pulled) bool {
 	n := min(len(page), len(s.items)-at)
-	return slices.EqualFunc(s.items[at:at+n], page[:n], func(was, is *store.Pulled) bool { return sameRow(was.Row, is) })
+	return slices.EqualFunc(s.items[at:at+n], page[:n], func(was, is *store.Pulled) bool { return s.pull.same(was.Row, is) })
 }
 
 // fits reports whether the newest of the rows is at a place, with enough of the others below it and nothing else.
 func (s *stretch) fits(rows []store.BurpRow, at int) bool {
 	below := len(s.items) - at
-	if below < min(len(rows), tailRows) || below > len(rows) || s.ended && below < len(rows) || !s.ended && below == 0 {
+	if at < 0 || below < min(len(rows), tailRows) || below > len(rows) || s.ended && below < len(rows) || !s.ended && below == 0 {
 		return false
 	}
 	for i, item := range s.items[at:] {
-		if !sameRow(rows[len(rows)-1-i], item) {
+		if !s.pull.same(rows[len(rows)-1-i], item) {
 			return false
 		}
 	}
@@ -79,6 +78,6 @@ func (s *stretch) anchors(rows []store.BurpRow) (first int, unique bool) {
 
 // still reports whether no request has arrived since the stretch was read.
 func (s *stretch) still(ctx context.Context) bool {
-	page, err := s.burp.History(ctx, 0, tailRows)
+	page, err := s.pull.history(ctx, 0, tailRows)
 	return err == nil && s.start == 0 && s.agrees(0, pulledOf(page.Rows))
 }

@@ -76,7 +76,7 @@ func (w *Watcher) Wake(accept bool) {
 	signal(w.wake)
 }
 
-// Touch says that the tester is at the keys. If polling had backed off, it polls now.
+// Touch says that the tester is at the keys. If polling had backed off for their absence, it polls now.
 func (w *Watcher) Touch() {
 	if w.pace.touch() {
 		signal(w.back)
@@ -90,7 +90,7 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-// Run polls every interval, and less often while the tester is away, until ctx ends.
+// Run polls every interval, and less often while polls are costly or the tester is away, until ctx ends.
 func (w *Watcher) Run(ctx context.Context, interval time.Duration) {
 	w.pace.touch()
 	next := Update{State: Connecting}
@@ -107,7 +107,7 @@ func (w *Watcher) Run(ctx context.Context, interval time.Duration) {
 			if next.Pulled != (Pulled{}) { // a tester who is browsing in Burp is not away
 				w.pace.touch()
 			}
-			w.pace.rest(interval)
+			w.pace.rest(interval, w.link.progress.takeCost())
 			w.live.Store(next.State == Live)
 		}
 		signal(w.ticked)
@@ -133,7 +133,7 @@ func (w *Watcher) poll(ctx context.Context, accept bool) Update {
 			return Update{State: OtherProject, Problem: err.Error()}
 		}
 	}
-	pulled, err := w.link.Sync(ctx, func() { w.publish(ctx, Update{State: Slow, Problem: Waiting}) })
+	pulled, err := w.link.Sync(ctx, func() { w.publish(ctx, Update{State: Slow, Problem: w.link.WhySlow()}) })
 	update := Update{State: stateAfter(err), Pulled: pulled}
 	if err != nil {
 		update.Problem = err.Error()

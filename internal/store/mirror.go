@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 
@@ -8,11 +10,32 @@ import (
 )
 
 // A BurpRow ties one row of Burp's history to an exchange. Burp gives its rows
-// no ids, so the store mirrors their order and knows each by two keys.
+// no ids, so the store mirrors their order and knows each by hashes of what Burp showed.
 type BurpRow struct {
 	Request  int64
 	Response int64 // 0 while there is none
 	Exchange int64 // 0 for a row that could not be read
+	Checksum int64 // of the request in its high half, and of the response in its low one
+	// View stands for the row's note and the extension's way to cut and redact. While it stays the same,
+	// Burp shows an answered row the same. It is 0, as is Checksum, in a row that format 13 stored.
+	View int64
+
+	ResponseCutAway bool // the cut came before the response, so none will show
+	Background      bool // a browser makes this request by itself, in any project
+}
+
+// Settled reports whether Burp has shown as much of a response as it will.
+func (r BurpRow) Settled() bool { return r.Response != 0 || r.ResponseCutAway }
+
+const rowColumns = `request, response, exchange, checksum, view, response_cut_away, background`
+
+func (r BurpRow) columns() []any {
+	return []any{r.Request, r.Response, r.Exchange, r.Checksum, r.View, r.ResponseCutAway, r.Background}
+}
+
+func scanBurpRow(rows *sql.Rows) (r BurpRow, err error) {
+	err = rows.Scan(&r.Request, &r.Response, &r.Exchange, &r.Checksum, &r.View, &r.ResponseCutAway, &r.Background)
+	return r, err
 }
 
 // Pulled is a row with its contents.
@@ -23,13 +46,24 @@ type Pulled struct {
 
 // BurpRows returns the mirror of Burp's history, oldest first.
 func (s *Store) BurpRows(ctx context.Context) ([]BurpRow, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows) (r BurpRow, err error) {
-		err = rows.Scan(&r.Request, &r.Response, &r.Exchange)
-		return r, err
-	}, `SELECT request, response, exchange FROM burp_rows ORDER BY position`)
+	return collect(ctx, s.db, scanBurpRow, `SELECT `+rowColumns+` FROM burp_rows ORDER BY position`)
 }
 
-// SetBurpRows replaces the mirror. No exchange is deleted.
+// FormerBurpRows returns the rows that were set aside, in their order.
+func (s *Store) FormerBurpRows(ctx context.Context) ([]BurpRow, error) {
+	return collect(ctx, s.db, scanBurpRow, `SELECT `+rowColumns+` FROM former_burp_rows ORDER BY position`)
+}
+
+// SetBurpRowsAside empties the mirror, and keeps its rows for when Burp holds their project again.
+func (s *Store) SetBurpRowsAside(ctx context.Context) error {
+	return s.write(ctx, func(w *writer) error {
+		return cmp.Or(
+			w.exec(`INSERT INTO former_burp_rows (`+rowColumns+`) SELECT `+rowColumns+` FROM burp_rows WHERE exchange ORDER BY position`),
+			w.exec(`DELETE FROM burp_rows`))
+	})
+}
+
+// SetBurpRows replaces the mirror, and takes back those of its rows that were set aside. No exchange is deleted.
 func (s *Store) SetBurpRows(ctx context.Context, rows []BurpRow) error {
 	return s.write(ctx, func(w *writer) error {
 		if err := w.exec(`DELETE FROM burp_rows`); err != nil {
@@ -40,7 +74,7 @@ func (s *Store) SetBurpRows(ctx context.Context, rows []BurpRow) error {
 				return err
 			}
 		}
-		return nil
+		return w.exec(`DELETE FROM former_burp_rows WHERE exchange IN (SELECT exchange FROM burp_rows)`)
 	})
 }
 
@@ -117,17 +151,20 @@ func (w *writer) link(p *Pulled, d digest, known survey, unpulled *sieve) (isNew
 }
 
 func (w *writer) appendRow(row BurpRow) error {
-	return w.exec(`INSERT INTO burp_rows (request, response, exchange) VALUES (?, ?, ?)`, row.Request, row.Response, row.Exchange)
+	return w.exec(`INSERT INTO burp_rows (`+rowColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?)`, row.columns()...)
 }
 
-// Answer gives exchanges that were pulled in flight their responses, under the same ids.
-func (s *Store) Answer(ctx context.Context, answered []*Pulled) error {
-	if len(answered) == 0 {
+// UpdatePulled records how Burp shows known rows now. Under the same id, an exchange
+// that was pulled in flight gets its response, and a cut message whatever more of it shows.
+func (s *Store) UpdatePulled(ctx context.Context, changed []*Pulled) error {
+	if len(changed) == 0 {
 		return nil
 	}
 	return s.write(ctx, func(w *writer) error {
-		for _, p := range answered {
-			if err := w.answer(p); err != nil {
+		for _, p := range changed {
+			err := cmp.Or(w.answer(p), w.lengthen(p),
+				w.exec(`UPDATE burp_rows SET (`+rowColumns+`) = (?1, ?2, ?3, ?4, ?5, ?6, ?7) WHERE exchange = ?3`, p.Row.columns()...))
+			if err != nil {
 				return err
 			}
 		}
@@ -135,15 +172,39 @@ func (s *Store) Answer(ctx context.Context, answered []*Pulled) error {
 	})
 }
 
+// answer leaves the stored request alone, since Burp may cut it shorter with a response
+// beside it. A response that an import has brought meanwhile stays too.
 func (w *writer) answer(p *Pulled) error {
-	// The stored request stays: with a response beside it, Burp may cut it shorter.
-	// So does a response that an import has brought meanwhile.
-	unanswered, err := w.id(`SELECT id FROM messages WHERE id = ? AND ifnull(length(response), 0) = 0`, p.Row.Exchange)
-	if unanswered != 0 {
-		err = w.setResponse(unanswered, p.Exchange.Response, p.Exchange.Partial.Response)
+	if len(p.Exchange.Response) == 0 {
+		return nil
 	}
-	if err != nil {
+	unanswered, err := w.id(`SELECT id FROM messages WHERE id = ? AND ifnull(length(response), 0) = 0`, p.Row.Exchange)
+	if unanswered == 0 {
 		return err
 	}
-	return w.exec(`UPDATE burp_rows SET response = ? WHERE exchange = ?`, p.Row.Response, p.Row.Exchange)
+	return w.setResponse(unanswered, p.Exchange.Response, p.Exchange.Partial.Response)
+}
+
+// lengthen replaces each message of a partial exchange that is only the start of what Burp shows now.
+func (w *writer) lengthen(p *Pulled) error {
+	stored, err := w.load(p.Row.Exchange, isPartial)
+	if stored.ID == 0 {
+		return err
+	}
+	continues := func(shown, start []byte) bool { return len(shown) > len(start) && bytes.HasPrefix(shown, start) }
+	shown := p.Exchange
+	if continues(shown.Request, stored.Request) {
+		stored.Request = shown.Request
+		s, d := Summarize(stored), digestOf(stored)
+		err = cmp.Or(
+			w.exec(`UPDATE exchanges SET method = ?, path = ?, partial = partial & ? | ?, digest = ? WHERE id = ?`,
+				s.Method, s.Path, partialColumn{Response: true}, partialColumn{Request: shown.Partial.Request}, d[:], stored.ID),
+			w.exec(`UPDATE exchanges SET host = ?, port = ?, tls = ?, guessed = ? WHERE id = ? AND host = ''`,
+				shown.Target.Host, shown.Target.Port, shown.Target.TLS, shown.Guessed, stored.ID),
+			w.exec(`UPDATE messages SET request = ? WHERE id = ?`, shown.Request, stored.ID))
+	}
+	if err == nil && continues(shown.Response, stored.Response) {
+		err = w.setResponse(stored.ID, shown.Response, shown.Partial.Response)
+	}
+	return err
 }

@@ -66,6 +66,8 @@ func (b *Burp) runAsAgent(t tool, a arguments) (text string, isError bool) {
 }
 
 func (b *Burp) inScope(url string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	return slices.ContainsFunc(b.options.Scope, func(prefix string) bool { return strings.HasPrefix(url, prefix) })
 }
 
@@ -96,6 +98,7 @@ func (b *Burp) agentHistory(a arguments) string {
 	agent := b.options.Agent
 	b.mu.Lock()
 	rows := slices.Clone(b.history)
+	b.written += max(0, min(len(rows)-a.Offset, a.Count))
 	b.mu.Unlock()
 	switch {
 	case agent.Determinism:
@@ -114,7 +117,7 @@ func (b *Burp) agentHistory(a arguments) string {
 		if agent.Preprocess || !a.IncludeUnpreprocessedResponse {
 			r.response = preprocess(r.response)
 		}
-		return string(itemJSON(cmp.Or(javaString(r.request), "<no request>"), cmp.Or(javaString(r.response), "<no response>")))
+		return b.listItem(r.fields())
 	})
 }
 

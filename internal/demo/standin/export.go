@@ -18,7 +18,7 @@ func (b *Burp) SaveItems(target httpmsg.Target) []byte {
 	encode := base64.StdEncoding.EncodeToString
 	file := bytes.NewBufferString("<?xml version=\"1.0\"?>\n<items burpVersion=\"stand-in\">\n")
 	for _, r := range b.history {
-		if b.options.Agent != nil || !strings.Contains(b.item(r), cutMark) {
+		if b.options.Agent != nil || !strings.Contains(b.listItem(r.fields()), cutMark) {
 			fmt.Fprintf(file, `<item><time>%s</time><host>%s</host><port>%d</port><protocol>%s</protocol>`+
 				`<request base64="true">%s</request><response base64="true">%s</response></item>`+"\n",
 				time.Now().UTC().Format(time.UnixDate), target.Host, target.Port, target.Scheme(), encode(r.request), encode(r.response))

@@ -2,8 +2,6 @@ package standin
 
 import (
 	"cmp"
-	"encoding/json"
-	"sort"
 	"strings"
 )
 
@@ -21,7 +19,8 @@ func (b *Burp) historyPage(a arguments) string {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return page(b, a, b.history, b.item)
+	b.written += min(len(b.history), a.Offset+a.Count)
+	return page(b, a, b.history, func(r row) string { return b.listItem(r.fields()) })
 }
 
 // denial is paged as if it were a list of one item.
@@ -45,19 +44,16 @@ func page[T any](b *Burp, a arguments, all []T, item func(T) string) string {
 	return text
 }
 
-func (b *Burp) item(r row) string {
-	request := []rune(cmp.Or(javaString(r.request), "<no request>"))
-	response := []rune(cmp.Or(javaString(r.response), "<no response>"))
-	whole := itemJSON(string(request), string(response))
-	switch {
-	case len(whole) <= itemLimit:
-		return string(whole)
-	case !b.options.Newer:
-		return string(whole[:itemLimit]) + cutMark
+func (r row) fields() []field {
+	var note any
+	if r.note != "" {
+		note = r.note
 	}
-	// The later generation keeps the JSON valid: its strings share the longest limit that fits.
-	within := func(limit int) []rune { return itemJSON(cut(request, limit), cut(response, limit)) }
-	return string(within(sort.Search(itemLimit, func(limit int) bool { return len(within(limit)) > itemLimit }) - 1))
+	return []field{
+		{"request", cmp.Or(javaString(r.request), "<no request>")},
+		{"response", cmp.Or(javaString(r.response), "<no response>")},
+		{"notes", note},
+	}
 }
 
 func cut(text []rune, limit int) string {
@@ -65,18 +61,6 @@ func cut(text []rune, limit int) string {
 		return string(text)
 	}
 	return string(text[:limit]) + cutMark
-}
-
-func itemJSON(request, response string) []rune {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(struct {
-		Request  string  `json:"request"`
-		Response string  `json:"response"`
-		Notes    *string `json:"notes"`
-	}{Request: request, Response: response})
-	return []rune(strings.TrimSpace(b.String()))
 }
 
 // javaString makes a code point of each byte, as Burp does.

@@ -67,7 +67,8 @@ func (b *Burp) listTools() []tool {
 	}
 }
 
-// listItem cuts as the history does.
+// listItem cuts an item as the extension in play does. The later generation of PortSwigger's
+// keeps the JSON valid: its strings share the longest limit that fits.
 func (b *Burp) listItem(fields []field) string {
 	switch whole := fieldsJSON(fields, httpmsg.MaxSize); {
 	case len(whole) <= itemLimit || b.options.Agent != nil:

@@ -47,7 +47,10 @@ type Sent struct {
 	Request []byte
 }
 
-type row struct{ request, response []byte }
+type row struct {
+	request, response []byte
+	note              string
+}
 
 // Burp is a running stand-in.
 type Burp struct {
@@ -63,6 +66,7 @@ type Burp struct {
 	streams map[string]chan<- []byte
 	opened  []chan<- []byte // every stream so far
 	history []row
+	written int // rows of the history
 	sent    []Sent
 	calls   []Call
 	desk    desk
@@ -122,7 +126,7 @@ func (b *Burp) Streams() int {
 func (b *Burp) Add(request, response []byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.history = append(b.history, row{request, response})
+	b.history = append(b.history, row{request: request, response: response})
 }
 
 // Answer gives the row at an offset its response.
@@ -130,6 +134,35 @@ func (b *Burp) Answer(offset int, response []byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.history[offset].response = response
+}
+
+// Annotate gives the row at an offset a note, or takes its note away.
+func (b *Burp) Annotate(offset int, note string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.history[offset].note = note
+}
+
+// Clear empties the history.
+func (b *Burp) Clear() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.history = nil
+}
+
+// SetScope replaces the URL prefixes of the scope.
+func (b *Burp) SetScope(prefixes ...string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.options.Scope = prefixes
+}
+
+// RowsWritten returns how many rows of the history the extension has turned into JSON, which is what
+// polls cost Burp. PortSwigger's does that to the rows that an offset skips too.
+func (b *Burp) RowsWritten() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.written
 }
 
 // Delete removes the row at an offset, which shifts those after it.
