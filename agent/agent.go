@@ -50,6 +50,7 @@ type Agent struct {
 	gate      *gate.Gate
 	catalogue *tools.Catalogue
 	vault     *vault.Vault
+	known     privacy.Known // the vault's, which makes the authors
 	log       *activity.Log
 	audit     *audit.Writer // nil while the audit log is off
 	budget    budget
@@ -80,7 +81,7 @@ func New(ctx context.Context, o Options) (*Agent, error) {
 	maps.Copy(a.backends, o.Settings.Backends)
 	a.initDoor(o)
 	a.budget.limits = o.Settings.Budget
-	a.vault = vault.New(o.Store, o.Settings.Privacy, a.scope)
+	a.vault = vault.NewKnowing(&a.known, o.Store, o.Settings.Privacy, a.scope)
 	a.startAudit(o)
 	a.offAgreed.Store(strings.EqualFold(strings.TrimSpace(o.Settings.Privacy.Mode), privacy.Off.String()))
 	a.gate = gate.New(o.Settings.Tools.Enabled, o.Settings.Tools.Disabled, a.scope)

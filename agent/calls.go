@@ -8,6 +8,7 @@ import (
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
 	"belay/internal/activity"
+	"belay/privacy"
 )
 
 // slowAfter is when silence from Burp probably means that it shows a dialog.
@@ -25,13 +26,13 @@ func (t *turn) newCall(name, arguments string) *toolCall {
 
 // answer gives a call its result. Every call gets one, even after a cancel,
 // because servers refuse a chat in which one lacks it.
-func (t *turn) answer(ctx context.Context, call backend.Call, by author) {
+func (t *turn) answer(ctx context.Context, call backend.Call, heard privacy.HeardCall, by author) {
 	t.emit(Call{t.agent.catalogue.Name(call.Name), t.agent.vault.Reveal(call.Arguments)})
 	c := t.newCall(call.Name, call.Arguments)
 	c.about = by.sign(c.about)
-	output := c.perform(ctx, by.mode)
+	output := c.perform(ctx, heard.Arguments)
 	t.lookedUp = tools.Remember(t.lookedUp, output.Offers)
-	result := resultPart(call, by, output)
+	result := t.resultPart(heard, by, output)
 	t.parts = append(t.parts, result)
 	shown := Result{c.outcome(), t.shown(context.WithoutCancel(ctx), result)}
 	t.logCall(c, result, output)
@@ -53,7 +54,7 @@ func (t *turn) shown(ctx context.Context, result *part) string {
 	}
 	message, err := result.redacted(ctx, r)
 	if err == nil {
-		err = t.agent.note(ctx, result)
+		err = t.note(ctx, result)
 	}
 	if err != nil {
 		return unshown + err.Error()

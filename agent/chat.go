@@ -23,6 +23,7 @@ type Chat struct {
 	lookedUp []string // tools on offer beyond the working set
 	calls    int      // made so far; it numbers their ids
 	sent     sentLog
+	voice    voice
 	last     *question // for Retry
 
 	journal  *journal // nil if the chat is not saved
@@ -44,6 +45,7 @@ func (a *Agent) NewChat() *Chat { return &Chat{agent: a} }
 type part struct {
 	render func(context.Context, *privacy.Redactor) (backend.Message, error)
 	opaque *opaque
+	calls  []privacy.HeardCall // of a reply
 
 	message    backend.Message
 	redactedBy *privacy.Redactor
@@ -57,7 +59,7 @@ func (p *part) redacted(ctx context.Context, r *privacy.Redactor) (backend.Messa
 		if err != nil {
 			return message, err
 		}
-		*p = part{render: p.render, opaque: p.opaque, message: message, redactedBy: r}
+		*p = part{render: p.render, opaque: p.opaque, calls: p.calls, message: message, redactedBy: r}
 	}
 	return p.message, nil
 }
@@ -91,25 +93,18 @@ type author struct {
 	mode    privacy.Mode
 }
 
-// echo returns what the backend wrote. A model gets it back unchanged, since
-// redacting it would confirm its guesses.
-func (a author) echo(text string, r *privacy.Redactor) privacy.Clean {
-	if a.NoModel {
-		return r.Text(text)
-	}
-	return r.Own(text, a.mode)
-}
-
-func replyPart(reply backend.Reply, to parcel) *part {
+func (c *Chat) replyPart(reply backend.Reply, to parcel, stamp string) *part {
 	by := to.by
-	return &part{opaque: opaqueOf(reply, to), render: func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
-		message := backend.Message{Role: backend.Assistant, Text: by.echo(reply.Text, r)}
-		for _, call := range reply.Calls {
-			arguments := by.echo(call.Arguments, r)
+	heard := c.model().Hear(replyOf(reply, by), stamp)
+	return &part{opaque: opaqueOf(reply, to), calls: heard.Calls, render: func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
+		message := backend.Message{Role: backend.Assistant, Text: c.echo(heard.Text, by, r)}
+		for _, call := range heard.Calls {
+			arguments := c.echo(call.Arguments, by, r)
 			if !replayable(arguments.String()) {
 				arguments = privacy.Fixed("{}")
 			}
-			message.Calls = append(message.Calls, backend.PastCall{ID: by.echo(call.ID, r), Name: tools.Replayable(by.echo(call.Name, r)), Arguments: arguments})
+			id, name := c.echo(call.ID, by, r), tools.Replayable(c.echo(call.Name, by, r))
+			message.Calls = append(message.Calls, backend.PastCall{ID: id, Name: name, Arguments: arguments})
 		}
 		return message, nil
 	}}
@@ -121,12 +116,13 @@ func replayable(arguments string) bool {
 	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
 }
 
-func resultPart(call backend.Call, by author, output tools.Output) *part {
+func (c *Chat) resultPart(call privacy.HeardCall, by author, output tools.Output) *part {
 	return &part{render: func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
 		text, err := render(ctx, output, r)
 		if text.String() == "" {
 			text = privacy.Fixed("(empty)") // servers refuse a result with no content
 		}
-		return backend.Message{Role: backend.Result, CallID: by.echo(call.ID, r), CallName: tools.Replayable(by.echo(call.Name, r)), Text: text, Exchanges: output.Exchanges}, err
+		id, name := c.echo(call.ID, by, r), tools.Replayable(c.echo(call.Name, by, r))
+		return backend.Message{Role: backend.Result, CallID: id, CallName: name, Text: text, Exchanges: output.Exchanges}, err
 	}}
 }

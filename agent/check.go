@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"belay/agent/internal/backend"
 	"belay/agent/internal/scan/active"
 	"belay/agent/internal/tools"
 	"belay/internal/activity"
+	"belay/privacy"
 )
 
 // ActiveChecks returns the names that Check takes.
@@ -41,7 +41,7 @@ func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(Ev
 		output = tools.Text(err.Error())
 	}
 	lasting := context.WithoutCancel(ctx)
-	told := resultPart(backend.Call{}, author{}, output)
+	told := t.resultPart(privacy.HeardCall{}, author{}, output)
 	result := Result{call.outcome(), t.shown(lasting, told)}
 	t.logCall(call, told, output)
 	t.saveResult(lasting, output, result)

@@ -136,12 +136,7 @@ func (c *clientCall) elicit(ctx context.Context, q gate.Question) (Decision, err
 // as it is, or the card would confirm its guesses.
 func redactedCard(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	call := q.Call
-	clean := func(text string) privacy.Clean {
-		if r.Mode() < call.WrittenIn {
-			return r.Text(text)
-		}
-		return r.Reflected(text, call.Arguments)
-	}
+	clean := func(text string) privacy.Clean { return r.Quoting(text, call.Words) }
 	newline := privacy.Fixed("\n")
 	parts := []privacy.Clean{r.Text(fmt.Sprintf("belay asks whether %s may run once. Privacy mode: %s.", call.Tool.Name, r.Mode())), newline}
 	if len(call.Requests) > 0 && q.Scope != scope.In {
@@ -153,12 +148,12 @@ func redactedCard(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	for _, line := range lines(call.Secrets + "\n" + call.Remarks) {
 		parts = append(parts, clean(line), newline)
 	}
-	parts = append(parts, privacy.Fixed("Arguments: "), r.Own(call.Arguments, call.WrittenIn), newline)
+	parts = append(parts, privacy.Fixed("Arguments: "), r.Computed(call.Arguments, call.Words), newline)
 	for i, request := range call.Requests {
 		to := request.Target
 		to.Host = r.Host(to.Host).String()
 		parts = append(parts, privacy.Fixed("\nRequest "), privacy.Number(i+1), privacy.Fixed(" of "), privacy.Number(len(call.Requests)),
-			privacy.Fixed(", to "), clean(to.String()), privacy.Fixed(":\n"), indent(clean(request.Masked)), newline)
+			privacy.Fixed(", to "), clean(to.String()), privacy.Fixed(":\n"), indent(r.Reflected(request.Masked, request.Draft)), newline)
 	}
 	return privacy.Join(parts...)
 }

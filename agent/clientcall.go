@@ -59,11 +59,11 @@ func (c *client) Call(ctx context.Context, request mcpserver.Request) mcpserver.
 		about: cc.about, name: request.Tool, arguments: request.Arguments, started: time.Now(),
 	}
 	var output tools.Output
-	if mode, err := cc.begin(ctx); err != nil {
-		output = call.fail(err, mode)
+	if words, err := cc.begin(ctx); err != nil {
+		output = call.fail(err, words)
 	} else {
-		call.about.Mode = mode.String()
-		output = call.perform(ctx, mode)
+		call.about.Mode = words.Mode().String()
+		output = call.perform(ctx, words)
 	}
 	cc.leaveQueue()
 	text, err := cc.release(context.WithoutCancel(ctx), output)
@@ -80,18 +80,26 @@ func (c *client) Call(ctx context.Context, request mcpserver.Request) mcpserver.
 	return mcpserver.Result{Text: text, Failed: outcome == Failed || outcome == Blocked}
 }
 
-// begin takes a slot, and returns the mode that the call counts as written in.
-func (c *clientCall) begin(ctx context.Context) (privacy.Mode, error) {
+// begin takes a slot, and returns the call's arguments, as written in the mode of this moment.
+func (c *clientCall) begin(ctx context.Context) (privacy.Words, error) {
 	mode, err := c.agent.vault.Mode(ctx)
 	if err == nil && mode == privacy.Off {
 		err = c.agreeToOff(ctx)
 	}
 	if err != nil {
-		return privacy.Strict, err
+		return privacy.Words{}, err
 	}
 	patience, cancel := context.WithTimeoutCause(ctx, slotPatience, errBusy)
 	defer cancel()
-	return mode, c.takeSlot(patience)
+	if err := c.takeSlot(patience); err != nil {
+		return privacy.Words{}, err
+	}
+	r, err := c.agent.vault.Redactor(ctx)
+	if err != nil {
+		return privacy.Words{}, err
+	}
+	written := privacy.Reply{Calls: []privacy.Call{{Arguments: c.request.Arguments}}}
+	return c.author.Hear(written, c.author.Stamp(written, r.In(mode))).Calls[0].Arguments, nil
 }
 
 func (c *clientCall) takeSlot(ctx context.Context) error {

@@ -33,6 +33,7 @@ func (c *clientCall) release(ctx context.Context, output tools.Output) (privacy.
 	if err != nil {
 		return privacy.Clean{}, err
 	}
+	c.author.Reads(text)
 	return c.explain(ctx, text, r)
 }
 

@@ -12,6 +12,7 @@ import (
 	"belay/agent/internal/mcpserver"
 	"belay/agent/internal/tools"
 	"belay/burpapi"
+	"belay/privacy"
 )
 
 const (
@@ -27,6 +28,8 @@ type clients struct {
 	running   chan struct{} // holds a token for each call that runs
 	cards     cardQueue
 	grantees  grantees
+	// One author stands for all, since a client keeps what it has read when it connects again.
+	author *privacy.Author
 
 	// A client is not known to be local, so OFF needs an agreement of its own.
 	offAgreed atomic.Bool
@@ -38,7 +41,7 @@ type clients struct {
 func newClients(a *Agent, version string) *clients {
 	all := &clients{
 		agent: a, version: version, catalogue: a.catalogue.WithoutExternal(),
-		running: make(chan struct{}, maxRunning),
+		running: make(chan struct{}, maxRunning), author: a.known.NewAuthor(),
 	}
 	all.cards.changed = a.notify
 	all.offAgreed.Store(a.offAgreed.Load())

@@ -46,6 +46,7 @@ type savedReply struct {
 	Text   string
 	Calls  []backend.Call
 	By     savedAuthor
+	Stamp  string // from the chat's author; empty if an older belay saved it
 	Opaque []byte
 	After  []byte // the hash of the request
 

@@ -99,7 +99,7 @@ func (x *exporter) add(ctx context.Context, e entry) error {
 		x.say("You %s.", event)
 	case Result:
 		x.say("Result: %s", event.Outcome)
-		return x.output(ctx, x.agent.savedOutput(e))
+		return x.output(ctx, x.agent.savedOutput(e, privacy.Words{}))
 	case Notice:
 		x.say("belay: %s", x.span(event.Text))
 	case Ended:

@@ -50,13 +50,15 @@ func (r *rig) direct(c call) string {
 	r.must(err)
 	redactor, err := r.agent.vault.Redactor(r.Context())
 	r.must(err)
-	prepared, err := r.agent.catalogue.Prepare(r.Context(), backend.Call{Name: c.tool, Arguments: string(arguments)}, redactor.Mode())
+	author, reply := r.agent.known.NewAuthor(), privacy.Reply{Calls: []privacy.Call{{Arguments: string(arguments)}}}
+	words := author.Hear(reply, author.Stamp(reply, redactor)).Calls[0].Arguments
+	prepared, err := r.agent.catalogue.Prepare(r.Context(), backend.Call{Name: c.tool, Arguments: string(arguments)}, words)
 	r.must(err)
 	permit, err := r.agent.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{} })
 	r.must(err)
 	output, err := r.agent.catalogue.Run(r.Context(), permit, redactor, func(string) {})
 	if err != nil {
-		return redactor.Text(err.Error()).String()
+		return redactor.Quoting(err.Error(), words).String()
 	}
 	text, err := output.Render(r.Context(), redactor)
 	r.must(err)

@@ -129,7 +129,7 @@ func TestAgentHasNoOrganizer(t *testing.T) {
 }
 
 func TestAnnotationsConfirmNoGuess(t *testing.T) {
-	r, secret := newRig(t, func(s *config.Settings) { s.Tools.ScopeOnly = false }), rand.Text()
+	r, secret := newRig(t, func(s *config.Settings) { s.Tools.ScopeOnly = false }), "Summer2024xy"
 	r.capture("a.example", "GET /marked HTTP/1.1\r\nAuthorization: Bearer "+secret+"\r\n\r\n", fineResponse)
 	wantIn(t, r.run("proxy_history_annotate", object{"regex": secret[:6], "note": "hit", "scopeOnly": false}).Text, "Annotated 0")
 	wantIn(t, r.run("proxy_history_annotate", object{"regex": "/marked", "note": "is it " + secret, "highlight": "RED", "scopeOnly": false}).Text, "Annotated 1 exchange(s) #21")

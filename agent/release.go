@@ -16,11 +16,12 @@ var ErrHeldBack = errors.New("nothing was sent")
 var errUnhidden = fmt.Errorf("%w: a likely secret could not be hidden; leave it out, or add a pattern for it", ErrHeldBack)
 
 // note leaves out what a model wrote, which must teach belay nothing.
-func (a *Agent) note(ctx context.Context, p *part) error {
+func (c *Chat) note(ctx context.Context, p *part) error {
 	if p.noted || p.message.Role == backend.Assistant {
 		return nil
 	}
-	err := a.vault.Note(ctx, p.message.Text)
+	c.model().Reads(p.message.Text)
+	err := c.agent.vault.Note(ctx, p.message.Text)
 	p.noted = err == nil
 	return err
 }
@@ -42,6 +43,7 @@ func (t *turn) release(ctx context.Context, withTools bool) (parcel, error) {
 		case len(suspects) > 0:
 			err = t.askAbout(ctx, suspects)
 		default:
+			t.model().Reads(p.System)
 			return p, errors.Join(t.agent.vault.Note(ctx, p.System), t.noteAll(ctx))
 		}
 		if err != nil {
@@ -52,7 +54,7 @@ func (t *turn) release(ctx context.Context, withTools bool) (parcel, error) {
 
 func (t *turn) noteAll(ctx context.Context) error {
 	for _, p := range t.parts {
-		if err := t.agent.note(ctx, p); err != nil {
+		if err := t.note(ctx, p); err != nil {
 			return err
 		}
 	}

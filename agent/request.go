@@ -13,11 +13,12 @@ import (
 // A parcel is a request that is ready for one backend.
 type parcel struct {
 	backend.Request
-	route   route
-	by      author
-	leftOut fit.LeftOut
-	hash    digest // of the request
-	history digest // of the whole chat, with what was left out
+	route    route
+	by       author
+	redactor *privacy.Redactor
+	leftOut  fit.LeftOut
+	hash     digest // of the request
+	history  digest // of the whole chat, with what was left out
 }
 
 // pack redacts parts as things stand now, and fits them to the link's model.
@@ -30,7 +31,8 @@ func (c *Chat) pack(ctx context.Context, l *link, parts []*part, withTools bool)
 	if err != nil {
 		return p, err
 	}
-	p.route = l.route()
+	c.addressTo(l.name)
+	p.route, p.redactor = l.route(), r
 	p.by = author{p.route.info, l.name, r.Mode()}
 	p.Request = backend.Request{Context: p.route.context, Deterministic: a.settings.Deterministic, MaxTokens: c.maxTokens, Demands: p.route.demands}
 	if p.System, err = c.instructions(r); err != nil {

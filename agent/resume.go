@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,9 +54,10 @@ type resumer struct {
 	*Chat
 	inTurn    bool
 	by        author
-	waiting   []backend.Call // those of the last reply that have no result yet
-	announced bool           // the first of them is in the transcript
-	running   bool           // and had its permit
+	waiting   []backend.Call      // those of the last reply that have no result yet
+	heard     []privacy.HeardCall // all of that reply's
+	announced bool                // the first of them is in the transcript
+	running   bool                // and had its permit
 }
 
 func (r *resumer) apply(e entry) {
@@ -74,11 +76,13 @@ func (r *resumer) apply(e entry) {
 		copy(to.hash[:], e.Reply.After)
 		copy(to.history[:], e.Reply.History)
 		reply := backend.Reply{Text: e.Reply.Text, Calls: e.Reply.Calls, Opaque: e.Reply.Opaque, Fallback: e.Reply.Fallback, Bound: e.Reply.Bound}
-		r.parts = append(r.parts, replyPart(reply, to))
+		replied := r.replyPart(reply, to, cmp.Or(e.Reply.Stamp, to.by.mode.String()))
+		r.parts, r.heard = append(r.parts, replied), replied.calls
 		r.by, r.waiting, r.calls = to.by, e.Reply.Calls, r.calls+len(e.Reply.Calls)
 		r.announced, r.running = false, false // a call of the tester's own may have set them
 	case e.Result != nil && len(r.waiting) > 0:
-		r.parts = append(r.parts, resultPart(r.waiting[0], r.by, r.agent.savedOutput(e)))
+		call := r.heard[len(r.heard)-len(r.waiting)]
+		r.parts = append(r.parts, r.resultPart(call, r.by, r.agent.savedOutput(e, call.Arguments)))
 		r.lookedUp = tools.Remember(r.lookedUp, e.Result.Offers)
 		r.waiting, r.announced, r.running = r.waiting[1:], false, false
 	case e.Decided != nil:
@@ -104,7 +108,7 @@ func (r *resumer) mend() entry {
 }
 
 // savedOutput returns the output that a result's entry stands for.
-func (a *Agent) savedOutput(e entry) tools.Output {
+func (a *Agent) savedOutput(e entry, call privacy.Words) tools.Output {
 	return tools.Output{Exchanges: e.Result.Exchanges, Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		switch gone, err := a.store.Forgot(ctx, e.Result.Cites); {
 		case err != nil:
@@ -112,9 +116,9 @@ func (a *Agent) savedOutput(e entry) tools.Output {
 		case gone || e.quote == nil:
 			return forgotten(), nil
 		case e.quote.Frozen != nil:
-			return r.Thaw(e.quote.Frozen)
+			return r.Thaw(e.quote.Frozen, call)
 		case slices.Contains([]string{denial, lostResult}, e.quote.Shown):
-			return r.Computed(e.quote.Shown, r.Mode()), nil
+			return r.Text(e.quote.Shown), nil
 		}
 		return privacy.Fixed("[withheld: this result could not be saved]"), nil
 	}}

@@ -56,34 +56,36 @@ type toolCall struct {
 }
 
 // perform returns what the model is told, however the call ends.
-func (c *toolCall) perform(ctx context.Context, writtenIn privacy.Mode) tools.Output {
+func (c *toolCall) perform(ctx context.Context, words privacy.Words) tools.Output {
 	if ctx.Err() != nil {
-		return c.fail(gate.ErrDenied, writtenIn)
+		return c.fail(gate.ErrDenied, words)
 	}
 	// Preparing mixes in stored text as the mode shows it now. If that is the looser one, a later tightening must cover it all.
 	now, err := c.agent.vault.Mode(ctx)
 	if err != nil {
-		return c.fail(err, writtenIn)
+		return c.fail(err, words)
 	}
-	writtenIn = max(writtenIn, now)
-	prepared, err := c.catalogue.Prepare(ctx, backend.Call{Name: c.name, Arguments: c.arguments}, writtenIn)
+	words = words.Loosened(now)
+	prepared, err := c.catalogue.Prepare(ctx, backend.Call{Name: c.name, Arguments: c.arguments}, words)
 	if err != nil {
-		return c.fail(err, writtenIn)
+		return c.fail(err, words)
 	}
 	output, err := c.dispatch(ctx, prepared)
 	if err != nil {
-		return c.fail(err, writtenIn)
+		return c.fail(err, words)
 	}
 	return output
 }
 
 // fail ends the call with err, and returns what the model is told.
-func (c *toolCall) fail(err error, writtenIn privacy.Mode) tools.Output {
+func (c *toolCall) fail(err error, words privacy.Words) tools.Output {
 	c.err = err
-	// An error in preparing may quote the model; one in running may quote anything else.
-	say := tools.Text
-	if !c.prepared {
-		say = func(text string) tools.Output { return tools.Computed(text, writtenIn) }
+	// An error in preparing may quote the model; one in running may quote anything else too.
+	say := func(text string) tools.Output {
+		if c.prepared {
+			return tools.Failure(text, words)
+		}
+		return tools.Objection(text, words)
 	}
 	if note, ok := errors.AsType[notedDenial](err); ok {
 		return tools.Text(denial + "\nThe tester's note: " + string(note))

@@ -131,8 +131,8 @@ func (t *turn) run(ctx context.Context) error {
 		if err != nil || len(reply.Calls) == 0 {
 			return err
 		}
-		for _, call := range reply.Calls {
-			t.answer(ctx, call, by)
+		for i, heard := range t.parts[len(t.parts)-1].calls {
+			t.answer(ctx, reply.Calls[i], heard, by)
 		}
 	}
 	return ctx.Err()

@@ -1,32 +1,28 @@
 package privacy
 
-import (
-	"belay/privacy/internal/known"
-	"belay/privacy/internal/scan"
-)
+import "belay/privacy/internal/scan"
 
 // blindAlias stands for any host. A real alias could be compared with another.
 const blindAlias = "host-000000000000.local"
 
-// Blind redacts text that a model chose, under mode or the current one,
-// whichever is tighter. It confirms no guess: it goes by the rules and by known
-// values that nobody could guess, and its stand-ins are all alike. What the
-// tripwire would ask about is hidden, and nothing is learned from it.
-func (r *Redactor) Blind(text string, mode Mode) Clean {
-	tighter := *r
-	tighter.mode = min(mode, r.mode)
-	p := tighter.newPass()
-	p.derived, p.blind, p.search.Hosts = true, true, false
-	if !p.rules {
-		return Join(p.clean(split([]byte(text)))...)
+// Blind is Decoded under mode or the current one, whichever is tighter, with stand-ins that are
+// all alike, those of hosts too. What the tripwire would ask about is hidden, and nothing is learned from it.
+func (r *Redactor) Blind(text string, mode Mode, input Encoded) Clean {
+	o := r.decodedFrom(input)
+	if !o.Derived { // it may hold real values
+		return r.passFor(o).cleanText(text)
 	}
-	p.search.Secrets = known.Unguessable
+	o.Blind = true
+	p := r.In(min(mode, r.mode)).passFor(o)
 	c := Join(p.clean(split([]byte(text)))...)
+	if !p.rules {
+		return c
+	}
 	var parts []Clean
 	at := 0
 	for span := range scan.Suspects([]byte(c.text)) {
 		parts = append(parts, Clean{text: c.text[at:span.Start]}, Clean{text: Marker(Credential, "")})
 		at = int(span.End)
 	}
-	return Join(append(parts, Clean{text: c.text[at:]})...).from(origin{Derived: true})
+	return Join(append(parts, Clean{text: c.text[at:]})...).from(o)
 }

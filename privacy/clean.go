@@ -14,12 +14,14 @@ type Clean struct {
 	marks []mark
 }
 
-// A mark is a stand-in, a suspect, or a stretch that a model had a hand in.
+// A mark is a stand-in, a suspect, a stretch that a model had a hand in, or the byte at a cut.
 type mark struct {
 	start, end int
 	hidden     *Hidden
 	suspect    *Suspect
 	origin     *origin
+	// What stood on the other side of the cut. It is never shown.
+	before, after string
 }
 
 // Hidden is something that a stand-in took the place of.
@@ -106,7 +108,32 @@ func (c Clean) Slice(offset, length int) Clean {
 			slice.marks = append(slice.marks, m)
 		}
 	}
+	if start == end {
+		return slice
+	}
+	if before := c.text[start-margin(c.text[:start], -1) : start]; before != "" {
+		slice.marks = append(slice.marks, mark{end: 1, before: strings.Clone(before)})
+	}
+	if after := c.text[end : end+margin(c.text[end:], 1)]; after != "" {
+		slice.marks = append(slice.marks, mark{start: end - start - 1, end: end - start, after: strings.Clone(after)})
+	}
 	return slice
+}
+
+// margin returns how many bytes of what a cut takes could belong to a value that runs through the cut:
+// a few words, or a long token, within the line. It counts from the start of text, or with a step of -1 from its end.
+func margin(text string, step int) (size int) {
+	const words, token = 128, 4096
+	for ; size < min(len(text), token); size++ {
+		c := text[size]
+		if step < 0 {
+			c = text[len(text)-1-size]
+		}
+		if c == '\n' || c == '\r' || size >= words && strings.IndexByte(" \"'<>", c) >= 0 {
+			break
+		}
+	}
+	return size
 }
 
 func (c Clean) runeStart(i int) int {

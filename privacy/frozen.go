@@ -13,10 +13,24 @@ import (
 // An origin says that a model had a hand in a stretch of text, which limits
 // what may be hidden there later without confirming a guess. The fields are stored.
 type origin struct {
-	Own     bool   // it wrote the text
-	Derived bool   // the text was made from what it wrote
-	Base    string // the captured text that it edited
-	Spared  string // what it wrote, which the text may reflect
+	Treatment treatment
+	Stamp     string
+	Derived   bool   // the text was made from what it wrote
+	Blind     bool   // and its stand-ins must be all alike
+	Base      string // the captured text that it edited
+	Spared    string // what it wrote, which the text may reflect
+	Looser    string // likewise, but under a mode that showed it real secrets
+	Own       bool   // it wrote the text; only in results saved before there were treatments
+}
+
+func (o origin) written() string { return o.Spared + o.Looser }
+
+// upgraded gives an origin that was saved with no treatment the one that hides the most without marking a place.
+func (o origin) upgraded() origin {
+	if o != (origin{}) && o.Treatment == asTraffic && o.Stamp == "" {
+		o.Treatment, o.Derived = byStamp, o.Derived || o.Own
+	}
+	return o
 }
 
 func (c Clean) from(o origin) Clean {
@@ -38,6 +52,8 @@ type stretch struct {
 	Text   string
 	Hidden *Hidden
 	Origin int
+	// What a cut took from beside it, by which a value that runs through the cut is known.
+	Before, After string
 }
 
 // Freeze returns what render makes in each mode, for Thaw. It holds the hidden
@@ -59,9 +75,14 @@ func (r *Redactor) Freeze(render func(*Redactor) (Clean, error)) ([]byte, error)
 func (c Clean) freeze() frozen {
 	f, cuts := frozen{Origins: []origin{{}}}, []int{0, len(c.text)}
 	for _, m := range c.marks {
-		if m.suspect == nil {
+		switch held := c.text[m.start:m.end]; {
+		case m.before != "":
+			cuts = append(cuts, m.start)
+		case m.after != "":
+			cuts = append(cuts, m.end)
+		case m.suspect == nil:
 			cuts = append(cuts, m.start, m.end)
-		} else if held := c.text[m.start:m.end]; len(held) >= known.Shortest {
+		case len(held) >= known.Shortest:
 			f.Suspects = append(f.Suspects, Suspect{held, m.suspect.Before})
 		}
 	}
@@ -72,14 +93,21 @@ func (c Clean) freeze() frozen {
 		f.Stretches[i].Text = c.text[cuts[i]:cuts[i+1]]
 	}
 	for _, m := range c.marks {
+		if i, _ := slices.BinarySearch(cuts, m.start); m.before != "" {
+			f.Stretches[i].Before = m.before
+		}
+		if i, _ := slices.BinarySearch(cuts, m.end); m.after != "" {
+			f.Stretches[i-1].After = m.after
+		}
 		if m.origin != nil && !slices.Contains(f.Origins, *m.origin) {
 			f.Origins = append(f.Origins, *m.origin)
 		}
 		for i, _ := slices.BinarySearch(cuts, m.start); cuts[i] < m.end; i++ {
-			if m.hidden != nil {
-				f.Stretches[i].Hidden = m.hidden
-			} else if m.origin != nil {
-				f.Stretches[i].Origin = slices.Index(f.Origins, *m.origin)
+			switch s := &f.Stretches[i]; {
+			case m.hidden != nil:
+				s.Hidden = m.hidden
+			case m.origin != nil:
+				s.Origin = slices.Index(f.Origins, *m.origin)
 			}
 		}
 	}
@@ -88,25 +116,34 @@ func (c Clean) freeze() frozen {
 
 // Thaw returns a frozen text as it must be now: in this mode, with stand-ins
 // under this salt, and without the values and patterns that were learned since.
-func (r *Redactor) Thaw(data []byte) (Clean, error) {
+// Call is the one that it is the result of.
+func (r *Redactor) Thaw(data []byte, call Words) (Clean, error) {
 	var modes [Off + 1]frozen
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&modes); err != nil {
 		return Clean{}, fmt.Errorf("a saved text is damaged: %w", err)
 	}
 	f := modes[r.mode]
-	passes := make([]*pass, len(f.Origins))
-	for i, o := range f.Origins {
-		passes[i] = r.passAfter(o)
-	}
 	parts := make([]Clean, len(f.Stretches))
+	byOrigin := make([][]int, len(f.Origins))
 	for i, s := range f.Stretches {
-		switch {
+		switch o := f.Origins[s.Origin]; {
 		case s.Hidden != nil:
 			parts[i] = r.renewed(s.Text, *s.Hidden)
-		case f.Origins[s.Origin].Own:
-			parts[i] = Clean{text: s.Text}.from(origin{Own: true})
+		case o.Treatment == untouched:
+			parts[i] = Clean{text: s.Text}.from(o)
 		default:
-			parts[i] = passes[s.Origin].clean([]piece{{text: []byte(s.Text)}})[0]
+			byOrigin[s.Origin] = append(byOrigin[s.Origin], i)
+		}
+	}
+	for origin, indexes := range byOrigin {
+		pieces := make([]piece, len(indexes))
+		for n, i := range indexes {
+			pieces[n] = f.Stretches[i].piece()
+		}
+		p := r.passFor(f.Origins[origin].upgraded().readBy(call, r))
+		p.rules = false // they have been through it
+		for n, part := range p.clean(pieces) {
+			parts[indexes[n]] = part
 		}
 	}
 	c := Join(parts...)
@@ -114,16 +151,8 @@ func (r *Redactor) Thaw(data []byte) (Clean, error) {
 	return c, nil
 }
 
-// passAfter returns a pass for text that the rules have been through.
-func (r *Redactor) passAfter(o origin) *pass {
-	p := r.hidingAlso(o.Base).newPass()
-	if p.rules = false; o.Derived {
-		p.derive(false)
-	}
-	if o.Spared != "" {
-		p.spare(o.Spared)
-	}
-	return p
+func (s stretch) piece() piece {
+	return piece{text: []byte(s.Before + s.Text + s.After), before: len(s.Before), after: len(s.After)}
 }
 
 // renewed returns a stand-in under the current salt. A cut may have left only part of it in text.

@@ -20,13 +20,15 @@ type spans = iter.Seq[scan.Span]
 // secrets, and then hides those and the engagement's in each.
 type pass struct {
 	*Redactor
-	rules   bool // names and shapes count
-	search  known.Search
-	derived bool               // the text was made from the model's own
-	blind   bool               // and its stand-ins must be all alike
+	rules  bool // names and shapes count
+	search known.Search
+	origin origin
+	guessing
+	sure    []*regexp.Regexp   // hidden under any treatment
+	onMatch func(value []byte) // if set, it sees each known value and each match of a pattern
+	onLayer func(text []byte)  // and this each text, and each encoded stretch decoded
 	seeking bool               // stand-ins are what is looked for
 	own     *suffixarray.Index // the request that the model wrote, if this is its response
-	spared  string             // its text
 	reader  scan.Reader
 	local   known.Set
 	custom  []*regexp.Regexp
@@ -47,14 +49,14 @@ func (p *pass) recentHost(name []byte) *recentHost {
 
 // A level is the memory for one depth of nesting, used again for each stretch at that depth.
 type level struct {
-	reading                scan.Reading
-	echoes, custom, nested scan.List
-	unescaper              layer.Unescaper
-	buffer                 []byte
+	reading                       scan.Reading
+	echoes, custom, nested, alike scan.List
+	unescaper                     layer.Unescaper
+	buffer                        []byte
 }
 
 func (r *Redactor) newPass() *pass {
-	p := &pass{Redactor: r, rules: r.mode != Off, search: known.Search{Hosts: r.mode == Strict}, custom: r.patterns, seed: maphash.MakeSeed()}
+	p := &pass{Redactor: r, rules: r.mode != Off, search: known.Search{Hosts: r.mode == Strict}, seed: maphash.MakeSeed()}
 	if p.rules {
 		p.search.Secrets = known.Wordlike
 	}
@@ -70,7 +72,6 @@ func (p *pass) level(depth int) *level {
 
 // spare keeps the guessable values in a model's request from being matched in its response.
 func (p *pass) spare(written string) {
-	p.spared = written
 	p.own = suffixarray.New(bytes.ToLower(spaced(layer.Plain([]byte(written)))))
 }
 
@@ -103,10 +104,14 @@ func (p *pass) partlyWrote(v []byte, s scan.Span) bool {
 
 // run calls each with what must be hidden in each piece.
 func (p *pass) run(pieces []piece, each func(int, spans)) {
+	p.custom = p.patterns
 	if p.known != nil {
 		p.known.mu.RLock()
 		defer p.known.mu.RUnlock()
-		p.custom = append(p.custom[:len(p.custom):len(p.custom)], p.known.short...)
+		p.custom = append(slices.Clip(p.custom), p.known.short...)
+	}
+	if p.search.OnlyUnguessableHidden {
+		p.custom = nil
 	}
 	for i := range pieces {
 		p.read(&pieces[i])
@@ -129,7 +134,7 @@ type sight struct {
 
 func (p *pass) learn(s sight) {
 	switch v := s.span.In(s.text); {
-	case p.derived || p.wrote(v, s.span):
+	case p.origin.Derived || p.wrote(v, s.span):
 	case s.span.Kind == scan.Host:
 		if slot := p.recentHost(v); slot.name != string(v) {
 			*slot = recentHost{name: string(v)}
@@ -143,7 +148,7 @@ func (p *pass) learn(s sight) {
 func (p *pass) read(piece *piece) { p.scan(&piece.reading, piece.text, piece.form) }
 
 func (p *pass) scan(into *scan.Reading, text []byte, form scan.Form) {
-	p.reader.Hosts, p.reader.LayersOnly = p.search.Hosts || p.blind && p.mode == Strict, !p.rules
+	p.reader.Hosts, p.reader.LayersOnly = p.search.Hosts || p.origin.Blind && p.mode == Strict, !p.rules
 	p.reader.Read(into, text, form)
 }
 
@@ -203,28 +208,37 @@ func (p *pass) find(text []byte, reading *scan.Reading, depth int, cut bool) spa
 	here.echoes.Reset()
 	here.custom.Reset()
 	here.nested.Reset()
+	here.alike.Reset()
+	if p.onLayer != nil {
+		p.onLayer(text)
+	}
 	search := p.search
-	search.Cut, search.Shortened = cut && p.rules, p.rules && !p.derived && p.own == nil
+	search.Cut, search.Shortened = cut && p.rules, p.rules && !p.origin.Derived && p.own == nil
 	p.local.Find(&here.echoes, text, reading, search)
 	if p.known != nil {
 		p.known.set.Find(&here.echoes, text, reading, search)
 	}
-	if p.own != nil {
-		here.echoes.Delete(func(s scan.Span) bool { return s.Kind < scan.Pattern && p.wrote(s.In(text), s) })
-	}
 	for _, pattern := range p.custom {
+		p.match(&here.custom, pattern, text)
+	}
+	if p.origin.Treatment != asTraffic || p.onMatch != nil {
+		here.echoes.Delete(func(s scan.Span) bool { return p.leaves(text, s) })
+		here.custom.Delete(func(s scan.Span) bool { return p.leaves(text, s) })
+		p.findLookAlikes(&here.alike, text)
+	}
+	for _, pattern := range p.sure {
 		p.match(&here.custom, pattern, text)
 	}
 	for stretch := range reading.Stretches {
 		p.findWithin(&here.nested, text, stretch, depth, cut && int(stretch.End) == len(text))
 	}
-	return scan.Merge(&reading.Secrets, &here.custom, &reading.Hosts, &here.echoes, &here.nested)
+	return scan.Merge(&reading.Secrets, &here.alike, &here.custom, &reading.Hosts, &here.echoes, &here.nested)
 }
 
 // findWithin adds what an encoded stretch hides, by its offsets in text.
 func (p *pass) findWithin(found *scan.List, text []byte, stretch scan.Span, depth int, cut bool) {
 	if depth == layer.MaxDepth {
-		if p.rules || len(p.custom) > 0 {
+		if p.rules || len(p.custom)+len(p.shapes) > 0 {
 			found.Add(scan.Span{Start: stretch.Start, End: stretch.End, Kind: scan.Deep})
 		}
 		return

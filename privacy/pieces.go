@@ -26,8 +26,10 @@ type piece struct {
 	body      bool
 	mediaType string
 	cut       bool // Burp cut it short
-	reading   scan.Reading
-	lines     lineCursor
+	// So many bytes at the start and at the end are only there to know a value by, and are not written.
+	before, after int
+	reading       scan.Reading
+	lines         lineCursor
 	// nearlyBinary is the message, if its body is text with a few control bytes. Hiding
 	// the rest can leave those a larger share, so what remains must be judged again.
 	nearlyBinary *httpmsg.Message

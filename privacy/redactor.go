@@ -30,7 +30,9 @@ type Redactor struct {
 	keys     Keys
 	patterns []*regexp.Regexp
 	known    *Known
-	base     string // see hidingAlso
+
+	patternShapes []shape
+	ownDraft      bool // see Answering
 }
 
 // New checks the options and returns a Redactor.
@@ -47,7 +49,11 @@ func New(o Options) (*Redactor, error) {
 		if re.MatchString("") {
 			return nil, fmt.Errorf("privacy.patterns entry %d matches empty text; make it match at least one character", i+1)
 		}
-		r.patterns = append(r.patterns, re)
+		widened, err := shapeOfPattern(p)
+		if err != nil {
+			return nil, fmt.Errorf("privacy.patterns entry %d is too large; split it into several", i+1)
+		}
+		r.patterns, r.patternShapes = append(r.patterns, re), append(r.patternShapes, widened)
 	}
 	return r, nil
 }
@@ -65,13 +71,6 @@ func (r *Redactor) In(mode Mode) *Redactor {
 // Text redacts any text. The bodies of raw HTTP messages are unpacked first.
 func (r *Redactor) Text(s string) Clean { return Join(r.newPass().clean(split([]byte(s)))...) }
 
-// Reflected is Text for one that may give back what the model wrote, whose guesses it leaves alone.
-func (r *Redactor) Reflected(s, written string) Clean {
-	p := r.newPass()
-	p.spare(written)
-	return Join(p.clean(split([]byte(s)))...)
-}
-
 // Copy is Text for input of any size. It writes as it goes.
 func (r *Redactor) Copy(w io.Writer, input []byte) error {
 	out, p, pieces := bufio.NewWriterSize(w, 64<<10), r.newPass(), split(input)
@@ -82,34 +81,14 @@ func (r *Redactor) Copy(w io.Writer, input []byte) error {
 // Exchange redacts an exchange's address, request and response together, so
 // that what is found in one is hidden in the others.
 func (r *Redactor) Exchange(x httpmsg.Exchange) (url, request, response Clean) {
-	p := r.newPass()
-	p.local.AddHost([]byte(x.Target.Host), true)
-	written, err := ParseMode(x.Draft.Mode)
-	if err != nil || r.mode < written {
+	p := r.passOver(x)
+	if !r.ShowsDraft(x.Draft) {
 		c := located(x, p.clean(piecesOf(x)))
 		return Join(r.origin(x.Target), c[0]), Join(c[1], c[2]), Join(c[3], c[4])
 	}
-	// Redacting what the model wrote would tell it which of its guesses are right.
-	p.spare(x.Draft.Text)
-	c := located(x, p.clean(piecesOf(x)[3:]))
-	own, path := r.hidingAlso(x.Draft.Base), httpmsg.Parse([]byte(x.Draft.Text)).Path()
-	return Join(r.origin(x.Target), own.Computed(path, written)), own.Computed(x.Draft.Text, written), Join(c...)
-}
-
-// hidingAlso returns a redactor with a pattern for whatever has become a secret in a
-// text since that was redacted. Those values came from the traffic, so they are no guesses.
-func (r *Redactor) hidingAlso(redacted string) *Redactor {
-	if redacted == "" {
-		return r
-	}
-	other, seen := *r, map[string]bool{"": true}
-	other.patterns, other.base = slices.Clone(r.patterns), redacted
-	for _, hidden := range r.Text(redacted).Hidden() {
-		if pattern := regexp.QuoteMeta(string([]rune(hidden.Spelling))); !seen[pattern] {
-			seen[pattern], other.patterns = true, append(other.patterns, regexp.MustCompile(pattern))
-		}
-	}
-	return &other
+	// Redacting the bytes that were sent would tell the model which of its guesses are right.
+	path, request := r.drafted(x.Draft)
+	return Join(r.origin(x.Target), path), request, Join(located(x, p.clean(piecesOf(x)[3:]))...)
 }
 
 func located(x httpmsg.Exchange, texts []Clean) []Clean {
@@ -145,41 +124,4 @@ func (r *Redactor) patternsOnly(s string) Clean {
 	p := r.newPass()
 	p.rules, p.search = false, known.Search{}
 	return p.clean([]piece{{text: []byte(s)}})[0]
-}
-
-// Own clears what the model itself wrote while the mode was writtenIn. It is
-// left alone unless the mode has tightened, so that no guess is confirmed.
-func (r *Redactor) Own(text string, writtenIn Mode) Clean {
-	if r.mode < writtenIn {
-		return r.Text(text)
-	}
-	return Clean{text: text}.from(origin{Own: true})
-}
-
-// Computed clears text that was made from the model's own, by an encoder or as
-// an error. Only custom patterns and known values that nobody could guess are hidden.
-func (r *Redactor) Computed(text string, writtenIn Mode) Clean {
-	return r.derived(text, writtenIn, false)
-}
-
-// Decoded is Computed for a decoder, which can uncover a secret's name. Such a
-// value is hidden with no handle, since one could be compared with another.
-func (r *Redactor) Decoded(text string, writtenIn Mode) Clean {
-	return r.derived(text, writtenIn, true)
-}
-
-func (r *Redactor) derived(text string, writtenIn Mode, rules bool) Clean {
-	if r.mode < writtenIn {
-		return r.Text(text)
-	}
-	p := r.newPass()
-	p.derive(rules)
-	return p.clean([]piece{{text: []byte(text)}})[0]
-}
-
-func (p *pass) derive(rules bool) {
-	p.derived, p.rules, p.search.Hosts = true, rules && p.rules, false
-	if p.mode != Off {
-		p.search.Secrets = known.Unguessable
-	}
 }

@@ -2,6 +2,7 @@ package privacy
 
 import (
 	"regexp"
+	"slices"
 	"sync"
 
 	"belay/internal/httpmsg"
@@ -77,7 +78,8 @@ func Spotter() func(httpmsg.Exchange) []Sighting { return (&Redactor{}).newPass(
 
 func (p *pass) spot(x httpmsg.Exchange) []Sighting {
 	pieces := piecesOf(x)[1:]
-	if p.own = nil; x.Draft.Mode != "" {
+	p.own = nil
+	if x.Draft.Stamp != "" && parseStamp(x.Draft.Stamp).mode != Off { // in Off, what the model writes may be real
 		p.spare(x.Draft.Text)
 		pieces = pieces[2:]
 	}
@@ -116,9 +118,10 @@ func (s Sighting) Teaches() bool {
 // Known is the secrets and hosts of one engagement. The zero value is empty,
 // and it is safe for concurrent use.
 type Known struct {
-	mu    sync.RWMutex
-	set   known.Set
-	short []*regexp.Regexp // values that the tester hid, too short for the set
+	mu     sync.RWMutex
+	set    known.Set
+	short  []*regexp.Regexp // values that the tester hid, too short for the set
+	shapes []shape          // of the values that the tester hid and a model could guess
 }
 
 // Add learns sightings.
@@ -132,6 +135,9 @@ func (k *Known) Add(seen ...Sighting) {
 }
 
 func (k *Known) add(s Sighting) {
+	if s.Kind == Custom {
+		k.addShape(layer.Plain([]byte(s.Spelling)))
+	}
 	switch v, flags := []byte(s.Spelling), scan.Flags(s.Flags); {
 	case s.Kind == Host:
 		k.set.AddHost(v, flags&scan.Named != 0)
@@ -140,6 +146,21 @@ func (k *Known) add(s Sighting) {
 		k.set.Version++
 	default:
 		k.set.AddSecret(v, scan.Kind(s.Kind), flags)
+	}
+}
+
+func (k *Known) addShape(hidden []byte) {
+	if known.StrengthOf(hidden, scan.Pattern, 0) == known.Unguessable {
+		return
+	}
+	const longest = 200 // the start of a longer value stands for it
+	letters := []rune(string(hidden))
+	pattern := shapeText(string(letters[:min(len(letters), longest)]))
+	if len(letters) > longest {
+		pattern += `(?s:.*)`
+	}
+	if !slices.ContainsFunc(k.shapes, func(s shape) bool { return s.String() == pattern }) {
+		k.shapes = append(k.shapes, shape{regexp.MustCompile(pattern)})
 	}
 }
 

@@ -22,9 +22,12 @@ func (p *pass) write(out output, piece *piece, found spans) {
 
 // replace copies a piece to out, and leaves it to standIn to write something for each span.
 func (p *pass) replace(out output, piece *piece, found spans, standIn func(scan.Span)) {
-	text, at := piece.text, 0
+	text, at, end := piece.text, piece.before, len(piece.text)-piece.after
 	for span := range scan.FitJSON(text, found) {
-		_, _ = out.Write(text[at:span.Start])
+		if int(span.End) <= piece.before && piece.before > 0 || int(span.Start) >= end && piece.after > 0 {
+			continue
+		}
+		_, _ = out.Write(text[at:max(at, int(span.Start))])
 		if span.Flags&scan.Number == 0 {
 			standIn(span)
 		} else {
@@ -32,9 +35,8 @@ func (p *pass) replace(out output, piece *piece, found spans, standIn func(scan.
 			standIn(span)
 			_, _ = out.WriteString(`"`)
 		}
-		at = int(span.End)
+		at = min(int(span.End), end)
 	}
-	end := len(text)
 	if piece.cut && p.rules {
 		// These few bytes could start a known value, and are too few to tell.
 		end = word.Back(text, end, max(at, end-known.Shortest+1), word.Token)
@@ -47,7 +49,7 @@ func (p *pass) marker(text []byte, span scan.Span, handle string) string {
 	if span.Kind != scan.Host || p.wrote(v, span) {
 		return Marker(Kind(span.Kind), handle)
 	}
-	if p.blind {
+	if p.origin.Blind {
 		return blindAlias
 	}
 	slot := p.recentHost(v)
@@ -59,8 +61,20 @@ func (p *pass) marker(text []byte, span scan.Span, handle string) string {
 
 func (p *pass) clean(pieces []piece) []Clean {
 	cleaned := make([]Clean, len(pieces))
-	p.run(pieces, func(i int, found spans) { cleaned[i] = p.collectText(&pieces[i], found) })
+	collect := func(i int, found spans) { cleaned[i] = p.collectText(&pieces[i], found) }
+	p.run(pieces, collect)
+	if len(p.later) > 0 { // only now is it known which shapes must go
+		p.run(pieces, collect)
+	}
 	return cleaned
+}
+
+// cleanText unpacks the bodies of HTTP messages, unless a model made the text, which must then stay as it is.
+func (p *pass) cleanText(text string) Clean {
+	if p.origin.Derived {
+		return p.clean([]piece{{text: []byte(text)}})[0]
+	}
+	return Join(p.clean(split([]byte(text)))...)
 }
 
 // collectText is collect, but withholds a body that hiding leaves binary.
@@ -103,16 +117,21 @@ func (p *pass) collect(piece *piece, found spans) (c Clean) {
 		c.marks = append(c.marks, mark{start: out.Len(), end: out.Len() + len(hidden.StandIn), hidden: hidden})
 		out.WriteString(hidden.StandIn)
 	})
-	if c.text = out.String(); p.rules && !p.derived {
+	if c.text = out.String(); p.rules && !p.origin.Derived {
 		c.markSuspects()
 	}
-	return c.from(origin{Derived: p.derived, Base: p.base, Spared: p.spared})
+	return c.from(p.origin)
 }
 
 // restorable is false for half a secret, and where a handle would let the model test a guess.
 func (p *pass) restorable(piece *piece, span scan.Span) bool {
-	if p.derived {
-		return span.Flags&scan.Echo != 0 && !p.blind
+	byValue := span.Kind == scan.Pattern || span.Flags&(scan.Echo|scan.Packed) != 0
+	besideGuesses := p.hidesLookAlikes() || span.Kind == scan.Pattern && p.written != ""
+	if besideGuesses && byValue && span.Kind != scan.Host && (span.Flags&scan.Packed != 0 || !isUnguessable(piece.text, span)) {
+		return false
+	}
+	if p.origin.Derived {
+		return span.Flags&scan.Echo != 0 && !p.origin.Blind
 	}
 	return (!piece.cut || int(span.End) < len(piece.text) || span.Kind == scan.Host) && !p.partlyWrote(span.In(piece.text), span)
 }

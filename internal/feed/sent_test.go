@@ -25,7 +25,7 @@ func shopOver(tls bool) httpmsg.Target {
 // stored stores a request as a sending tool does, before it leaves.
 func (r *rig) stored(target httpmsg.Target, request string, proxied bool) int64 {
 	id, err := r.store.Add(r.Context(), httpmsg.Exchange{
-		Time: time.Now(), Target: target, Request: []byte(request), Source: httpmsg.FromBelay, Draft: httpmsg.Draft{Text: request, Mode: "BALANCED"},
+		Time: time.Now(), Target: target, Request: []byte(request), Source: httpmsg.FromBelay, Draft: httpmsg.Draft{Text: request, Stamp: "BALANCED"},
 	})
 	r.must(err)
 	if proxied {

@@ -107,7 +107,7 @@ type Finding struct {
 	Evidence []Evidence
 
 	Source    Source
-	WrittenIn string // if a model wrote its texts, the privacy mode that it worked under
+	WrittenIn string // if a model wrote its texts, their stamp, as in httpmsg.Draft
 	State     State
 	Count     int // of the exchanges that show it
 	Found     time.Time

@@ -44,12 +44,12 @@ type Partial struct{ Request, Response bool }
 // Any reports whether either message is partial.
 func (p Partial) Any() bool { return p.Request || p.Response }
 
-// Draft is a request that belay sent, as the model wrote it: with stand-ins for
-// secrets. The zero value is none.
+// Draft is a text as a model wrote it, with stand-ins for secrets: a request
+// that belay sent, or a note. The zero value is none.
 type Draft struct {
-	Text string
-	Mode string // the privacy mode that the model worked under
-	Base string // the captured request that it edited, as it could see that
+	Text  string
+	Stamp string // the redactor's record of the mode that the model worked under, and of its guesses
+	Base  string // the captured request that it edited, as it could see that
 }
 
 // pathOf reduces a request target to its path and query. Proxies record the

@@ -75,7 +75,7 @@ func (s *Store) readQueue(ctx context.Context) (fresh []privacy.Sighting, done i
 		var x httpmsg.Exchange
 		var request, response sql.RawBytes
 		if err := rows.Scan(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial),
-			&x.Draft.Text, &x.Draft.Mode, &request, &response); err != nil {
+			&x.Draft.Text, &x.Draft.Stamp, &request, &response); err != nil {
 			return nil, 0, err
 		}
 		if x.Request, x.Response = request, response; x.ID != 0 {

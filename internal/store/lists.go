@@ -130,7 +130,7 @@ func newestFirst[T any](ctx context.Context, s *Store, query string, scan func(*
 func (s *Store) Annotate(ctx context.Context, ids []int64, note httpmsg.Draft) error {
 	return s.write(ctx, func(w *writer) error {
 		for _, id := range ids {
-			if err := w.exec(`INSERT OR REPLACE INTO annotations VALUES (?, ?, ?)`, id, note.Text, note.Mode); err != nil {
+			if err := w.exec(`INSERT OR REPLACE INTO annotations VALUES (?, ?, ?)`, id, note.Text, note.Stamp); err != nil {
 				return err
 			}
 		}

@@ -84,8 +84,8 @@ func scanExchange(row *sql.Row, id int64) (httpmsg.Exchange, error) {
 	var millis int64
 	err := row.Scan(&millis, &x.Source,
 		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial),
-		&x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Mode, &x.Draft.Base,
-		&x.Annotation.Text, &x.Annotation.Mode)
+		&x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Stamp, &x.Draft.Base,
+		&x.Annotation.Text, &x.Annotation.Stamp)
 	if errors.Is(err, sql.ErrNoRows) {
 		return x, fmt.Errorf("#%d: %w; the history lists the ids", id, ErrNotFound)
 	}

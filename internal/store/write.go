@@ -110,7 +110,7 @@ func (w *writer) insert(x httpmsg.Exchange, d digest) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return id, w.exec(`INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)`, id, x.Note, x.Request, x.Response, x.Draft.Text, x.Draft.Mode, x.Draft.Base)
+	return id, w.exec(`INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)`, id, x.Note, x.Request, x.Response, x.Draft.Text, x.Draft.Stamp, x.Draft.Base)
 }
 
 // captured is in whole seconds because Burp's exports have no finer time.

@@ -13,7 +13,9 @@ type Editable struct {
 	// Masked has real hosts, and a marker for each secret that Restore gives back exactly.
 	// Any other stays as it is, so Masked is for the tester alone.
 	Masked string
-	Shown  string // as a model may see it
+	// Shown is as a model may see it, or as a model wrote it. An edit of it is stamped with Earlier.
+	Shown   string
+	Earlier httpmsg.Draft
 }
 
 // Editable returns the request of x.
@@ -24,13 +26,21 @@ func (v *Vault) Editable(ctx context.Context, x httpmsg.Exchange) (Editable, err
 	}
 	x.Response = nil
 	_, shown, _ := r.Exchange(x)
-	x.Draft = httpmsg.Draft{}
-	_, masked, _ := r.In(privacy.Balanced).Exchange(x)
+	masked := r.In(privacy.Balanced).AsSent(x)
 	if err := v.Note(ctx, privacy.Join(shown, masked)); err != nil {
 		return Editable{}, err
 	}
 	// A suspect is blanked out: as part of a draft, it would never meet the tripwire.
-	return Editable{v.exactly(ctx, httpmsg.Parse(x.Request), httpmsg.Parse([]byte(masked.String()))), string(shown.Searchable())}, nil
+	e := Editable{Masked: v.exactly(ctx, httpmsg.Parse(x.Request), httpmsg.Parse([]byte(masked.String()))), Shown: string(shown.Searchable())}
+	switch {
+	case x.Draft.Stamp == "":
+		e.Earlier.Base = e.Shown
+	case r.ShowsDraft(x.Draft):
+		e.Shown, e.Earlier = x.Draft.Text, x.Draft
+	default:
+		e.Earlier.Stamp = x.Draft.Stamp
+	}
+	return e, nil
 }
 
 // exactly takes each line of the head, and the body, from masked if it restores to the captured one.

@@ -39,13 +39,9 @@ func (v *Vault) ForPeople(ctx context.Context, f finding.Finding, r *privacy.Red
 	return v.show(ctx, f, r, func(text string) privacy.Clean { return r.Text(v.Reveal(text)) })
 }
 
-// ForModel leaves what a model wrote as it is, unless the mode has tightened, so that no guess is confirmed.
+// ForModel redacts what a model wrote by its stamp, so that no guess in it is confirmed.
 func (v *Vault) ForModel(ctx context.Context, f finding.Finding, r *privacy.Redactor) (Shown, error) {
-	clean := r.Text
-	if mode, err := privacy.ParseMode(f.WrittenIn); f.WrittenIn != "" && err == nil {
-		clean = func(text string) privacy.Clean { return r.Own(text, mode) }
-	}
-	return v.show(ctx, f, r, clean)
+	return v.show(ctx, f, r, func(text string) privacy.Clean { return r.Stored(httpmsg.Draft{Text: text, Stamp: f.WrittenIn}) })
 }
 
 func (v *Vault) show(ctx context.Context, f finding.Finding, r *privacy.Redactor, clean func(string) privacy.Clean) (Shown, error) {
@@ -54,10 +50,13 @@ func (v *Vault) show(ctx context.Context, f finding.Finding, r *privacy.Redactor
 		s.Steps = append(s.Steps, clean(step))
 	}
 	s.URL, _, _ = r.Exchange(httpmsg.Exchange{Target: f.Target})
-	if f.Count == 0 { // only then can the path be a model's own
-		s.URL = privacy.Join(s.URL, clean(f.Path))
-	} else {
+	switch { // only a finding with no exchange can have an address that a model made up
+	case f.Count > 0:
 		s.URL = privacy.Join(s.URL, r.Text(f.Path))
+	case f.WrittenIn != "" && r.Mode() != privacy.Strict:
+		s.URL = clean(f.Target.URL(f.Path))
+	default:
+		s.URL = privacy.Join(s.URL, clean(f.Path))
 	}
 	for _, e := range f.Evidence {
 		x, err := v.store.Exchange(ctx, e.Exchange)

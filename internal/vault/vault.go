@@ -20,7 +20,7 @@ type Vault struct {
 	store    *store.Store
 	settings config.Privacy
 	scope    func(context.Context) (scope.Scope, error)
-	known    privacy.Known
+	known    *privacy.Known
 	chosen   atomic.Pointer[privacy.Mode] // set and not yet kept
 	unstored unstored
 	latest   atomic.Pointer[privacy.Redactor] // current, for those who cannot wait
@@ -45,7 +45,13 @@ type stamp struct {
 
 // New returns the vault of an engagement. It reads nothing yet.
 func New(st *store.Store, settings config.Privacy, currentScope func(context.Context) (scope.Scope, error)) *Vault {
-	return &Vault{store: st, settings: settings, scope: currentScope, hosts: map[string]string{}}
+	return NewKnowing(&privacy.Known{}, st, settings, currentScope)
+}
+
+// NewKnowing is New with an empty Known of the caller's. The vault never hands
+// that out, so only the caller can make the authors that its redactors honour.
+func NewKnowing(known *privacy.Known, st *store.Store, settings config.Privacy, currentScope func(context.Context) (scope.Scope, error)) *Vault {
+	return &Vault{known: known, store: st, settings: settings, scope: currentScope, hosts: map[string]string{}}
 }
 
 // Mode asks the store each time, since another belay may have changed it.
@@ -82,7 +88,7 @@ func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 		return nil, err
 	}
 	if now := (stamp{mode, string(salt), v.known.Version(), string(forgetting)}); v.current == nil || now != v.stamp {
-		v.current, err = privacy.New(privacy.Options{Mode: mode, Salt: salt, Patterns: v.settings.Patterns, Known: &v.known})
+		v.current, err = privacy.New(privacy.Options{Mode: mode, Salt: salt, Patterns: v.settings.Patterns, Known: v.known})
 		v.stamp = now
 		v.latest.Store(v.current)
 	}
@@ -124,5 +130,6 @@ func (v *Vault) Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error
 	_, request, response := r.Exchange(x)
 	x.Request, x.Response = []byte(request.String()), []byte(response.String())
 	x.Target.Host, x.Note = r.Host(x.Target.Host).String(), r.Text(x.Note).String()
+	x.Draft, x.Annotation = httpmsg.Draft{}, httpmsg.Draft{Text: r.Stored(x.Annotation).String()}
 	return x, nil
 }

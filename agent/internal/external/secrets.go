@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/httpmsg"
 	"belay/mcpclient"
 	"belay/privacy"
 )
@@ -43,13 +44,14 @@ var (
 
 // Conceal takes the secrets that belay gave the server out of what it says. Paths and the
 // like stay, and so does what the model wrote itself, since hiding that would confirm a guess.
-func (s *Server) Conceal(text, written string) string {
+func (s *Server) Conceal(text string, written ...httpmsg.Draft) string {
 	const shortest = 8
 	s.mu.Lock()
 	secrets := maps.Clone(s.secrets)
 	s.mu.Unlock()
 	maps.DeleteFunc(secrets, func(name, value string) bool {
-		return len(value) < shortest || !secretName.MatchString(name) && !secretShape.MatchString(value) || strings.Contains(written, value)
+		return len(value) < shortest || !secretName.MatchString(name) && !secretShape.MatchString(value) ||
+			slices.ContainsFunc(written, func(d httpmsg.Draft) bool { return strings.Contains(d.Text, value) })
 	})
 	return without(text, slices.Collect(maps.Values(secrets)))
 }

@@ -39,9 +39,9 @@ type Tool struct {
 // value, of which Admit takes copies, so that it cannot change in between.
 type Call struct {
 	Tool      Tool
-	Arguments string       // JSON
-	WrittenIn privacy.Mode // the mode that the model saw the chat in
-	Requests  []Request    // that it sends or stages
+	Arguments string        // JSON
+	Words     privacy.Words // the arguments as their author wrote them, and in which mode
+	Requests  []Request     // that it sends or stages
 
 	Revision Revision
 	From     Captured // what the requests are compared with
@@ -73,10 +73,9 @@ func (c Call) clone() Call {
 type Request struct {
 	Target  httpmsg.Target
 	Bytes   string
-	Masked  string // the same, with markers for its secrets
-	Draft   string // as the model wrote it, but with the Host and the length that are sent; empty if the tester wrote it
-	Base    string // what the model could see of the captured request that Draft edits
-	Label   string // tells it from the others of its call
-	Purpose string // what its tool needs to know to read the response
-	Mended  bool   // a repair changed it
+	Masked  string        // the same, with markers for its secrets
+	Draft   httpmsg.Draft // as the model wrote it, but with the Host and the length that are sent; empty if the tester wrote it
+	Label   string        // tells it from the others of its call
+	Purpose string        // what its tool needs to know to read the response
+	Mended  bool          // a repair changed it
 }

@@ -50,7 +50,7 @@ func (c *Catalogue) PrepareChecks(ctx context.Context, id int64, checks []string
 	}
 	args := activeArgs{exchangeID(id), checks}
 	arguments, _ := json.Marshal(args) // a number and strings
-	call := gate.Call{Tool: t.Tool, Arguments: string(arguments), WrittenIn: mode}
+	call := gate.Call{Tool: t.Tool, Arguments: string(arguments), Words: privacy.Words{}.Loosened(mode)}
 	err = c.env.preparePlan(ctx, args, added, &call)
 	return call, err
 }

@@ -69,8 +69,8 @@ func verdicts(subject httpmsg.Exchange, report active.Report, done []sent, plann
 	}
 	return clipped(func(r *privacy.Redactor) privacy.Clean {
 		// The details name parameters, which a model may have written.
-		if mode, err := privacy.ParseMode(subject.Draft.Mode); subject.Draft.Mode != "" && err == nil {
-			return privacy.Join(r.Text(sum), r.Computed(details.String(), mode))
+		if stamp := subject.Draft.Stamp; stamp != "" {
+			return privacy.Join(r.Text(sum), r.Stored(httpmsg.Draft{Text: details.String(), Stamp: stamp}))
 		}
 		return r.Text(sum + details.String())
 	})

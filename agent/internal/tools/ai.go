@@ -71,10 +71,7 @@ func (e Env) prepareAnalysis(_ context.Context, args analyzeArgs, call *gate.Cal
 // analyze redacts blindly: the answer can repeat the question, and would show which guesses in it were hidden.
 func (e Env) analyze(ctx context.Context, args analyzeArgs, run running) (Output, error) {
 	answer, err := e.Ask(ctx, Question{MaxTokens: args.MaxTokens, Text: func(r *privacy.Redactor) privacy.Clean {
-		text := r.Blind(args.Text, r.Mode())
-		if r.Mode() < run.writtenIn { // it may hold real values
-			text = r.Text(args.Text)
-		}
+		text := r.Blind(args.Text, r.Mode(), run.words.Plain())
 		if args.JSON {
 			text = privacy.Join(text, privacy.Fixed("\n\nAnswer with one JSON value and nothing else."))
 		}
@@ -85,7 +82,7 @@ func (e Env) analyze(ctx context.Context, args analyzeArgs, run running) (Output
 	}
 	return Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		const length = maxSlice - 200
-		whole := r.Own(answer.Text, answer.WrittenIn)
+		whole := r.Computed(answer.Text, run.words.Loosened(answer.WrittenIn))
 		parts := []privacy.Clean{whole.Slice(0, length)}
 		if answer.Incomplete || len(whole.String()) > length {
 			parts = append(parts, privacy.Fixed("\n[the answer is incomplete; ask for a shorter one]"))

@@ -19,6 +19,7 @@ import (
 const (
 	maxBatch      = 200
 	maxBatchBytes = 16 << 20
+	maxLabel      = 24
 	perSecond     = 5
 	maxFailures   = 3 // in a row, with no response
 )
@@ -43,7 +44,7 @@ func (e Env) sendAll(ctx context.Context, run running) (Output, error) {
 	if len(done) == 0 {
 		return Output{}, stop
 	}
-	return e.table(done, len(run.requests), stop, run.writtenIn), nil
+	return e.table(done, len(run.requests), stop, run.words), nil
 }
 
 // sendEach sends requests one after another, and says why if it stops short. It skips none and repeats none.
@@ -56,7 +57,7 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 			break
 		}
 		started := time.Now()
-		id, err := e.send(ctx, r, run.writtenIn)
+		id, err := e.send(ctx, r)
 		if id != 0 {
 			done = append(done, sent{id, r.Label, time.Since(started)})
 		}
@@ -96,11 +97,11 @@ func (e Env) pauseIfAsked(ctx context.Context, pace *throttle, id int64, left in
 }
 
 // table has a row for each request. Bodies are compared as the model would see them.
-func (e Env) table(done []sent, planned int, stop error, writtenIn privacy.Mode) Output {
+func (e Env) table(done []sent, planned int, stop error, call privacy.Words) Output {
 	return Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		parts := []privacy.Clean{privacy.Fixed("Sent "), privacy.Number(len(done)), privacy.Fixed(" of "), privacy.Number(planned)}
 		if stop != nil {
-			parts = append(parts, privacy.Fixed("; "), r.Text(stop.Error()))
+			parts = append(parts, privacy.Fixed("; "), r.Quoting(stop.Error(), call))
 		}
 		parts = append(parts, privacy.Fixed(". exchange_get reads one, and exchange_diff compares two.\nid status bytes ms value | body\n"))
 		bodies := bodies{first: map[[32]byte]int64{}, room: maxSlice / 4}
@@ -111,7 +112,7 @@ func (e Env) table(done []sent, planned int, stop error, writtenIn privacy.Mode)
 			}
 			s, space := store.Summarize(x), privacy.Fixed(" ")
 			parts = append(parts, privacy.Fixed("#"), privacy.Number(s.ID), space, privacy.Number(s.Status), space, privacy.Number(s.Size), space,
-				privacy.Number(one.took.Milliseconds()), space, r.Own(fmt.Sprintf("%.24s", one.label), writtenIn), bodies.tell(redact(x, r)), privacy.Fixed("\n"))
+				privacy.Number(one.took.Milliseconds()), space, r.Computed(one.label, call).Slice(0, maxLabel), bodies.tell(redact(x, r)), privacy.Fixed("\n"))
 		}
 		return privacy.Join(parts...), nil
 	}}

@@ -10,6 +10,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/burpapi"
+	"belay/internal/httpmsg"
 	"belay/privacy"
 )
 
@@ -24,8 +25,9 @@ const (
 type desk struct {
 	Env
 
+	written drafts // the arguments that went to Burp
+
 	mu      sync.Mutex
-	written []gate.Call       // the arguments that went to Burp, which may give them back
 	answers map[string]string // the last of each tool, to read on in
 }
 
@@ -73,29 +75,11 @@ func (d *desk) tell(ctx context.Context, tool string, arguments map[string]any, 
 	return Text(done), err
 }
 
-func (d *desk) note(call gate.Call) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.written = append(d.written, gate.Call{Arguments: call.Arguments, WrittenIn: call.WrittenIn})
-	for i, size := len(d.written)-1, 0; i >= 0; i-- {
-		if size += len(d.written[i].Arguments); size > maxWritten {
-			d.written = slices.Clone(d.written[i+1:])
-			break
-		}
-	}
-}
+func (d *desk) note(arguments httpmsg.Draft) { d.written.add(arguments, maxWritten) }
 
 // redact clears Burp's text without telling the model which of its own words in it are secrets.
 func (d *desk) redact(text string, r *privacy.Redactor) privacy.Clean {
-	d.mu.Lock()
-	var written strings.Builder
-	for _, call := range d.written {
-		if r.Mode() >= call.WrittenIn { // under a looser mode, it may have written real values
-			written.WriteString(call.Arguments)
-		}
-	}
-	d.mu.Unlock()
-	return r.Reflected(text, written.String())
+	return r.Reflected(text, d.written.all()...)
 }
 
 type readOnArgs struct {

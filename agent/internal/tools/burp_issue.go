@@ -8,13 +8,12 @@ import (
 	"maps"
 	"strings"
 
-	"belay/agent/internal/gate"
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )
 
 // fileInBurp says why, if Burp does not have the issue now.
-func (d *desk) fileInBurp(ctx context.Context, issue httpmsg.Issue, arguments map[string]any, written gate.Call) error {
+func (d *desk) fileInBurp(ctx context.Context, issue httpmsg.Issue, arguments map[string]any, written httpmsg.Draft) error {
 	if d.Burp == nil {
 		return errors.New("the link to Burp is off")
 	}

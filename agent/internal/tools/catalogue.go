@@ -110,7 +110,7 @@ func (c *Catalogue) available(t tool) error {
 
 // Prepare turns a model's call into the value that the gate judges. It sends
 // nothing, and its errors hold nothing that the redactor would hide.
-func (c *Catalogue) Prepare(ctx context.Context, call backend.Call, writtenIn privacy.Mode) (gate.Call, error) {
+func (c *Catalogue) Prepare(ctx context.Context, call backend.Call, words privacy.Words) (gate.Call, error) {
 	t, found := c.find(call.Name)
 	if !found {
 		return gate.Call{}, errors.New("there is no such tool; tool_lookup lists them")
@@ -118,7 +118,7 @@ func (c *Catalogue) Prepare(ctx context.Context, call backend.Call, writtenIn pr
 	if err := c.available(t); err != nil {
 		return gate.Call{}, err
 	}
-	return t.prepare(ctx, call.Arguments, writtenIn)
+	return t.prepare(ctx, call.Arguments, words)
 }
 
 // Revise prepares a call with one request again, with the tester's changes, and applies policy to it.
@@ -146,7 +146,7 @@ func (c *Catalogue) Run(ctx context.Context, permit gate.Permit, r *privacy.Reda
 		return Output{}, errors.New("the permit is not for a call that this catalogue prepared")
 	}
 	if t.source == FromBurp {
-		c.desk.note(call)
+		c.desk.note(r.Draft(call.Arguments, call.Words))
 	}
 	return t.run(ctx, call, r, notify)
 }

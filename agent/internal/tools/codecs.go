@@ -22,11 +22,11 @@ type codecArgs struct {
 func codecTools() []tool {
 	return []tool{
 		encoder(privacy.Fixed("url_encode"), privacy.Fixed("URL-encode text."), url.QueryEscape),
-		decoder(privacy.Fixed("url_decode"), privacy.Fixed("URL-decode text."), urlDecode),
+		decoder(privacy.Fixed("url_decode"), privacy.Fixed("URL-decode text."), urlDecode, privacy.Words.Escaped),
 		encoder(privacy.Fixed("base64_encode"), privacy.Fixed("Base64-encode text."), func(s string) string {
 			return base64.StdEncoding.EncodeToString([]byte(s))
 		}),
-		decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."), base64Decode),
+		decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."), base64Decode, privacy.Words.Packed),
 	}
 }
 
@@ -35,17 +35,18 @@ func encoder(name, description privacy.Clean, encode func(string) string) tool {
 		name: name, description: description, tier: gate.Auto, source: FromArguments, working: true,
 		run: func(_ context.Context, args codecArgs, run running) (Output, error) {
 			text := encode(args.Content)
-			return bounded(func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, run.writtenIn) }), nil
+			return bounded(func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, run.words) }), nil
 		},
 	})
 }
 
-func decoder(name, description privacy.Clean, decode func(string) (string, error)) tool {
+func decoder(name, description privacy.Clean, decode func(string) (string, error), judge func(privacy.Words, string) privacy.Encoded) tool {
 	return define(definition[codecArgs]{
 		name: name, description: description, tier: gate.Auto, source: FromArguments, working: true,
 		run: func(_ context.Context, args codecArgs, run running) (Output, error) {
 			text, err := decode(args.Content)
-			return bounded(func(r *privacy.Redactor) privacy.Clean { return r.Decoded(printable(text), run.writtenIn) }), err
+			input := judge(run.words, args.Content)
+			return bounded(func(r *privacy.Redactor) privacy.Clean { return r.Decoded(printable(text), input) }), err
 		},
 	})
 }

@@ -27,7 +27,7 @@ func (e Env) cookieTools() []tool {
 		tier:        gate.Confirm, source: FromStore,
 		defaults: cookieJarArgs{IncludeSubdomains: true, ScopeOnly: true, page: page{Count: 40}},
 		prepare: func(ctx context.Context, args cookieJarArgs, call *gate.Call) error {
-			_, err := e.jarDomain(ctx, args, call.WrittenIn)
+			_, err := e.jarDomain(ctx, args, call.Words.Mode())
 			return cmp.Or(err, args.check())
 		},
 		run: e.cookieJar,
@@ -54,7 +54,7 @@ type jarEntry struct {
 }
 
 func (e Env) cookieJar(ctx context.Context, args cookieJarArgs, run running) (Output, error) {
-	domain, err := e.jarDomain(ctx, args, run.writtenIn)
+	domain, err := e.jarDomain(ctx, args, run.words.Mode())
 	if err != nil {
 		return Output{}, err
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"belay/agent/internal/gate"
 	"belay/privacy"
@@ -20,34 +19,20 @@ type ServerError struct{ Output Output }
 
 func (*ServerError) Error() string { return "the external server reported a failure" }
 
-// drafts is what models have written to a server lately. It can come back in a
-// later result, where hiding a guess would confirm it.
-type drafts struct {
-	mu   sync.Mutex
-	text string
-	mode privacy.Mode
-}
-
-// add returns a call's arguments, with their escapes undone, after the earlier ones.
-func (d *drafts) add(call gate.Call) string {
-	var fresh strings.Builder
-	tokens := json.NewDecoder(strings.NewReader(call.Arguments))
+// unescaped returns a call's arguments as a server may give them back, a line for each name and value.
+func unescaped(arguments string) string {
+	var text strings.Builder
+	tokens := json.NewDecoder(strings.NewReader(arguments))
 	tokens.UseNumber()
 	for token, err := tokens.Token(); err == nil; token, err = tokens.Token() {
-		fmt.Fprintln(&fresh, token)
+		fmt.Fprintln(&text, token)
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if call.WrittenIn != d.mode { // what a model saw in a looser mode is no guess
-		d.text, d.mode = "", call.WrittenIn
-	}
-	d.text = d.text[max(0, len(d.text)-maxDrafts):] + visible(fresh.String())
-	return d.text
+	return visible(text.String())
 }
 
 // preparer leaves it to the server to judge the values, as its schema is known here only in part.
-func (e *externalTool) preparer(env Env) func(context.Context, string, privacy.Mode) (gate.Call, error) {
-	return func(ctx context.Context, written string, writtenIn privacy.Mode) (gate.Call, error) {
+func (e *externalTool) preparer(env Env) func(context.Context, string, privacy.Words) (gate.Call, error) {
+	return func(ctx context.Context, written string, words privacy.Words) (gate.Call, error) {
 		given, err := rawArguments(written)
 		if err != nil {
 			return gate.Call{}, err
@@ -66,7 +51,7 @@ func (e *externalTool) preparer(env Env) func(context.Context, string, privacy.M
 		encoder.SetEscapeHTML(false) // the card shows these bytes
 		err = encoder.Encode(given)
 		return gate.Call{
-			Tool: gate.Tool{Name: e.name, Tier: gate.ConfirmEach}, Arguments: arguments.String(), WrittenIn: writtenIn,
+			Tool: gate.Tool{Name: e.name, Tier: gate.ConfirmEach}, Arguments: arguments.String(), Words: words,
 			Remarks: e.name + " gets these arguments as they stand: no marker or alias is restored",
 		}, err
 	}
@@ -88,28 +73,24 @@ func rawArguments(written string) (map[string]any, error) {
 	return given, nil
 }
 
-func (e *externalTool) run(ctx context.Context, call gate.Call, _ *privacy.Redactor, _ func(string)) (Output, error) {
+func (e *externalTool) run(ctx context.Context, call gate.Call, r *privacy.Redactor, _ func(string)) (Output, error) {
 	arguments, err := rawArguments(call.Arguments)
 	if err != nil {
 		return Output{}, err
 	}
-	written := e.drafts.add(call)
+	e.drafts.add(r.Draft(unescaped(call.Arguments), call.Words), maxDrafts)
+	written := e.drafts.all()
 	result, err := e.server.Call(ctx, e.own, arguments)
 	if err != nil {
 		return Output{}, err
 	}
-	text, server, failed := e.server.Conceal(visible(result.Text), written), e.server.Name, result.IsError
+	text, server, failed := e.server.Conceal(visible(result.Text), written...), e.server.Name, result.IsError
 	output := Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		var lead, said privacy.Clean
+		var lead privacy.Clean
 		if failed {
 			lead = privacy.Fixed("Error: ")
 		}
-		if r.Mode() < call.WrittenIn {
-			said = r.Text(text)
-		} else {
-			said = r.Reflected(text, written)
-		}
-		return privacy.Join(lead, wrapped(r.Text(server), said)), nil
+		return privacy.Join(lead, wrapped(r.Text(server), r.Reflected(text, written...))), nil
 	}}
 	if failed {
 		return Output{}, &ServerError{output}

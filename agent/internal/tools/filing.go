@@ -34,6 +34,11 @@ type filingArgs struct {
 	Response              string       `json:"httpResponseContent,omitempty"`
 }
 
+// texts returns all that the model wrote for people to read.
+func (a filingArgs) texts() string {
+	return strings.Join([]string{a.Name, a.Detail, a.BaseURL, a.Remediation, a.Background, a.RemediationBackground, a.Request, a.Response}, "\n")
+}
+
 // issueTools asks every time, since an issue's request is one click from Repeater.
 func (d *desk) issueTools() []tool {
 	return []tool{define(definition[filingArgs]{
@@ -48,7 +53,7 @@ func (d *desk) issueTools() []tool {
 
 // prepareFiling leaves the quote alone, or a model could search an exchange with no card.
 func (d *desk) prepareFiling(ctx context.Context, args filingArgs, call *gate.Call) error {
-	issue, _, err := d.filing(ctx, args, call.WrittenIn)
+	issue, _, err := d.filing(ctx, args, call.Words.Mode())
 	switch {
 	case err != nil:
 		return err
@@ -71,15 +76,16 @@ func (d *desk) prepareFiling(ctx context.Context, args filingArgs, call *gate.Ca
 }
 
 func (d *desk) file(ctx context.Context, args filingArgs, run running) (Output, error) {
-	issue, arguments, err := d.filing(ctx, args, run.writtenIn)
+	issue, arguments, err := d.filing(ctx, args, run.words.Mode())
 	if err != nil {
 		return Output{}, err
 	}
+	written := run.redactor.Draft(args.texts(), run.words)
 	severity, _ := finding.ParseSeverity(issue.Severity) // filing has checked it
 	f := finding.Finding{
 		Key:   finding.KeyOf("filed", issue.Target, issue.Path, strings.ToLower(strings.TrimSpace(args.Name))),
 		Title: strings.TrimSpace(args.Name), Severity: severity, Confidence: finding.ConfidenceOf(issue.Confidence), CWE: args.CWE,
-		Target: issue.Target, Path: issue.Path, Source: finding.Model, WrittenIn: run.writtenIn.String(),
+		Target: issue.Target, Path: issue.Path, Source: finding.Model, WrittenIn: written.Stamp,
 		Supposed: strings.TrimSpace(args.Detail + "\n\n" + args.Background), Fix: cmp.Or(args.Remediation, args.RemediationBackground),
 	}
 	if err := d.addEvidence(ctx, &f, args, run.redactor); err != nil {
@@ -93,7 +99,7 @@ func (d *desk) file(ctx context.Context, args filingArgs, run running) (Output, 
 	if added == 0 {
 		kept = fmt.Sprintf("Already recorded as finding %d. ", ids[0])
 	}
-	if err := d.fileInBurp(ctx, issue, arguments, gate.Call{Arguments: fmt.Sprint(args), WrittenIn: run.writtenIn}); err != nil {
+	if err := d.fileInBurp(ctx, issue, arguments, written); err != nil {
 		said := fmt.Sprintf("%sNot filed in Burp: %v", kept, err) // which may give back the arguments
 		return clipped(func(r *privacy.Redactor) privacy.Clean { return d.redact(said, r) }), nil
 	}

@@ -63,14 +63,12 @@ func (e Env) annotate(ctx context.Context, args annotateArgs, run running) (Outp
 		parts = append(parts, privacy.Fixed("\nOlder ones match too; narrow the regex, or raise limit up to 100."))
 	}
 	return clipped(func(*privacy.Redactor) privacy.Clean { return privacy.Join(parts...) }),
-		e.Store.Annotate(ctx, ids, httpmsg.Draft{Text: args.Note, Mode: run.writtenIn.String()})
+		e.Store.Annotate(ctx, ids, run.redactor.Draft(args.Note, run.words))
 }
 
-// annotation gives a model's note back as it was written, since redacting it would confirm guesses.
 func annotation(x httpmsg.Exchange, r *privacy.Redactor) privacy.Clean {
-	writtenIn, err := privacy.ParseMode(x.Annotation.Mode)
-	if err != nil {
+	if x.Annotation.Text == "" {
 		return privacy.Clean{}
 	}
-	return privacy.Join(privacy.Fixed("\nA model's note: "), r.Own(x.Annotation.Text, writtenIn))
+	return privacy.Join(privacy.Fixed("\nA model's note: "), r.Stored(x.Annotation))
 }

@@ -24,9 +24,14 @@ func Text(text string) Output {
 	return clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(text) })
 }
 
-// Computed returns an output that was made from what the model wrote, so redacting it in full would confirm guesses.
-func Computed(text string, writtenIn privacy.Mode) Output {
-	return clipped(func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, writtenIn) })
+// Objection returns an output that says what is wrong with a call's arguments, and confirms no guess in them.
+func Objection(text string, call privacy.Words) Output {
+	return clipped(func(r *privacy.Redactor) privacy.Clean { return r.Objection(text, call) })
+}
+
+// Failure returns an output that says why a call failed as it ran. It may quote the arguments, and anything else.
+func Failure(text string, call privacy.Words) Output {
+	return clipped(func(r *privacy.Redactor) privacy.Clean { return r.Quoting(text, call) })
 }
 
 func clipped(redact func(*privacy.Redactor) privacy.Clean) Output {

@@ -89,8 +89,8 @@ func previewRedaction(_ context.Context, args previewArgs, run running) (Output,
 	}
 	return bounded(untilTightened(func(r *privacy.Redactor) privacy.Clean {
 		if mode <= r.Mode() {
-			return r.Blind(args.Text, mode)
+			return r.Blind(args.Text, mode, run.words.Plain())
 		}
-		return privacy.Join(privacy.Fixed("[shown in the current mode, which is tighter]\n"), r.Blind(args.Text, mode))
-	}, run.writtenIn)), nil
+		return privacy.Join(privacy.Fixed("[shown in the current mode, which is tighter]\n"), r.Blind(args.Text, mode, run.words.Plain()))
+	}, run.words)), nil
 }

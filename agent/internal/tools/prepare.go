@@ -46,11 +46,11 @@ func (e Env) destination(ctx context.Context, a targetArgs, mode privacy.Mode) (
 
 // A plan is a request that a tool wants, with stand-ins in it.
 type plan struct {
-	to    destination
-	label string
-	text  request.Request
-	draft request.Request // what the model may see of it
-	base  string          // and of the captured request that it edits, if any
+	to      destination
+	label   string
+	text    request.Request
+	draft   request.Request // what the model may see of it
+	earlier httpmsg.Draft   // what that is an edit of, if anything
 	// forge, if set, changes it once it has its real values.
 	forge  func(request.Request) (request.Request, error)
 	settle settler
@@ -79,7 +79,7 @@ func (e Env) add(ctx context.Context, call *gate.Call, p plan) (err error) {
 		masked.Repair(p.to.actual, http1)
 		draft.Repair(p.to.written, http1)
 	}
-	prepared := gate.Request{Target: p.to.actual, Base: p.base, Label: p.label, Mended: len(changes) > 0}
+	prepared := gate.Request{Target: p.to.actual, Label: p.label, Mended: len(changes) > 0}
 	changes = append(changes, e.addOwnHeaders(&actual)...)
 	e.addOwnHeaders(&masked)
 	settled, err := p.settle(p.to.actual, []byte(actual.String()))
@@ -94,7 +94,11 @@ func (e Env) add(ctx context.Context, call *gate.Call, p plan) (err error) {
 	}
 	actual, _ = request.Read(prepared.Bytes)
 	if prepared.Masked = withLengthOf(actual, masked); call.Revision.Text == "" { // the tester may have typed real secrets
-		prepared.Draft = withLengthOf(actual, draft)
+		r, err := e.Vault.Redactor(ctx)
+		if err != nil {
+			return err
+		}
+		prepared.Draft = r.Edited(p.earlier, withLengthOf(actual, draft), call.Words)
 	}
 	remark(call, changes, actual.Oddities(p.to.actual))
 	call.Requests = append(call.Requests, prepared)

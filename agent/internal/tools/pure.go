@@ -15,30 +15,30 @@ var marker = regexp.MustCompile(`\[(?:JWT_REDACTED|REDACTED|STRIPPED)(?::\w+)?\]
 type rendering func(*privacy.Redactor) privacy.Clean
 
 // pure defines a tool that works only on text that the model has, and so needs
-// no card. The errors of compute are redacted in full, so they must not quote that text.
-func pure[A any](name, description privacy.Clean, compute func(A, privacy.Mode) (rendering, error)) tool {
+// no card.
+func pure[A any](name, description privacy.Clean, compute func(A, privacy.Words) (rendering, error)) tool {
 	return define(definition[A]{
 		name: name, description: description, tier: gate.Auto, source: FromArguments,
 		run: func(_ context.Context, args A, run running) (Output, error) {
-			result, err := compute(args, run.writtenIn)
-			return bounded(untilTightened(result, run.writtenIn)), err
+			result, err := compute(args, run.words)
+			return bounded(untilTightened(result, run.words)), err
 		},
 	})
 }
 
 // plainly adapts a function that uncovers nothing that its arguments did not show.
-func plainly[A any](compute func(A) (string, error)) func(A, privacy.Mode) (rendering, error) {
-	return func(args A, writtenIn privacy.Mode) (rendering, error) {
+func plainly[A any](compute func(A) (string, error)) func(A, privacy.Words) (rendering, error) {
+	return func(args A, call privacy.Words) (rendering, error) {
 		text, err := compute(args)
-		return func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, writtenIn) }, err
+		return func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, call) }, err
 	}
 }
 
 // untilTightened withholds a result once the mode hides more than when its
 // arguments were written. No rule would know a secret's hash, or a value apart from its name.
-func untilTightened(result rendering, writtenIn privacy.Mode) rendering {
+func untilTightened(result rendering, call privacy.Words) rendering {
 	return func(r *privacy.Redactor) privacy.Clean {
-		if r.Mode() < writtenIn {
+		if r.Mode() < call.Mode() {
 			return privacy.Fixed("[withheld: made under a looser privacy mode; call again if you need it]")
 		}
 		return result(r)

@@ -128,7 +128,7 @@ func (e Env) replayBase(ctx context.Context, args replayArgs, call *gate.Call) (
 		return p, err
 	}
 	call.From = gate.Captured{ID: x.ID, Bytes: string(x.Request), Masked: editable.Masked}
-	p.base = editable.Shown
+	p.earlier = editable.Earlier
 	var textErr error
 	p.text, textErr = request.Read(editable.Masked)
 	if p.draft, err = request.Read(editable.Shown); textErr != nil || err != nil {

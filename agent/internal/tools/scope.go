@@ -48,7 +48,7 @@ func (e Env) checkScope(ctx context.Context, args scopeArgs, run running) (Outpu
 	if err != nil {
 		return Output{}, fmt.Errorf("%w; pass a whole URL", err)
 	}
-	if target.Host, err = e.Vault.Host(ctx, target.Host, run.writtenIn); err != nil {
+	if target.Host, err = e.Vault.Host(ctx, target.Host, run.words.Mode()); err != nil {
 		return Output{}, err
 	}
 	current, err := e.Scope(ctx)
@@ -92,7 +92,7 @@ func (e Env) scopeRule(ctx context.Context, written string, mode privacy.Mode) (
 const maxRule = 500
 
 func (e Env) prepareInclude(ctx context.Context, args scopeArgs, call *gate.Call) error {
-	_, entry, err := e.scopeRule(ctx, args.URL, call.WrittenIn)
+	_, entry, err := e.scopeRule(ctx, args.URL, call.Words.Mode())
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (e Env) prepareInclude(ctx context.Context, args scopeArgs, call *gate.Call
 }
 
 func (e Env) prepareExclude(ctx context.Context, args scopeArgs, call *gate.Call) error {
-	_, entry, err := e.scopeRule(ctx, args.URL, call.WrittenIn)
+	_, entry, err := e.scopeRule(ctx, args.URL, call.Words.Mode())
 	if err == nil {
 		call.Remarks = "goes out of scope: " + entry.Excluded() + "\nthis is kept until /scope reset"
 	}
@@ -121,7 +121,7 @@ func (e Env) prepareExclude(ctx context.Context, args scopeArgs, call *gate.Call
 
 func (e Env) addRule(to store.Property, done string) func(context.Context, scopeArgs, running) (Output, error) {
 	return func(ctx context.Context, args scopeArgs, run running) (Output, error) {
-		text, _, err := e.scopeRule(ctx, args.URL, run.writtenIn)
+		text, _, err := e.scopeRule(ctx, args.URL, run.words.Mode())
 		if err != nil {
 			return Output{}, err
 		}

@@ -51,11 +51,16 @@ func (e Env) settleFor(ctx context.Context, tool string) settler {
 
 func (e Env) sendOne(ctx context.Context, run running) (Output, error) {
 	only := run.requests[0]
-	id, err := e.send(ctx, only, run.writtenIn)
+	id, err := e.send(ctx, only)
 	if err != nil {
 		return Output{}, err
 	}
-	return e.slice(id, 0, min(len(only.Bytes)+defaultSlice, maxSlice)), nil
+	output := e.slice(id, 0, min(len(only.Bytes)+defaultSlice, maxSlice))
+	render := output.Render
+	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		return render(ctx, r.Answering(run.words))
+	}
+	return output, nil
 }
 
 // Sent is a request that has left, or may have.
@@ -75,11 +80,9 @@ func WatchSends(ctx context.Context, watch func(Sent)) context.Context {
 
 // send looks at the approved request alone. It stores that first, so that
 // whatever may have reached the target is on record. With no id, nothing left.
-func (e Env) send(ctx context.Context, r gate.Request, writtenIn privacy.Mode) (id int64, err error) {
+func (e Env) send(ctx context.Context, r gate.Request) (id int64, err error) {
 	x := httpmsg.Exchange{Time: time.Now(), Target: r.Target, Request: []byte(r.Bytes), Source: httpmsg.FromBelay, Note: "outcome unknown"}
-	if writtenIn != privacy.Off && r.Draft != "" { // in OFF, what the model writes may be real
-		x.Draft = httpmsg.Draft{Text: r.Draft, Mode: writtenIn.String(), Base: r.Base}
-	}
+	x.Draft = r.Draft
 	if id, err = e.Store.Add(ctx, x); err != nil {
 		return 0, fmt.Errorf("not sent, as it cannot be stored: %w", err)
 	}

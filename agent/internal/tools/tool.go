@@ -45,11 +45,11 @@ type definition[A any] struct {
 
 // running is what a tool has besides its arguments.
 type running struct {
-	tool      gate.Tool
-	requests  []gate.Request // the approved bytes and destinations
-	writtenIn privacy.Mode
-	redactor  *privacy.Redactor
-	notify    func(string) // tells the tester something while the tool runs
+	tool     gate.Tool
+	requests []gate.Request // the approved bytes and destinations
+	words    privacy.Words
+	redactor *privacy.Redactor
+	notify   func(string) // tells the tester something while the tool runs
 }
 
 // A tool is a definition with its argument type erased.
@@ -59,7 +59,7 @@ type tool struct {
 	working bool
 	lacks   func() error
 	offer   func(*privacy.Redactor) backend.Tool
-	prepare func(ctx context.Context, arguments string, writtenIn privacy.Mode) (gate.Call, error)
+	prepare func(ctx context.Context, arguments string, words privacy.Words) (gate.Call, error)
 	// again prepares a call once more, from its arguments and its revision.
 	again func(context.Context, gate.Call) (gate.Call, error)
 	run   func(context.Context, gate.Call, *privacy.Redactor, func(string)) (Output, error)
@@ -81,15 +81,15 @@ func define[A any](d definition[A]) tool {
 			return backend.Tool{Name: d.name, Description: d.description, Schema: offered}
 		},
 	}
-	t.prepare = func(ctx context.Context, written string, writtenIn privacy.Mode) (gate.Call, error) {
+	t.prepare = func(ctx context.Context, written string, words privacy.Words) (gate.Call, error) {
 		arguments, err := settle(written, schema, d.ignores...)
 		if err != nil {
 			return gate.Call{}, err
 		}
-		return t.again(ctx, gate.Call{Arguments: arguments, WrittenIn: writtenIn})
+		return t.again(ctx, gate.Call{Arguments: arguments, Words: words})
 	}
 	t.again = func(ctx context.Context, earlier gate.Call) (gate.Call, error) {
-		call := gate.Call{Tool: t.Tool, Arguments: earlier.Arguments, WrittenIn: earlier.WrittenIn, Revision: earlier.Revision}
+		call := gate.Call{Tool: t.Tool, Arguments: earlier.Arguments, Words: earlier.Words, Revision: earlier.Revision}
 		args, err := decode(call.Arguments, schema, d.defaults)
 		if err == nil && d.prepare != nil {
 			err = d.prepare(ctx, args, &call)
@@ -101,7 +101,7 @@ func define[A any](d definition[A]) tool {
 		if err != nil {
 			return Output{}, err
 		}
-		return d.run(ctx, args, running{call.Tool, call.Requests, call.WrittenIn, r, notify})
+		return d.run(ctx, args, running{call.Tool, call.Requests, call.Words, r, notify})
 	}
 	return t
 }

@@ -2,15 +2,10 @@ package tools
 
 import (
 	"cmp"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/hex"
+	"crypto"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash"
 	"math/rand/v2"
 	"strings"
 
@@ -64,23 +59,21 @@ func randomString(args randomArgs) (string, error) {
 	return string(made), nil
 }
 
-// hashOf matches no known value: to hide a digest would confirm the guess that it was made from.
-func hashOf(args hashArgs, writtenIn privacy.Mode) (rendering, error) {
+func hashOf(args hashArgs, _ privacy.Words) (rendering, error) {
 	name := strings.NewReplacer("sha2-", "sha", "sha-2-", "sha", "-", "", "_", "", " ", "").Replace(strings.ToLower(args.Algorithm))
-	start := map[string]func() hash.Hash{"md5": md5.New, "sha": sha1.New, "sha1": sha1.New, "sha256": sha256.New, "sha512": sha512.New}[name]
-	if start == nil {
+	algorithms := map[string]crypto.Hash{"md5": crypto.MD5, "sha": crypto.SHA1, "sha1": crypto.SHA1, "sha256": crypto.SHA256, "sha512": crypto.SHA512}
+	algorithm, found := algorithms[name]
+	if !found {
 		return nil, errors.New("algorithm must be MD5, SHA-1, SHA-256 or SHA-512")
 	}
-	h := start()
-	h.Write([]byte(args.Content))
-	text := hex.EncodeToString(h.Sum(nil))
+	text := privacy.Digest(algorithm, args.Content)
 	if marker.MatchString(args.Content) {
-		text += "\nThis is the hash of the marker as written, not of what it stands for."
+		text = privacy.Join(text, privacy.Fixed("\nThis is the hash of the marker as written, not of what it stands for."))
 	}
-	return func(r *privacy.Redactor) privacy.Clean { return r.Own(text, writtenIn) }, nil
+	return func(*privacy.Redactor) privacy.Clean { return text }, nil
 }
 
-func decodeJWT(args jwtArgs, writtenIn privacy.Mode) (rendering, error) {
+func decodeJWT(args jwtArgs, call privacy.Words) (rendering, error) {
 	if marker.MatchString(args.Token) {
 		return nil, errors.New("a marker cannot be decoded; the legend gives its JWT's algorithm and claim names, and exchange_replay can edit the claims")
 	}
@@ -97,14 +90,15 @@ func decodeJWT(args jwtArgs, writtenIn privacy.Mode) (rendering, error) {
 		}
 		rest = "\nsignature=" + strings.Join(parts[2:], ".")
 	}
+	input := call.Packed(strings.Join(parts, "."))
 	return func(r *privacy.Redactor) privacy.Clean {
-		return privacy.Join(privacy.Fixed("header="), r.Decoded(printable(header), writtenIn),
-			privacy.Fixed("\npayload="), r.Decoded(printable(payload), writtenIn), r.Computed(rest, writtenIn))
+		return privacy.Join(privacy.Fixed("header="), r.Decoded(printable(header), input),
+			privacy.Fixed("\npayload="), r.Decoded(printable(payload), input), r.Computed(rest, call))
 	}, nil
 }
 
 // unpack uncovers what the redactor could not see into, hosts and likely secrets included.
-func unpack(args unpackArgs, writtenIn privacy.Mode) (rendering, error) {
+func unpack(args unpackArgs, call privacy.Words) (rendering, error) {
 	if args.Offset < 0 {
 		return nil, errors.New("offset must be 0 or more")
 	}
@@ -113,9 +107,10 @@ func unpack(args unpackArgs, writtenIn privacy.Mode) (rendering, error) {
 		return nil, err
 	}
 	text, err := decompress(strings.ToLower(strings.TrimSpace(args.Encoding)), packed)
+	input := call.Packed(args.Base64)
 	return func(r *privacy.Redactor) privacy.Clean {
 		const length = maxSlice - 100
-		whole := r.Blind(printable(text), writtenIn)
+		whole := r.Blind(printable(text), call.Mode(), input)
 		switch size := len(whole.String()); {
 		case args.Offset > 0 && args.Offset >= size:
 			return privacy.Join(privacy.Fixed("[the text has only "), privacy.Number(size), privacy.Fixed(" bytes]"))

@@ -8,8 +8,10 @@ import (
 // Search says what to look for besides the values that the tester hid.
 type Search struct {
 	Secrets Strength // the least that counts; Common looks for none
-	Hosts   bool
-	Cut     bool // the text was cut, so the start of a value counts at its end
+	// OnlyUnguessableHidden leaves out those of the hidden values that a model could guess.
+	OnlyUnguessableHidden bool
+	Hosts                 bool
+	Cut                   bool // the text was cut, so the start of a value counts at its end
 	// Shortened counts the start of a token before an ellipsis. That is unsafe
 	// in text that a model can steer, which could then guess the next letter.
 	Shortened bool
@@ -142,7 +144,7 @@ func (s Search) wants(e entry) bool {
 	case scan.Host:
 		return s.Hosts
 	case scan.Pattern:
-		return e.strength >= s.Secrets
+		return !s.OnlyUnguessableHidden || e.strength == Unguessable
 	}
 	return s.Secrets != Common && e.strength >= s.Secrets
 }

@@ -117,7 +117,7 @@ func (t *trial) found(i int, quote string, f finding.Finding) {
 		return
 	}
 	probe := t.answers[i].id
-	f.Target, f.Path, f.Source, f.WrittenIn = t.subject.Target, t.template, finding.Check, t.subject.Draft.Mode
+	f.Target, f.Path, f.Source, f.WrittenIn = t.subject.Target, t.template, finding.Check, t.subject.Draft.Stamp
 	f.Steps = slices.Concat([]string{fmt.Sprintf("Send the request of #%d, the baseline.", t.baseline.id)}, f.Steps)
 	f.Evidence = []finding.Evidence{
 		{Exchange: probe, Part: finding.Response, Quote: quote}, {Exchange: probe, Part: finding.Request},

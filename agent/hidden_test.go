@@ -1,0 +1,294 @@
+package agent
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"belay/config"
+	"belay/internal/demo/standin"
+	"belay/privacy"
+)
+
+const customer = "Zelda Quill"
+
+// waysToHide make the rig in which a value is hidden from the start.
+var waysToHide = map[string]func(t *testing.T, value string, adjust ...func(*config.Settings)) *rig{
+	"by /hide": func(t *testing.T, value string, adjust ...func(*config.Settings)) *rig {
+		r := newRig(t, adjust...)
+		r.hide(value)
+		return r
+	},
+	"by a pattern": func(t *testing.T, value string, adjust ...func(*config.Settings)) *rig {
+		return newRig(t, append(adjust, func(s *config.Settings) { s.Privacy.Patterns = []string{regexp.QuoteMeta(value)} })...)
+	},
+}
+
+func (r *rig) hide(value string) { r.must(r.agent.Hide(r.Context(), value)) }
+
+// inNewChat runs a tool in a chat of its own, and returns all that the model then gets.
+func (r *rig) inNewChat(tool string, arguments any) string {
+	r.chat = r.agent.NewChat()
+	r.run(tool, arguments)
+	return r.lastHeard().body
+}
+
+// numbers lists candidates around 4711, which stand nowhere in the demo's traffic.
+func numbers() string {
+	var all []string
+	for n := 4680; n < 4740; n++ {
+		all = append(all, fmt.Sprint(n))
+	}
+	return strings.Join(all, " ")
+}
+
+// wantNotSingledOut checks that a text treats 4711 as it does the numbers beside it.
+func wantNotSingledOut(t testing.TB, what, text string) {
+	t.Helper()
+	handles := regexp.MustCompile(`:\w{10}\]|\d{5,}|\d+ms`)
+	plain := handles.ReplaceAllString(text, "]")
+	if right, wrong := strings.Count(plain, "4711"), strings.Count(plain, "4712"); right != wrong {
+		t.Errorf("%s shows 4711 %d times, and 4712 %d times: %q", what, right, wrong, regexp.MustCompile(`.{0,40}471[12].{0,9}`).FindAllString(text, -1))
+	}
+	if regexp.MustCompile(`\[REDACTED\][ +]\[REDACTED:\w+\][ +]\[REDACTED\]`).MatchString(text) {
+		t.Errorf("%s gives one of the numbers a handle:\n%s", what, text)
+	}
+}
+
+func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
+	for _, order := range []string{"written, then hidden", "hidden, then written", "hidden, restarted, then written"} {
+		for _, name := range []string{customer, "Ash", "4711"} {
+			t.Run(order+" "+name, func(t *testing.T) {
+				r := newSavedRig(t)
+				id := r.capture("a.example", "GET /customer HTTP/1.1\r\n\r\n", page+"Hello "+name+"!")
+				r.says(say{text: "That is " + name + "."})
+				r.turn(id)
+				if order != "written, then hidden" {
+					r.hide(name)
+				}
+				if order == "hidden, restarted, then written" {
+					r.agent, r.chat = r.restarted()
+				}
+				r.ends(OK, "proxy_history_annotate", object{"regex": "/customer", "note": "belongs to " + name + ", retest", "scopeOnly": false})
+				r.ends(OK, "issue_create", r.filing(object{"name": "Exposes " + name, "detail": "as " + base64.StdEncoding.EncodeToString([]byte("the owner is "+name+" indeed")),
+					"remediation": "notify " + name + "son", "baseUrl": r.demo.Target.URL("/of/" + url.PathEscape(name))}))
+				r.ends(OK, "http1_request", r.get("/search?q="+url.QueryEscape(name)))
+				r.hide(name)
+
+				for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
+					r.agent.SetMode(mode)
+					note, sent := object{"id": 21}, object{"id": 22}
+					client := r.guest()
+					seen := []string{
+						r.inNewChat("exchange_get", note), r.inNewChat("exchange_get", sent), r.inNewChat("proxy_http_history", object{}),
+						r.inNewChat("ai_findings_recent", object{}), r.inNewChat("ai_findings_recent", object{"id": 1}), r.look("@f1 @21 @22").body,
+						client.read("exchange_get", note), client.read("exchange_get", sent), client.read("ai_findings_recent", object{"id": 1}),
+					}
+					shown, err := r.agent.Redacted(t.Context(), 21)
+					r.must(err)
+					all := strings.Join(append(seen, fmt.Sprint(shown.Annotation)), "\n")
+					wantNotIn(t, all, name, url.QueryEscape(name), url.PathEscape(name), "dGhlIG93bmVy")
+					wantIn(t, seen[0], "belongs to [REDACTED], retest")
+				}
+			})
+		}
+	}
+}
+
+func TestANoteGoesThroughTheRules(t *testing.T) {
+	r := newRig(t)
+	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "log in with password=hunter2x"})
+	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), "log in with password=[REDACTED]")
+}
+
+func TestAPasswordLearnedLaterIsHiddenInANote(t *testing.T) {
+	r := newRig(t)
+	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "try Summer2024x next"})
+	r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
+	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), "try [REDACTED] next")
+}
+
+func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
+	r := newRig(t)
+	request := r.toShop("POST /login HTTP/1.1\r\nCookie: sid=walrus\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\nuser=a&password=sunshine")
+	r.guest().decided(r.agent.ClientCards(t.Context()), Approve, "http1_request", request)
+	wantIn(t, r.inNewChat("exchange_get", object{"id": 21}), "sid=[STRIPPED]", "password=[REDACTED]")
+	wantNotIn(t, r.wire(), "walrus", "sunshine")
+}
+
+func TestAnotherBackendDoesNotGetAHiddenValueFromAReply(t *testing.T) {
+	r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
+	r.says(say{text: "Ask " + customer + ".", calls: []call{{"url_encode", object{"content": customer}}}})
+	r.turn("who?")
+	r.hide(customer)
+	wantIn(t, r.look("go on").body, "Ask "+customer)
+	r.must(r.agent.Use(t.Context(), "second", ""))
+	wantNotIn(t, r.look("go on").body, "Zelda")
+	wantIn(t, r.lastHeard().body, "Ask [REDACTED].")
+}
+
+func TestNoPureToolSinglesOutAHiddenValue(t *testing.T) {
+	for way, hiding := range waysToHide {
+		for _, pair := range [][2]string{{"4711", "4712"}, {"falcon", "walrus"}, {customer, "Maria Stone"}} {
+			right, wrong := hiding(t, pair[0]), hiding(t, pair[1])
+			guess := pair[0]
+			texts := []string{guess, numbers(), "x" + guess + "x", url.QueryEscape(" " + guess), percents(guess), `{"a":"` + guess + `"}`,
+				base64.StdEncoding.EncodeToString([]byte("is it " + guess + " or not, then?"))}
+			for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced, privacy.Off} {
+				right.agent.SetMode(mode)
+				wrong.agent.SetMode(mode)
+				for _, text := range texts {
+					for _, c := range everyPureCall(text) {
+						if a, b := right.direct(c), wrong.direct(c); a != b {
+							t.Fatalf("%s in %s, %s %q:\nright %q\nwrong %q", way, mode, c.tool, c.arguments, a, b)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
+	for way, hiding := range waysToHide {
+		for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Off} {
+			t.Run(way+" in "+mode.String(), func(t *testing.T) {
+				r := hiding(t, "4711", unscoped)
+				r.agent.SetMode(mode)
+				r.chat = r.agent.StartChat()
+				list := url.QueryEscape(numbers())
+				wantIn(t, r.ends(OK, "url_decode", object{"content": list}), numbers())
+				r.ends(OK, "base64_decode", object{"content": r.ends(OK, "base64_encode", object{"content": numbers()})})
+				r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": numbers()})
+				r.ends(OK, "issue_create", r.filing(object{"name": numbers(), "detail": numbers(), "baseUrl": r.demo.Target.URL("/" + list)}))
+				r.ends(OK, "http1_request", r.get("/search?q="+list))
+				r.ends(OK, "exchange_replay", object{"id": 21})
+				r.ends(OK, "exchange_replay", object{"id": 21, "query": object{"q": "{{value}}"}, "values": []string{"4711", "4712"}})
+				r.ends(Failed, "exchange_get", object{"4710 4711 4712": 1})
+				r.ends(Failed, "response_body_search", object{"regex": "4710 4711 4712("})
+				r.ends(Failed, "scope_check", object{"url": "4710 4711 4712"})
+				reads := []call{
+					{"exchange_get", object{"id": 14}}, {"exchange_get", object{"id": 21}}, {"exchange_get", object{"id": 22}},
+					{"ai_findings_recent", object{"id": 1}}, {"proxy_http_history", object{}}, {"site_map", object{}}, {"endpoints", object{}},
+					{"exchange_diff", object{"a": 14, "b": 21}}, {"proxy_http_history_regex", object{"regex": "471[12]"}},
+				}
+				r.says(say{calls: reads})
+				r.turn("read it back", ApproveForChat, Approve, Approve, Approve, Approve, Approve, Approve, Approve)
+				wantNotSingledOut(t, "the same chat", r.lastHeard().body)
+				a, resumed := r.restarted()
+				for _, later := range []privacy.Mode{mode, privacy.Strict} {
+					a.SetMode(later)
+					r.agent.SetMode(later)
+					wantNotSingledOut(t, "the resumed chat in "+later.String(), r.next(resumed))
+					for _, c := range reads {
+						wantNotSingledOut(t, c.tool+" in a new chat in "+later.String(), r.inNewChat(c.tool, c.arguments))
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestAListWrittenBeforeAValueWasHiddenDoesNotSingleItOut(t *testing.T) {
+	r := newSavedRig(t)
+	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": strings.ReplaceAll(numbers(), "0 ", "0 pwd=x ")})
+	r.ends(OK, "issue_create", r.filing(object{"detail": numbers()}))
+	r.ends(OK, "http1_request", r.get("/search?q="+url.QueryEscape(numbers())))
+	r.ends(OK, "url_decode", object{"content": numbers()})
+	r.ends(OK, "exchange_get", object{"id": 14})
+	r.hide("4711")
+	_, resumed := r.restarted()
+	wantNotSingledOut(t, "the resumed chat", r.next(resumed))
+	wantNotSingledOut(t, "the same chat", r.look("go on").body)
+	r.chat = r.agent.NewChat()
+	wantNotIn(t, r.look("@14 @f1 @21").body, "4711", "4712", "4735")
+}
+
+func TestGuessesInARequestDoNotUncoverAValueInItsResponse(t *testing.T) {
+	for _, pair := range [][2]string{{"1041", "1047"}, {"Dynamic", "Mundane"}} {
+		r := newRig(t)
+		r.hide(pair[0])
+		var answers []string
+		for _, guess := range pair {
+			r.inNewChat("exchange_replay", object{"id": 14, "headers": object{"X-Try": guess}})
+			_, response, _ := strings.Cut(r.lastHeard().last(), "HTTP/1.1 200")
+			_, body, _ := strings.Cut(response, "\r\n\r\n")
+			wantNotIn(t, body, pair[0])
+			answers = append(answers, body)
+		}
+		if answers[0] != answers[1] || !strings.Contains(answers[0], "[REDACTED]") {
+			t.Errorf("a right guess gets\n%s\nand a wrong one\n%s", answers[0], answers[1])
+		}
+	}
+}
+
+func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
+	r := notesRig(t, notesServer())
+	r.hide("4711")
+	r.ends(OK, "ext:notes:echo", object{"text": numbers(), "unseen": "47\u200b10 47\u200b11 47\u200b12"})
+	wantNotSingledOut(t, "an external tool", r.lastHeard().last())
+	r.analyzes(object{"text": numbers()}, parrot, Approve)
+	wantNotSingledOut(t, "ai_analyze", r.lastHeard().last())
+
+	r = agentRig(t, standin.Agent{})
+	r.hide("4711")
+	r.demo.Burp.Focus("")
+	r.ends(OK, "editor_set", object{"text": numbers()})
+	wantNotSingledOut(t, "Burp's editor", r.inNewChat("editor_get", object{}))
+
+	r = newRig(t, eliciting)
+	r.hide("4711")
+	asked := make(chan string, 1)
+	r.guestBy(way{"stream", withSessions}, answering(asked, accept(false))).call("http1_request", r.get("/?q="+url.QueryEscape(numbers())))
+	wantNotSingledOut(t, "a client's card", arrives(t, asked))
+}
+
+func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
+	const plain = "greetings from " + customer + ", whose other words stay; Summer2024x"
+	compressed := packed("gzip", plain)
+	for way, hiding := range waysToHide {
+		r := hiding(t, customer, unscoped)
+		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
+		r.look(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+compressed))
+		wantIn(t, r.ends(OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}), "greetings from [REDACTED], whose other words stay; [REDACTED]")
+		for _, c := range []call{
+			{"decode_as", object{"base64": compressed[:8] + " " + compressed[8:], "encoding": "gzip"}},
+			{"base64_decode", object{"content": base64.StdEncoding.EncodeToString([]byte(plain))}},
+			{"jwt_decode", object{"token": jwtOf(`{"name":"` + customer + `"}`)}},
+		} {
+			if got := r.inNewChat(c.tool, c.arguments); strings.Contains(got, "Zelda") || strings.Contains(got, "Quill") {
+				t.Errorf("hidden %s, %s shows it: %s", way, c.tool, got)
+			}
+		}
+	}
+}
+
+func TestWhatWasDecodedBeforeAValueWasHiddenIsCovered(t *testing.T) {
+	r := newSavedRig(t)
+	encoded := base64.StdEncoding.EncodeToString([]byte("from " + customer + " whose other words stay"))
+	r.look(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+encoded))
+	r.ends(OK, "base64_decode", object{"content": encoded}, customer)
+	r.hide(customer)
+	_, resumed := r.restarted()
+	for _, chat := range []*Chat{r.chat, resumed} {
+		wantNotIn(t, r.next(chat), "Zelda")
+		wantIn(t, r.next(chat), "] whose other words stay")
+	}
+}
+
+func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
+	r := newSavedRig(t)
+	const before = "GET / HTTP/1.1\r\n\r\n" + page + "hello "
+	token := fmt.Sprintf("%x", newToken())
+	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+customer+" and "+token+" bye")
+	r.ends(OK, "exchange_get", object{"id": 21, "length": len(before) + 8}, "hello Zelda Qu\n")
+	r.ends(OK, "exchange_get", object{"id": 21, "offset": len(before) + 6, "length": 30}, "Quill and "+token[:20])
+	r.hide(customer)
+	r.capture("a.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")
+	_, resumed := r.restarted()
+	wantNotIn(t, r.next(resumed), "Zelda", "Quill", token[:8])
+	wantIn(t, r.next(resumed), "hello [REDACTED", "] and [REDACTED")
+}
