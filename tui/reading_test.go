@@ -30,7 +30,7 @@ func TestPickingOpensAndCopies(t *testing.T) {
 		s.write("jc")
 		s.copied("<a>\t&amp;")
 		s.write("jc")
-		s.copied("curl --globoff --path-as-is --include -H 'Cookie: sid=crumb-of-login' 'https://shop.example/orders/1'")
+		s.copied("curl --globoff --path-as-is --include -H 'Cookie: sid=crumb-of-login' -H 'User-Agent:' -H 'Accept:' 'https://shop.example/orders/1'")
 		s.press(tea.KeyEnter)
 		s.shows("rope")
 		s.write("qj")

@@ -19,6 +19,8 @@ func Command(x httpmsg.Exchange) (string, error) {
 		return "", errors.New("the request has no destination")
 	case slices.Contains(m.Head, 0):
 		return "", errors.New("no command can carry the NUL in its head")
+	case slices.ContainsFunc(m.Headers, func(h httpmsg.Header) bool { return strings.HasPrefix(h.Name, "@") }):
+		return "", errors.New("curl takes a header that starts with @ for a file; C copies the bytes")
 	}
 	words := slices.Concat([]string{"curl", "--globoff", "--path-as-is", "--include"}, method(m), headers(m, x.Target), address(m, x.Target))
 	body := string(m.Body)
@@ -55,15 +57,21 @@ func headers(m httpmsg.Message, to httpmsg.Target) (words []string) {
 		switch name := strings.ToLower(h.Name); {
 		case name == "content-length", name == "host" && h.Value == to.Authority():
 		case name == "content-encoding" && m.Get("Transfer-Encoding") != "":
-		case name == "" || name[0] == '@': // curl would read a file of that name
+		case name == "":
 		case h.Value == "":
 			words = append(words, "-H", word(h.Name+";"))
 		default:
 			words = append(words, "-H", word(h.Name+": "+h.Value))
 		}
 	}
-	if len(m.Body) > 0 && m.Values("Content-Type") == nil {
-		words = append(words, "-H", word("Content-Type:"))
+	added := []string{"User-Agent", "Accept"} // by curl, unless it is told not to
+	if len(m.Body) > 0 {
+		added = append(added, "Content-Type", "Expect")
+	}
+	for _, name := range added {
+		if m.Values(name) == nil {
+			words = append(words, "-H", word(name+":"))
+		}
 	}
 	if m.Get("Accept-Encoding") != "" {
 		words = append(words, "--compressed")

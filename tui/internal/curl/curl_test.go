@@ -23,6 +23,9 @@ func run(t *testing.T, request string) string {
 	arrived := make(chan string, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
+		if r.UserAgent() != "" || r.Header.Get("Accept") != "" {
+			t.Errorf("curl added headers of its own: %v", r.Header)
+		}
 		arrived <- fmt.Sprintf("%s %s %q %q %s", r.Method, r.RequestURI, r.Header["X"], r.Header["Content-Type"], body)
 	}))
 	defer server.Close()
@@ -44,7 +47,7 @@ func run(t *testing.T, request string) string {
 
 func TestCurlSendsTheRequest(t *testing.T) {
 	for request, want := range map[string]string{
-		"GET /a/../[1-2]{x}#f HTTP/1.1\r\nX:\r\n@missing: y\r\n\r\n":               `GET /a/../[1-2]{x}#f [""] [] `,
+		"GET /a/../[1-2]{x}#f HTTP/1.1\r\nX:\r\n\r\n":                              `GET /a/../[1-2]{x}#f [""] [] `,
 		"GET /a/../[1-2]{x} HTTP/1.1\r\n\r\n":                                      `GET /a/../[1-2]{x} [] [] `,
 		"HEAD / HTTP/2\r\n\r\n":                                                    `HEAD / [] [] `,
 		"GET / HTTP/1.1\r\nContent-Length: 1\r\n\r\n@missing":                      `GET / [] [] @missing`,
@@ -53,6 +56,13 @@ func TestCurlSendsTheRequest(t *testing.T) {
 		if got := run(t, request); got != want {
 			t.Errorf("%q arrived as %s", request, got)
 		}
+	}
+}
+
+func TestAHeaderThatCurlWouldReadFromAFileIsRefused(t *testing.T) {
+	x := httpmsg.Exchange{Target: httpmsg.Target{Host: "shop.example", Port: 80}, Request: []byte("GET / HTTP/1.1\r\n@notes: y\r\n\r\n")}
+	if command, err := Command(x); err == nil || !strings.Contains(err.Error(), "starts with @") {
+		t.Errorf("got %q, %v", command, err)
 	}
 }
 
