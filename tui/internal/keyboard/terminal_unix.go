@@ -27,6 +27,8 @@ type terminal struct {
 	pasted pasteCheck
 	send   func(tea.Msg)
 	chunk  [16 << 10]byte
+
+	longPasteAt time.Time // when the last long paste without marks seemed to end
 }
 
 // Read sends the next burst to the program, and leaves Bubble Tea's own parser nothing.
@@ -38,7 +40,13 @@ func (t *terminal) Read([]byte) (int, error) {
 		n, err = t.File.Read(t.chunk[:])
 		g.add(t.chunk[:n])
 	}
-	for _, burst := range split(g.input, g.began, t.pasted) {
+	// A link that stalls can cut off the last line of a long paste, which alone would look typed.
+	const longestStall = 2 * time.Second
+	isRest := g.began.Sub(t.longPasteAt) < longestStall
+	if len(g.input)-g.from > maxTyped {
+		t.longPasteAt = time.Now()
+	}
+	for _, burst := range split(g.input, g.began, func(input []byte) bool { return isRest || t.pasted(input) }) {
 		t.send(burst)
 	}
 	return 0, err

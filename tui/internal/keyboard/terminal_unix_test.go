@@ -5,7 +5,6 @@ package keyboard
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"testing"
 
@@ -15,7 +14,7 @@ import (
 )
 
 // openTerminal returns the two ends of a terminal in raw mode.
-func openTerminal(t testing.TB) (keys io.Writer, input *os.File) {
+func openTerminal(t testing.TB) (keys io.Writer, reader *terminal) {
 	outer, inner, err := pty.Open()
 	if err == nil {
 		_, err = term.MakeRaw(int(inner.Fd()))
@@ -24,24 +23,31 @@ func openTerminal(t testing.TB) (keys io.Writer, input *os.File) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = outer.Close(), inner.Close() })
-	return outer, inner
+	return outer, &terminal{File: inner, pasted: never}
 }
 
 // readPaste writes input, which the terminal hands over a few kilobytes at a time, and checks that one paste comes of it.
-func readPaste(t testing.TB, keys io.Writer, file *os.File, input, want string) {
+func readPaste(t testing.TB, keys io.Writer, reader *terminal, input, want string) {
 	go func() { _, _ = io.WriteString(keys, input) }()
 	var bursts []Burst
-	reader := terminal{File: file, pasted: never, send: func(msg tea.Msg) { bursts = append(bursts, msg.(Burst)) }}
+	reader.send = func(msg tea.Msg) { bursts = append(bursts, msg.(Burst)) }
 	if n, err := reader.Read(nil); n != 0 || err != nil || len(bursts) != 1 || bursts[0].Paste != want || len(bursts[0].Keys) > 0 {
 		t.Fatalf("read %d bytes (%v) and %d bursts: %.80s", n, err, len(bursts), describe(bursts...))
 	}
 }
 
 func TestAPasteOfManyReadsIsOne(t *testing.T) {
-	keys, file := openTerminal(t)
+	keys, reader := openTerminal(t)
 	text := strings.Repeat("/mode off\r界\t\xff", 10_000)
-	readPaste(t, keys, file, text, text)
-	readPaste(t, keys, file, pasteStart+text+pasteEnd, text)
+	readPaste(t, keys, reader, text, text)
+	readPaste(t, keys, reader, pasteStart+text+pasteEnd, text)
+}
+
+func TestTheLastLineOfAStalledPasteIsAPasteToo(t *testing.T) {
+	keys, reader := openTerminal(t)
+	for _, part := range []string{strings.Repeat("a line\r", 200), "/mode off\r"} {
+		readPaste(t, keys, reader, part, part)
+	}
 }
 
 // BenchmarkPaste includes the pause that ends a burst.
@@ -50,10 +56,10 @@ func BenchmarkPaste(b *testing.B) {
 		text := strings.Repeat("a line of a log\r", megabytes<<20/16)
 		for _, c := range [][2]string{{"marked", pasteStart + text + pasteEnd}, {"unmarked", text}} {
 			b.Run(fmt.Sprintf("%s-%dMB", c[0], megabytes), func(b *testing.B) {
-				keys, file := openTerminal(b)
+				keys, reader := openTerminal(b)
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					readPaste(b, keys, file, c[1], text)
+					readPaste(b, keys, reader, c[1], text)
 				}
 			})
 		}
