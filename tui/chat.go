@@ -139,7 +139,7 @@ func (m *model) interrupt() tea.Cmd {
 	case m.busy():
 		return m.stop()
 	case m.card == nil || time.Since(m.clients.interrupted) < quitWithin: // or a client could keep belay from ending
-		return tea.Quit
+		return m.quit()
 	}
 	m.clients.interrupted, m.flash = time.Now(), "Ctrl+C again quits"
 	return m.decide(agent.Deny, "")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -20,6 +21,8 @@ type keeper struct {
 	kept   kept
 	busy   bool // a draft is being saved
 	failed bool // and the tester knows that the last one was not
+
+	warned time.Time // that quitting would lose something
 }
 
 // kept is what a restart brings back. Its texts are joined only to be saved, since one may be megabytes long.
@@ -138,11 +141,22 @@ func (t *transcript) replay(past []agent.Event) {
 func (m *model) leaveChat() tea.Cmd {
 	m.stop()
 	var saved tea.Cmd
-	if !m.toKeep().equals(m.keeper.kept) {
+	if m.keeper.failed || !m.toKeep().equals(m.keeper.kept) {
 		saved = m.keep()
 	}
 	chat := m.chat
 	return tea.Batch(saved, m.inOrder(func(context.Context) tea.Msg { chat.Close(); return nil }))
+}
+
+// quit must be asked for twice if it would lose something, as on a full disk.
+func (m *model) quit() tea.Cmd {
+	err := m.chat.Unsaved(m.ctx)
+	if err == nil || time.Since(m.keeper.warned) < time.Minute {
+		return tea.Quit
+	}
+	m.keeper.warned = time.Now()
+	m.say(view.Failure(fmt.Errorf("%w. If you quit again while that is so, it is lost", err)))
+	return nil
 }
 
 // enterChat follows leaveChat.
@@ -170,7 +184,7 @@ func (m *model) clear() tea.Cmd {
 		_ = fresh.SetProfile(old.Profile()) // if its file is gone, the default will do
 	}
 	entered := m.enterChat(fresh, returned)
-	m.returned = returned
+	m.returned, m.recall = returned, recall{} // which has the deleted messages
 	return tea.Batch(left, deleted, entered)
 }
 

@@ -153,6 +153,7 @@ func (m *model) deleteTarget() tea.Cmd {
 	if m.focus = onChats; id == m.chat.ID() {
 		return m.clear()
 	}
+	m.recall = recall{} // which may have its messages
 	return m.changeChats(func(ctx context.Context) error { return m.Store.DeleteChat(ctx, id) })
 }
 

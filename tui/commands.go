@@ -48,7 +48,7 @@ func commands() []command {
 		{"budget", "TOKENS|off", "set this run's cap", (*model).budget},
 		{"log", "", "prompts, replies, retries and calls", (*model).showLog},
 		{"help", "", "keys, commands and filters", func(m *model, _ string) (tea.Cmd, error) { m.toggleHelp(); return nil, nil }},
-		{"quit", "", "leave belay", func(*model, string) (tea.Cmd, error) { return tea.Quit, nil }},
+		{"quit", "", "leave belay", func(m *model, _ string) (tea.Cmd, error) { return m.quit(), nil }},
 	}
 }
 

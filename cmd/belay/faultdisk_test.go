@@ -79,6 +79,31 @@ func TestFaultTheDiskIsFullBeforeASend(t *testing.T) {
 	r.isSound()
 }
 
+func TestFaultQuittingOnAFullDiskWarnsOfUnsavedTurns(t *testing.T) {
+	t.Parallel()
+	for _, freed := range []bool{true, false} {
+		r, d := newRig(t), startShop(t)
+		r.run("ask", "start the audit log")
+		p, process := r.pane(d)
+		free := r.fillDisk(process)
+		p.sends("a first thought")
+		p.sees("this turn is not saved yet")
+		p.presses("C-u")
+		p.sends("/new")
+		p.sees("a new chat")
+		p.presses("C-c")
+		p.sees("the last turns of a chat are not saved", "If you quit again")
+		if freed {
+			free()
+		}
+		p.presses("C-c")
+		p.sees(map[bool]string{true: "exit 0", false: "exit 1"}[freed])
+		if saved := r.count(`chats WHERE title = 'a first thought'`) == 1; saved != freed {
+			t.Errorf("with space freed: %v, the turn is saved: %v", freed, saved)
+		}
+	}
+}
+
 func TestFaultTheDiskIsFullForAPoll(t *testing.T) {
 	t.Parallel()
 	r, d := newRig(t), startShop(t)
