@@ -66,7 +66,7 @@ func TestATesterKeepsSeveralChats(t *testing.T) {
 	p.seesNo("Esc stop")
 	path := filepath.Join(t.TempDir(), "a.md")
 	for _, said := range []string{"exported, redacted", "nothing was exported"} {
-		p.types("/export "+path)
+		p.types("/export " + path)
 		p.presses("Enter")
 		p.sees(said)
 	}
