@@ -19,7 +19,11 @@ type Attached struct {
 type Text struct {
 	Delta     string
 	Reasoning bool
-	Restart   bool // the backend starts again, so the reply so far is void
+	// Restart makes the reply so far void, as the backend starts again.
+	// With Reasoning, that text has turned out to be reasoning, and follows again as such.
+	Restart bool
+	// Tentative marks text that may yet turn out to be reasoning.
+	Tentative bool `json:"-"`
 }
 
 // Call says that the model asked for a tool. A Result follows, perhaps after a *Card.

@@ -64,6 +64,7 @@ func (a *Agent) newLink(name string, settings config.Backend) (*link, error) {
 	}
 	l.settings = kind.Complete(settings)
 	options := a.optionsFor(l)
+	options.UsualAddress = l.settings.BaseURL == kind.BaseURL
 	l.key = options.Key
 	if l.native, err = kind.New(options); err != nil {
 		return nil, err
@@ -150,8 +151,12 @@ func (l *link) route() route {
 	if l.settings.Context > 0 {
 		r.context = l.settings.Context
 	}
-	if _, isServer := l.native.(backend.Server); isServer && (l.settings.ToolCalls == "text" || l.settings.ToolCalls == "" && l.facts.NoTools) {
+	switch _, isServer := l.native.(backend.Server); {
+	case !isServer:
+	case l.settings.ToolCalls == "text" || l.settings.ToolCalls == "" && l.facts.NoTools:
 		r.Backend, r.asText = textcalls.Wrap(l.native), true
+	default:
+		r.Backend = textcalls.Recover(l.native)
 	}
 	return r
 }
@@ -168,7 +173,7 @@ func (l *link) models(ctx context.Context) ([]string, error) {
 	defer cancel()
 	models, err := server.Models(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("%s did not list its models in time; check base_url", l.name)
+		err = fmt.Errorf("%s did not list its models in time; it may be busy, so try again", l.name)
 	}
 	return models, err
 }

@@ -10,6 +10,7 @@ import (
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/fit"
 	"belay/agent/internal/backend/supervisor"
+	"belay/agent/internal/backend/textcalls"
 	"belay/internal/activity"
 )
 
@@ -30,11 +31,23 @@ func (t *turn) reply(ctx context.Context, mayCall bool) (backend.Reply, author, 
 		t.addReply(reply, p)
 		if err != nil {
 			t.emit(Notice{"the reply above is incomplete"})
+		} else {
+			t.tellOfShownCall(reply, p)
 		}
 	case err == nil && mayCall:
 		err = errEmptyReply
 	}
 	return reply, p.by, err
+}
+
+// tellOfShownCall keeps a call that belay did not take from passing in silence for an answer.
+func (t *turn) tellOfShownCall(reply backend.Reply, p parcel) {
+	if len(reply.Calls) > 0 || len(p.Tools) == 0 || p.by.NoModel {
+		return
+	}
+	if name := textcalls.Shown(reply.Text, p.toRead()); name != "" {
+		t.emit(Notice{fmt.Sprintf("the reply only shows a call of %s, and nothing was run; to run it, ask the model to make the call", name)})
+	}
 }
 
 // obtain asks again in another form if the server refuses the form of the request.
@@ -148,17 +161,18 @@ func (t *turn) stream(ctx context.Context, p parcel) (backend.Reply, error) {
 		}
 	}
 	defer flush()
-	return t.link.Stream(ctx, p.route, p.Request, func(d backend.Delta) {
+	return t.link.Stream(ctx, p.route, p.toRead(), func(d backend.Delta) {
 		if d.Restart {
 			held.Delta = ""
-			t.emit(Text{Restart: true})
+			t.emit(Text{Restart: true, Reasoning: d.Reasoning})
 		}
 		if d.Reasoning != held.Reasoning {
 			flush()
 		}
 		shown, rest := t.agent.vault.RevealStart(held.Delta + d.Text)
-		if held = (Text{Delta: rest, Reasoning: d.Reasoning}); shown != "" {
-			t.emit(Text{Delta: shown, Reasoning: d.Reasoning})
+		held = Text{Delta: rest, Reasoning: d.Reasoning, Tentative: d.Tentative}
+		if shown != "" {
+			t.emit(Text{Delta: shown, Reasoning: d.Reasoning, Tentative: d.Tentative})
 		}
 	}, t.retrying)
 }

@@ -19,6 +19,15 @@ type parcel struct {
 	leftOut  fit.LeftOut
 	hash     digest // of the request
 	history  digest // of the whole chat, with what was left out
+
+	schemaOf func(name string) (privacy.Schema, bool) // of any tool in the catalogue
+}
+
+// toRead returns the request with what is needed to read its reply. The record of what was sent does without that.
+func (p parcel) toRead() backend.Request {
+	request := p.Request
+	request.Unoffered = p.schemaOf
+	return request
 }
 
 // pack redacts parts as things stand now, and fits them to the link's model.
@@ -43,6 +52,7 @@ func (c *Chat) pack(ctx context.Context, l *link, parts []*part, withTools bool)
 	}
 	if withTools {
 		p.Tools = a.catalogue.Offered(r, c.lookedUp)
+		p.schemaOf = func(name string) (privacy.Schema, bool) { return a.catalogue.Schema(name, r) }
 	}
 	p.OneShot = c.isOneShot(parts, withTools)
 	whole := p.Messages

@@ -63,6 +63,8 @@ type Request struct {
 	OneShot bool
 	// Demands are those that the server has made in refusing an earlier request.
 	Demands Demands
+	// Unoffered, if set, finds the tools that exist but are not in Tools. It is for reading the reply, and is not sent.
+	Unoffered func(name string) (privacy.Schema, bool)
 }
 
 // Demands say what a server wants with earlier replies. A reply that lacks it gets a placeholder.
@@ -77,6 +79,19 @@ func (r Request) Limit(settings int) int {
 		return r.MaxTokens
 	}
 	return settings
+}
+
+// SchemaOf returns the schema of a tool, on offer or not, and whether there is such a tool.
+func (r Request) SchemaOf(name string) (privacy.Schema, bool) {
+	for _, tool := range r.Tools {
+		if tool.Name.String() == name {
+			return tool.Schema, true
+		}
+	}
+	if r.Unoffered == nil {
+		return privacy.Schema{}, false
+	}
+	return r.Unoffered(name)
 }
 
 // AfterResults reports whether the request goes on with a turn, bringing the results of calls.
@@ -120,7 +135,11 @@ type Tool struct {
 type Delta struct {
 	Text      string
 	Reasoning bool
-	Restart   bool // the backend starts the reply again, so the text so far is void
+	// Restart makes the text so far void, as the backend starts the reply again.
+	// With Reasoning, that text has turned out to be reasoning, and Text repeats it.
+	Restart bool
+	// Tentative marks text that may yet turn out to be reasoning.
+	Tentative bool
 }
 
 // Reply is a whole reply.

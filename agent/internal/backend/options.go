@@ -12,6 +12,8 @@ import (
 type Options struct {
 	// Backend has the kind's defaults filled in.
 	config.Backend
+	// UsualAddress says that BaseURL is the kind's own, and not one that the tester chose.
+	UsualAddress bool
 	// Key returns the key, or "" if there is none. It is never nil, and may take long the first time.
 	Key func(context.Context) (string, error)
 	// Proxy is Burp's listener, for ViaProxy, and ProxyCA a file with its certificate, if the settings name one.

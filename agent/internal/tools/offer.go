@@ -27,6 +27,15 @@ func (c *Catalogue) Offered(r *privacy.Redactor, lookedUp []string) []backend.To
 	return offered
 }
 
+// Schema returns that of the tool which a model calls by this name, and whether there is one.
+func (c *Catalogue) Schema(called string, r *privacy.Redactor) (privacy.Schema, bool) {
+	t, found := c.find(called)
+	if !found {
+		return privacy.Schema{}, false
+	}
+	return t.offer(r).Schema, true
+}
+
 // External returns every tool of the external servers as a model would get it, on offer or not.
 func (c *Catalogue) External(r *privacy.Redactor) []backend.Tool {
 	external, _ := c.external()

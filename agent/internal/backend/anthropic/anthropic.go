@@ -36,7 +36,7 @@ type anthropic struct {
 func New(o backend.Options) (backend.Backend, error) {
 	client, err := wire.New(o, wire.Dialect{
 		Name: "Messages", Chat: "messages", Models: "models?limit=1000", Rooted: true,
-		Framing: wire.NamedEvents, Header: http.Header{"Anthropic-Version": {version}},
+		Framing: wire.NamedEvents, Header: http.Header{"Anthropic-Version": {version}}, Whole: whole,
 	})
 	if err != nil {
 		return nil, err

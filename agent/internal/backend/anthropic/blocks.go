@@ -3,12 +3,14 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/wire"
@@ -27,6 +29,23 @@ type message struct {
 	blocks  []*block
 	byIndex map[int64]*block // llama-server leaves every block open until the end
 	stop    sdk.MessageStreamEventUnionDelta
+}
+
+// whole returns a reply that was not streamed as events. Having come whole, it needs no stop reason.
+func whole(document gjson.Result) []string {
+	content := document.Get("content")
+	if !content.IsArray() && (content.Type != gjson.String || document.Get("role").Str != "assistant") {
+		return nil
+	}
+	var events []string
+	for i, block := range content.Array() {
+		if block.Type == gjson.String {
+			block.Raw = `{"type":"text","text":` + block.Raw + `}`
+		}
+		events = append(events, fmt.Sprintf(`{"type":"content_block_start","index":%d,"content_block":%s}`, i, block.Raw))
+	}
+	return append(events, `{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`,
+		fmt.Sprintf(`{"type":"message_delta","delta":%s,"usage":%s}`, document.Raw, cmp.Or(document.Get("usage").Raw, "{}")))
 }
 
 func read(records io.Reader, reply *wire.Reply) error {
@@ -101,7 +120,8 @@ func (b *block) addTo(reply *wire.Reply) {
 	// Thinking without a signature is from a server that does not want it back.
 	switch signature := b.start.Signature + b.signature.String(); {
 	case b.start.Type == "tool_use":
-		reply.Add(backend.Call{ID: b.start.ID, Name: b.start.Name, Arguments: cmp.Or(b.input.String(), b.start.JSON.Input.Raw(), "{}")})
+		input := gjson.Get(b.start.RawJSON(), "input").String() // also if it came as a string
+		reply.Add(backend.Call{ID: b.start.ID, Name: b.start.Name, Arguments: cmp.Or(b.input.String(), input, "{}")})
 	case b.start.Type == "thinking" && signature != "":
 		reply.Keep(wire.JSON(wire.Object{"type": "thinking", "thinking": b.start.Thinking + b.thinking.String(), "signature": signature}), b.after)
 	case b.start.Type == "redacted_thinking":

@@ -10,6 +10,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/wire"
 )
@@ -24,7 +26,9 @@ type ollama struct {
 
 // New returns the backend that o describes.
 func New(o backend.Options) (backend.Backend, error) {
-	client, err := wire.New(o, wire.Dialect{Name: "Ollama", Chat: "../api/chat", Models: "../api/tags", Rooted: true, Framing: wire.JSONLines})
+	client, err := wire.New(o, wire.Dialect{
+		Name: "Ollama", Chat: "../api/chat", Models: "../api/tags", Rooted: true, Framing: wire.JSONLines, Whole: whole,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -84,12 +88,13 @@ func (o *ollama) Stream(ctx context.Context, request backend.Request, emit func(
 
 type record struct {
 	Message struct {
-		Content, Thinking string
-		Calls             []struct {
-			ID       string
+		Content  wire.Content
+		Thinking string
+		Calls    []struct {
+			ID       wire.Loose
 			Function struct {
 				Name      string
-				Arguments json.RawMessage
+				Arguments wire.Loose
 			}
 		} `json:"tool_calls"`
 	}
@@ -97,6 +102,14 @@ type record struct {
 	Reason string `json:"done_reason"`
 	Input  int    `json:"prompt_eval_count"`
 	Output int    `json:"eval_count"`
+}
+
+// whole needs no change to a reply, which has the form of a record.
+func whole(document gjson.Result) []string {
+	if !document.Get("done").Exists() {
+		return nil
+	}
+	return []string{document.Raw}
 }
 
 func read(records io.Reader, reply *wire.Reply) error {
@@ -133,7 +146,7 @@ func (r *record) addTo(reply *wire.Reply) error {
 		if err := reply.CountPart(len(call.ID) + len(call.Function.Name) + len(call.Function.Arguments)); err != nil {
 			return err
 		}
-		reply.Add(backend.Call{ID: call.ID, Name: call.Function.Name, Arguments: string(call.Function.Arguments)})
+		reply.Add(backend.Call{ID: string(call.ID), Name: call.Function.Name, Arguments: string(call.Function.Arguments)})
 	}
-	return reply.Say(r.Message.Thinking, r.Message.Content)
+	return reply.Say(r.Message.Thinking+r.Message.Content.Reasoning, r.Message.Content.Text)
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/wire"
 )
@@ -12,14 +14,8 @@ import (
 type chunk struct {
 	Choices []struct {
 		FinishReason string `json:"finish_reason"`
-		Delta        struct {
-			Content          string
-			Refusal          string
-			Reasoning        string
-			ReasoningContent string            `json:"reasoning_content"`
-			ReasoningDetails []json.RawMessage `json:"reasoning_details"`
-			ToolCalls        []callPiece       `json:"tool_calls"`
-		}
+		Delta        delta
+		Message      delta // of a whole reply
 	}
 	Usage *struct {
 		Input  int `json:"prompt_tokens"`
@@ -27,15 +23,40 @@ type chunk struct {
 	}
 }
 
+type delta struct {
+	Content          wire.Content
+	Refusal          string
+	Reasoning        wire.Loose
+	ReasoningContent wire.Loose        `json:"reasoning_content"`
+	ReasoningDetails []json.RawMessage `json:"reasoning_details"`
+	ToolCalls        []callPiece       `json:"tool_calls"`
+}
+
+func (d delta) isEmpty() bool {
+	return d.Content == wire.Content{} && d.Refusal == "" && d.Reasoning+d.ReasoningContent == "" && len(d.ReasoningDetails)+len(d.ToolCalls) == 0
+}
+
 type callPiece struct {
 	Index    *int
-	ID       string
-	Function struct{ Name, Arguments string }
-	Extra    *json.RawMessage `json:"extra_content"`
+	ID       wire.Loose
+	Function struct {
+		Name      string
+		Arguments wire.Loose
+	}
+	Extra *json.RawMessage `json:"extra_content"`
+}
+
+// wholeCompletion returns a reply that was not streamed as a chunk. Having come whole, it needs no finish reason.
+func wholeCompletion(document gjson.Result) []string {
+	if !document.Get("choices.0.message").IsObject() {
+		return nil
+	}
+	return []string{`{"choices":[{"finish_reason":"stop"}]}`, document.Raw}
 }
 
 type openCall struct {
-	id, name  string
+	id        wire.Loose
+	name      string
 	arguments strings.Builder
 	extra     json.RawMessage
 }
@@ -44,12 +65,13 @@ type openCall struct {
 type assembler struct {
 	reply     *wire.Reply
 	calls     []*openCall
-	byID      map[string]*openCall
+	byID      map[wire.Loose]*openCall
 	byIndex   map[int]*openCall
 	reasoning strings.Builder
 	details   details
 	finish    string
 
+	started      bool // some of the reply has come
 	afterResults bool // the reply is part of a turn with calls
 }
 
@@ -64,8 +86,17 @@ func (a *assembler) add(raw []byte) error {
 	if len(c.Choices) == 0 {
 		return nil
 	}
-	delta := c.Choices[0].Delta
-	a.finish = cmp.Or(c.Choices[0].FinishReason, a.finish)
+	choice := c.Choices[0]
+	a.finish = cmp.Or(choice.FinishReason, a.finish)
+	// Some servers repeat the whole message in a stream's last chunk.
+	if choice.Delta.isEmpty() && !a.started {
+		choice.Delta = choice.Message
+	}
+	a.started = a.started || !choice.Delta.isEmpty()
+	return a.addDelta(choice.Delta)
+}
+
+func (a *assembler) addDelta(delta delta) error {
 	for _, piece := range delta.ToolCalls {
 		if err := a.addPiece(piece); err != nil {
 			return err
@@ -77,8 +108,9 @@ func (a *assembler) add(raw []byte) error {
 		}
 		a.details.add(detail)
 	}
-	a.reasoning.WriteString(delta.ReasoningContent)
-	return a.reply.Say(cmp.Or(delta.ReasoningContent, delta.Reasoning), delta.Content+delta.Refusal)
+	a.reasoning.WriteString(string(delta.ReasoningContent))
+	reasoning := cmp.Or(string(delta.ReasoningContent), string(delta.Reasoning), delta.Content.Reasoning)
+	return a.reply.Say(reasoning, delta.Content.Text+delta.Refusal)
 }
 
 func (a *assembler) addPiece(piece callPiece) error {
@@ -95,7 +127,11 @@ func (a *assembler) addPiece(piece callPiece) error {
 		call.extra = *piece.Extra
 		size += len(call.extra)
 	}
-	call.arguments.WriteString(piece.Function.Arguments)
+	// Some servers open a call with an empty object, and send its arguments after that.
+	if call.arguments.String() == "{}" && strings.HasPrefix(string(piece.Function.Arguments), "{") {
+		call.arguments.Reset()
+	}
+	call.arguments.WriteString(string(piece.Function.Arguments))
 	return count(size)
 }
 
@@ -117,12 +153,12 @@ func (a *assembler) continued(piece callPiece) *openCall {
 
 // followedBy tells whole calls apart when a server gives them one index and no ids of their own.
 func (c *openCall) followedBy(piece callPiece) bool {
-	return piece.Function.Name != "" && strings.HasPrefix(piece.Function.Arguments, "{") && json.Valid([]byte(c.arguments.String()))
+	return piece.Function.Name != "" && strings.HasPrefix(string(piece.Function.Arguments), "{") && json.Valid([]byte(c.arguments.String()))
 }
 
 func (a *assembler) open(piece callPiece) *openCall {
 	if a.calls == nil {
-		a.byID, a.byIndex = map[string]*openCall{}, map[int]*openCall{}
+		a.byID, a.byIndex = map[wire.Loose]*openCall{}, map[int]*openCall{}
 	}
 	call := &openCall{id: piece.ID}
 	a.calls = append(a.calls, call)
@@ -146,7 +182,7 @@ func (a *assembler) end() error {
 	}
 	opaque := chatOpaque{Details: a.details.whole(), Extra: map[int]json.RawMessage{}}
 	for i, call := range a.calls {
-		a.reply.Add(backend.Call{ID: call.id, Name: call.name, Arguments: call.arguments.String()})
+		a.reply.Add(backend.Call{ID: string(call.id), Name: call.name, Arguments: call.arguments.String()})
 		if call.extra != nil {
 			opaque.Extra[i] = call.extra
 		}

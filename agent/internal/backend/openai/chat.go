@@ -17,7 +17,9 @@ type chat struct {
 
 // NewChat returns a backend that speaks Chat Completions.
 func NewChat(o backend.Options) (backend.Backend, error) {
-	client, err := wire.New(o, wire.Dialect{Name: "Chat Completions", Chat: "chat/completions", Models: "models", Framing: wire.Events})
+	client, err := wire.New(o, wire.Dialect{
+		Name: "Chat Completions", Chat: "chat/completions", Models: "models", Framing: wire.Events, Whole: wholeCompletion,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -168,8 +168,8 @@ func TestRefusalsNameTheCauseAndTheNextStep(t *testing.T) {
 		{500, "text/plain", strings.Repeat("x", 1<<20), "500: " + strings.Repeat("x", 400) + "; look at"},
 		{200, page, "<!doctype html>\n" + strings.Repeat("<p>Sign in\n", 20_000), "no event stream: a web page; check base_url"},
 		{200, stream, "\n<html>Sign in</html>", "no event stream: a web page; check base_url"},
-		{200, doc, "{\n\"error\": \"Unexpected endpoint\"\n}", "no event stream: Unexpected endpoint; check base_url"},
-		{200, doc, `{"choices":[{"message":{"content":"hi"}}]}`, "no event stream: a whole document"},
+		{200, doc, "{\n\"error\": \"Unexpected endpoint\"\n}", "an error: Unexpected endpoint; check base_url"},
+		{200, doc, `{"status":"ok"}`, "no event stream: a whole document"},
 		{200, stream, "", "stopped before its end"},
 	} {
 		wt.Expect(t, chatKind.Serve(t, wt.Answers(c.status, c.contentType, c.body)), wt.Outcome{Err: c.want})

@@ -19,7 +19,9 @@ type responses struct {
 
 // NewResponses returns a backend that speaks Responses, and asks the service to store none.
 func NewResponses(o backend.Options) (backend.Backend, error) {
-	client, err := wire.New(o, wire.Dialect{Name: "Responses", Chat: "responses", Models: "models", Framing: wire.Events})
+	client, err := wire.New(o, wire.Dialect{
+		Name: "Responses", Chat: "responses", Models: "models", Framing: wire.Events, Whole: wholeResponse,
+	})
 	if err != nil {
 		return nil, err
 	}

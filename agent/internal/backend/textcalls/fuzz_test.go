@@ -32,14 +32,15 @@ func FuzzReply(f *testing.F) {
 	for _, seed := range []string{
 		"one" + tagged + "two", "So:\n```xml\n" + tagged + "\n" + tagged + "\n```", "<tool_call>\n```json\n" + object + "\n```\n</tool_call>",
 		`<tool_call>{'name':'a'}</tool_call><tool_result>`, "I use `<tool_call>` tags. <tool_", `<tool_call>{"name":"a","parameters":"{}"}`,
+		"```json\n[" + bare + "]\n```", "[TOOL_CALLS]get_request[ARGS]{}", "<tool_call>\n<function=get_request>\n<parameter=id>\n1\n</parameter>\n</function>",
 	} {
 		f.Add(seed, []byte{0, 4, 11})
 	}
 	f.Fuzz(func(t *testing.T, whole string, sizes []byte) {
 		sizes, next := append(slices.Clone(sizes), 0), 0
 		reply := checkChunks(t, whole, func() int { next++; return 1 + int(sizes[next%len(sizes)]) })
-		if tags := strings.Count(whole, "<tool_call>"); len(reply.Calls) > tags || tags == 0 && reply.Text != whole {
-			t.Errorf("%d tags give %+v", tags, reply)
+		if len(reply.Calls) == 0 && reply.Text != whole {
+			t.Errorf("with no calls, %q becomes %q", whole, reply.Text)
 		}
 		// Whatever a string holds, it neither ends its call nor starts another.
 		var arguments strings.Builder

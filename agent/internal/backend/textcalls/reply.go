@@ -1,123 +1,185 @@
 package textcalls
 
 import (
-	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
 
 	"belay/agent/internal/backend"
-)
-
-const (
-	openTag  = "<tool_call>"
-	closeTag = "</tool_call>"
-	fence    = "```"
-	// fenceLine is bounded so that a screen holds back little.
-	fenceLine = fence + `\w{0,12}\s{0,8}`
-	maxFence  = len(fence) + 12 + 8
+	"belay/agent/internal/backend/prose"
+	"belay/privacy"
 )
 
 var (
-	// A fence with no language is as likely to end a block of code, so split decides about it.
-	trailingFence = regexp.MustCompile("(?:" + fenceLine + "|``?)$")
-	leadingFence  = regexp.MustCompile(`^\s*(?:` + fenceLine + `)?`)
-	// afterJSON is what may follow a call's JSON. A model may leave the closing tag out.
-	afterJSON = regexp.MustCompile(`^\s*(?:` + fence + `\s*)?(?:` + closeTag + `|(` + openTag + `)|$)`)
-	callName  = regexp.MustCompile(`["']?name["']?\s*:\s*["']([\w.-]+)`)
+	brokenCallName = regexp.MustCompile(`(?:["']?name["']?\s*:\s*["']|` + functionTag + `)([\w.-]+)`)
+	leadingName    = regexp.MustCompile(`^\s*([\w.:-]+)\s*(?:\[ARGS\])?`)
 )
 
-// A screen lets through the text that split will keep whatever follows. From the
-// first opening tag on it lets nothing through, as only a whole reply can be split.
-type screen struct {
-	shown strings.Builder
-	held  string
-	shut  bool
+// A reader finds the calls in a reply's text.
+type reader struct {
+	schemaOf    func(name string) (privacy.Schema, bool)
+	toldToWrite bool // belay asked the model to write its calls
 }
 
-func (s *screen) pass(chunk string) string {
-	if s.shut {
-		return ""
-	}
-	text := s.held + chunk
-	end := strings.Index(text, openTag)
-	if s.shut = end >= 0; !s.shut {
-		if end = strings.LastIndexByte(text, '<'); end < 0 || !strings.HasPrefix(openTag, text[end:]) {
-			end = len(text)
+func (r reader) allExist(calls []backend.Call) bool {
+	for _, call := range calls {
+		if _, exists := r.schemaOf(call.Name); !exists {
+			return false
 		}
 	}
-	end = fenceStart(text[:end])
-	s.held = text[end:]
-	s.shown.WriteString(text[:end])
-	return text[:end]
-}
-
-// fenceStart returns where the fence, or the start of one, at the end of text begins.
-func fenceStart(text string) int {
-	return len(text) - len(trailingFence.FindString(text[max(0, len(text)-maxFence):]))
+	return true
 }
 
 // split takes the calls out of a reply.
-func split(reply string) (string, []backend.Call) {
-	var text strings.Builder
-	var calls []backend.Call
-	inBlock, ownFence := false, false // in a block of code, and in one that was opened for calls
-	for {
-		before, after, found := strings.Cut(reply, openTag)
-		if rest, ends := strings.CutPrefix(strings.TrimSpace(before), fence); ownFence && ends {
-			before, ownFence, inBlock = rest, false, false
+func (r reader) split(reply string) (string, []backend.Call) {
+	if calls, ok := r.untagged(reply); ok {
+		return "", calls
+	}
+	s := splitter{reader: r, rest: reply}
+	for s.rest != "" {
+		s.step()
+	}
+	return s.text.String(), s.calls
+}
+
+// A splitter goes through a reply from tag to tag.
+type splitter struct {
+	reader
+	rest  string
+	place prose.Place
+	text  strings.Builder
+	calls []backend.Call
+
+	hasProse bool // text is not blank
+	ownBlock bool // in a block of code that was opened for calls
+}
+
+func (s *splitter) keep(text string) {
+	s.text.WriteString(text)
+	s.hasProse = s.hasProse || strings.TrimSpace(text) != ""
+}
+
+func (s *splitter) step() {
+	at, t := nextTag(s.rest, &s.place)
+	if t.open == "" {
+		at = len(s.rest)
+	}
+	before, after := s.rest[:at], s.rest[at+len(t.open):]
+	if rest, ends := skip(before, fence); s.ownBlock && ends {
+		before, s.ownBlock = rest, false
+	}
+	// A model that writes a result itself has imagined it, and all that follows.
+	if imagined := imaginedResult.FindStringIndex(before); imagined != nil && len(s.calls) > 0 {
+		before, t, after = before[:imagined[0]], tag{}, ""
+	}
+	said, quoted := s.outsideBlock(before)
+	if t.open != "" && !quoted && startsCall(after) {
+		if calls, rest := s.tagged(t, after); len(calls) > 0 {
+			s.keep(said)
+			s.calls, s.rest, s.ownBlock = append(s.calls, calls...), rest, s.place.InBlock()
+			return
 		}
-		// A model that writes a result itself has imagined it, and all that follows.
-		if said, _, imagined := strings.Cut(before, "<tool_result"); imagined && len(calls) > 0 {
-			before, found = said, false
+	}
+	s.keep(before + t.open)
+	s.place.Read(t.open)
+	s.rest = after
+}
+
+var imaginedResult = regexp.MustCompile(`<tool_res(?:ult|ponse)|\[TOOL_RESULTS?\]`)
+
+// outsideBlock returns the text before a tag, less a fence that only wraps calls. A tag in any other block of
+// code is quoted. So is one in a block after prose, unless the model was told to write its calls.
+func (s *splitter) outsideBlock(before string) (said string, quoted bool) {
+	if !s.place.InBlock() || s.ownBlock {
+		return before, false
+	}
+	said = before[:fenceStart(before)]
+	afterProse := s.hasProse || strings.TrimSpace(said) != ""
+	return said, !strings.HasPrefix(before[len(said):], fence) || afterProse && !s.toldToWrite
+}
+
+// tagged reads what follows a tag. Only in <tool_call> does a broken call, or one of an unknown tool, count:
+// the model is then told what is wrong with it. The other tags could be anybody's markup.
+func (r reader) tagged(t tag, text string) (calls []backend.Call, rest string) {
+	if t.open == functionTag {
+		name, _, _ := strings.Cut(text[:min(len(text), lookAhead)], ">")
+		if _, exists := r.schemaOf(name); !exists {
+			return nil, ""
 		}
+		call, rest, ok := r.function(text)
+		if !ok {
+			return []backend.Call{{Name: name, Arguments: functionTag + text}}, ""
+		}
+		rest, _ = skip(rest, t.end)
+		return []backend.Call{call}, rest
+	}
+	body, fenced := text[len(leadingFence.FindString(text)):], strings.HasPrefix(strings.TrimLeft(text, whiteSpace), fence)
+	calls, rest = r.body(body, t.open != openTag)
+	if fenced {
+		rest, _ = skip(rest, fence)
+	}
+	rest, ended := skip(rest, t.end)
+	_, another := skip(rest, t.open)
+	if another && !ended {
+		rest = strings.TrimLeft(rest, whiteSpace)
+	}
+	switch {
+	case t.open != openTag && !r.allExist(calls):
+		return nil, ""
+	case t.open != openTag, len(calls) > 0 && (ended || another || onlyFence(rest)):
+		return calls, rest
+	}
+	return broken(body)
+}
+
+// onlyFence reports whether text holds nothing but, perhaps, the end of a block of code.
+func onlyFence(text string) bool {
+	text, _ = skip(text, fence)
+	return strings.TrimLeft(text, whiteSpace) == ""
+}
+
+// body reads the calls inside a tag. It returns none if they are broken. If exact, it takes only JSON with no unknown keys.
+func (r reader) body(text string, exact bool) (calls []backend.Call, rest string) {
+	calls, rest = callsInJSON(text, exact)
+	if len(calls) > 0 {
+		return calls, rest
+	}
+	if name := leadingName.FindStringSubmatch(text); name != nil {
+		after := text[len(name[0]):]
+		if value, rest, isJSON := leadingJSON(after); isJSON { // Mistral's form
+			return []backend.Call{{Name: name[1], Arguments: value.Raw}}, rest
+		}
+		if exact {
+			return nil, text
+		}
+		return r.keysAndValues(name[1], after)
+	}
+	if exact {
+		return nil, text
+	}
+	for rest = text; ; {
+		inside, found := skip(rest, functionTag)
 		if !found {
-			return text.String() + before, calls
+			return calls, rest
 		}
-		inBlock = inBlock != (strings.Count(before, fence)%2 == 1)
-		call, rest, isCall := readCall(after)
-		if !isCall {
-			text.WriteString(before + openTag)
-			reply = after
-			continue
+		call, after, ok := r.function(inside)
+		if !ok {
+			return nil, text
 		}
-		if at := fenceStart(before); inBlock && strings.HasPrefix(before[at:], fence) {
-			before, ownFence = before[:at], true
-		}
-		text.WriteString(before)
-		calls, reply = append(calls, call), rest
+		calls, rest = append(calls, call), after
 	}
 }
 
-// readCall reads what follows an opening tag, unless that is prose about the tag.
-func readCall(text string) (call backend.Call, rest string, isCall bool) {
-	text = text[len(leadingFence.FindString(text)):]
-	// The decoder knows where the JSON ends, even if a string in it holds a tag.
-	decoder := json.NewDecoder(strings.NewReader(text))
-	var written struct {
-		Name                  string
-		Arguments, Parameters json.RawMessage
-	}
-	if decoder.Decode(&written) == nil {
-		rest = text[decoder.InputOffset():]
-		if end := afterJSON.FindStringSubmatch(rest); end != nil {
-			arguments := cmp.Or(unquoted(written.Arguments), unquoted(written.Parameters), "{}")
-			return backend.Call{Name: written.Name, Arguments: arguments}, rest[len(end[0])-len(end[1]):], true
-		}
-	}
+// broken returns a call that cannot run for what stands in <tool_call>, unless that is prose after all.
+func broken(text string) (calls []backend.Call, rest string) {
 	body, _, _ := strings.Cut(text, openTag)
 	body, _, closed := strings.Cut(body, closeTag)
-	call.Arguments = body
-	if name := callName.FindStringSubmatch(body); name != nil && !json.Valid([]byte(body)) {
+	if !closed && !strings.HasPrefix(body, "{") && !strings.HasPrefix(body, functionTag) {
+		return nil, ""
+	}
+	call := backend.Call{Arguments: body}
+	if name := brokenCallName.FindStringSubmatch(body); name != nil && !json.Valid([]byte(body)) {
 		call.Name = name[1]
 	}
-	return call, strings.TrimPrefix(text[len(body):], closeTag), closed || strings.HasPrefix(body, "{")
-}
-
-// unquoted returns arguments, also if they were written as a string.
-func unquoted(arguments json.RawMessage) (text string) {
-	if json.Unmarshal(arguments, &text) != nil {
-		return string(arguments)
-	}
-	return text
+	return []backend.Call{call}, strings.TrimPrefix(text[len(body):], closeTag)
 }

@@ -1,25 +1,48 @@
-// Package textcalls gives tool calls to a backend that only reads and writes text.
+// Package textcalls reads the tool calls that a model writes into its text, and
+// describes the tools as text to a backend that takes them in no other way.
 package textcalls
 
 import (
 	"context"
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 
 	"belay/agent/internal/backend"
 )
 
 // Wrap returns a backend that describes the tools to b as text, and reads the calls from its text.
-func Wrap(b backend.Backend) backend.Backend { return wrapped{b} }
+func Wrap(b backend.Backend) backend.Backend { return wrapped{Backend: b, asText: true} }
 
-type wrapped struct{ backend.Backend }
+// Recover returns a backend that offers the tools to b as they are, and also
+// reads the calls that b's server has failed to take out of the model's text.
+func Recover(b backend.Backend) backend.Backend { return wrapped{Backend: b} }
 
-func (w wrapped) Encode(request backend.Request) []byte { return w.Backend.Encode(asText(request)) }
+type wrapped struct {
+	backend.Backend
+	asText bool
+}
+
+func (w wrapped) outgoing(request backend.Request) backend.Request {
+	if w.asText {
+		return asText(request)
+	}
+	return request
+}
+
+func (w wrapped) Encode(request backend.Request) []byte { return w.Backend.Encode(w.outgoing(request)) }
 
 func (w wrapped) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	var s screen
-	reply, err := w.Backend.Stream(ctx, asText(request), func(d backend.Delta) {
+	if len(request.Tools) == 0 {
+		return w.Backend.Stream(ctx, w.outgoing(request), emit)
+	}
+	r := reader{schemaOf: request.SchemaOf, toldToWrite: w.asText}
+	s := screen{reader: r}
+	reply, err := w.Backend.Stream(ctx, w.outgoing(request), func(d backend.Delta) {
 		if d.Restart {
-			s = screen{}
+			s = screen{reader: r}
 		}
 		if !d.Reasoning {
 			d.Text = s.pass(d.Text)
@@ -28,12 +51,47 @@ func (w wrapped) Stream(ctx context.Context, request backend.Request, emit func(
 			emit(d)
 		}
 	})
-	text, calls := split(reply.Text)
+	text, written := r.split(reply.Text)
 	if rest, same := strings.CutPrefix(text, s.shown.String()); rest != "" || !same {
 		emit(backend.Delta{Text: rest, Restart: !same})
 	}
-	if err != nil || len(request.Tools) == 0 {
-		calls = nil
+	reply.Text = text
+	if err == nil {
+		reply.Calls = append(reply.Calls, withoutCopies(written, reply.Calls)...)
 	}
-	return backend.Reply{Text: text, Calls: calls, Usage: reply.Usage}, err
+	return reply, err
+}
+
+// withoutCopies keeps a call from running twice when a server has both read it and left it in the text.
+func withoutCopies(written, native []backend.Call) []backend.Call {
+	const compared = 64 // far more than a turn takes from one reply
+	decoded := func(call backend.Call) []any {
+		var arguments any = call.Arguments
+		_ = json.Unmarshal([]byte(call.Arguments), &arguments) // broken ones are compared as text
+		return []any{call.Name, arguments}
+	}
+	var made [][]any
+	for _, call := range native[:min(len(native), compared)] {
+		made = append(made, decoded(call))
+	}
+	return slices.DeleteFunc(written, func(call backend.Call) bool {
+		this := decoded(call)
+		return slices.ContainsFunc(made, func(other []any) bool { return reflect.DeepEqual(this, other) })
+	})
+}
+
+// callLike matches a tool's name as it stands in a call of any usual template, also in those that belay cannot read.
+var callLike = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([\w.-]+)["']\s*,\s*["'](?:arguments|parameters|args)["']|` +
+	`(?:<function=|<invoke name="|\bfunctions\.|tool▁sep｜>|tool▁call▁begin｜>)([\w-]+)|^\s*\[?([\w-]+)\(`)
+
+// Shown returns the first tool that text shows a call of, or "". It is for text from which no call was taken.
+func Shown(text string, request backend.Request) string {
+	const mostMatches, mostBytes = 20, 64 << 10
+	for _, match := range callLike.FindAllStringSubmatch(text[:min(len(text), mostBytes)], mostMatches) {
+		name := strings.Join(match[1:], "")
+		if _, exists := request.SchemaOf(name); exists {
+			return name
+		}
+	}
+	return ""
 }

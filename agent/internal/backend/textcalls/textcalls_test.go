@@ -34,6 +34,7 @@ func (p parrot) Stream(_ context.Context, _ backend.Request, emit func(backend.D
 
 const (
 	object = `{"name":"a","arguments":{"id":1}}`
+	bare   = `{"name":"get_request","arguments":{"id":1}}`
 	tagged = "<tool_call>" + object + "</tool_call>"
 )
 
@@ -67,7 +68,8 @@ func TestHowModelsWriteCalls(t *testing.T) {
 
 func TestAnyChunkingGivesTheSameReply(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{tagged, object, "<tool_call>", "</tool_call>", "<tool_result", "<tool_", "<", "```", "```json\n", "`", "\n", "     ", "é", "word", `"`, "{"}
+	pieces := []string{tagged, object, "<tool_call>", "</tool_call>", "<tool_result", "<tool_", "<", "```", "```json\n", "`", "\n", "     ", "é", "word", `"`, "{",
+		bare, "[", "]", "[TOOL_CALLS]", "<function=get_request>", "<parameter=id>", "</parameter>", "</function>", "<tools>", "get_request"}
 	for range 5000 {
 		var whole string
 		for range random.IntN(12) {

@@ -11,8 +11,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
 	"belay/internal/feed"
@@ -22,6 +25,9 @@ import (
 // maxDocument is how much is read of an answer that is not the one asked for.
 const maxDocument = 64 << 10
 
+// closedModel matches the vendors' own models, whose services never leave reasoning in the text.
+var closedModel = regexp.MustCompile(`(?:^|[/.])(?:claude|gemini|gpt-\d|o\d)`)
+
 // A Dialect is what the connection must know of an API.
 type Dialect struct {
 	Name         string
@@ -30,6 +36,9 @@ type Dialect struct {
 	Rooted  bool
 	Framing Framing
 	Header  http.Header
+	// Whole returns the records that say what a whole reply says, for a server that sends one
+	// in place of a stream. It returns none if the document is no reply of this API.
+	Whole func(document gjson.Result) []string
 }
 
 // A Client talks to one server about one model. It is a backend.Server.
@@ -68,9 +77,10 @@ func (c *Client) Info() backend.Info {
 // read returns nil only if the server has said that the reply is whole.
 func (c *Client) Chat(ctx context.Context, body []byte, emit func(backend.Delta), read func(io.Reader, *Reply) error) (backend.Reply, error) {
 	reply := Reply{emit: emit}
+	reply.tags.noLoneTag = !c.Info().Local && closedModel.MatchString(c.options.Model)
 	err := c.exchange(ctx, c.dialect.Chat, body, func(stream io.Reader) error {
 		defer reply.tags.flush(reply.pass)
-		return read(newRecords(stream, c.dialect.Framing), &reply)
+		return read(newRecords(stream, c.dialect), &reply)
 	})
 	if err != nil {
 		return backend.Reply{Text: reply.text.String(), Usage: reply.Usage}, err

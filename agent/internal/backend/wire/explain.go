@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
+	"belay/internal/httpmsg"
 	"belay/internal/listener"
 )
 
@@ -59,7 +61,7 @@ func (c *Client) explain(err error, key string) error {
 	}
 	_, notJSON := errors.AsType[*json.SyntaxError](err)
 	if _, otherJSON := errors.AsType[*json.UnmarshalTypeError](err); notJSON || otherJSON || errors.Is(err, ErrGarbled) {
-		return failure(backend.Other, "the model server sent a chunk that is not %s JSON; check base_url", c.dialect.Name)
+		return failure(backend.Other, "the model server sent a chunk that is not %s JSON; look at its log, and check that kind suits it", c.dialect.Name)
 	}
 	return err
 }
@@ -70,26 +72,49 @@ func quote(text, key string) string {
 }
 
 func (c *Client) unreachable(err error, words string) error {
-	cause, step := backend.Transient, "check that the server is alive, and whether base_url should be http or https"
-	if _, notTLS := errors.AsType[tls.RecordHeaderError](err); notTLS || listener.Untrusted(err) || errors.Is(err, http.ErrSchemeMismatch) {
-		cause = backend.Other
-	}
 	op, _ := errors.AsType[*net.OpError](err)
 	noAnswer, proxied := op != nil && (op.Op == "dial" || op.Op == "proxyconnect"), c.route.proxy != nil
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	_, otherName := errors.AsType[x509.HostnameError](err)
+	cause, step := backend.Other, ""
 	switch {
 	case noAnswer && proxied:
 		// Not Down, which would be a claim about the model server.
-		return failure(cause, "nothing answers at the proxy %s (%v); start Burp's listener, correct proxy under [burp], or turn via_proxy off", c.route.proxy.Host, op.Err)
+		return failure(backend.Transient, "nothing answers at the proxy %s (%v); start Burp's listener, correct proxy under [burp], or turn via_proxy off",
+			c.route.proxy.Host, op.Err)
 	case noAnswer:
-		return failure(backend.Down, "nothing answers at %s (%v); start the model server, or correct base_url", c.base.Host, op.Err)
+		return failure(backend.Down, "nothing answers at %s (%v); %s", c.base.Host, op.Err, c.afterNoAnswer(err))
+	case notTLS || errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(words, "malformed HTTP"):
+		step = checkScheme
 	case listener.Untrusted(err) && proxied:
 		step = listener.ExportCA
+	case otherName && !c.options.UsualAddress:
+		step = "use a name in base_url that the certificate has"
 	case listener.Untrusted(err):
-		step = "check base_url, or add the server's CA to those that this machine trusts"
+		step = "add the server's CA to those that this machine trusts, or renew its certificate"
 	case proxied:
-		step = "look at Burp's event log, and " + step
+		cause, step = backend.Transient, "look at Burp's event log, and check that the server is alive"
+	default:
+		cause, step = backend.Transient, "check that the server is alive"
 	}
 	return failure(cause, "cannot talk to %s: %s; %s", c.server(), words, step)
+}
+
+const checkScheme = "check the port in base_url, and whether it should be http or https"
+
+// afterNoAnswer names base_url only if the address may be wrong: a vendor's own is not, and a timeout says nothing of it.
+func (c *Client) afterNoAnswer(err error) string {
+	lookUp, _ := errors.AsType[*net.DNSError](err)
+	op, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case httpmsg.IsLoopback(c.base.Hostname()):
+		return "start the model server, or set base_url if it listens elsewhere"
+	case c.options.UsualAddress || op.Timeout() || lookUp != nil && !lookUp.IsNotFound:
+		return "check the network"
+	case lookUp != nil:
+		return "check the network, and the host's name in base_url"
+	}
+	return "check the network and that the model server runs, or set base_url if it listens elsewhere"
 }
 
 func (c *Client) rejected(r *rejection, words string) error {
@@ -125,7 +150,9 @@ func (a absent) Unwrap() error { return a.Failure }
 func (c *Client) nextStep(r *rejection) string {
 	switch cause := r.cause(); {
 	case r.status >= http.StatusMultipleChoices && r.status < http.StatusBadRequest:
-		return "belay follows no redirects, so set base_url to the final address"
+		return c.ofAddress("belay follows no redirects, so set base_url to the final address")
+	case r.says(plainToTLS):
+		return checkScheme
 	case r.says(noCredit):
 		return "check the account's quota and spend limit"
 	case r.status == http.StatusTooManyRequests || r.status == http.StatusPaymentRequired:
@@ -133,7 +160,7 @@ func (c *Client) nextStep(r *rejection) string {
 	case r.mentions("sonar is now"):
 		return `use kind = "perplexity"`
 	case r.status == http.StatusForbidden && r.mentions(webPage):
-		return "a proxy or a firewall on the way may be blocking it; check base_url and the network"
+		return "a proxy or a firewall on the way may be blocking it; check the network"
 	case r.status == http.StatusUnauthorized || r.status == http.StatusForbidden || r.mentions("api key"):
 		return c.checkKey()
 	case cause == backend.Overflow:
@@ -144,18 +171,27 @@ func (c *Client) nextStep(r *rejection) string {
 		return "choose a model that can call tools, or type /tools off"
 	case r.status == http.StatusBadRequest && r.mentions("temperature"):
 		return "set deterministic = false for this model"
-	case r.status == http.StatusNotFound && (r.mentions("model") || r.mentions("for account")):
+	case r.says(noModel) || r.status == http.StatusNotFound && r.mentions("model") && !r.wrongPath():
 		return "set model to a name that the server has"
 	case r.mentions(webPage) && c.route.proxy != nil:
 		// Burp reports a server that it cannot reach in a page of its own.
-		return "look at Burp's event log, and check base_url"
-	case r.status == http.StatusNotFound || r.status == http.StatusMethodNotAllowed || r.lacks != "":
-		if c.dialect.Rooted {
-			return "check base_url, which usually has no path"
-		}
-		return "check base_url, which usually ends in /v1"
+		return "look at Burp's event log"
+	case r.mentions(`titled "burp suite`):
+		return "that is Burp's listener, so run the model server on another port and set base_url to it"
+	case r.wrongPath() && c.dialect.Rooted:
+		return c.ofAddress("check base_url, which usually has no path, and that the server speaks " + c.dialect.Name)
+	case r.wrongPath():
+		return c.ofAddress("check base_url, which usually ends in /v1, and that the server speaks " + c.dialect.Name)
 	}
 	return "look at the model server's log, then ask again"
+}
+
+// ofAddress returns a step that blames base_url, unless that is a vendor's own address, which is known to be right.
+func (c *Client) ofAddress(step string) string {
+	if c.options.UsualAddress && !httpmsg.IsLoopback(c.base.Hostname()) {
+		return "something on the way may be answering in its place, so check the network"
+	}
+	return step
 }
 
 func (c *Client) checkKey() string {

@@ -18,16 +18,20 @@ const webPage = "a web page"
 
 var (
 	pageTitle = regexp.MustCompile(`(?i)<title>([^<]+)`)
-	apiError  = regexp.MustCompile(`^\s*[\[{].*"error"\s*:\s*\{`)
+	// noPath matches the words of a 404 or 405 that is about the path, and not about a model or an account.
+	noPath = regexp.MustCompile(`(?i)^[^a-z]*(?:(?:page |file |resource )?not found|method not allowed)\W*$|` +
+		`\b(?:url|path|route|(?:unexpected|unknown) endpoint|cannot (?:get|post))\b`)
 )
 
 // These are matched with a rejection's codes and words together, in lower case.
 var (
 	// overflow leaves out "context canceled" and its like, which servers written in Go pass on.
-	overflow = regexp.MustCompile(`context[ _](?:size|length|window|limit)|(?:prompt|input) is too long|input token count.*exceeds`)
-	noTools  = regexp.MustCompile(`support.*\btool|\btool.*(?:support|requires)`)
-	policy   = regexp.MustCompile(`cyber_policy|content_filter|policy_violation|was flagged`)
-	noCredit = regexp.MustCompile(`insufficient_quota|spend_limit|credit balance`)
+	overflow   = regexp.MustCompile(`context[ _](?:size|length|window|limit)|(?:prompt|input) is too long|input token count.*exceeds`)
+	noTools    = regexp.MustCompile(`support.*\btool|\btool.*(?:support|requires)`)
+	policy     = regexp.MustCompile(`cyber_policy|content_filter|policy_violation|was flagged`)
+	noCredit   = regexp.MustCompile(`insufficient_quota|spend_limit|credit balance`)
+	noModel    = regexp.MustCompile(`\b(?:model|deployment)\b.*(?:not found|not exist)|(?:unknown|invalid|no such) model|model_not_found|not found for account`)
+	plainToTLS = regexp.MustCompile(`http request (?:was sent )?to (?:an )?https`)
 	// These three are about opaque data.
 	noReasoning = regexp.MustCompile(`missing\W+reasoning_content|reasoning_content is missing|thinking mode must be passed back`)
 	noSignature = regexp.MustCompile(`missing a\W+thought.?signature`)
@@ -60,11 +64,23 @@ func Refused(explanation string) error {
 
 func unexpected(document []byte, lacks string) error {
 	r := rejectionIn(document)
-	// An error in the API's own form shows that the address is right. LM Studio's for a wrong path is bare text.
-	if !apiError.Match(document) {
+	// An error in JSON says for itself what is wrong.
+	if r.message == "" && !isError(document) || !json.Valid(document) {
 		r.lacks = lacks
 	}
 	return r
+}
+
+// wrongPath reports whether the answer is that of an address which does not serve the API.
+// An error in the API's own words is not, unless they say so, as LM Studio's do with status 200.
+func (r *rejection) wrongPath() bool {
+	switch r.status {
+	case http.StatusOK:
+		return r.lacks != "" || r.mentions("unexpected endpoint")
+	case http.StatusNotFound, http.StatusMethodNotAllowed:
+		return r.message == "" || r.mentions(webPage) || noPath.MatchString(r.message)
+	}
+	return false
 }
 
 // rejectionIn finds the server's words in any of the shapes that errors take.

@@ -41,6 +41,7 @@ func (r *Reply) Say(reasoning, text string) error {
 	if err := r.Count(len(reasoning) + len(text)); err != nil {
 		return err
 	}
+	r.tags.noLoneTag = r.tags.noLoneTag || reasoning != ""
 	r.pass(backend.Delta{Text: reasoning, Reasoning: true})
 	r.tags.split(text, r.pass)
 	return nil
@@ -49,6 +50,9 @@ func (r *Reply) Say(reasoning, text string) error {
 func (r *Reply) pass(delta backend.Delta) {
 	if delta.Text == "" {
 		return
+	}
+	if delta.Restart {
+		r.text.Reset()
 	}
 	if !delta.Reasoning {
 		r.text.WriteString(delta.Text)

@@ -140,6 +140,9 @@ func Ask(ctx context.Context, t *testing.T, b backend.Backend, request backend.R
 	t.Helper()
 	var text, reasoning strings.Builder
 	reply, err := b.Stream(ctx, request, func(d backend.Delta) {
+		if d.Restart {
+			text.Reset()
+		}
 		if d.Reasoning {
 			reasoning.WriteString(d.Text)
 		} else {
