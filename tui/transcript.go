@@ -131,6 +131,9 @@ func (t *transcript) stream(text agent.Text) {
 	if text.Restart && t.reply != nil {
 		*t.reply = markdown.Stream{}
 	}
+	if last := len(t.passages) - 1; text.Restart && text.Reasoning && last >= 0 && t.passages[last].text() == "" {
+		t.passages = t.passages[:last] // that reply was reasoning, so there is nothing of it to pick
+	}
 	if text.Reasoning {
 		if t.thought == nil {
 			t.thought, t.reply = &thought{unfolded: &t.unfolded}, nil
@@ -145,8 +148,19 @@ func (t *transcript) stream(text agent.Text) {
 	if t.thought = nil; t.reply == nil {
 		t.reply = &markdown.Stream{}
 		t.lastReply, t.passages = t.reply, append(t.passages, passage{"reply", t.reply.Source})
-		t.say(view.Line{Mark: screen.Fixed("◆").Styled(screen.Green), Text: t.speaker.Styled(screen.Faint)})
+		t.add(heading(t.reply, t.speaker))
 		t.add(block{draw: t.reply.Lines, indent: view.Indent})
 	}
 	t.reply.Append(text.Delta)
+}
+
+// heading names the speaker of a reply, unless all its text has been taken back.
+func heading(reply *markdown.Stream, speaker screen.Text) block {
+	line := cached(view.Line{Mark: screen.Fixed("◆").Styled(screen.Green), Text: speaker.Styled(screen.Faint)}.Wrap)
+	return block{draw: func(width int) []screen.Text {
+		if len(reply.Lines(width-view.Indent)) == 0 {
+			return nil
+		}
+		return line.draw(width)
+	}}
 }

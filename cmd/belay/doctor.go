@@ -169,7 +169,7 @@ func (d *doctor) checkBackend(ctx context.Context) (string, error) {
 
 func (d *doctor) chat(ctx context.Context, a *agent.Agent) (string, error) {
 	var results []agent.Result
-	err := a.NewChat().Turn(ctx, doctorPrompt, nil, func(event agent.Event) {
+	err := a.Ask(ctx, doctorPrompt, nil, func(event agent.Event) {
 		switch event := event.(type) {
 		case *agent.Card:
 			event.Decide(agent.Hide)

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -74,11 +73,13 @@ func (c cli) Stream(ctx context.Context, request backend.Request, emit func(back
 	if r.key, err = c.o.Key(ctx); err != nil {
 		return reply, err
 	}
-	if r.root, err = os.MkdirTemp("", "belay-cli-"); err != nil {
+	folder, err := child.NewFolder("belay-cli-")
+	if err != nil {
 		return reply, fmt.Errorf("%s needs a temporary folder (%w); check TMPDIR", c.program, err)
 	}
+	r.root = folder.Path
 	defer func() {
-		if left := os.RemoveAll(r.root); left != nil {
+		if left := folder.Remove(); left != nil {
 			reply.Calls, err = nil, errors.Join(err, fmt.Errorf("the prompt may be left on disk (%w); delete %s", left, r.root))
 		}
 	}()

@@ -44,7 +44,8 @@ func voices() map[string]voice {
 		},
 		"gemini": {
 			text: `{"type":"message","role":"assistant","content":%s}`, end: `{"type":"result","status":"success"}`,
-			cut: `{"type":"result","status":"error"}`, fails: `{"type":"result","status":"error","error":{"message":%s}}`,
+			cut:   `{"type":"result","status":"success","stats":{"input_tokens":10,"total_tokens":65545}}`,
+			fails: `{"type":"result","status":"error","error":{"message":%s}}`,
 			tools: []string{`{"type":"tool_use"}`}, keyVariable: "GEMINI_API_KEY", login: ".gemini/oauth_creds.json",
 		},
 		"codex": {

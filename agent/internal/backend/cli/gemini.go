@@ -19,7 +19,10 @@ const (
 	// It gets one attempt, as it would add the text of a second to that of the first, calls and all.
 	geminiSettings = `{"general":{"maxAttempts":1},"tools":{"core":[]},"skills":{"enabled":false},"experimental":{"enableAgents":false},
 "privacy":{"usageStatisticsEnabled":false},"security":{"auth":{"selectedType":%q}}}`
-	geminiPolicy = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
+	// The CLI calls a reply a success when the length limit has cut it, so only its count of tokens, thoughts
+	// included, shows that. Gemini's models stop at 65,536, or a few short of it.
+	geminiLongest = 65_500
+	geminiPolicy  = "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n"
 )
 
 var (
@@ -77,6 +80,9 @@ func readGemini(t *talk.Turn, e gjson.Result) error {
 		return t.Failed(cmp.Or(e.Get("error.message").Str, "the reply broke off"))
 	case kind == "result":
 		t.Count(e, "stats.input_tokens", "stats.output_tokens")
+		if e.Get("stats.total_tokens").Int()-e.Get("stats.input_tokens").Int() >= geminiLongest {
+			return backend.ErrCut
+		}
 		t.End()
 	}
 	return nil

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+// localModel sets up a server that gives these replies in turn, a letter at a time, as the backend "server".
+func (r rig) localModel(t *testing.T, replies ...string) {
+	var asked atomic.Int32
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if !strings.HasSuffix(request.URL.Path, "/chat/completions") {
+			http.NotFound(w, request)
+			return
+		}
+		for _, letter := range replies[min(int(asked.Add(1)), len(replies))-1] {
+			content, _ := json.Marshal(string(letter))
+			_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s}}]}\n\n", content)
+		}
+		_, _ = fmt.Fprint(w, "data: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n")
+	}))
+	t.Cleanup(model.Close)
+	r.configure(fmt.Sprintf("[backends.server]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'", model.URL))
+}
+
+func TestAskPrintsOnlyALocalModelsAnswer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.localModel(t, "I should encode it.\n</think>\n"+`{"name":"url_encode","arguments":{"content":"a b"}}`, "Plainly:\nthat is all.")
+	command := r.command("--backend", "server", "ask", "hello")
+	var log strings.Builder
+	command.Stderr = &log
+	out, err := command.Output()
+	must(t, err)
+	r.says(log.String(), "url_encode", "a+b")
+	if string(out) != "Plainly:\nthat is all.\n" {
+		t.Errorf("the answer is %q", out)
+	}
+}
+
+func TestFaultKillLeavesNoFolderOfACLI(t *testing.T) {
+	t.Parallel()
+	r, temporary := newRig(t), t.TempDir()
+	script := r.write("cli", `: >"$0.started"; exec sleep 600`)
+	r.configure(fmt.Sprintf("[backends.cli]\nkind = 'gemini-cli'\ncommand = ['sh', '%s']", script))
+	command := r.command("--backend", "cli", "ask", "hello")
+	command.Env = append(command.Environ(), "TMPDIR="+temporary, "GEMINI_CLI_HOME="+t.TempDir())
+	s := start(t, command)
+	r.until("its start", func() bool { return r.hasWritten("cli.started") })
+	folders, _ := filepath.Glob(filepath.Join(temporary, "belay-cli-*"))
+	if len(folders) != 1 {
+		t.Fatalf("the folders are %q", folders)
+	}
+	s.kill()
+	r.until("the folder to go", func() bool {
+		_, err := os.Stat(folders[0])
+		return os.IsNotExist(err)
+	})
+}
