@@ -64,8 +64,8 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), screen.Spaces(1), view.Backend(status)))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := printer{questioner: questioner{mode: status.Mode, stop: stop}}
-	err = a.NewChat().Turn(ctx, prompt, attach, func(event agent.Event) { p.print(ctx, event) })
+	p := printer{answer: answer{streamsAll: isTerminal(os.Stdout)}, questioner: questioner{mode: status.Mode, stop: stop}}
+	err = a.Ask(ctx, prompt, attach, func(event agent.Event) { p.print(ctx, event) })
 	p.endLine()
 	if output := lastOutput(a); err != nil && output != "" {
 		notice := view.Notice("its last output:")
@@ -104,19 +104,12 @@ func catchUp(ctx context.Context, w *workspace) {
 // A printer writes a turn's events as plain text.
 type printer struct {
 	questioner
-	midLine bool
-	heldCR  string // at the end of a delta: the next may start with its LF
+	answer
 }
 
 func (p *printer) print(ctx context.Context, event agent.Event) {
 	if text, ok := event.(agent.Text); ok {
-		switch {
-		case text.Restart:
-			p.endLine()
-			printLine(view.Notice("the backend starts its reply again"))
-		case !text.Reasoning:
-			p.write(text.Delta)
-		}
+		p.add(text)
 		return
 	}
 	p.endLine()
@@ -131,22 +124,6 @@ func (p *printer) print(ctx context.Context, event agent.Event) {
 		printLine(view.Result(event))
 	case agent.Notice:
 		printLine(view.Notice(event.Text))
-	}
-}
-
-// write escapes even into a pipe, which mostly ends on a terminal too.
-func (p *printer) write(delta string) {
-	delta = p.heldCR + delta
-	text := strings.TrimSuffix(delta, "\r")
-	if p.heldCR = delta[len(text):]; text != "" {
-		fmt.Print(screen.Plain(text))
-		p.midLine = !strings.HasSuffix(text, "\n")
-	}
-}
-
-func (p *printer) endLine() {
-	if p.midLine || p.heldCR != "" {
-		p.write("\n")
 	}
 }
 
