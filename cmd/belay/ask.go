@@ -64,7 +64,7 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), screen.Spaces(1), view.Backend(status)))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := printer{answer: answer{streamsAll: isTerminal(os.Stdout)}, questioner: questioner{mode: status.Mode, stop: stop}}
+	p := printer{answer: answer{toTerminal: isTerminal(os.Stdout)}, questioner: questioner{mode: status.Mode, stop: stop}}
 	err = a.Ask(ctx, prompt, attach, func(event agent.Event) { p.print(ctx, event) })
 	p.endLine()
 	if output := lastOutput(a); err != nil && output != "" {

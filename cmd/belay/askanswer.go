@@ -2,20 +2,24 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
 
 	"belay/agent"
 	"belay/internal/screen"
 	"belay/internal/view"
 )
 
-// An answer writes the text of replies to standard output. That cannot be taken back,
-// so text that may yet turn out to be reasoning waits, unless a person is watching it come.
+// An answer writes the text of replies to standard output. Text that may yet turn out to be reasoning
+// streams to a terminal, where it can be erased. For a pipe or a file it waits.
 type answer struct {
-	streamsAll bool
+	toTerminal bool
 	waiting    strings.Builder
 
-	started bool // some of this reply is written
+	written strings.Builder // of this reply
 	midLine bool
 	heldCR  string // at the end of a delta: the next may start with its LF
 }
@@ -25,7 +29,7 @@ func (a *answer) add(text agent.Text) {
 	case text.Restart:
 		a.restart(text.Reasoning)
 	case text.Reasoning:
-	case text.Tentative && !a.streamsAll:
+	case text.Tentative && !a.toTerminal:
 		a.waiting.WriteString(text.Delta)
 	default:
 		a.write(text.Delta)
@@ -34,14 +38,29 @@ func (a *answer) add(text agent.Text) {
 
 func (a *answer) restart(wasReasoning bool) {
 	a.waiting.Reset()
-	written := a.started
-	a.endLine()
-	switch {
-	case !wasReasoning:
+	if !wasReasoning {
+		a.endLine()
 		printLine(view.Notice("the backend starts its reply again"))
-	case written:
-		printLine(view.Notice("that was the model's reasoning; its answer follows"))
+		return
 	}
+	erased := a.written.Len() == 0 || a.erase()
+	a.endLine()
+	if !erased {
+		printLine(view.Notice("the text above was the model's reasoning; its answer follows"))
+	}
+}
+
+// erase clears this reply from the terminal, and reports whether it could. It cannot once the reply has scrolled.
+func (a *answer) erase() bool {
+	width, height, err := term.GetSize(int(os.Stdout.Fd()))
+	text := a.written.String()
+	rows := strings.Count(ansi.Hardwrap(text, width, true), "\n")
+	if err != nil || width == 0 || rows >= height || strings.Contains(text, "\t") || os.Getenv("TERM") == "dumb" {
+		return false
+	}
+	fmt.Print("\r" + strings.Repeat(ansi.CursorUp(1), rows) + ansi.EraseScreenBelow)
+	a.midLine, a.heldCR = false, ""
+	return true
 }
 
 // write escapes even into a pipe, which mostly ends on a terminal too.
@@ -51,8 +70,10 @@ func (a *answer) write(delta string) {
 	text := strings.TrimSuffix(delta, "\r")
 	a.heldCR = delta[len(text):]
 	if text != "" {
-		fmt.Print(screen.Plain(text))
-		a.started, a.midLine = true, !strings.HasSuffix(text, "\n")
+		plain := screen.Plain(text)
+		fmt.Print(plain)
+		a.written.WriteString(plain)
+		a.midLine = !strings.HasSuffix(text, "\n")
 	}
 }
 
@@ -62,5 +83,5 @@ func (a *answer) endLine() {
 	if a.midLine || a.heldCR != "" {
 		a.write("\n")
 	}
-	a.started = false
+	a.written.Reset()
 }

@@ -64,3 +64,11 @@ func TestFaultKillLeavesNoFolderOfACLI(t *testing.T) {
 		return os.IsNotExist(err)
 	})
 }
+
+func TestAskErasesReasoningFromATerminal(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.localModel(t, strings.Repeat("I ponder. ", 20)+"\nStill I ponder.\n</think>\nNine of them.")
+	p := startPane(t, 80, 24, r.home, "--burp", "off", "--backend", "server", "ask", "hello")
+	p.sees("tiny (local) Nine of them. exit 0")
+}

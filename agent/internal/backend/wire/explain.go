@@ -76,7 +76,8 @@ func (c *Client) unreachable(err error, words string) error {
 	noAnswer, proxied := op != nil && (op.Op == "dial" || op.Op == "proxyconnect"), c.route.proxy != nil
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	_, otherName := errors.AsType[x509.HostnameError](err)
-	cause, step := backend.Other, ""
+	cause := backend.Other
+	var step string
 	switch {
 	case noAnswer && proxied:
 		// Not Down, which would be a claim about the model server.
