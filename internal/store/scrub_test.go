@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ncruces/go-sqlite3"
+
 	"belay/internal/sleep"
 	"belay/privacy"
 )
@@ -158,5 +160,18 @@ func TestAnotherBelayLearnsAForgottenSecretAgainWhenItReturns(t *testing.T) {
 	check(t, other.Learn(t.Context()))
 	if known := fmt.Sprint(must(s.SightingsAfter(t.Context(), 0))); !strings.Contains(known, "Heath54") {
 		t.Errorf("the store knows %s", known)
+	}
+}
+
+func TestAFileLargerThanSQLitesMemoryIsScrubbed(t *testing.T) {
+	const memory = 16 << 20
+	dir := t.TempDir()
+	s := open(t, dir)
+	must(s.db.Exec(`CREATE TABLE ballast AS WITH RECURSIVE n (i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 80)
+		SELECT zeroblob(?) FROM n`, memory/64))
+	id := must(s.Add(t.Context(), exchange("/private-matter", 0)))
+	must(s.Forget(sqlite3.WithMaxMemory(t.Context(), memory), []int64{id}, nil))
+	if onDisk(dir, "private-matter") || len(must(filepath.Glob(filepath.Join(dir, "scratch*")))) > 0 {
+		t.Error("the exchange, or the copy of the file, is still on disk")
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,4 +85,13 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 		t.Fatal(err)
 	}
 	check("h1.example", count-2)
+}
+
+func TestASearchForTheScopeNeedsOne(t *testing.T) {
+	search := openMemory(t).NewIndex().Search(must(filter.Parse("~m GET | !~scope")))
+	for _, rules := range []scope.Scope{{}, must(scope.FromPrefixes(nil, []string{"https://mail.example"}))} {
+		if _, err := search.Begin(t.Context(), rules); !errors.Is(err, ErrNoScope) {
+			t.Errorf("with the rules %v: %v", rules.Rules(), err)
+		}
+	}
 }

@@ -144,6 +144,21 @@ func (s *Store) Close() error {
 
 func (s *Store) close() error { return errors.Join(s.db.Close(), s.release()) }
 
+// Flush makes all that is stored outlast a power failure, which a commit alone does not.
+func (s *Store) Flush() error {
+	if s.dir == "" {
+		return nil
+	}
+	log, err := os.OpenFile(s.path()+"-wal", os.O_RDWR, 0)
+	if errors.Is(err, os.ErrNotExist) { // SQLite has moved it into the database, and flushed that
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.Sync(), log.Close())
+}
+
 // alone runs do as this process's only writer, unless the file is damaged.
 func (s *Store) alone(ctx context.Context, do func() error) error {
 	select {
