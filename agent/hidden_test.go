@@ -10,6 +10,7 @@ import (
 
 	"belay/config"
 	"belay/internal/demo/standin"
+	"belay/internal/httpmsg"
 	"belay/privacy"
 )
 
@@ -291,4 +292,42 @@ func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
 	_, resumed := r.restarted()
 	wantNotIn(t, r.next(resumed), "Zelda", "Quill", token[:8])
 	wantIn(t, r.next(resumed), "hello [REDACTED", "] and [REDACTED")
+}
+
+func TestAFiledIssueComesBackFromBurpAsAModelsText(t *testing.T) {
+	r := agentRig(t, standin.Agent{})
+	r.hide("4711")
+	r.ends(OK, "issue_create", r.filing(object{"detail": numbers() + " of " + customer}), "Issue created")
+	r.demo.Burp.AddIssue(httpmsg.Issue{
+		Name: "[AI] IDOR in orders", Detail: numbers() + " of " + customer, Severity: "HIGH", Confidence: "FIRM", Target: r.demo.Target, Path: "/api",
+	}, r.shopRequest("/api?q="+url.QueryEscape(numbers())), nil)
+	r.hide(customer)
+	r.agent.SetMode(privacy.Strict)
+	seen := r.inNewChat("scanner_issues", object{}) + r.inNewChat("proxy_http_history", object{})
+	wantNotSingledOut(t, "the issue", seen)
+	wantNotIn(t, seen, "Zelda", r.demo.Target.Host)
+	wantIn(t, seen, "[AI] IDOR in orders")
+}
+
+func TestTheScopeConfirmsNoHiddenName(t *testing.T) {
+	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"*.falcon.example", "api.plain.example"} })
+	r.hide("falcon")
+	for _, guess := range []string{"www.falcon.example", "www.walrus.example"} {
+		r.ends(Failed, "scope_check", object{"url": "https://" + guess + "/"}, "a part of the scope is hidden")
+		r.refusedUnasked("http1_request", object{"content": "GET / HTTP/1.1", "targetHostname": guess, "targetPort": 443, "usesHttps": true},
+			"a part of the scope is hidden")
+	}
+	r.look("what about api.plain.example?")
+	r.ends(OK, "scope_check", object{"url": "https://api.plain.example/"}, "in_scope=true")
+}
+
+// The name has the shape of many words, which a model must still be able to read.
+func TestHidingAShortNameLeavesTheWorkReadable(t *testing.T) {
+	r := newRig(t)
+	r.hide("acme")
+	r.look("@14")
+	const note = "the owner field shows that this rope order belongs to another user"
+	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": note})
+	wantNotIn(t, r.ends(OK, "http1_request", r.get("/search?q=%3Cimg+src%3Drope%3E"), "HTTP/1.1 200 OK", "src=rope"), "[REDACTED]")
+	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), note)
 }

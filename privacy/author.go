@@ -146,15 +146,20 @@ func (a *Author) guessesIn(text string, r *Redactor) fingerprints {
 // lookAlikesIn returns the words in text that have the shape of a hidden value, and
 // that the author has seen neither in traffic nor in base, so that any of them could be it.
 func (a *Author) lookAlikesIn(text, base string, r *Redactor) fingerprints {
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	found, base := fingerprints{}, folded([]byte(base))
-	for candidate := range r.lookAlikesIn(text) {
-		if !isEveryday(candidate) && !holdsWords(base, candidate) && !a.memory.sawInTraffic(candidate) {
+	for candidate, isClose := range r.lookAlikesIn(text) {
+		if isClose && !holdsWords(base, candidate) && a.isNew(candidate) {
 			found[fingerprintOf([]byte(candidate))] = true
 		}
 	}
 	return found
+}
+
+// isNew reports whether some folded words are neither everyday ones nor known to the author from traffic.
+func (a *Author) isNew(words string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return !isEveryday(words) && !a.memory.sawInTraffic(words)
 }
 
 // hasRead reports whether text stood in traffic that the author was shown.

@@ -12,7 +12,7 @@ func (r *Redactor) Blind(text string, mode Mode, input Encoded) Clean {
 	if !o.Derived { // it may hold real values
 		return r.passFor(o).cleanText(text)
 	}
-	o.Blind = true
+	o.Blind, o.RealHosts = true, o.Treatment == asTraffic
 	p := r.In(min(mode, r.mode)).passFor(o)
 	c := Join(p.clean(split([]byte(text)))...)
 	if !p.rules {

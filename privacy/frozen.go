@@ -17,6 +17,7 @@ type origin struct {
 	Stamp     string
 	Derived   bool   // the text was made from what it wrote
 	Blind     bool   // and its stand-ins must be all alike
+	RealHosts bool   // yet it holds hosts that the model did not write
 	Base      string // the captured text that it edited
 	Spared    string // what it wrote, which the text may reflect
 	Looser    string // likewise, but under a mode that showed it real secrets

@@ -1,8 +1,6 @@
 package privacy
 
 import (
-	"iter"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,7 +51,7 @@ func (r *Redactor) passFor(o origin) *pass {
 		p.sure = r.hiddenSince(o.Base)
 	}
 	if o.Derived {
-		p.search.Hosts = p.search.Hosts && o.Blind && o.Treatment == asTraffic
+		p.search.Hosts = p.search.Hosts && o.RealHosts
 	}
 	switch o.Treatment {
 	case byStamp:
@@ -181,20 +179,20 @@ func (r *Redactor) knownIn(text string) fingerprints {
 }
 
 // lookAlikesIn returns the words in a text that have the shape of a hidden value or a pattern, folded, in any encoding.
-func (r *Redactor) lookAlikesIn(text string) iter.Seq[string] {
+// Each says whether the likeness is close.
+func (r *Redactor) lookAlikesIn(text string) map[string]bool {
 	found := map[string]bool{}
 	if shapes := r.allShapes(); len(shapes) > 0 {
 		p := r.In(Off).newPass()
 		p.onLayer = func(layer []byte) {
 			for _, s := range shapes {
 				for l := range s.in(layer) {
-					if l.close {
-						found[folded(layer[l.start:l.end])] = true
-					}
+					words := folded(layer[l.start:l.end])
+					found[words] = found[words] || l.close
 				}
 			}
 		}
 		p.run([]piece{{text: []byte(text)}}, func(int, spans) {})
 	}
-	return maps.Keys(found)
+	return found
 }

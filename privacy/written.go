@@ -36,6 +36,16 @@ func (r *Redactor) Edited(earlier httpmsg.Draft, text string, call Words) httpms
 	return httpmsg.Draft{Text: text, Stamp: s.String(), Base: earlier.Base}
 }
 
+// MayGuess reports whether an argument of a call could hold a hidden value, whether it does or not.
+func (r *Redactor) MayGuess(argument string, call Words) bool {
+	for candidate := range r.lookAlikesIn(argument) {
+		if call.hasAuthor(r) && call.author.isNew(candidate) {
+			return true
+		}
+	}
+	return false
+}
+
 // Stored redacts a draft for any chat or client. The rules apply, with stand-ins that cannot be compared.
 func (r *Redactor) Stored(d httpmsg.Draft) Clean {
 	if d.Stamp == "" {
@@ -43,6 +53,14 @@ func (r *Redactor) Stored(d httpmsg.Draft) Clean {
 	}
 	o := origin{Treatment: byStamp, Stamp: d.Stamp, Base: d.Base, Derived: r.mode >= parseStamp(d.Stamp).mode}
 	return r.passFor(o).cleanText(d.Text)
+}
+
+// Filed is Stored for a draft in which the real hosts have taken the place of their aliases. In Strict they all look alike.
+func (r *Redactor) Filed(d httpmsg.Draft) Clean {
+	if d.Stamp == "" {
+		return r.Text(d.Text)
+	}
+	return r.passFor(origin{Treatment: byStamp, Stamp: d.Stamp, Derived: true, Blind: true, RealHosts: true}).cleanText(d.Text)
 }
 
 // Reflected is Text for one that may give back what models wrote, and confirms none of their guesses.

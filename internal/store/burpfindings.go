@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -12,6 +13,7 @@ import (
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/privacy"
 )
 
 const (
@@ -23,8 +25,24 @@ const (
 )
 
 // NoteFiled remembers an issue that belay is about to file in Burp, so that it does not come back as a second finding.
-func (s *Store) NoteFiled(ctx context.Context, issue httpmsg.Issue) error {
-	return s.AddLine(ctx, filedIssues, filingMark(issue))
+// The stamp is that of the model's texts in it.
+func (s *Store) NoteFiled(ctx context.Context, issue httpmsg.Issue, stamp string) error {
+	return s.AddLine(ctx, filedIssues, filingMark(issue)+" "+stamp)
+}
+
+// FiledStamp returns the stamp of an issue that belay filed in Burp, or "" for any other.
+func (s *Store) FiledStamp(ctx context.Context, issue httpmsg.Issue) (stamp string, err error) {
+	if !strings.HasPrefix(issue.Name, filedPrefix) {
+		return "", nil
+	}
+	filed, err := s.Property(ctx, filedIssues)
+	mark := filingMark(issue)
+	for line := range strings.Lines(string(filed)) {
+		if rest, found := strings.CutPrefix(line, mark); found {
+			stamp = cmp.Or(strings.TrimSpace(rest), privacy.Off.String()) // an older belay kept none
+		}
+	}
+	return stamp, err
 }
 
 // filingMark goes by a name's letters and digits, since the extension drops its markup.

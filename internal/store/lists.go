@@ -81,7 +81,11 @@ func (im *Importer) AddIssue(ctx context.Context, issue httpmsg.Issue, evidence 
 	if known != 0 || err != nil {
 		return false, err
 	}
-	if len(evidence) > 0 {
+	stamp, err := im.store.FiledStamp(ctx, issue)
+	if err != nil {
+		return false, err
+	}
+	if len(evidence) > 0 && stamp == "" { // a model made up the evidence of an issue that belay filed
 		clear(im.used) // one exchange can be evidence of several issues
 		stored, err := im.Add(ctx, evidence)
 		if err != nil {

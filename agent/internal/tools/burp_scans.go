@@ -117,7 +117,7 @@ func (d *desk) prepareCrawl(ctx context.Context, args crawlArgs, call *gate.Call
 		if err != nil || holdsStandIn(path) || strings.ContainsAny(path, " \t\r\n") {
 			return errors.Join(err, errors.New("each of seedUrls must be a whole URL, with no space or marker in it"))
 		}
-		to, err := d.destination(ctx, targetArgs{target.Host, target.Port, target.TLS}, call.Words.Mode())
+		to, err := d.destination(ctx, targetArgs{target.Host, target.Port, target.TLS}, call.Words)
 		if err != nil {
 			return err
 		}

@@ -57,18 +57,24 @@ func testersNote(note string, r *privacy.Redactor) privacy.Clean {
 
 func (e Env) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 	return listItemsOf(e.Store.Issues(ctx), func(issue httpmsg.Issue) (listItem, error) {
+		stamp, err := e.Store.FiledStamp(ctx, issue)
 		return listItem{issue.ID, store.Summary{Target: issue.Target, Path: issue.Path}, func(r *privacy.Redactor) (shown, searched privacy.Clean) {
+			clean := func(text string) privacy.Clean { return r.Filed(httpmsg.Draft{Text: text, Stamp: stamp}) }
 			url, _, _ := r.Exchange(httpmsg.Exchange{Target: issue.Target, Request: []byte("GET " + issue.Path + " HTTP/1.1\r\n\r\n")})
-			parts := []privacy.Clean{r.Text(fmt.Sprintf("issue %d %s %s %s at ", issue.ID, issue.Severity, issue.Confidence, issue.Name)), clip(url, maxLine)}
+			if stamp != "" {
+				url = clean(issue.Target.URL(issue.Path))
+			}
+			rating := r.Text(fmt.Sprintf("issue %d %s %s ", issue.ID, issue.Severity, issue.Confidence))
+			parts := []privacy.Clean{rating, clean(issue.Name), privacy.Fixed(" at "), clip(url, maxLine)}
 			for _, id := range issue.Exchanges {
 				parts = append(parts, privacy.Fixed(" #"), privacy.Number(id))
 			}
-			if parts = append(parts, privacy.Fixed("\n  "), r.Text(issue.Detail)); issue.Remediation != "" {
-				parts = append(parts, privacy.Fixed("\n  Fix: "), r.Text(issue.Remediation))
+			if parts = append(parts, privacy.Fixed("\n  "), clean(issue.Detail)); issue.Remediation != "" {
+				parts = append(parts, privacy.Fixed("\n  Fix: "), clean(issue.Remediation))
 			}
 			shown = privacy.Join(parts...)
 			return shown, shown
-		}}, nil
+		}}, err
 	})
 }
 

@@ -30,7 +30,7 @@ func InRequest(argument string) bool {
 // A destination is a target under its real name, and as the model knows it.
 type destination struct{ actual, written httpmsg.Target }
 
-func (e Env) destination(ctx context.Context, a targetArgs, mode privacy.Mode) (d destination, err error) {
+func (e Env) destination(ctx context.Context, a targetArgs, call privacy.Words) (d destination, err error) {
 	host := strings.ToLower(strings.Trim(a.Hostname, "[]"))
 	if !hostName.MatchString(host) {
 		return d, errors.New("targetHostname must be a bare ASCII host name or address, with no scheme, port or path")
@@ -38,9 +38,12 @@ func (e Env) destination(ctx context.Context, a targetArgs, mode privacy.Mode) (
 	if a.Port < 1 || a.Port > 65535 {
 		return d, errors.New("targetPort must be between 1 and 65535")
 	}
+	if err := e.refuseGuessAtScope(ctx, host, call); err != nil {
+		return d, err
+	}
 	d.written = httpmsg.Target{Host: host, Port: a.Port, TLS: a.HTTPS}
 	d.actual = d.written
-	d.actual.Host, err = e.Vault.Host(ctx, host, mode)
+	d.actual.Host, err = e.Vault.Host(ctx, host, call.Mode())
 	return d, err
 }
 

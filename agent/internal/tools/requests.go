@@ -59,7 +59,7 @@ func (e Env) prepareRaw(ctx context.Context, call *gate.Call, args requestArgs, 
 }
 
 func (e Env) addRaw(ctx context.Context, call *gate.Call, args requestArgs, settle settler) error {
-	to, err := e.destination(ctx, args.targetArgs, call.Words.Mode())
+	to, err := e.destination(ctx, args.targetArgs, call.Words)
 	if err != nil {
 		return err
 	}

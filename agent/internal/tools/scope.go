@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"belay/agent/internal/gate"
@@ -51,6 +52,9 @@ func (e Env) checkScope(ctx context.Context, args scopeArgs, run running) (Outpu
 	if target.Host, err = e.Vault.Host(ctx, target.Host, run.words.Mode()); err != nil {
 		return Output{}, err
 	}
+	if err := e.refuseGuessAtScope(ctx, args.URL, run.words); err != nil {
+		return Output{}, err
+	}
 	current, err := e.Scope(ctx)
 	if err != nil {
 		return Output{}, err
@@ -60,6 +64,24 @@ func (e Env) checkScope(ctx context.Context, args scopeArgs, run running) (Outpu
 		return Text("in_scope=false (no scope is set)"), nil
 	}
 	return Text(fmt.Sprintf("in_scope=%t", verdict == scope.In)), nil
+}
+
+// refuseGuessAtScope keeps the scope's verdict on an address from confirming a hidden value that stands in a rule.
+func (e Env) refuseGuessAtScope(ctx context.Context, address string, call privacy.Words) error {
+	current, err := e.Scope(ctx)
+	if err != nil {
+		return err
+	}
+	r, err := e.Vault.Redactor(ctx)
+	if err != nil {
+		return err
+	}
+	rules := current.Rules()
+	holdsHidden := func(rule scope.Rule) bool { return len(r.In(privacy.Off).Text(rule.Text).Hidden()) > 0 }
+	if r.MayGuess(address, call) && slices.ContainsFunc(slices.Concat(rules.Include, rules.Exclude), holdsHidden) {
+		return errors.New("a part of the scope is hidden, so this takes only addresses that you have read; copy one, or use exchange_replay")
+	}
+	return nil
 }
 
 // ruleForm splits a rule round its host. It takes no query: which traffic a
@@ -94,6 +116,9 @@ const maxRule = 500
 func (e Env) prepareInclude(ctx context.Context, args scopeArgs, call *gate.Call) error {
 	_, entry, err := e.scopeRule(ctx, args.URL, call.Words.Mode())
 	if err != nil {
+		return err
+	}
+	if err := e.refuseGuessAtScope(ctx, args.URL, call.Words); err != nil {
 		return err
 	}
 	current, err := e.Scope(ctx)

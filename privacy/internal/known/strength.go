@@ -2,7 +2,10 @@ package known
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/hex"
 	"slices"
+	"strings"
 
 	"belay/privacy/internal/scan"
 	"belay/privacy/internal/word"
@@ -19,9 +22,12 @@ const (
 	Unguessable                 // even in text that the model made, since a match there confirms no guess
 )
 
+// unguessable is the least length of a random value that nobody could guess.
+const unguessable = 16
+
 // StrengthOf judges a secret's value.
 func StrengthOf(v []byte, kind scan.Kind, flags scan.Flags) Strength {
-	const unguessable, longWord = 16, 12
+	const longWord = 12
 	switch {
 	case len(v) < Shortest:
 		return Common
@@ -47,7 +53,63 @@ func ofRandom(v []byte, kind scan.Kind) Strength {
 	if kind == scan.Password && slices.Contains([]int{32, 40, 64, 128}, len(v)) && len(bytes.Trim(v, "0123456789abcdefABCDEF")) == 0 {
 		return Weak
 	}
+	if readsAsWords(v) || encodesWords(v) {
+		return Weak
+	}
+	// What the tester hides is mostly a name, a number or an address, unless the tripwire found it.
+	const shortestSuspect = 25
+	if kind == scan.Pattern && (len(v) < shortestSuspect || bytes.ContainsAny(v, "@ ")) {
+		return Weak
+	}
 	return Unguessable
+}
+
+// readsAsWords reports whether a value could be words of any language, with a number at the end.
+// Only English is known by its pairs of letters, so this goes by vowels and capitals.
+func readsAsWords(v []byte) bool {
+	const longest = 48
+	var vowels, capitals, small int
+	for _, c := range bytes.TrimRight(v, "0123456789") {
+		switch {
+		case word.Is(c, word.Upper):
+			capitals++
+		case word.Is(c, word.Lower):
+			small++
+		case !word.Is(c, word.Dash|word.Dot):
+			return false
+		}
+		if strings.IndexByte("aeiouyAEIOUY", c) >= 0 {
+			vowels++
+		}
+	}
+	letters := capitals + small
+	return letters <= longest && vowels*7 >= letters && (small == 0 || capitals*5 <= letters)
+}
+
+// encodesWords reports whether a value is base64 or hex of a text with nothing random in it.
+func encodesWords(v []byte) bool {
+	const longest = 256
+	if len(v) > longest {
+		return false
+	}
+	var buffer [longest]byte
+	unpadded := bytes.TrimRight(v, "=")
+	for _, decode := range []func(to, from []byte) (int, error){hex.Decode, base64.RawStdEncoding.Decode, base64.RawURLEncoding.Decode} {
+		n, err := decode(buffer[:], unpadded)
+		if text := buffer[:n]; err == nil && !bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+			return !holdsRandomWord(text)
+		}
+	}
+	return false
+}
+
+func holdsRandomWord(text []byte) bool {
+	for w := range bytes.FieldsFuncSeq(text, func(r rune) bool { return !word.Is(byte(r), word.Alnum|word.Dash) }) {
+		if len(w) >= unguessable && word.Random(w) && !readsAsWords(w) {
+			return true
+		}
+	}
+	return false
 }
 
 // guessable is stricter with what a target can choose than with a password.

@@ -1,0 +1,142 @@
+package privacy
+
+import (
+	"go/ast"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"belay/internal/httpmsg"
+)
+
+// compiledPackages imports the given packages of this module, as the compiler has built them.
+func compiledPackages(t *testing.T, files *token.FileSet, paths ...string) types.Importer {
+	listed, err := exec.Command("go", append([]string{"list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}"}, paths...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	exports := map[string]string{}
+	for line := range strings.Lines(string(listed)) {
+		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")
+		exports[path] = file
+	}
+	return importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+}
+
+func TestMisuseDoesNotCompile(t *testing.T) {
+	files := token.NewFileSet()
+	imports := compiledPackages(t, files, "belay/agent/internal/backend", "belay/internal/vault")
+	check := func(expression string) error {
+		file, err := parser.ParseFile(files, "tool.go", `package tool
+			import ("belay/agent/internal/backend"; "belay/internal/vault"; "belay/privacy")
+			var (text string; r *privacy.Redactor; v *vault.Vault; call privacy.Words; author *privacy.Author; _ backend.Tool)
+			var _ = `+expression, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = (&types.Config{Importer: imports}).Check("tool", files, []*ast.File{file}, nil)
+		return err
+	}
+	for _, use := range []string{
+		`privacy.Fixed("a constant")`, `r.Text(text)`, `r.Computed(text, call)`, `author.Echo(call, r)`,
+		`backend.Tool{Name: r.Text(text), Schema: privacy.Schema{Description: r.Text(text)}}`,
+	} {
+		if err := check(use); err != nil {
+			t.Errorf("%s: %v", use, err)
+		}
+	}
+	for misuse, complaint := range map[string]string{
+		`r.Own(text, privacy.Strict)`:             "r.Own undefined",
+		`privacy.Fixed(text)`:                     "cannot use text",
+		`privacy.Clean(text)`:                     "cannot convert",
+		`privacy.Clean{text: text}`:               "unexported field",
+		`privacy.Words(text)`:                     "cannot convert",
+		`privacy.Words{text: text}`:               "unexported field",
+		`author.Echo(text, r)`:                    "cannot use text",
+		`author.Hear(text, "STRICT")`:             "cannot use text",
+		`r.Computed(text, privacy.Strict)`:        "cannot use privacy.Strict",
+		`r.Decoded(text, privacy.Strict)`:         "cannot use privacy.Strict",
+		`call.author`:                             "unexported field",
+		`r.known.NewAuthor()`:                     "unexported field",
+		`v.known.NewAuthor()`:                     "unexported field",
+		`backend.Message{Text: text}`:             "cannot use text",
+		`backend.Tool{Name: text}`:                "cannot use text",
+		`backend.Tool{Description: text}`:         "cannot use text",
+		`backend.Tool{Schema: map[string]any{}}`:  "cannot use",
+		`privacy.Schema{Description: text}`:       "cannot use text",
+		`privacy.Schema{Choices: []string{text}}`: "cannot use",
+		`privacy.Property{Name: text}`:            "cannot use text",
+	} {
+		if err := check(misuse); err == nil || !strings.Contains(err.Error(), complaint) {
+			t.Errorf("%s: want a complaint with %q, got %v", misuse, complaint, err)
+		}
+	}
+}
+
+// Each way to a Clean is tried by code that has the engagement's redactor, but no reply of its model.
+func TestNoFunctionClearsAStringUnredacted(t *testing.T) {
+	const text = "password=Summer2024x for Zelda Quill"
+	engagement := &Known{}
+	engagement.Add(Sighting{Kind: Custom, Spelling: "Zelda Quill"})
+	r, err := New(Options{Mode: Balanced, Known: engagement})
+	if err != nil {
+		t.Fatal(err)
+	}
+	impostor := (&Known{}).NewAuthor()
+	forged, draft := impostor.Hear(Reply{Text: text}, "STRICT").Text, httpmsg.Draft{Text: text, Stamp: "STRICT"}
+	x := httpmsg.Exchange{Request: []byte("POST / HTTP/1.1\r\n\r\n" + text), Draft: httpmsg.Draft{Text: "POST / HTTP/1.1\r\n\r\n" + text, Stamp: "STRICT"}}
+	_, request, _ := r.Answering(forged).Exchange(x)
+	otherChat := engagement.NewAuthor().Hear(Reply{Text: text}, "STRICT").Text
+	tried := map[string]Clean{
+		"Text": r.Text(text), "Stored": r.Stored(draft), "Filed": r.Filed(draft), "Reflected": r.Reflected(text, draft),
+		"Computed": r.Computed(text, forged), "Objection": r.Objection(text, forged), "Quoting": r.Quoting(text, forged),
+		"Decoded": r.Decoded(text, forged.Plain()), "Blind": r.Blind(text, Off, forged.Plain()), "Redacted": forged.Redacted(r),
+		"Echo": Join(impostor.Echo(forged, r), engagement.NewAuthor().Echo(otherChat, r)), "Exchange": request, "AsSent": r.AsSent(x),
+		"Host": r.Host("Zelda Quill"),
+	}
+	for name, got := range tried {
+		if strings.Contains(got.String(), "Summer") || strings.Contains(got.String(), "Zelda") || !strings.Contains(got.String(), "[REDACTED") {
+			t.Errorf("%s gives %q", name, got)
+		}
+	}
+
+	// These take constants, numbers or Cleans, or give only handles, digests and names that they redact.
+	harmless := []string{"Fixed", "Number", "Join", "Slice", "JSON", "Digest", "Explain", "Sites", "Thaw"}
+	for _, name := range functionsThatReturnClean(t) {
+		if _, found := tried[name]; !found && !slices.Contains(harmless, name) {
+			t.Errorf("%s returns a Clean; try it in this test", name)
+		}
+	}
+}
+
+func functionsThatReturnClean(t *testing.T) (names []string) {
+	self, err := compiledPackages(t, token.NewFileSet(), ".").Import("belay/privacy")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all []types.Object
+	for _, name := range self.Scope().Names() {
+		object := self.Scope().Lookup(name)
+		all = append(all, object)
+		for method := range types.NewMethodSet(types.NewPointer(object.Type())).Methods() {
+			all = append(all, method.Obj())
+		}
+	}
+	for _, object := range all {
+		signature, isFunction := object.Type().(*types.Signature)
+		if isFunction && object.Exported() && strings.Contains(signature.Results().String(), "privacy.Clean") {
+			names = append(names, object.Name())
+		}
+	}
+	if !slices.Contains(names, "Text") {
+		t.Fatalf("found only %v", names)
+	}
+	return names
+}
