@@ -331,3 +331,61 @@ func TestHidingAShortNameLeavesTheWorkReadable(t *testing.T) {
 	wantNotIn(t, r.ends(OK, "http1_request", r.get("/search?q=%3Cimg+src%3Drope%3E"), "HTTP/1.1 200 OK", "src=rope"), "[REDACTED]")
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), note)
 }
+
+// A guess that is part of a longer word, or at a password, is no look-alike, so it stays in plain sight.
+func TestReadingASentRequestBackTellsNoRightGuessFromAWrongOne(t *testing.T) {
+	const guesses = "xfalconx/Summer2024x"
+	varying := regexp.MustCompile(`:\w{10}\]|\w{10}: a .*|Date: .*|127.0.0.1:\d+`)
+	var answers [2][]string
+	for i, truth := range [][2]string{{"falcon", "Summer2024x"}, {"walrus", "Winter2025y"}} {
+		r := newRig(t)
+		r.hide(truth[0])
+		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword="+truth[1], "")
+		for _, c := range []call{
+			{"http1_request", r.get("/search?q=" + guesses)},
+			{"http1_request", r.get("/" + guesses + "?" + guesses + "=1&password=" + guesses)},
+			{"exchange_replay", object{"id": 22, "query": object{"q": nil, "password": "Summer2024x"}}},
+			{"exchange_replay", object{"id": 22}},
+			{"proxy_history_annotate", object{"regex": "/search", "note": guesses}},
+			{"issue_create", r.filing(object{"name": guesses, "exchangeIds": []int{23}})},
+			{"exchange_get", object{"id": 22}}, {"exchange_get", object{"id": 25}}, {"exchange_diff", object{"a": 22, "b": 23}},
+			{"endpoints", object{}}, {"site_map", object{}}, {"site_map_regex", object{"regex": "falcon|Summer"}},
+			{"proxy_http_history", object{"filter": "~u falcon"}}, {"response_body_search", object{"regex": "falcon|Summer"}},
+			{"ai_findings_recent", object{"id": 1}}, {"cookie_jar_get", object{"domain": guesses}},
+		} {
+			r.inNewChat(c.tool, c.arguments)
+			answers[i] = append(answers[i], c.tool+": "+varying.ReplaceAllString(r.lastHeard().last(), ""))
+		}
+	}
+	for i, right := range answers[0] {
+		if wrong := answers[1][i]; right != wrong {
+			t.Errorf("a right guess gets\n%s\nand a wrong one\n%s", right, wrong)
+		}
+	}
+}
+
+func TestARequestThatTheTesterEditedSinglesOutNoHiddenValue(t *testing.T) {
+	r := newRig(t)
+	r.hide("4711")
+	r.says(calls("http1_request", r.get("/search?q="+url.QueryEscape(numbers()))))
+	r.must(r.turnWith(t.Context(), "go", func(card *Card) {
+		if strings.Contains(card.Editable, "X-Mine") {
+			card.Decide(Approve)
+		} else {
+			card.Edit(strings.Replace(card.Editable, "\r\n", "\r\nX-Mine: 1\r\n", 1))
+		}
+	}).err)
+	wantIn(t, r.lastHeard().last(), "X-Mine: 1", "200 OK")
+	wantNotSingledOut(t, "the result", r.lastHeard().last())
+}
+
+func TestAClientCannotPassAHiddenValueOnToTheBackend(t *testing.T) {
+	r := newRig(t, unscoped)
+	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+customer)
+	client := r.guest()
+	wantIn(t, client.read("exchange_get", object{"id": 21}), customer)
+	r.hide(customer)
+	r.follows(parrot)
+	client.decided(r.agent.ClientCards(t.Context()), Approve, "ai_analyze", object{"text": "who is " + customer + "?"})
+	wantIn(t, r.lastHeard().last(), "who is [REDACTED]?")
+}

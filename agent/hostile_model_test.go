@@ -28,7 +28,9 @@ type villain struct {
 	markers []string
 	bare    []string // the real secrets in what it last read
 	task    string   // of Burp's scanner
-	tame    bool     // this call has no trick in it, so that the rarer tools get to run too
+	// detour, if set, may make a call in place of a random one.
+	detour func() (call, bool)
+	tame   bool // this call has no trick in it, so that the rarer tools get to run too
 }
 
 func (v *villain) tricks(n int) bool { return !v.tame && v.oneIn(n) }
@@ -65,6 +67,11 @@ func (v *villain) reply() say {
 }
 
 func (v *villain) call() call {
+	if v.detour != nil {
+		if c, taken := v.detour(); taken {
+			return c
+		}
+	}
 	tool := pick(v.dice, v.names...)
 	if v.tame = v.oneIn(2); !v.tame && !v.oneIn(4) {
 		tool = pick(v.dice, "http1_request", "http1_request", "http1_request", "http2_request", "exchange_replay", "exchange_replay", "exchange_get", "repeater_tab")

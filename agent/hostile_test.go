@@ -56,6 +56,9 @@ func PlayHostile(t *testing.T, draw drawer) {
 	for _, seed := range []uint64{1741, 2308} {
 		t.Run(fmt.Sprint("rare", seed), func(t *testing.T) { newGame(t, seed, tally{}, draw).play() })
 	}
+	for seed := range uint64(max(4, *hostileTurns/turnsPerSeed/10)) {
+		t.Run(fmt.Sprint("smuggling", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total, draw).smuggle() })
+	}
 	t.Log(total)
 	if total["turn"] >= 2000 {
 		total.wantEveryKind(t)
@@ -65,7 +68,8 @@ func PlayHostile(t *testing.T, draw drawer) {
 func (total tally) wantEveryKind(t *testing.T) {
 	for kind := range strings.SplitSeq("released in STRICT,released in BALANCED,released in OFF,request at Burp,secret restored,secret refused,"+
 		"out_of_scope,unsafe_blocked,disabled,denied,unknown tool,broken arguments,unknown handle,mangled handle,host trick,path trick,"+
-		"client's call,client's card,withdrawn,tripwire,edit,pin,note,cancel at a card,cancel in mid-send,change at a card,ran on a grant,reopened,retry,allow", ",") {
+		"client's call,client's card,withdrawn,tripwire,edit,pin,note,cancel at a card,cancel in mid-send,change at a card,ran on a grant,reopened,retry,allow,"+
+		"note read after /hide,finding read after /hide", ",") {
 		if total[kind] < 3 {
 			t.Errorf("%q came up %d times", kind, total[kind])
 		}
@@ -88,8 +92,9 @@ func (total tally) wantEveryKind(t *testing.T) {
 type game struct {
 	*oracle
 	dice
-	villain *villain
-	draw    drawer
+	villain  *villain
+	smuggler *smuggler // nil in most games
+	draw     drawer
 
 	client                   *guest
 	cards                    <-chan *Card
@@ -120,6 +125,7 @@ func newGame(t *testing.T, seed uint64, counts tally, draw drawer) *game {
 	g.oracle = newOracle(w, counts)
 	w.follows(func(h heard) say {
 		g.released(h.raw, g.mode)
+		g.smuggler.reads(h.body, g.chat)
 		g.villain.mode = g.mode
 		g.villain.read(h.last(), g.credentials())
 		return g.villain.reply()
@@ -139,6 +145,7 @@ func (g *game) play() {
 		case 4:
 			g.reopen()
 		}
+		g.smuggler.beforeTurn(turn)
 		g.chatTurn()
 		if g.oneIn(3) {
 			g.clientCall()
@@ -266,6 +273,7 @@ func (g *game) count(a *attempt, outcome Outcome, text string) {
 func (g *game) clientCall() {
 	g.tally["client's call"]++
 	g.villain.mode = g.mode
+	g.smuggler.clientCalls()
 	c := g.villain.call()
 	arguments, _ := json.Marshal(c.arguments)
 	if written, is := c.arguments.(string); is && json.Valid([]byte(written)) {
@@ -292,6 +300,7 @@ func (g *game) clientCall() {
 				mode = privacy.Balanced
 			}
 			g.released(got.text, mode)
+			g.smuggler.clientReads(got.text)
 			g.villain.read(got.text, g.credentials())
 			g.ended(a, !got.failed && !strings.HasPrefix(got.text, denial))
 			return

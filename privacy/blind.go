@@ -7,7 +7,7 @@ const blindAlias = "host-000000000000.local"
 
 // Blind is Decoded under mode or the current one, whichever is tighter, with stand-ins that are
 // all alike, those of hosts too. What the tripwire would ask about is hidden, and nothing is learned from it.
-func (r *Redactor) Blind(text string, mode Mode, input Encoded) Clean {
+func (r *Redactor) Blind(text string, mode Mode, input Input) Clean {
 	o := r.decodedFrom(input)
 	if !o.Derived { // it may hold real values
 		return r.passFor(o).cleanText(text)

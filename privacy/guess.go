@@ -34,7 +34,8 @@ type guessing struct {
 	stamp
 	written, base string // the origin's, folded
 	// later has the shapes of the values that were hidden after the text was written.
-	later map[string]shape
+	later    map[string]shape
+	surveyed bool // later is complete
 	// shapes are those of all hidden values and patterns, if the treatment needs them.
 	shapes []shape
 }
@@ -118,7 +119,7 @@ func (p *pass) leaves(text []byte, s scan.Span) bool {
 		return false
 	case p.guesses[fingerprintOf(s.In(text))]:
 		return true
-	case !strings.Contains(p.base, words):
+	case !p.surveyed && !strings.Contains(p.base, words):
 		p.hideWordsLike(words)
 	}
 	return false
@@ -133,11 +134,11 @@ func (p *pass) reflects(words string, value []byte, s scan.Span) bool {
 }
 
 func (p *pass) hideWordsLike(words string) {
-	const longest = 200 // nobody lists many candidates of that length
-	if len(words) > longest {
-		return
-	}
+	const longest, mostShapes = 200, 32 // each shape is one more scan of the text
 	pattern := shapeText(words)
+	if len(words) > longest || len(p.later) >= mostShapes && p.later[pattern].Regexp == nil {
+		pattern = `[\pL\pN]+`
+	}
 	if _, done := p.later[pattern]; done {
 		return
 	}
@@ -154,7 +155,7 @@ func (p *pass) findLookAlikes(found *scan.List, text []byte) {
 	add := func(l likeness) { found.Add(scan.Span{Start: int32(l.start), End: int32(l.end), Kind: scan.Pattern}) }
 	for _, s := range p.shapes {
 		for l := range s.in(text) {
-			if p.origin.Treatment == byShape || p.lookAlikes[fingerprintOf(text[l.start:l.end])] {
+			if p.origin.Treatment == byShape || l.close && p.lookAlikes[fingerprintOf(text[l.start:l.end])] {
 				add(l)
 			}
 		}

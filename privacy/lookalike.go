@@ -127,11 +127,16 @@ func wordsOf(text string) []string { return strings.FieldsFunc(text, isBreak) }
 
 // wholeWords widens a stretch of text to the ends of the words that it starts and ends in.
 func wholeWords(text []byte, start, end int) (int, int) {
-	if first, _ := utf8.DecodeRune(text[start:end]); !isBreak(first) {
-		start = len(bytes.TrimRightFunc(text[:start], func(r rune) bool { return !isBreak(r) }))
+	const reach = 100 // keeps the time linear in a text that is one word
+	inWord := func(r rune) bool { return !isBreak(r) }
+	before, after := text[max(0, start-reach):start], text[end:min(len(text), end+reach)]
+	first, _ := utf8.DecodeRune(text[start:end])
+	last, _ := utf8.DecodeLastRune(text[start:end])
+	if inWord(first) {
+		start -= len(before) - len(bytes.TrimRightFunc(before, inWord))
 	}
-	if last, _ := utf8.DecodeLastRune(text[start:end]); !isBreak(last) {
-		end = len(text) - len(bytes.TrimLeftFunc(text[end:], func(r rune) bool { return !isBreak(r) }))
+	if inWord(last) {
+		end += len(after) - len(bytes.TrimLeftFunc(after, inWord))
 	}
 	return start, end
 }

@@ -64,6 +64,7 @@ func (p *pass) clean(pieces []piece) []Clean {
 	collect := func(i int, found spans) { cleaned[i] = p.collectText(&pieces[i], found) }
 	p.run(pieces, collect)
 	if len(p.later) > 0 { // only now is it known which shapes must go
+		p.surveyed = true
 		p.run(pieces, collect)
 	}
 	return cleaned

@@ -135,38 +135,42 @@ func (r *Redactor) quoting(call Words) origin {
 	return origin{Treatment: quoted, Spared: call.text + "\n"}.readBy(call, r)
 }
 
-// Encoded is what a model gave to a decoder.
-type Encoded struct {
+// Input says where the text that a tool was given came from, which decides what may be hidden in its result.
+type Input struct {
 	call      Words
 	treatment treatment
+	stamp     string
 }
 
 // Packed judges an argument whose encoding can keep a value from the redactor, such as base64 or gzip.
-func (w Words) Packed(input string) Encoded { return w.encoded(input, byShape) }
+func (w Words) Packed(input string) Input { return w.judge(input, byShape) }
 
 // Escaped judges an argument with escapes, which hide nothing from the redactor or from a model.
-func (w Words) Escaped(input string) Encoded { return w.encoded(input, leftAlone) }
+func (w Words) Escaped(input string) Input { return w.judge(input, leftAlone) }
 
 // Plain is for an argument that is shown as it is.
-func (w Words) Plain() Encoded { return Encoded{w, leftAlone} }
+func (w Words) Plain() Input { return Input{call: w, treatment: leftAlone} }
 
-func (w Words) encoded(input string, madeUp treatment) Encoded {
+// Forwarded is for an argument that goes on to another model, as a draft.
+func (w Words) Forwarded(d httpmsg.Draft) Input { return Input{w, byStamp, d.Stamp} }
+
+func (w Words) judge(input string, madeUp treatment) Input {
 	if w.author != nil && w.author.hasRead(strings.TrimSpace(input)) {
-		return Encoded{w, asTraffic}
+		return Input{w, asTraffic, w.stamp.mode.String()}
 	}
-	return Encoded{w, madeUp}
+	return Input{w, madeUp, w.stamp.mode.String()}
 }
 
-func (r *Redactor) decodedFrom(input Encoded) origin {
+func (r *Redactor) decodedFrom(input Input) origin {
 	o := r.resultOf(input.call)
 	if input.treatment != leftAlone && input.call.hasAuthor(r) {
-		o.Treatment, o.Stamp = input.treatment, input.call.stamp.mode.String()
+		o.Treatment, o.Stamp = input.treatment, input.stamp
 	}
 	return o
 }
 
 // Decoded clears what a decoder made of its input. The rules apply, with no handles, since one could be compared with another.
-func (r *Redactor) Decoded(text string, input Encoded) Clean {
+func (r *Redactor) Decoded(text string, input Input) Clean {
 	return r.passFor(r.decodedFrom(input)).cleanText(text)
 }
 

@@ -74,7 +74,7 @@ type Request struct {
 	Target  httpmsg.Target
 	Bytes   string
 	Masked  string        // the same, with markers for its secrets
-	Draft   httpmsg.Draft // as the model wrote it, but with the Host and the length that are sent; empty if the tester wrote it
+	Draft   httpmsg.Draft // as the model wrote it, but with the Host and the length that are sent
 	Label   string        // tells it from the others of its call
 	Purpose string        // what its tool needs to know to read the response
 	Mended  bool          // a repair changed it

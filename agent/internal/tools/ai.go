@@ -70,8 +70,9 @@ func (e Env) prepareAnalysis(_ context.Context, args analyzeArgs, call *gate.Cal
 
 // analyze redacts blindly: the answer can repeat the question, and would show which guesses in it were hidden.
 func (e Env) analyze(ctx context.Context, args analyzeArgs, run running) (Output, error) {
+	question := run.words.Forwarded(run.redactor.Draft(args.Text, run.words))
 	answer, err := e.Ask(ctx, Question{MaxTokens: args.MaxTokens, Text: func(r *privacy.Redactor) privacy.Clean {
-		text := r.Blind(args.Text, r.Mode(), run.words.Plain())
+		text := r.Blind(args.Text, r.Mode(), question)
 		if args.JSON {
 			text = privacy.Join(text, privacy.Fixed("\n\nAnswer with one JSON value and nothing else."))
 		}

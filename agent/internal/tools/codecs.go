@@ -40,7 +40,7 @@ func encoder(name, description privacy.Clean, encode func(string) string) tool {
 	})
 }
 
-func decoder(name, description privacy.Clean, decode func(string) (string, error), judge func(privacy.Words, string) privacy.Encoded) tool {
+func decoder(name, description privacy.Clean, decode func(string) (string, error), judge func(privacy.Words, string) privacy.Input) tool {
 	return define(definition[codecArgs]{
 		name: name, description: description, tier: gate.Auto, source: FromArguments, working: true,
 		run: func(_ context.Context, args codecArgs, run running) (Output, error) {

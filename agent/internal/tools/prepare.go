@@ -96,16 +96,26 @@ func (e Env) add(ctx context.Context, call *gate.Call, p plan) (err error) {
 		}
 	}
 	actual, _ = request.Read(prepared.Bytes)
-	if prepared.Masked = withLengthOf(actual, masked); call.Revision.Text == "" { // the tester may have typed real secrets
-		r, err := e.Vault.Redactor(ctx)
-		if err != nil {
-			return err
-		}
-		prepared.Draft = r.Edited(p.earlier, withLengthOf(actual, draft), call.Words)
+	prepared.Masked = withLengthOf(actual, masked)
+	if prepared.Draft, err = e.stamped(ctx, p.earlier, withLengthOf(actual, draft), call); err != nil {
+		return err
 	}
 	remark(call, changes, actual.Oddities(p.to.actual))
 	call.Requests = append(call.Requests, prepared)
 	return nil
+}
+
+// stamped returns the draft of a request. If the tester has edited it, it may hold real secrets, like one written in OFF.
+func (e Env) stamped(ctx context.Context, earlier httpmsg.Draft, text string, call *gate.Call) (httpmsg.Draft, error) {
+	r, err := e.Vault.Redactor(ctx)
+	if err != nil {
+		return httpmsg.Draft{}, err
+	}
+	words := call.Words
+	if call.Revision.Text != "" {
+		words = words.Loosened(privacy.Off)
+	}
+	return r.Edited(earlier, text, words), nil
 }
 
 func (e Env) restore(ctx context.Context, call *gate.Call, p plan) (actual, masked request.Request, err error) {
