@@ -253,11 +253,13 @@ func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
 	for way, hiding := range waysToHide {
 		r := hiding(t, customer, unscoped)
 		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
-		r.look(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+compressed))
+		r.says()
+		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+url.QueryEscape(compressed)), Approve) // at the tripwire
 		wantIn(t, r.ends(OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}), "greetings from [REDACTED], whose other words stay; [REDACTED]")
 		for _, c := range []call{
 			{"decode_as", object{"base64": compressed[:8] + " " + compressed[8:], "encoding": "gzip"}},
 			{"base64_decode", object{"content": base64.StdEncoding.EncodeToString([]byte(plain))}},
+			{"url_decode", object{"content": percents(customer)}},
 			{"jwt_decode", object{"token": jwtOf(`{"name":"` + customer + `"}`)}},
 		} {
 			if got := r.inNewChat(c.tool, c.arguments); strings.Contains(got, "Zelda") || strings.Contains(got, "Quill") {

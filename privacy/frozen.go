@@ -21,6 +21,7 @@ type origin struct {
 	Base      string // the captured text that it edited
 	Spared    string // what it wrote, which the text may reflect
 	Looser    string // likewise, but under a mode that showed it real secrets
+	Legible   string // what could be read of a decoder's input without decoding it
 	Own       bool   // it wrote the text; only in results saved before there were treatments
 }
 

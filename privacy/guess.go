@@ -37,7 +37,8 @@ type guessing struct {
 	later    map[string]shape
 	surveyed bool // later is complete
 	// shapes are those of all hidden values and patterns, if the treatment needs them.
-	shapes []shape
+	shapes  []shape
+	legible map[string]bool // the words of the origin's Legible
 }
 
 // passFor returns a pass for text of an origin.
@@ -61,6 +62,12 @@ func (r *Redactor) passFor(o origin) *pass {
 		p.search.OnlyUnguessableHidden = true
 		if o.Derived && r.mode != Off {
 			p.search.Secrets = known.Unguessable
+		}
+	}
+	if o.Legible != "" {
+		p.legible = map[string]bool{}
+		for _, w := range wordsOf(o.Legible) {
+			p.legible[w] = true
 		}
 	}
 	if o.Treatment == byShape || o.Treatment == byStamp && len(p.lookAlikes) > 0 {
@@ -155,7 +162,7 @@ func (p *pass) findLookAlikes(found *scan.List, text []byte) {
 	add := func(l likeness) { found.Add(scan.Span{Start: int32(l.start), End: int32(l.end), Kind: scan.Pattern}) }
 	for _, s := range p.shapes {
 		for l := range s.in(text) {
-			if p.origin.Treatment == byShape || l.close && p.lookAlikes[fingerprintOf(text[l.start:l.end])] {
+			if p.mayBeHidden(text[l.start:l.end], l.close) {
 				add(l)
 			}
 		}
@@ -167,6 +174,17 @@ func (p *pass) findLookAlikes(found *scan.List, text []byte) {
 			}
 		}
 	}
+}
+
+// mayBeHidden judges some words that match the shape of a hidden value.
+func (p *pass) mayBeHidden(words []byte, isClose bool) bool {
+	switch {
+	case p.origin.Treatment != byShape:
+		return isClose && p.lookAlikes[fingerprintOf(words)]
+	case p.legible != nil:
+		return isClose && !p.legible[string(words)] && !isEveryday(string(words))
+	}
+	return true
 }
 
 // knownIn returns the known values and the matches of patterns in a text, in any encoding.

@@ -1,9 +1,12 @@
 package privacy
 
 import (
+	"bytes"
 	"hash/maphash"
 	"slices"
 	"strings"
+
+	"belay/privacy/internal/layer"
 )
 
 // maxRemembered bounds an author's memory, in bytes of text. It is many times any model's context.
@@ -132,9 +135,13 @@ func (m *memory) learnWords(p passage) {
 	}
 }
 
-// holds reports whether text stood in traffic, other than as an echo of what a model wrote.
+// holds reports whether text stood in traffic, with or without escapes, other than as an echo of what a model wrote.
 func (m *memory) holds(text string) bool {
 	return slices.ContainsFunc(m.passages, func(p passage) bool {
-		return p.traffic && strings.Contains(p.text, text) && !strings.Contains(folded([]byte(p.reflected)), folded([]byte(text)))
+		if !p.traffic {
+			return false
+		}
+		stood := strings.Contains(p.text, text) || bytes.Contains(layer.Plain([]byte(p.text)), []byte(text))
+		return stood && !strings.Contains(folded([]byte(p.reflected)), folded([]byte(text)))
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"io"
 	"maps"
+	"regexp"
 	"strings"
 
 	"belay/internal/httpmsg"
@@ -97,7 +98,11 @@ func (r *Redactor) resultOf(call Words) origin {
 
 // readBy takes back what only the backend that wrote a call is allowed.
 func (o origin) readBy(call Words, r *Redactor) origin {
-	if (o.Treatment == leftAlone || o.Treatment == quoted) && !call.isOwn(r) {
+	if call.isOwn(r) {
+		return o
+	}
+	o.Legible = ""
+	if o.Treatment == leftAlone || o.Treatment == quoted {
 		o.Treatment, o.Stamp = byStamp, call.stamp.String()
 	}
 	return o
@@ -140,33 +145,41 @@ type Input struct {
 	call      Words
 	treatment treatment
 	stamp     string
+	legible   string
 }
 
 // Packed judges an argument whose encoding can keep a value from the redactor, such as base64 or gzip.
-func (w Words) Packed(input string) Input { return w.judge(input, byShape) }
+func (w Words) Packed(argument string) Input {
+	input := Input{call: w, treatment: byShape, stamp: w.stamp.mode.String()}
+	if w.author != nil && w.author.hasRead(strings.TrimRight(strings.TrimSpace(argument), "=")) {
+		input.treatment = asTraffic
+	}
+	return input
+}
 
-// Escaped judges an argument with escapes, which hide nothing from the redactor or from a model.
-func (w Words) Escaped(input string) Input { return w.judge(input, leftAlone) }
+// Escaped judges an argument with percent escapes. The words between those are the model's own.
+func (w Words) Escaped(argument string) Input {
+	input := w.Packed(argument)
+	input.legible = percentEscape.ReplaceAllString(argument, " ") + " "
+	return input
+}
+
+var percentEscape = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
 
 // Plain is for an argument that is shown as it is.
 func (w Words) Plain() Input { return Input{call: w, treatment: leftAlone} }
 
 // Forwarded is for an argument that goes on to another model, as a draft.
-func (w Words) Forwarded(d httpmsg.Draft) Input { return Input{w, byStamp, d.Stamp} }
-
-func (w Words) judge(input string, madeUp treatment) Input {
-	if w.author != nil && w.author.hasRead(strings.TrimSpace(input)) {
-		return Input{w, asTraffic, w.stamp.mode.String()}
-	}
-	return Input{w, madeUp, w.stamp.mode.String()}
+func (w Words) Forwarded(d httpmsg.Draft) Input {
+	return Input{call: w, treatment: byStamp, stamp: d.Stamp}
 }
 
 func (r *Redactor) decodedFrom(input Input) origin {
 	o := r.resultOf(input.call)
 	if input.treatment != leftAlone && input.call.hasAuthor(r) {
-		o.Treatment, o.Stamp = input.treatment, input.stamp
+		o.Treatment, o.Stamp, o.Legible = input.treatment, input.stamp, input.legible
 	}
-	return o
+	return o.readBy(input.call, r)
 }
 
 // Decoded clears what a decoder made of its input. The rules apply, with no handles, since one could be compared with another.
