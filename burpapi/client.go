@@ -102,7 +102,9 @@ func (c *Client) identify(ctx context.Context) (*extension, error) {
 	if known := c.attached.Load(); known != nil && known.dial == dial {
 		return known, nil
 	}
-	c.sole.taken.Store(false)
+	if err := c.sole.connected(); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	tools, err := c.mcp.Tools(ctx)
@@ -147,6 +149,10 @@ func tokenFrom(token func(context.Context) (string, error)) func(context.Context
 	}
 }
 
+const adviceLoopback = "Its extensions answer only to 127.0.0.1 or localhost, with their own port, so set burp.url to that. " +
+	"In WSL, first put networkingMode=mirrored under [wsl2] in .wslconfig in your Windows home folder, and run wsl --shutdown. " +
+	"From another machine, forward the same port, as with ssh -L 9876:127.0.0.1:9876"
+
 func (c *Client) unreachable(err error) error {
 	known, isKnown := errors.AsType[knownError](err)
 	op, isOp := errors.AsType[*net.OpError](err)
@@ -161,6 +167,8 @@ func (c *Client) unreachable(err error) error {
 		return fmt.Errorf("%w: the certificate at %s is not trusted; export it from the extension's keystore with keytool -exportcert, and name that file in burp.cert", ErrUnreachable, c.address)
 	case errors.Is(err, mcpclient.ErrUnauthorized):
 		return fmt.Errorf("%w: the extension at %s wants a token, or refused this one; copy it from its MCP settings into the variable that burp.token_env names", ErrUnreachable, c.address)
+	case errors.Is(err, mcpclient.ErrForbidden):
+		return fmt.Errorf("%w: Burp refused the name %s (status 403). %s", ErrUnreachable, c.address, adviceLoopback)
 	}
 	cause := "no MCP handshake"
 	if u, ok := errors.AsType[*url.Error](err); ok {

@@ -158,3 +158,35 @@ func TestUnreachableNamesTheCause(t *testing.T) {
 		}
 	}
 }
+
+func TestTheStreamIsFoundWithOrWithoutSSEInTheAddress(t *testing.T) {
+	for name, options := range map[string]standin.Options{"at the root": {}, "at /sse": {Agent: &standin.Agent{}}} {
+		for _, path := range []string{"", "/", "/sse", "/sse/"} {
+			burp, _ := startBurp(t, options)
+			if err := clientOf(t, burp.URL()+path).Attach(t.Context()); err != nil {
+				t.Errorf("a stream %s, with %q in the address: %v", name, path, err)
+			}
+		}
+	}
+}
+
+func TestSSEInTheAddressKeepsNoSecondBelayFromPortSwiggers(t *testing.T) {
+	burp, _ := startBurp(t, standin.Options{})
+	options := burpapi.Options{URL: burp.URL() + "/sse", LockDir: t.TempDir()}
+	for range 2 {
+		if err := clientWith(t, options).Attach(t.Context()); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestARefusedNameIsExplained(t *testing.T) {
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	defer refusing.Close()
+	err := clientOf(t, refusing.URL).Attach(t.Context())
+	for _, want := range []string{"Burp refused the name " + refusing.Listener.Addr().String(), "WSL", "networkingMode=mirrored"} {
+		if !errors.Is(err, burpapi.ErrUnreachable) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v; want %q", err, want)
+		}
+	}
+}

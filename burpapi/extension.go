@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"belay/mcpclient"
@@ -39,6 +40,7 @@ type extension struct {
 	listed  map[string]bool
 
 	pageLimit atomic.Int64 // the history limit that it has named
+	answered  sync.Map     // of the targets that have answered a request that it sent
 }
 
 func newExtension(name string, tools []mcpclient.Tool, dial int64) (*extension, error) {

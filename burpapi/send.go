@@ -15,18 +15,52 @@ import (
 // agentAlias is a name that burp-ai-agent may swap for a host that the card did not show.
 var agentAlias = regexp.MustCompile(`^host-[0-9a-f]{12}\.local$`)
 
-// Send has Burp send a settled request, once, and returns the response. The
-// request line chooses between HTTP/1 and HTTP/2.
-func (c *Client) Send(ctx context.Context, target httpmsg.Target, request []byte) ([]byte, error) {
+// tlsFailure matches how Java words a certificate that it does not accept.
+var tlsFailure = regexp.MustCompile(`(?i)certificate|certification path|PKIX|SSLHandshake|TLS (handshake|negotiation)`)
+
+// ErrCertificate comes with the error of a send that probably failed for this reason.
+var ErrCertificate = errors.New(`burp-ai-agent checks the target's certificate, which fails if that is self-signed or expired; ` +
+	`send = "proxy" in the settings, or PortSwigger's extension, does not`)
+
+// Send has Burp send a settled request, once, and returns the response. HTTP/2 in the request line asks for that.
+// Any other request may leave as HTTP/2 too, since neither extension tells Burp which to use; see Upgraded.
+func (c *Client) Send(ctx context.Context, target httpmsg.Target, request []byte) (response []byte, err error) {
 	tool := "http1_request"
 	if isHTTP2(httpmsg.Parse(request)) {
 		tool = "http2_request"
 	}
 	text, err := c.Stage(ctx, tool, target, [][]byte{request}, nil)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		response, err = responseIn(text, string(request))
 	}
-	return responseIn(text, string(request))
+	if e := c.attached.Load(); e != nil && e.agent && target.TLS {
+		err = e.suspectCertificate(target, err)
+	}
+	return response, err
+}
+
+// suspectCertificate adds ErrCertificate to a failure that the check would explain. It cannot once the target has passed.
+func (e *extension) suspectCertificate(target httpmsg.Target, err error) error {
+	if err == nil {
+		e.answered.Store(target, true)
+		return nil
+	}
+	_, passed := e.answered.Load(target)
+	exception, _ := errors.AsType[toolError](err)
+	if !passed && (errors.Is(err, ErrNoResponse) || tlsFailure.MatchString(exception.words)) {
+		return fmt.Errorf("%w. %w", err, ErrCertificate)
+	}
+	return err
+}
+
+// MayUpgrade reports whether Burp may send a request as HTTP/2 though its line says otherwise. It does where TLS offers that.
+func MayUpgrade(target httpmsg.Target, request []byte) bool {
+	return target.TLS && !isHTTP2(httpmsg.Parse(request))
+}
+
+// Upgraded reports whether a response shows that its request left as HTTP/2, though its line says otherwise.
+func Upgraded(request, response []byte) bool {
+	return bytes.HasPrefix(response, []byte("HTTP/2")) && !isHTTP2(httpmsg.Parse(request))
 }
 
 // Stage gives settled requests to a tool, once, with any more of its arguments, and

@@ -104,3 +104,30 @@ func TestLostAnswerIsUnknownAndNotRetried(t *testing.T) {
 		}
 	})
 }
+
+func TestTheCertificateCheckIsNamedOnlyWhereItMayBeTheCause(t *testing.T) {
+	site := httptest.NewServer(http.NotFoundHandler())
+	defer site.Close()
+	secure, plain := httpmsg.Target{Host: "gone.example", Port: 443, TLS: true}, httpmsg.Target{Host: "gone.example", Port: 80}
+	routes := map[string]string{"shop.example:443": site.Listener.Addr().String()}
+	_, official := startBurp(t, standin.Options{})
+	_, agent := startBurp(t, standin.Options{Agent: &standin.Agent{}, Routes: routes})
+	passed := httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
+	if _, err := agent.Send(t.Context(), passed, []byte(getRoot)); err != nil {
+		t.Fatal(err)
+	}
+	site.Close()
+	for name, c := range map[string]struct {
+		client *burpapi.Client
+		target httpmsg.Target
+		named  bool
+	}{
+		"TLS": {agent, secure, true}, "no TLS": {agent, plain, false},
+		"it has answered before": {agent, passed, false}, "PortSwigger's": {official, secure, false},
+	} {
+		_, err := c.client.Send(t.Context(), c.target, []byte(getRoot))
+		if !errors.Is(err, burpapi.ErrNoResponse) || errors.Is(err, burpapi.ErrCertificate) != c.named {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

@@ -27,6 +27,7 @@ type sole struct {
 	lock     *flock.Flock  // nil without a folder
 	patience time.Duration // for burp-ai-agent to answer a ping
 	taken    atomic.Bool   // some other program has opened a newer stream
+	needed   atomic.Bool   // the stream that was last tried is one of those servers'
 }
 
 func newSole(address *url.URL, o Options) *sole {
@@ -44,7 +45,8 @@ func newSole(address *url.URL, o Options) *sole {
 // claim runs before any stream is opened. Just those servers have theirs at
 // /sse, and a request for another path opens none, so no probe is needed.
 func (s *sole) claim(stream *url.URL) error {
-	if s.lock == nil || path.Base(stream.Path) != "sse" || s.lock.Locked() {
+	s.needed.Store(path.Base(stream.Path) == "sse")
+	if s.lock == nil || !s.needed.Load() || s.lock.Locked() {
 		return nil
 	}
 	// The holder's id has a file of its own because Windows lets nobody read a locked one.
@@ -62,6 +64,15 @@ func (s *sole) claim(stream *url.URL) error {
 	}
 	pid, _ := os.ReadFile(holder)
 	return knownError{fmt.Errorf("%w (process %.20s), and this extension serves one client at a time; work in that belay, or quit it", ErrHeld, pid)}
+}
+
+// connected gives the lock back if the stream was not at /sse after all.
+func (s *sole) connected() error {
+	s.taken.Store(false)
+	if s.needed.Load() {
+		return nil
+	}
+	return s.release()
 }
 
 func (s *sole) release() error {

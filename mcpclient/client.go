@@ -26,6 +26,7 @@ var (
 	ErrNotSent      = errors.New("the call was not sent")
 	ErrLost         = errors.New("the call was sent, but no answer came")
 	ErrUnauthorized = errors.New("the server refused the token, or wants one") // status 401; it comes with ErrNotSent
+	ErrForbidden    = errors.New("the server refused the connection")          // status 403 for the stream; likewise
 )
 
 // Transport is how a server at an endpoint is spoken to.
@@ -33,7 +34,7 @@ type Transport int
 
 // The transports.
 const (
-	SSE        Transport = iota // if the endpoint gives 404, /sse below it is tried
+	SSE        Transport = iota // if the endpoint gives 404, it is tried with /sse added or left out
 	Streamable                  // Streamable HTTP
 	Either                      // Streamable HTTP, or else SSE
 )

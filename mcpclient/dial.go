@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -74,12 +75,29 @@ func (c *Client) connect(ctx context.Context) (*connection, error) {
 	return c.dial(ctx, c.endpoint, Streamable, newestVersion) // which has no handshake of the old kind
 }
 
-func (c *Client) connectSSE(ctx context.Context) (*connection, error) {
-	conn, err := c.dial(ctx, c.endpoint, SSE, sseVersion)
-	if errors.Is(err, noStream(http.StatusNotFound)) {
-		return c.dial(ctx, c.endpoint.JoinPath("sse"), SSE, sseVersion)
+func (c *Client) connectSSE(ctx context.Context) (conn *connection, err error) {
+	for _, stream := range streamsNear(c.endpoint) {
+		conn, err = c.dial(ctx, stream, SSE, sseVersion)
+		if !errors.Is(err, noStream(http.StatusNotFound)) {
+			break
+		}
 	}
 	return conn, err
+}
+
+// streamsNear returns the endpoint, and then the same with /sse left out or added. People mix the two up.
+func streamsNear(endpoint *url.URL) []*url.URL {
+	root := endpoint
+	if path.Base(endpoint.Path) == "sse" {
+		root = endpoint.JoinPath("../")
+	}
+	streams := []*url.URL{endpoint}
+	for _, other := range []*url.URL{root, root.JoinPath("sse")} {
+		if other.String() != endpoint.String() {
+			streams = append(streams, other)
+		}
+	}
+	return streams
 }
 
 // transport also returns what ends the program, if there is one.

@@ -111,6 +111,10 @@ func (status noStream) Error() string {
 	return fmt.Sprintf("status %d and no event stream", int(status))
 }
 
+func (status noStream) Is(target error) bool {
+	return status == http.StatusForbidden && target == ErrForbidden
+}
+
 // The SDK's own errors have the same type as a server's, with these codes.
 const codeRejected, codeClientClosing = -32005, -32003
 

@@ -59,7 +59,9 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 
 // syncList only warns of a failure, since the history has been pulled.
 func syncList(ctx context.Context, w *workspace, list feed.List) {
-	defer time.AfterFunc(2*time.Second, func() { warn(feed.WaitingFor(list)) }).Stop()
+	if list != feed.Issues && !w.burp.NewestFirst() { // only PortSwigger's extension asks, and not about issues
+		defer time.AfterFunc(2*time.Second, func() { warn(feed.WaitingFor(list)) }).Stop()
+	}
 	added, err := w.link.PullAfterSync(ctx, list)
 	if added > 0 {
 		fmt.Printf("%s: %d added\n", list, added)

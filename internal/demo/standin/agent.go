@@ -32,9 +32,10 @@ type Agent struct {
 	Disabled     []string // tools
 	UnsafeOff    bool
 	ScopeOnly    bool
-	BApp         bool   // the BApp Store build
-	Busy         bool   // other calls fill its limit
-	Token        string // external mode, with TLS
+	BApp         bool     // the BApp Store build
+	Busy         bool     // other calls fill its limit
+	Distrusts    []string // hosts whose certificates fail its check
+	Token        string   // external mode, with TLS
 	// Analyze answers ai_analyze. It may block.
 	Analyze func(ctx context.Context, text string, maxTokens int) (answer string, isError bool)
 }

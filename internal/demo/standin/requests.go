@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,10 @@ import (
 	"belay/internal/httpmsg"
 )
 
-var lengthHeader = regexp.MustCompile(`(?i)\r\ncontent-length:[^\r]*`)
+var (
+	lengthHeader = regexp.MustCompile(`(?i)\r\ncontent-length:[^\r]*`)
+	http1Line    = regexp.MustCompile(`^(.*) HTTP/1\.[01]\r\n`)
+)
 
 func (b *Burp) requestTools() []tool {
 	const target, h2 = " targetHostname targetPort usesHttps", "pseudoHeaders headers requestBody"
@@ -44,8 +48,13 @@ func (b *Burp) send(a arguments) string {
 		return "Send HTTP request denied by Burp Suite"
 	}
 	sent, outcome := b.record(a, a.Content), "null"
-	if response, err := b.roundTrip(sent.Target, sent.Request); err == nil {
-		outcome = javaString(response)
+	if b.options.PrefersHTTP2 && sent.Target.TLS {
+		sent.Request = http1Line.ReplaceAll(sent.Request, []byte("$1 HTTP/2\r\n"))
+	}
+	if agent := b.options.Agent; agent == nil || !sent.Target.TLS || !slices.Contains(agent.Distrusts, sent.Target.Host) {
+		if response, err := b.roundTrip(sent.Target, sent.Request); err == nil {
+			outcome = javaString(response)
+		}
 	}
 	return fmt.Sprintf("HttpRequestResponse{httpRequest=%s, httpResponse=%s, messageAnnotations=Annotations{comment='', highlightColor=NONE}}",
 		javaString(sent.Request), outcome)

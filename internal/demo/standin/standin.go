@@ -28,6 +28,8 @@ type Options struct {
 	// Routes maps a target's "host:port" to the address that serves it, without
 	// TLS. The stand-in connects to nothing else.
 	Routes map[string]string
+	// PrefersHTTP2 has every target with TLS offer HTTP/2, which Burp then uses whatever the request line says.
+	PrefersHTTP2 bool
 	// Dialog is the question of PortSwigger's extension before a tool. It may block; nil allows.
 	Dialog func(ctx context.Context, tool string) bool
 	// Before, if set, runs before each tool. It may block, or change the history.
