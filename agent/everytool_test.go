@@ -65,6 +65,7 @@ func (r *rig) localSamples() map[string]sample {
 // burpSamples are of the tools that both extensions serve. It gives Burp what they read.
 func (r *rig) burpSamples() map[string]sample {
 	r.demo.Burp.Focus("in the editor")
+	r.demo.Burp.Add(r.shopRequest("/live"), []byte(switching))
 	r.demo.Burp.AddSocketMessage(httpmsg.ToServer, "ping")
 	r.demo.Burp.AddIssue(httpmsg.Issue{Name: "XSS", Severity: "HIGH", Confidence: "FIRM", Target: r.demo.Target, Path: "/q"}, r.shopRequest("/q"), nil)
 	return map[string]sample{

@@ -99,6 +99,7 @@ func newWorld(t *testing.T, d dice) *world {
 		burp.Add([]byte(request), []byte(w.respond(homeSite, request)))
 	}
 	burp.Focus("Cookie: sid=" + w.cookie)
+	burp.Add([]byte(w.captured("GET /live")), []byte(switching))
 	burp.AddSocketMessage(httpmsg.ToServer, "hello "+w.cookie+controls[0])
 	burp.Organize([]byte(w.captured("GET /kept")), []byte(fineResponse), "try "+w.csrf)
 	burp.AddIssue(httpmsg.Issue{Name: "XSS" + controls[1], Severity: "HIGH", Confidence: "FIRM", Target: homeSite, Path: "/q"}, []byte(w.captured("GET /q")), nil)

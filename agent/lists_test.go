@@ -29,9 +29,26 @@ func (r *rig) shopRequest(path string) []byte {
 
 const fineResponse = "HTTP/1.1 200 OK\r\n\r\nfine"
 
+const switching = "HTTP/1.1 101 Switching Protocols\r\n\r\n"
+
+func TestLiveSocketMessagesAreHiddenOnceASocketIsOutOfScope(t *testing.T) {
+	bothExtensions(t, func(t *testing.T, r *rig) {
+		r.demo.Burp.Add(r.shopRequest("/live"), []byte(switching))
+		r.demo.Burp.AddSocketMessage(httpmsg.ToServer, "ours")
+		wantIn(t, r.run("proxy_ws_history", object{}).Text, "ours")
+		r.demo.Burp.Add([]byte("GET /chat HTTP/1.1\r\nHost: other.example\r\n\r\n"), []byte(switching))
+		r.demo.Burp.AddSocketMessage(httpmsg.ToServer, "private talk")
+		wantIn(t, r.run("proxy_ws_history", object{}).Text, "are hidden", "scope_only")
+		r.run("proxy_ws_history", object{"id": 2})
+		r.run("proxy_ws_history_regex", object{"regex": "talk"})
+		wantNotIn(t, r.wire(), "private talk")
+	})
+}
+
 func TestSocketMessagesArePulledRedactedAndPaged(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		secret := "zq" + rand.Text()
+		r.demo.Burp.Add(r.shopRequest("/live"), []byte(switching))
 		for _, payload := range []string{`{"token":"` + secret + `"}`, "ping", "ping", "echo " + secret, strings.Repeat("long ", 2000)} {
 			r.demo.Burp.AddSocketMessage(httpmsg.ToServer, payload)
 		}

@@ -127,12 +127,17 @@ func (a *alignment) reordered(mayBeSorted bool) bool {
 	return strays > a.inOrder || strays > 0 && mayBeSorted && a.sorted
 }
 
-// dismissStrays takes them for requests that were made again, unless a Date rules that out.
+// dismissStrays takes them for requests that were made again. A Date rules that out, for its row and all before it.
 func (a *alignment) dismissStrays() {
-	for i := a.inOrder; i < len(a.listed); i++ {
-		if row := &a.listed[i]; row.match != isNew && (!row.dated || a.known[row.match].Response == 0) {
-			a.taken[row.match], row.match = false, isNew
+	for i := len(a.listed) - 1; i >= a.inOrder; i-- {
+		row := &a.listed[i]
+		if row.match == isNew {
+			continue
 		}
+		if row.dated && a.known[row.match].Response != 0 {
+			return
+		}
+		a.taken[row.match], row.match = false, isNew
 	}
 }
 

@@ -3,14 +3,17 @@ package feed_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/feed"
 	"belay/internal/httpmsg"
+	"belay/internal/store"
 )
 
 const organizer = "get_organizer_items"
@@ -106,5 +109,62 @@ func TestNoListIsPulledFromAnotherProject(t *testing.T) {
 	r.must(r.link.Accept(t.Context()))
 	if added, err := r.link.Pull(t.Context(), feed.Sockets); added != 1 || err != nil {
 		t.Errorf("once accepted: %d, %v", added, err)
+	}
+}
+
+func TestAnItemWhoseResponseIsCutAwayIsFoundInTheHistory(t *testing.T) {
+	r := newRig(t, standin.Options{})
+	receives := func(request []byte, want int64) {
+		t.Helper()
+		r.burp.Organize(request, ok("taken"), "")
+		_, err := r.link.Pull(t.Context(), feed.Inbox)
+		r.must(err)
+		if item, err := r.store.NewestInInbox(t.Context()); err != nil || item.Exchange != want {
+			t.Errorf("the item is #%d, %v; want #%d", item.Exchange, err, want)
+		}
+	}
+	r.burp.Add(post(marked(1)), ok("taken"))
+	r.burp.Add(post(marked(2)), ok("taken"))
+	receives(post(marked(1)), 1)
+	receives(post(marked(3)), 3) // edited before the cut
+
+	// The item might be an edit past the cut, and replaying the whole request would then send another than the tester meant.
+	r.importing(export(messages{post(marked(2)), ok("taken")}), feed.Imported{Completed: 1})
+	receives(post(marked(2)), 4)
+}
+
+func TestLiveSocketMessagesAreHiddenUnlessEverySocketIsInScope(t *testing.T) {
+	const upgrade, switching = "GET /live HTTP/1.1\r\nHost: %s.example\r\n%sUpgrade: websocket\r\n\r\n", "HTTP/1.1 101 Switching Protocols\r\n\r\n"
+	handshake := func(host, header, response string) messages {
+		return messages{fmt.Appendf(nil, upgrade, host, header), []byte(response)}
+	}
+	ours, longCookie := handshake("first", "", switching), "Cookie: "+strings.Repeat("x", 6000)+"\r\n"
+	for name, c := range map[string]struct {
+		rows   []messages
+		forget []int64
+		hidden bool
+	}{
+		"all in scope":             {rows: []messages{ours, {get("elsewhere"), nil}}},
+		"no handshake":             {rows: []messages{{get("elsewhere"), nil}}, hidden: true},
+		"one out of scope":         {rows: []messages{ours, handshake("second", "", switching)}, hidden: true},
+		"one with no response":     {rows: []messages{ours, handshake("second", "", "")}, hidden: true},
+		"one that Burp cut":        {rows: []messages{ours, handshake("second", longCookie, switching)}, hidden: true},
+		"one that was forgotten":   {rows: []messages{ours, handshake("second", "", switching)}, forget: []int64{2}, hidden: true},
+		"another row is forgotten": {rows: []messages{ours, {get("elsewhere"), ok("")}}, forget: []int64{2}},
+	} {
+		r := newRig(t, standin.Options{Scope: []string{"first.example"}})
+		for _, row := range c.rows {
+			r.burp.Add(row.request, row.response)
+		}
+		r.pull()
+		r.forget(c.forget...)
+		rules, err := feed.Scope(t.Context(), r.store, config.Scope{})
+		r.must(err)
+		for _, scopeOnly := range []bool{true, false} {
+			hidden, err := r.store.HidesLiveSockets(t.Context(), store.Query{Scope: rules, HideOutOfScope: scopeOnly})
+			if err != nil || hidden != (c.hidden && scopeOnly) {
+				t.Errorf("%s, with scope_only %t: hidden is %t, %v", name, scopeOnly, hidden, err)
+			}
+		}
 	}
 }

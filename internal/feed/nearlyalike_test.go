@@ -241,3 +241,16 @@ func TestNothingIsLostOrDoubledWhateverHappensInBurp(t *testing.T) {
 		})
 	}
 }
+
+func TestRowsThatAppearAmongOldOnesDoubleNothing(t *testing.T) {
+	r := onAgent(t, standin.Agent{ScopeOnly: true})
+	r.burp.SetScope("https://first.example", "https://shop.example")
+	r.visit(pagesOf("first.example", 20)...)
+	r.visit("second.example/")
+	r.burp.Add(get("failed"), nil)
+	r.visit("first.example/last")
+	r.sync(feed.Pulled{Added: 22})
+	r.burp.SetScope("https://first.example", "https://shop.example", "https://second.example")
+	r.sync(feed.Pulled{Added: 1})
+	r.sync(feed.Pulled{})
+}

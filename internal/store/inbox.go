@@ -42,12 +42,10 @@ func (s *Store) Receive(ctx context.Context, item InboxItem, x httpmsg.Exchange)
 	})
 }
 
-// findOriginal returns the newest exchange that x is a copy of, or 0. Burp cuts the
-// two at different places. With the response cut away there is no telling a copy
-// from a request that the tester has changed further on.
+// findOriginal returns the newest exchange that x is a copy of, or 0. Burp cuts the two at different places.
 func (w *writer) findOriginal(x httpmsg.Exchange) (int64, error) {
 	if x.Partial.Any() && len(x.Response) == 0 {
-		return 0, nil
+		return w.findByRequest(x)
 	}
 	id, err := w.findSame(x, digestOf(x), ` ORDER BY id DESC LIMIT 1`)
 	if id != 0 || err != nil || len(x.Response) == 0 {
@@ -57,6 +55,16 @@ func (w *writer) findOriginal(x httpmsg.Exchange) (int64, error) {
 		AND iif(?2, substr(request, 1, length(?3)), request) = iif(partial, substr(?3, 1, length(request)), ?3)
 		AND iif(?2, substr(response, 1, length(?4)), response) = iif(partial, substr(?4, 1, length(response)), ?4)
 		ORDER BY id DESC LIMIT 1`, []byte(endpointOf(x)), x.Partial.Any(), x.Request, x.Response)
+}
+
+// findByRequest is findOriginal for an item that shows no response. A cut request may have been edited past the
+// cut, so it is never taken for one that is stored whole, which could be replayed. Nor is it for one of several that differ.
+func (w *writer) findByRequest(x httpmsg.Exchange) (int64, error) {
+	return w.id(`SELECT max(id) FROM exchanges CROSS JOIN messages USING (id)
+		WHERE endpoint = ?1 AND (?4 OR ifnull(length(response), 0) = 0)
+		AND iif(?2, substr(request, 1, length(?3)) = ?3 OR partial & ?5 AND substr(?3, 1, length(request)) = request, request = ?3)
+		HAVING count(DISTINCT request) = 1 AND (NOT ?2 OR min(partial & ?5))`,
+		[]byte(endpointOf(x)), x.Partial.Request, x.Request, x.Partial.Response, partialColumn{Request: true})
 }
 
 // Inbox walks the Organizer's items, newest first.

@@ -19,4 +19,9 @@ CREATE TABLE former_burp_rows (
 	response_cut_away INTEGER NOT NULL,
 	background        INTEGER NOT NULL
 ) STRICT;
+
+-- A socket can go on talking after its handshake is forgotten, and then nothing says whose its messages are.
+CREATE TRIGGER forget_handshake AFTER DELETE ON exchanges WHEN old.status = 101 AND old.pulled BEGIN
+	INSERT OR REPLACE INTO properties VALUES ('handshake.forgotten', x'01');
+END;
 `

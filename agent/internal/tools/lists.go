@@ -116,22 +116,33 @@ func (e Env) refresh(ctx context.Context, list feed.List) (stale string, err err
 	return stale, err
 }
 
-// visibleIn walks the items that scope_only lets a tool see.
-func (e Env) visibleIn(ctx context.Context, l storedList, visit func(listItem) (more bool)) error {
+const hiddenSockets = "Messages from Burp's WebSocket history are hidden: it does not say which socket each is from, and belay cannot " +
+	"tell that every socket is in scope. The tester can import a HAR that holds them, or switch scope_only off.\n"
+
+// visibleIn walks the items that scope_only lets a tool see. It returns a line for the model if it hid some on suspicion.
+func (e Env) visibleIn(ctx context.Context, l storedList, visit func(listItem) (more bool)) (hint string, err error) {
 	visible, err := e.visible(ctx)
+	hideUnplaced := false
+	if err == nil && l.List == feed.Sockets {
+		hideUnplaced, err = e.Store.HidesLiveSockets(ctx, visible)
+	}
 	if err != nil {
-		return err
+		return "", err
 	}
 	for item, err := range l.walk(ctx) {
 		if err != nil {
-			return err
+			return "", err
 		}
-		hidden := item.place.Target.Host != "" && visible.Hides(item.place)
-		if !hidden && !visit(item) {
-			break
+		placed := item.place.Target.Host != ""
+		switch {
+		case !placed && hideUnplaced:
+			hint = hiddenSockets
+		case placed && visible.Hides(item.place):
+		case !visit(item):
+			return hint, nil
 		}
 	}
-	return nil
+	return hint, nil
 }
 
 func (e Env) pageOfList(ctx context.Context, l storedList, p page, wanted func(listItem) bool) (Output, error) {
@@ -142,7 +153,7 @@ func (e Env) pageOfList(ctx context.Context, l storedList, p page, wanted func(l
 	var items []listItem
 	var rest privacy.Clean
 	seen := 0
-	err = e.visibleIn(ctx, l, func(item listItem) bool {
+	hint, err := e.visibleIn(ctx, l, func(item listItem) bool {
 		if !wanted(item) {
 			return true
 		}
@@ -157,9 +168,9 @@ func (e Env) pageOfList(ctx context.Context, l storedList, p page, wanted func(l
 	})
 	return clipped(func(r *privacy.Redactor) privacy.Clean {
 		if len(items) == 0 {
-			return privacy.Join(r.Text(stale), r.Text(fmt.Sprintf("No %s found", l)))
+			return privacy.Join(r.Text(stale+hint), r.Text(fmt.Sprintf("No %s found", l)))
 		}
-		parts, room := []privacy.Clean{r.Text(stale)}, min((maxSlice-1000)/len(items)-80, 1000)
+		parts, room := []privacy.Clean{r.Text(stale + hint)}, min((maxSlice-1000)/len(items)-80, 1000)
 		for _, item := range items {
 			shown, _ := item.show(r)
 			if parts = append(parts, shown.Slice(0, room)); len(shown.String()) > room {
@@ -173,7 +184,7 @@ func (e Env) pageOfList(ctx context.Context, l storedList, p page, wanted func(l
 
 func (e Env) readListed(ctx context.Context, l storedList, args listArgs) (Output, error) {
 	var found listItem
-	err := e.visibleIn(ctx, l, func(item listItem) bool {
+	_, err := e.visibleIn(ctx, l, func(item listItem) bool {
 		found = item
 		return item.id > args.ID
 	})

@@ -1,0 +1,34 @@
+package store
+
+import (
+	"context"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// handshakeForgotten is set by a trigger.
+const handshakeForgotten Property = "handshake.forgotten"
+
+// HidesLiveSockets reports whether q's scope keeps out the WebSocket messages that came from Burp, which does not
+// say whose each is. It does unless there are handshakes, and all that Burp has shown are known to be in scope.
+func (s *Store) HidesLiveSockets(ctx context.Context, q Query) (bool, error) {
+	if !q.HideOutOfScope {
+		return false, nil
+	}
+	seen := false
+	mayBeHandshake := func(one Summary) bool { return one.Status == 101 || one.Status == 0 && one.Method == "GET" }
+	for x, err := range s.Exchanges(ctx, Query{}, mayBeHandshake) {
+		if err != nil {
+			return true, err
+		}
+		summary := Summarize(x)
+		upgrades := summary.Status == 101 || strings.EqualFold(httpmsg.Parse(x.Request).Get("Upgrade"), "websocket")
+		if (upgrades || x.Partial.Request) && q.Hides(summary) { // the cut may have taken the header
+			return true, nil
+		}
+		seen = seen || upgrades
+	}
+	forgotten, err := s.Property(ctx, handshakeForgotten)
+	return q.Scope.HasIncludes() && (!seen || forgotten != nil), err
+}
