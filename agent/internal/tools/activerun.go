@@ -60,6 +60,9 @@ func verdicts(subject httpmsg.Exchange, report active.Report, done []sent, plann
 	if stop != nil {
 		sum += "; " + strings.ReplaceAll(stop.Error(), "\n", "; ")
 	}
+	if upgrades := upgradesIn(done); upgrades != "" {
+		sum += "; " + upgrades
+	}
 	var details strings.Builder
 	for _, f := range report.Findings {
 		fmt.Fprintf(&details, "\n%s: %s (#%d). %s", f.Severity, f.Title, f.Evidence[0].Exchange, f.Observed)

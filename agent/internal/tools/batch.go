@@ -24,11 +24,12 @@ const (
 	maxFailures   = 3 // in a row, with no response
 )
 
-// A sent request of a batch.
+// A sent request.
 type sent struct {
-	id    int64
-	label string
-	took  time.Duration
+	id       int64
+	label    string
+	took     time.Duration
+	upgraded bool // it left as HTTP/2, against its request line
 }
 
 // statePace puts the rate on the card of a batch.
@@ -57,16 +58,18 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 			break
 		}
 		started := time.Now()
-		id, err := e.send(ctx, r)
-		if id != 0 {
-			done = append(done, sent{id, r.Label, time.Since(started)})
+		one, err := e.send(ctx, r)
+		if one.id != 0 {
+			done = append(done, one)
 		}
 		left := len(run.requests) - len(done)
 		failures++
 		switch {
 		case err == nil && left > 0:
-			failures, stop = 0, e.pauseIfAsked(ctx, &pace, id, left, run.notify)
+			failures, stop = 0, e.pauseIfAsked(ctx, &pace, one.id, left, run.notify)
 		case err != nil && (!errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures):
+			stop = err
+		case left == 0 && errors.Is(err, burpapi.ErrCertificate): // a short batch must name the cause too
 			stop = err
 		}
 		if stop != nil || left == 0 {
@@ -77,6 +80,7 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
 		stop = errors.New("the tester stopped it")
 	}
+	tellOfUpgrades(run, done...)
 	return done, stop
 }
 
@@ -102,6 +106,9 @@ func (e Env) table(done []sent, planned int, stop error, call privacy.Words) Out
 		parts := []privacy.Clean{privacy.Fixed("Sent "), privacy.Number(len(done)), privacy.Fixed(" of "), privacy.Number(planned)}
 		if stop != nil {
 			parts = append(parts, privacy.Fixed("; "), r.Quoting(stop.Error(), call))
+		}
+		if upgrades := upgradesIn(done); upgrades != "" {
+			parts = append(parts, privacy.Fixed("; "), r.Text(upgrades))
 		}
 		parts = append(parts, privacy.Fixed(". exchange_get reads one, and exchange_diff compares two.\nid status bytes ms value | body\n"))
 		bodies := bodies{first: map[[32]byte]int64{}, room: maxSlice / 4}

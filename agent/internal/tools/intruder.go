@@ -13,6 +13,9 @@ import (
 // position is Intruder's own mark before and after a payload.
 const position = "§"
 
+// marksMayFail is for the card and the result. Neither extension promises to read the marks.
+const marksMayFail = "Burp may ignore the § marks; check the payload positions in Intruder before starting the attack"
+
 type point struct {
 	Start int `json:"start"`
 	End   int `json:"end"`
@@ -67,15 +70,31 @@ func (e Env) prepareIntruder(ctx context.Context, args intruderArgs, call *gate.
 	if strings.Count(only.Bytes, position)%2 != 0 {
 		return errors.New("a § has no partner; put one before and one after each payload position")
 	}
+	if e.sendsMarks(call.Tool.Name, only) {
+		addLines(&call.Remarks, marksMayFail)
+	}
 	// Intruder takes the marks out, so /ad§min§ is /admin.
 	only.Bytes, _ = unmarked(only.Bytes)
 	_, err := e.gate.Judge(ctx, gate.Call{Tool: call.Tool, Requests: []gate.Request{only}})
 	return err
 }
 
+// takesOffsets reports whether a tool can be given positions apart from the request. Only one of burp-ai-agent's can.
+func (e Env) takesOffsets(tool string) bool {
+	return tool == "intruder_prepare" && e.Burp.Extension() == "burp-ai-agent"
+}
+
+func (e Env) sendsMarks(tool string, r gate.Request) bool {
+	return !e.takesOffsets(tool) && strings.Contains(r.Bytes, position)
+}
+
 func (e Env) openIntruder(ctx context.Context, args intruderArgs, run running) (Output, error) {
 	tool, more, r := run.tool.Name, map[string]any{"tabName": args.TabName}, run.requests[0]
-	if tool == "intruder_prepare" && e.Burp.Extension() == "burp-ai-agent" { // only it takes offsets
+	result := "Sent to Intruder"
+	if e.sendsMarks(tool, r) {
+		result += ". " + marksMayFail
+	}
+	if e.takesOffsets(tool) {
 		if r.Bytes, more["insertionPoints"] = unmarked(r.Bytes); args.Mode != "" {
 			more["mode"] = args.Mode
 		}
@@ -83,7 +102,7 @@ func (e Env) openIntruder(ctx context.Context, args intruderArgs, run running) (
 		r.Bytes = strings.ReplaceAll(r.Bytes, position, "\xa7") // Burp knows the mark as one byte
 	}
 	_, err := e.stage(ctx, tool, []gate.Request{r}, more)
-	return Text("Sent to Intruder"), err
+	return Text(result), err
 }
 
 func unmarked(marked string) (string, []point) {

@@ -101,6 +101,7 @@ func (e Env) add(ctx context.Context, call *gate.Call, p plan) (err error) {
 		return err
 	}
 	remark(call, changes, actual.Oddities(p.to.actual))
+	warnOfUpgrade(call, prepared)
 	call.Requests = append(call.Requests, prepared)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"belay/agent/internal/gate"
@@ -51,11 +52,12 @@ func (e Env) settleFor(ctx context.Context, tool string) settler {
 
 func (e Env) sendOne(ctx context.Context, run running) (Output, error) {
 	only := run.requests[0]
-	id, err := e.send(ctx, only)
+	one, err := e.send(ctx, only)
 	if err != nil {
 		return Output{}, err
 	}
-	output := e.slice(id, 0, min(len(only.Bytes)+defaultSlice, maxSlice))
+	tellOfUpgrades(run, one)
+	output := e.slice(one.id, 0, min(len(only.Bytes)+defaultSlice, maxSlice))
 	render := output.Render
 	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		return render(ctx, r.Answering(run.words))
@@ -80,30 +82,44 @@ func WatchSends(ctx context.Context, watch func(Sent)) context.Context {
 
 // send looks at the approved request alone. It stores that first, so that
 // whatever may have reached the target is on record. With no id, nothing left.
-func (e Env) send(ctx context.Context, r gate.Request) (id int64, err error) {
-	x := httpmsg.Exchange{Time: time.Now(), Target: r.Target, Request: []byte(r.Bytes), Source: httpmsg.FromBelay, Note: "outcome unknown"}
-	x.Draft = r.Draft
-	if id, err = e.Store.Add(ctx, x); err != nil {
-		return 0, fmt.Errorf("not sent, as it cannot be stored: %w", err)
+func (e Env) send(ctx context.Context, r gate.Request) (sent, error) {
+	x := httpmsg.Exchange{
+		Time: time.Now(), Target: r.Target, Request: []byte(r.Bytes), Source: httpmsg.FromBelay, Note: "outcome unknown", Draft: r.Draft,
+	}
+	id, err := e.Store.Add(ctx, x)
+	if err != nil {
+		return sent{}, fmt.Errorf("not sent, as it cannot be stored: %w", err)
 	}
 	response, sendErr := e.deliver(ctx, id, x)
-	defer func() {
-		if watch, ok := ctx.Value(sendsKey{}).(func(Sent)); ok && id != 0 {
-			watch(Sent{r, id, response, x.Time})
-		}
-	}()
+	one := sent{id: id, label: r.Label, took: time.Since(x.Time), upgraded: burpapi.Upgraded(x.Request, response)}
 	ctx = context.WithoutCancel(ctx)
 	switch {
-	case sendErr == nil && e.Proxy == nil && e.Burp.Altered(response):
-		return id, e.keepResponse(ctx, id, response, "burp-ai-agent redacted or cut this response; the markers without a handle are its own")
-	case sendErr == nil:
-		return id, e.keepResponse(ctx, id, response, "")
-	case errors.Is(sendErr, burpapi.ErrCutShort):
-		return id, e.keepResponse(ctx, id, response, sendErr.Error())
+	case sendErr == nil || errors.Is(sendErr, burpapi.ErrCutShort):
+		err = e.keepResponse(ctx, id, response, e.noteOn(one, response, sendErr))
 	case errors.Is(sendErr, burpapi.ErrOutcomeUnknown), errors.Is(sendErr, burpapi.ErrNoResponse):
-		return id, errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), e.Store.Finish(ctx, id, nil, sendErr.Error()))
+		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), e.Store.Finish(ctx, id, nil, sendErr.Error()))
+	default:
+		return sent{}, errors.Join(sendErr, e.Store.Drop(ctx, id))
 	}
-	return 0, errors.Join(sendErr, e.Store.Drop(ctx, id))
+	if watch, ok := ctx.Value(sendsKey{}).(func(Sent)); ok {
+		watch(Sent{r, id, response, x.Time})
+	}
+	return one, err
+}
+
+// noteOn returns what a reader of an answered request must know, if anything.
+func (e Env) noteOn(one sent, response []byte, cutShort error) string {
+	var notes []string
+	if one.upgraded {
+		notes = append(notes, "this request "+upgraded)
+	}
+	if cutShort != nil {
+		notes = append(notes, cutShort.Error())
+	}
+	if e.Proxy == nil && e.Burp.Altered(response) {
+		notes = append(notes, "burp-ai-agent redacted or cut this response; the markers without a handle are its own")
+	}
+	return strings.Join(notes, "; ")
 }
 
 // keepResponse words a failure so that nobody takes it for one of the request, and sends that again.
