@@ -156,3 +156,8 @@ func (a *alignment) preferIdentical() {
 		before = row.match
 	}
 }
+
+// bringsNews reports whether a listed row is new, or is not as it was known.
+func (a *alignment) bringsNews(row listedRow) bool {
+	return row.match == isNew || !identical(a.known[row.match], row.BurpRow)
+}

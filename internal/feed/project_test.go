@@ -172,3 +172,14 @@ func TestAcceptingAnEarlierProjectStoresOnlyItsNewRows(t *testing.T) {
 		}
 	})
 }
+
+func TestAResponseToARequestThatOnceFailedIsNotWithheldInSilence(t *testing.T) {
+	bothExtensions(t, func(r *rig) {
+		r.browse("a")
+		r.burp.Add(get("again"), nil)
+		r.pull()
+		r.burp.Clear()
+		r.browse("again")
+		_ = r.syncFails(feed.ErrOtherProject)
+	})
+}

@@ -24,7 +24,7 @@ func (p *pull) realign(ctx context.Context) error {
 	}
 	if !evidence.sameProject() {
 		// With nothing to take in there is nothing to ask yet. The mirror stays, to judge the next rows by.
-		p.undecided = !p.scopes.changed() && !slices.ContainsFunc(a.listed, func(row listedRow) bool { return row.match == isNew })
+		p.undecided = !p.scopes.changed() && !slices.ContainsFunc(a.listed, a.bringsNews)
 		if p.undecided {
 			return nil
 		}
@@ -88,11 +88,11 @@ func (p *pull) apply(ctx context.Context, a *alignment) error {
 		case row.match == isNew:
 			expected[i], first = row.BurpRow, min(first, i)
 			continue
-		case identical(a.known[row.match], row.BurpRow):
+		case a.bringsNews(row):
+			expected[i], first = a.known[row.match], min(first, i)
+		default:
 			expected[i] = row.BurpRow
 			expected[i].Exchange = a.known[row.match].Exchange
-		default:
-			expected[i], first = a.known[row.match], min(first, i)
 		}
 		survivors = append(survivors, expected[i])
 	}
