@@ -56,11 +56,18 @@ func (r row) fields() []field {
 	}
 }
 
-func cut(text []rune, limit int) string {
+// cut keeps limit characters.
+func cut(text string, limit int) string {
 	if len(text) <= limit {
-		return string(text)
+		return text
 	}
-	return string(text[:limit]) + cutMark
+	for at := range text {
+		if limit == 0 {
+			return text[:at] + cutMark
+		}
+		limit--
+	}
+	return text
 }
 
 // javaString makes a code point of each byte, as Burp does.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"belay/internal/httpmsg"
 )
@@ -62,7 +63,7 @@ func (b *Burp) listTools() []tool {
 		{official: "get_proxy_websocket_history", agent: "proxy_ws_history", takes: "count offset", run: guarded("WebSocket history", &b.lists.sockets)},
 		{official: "get_organizer_items", takes: "count offset", recent: true, run: guarded("Organizer", &b.lists.organizer)},
 		{official: "get_scanner_issues", agent: "scanner_issues", takes: "count offset", pro: true, run: b.locked(func(a arguments) string {
-			return page(b, a, b.lists.issues, func(fields []field) string { return string(fieldsJSON(fields, httpmsg.MaxSize)) })
+			return page(b, a, b.lists.issues, func(fields []field) string { return fieldsJSON(fields, httpmsg.MaxSize) })
 		})},
 	}
 }
@@ -70,20 +71,21 @@ func (b *Burp) listTools() []tool {
 // listItem cuts an item as the extension in play does. The later generation of PortSwigger's
 // keeps the JSON valid: its strings share the longest limit that fits.
 func (b *Burp) listItem(fields []field) string {
+	fits := func(item string) bool { return utf8.RuneCountInString(item) <= itemLimit }
 	switch whole := fieldsJSON(fields, httpmsg.MaxSize); {
-	case len(whole) <= itemLimit || b.options.Agent != nil:
-		return string(whole)
+	case b.options.Agent != nil || fits(whole):
+		return whole
 	case !b.options.Newer:
-		return string(whole[:itemLimit]) + cutMark
+		return cut(whole, itemLimit)
 	}
-	return string(fieldsJSON(fields, sort.Search(itemLimit, func(limit int) bool { return len(fieldsJSON(fields, limit)) > itemLimit })-1))
+	return fieldsJSON(fields, sort.Search(itemLimit, func(limit int) bool { return !fits(fieldsJSON(fields, limit)) })-1)
 }
 
-func fieldsJSON(fields []field, limit int) []rune {
+func fieldsJSON(fields []field, limit int) string {
 	var members []string
 	for _, f := range fields {
 		if text, ok := f.value.(string); ok {
-			f.value = cut([]rune(text), limit)
+			f.value = cut(text, limit)
 		}
 		var value strings.Builder
 		encoder := json.NewEncoder(&value)
@@ -91,5 +93,5 @@ func fieldsJSON(fields []field, limit int) []rune {
 		_ = encoder.Encode(f.value)
 		members = append(members, fmt.Sprintf("%q:%s", f.name, strings.TrimSpace(value.String())))
 	}
-	return []rune("{" + strings.Join(members, ",") + "}")
+	return "{" + strings.Join(members, ",") + "}"
 }
