@@ -269,7 +269,7 @@ func (r rig) burpGot(d *demo.Demo, sends int) {
 	}
 }
 
-// slowHistory is a Burp with 350 rows, which holds up the pages from the third on.
+// slowHistory is a Burp with 650 rows, which holds up the pages from the third on. The first two bring 500.
 func slowHistory(t *testing.T, address string) (*standin.Burp, holdUp) {
 	h := newHoldUp()
 	options := h.at(func(call standin.Call) bool {
@@ -280,7 +280,7 @@ func slowHistory(t *testing.T, address string) (*standin.Burp, holdUp) {
 	burp, err := standin.Start(options)
 	must(t, err)
 	t.Cleanup(func() { _ = burp.Close() })
-	for i := range 350 {
+	for i := range 650 {
 		burp.Add(fmt.Appendf(nil, "GET /%d HTTP/1.1\r\nHost: shop.example\r\n\r\n", i), []byte("HTTP/1.1 204 No Content\r\n\r\n"))
 	}
 	return burp, h

@@ -39,9 +39,9 @@ func TestFaultKillDuringASync(t *testing.T) {
 	s.kill()
 	close(hold.resume)
 
-	r.holds(200)
+	r.holds(500)
 	r.says(r.run("--burp", burp.URL(), "sync"), "150 added")
-	r.holds(350)
+	r.holds(650)
 }
 
 func TestFaultKillDuringAReply(t *testing.T) {

@@ -20,13 +20,13 @@ func TestFaultBurpDiesDuringASync(t *testing.T) {
 	s := start(t, r.command("--burp", burp.URL(), "sync"))
 	receive(t, hold.reached, "the third page")
 	must(t, burp.Close())
-	s.await(s.out, "200 added")
+	s.await(s.out, "500 added")
 	s.await(s.log, "see that Burp is still running")
 
 	burp, hold = slowHistory(t, strings.TrimPrefix(burp.URL(), "http://"))
 	close(hold.resume)
 	r.says(r.run("--burp", burp.URL(), "sync"), "150 added")
-	r.holds(350)
+	r.holds(650)
 }
 
 func TestFaultBurpDiesDuringASendAndComesBack(t *testing.T) {
