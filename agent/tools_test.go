@@ -21,7 +21,7 @@ func TestTools(t *testing.T) {
 		{"base64_decode", object{"content": "w6k_Pg"}, `^é\?>$`},
 		{"scope_check", object{"url": r.demo.Target.URL("/a")}, `^in_scope=true$`},
 		{"scope_check", object{"url": "https://other.example/"}, `^in_scope=false$`},
-		{"proxy_http_history", "", `(?s)^#20 GET \S+/api/me → 200 application/json.*#5 .*cut by Burp.*\n#1 `},
+		{"proxy_http_history", "", `(?s)^#20 GET \S+/api/me → 200 application/json.*#5 .*partial response.*\n#1 `},
 		{"proxy_http_history", object{"filter": "~m POST", "count": 1, "offset": 1}, `^#17 POST [^\n]*\nMore from offset 2.\n$`},
 		{"proxy_http_history", object{"filter": "~c 418"}, `^No exchanges found$`},
 		{"response_body_search", object{"regex": "valueerror"}, `^#15 .* matches=1\n .*ValueError`},

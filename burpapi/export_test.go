@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -30,7 +31,7 @@ func sampleFile(t *testing.T, name string) []byte {
 func sampleItems(t *testing.T, name string) []burpapi.Item {
 	t.Helper()
 	var items []burpapi.Item
-	for item, err := range burpapi.ReadExport(bytes.NewReader(sampleFile(t, name))) {
+	for item, err := range burpapi.ReadExport(bytes.NewReader(sampleFile(t, name)), "") {
 		if err != nil || item.Skipped != nil {
 			t.Fatalf("%s: %v, %v", name, err, item.Skipped)
 		}
@@ -53,6 +54,17 @@ func TestExportSamples(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
+		var partial []int
+		for i, item := range items {
+			if item.Exchange.Partial.Any() || item.Exchange.Stripped {
+				partial = append(partial, i+1)
+			}
+		}
+		// Each of these two lacks the body of its first response.
+		if wantFirst := strings.HasPrefix(name, "chrome-119") || strings.HasPrefix(name, "playwright"); slices.Equal(partial, []int{1}) != wantFirst ||
+			!wantFirst && partial != nil {
+			t.Errorf("%s: the entries %v are partial", name, partial)
+		}
 		for _, item := range items {
 			if (item.Warning != "") != strings.Contains(name, "bad-gzip") || item.Scope == nil && item.Exchange.Time.IsZero() {
 				t.Errorf("%s: warning %q, note %q", name, item.Warning, item.Exchange.Note)
@@ -71,14 +83,14 @@ func TestExportTwinsAreEqual(t *testing.T) {
 func TestExportEndsWithItsError(t *testing.T) {
 	const entry = `{"request":{"method":"GET","url":"http://a.test/"}},`
 	var failed []bool
-	for _, err := range burpapi.ReadExport(strings.NewReader(`{"log":{"entries":[` + entry + entry)) {
+	for _, err := range burpapi.ReadExport(strings.NewReader(`{"log":{"entries":[`+entry+entry), "") {
 		failed = append(failed, err != nil)
 	}
 	if !reflect.DeepEqual(failed, []bool{false, false, true}) {
 		t.Errorf("got %v", failed)
 	}
 	// Yielding after a break would panic.
-	for _, err := range burpapi.ReadExport(strings.NewReader(`{"log":{"entries":[` + entry + entry)) {
+	for _, err := range burpapi.ReadExport(strings.NewReader(`{"log":{"entries":[`+entry+entry), "") {
 		if err != nil {
 			t.Error(err)
 		}

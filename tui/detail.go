@@ -95,7 +95,7 @@ func (m *model) loadDetail() tea.Cmd {
 
 func documentOf(x httpmsg.Exchange, form document.Form) document.Document {
 	var doc document.Document
-	doc.Note(fmt.Sprintf("%s · %s · %s", x.Time.Format(time.DateTime), x.Source, view.Size(store.Summarize(x).Size)), screen.Faint)
+	doc.Note(fmt.Sprintf("%s · %s · %s", x.Time.Format(time.DateTime), x.Source, view.BodySize(store.Summarize(x))), screen.Faint)
 	for _, remark := range view.Remarks(x) {
 		doc.Note(remark, screen.Yellow)
 	}

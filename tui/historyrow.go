@@ -76,9 +76,9 @@ func (c columns) exchange(line listing.Line) cells {
 	row := cells{method: s.Method, path: s.Path}
 	row.lead = screen.Join(screen.Escape(fmt.Sprintf("#%-*d ", c.digits, s.ID)).Styled(screen.Faint), statusCode(s.Status))
 	_, subtype, _ := strings.Cut(s.Type, "/")
-	facts := fmt.Sprintf(" %.12s %s", subtype, view.Size(s.Size))
+	facts := fmt.Sprintf(" %.12s %s", subtype, view.BodySize(s))
 	if rowHeight(c.width) == 1 {
-		facts = fmt.Sprintf(" %.12s %8s  %s", subtype, view.Size(s.Size), s.Time.Format(time.TimeOnly))
+		facts = fmt.Sprintf(" %.12s %8s  %s", subtype, view.BodySize(s), s.Time.Format(time.TimeOnly))
 	}
 	row.facts = screen.Escape(facts).Styled(screen.Faint)
 	for _, caveat := range view.Caveats(s) {

@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/feed"
+	"belay/internal/httpmsg"
 	"belay/internal/view"
 )
 
@@ -62,18 +63,25 @@ func folded(text string) *chip {
 
 // pasteRequest folds the paste at once, and makes the chip a mention when the exchange has its id.
 func (m *model) pasteRequest(text string) tea.Cmd {
-	restored, sure := feed.RestoreLineEnds(text)
+	restored, sure := httpmsg.RestoreLineEnds(text)
 	c := folded(spellInvalid(withLineFeeds(restored)))
 	m.composer.splice(m.composer.at, m.composer.at, chipMark, c)
 	m.pastes.storing++
 	return func() tea.Msg {
-		s, err := feed.Paste(m.ctx, m.Store, text)
+		stored, err := feed.Paste(m.ctx, m.Store, text)
 		return result(func(m *model) tea.Cmd {
 			if m.pastes.storing--; err != nil {
 				m.pastes.thenSend = false
 				return failed(fmt.Errorf("the paste stays text, which Ctrl+R opens: %w", err))(m)
 			}
+			s := stored[0]
 			c.label, c.text = fmt.Sprintf("@%d %.10s %.30s", s.ID, s.Method, s.Path), fmt.Sprintf(" @%d ", s.ID)
+			for _, further := range stored[1:] {
+				c.text += fmt.Sprintf("@%d ", further.ID)
+			}
+			if len(stored) > 1 {
+				c.label += fmt.Sprintf(" and %d more", len(stored)-1)
+			}
 			m.composer.expand()
 			m.history.stale = true
 			m.flash = "request attached; Ctrl+R makes it text"

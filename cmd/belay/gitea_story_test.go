@@ -20,7 +20,7 @@ import (
 func recording(t *testing.T, name string) (all []httpmsg.Exchange) {
 	har, err := exec.Command(program(t, "xz"), "-dc", shared(t, "real/"+name+".har.xz")).Output()
 	must(t, err)
-	for item, err := range burpapi.ReadExport(bytes.NewReader(har)) {
+	for item, err := range burpapi.ReadExport(bytes.NewReader(har), "") {
 		must(t, err)
 		if len(item.Exchange.Request) > 0 {
 			all = append(all, item.Exchange)

@@ -62,7 +62,7 @@ func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) 
 }
 
 func printRow(out io.Writer, s store.Summary) error {
-	facts := append([]string{s.Type, view.Size(s.Size)}, view.Caveats(s)...)
+	facts := append([]string{s.Type, view.BodySize(s)}, view.Caveats(s)...)
 	line := fmt.Sprintf("#%-5d %s %-6s %s  %s", s.ID, view.Status(s.Status), s.Method, view.URL(s), strings.TrimSpace(strings.Join(facts, " ")))
 	_, err := fmt.Fprintln(out, screen.Escape(line).Unstyled())
 	return err
@@ -79,10 +79,16 @@ type historyRecord struct {
 	Source  string    `json:"source"`
 	Partial bool      `json:"partial"`
 	Guessed bool      `json:"guessed"`
+
+	PartialRequest  bool `json:"partial_request,omitempty"`
+	PartialResponse bool `json:"partial_response,omitempty"`
 }
 
 func newHistoryRecord(s store.Summary) historyRecord {
-	record := historyRecord{s.ID, s.Time.UTC(), s.Method, s.URL(), &s.Status, s.Type, s.Size, string(s.Source), s.Partial.Any(), s.Guessed}
+	record := historyRecord{
+		ID: s.ID, Time: s.Time.UTC(), Method: s.Method, URL: s.URL(), Status: &s.Status, Type: s.Type, Size: s.Size, Source: string(s.Source),
+		Partial: s.Partial.Any(), Guessed: s.Guessed, PartialRequest: s.Partial.Request, PartialResponse: s.Partial.Response,
+	}
 	if s.Status == 0 {
 		record.Status = nil
 	}

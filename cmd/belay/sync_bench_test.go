@@ -34,7 +34,7 @@ func burpWithTraffic(b *testing.B, options standin.Options, count string) *stand
 	burp, err := standin.Start(options)
 	must(b, err)
 	b.Cleanup(func() { _ = burp.Close() })
-	for item, err := range burpapi.ReadExport(har) {
+	for item, err := range burpapi.ReadExport(har, "") {
 		must(b, err)
 		burp.Add(item.Exchange.Request, item.Exchange.Response)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
 
@@ -32,7 +33,7 @@ func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
 		for name, terminal := range terminals {
 			paste := terminal.Replace(x[0] + x[1])
 			s, err := Paste(t.Context(), st, paste)
-			got, _ := st.Exchange(t.Context(), s.ID)
+			got, _ := st.Exchange(t.Context(), s[0].ID)
 			if !IsRequest(paste) || err != nil || string(got.Request) != x[0] || string(got.Response) != x[1] {
 				t.Errorf("%s: %q became %q and %q: %v", name, x, got.Request, got.Response, err)
 			}
@@ -43,8 +44,26 @@ func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
 	}
 }
 
+func TestAPasteOfSeveralRequestsStoresEach(t *testing.T) {
+	st, err := store.OpenMemory(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = st.Close() }()
+	requests := []string{posted("text/plain", "a\nb"), "GET /b HTTP/1.1\r\nHost: other.example\r\n\r\n"}
+	stored, err := Paste(t.Context(), st, strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(strings.Join(requests, "\n\n")))
+	if err != nil || len(stored) != len(requests) {
+		t.Fatalf("stored %+v, %v", stored, err)
+	}
+	for i, s := range stored {
+		if x, _ := st.Exchange(t.Context(), s.ID); string(x.Request) != requests[i] || x.Note != "" {
+			t.Errorf("request %d is %q, with the note %q", i, x.Request, x.Note)
+		}
+	}
+}
+
 func TestLineEndsThatNothingConfirmsAreAGuess(t *testing.T) {
-	text, sure := RestoreLineEnds("POST / HTTP/1.1\rHost: a\rContent-Length: 99\r\rone\rtwo")
+	text, sure := httpmsg.RestoreLineEnds("POST / HTTP/1.1\rHost: a\rContent-Length: 99\r\rone\rtwo")
 	if want := "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\none\ntwo"; text != want || sure {
 		t.Errorf("got %q, sure: %v", text, sure)
 	}

@@ -31,6 +31,7 @@ type Exchange struct {
 	Request    []byte
 	Response   []byte // empty when none was recorded
 	Partial    Partial
+	Stripped   bool // it is from Chrome's default export, which leaves out Cookie, Authorization and Set-Cookie
 	Source     Source
 	Note       string // the tester's comment, or what a reader had to assume
 	Draft      Draft
@@ -43,6 +44,22 @@ type Partial struct{ Request, Response bool }
 
 // Any reports whether either message is partial.
 func (p Partial) Any() bool { return p.Request || p.Response }
+
+// String names the partial messages, or is empty.
+func (p Partial) String() string {
+	switch {
+	case p.Request && p.Response:
+		return "partial request and response"
+	case p.Request:
+		return "partial request"
+	case p.Response:
+		return "partial response"
+	}
+	return ""
+}
+
+// StrippedRemark is what the tester and the model are told of an exchange that is Stripped.
+const StrippedRemark = "Chrome's default export left out any Cookie, Authorization and Set-Cookie headers, so this may have had a login"
 
 // Draft is a text as a model wrote it, with stand-ins for secrets: a request
 // that belay sent, or a note. The zero value is none.

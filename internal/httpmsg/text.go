@@ -109,7 +109,11 @@ func decodeText(content []byte, contentType string) ([]byte, error) {
 		return nil, errBinary
 	}
 	if !utf8.Valid(content) || tooManyControls(content) {
-		encoding, _, _ := charset.DetermineEncoding(content, contentType)
+		encoding, name, _ := charset.DetermineEncoding(content, contentType)
+		// No charset but UTF-16 takes controls away, or makes more than three bytes of one.
+		if !strings.HasPrefix(name, "utf-16") && name != "replacement" && controls(content) > 1+3*len(content)/32 {
+			return nil, errBinary
+		}
 		decoded, err := encoding.NewDecoder().Bytes(content)
 		if err != nil {
 			return nil, errUndecodable

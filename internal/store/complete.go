@@ -11,7 +11,7 @@ import (
 
 // The exchanges that wait for their other half. Each condition is that of an index.
 const (
-	isPartial  = `partial`
+	isPartial  = `partial AND source IN ('burp', 'belay')` // what a file left partial is paired by earlierImports
 	isUnpulled = `NOT pulled AND NOT partial AND captured IS NOT NULL AND source != 'belay'`
 )
 
@@ -27,6 +27,19 @@ func (w *writer) load(id int64, condition string) (x httpmsg.Exchange, err error
 	}
 	if err = statement.QueryRowContext(w.ctx, id).Scan(&x.ID, &x.Request, &x.Response); errors.Is(err, sql.ErrNoRows) {
 		return x, nil
+	}
+	return x, err
+}
+
+// exchange returns all that is stored of one, with no ID if it is gone.
+func (w *writer) exchange(id int64) (httpmsg.Exchange, error) {
+	statement, err := w.prepare(selectExchange)
+	if err != nil {
+		return httpmsg.Exchange{}, err
+	}
+	x, err := scanExchange(statement.QueryRowContext(w.ctx, id), id)
+	if errors.Is(err, ErrNotFound) {
+		return httpmsg.Exchange{}, nil
 	}
 	return x, err
 }
@@ -129,13 +142,15 @@ func holdsTheRest(x httpmsg.Exchange) bool {
 	return len(response.Body) > 0 || response.Get("Content-Length") == "0" || slices.Contains([]int{101, 204, 304}, response.Status())
 }
 
-// complete puts a whole exchange in the place of a partial one. Burp's rows keep the keys of what Burp shows.
-func (w *writer) complete(id int64, x httpmsg.Exchange, d digest) error {
+// replace puts a better version of an exchange in its place. Burp's rows keep the keys of what Burp shows.
+func (w *writer) replace(id int64, x httpmsg.Exchange, d digest) error {
 	s, at := Summarize(x), captured(x)
 	return cmp.Or(
 		w.exec(`UPDATE exchanges SET time = iif(?, ?, time), captured = ifnull(?, captured), host = ?, port = ?, tls = ?, guessed = ?,
-			method = ?, path = ?, status = ?, type = ?, size = ?, partial = 0, digest = ? WHERE id = ?`,
-			at.Valid, x.Time.UnixMilli(), at, x.Target.Host, x.Target.Port, x.Target.TLS, x.Guessed, s.Method, s.Path, s.Status, s.Type, s.Size, d[:], id),
+			method = ?, path = ?, status = ?, type = ?, size = ?, partial = ?, stripped = ?, digest = ? WHERE id = ?`,
+			at.Valid, x.Time.UnixMilli(), at, x.Target.Host, x.Target.Port, x.Target.TLS, x.Guessed,
+			s.Method, s.Path, s.Status, s.Type, s.Size, partialColumn(x.Partial), x.Stripped, d[:], id),
+		w.exec(`DELETE FROM unmended WHERE exchange = ?`, id),
 		w.exec(`UPDATE messages SET request = ?, response = ?, note = ifnull(nullif(?, ''), note) WHERE id = ?`, x.Request, x.Response, x.Note, id))
 }
 

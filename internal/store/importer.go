@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"hash/maphash"
@@ -17,7 +18,10 @@ type Importer struct {
 	used   map[uint64]int64 // by the hash of an identity: the highest id that an earlier entry took
 	cut    *sieve           // the partial exchanges of the endpoints met so far
 	echoed map[int64]bool   // the requests of belay's own that an entry stood for
-	copies map[digest]int   // of each WebSocket message and issue so far
+	copies map[digest]int   // of each live WebSocket message and issue so far
+
+	earlier *earlierImports // nil before the first batch
+	sockets socketCounter
 }
 
 type identity struct {
@@ -28,12 +32,16 @@ type identity struct {
 
 // NewImporter starts the import of one file.
 func (s *Store) NewImporter() *Importer {
-	return &Importer{store: s, seed: maphash.MakeSeed(), used: map[uint64]int64{}, cut: newSieve(), copies: map[digest]int{}, echoed: map[int64]bool{}}
+	return &Importer{
+		store: s, seed: maphash.MakeSeed(), used: map[uint64]int64{}, cut: newSieve(), copies: map[digest]int{}, echoed: map[int64]bool{},
+		sockets: socketCounter{seen: idSet{}, repeats: map[digest]int32{}},
+	}
 }
 
 // Stored says what became of a batch.
 type Stored struct {
 	Added, Completed int
+	Partial          int     // of those that were added
 	IDs              []int64 // of each entry
 }
 
@@ -43,6 +51,10 @@ type Stored struct {
 func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored Stored, err error) {
 	err = im.store.write(ctx, func(w *writer) error {
 		known, err := w.survey(batch)
+		if im.earlier == nil && err == nil {
+			im.earlier, err = w.earlierImports()
+		}
+		var unstripped []int64
 		for i := 0; i < len(batch) && err == nil; i++ {
 			x := batch[i]
 			who := identity{known.digests[i], captured(x), x.Target}
@@ -51,13 +63,17 @@ func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored S
 			if known.stored[who.digest] {
 				id, err = w.findImported(x, who, im.used[key])
 			}
+			if id != 0 && !x.Stripped && !x.Time.IsZero() {
+				unstripped = append(unstripped, id)
+			}
 			if id == 0 && err == nil {
 				id, err = im.place(w, x, who.digest, known, &stored)
 			}
+			im.earlier.taken.add(id)
 			known.stored[who.digest] = true
 			im.used[key], stored.IDs = max(id, im.used[key]), append(stored.IDs, id)
 		}
-		return err
+		return cmp.Or(err, w.unstrip(unstripped))
 	})
 	if err != nil {
 		return Stored{}, err
@@ -72,6 +88,9 @@ func (im *Importer) place(w *writer, x httpmsg.Exchange, d digest, known survey,
 			return id, err
 		}
 	}
+	if id, err = im.placeOnEarlier(w, x, stored); id != 0 || err != nil {
+		return id, err
+	}
 	if known.anyCut && !x.Partial.Any() && holdsTheRest(x) {
 		if id, err = w.findPartial(im.cut, x); err != nil {
 			return 0, err
@@ -79,10 +98,33 @@ func (im *Importer) place(w *writer, x httpmsg.Exchange, d digest, known survey,
 	}
 	if id != 0 {
 		stored.Completed++
-		return id, w.complete(id, x, d)
+		return id, w.replace(id, x, d)
 	}
 	stored.Added++
-	return w.insert(x, d)
+	if x.Partial.Any() {
+		stored.Partial++
+	}
+	id, err = w.insert(x, d)
+	if x.Stripped && err == nil {
+		err = w.exec(`UPDATE exchanges SET stripped = 1 WHERE id = ?`, id)
+	}
+	return id, err
+}
+
+// placeOnEarlier adds what an entry has to another export of the same exchange, and returns its id or 0.
+func (im *Importer) placeOnEarlier(w *writer, x httpmsg.Exchange, stored *Stored) (int64, error) {
+	earlier, best, err := im.earlier.find(w, x)
+	if earlier.ID == 0 {
+		return 0, err
+	}
+	switch d := digestOf(best); {
+	case d != digestOf(earlier) || best.Partial != earlier.Partial:
+		stored.Completed++
+		err = w.replace(earlier.ID, best, d)
+	case best.Stripped != earlier.Stripped:
+		err = w.unstrip([]int64{earlier.ID})
+	}
+	return earlier.ID, err
 }
 
 // sameBytes selects exchanges by digest and target; a guess fits any target, as does what was inferred for live history.

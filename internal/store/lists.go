@@ -9,7 +9,6 @@ import (
 	"math"
 
 	"belay/internal/httpmsg"
-	"belay/privacy"
 )
 
 // nextCopy numbers the equal items of one source, which is how they stay apart and are known again.
@@ -17,53 +16,6 @@ func (im *Importer) nextCopy(kind string, content []byte) (digest, int) {
 	d := digestOf(httpmsg.Exchange{Request: []byte(kind), Response: content})
 	im.copies[d]++
 	return d, im.copies[d]
-}
-
-// AddSocketMessages stores those that are new, learns their secrets, and returns how many they were.
-func (im *Importer) AddSocketMessages(ctx context.Context, messages []httpmsg.SocketMessage) (added int, err error) {
-	type numbered struct {
-		httpmsg.SocketMessage
-		digest digest
-		copy   int
-	}
-	var kept []numbered
-	var seen []privacy.Sighting
-	for _, m := range messages {
-		d, n := im.nextCopy(fmt.Sprint(m.Exchange, m.Direction), m.Payload)
-		if m.Exchange == 0 { // a handshake that is imported again has a new id, and brings its messages back
-			forgotten, err := im.store.forgotItem(ctx, d, n)
-			if err != nil {
-				return 0, err
-			}
-			if forgotten {
-				continue
-			}
-		}
-		kept, seen = append(kept, numbered{m, d, n}), append(seen, privacy.Sightings(m.AsBody())...)
-	}
-	if err := im.store.AddSightings(ctx, seen); err != nil {
-		return 0, err
-	}
-	err = im.store.writeQuietly(ctx, func(w *writer) error {
-		for _, m := range kept {
-			id, err := w.id(`INSERT OR IGNORE INTO socket_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-				m.digest[:], m.copy, m.Exchange, string(m.Direction), m.Partial, m.Note, m.Payload)
-			if err != nil {
-				return err
-			}
-			added += int(bit(id != 0))
-		}
-		return nil
-	})
-	return added, err
-}
-
-// SocketMessages walks the WebSocket messages, newest first.
-func (s *Store) SocketMessages(ctx context.Context) iter.Seq2[httpmsg.SocketMessage, error] {
-	return newestFirst(ctx, s, `SELECT id, exchange, direction, partial, note, payload FROM socket_messages`,
-		func(rows *sql.Rows, m *httpmsg.SocketMessage) (*int64, error) {
-			return &m.ID, rows.Scan(&m.ID, &m.Exchange, &m.Direction, &m.Partial, &m.Note, &m.Payload)
-		})
 }
 
 // AddIssue stores an issue, and any evidence that is not stored yet. Of a known

@@ -19,4 +19,16 @@ UPDATE exchanges SET partial = 2 WHERE id IN (
 		AND NOT instr(head, char(10) || 'transfer-encoding:') AND NOT head GLOB '*host: host-????????????.local*'
 		AND NOT instr(request, CAST('REDACTED]' AS BLOB)) AND NOT instr(request, CAST('[STRIPPED]' AS BLOB))
 );
+
+ALTER TABLE exchanges ADD COLUMN stripped INTEGER NOT NULL DEFAULT 0;
+
+-- What was imported before belay mended or marked an exporter's damage. Importing the file again does that in place.
+CREATE TABLE unmended (exchange INTEGER PRIMARY KEY) STRICT;
+INSERT INTO unmended SELECT id FROM exchanges WHERE source IN ('har', 'burp-xml', 'raw');
+
+-- A response with no body in its HAR had only a note.
+UPDATE exchanges SET partial = 2 WHERE source = 'har' AND size = 0 AND method != 'HEAD' AND status >= 200 AND status NOT IN (204, 205, 304)
+	AND (SELECT note FROM messages WHERE messages.id = exchanges.id) GLOB '*the HAR does not hold the response body*';
+UPDATE messages SET note = trim(replace(replace(note, '; the HAR does not hold the response body', ''), 'the HAR does not hold the response body', ''), '; ')
+	WHERE id IN (SELECT id FROM exchanges WHERE source = 'har' AND size = 0) AND note GLOB '*the HAR does not hold the response body*';
 `

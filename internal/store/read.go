@@ -48,7 +48,7 @@ func Summarize(x httpmsg.Exchange) Summary {
 // ErrNotFound says that no exchange has an id.
 var ErrNotFound = errors.New("no such exchange")
 
-const selectExchange = `SELECT time, source, host, port, tls, guessed, partial, note, request, response, draft, draft_mode, draft_base,
+const selectExchange = `SELECT time, source, host, port, tls, guessed, partial, stripped, note, request, response, draft, draft_mode, draft_base,
 	ifnull(annotation, ''), ifnull(annotation_mode, '') FROM exchanges JOIN messages USING (id) LEFT JOIN annotations USING (id) WHERE id = ?`
 
 // Exchange returns the exchange with the given id.
@@ -83,7 +83,7 @@ func scanExchange(row *sql.Row, id int64) (httpmsg.Exchange, error) {
 	x := httpmsg.Exchange{ID: id}
 	var millis int64
 	err := row.Scan(&millis, &x.Source,
-		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial),
+		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial), &x.Stripped,
 		&x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Stamp, &x.Draft.Base,
 		&x.Annotation.Text, &x.Annotation.Stamp)
 	if errors.Is(err, sql.ErrNoRows) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
+	"github.com/ncruces/go-sqlite3/ext/blobio"
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
 )
 
@@ -130,7 +131,7 @@ func (s *Store) open(ctx context.Context, source string) (err error) {
 // setUp prepares each new connection.
 func (s *Store) setUp(conn *sqlite3.Conn) error {
 	s.hideLog()
-	return conn.ConfigLog(s.damage.hear)
+	return errors.Join(blobio.Register(conn), conn.ConfigLog(s.damage.hear))
 }
 
 // Dir returns the engagement's folder, or "" if the store is in memory.

@@ -13,12 +13,20 @@ import (
 func Caveats(s store.Summary) []string {
 	var words []string
 	if s.Partial.Any() {
-		words = append(words, "cut")
+		words = append(words, s.Partial.String())
 	}
 	if s.Source == httpmsg.FromBelay {
 		words = append(words, "sent")
 	}
 	return words
+}
+
+// BodySize returns the size of a response's body, with "?" for one that the capture may lack.
+func BodySize(s store.Summary) string {
+	if s.Partial.Response && s.Size == 0 {
+		return "? B"
+	}
+	return Size(s.Size)
 }
 
 // URL returns an exchange's address, with "?" after a scheme that is a guess.
@@ -32,8 +40,17 @@ func URL(s store.Summary) string {
 // Remarks returns, in sentences, what a reader of x must know to trust it.
 func Remarks(x httpmsg.Exchange) []string {
 	var remarks []string
+	if x.Partial.Request {
+		remarks = append(remarks, "partial request: "+lack(x.Request)+", so it is never replayed")
+	}
+	if x.Partial.Response {
+		remarks = append(remarks, "partial response: "+lack(x.Response))
+	}
 	if x.Partial.Any() {
-		remarks = append(remarks, `Burp cut this item short; "Save items" in Burp exports it whole`)
+		remarks = append(remarks, `importing a whole export, such as Burp's "Save items" with base64, completes it`)
+	}
+	if x.Stripped {
+		remarks = append(remarks, httpmsg.StrippedRemark)
 	}
 	if x.Guessed {
 		remarks = append(remarks, "the scheme and port are a guess")
@@ -48,6 +65,14 @@ func Remarks(x httpmsg.Exchange) []string {
 		remarks = append(remarks, "a model's note: "+x.Annotation.Text)
 	}
 	return remarks
+}
+
+// lack says what is wrong with a partial message.
+func lack(message []byte) string {
+	if httpmsg.Parse(message).LacksBody() {
+		return "its body is missing from the capture"
+	}
+	return "its source cut or altered it"
 }
 
 // Oddities returns a sentence for each thing in a pull that was not a whole new item.

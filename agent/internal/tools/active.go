@@ -33,7 +33,10 @@ func (e Env) activeTools() []tool {
 		prepare: func(ctx context.Context, args activeArgs, call *gate.Call) error {
 			return e.preparePlan(ctx, args, "", call)
 		},
-		run: e.runPlan,
+		run: func(ctx context.Context, args activeArgs, run running) (Output, error) {
+			output, err := e.runPlan(ctx, args, run)
+			return e.notingStripped(ctx, args.ID, output), err
+		},
 	})}
 }
 
@@ -69,7 +72,7 @@ func (e Env) preparePlan(ctx context.Context, args activeArgs, added string, cal
 	}
 	probes, err := active.Plan(subject, args.Checks)
 	if err != nil {
-		return err
+		return e.blamingStripped(ctx, args.ID, err)
 	}
 	if len(probes)*len(call.From.Bytes) > maxBatchBytes {
 		return errors.New("the requests would be over 16 MiB together; choose fewer checks")

@@ -90,6 +90,9 @@ func (e Env) renderDiff(ctx context.Context, r *privacy.Redactor, args exchangeD
 		return privacy.Join(heading, privacy.Fixed("There are not two responses to compare.")), nil
 	}
 	a, b := diffSideOf(x), diffSideOf(y)
+	if a.lacksResponseBody() || b.lacksResponseBody() {
+		a.text, b.text = a.text[:a.body], b.text[:b.body]
+	}
 	result := compare.Messages(a.text, b.text, a.body, b.body, args.Offset, maxChanges)
 	render := func(_ context.Context, _ *privacy.Redactor, c compare.Change) (privacy.Clean, error) {
 		return changeLine(c, a, b), nil
@@ -107,6 +110,8 @@ func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 	}
 	var body privacy.Clean
 	switch {
+	case a.lacksResponseBody() || b.lacksResponseBody():
+		return privacy.Join(head, privacy.Fixed("The bodies were not compared, since the capture lacks one or both."))
 	case result.Cut:
 		body = privacy.Join(privacy.Fixed("The bodies are too large to compare whole; exchange_get reads the rest. Differences so far: "), privacy.Number(result.Body), privacy.Fixed("."))
 	case result.Body > 0:
@@ -114,7 +119,7 @@ func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 	case strings.Contains(bodyA, "[body withheld"):
 		body = privacy.Fixed("The bodies are not text, and were compared by type and size only.")
 	case a.Partial.Response || b.Partial.Response:
-		return privacy.Join(head, privacy.Fixed("The bodies are alike as far as Burp kept them."))
+		return privacy.Join(head, privacy.Fixed("The bodies are alike as far as they were captured."))
 	case strings.Contains(bodyA, "REDACTED]") || strings.Contains(bodyA, "[STRIPPED]"):
 		body = privacy.Fixed("The bodies are alike, but values hidden without a handle were not compared.")
 	case bodyA != bodyB:
@@ -123,7 +128,7 @@ func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 		body = privacy.Fixed("The bodies are the same.")
 	}
 	if a.Partial.Response || b.Partial.Response {
-		body = privacy.Join(body, privacy.Fixed(" Some may come from Burp's cut."))
+		body = privacy.Join(body, privacy.Fixed(" Some may come from what a partial response lacks."))
 	}
 	return privacy.Join(head, body)
 }

@@ -40,17 +40,28 @@ func (e Env) headline(ctx context.Context, s store.Summary, missing bool, r *pri
 
 func (x redacted) headline(r *privacy.Redactor) privacy.Clean {
 	outcome := " → no response"
-	if len(x.Response) > 0 {
-		response := httpmsg.Parse(x.response.Searchable())
-		outcome = answered(response.Status(), response.MediaType(), store.Summarize(x.Exchange).Size)
+	response, size := httpmsg.Parse(x.response.Searchable()), store.Summarize(x.Exchange).Size
+	switch {
+	case x.Partial.Response && len(x.Response) == 0:
+		outcome = " → response missing"
+	case x.lacksResponseBody():
+		outcome = fmt.Sprintf(" → %d %.60s, body missing", response.Status(), response.MediaType())
+	case len(x.Response) > 0:
+		outcome = answered(response.Status(), response.MediaType(), size)
 	}
 	if x.Partial.Any() {
-		outcome += " (cut by Burp)"
+		outcome += " (" + x.Partial.String() + ")"
 	}
 	if x.Source == httpmsg.FromBelay {
 		outcome += " (sent by belay)"
 	}
 	return x.followedBy(r.Text(outcome))
+}
+
+// lacksResponseBody is also true of a response that was cut before its body.
+func (x redacted) lacksResponseBody() bool {
+	response := httpmsg.Parse(x.Response)
+	return x.Partial.Response && len(response.Body) == 0 && response.Get("Content-Length") != "0"
 }
 
 func answered(status int, mediaType string, size int) string {

@@ -38,7 +38,7 @@ func (e Env) socketItems(ctx context.Context) iter.Seq2[listItem, error] {
 			handshake = store.Summarize(x)
 		}
 		if m.Partial {
-			head += " (cut by Burp)"
+			head += " (partial message)"
 		}
 		return listItem{m.ID, handshake, func(r *privacy.Redactor) (shown, searched privacy.Clean) {
 			_, _, response := r.Exchange(m.AsBody())

@@ -58,6 +58,29 @@ func (x redacted) mishap(r *privacy.Redactor) privacy.Clean {
 	return privacy.Join(privacy.Fixed("\nbelay: "), clip(r.Text(x.Note), maxLine))
 }
 
+// gaps says what the capture lacks, which the messages themselves do not show.
+func (x redacted) gaps() privacy.Clean {
+	var lines []privacy.Clean
+	switch {
+	case !x.Partial.Request:
+	case httpmsg.Parse(x.Request).LacksBody():
+		lines = append(lines, privacy.Fixed("\nbelay: the request had a body, which is missing from the capture; it cannot be replayed"))
+	default:
+		lines = append(lines, privacy.Fixed("\nbelay: the request was cut or altered in the capture; it cannot be replayed"))
+	}
+	switch {
+	case !x.Partial.Response:
+	case httpmsg.Parse(x.Response).LacksBody():
+		lines = append(lines, privacy.Fixed("\nbelay: the response's body is missing from the capture; do not take it for empty"))
+	default:
+		lines = append(lines, privacy.Fixed("\nbelay: the response was cut or altered in the capture"))
+	}
+	if x.Stripped {
+		lines = append(lines, privacy.Fixed("\nbelay: "+httpmsg.StrippedRemark))
+	}
+	return privacy.Join(lines...)
+}
+
 // A rowRenderer renders one row of a result, without its line end.
 type rowRenderer[T any] func(context.Context, *privacy.Redactor, T) (privacy.Clean, error)
 
@@ -152,7 +175,8 @@ func (e Env) slice(id int64, offset, length int) Output {
 		if err != nil {
 			return privacy.Clean{}, err
 		}
-		head, whole := privacy.Join(shown.headline(r), shown.mishap(r), annotation(shown.Exchange, r)), privacy.Join(shown.request, gapAfter(shown.request), shown.response)
+		head := privacy.Join(shown.headline(r), shown.gaps(), shown.mishap(r), annotation(shown.Exchange, r))
+		whole := privacy.Join(shown.request, gapAfter(shown.request), shown.response)
 		size := len(whole.String())
 		var rest privacy.Clean
 		switch {

@@ -28,7 +28,14 @@ func (e Env) replayTools() []tool {
 			`as: send with another user's credentials (their name, or the id of an exchange of theirs), or "none". ` +
 			`values: send once for each, up to 200, put where an edit says {{value}}.`),
 		tier: gate.ConfirmEach, unsafe: true, source: FromSender, working: true, lacks: e.cannotSend("http1_request"),
-		prepare: e.prepareReplay, run: e.replay,
+		prepare: e.prepareReplay,
+		run: func(ctx context.Context, args replayArgs, run running) (Output, error) {
+			output, err := e.replay(ctx, args, run)
+			if args.As.Text() == "" {
+				output = e.notingStripped(ctx, args.ID, output)
+			}
+			return output, err
+		},
 	})}
 }
 
@@ -140,6 +147,8 @@ func (e Env) replayBase(ctx context.Context, args replayArgs, call *gate.Call) (
 	}
 	if name := strings.TrimSpace(args.As.Text()); name != "" {
 		err = e.become(ctx, name, &p, call)
+	} else if x.Stripped {
+		addLines(&call.Warnings, strippedWarning)
 	}
 	return p, err
 }
@@ -151,7 +160,7 @@ func (e Env) replayable(ctx context.Context, args replayArgs) (httpmsg.Exchange,
 		return httpmsg.Exchange{}, err
 	case x.Partial.Request:
 		return x, fmt.Errorf("the request of #%d was cut or altered by its source, so it is never replayed; "+
-			"the tester can complete it by importing Burp's export of it", x.ID)
+			"the tester can complete it by importing a whole export of it", x.ID)
 	case x.Target.Host == "":
 		return x, fmt.Errorf("#%d names no host; write the request with http1_request", x.ID)
 	case args.HTTPS != nil && *args.HTTPS != x.Target.TLS && !x.Guessed:

@@ -14,16 +14,20 @@ import (
 	"belay/internal/userfile"
 )
 
-// Item is one entry of a file. See burpapi.Item.
+// Item is one entry of a file: an exchange, a WebSocket message, an issue, a scope, or the reason why it was skipped.
 type Item struct {
-	Exchange httpmsg.Exchange
-	Scope    []byte
-	Skipped  error
-	Warning  string
+	Exchange  httpmsg.Exchange
+	AsWritten *httpmsg.Exchange // beside an Exchange that was mended or marked: what the file itself has
+	Warning   string            // beside Exchange, such as a damaged body that was kept as captured
+	Evidence  bool              // Exchange belongs to the next Issue
 
-	Messages []httpmsg.SocketMessage
-	Evidence bool
-	Issue    *httpmsg.Issue
+	// Each of these comes instead of an Exchange.
+	Message    *httpmsg.SocketMessage // of the last Exchange, which is its handshake
+	Issue      *httpmsg.Issue         // in a scanner report
+	Scope      []byte                 // for a Burp settings file: its target.scope alone
+	Skipped    error                  // for one bad entry: which one and why
+	Unstripped bool                   // the exchanges since the last Advice are not Stripped after all
+	Advice     string                 // for the tester, about a whole document that has ended
 }
 
 // maxEncoded is the most base64, with its line breaks, that one message can take.
@@ -34,6 +38,8 @@ const formats = `give Burp's "Save items" or issues XML, a HAR, a raw HTTP reque
 var (
 	errNotExport = errors.New("not an export that belay can read; " + formats)
 	errTooLarge  = errors.New("a message is over the 64 MiB limit")
+	errNotJSON   = errors.New("it is not valid JSON")
+	errNotEntry  = errors.New("it is not a HAR entry")
 	errCut       = errors.New("cut")
 	errStopped   = errors.New("the caller wants no more")
 )
@@ -41,15 +47,17 @@ var (
 // reader is the state that all formats share.
 type reader struct {
 	*source
-	yield   func(Item) bool
-	entries int // so far, skipped ones included
-	clock   clock
+	yield       func(Item) bool
+	entries     int // so far, skipped ones included
+	clock       clock
+	spoolFolder string
 }
 
 // Read passes each entry of a file to yield, until that returns false.
-func Read(file io.Reader, yield func(Item) bool) error {
+// What is too large to wait in memory waits in spoolFolder, if there is one.
+func Read(file io.Reader, spoolFolder string, yield func(Item) bool) error {
 	text := userfile.Decode(bufio.NewReaderSize(file, chunk))
-	r := reader{source: &source{from: text}, yield: yield, clock: clock{}}
+	r := reader{source: &source{from: text}, yield: yield, clock: clock{}, spoolFolder: spoolFolder}
 	switch err := r.read(); {
 	case errors.Is(err, errStopped):
 		return nil
@@ -86,29 +94,35 @@ func (r *reader) position() string {
 	return fmt.Sprintf("after entry %d", r.entries)
 }
 
-// emit yields the next entry: x or, if fault is set, why there is none.
-func (r *reader) emit(x httpmsg.Exchange, fault error) error {
-	return r.emitWith(Item{}, x, fault)
-}
-
-// emitWith is emit for an entry that has more to it than its exchange.
-func (r *reader) emitWith(item Item, x httpmsg.Exchange, fault error, warnings ...string) error {
+// emit yields the next entry: item or, if fault is set, why there is none.
+func (r *reader) emit(item Item, fault error) error {
 	r.entries++
-	if max(len(x.Request), len(x.Response)) > httpmsg.MaxSize {
+	if max(len(item.Exchange.Request), len(item.Exchange.Response)) > httpmsg.MaxSize {
 		fault = errTooLarge
 	}
 	if fault != nil {
-		item = Item{Skipped: fmt.Errorf("entry %d: %w; check it in the tool that wrote the file", r.entries, fault)}
-	} else {
-		item.Exchange = x
-		if err := gzipFault(x.Response); err != nil {
-			warnings = append(warnings, fmt.Sprintf("the response body is kept as captured (%v)", err))
-		}
-		if len(warnings) > 0 {
-			item.Warning = fmt.Sprintf("entry %d: %s", r.entries, strings.Join(warnings, "; "))
-		}
+		return r.send(r.skipped(fault))
+	}
+	if err := gzipFault(item.Exchange.Response); err != nil {
+		item.Warning = joinRemarks(item.Warning, fmt.Sprintf("the response body is kept as captured (%v)", err))
+	}
+	if item.Warning != "" {
+		item.Warning = fmt.Sprintf("entry %d: %s", r.entries, item.Warning)
 	}
 	return r.send(item)
+}
+
+func (r *reader) skipped(fault error) Item {
+	return Item{Skipped: fmt.Errorf("entry %d: %w; check it in the tool that wrote the file", r.entries, fault)}
+}
+
+// itemOf returns the item for an exchange that a file has as written.
+func itemOf(written, mended httpmsg.Exchange) Item {
+	same := bytes.Equal(written.Request, mended.Request) && bytes.Equal(written.Response, mended.Response)
+	if same && written.Target == mended.Target && written.Note == mended.Note && !mended.Partial.Any() {
+		return Item{Exchange: mended}
+	}
+	return Item{Exchange: mended, AsWritten: new(written)}
 }
 
 func (r *reader) send(item Item) error {
@@ -140,9 +154,12 @@ func appendBase64(dst, text []byte) ([]byte, error) {
 }
 
 func addNote(x *httpmsg.Exchange, note string) {
-	note = strings.ToValidUTF8(strings.TrimSpace(note), "\ufffd")
-	if x.Note != "" && note != "" {
-		x.Note += "; "
+	x.Note = joinRemarks(x.Note, strings.ToValidUTF8(strings.TrimSpace(note), "\ufffd"))
+}
+
+func joinRemarks(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
 	}
-	x.Note += note
+	return first + "; " + second
 }

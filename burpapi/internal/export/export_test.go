@@ -24,7 +24,7 @@ const (
 )
 
 func collect(r io.Reader) (items []Item, err error) {
-	err = Read(r, func(item Item) bool {
+	err = Read(r, "", func(item Item) bool {
 		items = append(items, item)
 		return true
 	})
@@ -95,16 +95,6 @@ func TestResponseCannotForgeAnItem(t *testing.T) {
 	}
 }
 
-func TestChangedLineEndsDrawAWarning(t *testing.T) {
-	file := items(item(plain("request", get) + "<responselength>" + strconv.Itoa(len(ok)) + "</responselength>" + plain("response", ok)))
-	if got := read(t, file)[0].Warning; got != "" {
-		t.Errorf("an untouched file gives %q", got)
-	}
-	if got := read(t, strings.ReplaceAll(file, "\r", ""))[0].Warning; !strings.Contains(got, "line ends") {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestXMLTarget(t *testing.T) {
 	for fields, want := range map[string]string{
 		"<host ip=''>::1</host><port>81</port><protocol>HTTP</protocol>": "http://[::1]:81 false",
@@ -141,11 +131,10 @@ func TestBadEntryIsSkipped(t *testing.T) {
 	}
 	for entry, why := range map[string]string{
 		`null`: "no request", `"hush"`: "not a HAR entry", `{"request":"hush"}`: "request has the wrong type", `{"a":hush}`: "not valid JSON",
-		`{"request":{"method":"GET","url":"data:hush"}}`:                                        "http://",
-		`{` + harGet + `,"response":{"status":"hush"}}`:                                         "status",
-		`{` + harGet + `,"response":{"headers":[{"name":"a","value":["hush"]}]}}`:               "response/headers/0/value has",
-		`{` + harGet + `,"response":{"status":200,"content":{"text":"hush\q"}}}`:                "not valid JSON",
-		`{` + harGet + `,"response":{"status":200,"content":{"text":"!","encoding":"base64"}}}`: "base64",
+		`{"request":{"method":"GET","url":"data:hush"}}`:                          "http://",
+		`{` + harGet + `,"response":{"status":"hush"}}`:                           "status",
+		`{` + harGet + `,"response":{"headers":[{"name":"a","value":["hush"]}]}}`: "response/headers/0/value has",
+		`{` + harGet + `,"response":{"status":200,"content":{"text":"hush\q"}}}`:  "not valid JSON",
 	} {
 		files[har(harEmpty, entry, harEmpty)] = why
 	}
@@ -256,7 +245,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		got, _ := collect(strings.NewReader(file))
 		for _, item := range got {
-			if x := item.Exchange; item.Skipped == nil && item.Scope == nil && item.Issue == nil && (len(x.Request) == 0 || x.Target.Host == "" || x.Target.Port == 0) {
+			if x := item.Exchange; item.Skipped == nil && item.Scope == nil && item.Issue == nil && item.Message == nil && item.Advice == "" && !item.Unstripped &&
+				(len(x.Request) == 0 || x.Target.Host == "" || x.Target.Port == 0) {
 				t.Errorf("an exchange has no request or target: %+v", x)
 			}
 		}
@@ -286,7 +276,7 @@ func BenchmarkRead(b *testing.B) {
 			b.SetBytes(int64(len(file)))
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := Read(strings.NewReader(file), func(Item) bool { return true }); err != nil {
+				if err := Read(strings.NewReader(file), "", func(Item) bool { return true }); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"mime"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
 // rebuildForm fills in a body that the HAR holds only as parameters.
 func (r *harRequest) rebuildForm() {
-	if len(r.Body.Text) > 0 {
+	if len(r.Body.Text.bytes) > 0 {
 		return
 	}
 	params := optional[[]harPair](r.Body.Params)
@@ -20,11 +21,11 @@ func (r *harRequest) rebuildForm() {
 	if header(r.Headers, "Content-Type") == nil {
 		r.Headers = append(r.Headers, harPair{Name: "Content-Type", Value: cmp.Or(r.Body.Type, "application/x-www-form-urlencoded")})
 	}
-	r.Body.Encoding = ""
+	r.Body.Encoding, r.Body.fromParams = "", params
 	contentType := header(r.Headers, "Content-Type")
 	mediaType, options, _ := mime.ParseMediaType(string(contentType.Value))
 	if !strings.HasPrefix(mediaType, "multipart/") {
-		r.Body.Text = append(r.Body.Text, encodeForm(params)...)
+		r.Body.Text.bytes = append(r.Body.Text.bytes, encodeForm(params)...)
 		return
 	}
 	boundary := options["boundary"]
@@ -32,7 +33,7 @@ func (r *harRequest) rebuildForm() {
 		boundary = "belay-form-boundary"
 		contentType.Value += scalar("; boundary=" + boundary)
 	}
-	r.Body.Text = appendMultipart(r.Body.Text, params, boundary)
+	r.Body.Text.bytes = appendMultipart(r.Body.Text.bytes, params, boundary)
 }
 
 // encodeForm keeps the order of the parameters, unlike url.Values.
@@ -43,6 +44,25 @@ func encodeForm(params []harPair) string {
 	}
 	return strings.Join(pairs, "&")
 }
+
+// otherForms returns the other bodies that a list of parameters can have come from:
+// some exporters leave them encoded, and clients differ in what they encode.
+func otherForms(params []harPair) [][]byte {
+	pairs := make([]string, len(params))
+	for i, p := range params {
+		pairs[i] = p.Name + "=" + string(p.Value)
+	}
+	encoded := encodeForm(params)
+	asBrowser := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(encoded)
+	asScript := strings.NewReplacer("+", "%20", "%2A", "*", "%21", "!", "%27", "'", "%28", "(", "%29", ")").Replace(encoded)
+	return [][]byte{[]byte(strings.Join(pairs, "&")), []byte(asBrowser), []byte(asScript), []byte(strings.ReplaceAll(encoded, "+", "%20"))}
+}
+
+// encodedTwice matches an escape that encodeForm has escaped again.
+var encodedTwice = regexp.MustCompile(`%25[0-9A-Fa-f]{2}`)
+
+// emptyFile matches a part of a multipart body that names a file and holds nothing.
+var emptyFile = regexp.MustCompile(`filename="[^"\r\n]+"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n\r\n--`)
 
 // appendMultipart writes the parts as a browser does, with any boundary that was captured.
 func appendMultipart(out []byte, params []harPair, boundary string) []byte {

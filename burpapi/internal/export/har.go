@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"regexp"
@@ -17,11 +18,12 @@ var tolerant = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowD
 // harEntry is what belay reads of a HAR entry. A jsontext.Value is a field
 // that is seldom needed, and whose type must not cost the exchange.
 type harEntry struct {
-	Started  jsontext.Value `json:"startedDateTime"`
-	Comment  jsontext.Value `json:"comment"`
-	Request  harRequest     `json:"request"`
-	Response harResponse    `json:"response"`
-	Sockets  jsontext.Value `json:"_webSocketMessages"`
+	Started    jsontext.Value `json:"startedDateTime"`
+	Comment    jsontext.Value `json:"comment"`
+	Request    harRequest     `json:"request"`
+	Response   harResponse    `json:"response"`
+	Connection jsontext.Value `json:"_connectionId"` // only Chrome writes it
+	Sockets    jsontext.Value `json:"_webSocketMessages"`
 }
 
 type harRequest struct {
@@ -31,15 +33,20 @@ type harRequest struct {
 	Headers []harPair      `json:"headers"`
 	Cookies jsontext.Value `json:"cookies"`
 	Query   jsontext.Value `json:"queryString"`
+	Size    jsontext.Value `json:"bodySize"`
 	Body    harBody        `json:"postData"`
+
+	madeUpHost bool // the Host header comes from the URL
 }
 
 type harResponse struct {
-	Status  scalar    `json:"status"`
-	Reason  scalar    `json:"statusText"`
-	Version scalar    `json:"httpVersion"`
-	Headers []harPair `json:"headers"`
-	Body    harBody   `json:"content"`
+	Status  scalar         `json:"status"`
+	Reason  scalar         `json:"statusText"`
+	Version scalar         `json:"httpVersion"`
+	Headers []harPair      `json:"headers"`
+	Cookies jsontext.Value `json:"cookies"`
+	Size    jsontext.Value `json:"bodySize"`
+	Body    harBody        `json:"content"`
 }
 
 type harBody struct {
@@ -47,8 +54,12 @@ type harBody struct {
 	Text     bodyText       `json:"text"`
 	Encoding scalar         `json:"encoding"`
 	Size     jsontext.Value `json:"size"`
+	Saved    jsontext.Value `json:"compression"`
 	File     jsontext.Value `json:"_file"`
 	Params   jsontext.Value `json:"params"`
+
+	notBase64  bool      // though its encoding says so
+	fromParams []harPair // what the text was made of, if the HAR has none
 }
 
 // harPair is a header, a cookie or a parameter.
@@ -64,10 +75,7 @@ var fieldPath = regexp.MustCompile(`^(/[A-Za-z0-9]{1,20}){1,4}$`)
 
 // decode replaces e, keeping its memory for the next entry.
 func (e *harEntry) decode(data []byte) error {
-	err := e.unmarshal(data)
-	if err != nil && (bytes.Contains(data, []byte("NaN")) || bytes.Contains(data, []byte("Infinity"))) {
-		err = e.unmarshal(stringOrNonNumber.ReplaceAllFunc(data, nullUnlessString))
-	}
+	err := unmarshalLoosely(data, e.unmarshal)
 	if err == nil {
 		return nil
 	}
@@ -75,23 +83,31 @@ func (e *harEntry) decode(data []byte) error {
 	wrong, ok := errors.AsType[*json.SemanticError](err)
 	switch {
 	case !ok:
-		return errors.New("it is not valid JSON")
+		return errNotJSON
 	case fieldPath.MatchString(string(wrong.JSONPointer)):
 		return fmt.Errorf("%s has the wrong type", wrong.JSONPointer[1:])
 	}
-	return errors.New("it is not a HAR entry")
+	return errNotEntry
 }
 
 func (e *harEntry) unmarshal(data []byte) error {
 	*e = harEntry{
-		Request:  harRequest{Headers: e.Request.Headers[:0], Body: harBody{Text: e.Request.Body.Text[:0]}},
-		Response: harResponse{Headers: e.Response.Headers[:0], Body: harBody{Text: e.Response.Body.Text[:0]}},
+		Request:  harRequest{Headers: e.Request.Headers[:0], Body: harBody{Text: e.Request.Body.Text.emptied()}},
+		Response: harResponse{Headers: e.Response.Headers[:0], Body: harBody{Text: e.Response.Body.Text.emptied()}},
 	}
 	return json.Unmarshal(data, e, tolerant)
 }
 
 // Exporters in Python write NaN or Infinity for a timing, though JSON has neither.
 var stringOrNonNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
+
+func unmarshalLoosely(data []byte, unmarshal func([]byte) error) error {
+	err := unmarshal(data)
+	if err != nil && (bytes.Contains(data, []byte("NaN")) || bytes.Contains(data, []byte("Infinity"))) {
+		return unmarshal(stringOrNonNumber.ReplaceAllFunc(data, nullUnlessString))
+	}
+	return err
+}
 
 func nullUnlessString(match []byte) []byte {
 	if match[0] == '"' {
@@ -107,6 +123,11 @@ func optional[T any](field jsontext.Value) T {
 		return zero
 	}
 	return value
+}
+
+// count returns a field that holds a size, or unknown.
+func count(field jsontext.Value) int {
+	return sizeIn(string(bytes.Trim(field, `"`)))
 }
 
 var errWrongType = errors.New("wrong type")
@@ -133,14 +154,35 @@ func (s *scalar) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 
 // bodyText is a string that is decoded into the memory of the last one.
 // It keeps bytes that are not UTF-8, which the library would replace.
-type bodyText []byte
+type bodyText struct {
+	bytes   []byte
+	present bool
+	exact   []byte // only if the string has bytes that Python wrote as lone surrogates: with those in place of U+FFFD
+}
+
+func (t *bodyText) emptied() bodyText { return bodyText{bytes: t.bytes[:0]} }
+
+// surrogateByte matches \udc80 to \udcff, and the escapes that could be taken for those.
+var surrogateByte = regexp.MustCompile(`\\\\|\\ud[89ab]..\\ud[c-f]..|\\udc[89a-f].`)
+
+func surrogateToByte(escape []byte) []byte {
+	digits, isByte := bytes.CutPrefix(escape, []byte(`\udc`))
+	if decoded, err := hex.AppendDecode(nil, digits); isByte && err == nil {
+		return decoded
+	}
+	return escape
+}
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
 func (t *bodyText) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	value, err := d.ReadValue()
 	switch kind := value.Kind(); {
 	case kind == '"':
-		*t, _, _ = jsonstring.Cut(*t, value)
+		t.bytes, _, _ = jsonstring.Cut(t.bytes, value)
+		t.present = true
+		if bytes.Contains(t.bytes, replacement) && bytes.Contains(value, []byte(`\udc`)) {
+			t.exact, _, _ = jsonstring.Cut(nil, surrogateByte.ReplaceAllFunc(value, surrogateToByte))
+		}
 	case kind != 'n' && err == nil:
 		return errWrongType
 	}

@@ -59,7 +59,7 @@ func TestHAREntriesShareNothing(t *testing.T) {
 func TestHARSaysWhatIsMissingOrDamaged(t *testing.T) {
 	got := read(t, har(`{"startedDateTime":{},"comment":"mine",`+harGet+`,"response":{"status":200,"content":{"size":9}}}`,
 		`{`+harGet+`,"response":{"status":200,"headers":[{"name":"Content-Encoding","value":"gzip"}],"content":{"text":"H4sI","encoding":"base64"}}}`))
-	if got[0].Exchange.Note != "mine; the HAR does not hold the response body" || got[0].Warning != "" {
+	if got[0].Exchange.Note != "mine" || !got[0].Exchange.Partial.Response || got[0].Warning != "" {
 		t.Errorf("got %+v", got[0])
 	}
 	if !strings.Contains(got[1].Warning, "gzip data is damaged") || !strings.HasSuffix(string(got[1].Exchange.Response), "\x1f\x8b\x08") {

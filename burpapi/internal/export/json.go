@@ -2,12 +2,12 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"belay/internal/httpmsg"
+	"belay/internal/jsonstring"
 	"belay/internal/scope"
 )
 
@@ -22,14 +22,15 @@ type jsonReader struct {
 	*reader
 	scratch sink
 	entry   harEntry
-	known   bool // HAR entries or a scope were found
+	chrome  chromeWatch // of the current document
+	known   bool        // HAR entries or a scope were found
 }
 
 // readJSON reads one document, or several that were joined.
 func (r *reader) readJSON() error {
 	j := jsonReader{reader: r}
 	for {
-		if err := j.members(j.topMember); err != nil {
+		if err := j.document(); err != nil {
 			return err
 		}
 		if !j.known {
@@ -44,6 +45,21 @@ func (r *reader) readJSON() error {
 	}
 }
 
+func (j *jsonReader) document() error {
+	j.chrome = chromeWatch{}
+	err := j.members(j.topMember)
+	if j.chrome.stripped && !errors.Is(err, errStopped) {
+		err = cmp.Or(j.send(Item{Advice: chromeAdvice}), err)
+	}
+	switch {
+	case !errors.Is(err, errNotJSON):
+		return err
+	case j.known:
+		return errCut
+	}
+	return errors.New("the file is not valid JSON; " + formats)
+}
+
 func (j *jsonReader) topMember(name string) error {
 	switch {
 	case name == "log" && j.has("{"):
@@ -55,6 +71,12 @@ func (j *jsonReader) topMember(name string) error {
 }
 
 func (j *jsonReader) logMember(name string) error {
+	if name == "creator" {
+		j.scratch.reset(maxField)
+		err := j.value(&j.scratch)
+		j.chrome.isCreator = optional[harPair](j.scratch.data).Name == "WebInspector"
+		return err
+	}
 	if name != "entries" || !j.take("[") {
 		return j.value(&sink{})
 	}
@@ -63,25 +85,10 @@ func (j *jsonReader) logMember(name string) error {
 		if j.skipAny(space + ","); j.take("]") {
 			return nil
 		}
-		j.scratch.reset(maxEntry)
-		if err := j.value(&j.scratch); err != nil {
-			return err
-		}
-		x, fault := j.exchange()
-		if err := j.emitWith(Item{Messages: j.entry.socketMessages()}, x, fault); err != nil {
+		if err := j.readEntry(); err != nil {
 			return err
 		}
 	}
-}
-
-func (j *jsonReader) exchange() (httpmsg.Exchange, error) {
-	if j.scratch.over {
-		return httpmsg.Exchange{}, errTooLarge
-	}
-	if err := j.entry.decode(j.scratch.data); err != nil {
-		return httpmsg.Exchange{}, err
-	}
-	return j.entry.exchange(j.clock)
 }
 
 func (j *jsonReader) target() error {
@@ -101,33 +108,54 @@ func (j *jsonReader) target() error {
 }
 
 // members calls read at each value of the object that comes next.
-func (j *jsonReader) members(read func(name string) error) error {
-	j.take("{")
+func (s *source) members(read func(name string) error) error {
+	s.take("{")
+	var written sink
 	for {
-		if j.skipAny(space + ","); j.take("}") {
+		if s.skipAny(space + ","); s.take("}") {
 			return nil
 		}
-		j.scratch.reset(maxField)
-		if err := j.value(&j.scratch); err != nil {
+		written.reset(maxField)
+		if !s.has(`"`) && len(s.peek(1)) > 0 {
+			return errNotJSON
+		}
+		if err := s.value(&written); err != nil {
 			return err
 		}
-		var name string
-		if json.Unmarshal(j.scratch.data, &name, tolerant) != nil {
-			if !j.known {
-				return errors.New("the file is not valid JSON; " + formats)
-			}
-			return errCut
+		name, _, ok := jsonstring.Cut(nil, written.data)
+		if !ok {
+			return errNotJSON
 		}
-		j.skipAny(space + ":")
-		if err := read(name); err != nil {
+		s.skipAny(space + ":")
+		if err := read(string(name)); err != nil {
 			return err
 		}
 	}
 }
 
-// value moves the next JSON value to out, without checking its syntax.
-func (s *source) value(out *sink) error {
+// smallValue takes the next JSON value unless it is longer than limit. The text
+// is valid until the next read, and nil if the file ends or has no value there.
+func (s *source) smallValue(limit int) (text []byte, small bool) {
 	var f framer
+	for size := 0; size <= limit; {
+		b := s.peek(size + 1)
+		n, done := f.scan(b[size:])
+		if len(b) == size || size+n == 0 {
+			return nil, true
+		}
+		size += n
+		if done && size <= limit {
+			s.skip(size)
+			return b[:size], true
+		}
+	}
+	return nil, false
+}
+
+// value moves the next JSON value to out, without checking its syntax.
+func (s *source) value(out *sink) error { return s.valueFrom(framer{}, out) }
+
+func (s *source) valueFrom(f framer, out *sink) error {
 	for size := 0; ; {
 		b := s.peek(1)
 		n, done := f.scan(b)

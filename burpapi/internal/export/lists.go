@@ -28,27 +28,3 @@ func (x *xmlReader) endIssue(fields xmlIssue) error {
 	clear(fields)
 	return x.send(Item{Issue: &issue})
 }
-
-// harSocketMessage is an element of _webSocketMessages, as Chrome and mitmproxy write it.
-type harSocketMessage struct {
-	Type   scalar   `json:"type"`
-	Opcode scalar   `json:"opcode"`
-	Data   bodyText `json:"data"`
-}
-
-func (e *harEntry) socketMessages() (all []httpmsg.SocketMessage) {
-	const binary = "2"
-	for _, written := range optional[[]harSocketMessage](e.Sockets) {
-		m := httpmsg.SocketMessage{Direction: httpmsg.DirectionOf(string(written.Type)), Payload: written.Data}
-		if written.Opcode == binary {
-			if decoded, err := appendBase64(nil, written.Data); err == nil {
-				m.Payload = decoded
-			}
-		}
-		if len(m.Payload) > httpmsg.MaxSize {
-			m.Payload, m.Partial = m.Payload[:httpmsg.MaxSize], true
-		}
-		all = append(all, m)
-	}
-	return all
-}

@@ -2,10 +2,14 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"belay/internal/httpmsg"
 )
@@ -16,33 +20,122 @@ var (
 	statusLine  = regexp.MustCompile(`^HTTP/\d(?:\.\d)? \d{3}\b`)
 )
 
-// readRaw reads one request and, if one follows, its response.
+// rawWindow holds a request and its response at the limit.
+const rawWindow = 2*httpmsg.MaxSize + chunk
+
+// readRaw reads requests, each with its response if one follows.
 func (r *reader) readRaw() error {
 	start := r.peek(maxField)
+	guessed := false
+	if line, _, _ := bytes.Cut(start, lf); bytes.Contains(bytes.TrimSuffix(line, []byte("\r")), []byte("\r")) {
+		guessed = r.undoCarriageReturns()
+		start = r.peek(maxField)
+	}
 	switch {
 	case statusLine.Match(start):
 		return errors.New("the file holds a response without its request; put the request before it")
 	case !requestLine.Match(start):
 		return errNotExport
 	}
-	all := sink{limit: 2 * httpmsg.MaxSize}
-	for b := start; len(b) > 0 && !all.over; b = r.peek(1) {
-		all.add(b)
-		r.skip(len(b))
+	for text := r.peek(rawWindow); len(text) > 0; text = r.peek(rawWindow) {
+		if err := r.failure(); err != nil {
+			return err
+		}
+		exchange, next := firstExchange(text)
+		if next == len(text) && r.err == nil {
+			return cmp.Or(r.emit(Item{}, errTooLarge), errors.New("what follows that entry was not read; take the entry out and import the file again"))
+		}
+		item, fault := rawItem(bytes.Clone(exchange))
+		if r.entries == 0 && next == len(text) && fault != nil {
+			return fmt.Errorf("%w; add one, or put the whole URL in the request line", fault)
+		}
+		if r.entries == 0 && next < len(text) && fault == nil {
+			item.AsWritten = asOneExchange(item.Exchange, text)
+		}
+		if guessed {
+			addNote(&item.Exchange, "the line ends in the body are a guess")
+		}
+		r.skip(next)
+		if err := r.emit(item, fault); err != nil {
+			return err
+		}
 	}
-	if err := r.failure(); err != nil {
-		return err
+	return nil
+}
+
+// undoCarriageReturns reads a file with CR for its line ends, or with a CR too many before each LF, as if it had its own.
+// It reports whether those of a body are a guess.
+func (r *reader) undoCarriageReturns() (guessed bool) {
+	text := r.peek(rawWindow)
+	if r.err == nil {
+		return false
 	}
-	if all.over {
-		return r.emit(httpmsg.Exchange{}, errTooLarge)
+	if line, _, _ := bytes.Cut(text, lf); len(line) < len(text) && bytes.HasSuffix(line, []byte("\r\r")) && bytes.Count(line, []byte("\r")) == 2 {
+		r.unread = bytes.ReplaceAll(text, crlf, lf)
+		return false
 	}
+	restored, sure := httpmsg.RestoreLineEnds(string(bytes.TrimSuffix(text, lf)))
+	r.unread = []byte(restored)
+	return !sure
+}
+
+// asOneExchange is how a belay that knew only one request to a file stored the text.
+func asOneExchange(first httpmsg.Exchange, text []byte) *httpmsg.Exchange {
+	first.Request, first.Response = splitRaw(bytes.Clone(text))
+	return &first
+}
+
+func rawItem(text []byte) (item Item, err error) {
 	x := httpmsg.Exchange{Source: httpmsg.FromRaw}
-	x.Request, x.Response = splitRaw(all.data)
-	var err error
-	if x.Target, x.Guessed, err = httpmsg.GuessTarget(httpmsg.Parse(x.Request)); err != nil {
-		return fmt.Errorf("%w; add one, or put the whole URL in the request line", err)
+	x.Request, x.Response = splitRaw(text)
+	request := httpmsg.Parse(x.Request)
+	if x.Target, x.Guessed, err = httpmsg.GuessTarget(request); err != nil {
+		return Item{}, err
 	}
-	return r.emit(x, nil)
+	mended := x
+	if mended.Target, err = mendTarget(x.Target, request.RequestTarget(), request.Get("Host")); err != nil {
+		return Item{}, err
+	}
+	var short bool
+	mended.Request, short = fitToLength(x.Request)
+	// People edit a request and leave its length, so only a body that is plainly unfinished counts as cut.
+	contentType := request.Get("Content-Type")
+	hasEnd := boundaryOf(contentType) != "" || strings.Contains(contentType, "json") || strings.Contains(contentType, "xml")
+	mended.Partial.Request = short && (len(bytes.Trim(request.Body, space)) == 0 || hasEnd && !looksComplete(request.Body, contentType))
+	if httpmsg.StatusHasBody(httpmsg.Parse(x.Response).Status()) && request.Method() != http.MethodHead {
+		mended.Response, mended.Partial.Response = fitToLength(x.Response)
+	}
+	if short && !mended.Partial.Request {
+		mended.Note = staleLength
+	}
+	item = itemOf(x, mended)
+	item.Warning = mended.Note
+	return item, nil
+}
+
+const staleLength = "the request's body is shorter than its Content-Length; it is taken as edited, not as cut"
+
+// fitToLength gives a body the line ends that its Content-Length asks for, and reports whether it is still too short.
+func fitToLength(message []byte) (fitted []byte, short bool) {
+	m := httpmsg.Parse(message)
+	size, contentType := declaredLength(m), m.Get("Content-Type")
+	unpacked := m.Get("Content-Encoding") != "" && len(m.Body) > 0 && !bytes.HasPrefix(m.Body, []byte("\x1f\x8b"))
+	if size == unknown || size == len(m.Body) || unpacked {
+		return message, false
+	}
+	trimmed := bytes.TrimRight(m.Body, "\r\n")
+	if size < len(m.Body) && size >= len(trimmed) {
+		return message, false
+	}
+	if size < len(m.Body) || looksComplete(m.Body, contentType) && !bytes.Contains(trimmed, crlf) {
+		// An editor adds a line end to a file, and the search for the next message takes one away.
+		for _, body := range [][]byte{m.Body, trimmed, slices.Concat(trimmed, lf)} {
+			if original, found := ofSize(size, slices.Values(otherLineEnds(body, contentType))); found && bytes.Contains(trimmed, lf) {
+				return slices.Concat(m.Head, original), false
+			}
+		}
+	}
+	return message, len(m.Body) < size
 }
 
 // splitRaw trusts Content-Length only where nothing but blank lines or a

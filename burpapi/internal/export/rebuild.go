@@ -13,8 +13,8 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// exchange rebuilds the messages as the text that Burp would show.
-func (e *harEntry) exchange(c clock) (httpmsg.Exchange, error) {
+// item rebuilds the messages as the text that Burp would show, and then mends what the exporter did to them.
+func (e *harEntry) item(c clock) (Item, error) {
 	x := httpmsg.Exchange{Source: httpmsg.FromHAR}
 	fallback := "HTTP/1.1"
 	if header(e.Request.Headers, ":method") != nil {
@@ -23,17 +23,19 @@ func (e *harEntry) exchange(c clock) (httpmsg.Exchange, error) {
 	asked, answered := version(e.Request.Version), version(e.Response.Version)
 	var err error
 	if x.Target, x.Request, err = e.Request.rebuild(cmp.Or(asked, answered, fallback)); err != nil {
-		return x, err
+		return Item{}, err
 	}
 	if x.Response, err = e.Response.rebuild(cmp.Or(answered, asked, fallback)); err != nil {
-		return x, err
+		return Item{}, err
 	}
 	addNote(&x, optional[string](e.Comment))
-	if x.Response != nil && e.Response.Body.leftOut() {
-		addNote(&x, "the HAR does not hold the response body")
-	}
 	c.stamp(&x, string(optional[scalar](e.Started)))
-	return x, nil
+	mended := x
+	if err := e.Request.mend(&mended); err != nil {
+		return Item{}, err
+	}
+	e.Response.mend(&mended, strings.TrimSpace(e.Request.Method))
+	return itemOf(x, mended), nil
 }
 
 // version returns "" for what it does not know.
@@ -59,6 +61,7 @@ func (r *harRequest) rebuild(version string) (httpmsg.Target, []byte, error) {
 		return target, nil, err
 	}
 	if header(r.Headers, "Host") == nil {
+		r.madeUpHost = header(r.Headers, ":authority") == nil
 		host := harPair{Name: "Host", Value: scalar(target.Authority())}
 		if authority := header(r.Headers, ":authority"); authority != nil {
 			host.Value = authority.Value
@@ -67,15 +70,11 @@ func (r *harRequest) rebuild(version string) (httpmsg.Target, []byte, error) {
 	}
 	r.addCookies()
 	r.rebuildForm()
-	if len(r.Body.Text) > 0 && r.Body.Type != "" && header(r.Headers, "Content-Type") == nil {
+	if len(r.Body.Text.bytes) > 0 && r.Body.Type != "" && header(r.Headers, "Content-Type") == nil {
 		r.Headers = append(r.Headers, harPair{Name: "Content-Type", Value: r.Body.Type})
 	}
 	line := escape(method, " \r\n") + " " + escape(path, " \r\n") + " " + version
-	message, err := assemble(line, r.Headers, &r.Body)
-	if err != nil {
-		err = errors.New("the request body is not valid base64")
-	}
-	return target, message, err
+	return target, assemble(line, r.Headers, &r.Body), nil
 }
 
 // locate returns where the request went, and what its first line asked for.
@@ -85,6 +84,9 @@ func (r *harRequest) locate(method string) (httpmsg.Target, string, error) {
 		address = "https://" + address
 	}
 	target, path, err := httpmsg.SplitURL(address)
+	if authority := bareIPv6(address); authority != "" && err != nil { // its last group is no port
+		target, path, err = httpmsg.SplitURL(strings.Replace(address, authority, "["+authority+"]", 1))
+	}
 	if method == http.MethodConnect && path == "/" {
 		return target, strings.TrimPrefix(target.String(), target.Scheme()+"://"), err
 	}
@@ -123,20 +125,12 @@ func (r *harResponse) rebuild(version string) ([]byte, error) {
 	}
 	// Browsers also make up a type when the server sent none, so this is only
 	// for answers from the cache, whose headers were not recorded.
-	if len(r.Headers) == 0 && len(r.Body.Text) > 0 && r.Body.Type != "" {
+	if len(r.Headers) == 0 && len(r.Body.Text.bytes) > 0 && r.Body.Type != "" {
 		r.Headers = append(r.Headers, harPair{Name: "Content-Type", Value: r.Body.Type})
 	}
 	reason := cmp.Or(strings.TrimSpace(string(r.Reason)), http.StatusText(status))
 	line := strings.TrimSpace(version + " " + strconv.Itoa(status) + " " + escape(reason, "\r\n"))
-	message, err := assemble(line, r.Headers, &r.Body)
-	if err != nil {
-		return nil, errors.New("the response body is not valid base64")
-	}
-	return message, nil
-}
-
-func (b *harBody) leftOut() bool {
-	return len(b.Text) == 0 && (optional[float64](b.Size) > 0 || len(b.File) > 0)
+	return assemble(line, r.Headers, &r.Body), nil
 }
 
 func header(headers []harPair, name string) *harPair {
@@ -148,10 +142,19 @@ func header(headers []harPair, name string) *harPair {
 	return nil
 }
 
-// assemble fails only on bad base64.
-func assemble(line string, headers []harPair, body *harBody) ([]byte, error) {
-	encoded := strings.EqualFold(string(body.Encoding), "base64")
-	size := len(body.Text)
+func valueOf(headers []harPair, name string) string {
+	if h := header(headers, name); h != nil {
+		return strings.TrimSpace(string(h.Value))
+	}
+	return ""
+}
+
+func (b *harBody) isBase64() bool { return strings.EqualFold(string(b.Encoding), "base64") }
+
+// assemble keeps the text of a body that is not the base64 that it claims to be.
+func assemble(line string, headers []harPair, body *harBody) []byte {
+	encoded := body.isBase64()
+	size := len(body.Text.bytes)
 	if encoded {
 		size = base64.StdEncoding.DecodedLen(size)
 	}
@@ -164,9 +167,12 @@ func assemble(line string, headers []harPair, body *harBody) ([]byte, error) {
 	}
 	out = append(out, "\r\n\r\n"...)
 	if encoded {
-		return appendBase64(out, body.Text)
+		if whole, err := appendBase64(out, body.Text.bytes); err == nil {
+			return whole
+		}
+		body.notBase64 = true
 	}
-	return append(out, body.Text...), nil
+	return append(out, body.Text.bytes...)
 }
 
 // appendHeader drops pseudo-headers, and lets no line break start another header.

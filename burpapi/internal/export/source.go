@@ -18,6 +18,7 @@ type source struct {
 	from   io.Reader
 	memory []byte
 	unread []byte // a part of memory
+	offset int64  // of unread, in the file
 	err    error
 }
 
@@ -39,7 +40,7 @@ func (s *source) peek(n int) []byte {
 	return s.unread
 }
 
-func (s *source) skip(n int) { s.unread = s.unread[n:] }
+func (s *source) skip(n int) { s.unread, s.offset = s.unread[n:], s.offset+int64(n) }
 
 // failure returns the error, other than the end of the file, that stopped reading.
 func (s *source) failure() error {
@@ -103,6 +104,7 @@ type sink struct {
 	data  []byte
 	limit int
 	over  bool
+	to    *spool // if set, it takes all the bytes instead
 }
 
 func (k *sink) reset(limit int) { *k = sink{data: k.data[:0], limit: limit} }
@@ -111,6 +113,8 @@ func (k *sink) overflow() { k.data, k.over = nil, true }
 
 func (k *sink) add(b []byte) {
 	switch size := len(k.data) + len(b); {
+	case k.to != nil:
+		k.to.add(b)
 	case k.over:
 	case size > k.limit:
 		k.overflow()

@@ -21,12 +21,14 @@ type xmlEntry struct {
 	request, response []byte
 	fault             error
 	evidence          bool // of an issue
-	resized           bool // a response without base64 is not of the recorded length
+
+	plainRequest, plainResponse bool // it is there, and not in base64
 }
 
 type xmlReader struct {
 	*reader
-	scratch sink
+	scratch  sink
+	lineEnds lineEndRepair
 }
 
 // readXML reads one document, or several that were joined.
@@ -145,8 +147,10 @@ func (x *xmlReader) field(t tag, e *xmlEntry) {
 		e.comment = x.value(t)
 	case "request":
 		e.request = x.message(t, e)
+		e.plainRequest = e.request != nil && !t.base64
 	case "response":
 		e.response = x.message(t, e)
+		e.plainResponse = e.response != nil && !t.base64
 	default:
 		x.text(t, &sink{})
 	}
@@ -164,7 +168,6 @@ func (x *xmlReader) message(t tag, e *xmlEntry) []byte {
 	sized := t.name == "response" && !t.base64 && err == nil && 0 < size && size <= httpmsg.MaxSize
 	if !sized || !x.sizedSection(size, &x.scratch) {
 		x.text(t, &x.scratch)
-		e.resized = e.resized || sized && len(x.scratch.data) != size
 	}
 	switch {
 	case x.scratch.over:
@@ -186,18 +189,22 @@ func (x *xmlReader) finish(e *xmlEntry) error {
 	out := httpmsg.Exchange{Request: e.request, Response: e.response, Source: httpmsg.FromBurpXML}
 	switch {
 	case e.fault != nil:
-		return x.emit(out, e.fault)
+		return x.emit(Item{}, e.fault)
 	case len(e.request) == 0:
-		return x.emit(out, errors.New("it has no request"))
+		return x.emit(Item{}, errors.New("it has no request"))
 	}
 	addNote(&out, e.comment)
 	x.clock.stamp(&out, e.time)
 	var err error
 	out.Target, out.Guessed, err = e.target()
-	if e.resized {
-		return x.emitWith(Item{Evidence: e.evidence}, out, err, "the response is not of the length that Burp recorded, as when an editor changes line ends; export it with base64")
+	mended := out
+	if e.port == "" && err == nil {
+		mended.Target, err = mendTarget(out.Target, e.url, httpmsg.Parse(out.Request).Get("Host"))
 	}
-	return x.emitWith(Item{Evidence: e.evidence}, out, err)
+	warning := x.lineEnds.mend(&mended, e)
+	item := itemOf(out, mended)
+	item.Evidence, item.Warning = e.evidence, warning
+	return x.emit(item, err)
 }
 
 func (e *xmlEntry) target() (t httpmsg.Target, guessed bool, err error) {

@@ -1,0 +1,127 @@
+package export
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"belay/internal/httpmsg"
+)
+
+// A capturedBody is a body from a HAR, with what the file says of it. Exporters
+// unpack bodies and leave the headers, and each has its own idea of the sizes.
+type capturedBody struct {
+	bytes       []byte
+	har         *harBody
+	contentType string
+	coding      string // empty if it was not compressed
+	length      int    // Content-Length, or unknown
+	recorded    int    // the exporter's own size for the unpacked body, or unknown
+	note        string // for the tester, once it is judged
+}
+
+var compression = regexp.MustCompile(`gzip|deflate|compress|zstd|\b(?:br|dcb|dcz)\b`)
+
+func newCapturedBody(body []byte, headers []harPair, har *harBody) capturedBody {
+	b := capturedBody{bytes: body, har: har, length: unknown, recorded: unknown}
+	b.contentType = cmp.Or(valueOf(headers, "Content-Type"), string(har.Type))
+	if coding := strings.ToLower(valueOf(headers, "Content-Encoding")); compression.MatchString(coding) {
+		b.coding = coding
+	}
+	if header(headers, "Transfer-Encoding") == nil {
+		b.length = sizeIn(valueOf(headers, "Content-Length"))
+	}
+	return b
+}
+
+// isPacked reports whether the bytes are still in their coding.
+func (b *capturedBody) isPacked() bool {
+	return b.coding != "" && (bytes.HasPrefix(b.bytes, []byte("\x1f\x8b")) || len(b.bytes) == b.length)
+}
+
+// expected returns the size that the bytes should have, and whether that is the sender's own word.
+func (b *capturedBody) expected() (size int, declared bool) {
+	if b.length != unknown && (b.coding == "" || b.isPacked()) {
+		return b.length, true
+	}
+	if b.isPacked() {
+		return unknown, false
+	}
+	return b.recorded, false
+}
+
+// judge restores the body where a size proves how, and reports whether it is partial.
+func (b *capturedBody) judge() (partial bool) {
+	b.decodeAgain()
+	size, declared := b.expected()
+	switch {
+	case len(b.bytes) == 0:
+		return size > 0 || len(b.har.File) > 0 && size != 0 || b.length > 0 && (size == unknown || !b.har.Text.present)
+	case len(b.bytes) == size && declared:
+		return false
+	case len(b.bytes) == size || size <= 0 && !declared:
+		// An exporter may count the text that it has damaged.
+		return b.lostBytes() && (len(b.bytes) != size || !httpmsg.IsTextType(b.contentType))
+	}
+	if original, found := ofSize(size, originals(b.bytes, b.contentType)); found && (declared || b.isLikely(original)) {
+		b.bytes = original
+		return false
+	}
+	if len(b.bytes) > size {
+		return b.lostBytes() || declared && b.contradictsLength()
+	}
+	bare := bytes.Count(b.bytes, lf)
+	if !declared && size-len(b.bytes) <= bare && !bytes.Contains(b.bytes, crlf) && looksComplete(b.bytes, b.contentType) {
+		b.note = "the HAR has LF for some CRLF in a body"
+		return false
+	}
+	return true
+}
+
+// decodeAgain mends what shows in the text itself.
+func (b *capturedBody) decodeAgain() {
+	text := b.har.Text.bytes
+	size, declared := b.expected()
+	switch {
+	case b.har.Text.exact != nil && !b.har.isBase64():
+		b.bytes = b.har.Text.exact
+	case b.coding != "" && bytes.HasPrefix(b.bytes, []byte("\x1f\u008b")):
+		if packed, found := ofSize(utf8.RuneCount(b.bytes), originals(b.bytes, "")); found {
+			b.bytes = packed
+		}
+	case !b.har.isBase64() || len(text) == 0 || !b.har.notBase64 && len(b.bytes) == size:
+	case len(text) == size && (declared || httpmsg.IsTextType(b.contentType) && !utf8.Valid(b.bytes)):
+		b.bytes, b.note = text, falseBase64
+	case b.har.notBase64:
+		// Base64 that was cut can end on a letter that stands for no whole byte.
+		if start, err := appendBase64(nil, text[:len(text)/4*4]); err == nil && len(start) < size && !bytes.ContainsRune(text, ' ') {
+			b.bytes = start
+		} else {
+			b.note = falseBase64
+		}
+	}
+}
+
+const falseBase64 = "the HAR calls a body base64 that is not, so its text is kept"
+
+// lostBytes reports whether a decoder may have put U+FFFD in the place of bytes.
+func (b *capturedBody) lostBytes() bool {
+	return bytes.Contains(b.bytes, replacement) && utf8.Valid(b.bytes)
+}
+
+// isLikely guards against exporters whose size counts characters: Latin-1 always fits that.
+func (b *capturedBody) isLikely(original []byte) bool {
+	countsCharacters := len(original) == len(utf16.Encode(bytes.Runes(b.bytes)))
+	return !countsCharacters || utf8.Valid(original) || !httpmsg.IsTextType(b.contentType) || strings.Contains(strings.ToLower(b.contentType), "charset=")
+}
+
+// contradictsLength is for a body that is longer than its Content-Length. Testers send wrong lengths on purpose, and
+// Firefox gives a redirect the body of the page that it led to, so something else must show that it was altered.
+func (b *capturedBody) contradictsLength() bool {
+	notASCII := slices.ContainsFunc(b.bytes, func(c byte) bool { return c >= utf8.RuneSelf })
+	return b.recorded == b.length || notASCII && b.recorded != len(b.bytes)
+}

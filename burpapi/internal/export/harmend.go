@@ -1,0 +1,137 @@
+package export
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"slices"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// splitRebuilt cuts a message that assemble made.
+func splitRebuilt(message []byte) (head, body []byte) {
+	end := bytes.Index(message, []byte("\r\n\r\n")) + len("\r\n\r\n")
+	return message[:end], message[end:]
+}
+
+// joined returns the message itself if it still has that head and body.
+func joined(message, head, body []byte) []byte {
+	if len(head)+len(body) == len(message) && bytes.HasPrefix(message, head) && bytes.HasSuffix(message, body) {
+		return message
+	}
+	return slices.Concat(head, body)
+}
+
+// mend restores the request's address and body, or marks it as partial.
+func (r *harRequest) mend(x *httpmsg.Exchange) error {
+	head, body := splitRebuilt(x.Request)
+	head, err := r.mendAddress(x, head)
+	if err != nil {
+		return err
+	}
+	b := newCapturedBody(body, r.Headers, &r.Body)
+	chunked := strings.Contains(strings.ToLower(valueOf(r.Headers, "Transfer-Encoding")), "chunked")
+	if !chunked || len(body) == 0 { // or it may count the chunks' own lines
+		b.recorded = count(r.Size)
+	}
+	if r.Body.fromParams != nil {
+		x.Partial.Request = b.judgeForm()
+	} else {
+		x.Partial.Request = b.judge()
+	}
+	switch {
+	case len(b.bytes) == 0:
+		x.Partial.Request = x.Partial.Request || chunked && b.recorded != 0
+	case b.coding != "" && !b.isPacked():
+		x.Partial.Request = true // the exporter unpacked it, and its headers no longer fit it
+	case b.length == unknown && boundaryOf(b.contentType) != "":
+		x.Partial.Request = x.Partial.Request || emptyFile.Match(b.bytes)
+	}
+	if chunked && len(b.bytes) > 0 && !x.Partial.Request && !isChunked(b.bytes) {
+		b.bytes = fmt.Appendf(nil, "%x\r\n%s\r\n0\r\n\r\n", len(b.bytes), b.bytes)
+	}
+	x.Request = joined(x.Request, head, b.bytes)
+	addNote(x, b.note)
+	return nil
+}
+
+// isChunked reports whether a body is in whole chunks, up to the last.
+func isChunked(body []byte) bool {
+	_, err := io.Copy(io.Discard, httputil.NewChunkedReader(bytes.NewReader(body)))
+	return err == nil
+}
+
+// judgeForm is judge for a body that belay made from a list of parameters.
+func (b *capturedBody) judgeForm() (partial bool) {
+	size, _ := b.expected()
+	multipart := strings.HasPrefix(strings.ToLower(b.contentType), "multipart/")
+	switch {
+	case size <= 0:
+		return b.lostBytes() || !multipart && encodedTwice.Match(b.bytes)
+	case size == len(b.bytes):
+		return false
+	case multipart:
+		return true
+	}
+	original, found := ofSize(size, slices.Values(otherForms(b.har.fromParams)))
+	if found {
+		b.bytes = original
+	}
+	return !found
+}
+
+// mend restores the response's headers and body, or marks it as partial.
+func (r *harResponse) mend(x *httpmsg.Exchange, method string) {
+	if x.Response == nil {
+		return
+	}
+	head, body := splitRebuilt(x.Response)
+	if headers, changed := r.separateHeaders(); changed {
+		line, _, _ := bytes.Cut(head, crlf)
+		head = assemble(string(line), headers, &harBody{})
+	}
+	status := sizeIn(string(r.Status))
+	b := newCapturedBody(body, r.Headers, &r.Body)
+	if httpmsg.StatusHasBody(status) && method != http.MethodHead && (method != http.MethodConnect || status/100 != 2) {
+		b.recorded = r.unpackedSize(&b)
+		b.restoreByteOrderMark()
+		x.Partial.Response = b.judge() || len(body) == 0 && b.length != 0 && r.hidesBody()
+	}
+	x.Response = joined(x.Response, head, b.bytes)
+	addNote(x, b.note)
+}
+
+// restoreByteOrderMark is for responses, from which a browser drops it. A request that is three bytes short is no proof of one.
+func (b *capturedBody) restoreByteOrderMark() {
+	size, _ := b.expected()
+	if len(b.bytes)+len(byteOrderMark) == size && !b.har.isBase64() && looksComplete(b.bytes, b.contentType) {
+		b.bytes = slices.Concat(byteOrderMark, b.bytes)
+	}
+}
+
+// unpackedSize reads content.size, where mitmproxy and some others put the size on the wire.
+func (r *harResponse) unpackedSize(b *capturedBody) int {
+	size := count(r.Body.Size)
+	if b.coding == "" || size == unknown || size == len(b.bytes) || size != count(r.Size) && size != b.length {
+		return size
+	}
+	if saved := int(optional[float64](r.Body.Saved)); saved != 0 {
+		return size + saved
+	}
+	if len(b.bytes) > size {
+		return unknown
+	}
+	return size
+}
+
+// hidesBody is for a response with no text. Playwright and Firefox give the size -1 to a body that they leave out.
+func (r *harResponse) hidesBody() bool {
+	if len(r.Body.Size) == 0 {
+		return count(r.Size) > 0
+	}
+	return count(r.Body.Size) == unknown && !r.Body.Text.present
+}

@@ -1,0 +1,57 @@
+package export
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+)
+
+// A spool holds bytes that are needed only once the rest of their entry has been read. Chrome
+// writes a WebSocket's messages before its handshake, and there can be more than fit in memory.
+type spool struct {
+	folder string // for its file; with none, it stays in memory
+	memory []byte
+	file   *os.File
+	err    error
+}
+
+func (s *spool) add(b []byte) {
+	if s.folder == "" {
+		s.memory = append(s.memory, b...)
+		return
+	}
+	if s.file == nil && s.err == nil {
+		if s.file, s.err = os.CreateTemp(s.folder, "import-*.tmp"); s.err == nil {
+			_ = os.Remove(s.file.Name()) // so that not even a crash leaves it; Windows refuses, until close
+		}
+	}
+	if s.err == nil {
+		_, s.err = s.file.Write(b)
+	}
+}
+
+// ReadAt implements io.ReaderAt.
+func (s *spool) ReadAt(b []byte, offset int64) (int, error) {
+	if s.file == nil {
+		return bytes.NewReader(s.memory).ReadAt(b, offset)
+	}
+	return s.file.ReadAt(b, offset)
+}
+
+func (s *spool) failure() error { return SpoolError{s.err} }
+
+func (s *spool) close() {
+	if s.file != nil {
+		_ = s.file.Close() // nothing in it is needed any more
+		_ = os.Remove(s.file.Name())
+	}
+}
+
+// A SpoolError is a fault of the disk, and none of the file that is read.
+type SpoolError struct{ Err error }
+
+func (e SpoolError) Error() string {
+	return fmt.Sprintf("cannot set WebSocket messages aside: %v; free some disk space and import the file again", e.Err)
+}
+
+func (e SpoolError) Unwrap() error { return e.Err }

@@ -1,0 +1,121 @@
+package store
+
+import (
+	"cmp"
+	"database/sql"
+	"hash/maphash"
+	"slices"
+
+	"belay/internal/httpmsg"
+)
+
+// earlierImports finds the exchange that an entry is another export of, where one of the two lacks something.
+// It holds what was stored before this import, since two entries of one file are never the same exchange.
+type earlierImports struct {
+	seed       maphash.Seed
+	lastID     int64
+	newest     int64           // the latest time of capture, in Unix seconds
+	anyUntimed bool            // some have no time of capture
+	sorted     []earlierImport // nil until an entry needs it
+	taken      idSet           // by entries so far
+}
+
+type earlierImport struct {
+	address  uint64 // a hash of the host, the method and the path
+	millis   int64  // of capture, or noTime
+	id       int64
+	lacking  bool
+	unmended bool // it may lack something, and not be marked
+}
+
+const noTime = -1 << 62
+
+// fromFile leaves out Burp's partial rows, which the sieve pairs.
+const fromFile = `source != 'belay' AND (source != 'burp' OR captured IS NOT NULL AND NOT partial)`
+
+func (w *writer) earlierImports() (*earlierImports, error) {
+	e := &earlierImports{seed: maphash.MakeSeed(), taken: idSet{}}
+	err := w.tx.QueryRowContext(w.ctx, `SELECT ifnull(max(id), 0), ifnull(max(captured), 0), ifnull(max(captured IS NULL), 0)
+		FROM exchanges WHERE `+fromFile).Scan(&e.lastID, &e.newest, &e.anyUntimed)
+	return e, err
+}
+
+func (e *earlierImports) addressOf(host, method, path string) uint64 {
+	return maphash.Comparable(e.seed, [3]string{host, method, path})
+}
+
+func (e *earlierImports) load(w *writer) (err error) {
+	e.sorted, err = collect(w.ctx, w.tx, func(rows *sql.Rows) (one earlierImport, err error) {
+		var host, method, path string
+		err = rows.Scan(&one.id, &one.millis, &host, &method, &path, &one.lacking, &one.unmended)
+		one.address = e.addressOf(host, method, path)
+		return one, err
+	}, `SELECT id, iif(captured IS NULL, ?, time), host, method, path, partial OR stripped,
+		source = 'har' AND id IN (SELECT exchange FROM unmended) FROM exchanges WHERE id <= ? AND `+fromFile, int64(noTime), e.lastID)
+	slices.SortFunc(e.sorted, func(a, b earlierImport) int { return cmp.Or(compareEarlier(a, b), cmp.Compare(a.id, b.id)) })
+	return err
+}
+
+func compareEarlier(a, b earlierImport) int {
+	return cmp.Or(cmp.Compare(a.address, b.address), cmp.Compare(a.millis, b.millis))
+}
+
+// between returns those of an address from one millisecond up to, but without, another.
+func (e *earlierImports) between(address uint64, from, to int64) []earlierImport {
+	start, _ := slices.BinarySearchFunc(e.sorted, earlierImport{address: address, millis: from}, compareEarlier)
+	end, _ := slices.BinarySearchFunc(e.sorted, earlierImport{address: address, millis: to}, compareEarlier)
+	return e.sorted[start:end]
+}
+
+// candidates returns the first few that have the address of x, and no other time.
+func (e *earlierImports) candidates(x httpmsg.Exchange) (found []earlierImport) {
+	request := httpmsg.Parse(x.Request)
+	address := e.addressOf(x.Target.Host, request.Method(), request.Path())
+	lists := [2][]earlierImport{e.between(address, noTime, -noTime)}
+	if !x.Time.IsZero() {
+		second := x.Time.Unix() * 1000
+		lists = [2][]earlierImport{e.between(address, second, second+1000), e.between(address, noTime, noTime+1)}
+	}
+	for _, list := range lists {
+		for _, one := range list {
+			// Burp's exports have whole seconds, a HAR has milliseconds.
+			otherTime := x.Time.Nanosecond() != 0 && one.millis != noTime && one.millis%1000 != 0 && one.millis != x.Time.UnixMilli()
+			if otherTime || e.taken.has(one.id) || !one.lacking && !one.unmended && !isLacking(x) {
+				continue
+			}
+			if found = append(found, one); len(found) == mostMisfits {
+				return found
+			}
+		}
+	}
+	return found
+}
+
+func isLacking(x httpmsg.Exchange) bool { return x.Partial.Any() || x.Stripped }
+
+// find returns the stored exchange that x is another export of, and the best of the two. Both are zero if there is none.
+func (e *earlierImports) find(w *writer, x httpmsg.Exchange) (stored, best httpmsg.Exchange, err error) {
+	var none httpmsg.Exchange
+	if e.lastID == 0 || x.Source == httpmsg.FromBurp || !e.anyUntimed && x.Time.Unix() > e.newest {
+		return none, none, nil
+	}
+	if e.sorted == nil {
+		if err := e.load(w); err != nil {
+			return none, none, err
+		}
+	}
+	for _, one := range e.candidates(x) {
+		stored, err := w.exchange(one.id)
+		if err != nil {
+			return none, none, err
+		}
+		// With no time to vouch for it, an entry is only taken for what its own kind of file brought.
+		if stored.ID == 0 || x.Time.IsZero() && stored.Source != x.Source || !stored.Guessed && !x.Guessed && stored.Target != x.Target {
+			continue
+		}
+		if best, same := bestOf(stored, x, one.unmended); same {
+			return stored, best, nil
+		}
+	}
+	return none, none, nil
+}
