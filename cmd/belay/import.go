@@ -20,9 +20,10 @@ func newImportCommand(f *flags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Read Burp XML, HAR, raw requests or Burp's settings",
-		Long: `Read Burp's "Save items" or scanner-issue XML, HAR, a raw request, or the scope
+		Long: `Read Burp's "Save items" or scanner-issue XML, HAR, raw requests, or the scope
 in a Burp settings file. The format is known by content, and - is standard input.
-Items that Burp cut are completed in place. Importing a file again adds nothing.
+A message that the file cut or damaged is restored, or else marked partial.
+Partial exchanges are completed in place. Importing a file again adds nothing.
 A bad entry is reported and skipped.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, files []string) error {
@@ -39,6 +40,9 @@ func importFiles(ctx context.Context, w *workspace, files []string, summary, war
 		counts, err := importFile(ctx, w, name, warning)
 		if err == nil || counts != (feed.Imported{}) {
 			summary(name + ": " + counts.String())
+		}
+		if counts.Advice != "" {
+			warning(name + ": " + counts.Advice)
 		}
 		if ctx.Err() != nil {
 			if err != nil {

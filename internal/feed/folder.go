@@ -99,7 +99,7 @@ func (f *Folder) Entries() ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the watched folder %s: %w; create it, or correct burp.watch", f.path, withoutPath(err))
 	}
-	return entries, nil
+	return entries, f.checkOwner()
 }
 
 // look imports the files that are new or changed, and as they were at the last look.
@@ -111,6 +111,7 @@ func (f *Folder) look(ctx context.Context, tell func(string)) error {
 	if err != nil {
 		return err
 	}
+	claimed := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ownerFile })
 	before := f.growing
 	f.growing = map[string]store.FileVersion{}
 	for _, entry := range entries {
@@ -118,6 +119,12 @@ func (f *Folder) look(ctx context.Context, tell func(string)) error {
 		info, err := os.Stat(path)
 		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || isScratch(entry.Name()) {
 			continue
+		}
+		if !claimed {
+			if err := f.claim(); err != nil {
+				return err
+			}
+			claimed = true
 		}
 		switch version := (store.FileVersion{Size: info.Size(), Modified: info.ModTime().UnixNano()}); version {
 		case f.done[path]:
@@ -152,6 +159,9 @@ func (f *Folder) take(ctx context.Context, path string, version store.FileVersio
 	}
 	if err == nil || counts != (Imported{}) {
 		parts = slices.Insert(parts, 0, counts.String())
+	}
+	if counts.Advice != "" {
+		parts = append(parts, counts.Advice)
 	}
 	if err != nil {
 		parts = append(parts, err.Error())

@@ -30,6 +30,8 @@ type Imported struct {
 	Mended                int  // in the place of what an earlier belay had misread
 	Messages, Issues      int  // that were new
 	Scope                 bool // the file was Burp's settings, and its scope was stored
+
+	Advice string // about the whole file; the tester must see it, however many warnings there were
 }
 
 func (counts Imported) String() string {
@@ -100,7 +102,7 @@ func (r *importRun) finish(ctx context.Context) error {
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
-	return r.store.AdoptIssues(ctx)
+	return cmp.Or(r.importer.Finish(ctx), r.store.AdoptIssues(ctx))
 }
 
 func (r *importRun) take(ctx context.Context, item burpapi.Item) error {
@@ -137,7 +139,7 @@ func (r *importRun) settleStripped(ctx context.Context, item burpapi.Item) error
 	if item.Unstripped {
 		return r.store.Unstrip(ctx, marked)
 	}
-	r.warn(item.Advice)
+	r.counts.Advice = item.Advice
 	return nil
 }
 
@@ -158,6 +160,9 @@ func (r *importRun) addMessage(ctx context.Context, m httpmsg.SocketMessage) err
 		return err
 	}
 	m.Exchange = r.stored[len(r.stored)-1]
+	if m.Partial {
+		r.warn(fmt.Sprintf("a WebSocket message of #%d is over the 64 MiB limit; its start is kept, as a partial message", m.Exchange))
+	}
 	r.messages, r.size = append(r.messages, m), r.size+cap(m.Payload)
 	if len(r.messages) < batchMessages && r.size < batchBytes {
 		return nil

@@ -77,10 +77,10 @@ func TestChromesDefaultExportIsNamedAndCompleted(t *testing.T) {
 
 	r := newRig(t, standin.Options{})
 	importSanitized := func(want feed.Imported) {
-		var warnings []string
-		got, err := feed.Import(t.Context(), r.store, strings.NewReader(sanitized), func(w string) { warnings = append(warnings, w) })
-		if err != nil || got != want || len(warnings) != 1 || !strings.Contains(warnings[0], "Export HAR (with sensitive data)") {
-			t.Fatalf("imported %+v, %v, with the warnings %q", got, err, warnings)
+		got, err := feed.Import(t.Context(), r.store, strings.NewReader(sanitized), func(warning string) { t.Error(warning) })
+		want.Advice = got.Advice
+		if err != nil || got != want || !strings.Contains(got.Advice, "Export HAR (with sensitive data)") {
+			t.Fatalf("imported %+v, %v", got, err)
 		}
 	}
 	importSanitized(feed.Imported{Added: 2})

@@ -145,3 +145,31 @@ func BenchmarkComplete(b *testing.B) {
 		}
 	}
 }
+
+func TestRowsCutAlikeGetTheirEntriesByTimeHoweverTheFileIsSorted(t *testing.T) {
+	const request, head = "GET /poll HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n"
+	seconds := []int{0, 1, 1, 2, 3}
+	for _, order := range [][]int{{0, 1, 2, 3, 4}, {4, 3, 2, 1, 0}, {1, 3, 0, 2, 4}} {
+		s := openMemory(t)
+		var entries []httpmsg.Exchange
+		for _, i := range order {
+			x := pair(request, fmt.Sprint(head, i), seconds[i])
+			entries = append(entries, x)
+			must(s.AddPulled(t.Context(), []*Pulled{row(x, x.Request, []byte(head))}))
+		}
+		importer := s.NewImporter()
+		must(importer.Add(t.Context(), entries))
+		if err := importer.Finish(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		for i, second := range seconds {
+			got, want := must(s.Exchange(t.Context(), int64(i+1))), pair(request, fmt.Sprint(head, i), second)
+			if digestOf(got) != digestOf(want) || !got.Time.Equal(want.Time) {
+				t.Errorf("in the order %v, #%d is %q at %v", order, i+1, got.Response, got.Time)
+			}
+		}
+		if again := must(s.NewImporter().Add(t.Context(), entries)); again.Added != 0 {
+			t.Errorf("importing again adds %d", again.Added)
+		}
+	}
+}

@@ -20,7 +20,8 @@ type Importer struct {
 	echoed map[int64]bool   // the requests of belay's own that an entry stood for
 	copies map[digest]int   // of each live WebSocket message and issue so far
 
-	earlier *earlierImports // nil before the first batch
+	earlier *earlierImports         // nil before the first batch
+	alike   map[digest][]completion // by the bytes that Burp had left
 	sockets socketCounter
 }
 
@@ -34,7 +35,7 @@ type identity struct {
 func (s *Store) NewImporter() *Importer {
 	return &Importer{
 		store: s, seed: maphash.MakeSeed(), used: map[uint64]int64{}, cut: newSieve(), copies: map[digest]int{}, echoed: map[int64]bool{},
-		sockets: socketCounter{seen: idSet{}, repeats: map[digest]int32{}},
+		alike: map[digest][]completion{}, sockets: socketCounter{seen: idSet{}, repeats: map[digest]int32{}},
 	}
 }
 
@@ -98,7 +99,7 @@ func (im *Importer) place(w *writer, x httpmsg.Exchange, d digest, known survey,
 	}
 	if id != 0 {
 		stored.Completed++
-		return id, w.replace(id, x, d)
+		return id, cmp.Or(im.noteCompletion(w, id, x), w.replace(id, x, d))
 	}
 	stored.Added++
 	if x.Partial.Any() {

@@ -74,8 +74,8 @@ func Neighbour(raw httpmsg.Exchange) Probe {
 	x := parse(raw)
 	path := x.request.Path()
 	start, end := x.recordID()
-	// A request that Burp cut is never replayed.
-	if start == 0 || x.Partial.Response || ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
+	// A partial request is never replayed.
+	if start == 0 || x.Partial.Request || ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
 		return Probe{}
 	}
 	id, _ := strconv.Atoi(path[start:end])

@@ -88,7 +88,9 @@ func (x *exchange) isStatic() bool {
 func (x *exchange) ok() bool { return x.status == http.StatusOK }
 
 // wholeHead reports whether a header that is not there was not sent.
-func (x *exchange) wholeHead() bool { return !x.Partial.Response || len(x.response.Body) > 0 }
+func (x *exchange) wholeHead() bool {
+	return !x.Partial.Response || len(x.response.Body) > 0 || x.response.LacksBody()
+}
 
 // secure and plain are both false if the scheme is a guess. Browsers trust loopback either way.
 func (x *exchange) secure() bool { return x.Target.TLS && !x.Guessed }

@@ -126,11 +126,23 @@ func silences(t *testing.T, change func(*httpmsg.Exchange), ids ...string) {
 }
 
 func TestWhatWasNotSeenIsNotReported(t *testing.T) {
-	silences(t, func(x *httpmsg.Exchange) { x.Partial.Response = true }, "no-csp", "weak-csp", "csrf-form", "cookie-httponly", "cookie-secure", "cookie-samesite")
+	silences(t, func(x *httpmsg.Exchange) { x.Partial.Response = true }, "no-csp", "weak-csp", "csrf-form")
+	cutInHead := func(x *httpmsg.Exchange) {
+		x.Response, x.Partial.Response = bytes.TrimSpace(httpmsg.Parse(x.Response).Head), true
+	}
+	silences(t, cutInHead, "cookie-httponly", "cookie-secure", "cookie-samesite")
 	silences(t, func(x *httpmsg.Exchange) { x.Guessed = true }, "cookie-secure", "no-hsts", "mixed-content", "plain-password", "plain-session", "plain-form")
 	silences(t, func(x *httpmsg.Exchange) { x.Response = nil }, "idor", "no-csp", "no-hsts", "no-nosniff", "jwt-unsigned")
 	if found := New().Check(httpmsg.Exchange{}); found != nil {
 		t.Errorf("in nothing: %+v", found)
+	}
+}
+
+func TestCookiesAreCheckedWhereOnlyTheBodyIsMissing(t *testing.T) {
+	x := traffic("GET /", "302 Found|Content-Length: 90|Set-Cookie: sid="+issued+"||")
+	x.Partial.Response = true
+	if len(foundBy("cookie-httponly", x)) != 1 {
+		t.Errorf("nothing was found in %q", x.Response)
 	}
 }
 
@@ -200,7 +212,7 @@ func TestNeighbour(t *testing.T) {
 		}
 	}
 	cut := traffic("GET /orders/41"+loggedIn, asJSON+"{}")
-	cut.Partial.Response = true
+	cut.Partial.Request = true
 	if got := Neighbour(cut); got != (Probe{}) {
 		t.Errorf("a cut request would be replayed: %q", got)
 	}

@@ -43,9 +43,7 @@ func (j *jsonReader) readEntry() error {
 	sockets := spool{folder: j.spoolFolder}
 	defer sockets.close()
 	emitted, err := j.readLargeEntry(&sockets)
-	// Neither the buffers nor the entry may keep their size for the rest of the file.
-	j.scratch, j.entry = sink{}, harEntry{}
-	if emitted {
+	if emitted && !sockets.isEmpty() {
 		err = j.socketMessages(&sockets)
 	}
 	return err

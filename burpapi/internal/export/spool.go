@@ -38,6 +38,8 @@ func (s *spool) ReadAt(b []byte, offset int64) (int, error) {
 	return s.file.ReadAt(b, offset)
 }
 
+func (s *spool) isEmpty() bool { return s.file == nil && len(s.memory) == 0 }
+
 func (s *spool) failure() error { return SpoolError{s.err} }
 
 func (s *spool) close() {
