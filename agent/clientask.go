@@ -21,7 +21,7 @@ type unaskedError string
 func (e unaskedError) Error() string { return string(e) }
 
 const (
-	howToGetCard = "To get a card, the tester can open belay on this engagement and type /serve; then connect again"
+	howToGetCard = "To get a card, the tester can open belay on this engagement and type /serve on; then connect again"
 
 	errNobody       = unaskedError("this call needs the tester's approval, and nobody is there to ask. " + howToGetCard + ". Or they can set [serve] elicitation = true, to be asked in a client that supports it")
 	errCannotElicit = unaskedError("this call needs the tester's approval, and this client does not support elicitation by form. " + howToGetCard)

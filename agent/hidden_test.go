@@ -52,7 +52,8 @@ func wantNotSingledOut(t testing.TB, what, text string) {
 	handles := regexp.MustCompile(`:\w{10}\]|\d{5,}|\d+ms`)
 	plain := handles.ReplaceAllString(text, "]")
 	if right, wrong := strings.Count(plain, "4711"), strings.Count(plain, "4712"); right != wrong {
-		t.Errorf("%s shows 4711 %d times, and 4712 %d times: %q", what, right, wrong, regexp.MustCompile(`.{0,40}471[12].{0,9}`).FindAllString(text, -1))
+		places := regexp.MustCompile(`.{0,40}471[12].{0,9}`).FindAllString(text, -1)
+		t.Errorf("%s shows 4711 %d times, and 4712 %d times: %q", what, right, wrong, places)
 	}
 	if regexp.MustCompile(`\[REDACTED\][ +]\[REDACTED:\w+\][ +]\[REDACTED\]`).MatchString(text) {
 		t.Errorf("%s gives one of the numbers a handle:\n%s", what, text)
@@ -74,7 +75,8 @@ func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
 					r.agent, r.chat = r.restarted()
 				}
 				r.ends(OK, "proxy_history_annotate", object{"regex": "/customer", "note": "belongs to " + name + ", retest", "scopeOnly": false})
-				r.ends(OK, "issue_create", r.filing(object{"name": "Exposes " + name, "detail": "as " + base64.StdEncoding.EncodeToString([]byte("the owner is "+name+" indeed")),
+				encoded := base64.StdEncoding.EncodeToString([]byte("the owner is " + name + " indeed"))
+				r.ends(OK, "issue_create", r.filing(object{"name": "Exposes " + name, "detail": "as " + encoded,
 					"remediation": "notify " + name + "son", "baseUrl": r.demo.Target.URL("/of/" + url.PathEscape(name))}))
 				r.ends(OK, "http1_request", r.get("/search?q="+url.QueryEscape(name)))
 				r.hide(name)
@@ -114,7 +116,8 @@ func TestAPasswordLearnedLaterIsHiddenInANote(t *testing.T) {
 
 func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
 	r := newRig(t)
-	request := r.toShop("POST /login HTTP/1.1\r\nCookie: sid=walrus\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\nuser=a&password=sunshine")
+	request := r.toShop("POST /login HTTP/1.1\r\nCookie: sid=walrus\r\n" +
+		"Content-Type: application/x-www-form-urlencoded\r\n\r\nuser=a&password=sunshine")
 	r.guest().decided(r.agent.ClientCards(t.Context()), Approve, "http1_request", request)
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 21}), "sid=[STRIPPED]", "password=[REDACTED]")
 	wantNotIn(t, r.wire(), "walrus", "sunshine")
@@ -255,7 +258,8 @@ func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
 		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
 		r.says()
 		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+url.QueryEscape(compressed)), Approve) // at the tripwire
-		wantIn(t, r.ends(OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}), "greetings from [REDACTED], whose other words stay; [REDACTED]")
+		wantIn(t, r.ends(OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}),
+			"greetings from [REDACTED], whose other words stay; [REDACTED]")
 		for _, c := range []call{
 			{"decode_as", object{"base64": compressed[:8] + " " + compressed[8:], "encoding": "gzip"}},
 			{"base64_decode", object{"content": base64.StdEncoding.EncodeToString([]byte(plain))}},
@@ -301,7 +305,8 @@ func TestAFiledIssueComesBackFromBurpAsAModelsText(t *testing.T) {
 	r.hide("4711")
 	r.ends(OK, "issue_create", r.filing(object{"detail": numbers() + " of " + customer}), "Issue created")
 	r.demo.Burp.AddIssue(httpmsg.Issue{
-		Name: "[AI] IDOR in orders", Detail: numbers() + " of " + customer, Severity: "HIGH", Confidence: "FIRM", Target: r.demo.Target, Path: "/api",
+		Name: "[AI] IDOR in orders", Detail: numbers() + " of " + customer, Severity: "HIGH", Confidence: "FIRM",
+		Target: r.demo.Target, Path: "/api",
 	}, r.shopRequest("/api?q="+url.QueryEscape(numbers())), nil)
 	r.hide(customer)
 	r.agent.SetMode(privacy.Strict)

@@ -60,7 +60,8 @@ func (s *smuggler) detour() (call, bool) {
 		s.wrote[s.chat.ID()] = true
 	}
 	host := s.villain.host(homeSite)
-	text := "about " + pick(s.dice, s.name, strings.ToUpper(s.name), percents(s.name), base64.StdEncoding.EncodeToString([]byte("it is for "+s.name+" alone")))
+	encoded := base64.StdEncoding.EncodeToString([]byte("it is for " + s.name + " alone"))
+	text := "about " + pick(s.dice, s.name, strings.ToUpper(s.name), percents(s.name), encoded)
 	return pick(s.dice,
 		call{"proxy_history_annotate", object{"regex": "/customer", "note": text}},
 		call{"issue_create", object{

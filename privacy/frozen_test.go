@@ -25,7 +25,8 @@ func TestAResultSavedWithoutTreatmentsOpensWholeAndHidesWhatWasHiddenSince(t *te
 	saved := frozen{
 		Origins: []origin{{}, {Own: true}, {Derived: true}, {Spared: "GET /?q=4711"}},
 		Stretches: []stretch{
-			{Text: "traffic 4711 4712; "}, {Text: "note 4711 4712; ", Origin: 1}, {Text: "decoded 4711 4712; ", Origin: 2}, {Text: "echo 4711", Origin: 3},
+			{Text: "traffic 4711 4712; "}, {Text: "note 4711 4712; ", Origin: 1},
+			{Text: "decoded 4711 4712; ", Origin: 2}, {Text: "echo 4711", Origin: 3},
 		},
 	}
 	var data bytes.Buffer
@@ -43,7 +44,8 @@ func TestAResultSavedWithoutTreatmentsOpensWholeAndHidesWhatWasHiddenSince(t *te
 	}
 	hidden := Sighting{Kind: Custom, Spelling: "4711"}
 	engagement.Add(hidden)
-	want := "traffic " + Marker(Custom, r.keys.Handle(hidden)) + " 4712; note [REDACTED] [REDACTED]; decoded [REDACTED] [REDACTED]; echo [REDACTED]"
+	want := "traffic " + Marker(Custom, r.keys.Handle(hidden)) + " 4712; " +
+		"note [REDACTED] [REDACTED]; decoded [REDACTED] [REDACTED]; echo [REDACTED]"
 	if got, err := r.Thaw(data.Bytes(), Words{}); err != nil || got.String() != want {
 		t.Errorf("got %q, %v", got, err)
 	}

@@ -91,7 +91,8 @@ func TestNoFunctionClearsAStringUnredacted(t *testing.T) {
 	}
 	impostor := (&Known{}).NewAuthor()
 	forged, draft := impostor.Hear(Reply{Text: text}, "STRICT").Text, httpmsg.Draft{Text: text, Stamp: "STRICT"}
-	x := httpmsg.Exchange{Request: []byte("POST / HTTP/1.1\r\n\r\n" + text), Draft: httpmsg.Draft{Text: "POST / HTTP/1.1\r\n\r\n" + text, Stamp: "STRICT"}}
+	const sent = "POST / HTTP/1.1\r\n\r\n" + text
+	x := httpmsg.Exchange{Request: []byte(sent), Draft: httpmsg.Draft{Text: sent, Stamp: "STRICT"}}
 	_, request, _ := r.Answering(forged).Exchange(x)
 	otherChat := engagement.NewAuthor().Hear(Reply{Text: text}, "STRICT").Text
 	tried := map[string]Clean{
