@@ -64,9 +64,9 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), screen.Spaces(1), view.Backend(status)))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := printer{answer: answer{toTerminal: isTerminal(os.Stdout)}, questioner: questioner{mode: status.Mode, stop: stop}}
+	p := printer{answer: newAnswer(status.Model), questioner: questioner{mode: status.Mode, stop: stop}}
 	err = a.Ask(ctx, prompt, attach, func(event agent.Event) { p.print(ctx, event) })
-	p.endLine()
+	p.end()
 	if output := lastOutput(a); err != nil && output != "" {
 		notice := view.Notice("its last output:")
 		notice.Below = screen.Lines(output)
@@ -104,7 +104,7 @@ func catchUp(ctx context.Context, w *workspace) {
 // A printer writes a turn's events as plain text.
 type printer struct {
 	questioner
-	answer
+	*answer
 }
 
 func (p *printer) print(ctx context.Context, event agent.Event) {
@@ -112,7 +112,7 @@ func (p *printer) print(ctx context.Context, event agent.Event) {
 		p.add(text)
 		return
 	}
-	p.endLine()
+	p.end()
 	switch event := event.(type) {
 	case agent.Attached:
 		printLine(view.Attached(event))

@@ -3,7 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
@@ -13,27 +16,57 @@ import (
 	"belay/internal/view"
 )
 
-// An answer writes the text of replies to standard output. Text that may yet turn out to be reasoning
-// streams to a terminal, where it can be erased. For a pipe or a file it waits.
+// tagPatience is how long the start of a reply waits for a closing think tag, before it streams into a pipe.
+const tagPatience = time.Second
+
+// startsInThought matches the models whose chat templates write the opening think tag for them.
+var startsInThought = regexp.MustCompile(`(?i)think|reason|qwq|qwen3\.\d|deepseek|\br1\b|magistral|glm|nemotron|minimax`)
+
+// An answer writes the text of replies to standard output. Text that may yet turn out to be reasoning streams
+// to a terminal, where it can be erased. For a pipe or a file it waits: for tagPatience, or to the reply's end if
+// the model is one that starts in thought.
 type answer struct {
-	toTerminal bool
-	waiting    strings.Builder
+	toTerminal, waitsToEnd bool
+
+	mu       sync.Mutex // the timer writes too
+	waiting  strings.Builder
+	patience *time.Timer // nil until text waits
 
 	written strings.Builder // of this reply
 	midLine bool
 	heldCR  string // at the end of a delta: the next may start with its LF
 }
 
+func newAnswer(model string) *answer {
+	return &answer{toTerminal: isTerminal(os.Stdout), waitsToEnd: startsInThought.MatchString(model)}
+}
+
 func (a *answer) add(text agent.Text) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	switch {
 	case text.Restart:
 		a.restart(text.Reasoning)
 	case text.Reasoning:
-	case text.Tentative && !a.toTerminal:
-		a.waiting.WriteString(text.Delta)
+	case text.Tentative && !a.toTerminal && a.written.Len() == 0:
+		a.wait(text.Delta)
 	default:
 		a.write(text.Delta)
 	}
+}
+
+func (a *answer) wait(delta string) {
+	a.waiting.WriteString(delta)
+	if a.patience == nil && !a.waitsToEnd {
+		a.patience = time.AfterFunc(tagPatience, func() { a.add(agent.Text{}) })
+	}
+}
+
+// end ends a reply, with any text that was waiting.
+func (a *answer) end() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.endLine()
 }
 
 func (a *answer) restart(wasReasoning bool) {
@@ -77,8 +110,11 @@ func (a *answer) write(delta string) {
 	}
 }
 
-// endLine ends a reply, with any text that was waiting.
 func (a *answer) endLine() {
+	if a.patience != nil {
+		a.patience.Stop()
+		a.patience = nil
+	}
 	a.write("")
 	if a.midLine || a.heldCR != "" {
 		a.write("\n")

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -71,4 +73,30 @@ func TestAskErasesReasoningFromATerminal(t *testing.T) {
 	r.localModel(t, strings.Repeat("I ponder. ", 20)+"\nStill I ponder.\n</think>\nNine of them.")
 	p := startPane(t, 80, 24, r.home, "--burp", "off", "--backend", "server", "ask", "hello")
 	p.sees("tiny (local) Nine of them. exit 0")
+}
+
+func TestAskStreamsIntoAPipe(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	endless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Method != http.MethodPost {
+			http.NotFound(w, request)
+			return
+		}
+		_, _ = io.Copy(io.Discard, request.Body)
+		w.Header().Set("Content-Type", "text/event-stream")
+		_, _ = io.WriteString(w, `data: {"choices":[{"delta":{"content":"So far\n"}}]}`+"\n\n")
+		_ = http.NewResponseController(w).Flush()
+		<-request.Context().Done()
+	}))
+	t.Cleanup(endless.Close)
+	r.configure(fmt.Sprintf("[backends.slow]\nkind = 'openai-compatible'\nmodel = 'llama'\nbase_url = '%s'", endless.URL))
+	command := r.command("--backend", "slow", "ask", "hello")
+	out, err := command.StdoutPipe()
+	must(t, err)
+	must(t, command.Start())
+	defer func() { _, _ = command.Process.Kill(), command.Wait() }()
+	if line, err := bufio.NewReader(out).ReadString('\n'); line != "So far\n" {
+		t.Errorf("before the reply's end came %q, %v", line, err)
+	}
 }
