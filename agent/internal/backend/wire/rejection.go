@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	"belay/agent/internal/backend"
+	"belay/internal/httpmsg"
 )
 
 const webPage = "a web page"
@@ -153,10 +153,6 @@ func retryAfter(header http.Header) time.Duration {
 	if wait, err := time.ParseDuration(header.Get("Retry-After-Ms") + "ms"); err == nil && wait > 0 {
 		return wait
 	}
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
-	}
-	when, _ := http.ParseTime(value)
-	return max(0, time.Until(when))
+	wait, _ := httpmsg.RetryAfter(header.Get("Retry-After"), time.Now())
+	return wait
 }
