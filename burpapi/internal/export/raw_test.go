@@ -1,6 +1,7 @@
 package export
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -20,6 +21,8 @@ func TestRawFileYieldsEachRequest(t *testing.T) {
 		{{get, "HTTP/1.1 200 OK\r\n" + length(len(other)) + "\r\n\r\n" + other}, {other}},
 		{{get, "HTTP/1.1 200 OK\r\nContent-Type: message/http\r\n\r\n" + strings.TrimSpace(other)}, {other}},
 		{{batch}, {other}},
+		{{fmt.Sprintf("POST /a HTTP/1.1\r\nHost: a.test\r\n%s\r\n%s\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", length(4), inChunks, len(other), other)}, {other}},
+		{{posting(inChunks, "0\r\n\r\n"+other)}, {other}},
 		{{"PUT /a HTTP/1.1\r\nHost: a.test\r\n" + inChunks + "\r\n\r\n0\r\n\r\n"}, {other}},
 	} {
 		for _, between := range []string{"\n", "\r\n\r\n\r\n", "\n\n### next\n", "\n=====\n\n"} {

@@ -11,6 +11,8 @@ var (
 	// laterRequest is stricter than requestLine, since it is looked for in bodies too.
 	laterRequest = regexp.MustCompile(`^(?:[A-Z][A-Z_-]* (?:[^\n]+ HTTP/\d[\d.]*[ \t]*\r?\n:?[\w-]+:|/\S*\r?\n(?i:host):)|` +
 		`(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) https?://\S+(?: HTTP/\d[\d.]*)?[ \t]*(?:\r?\n|$))`)
+	firstChunk = regexp.MustCompile(`^[0-9A-Fa-f]+\r?\n`)
+	lastChunk  = regexp.MustCompile(`\n0\r?\n`)
 	// ruler is a line that people and REST clients put between requests.
 	ruler = regexp.MustCompile(`^(?:###.*|[-=*_#]{3,})?\s*$`)
 )
@@ -40,8 +42,15 @@ func firstExchange(text []byte) (exchange []byte, next int) {
 func messageEnd(text []byte) (end, next int) {
 	next = nextMessage(text, 0)
 	m := httpmsg.Parse(text[:next])
-	// What a true Content-Length covers is the body, even if it reads as a request.
-	if size := sizeIn(m.Get("Content-Length")); size > 0 && len(m.Head)+size <= len(text) {
+	// What chunks or a true Content-Length cover is the body, even if it reads as a request.
+	inChunks := 0
+	if m.Get("Transfer-Encoding") != "" && firstChunk.Match(m.Body) {
+		if at := lastChunk.FindIndex(text[len(m.Head)-1:]); at != nil {
+			inChunks = at[1] - 1
+			next = nextMessage(text, len(m.Head)+inChunks-1)
+		}
+	}
+	if size := sizeIn(m.Get("Content-Length")); size > inChunks && len(m.Head)+size <= len(text) {
 		end = len(m.Head) + size
 		if after := end + rulersAt(text[end:]); after == len(text) || startsMessage(text[after:]) {
 			return end, after
