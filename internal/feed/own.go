@@ -10,9 +10,9 @@ import (
 // key, and each chat would be traffic for the next.
 const ModelAgent = "belay-model-client"
 
-func toModel(x httpmsg.Exchange) bool {
-	return httpmsg.Parse(x.Request).Get("User-Agent") == ModelAgent
-}
+func toModel(x httpmsg.Exchange) bool { return asksModel(httpmsg.Parse(x.Request)) }
+
+func asksModel(request httpmsg.Message) bool { return request.Get("User-Agent") == ModelAgent }
 
 // withheld reports whether a row is a request to a model. It keeps its place
 // in the mirror, and has no exchange.

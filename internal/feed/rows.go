@@ -70,7 +70,7 @@ func pulledOf(page []burpapi.Row) []*store.Pulled {
 			row.Response |= cutBit
 		}
 		items[i] = &store.Pulled{Row: row, Exchange: x.Exchange}
-		if toModel(x.Exchange) {
+		if asksModel(request) {
 			items[i].Exchange = httpmsg.Exchange{Partial: x.Partial}
 		}
 	}
