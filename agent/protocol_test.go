@@ -66,8 +66,12 @@ func TestTheCardAndTheResultTellOfHTTP2(t *testing.T) {
 func TestNothingIsSaidOfHTTP2WhereItIsNoSurprise(t *testing.T) {
 	r, get := secureSiteRig(t, standin.Options{PrefersHTTP2: true})
 	plain := newRigOn(t, standin.Options{PrefersHTTP2: true})
-	asked := object{"pseudoHeaders": object{"method": "GET", "path": "/"}, "targetHostname": "shop.example", "targetPort": 443, "usesHttps": true}
-	for _, rec := range []record{r.approved("http2_request", asked), r.approved("repeater_tab", get), plain.approved("http1_request", plain.get("/"))} {
+	asked := object{
+		"pseudoHeaders": object{"method": "GET", "path": "/"}, "targetHostname": "shop.example", "targetPort": 443, "usesHttps": true,
+	}
+	for _, rec := range []record{
+		r.approved("http2_request", asked), r.approved("repeater_tab", get), plain.approved("http1_request", plain.get("/")),
+	} {
 		wantNotIn(t, fmt.Sprint(rec.cards[0].Remarks, rec.results[0].Text, rec.notices), "as HTTP/2")
 	}
 }
@@ -86,7 +90,10 @@ func TestTheCardAndTheResultSayThatIntruderMayIgnoreMarks(t *testing.T) {
 		for _, c := range []struct {
 			tool, path string
 			warns      bool
-		}{{"intruder", "/?q=§a§", true}, {"intruder", "/?q=a", false}, {"intruder_prepare", "/?q=§a§", r.named("marks", "offsets") == "marks"}} {
+		}{
+			{"intruder", "/?q=§a§", true}, {"intruder", "/?q=a", false},
+			{"intruder_prepare", "/?q=§a§", r.named("marks", "offsets") == "marks"},
+		} {
 			rec := r.approved(c.tool, r.get(c.path))
 			for _, told := range []string{strings.Join(rec.cards[0].Remarks, "\n"), rec.results[0].Text} {
 				if strings.Contains(told, "may ignore the § marks") != c.warns {

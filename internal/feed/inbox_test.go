@@ -134,7 +134,8 @@ func TestAnItemWhoseResponseIsCutAwayIsFoundInTheHistory(t *testing.T) {
 }
 
 func TestLiveSocketMessagesAreHiddenUnlessEverySocketIsInScope(t *testing.T) {
-	const upgrade, switching = "GET /live HTTP/1.1\r\nHost: %s.example\r\n%sUpgrade: websocket\r\n\r\n", "HTTP/1.1 101 Switching Protocols\r\n\r\n"
+	const upgrade = "GET /live HTTP/1.1\r\nHost: %s.example\r\n%sUpgrade: websocket\r\n\r\n"
+	const switching = "HTTP/1.1 101 Switching Protocols\r\n\r\n"
 	handshake := func(host, header, response string) messages {
 		return messages{fmt.Appendf(nil, upgrade, host, header), []byte(response)}
 	}

@@ -53,26 +53,28 @@ func TestCutRowsThatStartAlikeAreNotConfused(t *testing.T) {
 	} {
 		for _, at := range []int{0, 4, 7} {
 			t.Run(fmt.Sprint(name, ", deleted at ", at), func(t *testing.T) {
-				everyForm(t, func(r *rig) {
-					for n := range 10 {
-						add(r, n)
-					}
-					r.pull()
-					for n := 10; n < 13; n++ {
-						r.burp.Delete(at)
-						add(r, n)
-					}
-					if pulled := r.pull(); pulled.Added != 3 {
-						r.Errorf("pulled %+v", pulled)
-					}
-					stored := r.all()
-					for n := range 13 {
-						if copies := copiesOf(n, stored); copies != 1 {
-							r.Errorf("row %d is stored %d times", n, copies)
-						}
-					}
-				})
+				everyForm(t, func(r *rig) { r.replaceThreeOfTen(at, add) })
 			})
+		}
+	}
+}
+
+func (r *rig) replaceThreeOfTen(at int, add func(*rig, int)) {
+	for n := range 10 {
+		add(r, n)
+	}
+	r.pull()
+	for n := 10; n < 13; n++ {
+		r.burp.Delete(at)
+		add(r, n)
+	}
+	if pulled := r.pull(); pulled.Added != 3 {
+		r.Errorf("pulled %+v", pulled)
+	}
+	stored := r.all()
+	for n := range 13 {
+		if copies := copiesOf(n, stored); copies != 1 {
+			r.Errorf("row %d is stored %d times", n, copies)
 		}
 	}
 }

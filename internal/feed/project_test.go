@@ -90,7 +90,8 @@ func (r *rig) switchProjects(scoped bool, ours, theirs []string) {
 	r.burp.Organize(get("x"), ok("x"), "")
 	for _, rows := range [][]string{theirs[:1], theirs[1 : len(theirs)-3], theirs[len(theirs)-3:]} {
 		r.visit(rows...)
-		if pulled, err := r.link.Sync(r.Context(), func() {}); pulled != (feed.Pulled{}) || err != nil && !errors.Is(err, feed.ErrOtherProject) {
+		pulled, err := r.link.Sync(r.Context(), func() {})
+		if pulled != (feed.Pulled{}) || err != nil && !errors.Is(err, feed.ErrOtherProject) {
 			r.Fatalf("pulled %+v, %v", pulled, err)
 		}
 		r.takesNothing()
@@ -121,16 +122,20 @@ func TestDeletingManyRowsPausesNothing(t *testing.T) {
 		scopeBefore, scopeAfter []string
 		gone, kept, more        []string
 	}{
-		"one row of the only site is left": {gone: pagesOf("www.first.example", 60), kept: []string{"first.example/"}, more: []string{"new.example/"}},
+		"one row of the only site is left": {
+			gone: pagesOf("www.first.example", 60), kept: []string{"first.example/"}, more: []string{"new.example/"},
+		},
 		"one row in scope is left": {
 			scopeBefore: []string{"first.example"}, scopeAfter: []string{"first.example"},
 			gone: noise, kept: []string{"first.example/"}, more: []string{"new.example/"},
 		},
 		"the scope is set, and the rest deleted": {scopeAfter: []string{"first.example"}, gone: noise, kept: []string{"first.example/"}},
-		"one row with a session is left":         {gone: noise, kept: []string{"first.example/ Cookie: sid=1"}, more: []string{"new.example/"}},
-		"many pages are left":                    {gone: noise, kept: pagesOf("first.example", 12), more: []string{"new.example/"}},
-		"a few pages are left":                   {gone: noise, kept: pagesOf("first.example", 3)},
-		"browsing goes on":                       {gone: noise, kept: []string{"first.example/"}, more: []string{"first.example/next"}},
+		"one row with a session is left": {
+			gone: noise, kept: []string{"first.example/ Cookie: sid=1"}, more: []string{"new.example/"},
+		},
+		"many pages are left":  {gone: noise, kept: pagesOf("first.example", 12), more: []string{"new.example/"}},
+		"a few pages are left": {gone: noise, kept: pagesOf("first.example", 3)},
+		"browsing goes on":     {gone: noise, kept: []string{"first.example/"}, more: []string{"first.example/next"}},
 		"the client is a browser's maker": {
 			scopeBefore: []string{"accounts.firefox.com"}, scopeAfter: []string{"accounts.firefox.com"},
 			gone: noise, kept: []string{"accounts.firefox.com/"},

@@ -28,6 +28,7 @@ type progress struct {
 	pages int           // that have come
 	asked time.Time     // when the call that waits was made; zero between calls
 	cost  time.Duration // the time spent waiting for pages, since takeCost
+	last  time.Duration // what the last page took, in this poll or an earlier one
 }
 
 func (p *progress) start(knownRows int) {
@@ -45,7 +46,8 @@ func (p *progress) asking(offset int) {
 func (p *progress) answered() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.cost += time.Since(p.asked)
+	p.last = time.Since(p.asked)
+	p.cost += p.last
 	p.pages, p.asked = p.pages+1, time.Time{}
 }
 
@@ -57,14 +59,15 @@ func (p *progress) takeCost() time.Duration {
 	return cost
 }
 
-// stalled reports whether Burp is silent for longer than the length of its history explains.
+// stalled reports whether Burp is silent for longer than the length of its history and its last page explain.
 func (p *progress) stalled() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.pages == 0 && p.rows < longHistory {
+	if p.pages == 0 && p.rows < longHistory && p.last < slowAfter/2 {
 		return true
 	}
-	return !p.asked.IsZero() && time.Since(p.asked) > slowAfter+time.Duration(p.rows+pageAfter(p.rows))*timePerRow
+	expected := max(2*p.last, time.Duration(p.rows+pageAfter(p.rows))*timePerRow)
+	return !p.asked.IsZero() && time.Since(p.asked) > slowAfter+expected
 }
 
 // WhySlow returns what to tell the tester about the poll that is taking long.

@@ -36,20 +36,22 @@ func TestACostlyPollPutsOffTheNextWhateverKeysArePressed(t *testing.T) {
 
 func TestALongHistoryIsNotTakenForADialog(t *testing.T) {
 	for name, c := range map[string]struct {
-		known, pages int
-		silence      time.Duration
-		stalled      bool
+		known, pages  int
+		last, silence time.Duration
+		stalled       bool
 	}{
-		"a short history, and no page":     {20, 0, slowAfter, true},
-		"a long history":                   {20000, 0, 5 * time.Second, false},
-		"a first sync that gets its pages": {0, 3, 2 * time.Second, false},
-		"a dialog before a later page":     {0, 1, 10 * time.Second, true},
-		"a dialog before a long history":   {20000, 0, time.Minute, true},
+		"a short history, and no page":     {20, 0, 0, slowAfter, true},
+		"a long history":                   {20000, 0, 0, 5 * time.Second, false},
+		"a Burp that is always slow":       {300, 0, 3 * time.Second, 3 * time.Second, false},
+		"a first sync that gets its pages": {0, 3, 0, 2 * time.Second, false},
+		"a dialog before a later page":     {0, 1, 0, 10 * time.Second, true},
+		"a dialog before a long history":   {20000, 0, 0, time.Minute, true},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			var poll progress
+			poll := progress{last: c.last}
 			poll.start(c.known)
 			for range c.pages {
+				poll.asking(0)
 				poll.answered()
 			}
 			poll.asking(c.known + c.pages*500)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"net/http"
 	"strings"
 
 	"belay/internal/httpmsg"
@@ -17,13 +18,15 @@ func (s *Store) HidesLiveSockets(ctx context.Context, q Query) (bool, error) {
 		return false, nil
 	}
 	seen := false
-	mayBeHandshake := func(one Summary) bool { return one.Status == 101 || one.Status == 0 && one.Method == "GET" }
+	mayBeHandshake := func(one Summary) bool {
+		return one.Status == http.StatusSwitchingProtocols || one.Status == 0 && one.Method == http.MethodGet
+	}
 	for x, err := range s.Exchanges(ctx, Query{}, mayBeHandshake) {
 		if err != nil {
 			return true, err
 		}
 		summary := Summarize(x)
-		upgrades := summary.Status == 101 || strings.EqualFold(httpmsg.Parse(x.Request).Get("Upgrade"), "websocket")
+		upgrades := summary.Status != 0 || strings.EqualFold(httpmsg.Parse(x.Request).Get("Upgrade"), "websocket")
 		if (upgrades || x.Partial.Request) && q.Hides(summary) { // the cut may have taken the header
 			return true, nil
 		}
