@@ -73,7 +73,8 @@ func (w *writer) move(moves map[int64]int64) error {
 			var displaced httpmsg.Exchange
 			displaced, err = w.exchange(to)
 			if err == nil {
-				err = cmp.Or(w.replace(to, carried, digestOf(carried)), w.exec(`UPDATE messages SET note = ? WHERE id = ?`, carried.Note, to))
+				err = cmp.Or(w.replace(to, carried, digestOf(carried)),
+					w.exec(`UPDATE messages SET note = ? WHERE id = ?`, carried.Note, to))
 			}
 			from, carried = to, displaced
 		}

@@ -22,7 +22,8 @@ func (s *Store) Mend(ctx context.Context, corrections []Correction) (mended int,
 		}
 		for _, c := range corrections {
 			was, is := digestOf(c.AsWritten), digestOf(c.Corrected)
-			id, err := w.findSame(c.AsWritten, was, ` AND captured IS ? AND source = ? AND id IN (SELECT exchange FROM unmended) ORDER BY id LIMIT 1`,
+			id, err := w.findSame(c.AsWritten, was,
+				` AND captured IS ? AND source = ? AND id IN (SELECT exchange FROM unmended) ORDER BY id LIMIT 1`,
 				captured(c.AsWritten), string(c.AsWritten.Source))
 			if id != 0 {
 				err = w.replace(id, c.Corrected, is)

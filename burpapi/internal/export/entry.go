@@ -22,9 +22,13 @@ func entryMembers() memberTree {
 	return memberTree{
 		"startedDateTime": nil, "comment": nil, "_connectionId": nil,
 		"request": {
-			"method": nil, "url": nil, "httpVersion": nil, "headers": nil, "cookies": nil, "queryString": nil, "bodySize": nil, "postData": body,
+			"method": nil, "url": nil, "httpVersion": nil, "headers": nil, "cookies": nil, "queryString": nil,
+			"bodySize": nil, "postData": body,
 		},
-		"response": {"status": nil, "statusText": nil, "httpVersion": nil, "headers": nil, "cookies": nil, "bodySize": nil, "content": body},
+		"response": {
+			"status": nil, "statusText": nil, "httpVersion": nil, "headers": nil, "cookies": nil,
+			"bodySize": nil, "content": body,
+		},
 	}
 }
 

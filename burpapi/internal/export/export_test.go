@@ -238,7 +238,9 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		har(benchmarkEntry(1)), har(`{"request":{"method":"POST","url":"ws://a","postData":{"params":[{"name":"\ud800` + "\xff" + `"}]}}}`),
 		items(item("<time>Mon Mar 02 09:00:00 IST 2026</time>" + plain("request", get) + "<responselength>19</responselength>" + plain("response", ok))),
-		"<issues><issue><requestresponse>" + encoded("request", get) + "</requestresponse></issue></issues>", get + ok, `{"target":{"scope":{}}}`,
+		"<issues><issue><requestresponse>" + encoded("request", get) + "</requestresponse></issue></issues>", get + ok + get, posting(inChunks, "0\r\n\r\n") + "\n###\n" + get, savedPlain(posting(asUpload, binaryFile), ok),
+		har(`{"_webSocketMessages":[{"opcode":2,"data":"YQ=="}],` + entryOf(object{"url": "http://::1/"}, object{"headers": headerList("Set-Cookie: a=1, b=2")})[1:]),
+		`{"target":{"scope":{}}}`,
 	} {
 		f.Add(seed)
 	}

@@ -9,6 +9,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/net/html/charset"
+
 	"belay/internal/httpmsg"
 )
 
@@ -116,7 +118,12 @@ func (b *capturedBody) lostBytes() bool {
 // isLikely guards against exporters whose size counts characters: Latin-1 always fits that.
 func (b *capturedBody) isLikely(original []byte) bool {
 	countsCharacters := len(original) == len(utf16.Encode(bytes.Runes(b.bytes)))
-	return !countsCharacters || utf8.Valid(original) || !httpmsg.IsTextType(b.contentType) || strings.Contains(strings.ToLower(b.contentType), "charset=")
+	if !countsCharacters || utf8.Valid(original) || !httpmsg.IsTextType(b.contentType) {
+		return true
+	}
+	// With nothing declared, in the header or the page, this is the name that it gives.
+	_, name, certain := charset.DetermineEncoding(original, b.contentType)
+	return certain || name != "windows-1252" && name != "utf-8"
 }
 
 // contradictsLength is for a body that is longer than its Content-Length. Testers send wrong lengths on purpose, and

@@ -35,8 +35,11 @@ func (r *harRequest) mend(x *httpmsg.Exchange) error {
 	}
 	b := newCapturedBody(body, r.Headers, &r.Body)
 	chunked := strings.Contains(strings.ToLower(valueOf(r.Headers, "Transfer-Encoding")), "chunked")
-	if !chunked || len(body) == 0 { // or it may count the chunks' own lines
-		b.recorded = count(r.Size)
+	b.recorded = count(r.Size)
+	// Some exporters count what was on the wire: the lines around chunks, or the frame that ends a GET.
+	plainGet := len(body) == 0 && !chunked && strings.TrimSpace(r.Method) == http.MethodGet
+	if plainGet || chunked && mayCountChunkLines(b.recorded, len(body)) {
+		b.recorded = unknown
 	}
 	if r.Body.fromParams != nil {
 		x.Partial.Request = b.judgeForm()
@@ -57,6 +60,12 @@ func (r *harRequest) mend(x *httpmsg.Exchange) error {
 	x.Request = joined(x.Request, head, b.bytes)
 	addNote(x, b.note)
 	return nil
+}
+
+// mayCountChunkLines reports whether a size exceeds that of a body by what the lines around its chunks can take.
+func mayCountChunkLines(size, body int) bool {
+	const least = len("1\r\n" + "\r\n" + "0\r\n\r\n")
+	return body > 0 && size-body >= least && size-body <= 2*least+body/8
 }
 
 // isChunked reports whether a body is in whole chunks, up to the last.
@@ -116,7 +125,7 @@ func (b *capturedBody) restoreByteOrderMark() {
 // unpackedSize reads content.size, where mitmproxy and some others put the size on the wire.
 func (r *harResponse) unpackedSize(b *capturedBody) int {
 	size := count(r.Body.Size)
-	if b.coding == "" || size == unknown || size == len(b.bytes) || size != count(r.Size) && size != b.length {
+	if b.coding == "" || size == unknown || size != count(r.Size) && size != b.length {
 		return size
 	}
 	if saved := int(optional[float64](r.Body.Saved)); saved != 0 {

@@ -107,6 +107,8 @@ func TestHARRequestBodiesAreRestoredOrMarked(t *testing.T) {
 		{"unpacked", []string{inGzip, length(40)}, text(record), len(record), record, true},
 		{"still packed", []string{inGzip, length(len(gzipped("a")))}, text(oneCharacterEach(gzipped("a"))), -1, gzipped("a"), false},
 		{"unchunked", []string{inChunks}, text("a=1"), 13, "3\r\na=1\r\n0\r\n\r\n", false},
+		{"unchunked, and a character for each byte", []string{asJSON, inChunks}, text(oneCharacterEach(`"é"`)), 4, "4\r\n\"é\"\r\n0\r\n\r\n", false},
+		{"unchunked and cut", []string{inChunks}, text("a=1"), 900, "a=1", true},
 		{"an upload without its file", []string{asUpload, length(len(binaryFile))}, text(fileHead + fileEnd), 0, fileHead + fileEnd, true},
 		{"the same, with no length", []string{asUpload}, text(fileHead + fileEnd), -1, fileHead + fileEnd, true},
 		{"an empty file", []string{asUpload, length(len(fileHead + fileEnd))}, text(fileHead + fileEnd), -1, fileHead + fileEnd, false},
@@ -160,7 +162,7 @@ func TestHARResponseBodiesAreRestoredOrMarked(t *testing.T) {
 		{"counted in characters", []string{asHTML}, content(len(page)-1, page), -1, page, false},
 		{"a character for each byte", []string{asJSON, inGzip}, content(len(record), oneCharacterEach(record)), -1, record, false},
 		{"from another charset", []string{asHTML + "; charset=koi8-r", length(2)}, content(2, "да"), -1, "\xc4\xc1", false},
-		{"from the charset of the page", []string{asHTML, length(23)}, content(23, "<meta charset=koi8-r>да"), -1, "<meta charset=koi8-r>\xc4\xc1", false},
+		{"from the charset of the page", []string{asHTML, inChunks}, content(23, "<meta charset=koi8-r>да"), -1, "<meta charset=koi8-r>\xc4\xc1", false},
 		{"from UTF-16", []string{asJSON + "; charset=utf-16le", length(6)}, content(6, "[]"), -1, "\xff\xfe[\x00]\x00", false},
 		{"without its byte-order mark", []string{asJSON, length(5)}, content(5, "[]"), -1, "\ufeff[]", false},
 		{"with LF for each CRLF", []string{asHTML, length(len(page) + 2)}, content(-1, page), -1, strings.ReplaceAll(page, "\n", "\r\n"), false},
@@ -197,7 +199,7 @@ func TestResponsesThatHaveNoBodyAreWhole(t *testing.T) {
 		status int
 	}{{"HEAD", 200}, {"GET", 304}, {"GET", 204}, {"GET", 101}, {"CONNECT", 200}} {
 		response := object{"status": c.status, "headers": headerList(length(900)), "content": object{"size": 900}}
-		if x := one(t, har(entryOf(object{"method": c.method}, response))); x.Partial.Any() {
+		if x := one(t, har(entryOf(object{"method": c.method, "bodySize": map[string]int{"GET": 9}[c.method]}, response))); x.Partial.Any() {
 			t.Errorf("%v is partial", c)
 		}
 	}

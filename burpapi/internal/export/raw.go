@@ -43,7 +43,8 @@ func (r *reader) readRaw() error {
 		}
 		exchange, next := firstExchange(text)
 		if next == len(text) && r.err == nil {
-			return cmp.Or(r.emit(Item{}, errTooLarge), errors.New("what follows that entry was not read; take the entry out and import the file again"))
+			unread := errors.New("what follows that entry was not read; take the entry out and import the file again")
+			return cmp.Or(r.emit(Item{}, errTooLarge), unread)
 		}
 		item, fault := rawItem(bytes.Clone(exchange))
 		if r.entries == 0 && next == len(text) && fault != nil {
@@ -70,7 +71,8 @@ func (r *reader) undoCarriageReturns() (guessed bool) {
 	if r.err == nil {
 		return false
 	}
-	if line, _, _ := bytes.Cut(text, lf); len(line) < len(text) && bytes.HasSuffix(line, []byte("\r\r")) && bytes.Count(line, []byte("\r")) == 2 {
+	line, _, hasLF := bytes.Cut(text, lf)
+	if hasLF && bytes.HasSuffix(line, []byte("\r\r")) && bytes.Count(line, []byte("\r")) == 2 {
 		r.unread = bytes.ReplaceAll(text, crlf, lf)
 		return false
 	}
