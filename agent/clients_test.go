@@ -252,7 +252,7 @@ func TestAPageReadAgainShowsWhatHasChanged(t *testing.T) {
 	})
 	r.must(err)
 	wantIn(t, page(), "/walrus → no response")
-	r.must(r.store.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), ""))
+	r.must(r.store.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), false, ""))
 	wantIn(t, page(), "/walrus → 204")
 	r.must(r.agent.Hide(t.Context(), "walrus"))
 	wantNotIn(t, page(), "walrus")

@@ -57,7 +57,7 @@ func (r *rig) sendThrough(proxy *burpapi.Proxy, c proxiedCase) {
 	}
 	id := r.stored(shopOver(c.tls), request, true)
 	response, err := proxy.Send(r.Context(), shopOver(c.tls), []byte(request))
-	r.must(errors.Join(err, r.store.Finish(r.Context(), id, response, "")))
+	r.must(errors.Join(err, r.store.Finish(r.Context(), id, response, false, "")))
 	content, _ := httpmsg.Parse(response).Content()
 	if !bytes.HasPrefix(response, []byte("HTTP/"+c.version+" 200 OK\r\n")) || string(content) != fmt.Sprint("other.example", c.cookie, " ", body) {
 		r.Errorf("%+v: %.200q", c, response)
@@ -122,7 +122,7 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 			r := newRig(t, standin.Options{})
 			r.stored(shopOver(true), request, false) // went through the extension, so it has no row
 			id := r.stored(shopOver(true), request, true)
-			r.must(r.store.Finish(t.Context(), id, []byte(response), ""))
+			r.must(r.store.Finish(t.Context(), id, []byte(response), false, ""))
 			r.burp.Add(c.request, []byte(c.response))
 			r.burp.Add(c.request, []byte(c.response))
 			got, err := r.link.Sync(t.Context(), func() {})
@@ -137,7 +137,7 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 func TestAnExactEchoBeatsANearMissAndBringsALostResponse(t *testing.T) {
 	r := newRig(t, standin.Options{})
 	id := r.stored(shopOver(true), string(get("a")), true)
-	r.must(r.store.Finish(t.Context(), id, nil, "outcome unknown"))
+	r.must(r.store.Finish(t.Context(), id, nil, false, "outcome unknown"))
 	r.burp.Add(bytes.Replace(get("a"), []byte("Host"), []byte("Accept: */*\r\nHost"), 1), ok("the browser's"))
 	r.burp.Add(get("a"), nil)
 	r.sync(feed.Pulled{Added: 1})

@@ -61,7 +61,7 @@ func TestAResponseLeavesAPartialRequestPartial(t *testing.T) {
 	s, x := openMemory(t), exchange("/a", 0)
 	x.Response, x.Partial = nil, httpmsg.Partial{Request: true, Response: true}
 	id := must(s.Add(t.Context(), x))
-	if err := s.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), ""); err != nil {
+	if err := s.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), false, ""); err != nil {
 		t.Fatal(err)
 	}
 	if got := must(s.Exchange(t.Context(), id)).Partial; got != (httpmsg.Partial{Request: true}) {

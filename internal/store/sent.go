@@ -23,12 +23,12 @@ func (s *Store) Expect(ctx context.Context, id int64) error {
 }
 
 // Finish gives a request that was stored before it was sent its response, if one came, and a note.
-func (s *Store) Finish(ctx context.Context, id int64, response []byte, note string) error {
+func (s *Store) Finish(ctx context.Context, id int64, response []byte, partial bool, note string) error {
 	return s.write(ctx, func(w *writer) error {
 		if err := w.exec(`UPDATE messages SET note = ? WHERE id = ?`, note, id); err != nil || len(response) == 0 {
 			return err
 		}
-		return w.setResponse(id, response, false)
+		return w.setResponse(id, response, partial)
 	})
 }
 

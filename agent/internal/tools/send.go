@@ -95,9 +95,9 @@ func (e Env) send(ctx context.Context, r gate.Request) (sent, error) {
 	ctx = context.WithoutCancel(ctx)
 	switch {
 	case sendErr == nil || errors.Is(sendErr, burpapi.ErrCutShort):
-		err = e.keepResponse(ctx, id, response, e.noteOn(one, response, sendErr))
+		err = e.keepResponse(ctx, one, response, sendErr)
 	case errors.Is(sendErr, burpapi.ErrOutcomeUnknown), errors.Is(sendErr, burpapi.ErrNoResponse):
-		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), e.Store.Finish(ctx, id, nil, sendErr.Error()))
+		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), e.Store.Finish(ctx, id, nil, false, sendErr.Error()))
 	default:
 		return sent{}, errors.Join(sendErr, e.Store.Drop(ctx, id))
 	}
@@ -107,8 +107,9 @@ func (e Env) send(ctx context.Context, r gate.Request) (sent, error) {
 	return one, err
 }
 
-// noteOn returns what a reader of an answered request must know, if anything.
-func (e Env) noteOn(one sent, response []byte, cutShort error) string {
+// keepResponse stores a response with what its reader must know. It words a
+// failure so that nobody takes it for one of the request, and sends that again.
+func (e Env) keepResponse(ctx context.Context, one sent, response []byte, cutShort error) error {
 	var notes []string
 	if one.upgraded {
 		notes = append(notes, "this request "+upgraded)
@@ -116,16 +117,12 @@ func (e Env) noteOn(one sent, response []byte, cutShort error) string {
 	if cutShort != nil {
 		notes = append(notes, cutShort.Error())
 	}
-	if e.Proxy == nil && e.Burp.Altered(response) {
+	altered := e.Proxy == nil && e.Burp.Altered(response)
+	if altered {
 		notes = append(notes, "burp-ai-agent redacted or cut this response; the markers without a handle are its own")
 	}
-	return strings.Join(notes, "; ")
-}
-
-// keepResponse words a failure so that nobody takes it for one of the request, and sends that again.
-func (e Env) keepResponse(ctx context.Context, id int64, response []byte, note string) error {
-	if err := e.Store.Finish(ctx, id, response, note); err != nil {
-		return fmt.Errorf("#%d was sent and answered, so do not send it again; its response cannot be stored: %w", id, err)
+	if err := e.Store.Finish(ctx, one.id, response, cutShort != nil || altered, strings.Join(notes, "; ")); err != nil {
+		return fmt.Errorf("#%d was sent and answered, so do not send it again; its response cannot be stored: %w", one.id, err)
 	}
 	return nil
 }
