@@ -54,22 +54,26 @@ func TestExportSamples(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
-		var partial []int
-		for i, item := range items {
-			if item.Exchange.Partial.Any() || item.Exchange.Stripped {
-				partial = append(partial, i+1)
-			}
-		}
-		// Each of these two lacks the body of its first response.
-		if wantFirst := strings.HasPrefix(name, "chrome-119") || strings.HasPrefix(name, "playwright"); slices.Equal(partial, []int{1}) != wantFirst ||
-			!wantFirst && partial != nil {
-			t.Errorf("%s: the entries %v are partial", name, partial)
-		}
 		for _, item := range items {
 			if (item.Warning != "") != strings.Contains(name, "bad-gzip") || item.Scope == nil && item.Exchange.Time.IsZero() {
 				t.Errorf("%s: warning %q, note %q", name, item.Warning, item.Exchange.Note)
 			}
 		}
+	}
+}
+
+func TestOnlySamplesThatLackABodyArePartial(t *testing.T) {
+	var partial []string
+	for _, row := range strings.Split(strings.TrimSpace(string(sampleFile(t, "expected.tsv"))), "\n")[1:] {
+		name, _, _ := strings.Cut(row, "\t")
+		for i, item := range sampleItems(t, name) {
+			if x := item.Exchange; x.Partial.Any() || x.Stripped {
+				partial = append(partial, fmt.Sprint(name, " ", i+1, ": ", x.Partial))
+			}
+		}
+	}
+	if want := []string{"chrome-119-h3.har 1: partial response", "playwright-1.39-attached.har 1: partial response"}; !slices.Equal(partial, want) {
+		t.Errorf("got %q", partial)
 	}
 }
 

@@ -18,6 +18,7 @@ type earlierImports struct {
 	anyUntimed bool            // some have no time of capture
 	sorted     []earlierImport // nil until an entry needs it
 	taken      idSet           // by entries so far
+	passed     map[int]int     // from a place in sorted, all up to this one are taken
 }
 
 type earlierImport struct {
@@ -34,7 +35,7 @@ const noTime = -1 << 62
 const fromFile = `source != 'belay' AND (source != 'burp' OR captured IS NOT NULL AND NOT partial)`
 
 func (w *writer) earlierImports() (*earlierImports, error) {
-	e := &earlierImports{seed: maphash.MakeSeed(), taken: idSet{}}
+	e := &earlierImports{seed: maphash.MakeSeed(), taken: idSet{}, passed: map[int]int{}}
 	err := w.tx.QueryRowContext(w.ctx, `SELECT ifnull(max(id), 0), ifnull(max(captured), 0), ifnull(max(captured IS NULL), 0)
 		FROM exchanges WHERE `+fromFile).Scan(&e.lastID, &e.newest, &e.anyUntimed)
 	return e, err
@@ -64,7 +65,13 @@ func compareEarlier(a, b earlierImport) int {
 func (e *earlierImports) between(address uint64, from, to int64) []earlierImport {
 	start, _ := slices.BinarySearchFunc(e.sorted, earlierImport{address: address, millis: from}, compareEarlier)
 	end, _ := slices.BinarySearchFunc(e.sorted, earlierImport{address: address, millis: to}, compareEarlier)
-	return e.sorted[start:end]
+	// A long run of alike ones is taken from its start, which must not be passed over again for each.
+	free := max(start, e.passed[start])
+	for free < end && e.taken.has(e.sorted[free].id) {
+		free++
+		e.passed[start] = free
+	}
+	return e.sorted[min(free, end):end]
 }
 
 // candidates returns the first few that have the address of x, and no other time.
