@@ -69,11 +69,8 @@ func (piece *piece) sighting(s sight) Sighting {
 	return seen
 }
 
-// Sightings returns the secrets and hosts that the rules find in an exchange,
-// whatever the mode. Nothing that a model wrote is among them.
-func Sightings(x httpmsg.Exchange) []Sighting { return Spotter()(x) }
-
-// Spotter returns a Sightings for many exchanges, one at a time. It is quicker, since it keeps its working memory.
+// Spotter returns a function that gives the secrets and hosts which the rules find in an exchange, whatever the
+// mode. Nothing that a model wrote is among them. It keeps its working memory, so it takes one exchange at a time.
 func Spotter() func(httpmsg.Exchange) []Sighting { return (&Redactor{}).newPass().spot }
 
 func (p *pass) spot(x httpmsg.Exchange) []Sighting {

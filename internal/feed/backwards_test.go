@@ -221,7 +221,7 @@ func TestWhatAgentSpoilsIsPartialAndTeachesNothing(t *testing.T) {
 		if x.Partial.Any() != partial || strings.Contains(string(x.Response), "SNIP") || strings.Contains(string(x.Response), "filtered out") {
 			t.Errorf("#%d: partial %t, %.80q", x.ID, x.Partial.Any(), x.Response)
 		}
-		if seen := slices.DeleteFunc(privacy.Sightings(x), func(s privacy.Sighting) bool { return s.Kind == privacy.Host }); len(seen) > 0 {
+		if seen := slices.DeleteFunc(privacy.Spotter()(x), func(s privacy.Sighting) bool { return s.Kind == privacy.Host }); len(seen) > 0 {
 			t.Errorf("#%d teaches %+v", x.ID, seen)
 		}
 	}
