@@ -24,6 +24,7 @@ archives:
     files:
       - { src: LICENSE, info: &owner { owner: root, group: root } }
       - { src: README.md, info: *owner }
+      - { src: CHANGELOG.md, info: *owner }
       - { src: CONTRIBUTING.md, info: *owner }
       - { src: docs, dst: docs, info: *owner }
       - { src: build/completions, dst: completions, info: *owner }
