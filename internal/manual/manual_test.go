@@ -65,7 +65,7 @@ func readPage(t *testing.T, files fs.FS, name string) (p page) {
 func pageNames(t *testing.T, files fs.FS) []string {
 	docs, err := fs.Glob(files, "docs/*.md")
 	must(t, err)
-	return append(docs, "CONTRIBUTING.md", "README.md")
+	return append(docs, "CHANGELOG.md", "CONTRIBUTING.md", "README.md")
 }
 
 // faults lists the links that lead nowhere, and the pages that no table of the README links to.
@@ -103,10 +103,11 @@ func TestEveryLinkLeadsSomewhereAndEveryPageIsListed(t *testing.T) {
 
 func TestEachKindOfFaultIsFound(t *testing.T) {
 	got := faults(t, fstest.MapFS{
-		"README.md":       {Data: []byte("[b](docs/b.md) ![](gone.svg)\n\n| Page |\n|---|\n| [a](docs/a.md), [c](CONTRIBUTING.md) |\n")},
+		"README.md":       {Data: []byte("[b](docs/b.md) ![](gone.svg)\n\n| Page |\n|---|\n| [a](docs/a.md), [c](CONTRIBUTING.md), [d](CHANGELOG.md) |\n")},
 		"CONTRIBUTING.md": {Data: []byte("[good](docs/a.md#burps-ai) [bad](docs/a.md#code) `[code](gone.md)` [far](https://example.com/gone.md)")},
 		"docs/a.md":       {Data: []byte("## Burp's `AI`\n\n```\n# code\n```\n[good](#burps-ai) [good](../README.md) [bad](#gone) [bad](gone.md)")},
 		"docs/b.md":       {},
+		"CHANGELOG.md":    {},
 	})
 	want := []string{
 		"docs/a.md has a broken link to #gone", "docs/a.md has a broken link to gone.md", "docs/b.md is not in the README's table",
