@@ -134,6 +134,21 @@ func TestAnotherBackendDoesNotGetAHiddenValueFromAReply(t *testing.T) {
 	wantIn(t, r.lastHeard().body, "Ask [REDACTED].")
 }
 
+func TestAFailedRetryGivesAnotherBackendNoHiddenValue(t *testing.T) {
+	r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
+	r.look("the owner is " + customer)
+	r.hide(customer)
+	r.says(say{text: "Ask " + customer + ".", calls: []call{{"url_encode", object{"content": customer}}}})
+	r.turn("who?")
+	r.must(r.agent.Use(t.Context(), "second", ""))
+	r.says(say{text: "no such model", status: 404})
+	if r.chat.Retry(t.Context(), func(Event) {}) == nil {
+		t.Fatal("the retry did not fail")
+	}
+	wantIn(t, r.look("go on").body, "Ask ")
+	wantNotIn(t, r.lastHeard().body, "Zelda")
+}
+
 func TestNoPureToolSinglesOutAHiddenValue(t *testing.T) {
 	for way, hiding := range waysToHide {
 		for _, pair := range [][2]string{{"4711", "4712"}, {"falcon", "walrus"}, {customer, "Maria Stone"}} {

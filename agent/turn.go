@@ -82,6 +82,9 @@ func (c *Chat) pose(ctx context.Context, q question, emit func(Event)) error {
 	t.end(err, emit)
 	if err != nil && len(c.parts) <= q.After+1 {
 		c.parts = before
+		if q.Again {
+			c.redactAfresh() // the parts that the retry set aside have missed any change of backend
+		}
 		return &UnansweredError{err}
 	}
 	return err

@@ -22,9 +22,13 @@ func (c *Chat) model() *privacy.Author {
 // addressTo has the parts redacted afresh for a new backend, which did not write the earlier replies.
 func (c *Chat) addressTo(backendName string) {
 	if c.model().UseBackend(backendName) {
-		for _, p := range c.parts {
-			p.redactedBy = nil
-		}
+		c.redactAfresh()
+	}
+}
+
+func (c *Chat) redactAfresh() {
+	for _, p := range c.parts {
+		p.redactedBy = nil
 	}
 }
 
