@@ -146,9 +146,12 @@ func (a *Author) guessesIn(text string, r *Redactor) fingerprints {
 // lookAlikesIn returns the words in text that have the shape of a hidden value, and
 // that the author has seen neither in traffic nor in base, so that any of them could be it.
 func (a *Author) lookAlikesIn(text, base string, r *Redactor) fingerprints {
-	found, base := fingerprints{}, folded([]byte(base))
-	for candidate, isClose := range r.lookAlikesIn(text) {
-		if isClose && !holdsWords(base, candidate) && a.isNew(candidate) {
+	// Nearly all of an edited request's are among those of its base, so few need a search of that.
+	candidates, inBase := r.lookAlikesIn(text), r.lookAlikesIn(base)
+	found, foldedBase := fingerprints{}, folded([]byte(base))
+	for candidate, isClose := range candidates {
+		_, inherited := inBase[candidate]
+		if isClose && !inherited && !holdsWords(foldedBase, candidate) && a.isNew(candidate) {
 			found[fingerprintOf([]byte(candidate))] = true
 		}
 	}
