@@ -144,6 +144,10 @@ func holdsTheRest(x httpmsg.Exchange) bool {
 
 // replace puts a better version of an exchange in its place. Burp's rows keep the keys of what Burp shows.
 func (w *writer) replace(id int64, x httpmsg.Exchange, d digest) error {
+	x, err := w.withBestTarget(id, x)
+	if err != nil {
+		return err
+	}
 	s, at := Summarize(x), captured(x)
 	return cmp.Or(
 		w.exec(`UPDATE exchanges SET time = iif(?, ?, time), captured = ifnull(?, captured), host = ?, port = ?, tls = ?, guessed = ?,

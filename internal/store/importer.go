@@ -150,6 +150,10 @@ func (w *writer) findImported(x httpmsg.Exchange, who identity, after int64) (in
 	if id == 0 || err != nil {
 		return 0, err
 	}
+	x, err = w.withBestTarget(id, x)
+	if err != nil {
+		return 0, err
+	}
 	return id, w.exec(`UPDATE exchanges SET time = ?, captured = ?, host = ?, port = ?, tls = ?, guessed = ? WHERE id = ?`,
 		x.Time.UnixMilli(), who.captured, x.Target.Host, x.Target.Port, x.Target.TLS, x.Guessed, id)
 }

@@ -26,13 +26,29 @@ func withProvenTarget(x httpmsg.Exchange) httpmsg.Exchange {
 	return x
 }
 
-// settleGuesses settles the guesses that the exchanges added in this transaction may bear on.
+// withBestTarget returns an entry that is about to update a stored exchange. Its guess does not replace what is known.
+func (w *writer) withBestTarget(id int64, x httpmsg.Exchange) (httpmsg.Exchange, error) {
+	if x.Guessed {
+		stored, err := w.exchange(id)
+		if err != nil {
+			return x, err
+		}
+		if !stored.Guessed && stored.Target.Host == x.Target.Host {
+			x.Target, x.Guessed = stored.Target, false
+		}
+	}
+	x = withProvenTarget(x)
+	w.writtenByTarget[x.Target]++
+	return x, nil
+}
+
+// settleGuesses settles the guesses that the exchanges written in this transaction may bear on.
 func (w *writer) settleGuesses() error {
-	for target, added := range w.addedByTarget {
+	for target, written := range w.writtenByTarget {
 		for _, guess := range []httpmsg.Target{target, target.OtherScheme()} {
 			some, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 1, ?, ?) LIMIT 1`, guess.Host, guess.Port, guess.TLS)
 			if some != 0 {
-				err = cmp.Or(w.settleBySecureCookies(guess, added), w.settleByHost(guess))
+				err = cmp.Or(w.settleBySecureCookies(guess, written), w.settleByHost(guess))
 			}
 			if err != nil {
 				return err
@@ -43,7 +59,7 @@ func (w *writer) settleGuesses() error {
 }
 
 // settleBySecureCookies finds the newest requests that send a Secure cookie back, which happens only over TLS.
-func (w *writer) settleBySecureCookies(guess httpmsg.Target, added int) error {
+func (w *writer) settleBySecureCookies(guess httpmsg.Target, written int) error {
 	const earlier, headSize = 20, 8 << 10 // a cookie comes back soon after it is set
 	if httpmsg.TrustedWithoutTLS(guess.Host) {
 		return nil
@@ -53,7 +69,7 @@ func (w *writer) settleBySecureCookies(guess httpmsg.Target, added int) error {
 		return x, err
 	}, `SELECT id, substr(request, 1, ?1), substr(response, 1, ?1) FROM messages
 		WHERE id IN (SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?2, 1, ?3, ?4) ORDER BY id DESC LIMIT ?5) ORDER BY id`,
-		headSize, guess.Host, guess.Port, guess.TLS, added+earlier)
+		headSize, guess.Host, guess.Port, guess.TLS, written+earlier)
 	overTLS := guess
 	if !guess.TLS {
 		overTLS = guess.OtherScheme()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"belay/internal/httpmsg"
 )
@@ -63,11 +64,7 @@ func TestGuessesAreSettledByWhatIsKnown(t *testing.T) {
 				}
 			}
 			must(s.AddPulled(t.Context(), batch))
-			var got []string
-			for summary, err := range s.Summaries(t.Context(), Range{}) {
-				got = append(got, fmt.Sprint(must(summary, err).Target, map[bool]string{true: "?"}[summary.Guessed]))
-			}
-			if !slices.Equal(got, c.want) {
+			if got := targets(t, s); !slices.Equal(got, c.want) {
 				t.Errorf("%s, together %t: got %v, want %v", name, together, got, c.want)
 			}
 		}
@@ -92,5 +89,37 @@ func TestAnExportCorrectsASettledGuess(t *testing.T) {
 	stored := must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{exported}))
 	if x := must(s.Exchange(t.Context(), id)); stored.Added != 0 || x.Target != exported.Target {
 		t.Errorf("%d added, and the target is %v", stored.Added, x.Target)
+	}
+}
+
+// targets lists the target of each exchange, with "?" after a guess.
+func targets(t *testing.T, s *Store) (all []string) {
+	for summary, err := range s.Summaries(t.Context(), Range{}) {
+		all = append(all, fmt.Sprint(must(summary, err).Target, map[bool]string{true: "?"}[summary.Guessed]))
+	}
+	return all
+}
+
+func TestAnImportThatCompletesARowKeepsGuessesSettled(t *testing.T) {
+	const page, other, body = "GET /page HTTP/1.1|Host: a.test", "GET /other HTTP/1.1|Host: a.test", "a page that Burp has cut"
+	plain := httpmsg.Target{Host: "a.test", Port: 80}
+	whole := live(page)
+	whole.Response = append(whole.Response, body...)
+	cut := whole
+	cut.Response, cut.Partial.Response = whole.Response[:len(whole.Response)-4], true
+	raw, har := whole, whole
+	raw.Source = httpmsg.FromRaw
+	har.Source, har.Target, har.Guessed, har.Time = httpmsg.FromHAR, plain, false, time.Unix(1_700_000_000, 0)
+	for name, c := range map[string]struct{ pulled, beside, imported httpmsg.Exchange }{
+		"a raw file names no scheme": {cut, live(other + "|Proxy-Connection: keep-alive"), raw},
+		"a HAR completes a row":      {cut, live(other), har},
+		"a HAR repeats a row":        {whole, live(other), har},
+	} {
+		s := openMemory(t)
+		must(s.AddPulled(t.Context(), []*Pulled{{Exchange: c.pulled}, {Exchange: c.beside}}))
+		must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{c.imported}))
+		if got, want := targets(t, s), []string{plain.String(), plain.String()}; !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
 	}
 }

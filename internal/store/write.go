@@ -30,7 +30,7 @@ type writer struct {
 	// SQLite ends the transaction, and would keep a later statement by itself.
 	failed error
 
-	addedByTarget map[httpmsg.Target]int // how many exchanges each target has gained
+	writtenByTarget map[httpmsg.Target]int // how many exchanges of each target were added or replaced
 }
 
 func (s *Store) write(ctx context.Context, do func(*writer) error) error {
@@ -54,7 +54,9 @@ func (s *Store) writeQuietly(ctx context.Context, do func(*writer) error) error 
 		}
 		// The driver pays for a context that can be cancelled on every
 		// statement; the transaction still ends with ctx.
-		return do(&writer{ctx: context.WithoutCancel(ctx), tx: tx, statements: map[string]*sql.Stmt{}, addedByTarget: map[httpmsg.Target]int{}})
+		return do(&writer{
+			ctx: context.WithoutCancel(ctx), tx: tx, statements: map[string]*sql.Stmt{}, writtenByTarget: map[httpmsg.Target]int{},
+		})
 	})
 }
 
@@ -94,7 +96,7 @@ func (w *writer) id(query string, args ...any) (id int64, err error) {
 
 func (w *writer) insert(x httpmsg.Exchange, d digest) (int64, error) {
 	s := Summarize(withProvenTarget(x))
-	w.addedByTarget[s.Target]++
+	w.writtenByTarget[s.Target]++
 	if s.Time.IsZero() {
 		s.Time = time.Now()
 	}
