@@ -64,6 +64,21 @@ func (c *Chat) Close() {
 	}
 }
 
+// Delete deletes a chat that has been closed, with any turns of it that are not saved yet.
+func (c *Chat) Delete(ctx context.Context) error {
+	c.agent.closedChats.drop(func(j *journal) bool { return j == c.journal })
+	if c.ID() == 0 {
+		return nil
+	}
+	return c.agent.DeleteChat(ctx, c.ID())
+}
+
+// DeleteChat is Chat.Delete for a saved chat that is not open.
+func (a *Agent) DeleteChat(ctx context.Context, id int64) error {
+	a.closedChats.drop(func(j *journal) bool { return j.held.ID() == id })
+	return a.store.DeleteChat(ctx, id)
+}
+
 // Past returns, once, the events from before the chat was opened. It does not wait for a turn.
 func (c *Chat) Past(ctx context.Context) ([]Event, error) {
 	err := c.read(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -19,6 +20,19 @@ func (u *unsavedChats) close(j *journal) {
 	u.journals = append(u.journals, j)
 	u.mu.Unlock()
 	_ = u.save() // each turn has said that it is not saved, and Agent.Close says so again
+}
+
+// drop releases the chats that match, without the turns that wait to be saved.
+func (u *unsavedChats) drop(matches func(*journal) bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.journals = slices.DeleteFunc(u.journals, func(j *journal) bool {
+		if !matches(j) {
+			return false
+		}
+		j.held.Release()
+		return true
+	})
 }
 
 func (u *unsavedChats) save() (err error) {

@@ -179,7 +179,7 @@ func (m *model) clear() tea.Cmd {
 	old, fresh := m.chat, m.Agent.StartChat()
 	left := m.leaveChat()
 	returned := m.returned // a message that failed, or waited, is still wanted
-	deleted := m.changeChats(func(ctx context.Context) error { return m.Store.DeleteChat(ctx, old.ID()) })
+	deleted := m.deleteChat(old.Delete)
 	if old.Profile() != fresh.Profile() {
 		_ = fresh.SetProfile(old.Profile()) // if its file is gone, the default will do
 	}

@@ -154,7 +154,22 @@ func (m *model) deleteTarget() tea.Cmd {
 		return m.clear()
 	}
 	m.recall = recall{} // which may have its messages
-	return m.changeChats(func(ctx context.Context) error { return m.Store.DeleteChat(ctx, id) })
+	return m.deleteChat(func(ctx context.Context) error { return m.Agent.DeleteChat(ctx, id) })
+}
+
+// deleteChat puts a failure into the transcript, where the next key does not clear it.
+func (m *model) deleteChat(remove func(context.Context) error) tea.Cmd {
+	var failure error
+	listed := m.changeChats(func(ctx context.Context) error {
+		failure = remove(ctx)
+		return failure
+	})
+	return tea.Batch(listed, m.inOrder(func(context.Context) tea.Msg {
+		if failure == nil {
+			return nil
+		}
+		return failed(fmt.Errorf("deleting the chat: %w", failure))
+	}))
 }
 
 func (m *model) typeInChatFilter(key tea.KeyMsg) tea.Cmd {

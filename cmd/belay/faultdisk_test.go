@@ -104,6 +104,36 @@ func TestFaultQuittingOnAFullDiskWarnsOfUnsavedTurns(t *testing.T) {
 	}
 }
 
+func TestFaultAChatClearedOnAFullDiskIsNotSavedLater(t *testing.T) {
+	t.Parallel()
+	for _, stored := range []bool{false, true} {
+		r, d := newRig(t), startShop(t)
+		r.run("ask", "start the audit log")
+		p, process := r.pane(d)
+		if stored {
+			p.presses("x")
+			p.until("the draft to be saved", func(string) bool { return r.count(`chats WHERE draft = 'x'`) == 1 })
+		}
+		free := r.fillDisk(process)
+		p.presses("C-u")
+		p.sends("a first thought")
+		p.sees("this turn is not saved yet")
+		p.presses("C-u")
+		p.sends("/clear")
+		p.seesNo("this turn is not saved yet")
+		if stored {
+			p.sees("deleting the chat")
+			p.seesNo("another belay")
+		}
+		free()
+		p.presses("C-c")
+		p.sees("exit 0")
+		if saved := r.count(`chat_entries WHERE instr(data, 'a first thought')`); saved > 0 {
+			t.Errorf("stored before: %t; %d entries of the cleared chat are saved", stored, saved)
+		}
+	}
+}
+
 func TestFaultTheDiskIsFullForAPoll(t *testing.T) {
 	t.Parallel()
 	r, d := newRig(t), startShop(t)
