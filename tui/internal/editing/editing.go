@@ -5,14 +5,13 @@ package editing
 import (
 	"cmp"
 	"errors"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"belay/internal/tempfolder"
 )
 
 const (
@@ -25,10 +24,8 @@ const (
 type File struct {
 	Path string
 
-	folder   string
-	lock     *flock.Flock
-	remover  *exec.Cmd
-	lifeline io.Closer // the remover's input, which the system closes if belay is killed
+	folder *tempfolder.Folder
+	lock   *flock.Flock
 }
 
 // Create writes text to a file under an engagement's folder. For an engagement
@@ -49,38 +46,21 @@ func (f *File) create(engagement, name, text string) (err error) {
 			return err
 		}
 	}
-	f.folder, err = os.MkdirTemp(cmp.Or(engagement, os.Getenv("XDG_RUNTIME_DIR")), folderPrefix)
+	f.folder, err = tempfolder.New(cmp.Or(engagement, os.Getenv("XDG_RUNTIME_DIR")), folderPrefix)
 	if engagement == "" && (errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission)) { // as after su
-		f.folder, err = os.MkdirTemp("", folderPrefix)
+		f.folder, err = tempfolder.New("", folderPrefix)
 	}
 	if err != nil {
 		return err
 	}
-	if err := f.startRemover(); err != nil {
-		return err
-	}
-	f.Path = filepath.Join(f.folder, name)
+	f.Path = filepath.Join(f.folder.Path, name)
 	return os.WriteFile(f.Path, []byte(text), 0o600)
-}
-
-// startRemover starts a shell that removes the folder once belay is gone, and outlives a closing pane to do so.
-func (f *File) startRemover() (err error) {
-	if runtime.GOOS == "windows" {
-		return nil
-	}
-	f.remover = exec.Command("/bin/sh", "-c", `trap '' HUP INT QUIT TERM TSTP; read -r _; command -p rm -rf -- "$1"`, "belay-remover", f.folder)
-	if f.lifeline, err = f.remover.StdinPipe(); err != nil {
-		return err
-	}
-	return f.remover.Start()
 }
 
 // Remove deletes the file and its folder.
 func (f *File) Remove() {
-	_ = os.RemoveAll(f.folder) // Sweep gets what an editor still holds open
-	if f.lifeline != nil {
-		_ = f.lifeline.Close()
-		_ = f.remover.Wait()
+	if f.folder != nil {
+		_ = f.folder.Remove() // Sweep gets what an editor still holds open
 	}
 	if f.lock != nil {
 		_ = f.lock.Unlock()

@@ -5,37 +5,18 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"belay/internal/tempfolder"
 )
 
 // abandonedAfter is far longer than any program needs its folder.
 const abandonedAfter = 24 * time.Hour
 
-// A Folder is a private temporary folder for one run of a program. It is deleted even if belay is killed.
-type Folder struct {
-	Path    string
-	dismiss func() // ends the process that would delete it
-}
-
-// NewFolder makes a folder whose name starts with prefix. It first deletes the
-// abandoned ones that a power failure leaves, or on Windows a kill.
-func NewFolder(prefix string) (*Folder, error) {
+// NewFolder makes the folder for one run of a program, with a name that starts with prefix.
+// It first deletes the abandoned ones that a power failure leaves, or on Windows a kill.
+func NewFolder(prefix string) (*tempfolder.Folder, error) {
 	removeAbandoned(prefix)
-	path, err := os.MkdirTemp("", prefix)
-	if err != nil {
-		return nil, err
-	}
-	dismiss, err := removeAfterBelay(path)
-	if err != nil {
-		_ = os.Remove(path) // it is empty
-		return nil, err
-	}
-	return &Folder{path, dismiss}, nil
-}
-
-// Remove deletes the folder.
-func (f *Folder) Remove() error {
-	defer f.dismiss()
-	return os.RemoveAll(f.Path)
+	return tempfolder.New("", prefix)
 }
 
 // removeAbandoned reports no errors, as they are about other users' folders and do not hinder the run.

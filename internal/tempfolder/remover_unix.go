@@ -1,0 +1,29 @@
+//go:build unix
+
+package tempfolder
+
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+// removerScript deletes a folder when its input ends, as it does however belay dies.
+// It does so again later, since a program that is being killed may still have written there.
+const removerScript = `trap '' HUP INT QUIT TERM TSTP; read -r _; rm -rf -- "$1"; sleep 1; rm -rf -- "$1"`
+
+func removeAfterBelay(path string) (stop func(), err error) {
+	remover := exec.Command("/bin/sh", "-c", removerScript, "belay-remover", path)
+	remover.Env = []string{"PATH=/bin:/usr/bin:" + os.Getenv("PATH")}
+	remover.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if _, err := remover.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := remover.Start(); err != nil {
+		return nil, err
+	}
+	return func() {
+		_ = remover.Process.Kill()
+		_ = remover.Wait()
+	}, nil
+}
