@@ -23,7 +23,7 @@ type Chat struct {
 	lookedUp []string // tools on offer beyond the working set
 	calls    int      // made so far; it numbers their ids
 	sent     sentLog
-	voice    voice
+	replies  lazyAuthor
 	last     *question // for Retry
 
 	journal  *journal // nil if the chat is not saved
@@ -95,7 +95,7 @@ type author struct {
 
 func (c *Chat) replyPart(reply backend.Reply, to parcel, stamp string) *part {
 	by := to.by
-	heard := c.model().Hear(replyOf(reply, by), stamp)
+	heard := c.replyAuthor().Hear(replyOf(reply, by), stamp)
 	return &part{opaque: opaqueOf(reply, to), calls: heard.Calls, render: func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
 		message := backend.Message{Role: backend.Assistant, Text: c.echo(heard.Text, by, r)}
 		for _, call := range heard.Calls {

@@ -118,7 +118,7 @@ func (t *turn) addReply(reply backend.Reply, to parcel) {
 		Text: reply.Text, Calls: reply.Calls, By: savedAuthor{to.by.Info, to.by.backend, to.by.mode},
 		Opaque: reply.Opaque, Fallback: reply.Fallback, Bound: reply.Bound, After: to.hash[:], History: to.history[:],
 	}
-	saved.Stamp = t.model().Stamp(replyOf(reply, to.by), to.redactor)
+	saved.Stamp = t.replyAuthor().Stamp(replyOf(reply, to.by), to.redactor)
 	t.parts = append(t.parts, t.replyPart(reply, to, saved.Stamp))
 	t.journal.add(append(entries, entry{Reply: &saved})...)
 }

@@ -20,7 +20,7 @@ func (c *Chat) note(ctx context.Context, p *part) error {
 	if p.noted || p.message.Role == backend.Assistant {
 		return nil
 	}
-	c.model().Reads(p.message.Text)
+	c.replyAuthor().Reads(p.message.Text)
 	err := c.agent.vault.Note(ctx, p.message.Text)
 	p.noted = err == nil
 	return err
@@ -43,7 +43,7 @@ func (t *turn) release(ctx context.Context, withTools bool) (parcel, error) {
 		case len(suspects) > 0:
 			err = t.askAbout(ctx, suspects)
 		default:
-			t.model().Reads(p.System)
+			t.replyAuthor().Reads(p.System)
 			return p, errors.Join(t.agent.vault.Note(ctx, p.System), t.noteAll(ctx))
 		}
 		if err != nil {

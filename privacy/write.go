@@ -118,7 +118,8 @@ func (p *pass) collect(piece *piece, found spans) (c Clean) {
 		c.marks = append(c.marks, mark{start: out.Len(), end: out.Len() + len(hidden.StandIn), hidden: hidden})
 		out.WriteString(hidden.StandIn)
 	})
-	if c.text = out.String(); p.rules && !p.origin.Derived {
+	c.text = out.String()
+	if p.rules && !p.origin.Derived {
 		c.markSuspects()
 	}
 	return c.from(p.origin)

@@ -36,7 +36,8 @@ func RestoreLineEnds(paste string) (text string, sure bool) {
 func restoreMessage(text, end string) (string, bool) {
 	withCRLF := strings.NewReplacer(end, "\r\n", "\r", "\n")
 	head, body, found := strings.Cut(text, end+end)
-	if head = withCRLF.Replace(head); found {
+	head = withCRLF.Replace(head)
+	if found {
 		head += "\r\n\r\n"
 	}
 	m := Parse([]byte(head))

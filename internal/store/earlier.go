@@ -90,7 +90,8 @@ func (e *earlierImports) candidates(x httpmsg.Exchange) (found []earlierImport) 
 			if otherTime || e.taken.has(one.id) || !one.lacking && !one.unmended && !isLacking(x) {
 				continue
 			}
-			if found = append(found, one); len(found) == mostMisfits {
+			found = append(found, one)
+			if len(found) == mostMisfits {
 				return found
 			}
 		}

@@ -89,7 +89,8 @@ func (im *Importer) place(w *writer, x httpmsg.Exchange, d digest, known survey,
 			return id, err
 		}
 	}
-	if id, err = im.placeOnEarlier(w, x, stored); id != 0 || err != nil {
+	id, err = im.placeOnEarlier(w, x, stored)
+	if id != 0 || err != nil {
 		return id, err
 	}
 	if known.anyCut && !x.Partial.Any() && holdsTheRest(x) {

@@ -53,5 +53,5 @@ func (w *writer) unstrip(ids []int64) error {
 		return nil
 	}
 	list, _ := json.Marshal(ids) // numbers
-	return w.exec(`UPDATE exchanges SET stripped = 0 WHERE stripped AND id IN (SELECT value FROM json_each(?))`, string(list))
+	return w.exec(`UPDATE exchanges SET stripped = 0 WHERE stripped AND id IN `+listed, string(list))
 }

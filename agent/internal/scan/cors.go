@@ -31,7 +31,8 @@ func trustedOrigin(x *exchange, grave bool) []hit {
 	if allowed == "null" && grave {
 		return inResponse(quote, "CORS allows credentials from the origin null, which any site can take on in a sandboxed frame.")
 	}
-	if allowed != x.request.Get("Origin") || !x.elsewhere(allowed) || httpmsg.TrustedWithoutTLS(hostOf(allowed)) && httpmsg.TrustedWithoutTLS(x.Target.Host) {
+	bothLocal := httpmsg.TrustedWithoutTLS(hostOf(allowed)) && httpmsg.TrustedWithoutTLS(x.Target.Host)
+	if allowed != x.request.Get("Origin") || !x.elsewhere(allowed) || bothLocal {
 		return nil
 	}
 	// A browser that really is on the other site says so, or names it as the referrer.

@@ -114,7 +114,8 @@ func noHSTS(x *exchange) []hit {
 		return nil
 	}
 	// Browsers ignore the header from an address, and preload these top-level domains.
-	if _, err := netip.ParseAddr(x.Target.Host); err == nil || httpmsg.TrustedWithoutTLS(x.Target.Host) || endsInAny(x.Target.Host, ".dev", ".app", ".page") {
+	_, notAddress := netip.ParseAddr(x.Target.Host)
+	if notAddress == nil || httpmsg.TrustedWithoutTLS(x.Target.Host) || endsInAny(x.Target.Host, ".dev", ".app", ".page") {
 		return nil
 	}
 	const name = "Strict-Transport-Security"

@@ -119,7 +119,8 @@ func (e Env) table(done []sent, planned int, stop error, call privacy.Words) Out
 			}
 			s, space := store.Summarize(x), privacy.Fixed(" ")
 			parts = append(parts, privacy.Fixed("#"), privacy.Number(s.ID), space, privacy.Number(s.Status), space, privacy.Number(s.Size), space,
-				privacy.Number(one.took.Milliseconds()), space, r.Computed(one.label, call).Slice(0, maxLabel), bodies.tell(redact(x, r)), privacy.Fixed("\n"))
+				privacy.Number(one.took.Milliseconds()), space, r.Computed(one.label, call).Slice(0, maxLabel),
+				bodies.tell(redact(x, r)), privacy.Fixed("\n"))
 		}
 		return privacy.Join(parts...), nil
 	}}

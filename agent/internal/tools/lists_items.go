@@ -69,7 +69,8 @@ func (e Env) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 			for _, id := range issue.Exchanges {
 				parts = append(parts, privacy.Fixed(" #"), privacy.Number(id))
 			}
-			if parts = append(parts, privacy.Fixed("\n  "), clean(issue.Detail)); issue.Remediation != "" {
+			parts = append(parts, privacy.Fixed("\n  "), clean(issue.Detail))
+			if issue.Remediation != "" {
 				parts = append(parts, privacy.Fixed("\n  Fix: "), clean(issue.Remediation))
 			}
 			shown = privacy.Join(parts...)

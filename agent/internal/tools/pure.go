@@ -14,8 +14,7 @@ var marker = regexp.MustCompile(`\[(?:JWT_REDACTED|REDACTED|STRIPPED)(?::\w+)?\]
 // A rendering is a whole result, redacted.
 type rendering func(*privacy.Redactor) privacy.Clean
 
-// pure defines a tool that works only on text that the model has, and so needs
-// no card.
+// pure defines a tool that works only on text that the model has, and so needs no card.
 func pure[A any](name, description privacy.Clean, compute func(A, privacy.Words) (rendering, error)) tool {
 	return define(definition[A]{
 		name: name, description: description, tier: gate.Auto, source: FromArguments,

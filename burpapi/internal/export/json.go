@@ -112,7 +112,8 @@ func (s *source) members(read func(name string) error) error {
 	s.take("{")
 	var written sink
 	for {
-		if s.skipAny(space + ","); s.take("}") {
+		s.skipAny(space + ",")
+		if s.take("}") {
 			return nil
 		}
 		written.reset(maxField)

@@ -21,7 +21,8 @@ func (s *spool) add(b []byte) {
 		return
 	}
 	if s.file == nil && s.err == nil {
-		if s.file, s.err = os.CreateTemp(s.folder, "import-*.tmp"); s.err == nil {
+		s.file, s.err = os.CreateTemp(s.folder, "import-*.tmp")
+		if s.err == nil {
 			_ = os.Remove(s.file.Name()) // so that not even a crash leaves it; Windows refuses, until close
 		}
 	}

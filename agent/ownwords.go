@@ -7,21 +7,21 @@ import (
 	"belay/privacy"
 )
 
-// A voice holds the author of a chat's replies, made on first use.
-type voice struct {
+// A lazyAuthor is the author of a chat's replies, made on first use.
+type lazyAuthor struct {
 	once   sync.Once
 	author *privacy.Author
 }
 
-// model returns the only author whose words may go back into this chat unredacted.
-func (c *Chat) model() *privacy.Author {
-	c.voice.once.Do(func() { c.voice.author = c.agent.known.NewAuthor() })
-	return c.voice.author
+// replyAuthor returns the only author whose words may go back into this chat unredacted.
+func (c *Chat) replyAuthor() *privacy.Author {
+	c.replies.once.Do(func() { c.replies.author = c.agent.known.NewAuthor() })
+	return c.replies.author
 }
 
 // addressTo has the parts redacted afresh for a new backend, which did not write the earlier replies.
 func (c *Chat) addressTo(backendName string) {
-	if c.model().UseBackend(backendName) {
+	if c.replyAuthor().UseBackend(backendName) {
 		c.redactAfresh()
 	}
 }
@@ -37,7 +37,7 @@ func (c *Chat) echo(words privacy.Words, by author, r *privacy.Redactor) privacy
 	if by.NoModel {
 		return words.Redacted(r)
 	}
-	return c.model().Echo(words, r)
+	return c.replyAuthor().Echo(words, r)
 }
 
 func replyOf(reply backend.Reply, by author) privacy.Reply {
