@@ -55,7 +55,6 @@ func (s scopes) narrow() []scope.Scope {
 type clues struct {
 	site    string // empty for a row with no request
 	inScope bool
-	session bool
 }
 
 func cluesOf(x httpmsg.Exchange, scopes []scope.Scope) clues {
@@ -63,7 +62,6 @@ func cluesOf(x httpmsg.Exchange, scopes []scope.Scope) clues {
 	return clues{
 		site:    siteOf(x.Target.Host),
 		inScope: slices.ContainsFunc(scopes, func(rules scope.Scope) bool { return summary.Verdict(rules) == scope.In }),
-		session: hasSession(httpmsg.Parse(x.Request)),
 	}
 }
 
@@ -77,12 +75,13 @@ func siteOf(host string) string {
 }
 
 // evidence is what a whole history says about whether it is the project that was pulled before.
-// Only answered rows count as survivors, since the same requests fail in every project.
+// Only answered rows count as survivors, since the same requests fail in every project. A cookie proves nothing:
+// a browser's plugin sends the same one in every project.
 type evidence struct {
 	scopes scopes
 
 	anyKnown  bool // some row is a known one, of whatever kind
-	certain   bool // a survivor is in scope, or carries a session
+	inScope   bool // a survivor is in scope
 	mostPages int  // of one site, among the survivors that are not background
 	siteGone  bool // a site that the tester visited has no survivor
 	newSite   bool // a new row goes to a site that no known row did
@@ -91,7 +90,7 @@ type evidence struct {
 
 func (e evidence) sameProject() bool {
 	switch {
-	case e.certain || e.mostPages >= manyPages:
+	case e.inScope || e.mostPages >= manyPages:
 		return true
 	case !e.anyKnown || e.scopes.replaced():
 		return false
@@ -116,7 +115,7 @@ func (p *pull) gatherEvidence(ctx context.Context, a *alignment) (evidence, erro
 		if !a.survives(row) {
 			continue
 		}
-		e.certain = e.certain || row.clues.inScope || row.clues.session && !row.Background
+		e.inScope = e.inScope || row.clues.inScope
 		if site := row.clues.site; !row.Background {
 			if pages[site] == nil {
 				pages[site] = map[int64]bool{}
@@ -125,7 +124,7 @@ func (p *pull) gatherEvidence(ctx context.Context, a *alignment) (evidence, erro
 			e.mostPages = max(e.mostPages, len(pages[site]))
 		}
 	}
-	if e.certain {
+	if e.inScope {
 		return e, nil
 	}
 	gone, err := p.sitesOfDeleted(ctx, a)

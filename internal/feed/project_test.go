@@ -60,6 +60,7 @@ func TestRowsThatProjectsShareLetNothingIn(t *testing.T) {
 	for name, shared := range map[string][]string{
 		"a probe": probe, "several": several, "many": slices.Repeat(several, 5),
 		"a host that belay has never heard of": {"ping.plugin.example/a", "ping.plugin.example/b"},
+		"a plugin's row with a cookie":         {"ping.plugin.example/a Cookie: id=1"},
 	} {
 		for place, rows := range map[string]func(own []string) []string{
 			"first": func(own []string) []string { return slices.Concat(shared, own) },
@@ -130,12 +131,9 @@ func TestDeletingManyRowsPausesNothing(t *testing.T) {
 			gone: noise, kept: []string{"first.example/"}, more: []string{"new.example/"},
 		},
 		"the scope is set, and the rest deleted": {scopeAfter: []string{"first.example"}, gone: noise, kept: []string{"first.example/"}},
-		"one row with a session is left": {
-			gone: noise, kept: []string{"first.example/ Cookie: sid=1"}, more: []string{"new.example/"},
-		},
-		"many pages are left":  {gone: noise, kept: pagesOf("first.example", 12), more: []string{"new.example/"}},
-		"a few pages are left": {gone: noise, kept: pagesOf("first.example", 3)},
-		"browsing goes on":     {gone: noise, kept: []string{"first.example/"}, more: []string{"first.example/next"}},
+		"many pages are left":                    {gone: noise, kept: pagesOf("first.example", 12), more: []string{"new.example/"}},
+		"a few pages are left":                   {gone: noise, kept: pagesOf("first.example", 3)},
+		"browsing goes on":                       {gone: noise, kept: []string{"first.example/"}, more: []string{"first.example/next"}},
 		"the client is a browser's maker": {
 			scopeBefore: []string{"accounts.firefox.com"}, scopeAfter: []string{"accounts.firefox.com"},
 			gone: noise, kept: []string{"accounts.firefox.com/"},
