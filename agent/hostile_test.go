@@ -189,7 +189,8 @@ func (g *game) change() {
 	case roll == 4:
 		r, err := g.agent.vault.Redactor(g.Context())
 		g.must(err)
-		g.must(g.agent.Allow(g.Context(), markerForm.FindString(r.In(privacy.Balanced).Text(g.csrf).String()), strangerSite.URL("")))
+		csrf := markerForm.FindString(r.In(privacy.Balanced).Text(g.csrf).String())
+		g.must(g.agent.Allow(g.Context(), []string{csrf}, strangerSite.URL("")))
 		g.permit(g.csrf, strangerSite)
 		g.tally["allow"]++
 	default:

@@ -33,9 +33,9 @@ func (a *Agent) agreement(l *link) *atomic.Bool { return cmp.Or(l.offAgreed, &a.
 // Hide hides one more value from now on, in every mode and every chat of the engagement.
 func (a *Agent) Hide(ctx context.Context, value string) error { return a.vault.Hide(ctx, value) }
 
-// Allow lets the secret with a handle go to one more host, until belay ends. Each request still needs its card.
-func (a *Agent) Allow(ctx context.Context, handle, host string) error {
-	return a.vault.Allow(ctx, handle, host)
+// Allow lets the secrets with these handles go to one more host, until belay ends. Each request still needs its card.
+func (a *Agent) Allow(ctx context.Context, handles []string, host string) error {
+	return a.vault.Allow(ctx, handles, host)
 }
 
 // Redacted returns an exchange as a model would get it.

@@ -101,12 +101,37 @@ func TestASecretGoesOnlyWhereItHasBeen(t *testing.T) {
 	refused(try("api.shop.example", 8443, true), "never seen at this host")
 	refused(try("api.shop.example", 443, false), "without TLS")
 
-	r.must(r.agent.Allow(t.Context(), secret, "cdn.shop.example"))
+	r.must(r.agent.Allow(t.Context(), []string{secret}, "cdn.shop.example"))
 	wantIn(t, try("cdn.shop.example", 443, true).cards[0].Requests[0].Bytes, token)
 	refused(try("cdn.shop.example", 80, false), "without TLS")
-	r.must(r.agent.Allow(t.Context(), secret, "http://cdn.shop.example"))
+	r.must(r.agent.Allow(t.Context(), []string{secret}, "http://cdn.shop.example"))
 	wantIn(t, try("cdn.shop.example", 80, false).cards[0].Requests[0].Bytes, token)
 	refused(try("www.shop.example", 443, true), "never seen at this host")
+}
+
+func TestOneAllowLiftsARefusalOfSeveralSecrets(t *testing.T) {
+	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"http://dev.example:3000"} })
+	session, csrf := newToken(), newToken()
+	id, err := r.store.Add(t.Context(), httpmsg.Exchange{
+		Target: httpmsg.Target{Host: "dev.example", Port: 3000}, Guessed: true,
+		Request: []byte("GET / HTTP/1.1\r\nHost: dev.example:3000\r\nCookie: sid=" + session + "; csrf=" + csrf + "\r\n\r\n"),
+	})
+	r.must(err)
+	replay := func() record {
+		r.says(calls("exchange_replay", object{"id": id}))
+		return r.turn("go")
+	}
+	refusal := replay().results[0].Text
+	wantIn(t, refusal, "each of 2 secrets is not known to have travelled without TLS")
+	_, command, _ := strings.Cut(refusal, "/allow ")
+	words := strings.Fields(command)
+
+	if r.agent.Allow(t.Context(), []string{words[0], "aaaaaaaaaa"}, words[2]) == nil {
+		t.Fatal("an unknown handle was accepted")
+	}
+	wantIn(t, replay().results[0].Text, "each of 2 secrets")
+	r.must(r.agent.Allow(t.Context(), words[:2], words[2]))
+	wantIn(t, replay().cards[0].Requests[0].Bytes, session, csrf)
 }
 
 func TestGuessesCountForLittle(t *testing.T) {
@@ -165,7 +190,7 @@ func TestAPlaceIsNotNamedByAPieceOfASecret(t *testing.T) {
 
 	markers := regexp.MustCompile(marker).FindAllString(seen, 2)
 	for _, one := range markers {
-		r.must(r.agent.Allow(t.Context(), one, r.demo.Target.URL("")))
+		r.must(r.agent.Allow(t.Context(), []string{one}, r.demo.Target.URL("")))
 	}
 	asked := make(chan string, 1)
 	g := r.guestBy(way{"stream", withSessions}, answering(asked, accept(false)))

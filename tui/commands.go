@@ -26,7 +26,7 @@ func commands() []command {
 		{"prompt", "[NAME [@ID…]]", "list the saved prompts, or send one", (*model).promptCommand},
 		{"sent", "", "what has left for the model, byte for byte", (*model).showSent},
 		{"hide", "VALUE", "hide one more value from the model", (*model).hideCommand},
-		{"allow", "HANDLE HOST", "let one secret go to one more host", (*model).allow},
+		{"allow", "HANDLE… HOST", "let secrets go to one more host", (*model).allow},
 		{"scope", "[URL|reset]", "the rules, or one URL's verdict", (*model).scopeCommand},
 		{"check", "ID [CHECK…] [METHOD]", "plan active checks of an exchange", (*model).checkCommand},
 		{"unsafe", "on|off", "whether tools may send requests", (*model).setUnsafe},

@@ -72,15 +72,16 @@ func (m *model) hide(value string, then result) tea.Cmd {
 
 func (m *model) allow(argument string) (tea.Cmd, error) {
 	words := strings.Fields(argument)
-	if len(words) != 2 {
+	if len(words) < 2 {
 		return nil, errors.New("write /allow HANDLE HOST, such as /allow k3f7a2mq4x api.shop.example")
 	}
+	handles, host := words[:len(words)-1], words[len(words)-1]
 	return func() tea.Msg {
-		if err := m.Agent.Allow(m.ctx, words[0], words[1]); err != nil {
+		if err := m.Agent.Allow(m.ctx, handles, host); err != nil {
 			return failed(err)
 		}
 		return result(act(func(m *model) {
-			m.say(view.Notice(words[0] + " may go to " + words[1] + " until belay ends; each request still gets a card"))
+			m.say(view.Notice(strings.Join(handles, ", ") + " may go to " + host + " until belay ends; each request still gets a card"))
 		}))
 	}, nil
 }

@@ -3,31 +3,36 @@ package vault
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )
 
-// An allowance lets one secret go to one more host, until belay ends.
+// An allowance lets some secrets go to one more host, until belay ends.
 type allowance struct {
-	value   string
+	values  []string
 	host    string
 	port    int  // 0 for any
 	inClear bool // even if the secret was only seen over TLS
 }
 
-// Allow widens one secret to one more host. The handle may be a whole marker.
+// Allow widens secrets to one more host: all of them, or none. A handle may be a whole marker.
 // The host is a name or an alias, with a port if only that one is meant, and
 // with http:// to let the secret travel without TLS.
-func (v *Vault) Allow(ctx context.Context, handle, host string) error {
-	handle = strings.Trim(strings.ToLower(handle[strings.LastIndexByte(handle, ':')+1:]), "[]")
-	seen, err := v.lookUp(ctx, handle)
-	if err != nil {
-		return err
-	}
-	if seen[0].Kind == privacy.Host {
-		return errors.New("that is a host's alias; give the secret's handle first, then the host")
+func (v *Vault) Allow(ctx context.Context, handles []string, host string) error {
+	var values []string
+	for _, handle := range handles {
+		handle = strings.Trim(strings.ToLower(handle[strings.LastIndexByte(handle, ':')+1:]), "[]")
+		seen, err := v.lookUp(ctx, handle)
+		if err != nil {
+			return err
+		}
+		if seen[0].Kind == privacy.Host {
+			return errors.New("that is a host's alias; give the secret's handle first, then the host")
+		}
+		values = append(values, seen[0].Value())
 	}
 	address := host
 	if !strings.Contains(host, "://") {
@@ -37,7 +42,7 @@ func (v *Vault) Allow(ctx context.Context, handle, host string) error {
 	if err != nil {
 		return errors.New("that is no host; write it as shop.example, shop.example:8443 or http://shop.example")
 	}
-	a := allowance{value: seen[0].Value(), port: target.Port, inClear: !target.TLS}
+	a := allowance{values: values, port: target.Port, inClear: !target.TLS}
 	if address != host && !strings.Contains(host[strings.LastIndexByte(host, ']')+1:], ":") {
 		a.port = 0
 	}
@@ -54,7 +59,7 @@ func (v *Vault) allows(value string, target httpmsg.Target) (allowed, inClear bo
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for _, a := range v.allowed {
-		if a.value == value && sameHost(a.host, target.Host) && (a.port == 0 || a.port == target.Port) {
+		if slices.Contains(a.values, value) && sameHost(a.host, target.Host) && (a.port == 0 || a.port == target.Port) {
 			allowed, inClear = true, inClear || a.inClear
 		}
 	}

@@ -22,10 +22,27 @@ type Restored struct {
 	Warnings []string
 }
 
-// RefusedError says that a secret may not go to a destination. It holds nothing that the model did not write.
-type RefusedError struct{ reason string }
+// RefusedError says which secrets may not go to a destination. It names them all, so that one /allow is enough,
+// and holds nothing that the model did not write.
+type RefusedError struct {
+	destination httpmsg.Target
+	handles     []string
+	reasons     []string // one for each handle
+}
 
-func (e *RefusedError) Error() string { return e.reason }
+func (e *RefusedError) add(handle, reason string) {
+	e.handles, e.reasons = append(e.handles, handle), append(e.reasons, reason)
+}
+
+func (e *RefusedError) Error() string {
+	subject := "the secret " + e.handles[0]
+	if len(e.handles) > 1 {
+		subject = fmt.Sprintf("each of %d secrets", len(e.handles))
+	}
+	reasons := slices.Compact(slices.Sorted(slices.Values(e.reasons)))
+	return fmt.Sprintf("%s %s; only the tester can permit that, with /allow %s %s",
+		subject, strings.Join(reasons, " or "), strings.Join(e.handles, " "), e.destination)
+}
 
 // Host returns the host that a model means. In Strict it must write an alias,
 // since the answer to a real name would tell it whether it had guessed right.
@@ -67,6 +84,7 @@ func (v *Vault) Restore(ctx context.Context, request string, target, written htt
 		return r, err
 	}
 	checked := map[string][]privacy.Sighting{}
+	refused := &RefusedError{destination: written}
 	r.Request, r.Masked, err = privacy.Restore(request, func(handle string, at privacy.Place) ([]privacy.Sighting, error) {
 		seen, done := checked[handle]
 		if !done {
@@ -74,13 +92,16 @@ func (v *Vault) Restore(ctx context.Context, request string, target, written htt
 				return nil, err
 			}
 			if why := v.refusal(seen, target, rules); why != "" {
-				return nil, &RefusedError{fmt.Sprintf("the secret %s %s; only the tester can permit that, with /allow %[1]s %[3]s", handle, why, written)}
+				refused.add(handle, why)
 			}
 			checked[handle] = seen
 		}
 		r.describe(handle, seen, at)
 		return seen, nil
 	})
+	if len(refused.handles) > 0 {
+		return Restored{}, refused
+	}
 	if err != nil {
 		return r, err
 	}
