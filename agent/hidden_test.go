@@ -124,14 +124,16 @@ func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
 }
 
 func TestAnotherBackendDoesNotGetAHiddenValueFromAReply(t *testing.T) {
-	r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
-	r.says(say{text: "Ask " + customer + ".", calls: []call{{"url_encode", object{"content": customer}}}})
-	r.turn("who?")
-	r.hide(customer)
-	wantIn(t, r.look("go on").body, "Ask "+customer)
-	r.must(r.agent.Use(t.Context(), "second", ""))
-	wantNotIn(t, r.look("go on").body, "Zelda")
-	wantIn(t, r.lastHeard().body, "Ask [REDACTED].")
+	for backend, model := range map[string]string{"second": "", "scripted": "other"} {
+		r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
+		r.says(say{text: "Ask " + customer + ".", calls: []call{{"url_encode", object{"content": customer}}}})
+		r.turn("who?")
+		r.hide(customer)
+		wantIn(t, r.look("go on").body, "Ask "+customer)
+		r.must(r.agent.Use(t.Context(), backend, model))
+		wantNotIn(t, r.look("go on").body, "Zelda")
+		wantIn(t, r.lastHeard().body, "Ask [REDACTED].")
+	}
 }
 
 func TestAFailedRetryGivesAnotherBackendNoHiddenValue(t *testing.T) {

@@ -19,12 +19,15 @@ func (c *Chat) replyAuthor() *privacy.Author {
 	return c.replies.author
 }
 
-// addressTo has the parts redacted afresh for a new backend, which did not write the earlier replies.
-func (c *Chat) addressTo(backendName string) {
-	if c.replyAuthor().UseBackend(backendName) {
+// addressTo has the parts redacted afresh for a new backend or model, which did not write the earlier replies.
+func (c *Chat) addressTo(reader author) {
+	if c.replyAuthor().UseBackend(reader.fullName()) {
 		c.redactAfresh()
 	}
 }
+
+// fullName has the model too, since one backend can serve a local model and forward another.
+func (a author) fullName() string { return a.backend + "\n" + a.Model }
 
 func (c *Chat) redactAfresh() {
 	for _, p := range c.parts {
@@ -41,7 +44,7 @@ func (c *Chat) echo(words privacy.Words, by author, r *privacy.Redactor) privacy
 }
 
 func replyOf(reply backend.Reply, by author) privacy.Reply {
-	written := privacy.Reply{Backend: by.backend, Text: reply.Text}
+	written := privacy.Reply{Backend: by.fullName(), Text: reply.Text}
 	for _, call := range reply.Calls {
 		written.Calls = append(written.Calls, privacy.Call{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
 	}

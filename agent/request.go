@@ -40,9 +40,9 @@ func (c *Chat) pack(ctx context.Context, l *link, parts []*part, withTools bool)
 	if err != nil {
 		return p, err
 	}
-	c.addressTo(l.name)
 	p.route, p.redactor = l.route(), r
 	p.by = author{p.route.info, l.name, r.Mode()}
+	c.addressTo(p.by)
 	p.Request = backend.Request{Context: p.route.context, Deterministic: a.settings.Deterministic, MaxTokens: c.maxTokens, Demands: p.route.demands}
 	if p.System, err = c.instructions(r); err != nil {
 		return p, err
