@@ -147,7 +147,7 @@ func (s *session) run(cmd tea.Cmd) {
 	}
 }
 
-// send delivers a message, and all that follow from it with no time passing.
+// send delivers a message, and all that follow from it with next to no time passing.
 func (s *session) send(msg tea.Msg) {
 	for {
 		switch msg := msg.(type) {
@@ -162,6 +162,7 @@ func (s *session) send(msg tea.Msg) {
 			_, cmd := s.Update(fromKeyboard(msg))
 			s.run(cmd)
 		}
+		time.Sleep(time.Microsecond) // SQLite sleeps that long when two connections meet
 		synctest.Wait()
 		if len(s.messages) == 0 {
 			return

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,7 +16,7 @@ type HeldChat struct {
 	store *Store
 	id    atomic.Int64
 
-	mu       sync.Mutex
+	writing  chan struct{} // guards the fields below; writers queue here as they do at the store
 	lock     *flock.Flock
 	released bool
 }
@@ -33,7 +32,7 @@ type ChatEntry struct {
 }
 
 // NewChat returns a chat that is stored with its first write.
-func (s *Store) NewChat() *HeldChat { return &HeldChat{store: s} }
+func (s *Store) NewChat() *HeldChat { return &HeldChat{store: s, writing: make(chan struct{}, 1)} }
 
 // HoldChat takes a saved chat, and writes nothing.
 func (s *Store) HoldChat(ctx context.Context, id int64) (*HeldChat, Chat, error) {
@@ -41,7 +40,8 @@ func (s *Store) HoldChat(ctx context.Context, id int64) (*HeldChat, Chat, error)
 	if err != nil {
 		return nil, Chat{}, err
 	}
-	h := &HeldChat{store: s, lock: lock}
+	h := s.NewChat()
+	h.lock = lock
 	h.id.Store(id)
 	found, err := collect(ctx, s.db, scanChat, selectChat+` WHERE id = ?`, id)
 	if len(found) == 0 {
@@ -53,7 +53,8 @@ func (s *Store) HoldChat(ctx context.Context, id int64) (*HeldChat, Chat, error)
 
 // PeekChat returns a saved chat for reading, whoever holds it. Writes to it fail.
 func (s *Store) PeekChat(id int64) *HeldChat {
-	h := &HeldChat{store: s, released: true}
+	h := s.NewChat()
+	h.released = true
 	h.id.Store(id)
 	return h
 }
@@ -63,8 +64,8 @@ func (h *HeldChat) ID() int64 { return h.id.Load() }
 
 // Release lets others have the chat. Later writes fail.
 func (h *HeldChat) Release() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+	h.writing <- struct{}{}
+	defer func() { <-h.writing }()
 	h.released = true
 	h.unlock()
 }
@@ -134,8 +135,8 @@ func (h *HeldChat) Title(ctx context.Context) (title string, err error) {
 
 // write stores a new chat first. That is locked before any other process can see it.
 func (h *HeldChat) write(ctx context.Context, do func(*writer, int64) error) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+	h.writing <- struct{}{}
+	defer func() { <-h.writing }()
 	if h.released {
 		return errors.New("the chat is closed; open it again")
 	}
