@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"net/url"
@@ -124,7 +125,7 @@ func TestASecretOfAForgottenExchangeLeavesTheChatToo(t *testing.T) {
 }
 
 func TestASecretThatOtherTrafficEchoesStaysHiddenThere(t *testing.T) {
-	secret := fmt.Sprintf("%x", newToken())[:32]
+	secret := fmt.Sprintf("%x", sha256.Sum256([]byte("echoed")))[:32] // a shortened copy is hidden only if it looks random
 	for name, echo := range map[string]string{
 		"plain": secret, "in capitals": strings.ToUpper(secret), "escaped": `\u00` + fmt.Sprintf("%x", secret[0]) + secret[1:],
 		"in base64": base64.StdEncoding.EncodeToString([]byte("saw " + secret)), "shortened": secret[:20] + "...",
