@@ -27,6 +27,19 @@ func InDomain(host, domain string) bool {
 	return found && (rest == "" || strings.HasSuffix(rest, "."))
 }
 
+// CookiePairs returns each name=value of the given Cookie headers, as written.
+func CookiePairs(headers ...string) (pairs []string) {
+	for _, header := range headers {
+		for pair := range strings.SplitSeq(header, ";") {
+			pair = strings.TrimSpace(pair)
+			if pair != "" {
+				pairs = append(pairs, pair)
+			}
+		}
+	}
+	return pairs
+}
+
 // A JarCookie is a Set-Cookie header as a browser would keep it.
 type JarCookie struct {
 	Name, Value  string // as written

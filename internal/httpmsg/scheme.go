@@ -2,6 +2,7 @@ package httpmsg
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -48,15 +49,9 @@ func needsTLS(version string) bool {
 func TrustedWithoutTLS(host string) bool { return IsLoopback(host) || InDomain(host, "localhost") }
 
 func hasSecureOnlyCookie(request Message) bool {
-	for _, header := range request.Values("Cookie") {
-		for pair := range strings.SplitSeq(header, ";") {
-			pair = strings.TrimSpace(pair)
-			if strings.HasPrefix(pair, "__Secure-") || strings.HasPrefix(pair, "__Host-") {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(CookiePairs(request.Values("Cookie")...), func(pair string) bool {
+		return strings.HasPrefix(pair, "__Secure-") || strings.HasPrefix(pair, "__Host-")
+	})
 }
 
 // redirectsToTLS reports whether the response sends a GET on to its own address under https.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"net/http"
+	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
@@ -99,14 +100,8 @@ func (s secureCookies) sentIn(request []byte) bool {
 	if len(s) == 0 {
 		return false
 	}
-	for _, header := range httpmsg.Parse(request).Values("Cookie") {
-		for pair := range strings.SplitSeq(header, ";") {
-			if s[strings.TrimSpace(pair)] {
-				return true
-			}
-		}
-	}
-	return false
+	sent := httpmsg.CookiePairs(httpmsg.Parse(request).Values("Cookie")...)
+	return slices.ContainsFunc(sent, func(pair string) bool { return s[pair] })
 }
 
 // settleByHost settles all exchanges with one guess, if their host is known to answer under only one scheme.

@@ -23,17 +23,26 @@ type Credential struct {
 	inResponse bool // in a Set-Cookie, another header or the JSON body; else in the request, under Name
 }
 
+// IsNobodysCookie is true of the few cookies without which an answer could not be compared: the
+// reader's preferences, and the passes of bot filters that stand in front of an application.
+func IsNobodysCookie(name string) bool {
+	return slices.Contains([]string{
+		"theme", "lang", "language", "locale", "next_locale", "tz", "timezone", "currency",
+		"cf_clearance", "__cf_bm", "_abck", "ak_bmsc", "datadome",
+	}, strings.ToLower(name))
+}
+
 // IsBrowsersCookie reports whether a cookie is known to follow the browser, whoever logs in with it.
 // It is then no evidence of the user.
 func IsBrowsersCookie(name string) bool {
 	name = strings.ToLower(name)
 	switch name {
-	case "theme", "lang", "language", "locale", "next_locale", "tz", "timezone", "currency", "_ga", "_gid", "_fbp", "_fbc",
-		"_clck", "_clsk", "cf_clearance", "ai_user", "ai_session", "_dd_s", "hubspotutk", "_abck", "ak_bmsc", "datadome":
+	case "_ga", "_gid", "_fbp", "_fbc", "_clck", "_clsk", "ai_user", "ai_session", "_dd_s", "hubspotutk":
 		return true
 	}
 	prefixes := []string{"_ga_", "_gat", "_gcl_", "__utm", "_hj", "_pk_", "_uet", "__hs", "ajs_", "amp_", "mp_", "__cf", "_cf", "__stripe_", "optanon", "incap_", "visid_incap"}
-	return strings.Contains(name, "consent") || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
+	return IsNobodysCookie(name) || strings.Contains(name, "consent") ||
+		slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
 }
 
 // isUsersHeader reports whether a header is a credential that stays with its user, unlike the token of one page or one captcha.
@@ -82,8 +91,8 @@ func carried(id int64, request httpmsg.Message) (all []Credential) {
 	for _, h := range request.Headers {
 		switch {
 		case strings.EqualFold(h.Name, "Cookie"):
-			for pair := range strings.SplitSeq(h.Value, ";") {
-				if name, value, _ := strings.Cut(strings.TrimSpace(pair), "="); !IsBrowsersCookie(name) && usable(value) {
+			for _, pair := range httpmsg.CookiePairs(h.Value) {
+				if name, value, _ := strings.Cut(pair, "="); !IsBrowsersCookie(name) && usable(value) {
 					all = append(all, Credential{Name: name, Cookie: true, Secret: value, Exchange: id})
 				}
 			}

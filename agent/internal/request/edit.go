@@ -13,6 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 	"golang.org/x/net/http/httpguts"
+
+	"belay/internal/httpmsg"
 )
 
 // Edits are changes to a captured request. In each set of fields, null removes one.
@@ -106,14 +108,7 @@ func editPairs(pairs []string, fields Fields, escape func(string) string) []stri
 }
 
 // Cookies returns each cookie as name=value.
-func (r Request) Cookies() (pairs []string) {
-	for pair := range strings.SplitSeq(strings.Join(r.Values("Cookie"), ";"), ";") {
-		if pair = strings.TrimSpace(pair); pair != "" {
-			pairs = append(pairs, pair)
-		}
-	}
-	return pairs
-}
+func (r Request) Cookies() []string { return httpmsg.CookiePairs(r.Values("Cookie")...) }
 
 // SetCookies changes the named cookies, and leaves the others.
 func (r *Request) SetCookies(cookies Fields) error {

@@ -27,7 +27,7 @@ var logOut = []needle.Needle{needle.New("logout"), needle.New("signout"), needle
 
 // personalSign returns a quote that shows a logged-in answer to be about its user, or "".
 func (x *exchange) personalSign() string {
-	if x.method != http.MethodGet || !x.ok() || !x.wholeHead() || x.isStatic() || x.session() == "" && x.credentialHeader() == "" {
+	if x.method != http.MethodGet || !x.ok() || !x.wholeHead() || x.isStatic() || x.session() == "" && !x.hasCredentialHeader() {
 		return ""
 	}
 	if x.isJSON() {

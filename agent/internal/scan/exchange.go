@@ -2,6 +2,7 @@ package scan
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"belay/internal/endpoint"
@@ -32,7 +33,7 @@ type exchange struct {
 	inScript   lazy[[]secret]
 	setCookies lazy[[]setCookie]
 	personal   lazy[string]
-	credential lazy[string]
+	credential lazy[bool]
 }
 
 type lazy[T any] struct {
@@ -98,18 +99,11 @@ func (x *exchange) plain() bool {
 	return !x.Target.TLS && !x.Guessed && !httpmsg.TrustedWithoutTLS(x.Target.Host)
 }
 
-func (x *exchange) hasCredentials() bool { return len(x.cookies) > 0 || x.credentialHeader() != "" }
+func (x *exchange) hasCredentials() bool { return len(x.cookies) > 0 || x.hasCredentialHeader() }
 
-// credentialHeader returns the name of the request's first header that may say who is asking, if it has one.
-func (x *exchange) credentialHeader() string {
-	return x.credential.get(func() string {
-		for _, h := range x.request.Headers {
-			if privacy.IsCredential(h) {
-				return h.Name
-			}
-		}
-		return ""
-	})
+// hasCredentialHeader reports whether a header of the request may say who is asking.
+func (x *exchange) hasCredentialHeader() bool {
+	return x.credential.get(func() bool { return slices.ContainsFunc(x.request.Headers, privacy.IsCredential) })
 }
 
 // session returns the name of the request's session cookie, if it has one.

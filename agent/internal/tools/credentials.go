@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/agent/internal/identity"
 	"belay/agent/internal/request"
 	"belay/internal/httpmsg"
 	"belay/privacy"
@@ -17,9 +18,9 @@ func credentialsOf(captured string, r *privacy.Redactor) (c credentials) {
 	for _, h := range httpmsg.Parse([]byte(captured)).Headers {
 		switch {
 		case strings.EqualFold(h.Name, "Cookie"):
-			for pair := range strings.SplitSeq(h.Value, ";") {
-				name, _, _ := strings.Cut(strings.TrimSpace(pair), "=")
-				if name != "" && !isNobodysCookie(name) {
+			for _, pair := range httpmsg.CookiePairs(h.Value) {
+				name, _, _ := strings.Cut(pair, "=")
+				if name != "" && !identity.IsNobodysCookie(name) {
 					c.cookies = append(c.cookies, name)
 				}
 			}
@@ -28,15 +29,6 @@ func credentialsOf(captured string, r *privacy.Redactor) (c credentials) {
 		}
 	}
 	return c
-}
-
-// isNobodysCookie is true of the few cookies without which an answer could not be compared: the
-// reader's preferences, and the passes of bot filters that stand in front of an application.
-func isNobodysCookie(name string) bool {
-	return slices.Contains([]string{
-		"theme", "lang", "language", "locale", "next_locale", "tz", "timezone", "currency",
-		"cf_clearance", "__cf_bm", "_abck", "ak_bmsc", "datadome",
-	}, strings.ToLower(name))
 }
 
 func (c credentials) any() bool { return len(c.headers)+len(c.cookies) > 0 }
@@ -49,7 +41,7 @@ func (c credentials) removeFrom(r *request.Request) {
 	// A cookie with no name has another spelling once it is redacted, so the rest is named instead.
 	kept := slices.DeleteFunc(r.Cookies(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return !isNobodysCookie(name)
+		return !identity.IsNobodysCookie(name)
 	})
 	if len(kept) == 0 {
 		r.Remove("Cookie")
