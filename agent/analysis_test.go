@@ -3,13 +3,13 @@ package agent
 import (
 	"bytes"
 	"compress/gzip"
-	"crypto/rand"
 	"fmt"
 	"regexp"
 	"strings"
 	"testing"
 
 	"belay/config"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -50,7 +50,7 @@ func TestEndpoints(t *testing.T) {
 
 func TestExchangeDiff(t *testing.T) {
 	r := newRig(t, unscoped)
-	token, other := rand.Text(), rand.Text()
+	token, other := seeded.Token("token"), seeded.Token("other")
 	png := "200 OK\r\nContent-Type: image/png\r\n\r\n\x89\x00\x01"
 	for _, c := range []struct {
 		a, b string
@@ -81,7 +81,7 @@ func TestExchangeDiff(t *testing.T) {
 
 func TestSecretTrace(t *testing.T) {
 	r := newRig(t, unscoped)
-	token := rand.Text()
+	token := seeded.Token("token")
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	_, _ = fmt.Fprintf(w, `<input name="back" type="hidden" value="%s">`, token)
@@ -125,7 +125,7 @@ func TestSiteMapAndWholeSearch(t *testing.T) {
 
 func TestURLFiltersSeeWhatTheWholeExchangeShows(t *testing.T) {
 	r := newRig(t, unscoped)
-	token := rand.Text()
+	token := seeded.Token("token")
 	r.respond("/files/"+token, "200 OK\r\nX-Auth-Token: "+token+"\r\n\r\n")
 	wantIn(t, r.askTool("proxy_http_history", object{"filter": "~u files/" + token[:4]}), "No exchanges found")
 	wantIn(t, r.askTool("proxy_http_history", object{"filter": `~u files/.REDACTED`}), "#21 ")
@@ -138,7 +138,7 @@ func TestURLFiltersSeeWhatTheWholeExchangeShows(t *testing.T) {
 
 func TestCookieJar(t *testing.T) {
 	r := newRig(t, unscoped)
-	old, fresh := rand.Text(), rand.Text()
+	old, fresh := seeded.Token("old"), seeded.Token("fresh")
 	r.respond("/a/b", "200 OK\r\nSet-Cookie: sid="+old+"; Domain=shop.example; Path=/\r\nSet-Cookie: gone=1; Path=/\r\nSet-Cookie: cart=1; Max-Age=60\r\n\r\n")
 	r.capture("www.shop.example", "GET / HTTP/1.1\r\nCookie: sid="+old+"; theme=dark\r\n\r\n", "HTTP/1.1 200 OK\r\nSet-Cookie: sid="+fresh+"; Domain=.shop.example; Path=/; HttpOnly\r\n\r\n")
 	r.respond("/", "200 OK\r\nSet-Cookie: gone=x; Path=/; Expires=Thu, 01 Jan 1970 00:00:01 GMT\r\n\r\n")

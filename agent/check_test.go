@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -20,6 +19,7 @@ import (
 	"belay/internal/demo/standin"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -302,7 +302,7 @@ func TestAPlanWorksInEveryMode(t *testing.T) {
 
 func TestProbesFillFormsAndJSONAndKeepTheirSecrets(t *testing.T) {
 	t.Parallel()
-	r, token := siteRig(t, http.NotFound), rand.Text()
+	r, token := siteRig(t, http.NotFound), seeded.Token("token")
 	for _, c := range []struct{ mediaType, body, want string }{
 		{"application/x-www-form-urlencoded", "csrf_token=" + token + "&q=a", "&q=a%27"},
 		{"application/json", `{"csrf_token":"` + token + `","find":{"q":"a"}}`, `{"q":"a'"}`},

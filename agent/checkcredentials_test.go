@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
@@ -9,6 +8,7 @@ import (
 	"testing"
 
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -44,7 +44,7 @@ func TestTheAnonymousCheckLeavesNoCredentialIn(t *testing.T) {
 		for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Off} {
 			t.Run(header+mode.String(), func(t *testing.T) {
 				t.Parallel()
-				secret := rand.Text()
+				secret := seeded.Token("secret")
 				r := siteRig(t, admitting(secret))
 				r.agent.SetMode(mode)
 				if strings.Contains(header, "Earlier") {
@@ -62,7 +62,7 @@ func TestTheAnonymousCheckLeavesNoCredentialIn(t *testing.T) {
 
 func TestASecretThatStaysInMakesANoteAndNoFinding(t *testing.T) {
 	t.Parallel()
-	secret := rand.Text()
+	secret := seeded.Token("secret")
 	for path, header := range map[string]string{"/orders/41?token=" + secret: "", "/orders/41": "\r\nReferer: https://a.example/?token=" + secret} {
 		r := siteRig(t, admitting(secret))
 		r.agent.SetMode(privacy.Off)

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/base64"
 	"fmt"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -42,7 +42,7 @@ func TestNoSecretReachesAClient(t *testing.T) {
 func TestAClientUsesTheStandInsThatItSaw(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"shop.example"} })
 	r.agent.SetMode(privacy.Strict)
-	secret := rand.Text()
+	secret := seeded.Token("secret")
 	id := r.capture("shop.example", "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
 	g, cards := r.guest(), r.agent.ClientCards(t.Context())
 	seen := g.read("exchange_get", object{"id": id[1:]})

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"net"
@@ -15,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"belay/config"
+	"belay/internal/seeded"
 )
 
 // playing is the settings of a server that this test binary plays.
@@ -59,7 +59,7 @@ func TestExternalProgramGetsLittleAndEndsWithBelay(t *testing.T) {
 	defer func() { _ = listener.Close() }()
 	t.Setenv("BELAY_OWN", "mine")
 	t.Setenv("BELAY_PASSED", "shared")
-	key := rand.Text()
+	key := seeded.Token("key")
 	settings := playing(t, "server", assign("env.NOTES_KEY", key), assign("env.BELAY_CALL", listener.Addr().String()), "pass_env = ['BELAY_PASSED']")
 	r := newRig(t, withServer(settings))
 	r.agent.Servers(t.Context())
@@ -81,7 +81,7 @@ func TestExternalProgramGetsLittleAndEndsWithBelay(t *testing.T) {
 
 func TestDeadAndSlowServersHoldUpNoTurn(t *testing.T) {
 	t.Parallel()
-	login := strings.ToLower(rand.Text()[:7])
+	login := strings.ToLower(seeded.Token("login")[:7])
 	r := newRig(t, func(s *config.Settings) {
 		s.MCP["broken"] = playing(t, "broken", assign("env.LOGIN", login))
 		s.MCP["missing"] = config.Server{Command: []string{"./no-such-program --key " + login}}

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"crypto/rand"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +8,7 @@ import (
 	"belay/internal/demo/standin"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -46,7 +46,7 @@ func TestAFiledFindingKeepsItsEvidence(t *testing.T) {
 }
 
 func TestAQuoteConfirmsNoGuess(t *testing.T) {
-	r, secret := newRig(t, unscoped), rand.Text()
+	r, secret := newRig(t, unscoped), seeded.Token("secret")
 	id := r.capture("a.example", "GET / HTTP/1.1\r\nHost: a.example\r\nCookie: sid="+secret+"\r\n\r\n", fineResponse)
 	for _, guess := range []string{"sid=" + secret[:6], secret, "sid=wrong"} {
 		r.ends(Failed, "issue_create", r.filing(object{"exchangeIds": []string{strings.TrimSpace(id)}, "quote": guess}), "in none of those")
@@ -69,7 +69,7 @@ func TestWhatWasFiledDoesNotComeBackFromBurp(t *testing.T) {
 }
 
 func TestRecentFindingsArePagedRedactedAndInScope(t *testing.T) {
-	r, secret := newRig(t), rand.Text()
+	r, secret := newRig(t), seeded.Token("secret")
 	r.ends(OK, "ai_findings_recent", object{}, "No findings recorded yet")
 	for i := range 50 {
 		r.found(finding.Finding{Key: fmt.Sprint(i), Title: fmt.Sprint("password=", secret, " ", strings.Repeat("long ", 200)), Target: r.demo.Target, Path: "/", Source: finding.Burp})

@@ -146,7 +146,7 @@ func TestASecretThatOtherTrafficEchoesStaysHiddenThere(t *testing.T) {
 }
 
 func TestForgettingKeepsWhatTheTesterHidAndWhatOthersCarry(t *testing.T) {
-	r, token := newSavedRig(t), newToken()
+	r, token := newSavedRig(t), strongToken("token")
 	for _, path := range []string{"/heron-project", "/second"} {
 		r.capture("hr.example", "GET "+path+" HTTP/1.1\r\nCookie: sid="+token+"\r\n\r\n", page)
 	}

@@ -68,7 +68,7 @@ func (r *rig) direct(c call) string {
 // The same guess must get the same answer in an engagement where it is right as in one where it is wrong.
 func TestNoPureToolTellsARightGuessFromAWrongOne(t *testing.T) {
 	const password, host = "Summer2024x", "vault.acme.example"
-	strong := newToken()
+	strong := strongToken("strong")
 	notations := func(password string) (login, short, long string) {
 		return base64.StdEncoding.EncodeToString([]byte("admin:" + password)), fmt.Sprintf("%x", md5.Sum([]byte(password))), fmt.Sprintf("%x", sha256.Sum256([]byte(password)))
 	}

@@ -289,9 +289,27 @@ func wantIn(t testing.TB, text string, parts ...string) {
 	}
 }
 
+// varying matches what differs from run to run, and so holds any short text now and then:
+// host aliases, the handles of stand-ins, the ids of calls, ports and times, and durations.
+var varying = regexp.MustCompile(`host-[0-9a-f]{12}|:[a-z2-7]{10}\]|"[A-Z2-7]{26}"|\d{5,}|\d+ms`)
+
+// withoutLookalikes blanks the varying stretches of a text that hold a short part by chance.
+func withoutLookalikes(text, part string) string {
+	if len(part) > 5 || !strings.Contains(text, part) {
+		return text
+	}
+	return varying.ReplaceAllStringFunc(text, func(stretch string) string {
+		if stretch == part {
+			return stretch
+		}
+		return "…"
+	})
+}
+
 func wantNotIn(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
+		text := withoutLookalikes(text, part)
 		if i := strings.Index(text, part); i >= 0 {
 			t.Errorf("%q should not be in: …%s…", part, text[max(0, i-100):min(len(text), i+100)])
 		}

@@ -49,8 +49,7 @@ func numbers() string {
 // wantNotSingledOut checks that a text treats 4711 as it does the numbers beside it.
 func wantNotSingledOut(t testing.TB, what, text string) {
 	t.Helper()
-	handles := regexp.MustCompile(`:\w{10}\]|\d{5,}|\d+ms`)
-	plain := handles.ReplaceAllString(text, "]")
+	plain := varying.ReplaceAllString(text, "…")
 	if right, wrong := strings.Count(plain, "4711"), strings.Count(plain, "4712"); right != wrong {
 		places := regexp.MustCompile(`.{0,40}471[12].{0,9}`).FindAllString(text, -1)
 		t.Errorf("%s shows 4711 %d times, and 4712 %d times: %q", what, right, wrong, places)
@@ -306,7 +305,7 @@ func TestWhatWasDecodedBeforeAValueWasHiddenIsCovered(t *testing.T) {
 func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
 	r := newSavedRig(t)
 	const before = "GET / HTTP/1.1\r\n\r\n" + page + "hello "
-	token := fmt.Sprintf("%x", newToken())
+	token := fmt.Sprintf("%x", strongToken("token"))
 	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+customer+" and "+token+" bye")
 	r.ends(OK, "exchange_get", object{"id": 21, "length": len(before) + 8}, "hello Zelda Qu\n")
 	r.ends(OK, "exchange_get", object{"id": 21, "offset": len(before) + 6, "length": 30}, "Quill and "+token[:20])
@@ -412,4 +411,15 @@ func TestAClientCannotPassAHiddenValueOnToTheBackend(t *testing.T) {
 	r.follows(parrot)
 	client.decided(r.agent.ClientCards(t.Context()), Approve, "ai_analyze", object{"text": "who is " + customer + "?"})
 	wantIn(t, r.lastHeard().last(), "who is [REDACTED]?")
+}
+
+func TestAShortValueIsNotMistakenForPartOfAnAliasOrAPort(t *testing.T) {
+	for text, found := range map[string]bool{
+		"http://host-0e4c487c4711.local/": false, "127.0.0.1:44711": false, "took 4711ms": false,
+		"http://host-0e4c487c4711.local/?q=4711": true, "notify 4711son": true,
+	} {
+		if got := strings.Contains(withoutLookalikes(text, "4711"), "4711"); got != found {
+			t.Errorf("4711 found in %q: %t", text, got)
+		}
+	}
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"belay/internal/demo/standin"
 	"belay/internal/feed"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -47,7 +47,7 @@ func TestLiveSocketMessagesAreHiddenOnceASocketIsOutOfScope(t *testing.T) {
 
 func TestSocketMessagesArePulledRedactedAndPaged(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
-		secret := "zq" + rand.Text()
+		secret := "zq" + seeded.Token("secret")
 		r.demo.Burp.Add(r.shopRequest("/live"), []byte(switching))
 		for _, payload := range []string{`{"token":"` + secret + `"}`, "ping", "ping", "echo " + secret, strings.Repeat("long ", 2000)} {
 			r.demo.Burp.AddSocketMessage(httpmsg.ToServer, payload)
@@ -92,7 +92,7 @@ func TestDeniedListIsNotAskedForAgain(t *testing.T) {
 
 func TestScannerIssuesAreTiedToTheirEvidence(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
-		secret := rand.Text()
+		secret := seeded.Token("secret")
 		issue := httpmsg.Issue{Name: "SQL injection", Severity: "HIGH", Confidence: "FIRM", Target: r.demo.Target, Path: "/find", Detail: "sent password=" + secret, Remediation: "Bind it"}
 		r.demo.Burp.AddIssue(issue, r.shopRequest("/find?q='"), []byte(fineResponse))
 		issue.Name = "Verbose error"

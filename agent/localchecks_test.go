@@ -1,12 +1,12 @@
 package agent
 
 import (
-	"crypto/rand"
 	"strings"
 	"testing"
 
 	"belay/config"
 	"belay/internal/finding"
+	"belay/internal/seeded"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -18,7 +18,7 @@ func (r *rig) runChecks() {
 
 func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
 	r := newRig(t, unscoped, func(s *config.Settings) { s.Privacy.Patterns = []string{`private\("[^"]*"\)`} })
-	secret := strings.ToLower(strings.Map(func(c rune) rune { return max(c, 'G') }, rand.Text()))
+	secret := strings.ToLower(strings.Map(func(c rune) rune { return max(c, 'G') }, seeded.Token("secret")))
 	r.respond("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\n"+
 		`fetch("/v9/refunds/"+id,{method:"POST"});fetch("/v9/seen/"+id);apiKey="`+secret+`";fetch("/hook/`+secret+`");private("/api/merger")`)
 	r.respond("/v9/seen/4", "200 OK\r\n\r\n")
@@ -65,7 +65,7 @@ func TestTheRulesListWhatStandsInScope(t *testing.T) {
 func TestTheRulesCutNoSecretInTwo(t *testing.T) {
 	r := newRig(t, unscoped, func(s *config.Settings) { s.Backend = "" })
 	r.agent.vault.SetMode(privacy.Off)
-	secret := rand.Text() + "/" + rand.Text()
+	secret := seeded.Token("first half") + "/" + seeded.Token("second half")
 	id := r.capture("shop.example", "GET /"+strings.Repeat("a", 60)+"/"+secret+" HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
 	text := r.turn(id + " explain this").text
 	wantIn(t, text, "aaaa")

@@ -33,7 +33,7 @@ func TestStatusAndBackendsNameNoAddress(t *testing.T) {
 
 func TestRedactPreviewGivesNothingToCompare(t *testing.T) {
 	r := newRig(t)
-	token := newToken()
+	token := strongToken("token")
 	r.capture("shop.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")
 	text := "GET /" + token + " HTTP/1.1\nHost: shop.example\nCookie: a=guess1; b=[STRIPPED:abcdefghij]\n\n"
 	const balanced = "GET /[REDACTED] HTTP/1.1\nHost: shop.example\nCookie: a=[STRIPPED]; b=[STRIPPED:abcdefghij]\n\n"

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 
 	"belay/config"
 	"belay/internal/prompts"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -37,7 +37,7 @@ func TestBuiltInProfilesReachTheModelWhole(t *testing.T) {
 
 func TestAnOwnProfilePassesTheRedactorAndTheTripwire(t *testing.T) {
 	r, home := newRig(t), t.TempDir()
-	named, unnamed := rand.Text(), "q7Zk"+"Vx2Lp9Rt4Wm8"+"Hs3Nd6Bf1Gj5Yc0A"
+	named, unnamed := seeded.Token("named"), "q7Zk"+"Vx2Lp9Rt4Wm8"+"Hs3Nd6Bf1Gj5Yc0A"
 	r.agent.paths.Settings = filepath.Join(home, "config.toml")
 	r.must(os.Mkdir(filepath.Join(home, "profiles"), 0o700))
 	text := fmt.Sprintf("Log in at https://sso.client.example/ with password=%s\nIf that fails, try %s there.", named, unnamed)

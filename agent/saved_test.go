@@ -43,9 +43,9 @@ func (r *rig) past(chat *Chat) string {
 func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 	const guess, weak, hidden = "Summer2024x", "Autumn2031q", "project-falcon"
 	for _, writtenIn := range []privacy.Mode{privacy.Strict, privacy.Balanced, privacy.Off} {
-		r, strong := newSavedRig(t), fmt.Sprintf("%x", newToken())[:32]
+		r, strong := newSavedRig(t), fmt.Sprintf("%x", strongToken("strong"))[:32]
 		r.agent.SetMode(writtenIn)
-		id := r.capture(r.demo.Target.Host, "GET /notes HTTP/1.1\r\nCookie: sid="+newToken()+"\r\n\r\n", page+weak+" "+strong+" "+hidden+" vault.later.example")
+		id := r.capture(r.demo.Target.Host, "GET /notes HTTP/1.1\r\nCookie: sid="+strongToken("sid")+"\r\n\r\n", page+weak+" "+strong+" "+hidden+" vault.later.example")
 		host := r.demo.Target.Host
 		if redactor, err := r.agent.vault.Redactor(t.Context()); err == nil {
 			host = redactor.Host(host).String()
@@ -202,7 +202,7 @@ func TestForgettingLeavesAChatWorkingWithoutTheExchange(t *testing.T) {
 }
 
 func TestExportIsRedactedAndKeepsUntrustedTextInCode(t *testing.T) {
-	r, token := newSavedRig(t), newToken()
+	r, token := newSavedRig(t), strongToken("token")
 	r.agent.SetMode(privacy.Off)
 	r.agent.offAgreed.Store(true)
 	id := r.capture("shop.example", "GET / HTTP/1.1\r\nCookie: sid="+token+"\r\n\r\n", page+"\n````\n<img src=x>\n")

@@ -17,7 +17,7 @@ const page = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 
 func TestAnEchoIsHiddenThoughItsSourceWasNeverAttached(t *testing.T) {
 	r := newRig(t)
-	token := newToken()
+	token := strongToken("token")
 	echo := r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+token+", you are "+r.cookieOf(14))
 	wantNotIn(t, r.look(echo).raw, r.cookieOf(14))
 	wantIn(t, r.lastHeard().raw, token)
@@ -29,7 +29,7 @@ func TestAnEchoIsHiddenThoughItsSourceWasNeverAttached(t *testing.T) {
 func TestTypedSecretsAndHostsAreHiddenWithTheirCopies(t *testing.T) {
 	r := newRig(t)
 	r.agent.SetMode(privacy.Strict)
-	token := newToken()
+	token := strongToken("token")
 	wantNotIn(t, r.look("with password="+token+" on https://admin.intra.example "+r.capture("a.example", "GET /"+token+" HTTP/1.1\r\n\r\n", "")).raw, token, "intra")
 }
 
@@ -110,7 +110,7 @@ func TestNoToolConfirmsAGuess(t *testing.T) {
 
 func TestAnUnguessableValueIsHiddenEvenInACodec(t *testing.T) {
 	r := newRig(t)
-	token := newToken()
+	token := strongToken("token")
 	r.capture("a.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")
 	wantIn(t, r.run("url_encode", object{"content": token}).Text, "[REDACTED:")
 	wantIn(t, r.run("base64_encode", object{"content": token}).Text, "[REDACTED:")

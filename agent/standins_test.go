@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"crypto/rand"
 	"encoding/base64"
 	"encoding/hex"
 	mathrand "math/rand/v2"
@@ -12,12 +11,13 @@ import (
 
 	"belay/config"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
 const marker = `(\[[A-Z_]+:\w{10}\])`
 
-func newToken() string { return "t7" + strings.ToLower(rand.Text()) + "4x9" }
+func strongToken(name string) string { return "t7" + strings.ToLower(seeded.Token(name)) + "4x9" }
 
 // look attaches exchanges, and returns what the model got.
 func (r *rig) look(mentions string) heard {
@@ -83,7 +83,7 @@ func TestAPasswordIsRestoredWithItsLength(t *testing.T) {
 
 func TestASecretGoesOnlyWhereItHasBeen(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"127.0.0.1:*", "*.shop.example:*"} })
-	token := newToken()
+	token := strongToken("token")
 	secret := r.look(r.capture("api.shop.example", "GET / HTTP/1.1\r\nX-API-Key: "+token+"\r\n\r\n", "")).find(marker)[0]
 	try := func(host string, port int, tls bool) record {
 		r.says(calls("http1_request", object{"content": "GET /?k=" + secret + " HTTP/1.1\r\n\r\n", "targetHostname": host, "targetPort": port, "usesHttps": tls}))
@@ -111,7 +111,7 @@ func TestASecretGoesOnlyWhereItHasBeen(t *testing.T) {
 
 func TestOneAllowLiftsARefusalOfSeveralSecrets(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"http://dev.example:3000"} })
-	session, csrf := newToken(), newToken()
+	session, csrf := strongToken("session"), strongToken("csrf")
 	id, err := r.store.Add(t.Context(), httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "dev.example", Port: 3000}, Guessed: true,
 		Request: []byte("GET / HTTP/1.1\r\nHost: dev.example:3000\r\nCookie: sid=" + session + "; csrf=" + csrf + "\r\n\r\n"),
@@ -136,7 +136,7 @@ func TestOneAllowLiftsARefusalOfSeveralSecrets(t *testing.T) {
 
 func TestGuessesCountForLittle(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"http://dev.example:3000"} })
-	token := newToken()
+	token := strongToken("token")
 	for _, target := range []httpmsg.Target{{Host: "dev.example", Port: 3000}, {Host: "spoofed.example", Port: 443, TLS: true}} {
 		_, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: target, Guessed: true, Request: []byte("GET / HTTP/1.1\r\nX-API-Key: " + token + "\r\n\r\n")})
 		r.must(err)
@@ -182,7 +182,7 @@ func TestTheLegendExplainsEachStandInOnce(t *testing.T) {
 // What stands before a secret is taken for its name, and may be the end of another.
 func TestAPlaceIsNotNamedByAPieceOfASecret(t *testing.T) {
 	r := newRig(t, eliciting)
-	long, short := rand.Text()+strings.ToLower(rand.Text()), "zq"+rand.Text()
+	long, short := seeded.Token("long")+strings.ToLower(seeded.Token("longer")), "zq"+seeded.Token("short")
 	packed := base64.StdEncoding.EncodeToString([]byte("hi," + long))
 	seen := r.look(r.capture("shop.example", "GET / HTTP/1.1\r\nCookie: a="+long+"; b="+short+"\r\n\r\n",
 		fineResponse+" "+packed+"\n"+hex.EncodeToString([]byte("b="+short)))).last()

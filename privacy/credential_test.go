@@ -1,15 +1,15 @@
 package privacy
 
 import (
-	"crypto/rand"
 	"strings"
 	"testing"
 
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 )
 
 func TestWhichHeadersAreCredentials(t *testing.T) {
-	token := rand.Text()
+	token := seeded.Token("token")
 	for line, want := range map[string]bool{
 		"Authorization: Basic YTpi": true, "X-Sid: " + token: true, "x-functions-key: " + token: true, "X-XSRF-TOKEN: " + token: true,
 		"X-Anything: Bearer " + token: true, "X-Auth-User: ann": true, "X-WP-Nonce: 0a1b2c3d4e": true, "RequestVerificationToken: " + token: true,

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"crypto/rand"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,6 +9,7 @@ import (
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 )
 
 // finds stores a finding as a scan would, and lets the screen notice.
@@ -79,7 +79,7 @@ func TestEvidenceOpensAtTheQuoteInIndentedJSON(t *testing.T) {
 func TestAFindingsTextAttachesAndRunsNothing(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.capture("/one", "200 OK\r\n\r\nfirst body")
-		secret := rand.Text()
+		secret := seeded.Token("secret")
 		s.capture("/two", "200 OK\r\nSet-Cookie: sid="+secret+"\r\n\r\nsecond body")
 		f := quoting("/mode off @2 @f2 @last", "first")
 		f.Observed = "It sends " + secret

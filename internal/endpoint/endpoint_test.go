@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 )
 
 func templates(paths ...string) string {
@@ -82,7 +83,7 @@ func TestParams(t *testing.T) {
 }
 
 func TestNamesStandAtTheirOffsets(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("a=&?{}[]\":,\\ \n-")))
 		raw := "POST /" + text.Draw(t, "path") + " HTTP/1.1\r\n\r\n" + text.Draw(t, "body")
 		for p := range Params(httpmsg.Parse([]byte(raw))) {

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"belay/internal/seeded"
 )
 
 func TestParams(t *testing.T) {
@@ -47,7 +49,7 @@ func TestParamsOfAnyTextAreInOrderAndCanBeLeft(t *testing.T) {
 		"{", "}", "[", "]", `"`, `\`, ":", ",", "<", ">", "/", "'", "<![CDATA[", "]]>", "<!--", "a", "=", "&", "%", ";", "?", " ", "\n", "\r\n", "\xff",
 		"--b", "\n--b\n", "; name=", "; filename=", "\nCookie:", "\n\n",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		raw := rapid.SampledFrom([]string{"", "GET /?", "POST / HTTP/1.1\n\n"}).Draw(t, "start") + strings.Join(rapid.SliceOfN(piece, 0, 40).Draw(t, "rest"), "")
 		at, left := 0, rapid.IntRange(1, 20).Draw(t, "wanted")
 		for p := range Parse([]byte(raw)).Params() {

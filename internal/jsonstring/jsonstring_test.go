@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"belay/internal/seeded"
 )
 
 func TestCutAgreesWithTheStandardLibrary(t *testing.T) {
 	parts := []string{`"`, `\`, `\"`, `\\`, `\/`, `\b`, `\f`, `\n`, `\r`, `\t`, `\x`, `\u`, `\u00e9`, `\u0000`, `\u+123`, `\ud83d`, `\uDE00`, "é", "a", "]#", "1234567"}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		whole := `"` + strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 12).Draw(t, "parts"), "") + `","next"`
 		for end := range len(whole) + 1 {
 			src := whole[:end]

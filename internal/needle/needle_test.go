@@ -7,11 +7,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"belay/internal/seeded"
 )
 
 func TestANeedleFindsWhatARegexpFinds(t *testing.T) {
 	letters := rapid.RuneFrom([]rune("aAbBkK\u212as\u017féÉⱥȺ@`[{ 界"))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		word := rapid.StringOfN(letters, 1, 4, -1).Draw(t, "word")
 		text := []byte(strings.Join(rapid.SliceOf(rapid.OneOf(
 			rapid.StringOf(letters), rapid.SampledFrom([]string{word, strings.ToUpper(word), word[1:], word[:len(word)-1], "\xff"}),

@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"flag"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
+
+	"belay/internal/seeded"
 )
 
 func TestLayout(t *testing.T) {
@@ -77,13 +78,10 @@ func checkLayout(t rapid.TB, first, second string, width int) {
 }
 
 func TestAnyTextFits(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	pieces := rapid.SliceOfN(rapid.OneOf(rapid.StringN(0, 4, -1), rapid.SampledFrom([]string{
 		" ", " ", "word", "世", "\u0301", "\u200d", "\ufe0f", "\u20e3", "❤", "👩", "🏽", "🇫", "\u1100", "क", "ि", "\u0d4e", "\x1b[1m", "\xff",
 	})), 0, 80)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		first, second := strings.Join(pieces.Draw(t, "first"), ""), strings.Join(pieces.Draw(t, "second"), "")
 		checkLayout(t, first, second, rapid.IntRange(-1, 30).Draw(t, "width"))
 	})

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"belay/internal/seeded"
 )
 
 func bodies(a, b string) Result { return Messages(a, b, 0, 0, 0, 1000) }
@@ -43,7 +45,7 @@ func TestHugeAndHostileBodies(t *testing.T) {
 }
 
 func TestOnlyEqualTextsHaveNoChanges(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.Custom(func(t *rapid.T) string {
 			return strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"[", "]", "1", "2", ",", `{"a":1}`, "[1, 2]", "<b>", "\n"})).Draw(t, "parts"), "")
 		})

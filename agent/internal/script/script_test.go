@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 )
 
 func fetched(host, request, mediaType, body string) httpmsg.Exchange {
@@ -91,7 +92,7 @@ func TestAddressesAreRelativeToThePage(t *testing.T) {
 
 func TestAnyTextGivesOnlyPaths(t *testing.T) {
 	pieces := []string{"fetch(", `"`, "'", "`", "${", "}", "/", "/api", "//", "/*", `\`, "+", ".concat(", ")", "(", ",", "a", "=", ":", ".", "\n", "[", "baseURL", "https://", "\x1b"}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		for _, m := range Endpoints(file(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "source"), ""))) {
 			if !strings.HasPrefix(m.Template, "/") || strings.ContainsAny(m.Target.URL(m.Template), "\x00\x1b\n ") {
 				t.Fatalf("got %+v", m)

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"belay/internal/screen"
+	"belay/internal/seeded"
 )
 
 func TestMain(m *testing.M) {
@@ -77,7 +78,7 @@ func TestColours(t *testing.T) {
 
 func TestEveryByteIsReachedAndEveryRowFits(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"word ", "\n", "\r\n", "\r", "\t", "\x1b[2J", "\xff", "\x80", "界", "é", "\u202e", strings.Repeat("x界", reach/3)})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		body := strings.Join(rapid.SliceOfN(pieces, 1, 12).Draw(t, "body"), "")
 		width, form := rapid.IntRange(20, 130).Draw(t, "width"), Form(rapid.IntRange(0, int(forms)-1).Draw(t, "form"))
 		d := of("H\n\n"+body, form)

@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"flag"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"belay/internal/screen"
+	"belay/internal/seeded"
 )
 
 const reply = "## Findings\n\nThe **session** cookie in #12 has no `Secure` flag, so it can travel in clear.\n\n" +
@@ -62,14 +62,11 @@ func checkStream(t rapid.TB, source string, width int, nextDelta func() int) {
 }
 
 func TestAnySourceInAnyDeltas(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	piece := rapid.OneOf(rapid.StringN(0, 3, -1), rapid.SampledFrom([]string{
 		"\n", "\n", "\n\n", "\r\n", " ", "   ", "\t", "word", "- ", "1. ", "> ", "# ", "```", "\n```\n", "`", "*", "**",
 		"---", "|", "\na|b\n-|-\n", "[", "](http://a)", "<div>", "<!--", "-->", "\x1b[31m", "&#27;", "\xff", "世界", "👩‍💻", "\u0301", reply,
 	}))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(piece, 10, 60).Draw(t, "source"), "")
 		checkStream(t, source, rapid.IntRange(-1, 50).Draw(t, "width"), func() int { return rapid.IntRange(1, 20).Draw(t, "delta") })
 	})
