@@ -92,6 +92,34 @@ func TestWhatBurpGivesBackConfirmsNoGuess(t *testing.T) {
 	})
 }
 
+func TestAResultFromBurpKeepsNoArgumentsOfAnotherChat(t *testing.T) {
+	const matter = "quarterlymerger"
+	r := newSavedRig(t)
+	r.ends(OK, "collaborator_generate", object{"customData": matter})
+	r.chat = r.agent.StartChat()
+	r.demo.Burp.Focus("rooms 4711 and 4712")
+	r.ends(OK, "editor_get", object{}, "rooms 4711")
+	wantNotIn(t, r.stored(), matter)
+
+	r.hide("4711")
+	for _, request := range r.bothWays() {
+		wantIn(t, request, "rooms [REDACTED")
+		wantNotIn(t, request, "4711")
+	}
+}
+
+func TestAResumedResultFromBurpConfirmsNoGuess(t *testing.T) {
+	r := newSavedRig(t)
+	r.demo.Burp.Focus("")
+	r.ends(OK, "editor_set", object{"text": numbers()})
+	r.chat = r.agent.StartChat()
+	r.ends(OK, "editor_get", object{}, "4711 4712")
+	r.hide("4711")
+	for _, request := range r.bothWays() {
+		wantNotSingledOut(t, "the next request", request)
+	}
+}
+
 func TestOptions(t *testing.T) {
 	newRig(t).refusedUnasked("project_options_get", object{}, "[tools] enabled")
 	newRig(t, optIn).ends(Blocked, "user_options_set", object{"json": "{}"}, "Enable tools that can edit your config")

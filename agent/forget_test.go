@@ -26,6 +26,11 @@ func (r *rig) stored() string {
 	text := fmt.Sprint(chats)
 	for _, e := range entries {
 		text += string(e.Data) + string(e.Quote)
+		decoded, err := decodeEntry(e)
+		r.must(err)
+		if decoded.quote != nil {
+			text += string(decoded.quote.Frozen) // which is stored encoded
+		}
 	}
 	return text
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // An origin says that a model had a hand in a stretch of text, which limits
-// what may be hidden there later without confirming a guess. The fields are stored.
+// what may be hidden there later without confirming a guess. The exported fields are stored.
 type origin struct {
 	Treatment treatment
 	Stamp     string
@@ -23,6 +23,17 @@ type origin struct {
 	Looser    string // likewise, but under a mode that showed it real secrets
 	Legible   string // what could be read of a decoder's input without decoding it
 	Own       bool   // it wrote the text; only in results saved before there were treatments
+
+	fromAnyChat bool // Spared and Looser may come from other chats; not stored
+}
+
+// forStorage leaves out what other chats wrote, which must go when they are deleted. With nothing to
+// compare, any part of the text may be an echo, so a value that is hidden later goes with all words of its shape.
+func (o origin) forStorage() origin {
+	if o.fromAnyChat {
+		o.Spared, o.Looser, o.fromAnyChat = "", "", false
+	}
+	return o
 }
 
 func (o origin) written() string { return o.Spared + o.Looser }
@@ -68,6 +79,9 @@ func (r *Redactor) Freeze(render func(*Redactor) (Clean, error)) ([]byte, error)
 			return nil, err
 		}
 		modes[mode] = text.freeze()
+		for i, o := range modes[mode].Origins {
+			modes[mode].Origins[i] = o.forStorage()
+		}
 	}
 	var data bytes.Buffer
 	err := gob.NewEncoder(&data).Encode(modes)

@@ -66,7 +66,9 @@ func (r *Redactor) Filed(d httpmsg.Draft) Clean {
 
 // Reflected is Text for one that may give back what models wrote, and confirms none of their guesses.
 func (r *Redactor) Reflected(text string, written ...httpmsg.Draft) Clean {
-	return Join(r.passFor(r.reflecting(written...)).clean(split([]byte(text)))...)
+	o := r.reflecting(written...)
+	o.fromAnyChat = len(written) > 0
+	return Join(r.passFor(o).clean(split([]byte(text)))...)
 }
 
 func (r *Redactor) reflecting(written ...httpmsg.Draft) origin {
