@@ -3,6 +3,7 @@ package export
 import (
 	"bytes"
 	"cmp"
+	"mime"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"belay/internal/httpmsg"
 )
@@ -65,9 +67,11 @@ func (b *capturedBody) judge() (partial bool) {
 		return size > 0 || len(b.har.File) > 0 && size != 0 || b.length > 0 && (size == unknown || !b.har.Text.present)
 	case len(b.bytes) == size && declared:
 		return false
-	case len(b.bytes) == size || size <= 0 && !declared:
+	case len(b.bytes) == size:
 		// An exporter may count the text that it has damaged.
-		return b.lostBytes() && (len(b.bytes) != size || !httpmsg.IsTextType(b.contentType))
+		return b.lostBytes() && !httpmsg.IsTextType(b.contentType)
+	case size <= 0 && !declared:
+		return b.lostBytes() || b.inDeclaredCharset() != nil
 	}
 	if original, found := ofSize(size, originals(b.bytes, b.contentType)); found && (declared || b.isLikely(original)) {
 		b.bytes = original
@@ -113,6 +117,21 @@ const falseBase64 = "the HAR calls a body base64 that is not, so its text is kep
 // lostBytes reports whether a decoder may have put U+FFFD in the place of bytes.
 func (b *capturedBody) lostBytes() bool {
 	return bytes.Contains(b.bytes, replacement) && utf8.Valid(b.bytes)
+}
+
+// inDeclaredCharset returns a body that the file holds as text in the charset of its Content-Type.
+// It is nil if that changes nothing, or if the text cannot have come from that charset.
+func (b *capturedBody) inDeclaredCharset() []byte {
+	_, options, _ := mime.ParseMediaType(b.contentType)
+	declared, err := htmlindex.Get(options["charset"])
+	if err != nil || b.har.isBase64() || !utf8.Valid(b.bytes) {
+		return nil
+	}
+	original, err := declared.NewEncoder().Bytes(b.bytes)
+	if err != nil || bytes.Equal(original, b.bytes) {
+		return nil
+	}
+	return original
 }
 
 // isLikely guards against exporters whose size counts characters: Latin-1 always fits that.

@@ -38,7 +38,7 @@ func (r *harRequest) mend(x *httpmsg.Exchange) error {
 	b.recorded = count(r.Size)
 	// Some exporters count what was on the wire: the lines around chunks, or the frame that ends a GET.
 	plainGet := len(body) == 0 && !chunked && strings.TrimSpace(r.Method) == http.MethodGet
-	if plainGet || chunked && mayCountChunkLines(b.recorded, len(body)) {
+	if plainGet || chunked && mayCountChunkLines(b.recorded, len(body)) && !b.countsDeclaredCharset() {
 		b.recorded = unknown
 	}
 	if r.Body.fromParams != nil {
@@ -66,6 +66,12 @@ func (r *harRequest) mend(x *httpmsg.Exchange) error {
 func mayCountChunkLines(size, body int) bool {
 	const least = len("1\r\n" + "\r\n" + "0\r\n\r\n")
 	return body > 0 && size-body >= least && size-body <= 2*least+body/8
+}
+
+// countsDeclaredCharset reports whether the recorded size is that of the text in its own charset, with or without UTF-16's mark.
+func (b *capturedBody) countsDeclaredCharset() bool {
+	original := b.inDeclaredCharset()
+	return original != nil && (b.recorded == len(original) || b.recorded == len(original)+len("\xff\xfe"))
 }
 
 // isChunked reports whether a body is in whole chunks, up to the last.
