@@ -134,6 +134,9 @@ func (l *Link) fetchSockets(ctx context.Context, read func(error) error) (added 
 	if err := read(err); err != nil {
 		return 0, err
 	}
+	if err := l.store.MatchCutMessages(ctx, messages); err != nil {
+		return 0, err
+	}
 	importer := l.store.NewImporter()
 	for batch := range slices.Chunk(messages, batchEntries) {
 		n, err := importer.AddSocketMessages(ctx, batch)

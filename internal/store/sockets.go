@@ -59,14 +59,21 @@ type numberedMessage struct {
 // number counts the copies of a live message at once, since it may have been forgotten.
 // A handshake that is imported again has a new id, and brings its messages back.
 func (im *Importer) number(ctx context.Context, m httpmsg.SocketMessage) (numbered numberedMessage, forgotten bool, err error) {
-	kind := fmt.Sprint(m.Exchange, m.Direction)
 	if m.Exchange != 0 {
-		return numberedMessage{m, digestOf(httpmsg.Exchange{Request: []byte(kind), Response: m.Payload}), 0}, false, nil
+		return numberedMessage{m, digestOf(httpmsg.Exchange{Request: []byte(routeOf(m)), Response: m.Payload}), 0}, false, nil
 	}
-	d, n := im.nextCopy(kind, m.Payload)
-	forgotten, err = im.store.forgotItem(ctx, d, n)
-	return numberedMessage{m, d, n}, forgotten, err
+	numbered = im.numberLive(m)
+	forgotten, err = im.store.forgotItem(ctx, numbered.digest, numbered.copy)
+	return numbered, forgotten, err
 }
+
+func (im *Importer) numberLive(m httpmsg.SocketMessage) numberedMessage {
+	d, n := im.nextCopy(routeOf(m), m.Payload)
+	return numberedMessage{m, d, n}
+}
+
+// routeOf goes into the digests of stored messages, so its form must stay.
+func routeOf(m httpmsg.SocketMessage) string { return fmt.Sprint(m.Exchange, m.Direction) }
 
 // add is insertSocketMessage for a message that may have no number yet.
 func (c socketCounter) add(w *writer, m numberedMessage) (int64, error) {

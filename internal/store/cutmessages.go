@@ -1,0 +1,142 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"slices"
+
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+// A live WebSocket message is known again by its bytes, but where Burp cuts a long one depends
+// on the extension, its version and the message's note. This file finds such a message by its start.
+
+// keptStart is how many bytes of a message every cut leaves.
+const keptStart = 256
+
+// A messageKey is what a live message is stored under.
+type messageKey struct {
+	digest digest
+	copy   int
+}
+
+// A longMessage is a stored live message that Burp may have cut. Its Payload is only the start.
+type longMessage struct {
+	httpmsg.SocketMessage
+	key messageKey
+}
+
+// MatchCutMessages takes Burp's whole list before it is added. A stored message that the list has with
+// another cut is filed under its new form, so that it is not added again, and keeps the longer of the two.
+func (s *Store) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMessage) error {
+	missing, unstored, err := s.unmatchedMessages(ctx, list)
+	if err != nil {
+		return err
+	}
+	var matches []numberedMessage
+	var seen []privacy.Sighting
+	spot := privacy.SocketSpotter()
+	for _, stored := range missing {
+		start := string(stored.Payload)
+		if len(unstored[start]) == 0 {
+			continue
+		}
+		err := s.db.QueryRowContext(ctx, `SELECT payload FROM socket_messages WHERE id = ?`, stored.ID).Scan(&stored.Payload)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(unstored[start], func(m numberedMessage) bool { return differOnlyByCut(stored, m.SocketMessage) })
+		if i < 0 {
+			continue
+		}
+		match := unstored[start][i]
+		unstored[start] = slices.Delete(unstored[start], i, i+1)
+		match.SocketMessage = fullerMessage(stored, match.SocketMessage)
+		matches, seen = append(matches, match), append(seen, spot(match.SocketMessage)...)
+	}
+	if len(matches) == 0 {
+		return nil
+	}
+	if err := s.AddSightings(ctx, seen); err != nil {
+		return err
+	}
+	return s.writeQuietly(ctx, func(w *writer) error {
+		for _, m := range matches {
+			err := w.exec(`UPDATE socket_messages SET digest = ?, copy = ?, direction = ?, partial = ?, note = ?, payload = ?
+				WHERE id = ? AND exchange = 0`,
+				m.digest[:], m.copy, string(m.Direction), m.Partial, m.Note, m.Payload, m.ID)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// unmatchedMessages compares the long messages of a list with the stored ones. It returns
+// those that only the store has, each with just its start, and by their starts those that only the list has.
+func (s *Store) unmatchedMessages(
+	ctx context.Context, list []httpmsg.SocketMessage,
+) (missing []httpmsg.SocketMessage, unstored map[string][]numberedMessage, err error) {
+	stored, err := collect(ctx, &s.often, scanLongMessage, `SELECT id, digest, copy, direction, partial, note, substr(payload, 1, ?1)
+		FROM socket_messages WHERE exchange = 0 AND length(payload) >= ?1 ORDER BY id`, keptStart)
+	if err != nil {
+		return nil, nil, err
+	}
+	unlisted := map[messageKey]bool{}
+	for _, m := range stored {
+		unlisted[m.key] = true
+	}
+	unstored = map[string][]numberedMessage{}
+	counter := s.NewImporter()
+	for _, m := range list {
+		if len(m.Payload) < keptStart {
+			continue
+		}
+		numbered := counter.numberLive(m)
+		if key := (messageKey{numbered.digest, numbered.copy}); unlisted[key] {
+			delete(unlisted, key)
+			continue
+		}
+		start := string(m.Payload[:keptStart])
+		unstored[start] = append(unstored[start], numbered)
+	}
+	for _, m := range stored {
+		if unlisted[m.key] {
+			missing = append(missing, m.SocketMessage)
+		}
+	}
+	return missing, unstored, nil
+}
+
+func scanLongMessage(rows *sql.Rows) (m longMessage, err error) {
+	var storedDigest []byte
+	err = rows.Scan(&m.ID, &storedDigest, &m.key.copy, &m.Direction, &m.Partial, &m.Note, &m.Payload)
+	copy(m.key.digest[:], storedDigest)
+	return m, err
+}
+
+// differOnlyByCut reports whether two messages can be one. A cut can take the direction too.
+func differOnlyByCut(a, b httpmsg.SocketMessage) bool {
+	if len(a.Payload) > len(b.Payload) {
+		a, b = b, a
+	}
+	sameWay := a.Direction == b.Direction || a.Direction == httpmsg.UnknownRoute || b.Direction == httpmsg.UnknownRoute
+	return sameWay && (a.Partial || len(a.Payload) == len(b.Payload)) && bytes.HasPrefix(b.Payload, a.Payload)
+}
+
+// fullerMessage adds to a stored message what another form of it has.
+func fullerMessage(stored, listed httpmsg.SocketMessage) httpmsg.SocketMessage {
+	if len(listed.Payload) > len(stored.Payload) {
+		stored.Payload, stored.Partial = listed.Payload, listed.Partial
+	}
+	if stored.Direction == httpmsg.UnknownRoute {
+		stored.Direction = listed.Direction
+	}
+	if listed.Note != "" {
+		stored.Note = listed.Note
+	}
+	return stored
+}
