@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"runtime"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -28,12 +27,16 @@ func everywhere() []binding {
 	return []binding{
 		{[]string{"f1"}, "F1", "this help", "help", act((*model).toggleHelp)},
 		{[]string{"ctrl+c"}, "Ctrl+C", "stop the reply, or deny a card; when idle, quit", "", (*model).interrupt},
-		{[]string{"ctrl+z"}, "Ctrl+Z", "suspend", "", (*model).suspend},
+		{[]string{"ctrl+z"}, "Ctrl+Z", "suspend, if a shell started belay", "", (*model).suspend},
 	}
 }
 
 func (m *model) suspend() tea.Cmd {
-	m.answering.away = runtime.GOOS != "windows" // which cannot suspend
+	if !m.canSuspend {
+		m.flash = "no shell to return to, so belay goes on"
+		return nil
+	}
+	m.answering.away = true
 	return tea.Suspend
 }
 

@@ -24,6 +24,8 @@ type model struct {
 	arrivals chan string // lines about the inbox, the watched folder and new findings
 	checks   *background.Checks
 
+	canSuspend bool
+
 	width, height int
 	focus         focus
 	flash         string // replaces the footer until the next key

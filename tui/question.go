@@ -64,7 +64,9 @@ func (q *question) input(burst keyboard.Burst) tea.Cmd {
 		case "ctrl+c":
 			return tea.Quit
 		case "ctrl+z":
-			return tea.Suspend
+			if keyboard.CanSuspend() {
+				return tea.Suspend
+			}
 		case "ctrl+d":
 			return q.answer(view.Choice{Decision: agent.Deny})
 		case "enter", "ctrl+j":

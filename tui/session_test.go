@@ -122,7 +122,7 @@ func playAt(t *testing.T, modelURL string, script func(*session)) {
 		defer s.end()
 		s.model = must(newModel(ctx, optionsFor(ctx, st, modelURL, burp.URL), work))
 		defer func() { _ = s.Agent.Close() }()
-		s.terminal = &s.written
+		s.terminal, s.canSuspend = &s.written, true
 		s.run(s.Init())
 		s.send(tea.WindowSizeMsg{Width: 100, Height: 40})
 		script(s)

@@ -49,6 +49,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	m.canSuspend = keyboard.CanSuspend()
 	work.Go(func() { editing.Sweep(o.Store.Dir()) })
 	program := keyboard.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler())
 	// Not tea.WithContext: that way out closes the input while it is still being read.

@@ -80,6 +80,15 @@ func TestATesterWeighsCardsAndCopiesTheOutcome(t *testing.T) {
 	p.sees("status=denied")
 }
 
+func TestCtrlZWithNoShellToReturnToLeavesThePaneWorking(t *testing.T) {
+	t.Parallel()
+	p := openPane(t, 50, 20, t.TempDir(), "--demo")
+	p.presses("C-z")
+	p.sees("no shell to return to")
+	p.types("a draft")
+	p.sees("BALANCED", "> a draft")
+}
+
 func TestThePaneSurvivesAResizeAndCtrlZ(t *testing.T) {
 	p := startPane(t, 120, 30, t.TempDir(), "--version")
 	p.tmux("respawn-pane", "-k", "env", "BELAY_HOME="+t.TempDir(), "NO_COLOR=1", "ENV=", "sh", "-i")

@@ -9,3 +9,6 @@ func NewProgram(model tea.Model, options ...tea.ProgramOption) *tea.Program {
 	input.send = program.Send
 	return program
 }
+
+// CanSuspend is false, since Windows has no job control.
+func CanSuspend() bool { return false }

@@ -20,6 +20,14 @@ func NewProgram(model tea.Model, options ...tea.ProgramOption) *tea.Program {
 	return program
 }
 
+// CanSuspend reports whether a shell started belay as a job. If none did, as when belay is a pane's
+// own command, the system drops the stop signal, and Bubble Tea would wait for ever to be continued.
+func CanSuspend() bool {
+	group, groupErr := unix.Getpgid(0)
+	session, sessionErr := unix.Getsid(0)
+	return groupErr == nil && sessionErr == nil && group != session
+}
+
 // A terminal is still a file to Bubble Tea, which therefore sets raw mode,
 // waits for input, and stops reading while belay is suspended or an editor runs.
 type terminal struct {
