@@ -45,6 +45,7 @@ type JarCookie struct {
 	Name, Value  string // as written
 	Domain, Path string
 	Subdomains   bool // it has a Domain attribute
+	Secure       bool
 	Deleted      bool
 }
 
@@ -58,6 +59,7 @@ func ReadSetCookie(header, host, path string, at time.Time) (JarCookie, bool) {
 		return JarCookie{}, false
 	}
 	c := JarCookie{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value), Domain: strings.ToLower(host), Path: read.Path}
+	c.Secure = read.Secure
 	if read.Domain != "" {
 		c.Domain, c.Subdomains = strings.ToLower(strings.TrimPrefix(read.Domain, ".")), true
 	}

@@ -36,6 +36,15 @@ func Parse(raw []byte) Message {
 	return m
 }
 
+// ParseUncut is Parse without the header that the cut of a partial message left unfinished.
+func ParseUncut(raw []byte, partial bool) Message {
+	m := Parse(raw)
+	if partial && len(m.Headers) > 0 && raw[len(m.Head)-1] != '\n' {
+		m.Headers = m.Headers[:len(m.Headers)-1]
+	}
+	return m
+}
+
 func headEnd(raw []byte) int {
 	for at := 0; ; {
 		i := bytes.IndexByte(raw[at:], '\n')

@@ -3,9 +3,8 @@ package store
 import (
 	"cmp"
 	"database/sql"
-	"net/http"
 	"slices"
-	"strings"
+	"time"
 
 	"belay/internal/httpmsg"
 )
@@ -17,10 +16,7 @@ func withProvenTarget(x httpmsg.Exchange) httpmsg.Exchange {
 	if !x.Guessed {
 		return x
 	}
-	request := httpmsg.Parse(x.Request)
-	if x.Partial.Request && len(request.Body) == 0 && len(request.Headers) > 0 {
-		request.Headers = request.Headers[:len(request.Headers)-1] // it may be cut
-	}
+	request := httpmsg.ParseUncut(x.Request, x.Partial.Request)
 	if target, proven := httpmsg.ProvenTarget(request, httpmsg.Parse(x.Response)); proven {
 		x.Target, x.Guessed = target, false
 	}
@@ -80,7 +76,7 @@ func (w *writer) settleBySecureCookies(guess httpmsg.Target, written int) error 
 		if err == nil && secure.sentIn(x.Request) {
 			err = w.exec(`UPDATE exchanges SET port = ?, tls = 1, guessed = 0 WHERE id = ?`, overTLS.Port, x.ID)
 		}
-		secure.learn(x.Response)
+		secure.learn(guess.Host, x.Response)
 	}
 	return err
 }
@@ -88,11 +84,11 @@ func (w *writer) settleBySecureCookies(guess httpmsg.Target, written int) error 
 // secureCookies says of each name=value whether it was last set with the Secure attribute.
 type secureCookies map[string]bool
 
-func (s secureCookies) learn(response []byte) {
+func (s secureCookies) learn(host string, response []byte) {
 	for _, header := range httpmsg.Parse(response).Values("Set-Cookie") {
-		pair, attributes, _ := strings.Cut(header, ";")
-		cookie, err := http.ParseSetCookie("n=v;" + attributes) // net/http refuses some values that browsers take
-		s[strings.TrimSpace(pair)] = err == nil && cookie.Secure
+		if cookie, taken := httpmsg.ReadSetCookie(header, host, "/", time.Time{}); taken {
+			s[cookie.Name+"="+cookie.Value] = cookie.Secure
+		}
 	}
 }
 

@@ -77,15 +77,6 @@ func usable(secret string) bool {
 	return secret != "" && secret != "null" && secret != "undefined" && !holds(secret, "REDACTED]", "[STRIPPED]")
 }
 
-// whole parses a message without the header that a cut left unfinished.
-func whole(raw []byte, partial bool) httpmsg.Message {
-	m := httpmsg.Parse(raw)
-	if partial && len(m.Headers) > 0 && raw[len(m.Head)-1] != '\n' {
-		m.Headers = m.Headers[:len(m.Headers)-1]
-	}
-	return m
-}
-
 // carried returns the credentials of a request.
 func carried(id int64, request httpmsg.Message) (all []Credential) {
 	for _, h := range request.Headers {

@@ -21,7 +21,11 @@ type event struct {
 }
 
 func read(x httpmsg.Exchange) *event {
-	e := &event{Exchange: x, request: whole(x.Request, x.Partial.Request), response: whole(x.Response, x.Partial.Response)}
+	e := &event{
+		Exchange: x,
+		request:  httpmsg.ParseUncut(x.Request, x.Partial.Request),
+		response: httpmsg.ParseUncut(x.Response, x.Partial.Response),
+	}
 	e.path, e.carried, e.fields = e.request.Path(), carried(x.ID, e.request), fieldsOf(e.request)
 	path, _, _ := strings.Cut(e.path, "?")
 	operation, _, _ := strings.Cut(e.fields["query"], "(")
