@@ -79,6 +79,8 @@ func (m *modelServer) heard() []string {
 }
 
 // A session stands in for Bubble Tea's loop, on a clock that moves only in wait.
+// SQLite sleeps when two connections meet, and this clock stands still while a goroutine waits for a
+// sync.Mutex. So a lock that is held over a query, and that two goroutines want here, must be a channel.
 type session struct {
 	*model
 	t        *testing.T

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"belay/internal/store"
@@ -16,9 +15,9 @@ import (
 // unstored is what the tester has chosen and the store has not taken yet, as on a full disk.
 // It holds in this process meanwhile.
 type unstored struct {
-	mu     sync.Mutex
-	mode   bool // Vault.chosen is to be the engagement's
-	hidden []privacy.Sighting
+	storing chan struct{} // guards the fields below
+	mode    bool          // Vault.chosen is to be the engagement's
+	hidden  []privacy.Sighting
 }
 
 // SetMode changes the mode at once, for this process.
@@ -26,8 +25,8 @@ func (v *Vault) SetMode(mode privacy.Mode) { v.chosen.Store(&mode) }
 
 // KeepMode makes the mode last set the engagement's, for other belays and later runs.
 func (v *Vault) KeepMode(ctx context.Context) error {
-	v.unstored.mu.Lock()
-	defer v.unstored.mu.Unlock()
+	v.unstored.storing <- struct{}{}
+	defer func() { <-v.unstored.storing }()
 	v.unstored.mode = true
 	return v.storeMode(ctx)
 }
@@ -44,16 +43,16 @@ func (v *Vault) Hide(ctx context.Context, values ...string) error {
 		seen = append(seen, privacy.Sighting{Kind: privacy.Custom, Spelling: value})
 	}
 	v.known.Add(seen...)
-	v.unstored.mu.Lock()
-	defer v.unstored.mu.Unlock()
+	v.unstored.storing <- struct{}{}
+	defer func() { <-v.unstored.storing }()
 	v.unstored.hidden = append(v.unstored.hidden, seen...)
 	return v.storeHidden(ctx)
 }
 
 // StoreChoices tries again to store a mode or a hidden value that the store has refused.
 func (v *Vault) StoreChoices(ctx context.Context) error {
-	v.unstored.mu.Lock()
-	defer v.unstored.mu.Unlock()
+	v.unstored.storing <- struct{}{}
+	defer func() { <-v.unstored.storing }()
 	return errors.Join(v.storeHidden(ctx), v.storeMode(ctx))
 }
 

@@ -25,8 +25,8 @@ type Vault struct {
 	unstored unstored
 	latest   atomic.Pointer[privacy.Redactor] // current, for those who cannot wait
 
-	building sync.Mutex
-	loaded   int64 // the last sighting that known has had
+	building chan struct{} // guards the fields below
+	loaded   int64         // the last sighting that known has had
 	current  *privacy.Redactor
 	stamp    stamp
 
@@ -51,7 +51,10 @@ func New(st *store.Store, settings config.Privacy, currentScope func(context.Con
 // NewKnowing is New with an empty Known of the caller's. The vault never hands
 // that out, so only the caller can make the authors that its redactors honour.
 func NewKnowing(known *privacy.Known, st *store.Store, settings config.Privacy, currentScope func(context.Context) (scope.Scope, error)) *Vault {
-	return &Vault{known: known, store: st, settings: settings, scope: currentScope, hosts: map[string]string{}}
+	return &Vault{
+		known: known, store: st, settings: settings, scope: currentScope, hosts: map[string]string{},
+		building: make(chan struct{}, 1), unstored: unstored{storing: make(chan struct{}, 1)},
+	}
 }
 
 // Mode asks the store each time, since another belay may have changed it.
@@ -70,8 +73,8 @@ func (v *Vault) Mode(ctx context.Context) (privacy.Mode, error) {
 // mode and salt. It is the same value for as long as it would give the same text.
 func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 	_ = v.StoreChoices(ctx) // they hold here either way, and the tester has been told
-	v.building.Lock()
-	defer v.building.Unlock()
+	v.building <- struct{}{}
+	defer func() { <-v.building }()
 	if err := v.catchUp(ctx); err != nil {
 		return nil, err
 	}
