@@ -68,7 +68,7 @@ func (r *Redactor) Filed(d httpmsg.Draft) Clean {
 func (r *Redactor) Reflected(text string, written ...httpmsg.Draft) Clean {
 	o := r.reflecting(written...)
 	o.fromAnyChat = len(written) > 0
-	return Join(r.passFor(o).clean(split([]byte(text)))...)
+	return r.passFor(o).cleanText(text)
 }
 
 func (r *Redactor) reflecting(written ...httpmsg.Draft) origin {

@@ -3,10 +3,7 @@ package feed
 import (
 	"bytes"
 	"context"
-	"net/netip"
 	"slices"
-
-	"golang.org/x/net/publicsuffix"
 
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
@@ -60,18 +57,9 @@ type clues struct {
 func cluesOf(x httpmsg.Exchange, scopes []scope.Scope) clues {
 	summary := store.Summarize(x)
 	return clues{
-		site:    siteOf(x.Target.Host),
+		site:    httpmsg.Site(x.Target.Host),
 		inScope: slices.ContainsFunc(scopes, func(rules scope.Scope) bool { return summary.Verdict(rules) == scope.In }),
 	}
-}
-
-// siteOf returns the registered domain of a host, or else the host.
-func siteOf(host string) string {
-	site, err := publicsuffix.EffectiveTLDPlusOne(host)
-	if _, notAddress := netip.ParseAddr(host); err != nil || notAddress == nil {
-		return host
-	}
-	return site
 }
 
 // evidence is what a whole history says about whether it is the project that was pulled before.
@@ -169,7 +157,7 @@ func (p *pull) sitesOfDeleted(ctx context.Context, a *alignment) (map[string]boo
 			return nil, err
 		}
 		if _, found := deleted[summary.ID]; found {
-			sites[siteOf(summary.Target.Host)] = true
+			sites[httpmsg.Site(summary.Target.Host)] = true
 			delete(deleted, summary.ID)
 		}
 	}

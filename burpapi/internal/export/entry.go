@@ -3,8 +3,6 @@ package export
 import (
 	"bytes"
 	"errors"
-
-	"belay/internal/httpmsg"
 )
 
 // An entry of a HAR is decoded from the read buffer if it is small. A large one
@@ -125,7 +123,7 @@ func (j *jsonReader) emitEntry(fault error) (emitted bool, err error) {
 	if fault == nil && j.chrome.observe(&j.entry, &item) {
 		err = j.send(Item{Unstripped: true})
 	}
-	if max(len(item.Exchange.Request), len(item.Exchange.Response)) > httpmsg.MaxSize {
+	if item.isTooLarge() {
 		fault = errTooLarge
 	}
 	if err == nil {

@@ -94,10 +94,14 @@ func (r *reader) position() string {
 	return fmt.Sprintf("after entry %d", r.entries)
 }
 
+func (item Item) isTooLarge() bool {
+	return max(len(item.Exchange.Request), len(item.Exchange.Response)) > httpmsg.MaxSize
+}
+
 // emit yields the next entry: item or, if fault is set, why there is none.
 func (r *reader) emit(item Item, fault error) error {
 	r.entries++
-	if max(len(item.Exchange.Request), len(item.Exchange.Response)) > httpmsg.MaxSize {
+	if item.isTooLarge() {
 		fault = errTooLarge
 	}
 	if fault != nil {
