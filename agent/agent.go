@@ -17,7 +17,7 @@ import (
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/audit"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
@@ -28,7 +28,7 @@ import (
 type Options struct {
 	Store     *store.Store
 	Burp      *burpapi.Client // nil when Burp is off
-	Link      *feed.Link      // likewise
+	Link      *ingest.Link    // likewise
 	Settings  config.Settings
 	Paths     config.Paths
 	Version   string // belay's own
@@ -43,7 +43,7 @@ type Options struct {
 type Agent struct {
 	store     *store.Store
 	burp      *burpapi.Client
-	feed      *feed.Link
+	feed      *ingest.Link
 	settings  config.Settings
 	paths     config.Paths
 	ephemeral bool
@@ -143,7 +143,7 @@ func (a *Agent) Close() error {
 }
 
 func (a *Agent) scope(ctx context.Context) (scope.Scope, error) {
-	return feed.Scope(ctx, a.store, a.settings.Scope)
+	return ingest.Scope(ctx, a.store, a.settings.Scope)
 }
 
 // SetUnsafe sets the switch without which no tool may send or stage a request.

@@ -5,7 +5,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/store"
 )
 
@@ -16,7 +16,7 @@ func importMany(b *testing.B, into *store.Store) {
 	if err != nil || maker.Start() != nil {
 		b.Skip("needs ../shared/tools/make-traffic")
 	}
-	_, err = feed.Import(b.Context(), into, har, func(warning string) { b.Error(warning) })
+	_, err = ingest.Import(b.Context(), into, har, func(warning string) { b.Error(warning) })
 	if err = errors.Join(err, maker.Wait()); err != nil {
 		b.Fatal(err)
 	}

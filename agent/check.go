@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/agent/internal/scan/active"
+	"belay/agent/internal/checks/active"
 	"belay/agent/internal/tools"
 	"belay/internal/activity"
 	"belay/privacy"

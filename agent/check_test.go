@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"belay/agent/internal/scan"
+	"belay/agent/internal/checks/local"
 	"belay/config"
 	"belay/internal/demo"
 	"belay/internal/demo/shop"
@@ -127,7 +127,7 @@ func TestAPlanSendsWhatItsCardShowsAndItsProofReplacesTheLead(t *testing.T) {
 	r := newRig(t)
 	x, err := r.store.Exchange(t.Context(), 14)
 	r.must(err)
-	r.found(scan.New().Check(x)...)
+	r.found(local.New().Check(x)...)
 	before := len(r.findings())
 	for _, check := range []string{"identity", "ids"} {
 		card, result := r.approve("active_check", object{"id": 14, "checks": []string{check}})

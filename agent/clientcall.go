@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"belay/agent/internal/gate"
-	"belay/agent/internal/mcpserver"
+	"belay/agent/internal/gateway/mcpserver"
 	"belay/agent/internal/tools"
 	"belay/internal/activity"
 	"belay/internal/vault"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"belay/agent/internal/gate"
-	"belay/agent/internal/mcpserver"
+	"belay/agent/internal/gateway/mcpserver"
 	"belay/agent/internal/tools"
 	"belay/burpapi"
 	"belay/privacy"

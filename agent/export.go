@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"belay/agent/internal/tools"
-	"belay/internal/mdtext"
+	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -132,6 +132,6 @@ func (x *exporter) say(format string, args ...any) {
 // redact also covers the model's own words, and what the tripwire would ask about: a file has no one to ask.
 func (x *exporter) redact(text string) string { return string(x.redactor.Text(text).Searchable()) }
 
-func (x *exporter) block(text string) { x.say("%s", mdtext.Block(x.redact(text))) }
+func (x *exporter) block(text string) { x.say("%s", screen.MarkdownBlock(x.redact(text))) }
 
-func (x *exporter) span(text string) string { return mdtext.Span(x.redact(text)) }
+func (x *exporter) span(text string) string { return screen.MarkdownSpan(x.redact(text)) }

@@ -17,8 +17,8 @@ import (
 	"belay/config"
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
-	"belay/internal/feed"
 	"belay/internal/httpmsg"
+	"belay/internal/ingest"
 	"belay/internal/store"
 )
 
@@ -106,7 +106,7 @@ func newRigAt(t testing.TB, d *demo.Demo, adjust ...func(*config.Settings)) *rig
 	burp, err := burpapi.NewClient(burpapi.Options{URL: r.demo.Burp.URL()})
 	r.must(err)
 	t.Cleanup(func() { _ = burp.Close() })
-	link := feed.NewLink(r.store, burp)
+	link := ingest.NewLink(r.store, burp)
 	r.must(r.demo.Fill(t.Context(), r.store, link))
 
 	server := httptest.NewServer(http.HandlerFunc(r.serve))

@@ -5,8 +5,8 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/privacy"
+	"belay/tui/view"
 )
 
 // This file is outside package agent because view imports that.

@@ -10,15 +10,15 @@ import (
 
 	"belay/config"
 	"belay/internal/demo/standin"
-	"belay/internal/feed"
 	"belay/internal/httpmsg"
+	"belay/internal/ingest"
 	"belay/internal/seeded"
 	"belay/privacy"
 )
 
-func (r *rig) imports(file string, want feed.Imported) {
+func (r *rig) imports(file string, want ingest.Imported) {
 	r.Helper()
-	if got, err := feed.Import(r.Context(), r.store, strings.NewReader(file), func(string) {}); err != nil || got != want {
+	if got, err := ingest.Import(r.Context(), r.store, strings.NewReader(file), func(string) {}); err != nil || got != want {
 		r.Fatalf("imported %+v, %v; want %+v", got, err, want)
 	}
 }
@@ -72,8 +72,8 @@ func TestSocketMessagesOfAHARKeepToTheScope(t *testing.T) {
 			`{"type":"send","opcode":1,"data":"` + data + `"},{"type":"receive","opcode":2,"data":"cG9uZw=="},{"type":"receive","opcode":2,"data":"cG9uZw=="}]}`
 	}
 	har := `{"log":{"entries":[` + entry("ws://"+r.demo.Target.Authority()+"/live", "ours") + "," + entry("wss://other.example/", "theirs") + `]}}`
-	r.imports(har, feed.Imported{Added: 2, Messages: 6})
-	r.imports(har, feed.Imported{Known: 2})
+	r.imports(har, ingest.Imported{Added: 2, Messages: 6})
+	r.imports(har, ingest.Imported{Known: 2})
 	got := r.run("proxy_ws_history", object{}).Text
 	wantIn(t, got, "message 3 SERVER_TO_CLIENT on #21\n  pong", "ours")
 	wantNotIn(t, got+r.run("proxy_ws_history", object{"id": 4}).Text, "theirs")
@@ -112,8 +112,8 @@ func TestScannerIssuesNeedProOrAReport(t *testing.T) {
 	report := `<issues><issue><name>XSS</name><host>` + r.demo.Target.URL("") + `</host><path>/q</path><severity>False positive</severity><confidence>Certain</confidence>` +
 		`<issueDetail><![CDATA[<b>q</b> is echoed]]></issueDetail><requestresponse><request base64="true">` +
 		base64.StdEncoding.EncodeToString(r.shopRequest("/q")) + `</request></requestresponse></issue></issues>`
-	r.imports(report, feed.Imported{Added: 1, Issues: 1})
-	r.imports(report, feed.Imported{Known: 1})
+	r.imports(report, ingest.Imported{Added: 1, Issues: 1})
+	r.imports(report, ingest.Imported{Known: 1})
 	wantIn(t, r.run("scanner_issues", object{}).Text, "FALSE_POSITIVE CERTAIN XSS", "/q #21", "<b>q</b> is echoed")
 }
 

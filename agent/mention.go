@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -78,7 +78,7 @@ func (a *Agent) newest(ctx context.Context, notice func(string)) (int64, error) 
 		if pulled.Advice != "" { // it is given only once
 			notice(pulled.Advice)
 		}
-		if errors.Is(err, feed.ErrHeld) {
+		if errors.Is(err, ingest.ErrHeld) {
 			notice("another belay polls Burp, so @last is the newest that it has stored")
 		}
 		return err
@@ -95,7 +95,7 @@ func (a *Agent) newest(ctx context.Context, notice func(string)) (int64, error) 
 
 func (a *Agent) newestInInbox(ctx context.Context, notice func(string)) (int64, error) {
 	a.poll(ctx, "inbox", notice, func(ctx context.Context) error {
-		_, err := a.feed.Pull(ctx, feed.Inbox)
+		_, err := a.feed.Pull(ctx, ingest.Inbox)
 		return err
 	})
 	newest, err := a.store.NewestInInbox(ctx)
@@ -112,7 +112,7 @@ func (a *Agent) poll(ctx context.Context, list string, notice func(string), pull
 	waiting, cancel := context.WithTimeout(ctx, burpPatience)
 	defer cancel()
 	switch err := pull(waiting); {
-	case err == nil, errors.Is(err, feed.ErrHeld), ctx.Err() != nil:
+	case err == nil, errors.Is(err, ingest.ErrHeld), ctx.Err() != nil:
 	case waiting.Err() != nil:
 		notice("going on with the stored " + list + ": Burp is slow, and may be asking whether to allow access")
 	default:

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"belay/agent/internal/scan/passive"
-	"belay/internal/sleep"
+	"belay/agent/internal/checks/passive"
 	"belay/internal/store"
 	"belay/internal/store/filter"
+	"belay/internal/wait"
 	"belay/privacy"
 )
 
@@ -96,7 +96,7 @@ func (s *ModelScan) Follow(ctx context.Context, emit func(Event)) error {
 			err = scanner.Scan(ctx, queue)
 		}
 		for now := revision; err == nil && now == revision; rest = s.agent.scans.every {
-			if err = sleep.For(ctx, rest); err == nil {
+			if err = wait.For(ctx, rest); err == nil {
 				now, err = s.agent.store.Revision(ctx)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"belay/config"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 )
 
 // BenchmarkModelScan counts the calls for 100,000 exchanges, all in scope, with no wait between calls.
@@ -24,7 +24,7 @@ func BenchmarkModelScan(b *testing.B) {
 		}
 	})
 	r.agent.scans.every = 0
-	_, err = feed.Import(b.Context(), r.store, har, func(warning string) { b.Error(warning) })
+	_, err = ingest.Import(b.Context(), r.store, har, func(warning string) { b.Error(warning) })
 	r.must(err)
 	r.must(maker.Wait())
 	first := r.modelScan()

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"belay/agent/internal/scan/passive"
+	"belay/agent/internal/checks/passive"
 	"belay/config"
 	"belay/internal/finding"
 	"belay/internal/store"

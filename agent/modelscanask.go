@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/scan/passive"
+	"belay/agent/internal/checks/passive"
 	"belay/internal/activity"
 	"belay/internal/vault"
 	"belay/privacy"

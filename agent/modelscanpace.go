@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"belay/agent/internal/scan/passive"
-	"belay/internal/sleep"
+	"belay/agent/internal/checks/passive"
+	"belay/internal/wait"
 )
 
 const (
@@ -63,16 +63,16 @@ func (s *scans) leaving() {
 }
 
 // claim takes the next call if it is due. If not, it says what is in the way.
-func (s *scans) claim(yield bool) (wait time.Duration, chatting bool) {
+func (s *scans) claim(yield bool) (delay time.Duration, chatting bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if yield && s.turns > 0 {
 		return pausePoll, true
 	}
-	if wait = time.Until(s.next); wait <= 0 {
+	if delay = time.Until(s.next); delay <= 0 {
 		s.next = time.Now().Add(s.every)
 	}
-	return wait, false
+	return delay, false
 }
 
 // Ready waits for the pace, the chat and the budget.
@@ -82,12 +82,12 @@ func (s scanModel) Ready(ctx context.Context) error {
 		if l, _ := s.agent.scanLink(); l != s.link && s.link != s.agent.scans.link {
 			return errors.New("the backend has changed; /scan on goes on with the new one")
 		}
-		p, wait := s.progress, pausePoll
+		p, delay := s.progress, pausePoll
 		switch used, limit := s.agent.budget.standing(); {
 		case limit == 0 || used < limit:
 			var chatting bool
 			p.Paused = ""
-			if wait, chatting = s.agent.scans.claim(!s.inTurn); chatting {
+			if delay, chatting = s.agent.scans.claim(!s.inTurn); chatting {
 				p.Paused = "chat"
 			}
 		case !s.follows:
@@ -97,10 +97,10 @@ func (s scanModel) Ready(ctx context.Context) error {
 			s.emit(Notice{fmt.Sprintf("the model scan is paused at the cap of %d tokens, until /budget raises or clears it", limit)})
 		}
 		s.report(p)
-		if wait <= 0 {
+		if delay <= 0 {
 			return ctx.Err()
 		}
-		if err := sleep.For(ctx, wait); err != nil {
+		if err := wait.For(ctx, delay); err != nil {
 			return err
 		}
 	}

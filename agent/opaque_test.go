@@ -9,7 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"belay/agent/internal/scan/passive"
+	"belay/agent/internal/checks/passive"
 	"belay/agent/internal/tools"
 	"belay/privacy"
 )

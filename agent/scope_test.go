@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"belay/config"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -80,7 +80,7 @@ func TestScopeToolsAddToTheRulesInForce(t *testing.T) {
 	if got := r.run("http1_request", r.get("/api/me")); got.Outcome != Blocked {
 		t.Errorf("a request under the new exclude: %+v", got)
 	}
-	r.must(feed.ResetScope(t.Context(), r.store))
+	r.must(ingest.ResetScope(t.Context(), r.store))
 	r.scopeSays(true, shop+"api/me")
 	r.scopeSays(false, "https://api.example/v1")
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"belay/agent/internal/mcphttp"
+	"belay/agent/internal/gateway/mcphttp"
 	"belay/config"
 	"belay/internal/activity"
 )

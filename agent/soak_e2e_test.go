@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"belay/config"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/store"
 )
 
@@ -43,7 +43,7 @@ func soakRig(t *testing.T) *rig {
 	st, err := store.Open(t.Context(), o.Paths.Engagement)
 	r.must(err)
 	t.Cleanup(func() { _ = st.Close() })
-	o.Store, o.Link = st, feed.NewLink(st, o.Burp)
+	o.Store, o.Link = st, ingest.NewLink(st, o.Burp)
 	r.must(r.demo.Fill(t.Context(), st, o.Link))
 	a, err := New(t.Context(), o)
 	r.must(err)
@@ -52,14 +52,14 @@ func soakRig(t *testing.T) *rig {
 
 	var work sync.WaitGroup
 	t.Cleanup(work.Wait)
-	ctx, watcher := t.Context(), feed.NewWatcher(st, o.Link)
+	ctx, watcher := t.Context(), ingest.NewWatcher(st, o.Link)
 	work.Go(func() { watcher.Run(ctx, 250*time.Millisecond) })
 	work.Go(func() { watcher.RunInbox(ctx, func(string) {}) })
 	work.Go(func() { r.checkOnUpdates(ctx, watcher) })
 	return r
 }
 
-func (r *rig) checkOnUpdates(ctx context.Context, watcher *feed.Watcher) {
+func (r *rig) checkOnUpdates(ctx context.Context, watcher *ingest.Watcher) {
 	for {
 		select {
 		case <-watcher.Updates():

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"belay/internal/httpmsg"
-	"belay/internal/jsonstring"
+	"belay/internal/rawjson"
 )
 
 // cutMark ends what Burp cut to 5,000 characters: the whole item up to version
@@ -45,7 +45,7 @@ func fieldsOf(item string) map[string]string {
 	fields, buffer := map[string]string{}, make([]byte, len(item))
 	rest, more := cutToken([]byte(item), "{")
 	for more {
-		key, after, isName := jsonstring.Cut(buffer, rest)
+		key, after, isName := rawjson.Cut(buffer, rest)
 		name := string(key)
 		value, isField := cutToken(after, ":")
 		text, after, ok := cutValue(buffer, value)
@@ -66,7 +66,7 @@ func cutToken(src []byte, token string) (rest []byte, ok bool) {
 // cutValue gives no text for a value that is not a string.
 func cutValue(buffer, src []byte) (text, rest []byte, ok bool) {
 	if bytes.HasPrefix(src, []byte(`"`)) {
-		return jsonstring.Cut(buffer, src)
+		return rawjson.Cut(buffer, src)
 	}
 	var skipped json.RawMessage
 	err := json.NewDecoder(bytes.NewReader(src)).Decode(&skipped)

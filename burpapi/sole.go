@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"belay/internal/sleep"
+	"belay/internal/wait"
 
 	"github.com/gofrs/flock"
 )
@@ -104,7 +104,7 @@ func (c *Client) heard(ctx context.Context) error {
 func (c *Client) whileHeard(ctx context.Context) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		for sleep.For(ctx, c.sole.patience) == nil {
+		for wait.For(ctx, c.sole.patience) == nil {
 			if err := c.heard(ctx); errors.Is(err, errTaken) {
 				cancel(err)
 			}

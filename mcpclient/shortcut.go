@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"belay/internal/jsonstring"
+	"belay/internal/rawjson"
 )
 
 // A shortcut takes the text out of a result on an SSE stream, and hands it to the call that waits.
@@ -93,7 +93,7 @@ func (s *liftedStream) readLine() error {
 func (s *liftedStream) lift(line []byte) []byte {
 	const field, key = "data:", `"text":`
 	_, value, _ := bytes.Cut(line, []byte(key))
-	text, rest, ok := jsonstring.Cut(s.text, value)
+	text, rest, ok := rawjson.Cut(s.text, value)
 	if !ok || !bytes.HasPrefix(line, []byte(field)) || !utf8.Valid(text) {
 		return line
 	}

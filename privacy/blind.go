@@ -1,6 +1,6 @@
 package privacy
 
-import "belay/privacy/internal/scan"
+import "belay/privacy/internal/detect"
 
 // blindAlias stands for any host. A real alias could be compared with another.
 const blindAlias = "host-000000000000.local"
@@ -20,7 +20,7 @@ func (r *Redactor) Blind(text string, mode Mode, input Input) Clean {
 	}
 	var parts []Clean
 	at := 0
-	for span := range scan.Suspects([]byte(c.text)) {
+	for span := range detect.Suspects([]byte(c.text)) {
 		parts = append(parts, Clean{text: c.text[at:span.Start]}, Clean{text: Marker(Credential, "")})
 		at = int(span.End)
 	}

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 )
 
 // Erased stands where a secret has been removed for good.
@@ -17,7 +17,7 @@ const Erased = "[forgotten]"
 type Copies struct {
 	known Known
 	pass  *pass
-	spans scan.List
+	spans detect.List
 }
 
 // NewCopies returns a finder of those sightings that teach a redactor anything.
@@ -50,7 +50,7 @@ func (c *Copies) in(pieces []piece, found func(Sighting)) {
 	}
 }
 
-func (c *Copies) inLayer(text []byte, reading *scan.Reading, depth int, cut bool, found func(Sighting)) {
+func (c *Copies) inLayer(text []byte, reading *detect.Reading, depth int, cut bool, found func(Sighting)) {
 	c.spans.Reset()
 	c.known.set.Find(&c.spans, text, reading, known.Search{Secrets: known.Wordlike, Hosts: true, Cut: cut, Shortened: true})
 	for i := range c.spans.Len() {
@@ -66,17 +66,17 @@ func (c *Copies) inLayer(text []byte, reading *scan.Reading, depth int, cut bool
 	}
 }
 
-func sightingOfCopy(v []byte, kind scan.Kind, cut bool) Sighting {
-	if kind == scan.Host {
-		return Sighting{Kind: Host, Flags: uint8(scan.Named), Spelling: strings.ToLower(string(v))}
+func sightingOfCopy(v []byte, kind detect.Kind, cut bool) Sighting {
+	if kind == detect.Host {
+		return Sighting{Kind: Host, Flags: uint8(detect.Named), Spelling: strings.ToLower(string(v))}
 	}
-	flags := scan.Named
+	flags := detect.Named
 	if cut {
-		flags |= scan.Cut
+		flags |= detect.Cut
 	}
 	// A small part of a secret, judged by itself, would pass for a common word.
 	if known.StrengthOf(layer.Plain(v), kind, flags) == known.Common {
-		kind = scan.Key
+		kind = detect.Key
 	}
 	return Sighting{Kind: Kind(kind), Flags: uint8(flags), Spelling: string(v)}
 }

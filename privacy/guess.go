@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 )
 
 // A treatment says what becomes of the known values that could be guessed, in a text. The numbers are stored.
@@ -102,12 +102,12 @@ func (r *Redactor) allShapes() []shape {
 }
 
 // isUnguessable judges a match of a known value. That of a pattern never is: a guess could be padded to look random.
-func isUnguessable(text []byte, s scan.Span) bool {
-	return s.Flags&scan.Echo != 0 && known.StrengthOf(layer.Plain(s.In(text)), s.Kind, s.Flags) == known.Unguessable
+func isUnguessable(text []byte, s detect.Span) bool {
+	return s.Flags&detect.Echo != 0 && known.StrengthOf(layer.Plain(s.In(text)), s.Kind, s.Flags) == known.Unguessable
 }
 
 // leaves reports whether a match of a known value or of a pattern must stay, since hiding it would confirm a guess.
-func (p *pass) leaves(text []byte, s scan.Span) bool {
+func (p *pass) leaves(text []byte, s detect.Span) bool {
 	if p.onMatch != nil {
 		p.onMatch(s.In(text))
 	}
@@ -115,8 +115,8 @@ func (p *pass) leaves(text []byte, s scan.Span) bool {
 	case treatment != byStamp && treatment != quoted, isUnguessable(text, s):
 		return false
 	case treatment == quoted:
-		return strings.Contains(p.written, folded(s.In(text))) && (s.Kind == scan.Pattern || p.own != nil)
-	case s.Kind == scan.Host:
+		return strings.Contains(p.written, folded(s.In(text))) && (s.Kind == detect.Pattern || p.own != nil)
+	case s.Kind == detect.Host:
 		return false
 	}
 	start, end := wholeWords(text, int(s.Start), int(s.End))
@@ -133,8 +133,8 @@ func (p *pass) leaves(text []byte, s scan.Span) bool {
 }
 
 // reflects reports whether a match may be there only because the model wrote it. Words are those around the value.
-func (p *pass) reflects(words string, value []byte, s scan.Span) bool {
-	if s.Kind == scan.Pattern {
+func (p *pass) reflects(words string, value []byte, s detect.Span) bool {
+	if s.Kind == detect.Pattern {
 		return holdsWords(p.written, words)
 	}
 	return p.wrote(value, s)
@@ -158,8 +158,10 @@ func (p *pass) hideWordsLike(words string) {
 func (p *pass) hidesLookAlikes() bool { return len(p.shapes)+len(p.later) > 0 }
 
 // findLookAlikes adds the words that are hidden for their shape alone.
-func (p *pass) findLookAlikes(found *scan.List, text []byte) {
-	add := func(l likeness) { found.Add(scan.Span{Start: int32(l.start), End: int32(l.end), Kind: scan.Pattern}) }
+func (p *pass) findLookAlikes(found *detect.List, text []byte) {
+	add := func(l likeness) {
+		found.Add(detect.Span{Start: int32(l.start), End: int32(l.end), Kind: detect.Pattern})
+	}
 	for _, s := range p.shapes {
 		for l := range s.in(text) {
 			if p.mayBeHidden(text[l.start:l.end], l.close) {

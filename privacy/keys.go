@@ -9,8 +9,8 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 )
 
 // Keys make an engagement's handles and aliases from its salt.
@@ -33,7 +33,7 @@ func (k Keys) Handle(s Sighting) string {
 	}
 	mac := hmac.New(sha256.New, k.handle)
 	mac.Write([]byte(s.Value()))
-	return strings.ToLower(base32.StdEncoding.EncodeToString(mac.Sum(nil))[:scan.HandleLength])
+	return strings.ToLower(base32.StdEncoding.EncodeToString(mac.Sum(nil))[:detect.HandleLength])
 }
 
 // Value returns what all spellings of the secret or host have in common. It identifies, and is not for sending.

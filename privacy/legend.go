@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 	"belay/privacy/internal/word"
 )
 
@@ -43,14 +43,14 @@ func (r *Redactor) Explain(handle string, seen []Sighting, text Clean) Clean {
 // nameMayGoWith is strict because a name is whatever stood before the value, which can be
 // a piece of another secret that no rule would know by itself. A cookie's name is never hidden.
 func (s Sighting) nameMayGoWith(text Clean) bool {
-	if s.Name == "" || scan.Flags(s.Flags)&scan.Echo != 0 {
+	if s.Name == "" || detect.Flags(s.Flags)&detect.Echo != 0 {
 		return false
 	}
 	return s.Kind == Cookie && s.Place.Part == inCookie && s.Place.Lead == s.Name+"=" || strings.Contains(text.text, s.Name)
 }
 
 func (s Sighting) isPassword() bool {
-	_, isLogin := scan.Login([]byte(s.Spelling))
+	_, isLogin := detect.Login([]byte(s.Spelling))
 	return s.Kind == Password || isLogin
 }
 

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"belay/privacy/internal/scan"
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/word"
 )
 
@@ -110,7 +110,7 @@ func (s shape) in(text []byte) iter.Seq[likeness] {
 			from, to := at+match[0], at+match[1]
 			start, end := wholeWords(text, from, to)
 			isClose := start == from && end == to || bytes.ContainsFunc(text[from:to], unicode.IsNumber)
-			if from < to && !scan.InStandIn(text, from, to) && !yield(likeness{start, end, isClose}) {
+			if from < to && !detect.InStandIn(text, from, to) && !yield(likeness{start, end, isClose}) {
 				return
 			}
 			at = max(end, from+1)

@@ -8,13 +8,13 @@ import (
 	"regexp"
 	"slices"
 
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 	"belay/privacy/internal/word"
 )
 
-type spans = iter.Seq[scan.Span]
+type spans = iter.Seq[detect.Span]
 
 // A pass redacts some pieces together. It reads them all and learns their
 // secrets, and then hides those and the engagement's in each.
@@ -29,7 +29,7 @@ type pass struct {
 	onLayer func(text []byte)  // and this each text, and each encoded stretch decoded
 	seeking bool               // stand-ins are what is looked for
 	own     *suffixarray.Index // the request that the model wrote, if this is its response
-	reader  scan.Reader
+	reader  detect.Reader
 	local   known.Set
 	custom  []*regexp.Regexp
 	seed    maphash.Seed
@@ -49,8 +49,8 @@ func (p *pass) recentHost(name []byte) *recentHost {
 
 // A level is the memory for one depth of nesting, used again for each stretch at that depth.
 type level struct {
-	reading                       scan.Reading
-	echoes, custom, nested, alike scan.List
+	reading                       detect.Reading
+	echoes, custom, nested, alike detect.List
 	unescaper                     layer.Unescaper
 	buffer                        []byte
 }
@@ -76,7 +76,7 @@ func (p *pass) spare(written string) {
 }
 
 // wrote reports whether a value could be the model's guess, reflected.
-func (p *pass) wrote(v []byte, s scan.Span) bool {
+func (p *pass) wrote(v []byte, s detect.Span) bool {
 	if p.own == nil || len(v) < 4 {
 		return false
 	}
@@ -85,9 +85,9 @@ func (p *pass) wrote(v []byte, s scan.Span) bool {
 }
 
 // partlyWrote also counts a guess that came back with more around it.
-func (p *pass) partlyWrote(v []byte, s scan.Span) bool {
+func (p *pass) partlyWrote(v []byte, s detect.Span) bool {
 	const piece = 6
-	if p.own == nil || s.Kind == scan.Host || len(v) <= piece {
+	if p.own == nil || s.Kind == detect.Host || len(v) <= piece {
 		return p.wrote(v, s)
 	}
 	if v = layer.Plain(v); known.StrengthOf(v, s.Kind, s.Flags) == known.Unguessable {
@@ -128,14 +128,14 @@ func (p *pass) run(pieces []piece, each func(int, spans)) {
 // A sight is a secret or a host that a rule found, in the layer that it was found in.
 type sight struct {
 	text  []byte
-	span  scan.Span
+	span  detect.Span
 	outer int // where its outermost encoded stretch starts in the piece, or -1
 }
 
 func (p *pass) learn(s sight) {
 	switch v := s.span.In(s.text); {
 	case p.origin.Derived || p.wrote(v, s.span):
-	case s.span.Kind == scan.Host:
+	case s.span.Kind == detect.Host:
 		if slot := p.recentHost(v); slot.name != string(v) {
 			*slot = recentHost{name: string(v)}
 			p.local.AddHost(v, false)
@@ -147,7 +147,7 @@ func (p *pass) learn(s sight) {
 
 func (p *pass) read(piece *piece) { p.scan(&piece.reading, piece.text, piece.form) }
 
-func (p *pass) scan(into *scan.Reading, text []byte, form scan.Form) {
+func (p *pass) scan(into *detect.Reading, text []byte, form detect.Form) {
 	p.reader.Hosts, p.reader.LayersOnly = p.search.Hosts || p.origin.Blind && p.mode == Strict, !p.rules
 	p.reader.Read(into, text, form)
 }
@@ -159,12 +159,12 @@ func (p *pass) visitAll(piece *piece, see func(sight)) {
 	}
 }
 
-func (p *pass) visit(text []byte, reading *scan.Reading, depth, outer int, cut bool, see func(sight)) {
-	for _, list := range []*scan.List{&reading.Secrets, &reading.Hosts} {
+func (p *pass) visit(text []byte, reading *detect.Reading, depth, outer int, cut bool, see func(sight)) {
+	for _, list := range []*detect.List{&reading.Secrets, &reading.Hosts} {
 		for i := range list.Len() {
 			span := list.At(i)
 			if cut && int(span.End) == len(text) {
-				span.Flags |= scan.Cut
+				span.Flags |= detect.Cut
 			}
 			see(sight{text, *span, outer})
 		}
@@ -183,13 +183,13 @@ func (p *pass) visit(text []byte, reading *scan.Reading, depth, outer int, cut b
 
 // open decodes and reads a stretch. Below the piece itself, escapes are undone
 // in place, so that memory does not grow with the depth.
-func (p *pass) open(text []byte, stretch scan.Span, depth int) (inner []byte, below *level) {
+func (p *pass) open(text []byte, stretch detect.Span, depth int) (inner []byte, below *level) {
 	below, raw := p.level(depth+1), stretch.In(text)
 	switch {
-	case stretch.Kind == scan.Wrapped:
+	case stretch.Kind == detect.Wrapped:
 		below.buffer = below.unescaper.Unwrap(slices.Grow(below.buffer[:0], len(raw)), raw)
 		inner = below.buffer
-	case stretch.Kind < scan.Wrapped:
+	case stretch.Kind < detect.Wrapped:
 		below.buffer = stretch.Kind.Unpack(below.buffer[:0], raw)
 		inner = below.buffer
 	case depth == 0:
@@ -198,12 +198,12 @@ func (p *pass) open(text []byte, stretch scan.Span, depth int) (inner []byte, be
 	default:
 		inner = below.unescaper.Decode(raw[:0], raw, stretch.Kind.Mark())
 	}
-	p.scan(&below.reading, inner, scan.Any)
+	p.scan(&below.reading, inner, detect.Any)
 	return inner, below
 }
 
 // find returns all that must be hidden in one layer, given its reading.
-func (p *pass) find(text []byte, reading *scan.Reading, depth int, cut bool) spans {
+func (p *pass) find(text []byte, reading *detect.Reading, depth int, cut bool) spans {
 	here := p.level(depth)
 	here.echoes.Reset()
 	here.custom.Reset()
@@ -222,8 +222,8 @@ func (p *pass) find(text []byte, reading *scan.Reading, depth int, cut bool) spa
 		p.match(&here.custom, pattern, text)
 	}
 	if p.origin.Treatment != asTraffic || p.onMatch != nil {
-		here.echoes.Delete(func(s scan.Span) bool { return p.leaves(text, s) })
-		here.custom.Delete(func(s scan.Span) bool { return p.leaves(text, s) })
+		here.echoes.Delete(func(s detect.Span) bool { return p.leaves(text, s) })
+		here.custom.Delete(func(s detect.Span) bool { return p.leaves(text, s) })
 		p.findLookAlikes(&here.alike, text)
 	}
 	for _, pattern := range p.sure {
@@ -232,26 +232,26 @@ func (p *pass) find(text []byte, reading *scan.Reading, depth int, cut bool) spa
 	for stretch := range reading.Stretches {
 		p.findWithin(&here.nested, text, stretch, depth, cut && int(stretch.End) == len(text))
 	}
-	return scan.Merge(&reading.Secrets, &here.alike, &here.custom, &reading.Hosts, &here.echoes, &here.nested)
+	return detect.Merge(&reading.Secrets, &here.alike, &here.custom, &reading.Hosts, &here.echoes, &here.nested)
 }
 
 // findWithin adds what an encoded stretch hides, by its offsets in text.
-func (p *pass) findWithin(found *scan.List, text []byte, stretch scan.Span, depth int, cut bool) {
+func (p *pass) findWithin(found *detect.List, text []byte, stretch detect.Span, depth int, cut bool) {
 	if depth == layer.MaxDepth {
 		if p.rules || len(p.custom)+len(p.shapes) > 0 {
-			found.Add(scan.Span{Start: stretch.Start, End: stretch.End, Kind: scan.Deep})
+			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.Deep})
 		}
 		return
 	}
 	inner, below := p.open(text, stretch, depth)
 	for span := range p.find(inner, &below.reading, depth+1, cut) {
-		if stretch.Kind < scan.Wrapped {
-			found.Add(scan.Span{Start: stretch.Start, End: stretch.End, Kind: scan.Credential, Flags: span.Flags&scan.Echo | scan.Packed})
+		if stretch.Kind < detect.Wrapped {
+			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.Credential, Flags: span.Flags&detect.Echo | detect.Packed})
 			return
 		}
 		span.Start = stretch.Start + int32(below.unescaper.Source(int(span.Start)))
 		span.End = stretch.Start + int32(below.unescaper.Source(int(span.End)))
-		if span.NameGap = 0; stretch.Kind == scan.Wrapped {
+		if span.NameGap = 0; stretch.Kind == detect.Wrapped {
 			span.End = int32(word.Back(text, int(span.End), int(span.Start), word.Space))
 		}
 		found.Add(span)
@@ -259,10 +259,10 @@ func (p *pass) findWithin(found *scan.List, text []byte, stretch scan.Span, dept
 }
 
 // match adds the matches of a custom pattern that are not part of a stand-in.
-func (p *pass) match(found *scan.List, pattern *regexp.Regexp, text []byte) {
+func (p *pass) match(found *detect.List, pattern *regexp.Regexp, text []byte) {
 	for _, m := range pattern.FindAllIndex(text, -1) {
-		if m[0] < m[1] && (p.seeking || !scan.InStandIn(text, m[0], m[1])) {
-			found.Add(scan.Span{Start: int32(m[0]), End: int32(m[1]), Kind: scan.Pattern})
+		if m[0] < m[1] && (p.seeking || !detect.InStandIn(text, m[0], m[1])) {
+			found.Add(detect.Span{Start: int32(m[0]), End: int32(m[1]), Kind: detect.Pattern})
 		}
 	}
 }

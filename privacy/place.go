@@ -5,8 +5,8 @@ import (
 	"net/textproto"
 	"strings"
 
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 	"belay/privacy/internal/word"
 )
 
@@ -95,7 +95,7 @@ func (piece *piece) placeAt(offset int) Place {
 	case piece.body:
 		place.Part, place.Encoding = inBody, bodyEncoding(piece.mediaType)
 		return place
-	case piece.form != scan.Head:
+	case piece.form != detect.Head:
 		return Place{Lead: place.Lead, Encoding: asIs}
 	}
 	line := &piece.lines

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/scan"
 )
 
 // Options configure a Redactor.
@@ -117,7 +117,7 @@ func (r *Redactor) Host(name string) Clean {
 		return r.patternsOnly(name)
 	}
 	p := r.newPass()
-	return p.collect(&piece{text: []byte(name)}, slices.Values([]scan.Span{{End: int32(len(name)), Kind: scan.Host}}))
+	return p.collect(&piece{text: []byte(name)}, slices.Values([]detect.Span{{End: int32(len(name)), Kind: detect.Host}}))
 }
 
 func (r *Redactor) patternsOnly(s string) Clean {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
-	"belay/privacy/internal/scan"
+	"belay/privacy/internal/detect"
 )
 
 // standIns matches markers and aliases as models write them: in any case, escaped, or without brackets.
@@ -40,7 +40,7 @@ func Restore(request string, lookUp LookUp) (restored, shown string, err error) 
 	}
 	m := httpmsg.Parse([]byte(request))
 	r := restorer{lookUp: lookUp}
-	for _, piece := range []*piece{{text: m.Head, form: scan.Head}, {text: m.Body, body: true, mediaType: m.MediaType()}} {
+	for _, piece := range []*piece{{text: m.Head, form: detect.Head}, {text: m.Body, body: true, mediaType: m.MediaType()}} {
 		if err := r.restore(piece); err != nil {
 			return "", "", err
 		}
@@ -111,4 +111,4 @@ func handleIn(text []byte, match []int) string {
 }
 
 // IsAlias reports whether name is a host's alias, in any letter case.
-func IsAlias(name string) bool { return scan.IsAlias([]byte(name)) }
+func IsAlias(name string) bool { return detect.IsAlias([]byte(name)) }

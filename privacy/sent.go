@@ -2,7 +2,7 @@ package privacy
 
 import (
 	"belay/internal/httpmsg"
-	"belay/privacy/internal/scan"
+	"belay/privacy/internal/detect"
 )
 
 // Answering returns the redactor for the result of a call that sent a request.
@@ -50,6 +50,6 @@ func (r *Redactor) drafted(d httpmsg.Draft) (path, request Clean) {
 	p.rules = p.rules && !own
 	text := []byte(d.Text)
 	m := httpmsg.Parse(text)
-	c := p.clean([]piece{{text: []byte(m.Path())}, {text: text[:len(m.Head)], form: scan.Head}, {text: text[len(m.Head):]}})
+	c := p.clean([]piece{{text: []byte(m.Path())}, {text: text[:len(m.Head)], form: detect.Head}, {text: text[len(m.Head):]}})
 	return c[0], Join(c[1], c[2])
 }

@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 	"belay/privacy/internal/word"
 )
 
@@ -20,13 +20,13 @@ type Kind uint8
 
 // The kinds.
 const (
-	Cookie     = Kind(scan.Cookie)
-	JWT        = Kind(scan.JWT)
-	Password   = Kind(scan.Password)
-	Credential = Kind(scan.Credential)
-	Key        = Kind(scan.Key)
-	Custom     = Kind(scan.Pattern) // hidden by the tester, in every mode
-	Host       = Kind(scan.Host)
+	Cookie     = Kind(detect.Cookie)
+	JWT        = Kind(detect.JWT)
+	Password   = Kind(detect.Password)
+	Credential = Kind(detect.Credential)
+	Key        = Kind(detect.Key)
+	Custom     = Kind(detect.Pattern) // hidden by the tester, in every mode
+	Host       = Kind(detect.Host)
 )
 
 // Sighting is a secret or a host where it was seen.
@@ -84,7 +84,7 @@ func (p *pass) spot(x httpmsg.Exchange) []Sighting {
 	for i := range all {
 		all[i].locate(x)
 	}
-	return append(all, Sighting{Kind: Host, Flags: uint8(scan.Named), Spelling: x.Target.Host})
+	return append(all, Sighting{Kind: Host, Flags: uint8(detect.Named), Spelling: x.Target.Host})
 }
 
 func (p *pass) sightings(pieces []piece) (all []Sighting) {
@@ -93,10 +93,10 @@ func (p *pass) sightings(pieces []piece) (all []Sighting) {
 		p.read(&pieces[i])
 		p.visitAll(&pieces[i], func(s sight) {
 			v := s.span.In(s.text)
-			if p.wrote(v, s.span) || s.span.Kind == scan.Host && hosts[string(v)] {
+			if p.wrote(v, s.span) || s.span.Kind == detect.Host && hosts[string(v)] {
 				return
 			}
-			if all = append(all, pieces[i].sighting(s)); s.span.Kind == scan.Host {
+			if all = append(all, pieces[i].sighting(s)); s.span.Kind == detect.Host {
 				hosts[string(v)] = true
 			}
 		})
@@ -105,11 +105,11 @@ func (p *pass) sightings(pieces []piece) (all []Sighting) {
 }
 
 // Whole is false for a value that Burp cut short, which must never be sent.
-func (s Sighting) Whole() bool { return scan.Flags(s.Flags)&scan.Cut == 0 }
+func (s Sighting) Whole() bool { return detect.Flags(s.Flags)&detect.Cut == 0 }
 
 // Teaches is false for a sighting that Known has no use for, such as a copy of a known value.
 func (s Sighting) Teaches() bool {
-	return scan.Flags(s.Flags)&(scan.Echo|scan.Packed) == 0 && s.Kind <= Host && (s.Kind != Custom || s.Place == Place{})
+	return detect.Flags(s.Flags)&(detect.Echo|detect.Packed) == 0 && s.Kind <= Host && (s.Kind != Custom || s.Place == Place{})
 }
 
 // Known is the secrets and hosts of one engagement. The zero value is empty,
@@ -135,19 +135,19 @@ func (k *Known) add(s Sighting) {
 	if s.Kind == Custom {
 		k.addShape(layer.Plain([]byte(s.Spelling)))
 	}
-	switch v, flags := []byte(s.Spelling), scan.Flags(s.Flags); {
+	switch v, flags := []byte(s.Spelling), detect.Flags(s.Flags); {
 	case s.Kind == Host:
-		k.set.AddHost(v, flags&scan.Named != 0)
+		k.set.AddHost(v, flags&detect.Named != 0)
 	case s.Kind == Custom && len(layer.Plain(v)) < known.Shortest:
 		k.short = append(k.short, regexp.MustCompile("(?i)"+regexp.QuoteMeta(string([]rune(s.Spelling)))))
 		k.set.Version++
 	default:
-		k.set.AddSecret(v, scan.Kind(s.Kind), flags)
+		k.set.AddSecret(v, detect.Kind(s.Kind), flags)
 	}
 }
 
 func (k *Known) addShape(hidden []byte) {
-	if known.StrengthOf(hidden, scan.Pattern, 0) == known.Unguessable {
+	if known.StrengthOf(hidden, detect.Pattern, 0) == known.Unguessable {
 		return
 	}
 	const longest = 200 // the start of a longer value stands for it

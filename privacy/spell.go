@@ -2,15 +2,15 @@ package privacy
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"html"
 	"net/url"
 	"slices"
 	"strings"
 
+	"belay/internal/rawjson"
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 )
 
 var errLineBreak = errors.New("that secret holds a line break, so it cannot go into a header; leave it where it was")
@@ -19,7 +19,7 @@ var errLineBreak = errors.New("that secret holds a line break, so it cannot go i
 func asNumber(seen []Sighting, at Place) (string, bool) {
 	lead, quoted := strings.CutSuffix(at.Lead, `"`)
 	for _, s := range seen {
-		if quoted && scan.Flags(s.Flags)&scan.Number != 0 && nameIn(s.Place.Lead) == nameIn(lead) {
+		if quoted && detect.Flags(s.Flags)&detect.Number != 0 && nameIn(s.Place.Lead) == nameIn(lead) {
 			return s.Spelling, true
 		}
 	}
@@ -87,9 +87,6 @@ func encode(v string, at Place) string {
 }
 
 func inJSONString(v string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // a string always encodes
-	return quoted.String()[1 : quoted.Len()-len("\"\n")]
+	quoted := rawjson.Quote(v)
+	return quoted[1 : len(quoted)-1]
 }

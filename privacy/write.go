@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/scan"
 	"belay/privacy/internal/word"
 )
 
@@ -17,18 +17,18 @@ type output interface {
 }
 
 func (p *pass) write(out output, piece *piece, found spans) {
-	p.replace(out, piece, found, func(span scan.Span) { _, _ = out.WriteString(p.marker(piece.text, span, "")) })
+	p.replace(out, piece, found, func(span detect.Span) { _, _ = out.WriteString(p.marker(piece.text, span, "")) })
 }
 
 // replace copies a piece to out, and leaves it to standIn to write something for each span.
-func (p *pass) replace(out output, piece *piece, found spans, standIn func(scan.Span)) {
+func (p *pass) replace(out output, piece *piece, found spans, standIn func(detect.Span)) {
 	text, at, end := piece.text, piece.before, len(piece.text)-piece.after
-	for span := range scan.FitJSON(text, found) {
+	for span := range detect.FitJSON(text, found) {
 		if int(span.End) <= piece.before && piece.before > 0 || int(span.Start) >= end && piece.after > 0 {
 			continue
 		}
 		_, _ = out.Write(text[at:max(at, int(span.Start))])
-		if span.Flags&scan.Number == 0 {
+		if span.Flags&detect.Number == 0 {
 			standIn(span)
 		} else {
 			_, _ = out.WriteString(`"`)
@@ -44,9 +44,9 @@ func (p *pass) replace(out output, piece *piece, found spans, standIn func(scan.
 	_, _ = out.Write(text[at:end])
 }
 
-func (p *pass) marker(text []byte, span scan.Span, handle string) string {
+func (p *pass) marker(text []byte, span detect.Span, handle string) string {
 	v := span.In(text)
-	if span.Kind != scan.Host || p.wrote(v, span) {
+	if span.Kind != detect.Host || p.wrote(v, span) {
 		return Marker(Kind(span.Kind), handle)
 	}
 	if p.origin.Blind {
@@ -109,7 +109,7 @@ func (p *pass) collect(piece *piece, found spans) (c Clean) {
 		p.write(&out, piece, found)
 		return Clean{text: out.String()}
 	}
-	p.replace(&out, piece, found, func(span scan.Span) {
+	p.replace(&out, piece, found, func(span detect.Span) {
 		hidden := &Hidden{Sighting: piece.sighting(sight{piece.text, span, -1}), Rule: ruleOf(span)}
 		if p.restorable(piece, span) {
 			hidden.Handle = p.keys.Handle(hidden.Sighting)
@@ -126,21 +126,21 @@ func (p *pass) collect(piece *piece, found spans) (c Clean) {
 }
 
 // restorable is false for half a secret, and where a handle would let the model test a guess.
-func (p *pass) restorable(piece *piece, span scan.Span) bool {
-	byValue := span.Kind == scan.Pattern || span.Flags&(scan.Echo|scan.Packed) != 0
-	besideGuesses := p.hidesLookAlikes() || span.Kind == scan.Pattern && p.written != ""
-	if besideGuesses && byValue && span.Kind != scan.Host && (span.Flags&scan.Packed != 0 || !isUnguessable(piece.text, span)) {
+func (p *pass) restorable(piece *piece, span detect.Span) bool {
+	byValue := span.Kind == detect.Pattern || span.Flags&(detect.Echo|detect.Packed) != 0
+	besideGuesses := p.hidesLookAlikes() || span.Kind == detect.Pattern && p.written != ""
+	if besideGuesses && byValue && span.Kind != detect.Host && (span.Flags&detect.Packed != 0 || !isUnguessable(piece.text, span)) {
 		return false
 	}
 	if p.origin.Derived {
-		return span.Flags&scan.Echo != 0 && !p.origin.Blind
+		return span.Flags&detect.Echo != 0 && !p.origin.Blind
 	}
-	return (!piece.cut || int(span.End) < len(piece.text) || span.Kind == scan.Host) && !p.partlyWrote(span.In(piece.text), span)
+	return (!piece.cut || int(span.End) < len(piece.text) || span.Kind == detect.Host) && !p.partlyWrote(span.In(piece.text), span)
 }
 
 func (c *Clean) markSuspects() {
 	const context = 40
-	for span := range scan.Suspects([]byte(c.text)) {
+	for span := range detect.Suspects([]byte(c.text)) {
 		start, end := int(span.Start), int(span.End)
 		before := c.text[c.runeStart(max(0, start-context)):start]
 		suspect := &Suspect{Value: c.text[start:end], Before: before[strings.LastIndexByte(before, '\n')+1:]}
@@ -148,18 +148,18 @@ func (c *Clean) markSuspects() {
 	}
 }
 
-func ruleOf(span scan.Span) string {
+func ruleOf(span detect.Span) string {
 	switch {
-	case span.Flags&scan.Packed != 0:
+	case span.Flags&detect.Packed != 0:
 		return "base64 or hex that holds something hidden"
-	case span.Kind == scan.Pattern && span.Flags&scan.Echo != 0:
+	case span.Kind == detect.Pattern && span.Flags&detect.Echo != 0:
 		return "a value that you hid"
-	case span.Kind != scan.Host && span.Flags&scan.Echo != 0:
+	case span.Kind != detect.Host && span.Flags&detect.Echo != 0:
 		return "a copy of a known secret"
 	}
 	return [...]string{
-		scan.Cookie: "a cookie", scan.JWT: "a JWT", scan.Password: "a password's name", scan.Credential: "a credential's name",
-		scan.Key: "a key's shape", scan.Pattern: "your pattern", scan.Host: "a host", scan.Deep: "over 8 encodings deep",
+		detect.Cookie: "a cookie", detect.JWT: "a JWT", detect.Password: "a password's name", detect.Credential: "a credential's name",
+		detect.Key: "a key's shape", detect.Pattern: "your pattern", detect.Host: "a host", detect.Deep: "over 8 encodings deep",
 	}[span.Kind]
 }
 

@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // timeToRead is how long a card must have been in view before a letter can answer it.

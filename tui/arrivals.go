@@ -3,8 +3,8 @@ package tui
 import (
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/feed"
-	"belay/internal/view"
+	"belay/internal/ingest"
+	"belay/tui/view"
 )
 
 // watchArrivals follows the inbox and the watched folder. Each has a goroutine, so
@@ -19,7 +19,7 @@ func (m *model) watchArrivals() tea.Cmd {
 	m.work.Go(func() { m.watcher.RunInbox(m.ctx, tell) })
 	m.watchChecks(tell)
 	if m.Watch != "" {
-		m.work.Go(func() { feed.NewFolder(m.Store, m.Watch).Run(m.ctx, pollInterval, tell) })
+		m.work.Go(func() { ingest.NewFolder(m.Store, m.Watch).Run(m.ctx, pollInterval, tell) })
 	}
 	return m.awaitArrival
 }

@@ -11,7 +11,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 const troubleHint = "/diagnostics says more; /restart tries afresh"

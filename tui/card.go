@@ -10,7 +10,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // noteKey denies with a note.

@@ -8,7 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // eventBatch is how many events one frame takes at most.

@@ -12,7 +12,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/store"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // A keeper saves the draft, and opens and closes chats, in the background.

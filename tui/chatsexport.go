@@ -12,7 +12,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/userfile"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func (m *model) export(argument string) (tea.Cmd, error) {

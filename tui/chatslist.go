@@ -12,7 +12,7 @@ import (
 
 	"belay/internal/screen"
 	"belay/internal/store"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // A chatList shows the engagement's saved chats.

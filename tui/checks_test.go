@@ -6,7 +6,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/background"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func (s *session) startChecks() {

@@ -7,7 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // clients is the screen's side of the calls of MCP clients. It takes one card at a

@@ -7,7 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 var errRunning = errors.New("a reply is running; wait for it, or stop it with Esc")

@@ -11,7 +11,7 @@ import (
 	"belay/internal/prompts"
 	"belay/internal/store"
 	"belay/internal/store/filter"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // maxMentions is how many exchanges are offered at once.

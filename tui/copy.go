@@ -14,8 +14,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"belay/internal/httpmsg"
-	"belay/internal/view"
 	"belay/tui/internal/curl"
+	"belay/tui/view"
 )
 
 // maxCopied is about what the most generous terminals take.

@@ -10,8 +10,8 @@ import (
 	"belay/internal/httpmsg"
 	"belay/internal/screen"
 	"belay/internal/store"
-	"belay/internal/view"
 	"belay/tui/internal/document"
+	"belay/tui/view"
 )
 
 // detail shows one exchange. It starts raw: this is the tester's own screen.

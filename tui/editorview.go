@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // view returns at most height lines, among them the cursor's.

@@ -10,7 +10,7 @@ import (
 	"belay/internal/finding"
 	"belay/internal/screen"
 	"belay/internal/vault"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // An openFinding is the one that is being read, redacted as a report would have it.

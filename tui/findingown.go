@@ -12,7 +12,7 @@ import (
 
 	"belay/internal/finding"
 	"belay/internal/store"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 var (

@@ -10,8 +10,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/feed"
 	"belay/internal/finding"
+	"belay/internal/ingest"
 	"belay/internal/store"
 	"belay/internal/vault"
 )
@@ -59,16 +59,16 @@ func (m *model) listFindings() tea.Cmd {
 func (m *model) pullIssues(asked bool) tea.Cmd {
 	if asked {
 		m.flash = "asking Burp…"
-		if m.link.State != feed.Live {
+		if m.link.State != ingest.Live {
 			m.flash = "this belay is not linked to Burp; belay import reads its XML reports"
 		}
 	}
-	if m.link.State != feed.Live || m.findings.pulling {
+	if m.link.State != ingest.Live || m.findings.pulling {
 		return nil
 	}
 	m.findings.pulling = true
 	return func() tea.Msg {
-		added, err := m.Link.PullAfterSync(m.ctx, feed.Issues)
+		added, err := m.Link.PullAfterSync(m.ctx, ingest.Issues)
 		return result(act(func(m *model) {
 			m.findings.pulling = false
 			m.findings.changes++

@@ -5,7 +5,7 @@ import (
 
 	"belay/internal/finding"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func (m *model) drawFindings(width, height int) []screen.Text {

@@ -5,7 +5,7 @@ import (
 
 	"belay/internal/screen"
 	"belay/internal/store/filter"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func (m *model) toggleHelp() {

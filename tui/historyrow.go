@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/tui/internal/document"
 	"belay/tui/internal/listing"
+	"belay/tui/view"
 )
 
 // rowHeight gives a line of the history two rows in a narrow pane.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/tui/internal/listing"
+	"belay/tui/view"
 )
 
 func (m *model) drawHistory(width, height int) []screen.Text {

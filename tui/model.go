@@ -10,9 +10,9 @@ import (
 
 	"belay/agent"
 	"belay/internal/background"
-	"belay/internal/feed"
-	"belay/internal/view"
+	"belay/internal/ingest"
 	"belay/tui/internal/keyboard"
+	"belay/tui/view"
 )
 
 type model struct {
@@ -20,7 +20,7 @@ type model struct {
 	ctx      context.Context
 	work     *sync.WaitGroup // goroutines that must end before the store closes
 	terminal io.Writer       // for the bell and the clipboard, which Bubble Tea has no command for
-	watcher  *feed.Watcher
+	watcher  *ingest.Watcher
 	arrivals chan string // lines about the inbox, the watched folder and new findings
 	checks   *background.Checks
 
@@ -75,7 +75,7 @@ func newModel(ctx context.Context, o Options, work *sync.WaitGroup) (*model, err
 		return nil, err
 	}
 	m := &model{
-		Options: o, ctx: ctx, work: work, watcher: feed.NewWatcher(o.Store, o.Link), status: status,
+		Options: o, ctx: ctx, work: work, watcher: ingest.NewWatcher(o.Store, o.Link), status: status,
 		arrivals: make(chan string), checks: background.NewChecks(o.Store, "/findings"), terminal: os.Stdout,
 		transcript: newTranscript(), composer: newEditor(), history: newHistory(o.Store),
 		findings: findingList{filter: newEditor()},

@@ -10,7 +10,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // modelScan is the scan that was last switched on.

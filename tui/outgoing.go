@@ -10,8 +10,8 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/privacy"
+	"belay/tui/view"
 )
 
 func (m *model) preview() tea.Cmd {

@@ -7,9 +7,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/feed"
 	"belay/internal/httpmsg"
-	"belay/internal/view"
+	"belay/internal/ingest"
+	"belay/tui/view"
 )
 
 // A paste beyond either bound folds into a chip.
@@ -43,7 +43,7 @@ func (m *model) asText(paste string) string {
 
 func (m *model) pasteInDraft(text string) tea.Cmd {
 	e := &m.composer
-	if feed.IsRequest(text) && !isCommand(e.text()) {
+	if ingest.IsRequest(text) && !isCommand(e.text()) {
 		return m.pasteRequest(text)
 	}
 	text = m.asText(text)
@@ -68,7 +68,7 @@ func (m *model) pasteRequest(text string) tea.Cmd {
 	m.composer.splice(m.composer.at, m.composer.at, chipMark, c)
 	m.pastes.storing++
 	return func() tea.Msg {
-		stored, err := feed.Paste(m.ctx, m.Store, text)
+		stored, err := ingest.Paste(m.ctx, m.Store, text)
 		return result(func(m *model) tea.Cmd {
 			if m.pastes.storing--; err != nil {
 				m.pastes.thenSend = false

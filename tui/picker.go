@@ -10,8 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/tui/internal/markdown"
+	"belay/tui/view"
 )
 
 // Bounds for what the picker lists: in all, and of one reply or result.

@@ -6,8 +6,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/view"
 	"belay/privacy"
+	"belay/tui/view"
 )
 
 func (m *model) setMode(argument string) (tea.Cmd, error) {

@@ -8,7 +8,7 @@ import (
 
 	"belay/internal/prompts"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // A promptList lets the tester choose a prompt for some exchanges.

@@ -10,8 +10,8 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/tui/internal/keyboard"
+	"belay/tui/view"
 )
 
 // Choose reads the answer to a card that has just been printed on a plain terminal. The rule is the

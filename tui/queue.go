@@ -10,7 +10,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // post sends a message, or has it wait for the running reply.

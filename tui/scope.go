@@ -7,11 +7,11 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/feed"
 	"belay/internal/httpmsg"
+	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 const noScope = `No scope is set: a request may go to any host that you approve, and tools see all traffic that is not excluded.
@@ -30,8 +30,8 @@ func (m *model) scopeCommand(argument string) (tea.Cmd, error) {
 	case "reset":
 		return m.tellOfScope(func(current scope.Scope) (string, error) {
 			rules := current.Rules()
-			added := slices.DeleteFunc(slices.Concat(rules.Include, rules.Exclude), func(r scope.Rule) bool { return r.Source != feed.FromCard })
-			return "removed " + view.Count(len(added), "rule") + " that cards had added; /scope shows what is left", feed.ResetScope(m.ctx, m.Store)
+			added := slices.DeleteFunc(slices.Concat(rules.Include, rules.Exclude), func(r scope.Rule) bool { return r.Source != ingest.FromCard })
+			return "removed " + view.Count(len(added), "rule") + " that cards had added; /scope shows what is left", ingest.ResetScope(m.ctx, m.Store)
 		}), nil
 	}
 	if first, _, _ := strings.Cut(argument, "/"); !strings.HasSuffix(first, ":") {

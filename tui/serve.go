@@ -12,7 +12,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // A host is the screen's side of the MCP server.

@@ -19,8 +19,8 @@ import (
 
 	"belay/agent"
 	"belay/config"
-	"belay/internal/feed"
 	"belay/internal/httpmsg"
+	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/tui/internal/keyboard"
@@ -139,7 +139,7 @@ func optionsFor(ctx context.Context, st *store.Store, modelURL, burpURL string) 
 	return Options{
 		Engagement: "shop", Bell: true, Store: st,
 		Agent: must(agent.New(ctx, agent.Options{Ephemeral: true, Store: st, Settings: settings})),
-		Scope: func(ctx context.Context) (scope.Scope, error) { return feed.Scope(ctx, st, settings.Scope) },
+		Scope: func(ctx context.Context) (scope.Scope, error) { return ingest.Scope(ctx, st, settings.Scope) },
 	}
 }
 

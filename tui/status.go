@@ -7,14 +7,14 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/background"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // link is the state of the link to Burp, and what the tester has been told of it.
 type link struct {
-	feed.Update
+	ingest.Update
 	news  background.LinkNews
 	scope []string // the problems with the scope that were reported
 }
@@ -30,7 +30,7 @@ func (m *model) awaitLink() tea.Cmd {
 	}
 }
 
-func (m *model) linkChanged(update feed.Update) tea.Cmd {
+func (m *model) linkChanged(update ingest.Update) tea.Cmd {
 	changed := update.Revision != m.link.Revision
 	m.link.Update = update
 	for _, notice := range m.link.news.Of(update, "/sync asks again", "type /sync accept") {
@@ -148,21 +148,21 @@ func (m *model) backendState() (state, tokens screen.Text) {
 
 func (l *link) label() screen.Text {
 	switch l.State {
-	case feed.Live:
+	case ingest.Live:
 		return screen.Join(screen.Fixed("Burp "), screen.Fixed("●").Styled(screen.Green))
-	case feed.Connecting:
+	case ingest.Connecting:
 		return screen.Fixed("Burp …")
-	case feed.Slow:
+	case ingest.Slow:
 		return screen.Fixed("Burp waiting").Styled(screen.Yellow)
-	case feed.Down:
+	case ingest.Down:
 		return screen.Fixed("Burp down").Styled(screen.Red)
-	case feed.StoreFailed:
+	case ingest.StoreFailed:
 		return screen.Fixed("Store failed").Styled(screen.Red)
-	case feed.Denied:
+	case ingest.Denied:
 		return screen.Fixed("Burp denied").Styled(screen.Red)
-	case feed.OtherProject:
+	case ingest.OtherProject:
 		return screen.Fixed("Burp paused").Styled(screen.Red)
-	case feed.Elsewhere:
+	case ingest.Elsewhere:
 		return screen.Fixed("Burp shared")
 	}
 	return screen.Fixed("Burp off").Styled(screen.Faint)

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // maxThought bounds what an unfolded thought costs to draw while it grows.

@@ -8,8 +8,8 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/tui/internal/markdown"
+	"belay/tui/view"
 )
 
 // maxPassing is how many lines about the MCP server and its clients a transcript keeps.

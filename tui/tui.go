@@ -12,12 +12,12 @@ import (
 	"belay/agent"
 	"belay/config"
 	"belay/internal/background"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
-	"belay/internal/view"
 	"belay/tui/internal/editing"
 	"belay/tui/internal/keyboard"
+	"belay/tui/view"
 )
 
 const pollInterval = background.PollInterval
@@ -27,7 +27,7 @@ type Options struct {
 	Engagement string
 	Agent      *agent.Agent
 	Store      *store.Store
-	Link       *feed.Link   // nil when Burp is off
+	Link       *ingest.Link // nil when Burp is off
 	Bell       bool         // ring when a card starts to wait
 	Checks     bool         // run the local checks in the background
 	Watch      string       // the watched folder, if any

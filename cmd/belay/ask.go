@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // askPatience is how long a question waits for Burp's history.
@@ -93,7 +93,7 @@ func catchUp(ctx context.Context, w *workspace) {
 	defer cancel()
 	_, err := pull(ctx, w)
 	switch err = errors.Join(err, w.link.Release()); {
-	case err == nil, errors.Is(err, feed.ErrHeld):
+	case err == nil, errors.Is(err, ingest.ErrHeld):
 	case ctx.Err() != nil:
 		warn("going on with the stored history: Burp is slow, and belay sync waits for it")
 	default:

@@ -13,7 +13,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // tagPatience is how long the start of a reply waits for a closing think tag, before it streams into a pipe.

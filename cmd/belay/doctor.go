@@ -13,10 +13,10 @@ import (
 
 	"belay/agent"
 	"belay/burpapi"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/screen"
 	"belay/internal/store"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 const (
@@ -123,7 +123,7 @@ func (d *doctor) checkBurp(ctx context.Context) (string, error) {
 	if err == nil {
 		if _, err = d.burp.Scope(ctx); errors.Is(err, burpapi.ErrDenied) {
 			found, err = d.burp.Extension()+"; its history can be read", nil
-			d.note(feed.AdviceScope)
+			d.note(ingest.AdviceScope)
 		}
 	}
 	switch {
@@ -132,14 +132,14 @@ func (d *doctor) checkBurp(ctx context.Context) (string, error) {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("no answer in time; see whether Burp is showing a dialog, and allow access there")
 	case err == nil && d.burp.Redacts():
-		d.note(feed.AdvicePrivacy)
+		d.note(ingest.AdvicePrivacy)
 	}
 	return found, err
 }
 
 func (d *doctor) checkFolder() {
 	if path := d.settings.Burp.Watch; path != "" {
-		_, err := feed.NewFolder(d.store, path).Entries()
+		_, err := ingest.NewFolder(d.store, path).Entries()
 		d.report("watch", path, err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"belay/agent"
 	"belay/config"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // serverPatience leaves a launcher time to fetch its program.

@@ -14,7 +14,7 @@ import (
 	"belay/config"
 	"belay/internal/screen"
 	"belay/internal/store"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func newEngagementCommand(f *flags) *cobra.Command {

@@ -11,7 +11,7 @@ import (
 
 	"belay/agent"
 	"belay/internal/store"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func newForgetCommand(f *flags) *cobra.Command {

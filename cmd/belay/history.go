@@ -15,7 +15,7 @@ import (
 	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/internal/store/filter"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func newHistoryCommand(f *flags) *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/screen"
 	"belay/internal/userfile"
 )
@@ -38,7 +38,7 @@ func importFiles(ctx context.Context, w *workspace, files []string, summary, war
 	var errs []error
 	for _, name := range files {
 		counts, err := importFile(ctx, w, name, warning)
-		if err == nil || counts != (feed.Imported{}) {
+		if err == nil || counts != (ingest.Imported{}) {
 			summary(name + ": " + counts.String())
 		}
 		if counts.Advice != "" {
@@ -57,16 +57,16 @@ func importFiles(ctx context.Context, w *workspace, files []string, summary, war
 	return errors.Join(errs...)
 }
 
-func importFile(ctx context.Context, w *workspace, name string, warning func(string)) (feed.Imported, error) {
+func importFile(ctx context.Context, w *workspace, name string, warning func(string)) (ingest.Imported, error) {
 	file, err := openInput(name)
 	if err != nil {
-		return feed.Imported{}, err
+		return ingest.Imported{}, err
 	}
 	defer func() { _ = file.Close() }()
 	bar := newProgress(file)
 	defer bar.erase()
 	warnings := 0
-	return feed.Import(ctx, w.store, bar, func(text string) {
+	return ingest.Import(ctx, w.store, bar, func(text string) {
 		if warnings++; warnings <= maxWarnings {
 			bar.erase()
 			warning(name + ": " + text)

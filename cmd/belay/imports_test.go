@@ -24,13 +24,13 @@ func forbidden(from, to string) string {
 		return "only cmd and tui know Bubble Tea"
 	case ours && under(from, "belay/privacy") && !under(to, "belay/privacy", "belay/internal/httpmsg"):
 		return "privacy knows only httpmsg"
-	case ours && under(from, "belay/mcpclient") && !under(to, "belay/internal/jsonstring"):
+	case ours && under(from, "belay/mcpclient") && !under(to, "belay/internal/rawjson"):
 		return "mcpclient knows nothing of the rest"
 	case under(from, "belay/internal/store") && under(to, "belay/burpapi"):
 		return "the store knows nothing of Burp"
 	case under(from, "belay/agent/internal/gate") && under(to, "belay/agent/internal/tools"):
 		return "the gate knows nothing of the tools"
-	case ours && under(from, "belay/internal/httpmsg", "belay/internal/scope", "belay/internal/finding", "belay/internal/jsonstring") && !under(to, "belay/internal/httpmsg"):
+	case ours && under(from, "belay/internal/httpmsg", "belay/internal/scope", "belay/internal/finding", "belay/internal/rawjson") && !under(to, "belay/internal/httpmsg"):
 		return "a leaf may be imported by anyone"
 	}
 	return ""

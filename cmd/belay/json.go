@@ -3,11 +3,11 @@ package main
 import (
 	"io"
 
-	"belay/internal/jsonline"
+	"belay/internal/rawjson"
 )
 
 func printJSON(out io.Writer, value any) error {
-	line, err := jsonline.Marshal(value)
+	line, err := rawjson.Line(value)
 	if err == nil {
 		_, err = out.Write(line)
 	}

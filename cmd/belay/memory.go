@@ -6,7 +6,7 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"belay/internal/sleep"
+	"belay/internal/wait"
 )
 
 // returnMemory gives back what a burst of work has used, until ctx ends.
@@ -14,7 +14,7 @@ import (
 func returnMemory(ctx context.Context) {
 	const every, burst = 5 * time.Second, 4 << 20
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	for last := uint64(0); sleep.For(ctx, every) == nil; {
+	for last := uint64(0); wait.For(ctx, every) == nil; {
 		metrics.Read(allocated)
 		if now := allocated[0].Value.Uint64(); now-last > burst {
 			debug.FreeOSMemory()

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 const progressEvery = 100 * time.Millisecond

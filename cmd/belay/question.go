@@ -10,9 +10,9 @@ import (
 
 	"belay/agent"
 	"belay/internal/screen"
-	"belay/internal/view"
 	"belay/privacy"
 	"belay/tui"
+	"belay/tui/view"
 )
 
 // A questioner puts cards to the tester on a plain terminal.

@@ -15,7 +15,7 @@ import (
 	reports "belay/internal/report"
 	"belay/internal/store"
 	"belay/internal/store/filter"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 type scanFlags struct{ asJSON, model bool }

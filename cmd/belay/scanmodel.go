@@ -9,7 +9,7 @@ import (
 	"belay/agent"
 	"belay/internal/screen"
 	"belay/internal/store/filter"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // runModelScan reports on stderr, so that the findings can follow on stdout in any format.

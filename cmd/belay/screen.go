@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"belay/internal/view"
 	"belay/tui"
+	"belay/tui/view"
 )
 
 func newScreenCommand(f *flags) *cobra.Command {

@@ -5,20 +5,20 @@ import (
 	"sync"
 
 	"belay/internal/background"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 )
 
 // followBurp does what the screen does unasked, until ctx ends, and tells stderr.
 func followBurp(ctx context.Context, w *workspace) {
 	var work sync.WaitGroup
 	defer work.Wait()
-	watcher, checks := feed.NewWatcher(w.store, w.link), background.NewChecks(w.store, "belay findings")
+	watcher, checks := ingest.NewWatcher(w.store, w.link), background.NewChecks(w.store, "belay findings")
 	work.Go(func() { watcher.Run(ctx, background.PollInterval) })
 	work.Go(func() { watcher.RunInbox(ctx, warn) })
 	work.Go(func() { checks.Run(ctx, warn) })
 	work.Go(func() { returnMemory(ctx) })
 	if folder := w.settings.Burp.Watch; folder != "" {
-		work.Go(func() { feed.NewFolder(w.store, folder).Run(ctx, background.PollInterval, warn) })
+		work.Go(func() { ingest.NewFolder(w.store, folder).Run(ctx, background.PollInterval, warn) })
 	}
 	var news background.LinkNews
 	for {

@@ -13,7 +13,7 @@ import (
 
 	"belay/internal/httpmsg"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 func newShowCommand(f *flags) *cobra.Command {

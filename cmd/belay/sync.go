@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/screen"
-	"belay/internal/view"
+	"belay/tui/view"
 )
 
 // settleTime is how long a file of the watched folder must stay as it is.
@@ -38,7 +38,7 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 		return nil
 	}
 	pulled, err := pull(ctx, w)
-	if errors.Is(err, feed.ErrOtherProject) && accept {
+	if errors.Is(err, ingest.ErrOtherProject) && accept {
 		if err = w.link.Accept(ctx); err == nil {
 			pulled, err = pull(ctx, w)
 		}
@@ -49,7 +49,7 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 	if err != nil {
 		return err
 	}
-	for _, list := range []feed.List{feed.Sockets, feed.Issues, feed.Inbox} {
+	for _, list := range []ingest.List{ingest.Sockets, ingest.Issues, ingest.Inbox} {
 		if w.burp.Lacks(list.Tool()) == nil && ctx.Err() == nil {
 			syncList(ctx, w, list)
 		}
@@ -58,9 +58,9 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 }
 
 // syncList only warns of a failure, since the history has been pulled.
-func syncList(ctx context.Context, w *workspace, list feed.List) {
-	if list != feed.Issues && !w.burp.NewestFirst() { // only PortSwigger's extension asks, and not about issues
-		defer time.AfterFunc(2*time.Second, func() { warn(feed.WaitingFor(list)) }).Stop()
+func syncList(ctx context.Context, w *workspace, list ingest.List) {
+	if list != ingest.Issues && !w.burp.NewestFirst() { // only PortSwigger's extension asks, and not about issues
+		defer time.AfterFunc(2*time.Second, func() { warn(ingest.WaitingFor(list)) }).Stop()
 	}
 	added, err := w.link.PullAfterSync(ctx, list)
 	if added > 0 {
@@ -75,20 +75,20 @@ func syncFolder(ctx context.Context, w *workspace) error {
 	if w.settings.Burp.Watch == "" {
 		return nil
 	}
-	err := feed.NewFolder(w.store, w.settings.Burp.Watch).Once(ctx, settleTime, func(text string) { fmt.Println(screen.Escape(text).Unstyled()) })
-	if errors.Is(err, feed.ErrWatchedElsewhere) {
+	err := ingest.NewFolder(w.store, w.settings.Burp.Watch).Once(ctx, settleTime, func(text string) { fmt.Println(screen.Escape(text).Unstyled()) })
+	if errors.Is(err, ingest.ErrWatchedElsewhere) {
 		warn(err.Error())
 		return nil
 	}
 	return err
 }
 
-func pull(ctx context.Context, w *workspace) (feed.Pulled, error) {
+func pull(ctx context.Context, w *workspace) (ingest.Pulled, error) {
 	pulled, err := w.link.Sync(ctx, func() { warn(w.link.WhySlow()) })
 	for _, oddity := range view.Oddities(pulled) {
 		warn(oddity)
 	}
-	if errors.Is(err, feed.ErrOtherProject) {
+	if errors.Is(err, ingest.ErrOtherProject) {
 		err = fmt.Errorf("%w; if it is this client's, run belay sync --accept, and if not, pass another --engagement", err)
 	}
 	if err != nil {

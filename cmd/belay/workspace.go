@@ -13,13 +13,13 @@ import (
 	"belay/config"
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/internal/store/filter"
-	"belay/internal/view"
 	"belay/privacy"
+	"belay/tui/view"
 )
 
 // A workspace is an open engagement with the parts that commands share.
@@ -29,7 +29,7 @@ type workspace struct {
 	paths    config.Paths
 	store    *store.Store
 	burp     *burpapi.Client // nil when Burp is off, as is link
-	link     *feed.Link
+	link     *ingest.Link
 	closers  []func() error
 
 	onlyReads bool // the command has nothing of its own to store
@@ -123,7 +123,7 @@ func (w *workspace) linkBurp() (err error) {
 	if err != nil {
 		return err
 	}
-	w.link = feed.NewLink(w.store, w.burp)
+	w.link = ingest.NewLink(w.store, w.burp)
 	w.closers = append(w.closers, w.burp.Close, w.link.Release)
 	return nil
 }
@@ -159,7 +159,7 @@ func (w *workspace) close() error {
 }
 
 func (w *workspace) scope(ctx context.Context) (scope.Scope, error) {
-	return feed.Scope(ctx, w.store, w.settings.Scope)
+	return ingest.Scope(ctx, w.store, w.settings.Scope)
 }
 
 func (w *workspace) query(ctx context.Context, wanted string) (query store.Query, err error) {

@@ -17,7 +17,7 @@ import (
 	"strings"
 
 	"belay/internal/activity"
-	"belay/internal/jsonline"
+	"belay/internal/rawjson"
 )
 
 // version is that of a line and of the head.
@@ -73,7 +73,7 @@ func (s signer) sum(label string, text []byte) string {
 
 // sign returns the line for a value whose last field is prev, and its hash.
 func (s signer) sign(label string, value any) (line []byte, mac string, err error) {
-	if line, err = jsonline.Marshal(value); err != nil {
+	if line, err = rawjson.Line(value); err != nil {
 		return nil, "", err
 	}
 	line = bytes.TrimSuffix(line, []byte(afterMAC+"\n"))

@@ -9,9 +9,9 @@ import (
 
 	"belay/agent"
 	"belay/internal/finding"
-	"belay/internal/sleep"
 	"belay/internal/store"
-	"belay/internal/view"
+	"belay/internal/wait"
+	"belay/tui/view"
 )
 
 const (
@@ -49,7 +49,7 @@ func (c *Checks) Run(ctx context.Context, tell func(string)) {
 }
 
 func (c *Checks) awaitChange(ctx context.Context, rest time.Duration) bool {
-	if sleep.For(ctx, rest) != nil {
+	if wait.For(ctx, rest) != nil {
 		return false
 	}
 	select {

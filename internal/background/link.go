@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"belay/internal/feed"
-	"belay/internal/view"
+	"belay/internal/ingest"
+	"belay/tui/view"
 )
 
 // PollInterval keeps new traffic well within five seconds of the screen.
@@ -24,7 +24,7 @@ func (l *LinkNews) Ask() { l.told, l.asked = "", true }
 
 // Of returns what is worth a line. What recurs with every poll is said once.
 // denied and otherProject say how to end those two pauses.
-func (l *LinkNews) Of(update feed.Update, denied, otherProject string) []string {
+func (l *LinkNews) Of(update ingest.Update, denied, otherProject string) []string {
 	pulled := update.Pulled
 	if l.toldCut {
 		pulled.Cut = 0
@@ -32,19 +32,19 @@ func (l *LinkNews) Of(update feed.Update, denied, otherProject string) []string 
 	l.toldCut = l.toldCut || pulled.Cut > 0
 	news := view.Oddities(pulled)
 	switch {
-	case update.State == feed.Slow:
+	case update.State == ingest.Slow:
 		if !slices.Contains(l.toldSlow, update.Problem) {
 			news, l.toldSlow = append(news, update.Problem), append(l.toldSlow, update.Problem)
 		}
 		return news
-	case update.State == feed.Live && (l.told != "" || l.asked):
+	case update.State == ingest.Live && (l.told != "" || l.asked):
 		news = append(news, "Burp is linked")
 	case update.Problem != l.told:
-		news = append(news, update.Problem+map[feed.State]string{
-			feed.Down:         ". belay keeps trying",
-			feed.StoreFailed:  ". belay keeps trying",
-			feed.Denied:       ". Polling is paused; " + denied,
-			feed.OtherProject: ". Polling is paused. If it is this client's, " + otherProject + "; if not, start belay with another --engagement",
+		news = append(news, update.Problem+map[ingest.State]string{
+			ingest.Down:         ". belay keeps trying",
+			ingest.StoreFailed:  ". belay keeps trying",
+			ingest.Denied:       ". Polling is paused; " + denied,
+			ingest.OtherProject: ". Polling is paused. If it is this client's, " + otherProject + "; if not, start belay with another --engagement",
 		}[update.State])
 	}
 	l.told, l.asked = update.Problem, false

@@ -9,7 +9,7 @@ import (
 
 	"belay/internal/activity"
 	"belay/internal/audit"
-	"belay/internal/mdtext"
+	"belay/internal/screen"
 )
 
 const accountForm = `# Account of %s
@@ -64,7 +64,7 @@ func (b Bundle) account(x extract) string {
 	}
 	first, last := x.records[0].Time, x.records[len(x.records)-1].Time
 	return fmt.Sprintf(accountForm, title, cell(b.Engagement), first.UTC().Format(time.DateTime), last.UTC().Format(time.DateTime),
-		cell(b.Version), b.Now.UTC().Format(time.DateOnly), mdtext.Prose(b.Verdict),
+		cell(b.Version), b.Now.UTC().Format(time.DateOnly), screen.MarkdownProse(b.Verdict),
 		a.models.table(true, "Model", "Where", "Privacy mode", "Messages", "Bytes", "Exchanges shown"),
 		a.hosts.table(true, "Host", "Method", "Response", "Requests", "Bytes", "Exchanges"),
 		a.decisions.table(false, "Action", "Decision", "Outcome", "Times"),
@@ -158,4 +158,4 @@ func (a *account) notes(b Bundle, x extract) []string {
 }
 
 // cell returns untrusted text for a table. Code would not do, as a bar ends a cell there too.
-func cell(text string) string { return mdtext.Prose(fmt.Sprintf("%.100s", text)) }
+func cell(text string) string { return screen.MarkdownProse(fmt.Sprintf("%.100s", text)) }

@@ -12,8 +12,8 @@ import (
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/audit"
-	"belay/internal/jsonline"
-	"belay/internal/mdtext"
+	"belay/internal/rawjson"
+	"belay/internal/screen"
 )
 
 // A Bundle is what is to be packed.
@@ -64,7 +64,7 @@ func (b Bundle) files() ([]file, error) {
 		x.records[i].Record = x.records[i].Redacted(b.Redact)
 		r := x.records[i]
 		r.Body, r.Arguments = "", ""
-		line, err := jsonline.Marshal(r)
+		line, err := rawjson.Line(r)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +88,7 @@ func transcriptOf(records []audit.Record) string {
 	for _, r := range records {
 		for _, text := range []string{r.Arguments, r.Body} {
 			if text != "" {
-				parts = append(parts, fmt.Sprintf("## Record %d: %s\n\n%s\n", r.Seq, mdtext.Span(strings.TrimSpace(string(r.Kind)+" "+r.Tool)), mdtext.Block(text)))
+				parts = append(parts, fmt.Sprintf("## Record %d: %s\n\n%s\n", r.Seq, screen.MarkdownSpan(strings.TrimSpace(string(r.Kind)+" "+r.Tool)), screen.MarkdownBlock(text)))
 			}
 		}
 	}

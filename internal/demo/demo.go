@@ -12,8 +12,8 @@ import (
 
 	"belay/internal/demo/shop"
 	"belay/internal/demo/standin"
-	"belay/internal/feed"
 	"belay/internal/httpmsg"
+	"belay/internal/ingest"
 	"belay/internal/store"
 )
 
@@ -57,11 +57,11 @@ func start(o standin.Options, s *shop.Shop) (*Demo, error) {
 
 // Fill pulls the history into a store, and then imports Burp's export of it. That
 // settles the scheme: while it is a guess, no secret may be sent over plain HTTP.
-func (d *Demo) Fill(ctx context.Context, st *store.Store, link *feed.Link) error {
+func (d *Demo) Fill(ctx context.Context, st *store.Store, link *ingest.Link) error {
 	if _, err := link.Sync(ctx, func() {}); err != nil {
 		return err
 	}
-	_, err := feed.Import(ctx, st, bytes.NewReader(d.Burp.SaveItems(d.Target)), func(string) {})
+	_, err := ingest.Import(ctx, st, bytes.NewReader(d.Burp.SaveItems(d.Target)), func(string) {})
 	return err
 }
 

@@ -88,3 +88,8 @@ func pathOf(requestTarget string) string {
 	}
 	return rest[i:]
 }
+
+// ModelAgent is the User-Agent of belay's requests to a model. With via_proxy
+// they land in Burp's history, and must not come back from there: they hold the
+// key, and each chat would be traffic for the next.
+const ModelAgent = "belay-model-client"

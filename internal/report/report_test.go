@@ -16,9 +16,9 @@ import (
 	"golang.org/x/net/html"
 
 	"belay/config"
-	"belay/internal/feed"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/ingest"
 	"belay/internal/report"
 	"belay/internal/scope"
 	"belay/internal/store"
@@ -60,7 +60,7 @@ func gather(t *testing.T, mode string, all bool) report.Report {
 		t.Fatal(err)
 	}
 	current := func(ctx context.Context) (scope.Scope, error) {
-		return feed.Scope(ctx, st, config.Scope{Include: []string{"https://shop.example"}})
+		return ingest.Scope(ctx, st, config.Scope{Include: []string{"https://shop.example"}})
 	}
 	return must(report.Gather(ctx, st, vault.New(st, config.Privacy{Mode: mode}, current), report.Options{Engagement: attack, Scope: must(current(ctx)), All: all}))
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 
-	"belay/internal/sleep"
 	"belay/internal/store/scratch"
+	"belay/internal/wait"
 )
 
 // SQLite overwrites what is deleted, but earlier versions of each page stay in the log, and
@@ -139,7 +139,7 @@ func (c *scrubber) emptyLog(ctx context.Context, conn *sqlite3.Conn, patience ti
 		if !errors.Is(err, sqlite3.BUSY) || time.Now().After(deadline) {
 			return err
 		}
-		if err := sleep.For(ctx, scrubRetry); err != nil {
+		if err := wait.For(ctx, scrubRetry); err != nil {
 			return err
 		}
 	}

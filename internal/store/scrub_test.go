@@ -17,7 +17,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"belay/internal/sleep"
+	"belay/internal/wait"
 	"belay/privacy"
 )
 
@@ -135,7 +135,7 @@ func TestForgetScrubsBesideABelayThatReadsWritesAndCheckpoints(t *testing.T) {
 	defer stop()
 	for _, statement := range []string{`PRAGMA wal_checkpoint(FULL)`, `SELECT count(*) FROM messages`, `UPDATE checks SET version = version + 1`} {
 		work.Go(func() {
-			for sleep.For(ctx, time.Millisecond) == nil {
+			for wait.For(ctx, time.Millisecond) == nil {
 				_, _ = busy.db.Exec(statement)
 			}
 		})

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/filter"
@@ -30,7 +30,7 @@ func busyEngagement(b *testing.B) *store.Store {
 	s, err := store.Open(b.Context(), b.TempDir())
 	check(b, err)
 	b.Cleanup(func() { _ = s.Close() })
-	_, err = feed.Import(b.Context(), s, har, func(warning string) { b.Error(warning) })
+	_, err = ingest.Import(b.Context(), s, har, func(warning string) { b.Error(warning) })
 	check(b, err)
 	check(b, maker.Wait())
 	return s

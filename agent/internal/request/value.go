@@ -6,6 +6,8 @@ import (
 	"errors"
 	"reflect"
 	"strings"
+
+	"belay/internal/rawjson"
 )
 
 // Slot stands in an edit for each of a list of values in turn.
@@ -30,11 +32,8 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 
 // ValueOf returns a string, or anything that was decoded from JSON, as a Value.
 func ValueOf(value any) Value {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return Value(strings.TrimSpace(text.String()))
+	text, _ := rawjson.Encode(value) // callers pass strings and numbers
+	return Value(text)
 }
 
 // Text returns a string without its quotes, nothing for null, and anything else as JSON.

@@ -8,10 +8,10 @@ import (
 	"net/http"
 	"strings"
 
+	"belay/agent/internal/checks/active"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/identity"
 	"belay/agent/internal/request"
-	"belay/agent/internal/scan/active"
 	"belay/internal/scope"
 	"belay/privacy"
 )

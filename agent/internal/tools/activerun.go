@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"belay/agent/internal/scan/active"
+	"belay/agent/internal/checks/active"
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )

@@ -11,8 +11,8 @@ import (
 	"belay/agent/internal/gate"
 	"belay/burpapi"
 	"belay/internal/httpmsg"
-	"belay/internal/sleep"
 	"belay/internal/store"
+	"belay/internal/wait"
 	"belay/privacy"
 )
 
@@ -75,7 +75,7 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 		if stop != nil || left == 0 {
 			break
 		}
-		_ = sleep.For(ctx, time.Second/perSecond-time.Since(started)) // the next round sees that ctx has ended
+		_ = wait.For(ctx, time.Second/perSecond-time.Since(started)) // the next round sees that ctx has ended
 	}
 	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
 		stop = errors.New("the tester stopped it")
@@ -97,7 +97,7 @@ func (e Env) pauseIfAsked(ctx context.Context, pace *throttle, id int64, left in
 	}
 	notify(fmt.Sprintf("paused: the target answered %d to #%d and asks for %s; the other %d go on at %s",
 		response.Status(), id, pause.Round(time.Second), left, time.Now().Add(pause).Format(time.TimeOnly)))
-	return sleep.For(ctx, pause)
+	return wait.For(ctx, pause)
 }
 
 // table has a row for each request. Bodies are compared as the model would see them.

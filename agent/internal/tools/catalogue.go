@@ -14,7 +14,7 @@ import (
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/audit"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
@@ -25,7 +25,7 @@ import (
 type Env struct {
 	Store    *store.Store
 	Burp     *burpapi.Client // nil when Burp is off
-	Link     *feed.Link      // likewise
+	Link     *ingest.Link    // likewise
 	Proxy    *burpapi.Proxy  // set when requests go through the listener
 	Scope    func(context.Context) (scope.Scope, error)
 	Vault    *vault.Vault

@@ -9,7 +9,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/burpapi"
-	"belay/internal/feed"
+	"belay/internal/ingest"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/privacy"
@@ -22,7 +22,7 @@ const (
 
 // A storedList is one of Burp's lists, as the store holds it.
 type storedList struct {
-	feed.List
+	ingest.List
 	walk func(context.Context) iter.Seq2[listItem, error] // newest first
 }
 
@@ -39,12 +39,12 @@ type listArgs struct {
 }
 
 func (e Env) listTools() []tool {
-	sockets := storedList{feed.Sockets, e.socketItems}
-	inbox := storedList{feed.Inbox, e.inboxItems}
+	sockets := storedList{ingest.Sockets, e.socketItems}
+	inbox := storedList{ingest.Inbox, e.inboxItems}
 	return []tool{
 		e.lister(sockets, privacy.Fixed("proxy_ws_history"), privacy.Fixed("List WebSocket messages, newest first. With id, read one from byte offset.")),
 		e.listSearcher(sockets, privacy.Fixed("proxy_ws_history_regex"), privacy.Fixed("Search WebSocket messages.")),
-		e.lister(storedList{feed.Issues, e.issueItems}, privacy.Fixed("scanner_issues"),
+		e.lister(storedList{ingest.Issues, e.issueItems}, privacy.Fixed("scanner_issues"),
 			privacy.Fixed("List the issues that Burp's scanner found, newest first. With id, read one from byte offset.")),
 		e.lister(inbox, privacy.Fixed("get_organizer_items"), privacy.Fixed("List the requests that the tester sent to Burp's Organizer, newest first.")),
 		e.listSearcher(inbox, privacy.Fixed("get_organizer_items_regex"), privacy.Fixed("Search the Organizer's requests, responses and notes.")),
@@ -100,7 +100,7 @@ func (e Env) lacksList(l storedList) error {
 }
 
 // refresh pulls a list, and returns a line for the model if the store must do.
-func (e Env) refresh(ctx context.Context, list feed.List) (stale string, err error) {
+func (e Env) refresh(ctx context.Context, list ingest.List) (stale string, err error) {
 	why := errors.New("the link to Burp is off")
 	if e.Link != nil {
 		waiting, cancel := context.WithTimeout(ctx, listPatience)
@@ -123,7 +123,7 @@ const hiddenSockets = "Messages from Burp's WebSocket history are hidden: it doe
 func (e Env) visibleIn(ctx context.Context, l storedList, visit func(listItem) (more bool)) (hint string, err error) {
 	visible, err := e.visible(ctx)
 	hideUnplaced := false
-	if err == nil && l.List == feed.Sockets {
+	if err == nil && l.List == ingest.Sockets {
 		hideUnplaced, err = e.Store.HidesLiveSockets(ctx, visible)
 	}
 	if err != nil {

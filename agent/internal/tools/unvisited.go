@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/agent/internal/script"
+	"belay/agent/internal/checks/script"
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/internal/store"

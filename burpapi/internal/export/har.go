@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"belay/internal/jsonstring"
+	"belay/internal/rawjson"
 )
 
 var tolerant = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
@@ -141,7 +141,7 @@ func (s *scalar) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	switch value.Kind() {
 	case '"':
 		var small [128]byte
-		text, _, _ := jsonstring.Cut(small[:0], value)
+		text, _, _ := rawjson.Cut(small[:0], value)
 		*s = scalar(text)
 	case '{', '[':
 		return errWrongType
@@ -178,10 +178,10 @@ func (t *bodyText) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	value, err := d.ReadValue()
 	switch kind := value.Kind(); {
 	case kind == '"':
-		t.bytes, _, _ = jsonstring.Cut(t.bytes, value)
+		t.bytes, _, _ = rawjson.Cut(t.bytes, value)
 		t.present = true
 		if bytes.Contains(t.bytes, replacement) && bytes.Contains(value, []byte(`\udc`)) {
-			t.exact, _, _ = jsonstring.Cut(nil, surrogateByte.ReplaceAllFunc(value, surrogateToByte))
+			t.exact, _, _ = rawjson.Cut(nil, surrogateByte.ReplaceAllFunc(value, surrogateToByte))
 		}
 	case kind != 'n' && err == nil:
 		return errWrongType

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"belay/internal/httpmsg"
-	"belay/internal/jsonstring"
+	"belay/internal/rawjson"
 	"belay/internal/scope"
 )
 
@@ -123,7 +123,7 @@ func (s *source) members(read func(name string) error) error {
 		if err := s.value(&written); err != nil {
 			return err
 		}
-		name, _, ok := jsonstring.Cut(nil, written.data)
+		name, _, ok := rawjson.Cut(nil, written.data)
 		if !ok {
 			return errNotJSON
 		}

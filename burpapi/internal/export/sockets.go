@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"belay/internal/httpmsg"
-	"belay/internal/jsonstring"
+	"belay/internal/rawjson"
 )
 
 // harSocketMessage is an element of _webSocketMessages, as Chrome and mitmproxy write it.
@@ -148,7 +148,7 @@ func (r *stringReader) Read(b []byte) (int, error) {
 		text = text[:wholeEscapes(text)]
 		r.quoted = append(append(append(r.quoted[:0], '"'), text...), '"')
 		r.source.skip(len(text))
-		decoded, rest, ok := jsonstring.Cut(r.decoded, r.quoted)
+		decoded, rest, ok := rawjson.Cut(r.decoded, r.quoted)
 		if !ok || len(text) == 0 {
 			return 0, errNotJSON
 		}

@@ -1,7 +1,7 @@
 package known
 
 import (
-	"belay/privacy/internal/scan"
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/word"
 )
 
@@ -20,7 +20,7 @@ type Search struct {
 // Find adds the known values in text to found, skipping strings that are
 // hidden already. It goes on inside a match, or a target could uncover
 // the rest of one secret by making another overlap its start.
-func (s *Set) Find(found *scan.List, text []byte, hidden *scan.Reading, search Search) {
+func (s *Set) Find(found *detect.List, text []byte, hidden *detect.Reading, search Search) {
 	f := finder{Search: search, trie: &s.trie, found: found, hidden: hidden, text: text, credit: 4*len(text) + 1<<20}
 	for i := range s.sieves {
 		if f.cursors = (cursors{}); s.sieves[i].values > 0 {
@@ -37,8 +37,8 @@ func (s *Set) Find(found *scan.List, text []byte, hidden *scan.Reading, search S
 type finder struct {
 	Search
 	trie   *trie
-	found  *scan.List
-	hidden *scan.Reading
+	found  *detect.List
+	hidden *detect.Reading
 	text   []byte
 	credit int // see overspent
 	cursors
@@ -56,12 +56,12 @@ func (f *finder) try(i int) {
 	})
 	if f.overspent(i, begun) {
 		// Any value that starts in the part that is skipped ends in the part that is hidden.
-		f.add(i, min(len(f.text), i+2*piece), scan.Credential)
+		f.add(i, min(len(f.text), i+2*piece), detect.Credential)
 		f.resume = i + piece
 		return
 	}
 	if begun > length && f.isCut(i, i+begun) {
-		e, length = entry{kind: scan.Credential}, begun
+		e, length = entry{kind: detect.Credential}, begun
 	}
 	if length == 0 || i+length <= f.reached {
 		return
@@ -71,23 +71,23 @@ func (f *finder) try(i int) {
 		end = word.Skip(f.text, end, word.Alnum|word.Dash)
 	}
 	f.reached = end
-	if e.kind == scan.Host {
+	if e.kind == detect.Host {
 		start = hostStart(f.text, i)
 	}
-	if start >= 0 && !holds(&f.hidden.Secrets, f.nextSecret, start, end) && (e.kind != scan.Host || !holds(&f.hidden.Hosts, f.nextHost, start, end)) {
+	if start >= 0 && !holds(&f.hidden.Secrets, f.nextSecret, start, end) && (e.kind != detect.Host || !holds(&f.hidden.Hosts, f.nextHost, start, end)) {
 		f.add(start, end, e.kind)
 	}
 }
 
 // add lengthens the last span if it can, since a value that repeats itself matches every few bytes.
-func (f *finder) add(start, end int, kind scan.Kind) {
+func (f *finder) add(start, end int, kind detect.Kind) {
 	if n := f.found.Len(); n > 0 {
 		if last := f.found.At(n - 1); last.Kind == kind && int(last.Start) <= start && start < int(last.End) {
 			last.End = max(last.End, int32(end))
 			return
 		}
 	}
-	f.found.Add(scan.Span{Start: int32(start), End: int32(end), Kind: kind, Flags: scan.Echo})
+	f.found.Add(detect.Span{Start: int32(start), End: int32(end), Kind: kind, Flags: detect.Echo})
 }
 
 // overspent pays for bytes that were compared before, and reports whether the
@@ -123,12 +123,12 @@ func (f *finder) isHidden(i int) bool {
 }
 
 // holds reports whether span i of the list hides a match already.
-func holds(list *scan.List, i, start, end int) bool {
+func holds(list *detect.List, i, start, end int) bool {
 	return i < list.Len() && int(list.At(i).Start) <= start && int(list.At(i).End) >= end
 }
 
 // covering returns the span that holds i, looking from *next on.
-func covering(list *scan.List, next *int, i int) *scan.Span {
+func covering(list *detect.List, next *int, i int) *detect.Span {
 	for ; *next < list.Len(); *next++ {
 		if span := list.At(*next); int(span.Start) > i {
 			break
@@ -141,16 +141,16 @@ func covering(list *scan.List, next *int, i int) *scan.Span {
 
 func (s Search) wants(e entry) bool {
 	switch e.kind {
-	case scan.Host:
+	case detect.Host:
 		return s.Hosts
-	case scan.Pattern:
+	case detect.Pattern:
 		return !s.OnlyUnguessableHidden || e.strength == Unguessable
 	}
 	return s.Secrets != Common && e.strength >= s.Secrets
 }
 
-func standsAlone(text []byte, start, end int, kind scan.Kind) bool {
-	if kind == scan.Host && word.Is(text[start], word.Digit) && word.At(text, start-1) == '.' {
+func standsAlone(text []byte, start, end int, kind detect.Kind) bool {
+	if kind == detect.Host && word.Is(text[start], word.Digit) && word.At(text, start-1) == '.' {
 		return false // the end of a longer number
 	}
 	return !word.Is(word.At(text, start-1), word.Alnum) && !word.Is(word.At(text, end), word.Alnum)
@@ -163,7 +163,7 @@ func hostStart(text []byte, site int) int {
 		return site
 	}
 	start := word.Back(text, site, site-253, word.Name)
-	if scan.AfterEscape(text, start) {
+	if detect.AfterEscape(text, start) {
 		return -1
 	}
 	return word.Skip(text, start, word.Dot|word.Dash)

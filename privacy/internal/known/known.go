@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/layer"
-	"belay/privacy/internal/scan"
 	"belay/privacy/internal/word"
 )
 
@@ -24,13 +24,13 @@ type Set struct {
 }
 
 type entry struct {
-	kind     scan.Kind
+	kind     detect.Kind
 	strength Strength
 	cut      bool // only the value's start is known
 }
 
 // Reserve makes room for secrets that are about to be added, which spares the set growing step by step.
-func (s *Set) Reserve(secrets *scan.List) {
+func (s *Set) Reserve(secrets *detect.List) {
 	count, size := 0, 0
 	for i := range secrets.Len() {
 		if n := int(secrets.At(i).End - secrets.At(i).Start); n >= 2*Shortest {
@@ -42,19 +42,19 @@ func (s *Set) Reserve(secrets *scan.List) {
 }
 
 // AddSecret learns a secret as it was spelled, with its escapes undone, and by its parts.
-func (s *Set) AddSecret(v []byte, kind scan.Kind, flags scan.Flags) {
+func (s *Set) AddSecret(v []byte, kind detect.Kind, flags detect.Flags) {
 	plain, all := v, word.Classes(v)
 	if !word.Only(v, word.Alnum) {
 		plain, all = layer.Plain(v), word.Upper
 	}
 	strength := StrengthOf(plain, kind, flags)
-	if kind == scan.Pattern {
+	if kind == detect.Pattern {
 		strength = max(strength, Weak)
 	}
 	if strength == Common || len(plain) < Shortest {
 		return
 	}
-	e := entry{kind, strength, flags&scan.Cut != 0}
+	e := entry{kind, strength, flags&detect.Cut != 0}
 	for more := true; more; v, more = layer.Peel(v) {
 		s.add(v, e)
 		if len(v) == len(plain) {
@@ -76,15 +76,15 @@ func (s *Set) addVariants(v []byte, e entry) {
 	if bytes.IndexByte(v, '&') >= 0 {
 		s.add(bytes.ReplaceAll(v, []byte("&"), []byte("&amp;")), e)
 	}
-	if password, isLogin := scan.Login(v); isLogin {
-		if strength := StrengthOf(password, scan.Password, 0); strength != Common {
-			s.add(password, entry{kind: scan.Password, strength: strength})
+	if password, isLogin := detect.Login(v); isLogin {
+		if strength := StrengthOf(password, detect.Password, 0); strength != Common {
+			s.add(password, entry{kind: detect.Password, strength: strength})
 		}
 	}
 	// A signed cookie's id, or a JWT's signature, gets logged alone.
 	for part := range bytes.FieldsFuncSeq(v, func(r rune) bool { return strings.ContainsRune(".:|;,=&\" \r\n", r) }) {
-		if len(part) >= 20 && len(part) < len(v) && !word.Starts(part, "eyj") && word.Random(part) && e.kind != scan.Pattern {
-			s.add(part, entry{kind: scan.Credential, strength: ofRandom(part, e.kind)})
+		if len(part) >= 20 && len(part) < len(v) && !word.Starts(part, "eyj") && word.Random(part) && e.kind != detect.Pattern {
+			s.add(part, entry{kind: detect.Credential, strength: ofRandom(part, e.kind)})
 		}
 	}
 }
@@ -100,7 +100,7 @@ func (s *Set) add(v []byte, e entry) {
 		if was.kind == 0 {
 			s.fresh = append(s.fresh, id)
 		}
-		if e.strength > was.strength || e.kind == scan.Pattern && was.kind != scan.Pattern || was.kind == scan.Host && e.kind != scan.Host {
+		if e.strength > was.strength || e.kind == detect.Pattern && was.kind != detect.Pattern || was.kind == detect.Host && e.kind != detect.Host {
 			*was = e
 			s.Version++
 		}
@@ -155,10 +155,10 @@ func (s *Set) sieveOf(n *node) *sieve {
 func (s *Set) AddHost(name []byte, visited bool) {
 	site := []byte(Site(string(name)))
 	dotted := bytes.ContainsAny(site, ".:")
-	if len(site) >= Shortest && (dotted && (visited || scan.IsDomain(site)) || !dotted && !word.Ordinary(site, 8) && !word.Equal(site, "localhost")) {
-		s.add(site, entry{kind: scan.Host, strength: Wordlike})
+	if len(site) >= Shortest && (dotted && (visited || detect.IsDomain(site)) || !dotted && !word.Ordinary(site, 8) && !word.Equal(site, "localhost")) {
+		s.add(site, entry{kind: detect.Host, strength: Wordlike})
 		if visited && dotted { // as a directory writes it
-			s.add(append([]byte("dc="), bytes.ReplaceAll(site, []byte("."), []byte(",dc="))...), entry{kind: scan.Host, strength: Wordlike})
+			s.add(append([]byte("dc="), bytes.ReplaceAll(site, []byte("."), []byte(",dc="))...), entry{kind: detect.Host, strength: Wordlike})
 		}
 	}
 }

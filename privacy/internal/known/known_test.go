@@ -7,15 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"belay/privacy/internal/scan"
+	"belay/privacy/internal/detect"
 )
 
 // covered says of each byte of text whether Find hides it.
 func covered(s *Set, text []byte, search Search) []bool {
-	var found scan.List
-	s.Find(&found, text, &scan.Reading{}, search)
+	var found detect.List
+	s.Find(&found, text, &detect.Reading{}, search)
 	hidden := make([]bool, len(text))
-	for span := range scan.Merge(&found) {
+	for span := range detect.Merge(&found) {
 		for i := span.Start; i < span.End; i++ {
 			hidden[i] = true
 		}
@@ -51,12 +51,12 @@ func TestFindAgreesWithANaiveSearch(t *testing.T) {
 			v := values[random.IntN(len(values))]
 			return v[:min(len(v), random.IntN(2*len(v)))]
 		}
-		set.AddSecret(values[0], scan.Pattern, 0)
+		set.AddSecret(values[0], detect.Pattern, 0)
 		for range 5 { // values arrive between searches
 			for range 10 {
 				v := slices.Concat(startOfOne(), letters(random.IntN(8)))
 				if len(v) >= Shortest {
-					set.AddSecret(v, scan.Pattern, 0)
+					set.AddSecret(v, detect.Pattern, 0)
 					values = append(values, v)
 				}
 			}
@@ -79,8 +79,8 @@ func TestLongAndSelfSimilarValuesAreCoveredWhole(t *testing.T) {
 		long[i] = "abcdefgh01234567"[random.IntN(16)]
 	}
 	var set Set
-	set.AddSecret(long, scan.Key, 0)
-	set.AddSecret([]byte(strings.Repeat("a1", 500)+"z"), scan.Key, 0)
+	set.AddSecret(long, detect.Key, 0)
+	set.AddSecret([]byte(strings.Repeat("a1", 500)+"z"), detect.Key, 0)
 	set.Settle()
 	// The run uses up the credit, and the value starts in a part that is skipped.
 	for _, lead := range []string{"see ", strings.Repeat("a1", 20_000)} {
@@ -100,7 +100,7 @@ func TestValuesAreFoundAfterTheSievesGrow(t *testing.T) {
 		for range Shortest + i%9 {
 			text = append(text, byte('a'+random.IntN(26)))
 		}
-		if set.AddSecret(text[start:], scan.Pattern, 0); i%500 == 499 {
+		if set.AddSecret(text[start:], detect.Pattern, 0); i%500 == 499 {
 			set.Settle()
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/privacy/internal/scan"
+	"belay/privacy/internal/detect"
 	"belay/privacy/internal/word"
 )
 
@@ -26,31 +26,31 @@ const (
 const unguessable = 16
 
 // StrengthOf judges a secret's value.
-func StrengthOf(v []byte, kind scan.Kind, flags scan.Flags) Strength {
+func StrengthOf(v []byte, kind detect.Kind, flags detect.Flags) Strength {
 	const longWord = 12
 	switch {
 	case len(v) < Shortest:
 		return Common
-	case kind == scan.Cookie && flags&scan.Named == 0 && (v[0] == '/' || word.Starts(v, "http")):
+	case kind == detect.Cookie && flags&detect.Named == 0 && (v[0] == '/' || word.Starts(v, "http")):
 		return Common
-	case kind == scan.Password && len(v) < 2*unguessable:
-	case kind == scan.Key, kind == scan.JWT:
+	case kind == detect.Password && len(v) < 2*unguessable:
+	case kind == detect.Key, kind == detect.JWT:
 		return Unguessable
 	case len(v) >= unguessable && word.Random(v):
 		return ofRandom(v, kind)
-	case kind == scan.Cookie && flags&scan.Named == 0 && !word.Random(v) && (len(v) < longWord || !word.Only(v, word.Alnum) || word.Only(v, word.Digit)):
+	case kind == detect.Cookie && flags&detect.Named == 0 && !word.Random(v) && (len(v) < longWord || !word.Only(v, word.Alnum) || word.Only(v, word.Digit)):
 		return Common
 	}
-	return guessable(v, kind == scan.Password)
+	return guessable(v, kind == detect.Password)
 }
 
 // ofRandom judges a value that looks random. One that a model can make from a
 // guess, with an encoder or a hash, is no stronger than the password in it.
-func ofRandom(v []byte, kind scan.Kind) Strength {
-	if password, isLogin := scan.Login(v); isLogin && StrengthOf(password, scan.Password, 0) != Unguessable {
+func ofRandom(v []byte, kind detect.Kind) Strength {
+	if password, isLogin := detect.Login(v); isLogin && StrengthOf(password, detect.Password, 0) != Unguessable {
 		return Weak
 	}
-	if kind == scan.Password && slices.Contains([]int{32, 40, 64, 128}, len(v)) && len(bytes.Trim(v, "0123456789abcdefABCDEF")) == 0 {
+	if kind == detect.Password && slices.Contains([]int{32, 40, 64, 128}, len(v)) && len(bytes.Trim(v, "0123456789abcdefABCDEF")) == 0 {
 		return Weak
 	}
 	if readsAsWords(v) || encodesWords(v) {
@@ -58,7 +58,7 @@ func ofRandom(v []byte, kind scan.Kind) Strength {
 	}
 	// What the tester hides is mostly a name, a number or an address, unless the tripwire found it.
 	const shortestSuspect = 25
-	if kind == scan.Pattern && (len(v) < shortestSuspect || bytes.ContainsAny(v, "@ ")) {
+	if kind == detect.Pattern && (len(v) < shortestSuspect || bytes.ContainsAny(v, "@ ")) {
 		return Weak
 	}
 	return Unguessable

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"belay/privacy/internal/scan"
+	"belay/privacy/internal/detect"
 )
 
 func TestTokensOfOneLetterCaseWithDigitsAreUnguessable(t *testing.T) {
@@ -22,7 +22,7 @@ func TestTokensOfOneLetterCaseWithDigitsAreUnguessable(t *testing.T) {
 			for i := range token {
 				token[i] = alphabet[random.IntN(len(alphabet))]
 			}
-			if StrengthOf(token, scan.Cookie, scan.Named) != Unguessable {
+			if StrengthOf(token, detect.Cookie, detect.Named) != Unguessable {
 				missed++
 			}
 		}
@@ -39,7 +39,7 @@ func TestJoinedWordsStayGuessable(t *testing.T) {
 		"Geschwindigkeitsbeschraenkung", "KRZYSZTOFBRZECZYSZCZYKIEWICZ", "szczepan.wojciechowski1984", "muvaffakiyetsizlestiricilestirme",
 		base64.StdEncoding.EncodeToString([]byte("user=admin;id=1042")), hex.EncodeToString([]byte("role:admin|zelda")),
 	} {
-		if StrengthOf([]byte(words), scan.Cookie, scan.Named) == Unguessable {
+		if StrengthOf([]byte(words), detect.Cookie, detect.Named) == Unguessable {
 			t.Errorf("%s counts as unguessable", words)
 		}
 	}
@@ -47,7 +47,7 @@ func TestJoinedWordsStayGuessable(t *testing.T) {
 
 func TestHiddenNamesAndNumbersStayGuessable(t *testing.T) {
 	for _, hidden := range []string{"zelda.quill1984@examples.com", "ACME-2024-000123-EU7", "Summer2024Winter25"} {
-		if StrengthOf([]byte(hidden), scan.Pattern, 0) == Unguessable {
+		if StrengthOf([]byte(hidden), detect.Pattern, 0) == Unguessable {
 			t.Errorf("%s counts as unguessable", hidden)
 		}
 	}

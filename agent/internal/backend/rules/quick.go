@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/scan"
+	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
@@ -77,7 +77,7 @@ type described struct {
 func (b *Backend) checker(ctx context.Context) (func(id int64) ([]finding.Finding, error), error) {
 	dismissed, err := b.store.Findings(ctx)
 	dismissed = slices.DeleteFunc(dismissed, func(f finding.Finding) bool { return f.State != finding.Dismissed })
-	checker := scan.New()
+	checker := local.New()
 	return func(id int64) ([]finding.Finding, error) {
 		x, err := b.store.Exchange(ctx, id)
 		return slices.DeleteFunc(checker.Check(x), func(f finding.Finding) bool {

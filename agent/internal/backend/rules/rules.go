@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/scan"
+	"belay/agent/internal/checks/local"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
@@ -96,9 +96,9 @@ func (b *Backend) followUp(ctx context.Context, request backend.Request, id int6
 	if err != nil {
 		return backend.Reply{}, err
 	}
-	probe := scan.Neighbour(x)
+	probe := local.Neighbour(x)
 	switch {
-	case probe == scan.Probe{}:
+	case probe == local.Probe{}:
 		return backend.Reply{Text: fmt.Sprintf("I have no safe request that would test #%d, so that one is yours. Ask again for the next lead.", id)}, nil
 	case !offered(request, sendTool):
 		return backend.Reply{Text: fmt.Sprintf("To test #%d, ask for %s. I can propose that request once Burp is linked and the unsafe switch is on.", id, probe.Purpose)}, nil

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"belay/agent/internal/runner"
-	"belay/agent/internal/scan"
+	"belay/agent/internal/checks"
+	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/store"
 )
@@ -92,7 +92,7 @@ func (b *Backend) addStored(ctx context.Context, s *survey) error {
 	inScope := store.Query{Scope: current, HideOutOfScope: true}
 	brief, cancel := context.WithTimeout(ctx, catchUp)
 	defer cancel()
-	_, err = runner.Run(brief, b.store, inScope, func(runner.Progress) {})
+	_, err = checks.Run(brief, b.store, inScope, func(checks.Progress) {})
 	if s.behind = errors.Is(brief.Err(), context.DeadlineExceeded) && err != nil; err != nil && !s.behind {
 		return err
 	}
@@ -135,7 +135,7 @@ func (b *Backend) findProbe(ctx context.Context, g *group) error {
 		if err != nil {
 			return err
 		}
-		if g.testable = scan.Neighbour(x) != (scan.Probe{}); g.testable {
+		if g.testable = local.Neighbour(x) != (local.Probe{}); g.testable {
 			g.ids[0], g.ids[i] = g.ids[i], g.ids[0]
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/sony/gobreaker/v2"
 
 	"belay/agent/internal/backend"
-	"belay/internal/sleep"
+	"belay/internal/wait"
 )
 
 const (
@@ -59,7 +59,7 @@ func (s *Supervisor) Stream(ctx context.Context, b backend.Backend, request back
 			delay = failure.After
 		}
 		retrying(Retry{attempt, delay, err})
-		if err := sleep.For(ctx, delay); err != nil {
+		if err := wait.For(ctx, delay); err != nil {
 			return reply, err
 		}
 	}

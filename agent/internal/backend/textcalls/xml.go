@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
+	"belay/internal/rawjson"
 	"belay/privacy"
 )
 
@@ -108,18 +109,9 @@ func (a *typedArguments) add(name, value string) {
 		literal = spelled
 	}
 	if kind == "string" || !json.Valid([]byte(literal)) {
-		literal = quoted(value)
+		literal = rawjson.Quote(value)
 	}
-	a.members = append(a.members, quoted(name)+":"+literal)
+	a.members = append(a.members, rawjson.Quote(name)+":"+literal)
 }
 
 func (a *typedArguments) object() string { return "{" + strings.Join(a.members, ",") + "}" }
-
-// quoted leaves < and & as they are, so that the card shows what the model wrote.
-func quoted(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
-}

@@ -18,7 +18,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
-	"belay/internal/feed"
 	"belay/internal/httpmsg"
 )
 
@@ -161,7 +160,7 @@ func (c *Client) address(path string) *url.URL {
 }
 
 func newRequest(ctx context.Context, address *url.URL, body []byte) (*http.Request, error) {
-	method, header := http.MethodGet, http.Header{"User-Agent": {feed.ModelAgent}}
+	method, header := http.MethodGet, http.Header{"User-Agent": {httpmsg.ModelAgent}}
 	if body != nil {
 		method = http.MethodPost
 		header.Set("Content-Type", "application/json")

@@ -17,13 +17,13 @@ import (
 	"belay/agent/internal/backend/backendtest"
 	wt "belay/agent/internal/backend/wire/wiretest"
 	"belay/config"
-	"belay/internal/feed"
+	"belay/internal/httpmsg"
 )
 
 // says answers a chat from belay with text.
 func says(t *testing.T, text string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if r.UserAgent() != feed.ModelAgent {
+		if r.UserAgent() != httpmsg.ModelAgent {
 			t.Errorf("the User-Agent is %q", r.UserAgent())
 		}
 		if r.TLS == nil && !r.Close {

@@ -1,0 +1,87 @@
+package local
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+)
+
+func cookieChecks() []Check {
+	const step = "Confirm that the cookie carries the session, by sending a request without it."
+	return []Check{{
+		ID: "cookie-httponly", Title: "Session cookie without HttpOnly", Severity: finding.Low, CWE: 1004, confidence: 85, wholeHost: true,
+		LooksFor: "A session cookie that scripts can read", step: step, fix: "Set HttpOnly on the cookie.",
+		run: weakCookie("lacks HttpOnly, so scripts can read it", func(_ *exchange, c setCookie) bool { return !c.has("httponly") }),
+	}, {
+		ID: "cookie-secure", Title: "Session cookie without Secure", Severity: finding.Low, CWE: 614, confidence: 85, wholeHost: true,
+		LooksFor: "A session cookie, set over HTTPS, that may also travel over HTTP", step: step, fix: "Set Secure on the cookie.",
+		run: weakCookie("lacks Secure, so it may be sent over plain HTTP", func(x *exchange, c setCookie) bool { return x.secure() && !c.has("secure") }),
+	}, {
+		ID: "cookie-samesite", Title: "Session cookie without SameSite protection", Severity: finding.Info, CWE: 1275, confidence: 85, wholeHost: true,
+		LooksFor: "A session cookie whose SameSite is neither Lax nor Strict", step: "See whether requests that change something have another defence against CSRF.",
+		fix: "Set SameSite=Lax or Strict on the cookie.",
+		run: weakCookie("has neither SameSite=Lax nor Strict", func(_ *exchange, c setCookie) bool { return !c.has("samesite=lax") && !c.has("samesite=strict") }),
+	}}
+}
+
+// isSessionName leaves out CSRF cookies, which scripts have to read, and those of analytics and load balancers.
+func isSessionName(name string) bool {
+	lower := strings.ToLower(name)
+	name = strings.ReplaceAll(bare(name), "account", "") // which is no count
+	if containsAny(name, "csrf", "xsrf", "expir", "state", "nonce", "count", "time", "consent", "affinity", "assess") || startsWithAny(lower, "_hj", "_ga", "_pk", "_uet", "ai_", "incap_", "ajs_") {
+		return false
+	}
+	return containsAny(name, "sess", "jwt", "aspxauth", "wordpressloggedin", "aspnetcoreidentity", "aspnetcorecookies") ||
+		lower == "sid" || lower == "token" || endsInAny(lower, ".sid", "_sid", "-sid") ||
+		endsInAny(name, "auth", "authorization", "authtoken", "accesstoken", "refreshtoken", "idtoken", "remembertoken", "logintoken")
+}
+
+type setCookie struct {
+	name, line string
+	attributes []string // in lower case, without spaces
+}
+
+func (c setCookie) has(attribute string) bool {
+	return slices.ContainsFunc(c.attributes, func(a string) bool { return a == attribute || strings.HasPrefix(a, attribute+"=") })
+}
+
+// sessionsSet returns the session cookies that a browser would keep from the response.
+func (x *exchange) sessionsSet() []setCookie {
+	return x.setCookies.get(func() (all []setCookie) {
+		// With no time of capture, the clock is no guide, but servers clear a cookie with a date in the last century.
+		at := x.Time
+		if at.IsZero() {
+			at = time.Date(2000, time.January, 2, 0, 0, 0, 0, time.UTC)
+		}
+		for _, h := range x.response.Headers {
+			if !strings.EqualFold(h.Name, "Set-Cookie") {
+				continue
+			}
+			c, kept := httpmsg.ReadSetCookie(h.Value, x.Target.Host, x.path, at)
+			isFlag := slices.Contains([]string{`""`, "0", "1", "true", "false", "yes", "no", "deleted", "null"}, strings.ToLower(c.Value))
+			if kept && !c.Deleted && !isFlag && isSessionName(c.Name) && len(all) < maxParameters {
+				all = append(all, setCookie{c.Name, h.Name + ": " + h.Value, strings.Split(strings.ToLower(strings.ReplaceAll(h.Value, " ", "")), ";")[1:]})
+			}
+		}
+		return all
+	})
+}
+
+func weakCookie(how string, weak func(*exchange, setCookie) bool) func(*exchange) []hit {
+	return func(x *exchange) (hits []hit) {
+		for _, c := range x.sessionsSet() {
+			if x.wholeHead() && weak(x, c) {
+				// Some frameworks put a random tail on the name.
+				name := c.name
+				if strings.HasPrefix(name, "ASPSESSIONID") {
+					name = "ASPSESSIONID"
+				}
+				hits = append(hits, hit{name, "The cookie " + label(c.name) + " " + how + ".", finding.Response, c.line})
+			}
+		}
+		return hits
+	}
+}

@@ -1,0 +1,100 @@
+package local
+
+import (
+	"bytes"
+	"iter"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const digits = "0123456789"
+
+func only(s, set string) bool { return strings.Trim(s, set) == "" }
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}
+
+func startsWithAny(s string, starts ...string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(s, start) })
+}
+
+func endsInAny(s string, ends ...string) bool {
+	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(s, end) })
+}
+
+// bare makes api_key, apiKey and API-KEY one name.
+func bare(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("_-.[]", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// label makes a name from traffic short and plain enough for a sentence.
+func label(name string) string { return url.QueryEscape(name[:min(len(name), 60)]) }
+
+// maxPlaces bounds the work that a body full of near misses can cause.
+const maxPlaces = 20
+
+// places yields where text holds literal, for the first few times.
+func places(text []byte, literal string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for from, n := 0, 0; n < maxPlaces; n++ {
+			i := bytes.Index(text[from:], []byte(literal))
+			if i < 0 || !yield(from+i) {
+				return
+			}
+			from += i + len(literal)
+		}
+	}
+}
+
+// A signature is a pattern that only runs close to a literal, since regexp is slow.
+type signature struct {
+	name, literal string
+	pattern       *regexp.Regexp
+}
+
+func sign(name, literal, pattern string) signature {
+	return signature{name, literal, regexp.MustCompile(pattern)}
+}
+
+// find returns the first match, with an end of 0 for none.
+func (s signature) find(text []byte) (start, end int) {
+	const reach = 200
+	for at := range places(text, s.literal) {
+		from := max(0, at-reach)
+		if m := s.pattern.FindIndex(text[from:min(len(text), at+len(s.literal)+reach)]); m != nil {
+			return from + m[0], from + m[1]
+		}
+	}
+	return 0, 0
+}
+
+// firstOf returns the name and the match of the first signature in text.
+func firstOf(signatures []signature, text []byte) (name, match string) {
+	for _, s := range signatures {
+		if start, end := s.find(text); end > 0 {
+			return s.name, string(text[start:end])
+		}
+	}
+	return "", ""
+}
+
+// leadUp returns the name that stands before a value, so that a quote shows what the value is.
+func leadUp(before []byte) string {
+	const longest = 64
+	before = before[max(0, len(before)-longest):]
+	return string(bytes.TrimLeft(before[bytes.LastIndexAny(before, "\n?&;,{")+1:], " \t"))
+}
+
+// opening returns the start of a body, without a byte-order mark or blank lines.
+func opening(body []byte, size int) []byte {
+	body = bytes.TrimLeft(body, "\ufeff \t\r\n")
+	return body[:min(len(body), size)]
+}

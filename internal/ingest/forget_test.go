@@ -1,0 +1,146 @@
+package ingest_test
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"belay/internal/demo/standin"
+	"belay/internal/httpmsg"
+	"belay/internal/ingest"
+	"belay/privacy"
+)
+
+// forget needs no reviser, as these engagements have no chats.
+func (r *rig) forget(ids ...int64) {
+	_, err := r.store.Forget(r.Context(), ids, nil)
+	r.must(err)
+}
+
+func (r *rig) wantOffDisk(texts ...string) {
+	r.Helper()
+	files, _ := filepath.Glob(filepath.Join(r.store.Dir(), "belay.db*"))
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		r.must(err)
+		for _, text := range texts {
+			if bytes.Contains(data, []byte(text)) {
+				r.Errorf("%s still holds %q", filepath.Base(file), text)
+			}
+		}
+	}
+}
+
+func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
+	bothExtensions(t, func(r *rig) {
+		r.browse("a", "private-matter", "c")
+		r.sync(ingest.Pulled{Added: 3})
+		r.another().forget(2)
+		r.settled("a", "c")
+		r.browse("d")
+		r.sync(ingest.Pulled{Added: 1})
+		r.settled("a", "c", "d")
+		r.wantOffDisk("private-matter")
+	})
+}
+
+func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
+	r := newRig(t, standin.Options{Newer: true})
+	r.browse("a", "b")
+	r.burp.Organize(get("a"), ok("a"), "")
+	r.burp.Organize(get("b"), ok("b"), "a note")
+	pull := func() {
+		_, err := r.link.Pull(t.Context(), ingest.Inbox)
+		r.must(err)
+	}
+	pull()
+	for _, ids := range [][]int64{{1, 2}, nil} {
+		_, err := r.store.NewImporter().AddIssue(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
+		r.must(err)
+	}
+	r.forget(2)
+	pull()
+	r.holds("a")
+	if item, err := r.store.NewestInInbox(t.Context()); err != nil || item.Exchange != 1 {
+		t.Errorf("the newest item is %+v, %v", item, err)
+	}
+	for issue, err := range r.store.Issues(t.Context()) {
+		if err != nil || len(issue.Exchanges) != len(issue.Name)/2 {
+			t.Errorf("an issue is %+v, %v", issue, err)
+		}
+	}
+}
+
+func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *testing.T) {
+	r := newRig(t, standin.Options{})
+	add := func(request []byte, response string) {
+		_, err := r.store.Add(t.Context(), httpmsg.Exchange{
+			Time: time.Now(), Source: httpmsg.FromHAR, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Request: request, Response: ok(response),
+		})
+		r.must(err)
+	}
+	add(get("a"), "a")
+	add(get("b?password=only-here&token=also-there"), "")
+	add(get("c?token=also-there"), "")
+	r.forget(1, 2)
+	r.browse("a")
+	r.sync(ingest.Pulled{})
+	r.settled("c?token=also-there")
+	carrier := map[string]int64{}
+	seen, err := r.store.SightingsAfter(t.Context(), 0)
+	r.must(err)
+	for _, s := range seen {
+		if s.Kind != privacy.Host {
+			carrier[s.Spelling] = max(carrier[s.Spelling], s.Exchange)
+		}
+	}
+	if _, known := carrier["only-here"]; known || carrier["also-there"] != 3 {
+		t.Errorf("the secrets are carried by %v", carrier)
+	}
+}
+
+func TestLiveWebSocketMessagesGoWithAHandshakeAndStayGone(t *testing.T) {
+	bothExtensions(t, func(r *rig) {
+		pull := func(want int) {
+			r.Helper()
+			if added, err := r.link.Pull(r.Context(), ingest.Sockets); added != want || err != nil {
+				r.Fatalf("pulled %d messages with %v, want %d", added, err, want)
+			}
+		}
+		r.browse("a")
+		r.burp.Add(get("socket"), []byte("HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n\r\n"))
+		r.burp.AddSocketMessage(httpmsg.ToServer, `{"password":"Wren`+`catcher41"}`)
+		r.burp.AddSocketMessage(httpmsg.ToServer, "ping")
+		pull(2)
+		for _, step := range []struct{ id, untied int64 }{{1, 0}, {2, 2}} {
+			if untied, err := r.store.Forget(r.Context(), []int64{step.id}, nil); untied != step.untied || err != nil {
+				r.Errorf("forgetting #%d took %d messages, with %v", step.id, untied, err)
+			}
+		}
+		pull(0)
+		r.wantOffDisk("Wrencatcher")
+		r.burp.AddSocketMessage(httpmsg.ToServer, "ping")
+		pull(1)
+	})
+}
+
+func TestAnIssueGoesWithAllItsEvidenceAndStaysGone(t *testing.T) {
+	r := newRig(t, standin.Options{})
+	evidence := httpmsg.Exchange{Source: httpmsg.FromBurp, Request: get("private-matter"), Response: ok("")}
+	issue := httpmsg.Issue{Name: "Reflected input", Severity: "LOW", Path: "/private-matter", Detail: "about the private-matter"}
+	for _, wantNew := range []bool{true, false} {
+		isNew, err := r.store.NewImporter().AddIssue(t.Context(), issue, []httpmsg.Exchange{evidence})
+		r.must(errors.Join(err, r.store.AdoptIssues(t.Context())))
+		if isNew != wantNew {
+			t.Errorf("the issue is new: %v", isNew)
+		}
+		if isNew {
+			r.forget(1)
+		}
+		r.wantOffDisk("private-matter")
+	}
+}

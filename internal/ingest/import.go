@@ -1,0 +1,242 @@
+// Package ingest brings traffic and scope into the store, from files and from a
+// running Burp.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"belay/burpapi"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+)
+
+// A batch is one transaction: large enough to be fast, small enough to keep
+// memory flat and to let another belay write in between.
+const (
+	batchEntries  = 2000
+	batchMessages = 20_000
+	batchBytes    = 8 << 20
+)
+
+// Imported counts what one file held.
+type Imported struct {
+	Added, Known, Skipped int
+	Partial               int  // of those that were added
+	Completed             int  // in the place of a partial version
+	Mended                int  // in the place of what an earlier belay had misread
+	Messages, Issues      int  // that were new
+	Scope                 bool // the file was Burp's settings, and its scope was stored
+
+	Advice string // about the whole file; the tester must see it, however many warnings there were
+}
+
+func (counts Imported) String() string {
+	if counts.Scope {
+		return "scope stored"
+	}
+	text := fmt.Sprintf("%d added", counts.Added)
+	if counts.Partial > 0 {
+		text += fmt.Sprintf(" (%d partial)", counts.Partial)
+	}
+	for _, more := range []struct {
+		count int
+		text  string
+	}{
+		{counts.Completed, "completed"}, {counts.Mended, "mended"}, {counts.Messages, "WebSocket messages"}, {counts.Issues, "issues"},
+		{counts.Known, "already stored"}, {counts.Skipped, "skipped"},
+	} {
+		if more.count > 0 {
+			text += fmt.Sprintf(", %d %s", more.count, more.text)
+		}
+	}
+	return text
+}
+
+// badFile is a fault in a file's content, which reading it again would not mend.
+type badFile struct{ error }
+
+func (b badFile) Unwrap() error { return b.error }
+
+// Import stores the exchanges of one export. It calls warn for each entry that
+// is skipped or doubtful. What was read before an error is kept and counted.
+func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(string)) (Imported, error) {
+	run := importRun{store: st, importer: st.NewImporter(), warn: warn}
+	for item, err := range burpapi.ReadExport(file, st.Dir()) {
+		if err != nil {
+			if failed := run.finish(ctx); failed != nil {
+				return run.counts, errors.Join(err, failed)
+			}
+			if _, ofDisk := errors.AsType[burpapi.SpoolError](err); ofDisk {
+				return run.counts, err
+			}
+			return run.counts, badFile{err}
+		}
+		if err := cmp.Or(ctx.Err(), run.take(ctx, item)); err != nil {
+			return run.counts, err
+		}
+	}
+	err := run.finish(ctx)
+	return run.counts, err
+}
+
+type importRun struct {
+	store       *store.Store
+	importer    *store.Importer
+	warn        func(string)
+	batch       []httpmsg.Exchange
+	corrections []store.Correction // of entries in the batch
+	messages    []httpmsg.SocketMessage
+	size        int     // of the batch, or of the messages
+	handshake   bool    // the last exchange of the file is in the batch, or was stored last
+	stripped    []int64 // marked so, until the document's end confirms it
+	stored      []int64 // the ids of the last batch
+	evidence    []int64 // of the next issue
+	counts      Imported
+}
+
+func (r *importRun) finish(ctx context.Context) error {
+	if err := r.flush(ctx); err != nil {
+		return err
+	}
+	return cmp.Or(r.importer.Finish(ctx), r.store.AdoptIssues(ctx))
+}
+
+func (r *importRun) take(ctx context.Context, item burpapi.Item) error {
+	switch {
+	case item.Skipped != nil:
+		r.counts.Skipped++
+		r.warn(item.Skipped.Error())
+	case item.Scope != nil:
+		if err := saveScope(ctx, r.store, store.FileScope, item.Scope); err != nil {
+			return err
+		}
+		r.counts.Scope = true
+	case item.Issue != nil:
+		return r.addIssue(ctx, *item.Issue)
+	case item.Message != nil:
+		return r.addMessage(ctx, *item.Message)
+	case item.Unstripped || item.Advice != "":
+		return r.settleStripped(ctx, item)
+	default:
+		r.handshake = !toModel(item.Exchange)
+		if r.handshake {
+			return r.add(ctx, item)
+		}
+	}
+	return nil
+}
+
+func (r *importRun) settleStripped(ctx context.Context, item burpapi.Item) error {
+	if err := r.flush(ctx); err != nil {
+		return err
+	}
+	marked := r.stripped
+	r.stripped = nil
+	if item.Unstripped {
+		return r.store.Unstrip(ctx, marked)
+	}
+	r.counts.Advice = item.Advice
+	return nil
+}
+
+func (r *importRun) addIssue(ctx context.Context, issue httpmsg.Issue) error {
+	issue.Exchanges, r.evidence = r.evidence, nil
+	isNew, err := r.importer.AddIssue(ctx, issue, nil)
+	if isNew && err == nil {
+		r.counts.Issues++
+	}
+	return err
+}
+
+func (r *importRun) addMessage(ctx context.Context, m httpmsg.SocketMessage) error {
+	if !r.handshake {
+		return nil
+	}
+	if err := r.flushExchanges(ctx); err != nil {
+		return err
+	}
+	m.Exchange = r.stored[len(r.stored)-1]
+	if m.Partial {
+		r.warn(fmt.Sprintf("a WebSocket message of #%d is over the 64 MiB limit; its start is kept, as a partial message", m.Exchange))
+	}
+	r.messages, r.size = append(r.messages, m), r.size+cap(m.Payload)
+	if len(r.messages) < batchMessages && r.size < batchBytes {
+		return nil
+	}
+	return r.flushMessages(ctx)
+}
+
+func (r *importRun) add(ctx context.Context, item burpapi.Item) error {
+	if err := r.flushMessages(ctx); err != nil {
+		return err
+	}
+	if item.Warning != "" {
+		r.warn(item.Warning)
+	}
+	if item.AsWritten != nil {
+		r.corrections = append(r.corrections, store.Correction{AsWritten: *item.AsWritten, Corrected: item.Exchange})
+	}
+	r.batch = append(r.batch, item.Exchange)
+	r.size += len(item.Exchange.Request) + len(item.Exchange.Response)
+	if len(r.batch) < batchEntries && r.size < batchBytes && !item.Evidence {
+		return nil
+	}
+	if err := r.flushExchanges(ctx); err != nil {
+		return err
+	}
+	if item.Evidence {
+		r.evidence = append(r.evidence, r.stored[len(r.stored)-1])
+	}
+	return nil
+}
+
+// flush stores what waits: exchanges or messages, as either kind is stored before the other is taken.
+func (r *importRun) flush(ctx context.Context) error {
+	return cmp.Or(r.flushExchanges(ctx), r.flushMessages(ctx))
+}
+
+func (r *importRun) flushMessages(ctx context.Context) error {
+	if len(r.messages) == 0 {
+		return nil
+	}
+	added, err := r.importer.AddSocketMessages(ctx, r.messages)
+	if err != nil {
+		return err
+	}
+	r.counts.Messages += added
+	clear(r.messages)
+	r.messages, r.size = r.messages[:0], 0
+	return nil
+}
+
+func (r *importRun) flushExchanges(ctx context.Context) error {
+	if len(r.batch) == 0 {
+		return nil
+	}
+	mended, err := r.store.Mend(ctx, r.corrections)
+	if err != nil {
+		return err
+	}
+	stored, err := r.importer.Add(ctx, r.batch)
+	if err != nil {
+		return err
+	}
+	r.stored = stored.IDs
+	for i, x := range r.batch {
+		if x.Stripped {
+			r.stripped = append(r.stripped, stored.IDs[i])
+		}
+	}
+	r.counts.Added += stored.Added
+	r.counts.Partial += stored.Partial
+	r.counts.Completed += stored.Completed
+	r.counts.Mended += mended
+	r.counts.Known += len(r.batch) - stored.Added - stored.Completed - mended
+	clear(r.batch)
+	r.batch, r.corrections, r.size = r.batch[:0], nil, 0
+	return r.store.Learn(ctx)
+}

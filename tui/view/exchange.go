@@ -1,0 +1,97 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"belay/internal/httpmsg"
+	"belay/internal/ingest"
+	"belay/internal/store"
+)
+
+// Caveats returns a word for each thing that a list must say of an exchange.
+func Caveats(s store.Summary) []string {
+	var words []string
+	if s.Partial.Any() {
+		words = append(words, s.Partial.String())
+	}
+	if s.Source == httpmsg.FromBelay {
+		words = append(words, "sent")
+	}
+	return words
+}
+
+// BodySize returns the size of a response's body, with "?" for one that the capture may lack.
+func BodySize(s store.Summary) string {
+	if s.Partial.Response && s.Size == 0 {
+		return "? B"
+	}
+	return Size(s.Size)
+}
+
+// URL returns an exchange's address, with "?" after a scheme that is a guess.
+func URL(s store.Summary) string {
+	if s.Guessed {
+		return s.Target.Scheme() + "?://" + s.Target.Authority() + s.Path
+	}
+	return s.URL()
+}
+
+// Remarks returns, in sentences, what a reader of x must know to trust it.
+func Remarks(x httpmsg.Exchange) []string {
+	var remarks []string
+	if x.Partial.Request {
+		remarks = append(remarks, "partial request: "+lack(x.Request)+", so it is never replayed")
+	}
+	if x.Partial.Response {
+		remarks = append(remarks, "partial response: "+lack(x.Response))
+	}
+	if x.Partial.Any() {
+		remarks = append(remarks, `importing a whole export, such as Burp's "Save items" with base64, completes it`)
+	}
+	if x.Stripped {
+		remarks = append(remarks, httpmsg.StrippedRemark)
+	}
+	if x.Guessed {
+		remarks = append(remarks, "the scheme and port are a guess")
+	}
+	if len(x.Response) == 0 && !x.Partial.Response {
+		remarks = append(remarks, "no response was recorded")
+	}
+	if x.Note != "" {
+		remarks = append(remarks, "note: "+x.Note)
+	}
+	if x.Annotation.Text != "" {
+		remarks = append(remarks, "a model's note: "+x.Annotation.Text)
+	}
+	return remarks
+}
+
+// lack says what is wrong with a partial message.
+func lack(message []byte) string {
+	if httpmsg.Parse(message).LacksBody() {
+		return "its body is missing from the capture"
+	}
+	return "its source cut or altered it"
+}
+
+// Oddities returns a sentence for each thing in a pull that was not a whole new item.
+func Oddities(p ingest.Pulled) []string {
+	var sentences []string
+	for _, odd := range []struct {
+		count int
+		text  string
+	}{
+		{p.Cut, `cut short by Burp: %d; "Save items" in Burp exports them whole`},
+		{p.Unreadable, "items from Burp with no request in them, skipped: %d"},
+		{p.Deleted, "rows deleted in Burp: %d; belay keeps its copies"},
+	} {
+		if odd.count > 0 {
+			sentences = append(sentences, fmt.Sprintf(odd.text, odd.count))
+		}
+	}
+	if p.Advice != "" {
+		sentences = append(sentences, strings.Split(p.Advice, "\n")...)
+	}
+	return sentences
+}
