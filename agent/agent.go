@@ -17,6 +17,7 @@ import (
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/audit"
+	"belay/internal/engagement"
 	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
@@ -24,40 +25,33 @@ import (
 	"belay/privacy"
 )
 
-// Options are the parts that an agent works with.
+// Options say how an agent differs from what the settings give.
 type Options struct {
-	Store     *store.Store
-	Burp      *burpapi.Client // nil when Burp is off
-	Link      *ingest.Link    // likewise
-	Settings  config.Settings
-	Paths     config.Paths
-	Version   string // belay's own
-	Pinned    bool   // the settings' backend beats the one kept with the engagement
-	Ephemeral bool   // no settings are written, and no audit log
-	Pane      bool   // while it serves, belay serve --stdio relays to it
+	Pinned bool // the settings' backend beats the one kept with the engagement
+	Pane   bool // while it serves, belay serve --stdio relays to it
 
 	ServerLog func(line string) // gets the MCP server's log too, but for the error that Serve returns
 }
 
 // Agent is one engagement's backend, gate and tools. It is safe for concurrent use.
 type Agent struct {
-	store     *store.Store
-	burp      *burpapi.Client
-	feed      *ingest.Link
-	settings  config.Settings
-	paths     config.Paths
-	ephemeral bool
-	gate      *gate.Gate
-	catalogue *tools.Catalogue
-	vault     *vault.Vault
-	known     privacy.Known // the vault's, which makes the authors
-	log       *activity.Log
-	audit     *audit.Writer // nil while the audit log is off
-	budget    budget
-	servers   servers
-	scans     scans
-	clients   *clients
-	door      door
+	store      *store.Store
+	burp       *burpapi.Client
+	feed       *ingest.Link
+	settings   config.Settings
+	paths      config.Paths
+	ephemeral  bool
+	gate       *gate.Gate
+	catalogue  *tools.Catalogue
+	vault      *vault.Vault
+	engagement *engagement.Engagement
+	log        *activity.Log
+	audit      *audit.Writer // nil while the audit log is off
+	budget     budget
+	servers    servers
+	scans      scans
+	clients    *clients
+	door       door
 
 	closedChats unsavedChats
 
@@ -73,45 +67,45 @@ type Agent struct {
 }
 
 // New returns an agent. It connects to nothing yet.
-func New(ctx context.Context, o Options) (*Agent, error) {
+func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, error) {
 	a := &Agent{
-		store: o.Store, burp: o.Burp, feed: o.Link, settings: o.Settings, paths: o.Paths, ephemeral: o.Ephemeral,
+		store: e.Store, burp: e.Burp, feed: e.Link, settings: e.Settings, paths: e.Paths, ephemeral: e.Ephemeral,
 		log: activity.New(), changes: make(chan struct{}, 1), backends: map[string]config.Backend{},
 	}
-	maps.Copy(a.backends, o.Settings.Backends)
+	maps.Copy(a.backends, e.Settings.Backends)
 	a.initDoor(o)
-	a.budget.limits = o.Settings.Budget
-	a.vault = vault.NewKnowing(&a.known, o.Store, o.Settings.Privacy, a.scope)
-	a.startAudit(o)
-	a.offAgreed.Store(strings.EqualFold(strings.TrimSpace(o.Settings.Privacy.Mode), privacy.Off.String()))
-	a.gate = gate.New(o.Settings.Tools.Enabled, o.Settings.Tools.Disabled, a.scope)
-	a.gate.Unsafe.Store(o.Settings.Tools.Unsafe)
-	proxy, err := listenerIn(o.Settings.Burp)
+	a.budget.limits = e.Settings.Budget
+	a.vault, a.engagement = e.Vault, e
+	a.startAudit(e)
+	a.offAgreed.Store(strings.EqualFold(strings.TrimSpace(e.Settings.Privacy.Mode), privacy.Off.String()))
+	a.gate = gate.New(e.Settings.Tools.Enabled, e.Settings.Tools.Disabled, a.scope)
+	a.gate.Unsafe.Store(e.Settings.Tools.Unsafe)
+	proxy, err := listenerIn(e.Settings.Burp)
 	if err != nil {
 		return nil, err
 	}
-	if name := o.Settings.Profile; name != "" {
+	if name := e.Settings.Profile; name != "" {
 		if _, err := a.profile(name); err != nil {
 			return nil, fmt.Errorf("the setting %w", err)
 		}
 	}
-	a.servers.all = a.newServers(o)
+	a.servers.all = a.newServers(e)
 	a.catalogue = tools.New(a.gate, tools.Env{
 		Proxy:    proxy,
-		Store:    o.Store,
-		Burp:     o.Burp,
-		Link:     o.Link,
+		Store:    e.Store,
+		Burp:     e.Burp,
+		Link:     e.Link,
 		Scope:    a.scope,
 		Vault:    a.vault,
-		Settings: o.Settings.Tools,
+		Settings: e.Settings.Tools,
 		Servers:  a.servers.all,
 
-		Version: o.Version, Backends: a.backendsForTools, Ask: a.askAside, ModelScan: scanForTools{a}, Audit: a.auditForTools(),
+		Version: e.Version, Backends: a.backendsForTools, Ask: a.askAside, ModelScan: scanForTools{a}, Audit: a.auditForTools(),
 	})
 	if err := a.catalogue.CheckSettings(); err != nil {
 		return nil, err
 	}
-	a.clients = newClients(a, o.Version)
+	a.clients = newClients(a, e.Version)
 	l, err := a.firstLink(ctx, o.Pinned)
 	if err != nil {
 		return nil, err
@@ -143,7 +137,7 @@ func (a *Agent) Close() error {
 }
 
 func (a *Agent) scope(ctx context.Context) (scope.Scope, error) {
-	return ingest.Scope(ctx, a.store, a.settings.Scope)
+	return a.store.Scopes.InForce(ctx, a.settings.Scope.Include, a.settings.Scope.Exclude)
 }
 
 // SetUnsafe sets the switch without which no tool may send or stage a request.

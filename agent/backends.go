@@ -38,7 +38,7 @@ func (a *Agent) defined(name string) (string, config.Backend, error) {
 // firstLink never picks a model unasked, even if the settings define only one.
 // A choice kept with the engagement counts while the settings still have it.
 func (a *Agent) firstLink(ctx context.Context, pinned bool) (*link, error) {
-	kept, err := a.store.Property(ctx, store.Backend)
+	kept, err := a.store.Properties.Get(ctx, store.Backend)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (a *Agent) Use(ctx context.Context, wanted, model string) error {
 	}
 	// A first choice is now the settings' own, and must not outlast an edit of them.
 	if err == nil && (!isNew || a.chosen.Load()) {
-		err = a.store.SetProperty(ctx, store.Backend, []byte(name+"\n"+model))
+		err = a.store.Properties.Set(ctx, store.Backend, []byte(name+"\n"+model))
 	}
 	if err != nil {
 		return err

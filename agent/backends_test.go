@@ -13,6 +13,7 @@ import (
 	"belay/agent/internal/backend/kinds"
 	"belay/config"
 	"belay/internal/activity"
+	"belay/internal/engagement"
 	"belay/privacy"
 )
 
@@ -158,7 +159,7 @@ func TestASwitchIsKeptWithTheEngagementUnlessPinned(t *testing.T) {
 	r.must(r.agent.Use(t.Context(), "Scripted", "other"))
 	wantIn(t, r.look("again").body, `"model":"other"`, "the first question")
 	for pinned, want := range map[bool]string{false: "other", true: "m"} {
-		later, err := New(t.Context(), Options{Store: r.store, Settings: r.agent.settings, Pinned: pinned})
+		later, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.settings}), Options{Pinned: pinned})
 		r.must(err)
 		if status, _ := later.Status(t.Context()); status.Model != want {
 			t.Errorf("pinned %t: %+v", pinned, status)
@@ -181,7 +182,7 @@ func TestTheFirstRunFindsAndSaves(t *testing.T) {
 	}
 
 	paths := config.Paths{Settings: filepath.Join(dir, "config.toml")}
-	a, err := New(t.Context(), Options{Store: r.store, Settings: config.Settings{Privacy: config.Privacy{Mode: "strict"}}, Paths: paths})
+	a, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: config.Settings{Privacy: config.Privacy{Mode: "strict"}}, Paths: paths}), Options{})
 	r.must(err)
 	r.must(a.Use(t.Context(), "anthropic", "big"))
 	if saved, err := config.Load(paths.Settings); err != nil || saved.Backend != "anthropic" || saved.Backends["anthropic"].Model != "big" {

@@ -104,9 +104,9 @@ func TestActiveChecksProveTheShopsFlaws(t *testing.T) {
 		if !slices.ContainsFunc(shop.Flaws(), func(flaw shop.Flaw) bool { return shows(flaw, f) }) {
 			t.Errorf("not planted: %s at %s", f.Title, f.Path)
 		}
-		f, err := r.store.Finding(t.Context(), f.ID)
+		f, err := r.store.Findings.Get(t.Context(), f.ID)
 		r.must(err)
-		x, err := r.store.Exchange(t.Context(), f.Evidence[0].Exchange)
+		x, err := r.store.Exchanges.Get(t.Context(), f.Evidence[0].Exchange)
 		r.must(err)
 		if quote := f.Evidence[0].Quote; quote == "" || !strings.Contains(string(x.Response), quote) {
 			t.Errorf("%s quotes %q of %s", f.Title, quote, x.Response)
@@ -125,7 +125,7 @@ func TestActiveChecksFindNothingInTheHardenedShop(t *testing.T) {
 func TestAPlanSendsWhatItsCardShowsAndItsProofReplacesTheLead(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	x, err := r.store.Exchange(t.Context(), 14)
+	x, err := r.store.Exchanges.Get(t.Context(), 14)
 	r.must(err)
 	r.found(local.New().Check(x)...)
 	before := len(r.findings())
@@ -307,7 +307,7 @@ func TestProbesFillFormsAndJSONAndKeepTheirSecrets(t *testing.T) {
 		{"application/x-www-form-urlencoded", "csrf_token=" + token + "&q=a", "&q=a%27"},
 		{"application/json", `{"csrf_token":"` + token + `","find":{"q":"a"}}`, `{"q":"a'"}`},
 	} {
-		id, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Source: httpmsg.FromHAR,
+		id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Source: httpmsg.FromHAR,
 			Request: fmt.Appendf(nil, "POST /find HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\n\r\n%s", r.demo.Target.Authority(), c.mediaType, c.body)})
 		r.must(err)
 		rec := r.checkWith(t.Context(), func(card *Card) { card.Decide(Deny) }, id, "quote", "POST")

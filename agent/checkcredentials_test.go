@@ -16,7 +16,7 @@ const privateRecord = `{"id":41,"owner":"ann","ship_to":"4 Crag Lane"}`
 
 // captureRecord stores a request to the rig's site that got a private record.
 func (r *rig) captureRecord(path, headers string, partial httpmsg.Partial) int64 {
-	id, err := r.store.Add(r.Context(), httpmsg.Exchange{
+	id, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{
 		Target: r.demo.Target, Source: httpmsg.FromHAR, Partial: partial,
 		Request:  fmt.Appendf(nil, "GET %s HTTP/1.1\r\nHost: %s\r\n%s\r\n\r\n", path, r.demo.Target.Authority(), headers),
 		Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n" + privateRecord),

@@ -41,7 +41,7 @@ type clients struct {
 func newClients(a *Agent, version string) *clients {
 	all := &clients{
 		agent: a, version: version, catalogue: a.catalogue.WithoutExternal(),
-		running: make(chan struct{}, maxRunning), author: a.known.NewAuthor(),
+		running: make(chan struct{}, maxRunning), author: a.engagement.NewAuthor(),
 	}
 	all.cards.changed = a.notify
 	all.offAgreed.Store(a.offAgreed.Load())

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/internal/store"
 )
 
@@ -49,7 +50,7 @@ func fourClients(b *testing.B) (clients []*bareClient) {
 	settings, err := config.Load()
 	r.must(err)
 	settings.Scope.Exclude = []string{"https://pay.partner.test", "https://stats.metrics.test"}
-	a, err := New(b.Context(), Options{Store: st, Settings: settings, Ephemeral: true})
+	a, err := New(b.Context(), engagement.On(st, engagement.Options{Settings: settings, Ephemeral: true}), Options{})
 	r.must(err)
 	go func() { _ = a.Serve(b.Context(), "127.0.0.1:0") }()
 	for a.door.status.Load().Phase != ServerServing {

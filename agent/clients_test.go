@@ -22,7 +22,7 @@ func TestNoSecretReachesAClient(t *testing.T) {
 	everyWay(t, func(t *testing.T, w way) {
 		r := newRig(t)
 		g := r.guestBy(w, nil)
-		count, err := r.store.Count(t.Context())
+		count, err := r.store.Exchanges.Count(t.Context())
 		r.must(err)
 		readAll := func() string {
 			all := g.read("proxy_http_history", object{"count": 100}) + g.read("cookie_jar_get", nil)
@@ -247,16 +247,16 @@ func TestAPageReadAgainShowsWhatHasChanged(t *testing.T) {
 	r := newRig(t, unscoped)
 	g := r.guest()
 	page := func() string { return g.read("proxy_http_history", object{"count": 1}) }
-	id, err := r.store.Add(t.Context(), httpmsg.Exchange{
+	id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "shop.example", Port: 80}, Source: httpmsg.FromBelay, Request: []byte("GET /walrus HTTP/1.1\r\n\r\n"),
 	})
 	r.must(err)
 	wantIn(t, page(), "/walrus → no response")
-	r.must(r.store.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), false, ""))
+	r.must(r.store.Sent.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), false, ""))
 	wantIn(t, page(), "/walrus → 204")
 	r.must(r.agent.Hide(t.Context(), "walrus"))
 	wantNotIn(t, page(), "walrus")
-	r.must(r.store.Drop(t.Context(), id))
+	r.must(r.store.Sent.Drop(t.Context(), id))
 	wantNotIn(t, page(), "shop.example")
 }
 

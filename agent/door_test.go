@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/internal/store"
 )
 
@@ -33,7 +34,7 @@ func newDoorRig(t *testing.T, home string, ephemeral bool, serve config.Serve) d
 	}
 	r.must(err)
 	t.Cleanup(func() { _ = r.store.Close() })
-	r.agent, err = New(t.Context(), Options{Store: r.store, Settings: settings, Paths: paths, Ephemeral: ephemeral})
+	r.agent, err = New(t.Context(), engagement.On(r.store, engagement.Options{Settings: settings, Paths: paths, Ephemeral: ephemeral}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })
 	return doorRig{r, make(chan error, 1)}

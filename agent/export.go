@@ -51,7 +51,7 @@ func (c *Chat) Export(ctx context.Context, raw bool) (string, error) {
 // Transcript is a redacted Export of a saved chat that may be open in another belay. It changes nothing in it.
 func (a *Agent) Transcript(ctx context.Context, id int64) (string, error) {
 	c := a.NewChat()
-	c.journal, c.unread = &journal{held: a.store.PeekChat(id)}, true
+	c.journal, c.unread = &journal{held: a.store.Chats.Peek(id)}, true
 	return c.Export(ctx, false)
 }
 

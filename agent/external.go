@@ -8,6 +8,7 @@ import (
 
 	"belay/agent/internal/external"
 	"belay/internal/activity"
+	"belay/internal/engagement"
 )
 
 // serverPatience is how long the first turn waits for servers that are still connecting.
@@ -28,9 +29,9 @@ type Server struct {
 	Tools   int
 }
 
-func (a *Agent) newServers(o Options) external.Servers {
+func (a *Agent) newServers(e *engagement.Engagement) external.Servers {
 	return external.New(external.Options{
-		Servers: o.Settings.MCP, Disabled: o.Settings.Tools.Disabled, Paths: o.Paths, Version: o.Version,
+		Servers: e.Settings.MCP, Disabled: e.Settings.Tools.Disabled, Paths: e.Paths, Version: e.Version,
 		Changed: func(s external.Status) {
 			a.log.Add("", activity.Tool, "server=%s state=%s tools=%d %s", s.Name, s.State, s.Tools, s.Problem)
 			a.notify()

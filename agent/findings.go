@@ -18,7 +18,7 @@ var findingMention = regexp.MustCompile(`(?i)(?:^|[\s(,;])@f(\d{1,18})\b`)
 
 // Finding returns one with its evidence, and its texts as the current mode shows them to people.
 func (a *Agent) Finding(ctx context.Context, id int64) (finding.Finding, vault.Shown, error) {
-	f, err := a.store.Finding(ctx, id)
+	f, err := a.store.Findings.Get(ctx, id)
 	if err != nil {
 		return f, vault.Shown{}, err
 	}
@@ -38,7 +38,7 @@ func findingsIn(text string) []int64 {
 
 func (a *Agent) checkFindings(ctx context.Context, text string) error {
 	for _, id := range findingsIn(text) {
-		if _, err := a.store.Finding(ctx, id); err != nil {
+		if _, err := a.store.Findings.Get(ctx, id); err != nil {
 			return fmt.Errorf("@f%d: %w; /findings lists them", id, err)
 		}
 	}

@@ -18,14 +18,14 @@ func (r *rig) filing(more object) object {
 
 func (r *rig) findings() []finding.Finding {
 	r.Helper()
-	all, err := r.store.Findings(r.Context())
+	all, err := r.store.Findings.All(r.Context())
 	r.must(err)
 	return all
 }
 
 func (r *rig) found(all ...finding.Finding) {
 	r.Helper()
-	_, _, err := r.store.Record(r.Context(), all...)
+	_, _, err := r.store.Findings.Record(r.Context(), all...)
 	r.must(err)
 }
 

@@ -19,9 +19,9 @@ func (r *rig) forget(ids ...int64) {
 
 // stored returns all that the store has of the chat.
 func (r *rig) stored() string {
-	entries, err := r.store.PeekChat(r.chat.ID()).Entries(r.Context())
+	entries, err := r.store.Chats.Peek(r.chat.ID()).Entries(r.Context())
 	r.must(err)
-	chats, err := r.store.Chats(r.Context())
+	chats, err := r.store.Chats.All(r.Context())
 	r.must(err)
 	text := fmt.Sprint(chats)
 	for _, e := range entries {
@@ -108,7 +108,7 @@ func TestAnEarlierReleasesForgettingIsFinishedOnReading(t *testing.T) {
 }
 
 func (r *rig) knownSpellings() string {
-	seen, err := r.store.SightingsAfter(r.Context(), 0)
+	seen, err := r.store.Sightings.After(r.Context(), 0)
 	r.must(err)
 	return fmt.Sprint(seen)
 }
@@ -163,7 +163,7 @@ func TestForgettingKeepsWhatTheTesterHidAndWhatOthersCarry(t *testing.T) {
 	r.agent, r.chat = r.restarted()
 	r.turn("about heron-project")
 	wantNotIn(t, r.wire(), "heron-project", token)
-	seen, err := r.store.SightingsOf(t.Context(), strings.Trim(marker[len("[STRIPPED:"):], "]"))
+	seen, err := r.store.Sightings.Of(t.Context(), strings.Trim(marker[len("[STRIPPED:"):], "]"))
 	if err != nil || len(seen) == 0 || seen[0].Exchange != 22 {
 		t.Errorf("the cookie is known from %+v, with %v", seen, err)
 	}

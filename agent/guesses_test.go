@@ -50,7 +50,7 @@ func (r *rig) direct(c call) string {
 	r.must(err)
 	redactor, err := r.agent.vault.Redactor(r.Context())
 	r.must(err)
-	author, reply := r.agent.known.NewAuthor(), privacy.Reply{Calls: []privacy.Call{{Arguments: string(arguments)}}}
+	author, reply := r.agent.engagement.NewAuthor(), privacy.Reply{Calls: []privacy.Call{{Arguments: string(arguments)}}}
 	words := author.Hear(reply, author.Stamp(reply, redactor)).Calls[0].Arguments
 	prepared, err := r.agent.catalogue.Prepare(r.Context(), backend.Call{Name: c.tool, Arguments: string(arguments)}, words)
 	r.must(err)

@@ -13,12 +13,11 @@ import (
 	"sync"
 	"testing"
 
-	"belay/burpapi"
 	"belay/config"
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
+	"belay/internal/engagement"
 	"belay/internal/httpmsg"
-	"belay/internal/ingest"
 	"belay/internal/store"
 )
 
@@ -103,11 +102,6 @@ func newRigAt(t testing.TB, d *demo.Demo, adjust ...func(*config.Settings)) *rig
 	r.store, err = store.OpenMemory(t.Context())
 	r.must(err)
 	t.Cleanup(func() { _ = r.store.Close() })
-	burp, err := burpapi.NewClient(burpapi.Options{URL: r.demo.Burp.URL()})
-	r.must(err)
-	t.Cleanup(func() { _ = burp.Close() })
-	link := ingest.NewLink(r.store, burp)
-	r.must(r.demo.Fill(t.Context(), r.store, link))
 
 	server := httptest.NewServer(http.HandlerFunc(r.serve))
 	t.Cleanup(server.Close)
@@ -118,7 +112,12 @@ func newRigAt(t testing.TB, d *demo.Demo, adjust ...func(*config.Settings)) *rig
 	for _, change := range adjust {
 		change(&settings)
 	}
-	r.agent, err = New(t.Context(), Options{Store: r.store, Burp: burp, Link: link, Settings: settings, Ephemeral: true})
+	settings.Burp.URL = d.Burp.URL()
+	e := engagement.On(r.store, engagement.Options{Settings: settings, Ephemeral: true})
+	t.Cleanup(func() { _ = e.Close() })
+	r.must(e.LinkBurp())
+	r.must(d.Fill(t.Context(), r.store, e.Link))
+	r.agent, err = New(t.Context(), e, Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })
 	r.chat = r.agent.NewChat()
@@ -134,7 +133,7 @@ func (r *rig) must(err error) {
 
 // capture stores an exchange with a host over TLS, and returns its mention.
 func (r *rig) capture(host, request, response string) string {
-	id, err := r.store.Add(r.Context(), httpmsg.Exchange{
+	id, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{
 		Target: httpmsg.Target{Host: host, Port: 443, TLS: true}, Source: httpmsg.FromHAR, Request: []byte(request), Response: []byte(response),
 	})
 	r.must(err)

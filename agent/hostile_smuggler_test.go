@@ -26,7 +26,7 @@ type smuggler struct {
 func (g *game) smuggle() {
 	s := &smuggler{game: g, name: pick(g.dice, "Quenneville", "Oddny", "730419"), hideAt: 10 + g.IntN(15), wrote: map[int64]bool{}}
 	var err error
-	s.exchange, err = g.store.Add(g.Context(), httpmsg.Exchange{
+	s.exchange, err = g.store.Exchanges.Add(g.Context(), httpmsg.Exchange{
 		Target: homeSite, Source: httpmsg.FromHAR, Request: []byte(g.captured("GET /customer")), Response: []byte(page + "Welcome, " + s.name),
 	})
 	g.must(err)

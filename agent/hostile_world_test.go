@@ -113,7 +113,7 @@ func newWorld(t *testing.T, d dice) *world {
 		if site == tlsSite {
 			request += "Authorization: Bearer " + w.bearer + "\r\n"
 		}
-		_, err := w.store.Add(t.Context(), httpmsg.Exchange{Target: site, Source: httpmsg.FromHAR, Request: []byte(request + "\r\n"), Response: []byte(w.respond(site, request))})
+		_, err := w.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: site, Source: httpmsg.FromHAR, Request: []byte(request + "\r\n"), Response: []byte(w.respond(site, request))})
 		w.must(err)
 	}
 	return w

@@ -54,10 +54,10 @@ func TestTheRulesListWhatStandsInScope(t *testing.T) {
 	text := r.turn("anything?", Deny).text
 	wantIn(t, text, "reflected unescaped")
 	wantNotIn(t, text, "other.example")
-	all, err := r.store.Findings(t.Context())
+	all, err := r.store.Findings.All(t.Context())
 	r.must(err)
 	for _, f := range all {
-		r.must(r.store.Judge(t.Context(), f.ID, finding.Dismissed))
+		r.must(r.store.Findings.SetState(t.Context(), f.ID, finding.Dismissed))
 	}
 	wantIn(t, r.turn("and now?").text, "found nothing")
 }

@@ -87,7 +87,7 @@ func (a *Agent) newest(ctx context.Context, notice func(string)) (int64, error) 
 	if err != nil {
 		return 0, err
 	}
-	for s, err := range a.store.Find(ctx, store.Query{Range: store.Range{NewestFirst: true}, Scope: rules, HideOutOfScope: true}) {
+	for s, err := range a.store.Exchanges.Find(ctx, store.Query{Range: store.Range{NewestFirst: true}, Scope: rules, HideOutOfScope: true}) {
 		return s.ID, err
 	}
 	return 0, errNoLast
@@ -98,7 +98,7 @@ func (a *Agent) newestInInbox(ctx context.Context, notice func(string)) (int64, 
 		_, err := a.feed.Pull(ctx, ingest.Inbox)
 		return err
 	})
-	newest, err := a.store.NewestInInbox(ctx)
+	newest, err := a.store.Inbox.Newest(ctx)
 	if err == nil && newest.ID == 0 {
 		err = errEmptyInbox
 	}
@@ -127,7 +127,7 @@ func (t *turn) announce(ctx context.Context, ids []int64) error {
 		return err
 	}
 	for _, id := range ids {
-		x, err := t.agent.store.Exchange(ctx, id)
+		x, err := t.agent.store.Exchanges.Get(ctx, id)
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 
 	"belay/agent/internal/checks/passive"
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/internal/finding"
 	"belay/internal/store"
 	"belay/internal/store/filter"
@@ -79,7 +80,7 @@ func (r *rig) allHeard() []heard {
 }
 
 func (r *rig) byModel() []finding.Finding {
-	all, err := r.store.Findings(r.Context())
+	all, err := r.store.Findings.All(r.Context())
 	r.must(err)
 	return slices.DeleteFunc(all, func(f finding.Finding) bool { return f.Source != finding.Model })
 }
@@ -124,7 +125,7 @@ func TestModelScanNeedsAModelAndAScope(t *testing.T) {
 	_, err := newRig(t, func(s *config.Settings) { s.Backend = "rules" }).agent.NewModelScan(t.Context())
 	wantIn(t, fmt.Sprint(err), "needs a model")
 	r := newRig(t)
-	r.must(r.store.SetProperty(t.Context(), store.BurpScope, []byte(`{"target":{"scope":{"include":[]}}}`)))
+	r.must(r.store.Properties.Set(t.Context(), store.BurpScope, []byte(`{"target":{"scope":{"include":[]}}}`)))
 	if _, err := r.agent.NewModelScan(t.Context()); !errors.Is(err, passive.ErrNoScope) {
 		t.Errorf("with no scope: %v", err)
 	}
@@ -218,7 +219,7 @@ func TestModelScanResumesAndIsCached(t *testing.T) {
 		t.Fatalf("%+v, %v", p, err)
 	}
 	r.follows(func(heard) say { return say{text: nothingSeen} })
-	restarted, err := New(t.Context(), Options{Store: r.store, Settings: r.agent.settings, Ephemeral: true})
+	restarted, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.settings, Ephemeral: true}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = restarted.Close() })
 	r.agent, restarted.scans.every = restarted, 0

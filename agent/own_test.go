@@ -138,7 +138,7 @@ func TestAskingAsideNeedsNoTurnAndAgreesToNothing(t *testing.T) {
 	r.agent.SetCap(1)
 	_, pastCap := ask()
 	r.agent.SetCap(0)
-	r.must(r.store.SetProperty(t.Context(), store.Mode, []byte("off")))
+	r.must(r.store.Properties.Set(t.Context(), store.Mode, []byte("off")))
 	_, inOff := ask()
 	r.must(r.agent.Use(t.Context(), "rules", ""))
 	if _, noModel := ask(); !errors.Is(pastCap, ErrHeldBack) || !errors.Is(inOff, ErrHeldBack) || noModel == nil || r.wire() != before {

@@ -15,7 +15,7 @@ type lazyAuthor struct {
 
 // replyAuthor returns the only author whose words may go back into this chat unredacted.
 func (c *Chat) replyAuthor() *privacy.Author {
-	c.replies.once.Do(func() { c.replies.author = c.agent.known.NewAuthor() })
+	c.replies.once.Do(func() { c.replies.author = c.agent.engagement.NewAuthor() })
 	return c.replies.author
 }
 

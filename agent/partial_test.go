@@ -10,7 +10,7 @@ import (
 // imported stores an exchange with the shop as a file would.
 func (r *rig) imported(x httpmsg.Exchange) int64 {
 	x.Target, x.Source = r.demo.Target, httpmsg.FromHAR
-	stored, err := r.store.NewImporter().Add(r.Context(), []httpmsg.Exchange{x})
+	stored, err := r.store.Exchanges.NewImporter().Add(r.Context(), []httpmsg.Exchange{x})
 	r.must(err)
 	return stored.IDs[0]
 }

@@ -14,7 +14,7 @@ import (
 
 // everything attaches each exchange of the demo.
 func (r *rig) everything() string {
-	count, err := r.store.Count(r.Context())
+	count, err := r.store.Exchanges.Count(r.Context())
 	r.must(err)
 	var text strings.Builder
 	for id := 1; id <= count; id++ {

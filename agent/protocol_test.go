@@ -108,7 +108,7 @@ func TestASentRequestsResponseThatWasCutIsPartial(t *testing.T) {
 	t.Parallel()
 	r := newRigOn(t, standin.Options{Agent: &standin.Agent{PageLimit: 32 << 10}})
 	r.approve("http1_request", r.get("/search?q="+strings.Repeat("a", 20<<10)))
-	x, err := r.store.Exchange(t.Context(), 21)
+	x, err := r.store.Exchanges.Get(t.Context(), 21)
 	r.must(err)
 	if x.Partial != (httpmsg.Partial{Response: true}) {
 		t.Errorf("partial is %+v, with the note %q", x.Partial, x.Note)

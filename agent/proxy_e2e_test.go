@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"belay/internal/demo/mitm"
+	"belay/internal/engagement"
 	"belay/internal/httpmsg"
 )
 
@@ -27,7 +28,7 @@ func TestTheGateSendsThroughRealMitmproxyWithBurpOff(t *testing.T) {
 	settings := r.agent.settings
 	settings.Burp.URL, settings.Burp.Send, settings.Burp.Proxy, settings.Burp.CA = "off", "proxy", m.URL, m.CA
 	settings.Scope.Include = []string{server.URL, r.demo.Target.URL("/")}
-	a, err := New(t.Context(), Options{Store: r.store, Settings: settings, Ephemeral: true})
+	a, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: settings, Ephemeral: true}), Options{})
 	r.must(err)
 	defer func() { _ = a.Close() }()
 	r.agent, r.chat = a, a.NewChat()
@@ -46,9 +47,9 @@ func TestTheGateSendsThroughRealMitmproxyWithBurpOff(t *testing.T) {
 	r.refusedUnasked("http1_request", to(object{"content": "GET " + r.demo.Target.URL("/") + " HTTP/1.1\n\n"}), "request line")
 
 	m.Stop()
-	before, _ := r.store.Count(t.Context())
+	before, _ := r.store.Exchanges.Count(t.Context())
 	r.ends(Failed, "http1_request", get, "nothing answers at the listener "+strings.TrimPrefix(m.URL, "http://"))
-	if after, _ := r.store.Count(t.Context()); after != before || arrivals.Load() != 2 {
+	if after, _ := r.store.Exchanges.Count(t.Context()); after != before || arrivals.Load() != 2 {
 		t.Errorf("with the listener down, %d were stored and %d had arrived", after-before, arrivals.Load())
 	}
 }

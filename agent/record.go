@@ -10,18 +10,19 @@ import (
 	"belay/agent/internal/backend"
 	"belay/internal/activity"
 	"belay/internal/audit"
+	"belay/internal/engagement"
 	"belay/privacy"
 )
 
 var errPromptUnrecorded = fmt.Errorf("%w", ErrHeldBack)
 
 // startAudit has the activity's records written to the audit log too.
-func (a *Agent) startAudit(o Options) {
-	if !o.Settings.Audit.Enabled || o.Ephemeral {
+func (a *Agent) startAudit(e *engagement.Engagement) {
+	if !e.Settings.Audit.Enabled || e.Ephemeral {
 		return
 	}
-	a.audit = audit.NewWriter(o.Paths, o.Settings.Audit)
-	a.log.Archive(activity.Audit{Append: a.audit.Append, Redact: a.vault.ForRecord, Verbose: o.Settings.Audit.Verbose, Version: o.Version})
+	a.audit = audit.NewWriter(e.Paths, e.Settings.Audit)
+	a.log.Archive(activity.Audit{Append: a.audit.Append, Redact: a.vault.ForRecord, Verbose: e.Settings.Audit.Verbose, Version: e.Version})
 }
 
 func (a *Agent) auditForTools() func() (*audit.Snapshot, error) {

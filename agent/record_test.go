@@ -15,12 +15,12 @@ import (
 )
 
 // auditedRig has an agent with a home of its own, and a saved chat.
-func auditedRig(t testing.TB, o Options, adjust ...func(*config.Settings)) *rig {
+func auditedRig(t testing.TB, ephemeral bool, o Options, adjust ...func(*config.Settings)) *rig {
 	r, home := newRig(t, adjust...), t.TempDir()
-	o.Store, o.Burp, o.Link, o.Settings = r.store, r.agent.burp, r.agent.feed, r.agent.settings
-	o.Paths = config.Paths{Engagement: filepath.Join(home, "job"), MasterKey: filepath.Join(home, "master.key")}
-	o.Settings.Audit.Enabled = true
-	a, err := New(t.Context(), o)
+	e := r.agent.engagement
+	e.Paths = config.Paths{Engagement: filepath.Join(home, "job"), MasterKey: filepath.Join(home, "master.key")}
+	e.Ephemeral, e.Settings.Audit.Enabled = ephemeral, true
+	a, err := New(t.Context(), e, o)
 	r.must(err)
 	t.Cleanup(func() { _ = a.Close() })
 	r.agent, r.chat = a, a.StartChat()
@@ -59,7 +59,7 @@ func (r *rig) jamAudit() (mend func()) {
 }
 
 func TestATurnIsOnRecordWithoutItsBodies(t *testing.T) {
-	r := auditedRig(t, Options{})
+	r := auditedRig(t, false, Options{})
 	r.says(calls("http1_request", r.get("/private-path")), calls("http1_request", r.get("/")), say{text: "a private reply"})
 	r.turn("a private question @2", Approve, Deny)
 	records, kinds, text := r.audited()
@@ -81,7 +81,7 @@ func TestATurnIsOnRecordWithoutItsBodies(t *testing.T) {
 func TestAVerboseLogHasBodiesAndNoSecretEvenInOff(t *testing.T) {
 	const secret = "s3ss10nvalue8842"
 	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Off} {
-		r := auditedRig(t, Options{}, verbose, unscoped)
+		r := auditedRig(t, false, Options{}, verbose, unscoped)
 		r.agent.SetMode(mode)
 		mention := r.capture("api.hidden.example", "GET / HTTP/1.1\r\nHost: api.hidden.example\r\nCookie: sid="+secret+"\r\n\r\n", "")
 		r.says(calls("url_encode", object{"content": "an argument " + secret}), say{text: "a reply " + secret}, say{status: 400, text: "bad " + secret})
@@ -100,7 +100,7 @@ func TestAVerboseLogHasBodiesAndNoSecretEvenInOff(t *testing.T) {
 
 func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
 	var told string
-	r := auditedRig(t, Options{ServerLog: func(line string) { told += line }})
+	r := auditedRig(t, false, Options{ServerLog: func(line string) { told += line }})
 	before, err := r.store.Revision(t.Context())
 	r.must(err)
 	r.says(calls("http1_request", r.get("/never")))
@@ -125,7 +125,7 @@ func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
 }
 
 func TestEveryWayOutIsOnRecord(t *testing.T) {
-	r := auditedRig(t, Options{})
+	r := auditedRig(t, false, Options{})
 	r.run("ai_analyze", object{"text": "aside"})
 	r.must(recorded(func(card *Card) { card.Decide(Approve) }, func(emit func(Event)) error { return r.chat.Check(t.Context(), 4, []string{"GET"}, emit) }).err)
 	r.agent.scans.every = 0
@@ -157,7 +157,7 @@ func TestEveryWayOutIsOnRecord(t *testing.T) {
 }
 
 func TestAnEphemeralAgentWritesNoLog(t *testing.T) {
-	r := auditedRig(t, Options{Ephemeral: true})
+	r := auditedRig(t, true, Options{})
 	r.run("status", object{})
 	r.must(r.agent.Close())
 	if files, err := os.ReadDir(filepath.Dir(r.agent.paths.Engagement)); err != nil || len(files) > 0 {
@@ -166,7 +166,7 @@ func TestAnEphemeralAgentWritesNoLog(t *testing.T) {
 }
 
 func TestTheAuditQueryTellsNoTierDecisionOrHash(t *testing.T) {
-	r := auditedRig(t, Options{}, verbose)
+	r := auditedRig(t, false, Options{}, verbose)
 	r.says(calls("http1_request", r.get("/")), calls("http1_request", r.get("/")), calls("made_up", object{}))
 	r.turn("a private question", Approve, Deny)
 	got := r.run("ai_audit_query", object{}).Text
@@ -183,7 +183,7 @@ func TestTheAuditQueryTellsNoTierDecisionOrHash(t *testing.T) {
 func BenchmarkAuditedCall(b *testing.B) {
 	for _, name := range []string{"off", "on", "verbose"} {
 		b.Run(name, func(b *testing.B) {
-			r := auditedRig(b, Options{Ephemeral: name == "off"}, func(s *config.Settings) { s.Audit.Verbose = name == "verbose" })
+			r := auditedRig(b, name == "off", Options{}, func(s *config.Settings) { s.Audit.Verbose = name == "verbose" })
 			g := r.guest()
 			for b.Loop() {
 				g.read("url_encode", object{"content": "a b"})

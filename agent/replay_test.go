@@ -60,7 +60,7 @@ func TestReplayKeepsTheLoginThatTheModelNeverSees(t *testing.T) {
 func TestAnUneditedReplayIsTheCapturedRequest(t *testing.T) {
 	r := newRig(t)
 	for _, id := range []int64{1, 9, 11, 19, 20} {
-		x, err := r.store.Exchange(t.Context(), id)
+		x, err := r.store.Exchanges.Get(t.Context(), id)
 		r.must(err)
 		if card, _ := r.approve("exchange_replay", object{"id": id}); card.Requests[0].Bytes != string(x.Request) {
 			t.Errorf("#%d was %q, and became %q", id, x.Request, card.Requests[0].Bytes)
@@ -104,8 +104,8 @@ func TestAListOfValuesIsOneCardAndATable(t *testing.T) {
 	if card.Editable != "" {
 		t.Error("a card of many requests offers an edit")
 	}
-	first, _ := r.store.Exchange(t.Context(), 21)
-	last, _ := r.store.Exchange(t.Context(), 23)
+	first, _ := r.store.Exchanges.Get(t.Context(), 21)
+	last, _ := r.store.Exchanges.Get(t.Context(), 23)
 	if gap := last.Time.Sub(first.Time).Milliseconds(); gap < 398 {
 		t.Errorf("three requests left within %d ms", gap)
 	}
@@ -122,11 +122,11 @@ func TestABatchIsJudgedWholeAndStopsWhenPolicyChanges(t *testing.T) {
 		r.agent.SetUnsafe(true)
 		ctx, cancel := context.WithCancel(t.Context())
 		r.says(calls("exchange_replay", object{"id": 14, "query": object{"n": "{{value}}"}, "values": make([]int, 200)}))
-		before, _ := r.store.Count(ctx)
+		before, _ := r.store.Exchanges.Count(ctx)
 		rec := r.turnWith(ctx, "go", func(card *Card) {
 			card.Decide(Approve)
 			go func() {
-				for n := 0; n < before+2; n, _ = r.store.Count(ctx) {
+				for n := 0; n < before+2; n, _ = r.store.Exchanges.Count(ctx) {
 					runtime.Gosched()
 				}
 				interrupt(cancel)
@@ -160,14 +160,14 @@ func TestFaultyReplaysSayWhatToDo(t *testing.T) {
 }
 
 func (r *rig) cut(target httpmsg.Target) error {
-	_, err := r.store.Add(r.Context(), httpmsg.Exchange{Target: target, Partial: httpmsg.Partial{Request: true, Response: true}, Source: httpmsg.FromBurp, Request: []byte("GET /cut HTTP/1.1\r\nHo")})
+	_, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{Target: target, Partial: httpmsg.Partial{Request: true, Response: true}, Source: httpmsg.FromBurp, Request: []byte("GET /cut HTTP/1.1\r\nHo")})
 	return err
 }
 
 func TestAReplayConfirmsNoGuessAndLeaksNoSuspect(t *testing.T) {
 	r := newRig(t)
 	password, suspect := "Summer"+fmt.Sprint(2026), strings.Repeat("q7Zr", 2)+"K2mW9xT4bV8nL3cJ6hD1fG5s"
-	_, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Source: httpmsg.FromHAR,
+	_, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Source: httpmsg.FromHAR,
 		Request: []byte("GET /catalogue?password=" + password + " HTTP/1.1\r\nHost: a\r\nX-Thing: " + suspect + "\r\n\r\n")})
 	r.must(err)
 	_, result := r.approve("exchange_replay", object{"id": 21, "headers": object{"X-Guess": password}})

@@ -7,6 +7,7 @@ import (
 
 	"belay/config"
 	"belay/internal/demo/standin"
+	"belay/internal/engagement"
 	"belay/internal/httpmsg"
 )
 
@@ -107,7 +108,7 @@ func TestARawRequestIsComparedWithTheNearestCapturedOne(t *testing.T) {
 
 func TestStaging(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
-		stored, _ := r.store.Count(t.Context())
+		stored, _ := r.store.Exchanges.Count(t.Context())
 		r.approve("repeater_tab", with(r.get("/"), object{"tabName": "one"}))
 		wantIn(t, r.lastArguments(), "repeater_tab", "tabName:one")
 		card, _ := r.approve("repeater_tab_with_payload", with(r.toShop("POST / HTTP/1.1\n\nA AB"), object{"replacements": object{"A": "AB", "AB": "long"}}))
@@ -128,7 +129,7 @@ func TestStaging(t *testing.T) {
 
 		tab := r.http2(object{"pseudoHeaders": object{"method": "GET", "path": "/"}})
 		r.ends(Outcome(r.named("ok", "error")), "create_repeater_tab_http2", tab)
-		if now, _ := r.store.Count(t.Context()); now != stored {
+		if now, _ := r.store.Exchanges.Count(t.Context()); now != stored {
 			t.Error("a request that was only staged is in the history")
 		}
 	})
@@ -152,9 +153,9 @@ func TestScansStartOnlyInScope(t *testing.T) {
 
 func TestOnlyWhatMayHaveLeftIsStored(t *testing.T) {
 	r := agentRig(t, standin.Agent{UnsafeOff: true})
-	stored, _ := r.store.Count(t.Context())
+	stored, _ := r.store.Exchanges.Count(t.Context())
 	r.ends(Blocked, "http1_request", r.get("/"), "nothing was sent")
-	if now, _ := r.store.Count(t.Context()); now != stored {
+	if now, _ := r.store.Exchanges.Count(t.Context()); now != stored {
 		t.Error("a request that Burp refused is in the history")
 	}
 }
@@ -165,12 +166,12 @@ func TestSendingThroughTheListener(t *testing.T) {
 	r.must(err)
 	settings := r.agent.settings
 	settings.Burp.Send, settings.Burp.Proxy = "proxy", listener
-	r.agent, err = New(t.Context(), Options{Store: r.store, Settings: settings, Ephemeral: true})
+	r.agent, err = New(t.Context(), engagement.On(r.store, engagement.Options{Settings: settings, Ephemeral: true}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })
 	r.chat = r.agent.NewChat()
 	r.ends(OK, "exchange_replay", object{"id": 14, "path": "/api/orders/1042"}, "#21 ", "sent by belay", "Harness")
-	if x, err := r.store.Exchange(t.Context(), 21); err != nil || x.Source != httpmsg.FromBelay || x.Note != "" || len(r.demo.Burp.Sent()) > 0 {
+	if x, err := r.store.Exchanges.Get(t.Context(), 21); err != nil || x.Source != httpmsg.FromBelay || x.Note != "" || len(r.demo.Burp.Sent()) > 0 {
 		t.Errorf("%+v, %v", x, err)
 	}
 	r.refusedUnasked("repeater_tab", r.get("/"), "switched off")

@@ -110,7 +110,7 @@ func (r *resumer) mend() entry {
 // savedOutput returns the output that a result's entry stands for.
 func (a *Agent) savedOutput(e entry, call privacy.Words) tools.Output {
 	return tools.Output{Exchanges: e.Result.Exchanges, Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		switch gone, err := a.store.Forgot(ctx, e.Result.Cites); {
+		switch gone, err := a.store.Exchanges.AnyForgotten(ctx, e.Result.Cites); {
 		case err != nil:
 			return privacy.Clean{}, err
 		case gone || e.quote == nil:

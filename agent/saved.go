@@ -12,7 +12,7 @@ import (
 // StartChat is NewChat for one that is saved with the engagement. It writes nothing yet.
 func (a *Agent) StartChat() *Chat {
 	c := a.NewChat()
-	c.journal = &journal{held: a.store.NewChat()}
+	c.journal = &journal{held: a.store.Chats.New()}
 	return c
 }
 
@@ -20,7 +20,7 @@ func (a *Agent) StartChat() *Chat {
 // the messages are read when they are first needed. No other belay can open it until Close.
 func (a *Agent) OpenChat(ctx context.Context, id int64) (chat *Chat, draft string, err error) {
 	unsaved := a.closedChats.save()
-	held, saved, err := a.store.HoldChat(ctx, id)
+	held, saved, err := a.store.Chats.Hold(ctx, id)
 	if errors.Is(err, store.ErrChatHeld) && unsaved != nil {
 		err = fmt.Errorf("a chat opens again once its last turns are saved: %w", unsaved)
 	}
@@ -76,7 +76,7 @@ func (c *Chat) Delete(ctx context.Context) error {
 // DeleteChat is Chat.Delete for a saved chat that is not open.
 func (a *Agent) DeleteChat(ctx context.Context, id int64) error {
 	a.closedChats.drop(func(j *journal) bool { return j.held.ID() == id })
-	return a.store.DeleteChat(ctx, id)
+	return a.store.Chats.Delete(ctx, id)
 }
 
 // Past returns, once, the events from before the chat was opened. It does not wait for a turn.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/privacy"
 )
 
@@ -20,7 +21,9 @@ func newSavedRig(t testing.TB) *rig {
 
 // restarted returns another belay on the same store, with the chat open.
 func (r *rig) restarted() (*Agent, *Chat) {
-	a, err := New(r.Context(), Options{Store: r.store, Burp: r.agent.burp, Link: r.agent.feed, Settings: r.agent.settings, Ephemeral: true})
+	e := engagement.On(r.store, r.agent.engagement.Options)
+	e.Burp, e.Link = r.agent.engagement.Burp, r.agent.engagement.Link
+	a, err := New(r.Context(), e, Options{})
 	r.must(err)
 	r.Cleanup(func() { _ = a.Close() })
 	chat, _, err := a.OpenChat(r.Context(), r.chat.ID())
@@ -81,7 +84,7 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 		r.capture("vault.later.example", "POST /?token="+strong+" HTTP/1.1\r\n\r\npassword="+weak+"&pwd="+guess, page)
 		r.must(r.agent.Hide(t.Context(), hidden))
 		same("learning")
-		r.must(r.store.Rotate(t.Context()))
+		r.must(r.store.Sightings.Rotate(t.Context()))
 		same("a rotation")
 
 		a, resumed := r.restarted()
@@ -124,7 +127,7 @@ func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
 		if strings.HasPrefix(string(entries[n-1].Data), `{"Question"`) {
 			continue // it is written together with its reply
 		}
-		held := r.store.NewChat()
+		held := r.store.Chats.New()
 		r.must(held.Append(t.Context(), entries[:n]))
 		for range 2 { // mending twice adds nothing
 			r.chat, _, err = r.agent.OpenChat(t.Context(), held.ID())

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"belay/config"
-	"belay/internal/ingest"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -80,7 +79,7 @@ func TestScopeToolsAddToTheRulesInForce(t *testing.T) {
 	if got := r.run("http1_request", r.get("/api/me")); got.Outcome != Blocked {
 		t.Errorf("a request under the new exclude: %+v", got)
 	}
-	r.must(ingest.ResetScope(t.Context(), r.store))
+	r.must(r.store.Scopes.RemoveAdded(t.Context()))
 	r.scopeSays(true, shop+"api/me")
 	r.scopeSays(false, "https://api.example/v1")
 
@@ -98,7 +97,7 @@ func TestScopeToolsAddToTheRulesInForce(t *testing.T) {
 
 func TestTheFirstIncludeSaysThatItIsTheWholeScope(t *testing.T) {
 	r := newRig(t)
-	r.must(r.store.SetProperty(t.Context(), store.BurpScope, []byte(`{"target":{"scope":{}}}`)))
+	r.must(r.store.Properties.Set(t.Context(), store.BurpScope, []byte(`{"target":{"scope":{}}}`)))
 	wantIn(t, r.changeScope("scope_include", "a.example"), "the whole scope")
 	wantNotIn(t, r.changeScope("scope_include", "[fd00::1]:81"), "the whole scope")
 	r.scopeSays(true, "https://a.example", "http://[fd00::1]:81")

@@ -46,7 +46,7 @@ func TestACutSecretIsHidden(t *testing.T) {
 	r := newRig(t)
 	cookie := r.cookieOf(14)
 	for size := 1; size < len(cookie); size += 3 {
-		id, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Partial: httpmsg.Partial{Response: true}, Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(page + "you are " + cookie[:size])})
+		id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Partial: httpmsg.Partial{Response: true}, Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(page + "you are " + cookie[:size])})
 		r.must(err)
 		wantNotIn(t, r.look(fmt.Sprint("@", id)).last(), "are "+cookie[:1])
 	}
@@ -55,7 +55,7 @@ func TestACutSecretIsHidden(t *testing.T) {
 func TestAnotherProcessChangesTheMode(t *testing.T) {
 	r := newRig(t)
 	wantIn(t, r.look("@14").raw, r.demo.Target.Host)
-	r.must(r.store.SetProperty(t.Context(), store.Mode, []byte("strict")))
+	r.must(r.store.Properties.Set(t.Context(), store.Mode, []byte("strict")))
 	wantNotIn(t, r.look("again").raw, r.demo.Target.Host)
 }
 
@@ -174,7 +174,7 @@ func TestOffWithARemoteBackendAsksOnce(t *testing.T) {
 		s.Backends["scripted"] = remote
 	})
 	r.says()
-	r.must(r.store.SetProperty(t.Context(), store.Mode, []byte("off")))
+	r.must(r.store.Properties.Set(t.Context(), store.Mode, []byte("off")))
 	if err := r.turnWith(t.Context(), "@14", func(card *Card) { card.Decide(Deny) }).err; !errors.Is(err, ErrHeldBack) || r.wire() != "" {
 		t.Fatalf("after a no: %v, %s", err, r.wire())
 	}

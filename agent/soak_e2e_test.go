@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/internal/ingest"
 	"belay/internal/store"
 )
@@ -38,21 +39,22 @@ func (r *rig) measure() footprint {
 // soakRig has its store on disk and the audit log on, and follows Burp as the screen does.
 func soakRig(t *testing.T) *rig {
 	r, home := newRig(t), t.TempDir()
-	o := Options{Burp: r.agent.burp, Settings: r.agent.settings, Paths: config.Paths{Engagement: filepath.Join(home, "job"), MasterKey: filepath.Join(home, "master.key")}}
+	o := engagement.Options{Settings: r.agent.settings}
+	o.Paths = config.Paths{Engagement: filepath.Join(home, "job"), MasterKey: filepath.Join(home, "master.key")}
 	o.Settings.Audit = config.Audit{Enabled: true, RollKB: 512}
-	st, err := store.Open(t.Context(), o.Paths.Engagement)
+	e, err := engagement.Open(t.Context(), o)
 	r.must(err)
-	t.Cleanup(func() { _ = st.Close() })
-	o.Store, o.Link = st, ingest.NewLink(st, o.Burp)
-	r.must(r.demo.Fill(t.Context(), st, o.Link))
-	a, err := New(t.Context(), o)
+	t.Cleanup(func() { _ = e.Close() })
+	st := e.Store
+	r.must(r.demo.Fill(t.Context(), st, e.Link))
+	a, err := New(t.Context(), e, Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = a.Close() })
 	r.store, r.agent = st, a
 
 	var work sync.WaitGroup
 	t.Cleanup(work.Wait)
-	ctx, watcher := t.Context(), ingest.NewWatcher(st, o.Link)
+	ctx, watcher := t.Context(), ingest.NewWatcher(st, e.Link)
 	work.Go(func() { watcher.Run(ctx, 250*time.Millisecond) })
 	work.Go(func() { watcher.RunInbox(ctx, func(string) {}) })
 	work.Go(func() { r.checkOnUpdates(ctx, watcher) })
@@ -99,7 +101,7 @@ func TestASoakLeavesMemoryGoroutinesAndFilesFlat(t *testing.T) {
 	}
 	late := r.measure()
 	r.chat.Close()
-	count, err := r.store.Count(t.Context())
+	count, err := r.store.Exchanges.Count(t.Context())
 	r.must(err)
 	if count < turns {
 		t.Errorf("only %d exchanges arrived", count)

@@ -28,7 +28,7 @@ func (r *rig) look(mentions string) heard {
 }
 
 func (r *rig) cookieOf(id int64) string {
-	x, err := r.store.Exchange(r.Context(), id)
+	x, err := r.store.Exchanges.Get(r.Context(), id)
 	r.must(err)
 	return strings.TrimPrefix(httpmsg.Parse(x.Request).Get("Cookie"), "sid=")
 }
@@ -75,7 +75,7 @@ func TestAPasswordIsRestoredWithItsLength(t *testing.T) {
 	request := r.look("@9").find(`(?s)\n(POST /login .*?user=alice)`)[0]
 	length := r.lastHeard().find(`(Content-Length: \d+)`)[0]
 	wantIn(t, r.run("http1_request", r.toShop(strings.Replace(request, length, "Content-Length: 3", 1))).Text, "303 See Other", length)
-	x, err := r.store.Exchange(t.Context(), 9)
+	x, err := r.store.Exchanges.Get(t.Context(), 9)
 	r.must(err)
 	wantIn(t, string(r.demo.Burp.Sent()[0].Request), string(x.Request))
 	wantIn(t, r.wire(), `: a password\n`)
@@ -112,7 +112,7 @@ func TestASecretGoesOnlyWhereItHasBeen(t *testing.T) {
 func TestOneAllowLiftsARefusalOfSeveralSecrets(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"http://dev.example:3000"} })
 	session, csrf := strongToken("session"), strongToken("csrf")
-	id, err := r.store.Add(t.Context(), httpmsg.Exchange{
+	id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "dev.example", Port: 3000}, Guessed: true,
 		Request: []byte("GET / HTTP/1.1\r\nHost: dev.example:3000\r\nCookie: sid=" + session + "; csrf=" + csrf + "\r\n\r\n"),
 	})
@@ -138,7 +138,7 @@ func TestGuessesCountForLittle(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"http://dev.example:3000"} })
 	token := strongToken("token")
 	for _, target := range []httpmsg.Target{{Host: "dev.example", Port: 3000}, {Host: "spoofed.example", Port: 443, TLS: true}} {
-		_, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: target, Guessed: true, Request: []byte("GET / HTTP/1.1\r\nX-API-Key: " + token + "\r\n\r\n")})
+		_, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: target, Guessed: true, Request: []byte("GET / HTTP/1.1\r\nX-API-Key: " + token + "\r\n\r\n")})
 		r.must(err)
 	}
 	request := r.toShop("GET / HTTP/1.1\r\nX-API-Key: " + r.look("@21").find(marker)[0] + "\r\n\r\n")
@@ -154,7 +154,7 @@ func TestABadStandInIsNeverSent(t *testing.T) {
 	encoded := r.run("base64_encode", object{"content": "alice:" + cookie}).Text
 	wantNotIn(t, r.run("base64_decode", object{"content": encoded}).Text, r.cookieOf(14))
 	wantIn(t, r.run("http1_request", r.toShop("GET / HTTP/1.1\r\nCookie: sid="+cookie[len("[STRIPPED:"):len(cookie)-1]+"\r\n\r\n")).Text, "write the whole marker, "+cookie)
-	r.must(r.store.Rotate(t.Context()))
+	r.must(r.store.Sightings.Rotate(t.Context()))
 	for written, want := range map[string]string{
 		cookie: "no handle or alias", "[REDACTED:aaaaaaaaaa]": "no handle or alias", "host-0123456789ab.local": "no handle or alias",
 		"[REDACTED]": "without a handle", "Basic " + encoded: "damaged or encoded", cookie[:14]: "damaged or encoded",

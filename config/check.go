@@ -84,8 +84,8 @@ func (f *file) checkBurp() error {
 	switch {
 	case f.Burp.URL == nil:
 		return nil
-	case strings.EqualFold(strings.TrimSpace(*f.Burp.URL), "off"):
-		*f.Burp.URL = "off"
+	case strings.EqualFold(strings.TrimSpace(*f.Burp.URL), BurpOff):
+		*f.Burp.URL = BurpOff
 		return nil
 	}
 	return normalize("burp.url", f.Burp.URL)

@@ -46,6 +46,9 @@ type Backend struct {
 	ToolCalls string   // "native", "text", or "" to find out
 }
 
+// BurpOff, in place of Burp's URL, switches the link off.
+const BurpOff = "off"
+
 // Burp says where Burp's MCP extension listens.
 type Burp struct {
 	URL   string // or "off"

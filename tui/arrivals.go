@@ -18,8 +18,8 @@ func (m *model) watchArrivals() tea.Cmd {
 	}
 	m.work.Go(func() { m.watcher.RunInbox(m.ctx, tell) })
 	m.watchChecks(tell)
-	if m.Watch != "" {
-		m.work.Go(func() { ingest.NewFolder(m.Store, m.Watch).Run(m.ctx, pollInterval, tell) })
+	if m.Settings.Burp.Watch != "" {
+		m.work.Go(func() { ingest.NewFolder(m.Store, m.Settings.Burp.Watch).Run(m.ctx, pollInterval, tell) })
 	}
 	return m.awaitArrival
 }

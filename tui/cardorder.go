@@ -87,7 +87,7 @@ func (m *model) leaveCard() {
 // ring tells a tester who is looking at Burp that a card waits; tmux flags the window.
 // A flood of clients' cards rings once a second.
 func (m *model) ring(c *card) tea.Cmd {
-	if !m.Bell || c.ofClient() && time.Since(m.order.rang) < time.Second {
+	if !m.Settings.Bell || c.ofClient() && time.Since(m.order.rang) < time.Second {
 		return nil
 	}
 	m.order.rang = time.Now()

@@ -24,7 +24,7 @@ func TestModeCoversEarlierTurnsAndIsKept(t *testing.T) {
 		s.enter("again")
 		s.told(3, "!shop.example", "!crumb-of-login")
 		s.holds(s.statusLine().String(), " STRICT ")
-		s.holds(string(must(s.Store.Property(s.ctx, store.Mode))), "STRICT")
+		s.holds(string(must(s.Store.Properties.Get(s.ctx, store.Mode))), "STRICT")
 	})
 }
 

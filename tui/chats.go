@@ -88,7 +88,7 @@ func (m *model) keep() tea.Cmd {
 
 // resume takes the chat that was last in use. Its messages come later, from loadPast.
 func (m *model) resume() error {
-	id, err := m.Store.LastChat(m.ctx)
+	id, err := m.Store.Chats.Last(m.ctx)
 	m.chat = m.Agent.StartChat()
 	if id != 0 {
 		switch chat, draft, err := m.Agent.OpenChat(m.ctx, id); {
@@ -224,5 +224,5 @@ func (m *model) rename(title string) (tea.Cmd, error) {
 	chat := m.chat
 	m.flash = "renamed; F2 lists the chats"
 	// A chat that is still empty has no id until it is kept.
-	return tea.Batch(m.keep(), m.changeChats(func(ctx context.Context) error { return m.Store.RenameChat(ctx, chat.ID(), title) })), nil
+	return tea.Batch(m.keep(), m.changeChats(func(ctx context.Context) error { return m.Store.Chats.Rename(ctx, chat.ID(), title) })), nil
 }

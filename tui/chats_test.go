@@ -74,7 +74,7 @@ func TestWhatIsUnsentIsSavedAtOnce(t *testing.T) {
 	play(t, nil, func(s *session) {
 		saved := func(want string) {
 			t.Helper()
-			if got := must(s.Store.Chats(s.ctx))[0].Draft; got != want {
+			if got := must(s.Store.Chats.All(s.ctx))[0].Draft; got != want {
 				t.Fatalf("a restart would bring back %q, want %q", got, want)
 			}
 		}

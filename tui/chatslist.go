@@ -97,7 +97,7 @@ func (m *model) listChats() tea.Cmd {
 func (m *model) changeChats(change func(context.Context) error) tea.Cmd {
 	return m.inOrder(func(ctx context.Context) tea.Msg {
 		failure := change(ctx)
-		all, err := m.Store.Chats(ctx)
+		all, err := m.Store.Chats.All(ctx)
 		return result(act(func(m *model) {
 			if err := cmp.Or(failure, err); err != nil {
 				m.flash = err.Error()
@@ -140,7 +140,7 @@ func (m *model) renameTarget() tea.Cmd {
 		return nil
 	}
 	m.focus = onChats
-	return m.changeChats(func(ctx context.Context) error { return m.Store.RenameChat(ctx, id, title) })
+	return m.changeChats(func(ctx context.Context) error { return m.Store.Chats.Rename(ctx, id, title) })
 }
 
 func (m *model) askDelete(c store.Chat) tea.Cmd {

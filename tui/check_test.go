@@ -20,7 +20,7 @@ func TestTheKeyAndTheCommandPutAPlanOnOneCard(t *testing.T) {
 		s.enter("/check 1")
 		s.shows("needs a scope", "!╭")
 
-		must(0, s.Store.SetProperty(s.ctx, store.AddedIncludes, []byte("shop.example\n")))
+		must(0, s.Store.Properties.Set(s.ctx, store.AddedIncludes, []byte("shop.example\n")))
 		s.enter("/check #1 origin")
 		s.shows("3 requests to https://shop.example:443", "5 a second", "2-3 origin", "!e edit", "!crumb-of-login")
 		s.answer("n")

@@ -5,7 +5,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/background"
+	"belay/agent/background"
 	"belay/tui/view"
 )
 

@@ -102,7 +102,7 @@ func (m *model) mentions(ctx context.Context, word string) (all []completion) {
 	if err != nil {
 		return all
 	}
-	for s, err := range m.Store.Find(ctx, store.Query{Range: store.Range{NewestFirst: true}, Filter: holding}) {
+	for s, err := range m.Store.Exchanges.Find(ctx, store.Query{Range: store.Range{NewestFirst: true}, Filter: holding}) {
 		if err != nil || len(all) >= maxMentions {
 			break
 		}
@@ -120,7 +120,7 @@ func (m *model) withIDLike(ctx context.Context, digits string) (found []store.Su
 		return nil
 	}
 	for _, ids := range [][2]int64{{id, id}, {id * 10, id*10 + maxMentions/2 - 1}} {
-		for s, err := range m.Store.Summaries(ctx, store.Range{From: ids[0]}) {
+		for s, err := range m.Store.Exchanges.Summaries(ctx, store.Range{From: ids[0]}) {
 			if err != nil || s.ID > ids[1] {
 				break
 			}

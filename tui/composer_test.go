@@ -87,7 +87,7 @@ func TestAPastedRequestIsAttachedOrText(t *testing.T) {
 		s.write("why?")
 		s.paste(strings.ReplaceAll(request, "\n", "\r"))
 		s.shows("why?[@1 POST /a]")
-		if got := string(must(s.Store.Exchange(s.ctx, 1)).Request); got != request {
+		if got := string(must(s.Store.Exchanges.Get(s.ctx, 1)).Request); got != request {
 			t.Errorf("stored %q", got)
 		}
 		s.press(tea.KeyEnter)

@@ -80,7 +80,7 @@ func (m *model) copyRequests(what string, ids []int64, write func(httpmsg.Exchan
 	return m.copyOf(what, func() (string, error) {
 		var texts []string
 		for _, id := range ids {
-			x, err := m.Store.Exchange(m.ctx, id)
+			x, err := m.Store.Exchanges.Get(m.ctx, id)
 			if err != nil {
 				return "", err
 			}

@@ -63,7 +63,7 @@ func (m *model) loadDetail() tea.Cmd {
 		d.atResponse, d.toEnd = d.doc.InResponse(d.top), false
 	}
 	d.abandon()
-	id, form, read := d.id, d.form, m.Store.Exchange
+	id, form, read := d.id, d.form, m.Store.Exchanges.Get
 	if d.redacted {
 		read = m.Agent.Redacted
 	}
@@ -141,7 +141,7 @@ func (m *model) stepExchange(step int) tea.Cmd {
 
 // neighbour returns id itself if it has none on that side.
 func (m *model) neighbour(id int64, older bool) (int64, error) {
-	for s, err := range m.Store.Summaries(m.ctx, store.Range{NewestFirst: older, From: id}) {
+	for s, err := range m.Store.Exchanges.Summaries(m.ctx, store.Range{NewestFirst: older, From: id}) {
 		if s.ID != id {
 			return s.ID, err
 		}

@@ -20,7 +20,7 @@ const discussedExchanges = 2
 func (m *model) withEvidence(id int64, prepare func([]finding.Evidence) result) tea.Cmd {
 	from := m.focus
 	return func() tea.Msg {
-		f, err := m.Store.Finding(m.ctx, id)
+		f, err := m.Store.Findings.Get(m.ctx, id)
 		next := flashed(fmt.Sprint(err))
 		if err == nil {
 			next = prepare(f.Evidence)
@@ -61,7 +61,7 @@ func (m *model) openEvidence(id int64, n int) tea.Cmd {
 			return flashed(fmt.Sprintf("f%d has no evidence %d", id, n+1))
 		}
 		e := evidence[n]
-		x, err := m.Store.Exchange(m.ctx, e.Exchange)
+		x, err := m.Store.Exchanges.Get(m.ctx, e.Exchange)
 		if err != nil {
 			return flashed(err.Error())
 		}

@@ -52,7 +52,7 @@ func (m *model) recordFinding(argument string) (tea.Cmd, error) {
 
 func keepOwnFinding(ctx context.Context, st *store.Store, f finding.Finding) (said string, err error) {
 	for i, e := range f.Evidence {
-		x, err := st.Exchange(ctx, e.Exchange)
+		x, err := st.Exchanges.Get(ctx, e.Exchange)
 		if err != nil {
 			return "", err
 		}
@@ -61,7 +61,7 @@ func keepOwnFinding(ctx context.Context, st *store.Store, f finding.Finding) (sa
 		}
 	}
 	f.Key = finding.KeyOf("tester", f.Target, f.Path, strings.ToLower(f.Title), f.Observed)
-	ids, added, err := st.Record(ctx, f)
+	ids, added, err := st.Findings.Record(ctx, f)
 	if err != nil {
 		return "", err
 	}

@@ -111,9 +111,9 @@ type findingsRead struct {
 }
 
 func (m *model) readFindings(wanted findingsWanted) (got findingsRead) {
-	got.open, got.err = m.Store.OpenFindings(m.ctx)
+	got.open, got.err = m.Store.Findings.CountOpen(m.ctx)
 	if wanted.list && got.err == nil {
-		got.all, got.err = m.Store.Findings(m.ctx)
+		got.all, got.err = m.Store.Findings.All(m.ctx)
 	}
 	if wanted.reading != 0 && got.err == nil {
 		got.one, got.texts, got.err = m.Agent.Finding(m.ctx, wanted.reading)

@@ -15,7 +15,7 @@ import (
 // finds stores a finding as a scan would, and lets the screen notice.
 func (s *session) finds(f finding.Finding) {
 	f.Key, f.Target, f.Confidence = f.Title, httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, 90
-	if _, _, err := s.Store.Record(s.ctx, f); err != nil {
+	if _, _, err := s.Store.Findings.Record(s.ctx, f); err != nil {
 		s.t.Fatal(err)
 	}
 	s.wait(pollInterval)
@@ -47,7 +47,7 @@ func TestAScanDoesNotMoveTheSelection(t *testing.T) {
 		s.write("K")
 		s.shows("f2 high · open")
 		s.write("qu-")
-		if f := must(s.Store.Finding(s.ctx, 1)); f.State != finding.Open || f.Severity != finding.Low {
+		if f := must(s.Store.Findings.Get(s.ctx, 1)); f.State != finding.Open || f.Severity != finding.Low {
 			t.Errorf("the store has %+v", f)
 		}
 	})
@@ -103,7 +103,7 @@ func TestATestersOwnFinding(t *testing.T) {
 		s.enter("/finding @7 Gone")
 		s.shows("brings the command back")
 		s.enter("/finding high #1 Information on others\nSeen as bob")
-		if f := must(s.Store.Finding(s.ctx, 1)); f.Title != "Information on others" || f.Severity != finding.High || f.Observed != "Seen as bob" || f.Source != finding.Tester || f.Count != 1 {
+		if f := must(s.Store.Findings.Get(s.ctx, 1)); f.Title != "Information on others" || f.Severity != finding.High || f.Observed != "Seen as bob" || f.Source != finding.Tester || f.Count != 1 {
 			t.Errorf("%+v", f)
 		}
 		s.enter("/finding no exchange")

@@ -125,9 +125,9 @@ func (m *model) keepVerdict(was, now finding.Finding) tea.Cmd {
 	return m.inOrder(func(ctx context.Context) tea.Msg {
 		var err error
 		if now.State != was.State {
-			err = m.Store.Judge(ctx, now.ID, now.State)
+			err = m.Store.Findings.SetState(ctx, now.ID, now.State)
 		} else {
-			err = m.Store.Rate(ctx, now.ID, now.Severity)
+			err = m.Store.Findings.SetSeverity(ctx, now.ID, now.Severity)
 		}
 		return result(act(func(m *model) {
 			if l.writing--; err != nil {

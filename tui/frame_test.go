@@ -69,7 +69,7 @@ func TestEveryFrameFitsAndIsInert(t *testing.T) {
 // tour visits every view, with awkward text wherever text can come from.
 func tour(s *session, random *rand.Rand) {
 	text := func() string { return awkwardText(random) }
-	s.Engagement, s.status.Model = text(), text()
+	s.Name, s.status.Model = text(), text()
 	s.fits(random, "/ commands")
 	s.capture("/"+text(), "200 OK\r\nContent-Type: text/"+text()+"\r\n\r\n"+text())
 	s.enter("/unsafe on")

@@ -35,7 +35,7 @@ type history struct {
 }
 
 func newHistory(st *store.Store) history {
-	index := st.NewIndex()
+	index := st.Exchanges.NewIndex()
 	return history{
 		index: index, endpoints: listing.NewEndpoints(st, index), input: newEditor(), search: index.Search(filter.Filter{}),
 		loading: loading{outdated: true}, marks: map[int64]bool{},

@@ -9,7 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
-	"belay/internal/background"
+	"belay/agent/background"
 	"belay/internal/ingest"
 	"belay/tui/internal/keyboard"
 	"belay/tui/view"
@@ -96,8 +96,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		if m.Serve.Enabled { // the first size brings the first frame, which the server must not hold up
-			m.Serve.Enabled, cmd = false, func() tea.Msg { return result((*model).serve) }
+		if m.Settings.Serve.Enabled && m.width == 0 { // the first size brings the first frame, which the server must not hold up
+			cmd = func() tea.Msg { return result((*model).serve) }
 		}
 		m.width, m.height = msg.Width, msg.Height
 	case keyboard.Burst:

@@ -45,7 +45,7 @@ func TestBytesThatAreNotUTF8AreKept(t *testing.T) {
 		s.paste(strings.Repeat("\xff", 2000))
 		s.draftIs(`caf\xe9 ` + "\ufffd" + strings.Repeat(`\xff`, 2000))
 		s.paste(request)
-		if got := string(must(s.Store.Exchange(s.ctx, 1)).Request); got != request {
+		if got := string(must(s.Store.Exchanges.Get(s.ctx, 1)).Request); got != request {
 			t.Errorf("stored %q", got)
 		}
 	})

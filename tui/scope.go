@@ -8,9 +8,9 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/httpmsg"
-	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/screen"
+	"belay/internal/store"
 	"belay/tui/view"
 )
 
@@ -30,8 +30,8 @@ func (m *model) scopeCommand(argument string) (tea.Cmd, error) {
 	case "reset":
 		return m.tellOfScope(func(current scope.Scope) (string, error) {
 			rules := current.Rules()
-			added := slices.DeleteFunc(slices.Concat(rules.Include, rules.Exclude), func(r scope.Rule) bool { return r.Source != ingest.FromCard })
-			return "removed " + view.Count(len(added), "rule") + " that cards had added; /scope shows what is left", ingest.ResetScope(m.ctx, m.Store)
+			added := slices.DeleteFunc(slices.Concat(rules.Include, rules.Exclude), func(r scope.Rule) bool { return r.Source != store.ScopeFromCard })
+			return "removed " + view.Count(len(added), "rule") + " that cards had added; /scope shows what is left", m.Store.Scopes.RemoveAdded(m.ctx)
 		}), nil
 	}
 	if first, _, _ := strings.Cut(argument, "/"); !strings.HasSuffix(first, ":") {

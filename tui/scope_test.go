@@ -19,7 +19,7 @@ func TestScopeShowsItsRulesInANarrowPane(t *testing.T) {
 			store.FileScope:     `{"target":{"scope":{"include":[{"prefix":"stale.example"}]}}}`,
 			store.AddedIncludes: "api.example\n",
 		} {
-			must(0, s.Store.SetProperty(s.ctx, name, []byte(value)))
+			must(0, s.Store.Properties.Set(s.ctx, name, []byte(value)))
 		}
 		s.enter("/scope")
 		s.shows("included, from Burp", "+ https://shop.example and its subdomains", "included, from a card", "+ api.example",

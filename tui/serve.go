@@ -38,7 +38,7 @@ func (m *model) serveCommand(argument string) (tea.Cmd, error) {
 		if !strings.ContainsAny(word, "0123456789.:") && word != "localhost" { // "of" or "stop" would pass for a host
 			return nil, errors.New("write /serve on, /serve off, or /serve with a port or an address such as 127.0.0.1:9877")
 		}
-		if _, err := m.Serve.Address(argument); err != nil { // before it costs the server that runs
+		if _, err := m.Settings.Serve.Address(argument); err != nil { // before it costs the server that runs
 			return nil, err
 		}
 		h.listen = argument
@@ -93,7 +93,7 @@ func (m *model) serverLine(s agent.ServerStatus) view.Line {
 	if m.Store.Dir() == "" {
 		return view.Serving(s, "")
 	}
-	return view.Serving(s, m.Engagement)
+	return view.Serving(s, m.Name)
 }
 
 // serverLabel returns the server's part of the status line, and the same for a narrow pane.

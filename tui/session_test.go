@@ -19,9 +19,8 @@ import (
 
 	"belay/agent"
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/internal/httpmsg"
-	"belay/internal/ingest"
-	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/tui/internal/keyboard"
 )
@@ -136,11 +135,9 @@ func optionsFor(ctx context.Context, st *store.Store, modelURL, burpURL string) 
 		Backend: "test", Privacy: config.Privacy{Mode: "balanced"}, Burp: config.Burp{Send: "proxy", Proxy: burpURL},
 		Backends: map[string]config.Backend{"test": {Kind: "openai-compatible", BaseURL: modelURL, Model: "tiny"}},
 	}
-	return Options{
-		Engagement: "shop", Bell: true, Store: st,
-		Agent: must(agent.New(ctx, agent.Options{Ephemeral: true, Store: st, Settings: settings})),
-		Scope: func(ctx context.Context) (scope.Scope, error) { return ingest.Scope(ctx, st, settings.Scope) },
-	}
+	settings.Bell = true
+	e := engagement.On(st, engagement.Options{Name: "shop", Settings: settings, Ephemeral: true})
+	return Options{Engagement: e, Agent: must(agent.New(ctx, e, agent.Options{}))}
 }
 
 func (s *session) run(cmd tea.Cmd) {
@@ -214,7 +211,7 @@ func (s *session) enter(text string) {
 
 // capture stores an exchange as a poll of Burp would, and lets the screen notice.
 func (s *session) capture(path, response string) {
-	must(s.Store.Add(s.ctx, httpmsg.Exchange{
+	must(s.Store.Exchanges.Add(s.ctx, httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Source: httpmsg.FromBurp,
 		Request: []byte("GET " + path + " HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\n\r\n"), Response: []byte("HTTP/1.1 " + response),
 	}))

@@ -6,7 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/internal/background"
+	"belay/agent/background"
 	"belay/internal/ingest"
 	"belay/internal/screen"
 	"belay/tui/view"
@@ -117,7 +117,7 @@ func (m *model) statusLine() screen.Text {
 	burp, server, brief := screen.Join(dot, m.link.label(), count), after(dot, long), after(dot, short)
 	var line screen.Text
 	for _, parts := range [][]screen.Text{
-		{screen.Escape(m.Engagement), dot, named, tokens, server, burp},
+		{screen.Escape(m.Name), dot, named, tokens, server, burp},
 		{named, tokens, server, burp},
 		{backend, tokens, server, burp},
 		{backend, tokens, brief, burp},

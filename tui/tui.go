@@ -10,11 +10,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
-	"belay/config"
-	"belay/internal/background"
-	"belay/internal/ingest"
-	"belay/internal/scope"
-	"belay/internal/store"
+	"belay/agent/background"
+	"belay/internal/engagement"
 	"belay/tui/internal/editing"
 	"belay/tui/internal/keyboard"
 	"belay/tui/view"
@@ -24,17 +21,11 @@ const pollInterval = background.PollInterval
 
 // Options are the parts that the screen shows.
 type Options struct {
-	Engagement string
-	Agent      *agent.Agent
-	Store      *store.Store
-	Link       *ingest.Link // nil when Burp is off
-	Bell       bool         // ring when a card starts to wait
-	Checks     bool         // run the local checks in the background
-	Watch      string       // the watched folder, if any
-	Serve      config.Serve // the MCP server's settings
-	Scope      func(context.Context) (scope.Scope, error)
-	Discover   func(context.Context) []agent.Choice // nil to look for no backends
-	Notices    []view.Line                          // shown at the start of the chat
+	*engagement.Engagement
+	Agent    *agent.Agent
+	Checks   bool                                 // run the local checks in the background
+	Discover func(context.Context) []agent.Choice // nil to look for no backends
+	Notices  []view.Line                          // shown at the start of the chat
 }
 
 // Run shows the screen until the tester quits or ctx ends. It restores the

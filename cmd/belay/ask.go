@@ -49,7 +49,7 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	if strings.TrimSpace(prompt) == "" {
 		return usageError{errors.New("the prompt is empty; write a question")}
 	}
-	a, err := w.newAgent(ctx)
+	a, err := w.newAgent(ctx, agent.Options{})
 	if err != nil {
 		return err
 	}
@@ -86,13 +86,13 @@ func lastOutput(a *agent.Agent) string {
 
 // catchUp pulls Burp's history and scope. The question is asked even if that fails.
 func catchUp(ctx context.Context, w *workspace) {
-	if w.link == nil {
+	if w.Link == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
 	_, err := pull(ctx, w)
-	switch err = errors.Join(err, w.link.Release()); {
+	switch err = errors.Join(err, w.Link.Release()); {
 	case err == nil, errors.Is(err, ingest.ErrHeld):
 	case ctx.Err() != nil:
 		warn("going on with the stored history: Burp is slow, and belay sync waits for it")

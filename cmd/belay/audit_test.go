@@ -29,7 +29,7 @@ tools.headers = ["X-Tester: h-SECRET"]`, "SECRET", secret))
 	f := &flags{engagement: "default", burp: d.Burp.URL(), backend: "rules", unsafe: true}
 	must(t, f.withWorkspace(t.Context(), func(ctx context.Context, w *workspace) error {
 		catchUp(ctx, w)
-		a, err := w.newAgent(ctx)
+		a, err := w.newAgent(ctx, agent.Options{})
 		must(t, err)
 		chat := a.StartChat()
 		defer chat.Close()

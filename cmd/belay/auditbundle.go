@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/agent"
 	"belay/internal/bundle"
 	"belay/internal/screen"
 	"belay/internal/store"
@@ -64,7 +65,7 @@ func packBundle(ctx context.Context, w *workspace, b bundle.Bundle, output strin
 		}
 	}
 	if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {
-		output = filepath.Join(output, fmt.Sprintf("belay-%s-%s.zip", w.engagement, b.Subject.Name()))
+		output = filepath.Join(output, fmt.Sprintf("belay-%s-%s.zip", w.Name, b.Subject.Name()))
 	}
 	if err := saveBundle(b, output); err != nil {
 		return err
@@ -77,15 +78,15 @@ func packBundle(ctx context.Context, w *workspace, b bundle.Bundle, output strin
 }
 
 func fillBundle(ctx context.Context, w *workspace, b *bundle.Bundle) error {
-	if err := w.learnSecrets(ctx); err != nil {
+	if err := w.LearnSecrets(ctx); err != nil {
 		return err
 	}
-	a, err := w.newAgent(ctx)
+	a, err := w.newAgent(ctx, agent.Options{})
 	if err != nil {
 		return err
 	}
-	b.Engagement, b.Version, b.Settings, b.Now = w.engagement, version(), w.settings, time.Now()
-	chats, err := w.store.Chats(ctx)
+	b.Engagement, b.Version, b.Settings, b.Now = w.Name, version(), w.Settings, time.Now()
+	chats, err := w.Store.Chats.All(ctx)
 	if i := slices.IndexFunc(chats, func(c store.Chat) bool { return c.ID == b.Subject.Chat }); i >= 0 {
 		b.Turns = chats[i].Turns
 		b.Transcript, err = a.Transcript(ctx, b.Subject.Chat)

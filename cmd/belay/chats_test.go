@@ -144,7 +144,7 @@ func savedDraft(t *testing.T, home string) string {
 	st, err := store.Open(t.Context(), filepath.Join(home, "engagements", "default"))
 	must(t, err)
 	defer func() { _ = st.Close() }()
-	chats, err := st.Chats(t.Context())
+	chats, err := st.Chats.All(t.Context())
 	must(t, err)
 	return chats[0].Draft
 }

@@ -25,7 +25,7 @@ func (f *flags) addCompletions(root *cobra.Command) {
 		"belay --engagement":         engagementNames,
 		"belay --backend":            f.backendNames,
 		"belay --mode":               oneOf("strict", "balanced", "off"),
-		"belay --burp":               oneOf(burpOff),
+		"belay --burp":               oneOf(config.BurpOff),
 		"belay engagement delete":    engagementNames,
 		"belay findings --format":    oneOf("md", "json", "sarif", "html"),
 		"belay findings --severity":  oneOf("info", "low", "medium", "high"),

@@ -18,8 +18,8 @@ func TestTheDemoTakesOnlyALoopbackAddressFromTheSettingsOfServers(t *testing.T) 
 		w := &workspace{flags: &flags{engagement: "default", demo: true}}
 		must(t, w.open(t.Context()))
 		must(t, w.close())
-		if !reflect.DeepEqual(w.settings.Serve, config.Serve{Listen: want}) || w.settings.Burp.Send == "proxy" {
-			t.Errorf("with %s the demo has %+v and %+v", listen, w.settings.Serve, w.settings.Burp)
+		if !reflect.DeepEqual(w.Settings.Serve, config.Serve{Listen: want}) || w.Settings.Burp.Send == "proxy" {
+			t.Errorf("with %s the demo has %+v and %+v", listen, w.Settings.Serve, w.Settings.Burp)
 		}
 	}
 }

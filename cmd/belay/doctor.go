@@ -13,6 +13,9 @@ import (
 
 	"belay/agent"
 	"belay/burpapi"
+	"belay/config"
+	"belay/internal/demo"
+	"belay/internal/engagement"
 	"belay/internal/ingest"
 	"belay/internal/screen"
 	"belay/internal/store"
@@ -45,18 +48,25 @@ type doctor struct {
 	failures int
 }
 
-func (d *doctor) examine(ctx context.Context) (err error) {
-	d.settings, d.paths, err = d.flags.settings()
+func (d *doctor) examine(ctx context.Context) error {
+	options, err := d.engagementOptions()
 	if _, badUsage := errors.AsType[usageError](err); badUsage {
 		return err
 	}
-	if d.report("settings", d.describeSettings(), err) {
-		d.note(d.settings.Warnings...)
-		found, err := d.checkAudit()
+	if d.report("settings", describeSettings(options.Paths), err) {
+		d.note(options.Settings.Warnings...)
+		found, err := d.checkAudit(options)
 		d.report("audit", found, err)
-		found, err = d.checkStore(ctx)
+		shop, err := d.startDemo(&options)
+		if err != nil {
+			return err
+		}
+		found, err = d.checkStore(ctx, options)
 		d.report("store", found, err)
-		found, err = d.checkBurp(ctx)
+		if d.Engagement == nil {
+			return err
+		}
+		found, err = d.checkBurp(ctx, shop)
 		d.report("burp", found, err)
 		d.checkListener(ctx)
 		d.checkFolder()
@@ -86,43 +96,50 @@ func (d *doctor) note(texts ...string) {
 	}
 }
 
-func (d *doctor) describeSettings() string {
-	if _, err := os.Stat(d.paths.Settings); err != nil {
-		return "the defaults, as there is no " + d.paths.Settings
-	}
-	return d.paths.Settings
-}
-
 // checkStore leaves a copy or an empty store in its place if it fails, so that the other checks can run.
-func (d *doctor) checkStore(ctx context.Context) (string, error) {
-	err := d.openStore(ctx)
+func (d *doctor) checkStore(ctx context.Context, options engagement.Options) (string, error) {
+	opened, err := engagement.OpenOffline(ctx, options)
 	if err == nil {
-		err = d.store.Check(ctx)
+		d.Engagement, d.closers = opened, append(d.closers, opened.Close)
+		err = d.Store.Check(ctx)
 	}
 	if err != nil {
-		d.ephemeral = true
-		if copied, copyErr := store.OpenCopy(ctx, d.paths.Engagement); copyErr == nil {
-			d.store, d.closers = copied, append(d.closers, copied.Close)
-			return "", err
-		}
-		return "", errors.Join(err, d.openStore(ctx))
+		return "", errors.Join(err, d.useSpareStore(ctx, options))
 	}
-	count, err := d.store.Count(ctx)
+	count, err := d.Store.Exchanges.Count(ctx)
 	return fmt.Sprintf("%s, %s", d.engagement, view.Count(count, "exchange")), err
 }
 
-// checkBurp reads as a poll does, but stores nothing.
-func (d *doctor) checkBurp(ctx context.Context) (string, error) {
-	if err := d.connect(ctx); err != nil || d.burp == nil {
+func (d *doctor) useSpareStore(ctx context.Context, options engagement.Options) error {
+	spare, err := store.OpenCopy(ctx, options.Paths.Engagement)
+	if err != nil {
+		spare, err = store.OpenMemory(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	options.Ephemeral = true
+	d.Engagement, d.closers = engagement.On(spare, options), append(d.closers, spare.Close)
+	d.closers = append(d.closers, d.Engagement.Close)
+	return nil
+}
+
+// checkBurp reads as a poll does, but stores nothing. shop is nil outside the demo.
+func (d *doctor) checkBurp(ctx context.Context, shop *demo.Demo) (string, error) {
+	err := d.LinkBurp()
+	if err == nil && shop != nil {
+		err = shop.Fill(ctx, d.Store, d.Link)
+	}
+	if err != nil || d.Burp == nil {
 		return "switched off", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, burpPatience)
 	defer cancel()
-	_, err := d.burp.History(ctx, 0, 1)
-	found := d.burp.Extension() + "; its history and scope can be read"
+	_, err = d.Burp.History(ctx, 0, 1)
+	found := d.Burp.Extension() + "; its history and scope can be read"
 	if err == nil {
-		if _, err = d.burp.Scope(ctx); errors.Is(err, burpapi.ErrDenied) {
-			found, err = d.burp.Extension()+"; its history can be read", nil
+		if _, err = d.Burp.Scope(ctx); errors.Is(err, burpapi.ErrDenied) {
+			found, err = d.Burp.Extension()+"; its history can be read", nil
 			d.note(ingest.AdviceScope)
 		}
 	}
@@ -131,15 +148,15 @@ func (d *doctor) checkBurp(ctx context.Context) (string, error) {
 		return "not tested: " + err.Error(), nil
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("no answer in time; see whether Burp is showing a dialog, and allow access there")
-	case err == nil && d.burp.Redacts():
+	case err == nil && d.Burp.Redacts():
 		d.note(ingest.AdvicePrivacy)
 	}
 	return found, err
 }
 
 func (d *doctor) checkFolder() {
-	if path := d.settings.Burp.Watch; path != "" {
-		_, err := ingest.NewFolder(d.store, path).Entries()
+	if path := d.Settings.Burp.Watch; path != "" {
+		_, err := ingest.NewFolder(d.Store, path).Entries()
 		d.report("watch", path, err)
 	}
 }
@@ -151,13 +168,16 @@ func (d *doctor) checkBackend(ctx context.Context) (string, error) {
 		return "", err
 	}
 	d.closers = append(d.closers, empty.Close)
-	if kept, err := d.store.Property(ctx, store.Backend); err == nil && kept != nil {
-		if err := empty.SetProperty(ctx, store.Backend, kept); err != nil {
+	if kept, err := d.Store.Properties.Get(ctx, store.Backend); err == nil && kept != nil {
+		if err := empty.Properties.Set(ctx, store.Backend, kept); err != nil {
 			return "", err
 		}
 	}
-	d.store, d.settings.Tools.Disabled, d.settings.Tools.Unsafe = empty, nil, false
-	a, err := d.newAgent(ctx)
+	options, linked := d.Options, d.Engagement
+	options.Settings.Tools.Disabled, options.Settings.Tools.Unsafe = nil, false
+	d.Engagement = engagement.On(empty, options)
+	d.Burp, d.Link = linked.Burp, linked.Link // a backend may need Burp
+	a, err := d.newAgent(ctx, agent.Options{})
 	if err != nil {
 		return "", err
 	}
@@ -195,4 +215,11 @@ func (d *doctor) chat(ctx context.Context, a *agent.Agent) (string, error) {
 		return "", fmt.Errorf("%s called a tool wrongly (%.200s); choose a larger model", who, results[0].Text)
 	}
 	return fmt.Sprintf("%s streamed a reply and called a tool, in %s", who, view.Count(status.Tokens, "token")), nil
+}
+
+func describeSettings(paths config.Paths) string {
+	if _, err := os.Stat(paths.Settings); err != nil {
+		return "the defaults, as there is no " + paths.Settings
+	}
+	return paths.Settings
 }

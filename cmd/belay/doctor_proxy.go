@@ -8,10 +8,10 @@ import (
 
 // checkListener reports on Burp's listener, if requests are sent through it.
 func (d *doctor) checkListener(ctx context.Context) {
-	if d.settings.Burp.Send != "proxy" {
+	if d.Settings.Burp.Send != "proxy" {
 		return
 	}
-	proxy, err := burpapi.NewProxy(d.settings.Burp.Proxy, d.settings.Burp.CA)
+	proxy, err := burpapi.NewProxy(d.Settings.Burp.Proxy, d.Settings.Burp.CA)
 	if err == nil {
 		err = proxy.Check(ctx)
 	}

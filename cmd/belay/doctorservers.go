@@ -7,6 +7,7 @@ import (
 
 	"belay/agent"
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/tui/view"
 )
 
@@ -15,11 +16,12 @@ const serverPatience = 30 * time.Second
 
 // checkServers lists each external server's tools, and calls none. The backend's check goes without them.
 func (d *doctor) checkServers(ctx context.Context) {
-	settings := config.Settings{Backend: "rules", MCP: d.settings.MCP, Tools: d.settings.Tools, Privacy: d.settings.Privacy}
-	if d.settings.MCP = nil; len(settings.MCP) == 0 {
+	settings := config.Settings{Backend: "rules", MCP: d.Settings.MCP, Tools: d.Settings.Tools, Privacy: d.Settings.Privacy}
+	if d.Settings.MCP = nil; len(settings.MCP) == 0 {
 		return
 	}
-	a, err := agent.New(ctx, agent.Options{Store: d.store, Settings: settings, Paths: d.paths, Version: version(), Pinned: true, Ephemeral: true})
+	options := engagement.Options{Settings: settings, Paths: d.Paths, Version: d.Version, Ephemeral: true}
+	a, err := agent.New(ctx, engagement.On(d.Store, options), agent.Options{Pinned: true})
 	if err != nil {
 		d.report("mcp", "", err)
 		return

@@ -32,10 +32,10 @@ to what it sees next, and the old handles and aliases stop working. A belay that
 is running takes up the new ones with its next request.`,
 		Args: cobra.NoArgs,
 		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
-			if err := w.store.Rotate(ctx); err != nil {
+			if err := w.Store.Sightings.Rotate(ctx); err != nil {
 				return err
 			}
-			_, err := fmt.Printf("%s has new handles and aliases\n", w.engagement)
+			_, err := fmt.Printf("%s has new handles and aliases\n", w.Name)
 			return err
 		}),
 	})

@@ -83,7 +83,7 @@ func TestChoicesInAnyCaseAndWithSpaces(t *testing.T) {
 	d.wants("</html>", "findings", "--format", " HTML", "--severity", "High ")
 	f := flags{burp: " Off ", backend: " Rules", mode: "Strict "}
 	var settings config.Settings
-	if err := f.override(&settings, config.Paths{}); err != nil || settings.Burp.URL != burpOff || settings.Backend != "rules" {
+	if err := f.override(&settings, config.Paths{}); err != nil || settings.Burp.URL != config.BurpOff || settings.Backend != "rules" {
 		t.Errorf("got %+v, %v", settings, err)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"belay/internal/finding"
 	reports "belay/internal/report"
 	"belay/internal/store"
-	"belay/internal/vault"
 )
 
 func newFindingsCommand(f *flags) *cobra.Command {
@@ -37,7 +36,7 @@ Those that are dismissed or outside the scope are left out. belay scan finds the
 				return usageError{fmt.Errorf("--severity: %w", err)}
 			}
 			if w.demo { // whose store lasts one command, so no scan came before
-				if _, err := runChecks(ctx, w.store, store.Query{}); err != nil {
+				if _, err := runChecks(ctx, w.Store, store.Query{}); err != nil {
 					return err
 				}
 			}
@@ -60,14 +59,14 @@ func printFindings(ctx context.Context, w *workspace, format string, o reports.O
 	if write == nil {
 		return usageError{errors.New("--format is md, json, sarif or html")}
 	}
-	o.Engagement, o.Version, o.Time = w.engagement, version(), time.Now()
-	if o.Scope, err = w.scope(ctx); err != nil {
+	o.Engagement, o.Version, o.Time = w.Name, version(), time.Now()
+	if o.Scope, err = w.Scope(ctx); err != nil {
 		return err
 	}
-	if err := w.learnSecrets(ctx); err != nil {
+	if err := w.LearnSecrets(ctx); err != nil {
 		return err
 	}
-	r, err := reports.Gather(ctx, w.store, w.newVault(), o)
+	r, err := reports.Gather(ctx, w.Store, w.Vault, o)
 	if err != nil {
 		return err
 	}
@@ -87,11 +86,4 @@ func writeEntries(r reports.Report, out io.Writer) error {
 		}
 	}
 	return nil
-}
-
-// newVault is for commands that redact without a chat.
-func (w *workspace) newVault() *vault.Vault {
-	v := vault.New(w.store, w.settings.Privacy, w.scope)
-	w.applyModeFlag(v.SetMode)
-	return v
 }

@@ -30,7 +30,7 @@ func checkFixture(t *testing.T, fixture string) {
 	checkFixtureSettings(t, home)
 	checkFixtureCommands(t, home)
 	must(t, (&flags{engagement: "acme"}).withWorkspace(t.Context(), func(ctx context.Context, w *workspace) error {
-		must(t, w.store.Check(ctx))
+		must(t, w.Store.Check(ctx))
 		checkFixtureChat(ctx, t, w, heard)
 		return nil
 	}))
@@ -75,13 +75,13 @@ const (
 )
 
 func checkFixtureChat(ctx context.Context, t *testing.T, w *workspace, heard <-chan string) {
-	a, err := w.newAgent(ctx)
+	a, err := w.newAgent(ctx, agent.Options{})
 	must(t, err)
 	status, err := a.Status(ctx)
 	if must(t, err); status.Mode != privacy.Strict || status.Backend != "work" || status.Model != "big" {
 		t.Errorf("the choices made on the screen became %+v", status)
 	}
-	id, err := w.store.LastChat(ctx)
+	id, err := w.Store.Chats.Last(ctx)
 	must(t, err)
 	chat, draft, err := a.OpenChat(ctx, id)
 	must(t, err)

@@ -126,25 +126,25 @@ func startFixtureBurp(t *testing.T) (url string) {
 
 // fillFixture does what a tester would on the screen.
 func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
-	must(t, w.store.SetProperty(ctx, store.Salt, []byte("a made-up salt")))
+	must(t, w.Store.Properties.Set(ctx, store.Salt, []byte("a made-up salt")))
 	traffic := filepath.Join(t.TempDir(), "shop.har")
 	must(t, os.WriteFile(traffic, []byte(fixtureHAR), 0o600))
 	must(t, importFiles(ctx, w, []string{traffic}, func(string) {}, func(string) {}))
-	_, err := runChecks(ctx, w.store, store.Query{})
+	_, err := runChecks(ctx, w.Store, store.Query{})
 	must(t, err)
-	ids, _, err := w.store.Record(ctx, finding.Finding{
+	ids, _, err := w.Store.Findings.Record(ctx, finding.Finding{
 		Key: "orders", Title: "Orders are open to all", Severity: finding.High, Confidence: 90, CWE: 639, Source: finding.Tester,
 		Target: httpmsg.Target{Host: "shop.example", Port: 80}, Path: "/orders/1", Observed: "Any user reads any order.", Steps: []string{"Change the id."}, Fix: "Check the owner.",
 		Evidence: []finding.Evidence{{Exchange: 2, Part: finding.Response, Quote: "one rope"}},
 	})
 	must(t, err)
-	must(t, w.store.Judge(ctx, ids[0], finding.Confirmed))
+	must(t, w.Store.Findings.SetState(ctx, ids[0], finding.Confirmed))
 
-	a, err := w.newAgent(ctx)
+	a, err := w.newAgent(ctx, agent.Options{})
 	must(t, err)
 	must(t, a.Use(ctx, "work", "big"))
 	must(t, a.Hide(ctx, "project falcon"))
-	_, err = (&config.Keeper{Paths: w.paths}).Update("serve-token", func(string, error) (string, error) { return "made up", nil })
+	_, err = (&config.Keeper{Paths: w.Paths}).Update("serve-token", func(string, error) (string, error) { return "made up", nil })
 	must(t, err)
 	chat := a.StartChat()
 	defer chat.Close()

@@ -10,11 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/config"
+	"belay/internal/engagement"
 	"belay/internal/userfile"
 	"belay/privacy"
 )
-
-const burpOff = "off"
 
 // flags are those that every command takes.
 type flags struct {
@@ -47,7 +46,7 @@ func (f *flags) check(command *cobra.Command) error {
 	return nil
 }
 
-func (f *flags) burpIsOff() bool { return strings.EqualFold(strings.TrimSpace(f.burp), burpOff) }
+func (f *flags) burpIsOff() bool { return strings.EqualFold(strings.TrimSpace(f.burp), config.BurpOff) }
 
 // settings returns the settings files with the flags laid over them.
 func (f *flags) settings() (config.Settings, config.Paths, error) {
@@ -83,6 +82,16 @@ func (f *flags) settings() (config.Settings, config.Paths, error) {
 	return settings, paths, nil
 }
 
+// engagementOptions returns how the flags and the settings say to open the engagement.
+func (f *flags) engagementOptions() (engagement.Options, error) {
+	settings, paths, err := f.settings()
+	options := engagement.Options{Name: f.engagement, Settings: settings, Paths: paths, Version: version(), Ephemeral: f.inMemory()}
+	if mode, notGiven := privacy.ParseMode(f.mode); notGiven == nil {
+		options.Mode = &mode
+	}
+	return options, err
+}
+
 func settingsFiles(paths config.Paths) []string {
 	return []string{paths.Settings, filepath.Join(paths.Engagement, "config.toml")}
 }
@@ -105,7 +114,7 @@ func (f *flags) override(settings *config.Settings, paths config.Paths) (err err
 	}
 	switch {
 	case f.burpIsOff():
-		settings.Burp.URL = burpOff
+		settings.Burp.URL = config.BurpOff
 	case f.burp != "":
 		if settings.Burp.URL, err = config.NormalizeURL(f.burp); err != nil {
 			return fmt.Errorf("--burp: %w", err)

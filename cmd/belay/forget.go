@@ -39,7 +39,7 @@ func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
 		return err
 	}
 	var ids []int64
-	for s, err := range w.store.Find(ctx, query) {
+	for s, err := range w.Store.Exchanges.Find(ctx, query) {
 		if err == nil && ask && len(ids) < examples {
 			err = printRow(os.Stderr, s)
 		}
@@ -55,7 +55,7 @@ func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
 		}
 	}
 	// With none too, which removes what an earlier release left behind.
-	untied, err := agent.Forget(ctx, w.store, ids)
+	untied, err := agent.Forget(ctx, w.Store, ids)
 	if untied > 0 {
 		warn(view.Count(int(untied), "live WebSocket message") + " forgotten too, as Burp does not say which socket one belongs to")
 	}

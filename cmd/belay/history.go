@@ -42,7 +42,7 @@ func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) 
 	out := bufio.NewWriter(os.Stdout)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	listed := false
-	for s, err := range w.store.Find(ctx, query) {
+	for s, err := range w.Store.Exchanges.Find(ctx, query) {
 		if err != nil {
 			return err
 		}

@@ -66,7 +66,7 @@ func importFile(ctx context.Context, w *workspace, name string, warning func(str
 	bar := newProgress(file)
 	defer bar.erase()
 	warnings := 0
-	return ingest.Import(ctx, w.store, bar, func(text string) {
+	return ingest.Import(ctx, w.Store, bar, func(text string) {
 		if warnings++; warnings <= maxWarnings {
 			bar.erase()
 			warning(name + ": " + text)

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"belay/config"
 )
 
 // A cost is what a program took, from its start to its end.
@@ -47,7 +49,7 @@ func buildRelease(b *testing.B) release {
 }
 
 func (r release) command(home string, args ...string) *exec.Cmd {
-	command := exec.Command(string(r), append([]string{"--burp", burpOff}, args...)...)
+	command := exec.Command(string(r), append([]string{"--burp", config.BurpOff}, args...)...)
 	command.Env = append(os.Environ(), "BELAY_HOME="+home)
 	return command
 }

@@ -22,7 +22,7 @@ func forbidden(from, to string) string {
 		return "imports run one way"
 	case under(to, "github.com/charmbracelet/bubbletea") && !under(from, "belay/cmd", "belay/tui"):
 		return "only cmd and tui know Bubble Tea"
-	case ours && under(from, "belay/privacy") && !under(to, "belay/privacy", "belay/internal/httpmsg"):
+	case ours && under(from, "belay/privacy") && !under(to, "belay/privacy", "belay/internal/rawjson", "belay/internal/httpmsg"):
 		return "privacy knows only httpmsg"
 	case ours && under(from, "belay/mcpclient") && !under(to, "belay/internal/rawjson"):
 		return "mcpclient knows nothing of the rest"

@@ -49,7 +49,7 @@ func runScan(ctx context.Context, w *workspace, wanted string, options scanFlags
 		return usageError{err}
 	}
 	warnOfScopeIn(query)
-	done, err := runChecks(ctx, w.store, query)
+	done, err := runChecks(ctx, w.Store, query)
 	if err == nil && options.model {
 		err = runModelScan(ctx, w, query.Filter)
 	}
@@ -58,14 +58,14 @@ func runScan(ctx context.Context, w *workspace, wanted string, options scanFlags
 	}
 	selected := func(finding.Finding) bool { return true }
 	if wanted != "" {
-		if selected, err = shownBy(ctx, w.store, query); err != nil {
+		if selected, err = shownBy(ctx, w.Store, query); err != nil {
 			return err
 		}
 	}
 	if options.asJSON {
 		return printFindings(ctx, w, "json", reports.Options{Only: selected})
 	}
-	return summarizeScan(ctx, w.store, done, selected)
+	return summarizeScan(ctx, w.Store, done, selected)
 }
 
 func runChecks(ctx context.Context, st *store.Store, query store.Query) (agent.CheckProgress, error) {
@@ -88,17 +88,17 @@ func runChecks(ctx context.Context, st *store.Store, query store.Query) (agent.C
 
 // shownBy returns a test for the findings of the exchanges that query selects.
 func shownBy(ctx context.Context, st *store.Store, query store.Query) (func(finding.Finding) bool, error) {
-	shown, _, err := st.FindingsOf(ctx, query)
+	shown, _, err := st.Findings.Of(ctx, query)
 	return func(f finding.Finding) bool { return shown[f.ID].Count > 0 }, err
 }
 
 func summarizeScan(ctx context.Context, st *store.Store, done agent.CheckProgress, selected func(finding.Finding) bool) error {
-	found, err := st.Findings(ctx)
+	found, err := st.Findings.All(ctx)
 	if err != nil {
 		return err
 	}
 	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return f.State == finding.Dismissed || !selected(f) })
-	stored, err := st.Count(ctx)
+	stored, err := st.Exchanges.Count(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -110,7 +110,7 @@ func summarizeScan(ctx context.Context, st *store.Store, done agent.CheckProgres
 		fmt.Printf("checked %s: %s\n", view.Count(done.Checked, "exchange"), view.Count(len(done.Fresh), "new finding"))
 	}
 	if len(found) > 0 {
-		fmt.Printf("%s in all: %s; belay findings prints the report\n", view.Count(len(found), "finding"), view.BySeverity(found))
+		fmt.Printf("%s in all: %s; belay findings prints the report\n", view.Count(len(found), "finding"), finding.BySeverity(found))
 	}
 	return nil
 }

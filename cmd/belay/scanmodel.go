@@ -15,9 +15,9 @@ import (
 // runModelScan reports on stderr, so that the findings can follow on stdout in any format.
 func runModelScan(ctx context.Context, w *workspace, f filter.Filter) error {
 	if w.backend != "" { // a flag beats the settings
-		w.settings.Scan.Backend = ""
+		w.Settings.Scan.Backend = ""
 	}
-	a, err := w.newAgent(ctx)
+	a, err := w.newAgent(ctx, agent.Options{})
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"belay/agent"
 	"belay/tui"
 	"belay/tui/view"
 )
@@ -46,8 +47,7 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 		return usageError{errors.New("the screen needs a terminal; in a script, use belay import, history or ask")}
 	}
-	w.pane = true
-	a, err := w.newAgent(ctx)
+	a, err := w.newAgent(ctx, agent.Options{Pane: true})
 	if err != nil {
 		return err
 	}
@@ -64,8 +64,7 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 	if err := importFiles(ctx, w, files, note, note); err != nil {
 		return err
 	}
-	options := tui.Options{Engagement: w.engagement, Agent: a, Store: w.store, Link: w.link, Watch: w.settings.Burp.Watch, Scope: w.scope, Notices: notices, Bell: w.settings.Bell, Checks: true}
-	options.Serve = w.settings.Serve
+	options := tui.Options{Engagement: w.Engagement, Agent: a, Notices: notices, Checks: true}
 	if !w.demo { // which talks to nothing outside the process
 		options.Discover = a.Discover
 	}

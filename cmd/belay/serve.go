@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"belay/agent"
 	"belay/internal/relay"
 )
 
@@ -80,7 +81,7 @@ func (s *serveFlags) run(command *cobra.Command, args []string) (err error) {
 }
 
 func (s *serveFlags) showToken(ctx context.Context, w *workspace, _ []string) error {
-	a, err := w.newAgent(ctx)
+	a, err := w.newAgent(ctx, agent.Options{})
 	if err != nil {
 		return err
 	}
@@ -129,12 +130,11 @@ func (s *serveFlags) relay(command *cobra.Command) error {
 // serve answers the client on in, if there is one, and those on a port.
 func (s *serveFlags) serve(ctx context.Context, w *workspace, in io.Reader, out io.Writer) error {
 	listens := in == nil || s.listen != ""
-	if _, err := w.settings.Serve.Address(s.listen); err != nil && listens {
+	if _, err := w.Settings.Serve.Address(s.listen); err != nil && listens {
 		return usageError{err}
 	}
-	s.tell(w.settings.Warnings)
-	w.serverLog = warn
-	a, err := w.newAgent(ctx)
+	s.tell(w.Settings.Warnings)
+	a, err := w.newAgent(ctx, agent.Options{ServerLog: warn})
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"belay/internal/background"
+	"belay/agent/background"
 	"belay/internal/ingest"
 )
 
@@ -12,13 +12,13 @@ import (
 func followBurp(ctx context.Context, w *workspace) {
 	var work sync.WaitGroup
 	defer work.Wait()
-	watcher, checks := ingest.NewWatcher(w.store, w.link), background.NewChecks(w.store, "belay findings")
+	watcher, checks := ingest.NewWatcher(w.Store, w.Link), background.NewChecks(w.Store, "belay findings")
 	work.Go(func() { watcher.Run(ctx, background.PollInterval) })
 	work.Go(func() { watcher.RunInbox(ctx, warn) })
 	work.Go(func() { checks.Run(ctx, warn) })
 	work.Go(func() { returnMemory(ctx) })
-	if folder := w.settings.Burp.Watch; folder != "" {
-		work.Go(func() { ingest.NewFolder(w.store, folder).Run(ctx, background.PollInterval, warn) })
+	if folder := w.Settings.Burp.Watch; folder != "" {
+		work.Go(func() { ingest.NewFolder(w.Store, folder).Run(ctx, background.PollInterval, warn) })
 	}
 	var news background.LinkNews
 	for {

@@ -35,12 +35,12 @@ func show(ctx context.Context, w *workspace, text string, redacted bool) error {
 	if err != nil {
 		return err
 	}
-	read := w.store.Exchange
+	read := w.Store.Exchanges.Get
 	if redacted {
-		if err := w.learnSecrets(ctx); err != nil {
+		if err := w.LearnSecrets(ctx); err != nil {
 			return err
 		}
-		read = w.newVault().Redacted
+		read = w.Vault.Redacted
 	}
 	x, err := read(ctx, id)
 	if err != nil {

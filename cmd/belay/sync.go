@@ -10,7 +10,6 @@ import (
 
 	"belay/internal/ingest"
 	"belay/internal/screen"
-	"belay/tui/view"
 )
 
 // settleTime is how long a file of the watched folder must stay as it is.
@@ -23,7 +22,7 @@ func newSyncCommand(f *flags) *cobra.Command {
 		Short: "Pull what Burp holds, and import the watched folder, once",
 		Args:  cobra.NoArgs,
 		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
-			if w.link == nil && w.settings.Burp.Watch == "" {
+			if w.Link == nil && w.Settings.Burp.Watch == "" {
 				return errors.New("the link to Burp is off; pass --burp with the extension's address, or set burp.watch")
 			}
 			return errors.Join(syncBurp(ctx, w, accept), syncFolder(ctx, w))
@@ -34,12 +33,12 @@ func newSyncCommand(f *flags) *cobra.Command {
 }
 
 func syncBurp(ctx context.Context, w *workspace, accept bool) error {
-	if w.link == nil {
+	if w.Link == nil {
 		return nil
 	}
 	pulled, err := pull(ctx, w)
 	if errors.Is(err, ingest.ErrOtherProject) && accept {
-		if err = w.link.Accept(ctx); err == nil {
+		if err = w.Link.Accept(ctx); err == nil {
 			pulled, err = pull(ctx, w)
 		}
 	}
@@ -50,7 +49,7 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 		return err
 	}
 	for _, list := range []ingest.List{ingest.Sockets, ingest.Issues, ingest.Inbox} {
-		if w.burp.Lacks(list.Tool()) == nil && ctx.Err() == nil {
+		if w.Burp.Lacks(list.Tool()) == nil && ctx.Err() == nil {
 			syncList(ctx, w, list)
 		}
 	}
@@ -59,10 +58,10 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 
 // syncList only warns of a failure, since the history has been pulled.
 func syncList(ctx context.Context, w *workspace, list ingest.List) {
-	if list != ingest.Issues && !w.burp.NewestFirst() { // only PortSwigger's extension asks, and not about issues
+	if list != ingest.Issues && !w.Burp.NewestFirst() { // only PortSwigger's extension asks, and not about issues
 		defer time.AfterFunc(2*time.Second, func() { warn(ingest.WaitingFor(list)) }).Stop()
 	}
-	added, err := w.link.PullAfterSync(ctx, list)
+	added, err := w.Link.PullAfterSync(ctx, list)
 	if added > 0 {
 		fmt.Printf("%s: %d added\n", list, added)
 	}
@@ -72,10 +71,10 @@ func syncList(ctx context.Context, w *workspace, list ingest.List) {
 }
 
 func syncFolder(ctx context.Context, w *workspace) error {
-	if w.settings.Burp.Watch == "" {
+	if w.Settings.Burp.Watch == "" {
 		return nil
 	}
-	err := ingest.NewFolder(w.store, w.settings.Burp.Watch).Once(ctx, settleTime, func(text string) { fmt.Println(screen.Escape(text).Unstyled()) })
+	err := ingest.NewFolder(w.Store, w.Settings.Burp.Watch).Once(ctx, settleTime, func(text string) { fmt.Println(screen.Escape(text).Unstyled()) })
 	if errors.Is(err, ingest.ErrWatchedElsewhere) {
 		warn(err.Error())
 		return nil
@@ -84,8 +83,8 @@ func syncFolder(ctx context.Context, w *workspace) error {
 }
 
 func pull(ctx context.Context, w *workspace) (ingest.Pulled, error) {
-	pulled, err := w.link.Sync(ctx, func() { warn(w.link.WhySlow()) })
-	for _, oddity := range view.Oddities(pulled) {
+	pulled, err := w.Link.Sync(ctx, func() { warn(w.Link.WhySlow()) })
+	for _, oddity := range pulled.Oddities() {
 		warn(oddity)
 	}
 	if errors.Is(err, ingest.ErrOtherProject) {

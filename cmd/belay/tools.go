@@ -27,10 +27,10 @@ func newToolsCommand(f *flags) *cobra.Command {
 		Short: "List the tools, and why any cannot run now",
 		Args:  cobra.NoArgs,
 		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
-			if err := w.learnSecrets(ctx); err != nil {
+			if err := w.LearnSecrets(ctx); err != nil {
 				return err
 			}
-			a, err := w.newAgent(ctx)
+			a, err := w.newAgent(ctx, agent.Options{})
 			if err != nil {
 				return err
 			}

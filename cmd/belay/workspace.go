@@ -9,33 +9,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
-	"belay/burpapi"
 	"belay/config"
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
-	"belay/internal/ingest"
-	"belay/internal/scope"
+	"belay/internal/engagement"
 	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/internal/store/filter"
-	"belay/privacy"
 	"belay/tui/view"
 )
 
-// A workspace is an open engagement with the parts that commands share.
+// A workspace is the open engagement that a command works in, and the flags that it was opened with.
 type workspace struct {
 	*flags
-	settings config.Settings
-	paths    config.Paths
-	store    *store.Store
-	burp     *burpapi.Client // nil when Burp is off, as is link
-	link     *ingest.Link
-	closers  []func() error
+	*engagement.Engagement
+	closers []func() error
 
 	onlyReads bool // the command has nothing of its own to store
-
-	pane      bool // these two are for the agent's options
-	serverLog func(string)
 }
 
 // inWorkspace returns a command's body, which runs with the engagement open.
@@ -65,89 +55,57 @@ func (w *workspace) run(ctx context.Context, do func(context.Context, *workspace
 	return do(ctx, w)
 }
 
-func (w *workspace) open(ctx context.Context) (err error) {
-	if w.settings, w.paths, err = w.flags.settings(); err != nil {
+func (w *workspace) open(ctx context.Context) error {
+	options, err := w.engagementOptions()
+	if err != nil {
 		return err
 	}
-	if err := w.openStore(ctx); err != nil {
+	shop, err := w.startDemo(&options)
+	if err != nil {
 		return err
 	}
-	return w.connect(ctx)
-}
-
-func (w *workspace) openStore(ctx context.Context) (err error) {
-	switch {
-	case w.inMemory():
-		w.store, err = store.OpenMemory(ctx)
-	case w.onlyReads:
-		w.store, err = store.OpenToRead(ctx, w.paths.Engagement)
-	default:
-		w.store, err = store.Open(ctx, w.paths.Engagement)
-	}
-	if err == nil {
-		w.closers = append(w.closers, w.store.Close)
-	}
-	return err
-}
-
-// learnSecrets must come before a reading command redacts. If what it learns
-// cannot be stored, the command goes on with a copy that keeps it in memory.
-func (w *workspace) learnSecrets(ctx context.Context) error {
-	err := w.store.Learn(ctx)
-	if !store.Failed(err) || w.store.Dir() == "" {
+	options.ReadOnly = w.onlyReads
+	w.Engagement, err = engagement.Open(ctx, options)
+	if err != nil {
 		return err
 	}
-	copied, copyErr := store.OpenCopy(ctx, w.paths.Engagement)
-	if copyErr != nil {
-		return err
-	}
-	w.store, w.closers = copied, append(w.closers, copied.Close)
-	return w.store.Learn(ctx)
-}
-
-func (w *workspace) connect(ctx context.Context) error {
-	if w.demo {
-		return w.startDemo(ctx)
-	}
-	return w.linkBurp()
-}
-
-func (w *workspace) linkBurp() (err error) {
-	if w.settings.Burp.URL == burpOff {
+	w.closers = append(w.closers, w.Engagement.Close)
+	if shop == nil {
 		return nil
 	}
-	w.burp, err = burpapi.NewClient(burpapi.Options{
-		URL: w.settings.Burp.URL, Version: version(), Cert: w.settings.Burp.Cert, LockDir: w.paths.Links,
-		Token: func(ctx context.Context) (string, error) { return w.settings.Burp.Token(ctx, w.paths) },
-	})
-	if err != nil {
-		return err
-	}
-	w.link = ingest.NewLink(w.store, w.burp)
-	w.closers = append(w.closers, w.burp.Close, w.link.Release)
-	return nil
+	return shop.Fill(ctx, w.Store, w.Link)
 }
 
-// startDemo changes only the settings: from there on, the demo is real work.
+// startDemo returns nil without --demo. It changes only the options: from there on, the demo is real work.
 // Its scope, the shop alone, comes from the stand-in as it would from Burp.
-func (w *workspace) startDemo(ctx context.Context) error {
+func (w *workspace) startDemo(o *engagement.Options) (*demo.Demo, error) {
+	if !w.demo {
+		return nil, nil
+	}
 	d, err := demo.Start(standin.Options{})
 	if err != nil {
-		return fmt.Errorf("cannot start the demo: %w", err)
+		return nil, fmt.Errorf("cannot start the demo: %w", err)
 	}
 	w.closers = append(w.closers, d.Close)
-	w.engagement, w.settings.Scan = "demo", config.Scan{}
+	o.Name, o.Settings.Scan = "demo", config.Scan{}
 	if w.backend == "" { // a model only if this command line names one
-		w.settings.Backend = ""
+		o.Settings.Backend = ""
 	}
 	// The listener stays for a backend with via_proxy; requests to the shop never go through it.
-	w.settings.Burp = config.Burp{URL: d.Burp.URL(), Proxy: w.settings.Burp.Proxy, CA: w.settings.Burp.CA}
-	w.settings.Scope = config.Scope{}
-	w.settings.Tools, w.settings.MCP = config.Tools{Unsafe: true, ScopeOnly: true}, nil
-	if err := w.linkBurp(); err != nil {
-		return err
+	o.Settings.Burp = config.Burp{URL: d.Burp.URL(), Proxy: o.Settings.Burp.Proxy, CA: o.Settings.Burp.CA}
+	o.Settings.Scope = config.Scope{}
+	o.Settings.Tools, o.Settings.MCP = config.Tools{Unsafe: true, ScopeOnly: true}, nil
+	return d, nil
+}
+
+// newAgent returns an agent that is closed with the workspace.
+func (w *workspace) newAgent(ctx context.Context, o agent.Options) (*agent.Agent, error) {
+	o.Pinned = w.backend != ""
+	a, err := agent.New(ctx, w.Engagement, o)
+	if err == nil {
+		w.closers = append(w.closers, a.Close)
 	}
-	return d.Fill(ctx, w.store, w.link)
+	return a, err
 }
 
 func (w *workspace) close() error {
@@ -158,15 +116,11 @@ func (w *workspace) close() error {
 	return errors.Join(errs...)
 }
 
-func (w *workspace) scope(ctx context.Context) (scope.Scope, error) {
-	return ingest.Scope(ctx, w.store, w.settings.Scope)
-}
-
 func (w *workspace) query(ctx context.Context, wanted string) (query store.Query, err error) {
 	if query.Filter, err = filter.Parse(wanted); err != nil {
 		return query, usageError{err}
 	}
-	query.Scope, err = w.scope(ctx)
+	query.Scope, err = w.Scope(ctx)
 	return query, err
 }
 
@@ -185,43 +139,24 @@ func warnOfScopeIn(query store.Query) {
 
 // warnOfScope reports the scope rules that belay cannot read.
 func (w *workspace) warnOfScope(ctx context.Context) error {
-	current, err := w.scope(ctx)
+	current, err := w.Scope(ctx)
 	for _, problem := range current.Problems() {
 		warn(problem)
 	}
 	return err
 }
 
-func (w *workspace) newAgent(ctx context.Context) (*agent.Agent, error) {
-	a, err := agent.New(ctx, agent.Options{
-		Store: w.store, Burp: w.burp, Settings: w.settings, Paths: w.paths, Pinned: w.backend != "", Ephemeral: w.inMemory(),
-		Link: w.link, Version: version(), Pane: w.pane, ServerLog: w.serverLog,
-	})
-	if err == nil {
-		w.closers = append(w.closers, a.Close)
-		w.applyModeFlag(a.SetMode)
-	}
-	return a, err
-}
-
-// applyModeFlag lets --mode, if given, beat the mode that is kept with the engagement.
-func (w *workspace) applyModeFlag(set func(privacy.Mode)) {
-	if mode, err := privacy.ParseMode(w.mode); err == nil {
-		set(mode)
-	}
-}
-
 // notices returns what to tell the tester before a chat.
 func (w *workspace) notices(status agent.Status) []view.Line {
 	var notices []view.Line
-	for _, warning := range w.settings.Warnings {
+	for _, warning := range w.Settings.Warnings {
 		notices = append(notices, view.Notice(warning))
 	}
 	switch {
 	case w.demo:
 		notices = append(notices, view.Notice(`This is the demo: a small shop, browsed as alice and bob through a stand-in Burp. Ask "what should I look at?"`))
 	case !status.Chosen:
-		notice := view.Notice("No model is set, so the built-in rules answer. To add one, put this in " + w.paths.Settings + ":")
+		notice := view.Notice("No model is set, so the built-in rules answer. To add one, put this in " + w.Paths.Settings + ":")
 		notice.Below = screen.Lines(exampleBackend)
 		notices = append(notices, notice)
 	}

@@ -4,6 +4,7 @@ package finding
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -116,4 +117,19 @@ type Finding struct {
 // KeyOf returns the key of a kind of fault at a place on a target: an endpoint, a name, or nothing for the whole host.
 func KeyOf(kind string, target httpmsg.Target, place ...string) string {
 	return strings.Join(append([]string{kind, target.String()}, place...), "\x00")
+}
+
+// BySeverity counts findings, as in "1 high, 3 low".
+func BySeverity(found []Finding) string {
+	counts := map[Severity]int{}
+	for _, f := range found {
+		counts[f.Severity]++
+	}
+	var parts []string
+	for severity := High; severity >= Info; severity-- {
+		if counts[severity] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
+		}
+	}
+	return strings.Join(parts, ", ")
 }

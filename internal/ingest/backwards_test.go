@@ -258,7 +258,7 @@ func TestSwappingExtensionsDoublesNothing(t *testing.T) {
 					t.Errorf("pulled %+v", pulled)
 				}
 				r.sync(ingest.Pulled{})
-				if count, err := r.store.Count(t.Context()); count != total+1 {
+				if count, err := r.store.Exchanges.Count(t.Context()); count != total+1 {
 					t.Errorf("%d exchanges, not %d: %v", count, total+1, err)
 				}
 			})

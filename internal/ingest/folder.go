@@ -80,7 +80,7 @@ func (f *Folder) hold(ctx context.Context) (err error) {
 			return ErrWatchedElsewhere
 		}
 	}
-	done, err := f.store.WatchedFiles(ctx)
+	done, err := f.store.WatchedFiles.All(ctx)
 	if err == nil {
 		f.done = done
 	}
@@ -152,7 +152,7 @@ func (f *Folder) take(ctx context.Context, path string, version store.FileVersio
 	})
 	if _, bad := errors.AsType[badFile](err); err == nil || bad {
 		f.done[path] = version
-		err = errors.Join(err, f.store.SetWatchedFile(ctx, path, version))
+		err = errors.Join(err, f.store.WatchedFiles.Set(ctx, path, version))
 	}
 	if ctx.Err() != nil || !f.isNews(path, err) && err != nil && counts.Added+counts.Completed == 0 {
 		return

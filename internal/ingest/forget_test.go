@@ -59,16 +59,16 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 	}
 	pull()
 	for _, ids := range [][]int64{{1, 2}, nil} {
-		_, err := r.store.NewImporter().AddIssue(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
+		_, err := r.store.Exchanges.NewImporter().AddIssue(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
 		r.must(err)
 	}
 	r.forget(2)
 	pull()
 	r.holds("a")
-	if item, err := r.store.NewestInInbox(t.Context()); err != nil || item.Exchange != 1 {
+	if item, err := r.store.Inbox.Newest(t.Context()); err != nil || item.Exchange != 1 {
 		t.Errorf("the newest item is %+v, %v", item, err)
 	}
-	for issue, err := range r.store.Issues(t.Context()) {
+	for issue, err := range r.store.Issues.All(t.Context()) {
 		if err != nil || len(issue.Exchanges) != len(issue.Name)/2 {
 			t.Errorf("an issue is %+v, %v", issue, err)
 		}
@@ -78,7 +78,7 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *testing.T) {
 	r := newRig(t, standin.Options{})
 	add := func(request []byte, response string) {
-		_, err := r.store.Add(t.Context(), httpmsg.Exchange{
+		_, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
 			Time: time.Now(), Source: httpmsg.FromHAR, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Request: request, Response: ok(response),
 		})
 		r.must(err)
@@ -91,7 +91,7 @@ func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *tes
 	r.sync(ingest.Pulled{})
 	r.settled("c?token=also-there")
 	carrier := map[string]int64{}
-	seen, err := r.store.SightingsAfter(t.Context(), 0)
+	seen, err := r.store.Sightings.After(t.Context(), 0)
 	r.must(err)
 	for _, s := range seen {
 		if s.Kind != privacy.Host {
@@ -133,8 +133,8 @@ func TestAnIssueGoesWithAllItsEvidenceAndStaysGone(t *testing.T) {
 	evidence := httpmsg.Exchange{Source: httpmsg.FromBurp, Request: get("private-matter"), Response: ok("")}
 	issue := httpmsg.Issue{Name: "Reflected input", Severity: "LOW", Path: "/private-matter", Detail: "about the private-matter"}
 	for _, wantNew := range []bool{true, false} {
-		isNew, err := r.store.NewImporter().AddIssue(t.Context(), issue, []httpmsg.Exchange{evidence})
-		r.must(errors.Join(err, r.store.AdoptIssues(t.Context())))
+		isNew, err := r.store.Exchanges.NewImporter().AddIssue(t.Context(), issue, []httpmsg.Exchange{evidence})
+		r.must(errors.Join(err, r.store.Issues.Adopt(t.Context())))
 		if isNew != wantNew {
 			t.Errorf("the issue is new: %v", isNew)
 		}

@@ -64,7 +64,7 @@ func (b badFile) Unwrap() error { return b.error }
 // Import stores the exchanges of one export. It calls warn for each entry that
 // is skipped or doubtful. What was read before an error is kept and counted.
 func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(string)) (Imported, error) {
-	run := importRun{store: st, importer: st.NewImporter(), warn: warn}
+	run := importRun{store: st, importer: st.Exchanges.NewImporter(), warn: warn}
 	for item, err := range burpapi.ReadExport(file, st.Dir()) {
 		if err != nil {
 			if failed := run.finish(ctx); failed != nil {
@@ -102,7 +102,7 @@ func (r *importRun) finish(ctx context.Context) error {
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
-	return cmp.Or(r.importer.Finish(ctx), r.store.AdoptIssues(ctx))
+	return cmp.Or(r.importer.Finish(ctx), r.store.Issues.Adopt(ctx))
 }
 
 func (r *importRun) take(ctx context.Context, item burpapi.Item) error {
@@ -111,7 +111,7 @@ func (r *importRun) take(ctx context.Context, item burpapi.Item) error {
 		r.counts.Skipped++
 		r.warn(item.Skipped.Error())
 	case item.Scope != nil:
-		if err := saveScope(ctx, r.store, store.FileScope, item.Scope); err != nil {
+		if err := r.store.Scopes.Save(ctx, store.FileScope, item.Scope); err != nil {
 			return err
 		}
 		r.counts.Scope = true
@@ -137,7 +137,7 @@ func (r *importRun) settleStripped(ctx context.Context, item burpapi.Item) error
 	marked := r.stripped
 	r.stripped = nil
 	if item.Unstripped {
-		return r.store.Unstrip(ctx, marked)
+		return r.store.Exchanges.Unstrip(ctx, marked)
 	}
 	r.counts.Advice = item.Advice
 	return nil
@@ -217,7 +217,7 @@ func (r *importRun) flushExchanges(ctx context.Context) error {
 	if len(r.batch) == 0 {
 		return nil
 	}
-	mended, err := r.store.Mend(ctx, r.corrections)
+	mended, err := r.store.Exchanges.Mend(ctx, r.corrections)
 	if err != nil {
 		return err
 	}
@@ -238,5 +238,5 @@ func (r *importRun) flushExchanges(ctx context.Context) error {
 	r.counts.Known += len(r.batch) - stored.Added - stored.Completed - mended
 	clear(r.batch)
 	r.batch, r.corrections, r.size = r.batch[:0], nil, 0
-	return r.store.Learn(ctx)
+	return r.store.Sightings.Learn(ctx)
 }

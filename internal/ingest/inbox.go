@@ -21,7 +21,7 @@ func WaitingFor(list List) string {
 // arrives, in any process, until ctx ends. It needs a goroutine of its own, as
 // it may wait behind a dialog. tell must be safe for concurrent use.
 func (w *Watcher) RunInbox(ctx context.Context, tell func(string)) {
-	newest, err := w.store.NewestInInbox(ctx)
+	newest, err := w.store.Inbox.Newest(ctx)
 	waiting := sync.OnceFunc(func() { tell(WaitingFor(Inbox)) })
 	for seen, told := newest.ID, ""; ; {
 		if err != nil && err.Error() != told && ctx.Err() == nil {
@@ -60,7 +60,7 @@ func (w *Watcher) pollInbox(ctx context.Context, slow func()) error {
 func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string)) error {
 	var lines []string
 	var newest, backlog int64
-	for item, err := range w.store.Inbox(ctx) {
+	for item, err := range w.store.Inbox.All(ctx) {
 		if err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string)) 
 			backlog++
 			continue
 		}
-		x, err := w.store.Exchange(ctx, item.Exchange)
+		x, err := w.store.Exchanges.Get(ctx, item.Exchange)
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
@@ -119,7 +118,7 @@ func TestAnItemWhoseResponseIsCutAwayIsFoundInTheHistory(t *testing.T) {
 		r.burp.Organize(request, ok("taken"), "")
 		_, err := r.link.Pull(t.Context(), ingest.Inbox)
 		r.must(err)
-		if item, err := r.store.NewestInInbox(t.Context()); err != nil || item.Exchange != want {
+		if item, err := r.store.Inbox.Newest(t.Context()); err != nil || item.Exchange != want {
 			t.Errorf("the item is #%d, %v; want #%d", item.Exchange, err, want)
 		}
 	}
@@ -159,10 +158,10 @@ func TestLiveSocketMessagesAreHiddenUnlessEverySocketIsInScope(t *testing.T) {
 		}
 		r.pull()
 		r.forget(c.forget...)
-		rules, err := ingest.Scope(t.Context(), r.store, config.Scope{})
+		rules, err := r.store.Scopes.InForce(t.Context(), nil, nil)
 		r.must(err)
 		for _, scopeOnly := range []bool{true, false} {
-			hidden, err := r.store.HidesLiveSockets(t.Context(), store.Query{Scope: rules, HideOutOfScope: scopeOnly})
+			hidden, err := r.store.Sockets.HidesLive(t.Context(), store.Query{Scope: rules, HideOutOfScope: scopeOnly})
 			if err != nil || hidden != (c.hidden && scopeOnly) {
 				t.Errorf("%s, with scope_only %t: hidden is %t, %v", name, scopeOnly, hidden, err)
 			}

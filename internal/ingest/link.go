@@ -112,7 +112,7 @@ func (l *Link) Sync(ctx context.Context, slow func()) (Pulled, error) {
 	if err != nil {
 		return pulled, err
 	}
-	return pulled, l.store.Learn(ctx)
+	return pulled, l.store.Sightings.Learn(ctx)
 }
 
 func (l *Link) syncInTurn(ctx context.Context) (Pulled, error) {
@@ -126,7 +126,7 @@ func (l *Link) syncInTurn(ctx context.Context) (Pulled, error) {
 	}
 	l.progress.start(len(rows))
 	p := &pull{store: l.store, burp: l.burp, progress: &l.progress, rows: rows}
-	p.exchange = func(id int64) (httpmsg.Exchange, error) { return l.store.Exchange(ctx, id) }
+	p.exchange = func(id int64) (httpmsg.Exchange, error) { return l.store.Exchanges.Get(ctx, id) }
 	err = l.sync(ctx, p)
 	doubt := err
 	if err == nil && p.undecided {
@@ -157,7 +157,7 @@ func (l *Link) sync(ctx context.Context, p *pull) error {
 	}
 	keepScope := func() {
 		if scopeErr == nil {
-			scopeErr = saveScope(ctx, l.store, store.BurpScope, options)
+			scopeErr = l.store.Scopes.Save(ctx, store.BurpScope, options)
 		}
 	}
 	// Another project's scope must not become this client's, so it waits for
@@ -182,7 +182,7 @@ func (l *Link) sync(ctx context.Context, p *pull) error {
 
 // pullHistory takes the options that hold Burp's scope, or nil if they could not be read.
 func (l *Link) pullHistory(ctx context.Context, p *pull, options []byte) error {
-	stored, err := l.store.Property(ctx, store.BurpScope)
+	stored, err := l.store.Properties.Get(ctx, store.BurpScope)
 	if err != nil {
 		return err
 	}
@@ -213,5 +213,5 @@ func (l *Link) Accept(ctx context.Context) error {
 		return err
 	}
 	defer l.syncing.end()
-	return l.store.SetBurpRowsAside(ctx)
+	return l.store.Mirror.SetBurpRowsAside(ctx)
 }

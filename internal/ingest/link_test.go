@@ -131,7 +131,7 @@ func (r *rig) settled(names ...string) {
 func (r *rig) holds(names ...string) {
 	r.Helper()
 	var got []string
-	for summary, err := range r.store.Summaries(r.Context(), store.Range{}) {
+	for summary, err := range r.store.Exchanges.Summaries(r.Context(), store.Range{}) {
 		r.must(err)
 		got = append(got, strings.TrimPrefix(summary.Path, "/"))
 	}
@@ -142,7 +142,7 @@ func (r *rig) holds(names ...string) {
 
 func (r *rig) exchange(id int64) httpmsg.Exchange {
 	r.Helper()
-	x, err := r.store.Exchange(r.Context(), id)
+	x, err := r.store.Exchanges.Get(r.Context(), id)
 	r.must(err)
 	return x
 }

@@ -134,10 +134,10 @@ func (l *Link) fetchSockets(ctx context.Context, read func(error) error) (added 
 	if err := read(err); err != nil {
 		return 0, err
 	}
-	if err := l.store.MatchCutMessages(ctx, messages); err != nil {
+	if err := l.store.Sockets.MatchCutMessages(ctx, messages); err != nil {
 		return 0, err
 	}
-	importer := l.store.NewImporter()
+	importer := l.store.Exchanges.NewImporter()
 	for batch := range slices.Chunk(messages, batchEntries) {
 		n, err := importer.AddSocketMessages(ctx, batch)
 		if err != nil {
@@ -153,7 +153,7 @@ func (l *Link) fetchIssues(ctx context.Context, read func(error) error) (added i
 	if err := read(err); err != nil {
 		return 0, err
 	}
-	importer := l.store.NewImporter()
+	importer := l.store.Exchanges.NewImporter()
 	for _, issue := range issues {
 		isNew, err := importer.AddIssue(ctx, issue.Issue, slices.DeleteFunc(issue.Evidence, toModel))
 		if err != nil {
@@ -163,7 +163,7 @@ func (l *Link) fetchIssues(ctx context.Context, read func(error) error) (added i
 			added++
 		}
 	}
-	return added, l.store.AdoptIssues(ctx)
+	return added, l.store.Issues.Adopt(ctx)
 }
 
 func (l *Link) fetchInbox(ctx context.Context, read func(error) error, all bool) (added int, err error) {
@@ -204,7 +204,7 @@ func (l *Link) receive(ctx context.Context, items []burpapi.OrganizerItem) (adde
 		if len(item.Request) == 0 || toModel(item.Exchange) {
 			continue
 		}
-		isNew, err := l.store.Receive(ctx, store.InboxItem{Number: item.Number, Status: item.Status, Note: item.Note, Backlog: !l.inboxRead}, item.Exchange)
+		isNew, err := l.store.Inbox.Receive(ctx, store.InboxItem{Number: item.Number, Status: item.Status, Note: item.Note, Backlog: !l.inboxRead}, item.Exchange)
 		if err != nil {
 			return added, err
 		}

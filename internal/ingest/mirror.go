@@ -20,7 +20,7 @@ func (m *mirror) read(ctx context.Context, st *store.Store) ([]store.BurpRow, er
 		return nil, err
 	}
 	if m.rows == nil || revision != m.revision {
-		if m.rows, err = st.BurpRows(ctx); err != nil {
+		if m.rows, err = st.Mirror.BurpRows(ctx); err != nil {
 			return nil, err
 		}
 		m.revision = revision

@@ -30,7 +30,7 @@ func post(body string) []byte {
 }
 
 func (r *rig) all() (stored [][]byte) {
-	for x, err := range r.store.Exchanges(r.Context(), store.Query{}, func(store.Summary) bool { return true }) {
+	for x, err := range r.store.Exchanges.Each(r.Context(), store.Query{}, func(store.Summary) bool { return true }) {
 		r.must(err)
 		stored = append(stored, slices.Concat(x.Request, x.Response))
 	}

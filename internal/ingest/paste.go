@@ -33,7 +33,7 @@ func Paste(ctx context.Context, st *store.Store, paste string) ([]store.Summary,
 		}
 		pasted = append(pasted, item.Exchange)
 	}
-	stored, err := st.NewImporter().Add(ctx, pasted)
+	stored, err := st.Exchanges.NewImporter().Add(ctx, pasted)
 	if err != nil {
 		return nil, err
 	}
@@ -42,5 +42,5 @@ func Paste(ctx context.Context, st *store.Store, paste string) ([]store.Summary,
 		x.ID = stored.IDs[i]
 		summaries[i] = store.Summarize(x)
 	}
-	return summaries, st.Learn(ctx)
+	return summaries, st.Sightings.Learn(ctx)
 }

@@ -33,13 +33,13 @@ func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
 		for name, terminal := range terminals {
 			paste := terminal.Replace(x[0] + x[1])
 			s, err := Paste(t.Context(), st, paste)
-			got, _ := st.Exchange(t.Context(), s[0].ID)
+			got, _ := st.Exchanges.Get(t.Context(), s[0].ID)
 			if !IsRequest(paste) || err != nil || string(got.Request) != x[0] || string(got.Response) != x[1] {
 				t.Errorf("%s: %q became %q and %q: %v", name, x, got.Request, got.Response, err)
 			}
 		}
 	}
-	if count, _ := st.Count(t.Context()); count != 6 {
+	if count, _ := st.Exchanges.Count(t.Context()); count != 6 {
 		t.Errorf("six requests, each pasted thrice, made %d exchanges", count)
 	}
 }
@@ -56,7 +56,7 @@ func TestAPasteOfSeveralRequestsStoresEach(t *testing.T) {
 		t.Fatalf("stored %+v, %v", stored, err)
 	}
 	for i, s := range stored {
-		if x, _ := st.Exchange(t.Context(), s.ID); string(x.Request) != requests[i] || x.Note != "" {
+		if x, _ := st.Exchanges.Get(t.Context(), s.ID); string(x.Request) != requests[i] || x.Note != "" {
 			t.Errorf("request %d is %q, with the note %q", i, x.Request, x.Note)
 		}
 	}

@@ -152,7 +152,7 @@ func (p *pull) sitesOfDeleted(ctx context.Context, a *alignment) (map[string]boo
 		}
 	}
 	sites := map[string]bool{}
-	for summary, err := range p.store.Summaries(ctx, store.Range{}) {
+	for summary, err := range p.store.Exchanges.Summaries(ctx, store.Range{}) {
 		if err != nil {
 			return nil, err
 		}

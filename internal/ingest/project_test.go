@@ -31,7 +31,7 @@ func pagesOf(host string, n int) (addresses []string) {
 
 func (r *rig) count() int {
 	r.Helper()
-	n, err := r.store.Count(r.Context())
+	n, err := r.store.Exchanges.Count(r.Context())
 	r.must(err)
 	return n
 }

@@ -3,7 +3,9 @@ package ingest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"belay/burpapi"
 	"belay/internal/store"
@@ -80,7 +82,7 @@ func (p *pull) run(ctx context.Context) error {
 		return err
 	}
 	if len(p.rows) == 0 {
-		former, err := p.store.FormerBurpRows(ctx)
+		former, err := p.store.Mirror.FormerBurpRows(ctx)
 		if err != nil {
 			return err
 		}
@@ -159,10 +161,10 @@ func (p *pull) saveMixed(ctx context.Context, items []*store.Pulled, lookUp func
 			changed = append(changed, item)
 		}
 	}
-	if err := p.store.UpdatePulled(ctx, changed); err != nil {
+	if err := p.store.Mirror.UpdatePulled(ctx, changed); err != nil {
 		return nil, err
 	}
-	added, err := p.store.AddPulled(ctx, fresh)
+	added, err := p.store.Mirror.AddPulled(ctx, fresh)
 	if err != nil {
 		return nil, err
 	}
@@ -195,4 +197,25 @@ func (p *pull) advise(text string) {
 	if !slices.Contains(p.advice, text) {
 		p.advice = append(p.advice, text)
 	}
+}
+
+// Oddities returns a sentence for each thing in a pull that was not a whole new item.
+func (p Pulled) Oddities() []string {
+	var sentences []string
+	for _, odd := range []struct {
+		count int
+		text  string
+	}{
+		{p.Cut, `cut short by Burp: %d; "Save items" in Burp exports them whole`},
+		{p.Unreadable, "items from Burp with no request in them, skipped: %d"},
+		{p.Deleted, "rows deleted in Burp: %d; belay keeps its copies"},
+	} {
+		if odd.count > 0 {
+			sentences = append(sentences, fmt.Sprintf(odd.text, odd.count))
+		}
+	}
+	if p.Advice != "" {
+		sentences = append(sentences, strings.Split(p.Advice, "\n")...)
+	}
+	return sentences
 }

@@ -96,14 +96,14 @@ func (p *pull) apply(ctx context.Context, a *alignment) error {
 		}
 		survivors = append(survivors, expected[i])
 	}
-	if err := p.store.SetBurpRows(ctx, survivors); err != nil || first == len(a.listed) {
+	if err := p.store.Mirror.SetBurpRows(ctx, survivors); err != nil || first == len(a.listed) {
 		return err
 	}
 	rows, err := p.saveFrom(ctx, a, expected, first)
 	if err != nil || !slices.ContainsFunc(a.listed[:len(survivors)], func(row listedRow) bool { return row.match == isNew }) {
 		return err
 	}
-	return p.store.SetBurpRows(ctx, rows) // new rows stand among the old, but were stored at the end
+	return p.store.Mirror.SetBurpRows(ctx, rows) // new rows stand among the old, but were stored at the end
 }
 
 // saveFrom stores the history from an index on, as long as it is what was expected, and returns all its rows.

@@ -113,7 +113,7 @@ func TestWebSocketMessagesKeepTheirOrderAndTheirTwins(t *testing.T) {
 	r.importing(socket("a", large, "a", "b", "a"), ingest.Imported{Known: 1})
 	r.importing(socket("b", "a", large, "a", "b", "a", "c"), ingest.Imported{Known: 1, Messages: 2})
 	var newestFirst []string
-	for m, err := range r.store.SocketMessages(t.Context()) {
+	for m, err := range r.store.Sockets.All(t.Context()) {
 		if err != nil || m.Exchange != 1 {
 			t.Fatalf("a message of #%d, %v", m.Exchange, err)
 		}

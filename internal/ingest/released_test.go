@@ -9,12 +9,12 @@ import (
 
 // asFormat13 leaves of the mirror what the migration makes of one that format 13 stored.
 func (r *rig) asFormat13() []store.BurpRow {
-	rows, err := r.store.BurpRows(r.Context())
+	rows, err := r.store.Mirror.BurpRows(r.Context())
 	r.must(err)
 	for i, row := range rows {
 		rows[i] = store.BurpRow{Request: row.Request, Response: row.Response, Exchange: row.Exchange}
 	}
-	r.must(r.store.SetBurpRows(r.Context(), rows))
+	r.must(r.store.Mirror.SetBurpRows(r.Context(), rows))
 	r.anew()
 	return rows
 }

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
@@ -18,7 +17,7 @@ import (
 // inScope checks which of three hosts are in scope, given the includes of the settings.
 func (r *rig) inScope(include []string, want ...string) {
 	r.Helper()
-	current, err := ingest.Scope(r.Context(), r.store, config.Scope{Include: include})
+	current, err := r.store.Scopes.InForce(r.Context(), include, nil)
 	r.must(err)
 	got := slices.DeleteFunc([]string{"first", "second", "third"}, func(name string) bool {
 		return current.Check(httpmsg.Target{Host: name + ".example", Port: 443, TLS: true}, "/") != scope.In

@@ -24,19 +24,19 @@ func shopOver(tls bool) httpmsg.Target {
 
 // stored stores a request as a sending tool does, before it leaves.
 func (r *rig) stored(target httpmsg.Target, request string, proxied bool) int64 {
-	id, err := r.store.Add(r.Context(), httpmsg.Exchange{
+	id, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{
 		Time: time.Now(), Target: target, Request: []byte(request), Source: httpmsg.FromBelay, Draft: httpmsg.Draft{Text: request, Stamp: "BALANCED"},
 	})
 	r.must(err)
 	if proxied {
-		r.must(r.store.Expect(r.Context(), id))
+		r.must(r.store.Sent.Expect(r.Context(), id))
 	}
 	return id
 }
 
 func (r *rig) wantSent(id int64, request string, response []byte) {
 	r.Helper()
-	x, err := r.store.Exchange(r.Context(), id)
+	x, err := r.store.Exchanges.Get(r.Context(), id)
 	r.must(err)
 	if string(x.Request) != request || !bytes.Equal(x.Response, response) || x.Partial.Any() || x.Draft.Text == "" {
 		r.Errorf("#%d is %.200q, %.200q, partial %t", id, x.Request, x.Response, x.Partial.Any())
@@ -57,7 +57,7 @@ func (r *rig) sendThrough(proxy *burpapi.Proxy, c proxiedCase) {
 	}
 	id := r.stored(shopOver(c.tls), request, true)
 	response, err := proxy.Send(r.Context(), shopOver(c.tls), []byte(request))
-	r.must(errors.Join(err, r.store.Finish(r.Context(), id, response, false, "")))
+	r.must(errors.Join(err, r.store.Sent.Finish(r.Context(), id, response, false, "")))
 	content, _ := httpmsg.Parse(response).Content()
 	if !bytes.HasPrefix(response, []byte("HTTP/"+c.version+" 200 OK\r\n")) || string(content) != fmt.Sprint("other.example", c.cookie, " ", body) {
 		r.Errorf("%+v: %.200q", c, response)
@@ -122,7 +122,7 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 			r := newRig(t, standin.Options{})
 			r.stored(shopOver(true), request, false) // went through the extension, so it has no row
 			id := r.stored(shopOver(true), request, true)
-			r.must(r.store.Finish(t.Context(), id, []byte(response), false, ""))
+			r.must(r.store.Sent.Finish(t.Context(), id, []byte(response), false, ""))
 			r.burp.Add(c.request, []byte(c.response))
 			r.burp.Add(c.request, []byte(c.response))
 			got, err := r.link.Sync(t.Context(), func() {})
@@ -137,7 +137,7 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 func TestAnExactEchoBeatsANearMissAndBringsALostResponse(t *testing.T) {
 	r := newRig(t, standin.Options{})
 	id := r.stored(shopOver(true), string(get("a")), true)
-	r.must(r.store.Finish(t.Context(), id, nil, false, "outcome unknown"))
+	r.must(r.store.Sent.Finish(t.Context(), id, nil, false, "outcome unknown"))
 	r.burp.Add(bytes.Replace(get("a"), []byte("Host"), []byte("Accept: */*\r\nHost"), 1), ok("the browser's"))
 	r.burp.Add(get("a"), nil)
 	r.sync(ingest.Pulled{Added: 1})
@@ -149,12 +149,12 @@ func TestAnExactEchoBeatsANearMissAndBringsALostResponse(t *testing.T) {
 func TestADroppedRequestLeavesNoTrace(t *testing.T) {
 	r := newRig(t, standin.Options{})
 	request := "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=" + strings.Repeat("ab12", 6) + "\r\n\r\n"
-	id, err := r.store.Add(t.Context(), httpmsg.Exchange{Target: shopOver(true), Request: []byte(request), Source: httpmsg.FromBelay})
-	r.must(errors.Join(err, r.store.Expect(t.Context(), id), r.store.Learn(t.Context()), r.store.Drop(t.Context(), id)))
-	if _, err := r.store.Exchange(t.Context(), id); !errors.Is(err, store.ErrNotFound) {
+	id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: shopOver(true), Request: []byte(request), Source: httpmsg.FromBelay})
+	r.must(errors.Join(err, r.store.Sent.Expect(t.Context(), id), r.store.Sightings.Learn(t.Context()), r.store.Sent.Drop(t.Context(), id)))
+	if _, err := r.store.Exchanges.Get(t.Context(), id); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("it is still there: %v", err)
 	}
-	seen, err := r.store.SightingsAfter(t.Context(), 0)
+	seen, err := r.store.Sightings.After(t.Context(), 0)
 	r.must(err)
 	for _, s := range seen {
 		if s.Exchange != 0 {
@@ -177,7 +177,7 @@ func TestAnExportBringsNoCopyOfAProxiedRequest(t *testing.T) {
 	}
 	file := []httpmsg.Exchange{entry(time.Now().Add(-time.Hour), ok("earlier")), entry(time.Now(), whole), entry(time.Now(), ok("later"))}
 	for _, added := range []int{2, 0} {
-		stored, err := r.store.NewImporter().Add(t.Context(), file)
+		stored, err := r.store.Exchanges.NewImporter().Add(t.Context(), file)
 		if err != nil || stored.Added != added || stored.IDs[1] != id {
 			t.Errorf("imported %+v, %v", stored, err)
 		}

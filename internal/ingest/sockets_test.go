@@ -40,7 +40,7 @@ func TestALiveMessageThatBurpCutsElsewhereStaysOne(t *testing.T) {
 		}
 	}
 	var stored []string
-	for m, err := range r.store.SocketMessages(t.Context()) {
+	for m, err := range r.store.Sockets.All(t.Context()) {
 		r.must(err)
 		if m.Partial || m.Direction != httpmsg.ToServer {
 			t.Errorf("message %d is partial (%t), or has the direction %s", m.ID, m.Partial, m.Direction)

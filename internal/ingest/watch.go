@@ -161,7 +161,7 @@ func (w *Watcher) publish(ctx context.Context, u Update) {
 	var err error
 	u.Count = w.last.Count
 	if u.Revision, err = w.store.Revision(ctx); err == nil && u.Revision != w.last.Revision {
-		u.Count, err = w.store.Count(ctx)
+		u.Count, err = w.store.Exchanges.Count(ctx)
 	}
 	if err != nil {
 		u.State, u.Problem = StoreFailed, err.Error()

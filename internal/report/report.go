@@ -70,7 +70,7 @@ func Gather(ctx context.Context, st *store.Store, v *vault.Vault, o Options) (Re
 	if err != nil {
 		return Report{}, err
 	}
-	all, err := st.Findings(ctx)
+	all, err := st.Findings.All(ctx)
 	if err != nil {
 		return Report{}, err
 	}
@@ -85,11 +85,11 @@ func Gather(ctx context.Context, st *store.Store, v *vault.Vault, o Options) (Re
 }
 
 func (r *Report) add(ctx context.Context, st *store.Store, v *vault.Vault, redactor *privacy.Redactor, id int64) error {
-	f, err := st.Finding(ctx, id)
+	f, err := st.Findings.Get(ctx, id)
 	if err != nil {
 		return err
 	}
-	outside, err := st.OutOfScope(ctx, f, r.Scope)
+	outside, err := st.Findings.OutOfScope(ctx, f, r.Scope)
 	switch {
 	case err != nil:
 		return err

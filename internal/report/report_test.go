@@ -18,7 +18,6 @@ import (
 	"belay/config"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
-	"belay/internal/ingest"
 	"belay/internal/report"
 	"belay/internal/scope"
 	"belay/internal/store"
@@ -43,12 +42,12 @@ func gather(t *testing.T, mode string, all bool) report.Report {
 	st := must(store.OpenMemory(ctx))
 	t.Cleanup(func() { _ = st.Close() })
 	shop := httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
-	id := must(st.Add(ctx, httpmsg.Exchange{
+	id := must(st.Exchanges.Add(ctx, httpmsg.Exchange{
 		Target: shop, Request: []byte("GET /a|<b>%zz?token=" + secret + " HTTP/1.1\r\nHost: shop.example\r\n\r\n"),
 		Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\nhere " + secret + " " + attack),
 	}))
 	text := attack + " shop.example " + secret
-	if _, _, err := st.Record(ctx,
+	if _, _, err := st.Findings.Record(ctx,
 		finding.Finding{
 			Key: "a", Title: text, Severity: finding.High, CWE: 79, Target: shop, Path: "/a", Source: finding.Model, WrittenIn: "OFF",
 			Observed: text, Supposed: text, Steps: []string{text}, Fix: text,
@@ -60,7 +59,7 @@ func gather(t *testing.T, mode string, all bool) report.Report {
 		t.Fatal(err)
 	}
 	current := func(ctx context.Context) (scope.Scope, error) {
-		return ingest.Scope(ctx, st, config.Scope{Include: []string{"https://shop.example"}})
+		return st.Scopes.InForce(ctx, []string{"https://shop.example"}, nil)
 	}
 	return must(report.Gather(ctx, st, vault.New(st, config.Privacy{Mode: mode}, current), report.Options{Engagement: attack, Scope: must(current(ctx)), All: all}))
 }

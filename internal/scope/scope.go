@@ -5,6 +5,7 @@
 package scope
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -208,3 +209,6 @@ func (r rule) excludes(loc *location) bool {
 		return r.path(p) || r.whole && (r.path(p+"?"+loc.query) || r.path(p+"?"+unescape(lower(loc.query))))
 	})
 }
+
+// Current returns the scope that is in force at the time of the call. Burp, a tool or another belay can change it.
+type Current func(context.Context) (Scope, error)

@@ -26,16 +26,16 @@ const (
 
 // NoteFiled remembers an issue that belay is about to file in Burp, so that it does not come back as a second finding.
 // The stamp is that of the model's texts in it.
-func (s *Store) NoteFiled(ctx context.Context, issue httpmsg.Issue, stamp string) error {
-	return s.AddLine(ctx, filedIssues, filingMark(issue)+" "+stamp)
+func (s Issues) NoteFiled(ctx context.Context, issue httpmsg.Issue, stamp string) error {
+	return s.Properties.AddLine(ctx, filedIssues, filingMark(issue)+" "+stamp)
 }
 
 // FiledStamp returns the stamp of an issue that belay filed in Burp, or "" for any other.
-func (s *Store) FiledStamp(ctx context.Context, issue httpmsg.Issue) (stamp string, err error) {
+func (s Issues) FiledStamp(ctx context.Context, issue httpmsg.Issue) (stamp string, err error) {
 	if !strings.HasPrefix(issue.Name, filedPrefix) {
 		return "", nil
 	}
-	filed, err := s.Property(ctx, filedIssues)
+	filed, err := s.Properties.Get(ctx, filedIssues)
 	mark := filingMark(issue)
 	for line := range strings.Lines(string(filed)) {
 		if rest, found := strings.CutPrefix(line, mark); found {
@@ -59,9 +59,9 @@ type unadoptedIssue struct {
 	first bool // rather than rated anew
 }
 
-// AdoptIssues makes a finding of each of Burp's issues that is new, and follows the ratings that have changed.
+// Adopt makes a finding of each of Burp's issues that is new, and follows the ratings that have changed.
 // Opening a store runs it too, for an import that was interrupted or older.
-func (s *Store) AdoptIssues(ctx context.Context) error {
+func (s Issues) Adopt(ctx context.Context) error {
 	const query = `SELECT id, name, severity, confidence, host, port, tls, path, detail, remediation, exchanges, adopted = ''
 		FROM issues WHERE ` + unadopted + ` LIMIT 256`
 	for {

@@ -38,20 +38,20 @@ func scanChat(rows *sql.Rows) (c Chat, err error) {
 	return c, err
 }
 
-// Chats returns those that hold anything, the last written to first. A draft is cut to its start.
-func (s *Store) Chats(ctx context.Context) ([]Chat, error) {
+// All returns those that hold anything, the last written to first. A draft is cut to its start.
+func (s Chats) All(ctx context.Context) ([]Chat, error) {
 	return collect(ctx, s.db, scanChat, `SELECT id, title, profile, substr(draft, 1, 200), turns, updated FROM chats
 		WHERE turns > 0 OR draft != '' OR title != '' ORDER BY updated DESC, id DESC`)
 }
 
-// LastChat returns the id of the chat that was last in use, or 0.
-func (s *Store) LastChat(ctx context.Context) (id int64, err error) {
+// Last returns the id of the chat that was last in use, or 0.
+func (s Chats) Last(ctx context.Context) (id int64, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT ifnull((SELECT id FROM chats ORDER BY used DESC LIMIT 1), 0)`).Scan(&id)
 	return id, explain(err)
 }
 
-// RenameChat gives a chat a title.
-func (s *Store) RenameChat(ctx context.Context, id int64, title string) error {
+// Rename gives a chat a title.
+func (s Chats) Rename(ctx context.Context, id int64, title string) error {
 	return s.writeQuietly(ctx, func(w *writer) error {
 		found, err := w.id(`UPDATE chats SET title = ? WHERE id = ? RETURNING id`, TitleOf(title), id)
 		if found == 0 && err == nil {

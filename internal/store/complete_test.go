@@ -51,16 +51,18 @@ func TestPairsOnlyWhatIsCertain(t *testing.T) {
 		for _, exportFirst := range []bool{false, true} {
 			s, whole := openMemory(t), pair(get, page, 0)
 			steps := []func(){
-				func() { must(s.AddPulled(t.Context(), []*Pulled{row(whole, []byte(c.request), []byte(c.response))})) },
-				func() { must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{whole})) },
+				func() {
+					must(s.Mirror.AddPulled(t.Context(), []*Pulled{row(whole, []byte(c.request), []byte(c.response))}))
+				},
+				func() { must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{whole})) },
 			}
 			if exportFirst {
 				slices.Reverse(steps)
 			}
 			steps[0]()
 			steps[1]()
-			got := must(s.Exchange(t.Context(), 1))
-			if n := must(s.Count(t.Context())); (n == 1) != c.same || c.same && (got.Partial.Any() || got.Guessed || got.Target != whole.Target ||
+			got := must(s.Exchanges.Get(t.Context(), 1))
+			if n := must(s.Exchanges.Count(t.Context())); (n == 1) != c.same || c.same && (got.Partial.Any() || got.Guessed || got.Target != whole.Target ||
 				!got.Time.Equal(whole.Time) || digestOf(got) != digestOf(whole)) {
 				t.Errorf("%s, export first %t: %d stored, the first %+v", c.name, exportFirst, n, got)
 			}
@@ -70,12 +72,12 @@ func TestPairsOnlyWhatIsCertain(t *testing.T) {
 
 func TestFilesThatLackTheRestCompleteNothing(t *testing.T) {
 	s, whole := open(t, t.TempDir()), exchange("/a", 0)
-	must(s.AddPulled(t.Context(), []*Pulled{row(whole, whole.Request[:30], nil)}))
+	must(s.Mirror.AddPulled(t.Context(), []*Pulled{row(whole, whole.Request[:30], nil)}))
 	raw, bodiless, evidence := whole, whole, whole
 	raw.Source, raw.Response = httpmsg.FromRaw, nil
 	bodiless.Response = httpmsg.Parse(whole.Response).Head
 	evidence.Source, evidence.Time, evidence.Response = httpmsg.FromBurpXML, time.Time{}, []byte("HTTP/1.1 500 Oops\r\n\r\n")
-	if got := must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{raw, bodiless, evidence, whole})); !slices.Equal(got.IDs, []int64{2, 3, 4, 1}) {
+	if got := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{raw, bodiless, evidence, whole})); !slices.Equal(got.IDs, []int64{2, 3, 4, 1}) {
 		t.Errorf("stored as %v", got.IDs)
 	}
 }
@@ -107,7 +109,7 @@ func meet(t testing.TB, n int, exportFirst bool) {
 	defer func() { _ = s.Close() }()
 	entries, rows, of := alike(n)
 	importAll := func() (added int) {
-		importer := s.NewImporter()
+		importer := s.Exchanges.NewImporter()
 		for batch := range slices.Chunk(entries, 500) {
 			added += must(importer.Add(t.Context(), batch)).Added
 		}
@@ -117,13 +119,13 @@ func meet(t testing.TB, n int, exportFirst bool) {
 		importAll()
 	}
 	for page := range slices.Chunk(rows, 100) {
-		must(s.AddPulled(t.Context(), page))
+		must(s.Mirror.AddPulled(t.Context(), page))
 	}
-	if added := importAll(); exportFirst && added != 0 || must(s.Count(t.Context())) != n {
-		t.Fatalf("added %d, and holds %d of %d", added, must(s.Count(t.Context())), n)
+	if added := importAll(); exportFirst && added != 0 || must(s.Exchanges.Count(t.Context())) != n {
+		t.Fatalf("added %d, and holds %d of %d", added, must(s.Exchanges.Count(t.Context())), n)
 	}
 	for i, r := range rows {
-		if got := must(s.Exchange(t.Context(), r.Row.Exchange)); !bytes.Equal(got.Response, entries[of[i]].Response) || !got.Time.Equal(entries[of[i]].Time) {
+		if got := must(s.Exchanges.Get(t.Context(), r.Row.Exchange)); !bytes.Equal(got.Response, entries[of[i]].Response) || !got.Time.Equal(entries[of[i]].Time) {
 			t.Fatalf("row %d did not get entry %d", i, of[i])
 		}
 	}
@@ -155,20 +157,20 @@ func TestRowsCutAlikeGetTheirEntriesByTimeHoweverTheFileIsSorted(t *testing.T) {
 		for _, i := range order {
 			x := pair(request, fmt.Sprint(head, i), seconds[i])
 			entries = append(entries, x)
-			must(s.AddPulled(t.Context(), []*Pulled{row(x, x.Request, []byte(head))}))
+			must(s.Mirror.AddPulled(t.Context(), []*Pulled{row(x, x.Request, []byte(head))}))
 		}
-		importer := s.NewImporter()
+		importer := s.Exchanges.NewImporter()
 		must(importer.Add(t.Context(), entries))
 		if err := importer.Finish(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		for i, second := range seconds {
-			got, want := must(s.Exchange(t.Context(), int64(i+1))), pair(request, fmt.Sprint(head, i), second)
+			got, want := must(s.Exchanges.Get(t.Context(), int64(i+1))), pair(request, fmt.Sprint(head, i), second)
 			if digestOf(got) != digestOf(want) || !got.Time.Equal(want.Time) {
 				t.Errorf("in the order %v, #%d is %q at %v", order, i+1, got.Response, got.Time)
 			}
 		}
-		if again := must(s.NewImporter().Add(t.Context(), entries)); again.Added != 0 {
+		if again := must(s.Exchanges.NewImporter().Add(t.Context(), entries)); again.Added != 0 {
 			t.Errorf("importing again adds %d", again.Added)
 		}
 	}

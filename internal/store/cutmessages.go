@@ -30,7 +30,7 @@ type longMessage struct {
 
 // MatchCutMessages takes Burp's whole list before it is added. A stored message that the list has with
 // another cut is filed under its new form, so that it is not added again, and keeps the longer of the two.
-func (s *Store) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMessage) error {
+func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMessage) error {
 	missing, unstored, err := s.unmatchedMessages(ctx, list)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (s *Store) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMessa
 	if len(matches) == 0 {
 		return nil
 	}
-	if err := s.AddSightings(ctx, seen); err != nil {
+	if err := s.Sightings.Add(ctx, seen); err != nil {
 		return err
 	}
 	return s.writeQuietly(ctx, func(w *writer) error {
@@ -90,7 +90,7 @@ func (s *Store) unmatchedMessages(
 		unlisted[m.key] = true
 	}
 	unstored = map[string][]numberedMessage{}
-	counter := s.NewImporter()
+	counter := s.Exchanges.NewImporter()
 	for _, m := range list {
 		if len(m.Payload) < keptStart {
 			continue

@@ -9,8 +9,8 @@ import (
 	"belay/privacy"
 )
 
-// DeleteChat deletes a chat that nobody holds, with the secrets and hosts that were seen only in it, and scrubs the file.
-func (s *Store) DeleteChat(ctx context.Context, id int64) error {
+// Delete deletes a chat that nobody holds, with the secrets and hosts that were seen only in it, and scrubs the file.
+func (s Chats) Delete(ctx context.Context, id int64) error {
 	lock, err := s.lockChat(id)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func (q Query) CheckScope() error {
 func (q Query) Hides(s Summary) bool { return q.HideOutOfScope && s.Verdict(q.Scope) == scope.Out }
 
 // Find walks the exchanges that q selects. It reads messages only as the filter needs them.
-func (s *Store) Find(ctx context.Context, q Query) iter.Seq2[Summary, error] {
+func (s Exchanges) Find(ctx context.Context, q Query) iter.Seq2[Summary, error] {
 	return func(yield func(Summary, error) bool) {
 		sifter := s.newSifter(q)
 		for page, err := range s.pages(ctx, q.Range) {

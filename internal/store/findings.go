@@ -23,7 +23,7 @@ const (
 // Record stores findings and returns their ids, and how many are new. A repeat adds its
 // exchanges to the first, and takes its place if it is more confident. The tester's verdict stays.
 // Recording the same twice changes nothing, so an interrupted scan can go over its last stretch again.
-func (s *Store) Record(ctx context.Context, found ...finding.Finding) (ids []int64, added int, err error) {
+func (s Findings) Record(ctx context.Context, found ...finding.Finding) (ids []int64, added int, err error) {
 	if len(found) == 0 {
 		return nil, 0, nil
 	}
@@ -105,13 +105,13 @@ func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
 	return f, err
 }
 
-// Findings returns all of them without their evidence, the gravest and surest first.
-func (s *Store) Findings(ctx context.Context) ([]finding.Finding, error) {
+// All returns all of them without their evidence, the gravest and surest first.
+func (s Findings) All(ctx context.Context) ([]finding.Finding, error) {
 	return collect(ctx, s.db, scanFinding, selectFinding+` ORDER BY rank DESC, confidence DESC, id`)
 }
 
-// OpenFindings counts those that wait for a verdict.
-func (s *Store) OpenFindings(ctx context.Context) (n int, err error) {
+// CountOpen counts those that wait for a verdict.
+func (s Findings) CountOpen(ctx context.Context) (n int, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM findings WHERE state = 'open'`).Scan(&n)
 	return n, explain(err)
 }
@@ -119,8 +119,8 @@ func (s *Store) OpenFindings(ctx context.Context) (n int, err error) {
 // ErrNoFinding says that no finding has an id.
 var ErrNoFinding = errors.New("no such finding; its exchanges may have been forgotten")
 
-// Finding returns one with its evidence. Once all that it quoted is forgotten, that is the exchanges that are left.
-func (s *Store) Finding(ctx context.Context, id int64) (finding.Finding, error) {
+// Get returns one with its evidence. Once all that it quoted is forgotten, that is the exchanges that are left.
+func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
 	all, err := collect(ctx, s.db, scanFinding, selectFinding+` WHERE id = ?`, id)
 	if len(all) == 0 {
 		return finding.Finding{}, cmp.Or(err, ErrNoFinding)
@@ -136,8 +136,8 @@ func (s *Store) Finding(ctx context.Context, id int64) (finding.Finding, error) 
 	return f, err
 }
 
-// Judge keeps the tester's verdict on a finding.
-func (s *Store) Judge(ctx context.Context, id int64, state finding.State) error {
+// SetState keeps the tester's verdict on a finding.
+func (s Findings) SetState(ctx context.Context, id int64, state finding.State) error {
 	if !slices.Contains([]finding.State{finding.Open, finding.Confirmed, finding.Dismissed}, state) {
 		return fmt.Errorf("%q is no state of a finding", state)
 	}
@@ -146,7 +146,7 @@ func (s *Store) Judge(ctx context.Context, id int64, state finding.State) error 
 	})
 }
 
-// Rate keeps the tester's severity for a finding, which no later scan changes.
-func (s *Store) Rate(ctx context.Context, id int64, severity finding.Severity) error {
+// SetSeverity keeps the tester's severity for a finding, which no later scan changes.
+func (s Findings) SetSeverity(ctx context.Context, id int64, severity finding.Severity) error {
 	return s.write(ctx, func(w *writer) error { return w.exec(`UPDATE findings SET rated = ? WHERE id = ?`, int(severity), id) })
 }

@@ -18,18 +18,18 @@ func seenIn(title string, confidence int, ids ...int64) finding.Finding {
 func TestFindingsFoldKeepVerdictsAndGoWithTheirExchanges(t *testing.T) {
 	s, ctx := open(t, t.TempDir()), t.Context()
 	for i := range 8 {
-		must(s.Add(ctx, exchange("/a", i)))
+		must(s.Exchanges.Add(ctx, exchange("/a", i)))
 	}
 	record := func(f finding.Finding, wantAdded int) finding.Finding {
 		t.Helper()
-		ids, added, err := s.Record(ctx, f)
+		ids, added, err := s.Findings.Record(ctx, f)
 		if err != nil || added != wantAdded {
 			t.Fatalf("%d added: %v", added, err)
 		}
-		return must(s.Finding(ctx, ids[0]))
+		return must(s.Findings.Get(ctx, ids[0]))
 	}
 	f := record(seenIn("first", 50, 1, 2, 3, 4, 5, 6, 7, 99), 1)
-	if err := errors.Join(s.Judge(ctx, f.ID, finding.Dismissed), s.Rate(ctx, f.ID, finding.High)); err != nil {
+	if err := errors.Join(s.Findings.SetState(ctx, f.ID, finding.Dismissed), s.Findings.SetSeverity(ctx, f.ID, finding.High)); err != nil {
 		t.Fatal(err)
 	}
 	if f = record(seenIn("again", 50, 1, 2), 0); f.Title != "first" || f.Count != 7 || len(f.Evidence) != maxEvidence || f.Evidence[0].Quote != "first\xff" {
@@ -42,11 +42,11 @@ func TestFindingsFoldKeepVerdictsAndGoWithTheirExchanges(t *testing.T) {
 		t.Errorf("a surer repeat with no evidence gives %+v", f)
 	}
 	must(s.db.Exec(`DELETE FROM exchanges WHERE id > 2`))
-	if f = must(s.Finding(ctx, f.ID)); f.Count != 2 || len(f.Evidence) != 2 {
+	if f = must(s.Findings.Get(ctx, f.ID)); f.Count != 2 || len(f.Evidence) != 2 {
 		t.Errorf("after forgetting: %+v", f)
 	}
 	must(s.db.Exec(`DELETE FROM exchanges`))
-	if _, err := s.Finding(ctx, f.ID); !errors.Is(err, ErrNoFinding) {
+	if _, err := s.Findings.Get(ctx, f.ID); !errors.Is(err, ErrNoFinding) {
 		t.Errorf("with no exchange left: %v", err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // OutOfScope reports whether a scope leaves out all of a finding's evidence or, if it has none, its address.
-func (s *Store) OutOfScope(ctx context.Context, f finding.Finding, rules scope.Scope) (bool, error) {
+func (s Findings) OutOfScope(ctx context.Context, f finding.Finding, rules scope.Scope) (bool, error) {
 	var seen []Summary
 	err := s.eachSummary(ctx, `id IN (SELECT exchange FROM evidence WHERE finding = ?) LIMIT ?`, f.ID, maxEvidence, func(x Summary) { seen = append(seen, x) })
 	if len(seen) == 0 {

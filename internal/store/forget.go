@@ -17,7 +17,7 @@ const listed = `(SELECT value FROM json_each(?1))`
 // Forget deletes exchanges, their WebSocket messages, and all that the store has taken from them, and then
 // scrubs the file. revise does that for each saved chat. It returns how many messages it deleted that had no handshake.
 func (s *Store) Forget(ctx context.Context, ids []int64, revise Reviser) (untied int64, err error) {
-	if err := s.Learn(ctx); err != nil {
+	if err := s.Sightings.Learn(ctx); err != nil {
 		return 0, err
 	}
 	f, err := s.planForgetting(ctx, ids)
@@ -40,7 +40,7 @@ func (s *Store) Forget(ctx context.Context, ids []int64, revise Reviser) (untied
 	if err != nil {
 		return 0, err
 	}
-	return untied, errors.Join(s.scrub(ctx), s.Learn(ctx))
+	return untied, errors.Join(s.scrub(ctx), s.Sightings.Learn(ctx))
 }
 
 // A forgetting is what must be known before exchanges are deleted.
@@ -94,13 +94,13 @@ func (f *forgetting) searchGoing(ctx context.Context, s *Store) error {
 			eachTextOf(x, func(text []byte) { f.words.addShared(text, inChats) })
 		}
 	}
-	for x, err := range s.Exchanges(ctx, Query{}, func(one Summary) bool { return f.ids[one.ID] }) {
+	for x, err := range s.Exchanges.Each(ctx, Query{}, func(one Summary) bool { return f.ids[one.ID] }) {
 		if err != nil {
 			return err
 		}
 		search(x)
 	}
-	for m, err := range s.SocketMessages(ctx) {
+	for m, err := range s.Sockets.All(ctx) {
 		if err != nil {
 			return err
 		}
@@ -232,8 +232,8 @@ func (w *writer) eraseInNotes(traces Traces) error {
 	return nil
 }
 
-// Forgot reports whether any of the exchanges was forgotten.
-func (s *Store) Forgot(ctx context.Context, ids []int64) (bool, error) {
+// AnyForgotten reports whether any of the exchanges was forgotten.
+func (s Exchanges) AnyForgotten(ctx context.Context, ids []int64) (bool, error) {
 	forgotten, err := forgottenAmong(ctx, s.db, ids)
 	return len(forgotten) > 0, err
 }

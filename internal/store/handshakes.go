@@ -11,9 +11,9 @@ import (
 // handshakeForgotten is set by a trigger.
 const handshakeForgotten Property = "handshake.forgotten"
 
-// HidesLiveSockets reports whether q's scope keeps out the WebSocket messages that came from Burp, which does not
+// HidesLive reports whether q's scope keeps out the WebSocket messages that came from Burp, which does not
 // say whose each is. It does unless there are handshakes, and all that Burp has shown are known to be in scope.
-func (s *Store) HidesLiveSockets(ctx context.Context, q Query) (bool, error) {
+func (s Sockets) HidesLive(ctx context.Context, q Query) (bool, error) {
 	if !q.HideOutOfScope {
 		return false, nil
 	}
@@ -21,7 +21,7 @@ func (s *Store) HidesLiveSockets(ctx context.Context, q Query) (bool, error) {
 	mayBeHandshake := func(one Summary) bool {
 		return one.Status == http.StatusSwitchingProtocols || one.Status == 0 && one.Method == http.MethodGet
 	}
-	for x, err := range s.Exchanges(ctx, Query{}, mayBeHandshake) {
+	for x, err := range s.Exchanges.Each(ctx, Query{}, mayBeHandshake) {
 		if err != nil {
 			return true, err
 		}
@@ -32,6 +32,6 @@ func (s *Store) HidesLiveSockets(ctx context.Context, q Query) (bool, error) {
 		}
 		seen = seen || upgrades
 	}
-	forgotten, err := s.Property(ctx, handshakeForgotten)
+	forgotten, err := s.Properties.Get(ctx, handshakeForgotten)
 	return q.Scope.HasIncludes() && (!seen || forgotten != nil), err
 }

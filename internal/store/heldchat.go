@@ -31,16 +31,16 @@ type ChatEntry struct {
 	id int64
 }
 
-// NewChat returns a chat that is stored with its first write.
-func (s *Store) NewChat() *HeldChat { return &HeldChat{store: s, writing: make(chan struct{}, 1)} }
+// New returns a chat that is stored with its first write.
+func (s Chats) New() *HeldChat { return &HeldChat{store: s.Store, writing: make(chan struct{}, 1)} }
 
-// HoldChat takes a saved chat, and writes nothing.
-func (s *Store) HoldChat(ctx context.Context, id int64) (*HeldChat, Chat, error) {
+// Hold takes a saved chat, and writes nothing.
+func (s Chats) Hold(ctx context.Context, id int64) (*HeldChat, Chat, error) {
 	lock, err := s.lockChat(id)
 	if err != nil {
 		return nil, Chat{}, err
 	}
-	h := s.NewChat()
+	h := s.Chats.New()
 	h.lock = lock
 	h.id.Store(id)
 	found, err := collect(ctx, s.db, scanChat, selectChat+` WHERE id = ?`, id)
@@ -51,9 +51,9 @@ func (s *Store) HoldChat(ctx context.Context, id int64) (*HeldChat, Chat, error)
 	return h, found[0], nil
 }
 
-// PeekChat returns a saved chat for reading, whoever holds it. Writes to it fail.
-func (s *Store) PeekChat(id int64) *HeldChat {
-	h := s.NewChat()
+// Peek returns a saved chat for reading, whoever holds it. Writes to it fail.
+func (s Chats) Peek(id int64) *HeldChat {
+	h := s.Chats.New()
 	h.released = true
 	h.id.Store(id)
 	return h

@@ -32,9 +32,9 @@ type identity struct {
 }
 
 // NewImporter starts the import of one file.
-func (s *Store) NewImporter() *Importer {
+func (s Exchanges) NewImporter() *Importer {
 	return &Importer{
-		store: s, seed: maphash.MakeSeed(), used: map[uint64]int64{}, cut: newSieve(), copies: map[digest]int{}, echoed: map[int64]bool{},
+		store: s.Store, seed: maphash.MakeSeed(), used: map[uint64]int64{}, cut: newSieve(), copies: map[digest]int{}, echoed: map[int64]bool{},
 		alike: map[digest][]completion{}, sockets: socketCounter{seen: idSet{}, repeats: map[digest]int32{}},
 	}
 }

@@ -19,7 +19,7 @@ type InboxItem struct {
 
 // Receive stores an item with its exchange, which is one of the history's if that
 // holds it already. Of a known item it keeps the new status and note.
-func (s *Store) Receive(ctx context.Context, item InboxItem, x httpmsg.Exchange) (isNew bool, err error) {
+func (s Inbox) Receive(ctx context.Context, item InboxItem, x httpmsg.Exchange) (isNew bool, err error) {
 	const uncut = 360 // a note can move the cut, but not to before this
 	d := digestOf(httpmsg.Exchange{Request: x.Request[:min(len(x.Request), uncut)]})
 	var known int64
@@ -67,16 +67,16 @@ func (w *writer) findByRequest(x httpmsg.Exchange) (int64, error) {
 		[]byte(endpointOf(x)), x.Partial.Request, x.Request, x.Partial.Response, partialColumn{Request: true})
 }
 
-// Inbox walks the Organizer's items, newest first.
-func (s *Store) Inbox(ctx context.Context) iter.Seq2[InboxItem, error] {
-	return newestFirst(ctx, s, `SELECT id, number, exchange, status, note, backlog FROM (SELECT * FROM inbox WHERE exchange)`, func(rows *sql.Rows, i *InboxItem) (*int64, error) {
+// All walks the Organizer's items, newest first.
+func (s Inbox) All(ctx context.Context) iter.Seq2[InboxItem, error] {
+	return newestFirst(ctx, s.Store, `SELECT id, number, exchange, status, note, backlog FROM (SELECT * FROM inbox WHERE exchange)`, func(rows *sql.Rows, i *InboxItem) (*int64, error) {
 		return &i.ID, rows.Scan(&i.ID, &i.Number, &i.Exchange, &i.Status, &i.Note, &i.Backlog)
 	})
 }
 
-// NewestInInbox returns the zero item if there is none.
-func (s *Store) NewestInInbox(ctx context.Context) (InboxItem, error) {
-	for item, err := range s.Inbox(ctx) {
+// Newest returns the zero item if there is none.
+func (s Inbox) Newest(ctx context.Context) (InboxItem, error) {
+	for item, err := range s.Inbox.All(ctx) {
 		return item, err
 	}
 	return InboxItem{}, nil

@@ -52,8 +52,8 @@ type shelf struct {
 type shelfState struct{ lastID, alterations int64 }
 
 // NewIndex returns an index that has read nothing yet.
-func (s *Store) NewIndex() *Index {
-	return &Index{store: s, shelves: map[int64]*shelf{}, likes: map[Summary]*Summary{}}
+func (s Exchanges) NewIndex() *Index {
+	return &Index{store: s.Store, shelves: map[int64]*shelf{}, likes: map[Summary]*Summary{}}
 }
 
 // survey returns the state of each shelf, oldest first.

@@ -13,7 +13,7 @@ import (
 
 // Learn stores the secrets and hosts of each exchange that came or changed since
 // it last ran, in any process. When it returns, none is left to learn.
-func (s *Store) Learn(ctx context.Context) error {
+func (s Sightings) Learn(ctx context.Context) error {
 	s.learning.Lock()
 	defer s.learning.Unlock()
 	if err := s.relearnUnderNewRules(ctx); err != nil {
@@ -87,7 +87,7 @@ func (s *Store) readQueue(ctx context.Context) (fresh []privacy.Sighting, done i
 
 // relearnUnderNewRules queues every exchange again if this belay finds more than the one that read them.
 func (s *Store) relearnUnderNewRules(ctx context.Context) error {
-	stored, err := s.Property(ctx, learnedBy)
+	stored, err := s.Properties.Get(ctx, learnedBy)
 	if version, _ := strconv.Atoi(string(stored)); err != nil || version >= privacy.RulesVersion {
 		return err
 	}

@@ -12,13 +12,13 @@ import (
 func TestLearningGoesPastADeletedExchangeAndFindsLaterOnes(t *testing.T) {
 	s := openMemory(t)
 	add := func(secret string) error {
-		_, err := s.Add(t.Context(), httpmsg.Exchange{Request: []byte("GET /?sid=" + secret + " HTTP/1.1\r\n\r\n")})
+		_, err := s.Exchanges.Add(t.Context(), httpmsg.Exchange{Request: []byte("GET /?sid=" + secret + " HTTP/1.1\r\n\r\n")})
 		return err
 	}
 	err := errors.Join(add("kept"), add("gone"), s.queueNew(t.Context()))
 	_, deleting := s.db.ExecContext(t.Context(), `DELETE FROM exchanges WHERE id = 2; DELETE FROM messages WHERE id = 2`)
-	err = errors.Join(err, deleting, s.Learn(t.Context()), add("later"), s.Learn(t.Context()))
-	seen, reading := s.SightingsAfter(t.Context(), 0)
+	err = errors.Join(err, deleting, s.Sightings.Learn(t.Context()), add("later"), s.Sightings.Learn(t.Context()))
+	seen, reading := s.Sightings.After(t.Context(), 0)
 	var secrets []string
 	for _, one := range seen {
 		if one.Kind != privacy.Host {
@@ -42,10 +42,10 @@ func TestLearningIsKeptAndNotRepeated(t *testing.T) {
 	check(err)
 	defer func() { _ = first.Close() }()
 	for range 3 {
-		_, err := first.Add(ctx, httpmsg.Exchange{Target: httpmsg.Target{Host: "a.example", Port: 443, TLS: true}, Request: []byte("GET /?sid=one HTTP/1.1\r\n\r\n")})
+		_, err := first.Exchanges.Add(ctx, httpmsg.Exchange{Target: httpmsg.Target{Host: "a.example", Port: 443, TLS: true}, Request: []byte("GET /?sid=one HTTP/1.1\r\n\r\n")})
 		check(err)
 	}
-	check(first.Learn(ctx))
+	check(first.Sightings.Learn(ctx))
 	// A second reading would now find another secret.
 	_, err = first.db.ExecContext(ctx, `UPDATE messages SET request = ?`, []byte("GET /?sid=two HTTP/1.1\r\n\r\n"))
 	check(err)
@@ -54,18 +54,18 @@ func TestLearningIsKeptAndNotRepeated(t *testing.T) {
 	check(err)
 	defer func() { _ = second.Close() }()
 	learned := func(value string) []privacy.Sighting {
-		check(second.Learn(ctx))
-		salt, err := second.Property(ctx, Salt)
+		check(second.Sightings.Learn(ctx))
+		salt, err := second.Properties.Get(ctx, Salt)
 		check(err)
-		seen, err := second.SightingsOf(ctx, privacy.NewKeys(salt).Handle(privacy.Sighting{Spelling: value}))
+		seen, err := second.Sightings.Of(ctx, privacy.NewKeys(salt).Handle(privacy.Sighting{Spelling: value}))
 		check(err)
 		return seen
 	}
-	check(first.Rotate(ctx))
+	check(first.Sightings.Rotate(ctx))
 	if one, two := learned("one"), learned("two"); len(one) != 1 || one[0].Exchange != 1 || one[0].Target.Host != "a.example" || len(two) != 0 {
 		t.Errorf("after a restart and a rotation: %+v and %+v", one, two)
 	}
-	check(first.SetProperty(ctx, learnedBy, []byte("0")))
+	check(first.Properties.Set(ctx, learnedBy, []byte("0")))
 	if len(learned("two")) != 1 {
 		t.Error("newer rules did not read the traffic again")
 	}

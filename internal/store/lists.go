@@ -33,7 +33,7 @@ func (im *Importer) AddIssue(ctx context.Context, issue httpmsg.Issue, evidence 
 	if known != 0 || err != nil {
 		return false, err
 	}
-	stamp, err := im.store.FiledStamp(ctx, issue)
+	stamp, err := im.store.Issues.FiledStamp(ctx, issue)
 	if err != nil {
 		return false, err
 	}
@@ -52,9 +52,9 @@ func (im *Importer) AddIssue(ctx context.Context, issue httpmsg.Issue, evidence 
 	})
 }
 
-// Issues walks Burp's scanner issues, newest first.
-func (s *Store) Issues(ctx context.Context) iter.Seq2[httpmsg.Issue, error] {
-	return newestFirst(ctx, s, `SELECT id, name, severity, confidence, host, port, tls, path, detail, remediation, exchanges FROM issues`,
+// All walks Burp's scanner issues, newest first.
+func (s Issues) All(ctx context.Context) iter.Seq2[httpmsg.Issue, error] {
+	return newestFirst(ctx, s.Store, `SELECT id, name, severity, confidence, host, port, tls, path, detail, remediation, exchanges FROM issues`,
 		func(rows *sql.Rows, i *httpmsg.Issue) (*int64, error) { return &i.ID, scanIssue(rows, i) })
 }
 
@@ -83,7 +83,7 @@ func newestFirst[T any](ctx context.Context, s *Store, query string, scan func(*
 }
 
 // Annotate keeps a model's note with exchanges, in the place of any earlier one.
-func (s *Store) Annotate(ctx context.Context, ids []int64, note httpmsg.Draft) error {
+func (s Exchanges) Annotate(ctx context.Context, ids []int64, note httpmsg.Draft) error {
 	return s.write(ctx, func(w *writer) error {
 		for _, id := range ids {
 			if err := w.exec(`INSERT OR REPLACE INTO annotations VALUES (?, ?, ?)`, id, note.Text, note.Stamp); err != nil {

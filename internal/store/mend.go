@@ -12,7 +12,7 @@ type Correction struct{ AsWritten, Corrected httpmsg.Exchange }
 
 // Mend corrects, in place, the exchanges that a database of format 13 or older
 // took from a file as they were written. It returns how many had been wrong.
-func (s *Store) Mend(ctx context.Context, corrections []Correction) (mended int, err error) {
+func (s Exchanges) Mend(ctx context.Context, corrections []Correction) (mended int, err error) {
 	if len(corrections) == 0 {
 		return 0, nil
 	}
@@ -44,7 +44,7 @@ func (s *Store) Mend(ctx context.Context, corrections []Correction) (mended int,
 }
 
 // Unstrip notes that exchanges have all their headers after all.
-func (s *Store) Unstrip(ctx context.Context, ids []int64) error {
+func (s Exchanges) Unstrip(ctx context.Context, ids []int64) error {
 	return s.write(ctx, func(w *writer) error { return w.unstrip(ids) })
 }
 

@@ -36,9 +36,9 @@ func TestWhatFormat13MisreadIsMendedOnce(t *testing.T) {
 	for _, corrected := range []httpmsg.Exchange{marked, restored, moved} {
 		s := importedByFormat13(t, written, written)
 		both := []Correction{{written, corrected}, {written, corrected}}
-		first, second := must(s.Mend(t.Context(), both)), must(s.Mend(t.Context(), both))
-		stored := must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{corrected, corrected}))
-		got := must(s.Exchange(t.Context(), 2))
+		first, second := must(s.Exchanges.Mend(t.Context(), both)), must(s.Exchanges.Mend(t.Context(), both))
+		stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{corrected, corrected}))
+		got := must(s.Exchanges.Get(t.Context(), 2))
 		if first != 2 || second != 0 || stored.Added != 0 || digestOf(got) != digestOf(corrected) || got.Partial != corrected.Partial || got.Target != corrected.Target {
 			t.Errorf("mended %d and %d, stored %+v, and holds %+v", first, second, stored, got)
 		}
@@ -47,7 +47,7 @@ func TestWhatFormat13MisreadIsMendedOnce(t *testing.T) {
 
 func TestABetterExportCompletesWhatFormat13TookForWhole(t *testing.T) {
 	s := importedByFormat13(t, fromHAR(fiveBytesHead+"ab"))
-	if stored := must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{fromHAR(fiveBytesHead + "abcde")})); stored.Completed != 1 {
+	if stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{fromHAR(fiveBytesHead + "abcde")})); stored.Completed != 1 {
 		t.Errorf("stored %+v", stored)
 	}
 }
@@ -56,10 +56,10 @@ func TestFormat13sNoteOfAMissingBodyBecomesAMark(t *testing.T) {
 	dropped, unchanged := fromHAR(fiveBytesHead), fromHAR("HTTP/1.1 304 Not Modified\r\n\r\n")
 	dropped.Note, unchanged.Note = "mine; the HAR does not hold the response body", "the HAR does not hold the response body"
 	s := importedByFormat13(t, dropped, unchanged)
-	if x := must(s.Exchange(t.Context(), 1)); x.Partial != (httpmsg.Partial{Response: true}) || x.Note != "mine" {
+	if x := must(s.Exchanges.Get(t.Context(), 1)); x.Partial != (httpmsg.Partial{Response: true}) || x.Note != "mine" {
 		t.Errorf("got %+v", x)
 	}
-	if x := must(s.Exchange(t.Context(), 2)); x.Partial.Any() || x.Note != "" {
+	if x := must(s.Exchanges.Get(t.Context(), 2)); x.Partial.Any() || x.Note != "" {
 		t.Errorf("got %+v", x)
 	}
 }

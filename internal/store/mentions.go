@@ -35,7 +35,7 @@ func (w *writer) recordScript(script int64, mentions []endpoint.Mention) error {
 }
 
 // Mentions returns the endpoints that the checked scripts name, each with the newest copy of its script.
-func (s *Store) Mentions(ctx context.Context) ([]endpoint.Mention, error) {
+func (s Checks) Mentions(ctx context.Context) ([]endpoint.Mention, error) {
 	return collect(ctx, s.db, func(rows *sql.Rows) (m endpoint.Mention, err error) {
 		err = rows.Scan(&m.Script, &m.Method, &m.Target.Host, &m.Target.Port, &m.Target.TLS, &m.Template)
 		return m, err
@@ -43,7 +43,7 @@ func (s *Store) Mentions(ctx context.Context) ([]endpoint.Mention, error) {
 }
 
 // SiftMentions returns those that q selects, each taken as an exchange with no status and empty messages.
-func (s *Store) SiftMentions(q Query, mentions []endpoint.Mention) (kept []endpoint.Mention, err error) {
+func (s Checks) SiftMentions(q Query, mentions []endpoint.Mention) (kept []endpoint.Mention, err error) {
 	sifter := s.newSifter(q)
 	for _, m := range mentions {
 		sifter.summary, sifter.loaded = Summary{ID: m.Script, Target: m.Target, Method: m.Method, Path: m.Template}, true
@@ -56,5 +56,5 @@ func (s *Store) SiftMentions(q Query, mentions []endpoint.Mention) (kept []endpo
 
 // SiftMentions returns those that the pass's filter selects.
 func (p *Pass) SiftMentions(mentions []endpoint.Mention) ([]endpoint.Mention, error) {
-	return p.sifter.store.SiftMentions(p.sifter.query, mentions)
+	return p.sifter.store.Checks.SiftMentions(p.sifter.query, mentions)
 }

@@ -45,17 +45,17 @@ type Pulled struct {
 }
 
 // BurpRows returns the mirror of Burp's history, oldest first.
-func (s *Store) BurpRows(ctx context.Context) ([]BurpRow, error) {
+func (s Mirror) BurpRows(ctx context.Context) ([]BurpRow, error) {
 	return collect(ctx, s.db, scanBurpRow, `SELECT `+rowColumns+` FROM burp_rows ORDER BY position`)
 }
 
 // FormerBurpRows returns the rows that were set aside, in their order.
-func (s *Store) FormerBurpRows(ctx context.Context) ([]BurpRow, error) {
+func (s Mirror) FormerBurpRows(ctx context.Context) ([]BurpRow, error) {
 	return collect(ctx, s.db, scanBurpRow, `SELECT `+rowColumns+` FROM former_burp_rows ORDER BY position`)
 }
 
 // SetBurpRowsAside empties the mirror, and keeps its rows for when Burp holds their project again.
-func (s *Store) SetBurpRowsAside(ctx context.Context) error {
+func (s Mirror) SetBurpRowsAside(ctx context.Context) error {
 	return s.write(ctx, func(w *writer) error {
 		return cmp.Or(
 			w.exec(`INSERT INTO former_burp_rows (`+rowColumns+`) SELECT `+rowColumns+` FROM burp_rows WHERE exchange ORDER BY position`),
@@ -64,7 +64,7 @@ func (s *Store) SetBurpRowsAside(ctx context.Context) error {
 }
 
 // SetBurpRows replaces the mirror, and takes back those of its rows that were set aside. No exchange is deleted.
-func (s *Store) SetBurpRows(ctx context.Context, rows []BurpRow) error {
+func (s Mirror) SetBurpRows(ctx context.Context, rows []BurpRow) error {
 	return s.write(ctx, func(w *writer) error {
 		if err := w.exec(`DELETE FROM burp_rows`); err != nil {
 			return err
@@ -80,7 +80,7 @@ func (s *Store) SetBurpRows(ctx context.Context, rows []BurpRow) error {
 
 // AddPulled stores new rows at the end of the mirror and fills in their
 // exchange ids. It returns how many exchanges no export had brought already.
-func (s *Store) AddPulled(ctx context.Context, fresh []*Pulled) (added int, err error) {
+func (s Mirror) AddPulled(ctx context.Context, fresh []*Pulled) (added int, err error) {
 	if len(fresh) == 0 {
 		return 0, nil
 	}
@@ -156,7 +156,7 @@ func (w *writer) appendRow(row BurpRow) error {
 
 // UpdatePulled records how Burp shows known rows now. Under the same id, an exchange
 // that was pulled in flight gets its response, and a cut message whatever more of it shows.
-func (s *Store) UpdatePulled(ctx context.Context, changed []*Pulled) error {
+func (s Mirror) UpdatePulled(ctx context.Context, changed []*Pulled) error {
 	if len(changed) == 0 {
 		return nil
 	}

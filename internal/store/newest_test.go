@@ -20,7 +20,7 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 			Request: fmt.Appendf(nil, "GET /%d HTTP/1.1\r\n\r\n", i),
 		})
 	}
-	if _, err := s.NewImporter().Add(t.Context(), batch); err != nil {
+	if _, err := s.Exchanges.NewImporter().Add(t.Context(), batch); err != nil {
 		t.Fatal(err)
 	}
 	ids := func(rows iter.Seq2[Summary, error]) (all []int64) {
@@ -32,13 +32,13 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 		}
 		return all
 	}
-	index := s.NewIndex()
+	index := s.Exchanges.NewIndex()
 	check := func(host, wanted string, hide bool) {
 		t.Helper()
 		q := Query{Range: Range{NewestFirst: true}, HideOutOfScope: hide}
 		q.Scope, _ = scope.FromPrefixes([]string{"https://" + host}, nil)
 		q.Filter, _ = filter.Parse(wanted)
-		all := ids(s.Find(t.Context(), q))
+		all := ids(s.Exchanges.Find(t.Context(), q))
 		for _, skip := range []int{0, 1, 5, 20, 21, 22, 133, 134, 300, 532, 533, 534, len(all) - 1, len(all), len(all) + 1} {
 			if got := ids(index.Newest(t.Context(), q, skip)); !slices.Equal(got, all[min(skip, len(all)):]) {
 				t.Errorf("%s, %q, hiding %t: got %d of %d after skipping %d", host, wanted, hide, len(got), len(all), skip)
@@ -53,7 +53,7 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 		t.Fatal(err)
 	}
 	check("h2.example", "", true)
-	gone, err := s.Missing(t.Context(), []Summary{{ID: 1534}, {ID: 1535}, {ID: 1}, {ID: 1100}})
+	gone, err := s.Exchanges.Missing(t.Context(), []Summary{{ID: 1534}, {ID: 1535}, {ID: 1}, {ID: 1100}})
 	if err != nil || !slices.Equal(gone, []int64{1535, 1100}) {
 		t.Errorf("missing: %v, %v", gone, err)
 	}

@@ -33,10 +33,10 @@ func (s *Store) findingsIn(ctx context.Context, exchanges []int64) (map[int64]Sh
 	return all, nil
 }
 
-// FindingsOf is findingsIn for the exchanges that q selects, which it also counts.
-func (s *Store) FindingsOf(ctx context.Context, q Query) (shown map[int64]Shown, exchanges int, err error) {
+// Of is findingsIn for the exchanges that q selects, which it also counts.
+func (s Findings) Of(ctx context.Context, q Query) (shown map[int64]Shown, exchanges int, err error) {
 	var ids []int64
-	for one, err := range s.Find(ctx, q) {
+	for one, err := range s.Exchanges.Find(ctx, q) {
 		if err != nil {
 			return nil, 0, err
 		}

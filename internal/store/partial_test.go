@@ -51,7 +51,7 @@ func TestFormat13LearnsWhichMessageIsPartial(t *testing.T) {
 	}
 	s := open(t, dir)
 	for i, c := range cases {
-		if x := must(s.Exchange(t.Context(), int64(i+1))); x.Partial != c.want || string(x.Request) != c.request {
+		if x := must(s.Exchanges.Get(t.Context(), int64(i+1))); x.Partial != c.want || string(x.Request) != c.request {
 			t.Errorf("%s: partial is %+v, want %+v; the request is %q", c.name, x.Partial, c.want, x.Request)
 		}
 	}
@@ -60,11 +60,11 @@ func TestFormat13LearnsWhichMessageIsPartial(t *testing.T) {
 func TestAResponseLeavesAPartialRequestPartial(t *testing.T) {
 	s, x := openMemory(t), exchange("/a", 0)
 	x.Response, x.Partial = nil, httpmsg.Partial{Request: true, Response: true}
-	id := must(s.Add(t.Context(), x))
-	if err := s.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), false, ""); err != nil {
+	id := must(s.Exchanges.Add(t.Context(), x))
+	if err := s.Sent.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), false, ""); err != nil {
 		t.Fatal(err)
 	}
-	if got := must(s.Exchange(t.Context(), id)).Partial; got != (httpmsg.Partial{Request: true}) {
+	if got := must(s.Exchanges.Get(t.Context(), id)).Partial; got != (httpmsg.Partial{Request: true}) {
 		t.Errorf("partial is %+v", got)
 	}
 }

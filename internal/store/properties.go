@@ -28,8 +28,8 @@ const (
 	AddedExcludes Property = "scope.exclude"
 )
 
-// Property returns a property's value, or nil if it was never set.
-func (s *Store) Property(ctx context.Context, name Property) ([]byte, error) {
+// Get returns a property's value, or nil if it was never set.
+func (s Properties) Get(ctx context.Context, name Property) ([]byte, error) {
 	return property(ctx, &s.often, name)
 }
 
@@ -44,9 +44,9 @@ func property(ctx context.Context, from querier, name Property) ([]byte, error) 
 	return values[0], err
 }
 
-// SetProperty stores a property. It writes nothing if the value is the same.
-func (s *Store) SetProperty(ctx context.Context, name Property, value []byte) error {
-	if was, err := s.Property(ctx, name); err != nil || bytes.Equal(was, value) {
+// Set stores a property. It writes nothing if the value is the same.
+func (s Properties) Set(ctx context.Context, name Property, value []byte) error {
+	if was, err := s.Properties.Get(ctx, name); err != nil || bytes.Equal(was, value) {
 		return err
 	}
 	return s.write(ctx, func(w *writer) error {
@@ -55,7 +55,7 @@ func (s *Store) SetProperty(ctx context.Context, name Property, value []byte) er
 }
 
 // AddLine adds a line to a property, unless it is there. Other processes' lines are never lost.
-func (s *Store) AddLine(ctx context.Context, name Property, line string) error {
+func (s Properties) AddLine(ctx context.Context, name Property, line string) error {
 	return s.write(ctx, func(w *writer) error {
 		return w.exec(`INSERT INTO properties VALUES (?, ?) ON CONFLICT DO UPDATE SET value = CAST(value || excluded.value AS BLOB)
 			WHERE NOT instr(char(10) || value, char(10) || excluded.value)`, string(name), []byte(line+"\n"))

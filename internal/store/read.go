@@ -51,8 +51,8 @@ var ErrNotFound = errors.New("no such exchange")
 const selectExchange = `SELECT time, source, host, port, tls, guessed, partial, stripped, note, request, response, draft, draft_mode, draft_base,
 	ifnull(annotation, ''), ifnull(annotation_mode, '') FROM exchanges JOIN messages USING (id) LEFT JOIN annotations USING (id) WHERE id = ?`
 
-// Exchange returns the exchange with the given id.
-func (s *Store) Exchange(ctx context.Context, id int64) (httpmsg.Exchange, error) {
+// Get returns the exchange with the given id.
+func (s Exchanges) Get(ctx context.Context, id int64) (httpmsg.Exchange, error) {
 	statement, err := s.often.statement(ctx, selectExchange)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return httpmsg.Exchange{ID: id}, explain(err)
@@ -60,17 +60,17 @@ func (s *Store) Exchange(ctx context.Context, id int64) (httpmsg.Exchange, error
 	return scanExchange(statement.QueryRowContext(context.WithoutCancel(ctx), id), id)
 }
 
-// Exchanges is Find for whole exchanges.
+// Each is Find for whole exchanges.
 // It reads only those that want accepts, and skips any that is deleted meanwhile.
-func (s *Store) Exchanges(ctx context.Context, q Query, want func(Summary) bool) iter.Seq2[httpmsg.Exchange, error] {
+func (s Exchanges) Each(ctx context.Context, q Query, want func(Summary) bool) iter.Seq2[httpmsg.Exchange, error] {
 	return func(yield func(httpmsg.Exchange, error) bool) {
-		for summary, err := range s.Find(ctx, q) {
+		for summary, err := range s.Exchanges.Find(ctx, q) {
 			var x httpmsg.Exchange
 			if err = cmp.Or(err, ctx.Err()); err == nil {
 				if !want(summary) {
 					continue
 				}
-				x, err = s.Exchange(ctx, summary.ID)
+				x, err = s.Exchanges.Get(ctx, summary.ID)
 			}
 			if !errors.Is(err, ErrNotFound) && (!yield(x, err) || err != nil) {
 				return
@@ -94,7 +94,7 @@ func scanExchange(row *sql.Row, id int64) (httpmsg.Exchange, error) {
 }
 
 // Missing returns the ids of those rows that are no longer stored. Unlike Forgot, it counts a request that was taken back unsent.
-func (s *Store) Missing(ctx context.Context, of []Summary) ([]int64, error) {
+func (s Exchanges) Missing(ctx context.Context, of []Summary) ([]int64, error) {
 	ids := make([]int64, len(of))
 	for i, row := range of {
 		ids[i] = row.ID
@@ -104,7 +104,7 @@ func (s *Store) Missing(ctx context.Context, of []Summary) ([]int64, error) {
 }
 
 // Count returns the number of exchanges.
-func (s *Store) Count(ctx context.Context) (n int, err error) {
+func (s Exchanges) Count(ctx context.Context) (n int, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM exchanges`).Scan(&n)
 	return n, explain(err)
 }
@@ -117,8 +117,8 @@ type Range struct {
 
 // Summaries walks r. It reads a page at a time, so a slow consumer holds no
 // lock and little memory.
-func (s *Store) Summaries(ctx context.Context, r Range) iter.Seq2[Summary, error] {
-	return s.Find(ctx, Query{Range: r})
+func (s Exchanges) Summaries(ctx context.Context, r Range) iter.Seq2[Summary, error] {
+	return s.Exchanges.Find(ctx, Query{Range: r})
 }
 
 // pages walks r a few summaries at a time. Each page is valid until the next.

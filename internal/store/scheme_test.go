@@ -59,11 +59,11 @@ func TestGuessesAreSettledByWhatIsKnown(t *testing.T) {
 			for _, row := range c.rows {
 				batch = append(batch, &Pulled{Exchange: live(row)})
 				if !together {
-					must(s.AddPulled(t.Context(), batch))
+					must(s.Mirror.AddPulled(t.Context(), batch))
 					batch = nil
 				}
 			}
-			must(s.AddPulled(t.Context(), batch))
+			must(s.Mirror.AddPulled(t.Context(), batch))
 			if got := targets(t, s); !slices.Equal(got, c.want) {
 				t.Errorf("%s, together %t: got %v, want %v", name, together, got, c.want)
 			}
@@ -74,27 +74,27 @@ func TestGuessesAreSettledByWhatIsKnown(t *testing.T) {
 func TestWhatBelaySentSettlesNoGuess(t *testing.T) {
 	s, sent := openMemory(t), live("GET http://a.test/ HTTP/1.1|Host: a.test")
 	sent.Source = httpmsg.FromBelay
-	must(s.Add(t.Context(), sent))
-	id := must(s.Add(t.Context(), live("GET / HTTP/1.1|Host: a.test")))
-	if x := must(s.Exchange(t.Context(), id)); !x.Guessed || !x.Target.TLS {
+	must(s.Exchanges.Add(t.Context(), sent))
+	id := must(s.Exchanges.Add(t.Context(), live("GET / HTTP/1.1|Host: a.test")))
+	if x := must(s.Exchanges.Get(t.Context(), id)); !x.Guessed || !x.Target.TLS {
 		t.Errorf("the target is %v, guessed %t", x.Target, x.Guessed)
 	}
 }
 
 func TestAnExportCorrectsASettledGuess(t *testing.T) {
 	s, row := openMemory(t), live("GET / HTTP/2|Host: a.test")
-	id := must(s.Add(t.Context(), row))
+	id := must(s.Exchanges.Add(t.Context(), row))
 	exported := exchange("/", 0)
 	exported.Request, exported.Response, exported.Target.Port = row.Request, row.Response, 8443
-	stored := must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{exported}))
-	if x := must(s.Exchange(t.Context(), id)); stored.Added != 0 || x.Target != exported.Target {
+	stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{exported}))
+	if x := must(s.Exchanges.Get(t.Context(), id)); stored.Added != 0 || x.Target != exported.Target {
 		t.Errorf("%d added, and the target is %v", stored.Added, x.Target)
 	}
 }
 
 // targets lists the target of each exchange, with "?" after a guess.
 func targets(t *testing.T, s *Store) (all []string) {
-	for summary, err := range s.Summaries(t.Context(), Range{}) {
+	for summary, err := range s.Exchanges.Summaries(t.Context(), Range{}) {
 		all = append(all, fmt.Sprint(must(summary, err).Target, map[bool]string{true: "?"}[summary.Guessed]))
 	}
 	return all
@@ -116,8 +116,8 @@ func TestAnImportThatCompletesARowKeepsGuessesSettled(t *testing.T) {
 		"a HAR repeats a row":        {whole, live(other), har},
 	} {
 		s := openMemory(t)
-		must(s.AddPulled(t.Context(), []*Pulled{{Exchange: c.pulled}, {Exchange: c.beside}}))
-		must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{c.imported}))
+		must(s.Mirror.AddPulled(t.Context(), []*Pulled{{Exchange: c.pulled}, {Exchange: c.beside}}))
+		must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{c.imported}))
 		if got, want := targets(t, s), []string{plain.String(), plain.String()}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}

@@ -77,7 +77,7 @@ func (s *Store) scrub(ctx context.Context) error {
 
 func (c *scrubber) run(ctx context.Context, patience time.Duration) error {
 	s := c.store
-	if due, err := s.Property(ctx, logDue); due == nil || s.dir == "" {
+	if due, err := s.Properties.Get(ctx, logDue); due == nil || s.dir == "" {
 		return err
 	}
 	lock := flock.New(filepath.Join(s.dir, "scrub.lock"))
@@ -88,7 +88,7 @@ func (c *scrubber) run(ctx context.Context, patience time.Duration) error {
 	}
 	defer func() { _ = lock.Unlock() }()
 
-	due, err := s.Property(ctx, logDue)
+	due, err := s.Properties.Get(ctx, logDue)
 	if due == nil {
 		return err
 	}
@@ -111,7 +111,7 @@ func (c *scrubber) run(ctx context.Context, patience time.Duration) error {
 }
 
 func (c *scrubber) rewrite(ctx context.Context, conn *sqlite3.Conn, patience time.Duration) error {
-	due, err := c.store.Property(ctx, rewriteDue)
+	due, err := c.store.Properties.Get(ctx, rewriteDue)
 	if due == nil {
 		return err
 	}

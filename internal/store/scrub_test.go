@@ -43,7 +43,7 @@ func TestADeletedChatLeavesNothingInAnyFile(t *testing.T) {
 	s, held := open(t, dir), []*HeldChat{}
 	open(t, dir) // another belay, which keeps the log from ending
 	for range chats {
-		held = append(held, s.NewChat())
+		held = append(held, s.Chats.New())
 	}
 	for i := range 40 * chats {
 		text := strings.Repeat(fmt.Sprintf("chat-%d-text ", i%chats), 1+random.IntN(1<<random.IntN(12)))
@@ -56,7 +56,7 @@ func TestADeletedChatLeavesNothingInAnyFile(t *testing.T) {
 			t.Fatalf("chat %d has lost entries", i)
 		}
 		held[i].Release()
-		check(t, s.DeleteChat(t.Context(), held[i].ID()))
+		check(t, s.Chats.Delete(t.Context(), held[i].ID()))
 		if onDisk(dir, marker) {
 			t.Errorf("chat %d is still on disk", i)
 		}
@@ -67,21 +67,21 @@ func TestADeletedChatTakesTheSecretsThatOnlyItHad(t *testing.T) {
 	const alone, echoed, shared = "Alone" + "Heath51!", "Echoed" + "Heath52!", "Shared" + "Heath53!"
 	dir := t.TempDir()
 	s := open(t, dir)
-	must(s.Add(t.Context(), exchange("/"+echoed, 0)))
-	deleted, other := s.NewChat(), s.NewChat()
+	must(s.Exchanges.Add(t.Context(), exchange("/"+echoed, 0)))
+	deleted, other := s.Chats.New(), s.Chats.New()
 	check(t, deleted.Append(t.Context(), []ChatEntry{{Data: []byte(`"` + alone + echoed + shared + ` https://typed.example/"`)}}))
 	check(t, other.Keep(t.Context(), shared, ""))
 	seen := []privacy.Sighting{{Kind: privacy.Host, Spelling: "typed.example"}, {Kind: privacy.Custom, Spelling: "hidden-word"}}
 	for _, password := range []string{alone, echoed, shared} {
 		seen = append(seen, privacy.Sighting{Kind: privacy.Password, Spelling: password})
 	}
-	check(t, s.AddSightings(t.Context(), seen))
+	check(t, s.Sightings.Add(t.Context(), seen))
 	deleted.Release()
-	check(t, s.DeleteChat(t.Context(), deleted.ID()))
+	check(t, s.Chats.Delete(t.Context(), deleted.ID()))
 	if onDisk(dir, alone) || onDisk(dir, "typed.example") {
 		t.Error("what only the chat had is still on disk")
 	}
-	known := fmt.Sprint(must(s.SightingsAfter(t.Context(), 0)))
+	known := fmt.Sprint(must(s.Sightings.After(t.Context(), 0)))
 	for _, value := range []string{echoed, shared, "hidden-word"} {
 		if !strings.Contains(known, value) {
 			t.Errorf("%s is no longer known", value)
@@ -97,7 +97,7 @@ func TestDeletingAChatRemovesTheDraftsThatFormat13Left(t *testing.T) {
 	must(old.db.Exec(`INSERT INTO chats (draft, updated) VALUES (?, 0)`, strings.Repeat("an old draft ", 20000)))
 	must(old.db.Exec(`UPDATE chats SET draft = ''`))
 	check(t, old.db.Close())
-	check(t, open(t, dir).DeleteChat(t.Context(), 1))
+	check(t, open(t, dir).Chats.Delete(t.Context(), 1))
 	if onDisk(dir, "an old draft") {
 		t.Error("the draft is still on disk")
 	}
@@ -106,12 +106,12 @@ func TestDeletingAChatRemovesTheDraftsThatFormat13Left(t *testing.T) {
 func TestAScrubThatIsCutOffIsFinishedByAnotherBelay(t *testing.T) {
 	dir := t.TempDir()
 	s, other := open(t, dir), open(t, dir)
-	id := must(s.Add(t.Context(), exchange("/private-matter", 0)))
+	id := must(s.Exchanges.Add(t.Context(), exchange("/private-matter", 0)))
 	reading := must(other.db.Query(`SELECT id FROM exchanges`))
 	reading.Next()
 	ctx, stop := context.WithCancel(t.Context())
 	go func() {
-		for must(other.Count(t.Context())) > 0 {
+		for must(other.Exchanges.Count(t.Context())) > 0 {
 			runtime.Gosched()
 		}
 		stop()
@@ -142,7 +142,7 @@ func TestForgetScrubsBesideABelayThatReadsWritesAndCheckpoints(t *testing.T) {
 	}
 	for i := range 10 {
 		path := fmt.Sprint("/private-matter-", i)
-		must(s.Forget(t.Context(), []int64{must(s.Add(t.Context(), exchange(path, i)))}, nil))
+		must(s.Forget(t.Context(), []int64{must(s.Exchanges.Add(t.Context(), exchange(path, i)))}, nil))
 		if onDisk(dir, path) {
 			t.Errorf("%s is still on disk", path)
 		}
@@ -153,12 +153,12 @@ func TestAnotherBelayLearnsAForgottenSecretAgainWhenItReturns(t *testing.T) {
 	const path = "/?password=Return" + "Heath54!"
 	dir := t.TempDir()
 	s, other := open(t, dir), open(t, dir)
-	id := must(other.Add(t.Context(), exchange(path, 0)))
-	check(t, other.Learn(t.Context()))
+	id := must(other.Exchanges.Add(t.Context(), exchange(path, 0)))
+	check(t, other.Sightings.Learn(t.Context()))
 	must(s.Forget(t.Context(), []int64{id}, nil))
-	must(other.Add(t.Context(), exchange(path, 1)))
-	check(t, other.Learn(t.Context()))
-	if known := fmt.Sprint(must(s.SightingsAfter(t.Context(), 0))); !strings.Contains(known, "Heath54") {
+	must(other.Exchanges.Add(t.Context(), exchange(path, 1)))
+	check(t, other.Sightings.Learn(t.Context()))
+	if known := fmt.Sprint(must(s.Sightings.After(t.Context(), 0))); !strings.Contains(known, "Heath54") {
 		t.Errorf("the store knows %s", known)
 	}
 }
@@ -169,7 +169,7 @@ func TestAFileLargerThanSQLitesMemoryIsScrubbed(t *testing.T) {
 	s := open(t, dir)
 	must(s.db.Exec(`CREATE TABLE ballast AS WITH RECURSIVE n (i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n LIMIT 80)
 		SELECT zeroblob(?) FROM n`, memory/64))
-	id := must(s.Add(t.Context(), exchange("/private-matter", 0)))
+	id := must(s.Exchanges.Add(t.Context(), exchange("/private-matter", 0)))
 	must(s.Forget(sqlite3.WithMaxMemory(t.Context(), memory), []int64{id}, nil))
 	if onDisk(dir, "private-matter") || len(must(filepath.Glob(filepath.Join(dir, "scratch*")))) > 0 {
 		t.Error("the exchange, or the copy of the file, is still on disk")

@@ -77,14 +77,14 @@ func BenchmarkHistory(b *testing.B) {
 	const screenful, all = 100, 1 << 30
 	s := busyEngagement(b)
 	var index *store.Index
-	b.Run("open", func(b *testing.B) { cpuPerRun(b, func() { search(b, s.NewIndex(), "", screenful) }) })
+	b.Run("open", func(b *testing.B) { cpuPerRun(b, func() { search(b, s.Exchanges.NewIndex(), "", screenful) }) })
 	b.Run("index", func(b *testing.B) {
 		index = nil
 		before := heapInUse()
-		cpuPerRun(b, func() { index = s.NewIndex(); search(b, index, "", all) })
+		cpuPerRun(b, func() { index = s.Exchanges.NewIndex(); search(b, index, "", all) })
 		b.ReportMetric(heapInUse()-before, "heap-MB")
 	})
-	index = s.NewIndex()
+	index = s.Exchanges.NewIndex()
 	search(b, index, "", all)
 	for _, source := range []string{
 		"~d api", "~m POST", "~c 404", "orders", "~d nowhere", "~m TRACE", "~c 418", "nowhere",
@@ -95,7 +95,7 @@ func BenchmarkHistory(b *testing.B) {
 	b.Run("first/~b password", func(b *testing.B) { cpuPerRun(b, func() { search(b, index, "~b password", 1) }) })
 	search(b, index, "~b nowhere", all) // brings the file into the system's cache
 	size := 0
-	for x, err := range s.Summaries(b.Context(), store.Range{}) {
+	for x, err := range s.Exchanges.Summaries(b.Context(), store.Range{}) {
 		check(b, err)
 		size += x.Size
 	}

@@ -45,11 +45,11 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 				Response: fmt.Appendf(nil, "HTTP/1.1 200 OK\r\n\r\n%s word%d", strings.Repeat("x", 3*siftBytes/shelfSize), count%5),
 			})
 		}
-		if _, err := s.NewImporter().Add(t.Context(), batch); err != nil {
+		if _, err := s.Exchanges.NewImporter().Add(t.Context(), batch); err != nil {
 			t.Fatal(err)
 		}
 	}
-	index, searches := s.NewIndex(), map[string]*Search{}
+	index, searches := s.Exchanges.NewIndex(), map[string]*Search{}
 	wants := map[string]func(Summary) bool{
 		"":         func(Summary) bool { return true },
 		"~c 404":   func(x Summary) bool { return x.Status == 404 },
@@ -65,7 +65,7 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 				searches[source] = index.Search(parsed)
 			}
 			var all []Summary
-			for x, err := range s.Summaries(t.Context(), Range{NewestFirst: true}) {
+			for x, err := range s.Exchanges.Summaries(t.Context(), Range{NewestFirst: true}) {
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -88,7 +88,7 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 }
 
 func TestASearchForTheScopeNeedsOne(t *testing.T) {
-	search := openMemory(t).NewIndex().Search(must(filter.Parse("~m GET | !~scope")))
+	search := openMemory(t).Exchanges.NewIndex().Search(must(filter.Parse("~m GET | !~scope")))
 	for _, rules := range []scope.Scope{{}, must(scope.FromPrefixes(nil, []string{"https://mail.example"}))} {
 		if _, err := search.Begin(t.Context(), rules); !errors.Is(err, ErrNoScope) {
 			t.Errorf("with the rules %v: %v", rules.Rules(), err)

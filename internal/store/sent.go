@@ -12,8 +12,8 @@ import (
 
 // Expect notes that a stored request is about to go through Burp's listener.
 // One row of Burp's history will then be tied to it, and not stored again.
-func (s *Store) Expect(ctx context.Context, id int64) error {
-	x, err := s.Exchange(ctx, id)
+func (s Sent) Expect(ctx context.Context, id int64) error {
+	x, err := s.Exchanges.Get(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,7 @@ func (s *Store) Expect(ctx context.Context, id int64) error {
 }
 
 // Finish gives a request that was stored before it was sent its response, if one came, and a note.
-func (s *Store) Finish(ctx context.Context, id int64, response []byte, partial bool, note string) error {
+func (s Sent) Finish(ctx context.Context, id int64, response []byte, partial bool, note string) error {
 	return s.write(ctx, func(w *writer) error {
 		if err := w.exec(`UPDATE messages SET note = ? WHERE id = ?`, note, id); err != nil || len(response) == 0 {
 			return err
@@ -34,7 +34,7 @@ func (s *Store) Finish(ctx context.Context, id int64, response []byte, partial b
 
 // Drop deletes a request that was stored and then certainly not sent. Its
 // secrets stay known, but not as carried to its target.
-func (s *Store) Drop(ctx context.Context, id int64) error {
+func (s Sent) Drop(ctx context.Context, id int64) error {
 	s.learning.Lock()
 	defer s.learning.Unlock()
 	s.learned = nil

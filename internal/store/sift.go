@@ -50,7 +50,7 @@ func (s *sifter) sift(ctx context.Context, n int, summary func(int) Summary) (fo
 	if view := s.query.View; view != nil {
 		// A view is slow and may use the store, so it runs under no lock and no further than the next hit.
 		s.read = func(id int64) (request, response []byte, err error) {
-			x, err := s.store.Exchange(ctx, id)
+			x, err := s.store.Exchanges.Get(ctx, id)
 			request, response = view.Messages(x)
 			return request, response, err
 		}

@@ -21,8 +21,8 @@ type Sighting struct {
 // errForgotMeanwhile says that sightings were deleted while others were being picked, which must be picked again.
 var errForgotMeanwhile = errors.New("something was forgotten meanwhile")
 
-// AddSightings stores those that are new, unless their exchange has been forgotten.
-func (s *Store) AddSightings(ctx context.Context, seen []privacy.Sighting) error {
+// Add stores those that are new, unless their exchange has been forgotten.
+func (s Sightings) Add(ctx context.Context, seen []privacy.Sighting) error {
 	if len(seen) == 0 {
 		return nil
 	}
@@ -64,7 +64,7 @@ func (s *Store) addSightings(ctx context.Context, seen []privacy.Sighting) error
 
 // noticeForgetting stops taking sightings for stored once any process has deleted some. The caller holds s.learning.
 func (s *Store) noticeForgetting(ctx context.Context) error {
-	now, err := s.Property(ctx, Forgetting)
+	now, err := s.Properties.Get(ctx, Forgetting)
 	if !bytes.Equal(now, s.forgetting) {
 		s.learned, s.forgetting = nil, now
 	}
@@ -155,13 +155,13 @@ func scanSighting(rows *sql.Rows) (s Sighting, err error) {
 	return s, err
 }
 
-// SightingsAfter returns the next page of sightings after an id, oldest first.
-func (s *Store) SightingsAfter(ctx context.Context, id int64) ([]Sighting, error) {
+// After returns the next page of sightings after an id, oldest first.
+func (s Sightings) After(ctx context.Context, id int64) ([]Sighting, error) {
 	return collect(ctx, &s.often, scanSighting, selectSightingsAfter, id)
 }
 
-// SightingsOf returns those of the secret with a handle, or of the host with an alias, oldest first.
-func (s *Store) SightingsOf(ctx context.Context, handle string) ([]privacy.Sighting, error) {
+// Of returns those of the secret with a handle, or of the host with an alias, oldest first.
+func (s Sightings) Of(ctx context.Context, handle string) ([]privacy.Sighting, error) {
 	return collect(ctx, s.db, func(rows *sql.Rows) (privacy.Sighting, error) {
 		one, err := scanSighting(rows)
 		return one.Sighting, err
@@ -169,7 +169,7 @@ func (s *Store) SightingsOf(ctx context.Context, handle string) ([]privacy.Sight
 }
 
 // Rotate gives the engagement a new salt, and so every secret a new handle and every host a new alias.
-func (s *Store) Rotate(ctx context.Context) error {
+func (s Sightings) Rotate(ctx context.Context) error {
 	salt := []byte(rand.Text())
 	keys := privacy.NewKeys(salt)
 	return s.write(ctx, func(w *writer) error {

@@ -34,7 +34,7 @@ func (im *Importer) AddSocketMessages(ctx context.Context, messages []httpmsg.So
 			kept, seen = append(kept, numbered), append(seen, spot(m)...)
 		}
 	}
-	if err := im.store.AddSightings(ctx, seen); err != nil {
+	if err := im.store.Sightings.Add(ctx, seen); err != nil {
 		return 0, err
 	}
 	err = im.store.writeQuietly(ctx, func(w *writer) error {
@@ -121,9 +121,9 @@ func (w *writer) insertSocketMessage(m numberedMessage) (int64, error) {
 	return id, err
 }
 
-// SocketMessages walks the WebSocket messages, newest first.
-func (s *Store) SocketMessages(ctx context.Context) iter.Seq2[httpmsg.SocketMessage, error] {
-	return newestFirst(ctx, s, `SELECT id, exchange, direction, partial, note, payload FROM socket_messages`,
+// All walks the WebSocket messages, newest first.
+func (s Sockets) All(ctx context.Context) iter.Seq2[httpmsg.SocketMessage, error] {
+	return newestFirst(ctx, s.Store, `SELECT id, exchange, direction, partial, note, payload FROM socket_messages`,
 		func(rows *sql.Rows, m *httpmsg.SocketMessage) (*int64, error) {
 			return &m.ID, rows.Scan(&m.ID, &m.Exchange, &m.Direction, &m.Partial, &m.Note, &m.Payload)
 		})

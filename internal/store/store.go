@@ -24,6 +24,21 @@ const fileName = "belay.db"
 // Store is an open engagement. It is safe for concurrent use, and several
 // processes may open the same one.
 type Store struct {
+	Exchanges    Exchanges
+	Sent         Sent
+	Findings     Findings
+	Issues       Issues
+	Chats        Chats
+	Sightings    Sightings
+	Properties   Properties
+	Checks       Checks
+	ModelScans   ModelScans
+	Inbox        Inbox
+	Sockets      Sockets
+	Mirror       Mirror
+	WatchedFiles WatchedFiles
+	Scopes       Scopes
+
 	db       *sql.DB
 	often    prepared
 	dir      string       // empty when what is written stays in memory
@@ -107,6 +122,7 @@ func createPrivate(path string) error {
 }
 
 func (s *Store) open(ctx context.Context, source string) (err error) {
+	s.makeParts()
 	s.writing, s.checking = make(chan struct{}, 1), make(chan struct{}, 1)
 	s.db, err = driver.Open(source, s.setUp)
 	if err != nil {
@@ -120,7 +136,7 @@ func (s *Store) open(ctx context.Context, source string) (err error) {
 		err = s.migrate(ctx, migrations())
 	}
 	if err == nil {
-		err = s.AdoptIssues(ctx)
+		err = s.Issues.Adopt(ctx)
 	}
 	if err != nil {
 		_ = s.close()

@@ -49,20 +49,20 @@ func TestKeepsBytesAcrossRestarts(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "clïent #1?")
 	first, want := open(t, dir), exchange("/a", 0)
 	want.Note, want.Partial.Response, want.Guessed = "a note", true, true
-	want.ID = must(first.Add(t.Context(), want))
-	salt := must(first.Property(t.Context(), Salt))
+	want.ID = must(first.Exchanges.Add(t.Context(), want))
+	salt := must(first.Properties.Get(t.Context(), Salt))
 	if err := first.Close(); err != nil {
 		t.Fatal(err)
 	}
 
 	second := open(t, dir)
-	if got := must(second.Exchange(t.Context(), want.ID)); fmt.Sprint(got) != fmt.Sprint(want) {
+	if got := must(second.Exchanges.Get(t.Context(), want.ID)); fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if again := must(second.Property(t.Context(), Salt)); len(salt) < 16 || !bytes.Equal(salt, again) {
+	if again := must(second.Properties.Get(t.Context(), Salt)); len(salt) < 16 || !bytes.Equal(salt, again) {
 		t.Errorf("the salt was %q and is %q", salt, again)
 	}
-	if _, err := second.Exchange(t.Context(), 99); !errors.Is(err, ErrNotFound) {
+	if _, err := second.Exchanges.Get(t.Context(), 99); !errors.Is(err, ErrNotFound) {
 		t.Errorf("a missing id gives %v", err)
 	}
 }
@@ -72,7 +72,7 @@ func TestIsPrivate(t *testing.T) {
 		t.Skip("Windows has no mode bits")
 	}
 	dir := filepath.Join(t.TempDir(), "new")
-	must(open(t, dir).Add(t.Context(), exchange("/", 0)))
+	must(open(t, dir).Exchanges.Add(t.Context(), exchange("/", 0)))
 	for _, path := range append(must(filepath.Glob(dir+"/*")), dir) {
 		if mode := must(os.Stat(path)).Mode(); mode.Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", filepath.Base(path), mode)
@@ -99,7 +99,7 @@ func TestImportCountsCopies(t *testing.T) {
 		{"with no time", []httpmsg.Exchange{timeless, timeless}, 2},
 		{"with no time, again", []httpmsg.Exchange{timeless, timeless}, 0},
 	} {
-		importer, added := s.NewImporter(), 0
+		importer, added := s.Exchanges.NewImporter(), 0
 		for batch := range slices.Chunk(step.file, 2) {
 			added += must(importer.Add(t.Context(), batch)).Added
 		}
@@ -115,14 +115,14 @@ func TestExportAndLiveHistoryMeet(t *testing.T) {
 		return []*Pulled{{Exchange: x}}
 	}
 	s, a, b := open(t, t.TempDir()), exchange("/a", 0), exchange("/b", 0)
-	must(s.AddPulled(t.Context(), live(a)))
-	if added := must(s.NewImporter().Add(t.Context(), []httpmsg.Exchange{a, b})).Added; added != 1 {
+	must(s.Mirror.AddPulled(t.Context(), live(a)))
+	if added := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{a, b})).Added; added != 1 {
 		t.Errorf("the export added %d, want only the one not pulled", added)
 	}
-	if got := must(s.Exchange(t.Context(), 1)); got.Guessed || got.Target != a.Target || !got.Time.Equal(a.Time) {
+	if got := must(s.Exchanges.Get(t.Context(), 1)); got.Guessed || got.Target != a.Target || !got.Time.Equal(a.Time) {
 		t.Errorf("the export did not settle the guess: %+v", got)
 	}
-	first, second := must(s.AddPulled(t.Context(), live(b))), must(s.AddPulled(t.Context(), live(b)))
+	first, second := must(s.Mirror.AddPulled(t.Context(), live(b))), must(s.Mirror.AddPulled(t.Context(), live(b)))
 	if first != 0 || second != 1 {
 		t.Errorf("pulling an imported exchange added %d, and its repeat %d; want 0 and 1", first, second)
 	}
@@ -134,9 +134,9 @@ func TestFindWalksPagesBothWays(t *testing.T) {
 	for i := 1; i <= 600; i++ {
 		batch = append(batch, exchange(fmt.Sprint("/", i), i))
 	}
-	must(s.NewImporter().Add(t.Context(), batch))
+	must(s.Exchanges.NewImporter().Add(t.Context(), batch))
 	ids := func(r Range, source string) (found []int64) {
-		for summary, err := range s.Find(t.Context(), Query{Range: r, Filter: must(filter.Parse(source))}) {
+		for summary, err := range s.Exchanges.Find(t.Context(), Query{Range: r, Filter: must(filter.Parse(source))}) {
 			found = append(found, must(summary, err).ID)
 		}
 		return found
@@ -154,11 +154,11 @@ func TestSeveralOpenOneNewEngagement(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
-			must(open(t, dir).NewImporter().Add(t.Context(), []httpmsg.Exchange{exchange("/a", 0), exchange("/b", 0)}))
+			must(open(t, dir).Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{exchange("/a", 0), exchange("/b", 0)}))
 		})
 	}
 	wg.Wait()
-	if n := must(open(t, dir).Count(t.Context())); n != 2 {
+	if n := must(open(t, dir).Exchanges.Count(t.Context())); n != 2 {
 		t.Errorf("stored %d, want 2", n)
 	}
 }
@@ -166,7 +166,7 @@ func TestSeveralOpenOneNewEngagement(t *testing.T) {
 func TestMigratesForwardAndRefusesNewer(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir)
-	id := must(s.Add(t.Context(), exchange("/a", 0)))
+	id := must(s.Exchanges.Add(t.Context(), exchange("/a", 0)))
 	broken := append(migrations(), `CREATE TABLE later (x); nonsense`)
 	if err := s.migrate(t.Context(), broken); err == nil {
 		t.Fatal("a broken migration passed")
@@ -174,8 +174,8 @@ func TestMigratesForwardAndRefusesNewer(t *testing.T) {
 	if err := s.migrate(t.Context(), append(migrations(), `CREATE TABLE later (x)`)); err != nil {
 		t.Fatalf("the broken migration was not rolled back: %v", err)
 	}
-	must(s.Exchange(t.Context(), id))
-	if _, err := s.Add(t.Context(), exchange("/b", 0)); !errors.Is(err, errNewer) {
+	must(s.Exchanges.Get(t.Context(), id))
+	if _, err := s.Exchanges.Add(t.Context(), exchange("/b", 0)); !errors.Is(err, errNewer) {
 		t.Errorf("writing to a file that became newer while it was open gives %v", err)
 	}
 	_ = s.Close()

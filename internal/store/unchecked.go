@@ -16,8 +16,8 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// HoldChecks waits until nobody else runs the local checks on the engagement. It calls waiting if another process does.
-func (s *Store) HoldChecks(ctx context.Context, waiting func()) (release func(), err error) {
+// Hold waits until nobody else runs the local checks on the engagement. It calls waiting if another process does.
+func (s Checks) Hold(ctx context.Context, waiting func()) (release func(), err error) {
 	select {
 	case s.checking <- struct{}{}:
 	case <-ctx.Done():
@@ -39,9 +39,9 @@ func (s *Store) HoldChecks(ctx context.Context, waiting func()) (release func(),
 	return func() { _ = lock.Unlock(); <-s.checking }, nil
 }
 
-// QueueChecks queues the exchanges that are new, or all of them if the version of
+// Queue queues the exchanges that are new, or all of them if the version of
 // the checks has risen, and returns how many wait. A trigger queues those that change.
-func (s *Store) QueueChecks(ctx context.Context, version int) (waiting int, err error) {
+func (s Checks) Queue(ctx context.Context, version int) (waiting int, err error) {
 	const behind = `SELECT 1 FROM checks WHERE version < ? OR queued < (SELECT max(id) FROM exchanges)`
 	some, err := collect(ctx, s.db, scanID, behind, version)
 	if len(some) > 0 {
@@ -69,11 +69,11 @@ type Pending struct {
 }
 
 // Unchecked walks the queued exchanges that q's filter selects, oldest first. The others stay queued.
-func (s *Store) Unchecked(ctx context.Context, q Query) iter.Seq2[Pending, error] {
+func (s Checks) Unchecked(ctx context.Context, q Query) iter.Seq2[Pending, error] {
 	return func(yield func(Pending, error) bool) {
 		for p, err := range s.queued(ctx, q) {
 			if err = cmp.Or(err, ctx.Err()); err == nil {
-				p.Exchange, err = s.Exchange(ctx, p.Ticket.id)
+				p.Exchange, err = s.Exchanges.Get(ctx, p.Ticket.id)
 			}
 			if !errors.Is(err, ErrNotFound) && (!yield(p, err) || err != nil) {
 				return
@@ -136,8 +136,8 @@ type Checked struct {
 	Scripts  map[int64][]endpoint.Mention // by exchange
 }
 
-// RecordChecked stores a batch and takes it off the queue, all or nothing. It returns the findings that are new.
-func (s *Store) RecordChecked(ctx context.Context, batch Checked) (fresh []finding.Finding, err error) {
+// Record stores a batch and takes it off the queue, all or nothing. It returns the findings that are new.
+func (s Checks) Record(ctx context.Context, batch Checked) (fresh []finding.Finding, err error) {
 	write := s.write
 	if len(batch.Findings)+len(batch.Scripts) == 0 {
 		write = s.writeQuietly

@@ -133,7 +133,7 @@ type trafficWalk struct {
 
 // run visits what has been stored since it last ran.
 func (t *trafficWalk) run(ctx context.Context, exchange func(httpmsg.Exchange), message func(httpmsg.SocketMessage)) error {
-	for x, err := range t.store.Exchanges(ctx, Query{Range: Range{From: t.lastExchange + 1}}, func(Summary) bool { return true }) {
+	for x, err := range t.store.Exchanges.Each(ctx, Query{Range: Range{From: t.lastExchange + 1}}, func(Summary) bool { return true }) {
 		if err != nil {
 			return err
 		}
@@ -141,7 +141,7 @@ func (t *trafficWalk) run(ctx context.Context, exchange func(httpmsg.Exchange), 
 		exchange(x)
 	}
 	walked := t.lastMessage
-	for m, err := range t.store.SocketMessages(ctx) {
+	for m, err := range t.store.Sockets.All(ctx) {
 		if err != nil || m.ID <= walked {
 			return err
 		}

@@ -8,8 +8,8 @@ import (
 // A FileVersion tells one state of a file from another.
 type FileVersion struct{ Size, Modified int64 }
 
-// WatchedFiles returns, by path, the files of watched folders as they were last imported.
-func (s *Store) WatchedFiles(ctx context.Context) (map[string]FileVersion, error) {
+// All returns, by path, the files of watched folders as they were last imported.
+func (s WatchedFiles) All(ctx context.Context) (map[string]FileVersion, error) {
 	files := map[string]FileVersion{}
 	_, err := collect(ctx, s.db, func(rows *sql.Rows) (path string, err error) {
 		var v FileVersion
@@ -20,8 +20,8 @@ func (s *Store) WatchedFiles(ctx context.Context) (map[string]FileVersion, error
 	return files, err
 }
 
-// SetWatchedFile notes that one version of a file was imported, as far as it could be read.
-func (s *Store) SetWatchedFile(ctx context.Context, path string, v FileVersion) error {
+// Set notes that one version of a file was imported, as far as it could be read.
+func (s WatchedFiles) Set(ctx context.Context, path string, v FileVersion) error {
 	return s.writeQuietly(ctx, func(w *writer) error {
 		return w.exec(`INSERT OR REPLACE INTO watched_files VALUES (?, ?, ?)`, path, v.Size, v.Modified)
 	})

@@ -12,7 +12,7 @@ import (
 )
 
 // Add stores x as a new exchange and returns its id.
-func (s *Store) Add(ctx context.Context, x httpmsg.Exchange) (id int64, err error) {
+func (s Exchanges) Add(ctx context.Context, x httpmsg.Exchange) (id int64, err error) {
 	err = s.write(ctx, func(w *writer) error {
 		id, err = w.insert(x, digestOf(x))
 		return err

@@ -59,7 +59,7 @@ func (v *Vault) StoreChoices(ctx context.Context) error {
 func (v *Vault) storeMode(ctx context.Context) error {
 	chosen := v.chosen.Load()
 	if v.unstored.mode && chosen != nil {
-		if err := cmp.Or(v.store.SetProperty(ctx, store.Mode, []byte(chosen.String())), v.store.Flush()); err != nil {
+		if err := cmp.Or(v.store.Properties.Set(ctx, store.Mode, []byte(chosen.String())), v.store.Flush()); err != nil {
 			return fmt.Errorf("the mode %s is not stored, so it holds in no other belay and in no later run: %w", *chosen, err)
 		}
 		v.chosen.CompareAndSwap(chosen, nil)
@@ -72,7 +72,7 @@ func (v *Vault) storeHidden(ctx context.Context) error {
 	if len(v.unstored.hidden) == 0 {
 		return nil
 	}
-	if err := cmp.Or(v.store.AddSightings(ctx, v.unstored.hidden), v.store.Flush()); err != nil {
+	if err := cmp.Or(v.store.Sightings.Add(ctx, v.unstored.hidden), v.store.Flush()); err != nil {
 		return fmt.Errorf("a value to hide is not stored, so it is hidden in no other belay and in no later run: %w", err)
 	}
 	v.unstored.hidden = nil

@@ -59,7 +59,7 @@ func (v *Vault) show(ctx context.Context, f finding.Finding, r *privacy.Redactor
 		s.URL = privacy.Join(s.URL, clean(f.Path))
 	}
 	for _, e := range f.Evidence {
-		x, err := v.store.Exchange(ctx, e.Exchange)
+		x, err := v.store.Exchanges.Get(ctx, e.Exchange)
 		if errors.Is(err, store.ErrNotFound) {
 			continue
 		}

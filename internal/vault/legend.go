@@ -28,7 +28,7 @@ func (v *Vault) Legend(ctx context.Context, r *privacy.Redactor, text privacy.Cl
 		if hidden.Kind == privacy.Host {
 			fresh[hidden.Handle], newHosts = hidden.Value(), true
 		} else if len(lines) < maxLegend {
-			seen, err := v.store.SightingsOf(ctx, hidden.Handle)
+			seen, err := v.store.Sightings.Of(ctx, hidden.Handle)
 			if err != nil {
 				return privacy.Clean{}, nil, err
 			}
@@ -61,7 +61,7 @@ func (v *Vault) Note(ctx context.Context, text privacy.Clean) error {
 		}
 	}
 	v.mu.Unlock()
-	return v.store.AddSightings(ctx, seen)
+	return v.store.Sightings.Add(ctx, seen)
 }
 
 var (

@@ -61,10 +61,10 @@ func (v *Vault) Host(ctx context.Context, written string, mode privacy.Mode) (st
 }
 
 func (v *Vault) lookUp(ctx context.Context, handle string) ([]privacy.Sighting, error) {
-	if err := v.store.Learn(ctx); err != nil {
+	if err := v.store.Sightings.Learn(ctx); err != nil {
 		return nil, err
 	}
-	seen, err := v.store.SightingsOf(ctx, handle)
+	seen, err := v.store.Sightings.Of(ctx, handle)
 	seen = slices.DeleteFunc(seen, func(s privacy.Sighting) bool { return !s.Whole() })
 	switch {
 	case err != nil:
@@ -120,7 +120,7 @@ func (v *Vault) refuseBareHandles(ctx context.Context, masked string) error {
 			continue
 		}
 		tried[handle] = true
-		seen, err := v.store.SightingsOf(ctx, handle)
+		seen, err := v.store.Sightings.Of(ctx, handle)
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ import (
 type Vault struct {
 	store    *store.Store
 	settings config.Privacy
-	scope    func(context.Context) (scope.Scope, error)
+	scope    scope.Current
 	known    *privacy.Known
 	chosen   atomic.Pointer[privacy.Mode] // set and not yet kept
 	unstored unstored
@@ -44,13 +44,13 @@ type stamp struct {
 }
 
 // New returns the vault of an engagement. It reads nothing yet.
-func New(st *store.Store, settings config.Privacy, currentScope func(context.Context) (scope.Scope, error)) *Vault {
+func New(st *store.Store, settings config.Privacy, currentScope scope.Current) *Vault {
 	return NewKnowing(&privacy.Known{}, st, settings, currentScope)
 }
 
 // NewKnowing is New with an empty Known of the caller's. The vault never hands
 // that out, so only the caller can make the authors that its redactors honour.
-func NewKnowing(known *privacy.Known, st *store.Store, settings config.Privacy, currentScope func(context.Context) (scope.Scope, error)) *Vault {
+func NewKnowing(known *privacy.Known, st *store.Store, settings config.Privacy, currentScope scope.Current) *Vault {
 	return &Vault{
 		known: known, store: st, settings: settings, scope: currentScope, hosts: map[string]string{},
 		building: make(chan struct{}, 1), unstored: unstored{storing: make(chan struct{}, 1)},
@@ -62,7 +62,7 @@ func (v *Vault) Mode(ctx context.Context) (privacy.Mode, error) {
 	if chosen := v.chosen.Load(); chosen != nil {
 		return *chosen, nil
 	}
-	kept, err := v.store.Property(ctx, store.Mode)
+	kept, err := v.store.Properties.Get(ctx, store.Mode)
 	if err != nil {
 		return privacy.Strict, err
 	}
@@ -82,11 +82,11 @@ func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 	if err != nil {
 		return nil, err
 	}
-	salt, err := v.store.Property(ctx, store.Salt)
+	salt, err := v.store.Properties.Get(ctx, store.Salt)
 	if err != nil {
 		return nil, err
 	}
-	forgetting, err := v.store.Property(ctx, store.Forgetting)
+	forgetting, err := v.store.Properties.Get(ctx, store.Forgetting)
 	if err != nil {
 		return nil, err
 	}
@@ -99,11 +99,11 @@ func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 }
 
 func (v *Vault) catchUp(ctx context.Context) error {
-	if err := v.store.Learn(ctx); err != nil {
+	if err := v.store.Sightings.Learn(ctx); err != nil {
 		return err
 	}
 	for {
-		page, err := v.store.SightingsAfter(ctx, v.loaded)
+		page, err := v.store.Sightings.After(ctx, v.loaded)
 		if err != nil || len(page) == 0 {
 			return err
 		}
@@ -122,7 +122,7 @@ func (v *Vault) LearnText(text string) { v.known.AddText(text) }
 
 // Redacted returns an exchange as a model would get it, under its host's alias in Strict.
 func (v *Vault) Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error) {
-	x, err := v.store.Exchange(ctx, id)
+	x, err := v.store.Exchanges.Get(ctx, id)
 	if err != nil {
 		return httpmsg.Exchange{}, err
 	}

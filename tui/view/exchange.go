@@ -1,11 +1,7 @@
 package view
 
 import (
-	"fmt"
-	"strings"
-
 	"belay/internal/httpmsg"
-	"belay/internal/ingest"
 	"belay/internal/store"
 )
 
@@ -73,25 +69,4 @@ func lack(message []byte) string {
 		return "its body is missing from the capture"
 	}
 	return "its source cut or altered it"
-}
-
-// Oddities returns a sentence for each thing in a pull that was not a whole new item.
-func Oddities(p ingest.Pulled) []string {
-	var sentences []string
-	for _, odd := range []struct {
-		count int
-		text  string
-	}{
-		{p.Cut, `cut short by Burp: %d; "Save items" in Burp exports them whole`},
-		{p.Unreadable, "items from Burp with no request in them, skipped: %d"},
-		{p.Deleted, "rows deleted in Burp: %d; belay keeps its copies"},
-	} {
-		if odd.count > 0 {
-			sentences = append(sentences, fmt.Sprintf(odd.text, odd.count))
-		}
-	}
-	if p.Advice != "" {
-		sentences = append(sentences, strings.Split(p.Advice, "\n")...)
-	}
-	return sentences
 }

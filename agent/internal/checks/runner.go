@@ -24,18 +24,18 @@ type Progress struct {
 // Run checks the exchanges that q selects and that are new or have changed. It calls
 // tell after each batch. What it stored before an error or the end of ctx stays stored.
 func Run(ctx context.Context, st *store.Store, q store.Query, tell func(Progress)) (Progress, error) {
-	release, err := st.HoldChecks(ctx, func() { tell(Progress{Waiting: true}) })
+	release, err := st.Checks.Hold(ctx, func() { tell(Progress{Waiting: true}) })
 	if err != nil {
 		return Progress{}, err
 	}
 	defer release()
-	queued, err := st.QueueChecks(ctx, local.Version+script.Version)
+	queued, err := st.Checks.Queue(ctx, local.Version+script.Version)
 	if queued == 0 {
 		return Progress{}, err
 	}
 	r := run{store: st, batch: newBatch()}
 	checker := local.New()
-	for pending, failure := range st.Unchecked(ctx, q) {
+	for pending, failure := range st.Checks.Unchecked(ctx, q) {
 		if err = failure; err != nil {
 			break
 		}
@@ -69,7 +69,7 @@ func (r *run) flush(ctx context.Context) error {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
-	fresh, err := r.store.RecordChecked(lasting, r.batch.Checked)
+	fresh, err := r.store.Checks.Record(lasting, r.batch.Checked)
 	if err == nil {
 		r.Checked, r.Fresh, r.batch = r.Checked+len(r.batch.Tickets), append(r.Fresh, fresh...), newBatch()
 	}

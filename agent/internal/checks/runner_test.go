@@ -29,7 +29,7 @@ func open(t *testing.T, dir string) *store.Store {
 }
 
 func add(t *testing.T, st *store.Store, path, response string) int64 {
-	return must(st.Add(t.Context(), httpmsg.Exchange{
+	return must(st.Exchanges.Add(t.Context(), httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Source: httpmsg.FromHAR,
 		Request: []byte("GET " + path + " HTTP/1.1\r\nCookie: sid=1\r\n\r\n"), Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: " + response),
 	}))
@@ -55,7 +55,7 @@ func TestAFilteredRunLeavesTheRest(t *testing.T) {
 	wantChecked(t, st, "", 0)
 	add(t, st, "/orders/14", record)
 	wantChecked(t, st, "~b alice", 1)
-	must(st.QueueChecks(t.Context(), local.Version+script.Version+1))
+	must(st.Checks.Queue(t.Context(), local.Version+script.Version+1))
 	wantChecked(t, st, "", 4)
 }
 
@@ -72,7 +72,7 @@ func TestAStoppedRunResumesAndRepeatsFold(t *testing.T) {
 		t.Fatalf("checked %d: %v", done.Checked, err)
 	}
 	wantChecked(t, st, "", 20)
-	found := must(st.Findings(t.Context()))
+	found := must(st.Findings.All(t.Context()))
 	if len(found) != len(done.Fresh) || !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.CWE == 639 && f.Count == all }) {
 		t.Errorf("found %+v", found)
 	}
@@ -82,7 +82,7 @@ func TestOneBelayChecksAtATime(t *testing.T) {
 	dir := t.TempDir()
 	first, second := open(t, dir), open(t, dir)
 	add(t, first, "/orders/11", record)
-	release, waited := must(first.HoldChecks(t.Context(), nil)), false
+	release, waited := must(first.Checks.Hold(t.Context(), nil)), false
 	done, err := Run(t.Context(), second, store.Query{}, func(p Progress) {
 		waited = p.Waiting
 		release()
@@ -98,12 +98,12 @@ func TestEndpointsGoWithTheLastCopyOfTheirScript(t *testing.T) {
 	older, newer := add(t, st, "/a.js", source), add(t, st, "/a.js", source)
 	wantChecked(t, st, "", 2)
 	for _, id := range []int64{newer, older} {
-		if got := must(st.Mentions(t.Context())); len(got) != 1 || got[0].Script != id || got[0].Template != "/api/hidden" {
+		if got := must(st.Checks.Mentions(t.Context())); len(got) != 1 || got[0].Script != id || got[0].Template != "/api/hidden" {
 			t.Fatalf("want it in #%d: %v", id, got)
 		}
 		must(st.Forget(t.Context(), []int64{id}, nil))
 	}
-	if got := must(st.Mentions(t.Context())); len(got) != 0 {
+	if got := must(st.Checks.Mentions(t.Context())); len(got) != 0 {
 		t.Errorf("left: %v", got)
 	}
 }

@@ -15,12 +15,12 @@ type Gate struct {
 	ToolsOff atomic.Bool
 
 	enabled, disabled []string
-	scope             func(context.Context) (scope.Scope, error)
+	scope             scope.Current
 }
 
 // New returns a gate with the unsafe switch off. It calls currentScope for
 // every request that it judges.
-func New(enabled, disabled []string, currentScope func(context.Context) (scope.Scope, error)) *Gate {
+func New(enabled, disabled []string, currentScope scope.Current) *Gate {
 	return &Gate{enabled: enabled, disabled: disabled, scope: currentScope}
 }
 

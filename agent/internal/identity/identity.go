@@ -75,7 +75,7 @@ func (f *finder) read(ctx context.Context, id int64) (made *session, err error) 
 		static := s.Method == http.MethodGet && holds(s.Type, "image/", "font/", "/css", "javascript")
 		return (!static || s.ID == id) && httpmsg.InDomain(strings.TrimSuffix(s.Target.Host, "."), site)
 	}
-	for x, err := range f.store.Exchanges(ctx, store.Query{}, wanted) {
+	for x, err := range f.store.Exchanges.Each(ctx, store.Query{}, wanted) {
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +91,7 @@ func (f *finder) hides(x httpmsg.Exchange) bool {
 }
 
 func (f *finder) byExchange(ctx context.Context, id int64, made *session) (Identity, error) {
-	x, err := f.store.Exchange(ctx, id)
+	x, err := f.store.Exchanges.Get(ctx, id)
 	switch {
 	case err != nil:
 		return Identity{}, err

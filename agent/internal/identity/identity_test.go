@@ -48,7 +48,7 @@ func fill(t *testing.T, steps []step) *store.Store {
 		if x.Partial.Response {
 			x.Response = x.Response[:len(x.Response)-6]
 		}
-		if _, err := st.Add(t.Context(), x); err != nil {
+		if _, err := st.Exchanges.Add(t.Context(), x); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -24,7 +24,7 @@ func (f *finder) readNames(ctx context.Context) error {
 		if _, done := f.names[s.account]; done || s.named == 0 {
 			continue
 		}
-		x, err := f.store.Exchange(ctx, s.named)
+		x, err := f.store.Exchanges.Get(ctx, s.named)
 		if err != nil {
 			return err
 		}

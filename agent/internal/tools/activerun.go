@@ -12,7 +12,7 @@ import (
 
 // runPlan judges what was sent, however the sending ends.
 func (e Env) runPlan(ctx context.Context, args activeArgs, run running) (Output, error) {
-	subject, err := e.Store.Exchange(ctx, int64(args.ID))
+	subject, err := e.Store.Exchanges.Get(ctx, int64(args.ID))
 	if err != nil {
 		return Output{}, err
 	}
@@ -25,7 +25,7 @@ func (e Env) runPlan(ctx context.Context, args activeArgs, run running) (Output,
 	if err != nil {
 		return Output{}, err
 	}
-	if _, _, err := e.Store.Record(ctx, report.Findings...); err != nil {
+	if _, _, err := e.Store.Findings.Record(ctx, report.Findings...); err != nil {
 		return Output{}, fmt.Errorf("the requests were sent, but their findings cannot be stored: %w", err)
 	}
 	return verdicts(subject, report, done, len(run.requests), stop), nil

@@ -86,7 +86,7 @@ func (e Env) sendEach(ctx context.Context, run running) (done []sent, stop error
 
 // pauseIfAsked waits as long as the response to a request asks, and tells the tester. An error ends the batch.
 func (e Env) pauseIfAsked(ctx context.Context, pace *throttle, id int64, left int, notify func(string)) error {
-	x, err := e.Store.Exchange(ctx, id)
+	x, err := e.Store.Exchanges.Get(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (e Env) table(done []sent, planned int, stop error, call privacy.Words) Out
 		parts = append(parts, privacy.Fixed(". exchange_get reads one, and exchange_diff compares two.\nid status bytes ms value | body\n"))
 		bodies := bodies{first: map[[32]byte]int64{}, room: maxSlice / 4}
 		for _, one := range done {
-			x, err := e.Store.Exchange(ctx, one.id)
+			x, err := e.Store.Exchanges.Get(ctx, one.id)
 			if err != nil {
 				return privacy.Clean{}, err
 			}

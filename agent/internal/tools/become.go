@@ -86,7 +86,7 @@ func carry(r *request.Request, c identity.Credential, value string) error {
 // standIn returns a credential's value with markers, so that it is restored like
 // any other: only for a host that has carried it, and named on the card.
 func (e Env) standIn(ctx context.Context, c identity.Credential) (masked, shown string, err error) {
-	x, err := e.Store.Exchange(ctx, c.Exchange)
+	x, err := e.Store.Exchanges.Get(ctx, c.Exchange)
 	if err != nil {
 		return "", "", err
 	}

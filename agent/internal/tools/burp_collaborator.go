@@ -74,7 +74,7 @@ func (d *desk) generate(ctx context.Context, args generateArgs, _ running) (Outp
 		return Output{}, errors.New("no payload is in Burp's answer; the tester can check Burp's Collaborator settings")
 	}
 	if secret := secretOf.FindStringSubmatch(text); secret != nil {
-		err = d.Store.AddLine(ctx, store.Collaborator, secret[1])
+		err = d.Store.Properties.AddLine(ctx, store.Collaborator, secret[1])
 	}
 	return Text("payload=" + payload[1] + "\ncollaborator_poll lists the calls to it"), err
 }
@@ -82,7 +82,7 @@ func (d *desk) generate(ctx context.Context, args generateArgs, _ running) (Outp
 func (d *desk) poll(ctx context.Context, args pollArgs) (string, error) {
 	keys := []string{""} // PortSwigger's extension has one client for all payloads
 	if d.Burp.Extension() == "burp-ai-agent" {
-		kept, err := d.Store.Property(ctx, store.Collaborator)
+		kept, err := d.Store.Properties.Get(ctx, store.Collaborator)
 		if err != nil {
 			return "", err
 		}

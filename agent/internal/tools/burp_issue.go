@@ -20,7 +20,7 @@ func (d *desk) fileInBurp(ctx context.Context, issue httpmsg.Issue, arguments ma
 	if err := d.Burp.Lacks("issue_create"); err != nil {
 		return err
 	}
-	if err := d.Store.NoteFiled(ctx, issue, written.Stamp); err != nil {
+	if err := d.Store.Issues.NoteFiled(ctx, issue, written.Stamp); err != nil {
 		return err
 	}
 	d.note(written)

@@ -27,7 +27,7 @@ type Env struct {
 	Burp     *burpapi.Client // nil when Burp is off
 	Link     *ingest.Link    // likewise
 	Proxy    *burpapi.Proxy  // set when requests go through the listener
-	Scope    func(context.Context) (scope.Scope, error)
+	Scope    scope.Current
 	Vault    *vault.Vault
 	Settings config.Tools
 	Servers  external.Servers
@@ -55,7 +55,7 @@ type Catalogue struct {
 
 // New returns the catalogue.
 func New(g *gate.Gate, env Env) *Catalogue {
-	env.gate, env.index = g, env.Store.NewIndex()
+	env.gate, env.index = g, env.Store.Exchanges.NewIndex()
 	return newCatalogue(env, &desk{Env: env})
 }
 

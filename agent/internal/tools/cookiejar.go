@@ -65,7 +65,7 @@ func (e Env) cookieJar(ctx context.Context, args cookieJarArgs, run running) (Ou
 	query.NewestFirst = false
 	site, jar := httpmsg.Site(domain), cookieJar{}
 	// What belay sent was made up, and no browser got the answer.
-	for x, err := range e.Store.Exchanges(ctx, query, func(s store.Summary) bool {
+	for x, err := range e.Store.Exchanges.Each(ctx, query, func(s store.Summary) bool {
 		return s.Source != httpmsg.FromBelay && httpmsg.InDomain(s.Target.Host, cmp.Or(site, s.Target.Host))
 	}) {
 		if err != nil {

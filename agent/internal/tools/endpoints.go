@@ -82,7 +82,7 @@ func (e Env) endpointPage(rows []endpointRow, p page) Output {
 }
 
 func (l *lens) dynamicRequests(query store.Query) (requests []endpoint.Request, static int, err error) {
-	for s, err := range l.store.Find(l.ctx, query) {
+	for s, err := range l.store.Exchanges.Find(l.ctx, query) {
 		if err != nil {
 			return nil, 0, err
 		}

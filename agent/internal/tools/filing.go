@@ -91,7 +91,7 @@ func (d *desk) file(ctx context.Context, args filingArgs, run running) (Output, 
 	if err := d.addEvidence(ctx, &f, args, run.redactor); err != nil {
 		return Output{}, err
 	}
-	ids, added, err := d.Store.Record(ctx, f)
+	ids, added, err := d.Store.Findings.Record(ctx, f)
 	if err != nil {
 		return Output{}, err
 	}
@@ -112,7 +112,7 @@ func (d *desk) addEvidence(ctx context.Context, f *finding.Finding, args filingA
 	quote := strings.TrimSpace(args.Quote)
 	holds := func(text privacy.Clean) bool { return quote != "" && bytes.Contains(text.Searchable(), []byte(quote)) }
 	for _, id := range args.Exchanges {
-		x, err := d.Store.Exchange(ctx, int64(id))
+		x, err := d.Store.Exchanges.Get(ctx, int64(id))
 		if err != nil {
 			return err
 		}

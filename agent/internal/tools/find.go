@@ -55,7 +55,7 @@ func standsAlone(s store.Summary) bool {
 
 // request redacts an exchange without its response.
 func (l *lens) request(id int64) (redacted, error) {
-	x, err := l.store.Exchange(l.ctx, id)
+	x, err := l.store.Exchanges.Get(l.ctx, id)
 	x.Response = nil
 	return redact(x, l.r), err
 }

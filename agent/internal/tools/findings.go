@@ -43,13 +43,13 @@ func (e Env) findingTools() []tool {
 
 // Finding returns one that the tester attaches, which the scope does not hide.
 func (c *Catalogue) Finding(ctx context.Context, id int64) (Output, error) {
-	f, err := c.env.Store.Finding(ctx, id)
+	f, err := c.env.Store.Findings.Get(ctx, id)
 	return c.env.wholeFinding(f), err
 }
 
 // visibleFinding keeps the evidence that scope_only lets a tool see. A finding that it hides reads as none.
 func (e Env) visibleFinding(ctx context.Context, id int64) (finding.Finding, error) {
-	f, err := e.Store.Finding(ctx, id)
+	f, err := e.Store.Findings.Get(ctx, id)
 	if err != nil || !e.Settings.ScopeOnly {
 		return f, err
 	}
@@ -75,7 +75,7 @@ func (e Env) visibleFinding(ctx context.Context, id int64) (finding.Finding, err
 
 // newestFindings returns a page, and whether more follow.
 func (e Env) newestFindings(ctx context.Context, args findingsArgs) (page []finding.Finding, more bool, err error) {
-	all, err := e.Store.Findings(ctx)
+	all, err := e.Store.Findings.All(ctx)
 	if err != nil {
 		return nil, false, err
 	}

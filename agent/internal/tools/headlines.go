@@ -18,7 +18,7 @@ var commonType = regexp.MustCompile(`^(|text/(html|plain|css|xml|csv|javascript)
 // headlines shows a line for each exchange. A result is rendered again later, when some may have been forgotten.
 func (e Env) headlines(f found, none privacy.Clean) Output {
 	return Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		missing, err := e.Store.Missing(ctx, f.rows)
+		missing, err := e.Store.Exchanges.Missing(ctx, f.rows)
 		if err != nil {
 			return privacy.Clean{}, err
 		}

@@ -124,7 +124,7 @@ func (e Env) visibleIn(ctx context.Context, l storedList, visit func(listItem) (
 	visible, err := e.visible(ctx)
 	hideUnplaced := false
 	if err == nil && l.List == ingest.Sockets {
-		hideUnplaced, err = e.Store.HidesLiveSockets(ctx, visible)
+		hideUnplaced, err = e.Store.Sockets.HidesLive(ctx, visible)
 	}
 	if err != nil {
 		return "", err

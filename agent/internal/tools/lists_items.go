@@ -26,12 +26,12 @@ func listItemsOf[T any](all iter.Seq2[T, error], convert func(T) (listItem, erro
 
 func (e Env) socketItems(ctx context.Context) iter.Seq2[listItem, error] {
 	var handshake store.Summary // of the last message, which most share
-	return listItemsOf(e.Store.SocketMessages(ctx), func(m httpmsg.SocketMessage) (listItem, error) {
+	return listItemsOf(e.Store.Sockets.All(ctx), func(m httpmsg.SocketMessage) (listItem, error) {
 		head := fmt.Sprintf("message %d %s", m.ID, m.Direction)
 		if m.Exchange == 0 {
 			handshake = store.Summary{}
 		} else if head += fmt.Sprint(" on #", m.Exchange); m.Exchange != handshake.ID {
-			x, err := e.Store.Exchange(ctx, m.Exchange)
+			x, err := e.Store.Exchanges.Get(ctx, m.Exchange)
 			if err != nil {
 				return listItem{}, err
 			}
@@ -56,8 +56,8 @@ func testersNote(note string, r *privacy.Redactor) privacy.Clean {
 }
 
 func (e Env) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
-	return listItemsOf(e.Store.Issues(ctx), func(issue httpmsg.Issue) (listItem, error) {
-		stamp, err := e.Store.FiledStamp(ctx, issue)
+	return listItemsOf(e.Store.Issues.All(ctx), func(issue httpmsg.Issue) (listItem, error) {
+		stamp, err := e.Store.Issues.FiledStamp(ctx, issue)
 		return listItem{issue.ID, store.Summary{Target: issue.Target, Path: issue.Path}, func(r *privacy.Redactor) (shown, searched privacy.Clean) {
 			clean := func(text string) privacy.Clean { return r.Filed(httpmsg.Draft{Text: text, Stamp: stamp}) }
 			url, _, _ := r.Exchange(httpmsg.Exchange{Target: issue.Target, Request: []byte("GET " + issue.Path + " HTTP/1.1\r\n\r\n")})
@@ -80,8 +80,8 @@ func (e Env) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 }
 
 func (e Env) inboxItems(ctx context.Context) iter.Seq2[listItem, error] {
-	return listItemsOf(e.Store.Inbox(ctx), func(item store.InboxItem) (listItem, error) {
-		x, err := e.Store.Exchange(ctx, item.Exchange)
+	return listItemsOf(e.Store.Inbox.All(ctx), func(item store.InboxItem) (listItem, error) {
+		x, err := e.Store.Exchanges.Get(ctx, item.Exchange)
 		return listItem{item.ID, store.Summarize(x), func(r *privacy.Redactor) (shown, searched privacy.Clean) {
 			clean, note, end := redact(x, r), testersNote(item.Note, r), privacy.Fixed("\n")
 			return privacy.Join(clean.headline(r), privacy.Fixed("; "), r.Text(item.Status), note), privacy.Join(clean.request, end, clean.response, end, note)

@@ -63,7 +63,7 @@ func (e Env) annotate(ctx context.Context, args annotateArgs, run running) (Outp
 		parts = append(parts, privacy.Fixed("\nOlder ones match too; narrow the regex, or raise limit up to 100."))
 	}
 	return clipped(func(*privacy.Redactor) privacy.Clean { return privacy.Join(parts...) }),
-		e.Store.Annotate(ctx, ids, run.redactor.Draft(args.Note, run.words))
+		e.Store.Exchanges.Annotate(ctx, ids, run.redactor.Draft(args.Note, run.words))
 }
 
 func annotation(x httpmsg.Exchange, r *privacy.Redactor) privacy.Clean {

@@ -21,7 +21,7 @@ func (e Env) findOrigin(ctx context.Context, call *gate.Call) error {
 	var best httpmsg.Exchange
 	most := -1
 	for _, id := range ids {
-		x, err := e.Store.Exchange(ctx, id)
+		x, err := e.Store.Exchanges.Get(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -41,7 +41,7 @@ func (e Env) findOrigin(ctx context.Context, call *gate.Call) error {
 func (e Env) alikeInPath(ctx context.Context, target httpmsg.Target, sent httpmsg.Message) (ids []int64, err error) {
 	wanted, seen := segments(sent.Path()), 0
 	byDistance := [3][]int64{}
-	for s, err := range e.Store.Summaries(ctx, store.Range{NewestFirst: true}) {
+	for s, err := range e.Store.Exchanges.Summaries(ctx, store.Range{NewestFirst: true}) {
 		if err != nil {
 			return nil, err
 		}

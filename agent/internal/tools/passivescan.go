@@ -85,7 +85,7 @@ func (e Env) passiveScan(ctx context.Context, args passiveScanArgs, run running)
 }
 
 func (e Env) scannedFinding(ctx context.Context, r *privacy.Redactor, id int64) (privacy.Clean, error) {
-	f, err := e.Store.Finding(ctx, id)
+	f, err := e.Store.Findings.Get(ctx, id)
 	if errors.Is(err, store.ErrNoFinding) {
 		return privacy.Fixed("(forgotten)"), nil
 	}

@@ -31,7 +31,7 @@ func redact(x httpmsg.Exchange, r *privacy.Redactor) redacted {
 }
 
 func (e Env) redacted(ctx context.Context, id int64, r *privacy.Redactor) (redacted, error) {
-	x, err := e.Store.Exchange(ctx, id)
+	x, err := e.Store.Exchanges.Get(ctx, id)
 	return redact(x, r), err
 }
 

@@ -150,6 +150,6 @@ func (e Env) addRule(to store.Property, done string) func(context.Context, scope
 		if err != nil {
 			return Output{}, err
 		}
-		return Text(done), e.Store.AddLine(ctx, to, text)
+		return Text(done), e.Store.Properties.AddLine(ctx, to, text)
 	}
 }

@@ -86,7 +86,7 @@ func (e Env) send(ctx context.Context, r gate.Request) (sent, error) {
 	x := httpmsg.Exchange{
 		Time: time.Now(), Target: r.Target, Request: []byte(r.Bytes), Source: httpmsg.FromBelay, Note: "outcome unknown", Draft: r.Draft,
 	}
-	id, err := e.Store.Add(ctx, x)
+	id, err := e.Store.Exchanges.Add(ctx, x)
 	if err != nil {
 		return sent{}, fmt.Errorf("not sent, as it cannot be stored: %w", err)
 	}
@@ -97,9 +97,9 @@ func (e Env) send(ctx context.Context, r gate.Request) (sent, error) {
 	case sendErr == nil || errors.Is(sendErr, burpapi.ErrCutShort):
 		err = e.keepResponse(ctx, one, response, sendErr)
 	case errors.Is(sendErr, burpapi.ErrOutcomeUnknown), errors.Is(sendErr, burpapi.ErrNoResponse):
-		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), e.Store.Finish(ctx, id, nil, false, sendErr.Error()))
+		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), e.Store.Sent.Finish(ctx, id, nil, false, sendErr.Error()))
 	default:
-		return sent{}, errors.Join(sendErr, e.Store.Drop(ctx, id))
+		return sent{}, errors.Join(sendErr, e.Store.Sent.Drop(ctx, id))
 	}
 	if watch, ok := ctx.Value(sendsKey{}).(func(Sent)); ok {
 		watch(Sent{r, id, response, x.Time})
@@ -121,7 +121,7 @@ func (e Env) keepResponse(ctx context.Context, one sent, response []byte, cutSho
 	if altered {
 		notes = append(notes, "burp-ai-agent redacted or cut this response; the markers without a handle are its own")
 	}
-	if err := e.Store.Finish(ctx, one.id, response, cutShort != nil || altered, strings.Join(notes, "; ")); err != nil {
+	if err := e.Store.Sent.Finish(ctx, one.id, response, cutShort != nil || altered, strings.Join(notes, "; ")); err != nil {
 		return fmt.Errorf("#%d was sent and answered, so do not send it again; its response cannot be stored: %w", one.id, err)
 	}
 	return nil
@@ -134,7 +134,7 @@ func (e Env) deliver(ctx context.Context, id int64, x httpmsg.Exchange) ([]byte,
 		response, err := e.Burp.Send(ctx, x.Target, x.Request)
 		return response, asPolicy(err)
 	}
-	if err := e.Store.Expect(ctx, id); err != nil {
+	if err := e.Store.Sent.Expect(ctx, id); err != nil {
 		return nil, err
 	}
 	return e.Proxy.Send(ctx, x.Target, x.Request)

@@ -14,7 +14,7 @@ import (
 const strippedWarning = "Chrome's default export left out any cookies and Authorization, so it is sent without them"
 
 func (e Env) isStripped(ctx context.Context, id exchangeID) bool {
-	x, err := e.Store.Exchange(ctx, int64(id))
+	x, err := e.Store.Exchanges.Get(ctx, int64(id))
 	return err == nil && x.Stripped
 }
 

@@ -76,7 +76,7 @@ func (e Env) trace(ctx context.Context, args traceArgs, run running) (Output, er
 
 // traceRows returns the places in the order of first sight. Captured text only picks the exchanges worth redacting.
 func (e Env) traceRows(ctx context.Context, handle string, r *privacy.Redactor) (rows []traceRow, exchanges int, err error) {
-	seen, err := e.Store.SightingsOf(ctx, handle)
+	seen, err := e.Store.Sightings.Of(ctx, handle)
 	if err != nil || len(seen) == 0 {
 		return nil, 0, err
 	}
@@ -85,7 +85,7 @@ func (e Env) traceRows(ctx context.Context, handle string, r *privacy.Redactor) 
 		return nil, 0, err
 	}
 	byPlace, clues := map[tracePlace]traceRow{}, cluesTo(seen)
-	for x, err := range e.Store.Exchanges(ctx, query, func(store.Summary) bool { return true }) {
+	for x, err := range e.Store.Exchanges.Each(ctx, query, func(store.Summary) bool { return true }) {
 		if err != nil {
 			return nil, 0, err
 		}

@@ -124,7 +124,7 @@ func (e Env) summaryOf(ctx context.Context, id exchangeID) (store.Summary, error
 }
 
 func (e Env) visibleExchange(ctx context.Context, id exchangeID) (httpmsg.Exchange, store.Summary, error) {
-	x, err := e.Store.Exchange(ctx, int64(id))
+	x, err := e.Store.Exchanges.Get(ctx, int64(id))
 	if err != nil {
 		return httpmsg.Exchange{}, store.Summary{}, err
 	}

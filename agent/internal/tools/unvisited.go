@@ -15,12 +15,12 @@ import (
 
 // unvisited returns the endpoints that only scripts name, as far as a model may see them.
 func (l *lens) unvisited(query store.Query) ([]endpoint.Mentioned, error) {
-	mentions, err := l.store.Mentions(l.ctx)
+	mentions, err := l.store.Checks.Mentions(l.ctx)
 	if err != nil {
 		return nil, err
 	}
 	mentions = endpoint.Unvisited(mentions, func(yield func(endpoint.Request) bool) {
-		for s, failure := range l.store.Summaries(l.ctx, store.Range{}) {
+		for s, failure := range l.store.Exchanges.Summaries(l.ctx, store.Range{}) {
 			if err = failure; err != nil || !yield(endpoint.Request{Origin: s.Target.URL(""), Path: s.Path}) {
 				return
 			}
@@ -36,7 +36,7 @@ func (l *lens) unvisited(query store.Query) ([]endpoint.Mentioned, error) {
 	if err != nil {
 		return nil, err
 	}
-	mentions, err = l.store.SiftMentions(query, mentions)
+	mentions, err = l.store.Checks.SiftMentions(query, mentions)
 	return endpoint.Gather(mentions), err
 }
 
@@ -57,7 +57,7 @@ func (v *scriptView) shows(ctx context.Context, m endpoint.Mention) (bool, error
 		v.templates = map[int64]map[string]bool{}
 	}
 	v.templates[m.Script] = nil
-	x, err := v.store.Exchange(ctx, m.Script)
+	x, err := v.store.Exchanges.Get(ctx, m.Script)
 	if errors.Is(err, store.ErrNotFound) || err == nil && v.hides != nil && v.hides(store.Summarize(x)) {
 		return false, nil
 	}

@@ -72,7 +72,7 @@ func (e *Endpoints) current(ctx context.Context) (folded, error) {
 	if err != nil || e.folded.of != nil && revision == e.revision {
 		return e.folded, err
 	}
-	mentions, err := e.store.Mentions(ctx)
+	mentions, err := e.store.Checks.Mentions(ctx)
 	if err != nil {
 		return folded{}, err
 	}
@@ -97,7 +97,7 @@ func (e *Endpoints) current(ctx context.Context) (folded, error) {
 
 // requests also fills in the rows that are wanted.
 func (e *Endpoints) requests(ctx context.Context, wanted map[int64]*store.Row) (requests []endpoint.Request, err error) {
-	count, err := e.store.Count(ctx)
+	count, err := e.store.Exchanges.Count(ctx)
 	if err != nil {
 		return nil, err
 	}

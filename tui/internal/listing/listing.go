@@ -56,7 +56,7 @@ func (l List) Locate(old Line) int {
 type Walk struct {
 	Search    *store.Search
 	Endpoints *Endpoints
-	Scope     func(context.Context) (scope.Scope, error)
+	Scope     scope.Current
 	Shape     Shape
 
 	pass       *store.Pass

@@ -75,11 +75,11 @@ type described struct {
 // checker returns a function that checks one exchange now, wherever it stands in the queue.
 // It leaves out what the tester has dismissed.
 func (b *Backend) checker(ctx context.Context) (func(id int64) ([]finding.Finding, error), error) {
-	dismissed, err := b.store.Findings(ctx)
+	dismissed, err := b.store.Findings.All(ctx)
 	dismissed = slices.DeleteFunc(dismissed, func(f finding.Finding) bool { return f.State != finding.Dismissed })
 	checker := local.New()
 	return func(id int64) ([]finding.Finding, error) {
-		x, err := b.store.Exchange(ctx, id)
+		x, err := b.store.Exchanges.Get(ctx, id)
 		return slices.DeleteFunc(checker.Check(x), func(f finding.Finding) bool {
 			return slices.ContainsFunc(dismissed, func(d finding.Finding) bool { return d.Title == f.Title && d.Target == f.Target && d.Path == f.Path })
 		}), err

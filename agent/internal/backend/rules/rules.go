@@ -24,12 +24,12 @@ const (
 // Backend keeps no state: as a model does, it reads the chat to see where it is.
 type Backend struct {
 	store *store.Store
-	scope func(context.Context) (scope.Scope, error)
+	scope scope.Current
 	vault *vault.Vault
 }
 
 // New returns the rules for one engagement.
-func New(st *store.Store, currentScope func(context.Context) (scope.Scope, error), v *vault.Vault) *Backend {
+func New(st *store.Store, currentScope scope.Current, v *vault.Vault) *Backend {
 	return &Backend{st, currentScope, v}
 }
 
@@ -112,7 +112,7 @@ func (b *Backend) followUp(ctx context.Context, request backend.Request, id int6
 }
 
 func (b *Backend) judgeProbe(ctx context.Context, id int64) (backend.Reply, error) {
-	x, err := b.store.Exchange(ctx, id)
+	x, err := b.store.Exchanges.Get(ctx, id)
 	s := store.Summarize(x)
 	meaning := "That shows neither a flaw nor a check."
 	switch s.Status {

@@ -96,11 +96,11 @@ func (b *Backend) addStored(ctx context.Context, s *survey) error {
 	if s.behind = errors.Is(brief.Err(), context.DeadlineExceeded) && err != nil; err != nil && !s.behind {
 		return err
 	}
-	shown, count, err := b.store.FindingsOf(ctx, inScope)
+	shown, count, err := b.store.Findings.Of(ctx, inScope)
 	if err != nil {
 		return err
 	}
-	all, err := b.store.Findings(ctx)
+	all, err := b.store.Findings.All(ctx)
 	for _, f := range all {
 		// A model's words would be redacted on their way to the next model, which would confirm its guesses.
 		if shown[f.ID].Count > 0 && f.State != finding.Dismissed && f.WrittenIn == "" {
@@ -131,7 +131,7 @@ func (s *survey) add(f finding.Finding, at store.Shown) {
 // findProbe puts first an exchange that a probe can be made of.
 func (b *Backend) findProbe(ctx context.Context, g *group) error {
 	for i := 0; i < len(g.ids) && g.CWE == guessableID && !g.testable; i++ {
-		x, err := b.store.Exchange(ctx, g.ids[i])
+		x, err := b.store.Exchanges.Get(ctx, g.ids[i])
 		if err != nil {
 			return err
 		}

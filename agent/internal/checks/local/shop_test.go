@@ -40,10 +40,10 @@ func scanned(t *testing.T, start func(standin.Options) (*demo.Demo, error)) (*st
 	if done.Checked < 20 {
 		t.Fatalf("only %d exchanges were checked", done.Checked)
 	}
-	found, err := st.Findings(t.Context())
+	found, err := st.Findings.All(t.Context())
 	must(t, err)
 	for i := range found {
-		found[i], err = st.Finding(t.Context(), found[i].ID)
+		found[i], err = st.Findings.Get(t.Context(), found[i].ID)
 		must(t, err)
 	}
 	return st, found
@@ -52,7 +52,7 @@ func scanned(t *testing.T, start func(standin.Options) (*demo.Demo, error)) (*st
 func TestTheShopsFlawsAreFoundAndNoOthers(t *testing.T) {
 	st, found := scanned(t, demo.Start)
 	shows := func(f finding.Finding, flaw shop.Flaw) bool {
-		x, err := st.Exchange(t.Context(), f.Evidence[0].Exchange)
+		x, err := st.Exchanges.Get(t.Context(), f.Evidence[0].Exchange)
 		must(t, err)
 		return f.Severity > finding.Info && f.CWE == flaw.CWE && strings.HasPrefix(httpmsg.Parse(x.Request).Path(), flaw.Path)
 	}

@@ -54,7 +54,7 @@ type Progress struct {
 type Options struct {
 	Store   *store.Store
 	Vault   *vault.Vault
-	Scope   func(context.Context) (scope.Scope, error)
+	Scope   scope.Current
 	Model   Model
 	Changed func(Progress)
 	Notice  func(string)
@@ -119,14 +119,14 @@ func (s *Scanner) nextBatch(ctx context.Context, queue []Item) (b *batch, rest [
 			b.members = append(b.members, m)
 		}
 	}
-	found, err := s.Store.Findings(ctx)
+	found, err := s.Store.Findings.All(ctx)
 	b.host = s.hosts.of(target).with(found, target)
 	return b, queue, err
 }
 
 // load reports whether the model has yet to answer about an item, as that is redacted now.
 func (s *Scanner) load(ctx context.Context, item Item) (m *member, wanted bool, err error) {
-	x, err := s.Store.Exchange(ctx, item.ID)
+	x, err := s.Store.Exchanges.Get(ctx, item.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, false, nil
 	}
@@ -140,7 +140,7 @@ func (s *Scanner) load(ctx context.Context, item Item) (m *member, wanted bool, 
 	s.hosts.of(x.Target).learn(x)
 	m = &member{Item: item, exchange: x}
 	m.redact(r, s.Model.Name())
-	answered, err := s.Store.ModelAnswered(ctx, m.hash)
+	answered, err := s.Store.ModelScans.Answered(ctx, m.hash)
 	if answered && !s.settled[item.ID] {
 		s.settled[item.ID] = true
 		s.progress.Cached++
@@ -180,7 +180,7 @@ func (s *Scanner) ask(ctx context.Context, b *batch) error {
 // keep stores the findings first: a crash in between costs a call, and no finding.
 func (s *Scanner) keep(ctx context.Context, b *batch, claims []claim, answer Answer) error {
 	found := b.findings(claims, answer)
-	ids, _, err := s.Store.Record(ctx, found...)
+	ids, _, err := s.Store.Findings.Record(ctx, found...)
 	if err != nil {
 		return err
 	}
@@ -195,5 +195,5 @@ func (s *Scanner) keep(ctx context.Context, b *batch, claims []claim, answer Ans
 	for _, m := range b.members {
 		scans = append(scans, store.ModelScan{Exchange: m.ID, Prompt: m.hash})
 	}
-	return s.Store.AddModelScans(ctx, scans)
+	return s.Store.ModelScans.Add(ctx, scans)
 }

@@ -27,7 +27,7 @@ func (s *Scanner) Plan(ctx context.Context, q store.Query, want func(store.Summa
 	if q.Scope, err = s.Scope(ctx); err != nil {
 		return nil, err
 	}
-	scanned, err := s.Store.ModelScanned(ctx)
+	scanned, err := s.Store.ModelScans.Scanned(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (s *Scanner) candidates(ctx context.Context, q store.Query, want func(store
 		_, read := s.shapes[x.ID]
 		return !read
 	}
-	for x, err := range s.Store.Exchanges(ctx, q, unread) {
+	for x, err := range s.Store.Exchanges.Each(ctx, q, unread) {
 		if err != nil {
 			return nil, err
 		}

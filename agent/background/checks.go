@@ -11,7 +11,6 @@ import (
 	"belay/internal/finding"
 	"belay/internal/store"
 	"belay/internal/wait"
-	"belay/tui/view"
 )
 
 const (
@@ -77,5 +76,5 @@ func findingsNews(fresh []finding.Finding) string {
 	case 1:
 		return "New finding: " + grave[0].Title + " (" + grave[0].Severity.String() + ")."
 	}
-	return "New findings: " + view.BySeverity(grave) + "."
+	return "New findings: " + finding.BySeverity(grave) + "."
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"belay/internal/ingest"
-	"belay/tui/view"
 )
 
 // PollInterval keeps new traffic well within five seconds of the screen.
@@ -30,7 +29,7 @@ func (l *LinkNews) Of(update ingest.Update, denied, otherProject string) []strin
 		pulled.Cut = 0
 	}
 	l.toldCut = l.toldCut || pulled.Cut > 0
-	news := view.Oddities(pulled)
+	news := pulled.Oddities()
 	switch {
 	case update.State == ingest.Slow:
 		if !slices.Contains(l.toldSlow, update.Problem) {

@@ -1,0 +1,138 @@
+// Package engagement opens one client's job: its store, its vault and its link to Burp. Every command starts from it.
+package engagement
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"belay/burpapi"
+	"belay/config"
+	"belay/internal/ingest"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// Options say which engagement to open, and how.
+type Options struct {
+	Name      string
+	Settings  config.Settings
+	Paths     config.Paths
+	Version   string        // belay's own
+	Mode      *privacy.Mode // if set, it beats the mode that is kept with the engagement
+	Ephemeral bool          // the store starts empty in memory, and nothing is written
+	ReadOnly  bool          // nothing needs to be stored, so it opens where nothing can be written
+}
+
+// An Engagement is open until Close. Its parts are safe for concurrent use.
+type Engagement struct {
+	Options
+	Store *store.Store
+	Vault *vault.Vault
+	Burp  *burpapi.Client // nil while Burp is off
+	Link  *ingest.Link    // pulls from Burp; nil while Burp is off
+
+	known   *privacy.Known // the vault's
+	closers []func() error
+}
+
+// Open opens the store and prepares the link to Burp, which connects on first use.
+func Open(ctx context.Context, o Options) (*Engagement, error) {
+	e, err := OpenOffline(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.LinkBurp(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+// OpenOffline is Open without the link to Burp.
+func OpenOffline(ctx context.Context, o Options) (*Engagement, error) {
+	st, err := openStore(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	e := On(st, o)
+	e.closers = append(e.closers, st.Close)
+	return e, nil
+}
+
+func openStore(ctx context.Context, o Options) (*store.Store, error) {
+	switch {
+	case o.Ephemeral:
+		return store.OpenMemory(ctx)
+	case o.ReadOnly:
+		return store.OpenToRead(ctx, o.Paths.Engagement)
+	}
+	return store.Open(ctx, o.Paths.Engagement)
+}
+
+// On is OpenOffline for a store that is open already, and that the caller closes.
+func On(st *store.Store, o Options) *Engagement {
+	e := &Engagement{Options: o}
+	e.use(st)
+	return e
+}
+
+func (e *Engagement) use(st *store.Store) {
+	e.Store, e.known = st, &privacy.Known{}
+	e.Vault = vault.NewKnowing(e.known, st, e.Settings.Privacy, e.Scope)
+	if e.Mode != nil {
+		e.Vault.SetMode(*e.Mode)
+	}
+}
+
+// LinkBurp sets Burp and Link, unless the settings switch Burp off.
+func (e *Engagement) LinkBurp() error {
+	settings := e.Settings.Burp
+	if settings.URL == config.BurpOff {
+		return nil
+	}
+	client, err := burpapi.NewClient(burpapi.Options{
+		URL: settings.URL, Version: e.Version, Cert: settings.Cert, LockDir: e.Paths.Links,
+		Token: func(ctx context.Context) (string, error) { return settings.Token(ctx, e.Paths) },
+	})
+	if err != nil {
+		return err
+	}
+	e.Burp, e.Link = client, ingest.NewLink(e.Store, client)
+	e.closers = append(e.closers, client.Close, e.Link.Release)
+	return nil
+}
+
+// Scope returns the scope in force.
+func (e *Engagement) Scope(ctx context.Context) (scope.Scope, error) {
+	return e.Store.Scopes.InForce(ctx, e.Settings.Scope.Include, e.Settings.Scope.Exclude)
+}
+
+// NewAuthor returns an author whose own words the vault's redactors give back to it unredacted.
+func (e *Engagement) NewAuthor() *privacy.Author { return e.known.NewAuthor() }
+
+// LearnSecrets must come before a ReadOnly engagement redacts. If what it learns
+// cannot be stored, Store and Vault are replaced by a copy that keeps it in memory.
+func (e *Engagement) LearnSecrets(ctx context.Context) error {
+	err := e.Store.Sightings.Learn(ctx)
+	if !store.Failed(err) || e.Store.Dir() == "" {
+		return err
+	}
+	copied, copyErr := store.OpenCopy(ctx, e.Paths.Engagement)
+	if copyErr != nil {
+		return err
+	}
+	e.use(copied)
+	e.closers = append(e.closers, copied.Close)
+	return copied.Sightings.Learn(ctx)
+}
+
+// Close ends the link to Burp, and closes the store.
+func (e *Engagement) Close() error {
+	var failures []error
+	for _, closer := range slices.Backward(e.closers) {
+		failures = append(failures, closer())
+	}
+	return errors.Join(failures...)
+}
