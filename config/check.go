@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+
+	"belay/internal/userfile"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -17,11 +21,11 @@ import (
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// check refuses what is wrong in the file, and puts the rest in its usual spelling.
+// check returns the first error in the file, and normalises the spelling of its values in place.
 func (f *file) check() error {
 	for _, tools := range [][]string{f.Tools.Enabled, f.Tools.Disabled} {
 		for i := range tools {
-			lower(&tools[i])
+			lowerInPlace(&tools[i])
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Backends)) {
@@ -29,19 +33,23 @@ func (f *file) check() error {
 			return fmt.Errorf("%s.%w", keyName("backends", name), err)
 		}
 	}
-	return cmp.Or(f.checkServers(), f.checkSources(), f.checkAudit(), f.checkBurp(), f.checkSend(), f.checkProxy(), f.checkPrivacy(), f.checkScope(), f.checkHeaders(),
-		f.Serve.check(), checkCount("budget.warn", f.Budget.Warn), checkCount("budget.cap", f.Budget.Cap))
+	return cmp.Or(
+		f.checkServers(), f.checkSecrets(), f.checkAudit(), f.checkBurp(), f.checkSend(), f.checkProxy(),
+		f.checkPrivacy(), f.checkScope(), f.checkHeaders(), f.Serve.check(),
+		checkCount("budget.warn", f.Budget.Warn), checkCount("budget.cap", f.Budget.Cap),
+	)
 }
 
 func (b backendKeys) check() error {
-	lower(b.Kind)
+	lowerInPlace(b.Kind)
 	return cmp.Or(b.checkToolCalls(), b.checkBaseURL(),
 		checkCommand("command", b.Command), checkArguments("args", b.Args), checkCommand("start", b.Start),
 		checkCount("context", b.Context), checkCount("max_tokens", b.MaxTokens))
 }
 
 func (b backendKeys) checkToolCalls() error {
-	switch lower(b.ToolCalls); {
+	lowerInPlace(b.ToolCalls)
+	switch {
 	case b.ToolCalls == nil:
 	case *b.ToolCalls == "auto":
 		*b.ToolCalls = ""
@@ -55,7 +63,7 @@ func (b backendKeys) checkBaseURL() error {
 	if !filled(b.BaseURL) {
 		return nil
 	}
-	return normalize("base_url", b.BaseURL)
+	return normalizeURLInPlace("base_url", b.BaseURL)
 }
 
 func checkCount(key string, tokens *int) error {
@@ -66,15 +74,16 @@ func checkCount(key string, tokens *int) error {
 }
 
 func (f *file) checkAudit() error {
-	const most = 256 << 10 // a file is read whole
-	if size := f.Audit.RollKB; size != nil && (*size < 1 || *size > most) {
-		return fmt.Errorf("audit.roll_kb is out of range; give 1 to %d, or remove it", most)
+	const maxRollKB = 256 << 10 // an audit file is read into memory whole
+	if size := f.Audit.RollKB; size != nil && (*size < 1 || *size > maxRollKB) {
+		return fmt.Errorf("audit.roll_kb is out of range; give 1 to %d, or remove it", maxRollKB)
 	}
 	return nil
 }
 
 func (f *file) checkSend() error {
-	if lower(f.Burp.Send); f.Burp.Send != nil && *f.Burp.Send != "mcp" && *f.Burp.Send != "proxy" {
+	lowerInPlace(f.Burp.Send)
+	if f.Burp.Send != nil && *f.Burp.Send != "mcp" && *f.Burp.Send != "proxy" {
 		return errors.New(`burp.send is not known; use "mcp" or "proxy"`)
 	}
 	return nil
@@ -88,21 +97,22 @@ func (f *file) checkBurp() error {
 		*f.Burp.URL = BurpOff
 		return nil
 	}
-	return normalize("burp.url", f.Burp.URL)
+	return normalizeURLInPlace("burp.url", f.Burp.URL)
 }
 
 func (f *file) checkProxy() error {
 	if f.Burp.Proxy == nil {
 		return nil
 	}
-	if !strings.Contains(*f.Burp.Proxy, "://") { // a listener speaks plain HTTP wherever it is
+	if !strings.Contains(*f.Burp.Proxy, "://") { // a proxy listener speaks plain HTTP, even on a remote host
 		*f.Burp.Proxy = "http://" + strings.TrimSpace(*f.Burp.Proxy)
 	}
-	return normalize("burp.proxy", f.Burp.Proxy)
+	return normalizeURLInPlace("burp.proxy", f.Burp.Proxy)
 }
 
 func (f *file) checkPrivacy() error {
-	if lower(f.Privacy.Mode); f.Privacy.Mode != nil {
+	lowerInPlace(f.Privacy.Mode)
+	if f.Privacy.Mode != nil {
 		if _, err := privacy.ParseMode(*f.Privacy.Mode); err != nil {
 			return fmt.Errorf("privacy.mode: %w", err)
 		}
@@ -137,7 +147,7 @@ func (f *file) checkHeaders() error {
 	return nil
 }
 
-func normalize(key string, address *string) error {
+func normalizeURLInPlace(key string, address *string) error {
 	normal, err := NormalizeURL(*address)
 	if err != nil {
 		return fmt.Errorf("%s: %w", key, err)
@@ -146,8 +156,69 @@ func normalize(key string, address *string) error {
 	return nil
 }
 
-func lower(s *string) {
+func lowerInPlace(s *string) {
 	if s != nil {
 		*s = strings.ToLower(strings.TrimSpace(*s))
 	}
+}
+
+const useSingleQuotes = "a backslash in double quotes starts an escape; put the text in 'single quotes'"
+
+// escapedDrive matches what TOML makes of "C:\tools" or "C:\new": it reads the backslash as an escape, and reports no error.
+var escapedDrive = regexp.MustCompile(`(^|=)[A-Za-z]:\p{Cc}`)
+
+// resolvePaths makes each path absolute, taking a relative one from the settings file's folder.
+func (f *file) resolvePaths(folder string) error {
+	return cmp.Or(
+		resolvePath("burp.ca", f.Burp.CA, folder),
+		resolvePath("burp.cert", f.Burp.Cert, folder),
+		resolvePath("burp.watch", f.Burp.Watch, folder),
+		resolvePath("serve.cert", f.Serve.Cert, folder),
+		resolvePath("serve.key", f.Serve.Key, folder),
+	)
+}
+
+func resolvePath(key string, written *string, folder string) error {
+	if !filled(written) {
+		return nil
+	}
+	if strings.ContainsFunc(*written, unicode.IsControl) {
+		return fmt.Errorf("%s: %s", key, useSingleQuotes)
+	}
+	path, err := userfile.Expand(*written)
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(folder, path)
+	}
+	*written, err = filepath.Abs(path)
+	return err
+}
+
+func checkCommand(key string, command *[]string) error {
+	switch {
+	case command == nil:
+	case len(*command) == 0 || strings.TrimSpace((*command)[0]) == "":
+		return fmt.Errorf(`%s names no program; write it as ["program", "argument"], or remove it`, key)
+	case strings.ContainsFunc((*command)[0], unicode.IsControl):
+		return fmt.Errorf("%s: %s", key, useSingleQuotes)
+	}
+	return checkArguments(key, command)
+}
+
+// checkArguments refuses a path that TOML has mangled, and expands ~ because no shell will.
+func checkArguments(key string, written *[]string) (err error) {
+	var words []string
+	set(&words, written)
+	for i, word := range words {
+		if escapedDrive.MatchString(word) {
+			return fmt.Errorf("%s: %s", key, useSingleQuotes)
+		}
+		words[i], err = userfile.Expand(word)
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
 }

@@ -1,9 +1,17 @@
-// Package config finds and reads belay's settings.
+// Package config finds and reads belay's settings, and seals the secrets in them.
+//
+// Start with Locate, which finds the files, and Load, which merges them into Settings. To add a setting, give it a key
+// in the type file, a field in Settings and a line in Settings.apply, and write it into testdata/every-key.toml.
 package config
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -22,7 +30,7 @@ type Settings struct {
 	MCP           map[string]Server
 	Serve         Serve
 	Deterministic bool
-	Profile       string // of a new chat; "" for belay's default
+	Profile       string // the profile of a new chat; "" for belay's default
 	Bell          bool
 	Warnings      []string // settings that were accepted, but have no effect or are risky
 
@@ -35,24 +43,24 @@ type Backend struct {
 	Model     string
 	BaseURL   string
 	APIKeyEnv string   // the name of the environment variable that holds the key
-	APIKey    string   // sealed, unless that could not be done
-	APIKeyCmd []string // prints the key
+	APIKey    string   // sealed, unless the file could not be rewritten
+	APIKeyCmd []string // a command that prints the key
 	ViaProxy  bool
 	Command   []string // replaces the program of a CLI or exec kind
-	Args      []string // go after the program's own
-	Start     []string // starts a local server
+	Args      []string // arguments that follow the program's own
+	Start     []string // a command that starts a local server
 	Context   int      // in tokens; 0 leaves it to the server and the kind
-	MaxTokens int      // of one reply; 0 leaves it to the kind
+	MaxTokens int      // the limit for one reply; 0 leaves it to the kind
 	ToolCalls string   // "native", "text", or "" to find out
 }
 
-// BurpOff, in place of Burp's URL, switches the link off.
+// BurpOff, in place of Burp's URL, switches the connection to Burp off.
 const BurpOff = "off"
 
 // Burp says where Burp's MCP extension listens.
 type Burp struct {
 	URL   string // or "off"
-	Proxy string // its listener
+	Proxy string // the address of Burp's proxy listener
 	CA    string // a file with the listener's certificate; if empty, the listener is asked
 	Cert  string // a file with the certificate of the extension's own TLS
 	Send  string // "mcp", through the extension, or "proxy", through the listener
@@ -91,15 +99,16 @@ type Scope struct {
 type Tools struct {
 	Unsafe    bool
 	ScopeOnly bool
-	Enabled   []string // those that are off until named
-	Disabled  []string // like Enabled, in lower case
+	Enabled   []string // tools that are off until they are named here, in lower case
+	Disabled  []string // tools that never run, in lower case
 	Headers   []string // each "Name: value"
 }
 
-// Load applies each file that exists to the defaults. A later file wins key by
-// key, except that tools.enabled adds up, as do privacy.patterns, scope.exclude and
-// tools.disabled, which it must not weaken. Errors never quote a value. Backend is
-// as written: pass it to Choose, after Discover has added its backends.
+// Load applies each file that exists to the defaults. A later file wins key by key, except that four lists add up:
+// tools.enabled, and the three that a later file must not weaken, privacy.patterns, scope.exclude and tools.disabled.
+// Errors never quote a value.
+//
+// Backend is left as written: pass it to Choose, after Discover has added its backends.
 func Load(files ...string) (Settings, error) {
 	s := Settings{
 		Backends: map[string]Backend{},
@@ -110,7 +119,7 @@ func Load(files ...string) (Settings, error) {
 		Tools:    Tools{ScopeOnly: true},
 	}
 	for _, name := range files {
-		f, _, err := read(name)
+		f, _, err := readFile(name)
 		if err != nil {
 			return Settings{}, err
 		}
@@ -119,12 +128,12 @@ func Load(files ...string) (Settings, error) {
 			return Settings{}, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	s.warnOfServers()
-	s.warnOfServe()
+	s.warnAboutServers()
+	s.warnAboutServe()
 	return s, nil
 }
 
-// Choose sets Backend. It takes a name in another letter case, if only one backend has it.
+// Choose sets Backend. It accepts a name in another letter case, if that matches only one backend.
 func (s *Settings) Choose(backend string) error {
 	choices := append(slices.Sorted(maps.Keys(s.Backends)), "rules")
 	if backend == "" || slices.Contains(choices, backend) {
@@ -146,7 +155,7 @@ func (s *Settings) Choose(backend string) error {
 }
 
 func (b Backend) with(written backendKeys) Backend {
-	if written.source().given() > 0 {
+	if written.secretKeys().sourceCount() > 0 {
 		b.APIKey, b.APIKeyEnv, b.APIKeyCmd = "", "", nil
 	}
 	set(&b.Kind, written.Kind)
@@ -167,7 +176,8 @@ func (b Backend) with(written backendKeys) Backend {
 
 func (s *Settings) apply(name string, f *file) {
 	if f.Backend != nil {
-		s.Backend, s.chosenIn = *f.Backend, name
+		s.Backend = *f.Backend
+		s.chosenIn = name
 	}
 	for key, written := range f.Backends {
 		s.Backends[key] = s.Backends[key].with(written)
@@ -187,7 +197,7 @@ func (s *Settings) apply(name string, f *file) {
 	set(&s.Burp.Cert, f.Burp.Cert)
 	set(&s.Burp.Send, f.Burp.Send)
 	set(&s.Burp.Watch, f.Burp.Watch)
-	f.Burp.source().applyTo(&s.Burp.bearer)
+	f.Burp.secretKeys().applyTo(&s.Burp.bearer)
 	f.Serve.applyTo(&s.Serve)
 	add(&s.Tools.Enabled, f.Tools.Enabled)
 	set(&s.Privacy.Mode, f.Privacy.Mode)
@@ -203,6 +213,7 @@ func (s *Settings) apply(name string, f *file) {
 	}
 }
 
+// set overwrites a setting if its key is written in the file.
 func set[T any](setting, written *T) {
 	if written != nil {
 		*setting = *written
@@ -215,4 +226,32 @@ func add(list *[]string, more []string) {
 			*list = append(*list, entry)
 		}
 	}
+}
+
+// Discover adds each program in the backends folder, beside the main settings file, as a backend of kind exec, unless
+// its name is taken. It does not run them.
+func (s *Settings) Discover(paths Paths) {
+	folder := filepath.Join(filepath.Dir(paths.Settings), "backends")
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%v; make it a folder that you may read", err))
+	}
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		name := strings.TrimSuffix(entry.Name(), filepath.Ext(path))
+		if _, taken := s.Backends[name]; !taken && name != "rules" && entry.Name()[0] != '.' && isProgram(path) {
+			s.Backends[name] = Backend{Kind: "exec", Command: []string{path}}
+		}
+	}
+}
+
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	if runtime.GOOS == "windows" {
+		return slices.Contains([]string{".exe", ".com", ".cmd", ".bat"}, strings.ToLower(filepath.Ext(path)))
+	}
+	return info.Mode()&0o111 != 0
 }

@@ -87,9 +87,12 @@ func everySetting() Settings {
 		Bell:    true,
 		Backend: "local",
 		Backends: map[string]Backend{
-			"local": {Kind: "ollama", Model: "qwen3", Start: []string{"ollama", "serve"}, Context: 8192, MaxTokens: 512, ToolCalls: "text", APIKey: "plain"},
-			"cli":   {Command: []string{"npx", "a cli"}, Args: []string{"-v"}, APIKeyCmd: []string{"pass", "work"}},
-			"work":  {Kind: "openai-compatible", BaseURL: "https://llm.corp.example/v1", APIKeyEnv: "WORK_KEY", ViaProxy: true},
+			"local": {
+				Kind: "ollama", Model: "qwen3", Start: []string{"ollama", "serve"}, Context: 8192,
+				MaxTokens: 512, ToolCalls: "text", APIKey: "plain",
+			},
+			"cli":  {Command: []string{"npx", "a cli"}, Args: []string{"-v"}, APIKeyCmd: []string{"pass", "work"}},
+			"work": {Kind: "openai-compatible", BaseURL: "https://llm.corp.example/v1", APIKeyEnv: "WORK_KEY", ViaProxy: true},
 		},
 		MCP:           map[string]Server{"notes": {Command: []string{"notes-server", "--stdio"}}},
 		Burp:          Burp{URL: "off", Proxy: "http://burp.example:1", Send: "mcp"},
@@ -103,7 +106,8 @@ func everySetting() Settings {
 
 func TestDefaults(t *testing.T) {
 	s := load(t, filepath.Join(t.TempDir(), "absent.toml"), write(t, ""))
-	if s.Burp.URL != "http://127.0.0.1:9876" || s.Burp.Proxy != "http://127.0.0.1:8080" || s.Privacy.Mode != "balanced" || !s.Tools.ScopeOnly || s.Tools.Unsafe || s.Backend != "" {
+	if s.Burp.URL != "http://127.0.0.1:9876" || s.Burp.Proxy != "http://127.0.0.1:8080" ||
+		s.Privacy.Mode != "balanced" || !s.Tools.ScopeOnly || s.Tools.Unsafe || s.Backend != "" {
 		t.Errorf("got %+v", s)
 	}
 }
@@ -132,7 +136,10 @@ tools = {unsafe = false, disabled = ["http1_request"], headers = []}`))
 	want := everySetting()
 	want.Backend, want.Warnings = "work", s.Warnings
 	work := want.Backends["work"]
-	work.Model, work.APIKey, work.APIKeyEnv, work.ViaProxy, want.Budget.Cap = "big", "other", "", false, 0
+	work.Model = "big"
+	work.APIKey, work.APIKeyEnv = "other", ""
+	work.ViaProxy = false
+	want.Budget.Cap = 0
 	want.Backends["work"] = work
 	want.Scope = Scope{Include: []string{"b.test"}, Exclude: []string{"https://shop.example/logout", "b.test/x"}}
 	want.Tools = Tools{Disabled: []string{"repeater_tab", "http1_request"}, Headers: []string{}}
@@ -143,7 +150,8 @@ tools = {unsafe = false, disabled = ["http1_request"], headers = []}`))
 
 func TestErrorsNameThePlaceAndQuoteNoValue(t *testing.T) {
 	for text, want := range map[string]string{
-		"\n[privacy]\nmod = 'hush'":                                "line 3: unknown key privacy.mod; remove it, or use one of: mode, patterns",
+		"\n[privacy]\nmod = 'hush'": "" +
+			"line 3: unknown key privacy.mod; remove it, or use one of: mode, patterns",
 		"[backends.a]\nkey = 'hush'":                               "line 2: unknown key backends.a.key",
 		"[privacyy]":                                               "line 1: unknown key privacyy",
 		"[tools]\nunsafe = 'hush'":                                 "line 2: tools.unsafe has the wrong type; make it true or false",
@@ -201,7 +209,7 @@ func TestErrorsNameThePlaceAndQuoteNoValue(t *testing.T) {
 	}
 }
 
-func TestCAIsPlacedByItsFile(t *testing.T) {
+func TestARelativeCAPathStartsAtItsSettingsFile(t *testing.T) {
 	home := t.TempDir()
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
@@ -226,7 +234,9 @@ func TestTildeIsHome(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	const words = `["~/run", "~/a b", "~d", "if x:\n\ty"]`
-	s := load(t, write(t, strings.ReplaceAll("backends.a = {command = @, args = @, start = @, api_key_cmd = @}\nmcp.b.command = @\nburp.token_cmd = @", "@", words)))
+	s := load(t, write(t,
+		strings.ReplaceAll("backends.a = {command = @, args = @, start = @, api_key_cmd = @}\nmcp.b.command = @\nburp.token_cmd = @",
+			"@", words)))
 	a, want := s.Backends["a"], []string{filepath.Join(home, "run"), filepath.Join(home, "a b"), "~d", "if x:\n\ty"}
 	for i, got := range [][]string{a.Command, a.Args, a.Start, a.APIKeyCmd, s.MCP["b"].Command, s.Burp.bearer.cmd} {
 		if !reflect.DeepEqual(got, want) {
@@ -239,14 +249,18 @@ func TestDiscover(t *testing.T) {
 	paths := newHome(t, "backend = 'Mine'\nbackends.taken.kind = 'ollama'")
 	folder := filepath.Join(filepath.Dir(paths.Settings), "backends")
 	must(t, os.MkdirAll(filepath.Join(folder, "folder"), 0o700))
-	for name, mode := range map[string]os.FileMode{"mine.cmd": 0o700, "taken.cmd": 0o700, "rules.cmd": 0o700, ".hidden.cmd": 0o700, "notes.txt": 0o600} {
+	for name, mode := range map[string]os.FileMode{
+		"mine.cmd": 0o700, "taken.cmd": 0o700, "rules.cmd": 0o700, ".hidden.cmd": 0o700, "notes.txt": 0o600,
+	} {
 		must(t, os.WriteFile(filepath.Join(folder, name), nil, mode))
 	}
 	s, err := Load(paths.Settings)
 	must(t, err)
 	s.Discover(paths)
 	must(t, s.Choose(s.Backend))
-	want := map[string]Backend{"taken": {Kind: "ollama"}, "mine": {Kind: "exec", Command: []string{filepath.Join(folder, "mine.cmd")}}}
+	want := map[string]Backend{
+		"taken": {Kind: "ollama"}, "mine": {Kind: "exec", Command: []string{filepath.Join(folder, "mine.cmd")}},
+	}
 	if s.Backend != "mine" || !reflect.DeepEqual(s.Backends, want) {
 		t.Errorf("got %+v", s)
 	}
@@ -257,7 +271,8 @@ func TestNormalizeURL(t *testing.T) {
 		" localhost:1/ ": "http://localhost:1", "[::1]:1": "http://[::1]:1", "192.168.1.5:1/v1//": "http://192.168.1.5:1/v1",
 		"llm.example/v1": "https://llm.example/v1", "localhost.example": "https://localhost.example", "192.0.2.1": "https://192.0.2.1",
 		"HTTP://LLM.example/V1/?api-version=1": "http://llm.example/V1?api-version=1",
-		"":                                     "", "ftp://a.test": "", "http://": "", "a.test:70000": "", "http:/a.test": "", "a b": "",
+		"":                                     "", "ftp://a.test": "", "http://": "",
+		"a.test:70000": "", "http:/a.test": "", "a b": "",
 	} {
 		if got, err := NormalizeURL(given); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q gives %q, %v; want %q", given, got, err, want)
@@ -270,14 +285,20 @@ func TestLocate(t *testing.T) {
 	t.Setenv("BELAY_HOME", home)
 	for _, name := range []string{"a", "Müller 2026.q1", "console"} {
 		got, err := Locate(name)
-		if want := (Paths{filepath.Join(home, "config.toml"), filepath.Join(home, "engagements", name), filepath.Join(home, "master.key"), filepath.Join(home, "links")}); err != nil || got != want {
+		want := Paths{
+			Settings: filepath.Join(home, "config.toml"), Engagement: filepath.Join(home, "engagements", name),
+			MasterKey: filepath.Join(home, "master.key"), Links: filepath.Join(home, "links"),
+		}
+		if err != nil || got != want {
 			t.Errorf("%q gives %+v, %v", name, got, err)
 		}
 	}
 	if _, err := os.Stat(home); err == nil {
 		t.Error("a folder was created")
 	}
-	for _, name := range []string{"", ".", "..", "../a", "a/b", `a\b`, "c:", "a.", "a ", "-a", "a\n", "NUL", "com1.x", strings.Repeat("a", 300)} {
+	for _, name := range []string{
+		"", ".", "..", "../a", "a/b", `a\b`, "c:", "a.", "a ", "-a", "a\n", "NUL", "com1.x", strings.Repeat("a", 300),
+	} {
 		if _, err := Locate(name); err == nil {
 			t.Errorf("%q was accepted", name)
 		}
@@ -294,7 +315,12 @@ func TestLocateInUserFolders(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("XDG_DATA_HOME", "relative")
 	got, err := Locate("a")
-	if want := (Paths{home + "/.config/belay/config.toml", home + "/.local/share/belay/engagements/a", home + "/.local/share/belay/master.key", home + "/.local/share/belay/links"}); err != nil || got != want {
+	data := home + "/.local/share/belay"
+	want := Paths{
+		Settings: home + "/.config/belay/config.toml", Engagement: data + "/engagements/a",
+		MasterKey: data + "/master.key", Links: data + "/links",
+	}
+	if err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }

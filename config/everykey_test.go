@@ -7,7 +7,7 @@ import (
 
 // Each release's fixture of the settings is made from this file.
 func TestTheSampleHasEveryKey(t *testing.T) {
-	f, _, err := read("testdata/every-key.toml")
+	f, _, err := readFile("testdata/every-key.toml")
 	must(t, err)
 	written := map[string]bool{}
 	noteKeys(reflect.ValueOf(*f), written)
@@ -21,7 +21,8 @@ func TestTheSampleHasEveryKey(t *testing.T) {
 	}
 }
 
-// noteKeys names a key by its Go type, so that of keys which exclude each other, each may stand in another table.
+// noteKeys records which keys are written. It names a key by its Go type and not by its table, so that keys which
+// exclude each other may be in different tables.
 func noteKeys(v reflect.Value, written map[string]bool) {
 	if v.Kind() == reflect.Map {
 		for _, table := range v.Seq2() {

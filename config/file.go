@@ -82,20 +82,20 @@ type backendKeys struct {
 
 func filled(s *string) bool { return s != nil && *s != "" }
 
-// read returns a settings file, checked, and its bytes. One that does not exist is empty.
-func read(name string) (*file, []byte, error) {
+// readFile returns a settings file, checked, and its bytes. A file that does not exist counts as empty.
+func readFile(name string) (*file, []byte, error) {
 	data, err := os.ReadFile(name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, fmt.Errorf("%w; check that it is a file that you may read", err)
 	}
-	f, err := parse(name, data)
+	f, err := parseFile(name, data)
 	return f, data, err
 }
 
-func parse(name string, data []byte) (*file, error) {
+func parseFile(name string, data []byte) (*file, error) {
 	f, err := decode(data)
 	if err == nil {
-		err = cmp.Or(f.check(), f.placePaths(filepath.Dir(name)))
+		err = cmp.Or(f.check(), f.resolvePaths(filepath.Dir(name)))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -103,7 +103,7 @@ func parse(name string, data []byte) (*file, error) {
 	return f, nil
 }
 
-// decode words its own errors, because those of the TOML library quote the file.
+// decode writes its own error messages, because those of the TOML library quote the file.
 func decode(data []byte) (*file, error) {
 	data, err := io.ReadAll(userfile.Decode(bytes.NewReader(data)))
 	if err != nil {

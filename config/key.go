@@ -11,13 +11,12 @@ import (
 	"os/exec"
 	"strings"
 
-	"belay/config/internal/seal"
 	"belay/internal/userfile"
 )
 
 // Key returns the backend's key, or "" if it has no source for one. No error holds a key.
 func (b Backend) Key(ctx context.Context, paths Paths) (string, error) {
-	return secret{b.APIKey, b.APIKeyEnv, b.APIKeyCmd}.read(ctx, paths, "api_key")
+	return secret{value: b.APIKey, env: b.APIKeyEnv, cmd: b.APIKeyCmd}.read(ctx, paths, "api_key")
 }
 
 // Token returns the bearer token of Burp's extension, or "" if there is none. No error holds it.
@@ -27,18 +26,18 @@ func (b Burp) Token(ctx context.Context, paths Paths) (string, error) {
 
 // A secret says where a key or a token comes from. At most one field is set.
 type secret struct {
-	value string   // sealed, unless that could not be done
-	env   string   // the name of the environment variable that holds it
-	cmd   []string // prints it
+	value string   // sealed, unless the file could not be rewritten
+	env   string   // the name of the environment variable that holds the secret
+	cmd   []string // a command that prints the secret
 }
 
-func (s secret) given() bool { return s.value != "" || s.env != "" || s.cmd != nil }
+func (s secret) isSet() bool { return s.value != "" || s.env != "" || s.cmd != nil }
 
-// read names the setting in its errors.
+// read returns the secret from whichever source is set. Its errors name the setting.
 func (s secret) read(ctx context.Context, paths Paths, setting string) (string, error) {
 	switch stored := strings.TrimSpace(s.value); {
-	case seal.IsSealed(stored):
-		return seal.Open(paths.MasterKey, setting, stored)
+	case isSealed(stored):
+		return unseal(paths.MasterKey, setting, stored)
 	case stored != "":
 		return stored, nil
 	case len(s.cmd) > 0:
@@ -49,25 +48,29 @@ func (s secret) read(ctx context.Context, paths Paths, setting string) (string, 
 	if key := strings.TrimSpace(os.Getenv(s.env)); key != "" {
 		return key, nil
 	}
-	return "", fmt.Errorf("the variable %s is not set; set it to the key and start belay again, or store the key with belay secret set NAME", s.env)
+	return "", fmt.Errorf("the variable %s is not set; set it to the key and start belay again, "+
+		"or store the key with belay secret set NAME", s.env)
 }
 
 func keyFromProgram(ctx context.Context, setting string, argv []string) (string, error) {
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	endWithBelay(command)
+	killWithParent(command)
 	out, err := command.StdoutPipe()
 	if err == nil {
 		err = command.Start()
 	}
 	if err != nil {
 		// The outer error quotes the setting, where a key may have been put by mistake.
-		return "", cmp.Or(ctx.Err(), fmt.Errorf("%s cannot start: %w; give the program and each argument as separate texts, as no shell is used", setting, cmp.Or(errors.Unwrap(errors.Unwrap(err)), errors.Unwrap(err), err)))
+		cause := cmp.Or(errors.Unwrap(errors.Unwrap(err)), errors.Unwrap(err), err)
+		const hint = "give the program and each argument as separate texts, as no shell is used"
+		return "", cmp.Or(ctx.Err(), fmt.Errorf("%s cannot start: %w; %s", setting, cause, hint))
 	}
 	defer context.AfterFunc(ctx, func() { _ = out.Close() })() // a child of the program may hold the pipe
 	lines := bufio.NewScanner(userfile.Decode(out))
 	lines.Scan()
-	go func() { _, _ = io.Copy(io.Discard, out) }() // ends with Wait
-	switch err, key := command.Wait(), strings.TrimSpace(lines.Text()); {
+	go func() { _, _ = io.Copy(io.Discard, out) }() // Wait closes the pipe, which ends this
+	err = command.Wait()
+	switch key := strings.TrimSpace(lines.Text()); {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil:

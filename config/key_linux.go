@@ -5,7 +5,8 @@ import (
 	"syscall"
 )
 
-// endWithBelay covers a kill -9. A process group of its own would too, but would keep the program from asking on the terminal.
-func endWithBelay(command *exec.Cmd) {
+// killWithParent makes the program end with belay, even after a kill -9. The program gets no process group of its own,
+// because that would keep it from asking for a passphrase on the terminal.
+func killWithParent(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }

@@ -4,5 +4,5 @@ package config
 
 import "os/exec"
 
-// endWithBelay has no means here: a program that waits outlives a belay that is killed.
-func endWithBelay(*exec.Cmd) {}
+// killWithParent does nothing on this system, so a program that is still waiting outlives a belay that is killed.
+func killWithParent(*exec.Cmd) {}

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"belay/config/internal/seal"
 )
 
 func newHome(t *testing.T, settings string) Paths {
@@ -19,7 +17,8 @@ func newHome(t *testing.T, settings string) Paths {
 	return Paths{Settings: write(t, settings), MasterKey: filepath.Join(t.TempDir(), "data", "master.key")}
 }
 
-// wantKey wants a key, or else an error that holds the text, a next step and no secret.
+// wantKey checks that the backend's key is want. If want starts with "!", it checks for an error that holds the rest of
+// want, a next step and no secret.
 func wantKey(t *testing.T, b Backend, paths Paths, want string) {
 	t.Helper()
 	key, err := b.Key(t.Context(), paths)
@@ -27,7 +26,8 @@ func wantKey(t *testing.T, b Backend, paths Paths, want string) {
 		if key != want || err != nil {
 			t.Errorf("%+v gives %q, %v; want %q", b, key, err, want)
 		}
-	} else if err == nil || !strings.Contains(err.Error(), problem) || !strings.Contains(err.Error(), "; ") || strings.Contains(key+err.Error(), "hush") {
+	} else if err == nil || !strings.Contains(err.Error(), problem) ||
+		!strings.Contains(err.Error(), "; ") || strings.Contains(key+err.Error(), "hush") {
 		t.Errorf("%+v gives %q, %v; want an error with %q", b, key, err, problem)
 	}
 }
@@ -66,21 +66,23 @@ func TestKeyFromAProgram(t *testing.T) {
 
 func TestEachWayToLoseASealedKey(t *testing.T) {
 	paths := newHome(t, "")
-	sealed, err := seal.Seal(paths.MasterKey, "hush")
+	sealed, err := seal(paths.MasterKey, "hush")
 	must(t, err)
 	b := Backend{APIKey: sealed}
 	wantKey(t, b, paths, "hush")
-	for _, damaged := range []string{"ENC1:", "ENC1:hush", "ENC1:!", sealed[:len(sealed)-4], sealed[:20] + "AAAAAAAA" + sealed[28:]} {
+	for _, damaged := range []string{
+		"ENC1:", "ENC1:hush", "ENC1:!", sealed[:len(sealed)-4], sealed[:20] + "AAAAAAAA" + sealed[28:],
+	} {
 		wantKey(t, Backend{APIKey: damaged}, paths, "!api_key is damaged")
 	}
 	must(t, os.Remove(paths.MasterKey))
 	wantKey(t, b, paths, "!is missing")
-	_, err = seal.Seal(paths.MasterKey, "other")
+	_, err = seal(paths.MasterKey, "other")
 	must(t, err)
 	wantKey(t, b, paths, "!another master key")
 	must(t, os.WriteFile(paths.MasterKey, []byte("short"), 0o600))
 	wantKey(t, b, paths, "!master.key is damaged")
-	if _, err := seal.Seal(paths.MasterKey, "other"); err == nil || content(t, paths.MasterKey) != "short" {
+	if _, err := seal(paths.MasterKey, "other"); err == nil || content(t, paths.MasterKey) != "short" {
 		t.Error("a damaged master key was replaced")
 	}
 }
@@ -89,7 +91,7 @@ func TestRacersShareOneMasterKey(t *testing.T) {
 	paths, sealed := newHome(t, ""), make([]string, 16)
 	var racers sync.WaitGroup
 	for i := range sealed {
-		racers.Go(func() { sealed[i], _ = seal.Seal(paths.MasterKey, "hush") })
+		racers.Go(func() { sealed[i], _ = seal(paths.MasterKey, "hush") })
 	}
 	racers.Wait()
 	for _, value := range sealed {
@@ -113,7 +115,28 @@ func TestWhatANewerBelaySealedIsNeitherUsedNorReplaced(t *testing.T) {
 	kept := filepath.Join(paths.Engagement, "token")
 	must(t, os.WriteFile(kept, []byte(newer), 0o600))
 	_, err := (&Keeper{Paths: paths}).Update("token", func(string, error) (string, error) { return "other", nil })
-	if !errors.Is(err, seal.ErrNewer) || content(t, kept) != newer {
+	if !errors.Is(err, errSealedByNewer) || content(t, kept) != newer {
 		t.Errorf("replacing it gives %v, and leaves %q", err, content(t, kept))
+	}
+}
+
+func TestBurpTokenIsSealedInPlace(t *testing.T) {
+	paths := newHome(t, "[burp]\nToken = 'hush' # mine\n")
+	notices := SealKeys(paths, paths.Settings)
+	got := sealedValue.ReplaceAllString(content(t, paths.Settings), "§")
+	if got != "[burp]\nToken = § # mine\n" || len(notices) != 1 {
+		t.Errorf("the file became %q, with notices %q", got, notices)
+	}
+	if token, err := load(t, paths.Settings).Burp.Token(t.Context(), paths); token != "hush" || err != nil {
+		t.Errorf("got %q, %v", token, err)
+	}
+	t.Setenv("BELAY_TEST_TOKEN", "later")
+	if token, err := load(t, paths.Settings, write(t, "burp.token_env = 'BELAY_TEST_TOKEN'")).Burp.Token(t.Context(),
+		paths); token != "later" || err != nil {
+		t.Errorf("a later file gives %q, %v", token, err)
+	}
+	if _, err := Load(write(t, "[burp]\ntoken = 'hush'\ntoken_cmd = ['x']")); err == nil ||
+		!strings.Contains(err.Error(), "burp.token, token_cmd and token_env exclude") {
+		t.Errorf("two sources give %v", err)
 	}
 }

@@ -15,11 +15,11 @@ import (
 type Paths struct {
 	Settings   string // the main config.toml
 	Engagement string // the engagement's folder
-	MasterKey  string // opens the sealed keys; with the data, so that a copy of the settings lacks it
-	Links      string // a folder of locks, which the belays of all engagements share
+	MasterKey  string // the key file for sealed values; kept with the data, so that a copy of the settings lacks it
+	Links      string // a folder of locks on Burp connections, shared by the belays of all engagements
 }
 
-// A name must make one folder on every system, so that an engagement can be copied.
+// An engagement's name must be a valid folder name on every system, so that the engagement can be copied.
 var (
 	folderName = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_. -]*[\pL\pM\pN_-])?$`)
 	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)`)
@@ -31,7 +31,8 @@ const maxNameBytes = 128
 // else in the user's config and data folders. It creates nothing.
 func Locate(engagement string) (Paths, error) {
 	if len(engagement) > maxNameBytes || !folderName.MatchString(engagement) || deviceName.MatchString(engagement) {
-		return Paths{}, errors.New("the engagement's name is not a safe folder name; use a short one of letters, digits, - and _, such as acme-web")
+		return Paths{},
+			errors.New("the engagement's name is not a safe folder name; use a short one of letters, digits, - and _, such as acme-web")
 	}
 	settings, data, err := folders()
 	if err != nil {
@@ -47,12 +48,15 @@ func Locate(engagement string) (Paths, error) {
 
 func folders() (settings, data string, err error) {
 	if home := os.Getenv("BELAY_HOME"); home != "" {
-		if home, err = userfile.Expand(home); err == nil {
-			home, err = filepath.Abs(home)
+		home, err = userfile.Expand(home)
+		if err != nil {
+			return "", "", err
 		}
+		home, err = filepath.Abs(home)
 		return home, home, err
 	}
-	if settings, err = os.UserConfigDir(); err != nil {
+	settings, err = os.UserConfigDir()
+	if err != nil {
 		return "", "", err
 	}
 	data, err = userDataDir()

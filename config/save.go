@@ -6,26 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"belay/config/internal/private"
-	"belay/config/internal/seal"
 	"belay/config/internal/tomledit"
 )
 
-// SealKeys seals each plain key, token and variable in the files, and changes no other byte.
-// It says what it did or could not do, and leaves a faulty file for Load to report.
+// SealKeys seals each plain key, token and variable in the files, and changes no other byte. The notices say what it
+// did or could not do. It skips a faulty file, which Load reports.
 func SealKeys(paths Paths, files ...string) (notices []string) {
 	for _, name := range files {
-		f, data, err := read(name)
+		f, data, err := readFile(name)
 		if err != nil {
 			continue
 		}
-		plain := slices.DeleteFunc(append(f.sources(), f.variables()...), func(s source) bool { return s.plain() == "" })
+		plain := slices.DeleteFunc(append(f.secretTables(), f.variables()...), func(s secretKeys) bool { return s.plain() == "" })
 		if len(plain) == 0 {
 			continue
 		}
 		err = rewrite(name, data, func(doc *tomledit.Document) error {
 			for _, s := range plain {
-				sealed, err := seal.Seal(paths.MasterKey, s.plain())
+				sealed, err := seal(paths.MasterKey, s.plain())
 				if err != nil {
 					return err
 				}
@@ -46,13 +44,13 @@ func SealKeys(paths Paths, files ...string) (notices []string) {
 	return notices
 }
 
-func keyOf(backend, key string) []string { return []string{"backends", backend, key} }
+func backendKey(backend, key string) []string { return []string{"backends", backend, key} }
 
-// SaveKey seals what ask returns as the api_key of the backend with that name, or as the
-// token of "burp", "serve" or "mcp.NAME", in place of any other source. It returns the file: the last that defines
-// the table or gives it a secret. It asks only once it has found the table.
+// SaveKey seals the secret that ask returns, and saves it in place of any other source: as the api_key of the backend
+// named table, or as the token of "burp", "serve" or "mcp.NAME". It writes to the last file that defines the table or
+// gives it a secret, and returns that file. It calls ask only after it has found the table.
 func SaveKey(paths Paths, table string, ask func() (string, error), files ...string) (string, error) {
-	name, s, err := fileOf(table, files)
+	name, s, err := findSecretTable(table, files)
 	if err != nil {
 		return "", err
 	}
@@ -60,12 +58,12 @@ func SaveKey(paths Paths, table string, ask func() (string, error), files ...str
 	if err != nil {
 		return "", err
 	}
-	_, data, err := read(name) // asking can take long
+	_, data, err := readFile(name) // again, because the file may have changed while the tester typed
 	if err != nil {
 		return "", err
 	}
 	return name, rewrite(name, data, func(doc *tomledit.Document) error {
-		sealed, err := seal.Seal(paths.MasterKey, key)
+		sealed, err := seal(paths.MasterKey, key)
 		doc.Set(s.path(""), sealed)
 		doc.Remove(s.path("_env"))
 		doc.Remove(s.path("_cmd"))
@@ -73,31 +71,34 @@ func SaveKey(paths Paths, table string, ask func() (string, error), files ...str
 	})
 }
 
-func fileOf(table string, files []string) (string, source, error) {
+func findSecretTable(table string, files []string) (string, secretKeys, error) {
 	var known []string
-	holders, sources := map[string]string{}, map[string]source{} // by the table's whole name
+	fileOfTable, tables := map[string]string{}, map[string]secretKeys{} // both by the table's full name
 	for _, name := range files {
-		f, _, err := read(name)
+		f, _, err := readFile(name)
 		if err != nil {
-			return "", source{}, err
+			return "", secretKeys{}, err
 		}
-		for _, s := range f.sources() {
-			whole := strings.Join(s.table, ".")
-			if holders[whole] == "" || s.defines || s.given() > 0 {
-				holders[whole], sources[whole] = name, s
+		for _, s := range f.secretTables() {
+			fullName := strings.Join(s.table, ".")
+			if fileOfTable[fullName] == "" || s.defines || s.sourceCount() > 0 {
+				fileOfTable[fullName] = name
+				tables[fullName] = s
 			}
-			add(&known, []string{strings.TrimPrefix(whole, "backends.")})
+			add(&known, []string{strings.TrimPrefix(fullName, "backends.")})
 		}
 	}
 	switch backend := "backends." + table; {
-	case holders[backend] != "" && holders[table] != "":
-		return "", source{}, fmt.Errorf("both [%s] and [%s] answer to that name; rename the backend", keyName(backend), keyName(table))
-	case holders[backend] != "":
-		return holders[backend], sources[backend], nil
-	case holders[table] != "":
-		return holders[table], sources[table], nil
+	case fileOfTable[backend] != "" && fileOfTable[table] != "":
+		return "", secretKeys{}, fmt.Errorf("both [%s] and [%s] answer to that name; rename the backend",
+			keyName(backend), keyName(table))
+	case fileOfTable[backend] != "":
+		return fileOfTable[backend], tables[backend], nil
+	case fileOfTable[table] != "":
+		return fileOfTable[table], tables[table], nil
 	}
-	return "", source{}, fmt.Errorf("no table under [backends], nor one with a url under [mcp], has that name; add one, or choose from: %s", keyName(strings.Join(known, ", ")))
+	return "", secretKeys{}, fmt.Errorf("no table under [backends], nor one with a url under [mcp], has that name; "+
+		"add one, or choose from: %s", keyName(strings.Join(known, ", ")))
 }
 
 // SaveBackend adds a table to the main file, with the kind, model, base_url and
@@ -105,7 +106,7 @@ func fileOf(table string, files []string) (string, source, error) {
 // changes no choice and no table that is there: other engagements' chats, or a
 // key, could otherwise go to another server.
 func SaveBackend(paths Paths, name string, b Backend) error {
-	before, data, err := read(paths.Settings)
+	before, data, err := readFile(paths.Settings)
 	if err != nil {
 		return err
 	}
@@ -115,10 +116,10 @@ func SaveBackend(paths Paths, name string, b Backend) error {
 		}
 		for _, field := range [][2]string{{"kind", b.Kind}, {"model", b.Model}, {"base_url", b.BaseURL}, {"api_key_env", b.APIKeyEnv}} {
 			if field[1] != "" {
-				doc.Set(keyOf(name, field[0]), field[1])
+				doc.Set(backendKey(name, field[0]), field[1])
 			}
 		}
-		after, err := parse(paths.Settings, doc.Bytes())
+		after, err := parseFile(paths.Settings, doc.Bytes())
 		if old, exists := before.Backends[name]; err == nil && exists && !reflect.DeepEqual(old, after.Backends[name]) {
 			return fmt.Errorf("%s already has another [%s]; edit it, or use another name", paths.Settings, keyName("backends", name))
 		}
@@ -126,7 +127,7 @@ func SaveBackend(paths Paths, name string, b Backend) error {
 	})
 }
 
-// rewrite saves a change to a file's data, if the result loads.
+// rewrite applies change to a file's data, and saves the result if it is still valid.
 func rewrite(name string, data []byte, change func(*tomledit.Document) error) error {
 	doc, err := tomledit.Open(data)
 	if err != nil {
@@ -135,8 +136,8 @@ func rewrite(name string, data []byte, change func(*tomledit.Document) error) er
 	if err := change(doc); err != nil {
 		return err
 	}
-	if _, err := parse(name, doc.Bytes()); err != nil {
+	if _, err := parseFile(name, doc.Bytes()); err != nil {
 		return err
 	}
-	return private.Write(name, doc.Bytes())
+	return writePrivate(name, doc.Bytes())
 }

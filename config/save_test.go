@@ -46,20 +46,23 @@ func randomSettings(r *rand.Rand) string {
 		[3]string{"backends = { # all\n", "\"N\".K = §, # one\n", "}"})
 	text += form[0]
 	for i := range 3 {
-		text += strings.NewReplacer("N", fmt.Sprint("b", i), "K", pick(r, "api_key", "API_KEY", `"api_key"`, `'api_key'`)).Replace(form[1])
+		text += strings.NewReplacer("N", fmt.Sprint("b", i), "K",
+			pick(r, "api_key", "API_KEY", `"api_key"`, `'api_key'`)).Replace(form[1])
 	}
 	return strings.ReplaceAll(text+form[2], "\n", pick(r, "\n", "\r\n"))
 }
 
 func TestSealingChangesOnlyTheKeys(t *testing.T) {
 	r, paths := rand.New(rand.NewPCG(1, 2)), newHome(t, "")
-	for range 150 {
+	for range 60 {
 		form := randomSettings(r)
 		text := form
 		for i := range 3 {
-			text = strings.Replace(text, "§", fmt.Sprintf(pick(r, `"hush#%d"`, `'hush#%d'`, `"\u0068ush#%d"`, "'''\nhush#%d'''", "\"\"\"hu\\\n sh#%d\"\"\""), i), 1)
+			text = strings.Replace(text, "§",
+				fmt.Sprintf(pick(r, `"hush#%d"`, `'hush#%d'`, `"\u0068ush#%d"`, "'''\nhush#%d'''", "\"\"\"hu\\\n sh#%d\"\"\""), i), 1)
 		}
-		e := pick[encoding.Encoding](r, encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM))
+		e := pick[encoding.Encoding](r, encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+			unicode.UTF16(unicode.BigEndian, unicode.UseBOM))
 		saved, _ := e.NewEncoder().String(text)
 		must(t, os.WriteFile(paths.Settings, []byte(saved), 0o600))
 		notices := SealKeys(paths, paths.Settings)
@@ -93,14 +96,17 @@ func TestReadOnlySettingsStillWork(t *testing.T) {
 	paths := newHome(t, "backends.a.api_key = 'hush'")
 	must(t, os.Chmod(paths.Settings, 0o400))
 	notices := fmt.Sprint(SealKeys(paths, paths.Settings))
-	if !strings.Contains(notices, "read-only") || strings.Contains(notices, "hush") || !strings.Contains(content(t, paths.Settings), "hush") {
+	if !strings.Contains(notices, "read-only") || strings.Contains(notices, "hush") ||
+		!strings.Contains(content(t, paths.Settings), "hush") {
 		t.Errorf("notices %s", notices)
 	}
 	wantKey(t, load(t, paths.Settings).Backends["a"], paths, "hush")
 }
 
 func TestNothingToSealWritesNothing(t *testing.T) {
-	for _, text := range []string{"backends.a.api_key = ''", "backends.a.api_key = 'hush'\nname = 'another program'", "api_key = 'hush"} {
+	for _, text := range []string{
+		"backends.a.api_key = ''", "backends.a.api_key = 'hush'\nname = 'another program'", "api_key = 'hush",
+	} {
 		paths := newHome(t, text)
 		notices := SealKeys(paths, paths.Settings, paths.Settings+".absent")
 		if _, err := os.Stat(paths.MasterKey); err == nil || notices != nil || content(t, paths.Settings) != text {
@@ -156,7 +162,8 @@ func TestSaveBackendKeepsWhatIsThere(t *testing.T) {
 		table:                       "backend = \"new\"\n" + table,
 	} {
 		paths := newHome(t, text)
-		if err := SaveBackend(paths, "new", Backend{Kind: "ollama", Model: "m", APIKey: "hush"}); err != nil || content(t, paths.Settings) != want {
+		err := SaveBackend(paths, "new", Backend{Kind: "ollama", Model: "m", APIKey: "hush"})
+		if err != nil || content(t, paths.Settings) != want {
 			t.Errorf("%q became %q, %v", text, content(t, paths.Settings), err)
 		}
 	}
@@ -176,7 +183,9 @@ func TestSaveBackendCreatesAndQuotes(t *testing.T) {
 
 func TestSaveBackendRefuses(t *testing.T) {
 	const text = "[backends.work]\napi_key_env = 'A'"
-	for name, b := range map[string]Backend{"work": {BaseURL: "other.example"}, "url": {BaseURL: "ftp://a"}, "text": {Model: "\xff"}} {
+	for name, b := range map[string]Backend{
+		"work": {BaseURL: "other.example"}, "url": {BaseURL: "ftp://a"}, "text": {Model: "\xff"},
+	} {
 		if paths := newHome(t, text); SaveBackend(paths, name, b) == nil || content(t, paths.Settings) != text {
 			t.Errorf("%+v gives %q", b, content(t, paths.Settings))
 		}

@@ -21,8 +21,9 @@ const (
 )
 
 var (
-	digits   = regexp.MustCompile(`^\d+$`)
-	hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$`) // not 127.1, which resolvers read in different ways
+	digits = regexp.MustCompile(`^\d+$`)
+	// hostName does not match 127.1, which resolvers read in different ways.
+	hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$`)
 )
 
 // Serve says how belay offers its tools to other agents.
@@ -30,11 +31,11 @@ type Serve struct {
 	Enabled     bool   // the TUI serves from its start
 	Listen      string // as written; read it with Address
 	External    bool   // TLS and a bearer token, on any address
-	Elicitation bool   // a client may put cards to its own user
+	Elicitation bool   // a client may ask its own user to approve a call
 	Origins     []string
 	Cert, Key   string // PEM files; if empty, belay makes a certificate
 
-	bearer secret // the tester's own; read it with Token
+	bearer secret // the tester's own token; read it with Token
 }
 
 type serveKeys struct {
@@ -53,11 +54,11 @@ func (s Serve) Token(ctx context.Context, paths Paths) (string, error) {
 	return s.bearer.read(ctx, paths, "serve.token")
 }
 
-// HasToken says whether the settings name a token, in place of the engagement's.
-func (s Serve) HasToken() bool { return s.bearer.given() }
+// HasToken reports whether the settings give a token, which replaces the engagement's.
+func (s Serve) HasToken() bool { return s.bearer.isSet() }
 
-// Address returns what was typed, or else the setting, as HOST:PORT.
-// It refuses one that the mode does not allow, and asks no resolver.
+// Address returns the address to listen on, as HOST:PORT: typed if that is not empty, or else the setting. It refuses
+// an address that the mode does not allow, and resolves no name.
 func (s Serve) Address(typed string) (string, error) {
 	scheme, host, port, err := splitListen(cmp.Or(strings.TrimSpace(typed), s.Listen))
 	address := net.JoinHostPort(host, port)
@@ -65,7 +66,8 @@ func (s Serve) Address(typed string) (string, error) {
 	case err != nil:
 		return "", err
 	case !s.External && !httpmsg.IsLoopback(host):
-		return "", fmt.Errorf("%s is not a loopback address, so others could reach the MCP server; listen on %s, or set external = true under [serve] for TLS and a token", address, net.JoinHostPort(serveHost, port))
+		return "", fmt.Errorf("%s is not a loopback address, so others could reach the MCP server; "+
+			"listen on %s, or set external = true under [serve] for TLS and a token", address, net.JoinHostPort(serveHost, port))
 	case !s.External && scheme == "https":
 		return "", errors.New("only external mode has TLS; leave https:// out of the address, or set external = true under [serve]")
 	case s.External && scheme == "http":
@@ -121,7 +123,7 @@ func (k serveKeys) check() error {
 			return fmt.Errorf("serve.listen: %w", err)
 		}
 	}
-	if (k.Token != nil || k.TokenEnv != nil) && k.source().given() == 0 {
+	if (k.Token != nil || k.TokenEnv != nil) && k.secretKeys().sourceCount() == 0 {
 		return errors.New("serve.token or serve.token_env is empty; fill it in, or remove the line to use the engagement's token")
 	}
 	if filled(k.Cert) != filled(k.Key) {
@@ -130,21 +132,26 @@ func (k serveKeys) check() error {
 	var origins []string
 	set(&origins, k.Origins)
 	for i, written := range origins {
-		if origins[i] = origin(written); origins[i] == "" {
-			return fmt.Errorf("serve.origins entry %d is not one origin; write it like https://app.example:8443, with no path and no *", i+1)
+		origins[i] = normalizeOrigin(written)
+		if origins[i] == "" {
+			return fmt.Errorf("serve.origins entry %d is not one origin; write it like https://app.example:8443, with no path and no *",
+				i+1)
 		}
 	}
 	return nil
 }
 
-// origin spells an origin as browsers do, or returns "" if the text is none.
-func origin(written string) string {
+// normalizeOrigin spells an origin as browsers do, or returns "" if the text is not an origin.
+func normalizeOrigin(written string) string {
 	normal, _ := NormalizeURL(written)
 	u, err := url.Parse(normal)
 	if err != nil || u.Host == "" || u.Host == "null" || normal != u.Scheme+"://"+u.Host || strings.Contains(normal, "*") {
 		return ""
 	}
-	return strings.TrimSuffix(normal, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	if u.Scheme == "https" {
+		return strings.TrimSuffix(normal, ":443")
+	}
+	return strings.TrimSuffix(normal, ":80")
 }
 
 func (k serveKeys) applyTo(s *Serve) {
@@ -158,10 +165,10 @@ func (k serveKeys) applyTo(s *Serve) {
 	}
 	set(&s.Cert, k.Cert)
 	set(&s.Key, k.Key)
-	k.source().applyTo(&s.bearer)
+	k.secretKeys().applyTo(&s.bearer)
 }
 
-func (s *Settings) warnOfServe() {
+func (s *Settings) warnAboutServe() {
 	if !s.Serve.External && (len(s.Serve.Origins) > 0 || s.Serve.Cert != "") {
 		s.Warnings = append(s.Warnings, "serve.origins, serve.cert and serve.key have no effect without serve.external")
 	}

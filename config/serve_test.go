@@ -55,7 +55,8 @@ token = "hush"
 `)
 	SealKeys(paths, paths.Settings)
 	s := load(t, paths.Settings)
-	if token, err := s.Serve.Token(t.Context(), paths); token != "hush" || err != nil || strings.Contains(content(t, paths.Settings), "hush") {
+	token, err := s.Serve.Token(t.Context(), paths)
+	if token != "hush" || err != nil || strings.Contains(content(t, paths.Settings), "hush") {
 		t.Errorf("got %q, %v from %s", token, err, content(t, paths.Settings))
 	}
 	if len(s.Warnings) != 1 || !strings.Contains(s.Warnings[0], "without serve.external") {
@@ -64,8 +65,9 @@ token = "hush"
 	s = load(t, paths.Settings, write(t, "serve = {external = true, elicitation = true, token_env = 'MINE'}"))
 	folder := filepath.Dir(paths.Settings)
 	want := Serve{
-		Enabled: true, Listen: "localhost:4000", External: true, Elicitation: true, Origins: []string{"https://app.example", "http://localhost:3000"},
-		Cert: filepath.Join(folder, "a.pem"), Key: filepath.Join(folder, "a.key"), bearer: secret{env: "MINE"},
+		Enabled: true, Listen: "localhost:4000", External: true, Elicitation: true,
+		Origins: []string{"https://app.example", "http://localhost:3000"},
+		Cert:    filepath.Join(folder, "a.pem"), Key: filepath.Join(folder, "a.key"), bearer: secret{env: "MINE"},
 	}
 	if !reflect.DeepEqual(s.Serve, want) || len(s.Warnings) > 0 {
 		t.Errorf("got %+v and %q", s.Serve, s.Warnings)

@@ -8,9 +8,8 @@ import (
 	"strings"
 )
 
-// NormalizeURL returns an http or https URL without a trailing slash. One that
-// has no scheme gets http if its host is loopback or private, and else https.
-// Errors do not quote the URL.
+// NormalizeURL returns an http or https URL without a trailing slash. A URL with no scheme gets http if its host is
+// loopback or private, and https otherwise. Errors do not quote the URL.
 func NormalizeURL(s string) (string, error) {
 	const next = "; write it like http://127.0.0.1:9876 or https://llm.example/v1"
 	s = strings.TrimSpace(s)
@@ -25,14 +24,15 @@ func NormalizeURL(s string) (string, error) {
 		return "", errors.New("the URL holds a user name or password; remove it")
 	case !validPort(u.Port()):
 		return "", errors.New("the URL's port is not between 1 and 65535" + next)
-	case u.Scheme == "" && isNearby(u.Hostname()):
+	case u.Scheme == "" && isLoopbackOrPrivate(u.Hostname()):
 		u.Scheme = "http"
 	case u.Scheme == "":
 		u.Scheme = "https"
 	case u.Scheme != "http" && u.Scheme != "https":
 		return "", errors.New("the URL's scheme is not http or https" + next)
 	}
-	u.Host, u.Fragment = strings.ToLower(u.Host), ""
+	u.Host = strings.ToLower(u.Host)
+	u.Fragment = ""
 	u.Path, u.RawPath = strings.TrimRight(u.Path, "/"), strings.TrimRight(u.RawPath, "/")
 	return u.String(), nil
 }
@@ -42,7 +42,7 @@ func validPort(port string) bool {
 	return port == "" || err == nil && n > 0
 }
 
-func isNearby(host string) bool {
+func isLoopbackOrPrivate(host string) bool {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return addr.IsLoopback() || addr.IsPrivate() || addr.IsUnspecified()
 	}

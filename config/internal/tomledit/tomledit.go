@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2/unstable"
+
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 )
@@ -39,7 +41,8 @@ func Open(data []byte) (*Document, error) {
 		}
 	}
 	text, err := d.encoding.NewDecoder().Bytes(data)
-	if d.text = string(text); err != nil || len(text) > 0 && !bytes.Equal(d.Bytes(), data) {
+	d.text = string(text)
+	if err != nil || len(text) > 0 && !bytes.Equal(d.Bytes(), data) {
 		return nil, errors.New("the text has broken characters; save it as UTF-8")
 	}
 	if strings.Contains(d.text, "\r\n") {
@@ -50,11 +53,11 @@ func Open(data []byte) (*Document, error) {
 
 // Bytes returns the file in the encoding that it came in.
 func (d *Document) Bytes() []byte {
-	data, _ := d.encoding.NewEncoder().Bytes([]byte(d.text)) // each of them can write any text
+	data, _ := d.encoding.NewEncoder().Bytes([]byte(d.text)) // each of these encodings can write any text
 	return data
 }
 
-// Set gives a text to a key that has one or is absent.
+// Set gives a string value to a key, which must be absent or have a string value already.
 func (d *Document) Set(path []string, value string) {
 	x := indexOf(d.text)
 	found := x.find(path)
@@ -64,14 +67,15 @@ func (d *Document) Set(path []string, value string) {
 	if len(found) > 0 {
 		return
 	}
-	parent, t := path[:len(path)-1], x.nearest(path)
+	parent := path[:len(path)-1]
+	t := x.innermostTable(path)
 	line := dotted(path[len(t.path):]) + " = " + quote(value)
 	switch {
 	case t.inline && t.empty:
 		d.splice(t.end, t.end, line)
 	case t.inline:
 		d.splice(t.end, t.end, ", "+line)
-	case len(t.path) < len(parent) && !slices.ContainsFunc(x.pairs, func(p pair) bool { return under(p.path, parent) }):
+	case len(t.path) < len(parent) && !slices.ContainsFunc(x.pairs, func(p pair) bool { return hasPrefix(p.path, parent) }):
 		if !strings.HasSuffix(d.text, "\n") {
 			d.text += d.newline
 		}
@@ -101,30 +105,30 @@ func (d *Document) Remove(path []string) {
 
 func (d *Document) splice(start, end int, text string) { d.text = d.text[:start] + text + d.text[end:] }
 
-// find returns the pairs at a path, last first, so that an edit moves none that is still to come.
+// find returns the pairs at a path, last first, so that editing one does not move those that are still to be edited.
 func (x index) find(path []string) (found []pair) {
 	for _, p := range slices.Backward(x.pairs) {
-		if len(p.path) == len(path) && under(p.path, path) {
+		if len(p.path) == len(path) && hasPrefix(p.path, path) {
 			found = append(found, p)
 		}
 	}
 	return found
 }
 
-// nearest returns the innermost table that a path lies in.
-func (x index) nearest(path []string) *table {
+// innermostTable returns the innermost table that a path lies in.
+func (x index) innermostTable(path []string) *table {
 	best := x.tables[0]
 	for _, t := range x.tables {
-		if len(t.path) > len(best.path) && under(path, t.path) {
+		if len(t.path) > len(best.path) && hasPrefix(path, t.path) {
 			best = t
 		}
 	}
 	return best
 }
 
-// under compares as the settings are read: letter case counts only in names that the
-// tester chose, which are the second and fourth part of a key under [backends] or [mcp].
-func under(path, prefix []string) bool {
+// hasPrefix compares paths as the settings are read: letter case counts only in names that the tester chose, which are
+// the second and fourth part of a key under [backends] or [mcp].
+func hasPrefix(path, prefix []string) bool {
 	if len(path) < len(prefix) {
 		return false
 	}
@@ -150,3 +154,68 @@ func dotted(path []string) string {
 func quote(s string) string {
 	return `"` + escapable.ReplaceAllStringFunc(s, func(c string) string { return fmt.Sprintf(`\u%04X`, c[0]) }) + `"`
 }
+
+// A pair is a key with its value. The numbers are offsets in the text.
+type pair struct {
+	path              []string
+	start, value, end int // value is known only for a string
+	inline            bool
+}
+
+// A table is the root, a [header] or an {inline table}.
+type table struct {
+	path          []string
+	end           int // the end of its last pair or, if it is empty, of what opens it
+	inline, empty bool
+}
+
+// An index lists where the pairs and tables of a document are.
+type index struct {
+	pairs  []pair
+	tables []*table
+}
+
+func indexOf(text string) index {
+	section := &table{empty: true}
+	x := index{tables: []*table{section}}
+	var parser unstable.Parser
+	for parser.Reset([]byte(text)); parser.NextExpression(); {
+		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+			x.add(section, node)
+		} else {
+			section = &table{empty: true}
+			section.path, section.end = keyOf(node)
+			x.tables = append(x.tables, section)
+		}
+	}
+	return x
+}
+
+func (x *index) add(to *table, node *unstable.Node) {
+	key, _ := keyOf(node)
+	value := node.Value()
+	p := pair{
+		path: slices.Concat(to.path, key), inline: to.inline,
+		start: int(node.Raw.Offset), value: int(value.Raw.Offset), end: endOf(node),
+	}
+	x.pairs = append(x.pairs, p)
+	to.end = p.end
+	to.empty = false
+	if value.Kind == unstable.InlineTable {
+		inner := &table{path: p.path, end: p.value + len("{"), inline: true, empty: true}
+		x.tables = append(x.tables, inner)
+		for children := value.Children(); children.Next(); {
+			x.add(inner, children.Node())
+		}
+	}
+}
+
+func keyOf(node *unstable.Node) (key []string, end int) {
+	for parts := node.Key(); parts.Next(); {
+		key = append(key, string(parts.Node().Data))
+		end = endOf(parts.Node())
+	}
+	return key, end
+}
+
+func endOf(node *unstable.Node) int { return int(node.Raw.Offset + node.Raw.Length) }

@@ -11,12 +11,9 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
-
-	"belay/config/internal/private"
-	"belay/config/internal/seal"
 )
 
-// ErrSealed is the cause when a kept secret is damaged, or was sealed with another master key.
+// ErrSealed is the cause when a Keeper's secret is damaged, or was sealed with another master key.
 var ErrSealed = errors.New("cannot be unsealed")
 
 // A Keeper holds the secrets that belay makes for an engagement, each in a sealed file.
@@ -40,21 +37,21 @@ func (k *Keeper) Read(name string) (string, error) {
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return "", fmt.Errorf("%w; check that it is a file that you may read", err)
-	case len(data) == 0: // also while another belay makes it
+	case len(data) == 0: // the file is also empty while another belay is creating it
 		return "", nil
 	}
-	secret, err := seal.Open(k.Paths.MasterKey, name, strings.TrimSpace(string(data)))
+	secret, err := unseal(k.Paths.MasterKey, name, strings.TrimSpace(string(data)))
 	switch {
-	case errors.Is(err, seal.ErrNewer):
-		return "", fmt.Errorf("%s %w", file, seal.ErrNewer)
+	case errors.Is(err, errSealedByNewer):
+		return "", fmt.Errorf("%s %w", file, errSealedByNewer)
 	case err != nil:
 		return "", fmt.Errorf("%s %w with %s", file, ErrSealed, k.Paths.MasterKey)
 	}
 	return secret, nil
 }
 
-// Update keeps and returns what change makes of Read's result. It holds a
-// lock, so that of two belays that race, one sees the other's secret.
+// Update passes Read's result to change, and stores and returns the secret that change returns. It holds a lock, so
+// that if two belays race, the second sees the first one's secret.
 func (k *Keeper) Update(name string, change func(old string, err error) (string, error)) (string, error) {
 	if k.Paths.Engagement == "" {
 		return k.updateMemory(name, change)
@@ -66,18 +63,18 @@ func (k *Keeper) Update(name string, change func(old string, err error) (string,
 	}
 	defer func() { _ = lock.Unlock() }()
 	old, err := k.Read(name)
-	if errors.Is(err, seal.ErrNewer) { // which, unlike a damaged one, is still of use
+	if errors.Is(err, errSealedByNewer) { // unlike a damaged secret, this one must not be replaced
 		return "", err
 	}
 	secret, err := change(old, err)
 	if err != nil || secret == old {
 		return secret, err
 	}
-	sealed, err := seal.Seal(k.Paths.MasterKey, secret)
+	sealed, err := seal(k.Paths.MasterKey, secret)
 	if err != nil {
 		return "", err
 	}
-	return secret, private.Write(file, []byte(sealed+"\n"))
+	return secret, writePrivate(file, []byte(sealed+"\n"))
 }
 
 func (k *Keeper) updateMemory(name string, change func(string, error) (string, error)) (string, error) {
@@ -94,7 +91,7 @@ func (k *Keeper) updateMemory(name string, change func(string, error) (string, e
 	return secret, nil
 }
 
-// Publish puts what is no secret into a plain file, and returns its path: "" in memory.
+// Publish writes data that is not secret to a plain file, and returns its path. A Keeper in memory returns "".
 func (k *Keeper) Publish(name string, data []byte) (string, error) {
 	if k.Paths.Engagement == "" {
 		return "", nil
@@ -103,5 +100,5 @@ func (k *Keeper) Publish(name string, data []byte) (string, error) {
 	if old, _ := os.ReadFile(file); string(old) == string(data) {
 		return file, nil
 	}
-	return file, private.Write(file, data)
+	return file, writePrivate(file, data)
 }

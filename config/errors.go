@@ -10,6 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
+// syntaxError rewords an error in the TOML syntax so that it does not quote the file.
 func syntaxError(err error) error {
 	var where string
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -24,27 +25,29 @@ func syntaxError(err error) error {
 	case strings.Contains(text, "escape"):
 		return errors.New(where + useSingleQuotes)
 	}
-	return errors.New(where + `not valid TOML; write key = "text" with straight quotes and plain spaces, and close each quote and bracket`)
+	return errors.New(where +
+		`not valid TOML; write key = "text" with straight quotes and plain spaces, and close each quote and bracket`)
 }
 
+// schemaError rewords an error about an unknown key or a wrong type so that it does not quote the value.
 func schemaError(err error) error {
 	at, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return errors.New("a value has the wrong type; compare the file with docs/settings.md")
 	}
 	line, _ := at.Position()
-	known, t := follow(at.Key())
+	known, t := longestKnownPrefix(at.Key())
 	if _, unknown := errors.AsType[*toml.StrictMissingError](err); unknown {
 		return fmt.Errorf("line %d: unknown key %s; remove it, or use one of: %s", line, keyName(at.Key()...), keysOf(t))
 	}
-	return fmt.Errorf("line %d: %s has the wrong type; make it %s", line, keyName(known...), describe(t))
+	return fmt.Errorf("line %d: %s has the wrong type; make it %s", line, keyName(known...), describeType(t))
 }
 
-// follow returns the longest start of key that the schema has, and its type.
-func follow(key []string) ([]string, reflect.Type) {
+// longestKnownPrefix returns the longest start of key that the schema has, and the type of that start.
+func longestKnownPrefix(key []string) ([]string, reflect.Type) {
 	t := reflect.TypeFor[file]()
 	for i, part := range key {
-		next := child(t, part)
+		next := typeOfKey(t, part)
 		if next == nil {
 			return key[:i], t
 		}
@@ -53,7 +56,7 @@ func follow(key []string) ([]string, reflect.Type) {
 	return key, t
 }
 
-func child(t reflect.Type, name string) reflect.Type {
+func typeOfKey(t reflect.Type, name string) reflect.Type {
 	if t.Kind() == reflect.Map {
 		return t.Elem()
 	}
@@ -83,10 +86,10 @@ func keysOf(t reflect.Type) string {
 	return strings.Join(keys, ", ")
 }
 
-func describe(t reflect.Type) string {
+func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Pointer:
-		return describe(t.Elem())
+		return describeType(t.Elem())
 	case reflect.String:
 		return "text in quotes"
 	case reflect.Bool:

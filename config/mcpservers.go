@@ -15,7 +15,7 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// A server's name is part of its tools' names, in which two underscores end it.
+// serverName matches a valid name. The name becomes part of the server's tool names, where two underscores mark its end.
 var serverName = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
 
 const maxServerName = 24
@@ -23,14 +23,14 @@ const maxServerName = 24
 // Server is one table under [mcp]: an external MCP server. It has a Command or a URL.
 type Server struct {
 	Command []string
-	passEnv []string          // the names of belay's variables that the program gets too
+	passEnv []string          // the names of belay's environment variables that the program inherits
 	env     map[string]string // sealed; read them with Variables
 
 	URL       string
 	Transport string // "http", "sse", or "" to find out
 	bearer    secret // read it with Token
 
-	Timeout int // of one call, in seconds; 0 leaves it to belay
+	Timeout int // the limit for one call, in seconds; 0 leaves it to belay
 }
 
 type serverKeys struct {
@@ -48,7 +48,7 @@ func (s Server) Token(ctx context.Context, paths Paths) (string, error) {
 	return s.bearer.read(ctx, paths, "token")
 }
 
-// Variables returns those that the settings give the program, by name. No error holds a value.
+// Variables returns the environment variables that the settings give the program. No error holds a value.
 func (s Server) Variables(ctx context.Context, paths Paths) (map[string]string, error) {
 	variables := map[string]string{}
 	for _, name := range s.passEnv {
@@ -59,14 +59,16 @@ func (s Server) Variables(ctx context.Context, paths Paths) (map[string]string, 
 	for name, stored := range s.env {
 		value, err := secret{value: stored}.read(ctx, paths, "env."+name)
 		if err != nil {
-			return nil, fmt.Errorf("env.%s cannot be unsealed with %s; write its plain value into the settings again", name, paths.MasterKey)
+			return nil, fmt.Errorf("env.%s cannot be unsealed with %s; write its plain value into the settings again",
+				name, paths.MasterKey)
 		}
 		variables[name] = value
 	}
 	return variables, nil
 }
 
-// with starts afresh at a new command or url, so that one server's secrets never go to another.
+// with applies a file's table to the server. A new command or url starts afresh, so that one server's secrets never go
+// to another.
 func (s Server) with(written serverKeys) Server {
 	if written.Command != nil || written.URL != nil {
 		s = Server{}
@@ -76,7 +78,7 @@ func (s Server) with(written serverKeys) Server {
 	set(&s.URL, written.URL)
 	set(&s.Transport, written.Transport)
 	set(&s.Timeout, written.Timeout)
-	written.source().applyTo(&s.bearer)
+	written.secretKeys().applyTo(&s.bearer)
 	if s.env == nil {
 		s.env = written.Env
 	}
@@ -87,7 +89,8 @@ func (s Server) with(written serverKeys) Server {
 func (f *file) checkServers() error {
 	for _, name := range slices.Sorted(maps.Keys(f.MCP)) {
 		if len(name) > maxServerName || !serverName.MatchString(name) {
-			return fmt.Errorf("[%s] has a name that tools cannot carry; use up to %d letters and digits, with single - or _ between them", keyName("mcp", name), maxServerName)
+			return fmt.Errorf("[%s] has a name that tools cannot carry; use up to %d letters and digits, "+
+				"with single - or _ between them", keyName("mcp", name), maxServerName)
 		}
 		if err := f.MCP[name].check(); err != nil {
 			return fmt.Errorf("mcp.%s.%w", name, err)
@@ -100,7 +103,8 @@ func (k serverKeys) check() error {
 	const day = 24 * 60 * 60
 	var names []string
 	set(&names, k.PassEnv)
-	switch lower(k.Transport); {
+	lowerInPlace(k.Transport)
+	switch {
 	case k.Transport != nil && !slices.Contains([]string{"auto", "http", "sse"}, *k.Transport):
 		return errors.New(`transport is not known; use "auto", "http" for Streamable HTTP, or "sse", or leave it out for a command`)
 	case k.Timeout != nil && (*k.Timeout < 0 || *k.Timeout > day):
@@ -123,7 +127,7 @@ func (k serverKeys) checkURL() error {
 		return nil
 	}
 	written, _, _ := strings.Cut(strings.TrimSpace(*k.URL), "?")
-	if err := normalize("url", k.URL); err != nil || !strings.HasSuffix(written, "/") {
+	if err := normalizeURLInPlace("url", k.URL); err != nil || !strings.HasSuffix(written, "/") {
 		return err
 	}
 	path, _, _ := strings.Cut(*k.URL, "?")
@@ -131,14 +135,15 @@ func (k serverKeys) checkURL() error {
 	return nil
 }
 
-// checkServers judges whole tables, as one file may amend another's.
+// checkServers checks the merged tables, because one file may amend a table of another.
 func (s *Settings) checkServers() error {
 	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
 		switch server := s.MCP[name]; {
 		case (server.Command == nil) == (server.URL == ""):
 			return fmt.Errorf("[mcp.%s] needs a command or a url; give one of them", name)
-		case server.Command != nil && (server.Transport != "" || server.bearer.given()):
-			return fmt.Errorf("[mcp.%s] has a command, which takes no token or transport; remove that, and give the program its secrets under env", name)
+		case server.Command != nil && (server.Transport != "" || server.bearer.isSet()):
+			return fmt.Errorf("[mcp.%s] has a command, which takes no token or transport; "+
+				"remove that, and give the program its secrets under env", name)
 		case server.URL != "" && len(server.env)+len(server.passEnv) > 0:
 			return fmt.Errorf("[mcp.%s] has a url, which takes no env or pass_env; remove that, and use token for a bearer token", name)
 		}
@@ -146,16 +151,19 @@ func (s *Settings) checkServers() error {
 	return nil
 }
 
-func (s *Settings) warnOfServers() {
+func (s *Settings) warnAboutServers() {
 	for _, name := range slices.Sorted(maps.Keys(s.MCP)) {
 		server := s.MCP[name]
 		u, err := url.Parse(server.URL)
 		if server.URL == "" || err != nil || httpmsg.IsLoopback(u.Hostname()) {
 			continue
 		}
-		s.Warnings = append(s.Warnings, fmt.Sprintf("[mcp.%s] is at %s, which is not a loopback address: the arguments of calls that you approve may leave this machine", name, u.Host))
-		if u.Scheme == "http" && server.bearer.given() {
-			s.Warnings = append(s.Warnings, fmt.Sprintf("[mcp.%s] sends its token over plain HTTP, where others can read it; use https", name))
+		s.Warnings = append(s.Warnings,
+			fmt.Sprintf("[mcp.%s] is at %s, which is not a loopback address: "+
+				"the arguments of calls that you approve may leave this machine", name, u.Host))
+		if u.Scheme == "http" && server.bearer.isSet() {
+			s.Warnings = append(s.Warnings,
+				fmt.Sprintf("[mcp.%s] sends its token over plain HTTP, where others can read it; use https", name))
 		}
 	}
 }

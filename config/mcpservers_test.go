@@ -27,14 +27,17 @@ KEY = "hush3"
 	}
 	s := load(t, paths.Settings)
 	variables, err := s.MCP["notes"].Variables(t.Context(), paths)
-	if want := map[string]string{"key": "hush1", "KEY": "hush2", "EMPTY": "", "BELAY_TEST_PASSED": "passed"}; err != nil || !maps.Equal(variables, want) {
+	want := map[string]string{"key": "hush1", "KEY": "hush2", "EMPTY": "", "BELAY_TEST_PASSED": "passed"}
+	if err != nil || !maps.Equal(variables, want) {
 		t.Errorf("got %v, %v", variables, err)
 	}
-	if token, err := s.MCP["web"].Token(t.Context(), paths); token != "hush" || err != nil || s.MCP["web"].URL != "http://localhost:1/mcp/?a=b" {
+	token, err := s.MCP["web"].Token(t.Context(), paths)
+	if token != "hush" || err != nil || s.MCP["web"].URL != "http://localhost:1/mcp/?a=b" {
 		t.Errorf("%+v gives %q, %v", s.MCP["web"], token, err)
 	}
 	for _, table := range []string{"mcp.web", "burp", "mcp.notes"} {
-		if _, err := SaveKey(paths, table, func() (string, error) { return table, nil }, paths.Settings); (err != nil) != (table == "mcp.notes") {
+		if _, err := SaveKey(paths, table, func() (string, error) { return table, nil },
+			paths.Settings); (err != nil) != (table == "mcp.notes") {
 			t.Errorf("%s: %v", table, err)
 		}
 	}
@@ -48,7 +51,9 @@ KEY = "hush3"
 func TestLaterFileAmendsOrReplacesAServer(t *testing.T) {
 	s := load(t, write(t, "mcp.a = {url = 'localhost:1', token = 'x'}\nmcp.b = {command = ['b'], env = {A = '1'}}"),
 		write(t, "mcp.a.url = 'localhost:2'\nmcp.b = {timeout = 5, env = {B = '2'}}"))
-	want := map[string]Server{"a": {URL: "http://localhost:2"}, "b": {Command: []string{"b"}, Timeout: 5, env: map[string]string{"A": "1", "B": "2"}}}
+	want := map[string]Server{
+		"a": {URL: "http://localhost:2"}, "b": {Command: []string{"b"}, Timeout: 5, env: map[string]string{"A": "1", "B": "2"}},
+	}
 	if !reflect.DeepEqual(s.MCP, want) {
 		t.Errorf("got %+v", s.MCP)
 	}
