@@ -1,6 +1,6 @@
-// Package activity is the log of one launch. The screen's part, kept in memory,
-// holds hashes, counts and belay's own messages, never a prompt, a reply or a
-// key. The same records go to the audit log, if that is on.
+// Package activity is the log of one run of belay. The part that the screen shows is kept in memory, and holds hashes,
+// counts and belay's own messages, never a prompt, a reply or a key. The same records go to the audit log, if that is
+// on.
 package activity
 
 import (
@@ -21,15 +21,15 @@ const (
 type Entry struct {
 	Time    time.Time
 	Session string
-	Trace   string // of its turn; empty outside one
+	Trace   string // the id of the turn; empty outside a turn
 	Kind    Kind
 	Text    string
 }
 
-// Log is safe for concurrent use.
+// A Log holds the records of one run. It is safe for concurrent use.
 type Log struct {
 	session string
-	archive *archive // nil while the audit log is off
+	audit   *auditQueue // nil while the audit log is off
 
 	mu      sync.Mutex
 	entries []Entry
@@ -38,58 +38,60 @@ type Log struct {
 // New returns an empty log with a session id of its own.
 func New() *Log { return &Log{session: "session-" + uuid.NewString()} }
 
-// NewTrace returns the id of a chat's turn.
+// NewTrace returns a new id for a chat's turn.
 func NewTrace() string { return "chat-turn-" + uuid.NewString() }
 
-// NewScanTrace returns the id of a scanner's turn.
+// NewScanTrace returns a new id for a request of the model scan.
 func NewScanTrace() string { return "agent-turn-" + uuid.NewString() }
 
-// NewClientTrace returns the id of an MCP client's call.
+// NewClientTrace returns a new id for an MCP client's call.
 func NewClientTrace() string { return "mcp-call-" + uuid.NewString() }
 
-// Session returns the launch's id.
+// Session returns the id of this run.
 func (l *Log) Session() string { return l.session }
 
-// Add is Tell for a message from outside any chat.
+// Add logs a formatted message that belongs to no chat.
 func (l *Log) Add(trace string, kind Kind, format string, args ...any) {
 	l.Tell(Record{Trace: trace, Kind: kind, Text: fmt.Sprintf(format, args...)})
 }
 
-// Tell logs what has happened. If the audit log cannot take the record now, it goes with the next.
+// Tell logs something that has already happened. If the audit log cannot be written now, the record is written with the
+// next one.
 func (l *Log) Tell(r Record) {
-	r = l.stamped(r)
-	l.show(r)
-	l.archive.keep(r)
+	r = l.withTimeAndSession(r)
+	l.addEntry(r)
+	l.audit.writeOrQueue(r)
 }
 
-// Announce logs what is about to happen, and with durable waits until that is
-// on the disk. After an error, it must not happen.
+// Announce logs something that is about to happen. With durable, it waits until the record is on the disk. If Announce
+// fails, the caller must not go ahead.
 func (l *Log) Announce(r Record, durable bool) error {
-	r = l.stamped(r)
-	if err := l.archive.require(r, durable); err != nil {
+	r = l.withTimeAndSession(r)
+	if err := l.audit.writeOrFail(r, durable); err != nil {
 		return err
 	}
-	l.show(r)
+	l.addEntry(r)
 	return nil
 }
 
-func (l *Log) stamped(r Record) Record {
-	r.Time, r.Session = time.Now(), l.session
+func (l *Log) withTimeAndSession(r Record) Record {
+	r.Time = time.Now()
+	r.Session = l.session
 	return r
 }
 
-// show drops the oldest entry when the log is full.
-func (l *Log) show(r Record) {
+// addEntry adds a record to the screen's log, and drops the oldest entry when that is full.
+func (l *Log) addEntry(r Record) {
 	if r.Kind == Decision || r.Kind == Send {
 		return
 	}
-	entry := Entry{r.Time, r.Session, r.Trace, r.Kind, cut(r.Summary())}
+	entry := Entry{Time: r.Time, Session: r.Session, Trace: r.Trace, Kind: r.Kind, Text: truncate(r.Summary())}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.entries = append(l.entries[max(0, len(l.entries)+1-maxEntries):], entry)
 }
 
-func cut(text string) string { return fmt.Sprintf("%.*s", maxText, text) }
+func truncate(text string) string { return fmt.Sprintf("%.*s", maxText, text) }
 
 // Entries returns the log, oldest first.
 func (l *Log) Entries() []Entry {

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Kind sorts records.
+// Kind says what a record is about.
 type Kind string
 
 // The kinds.
@@ -20,13 +20,13 @@ const (
 	Tool    Kind = "TOOL" // a call has ended, or an external server has changed
 	Backend Kind = "BACKEND"
 	Server  Kind = "SERVER"
-	Answer  Kind = "ANSWER" // to a card that is not about a call
+	Answer  Kind = "ANSWER" // the tester answered a card that is not about a call
 
-	// These are for the audit log alone. The screen has them in a call's one line, or has no use for them.
-	Start    Kind = "START"    // the first record of a launch
+	// These kinds go only to the audit log. The screen's log covers them in the line of their call, or has no use for them.
+	Start    Kind = "START"    // the first record of a run
 	Decision Kind = "DECISION" // a call is about to run
 	Send     Kind = "SEND"     // a request has left, or may have
-	Torn     Kind = "TORN"     // the start of a line, left by a crash, was removed
+	Torn     Kind = "TORN"     // an unfinished line, left by a crash, was removed
 )
 
 // A Record is one thing that happened. Its JSON is part of the audit log's format.
@@ -34,13 +34,13 @@ type Record struct {
 	Time    time.Time `json:"time"`
 	Kind    Kind      `json:"kind"`
 	Session string    `json:"session,omitempty"`
-	Trace   string    `json:"trace,omitempty"`  // of its turn or call
-	Chat    int64     `json:"chat,omitempty"`   // if that is a saved one
+	Trace   string    `json:"trace,omitempty"`  // the id of the turn or call
+	Chat    int64     `json:"chat,omitempty"`   // the chat's id, if it is saved
 	Client  string    `json:"client,omitempty"` // what an MCP client calls itself
 
 	Backend string `json:"backend,omitempty"`
 	Model   string `json:"model,omitempty"`
-	Where   string `json:"where,omitempty"` // the backend is: local, remote or built-in
+	Where   string `json:"where,omitempty"` // where the backend runs: local, remote or built-in
 	Mode    string `json:"mode,omitempty"`
 
 	Tool     string    `json:"tool,omitempty"`
@@ -51,7 +51,7 @@ type Record struct {
 	Edited   bool      `json:"edited,omitempty"` // the tester changed the request on its card
 	Requests []Request `json:"requests,omitempty"`
 
-	Exchanges    []int64 `json:"exchanges,omitempty"` // that a prompt or a result shows
+	Exchanges    []int64 `json:"exchanges,omitempty"` // those that a prompt or a result shows
 	Bytes        int     `json:"bytes,omitempty"`
 	InputTokens  int     `json:"input_tokens,omitempty"`
 	OutputTokens int     `json:"output_tokens,omitempty"`
@@ -69,14 +69,14 @@ type Record struct {
 	Arguments string `json:"arguments,omitempty"`
 }
 
-// A Request is one that a call sends or stages.
+// A Request describes an HTTP request that a call sends or stages.
 type Request struct {
 	Method   string `json:"method,omitempty"`
 	To       string `json:"to"`
 	Bytes    int    `json:"bytes"`
-	Hash     string `json:"sha256"` // with markers for its secrets, which a hash would let anyone guess at
+	Hash     string `json:"sha256"` // taken with markers in place of secrets, so that it confirms no guess
 	Exchange int64  `json:"exchange,omitempty"`
-	Response int    `json:"response,omitempty"` // its status code
+	Response int    `json:"response,omitempty"` // the status code of the response
 }
 
 // Hash returns the SHA-256 of a text, in hex.
@@ -85,7 +85,7 @@ func Hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(te
 // Since returns a value for Millis.
 func Since(started time.Time) *int64 { return new(time.Since(started).Milliseconds()) }
 
-// Redacted returns the record with redact applied to all text that belay did not choose.
+// Redacted returns the record with redact applied to all text that belay did not write itself.
 func (r Record) Redacted(redact func(string) string) Record {
 	texts := []*string{&r.Client, &r.Tool, &r.Text, &r.Body, &r.Arguments}
 	r.Requests = slices.Clone(r.Requests)
@@ -103,32 +103,32 @@ func (r Record) Redacted(redact func(string) string) Record {
 // Summary returns the record's facts as one line of untrusted text, without its ids and bodies.
 func (r Record) Summary() string {
 	var words []string
-	say := func(given bool, format string, args ...any) {
+	addIf := func(given bool, format string, args ...any) {
 		if given {
 			words = append(words, fmt.Sprintf(format, args...))
 		}
 	}
-	say(r.Kind == Prompt, "backend=%s model=%q mode=%s", r.Backend, r.Model, r.Mode)
-	say(r.Kind == Reply, "tokens=%d+%d calls=%d", r.InputTokens, r.OutputTokens, r.Calls)
-	say(r.Tool != "", "tool=%s", r.Tool)
-	say(r.Status != "", "status=%s", r.Status)
-	say(r.Policy != "", "policy=%s tier=%s", r.Policy, r.Tier)
-	say(r.Decision != "", "decision=%s", r.Decision)
-	say(r.Bytes > 0 && r.Kind != Tool, "bytes=%d", r.Bytes)
+	addIf(r.Kind == Prompt, "backend=%s model=%q mode=%s", r.Backend, r.Model, r.Mode)
+	addIf(r.Kind == Reply, "tokens=%d+%d calls=%d", r.InputTokens, r.OutputTokens, r.Calls)
+	addIf(r.Tool != "", "tool=%s", r.Tool)
+	addIf(r.Status != "", "status=%s", r.Status)
+	addIf(r.Policy != "", "policy=%s tier=%s", r.Policy, r.Tier)
+	addIf(r.Decision != "", "decision=%s", r.Decision)
+	addIf(r.Bytes > 0 && r.Kind != Tool, "bytes=%d", r.Bytes)
 	if r.Millis != nil {
-		say(true, "duration=%v", time.Duration(*r.Millis)*time.Millisecond)
+		addIf(true, "duration=%v", time.Duration(*r.Millis)*time.Millisecond)
 	}
-	say(r.Hash != "", "sha256=%s", r.Hash)
-	say(r.ArgumentsHash != "", "arguments=%s", r.ArgumentsHash)
-	say(r.ResultHash != "", "result=%s", r.ResultHash)
-	say(r.Edited, "edited")
-	say(len(r.Requests) > 1, "requests=%d", len(r.Requests))
+	addIf(r.Hash != "", "sha256=%s", r.Hash)
+	addIf(r.ArgumentsHash != "", "arguments=%s", r.ArgumentsHash)
+	addIf(r.ResultHash != "", "result=%s", r.ResultHash)
+	addIf(r.Edited, "edited")
+	addIf(len(r.Requests) > 1, "requests=%d", len(r.Requests))
 	if len(r.Requests) > 0 {
 		first := r.Requests[0]
-		say(true, "method=%q to=%s", first.Method, first.To)
-		say(first.Exchange != 0, "exchange=#%d response=%d", first.Exchange, first.Response)
+		addIf(true, "method=%q to=%s", first.Method, first.To)
+		addIf(first.Exchange != 0, "exchange=#%d response=%d", first.Exchange, first.Response)
 	}
-	say(r.Client != "", "client=%+q", r.Client)
-	say(r.Text != "", "%s", r.Text)
+	addIf(r.Client != "", "client=%+q", r.Client)
+	addIf(r.Text != "", "%s", r.Text)
 	return strings.Join(words, " ")
 }

@@ -1,5 +1,6 @@
-// Package endpoint folds requests into templates such as /orders/{id}. It works
-// on the text that it is given, captured or redacted.
+// Package endpoint folds requests into templates such as /orders/{id}. It works on the text that it is given, captured
+// or redacted. Fold groups many requests, Template handles a single path, and Unvisited finds the endpoints that
+// scripts mention but no request has reached.
 package endpoint
 
 import (
@@ -17,7 +18,7 @@ type Request struct {
 	Status         int    // 0 with no response
 }
 
-// Endpoint is the requests that share a template.
+// An Endpoint is a group of requests that share an origin and a template.
 type Endpoint struct {
 	Origin   string
 	Segments []Segment
@@ -39,17 +40,17 @@ func (e Endpoint) Example() Request {
 	return e.Requests[max(0, slices.IndexFunc(e.Requests, func(r Request) bool { return r.Status/100 == 2 }))]
 }
 
-// Methods returns the newest request of each method, in the methods' order.
+// Methods returns the newest request of each method, sorted by method.
 func (e Endpoint) Methods() []Request {
-	return distinct(e.Requests, func(r Request) string { return r.Method })
+	return newestPerKey(e.Requests, func(r Request) string { return r.Method })
 }
 
-// Statuses returns the newest request of each status, in the statuses' order.
+// Statuses returns the newest request of each status, sorted by status.
 func (e Endpoint) Statuses() []Request {
-	return distinct(e.Requests, func(r Request) int { return r.Status })
+	return newestPerKey(e.Requests, func(r Request) int { return r.Status })
 }
 
-func distinct[K cmp.Ordered](requests []Request, key func(Request) K) []Request {
+func newestPerKey[K cmp.Ordered](requests []Request, key func(Request) K) []Request {
 	newest := map[K]Request{}
 	for _, r := range slices.Backward(requests) {
 		newest[key(r)] = r
@@ -57,82 +58,87 @@ func distinct[K cmp.Ordered](requests []Request, key func(Request) K) []Request 
 	return slices.SortedFunc(maps.Values(newest), func(a, b Request) int { return cmp.Compare(key(a), key(b)) })
 }
 
-// Fold returns the endpoints by origin and template. Those that were never found come last.
+// Fold groups requests into endpoints, sorted by origin and template. Endpoints that only ever answered 404 come last.
 func Fold(requests []Request) []Endpoint {
-	byOrigin := map[string][]member{}
+	byOrigin := map[string][]pendingRequest{}
 	for i, r := range requests {
 		texts, _ := Split(r.Path)
-		byOrigin[r.Origin] = append(byOrigin[r.Origin], member{&requests[i], texts})
+		byOrigin[r.Origin] = append(byOrigin[r.Origin], pendingRequest{&requests[i], texts})
 	}
-	var f folder
+	var b treeBuilder
 	for _, origin := range slices.Sorted(maps.Keys(byOrigin)) {
-		f.fold(nil, byOrigin[origin])
+		b.fold(nil, byOrigin[origin])
 	}
-	return append(f.found, f.missing...)
+	return append(b.found, b.missing...)
 }
 
-// A member is a request with the segments that are still to be folded.
-type member struct {
+// A pendingRequest is a request with the segments that are still to be folded.
+type pendingRequest struct {
 	*Request
 	rest []string
 }
 
-func (m member) found() bool { return m.Status != 404 }
+func (m pendingRequest) found() bool { return m.Status != 404 }
 
-type folder struct{ found, missing []Endpoint }
+// A treeBuilder walks the paths of one origin segment by segment, and collects the endpoints. Those in missing only
+// ever answered 404.
+type treeBuilder struct{ found, missing []Endpoint }
 
-func (f *folder) fold(prefix []Segment, members []member) {
-	var here []member
-	below := map[Segment][]member{}
-	for _, m := range members {
+func (b *treeBuilder) fold(prefix []Segment, requests []pendingRequest) {
+	var here []pendingRequest
+	below := map[Segment][]pendingRequest{}
+	for _, m := range requests {
 		if len(m.rest) == 0 {
 			here = append(here, m)
 		} else {
 			next := classify(m.rest[0])
-			below[next] = append(below[next], member{m.Request, m.rest[1:]})
+			below[next] = append(below[next], pendingRequest{m.Request, m.rest[1:]})
 		}
 	}
-	f.add(prefix, here)
-	for _, name := range slugs(prefix, below) {
+	b.add(prefix, here)
+	for _, name := range slugSiblings(prefix, below) {
 		slug := Segment{Slug, extensionOf(name.Text)}
 		below[slug] = append(below[slug], below[name]...)
 		delete(below, name)
 	}
-	for _, next := range slices.SortedFunc(maps.Keys(below), func(a, b Segment) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Text, b.Text)) }) {
-		f.fold(append(slices.Clip(prefix), next), below[next])
+	byKindAndText := func(x, y Segment) int { return cmp.Or(cmp.Compare(x.Kind, y.Kind), cmp.Compare(x.Text, y.Text)) }
+	for _, next := range slices.SortedFunc(maps.Keys(below), byKindAndText) {
+		b.fold(append(slices.Clip(prefix), next), below[next])
 	}
 }
 
-func (f *folder) add(segments []Segment, members []member) {
-	if len(members) == 0 {
+func (b *treeBuilder) add(segments []Segment, requests []pendingRequest) {
+	if len(requests) == 0 {
 		return
 	}
-	e := Endpoint{Origin: members[0].Origin, Segments: segments}
-	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(b.ID, a.ID) })
-	for _, m := range members {
-		if e.Requests = append(e.Requests, *m.Request); m.found() {
+	e := Endpoint{Origin: requests[0].Origin, Segments: segments}
+	slices.SortFunc(requests, func(x, y pendingRequest) int { return cmp.Compare(y.ID, x.ID) })
+	for _, m := range requests {
+		e.Requests = append(e.Requests, *m.Request)
+		if m.found() {
 			e.Found++
 		}
 	}
 	if e.Found > 0 {
-		f.found = append(f.found, e)
+		b.found = append(b.found, e)
 	} else {
-		f.missing = append(f.missing, e)
+		b.missing = append(b.missing, e)
 	}
 }
 
-// slugs returns the siblings that are too many to be routes. A wrong fold hides an endpoint from
-// the tester, so it takes more of them where routes are likely, and a word list's misses count apart.
-func slugs(prefix []Segment, siblings map[Segment][]member) (folded []Segment) {
+// slugSiblings returns the literal segments under one prefix that are too many to be routes, and so become {slug}. A
+// wrong fold hides an endpoint from the tester, so more siblings are needed where routes are likely. The 404s of a word
+// list are counted separately.
+func slugSiblings(prefix []Segment, siblings map[Segment][]pendingRequest) (folded []Segment) {
 	var parent Segment
 	if len(prefix) > 0 {
 		parent = prefix[len(prefix)-1]
 	}
 	var words, titles, misses []Segment
-	for s, members := range siblings {
+	for s, requests := range siblings {
 		switch {
 		case s.Kind != Literal:
-		case !slices.ContainsFunc(members, member.found):
+		case !slices.ContainsFunc(requests, pendingRequest.found):
 			misses = append(misses, s)
 		case isRoute(s.Text):
 		case strings.Count(s.Text, "-") >= 2:
@@ -141,11 +147,11 @@ func slugs(prefix []Segment, siblings map[Segment][]member) (folded []Segment) {
 			words = append(words, s)
 		}
 	}
-	const few, many, crowd = 5, 20, 150
+	const few, many, veryMany = 5, 20, 150
 	enoughWords, enoughTitles := many, few
 	switch {
 	case parent.Kind != Literal || isRoot(parent.Text):
-		enoughWords, enoughTitles = crowd, many
+		enoughWords, enoughTitles = veryMany, many
 	case strings.HasSuffix(parent.Text, "s"): // a collection
 		enoughWords = few
 	}
@@ -158,4 +164,13 @@ func slugs(prefix []Segment, siblings map[Segment][]member) (folded []Segment) {
 		folded = append(folded, misses...)
 	}
 	return folded
+}
+
+// Template returns the template of a single path. It never has a {slug}, because only a path's siblings can show one.
+func Template(pathAndQuery string) string {
+	texts, _ := Split(pathAndQuery)
+	for i, text := range texts {
+		texts[i] = classify(text).String()
+	}
+	return "/" + strings.Join(texts, "/")
 }

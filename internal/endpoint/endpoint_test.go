@@ -2,6 +2,8 @@ package endpoint
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +17,8 @@ func templates(paths ...string) string {
 	var requests []Request
 	for i, p := range paths {
 		r := Request{ID: int64(i), Method: "GET", Status: 200}
-		if r.Path = strings.TrimPrefix(p, "404"); r.Path != p {
+		r.Path = strings.TrimPrefix(p, "404")
+		if r.Path != p {
 			r.Status = 404
 		}
 		requests = append(requests, r)
@@ -52,9 +55,10 @@ func TestSegments(t *testing.T) {
 
 func TestSiblings(t *testing.T) {
 	for want, paths := range map[string][]string{
-		"/users/me×1 /users/{slug}×6 /users/{slug}/posts×2": append(append(named("/users/%s", 6), named("/users/%s/posts", 2)...), "/users/me"),
-		"/blog/about×1 /blog/{slug}.html×5":                 append(named("/blog/how-to-%s.html", 5), "/blog/about"),
-		"/backup×1 /{slug}×300":                             append(named("404/%s", 300), "/backup"),
+		"/users/me×1 /users/{slug}×6 /users/{slug}/posts×2": append(append(named("/users/%s", 6), named("/users/%s/posts", 2)...),
+			"/users/me"),
+		"/blog/about×1 /blog/{slug}.html×5": append(named("/blog/how-to-%s.html", 5), "/blog/about"),
+		"/backup×1 /{slug}×300":             append(named("404/%s", 300), "/backup"),
 	} {
 		if got := templates(paths...); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
@@ -67,7 +71,8 @@ func TestSiblings(t *testing.T) {
 
 func TestParams(t *testing.T) {
 	for raw, want := range map[string]string{
-		"POST /?a=1&flag&b%5B%5D= HTTP/1.1\r\nCookie: c=1\r\n\r\nd=1&e=2":                            "URL a,URL flag,URL b%5B%5D,BODY d,BODY e,",
+		"POST /?a=1&flag&b%5B%5D= HTTP/1.1\r\nCookie: c=1\r\n\r\nd=1&e=2": "" +
+			"URL a,URL flag,URL b%5B%5D,BODY d,BODY e,",
 		"POST / HTTP/1.1\r\n\r\n [{\"a\": {\"inner\":1}, \"b\":[]}]":                                 "JSON a,JSON b,",
 		"POST / HTTP/1.1\r\n\r\n{\"empty\":{}}":                                                      "JSON empty,",
 		"POST / HTTP/1.1\r\n\r\n--x\r\nContent-Disposition: form-data; name=\"f\"\r\n\r\n1\r\n--x--": "BODY f,",
@@ -92,4 +97,18 @@ func TestNamesStandAtTheirOffsets(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestUnvisitedLeavesOutWhatARequestReached(t *testing.T) {
+	shop := httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
+	mentions := []Mention{
+		{Target: shop, Template: "/orders/{id}", Method: "GET", Script: 1},
+		{Target: shop, Template: "/admin", Method: "POST", Script: 1},
+		{Target: shop, Template: "/admin", Method: "GET", Script: 2},
+	}
+	requests := []Request{{Origin: "http://shop.example", Path: "/orders/7?a=b"}, {Origin: "https://other.example", Path: "/admin"}}
+	got := Gather(Unvisited(mentions, slices.Values(requests)))
+	if want := []Mentioned{{Mention: mentions[2], Methods: []string{"GET", "POST"}}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
 }

@@ -14,28 +14,28 @@ type Mention struct {
 	Target   httpmsg.Target
 	Template string // with a placeholder for whatever the script works out
 	Method   string // empty if the script does not say
-	Script   int64  // the exchange that holds it
+	Script   int64  // the id of the exchange that holds the script
 }
 
-// A route is a tree of templates, so that a request is matched against all of them in one walk.
-type route struct {
-	below   map[string]*route
+// A templateTree holds templates by segment, so that a request is matched against all of them in one walk.
+type templateTree struct {
+	below   map[string]*templateTree
 	visited bool
 }
 
 const anySegment = "{}"
 
-func (r *route) child(name string) *route {
+func (r *templateTree) child(name string) *templateTree {
 	if r.below == nil {
-		r.below = map[string]*route{}
+		r.below = map[string]*templateTree{}
 	}
 	if r.below[name] == nil {
-		r.below[name] = &route{}
+		r.below[name] = &templateTree{}
 	}
 	return r.below[name]
 }
 
-func (r *route) add(m Mention) *route {
+func (r *templateTree) add(m Mention) *templateTree {
 	r = r.child(m.Target.Authority())
 	for _, text := range segmentsOf(m.Template) {
 		if strings.HasPrefix(text, "{") {
@@ -46,7 +46,7 @@ func (r *route) add(m Mention) *route {
 	return r
 }
 
-func (r *route) visit(texts []string) {
+func (r *templateTree) visit(texts []string) {
 	switch {
 	case r == nil:
 	case len(texts) == 0:
@@ -64,14 +64,14 @@ func segmentsOf(path string) []string {
 	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
 }
 
-// Unvisited returns the mentions whose path no request has asked for. The scheme
-// does not count, since that of a request is often a guess.
+// Unvisited returns the mentions whose path no request has asked for. The scheme is ignored, since a request's scheme
+// is often a guess.
 func Unvisited(mentions []Mention, requests iter.Seq[Request]) []Mention {
 	if len(mentions) == 0 {
 		return nil
 	}
-	var root route
-	ends := make([]*route, len(mentions))
+	var root templateTree
+	ends := make([]*templateTree, len(mentions))
 	for i, m := range mentions {
 		ends[i] = root.add(m)
 	}
@@ -90,18 +90,19 @@ func Unvisited(mentions []Mention, requests iter.Seq[Request]) []Mention {
 	return left
 }
 
-// Mentioned is the mentions of one template. The one that it embeds is of the newest script.
+// Mentioned groups the mentions of one template. The embedded Mention is from the newest script.
 type Mentioned struct {
 	Mention
 	Methods []string
 }
 
-// Gather returns the mentions by origin and template.
+// Gather groups mentions by origin and template.
 func Gather(mentions []Mention) (all []Mentioned) {
-	for _, m := range slices.SortedFunc(slices.Values(mentions), func(a, b Mention) int {
+	order := func(a, b Mention) int {
 		return cmp.Or(cmp.Compare(a.Target.Host, b.Target.Host), cmp.Compare(a.Target.Port, b.Target.Port),
 			cmp.Compare(a.Template, b.Template), cmp.Compare(b.Script, a.Script))
-	}) {
+	}
+	for _, m := range slices.SortedFunc(slices.Values(mentions), order) {
 		if n := len(all) - 1; n < 0 || all[n].Target != m.Target || all[n].Template != m.Template {
 			all = append(all, Mentioned{Mention: m})
 		}

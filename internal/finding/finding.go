@@ -1,5 +1,5 @@
-// Package finding is what a check, a model, Burp or the tester has found. A
-// Finding is unredacted, and whoever shows one goes through the vault.
+// Package finding defines the Finding: a fault that a check, a model, Burp or the tester has found. A Finding is
+// unredacted, so code that shows one must go through the vault.
 package finding
 
 import (
@@ -41,7 +41,7 @@ func ParseSeverity(word string) (Severity, error) {
 	return Info, errors.New("a severity is high, medium, low or info")
 }
 
-// ConfidenceOf returns the number for one of Burp's words for it.
+// ConfidenceOf converts one of Burp's confidence words to a number from 0 to 100.
 func ConfidenceOf(word string) int {
 	switch strings.ToUpper(word) {
 	case "CERTAIN":
@@ -52,7 +52,7 @@ func ConfidenceOf(word string) int {
 	return 40
 }
 
-// Source says who found it. The values are stored and printed.
+// Source says who made a finding. The values are stored and printed.
 type Source string
 
 // The sources.
@@ -73,7 +73,7 @@ const (
 	Dismissed State = "dismissed"
 )
 
-// Part is a half of an exchange. The values are stored and printed.
+// Part is the request or the response of an exchange. The values are stored and printed.
 type Part string
 
 // The parts.
@@ -93,7 +93,7 @@ type Evidence struct {
 // A Finding is one fault, however often it was seen.
 type Finding struct {
 	ID         int64  // zero until stored
-	Key        string // the same for its repeats; not read back
+	Key        string // equal for repeats of one fault (see KeyOf); the store does not return it
 	Title      string
 	Severity   Severity
 	Confidence int // from 0 to 100
@@ -102,21 +102,22 @@ type Finding struct {
 	Path       string // empty for a fault of the whole host
 
 	Observed string // what belay, Burp or the tester saw: names, never a secret's value
-	Supposed string // what a model makes of it
+	Supposed string // what a model concludes, which belay has not verified
 	Steps    []string
 	Fix      string
 	Evidence []Evidence
 
 	Source    Source
-	WrittenIn string // if a model wrote its texts, their stamp, as in httpmsg.Draft
+	WrittenIn string // if a model wrote the texts, the redactor's record of that, as in httpmsg.Draft
 	State     State
-	Count     int // of the exchanges that show it
+	Count     int // how many exchanges show the fault
 	Found     time.Time
 }
 
-// KeyOf returns the key of a kind of fault at a place on a target: an endpoint, a name, or nothing for the whole host.
-func KeyOf(kind string, target httpmsg.Target, place ...string) string {
-	return strings.Join(append([]string{kind, target.String()}, place...), "\x00")
+// KeyOf returns the key under which repeats of a fault fold into one finding. Where is an endpoint, a name, or nothing
+// for a fault of the whole host.
+func KeyOf(kind string, target httpmsg.Target, where ...string) string {
+	return strings.Join(append([]string{kind, target.String()}, where...), "\x00")
 }
 
 // BySeverity counts findings, as in "1 high, 3 low".

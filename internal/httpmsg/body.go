@@ -16,9 +16,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
+// maxCodings is how many content and transfer codings one message may stack.
 const maxCodings = 8
 
-// Why a body cannot be read.
+// These errors say why a body cannot be read.
 var (
 	ErrTooLarge    = errors.New("decompresses past the 64 MiB limit")
 	errUndecodable = errors.New("damaged, cut or in an unknown coding")
@@ -29,26 +30,27 @@ var (
 // proxies unpack bodies but leave the headers that say they are packed, so a
 // coding is undone only when the bytes are still in it.
 func (m Message) Content() ([]byte, error) {
-	codings := append(m.tokens("Content-Encoding"), m.tokens("Transfer-Encoding")...)
+	codings := append(m.headerTokens("Content-Encoding"), m.headerTokens("Transfer-Encoding")...)
 	if len(codings) > maxCodings {
 		return nil, errTooDeep
 	}
 	body := m.Body
 	for _, coding := range slices.Backward(codings) {
 		var err error
-		if body, err = undo(coding, body); err != nil {
+		body, err = undoCoding(coding, body)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return body, nil
 }
 
-func (m Message) tokens(header string) []string {
+func (m Message) headerTokens(header string) []string {
 	list := strings.ToLower(strings.Join(m.Values(header), ","))
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-func undo(coding string, body []byte) ([]byte, error) {
+func undoCoding(coding string, body []byte) ([]byte, error) {
 	switch {
 	case coding == "chunked":
 		return unchunk(body), nil
@@ -89,7 +91,7 @@ func decompressor(coding string, body []byte) (io.ReadCloser, error) {
 		}
 		r, err := gzip.NewReader(in)
 		if err == nil {
-			r.Multistream(false) // a line end after the stream is no damage
+			r.Multistream(false) // a line end after the stream does not count as damage
 		}
 		return r, err
 	case "deflate":
@@ -129,7 +131,8 @@ func unchunk(body []byte) []byte {
 		}
 		out = append(out, data[:size]...)
 		var extra []byte
-		if extra, rest, _ = bytes.Cut(data[size:], []byte("\n")); len(bytes.TrimSpace(extra)) > 0 {
+		extra, rest, _ = bytes.Cut(data[size:], []byte("\n"))
+		if len(bytes.TrimSpace(extra)) > 0 {
 			return body
 		}
 	}

@@ -72,7 +72,9 @@ func TestChunks(t *testing.T) {
 
 func TestCompression(t *testing.T) {
 	page := strings.Repeat("<p>héllo</p>\n", 50)
-	for format, coding := range map[string]string{"gzip": "gzip", "zlib": "deflate", "flate": "deflate", "br": "br", "zstd": "ZSTD"} {
+	for format, coding := range map[string]string{
+		"gzip": "gzip", "zlib": "deflate", "flate": "deflate", "br": "br", "zstd": "ZSTD",
+	} {
 		t.Run(format, func(t *testing.T) {
 			header, packed := "Content-Encoding: "+coding, pack(t, format, page)
 			wantContent(t, "packed", response(header, packed), page)

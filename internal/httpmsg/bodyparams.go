@@ -32,12 +32,13 @@ func (r *paramReader) json(text string, at int) {
 			if strings.HasPrefix(strings.TrimLeft(text[i+1:], " \t\r\n"), ":") {
 				name = value
 			} else {
-				r.add(Param{InJSON, name, value, at + start, at + end})
+				r.add(Param{Type: InJSON, Name: name, Value: value, Start: at + start, End: at + end})
 			}
 		}
 	}
 }
 
+// jsonScalar reads the string, number or literal at text[i]. The offsets of a string leave out its quotes.
 func jsonScalar(text string, i int) (value string, start, end int) {
 	if text[i] != '"' {
 		end = len(text)
@@ -52,7 +53,8 @@ func jsonScalar(text string, i int) (value string, start, end int) {
 		}
 	}
 	end = min(end, len(text))
-	if value = text[i+1 : end]; strings.Contains(value, `\`) {
+	value = text[i+1 : end]
+	if strings.Contains(value, `\`) {
 		_ = json.Unmarshal([]byte(`"`+value+`"`), &value) // a broken string stays as it is written
 	}
 	return value, i + 1, end
@@ -65,22 +67,24 @@ func (r *paramReader) xml(text string, at int) {
 		content, rest, found := strings.Cut(text, "<")
 		value, start := trimmed(content, end-len(text))
 		if element != "" && (value != "" || strings.HasPrefix(rest, "/")) {
-			r.add(Param{InXML, element, html.UnescapeString(value), start, start + len(value)})
+			r.add(Param{Type: InXML, Name: element, Value: html.UnescapeString(value), Start: start, End: start + len(value)})
 		}
-		switch start = end - len(rest); {
+		start = end - len(rest)
+		switch {
 		case !found:
 			return
 		case strings.HasPrefix(rest, "![CDATA["):
 			start += len("![CDATA[")
 			value, text, _ = strings.Cut(rest[len("![CDATA["):], "]]>")
-			r.add(Param{InXML, element, value, start, start + len(value)})
+			r.add(Param{Type: InXML, Name: element, Value: value, Start: start, End: start + len(value)})
 			element = ""
 		case strings.HasPrefix(rest, "!--"):
 			_, text, _ = strings.Cut(rest, "-->")
 			element = ""
 		default:
 			tag := rest[:tagEnd(rest)]
-			element, text = r.tag(tag, start), rest[min(len(tag)+1, len(rest)):]
+			element = r.tag(tag, start)
+			text = rest[min(len(tag)+1, len(rest)):]
 		}
 	}
 }
@@ -107,7 +111,8 @@ func (r *paramReader) tag(tag string, at int) string {
 	}
 	for _, m := range xmlAttribute.FindAllStringSubmatchIndex(tag, -1) {
 		if name := tag[m[2]:m[3]]; !strings.HasPrefix(name, "xmlns") {
-			r.add(Param{InXMLAttribute, name, html.UnescapeString(tag[m[4]+1 : m[5]-1]), at + m[4] + 1, at + m[5] - 1})
+			start, end := m[4]+1, m[5]-1 // inside the quotes
+			r.add(Param{Type: InXMLAttribute, Name: name, Value: html.UnescapeString(tag[start:end]), Start: at + start, End: at + end})
 		}
 	}
 	if strings.HasSuffix(tag, "/") {
@@ -116,33 +121,36 @@ func (r *paramReader) tag(tag string, at int) string {
 	return tag[:strings.IndexAny(tag+" ", " \t\r\n")]
 }
 
-// multipart takes the boundary from the body's first line if the declared one is not there.
+// multipart yields each field and file name. It takes the boundary from the body's first line if the declared boundary
+// is not in the body.
 func (r *paramReader) multipart(body string, at int, contentType string) {
 	delimiter, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
-	if boundary, found := attribute(contentType, "boundary"); found && strings.Contains(body, "--"+boundary.Value) {
+	if boundary, found := findMIMEAttribute(contentType, "boundary"); found && strings.Contains(body, "--"+boundary.Value) {
 		delimiter = "--" + boundary.Value
 	}
 	delimiter = "\n" + strings.TrimSpace(delimiter)
-	at-- // for the line end that the first delimiter lacks
+	// The body is split with a line end put before it, which the first delimiter lacks.
+	at--
 	for raw := range strings.SplitSeq("\n"+body, delimiter) {
 		part := Parse([]byte(strings.TrimSuffix(raw, "\r")))
-		if name, found := attribute(string(part.Head), "name"); found {
-			if file, found := attribute(string(part.Head), "filename"); found {
-				r.add(Param{InMultipartAttribute, file.Name, file.Value, at + file.Start, at + file.End})
+		if name, found := findMIMEAttribute(string(part.Head), "name"); found {
+			if file, found := findMIMEAttribute(string(part.Head), "filename"); found {
+				r.add(Param{Type: InMultipartAttribute, Name: file.Name, Value: file.Value, Start: at + file.Start, End: at + file.End})
 			}
 			start := at + len(part.Head)
-			r.add(Param{InBody, name.Value, string(part.Body), start, start + len(part.Body)})
+			r.add(Param{Type: InBody, Name: name.Value, Value: string(part.Body), Start: start, End: start + len(part.Body)})
 		}
-		if at += len(raw) + len(delimiter); r.done {
+		at += len(raw) + len(delimiter)
+		if r.done {
 			return
 		}
 	}
 }
 
-// attribute finds one such as name="a" in a header.
-func attribute(text, name string) (Param, bool) {
-	const most = 20
-	for _, m := range mimeAttribute.FindAllStringSubmatchIndex(text, most) {
+// findMIMEAttribute finds an attribute, such as name="a", in the text of a header.
+func findMIMEAttribute(text, name string) (Param, bool) {
+	const maxAttributes = 20
+	for _, m := range mimeAttribute.FindAllStringSubmatchIndex(text, maxAttributes) {
 		if start, end := m[4], m[5]; strings.EqualFold(text[m[2]:m[3]], name) {
 			if end-start >= 2 && text[start] == '"' && text[end-1] == '"' {
 				start, end = start+1, end-1

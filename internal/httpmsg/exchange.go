@@ -1,8 +1,11 @@
-// Package httpmsg holds the exchange and reads HTTP as proxies record it:
-// HTTP/2 written as text, bare line feeds, wrong lengths and cut messages.
+// Package httpmsg holds the exchange and reads HTTP as proxies record it: HTTP/2 written as text, bare line feeds,
+// wrong lengths and cut messages.
+//
+// Start with Exchange, which holds raw bytes, and Parse, which turns those into a Message.
 package httpmsg
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -24,18 +27,19 @@ const (
 
 // Exchange is one request and its response, as captured.
 type Exchange struct {
-	ID         int64     // zero until stored
-	Time       time.Time // zero when the source records none
-	Target     Target
-	Guessed    bool // the source gave no scheme or port, so Target is a guess
-	Request    []byte
-	Response   []byte // empty when none was recorded
-	Partial    Partial
-	Stripped   bool // it is from Chrome's default export, which leaves out Cookie, Authorization and Set-Cookie
+	ID       int64     // zero until stored
+	Time     time.Time // zero when the source records none
+	Target   Target
+	Guessed  bool // the source gave no scheme or port, so Target is a guess
+	Request  []byte
+	Response []byte // empty when none was recorded
+	Partial  Partial
+	// Stripped marks Chrome's default export, which leaves out Cookie, Authorization and Set-Cookie.
+	Stripped   bool
 	Source     Source
-	Note       string // the tester's comment, or what a reader had to assume
-	Draft      Draft
-	Annotation Draft // a note that a model put on it
+	Note       string // the tester's comment, or what the import had to assume
+	Draft      Draft  // the request as a model wrote it, if belay sent it for a model
+	Annotation Draft  // a note that a model put on the exchange
 }
 
 // Partial says which messages of an exchange their source cut, dropped or altered.
@@ -59,14 +63,15 @@ func (p Partial) String() string {
 }
 
 // StrippedRemark is what the tester and the model are told of an exchange that is Stripped.
-const StrippedRemark = "Chrome's default export left out any Cookie, Authorization and Set-Cookie headers, so this may have had a login"
+const StrippedRemark = "Chrome's default export left out any Cookie, Authorization and Set-Cookie headers, " +
+	"so this may have had a login"
 
-// Draft is a text as a model wrote it, with stand-ins for secrets: a request
-// that belay sent, or a note. The zero value is none.
+// A Draft is a text as a model wrote it, with stand-ins for secrets: a request that belay sent, or a note. The zero
+// value means that no model wrote anything.
 type Draft struct {
 	Text  string
-	Stamp string // the redactor's record of the mode that the model worked under, and of its guesses
-	Base  string // the captured request that it edited, as it could see that
+	Stamp string // the redactor's record of the mode that the model worked under, and of the model's guesses
+	Base  string // the captured request that the model edited, as the model saw it
 }
 
 // pathOf reduces a request target to its path and query. Proxies record the
@@ -89,7 +94,54 @@ func pathOf(requestTarget string) string {
 	return rest[i:]
 }
 
-// ModelAgent is the User-Agent of belay's requests to a model. With via_proxy
-// they land in Burp's history, and must not come back from there: they hold the
-// key, and each chat would be traffic for the next.
+// ModelAgent is the User-Agent of belay's requests to a model. With via_proxy those requests land in Burp's history,
+// and must not be imported from there: they hold the API key, and each chat would become traffic for the next.
 const ModelAgent = "belay-model-client"
+
+// Direction is the way that a WebSocket message went. The values are stored and printed.
+type Direction string
+
+// The directions. The direction is unknown if Burp cut the item before that field.
+const (
+	ToServer     Direction = "CLIENT_TO_SERVER"
+	ToClient     Direction = "SERVER_TO_CLIENT"
+	UnknownRoute Direction = "UNKNOWN_DIRECTION"
+)
+
+// DirectionOf reads a direction as Burp or a HAR writes it.
+func DirectionOf(written string) Direction {
+	switch written {
+	case string(ToServer), "send":
+		return ToServer
+	case string(ToClient), "receive":
+		return ToClient
+	}
+	return UnknownRoute
+}
+
+// SocketMessage is one WebSocket message.
+type SocketMessage struct {
+	ID        int64 // zero until stored
+	Exchange  int64 // the handshake; zero from Burp, which does not name it
+	Direction Direction
+	Payload   []byte
+	Partial   bool
+	Note      string
+}
+
+// AsBody wraps the payload as the response body of an exchange, because the redactor reads exchanges.
+func (m SocketMessage) AsBody() Exchange {
+	const head = "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n\r\n"
+	return Exchange{Partial: Partial{Response: m.Partial}, Response: slices.Concat([]byte(head), m.Payload)}
+}
+
+// Issue is one of Burp's scanner issues.
+type Issue struct {
+	ID                   int64 // zero until stored
+	Name                 string
+	Severity, Confidence string // in capitals, as the extensions write them
+	Target               Target // zero if unknown
+	Path                 string
+	Detail, Remediation  string
+	Exchanges            []int64 // the ids of the issue's evidence, once that is stored
+}

@@ -2,8 +2,11 @@ package httpmsg
 
 import (
 	"bytes"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Header is one header field. Folded lines are joined with a space.
@@ -36,7 +39,7 @@ func Parse(raw []byte) Message {
 	return m
 }
 
-// ParseUncut is Parse without the header that the cut of a partial message left unfinished.
+// ParseUncut is like Parse, but drops the last header of a partial message if the cut left that header unfinished.
 func ParseUncut(raw []byte, partial bool) Message {
 	m := Parse(raw)
 	if partial && len(m.Headers) > 0 && raw[len(m.Head)-1] != '\n' {
@@ -45,6 +48,7 @@ func ParseUncut(raw []byte, partial bool) Message {
 	return m
 }
 
+// headEnd returns the offset after the first empty line, or the length of raw if there is none.
 func headEnd(raw []byte) int {
 	for at := 0; ; {
 		i := bytes.IndexByte(raw[at:], '\n')
@@ -123,7 +127,7 @@ func (m Message) Method() string {
 	return method
 }
 
-// RequestTarget returns what stands between a request's method and version.
+// RequestTarget returns the text between a request's method and its version.
 func (m Message) RequestTarget() string {
 	_, target, _ := m.requestLine()
 	return target
@@ -160,4 +164,47 @@ func (m Message) Status() int {
 
 func hasHTTPPrefix(s string) bool {
 	return len(s) >= 5 && strings.EqualFold(s[:5], "HTTP/")
+}
+
+// LacksBody reports whether m has a whole head that allows for a body, and nothing after it.
+func (m Message) LacksBody() bool {
+	wholeHead := bytes.HasSuffix(m.Head, []byte("\n\r\n")) || bytes.HasSuffix(m.Head, []byte("\n\n"))
+	length, status := m.Get("Content-Length"), m.Status()
+	switch {
+	case !wholeHead || len(m.Body) > 0 || length == "0":
+		return false
+	case status == 0:
+		return length != "" || m.Get("Transfer-Encoding") != ""
+	}
+	return StatusHasBody(status)
+}
+
+// StatusHasBody is false for the statuses that never have a body, whatever the headers say.
+func StatusHasBody(status int) bool {
+	return status >= 200 && status != 204 && status != 205 && status != 304
+}
+
+// Framed reports whether every server and proxy reads m as exactly one request. If not, one of them may find a further
+// request in the body.
+func (m Message) Framed() bool {
+	lengths := m.Values("Content-Length")
+	stated := slices.Equal(lengths, []string{strconv.Itoa(len(m.Body))}) &&
+		bytes.Contains(bytes.ToLower(m.Head), []byte("\r\ncontent-length:"))
+	return m.Values("Transfer-Encoding") == nil && (stated || lengths == nil && len(m.Body) == 0)
+}
+
+// AsksToSlowDown reports whether a response is rate limiting: a 429, or a 503 with Retry-After.
+func (m Message) AsksToSlowDown() bool {
+	status := m.Status()
+	return status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable && m.Get("Retry-After") != ""
+}
+
+// RetryAfter reads a Retry-After header, which is a number of seconds or a date, as the time to wait from now.
+func RetryAfter(value string, now time.Time) (wait time.Duration, ok bool) {
+	const longest = 1e9 // seconds, which keeps the duration from overflowing
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
+		return time.Duration(min(seconds, longest) * float64(time.Second)), true
+	}
+	when, err := http.ParseTime(value)
+	return max(0, when.Sub(now)), err == nil
 }

@@ -12,13 +12,15 @@ func TestParse(t *testing.T) {
 		raw, line, body string
 		headers         []Header
 	}{
-		"empty":          {},
-		"CRLF":           {"POST / HTTP/1.1\r\nA: b\r\n\r\nc\r\n\r\nd", "POST / HTTP/1.1", "c\r\n\r\nd", []Header{{"A", "b"}}},
-		"bare LF":        {"GET / HTTP/1.1\nA:b\nC: \n\nd", "GET / HTTP/1.1", "d", []Header{{"A", "b"}, {"C", ""}}},
-		"HTTP/2 as text": {"HTTP/2 200\r\n:status: 200\r\na: b:c\r\n\r\n", "HTTP/2 200", "", []Header{{":status", "200"}, {"a", "b:c"}}},
-		"folded":         {"GET /\r\nA: b\r\n c\r\n\td\r\nE: f\r\n\r\n", "GET /", "", []Header{{"A", "b c d"}, {"E", "f"}}},
-		"cut head":       {"GET /\r\nno colon\r\nA : b", "GET /", "", []Header{{"A", "b"}}},
-		"wrong length":   {"POST /\nContent-Length: 1\n\nabc", "POST /", "abc", []Header{{"Content-Length", "1"}}},
+		"empty":   {},
+		"CRLF":    {"POST / HTTP/1.1\r\nA: b\r\n\r\nc\r\n\r\nd", "POST / HTTP/1.1", "c\r\n\r\nd", []Header{{"A", "b"}}},
+		"bare LF": {"GET / HTTP/1.1\nA:b\nC: \n\nd", "GET / HTTP/1.1", "d", []Header{{"A", "b"}, {"C", ""}}},
+		"HTTP/2 as text": {
+			"HTTP/2 200\r\n:status: 200\r\na: b:c\r\n\r\n", "HTTP/2 200", "", []Header{{":status", "200"}, {"a", "b:c"}},
+		},
+		"folded":       {"GET /\r\nA: b\r\n c\r\n\td\r\nE: f\r\n\r\n", "GET /", "", []Header{{"A", "b c d"}, {"E", "f"}}},
+		"cut head":     {"GET /\r\nno colon\r\nA : b", "GET /", "", []Header{{"A", "b"}}},
+		"wrong length": {"POST /\nContent-Length: 1\n\nabc", "POST /", "abc", []Header{{"Content-Length", "1"}}},
 	} {
 		m := Parse([]byte(c.raw))
 		if m.Line != c.line || string(m.Body) != c.body || !slices.Equal(m.Headers, c.headers) {

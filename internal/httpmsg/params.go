@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// ParamType says where a parameter stands, in Burp's words.
+// ParamType says which part of a request holds a parameter, in Burp's words.
 type ParamType string
 
 // The types of parameter.
@@ -30,9 +30,8 @@ type Param struct {
 	Start, End int
 }
 
-// Params returns a request's parameters in the order in which they stand.
-// Broken text yields what can be read of it. A body that is still chunked or
-// compressed yields none, as its values have no offsets.
+// Params returns a request's parameters in the order in which they appear. Broken text yields what can be read of it. A
+// body that is still chunked or compressed yields none, as its values have no offsets.
 func (m Message) Params() iter.Seq[Param] {
 	return func(yield func(Param) bool) {
 		r := paramReader{yield: yield}
@@ -47,7 +46,7 @@ func (m Message) Params() iter.Seq[Param] {
 	}
 }
 
-// A paramReader's methods take a piece of the message and that piece's offset.
+// A paramReader yields the parameters of one request. Its methods take a piece of the message and that piece's offset.
 type paramReader struct {
 	yield func(Param) bool
 	done  bool
@@ -72,9 +71,11 @@ func (r *paramReader) cookies(head string) {
 	}
 }
 
-// body goes by the content before the declared type, which is often missing or wrong on purpose.
+// body picks a parser by the content first, because the declared type is often missing, or wrong on purpose.
 func (r *paramReader) body(m Message) {
-	body, at, mediaType := strings.TrimRight(string(m.Body), "\r\n"), len(m.Head), m.MediaType()
+	body := strings.TrimRight(string(m.Body), "\r\n")
+	at := len(m.Head)
+	mediaType := m.MediaType()
 	switch start := strings.TrimLeft(body, "\ufeff \t\r\n"); {
 	case start == "":
 	case strings.HasPrefix(start, "--") || strings.HasPrefix(mediaType, "multipart/"):
@@ -97,20 +98,26 @@ func (r *paramReader) pairs(kind ParamType, text string, at int, separator strin
 		}
 		if name, value, _ := strings.Cut(pair, "="); pair != "" {
 			end := at + len(pair)
-			r.add(Param{kind, Unescape(name, kind != InCookie), Unescape(value, kind != InCookie), end - len(value), end})
+			plusIsSpace := kind != InCookie
+			r.add(Param{
+				Type: kind, Name: Unescape(name, plusIsSpace), Value: Unescape(value, plusIsSpace),
+				Start: end - len(value), End: end,
+			})
 		}
-		if at = next; r.done {
+		at = next
+		if r.done {
 			return
 		}
 	}
 }
 
+// trimmed removes the white space around text, and moves its offset to match.
 func trimmed(text string, at int) (string, int) {
 	rest := strings.TrimLeft(text, " \t\r\n")
 	return strings.TrimRight(rest, " \t\r\n"), at + len(text) - len(rest)
 }
 
-// Unescape undoes URL encoding as servers do: a % that no two hex digits follow stays.
+// Unescape undoes URL encoding as servers do: a % stays unless two hex digits follow it.
 func Unescape(s string, plusIsSpace bool) string {
 	if !strings.ContainsAny(s, "%+") {
 		return s

@@ -20,22 +20,23 @@ func ProvenTarget(request, response Message) (Target, bool) {
 	return Target{Host: host, Port: port, TLS: tls}, proven
 }
 
-// provenTLS weighs the strongest evidence first. Port is 0 if the Host header names none.
+// provenTLS reports whether the messages prove that TLS was or was not used. It tries the strongest evidence first.
+// Port is 0 if the Host header names none.
 func provenTLS(request, response Message, host string, port int) (tls, proven bool) {
 	fetchSite := request.Get("Sec-Fetch-Site")
 	switch {
 	case needsTLS(request.Version()) || needsTLS(response.Line):
 		return true, true
 	case !TrustedWithoutTLS(host) && (fetchSite != "" || hasSecureOnlyCookie(request)):
-		return true, true // browsers keep both from plain HTTP
+		return true, true // browsers send neither over plain HTTP
 	case request.Get("Proxy-Connection") != "":
-		return false, true // with TLS, only the CONNECT has it
+		return false, true // with TLS, only the CONNECT request has this header
 	case port == 0 && redirectsToTLS(request, response, host):
 		return false, true
 	}
 	from, found := pageOnSameHost(request, host, port)
-	// One port speaks one protocol, and a page names itself to plain HTTP only if it came that way.
-	// A browser that went from plain HTTP to TLS would have sent Sec-Fetch-Site.
+	// One port speaks one protocol. A browser names a page in a plain HTTP request only if that page came over plain
+	// HTTP too, and a browser that went from plain HTTP to TLS would have sent Sec-Fetch-Site.
 	plainBrowsing := fetchSite == "" && strings.HasPrefix(request.Get("User-Agent"), "Mozilla/")
 	return from.TLS, found && (port != 0 || from.TLS || fetchSite == "same-origin" || plainBrowsing)
 }
@@ -54,8 +55,8 @@ func hasSecureOnlyCookie(request Message) bool {
 	})
 }
 
-// redirectsToTLS reports whether the response sends a GET on to its own address under https.
-// One that sets a cookie may do so over TLS too.
+// redirectsToTLS reports whether the response redirects a GET to the same address under https. A redirect that sets a
+// cookie does not count, because that happens over TLS too.
 func redirectsToTLS(request, response Message, host string) bool {
 	to, path, err := SplitURL(response.Get("Location"))
 	sameAddress := err == nil && to == Target{Host: host, Port: defaultPort(true), TLS: true} && path == request.Path()

@@ -97,8 +97,8 @@ func splitAuthority(authority string) (host string, port int, err error) {
 	return strings.ToLower(u.Hostname()), port, nil
 }
 
-// GuessTarget works out where a request went from the request alone. Only an
-// absolute URL in the request line settles it; anything else is a guess.
+// GuessTarget works out where a request went from the request alone. The target is certain only if the request line has
+// an absolute URL; anything else is a guess.
 func GuessTarget(request Message) (t Target, guessed bool, err error) {
 	if t, _, err := SplitURL(request.RequestTarget()); err == nil {
 		return t, false, nil

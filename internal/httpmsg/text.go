@@ -22,6 +22,7 @@ func (m Message) Text() ([]byte, error) {
 	return text, err
 }
 
+// text is Text, and also reports whether the content was plain UTF-8 that needed no decoding.
 func (m Message) text() (text []byte, plain bool, err error) {
 	content, err := m.Content()
 	if err != nil {
@@ -38,8 +39,8 @@ func (m Message) text() (text []byte, plain bool, err error) {
 	return text, false, err
 }
 
-// PlainBody returns the body of a message, and whether that is its own Text whatever the
-// headers say. Most are, and so a search need not parse them.
+// PlainBody returns the body of a raw message, and reports whether Text would return that body unchanged, whatever the
+// headers say. That is true of most bodies, so a search need not parse their messages.
 func PlainBody(raw []byte) (body []byte, plain bool) {
 	body = raw[headEnd(raw):]
 	start := bytes.TrimSpace(body)
@@ -54,18 +55,18 @@ func (m Message) Readable() []byte {
 	return text
 }
 
-// ReadableWithControls is Readable, and also reports whether the text holds
-// control bytes, of which too many would have made it binary.
+// ReadableWithControls is like Readable, and also reports whether the text holds control bytes. A body with too many of
+// them counts as binary.
 func (m Message) ReadableWithControls() (text []byte, hasControls bool) {
 	text, plain, err := m.text()
 	if err != nil {
 		return m.withheld(err), false
 	}
-	return text, !plain && controls(text) > 0
+	return text, !plain && countControls(text) > 0
 }
 
-// WithheldIfBinary returns edited, a changed copy of Readable, or the line that
-// withholds the body if edited would no longer be read as it stands.
+// WithheldIfBinary takes a changed copy of Readable's result. It returns that copy, unless Readable would now alter or
+// withhold it; in that case it returns the line that withholds the body.
 func (m Message) WithheldIfBinary(edited []byte) (text []byte, withheld bool) {
 	again := Message{Headers: []Header{{Name: "Content-Type", Value: m.Get("Content-Type")}}, Body: edited}
 	if bytes.Equal(again.Readable(), edited) {
@@ -110,8 +111,9 @@ func decodeText(content []byte, contentType string) ([]byte, error) {
 	}
 	if !utf8.Valid(content) || tooManyControls(content) {
 		encoding, name, _ := charset.DetermineEncoding(content, contentType)
-		// No charset but UTF-16 takes controls away, or makes more than three bytes of one.
-		if !strings.HasPrefix(name, "utf-16") && name != "replacement" && controls(content) > 1+3*len(content)/32 {
+		// Binary data need not be decoded: only UTF-16 can lower the count of controls, and no other charset turns one
+		// byte into more than three.
+		if !strings.HasPrefix(name, "utf-16") && name != "replacement" && countControls(content) > 1+3*len(content)/32 {
 			return nil, errBinary
 		}
 		decoded, err := encoding.NewDecoder().Bytes(content)
@@ -139,13 +141,14 @@ func IsTextType(contentType string) bool {
 
 // isPlainText reports whether b is UTF-8 with no control bytes but white space and ESC.
 func isPlainText(b []byte) bool {
-	return utf8.Valid(b) && controls(b) == 0
+	return utf8.Valid(b) && countControls(b) == 0
 }
 
-// tooManyControls allows for a reflected NUL; compressed data is one ninth controls.
-func tooManyControls(b []byte) bool { return controls(b) > 1+len(b)/32 }
+// tooManyControls tells binary data from text. It allows for a reflected NUL; in compressed data, one byte in nine is a
+// control.
+func tooManyControls(b []byte) bool { return countControls(b) > 1+len(b)/32 }
 
-func controls(b []byte) int {
+func countControls(b []byte) int {
 	const textual = 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r' | 1<<0x1b
 	n := 0
 	for ; len(b) > 0; b = b[min(8, len(b)):] {

@@ -21,7 +21,10 @@ func TestReadable(t *testing.T) {
 		"binary declared as text":     {"text/plain", png, "[body withheld: text/plain, 12 bytes, binary]"},
 		"no type":                     {"", png, "[body withheld: no type, 12 bytes, binary]"},
 		"type that is not UTF-8":      {"a/\xff", png, "[body withheld: a/\ufffd, 12 bytes, binary]"},
-		"damaged":                     {"text/html\r\nContent-Encoding: gzip", "\x1f\x8b\x08", "[body withheld: text/html, 3 bytes, gzip data is damaged, cut or in an unknown coding]"},
+		"damaged": {
+			"text/html\r\nContent-Encoding: gzip", "\x1f\x8b\x08",
+			"[body withheld: text/html, 3 bytes, gzip data is damaged, cut or in an unknown coding]",
+		},
 	} {
 		if got := response("Content-Type: "+c.contentType, c.body).Readable(); string(got) != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

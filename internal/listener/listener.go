@@ -1,5 +1,5 @@
-// Package listener finds Burp's proxy listener and the CA that it signs with,
-// for the two clients that go through it: a backend's, and the sender.
+// Package listener finds Burp's proxy listener and the CA that it signs with. Two HTTP clients go through that
+// listener: a backend with via_proxy, and the sender with send = "proxy".
 package listener
 
 import (
@@ -17,7 +17,7 @@ import (
 	"belay/internal/userfile"
 )
 
-// ExportCA is the next step when the listener's CA is missing or is another.
+// ExportCA tells the tester what to do when the listener's CA is missing or is the wrong one.
 const ExportCA = "export the CA certificate from Burp's proxy settings, and name the file as ca under [burp]"
 
 // Parse reads a listener's address, with or without its scheme.
@@ -38,10 +38,10 @@ func Untrusted(err error) bool {
 	return ok
 }
 
-// Roots adds the listener's CA to a copy of the system's, which Burp's TLS
-// pass-through still needs. With no caFile, the listener is asked for it.
-func Roots(ctx context.Context, at *url.URL, caFile string) (*x509.CertPool, error) {
-	data, err := certificate(ctx, at, caFile)
+// Roots returns the system's root certificates plus the listener's CA. The system's are still needed for Burp's TLS
+// pass-through. If caFile is empty, Roots asks the listener for its CA.
+func Roots(ctx context.Context, proxy *url.URL, caFile string) (*x509.CertPool, error) {
+	data, err := loadCA(ctx, proxy, caFile)
 	if err != nil {
 		return nil, err
 	}
@@ -50,27 +50,27 @@ func Roots(ctx context.Context, at *url.URL, caFile string) (*x509.CertPool, err
 		roots = x509.NewCertPool()
 	}
 	certificates, err := userfile.Certificates(data)
-	for _, one := range certificates {
-		roots.AddCert(one)
+	for _, certificate := range certificates {
+		roots.AddCert(certificate)
 	}
 	switch {
 	case err == nil:
 		return roots, nil
 	case caFile != "":
-		return nil, fmt.Errorf("%s is not a PEM or DER certificate for the proxy at %s; %s", caFile, at.Host, ExportCA)
+		return nil, fmt.Errorf("%s is not a PEM or DER certificate for the proxy at %s; %s", caFile, proxy.Host, ExportCA)
 	}
-	return nil, fmt.Errorf("the proxy at %s gives no certificate at /cert; %s", at.Host, ExportCA)
+	return nil, fmt.Errorf("the proxy at %s gives no certificate at /cert; %s", proxy.Host, ExportCA)
 }
 
-func certificate(ctx context.Context, at *url.URL, caFile string) ([]byte, error) {
+func loadCA(ctx context.Context, proxy *url.URL, caFile string) ([]byte, error) {
 	if caFile != "" {
 		data, err := userfile.Read(caFile)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the certificate of the proxy at %s: %w; %s", at.Host, err, ExportCA)
+			return nil, fmt.Errorf("cannot read the certificate of the proxy at %s: %w; %s", proxy.Host, err, ExportCA)
 		}
 		return data, nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, at.ResolveReference(&url.URL{Path: "/cert"}).String(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, proxy.ResolveReference(&url.URL{Path: "/cert"}).String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -84,6 +84,6 @@ func certificate(ctx context.Context, at *url.URL, caFile string) ([]byte, error
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	data, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // a cut one does not parse
+	data, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // a cut certificate fails to parse later
 	return data, nil
 }

@@ -9,7 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// An anchor quickly returns the first place in text that may hold a part of the needle, or -1.
+// An anchor is a fast search for a rare part of the needle. It returns the first offset in text that may hold that
+// part, or -1.
 type anchor func(text []byte) int
 
 // byFrequency lists what is common in web traffic, the commonest first.
@@ -19,15 +20,18 @@ func rarity(r rune) int {
 	return strings.IndexRune(byFrequency+string(unicode.ToLower(r)), unicode.ToLower(r))
 }
 
-// oneByte reports whether r takes one byte in every case. K and S have the Kelvin sign and the long s.
+// oneByte reports whether r takes one byte in every letter case. K and S do not, because of the Kelvin sign and the long s.
 func oneByte(r rune) bool { return r < utf8.RuneSelf && r|0x20 != 'k' && r|0x20 != 's' }
 
-// anchorsOf picks the rarest two neighbours that are a byte each, or failing that every case of the last character.
+// anchorsOf returns the anchors for a needle, and their index in it. It picks the rarest two neighbouring characters
+// that are a byte each or, failing that, every case of the last character.
 func anchorsOf(runes []rune) (at int, anchors []anchor) {
 	best := -1
 	for i := range len(runes) - 1 {
-		if score := (1 + rarity(runes[i])) * (1 + rarity(runes[i+1])); oneByte(runes[i]) && oneByte(runes[i+1]) && score > best {
-			at, best = i, score
+		score := (1 + rarity(runes[i])) * (1 + rarity(runes[i+1]))
+		if oneByte(runes[i]) && oneByte(runes[i+1]) && score > best {
+			at = i
+			best = score
 		}
 	}
 	if best >= 0 {
@@ -42,7 +46,8 @@ func anchorsOf(runes []rune) (at int, anchors []anchor) {
 	return at, anchors
 }
 
-// indexPair looks at eight places at a time for two bytes, ignoring the bit that tells the cases apart.
+// indexPair finds two neighbouring bytes, ignoring the bit that tells the letter cases apart. It tries eight offsets at
+// a time.
 func indexPair(text []byte, first, second byte) int {
 	const ones, cases, tops = 0x0101010101010101, 0x2020202020202020, 0x8080808080808080
 	firsts, seconds := ones*uint64(first), ones*uint64(second)

@@ -1,5 +1,5 @@
-// Package needle finds plain text in any letter case, as a regexp would but
-// about a hundred times sooner, and without copying what it searches.
+// Package needle finds plain text in any letter case, as a regexp would but about a hundred times faster, and without
+// copying what it searches.
 package needle
 
 import (
@@ -12,7 +12,7 @@ import (
 // A Needle is text to look for. The zero value is found nowhere.
 type Needle struct {
 	before, after []rune   // the text, split at its anchor; before is in reverse
-	anchors       []anchor // each match has one of them there
+	anchors       []anchor // every match has one of these between before and after
 }
 
 // New returns a needle for text.
@@ -23,7 +23,7 @@ func New(text string) Needle {
 	}
 	at, anchors := anchorsOf(runes)
 	slices.Reverse(runes[:at])
-	return Needle{runes[:at], runes[at:], anchors}
+	return Needle{before: runes[:at], after: runes[at:], anchors: anchors}
 }
 
 // Longest returns the most bytes that a match can take.
@@ -32,7 +32,7 @@ func (n Needle) Longest() int { return utf8.UTFMax * (len(n.before) + len(n.afte
 // In reports whether text holds the needle.
 func (n Needle) In(text []byte) bool {
 	for _, anchor := range n.anchors {
-		if start, _ := n.first(text, anchor); start >= 0 {
+		if start, _ := n.firstMatch(text, anchor); start >= 0 {
 			return true
 		}
 	}
@@ -43,7 +43,7 @@ func (n Needle) In(text []byte) bool {
 func (n Needle) Index(text []byte) int {
 	best := -1
 	for _, anchor := range n.anchors {
-		if start, _ := n.first(text, anchor); start >= 0 && (best < 0 || start < best) {
+		if start, _ := n.firstMatch(text, anchor); start >= 0 && (best < 0 || start < best) {
 			best = start
 		}
 	}
@@ -54,14 +54,15 @@ func (n Needle) Index(text []byte) int {
 func (n Needle) All(text []byte) iter.Seq2[int, int] {
 	type match struct{ start, end int }
 	return func(yield func(int, int) bool) {
-		// Each anchor's next match is kept, or one that never occurs would be sought anew for every match.
+		// Each anchor's next match is cached. Otherwise an anchor that never occurs would be searched for again after
+		// every match.
 		next := slices.Repeat([]match{{-1, -1}}, len(n.anchors))
 		for from := 0; ; {
 			best := match{start: len(text)}
 			for i, anchor := range n.anchors {
 				if next[i].start < from {
 					next[i] = match{start: len(text)}
-					if start, end := n.first(text[from:], anchor); start >= 0 {
+					if start, end := n.firstMatch(text[from:], anchor); start >= 0 {
 						next[i] = match{from + start, from + end}
 					}
 				}
@@ -77,36 +78,38 @@ func (n Needle) All(text []byte) iter.Seq2[int, int] {
 	}
 }
 
-// first returns the first match with this anchor, or -1.
-func (n Needle) first(text []byte, find anchor) (start, end int) {
+// firstMatch returns the first match with this anchor, or -1.
+func (n Needle) firstMatch(text []byte, find anchor) (start, end int) {
 	for at := 0; ; at++ {
 		i := find(text[at:])
 		if i < 0 {
 			return -1, -1
 		}
 		at += i
-		if tail, ok := leads(n.after, text[at:]); ok {
-			if head, ok := ends(n.before, text[:at]); ok {
+		if tail, ok := matchForward(n.after, text[at:]); ok {
+			if head, ok := matchBackward(n.before, text[:at]); ok {
 				return at - head, at + tail
 			}
 		}
 	}
 }
 
-func leads(runes []rune, text []byte) (size int, ok bool) {
+func matchForward(runes []rune, text []byte) (size int, ok bool) {
 	for _, want := range runes {
 		r, n := utf8.DecodeRune(text[size:])
-		if size += n; n == 0 || !sameLetter(r, want) {
+		size += n
+		if n == 0 || !sameLetter(r, want) {
 			return 0, false
 		}
 	}
 	return size, true
 }
 
-func ends(reversed []rune, text []byte) (size int, ok bool) {
+func matchBackward(reversed []rune, text []byte) (size int, ok bool) {
 	for _, want := range reversed {
 		r, n := utf8.DecodeLastRune(text[:len(text)-size])
-		if size += n; n == 0 || !sameLetter(r, want) {
+		size += n
+		if n == 0 || !sameLetter(r, want) {
 			return 0, false
 		}
 	}

@@ -66,8 +66,8 @@ func KeepScope(options []byte) ([]byte, error) {
 	return json.Marshal(o)
 }
 
-// FromBurp reads target.scope from Burp's project options. A rule that cannot
-// be read is no error: it fails safe and is listed by Problems.
+// FromBurp reads target.scope from Burp's project options. A rule that cannot be read is not an error: it fails safe,
+// and Problems lists it.
 func FromBurp(options []byte) (Scope, error) {
 	o, err := readOptions(options)
 	if err != nil {
@@ -78,6 +78,8 @@ func FromBurp(options []byte) (Scope, error) {
 	return Scope{include: include, exclude: b.rules(excluding, o.Target.Scope.Exclude)}, nil
 }
 
+// A burpReader turns Burp's rules into belay's. It must read the includes first, because the meaning of an exclude
+// depends on them.
 type burpReader struct {
 	included []prefix
 }
@@ -97,7 +99,8 @@ func (b *burpReader) rules(s side, list []json.RawMessage) []rule {
 		if fault != nil {
 			effect := "it blocks all that its other fields match"
 			if s == including {
-				r, effect = rule{host: func(string) bool { return false }}, "it matches nothing"
+				r = rule{host: func(string) bool { return false }}
+				effect = "it matches nothing"
 			}
 			r.Problem = fmt.Sprintf("Burp's %s rule %d %v, so %s; rewrite it in Burp", s, i+1, fault, effect)
 		}
@@ -107,7 +110,7 @@ func (b *burpReader) rules(s side, list []json.RawMessage) []rule {
 	return rules
 }
 
-// rule returns, beside an error, the parts of the rule that could be read.
+// rule converts one of Burp's rules. With an error, it still returns the parts of the rule that could be read.
 func (b *burpReader) rule(s side, written burpRule) (rule, error) {
 	if written.Prefix == "" {
 		return advancedRule(s, written)
@@ -118,10 +121,10 @@ func (b *burpReader) rule(s side, written burpRule) (rule, error) {
 	case err != nil:
 		return rule{}, err
 	case s == excluding:
-		return p.wide(b.included), nil
-	case p.wildcard || p.open || p.port == anyPort:
+		return p.asExclude(b.included), nil
+	case p.wildcard || p.openEnded || p.port == anyPort:
 		return rule{}, errors.New("has a *, which is no wildcard in Burp's simple mode")
 	}
 	b.included = append(b.included, p)
-	return p.narrow(), nil
+	return p.asInclude(), nil
 }

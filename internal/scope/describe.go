@@ -12,7 +12,7 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// An Entry is one of belay's own rules, read so that the tester can be asked about it.
+// An Entry is a single rule in belay's own notation, parsed so that a card can describe it to the tester.
 type Entry struct{ prefix }
 
 // ParseEntry reads a rule as FromPrefixes does. Its error does not quote it.
@@ -30,11 +30,18 @@ func (e Entry) Included() string {
 	if e.wildcard {
 		hosts = "every subdomain of " + e.host
 	}
-	ports := map[string]string{"": "HTTP on port 80 and HTTPS on 443", "http": "HTTP on port 80", "https": "HTTPS on port 443"}[e.scheme]
-	if e.port != 0 {
+	var ports string
+	switch {
+	case e.port != 0:
 		ports = cmp.Or(strings.ToUpper(e.scheme), "HTTP and HTTPS") + " on " + e.ports()
+	case e.scheme == "http":
+		ports = "HTTP on port 80"
+	case e.scheme == "https":
+		ports = "HTTPS on port 443"
+	default:
+		ports = "HTTP on port 80 and HTTPS on 443"
 	}
-	return e.words(hosts, ports, e.open)
+	return e.describe(hosts, ports, e.openEnded)
 }
 
 // Excluded says in words what the entry covers as an exclude.
@@ -43,7 +50,7 @@ func (e Entry) Excluded() string {
 	if e.wildcard {
 		hosts += " and its subdomains"
 	}
-	return e.words(hosts, "HTTP and HTTPS on "+e.ports(), true)
+	return e.describe(hosts, "HTTP and HTTPS on "+e.ports(), true)
 }
 
 func (e Entry) ports() string {
@@ -53,7 +60,7 @@ func (e Entry) ports() string {
 	return "any port"
 }
 
-func (e Entry) words(hosts, ports string, open bool) string {
+func (e Entry) describe(hosts, ports string, openEnded bool) string {
 	if e.addresses != nil {
 		hosts = "every address in " + e.host
 	}
@@ -61,7 +68,7 @@ func (e Entry) words(hosts, ports string, open bool) string {
 	switch {
 	case e.path == "" || e.path == "/":
 		paths = "every path"
-	case open:
+	case openEnded:
 		paths = "every path that starts with " + e.path
 	}
 	return hosts + "; " + ports + "; " + paths
@@ -79,7 +86,7 @@ func (e Entry) Risk() string {
 		return "very wide: the sites under " + e.host + " belong to many owners"
 	case manyAddresses:
 		return "very wide: the range spans several networks of 256 addresses"
-	case slices.ContainsFunc(spellings(first), isLocal):
+	case slices.ContainsFunc(hostSpellings(first), isLocal):
 		return "this is your own machine or its link, not a remote site"
 	case e.port == anyPort:
 		return "wide: every service on the host, whatever its port"
@@ -92,16 +99,18 @@ func isLocal(name string) bool {
 	return err == nil && (addr.IsLoopback() || addr.IsLinkLocalUnicast())
 }
 
-// Shadows reports whether the excludes of s leave nothing of the entry as an include.
+// Shadows reports whether the excludes of s cover everything that the entry would include.
 func (s Scope) Shadows(e Entry) bool {
-	if e.wildcard || e.addresses != nil || e.port == anyPort || e.open {
+	if e.wildcard || e.addresses != nil || e.port == anyPort || e.openEnded {
 		return false
 	}
-	// A rule for one exact path, such as ^/$, leaves what is below that path.
+	// An exclude for one exact path, such as ^/$, does not cover what is below that path, so a path below is tried too.
 	paths := []string{e.path, strings.TrimSuffix(e.path, "/") + "/-"}
-	for _, t := range []httpmsg.Target{{Host: e.host, Port: cmp.Or(e.port, 80)}, {Host: e.host, Port: cmp.Or(e.port, 443), TLS: true}} {
-		open := func(path string) bool { return Scope{exclude: s.exclude}.Check(t, path) != Out }
-		if cmp.Or(e.scheme, t.Scheme()) == t.Scheme() && slices.ContainsFunc(paths, open) {
+	plain := httpmsg.Target{Host: e.host, Port: cmp.Or(e.port, 80)}
+	secure := httpmsg.Target{Host: e.host, Port: cmp.Or(e.port, 443), TLS: true}
+	for _, t := range []httpmsg.Target{plain, secure} {
+		allowed := func(path string) bool { return Scope{exclude: s.exclude}.Check(t, path) != Out }
+		if cmp.Or(e.scheme, t.Scheme()) == t.Scheme() && slices.ContainsFunc(paths, allowed) {
 			return false
 		}
 	}

@@ -11,10 +11,14 @@ import (
 // FuzzRules reads one text as a rule of belay's, as each kind of Burp's rules, and as Burp's whole file.
 func FuzzRules(f *testing.F) {
 	for _, seed := range [][3]string{
-		{"https://shop.example/app", "https://shop.example/app/a?b=c", "^/app.*"}, {"*.shop.example:*/a*", "http://a.shop.example:81/ab", ""},
-		{"10.0.0.0/24", "http://10.0.0.7/", "80"}, {"10.0.0.1-9", "http://10.0.0.7/", "/"}, {"[::1]:81/?a=b", "http://[::1]:81/?a=b&c", `\Q/\E`},
-		{`^(.*\.)?shop\.example$`, "https://shop.example/%2e./a;b", "(?i)/A"}, {"bücher.example/ü", "https://xn--bcher-kva.example/%C3%BC", ""},
-		{`{"target":{"scope":{"advanced_mode":true,"include":[{"host":"a","port":"^443$","protocol":"https"}],"exclude":[{"prefix":"a/b"},7]}}}`, "https://a/b", ""},
+		{"https://shop.example/app", "https://shop.example/app/a?b=c", "^/app.*"},
+		{"*.shop.example:*/a*", "http://a.shop.example:81/ab", ""},
+		{"10.0.0.0/24", "http://10.0.0.7/", "80"}, {"10.0.0.1-9", "http://10.0.0.7/", "/"},
+		{"[::1]:81/?a=b", "http://[::1]:81/?a=b&c", `\Q/\E`},
+		{`^(.*\.)?shop\.example$`, "https://shop.example/%2e./a;b", "(?i)/A"},
+		{"bücher.example/ü", "https://xn--bcher-kva.example/%C3%BC", ""},
+		{`{"target":{"scope":{"advanced_mode":true,"include":[{"host":"a","port":"^443$",` +
+			`"protocol":"https"}],"exclude":[{"prefix":"a/b"},7]}}}`, "https://a/b", ""},
 	} {
 		f.Add(seed[0], seed[1], seed[2])
 	}
@@ -24,7 +28,9 @@ func FuzzRules(f *testing.F) {
 			out, _ := FromPrefixes(nil, []string{text})
 			checkSides(t, in, out, target, path)
 		}
-		for _, r := range []burpRule{{Prefix: text, Subdomains: file == ""}, {Host: text, File: file}, {Protocol: "any", Host: text, Port: file}} {
+		for _, r := range []burpRule{
+			{Prefix: text, Subdomains: file == ""}, {Host: text, File: file}, {Protocol: "any", Host: text, Port: file},
+		} {
 			r.Enabled = true
 			written, _ := json.Marshal(r)
 			checkSides(t, burp(t, string(written), ""), burp(t, "", string(written)), target, path)
@@ -33,7 +39,7 @@ func FuzzRules(f *testing.F) {
 	})
 }
 
-// checkSides holds a rule as an include against the same rule as an exclude.
+// checkSides checks that whatever a rule covers as an include, it also covers as an exclude.
 func checkSides(t *testing.T, in, out Scope, target httpmsg.Target, path string) {
 	t.Helper()
 	if in.Check(target, path) != In {

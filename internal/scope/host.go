@@ -12,18 +12,19 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// canonicalHost removes the differences that never change the destination. It
-// refuses what is no host, such as "evil.example#.shop.example".
+// canonicalHost removes the differences that never change the destination. It refuses text that is not a host, such as
+// "evil.example#.shop.example".
 func canonicalHost(host string) (string, bool) {
 	if strings.Contains(host, ":") {
 		addr, err := netip.ParseAddr(strings.Trim(host, "[]"))
 		return addr.WithZone("").Unmap().String(), err == nil && isName(strings.ToLower(addr.Zone()))
 	}
 	if !isASCII(host) {
-		var err error
-		if host, err = idna.Lookup.ToASCII(host); err != nil {
+		ascii, err := idna.Lookup.ToASCII(host)
+		if err != nil {
 			return "", false
 		}
+		host = ascii
 	}
 	host = strings.TrimRight(strings.ToLower(host), ".")
 	return host, host != "" && host[0] != '.' && !strings.Contains(host, "..") && isName(host)
@@ -39,9 +40,9 @@ func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
-// spellings returns host and the usual names of whatever it may stand for.
-func spellings(host string) []string {
-	names := append([]string{host}, asTyped(host)...)
+// hostSpellings returns host and the usual names of whatever it may stand for.
+func hostSpellings(host string) []string {
+	names := append([]string{host}, patternSpellings(host)...)
 	// C libraries read 010 as octal and Java reads it as decimal.
 	for _, zeroBase := range []int{8, 10} {
 		if addr, ok := looseIPv4(host, zeroBase); ok && !slices.Contains(names, addr) {
@@ -55,10 +56,10 @@ func spellings(host string) []string {
 	return names
 }
 
-// asTyped returns the other ways in which a pattern may spell host.
-func asTyped(host string) []string {
+// patternSpellings returns the other ways in which a pattern may spell host.
+func patternSpellings(host string) []string {
 	if strings.Contains(host, "xn--") {
-		name, _ := idna.ToUnicode(host) // after an error, as far as it could be read
+		name, _ := idna.ToUnicode(host) // after an error, name holds as much as could be read
 		return []string{name}
 	}
 	if !strings.Contains(host, ":") {
@@ -82,12 +83,14 @@ func looseIPv4(host string, zeroBase int) (string, bool) {
 	var sum uint64
 	parts := strings.Split(host, ".")
 	for i, part := range parts {
-		base, bits, shift := 10, 8, 24-8*i
+		base := 10
+		bits, shift := 8, 24-8*i
 		if i == len(parts)-1 {
 			bits, shift = 32-8*i, 0
 		}
 		if digits, hex := strings.CutPrefix(part, "0x"); hex {
-			part, base = "0"+digits, 16
+			part = "0" + digits
+			base = 16
 		} else if strings.HasPrefix(part, "0") {
 			base = zeroBase
 		}

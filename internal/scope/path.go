@@ -10,18 +10,18 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxReadings bounds the work on one path. A path with more counts as
-// reaching every excluded path and no included one.
+// maxReadings bounds the work on one path. A path with more readings counts as matching every excluded path and no
+// included one.
 const maxReadings = 128
 
-// location is a request's path and query. Its readings are worked out once,
-// and only if a rule for the host asks for them.
+// location is a request's path and query. A reading is a path that some server may take it for. The readings are worked
+// out once, and only if a rule for the host asks for them.
 type location struct {
 	path, query string
 	all         []string
 }
 
-func locate(pathAndQuery string) location {
+func newLocation(pathAndQuery string) location {
 	path, query, _ := strings.Cut(pathAndQuery, "?")
 	if !strings.HasPrefix(path, "/") {
 		path = "/" + path
@@ -29,8 +29,8 @@ func locate(pathAndQuery string) location {
 	return location{path: lower(path), query: query}
 }
 
-// readings returns the path as written, then all that it can become. Proxies
-// and servers each apply some of the steps, in an order of their own.
+// readings returns the path as written, then every path that normalising can turn it into. Proxies and servers each
+// apply some of the steps, in an order of their own. The list is not complete if there are more than maxReadings.
 func (l *location) readings() (all []string, complete bool) {
 	if l.all == nil {
 		l.all = []string{l.path}
@@ -42,7 +42,9 @@ func (l *location) readings() (all []string, complete bool) {
 }
 
 func (l *location) expand() {
-	steps := []func(string) string{unescape, foldLookalikes, dropParameters, mergeSlashes, resolveDots, trimSegments, cutAtEnd, dropAuthority}
+	steps := []func(string) string{
+		unescape, foldLookalikes, dropParameters, mergeSlashes, resolveDots, trimSegments, cutAtTerminator, dropAuthority,
+	}
 	if i := strings.IndexAny(l.path, " \t\v\f\r"); i >= 0 { // where a request line's target ends
 		l.all = append(l.all, l.path[:i])
 	}
@@ -62,7 +64,7 @@ func isPlain(path string) bool {
 		!strings.Contains(path, "./") && !strings.HasSuffix(path, ".")
 }
 
-// lower keeps bytes that are not UTF-8, which strings.ToLower would replace.
+// lower converts s to lower case. It keeps bytes that are not UTF-8, which strings.ToLower would replace.
 func lower(s string) string {
 	if utf8.ValidString(s) {
 		return strings.ToLower(s)
@@ -84,9 +86,11 @@ func unescape(s string) string {
 	out := make([]byte, 0, len(s))
 	for i := 0; i < len(s); i++ {
 		if n, ok := hexAfter(s[i:], "%", 2); ok {
-			out, i = append(out, byte(n)), i+2
+			out = append(out, byte(n))
+			i += 2
 		} else if n, ok := hexAfter(s[i:], "%u", 4); ok {
-			out, i = utf8.AppendRune(out, rune(n)), i+5
+			out = utf8.AppendRune(out, rune(n))
+			i += 5
 		} else {
 			out = append(out, s[i])
 		}
@@ -166,8 +170,8 @@ func resolveDots(path string) string {
 	return "/" + strings.Join(kept, "/")
 }
 
-// cutAtEnd stops where a second parser, or a C string, would.
-func cutAtEnd(path string) string {
+// cutAtTerminator cuts the path where a second URL parser, or a C string, would end it.
+func cutAtTerminator(path string) string {
 	if i := strings.IndexAny(path, "?#\x00"); i >= 0 {
 		return path[:i]
 	}

@@ -30,7 +30,8 @@ func advancedRule(s side, written burpRule) (rule, error) {
 		fault = errors.New("has an unknown protocol")
 	}
 	field := func(name, pattern string) func(string) bool {
-		if pattern = strings.TrimSpace(pattern); pattern == "" {
+		pattern = strings.TrimSpace(pattern)
+		if pattern == "" {
 			return nil
 		}
 		re, err := compile(s, pattern, name == "host")
@@ -40,19 +41,22 @@ func advancedRule(s side, written burpRule) (rule, error) {
 		}
 		return re.MatchString
 	}
-	if r.host = addressRange(strings.TrimSpace(written.Host)); r.host == nil {
+	r.host = addressRange(strings.TrimSpace(written.Host))
+	if r.host == nil {
 		r.host = field("host", written.Host)
 	}
 	if match := field("port", written.Port); match != nil {
 		r.port = func(t httpmsg.Target) bool { return match(strconv.Itoa(t.Port)) }
 	}
-	// Burp writes ^/.* for a whole site, which no spelling of a path can leave.
+	// Burp writes ^/.* for a whole site. Every spelling of a path is on that site, so the path needs no check.
 	if match := field("file", written.File); match != nil && written.File != "^/.*" {
-		r.path, r.whole = fileMatcher(s, match), strings.Contains(written.File, `\?`)
+		r.path = fileMatcher(s, match)
+		r.withQuery = strings.Contains(written.File, `\?`)
 	}
 	return r, fault
 }
 
+// fileMatcher tries a path in its escaped form too and, for an exclude, with and without a trailing slash.
 func fileMatcher(s side, match func(string) bool) func(string) bool {
 	return func(path string) bool {
 		if match(path) {
@@ -69,8 +73,8 @@ func fileMatcher(s side, match func(string) bool) func(string) bool {
 	}
 }
 
-// compile reads a Java pattern. Burp does not say whether one must match the
-// whole field, so an include must and an exclude need not.
+// compile reads a Java pattern. Burp does not document whether a pattern must match the whole field, so an include must
+// and an exclude need not.
 func compile(s side, pattern string, host bool) (*regexp.Regexp, error) {
 	if javaClass.MatchString(pattern) {
 		return nil, errors.New("a class within a class")

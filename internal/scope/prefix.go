@@ -21,12 +21,12 @@ type prefix struct {
 	text       string // as written
 	scheme     string // "" when none is written
 	host       string
-	addresses  func(string) bool // if host is a range
+	addresses  func(string) bool // set if host is a range of addresses
 	wildcard   bool              // written as *.host
 	subdomains bool              // Burp's flag: the host and all below it
-	port       int               // 0 when none, or the scheme's own, is written
+	port       int               // 0 if no port, or the scheme's default port, is written
 	path       string
-	open       bool // the path ended in *, so it need not end with a segment
+	openEnded  bool // the path ended in *, so a match need not end at a slash
 }
 
 // FromPrefixes reads belay's own rules: URL prefixes with or without a scheme,
@@ -42,10 +42,10 @@ func FromPrefixes(include, exclude []string) (Scope, error) {
 	}
 	var s Scope
 	for _, p := range in {
-		s.include = append(s.include, p.narrow())
+		s.include = append(s.include, p.asInclude())
 	}
 	for _, p := range out {
-		s.exclude = append(s.exclude, p.wide(in))
+		s.exclude = append(s.exclude, p.asExclude(in))
 	}
 	return s, nil
 }
@@ -53,10 +53,11 @@ func FromPrefixes(include, exclude []string) (Scope, error) {
 func parsePrefixes(s side, entries []string) ([]prefix, error) {
 	prefixes := make([]prefix, len(entries))
 	for i, entry := range entries {
-		var err error
-		if prefixes[i], err = parsePrefix(entry); err != nil {
+		p, err := parsePrefix(entry)
+		if err != nil {
 			return nil, fmt.Errorf("%s entry %d %w; %s", s, i+1, err, examples)
 		}
+		prefixes[i] = p
 	}
 	return prefixes, nil
 }
@@ -77,7 +78,8 @@ func parsePrefix(text string) (prefix, error) {
 		text = rest
 	}
 	if strings.Contains(text, "/") {
-		if p.addresses = addressRange(text); p.addresses != nil {
+		p.addresses = addressRange(text)
+		if p.addresses != nil {
 			p.host = text
 			return p, nil
 		}
@@ -88,7 +90,8 @@ func parsePrefix(text string) (prefix, error) {
 	if i := strings.IndexAny(text, "/?"); i >= 0 {
 		text, p.path = text[:i], text[i:]
 	}
-	if p.path, p.open = strings.CutSuffix(p.path, "*"); strings.Contains(p.path, "*") {
+	p.path, p.openEnded = strings.CutSuffix(p.path, "*")
+	if strings.Contains(p.path, "*") {
 		return p, errors.New("has a * inside its path")
 	}
 	err := p.setAuthority(text)
@@ -123,37 +126,37 @@ func (p *prefix) setAuthority(authority string) error {
 	return nil
 }
 
-// narrow reads the prefix as an include.
-func (p prefix) narrow() rule {
+// asInclude reads the prefix narrowly: with no port written, it covers only the default ports.
+func (p prefix) asInclude() rule {
 	r := rule{Rule: Rule{Text: p.text}, scheme: p.scheme, host: p.hostMatcher(!p.wildcard, p.host), port: p.portMatcher()}
 	if p.port == 0 {
 		r.port = func(t httpmsg.Target) bool { return t.TLS && t.Port == 443 || !t.TLS && t.Port == 80 }
 	}
-	loc := locate(p.path)
+	loc := newLocation(p.path)
 	starts := []string{loc.path, unescape(loc.path)}
 	switch {
 	case loc.query != "":
 		r.path = func(path string) bool { return slices.Contains(starts, path) }
-		r.query = func(query string) bool { return startsWith(lower(query), lower(loc.query), p.open, "&=") }
+		r.query = func(query string) bool { return startsWith(lower(query), lower(loc.query), p.openEnded, "&=") }
 	case loc.path != "/":
 		r.path = func(path string) bool {
-			return slices.ContainsFunc(starts, func(start string) bool { return startsWith(path, start, p.open, "/;") })
+			return slices.ContainsFunc(starts, func(start string) bool { return startsWith(path, start, p.openEnded, "/;") })
 		}
 	}
 	return r
 }
 
-// startsWith requires, unless open, that start ends at one of the separators.
-func startsWith(s, start string, open bool, separators string) bool {
+// startsWith reports whether s starts with start and, unless openEnded, whether start ends at one of the separators.
+func startsWith(s, start string, openEnded bool, separators string) bool {
 	rest, ok := strings.CutPrefix(s, start)
-	return ok && (open || rest == "" || strings.ContainsAny(start[len(start)-1:]+rest[:1], separators))
+	return ok && (openEnded || rest == "" || strings.ContainsAny(start[len(start)-1:]+rest[:1], separators))
 }
 
-// wide reads the prefix as an exclude, which covers both schemes. The
-// exception is a whole site whose other scheme is included by name.
-func (p prefix) wide(includes []prefix) rule {
-	r := rule{Rule: Rule{Text: p.text}, host: p.hostMatcher(true, spellings(p.host)...), port: p.portMatcher()}
-	loc := locate(p.path)
+// asExclude reads the prefix widely, so that it covers both schemes. The exception is a whole site whose other scheme
+// is included by name.
+func (p prefix) asExclude(includes []prefix) rule {
+	r := rule{Rule: Rule{Text: p.text}, host: p.hostMatcher(true, hostSpellings(p.host)...), port: p.portMatcher()}
+	loc := newLocation(p.path)
 	if loc.query != "" {
 		r.query = hasParameters(loc.query)
 	}
@@ -196,7 +199,8 @@ func (p prefix) hostMatcher(itself bool, names ...string) func(string) bool {
 	if p.addresses != nil {
 		return p.addresses
 	}
-	below, suffix := p.wildcard || p.subdomains, "."+p.host
+	below := p.wildcard || p.subdomains
+	suffix := "." + p.host
 	return func(host string) bool {
 		return itself && slices.Contains(names, host) || below && strings.HasSuffix(host, suffix)
 	}

@@ -9,24 +9,24 @@ import (
 )
 
 var (
-	// plainURL is one whose host all parsers agree on.
+	// plainURL matches a URL whose host all parsers agree on.
 	plainURL      = regexp.MustCompile(`^(?i:https?|wss?)://[\w.:\[\]-]+([/?][^#]*)?$`)
 	authorityForm = regexp.MustCompile(`^[\w.:\[\]-]+:\d+$`)
 	namesAHost    = regexp.MustCompile(`^[^/?]*[:@]`)
 	innerRequest  = regexp.MustCompile(`(?i)[a-z][ \t]+(\S+)[ \t]+HTTP/\d`)
 )
 
-// CheckRequest judges a raw request to t by all that it asks the server for:
-// its request line in any form, and those that bad framing lets ride in its body.
+// CheckRequest returns the verdict on a raw request to t, counting everything that it asks the server for: its request
+// line in any form, and further request lines that bad framing could smuggle in its body.
 func (s Scope) CheckRequest(t httpmsg.Target, request []byte) Verdict {
 	m := httpmsg.Parse(request)
-	verdict := s.checkLine(t, m.RequestTarget())
+	verdict := s.checkRequestTarget(t, m.RequestTarget())
 	if s.headersAreExcluded(t, m) {
 		return Out
 	}
 	if !m.Framed() {
 		for _, found := range innerRequest.FindAllSubmatch(m.Body, -1) {
-			if s.checkLine(t, string(found[1])) == Out {
+			if s.checkRequestTarget(t, string(found[1])) == Out {
 				return Out
 			}
 		}
@@ -34,7 +34,7 @@ func (s Scope) CheckRequest(t httpmsg.Target, request []byte) Verdict {
 	return verdict
 }
 
-func (s Scope) checkLine(t httpmsg.Target, asked string) Verdict {
+func (s Scope) checkRequestTarget(t httpmsg.Target, asked string) Verdict {
 	switch {
 	case strings.HasPrefix(asked, "/"):
 		return s.Check(t, asked)
@@ -51,13 +51,13 @@ func (s Scope) checkLine(t httpmsg.Target, asked string) Verdict {
 		return s.Check(httpmsg.Target{}, "/")
 	}
 	if strings.EqualFold(named.Host, t.Host) && named.Authority() == named.Host {
-		named = t // with no port of its own, it says nothing new
+		named = t // the URL names the same host and no port, so it adds nothing
 	}
 	return max(s.Check(t, path), s.Check(named, path))
 }
 
-// headersAreExcluded looks at the headers by which servers route. Testers forge
-// them on purpose, so they need not be included, but they open no excluded door.
+// headersAreExcluded looks at the headers by which servers route. Testers forge those on purpose, so what they name
+// need not be included, but it must not be excluded.
 func (s Scope) headersAreExcluded(t httpmsg.Target, m httpmsg.Message) bool {
 	excludes := Scope{exclude: s.exclude}
 	for _, h := range m.Headers {
@@ -66,7 +66,7 @@ func (s Scope) headersAreExcluded(t httpmsg.Target, m httpmsg.Message) bool {
 		case "host":
 			other, _, err := httpmsg.SplitURL("http://" + h.Value)
 			// The server's localhost is not the machine that an exclude means by that name.
-			if host, valid := canonicalHost(other.Host); err != nil || !valid || slices.ContainsFunc(spellings(host), isLocal) {
+			if host, valid := canonicalHost(other.Host); err != nil || !valid || slices.ContainsFunc(hostSpellings(host), isLocal) {
 				continue
 			}
 			named.Host = other.Host

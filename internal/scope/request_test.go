@@ -22,13 +22,19 @@ func TestNoFormOfRequestGetsRoundARule(t *testing.T) {
 				"POST /" + rest + "Content-Length: 26\r\n\r\n" + inner, "POST /" + rest + "Content-Length: 0\r\n\r\nGET /x" + rest,
 			},
 			Out: {
-				"GET logout" + rest, "GET x/../logout" + rest, `GET \logout` + rest, "GET x/logout" + rest, "GET //x/logout" + rest, `GET /\x/logout` + rest,
+				"GET logout" + rest, "GET x/../logout" + rest, `GET \logout` + rest, "GET x/logout" + rest,
+				"GET //x/logout" + rest, `GET /\x/logout` + rest,
 				"GET /logout x" + rest, "GET /logout\tHTTP/1.1" + rest, "GET   /logout" + rest, "GET /logout#x" + rest,
-				"GET https://a.test/logout" + rest, "GET https://b.test/x/../logout" + rest, "GET http:/logout" + rest, `GET http:\\a.test\logout` + rest,
-				"GET https://evil.test/" + rest, "GET https://a.test:8443/" + rest, "GET https://a.test@evil.test/" + rest, "GET https://evil.test@a.test/" + rest,
-				"GET https://a.test#/../logout" + rest, "GET gopher://a.test/" + rest, "GET @evil.test/" + rest, "CONNECT evil.test:443" + rest, "CONNECT a.test:22" + rest,
-				"GET / HTTP/1.1\r\nhost: ADMIN.test.:443\r\n", "GET /" + rest + "Host: admin.test\r\n", "GET /" + rest + "X-Original-URL: /logout\r\n",
-				"POST /" + rest + "Content-Length: 1\r\n\r\nx" + inner, "POST /" + rest + "Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n" + inner,
+				"GET https://a.test/logout" + rest, "GET https://b.test/x/../logout" + rest,
+				"GET http:/logout" + rest, `GET http:\\a.test\logout` + rest,
+				"GET https://evil.test/" + rest, "GET https://a.test:8443/" + rest,
+				"GET https://a.test@evil.test/" + rest, "GET https://evil.test@a.test/" + rest,
+				"GET https://a.test#/../logout" + rest, "GET gopher://a.test/" + rest, "GET @evil.test/" + rest,
+				"CONNECT evil.test:443" + rest, "CONNECT a.test:22" + rest,
+				"GET / HTTP/1.1\r\nhost: ADMIN.test.:443\r\n", "GET /" + rest + "Host: admin.test\r\n",
+				"GET /" + rest + "X-Original-URL: /logout\r\n",
+				"POST /" + rest + "Content-Length: 1\r\n\r\nx" + inner,
+				"POST /" + rest + "Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n" + inner,
 				"GET /" + rest + "\r\nGET https://evil.test/" + rest,
 			},
 		} {
@@ -66,7 +72,8 @@ func TestAnExcludeHoldsHoweverItWasTyped(t *testing.T) {
 func TestWhatIsNoDestinationIsOut(t *testing.T) {
 	s := prefixes(t, "*.a.test:* [fd00::1]", "")
 	for _, target := range []httpmsg.Target{
-		{Host: ".a.test", Port: 80}, {Host: "x..a.test", Port: 80}, {Host: "fd00::1%]@evil.test/[x", Port: 80}, {Host: "x.a.test"}, {Host: "x.a.test", Port: 65616},
+		{Host: ".a.test", Port: 80}, {Host: "x..a.test", Port: 80}, {Host: "fd00::1%]@evil.test/[x", Port: 80},
+		{Host: "x.a.test"}, {Host: "x.a.test", Port: 65616},
 	} {
 		if s.Check(target, "/") != Out {
 			t.Errorf("%v is not out", target)
@@ -79,18 +86,22 @@ func TestWhatIsNoDestinationIsOut(t *testing.T) {
 
 func TestAnEntryInWords(t *testing.T) {
 	for _, c := range []struct{ text, included, excluded, risk string }{
-		{"https://A.test/app", "a.test but not its subdomains; HTTPS on port 443; /app and all below it", "a.test; HTTP and HTTPS on any port; every path that starts with /app", ""},
-		{"*.a.co.uk:81", "every subdomain of a.co.uk; HTTP and HTTPS on port 81; every path", "a.co.uk and its subdomains; HTTP and HTTPS on port 81; every path", ""},
+		{"https://A.test/app", "a.test but not its subdomains; HTTPS on port 443; /app and all below it",
+			"a.test; HTTP and HTTPS on any port; every path that starts with /app", ""},
+		{"*.a.co.uk:81", "every subdomain of a.co.uk; HTTP and HTTPS on port 81; every path",
+			"a.co.uk and its subdomains; HTTP and HTTPS on port 81; every path", ""},
 		{"10.0.0.0/24", "every address in 10.0.0.0/24; HTTP on port 80 and HTTPS on 443", "", ""},
 		{"10.0.0.1-9", "every address in", "", ""},
-		{"*.co.uk", "", "", "very wide"}, {"*.github.io", "", "", "very wide"}, {"0.0.0.0/0", "", "", "very wide"}, {"10.0.1-9.1", "", "", "very wide"},
+		{"*.co.uk", "", "", "very wide"}, {"*.github.io", "", "", "very wide"},
+		{"0.0.0.0/0", "", "", "very wide"}, {"10.0.1-9.1", "", "", "very wide"},
 		{"0x7f.1", "", "", "own machine"}, {"[fe80::1]", "", "", "own machine"}, {"a.test:*", "on any port", "", "wide"},
 	} {
 		e, err := ParseEntry(c.text)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !strings.Contains(e.Included(), c.included) || !strings.Contains(e.Excluded(), c.excluded) || !strings.Contains(e.Risk(), c.risk) || c.risk == "" && e.Risk() != "" {
+		if !strings.Contains(e.Included(), c.included) || !strings.Contains(e.Excluded(), c.excluded) ||
+			!strings.Contains(e.Risk(), c.risk) || c.risk == "" && e.Risk() != "" {
 			t.Errorf("%s: %q, %q, %q", c.text, e.Included(), e.Excluded(), e.Risk())
 		}
 	}

@@ -1,7 +1,8 @@
 // Package scope decides whether a destination belongs to the engagement.
 //
-// Where a rule or a request can be read in more than one way, an include must
-// match every reading and an exclude needs only one. Names are never resolved.
+// Build a Scope with FromPrefixes or FromBurp, combine several with Merge, and ask it with Check or CheckRequest. Where
+// a rule or a request can be read in more than one way, an include must match every reading and an exclude needs only
+// one. Names are never resolved.
 package scope
 
 import (
@@ -16,7 +17,7 @@ import (
 // Verdict is the answer to a scope check.
 type Verdict int
 
-// The verdicts. Of two for one request, the greater holds.
+// The verdicts. If one request gets two verdicts, the greater holds.
 const (
 	Unset Verdict = iota // there is no include rule, and no exclude matched
 	In
@@ -50,10 +51,10 @@ type Rule struct {
 // Rules lists a scope's rules, source by source.
 type Rules struct {
 	Include, Exclude []Rule
-	Overridden       []Rule // the includes of the sources that another goes before
+	Overridden       []Rule // the includes that are not in force, because an earlier source has includes
 }
 
-// side says which way a rule is read.
+// side says whether a rule is an include or an exclude.
 type side string
 
 const (
@@ -64,12 +65,12 @@ const (
 // rule matches a request when all its parts do. A nil part matches anything.
 type rule struct {
 	Rule
-	scheme string // "" for both
-	port   func(httpmsg.Target) bool
-	host   func(name string) bool
-	path   func(reading string) bool
-	query  func(query string) bool
-	whole  bool // path is tried with the query on it, too
+	scheme    string // "" for both
+	port      func(httpmsg.Target) bool
+	host      func(name string) bool
+	path      func(reading string) bool
+	query     func(query string) bool
+	withQuery bool // path is also tried on the path together with its query
 }
 
 // From returns s with every rule marked as coming from source.
@@ -111,7 +112,7 @@ func (s Scope) Rules() Rules {
 		}
 		return all
 	}
-	return Rules{list(s.include), list(s.exclude), list(s.overridden)}
+	return Rules{Include: list(s.include), Exclude: list(s.exclude), Overridden: list(s.overridden)}
 }
 
 // HasIncludes reports whether a scope is set. Excludes alone put nothing in scope.
@@ -128,15 +129,15 @@ func (s Scope) Problems() []string {
 	return problems
 }
 
-// Check judges a request to t. The path includes the query, as written in the request.
+// Check returns the verdict on a request to t. The path includes the query, as written in the request.
 func (s Scope) Check(t httpmsg.Target, path string) Verdict {
-	verdict, _ := s.judge(t, path)
+	verdict, _ := s.decide(t, path)
 	return verdict
 }
 
 // Explain gives Check's verdict in words, with the rule that decided.
 func (s Scope) Explain(t httpmsg.Target, path string) string {
-	switch verdict, by := s.judge(t, path); {
+	switch verdict, by := s.decide(t, path); {
 	case by != nil:
 		return fmt.Sprintf("%s, by the rule %s from %s", verdict, by.Text, by.Source)
 	case verdict == Out:
@@ -146,7 +147,8 @@ func (s Scope) Explain(t httpmsg.Target, path string) string {
 	}
 }
 
-func (s Scope) judge(t httpmsg.Target, path string) (Verdict, *rule) {
+// decide returns the verdict, and the rule that decided it if there is one.
+func (s Scope) decide(t httpmsg.Target, path string) (Verdict, *rule) {
 	if len(s.include) == 0 && len(s.exclude) == 0 {
 		return Unset, nil
 	}
@@ -154,9 +156,10 @@ func (s Scope) judge(t httpmsg.Target, path string) (Verdict, *rule) {
 	if !ok || t.Port < 1 || t.Port > math.MaxUint16 {
 		return Out, nil
 	}
-	names, loc := spellings(host), locate(path)
+	names := hostSpellings(host)
+	loc := newLocation(path)
 	for i, r := range s.exclude {
-		if r.reaches(t, names...) && r.excludes(&loc) {
+		if r.matchesTarget(t, names...) && r.excludes(&loc) {
 			return Out, &s.exclude[i]
 		}
 	}
@@ -164,23 +167,26 @@ func (s Scope) judge(t httpmsg.Target, path string) (Verdict, *rule) {
 		return Unset, nil
 	}
 	for i, r := range s.include {
-		if r.reaches(t, host) && r.includes(&loc) {
+		if r.matchesTarget(t, host) && r.includes(&loc) {
 			return In, &s.include[i]
 		}
 	}
 	return Out, nil
 }
 
-// Reaches reports whether any path on t could be in scope, as all are when none is set.
+// Reaches reports whether any path on t could be in scope. With no include rule, every path that is not excluded could be.
 func (s Scope) Reaches(t httpmsg.Target) bool {
 	host, ok := canonicalHost(t.Host)
-	if !ok || slices.ContainsFunc(s.exclude, func(r rule) bool { return r.path == nil && r.query == nil && r.reaches(t, spellings(host)...) }) {
+	excludesAllPaths := func(r rule) bool {
+		return r.path == nil && r.query == nil && r.matchesTarget(t, hostSpellings(host)...)
+	}
+	if !ok || slices.ContainsFunc(s.exclude, excludesAllPaths) {
 		return false
 	}
-	return len(s.include) == 0 || slices.ContainsFunc(s.include, func(r rule) bool { return r.reaches(t, host) })
+	return len(s.include) == 0 || slices.ContainsFunc(s.include, func(r rule) bool { return r.matchesTarget(t, host) })
 }
 
-func (r rule) reaches(t httpmsg.Target, names ...string) bool {
+func (r rule) matchesTarget(t httpmsg.Target, names ...string) bool {
 	return (r.scheme == "" || r.scheme == t.Scheme()) &&
 		(r.host == nil || slices.ContainsFunc(names, r.host)) &&
 		(r.port == nil || r.port(t))
@@ -206,7 +212,7 @@ func (r rule) excludes(loc *location) bool {
 	}
 	all, complete := loc.readings()
 	return !complete || slices.ContainsFunc(all, func(p string) bool {
-		return r.path(p) || r.whole && (r.path(p+"?"+loc.query) || r.path(p+"?"+unescape(lower(loc.query))))
+		return r.path(p) || r.withQuery && (r.path(p+"?"+loc.query) || r.path(p+"?"+unescape(lower(loc.query))))
 	})
 }
 

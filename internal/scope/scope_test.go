@@ -50,10 +50,12 @@ func TestPrefixes(t *testing.T) {
 			"http://shop.example:443 http://localhost http://127.0.0.1:3000"},
 		{"*.shop.example", "https://admin.shop.example *.old.shop.example",
 			"https://a.b.shop.example https://x.admin.shop.example",
-			"https://shop.example https://evilshop.example http://ADMIN.shop.example. https://old.shop.example https://a.old.shop.example"},
+			"https://shop.example https://evilshop.example http://ADMIN.shop.example. " +
+				"https://old.shop.example https://a.old.shop.example"},
 		{"https://shop.example", "http://shop.example/", "https://shop.example", "http://shop.example"},
 		{"a.test:*", "https://a.test:443/out a.test:81", "https://a.test:82", "http://a.test:82/out https://a.test:81"},
-		{"a.test/index.php?page=shop", "", "http://a.test/index.php?page=shop&n=1", "http://a.test/index.php?page=shopping http://a.test/index.php"},
+		{"a.test/index.php?page=shop", "", "http://a.test/index.php?page=shop&n=1",
+			"http://a.test/index.php?page=shopping http://a.test/index.php"},
 		{"a.test", "a.test/do?action=logout", "http://a.test/do?action=view", "http://a.test/do?x=1&Action=%6cogout"},
 		{"a.test/v* a.test/my%20app", "", "http://a.test/v2/x http://a.test/my%20app/x", "http://a.test/w"},
 		{"10.0.0.0/24 10.1.1-2.1-9 [::1]:81", "10.0.0.8",
@@ -92,7 +94,8 @@ func TestNoPathSpellingGetsRoundARule(t *testing.T) {
 			}
 		}
 		for _, path := range []string{
-			"/app", "/App/", "/app?next=/../app/admin/", "/app;jsessionid=1", "/app/a%20b%2Fc", "/app/a/../b", "/app/100%", "/app/%0a", "/app/é",
+			"/app", "/App/", "/app?next=/../app/admin/", "/app;jsessionid=1", "/app/a%20b%2Fc",
+			"/app/a/../b", "/app/100%", "/app/%0a", "/app/é",
 		} {
 			if s.Check(target, path) != In {
 				t.Errorf("%s: %q is not in", name, path)
@@ -103,7 +106,9 @@ func TestNoPathSpellingGetsRoundARule(t *testing.T) {
 
 func TestMalformedHostIsOut(t *testing.T) {
 	s := prefixes(t, "*.shop.example", "")
-	for _, host := range []string{"", "evil.test#.shop.example", "evil.test/.shop.example", "evil.test:1.shop.example", "evil.test\x00.shop.example"} {
+	for _, host := range []string{
+		"", "evil.test#.shop.example", "evil.test/.shop.example", "evil.test:1.shop.example", "evil.test\x00.shop.example",
+	} {
 		if s.Check(httpmsg.Target{Host: host, Port: 80}, "/") != Out {
 			t.Errorf("%q is not out", host)
 		}
@@ -111,7 +116,9 @@ func TestMalformedHostIsOut(t *testing.T) {
 }
 
 func TestBadPrefixIsRefusedByPosition(t *testing.T) {
-	for _, entry := range []string{"", "*", "ftp://a.test", "a.test:0", "a.test:x", "a*.test", "a.test/*/b", "me@a.test", "a.test b.test", "/logout", ".a.test"} {
+	for _, entry := range []string{
+		"", "*", "ftp://a.test", "a.test:0", "a.test:x", "a*.test", "a.test/*/b", "me@a.test", "a.test b.test", "/logout", ".a.test",
+	} {
 		if _, err := FromPrefixes(nil, []string{"a.test", entry}); err == nil || !strings.HasPrefix(err.Error(), "exclude entry 2 ") {
 			t.Errorf("%q: %v", entry, err)
 		}
@@ -123,9 +130,11 @@ func TestBurpRules(t *testing.T) {
 		include, exclude, in, out string
 		problems                  int
 	}{
-		{`{"enabled":true,"include_subdomains":true,"prefix":"https://a.test/"},{"enabled":false,"prefix":"b.test"}`, `{"enabled":false,"prefix":"a.test"}`,
+		{`{"enabled":true,"include_subdomains":true,"prefix":"https://a.test/"},{"enabled":false,"prefix":"b.test"}`,
+			`{"enabled":false,"prefix":"a.test"}`,
 			"https://a.test https://x.a.test", "https://xa.test https://b.test", 0},
-		{`{"protocol":"https","host":"^.*\\.a\\.test$","port":"^443$","file":"^/.*"}`, `{"protocol":"any","host":"old"},{"file":"\\.pdf$"}`,
+		{`{"protocol":"https","host":"^.*\\.a\\.test$","port":"^443$","file":"^/.*"}`,
+			`{"protocol":"any","host":"old"},{"file":"\\.pdf$"}`,
 			"https://X.a.test./?f=a.pdf", "http://x.a.test:443 https://x.a.test:4430 https://bold.a.test https://x.a.test/a.PDF/", 0},
 		{`{"host":"api.a.test|b\\.test"},{"host":"10.1.1.1/24"}`, "", "http://api.a.test:81 http://b.test http://10.1.1.200",
 			"http://api-a.test http://api.a.test.evil.test http://xb.test http://10.1.2.1", 0},
@@ -144,7 +153,8 @@ func TestBurpRules(t *testing.T) {
 
 func TestMerge(t *testing.T) {
 	expect(t, Merge(Scope{}, burp(t, "", "")), Unset, "https://a.test")
-	s := Merge(prefixes(t, "", "a.test/1"), prefixes(t, "a.test", ""), burp(t, `{"prefix":"b.test"},{"host":"("}`, `{"prefix":"a.test/2"}`))
+	s := Merge(prefixes(t, "", "a.test/1"), prefixes(t, "a.test", ""),
+		burp(t, `{"prefix":"b.test"},{"host":"("}`, `{"prefix":"a.test/2"}`))
 	expect(t, s, In, "https://a.test/3")
 	expect(t, s, Out, "https://a.test/1 https://a.test/2 https://b.test")
 	if len(s.Problems()) != 0 {
@@ -153,8 +163,10 @@ func TestMerge(t *testing.T) {
 }
 
 func TestKeepScope(t *testing.T) {
-	kept, err := KeepScope([]byte(`{"project_options":{"password":"p"},"target":{"filter":1,"scope":{"advanced_mode":false,"exclude":[],"include":[{"prefix":"a.test"}]}}}`))
-	if want := `{"target":{"scope":{"advanced_mode":false,"exclude":[],"include":[{"prefix":"a.test"}]}}}`; err != nil || string(kept) != want {
+	kept, err := KeepScope([]byte(`{"project_options":{"password":"p"},"target":{"filter":1,` +
+		`"scope":{"advanced_mode":false,"exclude":[],"include":[{"prefix":"a.test"}]}}}`))
+	want := `{"target":{"scope":{"advanced_mode":false,"exclude":[],"include":[{"prefix":"a.test"}]}}}`
+	if err != nil || string(kept) != want {
 		t.Errorf("kept %s, %v", kept, err)
 	}
 	for _, options := range []string{"", "[]", `{"error":"x"}`, `{"target":{"scope":null}}`, `{"target":{"scope":{"include":1}}}`} {
@@ -169,7 +181,7 @@ func FuzzPlainPathHasOneReading(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, path string) {
-		quick, full := locate(path), locate(path)
+		quick, full := newLocation(path), newLocation(path)
 		full.all = []string{full.path}
 		full.expand()
 		if all, _ := quick.readings(); !slices.Equal(all, full.all) {
@@ -182,7 +194,8 @@ func BenchmarkCheck(b *testing.B) {
 	target := httpmsg.Target{Host: "api.shop.example", Port: 443, TLS: true}
 	for name, s := range map[string]Scope{
 		"prefixes": prefixes(b, "shop.example *.shop.example", "api.shop.example/logout admin.shop.example"),
-		"patterns": burp(b, `{"host":"^.*\\.shop\\.example$","port":"^443$","file":"^/.*"}`, `{"host":"^api\\.shop\\.example$","file":"^/logout.*"}`),
+		"patterns": burp(b, `{"host":"^.*\\.shop\\.example$","port":"^443$","file":"^/.*"}`,
+			`{"host":"^api\\.shop\\.example$","file":"^/logout.*"}`),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -3,6 +3,9 @@ package userfile
 
 import (
 	"cmp"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Expand puts the home folder in place of a leading ~, for text that no Unix shell has read.
+// Expand replaces a leading ~ with the home folder. It is for paths that no Unix shell has expanded.
 func Expand(path string) (string, error) {
 	if first, _, _ := strings.Cut(filepath.ToSlash(path), "/"); first != "~" {
 		return path, nil
@@ -25,7 +28,7 @@ func Expand(path string) (string, error) {
 	return home + filepath.FromSlash(path[1:]), nil
 }
 
-// Decode drops a byte-order mark, and turns the UTF-16 that one announces into UTF-8. Other bytes pass as they are.
+// Decode drops a byte-order mark and, if the mark announces UTF-16, converts the rest to UTF-8. Other bytes pass unchanged.
 func Decode(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
 
 // Read returns a whole file, decoded.
@@ -38,14 +41,33 @@ func Read(name string) ([]byte, error) {
 	return io.ReadAll(Decode(file))
 }
 
-// WriteNew makes a file that only its owner can read. It replaces none, and leaves none if write fails.
+// WriteNew creates a file that only its owner can read. It never replaces a file, and removes the new file if write fails.
 func WriteNew(path string, write func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if err = cmp.Or(write(file), file.Close()); err != nil {
+	err = cmp.Or(write(file), file.Close())
+	if err != nil {
 		_ = os.Remove(path)
 	}
 	return err
+}
+
+// Certificates returns the certificates in the bytes of a PEM or DER file.
+func Certificates(data []byte) ([]*x509.Certificate, error) {
+	var der []byte
+	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			der = append(der, block.Bytes...)
+		}
+	}
+	if der == nil {
+		der = data
+	}
+	certificates, err := x509.ParseCertificates(der)
+	if err != nil || len(certificates) == 0 {
+		return nil, errors.New("the file holds no certificate")
+	}
+	return certificates, nil
 }

@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// pastedStart matches the line end before a further message.
+// pastedStart matches the start of a further message in a paste, with the line end before it.
 var pastedStart = regexp.MustCompile(`\r(?:HTTP/\d(?:\.\d)? \d{3}\b|[A-Z][A-Z_-]* [^\r]+ HTTP/\d(?:\.\d)?\r)`)
 
-// RestoreLineEnds undoes what a terminal did to pasted messages. Some pass it
-// on untouched; tmux and xterm make a CR of each LF; others make one CR of each
-// line end. It reports whether the line ends of the body are beyond doubt.
+// RestoreLineEnds undoes what a terminal did to pasted messages. Some terminals pass a paste on untouched; tmux and
+// xterm turn each LF into a CR; others turn each line end into one CR. The result is sure if there is no doubt about
+// the line ends of the bodies.
 func RestoreLineEnds(paste string) (text string, sure bool) {
 	if strings.Contains(paste, "\n") {
 		return paste, true
@@ -22,17 +22,19 @@ func RestoreLineEnds(paste string) (text string, sure bool) {
 		end = "\r\r"
 	}
 	var restored strings.Builder
-	sure, start := true, 0
+	sure = true
+	start := 0
 	for _, at := range append(pastedStart.FindAllStringIndex(paste, -1), []int{len(paste) - 1}) {
 		message, certain := restoreMessage(paste[start:at[0]+1], end)
 		restored.WriteString(message)
-		sure, start = sure && certain, at[0]+1
+		sure = sure && certain
+		start = at[0] + 1
 	}
 	return restored.String(), sure
 }
 
-// restoreMessage takes end for what became of a CRLF. A body has two readings,
-// with CRLF and with LF. Content-Length picks one if they differ in length.
+// restoreMessage restores one message, in which the terminal turned each CRLF into end. The body may have had CRLF or
+// LF. If the two readings differ in length, Content-Length decides between them.
 func restoreMessage(text, end string) (string, bool) {
 	withCRLF := strings.NewReplacer(end, "\r\n", "\r", "\n")
 	head, body, found := strings.Cut(text, end+end)
@@ -53,5 +55,6 @@ func restoreMessage(text, end string) (string, bool) {
 	if fits(other) && !fits(likely) {
 		return head + other, true
 	}
-	return head + likely, likely == other || fits(likely) && !fits(other) || !strings.Contains(strings.TrimRight(body, "\r"), "\r")
+	oneLine := !strings.Contains(strings.TrimRight(body, "\r"), "\r")
+	return head + likely, likely == other || fits(likely) && !fits(other) || oneLine
 }

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
-// Site returns a host's registered domain, as far as its cookies can reach. An address is its own site.
+// Site returns a host's registered domain, which is as far as its cookies can reach. An IP address is its own site.
 func Site(host string) string {
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	if _, err := netip.ParseAddr(host); err == nil {
@@ -44,13 +44,13 @@ func CookiePairs(headers ...string) (pairs []string) {
 type JarCookie struct {
 	Name, Value  string // as written
 	Domain, Path string
-	Subdomains   bool // it has a Domain attribute
+	Subdomains   bool // the header has a Domain attribute
 	Secure       bool
 	Deleted      bool
 }
 
-// ReadSetCookie reads a Set-Cookie value that host sent at a time, in answer to
-// path. It is false for one that a browser would refuse. Unlike net/http, it takes any value.
+// ReadSetCookie reads a Set-Cookie value that host sent at the given time, in answer to a request for path. It reports
+// false for a cookie that a browser would refuse. Unlike net/http, it accepts any characters in the value.
 func ReadSetCookie(header, host, path string, at time.Time) (JarCookie, bool) {
 	pair, attributes, _ := strings.Cut(header, ";")
 	name, value, named := strings.Cut(pair, "=")
@@ -61,7 +61,8 @@ func ReadSetCookie(header, host, path string, at time.Time) (JarCookie, bool) {
 	c := JarCookie{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value), Domain: strings.ToLower(host), Path: read.Path}
 	c.Secure = read.Secure
 	if read.Domain != "" {
-		c.Domain, c.Subdomains = strings.ToLower(strings.TrimPrefix(read.Domain, ".")), true
+		c.Domain = strings.ToLower(strings.TrimPrefix(read.Domain, "."))
+		c.Subdomains = true
 	}
 	if !strings.HasPrefix(c.Path, "/") {
 		path, _, _ = strings.Cut(path, "?")
