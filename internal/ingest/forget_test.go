@@ -59,7 +59,7 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 	}
 	pull()
 	for _, ids := range [][]int64{{1, 2}, nil} {
-		_, err := r.store.Exchanges.NewImporter().AddIssue(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
+		_, err := r.store.Issues.NewImporter().Add(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
 		r.must(err)
 	}
 	r.forget(2)
@@ -133,7 +133,7 @@ func TestAnIssueGoesWithAllItsEvidenceAndStaysGone(t *testing.T) {
 	evidence := httpmsg.Exchange{Source: httpmsg.FromBurp, Request: get("private-matter"), Response: ok("")}
 	issue := httpmsg.Issue{Name: "Reflected input", Severity: "LOW", Path: "/private-matter", Detail: "about the private-matter"}
 	for _, wantNew := range []bool{true, false} {
-		isNew, err := r.store.Exchanges.NewImporter().AddIssue(t.Context(), issue, []httpmsg.Exchange{evidence})
+		isNew, err := r.store.Issues.NewImporter().Add(t.Context(), issue, []httpmsg.Exchange{evidence})
 		r.must(errors.Join(err, r.store.Issues.Adopt(t.Context())))
 		if isNew != wantNew {
 			t.Errorf("the issue is new: %v", isNew)

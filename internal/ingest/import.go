@@ -64,7 +64,10 @@ func (b badFile) Unwrap() error { return b.error }
 // Import stores the exchanges of one export. It calls warn for each entry that
 // is skipped or doubtful. What was read before an error is kept and counted.
 func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(string)) (Imported, error) {
-	run := importRun{store: st, importer: st.Exchanges.NewImporter(), warn: warn}
+	run := importRun{
+		store: st, warn: warn,
+		importer: st.Exchanges.NewImporter(), sockets: st.Sockets.NewImporter(), issues: st.Issues.NewImporter(),
+	}
 	for item, err := range burpapi.ReadExport(file, st.Dir()) {
 		if err != nil {
 			if failed := run.finish(ctx); failed != nil {
@@ -86,6 +89,8 @@ func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(stri
 type importRun struct {
 	store       *store.Store
 	importer    *store.Importer
+	sockets     *store.SocketImporter
+	issues      *store.IssueImporter
 	warn        func(string)
 	batch       []httpmsg.Exchange
 	corrections []store.Correction // of entries in the batch
@@ -137,7 +142,7 @@ func (r *importRun) settleStripped(ctx context.Context, item burpapi.Item) error
 	marked := r.stripped
 	r.stripped = nil
 	if item.Unstripped {
-		return r.store.Exchanges.Unstrip(ctx, marked)
+		return r.store.Exchanges.ClearStripped(ctx, marked)
 	}
 	r.counts.Advice = item.Advice
 	return nil
@@ -145,7 +150,7 @@ func (r *importRun) settleStripped(ctx context.Context, item burpapi.Item) error
 
 func (r *importRun) addIssue(ctx context.Context, issue httpmsg.Issue) error {
 	issue.Exchanges, r.evidence = r.evidence, nil
-	isNew, err := r.importer.AddIssue(ctx, issue, nil)
+	isNew, err := r.issues.Add(ctx, issue, nil)
 	if isNew && err == nil {
 		r.counts.Issues++
 	}
@@ -203,7 +208,7 @@ func (r *importRun) flushMessages(ctx context.Context) error {
 	if len(r.messages) == 0 {
 		return nil
 	}
-	added, err := r.importer.AddSocketMessages(ctx, r.messages)
+	added, err := r.sockets.Add(ctx, r.messages)
 	if err != nil {
 		return err
 	}
@@ -217,7 +222,7 @@ func (r *importRun) flushExchanges(ctx context.Context) error {
 	if len(r.batch) == 0 {
 		return nil
 	}
-	mended, err := r.store.Exchanges.Mend(ctx, r.corrections)
+	mended, err := r.store.Exchanges.Correct(ctx, r.corrections)
 	if err != nil {
 		return err
 	}

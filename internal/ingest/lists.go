@@ -137,9 +137,9 @@ func (l *Link) fetchSockets(ctx context.Context, read func(error) error) (added 
 	if err := l.store.Sockets.MatchCutMessages(ctx, messages); err != nil {
 		return 0, err
 	}
-	importer := l.store.Exchanges.NewImporter()
+	importer := l.store.Sockets.NewImporter()
 	for batch := range slices.Chunk(messages, batchEntries) {
-		n, err := importer.AddSocketMessages(ctx, batch)
+		n, err := importer.Add(ctx, batch)
 		if err != nil {
 			return added, err
 		}
@@ -153,9 +153,9 @@ func (l *Link) fetchIssues(ctx context.Context, read func(error) error) (added i
 	if err := read(err); err != nil {
 		return 0, err
 	}
-	importer := l.store.Exchanges.NewImporter()
+	importer := l.store.Issues.NewImporter()
 	for _, issue := range issues {
-		isNew, err := importer.AddIssue(ctx, issue.Issue, slices.DeleteFunc(issue.Evidence, toModel))
+		isNew, err := importer.Add(ctx, issue.Issue, slices.DeleteFunc(issue.Evidence, toModel))
 		if err != nil {
 			return added, err
 		}

@@ -20,7 +20,7 @@ type completion struct {
 }
 
 // noteCompletion must come before the row is replaced.
-func (im *Importer) noteCompletion(w *writer, id int64, x httpmsg.Exchange) error {
+func (im *Importer) noteCompletion(w *exchangeWriter, id int64, x httpmsg.Exchange) error {
 	// A handshake stays, since its messages are known by its id.
 	if x.Time.IsZero() || httpmsg.Parse(x.Response).Status() == 101 {
 		return nil
@@ -53,17 +53,17 @@ func (im *Importer) Finish(ctx context.Context) error {
 	if len(moves) == 0 {
 		return nil
 	}
-	return im.store.write(ctx, func(w *writer) error {
+	return writeExchanges(ctx, im.db, func(w *exchangeWriter) error {
 		// A move onto an id that was forgotten meanwhile would lose an exchange.
-		if forgotten, err := forgottenAmong(w.ctx, w.tx, slices.Collect(maps.Keys(moves))); len(forgotten) > 0 || err != nil {
+		if forgotten, err := forgottenAmong(w.ctx, w, slices.Collect(maps.Keys(moves))); len(forgotten) > 0 || err != nil {
 			return err
 		}
-		return w.move(moves)
+		return move(w, moves)
 	})
 }
 
 // move gives each exchange another's id. The ids that are left and those that are taken must be the same.
-func (w *writer) move(moves map[int64]int64) error {
+func move(w *exchangeWriter, moves map[int64]int64) error {
 	list, _ := json.Marshal(moves) // numbers
 	for start := range moves {
 		carried, err := w.exchange(start)

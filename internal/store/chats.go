@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -12,7 +13,18 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"belay/internal/httpmsg"
+	"belay/internal/wait"
+	"belay/privacy"
 )
+
+// Chats holds the saved chats. A chat is read and written through a HeldChat.
+type Chats struct {
+	db      *database
+	traffic traffic // searched for the secrets of a chat that is deleted
+	wiper   *wiper
+}
 
 // ErrChatHeld says that a chat is open in another belay.
 var ErrChatHeld = errors.New("that chat is open in another belay; leave it there first")
@@ -29,8 +41,6 @@ type Chat struct {
 	Updated time.Time
 }
 
-const selectChat = `SELECT id, title, profile, draft, turns, updated FROM chats`
-
 func scanChat(rows *sql.Rows) (c Chat, err error) {
 	var millis int64
 	err = rows.Scan(&c.ID, &c.Title, &c.Profile, &c.Draft, &c.Turns, &millis)
@@ -38,22 +48,21 @@ func scanChat(rows *sql.Rows) (c Chat, err error) {
 	return c, err
 }
 
-// All returns those that hold anything, the last written to first. A draft is cut to its start.
-func (s Chats) All(ctx context.Context) ([]Chat, error) {
-	return collect(ctx, s.db, scanChat, `SELECT id, title, profile, substr(draft, 1, 200), turns, updated FROM chats
+// All returns the chats that hold anything, the last written to first. Each draft is cut to its start.
+func (c Chats) All(ctx context.Context) ([]Chat, error) {
+	return collect(ctx, c.db, scanChat, `SELECT id, title, profile, substr(draft, 1, 200), turns, updated FROM chats
 		WHERE turns > 0 OR draft != '' OR title != '' ORDER BY updated DESC, id DESC`)
 }
 
 // Last returns the id of the chat that was last in use, or 0.
-func (s Chats) Last(ctx context.Context) (id int64, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT ifnull((SELECT id FROM chats ORDER BY used DESC LIMIT 1), 0)`).Scan(&id)
-	return id, explain(err)
+func (c Chats) Last(ctx context.Context) (int64, error) {
+	return queryValue[int64](ctx, c.db, `SELECT id FROM chats ORDER BY used DESC LIMIT 1`)
 }
 
 // Rename gives a chat a title.
-func (s Chats) Rename(ctx context.Context, id int64, title string) error {
-	return s.writeQuietly(ctx, func(w *writer) error {
-		found, err := w.id(`UPDATE chats SET title = ? WHERE id = ? RETURNING id`, TitleOf(title), id)
+func (c Chats) Rename(ctx context.Context, id int64, title string) error {
+	return c.db.writeQuietly(ctx, func(tx *transaction) error {
+		found, err := tx.id(`UPDATE chats SET title = ? WHERE id = ? RETURNING id`, TitleOf(title), id)
 		if found == 0 && err == nil {
 			return errNoChat
 		}
@@ -66,12 +75,41 @@ func TitleOf(text string) string {
 	return fmt.Sprintf("%.80s", strings.Join(strings.Fields(fmt.Sprintf("%.1000s", strings.TrimSpace(text))), " "))
 }
 
-// lockChat returns nil for a store in memory, which nobody shares. The system ends a lock with its process.
-func (s *Store) lockChat(id int64) (*flock.Flock, error) {
-	if s.dir == "" {
+// New returns a chat that is stored with its first write.
+func (c Chats) New() *HeldChat { return &HeldChat{db: c.db, wiper: c.wiper, writing: wait.NewLock()} }
+
+// Hold takes a saved chat for this process, and writes nothing.
+func (c Chats) Hold(ctx context.Context, id int64) (*HeldChat, Chat, error) {
+	lock, err := lockChat(c.db.dir, id)
+	if err != nil {
+		return nil, Chat{}, err
+	}
+	h := c.New()
+	h.lockFile = lock
+	h.id.Store(id)
+	found, err := collect(ctx, c.db, scanChat, `SELECT id, title, profile, draft, turns, updated FROM chats WHERE id = ?`, id)
+	if len(found) == 0 {
+		h.Release()
+		return nil, Chat{}, cmp.Or(err, errNoChat)
+	}
+	return h, found[0], nil
+}
+
+// Peek returns a saved chat for reading, whoever holds it. Writes to it fail.
+func (c Chats) Peek(id int64) *HeldChat {
+	h := c.New()
+	h.released = true
+	h.id.Store(id)
+	return h
+}
+
+// lockChat takes the lock file of a chat in an engagement's folder. The system releases it when the process ends.
+// With no folder it returns nil, since nobody shares a store in memory.
+func lockChat(dir string, id int64) (*flock.Flock, error) {
+	if dir == "" {
 		return nil, nil
 	}
-	folder := filepath.Join(s.dir, "locks")
+	folder := filepath.Join(dir, "locks")
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
@@ -81,4 +119,75 @@ func (s *Store) lockChat(id int64) (*flock.Flock, error) {
 		err = ErrChatHeld
 	}
 	return lock, err
+}
+
+// Delete deletes a chat that nobody holds, with the secrets and hosts that were seen only in it, and wipes it from the file.
+func (c Chats) Delete(ctx context.Context, id int64) error {
+	lock, err := lockChat(c.db.dir, id)
+	if err != nil {
+		return err
+	}
+	err = c.deleteRows(ctx, id)
+	if lock != nil {
+		_ = lock.Unlock()
+		if err == nil { // an id is never used again, so nobody needs the file
+			_ = os.Remove(lock.Path())
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.wiper.afterDeletion(ctx)
+}
+
+func (c Chats) deleteRows(ctx context.Context, id int64) error {
+	hosts, err := c.hostsIn(ctx, id)
+	if err != nil {
+		return err
+	}
+	removal, err := planSightingRemoval(ctx, c.db, nil, func(host string) bool { return hosts[host] })
+	if err != nil {
+		return err
+	}
+	walk := trafficWalk{traffic: c.traffic}
+	searchTraffic := func() error {
+		if removal.copies == nil {
+			return nil
+		}
+		return walk.run(ctx, removal.search, func(m httpmsg.SocketMessage) { removal.search(m.AsBody()) })
+	}
+	if err := searchTraffic(); err != nil {
+		return err
+	}
+	return c.db.writeQuietly(ctx, func(tx *transaction) error {
+		if err := searchTraffic(); err != nil { // for what came meanwhile
+			return err
+		}
+		tables := []string{"chats", "chat_entries"}
+		if removal.copies != nil {
+			tables = append(tables, "sightings")
+		}
+		return cmp.Or(
+			tx.exec(`DELETE FROM chat_cites WHERE entry IN (SELECT id FROM chat_entries WHERE chat = ?)`, id),
+			tx.exec(`DELETE FROM chat_entries WHERE chat = ?`, id),
+			tx.exec(`DELETE FROM chats WHERE id = ?`, id),
+			removal.apply(tx),
+			rewriteTables(tx, tables...),
+			tx.exec(`UPDATE OR REPLACE properties SET name = ? WHERE name = ?`, string(rewriteDue), string(oldDrafts)))
+	})
+}
+
+// hostsIn returns the hosts that a chat names, apart from what it quotes of the traffic.
+func (c Chats) hostsIn(ctx context.Context, id int64) (map[string]bool, error) {
+	entries, err := entriesOf(ctx, c.db, id)
+	hosts := map[string]bool{}
+	spot := privacy.Spotter()
+	for _, e := range entries {
+		for _, seen := range spot(httpmsg.SocketMessage{Payload: e.Data}.AsBody()) {
+			if seen.Kind == privacy.Host && seen.Spelling != "" {
+				hosts[seen.Value()] = true
+			}
+		}
+	}
+	return hosts, err
 }

@@ -43,7 +43,7 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 		if len(unstored[start]) == 0 {
 			continue
 		}
-		err := s.db.QueryRowContext(ctx, `SELECT payload FROM socket_messages WHERE id = ?`, stored.ID).Scan(&stored.Payload)
+		err := s.db.pool.QueryRowContext(ctx, `SELECT payload FROM socket_messages WHERE id = ?`, stored.ID).Scan(&stored.Payload)
 		if err != nil {
 			return err
 		}
@@ -59,10 +59,10 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 	if len(matches) == 0 {
 		return nil
 	}
-	if err := s.Sightings.Add(ctx, seen); err != nil {
+	if err := s.sightings.Add(ctx, seen); err != nil {
 		return err
 	}
-	return s.writeQuietly(ctx, func(w *writer) error {
+	return s.db.writeQuietly(ctx, func(w *transaction) error {
 		for _, m := range matches {
 			err := w.exec(`UPDATE socket_messages SET digest = ?, copy = ?, direction = ?, partial = ?, note = ?, payload = ?
 				WHERE id = ? AND exchange = 0`,
@@ -77,10 +77,10 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 
 // unmatchedMessages compares the long messages of a list with the stored ones. It returns
 // those that only the store has, each with just its start, and by their starts those that only the list has.
-func (s *Store) unmatchedMessages(
+func (s Sockets) unmatchedMessages(
 	ctx context.Context, list []httpmsg.SocketMessage,
 ) (missing []httpmsg.SocketMessage, unstored map[string][]numberedMessage, err error) {
-	stored, err := collect(ctx, &s.often, scanLongMessage, `SELECT id, digest, copy, direction, partial, note, substr(payload, 1, ?1)
+	stored, err := collect(ctx, s.db.cached, scanLongMessage, `SELECT id, digest, copy, direction, partial, note, substr(payload, 1, ?1)
 		FROM socket_messages WHERE exchange = 0 AND length(payload) >= ?1 ORDER BY id`, keptStart)
 	if err != nil {
 		return nil, nil, err
@@ -90,12 +90,12 @@ func (s *Store) unmatchedMessages(
 		unlisted[m.key] = true
 	}
 	unstored = map[string][]numberedMessage{}
-	counter := s.Exchanges.NewImporter()
+	counter := copyCounter{}
 	for _, m := range list {
 		if len(m.Payload) < keptStart {
 			continue
 		}
-		numbered := counter.numberLive(m)
+		numbered := numberLive(counter, m)
 		if key := (messageKey{numbered.digest, numbered.copy}); unlisted[key] {
 			delete(unlisted, key)
 			continue

@@ -17,16 +17,16 @@ func TestDamageStopsTheWritesOfEveryStoreThatIsOpen(t *testing.T) {
 	writer, large := open(t, dir), exchange("/large", 0)
 	large.Response = append(large.Response, bytes.Repeat([]byte("filler"), page)...)
 	id := must(writer.Exchanges.Add(t.Context(), large))
-	must(writer.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`))
-	file := must(os.OpenFile(writer.path(), os.O_RDWR, 0))
+	must(writer.db.pool.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`))
+	file := must(os.OpenFile(writer.db.path, os.O_RDWR, 0))
 	t.Cleanup(func() { _ = file.Close() })
-	must(file.WriteAt(bytes.Repeat([]byte{0xff}, page), sizeOf(writer.path())-3*page))
+	must(file.WriteAt(bytes.Repeat([]byte{0xff}, page), sizeOf(writer.db.path)-3*page))
 
 	reader := open(t, dir)
 	if _, err := reader.Exchanges.Get(t.Context(), id); !errors.Is(err, sqlite3.CORRUPT) {
 		t.Fatalf("reading gives %v", err)
 	}
-	writer.db.SetMaxIdleConns(0) // their caches still hold the page as it was
+	writer.db.pool.SetMaxIdleConns(0) // their caches still hold the page as it was
 	for name, s := range map[string]*Store{"the reader": reader, "the writer": writer} {
 		if _, err := s.Exchanges.Add(t.Context(), httpmsg.Exchange{}); !errors.Is(err, sqlite3.CORRUPT) {
 			t.Errorf("a write of %s gives %v", name, err)

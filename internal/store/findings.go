@@ -12,28 +12,41 @@ import (
 	"time"
 
 	"belay/internal/finding"
+	"belay/internal/scope"
 )
 
-// What a finding keeps of its evidence. Further exchanges are only counted.
+// Findings holds the engagement's findings.
+type Findings struct {
+	db        *database
+	exchanges Exchanges
+}
+
+// A finding keeps this much of its evidence. Further exchanges are only counted.
 const (
 	maxEvidence = 5
 	maxQuote    = 400
 )
 
-// Record stores findings and returns their ids, and how many are new. A repeat adds its
-// exchanges to the first, and takes its place if it is more confident. The tester's verdict stays.
+// ErrNoFinding says that no finding has an id.
+var ErrNoFinding = errors.New("no such finding; its exchanges may have been forgotten")
+
+// Record stores findings and returns their ids, and how many are new. A finding with a known key adds its
+// exchanges to the stored one, and replaces its texts if it is more confident. The tester's verdict stays.
 // Recording the same twice changes nothing, so an interrupted scan can go over its last stretch again.
 func (s Findings) Record(ctx context.Context, found ...finding.Finding) (ids []int64, added int, err error) {
 	if len(found) == 0 {
 		return nil, 0, nil
 	}
-	err = s.write(ctx, func(w *writer) error {
+	err = s.db.write(ctx, func(tx *transaction) error {
 		for _, f := range found {
-			id, isNew, err := w.record(f)
+			id, isNew, err := recordFinding(tx, f)
 			if err != nil {
 				return err
 			}
-			ids, added = append(ids, id), added+int(bit(isNew))
+			ids = append(ids, id)
+			if isNew {
+				added++
+			}
 		}
 		return nil
 	})
@@ -45,55 +58,57 @@ func findingKey(f finding.Finding) []byte {
 	return key[:]
 }
 
-func (w *writer) record(f finding.Finding) (id int64, isNew bool, err error) {
+// recordFinding is Record for one finding.
+func recordFinding(tx *transaction, f finding.Finding) (id int64, isNew bool, err error) {
 	key := findingKey(f)
-	if id, err = w.id(`SELECT id FROM findings WHERE key = ?`, key); err != nil {
-		return 0, false, err
-	}
-	if isNew = id == 0; isNew {
-		id, err = w.id(`INSERT INTO findings (key, host, port, tls, state, found) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
+	id, err = tx.id(`SELECT id FROM findings WHERE key = ?`, key)
+	isNew = id == 0
+	if isNew && err == nil {
+		id, err = tx.id(`INSERT INTO findings (key, host, port, tls, state, found) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
 			key, f.Target.Host, f.Target.Port, f.Target.TLS, string(cmp.Or(f.State, finding.Open)), time.Now().UnixMilli())
-		if err != nil {
-			return 0, false, err
-		}
-	}
-	steps, _ := json.Marshal(f.Steps)
-	surer, err := w.id(`UPDATE findings SET title = ?, severity = ?, confidence = ?3, cwe = ?, path = ?, observed = ?, supposed = ?, steps = ?, fix = ?,
-		source = ?, written_in = ? WHERE id = ? AND confidence < ?3 RETURNING id`,
-		f.Title, int(f.Severity), max(0, f.Confidence), f.CWE, f.Path, f.Observed, f.Supposed, steps, f.Fix, string(f.Source), f.WrittenIn, id)
-	if err == nil && surer != 0 && len(f.Evidence) > 0 {
-		err = w.exec(`DELETE FROM evidence WHERE finding = ?`, id)
 	}
 	if err != nil {
 		return 0, false, err
 	}
-	return id, isNew, w.addEvidence(id, f.Evidence)
+	steps, _ := json.Marshal(f.Steps)
+	replaced, err := tx.id(`UPDATE findings SET title = ?, severity = ?, confidence = ?3, cwe = ?, path = ?,
+		observed = ?, supposed = ?, steps = ?, fix = ?, source = ?, written_in = ? WHERE id = ? AND confidence < ?3 RETURNING id`,
+		f.Title, int(f.Severity), max(0, f.Confidence), f.CWE, f.Path,
+		f.Observed, f.Supposed, steps, f.Fix, string(f.Source), f.WrittenIn, id)
+	if err == nil && replaced != 0 && len(f.Evidence) > 0 {
+		err = tx.exec(`DELETE FROM evidence WHERE finding = ?`, id)
+	}
+	if err != nil {
+		return 0, false, err
+	}
+	return id, isNew, addEvidence(tx, id, f.Evidence)
 }
 
-// addEvidence passes over an exchange that has been forgotten meanwhile.
-func (w *writer) addEvidence(id int64, evidence []finding.Evidence) error {
-	exchanges := make([]int64, len(evidence))
-	for i, e := range evidence {
-		exchanges[i] = e.Exchange
-	}
+// addEvidence adds evidence to a finding. It skips an exchange that has been forgotten meanwhile.
+func addEvidence(tx *transaction, id int64, evidence []finding.Evidence) error {
 	for _, e := range evidence[:min(len(evidence), maxEvidence)] {
-		err := w.exec(`INSERT OR IGNORE INTO evidence SELECT ?1, id, ?3, ?4 FROM exchanges WHERE id = ?2 AND (SELECT count(*) FROM evidence WHERE finding = ?1) < ?5`,
-			id, e.Exchange, string(e.Part), append([]byte{}, e.Quote[:min(len(e.Quote), maxQuote)]...), maxEvidence)
+		quote := append([]byte{}, e.Quote[:min(len(e.Quote), maxQuote)]...) // never nil, which would be NULL
+		err := tx.exec(`INSERT OR IGNORE INTO evidence SELECT ?1, id, ?3, ?4 FROM exchanges
+			WHERE id = ?2 AND (SELECT count(*) FROM evidence WHERE finding = ?1) < ?5`, id, e.Exchange, string(e.Part), quote, maxEvidence)
 		if err != nil {
 			return err
 		}
 	}
-	list, _ := json.Marshal(exchanges)
-	result, err := w.result(`INSERT OR IGNORE INTO occurrences SELECT exchanges.id, ? FROM json_each(?) JOIN exchanges ON exchanges.id = value`, id, string(list))
+	exchanges := make([]int64, len(evidence))
+	for i, e := range evidence {
+		exchanges[i] = e.Exchange
+	}
+	result, err := tx.result(`INSERT OR IGNORE INTO occurrences
+		SELECT exchanges.id, ? FROM json_each(?) JOIN exchanges ON exchanges.id = value`, id, idList(exchanges))
 	if err != nil {
 		return err
 	}
 	added, err := result.RowsAffected()
-	return cmp.Or(err, w.exec(`UPDATE findings SET count = count + ? WHERE id = ?`, added, id))
+	return cmp.Or(err, tx.exec(`UPDATE findings SET count = count + ? WHERE id = ?`, added, id))
 }
 
-const selectFinding = `SELECT id, title, ifnull(rated, severity) AS rank, confidence, cwe, host, port, tls, path, observed, supposed, steps, fix,
-	source, written_in, state, count, found FROM findings`
+const selectFinding = `SELECT id, title, ifnull(rated, severity) AS rank, confidence, cwe, host, port, tls, path,
+	observed, supposed, steps, fix, source, written_in, state, count, found FROM findings`
 
 func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
 	var steps []byte
@@ -105,33 +120,33 @@ func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
 	return f, err
 }
 
-// All returns all of them without their evidence, the gravest and surest first.
+func scanEvidence(rows *sql.Rows) (e finding.Evidence, err error) {
+	err = rows.Scan(&e.Exchange, &e.Part, &e.Quote)
+	return e, err
+}
+
+// All returns the findings without their evidence, by severity and then by confidence, highest first.
 func (s Findings) All(ctx context.Context) ([]finding.Finding, error) {
 	return collect(ctx, s.db, scanFinding, selectFinding+` ORDER BY rank DESC, confidence DESC, id`)
 }
 
-// CountOpen counts those that wait for a verdict.
-func (s Findings) CountOpen(ctx context.Context) (n int, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM findings WHERE state = 'open'`).Scan(&n)
-	return n, explain(err)
+// CountOpen counts the findings that wait for a verdict.
+func (s Findings) CountOpen(ctx context.Context) (int, error) {
+	return queryValue[int](ctx, s.db, `SELECT count(*) FROM findings WHERE state = 'open'`)
 }
 
-// ErrNoFinding says that no finding has an id.
-var ErrNoFinding = errors.New("no such finding; its exchanges may have been forgotten")
-
-// Get returns one with its evidence. Once all that it quoted is forgotten, that is the exchanges that are left.
+// Get returns a finding with its evidence. If all the exchanges that it quoted have been forgotten,
+// the evidence is the other exchanges that show the finding, with no quotes.
 func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
 	all, err := collect(ctx, s.db, scanFinding, selectFinding+` WHERE id = ?`, id)
 	if len(all) == 0 {
 		return finding.Finding{}, cmp.Or(err, ErrNoFinding)
 	}
-	f, scan := all[0], func(rows *sql.Rows) (e finding.Evidence, err error) {
-		err = rows.Scan(&e.Exchange, &e.Part, &e.Quote)
-		return e, err
-	}
-	f.Evidence, err = collect(ctx, s.db, scan, `SELECT exchange, part, quote FROM evidence WHERE finding = ? ORDER BY rowid`, id)
+	f := all[0]
+	f.Evidence, err = collect(ctx, s.db, scanEvidence, `SELECT exchange, part, quote FROM evidence WHERE finding = ? ORDER BY rowid`, id)
 	if err == nil && len(f.Evidence) == 0 && f.Count > 0 {
-		f.Evidence, err = collect(ctx, s.db, scan, `SELECT exchange, 'request', '' FROM occurrences WHERE finding = ? LIMIT ?`, id, maxEvidence)
+		const others = `SELECT exchange, 'request', '' FROM occurrences WHERE finding = ? LIMIT ?`
+		f.Evidence, err = collect(ctx, s.db, scanEvidence, others, id, maxEvidence)
 	}
 	return f, err
 }
@@ -141,12 +156,62 @@ func (s Findings) SetState(ctx context.Context, id int64, state finding.State) e
 	if !slices.Contains([]finding.State{finding.Open, finding.Confirmed, finding.Dismissed}, state) {
 		return fmt.Errorf("%q is no state of a finding", state)
 	}
-	return s.write(ctx, func(w *writer) error {
-		return w.exec(`UPDATE findings SET state = ?, judged = 1 WHERE id = ?`, string(state), id)
+	return s.db.write(ctx, func(tx *transaction) error {
+		return tx.exec(`UPDATE findings SET state = ?, judged = 1 WHERE id = ?`, string(state), id)
 	})
 }
 
 // SetSeverity keeps the tester's severity for a finding, which no later scan changes.
 func (s Findings) SetSeverity(ctx context.Context, id int64, severity finding.Severity) error {
-	return s.write(ctx, func(w *writer) error { return w.exec(`UPDATE findings SET rated = ? WHERE id = ?`, int(severity), id) })
+	return s.db.write(ctx, func(tx *transaction) error {
+		return tx.exec(`UPDATE findings SET rated = ? WHERE id = ?`, int(severity), id)
+	})
+}
+
+// OutOfScope reports whether a scope leaves out all of a finding's evidence or, if it has none, its address.
+func (s Findings) OutOfScope(ctx context.Context, f finding.Finding, rules scope.Scope) (bool, error) {
+	const isEvidence = `id IN (SELECT exchange FROM evidence WHERE finding = ?) LIMIT ?`
+	var evidence []Summary
+	err := s.exchanges.eachSummary(ctx, isEvidence, f.ID, maxEvidence, func(x Summary) { evidence = append(evidence, x) })
+	if len(evidence) == 0 {
+		evidence = []Summary{{Target: f.Target, Path: cmp.Or(f.Path, "/")}}
+	}
+	return !slices.ContainsFunc(evidence, func(x Summary) bool { return x.Verdict(rules) != scope.Out }), err
+}
+
+// Shown says which of some exchanges show a finding.
+type Shown struct {
+	Count int
+	First []int64 // the ids of the first few
+}
+
+// Of returns, by its id, each finding that shows in the exchanges that q selects. It also counts those exchanges.
+func (s Findings) Of(ctx context.Context, q Query) (found map[int64]Shown, exchanges int, err error) {
+	const atOnce, few = 2000, 4
+	var ids []int64
+	for one, err := range s.exchanges.Find(ctx, q) {
+		if err != nil {
+			return nil, 0, err
+		}
+		ids = append(ids, one.ID)
+	}
+	found = map[int64]Shown{}
+	count := func(rows *sql.Rows) error {
+		var id, exchange int64
+		err := rows.Scan(&id, &exchange)
+		shown := found[id]
+		shown.Count++
+		if len(shown.First) < few {
+			shown.First = append(shown.First, exchange)
+		}
+		found[id] = shown
+		return err
+	}
+	for some := range slices.Chunk(ids, atOnce) {
+		const query = `SELECT finding, exchange FROM json_each(?) CROSS JOIN occurrences ON exchange = value`
+		if err := eachRow(ctx, s.db, count, query, idList(some)); err != nil {
+			return nil, 0, err
+		}
+	}
+	return found, len(ids), nil
 }

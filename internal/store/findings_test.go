@@ -41,11 +41,11 @@ func TestFindingsFoldKeepVerdictsAndGoWithTheirExchanges(t *testing.T) {
 	if f = record(seenIn("claimed", 95), 0); f.Evidence[0].Quote != "proved\xff" {
 		t.Errorf("a surer repeat with no evidence gives %+v", f)
 	}
-	must(s.db.Exec(`DELETE FROM exchanges WHERE id > 2`))
+	must(s.db.pool.Exec(`DELETE FROM exchanges WHERE id > 2`))
 	if f = must(s.Findings.Get(ctx, f.ID)); f.Count != 2 || len(f.Evidence) != 2 {
 		t.Errorf("after forgetting: %+v", f)
 	}
-	must(s.db.Exec(`DELETE FROM exchanges`))
+	must(s.db.pool.Exec(`DELETE FROM exchanges`))
 	if _, err := s.Findings.Get(ctx, f.ID); !errors.Is(err, ErrNoFinding) {
 		t.Errorf("with no exchange left: %v", err)
 	}

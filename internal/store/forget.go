@@ -3,127 +3,139 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 
 	"belay/internal/httpmsg"
+	"belay/internal/store/words"
 	"belay/privacy"
 )
 
-// listed is the ids in a statement's first parameter, which is a JSON list.
-const listed = `(SELECT value FROM json_each(?1))`
-
-// Forget deletes exchanges, their WebSocket messages, and all that the store has taken from them, and then
-// scrubs the file. revise does that for each saved chat. It returns how many messages it deleted that had no handshake.
-func (s *Store) Forget(ctx context.Context, ids []int64, revise Reviser) (untied int64, err error) {
+// Forget deletes exchanges, their WebSocket messages, and all that the store has taken from them, and then wipes them
+// from the file. revise cleans each saved chat. Forget returns how many messages it deleted that had no handshake.
+func (s *Store) Forget(ctx context.Context, ids []int64, revise Reviser) (liveMessages int64, err error) {
 	if err := s.Sightings.Learn(ctx); err != nil {
 		return 0, err
 	}
-	f, err := s.planForgetting(ctx, ids)
+	plan, err := planForgetting(ctx, s.db, traffic{s.Exchanges, s.Sockets}, ids)
 	if err != nil {
 		return 0, err
 	}
-	err = s.write(ctx, func(w *writer) error {
+	err = s.db.write(ctx, func(tx *transaction) error {
 		// All of the traffic has been searched but what came meanwhile, which is quick to do under the lock.
-		if err := f.searchStaying(ctx); err != nil {
+		if err := plan.searchStaying(ctx); err != nil {
 			return err
 		}
-		if untied, err = f.deleteMessages(w); err != nil {
-			return err
-		}
-		traces := f.traces()
-		return cmp.Or(
-			f.deleteExchanges(w), w.reviseChats(revise, traces), w.eraseInNotes(traces), f.unlearning.apply(w),
-			w.exec(`DELETE FROM properties WHERE name = ?`, string(oldDrafts)), w.renew(rewriteDue, logDue))
+		liveMessages, err = plan.apply(tx, revise)
+		return err
 	})
 	if err != nil {
 		return 0, err
 	}
-	return untied, errors.Join(s.scrub(ctx), s.Sightings.Learn(ctx))
+	return liveMessages, errors.Join(s.wiper.afterDeletion(ctx), s.Sightings.Learn(ctx))
 }
 
-// A forgetting is what must be known before exchanges are deleted.
-type forgetting struct {
-	ids        map[int64]bool
-	list       string // the same in JSON
-	untiedToo  bool   // the WebSocket messages that have no handshake go as well
-	unlearning *unlearning
-	walk       trafficWalk
+// A forgetPlan is what must be known before exchanges are deleted. It is worked out before the write lock is taken.
+type forgetPlan struct {
+	ids       map[int64]bool
+	list      string // the same ids, as an idList
+	liveToo   bool   // the WebSocket messages that have no handshake are deleted as well
+	sightings *sightingRemoval
+	walk      trafficWalk // through the traffic that stays
 
-	secrets sightingSet // found in what goes
-	words   wordSet     // that the chats share with what goes, and with nothing that has been seen to stay
+	secrets sightingSet // found in what is deleted
+	words   words.Set   // that the chats share with what is deleted, and with nothing that has been seen to stay
 }
 
-func (s *Store) planForgetting(ctx context.Context, ids []int64) (f *forgetting, err error) {
-	list, _ := json.Marshal(append([]int64{}, ids...))
-	f = &forgetting{ids: map[int64]bool{}, list: string(list), walk: trafficWalk{store: s}, secrets: sightingSet{}, words: wordSet{}}
+func planForgetting(ctx context.Context, db *database, all traffic, ids []int64) (p *forgetPlan, err error) {
+	p = &forgetPlan{
+		ids: map[int64]bool{}, list: idList(ids), walk: trafficWalk{traffic: all}, secrets: sightingSet{}, words: words.Set{},
+	}
 	for _, id := range ids {
-		f.ids[id] = true
+		p.ids[id] = true
 	}
-	// Burp does not say whose a message is. So they stay only if a handshake stays, and none goes.
-	err = s.db.QueryRowContext(ctx, `SELECT ?2 AND (EXISTS (SELECT 1 FROM exchanges WHERE status = 101 AND id IN `+listed+`)
-		OR NOT EXISTS (SELECT 1 FROM exchanges WHERE status = 101))`, f.list, len(ids) > 0).Scan(&f.untiedToo)
-	if err != nil {
-		return nil, explain(err)
-	}
-	f.unlearning, err = s.planUnlearning(ctx, f.list, func(string) bool { return true })
+	// Burp does not say which handshake a message belongs to. So its messages stay only if a handshake stays, and none is deleted.
+	const liveToo = `SELECT ?2 AND (EXISTS (SELECT 1 FROM exchanges WHERE status = 101 AND id IN ` + listed + `)
+		OR NOT EXISTS (SELECT 1 FROM exchanges WHERE status = 101))`
+	p.liveToo, err = queryValue[bool](ctx, db, liveToo, p.list, len(ids) > 0)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.searchGoing(ctx, s); err != nil {
+	p.sightings, err = planSightingRemoval(ctx, db, ids, func(string) bool { return true })
+	if err != nil {
 		return nil, err
 	}
-	return f, f.searchStaying(ctx)
-}
-
-func (f *forgetting) takes(m httpmsg.SocketMessage) bool {
-	return f.ids[m.Exchange] || m.Exchange == 0 && f.untiedToo
-}
-
-func (f *forgetting) searchGoing(ctx context.Context, s *Store) error {
-	inChats, err := s.wordsInChats(ctx)
+	inChats, err := wordsInChats(ctx, db)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.searchDeleted(ctx, all, inChats); err != nil {
+		return nil, err
+	}
+	return p, p.searchStaying(ctx)
+}
+
+func wordsInChats(ctx context.Context, from querier) (words.Set, error) {
+	found := words.Set{}
+	err := eachRow(ctx, from, func(rows *sql.Rows) error {
+		var data, quote []byte
+		err := rows.Scan(&data, &quote)
+		found.AddJSON(data)
+		found.AddJSON(quote)
 		return err
-	}
+	}, `SELECT data, quote FROM chat_entries`)
+	return found, err
+}
+
+func (p *forgetPlan) deletes(m httpmsg.SocketMessage) bool {
+	return p.ids[m.Exchange] || m.Exchange == 0 && p.liveToo
+}
+
+// searchDeleted gathers the secrets of the traffic that is to be deleted, and the words that it shares with the chats.
+func (p *forgetPlan) searchDeleted(ctx context.Context, all traffic, inChats words.Set) error {
 	search := func(x httpmsg.Exchange) {
-		if copies := f.unlearning.copies; copies != nil {
-			copies.InExchange(x, f.secrets.add)
+		if copies := p.sightings.copies; copies != nil {
+			copies.InExchange(x, p.secrets.add)
 		}
 		if len(inChats) > 0 {
-			eachTextOf(x, func(text []byte) { f.words.addShared(text, inChats) })
+			eachTextOf(x, func(text []byte) { p.words.AddShared(text, inChats) })
 		}
 	}
-	for x, err := range s.Exchanges.Each(ctx, Query{}, func(one Summary) bool { return f.ids[one.ID] }) {
+	for x, err := range all.exchanges.Each(ctx, Query{}, func(one Summary) bool { return p.ids[one.ID] }) {
 		if err != nil {
 			return err
 		}
 		search(x)
 	}
-	for m, err := range s.Sockets.All(ctx) {
+	for m, err := range all.sockets.All(ctx) {
 		if err != nil {
 			return err
 		}
-		if f.takes(m) {
+		if p.deletes(m) {
 			search(m.AsBody())
 		}
 	}
 	return nil
 }
 
-func (f *forgetting) searchStaying(ctx context.Context) error {
+// searchStaying notes which of those secrets and words the other traffic has too. A second call reads only what is new.
+func (p *forgetPlan) searchStaying(ctx context.Context) error {
 	search := func(x httpmsg.Exchange) {
-		f.unlearning.search(x)
-		if len(f.words) > 0 {
-			eachTextOf(x, f.words.remove)
+		p.sightings.search(x)
+		if len(p.words) > 0 {
+			eachTextOf(x, p.words.Remove)
 		}
 	}
-	return f.walk.run(ctx, func(x httpmsg.Exchange) {
-		if !f.ids[x.ID] {
+	return p.walk.run(ctx, func(x httpmsg.Exchange) {
+		if !p.ids[x.ID] {
 			search(x)
 		}
 	}, func(m httpmsg.SocketMessage) {
-		if !f.takes(m) {
+		if !p.deletes(m) {
 			search(m.AsBody())
 		}
 	})
@@ -138,50 +150,69 @@ func eachTextOf(x httpmsg.Exchange, visit func([]byte)) {
 	}
 }
 
-func (f *forgetting) traces() Traces {
+// apply carries out the plan, and returns how many messages it deleted that had no handshake.
+func (p *forgetPlan) apply(tx *transaction, revise Reviser) (liveMessages int64, err error) {
+	liveMessages, err = p.deleteMessages(tx)
+	if err != nil {
+		return 0, err
+	}
+	traces := p.traces()
+	return liveMessages, cmp.Or(
+		p.deleteExchanges(tx),
+		reviseChats(tx, revise, traces),
+		eraseInNotes(tx, traces),
+		p.sightings.apply(tx),
+		tx.exec(`DELETE FROM properties WHERE name = ?`, string(oldDrafts)),
+		setRandom(tx, rewriteDue, emptyLogDue))
+}
+
+func (p *forgetPlan) traces() Traces {
 	staying := map[string]bool{}
-	for one := range f.unlearning.staying {
+	for one := range p.sightings.staying {
 		staying[one.Value()] = true
 	}
-	var going []privacy.Sighting
-	for one := range f.secrets {
+	var deleted []privacy.Sighting
+	for one := range p.secrets {
 		if one.Kind != privacy.Host && !staying[one.Value()] {
-			going = append(going, one)
+			deleted = append(deleted, one)
 		}
 	}
-	traces := Traces{ids: f.ids, words: f.words}
-	if len(going) > 0 {
-		traces.secrets = privacy.NewCopies(going)
+	traces := Traces{ids: p.ids, words: p.words}
+	if len(deleted) > 0 {
+		traces.secrets = privacy.NewCopies(deleted)
 	}
 	return traces
 }
 
-func (f *forgetting) deleteMessages(w *writer) (untied int64, err error) {
-	if err := w.exec(`DELETE FROM socket_messages WHERE exchange IN `+listed, f.list); err != nil || !f.untiedToo {
+func (p *forgetPlan) deleteMessages(tx *transaction) (liveMessages int64, err error) {
+	if err := tx.exec(`DELETE FROM socket_messages WHERE exchange IN `+listed, p.list); err != nil || !p.liveToo {
 		return 0, err
 	}
-	if err := w.exec(`INSERT OR IGNORE INTO forgotten_items SELECT digest, copy FROM socket_messages WHERE exchange = 0`); err != nil {
+	err = tx.exec(`INSERT OR IGNORE INTO forgotten_items SELECT digest, copy FROM socket_messages WHERE exchange = 0`)
+	if err != nil {
 		return 0, err
 	}
-	result, err := w.result(`DELETE FROM socket_messages WHERE exchange = 0`)
+	result, err := tx.result(`DELETE FROM socket_messages WHERE exchange = 0`)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
 }
 
-func (f *forgetting) deleteExchanges(w *writer) error {
+// deleteExchanges deletes the exchanges and the rows that come from them. Triggers see to findings, checks and model scans.
+func (p *forgetPlan) deleteExchanges(tx *transaction) error {
 	const evidence = `SELECT value FROM json_each(CAST(exchanges AS TEXT)) WHERE value IS NOT NULL`
 	const onlyListed = `EXISTS (` + evidence + `) AND NOT EXISTS (` + evidence + ` AND value NOT IN ` + listed + `)`
 	for _, statement := range []string{
-		// Burp's mirror keeps its rows, which is why a poll does not bring them back.
+		// The mirror of Burp's history keeps its rows, which is why a poll does not bring the exchanges back.
 		`INSERT INTO forgotten SELECT id, iif(pulled, NULL, digest) FROM exchanges WHERE id IN ` + listed,
 		// A sighting names only the first exchange that held it, so the others of that host are read again.
 		`INSERT INTO unlearned (exchange) SELECT id FROM exchanges WHERE id NOT IN ` + listed + `
 			AND (host, port) IN (SELECT host, port FROM sightings WHERE exchange IN ` + listed + `)`,
 		`DELETE FROM sightings WHERE exchange IN ` + listed,
 		// A finding that other exchanges show too takes the address of one of those.
-		`UPDATE findings SET path = others.path FROM (SELECT finding, exchanges.path, min(id) FROM occurrences JOIN exchanges ON id = exchange
+		`UPDATE findings SET path = others.path FROM (
+				SELECT finding, exchanges.path, min(id) FROM occurrences JOIN exchanges ON id = exchange
 				WHERE id NOT IN ` + listed + ` GROUP BY finding) AS others
 			WHERE others.finding = findings.id AND (findings.id, findings.path) IN (
 				SELECT finding, path FROM occurrences JOIN exchanges ON id = exchange WHERE id IN ` + listed + `
@@ -191,39 +222,48 @@ func (f *forgetting) deleteExchanges(w *writer) error {
 		`DELETE FROM messages WHERE id IN ` + listed,
 		`DELETE FROM annotations WHERE id IN ` + listed,
 		`DELETE FROM proxied WHERE exchange IN ` + listed,
-		// An item stays, unlisted, so that it is not received again.
+		// An item of the inbox stays, unlisted, so that it is not received again.
 		`UPDATE inbox SET exchange = 0, note = '' WHERE exchange IN ` + listed,
 		`INSERT OR IGNORE INTO forgotten_items SELECT digest, copy FROM issues WHERE ` + onlyListed,
 		`DELETE FROM issues WHERE ` + onlyListed,
-		`UPDATE issues SET exchanges = CAST((SELECT json_group_array(value) FROM (` + evidence + ` AND value NOT IN ` + listed + `)) AS BLOB)`,
+		`UPDATE issues
+			SET exchanges = CAST((SELECT json_group_array(value) FROM (` + evidence + ` AND value NOT IN ` + listed + `)) AS BLOB)`,
 		`UPDATE chats SET revised = revised + 1
 			WHERE id IN (SELECT chat FROM chat_cites JOIN chat_entries ON id = entry WHERE exchange IN ` + listed + `)`,
 		`UPDATE chat_entries SET quote = NULL WHERE id IN (SELECT entry FROM chat_cites WHERE exchange IN ` + listed + `)`,
 	} {
-		if err := w.exec(statement, f.list); err != nil {
+		if err := tx.exec(statement, p.list); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// eraseInNotes removes the secrets that go from the texts that stay.
-func (w *writer) eraseInNotes(traces Traces) error {
+func reviseChats(tx *transaction, revise Reviser, traces Traces) error {
+	ids, err := collect(tx.ctx, tx, scanID, `SELECT id FROM chats`)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = reviseChat(tx, ids[i], revise, traces)
+	}
+	return err
+}
+
+// eraseInNotes removes the deleted secrets from the texts that stay.
+func eraseInNotes(tx *transaction, traces Traces) error {
 	type change struct {
 		id           int64
 		column, text string
 	}
-	for _, table := range notes() {
+	for _, table := range noteTables() {
 		var changes []change
-		err := w.eachText(table, func(id int64, column, text string) {
+		err := table.eachText(tx, func(id int64, column, text string) {
 			if erased := traces.Erase(text); erased != text {
-				changes = append(changes, change{id, column, erased})
+				changes = append(changes, change{id: id, column: column, text: erased})
 			}
 		})
 		for _, c := range changes {
 			// Each column keeps its type, which for a list in JSON is a blob.
 			const update = `UPDATE %s SET %s = iif(typeof(%[2]s) = 'blob', CAST(?1 AS BLOB), ?1) WHERE id = ?2`
-			err = cmp.Or(err, w.exec(fmt.Sprintf(update, table.name, c.column), c.text, c.id))
+			err = cmp.Or(err, tx.exec(fmt.Sprintf(update, table.name, c.column), c.text, c.id))
 		}
 		if err != nil {
 			return err
@@ -232,28 +272,47 @@ func (w *writer) eraseInNotes(traces Traces) error {
 	return nil
 }
 
-// AnyForgotten reports whether any of the exchanges was forgotten.
-func (s Exchanges) AnyForgotten(ctx context.Context, ids []int64) (bool, error) {
-	forgotten, err := forgottenAmong(ctx, s.db, ids)
-	return len(forgotten) > 0, err
-}
-
+// forgottenAmong returns the ids that belong to forgotten exchanges.
 func forgottenAmong(ctx context.Context, from querier, ids []int64) ([]int64, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	list, _ := json.Marshal(ids)
-	return collect(ctx, from, scanID, `SELECT id FROM forgotten WHERE id IN `+listed, string(list))
+	return collect(ctx, from, scanID, `SELECT id FROM forgotten WHERE id IN `+listed, idList(ids))
 }
 
-// forgotItem reports whether a WebSocket message or a scanner issue was forgotten.
-func (s *Store) forgotItem(ctx context.Context, d digest, number int) (bool, error) {
-	found, err := collect(ctx, &s.often, scanID, `SELECT copy FROM forgotten_items WHERE digest = ? AND copy = ?`, d[:], number)
-	return len(found) > 0, err
+// itemForgotten reports whether one copy of a WebSocket message or a scanner issue was forgotten.
+func itemForgotten(ctx context.Context, from querier, d digest, number int) (bool, error) {
+	return queryValue[bool](ctx, from, `SELECT 1 FROM forgotten_items WHERE digest = ? AND copy = ?`, d[:], number)
 }
 
-// findForgotten returns the id of an exchange that came from a file, and was
-// forgotten before its row in Burp's history was pulled, or 0. Each stands for one row.
-func (w *writer) findForgotten(d digest) (int64, error) {
-	return w.id(`UPDATE forgotten SET digest = NULL WHERE id = (SELECT id FROM forgotten WHERE digest = ? LIMIT 1) RETURNING id`, d[:])
+// Traces recognises what a text has from the exchanges that are being forgotten. The zero value finds nothing.
+type Traces struct {
+	ids     map[int64]bool
+	words   words.Set       // that those exchanges have, and no other traffic has
+	secrets *privacy.Copies // likewise; nil if there is none
+}
+
+// Has reports whether any of the exchanges is being forgotten.
+func (t Traces) Has(ids ...int64) bool {
+	return slices.ContainsFunc(ids, func(id int64) bool { return t.ids[id] })
+}
+
+var exchangeNumber = regexp.MustCompile(`\B#\d{1,18}\b`)
+
+// In reports whether a text names one of the forgotten exchanges, or has a word or a pair of words that only they have.
+func (t Traces) In(text string) bool {
+	for _, number := range exchangeNumber.FindAllString(text, -1) {
+		if id, _ := strconv.ParseInt(number[1:], 10, 64); t.ids[id] {
+			return true
+		}
+	}
+	return t.words.AnyIn([]byte(text))
+}
+
+// Erase returns text without the secrets that only the forgotten exchanges have.
+func (t Traces) Erase(text string) string {
+	if t.secrets == nil {
+		return text
+	}
+	return t.secrets.Erase(text)
 }

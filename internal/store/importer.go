@@ -13,29 +13,32 @@ import (
 // for one entry of the file at most, so importing twice adds nothing, while
 // two identical entries stay two.
 type Importer struct {
-	store  *Store
+	db     *database
 	seed   maphash.Seed
-	used   map[uint64]int64 // by the hash of an identity: the highest id that an earlier entry took
+	used   map[uint64]int64 // by the hash of an entryKey: the highest id that an earlier entry took
 	cut    *sieve           // the partial exchanges of the endpoints met so far
 	echoed map[int64]bool   // the requests of belay's own that an entry stood for
-	copies map[digest]int   // of each live WebSocket message and issue so far
 
 	earlier *earlierImports         // nil before the first batch
 	alike   map[digest][]completion // by the bytes that Burp had left
-	sockets socketCounter
 }
 
-type identity struct {
+// An entryKey is equal for entries that cannot be told apart.
+type entryKey struct {
 	digest   digest
 	captured sql.NullInt64
 	target   httpmsg.Target
 }
 
 // NewImporter starts the import of one file.
-func (s Exchanges) NewImporter() *Importer {
+func (e Exchanges) NewImporter() *Importer {
 	return &Importer{
-		store: s.Store, seed: maphash.MakeSeed(), used: map[uint64]int64{}, cut: newSieve(), copies: map[digest]int{}, echoed: map[int64]bool{},
-		alike: map[digest][]completion{}, sockets: socketCounter{seen: idSet{}, repeats: map[digest]int32{}},
+		db:     e.db,
+		seed:   maphash.MakeSeed(),
+		used:   map[uint64]int64{},
+		cut:    newSieve(),
+		echoed: map[int64]bool{},
+		alike:  map[digest][]completion{},
 	}
 }
 
@@ -46,35 +49,36 @@ type Stored struct {
 	IDs              []int64 // of each entry
 }
 
-// Add stores, in one transaction, those of batch that are not stored yet, each
+// Add stores, in one transaction, the entries of batch that are not stored yet, each
 // in the place of its partial version if there is one. After an error the
 // Importer must not be used.
 func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored Stored, err error) {
-	err = im.store.write(ctx, func(w *writer) error {
-		known, err := w.survey(batch)
+	err = writeExchanges(ctx, im.db, func(w *exchangeWriter) error {
+		known, err := w.lookUpBatch(batch)
 		if im.earlier == nil && err == nil {
-			im.earlier, err = w.earlierImports()
+			im.earlier, err = newEarlierImports(w)
 		}
-		var unstripped []int64
+		var withAllHeaders []int64
 		for i := 0; i < len(batch) && err == nil; i++ {
 			x := batch[i]
-			who := identity{known.digests[i], captured(x), x.Target}
-			key := maphash.Comparable(im.seed, who)
+			key := entryKey{digest: known.digests[i], captured: captured(x), target: x.Target}
+			hash := maphash.Comparable(im.seed, key)
 			var id int64
-			if known.stored[who.digest] {
-				id, err = w.findImported(x, who, im.used[key])
+			if known.stored[key.digest] {
+				id, err = findCopy(w, x, key, im.used[hash])
 			}
 			if id != 0 && !x.Stripped && !x.Time.IsZero() {
-				unstripped = append(unstripped, id)
+				withAllHeaders = append(withAllHeaders, id)
 			}
 			if id == 0 && err == nil {
-				id, err = im.place(w, x, who.digest, known, &stored)
+				id, err = im.addEntry(w, x, key.digest, known, &stored)
 			}
 			im.earlier.taken.add(id)
-			known.stored[who.digest] = true
-			im.used[key], stored.IDs = max(id, im.used[key]), append(stored.IDs, id)
+			known.stored[key.digest] = true
+			im.used[hash] = max(id, im.used[hash])
+			stored.IDs = append(stored.IDs, id)
 		}
-		return cmp.Or(err, w.unstrip(unstripped))
+		return cmp.Or(err, w.clearStripped(withAllHeaders))
 	})
 	if err != nil {
 		return Stored{}, err
@@ -82,79 +86,113 @@ func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored S
 	return stored, nil
 }
 
-// place stores an entry that has no copy in the store.
-func (im *Importer) place(w *writer, x httpmsg.Exchange, d digest, known survey, stored *Stored) (id int64, err error) {
+// addEntry stores an entry that has no exact copy in the store, counts it in stored, and returns its id.
+func (im *Importer) addEntry(w *exchangeWriter, x httpmsg.Exchange, d digest, known batchLookup, stored *Stored) (int64, error) {
 	if known.anyProxied {
-		if id, err = w.tieExported(x, im.echoed); id != 0 || err != nil {
+		if id, err := tieExported(w, x, im.echoed); id != 0 || err != nil {
 			return id, err
 		}
 	}
-	id, err = im.placeOnEarlier(w, x, stored)
-	if id != 0 || err != nil {
+	if id, err := im.mergeWithEarlier(w, x, stored); id != 0 || err != nil {
 		return id, err
 	}
 	if known.anyCut && !x.Partial.Any() && holdsTheRest(x) {
-		if id, err = w.findPartial(im.cut, x); err != nil {
+		id, err := findPartial(w, im.cut, x)
+		if err != nil {
 			return 0, err
 		}
-	}
-	if id != 0 {
-		stored.Completed++
-		return id, cmp.Or(im.noteCompletion(w, id, x), w.replace(id, x, d))
+		if id != 0 {
+			stored.Completed++
+			return id, cmp.Or(im.noteCompletion(w, id, x), w.replace(id, x, d))
+		}
 	}
 	stored.Added++
 	if x.Partial.Any() {
 		stored.Partial++
 	}
-	id, err = w.insert(x, d)
+	id, err := w.insert(x, d)
 	if x.Stripped && err == nil {
 		err = w.exec(`UPDATE exchanges SET stripped = 1 WHERE id = ?`, id)
 	}
 	return id, err
 }
 
-// placeOnEarlier adds what an entry has to another export of the same exchange, and returns its id or 0.
-func (im *Importer) placeOnEarlier(w *writer, x httpmsg.Exchange, stored *Stored) (int64, error) {
+// mergeWithEarlier adds what an entry has to another export of the same exchange, and returns its id or 0.
+func (im *Importer) mergeWithEarlier(w *exchangeWriter, x httpmsg.Exchange, stored *Stored) (int64, error) {
 	earlier, best, err := im.earlier.find(w, x)
 	if earlier.ID == 0 {
 		return 0, err
 	}
-	switch d := digestOf(best); {
+	d := digestOf(best)
+	switch {
 	case d != digestOf(earlier) || best.Partial != earlier.Partial:
 		stored.Completed++
 		err = w.replace(earlier.ID, best, d)
 	case best.Stripped != earlier.Stripped:
-		err = w.unstrip([]int64{earlier.ID})
+		err = w.clearStripped([]int64{earlier.ID})
 	}
 	return earlier.ID, err
 }
 
-// sameBytes selects exchanges by digest and target; a guess fits any target, as does what was inferred for live history.
-const sameBytes = `SELECT id FROM exchanges
-	WHERE digest = ? AND (guessed OR source = 'burp' AND captured IS NULL OR ? OR (host, port, tls) = (?, ?, ?))`
-
-func (w *writer) findSame(x httpmsg.Exchange, d digest, condition string, args ...any) (int64, error) {
-	return w.id(sameBytes+condition, append([]any{d[:], x.Guessed, x.Target.Host, x.Target.Port, x.Target.TLS}, args...)...)
-}
-
-// findImported returns the first stored copy of x with an id above after, or 0.
-func (w *writer) findImported(x httpmsg.Exchange, who identity, after int64) (int64, error) {
-	if !who.captured.Valid {
-		return w.findSame(x, who.digest, ` AND id > ? ORDER BY id LIMIT 1`, after)
+// findCopy returns the first stored copy of x with an id above after, or 0.
+func findCopy(w *exchangeWriter, x httpmsg.Exchange, key entryKey, after int64) (int64, error) {
+	if !key.captured.Valid {
+		return w.findSame(x, key.digest, ` AND id > ? ORDER BY id LIMIT 1`, after)
 	}
-	id, err := w.findSame(x, who.digest, ` AND captured = ? AND id > ? ORDER BY id LIMIT 1`, who.captured, after)
+	id, err := w.findSame(x, key.digest, ` AND captured = ? AND id > ? ORDER BY id LIMIT 1`, key.captured, after)
 	if id != 0 || err != nil {
 		return id, err
 	}
 	// Live history has no time and no scheme. The export supplies both.
-	id, err = w.findSame(x, who.digest, ` AND captured IS NULL ORDER BY id LIMIT 1`)
+	id, err = w.findSame(x, key.digest, ` AND captured IS NULL ORDER BY id LIMIT 1`)
 	if id == 0 || err != nil {
 		return 0, err
 	}
-	x, err = w.withBestTarget(id, x)
+	x, err = withBestTarget(w, id, x)
 	if err != nil {
 		return 0, err
 	}
 	return id, w.exec(`UPDATE exchanges SET time = ?, captured = ?, host = ?, port = ?, tls = ?, guessed = ? WHERE id = ?`,
-		x.Time.UnixMilli(), who.captured, x.Target.Host, x.Target.Port, x.Target.TLS, x.Guessed, id)
+		x.Time.UnixMilli(), key.captured, x.Target.Host, x.Target.Port, x.Target.TLS, x.Guessed, id)
+}
+
+// A Correction is an entry of a file, both as the file has it and as belay repairs or marks it.
+type Correction struct{ AsWritten, Corrected httpmsg.Exchange }
+
+// Correct replaces the exchanges that a database of format 13 or older took from a file as they
+// were written, which the table "unmended" lists. It returns how many had been wrong.
+func (e Exchanges) Correct(ctx context.Context, corrections []Correction) (wrong int, err error) {
+	if len(corrections) == 0 {
+		return 0, nil
+	}
+	err = writeExchanges(ctx, e.db, func(w *exchangeWriter) error {
+		if first, err := w.id(`SELECT exchange FROM unmended LIMIT 1`); first == 0 {
+			return err
+		}
+		for _, c := range corrections {
+			was, is := digestOf(c.AsWritten), digestOf(c.Corrected)
+			id, err := w.findSame(c.AsWritten, was,
+				` AND captured IS ? AND source = ? AND id IN (SELECT exchange FROM unmended) ORDER BY id LIMIT 1`,
+				captured(c.AsWritten), string(c.AsWritten.Source))
+			if id != 0 {
+				err = w.replace(id, c.Corrected, is)
+			}
+			if err != nil {
+				return err
+			}
+			if id != 0 && (was != is || c.AsWritten.Target != c.Corrected.Target || c.Corrected.Partial.Any()) {
+				wrong++
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return wrong, nil
+}
+
+// ClearStripped notes that exchanges which were marked as Stripped have all their headers after all.
+func (e Exchanges) ClearStripped(ctx context.Context, ids []int64) error {
+	return writeExchanges(ctx, e.db, func(w *exchangeWriter) error { return w.clearStripped(ids) })
 }

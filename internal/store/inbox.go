@@ -8,58 +8,65 @@ import (
 	"belay/internal/httpmsg"
 )
 
+// Inbox holds the items of Burp's Organizer.
+type Inbox struct{ db *database }
+
 // InboxItem is an item of Burp's Organizer.
 type InboxItem struct {
-	ID           int64 // rises with each that arrives
-	Number       int64 // Burp's own, which holds within one project
+	ID           int64 // rises with each item that arrives
+	Number       int64 // Burp's own number, which is unique only within one project
 	Exchange     int64
 	Status, Note string
-	Backlog      bool // it was there before belay looked
+	Backlog      bool // the item was there before belay first looked
 }
 
-// Receive stores an item with its exchange, which is one of the history's if that
-// holds it already. Of a known item it keeps the new status and note.
+// Receive stores an item with its exchange, unless the history holds that exchange already.
+// Of a known item it keeps the new status and note.
 func (s Inbox) Receive(ctx context.Context, item InboxItem, x httpmsg.Exchange) (isNew bool, err error) {
-	const uncut = 360 // a note can move the cut, but not to before this
-	d := digestOf(httpmsg.Exchange{Request: x.Request[:min(len(x.Request), uncut)]})
+	const neverCut = 360 // a note can move the place where Burp cuts the request, but not to before this
+	d := digestOfPair(x.Request[:min(len(x.Request), neverCut)], nil)
 	var known int64
-	err = s.writeQuietly(ctx, func(w *writer) (err error) {
-		known, err = w.id(`UPDATE inbox SET status = ?, note = iif(exchange, ?, '') WHERE number = ? AND digest = ? RETURNING id`, item.Status, item.Note, item.Number, d[:])
+	err = s.db.writeQuietly(ctx, func(tx *transaction) (err error) {
+		known, err = tx.id(`UPDATE inbox SET status = ?, note = iif(exchange, ?, '') WHERE number = ? AND digest = ? RETURNING id`,
+			item.Status, item.Note, item.Number, d[:])
 		return err
 	})
 	if known != 0 || err != nil {
 		return false, err
 	}
-	return true, s.write(ctx, func(w *writer) error {
-		id, err := w.findOriginal(x)
+	return true, writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
+		id, err := findOriginal(w, x)
 		if id == 0 && err == nil {
 			id, err = w.insert(x, digestOf(x))
 		}
 		if err != nil {
 			return err
 		}
-		return w.exec(`INSERT OR IGNORE INTO inbox VALUES (NULL, ?, ?, ?, ?, ?, ?)`, item.Number, d[:], id, item.Status, item.Note, item.Backlog)
+		return w.exec(`INSERT OR IGNORE INTO inbox VALUES (NULL, ?, ?, ?, ?, ?, ?)`,
+			item.Number, d[:], id, item.Status, item.Note, item.Backlog)
 	})
 }
 
 // findOriginal returns the newest exchange that x is a copy of, or 0. Burp cuts the two at different places.
-func (w *writer) findOriginal(x httpmsg.Exchange) (int64, error) {
+func findOriginal(w *exchangeWriter, x httpmsg.Exchange) (int64, error) {
 	if x.Partial.Any() && len(x.Response) == 0 {
-		return w.findByRequest(x)
+		return findOriginalByRequest(w, x)
 	}
 	id, err := w.findSame(x, digestOf(x), ` ORDER BY id DESC LIMIT 1`)
 	if id != 0 || err != nil || len(x.Response) == 0 {
 		return id, err
 	}
-	return w.id(`SELECT id FROM exchanges CROSS JOIN messages USING (id) WHERE endpoint = ?1 AND (partial OR ?2) AND length(response) > 0
+	return w.id(`SELECT id FROM exchanges CROSS JOIN messages USING (id)
+		WHERE endpoint = ?1 AND (partial OR ?2) AND length(response) > 0
 		AND iif(?2, substr(request, 1, length(?3)), request) = iif(partial, substr(?3, 1, length(request)), ?3)
 		AND iif(?2, substr(response, 1, length(?4)), response) = iif(partial, substr(?4, 1, length(response)), ?4)
 		ORDER BY id DESC LIMIT 1`, []byte(endpointOf(x)), x.Partial.Any(), x.Request, x.Response)
 }
 
-// findByRequest is findOriginal for an item that shows no response. A cut request may have been edited past the
-// cut, so it is never taken for one that is stored whole, which could be replayed. Nor is it for one of several that differ.
-func (w *writer) findByRequest(x httpmsg.Exchange) (int64, error) {
+// findOriginalByRequest is findOriginal for an item that shows no response. A cut request may have been edited past the cut,
+// so it is never taken for a request that is stored whole, which could be replayed. It is also never taken for one of
+// several stored requests that differ.
+func findOriginalByRequest(w *exchangeWriter, x httpmsg.Exchange) (int64, error) {
 	return w.id(`SELECT max(id) FROM exchanges CROSS JOIN messages USING (id)
 		WHERE endpoint = ?1 AND (?4 OR ifnull(length(response), 0) = 0)
 		AND iif(?2, substr(request, 1, length(?3)) = ?3 OR partial & ?5 AND substr(?3, 1, length(request)) = request, request = ?3)
@@ -69,14 +76,15 @@ func (w *writer) findByRequest(x httpmsg.Exchange) (int64, error) {
 
 // All walks the Organizer's items, newest first.
 func (s Inbox) All(ctx context.Context) iter.Seq2[InboxItem, error] {
-	return newestFirst(ctx, s.Store, `SELECT id, number, exchange, status, note, backlog FROM (SELECT * FROM inbox WHERE exchange)`, func(rows *sql.Rows, i *InboxItem) (*int64, error) {
+	const query = `SELECT id, number, exchange, status, note, backlog FROM (SELECT * FROM inbox WHERE exchange)`
+	return newestFirst(ctx, s.db, query, func(rows *sql.Rows, i *InboxItem) (*int64, error) {
 		return &i.ID, rows.Scan(&i.ID, &i.Number, &i.Exchange, &i.Status, &i.Note, &i.Backlog)
 	})
 }
 
-// Newest returns the zero item if there is none.
+// Newest returns the item that arrived last, or the zero item if there is none.
 func (s Inbox) Newest(ctx context.Context) (InboxItem, error) {
-	for item, err := range s.Inbox.All(ctx) {
+	for item, err := range s.All(ctx) {
 		return item, err
 	}
 	return InboxItem{}, nil

@@ -1,24 +1,30 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"iter"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-// shelfSize is the number of ids to a shelf. The triggers that fill the table "altered" know it too.
-const shelfSize = 512
-
-// An Index keeps in memory the summaries that its searches have come to, in
-// under 100 bytes each, since SQLite cannot scan them between two keystrokes.
-// It is safe for concurrent use.
+// An Index keeps in memory the summaries that its searches have come to, in under 100 bytes each, since SQLite cannot
+// scan them between two keystrokes. It reads them a Block at a time, so after a change only the blocks that
+// differ are read and searched again. It is safe for concurrent use.
 type Index struct {
-	store *Store
+	exchanges Exchanges
 
-	mu      sync.Mutex
-	shelves map[int64]*shelf
-	likes   map[Summary]*Summary
+	mu     sync.Mutex
+	blocks map[int]*cachedBlock // by number
+	shared map[Summary]*Summary // the values of Row.shared
+}
+
+// NewIndex returns an index that has read nothing yet.
+func (e Exchanges) NewIndex() *Index {
+	return &Index{exchanges: e, blocks: map[int]*cachedBlock{}, shared: map[Summary]*Summary{}}
 }
 
 // A Row is a summary in little memory. It never changes.
@@ -26,7 +32,7 @@ type Row struct {
 	id, millis int64
 	size       int
 	path       string
-	like       *Summary // the other fields, which many rows share
+	shared     *Summary // the other fields, which many rows have in common
 }
 
 // ID returns the id of the row's exchange.
@@ -34,67 +40,114 @@ func (r *Row) ID() int64 { return r.id }
 
 // Summary returns the row in full.
 func (r *Row) Summary() Summary {
-	s := *r.like
-	s.ID, s.Time, s.Size, s.Path = r.id, time.UnixMilli(r.millis), r.size, r.path
+	s := *r.shared
+	s.ID = r.id
+	s.Time = time.UnixMilli(r.millis)
+	s.Size = r.size
+	s.Path = r.path
 	return s
 }
 
 // Timeless returns a value that is equal for rows that differ only in id and time.
-func (r *Row) Timeless() Row { return Row{size: r.size, path: r.path, like: r.like} }
+func (r *Row) Timeless() Row { return Row{size: r.size, path: r.path, shared: r.shared} }
 
-// A shelf holds the rows of a run of ids, newest first. They are replaced with it, never changed.
-type shelf struct {
-	state   shelfState
+// A cachedBlock holds the rows of one version of a block, newest first. The rows never change.
+type cachedBlock struct {
+	version Block
 	rows    []Row
-	visible atomic.Pointer[tally]
+	visible atomic.Pointer[visibleCount] // the last that was asked for, so that a deep page need not look at the rows again
 }
 
-type shelfState struct{ lastID, alterations int64 }
-
-// NewIndex returns an index that has read nothing yet.
-func (s Exchanges) NewIndex() *Index {
-	return &Index{store: s.Store, shelves: map[int64]*shelf{}, likes: map[Summary]*Summary{}}
+// A visibleCount is how many rows of a block a scope leaves visible.
+type visibleCount struct {
+	scopeKey string
+	count    int
 }
 
-// survey returns the state of each shelf, oldest first.
-func (x *Index) survey(ctx context.Context) ([]shelfState, error) {
-	ids, err := collect(ctx, &x.store.often, scanID, `SELECT ifnull(max(id), 0) FROM exchanges`)
-	if err != nil {
-		return nil, err
+// scopeKeyOf returns a key that is equal for queries that hide the same rows.
+func scopeKeyOf(q Query) string { return fmt.Sprintf("%t %q", q.HideOutOfScope, q.Scope.Rules()) }
+
+func (b *cachedBlock) summary(i int) Summary { return b.rows[i].Summary() }
+
+func (b *cachedBlock) countVisible(q Query, scopeKey string) (count int) {
+	if kept := b.visible.Load(); kept != nil && kept.scopeKey == scopeKey {
+		return kept.count
 	}
-	newest := ids[0]
-	states := make([]shelfState, newest/shelfSize+1)
-	for i := range states {
-		states[i].lastID = min(newest, int64(i+1)*shelfSize-1)
+	for i := range b.rows {
+		if !q.Hides(b.summary(i)) {
+			count++
+		}
 	}
-	altered, err := collect(ctx, &x.store.often, scanPair, `SELECT shelf, times FROM altered WHERE shelf < ?`, len(states))
-	for _, pair := range altered {
-		states[pair[0]].alterations = pair[1]
-	}
-	return states, err
+	b.visible.Store(&visibleCount{scopeKey, count})
+	return count
 }
 
-// shelf returns a shelf that is at least as new as state.
-func (x *Index) shelf(ctx context.Context, state shelfState) (*shelf, error) {
+// load returns rows that are at least as new as version.
+func (x *Index) load(ctx context.Context, version Block) (*cachedBlock, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	number := state.lastID / shelfSize
-	if kept := x.shelves[number]; kept != nil && kept.state == state {
+	if kept := x.blocks[version.Number()]; kept != nil && kept.version == version {
 		return kept, nil
 	}
-	fresh := &shelf{state: state, rows: make([]Row, 0, state.lastID%shelfSize+1)}
-	err := x.store.eachSummary(ctx, `id BETWEEN ? AND ? ORDER BY id DESC`, number*shelfSize, state.lastID, func(s Summary) {
-		row := Row{id: s.ID, millis: s.Time.UnixMilli(), size: s.Size, path: s.Path}
-		s.ID, s.Time, s.Size, s.Path = 0, time.Time{}, 0, ""
-		if row.like = x.likes[s]; row.like == nil {
-			row.like = new(s)
-			x.likes[s] = row.like
-		}
-		fresh.rows = append(fresh.rows, row)
-	})
+	fresh := &cachedBlock{version: version, rows: make([]Row, 0, version.Len())}
+	err := x.exchanges.ReadBlock(ctx, version, func(s Summary) { fresh.rows = append(fresh.rows, x.rowOf(s)) })
 	if err != nil {
 		return nil, err
 	}
-	x.shelves[number] = fresh
+	x.blocks[version.Number()] = fresh
 	return fresh, nil
+}
+
+// rowOf packs a summary. The caller holds x.mu.
+func (x *Index) rowOf(s Summary) Row {
+	row := Row{id: s.ID, millis: s.Time.UnixMilli(), size: s.Size, path: s.Path}
+	s.ID, s.Time, s.Size, s.Path = 0, time.Time{}, 0, ""
+	row.shared = x.shared[s]
+	if row.shared == nil {
+		row.shared = new(s)
+		x.shared[s] = row.shared
+	}
+	return row
+}
+
+// Newest walks the exchanges that q selects from the newest back, whatever q's range. It leaves out the first skip of them.
+func (x *Index) Newest(ctx context.Context, q Query, skip int) iter.Seq2[Summary, error] {
+	return func(yield func(Summary, error) bool) {
+		if err := x.walkNewest(ctx, q, skip, func(s Summary) bool { return yield(s, nil) }); err != nil {
+			yield(Summary{}, err)
+		}
+	}
+}
+
+// walkNewest is Newest as a loop, which ends when visit returns false.
+func (x *Index) walkNewest(ctx context.Context, q Query, skip int, visit func(Summary) bool) error {
+	versions, err := x.exchanges.Blocks(ctx)
+	if err != nil {
+		return err
+	}
+	matcher := x.exchanges.NewMatcher(q)
+	scopeKey := sync.OnceValue(func() string { return scopeKeyOf(q) }) // a first page does not need it
+	for _, version := range slices.Backward(versions) {
+		block, err := x.load(ctx, version)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		if skip > 0 && q.Filter.Empty() {
+			if count := block.countVisible(q, scopeKey()); count <= skip {
+				skip -= count
+				continue
+			}
+		}
+		for i, err := range matcher.All(ctx, len(block.rows), block.summary) {
+			switch {
+			case err != nil:
+				return err
+			case skip > 0:
+				skip--
+			case !visit(block.summary(i)):
+				return nil
+			}
+		}
+	}
+	return nil
 }

@@ -13,15 +13,16 @@ import (
 
 var errNewer = errors.New("it was written by a newer belay; upgrade belay to open it")
 
-func (s *Store) migrate(ctx context.Context, steps []string) error {
-	done, err := formatVersion(s.db.QueryRowContext(ctx, `PRAGMA user_version`), len(steps))
+// migrate runs the steps that the database has not had yet, all or none.
+func migrate(ctx context.Context, db *database, steps []string) error {
+	done, err := formatVersion(db.pool.QueryRowContext(ctx, `PRAGMA user_version`), len(steps))
 	if err != nil || done == len(steps) {
 		return err
 	}
-	if err := s.useWAL(ctx); err != nil {
+	if err := useWAL(ctx, db); err != nil {
 		return err
 	}
-	return s.transact(ctx, func(tx *sql.Tx) error {
+	return db.transact(ctx, func(tx *sql.Tx) error {
 		// Another belay may have got here first.
 		done, err := formatVersion(tx.QueryRowContext(ctx, `PRAGMA user_version`), len(steps))
 		if err != nil {
@@ -32,7 +33,8 @@ func (s *Store) migrate(ctx context.Context, steps []string) error {
 				return err
 			}
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT OR IGNORE INTO properties VALUES (?, ?)`, string(Salt), []byte(rand.Text())); err != nil {
+		const addSalt = `INSERT OR IGNORE INTO properties VALUES (?, ?)`
+		if _, err := tx.ExecContext(ctx, addSalt, string(Salt), []byte(rand.Text())); err != nil {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, fmt.Sprintf(`PRAGMA user_version = %d`, len(steps)))
@@ -40,6 +42,7 @@ func (s *Store) migrate(ctx context.Context, steps []string) error {
 	})
 }
 
+// formatVersion reads the result of PRAGMA user_version, and refuses a version above newest.
 func formatVersion(row *sql.Row, newest int) (version int, err error) {
 	if err := row.Scan(&version); err != nil {
 		return 0, err
@@ -50,11 +53,12 @@ func formatVersion(row *sql.Row, newest int) (version int, err error) {
 	return version, nil
 }
 
-// useWAL retries, because SQLite does not wait when two processes make this
+// useWAL switches a file to WAL mode. It retries, because SQLite does not wait when two processes make this
 // change to a new file at once. Large pages spare system calls; a file that has data keeps its size.
-func (s *Store) useWAL(ctx context.Context) (err error) {
+func useWAL(ctx context.Context, db *database) (err error) {
 	for range 100 {
-		if _, err = s.db.ExecContext(ctx, `PRAGMA page_size = 16384; PRAGMA journal_mode = wal`); !errors.Is(err, sqlite3.BUSY) {
+		_, err = db.pool.ExecContext(ctx, `PRAGMA page_size = 16384; PRAGMA journal_mode = wal`)
+		if !errors.Is(err, sqlite3.BUSY) {
 			break
 		}
 		time.Sleep(10 * time.Millisecond)

@@ -5,9 +5,22 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"sync"
 
 	"belay/internal/httpmsg"
 )
+
+// Mirror holds belay's copy of the order of Burp's history.
+type Mirror struct {
+	db   *database
+	pull *pullState
+}
+
+// pullState is what one AddPulled keeps for the next.
+type pullState struct {
+	mu       sync.Mutex
+	unpulled *sieve // imported exchanges, for the partial rows that Burp may yet bring
+}
 
 // A BurpRow ties one row of Burp's history to an exchange. Burp gives its rows
 // no ids, so the store mirrors their order and knows each by hashes of what Burp showed.
@@ -56,7 +69,7 @@ func (s Mirror) FormerBurpRows(ctx context.Context) ([]BurpRow, error) {
 
 // SetBurpRowsAside empties the mirror, and keeps its rows for when Burp holds their project again.
 func (s Mirror) SetBurpRowsAside(ctx context.Context) error {
-	return s.write(ctx, func(w *writer) error {
+	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
 		return cmp.Or(
 			w.exec(`INSERT INTO former_burp_rows (`+rowColumns+`) SELECT `+rowColumns+` FROM burp_rows WHERE exchange ORDER BY position`),
 			w.exec(`DELETE FROM burp_rows`))
@@ -65,12 +78,12 @@ func (s Mirror) SetBurpRowsAside(ctx context.Context) error {
 
 // SetBurpRows replaces the mirror, and takes back those of its rows that were set aside. No exchange is deleted.
 func (s Mirror) SetBurpRows(ctx context.Context, rows []BurpRow) error {
-	return s.write(ctx, func(w *writer) error {
+	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
 		if err := w.exec(`DELETE FROM burp_rows`); err != nil {
 			return err
 		}
 		for _, row := range rows {
-			if err := w.appendRow(row); err != nil {
+			if err := appendRow(w, row); err != nil {
 				return err
 			}
 		}
@@ -84,46 +97,46 @@ func (s Mirror) AddPulled(ctx context.Context, fresh []*Pulled) (added int, err 
 	if len(fresh) == 0 {
 		return 0, nil
 	}
-	s.pulling.Lock()
-	defer s.pulling.Unlock()
-	if s.unpulled == nil {
-		s.unpulled = newSieve()
+	s.pull.mu.Lock()
+	defer s.pull.mu.Unlock()
+	if s.pull.unpulled == nil {
+		s.pull.unpulled = newSieve()
 	}
-	err = s.write(ctx, func(w *writer) error {
-		if err := w.tieSent(fresh); err != nil {
+	err = writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
+		if err := tieSent(w, fresh); err != nil {
 			return err
 		}
 		batch := make([]httpmsg.Exchange, len(fresh))
 		for i, p := range fresh {
 			batch[i] = p.Exchange
 		}
-		known, err := w.survey(batch)
+		known, err := w.lookUpBatch(batch)
 		if err != nil {
 			return err
 		}
 		for i, p := range fresh {
-			isNew, err := w.link(p, known.digests[i], known, s.unpulled)
+			isNew, err := link(w, p, known.digests[i], known, s.pull.unpulled)
 			if err != nil {
 				return err
 			}
 			if isNew {
 				added++
 			}
-			if err := w.appendRow(p.Row); err != nil {
+			if err := appendRow(w, p.Row); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		s.unpulled = nil // it has dropped what the rollback brought back
+		s.pull.unpulled = nil // it has dropped what the rollback brought back
 		return 0, err
 	}
 	return added, nil
 }
 
 // link finds or makes the exchange of a new row.
-func (w *writer) link(p *Pulled, d digest, known survey, unpulled *sieve) (isNew bool, err error) {
+func link(w *exchangeWriter, p *Pulled, d digest, known batchLookup, unpulled *sieve) (isNew bool, err error) {
 	if len(p.Exchange.Request) == 0 || p.Row.Exchange != 0 {
 		return false, nil
 	}
@@ -132,7 +145,7 @@ func (w *writer) link(p *Pulled, d digest, known survey, unpulled *sieve) (isNew
 			` AND captured IS NOT NULL AND NOT pulled AND source != ? LIMIT 1`, string(httpmsg.FromBelay))
 	}
 	if p.Row.Exchange == 0 && err == nil && p.Exchange.Partial.Any() {
-		p.Row.Exchange, err = w.findWhole(unpulled, p.Exchange)
+		p.Row.Exchange, err = findWhole(w, unpulled, p.Exchange)
 	}
 	if err != nil {
 		return false, err
@@ -150,7 +163,7 @@ func (w *writer) link(p *Pulled, d digest, known survey, unpulled *sieve) (isNew
 	return true, err
 }
 
-func (w *writer) appendRow(row BurpRow) error {
+func appendRow(w *exchangeWriter, row BurpRow) error {
 	return w.exec(`INSERT INTO burp_rows (`+rowColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?)`, row.columns()...)
 }
 
@@ -160,9 +173,9 @@ func (s Mirror) UpdatePulled(ctx context.Context, changed []*Pulled) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	return s.write(ctx, func(w *writer) error {
+	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
 		for _, p := range changed {
-			err := cmp.Or(w.answer(p), w.lengthen(p),
+			err := cmp.Or(answer(w, p), lengthen(w, p),
 				w.exec(`UPDATE burp_rows SET (`+rowColumns+`) = (?1, ?2, ?3, ?4, ?5, ?6, ?7) WHERE exchange = ?3`, p.Row.columns()...))
 			if err != nil {
 				return err
@@ -174,7 +187,7 @@ func (s Mirror) UpdatePulled(ctx context.Context, changed []*Pulled) error {
 
 // answer leaves the stored request alone, since Burp may cut it shorter with a response
 // beside it. A response that an import has brought meanwhile stays too.
-func (w *writer) answer(p *Pulled) error {
+func answer(w *exchangeWriter, p *Pulled) error {
 	if len(p.Exchange.Response) == 0 {
 		return nil
 	}
@@ -186,7 +199,7 @@ func (w *writer) answer(p *Pulled) error {
 }
 
 // lengthen replaces each message of a partial exchange that is only the start of what Burp shows now.
-func (w *writer) lengthen(p *Pulled) error {
+func lengthen(w *exchangeWriter, p *Pulled) error {
 	stored, err := w.load(p.Row.Exchange, isPartial)
 	if stored.ID == 0 {
 		return err

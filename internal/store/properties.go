@@ -3,67 +3,71 @@ package store
 import (
 	"bytes"
 	"context"
-	"database/sql"
 )
+
+// Properties holds single named values.
+type Properties struct{ db *database }
 
 // Property names a value that is kept with the engagement.
 type Property string
 
-// The properties.
+// The properties that other packages use.
 const (
-	Salt      Property = "salt"       // keys the host aliases and the handles
-	learnedBy Property = "rules"      // the version of the rules that the sightings were found by
-	Mode      Property = "mode"       // the privacy mode last chosen in the TUI
-	Backend   Property = "backend"    // last chosen in the TUI: its name, a line feed, and any model
-	BurpScope Property = "scope.burp" // as last read from Burp
-	FileScope Property = "scope.file" // from an imported Burp settings file
+	Salt          Property = "salt"          // keys the host aliases and the handles
+	Mode          Property = "mode"          // the privacy mode last chosen in the TUI
+	Backend       Property = "backend"       // last chosen in the TUI: its name, a line feed, and any model
+	BurpScope     Property = "scope.burp"    // as last read from Burp
+	FileScope     Property = "scope.file"    // from an imported Burp settings file
+	AddedIncludes Property = "scope.include" // the scope rules that tools added, a line each
+	AddedExcludes Property = "scope.exclude" // likewise
+	Collaborator  Property = "collaborator"  // burp-ai-agent's key to each payload, a line each
+	LastDeletion  Property = "forgetting"    // changes whenever exchanges are forgotten or a chat is deleted
+)
 
-	Forgetting Property = "forgetting" // changes whenever exchanges are forgotten or a chat is deleted
-
-	Collaborator Property = "collaborator" // burp-ai-agent's key to each payload, a line each
-
-	filedIssues Property = "issues.filed" // a mark for each that belay filed in Burp, a line each
-
-	AddedIncludes Property = "scope.include" // by a tool, a line each
-	AddedExcludes Property = "scope.exclude"
+// The properties that only the store uses. SQL also names "revision" and "queued", which are numbers.
+const (
+	rulesVersion       Property = "rules"               // of the redactor's rules that found the sightings
+	filedIssues        Property = "issues.filed"        // the issues that belay filed in Burp, a line each
+	handshakeForgotten Property = "handshake.forgotten" // set by a trigger when a WebSocket handshake from Burp is deleted
+	rewriteDue         Property = "scrub.file"          // the wiper must write the whole file anew
+	emptyLogDue        Property = "scrub.log"           // the wiper must empty the write-ahead log
+	oldDrafts          Property = "scrub.drafts"        // an older format left drafts in free pages; deleting a chat makes it rewriteDue
 )
 
 // Get returns a property's value, or nil if it was never set.
-func (s Properties) Get(ctx context.Context, name Property) ([]byte, error) {
-	return property(ctx, &s.often, name)
+func (p Properties) Get(ctx context.Context, name Property) ([]byte, error) {
+	return property(ctx, p.db.cached, name)
 }
 
+// property is Properties.Get for any querier, such as a transaction.
 func property(ctx context.Context, from querier, name Property) ([]byte, error) {
-	values, err := collect(ctx, from, func(rows *sql.Rows) (value []byte, err error) {
-		err = rows.Scan(&value)
-		return value, err
-	}, `SELECT value FROM properties WHERE name = ?`, string(name))
-	if len(values) == 0 {
-		return nil, err
-	}
-	return values[0], err
+	return queryValue[[]byte](ctx, from, `SELECT value FROM properties WHERE name = ?`, string(name))
 }
 
 // Set stores a property. It writes nothing if the value is the same.
-func (s Properties) Set(ctx context.Context, name Property, value []byte) error {
-	if was, err := s.Properties.Get(ctx, name); err != nil || bytes.Equal(was, value) {
+func (p Properties) Set(ctx context.Context, name Property, value []byte) error {
+	if was, err := p.Get(ctx, name); err != nil || bytes.Equal(was, value) {
 		return err
 	}
-	return s.write(ctx, func(w *writer) error {
-		return w.exec(`INSERT OR REPLACE INTO properties VALUES (?, ?)`, string(name), value)
+	return p.db.write(ctx, func(tx *transaction) error {
+		return tx.exec(`INSERT OR REPLACE INTO properties VALUES (?, ?)`, string(name), value)
 	})
 }
 
-// AddLine adds a line to a property, unless it is there. Other processes' lines are never lost.
-func (s Properties) AddLine(ctx context.Context, name Property, line string) error {
-	return s.write(ctx, func(w *writer) error {
-		return w.exec(`INSERT INTO properties VALUES (?, ?) ON CONFLICT DO UPDATE SET value = CAST(value || excluded.value AS BLOB)
+// AddLine adds a line to a property, unless the line is there. Other processes' lines are never lost.
+func (p Properties) AddLine(ctx context.Context, name Property, line string) error {
+	return p.db.write(ctx, func(tx *transaction) error {
+		return tx.exec(`INSERT INTO properties VALUES (?, ?) ON CONFLICT DO UPDATE SET value = CAST(value || excluded.value AS BLOB)
 			WHERE NOT instr(char(10) || value, char(10) || excluded.value)`, string(name), []byte(line+"\n"))
 	})
 }
 
-// Revision returns a number that changes whenever any process changes the engagement.
-func (s *Store) Revision(ctx context.Context) (revision int64, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT value FROM properties WHERE name = 'revision'`).Scan(&revision)
-	return revision, explain(err)
+// setRandom gives each property a value that it has never had.
+func setRandom(tx *transaction, names ...Property) error {
+	for _, name := range names {
+		if err := tx.exec(`INSERT OR REPLACE INTO properties VALUES (?, randomblob(8))`, string(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -24,7 +24,7 @@ func withProvenTarget(x httpmsg.Exchange) httpmsg.Exchange {
 }
 
 // withBestTarget returns an entry that is about to update a stored exchange. Its guess does not replace what is known.
-func (w *writer) withBestTarget(id int64, x httpmsg.Exchange) (httpmsg.Exchange, error) {
+func withBestTarget(w *exchangeWriter, id int64, x httpmsg.Exchange) (httpmsg.Exchange, error) {
 	if x.Guessed {
 		stored, err := w.exchange(id)
 		if err != nil {
@@ -40,12 +40,12 @@ func (w *writer) withBestTarget(id int64, x httpmsg.Exchange) (httpmsg.Exchange,
 }
 
 // settleGuesses settles the guesses that the exchanges written in this transaction may bear on.
-func (w *writer) settleGuesses() error {
+func settleGuesses(w *exchangeWriter) error {
 	for target, written := range w.writtenByTarget {
 		for _, guess := range []httpmsg.Target{target, target.OtherScheme()} {
 			some, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 1, ?, ?) LIMIT 1`, guess.Host, guess.Port, guess.TLS)
 			if some != 0 {
-				err = cmp.Or(w.settleBySecureCookies(guess, written), w.settleByHost(guess))
+				err = cmp.Or(settleBySecureCookies(w, guess, written), settleByHost(w, guess))
 			}
 			if err != nil {
 				return err
@@ -56,12 +56,12 @@ func (w *writer) settleGuesses() error {
 }
 
 // settleBySecureCookies finds the newest requests that send a Secure cookie back, which happens only over TLS.
-func (w *writer) settleBySecureCookies(guess httpmsg.Target, written int) error {
+func settleBySecureCookies(w *exchangeWriter, guess httpmsg.Target, written int) error {
 	const earlier, headSize = 20, 8 << 10 // a cookie comes back soon after it is set
 	if httpmsg.TrustedWithoutTLS(guess.Host) {
 		return nil
 	}
-	newest, err := collect(w.ctx, w.tx, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
+	newest, err := collect(w.ctx, w, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
 		err = rows.Scan(&x.ID, &x.Request, &x.Response)
 		return x, err
 	}, `SELECT id, substr(request, 1, ?1), substr(response, 1, ?1) FROM messages
@@ -101,12 +101,12 @@ func (s secureCookies) sentIn(request []byte) bool {
 }
 
 // settleByHost settles all exchanges with one guess, if their host is known to answer under only one scheme.
-func (w *writer) settleByHost(guess httpmsg.Target) error {
-	guessAnswers, err := w.answers(guess)
+func settleByHost(w *exchangeWriter, guess httpmsg.Target) error {
+	guessAnswers, err := answers(w, guess)
 	if err != nil {
 		return err
 	}
-	otherAnswers, err := w.answers(guess.OtherScheme())
+	otherAnswers, err := answers(w, guess.OtherScheme())
 	// Plain HTTP on port 80 is guessed only when the request points to it, so the host's habits cannot overrule that.
 	pointsToPlain := !guess.TLS && guess.Port == 80
 	settled := guess
@@ -122,7 +122,7 @@ func (w *writer) settleByHost(guess httpmsg.Target) error {
 
 // answers reports whether a target is known to serve the application. Over plain HTTP a redirect or an
 // error may only turn the client away. What belay sent does not count, since a model chose its scheme.
-func (w *writer) answers(t httpmsg.Target) (bool, error) {
+func answers(w *exchangeWriter, t httpmsg.Target) (bool, error) {
 	id, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 0, ?, ?) AND source != ?
 		AND (tls OR status BETWEEN 200 AND 299) LIMIT 1`, t.Host, t.Port, t.TLS, string(httpmsg.FromBelay))
 	return id != 0, err

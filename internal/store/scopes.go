@@ -7,6 +7,9 @@ import (
 	"belay/internal/scope"
 )
 
+// Scopes holds the scope rules that are kept with the engagement.
+type Scopes struct{ properties Properties }
+
 // ScopeFromCard is the source of the rules that a tool added.
 const ScopeFromCard = "a card"
 
@@ -22,7 +25,7 @@ func (s Scopes) InForce(ctx context.Context, include, exclude []string) (scope.S
 		kept Property
 		name string
 	}{{BurpScope, "Burp"}, {FileScope, "an imported file"}} {
-		options, err := s.Properties.Get(ctx, source.kept)
+		options, err := s.properties.Get(ctx, source.kept)
 		if err != nil {
 			return scope.Scope{}, err
 		}
@@ -38,13 +41,14 @@ func (s Scopes) InForce(ctx context.Context, include, exclude []string) (scope.S
 	return s.withAdded(ctx, scope.Merge(all...))
 }
 
-// withAdded reads the includes apart from the excludes, so that none can narrow one.
+// withAdded adds the rules that tools added.
+// It reads the includes apart from the excludes, so that no include can narrow an exclude.
 func (s Scopes) withAdded(ctx context.Context, current scope.Scope) (scope.Scope, error) {
 	for kept, read := range map[Property]func([]string) (scope.Scope, error){
 		AddedIncludes: func(entries []string) (scope.Scope, error) { return scope.FromPrefixes(entries, nil) },
 		AddedExcludes: func(entries []string) (scope.Scope, error) { return scope.FromPrefixes(nil, entries) },
 	} {
-		lines, err := s.Properties.Get(ctx, kept)
+		lines, err := s.properties.Get(ctx, kept)
 		if err != nil {
 			return scope.Scope{}, err
 		}
@@ -59,10 +63,10 @@ func (s Scopes) withAdded(ctx context.Context, current scope.Scope) (scope.Scope
 
 // RemoveAdded removes the rules that tools added.
 func (s Scopes) RemoveAdded(ctx context.Context) error {
-	if err := s.Properties.Set(ctx, AddedIncludes, []byte{}); err != nil {
+	if err := s.properties.Set(ctx, AddedIncludes, []byte{}); err != nil {
 		return err
 	}
-	return s.Properties.Set(ctx, AddedExcludes, []byte{})
+	return s.properties.Set(ctx, AddedExcludes, []byte{})
 }
 
 // Save keeps Burp's scope settings as BurpScope or FileScope. It refuses what InForce could not read back.
@@ -70,5 +74,5 @@ func (s Scopes) Save(ctx context.Context, name Property, options []byte) error {
 	if _, err := scope.FromBurp(options); err != nil {
 		return err
 	}
-	return s.Properties.Set(ctx, name, options)
+	return s.properties.Set(ctx, name, options)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"belay/internal/endpoint"
 	"belay/internal/scope"
 	"belay/internal/store/filter"
 )
@@ -13,12 +14,12 @@ import (
 type Search struct {
 	index  *Index
 	filter filter.Filter
-	hits   sync.Map // shelfHits by the shelf's number
+	hits   sync.Map // of blockHits, by the block's number
 }
 
-type shelfHits struct {
-	state shelfState
-	rows  []*Row
+type blockHits struct {
+	version Block
+	rows    []*Row
 }
 
 // Search returns a search that has looked at nothing yet.
@@ -27,17 +28,18 @@ func (x *Index) Search(f filter.Filter) *Search { return &Search{index: x, filte
 // A Pass goes once through the exchanges that were stored when it began, newest first.
 type Pass struct {
 	search  *Search
-	sifter  *sifter
-	left    []shelfState // the last is the one in hand
-	shelves int
+	query   Query
+	matcher *Matcher
+	left    []Block // still to search; the last is the current block
+	blocks  int     // how many there were at the start
 
-	rest []Row  // of the shelf in hand
-	hits []*Row // on it
+	rest []Row  // of the current block, still to search
+	hits []*Row // in the current block so far
 }
 
 // Begin starts a pass, with the scope that "~scope" stands for.
 func (s *Search) Begin(ctx context.Context, rules scope.Scope) (*Pass, error) {
-	states, err := s.index.survey(ctx)
+	versions, err := s.index.exchanges.Blocks(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -45,31 +47,32 @@ func (s *Search) Begin(ctx context.Context, rules scope.Scope) (*Pass, error) {
 	if err := query.CheckScope(); err != nil {
 		return nil, err
 	}
-	return &Pass{search: s, sifter: s.index.store.newSifter(query), left: states, shelves: len(states)}, nil
+	return &Pass{search: s, query: query, matcher: s.index.exchanges.NewMatcher(query), left: versions, blocks: len(versions)}, nil
 }
 
 // Done reports whether the pass is over.
 func (p *Pass) Done() bool { return len(p.left) == 0 }
 
 // Percent returns how far the pass has come.
-func (p *Pass) Percent() int { return 100 - 100*len(p.left)/p.shelves }
+func (p *Pass) Percent() int { return 100 - 100*len(p.left)/p.blocks }
 
 // Next works for a few milliseconds, and returns any hits. The caller must not change them.
 func (p *Pass) Next(ctx context.Context) ([]*Row, error) {
 	number := len(p.left) - 1
-	state := p.left[number]
+	version := p.left[number]
 	if len(p.rest) == 0 {
-		if known, ok := p.search.hits.Load(number); ok && known.(shelfHits).state == state {
+		if known, ok := p.search.hits.Load(number); ok && known.(blockHits).version == version {
 			p.left = p.left[:number]
-			return known.(shelfHits).rows, nil
+			return known.(blockHits).rows, nil
 		}
-		shelf, err := p.search.index.shelf(ctx, state)
+		block, err := p.search.index.load(ctx, version)
 		if err != nil {
 			return nil, err
 		}
-		p.rest, p.hits, p.sifter.askedScope = shelf.rows, nil, false
+		p.rest = block.rows
+		p.hits = nil
 	}
-	found, looked, err := p.sifter.sift(ctx, len(p.rest), func(i int) Summary { return p.rest[i].Summary() })
+	found, looked, err := p.matcher.Some(ctx, len(p.rest), func(i int) Summary { return p.rest[i].Summary() })
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +80,17 @@ func (p *Pass) Next(ctx context.Context) ([]*Row, error) {
 	for _, i := range found {
 		p.hits = append(p.hits, &p.rest[i])
 	}
-	if p.rest = p.rest[looked:]; len(p.rest) == 0 {
+	p.rest = p.rest[looked:]
+	if len(p.rest) == 0 {
 		p.left = p.left[:number]
-		if !p.sifter.askedScope { // which may differ next time
-			p.search.hits.Store(number, shelfHits{state, p.hits})
+		if !p.matcher.UsedScope() { // the next pass may have another scope
+			p.search.hits.Store(number, blockHits{version, p.hits})
 		}
 	}
 	return p.hits[before:], nil
+}
+
+// SiftMentions returns the mentions that the pass's filter selects.
+func (p *Pass) SiftMentions(mentions []endpoint.Mention) ([]endpoint.Mention, error) {
+	return p.query.FilterMentions(mentions)
 }

@@ -42,7 +42,7 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 			batch = append(batch, httpmsg.Exchange{
 				Target: httpmsg.Target{Host: fmt.Sprintf("h%d.example", count%3), Port: 443, TLS: true}, Source: httpmsg.FromHAR,
 				Request:  fmt.Appendf(nil, "GET /%d HTTP/1.1\r\n\r\n", count),
-				Response: fmt.Appendf(nil, "HTTP/1.1 200 OK\r\n\r\n%s word%d", strings.Repeat("x", 3*siftBytes/shelfSize), count%5),
+				Response: fmt.Appendf(nil, "HTTP/1.1 200 OK\r\n\r\n%s word%d", strings.Repeat("x", 3*matchBytes/BlockSize), count%5),
 			})
 		}
 		if _, err := s.Exchanges.NewImporter().Add(t.Context(), batch); err != nil {
@@ -77,11 +77,11 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 		}
 	}
 	check("h0.example", 0)
-	add(shelfSize + 20)
+	add(BlockSize + 20)
 	check("h0.example", count)
 	add(3)
 	check("h1.example", count)
-	if _, err := s.db.Exec(`UPDATE exchanges SET status = 404 WHERE id = 7; DELETE FROM exchanges WHERE id IN (512, 535)`); err != nil {
+	if _, err := s.db.pool.Exec(`UPDATE exchanges SET status = 404 WHERE id = 7; DELETE FROM exchanges WHERE id IN (512, 535)`); err != nil {
 		t.Fatal(err)
 	}
 	check("h1.example", count-2)

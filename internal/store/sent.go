@@ -4,27 +4,33 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 
 	"belay/internal/httpmsg"
 )
 
+// Sent holds the requests that belay itself has sent.
+type Sent struct {
+	db        *database
+	exchanges Exchanges
+	sightings Sightings
+}
+
 // Expect notes that a stored request is about to go through Burp's listener.
 // One row of Burp's history will then be tied to it, and not stored again.
 func (s Sent) Expect(ctx context.Context, id int64) error {
-	x, err := s.Exchanges.Get(ctx, id)
+	x, err := s.exchanges.Get(ctx, id)
 	if err != nil {
 		return err
 	}
-	return s.writeQuietly(ctx, func(w *writer) error {
+	return s.db.writeQuietly(ctx, func(w *transaction) error {
 		return w.exec(`INSERT OR IGNORE INTO proxied (exchange, line) VALUES (?, ?)`, id, lineOf(x.Request))
 	})
 }
 
 // Finish gives a request that was stored before it was sent its response, if one came, and a note.
 func (s Sent) Finish(ctx context.Context, id int64, response []byte, partial bool, note string) error {
-	return s.write(ctx, func(w *writer) error {
+	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
 		if err := w.exec(`UPDATE messages SET note = ? WHERE id = ?`, note, id); err != nil || len(response) == 0 {
 			return err
 		}
@@ -35,10 +41,7 @@ func (s Sent) Finish(ctx context.Context, id int64, response []byte, partial boo
 // Drop deletes a request that was stored and then certainly not sent. Its
 // secrets stay known, but not as carried to its target.
 func (s Sent) Drop(ctx context.Context, id int64) error {
-	s.learning.Lock()
-	defer s.learning.Unlock()
-	s.learned = nil
-	return s.write(ctx, func(w *writer) error {
+	return s.sightings.writeResettingCache(ctx, func(w *transaction) error {
 		return cmp.Or(
 			w.exec(`DELETE FROM exchanges WHERE id = ?`, id), w.exec(`DELETE FROM messages WHERE id = ?`, id),
 			w.exec(`DELETE FROM proxied WHERE exchange = ?`, id),
@@ -46,31 +49,15 @@ func (s Sent) Drop(ctx context.Context, id int64) error {
 	})
 }
 
-func (w *writer) setResponse(id int64, response []byte, partial bool) error {
-	x := httpmsg.Exchange{Response: response}
-	err := w.tx.QueryRowContext(w.ctx, `SELECT request FROM messages WHERE id = ?`, id).Scan(&x.Request)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil // the tester had it forgotten meanwhile
-	}
-	if err != nil {
-		return err
-	}
-	s, d := Summarize(x), digestOf(x)
-	return cmp.Or(
-		w.exec(`UPDATE exchanges SET status = ?, type = ?, size = ?, partial = partial & ? | ?, digest = ? WHERE id = ?`,
-			s.Status, s.Type, s.Size, partialColumn{Request: true}, partialColumn{Response: partial}, d[:], id),
-		w.exec(`UPDATE messages SET response = ? WHERE id = ?`, response, id))
-}
-
 // tieSent gives each new row that is the echo of an expected request that
 // request's id. Exact echoes go first, so that a browser's near miss takes none's place.
-func (w *writer) tieSent(fresh []*Pulled) error {
+func tieSent(w *exchangeWriter, fresh []*Pulled) error {
 	if waiting, err := w.id(`SELECT exchange FROM proxied WHERE NOT pulled LIMIT 1`); waiting == 0 {
 		return err
 	}
 	for _, leeway := range []int{0, mostChanges} {
 		for _, p := range fresh {
-			if err := w.tie(p, leeway); err != nil {
+			if err := tie(w, p, leeway); err != nil {
 				return err
 			}
 		}
@@ -78,26 +65,26 @@ func (w *writer) tieSent(fresh []*Pulled) error {
 	return nil
 }
 
-func (w *writer) tie(p *Pulled, leeway int) (err error) {
+func tie(w *exchangeWriter, p *Pulled, leeway int) (err error) {
 	if p.Row.Exchange != 0 {
 		return nil
 	}
-	if p.Row.Exchange, err = w.findSent(p.Exchange, `NOT proxied.pulled`, leeway, nil); p.Row.Exchange == 0 {
+	if p.Row.Exchange, err = findSent(w, p.Exchange, `NOT proxied.pulled`, leeway, nil); p.Row.Exchange == 0 {
 		return err
 	}
 	if len(p.Exchange.Response) > 0 {
-		err = w.answer(p) // only while belay has none of its own
+		err = answer(w, p) // only while belay has none of its own
 	}
 	return cmp.Or(err, w.exec(`UPDATE proxied SET pulled = 1 WHERE exchange = ?`, p.Row.Exchange))
 }
 
 // tieExported returns the sent request that an entry of a file is the echo of, or 0.
 // taken holds those that earlier entries were tied to.
-func (w *writer) tieExported(x httpmsg.Exchange, taken map[int64]bool) (int64, error) {
+func tieExported(w *exchangeWriter, x httpmsg.Exchange, taken map[int64]bool) (int64, error) {
 	if known, err := w.id(`SELECT exchange FROM proxied WHERE line = ? LIMIT 1`, lineOf(x.Request)); known == 0 {
 		return 0, err
 	}
-	id, err := w.findSent(x, `true`, mostChanges, taken)
+	id, err := findSent(w, x, `true`, mostChanges, taken)
 	if id == 0 {
 		return 0, err
 	}
@@ -110,9 +97,9 @@ func (w *writer) tieExported(x httpmsg.Exchange, taken map[int64]bool) (int64, e
 }
 
 // findSent returns the expected request that echo is most like, the oldest among equals, or 0.
-func (w *writer) findSent(echo httpmsg.Exchange, condition string, leeway int, taken map[int64]bool) (best int64, err error) {
+func findSent(w *exchangeWriter, echo httpmsg.Exchange, condition string, leeway int, taken map[int64]bool) (best int64, err error) {
 	// The head of the response is enough, and many may wait under one line.
-	candidates, err := collect(w.ctx, w.tx, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
+	candidates, err := collect(w.ctx, w, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
 		var millis int64
 		err = rows.Scan(&x.ID, &millis, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Request, &x.Response)
 		x.Time = time.UnixMilli(millis)

@@ -2,92 +2,268 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"slices"
+	"strconv"
+	"sync"
 
+	"belay/internal/httpmsg"
 	"belay/privacy"
 )
 
-// A Sighting is a stored one. Its id rises with each that is added.
+// Sightings holds each place where a secret or a host was seen. The redactor learns from them what to hide,
+// and the vault where a secret may be sent.
+type Sightings struct {
+	db    *database
+	cache *sightingCache
+}
+
+// A Sighting is a privacy.Sighting with its id in the store. The id rises with each that is added.
 type Sighting struct {
 	ID int64
 	privacy.Sighting
 }
 
-// errForgotMeanwhile says that sightings were deleted while others were being picked, which must be picked again.
-var errForgotMeanwhile = errors.New("something was forgotten meanwhile")
+const (
+	sightingColumns      = `id, kind, flags, spelling, name, part, encoding, lead, exchange, host, port, tls, guessed`
+	selectSighting       = `SELECT ` + sightingColumns + ` FROM sightings`
+	selectSightingsAfter = selectSighting + ` WHERE id > ? ORDER BY id LIMIT 4096`
+)
 
-// Add stores those that are new, unless their exchange has been forgotten.
+// fields returns where sightingColumns are read into.
+func (s *Sighting) fields() []any {
+	return []any{
+		&s.ID, &s.Kind, &s.Flags, &s.Spelling, &s.Name, &s.Place.Part, &s.Place.Encoding, &s.Place.Lead,
+		&s.Exchange, &s.Target.Host, &s.Target.Port, &s.Target.TLS, &s.Guessed,
+	}
+}
+
+func scanSighting(rows *sql.Rows) (s Sighting, err error) {
+	err = rows.Scan(s.fields()...)
+	return s, err
+}
+
+// After returns the next page of sightings after an id, oldest first.
+func (s Sightings) After(ctx context.Context, id int64) ([]Sighting, error) {
+	return collect(ctx, s.db.cached, scanSighting, selectSightingsAfter, id)
+}
+
+// Of returns the sightings of the secret with a handle, or of the host with an alias, oldest first.
+func (s Sightings) Of(ctx context.Context, handle string) ([]privacy.Sighting, error) {
+	return collect(ctx, s.db, func(rows *sql.Rows) (privacy.Sighting, error) {
+		one, err := scanSighting(rows)
+		return one.Sighting, err
+	}, selectSighting+` WHERE handle = ? ORDER BY exchange = 0, exchange, id`, handle)
+}
+
+// Rotate gives the engagement a new salt, and so every secret a new handle and every host a new alias.
+func (s Sightings) Rotate(ctx context.Context) error {
+	salt := []byte(rand.Text())
+	keys := privacy.NewKeys(salt)
+	return s.db.write(ctx, func(tx *transaction) error {
+		for after := int64(0); ; {
+			page, err := collect(tx.ctx, tx, scanSighting, selectSightingsAfter, after)
+			if err != nil {
+				return err
+			}
+			if len(page) == 0 {
+				return tx.exec(`UPDATE properties SET value = ? WHERE name = ?`, salt, string(Salt))
+			}
+			for _, one := range page {
+				if err := tx.exec(`UPDATE sightings SET handle = ? WHERE id = ?`, keys.Handle(one.Sighting), one.ID); err != nil {
+					return err
+				}
+				after = one.ID
+			}
+		}
+	})
+}
+
+// Add stores the sightings that are new, unless their exchange has been forgotten.
 func (s Sightings) Add(ctx context.Context, seen []privacy.Sighting) error {
 	if len(seen) == 0 {
 		return nil
 	}
-	s.learning.Lock()
-	defer s.learning.Unlock()
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
 	for {
-		if err := s.addSightings(ctx, seen); !errors.Is(err, errForgotMeanwhile) {
+		if err := s.tryAdd(ctx, seen); !errors.Is(err, errCacheStale) {
 			return err
 		}
 	}
 }
 
-func (s *Store) addSightings(ctx context.Context, seen []privacy.Sighting) error {
-	if err := s.noticeForgetting(ctx); err != nil {
+func (s Sightings) tryAdd(ctx context.Context, seen []privacy.Sighting) error {
+	if err := s.cache.refresh(ctx, s.db.cached); err != nil {
 		return err
 	}
-	fresh := s.unseen(seen)
+	fresh := s.cache.addNew(seen)
 	if len(fresh) == 0 {
 		return nil
 	}
-	return s.writeSightings(ctx, func(w *writer) error {
+	return s.writeUnlessStale(ctx, func(tx *transaction) error {
 		var exchanges []int64
 		for _, one := range fresh {
 			exchanges = append(exchanges, one.Exchange)
 		}
-		forgotten, err := forgottenAmong(w.ctx, w.tx, slices.Compact(exchanges))
+		forgotten, err := forgottenAmong(tx.ctx, tx, slices.Compact(exchanges))
 		if err != nil {
 			return err
 		}
-		return w.insertSightings(slices.DeleteFunc(fresh, func(one privacy.Sighting) bool {
+		return insertSightings(tx, slices.DeleteFunc(fresh, func(one privacy.Sighting) bool {
 			if !slices.Contains(forgotten, one.Exchange) {
 				return false
 			}
-			delete(s.learned, sightingDigest(one))
+			delete(s.cache.stored, sightingDigest(one))
 			return true
 		}))
 	})
 }
 
-// noticeForgetting stops taking sightings for stored once any process has deleted some. The caller holds s.learning.
-func (s *Store) noticeForgetting(ctx context.Context) error {
-	now, err := s.Properties.Get(ctx, Forgetting)
-	if !bytes.Equal(now, s.forgetting) {
-		s.learned, s.forgetting = nil, now
+// Learn stores the secrets and hosts of each exchange that came or changed since
+// it last ran, in any process. When it returns, no exchange is left to learn from.
+func (s Sightings) Learn(ctx context.Context) error {
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
+	if err := s.requeueForNewRules(ctx); err != nil {
+		return err
+	}
+	if err := s.queueNew(ctx); err != nil {
+		return err
+	}
+	for {
+		if err := s.cache.refresh(ctx, s.db.cached); err != nil {
+			return err
+		}
+		fresh, done, err := s.readQueue(ctx)
+		if err != nil {
+			s.cache.reset()
+			return explain(err)
+		}
+		if done == 0 {
+			return nil
+		}
+		err = s.writeUnlessStale(ctx, func(tx *transaction) error {
+			return cmp.Or(insertSightings(tx, fresh), tx.exec(`DELETE FROM unlearned WHERE position <= ?`, done))
+		})
+		if err != nil && !errors.Is(err, errCacheStale) {
+			return err
+		}
+	}
+}
+
+// requeueForNewRules queues every exchange again if this belay's rules find more than those that read the exchanges.
+func (s Sightings) requeueForNewRules(ctx context.Context) error {
+	stored, err := property(ctx, s.db.cached, rulesVersion)
+	if version, _ := strconv.Atoi(string(stored)); err != nil || version >= privacy.RulesVersion {
+		return err
+	}
+	return s.db.writeQuietly(ctx, func(tx *transaction) error {
+		return cmp.Or(
+			tx.exec(`UPDATE properties SET value = 0 WHERE name = 'queued'`),
+			tx.exec(`INSERT OR REPLACE INTO properties VALUES (?, ?)`, string(rulesVersion), []byte(strconv.Itoa(privacy.RulesVersion))))
+	})
+}
+
+// queueNew queues the exchanges above the last id that was queued. Ids only rise, so no new exchange can be missed.
+func (s Sightings) queueNew(ctx context.Context) error {
+	const unqueued = ` FROM exchanges WHERE id > (SELECT value FROM properties WHERE name = 'queued')`
+	if first, err := queryValue[int64](ctx, s.db.cached, `SELECT id`+unqueued+` LIMIT 1`); first == 0 {
+		return err
+	}
+	return s.db.writeQuietly(ctx, func(tx *transaction) error {
+		return cmp.Or(
+			tx.exec(`INSERT INTO unlearned (exchange) SELECT id`+unqueued+` ORDER BY id`),
+			tx.exec(`UPDATE properties SET value = ifnull((SELECT max(id) FROM exchanges), 0) WHERE name = 'queued'`))
+	})
+}
+
+// readQueue returns the new sightings at the start of the queue, as many as suit one transaction,
+// and the position in the queue that it got to.
+func (s Sightings) readQueue(ctx context.Context) (fresh []privacy.Sighting, done int64, err error) {
+	const most = 20_000
+	// An exchange that was deleted meanwhile reads as an empty one, with the id 0.
+	const query = `SELECT position, ifnull(e.id, 0), ifnull(host, ''), ifnull(port, 0), ifnull(tls, 0), ifnull(guessed, 0),
+		ifnull(partial, 0), ifnull(draft, ''), ifnull(draft_mode, ''), request, response
+		FROM unlearned LEFT JOIN exchanges AS e ON e.id = exchange LEFT JOIN messages AS m ON m.id = exchange
+		ORDER BY position LIMIT 2000`
+	rows, err := s.db.cached.QueryContext(context.WithoutCancel(ctx), query)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer func() { _ = rows.Close() }()
+	spot := privacy.Spotter()
+	for len(fresh) <= most && ctx.Err() == nil && rows.Next() {
+		var x httpmsg.Exchange
+		var request, response sql.RawBytes
+		err := rows.Scan(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed,
+			(*partialColumn)(&x.Partial), &x.Draft.Text, &x.Draft.Stamp, &request, &response)
+		if err != nil {
+			return nil, 0, err
+		}
+		if x.ID != 0 {
+			x.Request, x.Response = request, response
+			fresh = append(fresh, s.cache.addNew(spot(x))...)
+		}
+	}
+	return fresh, done, cmp.Or(rows.Err(), ctx.Err())
+}
+
+// writeUnlessStale runs a write of sightings that the cache has picked as new.
+// It returns errCacheStale if any process has deleted sightings since the cache was refreshed.
+func (s Sightings) writeUnlessStale(ctx context.Context, write func(*transaction) error) error {
+	err := s.db.writeQuietly(ctx, func(tx *transaction) error {
+		now, err := property(tx.ctx, tx, LastDeletion)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(now, s.cache.lastDeletion) {
+			return errCacheStale
+		}
+		return write(tx)
+	})
+	if err != nil {
+		s.cache.reset()
 	}
 	return err
 }
 
-// unseen drops the sightings that this process has stored lately, and takes the rest for stored.
-func (s *Store) unseen(seen []privacy.Sighting) (fresh []privacy.Sighting) {
-	const most = 100_000
-	if len(s.learned) > most || s.learned == nil {
-		s.learned = map[digest]bool{}
+// writeResettingCache is database.write for a change to stored sightings, after which the cache would be wrong.
+func (s Sightings) writeResettingCache(ctx context.Context, write func(*transaction) error) error {
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
+	s.cache.reset()
+	return s.db.write(ctx, write)
+}
+
+// insertSightings reads the salt in the same transaction, so that no rotation comes between.
+func insertSightings(tx *transaction, seen []privacy.Sighting) error {
+	salt, err := property(tx.ctx, tx, Salt)
+	if err != nil {
+		return err
 	}
+	keys := privacy.NewKeys(salt)
 	for _, one := range seen {
-		if d := sightingDigest(one); !s.learned[d] {
-			s.learned[d], fresh = true, append(fresh, one)
+		d := sightingDigest(one)
+		err := tx.exec(`INSERT OR IGNORE INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			d[:], keys.Handle(one), one.Kind, one.Flags, []byte(one.Spelling), []byte(one.Name), one.Place.Part, one.Place.Encoding,
+			[]byte(one.Place.Lead), one.Exchange, one.Target.Host, one.Target.Port, one.Target.TLS, one.Guessed)
+		if err != nil {
+			return err
 		}
 	}
-	return fresh
+	return nil
 }
 
 // sightingDigest covers all but the exchange, so a cookie that every request carries is stored once.
 func sightingDigest(s privacy.Sighting) digest {
-	text := append(make([]byte, 0, 256), byte(s.Kind), s.Flags, byte(s.Target.Port>>8), byte(s.Target.Port), bit(s.Target.TLS), bit(s.Guessed))
+	text := make([]byte, 0, 256)
+	text = append(text, byte(s.Kind), s.Flags, byte(s.Target.Port>>8), byte(s.Target.Port), bit(s.Target.TLS), bit(s.Guessed))
 	for _, field := range []string{s.Name, s.Place.Part, s.Place.Encoding, s.Place.Lead, s.Target.Host, s.Spelling} {
 		text = append(append(text, byte(len(field))), field...)
 	}
@@ -102,91 +278,39 @@ func bit(b bool) byte {
 	return 0
 }
 
-// writeSightings runs a write of what unseen has picked, unless sightings were deleted since noticeForgetting.
-func (s *Store) writeSightings(ctx context.Context, write func(*writer) error) error {
-	err := s.writeQuietly(ctx, func(w *writer) error {
-		now, err := property(w.ctx, w.tx, Forgetting)
-		if err != nil {
-			return err
-		}
-		if !bytes.Equal(now, s.forgetting) {
-			return errForgotMeanwhile
-		}
-		return write(w)
-	})
-	if err != nil {
-		s.learned = nil
+// errCacheStale says that sightings were deleted while the cache picked the new ones, which must be picked again.
+var errCacheStale = errors.New("something was forgotten meanwhile")
+
+// A sightingCache remembers the sightings that this process has stored lately, which most exchanges repeat.
+type sightingCache struct {
+	mu           sync.Mutex // held from the picking of new sightings until they are written
+	stored       map[digest]bool
+	lastDeletion []byte // the property LastDeletion, as it was when stored was begun
+}
+
+func (c *sightingCache) reset() { c.stored = nil }
+
+// refresh empties the cache if any process has deleted sightings.
+func (c *sightingCache) refresh(ctx context.Context, from querier) error {
+	now, err := property(ctx, from, LastDeletion)
+	if !bytes.Equal(now, c.lastDeletion) {
+		c.reset()
+		c.lastDeletion = now
 	}
 	return err
 }
 
-// insertSightings reads the salt in the same transaction, so that no rotation comes between.
-func (w *writer) insertSightings(seen []privacy.Sighting) error {
-	salt, err := property(w.ctx, w.tx, Salt)
-	if err != nil {
-		return err
+// addNew returns the sightings that are not in the cache, and adds them. If they are then not stored, the caller must reset it.
+func (c *sightingCache) addNew(seen []privacy.Sighting) (fresh []privacy.Sighting) {
+	const most = 100_000
+	if len(c.stored) > most || c.stored == nil {
+		c.stored = map[digest]bool{}
 	}
-	keys := privacy.NewKeys(salt)
 	for _, one := range seen {
-		d := sightingDigest(one)
-		if err := w.exec(`INSERT OR IGNORE INTO sightings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			d[:], keys.Handle(one), one.Kind, one.Flags, []byte(one.Spelling), []byte(one.Name), one.Place.Part, one.Place.Encoding,
-			[]byte(one.Place.Lead), one.Exchange, one.Target.Host, one.Target.Port, one.Target.TLS, one.Guessed); err != nil {
-			return err
+		if d := sightingDigest(one); !c.stored[d] {
+			c.stored[d] = true
+			fresh = append(fresh, one)
 		}
 	}
-	return nil
-}
-
-const (
-	sightingColumns      = `id, kind, flags, spelling, name, part, encoding, lead, exchange, host, port, tls, guessed`
-	selectSighting       = `SELECT ` + sightingColumns + ` FROM sightings`
-	selectSightingsAfter = selectSighting + ` WHERE id > ? ORDER BY id LIMIT 4096`
-)
-
-// fields returns where sightingColumns are read into.
-func (s *Sighting) fields() []any {
-	return []any{&s.ID, &s.Kind, &s.Flags, &s.Spelling, &s.Name, &s.Place.Part, &s.Place.Encoding, &s.Place.Lead,
-		&s.Exchange, &s.Target.Host, &s.Target.Port, &s.Target.TLS, &s.Guessed}
-}
-
-func scanSighting(rows *sql.Rows) (s Sighting, err error) {
-	err = rows.Scan(s.fields()...)
-	return s, err
-}
-
-// After returns the next page of sightings after an id, oldest first.
-func (s Sightings) After(ctx context.Context, id int64) ([]Sighting, error) {
-	return collect(ctx, &s.often, scanSighting, selectSightingsAfter, id)
-}
-
-// Of returns those of the secret with a handle, or of the host with an alias, oldest first.
-func (s Sightings) Of(ctx context.Context, handle string) ([]privacy.Sighting, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows) (privacy.Sighting, error) {
-		one, err := scanSighting(rows)
-		return one.Sighting, err
-	}, selectSighting+` WHERE handle = ? ORDER BY exchange = 0, exchange, id`, handle)
-}
-
-// Rotate gives the engagement a new salt, and so every secret a new handle and every host a new alias.
-func (s Sightings) Rotate(ctx context.Context) error {
-	salt := []byte(rand.Text())
-	keys := privacy.NewKeys(salt)
-	return s.write(ctx, func(w *writer) error {
-		for after := int64(0); ; {
-			page, err := collect(w.ctx, w.tx, scanSighting, selectSightingsAfter, after)
-			if err != nil {
-				return err
-			}
-			if len(page) == 0 {
-				return w.exec(`UPDATE properties SET value = ? WHERE name = ?`, salt, string(Salt))
-			}
-			for _, one := range page {
-				if err := w.exec(`UPDATE sightings SET handle = ? WHERE id = ?`, keys.Handle(one.Sighting), one.ID); err != nil {
-					return err
-				}
-				after = one.ID
-			}
-		}
-	})
+	return fresh
 }

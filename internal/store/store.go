@@ -1,22 +1,27 @@
-// Package store keeps one engagement in one SQLite file: its exchanges, as
-// captured, and the few values that belong with them.
+// Package store keeps one engagement in one SQLite file: its traffic as captured, and the findings, chats and
+// secrets that belong with it.
+//
+// Start with [Open] and [Store]. Each field of a Store is one kind of data, with a type and a file of its own, as in
+// st.Findings.All(ctx). To keep a new kind, add a migration to schema.go, a type like [WatchedFiles], and a field in
+// newStore. If the data comes from exchanges, [Store.Forget] must delete it too, by a trigger or in forget.go.
+//
+// SQLite runs in WAL mode, so several processes can share an engagement. The summary of an exchange and its messages
+// are in separate tables, so that a list never reads a body. A file from a newer belay is refused untouched.
 package store
 
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/driver"
-	"github.com/ncruces/go-sqlite3/ext/blobio"
 	"github.com/ncruces/go-sqlite3/vfs/memdb"
+
+	"belay/internal/store/sqlitefs"
+	"belay/internal/wait"
 )
 
 const fileName = "belay.db"
@@ -39,33 +44,20 @@ type Store struct {
 	WatchedFiles WatchedFiles
 	Scopes       Scopes
 
-	db       *sql.DB
-	often    prepared
-	dir      string       // empty when what is written stays in memory
-	release  func() error // gives up what the database needed while it was open
-	damage   damage
-	scrubber scrubber
-
-	writing  chan struct{} // this process's writers queue here, since SQLite would have them poll
-	checking chan struct{} // and so do its runs of the local checks
-
-	learning   sync.Mutex
-	learned    map[digest]bool // recent sightings, which most exchanges repeat
-	forgetting []byte          // the property of that name, as it was when learned was begun
-
-	pulling  sync.Mutex
-	unpulled *sieve // imported exchanges, for the partial rows that Burp may yet bring
+	db    *database
+	wiper *wiper
 }
 
 // Open opens the engagement in dir, creating it if need be.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	path := filepath.Join(dir, fileName)
-	inUse, err := use(dir)
+	inUse, err := markInUse(dir)
 	if errors.Is(err, errBeingDeleted) {
 		return nil, err
 	}
 	if err == nil {
-		if err = createPrivate(path); err != nil {
+		err = createPrivate(path)
+		if err != nil {
 			_ = inUse.Unlock()
 		}
 	}
@@ -75,132 +67,151 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err := checkLog(path + "-wal"); err != nil {
 		return nil, errors.Join(err, inUse.Unlock())
 	}
-	s := &Store{dir: dir, release: inUse.Unlock, damage: damage{path: path}}
-	// Temporary files are slow, and would put traffic outside the engagement's folder.
-	if err := s.open(ctx, fileURI(path)+"?_pragma=synchronous(normal)&_pragma=temp_store(memory)&_pragma=secure_delete(on)"); err != nil {
+	s, err := openAt(ctx, location{
+		// Temporary files are slow, and would put traffic outside the engagement's folder.
+		source:  fileURI(path) + "?_pragma=synchronous(normal)&_pragma=temp_store(memory)&_pragma=secure_delete(on)",
+		path:    path,
+		dir:     dir,
+		release: inUse.Unlock,
+	})
+	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", path, explain(err))
 	}
 	return s, nil
-}
-
-func fileURI(path string) string {
-	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-}
-
-func (s *Store) path() string { return filepath.Join(s.dir, fileName) }
-
-// hideLog narrows the files that the driver makes 0644, as it does again whenever the
-// last connection has closed. The folder's mode protects them if this fails.
-func (s *Store) hideLog() {
-	if s.dir != "" {
-		_ = os.Chmod(s.path()+"-wal", 0o600)
-		_ = os.Chmod(s.path()+"-shm", 0o600)
-	}
 }
 
 // OpenMemory opens an empty engagement that writes nothing to disk.
 func OpenMemory(ctx context.Context) (*Store, error) {
 	name := rand.Text()
 	memdb.Create(name, nil)
-	s := &Store{release: func() error { memdb.Delete(name); return nil }}
-	if err := s.open(ctx, "file:/"+name+"?vfs=memdb&_pragma=temp_store(memory)"); err != nil {
+	release := func() error {
+		memdb.Delete(name)
+		return nil
+	}
+	return openAt(ctx, location{source: "file:/" + name + "?vfs=memdb&_pragma=temp_store(memory)", release: release})
+}
+
+// OpenToRead is Open for a caller that has nothing of its own to store. If the
+// engagement cannot be opened for writing, it falls back on OpenCopy.
+func OpenToRead(ctx context.Context, dir string) (*Store, error) {
+	s, err := Open(ctx, dir)
+	if !Failed(err) {
+		return s, err
+	}
+	copied, copyErr := OpenCopy(ctx, dir)
+	if copyErr != nil {
 		return nil, err
+	}
+	return copied, nil
+}
+
+// OpenCopy opens the engagement in dir without writing anything there, as on a full disk, in a read-only folder
+// or with a damaged file. What the store writes stays in memory, and is lost when the store closes.
+func OpenCopy(ctx context.Context, dir string) (*Store, error) {
+	path := filepath.Join(dir, fileName)
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	if err := checkLog(path + "-wal"); err != nil {
+		return nil, err
+	}
+	overlay := sqlitefs.NewOverlay()
+	source := fileURI(path) + "?vfs=" + overlay.Name() + "&_pragma=temp_store(memory)"
+	var s *Store
+	err := applyLog(ctx, source)
+	if err == nil {
+		s, err = openAt(ctx, location{source: source + "&_pragma=journal_mode(memory)", path: path, release: overlay.Close})
+	} else {
+		err = errors.Join(err, overlay.Close())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", path, explain(err))
 	}
 	return s, nil
 }
 
-// createPrivate makes the file before SQLite does, which would make it 0644.
-func createPrivate(path string) error {
-	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	}
+// applyLog moves the write-ahead log into the database. With an exclusive lock, that needs no shared memory.
+func applyLog(ctx context.Context, source string) error {
+	conn, err := sqlite3.OpenContext(ctx, source+"&_pragma=locking_mode(exclusive)&_pragma=journal_mode(memory)")
 	if err != nil {
 		return err
 	}
-	return f.Close()
+	return conn.Close()
 }
 
-func (s *Store) open(ctx context.Context, source string) (err error) {
-	s.makeParts()
-	s.writing, s.checking = make(chan struct{}, 1), make(chan struct{}, 1)
-	s.db, err = driver.Open(source, s.setUp)
+// openAt connects to a database and brings it up to date.
+func openAt(ctx context.Context, at location) (*Store, error) {
+	db, err := connect(at)
 	if err != nil {
-		return errors.Join(err, s.release())
+		return nil, err
 	}
-	s.often.db, s.scrubber.store = s.db, s
-	s.db.SetMaxIdleConns(maxIdle)
-	defer s.hideLog() // a new file has no log until it is migrated
-	err = s.checkEnd(ctx)
+	defer db.makeLogPrivate() // a new file has no log until it is migrated
+	s := newStore(db)
+	err = db.damage.checkEnd(ctx)
 	if err == nil {
-		err = s.migrate(ctx, migrations())
+		err = migrate(ctx, db, migrations())
 	}
 	if err == nil {
 		err = s.Issues.Adopt(ctx)
 	}
 	if err != nil {
-		_ = s.close()
+		_ = db.close()
+		return nil, err
 	}
-	return err
+	return s, nil
 }
 
-// setUp prepares each new connection.
-func (s *Store) setUp(conn *sqlite3.Conn) error {
-	s.hideLog()
-	return errors.Join(blobio.Register(conn), conn.ConfigLog(s.damage.hear))
+// newStore gives each part the database and the other parts that it needs.
+func newStore(db *database) *Store {
+	exchanges := Exchanges{db}
+	properties := Properties{db}
+	sightings := Sightings{db, &sightingCache{}}
+	sockets := Sockets{db: db, exchanges: exchanges, sightings: sightings}
+	wiper := &wiper{db: db}
+	return &Store{
+		Exchanges:    exchanges,
+		Sent:         Sent{db: db, exchanges: exchanges, sightings: sightings},
+		Findings:     Findings{db, exchanges},
+		Issues:       Issues{db: db, exchanges: exchanges, properties: properties},
+		Chats:        Chats{db: db, traffic: traffic{exchanges, sockets}, wiper: wiper},
+		Sightings:    sightings,
+		Properties:   properties,
+		Checks:       Checks{db: db, exchanges: exchanges, running: wait.NewLock()},
+		ModelScans:   ModelScans{db},
+		Inbox:        Inbox{db},
+		Sockets:      sockets,
+		Mirror:       Mirror{db, &pullState{}},
+		WatchedFiles: WatchedFiles{db},
+		Scopes:       Scopes{properties},
+		db:           db,
+		wiper:        wiper,
+	}
 }
 
-// Dir returns the engagement's folder, or "" if the store is in memory.
-func (s *Store) Dir() string { return s.dir }
+// Dir returns the engagement's folder, or "" if what the store writes stays in memory.
+func (s *Store) Dir() string { return s.db.dir }
 
-// Close finishes any scrub that is due, and closes the store.
+// Revision returns a number that changes whenever any process changes the engagement.
+func (s *Store) Revision(ctx context.Context) (int64, error) {
+	return queryValue[int64](ctx, s.db, `SELECT value FROM properties WHERE name = 'revision'`)
+}
+
+// Check reads the whole file in search of damage, and makes sure that it can be written.
+func (s *Store) Check(ctx context.Context) error {
+	if err := s.db.damage.checkPages(ctx, fullCheck); err != nil {
+		return err
+	}
+	return s.db.write(ctx, func(*transaction) error { return nil })
+}
+
+// Flush makes all that is stored survive a power failure, which a commit alone does not.
+func (s *Store) Flush() error { return s.db.flush() }
+
+// FinishScrub wipes what an interrupted deletion has left in the file. If it cannot, the wipe stays due.
+func (s *Store) FinishScrub(ctx context.Context) { s.wiper.finishLeftover(ctx) }
+
+// Close finishes any wipe that is due, and closes the store.
 func (s *Store) Close() error {
 	s.FinishScrub(context.Background())
-	return s.close()
-}
-
-func (s *Store) close() error { return errors.Join(s.db.Close(), s.release()) }
-
-// Flush makes all that is stored outlast a power failure, which a commit alone does not.
-func (s *Store) Flush() error {
-	if s.dir == "" {
-		return nil
-	}
-	log, err := os.OpenFile(s.path()+"-wal", os.O_RDWR, 0)
-	if errors.Is(err, os.ErrNotExist) { // SQLite has moved it into the database, and flushed that
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(log.Sync(), log.Close())
-}
-
-// alone runs do as this process's only writer, unless the file is damaged.
-func (s *Store) alone(ctx context.Context, do func() error) error {
-	select {
-	case s.writing <- struct{}{}:
-		defer func() { <-s.writing }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if err := s.checkBeforeWriting(ctx); err != nil {
-		return err
-	}
-	return explain(do())
-}
-
-// transact runs do in one transaction, which holds the write lock from its start.
-func (s *Store) transact(ctx context.Context, do func(*sql.Tx) error) error {
-	return s.alone(ctx, func() error {
-		tx, err := s.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelSerializable})
-		if err != nil {
-			return err
-		}
-		defer func() { _ = tx.Rollback() }()
-		if err := do(tx); err != nil {
-			return err
-		}
-		return tx.Commit()
-	})
+	return s.db.close()
 }

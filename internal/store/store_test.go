@@ -168,10 +168,10 @@ func TestMigratesForwardAndRefusesNewer(t *testing.T) {
 	s := open(t, dir)
 	id := must(s.Exchanges.Add(t.Context(), exchange("/a", 0)))
 	broken := append(migrations(), `CREATE TABLE later (x); nonsense`)
-	if err := s.migrate(t.Context(), broken); err == nil {
+	if err := migrate(t.Context(), s.db, broken); err == nil {
 		t.Fatal("a broken migration passed")
 	}
-	if err := s.migrate(t.Context(), append(migrations(), `CREATE TABLE later (x)`)); err != nil {
+	if err := migrate(t.Context(), s.db, append(migrations(), `CREATE TABLE later (x)`)); err != nil {
 		t.Fatalf("the broken migration was not rolled back: %v", err)
 	}
 	must(s.Exchanges.Get(t.Context(), id))

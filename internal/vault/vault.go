@@ -86,7 +86,7 @@ func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 	if err != nil {
 		return nil, err
 	}
-	forgetting, err := v.store.Properties.Get(ctx, store.Forgetting)
+	forgetting, err := v.store.Properties.Get(ctx, store.LastDeletion)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"errors"
+	"time"
+
+	"belay/internal/endpoint"
+	"belay/internal/httpmsg"
+	"belay/internal/scope"
+	"belay/internal/store/filter"
+)
+
+// Summary is what a list shows of an exchange.
+type Summary struct {
+	ID      int64
+	Time    time.Time
+	Source  httpmsg.Source
+	Target  httpmsg.Target
+	Guessed bool // the target's scheme is a guess
+	Method  string
+	Path    string // with the query
+	Status  int    // 0 with no response
+	Type    string // the response's media type
+	Size    int    // of the response's body, as captured
+	Partial httpmsg.Partial
+}
+
+// Summarize returns the summary of x.
+func Summarize(x httpmsg.Exchange) Summary {
+	request, response := httpmsg.Parse(x.Request), httpmsg.Parse(x.Response)
+	return Summary{
+		ID: x.ID, Time: x.Time, Source: x.Source, Target: x.Target, Guessed: x.Guessed, Partial: x.Partial,
+		Method: request.Method(), Path: request.Path(),
+		Status: response.Status(), Type: response.MediaType(), Size: len(response.Body),
+	}
+}
+
+// URL returns the address that the request asked for.
+func (s Summary) URL() string { return s.Target.URL(s.Path) }
+
+// Verdict says whether a stored exchange is in scope. Where its scheme is a guess, the scope may name the other scheme.
+func (s Summary) Verdict(rules scope.Scope) scope.Verdict {
+	verdict := rules.Check(s.Target, s.Path)
+	if verdict == scope.Out && s.Guessed && rules.Check(s.Target.OtherScheme(), s.Path) == scope.In {
+		return scope.In
+	}
+	return verdict
+}
+
+// Range selects exchanges by id. Its zero value is all of them, oldest first.
+type Range struct {
+	NewestFirst bool
+	From        int64 // the first id to consider; 0 starts at the end that comes first
+}
+
+// A View gives a filter other text to match than what was captured, such as the redacted text that a model sees.
+type View interface {
+	Method(Summary) (string, error)
+	URL(Summary) (string, error)
+	Host(Summary) (string, error)
+	Messages(httpmsg.Exchange) (request, response []byte)
+}
+
+// Query selects exchanges.
+type Query struct {
+	Range
+	Filter filter.Filter
+	Scope  scope.Scope
+	// HideOutOfScope leaves out what Scope puts outside.
+	HideOutOfScope bool
+	View           View // nil for what was captured
+}
+
+// ErrNoScope says that a filter has "~scope" while no scope is set.
+var ErrNoScope = errors.New("no scope is set, so ~scope matches nothing and !~scope matches everything; " +
+	"include a target in Burp's scope or under [scope] in the settings, or filter by host with ~d")
+
+// CheckScope returns ErrNoScope if the filter asks for a scope and there is none.
+func (q Query) CheckScope() error {
+	if q.Filter.UsesScope() && !q.Scope.HasIncludes() {
+		return ErrNoScope
+	}
+	return nil
+}
+
+// Hides reports whether the scope keeps s out of q, whatever the filter says.
+func (q Query) Hides(s Summary) bool { return q.HideOutOfScope && s.Verdict(q.Scope) == scope.Out }
+
+// FilterMentions returns the mentions that q selects, each taken as an exchange with no status and empty messages.
+func (q Query) FilterMentions(mentions []endpoint.Mention) (kept []endpoint.Mention, err error) {
+	s := newSubject(q)
+	s.loaded = true
+	for _, m := range mentions {
+		s.summary = Summary{ID: m.Script, Target: m.Target, Method: m.Method, Path: m.Template}
+		if s.matches() {
+			kept = append(kept, m)
+		}
+	}
+	return kept, s.err
+}

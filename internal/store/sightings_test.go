@@ -1,0 +1,72 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+func TestLearningGoesPastADeletedExchangeAndFindsLaterOnes(t *testing.T) {
+	s := openMemory(t)
+	add := func(secret string) error {
+		_, err := s.Exchanges.Add(t.Context(), httpmsg.Exchange{Request: []byte("GET /?sid=" + secret + " HTTP/1.1\r\n\r\n")})
+		return err
+	}
+	err := errors.Join(add("kept"), add("gone"), s.Sightings.queueNew(t.Context()))
+	_, deleting := s.db.pool.ExecContext(t.Context(), `DELETE FROM exchanges WHERE id = 2; DELETE FROM messages WHERE id = 2`)
+	err = errors.Join(err, deleting, s.Sightings.Learn(t.Context()), add("later"), s.Sightings.Learn(t.Context()))
+	seen, reading := s.Sightings.After(t.Context(), 0)
+	var secrets []string
+	for _, one := range seen {
+		if one.Kind != privacy.Host {
+			secrets = append(secrets, one.Spelling)
+		}
+	}
+	if err = errors.Join(err, reading); err != nil || !slices.Equal(secrets, []string{"kept", "later"}) {
+		t.Errorf("learned %q, %v", secrets, err)
+	}
+}
+
+func TestLearningIsKeptAndNotRepeated(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	dir, ctx := t.TempDir(), t.Context()
+	first, err := Open(ctx, dir)
+	check(err)
+	defer func() { _ = first.Close() }()
+	for range 3 {
+		_, err := first.Exchanges.Add(ctx, httpmsg.Exchange{Target: httpmsg.Target{Host: "a.example", Port: 443, TLS: true}, Request: []byte("GET /?sid=one HTTP/1.1\r\n\r\n")})
+		check(err)
+	}
+	check(first.Sightings.Learn(ctx))
+	// A second reading would now find another secret.
+	_, err = first.db.pool.ExecContext(ctx, `UPDATE messages SET request = ?`, []byte("GET /?sid=two HTTP/1.1\r\n\r\n"))
+	check(err)
+
+	second, err := Open(ctx, dir)
+	check(err)
+	defer func() { _ = second.Close() }()
+	learned := func(value string) []privacy.Sighting {
+		check(second.Sightings.Learn(ctx))
+		salt, err := second.Properties.Get(ctx, Salt)
+		check(err)
+		seen, err := second.Sightings.Of(ctx, privacy.NewKeys(salt).Handle(privacy.Sighting{Spelling: value}))
+		check(err)
+		return seen
+	}
+	check(first.Sightings.Rotate(ctx))
+	if one, two := learned("one"), learned("two"); len(one) != 1 || one[0].Exchange != 1 || one[0].Target.Host != "a.example" || len(two) != 0 {
+		t.Errorf("after a restart and a rotation: %+v and %+v", one, two)
+	}
+	check(first.Properties.Set(ctx, rulesVersion, []byte("0")))
+	if len(learned("two")) != 1 {
+		t.Error("newer rules did not read the traffic again")
+	}
+}
