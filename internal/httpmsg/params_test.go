@@ -25,15 +25,12 @@ func TestParams(t *testing.T) {
 		"GET / HTTP/2\ncookie: a=1+%32;  b==\r\nCookie:c=\n": "COOKIE a=1+2<1+%32>|COOKIE b==<=>|COOKIE c=<>",
 		"POST / HTTP/1.1\n\na=1&b=%zz\n":                     "BODY a=1<1>|BODY b=%zz<%zz>",
 
-		post("text/plain",
-			nested): `JSON a=x"A<x\"\u0041>|JSON l=1<1>|JSON k=null<null>|JSON l=true<true>|JSON e=<>`,
+		post("text/plain", nested): `JSON a=x"A<x\"\u0041>|JSON l=1<1>|JSON k=null<null>|JSON l=true<true>|JSON e=<>`,
+		post("text/xml", document): "XML_ATTRIBUTE id=>1<>1>|XML a=x&&e;<x&amp;&e;>|XML c=<>|XML d=<i><<i>>",
+
 		post("application/json", `{"a":1,,"b":"cut\`): `JSON a=1<1>|JSON b=cut\<cut\>`,
-		post("text/xml", document):                    "XML_ATTRIBUTE id=>1<>1>|XML a=x&&e;<x&amp;&e;>|XML c=<>|XML d=<i><<i>>",
 		post("multipart/form-data; boundary=\"b\"", upload): "BODY note=x--b\r\ny<x--b\r\ny>|" +
 			"MULTIPART_ATTRIBUTE filename=a;\\\".php<a;\\\".php>|BODY up=<>",
-		post("multipart/form-data", "--z\nContent-Disposition: form-data; name=a\n\n1\n--z--"): "BODY a=1<1>",
-		post("multipart/form-data; boundary=\"b\"", upload): "" +
-			"BODY note=x--b\r\ny<x--b\r\ny>|MULTIPART_ATTRIBUTE filename=a;\\\".php<a;\\\".php>|BODY up=<>",
 		post("multipart/form-data", "--z\nContent-Disposition: form-data; name=a\n\n1\n--z--"): "BODY a=1<1>",
 
 		post("image/png", "a=1"): "",
