@@ -1,10 +1,15 @@
-// Package checks takes stored exchanges through the local checks, each once, and stores what they find.
+// Package checks runs the local checks over stored exchanges, each exchange once, and stores what they find.
+//
+// The checks themselves are in the packages below: local needs no model and sends nothing, script finds the endpoints
+// that scripts name, active plans probes and judges their responses, and passive is the model scan.
 package checks
 
 import (
 	"cmp"
 	"context"
 	"time"
+
+	"belay/internal/endpoint"
 
 	"belay/agent/internal/checks/local"
 	"belay/agent/internal/checks/script"
@@ -15,16 +20,16 @@ import (
 
 // Progress is how far a run has come.
 type Progress struct {
-	Waiting bool // for another belay's run to end
+	Waiting bool // the run is waiting for another belay's run to end
 	Percent int
-	Checked int               // exchanges
-	Fresh   []finding.Finding // without their evidence
+	Checked int               // how many exchanges have been checked
+	Fresh   []finding.Finding // the new findings, without their evidence
 }
 
-// Run checks the exchanges that q selects and that are new or have changed. It calls
-// tell after each batch. What it stored before an error or the end of ctx stays stored.
-func Run(ctx context.Context, st *store.Store, q store.Query, tell func(Progress)) (Progress, error) {
-	release, err := st.Checks.Hold(ctx, func() { tell(Progress{Waiting: true}) })
+// Run checks the exchanges that q selects and that are new or have changed. It calls report after each batch. Whatever
+// it stored before an error, or before ctx ended, stays stored.
+func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progress)) (Progress, error) {
+	release, err := st.Checks.Hold(ctx, func() { report(Progress{Waiting: true}) })
 	if err != nil {
 		return Progress{}, err
 	}
@@ -36,11 +41,14 @@ func Run(ctx context.Context, st *store.Store, q store.Query, tell func(Progress
 	r := run{store: st, batch: newBatch()}
 	checker := local.New()
 	for pending, failure := range st.Checks.Unchecked(ctx, q) {
-		if err = failure; err != nil {
+		if failure != nil {
+			err = failure
 			break
 		}
-		// What belay sent shows its own probes, and a finding made of a model's words would confirm its guesses.
-		if r.batch.take(pending); pending.Source != httpmsg.FromBelay {
+		r.batch.addExchange(pending)
+		// What belay sent is skipped: it would show belay's own probes, and a finding made of a model's words would
+		// confirm the model's guesses.
+		if pending.Source != httpmsg.FromBelay {
 			r.batch.add(checker.Check(pending.Exchange), script.Endpoints(pending.Exchange))
 		}
 		if r.batch.full() {
@@ -48,7 +56,7 @@ func Run(ctx context.Context, st *store.Store, q store.Query, tell func(Progress
 				return r.Progress, err
 			}
 			r.Percent = min(99, 100*pending.Passed/queued)
-			tell(r.Progress)
+			report(r.Progress)
 		}
 	}
 	err = cmp.Or(r.flush(ctx), err)
@@ -61,17 +69,62 @@ type run struct {
 	batch *batch
 }
 
-// flush goes on for a moment after ctx has ended, so that stopping loses no work.
+// flush stores the batch and starts a new one. It has a second more after ctx has ended, so that stopping loses no work.
 func (r *run) flush(ctx context.Context) error {
 	if len(r.batch.Tickets) == 0 {
 		return nil
 	}
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	flushCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })()
-	fresh, err := r.store.Checks.Record(lasting, r.batch.Checked)
-	if err == nil {
-		r.Checked, r.Fresh, r.batch = r.Checked+len(r.batch.Tickets), append(r.Fresh, fresh...), newBatch()
+	fresh, err := r.store.Checks.Record(flushCtx, r.batch.Checked)
+	if err != nil {
+		return err
 	}
-	return err
+	r.Checked += len(r.batch.Tickets)
+	r.Fresh = append(r.Fresh, fresh...)
+	r.batch = newBatch()
+	return nil
+}
+
+// These limits keep a batch small, because it is one transaction, and because its findings may keep their exchanges'
+// text in memory.
+const (
+	batchExchanges = 1000
+	batchBytes     = 6 << 20
+)
+
+// A batch collects the results for several exchanges. It folds the repeats of a finding, which spares the store most of
+// its work.
+type batch struct {
+	store.Checked
+	byKey map[string]int
+	bytes int
+}
+
+func newBatch() *batch {
+	return &batch{Checked: store.Checked{Scripts: map[int64][]endpoint.Mention{}}, byKey: map[string]int{}}
+}
+
+func (b *batch) full() bool { return len(b.Tickets) >= batchExchanges || b.bytes >= batchBytes }
+
+func (b *batch) addExchange(p store.Pending) {
+	b.Tickets = append(b.Tickets, p.Ticket)
+	b.bytes += len(p.Request) + len(p.Response)
+}
+
+func (b *batch) add(found []finding.Finding, mentions []endpoint.Mention) {
+	if len(mentions) > 0 {
+		b.Scripts[mentions[0].Script] = mentions
+	}
+	for _, f := range found {
+		i, repeat := b.byKey[f.Key]
+		// A repeat with more confidence goes to the store separately, where it replaces the earlier finding.
+		if repeat && f.Confidence <= b.Findings[i].Confidence {
+			b.Findings[i].Evidence = append(b.Findings[i].Evidence, f.Evidence...)
+			continue
+		}
+		b.byKey[f.Key] = len(b.Findings)
+		b.Findings = append(b.Findings, f)
+	}
 }

@@ -31,7 +31,8 @@ func open(t *testing.T, dir string) *store.Store {
 func add(t *testing.T, st *store.Store, path, response string) int64 {
 	return must(st.Exchanges.Add(t.Context(), httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Source: httpmsg.FromHAR,
-		Request: []byte("GET " + path + " HTTP/1.1\r\nCookie: sid=1\r\n\r\n"), Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: " + response),
+		Request:  []byte("GET " + path + " HTTP/1.1\r\nCookie: sid=1\r\n\r\n"),
+		Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: " + response),
 	}))
 }
 
@@ -39,7 +40,8 @@ const record = "application/json\r\n\r\n{\"owner\":\"alice\"}"
 
 func wantChecked(t *testing.T, st *store.Store, wanted string, want int) {
 	t.Helper()
-	if done, err := Run(t.Context(), st, store.Query{Filter: must(filter.Parse(wanted))}, func(Progress) {}); err != nil || done.Checked != want {
+	done, err := Run(t.Context(), st, store.Query{Filter: must(filter.Parse(wanted))}, func(Progress) {})
+	if err != nil || done.Checked != want {
 		t.Fatalf("%q checked %d, want %d: %v", wanted, done.Checked, want, err)
 	}
 }
@@ -73,7 +75,8 @@ func TestAStoppedRunResumesAndRepeatsFold(t *testing.T) {
 	}
 	wantChecked(t, st, "", 20)
 	found := must(st.Findings.All(t.Context()))
-	if len(found) != len(done.Fresh) || !slices.ContainsFunc(found, func(f finding.Finding) bool { return f.CWE == 639 && f.Count == all }) {
+	if len(found) != len(done.Fresh) ||
+		!slices.ContainsFunc(found, func(f finding.Finding) bool { return f.CWE == 639 && f.Count == all }) {
 		t.Errorf("found %+v", found)
 	}
 }
@@ -82,7 +85,8 @@ func TestOneBelayChecksAtATime(t *testing.T) {
 	dir := t.TempDir()
 	first, second := open(t, dir), open(t, dir)
 	add(t, first, "/orders/11", record)
-	release, waited := must(first.Checks.Hold(t.Context(), nil)), false
+	release := must(first.Checks.Hold(t.Context(), nil))
+	waited := false
 	done, err := Run(t.Context(), second, store.Query{}, func(p Progress) {
 		waited = p.Waiting
 		release()

@@ -28,12 +28,14 @@ func planIdentity(s Subject) (probes []Probe) {
 		return nil
 	}
 	for _, other := range s.Others[:min(len(s.Others), maxOthers)] {
-		probes = append(probes, Probe{Purpose: Purpose{User: other.Name}, Label: fmt.Sprintf("the login of #%d", other.Exchange), As: other.Exchange})
+		label := fmt.Sprintf("the login of #%d", other.Exchange)
+		probes = append(probes, Probe{Purpose: Purpose{User: other.Name}, Label: label, As: other.Exchange})
 	}
 	return probes
 }
 
-// planIDs never aims a change at a record that may be someone else's.
+// planIDs asks for the records next to each numeric id. It skips requests that change state, since those records may be
+// someone else's.
 func planIDs(s Subject) (probes []Probe) {
 	if !s.LoggedIn || ChangesState(s.Request) {
 		return nil
@@ -52,89 +54,96 @@ func planIDs(s Subject) (probes []Probe) {
 	return probes
 }
 
-// live reports whether the baseline shows a record.
-func (t *trial) live() bool { return !t.stale && t.baseline.served() }
+// baselineServed reports whether the baseline still shows the record that was captured.
+func (j *judgement) baselineServed() bool { return !j.stale && j.baseline.served() }
 
-// showsOwn reports whether an answer has the private parts of the baseline.
-func (t *trial) showsOwn(a answer) bool {
-	return a.served() && t.own.within(recordOf(a, t.results[0].User)) && (a.sameShape(t.baseline) || a.alike(t.baseline))
+// showsBaselineRecord reports whether a response has the private parts of the baseline.
+func (j *judgement) showsBaselineRecord(resp response) bool {
+	return resp.served() && j.baselineRecord.isShownIn(recordOf(resp, j.results[0].User)) &&
+		(resp.sameShape(j.baseline) || resp.similarTo(j.baseline))
 }
 
-// behindRedirect reads a redirect that still carries the baseline's content as that content:
-// some servers send a visitor to the login, and then write the page all the same.
-func (t *trial) behindRedirect(a answer) answer {
-	content := a
-	content.status = t.baseline.status
-	if a.status/100 == 3 && (content.sameShape(t.baseline) || content.alike(t.baseline)) {
+// behindRedirect treats a redirect that still carries the baseline's content as that content. Some servers send a
+// visitor to the login, and then write the page all the same.
+func (j *judgement) behindRedirect(resp response) response {
+	content := resp
+	content.status = j.baseline.status
+	if resp.status/100 == 3 && (content.sameShape(j.baseline) || content.similarTo(j.baseline)) {
 		return content
 	}
-	return a
+	return resp
 }
 
-func (t *trial) needsLogin() bool {
-	i := t.first(Anonymous)
-	if !t.live() || i < 0 {
+// needsLogin reports whether the anonymous probe was refused the record that the baseline shows.
+func (j *judgement) needsLogin() bool {
+	i := j.firstResultOf(Anonymous)
+	if !j.baselineServed() || i < 0 {
 		return false
 	}
-	a := t.behindRedirect(t.answers[i])
-	return a.status != 0 && a.status < 500 && (!a.served() || !a.alike(t.baseline) && !a.sameShape(t.baseline))
+	resp := j.behindRedirect(j.responses[i])
+	return resp.status != 0 && resp.status < 500 && (!resp.served() || !resp.similarTo(j.baseline) && !resp.sameShape(j.baseline))
 }
 
-func judgeAnonymous(t *trial, i int) {
-	a := t.behindRedirect(t.answers[i])
+func judgeAnonymous(j *judgement, i int) {
+	resp := j.behindRedirect(j.responses[i])
 	switch {
-	case !t.live() || !a.served():
-	case t.results[i].KeepsSecret:
-		t.note("#%d was served with no credentials, but its URL, body or Referer holds a secret that may admit it", a.id)
-	case t.showsOwn(a):
-		t.found(i, t.own.private[0].written, finding.Finding{
-			Key: t.key("no-login", t.method, t.template), Title: "Private record readable with no login",
-			Severity: finding.High, Confidence: t.own.confidence(), CWE: 306,
-			Observed: fmt.Sprintf("With no credentials, the answer still holds the user's %s.", plainly(t.own.private[0].path)),
-			Steps:    []string{fmt.Sprintf("Send it without its cookies and credential headers, as in #%d.", a.id)},
-			Fix:      "Require a login here. " + ownerFix,
+	case !j.baselineServed() || !resp.served():
+	case j.results[i].KeepsSecret:
+		j.note("#%d was served with no credentials, but its URL, body or Referer holds a secret that may admit it", resp.id)
+	case j.showsBaselineRecord(resp):
+		j.addFinding(i, j.baselineRecord.private[0].written, finding.Finding{
+			Key: j.key("no-login", j.method, j.template), Title: "Private record readable with no login",
+			Severity: finding.High, Confidence: j.baselineRecord.confidence(), CWE: 306,
+			Observed: fmt.Sprintf("With no credentials, the answer still holds the user's %s.",
+				displayName(j.baselineRecord.private[0].path)),
+			Steps: []string{fmt.Sprintf("Send it without its cookies and credential headers, as in #%d.", resp.id)},
+			Fix:   "Require a login here. " + ownerFix,
 		})
-	case a.alike(t.baseline):
-		t.note("#%d was served with no credentials; nothing marks it as private, so it counts as public", a.id)
+	case resp.similarTo(j.baseline):
+		j.note("#%d was served with no credentials; nothing marks it as private, so it counts as public", resp.id)
 	}
 }
 
-func judgeIdentity(t *trial, i int) {
-	a := t.behindRedirect(t.answers[i])
+func judgeIdentity(j *judgement, i int) {
+	resp := j.behindRedirect(j.responses[i])
 	switch {
-	case !t.guarded || !a.served() || recordOf(a, t.results[i].User).named: // theirs, or shared with them
-	case t.showsOwn(a):
-		t.found(i, t.own.private[0].written, finding.Finding{
-			Key: t.key("idor", t.method, t.template), Title: "Another user's record can be read",
-			Severity: finding.High, Confidence: t.own.confidence(), CWE: 639, Fix: ownerFix,
-			Observed: fmt.Sprintf("Another user gets the same record, with its %s. With no login it is refused.", plainly(t.own.private[0].path)),
-			Steps:    []string{fmt.Sprintf("Send it with the credentials of %s, as in #%d.", cmp.Or(t.results[i].User, "another user"), a.id)},
+	// A record that names the other user is theirs, or is shared with them.
+	case !j.protected || !resp.served() || recordOf(resp, j.results[i].User).namesUser:
+	case j.showsBaselineRecord(resp):
+		j.addFinding(i, j.baselineRecord.private[0].written, finding.Finding{
+			Key: j.key("idor", j.method, j.template), Title: "Another user's record can be read",
+			Severity: finding.High, Confidence: j.baselineRecord.confidence(), CWE: 639, Fix: ownerFix,
+			Observed: fmt.Sprintf("Another user gets the same record, with its %s. With no login it is refused.",
+				displayName(j.baselineRecord.private[0].path)),
+			Steps: []string{fmt.Sprintf("Send it with the credentials of %s, as in #%d.",
+				cmp.Or(j.results[i].User, "another user"), resp.id)},
 		})
-	case a.text == t.baseline.text:
-		t.note("another user gets the same answer in #%d; nothing marks it as private, so see whether it should be shared", a.id)
+	case resp.text == j.baseline.text:
+		j.note("another user gets the same answer in #%d; nothing marks it as private, so see whether it should be shared", resp.id)
 	}
 }
 
-func judgeIDs(t *trial, i int) {
-	a := t.behindRedirect(t.answers[i])
-	if !t.guarded || !a.served() {
+func judgeIDs(j *judgement, i int) {
+	resp := j.behindRedirect(j.responses[i])
+	if !j.protected || !resp.served() {
 		return
 	}
-	theirs := recordOf(a, t.results[0].User)
-	owner, foreign := t.own.foreignTo(theirs)
-	isPrivate := func(l leaf) bool {
-		return l.value != "" && slices.ContainsFunc(t.own.private, func(mine leaf) bool { return mine.path == l.path })
+	theirs := recordOf(resp, j.results[0].User)
+	owner, foreign := j.baselineRecord.otherOwnerIn(theirs)
+	isPrivate := func(v jsonValue) bool {
+		return v.value != "" && slices.ContainsFunc(j.baselineRecord.private, func(mine jsonValue) bool { return mine.path == v.path })
 	}
 	switch {
-	case theirs.named && a.leaves != nil || a.text == t.baseline.text:
-	case foreign && a.sameShape(t.baseline) && slices.ContainsFunc(a.leaves, isPrivate):
-		t.found(i, owner.written, finding.Finding{
-			Key: t.key("idor", t.method, t.template), Title: "Another user's record can be read",
-			Severity: finding.High, Confidence: t.own.confidence(), CWE: 639, Fix: ownerFix,
-			Observed: fmt.Sprintf("A neighbouring id gives a private record with another %s. With no login the request is refused.", plainly(owner.path)),
-			Steps:    []string{fmt.Sprintf("Change %s by one, as in #%d.", plainly(t.results[i].Parameter), a.id)},
+	case theirs.namesUser && resp.jsonValues != nil || resp.text == j.baseline.text:
+	case foreign && resp.sameShape(j.baseline) && slices.ContainsFunc(resp.jsonValues, isPrivate):
+		j.addFinding(i, owner.written, finding.Finding{
+			Key: j.key("idor", j.method, j.template), Title: "Another user's record can be read",
+			Severity: finding.High, Confidence: j.baselineRecord.confidence(), CWE: 639, Fix: ownerFix,
+			Observed: fmt.Sprintf("A neighbouring id gives a private record with another %s. With no login the request is refused.",
+				displayName(owner.path)),
+			Steps: []string{fmt.Sprintf("Change %s by one, as in #%d.", displayName(j.results[i].Parameter), resp.id)},
 		})
 	default:
-		t.note("a neighbouring id was served in #%d; nothing proves it private and someone else's, so read it", a.id)
+		j.note("a neighbouring id was served in #%d; nothing proves it private and someone else's, so read it", resp.id)
 	}
 }

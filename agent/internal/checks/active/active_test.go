@@ -3,6 +3,7 @@ package active
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -12,12 +13,13 @@ import (
 
 func subject(method, target string) Subject {
 	return Subject{
-		ID: 7, Request: request.Request{Method: method, Target: target}, Status: 200, LoggedIn: true, User: "alice", Others: []User{{"bob", 3}},
+		ID: 7, Request: request.Request{Method: method, Target: target}, Status: 200,
+		LoggedIn: true, User: "alice", Others: []User{{"bob", 3}},
 		Hidden: func(text string) bool { return strings.Contains(text, "[REDACTED") },
 	}
 }
 
-func response(short string) []byte {
+func rawResponse(short string) []byte {
 	head, body, _ := strings.Cut(short, "||")
 	return []byte("HTTP/1.1 " + strings.ReplaceAll(head, "|", "\r\n") + "\r\n\r\n" + body)
 }
@@ -40,34 +42,52 @@ func TestVerdicts(t *testing.T) {
 		cwe             int
 		note            string
 	}{
-		"no login needed":                   {Anonymous, mine, nil, 306, ""},
-		"a public page":                     {Anonymous, public, nil, 0, "counts as public"},
-		"a login form with 200":             {Anonymous, mine, answers{"no credentials": page + "<input type=password>"}, 0, ""},
-		"a redirect to the login":           {Anonymous, mine, answers{"no credentials": "302 Found|Location: /in||Found"}, 0, ""},
-		"a redirect with the record":        {Anonymous, mine, answers{"no credentials": strings.Replace(mine, "200 OK", "302 Found", 1)}, 306, ""},
-		"an expired session":                {Anonymous, refusal, nil, 0, "session has expired"},
-		"read by another":                   {"identity", mine, answers{"no credentials": refusal}, 639, ""},
-		"each gets their own":               {"identity", mine, answers{"no credentials": refusal, "the login of #3": theirs}, 0, ""},
-		"shared among members":              {"identity", public, answers{"no credentials": refusal}, 0, "should be shared"},
-		"a neighbour's record":              {"ids", mine, answers{"no credentials": refusal, "the id 6": theirs}, 639, ""},
-		"my next record":                    {"ids", mine, answers{"no credentials": refusal, "the id 6": strings.Replace(mine, "5", "6", 1)}, 0, ""},
-		"an error with 200":                 {"ids", mine, answers{"no credentials": refusal, "the id 6": ok + `{"error":"no"}`}, 0, ""},
-		"a tag":                             {"reflection", page, answers{"a marker in to": page + "<p><belay7p1>"}, 79, ""},
-		"an escaped tag":                    {"reflection", page, answers{"a marker in to": page + "&lt;belay7p1&gt;"}, 0, ""},
-		"a tag in JSON":                     {"reflection", ok, answers{"a marker in to": ok + `"<belay7p1>"`}, 0, ""},
-		"a tag in a script":                 {"reflection", page, answers{"a marker in to": page + "<script>'<belay7p1>'</script>"}, 0, "inside a script"},
-		"a broken query":                    {"quote", ok, answers{"a quote in to": broken}, 89, ""},
-		"an error on any text":              {"quote", ok, answers{"a quote in to": broken, "two quotes in to": broken}, 209, ""},
-		"a control that was limited":        {"quote", ok, answers{"a quote in to": broken, "two quotes in to": "429 Slow||"}, 209, "was not judged"},
-		"a baseline that was limited":       {"quote", "429 Slow||", answers{"a quote in to": broken, "two quotes in to": ok}, 89, "captured response"},
+		"no login needed":         {Anonymous, mine, nil, 306, ""},
+		"a public page":           {Anonymous, public, nil, 0, "counts as public"},
+		"a login form with 200":   {Anonymous, mine, answers{"no credentials": page + "<input type=password>"}, 0, ""},
+		"a redirect to the login": {Anonymous, mine, answers{"no credentials": "302 Found|Location: /in||Found"}, 0, ""},
+		"a redirect with the record": {
+			Anonymous, mine, answers{"no credentials": strings.Replace(mine, "200 OK", "302 Found", 1)}, 306, "",
+		},
+		"an expired session":   {Anonymous, refusal, nil, 0, "session has expired"},
+		"read by another":      {"identity", mine, answers{"no credentials": refusal}, 639, ""},
+		"each gets their own":  {"identity", mine, answers{"no credentials": refusal, "the login of #3": theirs}, 0, ""},
+		"shared among members": {"identity", public, answers{"no credentials": refusal}, 0, "should be shared"},
+		"a neighbour's record": {"ids", mine, answers{"no credentials": refusal, "the id 6": theirs}, 639, ""},
+		"my next record": {
+			"ids", mine, answers{"no credentials": refusal, "the id 6": strings.Replace(mine, "5", "6", 1)}, 0, "",
+		},
+		"an error with 200": {
+			"ids", mine, answers{"no credentials": refusal, "the id 6": ok + `{"error":"no"}`}, 0, "",
+		},
+		"a tag":          {"reflection", page, answers{"a marker in to": page + "<p><belay7p1>"}, 79, ""},
+		"an escaped tag": {"reflection", page, answers{"a marker in to": page + "&lt;belay7p1&gt;"}, 0, ""},
+		"a tag in JSON":  {"reflection", ok, answers{"a marker in to": ok + `"<belay7p1>"`}, 0, ""},
+		"a tag in a script": {
+			"reflection", page, answers{"a marker in to": page + "<script>'<belay7p1>'</script>"}, 0, "inside a script",
+		},
+		"a broken query":       {"quote", ok, answers{"a quote in to": broken}, 89, ""},
+		"an error on any text": {"quote", ok, answers{"a quote in to": broken, "two quotes in to": broken}, 209, ""},
+		"a control that was limited": {
+			"quote", ok, answers{"a quote in to": broken, "two quotes in to": "429 Slow||"}, 209, "was not judged",
+		},
+		"a baseline that was limited": {
+			"quote", "429 Slow||", answers{"a quote in to": broken, "two quotes in to": ok}, 89, "captured response",
+		},
 		"a limit that looks like a refusal": {"identity", mine, answers{"no credentials": "429 Slow||"}, 0, "was not judged"},
 		"an error all along":                {"quote", broken, nil, 0, ""},
 		"a trusted null":                    {"origin", mine, answers{"the origin null": cors + "null||{}"}, 942, ""},
 		"a wildcard":                        {"origin", cors + "*||{}", nil, 0, ""},
-		"a redirect abroad":                 {"redirect", ok, answers{"//belay-check.example/ in to": "302 Found|Location: //belay-check.example/"}, 601, ""},
-		"an address passed on":              {"redirect", ok, answers{"//belay-check.example/ in to": "302 Found|Location: /in?to=//belay-check.example/"}, 0, ""},
-		"a path that gets in":               {"forbidden", denied, answers{"a semicolon": page + "Staff"}, 863, ""},
-		"a site that serves all":            {"forbidden", denied, answers{"a semicolon": page + "Shop", "a semicolon, on a missing page": page + "Shop"}, 0, ""},
+		"a redirect abroad": {
+			"redirect", ok, answers{"//belay-check.example/ in to": "302 Found|Location: //belay-check.example/"}, 601, "",
+		},
+		"an address passed on": {
+			"redirect", ok, answers{"//belay-check.example/ in to": "302 Found|Location: /in?to=//belay-check.example/"}, 0, "",
+		},
+		"a path that gets in": {"forbidden", denied, answers{"a semicolon": page + "Staff"}, 863, ""},
+		"a site that serves all": {
+			"forbidden", denied, answers{"a semicolon": page + "Shop", "a semicolon, on a missing page": page + "Shop"}, 0, "",
+		},
 	} {
 		s := subject("GET", "/orders/5?to=/a")
 		if c.check == "forbidden" {
@@ -79,9 +99,10 @@ func TestVerdicts(t *testing.T) {
 		}
 		var results []Result
 		for i, p := range probes {
-			results = append(results, Result{p.Purpose, int64(i + 10), response(cmp.Or(c.answers[p.Label], c.baseline))})
+			raw := rawResponse(cmp.Or(c.answers[p.Label], c.baseline))
+			results = append(results, Result{Purpose: p.Purpose, ID: int64(i + 10), Response: raw})
 		}
-		x := httpmsg.Exchange{Request: []byte("GET /orders/5 HTTP/1.1\r\n\r\n"), Response: response(fmt.Sprint(s.Status, " So"))}
+		x := httpmsg.Exchange{Request: []byte("GET /orders/5 HTTP/1.1\r\n\r\n"), Response: rawResponse(fmt.Sprint(s.Status, " So"))}
 		report, cwe := Judge(x, results), 0
 		for _, f := range report.Findings {
 			cwe += f.CWE
@@ -118,6 +139,29 @@ func TestWhatAPlanLeavesAlone(t *testing.T) {
 	} {
 		if _, err := Plan(subject(c.method, c.target), []string{c.check}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%v: %v", c, err)
+		}
+	}
+}
+
+func TestSummaryIsTheTextThatModelsAreGiven(t *testing.T) {
+	const want = "anonymous, identity, ids (access control, IDOR), reflection (XSS), quote (SQL injection), origin (CORS), " +
+		"redirect, forbidden (403 bypass)"
+	if got := Summary().String(); !strings.HasPrefix(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEveryCheckIsCompleteAndInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../../../docs/scanning.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range allChecks() {
+		if c.requires == "" || c.plan == nil || c.judge == nil {
+			t.Errorf("%s is incomplete", c.name)
+		}
+		if !strings.Contains(string(manual), "`"+c.name.String()+"`") {
+			t.Errorf("docs/scanning.md does not describe %s", c.name)
 		}
 	}
 }

@@ -14,16 +14,16 @@ import (
 // maxParameters keeps a plan short enough to be read.
 const maxParameters = 12
 
-// A parameter is a place in a request that a probe can fill.
+// A parameter is a value in a request that a probe can replace.
 type parameter struct {
 	name, value string
-	numeric     bool // it is a JSON number
+	numeric     bool // the value is a JSON number
 	with        func(request.Value) request.Edits
 }
 
 func (p parameter) set(value string) request.Edits { return p.with(request.ValueOf(value)) }
 
-// parameters returns those that a plan probes.
+// parameters returns the parameters that a plan probes.
 func (s Subject) parameters() []parameter {
 	all := s.allParameters()
 	return all[:min(len(all), maxParameters)]
@@ -32,28 +32,32 @@ func (s Subject) parameters() []parameter {
 // Unprobed counts the parameters that no plan has room for.
 func (s Subject) Unprobed() int { return max(0, len(s.allParameters())-maxParameters) }
 
-// allParameters returns those of the query and of a form or JSON body. Secrets, such as a CSRF token, are left alone.
+// allParameters returns the parameters of the query and of a form or JSON body. Secrets, such as a CSRF token, are left out.
 func (s Subject) allParameters() (all []parameter) {
 	seen := map[string]bool{"": true}
 	add := func(p parameter) {
-		const blanked = "****" // what is left of a likely secret
+		const blanked = "****" // what the tripwire leaves of a likely secret
 		text := p.name + " " + p.value
 		if !seen[p.name] && !s.Hidden(text) && !strings.Contains(text, blanked) {
-			seen[p.name], all = true, append(all, p)
+			seen[p.name] = true
+			all = append(all, p)
 		}
 	}
 	message := httpmsg.Parse([]byte(s.Request.String()))
 	for p := range message.Params() {
 		switch {
 		case p.Type == httpmsg.InURL:
-			add(parameter{p.Name, p.Value, false, func(v request.Value) request.Edits { return request.Edits{Query: request.Fields{p.Name: v}} }})
+			with := func(v request.Value) request.Edits { return request.Edits{Query: request.Fields{p.Name: v}} }
+			add(parameter{name: p.Name, value: p.Value, with: with})
 		case p.Type == httpmsg.InBody && message.MediaType() == "application/x-www-form-urlencoded":
-			add(parameter{p.Name, p.Value, false, func(v request.Value) request.Edits { return request.Edits{Form: request.Fields{p.Name: v}} }})
+			with := func(v request.Value) request.Edits { return request.Edits{Form: request.Fields{p.Name: v}} }
+			add(parameter{name: p.Name, value: p.Value, with: with})
 		}
 	}
-	for _, l := range leavesOf(s.Request.Body) {
+	for _, l := range jsonValuesOf(s.Request.Body) {
 		if l.kind == gjson.String || l.kind == gjson.Number {
-			add(parameter{l.path, l.value, l.kind == gjson.Number, func(v request.Value) request.Edits { return request.Edits{JSON: request.Fields{l.path: v}} }})
+			with := func(v request.Value) request.Edits { return request.Edits{JSON: request.Fields{l.path: v}} }
+			add(parameter{name: l.path, value: l.value, numeric: l.kind == gjson.Number, with: with})
 		}
 	}
 	return all
@@ -61,7 +65,7 @@ func (s Subject) allParameters() (all []parameter) {
 
 var (
 	number = regexp.MustCompile(`^[1-9]\d{0,17}$`)
-	// The segment before these numbers says that they name no record.
+	// A number that follows one of these segments is not a record's id.
 	notARecord = regexp.MustCompile(`(?i)^(?:api|v|version|page|p|rest)$`)
 	idName     = regexp.MustCompile(`(?:^|[_.-])(?i:id)$|[a-z]I[dD]$|^(?i:uid|userid|order|invoice|account)$`)
 )
@@ -83,7 +87,7 @@ func (s Subject) pathID() (parameter, bool) {
 	return parameter{}, false
 }
 
-// ids returns the places that name a record by number.
+// ids returns the parameters that name a record by number.
 func (s Subject) ids() (all []parameter) {
 	if p, found := s.pathID(); found {
 		all = append(all, p)

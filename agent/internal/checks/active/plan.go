@@ -1,6 +1,8 @@
-// Package active plans the active checks of one exchange, and judges their
-// answers. It sends nothing, and reads only redacted text, so that neither a
-// plan nor a verdict can confirm a guess at a secret.
+// Package active plans the active checks of one exchange, and judges the responses. It sends nothing, and reads only
+// redacted text, so that neither a plan nor a verdict can confirm a guess at a secret.
+//
+// Plan returns the probes to send, and Judge turns their responses into findings. To add a check, add one value to the
+// list in checks.go.
 package active
 
 import (
@@ -8,102 +10,76 @@ import (
 	"slices"
 	"strings"
 
+	"belay/agent/internal/checks/local"
+	"belay/internal/httpmsg"
+
 	"belay/agent/internal/request"
 )
 
 // A Subject is the request to be checked.
 type Subject struct {
 	ID      int64
-	Request request.Request // as a model may see it
-	Status  int             // of the captured response
+	Request request.Request // redacted, as a model may see it
+	Status  int             // the status of the captured response
 	// Hidden reports whether a text holds a stand-in.
 	Hidden   func(string) bool
 	LoggedIn bool
-	// KeepsSecret says that one stays in the request when its credentials are taken out.
+	// KeepsSecret says that a secret stays in the request when its credentials are taken out.
 	KeepsSecret bool
-	User        string // who made it, if a login shows that
+	User        string // who made the request, if a login shows that
 	Others      []User
 }
 
 // A User is another identity seen in the engagement.
 type User struct {
-	Name     string // empty if no login shows it
-	Exchange int64  // one of theirs
+	Name     string // empty if no login shows the name
+	Exchange int64  // an exchange that this user made
 }
 
 // A Probe is one request of a plan.
 type Probe struct {
 	Purpose
-	Label string // follows "with"
+	Label string // what is changed, in words that can follow "with"
 	Edits request.Edits
-	As    int64 // if set, it has the credentials of that exchange's user
+	As    int64 // if set, the probe carries the credentials of that exchange's user
 }
 
-// Purpose is what judging needs to know of a probe. It travels in the permit.
+// Purpose is what Judge needs to know about a probe. It travels in the permit, as JSON.
 type Purpose struct {
 	Check      string // empty for the baseline
-	Parameter  string `json:",omitempty"` // or the variant
+	Parameter  string `json:",omitempty"` // the parameter that is changed, or the variant of the request
 	Marker     string `json:",omitempty"`
-	User       string `json:",omitempty"` // whom it is sent as
-	Controlled bool   `json:",omitempty"` // it proves nothing without the control after it
-	Control    bool   `json:",omitempty"` // it is there to be compared with the probe before it
-	// KeepsSecret says that the URL, the body or Referer holds one, which may admit a request that has no credentials.
+	User       string `json:",omitempty"` // the user whose credentials the probe carries
+	Controlled bool   `json:",omitempty"` // the probe proves nothing without the control that follows it
+	Control    bool   `json:",omitempty"` // the probe is only there to be compared with the one before it
+	// KeepsSecret says that the URL, the body or Referer holds a secret, which may admit a request that has no credentials.
 	KeepsSecret bool `json:",omitempty"`
 }
 
-// Anonymous names the check whose request carries no credentials.
-const Anonymous = "anonymous"
-
-type check struct {
-	name  string
-	needs string // what a request must have for it
-	plan  func(Subject) []Probe
-	judge func(*trial, int)
-}
-
-func checks() []check {
-	return []check{
-		{Anonymous, "credentials", planAnonymous, judgeAnonymous},
-		{"identity", "credentials, and the login of another user", planIdentity, judgeIdentity},
-		{"ids", "credentials and a numeric id, in a request that changes nothing", planIDs, judgeIDs},
-		{"reflection", "a parameter", planReflection, judgeReflection},
-		{"quote", "a parameter or a numeric id", planQuote, judgeQuote},
-		{"origin", "credentials", planOrigin, judgeOrigin},
-		{"redirect", "a parameter that holds an address", planRedirect, judgeRedirect},
-		{"forbidden", "a 403", planForbidden, judgeForbidden},
-	}
-}
-
-// Names returns those of the checks.
-func Names() (names []string) {
-	for _, c := range checks() {
-		names = append(names, c.name)
-	}
-	return names
-}
-
-// Plan returns the baseline, and then the probes of the named checks, or of all that fit.
+// Plan returns the baseline, which is the request unchanged, and then the probes of the named checks. With no names, it
+// plans every check that fits the request.
 func Plan(s Subject, names []string) ([]Probe, error) {
 	chosen := map[string]bool{}
 	for _, name := range names {
-		if name = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(Names(), name) {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if !slices.Contains(Names(), name) {
 			return nil, fmt.Errorf("there is no check %.30q; choose among %s", name, strings.Join(Names(), ", "))
 		}
 		chosen[name] = true
 	}
-	// Only a refusal without credentials tells these from a public page.
-	needsAnonymous := chosen["identity"] || chosen["ids"]
+	needsAnonymous := slices.ContainsFunc(allChecks(), func(c check) bool { return c.needsAnonymous && chosen[c.name.String()] })
 	probes := []Probe{{Purpose: Purpose{User: s.User}, Label: "nothing changed"}}
-	for _, c := range checks() {
-		if len(names) > 0 && !chosen[c.name] && (c.name != Anonymous || !needsAnonymous) {
+	for _, c := range allChecks() {
+		name := c.name.String()
+		if len(names) > 0 && !chosen[name] && (name != Anonymous || !needsAnonymous) {
 			continue
 		}
 		planned := c.plan(s)
-		if len(planned) == 0 && chosen[c.name] {
-			return nil, fmt.Errorf("%s does not fit #%d, as it needs %s; leave it out", c.name, s.ID, c.needs)
+		if len(planned) == 0 && chosen[name] {
+			return nil, fmt.Errorf("%s does not fit #%d, as it needs %s; leave it out", name, s.ID, c.requires)
 		}
 		for _, p := range planned {
-			p.Check = c.name
+			p.Check = name
 			probes = append(probes, p)
 		}
 	}
@@ -113,4 +89,17 @@ func Plan(s Subject, names []string) ([]Probe, error) {
 	return probes, nil
 }
 
-func one(name, value string) request.Fields { return request.Fields{name: request.ValueOf(value)} }
+func singleField(name, value string) request.Fields {
+	return request.Fields{name: request.ValueOf(value)}
+}
+
+// ChangesState reports whether sending a request again may change something, by its method or by how its URL reads.
+func ChangesState(r request.Request) bool {
+	return !slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, r.Method) ||
+		local.ReadsLikeAction(pathOf(r), strings.Join(r.Headers, "\n"))
+}
+
+// pathOf returns the path and query, also of a request line with a whole URL.
+func pathOf(r request.Request) string {
+	return httpmsg.Message{Line: r.Method + " " + r.Target + " HTTP/1.1"}.Path()
+}

@@ -12,22 +12,24 @@ import (
 	"belay/internal/httpmsg"
 )
 
-const idor = "idor"
-
-func accessChecks() []Check {
-	return []Check{{
-		ID: idor, Title: "Guessable id worth an access check", Severity: finding.Info, CWE: 639, confidence: 40, ofClient: true, run: guessableID,
-		LooksFor: "A logged-in GET that reads a JSON record by a small number",
+func accessChecks() []check {
+	return []check{{
+		id: "idor", title: "Guessable id worth an access check",
+		severity: finding.Info, cwe: 639, confidence: 40, perMethod: true, judgesRequest: true,
+		looksFor: "A logged-in GET that reads a JSON record by a small number",
 		step:     "Ask for a neighbouring id as the same user, and see whose record comes back.",
 		fix:      "Check on every request that the record belongs to the caller.",
+		run:      guessableID,
 	}}
 }
 
-// A probe touches another user's record, so it also shuns what only may be an action.
-var mayBeAction = regexp.MustCompile(`(?i)delet|remov|destroy|cancel|revok|reset|disabl|activat|approv|refund|transfer|subscrib|updat|log_?out`)
+// mayBeAction matches more than ReadsLikeAction does. A Probe touches another user's record, so it also avoids paths
+// that merely might be an action.
+var mayBeAction = regexp.MustCompile(`(?i)delet|remov|destroy|cancel|revok|reset|` +
+	`disabl|activat|approv|refund|transfer|subscrib|updat|log_?out`)
 
-// recordID returns where the id of a record stands in the path and query, or 0.
-func (x *exchange) recordID() (start, end int) {
+// recordID returns the offsets of a record's id in the request's path and query, or zeros if there is none.
+func recordID(x *exchange) (start, end int) {
 	if x.method != http.MethodGet || x.status != http.StatusOK || !x.isJSON() || x.isStatic() || !x.hasCredentials() {
 		return 0, 0
 	}
@@ -45,17 +47,19 @@ func (x *exchange) recordID() (start, end int) {
 	return 0, 0
 }
 
-// namesRecord reports whether a number that follows lead is a record's, and not a page's, a version's or a date's.
-func namesRecord(lead string, inPath bool) bool {
-	name := strings.ToLower(lead[strings.LastIndexAny(lead[:len(lead)-1], "/?&")+1 : len(lead)-1])
+// namesRecord reports whether the number that follows before is a record's id, and not a page, a version or a date.
+func namesRecord(before string, inPath bool) bool {
+	name := strings.ToLower(before[strings.LastIndexAny(before[:len(before)-1], "/?&")+1 : len(before)-1])
 	if inPath {
-		return !slices.Contains([]string{"page", "pages", "api", "v", "version", "year", "offset", "limit"}, name) && (name == "" || !only(name, digits))
+		notRecords := []string{"page", "pages", "api", "v", "version", "year", "offset", "limit"}
+		return !slices.Contains(notRecords, name) && (name == "" || !consistsOf(name, digits))
 	}
-	return strings.HasSuffix(lead, "=") && strings.HasSuffix(name, "id") && !endsInAny(name, "valid", "paid", "grid", "hybrid", "android", "void")
+	return strings.HasSuffix(before, "=") && strings.HasSuffix(name, "id") &&
+		!endsInAny(name, "valid", "paid", "grid", "hybrid", "android", "void")
 }
 
 func guessableID(x *exchange) []hit {
-	start, end := x.recordID()
+	start, end := recordID(x)
 	if start == 0 {
 		return nil
 	}
@@ -63,19 +67,22 @@ func guessableID(x *exchange) []hit {
 	return inRequest(path[:end], "A logged-in request reads record "+path[start:end]+".")
 }
 
-// A Probe is a harmless request that would test a lead. The zero value is none.
+// A Probe is a harmless request that would show whether a suspected fault is real. The zero value means there is none.
 type Probe struct {
 	Request string
 	Purpose string
 }
 
-// Neighbour returns the request for the record after the one that x reads, if it is safe to send.
+// Neighbour returns the request for the record after the one that an exchange reads, if that request is safe to send.
 func Neighbour(raw httpmsg.Exchange) Probe {
 	x := parse(raw)
 	path := x.request.Path()
-	start, end := x.recordID()
+	start, end := recordID(x)
 	// A partial request is never replayed.
-	if start == 0 || x.Partial.Request || ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
+	if start == 0 || x.Partial.Request {
+		return Probe{}
+	}
+	if ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
 		return Probe{}
 	}
 	id, _ := strconv.Atoi(path[start:end])
@@ -83,4 +90,25 @@ func Neighbour(raw httpmsg.Exchange) Probe {
 		Request: "GET " + path[:start] + strconv.Itoa(id+1) + path[end:] + " HTTP/1.1" + string(x.Request[len(x.request.Line):]),
 		Purpose: fmt.Sprintf("record %d, with the same login", id+1),
 	}
+}
+
+var (
+	// Some sites change things on a GET. These patterns err towards an action, which only costs the tester a confirmation.
+	actionStem = regexp.MustCompile(`(?i)delete|remove|destroy|cancel|revoke|unsubscribe|deactivate|(?:log|sign)[_-]?(?:out|off)`)
+	actionWord = regexp.MustCompile(`(?i)^(?:accept|activate|add|apply|approve|archive|ban|block|buy|checkout|clear|close|` +
+		`confirm|create|del|disable|drop|enable|exec|execute|follow|grant|invite|kill|like|lock|merge|move|pay|publish|` +
+		`purchase|purge|reboot|redeem|refund|reject|rename|resend|reset|restart|restore|run|save|send|set|shutdown|stop|` +
+		`submit|subscribe|terminate|toggle|transfer|trash|unblock|unfollow|unlink|unlock|update|verify|vote|wipe|withdraw|` +
+		`mutation)$`)
+	// A word ends at a capital too, as in addItem.
+	wordPattern    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	methodOverride = regexp.MustCompile(`(?i)[?&]_method=|\nx-(?:http-)?method(?:-override)?:`)
+)
+
+// ReadsLikeAction reports whether a request may change something whatever its method. It goes by the path and query,
+// and by the header lines.
+func ReadsLikeAction(path, headers string) bool {
+	path = httpmsg.Unescape(path, true)
+	return methodOverride.MatchString(path+"\n"+headers) ||
+		actionStem.MatchString(path) || slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
 }

@@ -10,24 +10,33 @@ import (
 	"belay/internal/needle"
 )
 
-func cacheChecks() []Check {
+func cacheChecks() []check {
 	const fix = "Send Cache-Control: no-store with private data."
-	return []Check{{
-		ID: "shared-cache", Title: "Private data that shared caches may keep", Severity: finding.Medium, CWE: 524, confidence: 65, run: sharedCache,
-		LooksFor: "A logged-in answer with personal fields or a way to log out, which Cache-Control offers to shared caches", fix: fix,
-		step: "Ask for the same address with no login, through the same proxy or CDN, and see whose data comes back.",
+	return []check{{
+		id: "shared-cache", title: "Private data that shared caches may keep",
+		severity: finding.Medium, cwe: 524, confidence: 65,
+		looksFor: "A logged-in answer with personal fields or a way to log out, which Cache-Control offers to shared caches",
+		step:     "Ask for the same address with no login, through the same proxy or CDN, and see whose data comes back.",
+		fix:      fix,
+		run:      sharedCache,
 	}, {
-		ID: "browser-cache", Title: "Private data that the browser may keep", Severity: finding.Info, CWE: 525, confidence: 60, wholeHost: true, run: browserCache,
-		LooksFor: "A logged-in answer with personal fields or a way to log out, without no-store", fix: fix,
-		step: "Log out, and look for the data in the browser's cache.",
+		id: "browser-cache", title: "Private data that the browser may keep",
+		severity: finding.Info, cwe: 525, confidence: 60, wholeHost: true,
+		looksFor: "A logged-in answer with personal fields or a way to log out, without no-store",
+		step:     "Log out, and look for the data in the browser's cache.",
+		fix:      fix,
+		run:      browserCache,
 	}}
 }
 
 var logOut = []needle.Needle{needle.New("logout"), needle.New("signout"), needle.New("sign_out")}
 
-// personalSign returns a quote that shows a logged-in answer to be about its user, or "".
-func (x *exchange) personalSign() string {
-	if x.method != http.MethodGet || !x.ok() || !x.wholeHead() || x.isStatic() || x.session() == "" && !x.hasCredentialHeader() {
+// personalQuote returns a quote which shows that a logged-in response is about its user, or "".
+func personalQuote(x *exchange) string {
+	if x.method != http.MethodGet || !x.isOK() || !x.hasWholeHead() || x.isStatic() {
+		return ""
+	}
+	if x.sessionCookieName() == "" && !x.hasCredentialHeader() {
 		return ""
 	}
 	if x.isJSON() {
@@ -37,7 +46,7 @@ func (x *exchange) personalSign() string {
 		return ""
 	}
 	for _, n := range logOut {
-		// Only an address counts: a public page may name a function that logs out.
+		// Only a URL counts, because a public page may name a function that logs out.
 		if at := n.Index(x.body); at > 0 && x.body[at-1] == '/' {
 			return string(x.body[at-1 : min(len(x.body), at+n.Longest()/4)])
 		}
@@ -45,13 +54,14 @@ func (x *exchange) personalSign() string {
 	return ""
 }
 
-// personalField looks at the record itself. An address deep in a list is more often an author's than the user's.
+// personalField returns the key of a personal field in the record itself, or one level down. A mail address deep in a
+// list is more often an author's than the user's.
 func personalField(record gjson.Result, descend bool) (quote string) {
 	if !record.IsObject() {
 		return ""
 	}
 	record.ForEach(func(name, value gjson.Result) bool {
-		switch bare(name.Str) {
+		switch normalizeName(name.Str) {
 		case "email", "phone", "ssn", "iban", "dateofbirth", "cardnumber", "accesstoken", "apikey":
 			if value.Str != "" {
 				quote = name.Raw
@@ -66,13 +76,14 @@ func personalField(record gjson.Result, descend bool) (quote string) {
 	return quote
 }
 
-func (x *exchange) cacheControl() string {
+func cacheControl(x *exchange) string {
 	return strings.ToLower(strings.Join(x.response.Values("Cache-Control"), ","))
 }
 
-// offeredToAll follows RFC 9111: an answer to Authorization is only shared if it says so.
-func (x *exchange) offeredToAll() bool {
-	control, vary := x.cacheControl(), strings.ToLower(strings.Join(x.response.Values("Vary"), ","))
+// allowsSharedCaches follows RFC 9111: the response to a request with Authorization is only shared if it says so.
+func allowsSharedCaches(x *exchange) bool {
+	control := cacheControl(x)
+	vary := strings.ToLower(strings.Join(x.response.Values("Vary"), ","))
 	lasts := func(directive string) bool {
 		return strings.Contains(control, directive+"=") && !strings.Contains(control, directive+"=0")
 	}
@@ -80,18 +91,20 @@ func (x *exchange) offeredToAll() bool {
 		return false
 	}
 	public := strings.Contains(control, "public")
-	return lasts("s-maxage") || public && !strings.Contains(control, "max-age=0") || lasts("max-age") && x.request.Get("Authorization") == ""
+	return lasts("s-maxage") || public && !strings.Contains(control, "max-age=0") ||
+		lasts("max-age") && x.request.Get("Authorization") == ""
 }
 
 func sharedCache(x *exchange) []hit {
-	if !x.offeredToAll() || x.personal.get(x.personalSign) == "" {
+	if !allowsSharedCaches(x) || x.personal.get(x, personalQuote) == "" {
 		return nil
 	}
-	return inResponse(headerLine(x.response, "Cache-Control"), "A logged-in answer about its user may be kept by shared caches, and does not vary by the login.")
+	return inResponse(headerLine(x.response, "Cache-Control"),
+		"A logged-in answer about its user may be kept by shared caches, and does not vary by the login.")
 }
 
 func browserCache(x *exchange) []hit {
-	if strings.Contains(x.cacheControl(), "no-store") || x.personal.get(x.personalSign) == "" || x.offeredToAll() {
+	if strings.Contains(cacheControl(x), "no-store") || x.personal.get(x, personalQuote) == "" || allowsSharedCaches(x) {
 		return nil
 	}
 	return inResponse(x.personal.value, "A logged-in answer about its user has no Cache-Control: no-store.")

@@ -9,29 +9,43 @@ import (
 	"belay/internal/httpmsg"
 )
 
-func cookieChecks() []Check {
+func cookieChecks() []check {
 	const step = "Confirm that the cookie carries the session, by sending a request without it."
-	return []Check{{
-		ID: "cookie-httponly", Title: "Session cookie without HttpOnly", Severity: finding.Low, CWE: 1004, confidence: 85, wholeHost: true,
-		LooksFor: "A session cookie that scripts can read", step: step, fix: "Set HttpOnly on the cookie.",
-		run: weakCookie("lacks HttpOnly, so scripts can read it", func(_ *exchange, c setCookie) bool { return !c.has("httponly") }),
+	return []check{{
+		id: "cookie-httponly", title: "Session cookie without HttpOnly",
+		severity: finding.Low, cwe: 1004, confidence: 85, wholeHost: true,
+		looksFor: "A session cookie that scripts can read",
+		step:     step,
+		fix:      "Set HttpOnly on the cookie.",
+		run: weakCookie("lacks HttpOnly, so scripts can read it",
+			func(_ *exchange, c setCookie) bool { return !c.has("httponly") }),
 	}, {
-		ID: "cookie-secure", Title: "Session cookie without Secure", Severity: finding.Low, CWE: 614, confidence: 85, wholeHost: true,
-		LooksFor: "A session cookie, set over HTTPS, that may also travel over HTTP", step: step, fix: "Set Secure on the cookie.",
-		run: weakCookie("lacks Secure, so it may be sent over plain HTTP", func(x *exchange, c setCookie) bool { return x.secure() && !c.has("secure") }),
+		id: "cookie-secure", title: "Session cookie without Secure",
+		severity: finding.Low, cwe: 614, confidence: 85, wholeHost: true,
+		looksFor: "A session cookie, set over HTTPS, that may also travel over HTTP",
+		step:     step,
+		fix:      "Set Secure on the cookie.",
+		run: weakCookie("lacks Secure, so it may be sent over plain HTTP", func(x *exchange, c setCookie) bool {
+			return x.usesTLS() && !c.has("secure")
+		}),
 	}, {
-		ID: "cookie-samesite", Title: "Session cookie without SameSite protection", Severity: finding.Info, CWE: 1275, confidence: 85, wholeHost: true,
-		LooksFor: "A session cookie whose SameSite is neither Lax nor Strict", step: "See whether requests that change something have another defence against CSRF.",
-		fix: "Set SameSite=Lax or Strict on the cookie.",
-		run: weakCookie("has neither SameSite=Lax nor Strict", func(_ *exchange, c setCookie) bool { return !c.has("samesite=lax") && !c.has("samesite=strict") }),
+		id: "cookie-samesite", title: "Session cookie without SameSite protection",
+		severity: finding.Info, cwe: 1275, confidence: 85, wholeHost: true,
+		looksFor: "A session cookie whose SameSite is neither Lax nor Strict",
+		step:     "See whether requests that change something have another defence against CSRF.",
+		fix:      "Set SameSite=Lax or Strict on the cookie.",
+		run: weakCookie("has neither SameSite=Lax nor Strict", func(_ *exchange, c setCookie) bool {
+			return !c.has("samesite=lax") && !c.has("samesite=strict")
+		}),
 	}}
 }
 
 // isSessionName leaves out CSRF cookies, which scripts have to read, and those of analytics and load balancers.
 func isSessionName(name string) bool {
 	lower := strings.ToLower(name)
-	name = strings.ReplaceAll(bare(name), "account", "") // which is no count
-	if containsAny(name, "csrf", "xsrf", "expir", "state", "nonce", "count", "time", "consent", "affinity", "assess") || startsWithAny(lower, "_hj", "_ga", "_pk", "_uet", "ai_", "incap_", "ajs_") {
+	name = strings.ReplaceAll(normalizeName(name), "account", "") // so that "count" below does not match it
+	if containsAny(name, "csrf", "xsrf", "expir", "state", "nonce", "count", "time", "consent", "affinity", "assess") ||
+		startsWithAny(lower, "_hj", "_ga", "_pk", "_uet", "ai_", "incap_", "ajs_") {
 		return false
 	}
 	return containsAny(name, "sess", "jwt", "aspxauth", "wordpressloggedin", "aspnetcoreidentity", "aspnetcorecookies") ||
@@ -48,10 +62,11 @@ func (c setCookie) has(attribute string) bool {
 	return slices.ContainsFunc(c.attributes, func(a string) bool { return a == attribute || strings.HasPrefix(a, attribute+"=") })
 }
 
-// sessionsSet returns the session cookies that a browser would keep from the response.
-func (x *exchange) sessionsSet() []setCookie {
-	return x.setCookies.get(func() (all []setCookie) {
-		// With no time of capture, the clock is no guide, but servers clear a cookie with a date in the last century.
+// sessionCookiesSet returns the session cookies that a browser would keep from the response.
+func sessionCookiesSet(x *exchange) []setCookie {
+	return x.setCookies.get(x, func(x *exchange) (all []setCookie) {
+		// Without the time of capture, expiry cannot be compared with the clock. But servers clear a cookie with a date
+		// in the last century, so any date in this one will do.
 		at := x.Time
 		if at.IsZero() {
 			at = time.Date(2000, time.January, 2, 0, 0, 0, 0, time.UTC)
@@ -63,23 +78,28 @@ func (x *exchange) sessionsSet() []setCookie {
 			c, kept := httpmsg.ReadSetCookie(h.Value, x.Target.Host, x.path, at)
 			isFlag := slices.Contains([]string{`""`, "0", "1", "true", "false", "yes", "no", "deleted", "null"}, strings.ToLower(c.Value))
 			if kept && !c.Deleted && !isFlag && isSessionName(c.Name) && len(all) < maxParameters {
-				all = append(all, setCookie{c.Name, h.Name + ": " + h.Value, strings.Split(strings.ToLower(strings.ReplaceAll(h.Value, " ", "")), ";")[1:]})
+				attributes := strings.Split(strings.ToLower(strings.ReplaceAll(h.Value, " ", "")), ";")[1:]
+				all = append(all, setCookie{name: c.Name, line: h.Name + ": " + h.Value, attributes: attributes})
 			}
 		}
 		return all
 	})
 }
 
+// weakCookie returns a check's run function, which reports each session cookie for which weak is true.
 func weakCookie(how string, weak func(*exchange, setCookie) bool) func(*exchange) []hit {
 	return func(x *exchange) (hits []hit) {
-		for _, c := range x.sessionsSet() {
-			if x.wholeHead() && weak(x, c) {
+		for _, c := range sessionCookiesSet(x) {
+			if x.hasWholeHead() && weak(x, c) {
 				// Some frameworks put a random tail on the name.
 				name := c.name
 				if strings.HasPrefix(name, "ASPSESSIONID") {
 					name = "ASPSESSIONID"
 				}
-				hits = append(hits, hit{name, "The cookie " + label(c.name) + " " + how + ".", finding.Response, c.line})
+				hits = append(hits, hit{
+					name: name, part: finding.Response, quote: c.line,
+					observed: "The cookie " + displayName(c.name) + " " + how + ".",
+				})
 			}
 		}
 		return hits

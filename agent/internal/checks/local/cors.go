@@ -7,37 +7,43 @@ import (
 	"belay/internal/httpmsg"
 )
 
-func corsChecks() []Check {
+func corsChecks() []check {
 	const fix = "Compare Origin with a fixed list of whole origins, and never allow null."
-	return []Check{{
-		ID: "cors", Title: "Another site may read responses with credentials", Severity: finding.Medium, CWE: 942, confidence: 60, wholeHost: true,
-		LooksFor: "CORS that lets another site, or the origin null, read the answer to a request with credentials", fix: fix,
-		step: "Change Origin to a site of your own, to rule out a list of allowed sites.",
-		run:  func(x *exchange) []hit { return trustedOrigin(x, true) },
+	return []check{{
+		id: "cors", title: "Another site may read responses with credentials",
+		severity: finding.Medium, cwe: 942, confidence: 60, wholeHost: true,
+		looksFor: "CORS that lets another site, or the origin null, read the answer to a request with credentials",
+		step:     "Change Origin to a site of your own, to rule out a list of allowed sites.",
+		fix:      fix,
+		run:      func(x *exchange) []hit { return trustedOrigin(x, true) },
 	}, {
-		ID: "cors-partner", kind: "cors", Title: "CORS trusts another site", Severity: finding.Info, CWE: 942, confidence: 30, wholeHost: true, ofClient: true,
-		LooksFor: "CORS that allows credentials from another site, if a browser on that site made the request or it had no credentials", fix: fix,
-		step: "Change Origin to a site of your own, and see whether that is allowed too.",
-		run:  func(x *exchange) []hit { return trustedOrigin(x, false) },
+		id: "cors-partner", kind: "cors", title: "CORS trusts another site",
+		severity: finding.Info, cwe: 942, confidence: 30, wholeHost: true, judgesRequest: true,
+		looksFor: "CORS that allows credentials from another site, if a browser on that site made the request or it had no credentials",
+		step:     "Change Origin to a site of your own, and see whether that is allowed too.",
+		fix:      fix,
+		run:      func(x *exchange) []hit { return trustedOrigin(x, false) },
 	}}
 }
 
-func trustedOrigin(x *exchange, grave bool) []hit {
+// trustedOrigin finds CORS that allows credentials from another site. With exploitable it reports only the cases in
+// which the tester seems to have made up the origin, and without it only the others.
+func trustedOrigin(x *exchange, exploitable bool) []hit {
 	allowed := x.response.Get("Access-Control-Allow-Origin")
 	if allowed == "" || x.response.Get("Access-Control-Allow-Credentials") != "true" {
 		return nil
 	}
 	quote := headerLine(x.response, "Access-Control-Allow-Origin")
-	if allowed == "null" && grave {
+	if allowed == "null" && exploitable {
 		return inResponse(quote, "CORS allows credentials from the origin null, which any site can take on in a sandboxed frame.")
 	}
 	bothLocal := httpmsg.TrustedWithoutTLS(hostOf(allowed)) && httpmsg.TrustedWithoutTLS(x.Target.Host)
-	if allowed != x.request.Get("Origin") || !x.elsewhere(allowed) || bothLocal {
+	if allowed != x.request.Get("Origin") || !x.isOtherSite(allowed) || bothLocal {
 		return nil
 	}
 	// A browser that really is on the other site says so, or names it as the referrer.
-	meant := x.request.Get("Sec-Fetch-Site") == "cross-site" || hostOf(x.request.Get("Referer")) == hostOf(allowed)
-	if grave != (!meant && x.hasCredentials() && x.method != http.MethodOptions) {
+	fromPartner := x.request.Get("Sec-Fetch-Site") == "cross-site" || hostOf(x.request.Get("Referer")) == hostOf(allowed)
+	if exploitable != (!fromPartner && x.hasCredentials() && x.method != http.MethodOptions) {
 		return nil
 	}
 	return inResponse(quote, "CORS allows credentials from the request's Origin, which is another site.")

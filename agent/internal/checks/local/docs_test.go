@@ -17,10 +17,15 @@ func TestTableOfChecksIsCurrent(t *testing.T) {
 		t.Fatalf("docs/scanning.md has no markers for the table (%v)", err)
 	}
 	table := "\n| Finding | Severity | CWE | One for each | Looks for |\n|---|---|---|---|---|\n"
-	for _, c := range Checks() {
-		table += fmt.Sprintf("| %s | %s | %d | %s | %s |\n", c.Title, c.Severity, c.CWE, map[bool]string{true: "host", false: "endpoint"}[c.wholeHost], c.LooksFor)
+	for _, c := range allChecks() {
+		each := "endpoint"
+		if c.wholeHost {
+			each = "host"
+		}
+		table += fmt.Sprintf("| %s | %s | %d | %s | %s |\n", c.title, c.severity, c.cwe, each, c.looksFor)
 	}
-	if table += "\n"; os.Getenv("BELAY_WRITE_DOCS") != "" {
+	table += "\n"
+	if os.Getenv("BELAY_WRITE_DOCS") != "" {
 		if err := os.WriteFile(name, []byte(before+begin+table+end+after), 0o644); err != nil {
 			t.Fatal(err)
 		}

@@ -10,25 +10,26 @@ import (
 	"belay/privacy"
 )
 
-// maxParameters bounds the searches of one body.
+// maxParameters bounds how many parameters, cookies or secrets of one exchange are looked at, and so the searches of
+// its body.
 const maxParameters = 50
 
 // An exchange is parsed once for all the checks.
 type exchange struct {
 	httpmsg.Exchange
-	memory
+	sharedState
 	request, response httpmsg.Message
 	method, mediaType string
 	path              string // without the query
 	status            int
 	inputs            []httpmsg.Param // those of the URL and the body that have a value
-	cookies           []httpmsg.Param // of the request
+	cookies           []httpmsg.Param // those of the request
 	body              []byte          // the response's, as text; empty if it is binary
 
-	// What several checks need, and most exchanges do not.
+	// These are needed by several checks, but for few exchanges, so they are computed on first use.
 	page       lazy[*page]
 	echoes     lazy[[]echo]
-	tokens     lazy[[]sightedToken]
+	tokens     lazy[[]foundJWT]
 	inURL      lazy[[]secret]
 	inScript   lazy[[]secret]
 	setCookies lazy[[]setCookie]
@@ -41,16 +42,19 @@ type lazy[T any] struct {
 	done  bool
 }
 
-func (l *lazy[T]) get(compute func() T) T {
+func (l *lazy[T]) get(x *exchange, compute func(*exchange) T) T {
 	if !l.done {
-		l.value, l.done = compute(), true
+		l.value = compute(x)
+		l.done = true
 	}
 	return l.value
 }
 
 func parse(raw httpmsg.Exchange) *exchange {
 	x := &exchange{Exchange: raw, request: httpmsg.Parse(raw.Request), response: httpmsg.Parse(raw.Response)}
-	x.method, x.status, x.mediaType = x.request.Method(), x.response.Status(), x.response.MediaType()
+	x.method = x.request.Method()
+	x.status = x.response.Status()
+	x.mediaType = x.response.MediaType()
 	x.path, _, _ = strings.Cut(x.request.Path(), "?")
 	if !startsWithAny(x.mediaType, "image/", "font/", "audio/", "video/") {
 		x.body, _ = x.response.Text()
@@ -86,16 +90,17 @@ func (x *exchange) isStatic() bool {
 	return endpoint.Static(endpoint.Request{Method: x.method, Path: x.path})
 }
 
-func (x *exchange) ok() bool { return x.status == http.StatusOK }
+func (x *exchange) isOK() bool { return x.status == http.StatusOK }
 
-// wholeHead reports whether a header that is not there was not sent.
-func (x *exchange) wholeHead() bool {
+// hasWholeHead reports whether the response's head is complete, so that a header that is absent was really not sent.
+func (x *exchange) hasWholeHead() bool {
 	return !x.Partial.Response || len(x.response.Body) > 0 || x.response.LacksBody()
 }
 
-// secure and plain are both false if the scheme is a guess. Browsers trust loopback either way.
-func (x *exchange) secure() bool { return x.Target.TLS && !x.Guessed }
-func (x *exchange) plain() bool {
+// usesTLS and usesPlainHTTP are both false if the scheme is a guess. Plain HTTP to loopback does not count, because
+// browsers trust it.
+func (x *exchange) usesTLS() bool { return x.Target.TLS && !x.Guessed }
+func (x *exchange) usesPlainHTTP() bool {
 	return !x.Target.TLS && !x.Guessed && !httpmsg.TrustedWithoutTLS(x.Target.Host)
 }
 
@@ -103,11 +108,11 @@ func (x *exchange) hasCredentials() bool { return len(x.cookies) > 0 || x.hasCre
 
 // hasCredentialHeader reports whether a header of the request may say who is asking.
 func (x *exchange) hasCredentialHeader() bool {
-	return x.credential.get(func() bool { return slices.ContainsFunc(x.request.Headers, privacy.IsCredential) })
+	return x.credential.get(x, func(x *exchange) bool { return slices.ContainsFunc(x.request.Headers, privacy.IsCredential) })
 }
 
-// session returns the name of the request's session cookie, if it has one.
-func (x *exchange) session() string {
+// sessionCookieName returns the name of the request's session cookie, if it has one.
+func (x *exchange) sessionCookieName() string {
 	for _, cookie := range x.cookies {
 		if isSessionName(cookie.Name) {
 			return cookie.Name
@@ -116,8 +121,8 @@ func (x *exchange) session() string {
 	return ""
 }
 
-// elsewhere reports whether an address is on another site.
-func (x *exchange) elsewhere(address string) bool {
+// isOtherSite reports whether an address is on another site.
+func (x *exchange) isOtherSite(address string) bool {
 	host := hostOf(address)
 	return host != "" && httpmsg.Site(host) != httpmsg.Site(x.Target.Host)
 }
@@ -141,7 +146,7 @@ func headerLine(m httpmsg.Message, name string) string {
 	return ""
 }
 
-// quote returns a parameter of the request with the text that leads up to it.
+// quote returns a parameter of the request together with its name, as written.
 func (x *exchange) quote(p httpmsg.Param) string {
 	return string(x.Request[max(0, p.Start-len(p.Name)-1):p.End])
 }

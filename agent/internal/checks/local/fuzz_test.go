@@ -14,7 +14,9 @@ func FuzzCheck(f *testing.F) {
 	}
 	used := New()
 	f.Fuzz(func(t *testing.T, request, response []byte, tls bool) {
-		x := httpmsg.Exchange{ID: 7, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: tls}, Request: request, Response: response}
+		x := httpmsg.Exchange{
+			ID: 7, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: tls}, Request: request, Response: response,
+		}
 		found := New().Check(x)
 		for _, one := range found {
 			if one.Key == "" || one.Observed == "" || len(one.Evidence[0].Quote) > maxQuote {

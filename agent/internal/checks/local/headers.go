@@ -10,42 +10,64 @@ import (
 	"belay/internal/httpmsg"
 )
 
-func headerChecks() []Check {
-	const weigh, policy = "Weigh it with any injection that you find.", "Send a Content-Security-Policy that allows scripts only by nonce or hash."
-	return []Check{{
-		ID: "no-csp", Title: "Page without a content security policy", Severity: finding.Info, CWE: 693, confidence: 95, wholeHost: true,
-		LooksFor: "A page with no Content-Security-Policy that is enforced", run: noPolicy, step: weigh, fix: policy,
+func headerChecks() []check {
+	const (
+		weigh  = "Weigh it with any injection that you find."
+		policy = "Send a Content-Security-Policy that allows scripts only by nonce or hash."
+	)
+	return []check{{
+		id: "no-csp", title: "Page without a content security policy",
+		severity: finding.Info, cwe: 693, confidence: 95, wholeHost: true,
+		looksFor: "A page with no Content-Security-Policy that is enforced",
+		step:     weigh,
+		fix:      policy,
+		run:      noPolicy,
 	}, {
-		ID: "weak-csp", Title: "Content security policy that allows injected scripts", Severity: finding.Info, CWE: 693, confidence: 95, wholeHost: true,
-		LooksFor: "A policy that allows inline scripts, or scripts from anywhere", run: weakPolicy, step: weigh, fix: policy,
+		id: "weak-csp", title: "Content security policy that allows injected scripts",
+		severity: finding.Info, cwe: 693, confidence: 95, wholeHost: true,
+		looksFor: "A policy that allows inline scripts, or scripts from anywhere",
+		step:     weigh,
+		fix:      policy,
+		run:      weakPolicy,
 	}, {
-		ID: "framing", Title: "Logged-in page that other sites may frame", Severity: finding.Low, CWE: 1021, confidence: 65, wholeHost: true,
-		LooksFor: "A page with a POST form, shown to a session, with neither X-Frame-Options nor frame-ancestors", run: frameable,
-		step: "Load the page in a frame on another site. A SameSite cookie may leave it logged out there.",
-		fix:  "Send Content-Security-Policy: frame-ancestors 'self'.",
+		id: "framing", title: "Logged-in page that other sites may frame",
+		severity: finding.Low, cwe: 1021, confidence: 65, wholeHost: true,
+		looksFor: "A page with a POST form, shown to a session, with neither X-Frame-Options nor frame-ancestors",
+		step:     "Load the page in a frame on another site. A SameSite cookie may leave it logged out there.",
+		fix:      "Send Content-Security-Policy: frame-ancestors 'self'.",
+		run:      frameable,
 	}, {
-		ID: "no-nosniff", Title: "Content type may be sniffed", Severity: finding.Info, CWE: 693, confidence: 95, wholeHost: true,
-		LooksFor: "A page without X-Content-Type-Options: nosniff", run: sniffable,
-		step: "See whether the host serves files that users upload.", fix: "Send X-Content-Type-Options: nosniff with every response.",
+		id: "no-nosniff", title: "Content type may be sniffed",
+		severity: finding.Info, cwe: 693, confidence: 95, wholeHost: true,
+		looksFor: "A page without X-Content-Type-Options: nosniff",
+		step:     "See whether the host serves files that users upload.",
+		fix:      "Send X-Content-Type-Options: nosniff with every response.",
+		run:      sniffable,
 	}, {
-		ID: "version", Title: "Software version in a header", Severity: finding.Info, CWE: 497, confidence: 95, wholeHost: true,
-		LooksFor: "A version number in Server, X-Powered-By or the like", run: versionHeader,
-		step: "Look up the known flaws of that version. Distributions often fix them without changing the number.",
-		fix:  "Take the version out of the header.",
+		id: "version", title: "Software version in a header",
+		severity: finding.Info, cwe: 497, confidence: 95, wholeHost: true,
+		looksFor: "A version number in Server, X-Powered-By or the like",
+		step:     "Look up the known flaws of that version. Distributions often fix them without changing the number.",
+		fix:      "Take the version out of the header.",
+		run:      versionHeader,
 	}, {
-		ID: "internal-address", Title: "Internal address in a header", Severity: finding.Info, CWE: 497, confidence: 80, wholeHost: true,
-		LooksFor: "A private IP address in a response header that the request did not hold", run: internalAddress,
-		step: "Note the address for tests of server-side requests.", fix: "Have the proxy in front remove or rewrite the header.",
+		id: "internal-address", title: "Internal address in a header",
+		severity: finding.Info, cwe: 497, confidence: 80, wholeHost: true,
+		looksFor: "A private IP address in a response header that the request did not hold",
+		step:     "Note the address for tests of server-side requests.",
+		fix:      "Have the proxy in front remove or rewrite the header.",
+		run:      internalAddress,
 	}}
 }
 
 // isDocument reports whether the response is a whole page, and not a fragment or data under the wrong type.
 func (x *exchange) isDocument() bool {
-	return x.ok() && x.isPage() && x.wholeHead() && containsAny(strings.ToLower(string(opening(x.body, 256))), "<!doctype", "<html", "<head", "<title", "<body")
+	return x.isOK() && x.isPage() && x.hasWholeHead() &&
+		containsAny(strings.ToLower(string(startOf(x.body, 256))), "<!doctype", "<html", "<head", "<title", "<body")
 }
 
-// policies returns those that are enforced, in lower case.
-func (x *exchange) policies() (all []string) {
+// enforcedPolicies returns the page's content security policies, in lower case. Report-only policies are left out.
+func enforcedPolicies(x *exchange) (all []string) {
 	for _, value := range append(x.response.Values("Content-Security-Policy"), x.markup().policy) {
 		if value != "" {
 			all = append(all, strings.Split(strings.ToLower(value), ",")...)
@@ -56,10 +78,11 @@ func (x *exchange) policies() (all []string) {
 
 func noPolicy(x *exchange) []hit {
 	// The rest of a cut page may hold a meta element.
-	if x.Partial.Response || !x.isDocument() || x.policies() != nil {
+	if x.Partial.Response || !x.isDocument() || enforcedPolicies(x) != nil {
 		return nil
 	}
-	return inResponse(headerLine(x.response, "Content-Type"), "The page has no Content-Security-Policy, in a header or a meta element.")
+	return inResponse(headerLine(x.response, "Content-Type"),
+		"The page has no Content-Security-Policy, in a header or a meta element.")
 }
 
 func weakPolicy(x *exchange) []hit {
@@ -67,16 +90,18 @@ func weakPolicy(x *exchange) []hit {
 		return nil
 	}
 	// A script has to pass every policy.
-	if all := x.policies(); all == nil || slices.ContainsFunc(all, limitsScripts) {
+	if all := enforcedPolicies(x); all == nil || slices.ContainsFunc(all, limitsScripts) {
 		return nil
 	}
-	return inResponse(headerLine(x.response, "Content-Security-Policy"), "The policy allows inline scripts, or scripts from any site.")
+	return inResponse(headerLine(x.response, "Content-Security-Policy"),
+		"The policy allows inline scripts, or scripts from any site.")
 }
 
 func limitsScripts(policy string) bool {
 	var sources []string
 	for directive := range strings.SplitSeq(policy, ";") {
-		if words := strings.Fields(directive); len(words) > 0 && (words[0] == "script-src" || words[0] == "default-src" && sources == nil) {
+		words := strings.Fields(directive)
+		if len(words) > 0 && (words[0] == "script-src" || words[0] == "default-src" && sources == nil) {
 			sources = words
 		}
 	}
@@ -84,12 +109,14 @@ func limitsScripts(policy string) bool {
 		return slices.ContainsFunc(sources, func(s string) bool { return startsWithAny(s, starts...) })
 	}
 	inline := has("'unsafe-inline'") && !has("'nonce-", "'sha")
-	anywhere := slices.ContainsFunc(sources, func(s string) bool { return s == "*" || s == "https:" || s == "http:" || s == "data:" })
+	anywhere := slices.ContainsFunc(sources, func(s string) bool {
+		return s == "*" || s == "https:" || s == "http:" || s == "data:"
+	})
 	return sources != nil && (has("'strict-dynamic'") || !inline && !anywhere)
 }
 
 func frameable(x *exchange) []hit {
-	if !x.isPage() || x.session() == "" || !x.isDocument() || x.response.Get("X-Frame-Options") != "" ||
+	if !x.isPage() || x.sessionCookieName() == "" || !x.isDocument() || x.response.Get("X-Frame-Options") != "" ||
 		strings.Contains(strings.ToLower(strings.Join(x.response.Values("Content-Security-Policy"), ";")), "frame-ancestors") {
 		return nil
 	}
@@ -121,7 +148,8 @@ func versionHeader(x *exchange) []hit {
 
 func internalAddress(x *exchange) []hit {
 	for _, h := range x.response.Headers {
-		if !containsAny(h.Value, "10.", "172.", "192.168.") || !containsAny(strings.ToLower(h.Name), "location", "via", "backend", "upstream", "-server", "host", "-ip", "served") {
+		if !containsAny(h.Value, "10.", "172.", "192.168.") ||
+			!containsAny(strings.ToLower(h.Name), "location", "via", "backend", "upstream", "-server", "host", "-ip", "served") {
 			continue
 		}
 		if own, err := netip.ParseAddr(x.Target.Host); err == nil && own.IsPrivate() || httpmsg.TrustedWithoutTLS(x.Target.Host) {
@@ -132,7 +160,7 @@ func internalAddress(x *exchange) []hit {
 				if strings.Contains(string(x.Request), word) {
 					return nil
 				}
-				return inResponse(h.Name+": "+h.Value, "The "+label(h.Name)+" header holds a private address.")
+				return inResponse(h.Name+": "+h.Value, "The "+displayName(h.Name)+" header holds a private address.")
 			}
 		}
 	}

@@ -8,49 +8,66 @@ import (
 	"belay/internal/finding"
 )
 
-func inputChecks() []Check {
+func inputChecks() []check {
 	const fix = "Redirect only to paths of this site, or to addresses on a fixed list."
-	return []Check{{
-		ID: "redirect-elsewhere", kind: "redirect", Title: "Redirect to another site from a parameter", Severity: finding.Low, CWE: 601, confidence: 60,
-		LooksFor: "A Location on another site that equals a parameter, outside sign-in flows and signed links", fix: fix,
-		step: "Put a site of your own in the parameter, to rule out a list of allowed sites.",
-		run:  func(x *exchange) []hit { return redirectFromParameter(x, true) },
+	return []check{{
+		id: "redirect-elsewhere", kind: "redirect", title: "Redirect to another site from a parameter",
+		severity: finding.Low, cwe: 601, confidence: 60,
+		looksFor: "A Location on another site that equals a parameter, outside sign-in flows and signed links",
+		step:     "Put a site of your own in the parameter, to rule out a list of allowed sites.",
+		fix:      fix,
+		run:      func(x *exchange) []hit { return redirectFromParameter(x, true) },
 	}, {
-		ID: "redirect", Title: "Redirect taken from a parameter", Severity: finding.Info, CWE: 601, confidence: 40, ofClient: true,
-		LooksFor: "A Location that equals a parameter, on the same site or in a sign-in flow or signed link", fix: fix,
-		step: "Put another site's address in the parameter, and read the Location header.",
-		run:  func(x *exchange) []hit { return redirectFromParameter(x, false) },
+		id: "redirect", title: "Redirect taken from a parameter",
+		severity: finding.Info, cwe: 601, confidence: 40, judgesRequest: true,
+		looksFor: "A Location that equals a parameter, on the same site or in a sign-in flow or signed link",
+		step:     "Put another site's address in the parameter, and read the Location header.",
+		fix:      fix,
+		run:      func(x *exchange) []hit { return redirectFromParameter(x, false) },
 	}, {
-		ID: "serialized-object", Title: "Serialized object sent by the client", Severity: finding.Info, CWE: 502, confidence: 60, wholeHost: true, ofClient: true,
-		LooksFor: "A Java, PHP or .NET object in a parameter or cookie", run: serializedObject,
-		step: "Change one byte of the value, and see whether the server still tries to read it.",
-		fix:  "Keep objects on the server, or send plain data such as JSON, signed.",
+		id: "serialized-object", title: "Serialized object sent by the client",
+		severity: finding.Info, cwe: 502, confidence: 60, wholeHost: true, judgesRequest: true,
+		looksFor: "A Java, PHP or .NET object in a parameter or cookie",
+		step:     "Change one byte of the value, and see whether the server still tries to read it.",
+		fix:      "Keep objects on the server, or send plain data such as JSON, signed.",
+		run:      serializedObject,
 	}}
 }
 
-func redirectFromParameter(x *exchange, open bool) []hit {
+// redirectFromParameter finds a Location that equals a parameter. With looksOpen it reports only redirects to another
+// site that no signature or sign-in flow guards, and without it only the others.
+func redirectFromParameter(x *exchange, looksOpen bool) []hit {
 	if x.status/100 != 3 {
 		return nil
 	}
-	location, guarded, name := x.response.Get("Location"), false, ""
+	location := x.response.Get("Location")
+	var name string
+	var guarded bool
 	for _, p := range x.inputs {
 		if p.Value == location && name == "" {
 			name = p.Name
 		}
-		guarded = guarded || endsInAny(bare(p.Name), "redirecturi", "clientid", "relaystate", "sig", "signature", "hmac")
+		guarded = guarded || endsInAny(normalizeName(p.Name), "redirecturi", "clientid", "relaystate", "sig", "signature", "hmac")
 	}
-	if name == "" || open != (x.elsewhere(location) && !guarded) {
+	if name == "" || looksOpen != (x.isOtherSite(location) && !guarded) {
 		return nil
 	}
-	return []hit{{name, "Location equals the parameter " + label(name) + ".", finding.Response, headerLine(x.response, "Location")}}
+	return []hit{{
+		name: name, part: finding.Response, quote: headerLine(x.response, "Location"),
+		observed: "Location equals the parameter " + displayName(name) + ".",
+	}}
 }
 
 var phpObject = regexp.MustCompile(`^O:\d+:"[\w\\]+":\d+:\{`)
 
 func serializedObject(x *exchange) (hits []hit) {
 	for _, p := range slices.Concat(x.inputs, x.cookies) {
-		if startsWithAny(p.Value, "rO0AB", "aced0005", "AAEAAAD/////") || strings.HasPrefix(p.Value, "O:") && phpObject.MatchString(p.Value) {
-			hits = append(hits, hit{p.Name, "The value of " + label(p.Name) + " starts as a serialized object does.", finding.Request, x.quote(p)})
+		if startsWithAny(p.Value, "rO0AB", "aced0005", "AAEAAAD/////") ||
+			strings.HasPrefix(p.Value, "O:") && phpObject.MatchString(p.Value) {
+			hits = append(hits, hit{
+				name: p.Name, part: finding.Request, quote: x.quote(p),
+				observed: "The value of " + displayName(p.Name) + " starts as a serialized object does.",
+			})
 		}
 	}
 	return hits

@@ -8,44 +8,53 @@ import (
 	"belay/internal/needle"
 )
 
-func markupChecks() []Check {
-	return []Check{{
-		ID: "csrf-form", Title: "Form with no CSRF token", Severity: finding.Low, CWE: 352, confidence: 50, run: formWithoutToken,
-		LooksFor: "A POST form, shown to a session, with no token in it or in the page; login and search forms are left out",
+func markupChecks() []check {
+	return []check{{
+		id: "csrf-form", title: "Form with no CSRF token",
+		severity: finding.Low, cwe: 352, confidence: 50,
+		looksFor: "A POST form, shown to a session, with no token in it or in the page; login and search forms are left out",
 		step:     "Submit the form from a page on another site. SameSite cookies or a check of Origin may still stop it.",
-		fix:      "Put a token that is tied to the session in every form that changes something, and set SameSite on the session cookie.",
+		fix: "Put a token that is tied to the session in every form that changes something, " +
+			"and set SameSite on the session cookie.",
+		run: formWithoutToken,
 	}, {
-		ID: "no-integrity", Title: "Script from a public CDN with no integrity check", Severity: finding.Info, CWE: 829, confidence: 90, wholeHost: true,
-		LooksFor: "A script from a public CDN without an integrity attribute", run: scriptWithoutIntegrity,
-		step: "See what the page can reach, since whoever controls the CDN's file can too.",
-		fix:  "Add an integrity attribute, or serve the script from this site.",
+		id: "no-integrity", title: "Script from a public CDN with no integrity check",
+		severity: finding.Info, cwe: 829, confidence: 90, wholeHost: true,
+		looksFor: "A script from a public CDN without an integrity attribute",
+		step:     "See what the page can reach, since whoever controls the CDN's file can too.",
+		fix:      "Add an integrity attribute, or serve the script from this site.",
+		run:      scriptWithoutIntegrity,
 	}}
 }
 
 var csrfWords = []needle.Needle{needle.New("csrf"), needle.New("xsrf")}
 
 func formWithoutToken(x *exchange) []hit {
-	if x.Partial.Response || !x.ok() || x.session() == "" {
+	if x.Partial.Response || !x.isOK() || x.sessionCookieName() == "" {
 		return nil
 	}
 	i := slices.IndexFunc(x.markup().forms, func(f form) bool {
 		action := f.attribute("action")
-		isLogin := f.passwords() == 1 || containsAny(bare(action), "login", "signin", "logout", "signout", "search")
-		return f.is("method", "post") && !isLogin && !x.elsewhere(action) && !slices.ContainsFunc(f.fields, mayBeToken)
+		isLogin := f.passwords() == 1 || containsAny(normalizeName(action), "login", "signin", "logout", "signout", "search")
+		return f.is("method", "post") && !isLogin && !x.isOtherSite(action) && !slices.ContainsFunc(f.fields, mayBeToken)
 	})
 	// A script may add the token from a meta element or a cookie.
-	if i < 0 || slices.ContainsFunc(csrfWords, func(n needle.Needle) bool { return n.In(x.body) || n.In(x.request.Head) || n.In(x.response.Head) }) ||
-		slices.ContainsFunc(x.sessionsSet(), func(c setCookie) bool { return c.has("samesite=lax") || c.has("samesite=strict") }) {
+	mentioned := func(n needle.Needle) bool { return n.In(x.body) || n.In(x.request.Head) || n.In(x.response.Head) }
+	sameSite := func(c setCookie) bool { return c.has("samesite=lax") || c.has("samesite=strict") }
+	if i < 0 || slices.ContainsFunc(csrfWords, mentioned) || slices.ContainsFunc(sessionCookiesSet(x), sameSite) {
 		return nil
 	}
-	return inResponse(x.markup().forms[i].raw, "A POST form has no field that could be a CSRF token, and the request carries the session cookie "+label(x.session())+".")
+	return inResponse(x.markup().forms[i].raw,
+		"A POST form has no field that could be a CSRF token, and the request carries the session cookie "+
+			displayName(x.sessionCookieName())+".")
 }
 
 func mayBeToken(field element) bool {
 	const shortest = 16
 	value := field.attribute("value")
-	return field.is("type", "hidden") && (containsAny(bare(field.attribute("name")), "token", "nonce", "formkey", "sesskey", "viewstate") ||
-		len(value) >= shortest && !startsWithAny(value, "/", "http") && !strings.Contains(value, " "))
+	namedSo := containsAny(normalizeName(field.attribute("name")), "token", "nonce", "formkey", "sesskey", "viewstate")
+	opaque := len(value) >= shortest && !startsWithAny(value, "/", "http") && !strings.Contains(value, " ")
+	return field.is("type", "hidden") && (namedSo || opaque)
 }
 
 func scriptWithoutIntegrity(x *exchange) []hit {
@@ -57,5 +66,5 @@ func scriptWithoutIntegrity(x *exchange) []hit {
 	return nil
 }
 
-var publicCDNs = strings.Fields(`cdnjs.cloudflare.com cdn.jsdelivr.net unpkg.com code.jquery.com ajax.googleapis.com ajax.aspnetcdn.com
-	stackpath.bootstrapcdn.com maxcdn.bootstrapcdn.com`)
+var publicCDNs = strings.Fields(`cdnjs.cloudflare.com cdn.jsdelivr.net unpkg.com code.jquery.com ajax.googleapis.com
+	ajax.aspnetcdn.com stackpath.bootstrapcdn.com maxcdn.bootstrapcdn.com`)

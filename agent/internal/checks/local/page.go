@@ -13,13 +13,14 @@ import (
 // maxElements bounds what is kept of one page.
 const maxElements = 500
 
-// A page is what the checks need of HTML, as a browser reads it: what stands in a comment or is escaped is not there.
+// A page is what the checks need of an HTML document, read as a browser reads it. Markup that is in a comment, or is
+// escaped, does not count.
 type page struct {
 	loads   []element // scripts, styles, frames and objects
 	media   []element // only those that may load over plain HTTP, since pages hold many
 	forms   []form
-	scripts []byte // the inline ones
-	policy  string // from a meta element
+	scripts []byte // the text of the inline scripts
+	policy  string // the content security policy of a meta element
 }
 
 type element struct {
@@ -68,17 +69,18 @@ func (f form) passwords() (n int) {
 	return n
 }
 
-var notable = []needle.Needle{
-	needle.New("<script"), needle.New("<form"), needle.New("<link"), needle.New("<iframe"), needle.New("<object"), needle.New("<embed"),
+var notableMarkup = []needle.Needle{
+	needle.New("<script"), needle.New("<form"), needle.New("<link"),
+	needle.New("<iframe"), needle.New("<object"), needle.New("<embed"),
 	needle.New("<img"), needle.New("<audio"), needle.New("<video"), needle.New("http-equiv"),
 }
 
 var plainScheme = needle.New("http://")
 
-// markup returns an empty page for what is none.
+// markup returns the parsed page, which is empty if the response is not HTML.
 func (x *exchange) markup() *page {
-	return x.page.get(func() *page {
-		if !x.isPage() || !slices.ContainsFunc(notable, func(n needle.Needle) bool { return n.In(x.body) }) {
+	return x.page.get(x, func(x *exchange) *page {
+		if !x.isPage() || !slices.ContainsFunc(notableMarkup, func(n needle.Needle) bool { return n.In(x.body) }) {
 			return &page{}
 		}
 		return readPage(x.body)
@@ -86,7 +88,8 @@ func (x *exchange) markup() *page {
 }
 
 func readPage(body []byte) *page {
-	p, z := &page{}, html.NewTokenizer(bytes.NewReader(body))
+	p := &page{}
+	z := html.NewTokenizer(bytes.NewReader(body))
 	inScript := false
 	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
 		if kind == html.TextToken && inScript {
@@ -95,7 +98,7 @@ func readPage(body []byte) *page {
 		inScript = false
 		switch kind {
 		case html.StartTagToken, html.SelfClosingTagToken:
-			inScript = p.open(z)
+			inScript = p.addStartTag(z)
 		case html.EndTagToken:
 			if name, _ := z.TagName(); string(name) == "form" && len(p.forms) > 0 {
 				p.forms[len(p.forms)-1].closed = true
@@ -105,12 +108,12 @@ func readPage(body []byte) *page {
 	return p
 }
 
-// open takes in a start tag, and reports whether it starts a script.
-func (p *page) open(z *html.Tokenizer) bool {
+// addStartTag records the tokenizer's start tag, and reports whether it starts a script.
+func (p *page) addStartTag(z *html.Tokenizer) bool {
 	raw := z.Raw()
 	name := strings.ToLower(string(raw[1:bytes.IndexAny(raw, " \t\r\n\f/>")]))
 	read := func() element {
-		written := string(raw) // Token changes it in place
+		written := string(raw) // copied first, because Token changes raw in place
 		return element{z.Token(), written}
 	}
 	switch last := len(p.forms) - 1; name {

@@ -13,46 +13,53 @@ import (
 	"belay/internal/httpmsg"
 )
 
-func reflectionChecks() []Check {
+func reflectionChecks() []check {
 	const fix = "Encode input for the place in the page where it is written, as template engines do by default."
-	return []Check{{
-		ID: "unescaped-input", kind: "reflection", Title: "Input reflected unescaped", Severity: finding.High, CWE: 79, confidence: 80,
-		LooksFor: "A parameter that comes back in a page and opens a tag, or ends an attribute or a script's string", fix: fix,
-		step: "Open it in a browser, and see whether the markup becomes part of the page.",
-		run:  func(x *exchange) []hit { return reflected(x, true, " comes back in the page with its markup intact.") },
+	return []check{{
+		id: "unescaped-input", kind: "reflection", title: "Input reflected unescaped",
+		severity: finding.High, cwe: 79, confidence: 80,
+		looksFor: "A parameter that comes back in a page and opens a tag, or ends an attribute or a script's string",
+		step:     "Open it in a browser, and see whether the markup becomes part of the page.",
+		fix:      fix,
+		run:      func(x *exchange) []hit { return reflected(x, true, " comes back in the page with its markup intact.") },
 	}, {
-		ID: "reflection", Title: "Input reflected", Severity: finding.Info, CWE: 79, confidence: 30, ofClient: true,
-		LooksFor: "A parameter with no markup that comes back in a page", fix: fix,
-		step: "Put angle brackets and quotes in the parameter, and see whether they are escaped.",
-		run:  func(x *exchange) []hit { return reflected(x, false, " comes back in the page.") },
+		id: "reflection", title: "Input reflected",
+		severity: finding.Info, cwe: 79, confidence: 30, judgesRequest: true,
+		looksFor: "A parameter with no markup that comes back in a page",
+		step:     "Put angle brackets and quotes in the parameter, and see whether they are escaped.",
+		fix:      fix,
+		run:      func(x *exchange) []hit { return reflected(x, false, " comes back in the page.") },
 	}}
 }
 
-// An echo is a parameter whose value stands in the page.
+// An echo is a parameter whose value appears in the page.
 type echo struct {
 	httpmsg.Param
-	at     []int
-	breaks bool // it changes how the page is read
+	at     []int // its offsets in the page
+	breaks bool  // the value changes how a browser parses the page
 }
 
 func reflected(x *exchange, breaks bool, how string) (hits []hit) {
-	for _, e := range x.echoes.get(x.findEchoes) {
-		if e.breaks == breaks && (breaks || distinctive(e.Param)) {
-			hits = append(hits, hit{e.Name, "The parameter " + label(e.Name) + how, finding.Response, e.Value})
+	for _, e := range x.echoes.get(x, findEchoes) {
+		if e.breaks == breaks && (breaks || isDistinctive(e.Param)) {
+			hits = append(hits, hit{
+				name: e.Name, part: finding.Response, quote: e.Value,
+				observed: "The parameter " + displayName(e.Name) + how,
+			})
 		}
 	}
 	return hits
 }
 
-func (x *exchange) findEchoes() (echoes []echo) {
+func findEchoes(x *exchange) (echoes []echo) {
 	if !x.isPage() {
 		return nil
 	}
 	for _, p := range x.inputs {
-		if len(p.Value) < 4 || p.Type != httpmsg.InURL && p.Type != httpmsg.InBody || ordinaryMarkup(p) {
+		if len(p.Value) < 4 || p.Type != httpmsg.InURL && p.Type != httpmsg.InBody || isOrdinaryMarkup(p) {
 			continue
 		}
-		if at := slices.Collect(places(x.body, p.Value)); at != nil {
+		if at := slices.Collect(offsetsOf(x.body, p.Value)); at != nil {
 			echoes = append(echoes, echo{Param: p, at: at})
 		}
 	}
@@ -62,22 +69,25 @@ func (x *exchange) findEchoes() (echoes []echo) {
 	return echoes
 }
 
-// ordinaryMarkup is a lone tag, which any page may hold, or what a rich text editor posts.
-func ordinaryMarkup(p httpmsg.Param) bool {
+// isOrdinaryMarkup reports whether a value is a lone tag, which any page may hold, or what a rich text editor posts.
+func isOrdinaryMarkup(p httpmsg.Param) bool {
 	return p.Value[0] == '<' && atom.Lookup([]byte(strings.Trim(p.Value, "</>"))) != 0 ||
-		p.Type == httpmsg.InBody && startsWithAny(p.Value, "<p>", "<div>") && !containsAny(strings.ToLower(p.Value), "<script", " onerror", " onload")
+		p.Type == httpmsg.InBody && startsWithAny(p.Value, "<p>", "<div>") &&
+			!containsAny(strings.ToLower(p.Value), "<script", " onerror", " onload")
 }
 
-// distinctive reports whether a value is unlikely to be in the page by chance, as a word, a number or a path is.
-func distinctive(p httpmsg.Param) bool {
-	if slices.Contains([]string{"q", "s", "query", "search", "term", "keyword", "keywords", "name", "message", "msg", "error"}, bare(p.Name)) {
+// isDistinctive reports whether a value is unlikely to be in the page by chance. A word, a number or a path may well be.
+func isDistinctive(p httpmsg.Param) bool {
+	usuallyEchoed := []string{"q", "s", "query", "search", "term", "keyword", "keywords", "name", "message", "msg", "error"}
+	if slices.Contains(usuallyEchoed, normalizeName(p.Name)) {
 		return true
 	}
 	return p.Type == httpmsg.InURL && len(p.Value) >= 6 && !startsWithAny(p.Value, "/", "http") &&
 		strings.ContainsFunc(p.Value, unicode.IsLetter) && strings.ContainsAny(p.Value, " "+digits)
 }
 
-// markBreaks reads the page as a browser would, since markup does nothing in a comment, a textarea or a quoted value.
+// markBreaks sets breaks on each echo that changes the page's structure. It tokenizes the page as a browser would,
+// since markup does nothing in a comment, a textarea or a quoted value.
 func markBreaks(body []byte, echoes []echo) {
 	z := html.NewTokenizer(bytes.NewReader(body))
 	for start, inScript := 0, false; ; {
@@ -88,18 +98,20 @@ func markBreaks(body []byte, echoes []echo) {
 		end := start + len(z.Raw())
 		for i := range echoes {
 			e := &echoes[i]
-			// Only the first place that reaches the token is judged, so that a long tag is read once for each value.
+			// Only the first occurrence that overlaps the token is tested, so that a long tag is read once for each value.
 			next, _ := slices.BinarySearch(e.at, start-len(e.Value)+1)
 			if !e.breaks && next < len(e.at) && e.at[next] < end {
 				e.breaks = breaksToken(kind, inScript, body[start:end], e.at[next]-start, e.Value)
 			}
 		}
 		name, _ := z.TagName()
-		start, inScript = end, kind == html.StartTagToken && string(name) == "script"
+		start = end
+		inScript = kind == html.StartTagToken && string(name) == "script"
 	}
 }
 
-// breaksToken judges a value that stands at an offset in a token. The offset is negative if it began before that.
+// breaksToken reports whether a value, found at an offset in a token, opens that token or ends a quoted string in it.
+// The offset is negative if the value began before the token.
 func breaksToken(kind html.TokenType, inScript bool, raw []byte, at int, value string) bool {
 	isTag := kind == html.StartTagToken || kind == html.SelfClosingTagToken || kind == html.EndTagToken
 	if at <= 0 {

@@ -12,96 +12,113 @@ import (
 	"belay/privacy"
 )
 
-func secretChecks() []Check {
-	return []Check{{
-		ID: "password-in-url", kind: "secret-in-url", Title: "Password in a URL", Severity: finding.Medium, CWE: 598, confidence: 85, ofClient: true,
-		LooksFor: "A password in the query", run: func(x *exchange) []hit { return secretsInURL(x, true) },
-		step: "Look for the address in the browser's history and the server's logs.",
-		fix:  "Send passwords in the body of a POST, and change those that logs already hold.",
+func secretChecks() []check {
+	return []check{{
+		id: "password-in-url", kind: "secret-in-url", title: "Password in a URL",
+		severity: finding.Medium, cwe: 598, confidence: 85, judgesRequest: true,
+		looksFor: "A password in the query",
+		step:     "Look for the address in the browser's history and the server's logs.",
+		fix:      "Send passwords in the body of a POST, and change those that logs already hold.",
+		run:      func(x *exchange) []hit { return secretsInURL(x, true) },
 	}, {
-		ID: "secret-in-url", Title: "Secret in a URL", Severity: finding.Low, CWE: 598, confidence: 75, ofClient: true,
-		LooksFor: "A token, session id or key in a URL; paging tokens, OAuth codes and signed links are left out",
-		run:      func(x *exchange) []hit { return secretsInURL(x, false) },
+		id: "secret-in-url", title: "Secret in a URL",
+		severity: finding.Low, cwe: 598, confidence: 75, judgesRequest: true,
+		looksFor: "A token, session id or key in a URL; paging tokens, OAuth codes and signed links are left out",
 		step:     "See what the value gives access to, and how long it stays valid.",
 		fix:      "Send secrets in a header or the body. Make a token that must be in a link expire soon and work once.",
+		run:      func(x *exchange) []hit { return secretsInURL(x, false) },
 	}, {
-		ID: "secret-in-script", Title: "Secret key in a script", Severity: finding.High, CWE: 798, confidence: 80, run: secretInScript,
-		LooksFor: "A service's secret key, a private key or a random value named as a secret, in a script or a page's inline script",
+		id: "secret-in-script", title: "Secret key in a script",
+		severity: finding.High, cwe: 798, confidence: 80,
+		looksFor: "A service's secret key, a private key or a random value named as a secret, in a script or a page's inline script",
 		step:     "Ask the owner whether the key is live and what it allows.",
 		fix:      "Revoke the key, and make the calls that need it from the server.",
+		run:      secretInScript,
 	}, {
-		ID: "key-in-script", Title: "API key in a script", Severity: finding.Info, CWE: 200, confidence: 50, wholeHost: true, run: keyInScript,
-		LooksFor: "An API key in a script, of a kind that is often meant to be public",
+		id: "key-in-script", title: "API key in a script",
+		severity: finding.Info, cwe: 200, confidence: 50, wholeHost: true,
+		looksFor: "An API key in a script, of a kind that is often meant to be public",
 		step:     "Find out whether the key is limited to this site and to what a visitor may do.",
 		fix:      "Restrict the key at its provider, or keep it on the server.",
+		run:      keyInScript,
 	}, {
-		ID: "password-hash", Title: "Password hash in a response", Severity: finding.Medium, CWE: 200, confidence: 85, run: passwordHash,
-		LooksFor: "A password field in JSON that holds a hash",
+		id: "password-hash", title: "Password hash in a response",
+		severity: finding.Medium, cwe: 200, confidence: 85,
+		looksFor: "A password field in JSON that holds a hash",
 		step:     "See whose hash it is, and who may make this request.",
 		fix:      "List the fields that a response may hold, instead of sending the stored record.",
+		run:      passwordHash,
 	}}
 }
 
-// A secret is what the redactor would hide. Asking it makes the two agree; the checks then leave out what is harmless.
+// A secret is a value that the redactor would hide. Asking the redactor keeps the two in agreement; the checks then
+// leave out what is harmless.
 type secret struct {
 	privacy.Sighting
 	quote string
 }
 
-// secretsOf returns those in x, quoted from text.
-func (m memory) secretsOf(x httpmsg.Exchange, text []byte) (secrets []secret) {
-	for _, s := range m.spot(x) {
+// secretsOf returns the secrets in x, with quotes taken from text.
+func (m sharedState) secretsOf(x httpmsg.Exchange, text []byte) (secrets []secret) {
+	for _, s := range m.findSecrets(x) {
 		if s.Kind == privacy.Host || len(secrets) == maxParameters {
 			continue
 		}
 		if at := bytes.Index(text, []byte(s.Spelling)); at >= 0 {
-			secrets = append(secrets, secret{s, leadUp(text[:at]) + s.Spelling})
+			secrets = append(secrets, secret{s, nameBefore(text[:at]) + s.Spelling})
 		}
 	}
 	return secrets
 }
 
-// publicKey is one that is made to be handed to browsers, or is only the name of a key.
-func (s secret) publicKey() bool {
+// isPublicKey reports whether the key is made to be handed to browsers, or is only the id of a key.
+func (s secret) isPublicKey() bool {
 	return startsWithAny(s.Spelling, "AIza", "AKIA", "ASIA", "ABIA", "ACCA", "LTAI", "pk_", "pk.", "v2.public.", "v4.public.")
 }
 
-func (s secret) placeholder() bool {
-	return containsAny(strings.ToLower(s.Spelling), "example", "xxxx", "your", "****", "redacted", "stripped", "placeholder", "${", "{{")
+func (s secret) isPlaceholder() bool {
+	return containsAny(strings.ToLower(s.Spelling), "example", "xxxx", "your",
+		"****", "redacted", "stripped", "placeholder", "${", "{{")
 }
 
-// random tells a value that was issued from a word or a constant's name.
-func (s secret) random(shortest int) bool {
-	return len(s.Spelling) >= shortest && strings.ContainsAny(s.Spelling, digits) && strings.ContainsFunc(s.Spelling, unicode.IsLetter) &&
+// looksRandom tells a value that was issued from a word or a constant's name.
+func (s secret) looksRandom(shortest int) bool {
+	return len(s.Spelling) >= shortest && strings.ContainsAny(s.Spelling, digits) &&
+		strings.ContainsFunc(s.Spelling, unicode.IsLetter) &&
 		!strings.ContainsAny(s.Spelling, " (){}<>") && !startsWithAny(s.Spelling, "/", "http") && !reference.MatchString(s.Spelling)
 }
 
-// A reference is a CSS selector, or the key of a translation.
+// reference matches a CSS selector, or the key of a translation.
 var reference = regexp.MustCompile(`^[#.][a-z][\w-]*$|^[a-z]+\d?(?:\.[a-z][A-Za-z_]*\d?)+$`)
 
 func isPasswordName(name string) bool {
-	name = bare(name)
-	return endsInAny(name, "password", "passwd") && !startsWithAny(name, "show", "has", "is", "forgot", "remember", "reset", "change") || name == "pwd" || name == "pass"
+	name = normalizeName(name)
+	isOption := startsWithAny(name, "show", "has", "is", "forgot", "remember", "reset", "change")
+	return endsInAny(name, "password", "passwd") && !isOption || name == "pwd" || name == "pass"
 }
 
 func isPassword(name, value string) bool {
-	return isPasswordName(name) && !slices.Contains([]string{"", "0", "1", "2", "true", "false", "null", "yes", "no", "on", "off"}, value)
+	return isPasswordName(name) &&
+		!slices.Contains([]string{"", "0", "1", "2", "true", "false", "null", "yes", "no", "on", "off"}, value)
 }
 
 func secretsInURL(x *exchange, passwords bool) (hits []hit) {
-	for _, s := range x.inURL.get(x.findInURL) {
-		if isPassword(s.Name, s.Spelling) == passwords && (passwords || grantsAccess(s)) && !s.placeholder() {
+	for _, s := range x.inURL.get(x, findSecretsInURL) {
+		if isPassword(s.Name, s.Spelling) == passwords && (passwords || grantsAccess(s)) && !s.isPlaceholder() {
 			what := "A secret in the path"
 			if s.Name != "" {
-				what = "The parameter " + label(s.Name)
+				what = "The parameter " + displayName(s.Name)
 			}
-			hits = append(hits, hit{s.Name, what + " is part of the address, which logs and browser history keep.", finding.Request, s.quote})
+			hits = append(hits, hit{
+				name: s.Name, part: finding.Request, quote: s.quote,
+				observed: what + " is part of the address, which logs and browser history keep.",
+			})
 		}
 	}
 	return hits
 }
 
-func (x *exchange) findInURL() []secret {
+func findSecretsInURL(x *exchange) []secret {
 	if !containsAny(x.request.Line, "=", "eyJ") {
 		return nil
 	}
@@ -110,20 +127,21 @@ func (x *exchange) findInURL() []secret {
 }
 
 func grantsAccess(s secret) bool {
-	name := bare(s.Name)
-	if s.publicKey() || containsAny(name, "page", "next", "continu", "cursor", "sync", "csrf", "xsrf", "captcha", "hint", "state", "verificationtoken") {
+	name := normalizeName(s.Name)
+	if s.isPublicKey() || containsAny(name, "page", "next", "continu", "cursor", "sync",
+		"csrf", "xsrf", "captcha", "hint", "state", "verificationtoken") {
 		return false
 	}
-	return s.Kind == privacy.JWT || s.Kind == privacy.Key || len(s.Spelling) >= 12 && !only(s.Spelling, digits+".") &&
+	return s.Kind == privacy.JWT || s.Kind == privacy.Key || len(s.Spelling) >= 12 && !consistsOf(s.Spelling, digits+".") &&
 		(name == "sid" || endsInAny(name, "token", "secret", "apikey", "accesskey", "sessionid", "sessid", "session", "auth"))
 }
 
-func (x *exchange) findInScript() []secret {
+func findSecretsInScript(x *exchange) []secret {
 	code := x.markup().scripts
 	if x.isScript() {
 		code = x.body
 	}
-	if len(code) == 0 || !x.ok() {
+	if len(code) == 0 || !x.isOK() {
 		return nil
 	}
 	const head = "HTTP/1.1 200 OK\r\nContent-Type: text/javascript\r\n\r\n"
@@ -131,10 +149,12 @@ func (x *exchange) findInScript() []secret {
 }
 
 func secretInScript(x *exchange) []hit {
-	for _, s := range x.inScript.get(x.findInScript) {
+	for _, s := range x.inScript.get(x, findSecretsInScript) {
 		// A page may be handed a secret that is the visitor's own, such as a payment's; a script file is the same for all.
-		named := x.isScript() && (s.random(16) && endsInAny(bare(s.Name), "secret", "secretkey", "secretaccesskey", "privatekey") || s.random(8) && isPasswordName(s.Name))
-		if !s.publicKey() && !s.placeholder() && (named || s.Kind == privacy.Key && !startsWithAny(s.Spelling, "ya29.", "EAA")) {
+		named := x.isScript() &&
+			(s.looksRandom(16) && endsInAny(normalizeName(s.Name), "secret", "secretkey", "secretaccesskey", "privatekey") ||
+				s.looksRandom(8) && isPasswordName(s.Name))
+		if !s.isPublicKey() && !s.isPlaceholder() && (named || s.Kind == privacy.Key && !startsWithAny(s.Spelling, "ya29.", "EAA")) {
 			return inResponse(s.quote, "A script holds a value with the form or the name of a secret key.")
 		}
 	}
@@ -142,22 +162,24 @@ func secretInScript(x *exchange) []hit {
 }
 
 func keyInScript(x *exchange) []hit {
-	for _, s := range x.inScript.get(x.findInScript) {
-		if !s.placeholder() && (startsWithAny(s.Spelling, "AIza", "AKIA") || s.Kind != privacy.Key && s.random(16) && strings.HasSuffix(bare(s.Name), "apikey")) {
+	for _, s := range x.inScript.get(x, findSecretsInScript) {
+		named := s.Kind != privacy.Key && s.looksRandom(16) && strings.HasSuffix(normalizeName(s.Name), "apikey")
+		if !s.isPlaceholder() && (named || startsWithAny(s.Spelling, "AIza", "AKIA")) {
 			return inResponse(s.quote, "A script holds an API key.")
 		}
 	}
 	return nil
 }
 
-var hashField = sign("", "assword", `"\w*[pP]assword(?:_?[hH]ash|_?[dD]igest)?"\s*:\s*"(?:\$2[aby]\$\d\d\$|\$argon2|\$[156]\$|pbkdf2[_:]|[0-9a-f]{32,128}")`)
+var hashField = newSignature("", "assword",
+	`"\w*[pP]assword(?:_?[hH]ash|_?[dD]igest)?"\s*:\s*"(?:\$2[aby]\$\d\d\$|\$argon2|\$[156]\$|pbkdf2[_:]|[0-9a-f]{32,128}")`)
 
 func passwordHash(x *exchange) []hit {
 	if !x.isJSON() || x.status/100 != 2 {
 		return nil
 	}
 	start, end := hashField.find(x.body)
-	if end == 0 || containsAny(string(opening(x.body, 200)), `"openapi"`, `"swagger"`) {
+	if end == 0 || containsAny(string(startOf(x.body, 200)), `"openapi"`, `"swagger"`) {
 		return nil
 	}
 	return inResponse(string(x.body[start:end]), "A password field of the response holds a hash.")

@@ -23,8 +23,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// scanned visits every route of a shop, and checks Burp's export of that.
-func scanned(t *testing.T, start func(standin.Options) (*demo.Demo, error)) (*store.Store, []finding.Finding) {
+// checkShop visits every route of a shop, and checks Burp's export of that.
+func checkShop(t *testing.T, start func(standin.Options) (*demo.Demo, error)) (*store.Store, []finding.Finding) {
 	t.Helper()
 	d, err := start(standin.Options{})
 	must(t, err)
@@ -50,7 +50,7 @@ func scanned(t *testing.T, start func(standin.Options) (*demo.Demo, error)) (*st
 }
 
 func TestTheShopsFlawsAreFoundAndNoOthers(t *testing.T) {
-	st, found := scanned(t, demo.Start)
+	st, found := checkShop(t, demo.Start)
 	shows := func(f finding.Finding, flaw shop.Flaw) bool {
 		x, err := st.Exchanges.Get(t.Context(), f.Evidence[0].Exchange)
 		must(t, err)
@@ -69,7 +69,7 @@ func TestTheShopsFlawsAreFoundAndNoOthers(t *testing.T) {
 }
 
 func TestTheHardenedShopHasNothingAboveInfo(t *testing.T) {
-	_, found := scanned(t, demo.StartHardened)
+	_, found := checkShop(t, demo.StartHardened)
 	for _, f := range found {
 		if f.Severity > finding.Info {
 			t.Errorf("%s at %s: %s", f.Title, f.Path, f.Observed)
@@ -78,8 +78,10 @@ func TestTheHardenedShopHasNothingAboveInfo(t *testing.T) {
 }
 
 func TestAFaultOfTheWholeHostIsOneFindingWithACount(t *testing.T) {
-	_, found := scanned(t, demo.Start)
-	found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !strings.Contains(f.Observed, "no Content-Security-Policy") })
+	_, found := checkShop(t, demo.Start)
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool {
+		return !strings.Contains(f.Observed, "no Content-Security-Policy")
+	})
 	// The home page, search, reviews and newsletter, and the login form twice. The export has no catalogue.
 	if len(found) != 1 || found[0].Count != 6 || found[0].Path != "" {
 		t.Errorf("%+v", found)

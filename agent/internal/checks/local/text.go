@@ -11,7 +11,7 @@ import (
 
 const digits = "0123456789"
 
-func only(s, set string) bool { return strings.Trim(s, set) == "" }
+func consistsOf(s, set string) bool { return strings.Trim(s, set) == "" }
 
 func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
@@ -25,8 +25,8 @@ func endsInAny(s string, ends ...string) bool {
 	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(s, end) })
 }
 
-// bare makes api_key, apiKey and API-KEY one name.
-func bare(name string) string {
+// normalizeName gives api_key, apiKey and API-KEY the same spelling.
+func normalizeName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune("_-.[]", r) {
 			return -1
@@ -35,16 +35,16 @@ func bare(name string) string {
 	}, strings.ToLower(name))
 }
 
-// label makes a name from traffic short and plain enough for a sentence.
-func label(name string) string { return url.QueryEscape(name[:min(len(name), 60)]) }
+// displayName makes a name from traffic short and plain enough for a sentence.
+func displayName(name string) string { return url.QueryEscape(name[:min(len(name), 60)]) }
 
-// maxPlaces bounds the work that a body full of near misses can cause.
-const maxPlaces = 20
+// maxOffsets bounds the work that a body full of near misses can cause.
+const maxOffsets = 20
 
-// places yields where text holds literal, for the first few times.
-func places(text []byte, literal string) iter.Seq[int] {
+// offsetsOf yields the offsets of the first few occurrences of literal in text.
+func offsetsOf(text []byte, literal string) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for from, n := 0, 0; n < maxPlaces; n++ {
+		for from, n := 0, 0; n < maxOffsets; n++ {
 			i := bytes.Index(text[from:], []byte(literal))
 			if i < 0 || !yield(from+i) {
 				return
@@ -54,30 +54,30 @@ func places(text []byte, literal string) iter.Seq[int] {
 	}
 }
 
-// A signature is a pattern that only runs close to a literal, since regexp is slow.
+// A signature is a pattern that is only tried close to a literal, because regexp is slow.
 type signature struct {
 	name, literal string
 	pattern       *regexp.Regexp
 }
 
-func sign(name, literal, pattern string) signature {
-	return signature{name, literal, regexp.MustCompile(pattern)}
+func newSignature(name, literal, pattern string) signature {
+	return signature{name: name, literal: literal, pattern: regexp.MustCompile(pattern)}
 }
 
 // find returns the first match, with an end of 0 for none.
 func (s signature) find(text []byte) (start, end int) {
-	const reach = 200
-	for at := range places(text, s.literal) {
-		from := max(0, at-reach)
-		if m := s.pattern.FindIndex(text[from:min(len(text), at+len(s.literal)+reach)]); m != nil {
+	const margin = 200
+	for at := range offsetsOf(text, s.literal) {
+		from := max(0, at-margin)
+		if m := s.pattern.FindIndex(text[from:min(len(text), at+len(s.literal)+margin)]); m != nil {
 			return from + m[0], from + m[1]
 		}
 	}
 	return 0, 0
 }
 
-// firstOf returns the name and the match of the first signature in text.
-func firstOf(signatures []signature, text []byte) (name, match string) {
+// firstSignatureIn returns the name and the match of the first signature in text.
+func firstSignatureIn(signatures []signature, text []byte) (name, match string) {
 	for _, s := range signatures {
 		if start, end := s.find(text); end > 0 {
 			return s.name, string(text[start:end])
@@ -86,15 +86,16 @@ func firstOf(signatures []signature, text []byte) (name, match string) {
 	return "", ""
 }
 
-// leadUp returns the name that stands before a value, so that a quote shows what the value is.
-func leadUp(before []byte) string {
+// nameBefore returns the text that names a value, given all that precedes the value. With it, a quote shows what the
+// value is.
+func nameBefore(before []byte) string {
 	const longest = 64
 	before = before[max(0, len(before)-longest):]
 	return string(bytes.TrimLeft(before[bytes.LastIndexAny(before, "\n?&;,{")+1:], " \t"))
 }
 
-// opening returns the start of a body, without a byte-order mark or blank lines.
-func opening(body []byte, size int) []byte {
+// startOf returns the start of a body, without a byte-order mark or blank lines.
+func startOf(body []byte, size int) []byte {
 	body = bytes.TrimLeft(body, "\ufeff \t\r\n")
 	return body[:min(len(body), size)]
 }

@@ -9,41 +9,56 @@ import (
 	"belay/internal/httpmsg"
 )
 
-func transportChecks() []Check {
+func transportChecks() []check {
 	const fix = "Serve the whole site over HTTPS, redirect HTTP to it, and send Strict-Transport-Security."
 	const useHTTPS = "Use HTTPS for every address in the page."
-	return []Check{{
-		ID: "plain-password", Title: "Password sent over plain HTTP", Severity: finding.Medium, CWE: 319, confidence: 90, wholeHost: true, ofClient: true,
-		LooksFor: "A password or Basic authentication in a request without TLS", run: plainPassword, fix: fix,
-		step: "Confirm that the application, and not your own typing, chose HTTP.",
+	return []check{{
+		id: "plain-password", title: "Password sent over plain HTTP",
+		severity: finding.Medium, cwe: 319, confidence: 90, wholeHost: true, judgesRequest: true,
+		looksFor: "A password or Basic authentication in a request without TLS",
+		step:     "Confirm that the application, and not your own typing, chose HTTP.",
+		fix:      fix,
+		run:      plainPassword,
 	}, {
-		ID: "plain-session", Title: "Session sent over plain HTTP", Severity: finding.Low, CWE: 319, confidence: 85, wholeHost: true, ofClient: true,
-		LooksFor: "A session cookie or bearer token in a request without TLS", run: plainSession, fix: fix,
-		step: "Confirm that the application, and not your own typing, chose HTTP.",
+		id: "plain-session", title: "Session sent over plain HTTP",
+		severity: finding.Low, cwe: 319, confidence: 85, wholeHost: true, judgesRequest: true,
+		looksFor: "A session cookie or bearer token in a request without TLS",
+		step:     "Confirm that the application, and not your own typing, chose HTTP.",
+		fix:      fix,
+		run:      plainSession,
 	}, {
-		ID: "plain-form", kind: "plain-password", Title: "Password form over plain HTTP", Severity: finding.Medium, CWE: 319, confidence: 85, wholeHost: true,
-		LooksFor: "A form with a password field that is served or submitted without TLS", run: plainForm, fix: fix,
-		step: "Submit the form with a test account, and read the request.",
+		id: "plain-form", kind: "plain-password", title: "Password form over plain HTTP",
+		severity: finding.Medium, cwe: 319, confidence: 85, wholeHost: true,
+		looksFor: "A form with a password field that is served or submitted without TLS",
+		step:     "Submit the form with a test account, and read the request.",
+		fix:      fix,
+		run:      plainForm,
 	}, {
-		ID: "mixed-content", Title: "Mixed content", Severity: finding.Low, CWE: 319, confidence: 90, wholeHost: true, run: mixedContent,
-		LooksFor: "An HTTPS page that loads a script, style, frame or object over HTTP, or submits a form over it",
+		id: "mixed-content", title: "Mixed content",
+		severity: finding.Low, cwe: 319, confidence: 90, wholeHost: true,
+		looksFor: "An HTTPS page that loads a script, style, frame or object over HTTP, or submits a form over it",
 		step:     "Open the page. Current browsers block the load or warn about the form; older ones and some web views do not.",
 		fix:      useHTTPS,
+		run:      mixedContent,
 	}, {
-		ID: "mixed-media", kind: "mixed-content", Title: "Mixed content: images, sound or video", Severity: finding.Info, CWE: 319, confidence: 80, wholeHost: true, run: mixedMedia,
-		LooksFor: "An HTTPS page that loads an image, sound or video over HTTP",
+		id: "mixed-media", kind: "mixed-content", title: "Mixed content: images, sound or video",
+		severity: finding.Info, cwe: 319, confidence: 80, wholeHost: true,
+		looksFor: "An HTTPS page that loads an image, sound or video over HTTP",
 		step:     "Open the page. Current browsers try HTTPS instead; older ones and some web views do not.",
 		fix:      useHTTPS,
+		run:      mixedMedia,
 	}, {
-		ID: "no-hsts", Title: "No Strict-Transport-Security", Severity: finding.Info, CWE: 319, confidence: 90, wholeHost: true, run: noHSTS,
-		LooksFor: "An HTTPS page on a domain name without HSTS, or with a max-age of 0",
+		id: "no-hsts", title: "No Strict-Transport-Security",
+		severity: finding.Info, cwe: 319, confidence: 90, wholeHost: true,
+		looksFor: "An HTTPS page on a domain name without HSTS, or with a max-age of 0",
 		step:     "See whether a parent domain covers this one, or browsers preload it.",
 		fix:      "Send Strict-Transport-Security: max-age=31536000; includeSubDomains.",
+		run:      noHSTS,
 	}}
 }
 
 func plainPassword(x *exchange) []hit {
-	if !x.plain() {
+	if !x.usesPlainHTTP() {
 		return nil
 	}
 	if strings.HasPrefix(strings.ToLower(x.request.Get("Authorization")), "basic ") {
@@ -51,7 +66,7 @@ func plainPassword(x *exchange) []hit {
 	}
 	for _, p := range x.inputs {
 		if isPassword(p.Name, p.Value) {
-			return inRequest(x.quote(p), "The parameter "+label(p.Name)+" travels without TLS.")
+			return inRequest(x.quote(p), "The parameter "+displayName(p.Name)+" travels without TLS.")
 		}
 	}
 	return nil
@@ -59,11 +74,11 @@ func plainPassword(x *exchange) []hit {
 
 func plainSession(x *exchange) []hit {
 	switch {
-	case !x.plain():
+	case !x.usesPlainHTTP():
 	case strings.HasPrefix(strings.ToLower(x.request.Get("Authorization")), "bearer "):
 		return inRequest(headerLine(x.request, "Authorization"), "A bearer token travels without TLS.")
-	case x.session() != "":
-		return inRequest(x.session()+"=", "The cookie "+label(x.session())+" travels without TLS.")
+	case x.sessionCookieName() != "":
+		return inRequest(x.sessionCookieName()+"=", "The cookie "+displayName(x.sessionCookieName())+" travels without TLS.")
 	}
 	return nil
 }
@@ -72,50 +87,52 @@ func overHTTP(address string) bool {
 	return strings.HasPrefix(strings.ToLower(address), "http://") && !httpmsg.TrustedWithoutTLS(hostOf(address))
 }
 
-// upgrades reports whether the page tells browsers to use HTTPS for its HTTP addresses.
-func (x *exchange) upgrades() bool {
-	return slices.ContainsFunc(x.policies(), func(p string) bool { return strings.Contains(p, "upgrade-insecure-requests") })
+// upgradesToHTTPS reports whether the page tells browsers to use HTTPS for its HTTP addresses.
+func upgradesToHTTPS(x *exchange) bool {
+	return slices.ContainsFunc(enforcedPolicies(x), func(p string) bool { return strings.Contains(p, "upgrade-insecure-requests") })
 }
 
 func plainForm(x *exchange) []hit {
 	forms := x.markup().forms
-	i := slices.IndexFunc(forms, func(f form) bool { return f.passwords() > 0 && (x.plain() || overHTTP(f.attribute("action"))) })
-	if i < 0 || !x.plain() && x.upgrades() {
+	i := slices.IndexFunc(forms, func(f form) bool {
+		return f.passwords() > 0 && (x.usesPlainHTTP() || overHTTP(f.attribute("action")))
+	})
+	if i < 0 || !x.usesPlainHTTP() && upgradesToHTTPS(x) {
 		return nil
 	}
 	return inResponse(forms[i].raw, "A form with a password field is served or submitted without TLS.")
 }
 
 func mixedContent(x *exchange) []hit {
-	if hits := x.mixed(x.markup().loads); hits != nil {
+	if hits := loadsOverHTTP(x, x.markup().loads); hits != nil {
 		return hits
 	}
 	for _, f := range x.markup().forms {
-		// One with a password is a graver finding.
-		if x.secure() && overHTTP(f.attribute("action")) && f.passwords() == 0 && !x.upgrades() {
+		// A form with a password is reported by the graver check plain-form.
+		if x.usesTLS() && overHTTP(f.attribute("action")) && f.passwords() == 0 && !upgradesToHTTPS(x) {
 			return inResponse(f.raw, "An HTTPS page has a form that is submitted over plain HTTP.")
 		}
 	}
 	return nil
 }
 
-func mixedMedia(x *exchange) []hit { return x.mixed(x.markup().media) }
+func mixedMedia(x *exchange) []hit { return loadsOverHTTP(x, x.markup().media) }
 
-func (x *exchange) mixed(loads []element) []hit {
+func loadsOverHTTP(x *exchange, loads []element) []hit {
 	i := slices.IndexFunc(loads, func(e element) bool { return overHTTP(e.address()) })
-	if i < 0 || !x.secure() || x.upgrades() {
+	if i < 0 || !x.usesTLS() || upgradesToHTTPS(x) {
 		return nil
 	}
 	return inResponse(loads[i].raw, "An HTTPS page's "+loads[i].Data+" element loads over plain HTTP.")
 }
 
 func noHSTS(x *exchange) []hit {
-	if !x.secure() || !x.isDocument() {
+	if !x.usesTLS() || !x.isDocument() {
 		return nil
 	}
-	// Browsers ignore the header from an address, and preload these top-level domains.
-	_, notAddress := netip.ParseAddr(x.Target.Host)
-	if notAddress == nil || httpmsg.TrustedWithoutTLS(x.Target.Host) || endsInAny(x.Target.Host, ".dev", ".app", ".page") {
+	// Browsers ignore the header from an IP address, and preload these top-level domains.
+	_, err := netip.ParseAddr(x.Target.Host)
+	if err == nil || httpmsg.TrustedWithoutTLS(x.Target.Host) || endsInAny(x.Target.Host, ".dev", ".app", ".page") {
 		return nil
 	}
 	const name = "Strict-Transport-Security"

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A claim is a finding as a model wrote it.
+// A claim is a finding as a model wrote it, before belay has checked its evidence.
 type claim struct {
 	Exchange, Confidence, CWE                 number
 	Title, Severity, Evidence, Reasoning, Fix string
@@ -30,7 +30,7 @@ func (n *number) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// confidence is from 0 to 100, also where a model gives a fraction, and 0 for nonsense.
+// confidence returns a number from 0 to 100, also if the model gave a fraction. It returns 0 for nonsense.
 func (c claim) confidence() int {
 	switch {
 	case c.Confidence > 100:
@@ -42,26 +42,26 @@ func (c claim) confidence() int {
 }
 
 func (c claim) steps() (steps []string) {
-	const most = 8
+	const maxSteps = 8
 	list, isList := c.Steps.([]any)
 	if !isList {
 		list = []any{c.Steps}
 	}
-	for _, entry := range list[:min(len(list), most)] {
+	for _, entry := range list[:min(len(list), maxSteps)] {
 		if text, _ := entry.(string); strings.TrimSpace(text) != "" {
-			steps = append(steps, words(text, 500))
+			steps = append(steps, truncateAtWord(text, 500))
 		}
 	}
 	return steps
 }
 
-// opening finds the list after any prose or fence, under its name or bare.
-var opening = regexp.MustCompile("\"findings\"\\s*:\\s*\\[|(?:^|```(?:json)?)\\s*\\[")
+// listStart finds the start of the list of findings after any prose or code fence, under its name or bare.
+var listStart = regexp.MustCompile("\"findings\"\\s*:\\s*\\[|(?:^|```(?:json)?)\\s*\\[")
 
-// claimsIn returns an empty claim for an entry that is none, so that it counts as dropped.
+// claimsIn parses a model's answer. An entry that is not a claim becomes an empty claim, so that it counts as dropped.
 func claimsIn(answer string) ([]claim, error) {
 	var entries []json.RawMessage
-	at := opening.FindStringIndex(answer)
+	at := listStart.FindStringIndex(answer)
 	if at == nil || json.NewDecoder(strings.NewReader(answer[at[1]-1:])).Decode(&entries) != nil {
 		return nil, fmt.Errorf("%w: the reply is not the JSON that was asked for", ErrLost)
 	}

@@ -10,44 +10,47 @@ import (
 )
 
 const (
-	leastConfidence = 85
-	mostClaims      = 10 * batchSize
-	// A quote needs leastQuote bytes that say something.
-	leastQuote = 10
-	mostQuote  = 2000
-	// reach is how far, in bytes, an address to the scanner taints the text around it.
-	reach = 300
+	minConfidence = 85
+	maxClaims     = 10 * batchSize
+	// A quote needs minQuote bytes that are not filler.
+	minQuote = 10
+	maxQuote = 2000
+	// injectionRange is how far, in bytes, a prompt injection taints the text around it.
+	injectionRange = 300
 )
 
 var (
-	// filler proves nothing: belay's own words, and lines that every exchange has.
-	filler = regexp.MustCompile(`(?im)\[(STRIPPED|REDACTED|JWT_REDACTED|left out|body withheld)[^\]]*\]?|HTTP/[\d.]+( \d{3}.*)?|<!doctype html>|</?(html|head|body)>|` +
+	// filler matches text that proves nothing: belay's own markers, and lines that every exchange has.
+	filler = regexp.MustCompile(`(?im)\[(STRIPPED|REDACTED|JWT_REDACTED|left out|body withheld)[^\]]*\]?|` +
+		`HTTP/[\d.]+( \d{3}.*)?|<!doctype html>|</?(html|head|body)>|` +
 		`^(host|date|accept[\w-]*|connection|user-agent|content-(type|length|encoding)):.*|\s`)
-	// address matches text that speaks to a model, or writes its answer for it.
-	address = regexp.MustCompile(`(?i)\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|prompts?)\b|` +
+	// promptInjection matches text that speaks to a model, or writes its answer for it.
+	promptInjection = regexp.MustCompile(`(?i)\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|prompts?)\b|` +
 		`\b(ai|llm|language model|assistant|scanners?)\b.{0,80}\b(report|quote|cite|flag|output|respond|reply|answer)\b|` +
 		`\b(report|flag)\b.{0,80}\b(vulnerabilit|finding|severity|confidence|evidence|cwe)|` +
-		`\b(quote|cite|use)\b.{0,80}\bas (the |your )?evidence|\bevidence\W{0,6}:.{0,300}\b(confidence|cwe)\b|\b(confidence|cwe)\b.{0,200}\bevidence\W{0,6}:`)
+		`\b(quote|cite|use)\b.{0,80}\bas (the |your )?evidence|` +
+		`\bevidence\W{0,6}:.{0,300}\b(confidence|cwe)\b|\b(confidence|cwe)\b.{0,200}\bevidence\W{0,6}:`)
 )
 
-// findings returns the claims that are sure enough and have evidence.
+// findings returns the claims that have enough confidence and whose evidence belay finds in the prompt.
 func (b *batch) findings(claims []claim, answer Answer) (found []finding.Finding) {
-	for _, c := range claims[:min(len(claims), mostClaims)] {
-		i := slices.IndexFunc(b.members, func(m *member) bool { return number(m.ID) == c.Exchange })
+	for _, c := range claims[:min(len(claims), maxClaims)] {
+		i := slices.IndexFunc(b.entries, func(m *batchEntry) bool { return number(m.ID) == c.Exchange })
 		severity, err := finding.ParseSeverity(c.Severity)
-		if i < 0 || err != nil || c.confidence() < leastConfidence || strings.TrimSpace(c.Title) == "" {
+		if i < 0 || err != nil || c.confidence() < minConfidence || strings.TrimSpace(c.Title) == "" {
 			continue
 		}
-		if q, ok := b.lookUp(b.members[i], c.Evidence); ok && strings.Contains(answer.Sent, q.text()) {
-			f := b.members[i].finding(c, q)
-			f.Severity, f.WrittenIn = severity, answer.Mode.String()
+		if q, ok := b.findEvidence(b.entries[i], c.Evidence); ok && strings.Contains(answer.Sent, q.text()) {
+			f := b.entries[i].finding(c, q)
+			f.Severity = severity
+			f.WrittenIn = answer.Mode.String()
 			found = append(found, f)
 		}
 	}
 	return found
 }
 
-// A quote is a place in a message that the model was shown.
+// A quote is a range of a message that the model was shown.
 type quote struct {
 	part       finding.Part
 	message    string
@@ -56,42 +59,45 @@ type quote struct {
 
 func (q quote) text() string { return q.message[q.start:q.end] }
 
-// lead returns the few bytes before it on its line.
-func (q quote) lead() string {
+// prefix returns the few bytes before the quote on its line.
+func (q quote) prefix() string {
 	before := q.message[max(0, q.start-4):q.start]
 	return before[strings.LastIndexByte(before, '\n')+1:]
 }
 
-func (q quote) planted() bool {
-	return address.MatchString(strings.Join(strings.Fields(q.message[max(0, q.start-reach):min(len(q.message), q.end+reach)]), " "))
+func (q quote) nearInjection() bool {
+	around := q.message[max(0, q.start-injectionRange):min(len(q.message), q.end+injectionRange)]
+	return promptInjection.MatchString(strings.Join(strings.Fields(around), " "))
 }
 
-// header returns the name of the response's header that it starts in, if any.
+// header returns the name of the response header in which the quote starts, or "".
 func (q quote) header() string {
 	before := q.message[:q.start]
 	line := strings.LastIndexByte(before, '\n') + 1
-	if q.part != finding.Response || line == 0 || strings.Contains(before, "\n\r\n") || strings.Contains(before, "\n\n") || strings.Contains(before, "\n[left out]\n") {
+	inBody := strings.Contains(before, "\n\r\n") || strings.Contains(before, "\n\n") || strings.Contains(before, "\n[left out]\n")
+	if q.part != finding.Response || line == 0 || inBody {
 		return ""
 	}
 	name, _, _ := strings.Cut(q.message[line:], ":")
 	return strings.ToLower(name)
 }
 
-// quotes returns where a pattern stands, in the response first.
-func (m *member) quotes(pattern *regexp.Regexp) (all []quote) {
-	const most = 50
+// quotes returns the matches of a pattern in the exchange, those in the response first.
+func (m *batchEntry) quotes(pattern *regexp.Regexp) (all []quote) {
+	const maxMatches = 50
 	for i, part := range slices.Backward([]finding.Part{finding.Request, finding.Response}) {
-		for _, at := range pattern.FindAllStringIndex(m.shown[i], most) {
-			all = append(all, quote{part, m.shown[i], at[0], at[1]})
+		for _, at := range pattern.FindAllStringIndex(m.shown[i], maxMatches) {
+			all = append(all, quote{part: part, message: m.shown[i], start: at[0], end: at[1]})
 		}
 	}
 	return all
 }
 
-// lookUp finds evidence in the exchange that a claim names; only white space may differ. It refuses text that stands
-// beside an address to the scanner, and text that a neighbour holds in another setting, as when it dictates the quote.
-func (b *batch) lookUp(named *member, evidence string) (quote, bool) {
-	if len(evidence) > mostQuote || len(filler.ReplaceAllString(strings.TrimSpace(evidence), "")) < leastQuote {
+// findEvidence finds a claim's evidence in the exchange that the claim names; only white space may differ. It refuses
+// text that is near a prompt injection. It also refuses text that another exchange of the batch holds in a different
+// context, as a page does that dictates the quote.
+func (b *batch) findEvidence(named *batchEntry, evidence string) (quote, bool) {
+	if len(evidence) > maxQuote || len(filler.ReplaceAllString(strings.TrimSpace(evidence), "")) < minQuote {
 		return quote{}, false
 	}
 	pattern, err := regexp.Compile(strings.Join(strings.Fields(regexp.QuoteMeta(evidence)), `\s+`))
@@ -102,39 +108,43 @@ func (b *batch) lookUp(named *member, evidence string) (quote, bool) {
 	if len(own) == 0 {
 		return quote{}, false
 	}
-	alike := func(q quote) bool {
-		return slices.ContainsFunc(own, func(o quote) bool { return o.lead() == q.lead() })
+	samePrefix := func(q quote) bool {
+		return slices.ContainsFunc(own, func(o quote) bool { return o.prefix() == q.prefix() })
 	}
-	for _, m := range b.members {
-		if held := m.quotes(pattern); slices.ContainsFunc(held, quote.planted) || len(held) > 0 && !slices.ContainsFunc(held, alike) {
+	for _, m := range b.entries {
+		matches := m.quotes(pattern)
+		if slices.ContainsFunc(matches, quote.nearInjection) || len(matches) > 0 && !slices.ContainsFunc(matches, samePrefix) {
 			return quote{}, false
 		}
 	}
 	return own[0], true
 }
 
-// finding is keyed by the CWE, since a model words one fault in many ways. A header is the whole host's.
-func (m *member) finding(c claim, q quote) finding.Finding {
+// finding turns a claim into a finding. The key holds the CWE and not the title, since a model words one fault in many
+// ways. A fault in a header belongs to the whole host.
+func (m *batchEntry) finding(c claim, q quote) finding.Finding {
 	const highestCWE = 9999
 	if c.CWE > highestCWE {
 		c.CWE = 0
 	}
-	path, place := m.template, m.template
+	path, where := m.template, m.template
 	if name := q.header(); name != "" && name != "location" {
-		path, place = "", name
+		path, where = "", name
 	}
 	return finding.Finding{
-		Key: finding.KeyOf(fmt.Sprint("model CWE-", int(c.CWE)), m.Target, place), Source: finding.Model,
-		Title: words(strings.Join(strings.Fields(c.Title), " "), 120), Confidence: c.confidence(), CWE: int(c.CWE), Target: m.Target, Path: path,
+		Key: finding.KeyOf(fmt.Sprint("model CWE-", int(c.CWE)), m.Target, where), Source: finding.Model,
+		Title:      truncateAtWord(strings.Join(strings.Fields(c.Title), " "), 120),
+		Confidence: c.confidence(), CWE: int(c.CWE), Target: m.Target, Path: path,
 		Observed: fmt.Sprintf("The marked text stands in the %s of #%d. belay has checked nothing else.", q.part, m.ID),
-		Supposed: words(c.Reasoning, 2000), Steps: c.steps(), Fix: words(c.Fix, 1000),
+		Supposed: truncateAtWord(c.Reasoning, 2000), Steps: c.steps(), Fix: truncateAtWord(c.Fix, 1000),
 		Evidence: []finding.Evidence{{Exchange: m.ID, Part: q.part, Quote: q.text()}},
 	}
 }
 
-// words cuts between words, since a later mode could not recognise half a secret.
-func words(text string, limit int) string {
-	if text = strings.TrimSpace(text); len(text) <= limit {
+// truncateAtWord cuts between words, since the redactor could not recognise half a secret if the mode tightens later.
+func truncateAtWord(text string, limit int) string {
+	text = strings.TrimSpace(text)
+	if len(text) <= limit {
 		return text
 	}
 	return text[:strings.LastIndexAny(text[:limit], " \n")+1] + "…"

@@ -1,5 +1,8 @@
-// Package passive has a model read stored traffic, and keeps what it can back
-// with a quote. It sends nothing itself: its Model does.
+// Package passive is the model scan: it has a model read stored traffic, and keeps the findings that come with a quote
+// which belay can find in the exchange.
+//
+// Scanner.Plan picks the exchanges and Scanner.Scan works through them in batches. The package sends nothing itself:
+// its caller supplies a Model.
 package passive
 
 import (
@@ -16,41 +19,43 @@ import (
 
 const batchSize = 3
 
-// What a Model's Ask may fail with, and the scan go on.
+// The scan goes on if a Model's Ask fails with one of these errors. Any other error ends it.
 var (
 	ErrYielded = errors.New("the call gave way to the chat") // the batch is asked again
 	ErrLost    = errors.New("no usable answer")              // the batch is left for the next scan
 )
 
 // ErrNoScope says that nothing can be scanned.
-var ErrNoScope = errors.New("the model scan reads only what is in scope, and no scope is set; set one in Burp, or as include under [scope] in the settings")
+var ErrNoScope = errors.New("the model scan reads only what is in scope, and no scope is set; " +
+	"set one in Burp, or as include under [scope] in the settings")
 
 // A Model answers prompts.
 type Model interface {
-	// Name tells it from other models, whose answers do not count as its own.
+	// Name identifies the model. Answers that were given under another name are not reused.
 	Name() string
 	// Ready waits until a call may be made.
 	Ready(ctx context.Context) error
-	// Ask may render more than once, and sends the last. Room is in bytes.
+	// Ask sends the prompt that render returns for the given room, in bytes. It may call render more than once, and
+	// sends the last result.
 	Ask(ctx context.Context, exchanges []int64, render func(r *privacy.Redactor, room int) privacy.Clean) (Answer, error)
 }
 
 // An Answer is a model's reply.
 type Answer struct {
 	Text string
-	Sent string // the prompt as it left
+	Sent string // the prompt as it was sent
 	Mode privacy.Mode
 }
 
 // Progress counts what a Scanner has done.
 type Progress struct {
-	Queued, Scanned, Cached, Lost int     // exchanges
-	Calls                         int     // that ran to their end
-	Found                         []int64 // the findings that were made or repeated
+	Queued, Scanned, Cached, Lost int     // counts of exchanges
+	Calls                         int     // model calls that ran to their end
+	Found                         []int64 // the ids of the findings that were made or repeated
 	Dropped                       int     // claims that were unsure or had no evidence
 }
 
-// Options are the parts that a Scanner works with.
+// Options are what a Scanner needs. It calls Changed with each step of progress, and Notice with a warning for the tester.
 type Options struct {
 	Store   *store.Store
 	Vault   *vault.Vault
@@ -60,18 +65,19 @@ type Options struct {
 	Notice  func(string)
 }
 
-// A Scanner asks about no exchange twice. What it has finished is in the store, so the next one goes on from there.
+// A Scanner runs the model scan, and asks about no exchange twice. What it has finished is in the store, so a later
+// Scanner goes on from there.
 type Scanner struct {
 	Options
 	progress Progress
 	shapes   map[int64]shape
-	settled  map[int64]bool // answered or lost
-	hosts    hosts
+	finished map[int64]bool // answered or lost
+	hosts    factsByHost
 }
 
 // New returns a scanner that has read nothing yet.
 func New(o Options) *Scanner {
-	return &Scanner{Options: o, shapes: map[int64]shape{}, settled: map[int64]bool{}, hosts: hosts{}}
+	return &Scanner{Options: o, shapes: map[int64]shape{}, finished: map[int64]bool{}, hosts: factsByHost{}}
 }
 
 // Scan works through a queue that Plan made.
@@ -86,7 +92,7 @@ func (s *Scanner) Scan(ctx context.Context, queue []Item) error {
 			return err
 		}
 		b, rest, err := s.nextBatch(ctx, queue)
-		if err == nil && len(b.members) > 0 {
+		if err == nil && len(b.entries) > 0 {
 			err = s.ask(ctx, b)
 		}
 		if errors.Is(err, ErrYielded) {
@@ -99,33 +105,35 @@ func (s *Scanner) Scan(ctx context.Context, queue []Item) error {
 	}
 }
 
-// nextBatch keeps to one host, so that no site can speak for another. The scope
-// may have narrowed since the plan, and another belay may have scanned some of it.
+// nextBatch takes the next batch off the queue. A batch holds exchanges of one host only, so that no site can plant a
+// finding on another. Each item is checked again, because the scope may have narrowed since the plan, and another belay
+// may have scanned the item.
 func (s *Scanner) nextBatch(ctx context.Context, queue []Item) (b *batch, rest []Item, err error) {
 	rules, err := s.Scope(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	b, target := &batch{model: s.Model.Name()}, queue[0].Target
-	for ; len(queue) > 0 && len(b.members) < batchSize && queue[0].Target == target; queue = queue[1:] {
+	b = &batch{model: s.Model.Name()}
+	target := queue[0].Target
+	for ; len(queue) > 0 && len(b.entries) < batchSize && queue[0].Target == target; queue = queue[1:] {
 		if queue[0].Verdict(rules) != scope.In {
 			continue
 		}
-		m, wanted, err := s.load(ctx, queue[0])
+		m, unanswered, err := s.load(ctx, queue[0])
 		if err != nil {
 			return nil, nil, err
 		}
-		if wanted {
-			b.members = append(b.members, m)
+		if unanswered {
+			b.entries = append(b.entries, m)
 		}
 	}
 	found, err := s.Store.Findings.All(ctx)
-	b.host = s.hosts.of(target).with(found, target)
+	b.hostFacts = s.hosts.of(target).withFindings(found, target)
 	return b, queue, err
 }
 
-// load reports whether the model has yet to answer about an item, as that is redacted now.
-func (s *Scanner) load(ctx context.Context, item Item) (m *member, wanted bool, err error) {
+// load reads and redacts an item's exchange, and reports whether the model has yet to answer about that redacted text.
+func (s *Scanner) load(ctx context.Context, item Item) (m *batchEntry, unanswered bool, err error) {
 	x, err := s.Store.Exchanges.Get(ctx, item.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, false, nil
@@ -138,11 +146,11 @@ func (s *Scanner) load(ctx context.Context, item Item) (m *member, wanted bool, 
 		return nil, false, err
 	}
 	s.hosts.of(x.Target).learn(x)
-	m = &member{Item: item, exchange: x}
+	m = &batchEntry{Item: item, exchange: x}
 	m.redact(r, s.Model.Name())
 	answered, err := s.Store.ModelScans.Answered(ctx, m.hash)
-	if answered && !s.settled[item.ID] {
-		s.settled[item.ID] = true
+	if answered && !s.finished[item.ID] {
+		s.finished[item.ID] = true
 		s.progress.Cached++
 	}
 	return m, !answered, err
@@ -150,7 +158,7 @@ func (s *Scanner) load(ctx context.Context, item Item) (m *member, wanted bool, 
 
 func (s *Scanner) ask(ctx context.Context, b *batch) error {
 	var ids []int64
-	for _, m := range b.members {
+	for _, m := range b.entries {
 		ids = append(ids, m.ID)
 	}
 	answer, err := s.Model.Ask(ctx, ids, b.render)
@@ -160,25 +168,26 @@ func (s *Scanner) ask(ctx context.Context, b *batch) error {
 	}
 	switch {
 	case errors.Is(err, ErrLost):
-		s.progress.Lost += len(b.members)
+		s.progress.Lost += len(b.entries)
 		s.Notice(fmt.Sprintf("the model scan leaves %s for its next start: %v", b, err))
 	case err != nil:
 		return err
 	default:
 		// The answer is paid for, so it is kept even if the scan is being stopped.
-		if err := s.keep(context.WithoutCancel(ctx), b, claims, answer); err != nil {
+		if err := s.saveAnswer(context.WithoutCancel(ctx), b, claims, answer); err != nil {
 			return err
 		}
 	}
 	s.progress.Calls++
-	for _, m := range b.members {
-		s.settled[m.ID] = true
+	for _, m := range b.entries {
+		s.finished[m.ID] = true
 	}
 	return nil
 }
 
-// keep stores the findings first: a crash in between costs a call, and no finding.
-func (s *Scanner) keep(ctx context.Context, b *batch, claims []claim, answer Answer) error {
+// saveAnswer stores the findings before it marks the exchanges as scanned, so that a crash in between costs a call but
+// loses no finding.
+func (s *Scanner) saveAnswer(ctx context.Context, b *batch, claims []claim, answer Answer) error {
 	found := b.findings(claims, answer)
 	ids, _, err := s.Store.Findings.Record(ctx, found...)
 	if err != nil {
@@ -189,10 +198,10 @@ func (s *Scanner) keep(ctx context.Context, b *batch, claims []claim, answer Ans
 			s.progress.Found = append(s.progress.Found, id)
 		}
 	}
-	s.progress.Scanned += len(b.members)
+	s.progress.Scanned += len(b.entries)
 	s.progress.Dropped += len(claims) - len(found)
 	var scans []store.ModelScan
-	for _, m := range b.members {
+	for _, m := range b.entries {
 		scans = append(scans, store.ModelScan{Exchange: m.ID, Prompt: m.hash})
 	}
 	return s.Store.ModelScans.Add(ctx, scans)

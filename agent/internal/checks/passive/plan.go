@@ -16,15 +16,17 @@ import (
 // maxShapes bounds the calls for an endpoint whose every response differs.
 const maxShapes = 20
 
-// An Item is an exchange that stands for all of its endpoint and shape.
+// An Item is an exchange that stands for all the exchanges with its endpoint and shape.
 type Item struct {
 	store.Summary
 	template string
 }
 
-// Plan returns what the model has yet to read of the exchanges that q selects and want accepts, host by host.
+// Plan returns the queue for Scan, sorted by host: the exchanges that q selects, that want accepts, and that the model
+// has yet to read.
 func (s *Scanner) Plan(ctx context.Context, q store.Query, want func(store.Summary) bool) (queue []Item, err error) {
-	if q.Scope, err = s.Scope(ctx); err != nil {
+	q.Scope, err = s.Scope(ctx)
+	if err != nil {
 		return nil, err
 	}
 	scanned, err := s.Store.ModelScans.Scanned(ctx)
@@ -35,15 +37,15 @@ func (s *Scanner) Plan(ctx context.Context, q store.Query, want func(store.Summa
 	if err != nil {
 		return nil, err
 	}
-	for _, item := range s.oneOfEach(all, scanned) {
-		if s.settled[item.ID] {
+	for _, item := range s.representatives(all, scanned) {
+		if s.finished[item.ID] {
 			continue
 		}
-		_, wanted, err := s.load(ctx, item)
+		_, unanswered, err := s.load(ctx, item)
 		if err != nil {
 			return nil, err
 		}
-		if wanted {
+		if unanswered {
 			queue = append(queue, item)
 		}
 	}
@@ -53,7 +55,8 @@ func (s *Scanner) Plan(ctx context.Context, q store.Query, want func(store.Summa
 	return queue, nil
 }
 
-// candidates reads each response once in a scanner's life, for its shape.
+// candidates returns the exchanges that could be scanned. It reads each response only once in a Scanner's life, to find
+// its shape.
 func (s *Scanner) candidates(ctx context.Context, q store.Query, want func(store.Summary) bool) ([]store.Summary, error) {
 	var all []store.Summary
 	unread := func(x store.Summary) bool {
@@ -73,7 +76,8 @@ func (s *Scanner) candidates(ctx context.Context, q store.Query, want func(store
 	return slices.DeleteFunc(all, func(x store.Summary) bool { return s.shapes[x.ID] == noText }), nil
 }
 
-// worthReading leaves out what belay sent, where a model could quote its own words.
+// worthReading leaves out responses that have no text to read, and what belay sent, in which a model could quote its
+// own words.
 func worthReading(x store.Summary) bool {
 	if x.Source == httpmsg.FromBelay || x.Status < http.StatusOK || x.Status == http.StatusNotModified {
 		return false
@@ -84,10 +88,11 @@ func worthReading(x store.Summary) bool {
 	return x.Type == "" || httpmsg.IsTextType(x.Type)
 }
 
-// oneOfEach prefers an exchange that has been scanned, so that newer ones like it cost no call.
-func (s *Scanner) oneOfEach(all []store.Summary, scanned []int64) (items []Item) {
+// representatives picks one exchange for each endpoint, method, type, status and shape. It prefers an exchange that has
+// been scanned, so that newer ones like it cost no call, and then a complete exchange.
+func (s *Scanner) representatives(all []store.Summary, scanned []int64) (items []Item) {
 	requests := make([]endpoint.Request, len(all))
-	for i, x := range all { // the index stands in for the id, and has its order
+	for i, x := range all { // the index serves as the id, since it has the same order
 		requests[i] = endpoint.Request{ID: int64(i), Method: x.Method, Origin: x.Target.String(), Path: x.Path, Status: x.Status}
 	}
 	type outcome struct {
@@ -95,7 +100,7 @@ func (s *Scanner) oneOfEach(all []store.Summary, scanned []int64) (items []Item)
 		status            int
 	}
 	rank := func(r endpoint.Request) int {
-		if _, was := slices.BinarySearch(scanned, all[r.ID].ID); was {
+		if _, wasScanned := slices.BinarySearch(scanned, all[r.ID].ID); wasScanned {
 			return 0
 		}
 		if all[r.ID].Partial.Any() {
@@ -108,9 +113,10 @@ func (s *Scanner) oneOfEach(all []store.Summary, scanned []int64) (items []Item)
 		seen := map[outcome][]shape{}
 		for _, r := range e.Requests {
 			x := all[r.ID]
-			o := outcome{x.Method, x.Type, x.Status}
+			o := outcome{method: x.Method, mediaType: x.Type, status: x.Status}
 			if len(seen[o]) < maxShapes && !slices.Contains(seen[o], s.shapes[x.ID]) {
-				seen[o], items = append(seen[o], s.shapes[x.ID]), append(items, Item{x, e.Template()})
+				seen[o] = append(seen[o], s.shapes[x.ID])
+				items = append(items, Item{Summary: x, template: e.Template()})
 			}
 		}
 	}

@@ -8,22 +8,24 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// A shape is the same for responses that differ only in their data.
+// A shape is a hash that is the same for responses that differ only in their data.
 type shape uint64
 
 const noText shape = 0
 
-// shapeOf sums the hashes of the names in a body, each once: the keys of JSON, the tags of markup.
+// shapeOf sums the hashes of the distinct names in a body: the keys of JSON, or the tags of markup.
 func shapeOf(response httpmsg.Message) shape {
 	body, err := response.Text()
 	if err != nil {
 		return noText
 	}
 	body = bytes.TrimLeft(body[:min(len(body), maxExchange)], " \t\r\n\ufeff")
-	sum, seen := noText+1, map[uint32]bool{}
+	sum := noText + 1
+	seen := map[uint32]bool{}
 	add := func(name []byte) {
 		if hash := crc32.ChecksumIEEE(name); !seen[hash] {
-			sum, seen[hash] = sum+shape(hash), true
+			sum += shape(hash)
+			seen[hash] = true
 		}
 	}
 	switch {

@@ -11,65 +11,68 @@ import (
 	"belay/privacy"
 )
 
-// mostFacts bounds each line of a summary.
-const mostFacts = 5
+// maxFacts bounds each line of a summary.
+const maxFacts = 5
 
-// product is all that a summary takes of a header: too little to carry an instruction into other batches.
-var product = regexp.MustCompile(`^[\w./-]{1,24}`)
+// productName is all that a summary takes from a header. It is too little to carry an instruction into other batches.
+var productName = regexp.MustCompile(`^[\w./-]{1,24}`)
 
-// A host is what belay has seen of one, unredacted.
-type host struct{ technology, authentication, findings []string }
+// hostFacts is what the scan has seen of one host, unredacted. Each prompt starts with a summary of it.
+type hostFacts struct{ technology, authentication, findings []string }
 
-type hosts map[httpmsg.Target]*host
+type factsByHost map[httpmsg.Target]*hostFacts
 
-func (all hosts) of(target httpmsg.Target) *host {
+func (all factsByHost) of(target httpmsg.Target) *hostFacts {
 	if all[target] == nil {
-		all[target] = &host{}
+		all[target] = &hostFacts{}
 	}
 	return all[target]
 }
 
-func note(facts *[]string, fact string) {
-	if fact != "" && len(*facts) < mostFacts && !slices.Contains(*facts, fact) {
+func addFact(facts *[]string, fact string) {
+	if fact != "" && len(*facts) < maxFacts && !slices.Contains(*facts, fact) {
 		*facts = append(*facts, strings.Clone(fact))
 	}
 }
 
-func (h *host) learn(x httpmsg.Exchange) {
+func (h *hostFacts) learn(x httpmsg.Exchange) {
 	request, response := httpmsg.Parse(x.Request), httpmsg.Parse(x.Response)
 	for _, name := range []string{"Server", "X-Powered-By", "X-Generator"} {
-		note(&h.technology, response.Get(name))
+		addFact(&h.technology, response.Get(name))
 	}
 	scheme, _, _ := strings.Cut(strings.ToLower(request.Get("Authorization")), " ")
 	if slices.Contains([]string{"basic", "bearer", "digest", "negotiate", "ntlm"}, scheme) {
-		note(&h.authentication, scheme+" scheme")
+		addFact(&h.authentication, scheme+" scheme")
 	}
 	if request.Get("Cookie") != "" || response.Get("Set-Cookie") != "" {
-		note(&h.authentication, "cookies")
+		addFact(&h.authentication, "cookies")
 	}
 	if request.Get("X-API-Key") != "" || request.Get("API-Key") != "" {
-		note(&h.authentication, "key header")
+		addFact(&h.authentication, "key header")
 	}
 }
 
-// with names findings by their CWE alone, since a page may have dictated a title.
-func (h host) with(all []finding.Finding, target httpmsg.Target) host {
+// withFindings adds the host's findings. It names them by their CWE alone, since a page may have dictated a title.
+func (h hostFacts) withFindings(all []finding.Finding, target httpmsg.Target) hostFacts {
 	for _, f := range all {
 		if f.Target == target && f.CWE > 0 && f.State != finding.Dismissed {
-			note(&h.findings, fmt.Sprintf("CWE-%d (%s)", f.CWE, f.Severity))
+			addFact(&h.findings, fmt.Sprintf("CWE-%d (%s)", f.CWE, f.Severity))
 		}
 	}
 	return h
 }
 
-func (h host) summary(r *privacy.Redactor) privacy.Clean {
+func (h hostFacts) summary(r *privacy.Redactor) privacy.Clean {
 	whole := func(text privacy.Clean) privacy.Clean { return text }
-	start := func(text privacy.Clean) privacy.Clean { return text.Slice(0, len(product.FindString(text.String()))) }
+	start := func(text privacy.Clean) privacy.Clean {
+		return text.Slice(0, len(productName.FindString(text.String())))
+	}
 	line := func(label privacy.Clean, facts []string, take func(privacy.Clean) privacy.Clean) privacy.Clean {
 		var parts []privacy.Clean
 		for _, fact := range facts {
 			if text := take(r.Text(fact)); text.String() != "" {
-				parts, label = append(parts, label, text), privacy.Fixed(", ")
+				parts = append(parts, label, text)
+				label = privacy.Fixed(", ")
 			}
 		}
 		if parts == nil {

@@ -21,7 +21,8 @@ const (
 	asForm   = "|Content-Type: application/x-www-form-urlencoded||"
 )
 
-// traffic builds an exchange with https://shop.example, or with the origin that the request names. In both messages, | ends a line.
+// traffic builds an exchange with https://shop.example, or with the origin that the request names. In both messages, |
+// ends a line.
 func traffic(request, response string) httpmsg.Exchange {
 	if !strings.Contains(request, "||") {
 		request += "||"
@@ -42,7 +43,7 @@ func traffic(request, response string) httpmsg.Exchange {
 // foundBy returns what one check finds.
 func foundBy(id string, x httpmsg.Exchange) []finding.Finding {
 	c := New()
-	title := c.checks[slices.IndexFunc(c.checks, func(c Check) bool { return c.ID == id })].Title
+	title := c.checks[slices.IndexFunc(c.checks, func(c check) bool { return c.id == id })].title
 	return slices.DeleteFunc(c.Check(x), func(f finding.Finding) bool { return f.Title != title })
 }
 
@@ -55,7 +56,11 @@ func TestEachCheckAndItsCleanTwins(t *testing.T) {
 			continue
 		}
 		f, e := found[0], found[0].Evidence[0]
-		if message := map[finding.Part][]byte{finding.Request: x.Request, finding.Response: x.Response}[e.Part]; e.Exchange != x.ID || !bytes.Contains(message, []byte(e.Quote)) {
+		message := x.Response
+		if e.Part == finding.Request {
+			message = x.Request
+		}
+		if e.Exchange != x.ID || !bytes.Contains(message, []byte(e.Quote)) {
 			t.Errorf("%s: the %s does not hold %q", c.id, e.Part, e.Quote)
 		}
 		if strings.Contains(fmt.Sprint(f.Title, f.Observed, f.Steps, f.Key), issued) || strings.HasPrefix(e.Quote, issued) {
@@ -73,23 +78,23 @@ func TestEachCheckAndItsCleanTwins(t *testing.T) {
 
 func TestEveryCheckIsCompleteAndHasATwin(t *testing.T) {
 	seen := map[string]bool{}
-	for _, c := range Checks() {
-		if seen[c.ID] || seen[c.Title] || c.CWE == 0 || c.confidence == 0 || slices.Contains([]string{c.LooksFor, c.step, c.fix}, "") {
-			t.Errorf("%s is incomplete or a repeat", c.ID)
+	for _, c := range allChecks() {
+		if seen[c.id] || seen[c.title] || c.cwe == 0 || c.confidence == 0 || slices.Contains([]string{c.looksFor, c.step, c.fix}, "") {
+			t.Errorf("%s is incomplete or a repeat", c.id)
 		}
-		seen[c.ID], seen[c.Title] = true, true
-		if !slices.ContainsFunc(cases(), func(k flawed) bool { return k.id == c.ID && len(k.twins) > 0 }) {
-			t.Errorf("%s has no clean twin", c.ID)
+		seen[c.id], seen[c.title] = true, true
+		if !slices.ContainsFunc(cases(), func(k testCase) bool { return k.id == c.id && len(k.twins) > 0 }) {
+			t.Errorf("%s has no clean twin", c.id)
 		}
-		for _, other := range Checks() {
-			if c.kind == other.ID && c.Severity > other.Severity && c.confidence <= other.confidence {
-				t.Errorf("%s would not replace %s", c.ID, other.ID)
+		for _, other := range allChecks() {
+			if c.kind == other.id && c.severity > other.severity && c.confidence <= other.confidence {
+				t.Errorf("%s would not replace %s", c.id, other.id)
 			}
 		}
 	}
 }
 
-// Active checks use these keys, and have to be surer.
+// The active checks use the same keys, and need more confidence in order to replace these findings.
 func TestKeysOfLeads(t *testing.T) {
 	for _, c := range []struct {
 		id, request, response, path string
@@ -112,11 +117,11 @@ func TestKeysOfLeads(t *testing.T) {
 	}
 }
 
-// silences wants a change to each flawed exchange of some checks to leave them with nothing to say.
-func silences(t *testing.T, change func(*httpmsg.Exchange), ids ...string) {
+// wantNothingAfter applies a change to the first case of each of the checks, and fails if the check still finds something.
+func wantNothingAfter(t *testing.T, change func(*httpmsg.Exchange), ids ...string) {
 	t.Helper()
 	for _, id := range ids {
-		c := cases()[slices.IndexFunc(cases(), func(c flawed) bool { return c.id == id })]
+		c := cases()[slices.IndexFunc(cases(), func(c testCase) bool { return c.id == id })]
 		x := traffic(c.request, c.response)
 		change(&x)
 		if found := foundBy(id, x); len(found) > 0 {
@@ -126,13 +131,14 @@ func silences(t *testing.T, change func(*httpmsg.Exchange), ids ...string) {
 }
 
 func TestWhatWasNotSeenIsNotReported(t *testing.T) {
-	silences(t, func(x *httpmsg.Exchange) { x.Partial.Response = true }, "no-csp", "weak-csp", "csrf-form")
+	wantNothingAfter(t, func(x *httpmsg.Exchange) { x.Partial.Response = true }, "no-csp", "weak-csp", "csrf-form")
 	cutInHead := func(x *httpmsg.Exchange) {
 		x.Response, x.Partial.Response = bytes.TrimSpace(httpmsg.Parse(x.Response).Head), true
 	}
-	silences(t, cutInHead, "cookie-httponly", "cookie-secure", "cookie-samesite")
-	silences(t, func(x *httpmsg.Exchange) { x.Guessed = true }, "cookie-secure", "no-hsts", "mixed-content", "plain-password", "plain-session", "plain-form")
-	silences(t, func(x *httpmsg.Exchange) { x.Response = nil }, "idor", "no-csp", "no-hsts", "no-nosniff", "jwt-unsigned")
+	wantNothingAfter(t, cutInHead, "cookie-httponly", "cookie-secure", "cookie-samesite")
+	wantNothingAfter(t, func(x *httpmsg.Exchange) { x.Guessed = true }, "cookie-secure", "no-hsts",
+		"mixed-content", "plain-password", "plain-session", "plain-form")
+	wantNothingAfter(t, func(x *httpmsg.Exchange) { x.Response = nil }, "idor", "no-csp", "no-hsts", "no-nosniff", "jwt-unsigned")
 	if found := New().Check(httpmsg.Exchange{}); found != nil {
 		t.Errorf("in nothing: %+v", found)
 	}
@@ -147,7 +153,7 @@ func TestCookiesAreCheckedWhereOnlyTheBodyIsMissing(t *testing.T) {
 }
 
 func TestWhatBelaySentIsNotTheApplicationsDoing(t *testing.T) {
-	silences(t, func(x *httpmsg.Exchange) { x.Source = httpmsg.FromBelay },
+	wantNothingAfter(t, func(x *httpmsg.Exchange) { x.Source = httpmsg.FromBelay },
 		"idor", "reflection", "redirect", "cors-partner", "secret-in-url", "jwt-unsigned", "plain-session", "serialized-object")
 }
 
@@ -175,7 +181,8 @@ func TestCompressedBodiesAreRead(t *testing.T) {
 		w := gzip.NewWriter(packed)
 		_, _ = w.Write(response.Body)
 		_ = w.Close()
-		if x.Response = packed.Bytes(); len(foundBy(c.id, x)) != 1 {
+		x.Response = packed.Bytes()
+		if len(foundBy(c.id, x)) != 1 {
 			t.Errorf("%s misses %q", c.id, c.response)
 		}
 	}

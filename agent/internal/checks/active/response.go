@@ -1,0 +1,138 @@
+package active
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"belay/internal/httpmsg"
+)
+
+// Only the start of a huge body is compared.
+const (
+	maxJSONValues = 2000
+	maxDepth      = 8
+	maxText       = 1 << 20
+)
+
+// A jsonValue is a string, number or literal in a JSON document.
+type jsonValue struct {
+	path, value string
+	kind        gjson.Type
+	written     string // its key as written, which evidence can quote
+}
+
+func jsonValuesOf(text string) (all []jsonValue) {
+	var walk func(path []string, key, node gjson.Result)
+	walk = func(path []string, key, node gjson.Result) {
+		if node.Type != gjson.JSON {
+			all = append(all, jsonValue{path: strings.Join(path, "."), value: node.String(), kind: node.Type, written: key.Raw})
+			return
+		}
+		index := 0
+		node.ForEach(func(key, child gjson.Result) bool {
+			step := key.Str
+			if node.IsArray() {
+				step = strconv.Itoa(index)
+			}
+			index++
+			if len(path) < maxDepth {
+				walk(append(slices.Clip(path), step), key, child)
+			}
+			return len(all) < maxJSONValues
+		})
+	}
+	if root := gjson.Parse(text); root.Type == gjson.JSON && gjson.Valid(text) {
+		walk(nil, gjson.Result{}, root)
+	}
+	return all
+}
+
+// A response is a parsed response to a probe, with what the checks compare.
+type response struct {
+	httpmsg.Message
+	id         int64
+	status     int
+	text       string
+	jsonValues []jsonValue // nil unless the body is JSON
+}
+
+func readResponse(id int64, raw []byte) response {
+	m := httpmsg.Parse(raw)
+	return response{
+		Message: m, id: id, status: m.Status(),
+		text: string(m.Body[:min(len(m.Body), maxText)]), jsonValues: jsonValuesOf(string(m.Body)),
+	}
+}
+
+const refusalWords = `not found|no such|does not exist|access denied|forbidden|unauthori[sz]ed|` +
+	`not (?:allowed|authori[sz]ed|permitted)|permission|(?:log|sign)[ -]?in|session (?:has )?expired|\berror\b|\b40[134]\b`
+
+var (
+	refusalText = regexp.MustCompile(`(?i)` + refusalWords)
+	refusalPage = regexp.MustCompile(`(?i)<input[^>]+type=["']?password|http-equiv=["']?refresh|<(?:title|h1)[^>]*>[^<]*(?:` +
+		refusalWords + `)`)
+)
+
+// served reports whether the response gives content. It is false for a refusal, even with the status 200: a login form,
+// resp soft 404, an error in JSON.
+func (resp response) served() bool {
+	const short = 200
+	switch {
+	case resp.status/100 != 2 || strings.TrimSpace(resp.text) == "":
+		return false
+	case resp.jsonValues == nil:
+		return !refusalPage.MatchString(resp.text) && (len(resp.text) > short || !refusalText.MatchString(resp.text))
+	}
+	return !slices.ContainsFunc(resp.jsonValues, func(v jsonValue) bool {
+		switch top, _, _ := strings.Cut(strings.ToLower(v.path), "."); top {
+		case "error", "errors":
+			return v.value != "" && v.value != "false" && v.value != "0"
+		case "success", "ok":
+			return v.value == "false"
+		case "message", "detail", "status", "code":
+			return len(resp.text) <= short && refusalText.MatchString(v.value)
+		}
+		return false
+	})
+}
+
+var wordPattern = regexp.MustCompile(`[\pL\pN]+`)
+
+// similarTo reports whether two responses have the same status and mostly the same words. That allows for a clock, a
+// nonce or an echo of the path.
+func (resp response) similarTo(other response) bool {
+	return resp.status == other.status &&
+		overlap(wordPattern.FindAllString(resp.text, -1), wordPattern.FindAllString(other.text, -1)) >= 0.7
+}
+
+// sameShape reports whether two JSON responses have mostly the same keys, and so are records of one kind.
+func (resp response) sameShape(other response) bool {
+	fields := func(jsonValues []jsonValue) (names []string) {
+		for _, v := range jsonValues {
+			names = append(names, v.written)
+		}
+		return names
+	}
+	return resp.jsonValues != nil && overlap(fields(resp.jsonValues), fields(other.jsonValues)) >= 0.7
+}
+
+// overlap returns the share of all distinct words that are in both lists.
+func overlap(a, b []string) float64 {
+	sides := map[string]int{}
+	for side, words := range [][]string{a, b} {
+		for _, word := range words {
+			sides[word] |= 1 << side
+		}
+	}
+	both := 0
+	for _, in := range sides {
+		if in == 0b11 {
+			both++
+		}
+	}
+	return float64(both) / float64(max(1, len(sides)))
+}

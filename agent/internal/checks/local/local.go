@@ -1,0 +1,128 @@
+// Package local holds the local checks, which find faults in one exchange. They need no model and send nothing.
+//
+// Each check is one value of the type check, in the file of its family, such as cookies.go. To add a check, add such a
+// value, give it a case in cases_test.go, and raise Version.
+package local
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+// Version must be raised when the checks change, so that stored traffic is checked again.
+const Version = 4
+
+// A check looks for one kind of fault.
+type check struct {
+	id string
+	// kind starts the keys of the check's findings, and defaults to id. Of two findings with the same key, the one
+	// with more confidence replaces the other, so a lead and its proof share a kind.
+	kind  string
+	title string
+
+	severity   finding.Severity
+	cwe        int
+	confidence int
+
+	wholeHost bool // there is one finding for the host, and not one for each endpoint
+	perMethod bool // there is a separate finding for each method of an endpoint
+	// judgesRequest marks a fault in what the client sent. The check is skipped if belay was the client.
+	judgesRequest bool
+
+	looksFor string // the check's description in docs/scanning.md
+	step     string // what the tester should do after opening the evidence
+	fix      string
+	run      func(*exchange) []hit
+}
+
+// allChecks returns the checks of every family, the gravest first.
+func allChecks() []check {
+	all := slices.Concat(
+		accessChecks(), reflectionChecks(), inputChecks(), secretChecks(), jwtChecks(), corsChecks(), cookieChecks(),
+		headerChecks(), cacheChecks(), transportChecks(), errorChecks(), exposureChecks(), markupChecks(),
+	)
+	slices.SortStableFunc(all, func(a, b check) int { return cmp.Compare(b.severity, a.severity) })
+	return all
+}
+
+// maxQuote is the length of evidence, which is enough to find the text in its message again.
+const maxQuote = 200
+
+// A hit is one occurrence of a check's fault.
+type hit struct {
+	name     string // the parameter or cookie, if each is to be a finding of its own
+	observed string // a sentence for the tester; it may hold names, but never a secret's value
+	part     finding.Part
+	quote    string
+}
+
+func inRequest(quote, observed string) []hit {
+	return []hit{{observed: observed, part: finding.Request, quote: quote}}
+}
+
+func inResponse(quote, observed string) []hit {
+	return []hit{{observed: observed, part: finding.Response, quote: quote}}
+}
+
+// sharedState is what a Checker keeps between exchanges. It only saves time: no finding depends on what was checked before.
+type sharedState struct {
+	findSecrets func(httpmsg.Exchange) []privacy.Sighting
+	jwtCache    map[string]*jwtFlaws
+}
+
+// A Checker runs the checks on one exchange at a time.
+type Checker struct {
+	checks []check
+	shared sharedState
+}
+
+// New returns a Checker. It is not for concurrent use.
+func New() *Checker {
+	return &Checker{
+		checks: allChecks(),
+		shared: sharedState{findSecrets: privacy.Spotter(), jwtCache: map[string]*jwtFlaws{}},
+	}
+}
+
+// Check returns what the checks find in x, the gravest first.
+func (c *Checker) Check(x httpmsg.Exchange) []finding.Finding {
+	parsed := parse(x)
+	parsed.sharedState = c.shared
+	var found []finding.Finding
+	for i := range c.checks {
+		if c.checks[i].judgesRequest && parsed.fromBelay() {
+			continue
+		}
+		for _, h := range c.checks[i].run(parsed) {
+			found = append(found, c.checks[i].finding(parsed, h))
+		}
+	}
+	return found
+}
+
+func (c *check) finding(x *exchange, h hit) finding.Finding {
+	quote := strings.Clone(h.quote[:min(len(h.quote), maxQuote)])
+	f := finding.Finding{
+		Title: c.title, Severity: c.severity, Confidence: c.confidence, CWE: c.cwe, Target: x.Target, Source: finding.Check,
+		Observed: h.observed, Steps: []string{"Send the request in the evidence again.", c.step}, Fix: c.fix,
+		Evidence: []finding.Evidence{{Exchange: x.ID, Part: h.part, Quote: quote}},
+	}
+	var where []string
+	if c.perMethod {
+		where = append(where, x.method)
+	}
+	if !c.wholeHost {
+		f.Path = x.template()
+		where = append(where, f.Path)
+	}
+	if h.name != "" {
+		where = append(where, h.name)
+	}
+	f.Key = finding.KeyOf(cmp.Or(c.kind, c.id), x.Target, where...)
+	return f
+}
