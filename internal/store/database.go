@@ -30,6 +30,7 @@ type location struct {
 // A database is the connection to SQLite that all parts of a Store share. Every change goes through its write methods.
 type database struct {
 	location
+	format  int // the newest that this belay knows
 	pool    *sql.DB
 	cached  *statementCache
 	damage  *damageChecker
@@ -38,7 +39,7 @@ type database struct {
 
 // connect opens a database as it is, without migrating it. If that fails, it releases the location.
 func connect(at location) (*database, error) {
-	db := &database{location: at, damage: &damageChecker{path: at.path}, writing: wait.NewLock()}
+	db := &database{location: at, format: len(migrations()), damage: &damageChecker{path: at.path}, writing: wait.NewLock()}
 	pool, err := driver.Open(at.source, db.setUp)
 	if err != nil {
 		return nil, errors.Join(err, at.release())
@@ -139,7 +140,7 @@ func (db *database) write(ctx context.Context, do func(*transaction) error) erro
 func (db *database) writeQuietly(ctx context.Context, do func(*transaction) error) error {
 	return db.transact(ctx, func(tx *sql.Tx) error {
 		// A newer belay may have migrated the file since it was opened.
-		if _, err := formatVersion(tx.QueryRowContext(ctx, `PRAGMA user_version`), len(migrations())); err != nil {
+		if _, err := formatVersion(tx.QueryRowContext(ctx, `PRAGMA user_version`), db.format); err != nil {
 			return err
 		}
 		// The driver pays on every statement for a context that can be cancelled. The transaction still ends with ctx.

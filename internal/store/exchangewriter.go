@@ -132,7 +132,8 @@ func (w *exchangeWriter) findSame(x httpmsg.Exchange, d digest, more string, arg
 // findForgotten returns the id of an exchange that came from a file, and was forgotten before its
 // row in Burp's history was pulled, or 0. Each such exchange is returned once, for one row.
 func (w *exchangeWriter) findForgotten(d digest) (int64, error) {
-	return w.id(`UPDATE forgotten SET digest = NULL WHERE id = (SELECT id FROM forgotten WHERE digest = ? LIMIT 1) RETURNING id`, d[:])
+	const claim = `UPDATE forgotten SET digest = NULL WHERE id = (SELECT id FROM forgotten WHERE digest = ? LIMIT 1) RETURNING id`
+	return w.id(claim, d[:])
 }
 
 // A batchLookup is what the store holds that bears on a batch of exchanges. It spares most of them every further query.

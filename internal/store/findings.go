@@ -143,7 +143,8 @@ func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
 		return finding.Finding{}, cmp.Or(err, ErrNoFinding)
 	}
 	f := all[0]
-	f.Evidence, err = collect(ctx, s.db, scanEvidence, `SELECT exchange, part, quote FROM evidence WHERE finding = ? ORDER BY rowid`, id)
+	const quoted = `SELECT exchange, part, quote FROM evidence WHERE finding = ? ORDER BY rowid`
+	f.Evidence, err = collect(ctx, s.db, scanEvidence, quoted, id)
 	if err == nil && len(f.Evidence) == 0 && f.Count > 0 {
 		const others = `SELECT exchange, 'request', '' FROM occurrences WHERE finding = ? LIMIT ?`
 		f.Evidence, err = collect(ctx, s.db, scanEvidence, others, id, maxEvidence)

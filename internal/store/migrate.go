@@ -4,12 +4,30 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
 )
+
+// migrationFiles holds every change of the format, a numbered file each. A database's
+// user_version counts the migrations that it has had. A released one is never edited.
+//
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// migrations returns the SQL of each migration, oldest first.
+func migrations() (steps []string) {
+	names, _ := fs.Glob(migrationFiles, "migrations/*.sql") // sorted; neither call can fail on embedded files
+	for _, name := range names {
+		text, _ := migrationFiles.ReadFile(name)
+		steps = append(steps, string(text))
+	}
+	return steps
+}
 
 var errNewer = errors.New("it was written by a newer belay; upgrade belay to open it")
 

@@ -31,7 +31,7 @@ const (
 	handshakeForgotten Property = "handshake.forgotten" // set by a trigger when a WebSocket handshake from Burp is deleted
 	rewriteDue         Property = "scrub.file"          // the wiper must write the whole file anew
 	emptyLogDue        Property = "scrub.log"           // the wiper must empty the write-ahead log
-	oldDrafts          Property = "scrub.drafts"        // an older format left drafts in free pages; deleting a chat makes it rewriteDue
+	oldDrafts          Property = "scrub.drafts"        // free pages hold old drafts; deleting a chat turns this into rewriteDue
 )
 
 // Get returns a property's value, or nil if it was never set.

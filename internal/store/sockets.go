@@ -173,7 +173,8 @@ func insertSocketMessage(tx *transaction, m numberedMessage) (int64, error) {
 	}
 	id, err := result.LastInsertId()
 	if len(m.Payload) > large && err == nil {
-		err = tx.exec(`SELECT writeblob('main', 'socket_messages', 'payload', ?, 0, ?)`, id, sqlite3.Pointer(bytes.NewReader(m.Payload)))
+		source := sqlite3.Pointer(bytes.NewReader(m.Payload))
+		err = tx.exec(`SELECT writeblob('main', 'socket_messages', 'payload', ?, 0, ?)`, id, source)
 	}
 	return id, err
 }

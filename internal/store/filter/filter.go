@@ -1,5 +1,5 @@
-// Package filter reads and applies the history filter language, which follows
-// mitmproxy's.
+// Package filter reads and applies the history filter language, which follows mitmproxy's.
+// Start with [Parse] and [Filter.Match]. Each operator is one line in the table of the function operators.
 package filter
 
 import (
@@ -34,12 +34,13 @@ type Filter struct {
 func (f Filter) UsesScope() bool { return f.usesScope }
 
 // HasBlank reports whether the filter, one of its patterns or an alternative in one is blank.
-// An unset variable in a script leaves it so, and a blank matches everything.
+// An unset variable in a script leaves such a blank, which matches everything.
 func (f Filter) HasBlank() bool { return f.Empty() || f.blank }
 
 // Sought returns the first plain text that the filter looks for in a body or a header, if there is one.
 func (f Filter) Sought() string { return f.sought }
 
+// A test is a part of a filter, ready to run.
 type test func(Subject) bool
 
 // Empty reports whether the filter passes everything without a look.
@@ -65,20 +66,20 @@ func InMessages(p Pattern) Filter {
 
 // An operator has one of three forms: alone, with a number, or with a pattern.
 type operator struct {
-	name    string
-	help    string
-	alone   test
-	number  func(Subject) int
-	pattern func(Subject, Pattern) bool
-	few     bool // the pattern sees the same few texts again and again
+	name      string
+	help      string
+	alone     test
+	number    func(Subject) int
+	pattern   func(Subject, Pattern) bool
+	fewValues bool // the pattern sees the same few texts again and again
 }
 
 func operators() []operator {
 	request, response := Subject.Request, Subject.Response
 	return []operator{
 		{name: "u", help: "URL (also a bare word)", pattern: field(Subject.URL)},
-		{name: "d", help: "host", pattern: field(Subject.Host), few: true},
-		{name: "m", help: "method", pattern: field(Subject.Method), few: true},
+		{name: "d", help: "host", pattern: field(Subject.Host), fewValues: true},
+		{name: "m", help: "method", pattern: field(Subject.Method), fewValues: true},
 		{name: "c", help: "status code", number: Subject.Status},
 		{name: "t", help: "content type", pattern: within(hasType, request, response)},
 		{name: "tq", help: "request content type", pattern: within(hasType, request)},
@@ -95,10 +96,12 @@ func operators() []operator {
 	}
 }
 
+// field returns an operator that matches one field of the summary.
 func field(get func(Subject) []byte) func(Subject, Pattern) bool {
 	return func(s Subject, p Pattern) bool { return p.Match(get(s)) }
 }
 
+// within returns an operator that looks in the request, the response or both.
 func within(has func(message []byte, p Pattern) bool, sides ...func(Subject) []byte) func(Subject, Pattern) bool {
 	return func(s Subject, p Pattern) bool {
 		return slices.ContainsFunc(sides, func(side func(Subject) []byte) bool { return has(side(s), p) })
@@ -111,7 +114,9 @@ func hasType(message []byte, p Pattern) bool {
 }
 
 func hasHeader(message []byte, p Pattern) bool {
-	return slices.ContainsFunc(httpmsg.Parse(message).Headers, func(h httpmsg.Header) bool { return p.Match([]byte(h.Name + ": " + h.Value)) })
+	return slices.ContainsFunc(httpmsg.Parse(message).Headers, func(h httpmsg.Header) bool {
+		return p.Match([]byte(h.Name + ": " + h.Value))
+	})
 }
 
 func hasBody(message []byte, p Pattern) bool {
@@ -121,7 +126,8 @@ func hasBody(message []byte, p Pattern) bool {
 	m := httpmsg.Parse(message)
 	body, err := m.Text()
 	if err != nil {
-		if body, err = m.Content(); err != nil {
+		body, err = m.Content()
+		if err != nil {
 			body = m.Body
 		}
 	}

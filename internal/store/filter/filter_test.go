@@ -78,7 +78,8 @@ func TestFaultsHaveAPosition(t *testing.T) {
 	for source, want := range map[string]string{
 		"~x foo": "position 1: unknown operator", "é ~zz": "position 3: unknown operator",
 		"~c abc": "position 4: a status code", "~c 2xx": "position 4: a status code", "~d": "position 3: a pattern is missing",
-		"~m GET &": "position 9: a filter is missing", "| a": "position 1: a filter is missing", "()": "position 2: a filter is missing",
+		"~m GET &": "position 9: a filter is missing", "| a": "position 1: a filter is missing",
+		"()":   "position 2: a filter is missing",
 		"a (b": `position 3: "(" is never closed`, "a )": `position 3: ")" closes nothing`,
 		`~b "abc`: "position 4: the quote is never closed", "~u [a": "position 4: bad regular expression",
 		`~b "(?<=a)b"`: "no lookahead", `~b "a(?!b)"`: "no lookahead", `~b "(a)\1"`: "backreference",

@@ -27,7 +27,7 @@ func Parse(source string) (Filter, error) {
 	}
 	t, err := p.sequence()
 	if err == nil && p.at < len(source) {
-		err = p.fault(p.at, `")" closes nothing; remove it, or quote the pattern`)
+		err = p.errorAt(p.at, `")" closes nothing; remove it, or quote the pattern`)
 	}
 	return Filter{test: t, sought: p.sought, usesScope: p.usesScope, blank: p.blank}, err
 }
@@ -40,7 +40,7 @@ type parser struct {
 	blank     bool
 }
 
-func (p *parser) fault(at int, what string) error {
+func (p *parser) errorAt(at int, what string) error {
 	return fmt.Errorf("bad filter at position %d: %s", utf8.RuneCountInString(p.source[:at])+1, what)
 }
 
@@ -79,6 +79,7 @@ func (p *parser) conjunction() (test, error) {
 	return all(tests), err
 }
 
+// list reads tests with next for as long as more says that another follows.
 func list(next func() (test, error), more func() bool) ([]test, error) {
 	var tests []test
 	for {
@@ -98,8 +99,9 @@ func all(tests []test) test {
 }
 
 func (p *parser) term() (test, error) {
-	if p.depth++; p.depth > maxDepth {
-		return nil, p.fault(p.at, fmt.Sprintf("nested more than %d deep; simplify it", maxDepth))
+	p.depth++
+	if p.depth > maxDepth {
+		return nil, p.errorAt(p.at, fmt.Sprintf("nested more than %d deep; simplify it", maxDepth))
 	}
 	defer func() { p.depth-- }()
 	next, start := p.peek(), p.at
@@ -110,24 +112,24 @@ func (p *parser) term() (test, error) {
 	case p.take('('):
 		t, err := p.sequence()
 		if err == nil && !p.take(')') {
-			err = p.fault(start, `"(" is never closed; add ")"`)
+			err = p.errorAt(start, `"(" is never closed; add ")"`)
 		}
 		return t, err
 	case p.take('~'):
 		return p.operator(start)
 	case next == end || next == '&' || next == '|' || next == ')':
-		return nil, p.fault(start, "a filter is missing here; add one, such as ~m POST")
+		return nil, p.errorAt(start, "a filter is missing here; add one, such as ~m POST")
 	}
 	return p.withPattern(operator{name: "u", pattern: field(Subject.URL)})
 }
 
 func (p *parser) operator(start int) (test, error) {
-	name := strings.ToLower(p.run(func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }))
+	name := strings.ToLower(p.takeWhile(func(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }))
 	ops := operators()
 	i := slices.IndexFunc(ops, func(op operator) bool { return op.name == name })
 	switch {
 	case i < 0:
-		return nil, p.fault(start, "unknown operator; use ~u ~d ~m ~c ~t ~h ~b ~bq ~bs or ~scope")
+		return nil, p.errorAt(start, "unknown operator; use ~u ~d ~m ~c ~t ~h ~b ~bq ~bs or ~scope")
 	case ops[i].number != nil:
 		return p.withNumber(ops[i].number)
 	case ops[i].pattern != nil:
@@ -137,7 +139,7 @@ func (p *parser) operator(start int) (test, error) {
 	return ops[i].alone, nil
 }
 
-func (p *parser) run(accept func(byte) bool) string {
+func (p *parser) takeWhile(accept func(byte) bool) string {
 	start := p.at
 	for p.at < len(p.source) && accept(p.source[p.at]) {
 		p.at++
@@ -148,9 +150,9 @@ func (p *parser) run(accept func(byte) bool) string {
 func (p *parser) withNumber(get func(Subject) int) (test, error) {
 	p.peek()
 	start := p.at
-	want, err := strconv.Atoi(p.run(func(c byte) bool { return !strings.ContainsRune(spaces+"()&|", rune(c)) }))
+	want, err := strconv.Atoi(p.takeWhile(func(c byte) bool { return !strings.ContainsRune(spaces+"()&|", rune(c)) }))
 	if err != nil {
-		return nil, p.fault(start, "a status code is missing here; write one, such as ~c 404")
+		return nil, p.errorAt(start, "a status code is missing here; write one, such as ~c 404")
 	}
 	return func(s Subject) bool { return get(s) == want }, nil
 }
@@ -160,21 +162,25 @@ func (p *parser) withPattern(op operator) (test, error) {
 	var expr string
 	if first == '"' || first == '\'' {
 		var closed bool
-		if expr, closed = p.quoted(byte(first)); !closed {
-			return nil, p.fault(start, "the quote is never closed; close it")
+		expr, closed = p.quoted(byte(first))
+		if !closed {
+			return nil, p.errorAt(start, "the quote is never closed; close it")
 		}
-	} else if expr = p.word(); expr == "" {
-		return nil, p.fault(start, "a pattern is missing here; add one, in quotes if it holds brackets")
+	} else {
+		expr = p.word()
+		if expr == "" {
+			return nil, p.errorAt(start, "a pattern is missing here; add one, in quotes if it holds brackets")
+		}
 	}
 	pattern, err := Compile(expr)
 	if err != nil {
-		return nil, p.fault(start, err.Error())
+		return nil, p.errorAt(start, err.Error())
 	}
 	if strings.TrimSpace(expr) == "" || blankAlternative.MatchString(expr) && pattern.Match(nil) {
 		p.blank = true
 	}
-	if op.few {
-		pattern = pattern.remembering()
+	if op.fewValues {
+		pattern = pattern.cached()
 	}
 	if inMessage := op.name[0] == 'b' || op.name[0] == 'h'; inMessage && p.sought == "" && regexp.QuoteMeta(expr) == expr {
 		p.sought = expr
@@ -186,7 +192,7 @@ func (p *parser) withPattern(op operator) (test, error) {
 // a=1&b=2 or GET|POST, but one at its end joins it to what follows.
 func (p *parser) word() string {
 	start := p.at
-	word := p.run(func(c byte) bool { return !strings.ContainsRune(spaces+`()~'"`, rune(c)) })
+	word := p.takeWhile(func(c byte) bool { return !strings.ContainsRune(spaces+`()~'"`, rune(c)) })
 	if trimmed := strings.TrimRight(word, "!"); strings.HasSuffix(trimmed, "&") || strings.HasSuffix(trimmed, "|") {
 		word = strings.TrimRight(trimmed, "&|")
 	}
@@ -194,14 +200,15 @@ func (p *parser) word() string {
 	return word
 }
 
-// quoted keeps backslashes, since a regexp reads an escaped quote as a quote.
+// quoted reads a pattern in quotes. It keeps backslashes, since a regexp reads an escaped quote as a quote.
 func (p *parser) quoted(quote byte) (expr string, closed bool) {
 	for i := p.at + 1; i < len(p.source); i++ {
 		switch p.source[i] {
 		case '\\':
 			i++
 		case quote:
-			expr, p.at = p.source[p.at+1:i], i+1
+			expr = p.source[p.at+1 : i]
+			p.at = i + 1
 			return expr, true
 		}
 	}

@@ -14,21 +14,22 @@ type Pattern struct {
 	matches check
 }
 
-// perlOnly is what other dialects have, and Go reports as something else.
+// perlOnly matches the lookarounds and backreferences of other dialects, which Go reports as other errors.
 var perlOnly = regexp.MustCompile(`^\(\?<?[=!]|^\\[1-9]`)
 
 // Compile reads a regular expression in Go's syntax.
 func Compile(expr string) (p Pattern, err error) {
 	tree, err := syntax.Parse("(?i)"+expr, syntax.Perl)
 	if err == nil {
-		p.matches, err = exactly(tree)
+		p.matches, err = exactCheck(tree)
 	}
 	if err == nil {
 		p.regexp, err = regexp.Compile("(?i)" + expr)
 	}
 	if syntaxErr, ok := errors.AsType[*syntax.Error](err); ok {
 		if perlOnly.MatchString(syntaxErr.Expr) {
-			return Pattern{}, errors.New("bad regular expression: there is no lookahead, lookbehind or backreference; match that text itself")
+			return Pattern{}, errors.New("bad regular expression: there is no lookahead, lookbehind or backreference; " +
+				"match that text itself")
 		}
 		return Pattern{}, fmt.Errorf("bad regular expression: %s; put \\ before a special character to match it", syntaxErr.Code)
 	}
@@ -46,8 +47,8 @@ func (p Pattern) Find(text []byte, n int) [][]int {
 	return p.regexp.FindAllIndex(text, n)
 }
 
-// remembering returns p for a field with few values, each of which it matches only once.
-func (p Pattern) remembering() Pattern {
+// cached returns p for a field with few values, each of which it matches only once.
+func (p Pattern) cached() Pattern {
 	const most = 10_000
 	var mu sync.Mutex
 	known := map[string]bool{}
@@ -56,7 +57,8 @@ func (p Pattern) remembering() Pattern {
 		defer mu.Unlock()
 		matches, seen := known[string(text)]
 		if !seen {
-			if matches = p.matches(text); len(known) < most {
+			matches = p.matches(text)
+			if len(known) < most {
 				known[string(text)] = matches
 			}
 		}

@@ -11,8 +11,13 @@ import (
 )
 
 func TestShortcutsChangeNoAnswer(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", "ab", "B", "é", "k", ".", `\.`, "|", "|", "+", "*", "?", "{2}", "{0,2}", "(ab|c)", "(?-i:aB)", "^", "$", `\b`, `\B`, "(?m)", "(?s)", "(?P<n>a)", `\Q(`, "[ab]", "[Kk]", `\x{fffd}`})
-	letters := rapid.SampledFrom([]string{"a", "A", "b", "B", "c", "É", "\u212a", ".", " ", "\n", "\xff", strings.Repeat("a", 17), strings.Repeat("ab", 15)})
+	pieces := rapid.SampledFrom([]string{
+		"a", "ab", "B", "é", "k", ".", `\.`, "|", "|", "+", "*", "?", "{2}", "{0,2}", "(ab|c)", "(?-i:aB)", "^", "$",
+		`\b`, `\B`, "(?m)", "(?s)", "(?P<n>a)", `\Q(`, "[ab]", "[Kk]", `\x{fffd}`,
+	})
+	letters := rapid.SampledFrom([]string{
+		"a", "A", "b", "B", "c", "É", "\u212a", ".", " ", "\n", "\xff", strings.Repeat("a", 17), strings.Repeat("ab", 15),
+	})
 	seeded.Check(t, func(t *rapid.T) {
 		expr := strings.Join(rapid.SliceOfN(pieces, 0, 5).Draw(t, "expr"), "")
 		plain, wantErr := regexp.Compile("(?i)" + expr)

@@ -17,22 +17,22 @@ func anyOf(checks []check) check {
 	return func(text []byte) bool { return slices.ContainsFunc(checks, func(c check) bool { return c(text) }) }
 }
 
-// isText leaves out the replacement character, which a regexp finds in any invalid byte.
+// isText reports whether re is plain text. That excludes the replacement character, which a regexp finds in any invalid byte.
 func isText(re *syntax.Regexp) bool {
 	return re.Op == syntax.OpLiteral && !slices.Contains(re.Rune, utf8.RuneError)
 }
 
-// exactly returns the check that the texts with a match of re pass, and no others.
-func exactly(re *syntax.Regexp) (_ check, err error) {
+// exactCheck returns the check that the texts with a match of re pass, and no others.
+func exactCheck(re *syntax.Regexp) (_ check, err error) {
 	switch {
 	case isText(re) && re.Flags&syntax.FoldCase != 0:
 		return needle.New(string(re.Rune)).In, nil
 	case re.Op == syntax.OpCapture:
-		return exactly(re.Sub[0])
+		return exactCheck(re.Sub[0])
 	case re.Op == syntax.OpAlternate:
 		checks := make([]check, len(re.Sub))
 		for i := 0; i < len(checks) && err == nil; i++ {
-			checks[i], err = exactly(re.Sub[i])
+			checks[i], err = exactCheck(re.Sub[i])
 		}
 		return anyOf(checks), err
 	}
@@ -40,7 +40,7 @@ func exactly(re *syntax.Regexp) (_ check, err error) {
 	if err != nil {
 		return nil, err
 	}
-	likely, matches := clueTo(re), check(anywhere.Match)
+	likely, matches := roughCheck(re), check(anywhere.Match)
 	if re.Op == syntax.OpConcat && isText(re.Sub[0]) {
 		here, err := regexp.Compile(`\A(?:` + re.String() + `)`)
 		if err != nil {
@@ -51,13 +51,13 @@ func exactly(re *syntax.Regexp) (_ check, err error) {
 	return func(text []byte) bool { return likely(text) && matches(text) }, nil
 }
 
-// startingWith tries only the places where the lead stands. Each try may read to
+// startingWith returns a check that tries only the places where the prefix stands. Each try may read to
 // the end, so after a few it reads the rest once.
-func startingWith(lead needle.Needle, here, anywhere *regexp.Regexp) check {
+func startingWith(prefix needle.Needle, here, anywhere *regexp.Regexp) check {
 	const tries = 16
 	return func(text []byte) bool {
 		for range tries {
-			at := lead.Index(text)
+			at := prefix.Index(text)
 			if at < 0 || here.Match(text[at:]) {
 				return at >= 0
 			}
@@ -67,23 +67,24 @@ func startingWith(lead needle.Needle, here, anywhere *regexp.Regexp) check {
 	}
 }
 
-// clueTo returns a quick check that every text with a match of re passes.
-func clueTo(re *syntax.Regexp) check {
+// roughCheck returns a quick check that every text with a match of re passes.
+func roughCheck(re *syntax.Regexp) check {
 	subs := slices.Clone(re.Sub)
-	slices.SortStableFunc(subs, func(a, b *syntax.Regexp) int { return len(b.Rune) - len(a.Rune) }) // the likeliest to fail goes first
-	var clues []check
+	// The longest text is the likeliest to be missing, so it goes first.
+	slices.SortStableFunc(subs, func(a, b *syntax.Regexp) int { return len(b.Rune) - len(a.Rune) })
+	var checks []check
 	for _, sub := range subs {
-		clues = append(clues, clueTo(sub))
+		checks = append(checks, roughCheck(sub))
 	}
 	switch {
 	case isText(re):
 		return needle.New(string(re.Rune)).In
 	case re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
-		return clues[0]
+		return checks[0]
 	case re.Op == syntax.OpConcat:
-		return func(text []byte) bool { return !slices.ContainsFunc(clues, func(c check) bool { return !c(text) }) }
+		return func(text []byte) bool { return !slices.ContainsFunc(checks, func(c check) bool { return !c(text) }) }
 	case re.Op == syntax.OpAlternate:
-		return anyOf(clues)
+		return anyOf(checks)
 	}
 	return func([]byte) bool { return true }
 }
