@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A Span is a stretch of one of the two texts.
+// A Span is a range of bytes in one of the two texts.
 type Span struct{ Start, End int }
 
 func (s Span) in(text string) string { return text[s.Start:s.End] }
@@ -24,7 +24,7 @@ const (
 	Reordered      // an array has elements in another order
 )
 
-// A Step leads into a JSON value: by a key, or if that is empty by an index.
+// A Step leads into a JSON value: by a key or, if the key is empty, by an index.
 type Step struct {
 	Key   Span // with its quotes
 	Index int
@@ -36,15 +36,15 @@ type Change struct {
 	Kind Kind
 	A, B Span
 	JSON bool
-	Path []Step // in JSON
-	Line int    // in another body, from 1: of B if added, else of A
+	Path []Step // the way to the change in a JSON body
+	Line int    // the line in any other body, from 1: of B for Added, and of A otherwise
 }
 
 // Result is one page of the differences.
 type Result struct {
 	Changes []Change
 	Total   int
-	Body    int  // how many of all are in the body
+	Body    int  // how many of the Total are in the body
 	Cut     bool // the bodies are too large, and differ past what was compared
 }
 
@@ -71,8 +71,9 @@ type comparison struct {
 	offset, count int
 }
 
-func (c *comparison) note(change Change) {
-	if c.Total++; c.Total > c.offset && len(c.Changes) < c.count {
+func (c *comparison) add(change Change) {
+	c.Total++
+	if c.Total > c.offset && len(c.Changes) < c.count {
 		change.Path = slices.Clone(change.Path)
 		c.Changes = append(c.Changes, change)
 	}
@@ -83,15 +84,18 @@ func trim(text string, s Span) Span {
 	return Span{s.End - len(rest), s.End - len(rest) + len(strings.TrimRight(rest, " \t\r\n"))}
 }
 
-// pair returns for each of a the index of the first free equal in b, or -1, and the indexes of b that are left.
-func pair(a, b []string) (partners, left []int) {
+// matchKeys pairs equal keys. Partners has, for each key of a, the index of the first unused equal key in b, or -1.
+// Left has the indexes of b that got no partner.
+func matchKeys(a, b []string) (partners, left []int) {
 	free := make(map[string][]int, len(b))
 	for j, key := range b {
 		free[key] = append(free[key], j)
 	}
-	partners, taken := make([]int, len(a)), make([]bool, len(b))
+	partners = make([]int, len(a))
+	taken := make([]bool, len(b))
 	for i, key := range a {
-		if partners[i] = -1; len(free[key]) > 0 {
+		partners[i] = -1
+		if len(free[key]) > 0 {
 			partners[i], free[key] = free[key][0], free[key][1:]
 			taken[partners[i]] = true
 		}
@@ -108,16 +112,16 @@ func pair(a, b []string) (partners, left []int) {
 func (c *comparison) heads(a, b Span) {
 	linesA, keysA := headLines(c.a, a)
 	linesB, keysB := headLines(c.b, b)
-	partners, added := pair(keysA, keysB)
+	partners, added := matchKeys(keysA, keysB)
 	for i, j := range partners {
 		if j < 0 {
-			c.note(Change{Kind: Removed, A: linesA[i]})
+			c.add(Change{Kind: Removed, A: linesA[i]})
 		} else if valueOf(linesA[i].in(c.a), keysA[i]) != valueOf(linesB[j].in(c.b), keysB[j]) {
-			c.note(Change{A: linesA[i], B: linesB[j]})
+			c.add(Change{A: linesA[i], B: linesB[j]})
 		}
 	}
 	for _, j := range added {
-		c.note(Change{Kind: Added, B: linesB[j]})
+		c.add(Change{Kind: Added, B: linesB[j]})
 	}
 }
 
@@ -135,26 +139,29 @@ func headLines(text string, head Span) (lines []Span, names []string) {
 	at := 0
 	for line := range strings.Lines(head.in(text)) {
 		name, value, _ := strings.Cut(line, ":")
-		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		name = strings.ToLower(strings.TrimSpace(name))
+		switch {
 		case at == 0:
 			name = ""
 		case name == "set-cookie":
 			cookie, _, _ := strings.Cut(value, "=")
 			name += " " + strings.TrimSpace(cookie)
 		}
-		if (at == 0 || name != "" && !volatile(name)) && len(lines) < most {
-			lines, names = append(lines, trim(text, Span{at, at + len(line)})), append(names, name)
+		if (at == 0 || name != "" && !isVolatile(name)) && len(lines) < most {
+			lines = append(lines, trim(text, Span{at, at + len(line)}))
+			names = append(names, name)
 		}
 		at += len(line)
 	}
 	return lines, names
 }
 
-// volatile headers differ between any two responses, or only repeat what the bodies show.
-func volatile(name string) bool {
+// isVolatile reports whether a header differs between any two responses, or only repeats what the bodies show.
+func isVolatile(name string) bool {
 	switch name {
-	case "date", "age", "expires", "etag", "last-modified", "content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive",
-		"cf-ray", "x-amz-cf-id", "x-amz-id-2", "x-runtime", "x-timer", "server-timing", "traceparent", "report-to", "nel", "x-envoy-upstream-service-time":
+	case "date", "age", "expires", "etag", "last-modified", "content-length", "content-encoding", "transfer-encoding",
+		"connection", "keep-alive", "cf-ray", "x-amz-cf-id", "x-amz-id-2", "x-runtime", "x-timer", "server-timing",
+		"traceparent", "report-to", "nel", "x-envoy-upstream-service-time":
 		return true
 	}
 	return slices.ContainsFunc([]string{"request-id", "requestid", "trace-id", "traceid", "correlation-id", "response-time"},

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,7 +17,8 @@ func TestManyScatteredChangesStayApart(t *testing.T) {
 	var a, b strings.Builder
 	for i := range 3000 {
 		fmt.Fprintf(&a, "<li>item %d</li>", i)
-		if fmt.Fprintf(&b, "<li>item %d</li>", i); i%10 == 0 {
+		fmt.Fprintf(&b, "<li>item %d</li>", i)
+		if i%10 == 0 {
 			b.WriteString("<hr>")
 		}
 	}
@@ -36,7 +38,8 @@ func TestHugeAndHostileBodies(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{nested(n, "1"), nested(n, "2")}, {nested(9000, "1"), nested(9000, "2")},
-		{strings.Repeat("a\nb\n", n), strings.Repeat("b\nb\na\n", n)}, {"[" + strings.Repeat("1,", n/8) + "1]", "[" + strings.Repeat("2,", n/8) + "2]"},
+		{strings.Repeat("a\nb\n", n), strings.Repeat("b\nb\na\n", n)},
+		{"[" + strings.Repeat("1,", n/8) + "1]", "[" + strings.Repeat("2,", n/8) + "2]"},
 	} {
 		if r := bodies(c[0], c[1]); r.Total == 0 || len(r.Changes) > 1000 {
 			t.Errorf("%.20q: %d of %d changes", c[0], len(r.Changes), r.Total)
@@ -47,7 +50,9 @@ func TestHugeAndHostileBodies(t *testing.T) {
 func TestOnlyEqualTextsHaveNoChanges(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.Custom(func(t *rapid.T) string {
-			return strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"[", "]", "1", "2", ",", `{"a":1}`, "[1, 2]", "<b>", "\n"})).Draw(t, "parts"), "")
+			return strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{
+				"[", "]", "1", "2", ",", `{"a":1}`, "[1, 2]", "<b>", "\n",
+			})).Draw(t, "parts"), "")
 		})
 		a, b := text.Draw(t, "a"), text.Draw(t, "b")
 		bare := strings.NewReplacer(" ", "", "\n", "").Replace
@@ -55,4 +60,23 @@ func TestOnlyEqualTextsHaveNoChanges(t *testing.T) {
 			t.Fatalf("%+v", r)
 		}
 	})
+}
+
+func TestHeadersAndJSONAreComparedInAnyOrder(t *testing.T) {
+	const headA = "HTTP/1.1 200 OK\r\nDate: one\r\nX-Role: user\r\nVary: a\r\n\r\n"
+	const headB = "HTTP/2 200\r\nvary: a\r\nX-Role: admin\r\nDate: two\r\n\r\n"
+	a := headA + `{"items":[{"id":1,"n":1},{"id":2}],"old":true}`
+	b := headB + `{"new":null,"items":[{"id":2},{"id":1,"n":5}]}`
+	result := Messages(a, b, len(headA), len(headB), 0, 100)
+	var got []string
+	for _, c := range result.Changes {
+		got = append(got, fmt.Sprintf("%d %s>%s", c.Kind, c.A.in(a), c.B.in(b)))
+	}
+	want := []string{
+		fmt.Sprint(Changed, " X-Role: user>X-Role: admin"), fmt.Sprint(Reordered, " >"), fmt.Sprint(Changed, " 1>5"),
+		fmt.Sprint(Removed, " true>"), fmt.Sprint(Added, " >null"),
+	}
+	if !slices.Equal(got, want) || result.Body != 4 {
+		t.Errorf("got %q with %d in the body, want %q", got, result.Body, want)
+	}
 }

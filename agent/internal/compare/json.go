@@ -6,9 +6,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// deepest bounds the time, since each level reads its values again. Below it they are compared as text.
-const deepest = 24
+// maxDepth bounds the time, since each level reads its values again. Deeper values are compared as text.
+const maxDepth = 24
 
+// A member is a key with its value in an object, or an element of an array, which has an empty key.
 type member struct{ key, value Span }
 
 func membersOf(text string, s Span) (all []member) {
@@ -24,18 +25,18 @@ func membersOf(text string, s Span) (all []member) {
 
 func (c *comparison) values(path []Step, a, b Span) {
 	x, y := a.in(c.a), b.in(c.b)
-	switch alike := x[0] == y[0] && len(path) < deepest; {
+	switch alike := x[0] == y[0] && len(path) < maxDepth; {
 	case x == y, x[0] == '"' && y[0] == '"' && gjson.Parse(x).Str == gjson.Parse(y).Str:
 	case alike && x[0] == '{':
 		c.objects(path, membersOf(c.a, a), membersOf(c.b, b))
 	case alike && x[0] == '[':
 		c.arrays(path, membersOf(c.a, a), membersOf(c.b, b))
 	default:
-		c.note(Change{JSON: true, Path: path, A: a, B: b})
+		c.add(Change{JSON: true, Path: path, A: a, B: b})
 	}
 }
 
-func each(members []member, key func(member) string) []string {
+func keysOf(members []member, key func(member) string) []string {
 	keys := make([]string, len(members))
 	for i, m := range members {
 		keys[i] = key(m)
@@ -45,22 +46,23 @@ func each(members []member, key func(member) string) []string {
 
 func (c *comparison) objects(path []Step, a, b []member) {
 	names := func(text string, members []member) []string {
-		return each(members, func(m member) string { return gjson.Parse(m.key.in(text)).Str })
+		return keysOf(members, func(m member) string { return gjson.Parse(m.key.in(text)).Str })
 	}
-	partners, added := pair(names(c.a, a), names(c.b, b))
+	partners, added := matchKeys(names(c.a, a), names(c.b, b))
 	c.members(path, a, b, partners, added)
 }
 
-// arrays matches elements by their id or their content, wherever they stand, and the rest in their order.
+// arrays matches elements by their id or their content, wherever they are, and the remaining elements by their order.
 func (c *comparison) arrays(path []Step, a, b []member) {
-	keysA, idsA := identify(c.a, a)
-	keysB, idsB := identify(c.b, b)
-	partners, left := pair(keysA, keysB)
+	keysA, idsA := elementKeys(c.a, a)
+	keysB, idsB := elementKeys(c.b, b)
+	partners, left := matchKeys(keysA, keysB)
 	matched := slices.DeleteFunc(slices.Clone(partners), func(j int) bool { return j < 0 })
 	if !slices.IsSorted(matched) {
-		c.note(Change{Kind: Reordered, JSON: true, Path: path})
+		c.add(Change{Kind: Reordered, JSON: true, Path: path})
 	}
-	// Where some ids are shared, another id is another thing. Where none is, two users' lists are best seen side by side.
+	// If the lists share some ids, an element with another id is another record, and stays unpaired. If they share
+	// none, they may be two users' lists, which are best compared side by side.
 	if !idsA || !idsB || len(matched) == 0 {
 		for i := range partners {
 			if partners[i] < 0 && len(left) > 0 {
@@ -71,9 +73,10 @@ func (c *comparison) arrays(path []Step, a, b []member) {
 	c.members(path, a, b, partners, left)
 }
 
-func identify(text string, elements []member) (keys []string, byID bool) {
+// elementKeys returns the key by which each element is matched: its id, or else its text. ByID says that all have an id.
+func elementKeys(text string, elements []member) (keys []string, byID bool) {
 	byID = true
-	keys = each(elements, func(m member) string {
+	keys = keysOf(elements, func(m member) string {
 		value := m.value.in(text)
 		if value[0] == '{' {
 			for _, name := range []string{"id", "_id", "uuid", "sku", "key"} {
@@ -91,14 +94,15 @@ func identify(text string, elements []member) (keys []string, byID bool) {
 func (c *comparison) members(path []Step, a, b []member, partners, added []int) {
 	path = append(path, Step{})
 	for i, j := range partners {
-		if path[len(path)-1] = (Step{Key: a[i].key, Index: i}); j < 0 {
-			c.note(Change{Kind: Removed, JSON: true, Path: path, A: a[i].value})
+		path[len(path)-1] = Step{Key: a[i].key, Index: i}
+		if j < 0 {
+			c.add(Change{Kind: Removed, JSON: true, Path: path, A: a[i].value})
 		} else {
 			c.values(path, a[i].value, b[j].value)
 		}
 	}
 	for _, j := range added {
 		path[len(path)-1] = Step{Key: b[j].key, Index: j, InB: true}
-		c.note(Change{Kind: Added, JSON: true, Path: path, B: b[j].value})
+		c.add(Change{Kind: Added, JSON: true, Path: path, B: b[j].value})
 	}
 }

@@ -7,78 +7,87 @@ import (
 )
 
 const (
-	maxUnits  = 40_000
+	maxChunks = 40_000
 	maxRounds = 30
-	longUnit  = 120
+	longChunk = 120
 )
 
-// A unit is a line, or less of one: a tag with the text after it, or a piece of a long line.
-type unit struct {
+// A chunk is the unit in which texts are compared: a line, a tag with the text after it, or a piece of a long line.
+type chunk struct {
 	Span
 	line int
 }
 
-type side struct {
-	units []unit
-	texts []string
-	cut   bool
+type chunkList struct {
+	chunks []chunk
+	texts  []string
+	cut    bool
 }
 
-func split(text string, s Span, line int) (out side) {
+func splitChunks(text string, s Span, line int) (out chunkList) {
 	start := s.Start
 	for i := s.Start; i <= s.End; i++ {
-		if i < s.End && !breaks(text, start, i) {
+		if i < s.End && !startsChunk(text, start, i) {
 			continue
 		}
 		if u := trim(text, Span{start, i}); u.Start < u.End {
-			if out.cut = len(out.units) == maxUnits; out.cut {
+			if len(out.chunks) == maxChunks {
+				out.cut = true
 				break
 			}
-			out.units, out.texts = append(out.units, unit{u, line}), append(out.texts, u.in(text))
+			out.chunks = append(out.chunks, chunk{u, line})
+			out.texts = append(out.texts, u.in(text))
 		}
-		if start = i; i < s.End && text[i] == '\n' {
+		start = i
+		if i < s.End && text[i] == '\n' {
 			line++
 		}
 	}
 	return out
 }
 
-// breaks goes by the bytes at i alone where it can, so that both texts break alike after a change.
-func breaks(text string, start, i int) bool {
+// startsChunk reports whether a new chunk starts at i. Where it can, it goes only by the bytes at i, so that both texts
+// split the same way after a change.
+func startsChunk(text string, start, i int) bool {
 	c := text[i]
 	return c == '\n' || c == '<' && !strings.HasPrefix(text[i:], "</") ||
-		i-start > 20 && (text[i-1] == ';' || text[i-1] == '}' || text[i-1] == '.' && c == ' ') || i-start > longUnit && (c == ' ' || c == ',')
+		i-start > 20 && (text[i-1] == ';' || text[i-1] == '}' || text[i-1] == '.' && c == ' ') ||
+		i-start > longChunk && (c == ' ' || c == ',')
 }
 
-// texts ignores the white space around units.
+// texts compares two bodies chunk by chunk, and ignores the white space around chunks.
 func (c *comparison) texts(a, b Span) {
 	x, y := a.in(c.a), b.in(c.b)
 	same := 0
 	for same < min(len(x), len(y)) && x[same] == y[same] {
 		same++
 	}
-	// The limit on units should be spent where the texts differ.
+	// A long common start is skipped, so that the limit on chunks is spent where the texts differ.
 	same = max(0, strings.LastIndexAny(x[:same], "\n;,"))
-	if same < maxUnits {
+	if same < maxChunks {
 		same = 0
 	}
 	line := 1 + strings.Count(x[:same], "\n")
-	from, to := split(c.a, Span{a.Start + same, a.End}, line), split(c.b, Span{b.Start + same, b.End}, line)
+	from, to := splitChunks(c.a, Span{a.Start + same, a.End}, line), splitChunks(c.b, Span{b.Start + same, b.End}, line)
 	c.Cut = from.cut || to.cut
 	rounds := maxRounds
-	for _, d := range refine(from.texts, to.texts, lcs.Diff{End: len(from.units), ReplEnd: len(to.units)}, &rounds) {
-		atCut := from.cut && d.End == len(from.units) || to.cut && d.ReplEnd == len(to.units)
-		if !atCut || d.Start == 0 { // else it shows only where the reading stopped
-			c.hunk(from.units[d.Start:d.End], to.units[d.ReplStart:d.ReplEnd])
+	for _, d := range refine(from.texts, to.texts, lcs.Diff{End: len(from.chunks), ReplEnd: len(to.chunks)}, &rounds) {
+		atCut := from.cut && d.End == len(from.chunks) || to.cut && d.ReplEnd == len(to.chunks)
+		if !atCut || d.Start == 0 { // a difference at the cut shows only where the reading stopped
+			c.hunk(from.chunks[d.Start:d.End], to.chunks[d.ReplStart:d.ReplEnd])
 		}
 	}
 }
 
-// refine compares again what the library, which stops at a hundred edits, has left as one piece.
+// refine compares the ranges of whole. The library gives up after a hundred edits and leaves the rest as one piece, so
+// refine compares such pieces again.
 func refine(a, b []string, whole lcs.Diff, rounds *int) (all []lcs.Diff) {
 	*rounds--
 	for _, d := range lcs.DiffLines(a[whole.Start:whole.End], b[whole.ReplStart:whole.ReplEnd]) {
-		d = lcs.Diff{Start: whole.Start + d.Start, End: whole.Start + d.End, ReplStart: whole.ReplStart + d.ReplStart, ReplEnd: whole.ReplStart + d.ReplEnd}
+		d.Start += whole.Start
+		d.End += whole.Start
+		d.ReplStart += whole.ReplStart
+		d.ReplEnd += whole.ReplStart
 		if d != whole && *rounds > 0 && min(d.End-d.Start, d.ReplEnd-d.ReplStart) > 3 {
 			all = append(all, refine(a, b, d, rounds)...)
 		} else {
@@ -88,27 +97,27 @@ func refine(a, b []string, whole lcs.Diff, rounds *int) (all []lcs.Diff) {
 	return all
 }
 
-func (c *comparison) hunk(a, b []unit) {
+func (c *comparison) hunk(a, b []chunk) {
 	if len(a) == len(b) {
 		for i := range a {
 			if a[i].in(c.a) != b[i].in(c.b) {
-				c.note(Change{A: a[i].Span, B: b[i].Span, Line: a[i].line})
+				c.add(Change{A: a[i].Span, B: b[i].Span, Line: a[i].line})
 			}
 		}
 		return
 	}
-	for _, u := range joined(a) {
-		c.note(Change{Kind: Removed, A: u.Span, Line: u.line})
+	for _, u := range mergeShortChunks(a) {
+		c.add(Change{Kind: Removed, A: u.Span, Line: u.line})
 	}
-	for _, u := range joined(b) {
-		c.note(Change{Kind: Added, B: u.Span, Line: u.line})
+	for _, u := range mergeShortChunks(b) {
+		c.add(Change{Kind: Added, B: u.Span, Line: u.line})
 	}
 }
 
-// joined makes one of the short units on a line.
-func joined(units []unit) (all []unit) {
-	for _, u := range units {
-		if last := len(all) - 1; last >= 0 && all[last].line == u.line && u.End-all[last].Start <= longUnit {
+// mergeShortChunks joins neighbouring short chunks of one line.
+func mergeShortChunks(chunks []chunk) (all []chunk) {
+	for _, u := range chunks {
+		if last := len(all) - 1; last >= 0 && all[last].line == u.line && u.End-all[last].Start <= longChunk {
 			all[last].End = u.End
 		} else {
 			all = append(all, u)

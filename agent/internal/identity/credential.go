@@ -15,16 +15,18 @@ import (
 // A Credential is a cookie or a header to send, and where its value was seen.
 type Credential struct {
 	Name   string
-	Cookie bool   // else it is a header
+	Cookie bool   // false for a header
 	Prefix string // what a header has before the secret, such as "Bearer "
-	Secret string // as captured: never for a model
+	Secret string // as captured, so it must never reach a model
 
-	Exchange   int64
-	inResponse bool // in a Set-Cookie, another header or the JSON body; else in the request, under Name
+	Exchange int64
+	// inResponse says that the value was in a Set-Cookie, another response header or a JSON body. Otherwise it was in
+	// the request, under Name.
+	inResponse bool
 }
 
-// IsNobodysCookie is true of the few cookies without which an answer could not be compared: the
-// reader's preferences, and the passes of bot filters that stand in front of an application.
+// IsNobodysCookie reports whether a cookie should stay in a request whoever sends it, because responses could not be
+// compared without it. Those are the reader's preferences, and the passes of bot filters in front of an application.
 func IsNobodysCookie(name string) bool {
 	return slices.Contains([]string{
 		"theme", "lang", "language", "locale", "next_locale", "tz", "timezone", "currency",
@@ -32,31 +34,37 @@ func IsNobodysCookie(name string) bool {
 	}, strings.ToLower(name))
 }
 
-// IsBrowsersCookie reports whether a cookie is known to follow the browser, whoever logs in with it.
-// It is then no evidence of the user.
+// IsBrowsersCookie reports whether a cookie is known to stay with the browser, whoever logs in. Such a cookie is no
+// evidence of the user.
 func IsBrowsersCookie(name string) bool {
 	name = strings.ToLower(name)
 	switch name {
 	case "_ga", "_gid", "_fbp", "_fbc", "_clck", "_clsk", "ai_user", "ai_session", "_dd_s", "hubspotutk":
 		return true
 	}
-	prefixes := []string{"_ga_", "_gat", "_gcl_", "__utm", "_hj", "_pk_", "_uet", "__hs", "ajs_", "amp_", "mp_", "__cf", "_cf", "__stripe_", "optanon", "incap_", "visid_incap"}
+	prefixes := []string{
+		"_ga_", "_gat", "_gcl_", "__utm", "_hj", "_pk_", "_uet", "__hs", "ajs_", "amp_", "mp_",
+		"__cf", "_cf", "__stripe_", "optanon", "incap_", "visid_incap",
+	}
 	return IsNobodysCookie(name) || strings.Contains(name, "consent") ||
 		slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
 }
 
 // isUsersHeader reports whether a header is a credential that stays with its user, unlike the token of one page or one captcha.
 func isUsersHeader(h httpmsg.Header) bool {
-	return privacy.IsCredential(h) && !holds(strings.ToLower(h.Name), "proxy-", "idempotency", "page", "continuation", "captcha", "signature")
+	return privacy.IsCredential(h) && !containsAny(strings.ToLower(h.Name), "proxy-",
+		"idempotency", "page", "continuation", "captcha", "signature")
 }
 
-func isCSRF(name string) bool { return holds(name, "csrf", "xsrf", "forgery", "verification", "nonce") }
+func isCSRF(name string) bool {
+	return containsAny(name, "csrf", "xsrf", "forgery", "verification", "nonce")
+}
 
-func holds(text string, words ...string) bool {
+func containsAny(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(text, w) })
 }
 
-// key is equal for credentials that take each other's place.
+// key is equal for credentials that replace each other.
 func (c Credential) key() string {
 	if c.Cookie {
 		return c.Name + "="
@@ -68,17 +76,21 @@ func (c Credential) key() string {
 func (c Credential) identifies() bool {
 	const shortest = 6
 	name := strings.ToLower(c.Name)
-	return len(c.Secret) >= shortest && !isCSRF(name) && !holds(name, "device", "visitor", "anon", "track", "side", "type", "method", "provider", "expir") &&
-		(!c.Cookie || holds(name, "sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity", "aspnet") || strings.HasPrefix(c.Secret, "eyJ"))
+	if len(c.Secret) < shortest || isCSRF(name) ||
+		containsAny(name, "device", "visitor", "anon", "track", "side", "type", "method", "provider", "expir") {
+		return false
+	}
+	return !c.Cookie || strings.HasPrefix(c.Secret, "eyJ") ||
+		containsAny(name, "sess", "sid", "auth", "token", "jwt", "login", "logged", "remember", "identity", "aspnet")
 }
 
-// usable is false for no value, and for one that a Burp extension redacted.
+// usable is false for an empty value, and for a value that a Burp extension redacted.
 func usable(secret string) bool {
-	return secret != "" && secret != "null" && secret != "undefined" && !holds(secret, "REDACTED]", "[STRIPPED]")
+	return secret != "" && secret != "null" && secret != "undefined" && !containsAny(secret, "REDACTED]", "[STRIPPED]")
 }
 
-// carried returns the credentials of a request.
-func carried(id int64, request httpmsg.Message) (all []Credential) {
+// credentialsOf returns the credentials of a request.
+func credentialsOf(id int64, request httpmsg.Message) (all []Credential) {
 	for _, h := range request.Headers {
 		switch {
 		case strings.EqualFold(h.Name, "Cookie"):
@@ -100,7 +112,7 @@ func carried(id int64, request httpmsg.Message) (all []Credential) {
 	return all
 }
 
-// A subject is whom a signed JWT is about. The zero value is nobody.
+// A subject is the user that a signed JWT is about. The zero value is nobody.
 type subject struct{ issuer, name string }
 
 func claimsOf(token string) gjson.Result {
@@ -119,7 +131,7 @@ func subjectOf(token string) subject {
 	}
 	all := claims.Map()
 	name := cmp.Or(all["sub"].String(), all["user_id"].String(), all["userId"].String(), all["uid"].String())
-	if name == "" || holds(strings.ToLower(name), "anonymous", "guest") {
+	if name == "" || containsAny(strings.ToLower(name), "anonymous", "guest") {
 		return subject{}
 	}
 	// Some servers give all users one sub, and some number the users of each tenant.

@@ -11,10 +11,11 @@ import (
 // maxForm bounds the bodies that are read for a login's fields or tokens.
 const maxForm = 64 << 10
 
-// fields are values by the last word of their name, in bare letters: user[e_mail] is email.
+// fields holds values by the last word of their name, normalised: user[e_mail] is stored under email.
 type fields map[string]string
 
-func bare(name string) string {
+// normalizeName puts a name in lower case, and drops dashes and underscores.
+func normalizeName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '-' || r == '_' {
 			return -1
@@ -46,12 +47,14 @@ func smallBody(m httpmsg.Message) string {
 
 func (f fields) add(name, value string) {
 	name = strings.TrimRight(name, "]")
-	if name = bare(name[strings.LastIndexAny(name, "[.$:")+1:]); f[name] == "" {
+	name = normalizeName(name[strings.LastIndexAny(name, "[.$:")+1:])
+	if f[name] == "" {
 		f[name] = value
 	}
 }
 
-// addJSON leaves out arrays, which list other people's things, and a text that was cut.
+// addJSON adds the fields of a JSON object, unless the text was cut. It leaves out arrays, which tend to list other
+// people's data.
 func (f fields) addJSON(text string) {
 	const deepest = 4
 	var walk func(object gjson.Result, depth int)
@@ -78,13 +81,16 @@ func (f fields) first(names ...string) string {
 	return ""
 }
 
-// user returns the name in a request that has a password too.
+// user returns the user name in a request, if the request has a password too.
 func (f fields) user() string {
-	if f.first("password", "passwd", "pass", "pwd", "passphrase", "jpassword", "userpassword", "txtpassword", "loginpassword") == "" {
+	if f.first("password", "passwd", "pass", "pwd", "passphrase", "jpassword",
+		"userpassword", "txtpassword", "loginpassword") == "" {
 		return ""
 	}
-	return strings.TrimSpace(f.first("username", "user", "login", "email", "jusername", "userid", "loginid", "loginname", "userlogin", "useremail",
-		"emailaddress", "usernameoremail", "identifier", "txtusername", "uname", "uid", "log", "account", "phone", "name"))
+	return strings.TrimSpace(f.first(
+		"username", "user", "login", "email", "jusername", "userid", "loginid", "loginname", "userlogin", "useremail",
+		"emailaddress", "usernameoremail", "identifier", "txtusername", "uname", "uid", "log", "account", "phone", "name",
+	))
 }
 
 func (f fields) tenant() string {

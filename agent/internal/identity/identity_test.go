@@ -3,6 +3,7 @@ package identity
 import (
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,13 +39,16 @@ func fill(t *testing.T, steps []step) *store.Store {
 	for i, s := range steps {
 		x := httpmsg.Exchange{Source: httpmsg.FromHAR, Time: time.Unix(1_800_000_000+int64(i), 0)}
 		if rest, found := strings.CutPrefix(s, "belay "); found {
-			s, x.Source = rest, httpmsg.FromBelay
+			s = rest
+			x.Source = httpmsg.FromBelay
 		}
 		s, x.Partial.Response = strings.CutPrefix(s, "cut ")
 		request, response, _ := strings.Cut(s, " => ")
 		method, rest, _ := strings.Cut(request, " ")
 		host, rest, _ := strings.Cut(rest, "/")
-		x.Target, x.Request, x.Response = target(host), message(method+" /"+rest, "%s HTTP/1.1"), message(response, "HTTP/1.1 %s X")
+		x.Target = target(host)
+		x.Request = message(method+" /"+rest, "%s HTTP/1.1")
+		x.Response = message(response, "HTTP/1.1 %s X")
 		if x.Partial.Response {
 			x.Response = x.Response[:len(x.Response)-6]
 		}
@@ -113,8 +117,14 @@ func TestFind(t *testing.T) {
 			},
 		},
 		"a session id that outlives its users": {
-			[]step{login("alice", "PHPSESSID=fixed-1", "x=1"), "GET /logout|Cookie: PHPSESSID=fixed-1 => 302", login("bob", "PHPSESSID=fixed-1", "x=2")},
-			map[string]string{"alice": "error: the session of alice may be someone else's since #3…", "bob": "bob, logged in at #3: PHPSESSID=fixed-1@3 x=2@3"},
+			[]step{
+				login("alice", "PHPSESSID=fixed-1", "x=1"), "GET /logout|Cookie: PHPSESSID=fixed-1 => 302",
+				login("bob", "PHPSESSID=fixed-1", "x=2"),
+			},
+			map[string]string{
+				"alice": "error: the session of alice may be someone else's since #3…",
+				"bob":   "bob, logged in at #3: PHPSESSID=fixed-1@3 x=2@3",
+			},
 		},
 		"failed logins": {
 			[]step{
@@ -125,7 +135,8 @@ func TestFind(t *testing.T) {
 			},
 			map[string]string{
 				"alice": "alice, logged in at #1: sid=alice-1@1",
-				"bob":   "error: no login on this site shows that user name; give the id of an exchange that the user made, or one of: alice (#1)",
+				"bob": "error: no login on this site shows that user name; " +
+					"give the id of an exchange that the user made, or one of: alice (#1)",
 			},
 		},
 		"a success that looks like a failure": {
@@ -145,17 +156,25 @@ func TestFind(t *testing.T) {
 			map[string]string{"bob": "error: no login…"},
 		},
 		"logout": {
-			[]step{alice, bob, login("bob", "", "sid=bobby-2"), "GET /bye|Cookie: sid=alice-1 => 302|Set-Cookie: sid=; Max-Age=0", "POST /logout|Cookie: sid=bobby-2 => 200|Set-Cookie: sid=guest-1"},
-			map[string]string{"alice": "alice, logged in at #1, logged out at #4: sid=alice-1@1", "bob": "bob, logged in at #2: sid=bobby-1@2"},
+			[]step{
+				alice, bob, login("bob", "", "sid=bobby-2"), "GET /bye|Cookie: sid=alice-1 => 302|Set-Cookie: sid=; Max-Age=0",
+				"POST /logout|Cookie: sid=bobby-2 => 200|Set-Cookie: sid=guest-1",
+			},
+			map[string]string{
+				"alice": "alice, logged in at #1, logged out at #4: sid=alice-1@1", "bob": "bob, logged in at #2: sid=bobby-1@2",
+			},
 		},
 		"tokens in JSON": {
 			[]step{
-				`POST sso/login||{"email":"a@b.test","password":"x"} => 200||{"data":{"access_token":"access-1","refresh_token":"refresh-1"}}`,
+				`POST sso/login||{"email":"a@b.test","password":"x"} => ` +
+					`200||{"data":{"access_token":"access-1","refresh_token":"refresh-1"}}`,
 				"GET api/a|Authorization: Bearer access-1 => 200",
 				`POST sso/token||grant_type=refresh_token&refresh_token=refresh-1 => 200||{"access_token":"access-2"}`,
 				`POST api/invites|Authorization: Bearer access-1 => 200||{"access_token":"someone-else"}`,
 			},
-			map[string]string{"2 api": "a@b.test, logged in at #1: Authorization=Bearer access-2@3", "2 www": "error: a@b.test has no credentials…"},
+			map[string]string{
+				"2 api": "a@b.test, logged in at #1: Authorization=Bearer access-2@3", "2 www": "error: a@b.test has no credentials…",
+			},
 		},
 		"JWTs with no login in sight": {
 			[]step{
@@ -163,22 +182,28 @@ func TestFind(t *testing.T) {
 				"GET /a|Authorization: Bearer " + jwt("1", 2) + " => 200", "GET /a|Authorization: Bearer " + jwt("1", 3) + " => 401",
 				"POST /auth/as|Authorization: Bearer " + jwt("1", 2) + ` => 200||{"token":"` + jwt("3", 1) + `"}`,
 			},
-			map[string]string{"1": "the user of #1: Authorization=Bearer " + jwt("1", 2) + "@3", "2": "the user of #2: Authorization=Bearer " + jwt("2", 1) + "@2"},
+			map[string]string{
+				"1": "the user of #1: Authorization=Bearer " + jwt("1", 2) + "@3",
+				"2": "the user of #2: Authorization=Bearer " + jwt("2", 1) + "@2",
+			},
 		},
 		"CSRF tokens": {
 			[]step{
-				alice + "|Set-Cookie: XSRF-TOKEN=one%3D", "POST /a|Cookie: sid=alice-1; XSRF-TOKEN=one%3D|X-XSRF-Token: one=|X-CSRF: a => 200",
+				alice + "|Set-Cookie: XSRF-TOKEN=one%3D",
+				"POST /a|Cookie: sid=alice-1; XSRF-TOKEN=one%3D|X-XSRF-Token: one=|X-CSRF: a => 200",
 				"POST /a|Cookie: sid=alice-1|X-CSRF: b => 200|Set-Cookie: XSRF-TOKEN=two%3D",
 			},
 			map[string]string{"alice": "alice, logged in at #1: XSRF-TOKEN=two%3D@3 sid=alice-1@1 X-CSRF=b@3 X-XSRF-Token=two=@3"},
 		},
 		"domains, and a cookie of an odd name": {
-			[]step{"POST sso/login||user=alice&password=x => 302|Set-Cookie: zz=0123456789abcdef; Domain=.shop.example|Set-Cookie: sso_sid=only-sso"},
+			[]step{"POST sso/login||user=alice&password=x => 302|Set-Cookie: zz=0123456789abcdef; " +
+				"Domain=.shop.example|Set-Cookie: sso_sid=only-sso"},
 			map[string]string{"alice api": "alice, logged in at #1: zz=0123456789abcdef@1"},
 		},
 		"single sign-on": {
 			[]step{
-				"POST sso/login||user=alice&password=x => 302|Set-Cookie: sso=0123456789abcdef|Location: https://www.shop.example/cb?code=code-0001&state=s",
+				"POST sso/login||user=alice&password=x => 302|Set-Cookie: sso=0123456789abcdef|Location: " +
+					"https://www.shop.example/cb?code=code-0001&state=s",
 				"GET /cb?code=code-0001&state=s => 302|Set-Cookie: sid=alice-1",
 				"GET /cb?code=code-0002&state=s|Cookie: sid=alice-1 => 302|Set-Cookie: sid=other-1",
 			},
@@ -187,7 +212,8 @@ func TestFind(t *testing.T) {
 		"mixed credentials": {
 			[]step{
 				alice, login("bob", "", "auth=bobby-1"), "belay GET /a|Cookie: sid=alice-1; auth=bobby-1 => 200|Set-Cookie: sid=mixed-1",
-				"GET /a|Cookie: sid=alice-1; auth=bobby-1 => 200|Set-Cookie: sid=mixed-2", "belay " + login("alice", "auth=bobby-1", "auth=mixed-3"),
+				"GET /a|Cookie: sid=alice-1; auth=bobby-1 => 200|Set-Cookie: sid=mixed-2",
+				"belay " + login("alice", "auth=bobby-1", "auth=mixed-3"),
 				"belay GET /a|Cookie: sid=alice-1; role=admin => 200|Set-Cookie: sid=alice-2",
 			},
 			map[string]string{
@@ -197,7 +223,10 @@ func TestFind(t *testing.T) {
 		},
 		"cut and redacted values": {
 			[]step{alice, "cut GET /a|Cookie: sid=alice-1 => 200|Set-Cookie: sid=alice-2222", "GET /a|Cookie: sid=[STRIPPED] => 200"},
-			map[string]string{"alice": "alice, logged in at #1: sid=alice-1@1", "3": "error: #3 carries no whole credentials…", "9": "error: #9: no such exchange…"},
+			map[string]string{
+				"alice": "alice, logged in at #1: sid=alice-1@1", "3": "error: #3 carries no whole credentials…",
+				"9": "error: #9: no such exchange…",
+			},
 		},
 		"one name in two tenants": {
 			[]step{login("admin&tenant=a", "", "sid=first-1"), login("admin&tenant=b", "", "sid=second-1")},
@@ -227,7 +256,10 @@ func TestFind(t *testing.T) {
 }
 
 func TestWhatIsACredential(t *testing.T) {
-	for name, want := range map[string]bool{"Authorization": true, "X-Api-Key": true, "X-CSRFToken": true, "X-Sid": true, "X-Page-Token": false, ":authority": false, "Cookie": false, "Accept": false} {
+	for name, want := range map[string]bool{
+		"Authorization": true, "X-Api-Key": true, "X-CSRFToken": true, "X-Sid": true,
+		"X-Page-Token": false, ":authority": false, "Cookie": false, "Accept": false,
+	} {
 		if isUsersHeader(httpmsg.Header{Name: name, Value: "a1b2c3d4"}) != want {
 			t.Errorf("isUsersHeader(%s) is not %v", name, want)
 		}
@@ -236,5 +268,18 @@ func TestWhatIsACredential(t *testing.T) {
 		if IsBrowsersCookie(name) != want {
 			t.Errorf("IsBrowsersCookie(%s) is not %v", name, want)
 		}
+	}
+}
+
+func TestOthersAreKnownToBeSomeoneElseAndStillLoggedIn(t *testing.T) {
+	st := fill(t, []step{
+		login("alice", "", "sid=alice-1"), login("bob", "", "sid=bobby-1"), login("alice", "", "sid=alice-2"),
+		login("carol", "", "sid=carol-1"), "GET /logout|Cookie: sid=carol-1 => 302",
+		"GET /a|Cookie: sid=nameless-1 => 200", "GET /a|Cookie: sid=alice-1 => 200",
+	})
+	r, _ := privacy.New(privacy.Options{Mode: privacy.Balanced})
+	name, others, err := Others(t.Context(), st, Query{Target: target(""), Path: "/a", Redactor: r}, 7)
+	if name != "alice" || !slices.Equal(others, []User{{"bob", 2}}) || err != nil {
+		t.Errorf("got %q, %v, %v", name, others, err)
 	}
 }

@@ -14,23 +14,25 @@ import (
 
 var plainName = regexp.MustCompile(`^[\pL\pN_.@+\\ -]+$`)
 
-// longestName is no count in the pattern, which would then take 5 ms of every start to compile.
+// longestName is checked apart from plainName, because a count in the pattern would take 5 ms of every start to compile.
 const longestName = 80
 
-// readNames takes each name from the redacted login, so that none can be guessed.
+// readNames fills in names. It takes each name from the redacted login, so that a model cannot confirm a guess at a
+// hidden one.
 func (f *finder) readNames(ctx context.Context) error {
 	f.names = map[account]string{}
 	for _, s := range slices.Backward(f.sessions) {
-		if _, done := f.names[s.account]; done || s.named == 0 {
+		if _, done := f.names[s.account]; done || s.nameExchange == 0 {
 			continue
 		}
-		x, err := f.store.Exchanges.Get(ctx, s.named)
+		x, err := f.store.Exchanges.Get(ctx, s.nameExchange)
 		if err != nil {
 			return err
 		}
 		f.names[s.account] = ""
 		_, request, _ := f.Redactor.Exchange(x)
-		if name := fieldsOf(httpmsg.Parse(request.Searchable())).user(); plainName.MatchString(name) && utf8.RuneCountInString(name) <= longestName && !f.hides(x) {
+		name := fieldsOf(httpmsg.Parse(request.Searchable())).user()
+		if plainName.MatchString(name) && utf8.RuneCountInString(name) <= longestName && !f.hides(x) {
 			f.names[s.account] = name
 		}
 	}
@@ -40,15 +42,17 @@ func (f *finder) readNames(ctx context.Context) error {
 func (f *finder) byName() (found Identity, err error) {
 	err = errors.New("no login on this site shows that user name")
 	var chosen *session
-	for _, s := range f.users() {
+	for _, s := range f.namedLogins() {
 		if !strings.EqualFold(f.names[s.account], strings.TrimSpace(f.Name)) {
 			continue
 		}
-		switch one, why := f.newest(s, ""); {
+		switch identity, why := f.newestIdentity(s, ""); {
 		case why == nil && chosen != nil:
-			return Identity{}, fmt.Errorf("that name logged in at #%d and at #%d, which may be two users", s.named, chosen.named)
+			return Identity{}, fmt.Errorf("that name logged in at #%d and at #%d, which may be two users",
+				s.nameExchange, chosen.nameExchange)
 		case why == nil:
-			found, err, chosen = one, nil, s
+			found, err = identity, nil
+			chosen = s
 		case chosen == nil:
 			err = why
 		}
@@ -56,22 +60,24 @@ func (f *finder) byName() (found Identity, err error) {
 	return found, err
 }
 
-// users returns the last login of each account that has a name to show, newest first.
-func (f *finder) users() (last []*session) {
+// namedLogins returns the last login of each account that has a name to show, newest first.
+func (f *finder) namedLogins() (last []*session) {
 	listed := map[account]bool{}
 	for _, s := range slices.Backward(f.sessions) {
-		if s.named != 0 && f.names[s.account] != "" && !listed[s.account] {
-			listed[s.account], last = true, append(last, s)
+		if s.nameExchange != 0 && f.names[s.account] != "" && !listed[s.account] {
+			listed[s.account] = true
+			last = append(last, s)
 		}
 	}
 	return last
 }
 
-func (f *finder) choices() string {
+func (f *finder) hintAtUsers() string {
 	const most = 12
 	var list []string
-	for _, s := range f.users() {
-		if list = append(list, fmt.Sprintf("%s (#%d)", f.names[s.account], s.named)); len(list) == most {
+	for _, s := range f.namedLogins() {
+		list = append(list, fmt.Sprintf("%s (#%d)", f.names[s.account], s.nameExchange))
+		if len(list) == most {
 			break
 		}
 	}

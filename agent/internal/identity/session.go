@@ -9,68 +9,79 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// An account is a user name where it was given. Each host and tenant may have an admin of its own.
+// An account is a user name together with where it was given, since each host and tenant may have an admin of its own.
 type account struct{ name, host, tenant string }
 
 // A session is one chain of credentials, each issued to a holder of the one before.
 type session struct {
-	account       account // zero if no login showed it
-	subjects      map[string]string
+	account  account           // zero if no login showed the user's name
+	subjects map[string]string // the subject of the session's JWTs, by issuer
+	guest    bool              // the session's cookie was given to a visitor who had none
+	renewed  time.Time         // when the session last got a new secret
+
+	// These are ids of exchanges, or zero.
 	login, logout int64
-	first, named  int64 // the exchange that began it, and the one that shows the name
-	guest         bool  // its cookie was given to a visitor who had none
-	renewed       time.Time
+	firstExchange int64 // began the session
+	nameExchange  int64 // shows the user's name
 
-	jar    map[string][]held // by key
-	tokens map[source]held
-	ages   map[string]int64 // by secret
+	jar    map[string][]storedCredential    // by Credential.key
+	tokens map[tokenSource]storedCredential // the newest token from each source
+	ages   map[string]int64                 // by secret; see ageOf
 }
 
-// A held credential is one with the place that it is good for. A header's domain has the port too.
-type held struct {
+// A storedCredential is a credential with the domain and path that it is valid for. A header's domain includes the port.
+type storedCredential struct {
 	Credential
-	place httpmsg.JarCookie
-	age   int64 // higher is newer
+	validFor httpmsg.JarCookie
+	age      int64 // higher is newer
 }
 
-// A source is a field in which a server hands out tokens.
-type source struct{ host, field, audience string }
+// A tokenSource is a field in which a server hands out tokens.
+type tokenSource struct{ host, field, audience string }
 
-func newSession(e *event) *session {
-	return &session{first: e.ID, subjects: map[string]string{}, jar: map[string][]held{}, tokens: map[source]held{}, ages: map[string]int64{}}
+func newSession(e *exchange) *session {
+	return &session{
+		firstExchange: e.ID, subjects: map[string]string{}, jar: map[string][]storedCredential{},
+		tokens: map[tokenSource]storedCredential{}, ages: map[string]int64{},
+	}
 }
 
-// ageOf dates a secret by its first sight, so that a late or repeated request brings no old one back.
-func (s *session) ageOf(c Credential, e *event) int64 {
+// ageOf returns a number that is higher for newer secrets. It goes by the first sight of a secret, so that a late or
+// repeated request does not bring an old one back.
+func (s *session) ageOf(c Credential, e *exchange) int64 {
 	age, seen := s.ages[c.Secret]
 	if !seen || c.inResponse {
-		if age = 2 * e.ID; c.inResponse {
+		age = 2 * e.ID
+		if c.inResponse { // a response is newer than its request
 			age++
 		}
-		if s.ages[c.Secret] = age; !seen && e.Time.After(s.renewed) {
+		s.ages[c.Secret] = age
+		if !seen && e.Time.After(s.renewed) {
 			s.renewed = e.Time
 		}
 	}
 	return age
 }
 
-func (s *session) put(h held) {
-	const most = 200 // of one name; a browser evicts the oldest too
-	list := s.jar[h.key()]
-	i := slices.IndexFunc(list, func(old held) bool {
-		return old.place.Domain == h.place.Domain && old.place.Path == h.place.Path && old.place.Subdomains == h.place.Subdomains
+func (s *session) store(stored storedCredential) {
+	const most = 200 // credentials of one name; a browser evicts the oldest too
+	list := s.jar[stored.key()]
+	i := slices.IndexFunc(list, func(old storedCredential) bool {
+		a, b := old.validFor, stored.validFor
+		return a.Domain == b.Domain && a.Path == b.Path && a.Subdomains == b.Subdomains
 	})
 	if i < 0 {
-		s.jar[h.key()] = append(list[max(0, len(list)-most):], h)
-	} else if h.age >= list[i].age {
-		list[i] = h
+		s.jar[stored.key()] = append(list[max(0, len(list)-most):], stored)
+	} else if stored.age >= list[i].age {
+		list[i] = stored
 	}
 }
 
-// keep notes a credential that a request carried.
-func (s *session) keep(c Credential, e *event) {
+// storeSent stores a credential that a request carried, unless it is the current one already.
+func (s *session) storeSent(c Credential, e *exchange) {
 	if now, found := s.current(c.key(), e.Target, e.path); !found || now.Secret != c.Secret {
-		s.put(held{c, httpmsg.JarCookie{Domain: domainFor(c, e.Target), Path: "/"}, s.ageOf(c, e)})
+		validFor := httpmsg.JarCookie{Domain: domainFor(c, e.Target), Path: "/"}
+		s.store(storedCredential{Credential: c, validFor: validFor, age: s.ageOf(c, e)})
 	}
 }
 
@@ -82,10 +93,10 @@ func domainFor(c Credential, to httpmsg.Target) string {
 }
 
 // current returns the newest value under a key that would go to a destination. It may be a deletion.
-func (s *session) current(key string, to httpmsg.Target, path string) (newest held, found bool) {
-	for _, h := range s.jar[key] {
-		if h.place.GoesTo(domainFor(h.Credential, to), path) && h.age >= newest.age {
-			newest, found = h, true
+func (s *session) current(key string, to httpmsg.Target, path string) (newest storedCredential, found bool) {
+	for _, stored := range s.jar[key] {
+		if stored.validFor.GoesTo(domainFor(stored.Credential, to), path) && stored.age >= newest.age {
+			newest, found = stored, true
 		}
 	}
 	return newest, found
@@ -97,7 +108,7 @@ func (s *session) contradicts(about subject) bool {
 	return about.name != "" && known != "" && known != about.name
 }
 
-// sameUser is true only on evidence, and never against any.
+// sameUser reports whether there is evidence that two sessions are one user's, and none against it.
 func (s *session) sameUser(other *session) bool {
 	same := s == other || s.account.name != "" && s.account == other.account
 	for issuer, name := range other.subjects {
@@ -109,35 +120,39 @@ func (s *session) sameUser(other *session) bool {
 	return same
 }
 
-// A use is a header in which some client sent the tokens of a source to a host.
-type use struct {
-	source
+// A tokenUse records that some client sent the tokens of a source to a host, and in which header.
+type tokenUse struct {
+	tokenSource
 	to, header, prefix string
 }
 
-// credentials returns the newest of each that the session has for a destination.
-func (s *session) credentials(to httpmsg.Target, path string, uses map[use]bool) (all []Credential) {
-	newest, authority := map[string]held{}, strings.ToLower(to.Authority())
+// credentials returns the newest value of each credential that the session has for a destination.
+func (s *session) credentials(to httpmsg.Target, path string, uses map[tokenUse]bool) (all []Credential) {
+	newest := map[string]storedCredential{}
+	authority := strings.ToLower(to.Authority())
 	for key := range s.jar {
-		if h, found := s.current(key, to, path); found {
-			newest[key] = h
+		if stored, found := s.current(key, to, path); found {
+			newest[key] = stored
 		}
 	}
 	for u := range uses {
-		h, found := s.tokens[u.source]
-		if h.Name, h.Prefix = u.header, u.prefix; found && u.to == authority && h.age > newest[h.key()].age {
-			newest[h.key()] = h
+		stored, found := s.tokens[u.tokenSource]
+		stored.Name, stored.Prefix = u.header, u.prefix
+		if found && u.to == authority && stored.age > newest[stored.key()].age {
+			newest[stored.key()] = stored
 		}
 	}
-	for from, h := range s.tokens { // a token that nobody was seen to use
-		if len(newest) == 0 && from.host == authority && slices.Contains([]string{"accesstoken", "access", "token", "jwt"}, from.field) {
-			h.Name, h.Prefix = "Authorization", "Bearer "
-			newest[h.key()] = h
+	// If there is nothing else, a token that nobody was seen to use is sent as a bearer token.
+	for from, stored := range s.tokens {
+		if len(newest) == 0 && from.host == authority &&
+			slices.Contains([]string{"accesstoken", "access", "token", "jwt"}, from.field) {
+			stored.Name, stored.Prefix = "Authorization", "Bearer "
+			newest[stored.key()] = stored
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(newest)) {
-		if h := newest[key]; !h.place.Deleted {
-			all = append(all, h.Credential)
+		if stored := newest[key]; !stored.validFor.Deleted {
+			all = append(all, stored.Credential)
 		}
 	}
 	return all

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// Edits are changes to a captured request. In each set of fields, null removes one.
+// Edits are changes to a captured request. In each set of fields, a null value removes the field.
 type Edits struct {
 	Method  string `json:"method,omitempty"`
 	Path    string `json:"path,omitempty"`
@@ -36,10 +37,11 @@ type Fields map[string]Value
 
 func (f Fields) names() []string { return slices.Sorted(maps.Keys(f)) }
 
-// Apply makes all the edits but those to a JWT, which need its real value.
+// Apply makes all the edits except those to a JWT, which need the JWT's real value: see Forge.
 func (e Edits) Apply(r *Request) error {
 	if e.Method != "" {
-		if r.Method = e.Method; !httpguts.ValidHeaderFieldName(e.Method) {
+		r.Method = e.Method
+		if !httpguts.ValidHeaderFieldName(e.Method) {
 			return errors.New("method must be one word, such as GET")
 		}
 	}
@@ -75,7 +77,9 @@ func (e Edits) editTarget(r *Request) error {
 	default:
 		path = newPath
 	}
-	if r.Target, query = path, editForm(query, e.Query); query != "" {
+	r.Target = path
+	query = editForm(query, e.Query)
+	if query != "" {
 		r.Target += "?" + query
 	}
 	return nil
@@ -83,10 +87,11 @@ func (e Edits) editTarget(r *Request) error {
 
 func editForm(form string, fields Fields) string {
 	pairs := strings.FieldsFunc(form, func(r rune) bool { return r == '&' })
-	return strings.Join(editPairs(pairs, fields, func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }), "&")
+	escape := func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
+	return strings.Join(editPairs(pairs, fields, escape), "&")
 }
 
-// editPairs gives a field its value where it first stood, and drops its repeats.
+// editPairs sets each field at the position of its first occurrence, and drops its repeats.
 func editPairs(pairs []string, fields Fields, escape func(string) string) []string {
 	for _, name := range fields.names() {
 		same := func(pair string) bool {
@@ -94,13 +99,15 @@ func editPairs(pairs []string, fields Fields, escape func(string) string) []stri
 			plain, _ := url.QueryUnescape(written)
 			return written == name || plain == name
 		}
-		at, written := slices.IndexFunc(pairs, same), escape(name)
+		at := slices.IndexFunc(pairs, same)
+		written := escape(name)
 		if at < 0 {
 			at = len(pairs)
 		} else {
 			written, _, _ = strings.Cut(pairs[at], "=")
 		}
-		if pairs = slices.DeleteFunc(pairs, same); !fields[name].removes() {
+		pairs = slices.DeleteFunc(pairs, same)
+		if !fields[name].removes() {
 			pairs = slices.Insert(pairs, at, written+"="+escape(fields[name].Text()))
 		}
 	}
@@ -137,11 +144,11 @@ func (e Edits) editBody(r *Request) (err error) {
 	switch {
 	case len(e.JSON) > 0 && r.Body == "":
 		r.Body = "{}"
-		r.defaultType("application/json")
+		r.setDefaultContentType("application/json")
 	case len(e.JSON) > 0 && !gjson.Valid(r.Body):
 		return errors.New("the request's body is not JSON; use form, or replace it with body")
 	case len(e.Form) > 0 && r.Body == "":
-		r.defaultType(form)
+		r.setDefaultContentType(form)
 	case len(e.Form) > 0 && r.mediaType() != form:
 		return errors.New("the request's body is not a URL-encoded form; use json, or replace it with body")
 	}
@@ -152,22 +159,22 @@ func (e Edits) editBody(r *Request) (err error) {
 	return err
 }
 
-func (r *Request) defaultType(mediaType string) {
+func (r *Request) setDefaultContentType(mediaType string) {
 	if r.Values("Content-Type") == nil {
 		r.Set("Content-Type", mediaType)
 	}
 }
 
-// farIndex would have an array padded with nulls up to it.
+// farIndex matches an index so large that setting it would pad an array with a great many nulls.
 var farIndex = regexp.MustCompile(`(^|\.)\d{5,}(\.|$)`)
 
 var urlKey = regexp.MustCompile(`^https?://`)
 
-// editJSON takes paths such as user.roles.0 or $.items[0].id, and a key with dots that is there already
-// or is a URL, as a JWT's own claims often are.
+// editJSON applies fields to a JSON document. A name is a path such as user.roles.0 or $.items[0].id. A name with dots
+// is taken as one key if the document has that key, or if it is a URL, as a JWT's custom claims often are.
 func editJSON(document string, fields Fields) (_ string, err error) {
 	for _, name := range fields.names() {
-		// Escaped, since a query could test a guess against a hidden value.
+		// The name is escaped, because a gjson query could test a guess against a hidden value.
 		path := gjson.Escape(name)
 		if !gjson.Get(document, path).Exists() && !urlKey.MatchString(name) {
 			steps := strings.FieldsFunc(strings.TrimPrefix(name, "$."), func(r rune) bool { return strings.ContainsRune(".[]", r) })
@@ -189,4 +196,39 @@ func editJSON(document string, fields Fields) (_ string, err error) {
 		}
 	}
 	return document, nil
+}
+
+var jwtShape = regexp.MustCompile(`(ey[\w-]{6,})\.([\w-]{2,})\.([\w-]*)`)
+
+// ChangesJWT reports whether Forge has anything to do.
+func (e Edits) ChangesJWT() bool { return e.Alg != "" || len(e.Claims) > 0 }
+
+// Forge edits every copy of the request's JWT, which is the one in Authorization or else the first. With the algorithm
+// none the JWT loses its signature, and otherwise it keeps the old one.
+func (e Edits) Forge(r Request) (Request, error) {
+	text := r.String()
+	for _, parts := range jwtShape.FindAllStringSubmatch(r.Get("Authorization")+"\n"+text, -1) {
+		header, claims := decodePart(parts[1]), decodePart(parts[2])
+		if !gjson.Get(header, "alg").Exists() || !gjson.Valid(header) || !gjson.Valid(claims) {
+			continue
+		}
+		claims, err := editJSON(claims, e.Claims)
+		if err == nil && e.Alg != "" {
+			header, err = editJSON(header, Fields{"alg": ValueOf(e.Alg)})
+		}
+		if err != nil {
+			return r, err
+		}
+		if strings.EqualFold(e.Alg, "none") {
+			parts[3] = ""
+		}
+		encode := base64.RawURLEncoding.EncodeToString
+		return Read(strings.ReplaceAll(text, parts[0], encode([]byte(header))+"."+encode([]byte(claims))+"."+parts[3]))
+	}
+	return r, errors.New("the request carries no JWT that can be read; leave out jwtClaims and jwtAlg")
+}
+
+func decodePart(part string) string {
+	text, _ := base64.RawURLEncoding.DecodeString(part) // a part that does not decode fails later, as JSON
+	return string(text)
 }

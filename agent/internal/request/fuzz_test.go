@@ -10,7 +10,8 @@ import (
 func FuzzRepair(f *testing.F) {
 	for _, seed := range []string{
 		"\ufeff\nGET /", `POST / HTTP/1.1\r\nHost: b\r\n\r\n{"a":"\n"}`, ":method: PUT\n:path: /p\n:authority: b\nX: y\n\né",
-		"GET /a b HTTP/3\ncontent-length: 1\nX:y\n\nGET /2", "PUT / HTTP/1.1\nContent-Type: multipart/x\nTransfer-Encoding: chunked\n\n0\n\n",
+		"GET /a b HTTP/3\ncontent-length: 1\nX:y\n\nGET /2",
+		"PUT / HTTP/1.1\nContent-Type: multipart/x\nTransfer-Encoding: chunked\n\n0\n\n",
 	} {
 		f.Add(seed, true)
 	}

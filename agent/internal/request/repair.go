@@ -2,6 +2,7 @@ package request
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,8 +10,8 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// Repair puts right what would make a request to target invalid, and says what it changed.
-// With http1, a request that was copied from HTTP/2 becomes HTTP/1.1.
+// Repair fixes what would make a request to target invalid, and says what it changed. With http1, a request that was
+// copied from HTTP/2 becomes HTTP/1.1.
 func (r *Request) Repair(target httpmsg.Target, http1 bool) (changes []string) {
 	changed := func(did bool, what string) {
 		if did {
@@ -18,7 +19,8 @@ func (r *Request) Repair(target httpmsg.Target, http1 bool) (changes []string) {
 		}
 	}
 	was := *r
-	if r.Version = usualVersion(r.Version); http1 && r.Version == "HTTP/2" {
+	r.Version = usualVersion(r.Version)
+	if http1 && r.Version == "HTTP/2" {
 		r.Version = "HTTP/1.1"
 	}
 	changed(r.Version != was.Version, "set the version to "+r.Version)
@@ -28,7 +30,7 @@ func (r *Request) Repair(target httpmsg.Target, http1 bool) (changes []string) {
 		r.Headers = slices.Insert(r.Headers, 0, "Host: "+target.Authority())
 		changed(true, "set Host")
 	}
-	if framed := strings.HasPrefix(r.mediaType(), "multipart/") || r.chunked(); framed && !strings.Contains(r.Body, "\r") {
+	if framed := strings.HasPrefix(r.mediaType(), "multipart/") || r.isChunked(); framed && !strings.Contains(r.Body, "\r") {
 		r.Body = strings.ReplaceAll(r.Body, "\n", "\r\n")
 		changed(r.Body != was.Body, "made the body's line ends CRLF")
 	}
@@ -48,16 +50,19 @@ func usualVersion(version string) string {
 	return version
 }
 
-func (r Request) chunked() bool { return r.Values("Transfer-Encoding") != nil }
+func (r Request) isChunked() bool { return r.Values("Transfer-Encoding") != nil }
 
-// repairLength also keeps a second request from riding in the body unnoticed.
+// repairLength sets Content-Length to the body's length, and says what it changed. That also keeps a second request
+// from being smuggled in the body unnoticed.
 func (r *Request) repairLength() string {
 	lengths := r.Values("Content-Length")
-	if r.chunked() || len(lengths) > 1 {
+	if r.isChunked() || len(lengths) > 1 {
 		return ""
 	}
 	if strings.Trim(r.Body, "\r\n") == "" && (lengths == nil || lengths[0] == "0") {
-		if r.Body = ""; !slices.Contains([]string{"POST", "PUT", "PATCH"}, r.Method) { // servers answer these with 411
+		r.Body = ""
+		// Only these methods need a length of 0, without which servers answer 411.
+		if !slices.Contains([]string{"POST", "PUT", "PATCH"}, r.Method) {
 			return ""
 		}
 	}
@@ -71,7 +76,7 @@ func (r *Request) repairLength() string {
 	}
 }
 
-// Oddities returns what is unusual in a request to target, and was left so.
+// Oddities lists what is unusual in a request to target, and was left that way by Repair.
 func (r Request) Oddities(target httpmsg.Target) (odd []string) {
 	hosts, lengths := r.Values("Host"), r.Values("Content-Length")
 	if slices.ContainsFunc(hosts, func(host string) bool {
@@ -82,8 +87,53 @@ func (r Request) Oddities(target httpmsg.Target) (odd []string) {
 	if slices.ContainsFunc(r.Headers, func(line string) bool { return !strings.Contains(line, ":") }) {
 		odd = append(odd, "a line among the headers has no colon; the server may refuse the request")
 	}
-	if r.chunked() || len(lengths) > 1 || append(lengths, "0")[0] != strconv.Itoa(len(r.Body)) {
+	if r.isChunked() || len(lengths) > 1 || append(lengths, "0")[0] != strconv.Itoa(len(r.Body)) {
 		odd = append(odd, "the framing is left as written; the server may read the body as a further request")
 	}
 	return odd
+}
+
+// Reshape moves lines between the headers and the body where they were plainly misplaced, and says what it changed. It
+// must run before secrets are put back, because their encoding and the card's warnings depend on where they are.
+func (r *Request) Reshape() (changes []string) {
+	if r.unindent() {
+		changes = append(changes, "removed the indent of the headers")
+	}
+	if r.separateBody() {
+		changes = append(changes, "put an empty line before the body")
+	}
+	return changes
+}
+
+// unindent removes the indent of the headers. An indented first header shows that the lines are not folded, since it
+// has no line to continue.
+func (r *Request) unindent() bool {
+	if len(r.Headers) == 0 || strings.TrimLeft(r.Headers[0], " \t") == r.Headers[0] {
+		return false
+	}
+	var headers []string
+	for i, line := range r.Headers {
+		line = strings.TrimLeft(line, " \t")
+		if line != "" {
+			headers = append(headers, line)
+		} else if r.Body == "" { // the empty line was indented too
+			r.Body = strings.TrimSpace(strings.Join(r.Headers[i:], "\n"))
+			break
+		}
+	}
+	r.Headers = headers
+	return true
+}
+
+// bodyStart matches the start of JSON, XML or a form. No header or redaction marker starts that way.
+var bodyStart = regexp.MustCompile(`^([{<]|\[([^A-Z]|$)|[^:\s]+=)`)
+
+func (r *Request) separateBody() bool {
+	at := slices.IndexFunc(r.Headers, bodyStart.MatchString)
+	if at < 0 || strings.TrimSpace(r.Body) != "" {
+		return false
+	}
+	r.Body = strings.Join(r.Headers[at:], "\n")
+	r.Headers = slices.Clip(r.Headers[:at])
+	return true
 }

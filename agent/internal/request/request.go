@@ -19,14 +19,14 @@ type Request struct {
 }
 
 var (
-	// writtenEmptyLine ends a head whose line ends are written as escapes.
+	// writtenEmptyLine matches the end of a head whose line ends are written as escapes.
 	writtenEmptyLine = regexp.MustCompile(`(\\r)?\\n(\\r)?\\n|$`)
 	requestLine      = regexp.MustCompile(`^(\S+) (\S.*) (HTTP/\S+)$|^([A-Z]+) ((?:/|https?://).*)$`)
 	errNoLine        = errors.New("content does not start with a request line; write one such as GET /path HTTP/1.1")
 )
 
-// Read takes a request as people and models write it: with any line ends, even
-// written out as escapes, and with HTTP/2's pseudo-headers for a request line.
+// Read parses a request as people and models write it: with any line ends, even written out as escapes, and with
+// HTTP/2's pseudo-headers in place of a request line.
 func Read(text string) (Request, error) {
 	text = strings.TrimLeft(text, "\r\n\t \ufeff")
 	if !strings.Contains(text, "\n") { // the body keeps its own escapes
@@ -34,11 +34,14 @@ func Read(text string) (Request, error) {
 		text = strings.Trim(strings.NewReplacer(`\r\n`, "\n", `\n`, "\n").Replace(text[:end[0]]), "\r\n") + "\n\n" + text[end[1]:]
 	}
 	m := httpmsg.Parse([]byte(text))
-	r := Request{Body: string(m.Body), Headers: strings.Split(strings.TrimRight(strings.ReplaceAll(string(m.Head), "\r\n", "\n"), "\r\n"), "\n")}
+	head := strings.TrimRight(strings.ReplaceAll(string(m.Head), "\r\n", "\n"), "\r\n")
+	r := Request{Body: string(m.Body), Headers: strings.Split(head, "\n")}
 	if line := requestLine.FindStringSubmatch(strings.TrimSpace(r.Headers[0])); line != nil {
-		r.Method, r.Target, r.Version, r.Headers = line[1]+line[4], line[2]+line[5], line[3], r.Headers[1:]
+		r.Method, r.Target, r.Version = line[1]+line[4], line[2]+line[5], line[3]
+		r.Headers = r.Headers[1:]
 	}
-	if r.foldPseudoHeaders(); r.Method == "" || r.Target == "" {
+	r.foldPseudoHeaders()
+	if r.Method == "" || r.Target == "" {
 		return r, errNoLine
 	}
 	return r, nil
@@ -68,8 +71,8 @@ func (r Request) Clone() Request {
 	return r
 }
 
-// split allows for a pseudo-header, whose name starts with a colon.
-func split(line string) (name, value string) {
+// splitHeader splits a header line. It allows for a pseudo-header, whose name starts with a colon.
+func splitHeader(line string) (name, value string) {
 	colon := 1 + strings.IndexByte(line[min(1, len(line)):], ':')
 	if colon == 0 {
 		return line, ""
@@ -77,17 +80,17 @@ func split(line string) (name, value string) {
 	return strings.TrimSpace(line[:colon]), strings.TrimSpace(line[colon+1:])
 }
 
-func named(name string) func(line string) bool {
+func isHeader(name string) func(line string) bool {
 	return func(line string) bool {
-		has, _ := split(line)
+		has, _ := splitHeader(line)
 		return strings.EqualFold(has, name)
 	}
 }
 
-// Values returns those of a header, in any letter case.
+// Values returns the values of a header, whose name may be in any letter case.
 func (r Request) Values(name string) (values []string) {
 	for _, line := range r.Headers {
-		if has, value := split(line); strings.EqualFold(has, name) {
+		if has, value := splitHeader(line); strings.EqualFold(has, name) {
 			values = append(values, value)
 		}
 	}
@@ -98,18 +101,19 @@ func (r Request) Values(name string) (values []string) {
 func (r Request) Get(name string) string { return append(r.Values(name), "")[0] }
 
 // Remove takes out every line of a header.
-func (r *Request) Remove(name string) { r.Headers = slices.DeleteFunc(r.Headers, named(name)) }
+func (r *Request) Remove(name string) { r.Headers = slices.DeleteFunc(r.Headers, isHeader(name)) }
 
-// Set leaves a header with one value, in the place and spelling that it had, and reports whether that is a change.
+// Set gives a header a single value, keeping its position and the spelling of its name. It reports whether that changed
+// anything.
 func (r *Request) Set(name, value string) bool {
 	if slices.Equal(r.Values(name), []string{value}) {
 		return false
 	}
-	at := slices.IndexFunc(r.Headers, named(name))
+	at := slices.IndexFunc(r.Headers, isHeader(name))
 	if at < 0 {
 		at = len(r.Headers)
 	} else {
-		name, _ = split(r.Headers[at])
+		name, _ = splitHeader(r.Headers[at])
 	}
 	r.Remove(name)
 	r.Headers = slices.Insert(r.Headers, at, name+": "+value)
@@ -121,8 +125,8 @@ func (r Request) mediaType() string {
 	return strings.ToLower(strings.TrimSpace(mediaType))
 }
 
-// Unpack undoes the body's chunking and compression, so that it can be edited.
-// One that does not unpack, as when redacting has done that, just loses the headers.
+// Unpack undoes the body's chunking and compression, so that it can be edited. If the body does not unpack, as when the
+// redactor has unpacked it already, only the headers are removed.
 func (r *Request) Unpack() {
 	if content, err := httpmsg.Parse([]byte(r.String())).Content(); err == nil {
 		r.Body = string(content)

@@ -13,17 +13,19 @@ func crlf(s string) string { return strings.ReplaceAll(s, "|", "\r\n") }
 func TestRepair(t *testing.T) {
 	for given, want := range map[string]string{
 		"\ufeff\nGET /": "GET / HTTP/1.1|Host: a||",
-		`POST / HTTP/1.1\r\nHost: b\r\n\r\n{"a":"\n"}`:         `POST / HTTP/1.1|Host: b|Content-Length: 10||{"a":"\n"}`,
-		"POST / HTTP/1.1\nHost: a\n":                           "POST / HTTP/1.1|Host: a|Content-Length: 0||",
-		"GET /?q=' OR 1 HTTP/3\nhost: a\n\n\n":                 "GET /?q='%20OR%201 HTTP/2|host: a||",
-		":method: PUT\n:path: /p\n:authority: b\nX: y\n\né":    "PUT /p HTTP/2|Host: b|X: y|Content-Length: 2||é",
-		"GET / HTTP/1.1\ncontent-length: 1\nX:y\n\nGET /2":     "GET / HTTP/1.1|Host: a|content-length: 6|X:y||GET /2",
-		"PUT / HTTP/1.1\nContent-Type: multipart/x\n\n--\n":    "PUT / HTTP/1.1|Host: a|Content-Type: multipart/x|Content-Length: 4||--|",
+		`POST / HTTP/1.1\r\nHost: b\r\n\r\n{"a":"\n"}`:      `POST / HTTP/1.1|Host: b|Content-Length: 10||{"a":"\n"}`,
+		"POST / HTTP/1.1\nHost: a\n":                        "POST / HTTP/1.1|Host: a|Content-Length: 0||",
+		"GET /?q=' OR 1 HTTP/3\nhost: a\n\n\n":              "GET /?q='%20OR%201 HTTP/2|host: a||",
+		":method: PUT\n:path: /p\n:authority: b\nX: y\n\né": "PUT /p HTTP/2|Host: b|X: y|Content-Length: 2||é",
+		"GET / HTTP/1.1\ncontent-length: 1\nX:y\n\nGET /2":  "GET / HTTP/1.1|Host: a|content-length: 6|X:y||GET /2",
+		"PUT / HTTP/1.1\nContent-Type: multipart/x\n\n--\n": "" +
+			"PUT / HTTP/1.1|Host: a|Content-Type: multipart/x|Content-Length: 4||--|",
 		"PUT / HTTP/1.1\nTransfer-Encoding: chunked\n\n0\n\nG": "PUT / HTTP/1.1|Host: a|Transfer-Encoding: chunked||0||G",
 	} {
 		target := httpmsg.Target{Host: "a", Port: 80}
 		r, err := Read(given)
-		if r.Repair(target, false); err != nil || r.String() != crlf(want) {
+		r.Repair(target, false)
+		if err != nil || r.String() != crlf(want) {
 			t.Errorf("%q: got %q, %v", given, r, err)
 		}
 		if again := r.Repair(target, false); again != nil {
@@ -56,7 +58,8 @@ func TestReshape(t *testing.T) {
 }
 
 func TestEdits(t *testing.T) {
-	const get, post = "GET /p?a=%41&b%5B%5D=1&b%5B%5D=2 HTTP/2|cookie: x=1; y=2|X-A: 1||", `PUT / HTTP/1.1||{"u": {"id":1, "r":["a"]}, "a.b":0}`
+	const get, post = "GET /p?a=%41&b%5B%5D=1&b%5B%5D=2 HTTP/2|cookie: x=1; " +
+		"y=2|X-A: 1||", `PUT / HTTP/1.1||{"u": {"id":1, "r":["a"]}, "a.b":0}`
 	for _, c := range [][3]string{
 		{get, `{"method":"HEAD","path":"/q"}`, "HEAD /q?a=%41&b%5B%5D=1&b%5B%5D=2 HTTP/2|"},
 		{get, `{"path":"/q?z","query":{"n":12345678901234567890}}`, "GET /q?z&n=12345678901234567890 "},
@@ -64,7 +67,8 @@ func TestEdits(t *testing.T) {
 		{get, `{"headers":{"x-a":2,"New":""},"cookies":{"x":null,"z":"3"}}`, "|cookie: y=2; z=3|X-A: 2|New: ||"},
 		{get, `{"cookies":{"x":null,"y":null}}`, "HTTP/2|X-A: 1||"},
 		{get, `{"form":{"k":"v"}}`, "urlencoded||k=v"},
-		{post, `{"json":{"$.u.r[0]":"\u003cb>","u.id":null,"a.b":true,"new.k":{"x":1}}}`, `{"u": { "r":["<b>"]}, "a.b":true,"new":{"k":{"x":1}}}`},
+		{post, `{"json":{"$.u.r[0]":"\u003cb>","u.id":null,"a.b":true,"new.k":{"x":1}}}`,
+			`{"u": { "r":["<b>"]}, "a.b":true,"new":{"k":{"x":1}}}`},
 		{post, `{"json":{"u.r.#(==\"a\")":1}}`, "error: no place"},
 		{post, `{"json":{"https://a.example/role":1}}`, `"a.b":0,"https://a.example/role":1}`},
 		{post, `{"json":{"u.r.999999999":1}}`, "error: no place"},

@@ -10,7 +10,7 @@ import (
 	"belay/internal/rawjson"
 )
 
-// Slot stands in an edit for each of a list of values in turn.
+// Slot is the placeholder in an edit that Each replaces with each value of a list.
 const Slot = "{{value}}"
 
 // Value is any JSON value, as written.
@@ -19,8 +19,8 @@ type Value string
 // Null removes a field.
 const Null Value = "null"
 
-// UnmarshalJSON keeps the value's type, and a long number's digits. Escapes
-// that hide nothing, such as \u003c, are undone: a payload must arrive as it reads.
+// UnmarshalJSON keeps the value's type, and a long number's digits. It undoes needless escapes such as \u003c, because
+// a payload must arrive as it reads.
 func (v *Value) UnmarshalJSON(data []byte) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
@@ -46,8 +46,8 @@ func (v Value) Text() (text string) {
 
 func (v Value) removes() bool { return v == Null }
 
-// with keeps the type of a value that fills a whole slot, so that 7 stays a number.
-func (v Value) with(value Value) Value {
+// fill replaces Slot with value. If v is nothing but the Slot, value keeps its type, so that 7 stays a number.
+func (v Value) fill(value Value) Value {
 	if v.Text() == Slot {
 		return value
 	}
@@ -55,29 +55,29 @@ func (v Value) with(value Value) Value {
 	return Value(strings.ReplaceAll(string(v), Slot, quoted[1:len(quoted)-1]))
 }
 
-func (f Fields) with(value Value) Fields {
+func (f Fields) fill(value Value) Fields {
 	if f == nil {
 		return nil
 	}
 	filled := Fields{}
 	for name, v := range f {
-		filled[strings.ReplaceAll(name, Slot, value.Text())] = v.with(value)
+		filled[strings.ReplaceAll(name, Slot, value.Text())] = v.fill(value)
 	}
 	return filled
 }
 
-func (e Edits) with(value Value) Edits {
-	fill := strings.NewReplacer(Slot, value.Text()).Replace
+func (e Edits) fill(value Value) Edits {
+	replace := strings.NewReplacer(Slot, value.Text()).Replace
 	return Edits{
-		Method: fill(e.Method), Path: fill(e.Path), Alg: fill(e.Alg), Body: e.Body.with(value),
-		Query: e.Query.with(value), Headers: e.Headers.with(value), Cookies: e.Cookies.with(value),
-		JSON: e.JSON.with(value), Form: e.Form.with(value), Claims: e.Claims.with(value),
+		Method: replace(e.Method), Path: replace(e.Path), Alg: replace(e.Alg), Body: e.Body.fill(value),
+		Query: e.Query.fill(value), Headers: e.Headers.fill(value), Cookies: e.Cookies.fill(value),
+		JSON: e.JSON.fill(value), Form: e.Form.fill(value), Claims: e.Claims.fill(value),
 	}
 }
 
 // Each returns the edits once for each value, or as they are if there is none.
 func (e Edits) Each(values []Value) ([]Edits, error) {
-	switch hasSlot := !reflect.DeepEqual(e.with(`"a"`), e.with(`"b"`)); {
+	switch hasSlot := !reflect.DeepEqual(e.fill(`"a"`), e.fill(`"b"`)); {
 	case len(values) == 0 && hasSlot:
 		return nil, errors.New("an edit holds " + Slot + ", but there is no list of values; give values")
 	case len(values) == 0:
@@ -87,7 +87,7 @@ func (e Edits) Each(values []Value) ([]Edits, error) {
 	}
 	all := make([]Edits, len(values))
 	for i, value := range values {
-		all[i] = e.with(value)
+		all[i] = e.fill(value)
 	}
 	return all, nil
 }

@@ -19,8 +19,8 @@ type page struct {
 	path   string
 }
 
-// follow resolves an address as a browser does.
-func (p page) follow(address string) (page, bool) {
+// resolve resolves an address as a browser does.
+func (p page) resolve(address string) (page, bool) {
 	if strings.HasPrefix(address, "//") {
 		address = p.target.Scheme() + ":" + address
 	}
@@ -35,45 +35,46 @@ func (p page) follow(address string) (page, bool) {
 	return page{p.target, address}, true
 }
 
-// mention returns the endpoint of a use, unless it is more likely no address at all.
-func (p page) mention(u use, base string) (m endpoint.Mention, ok bool) {
-	address := u.address[:strings.IndexAny(u.address+"?", "?#")]
+// mention returns the endpoint that a candidate names, unless the candidate is probably not an address.
+func (p page) mention(c candidate, base string) (m endpoint.Mention, ok bool) {
+	address := c.address[:strings.IndexAny(c.address+"?", "?#")]
 	rest, afterUnknown := strings.CutPrefix(address, unknown+"/")
-	if afterUnknown { // an origin or a root that is set elsewhere
+	if afterUnknown { // the address starts with an origin or a root that is set elsewhere
 		address = "/" + rest
 	}
-	if !isAddress(address) || !u.isLikely(address, afterUnknown) {
+	if !isAddress(address) || !c.isLikely(address, afterUnknown) {
 		return m, false
 	}
-	if base != "" && !strings.Contains(address, "//") && (afterUnknown || u.usesBase()) && !strings.HasPrefix(address, base+"/") {
+	relativeToBase := base != "" && !strings.Contains(address, "//") && (afterUnknown || c.usesBase())
+	if relativeToBase && !strings.HasPrefix(address, base+"/") {
 		address = strings.TrimSuffix(strings.TrimPrefix(base, unknown), "/") + "/" + strings.TrimPrefix(address, "/")
 	}
-	at, ok := p.follow(address)
-	m = endpoint.Mention{Target: at.target, Template: templateOf(at.path), Method: u.method}
+	at, ok := p.resolve(address)
+	m = endpoint.Mention{Target: at.target, Template: templateOf(at.path), Method: c.method}
 	named := strings.Trim(strings.ReplaceAll(m.Template, "{id}", ""), "/") != ""
 	return m, ok && named && !endpoint.Static(endpoint.Request{Method: http.MethodGet, Path: m.Template})
 }
 
-// usesBase is true of a client such as axios, and false of the browser's own and jQuery.
-func (u use) usesBase() bool {
-	return u.client != "" && !slices.Contains([]string{".$", ".jQuery", ".navigator"}, u.client)
+// usesBase reports whether the call puts a base URL before its address. A client such as axios does; the browser's own
+// functions and jQuery do not.
+func (c candidate) usesBase() bool {
+	return c.client != "" && !slices.Contains([]string{".$", ".jQuery", ".navigator"}, c.client)
 }
 
-func (u use) isLikely(address string, afterUnknown bool) bool {
+func (c candidate) isLikely(address string, afterUnknown bool) bool {
 	switch rooted := strings.HasPrefix(address, "/") || strings.Contains(address, "://"); {
-	case !u.called:
+	case !c.called:
 		return looksLikeAPI(address) && (rooted || strings.HasPrefix(address, "api/"))
 	case rooted:
 		return !afterUnknown || !strings.HasPrefix(address, "/"+unknown)
 	case strings.HasPrefix(address, unknown):
 		return false
-	case u.client == "": // only a request is called so
+	case c.client == "": // a plain function such as fetch, which only makes requests
 		return true
 	}
-	// A map has get and delete too.
-	client := strings.ToLower(u.client)
-	return looksLikeAPI(address) || slices.ContainsFunc([]string{"http", "axios", "api"}, func(part string) bool { return strings.Contains(client, part) }) ||
-		!u.usesBase() && strings.Contains(address, "/")
+	// A Map has get and delete too, so the object's name or the address must suggest a request.
+	client := strings.ToLower(c.client)
+	return looksLikeAPI(address) || containsAny(client, "http", "axios", "api") || !c.usesBase() && strings.Contains(address, "/")
 }
 
 func isAddress(text string) bool {
@@ -83,17 +84,19 @@ func isAddress(text string) bool {
 	})
 }
 
-// looksLikeAPI reports whether an address that nothing is seen to call is one all the same.
+// looksLikeAPI reports whether a string that is not seen to be called is the address of an API all the same.
 func looksLikeAPI(address string) bool {
 	if slices.Contains([]string{".php", ".asp", ".aspx", ".ashx", ".asmx", ".jsp", ".do", ".action", ".cgi"}, path.Ext(address)) {
 		return true
 	}
-	if slices.Contains([]string{".ts", ".tsx", ".jsx", ".vue", ".svelte", ".scss", ".less", ".md"}, path.Ext(address)) { // a bundle's sources
+	// These are the source files of a bundle.
+	if slices.Contains([]string{".ts", ".tsx", ".jsx", ".vue", ".svelte", ".scss", ".less", ".md"}, path.Ext(address)) {
 		return false
 	}
 	for segment := range strings.SplitSeq(strings.ToLower(address), "/") {
 		switch segment {
-		case "api", "rest", "graphql", "gql", "ajax", "rpc", "admin", "internal", "auth", "oauth", "oauth2", "wp-json", "v1", "v2", "v3", "v4":
+		case "api", "rest", "graphql", "gql", "ajax", "rpc", "admin", "internal", "auth", "oauth", "oauth2", "wp-json",
+			"v1", "v2", "v3", "v4":
 			return strings.Contains(address, "/")
 		}
 		if strings.HasPrefix(segment, "api.") && strings.Contains(address, "//"+segment) {
@@ -103,14 +106,15 @@ func looksLikeAPI(address string) bool {
 	return false
 }
 
-// templateOf gives a placeholder to each segment that the script works out.
+// templateOf gives a placeholder to each segment that the script computes.
 func templateOf(address string) string {
 	segments := strings.Split(path.Clean("/"+address), "/")
 	for i, segment := range segments {
 		stem := strings.TrimRight(segment, unknown)
+		endsInName := stem != "" && !strings.Contains(stem, unknown) && isWordByte(stem[len(stem)-1]) && stem[0] != ':'
 		switch {
-		case i == len(segments)-1 && stem != "" && !strings.Contains(stem, unknown) && isWordByte(stem[len(stem)-1]) && stem[0] != ':':
-			segments[i] = stem // what is added to a whole name is a query
+		case i == len(segments)-1 && endsInName:
+			segments[i] = stem // what a script appends to a whole name is a query
 		case strings.Contains(segment, unknown) || strings.HasPrefix(segment, ":") || strings.Contains(segment, "{"):
 			segments[i] = "0" + strings.TrimSuffix(path.Ext(segment[strings.LastIndex(segment, unknown)+1:]), "}")
 		}
@@ -124,4 +128,8 @@ func sameSite(a, b string) bool {
 		return cmp.Or(name, host)
 	}
 	return site(a) == site(b)
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

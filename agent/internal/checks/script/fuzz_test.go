@@ -15,7 +15,8 @@ func FuzzEndpoints(f *testing.F) {
 			x := fetched("shop.example", "/a/b HTTP/1.1", mediaType, source)
 			found := Endpoints(x)
 			for i, m := range found {
-				if m.Target.Host == "" || !strings.HasPrefix(m.Template, "/") || strings.ContainsAny(m.Method+m.Template, "\x00\r\n ") || slices.Contains(found[:i], m) {
+				if m.Target.Host == "" || !strings.HasPrefix(m.Template, "/") ||
+					strings.ContainsAny(m.Method+m.Template, "\x00\r\n ") || slices.Contains(found[:i], m) {
 					t.Errorf("%+v is no endpoint, or is listed twice", m)
 				}
 			}

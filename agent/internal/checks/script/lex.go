@@ -5,12 +5,12 @@ import "strings"
 type kind uint8
 
 const (
-	end      kind = iota
-	word          // a name, a keyword or a number
-	quoted        // a string, without its quotes
-	template      // likewise, with its ${…} as written
-	mark          // one byte of punctuation
-	pattern       // a regular expression
+	endOfInput  kind = iota
+	word             // a name, a keyword or a number
+	quoted           // a string, without its quotes
+	template         // a template literal, without its backticks and with its ${…} as written
+	punctuation      // one byte of punctuation
+	regex            // a regular expression
 )
 
 type token struct {
@@ -18,10 +18,10 @@ type token struct {
 	text string
 }
 
-func (t token) is(text string) bool { return t.kind == mark && t.text == text }
+func (t token) is(text string) bool { return t.kind == punctuation && t.text == text }
 
-// A lexer cuts JavaScript into tokens, and never reads a byte twice. It accepts anything,
-// where the libraries' lexers spend time on each error that grows with the file.
+// A lexer cuts JavaScript into tokens, and never reads a byte twice. It accepts any text. The lexers of the libraries
+// do not suit, because each error costs them time that grows with the file.
 type lexer struct {
 	rest string
 	last token
@@ -45,14 +45,17 @@ func (l *lexer) next() token {
 		l.last = token{word, s[:size]}
 	case c == '"' || c == '\'':
 		size = stringEnd(s)
-		l.last, size = token{quoted, s[1:size]}, size+1
+		l.last = token{quoted, s[1:size]}
+		size++
 	case c == '`':
 		size = templateEnd(s, 0)
-		l.last, size = token{template, s[1:size]}, size+1
+		l.last = token{template, s[1:size]}
+		size++
 	case c == '/' && l.expectsValue():
-		l.last, size = token{kind: pattern}, patternEnd(s)+1
+		l.last = token{kind: regex}
+		size = regexEnd(s) + 1
 	default:
-		l.last = token{mark, s[:1]}
+		l.last = token{punctuation, s[:1]}
 	}
 	l.rest = s[min(size, len(s)):]
 	return l.last
@@ -78,17 +81,18 @@ func (l *lexer) skipBlanks() {
 // expectsValue tells a regular expression from a division, and from the closing tag of JSX.
 func (l *lexer) expectsValue() bool {
 	switch l.last.kind {
-	case mark:
+	case punctuation:
 		const noValueAfter = ")]}<+"
 		return !strings.Contains(noValueAfter, l.last.text)
 	case word:
 		return l.last.text == "return" || l.last.text == "case" || l.last.text == "typeof"
 	default:
-		return l.last.kind == end
+		return l.last.kind == endOfInput
 	}
 }
 
-// stringEnd stops at the end of the line too, so that a stray quote costs no more than that.
+// stringEnd returns the offset of the closing quote. It stops at the end of the line too, so that a stray quote spoils
+// only that line.
 func stringEnd(s string) int {
 	for i := 1; i < len(s); i++ {
 		switch s[i] {
@@ -101,7 +105,7 @@ func stringEnd(s string) int {
 	return len(s)
 }
 
-func patternEnd(s string) int {
+func regexEnd(s string) int {
 	inClass := false
 	for i := 1; i < len(s); i++ {
 		switch c := s[i]; {
@@ -124,14 +128,14 @@ func templateEnd(s string, depth int) int {
 		case s[i] == '`':
 			return i
 		case strings.HasPrefix(s[i:], "${"):
-			i += holeEnd(s[i:], depth)
+			i += substitutionEnd(s[i:], depth)
 		}
 	}
 	return len(s)
 }
 
-// holeEnd returns the offset of the brace that closes the ${ at the start of s.
-func holeEnd(s string, depth int) int {
+// substitutionEnd returns the offset of the brace that closes the ${ at the start of s.
+func substitutionEnd(s string, depth int) int {
 	const deepest = 16
 	open := 0
 	for i := 1; i < len(s); i++ {
@@ -143,7 +147,8 @@ func holeEnd(s string, depth int) int {
 		case c == '{':
 			open++
 		case c == '}':
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i
 			}
 		}

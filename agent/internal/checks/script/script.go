@@ -1,5 +1,5 @@
-// Package script finds the endpoints that the scripts of an exchange call, in one
-// pass and without running them. It would rather miss one than list what is none.
+// Package script finds the endpoints that the scripts of an exchange call, in one pass and without running them. It
+// would rather miss an endpoint than list something that is not one.
 package script
 
 import (
@@ -17,19 +17,20 @@ import (
 	"belay/internal/needle"
 )
 
-// Version rises when more is found, so that stored traffic is read again.
+// Version must be raised when the package finds more, so that stored traffic is read again.
 const Version = 1
 
 // maxMentions bounds what one exchange adds to the store.
 const maxMentions = 2000
 
-// Endpoints returns what a script file, or the inline scripts of a page, call.
-// An address on another site counts only if it is seen to be called.
+// Endpoints returns the endpoints that a script file, or the inline scripts of a page, call. An address on another site
+// counts only if the script is seen to call it.
 func Endpoints(x httpmsg.Exchange) []endpoint.Mention {
 	return mentions(x, sameSite)
 }
 
-// Templates returns the paths of Endpoints whatever their hosts, which in a redacted exchange may be aliases.
+// Templates returns the paths that Endpoints would, whatever their hosts, because the hosts of a redacted exchange may
+// be aliases.
 func Templates(x httpmsg.Exchange) map[string]bool {
 	templates := map[string]bool{}
 	for _, m := range mentions(x, func(_, _ string) bool { return true }) {
@@ -43,35 +44,39 @@ func mentions(x httpmsg.Exchange, related func(a, b string) bool) (found []endpo
 	if len(sources) == 0 {
 		return nil
 	}
-	r := reader{constants: map[string]string{}}
+	p := parser{constants: map[string]string{}}
 	for _, source := range sources {
-		r.read(source)
+		p.parse(source)
 	}
-	roots, tried, listed := r.roots(), map[use]bool{}, map[endpoint.Mention]bool{}
-	for _, u := range r.uses {
-		if tried[u] || !u.called && roots[u.address] || len(found) == maxMentions {
+	roots := p.roots()
+	tried := map[candidate]bool{}
+	listed := map[endpoint.Mention]bool{}
+	for _, c := range p.candidates {
+		if tried[c] || !c.called && roots[c.address] || len(found) == maxMentions {
 			continue
 		}
-		tried[u] = true
-		m, ok := at.mention(u, r.base)
-		if m.Script = x.ID; ok && !listed[m] && (u.called || m.Target == at.target || related(m.Target.Host, at.target.Host)) {
+		tried[c] = true
+		m, ok := at.mention(c, p.base)
+		m.Script = x.ID
+		if ok && !listed[m] && (c.called || m.Target == at.target || related(m.Target.Host, at.target.Host)) {
 			listed[m] = true
-			m.Template, m.Target.Host = strings.Clone(m.Template), strings.Clone(m.Target.Host) // or they would hold the whole script
+			// Without copies, these substrings would keep the whole script in memory.
+			m.Template, m.Target.Host = strings.Clone(m.Template), strings.Clone(m.Target.Host)
 			found = append(found, m)
 		}
 	}
 	return found
 }
 
-// roots returns the constants that other addresses only start with, such as /api/v2.
-func (r *reader) roots() map[string]bool {
+// roots returns the constants that are only the start of other addresses, such as /api/v2.
+func (p *parser) roots() map[string]bool {
 	roots := map[string]bool{}
-	addresses := make([]string, len(r.uses))
-	for i, u := range r.uses {
-		addresses[i] = u.address
+	addresses := make([]string, len(p.candidates))
+	for i, c := range p.candidates {
+		addresses[i] = c.address
 	}
 	slices.Sort(addresses)
-	for _, value := range r.constants {
+	for _, value := range p.constants {
 		below := strings.TrimSuffix(value, "/") + "/"
 		i, _ := slices.BinarySearch(addresses, below+unknown)
 		roots[value] = i < len(addresses) && strings.HasPrefix(addresses[i], below)
@@ -94,13 +99,13 @@ func sourcesOf(x httpmsg.Exchange) (at page, sources []string) {
 	}
 	body, _ := response.Text()
 	if isPage {
-		return inline(at, body)
+		return inlineScripts(at, body)
 	}
-	return loader(x, request), []string{string(body)}
+	return loadingPage(x, request), []string{string(body)}
 }
 
-// loader returns the page that a script file ran in, which need not be on the file's host.
-func loader(x httpmsg.Exchange, request httpmsg.Message) page {
+// loadingPage returns the page that a script file ran in, which need not be on the file's host.
+func loadingPage(x httpmsg.Exchange, request httpmsg.Message) page {
 	at := page{x.Target, "/"}
 	if target, _, err := httpmsg.SplitURL(request.Get("Origin")); err == nil {
 		at.target = target
@@ -115,8 +120,8 @@ func loader(x httpmsg.Exchange, request httpmsg.Message) page {
 
 var closingTag = needle.New("</script")
 
-// inline returns the scripts of a page, and the base that it sets.
-func inline(at page, body []byte) (_ page, sources []string) {
+// inlineScripts returns the page as its base element changes it, and the page's scripts.
+func inlineScripts(at page, body []byte) (_ page, sources []string) {
 	if closingTag.Index(body) < 0 {
 		return at, nil
 	}
@@ -128,7 +133,7 @@ func inline(at page, body []byte) (_ page, sources []string) {
 		switch name, _ := tokens.TagName(); string(name) {
 		case "base":
 			if href := attribute(tokens, "href"); href != "" {
-				if base, ok := at.follow(href); ok {
+				if base, ok := at.resolve(href); ok {
 					at = base
 				}
 			}
@@ -145,7 +150,8 @@ func inline(at page, body []byte) (_ page, sources []string) {
 func attribute(tokens *html.Tokenizer, wanted string) string {
 	for more := true; more; {
 		var name, value []byte
-		if name, value, more = tokens.TagAttr(); string(name) == wanted {
+		name, value, more = tokens.TagAttr()
+		if string(name) == wanted {
 			return string(value)
 		}
 	}
