@@ -15,22 +15,22 @@ import (
 
 var errAmbiguousAddress = errors.New("its URL has an IPv6 address without brackets, and no Host header tells that from the port")
 
-// mendAddress puts right what an exporter got wrong in the URL, by the request's own headers. It returns the head.
-func (r *harRequest) mendAddress(x *httpmsg.Exchange, head []byte) ([]byte, error) {
-	host := cmp.Or(valueOf(r.Headers, ":authority"), valueOf(r.Headers, "Host"))
-	if r.madeUpHost {
+// repairAddress uses the request's own headers to correct what an exporter got wrong in the URL. It returns the new head.
+func (r *harRequest) repairAddress(x *httpmsg.Exchange, head []byte) ([]byte, error) {
+	host := cmp.Or(headerValue(r.Headers, ":authority"), headerValue(r.Headers, "Host"))
+	if r.hostFromURL {
 		host = ""
 	}
-	target, err := mendTarget(x.Target, r.URL, host)
+	target, err := repairTarget(x.Target, r.URL, host)
 	if err != nil {
 		return nil, err
 	}
-	if r.madeUpHost && target != x.Target {
+	if r.hostFromURL && target != x.Target {
 		head = bytes.Replace(head, []byte("\r\nHost: "+x.Target.Authority()), []byte("\r\nHost: "+target.Authority()), 1)
 	}
 	x.Target = target
-	// Some exporters decode or shorten the URL. This is what was sent.
-	if path := escape(valueOf(r.Headers, ":path"), " \r\n"); strings.HasPrefix(path, "/") {
+	// Some exporters decode or shorten the URL, but :path is what was sent.
+	if path := escape(headerValue(r.Headers, ":path"), " \r\n"); strings.HasPrefix(path, "/") {
 		method, rest, _ := bytes.Cut(head, []byte(" "))
 		if written, rest, _ := bytes.Cut(rest, []byte(" ")); string(written) != path {
 			head = slices.Concat(method, []byte(" "+path+" "), rest)
@@ -39,11 +39,11 @@ func (r *harRequest) mendAddress(x *httpmsg.Exchange, head []byte) ([]byte, erro
 	return head, nil
 }
 
-// mendTarget knows two faults of a URL: an IPv6 address without its brackets, and a name that was decoded from Punycode.
-// Otherwise the URL counts, since testers send other Host headers on purpose.
-func mendTarget(t httpmsg.Target, url, hostHeader string) (httpmsg.Target, error) {
+// repairTarget corrects two faults of a URL: an IPv6 address without its brackets, and a name that was decoded from
+// Punycode. In all other cases the URL is trusted, since testers send other Host headers on purpose.
+func repairTarget(t httpmsg.Target, url, hostHeader string) (httpmsg.Target, error) {
 	if authority := bareIPv6(url); authority != "" {
-		return bracketed(t.Scheme(), authority, hostHeader)
+		return bracketIPv6(t.Scheme(), authority, hostHeader)
 	}
 	if strings.Contains(hostHeader, "xn--") {
 		sent, _, _ := httpmsg.SplitURL("http://" + hostHeader)
@@ -65,8 +65,8 @@ func bareIPv6(url string) string {
 	return authority
 }
 
-// bracketed reads an authority whose last group may be the end of the address, or the port.
-func bracketed(scheme, authority, hostHeader string) (httpmsg.Target, error) {
+// bracketIPv6 reads an authority whose last group may be either the end of the address or the port.
+func bracketIPv6(scheme, authority, hostHeader string) (httpmsg.Target, error) {
 	colon := strings.LastIndexByte(authority, ':')
 	sent, _, _ := httpmsg.SplitURL(scheme + "://" + hostHeader)
 	named, _ := netip.ParseAddr(sent.Host)

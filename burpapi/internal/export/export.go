@@ -1,4 +1,8 @@
-// Package export reads files of captured traffic, one entry at a time.
+// Package export reads files of captured traffic, one entry at a time: Burp's XML, HAR, raw HTTP and Burp's settings.
+//
+// Start with Read, which picks the format by the file's content. The files of each format start with its name.
+// Exporters and editors change the bytes that they save, so each format has code that restores a message where a
+// recorded size proves what it was, and marks it as partial otherwise.
 package export
 
 import (
@@ -17,12 +21,12 @@ import (
 // Item is one entry of a file: an exchange, a WebSocket message, an issue, a scope, or the reason why it was skipped.
 type Item struct {
 	Exchange  httpmsg.Exchange
-	AsWritten *httpmsg.Exchange // beside an Exchange that was mended or marked: what the file itself has
-	Warning   string            // beside Exchange, such as a damaged body that was kept as captured
+	AsWritten *httpmsg.Exchange // if Exchange was repaired or marked, the exchange as the file has it
+	Warning   string            // about Exchange, such as a damaged body that was kept as captured
 	Evidence  bool              // Exchange belongs to the next Issue
 
 	// Each of these comes instead of an Exchange.
-	Message    *httpmsg.SocketMessage // of the last Exchange, which is its handshake
+	Message    *httpmsg.SocketMessage // a message of the last Exchange, which is its handshake
 	Issue      *httpmsg.Issue         // in a scanner report
 	Scope      []byte                 // for a Burp settings file: its target.scope alone
 	Skipped    error                  // for one bad entry: which one and why
@@ -46,18 +50,18 @@ var (
 
 // reader is the state that all formats share.
 type reader struct {
-	*source
+	*lookaheadReader
 	yield       func(Item) bool
-	entries     int // so far, skipped ones included
-	clock       clock
+	entries     int // how many have been read, including the skipped ones
+	times       timeParser
 	spoolFolder string
 }
 
-// Read passes each entry of a file to yield, until that returns false.
-// What is too large to wait in memory waits in spoolFolder, if there is one.
+// Read passes each entry of a file to yield, until yield returns false. WebSocket messages that are too large for
+// memory wait in a file in spoolFolder, unless that is "".
 func Read(file io.Reader, spoolFolder string, yield func(Item) bool) error {
-	text := userfile.Decode(bufio.NewReaderSize(file, chunk))
-	r := reader{source: &source{from: text}, yield: yield, clock: clock{}, spoolFolder: spoolFolder}
+	text := userfile.Decode(bufio.NewReaderSize(file, readSize))
+	r := reader{lookaheadReader: &lookaheadReader{from: text}, yield: yield, times: timeParser{}, spoolFolder: spoolFolder}
 	switch err := r.read(); {
 	case errors.Is(err, errStopped):
 		return nil
@@ -98,14 +102,14 @@ func (item Item) isTooLarge() bool {
 	return max(len(item.Exchange.Request), len(item.Exchange.Response)) > httpmsg.MaxSize
 }
 
-// emit yields the next entry: item or, if fault is set, why there is none.
+// emit yields the next entry. If fault is set, it yields the reason why the entry is skipped in place of item.
 func (r *reader) emit(item Item, fault error) error {
 	r.entries++
 	if item.isTooLarge() {
 		fault = errTooLarge
 	}
 	if fault != nil {
-		return r.send(r.skipped(fault))
+		return r.yieldItem(r.skipped(fault))
 	}
 	if err := gzipFault(item.Exchange.Response); err != nil {
 		item.Warning = joinRemarks(item.Warning, fmt.Sprintf("the response body is kept as captured (%v)", err))
@@ -113,31 +117,31 @@ func (r *reader) emit(item Item, fault error) error {
 	if item.Warning != "" {
 		item.Warning = fmt.Sprintf("entry %d: %s", r.entries, item.Warning)
 	}
-	return r.send(item)
+	return r.yieldItem(item)
 }
 
 func (r *reader) skipped(fault error) Item {
 	return Item{Skipped: fmt.Errorf("entry %d: %w; check it in the tool that wrote the file", r.entries, fault)}
 }
 
-// itemOf returns the item for an exchange that a file has as written.
-func itemOf(written, mended httpmsg.Exchange) Item {
-	same := bytes.Equal(written.Request, mended.Request) && bytes.Equal(written.Response, mended.Response)
-	if same && written.Target == mended.Target && written.Note == mended.Note && !mended.Partial.Any() {
-		return Item{Exchange: mended}
+// itemOf returns the item for a repaired exchange. It keeps the exchange as written too, if the two differ.
+func itemOf(written, repaired httpmsg.Exchange) Item {
+	same := bytes.Equal(written.Request, repaired.Request) && bytes.Equal(written.Response, repaired.Response)
+	if same && written.Target == repaired.Target && written.Note == repaired.Note && !repaired.Partial.Any() {
+		return Item{Exchange: repaired}
 	}
-	return Item{Exchange: mended, AsWritten: new(written)}
+	return Item{Exchange: repaired, AsWritten: new(written)}
 }
 
-func (r *reader) send(item Item) error {
+func (r *reader) yieldItem(item Item) error {
 	if !r.yield(item) {
 		return errStopped
 	}
 	return nil
 }
 
-// gzipFault leaves other codings alone: without a signature, a body that the
-// exporter has unpacked cannot be told from a damaged one.
+// gzipFault reports a damaged gzip body. It leaves other codings alone: without a signature, a body that the exporter
+// has unpacked cannot be told from a damaged one.
 func gzipFault(response []byte) error {
 	head, body, _ := bytes.Cut(response, []byte("\r\n\r\n"))
 	const chunkLine = 16
@@ -148,7 +152,7 @@ func gzipFault(response []byte) error {
 	return err
 }
 
-// appendBase64 also takes white space, missing padding and the URL alphabet.
+// appendBase64 decodes base64. It accepts white space, missing padding and the URL alphabet.
 func appendBase64(dst, text []byte) ([]byte, error) {
 	if out, err := base64.StdEncoding.AppendDecode(dst, text); err == nil {
 		return out, nil

@@ -58,7 +58,8 @@ func har(entries ...string) string {
 }
 
 func items(entries ...string) string {
-	return "<?xml version=\"1.1\"?>\n<!-- <item> -->\n<!DOCTYPE items [\n<!ELEMENT items (item*)>\n]>\n<items>" + strings.Join(entries, "\n") + "</items>"
+	return "<?xml version=\"1.1\"?>\n<!-- <item> -->\n<!DOCTYPE items [\n<!ELEMENT items (item*)>\n]>\n<items>" +
+		strings.Join(entries, "\n") + "</items>"
 }
 
 func item(fields string) string {
@@ -74,9 +75,12 @@ func encoded(name, message string) string {
 }
 
 func TestXMLKeepsBytesExact(t *testing.T) {
-	for _, body := range []string{"\x00\xff\r\n\r&amp;", "a]]>b]]", "<r><response><![CDATA[x]]></response></r>", "<request><![CDATA[x]]></request>"} {
+	for _, body := range []string{
+		"\x00\xff\r\n\r&amp;", "a]]>b]]", "<r><response><![CDATA[x]]></response></r>", "<request><![CDATA[x]]></request>",
+	} {
 		for _, element := range []func(string, string) string{plain, encoded} {
-			x := one(t, items(item(element("request", get+body)+"<status>200</status>"+element("response", ok+body)+"<comment>a &lt; b</comment>")))
+			x := one(t,
+				items(item(element("request", get+body)+"<status>200</status>"+element("response", ok+body)+"<comment>a &lt; b</comment>")))
 			if string(x.Request) != get+body || string(x.Response) != ok+body || x.Note != "a < b" {
 				t.Errorf("%q gives %q, %q, %q", body, x.Request, x.Response, x.Note)
 			}
@@ -89,7 +93,8 @@ func TestXMLKeepsBytesExact(t *testing.T) {
 
 func TestResponseCannotForgeAnItem(t *testing.T) {
 	response := ok + "]]></response></item>" + item(plain("request", get)) + "<item><response><![CDATA["
-	x := one(t, items(item(plain("request", get)+"<responselength>"+strconv.Itoa(len(response))+"</responselength>"+plain("response", response))))
+	x := one(t, items(item(plain("request", get)+"<responselength>"+strconv.Itoa(len(response))+
+		"</responselength>"+plain("response", response))))
 	if string(x.Response) != response {
 		t.Errorf("got %q", x.Response)
 	}
@@ -109,11 +114,14 @@ func TestXMLTarget(t *testing.T) {
 }
 
 func TestIssuesYieldTheirOwnEvidence(t *testing.T) {
-	pair := "<requestresponse>" + encoded("request", get) + plain("response", ok) + "<responseRedirected>false</responseRedirected></requestresponse>"
-	got := read(t, `<issues><issue><name>XSS</name><host ip="">http://b.test:81</host><issueDetail><![CDATA[<p><issue>]]></issueDetail>`+
-		pair+"<collaboratorEvent><x/>"+pair+"</collaboratorEvent>"+pair+"</issue><issue><host>http://c.test</host></issue></issues>")
+	pair := "<requestresponse>" + encoded("request", get) + plain("response", ok) +
+		"<responseRedirected>false</responseRedirected></requestresponse>"
+	got := read(t,
+		`<issues><issue><name>XSS</name><host ip="">http://b.test:81</host><issueDetail><![CDATA[<p><issue>]]></issueDetail>`+
+			pair+"<collaboratorEvent><x/>"+pair+"</collaboratorEvent>"+pair+"</issue><issue><host>http://c.test</host></issue></issues>")
 	want := Item{Evidence: true, Exchange: httpmsg.Exchange{
-		Target: httpmsg.Target{Host: "b.test", Port: 81}, Request: []byte(get), Response: []byte(ok), Source: httpmsg.FromBurpXML, Note: "Burp issue: XSS",
+		Target: httpmsg.Target{Host: "b.test", Port: 81}, Request: []byte(get), Response: []byte(ok),
+		Source: httpmsg.FromBurpXML, Note: "Burp issue: XSS",
 	}}
 	first := httpmsg.Issue{Name: "XSS", Target: want.Exchange.Target, Path: "/", Detail: "<p><issue>"}
 	second := httpmsg.Issue{Target: httpmsg.Target{Host: "c.test", Port: 80}, Path: "/"}
@@ -130,7 +138,8 @@ func TestBadEntryIsSkipped(t *testing.T) {
 		items(good, "<item><url>data:hush</url>"+encoded("request", get), good): "http://",
 	}
 	for entry, why := range map[string]string{
-		`null`: "no request", `"hush"`: "not a HAR entry", `{"request":"hush"}`: "request has the wrong type", `{"a":hush}`: "not valid JSON",
+		`null`: "no request", `"hush"`: "not a HAR entry", `{"request":"hush"}`: "request has the wrong type",
+		`{"a":hush}`: "not valid JSON",
 		`{"request":{"method":"GET","url":"data:hush"}}`:                          "http://",
 		`{` + harGet + `,"response":{"status":"hush"}}`:                           "status",
 		`{` + harGet + `,"response":{"headers":[{"name":"a","value":["hush"]}]}}`: "response/headers/0/value has",
@@ -143,7 +152,8 @@ func TestBadEntryIsSkipped(t *testing.T) {
 		if len(got) != 3 || string(got[0].Exchange.Request) != get || !reflect.DeepEqual(got[0], got[2]) {
 			t.Fatalf("%s gives %+v", file, got)
 		}
-		if text := fmt.Sprint(got[1].Skipped); !strings.HasPrefix(text, "entry 2: ") || !strings.Contains(text, why) || strings.Contains(text, "hush") {
+		text := fmt.Sprint(got[1].Skipped)
+		if !strings.HasPrefix(text, "entry 2: ") || !strings.Contains(text, why) || strings.Contains(text, "hush") {
 			t.Errorf("%s: got %q, want %q", file, text, why)
 		}
 	}
@@ -154,7 +164,8 @@ func TestCutFileYieldsItsWholeEntries(t *testing.T) {
 	for entry, file := range map[string]string{harEmpty: har(harEmpty, harEmpty), xmlEntry: items(xmlEntry, xmlEntry)} {
 		for n := range len(file) {
 			got, err := collect(strings.NewReader(file[:n]))
-			if want := strings.Count(file[:n], entry); err == nil || len(got) != want || want > 0 && !strings.Contains(err.Error(), "cut") {
+			want := strings.Count(file[:n], entry)
+			if err == nil || len(got) != want || want > 0 && !strings.Contains(err.Error(), "cut") {
 				t.Errorf("%q gives %d entries, %v", file[:n], len(got), err)
 			}
 		}
@@ -172,7 +183,7 @@ func (r repeated) Read(b []byte) (int, error) {
 
 func TestMessageOverTheLimitIsSkipped(t *testing.T) {
 	for file, size := range map[string]int64{
-		har(`{`+harGet+`,"response":{"status":200,"content":{"text":"@"}}}`, harEmpty): maxEncoded + chunk,
+		har(`{`+harGet+`,"response":{"status":200,"content":{"text":"@"}}}`, harEmpty): maxEncoded + readSize,
 		items(item(plain("request", get+"@")), item(plain("request", get))):            httpmsg.MaxSize,
 	} {
 		before, after, _ := strings.Cut(file, "@")
@@ -199,7 +210,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestWhatIsNoExport(t *testing.T) {
 	for file, want := range map[string]string{
-		" \n": "empty", "Dear tester\nHost: a.test": "not an export", "[1]": "not an export", "\x1f\x8b\x08": "unpack", "<html>": "no <items>",
+		" \n": "empty", "Dear tester\nHost: a.test": "not an export", "[1]": "not an export",
+		"\x1f\x8b\x08": "unpack", "<html>": "no <items>",
 		"// mine\n" + har():         "comment",
 		`{"log":{},"target":"es6"}`: "neither", "{a:1}": "not valid JSON", ok: "without its request", "GET / HTTP/1.1\n\n": "Host",
 	} {
@@ -207,7 +219,8 @@ func TestWhatIsNoExport(t *testing.T) {
 			t.Errorf("%q gives %v, want %q", file, err, want)
 		}
 	}
-	if got, err := collect(io.MultiReader(strings.NewReader(get), iotest.ErrReader(io.ErrClosedPipe))); len(got) > 0 || !errors.Is(err, io.ErrClosedPipe) {
+	got, err := collect(io.MultiReader(strings.NewReader(get), iotest.ErrReader(io.ErrClosedPipe)))
+	if len(got) > 0 || !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("a failed read gives %d entries, %v", len(got), err)
 	}
 }
@@ -236,10 +249,14 @@ func TestRawRequestAndResponse(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
-		har(benchmarkEntry(1)), har(`{"request":{"method":"POST","url":"ws://a","postData":{"params":[{"name":"\ud800` + "\xff" + `"}]}}}`),
-		items(item("<time>Mon Mar 02 09:00:00 IST 2026</time>" + plain("request", get) + "<responselength>19</responselength>" + plain("response", ok))),
-		"<issues><issue><requestresponse>" + encoded("request", get) + "</requestresponse></issue></issues>", get + ok + get, posting(inChunks, "0\r\n\r\n") + "\n###\n" + get, savedPlain(posting(asUpload, binaryFile), ok),
-		har(`{"_webSocketMessages":[{"opcode":2,"data":"YQ=="}],` + entryOf(object{"url": "http://::1/"}, object{"headers": headerList("Set-Cookie: a=1, b=2")})[1:]),
+		har(benchmarkEntry(1)),
+		har(`{"request":{"method":"POST","url":"ws://a","postData":{"params":[{"name":"\ud800` + "\xff" + `"}]}}}`),
+		items(item("<time>Mon Mar 02 09:00:00 IST 2026</time>" + plain("request", get) +
+			"<responselength>19</responselength>" + plain("response", ok))),
+		"<issues><issue><requestresponse>" + encoded("request", get) + "</requestresponse></issue></issues>", get + ok + get,
+		posting(inChunks, "0\r\n\r\n") + "\n###\n" + get, savedPlain(posting(asUpload, binaryFile), ok),
+		har(`{"_webSocketMessages":[{"opcode":2,"data":"YQ=="}],` +
+			entryOf(object{"url": "http://::1/"}, object{"headers": headerList("Set-Cookie: a=1, b=2")})[1:]),
 		`{"target":{"scope":{}}}`,
 	} {
 		f.Add(seed)
@@ -247,7 +264,9 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, file string) {
 		got, _ := collect(strings.NewReader(file))
 		for _, item := range got {
-			if x := item.Exchange; item.Skipped == nil && item.Scope == nil && item.Issue == nil && item.Message == nil && item.Advice == "" && !item.Unstripped &&
+			x := item.Exchange
+			if item.Skipped == nil && item.Scope == nil && item.Issue == nil &&
+				item.Message == nil && item.Advice == "" && !item.Unstripped &&
 				(len(x.Request) == 0 || x.Target.Host == "" || x.Target.Port == 0) {
 				t.Errorf("an exchange has no request or target: %+v", x)
 			}
@@ -260,7 +279,8 @@ func benchmarkBody(records int) string {
 }
 
 func benchmarkEntry(records int) string {
-	headers := `"headers":[` + strings.Repeat(`{"name":"Accept-Language","value":"en-GB,en;q=0.8"},`, 5) + `{"name":"Host","value":"a.test"}]`
+	headers := `"headers":[` + strings.Repeat(`{"name":"Accept-Language","value":"en-GB,en;q=0.8"},`, 5) +
+		`{"name":"Host","value":"a.test"}]`
 	return `{"startedDateTime":"2026-03-02T09:00:00.400+00:00","request":{"method":"GET","url":"https://a.test/a",` + headers +
 		`},"response":{"status":200,` + headers + `,"content":{"text":` + strconv.Quote(benchmarkBody(records)) + `}}}`
 }

@@ -13,10 +13,10 @@ import (
 	"belay/internal/rawjson"
 )
 
-var tolerant = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+var tolerantJSON = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// harEntry is what belay reads of a HAR entry. A jsontext.Value is a field
-// that is seldom needed, and whose type must not cost the exchange.
+// harEntry is what belay reads of a HAR entry. Fields that are seldom needed are jsontext.Values, so that a wrong type
+// in one of them does not lose the exchange.
 type harEntry struct {
 	Started    jsontext.Value `json:"startedDateTime"`
 	Comment    jsontext.Value `json:"comment"`
@@ -36,7 +36,7 @@ type harRequest struct {
 	Size    jsontext.Value `json:"bodySize"`
 	Body    harBody        `json:"postData"`
 
-	madeUpHost bool // the Host header comes from the URL
+	hostFromURL bool // the entry has no Host header, so belay made one from the URL
 }
 
 type harResponse struct {
@@ -58,8 +58,8 @@ type harBody struct {
 	File     jsontext.Value `json:"_file"`
 	Params   jsontext.Value `json:"params"`
 
-	notBase64  bool      // though its encoding says so
-	fromParams []harPair // what the text was made of, if the HAR has none
+	notBase64  bool      // the text is not base64, though its encoding says so
+	fromParams []harPair // the parameters that Text was built from, if the HAR has no text
 }
 
 // harPair is a header, a cookie or a parameter.
@@ -70,7 +70,7 @@ type harPair struct {
 	Type     string `json:"contentType"`
 }
 
-// fieldPath is a place in an entry that is safe to show in an error.
+// fieldPath matches a JSON pointer that is safe to show in an error.
 var fieldPath = regexp.MustCompile(`^(/[A-Za-z0-9]{1,20}){1,4}$`)
 
 // decode replaces e, keeping its memory for the next entry.
@@ -79,7 +79,7 @@ func (e *harEntry) decode(data []byte) error {
 	if err == nil {
 		return nil
 	}
-	// The library's own words may quote the traffic.
+	// The library's own message may quote the traffic.
 	wrong, ok := errors.AsType[*json.SemanticError](err)
 	switch {
 	case !ok:
@@ -95,7 +95,7 @@ func (e *harEntry) unmarshal(data []byte) error {
 		Request:  harRequest{Headers: e.Request.Headers[:0], Body: harBody{Text: e.Request.Body.Text.emptied()}},
 		Response: harResponse{Headers: e.Response.Headers[:0], Body: harBody{Text: e.Response.Body.Text.emptied()}},
 	}
-	return json.Unmarshal(data, e, tolerant)
+	return json.Unmarshal(data, e, tolerantJSON)
 }
 
 // Exporters in Python write NaN or Infinity for a timing, though JSON has neither.
@@ -119,20 +119,20 @@ func nullUnlessString(match []byte) []byte {
 // optional returns the zero value for a field that is absent or of another type.
 func optional[T any](field jsontext.Value) T {
 	var value, zero T
-	if len(field) == 0 || json.Unmarshal(field, &value, tolerant) != nil {
+	if len(field) == 0 || json.Unmarshal(field, &value, tolerantJSON) != nil {
 		return zero
 	}
 	return value
 }
 
-// count returns a field that holds a size, or unknown.
-func count(field jsontext.Value) int {
+// sizeOf returns the size that a field holds, or unknownSize.
+func sizeOf(field jsontext.Value) int {
 	return sizeIn(string(bytes.Trim(field, `"`)))
 }
 
 var errWrongType = errors.New("wrong type")
 
-// scalar is a string, or a number or truth value that an exporter wrote for one.
+// A scalar is a string, or a number or boolean that an exporter wrote in place of a string.
 type scalar string
 
 // UnmarshalJSONFrom implements json.UnmarshalerFrom.
@@ -152,12 +152,13 @@ func (s *scalar) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	return err
 }
 
-// bodyText is a string that is decoded into the memory of the last one.
-// It keeps bytes that are not UTF-8, which the library would replace.
+// bodyText is a string that reuses the memory of the previous entry's. It keeps bytes that are not UTF-8, which the
+// library would replace.
 type bodyText struct {
 	bytes   []byte
 	present bool
-	exact   []byte // only if the string has bytes that Python wrote as lone surrogates: with those in place of U+FFFD
+	// exact is set only if the string has bytes that Python wrote as lone surrogates. It has those bytes in place of U+FFFD.
+	exact []byte
 }
 
 func (t *bodyText) emptied() bodyText { return bodyText{bytes: t.bytes[:0]} }

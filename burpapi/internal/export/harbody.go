@@ -23,21 +23,21 @@ type capturedBody struct {
 	har         *harBody
 	contentType string
 	coding      string // empty if it was not compressed
-	length      int    // Content-Length, or unknown
-	recorded    int    // the exporter's own size for the unpacked body, or unknown
-	note        string // for the tester, once it is judged
+	length      int    // Content-Length, or unknownSize
+	recorded    int    // the exporter's own size for the unpacked body, or unknownSize
+	note        string // a remark for the tester, which restore may set
 }
 
 var compression = regexp.MustCompile(`gzip|deflate|compress|zstd|\b(?:br|dcb|dcz)\b`)
 
 func newCapturedBody(body []byte, headers []harPair, har *harBody) capturedBody {
-	b := capturedBody{bytes: body, har: har, length: unknown, recorded: unknown}
-	b.contentType = cmp.Or(valueOf(headers, "Content-Type"), string(har.Type))
-	if coding := strings.ToLower(valueOf(headers, "Content-Encoding")); compression.MatchString(coding) {
+	b := capturedBody{bytes: body, har: har, length: unknownSize, recorded: unknownSize}
+	b.contentType = cmp.Or(headerValue(headers, "Content-Type"), string(har.Type))
+	if coding := strings.ToLower(headerValue(headers, "Content-Encoding")); compression.MatchString(coding) {
 		b.coding = coding
 	}
-	if header(headers, "Transfer-Encoding") == nil {
-		b.length = sizeIn(valueOf(headers, "Content-Length"))
+	if findHeader(headers, "Transfer-Encoding") == nil {
+		b.length = sizeIn(headerValue(headers, "Content-Length"))
 	}
 	return b
 }
@@ -47,24 +47,25 @@ func (b *capturedBody) isPacked() bool {
 	return b.coding != "" && (bytes.HasPrefix(b.bytes, []byte("\x1f\x8b")) || len(b.bytes) == b.length)
 }
 
-// expected returns the size that the bytes should have, and whether that is the sender's own word.
-func (b *capturedBody) expected() (size int, declared bool) {
-	if b.length != unknown && (b.coding == "" || b.isPacked()) {
+// expectedSize returns the size that the bytes should have. Declared says that the size is the sender's Content-Length,
+// and not the exporter's count.
+func (b *capturedBody) expectedSize() (size int, declared bool) {
+	if b.length != unknownSize && (b.coding == "" || b.isPacked()) {
 		return b.length, true
 	}
 	if b.isPacked() {
-		return unknown, false
+		return unknownSize, false
 	}
 	return b.recorded, false
 }
 
-// judge restores the body where a size proves how, and reports whether it is partial.
-func (b *capturedBody) judge() (partial bool) {
-	b.decodeAgain()
-	size, declared := b.expected()
+// restore restores the body if a size proves what it was, and reports whether the body is partial.
+func (b *capturedBody) restore() (partial bool) {
+	b.repairEncoding()
+	size, declared := b.expectedSize()
 	switch {
 	case len(b.bytes) == 0:
-		return size > 0 || len(b.har.File) > 0 && size != 0 || b.length > 0 && (size == unknown || !b.har.Text.present)
+		return size > 0 || len(b.har.File) > 0 && size != 0 || b.length > 0 && (size == unknownSize || !b.har.Text.present)
 	case len(b.bytes) == size && declared:
 		return false
 	case len(b.bytes) == size:
@@ -73,7 +74,8 @@ func (b *capturedBody) judge() (partial bool) {
 	case size <= 0 && !declared:
 		return b.lostBytes() || b.inDeclaredCharset() != nil
 	}
-	if original, found := ofSize(size, originals(b.bytes, b.contentType)); found && (declared || b.isLikely(original)) {
+	original, found := firstOfSize(size, possibleOriginals(b.bytes, b.contentType))
+	if found && (declared || b.isLikelyOriginal(original)) {
 		b.bytes = original
 		return false
 	}
@@ -88,20 +90,22 @@ func (b *capturedBody) judge() (partial bool) {
 	return true
 }
 
-// decodeAgain mends what shows in the text itself.
-func (b *capturedBody) decodeAgain() {
+// repairEncoding repairs the faults that show in the text itself: lone surrogates, gzip that was saved as text, and
+// false or cut base64.
+func (b *capturedBody) repairEncoding() {
 	text := b.har.Text.bytes
-	size, declared := b.expected()
+	size, declared := b.expectedSize()
 	switch {
 	case b.har.Text.exact != nil && !b.har.isBase64():
 		b.bytes = b.har.Text.exact
 	case b.coding != "" && bytes.HasPrefix(b.bytes, []byte("\x1f\u008b")):
-		if packed, found := ofSize(utf8.RuneCount(b.bytes), originals(b.bytes, "")); found {
+		if packed, found := firstOfSize(utf8.RuneCount(b.bytes), possibleOriginals(b.bytes, "")); found {
 			b.bytes = packed
 		}
 	case !b.har.isBase64() || len(text) == 0 || !b.har.notBase64 && len(b.bytes) == size:
 	case len(text) == size && (declared || httpmsg.IsTextType(b.contentType) && !utf8.Valid(b.bytes)):
-		b.bytes, b.note = text, falseBase64
+		b.bytes = text
+		b.note = falseBase64
 	case b.har.notBase64:
 		// Base64 that was cut can end on a letter that stands for no whole byte.
 		if start, err := appendBase64(nil, text[:len(text)/4*4]); err == nil && len(start) < size && !bytes.ContainsRune(text, ' ') {
@@ -134,19 +138,19 @@ func (b *capturedBody) inDeclaredCharset() []byte {
 	return original
 }
 
-// isLikely guards against exporters whose size counts characters: Latin-1 always fits that.
-func (b *capturedBody) isLikely(original []byte) bool {
+// isLikelyOriginal guards against exporters whose size counts characters, because a Latin-1 original always fits such a size.
+func (b *capturedBody) isLikelyOriginal(original []byte) bool {
 	countsCharacters := len(original) == len(utf16.Encode(bytes.Runes(b.bytes)))
 	if !countsCharacters || utf8.Valid(original) || !httpmsg.IsTextType(b.contentType) {
 		return true
 	}
-	// With nothing declared, in the header or the page, this is the name that it gives.
+	// DetermineEncoding falls back to these names if neither the header nor the page declares a charset.
 	_, name, certain := charset.DetermineEncoding(original, b.contentType)
 	return certain || name != "windows-1252" && name != "utf-8"
 }
 
-// contradictsLength is for a body that is longer than its Content-Length. Testers send wrong lengths on purpose, and
-// Firefox gives a redirect the body of the page that it led to, so something else must show that it was altered.
+// contradictsLength reports whether a body that is longer than its Content-Length was altered. The length alone is no
+// proof: testers send wrong lengths on purpose, and Firefox gives a redirect the body of the page that it led to.
 func (b *capturedBody) contradictsLength() bool {
 	notASCII := slices.ContainsFunc(b.bytes, func(c byte) bool { return c >= utf8.RuneSelf })
 	return b.recorded == b.length || notASCII && b.recorded != len(b.bytes)

@@ -20,10 +20,10 @@ const maxEntry = 8 * httpmsg.MaxSize
 
 type jsonReader struct {
 	*reader
-	scratch sink
-	entry   harEntry
-	chrome  chromeWatch // of the current document
-	known   bool        // HAR entries or a scope were found
+	scratch    cappedBuffer
+	entry      harEntry
+	chrome     sanitizedHARDetector // for the current document
+	recognised bool                 // HAR entries or a scope were found
 }
 
 // readJSON reads one document, or several that were joined.
@@ -33,7 +33,7 @@ func (r *reader) readJSON() error {
 		if err := j.document(); err != nil {
 			return err
 		}
-		if !j.known {
+		if !j.recognised {
 			return errors.New("the JSON has neither a HAR's log.entries nor Burp's target.scope; " + formats)
 		}
 		if _, more := r.skipAny(space + "\x00\x1a"); !more {
@@ -46,15 +46,15 @@ func (r *reader) readJSON() error {
 }
 
 func (j *jsonReader) document() error {
-	j.chrome = chromeWatch{}
+	j.chrome = sanitizedHARDetector{}
 	err := j.members(j.topMember)
-	if j.chrome.stripped && !errors.Is(err, errStopped) {
-		err = cmp.Or(j.send(Item{Advice: chromeAdvice}), err)
+	if j.chrome.marked && !errors.Is(err, errStopped) {
+		err = cmp.Or(j.yieldItem(Item{Advice: chromeAdvice}), err)
 	}
 	switch {
 	case !errors.Is(err, errNotJSON):
 		return err
-	case j.known:
+	case j.recognised:
 		return errCut
 	}
 	return errors.New("the file is not valid JSON; " + formats)
@@ -67,7 +67,7 @@ func (j *jsonReader) topMember(name string) error {
 	case name == "target":
 		return j.target()
 	}
-	return j.value(&sink{})
+	return j.value(&cappedBuffer{})
 }
 
 func (j *jsonReader) logMember(name string) error {
@@ -77,12 +77,13 @@ func (j *jsonReader) logMember(name string) error {
 		j.chrome.isCreator = optional[harPair](j.scratch.data).Name == "WebInspector"
 		return err
 	}
-	if name != "entries" || !j.take("[") {
-		return j.value(&sink{})
+	if name != "entries" || !j.skipPrefix("[") {
+		return j.value(&cappedBuffer{})
 	}
-	j.known = true
+	j.recognised = true
 	for {
-		if j.skipAny(space + ","); j.take("]") {
+		j.skipAny(space + ",")
+		if j.skipPrefix("]") {
 			return nil
 		}
 		if err := j.readEntry(); err != nil {
@@ -103,17 +104,17 @@ func (j *jsonReader) target() error {
 	if err != nil {
 		return err
 	}
-	j.known = true
-	return j.send(Item{Scope: kept})
+	j.recognised = true
+	return j.yieldItem(Item{Scope: kept})
 }
 
 // members calls read at each value of the object that comes next.
-func (s *source) members(read func(name string) error) error {
-	s.take("{")
-	var written sink
+func (s *lookaheadReader) members(read func(name string) error) error {
+	s.skipPrefix("{")
+	var written cappedBuffer
 	for {
 		s.skipAny(space + ",")
-		if s.take("}") {
+		if s.skipPrefix("}") {
 			return nil
 		}
 		written.reset(maxField)
@@ -136,11 +137,11 @@ func (s *source) members(read func(name string) error) error {
 
 // smallValue takes the next JSON value unless it is longer than limit. The text
 // is valid until the next read, and nil if the file ends or has no value there.
-func (s *source) smallValue(limit int) (text []byte, small bool) {
-	var f framer
+func (s *lookaheadReader) smallValue(limit int) (text []byte, small bool) {
+	var f valueScanner
 	for size := 0; size <= limit; {
 		b := s.peek(size + 1)
-		n, done := f.scan(b[size:])
+		n, done := f.advance(b[size:])
 		if len(b) == size || size+n == 0 {
 			return nil, true
 		}
@@ -154,13 +155,14 @@ func (s *source) smallValue(limit int) (text []byte, small bool) {
 }
 
 // value moves the next JSON value to out, without checking its syntax.
-func (s *source) value(out *sink) error { return s.valueFrom(framer{}, out) }
+func (s *lookaheadReader) value(out *cappedBuffer) error { return s.valueFrom(valueScanner{}, out) }
 
-func (s *source) valueFrom(f framer, out *sink) error {
+func (s *lookaheadReader) valueFrom(f valueScanner, out *cappedBuffer) error {
 	for size := 0; ; {
 		b := s.peek(1)
-		n, done := f.scan(b)
-		if size += n; len(b) == 0 || size == 0 {
+		n, done := f.advance(b)
+		size += n
+		if len(b) == 0 || size == 0 {
 			return errCut
 		}
 		if f.stringSize > maxEncoded {
@@ -174,33 +176,36 @@ func (s *source) valueFrom(f framer, out *sink) error {
 	}
 }
 
-// framer finds where a JSON value ends.
-type framer struct {
+// A valueScanner finds where a JSON value ends, in text that arrives in pieces.
+type valueScanner struct {
 	depth      int
 	inString   bool
 	escaped    bool // the last piece ended in the middle of an escape
 	stringSize int  // the least that the current string can decode to
 }
 
-// scan returns how much of the next piece belongs to the value.
-func (f *framer) scan(b []byte) (n int, done bool) {
+// advance returns how much of the next piece belongs to the value.
+func (f *valueScanner) advance(b []byte) (n int, done bool) {
 	for i := 0; i < len(b); i++ {
 		if f.inString {
-			if i = f.skipString(b, i); !f.inString && f.depth == 0 {
+			i = f.skipString(b, i)
+			if !f.inString && f.depth == 0 {
 				return i + 1, true
 			}
 			continue
 		}
 		switch b[i] {
 		case '"':
-			f.inString, f.stringSize = true, 0
+			f.inString = true
+			f.stringSize = 0
 		case '{', '[':
 			f.depth++
 		case '}', ']':
 			if f.depth == 0 {
 				return i, true
 			}
-			if f.depth--; f.depth == 0 {
+			f.depth--
+			if f.depth == 0 {
 				return i + 1, true
 			}
 		case ',':
@@ -213,7 +218,7 @@ func (f *framer) scan(b []byte) (n int, done bool) {
 }
 
 // skipString returns the index of the closing quote, or one past the piece.
-func (f *framer) skipString(b []byte, start int) int {
+func (f *valueScanner) skipString(b []byte, start int) int {
 	i, escapes := start, 0
 	if f.escaped {
 		i++
@@ -224,7 +229,8 @@ func (f *framer) skipString(b []byte, start int) int {
 			escapes++
 		}
 	}
-	f.inString, f.escaped = i >= len(b), i > len(b)
+	f.inString = i >= len(b)
+	f.escaped = i > len(b)
 	f.stringSize += i - start - escapes*(len(`\u0000`)-1)
 	return i
 }

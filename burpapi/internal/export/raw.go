@@ -15,13 +15,13 @@ import (
 )
 
 var (
-	// A version may be left out only before a path or a URL, or prose would pass.
+	// requestLine allows the version to be left out only after a path or a URL, or it would match prose.
 	requestLine = regexp.MustCompile(`^[A-Za-z][\w-]*[ \t]+(?:[^\n]+ (?i:HTTP/)\d[\d.]*|(?:/|https?://)\S*)[ \t]*(?:\r?\n|$)`)
 	statusLine  = regexp.MustCompile(`^HTTP/\d(?:\.\d)? \d{3}\b`)
 )
 
 // rawWindow holds a request and its response at the limit.
-const rawWindow = 2*httpmsg.MaxSize + chunk
+const rawWindow = 2*httpmsg.MaxSize + readSize
 
 // readRaw reads requests, each with its response if one follows.
 func (r *reader) readRaw() error {
@@ -64,8 +64,8 @@ func (r *reader) readRaw() error {
 	return nil
 }
 
-// undoCarriageReturns reads a file with CR for its line ends, or with a CR too many before each LF, as if it had its own.
-// It reports whether those of a body are a guess.
+// undoCarriageReturns restores the line ends of a file that has CR for them, or a CR too many before each LF. It
+// reports whether the line ends of a body are a guess.
 func (r *reader) undoCarriageReturns() (guessed bool) {
 	text := r.peek(rawWindow)
 	if r.err == nil {
@@ -81,7 +81,7 @@ func (r *reader) undoCarriageReturns() (guessed bool) {
 	return !sure
 }
 
-// asOneExchange is how a belay that knew only one request to a file stored the text.
+// asOneExchange returns the exchange that earlier versions, which read only one request from a file, stored for this text.
 func asOneExchange(first httpmsg.Exchange, text []byte) *httpmsg.Exchange {
 	first.Request, first.Response = splitRaw(bytes.Clone(text))
 	return &first
@@ -91,27 +91,30 @@ func rawItem(text []byte) (item Item, err error) {
 	x := httpmsg.Exchange{Source: httpmsg.FromRaw}
 	x.Request, x.Response = splitRaw(text)
 	request := httpmsg.Parse(x.Request)
-	if x.Target, x.Guessed, err = httpmsg.GuessTarget(request); err != nil {
+	x.Target, x.Guessed, err = httpmsg.GuessTarget(request)
+	if err != nil {
 		return Item{}, err
 	}
-	mended := x
-	if mended.Target, err = mendTarget(x.Target, request.RequestTarget(), request.Get("Host")); err != nil {
+	repaired := x
+	repaired.Target, err = repairTarget(x.Target, request.RequestTarget(), request.Get("Host"))
+	if err != nil {
 		return Item{}, err
 	}
 	var short bool
-	mended.Request, short = fitToLength(x.Request)
+	repaired.Request, short = fitToLength(x.Request)
 	// People edit a request and leave its length, so only a body that is plainly unfinished counts as cut.
 	contentType := request.Get("Content-Type")
 	hasEnd := boundaryOf(contentType) != "" || strings.Contains(contentType, "json") || strings.Contains(contentType, "xml")
-	mended.Partial.Request = short && (len(bytes.Trim(request.Body, space)) == 0 || hasEnd && !looksComplete(request.Body, contentType))
+	unfinished := len(bytes.Trim(request.Body, space)) == 0 || hasEnd && !looksComplete(request.Body, contentType)
+	repaired.Partial.Request = short && unfinished
 	if httpmsg.StatusHasBody(httpmsg.Parse(x.Response).Status()) && request.Method() != http.MethodHead {
-		mended.Response, mended.Partial.Response = fitToLength(x.Response)
+		repaired.Response, repaired.Partial.Response = fitToLength(x.Response)
 	}
-	if short && !mended.Partial.Request {
-		mended.Note = staleLength
+	if short && !repaired.Partial.Request {
+		repaired.Note = staleLength
 	}
-	item = itemOf(x, mended)
-	item.Warning = mended.Note
+	item = itemOf(x, repaired)
+	item.Warning = repaired.Note
 	return item, nil
 }
 
@@ -120,9 +123,10 @@ const staleLength = "the request's body is shorter than its Content-Length; it i
 // fitToLength gives a body the line ends that its Content-Length asks for, and reports whether it is still too short.
 func fitToLength(message []byte) (fitted []byte, short bool) {
 	m := httpmsg.Parse(message)
-	size, contentType := declaredLength(m), m.Get("Content-Type")
+	size := declaredLength(m)
+	contentType := m.Get("Content-Type")
 	unpacked := m.Get("Content-Encoding") != "" && len(m.Body) > 0 && !bytes.HasPrefix(m.Body, []byte("\x1f\x8b"))
-	if size == unknown || size == len(m.Body) || unpacked {
+	if size == unknownSize || size == len(m.Body) || unpacked {
 		return message, false
 	}
 	trimmed := bytes.TrimRight(m.Body, "\r\n")
@@ -132,7 +136,8 @@ func fitToLength(message []byte) (fitted []byte, short bool) {
 	if size < len(m.Body) || looksComplete(m.Body, contentType) && !bytes.Contains(trimmed, crlf) {
 		// An editor adds a line end to a file, and the search for the next message takes one away.
 		for _, body := range [][]byte{m.Body, trimmed, slices.Concat(trimmed, lf)} {
-			if original, found := ofSize(size, slices.Values(otherLineEnds(body, contentType))); found && bytes.Contains(trimmed, lf) {
+			original, found := firstOfSize(size, slices.Values(otherLineEnds(body, contentType)))
+			if found && bytes.Contains(trimmed, lf) {
 				return slices.Concat(m.Head, original), false
 			}
 		}
@@ -140,8 +145,8 @@ func fitToLength(message []byte) (fitted []byte, short bool) {
 	return message, len(m.Body) < size
 }
 
-// splitRaw trusts Content-Length only where nothing but blank lines or a
-// response follows the body, since an edited request often has a stale one.
+// splitRaw splits a request from its response. It trusts Content-Length only where nothing but blank lines or a
+// response follows the body, since an edited request often has a stale length.
 func splitRaw(text []byte) (request, response []byte) {
 	m := httpmsg.Parse(text)
 	size, err := strconv.Atoi(m.Get("Content-Length"))
@@ -175,7 +180,8 @@ func responseStart(text []byte) int {
 		if i < 0 {
 			return len(text)
 		}
-		if at += i + 1; statusLine.Match(text[at:]) {
+		at += i + 1
+		if statusLine.Match(text[at:]) {
 			return at
 		}
 	}

@@ -21,7 +21,8 @@ func TestRawFileYieldsEachRequest(t *testing.T) {
 		{{get, "HTTP/1.1 200 OK\r\n" + length(len(other)) + "\r\n\r\n" + other}, {other}},
 		{{get, "HTTP/1.1 200 OK\r\nContent-Type: message/http\r\n\r\n" + strings.TrimSpace(other)}, {other}},
 		{{batch}, {other}},
-		{{fmt.Sprintf("POST /a HTTP/1.1\r\nHost: a.test\r\n%s\r\n%s\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", length(4), inChunks, len(other), other)}, {other}},
+		{{fmt.Sprintf("POST /a HTTP/1.1\r\nHost: a.test\r\n%s\r\n%s\r\n\r\n%x\r\n%s\r\n0\r\n\r\n",
+			length(4), inChunks, len(other), other)}, {other}},
 		{{posting(inChunks, "0\r\n\r\n"+other)}, {other}},
 		{{"PUT /a HTTP/1.1\r\nHost: a.test\r\n" + inChunks + "\r\n\r\n0\r\n\r\n"}, {other}},
 	} {
@@ -47,7 +48,8 @@ func TestRawFileYieldsEachRequest(t *testing.T) {
 
 func TestRawRequestsWithNothingBetweenThem(t *testing.T) {
 	for _, first := range []string{posting(asForm, "a=1"), "GET /a HTTP/1.1\nHost: a.test\n", "GET https://a.test/a\n"} {
-		if got := read(t, first+get); len(got) != 2 || string(got[0].Exchange.Request) != first || string(got[1].Exchange.Request) != get {
+		got := read(t, first+get)
+		if len(got) != 2 || string(got[0].Exchange.Request) != first || string(got[1].Exchange.Request) != get {
 			t.Errorf("%q gives %+v", first, got)
 		}
 	}

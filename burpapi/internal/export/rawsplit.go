@@ -13,8 +13,8 @@ var (
 		`(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) https?://\S+(?: HTTP/\d[\d.]*)?[ \t]*(?:\r?\n|$))`)
 	firstChunk = regexp.MustCompile(`^[0-9A-Fa-f]+\r?\n`)
 	lastChunk  = regexp.MustCompile(`\n0\r?\n`)
-	// ruler is a line that people and REST clients put between requests.
-	ruler = regexp.MustCompile(`^(?:###.*|[-=*_#]{3,})?\s*$`)
+	// separatorLine is a line that people and REST clients put between requests.
+	separatorLine = regexp.MustCompile(`^(?:###.*|[-=*_#]{3,})?\s*$`)
 )
 
 func isLaterRequest(text []byte) bool {
@@ -42,7 +42,7 @@ func firstExchange(text []byte) (exchange []byte, next int) {
 func messageEnd(text []byte) (end, next int) {
 	next = nextMessage(text, 0)
 	m := httpmsg.Parse(text[:next])
-	// What chunks or a true Content-Length cover is the body, even if it reads as a request.
+	// Whatever the chunks or a correct Content-Length cover is body, even if it looks like a request.
 	inChunks := 0
 	if m.Get("Transfer-Encoding") != "" && firstChunk.Match(m.Body) {
 		if at := lastChunk.FindIndex(text[len(m.Head)-1:]); at != nil {
@@ -52,11 +52,11 @@ func messageEnd(text []byte) (end, next int) {
 	}
 	if size := sizeIn(m.Get("Content-Length")); size > inChunks && len(m.Head)+size <= len(text) {
 		end = len(m.Head) + size
-		if after := end + rulersAt(text[end:]); after == len(text) || startsMessage(text[after:]) {
+		if after := end + separatorsAt(text[end:]); after == len(text) || startsMessage(text[after:]) {
 			return end, after
 		}
 	}
-	// So is what stands before the end of a multipart body, and the echo of a TRACE.
+	// The body also includes all that comes before the end of a multipart body, and the echo of a TRACE.
 	if boundary := boundaryOf(m.Get("Content-Type")); boundary != "" && bytes.Contains(m.Body, []byte("--"+boundary)) {
 		if at := bytes.Index(text, []byte("--"+boundary+"--")); at > next {
 			next = nextMessage(text, at)
@@ -67,7 +67,7 @@ func messageEnd(text []byte) (end, next int) {
 	end = next
 	for end > len(m.Head) {
 		start := max(len(m.Head), bytes.LastIndexByte(text[:end-1], '\n')+1)
-		if !ruler.Match(text[start:end]) {
+		if !separatorLine.Match(text[start:end]) {
 			break
 		}
 		end = start
@@ -97,10 +97,10 @@ func nextMessage(text []byte, from int) int {
 	}
 }
 
-// rulersAt returns the size of the empty lines and rulers that text starts with.
-func rulersAt(text []byte) (size int) {
+// separatorsAt returns the size of the empty lines and separator lines that text starts with.
+func separatorsAt(text []byte) (size int) {
 	for line := range bytes.Lines(text) {
-		if !ruler.Match(line) {
+		if !separatorLine.Match(line) {
 			break
 		}
 		size += len(line)

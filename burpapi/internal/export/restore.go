@@ -17,8 +17,8 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// unknown stands for a size that a file does not give.
-const unknown = -1
+// unknownSize stands for a size that a file does not give.
+const unknownSize = -1
 
 var (
 	replacement   = []byte("\ufffd")
@@ -29,13 +29,13 @@ var (
 func sizeIn(text string) int {
 	size, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil || !(size >= 0 && size < 1<<31) {
-		return unknown
+		return unknownSize
 	}
 	return int(size)
 }
 
-// ofSize returns the first of the bodies that has the size which the file recorded.
-func ofSize(size int, bodies iter.Seq[[]byte]) (body []byte, found bool) {
+// firstOfSize returns the first of the bodies that has the size which the file recorded.
+func firstOfSize(size int, bodies iter.Seq[[]byte]) (body []byte, found bool) {
 	for body := range bodies {
 		if len(body) == size {
 			return body, true
@@ -44,14 +44,14 @@ func ofSize(size int, bodies iter.Seq[[]byte]) (body []byte, found bool) {
 	return nil, false
 }
 
-// originals yields what a body may have been before an exporter or an editor took it for text.
-// Any cut body can be grown to the right size by chance, so only one that looks complete is grown.
-func originals(body []byte, contentType string) iter.Seq[[]byte] {
+// possibleOriginals yields what a body may have been before an exporter or an editor treated it as text. A cut body
+// could reach the right size by chance, so a longer original is only tried if the body looks complete.
+func possibleOriginals(body []byte, contentType string) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		if !utf8.Valid(body) {
 			return
 		}
-		// A multipart body that still has CRLF is short of a file, and not of its line ends.
+		// A multipart body that still has CRLF lacks a file, and not its line ends.
 		complete := looksComplete(body, contentType) && (boundaryOf(contentType) == "" || !bytes.Contains(body, crlf))
 		for _, ways := range []func([]byte, string) [][]byte{otherCharsets, otherLineEnds, otherLayouts} {
 			for _, original := range ways(body, contentType) {

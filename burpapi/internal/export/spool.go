@@ -9,7 +9,7 @@ import (
 // A spool holds bytes that are needed only once the rest of their entry has been read. Chrome
 // writes a WebSocket's messages before its handshake, and there can be more than fit in memory.
 type spool struct {
-	folder string // for its file; with none, it stays in memory
+	folder string // where the file is made; if empty, the bytes stay in memory
 	memory []byte
 	file   *os.File
 	err    error
@@ -23,7 +23,8 @@ func (s *spool) add(b []byte) {
 	if s.file == nil && s.err == nil {
 		s.file, s.err = os.CreateTemp(s.folder, "import-*.tmp")
 		if s.err == nil {
-			_ = os.Remove(s.file.Name()) // so that not even a crash leaves it; Windows refuses, until close
+			// Removed at once, the file does not survive even a crash. Windows refuses that, so close removes it again.
+			_ = os.Remove(s.file.Name())
 		}
 	}
 	if s.err == nil {
@@ -50,7 +51,7 @@ func (s *spool) close() {
 	}
 }
 
-// A SpoolError is a fault of the disk, and none of the file that is read.
+// A SpoolError is a fault of the disk that holds the spool, and not of the file that is being read.
 type SpoolError struct{ Err error }
 
 func (e SpoolError) Error() string {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -20,14 +21,14 @@ type xmlEntry struct {
 
 	request, response []byte
 	fault             error
-	evidence          bool // of an issue
+	evidence          bool // the entry is the evidence of an issue
 
-	plainRequest, plainResponse bool // it is there, and not in base64
+	plainRequest, plainResponse bool // the message is present, and not in base64
 }
 
 type xmlReader struct {
 	*reader
-	scratch  sink
+	scratch  cappedBuffer
 	lineEnds lineEndRepair
 }
 
@@ -72,14 +73,15 @@ func (x *xmlReader) items() error {
 		}
 		// Any boundary ends an entry, so that a lost tag cannot mix two of them.
 		if open || t.name == "item" && t.empty {
-			if err := x.finish(&e); err != nil {
+			if err := x.emitEntry(&e); err != nil {
 				return err
 			}
 		}
 		if t.name == "items" && t.end {
 			return nil
 		}
-		e, open = xmlEntry{}, t.name == "item" && !t.end && !t.empty
+		e = xmlEntry{}
+		open = t.name == "item" && !t.end && !t.empty
 	}
 }
 
@@ -87,7 +89,7 @@ func (x *xmlReader) items() error {
 // Deeper ones belong to Collaborator events and did not go to the issue's host.
 func (x *xmlReader) issues() (err error) {
 	issue := xmlIssue{}
-	var depth int // of open elements inside the issue
+	var depth int // how many elements are open inside the issue
 	for err == nil {
 		t, ok := x.nextTag()
 		switch {
@@ -96,7 +98,8 @@ func (x *xmlReader) issues() (err error) {
 		case t.name == "issues" && t.end:
 			return x.endIssue(issue)
 		case t.name == "issue":
-			err, depth = x.endIssue(issue), 0
+			err = x.endIssue(issue)
+			depth = 0
 		case t.empty:
 		case t.end:
 			depth--
@@ -106,7 +109,7 @@ func (x *xmlReader) issues() (err error) {
 			issue[t.name] = x.value(t)
 			depth++
 		default:
-			x.text(t, &sink{})
+			x.text(t, &cappedBuffer{})
 			depth++
 		}
 	}
@@ -120,7 +123,7 @@ func (x *xmlReader) evidence(e xmlEntry) error {
 		case !ok:
 			return errCut
 		case t.name == "requestresponse" || t.name == "issue":
-			return x.finish(&e)
+			return x.emitEntry(&e)
 		}
 		x.field(t, &e)
 	}
@@ -152,7 +155,7 @@ func (x *xmlReader) field(t tag, e *xmlEntry) {
 		e.response = x.message(t, e)
 		e.plainResponse = e.response != nil && !t.base64
 	default:
-		x.text(t, &sink{})
+		x.text(t, &cappedBuffer{})
 	}
 }
 
@@ -185,7 +188,7 @@ func (x *xmlReader) message(t tag, e *xmlEntry) []byte {
 	return message
 }
 
-func (x *xmlReader) finish(e *xmlEntry) error {
+func (x *xmlReader) emitEntry(e *xmlEntry) error {
 	out := httpmsg.Exchange{Request: e.request, Response: e.response, Source: httpmsg.FromBurpXML}
 	switch {
 	case e.fault != nil:
@@ -194,16 +197,17 @@ func (x *xmlReader) finish(e *xmlEntry) error {
 		return x.emit(Item{}, errors.New("it has no request"))
 	}
 	addNote(&out, e.comment)
-	x.clock.stamp(&out, e.time)
+	x.times.setTime(&out, e.time)
 	var err error
 	out.Target, out.Guessed, err = e.target()
-	mended := out
+	repaired := out
 	if e.port == "" && err == nil {
-		mended.Target, err = mendTarget(out.Target, e.url, httpmsg.Parse(out.Request).Get("Host"))
+		repaired.Target, err = repairTarget(out.Target, e.url, httpmsg.Parse(out.Request).Get("Host"))
 	}
-	warning := x.lineEnds.mend(&mended, e)
-	item := itemOf(out, mended)
-	item.Evidence, item.Warning = e.evidence, warning
+	warning := x.lineEnds.repair(&repaired, e)
+	item := itemOf(out, repaired)
+	item.Evidence = e.evidence
+	item.Warning = warning
 	return x.emit(item, err)
 }
 
@@ -219,4 +223,27 @@ func (e *xmlEntry) target() (t httpmsg.Target, guessed bool, err error) {
 	}
 	t, _, err = httpmsg.SplitURL(e.url)
 	return t, false, err
+}
+
+// An xmlIssue holds the fields of an <issue>, by the name of their element.
+type xmlIssue map[string]string
+
+// issueFields are the elements that are kept, as nextTag names them.
+var issueFields = strings.Fields("name host path severity confidence issuedetail " +
+	"issuebackground remediationdetail remediationbackground")
+
+// endIssue yields the issue, if there is one, after its evidence.
+func (x *xmlReader) endIssue(fields xmlIssue) error {
+	if len(fields) == 0 {
+		return nil
+	}
+	rating := func(name string) string { return strings.ToUpper(strings.ReplaceAll(fields[name], " ", "_")) }
+	issue := httpmsg.Issue{
+		Name: fields["name"], Severity: rating("severity"), Confidence: rating("confidence"), Path: cmp.Or(fields["path"], "/"),
+		Detail:      cmp.Or(fields["issuedetail"], fields["issuebackground"]),
+		Remediation: cmp.Or(fields["remediationdetail"], fields["remediationbackground"]),
+	}
+	issue.Target, _, _ = httpmsg.SplitURL(fields["host"])
+	clear(fields)
+	return x.yieldItem(Item{Issue: &issue})
 }

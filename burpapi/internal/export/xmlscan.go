@@ -26,26 +26,26 @@ type tag struct {
 }
 
 // nextTag skips text, comments and declarations. It returns false at the end of the file.
-func (s *source) nextTag() (tag, bool) {
-	for s.until("<", &sink{}) {
+func (s *lookaheadReader) nextTag() (tag, bool) {
+	for s.copyUntil("<", &cappedBuffer{}) {
 		switch {
 		case !s.has("<!") && !s.has("<?"):
 			if t, ok := s.tag(); ok {
 				return t, true
 			}
-		case s.take("<!--"):
-			s.until("-->", &sink{})
-		case s.take(cdataOpen):
-			s.until(cdataClose, &sink{})
+		case s.skipPrefix("<!--"):
+			s.copyUntil("-->", &cappedBuffer{})
+		case s.skipPrefix(cdataOpen):
+			s.copyUntil(cdataClose, &cappedBuffer{})
 		default:
-			s.skip(1) // a declaration; those inside a DOCTYPE come up one by one
+			s.skip(1) // a declaration; those inside a DOCTYPE are skipped one by one
 		}
 	}
 	return tag{}, false
 }
 
-// tag reads the tag at "<", or skips a "<" that starts none.
-func (s *source) tag() (tag, bool) {
+// tag reads the tag at "<", or skips a "<" that starts no tag.
+func (s *lookaheadReader) tag() (tag, bool) {
 	s.skip(1)
 	b := s.peek(maxTag)
 	b = b[:min(len(b), maxTag)]
@@ -69,16 +69,16 @@ func (s *source) tag() (tag, bool) {
 }
 
 // text moves what the element t holds, up to the next tag, to out.
-func (s *source) text(t tag, out *sink) {
+func (s *lookaheadReader) text(t tag, out *cappedBuffer) {
 	if t.empty {
 		return
 	}
 	for {
 		start := len(out.data)
-		if !s.until("<", out) {
+		if !s.copyUntil("<", out) {
 			return
 		}
-		section := s.take(cdataOpen)
+		section := s.skipPrefix(cdataOpen)
 		if !out.over {
 			plain := out.data[start:]
 			if (section || start > 0) && len(bytes.Trim(plain, space)) == 0 {
@@ -96,9 +96,9 @@ func (s *source) text(t tag, out *sink) {
 
 // section reads one CDATA section. Traffic may itself hold "]]>", so in an
 // element with raw traffic only what follows can tell whether that is the end.
-func (s *source) section(t tag, out *sink) {
+func (s *lookaheadReader) section(t tag, out *cappedBuffer) {
 	raw := !t.base64 && (isMessage(t.name) || t.name == "url" || t.name == "path")
-	for s.until(cdataClose, out) {
+	for s.copyUntil(cdataClose, out) {
 		s.skip(len(cdataClose))
 		if !raw || s.has(cdataOpen) || s.closes(t.name) {
 			return
@@ -111,7 +111,7 @@ func isMessage(name string) bool { return name == "request" || name == "response
 
 // closes reports whether the end tag of name comes next. Since XML services
 // also use the tags "request" and "response", one of Burp's must follow those.
-func (s *source) closes(name string) bool {
+func (s *lookaheadReader) closes(name string) bool {
 	if !isMessage(name) && s.has("</"+name+">") {
 		return true
 	}
@@ -133,7 +133,7 @@ func (s *source) closes(name string) bool {
 
 // sizedSection reads a response that ends just where Burp's recorded length
 // says. Then nothing that the server wrote into it can pass for markup.
-func (s *source) sizedSection(size int, out *sink) bool {
+func (s *lookaheadReader) sizedSection(size int, out *cappedBuffer) bool {
 	end := len(cdataOpen) + size
 	if !s.has(cdataOpen) || !s.hasAt(end, cdataClose+"</response>") {
 		return false

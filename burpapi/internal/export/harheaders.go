@@ -9,7 +9,7 @@ import (
 // nextCookie matches a comma before a name and "=". The comma of an Expires date has none after it.
 var nextCookie = regexp.MustCompile(`,[ \t]*[^\s;,="]+=`)
 
-const mostCookies = 200 // in one header
+const maxCookies = 200 // in one header
 
 // separateHeaders undoes an exporter's joining of repeated headers: with line breaks, or with commas as Safari does.
 func (r *harResponse) separateHeaders() (headers []harPair, changed bool) {
@@ -51,9 +51,10 @@ func (r *harResponse) valuesOf(h harPair) (values []string) {
 
 func (r *harResponse) splitCookies(line string) (cookies []string) {
 	start := 0
-	for _, at := range nextCookie.FindAllStringIndex(line, mostCookies) {
+	for _, at := range nextCookie.FindAllStringIndex(line, maxCookies) {
 		if r.endsCookie(line[start:], at[0]-start) {
-			cookies, start = append(cookies, strings.TrimSpace(line[start:at[0]])), at[0]+1
+			cookies = append(cookies, strings.TrimSpace(line[start:at[0]]))
+			start = at[0] + 1
 		}
 	}
 	if start == 0 {
@@ -62,7 +63,8 @@ func (r *harResponse) splitCookies(line string) (cookies []string) {
 	return append(cookies, strings.TrimSpace(line[start:]))
 }
 
-// endsCookie decides on a comma. Among attributes it starts another cookie, but a value may hold one of its own.
+// endsCookie reports whether a comma ends a cookie. Among the attributes it does, but a cookie's value may hold a comma
+// of its own.
 func (r *harResponse) endsCookie(text string, comma int) bool {
 	before := text[:comma]
 	if strings.Contains(before, ";") {

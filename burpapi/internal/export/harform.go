@@ -18,11 +18,12 @@ func (r *harRequest) rebuildForm() {
 	if len(params) == 0 {
 		return
 	}
-	if header(r.Headers, "Content-Type") == nil {
+	if findHeader(r.Headers, "Content-Type") == nil {
 		r.Headers = append(r.Headers, harPair{Name: "Content-Type", Value: cmp.Or(r.Body.Type, "application/x-www-form-urlencoded")})
 	}
-	r.Body.Encoding, r.Body.fromParams = "", params
-	contentType := header(r.Headers, "Content-Type")
+	r.Body.Encoding = ""
+	r.Body.fromParams = params
+	contentType := findHeader(r.Headers, "Content-Type")
 	mediaType, options, _ := mime.ParseMediaType(string(contentType.Value))
 	if !strings.HasPrefix(mediaType, "multipart/") {
 		r.Body.Text.bytes = append(r.Body.Text.bytes, encodeForm(params)...)
@@ -55,7 +56,8 @@ func otherForms(params []harPair) [][]byte {
 	encoded := encodeForm(params)
 	asBrowser := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(encoded)
 	asScript := strings.NewReplacer("+", "%20", "%2A", "*", "%21", "!", "%27", "'", "%28", "(", "%29", ")").Replace(encoded)
-	return [][]byte{[]byte(strings.Join(pairs, "&")), []byte(asBrowser), []byte(asScript), []byte(strings.ReplaceAll(encoded, "+", "%20"))}
+	spacesAsPercent := strings.ReplaceAll(encoded, "+", "%20")
+	return [][]byte{[]byte(strings.Join(pairs, "&")), []byte(asBrowser), []byte(asScript), []byte(spacesAsPercent)}
 }
 
 // encodedTwice matches an escape that encodeForm has escaped again.

@@ -11,13 +11,16 @@ import (
 func TestTimeSpellings(t *testing.T) {
 	want := time.Date(2026, 3, 14, 9, 0, 0, 0, time.UTC)
 	for _, text := range []string{
-		"Sat Mar 14 09:00:00 UTC 2026", "Sat Mar 14 19:00:00 AEST 2026", "Sat Mar 14 14:30:00 GMT+05:30 2026", "sat mar 14 05:30:00 gmt-03:30 2026",
-		"Sat Mar 14 12:00:00 +03 2026", "2026-03-14T10:00:00.0000000+01:00", "2026-03-14 10:00:00+0100", "2026-03-14t09:00z", "2026/03/14 09:00:00 UTC",
+		"Sat Mar 14 09:00:00 UTC 2026", "Sat Mar 14 19:00:00 AEST 2026",
+		"Sat Mar 14 14:30:00 GMT+05:30 2026", "sat mar 14 05:30:00 gmt-03:30 2026",
+		"Sat Mar 14 12:00:00 +03 2026", "2026-03-14T10:00:00.0000000+01:00",
+		"2026-03-14 10:00:00+0100", "2026-03-14t09:00z", "2026/03/14 09:00:00 UTC",
 		"Sat, 14 Mar 2026 09:00:00 GMT", "Sat Mar 14 2026 10:00:00 GMT+0100 (Central European Time)", "March 14, 2026 4:00:00 AM EST",
 		"3/14/2026 6:00 PM JST", "14.03.2026 10:00:00 CET", "1773478800", "1773478800000",
 	} {
 		var x httpmsg.Exchange
-		if (clock{}).stamp(&x, text); !x.Time.Equal(want) || x.Note != "" {
+		timeParser{}.setTime(&x, text)
+		if !x.Time.Equal(want) || x.Note != "" {
 			t.Errorf("%q gives %v, note %q", text, x.Time, x.Note)
 		}
 	}
@@ -25,7 +28,7 @@ func TestTimeSpellings(t *testing.T) {
 
 func TestDateHeaderSettlesDoubt(t *testing.T) {
 	const dated = "HTTP/1.1 200 OK\r\nDate: Mon, 02 Mar 2026 09:00:07 GMT\r\n"
-	c := clock{}
+	c := timeParser{}
 	for _, step := range []struct {
 		text, response, want string
 		noted                bool
@@ -43,7 +46,8 @@ func TestDateHeaderSettlesDoubt(t *testing.T) {
 		{"yesterday", dated, "00:00", true},
 	} {
 		x := httpmsg.Exchange{Response: []byte(step.response)}
-		if c.stamp(&x, step.text); x.Time.Format("15:04") != step.want || strings.Contains(x.Note, step.text) != step.noted {
+		c.setTime(&x, step.text)
+		if x.Time.Format("15:04") != step.want || strings.Contains(x.Note, step.text) != step.noted {
 			t.Errorf("%q gives %v, note %q", step.text, x.Time, x.Note)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 func editors() map[string]*strings.Replacer {
 	return map[string]*strings.Replacer{
-		"none": strings.NewReplacer(), "to LF": strings.NewReplacer("\r\n", "\n"), "to CRLF": strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n"),
+		"none": strings.NewReplacer(), "to LF": strings.NewReplacer("\r\n", "\n"),
+		"to CRLF":           strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n"),
 		"CR before each LF": strings.NewReplacer("\n", "\r\n"), "to CR": strings.NewReplacer("\r\n", "\r", "\n", "\r"),
 	}
 }
@@ -20,7 +21,8 @@ func posting(contentType, body string) string {
 }
 
 func savedPlain(request, response string) string {
-	return items(item(fmt.Sprintf("%s\n<responselength>%d</responselength>\n%s", plain("request", request), len(response), plain("response", response))))
+	return items(item(fmt.Sprintf("%s\n<responselength>%d</responselength>\n%s",
+		plain("request", request), len(response), plain("response", response))))
 }
 
 func TestChangedLineEndsAreRestored(t *testing.T) {
@@ -58,13 +60,16 @@ func TestLineEndsThatNoLengthRestoresArePartial(t *testing.T) {
 	if x := one(t, damaged); x.Partial != (httpmsg.Partial{Request: true, Response: true}) {
 		t.Errorf("saved as UTF-8, it gives %+v", x.Partial)
 	}
-	if x := one(t, items(item(encoded("request", get)+"<responselength>900</responselength>"+encoded("response", ok)))); !x.Partial.Response {
+	x := one(t, items(item(encoded("request", get)+"<responselength>900</responselength>"+encoded("response", ok))))
+	if !x.Partial.Response {
 		t.Error("a response that is shorter than Burp recorded is not partial")
 	}
 }
 
 func TestOddRequestsInAnUntouchedFileStay(t *testing.T) {
-	for _, request := range []string{"GET /a HTTP/1.1\nHost: a.test\n\n", strings.Replace(posting(asForm, "a=1&b=2"), ": 7", ": 3", 1)} {
+	for _, request := range []string{
+		"GET /a HTTP/1.1\nHost: a.test\n\n", strings.Replace(posting(asForm, "a=1&b=2"), ": 7", ": 3", 1),
+	} {
 		if x := one(t, savedPlain(request, ok)); string(x.Request) != request || x.Partial.Any() {
 			t.Errorf("%q became %q, %+v", request, x.Request, x.Partial)
 		}

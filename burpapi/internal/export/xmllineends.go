@@ -12,21 +12,22 @@ import (
 // Without base64, Burp's XML holds its messages as they are, and an editor or git may change their line ends.
 // The head of a message has CRLF. For the body, only a length can say what it had.
 
-// lineEndRepair follows one file.
+// A lineEndRepair restores the line ends of one file's messages.
 type lineEndRepair struct {
-	keepsCR bool // an earlier message had CRLF, so nothing has made LF of them
+	keepsCR bool // an earlier message had CRLF, so no editor has turned the file's CRLF into LF
 	warned  bool
 }
 
 const changedLineEnds = "a message is not as Burp wrote it, as when an editor changes line ends; " +
 	"those that the recorded lengths do not restore are marked partial, until you export them with base64"
 
-// mend restores the messages of an item that were not in base64, or marks them as partial. It returns a warning for the first.
-func (l *lineEndRepair) mend(x *httpmsg.Exchange, e *xmlEntry) (warning string) {
+// repair restores those messages of an item that were not in base64, or marks them as partial. It returns a warning for
+// the first such item of the file.
+func (l *lineEndRepair) repair(x *httpmsg.Exchange, e *xmlEntry) (warning string) {
 	length := sizeIn(e.length)
 	intact := len(x.Response) > 0 && len(x.Response) == length
 	l.keepsCR = l.keepsCR || e.plainRequest && hasCRLFHead(x.Request) || e.plainResponse && hasCRLFHead(x.Response)
-	// A head may have bare LF on purpose. It does if the file shows that it was not edited.
+	// A head may have bare LF on purpose. That is assumed if the file shows that it was not edited.
 	edited := !l.keepsCR && (!intact || !e.plainResponse)
 	if e.plainResponse && !intact {
 		x.Response, x.Partial.Response = restoreMessage(x.Response, length, edited)
@@ -34,7 +35,7 @@ func (l *lineEndRepair) mend(x *httpmsg.Exchange, e *xmlEntry) (warning string) 
 		x.Partial.Response = len(x.Response) < length
 	}
 	if e.plainRequest {
-		x.Request, x.Partial.Request = restoreMessage(x.Request, unknown, edited)
+		x.Request, x.Partial.Request = restoreMessage(x.Request, unknownSize, edited)
 	}
 	changed := !bytes.Equal(x.Request, e.request) || !bytes.Equal(x.Response, e.response) || x.Partial.Any()
 	if l.warned || !changed || !e.plainRequest && !e.plainResponse {
@@ -49,7 +50,8 @@ func hasCRLFHead(message []byte) bool {
 	return found && bytes.HasSuffix(line, []byte("\r"))
 }
 
-// restoreMessage takes the length of the whole message, if that is known, and whether LF in a head is an editor's doing.
+// restoreMessage undoes an editor's change of line ends. Length is that of the whole message, if it is known. LostCR
+// says that bare LF in the head is the editor's doing.
 func restoreMessage(message []byte, length int, lostCR bool) (restored []byte, partial bool) {
 	line, _, hasLF := bytes.Cut(message, lf)
 	switch {
@@ -62,19 +64,21 @@ func restoreMessage(message []byte, length int, lostCR bool) (restored []byte, p
 	case length > 0 || hasLF && !hasCRLFHead(message) && lostCR:
 		return restoreBody(message, length)
 	}
-	// With CRLF in the head, an editor can only have added CR to the body. Another length is the tester's own.
+	// With CRLF in the head, an editor can only have added CR to the body. Any other mismatch with Content-Length is
+	// the tester's own.
 	m := httpmsg.Parse(message)
-	declared, pairs := declaredLength(m), bytes.Count(m.Body, crlf)
+	declared := declaredLength(m)
+	pairs := bytes.Count(m.Body, crlf)
 	added := len(m.Body) - declared
-	if declared != unknown && added > 0 && added <= pairs && pairs == bytes.Count(m.Body, lf) {
+	if declared != unknownSize && added > 0 && added <= pairs && pairs == bytes.Count(m.Body, lf) {
 		return restoreBody(message, length)
 	}
-	return message, declared != unknown && added > 0 && bytes.Contains(m.Body, replacement)
+	return message, declared != unknownSize && added > 0 && bytes.Contains(m.Body, replacement)
 }
 
 func declaredLength(m httpmsg.Message) int {
 	if m.Get("Transfer-Encoding") != "" || len(m.Values("Content-Length")) != 1 {
-		return unknown
+		return unknownSize
 	}
 	return sizeIn(m.Get("Content-Length"))
 }
@@ -82,7 +86,8 @@ func declaredLength(m httpmsg.Message) int {
 // restoreBody gives the head CRLF, and the body the line ends that fit its length.
 func restoreBody(message []byte, length int) (restored []byte, partial bool) {
 	m := httpmsg.Parse(message)
-	head, contentType := withCRLF(m.Head), m.Get("Content-Type")
+	head := withCRLF(m.Head)
+	contentType := m.Get("Content-Type")
 	size := declaredLength(m)
 	if length > 0 {
 		size = length - len(head)
@@ -93,7 +98,7 @@ func restoreBody(message []byte, length int) (restored []byte, partial bool) {
 	}
 	fits := func(body []byte) bool { return len(body) == size }
 	switch {
-	case length > 0 || size != unknown && len(m.Body) > 0:
+	case length > 0 || size != unknownSize && len(m.Body) > 0:
 	case m.Get("Transfer-Encoding") != "":
 		fits = isChunked
 	default:
@@ -117,7 +122,8 @@ func rechunked(body []byte) (out []byte) {
 		if err != nil || size == 0 || int(size) >= len(rest) || rest[size] != '\n' {
 			break
 		}
-		out, body = fmt.Appendf(out, "%s\r\n%s\r\n", line, rest[:size]), rest[size+1:]
+		out = fmt.Appendf(out, "%s\r\n%s\r\n", line, rest[:size])
+		body = rest[size+1:]
 	}
 	return append(out, withCRLF(body)...)
 }

@@ -13,33 +13,35 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// item rebuilds the messages as the text that Burp would show, and then mends what the exporter did to them.
-func (e *harEntry) item(c clock) (Item, error) {
+// item rebuilds the messages as the text that Burp would show, and then repairs what the exporter did to them.
+func (e *harEntry) item(times timeParser) (Item, error) {
 	x := httpmsg.Exchange{Source: httpmsg.FromHAR}
 	fallback := "HTTP/1.1"
-	if header(e.Request.Headers, ":method") != nil {
+	if findHeader(e.Request.Headers, ":method") != nil {
 		fallback = "HTTP/2"
 	}
-	asked, answered := version(e.Request.Version), version(e.Response.Version)
+	requestVersion, responseVersion := httpVersionOf(e.Request.Version), httpVersionOf(e.Response.Version)
 	var err error
-	if x.Target, x.Request, err = e.Request.rebuild(cmp.Or(asked, answered, fallback)); err != nil {
+	x.Target, x.Request, err = e.Request.rebuild(cmp.Or(requestVersion, responseVersion, fallback))
+	if err != nil {
 		return Item{}, err
 	}
-	if x.Response, err = e.Response.rebuild(cmp.Or(answered, asked, fallback)); err != nil {
+	x.Response, err = e.Response.rebuild(cmp.Or(responseVersion, requestVersion, fallback))
+	if err != nil {
 		return Item{}, err
 	}
 	addNote(&x, optional[string](e.Comment))
-	c.stamp(&x, string(optional[scalar](e.Started)))
-	mended := x
-	if err := e.Request.mend(&mended); err != nil {
+	times.setTime(&x, string(optional[scalar](e.Started)))
+	repaired := x
+	if err := e.Request.repair(&repaired); err != nil {
 		return Item{}, err
 	}
-	e.Response.mend(&mended, strings.TrimSpace(e.Request.Method))
-	return itemOf(x, mended), nil
+	e.Response.repair(&repaired, strings.TrimSpace(e.Request.Method))
+	return itemOf(x, repaired), nil
 }
 
-// version returns "" for what it does not know.
-func version(written scalar) string {
+// httpVersionOf returns the usual spelling of a version, or "" if it does not know the version.
+func httpVersionOf(written scalar) string {
 	switch v := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(string(written))), "http/"); {
 	case v == "1.1", v == "1.0", v == "0.9":
 		return "HTTP/" + v
@@ -56,35 +58,35 @@ func (r *harRequest) rebuild(version string) (httpmsg.Target, []byte, error) {
 	if method == "" || r.URL == "" {
 		return httpmsg.Target{}, nil, errors.New("it has no request with a method and a URL")
 	}
-	target, path, err := r.locate(method)
+	target, path, err := r.target(method)
 	if err != nil {
 		return target, nil, err
 	}
-	if header(r.Headers, "Host") == nil {
-		r.madeUpHost = header(r.Headers, ":authority") == nil
+	if findHeader(r.Headers, "Host") == nil {
+		r.hostFromURL = findHeader(r.Headers, ":authority") == nil
 		host := harPair{Name: "Host", Value: scalar(target.Authority())}
-		if authority := header(r.Headers, ":authority"); authority != nil {
+		if authority := findHeader(r.Headers, ":authority"); authority != nil {
 			host.Value = authority.Value
 		}
 		r.Headers = slices.Insert(r.Headers, 0, host)
 	}
 	r.addCookies()
 	r.rebuildForm()
-	if len(r.Body.Text.bytes) > 0 && r.Body.Type != "" && header(r.Headers, "Content-Type") == nil {
+	if len(r.Body.Text.bytes) > 0 && r.Body.Type != "" && findHeader(r.Headers, "Content-Type") == nil {
 		r.Headers = append(r.Headers, harPair{Name: "Content-Type", Value: r.Body.Type})
 	}
 	line := escape(method, " \r\n") + " " + escape(path, " \r\n") + " " + version
 	return target, assemble(line, r.Headers, &r.Body), nil
 }
 
-// locate returns where the request went, and what its first line asked for.
-func (r *harRequest) locate(method string) (httpmsg.Target, string, error) {
+// target returns where the request went, and what its first line asked for.
+func (r *harRequest) target(method string) (httpmsg.Target, string, error) {
 	address := r.URL
 	if method == http.MethodConnect && !strings.Contains(address, "://") {
 		address = "https://" + address
 	}
 	target, path, err := httpmsg.SplitURL(address)
-	if authority := bareIPv6(address); authority != "" && err != nil { // its last group is no port
+	if authority := bareIPv6(address); authority != "" && err != nil { // the last group cannot be a port
 		target, path, err = httpmsg.SplitURL(strings.Replace(address, authority, "["+authority+"]", 1))
 	}
 	if method == http.MethodConnect && path == "/" {
@@ -99,9 +101,9 @@ func (r *harRequest) locate(method string) (httpmsg.Target, string, error) {
 	return target, path, err
 }
 
-// addCookies serves API clients, which list cookies apart from the headers.
+// addCookies builds the Cookie header for API clients, which list cookies apart from the headers.
 func (r *harRequest) addCookies() {
-	if len(r.Cookies) <= len("[]") || header(r.Headers, "Cookie") != nil {
+	if len(r.Cookies) <= len("[]") || findHeader(r.Headers, "Cookie") != nil {
 		return
 	}
 	var pairs []string
@@ -133,7 +135,7 @@ func (r *harResponse) rebuild(version string) ([]byte, error) {
 	return assemble(line, r.Headers, &r.Body), nil
 }
 
-func header(headers []harPair, name string) *harPair {
+func findHeader(headers []harPair, name string) *harPair {
 	for i := range headers {
 		if len(headers[i].Name) == len(name) && strings.EqualFold(headers[i].Name, name) {
 			return &headers[i]
@@ -142,8 +144,8 @@ func header(headers []harPair, name string) *harPair {
 	return nil
 }
 
-func valueOf(headers []harPair, name string) string {
-	if h := header(headers, name); h != nil {
+func headerValue(headers []harPair, name string) string {
+	if h := findHeader(headers, name); h != nil {
 		return strings.TrimSpace(string(h.Value))
 	}
 	return ""
@@ -151,7 +153,7 @@ func valueOf(headers []harPair, name string) string {
 
 func (b *harBody) isBase64() bool { return strings.EqualFold(string(b.Encoding), "base64") }
 
-// assemble keeps the text of a body that is not the base64 that it claims to be.
+// assemble builds a raw message. If the body is not the base64 that it claims to be, its text is kept as it is.
 func assemble(line string, headers []harPair, body *harBody) []byte {
 	encoded := body.isBase64()
 	size := len(body.Text.bytes)

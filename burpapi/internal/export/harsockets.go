@@ -25,20 +25,20 @@ const binaryOpcode = "2"
 
 var errBadMessage = errors.New("a WebSocket message cannot be read")
 
-// A socketReader reads the messages of one entry. It can go back, since a message's opcode may follow its data.
+// A socketReader reads the WebSocket messages of one entry. It can go back, since a message's opcode may follow its data.
 type socketReader struct {
-	*source
+	*lookaheadReader
 	list io.ReaderAt
 }
 
-func sourceAt(list io.ReaderAt, offset int64) *source {
-	return &source{from: io.NewSectionReader(list, offset, math.MaxInt64)}
+func sourceAt(list io.ReaderAt, offset int64) *lookaheadReader {
+	return &lookaheadReader{from: io.NewSectionReader(list, offset, math.MaxInt64)}
 }
 
 // socketMessages yields each message of a JSON list.
 func (r *reader) socketMessages(list io.ReaderAt) error {
 	s := socketReader{sourceAt(list, 0), list}
-	for more := s.take("["); more; {
+	for more := s.skipPrefix("["); more; {
 		if next, ok := s.skipAny(space + ","); !ok || next == ']' {
 			break
 		}
@@ -48,9 +48,10 @@ func (r *reader) socketMessages(list io.ReaderAt) error {
 			return SpoolError{s.failure()}
 		}
 		if fault != nil {
-			item, more = r.skipped(errBadMessage), !errors.Is(fault, errCut)
+			item = r.skipped(errBadMessage)
+			more = !errors.Is(fault, errCut)
 		}
-		if err := r.send(item); err != nil {
+		if err := r.yieldItem(item); err != nil {
 			return err
 		}
 	}
@@ -66,7 +67,7 @@ func (s socketReader) next() (m httpmsg.SocketMessage, err error) {
 		return m, errCut
 	}
 	var written harSocketMessage
-	if err := unmarshalLoosely(text, func(text []byte) error { return json.Unmarshal(text, &written, tolerant) }); err != nil {
+	if err := unmarshalLoosely(text, func(text []byte) error { return json.Unmarshal(text, &written, tolerantJSON) }); err != nil {
 		return m, err
 	}
 	m = httpmsg.SocketMessage{Direction: httpmsg.DirectionOf(string(written.Type)), Payload: written.Data.bytes}
@@ -83,7 +84,8 @@ func (s socketReader) nextLarge() (m httpmsg.SocketMessage, err error) {
 	var start, size int64
 	fields := map[string]scalar{}
 	err = s.members(func(name string) error {
-		field, at := sink{limit: 64}, s.offset
+		field := cappedBuffer{limit: 64}
+		at := s.offset
 		isString := s.has(`"`)
 		err := s.value(&field)
 		if name == "data" && isString {
@@ -101,7 +103,7 @@ func (s socketReader) nextLarge() (m httpmsg.SocketMessage, err error) {
 		return m, nil
 	}
 	if size > largePayload {
-		debug.FreeOSMemory() // or the last such payload would still be there beside this one
+		debug.FreeOSMemory() // otherwise the previous large payload would still be in memory beside this one
 	}
 	room := make([]byte, min(size, httpmsg.MaxSize+1))
 	data := func() io.Reader { return &stringReader{source: sourceAt(s.list, start+1)} }
@@ -112,7 +114,8 @@ func (s socketReader) nextLarge() (m httpmsg.SocketMessage, err error) {
 	if fields["opcode"] != binaryOpcode || err != nil {
 		n, err = fill(room, data())
 	}
-	m.Payload, m.Partial = room[:min(n, httpmsg.MaxSize)], n > httpmsg.MaxSize
+	m.Payload = room[:min(n, httpmsg.MaxSize)]
+	m.Partial = n > httpmsg.MaxSize
 	return m, err
 }
 
@@ -133,7 +136,7 @@ func fill(room []byte, r io.Reader) (n int, err error) {
 
 // A stringReader decodes a JSON string piece by piece, from after its opening quote.
 type stringReader struct {
-	source          *source
+	source          *lookaheadReader
 	quoted, decoded []byte
 	unread          []byte
 	ended           bool
@@ -144,7 +147,7 @@ func (r *stringReader) Read(b []byte) (int, error) {
 		if r.ended {
 			return 0, io.EOF
 		}
-		text := r.source.peek(chunk)
+		text := r.source.peek(readSize)
 		text = text[:wholeEscapes(text)]
 		r.quoted = append(append(append(r.quoted[:0], '"'), text...), '"')
 		r.source.skip(len(text))
@@ -152,17 +155,18 @@ func (r *stringReader) Read(b []byte) (int, error) {
 		if !ok || len(text) == 0 {
 			return 0, errNotJSON
 		}
-		r.decoded, r.unread, r.ended = decoded, decoded, len(rest) > 0
+		r.decoded, r.unread = decoded, decoded
+		r.ended = len(rest) > 0
 	}
 	n := copy(b, r.unread)
 	r.unread = r.unread[n:]
 	return n, nil
 }
 
-// wholeEscapes returns how much of a piece of a string can be decoded with no escape or surrogate pair torn apart.
+// wholeEscapes returns how much of a piece of a string can be decoded without splitting an escape or a surrogate pair.
 func wholeEscapes(text []byte) int {
 	const longest = len(`\ud83d\ude00`)
-	if len(text) < chunk {
+	if len(text) < readSize {
 		return len(text) // the list ends here
 	}
 	for at := 0; ; {

@@ -95,7 +95,8 @@ func TestHARRequestBodiesAreRestoredOrMarked(t *testing.T) {
 		{"replaced by a scrubber", []string{length(3)}, text("a=hidden"), 3, "a=hidden", true},
 		{"counted in characters", []string{asJSON}, text(`"é"`), 3, `"é"`, false},
 		{"a character for each byte", []string{asJSON, length(len(record))}, text(oneCharacterEach(record)), -1, record, false},
-		{"a character for each byte of a file", []string{asUpload, length(len(binaryFile))}, text(oneCharacterEach(binaryFile)), -1, binaryFile, false},
+		{"a character for each byte of a file", []string{asUpload, length(len(binaryFile))},
+			text(oneCharacterEach(binaryFile)), -1, binaryFile, false},
 		{"from Shift JIS", []string{"Content-Type: text/plain; charset=shift_jis", length(2)}, text("東"), 3, "\x93\x8c", false},
 		{"with lone surrogates", []string{asJSON, length(3)}, text(`"SURROGATEff"`), 3, "\"\xff\"", false},
 		{"with U+FFFD for bytes", []string{length(3)}, text("a\ufffdb"), 5, "a\ufffdb", true},
@@ -107,17 +108,20 @@ func TestHARRequestBodiesAreRestoredOrMarked(t *testing.T) {
 		{"unpacked", []string{inGzip, length(40)}, text(record), len(record), record, true},
 		{"still packed", []string{inGzip, length(len(gzipped("a")))}, text(oneCharacterEach(gzipped("a"))), -1, gzipped("a"), false},
 		{"unchunked", []string{inChunks}, text("a=1"), 13, "3\r\na=1\r\n0\r\n\r\n", false},
-		{"unchunked, and a character for each byte", []string{asJSON, inChunks}, text(oneCharacterEach(`"é"`)), 4, "4\r\n\"é\"\r\n0\r\n\r\n", false},
+		{"unchunked, and a character for each byte", []string{asJSON, inChunks},
+			text(oneCharacterEach(`"é"`)), 4, "4\r\n\"é\"\r\n0\r\n\r\n", false},
 		{"unchunked, and from UTF-16", []string{asJSON + "; charset=utf-16le", inChunks}, text(`"12345678"`), 20,
 			"14\r\n\"\x001\x002\x003\x004\x005\x006\x007\x008\x00\"\x00\r\n0\r\n\r\n", false},
 		{"from Shift JIS, with no size", []string{"Content-Type: text/plain; charset=shift_jis"}, text("東"), -1, "東", true},
 		{"the same in any charset", []string{"Content-Type: text/plain; charset=shift_jis"}, text("a=1"), -1, "a=1", false},
 		{"not from the charset that it names", []string{"Content-Type: text/plain; charset=iso-8859-1"}, text("東"), -1, "東", false},
 		{"unchunked and cut", []string{inChunks}, text("a=1"), 900, "a=1", true},
-		{"an upload without its file", []string{asUpload, length(len(binaryFile))}, text(fileHead + fileEnd), 0, fileHead + fileEnd, true},
+		{"an upload without its file", []string{asUpload, length(len(binaryFile))},
+			text(fileHead + fileEnd), 0, fileHead + fileEnd, true},
 		{"the same, with no length", []string{asUpload}, text(fileHead + fileEnd), -1, fileHead + fileEnd, true},
 		{"an empty file", []string{asUpload, length(len(fileHead + fileEnd))}, text(fileHead + fileEnd), -1, fileHead + fileEnd, false},
-		{"a file that is only named", []string{asUpload}, object{"params": []object{{"name": "f", "fileName": "a.bin"}}}, -1, fileHead + fileEnd, true},
+		{"a file that is only named", []string{asUpload}, object{"params": []object{{"name": "f", "fileName": "a.bin"}}},
+			-1, fileHead + fileEnd, true},
 		{"decoded parameters", []string{asForm, length(11)}, params("a: b@c d+"), -1, "a=b%40c+d%2B", true},
 		{"decoded parameters that fit", []string{asForm, length(12)}, params("a: b@c d+"), -1, "a=b%40c+d%2B", false},
 		{"encoded parameters", []string{asForm, length(13)}, params("a: b%40c", "q: x+y"), -1, "a=b%40c&q=x+y", false},
@@ -160,19 +164,23 @@ func TestHARResponseBodiesAreRestoredOrMarked(t *testing.T) {
 		{"empty, with headers in its size", nil, content(0, ""), 300, "", false},
 		{"empty once unpacked", []string{inGzip, length(20)}, object{"size": 20, "compression": -20, "text": ""}, 20, "", false},
 		{"unpacked", []string{inGzip, length(90)}, content(len(page), page), 90, page, false},
-		{"unpacked, with the packed size", []string{inGzip, length(90)}, object{"size": 90, "compression": len(page) - 90, "text": page}, 90, page, false},
+		{"unpacked, with the packed size", []string{inGzip, length(90)},
+			object{"size": 90, "compression": len(page) - 90, "text": page}, 90, page, false},
 		{"still packed", []string{inGzip, length(len(packed))}, labelled(900, inBase64(packed)), -1, packed, false},
 		{"from the cache", []string{inGzip, length(90)}, content(0, page), 0, page, false},
 		{"the page that a redirect led to", []string{length(0)}, content(len(page), page), 300, page, false},
 		{"counted in characters", []string{asHTML}, content(len(page)-1, page), -1, page, false},
 		{"a character for each byte", []string{asJSON, inGzip}, content(len(record), oneCharacterEach(record)), -1, record, false},
 		{"from another charset", []string{asHTML + "; charset=koi8-r", length(2)}, content(2, "да"), -1, "\xc4\xc1", false},
-		{"from the charset of the page", []string{asHTML, inChunks}, content(23, "<meta charset=koi8-r>да"), -1, "<meta charset=koi8-r>\xc4\xc1", false},
+		{"from the charset of the page", []string{asHTML, inChunks}, content(23, "<meta charset=koi8-r>да"),
+			-1, "<meta charset=koi8-r>\xc4\xc1", false},
 		{"from another charset, with no size", []string{asHTML + "; charset=koi8-r"}, content(-1, "да"), -1, "да", true},
-		{"in another charset and base64, with no size", []string{asHTML + "; charset=koi8-r"}, labelled(-1, inBase64("\xc4\xc1")), -1, "\xc4\xc1", false},
+		{"in another charset and base64, with no size", []string{asHTML + "; charset=koi8-r"},
+			labelled(-1, inBase64("\xc4\xc1")), -1, "\xc4\xc1", false},
 		{"from UTF-16", []string{asJSON + "; charset=utf-16le", length(6)}, content(6, "[]"), -1, "\xff\xfe[\x00]\x00", false},
 		{"without its byte-order mark", []string{asJSON, length(5)}, content(5, "[]"), -1, "\ufeff[]", false},
-		{"with LF for each CRLF", []string{asHTML, length(len(page) + 2)}, content(-1, page), -1, strings.ReplaceAll(page, "\n", "\r\n"), false},
+		{"with LF for each CRLF", []string{asHTML, length(len(page) + 2)}, content(-1, page),
+			-1, strings.ReplaceAll(page, "\n", "\r\n"), false},
 		{"with U+FFFD for bytes", []string{"Content-Type: image/png"}, content(4, "\ufffdPNG"), -1, "\ufffdPNG", true},
 		{"with a U+FFFD of its own", []string{asHTML}, content(3, "\ufffd"), -1, "\ufffd", false},
 		{"falsely called base64", []string{asHTML}, labelled(8, "<b>a</b>"), -1, "<b>a</b>", false},
@@ -206,13 +214,14 @@ func TestResponsesThatHaveNoBodyAreWhole(t *testing.T) {
 		status int
 	}{{"HEAD", 200}, {"GET", 304}, {"GET", 204}, {"GET", 101}, {"CONNECT", 200}} {
 		response := object{"status": c.status, "headers": headerList(length(900)), "content": object{"size": 900}}
-		if x := one(t, har(entryOf(object{"method": c.method, "bodySize": map[string]int{"GET": 9}[c.method]}, response))); x.Partial.Any() {
+		x := one(t, har(entryOf(object{"method": c.method, "bodySize": map[string]int{"GET": 9}[c.method]}, response)))
+		if x.Partial.Any() {
 			t.Errorf("%v is partial", c)
 		}
 	}
 }
 
-func TestHARAddressesAreMendedByTheRequest(t *testing.T) {
+func TestHARAddressesAreRepairedFromTheRequest(t *testing.T) {
 	for _, c := range [][3]string{
 		{"https://2001:db8::7/b", "Host: [2001:db8::7]", "https://[2001:db8::7]/b Host: [2001:db8::7]"},
 		{"https://2001:db8::7:8443/b", "Host: [2001:db8::7]:8443", "https://[2001:db8::7]:8443/b Host: [2001:db8::7]:8443"},
@@ -226,7 +235,8 @@ func TestHARAddressesAreMendedByTheRequest(t *testing.T) {
 	} {
 		item := read(t, har(entryOf(object{"url": c[0], "headers": headerList(c[1])}, nil)))[0]
 		request := httpmsg.Parse(item.Exchange.Request)
-		if got := fmt.Sprint(item.Exchange.Target.URL(request.Path()), " Host: ", request.Get("Host"), " ", item.Skipped); !strings.Contains(got, c[2]) {
+		got := fmt.Sprint(item.Exchange.Target.URL(request.Path()), " Host: ", request.Get("Host"), " ", item.Skipped)
+		if !strings.Contains(got, c[2]) {
 			t.Errorf("%s with %s gives %s", c[0], c[1], got)
 		}
 	}
@@ -242,7 +252,9 @@ func TestJoinedHeadersAreTakenApart(t *testing.T) {
 		`a="x, y=2"; Path=/`:             {`a="x, y=2"; Path=/`},
 		"listed=x, y=2; Path=/":          {"listed=x, y=2; Path=/"},
 	} {
-		response := object{"headers": headerList("Set-Cookie: "+joined, "Link: <a>\n<b>,\n <c>"), "cookies": headerList("listed: x, y=2")}
+		response := object{
+			"headers": headerList("Set-Cookie: "+joined, "Link: <a>\n<b>,\n <c>"), "cookies": headerList("listed: x, y=2"),
+		}
 		m := httpmsg.Parse(one(t, har(entryOf(nil, response))).Response)
 		if got := m.Values("Set-Cookie"); !slices.Equal(got, want) || !slices.Equal(m.Values("Link"), []string{"<a>", "<b>, <c>"}) {
 			t.Errorf("%q gives %q", joined, m.Head)

@@ -5,16 +5,16 @@ import (
 	"errors"
 )
 
-// An entry of a HAR is decoded from the read buffer if it is small. A large one
-// is walked instead, and only the members that belay reads are held in memory.
+// smallEntry is the size up to which a HAR entry is decoded straight from the read buffer. A larger entry is walked
+// instead, and only the members that belay reads are held in memory.
 const smallEntry = 1 << 20
 
 const socketsMember = "_webSocketMessages"
 
-// memberTree names members of an object, each with those of its own that are wanted, or nil for all.
+// A memberTree names the wanted members of an object. Each has the tree of its own wanted members, or nil for all.
 type memberTree map[string]memberTree
 
-// entryMembers are those that harEntry has, but for the WebSocket messages.
+// entryMembers returns the members that harEntry has, except for the WebSocket messages.
 func entryMembers() memberTree {
 	body := memberTree{"mimeType": nil, "text": nil, "encoding": nil, "size": nil, "compression": nil, "_file": nil, "params": nil}
 	return memberTree{
@@ -58,7 +58,7 @@ func (j *jsonReader) readLargeEntry(sockets *spool) (emitted bool, err error) {
 		err = j.copyMembers(entryMembers(), sockets)
 		fault = nil
 	} else {
-		err = j.value(&sink{})
+		err = j.value(&cappedBuffer{})
 	}
 	switch {
 	case errors.Is(err, errNotJSON):
@@ -75,7 +75,8 @@ func (j *jsonReader) readLargeEntry(sockets *spool) (emitted bool, err error) {
 	return j.emitEntry(fault)
 }
 
-// copyMembers moves the wanted members of the next object to the scratch buffer. It reads to the object's end even if that is not valid.
+// copyMembers copies the wanted members of the next object to the scratch buffer. It reads to the object's end even if
+// the object is not valid.
 func (j *jsonReader) copyMembers(wanted memberTree, sockets *spool) error {
 	separator := `"`
 	j.scratch.add([]byte("{"))
@@ -83,9 +84,9 @@ func (j *jsonReader) copyMembers(wanted memberTree, sockets *spool) error {
 		inner, isWanted := wanted[name]
 		switch {
 		case name == socketsMember && sockets != nil:
-			return j.value(&sink{to: sockets})
+			return j.value(&cappedBuffer{to: sockets})
 		case !isWanted:
-			return j.value(&sink{})
+			return j.value(&cappedBuffer{})
 		}
 		j.scratch.add([]byte(separator + name + `":`))
 		separator = `,"`
@@ -98,14 +99,14 @@ func (j *jsonReader) copyMembers(wanted memberTree, sockets *spool) error {
 		return j.value(&j.scratch)
 	})
 	j.scratch.add([]byte("}"))
-	if errors.Is(err, errNotJSON) && j.valueFrom(framer{depth: 1}, &sink{}) != nil {
+	if errors.Is(err, errNotJSON) && j.valueFrom(valueScanner{depth: 1}, &cappedBuffer{}) != nil {
 		return errCut
 	}
 	return err
 }
 
 func (j *jsonReader) copyComment() error {
-	comment := sink{limit: maxField}
+	comment := cappedBuffer{limit: maxField}
 	err := j.value(&comment)
 	if comment.over {
 		comment.data = []byte(`"the comment is over 1 MiB, and left out"`)
@@ -114,14 +115,15 @@ func (j *jsonReader) copyComment() error {
 	return err
 }
 
-// emitEntry yields the entry that was decoded or, if fault is set, why there is none. It reports whether an exchange was taken.
+// emitEntry yields the entry that was decoded or, if fault is set, the reason why it is skipped. It reports whether
+// it yielded an exchange.
 func (j *jsonReader) emitEntry(fault error) (emitted bool, err error) {
 	var item Item
 	if fault == nil {
-		item, fault = j.entry.item(j.clock)
+		item, fault = j.entry.item(j.times)
 	}
 	if fault == nil && j.chrome.observe(&j.entry, &item) {
-		err = j.send(Item{Unstripped: true})
+		err = j.yieldItem(Item{Unstripped: true})
 	}
 	if item.isTooLarge() {
 		fault = errTooLarge

@@ -18,46 +18,46 @@ func splitRebuilt(message []byte) (head, body []byte) {
 	return message[:end], message[end:]
 }
 
-// joined returns the message itself if it still has that head and body.
-func joined(message, head, body []byte) []byte {
+// withHeadAndBody joins a head and a body. If message still consists of them, it returns message and copies nothing.
+func withHeadAndBody(message, head, body []byte) []byte {
 	if len(head)+len(body) == len(message) && bytes.HasPrefix(message, head) && bytes.HasSuffix(message, body) {
 		return message
 	}
 	return slices.Concat(head, body)
 }
 
-// mend restores the request's address and body, or marks it as partial.
-func (r *harRequest) mend(x *httpmsg.Exchange) error {
+// repair restores the request's address and body, or marks it as partial.
+func (r *harRequest) repair(x *httpmsg.Exchange) error {
 	head, body := splitRebuilt(x.Request)
-	head, err := r.mendAddress(x, head)
+	head, err := r.repairAddress(x, head)
 	if err != nil {
 		return err
 	}
 	b := newCapturedBody(body, r.Headers, &r.Body)
-	chunked := strings.Contains(strings.ToLower(valueOf(r.Headers, "Transfer-Encoding")), "chunked")
-	b.recorded = count(r.Size)
+	chunked := strings.Contains(strings.ToLower(headerValue(r.Headers, "Transfer-Encoding")), "chunked")
+	b.recorded = sizeOf(r.Size)
 	// Some exporters count what was on the wire: the lines around chunks, or the frame that ends a GET.
 	plainGet := len(body) == 0 && !chunked && strings.TrimSpace(r.Method) == http.MethodGet
 	if plainGet || chunked && mayCountChunkLines(b.recorded, len(body)) && !b.countsDeclaredCharset() {
-		b.recorded = unknown
+		b.recorded = unknownSize
 	}
 	if r.Body.fromParams != nil {
-		x.Partial.Request = b.judgeForm()
+		x.Partial.Request = b.restoreForm()
 	} else {
-		x.Partial.Request = b.judge()
+		x.Partial.Request = b.restore()
 	}
 	switch {
 	case len(b.bytes) == 0:
 		x.Partial.Request = x.Partial.Request || chunked && b.recorded != 0
 	case b.coding != "" && !b.isPacked():
 		x.Partial.Request = true // the exporter unpacked it, and its headers no longer fit it
-	case b.length == unknown && boundaryOf(b.contentType) != "":
+	case b.length == unknownSize && boundaryOf(b.contentType) != "":
 		x.Partial.Request = x.Partial.Request || emptyFile.Match(b.bytes)
 	}
 	if chunked && len(b.bytes) > 0 && !x.Partial.Request && !isChunked(b.bytes) {
 		b.bytes = fmt.Appendf(nil, "%x\r\n%s\r\n0\r\n\r\n", len(b.bytes), b.bytes)
 	}
-	x.Request = joined(x.Request, head, b.bytes)
+	x.Request = withHeadAndBody(x.Request, head, b.bytes)
 	addNote(x, b.note)
 	return nil
 }
@@ -80,9 +80,9 @@ func isChunked(body []byte) bool {
 	return err == nil
 }
 
-// judgeForm is judge for a body that belay made from a list of parameters.
-func (b *capturedBody) judgeForm() (partial bool) {
-	size, _ := b.expected()
+// restoreForm is restore for a body that belay made from a list of parameters.
+func (b *capturedBody) restoreForm() (partial bool) {
+	size, _ := b.expectedSize()
 	multipart := strings.HasPrefix(strings.ToLower(b.contentType), "multipart/")
 	switch {
 	case size <= 0:
@@ -92,15 +92,15 @@ func (b *capturedBody) judgeForm() (partial bool) {
 	case multipart:
 		return true
 	}
-	original, found := ofSize(size, slices.Values(otherForms(b.har.fromParams)))
+	original, found := firstOfSize(size, slices.Values(otherForms(b.har.fromParams)))
 	if found {
 		b.bytes = original
 	}
 	return !found
 }
 
-// mend restores the response's headers and body, or marks it as partial.
-func (r *harResponse) mend(x *httpmsg.Exchange, method string) {
+// repair restores the response's headers and body, or marks it as partial.
+func (r *harResponse) repair(x *httpmsg.Exchange, method string) {
 	if x.Response == nil {
 		return
 	}
@@ -114,39 +114,42 @@ func (r *harResponse) mend(x *httpmsg.Exchange, method string) {
 	if httpmsg.StatusHasBody(status) && method != http.MethodHead && (method != http.MethodConnect || status/100 != 2) {
 		b.recorded = r.unpackedSize(&b)
 		b.restoreByteOrderMark()
-		x.Partial.Response = b.judge() || len(body) == 0 && b.length != 0 && r.hidesBody()
+		x.Partial.Response = b.restore() || len(body) == 0 && b.length != 0 && r.omitsBody()
 	}
-	x.Response = joined(x.Response, head, b.bytes)
+	x.Response = withHeadAndBody(x.Response, head, b.bytes)
 	addNote(x, b.note)
 }
 
-// restoreByteOrderMark is for responses, from which a browser drops it. A request that is three bytes short is no proof of one.
+// restoreByteOrderMark puts back the mark that a browser drops from a response. It is not used for requests, where
+// three missing bytes do not prove that there was a mark.
 func (b *capturedBody) restoreByteOrderMark() {
-	size, _ := b.expected()
+	size, _ := b.expectedSize()
 	if len(b.bytes)+len(byteOrderMark) == size && !b.har.isBase64() && looksComplete(b.bytes, b.contentType) {
 		b.bytes = slices.Concat(byteOrderMark, b.bytes)
 	}
 }
 
-// unpackedSize reads content.size, where mitmproxy and some others put the size on the wire.
+// unpackedSize returns the size of the unpacked body. That should be content.size, but mitmproxy and some others put
+// the size on the wire there.
 func (r *harResponse) unpackedSize(b *capturedBody) int {
-	size := count(r.Body.Size)
-	if b.coding == "" || size == unknown || size != count(r.Size) && size != b.length {
+	size := sizeOf(r.Body.Size)
+	if b.coding == "" || size == unknownSize || size != sizeOf(r.Size) && size != b.length {
 		return size
 	}
 	if saved := int(optional[float64](r.Body.Saved)); saved != 0 {
 		return size + saved
 	}
 	if len(b.bytes) > size {
-		return unknown
+		return unknownSize
 	}
 	return size
 }
 
-// hidesBody is for a response with no text. Playwright and Firefox give the size -1 to a body that they leave out.
-func (r *harResponse) hidesBody() bool {
+// omitsBody reports whether a response with no text had a body. Playwright and Firefox give the size -1 to a body that
+// they leave out.
+func (r *harResponse) omitsBody() bool {
 	if len(r.Body.Size) == 0 {
-		return count(r.Size) > 0
+		return sizeOf(r.Size) > 0
 	}
-	return count(r.Body.Size) == unknown && !r.Body.Text.present
+	return sizeOf(r.Body.Size) == unknownSize && !r.Body.Text.present
 }

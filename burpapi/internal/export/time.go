@@ -18,25 +18,26 @@ const (
 	maxZones    = 64
 )
 
-// clock reads the times of one file. It holds the offsets that Date headers
-// have settled for zone names, for the entries that have no such header.
-type clock map[string]time.Duration
+// A timeParser reads the times of one file. It remembers the offset that a Date header showed for a zone's name, for
+// use in the entries that have no such header.
+type timeParser map[string]time.Duration
 
-// stamp sets the time of x. When that takes a guess or fails, the text goes into the note.
-func (c clock) stamp(x *httpmsg.Exchange, text string) {
-	if text = strings.TrimSpace(text); text == "" {
+// setTime sets the time of x from text. If that fails or takes a guess, the text goes into the exchange's note.
+func (p timeParser) setTime(x *httpmsg.Exchange, text string) {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return
 	}
 	sure := false
 	if len(text) <= maxTimeText {
-		x.Time, sure = c.read(text, x.Response)
+		x.Time, sure = p.parse(text, x.Response)
 	}
 	if !sure {
 		addNote(x, "time as written: "+text[:min(len(text), maxTimeText)])
 	}
 }
 
-func (c clock) read(text string, response []byte) (t time.Time, sure bool) {
+func (p timeParser) parse(text string, response []byte) (t time.Time, sure bool) {
 	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
 		return t.UTC(), true
 	}
@@ -53,7 +54,7 @@ func (c clock) read(text string, response []byte) (t time.Time, sure bool) {
 			offset := wall.Sub(served).Round(15 * time.Minute)
 			possible := slices.Contains(offsets, offset) || offsets == nil && -12*time.Hour <= offset && offset <= 14*time.Hour
 			if possible && wall.Add(-offset).Sub(served).Abs() <= maxSkew {
-				c.remember(zone, offset)
+				p.remember(zone, offset)
 				return wall.Add(-offset), true
 			}
 		}
@@ -61,7 +62,7 @@ func (c clock) read(text string, response []byte) (t time.Time, sure bool) {
 	if len(walls) != 1 {
 		return time.Time{}, false
 	}
-	if offset, ok := c[zone]; ok {
+	if offset, ok := p[zone]; ok {
 		return walls[0].Add(-offset), true
 	}
 	switch {
@@ -73,13 +74,13 @@ func (c clock) read(text string, response []byte) (t time.Time, sure bool) {
 	return time.Time{}, false
 }
 
-func (c clock) remember(zone string, offset time.Duration) {
-	if zone != "" && len(c) < maxZones {
-		c[zone] = offset
+func (p timeParser) remember(zone string, offset time.Duration) {
+	if zone != "" && len(p) < maxZones {
+		p[zone] = offset
 	}
 }
 
-// servedAt ignores the Date of a cached response, which is older than the request.
+// servedAt returns the Date of a response. It ignores that of a cached response, which is older than the request.
 func servedAt(response []byte) (time.Time, bool) {
 	m := httpmsg.Parse(response)
 	served, err := http.ParseTime(m.Get("Date"))
@@ -87,7 +88,7 @@ func servedAt(response []byte) (time.Time, bool) {
 	return served, err == nil && (age == "" || age == "0")
 }
 
-// sinceEpoch reads seconds or milliseconds, which their size tells apart from 2001 to 2286.
+// sinceEpoch reads seconds or milliseconds since 1970. For the years 2001 to 2286, the number's size tells which it is.
 func sinceEpoch(text string) (time.Time, bool) {
 	if text[0] < '1' || text[0] > '9' {
 		return time.Time{}, false
@@ -100,7 +101,8 @@ func sinceEpoch(text string) (time.Time, bool) {
 }
 
 // timeOfDay captures the hour, minute, second, fraction, half of the day and zone.
-var timeOfDay = regexp.MustCompile(`(?:^|[ T])(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M\b)? ?([A-Z]{0,5} ?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}\b)?`)
+var timeOfDay = regexp.MustCompile(`(?:^|[ T])(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M\b)? ?` +
+	`([A-Z]{0,5} ?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}\b)?`)
 
 // wallTimes returns each reading of the date and time, as if in UTC, and the zone as written.
 func wallTimes(text string) (walls []time.Time, zone string) {
@@ -125,14 +127,14 @@ func wallTimes(text string) (walls []time.Time, zone string) {
 		hour += 12
 	}
 	sinceMidnight := hour*time.Hour + minute*time.Minute + second*time.Second + number((m[4] + "000000000")[:9])
-	for _, day := range days(strings.Replace(text, m[0], " ", 1)) {
+	for _, day := range parseDate(strings.Replace(text, m[0], " ", 1)) {
 		walls = append(walls, day.Add(sinceMidnight))
 	}
 	return walls, strings.ReplaceAll(m[6], " ", "")
 }
 
-// days returns two readings for a date such as 01/02/2024.
-func days(text string) []time.Time {
+// parseDate returns each day that text can mean. A date such as 01/02/2024 has two.
+func parseDate(text string) []time.Time {
 	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" ,./-", r) })
 	if len(parts) == 4 {
 		parts = parts[1:] // the day of the week
@@ -150,4 +152,41 @@ func days(text string) []time.Time {
 		}
 	}
 	return found
+}
+
+// zoneHours holds the offsets that Java's zone abbreviations stand for.
+// time.Parse would silently read those that are not local as UTC.
+var zoneHours = map[string][]float64{
+	"Z": {0}, "UT": {0}, "UTC": {0}, "GMT": {0},
+	"WET": {0}, "WEST": {1}, "CET": {1}, "CEST": {2}, "MET": {1}, "MEST": {2}, "EET": {2}, "EEST": {3}, "MSK": {3}, "TRT": {3},
+	"WAT": {1}, "CAT": {2}, "SAST": {2}, "EAT": {3}, "IDT": {3}, "IRST": {3.5}, "PKT": {5}, "NPT": {5.75}, "BDT": {6},
+	"ICT": {7}, "WIB": {7}, "WITA": {8}, "WIT": {9}, "SGT": {8}, "MYT": {8}, "HKT": {8}, "PHT": {8}, "JST": {9}, "KST": {9},
+	"AWST": {8}, "ACST": {9.5}, "ACDT": {10.5}, "AEST": {10}, "AEDT": {11}, "NZST": {12}, "NZDT": {13},
+	"NST": {-3.5}, "NDT": {-2.5}, "ADT": {-3}, "EST": {-5}, "EDT": {-4}, "MST": {-7}, "MDT": {-6}, "PDT": {-7},
+	"AKST": {-9}, "AKDT": {-8}, "HST": {-10},
+	"BRT": {-3}, "BRST": {-2}, "ART": {-3}, "UYT": {-3}, "CLT": {-4}, "CLST": {-3}, "VET": {-4}, "COT": {-5}, "PET": {-5},
+
+	"IST": {5.5, 2, 1}, "CST": {-6, 8, -5}, "AST": {-4, 3}, "GST": {4, -2},
+	"PST": {-8, 8}, "CDT": {-5, -4}, "BST": {1, 6, 11},
+}
+
+// zoneOffsets returns the offsets that a zone may stand for, or nil if the zone is unknown. Usual says that the first
+// of several offsets is by far the most common.
+func zoneOffsets(zone string) (offsets []time.Duration, usual bool) {
+	i := strings.IndexAny(zone, "+-")
+	if i < 0 {
+		for _, hours := range zoneHours[zone] {
+			offsets = append(offsets, time.Duration(hours*float64(time.Hour)))
+		}
+		return offsets, zone == "PST" || zone == "CDT" || zone == "BST"
+	}
+	digits := strings.ReplaceAll(zone[i+1:], ":", "")
+	if len(digits) <= 2 {
+		digits += "00"
+	}
+	n, err := strconv.Atoi(zone[i:i+1] + digits)
+	if err != nil || n < -1800 || n > 1800 {
+		return nil, false
+	}
+	return []time.Duration{time.Duration(n/100)*time.Hour + time.Duration(n%100)*time.Minute}, false
 }

@@ -9,26 +9,26 @@ import (
 )
 
 const (
-	chunk = 64 << 10
-	space = " \t\r\n"
+	readSize = 64 << 10
+	space    = " \t\r\n"
 )
 
-// source is a buffered reader that, unlike bufio's, can look ahead any distance.
-type source struct {
+// A lookaheadReader is a buffered reader that, unlike bufio's, can look ahead any distance.
+type lookaheadReader struct {
 	from   io.Reader
 	memory []byte
 	unread []byte // a part of memory
-	offset int64  // of unread, in the file
+	offset int64  // the offset of unread in the file
 	err    error
 }
 
 // peek returns all that is buffered: at least n bytes, unless the file ends
 // first. The bytes are valid until the next call.
-func (s *source) peek(n int) []byte {
+func (s *lookaheadReader) peek(n int) []byte {
 	for len(s.unread) < n && s.err == nil {
 		if len(s.unread) == cap(s.unread) {
 			// Half stays free, so that each byte is moved a bounded number of times.
-			if need := max(2*len(s.unread), chunk); need > len(s.memory) {
+			if need := max(2*len(s.unread), readSize); need > len(s.memory) {
 				s.memory = make([]byte, need)
 			}
 			s.unread = s.memory[:copy(s.memory, s.unread)]
@@ -40,26 +40,29 @@ func (s *source) peek(n int) []byte {
 	return s.unread
 }
 
-func (s *source) skip(n int) { s.unread, s.offset = s.unread[n:], s.offset+int64(n) }
+func (s *lookaheadReader) skip(n int) {
+	s.unread = s.unread[n:]
+	s.offset += int64(n)
+}
 
 // failure returns the error, other than the end of the file, that stopped reading.
-func (s *source) failure() error {
+func (s *lookaheadReader) failure() error {
 	if errors.Is(s.err, io.EOF) {
 		return nil
 	}
 	return s.err
 }
 
-func (s *source) has(prefix string) bool { return s.hasAt(0, prefix) }
+func (s *lookaheadReader) has(prefix string) bool { return s.hasAt(0, prefix) }
 
-func (s *source) hasAt(offset int, text string) bool {
+func (s *lookaheadReader) hasAt(offset int, text string) bool {
 	end := offset + len(text)
 	b := s.peek(end)
 	return len(b) >= end && string(b[offset:end]) == text
 }
 
-// take skips prefix if it comes next.
-func (s *source) take(prefix string) bool {
+// skipPrefix skips prefix if it comes next.
+func (s *lookaheadReader) skipPrefix(prefix string) bool {
 	ok := s.has(prefix)
 	if ok {
 		s.skip(len(prefix))
@@ -68,7 +71,7 @@ func (s *source) take(prefix string) bool {
 }
 
 // skipAny skips the bytes in set and returns the next one, if there is one.
-func (s *source) skipAny(set string) (next byte, ok bool) {
+func (s *lookaheadReader) skipAny(set string) (next byte, ok bool) {
 	for len(s.peek(1)) > 0 {
 		if strings.IndexByte(set, s.unread[0]) < 0 {
 			return s.unread[0], true
@@ -78,8 +81,8 @@ func (s *source) skipAny(set string) (next byte, ok bool) {
 	return 0, false
 }
 
-// until moves all that comes before mark to out. It reports whether mark was found.
-func (s *source) until(mark string, out *sink) bool {
+// copyUntil moves all that comes before mark to out. It reports whether mark was found.
+func (s *lookaheadReader) copyUntil(mark string, out *cappedBuffer) bool {
 	for {
 		b := s.peek(len(mark))
 		if len(b) < len(mark) {
@@ -98,20 +101,23 @@ func (s *source) until(mark string, out *sink) bool {
 	}
 }
 
-// sink collects bytes up to a limit, and past it only notes the fact.
-// The zero value discards everything.
-type sink struct {
+// A cappedBuffer collects bytes up to a limit. Past the limit it drops them, and only records that it is over. The zero
+// value discards everything.
+type cappedBuffer struct {
 	data  []byte
 	limit int
 	over  bool
-	to    *spool // if set, it takes all the bytes instead
+	to    *spool // if set, the bytes go there and not into data
 }
 
-func (k *sink) reset(limit int) { *k = sink{data: k.data[:0], limit: limit} }
+func (k *cappedBuffer) reset(limit int) { *k = cappedBuffer{data: k.data[:0], limit: limit} }
 
-func (k *sink) overflow() { k.data, k.over = nil, true }
+func (k *cappedBuffer) overflow() {
+	k.data = nil
+	k.over = true
+}
 
-func (k *sink) add(b []byte) {
+func (k *cappedBuffer) add(b []byte) {
 	switch size := len(k.data) + len(b); {
 	case k.to != nil:
 		k.to.add(b)
