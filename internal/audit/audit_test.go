@@ -15,26 +15,27 @@ import (
 	"belay/internal/activity"
 )
 
-// A rig is an engagement's folder.
-type rig struct {
+// A fixture is an engagement's folder.
+type fixture struct {
 	testing.TB
-	folder
+	logFolder
 	rollKB int
 }
 
-func newRig(t testing.TB, rollKB int) *rig {
+func newFixture(t testing.TB, rollKB int) *fixture {
 	home := t.TempDir()
-	return &rig{t, folder{config.Paths{Engagement: filepath.Join(home, "job"), MasterKey: filepath.Join(home, "master.key")}}, rollKB}
+	paths := config.Paths{Engagement: filepath.Join(home, "job"), MasterKey: filepath.Join(home, "master.key")}
+	return &fixture{TB: t, logFolder: logFolder{paths}, rollKB: rollKB}
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
 	}
 }
 
-func (r *rig) writer() *Writer {
+func (r *fixture) writer() *Writer {
 	w := NewWriter(r.paths, config.Audit{RollKB: r.rollKB})
 	r.Cleanup(func() { _ = w.Sync() })
 	return w
@@ -44,8 +45,8 @@ func note(text string) []activity.Record {
 	return []activity.Record{{Time: time.Now(), Kind: activity.Error, Text: text}}
 }
 
-// write adds records as a new launch would.
-func (r *rig) write(count int) {
+// write adds records as a new run of belay would.
+func (r *fixture) write(count int) {
 	r.Helper()
 	w := r.writer()
 	for i := range count {
@@ -53,19 +54,19 @@ func (r *rig) write(count int) {
 	}
 }
 
-func (r *rig) get(name string) string {
+func (r *fixture) get(name string) string {
 	data, err := r.read(name)
 	r.must(err)
 	return string(data)
 }
 
-func (r *rig) put(name, text string) { r.must(os.WriteFile(r.path(name), []byte(text), 0o600)) }
+func (r *fixture) put(name, text string) { r.must(os.WriteFile(r.path(name), []byte(text), 0o600)) }
 
-func (r *rig) change(how func(lines []string) []string) {
+func (r *fixture) change(how func(lines []string) []string) {
 	r.put(logName, strings.Join(how(slices.Collect(strings.Lines(r.get(logName)))), ""))
 }
 
-func (r *rig) verify() Verdict {
+func (r *fixture) verify() Verdict {
 	r.Helper()
 	s, err := Open(r.paths)
 	r.must(err)
@@ -74,21 +75,21 @@ func (r *rig) verify() Verdict {
 	return verdict
 }
 
-func (r *rig) wantIntact(records int64, tears int) {
+func (r *fixture) wantIntact(records int64, tears int) {
 	r.Helper()
 	if v := r.verify(); !v.Intact || v.Records != records || v.Tears != tears {
 		r.Errorf("want %d records and %d tears, but %v", records, tears, v)
 	}
 }
 
-func (r *rig) wantFault(kind string, record int64) {
+func (r *fixture) wantFault(kind string, record int64) {
 	r.Helper()
 	if v := r.verify(); v.Intact || v.Fault.Kind != kind || v.Fault.Record != record {
 		r.Errorf("want %s at %d, but %v: %+v", kind, record, v, v.Fault)
 	}
 }
 
-func (r *rig) wantRefusal(err error, words string) {
+func (r *fixture) wantRefusal(err error, words string) {
 	r.Helper()
 	if err == nil || !strings.Contains(err.Error(), words) {
 		r.Errorf("want %q, got %v", words, err)
@@ -96,6 +97,7 @@ func (r *rig) wantRefusal(err error, words string) {
 }
 
 func TestTamperingIsNamedAndNoWriteHealsIt(t *testing.T) {
+	t.Parallel()
 	edit := func(i int, old, with string) func([]string) []string {
 		return func(l []string) []string { l[i] = strings.Replace(l[i], old, with, 1); return l }
 	}
@@ -104,16 +106,18 @@ func TestTamperingIsNamedAndNoWriteHealsIt(t *testing.T) {
 		kind, later string
 		record      int64
 	}{
-		"an edit":                      {edit(2, "note", "vote"), "edited", "edited", 3},
-		"an edit of the last":          {edit(4, "note", "a note"), "edited", "edited", 5},
-		"a space between fields":       {edit(0, `,"kind"`, `, "kind"`), "edited", "edited", 1},
-		"two lines joined":             {edit(3, "\n", ""), "edited", "edited", 4},
-		"a gap":                        {func(l []string) []string { return slices.Delete(l, 1, 3) }, "missing", "missing", 2},
-		"the first gone":               {func(l []string) []string { return l[1:] }, "missing", "missing", 1},
-		"a swap":                       {func(l []string) []string { l[1], l[2] = l[2], l[1]; return l }, "moved", "moved", 2},
-		"a copy":                       {func(l []string) []string { return slices.Insert(l, 3, l[1]) }, "inserted", "inserted", 4},
-		"a line put in":                {func(l []string) []string { return slices.Insert(l, 2, "{}\n") }, "inserted", "inserted", 3},
-		"half a line put in":           {func(l []string) []string { return slices.Insert(l, 2, l[2][:40]+"\n") }, "inserted", "inserted", 3},
+		"an edit":                {edit(2, "note", "vote"), "edited", "edited", 3},
+		"an edit of the last":    {edit(4, "note", "a note"), "edited", "edited", 5},
+		"a space between fields": {edit(0, `,"kind"`, `, "kind"`), "edited", "edited", 1},
+		"two lines joined":       {edit(3, "\n", ""), "edited", "edited", 4},
+		"a gap":                  {func(l []string) []string { return slices.Delete(l, 1, 3) }, "missing", "missing", 2},
+		"the first gone":         {func(l []string) []string { return l[1:] }, "missing", "missing", 1},
+		"a swap":                 {func(l []string) []string { l[1], l[2] = l[2], l[1]; return l }, "moved", "moved", 2},
+		"a copy":                 {func(l []string) []string { return slices.Insert(l, 3, l[1]) }, "inserted", "inserted", 4},
+		"a line put in":          {func(l []string) []string { return slices.Insert(l, 2, "{}\n") }, "inserted", "inserted", 3},
+		"half a line put in": {
+			func(l []string) []string { return slices.Insert(l, 2, l[2][:40]+"\n") }, "inserted", "inserted", 3,
+		},
 		"a line added":                 {func(l []string) []string { return append(l, "junk\n") }, "inserted", "inserted", 6},
 		"a line and a tear added":      {func(l []string) []string { return append(l, "junk\n{") }, "inserted", "inserted", 6},
 		"a record added with no end":   {func(l []string) []string { return append(l, `{"v":1,"seq":6}`) }, "inserted", "inserted", 6},
@@ -122,7 +126,7 @@ func TestTamperingIsNamedAndNoWriteHealsIt(t *testing.T) {
 		"a cut that looks like a tear": {func(l []string) []string { return append(l[:4], l[4][:60]) }, "cut", "cut", 5},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, 0)
+			r := newFixture(t, 0)
 			r.write(5)
 			r.change(c.how)
 			r.wantFault(c.kind, c.record)
@@ -133,12 +137,14 @@ func TestTamperingIsNamedAndNoWriteHealsIt(t *testing.T) {
 }
 
 func TestEveryChangedByteAndEveryCutIsFound(t *testing.T) {
-	r := newRig(t, 0)
+	t.Parallel()
+	r := newFixture(t, 0)
 	r.write(2)
 	whole := r.get(logName)
 	for i := range len(whole) - 1 {
 		for _, changed := range []string{whole[:i], whole[:i] + string(whole[i]^1) + whole[i+1:]} {
-			if r.put(logName, changed); r.verify().Intact {
+			r.put(logName, changed)
+			if r.verify().Intact {
 				t.Fatalf("this passes:\n%s", changed)
 			}
 		}
@@ -146,7 +152,8 @@ func TestEveryChangedByteAndEveryCutIsFound(t *testing.T) {
 }
 
 func TestACrashAtAnyByteOfAWriteIsNoTampering(t *testing.T) {
-	r := newRig(t, 0)
+	t.Parallel()
+	r := newFixture(t, 0)
 	r.write(2)
 	before, head := r.get(logName), r.get(headName)
 	r.write(1)
@@ -165,8 +172,9 @@ func TestACrashAtAnyByteOfAWriteIsNoTampering(t *testing.T) {
 }
 
 func TestACrashInARollIsNoTampering(t *testing.T) {
+	t.Parallel()
 	for steps := range 4 {
-		r := newRig(t, 0)
+		r := newFixture(t, 0)
 		w := r.writer()
 		r.must(w.Append(note(strings.Repeat("long ", 300)), false))
 		r.must(w.writeHead(w.signer, headAt(w.last, 0)))
@@ -185,7 +193,8 @@ func TestACrashInARollIsNoTampering(t *testing.T) {
 }
 
 func TestTheChainRunsAcrossFilesAndBelays(t *testing.T) {
-	r := newRig(t, 4)
+	t.Parallel()
+	r := newFixture(t, 4)
 	var all sync.WaitGroup
 	for range 3 {
 		w := r.writer()
@@ -204,7 +213,8 @@ func TestTheChainRunsAcrossFilesAndBelays(t *testing.T) {
 	r.wantIntact(120, 0)
 	s, err := Open(r.paths)
 	r.must(err)
-	if last, err := s.Newest(30, func(r Record) bool { return r.Seq%2 == 0 }); err != nil || len(last) != 30 || last[0].Seq != 62 || last[29].Seq != 120 {
+	last, err := s.Newest(30, func(r Record) bool { return r.Seq%2 == 0 })
+	if err != nil || len(last) != 30 || last[0].Seq != 62 || last[29].Seq != 120 {
 		t.Errorf("the newest are %v, %v", last, err)
 	}
 	first, second := r.get(rolledName(1)), r.get(rolledName(2))
@@ -217,7 +227,8 @@ func TestTheChainRunsAcrossFilesAndBelays(t *testing.T) {
 }
 
 func TestWhatAnEditorAddsIsNoChange(t *testing.T) {
-	r := newRig(t, 0)
+	t.Parallel()
+	r := newFixture(t, 0)
 	r.write(3)
 	for _, name := range []string{logName, headName} {
 		r.put(name, "\ufeff"+strings.TrimSpace(strings.ReplaceAll(r.get(name), "\n", "\r\n\r\n")))
@@ -228,7 +239,8 @@ func TestWhatAnEditorAddsIsNoChange(t *testing.T) {
 }
 
 func TestDeletedFilesAreFound(t *testing.T) {
-	r := newRig(t, 0)
+	t.Parallel()
+	r := newFixture(t, 0)
 	if _, err := Open(r.paths); !errors.Is(err, ErrNoLog) {
 		t.Errorf("with no log: %v", err)
 	}
@@ -246,7 +258,8 @@ func TestDeletedFilesAreFound(t *testing.T) {
 }
 
 func TestARunningBelayOutlivesAnOlderCopy(t *testing.T) {
-	r := newRig(t, 0)
+	t.Parallel()
+	r := newFixture(t, 0)
 	r.write(2)
 	log, head, w := r.get(logName), r.get(headName), r.writer()
 	r.must(w.Append(note("unwelcome"), false))
@@ -264,8 +277,9 @@ func TestARunningBelayOutlivesAnOlderCopy(t *testing.T) {
 }
 
 func TestWithoutItsKeyTheLogIsReadButNeitherTrustedNorWritten(t *testing.T) {
+	t.Parallel()
 	for lost, words := range map[string]string{"../master.key": "restore the master key", keyName: "chain.key is missing"} {
-		r := newRig(t, 0)
+		r := newFixture(t, 0)
 		r.write(2)
 		key := r.get(lost)
 		r.must(os.Remove(r.path(lost)))
@@ -284,7 +298,8 @@ func TestWithoutItsKeyTheLogIsReadButNeitherTrustedNorWritten(t *testing.T) {
 }
 
 func TestANewLogStartsWhenTheOldIsMovedAway(t *testing.T) {
-	r := newRig(t, 0)
+	t.Parallel()
+	r := newFixture(t, 0)
 	w := r.writer()
 	r.must(w.Append(slices.Repeat(note("x"), 3), true))
 	for _, name := range []string{logName, headName, keyName} {
@@ -295,7 +310,8 @@ func TestANewLogStartsWhenTheOldIsMovedAway(t *testing.T) {
 }
 
 func TestHostileTextForgesNothing(t *testing.T) {
-	r := newRig(t, 0)
+	t.Parallel()
+	r := newFixture(t, 0)
 	r.write(1)
 	hostile := "\n" + r.get(logName) + `","kind":"TORN","mac":"` + "\x1b[2J\u009b\u202e\u2028"
 	r.must(r.writer().Append(note(hostile), false))
@@ -310,10 +326,12 @@ func TestHostileTextForgesNothing(t *testing.T) {
 
 // BenchmarkVerify reads 100,000 records of tool calls, beside a yardstick that only reads and hashes the files.
 func BenchmarkVerify(b *testing.B) {
-	r, hash := newRig(b, 0), activity.Hash("")
+	r, hash := newFixture(b, 0), activity.Hash("")
 	w, call := r.writer(), activity.Record{
-		Time: time.Now(), Kind: activity.Tool, Session: activity.New().Session(), Trace: activity.NewTrace(), Chat: 1, Backend: "local", Model: "qwen3", Where: "local", Mode: "BALANCED",
-		Tool: "exchange_get", Status: "ok", Policy: "allowed", Tier: "CONFIRM", Decision: "approved_once", ArgumentsHash: hash, ResultHash: hash,
+		Time: time.Now(), Kind: activity.Tool, Session: activity.New().Session(), Trace: activity.NewTrace(),
+		Chat: 1, Backend: "local", Model: "qwen3", Where: "local", Mode: "BALANCED",
+		Tool: "exchange_get", Status: "ok", Policy: "allowed", Tier: "CONFIRM",
+		Decision: "approved_once", ArgumentsHash: hash, ResultHash: hash,
 	}
 	for range 100 {
 		r.must(w.Append(slices.Repeat([]activity.Record{call}, 1000), false))
@@ -324,7 +342,7 @@ func BenchmarkVerify(b *testing.B) {
 		}
 	})
 	b.Run("yardstick", func(b *testing.B) {
-		names, _, _ := r.rolled()
+		names, _, _ := r.rolledFiles()
 		for b.Loop() {
 			for _, name := range append(names, logName) {
 				activity.Hash(r.get(name))

@@ -1,8 +1,9 @@
-// Package audit keeps an engagement's records in files that only grow.
+// Package audit keeps an engagement's records in files that only grow. A Writer appends to them, and Open returns a
+// Snapshot to read or verify.
 //
-// Each line has its number, the keyed hash of the line before it, and its own.
-// The head, a file apart, has the number and the hash of the last line. A writer
-// always goes on from the head, whatever the log ends in, so no write can close a gap.
+// Each line has its number, the keyed hash of the line before it, and its own hash. The head is a separate file with
+// the number and the hash of the last line. A writer always goes on from the head, whatever the log ends in, so no
+// later write can hide a gap.
 package audit
 
 import (
@@ -20,7 +21,7 @@ import (
 	"belay/internal/rawjson"
 )
 
-// version is that of a line and of the head.
+// version is the format of a line and of the head.
 const version = 1
 
 // A Record is one line of the log.
@@ -42,24 +43,26 @@ const (
 	macSize    = 2 * sha256.Size
 )
 
-// The labels keep a line from passing for a head.
+// The labels are hashed with the text, so that a line cannot pass for a head.
 const (
 	lineLabel = "belay audit record\n"
 	headLabel = "belay audit head\n"
 )
 
-// A link is a line's place in the chain.
-type link struct {
+// A chainLink is a line's position in the chain.
+type chainLink struct {
 	seq       int64
 	prev, mac string
 }
 
-// origin is what the first record follows.
-func origin() link { return link{mac: strings.Repeat("0", macSize)} }
+// chainStart returns the link that the first record follows.
+func chainStart() chainLink { return chainLink{mac: strings.Repeat("0", macSize)} }
 
-func (l link) follows(before link) bool { return l.seq == before.seq+1 && l.prev == before.mac }
+func (l chainLink) follows(before chainLink) bool {
+	return l.seq == before.seq+1 && l.prev == before.mac
+}
 
-// A signer has the engagement's key. It is not safe for concurrent use.
+// A signer hashes lines with the engagement's key. It is not safe for concurrent use.
 type signer struct{ keyed hash.Hash }
 
 func newSigner(key string) signer { return signer{hmac.New(sha256.New, []byte(key))} }
@@ -71,9 +74,10 @@ func (s signer) sum(label string, text []byte) string {
 	return hex.EncodeToString(s.keyed.Sum(nil))
 }
 
-// sign returns the line for a value whose last field is prev, and its hash.
+// sign returns the line for a value, and the line's hash. The value's last field must be prev.
 func (s signer) sign(label string, value any) (line []byte, mac string, err error) {
-	if line, err = rawjson.Line(value); err != nil {
+	line, err = rawjson.Line(value)
+	if err != nil {
 		return nil, "", err
 	}
 	line = bytes.TrimSuffix(line, []byte(afterMAC+"\n"))
@@ -81,48 +85,49 @@ func (s signer) sign(label string, value any) (line []byte, mac string, err erro
 	return append(line, beforeMAC+mac+afterMAC+"\n"...), mac, nil
 }
 
-// check returns a line's link, if the line is as the key's holder wrote it.
-func (s signer) check(label string, line []byte) (link, bool) {
+// check returns a line's link, and reports whether the line is as the key's holder wrote it.
+func (s signer) check(label string, line []byte) (chainLink, bool) {
 	const ending = len(beforeMAC) + macSize + len(afterMAC)
 	if !bytes.HasPrefix(line, []byte(beforeSeq)) || len(line) < len(beforeSeq)+len(beforePrev)+macSize+ending {
-		return link{}, false
+		return chainLink{}, false
 	}
 	signed := line[:len(line)-ending]
 	mac := s.sum(label, signed)
 	if !hmac.Equal(line[len(signed):], []byte(beforeMAC+mac+afterMAC)) {
-		return link{}, false
+		return chainLink{}, false
 	}
 	digits, _, _ := bytes.Cut(signed[len(beforeSeq):], []byte(","))
 	seq, err := strconv.ParseInt(string(digits), 10, 64)
-	return link{seq, string(signed[len(signed)-macSize:]), mac}, err == nil
+	return chainLink{seq: seq, prev: string(signed[len(signed)-macSize:]), mac: mac}, err == nil
 }
 
-// bare drops what an editor may add to a line without changing what it says.
-func bare(line []byte) []byte { return bytes.Trim(line, " \t\r\n\ufeff") }
+// trimLine drops what an editor may add to a line without changing what it says.
+func trimLine(line []byte) []byte { return bytes.Trim(line, " \t\r\n\ufeff") }
 
-// lines yields those that are not blank, with their numbers.
-func lines(data []byte) iter.Seq2[int, []byte] {
+// numberedLines yields the lines that are not blank, trimmed, with their numbers.
+func numberedLines(data []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		number := 0
 		for line := range bytes.Lines(data) {
-			if number++; len(bare(line)) > 0 && !yield(number, bare(line)) {
+			number++
+			if len(trimLine(line)) > 0 && !yield(number, trimLine(line)) {
 				return
 			}
 		}
 	}
 }
 
-// splitScrap takes off the end of a file what a write that broke off would leave: a line with no end, and not whole.
-func splitScrap(data []byte) (whole, scrap []byte) {
+// splitTornLine splits off the end of a file what an interrupted write would leave: an incomplete line with no line feed.
+func splitTornLine(data []byte) (whole, torn []byte) {
 	start := bytes.LastIndexByte(data, '\n') + 1
-	if last := bare(data[start:]); len(last) == 0 || json.Valid(last) || hasEnding(last) {
+	if last := trimLine(data[start:]); len(last) == 0 || json.Valid(last) || hasRecordEnd(last) {
 		return data, nil
 	}
 	return data[:start], data[start:]
 }
 
-// hasEnding says whether a whole record's end stands anywhere in a line. No string in a record can spell it.
-func hasEnding(line []byte) bool {
+// hasRecordEnd reports whether a line contains the end of a whole record. No string inside a record can contain that text.
+func hasRecordEnd(line []byte) bool {
 	_, rest, found := bytes.Cut(line, []byte(beforeMAC))
 	return found && len(rest) >= macSize+len(afterMAC)
 }

@@ -15,39 +15,45 @@ var ErrNoLog = errors.New("this engagement has no audit log; to keep one, set en
 
 // A Snapshot is the log as it was at one moment. Reading it keeps no writer waiting.
 type Snapshot struct {
-	folder
-	files   []string // oldest first, and the current one last
-	current []byte
-	head    []byte
-	signer  signer
-	keyless error // why no line can be checked
+	logFolder
+	files    []string // oldest first, with the current file last
+	current  []byte
+	head     []byte
+	signer   signer
+	keyError error // if set, the key is lost, so no line can be checked
 }
 
 // Open takes a snapshot. It changes nothing.
 func Open(paths config.Paths) (*Snapshot, error) {
-	s := &Snapshot{folder: folder{paths}}
+	s := &Snapshot{logFolder: logFolder{paths}}
 	if !s.exists(keyName) && !s.exists(headName) && !s.hasRecords() {
 		return nil, ErrNoLog
 	}
-	// A copy on a read-only disk has no writer to wait for.
+	// Only a lock that another belay holds is an error. A copy on a read-only disk cannot be locked, but has no writer
+	// either.
 	unlock, err := s.lock()
 	if _, held := errors.AsType[*stateError](err); held {
 		return nil, err
 	}
 	defer unlock()
-	if s.files, _, err = s.rolled(); err != nil {
+	s.files, _, err = s.rolledFiles()
+	if err != nil {
 		return nil, err
 	}
 	s.files = append(s.files, logName)
-	if s.current, err = s.read(logName); err != nil {
+	s.current, err = s.read(logName)
+	if err != nil {
 		return nil, err
 	}
-	if s.head, err = s.read(headName); err != nil {
+	s.head, err = s.read(headName)
+	if err != nil {
 		return nil, err
 	}
 	key, err := s.key()
-	if s.signer, s.keyless = newSigner(key), err; key == "" && err == nil {
-		s.keyless = s.errNoKey()
+	s.signer = newSigner(key)
+	s.keyError = err
+	if key == "" && err == nil {
+		s.keyError = s.errNoKey()
 	}
 	return s, nil
 }
@@ -64,15 +70,15 @@ func (s *Snapshot) content(name string) ([]byte, error) {
 	return s.read(name)
 }
 
-// Each passes on the records in the order of the files. It
-// leaves out lines that belay did not write, unless the key is lost.
+// Each calls visit for each record, in the order of the files. It leaves out lines that belay did not write, unless the
+// key is lost.
 func (s *Snapshot) Each(visit func(Record) error) error {
 	for _, name := range s.files {
 		data, err := s.content(name)
 		if err != nil {
 			return err
 		}
-		for _, line := range lines(data) {
+		for _, line := range numberedLines(data) {
 			if r, ok := s.decode(line); ok {
 				if err := visit(r); err != nil {
 					return err
@@ -85,7 +91,7 @@ func (s *Snapshot) Each(visit func(Record) error) error {
 
 func (s *Snapshot) decode(line []byte) (r Record, ok bool) {
 	_, genuine := s.signer.check(lineLabel, line)
-	ok = (genuine || s.keyless != nil) && json.Unmarshal(line, &r) == nil
+	ok = (genuine || s.keyError != nil) && json.Unmarshal(line, &r) == nil
 	return r, ok
 }
 
@@ -95,7 +101,7 @@ func (s *Snapshot) Newest(n int, wanted func(Record) bool) (found []Record, err 
 		var data []byte
 		data, err = s.content(s.files[i])
 		var all [][]byte
-		for _, line := range lines(data) {
+		for _, line := range numberedLines(data) {
 			all = append(all, line)
 		}
 		for j := len(all) - 1; j >= 0 && len(found) < n; j-- {

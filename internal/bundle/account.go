@@ -12,7 +12,7 @@ import (
 	"belay/internal/screen"
 )
 
-const accountForm = `# Account of %s
+const accountTemplate = `# Account of %s
 
 Engagement %s, from %s to %s UTC. Packed by belay %s on %s.
 
@@ -45,7 +45,7 @@ type account struct {
 	running map[string]audit.Record // by trace: the decision of a call that has not ended
 	sent    map[string]bool         // by trace: that call has sent something
 	turns   map[string]bool
-	unasked int // calls that need no approval
+	unasked int // how many calls needed no approval
 }
 
 func (b Bundle) account(x extract) string {
@@ -55,7 +55,7 @@ func (b Bundle) account(x extract) string {
 	}
 	for _, r := range x.records {
 		if a.running[r.Trace].Seq == r.Seq {
-			a.decided(r, "**unknown:** belay stopped while it ran, or it runs still")
+			a.addDecision(r, "**unknown:** belay stopped while it ran, or it runs still")
 		}
 	}
 	title := fmt.Sprint("chat ", b.Subject.Chat)
@@ -63,8 +63,9 @@ func (b Bundle) account(x extract) string {
 		title = "one run of belay"
 	}
 	first, last := x.records[0].Time, x.records[len(x.records)-1].Time
-	return fmt.Sprintf(accountForm, title, cell(b.Engagement), first.UTC().Format(time.DateTime), last.UTC().Format(time.DateTime),
-		cell(b.Version), b.Now.UTC().Format(time.DateOnly), screen.MarkdownProse(b.Verdict),
+	return fmt.Sprintf(accountTemplate, title, tableCell(b.Engagement),
+		first.UTC().Format(time.DateTime), last.UTC().Format(time.DateTime),
+		tableCell(b.Version), b.Now.UTC().Format(time.DateOnly), screen.MarkdownProse(b.Verdict),
 		a.models.table(true, "Model", "Where", "Privacy mode", "Messages", "Bytes", "Exchanges shown"),
 		a.hosts.table(true, "Host", "Method", "Response", "Requests", "Bytes", "Exchanges"),
 		a.decisions.table(false, "Action", "Decision", "Outcome", "Times"),
@@ -78,11 +79,13 @@ func (a *account) add(r audit.Record) {
 	switch {
 	case r.Kind == activity.Prompt:
 		where := map[string]string{"local": "on the tester's machine", "built-in": "no model: belay's own rules"}[r.Where]
-		a.models.add(r.Bytes, r.Exchanges, cell(r.Backend+" "+r.Model), cmp.Or(where, "**beyond the tester's machine**"), cell(r.Mode))
+		a.models.add(r.Bytes, r.Exchanges, tableCell(r.Backend+" "+r.Model),
+			cmp.Or(where, "**beyond the tester's machine**"), tableCell(r.Mode))
 	case r.Kind == activity.Answer:
-		a.decisions.add(0, nil, cell(r.Text), cell(r.Decision), "")
+		a.decisions.add(0, nil, tableCell(r.Text), tableCell(r.Decision), "")
 	case r.Kind == activity.Decision:
-		a.running[r.Trace], a.sent[r.Trace] = r, false
+		a.running[r.Trace] = r
+		a.sent[r.Trace] = false
 	case r.Kind == activity.Send:
 		a.sent[r.Trace] = true
 		for _, sent := range r.Requests {
@@ -90,50 +93,51 @@ func (a *account) add(r audit.Record) {
 			if sent.Response != 0 {
 				response = fmt.Sprint(sent.Response/100, "xx")
 			}
-			a.hosts.add(sent.Bytes, []int64{sent.Exchange}, cell(sent.To), cell(sent.Method), response)
+			a.hosts.add(sent.Bytes, []int64{sent.Exchange}, tableCell(sent.To), tableCell(sent.Method), response)
 		}
 	case r.Kind == activity.Tool && r.Tool != "":
-		a.ended(r)
+		a.addFinishedCall(r)
 	}
 }
 
-func (a *account) ended(r audit.Record) {
+func (a *account) addFinishedCall(r audit.Record) {
 	_, ran := a.running[r.Trace]
 	delete(a.running, r.Trace)
 	if r.Client != "" {
-		a.models.add(r.Bytes, r.Exchanges, "that of the MCP client "+cell(r.Client), "not known to belay", cell(r.Mode))
+		a.models.add(r.Bytes, r.Exchanges, "that of the MCP client "+tableCell(r.Client), "not known to belay", tableCell(r.Mode))
 	}
 	if r.Status == "ok" && !a.sent[r.Trace] {
 		for _, staged := range r.Requests {
-			a.hosts.add(staged.Bytes, nil, cell(staged.To), cell(staged.Method), "handed to Burp, which may send more or nothing")
+			a.hosts.add(staged.Bytes, nil, tableCell(staged.To), tableCell(staged.Method),
+				"handed to Burp, which may send more or nothing")
 		}
 	}
 	switch {
 	case r.Decision == "none" && (r.Status == "ok" || r.Status == "error"):
 		a.unasked++
 	case r.Status == "ok":
-		a.decided(r, "done")
+		a.addDecision(r, "done")
 	case ran:
-		a.decided(r, "failed, or ended early")
+		a.addDecision(r, "failed, or ended early")
 	case r.Policy != "allowed" && r.Policy != "none":
-		a.decided(r, "not run: "+cell(strings.ReplaceAll(r.Policy, "_", " ")))
+		a.addDecision(r, "not run: "+tableCell(strings.ReplaceAll(r.Policy, "_", " ")))
 	default:
-		a.decided(r, "not run")
+		a.addDecision(r, "not run")
 	}
 }
 
-func (a *account) decided(r audit.Record, outcome string) {
-	action := cell(r.Tool)
+func (a *account) addDecision(r audit.Record, outcome string) {
+	action := tableCell(r.Tool)
 	var hosts []string
 	for _, request := range r.Requests {
-		if to := cell(request.To); !slices.Contains(hosts, to) {
+		if to := tableCell(request.To); !slices.Contains(hosts, to) {
 			hosts = append(hosts, to)
 		}
 	}
 	if len(hosts) > 0 {
 		action += " to " + strings.Join(hosts, ", ")
 	}
-	decision := cell(strings.ReplaceAll(r.Decision, "_", " "))
+	decision := tableCell(strings.ReplaceAll(r.Decision, "_", " "))
 	switch r.Decision {
 	case "none":
 		decision = "nobody was asked"
@@ -149,13 +153,17 @@ func (a *account) decided(r audit.Record, outcome string) {
 func (a *account) notes(b Bundle, x extract) []string {
 	notes := []string{fmt.Sprintf("Other calls, which only read or computed, or were faulty and did not run: %d.", a.unasked)}
 	if missing := b.Turns - len(a.turns); missing > 0 {
-		notes = append(notes, fmt.Sprintf("**Turns of the transcript that are not on record: %d of %d.** The audit log was off, or they ended before anything left.", missing, b.Turns))
+		notes = append(notes,
+			fmt.Sprintf("**Turns of the transcript that are not on record: %d of %d.** "+
+				"The audit log was off, or they ended before anything left.", missing, b.Turns))
 	}
 	return append(notes,
-		fmt.Sprintf("The engagement's record also has, outside this account: messages to models, %d; requests to hosts, %d.", x.otherPrompts, x.otherSends),
-		"What the tester sent without belay is on no record here. The tester holds the record's key, so the check shows no tampering by others, and cannot vouch for the tester.",
+		fmt.Sprintf("The engagement's record also has, outside this account: messages to models, %d; requests to hosts, %d.",
+			x.otherPrompts, x.otherSends),
+		"What the tester sent without belay is on no record here. The tester holds the record's key, "+
+			"so the check shows no tampering by others, and cannot vouch for the tester.",
 		"transcript.md has what was said, redacted; records.jsonl each step with its hashes; settings.toml the settings.")
 }
 
-// cell returns untrusted text for a table. Code would not do, as a bar ends a cell there too.
-func cell(text string) string { return screen.MarkdownProse(fmt.Sprintf("%.100s", text)) }
+// tableCell makes untrusted text safe for a table. A code span would not do, because a | ends a cell there too.
+func tableCell(text string) string { return screen.MarkdownProse(fmt.Sprintf("%.100s", text)) }

@@ -1,4 +1,5 @@
-// Package bundle packs the record of one chat for the client.
+// Package bundle packs the record of one chat into a zip archive for the client: a one-page account, the transcript,
+// the audit records and the settings.
 package bundle
 
 import (
@@ -16,13 +17,13 @@ import (
 	"belay/internal/screen"
 )
 
-// A Bundle is what is to be packed.
+// A Bundle is the material for one archive.
 type Bundle struct {
 	Log        *audit.Snapshot
 	Subject    Subject
-	Verdict    string // on the whole log
+	Verdict    string // the result of verifying the whole log
 	Transcript string // of a saved chat, redacted already
-	Turns      int    // in that
+	Turns      int    // how many turns the Transcript has
 
 	Engagement, Version string
 	Settings            config.Settings
@@ -59,7 +60,7 @@ func (b Bundle) files() ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	var hashes []byte
+	var recordLines []byte
 	for i := range x.records {
 		x.records[i].Record = x.records[i].Redacted(b.Redact)
 		r := x.records[i]
@@ -68,12 +69,12 @@ func (b Bundle) files() ([]file, error) {
 		if err != nil {
 			return nil, err
 		}
-		hashes = append(hashes, line...)
+		recordLines = append(recordLines, line...)
 	}
 	settings, err := b.settings(x.records)
 	files := []file{
 		{"account.md", b.account(x)}, {"transcript.md", cmp.Or(b.Transcript, transcriptOf(x.records))},
-		{"records.jsonl", string(hashes)}, {"settings.toml", settings},
+		{"records.jsonl", string(recordLines)}, {"settings.toml", settings},
 	}
 	var sums strings.Builder
 	for _, f := range files {
@@ -82,13 +83,14 @@ func (b Bundle) files() ([]file, error) {
 	return append(files, file{"SHA256SUMS", sums.String()}), err
 }
 
-// transcriptOf stands in for a chat that is not saved, with what a verbose log has of it.
+// transcriptOf builds a transcript for a chat that is not saved, from the bodies that a verbose log has.
 func transcriptOf(records []audit.Record) string {
 	var parts []string
 	for _, r := range records {
 		for _, text := range []string{r.Arguments, r.Body} {
 			if text != "" {
-				parts = append(parts, fmt.Sprintf("## Record %d: %s\n\n%s\n", r.Seq, screen.MarkdownSpan(strings.TrimSpace(string(r.Kind)+" "+r.Tool)), screen.MarkdownBlock(text)))
+				title := screen.MarkdownSpan(strings.TrimSpace(string(r.Kind) + " " + r.Tool))
+				parts = append(parts, fmt.Sprintf("## Record %d: %s\n\n%s\n", r.Seq, title, screen.MarkdownBlock(text)))
 			}
 		}
 	}

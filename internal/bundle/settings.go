@@ -14,13 +14,17 @@ import (
 
 type table = map[string]any
 
-// settings names each value that goes in, so that no setting added later can bring
-// a secret along. Keys, commands, patterns, headers' values and URLs' paths can hold one.
+// settings returns the settings as TOML. It names each value that goes in, so that a setting which is added later
+// cannot bring a secret along. Keys, commands, patterns, the values of headers and the paths of URLs can all hold
+// secrets.
 func (b Bundle) settings(records []audit.Record) (string, error) {
-	s, backends := b.Settings, table{}
+	s := b.Settings
+	backends := table{}
 	for _, r := range records {
 		if used, known := s.Backends[r.Backend]; known {
-			backends[r.Backend] = table{"kind": used.Kind, "model": used.Model, "server": b.Redact(origin(used.BaseURL)), "via_proxy": used.ViaProxy}
+			backends[r.Backend] = table{
+				"kind": used.Kind, "model": used.Model, "server": b.Redact(origin(used.BaseURL)), "via_proxy": used.ViaProxy,
+			}
 		}
 	}
 	var headers []string
@@ -33,10 +37,11 @@ func (b Bundle) settings(records []audit.Record) (string, error) {
 		"backends":      backends,
 		"audit":         table{"enabled": s.Audit.Enabled, "verbose": s.Audit.Verbose},
 		"privacy":       table{"mode": s.Privacy.Mode, "pattern_count": len(s.Privacy.Patterns)},
-		"scope":         table{"include": b.each(s.Scope.Include), "exclude": b.each(s.Scope.Exclude)},
+		"scope":         table{"include": b.redactAll(s.Scope.Include), "exclude": b.redactAll(s.Scope.Exclude)},
 		"tools": table{
-			"unsafe": s.Tools.Unsafe, "scope_only": s.Tools.ScopeOnly, "enabled": b.each(s.Tools.Enabled), "disabled": b.each(s.Tools.Disabled),
-			"header_names": b.each(headers), "external_servers": b.each(slices.Sorted(maps.Keys(s.MCP))),
+			"unsafe": s.Tools.Unsafe, "scope_only": s.Tools.ScopeOnly,
+			"enabled": b.redactAll(s.Tools.Enabled), "disabled": b.redactAll(s.Tools.Disabled),
+			"header_names": b.redactAll(headers), "external_servers": b.redactAll(slices.Sorted(maps.Keys(s.MCP))),
 		},
 	})
 	return "# The settings files when this was packed, without what could hold a secret.\n" +
@@ -51,7 +56,7 @@ func origin(address string) string {
 	return u.Scheme + "://" + u.Host
 }
 
-func (b Bundle) each(texts []string) []string {
+func (b Bundle) redactAll(texts []string) []string {
 	redacted := make([]string, len(texts))
 	for i, text := range texts {
 		redacted[i] = b.Redact(text)

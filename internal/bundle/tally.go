@@ -13,14 +13,14 @@ const (
 	maxRanges = 8
 )
 
-// A tally counts like things, in the order of their first coming.
+// A tally counts equal rows, in the order in which they first appear.
 type tally struct {
 	order []*row
 	rows  map[string]*row
 }
 
 type row struct {
-	cells        string // that tell it from the others
+	cells        string // the cells that identify the row, joined
 	count, bytes int
 	exchanges    map[int64]bool
 }
@@ -33,15 +33,18 @@ func (t *tally) add(bytes int, exchanges []int64, cells ...string) {
 	r := t.rows[key]
 	if r == nil {
 		r = &row{cells: key, exchanges: map[int64]bool{}}
-		t.rows[key], t.order = r, append(t.order, r)
+		t.rows[key] = r
+		t.order = append(t.order, r)
 	}
-	r.count, r.bytes = r.count+1, r.bytes+bytes
+	r.count++
+	r.bytes += bytes
 	for _, id := range exchanges {
 		r.exchanges[id] = true
 	}
 }
 
-// table returns the rows in Markdown. With sizes, the heading must end in three columns for a row's sums, and else in one.
+// table returns the rows in Markdown. The heading must end in a column for the count and, with sizes, two more for the
+// bytes and the exchanges.
 func (t *tally) table(sizes bool, heading ...string) string {
 	if len(t.order) == 0 {
 		return "Nothing."
@@ -50,7 +53,7 @@ func (t *tally) table(sizes bool, heading ...string) string {
 	for _, r := range t.order[:min(len(t.order), maxRows)] {
 		line := fmt.Sprintf("| %s | %d |", r.cells, r.count)
 		if sizes {
-			line += fmt.Sprintf(" %d | %s |", r.bytes, ranges(r.exchanges))
+			line += fmt.Sprintf(" %d | %s |", r.bytes, idRanges(r.exchanges))
 		}
 		lines = append(lines, line)
 	}
@@ -60,20 +63,22 @@ func (t *tally) table(sizes bool, heading ...string) string {
 	return strings.Join(lines, "\n")
 }
 
-func ranges(set map[int64]bool) string {
+func idRanges(set map[int64]bool) string {
 	var parts []string
 	for ids := slices.Sorted(maps.Keys(set)); len(ids) > 0; {
 		if len(parts) == maxRanges {
 			return strings.Join(parts, ", ") + fmt.Sprintf(" and %d more", len(ids))
 		}
-		n, part := 1, fmt.Sprint(ids[0])
+		n := 1
+		part := fmt.Sprint(ids[0])
 		for n < len(ids) && ids[n] == ids[n-1]+1 {
 			n++
 		}
 		if n > 1 {
 			part += fmt.Sprint("–", ids[n-1])
 		}
-		parts, ids = append(parts, part), ids[n:]
+		parts = append(parts, part)
+		ids = ids[n:]
 	}
 	return strings.Join(parts, ", ")
 }

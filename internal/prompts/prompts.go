@@ -52,7 +52,7 @@ type Entry struct {
 // A List holds the entries of one kind, by name.
 type List struct {
 	Entries []Entry
-	Folder  string // where the tester's own go
+	Folder  string // where the tester's own files go
 }
 
 // Load returns the built-in entries, joined or replaced by those in the folder
@@ -78,7 +78,7 @@ func Load(kind Kind, settingsFile string) (List, error) {
 func (l List) Find(name string) (Entry, error) {
 	var names []string
 	for _, e := range l.Entries {
-		if e.Name == fold(name) {
+		if e.Name == normalizeName(name) {
 			return e, e.Problem
 		}
 		names = append(names, e.Name)
@@ -86,20 +86,23 @@ func (l List) Find(name string) (Entry, error) {
 	return Entry{}, fmt.Errorf("none has that name; choose from: %s", strings.Join(names, ", "))
 }
 
-// fold also composes accents, which macOS keeps apart in file names.
-func fold(name string) string { return norm.NFC.String(strings.ToLower(strings.TrimSpace(name))) }
+// normalizeName puts a name in lower case. It also composes accents, which macOS keeps apart in file names.
+func normalizeName(name string) string {
+	return norm.NFC.String(strings.ToLower(strings.TrimSpace(name)))
+}
 
 func readFolder(files fs.FS, kind Kind) (entries []Entry, err error) {
 	found, err := fs.ReadDir(files, string(kind))
 	for _, file := range found {
 		extension := path.Ext(file.Name())
 		// Editors and macOS leave hidden files of their own with the same extension.
-		if file.IsDir() || strings.HasPrefix(file.Name(), ".") || fold(extension) != ".md" && fold(extension) != ".markdown" {
+		isMarkdown := normalizeName(extension) == ".md" || normalizeName(extension) == ".markdown"
+		if file.IsDir() || strings.HasPrefix(file.Name(), ".") || !isMarkdown {
 			continue
 		}
 		name := path.Join(string(kind), file.Name())
 		e, problem := readFile(files, name)
-		e.Name = fold(strings.TrimSuffix(file.Name(), extension))
+		e.Name = normalizeName(strings.TrimSuffix(file.Name(), extension))
 		if i := slices.IndexFunc(entries, func(other Entry) bool { return other.Name == e.Name }); i >= 0 {
 			entries[i].Problem = fmt.Errorf("%s: another file has the same name; rename one", name)
 			continue
@@ -144,9 +147,11 @@ func parse(text string) (e Entry, err error) {
 	e.Text = strings.TrimSpace(frontMatter.ReplaceAllString(text, ""))
 	e.Summary, _, _ = strings.Cut(e.Text, "\n")
 	if title := heading.FindStringSubmatch(e.Text); title != nil {
-		e.Summary, e.Text = title[1], strings.TrimSpace(e.Text[len(title[0]):])
+		e.Summary = title[1]
+		e.Text = strings.TrimSpace(e.Text[len(title[0]):])
 	}
-	if e.Summary = strings.TrimSpace(e.Summary); e.Text == "" {
+	e.Summary = strings.TrimSpace(e.Summary)
+	if e.Text == "" {
 		return e, errors.New("it is empty; write the instructions in it")
 	}
 	return e, nil

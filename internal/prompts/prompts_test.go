@@ -34,7 +34,8 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, file := range [][2]string{
 		{"jwt.md", clean}, {"JWT.MD", clean}, {"jwt.Markdown", clean}, {"jwt.md", "\ufeff" + clean}, {"jwt.md", wide},
 		{"jwt.md", strings.ReplaceAll(clean, "\n", "\r\n")}, {"jwt.md", strings.ReplaceAll(clean, "\n", "\r")},
-		{"jwt.md", strings.Replace(clean, " ", "\u00a0", 1)}, {"jwt.md", "\n\n" + clean + "\n\n"}, {"jwt.md", "---\ntags: web\n---\n" + clean},
+		{"jwt.md", strings.Replace(clean, " ", "\u00a0", 1)}, {"jwt.md", "\n\n" + clean + "\n\n"},
+		{"jwt.md", "---\ntags: web\n---\n" + clean},
 	} {
 		if got, err := load(t, map[string]string{file[0]: file[1]}).Find("Jwt"); got != want || err != nil {
 			t.Errorf("%q gave %+v, %v", file, got, err)

@@ -14,7 +14,8 @@ var layout string
 // HTML writes the report as one page with no script and no outside resource.
 func (r Report) HTML(w io.Writer) error {
 	// The template escapes markup; "show" spells out what would reorder or hide text.
-	page, err := template.New("").Funcs(template.FuncMap{"show": screen.Plain, "number": func(i int) int { return i + 1 }}).Parse(layout)
+	functions := template.FuncMap{"show": screen.Plain, "number": func(i int) int { return i + 1 }}
+	page, err := template.New("").Funcs(functions).Parse(layout)
 	if err != nil {
 		return err
 	}

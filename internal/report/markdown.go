@@ -11,11 +11,11 @@ import (
 
 // Markdown writes the report as CommonMark with tables.
 func (r Report) Markdown(w io.Writer) error {
-	out := page{bufio.NewWriter(w)}
-	out.say("# Findings: %s\n\n%s\n\n## Summary\n", screen.MarkdownProse(r.Engagement), r.Preface())
-	out.say("| Severity | Findings | Confirmed |\n|---|---|---|")
+	out := markdownWriter{bufio.NewWriter(w)}
+	out.line("# Findings: %s\n\n%s\n\n## Summary\n", screen.MarkdownProse(r.Engagement), r.Preface())
+	out.line("| Severity | Findings | Confirmed |\n|---|---|---|")
 	for _, t := range r.Summary() {
-		out.say("| %s | %d | %d |", t.Severity, t.Found, t.Confirmed)
+		out.line("| %s | %d | %d |", t.Severity, t.Found, t.Confirmed)
 	}
 	for i, e := range r.Entries {
 		out.entry(i+1, e)
@@ -23,39 +23,41 @@ func (r Report) Markdown(w io.Writer) error {
 	return out.Flush()
 }
 
-type page struct{ *bufio.Writer }
+type markdownWriter struct{ *bufio.Writer }
 
-func (p page) say(format string, args ...any) { _, _ = fmt.Fprintf(p, format+"\n", args...) } // Flush reports it
+// line writes one line. Flush reports any error.
+func (p markdownWriter) line(format string, args ...any) { _, _ = fmt.Fprintf(p, format+"\n", args...) }
 
-func (p page) entry(number int, e Entry) {
-	p.say("\n## %d. %s (%s)\n\n%s\n\n%s", number, screen.MarkdownProse(e.Title), e.Severity, screen.MarkdownSpan(e.URL), e.Facts())
+func (p markdownWriter) entry(number int, e Entry) {
+	p.line("\n## %d. %s (%s)\n\n%s\n\n%s", number, screen.MarkdownProse(e.Title), e.Severity, screen.MarkdownSpan(e.URL), e.Facts())
 	if e.Observed != "" || len(e.Evidence) > 0 {
-		p.say("\n### Observed")
+		p.line("\n### Observed")
 		p.paragraphs(e.Observed)
 	}
 	for _, x := range e.Evidence {
-		p.say("\n%s, with the evidence between » and «:\n\n%s", x.Caption(), screen.MarkdownBlock(x.Before+"»"+x.Marked+"«"+x.After))
+		p.line("\n%s, with the evidence between » and «:\n\n%s", x.Caption(), screen.MarkdownBlock(x.Before+"»"+x.Marked+"«"+x.After))
 	}
 	if e.Supposed != "" {
-		p.say("\n### Supposed by a model")
+		p.line("\n### Supposed by a model")
 		p.paragraphs(e.Supposed)
 	}
 	if len(e.Steps) > 0 {
-		p.say("\n### %s\n", e.Heading("Steps"))
+		p.line("\n### %s\n", e.Heading("Steps"))
 	}
 	for i, step := range e.Steps {
-		p.say("%d. %s", i+1, screen.MarkdownProse(step))
+		p.line("%d. %s", i+1, screen.MarkdownProse(step))
 	}
 	if e.Fix != "" {
-		p.say("\n### %s", e.Heading("Fix"))
+		p.line("\n### %s", e.Heading("Fix"))
 		p.paragraphs(e.Fix)
 	}
 }
 
-func (p page) paragraphs(text string) {
+func (p markdownWriter) paragraphs(text string) {
 	for line := range strings.Lines(text) {
-		if line = screen.MarkdownProse(line); line != "" {
-			p.say("\n%s", line)
+		line = screen.MarkdownProse(line)
+		if line != "" {
+			p.line("\n%s", line)
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package report writes an engagement's findings for a client: redacted, and with
-// all that came from traffic or a model as inert text.
+// Package report writes an engagement's findings for a client. They are redacted, and whatever came from traffic or a
+// model is inert text. Gather makes a Report, which has a method for each format.
 package report
 
 import (
@@ -22,7 +22,7 @@ type Options struct {
 	Time                time.Time
 	Scope               scope.Scope
 	Least               finding.Severity
-	All                 bool // also those that are dismissed or out of scope
+	All                 bool // include the findings that are dismissed or out of scope
 }
 
 // A Report is findings that have been redacted, the gravest first.
@@ -30,7 +30,7 @@ type Report struct {
 	Options
 	Mode                  privacy.Mode
 	Entries               []Entry
-	Dismissed, OutOfScope int // left out
+	Dismissed, OutOfScope int // how many findings were left out for each reason
 }
 
 // An Entry is one finding. Its JSON is that of belay findings.
@@ -55,7 +55,7 @@ type Entry struct {
 	byModel bool // a model wrote the title, the steps and the fix too
 }
 
-// An Excerpt is a stretch of a message around the evidence.
+// An Excerpt is the part of a message around the evidence.
 type Excerpt struct {
 	Exchange int64        `json:"exchange"`
 	Part     finding.Part `json:"part"`
@@ -75,8 +75,9 @@ func Gather(ctx context.Context, st *store.Store, v *vault.Vault, o Options) (Re
 		return Report{}, err
 	}
 	report := Report{Options: o, Mode: r.Mode()}
-	report.Engagement = plain(r.Text(o.Engagement))
-	for _, listed := range slices.DeleteFunc(all, func(f finding.Finding) bool { return f.Severity < o.Least || o.Only != nil && !o.Only(f) }) {
+	report.Engagement = redactedText(r.Text(o.Engagement))
+	unwanted := func(f finding.Finding) bool { return f.Severity < o.Least || o.Only != nil && !o.Only(f) }
+	for _, listed := range slices.DeleteFunc(all, unwanted) {
 		if err := report.add(ctx, st, v, r, listed.ID); err != nil && !errors.Is(err, store.ErrNoFinding) {
 			return Report{}, err
 		}
@@ -107,21 +108,26 @@ func (r *Report) add(ctx context.Context, st *store.Store, v *vault.Vault, redac
 
 func entryOf(f finding.Finding, s vault.Shown) Entry {
 	e := Entry{
-		ID: f.ID, Title: plain(s.Title), URL: plain(s.URL), Severity: f.Severity.String(), Confidence: f.Confidence, Source: f.Source,
-		State: f.State, Count: f.Count, WholeHost: f.Path == "", Observed: plain(s.Observed), Supposed: plain(s.Supposed), Fix: plain(s.Fix),
-		Steps: []string{}, Evidence: []Excerpt{}, Found: f.Found.UTC(), byModel: f.Source == finding.Model,
+		ID: f.ID, Severity: f.Severity.String(), Confidence: f.Confidence, Source: f.Source, State: f.State,
+		Count: f.Count, WholeHost: f.Path == "", Found: f.Found.UTC(), byModel: f.Source == finding.Model,
+		Title: redactedText(s.Title), URL: redactedText(s.URL),
+		Observed: redactedText(s.Observed), Supposed: redactedText(s.Supposed), Fix: redactedText(s.Fix),
+		Steps: []string{}, Evidence: []Excerpt{},
 	}
 	if f.CWE != 0 {
 		e.CWE = &f.CWE
 	}
 	for _, step := range s.Steps {
-		e.Steps = append(e.Steps, plain(step))
+		e.Steps = append(e.Steps, redactedText(step))
 	}
 	for _, x := range s.Excerpts {
-		e.Evidence = append(e.Evidence, Excerpt{x.Exchange, x.Part, plain(x.Before), plain(x.Marked), plain(x.After)})
+		e.Evidence = append(e.Evidence, Excerpt{
+			Exchange: x.Exchange, Part: x.Part,
+			Before: redactedText(x.Before), Marked: redactedText(x.Marked), After: redactedText(x.After),
+		})
 	}
 	return e
 }
 
-// plain also hides what the tripwire would ask about, since a file has nobody to ask.
-func plain(text privacy.Clean) string { return string(text.Searchable()) }
+// redactedText also hides what the tripwire would ask about, since there is nobody to ask while a file is written.
+func redactedText(text privacy.Clean) string { return string(text.Searchable()) }

@@ -31,7 +31,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-const attack = "</pre><script>alert(1)</script><img src=//evil.example> ![x](http://evil.example/x) www.evil.example a@evil.example {0}\n" +
+const attack = "</pre><script>alert(1)</script><img src=//evil.example> " +
+	"![x](http://evil.example/x) www.evil.example a@evil.example {0}\n" +
 	"```\n# forged\n- | x |\n1. \u202e\x1b[2J&lt;"
 
 var secret = strings.Repeat("k7Qz", 6)
@@ -61,7 +62,8 @@ func gather(t *testing.T, mode string, all bool) report.Report {
 	current := func(ctx context.Context) (scope.Scope, error) {
 		return st.Scopes.InForce(ctx, []string{"https://shop.example"}, nil)
 	}
-	return must(report.Gather(ctx, st, vault.New(st, config.Privacy{Mode: mode}, current), report.Options{Engagement: attack, Scope: must(current(ctx)), All: all}))
+	return must(report.Gather(ctx, st, vault.New(st, config.Privacy{Mode: mode}, current),
+		report.Options{Engagement: attack, Scope: must(current(ctx)), All: all}))
 }
 
 func written(t *testing.T, write func(io.Writer) error) string {
@@ -78,7 +80,9 @@ func TestEveryFormatIsRedactedByTheMode(t *testing.T) {
 		if len(r.Entries) != 1 || r.Dismissed != 1 || r.OutOfScope != 1 {
 			t.Fatalf("%+v", r)
 		}
-		for _, text := range []string{written(t, r.HTML), written(t, r.Markdown), string(must(json.Marshal(r.Entries))), string(must(json.Marshal(r.SARIF())))} {
+		for _, text := range []string{
+			written(t, r.HTML), written(t, r.Markdown), string(must(json.Marshal(r.Entries))), string(must(json.Marshal(r.SARIF()))),
+		} {
 			if got := [2]bool{!strings.Contains(text, secret[:8]), !strings.Contains(text, "shop.example")}; got != hidden {
 				t.Errorf("%s hides the secret and the host: %v\n%s", mode, got, text)
 			}
@@ -111,14 +115,17 @@ func TestEvidenceStaysText(t *testing.T) {
 		count := func(tag string) int {
 			return len(slices.DeleteFunc(slices.Clone(tags), func(other string) bool { return other != tag }))
 		}
-		if count("script")+count("img")+count("ul") != 0 || count("a") != links || count("h1") != 1 || count("pre") != 1 || count("ol") != 1 {
+		if count("script")+count("img")+count("ul") != 0 || count("a") != links ||
+			count("h1") != 1 || count("pre") != 1 || count("ol") != 1 {
 			t.Errorf("the elements are %v", tags)
 		}
-		if strings.ContainsAny(text, "\u202e\x1b") || strings.Count(text, "</pre>") < 7 || !strings.Contains(text, `\u202e\x1b[2J&lt;`) {
+		if strings.ContainsAny(text, "\u202e\x1b") || strings.Count(text, "</pre>") < 7 ||
+			!strings.Contains(text, `\u202e\x1b[2J&lt;`) {
 			t.Errorf("the text is %s", text)
 		}
 	}
-	if marked := r.Entries[0].Evidence[0].Marked; !strings.HasPrefix(marked, "here [REDACTED") || !strings.HasSuffix(marked, "</pre>") {
+	marked := r.Entries[0].Evidence[0].Marked
+	if !strings.HasPrefix(marked, "here [REDACTED") || !strings.HasSuffix(marked, "</pre>") {
 		t.Errorf("%q is marked", marked)
 	}
 }
@@ -140,7 +147,8 @@ func TestSARIFHasValidAddressesAndNoLinks(t *testing.T) {
 		t.Fatal(err)
 	}
 	results := log.Runs[0].Results
-	if len(results) != 3 || results[0].Level != "error" || len(results[1].Suppressions) != 1 || results[2].RuleID != "burp/elsewhere" {
+	if len(results) != 3 || results[0].Level != "error" || len(results[1].Suppressions) != 1 ||
+		results[2].RuleID != "burp/elsewhere" {
 		t.Fatalf("%+v", results)
 	}
 	for _, result := range results {

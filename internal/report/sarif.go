@@ -18,18 +18,21 @@ var (
 
 // SARIF returns the report as a SARIF 2.1.0 log, to be written as JSON.
 func (r Report) SARIF() any {
-	rules, results, index := []object{}, []object{}, map[string]int{}
+	rules, results := []object{}, []object{}
+	index := map[string]int{}
 	for _, e := range r.Entries {
 		id := fmt.Sprintf("%s/%.80s", e.Source, strings.Trim(notInID.ReplaceAllString(strings.ToLower(e.Title), "-"), "-"))
 		if _, known := index[id]; !known {
-			index[id], rules = len(rules), append(rules, e.rule(id))
+			index[id] = len(rules)
+			rules = append(rules, e.rule(id))
 		}
 		results = append(results, e.result(id, index[id]))
 	}
+	driver := object{"name": "belay", "version": r.Version, "rules": rules}
 	return object{
 		"version": "2.1.0",
 		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
-		"runs":    []object{{"tool": object{"driver": object{"name": "belay", "version": r.Version, "rules": rules}}, "results": results}},
+		"runs":    []object{{"tool": object{"driver": driver}, "results": results}},
 	}
 }
 
@@ -55,7 +58,7 @@ func (e Entry) result(rule string, index int) object {
 	result := object{
 		"ruleId": rule, "ruleIndex": index, "message": message(text), "rank": e.Confidence, "occurrenceCount": max(1, e.Count),
 		"level":      map[string]string{"high": "error", "medium": "warning", "low": "note", "info": "note"}[e.Severity],
-		"locations":  []object{{"physicalLocation": object{"artifactLocation": object{"uri": uri(e.URL)}}}},
+		"locations":  []object{{"physicalLocation": object{"artifactLocation": object{"uri": escapeURI(e.URL)}}}},
 		"properties": e,
 	}
 	if e.State == finding.Dismissed {
@@ -69,8 +72,9 @@ func message(text string) object {
 	return object{"text": strings.NewReplacer("{", "{{", "}", "}}", "](", `\] (`).Replace(screen.Plain(text))}
 }
 
-// uri percent-encodes what the schema does not allow, such as a marker's brackets, but not those of an IPv6 host.
-func uri(url string) string {
+// escapeURI percent-encodes what the schema does not allow, such as a marker's brackets. It keeps the brackets of an
+// IPv6 host.
+func escapeURI(url string) string {
 	start := 0
 	if _, rest, _ := strings.Cut(url, "://"); strings.HasPrefix(rest, "[") && !strings.HasPrefix(rest, "[RE") {
 		start = strings.IndexByte(url, ']') + 1

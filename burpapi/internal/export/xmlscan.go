@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Burp's XML is scanned by hand: without base64 it holds raw bytes, which
+// Burp's XML is parsed by hand: without base64 it holds raw bytes, which
 // encoding/xml refuses or changes. No declared entity is ever resolved.
 
 const (

@@ -10,7 +10,7 @@ import (
 	"belay/internal/audit"
 )
 
-// A Subject is what a bundle is about: a saved chat, or else all that one launch did outside saved chats.
+// A Subject is what a bundle is about: a saved chat, or else all that one run of belay did outside saved chats.
 type Subject struct {
 	Chat    int64
 	Session string
@@ -23,7 +23,7 @@ func subjectOf(r audit.Record) Subject {
 	return Subject{Session: r.Session}
 }
 
-// Name returns a few letters and digits that tell it from others.
+// Name returns a short name for the subject that is safe in a file name.
 func (s Subject) Name() string {
 	if s.Chat != 0 {
 		return fmt.Sprint("chat-", s.Chat)
@@ -31,19 +31,25 @@ func (s Subject) Name() string {
 	return "run-" + activity.Hash(s.Session)[:8]
 }
 
-// leastOfTrace keeps a chat's number from being taken for part of a trace id.
-const leastOfTrace = 8
+// minTracePart keeps a chat's number from being taken for part of a trace id.
+const minTracePart = 8
 
-// Find returns the subject that a chat's number or a part of a trace id names, or with neither the newest.
+// Find returns the subject that wanted names, by a chat's number or by a part of a trace id. If wanted is empty, it
+// returns the newest subject.
 func Find(log *audit.Snapshot, wanted string) (Subject, error) {
 	wanted = strings.ToLower(strings.TrimSpace(wanted))
 	chat, _ := strconv.ParseInt(strings.TrimLeft(wanted, "chat=#- "), 10, 64)
 	var found Subject
 	several := false
 	err := log.Each(func(r audit.Record) error {
-		if r.Trace != "" && (wanted == "" || chat > 0 && r.Chat == chat || len(wanted) >= leastOfTrace && strings.Contains(r.Trace, wanted)) {
-			several, found = several || wanted != "" && found != Subject{} && found != subjectOf(r), subjectOf(r)
+		named := chat > 0 && r.Chat == chat || len(wanted) >= minTracePart && strings.Contains(r.Trace, wanted)
+		if r.Trace == "" || wanted != "" && !named {
+			return nil
 		}
+		if named && found != (Subject{}) && found != subjectOf(r) {
+			several = true
+		}
+		found = subjectOf(r)
 		return nil
 	})
 	switch {

@@ -8,7 +8,7 @@ import (
 	"belay/privacy"
 )
 
-// What the formats for people say alike.
+// This file holds the wording that the HTML and Markdown reports share.
 
 // A Tally counts the findings of one severity.
 type Tally struct {
@@ -22,7 +22,8 @@ func (r Report) Summary() (all []Tally) {
 		t := Tally{Severity: severity.String()}
 		for _, e := range r.Entries {
 			if e.Severity == t.Severity {
-				if t.Found++; e.State == finding.Confirmed {
+				t.Found++
+				if e.State == finding.Confirmed {
 					t.Confirmed++
 				}
 			}
@@ -39,14 +40,19 @@ func (r Report) Preface() string {
 		privacy.Balanced: "Cookies and credentials are replaced by markers in square brackets.",
 		privacy.Off:      "This report is not redacted: it may hold live cookies and credentials.",
 	}[r.Mode]
-	return fmt.Sprintf("Written by belay on %s. %s A finding that is not confirmed has not been judged by the tester.", r.Time.Format("2 January 2006"), hidden)
+	return fmt.Sprintf("Written by belay on %s. %s A finding that is not confirmed has not been judged by the tester.",
+		r.Time.Format("2 January 2006"), hidden)
 }
 
-// Facts is one line on what kind of finding it is, and how far to trust it.
+// Facts returns one line that says what kind of finding the entry is, and how far to trust it.
 func (e Entry) Facts() string {
-	facts := []string{map[finding.Source]string{
-		finding.Check: "Found by a check", finding.Model: "Proposed by a model", finding.Burp: "Found by Burp Scanner", finding.Tester: "Found by the tester",
-	}[e.Source], fmt.Sprintf("confidence %d of 100", e.Confidence), e.Verdict()}
+	source := map[finding.Source]string{
+		finding.Check:  "Found by a check",
+		finding.Model:  "Proposed by a model",
+		finding.Burp:   "Found by Burp Scanner",
+		finding.Tester: "Found by the tester",
+	}[e.Source]
+	facts := []string{source, fmt.Sprintf("confidence %d of 100", e.Confidence), e.Verdict()}
 	if e.CWE != nil {
 		facts = append(facts, fmt.Sprint("CWE-", *e.CWE))
 	}
