@@ -54,7 +54,7 @@ type Backend struct {
 	ToolCalls string   // "native", "text", or "" to find out
 }
 
-// BurpOff, in place of Burp's URL, switches the connection to Burp off.
+// BurpOff takes the place of Burp's URL to switch the connection to Burp off.
 const BurpOff = "off"
 
 // Burp says where Burp's MCP extension listens.

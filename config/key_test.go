@@ -131,12 +131,36 @@ func TestBurpTokenIsSealedInPlace(t *testing.T) {
 		t.Errorf("got %q, %v", token, err)
 	}
 	t.Setenv("BELAY_TEST_TOKEN", "later")
-	if token, err := load(t, paths.Settings, write(t, "burp.token_env = 'BELAY_TEST_TOKEN'")).Burp.Token(t.Context(),
-		paths); token != "later" || err != nil {
+	later := load(t, paths.Settings, write(t, "burp.token_env = 'BELAY_TEST_TOKEN'"))
+	if token, err := later.Burp.Token(t.Context(), paths); token != "later" || err != nil {
 		t.Errorf("a later file gives %q, %v", token, err)
 	}
 	if _, err := Load(write(t, "[burp]\ntoken = 'hush'\ntoken_cmd = ['x']")); err == nil ||
 		!strings.Contains(err.Error(), "burp.token, token_cmd and token_env exclude") {
 		t.Errorf("two sources give %v", err)
+	}
+}
+
+func TestAKeeperStoresSecretsSealedOrInMemory(t *testing.T) {
+	onDisk := newHome(t, "")
+	onDisk.Engagement = filepath.Join(t.TempDir(), "job")
+	for _, paths := range []Paths{{}, onDisk} {
+		keeper := &Keeper{Paths: paths}
+		for range 2 {
+			_, err := keeper.Update("token", func(old string, err error) (string, error) { return old + "hush!", err })
+			must(t, err)
+		}
+		if got, err := keeper.Read("token"); got != "hush!hush!" || err != nil {
+			t.Errorf("with %+v, got %q, %v", paths, got, err)
+		}
+	}
+	file := filepath.Join(onDisk.Engagement, "token")
+	if text := content(t, file); !isSealed(text) || strings.Contains(text, "hush!") {
+		t.Errorf("the file holds %q", text)
+	}
+	wantMode(t, file, 0o600)
+	must(t, os.Remove(onDisk.MasterKey))
+	if _, err := (&Keeper{Paths: onDisk}).Read("token"); !errors.Is(err, ErrSealed) {
+		t.Errorf("without the master key, got %v", err)
 	}
 }

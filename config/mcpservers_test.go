@@ -36,8 +36,8 @@ KEY = "hush3"
 		t.Errorf("%+v gives %q, %v", s.MCP["web"], token, err)
 	}
 	for _, table := range []string{"mcp.web", "burp", "mcp.notes"} {
-		if _, err := SaveKey(paths, table, func() (string, error) { return table, nil },
-			paths.Settings); (err != nil) != (table == "mcp.notes") {
+		_, err := SaveKey(paths, table, func() (string, error) { return table, nil }, paths.Settings)
+		if (err != nil) != (table == "mcp.notes") {
 			t.Errorf("%s: %v", table, err)
 		}
 	}

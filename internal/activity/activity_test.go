@@ -69,7 +69,7 @@ func TestTheScreensLogHoldsNoBodiesDecisionsOrSends(t *testing.T) {
 }
 
 func TestTheAuditLogGetsRedactedTextAndBodiesOnlyIfVerbose(t *testing.T) {
-	for verbose, body := range map[bool]string{false: "", true: "[X]"} {
+	for body, verbose := range map[string]bool{"": false, "[X]": true} {
 		log, audit := auditedLog(verbose)
 		requests := []Request{{Method: "hush", To: "hush"}}
 		// The secret in Text lies across the limit, where cutting first would leave a part of it.

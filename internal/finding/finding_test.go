@@ -8,9 +8,9 @@ import (
 
 func TestParseSeverityAcceptsTheWordsOfBurpAndModels(t *testing.T) {
 	for word, want := range map[string]Severity{
-		"info": Info, "Information": Info, "informational": Info, "LOW": Low, " medium\n": Medium, "high": High, "Critical": High,
+		"info": Info, "Information": Info, "informational": Info, "LOW": Low, "Medium": Medium, "high": High, "Critical": High,
 	} {
-		if got, err := ParseSeverity(word); got != want || err != nil {
+		if got, err := ParseSeverity(" " + word + "\n"); got != want || err != nil {
 			t.Errorf("%q gives %v, %v; want %v", word, got, err, want)
 		}
 	}

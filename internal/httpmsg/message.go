@@ -169,7 +169,8 @@ func hasHTTPPrefix(s string) bool {
 // LacksBody reports whether m has a whole head that allows for a body, and nothing after it.
 func (m Message) LacksBody() bool {
 	wholeHead := bytes.HasSuffix(m.Head, []byte("\n\r\n")) || bytes.HasSuffix(m.Head, []byte("\n\n"))
-	length, status := m.Get("Content-Length"), m.Status()
+	length := m.Get("Content-Length")
+	status := m.Status()
 	switch {
 	case !wholeHead || len(m.Body) > 0 || length == "0":
 		return false

@@ -74,3 +74,21 @@ func TestExchangeURL(t *testing.T) {
 		}
 	}
 }
+
+func TestProvenTarget(t *testing.T) {
+	for _, c := range []struct{ request, response, want string }{
+		{"GET / HTTP/1.1\nHost: a.test", "", ""},
+		{"GET / HTTP/2\nHost: a.test", "", "https://a.test:443"},
+		{"GET / HTTP/1.1\nHost: a.test\nSec-Fetch-Site: none", "", "https://a.test:443"},
+		{"GET / HTTP/1.1\nHost: localhost\nSec-Fetch-Site: none", "", ""},
+		{"GET / HTTP/1.1\nHost: a.test:81\nCookie: __Host-a=1", "", "https://a.test:81"},
+		{"GET / HTTP/1.1\nHost: a.test\nProxy-Connection: close", "", "http://a.test:80"},
+		{"GET /b HTTP/1.1\nHost: a.test", "HTTP/1.1 301 Moved\nLocation: https://a.test/b", "http://a.test:80"},
+		{"GET / HTTP/1.1\nHost: a.test:81\nReferer: http://a.test:81/", "", "http://a.test:81"},
+	} {
+		target, proven := ProvenTarget(Parse([]byte(c.request)), Parse([]byte(c.response)))
+		if proven != (c.want != "") || proven && target.String() != c.want {
+			t.Errorf("%q: got %v, %t", c.request, target, proven)
+		}
+	}
+}

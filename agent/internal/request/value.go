@@ -16,8 +16,8 @@ const Slot = "{{value}}"
 // Value is any JSON value, as written.
 type Value string
 
-// Null removes a field.
-const Null Value = "null"
+// null removes a field.
+const null Value = "null"
 
 // UnmarshalJSON keeps the value's type, and a long number's digits. It undoes needless escapes such as \u003c, because
 // a payload must arrive as it reads.
@@ -44,7 +44,7 @@ func (v Value) Text() (text string) {
 	return text
 }
 
-func (v Value) removes() bool { return v == Null }
+func (v Value) removes() bool { return v == null }
 
 // fill replaces Slot with value. If v is nothing but the Slot, value keeps its type, so that 7 stays a number.
 func (v Value) fill(value Value) Value {

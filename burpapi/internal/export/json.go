@@ -219,7 +219,8 @@ func (f *valueScanner) advance(b []byte) (n int, done bool) {
 
 // skipString returns the index of the closing quote, or one past the piece.
 func (f *valueScanner) skipString(b []byte, start int) int {
-	i, escapes := start, 0
+	i := start
+	escapes := 0
 	if f.escaped {
 		i++
 	}

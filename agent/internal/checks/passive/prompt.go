@@ -121,7 +121,8 @@ func fitAll(texts []privacy.Clean, room int) []privacy.Clean {
 
 // cutMiddle shortens a text to limit. It keeps the end too, because errors are often there.
 func cutMiddle(text privacy.Clean, limit int) privacy.Clean {
-	size, gap := len(text.String()), privacy.Fixed("\n[left out]\n")
+	size := len(text.String())
+	gap := privacy.Fixed("\n[left out]\n")
 	if size <= limit {
 		return text
 	}

@@ -33,7 +33,8 @@ func isWordByte(c byte) bool {
 
 func (l *lexer) next() token {
 	l.skipBlanks()
-	s, size := l.rest, 1
+	s := l.rest
+	size := 1
 	if s == "" {
 		return token{}
 	}
