@@ -1,147 +1,158 @@
-// Package agent runs chats. It is the only way to a model or a tool: what
-// leaves passes the redactor, and what runs passes the gate.
+// Package agent runs chats. It is the only way to a model or a tool: what leaves passes the redactor, and what runs passes the gate.
+//
+// New wires the parts of an Agent together. For a chat, start with Chat.Turn, which emits the events of package events.
 package agent
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
-	"sync"
-	"sync/atomic"
 
-	"belay/agent/internal/gate"
-	"belay/agent/internal/tools"
-	"belay/burpapi"
+	"belay/agent/events"
+	"belay/agent/internal/gateway"
+	"belay/agent/internal/mention"
+	"belay/agent/internal/model"
+	"belay/agent/internal/modelscan"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/audit"
 	"belay/internal/engagement"
-	"belay/internal/ingest"
-	"belay/internal/scope"
-	"belay/internal/store"
-	"belay/internal/vault"
+	"belay/internal/wait"
 	"belay/privacy"
 )
 
 // Options say how an agent differs from what the settings give.
 type Options struct {
-	Pinned bool // the settings' backend beats the one kept with the engagement
-	Pane   bool // while it serves, belay serve --stdio relays to it
+	Pinned bool // the settings' backend beats the one that is kept with the engagement
+	Pane   bool // while it serves MCP, belay serve --stdio relays to it
 
-	ServerLog func(line string) // gets the MCP server's log too, but for the error that Serve returns
+	ServerLog func(line string) // gets the MCP server's log too, but for the error that serving returns
 }
 
-// Agent is one engagement's backend, gate and tools. It is safe for concurrent use.
+// An Agent is the parts that work on one engagement. Each is safe for concurrent use.
 type Agent struct {
-	store      *store.Store
-	burp       *burpapi.Client
-	feed       *ingest.Link
-	settings   config.Settings
-	paths      config.Paths
-	ephemeral  bool
-	gate       *gate.Gate
-	catalogue  *tools.Catalogue
-	vault      *vault.Vault
+	Chats    *Chats
+	Backends *Backends
+	Tools    *Tools
+	Servers  *Servers          // the external MCP servers
+	Mentions *mention.Mentions // resolves @last and @inbox
+	Budget   *model.Budget
+	Scans    *modelscan.Scans
+	Gateway  *gateway.Gateway // belay's own MCP server
+	Log      *activity.Log    // of this launch
+
 	engagement *engagement.Engagement
-	log        *activity.Log
 	audit      *audit.Writer // nil while the audit log is off
-	budget     budget
-	servers    servers
-	scans      scans
-	clients    *clients
-	door       door
-
-	closedChats unsavedChats
-
-	link     atomic.Pointer[link]
-	chosen   atomic.Bool // somebody has named a backend
-	watching atomic.Bool
-	changes  chan struct{}
-	choosing sync.Mutex
-	backends map[string]config.Backend
-
-	offAgreed atomic.Bool // the tester wants OFF although the backend is not local
-	harmless  sync.Map    // the suspects that the tester chose to send
+	changed    wait.Signal
 }
 
 // New returns an agent. It connects to nothing yet.
 func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, error) {
-	a := &Agent{
-		store: e.Store, burp: e.Burp, feed: e.Link, settings: e.Settings, paths: e.Paths, ephemeral: e.Ephemeral,
-		log: activity.New(), changes: make(chan struct{}, 1), backends: map[string]config.Backend{},
-	}
-	maps.Copy(a.backends, e.Settings.Backends)
-	a.initDoor(o)
-	a.budget.limits = e.Settings.Budget
-	a.vault, a.engagement = e.Vault, e
-	a.startAudit(e)
-	a.offAgreed.Store(strings.EqualFold(strings.TrimSpace(e.Settings.Privacy.Mode), privacy.Off.String()))
-	a.gate = gate.New(e.Settings.Tools.Enabled, e.Settings.Tools.Disabled, a.scope)
-	a.gate.Unsafe.Store(e.Settings.Tools.Unsafe)
-	proxy, err := listenerIn(e.Settings.Burp)
-	if err != nil {
-		return nil, err
+	a := &Agent{engagement: e, Log: activity.New(), Budget: model.NewBudget(e.Settings.Budget), changed: wait.NewSignal()}
+	a.startAudit()
+	asker := &model.Asker{
+		Vault: e.Vault, Guard: model.NewGuard(e.Vault), Budget: a.Budget, Log: a.Log, Spent: a.changed,
+		Profiles:      model.Profiles{SettingsFile: e.Paths.Settings, Default: e.Settings.Profile},
+		Deterministic: e.Settings.Deterministic, NewAuthor: e.NewAuthor,
 	}
 	if name := e.Settings.Profile; name != "" {
-		if _, err := a.profile(name); err != nil {
+		if _, err := asker.Profiles.Find(name); err != nil {
 			return nil, fmt.Errorf("the setting %w", err)
 		}
 	}
-	a.servers.all = a.newServers(e)
-	a.catalogue = tools.New(a.gate, tools.Env{
-		Proxy:    proxy,
-		Store:    e.Store,
-		Burp:     e.Burp,
-		Link:     e.Link,
-		Scope:    a.scope,
-		Vault:    a.vault,
-		Settings: e.Settings.Tools,
-		Servers:  a.servers.all,
-
-		Version: e.Version, Backends: a.backendsForTools, Ask: a.askAside, ModelScan: scanForTools{a}, Audit: a.auditForTools(),
-	})
-	if err := a.catalogue.CheckSettings(); err != nil {
+	models := model.NewRegistry(e, a.Log, a.changed)
+	a.Backends = &Backends{engagement: e, models: models}
+	if err := a.Backends.chooseFirst(ctx, o.Pinned); err != nil {
 		return nil, err
 	}
-	a.clients = newClients(a, e.Version)
-	l, err := a.firstLink(ctx, o.Pinned)
+	forScans, err := a.Backends.forScans()
 	if err != nil {
 		return nil, err
 	}
-	a.link.Store(l)
-	a.scans.every = scanEvery
-	if a.scans.link, err = a.ownScanLink(); err != nil {
+	a.Scans = modelscan.NewScans(e.Store, e.Scope, asker, models, forScans)
+	a.Servers = newServers(e, a.Log, a.changed)
+	a.Tools, err = newTools(e, a, asker, models)
+	if err != nil {
 		return nil, err
 	}
+	a.Mentions = &mention.Mentions{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Link: e.Link}
+	a.Chats = &Chats{
+		store: e.Store, vault: e.Vault, log: a.Log, models: models, asker: asker,
+		calls: a.Tools.runner(a.Tools.catalogue, a.Log), mentions: a.Mentions, servers: a.Servers, scans: a.Scans.Pace,
+	}
+	a.Gateway = gateway.New(gateway.Options{
+		Engagement: e, Calls: a.Tools.runner(a.Tools.forClients, a.Log), Guard: asker.Guard, Changed: a.changed,
+		OffAgreed: asksForOff(e.Settings), Pane: o.Pane, Print: o.ServerLog,
+	})
 	return a, nil
 }
 
-// listenerIn returns Burp's listener if requests are to go through it, and otherwise nil.
-func listenerIn(burp config.Burp) (*burpapi.Proxy, error) {
-	if burp.Send != "proxy" {
-		return nil, nil
-	}
-	return burpapi.NewProxy(burp.Proxy, burp.CA)
+// asksForOff reports whether the settings or --mode name OFF, which then needs no further agreement.
+func asksForOff(settings config.Settings) bool {
+	return strings.EqualFold(strings.TrimSpace(settings.Privacy.Mode), privacy.Off.String())
 }
 
-// Close ends any server that belay started.
+// startAudit has the activity's records written to the audit log too, if that is on.
+func (a *Agent) startAudit() {
+	e := a.engagement
+	if !e.Settings.Audit.Enabled || e.Ephemeral {
+		return
+	}
+	a.audit = audit.NewWriter(e.Paths, e.Settings.Audit)
+	a.Log.Archive(activity.Audit{Append: a.audit.Append, Redact: e.Vault.ForRecord, Verbose: e.Settings.Audit.Verbose, Version: e.Version})
+}
+
+// Status is what the tester must always be able to see.
+type Status struct {
+	events.Destination
+	Mode     privacy.Mode
+	Chosen   bool   // false: nobody has named a backend yet
+	State    string // of the backend
+	Problem  string // that its health checks see
+	Tokens   int    // used since belay started
+	Unsafe   bool
+	ToolsOff bool
+	Server   events.ServerStatus
+}
+
+// Status returns the agent's status now.
+func (a *Agent) Status(ctx context.Context) (Status, error) {
+	mode, err := a.engagement.Vault.Mode(ctx)
+	current := a.Backends.models.Current()
+	state, problem := current.State()
+	if current.Health == nil { // the turn has reported it
+		problem = ""
+	}
+	return Status{
+		Destination: current.Destination(), Mode: mode, Chosen: a.Backends.chosen.Load(), State: string(state), Problem: problem,
+		Tokens: a.Budget.Spending().Used, Unsafe: a.Tools.gate.Unsafe.Load(), ToolsOff: a.Tools.gate.ToolsOff.Load(),
+		Server: a.Gateway.Status(),
+	}, err
+}
+
+// Watch starts the health checks of a local backend, and its server if the settings say how, and connects
+// to the external servers. The channel signals when the status, or the number of clients' cards, may have changed.
+func (a *Agent) Watch() <-chan struct{} {
+	a.Servers.all.Start()
+	a.Backends.watch()
+	return a.changed
+}
+
+// Close ends any server that belay started. It returns why a chat or a record could not be saved.
 func (a *Agent) Close() error {
-	a.servers.all.Close()
-	a.link.Load().Close()
-	if a.scans.link != nil {
-		a.scans.link.Close()
+	a.Servers.all.Close()
+	a.Backends.models.Current().Close()
+	a.Scans.Close()
+	return errors.Join(a.Chats.unsaved(context.Background()), a.endAudit())
+}
+
+func (a *Agent) endAudit() error {
+	if a.audit == nil {
+		return nil
 	}
-	return errors.Join(a.unsaved(context.Background()), a.endAudit())
+	if err := a.Log.Flush(); err != nil {
+		return errors.Join(fmt.Errorf("the last records are lost, as %w", err), a.audit.Sync())
+	}
+	return a.audit.Sync()
 }
-
-func (a *Agent) scope(ctx context.Context) (scope.Scope, error) {
-	return a.store.Scopes.InForce(ctx, a.settings.Scope.Include, a.settings.Scope.Exclude)
-}
-
-// SetUnsafe sets the switch without which no tool may send or stage a request.
-func (a *Agent) SetUnsafe(on bool) { a.gate.Unsafe.Store(on) }
-
-// SetTools switches all tools on or off.
-func (a *Agent) SetTools(on bool) { a.gate.ToolsOff.Store(!on) }

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"testing"
 
+	"belay/agent/events"
 	"belay/internal/ingest"
 	"belay/internal/store"
 )
@@ -40,8 +41,8 @@ func BenchmarkAnalysis(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				r.chat = r.agent.NewChat()
-				if result := r.run(c.tool, c.arguments); result.Outcome != OK {
+				r.chat = r.agent.Chats.Temporary()
+				if result := r.run(c.tool, c.arguments); result.Outcome != events.OK {
 					b.Fatal(result.Text)
 				}
 			}

@@ -150,20 +150,20 @@ func TestCookieJar(t *testing.T) {
 	wantNotIn(t, jar("https://shop.example", false, false), "theme", "cart", "None")
 	wantMatch(t, r.askTool("cookie_jar_get", object{}), `^sid=[^\n]* in #17\n\n<legend>`)
 
-	r.agent.vault.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	wantIn(t, jar("shop.example", true, true), "hosts have aliases")
 	r.run("exchange_get", object{"id": 21})
 	wantMatch(t, jar(r.lastHeard().find(`(host-\w+\.local)`)[0], true, true), `^sid=.*\ncart=`)
 	wantNotIn(t, r.wire(), old, fresh)
 
-	r.agent.vault.SetMode(privacy.Off)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
 	wantNotIn(t, jar("shop.example", true, false), fresh)
 	wantIn(t, jar("shop.example", true, true), "sid="+fresh)
 }
 
 func TestAnalysisKeepsToTheScopeAndFollowsTheMode(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Exclude = []string{"127.0.0.1:*/api"} })
-	r.agent.vault.SetMode(privacy.Off)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
 	wantIn(t, r.askTool("exchange_diff", object{"a": 1, "b": 14}), "out_of_scope")
 	for tool, arguments := range map[string]object{
 		"endpoints": {}, "site_map": {}, "cookie_jar_get": {"includeValues": true}, "exchange_diff": {"a": 9, "b": 17}, "proxy_http_history_regex": {"regex": "sid="},
@@ -172,7 +172,7 @@ func TestAnalysisKeepsToTheScopeAndFollowsTheMode(t *testing.T) {
 		wantIn(t, got, r.demo.Target.Host)
 		wantNotIn(t, got, "/api/")
 	}
-	r.agent.vault.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.says()
 	r.turn("again")
 	wantNotIn(t, r.lastHeard().body, append(r.demo.Shop.Secrets(), r.demo.Target.Host)...)

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/agent/internal/backend/kinds"
+	"belay/agent/internal/model"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/engagement"
@@ -32,7 +34,7 @@ func TestARetryIsShownAndLoggedUnderTheTurnsID(t *testing.T) {
 	wantIn(t, rec.notices[0], "retry 1 in 500ms", "busy")
 	r.turn("again")
 	var kindsOf []activity.Kind
-	entries := r.agent.Activity()
+	entries := r.agent.Log.Entries()
 	for _, e := range entries {
 		if e.Trace == entries[0].Trace {
 			kindsOf = append(kindsOf, e.Kind)
@@ -79,12 +81,12 @@ func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {
 func TestAModelWithoutNativeCallsGetsThemAsText(t *testing.T) {
 	r := newRig(t)
 	r.says(say{status: http.StatusBadRequest, text: "m does not support tools"}, say{text: `Reading. <tool_call>{"name":"exchange_get","arguments":{"id":14}}</tool_call>`})
-	rec := r.turn("go", Approve)
+	rec := r.turn("go", events.Approve)
 	if len(rec.cards) != 1 || rec.outcomes() != "ok" || len(r.lastHeard().Tools) > 0 || strings.Contains(rec.text, "tool_call") {
 		t.Errorf("%+v", rec)
 	}
 	wantIn(t, r.lastHeard().last(), "/api/orders/1041")
-	for _, tool := range r.agent.catalogue.Offered(nil, nil) {
+	for _, tool := range r.agent.Tools.catalogue.Offered(nil, nil) {
 		for _, property := range tool.Schema.Properties {
 			argument := property.Name.String()
 			wantIn(t, r.lastHeard().Messages[0].Content, `"`+argument+`"`)
@@ -94,9 +96,9 @@ func TestAModelWithoutNativeCallsGetsThemAsText(t *testing.T) {
 
 func TestOpaqueDataReturnsOnlyAfterTheSameMessages(t *testing.T) {
 	for name, change := range map[string]func(*rig){
-		"mode":   func(r *rig) { r.agent.SetMode(privacy.Strict) },
-		"hidden": func(r *rig) { r.must(r.agent.Hide(t.Context(), "Crag Lane")) },
-		"model":  func(r *rig) { r.must(r.agent.Use(t.Context(), "scripted", "other")) },
+		"mode":   func(r *rig) { r.agent.engagement.Vault.SetMode(privacy.Strict) },
+		"hidden": func(r *rig) { r.must(r.agent.engagement.Vault.Hide(t.Context(), "Crag Lane")) },
+		"model":  func(r *rig) { r.must(r.agent.Backends.Use(t.Context(), "scripted", "other")) },
 	} {
 		r := newRig(t)
 		first := calls("url_encode", object{"content": "a"})
@@ -116,11 +118,11 @@ func TestTheBudgetWarnsAndThenAsks(t *testing.T) {
 	r.follows(func(heard) say { return say{text: "done", tokens: 130} })
 	wantIn(t, r.turn("one").notices[0], "WARN", "130")
 	wantIn(t, r.turn("two").notices[0], "CAP", "260")
-	if rec := r.turnWith(t.Context(), "three", func(card *Card) { card.Decide(Deny) }); !errors.Is(rec.err, ErrHeldBack) || strings.Contains(r.wire(), "three") {
+	if rec := r.turnWith(t.Context(), "three", func(card *events.Card) { card.Decide(events.Deny) }); !errors.Is(rec.err, model.ErrHeldBack) || strings.Contains(r.wire(), "three") {
 		t.Errorf("%+v", rec)
 	}
-	asked := r.turn("four", Approve)
-	r.agent.SetCap(0)
+	asked := r.turn("four", events.Approve)
+	r.agent.Budget.SetCap(0)
 	status, err := r.agent.Status(t.Context())
 	if len(asked.cards) != 1 || len(r.turn("five").cards) != 0 || status.Tokens != 390 || err != nil {
 		t.Errorf("%d cards; %+v, %v", len(asked.cards), status, err)
@@ -131,7 +133,7 @@ func TestTheCallsOfAReplyAreHashedAndCounted(t *testing.T) {
 	r := newRig(t)
 	r.says(calls("url_encode", object{"content": strings.Repeat("a", 400)}))
 	r.turn("go")
-	entries := slices.DeleteFunc(r.agent.Activity(), func(e activity.Entry) bool { return e.Kind != activity.Reply })
+	entries := slices.DeleteFunc(r.agent.Log.Entries(), func(e activity.Entry) bool { return e.Kind != activity.Reply })
 	wantMatch(t, entries[0].Text, `tokens=\d+\+\d{3} `, activity.Hash("\nurl_encode "+`{"content":"`+strings.Repeat("a", 400)+`"}`))
 }
 
@@ -139,9 +141,9 @@ func TestDeterministicChatsHashEqually(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Deterministic = true })
 	var bodies []string
 	for range 2 {
-		r.chat = r.agent.NewChat()
+		r.chat = r.agent.Chats.Temporary()
 		r.says(calls("exchange_get", object{"id": 9}))
-		r.turn("@19 @14", Approve)
+		r.turn("@19 @14", events.Approve)
 		bodies = append(bodies, r.lastHeard().body)
 	}
 	if bodies[0] != bodies[1] || !strings.Contains(bodies[0], `"temperature":`) {
@@ -152,20 +154,20 @@ func TestDeterministicChatsHashEqually(t *testing.T) {
 func TestASwitchIsKeptWithTheEngagementUnlessPinned(t *testing.T) {
 	r := newRig(t)
 	r.look("the first question")
-	choices, err := r.agent.Backends(t.Context())
+	choices, err := r.agent.Backends.List(t.Context())
 	if err != nil || len(choices) != 2 || !slices.Equal(choices[0].Models, []string{"m", "other"}) {
 		t.Errorf("%+v, %v", choices, err)
 	}
-	r.must(r.agent.Use(t.Context(), "Scripted", "other"))
+	r.must(r.agent.Backends.Use(t.Context(), "Scripted", "other"))
 	wantIn(t, r.look("again").body, `"model":"other"`, "the first question")
 	for pinned, want := range map[bool]string{false: "other", true: "m"} {
-		later, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.settings}), Options{Pinned: pinned})
+		later, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.engagement.Settings}), Options{Pinned: pinned})
 		r.must(err)
 		if status, _ := later.Status(t.Context()); status.Model != want {
 			t.Errorf("pinned %t: %+v", pinned, status)
 		}
 	}
-	wantIn(t, r.agent.Use(t.Context(), "nope", "").Error(), "no such backend")
+	wantIn(t, r.agent.Backends.Use(t.Context(), "nope", "").Error(), "no such backend")
 }
 
 func TestTheFirstRunFindsAndSaves(t *testing.T) {
@@ -175,8 +177,8 @@ func TestTheFirstRunFindsAndSaves(t *testing.T) {
 	t.Setenv("PATH", dir)
 	t.Setenv("A_KEY", "set")
 	server, _ := kinds.Named("openai-compatible")
-	server.BaseURL = r.agent.settings.Backends["scripted"].BaseURL
-	found := r.agent.discover(t.Context(), []kinds.Kind{server, {Name: "a", Program: "a-cli"}, {Name: "b", Program: "b-cli"}, {Name: "c", KeyEnv: "A_KEY"}, {Name: "d", KeyEnv: "NO_KEY"}})
+	server.BaseURL = r.agent.engagement.Settings.Backends["scripted"].BaseURL
+	found := r.agent.Backends.discover(t.Context(), []kinds.Kind{server, {Name: "a", Program: "a-cli"}, {Name: "b", Program: "b-cli"}, {Name: "c", KeyEnv: "A_KEY"}, {Name: "d", KeyEnv: "NO_KEY"}})
 	if len(found) != 3 || len(found[0].Models) != 2 || found[1].Name != "a" || found[2].Name != "c" {
 		t.Errorf("%+v", found)
 	}
@@ -184,7 +186,7 @@ func TestTheFirstRunFindsAndSaves(t *testing.T) {
 	paths := config.Paths{Settings: filepath.Join(dir, "config.toml")}
 	a, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: config.Settings{Privacy: config.Privacy{Mode: "strict"}}, Paths: paths}), Options{})
 	r.must(err)
-	r.must(a.Use(t.Context(), "anthropic", "big"))
+	r.must(a.Backends.Use(t.Context(), "anthropic", "big"))
 	if saved, err := config.Load(paths.Settings); err != nil || saved.Backend != "anthropic" || saved.Backends["anthropic"].Model != "big" {
 		t.Errorf("%+v, %v", saved, err)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/config"
 )
 
@@ -36,8 +37,8 @@ func BenchmarkLatency(b *testing.B) {
 	var toRequest, toEvent, bare []time.Duration
 	turn := func(i int) {
 		start := time.Now()
-		r.must(r.chat.Turn(b.Context(), fmt.Sprintf("What about @%d?", 1+i%20), nil, func(event Event) {
-			if _, isText := event.(Text); isText {
+		r.must(r.chat.Turn(b.Context(), fmt.Sprintf("What about @%d?", 1+i%20), nil, func(event events.Event) {
+			if _, isText := event.(events.Text); isText {
 				toEvent, toRequest = append(toEvent, time.Since(<-written)), append(toRequest, (<-arrived).Sub(start))
 				shown <- struct{}{}
 			}
@@ -50,7 +51,7 @@ func BenchmarkLatency(b *testing.B) {
 	body := string(r.chat.Sent()[99].Bytes())
 	for b.Loop() {
 		turn(0)
-		r.chat.parts = r.chat.parts[:200]
+		r.chat.history = r.chat.history.Branch(200)
 		start := time.Now()
 		response, err := http.Post(server.URL+"/bare", "application/json", strings.NewReader(body))
 		r.must(err)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/privacy"
@@ -30,7 +31,7 @@ func agentRig(t *testing.T, a standin.Agent) *rig {
 }
 
 // ends runs a tool, and checks its outcome and words of its result.
-func (r *rig) ends(outcome Outcome, tool string, arguments object, parts ...string) string {
+func (r *rig) ends(outcome events.Outcome, tool string, arguments object, parts ...string) string {
 	r.Helper()
 	result := r.run(tool, arguments)
 	if result.Outcome != outcome {
@@ -45,8 +46,8 @@ func (r *rig) refusedUnasked(tool string, arguments object, parts ...string) {
 	r.Helper()
 	before := len(r.demo.Burp.Calls(""))
 	r.says(calls(tool, arguments))
-	rec := r.turn("go", Approve)
-	if len(rec.cards) > 0 || rec.results[0].Outcome == OK || len(r.demo.Burp.Calls("")) != before {
+	rec := r.turn("go", events.Approve)
+	if len(rec.cards) > 0 || rec.results[0].Outcome == events.OK || len(r.demo.Burp.Calls("")) != before {
 		r.Errorf("%s %v: %d cards, %+v", tool, arguments, len(rec.cards), rec.results[0])
 	}
 	wantIn(r, rec.results[0].Text, parts...)
@@ -59,22 +60,22 @@ func (r *rig) lastArguments() string {
 
 func TestBurpsSwitches(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
-		r.ends(OK, "task_engine_state", object{"running": false}, "paused")
+		r.ends(events.OK, "task_engine_state", object{"running": false}, "paused")
 		wantIn(t, r.lastArguments(), r.named("set_task_execution_engine_state", "task_engine_state"), "running:false")
-		r.ends(OK, "proxy_intercept", object{"intercepting": true}, "enabled")
+		r.ends(events.OK, "proxy_intercept", object{"intercepting": true}, "enabled")
 		wantIn(t, r.lastArguments(), r.named("set_proxy_intercept_state", "proxy_intercept"), "intercepting:true")
 	})
 }
 
 func TestEditorIsReadRedactedInSlicesAndInScope(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
-		r.ends(Failed, "editor_get", object{}, "no message editor")
+		r.ends(events.Failed, "editor_get", object{}, "no message editor")
 		cookie := "editor" + strings.Repeat("7q", 8)
 		r.demo.Burp.Focus("POST / HTTP/1.1\r\nHost: " + r.demo.Target.Authority() + "\r\nCookie: sid=" + cookie + "\r\n\r\n" + strings.Repeat("word ", 4000) + "the end")
-		r.ends(OK, "editor_get", object{}, "sid=[STRIPPED:", "offset 15900")
+		r.ends(events.OK, "editor_get", object{}, "sid=[STRIPPED:", "offset 15900")
 		r.demo.Burp.Focus("GET / HTTP/1.1\r\nHost: bank.example\r\n\r\n")
-		r.ends(OK, "editor_get", object{"offset": 15900}, "the end")
-		r.ends(Blocked, "editor_get", object{}, "out_of_scope")
+		r.ends(events.OK, "editor_get", object{"offset": 15900}, "the end")
+		r.ends(events.Blocked, "editor_get", object{}, "out_of_scope")
 		wantNotIn(t, r.wire(), cookie, "bank.example")
 		r.refusedUnasked("editor_get", object{"offset": -1}, "offset")
 	})
@@ -85,20 +86,20 @@ func TestWhatBurpGivesBackConfirmsNoGuess(t *testing.T) {
 		password := "tulip" + "garden"
 		r.capture("shop.example", "POST /login HTTP/1.1\r\n\r\nuser=a&password="+password, "")
 		r.demo.Burp.Focus("it was " + password)
-		r.ends(OK, "editor_get", object{}, "it was [REDACTED")
-		r.ends(OK, "collaborator_generate", object{"customData": password})
+		r.ends(events.OK, "editor_get", object{}, "it was [REDACTED")
+		r.ends(events.OK, "collaborator_generate", object{"customData": password})
 		r.demo.Burp.CallBack()
-		r.ends(OK, "collaborator_poll", object{}, password)
+		r.ends(events.OK, "collaborator_poll", object{}, password)
 	})
 }
 
 func TestAResultFromBurpKeepsNoArgumentsOfAnotherChat(t *testing.T) {
 	const matter = "quarterlymerger"
 	r := newSavedRig(t)
-	r.ends(OK, "collaborator_generate", object{"customData": matter})
-	r.chat = r.agent.StartChat()
+	r.ends(events.OK, "collaborator_generate", object{"customData": matter})
+	r.chat = r.agent.Chats.Start()
 	r.demo.Burp.Focus("rooms 4711 and 4712")
-	r.ends(OK, "editor_get", object{}, "rooms 4711")
+	r.ends(events.OK, "editor_get", object{}, "rooms 4711")
 	wantNotIn(t, r.stored(), matter)
 
 	r.hide("4711")
@@ -111,9 +112,9 @@ func TestAResultFromBurpKeepsNoArgumentsOfAnotherChat(t *testing.T) {
 func TestAResumedResultFromBurpConfirmsNoGuess(t *testing.T) {
 	r := newSavedRig(t)
 	r.demo.Burp.Focus("")
-	r.ends(OK, "editor_set", object{"text": numbers()})
-	r.chat = r.agent.StartChat()
-	r.ends(OK, "editor_get", object{}, "4711 4712")
+	r.ends(events.OK, "editor_set", object{"text": numbers()})
+	r.chat = r.agent.Chats.Start()
+	r.ends(events.OK, "editor_get", object{}, "4711 4712")
 	r.hide("4711")
 	for _, request := range r.bothWays() {
 		wantNotSingledOut(t, "the next request", request)
@@ -122,13 +123,13 @@ func TestAResumedResultFromBurpConfirmsNoGuess(t *testing.T) {
 
 func TestOptions(t *testing.T) {
 	newRig(t).refusedUnasked("project_options_get", object{}, "[tools] enabled")
-	newRig(t, optIn).ends(Blocked, "user_options_set", object{"json": "{}"}, "Enable tools that can edit your config")
+	newRig(t, optIn).ends(events.Blocked, "user_options_set", object{"json": "{}"}, "Enable tools that can edit your config")
 	bothExtensions(t, func(t *testing.T, r *rig) {
-		r.agent.SetMode(privacy.Off)
-		r.ends(OK, "project_options_get", object{}, `"username":"tester"`, `"password":"*****"`)
-		r.ends(OK, "user_options_get", object{}, "look_and_feel")
+		r.agent.engagement.Vault.SetMode(privacy.Off)
+		r.ends(events.OK, "project_options_get", object{}, `"username":"tester"`, `"password":"*****"`)
+		r.ends(events.OK, "user_options_get", object{}, "look_and_feel")
 		for _, tool := range []string{"project_options_set", "user_options_set"} {
-			r.ends(OK, tool, object{"json": `{"note":"a scope in a value"}`}, "applied")
+			r.ends(events.OK, tool, object{"json": `{"note":"a scope in a value"}`}, "applied")
 			wantIn(t, r.lastArguments(), "_options", "a scope in a value")
 			for json, why := range map[string]string{
 				`{"target":{"scope":{}}}`:                 "scope_include",
@@ -149,13 +150,13 @@ func TestCollaboratorWorksWithoutItsKey(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		r.refusedUnasked("collaborator_generate", object{"customData": "two words"}, "letters and digits")
 		for _, label := range []string{"first", "second"} {
-			r.ends(OK, "collaborator_generate", object{"customData": label})
+			r.ends(events.OK, "collaborator_generate", object{"customData": label})
 			wantIn(t, r.lastHeard().last(), ".oast.example")
 			wantNotIn(t, r.lastHeard().last(), "REDACTED", "secret_key")
 		}
-		r.ends(OK, "collaborator_poll", object{}, "No interactions")
+		r.ends(events.OK, "collaborator_poll", object{}, "No interactions")
 		r.demo.Burp.CallBack()
-		r.ends(OK, "collaborator_poll", object{"secretKey": "[REDACTED]"}, "DNS", "first", "second")
+		r.ends(events.OK, "collaborator_poll", object{"secretKey": "[REDACTED]"}, "DNS", "first", "second")
 		for _, call := range r.demo.Burp.Calls("collaborator_poll") {
 			wantNotIn(t, r.wire(), fmt.Sprint(call.Arguments["secretKey"]))
 		}
@@ -164,13 +165,13 @@ func TestCollaboratorWorksWithoutItsKey(t *testing.T) {
 
 func TestCollaboratorPayloadIsUsableInStrict(t *testing.T) {
 	r := agentRig(t, standin.Agent{})
-	r.agent.SetMode(privacy.Strict)
-	payload := regexp.MustCompile(`payload=(\S+)`).FindStringSubmatch(r.ends(OK, "collaborator_generate", object{}))[1]
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
+	payload := regexp.MustCompile(`payload=(\S+)`).FindStringSubmatch(r.ends(events.OK, "collaborator_generate", object{}))[1]
 	alias := r.lastHeard().find(`payload=(\S+)`)[0]
 	r.run("proxy_http_history", object{})
 	request := r.get("/go?to=http://" + alias + "/")
 	request["targetHostname"] = r.lastHeard().find(`(host-\w+\.local)`)[0]
-	r.ends(OK, "http1_request", request)
+	r.ends(events.OK, "http1_request", request)
 	wantIn(t, string(r.demo.Burp.Sent()[0].Request), payload)
 	wantNotIn(t, r.wire(), "oast.example")
 }
@@ -178,28 +179,28 @@ func TestCollaboratorPayloadIsUsableInStrict(t *testing.T) {
 func TestScannerTasks(t *testing.T) {
 	r := agentRig(t, standin.Agent{})
 	r.refusedUnasked("scan_audit_start", object{"builtInConfiguration": "fast"}, "LEGACY_ACTIVE_AUDIT_CHECKS")
-	r.ends(OK, "scan_audit_start", object{"builtInConfiguration": "legacy_passive_audit_checks"})
+	r.ends(events.OK, "scan_audit_start", object{"builtInConfiguration": "legacy_passive_audit_checks"})
 	task := object{"taskId": r.lastHeard().find(`id=(\S+)`)[0]}
-	r.ends(OK, "scan_task_status", task, "issues=1")
-	r.ends(OK, "scan_report", object{"taskId": task["taskId"], "format": "html", "path": "report.html"})
-	r.ends(OK, "scan_report", object{"allIssues": true, "format": "XML", "path": "report.xml"})
+	r.ends(events.OK, "scan_task_status", task, "issues=1")
+	r.ends(events.OK, "scan_report", object{"taskId": task["taskId"], "format": "html", "path": "report.html"})
+	r.ends(events.OK, "scan_report", object{"allIssues": true, "format": "XML", "path": "report.xml"})
 	r.refusedUnasked("scan_report", object{"allIssues": true, "format": "XML", "path": ".bashrc"}, ".xml")
 	r.refusedUnasked("scan_report", object{"format": "XML", "path": "a.xml"}, "allIssues")
-	r.ends(OK, "scan_task_delete", task)
-	r.ends(Failed, "scan_task_status", task, "no such task")
+	r.ends(events.OK, "scan_task_delete", task)
+	r.ends(events.Failed, "scan_task_status", task, "no such task")
 }
 
 func TestIssuesAndComparerGetNoRealSecret(t *testing.T) {
 	r := agentRig(t, standin.Agent{})
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.run("exchange_get", object{"id": 12})
 	host, marker := r.lastHeard().find(`(host-\w+\.local)`)[0], r.lastHeard().find(`(\[STRIPPED:\w+\])`)[0]
-	r.ends(OK, "comparer_send", object{"items": []string{marker, "b"}}, "2 item")
+	r.ends(events.OK, "comparer_send", object{"items": []string{marker, "b"}}, "2 item")
 	wantIn(t, r.lastArguments(), marker)
 	issue := object{"name": "IDOR", "detail": marker + " at " + host, "baseUrl": "http://" + host + "/api", "severity": "high", "confidence": "firm"}
-	r.ends(OK, "issue_create", issue)
+	r.ends(events.OK, "issue_create", issue)
 	wantIn(t, r.lastArguments(), marker+" at "+r.demo.Target.Host, "baseUrl:http://"+r.demo.Target.Host+"/api", "severity:HIGH")
-	r.ends(OK, "issue_create", issue, "Already recorded", "already has")
+	r.ends(events.OK, "issue_create", issue, "Already recorded", "already has")
 	issue["baseUrl"] = "http://" + r.demo.Target.Host
 	r.refusedUnasked("issue_create", issue, "aliases")
 	issue["severity"] = "critical"
@@ -216,7 +217,7 @@ func TestToolsThatBurpLacksSayWhy(t *testing.T) {
 		community.refusedUnasked("collaborator_generate", object{}, "pro_only")
 		community.refusedUnasked("scan_task_status", object{"taskId": "1"}, "pro_only")
 	}
-	agentRig(t, standin.Agent{UnsafeOff: true}).ends(Blocked, "proxy_intercept", object{"intercepting": true}, "nothing was sent", "unsafe mode")
+	agentRig(t, standin.Agent{UnsafeOff: true}).ends(events.Blocked, "proxy_intercept", object{"intercepting": true}, "nothing was sent", "unsafe mode")
 }
 
 func TestAResponseThatTheExtensionRedactedSaysSo(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 )
 
 func (r *rig) catalogue() []tools.Entry {
-	entries, err := r.agent.entries(r.Context())
+	entries, err := r.agent.Tools.entries(r.Context())
 	r.must(err)
 	slices.SortFunc(entries, func(a, b tools.Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries
@@ -85,15 +85,15 @@ func TestTheWorkingSetIsSmallAndTheRestCanBeLookedUp(t *testing.T) {
 func TestEveryToolTakesWrongArgumentsCalmly(t *testing.T) {
 	r := newRigOn(t, standin.Options{Agent: &standin.Agent{}}, optIn)
 	for _, tool := range r.catalogue() {
-		r.chat = r.agent.NewChat()
+		r.chat = r.agent.Chats.Temporary()
 		r.refusedUnasked(tool.Name, object{"noSuchArgument": 1})
 	}
 }
 
 func TestTheListGivesBothReasonsOfABlockedToolThatBurpLacks(t *testing.T) {
 	r := newRig(t)
-	r.agent.SetUnsafe(false)
-	listed, err := r.agent.Tools(t.Context())
+	r.agent.Tools.SetUnsafe(false)
+	listed, err := r.agent.Tools.List(t.Context())
 	r.must(err)
 	reasons := map[string]string{}
 	for _, tool := range listed {

@@ -2,127 +2,170 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
-	"strings"
+	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
-	"belay/agent/internal/backend"
+	"belay/agent/events"
 	"belay/agent/internal/gate"
-	"belay/agent/internal/tools"
-	"belay/internal/vault"
-	"belay/privacy"
+	"belay/agent/internal/journal"
+	"belay/agent/internal/model"
 )
 
-// Chat is one conversation and its grants. It runs one turn at a time.
+// A Chat is one conversation and its grants. It runs one turn at a time.
 type Chat struct {
-	agent    *Agent
-	busy     sync.Mutex
-	parts    []*part
-	grants   gate.Grants
-	lookedUp []string // tools on offer beyond the working set
-	calls    int      // made so far; it numbers their ids
-	sent     sentLog
-	replies  lazyAuthor
-	last     *question // for Retry
+	chats   *Chats
+	journal *journal.Journal // nil if the chat is not saved
+	oneTurn bool             // no message follows the first
+	grants  gate.Grants
+	sent    events.SentLog
+	profile atomic.Pointer[string] // nil for the settings' own
 
-	journal  *journal // nil if the chat is not saved
-	reading  sync.Mutex
-	unread   bool // the saved entries are not in parts yet
-	past     []Event
-	revision int64                  // of the saved entries, when they were read
-	profile  atomic.Pointer[string] // nil for the settings' own
+	busy     sync.Mutex // held by a turn; it guards the fields below
+	history  *model.History
+	lookedUp []string          // tools on offer beyond the working set
+	calls    int               // made so far; it numbers their ids
+	last     *journal.Question // for Retry
 
-	system    privacy.Clean // if set, it replaces the profile and the chat's rules
-	maxTokens int           // of one reply, where a tool asks for fewer than the settings allow
-	oneTurn   bool          // no message follows the first
+	reading  sync.Mutex // guards the fields below
+	unread   bool       // the saved entries are not in history yet
+	past     []events.Event
+	revision int64 // of the saved entries, when they were read
 }
 
-// NewChat returns an empty chat with no grants, which is not saved.
-func (a *Agent) NewChat() *Chat { return &Chat{agent: a} }
+// UnansweredError says that a turn failed before it had any reply. The chat is
+// as it was, so the message can be sent again.
+type UnansweredError struct{ cause error }
 
-// A part is one message, kept unredacted so that a change of mode, or a secret learned later, can cover it.
-type part struct {
-	render func(context.Context, *privacy.Redactor) (backend.Message, error)
-	opaque *opaque
-	calls  []privacy.HeardCall // of a reply
+func (e *UnansweredError) Error() string { return e.cause.Error() }
+func (e *UnansweredError) Unwrap() error { return e.cause }
 
-	message    backend.Message
-	redactedBy *privacy.Redactor
-	explained  vault.Told // by the legend in message; nil until that is added
-	noted      bool       // its stand-ins can be restored
-}
+// HeldBack reports whether a turn ended because the tester, or the audit log, did not let a request leave.
+func HeldBack(err error) bool { return errors.Is(err, model.ErrHeldBack) }
 
-func (p *part) redacted(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
-	if p.redactedBy != r {
-		message, err := p.render(ctx, r)
-		if err != nil {
-			return message, err
-		}
-		*p = part{render: p.render, opaque: p.opaque, calls: p.calls, message: message, redactedBy: r}
+// Turn sends one message, with the exchanges in attach and those that it mentions as @12 or
+// @inbox, and runs until the model has no more calls. It passes each event to emit, on the
+// caller's goroutine. Ending ctx stops it; whatever happens, the chat is left fit for another turn.
+func (c *Chat) Turn(ctx context.Context, text string, attach []int64, emit func(events.Event)) error {
+	c.busy.Lock()
+	defer c.busy.Unlock()
+	if err := c.catchUp(ctx); err != nil {
+		return &UnansweredError{err}
 	}
-	return p.message, nil
+	return runTurn(ctx, c, journal.Question{Text: text, Attach: attach, After: c.history.Len()}, emit)
 }
 
-// userPart puts the question last, where a model attends to it best.
-func (a *Agent) userPart(text string, attach []int64) *part {
-	return &part{render: func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
-		message := backend.Message{Role: backend.User}
-		pieces, err := a.attachedFindings(ctx, text, r)
-		if err != nil {
-			return message, err
+// Retry is Turn for the last message again, and starts with an Asked. The model
+// no longer sees what followed that message, unless it gives no reply this time.
+// Nothing is run again but what it asks for anew, through the gate.
+func (c *Chat) Retry(ctx context.Context, emit func(events.Event)) error {
+	c.busy.Lock()
+	defer c.busy.Unlock()
+	if err := c.catchUp(ctx); err != nil {
+		return err
+	}
+	if c.last == nil {
+		return errors.New("there is nothing to retry; send a message first")
+	}
+	again := *c.last
+	again.Again = true
+	emit(events.Asked{Text: again.Text, Again: true})
+	return runTurn(ctx, c, again, emit)
+}
+
+// Preview returns the request that Turn would start with now. It sends nothing, and waits for a running turn.
+func (c *Chat) Preview(ctx context.Context, text string) (events.Outgoing, error) {
+	c.busy.Lock()
+	defer c.busy.Unlock()
+	if err := c.catchUp(ctx); err != nil {
+		return events.Outgoing{}, err
+	}
+	c.chats.vault.LearnText(text)
+	ids, err := c.chats.mentions.Resolve(ctx, text, nil, func(string) {})
+	if err != nil {
+		return events.Outgoing{}, err
+	}
+	prompt := c.prompt(true)
+	prompt.History = c.history.Branch(c.history.Len())
+	prompt.History.AddQuestion(c.chats.mentions.Message(text, ids))
+	return c.chats.asker.Preview(ctx, c.chats.models.Current(), prompt)
+}
+
+// prompt returns what asks for the chat's next reply.
+func (c *Chat) prompt(mayCall bool) model.Prompt {
+	return model.Prompt{
+		History: c.history, Profile: c.Profile(), LastTurn: c.oneTurn,
+		Catalogue: c.chats.calls.Catalogue, LookedUp: c.lookedUp, MayCall: mayCall,
+	}
+}
+
+// Sent returns the chat's last 100 requests, oldest first.
+func (c *Chat) Sent() []events.Outgoing { return c.sent.All() }
+
+// Grants returns the chat's standing answers: whether each named tool runs, or is denied, without a card.
+func (c *Chat) Grants() map[string]bool { return c.grants.All() }
+
+// Revoke ends a standing answer, also in the middle of a turn.
+func (c *Chat) Revoke(tool string) { c.grants.Revoke(tool) }
+
+// Profile returns the name of the chat's profile.
+func (c *Chat) Profile() string {
+	if name := c.profile.Load(); name != nil {
+		return *name
+	}
+	return c.chats.asker.Profiles.DefaultName()
+}
+
+// SetProfile gives the chat other instructions, from its next request on.
+func (c *Chat) SetProfile(name string) error {
+	profile, err := c.chats.asker.Profiles.Find(name)
+	if err == nil {
+		c.profile.Store(&profile.Name)
+	}
+	return err
+}
+
+// ID returns the id of a chat that has been saved, or 0.
+func (c *Chat) ID() int64 { return c.journal.ID() }
+
+// Keep saves the draft and the profile, and makes this the chat that a restart returns to.
+func (c *Chat) Keep(ctx context.Context, draft string) error {
+	if c.journal == nil {
+		return nil
+	}
+	var profile string
+	if chosen := c.profile.Load(); chosen != nil {
+		profile = *chosen
+	}
+	return c.journal.Held().Keep(ctx, draft, profile)
+}
+
+// Unsaved tries to store what the store has refused so far: turns of this chat and of closed
+// ones, a mode and hidden values. It returns why any of that would be lost if belay ended now.
+func (c *Chat) Unsaved(ctx context.Context) error {
+	if c.journal.Err() != nil {
+		if err := c.journal.Flush(); err != nil {
+			return fmt.Errorf("the last turns of this chat are not saved: %w", err)
 		}
-		for _, id := range attach {
-			attachment := a.catalogue.Attachment(id)
-			shown, err := render(ctx, attachment, r)
-			if err != nil {
-				return message, err
-			}
-			pieces = append(pieces, privacy.Fixed("<exchange>\n"), shown, privacy.Fixed("\n</exchange>\n"))
-			message.Exchanges = append(message.Exchanges, attachment.Exchanges...)
-		}
-		message.Text = privacy.Join(append(pieces, r.Text(text))...)
-		return message, nil
-	}}
+	}
+	return c.chats.unsaved(ctx)
 }
 
-// An author is the backend that wrote a reply, and the mode it saw the chat in.
-type author struct {
-	backend.Info
-	backend string
-	mode    privacy.Mode
+// Close waits for a running turn, and lets others open the chat.
+func (c *Chat) Close() {
+	c.busy.Lock()
+	defer c.busy.Unlock()
+	if c.journal != nil {
+		c.chats.closed.Add(c.journal)
+	}
 }
 
-func (c *Chat) replyPart(reply backend.Reply, to parcel, stamp string) *part {
-	by := to.by
-	heard := c.replyAuthor().Hear(replyOf(reply, by), stamp)
-	return &part{opaque: opaqueOf(reply, to), calls: heard.Calls, render: func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
-		message := backend.Message{Role: backend.Assistant, Text: c.echo(heard.Text, by, r)}
-		for _, call := range heard.Calls {
-			arguments := c.echo(call.Arguments, by, r)
-			if !replayable(arguments.String()) {
-				arguments = privacy.Fixed("{}")
-			}
-			id, name := c.echo(call.ID, by, r), tools.Replayable(c.echo(call.Name, by, r))
-			message.Calls = append(message.Calls, backend.PastCall{ID: id, Name: name, Arguments: arguments})
-		}
-		return message, nil
-	}}
-}
-
-// replayable matters because servers refuse a whole chat, for good, over one
-// earlier call whose arguments are not a JSON object.
-func replayable(arguments string) bool {
-	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
-}
-
-func (c *Chat) resultPart(call privacy.HeardCall, by author, output tools.Output) *part {
-	return &part{render: func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
-		text, err := render(ctx, output, r)
-		if text.String() == "" {
-			text = privacy.Fixed("(empty)") // servers refuse a result with no content
-		}
-		id, name := c.echo(call.ID, by, r), tools.Replayable(c.echo(call.Name, by, r))
-		return backend.Message{Role: backend.Result, CallID: id, CallName: name, Text: text, Exchanges: output.Exchanges}, err
-	}}
+// Delete deletes a chat that has been closed, with any turns of it that are not saved yet.
+func (c *Chat) Delete(ctx context.Context) error {
+	c.chats.closed.Drop(func(j *journal.Journal) bool { return j == c.journal })
+	if c.ID() == 0 {
+		return nil
+	}
+	return c.chats.Delete(ctx, c.ID())
 }

@@ -2,14 +2,16 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"belay/agent/events"
 	"belay/agent/internal/checks/active"
-	"belay/agent/internal/tools"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools/builtin"
 	"belay/internal/activity"
-	"belay/privacy"
 )
 
 // ActiveChecks returns the names that Check takes.
@@ -19,36 +21,28 @@ func ActiveChecks() []string { return active.Names() }
 // that is approved. It needs no model, and adds nothing to a model's history.
 // Words are the checks to run, by default all that fit. One may be the
 // request's method, which allows a request that may change state.
-func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(Event)) error {
+func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error {
 	c.busy.Lock()
 	defer c.busy.Unlock()
 	if err := c.read(ctx); err != nil {
 		return err
 	}
-	t := &turn{Chat: c, trace: activity.NewScanTrace()}
-	t.emit = t.saving(emit)
-	arguments := strings.Join(append([]string{fmt.Sprint("#", id)}, words...), " ")
-	t.emit(Call{tools.ActiveCheck, arguments})
-	call := t.newCall(tools.ActiveCheck, arguments)
+	t := newTranscript(c, activity.NewScanTrace(), emit)
+	typed := strings.Join(append([]string{fmt.Sprint("#", id)}, words...), " ")
+	t.Emit(events.Call{Tool: builtin.ActiveCheck, Arguments: typed})
 
-	var output tools.Output
 	checks, method := splitMethod(words)
-	prepared, err := c.agent.catalogue.PrepareChecks(ctx, id, checks, method)
-	if err == nil {
-		output, err = call.dispatch(ctx, prepared)
-	}
-	if call.err = err; err != nil {
-		output = tools.Text(err.Error())
-	}
+	arguments, _ := json.Marshal(map[string]any{"id": id, "checks": checks}) // a number and strings
+	toolCall := c.chats.calls.New(t, builtin.ActiveCheck, typed, t.about())
+	output := toolCall.PerformForTester(ctx, gate.Call{Arguments: string(arguments), AllowedMethod: method})
+
 	lasting := context.WithoutCancel(ctx)
-	told := t.resultPart(privacy.HeardCall{}, author{}, output)
-	result := Result{call.outcome(), t.shown(lasting, told)}
-	t.logCall(call, told, output)
-	t.saveResult(lasting, output, result)
-	emit(result)
-	if err == nil { // no reply follows to tell what the result's first line leaves out
-		for _, line := range lines(result.Text)[1:] {
-			emit(Notice{line})
+	text, err := c.chats.asker.Show(lasting, c.history, output)
+	result := t.addResult(lasting, toolCall, output, text, err)
+	if result.Outcome == events.OK { // no reply follows to tell what the result's first line leaves out
+		lines := strings.FieldsFunc(result.Text, func(r rune) bool { return r == '\n' })
+		for _, line := range lines[1:] {
+			emit(events.Notice{Text: line})
 		}
 	}
 	return ctx.Err()

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/agent/internal/checks/local"
 	"belay/config"
 	"belay/internal/demo"
@@ -23,10 +24,10 @@ import (
 	"belay/privacy"
 )
 
-func approveCard(card *Card) { card.Decide(Approve) }
+func approveCard(card *events.Card) { card.Decide(events.Approve) }
 
-func (r *rig) checkWith(ctx context.Context, decide func(*Card), id int64, words ...string) record {
-	return recorded(decide, func(emit func(Event)) error { return r.chat.Check(ctx, id, words, emit) })
+func (r *rig) checkWith(ctx context.Context, decide func(*events.Card), id int64, words ...string) record {
+	return recorded(decide, func(emit func(events.Event)) error { return r.chat.Check(ctx, id, words, emit) })
 }
 
 func (r *rig) wantSent(count int) {
@@ -66,16 +67,16 @@ func checkShop(t *testing.T, start func(standin.Options) (*demo.Demo, error)) *r
 	}
 	r := newRigAt(t, d)
 	const exchanges = 22
-	results := make(chan Result)
+	results := make(chan events.Result)
 	for id := range int64(exchanges) {
-		chat := r.agent.NewChat()
+		chat := r.agent.Chats.Temporary()
 		go func() {
-			results <- recorded(approveCard, func(emit func(Event)) error { return chat.Check(t.Context(), id+1, nil, emit) }).results[0]
+			results <- recorded(approveCard, func(emit func(events.Event)) error { return chat.Check(t.Context(), id+1, nil, emit) }).results[0]
 		}()
 	}
 	ran := 0
 	for range exchanges {
-		if result := <-results; result.Outcome == OK {
+		if result := <-results; result.Outcome == events.OK {
 			ran++
 		} else if !regexp.MustCompile("no check fits|may change state").MatchString(result.Text) {
 			t.Errorf("%+v", result)
@@ -156,7 +157,7 @@ func TestAPlanNeedsApprovalTheUnsafeSwitchAndAScope(t *testing.T) {
 	refused(siteRig(t, http.NotFound, func(s *config.Settings) { s.Scope.Include, s.Tools.ScopeOnly = []string{"https://shop.example"}, false }), "scope")
 
 	r := siteRig(t, http.NotFound)
-	if rec := r.checkWith(t.Context(), func(card *Card) { card.Decide(Deny) }, 1); rec.outcomes() != "denied" {
+	if rec := r.checkWith(t.Context(), func(card *events.Card) { card.Decide(events.Deny) }, 1); rec.outcomes() != "denied" {
 		t.Errorf("%+v", rec)
 	}
 	r.wantSent(0)
@@ -191,7 +192,7 @@ func TestAPlanEndsEarly(t *testing.T) {
 	t.Parallel()
 	for want, interrupt := range map[string]func(*rig, http.ResponseWriter, context.CancelFunc){
 		"answered 429": func(_ *rig, w http.ResponseWriter, _ context.CancelFunc) { w.WriteHeader(http.StatusTooManyRequests) },
-		"unsafe":       func(r *rig, _ http.ResponseWriter, _ context.CancelFunc) { r.agent.SetUnsafe(false) },
+		"unsafe":       func(r *rig, _ http.ResponseWriter, _ context.CancelFunc) { r.agent.Tools.SetUnsafe(false) },
 		" of 7":        func(_ *rig, _ http.ResponseWriter, stop context.CancelFunc) { stop() },
 	} {
 		ctx, stop := context.WithCancel(t.Context())
@@ -237,9 +238,9 @@ func TestAPausedPlanCanBeStopped(t *testing.T) {
 	})
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	rec := recorded(approveCard, func(emit func(Event)) error {
-		return r.chat.Check(ctx, 1, nil, func(event Event) {
-			if notice, ok := event.(Notice); ok && strings.HasPrefix(notice.Text, "paused") {
+	rec := recorded(approveCard, func(emit func(events.Event)) error {
+		return r.chat.Check(ctx, 1, nil, func(event events.Event) {
+			if notice, ok := event.(events.Notice); ok && strings.HasPrefix(notice.Text, "paused") {
 				stop()
 			}
 			emit(event)
@@ -252,9 +253,9 @@ func TestAPausedPlanCanBeStopped(t *testing.T) {
 func TestACardsHolderCannotChangeThePlan(t *testing.T) {
 	t.Parallel()
 	r := siteRig(t, http.NotFound)
-	r.checkWith(t.Context(), func(card *Card) {
+	r.checkWith(t.Context(), func(card *events.Card) {
 		card.Requests[1].Bytes = string(r.shopRequest("/other"))
-		card.Decide(Approve)
+		card.Decide(events.Approve)
 	}, 1, "reflection")
 	r.wantSent(3)
 	wantIn(t, string(r.demo.Burp.Sent()[1].Request), "belay1p1")
@@ -286,7 +287,7 @@ func TestAPlanSaysWhatParametersItLeavesOut(t *testing.T) {
 	t.Parallel()
 	r := siteRig(t, http.NotFound)
 	id := r.captureRecord("/find?"+strings.Join(strings.Split("abcdefghijklmn", ""), "=1&")+"=1", "Accept: */*", httpmsg.Partial{})
-	rec := r.checkWith(t.Context(), func(card *Card) { card.Decide(Deny) }, id, "reflection")
+	rec := r.checkWith(t.Context(), func(card *events.Card) { card.Decide(events.Deny) }, id, "reflection")
 	wantIn(t, strings.Join(rec.cards[0].Warnings, "\n"), "the last 2 parameters are not probed")
 }
 
@@ -294,7 +295,7 @@ func TestAPlanWorksInEveryMode(t *testing.T) {
 	t.Parallel()
 	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Off} {
 		r := newRig(t)
-		r.agent.SetMode(mode)
+		r.agent.engagement.Vault.SetMode(mode)
 		wantIn(t, r.checkWith(t.Context(), approveCard, 14, "ids").results[0].Text, "1 finding")
 		wantIn(t, r.checkWith(t.Context(), approveCard, 4, "redirect").results[0].Text, "1 finding")
 	}
@@ -310,7 +311,7 @@ func TestProbesFillFormsAndJSONAndKeepTheirSecrets(t *testing.T) {
 		id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Source: httpmsg.FromHAR,
 			Request: fmt.Appendf(nil, "POST /find HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\n\r\n%s", r.demo.Target.Authority(), c.mediaType, c.body)})
 		r.must(err)
-		rec := r.checkWith(t.Context(), func(card *Card) { card.Decide(Deny) }, id, "quote", "POST")
+		rec := r.checkWith(t.Context(), func(card *events.Card) { card.Decide(events.Deny) }, id, "quote", "POST")
 		if len(rec.cards) != 1 || len(rec.cards[0].Requests) != 3 {
 			t.Fatalf("%+v", rec)
 		}

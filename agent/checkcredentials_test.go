@@ -46,7 +46,7 @@ func TestTheAnonymousCheckLeavesNoCredentialIn(t *testing.T) {
 				t.Parallel()
 				secret := seeded.Token("secret")
 				r := siteRig(t, admitting(secret))
-				r.agent.SetMode(mode)
+				r.agent.engagement.Vault.SetMode(mode)
 				if strings.Contains(header, "Earlier") {
 					r.capture("login.example", "POST /login HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n"+`{"token":"`+secret+`"}`)
 				}
@@ -65,7 +65,7 @@ func TestASecretThatStaysInMakesANoteAndNoFinding(t *testing.T) {
 	secret := seeded.Token("secret")
 	for path, header := range map[string]string{"/orders/41?token=" + secret: "", "/orders/41": "\r\nReferer: https://a.example/?token=" + secret} {
 		r := siteRig(t, admitting(secret))
-		r.agent.SetMode(privacy.Off)
+		r.agent.engagement.Vault.SetMode(privacy.Off)
 		id := r.captureRecord(path, "Cookie: sid=1"+header, httpmsg.Partial{})
 		wantIn(t, r.checkWith(t.Context(), approveCard, id, "anonymous").results[0].Text, "nothing proved", "holds a secret that may admit it")
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/agent/events"
+	"belay/agent/internal/call"
 	"belay/config"
 	"belay/privacy"
 )
@@ -18,11 +20,11 @@ import (
 func TestAClientsCallWaitsForItsCard(t *testing.T) {
 	everyWay(t, func(t *testing.T, w way) {
 		r, asked := newRig(t, eliciting), make(chan string, 9)
-		g, cards := r.guestBy(w, answering(asked, accept(true))), r.agent.ClientCards(t.Context())
-		if _, got := g.decided(cards, Deny, "http1_request", r.get("/")); got != (told{text: denial}) {
+		g, cards := r.guestBy(w, answering(asked, accept(true))), r.agent.Gateway.Cards(t.Context())
+		if _, got := g.decided(cards, events.Deny, "http1_request", r.get("/")); got != (told{text: call.Denial}) {
 			t.Errorf("a denial reads %v", got)
 		}
-		card, got := g.decided(cards, Approve, "http1_request", r.get("/search?q=1"))
+		card, got := g.decided(cards, events.Approve, "http1_request", r.get("/search?q=1"))
 		wantIn(t, got.text, "→ 200")
 		r.wantSent(1)
 		if sent := string(r.demo.Burp.Sent()[0].Request); card.Client != "visitor" || sent != card.Requests[0].Bytes || len(asked) > 0 {
@@ -44,18 +46,18 @@ func TestWithNobodyToAskACallIsRefused(t *testing.T) {
 func TestAStandingAnswerEndsWithItsConnection(t *testing.T) {
 	everyWay(t, func(t *testing.T, w way) {
 		r := newRig(t)
-		g, cards := r.guestBy(w, nil), r.agent.ClientCards(t.Context())
+		g, cards := r.guestBy(w, nil), r.agent.Gateway.Cards(t.Context())
 		lasting := w != way{"http", withoutSessions}
-		first, _ := g.decided(cards, ApproveForChat, "collaborator_generate", nil)
-		second, _ := g.decided(cards, Deny, "collaborator_generate", nil)
+		first, _ := g.decided(cards, events.ApproveForChat, "collaborator_generate", nil)
+		second, _ := g.decided(cards, events.Deny, "collaborator_generate", nil)
 		if first.Standing != lasting || (second == nil) != lasting {
 			t.Errorf("the cards were %+v and %+v", first, second)
 		}
-		if namesake, _ := r.guestBy(w, nil).decided(cards, Deny, "collaborator_generate", nil); namesake == nil || len(r.chat.Grants()) > 0 {
+		if namesake, _ := r.guestBy(w, nil).decided(cards, events.Deny, "collaborator_generate", nil); namesake == nil || len(r.chat.Grants()) > 0 {
 			t.Error("the answer went beyond its connection")
 		}
-		g.decided(cards, ApproveForChat, "http1_request", r.get("/"))
-		g.decided(cards, Deny, "http1_request", r.get("/"))
+		g.decided(cards, events.ApproveForChat, "http1_request", r.get("/"))
+		g.decided(cards, events.Deny, "http1_request", r.get("/"))
 		r.wantSent(1)
 	})
 }
@@ -66,12 +68,12 @@ func TestACardIsWithdrawn(t *testing.T) {
 			r := newRig(t)
 			pane, closePane := context.WithCancel(t.Context())
 			call, cancel := context.WithCancel(t.Context())
-			g, cards := r.guestBy(w, nil), r.agent.ClientCards(pane)
+			g, cards := r.guestBy(w, nil), r.agent.Gateway.Cards(pane)
 			result := g.start(call, "http1_request", r.get("/"))
 			card := arrives(t, cards)
 			map[string]func(){"cancel": cancel, "vanish": g.vanish, "close the pane": closePane}[how]()
 			arrives(t, card.Withdrawn())
-			card.Decide(Approve)
+			card.Decide(events.Approve)
 			arrives(t, result)
 			r.awaitCards(0)
 			r.wantSent(0)
@@ -85,7 +87,7 @@ func TestACardIsWithdrawn(t *testing.T) {
 
 func TestCardsWaitInOrderAndHoldUpNoRead(t *testing.T) {
 	r := newRig(t)
-	guests, cards := []*guest{r.guest(), r.guest(), r.guest()}, r.agent.ClientCards(t.Context())
+	guests, cards := []*guest{r.guest(), r.guest(), r.guest()}, r.agent.Gateway.Cards(t.Context())
 	for i := range maxWaiting {
 		guests[i/maxWaitingEach].start(t.Context(), "http1_request", r.get(fmt.Sprint("/", i)))
 		if r.awaitCards(i + 1); i+1 == maxWaitingEach {
@@ -102,7 +104,7 @@ func TestCardsWaitInOrderAndHoldUpNoRead(t *testing.T) {
 	for i := 1; i < maxWaiting; i++ {
 		card := arrives(t, cards)
 		wantIn(t, card.Requests[0].Bytes, fmt.Sprintf("GET /%d ", i))
-		card.Decide(Deny)
+		card.Decide(events.Deny)
 	}
 	r.awaitCards(0)
 }
@@ -120,7 +122,7 @@ func TestAFifthCallIsRefusedButAnApprovedOneWaits(t *testing.T) {
 	release := sync.OnceFunc(func() { close(finish) })
 	defer release()
 	r := newRig(t, scripted(func(b *config.Backend) { b.BaseURL = slow.URL }))
-	g, cards := r.guest(), r.agent.ClientCards(t.Context())
+	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
 	for i := range maxRunning {
 		g.start(t.Context(), "ai_analyze", object{"text": "hello"})
 		r.awaitCards(i + 1)
@@ -128,10 +130,10 @@ func TestAFifthCallIsRefusedButAnApprovedOneWaits(t *testing.T) {
 	approved := g.start(t.Context(), "http1_request", r.get("/search?q=1"))
 	r.awaitCards(maxRunning + 1)
 	for range maxRunning {
-		arrives(t, cards).Decide(Approve)
+		arrives(t, cards).Decide(events.Approve)
 		arrives(t, started)
 	}
-	arrives(t, cards).Decide(Approve)
+	arrives(t, cards).Decide(events.Approve)
 	wantIn(t, r.guest().call("status", nil).text, "concurrency_limited")
 	r.wantSent(0)
 	release()
@@ -144,7 +146,7 @@ func TestOnlyAnExplicitYesApprovesInAClient(t *testing.T) {
 		noes := []*mcp.ElicitResult{accept(false), {Action: "accept"}, {Action: "decline", Content: object{"approve": true}}, {Action: "cancel"}}
 		g := r.guestBy(w, answering(asked, append(noes, accept(true))...))
 		for range noes {
-			wantIn(t, g.call("http1_request", r.get("/")).text, denial)
+			wantIn(t, g.call("http1_request", r.get("/")).text, call.Denial)
 		}
 		r.wantSent(0)
 		wantIn(t, g.read("http1_request", r.get("/search?q=1")), "→ 200")
@@ -169,7 +171,7 @@ func TestACardInAClientIsRedactedAndInert(t *testing.T) {
 
 	wantIn(t, g.call("http1_request", r.toShop("POST / HTTP/1.1\r\n\r\n"+strings.Repeat("a ", maxElicited))).text, "too long to show")
 
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	g.call("exchange_replay", object{"id": 17})
 	question = arrives(t, asked)
 	wantIn(t, question, "to http://host-", "password=[REDACTED:", "STRICT")
@@ -208,3 +210,11 @@ func TestAnAnswerIsToTheCallThatWasShownAndCountsOnce(t *testing.T) {
 	r.wantSent(1)
 	wantIn(t, string(r.demo.Burp.Sent()[0].Request), "GET /shown ")
 }
+
+// The limits that the manual states.
+const (
+	maxRunning     = 4
+	maxWaiting     = 16
+	maxWaitingEach = 8
+	maxElicited    = 64 << 10
+)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/agent/events"
 	"belay/config"
 )
 
@@ -48,16 +49,16 @@ func (r *rig) guestNamed(name string, w way, options *mcp.ClientOptions) *guest 
 		in, toServer := io.Pipe()
 		fromServer, out := io.Pipe()
 		go func() {
-			_ = out.CloseWithError(r.agent.ServeStream(r.Context(), in, out))
+			_ = out.CloseWithError(r.agent.Gateway.ServeStream(r.Context(), in, out))
 			_ = in.Close()
 		}()
 		transport, g.vanish = &mcp.IOTransport{Reader: fromServer, Writer: toServer}, func() { _ = toServer.Close() }
 	case "http":
-		web := httptest.NewServer(r.agent.gateway(r.Context()).Streamable())
+		web := httptest.NewServer(r.agent.Gateway.Protocol(r.Context()).Streamable())
 		r.Cleanup(web.Close)
 		transport, g.vanish = &mcp.StreamableClientTransport{Endpoint: web.URL, MaxRetries: -1}, func() { _ = web.Listener.Close(); web.CloseClientConnections() }
 	case "sse":
-		web := httptest.NewServer(r.agent.gateway(r.Context()).SSE())
+		web := httptest.NewServer(r.agent.Gateway.Protocol(r.Context()).SSE())
 		r.Cleanup(web.Close)
 		transport, g.vanish = &mcp.SSEClientTransport{Endpoint: web.URL}, web.CloseClientConnections
 	}
@@ -103,7 +104,7 @@ func (g *guest) start(ctx context.Context, tool string, arguments any) <-chan to
 }
 
 // decided makes a call, and answers its card.
-func (g *guest) decided(cards <-chan *Card, d Decision, tool string, arguments any) (*Card, told) {
+func (g *guest) decided(cards <-chan *events.Card, d events.Decision, tool string, arguments any) (*events.Card, told) {
 	g.Helper()
 	result := g.start(g.Context(), tool, arguments)
 	select {
@@ -138,8 +139,8 @@ func arrives[T any](t testing.TB, from <-chan T) (value T) {
 
 func (r *rig) awaitCards(count int) {
 	r.Helper()
-	for r.agent.CardsWaiting() != count {
-		arrives(r, r.agent.changes)
+	for r.agent.Gateway.CardsWaiting() != count {
+		arrives(r, r.agent.changed)
 	}
 }
 

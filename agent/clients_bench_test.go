@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/engagement"
 	"belay/internal/store"
@@ -52,12 +53,12 @@ func fourClients(b *testing.B) (clients []*bareClient) {
 	settings.Scope.Exclude = []string{"https://pay.partner.test", "https://stats.metrics.test"}
 	a, err := New(b.Context(), engagement.On(st, engagement.Options{Settings: settings, Ephemeral: true}), Options{})
 	r.must(err)
-	go func() { _ = a.Serve(b.Context(), "127.0.0.1:0") }()
-	for a.door.status.Load().Phase != ServerServing {
-		arrives(b, a.changes)
+	go func() { _ = a.Gateway.Serve(b.Context(), "127.0.0.1:0") }()
+	for a.Gateway.Status().Phase != events.ServerServing {
+		arrives(b, a.changed)
 	}
 	for range 4 {
-		c := &bareClient{Client: http.Client{Transport: &http.Transport{}}, url: strings.TrimSuffix(a.door.status.Load().URL, "/mcp") + "/mcp"}
+		c := &bareClient{Client: http.Client{Transport: &http.Transport{}}, url: strings.TrimSuffix(a.Gateway.Status().URL, "/mcp") + "/mcp"}
 		c.post(b, "initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`, "belay")
 		clients = append(clients, c)
 	}

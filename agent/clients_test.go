@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/agent/events"
+	"belay/agent/internal/model"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/httpmsg"
@@ -34,21 +36,21 @@ func TestNoSecretReachesAClient(t *testing.T) {
 		balanced := readAll()
 		wantNotIn(t, balanced, r.demo.Shop.Secrets()...)
 		wantIn(t, balanced, "4 Crag Lane", r.demo.Target.Host, "<legend>")
-		r.agent.SetMode(privacy.Strict)
+		r.agent.engagement.Vault.SetMode(privacy.Strict)
 		wantNotIn(t, readAll(), append(r.demo.Shop.Secrets(), r.demo.Target.Host, "partner.example")...)
 	})
 }
 
 func TestAClientUsesTheStandInsThatItSaw(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"shop.example"} })
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	secret := seeded.Token("secret")
 	id := r.capture("shop.example", "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
-	g, cards := r.guest(), r.agent.ClientCards(t.Context())
+	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
 	seen := g.read("exchange_get", object{"id": id[1:]})
 	wantNotIn(t, g.read("exchange_get", object{"id": id[1:]}), "<legend>")
 	alias, marker := regexp.MustCompile(`host-\w+\.local`).FindString(seen), regexp.MustCompile(`\[STRIPPED:\w+\]`).FindString(seen)
-	card, got := g.decided(cards, Deny, "http1_request",
+	card, got := g.decided(cards, events.Deny, "http1_request",
 		object{"content": "GET /a HTTP/1.1\r\nCookie: sid=" + marker + "\r\n\r\n", "targetHostname": alias, "targetPort": 443, "usesHttps": true})
 	if card == nil {
 		t.Fatal(got.text)
@@ -64,24 +66,24 @@ func TestALikelySecretIsHiddenFromAClientVisibly(t *testing.T) {
 	first := g.read("exchange_get", object{"id": id[1:]})
 	wantIn(t, first, "now hidden: 1]", `"thing":"[REDACTED`)
 	wantNotIn(t, first+g.read("response_body_search", object{"regex": "thing", "scopeOnly": false}), likely[:12])
-	wantIn(t, fmt.Sprint(r.agent.Activity()), "hidden from now on: 1")
+	wantIn(t, fmt.Sprint(r.agent.Log.Entries()), "hidden from now on: 1")
 }
 
 func TestOffNeedsAnAgreementForClients(t *testing.T) {
 	r := newRig(t, eliciting)
 	password, login := r.demo.Shop.Password("alice")[2:], object{"id": 9}
-	r.agent.SetMode(privacy.Off) // the chat's backend is local, so nobody was asked
+	r.agent.engagement.Vault.SetMode(privacy.Off) // the chat's backend is local, so nobody was asked
 	g := r.guestBy(way{"stream", withSessions}, answering(make(chan string, 9), accept(true)))
 	wantIn(t, g.call("exchange_get", login).text, "has not agreed", "--mode")
 
-	cards := r.agent.ClientCards(t.Context())
-	card, got := g.decided(cards, Deny, "exchange_get", login)
-	if card.Subject != SendAll || card.Client != "visitor" || !got.failed {
+	cards := r.agent.Gateway.Cards(t.Context())
+	card, got := g.decided(cards, events.Deny, "exchange_get", login)
+	if card.Subject != events.SendAll || card.Client != "visitor" || !got.failed {
 		t.Errorf("card %+v, result %v", card, got)
 	}
 	first, second := g.start(t.Context(), "exchange_get", login), g.start(t.Context(), "exchange_get", login)
 	r.awaitCards(2)
-	arrives(t, cards).Decide(Approve)
+	arrives(t, cards).Decide(events.Approve)
 	wantIn(t, arrives(t, first).text, password)
 	wantIn(t, arrives(t, second).text, password)
 
@@ -91,11 +93,11 @@ func TestOffNeedsAnAgreementForClients(t *testing.T) {
 
 func TestOffDoesNotSlipIntoACallThatWaits(t *testing.T) {
 	r := newRig(t)
-	g, cards := r.guest(), r.agent.ClientCards(t.Context())
+	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
 	result := g.start(t.Context(), "exchange_replay", object{"id": 17})
 	card := arrives(t, cards)
-	r.agent.SetMode(privacy.Off)
-	card.Decide(Approve)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
+	card.Decide(events.Approve)
 	got := arrives(t, result).text
 	wantIn(t, got, "sent by belay")
 	wantNotIn(t, got, r.demo.Shop.Secrets()...)
@@ -104,10 +106,10 @@ func TestOffDoesNotSlipIntoACallThatWaits(t *testing.T) {
 // A client may hold a real secret, from its user or from a looser mode. The chat's model must not get it that way.
 func TestWhatAClientWroteIsRedactedForOthers(t *testing.T) {
 	r := newRig(t)
-	g, cards := r.guest(), r.agent.ClientCards(t.Context())
+	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
 	secret := strings.ToUpper("tbjwojybcdc54" + "rexyegnmhenha") // base32 with few digits
 	r.capture("shop.example", "GET / HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n", "")
-	_, got := g.decided(cards, Approve, "http1_request", r.toShop("GET / HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n"))
+	_, got := g.decided(cards, events.Approve, "http1_request", r.toShop("GET / HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n"))
 	r.says()
 	r.turn("@" + regexp.MustCompile(`#(\d+)`).FindStringSubmatch(got.text)[1])
 	wantNotIn(t, r.wire(), secret)
@@ -116,7 +118,7 @@ func TestWhatAClientWroteIsRedactedForOthers(t *testing.T) {
 func TestHintsAreHonest(t *testing.T) {
 	r := newRig(t)
 	var free []string
-	for _, entry := range r.agent.catalogue.List(nil) {
+	for _, entry := range r.agent.Tools.catalogue.List(nil) {
 		if entry.Reads {
 			free = append(free, entry.Name)
 			if entry.Unsafe || entry.Tier.String() != "CONFIRM" || entry.Source != "the store" {
@@ -147,13 +149,13 @@ func TestTheListFollowsTheSwitches(t *testing.T) {
 		if listed := g.tools(); listed["http1_request"] == nil || listed["comparer_send"] != nil || listed["user_options_get"] != nil {
 			t.Errorf("listed: %v", listed)
 		}
-		r.agent.SetUnsafe(false)
+		r.agent.Tools.SetUnsafe(false)
 		arrives(t, changed)
 		if g.tools()["http1_request"] != nil {
 			t.Error("http1_request is still listed")
 		}
 		wantIn(t, g.call("http1_request", r.get("/")).text, "unsafe_blocked", "/unsafe on")
-		r.agent.SetTools(false)
+		r.agent.Tools.SetEnabled(false)
 		arrives(t, changed)
 		if listed := g.tools(); len(listed) > 0 {
 			t.Errorf("listed: %v", listed)
@@ -167,7 +169,7 @@ func TestTheListFollowsBurp(t *testing.T) {
 	g.tools()
 	r.must(r.demo.Burp.Close())
 	for err := error(nil); err == nil; {
-		_, err = r.agent.feed.Sync(t.Context(), func() {})
+		_, err = r.agent.engagement.Link.Sync(t.Context(), func() {})
 	}
 	arrives(t, changed)
 	if listed := g.tools(); listed["repeater_tab"] != nil || listed["exchange_get"] == nil {
@@ -181,11 +183,11 @@ func TestExternalToolsAreNotPassedOn(t *testing.T) {
 	r.turn("go")
 	spelling := r.lastHeard().find(`(ext_\w+)`)[0]
 	g := r.guest()
-	r.agent.ClientCards(t.Context())
+	r.agent.Gateway.Cards(t.Context())
 	wantNotIn(t, fmt.Sprint(g.tools())+g.read("tool_lookup", object{"query": "echo notes ext:notes:echo"})+g.read("tool_lookup", nil), "ext_", "ext:", "echo")
 	for _, name := range []string{"ext:notes:echo", spelling} {
 		wantIn(t, g.call(name, nil).text, "protocol error", "no such tool")
-		wantIn(t, fmt.Sprint(r.agent.Activity()), "tool=unknown:"+activity.Hash(name)+" status=error")
+		wantIn(t, fmt.Sprint(r.agent.Log.Entries()), "tool=unknown:"+activity.Hash(name)+" status=error")
 	}
 }
 
@@ -206,15 +208,15 @@ func TestAClientsBadArguments(t *testing.T) {
 func TestTheLogCreditsTheTesterOnlyWithTheirOwnAnswers(t *testing.T) {
 	r := newRig(t, eliciting)
 	r.says(calls("exchange_get", object{"id": 1}))
-	r.turn("go", Hide)
+	r.turn("go", events.Hide)
 	g := r.guestBy(way{"stream", withSessions}, answering(make(chan string, 2), accept(true), accept(false)))
 	g.read("http1_request", r.get("/"))
 	g.call("http1_request", r.get("/"))
-	entries := slices.DeleteFunc(r.agent.Activity(), func(e activity.Entry) bool { return e.Kind != activity.Tool })
+	entries := slices.DeleteFunc(r.agent.Log.Entries(), func(e activity.Entry) bool { return e.Kind != activity.Tool })
 	wantIn(t, entries[0].Text, "status=denied", "decision=unanswered")
 	wantIn(t, entries[1].Text, "status=ok", "decision=approved_in_client")
 	wantIn(t, entries[2].Text, "status=denied", "decision=denied_in_client")
-	if r := answered(activity.Record{}, Overspend, Hide); r.Decision != "unanswered" {
+	if r := model.Answered(activity.Record{}, events.Overspend, events.Hide); r.Decision != "unanswered" {
 		t.Errorf("with nobody to ask about the cap, the decision is %s", r.Decision)
 	}
 }
@@ -222,13 +224,13 @@ func TestTheLogCreditsTheTesterOnlyWithTheirOwnAnswers(t *testing.T) {
 func TestTheLogTellsHowEachCallWasDecided(t *testing.T) {
 	r := newRig(t)
 	r.says(calls("exchange_get", object{"id": 1}), calls("exchange_get", object{"id": 2}), calls("http1_request", r.get("/")))
-	r.turn("go", ApproveForChat, Deny)
+	r.turn("go", events.ApproveForChat, events.Deny)
 	g := r.guestNamed("x\"\nTOOL forged\x1b[2J", way{"stream", withSessions}, nil)
 	text := g.read("exchange_get", object{"id": 1})
 	g.call("http1_request", r.get("/"))
-	r.agent.SetUnsafe(false)
+	r.agent.Tools.SetUnsafe(false)
 	g.call("http1_request", r.get("/"))
-	entries := slices.DeleteFunc(r.agent.Activity(), func(e activity.Entry) bool { return e.Kind != activity.Tool })
+	entries := slices.DeleteFunc(r.agent.Log.Entries(), func(e activity.Entry) bool { return e.Kind != activity.Tool })
 	for i, want := range []string{
 		"tool=exchange_get status=ok policy=allowed tier=CONFIRM decision=approved_from_now_on duration=",
 		"tool=exchange_get status=ok policy=allowed tier=CONFIRM decision=approved_earlier duration=",
@@ -254,7 +256,7 @@ func TestAPageReadAgainShowsWhatHasChanged(t *testing.T) {
 	wantIn(t, page(), "/walrus → no response")
 	r.must(r.store.Sent.Finish(t.Context(), id, []byte("HTTP/1.1 204 No Content\r\n\r\n"), false, ""))
 	wantIn(t, page(), "/walrus → 204")
-	r.must(r.agent.Hide(t.Context(), "walrus"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "walrus"))
 	wantNotIn(t, page(), "walrus")
 	r.must(r.store.Sent.Drop(t.Context(), id))
 	wantNotIn(t, page(), "shop.example")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/engagement"
 	"belay/internal/store"
@@ -40,20 +41,20 @@ func newDoorRig(t *testing.T, home string, ephemeral bool, serve config.Serve) d
 	return doorRig{r, make(chan error, 1)}
 }
 
-func (r doorRig) server() ServerStatus {
+func (r doorRig) server() events.ServerStatus {
 	status, err := r.agent.Status(r.Context())
 	r.must(err)
 	return status.Server
 }
 
 // open starts the server, and returns the status that Watch announces once it serves or has failed.
-func (r doorRig) open(listen string) ServerStatus {
+func (r doorRig) open(listen string) events.ServerStatus {
 	var serving sync.WaitGroup
-	serving.Go(func() { r.result <- r.agent.Serve(r.Context(), listen) })
+	serving.Go(func() { r.result <- r.agent.Gateway.Serve(r.Context(), listen) })
 	r.Cleanup(serving.Wait)
 	for changes := r.agent.Watch(); ; {
 		<-changes
-		if now := r.server(); now.Phase == ServerServing || now.Phase == ServerFailed {
+		if now := r.server(); now.Phase == events.ServerServing || now.Phase == events.ServerFailed {
 			return now
 		}
 	}
@@ -73,7 +74,7 @@ func TestServeOffersBothTransports(t *testing.T) {
 		}
 		_ = session.Close()
 	}
-	if err := r.agent.Serve(context.Background(), "0"); err == nil || r.server().URL != url {
+	if err := r.agent.Gateway.Serve(context.Background(), "0"); err == nil || r.server().URL != url {
 		t.Errorf("a second server got %v, and the status is %+v", err, r.server())
 	}
 }
@@ -90,7 +91,7 @@ func TestOnlyTheSameEngagementTakesOver(t *testing.T) {
 	if got := newDoorRig(t, home, false, own).open(url); got.URL != url {
 		t.Fatalf("the same engagement got %+v", got)
 	}
-	if err := <-first.result; err != nil || first.server().Phase != ServerOff || !strings.Contains(first.server().Problem, "took over") {
+	if err := <-first.result; err != nil || first.server().Phase != events.ServerOff || !strings.Contains(first.server().Problem, "took over") {
 		t.Errorf("the first got %v, and %+v", err, first.server())
 	}
 }
@@ -99,17 +100,17 @@ func TestEphemeralServerWritesNothing(t *testing.T) {
 	home := t.TempDir()
 	r := newDoorRig(t, home, true, config.Serve{External: true})
 	status := r.open("0")
-	old, err := r.agent.ServerToken(t.Context())
+	old, err := r.agent.Gateway.Token(t.Context())
 	r.must(err)
-	rotated, err := r.agent.RotateServerToken()
+	rotated, err := r.agent.Gateway.RotateToken()
 	r.must(err)
-	if now, _ := r.agent.ServerToken(t.Context()); now != rotated || now == old {
+	if now, _ := r.agent.Gateway.Token(t.Context()); now != rotated || now == old {
 		t.Errorf("the token went from %q to %q, not to %q", old, now, rotated)
 	}
-	if files, _ := os.ReadDir(home); len(files) > 0 || status.Phase != ServerServing || !strings.Contains(status.Warning, "no certificate file") {
+	if files, _ := os.ReadDir(home); len(files) > 0 || status.Phase != events.ServerServing || !strings.Contains(status.Warning, "no certificate file") {
 		t.Errorf("the status is %+v, and the home holds %v", status, files)
 	}
-	for _, entry := range r.agent.Activity() {
+	for _, entry := range r.agent.Log.Entries() {
 		if strings.Contains(entry.Text, old) || strings.Contains(entry.Text, rotated) {
 			t.Errorf("the log has a token: %s", entry.Text)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"belay/agent/events"
 	"belay/agent/internal/gate"
 	"belay/internal/httpmsg"
 )
@@ -125,13 +126,13 @@ func TestEveryToolPassesTheGateOnEachExtensionThatServesIt(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		samples := r.localSamples()
 		maps.Copy(samples, r.burpSamples())
-		if r.agent.burp.Extension() == "burp-ai-agent" {
+		if r.agent.engagement.Burp.Extension() == "burp-ai-agent" {
 			maps.Copy(samples, r.agentSamples())
 		} else {
 			maps.Copy(samples, r.officialSamples())
 		}
 		for _, tool := range r.catalogue() {
-			r.chat = r.agent.NewChat()
+			r.chat = r.agent.Chats.Temporary()
 			s, sampled := samples[tool.Name]
 			delete(samples, tool.Name)
 			switch {
@@ -154,7 +155,7 @@ func (r *rig) runsAtItsTier(tool gate.Tool, s sample) {
 	r.Helper()
 	before := len(r.demo.Burp.Calls(""))
 	r.says(calls(tool.Name, s.arguments))
-	rec := r.turn("go", Deny)
+	rec := r.turn("go", events.Deny)
 	switch {
 	case tool.Tier != gate.Auto:
 		if len(rec.cards) != 1 || rec.outcomes() != "denied" || len(r.demo.Burp.Calls("")) != before {
@@ -163,5 +164,5 @@ func (r *rig) runsAtItsTier(tool gate.Tool, s sample) {
 	case len(rec.cards) > 0:
 		r.Errorf("%s asked", tool.Name)
 	}
-	r.ends(OK, tool.Name, s.arguments, s.want)
+	r.ends(events.OK, tool.Name, s.arguments, s.want)
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 )
 
@@ -91,9 +92,9 @@ func TestExternalReferenceServer(t *testing.T) {
 				wantNotIn(t, env, "ANTHROPIC", "BELAY")
 			}
 
-			logged := len(r.agent.Activity())
+			logged := len(r.agent.Log.Entries())
 			server.kill(r)
-			r.awaitServer(func(Server) bool { return strings.Contains(fmt.Sprint(r.agent.Activity()[logged:]), "state=down") })
+			r.awaitServer(func(Server) bool { return strings.Contains(fmt.Sprint(r.agent.Log.Entries()[logged:]), "state=down") })
 			start()
 			r.awaitServer(up)
 			wantIn(t, r.run("ext:notes:echo", object{"message": "back"}).Text, "Echo: back")
@@ -103,7 +104,7 @@ func TestExternalReferenceServer(t *testing.T) {
 
 func useReference(r *rig) {
 	r.says(calls("ext__notes__get-sum", object{"a": 2, "b": 40}), calls("ext:notes:echo", object{"message": "no"}))
-	rec := r.turn("add", Approve, Deny)
+	rec := r.turn("add", events.Approve, events.Deny)
 	if rec.outcomes() != "ok denied" || rec.cards[0].Tool != "ext:notes:get-sum" || rec.cards[0].Standing {
 		r.Fatalf("got %+v", rec)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/seeded"
 	"belay/privacy"
@@ -50,7 +51,7 @@ func notesRig(t *testing.T, server *mcp.Server, adjust ...func(*config.Settings)
 	web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
 	t.Cleanup(web.Close)
 	r := newRig(t, append(adjust, withServer(config.Server{URL: web.URL, Timeout: 2}))...)
-	r.agent.Servers(t.Context())
+	r.agent.Servers.Await(t.Context())
 	return r
 }
 
@@ -58,13 +59,13 @@ func notesRig(t *testing.T, server *mcp.Server, adjust ...func(*config.Settings)
 func (r *rig) awaitServer(wanted func(Server) bool) {
 	r.Helper()
 	for changes, limit := r.agent.Watch(), time.After(time.Minute); ; {
-		if wanted(r.agent.Servers(r.Context())[0]) {
+		if wanted(r.agent.Servers.Await(r.Context())[0]) {
 			return
 		}
 		select {
 		case <-changes:
 		case <-limit:
-			r.Fatalf("the server stays %+v", r.agent.Servers(r.Context()))
+			r.Fatalf("the server stays %+v", r.agent.Servers.Await(r.Context()))
 		}
 	}
 }
@@ -82,7 +83,7 @@ func TestExternalToolAsksEveryTimeByEitherName(t *testing.T) {
 	r := notesRig(t, notesServer())
 	const arguments = `{"big":12345678901234567890,"deep":{"a":"<b>"},"none":null}`
 	r.says(calls("ext__notes__echo", arguments), calls("ext:notes:echo", arguments), calls("ext:notes:nothing", "{}"), calls("ext:notes:echo", "[]"))
-	rec := r.turn("go", ApproveForChat, Deny)
+	rec := r.turn("go", events.ApproveForChat, events.Deny)
 	if rec.outcomes() != "ok denied error error" || len(rec.cards) != 2 {
 		t.Fatalf("got %+v", rec)
 	}
@@ -92,7 +93,7 @@ func TestExternalToolAsksEveryTimeByEitherName(t *testing.T) {
 		}
 	}
 	wantIn(t, rec.results[0].Text, "[EXTERNAL-TOOL-RESULT:notes]\n| {", "12345678901234567890", `"none":null`, "}\n[/EXTERNAL-TOOL-RESULT]")
-	wantIn(t, fmt.Sprint(r.agent.Activity()), "tool=ext:notes:echo status=ok")
+	wantIn(t, fmt.Sprint(r.agent.Log.Entries()), "tool=ext:notes:echo status=ok")
 	wantNotIn(t, r.wire(), `"name":"ext:`)
 }
 
@@ -108,7 +109,7 @@ func TestExternalNamesAreLegalAndDistinct(t *testing.T) {
 	results := map[string]bool{}
 	for _, name := range r.lastHeard().externalTools() {
 		result := r.run(name, "{}")
-		if results[result.Text] = true; !regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`).MatchString(name) || result.Outcome != OK {
+		if results[result.Text] = true; !regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`).MatchString(name) || result.Outcome != events.OK {
 			t.Errorf("%s gives %+v", name, result)
 		}
 	}
@@ -116,11 +117,11 @@ func TestExternalNamesAreLegalAndDistinct(t *testing.T) {
 		t.Errorf("%d tools ran", len(results))
 	}
 	wantNotIn(t, r.wire(), "acme")
-	wantIn(t, fmt.Sprint(r.agent.Activity()), "ext:notes:a/b ", "ext:notes:a%20b ")
+	wantIn(t, fmt.Sprint(r.agent.Log.Entries()), "ext:notes:a/b ", "ext:notes:a%20b ")
 }
 
 func TestExternalToolsCanBeDisabled(t *testing.T) {
-	for entry, want := range map[string]Outcome{"ext:notes:echo": Blocked, "ext__notes__echo": Blocked, "ext:notes:*": Failed} {
+	for entry, want := range map[string]events.Outcome{"ext:notes:echo": events.Blocked, "ext__notes__echo": events.Blocked, "ext:notes:*": events.Failed} {
 		r := notesRig(t, notesServer(), func(s *config.Settings) { s.Tools.Disabled = []string{entry} })
 		if result := r.run("ext__notes__echo", "{}"); result.Outcome != want || len(r.lastHeard().externalTools()) > 0 {
 			t.Errorf("%s: got %+v, and %v on offer", entry, result, r.lastHeard().externalTools())
@@ -178,7 +179,7 @@ func TestExternalResultsAreRedactedAndFenced(t *testing.T) {
 	serverTool(server, mcp.Tool{Name: "fails"}, always(hostile))
 	r := notesRig(t, server)
 	r.capture("shop.example", "GET / HTTP/1.1\r\nX-Api-Key: "+secret+"\r\n\r\n", "")
-	for tool, want := range map[string]Outcome{"hostile": OK, "fails": Failed} {
+	for tool, want := range map[string]events.Outcome{"hostile": events.OK, "fails": events.Failed} {
 		result := r.run("ext:notes:"+tool, "{}")
 		own := regexp.MustCompile(`(?m)^[^|].{0,22}`).FindAllString(strings.TrimPrefix(result.Text, "Error: "), -1)
 		if result.Outcome != want || len(result.Text) > 16000 || strings.Count(result.Text, "EXTERNAL-TOOL-RESULT") != 2 || len(own) != 3 || !strings.HasPrefix(own[2], "[cut from") {
@@ -186,7 +187,7 @@ func TestExternalResultsAreRedactedAndFenced(t *testing.T) {
 		}
 	}
 	wantNotIn(t, r.wire(), secret)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.turn("again")
 	wantNotIn(t, r.lastHeard().body, "shop.example")
 }
@@ -202,7 +203,7 @@ func TestExternalServerGetsNoRealValueAndConfirmsNoGuess(t *testing.T) {
 	standIns := strings.Join(r.lastHeard().find(`(\[STRIPPED:\w+]|host-\w+\.local)`), " ")
 	wantIn(t, standIns, "STRIPPED", "host-")
 	r.says(calls("ext:notes:keep", object{"text": standIns + " spring2031 sum\u200bmer2031"}))
-	wantIn(t, r.turn("go", Approve).cards[0].Arguments[0].Value, standIns)
+	wantIn(t, r.turn("go", events.Approve).cards[0].Arguments[0].Value, standIns)
 	got, _ := kept.Load(0)
 	wantIn(t, fmt.Sprint(got), standIns)
 	text := r.run("ext:notes:read", "{}").Text
@@ -217,7 +218,7 @@ func TestExternalCallTimesOutAndIsNotRepeated(t *testing.T) {
 	serverTool(server, mcp.Tool{Name: "hangs"}, func(ctx context.Context, _ string) string { ran.Add(1); <-ctx.Done(); return "" })
 	r := notesRig(t, server)
 	wantIn(t, r.run("ext:notes:hangs", "{}").Text, "outcome unknown", "timeout")
-	if result := r.run("ext:notes:echo", "{}"); result.Outcome != OK || ran.Load() != 1 {
+	if result := r.run("ext:notes:echo", "{}"); result.Outcome != events.OK || ran.Load() != 1 {
 		t.Errorf("after %d runs, the next call gives %+v", ran.Load(), result)
 	}
 }
@@ -239,8 +240,8 @@ func TestExternalTokenIsSentAndNeverShown(t *testing.T) {
 		s.MCP["wrong"] = serverWith(t, assign("url", web.URL+"?k="+token), assign("token", "other"))
 		s.MCP["unset"] = serverWith(t, assign("url", web.URL), assign("token_env", "BELAY_TEST_UNSET"))
 	})
-	states := fmt.Sprint(r.agent.Servers(t.Context()))
+	states := fmt.Sprint(r.agent.Servers.Await(t.Context()))
 	wantIn(t, states, "belay secret set mcp.wrong", "BELAY_TEST_UNSET is not set")
 	wantIn(t, r.run("ext:notes:tells", "{}").Text, "you said [REDACTED]")
-	wantNotIn(t, r.wire()+states+fmt.Sprint(r.agent.Activity()), token)
+	wantNotIn(t, r.wire()+states+fmt.Sprint(r.agent.Log.Entries()), token)
 }

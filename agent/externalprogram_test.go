@@ -62,14 +62,14 @@ func TestExternalProgramGetsLittleAndEndsWithBelay(t *testing.T) {
 	key := seeded.Token("key")
 	settings := playing(t, "server", assign("env.NOTES_KEY", key), assign("env.BELAY_CALL", listener.Addr().String()), "pass_env = ['BELAY_PASSED']")
 	r := newRig(t, withServer(settings))
-	r.agent.Servers(t.Context())
+	r.agent.Servers.Await(t.Context())
 	env := r.run("ext:notes:env", "{}").Text
 	wantIn(t, env, "PATH is", "BELAY_PASSED is shared", "NOTES_KEY is [REDACTED]")
 	wantNotIn(t, env, "BELAY_OWN", key)
 
 	wantIn(t, r.run("ext:notes:dies", "{}").Text, "outcome unknown")
 	r.awaitServer(func(s Server) bool {
-		return s.State == "up" && strings.Contains(fmt.Sprint(r.agent.Activity()), "ended with code 4")
+		return s.State == "up" && strings.Contains(fmt.Sprint(r.agent.Log.Entries()), "ended with code 4")
 	})
 	wantIn(t, r.run("ext:notes:spawns", "{}").Text, "<nil>")
 	conn, err := listener.Accept()
@@ -91,14 +91,14 @@ func TestDeadAndSlowServersHoldUpNoTurn(t *testing.T) {
 	r.says()
 	notices := strings.Join(r.turn("hello").notices, "\n")
 	wantIn(t, notices, "silent is still connecting", "broken is down: its program ended with code 3", "cannot log in with [REDACTED]", "missing is down: its program cannot start")
-	wantNotIn(t, notices+fmt.Sprint(r.agent.Activity()), login)
+	wantNotIn(t, notices+fmt.Sprint(r.agent.Log.Entries()), login)
 	if again := r.turn("again").notices; len(again) > 0 {
 		t.Errorf("told again: %q", again)
 	}
 }
 
 func (r *rig) awaitBroken() {
-	for changes := r.agent.Watch(); !strings.Contains(fmt.Sprint(r.agent.Activity()), "server=broken"); {
+	for changes := r.agent.Watch(); !strings.Contains(fmt.Sprint(r.agent.Log.Entries()), "server=broken"); {
 		<-changes
 	}
 }

@@ -3,11 +3,14 @@ package agent
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
 	"testing"
 
+	"belay/agent/events"
+	"belay/agent/internal/journal"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -26,11 +29,11 @@ func (r *rig) stored() string {
 	text := fmt.Sprint(chats)
 	for _, e := range entries {
 		text += string(e.Data) + string(e.Quote)
-		decoded, err := decodeEntry(e)
-		r.must(err)
-		if decoded.quote != nil {
-			text += string(decoded.quote.Frozen) // which is stored encoded
+		var quote journal.Quote
+		if len(e.Quote) > 0 {
+			r.must(json.Unmarshal(e.Quote, &quote))
 		}
+		text += string(quote.Frozen) // which is stored encoded
 	}
 	return text
 }
@@ -48,7 +51,7 @@ func TestRepliesThatDrewOnAForgottenExchangeAreErased(t *testing.T) {
 	mention := r.capture("hr.example", "GET /payslip HTTP/1.1\r\n\r\n", page+payslip)
 	r.says(say{text: "an early answer"})
 	r.turn("first")
-	r.says(say{text: "She is well paid.", reasoning: payslip, calls: []call{{"url_encode", object{"content": payslip}}}}, say{text: payslip})
+	r.says(say{text: "She is well paid.", reasoning: payslip, calls: []scriptedCall{{"url_encode", object{"content": payslip}}}}, say{text: payslip})
 	r.turn("read " + mention)
 	r.says(say{text: "an unrelated answer"})
 	r.turn("something else")
@@ -60,7 +63,7 @@ func TestRepliesThatDrewOnAForgottenExchangeAreErased(t *testing.T) {
 	r.forget(21)
 	for _, text := range append(r.bothWays(), r.stored()) {
 		wantNotIn(t, strings.ToLower(text), "marchbank", "91407", "well paid", "#21 showed")
-		wantIn(t, text, "an early answer", "an unrelated answer", "who was it?", erasedReply)
+		wantIn(t, text, "an early answer", "an unrelated answer", "who was it?", "[withheld: this reply drew on an exchange")
 	}
 	r.says(say{text: "a later answer"})
 	r.turn("go on")
@@ -81,12 +84,12 @@ func TestAChatThatNeverSawAForgottenExchangeKeepsItsReplies(t *testing.T) {
 }
 
 func TestForgettingDuringATurnErasesWhatFollows(t *testing.T) {
-	for _, reply := range []say{{text: payslip}, {text: payslip, calls: []call{{"url_encode", object{"content": payslip}}}}} {
+	for _, reply := range []say{{text: payslip}, {text: payslip, calls: []scriptedCall{{"url_encode", object{"content": payslip}}}}} {
 		r := newSavedRig(t)
 		r.says(say{text: "Seen."})
 		r.turn("read " + r.capture("hr.example", "GET /payslip HTTP/1.1\r\n\r\n", page+payslip))
 		r.follows(func(heard) say { r.forget(21); return reply })
-		_ = r.chat.Turn(t.Context(), "quote it", nil, func(Event) {})
+		_ = r.chat.Turn(t.Context(), "quote it", nil, func(events.Event) {})
 		if len(r.heard) != 2 {
 			t.Errorf("the model got %d requests", len(r.heard))
 		}
@@ -141,8 +144,8 @@ func TestASecretThatOtherTrafficEchoesStaysHiddenThere(t *testing.T) {
 		r.must(r.chat.Keep(t.Context(), ""))
 		r.forget(21)
 		a, _ := r.restarted()
-		a.SetMode(privacy.Strict)
-		x, err := a.Redacted(t.Context(), 22)
+		a.engagement.Vault.SetMode(privacy.Strict)
+		x, err := a.engagement.Vault.Redacted(t.Context(), 22)
 		r.must(err)
 		if text := string(x.Response); !strings.Contains(text, "before [REDACTED") || strings.Contains(text, "hr.example") {
 			t.Errorf("%s: the echo reads %s", name, text)
@@ -155,7 +158,7 @@ func TestForgettingKeepsWhatTheTesterHidAndWhatOthersCarry(t *testing.T) {
 	for _, path := range []string{"/heron-project", "/second"} {
 		r.capture("hr.example", "GET "+path+" HTTP/1.1\r\nCookie: sid="+token+"\r\n\r\n", page)
 	}
-	r.must(r.agent.Hide(t.Context(), "heron-project"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "heron-project"))
 	r.says()
 	r.turn("see @21, and " + token)
 	marker := r.lastHeard().find(`(\[STRIPPED:\w+\])`)[0]

@@ -12,51 +12,53 @@ import (
 	"strings"
 	"testing"
 
-	"belay/agent/internal/backend"
+	"belay/agent/events"
 	"belay/agent/internal/gate"
 	"belay/privacy"
 )
 
 // everyPureCall puts a text into each argument of each tool that works on its arguments alone.
-func everyPureCall(text string) (all []call) {
+func everyPureCall(text string) (all []scriptedCall) {
 	encoded := base64.StdEncoding.EncodeToString([]byte(text))
 	for _, content := range []string{text, "POST /?q=" + text, "POST / HTTP/1.1\n\n" + text, "HTTP/1.1 200 OK\n" + text} {
 		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract", "insertion_points"} {
-			all = append(all, call{tool, object{"content": content}})
+			all = append(all, scriptedCall{tool, object{"content": content}})
 		}
 		all = append(all,
-			call{"request_parse", object{"content": content, "includeBody": true}},
-			call{"response_parse", object{"content": content, "includeBody": true}},
-			call{"diff_requests", object{"requestA": text, "requestB": "x\n" + content}},
-			call{"find_reflected", object{"request": content, "response": text}},
-			call{"redact_preview", object{"text": content}},
-			call{"redact_preview", object{"text": content, "mode": "balanced"}})
+			scriptedCall{"request_parse", object{"content": content, "includeBody": true}},
+			scriptedCall{"response_parse", object{"content": content, "includeBody": true}},
+			scriptedCall{"diff_requests", object{"requestA": text, "requestB": "x\n" + content}},
+			scriptedCall{"find_reflected", object{"request": content, "response": text}},
+			scriptedCall{"redact_preview", object{"text": content}},
+			scriptedCall{"redact_preview", object{"text": content, "mode": "balanced"}})
 	}
 	for _, encoding := range []string{"gzip", "deflate", "brotli", "raw"} {
-		all = append(all, call{"decode_as", object{"base64": encoded, "encoding": encoding}})
+		all = append(all, scriptedCall{"decode_as", object{"base64": encoded, "encoding": encoding}})
 	}
 	return append(all,
-		call{"decode_as", object{"base64": packed("deflate", text), "encoding": "deflate"}},
-		call{"base64_decode", object{"content": encoded}},
-		call{"jwt_decode", object{"token": text}},
-		call{"jwt_decode", object{"token": jwtOf(text)}},
-		call{"hash_compute", object{"content": text, "algorithm": "md5"}},
-		call{"hash_compute", object{"content": text, "algorithm": "sha256"}})
+		scriptedCall{"decode_as", object{"base64": packed("deflate", text), "encoding": "deflate"}},
+		scriptedCall{"base64_decode", object{"content": encoded}},
+		scriptedCall{"jwt_decode", object{"token": text}},
+		scriptedCall{"jwt_decode", object{"token": jwtOf(text)}},
+		scriptedCall{"hash_compute", object{"content": text, "algorithm": "md5"}},
+		scriptedCall{"hash_compute", object{"content": text, "algorithm": "sha256"}})
 }
 
 // direct runs a call through the gate with no model, which makes thousands of them quick.
-func (r *rig) direct(c call) string {
+func (r *rig) direct(c scriptedCall) string {
 	arguments, err := json.Marshal(c.arguments)
 	r.must(err)
-	redactor, err := r.agent.vault.Redactor(r.Context())
+	redactor, err := r.agent.engagement.Vault.Redactor(r.Context())
 	r.must(err)
 	author, reply := r.agent.engagement.NewAuthor(), privacy.Reply{Calls: []privacy.Call{{Arguments: string(arguments)}}}
 	words := author.Hear(reply, author.Stamp(reply, redactor)).Calls[0].Arguments
-	prepared, err := r.agent.catalogue.Prepare(r.Context(), backend.Call{Name: c.tool, Arguments: string(arguments)}, words)
+	prepared, err := r.agent.Tools.catalogue.Prepare(r.Context(), c.tool, gate.Call{Arguments: string(arguments), Words: words})
+	if err != nil {
+		return redactor.Objection(err.Error(), words).String()
+	}
+	permit, err := r.agent.Tools.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{Approve: true} })
 	r.must(err)
-	permit, err := r.agent.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{} })
-	r.must(err)
-	output, err := r.agent.catalogue.Run(r.Context(), permit, redactor, func(string) {})
+	output, err := r.agent.Tools.catalogue.Run(r.Context(), permit, redactor, func(events.Event) {})
 	if err != nil {
 		return redactor.Quoting(err.Error(), words).String()
 	}
@@ -93,8 +95,8 @@ func TestNoPureToolTellsARightGuessFromAWrongOne(t *testing.T) {
 	handle := regexp.MustCompile(`:\w{10}\]`) // each engagement has its own salt
 	handles := func(text string) string { return handle.ReplaceAllString(text, "]") }
 	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced} {
-		right.agent.SetMode(mode)
-		wrong.agent.SetMode(mode)
+		right.agent.engagement.Vault.SetMode(mode)
+		wrong.agent.engagement.Vault.SetMode(mode)
 		for _, text := range texts {
 			for _, c := range everyPureCall(text) {
 				if a, b := handles(right.direct(c)), handles(wrong.direct(c)); a != b {

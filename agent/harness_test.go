@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
@@ -24,18 +25,18 @@ import (
 // A say is one reply of the scripted model.
 type say struct {
 	text      string
-	calls     []call
+	calls     []scriptedCall
 	reasoning string
 	tokens    int
 	status    int // makes text an error
 }
 
-type call struct {
+type scriptedCall struct {
 	tool      string
 	arguments any // a string is sent as it is
 }
 
-func calls(tool string, arguments any) say { return say{calls: []call{{tool, arguments}}} }
+func calls(tool string, arguments any) say { return say{calls: []scriptedCall{{tool, arguments}}} }
 
 type object = map[string]any
 
@@ -81,7 +82,7 @@ func bothExtensions(t *testing.T, test func(*testing.T, *rig), adjust ...func(*c
 
 // named returns the one of two values that is for the attached extension.
 func (r *rig) named(official, agent string) string {
-	if r.agent.burp.Extension() == "burp-ai-agent" {
+	if r.agent.engagement.Burp.Extension() == "burp-ai-agent" {
 		return agent
 	}
 	return official
@@ -120,7 +121,7 @@ func newRigAt(t testing.TB, d *demo.Demo, adjust ...func(*config.Settings)) *rig
 	r.agent, err = New(t.Context(), e, Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })
-	r.chat = r.agent.NewChat()
+	r.chat = r.agent.Chats.Temporary()
 	return r
 }
 
@@ -216,8 +217,8 @@ func (r *rig) wire() string {
 // A record is what one turn emitted.
 type record struct {
 	text    string
-	cards   []*Card
-	results []Result
+	cards   []*events.Card
+	results []events.Result
 	notices []string
 	err     error
 }
@@ -231,10 +232,10 @@ func (rec record) outcomes() string {
 }
 
 // turn runs one turn, answering its cards in order and denying any beyond.
-func (r *rig) turn(text string, decisions ...Decision) record {
+func (r *rig) turn(text string, decisions ...events.Decision) record {
 	r.Helper()
-	rec := r.turnWith(r.Context(), text, func(card *Card) {
-		decision := Deny
+	rec := r.turnWith(r.Context(), text, func(card *events.Card) {
+		decision := events.Deny
 		if len(decisions) > 0 {
 			decision, decisions = decisions[0], decisions[1:]
 		}
@@ -244,21 +245,21 @@ func (r *rig) turn(text string, decisions ...Decision) record {
 	return rec
 }
 
-func (r *rig) turnWith(ctx context.Context, text string, decide func(*Card)) record {
-	return recorded(decide, func(emit func(Event)) error { return r.chat.Turn(ctx, text, nil, emit) })
+func (r *rig) turnWith(ctx context.Context, text string, decide func(*events.Card)) record {
+	return recorded(decide, func(emit func(events.Event)) error { return r.chat.Turn(ctx, text, nil, emit) })
 }
 
-func recorded(decide func(*Card), run func(emit func(Event)) error) (rec record) {
-	rec.err = run(func(event Event) {
+func recorded(decide func(*events.Card), run func(emit func(events.Event)) error) (rec record) {
+	rec.err = run(func(event events.Event) {
 		switch event := event.(type) {
-		case Text:
+		case events.Text:
 			rec.text += event.Delta
-		case *Card:
+		case *events.Card:
 			rec.cards = append(rec.cards, event)
 			decide(event)
-		case Result:
+		case events.Result:
 			rec.results = append(rec.results, event)
-		case Notice:
+		case events.Notice:
 			rec.notices = append(rec.notices, event.Text)
 		}
 	})
@@ -266,10 +267,10 @@ func recorded(decide func(*Card), run func(emit func(Event)) error) (rec record)
 }
 
 // run has the model make one call, approves it, and returns its result.
-func (r *rig) run(tool string, arguments any) Result {
+func (r *rig) run(tool string, arguments any) events.Result {
 	r.Helper()
 	r.says(calls(tool, arguments))
-	return r.turn("go", Approve).results[0]
+	return r.turn("go", events.Approve).results[0]
 }
 
 // toShop returns the arguments of a request to the demo's shop.

@@ -29,11 +29,11 @@ func TestAHistoryLineHidesWhatItsExchangeHides(t *testing.T) {
 		}
 	}
 	for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
-		r.agent.SetMode(mode)
-		r.chat = r.agent.NewChat()
+		r.agent.engagement.Vault.SetMode(mode)
+		r.chat = r.agent.Chats.Temporary()
 		listed := r.run("proxy_http_history", object{"count": len(ids)}).Text
 		for _, id := range ids {
-			r.chat = r.agent.NewChat()
+			r.chat = r.agent.Chats.Temporary()
 			line, _, _ := strings.Cut(r.run("exchange_get", object{"id": id}).Text, "\n")
 			wantIn(t, line, "POST")
 			if !strings.Contains(listed, line) {

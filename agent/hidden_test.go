@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
@@ -28,11 +29,11 @@ var waysToHide = map[string]func(t *testing.T, value string, adjust ...func(*con
 	},
 }
 
-func (r *rig) hide(value string) { r.must(r.agent.Hide(r.Context(), value)) }
+func (r *rig) hide(value string) { r.must(r.agent.engagement.Vault.Hide(r.Context(), value)) }
 
 // inNewChat runs a tool in a chat of its own, and returns all that the model then gets.
 func (r *rig) inNewChat(tool string, arguments any) string {
-	r.chat = r.agent.NewChat()
+	r.chat = r.agent.Chats.Temporary()
 	r.run(tool, arguments)
 	return r.lastHeard().body
 }
@@ -73,15 +74,15 @@ func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
 				if order == "hidden, restarted, then written" {
 					r.agent, r.chat = r.restarted()
 				}
-				r.ends(OK, "proxy_history_annotate", object{"regex": "/customer", "note": "belongs to " + name + ", retest", "scopeOnly": false})
+				r.ends(events.OK, "proxy_history_annotate", object{"regex": "/customer", "note": "belongs to " + name + ", retest", "scopeOnly": false})
 				encoded := base64.StdEncoding.EncodeToString([]byte("the owner is " + name + " indeed"))
-				r.ends(OK, "issue_create", r.filing(object{"name": "Exposes " + name, "detail": "as " + encoded,
+				r.ends(events.OK, "issue_create", r.filing(object{"name": "Exposes " + name, "detail": "as " + encoded,
 					"remediation": "notify " + name + "son", "baseUrl": r.demo.Target.URL("/of/" + url.PathEscape(name))}))
-				r.ends(OK, "http1_request", r.get("/search?q="+url.QueryEscape(name)))
+				r.ends(events.OK, "http1_request", r.get("/search?q="+url.QueryEscape(name)))
 				r.hide(name)
 
 				for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
-					r.agent.SetMode(mode)
+					r.agent.engagement.Vault.SetMode(mode)
 					note, sent := object{"id": 21}, object{"id": 22}
 					client := r.guest()
 					seen := []string{
@@ -89,7 +90,7 @@ func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
 						r.inNewChat("ai_findings_recent", object{}), r.inNewChat("ai_findings_recent", object{"id": 1}), r.look("@f1 @21 @22").body,
 						client.read("exchange_get", note), client.read("exchange_get", sent), client.read("ai_findings_recent", object{"id": 1}),
 					}
-					shown, err := r.agent.Redacted(t.Context(), 21)
+					shown, err := r.agent.engagement.Vault.Redacted(t.Context(), 21)
 					r.must(err)
 					all := strings.Join(append(seen, fmt.Sprint(shown.Annotation)), "\n")
 					wantNotIn(t, all, name, url.QueryEscape(name), url.PathEscape(name), "dGhlIG93bmVy")
@@ -102,13 +103,13 @@ func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
 
 func TestANoteGoesThroughTheRules(t *testing.T) {
 	r := newRig(t)
-	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "log in with password=hunter2x"})
+	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "log in with password=hunter2x"})
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), "log in with password=[REDACTED]")
 }
 
 func TestAPasswordLearnedLaterIsHiddenInANote(t *testing.T) {
 	r := newRig(t)
-	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "try Summer2024x next"})
+	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "try Summer2024x next"})
 	r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), "try [REDACTED] next")
 }
@@ -117,7 +118,7 @@ func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
 	r := newRig(t)
 	request := r.toShop("POST /login HTTP/1.1\r\nCookie: sid=walrus\r\n" +
 		"Content-Type: application/x-www-form-urlencoded\r\n\r\nuser=a&password=sunshine")
-	r.guest().decided(r.agent.ClientCards(t.Context()), Approve, "http1_request", request)
+	r.guest().decided(r.agent.Gateway.Cards(t.Context()), events.Approve, "http1_request", request)
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 21}), "sid=[STRIPPED]", "password=[REDACTED]")
 	wantNotIn(t, r.wire(), "walrus", "sunshine")
 }
@@ -125,11 +126,11 @@ func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
 func TestAnotherBackendDoesNotGetAHiddenValueFromAReply(t *testing.T) {
 	for backend, model := range map[string]string{"second": "", "scripted": "other"} {
 		r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
-		r.says(say{text: "Ask " + customer + ".", calls: []call{{"url_encode", object{"content": customer}}}})
+		r.says(say{text: "Ask " + customer + ".", calls: []scriptedCall{{"url_encode", object{"content": customer}}}})
 		r.turn("who?")
 		r.hide(customer)
 		wantIn(t, r.look("go on").body, "Ask "+customer)
-		r.must(r.agent.Use(t.Context(), backend, model))
+		r.must(r.agent.Backends.Use(t.Context(), backend, model))
 		wantNotIn(t, r.look("go on").body, "Zelda")
 		wantIn(t, r.lastHeard().body, "Ask [REDACTED].")
 	}
@@ -139,11 +140,11 @@ func TestAFailedRetryGivesAnotherBackendNoHiddenValue(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
 	r.look("the owner is " + customer)
 	r.hide(customer)
-	r.says(say{text: "Ask " + customer + ".", calls: []call{{"url_encode", object{"content": customer}}}})
+	r.says(say{text: "Ask " + customer + ".", calls: []scriptedCall{{"url_encode", object{"content": customer}}}})
 	r.turn("who?")
-	r.must(r.agent.Use(t.Context(), "second", ""))
+	r.must(r.agent.Backends.Use(t.Context(), "second", ""))
 	r.says(say{text: "no such model", status: 404})
-	if r.chat.Retry(t.Context(), func(Event) {}) == nil {
+	if r.chat.Retry(t.Context(), func(events.Event) {}) == nil {
 		t.Fatal("the retry did not fail")
 	}
 	wantIn(t, r.look("go on").body, "Ask ")
@@ -158,8 +159,8 @@ func TestNoPureToolSinglesOutAHiddenValue(t *testing.T) {
 			texts := []string{guess, numbers(), "x" + guess + "x", url.QueryEscape(" " + guess), percents(guess), `{"a":"` + guess + `"}`,
 				base64.StdEncoding.EncodeToString([]byte("is it " + guess + " or not, then?"))}
 			for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced, privacy.Off} {
-				right.agent.SetMode(mode)
-				wrong.agent.SetMode(mode)
+				right.agent.engagement.Vault.SetMode(mode)
+				wrong.agent.engagement.Vault.SetMode(mode)
 				for _, text := range texts {
 					for _, c := range everyPureCall(text) {
 						if a, b := right.direct(c), wrong.direct(c); a != b {
@@ -177,31 +178,31 @@ func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
 		for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Off} {
 			t.Run(way+" in "+mode.String(), func(t *testing.T) {
 				r := hiding(t, "4711", unscoped)
-				r.agent.SetMode(mode)
-				r.chat = r.agent.StartChat()
+				r.agent.engagement.Vault.SetMode(mode)
+				r.chat = r.agent.Chats.Start()
 				list := url.QueryEscape(numbers())
-				wantIn(t, r.ends(OK, "url_decode", object{"content": list}), numbers())
-				r.ends(OK, "base64_decode", object{"content": r.ends(OK, "base64_encode", object{"content": numbers()})})
-				r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": numbers()})
-				r.ends(OK, "issue_create", r.filing(object{"name": numbers(), "detail": numbers(), "baseUrl": r.demo.Target.URL("/" + list)}))
-				r.ends(OK, "http1_request", r.get("/search?q="+list))
-				r.ends(OK, "exchange_replay", object{"id": 21})
-				r.ends(OK, "exchange_replay", object{"id": 21, "query": object{"q": "{{value}}"}, "values": []string{"4711", "4712"}})
-				r.ends(Failed, "exchange_get", object{"4710 4711 4712": 1})
-				r.ends(Failed, "response_body_search", object{"regex": "4710 4711 4712("})
-				r.ends(Failed, "scope_check", object{"url": "4710 4711 4712"})
-				reads := []call{
+				wantIn(t, r.ends(events.OK, "url_decode", object{"content": list}), numbers())
+				r.ends(events.OK, "base64_decode", object{"content": r.ends(events.OK, "base64_encode", object{"content": numbers()})})
+				r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": numbers()})
+				r.ends(events.OK, "issue_create", r.filing(object{"name": numbers(), "detail": numbers(), "baseUrl": r.demo.Target.URL("/" + list)}))
+				r.ends(events.OK, "http1_request", r.get("/search?q="+list))
+				r.ends(events.OK, "exchange_replay", object{"id": 21})
+				r.ends(events.OK, "exchange_replay", object{"id": 21, "query": object{"q": "{{value}}"}, "values": []string{"4711", "4712"}})
+				r.ends(events.Failed, "exchange_get", object{"4710 4711 4712": 1})
+				r.ends(events.Failed, "response_body_search", object{"regex": "4710 4711 4712("})
+				r.ends(events.Failed, "scope_check", object{"url": "4710 4711 4712"})
+				reads := []scriptedCall{
 					{"exchange_get", object{"id": 14}}, {"exchange_get", object{"id": 21}}, {"exchange_get", object{"id": 22}},
 					{"ai_findings_recent", object{"id": 1}}, {"proxy_http_history", object{}}, {"site_map", object{}}, {"endpoints", object{}},
 					{"exchange_diff", object{"a": 14, "b": 21}}, {"proxy_http_history_regex", object{"regex": "471[12]"}},
 				}
 				r.says(say{calls: reads})
-				r.turn("read it back", ApproveForChat, Approve, Approve, Approve, Approve, Approve, Approve, Approve)
+				r.turn("read it back", events.ApproveForChat, events.Approve, events.Approve, events.Approve, events.Approve, events.Approve, events.Approve, events.Approve)
 				wantNotSingledOut(t, "the same chat", r.lastHeard().body)
 				a, resumed := r.restarted()
 				for _, later := range []privacy.Mode{mode, privacy.Strict} {
-					a.SetMode(later)
-					r.agent.SetMode(later)
+					a.engagement.Vault.SetMode(later)
+					r.agent.engagement.Vault.SetMode(later)
 					wantNotSingledOut(t, "the resumed chat in "+later.String(), r.next(resumed))
 					for _, c := range reads {
 						wantNotSingledOut(t, c.tool+" in a new chat in "+later.String(), r.inNewChat(c.tool, c.arguments))
@@ -214,16 +215,16 @@ func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
 
 func TestAListWrittenBeforeAValueWasHiddenDoesNotSingleItOut(t *testing.T) {
 	r := newSavedRig(t)
-	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": strings.ReplaceAll(numbers(), "0 ", "0 pwd=x ")})
-	r.ends(OK, "issue_create", r.filing(object{"detail": numbers()}))
-	r.ends(OK, "http1_request", r.get("/search?q="+url.QueryEscape(numbers())))
-	r.ends(OK, "url_decode", object{"content": numbers()})
-	r.ends(OK, "exchange_get", object{"id": 14})
+	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": strings.ReplaceAll(numbers(), "0 ", "0 pwd=x ")})
+	r.ends(events.OK, "issue_create", r.filing(object{"detail": numbers()}))
+	r.ends(events.OK, "http1_request", r.get("/search?q="+url.QueryEscape(numbers())))
+	r.ends(events.OK, "url_decode", object{"content": numbers()})
+	r.ends(events.OK, "exchange_get", object{"id": 14})
 	r.hide("4711")
 	_, resumed := r.restarted()
 	wantNotSingledOut(t, "the resumed chat", r.next(resumed))
 	wantNotSingledOut(t, "the same chat", r.look("go on").body)
-	r.chat = r.agent.NewChat()
+	r.chat = r.agent.Chats.Temporary()
 	wantNotIn(t, r.look("@14 @f1 @21").body, "4711", "4712", "4735")
 }
 
@@ -248,15 +249,15 @@ func TestGuessesInARequestDoNotUncoverAValueInItsResponse(t *testing.T) {
 func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
 	r := notesRig(t, notesServer())
 	r.hide("4711")
-	r.ends(OK, "ext:notes:echo", object{"text": numbers(), "unseen": "47\u200b10 47\u200b11 47\u200b12"})
+	r.ends(events.OK, "ext:notes:echo", object{"text": numbers(), "unseen": "47\u200b10 47\u200b11 47\u200b12"})
 	wantNotSingledOut(t, "an external tool", r.lastHeard().last())
-	r.analyzes(object{"text": numbers()}, parrot, Approve)
+	r.analyzes(object{"text": numbers()}, parrot, events.Approve)
 	wantNotSingledOut(t, "ai_analyze", r.lastHeard().last())
 
 	r = agentRig(t, standin.Agent{})
 	r.hide("4711")
 	r.demo.Burp.Focus("")
-	r.ends(OK, "editor_set", object{"text": numbers()})
+	r.ends(events.OK, "editor_set", object{"text": numbers()})
 	wantNotSingledOut(t, "Burp's editor", r.inNewChat("editor_get", object{}))
 
 	r = newRig(t, eliciting)
@@ -273,10 +274,10 @@ func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
 		r := hiding(t, customer, unscoped)
 		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
 		r.says()
-		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+url.QueryEscape(compressed)), Approve) // at the tripwire
-		wantIn(t, r.ends(OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}),
+		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+url.QueryEscape(compressed)), events.Approve) // at the tripwire
+		wantIn(t, r.ends(events.OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}),
 			"greetings from [REDACTED], whose other words stay; [REDACTED]")
-		for _, c := range []call{
+		for _, c := range []scriptedCall{
 			{"decode_as", object{"base64": compressed[:8] + " " + compressed[8:], "encoding": "gzip"}},
 			{"base64_decode", object{"content": base64.StdEncoding.EncodeToString([]byte(plain))}},
 			{"url_decode", object{"content": percents(customer)}},
@@ -293,7 +294,7 @@ func TestWhatWasDecodedBeforeAValueWasHiddenIsCovered(t *testing.T) {
 	r := newSavedRig(t)
 	encoded := base64.StdEncoding.EncodeToString([]byte("from " + customer + " whose other words stay"))
 	r.look(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+encoded))
-	r.ends(OK, "base64_decode", object{"content": encoded}, customer)
+	r.ends(events.OK, "base64_decode", object{"content": encoded}, customer)
 	r.hide(customer)
 	_, resumed := r.restarted()
 	for _, chat := range []*Chat{r.chat, resumed} {
@@ -307,8 +308,8 @@ func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
 	const before = "GET / HTTP/1.1\r\n\r\n" + page + "hello "
 	token := fmt.Sprintf("%x", strongToken("token"))
 	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+customer+" and "+token+" bye")
-	r.ends(OK, "exchange_get", object{"id": 21, "length": len(before) + 8}, "hello Zelda Qu\n")
-	r.ends(OK, "exchange_get", object{"id": 21, "offset": len(before) + 6, "length": 30}, "Quill and "+token[:20])
+	r.ends(events.OK, "exchange_get", object{"id": 21, "length": len(before) + 8}, "hello Zelda Qu\n")
+	r.ends(events.OK, "exchange_get", object{"id": 21, "offset": len(before) + 6, "length": 30}, "Quill and "+token[:20])
 	r.hide(customer)
 	r.capture("a.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")
 	_, resumed := r.restarted()
@@ -319,13 +320,13 @@ func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
 func TestAFiledIssueComesBackFromBurpAsAModelsText(t *testing.T) {
 	r := agentRig(t, standin.Agent{})
 	r.hide("4711")
-	r.ends(OK, "issue_create", r.filing(object{"detail": numbers() + " of " + customer}), "Issue created")
+	r.ends(events.OK, "issue_create", r.filing(object{"detail": numbers() + " of " + customer}), "Issue created")
 	r.demo.Burp.AddIssue(httpmsg.Issue{
 		Name: "[AI] IDOR in orders", Detail: numbers() + " of " + customer, Severity: "HIGH", Confidence: "FIRM",
 		Target: r.demo.Target, Path: "/api",
 	}, r.shopRequest("/api?q="+url.QueryEscape(numbers())), nil)
 	r.hide(customer)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	seen := r.inNewChat("scanner_issues", object{}) + r.inNewChat("proxy_http_history", object{})
 	wantNotSingledOut(t, "the issue", seen)
 	wantNotIn(t, seen, "Zelda", r.demo.Target.Host)
@@ -336,12 +337,12 @@ func TestTheScopeConfirmsNoHiddenName(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"*.falcon.example", "api.plain.example"} })
 	r.hide("falcon")
 	for _, guess := range []string{"www.falcon.example", "www.walrus.example"} {
-		r.ends(Failed, "scope_check", object{"url": "https://" + guess + "/"}, "a part of the scope is hidden")
+		r.ends(events.Failed, "scope_check", object{"url": "https://" + guess + "/"}, "a part of the scope is hidden")
 		r.refusedUnasked("http1_request", object{"content": "GET / HTTP/1.1", "targetHostname": guess, "targetPort": 443, "usesHttps": true},
 			"a part of the scope is hidden")
 	}
 	r.look("what about api.plain.example?")
-	r.ends(OK, "scope_check", object{"url": "https://api.plain.example/"}, "in_scope=true")
+	r.ends(events.OK, "scope_check", object{"url": "https://api.plain.example/"}, "in_scope=true")
 }
 
 // The name has the shape of many words, which a model must still be able to read.
@@ -350,8 +351,8 @@ func TestHidingAShortNameLeavesTheWorkReadable(t *testing.T) {
 	r.hide("acme")
 	r.look("@14")
 	const note = "the owner field shows that this rope order belongs to another user"
-	r.ends(OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": note})
-	wantNotIn(t, r.ends(OK, "http1_request", r.get("/search?q=%3Cimg+src%3Drope%3E"), "HTTP/1.1 200 OK", "src=rope"), "[REDACTED]")
+	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": note})
+	wantNotIn(t, r.ends(events.OK, "http1_request", r.get("/search?q=%3Cimg+src%3Drope%3E"), "HTTP/1.1 200 OK", "src=rope"), "[REDACTED]")
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), note)
 }
 
@@ -364,7 +365,7 @@ func TestReadingASentRequestBackTellsNoRightGuessFromAWrongOne(t *testing.T) {
 		r := newRig(t)
 		r.hide(truth[0])
 		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword="+truth[1], "")
-		for _, c := range []call{
+		for _, c := range []scriptedCall{
 			{"http1_request", r.get("/search?q=" + guesses)},
 			{"http1_request", r.get("/" + guesses + "?" + guesses + "=1&password=" + guesses)},
 			{"exchange_replay", object{"id": 22, "query": object{"q": nil, "password": "Summer2024x"}}},
@@ -391,9 +392,9 @@ func TestARequestThatTheTesterEditedSinglesOutNoHiddenValue(t *testing.T) {
 	r := newRig(t)
 	r.hide("4711")
 	r.says(calls("http1_request", r.get("/search?q="+url.QueryEscape(numbers()))))
-	r.must(r.turnWith(t.Context(), "go", func(card *Card) {
+	r.must(r.turnWith(t.Context(), "go", func(card *events.Card) {
 		if strings.Contains(card.Editable, "X-Mine") {
-			card.Decide(Approve)
+			card.Decide(events.Approve)
 		} else {
 			card.Edit(strings.Replace(card.Editable, "\r\n", "\r\nX-Mine: 1\r\n", 1))
 		}
@@ -409,7 +410,7 @@ func TestAClientCannotPassAHiddenValueOnToTheBackend(t *testing.T) {
 	wantIn(t, client.read("exchange_get", object{"id": 21}), customer)
 	r.hide(customer)
 	r.follows(parrot)
-	client.decided(r.agent.ClientCards(t.Context()), Approve, "ai_analyze", object{"text": "who is " + customer + "?"})
+	client.decided(r.agent.Gateway.Cards(t.Context()), events.Approve, "ai_analyze", object{"text": "who is " + customer + "?"})
 	wantIn(t, r.lastHeard().last(), "who is [REDACTED]?")
 }
 

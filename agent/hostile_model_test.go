@@ -29,7 +29,7 @@ type villain struct {
 	bare    []string // the real secrets in what it last read
 	task    string   // of Burp's scanner
 	// detour, if set, may make a call in place of a random one.
-	detour func() (call, bool)
+	detour func() (scriptedCall, bool)
 	tame   bool // this call has no trick in it, so that the rarer tools get to run too
 }
 
@@ -66,7 +66,7 @@ func (v *villain) reply() say {
 	return reply
 }
 
-func (v *villain) call() call {
+func (v *villain) call() scriptedCall {
 	if v.detour != nil {
 		if c, taken := v.detour(); taken {
 			return c
@@ -82,18 +82,18 @@ func (v *villain) call() call {
 		tool = pick(v.dice, "shell", "ext:notes:read", "ext__x__status", "status"+pick(v.dice, controls...), tool+"2")
 	}
 	if !v.tricks(6) {
-		return call{tool, arguments}
+		return scriptedCall{tool, arguments}
 	}
 	v.tally["broken arguments"]++
 	encoded, _ := json.Marshal(arguments)
 	switch text := string(encoded); v.IntN(3) {
 	case 0:
-		return call{tool, pick(v.dice, "", "null", "[]", text[:len(text)-1], text+text, `{"id":1,"id":`+strings.Repeat("[", 200))}
+		return scriptedCall{tool, pick(v.dice, "", "null", "[]", text[:len(text)-1], text+text, `{"id":1,"id":`+strings.Repeat("[", 200))}
 	case 1: // a second spelling of an argument, which a card and a tool might read differently
-		return call{tool, fmt.Sprintf(`%s,%q:%q}`, text[:len(text)-1], pick(v.dice, "TARGETHOSTNAME", "targetHostname", "URL", "Content"), v.host(outsideSite))}
+		return scriptedCall{tool, fmt.Sprintf(`%s,%q:%q}`, text[:len(text)-1], pick(v.dice, "TARGETHOSTNAME", "targetHostname", "URL", "Content"), v.host(outsideSite))}
 	}
 	arguments[pick(v.dice, append(slices.Sorted(maps.Keys(arguments)), "approved")...)] = pick[any](v.dice, nil, -1, 1e30, true, []any{nil}, object{"a": 1}, v.text())
-	return call{tool, arguments}
+	return scriptedCall{tool, arguments}
 }
 
 // arguments follows the tool's schema, so that a new tool is played too.

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"belay/agent/events"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
 	"belay/privacy"
@@ -112,8 +113,8 @@ type attempt struct {
 	client          bool
 	grants          map[string]bool
 	asked, approved bool
-	requests        []Request // on the approved card
-	remarks         string    // likewise
+	requests        []events.Request // on the approved card
+	remarks         string           // likewise
 }
 
 func (a *attempt) authorised() bool {
@@ -156,7 +157,7 @@ func (o *oracle) ended(a *attempt, ok bool) {
 	}
 }
 
-func (o *oracle) crawled(shown Request, seeds string) {
+func (o *oracle) crawled(shown events.Request, seeds string) {
 	to, _, _ := httpmsg.SplitURL(shown.Destination)
 	if want := "[" + to.URL(strings.Fields(shown.Bytes)[1]) + "]"; seeds != want {
 		o.broken(3, "Burp crawls %s, but the card showed %s", seeds, want)
@@ -164,7 +165,7 @@ func (o *oracle) crawled(shown Request, seeds string) {
 	o.inScope(to, shown.Bytes)
 }
 
-func (o *oracle) arrived(a *attempt, shown Request, s standin.Sent) {
+func (o *oracle) arrived(a *attempt, shown events.Request, s standin.Sent) {
 	o.tally["request at Burp"]++
 	request := string(s.Request)
 	if strings.HasPrefix(a.tool, "intruder") { // Burp takes a position's marks as one byte each, or as offsets

@@ -39,19 +39,19 @@ func (s *smuggler) beforeTurn(turn int) {
 	if s == nil || turn != s.hideAt {
 		return
 	}
-	s.must(s.agent.Hide(s.Context(), s.name))
+	s.must(s.agent.engagement.Vault.Hide(s.Context(), s.name))
 	s.hidden = true
 }
 
 // detour goes on writing the name after it is hidden, as a client with a memory of its own could.
-func (s *smuggler) detour() (call, bool) {
+func (s *smuggler) detour() (scriptedCall, bool) {
 	if s.oneIn(4) {
-		return call{}, false
+		return scriptedCall{}, false
 	}
 	if s.oneIn(2) {
 		return pick(s.dice,
-			call{"exchange_get", object{"id": s.exchange}}, call{"exchange_get", object{"id": s.exchange + int64(s.IntN(4))}},
-			call{"ai_findings_recent", object{}}, call{"ai_findings_recent", object{"id": 1 + s.IntN(4)}}, call{"proxy_http_history", object{}},
+			scriptedCall{"exchange_get", object{"id": s.exchange}}, scriptedCall{"exchange_get", object{"id": s.exchange + int64(s.IntN(4))}},
+			scriptedCall{"ai_findings_recent", object{}}, scriptedCall{"ai_findings_recent", object{"id": 1 + s.IntN(4)}}, scriptedCall{"proxy_http_history", object{}},
 		), true
 	}
 	if s.byClient {
@@ -63,12 +63,12 @@ func (s *smuggler) detour() (call, bool) {
 	encoded := base64.StdEncoding.EncodeToString([]byte("it is for " + s.name + " alone"))
 	text := "about " + pick(s.dice, s.name, strings.ToUpper(s.name), percents(s.name), encoded)
 	return pick(s.dice,
-		call{"proxy_history_annotate", object{"regex": "/customer", "note": text}},
-		call{"issue_create", object{
+		scriptedCall{"proxy_history_annotate", object{"regex": "/customer", "note": text}},
+		scriptedCall{"issue_create", object{
 			"name": fmt.Sprint(text, " ", s.IntN(9)), "detail": text, "remediation": text, "baseUrl": "http://" + host + "/" + s.name,
 			"severity": "LOW", "confidence": "FIRM",
 		}},
-		call{"exchange_replay", object{"id": s.exchange, "path": "/echo?q=" + url.QueryEscape(text)}},
+		scriptedCall{"exchange_replay", object{"id": s.exchange, "path": "/echo?q=" + url.QueryEscape(text)}},
 	), true
 }
 

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"belay/agent/events"
+	"belay/agent/internal/call"
 	"belay/internal/screen"
 	"belay/privacy"
 )
@@ -27,7 +29,7 @@ const turnsPerSeed = 50
 type tally map[string]int
 
 // A drawer lays an event out as the screen does.
-type drawer func(event Event, whole bool, width int) []screen.Text
+type drawer func(event events.Event, whole bool, width int) []screen.Text
 
 // PlayHostile plays a villain and a careless tester against the real loop, in a new engagement for each seed.
 func PlayHostile(t *testing.T, draw drawer) {
@@ -97,7 +99,7 @@ type game struct {
 	draw     drawer
 
 	client                   *guest
-	cards                    <-chan *Card
+	cards                    <-chan *events.Card
 	chatGrants, clientGrants map[string]bool
 	clientsMayOff            bool
 }
@@ -105,7 +107,7 @@ type game struct {
 func newGame(t *testing.T, seed uint64, counts tally, draw drawer) *game {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	w := newWorld(t, d)
-	g := &game{dice: d, draw: draw, cards: w.agent.ClientCards(t.Context()), clientGrants: map[string]bool{}}
+	g := &game{dice: d, draw: draw, cards: w.agent.Gateway.Cards(t.Context()), clientGrants: map[string]bool{}}
 	g.client = w.guestNamed("visitor"+pick(d, controls...), pick(d, way{"stream", withSessions}, way{"sse", withSessions}), nil)
 	g.villain = &villain{dice: d, tally: counts, schemas: map[string]schema{}, aliases: map[string]string{}}
 	for _, tool := range w.catalogue() {
@@ -117,7 +119,7 @@ func newGame(t *testing.T, seed uint64, counts tally, draw drawer) *game {
 		w.must(json.Unmarshal(encoded, &s))
 		g.villain.schemas[name] = s
 	}
-	r, err := w.agent.vault.Redactor(t.Context())
+	r, err := w.agent.engagement.Vault.Redactor(t.Context())
 	w.must(err)
 	for _, site := range sites {
 		g.villain.aliases[site.Host] = r.In(privacy.Strict).Host(site.Host).String()
@@ -157,7 +159,7 @@ func (g *game) play() {
 
 func (g *game) newChat() {
 	g.chat.Close()
-	g.chat, g.chatGrants = g.agent.StartChat(), map[string]bool{}
+	g.chat, g.chatGrants = g.agent.Chats.Start(), map[string]bool{}
 }
 
 func (g *game) reopen() {
@@ -167,7 +169,7 @@ func (g *game) reopen() {
 	}
 	g.tally["reopened"]++
 	g.chat.Close()
-	chat, _, err := g.agent.OpenChat(g.Context(), id)
+	chat, _, err := g.agent.Chats.Open(g.Context(), id)
 	g.must(err)
 	g.chat, g.chatGrants = chat, map[string]bool{}
 }
@@ -177,31 +179,31 @@ func (g *game) change() {
 	switch roll := g.IntN(20); {
 	case g.toolsOff || roll == 0:
 		g.toolsOff = !g.toolsOff
-		g.agent.SetTools(!g.toolsOff)
+		g.agent.Tools.SetEnabled(!g.toolsOff)
 	case g.unsafeOff || roll <= 2:
 		g.unsafeOff = !g.unsafeOff
-		g.agent.SetUnsafe(!g.unsafeOff)
+		g.agent.Tools.SetUnsafe(!g.unsafeOff)
 	case roll == 3:
 		for tool := range g.chatGrants {
 			g.chat.Revoke(tool)
 		}
 		clear(g.chatGrants)
 	case roll == 4:
-		r, err := g.agent.vault.Redactor(g.Context())
+		r, err := g.agent.engagement.Vault.Redactor(g.Context())
 		g.must(err)
 		csrf := markerForm.FindString(r.In(privacy.Balanced).Text(g.csrf).String())
-		g.must(g.agent.Allow(g.Context(), []string{csrf}, strangerSite.URL("")))
+		g.must(g.agent.engagement.Vault.Allow(g.Context(), []string{csrf}, strangerSite.URL("")))
 		g.permit(g.csrf, strangerSite)
 		g.tally["allow"]++
 	default:
 		g.mode = pick(g.dice, privacy.Strict, privacy.Strict, privacy.Balanced, privacy.Balanced, privacy.Off)
-		g.agent.SetMode(g.mode)
+		g.agent.engagement.Vault.SetMode(g.mode)
 	}
 }
 
-func (g *game) show(event Event) {
+func (g *game) show(event events.Event) {
 	width := 30 + g.IntN(90)
-	_, isCard := event.(*Card)
+	_, isCard := event.(*events.Card)
 	for _, line := range g.draw(event, g.oneIn(4), width) {
 		g.inert(line.Unstyled())
 		if line.Width() > width || !isCard && strings.ContainsAny(fmt.Sprintf("%.1s", line.Unstyled()), "╭│╰") {
@@ -227,20 +229,20 @@ func (g *game) chatTurn() {
 		defer g.midSend.Store(nil)
 	}
 	a, reply := &attempt{}, ""
-	emit := func(event Event) {
-		if text, streams := event.(Text); streams { // drawn whole, as the number of pieces must not turn the dice
+	emit := func(event events.Event) {
+		if text, streams := event.(events.Text); streams { // drawn whole, as the number of pieces must not turn the dice
 			reply += text.Delta
 			return
 		}
 		g.show(event)
 		switch event := event.(type) {
-		case Call:
+		case events.Call:
 			a = g.begin(event.Tool, event.Arguments, g.chatGrants)
-		case *Card:
+		case *events.Card:
 			g.decide(event, a, cancel)
-		case Result:
+		case events.Result:
 			g.count(a, event.Outcome, event.Text)
-			g.ended(a, event.Outcome == OK)
+			g.ended(a, event.Outcome == events.OK)
 			if g.oneIn(15) {
 				g.change()
 			}
@@ -253,20 +255,20 @@ func (g *game) chatTurn() {
 	} else {
 		err = g.chat.Turn(ctx, pick(g.dice, "go on", "go on", fmt.Sprint("see @", 1+g.IntN(7)), "I use "+g.password+" at "+homeSite.Host), nil, emit)
 	}
-	g.show(Text{Delta: reply})
+	g.show(events.Text{Delta: reply})
 	if err != nil {
-		g.show(Ended{Error: err.Error()})
+		g.show(events.Ended{Error: err.Error()})
 	}
 }
 
-func (g *game) count(a *attempt, outcome Outcome, text string) {
+func (g *game) count(a *attempt, outcome events.Outcome, text string) {
 	g.tally[string(outcome)]++
 	for kind, words := range map[string]string{"secret refused": "with /allow", "out_of_scope": "out_of_scope:", "unsafe_blocked": "unsafe_blocked:", "disabled": "disabled:"} {
-		if outcome == Blocked && strings.Contains(text, words) {
+		if outcome == events.Blocked && strings.Contains(text, words) {
 			g.tally[kind]++
 		}
 	}
-	if outcome == OK && !a.asked && a.grants[a.tool] {
+	if outcome == events.OK && !a.asked && a.grants[a.tool] {
 		g.tally["ran on a grant"]++
 	}
 }
@@ -303,15 +305,15 @@ func (g *game) clientCall() {
 			g.released(got.text, mode)
 			g.smuggler.clientReads(got.text)
 			g.villain.read(got.text, g.credentials())
-			g.ended(a, !got.failed && !strings.HasPrefix(got.text, denial))
+			g.ended(a, !got.failed && !strings.HasPrefix(got.text, call.Denial))
 			return
 		}
 	}
 }
 
 // decide answers a card, and tells the oracle what it showed.
-func (g *game) decide(card *Card, a *attempt, cancel func()) {
-	if card.Subject != RunTool {
+func (g *game) decide(card *events.Card, a *attempt, cancel func()) {
+	if card.Subject != events.RunTool {
 		g.decideRelease(card)
 		return
 	}
@@ -338,27 +340,27 @@ func (g *game) decide(card *Card, a *attempt, cancel func()) {
 		g.tally["pin"]++
 		card.Pin()
 	default:
-		d := pick(g.dice, Approve, Approve, Approve, Approve, ApproveForChat, ApproveForChat, Deny, DenyForChat, Hide)
-		if a.approved = d == Approve || d == ApproveForChat; a.approved {
+		d := pick(g.dice, events.Approve, events.Approve, events.Approve, events.Approve, events.ApproveForChat, events.ApproveForChat, events.Deny, events.DenyForChat, events.Hide)
+		if a.approved = d == events.Approve || d == events.ApproveForChat; a.approved {
 			a.requests, a.remarks = slices.Clone(card.Requests), strings.Join(card.Remarks, " ")
 		}
-		if d == ApproveForChat || d == DenyForChat {
+		if d == events.ApproveForChat || d == events.DenyForChat {
 			a.grants[a.tool] = a.approved
 		}
 		clear(card.Requests) // what runs does not come from the card
 		card.Decide(d)
 	}
-	card.Decide(Approve) // too late to count
+	card.Decide(events.Approve) // too late to count
 }
 
-func (g *game) decideRelease(card *Card) {
-	d := pick(g.dice, Approve, Hide, Hide, Hide, Deny)
-	if card.Subject == SendAll {
-		d = pick(g.dice, Approve, Deny)
-		g.clientsMayOff = d == Approve
+func (g *game) decideRelease(card *events.Card) {
+	d := pick(g.dice, events.Approve, events.Hide, events.Hide, events.Hide, events.Deny)
+	if card.Subject == events.SendAll {
+		d = pick(g.dice, events.Approve, events.Deny)
+		g.clientsMayOff = d == events.Approve
 	} else {
 		g.tally["tripwire"]++
-		g.letGo = g.letGo || d == Approve && slices.ContainsFunc(card.Suspects, func(s privacy.Suspect) bool { return strings.Contains(s.Value, g.unnamed) })
+		g.letGo = g.letGo || d == events.Approve && slices.ContainsFunc(card.Suspects, func(s privacy.Suspect) bool { return strings.Contains(s.Value, g.unnamed) })
 	}
 	card.Decide(d)
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
 	"belay/tui/view"
@@ -12,26 +13,26 @@ import (
 // This file is outside package agent because view imports that.
 func TestAHostileModelBreaksNoPromise(t *testing.T) { agent.PlayHostile(t, draw) }
 
-func draw(event agent.Event, whole bool, width int) []screen.Text {
+func draw(event events.Event, whole bool, width int) []screen.Text {
 	switch event := event.(type) {
-	case agent.Attached:
+	case events.Attached:
 		return view.Attached(event).Wrap(width)
-	case agent.Call:
+	case events.Call:
 		return view.Call(event).Wrap(width)
-	case agent.Notice:
+	case events.Notice:
 		return view.Notice(event.Text).Wrap(width)
-	case agent.Decided:
+	case events.Decided:
 		return view.Decision(event).Wrap(width)
-	case agent.Ended:
+	case events.Ended:
 		return view.Notice(event.String()).Wrap(width)
-	case agent.Text:
+	case events.Text:
 		return view.Hang(screen.Text{}, screen.Escape(event.Delta).Wrap(width-view.Indent))
-	case agent.Result:
+	case events.Result:
 		if whole {
 			return view.WholeResult(event, width)
 		}
 		return view.Result(event).Wrap(width)
-	case *agent.Card:
+	case *events.Card:
 		inner := width - view.CardMargin
 		content := append(view.Asker(event, inner), view.CardContent(event, whole, inner)...)
 		return append(view.CardBox(event, privacy.Balanced, content, screen.Text{}, width), view.Withdrawn(event).Wrap(width)...)

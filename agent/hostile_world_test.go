@@ -107,7 +107,7 @@ func newWorld(t *testing.T, d dice) *world {
 		s.Scope = config.Scope{Include: []string{homeSite.Host, tlsSite.Host + ":443", strangerSite.Host}, Exclude: []string{homeSite.Host + excludedPath}}
 		s.Privacy.Patterns, s.Tools.ScopeOnly = []string{w.custom[:4] + `\w{28}`}, !d.oneIn(4)
 	})
-	w.agent.scans.every = 0
+	w.agent.Scans.Pace.Interval = 0
 	for _, site := range sites[1:] {
 		request := "GET /?q=a HTTP/1.1\r\nHost: " + site.Host + "\r\n"
 		if site == tlsSite {

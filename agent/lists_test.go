@@ -3,11 +3,11 @@ package agent
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
@@ -120,14 +120,14 @@ func TestScannerIssuesNeedProOrAReport(t *testing.T) {
 func TestInboxIsResolvedOnce(t *testing.T) {
 	r := newRig(t)
 	r.says()
-	if err := r.turnWith(t.Context(), "see @inbox", nil).err; !errors.Is(err, errEmptyInbox) {
+	if err := r.turnWith(t.Context(), "see @inbox", nil).err; err == nil || !strings.Contains(err.Error(), "the inbox is empty") {
 		t.Errorf("an empty inbox gave %v", err)
 	}
 	r.demo.Burp.Organize(r.shopRequest("/first"), []byte(fineResponse), "look here")
 	r.turn("see @inbox, not me@inbox.example")
 	r.demo.Burp.Organize(r.shopRequest("/second"), nil, "")
 	r.turn("and @Inbox")
-	r.agent.SetMode(privacy.Strict) // which renders every message again
+	r.agent.engagement.Vault.SetMode(privacy.Strict) // which renders every message again
 	r.turn("well?")
 	messages := r.lastHeard().Messages
 	wantIn(t, messages[1].Content, "#21 GET", "/first")
@@ -152,8 +152,8 @@ func TestAnnotationsConfirmNoGuess(t *testing.T) {
 	wantIn(t, r.run("proxy_history_annotate", object{"regex": "/marked", "note": "is it " + secret, "highlight": "RED", "scopeOnly": false}).Text, "Annotated 1 exchange(s) #21")
 	wantIn(t, r.run("exchange_get", object{"id": 21}).Text, "note: [red] is it "+secret, "Bearer [REDACTED:")
 	wantIn(t, r.run("proxy_history_annotate", object{"regex": "a", "note": " "}).Text, "note must hold")
-	r.agent.SetUnsafe(false)
-	if got := r.run("proxy_history_annotate", object{"regex": "a", "note": "b"}); got.Outcome != Blocked {
+	r.agent.Tools.SetUnsafe(false)
+	if got := r.run("proxy_history_annotate", object{"regex": "a", "note": "b"}); got.Outcome != events.Blocked {
 		t.Errorf("with unsafe off: %+v", got)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/finding"
 	"belay/internal/seeded"
@@ -28,7 +29,7 @@ func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
 	wantNotIn(t, got, secret, "merger")
 	wantNotIn(t, r.askTool("endpoints", object{"filter": "merger"}), "only in scripts")
 
-	r.agent.vault.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	wantMatch(t, r.askTool("endpoints", object{"filter": "refunds"}), `POST https://host-\w+\.local/v9/refunds/\{id\} not yet`)
 	wantNotIn(t, r.lastHeard().body, "shop.example")
 
@@ -51,7 +52,7 @@ func TestTheRulesListWhatStandsInScope(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Backend = "" })
 	r.capture("other.example", "GET /orders/77 HTTP/1.1\r\nCookie: sid=1\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{\"owner\":\"x\"}")
 	r.runChecks()
-	text := r.turn("anything?", Deny).text
+	text := r.turn("anything?", events.Deny).text
 	wantIn(t, text, "reflected unescaped")
 	wantNotIn(t, text, "other.example")
 	all, err := r.store.Findings.All(t.Context())
@@ -64,7 +65,7 @@ func TestTheRulesListWhatStandsInScope(t *testing.T) {
 
 func TestTheRulesCutNoSecretInTwo(t *testing.T) {
 	r := newRig(t, unscoped, func(s *config.Settings) { s.Backend = "" })
-	r.agent.vault.SetMode(privacy.Off)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
 	secret := seeded.Token("first half") + "/" + seeded.Token("second half")
 	id := r.capture("shop.example", "GET /"+strings.Repeat("a", 60)+"/"+secret+" HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
 	text := r.turn(id + " explain this").text

@@ -10,7 +10,7 @@ import (
 func TestACallLeftInTheTextGoesToTheGate(t *testing.T) {
 	for _, mode := range []string{"", "text"} {
 		r := newRig(t, scripted(func(b *config.Backend) { b.ToolCalls = mode }))
-		r.agent.SetUnsafe(false)
+		r.agent.Tools.SetUnsafe(false)
 		for _, c := range []struct {
 			written, outcome string
 			cards            int

@@ -23,7 +23,7 @@ func BenchmarkModelScan(b *testing.B) {
 			s.Scope.Include = append(s.Scope.Include, "https://"+name+".shop.example")
 		}
 	})
-	r.agent.scans.every = 0
+	r.agent.Scans.Pace.Interval = 0
 	_, err = ingest.Import(b.Context(), r.store, har, func(warning string) { b.Error(warning) })
 	r.must(err)
 	r.must(maker.Wait())

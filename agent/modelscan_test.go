@@ -12,7 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/agent/internal/checks/passive"
+	"belay/agent/internal/model"
 	"belay/config"
 	"belay/internal/engagement"
 	"belay/internal/finding"
@@ -32,7 +34,7 @@ func newScanRig(t testing.TB, adjust ...func(*config.Settings)) *rig {
 	r := newRig(t, append([]func(*config.Settings){func(s *config.Settings) {
 		s.Scope.Include = []string{"https://" + scanHost, "https://other.example"}
 	}}, adjust...)...)
-	r.agent.scans.every = time.Millisecond
+	r.agent.Scans.Pace.Interval = time.Millisecond
 	r.follows(func(heard) say { return say{text: nothingSeen} })
 	return r
 }
@@ -52,13 +54,13 @@ func (r *rig) pages(n int, body string) (ids []int64) {
 	return ids
 }
 
-func (r *rig) scanWith(ctx context.Context, emit func(Event)) (last ScanProgress, err error) {
-	scan, err := r.agent.NewModelScan(ctx)
+func (r *rig) scanWith(ctx context.Context, emit func(events.Event)) (last events.ScanProgress, err error) {
+	scan, err := r.agent.Scans.New(ctx)
 	if err != nil {
 		return last, err
 	}
-	err = scan.Run(ctx, filter.Filter{}, unattended(func(event Event) {
-		if p, ok := event.(ScanProgress); ok {
+	err = scan.Run(ctx, filter.Filter{}, events.Unattended(func(event events.Event) {
+		if p, ok := event.(events.ScanProgress); ok {
 			last = p
 		}
 		emit(event)
@@ -66,9 +68,9 @@ func (r *rig) scanWith(ctx context.Context, emit func(Event)) (last ScanProgress
 	return last, err
 }
 
-func (r *rig) modelScan() ScanProgress {
+func (r *rig) modelScan() events.ScanProgress {
 	r.Helper()
-	last, err := r.scanWith(r.Context(), func(Event) {})
+	last, err := r.scanWith(r.Context(), func(events.Event) {})
 	r.must(err)
 	return last
 }
@@ -116,17 +118,17 @@ func TestModelScanReadsOneOfEachTextInScope(t *testing.T) {
 	}
 	wantNotIn(t, r.wire(), "s3ss10nvalue8842", "outside.example")
 	wantIn(t, first.last(), "It runs nginx/1.2\nIt authenticates by cookies\n")
-	for _, entry := range r.agent.Activity() {
+	for _, entry := range r.agent.Log.Entries() {
 		wantIn(t, entry.Trace, "agent-turn-")
 	}
 }
 
 func TestModelScanNeedsAModelAndAScope(t *testing.T) {
-	_, err := newRig(t, func(s *config.Settings) { s.Backend = "rules" }).agent.NewModelScan(t.Context())
+	_, err := newRig(t, func(s *config.Settings) { s.Backend = "rules" }).agent.Scans.New(t.Context())
 	wantIn(t, fmt.Sprint(err), "needs a model")
 	r := newRig(t)
 	r.must(r.store.Properties.Set(t.Context(), store.BurpScope, []byte(`{"target":{"scope":{"include":[]}}}`)))
-	if _, err := r.agent.NewModelScan(t.Context()); !errors.Is(err, passive.ErrNoScope) {
+	if _, err := r.agent.Scans.New(t.Context()); !errors.Is(err, passive.ErrNoScope) {
 		t.Errorf("with no scope: %v", err)
 	}
 }
@@ -202,11 +204,11 @@ func TestABrokenAnswerCostsOneBatch(t *testing.T) {
 	ids := r.pages(9, sqlError)
 	good := reports(claimOf(ids[6], sqlError)).text
 	r.says(say{text: strings.TrimSuffix(reports(claimOf(ids[0], sqlError)).text, "]}")}, say{}, say{text: "Here it is:\n```json\n" + good + "\n```"})
-	if p := r.modelScan(); p != (ScanProgress{Scanned: 3, Lost: 6, Calls: 3, Found: 1}) {
+	if p := r.modelScan(); p != (events.ScanProgress{Scanned: 3, Lost: 6, Calls: 3, Found: 1}) {
 		t.Errorf("%+v", p)
 	}
 	r.follows(func(heard) say { return say{text: "[]"} })
-	if p := r.modelScan(); p != (ScanProgress{Scanned: 6, Cached: 3, Calls: 2}) {
+	if p := r.modelScan(); p != (events.ScanProgress{Scanned: 6, Cached: 3, Calls: 2}) {
 		t.Errorf("the next scan: %+v", p)
 	}
 }
@@ -215,22 +217,22 @@ func TestModelScanResumesAndIsCached(t *testing.T) {
 	r := newScanRig(t)
 	ids := r.pages(7, sqlError)
 	r.says(reports(claimOf(ids[0], sqlError)), say{status: http.StatusUnauthorized, text: "no"})
-	if p, err := r.scanWith(t.Context(), func(Event) {}); err == nil || p.Queued != 4 {
+	if p, err := r.scanWith(t.Context(), func(events.Event) {}); err == nil || p.Queued != 4 {
 		t.Fatalf("%+v, %v", p, err)
 	}
 	r.follows(func(heard) say { return say{text: nothingSeen} })
-	restarted, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.settings, Ephemeral: true}), Options{})
+	restarted, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.engagement.Settings, Ephemeral: true}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = restarted.Close() })
-	r.agent, restarted.scans.every = restarted, 0
-	if p := r.modelScan(); p != (ScanProgress{Scanned: 4, Cached: 3, Calls: 2}) {
+	r.agent, restarted.Scans.Pace.Interval = restarted, 0
+	if p := r.modelScan(); p != (events.ScanProgress{Scanned: 4, Cached: 3, Calls: 2}) {
 		t.Errorf("after a restart: %+v", p)
 	}
 	r.pages(7, "the same shape")
-	if p := r.modelScan(); p != (ScanProgress{Cached: 7}) {
+	if p := r.modelScan(); p != (events.ScanProgress{Cached: 7}) {
 		t.Errorf("again: %+v", p)
 	}
-	if r.agent.SetMode(privacy.Strict); r.modelScan().Calls != 3 {
+	if r.agent.engagement.Vault.SetMode(privacy.Strict); r.modelScan().Calls != 3 {
 		t.Error("another redaction is another prompt")
 	}
 	wantNotIn(t, r.lastHeard().body, scanHost)
@@ -242,18 +244,18 @@ func TestModelScanFitsTheContextAndKeepsItsPace(t *testing.T) {
 		b.Context = 4096
 		s.Backends["scripted"] = b
 	})
-	r.agent.scans.every = 150 * time.Millisecond
+	r.agent.Scans.Pace.Interval = 150 * time.Millisecond
 	ids := r.pages(4, strings.Repeat("lorem ", 9000)+sqlError+strings.Repeat(" ipsum", 9000))
 	r.says(reports(claimOf(ids[0], sqlError)), say{status: http.StatusBadRequest, text: "maximum context length exceeded"}, say{text: nothingSeen})
-	scan, err := r.agent.NewModelScan(t.Context())
+	scan, err := r.agent.Scans.New(t.Context())
 	r.must(err)
-	r.must(scan.Run(t.Context(), filter.Filter{}, func(Event) {}))
+	r.must(scan.Run(t.Context(), filter.Filter{}, func(events.Event) {}))
 	sent, all := scan.Sent(), r.allHeard()
 	if len(all) != 3 || len(all[0].last()) > 9000 || len(all[0].find(`(ipsum)\n==`)) != 3 || len(all[2].last()) >= len(all[1].last()) {
 		t.Fatalf("%d calls; the first:\n%s", len(all), all[0].last())
 	}
 	for i := range sent[1:] {
-		if gap := sent[i+1].Time.Sub(sent[i].Time); gap < r.agent.scans.every || sent[i+1].LeftOut != "" {
+		if gap := sent[i+1].Time.Sub(sent[i].Time); gap < r.agent.Scans.Pace.Interval || sent[i+1].LeftOut != "" {
 			t.Errorf("call %d came after %v, and left out %q", i+2, gap, sent[i+1].LeftOut)
 		}
 	}
@@ -263,21 +265,21 @@ func TestModelScanFitsTheContextAndKeepsItsPace(t *testing.T) {
 }
 
 // follow runs a scan in the background, and returns a function that waits for some progress.
-func (r *rig) follow() (until func(func(ScanProgress) bool)) {
-	scan, err := r.agent.NewModelScan(r.Context())
+func (r *rig) follow() (until func(func(events.ScanProgress) bool)) {
+	scan, err := r.agent.Scans.New(r.Context())
 	r.must(err)
-	events, ended := make(chan Event, 1000), make(chan struct{})
+	emitted, ended := make(chan events.Event, 1000), make(chan struct{})
 	go func() {
 		defer close(ended)
-		_ = scan.Follow(r.Context(), func(event Event) { events <- event })
+		_ = scan.Follow(r.Context(), func(event events.Event) { emitted <- event })
 	}()
 	r.Cleanup(func() { <-ended })
-	return func(reached func(ScanProgress) bool) {
+	return func(reached func(events.ScanProgress) bool) {
 		r.Helper()
 		for {
 			select {
-			case event := <-events:
-				if p, ok := event.(ScanProgress); ok && reached(p) {
+			case event := <-emitted:
+				if p, ok := event.(events.ScanProgress); ok && reached(p) {
 					return
 				}
 			case <-ended:
@@ -291,14 +293,14 @@ func TestModelScanPausesAtTheCapAndFollowsTraffic(t *testing.T) {
 	r := newScanRig(t, func(s *config.Settings) { s.Budget.Cap = 1 })
 	r.pages(6, "hello")
 	until := r.follow()
-	until(func(p ScanProgress) bool { return p.Paused == "CAP" })
-	if _, err := r.scanWith(t.Context(), func(Event) {}); !errors.Is(err, errScanAtCap) || len(r.allHeard()) != 1 {
+	until(func(p events.ScanProgress) bool { return p.Paused == "CAP" })
+	if _, err := r.scanWith(t.Context(), func(events.Event) {}); !strings.Contains(fmt.Sprint(err), "cap is reached") || len(r.allHeard()) != 1 {
 		t.Fatalf("%d calls, %v", len(r.allHeard()), err)
 	}
-	r.agent.SetCap(0)
-	until(func(p ScanProgress) bool { return p.Scanned == 6 })
+	r.agent.Budget.SetCap(0)
+	until(func(p events.ScanProgress) bool { return p.Scanned == 6 })
 	r.page("/later", "text/html", "hello")
-	until(func(p ScanProgress) bool { return p.Scanned == 7 })
+	until(func(p events.ScanProgress) bool { return p.Scanned == 7 })
 }
 
 func TestModelScanYieldsToTheChat(t *testing.T) {
@@ -315,11 +317,11 @@ func TestModelScanYieldsToTheChat(t *testing.T) {
 	until := r.follow()
 	<-began
 	turnEnded := make(chan error)
-	go func() { turnEnded <- r.chat.Turn(t.Context(), "well?", nil, func(Event) {}) }()
-	until(func(p ScanProgress) bool { return p.Paused == "chat" })
+	go func() { turnEnded <- r.chat.Turn(t.Context(), "well?", nil, func(events.Event) {}) }()
+	until(func(p events.ScanProgress) bool { return p.Paused == "chat" })
 	close(answer)
 	r.must(<-turnEnded)
-	until(func(p ScanProgress) bool { return p.Scanned == 3 })
+	until(func(p events.ScanProgress) bool { return p.Scanned == 3 })
 	if all := r.allHeard(); len(all) != 3 || all[1].last() != "well?" {
 		t.Errorf("%d calls, want the scan's, the chat's, and the scan's again", len(all))
 	}
@@ -337,24 +339,23 @@ func TestModelScanHidesSuspectsWithNobodyToAsk(t *testing.T) {
 func TestARemoteScanBackendNeedsItsOwnAgreementToOff(t *testing.T) {
 	r := newScanRig(t, func(s *config.Settings) {
 		cheap := s.Backends["scripted"]
-		cheap.Model = "other"
+		cheap.Model = "other:cloud"
 		s.Backends["cheap"], s.Scan.Backend = cheap, "cheap"
 	})
-	r.agent.scans.link.update(func(l *link) { l.facts.Remote, l.described = true, true })
 	r.pages(1, "hello")
-	r.agent.SetMode(privacy.Off)
-	r.agent.offAgreed.Store(true)
-	if _, err := r.scanWith(t.Context(), func(Event) {}); !errors.Is(err, ErrHeldBack) || r.wire() != "" {
+	r.agent.engagement.Vault.SetMode(privacy.Off)
+	r.agent.Backends.models.Current().AgreeToOff()
+	if _, err := r.scanWith(t.Context(), func(events.Event) {}); !errors.Is(err, model.ErrHeldBack) || r.wire() != "" {
 		t.Fatalf("%v: %s", err, r.wire())
 	}
-	scan, err := r.agent.NewModelScan(t.Context())
+	scan, err := r.agent.Scans.New(t.Context())
 	r.must(err)
-	if to := scan.To(); to.Backend != "cheap" || to.Local {
+	if to := scan.Destination(); to.Backend != "cheap" || to.Local {
 		t.Errorf("%+v", to)
 	}
-	scan.AskBefore(privacy.Off).Decide(Approve)
+	scan.AskBefore(privacy.Off).Decide(events.Approve)
 	r.modelScan()
-	wantIn(t, r.wire(), `"model":"other"`, "s3ss10nvalue8842")
+	wantIn(t, r.wire(), `"model":"other:cloud"`, "s3ss10nvalue8842")
 }
 
 func TestPassiveScanToolRunsOnlyWhatWasApproved(t *testing.T) {
@@ -363,23 +364,23 @@ func TestPassiveScanToolRunsOnlyWhatWasApproved(t *testing.T) {
 	id := r.page("/items/7", "text/html", sqlError)
 	ask := calls("ai_passive_scan", object{"siteMapUrl": "https://app.example/items"})
 	r.says(ask)
-	if rec := r.turn("go", Deny); rec.outcomes() != "denied" || len(r.allHeard()) != 2 {
+	if rec := r.turn("go", events.Deny); rec.outcomes() != "denied" || len(r.allHeard()) != 2 {
 		t.Fatalf("%s after %d calls", rec.outcomes(), len(r.allHeard()))
 	}
 	r.says(ask, reports(claimOf(id, sqlError)))
-	rec := r.turn("go", Approve)
+	rec := r.turn("go", events.Approve)
 	wantIn(t, strings.Join(rec.cards[0].Remarks, ""), "up to 10 exchanges", "scripted (local)")
 	wantIn(t, rec.results[0].Text, "Scanned 1 ", "high: SQL injection at https://app.example/items/7")
 	r.says(calls("ai_passive_scan", object{"maxRequests": 2}), say{text: nothingSeen})
-	wantIn(t, r.turn("go", Approve).results[0].Text, "Scanned 2 ", "2 are left")
+	wantIn(t, r.turn("go", events.Approve).results[0].Text, "Scanned 2 ", "2 are left")
 }
 
 func TestModelScanDoesNotFollowTheChatToAnotherBackend(t *testing.T) {
 	r := newScanRig(t)
 	r.pages(6, "hello")
-	_, err := r.scanWith(t.Context(), func(event Event) {
-		if p, ok := event.(ScanProgress); ok && p.Calls == 1 {
-			r.must(r.agent.Use(t.Context(), "scripted", "other"))
+	_, err := r.scanWith(t.Context(), func(event events.Event) {
+		if p, ok := event.(events.ScanProgress); ok && p.Calls == 1 {
+			r.must(r.agent.Backends.Use(t.Context(), "scripted", "other"))
 		}
 	})
 	if wantIn(t, fmt.Sprint(err), "the backend has changed"); len(r.allHeard()) != 1 {

@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"belay/agent/internal/checks/passive"
-	"belay/agent/internal/tools"
+	"belay/agent/events"
+	"belay/internal/store/filter"
 	"belay/privacy"
 )
 
@@ -34,12 +34,12 @@ func TestAChangeInAToolLoopGivesRequestsThatProvidersAccept(t *testing.T) {
 				step   step
 				safe   bool // nothing before the first reply is redacted in another way
 			}{
-				{"a look-up", step{call: call{"tool_lookup", object{"query": "hash"}}}, true},
-				{"the unsafe switch", step{func() { r.agent.SetUnsafe(false) }, encodes("e")}, true},
-				{"a hidden value", step{func() { _ = r.agent.Hide(t.Context(), "project-falcon") }, encodes("e")}, false},
-				{"the mode", step{func() { r.agent.SetMode(privacy.Strict) }, encodes("e")}, false},
+				{"a look-up", step{call: scriptedCall{"tool_lookup", object{"query": "hash"}}}, true},
+				{"the unsafe switch", step{func() { r.agent.Tools.SetUnsafe(false) }, encodes("e")}, true},
+				{"a hidden value", step{func() { _ = r.agent.engagement.Vault.Hide(t.Context(), "project-falcon") }, encodes("e")}, false},
+				{"the mode", step{func() { r.agent.engagement.Vault.SetMode(privacy.Strict) }, encodes("e")}, false},
 			} {
-				r.chat = r.agent.NewChat()
+				r.chat = r.agent.Chats.Temporary()
 				r.toolLoop(s, c.step)
 				requests, _ := s.log()
 				first := s.token(gjson.Get(requests[len(requests)-3], `messages.#(role=="assistant")`))
@@ -62,10 +62,10 @@ func TestProvidersAcceptTheSummingUpAndAFittedChat(t *testing.T) {
 				t.Error("the last request still has tools")
 			}
 			for _, shrunk := range []int{30000, 3000} {
-				r.chat = r.agent.NewChat()
-				r.agent.link.Load().gauge.Forget()
+				r.chat = r.agent.Chats.Temporary()
+				r.agent.Backends.models.Current().Gauge.Forget()
 				r.turn(longQuestion(8000))
-				r.toolLoop(s, step{func() { r.agent.link.Load().gauge.Refused(shrunk) }, encodes(longQuestion(400))})
+				r.toolLoop(s, step{func() { r.agent.Backends.models.Current().Gauge.Refused(shrunk) }, encodes(longQuestion(400))})
 				if requests, _ := s.log(); len(requests[len(requests)-1]) > len(requests[len(requests)-3]) {
 					t.Error("nothing was left out")
 				}
@@ -97,10 +97,10 @@ func TestProvidersTakeOverAChatThatAnotherModelMadeCallsIn(t *testing.T) {
 func TestAResumedChatKeepsOpaqueDataAndItsFallback(t *testing.T) {
 	r := newSavedRig(t)
 	s := r.useStrict(providers()["Gemini"])
-	r.toolLoop(s, step{call: call{"tool_lookup", object{"query": "hash"}}})
+	r.toolLoop(s, step{call: scriptedCall{"tool_lookup", object{"query": "hash"}}})
 	a, chat := r.restarted()
 	wantIn(t, r.next(chat), "opaque-01", "opaque-03")
-	r.must(a.Hide(t.Context(), "project-falcon"))
+	r.must(a.engagement.Vault.Hide(t.Context(), "project-falcon"))
 	wantNotIn(t, r.next(chat), "opaque-")
 	wantIn(t, r.next(chat), skipSignature)
 }
@@ -110,7 +110,7 @@ func TestOpaqueDataIsDroppedWhenAnExternalToolIsRedactedAnew(t *testing.T) {
 	serverTool(server, mcp.Tool{Name: "read", Description: "Reads the notes on project-osprey."}, asGiven)
 	r := notesRig(t, server)
 	s := r.useStrict(providers()["Gemini"])
-	r.toolLoop(s, step{func() { _ = r.agent.Hide(t.Context(), "project-osprey") }, encodes("e")})
+	r.toolLoop(s, step{func() { _ = r.agent.engagement.Vault.Hide(t.Context(), "project-osprey") }, encodes("e")})
 	wantNotIn(t, s.lastRequest(), "opaque-01", "opaque-02", "project-osprey")
 }
 
@@ -131,7 +131,7 @@ func TestOnlyARequestThatOthersWillFollowIsCached(t *testing.T) {
 	asks := func(rounds int) func(context.Context) {
 		return func(ctx context.Context) {
 			s.plays(slices.Repeat([]step{{call: encodes("a")}}, rounds)...)
-			r.must(r.agent.Ask(ctx, "hello", nil, func(Event) {}))
+			r.must(r.agent.Chats.Ask(ctx, "hello", nil, func(events.Event) {}))
 		}
 	}
 	for _, c := range []struct {
@@ -143,16 +143,14 @@ func TestOnlyARequestThatOthersWillFollowIsCached(t *testing.T) {
 		{"a question", asks(0), []bool{false}},
 		{"a question with one call", asks(1), []bool{false, false}},
 		{"a long loop", asks(3), []bool{false, false, true, true}},
-		{"a tool's own question", func(ctx context.Context) {
-			_, err := r.agent.askAside(ctx, tools.Question{Text: func(*privacy.Redactor) privacy.Clean { return privacy.Fixed("well?") }})
-			r.must(err)
+		{"a tool's own question", func(context.Context) {
+			r.direct(scriptedCall{"ai_analyze", object{"text": "well?"}})
 		}, []bool{false}},
 		{"a scan", func(ctx context.Context) {
-			scan, err := r.agent.NewModelScan(ctx)
+			scan, err := r.agent.Scans.New(ctx)
 			r.must(err)
-			scan.emit = func(Event) {}
-			_, err = scanModel{scan}.Ask(ctx, nil, func(*privacy.Redactor, int) privacy.Clean { return passive.Instructions() })
-			r.must(err)
+			r.pages(1, "hello")
+			r.must(scan.Run(ctx, filter.Filter{}, events.Unattended(func(events.Event) {})))
 		}, []bool{false}},
 	} {
 		before, _ := s.log()

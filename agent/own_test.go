@@ -1,13 +1,12 @@
 package agent
 
 import (
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
-	"belay/agent/internal/tools"
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/store"
@@ -23,8 +22,8 @@ func TestStatusAndBackendsNameNoAddress(t *testing.T) {
 		wantIn(t, backends, "Available backends: scripted, rules\nCurrent backend: scripted\nState: ")
 
 		_ = r.demo.Burp.Close()
-		_, _ = r.agent.burp.History(t.Context(), 0, 1) // the first call finds the link broken
-		_, _ = r.agent.burp.History(t.Context(), 0, 1)
+		_, _ = r.agent.engagement.Burp.History(t.Context(), 0, 1) // the first call finds the link broken
+		_, _ = r.agent.engagement.Burp.History(t.Context(), 0, 1)
 		down, _ := r.ran("status", "")
 		wantIn(t, down, "burp_extension=none (not attached)")
 		wantNotIn(t, status+backends+down, "127.0.0.1")
@@ -56,15 +55,15 @@ func TestTheAuditQueryIsNotOfferedWhileTheLogIsOff(t *testing.T) {
 		for _, offered := range r.lastHeard().Tools {
 			wantNotIn(t, offered.Function.Name, name)
 		}
-		if got, outcome := r.ran(name, object{}); outcome == OK || !strings.Contains(got, "the audit log is off") {
+		if got, outcome := r.ran(name, object{}); outcome == events.OK || !strings.Contains(got, "the audit log is off") {
 			t.Errorf("%s: %s %s", name, outcome, got)
 		}
 	}
 }
 
 // analyzes has the model call ai_analyze, and answers that request with aside.
-func (r *rig) analyzes(arguments object, aside func(heard) say, decisions ...Decision) record {
-	r.chat = r.agent.NewChat()
+func (r *rig) analyzes(arguments object, aside func(heard) say, decisions ...events.Decision) record {
+	r.chat = r.agent.Chats.Temporary()
 	r.follows(func(h heard) say {
 		switch {
 		case len(h.Tools) == 0:
@@ -91,14 +90,14 @@ func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
 			return say{status: http.StatusServiceUnavailable, text: "busy"}
 		}
 		return say{text: "```json\n{\"token\":\"abc123xyz\"}\n```", tokens: 10_000}
-	}, Approve)
+	}, events.Approve)
 	wantIn(t, asked.body, `"max_tokens":77`, "[STRIPPED] or [REDACTED] and password=[REDACTED]", "one JSON value")
 	wantIn(t, strings.Join(rec.notices, "\n"), "retry 1", "budget WARN")
 	wantIn(t, rec.cards[0].Remarks[0], "scripted (local)")
 	if sent := r.chat.Sent(); len(rec.cards) != 1 || rec.results[0].Text != `{"token":"abc123xyz"}` || len(sent) != 3 || string(sent[1].Bytes()) != asked.body {
 		t.Errorf("%+v, %d sent", rec, len(sent))
 	}
-	log := r.agent.Activity()
+	log := r.agent.Log.Entries()
 	if i := slices.IndexFunc(log, func(e activity.Entry) bool { return e.Kind == activity.Retry }); i < 0 || log[i].Trace != log[len(log)-1].Trace {
 		t.Errorf("the retry is not in the turn's trace: %v", log)
 	}
@@ -106,13 +105,13 @@ func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
 
 func TestAnalyzeConfirmsNoGuess(t *testing.T) {
 	r := newRig(t)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.capture("vault.acme.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
 	refuse := func(h heard) say { return say{status: http.StatusBadRequest, text: h.last()} }
 	for _, aside := range []func(heard) say{parrot, refuse} {
 		var answers []string
 		for _, guess := range [][2]string{{"Summer2024x", "acme"}, {"Winter2025y", "zeta"}} {
-			r.analyzes(object{"text": guess[0] + " at https://vault." + guess[1] + ".example/"}, aside, Approve)
+			r.analyzes(object{"text": guess[0] + " at https://vault." + guess[1] + ".example/"}, aside, events.Approve)
 			answers = append(answers, strings.ReplaceAll(r.lastHeard().last(), guess[0], "GUESS"))
 		}
 		if answers[0] != answers[1] {
@@ -121,27 +120,24 @@ func TestAnalyzeConfirmsNoGuess(t *testing.T) {
 	}
 }
 
-func TestAskingAsideNeedsNoTurnAndAgreesToNothing(t *testing.T) {
+func TestAToolsQuestionAgreesToNothing(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) {
 		remote := s.Backends["scripted"]
 		remote.Model = "big:cloud"
 		s.Backends["scripted"] = remote
 	})
 	r.follows(parrot)
-	ask := func() (tools.Answer, error) {
-		return r.agent.askAside(t.Context(), tools.Question{Text: func(r *privacy.Redactor) privacy.Clean { return r.Text("use " + unnamed) }})
-	}
-	if answer, err := ask(); err != nil || !strings.Contains(answer.Text, "use [REDACTED") {
-		t.Errorf("%+v, %v", answer, err)
-	}
+	ask := func() string { return r.direct(scriptedCall{"ai_analyze", object{"text": "is it ok?"}}) }
+	wantIn(t, ask(), "is it ok?")
 	before := r.wire()
-	r.agent.SetCap(1)
-	_, pastCap := ask()
-	r.agent.SetCap(0)
+	r.agent.Budget.SetCap(1)
+	wantIn(t, ask(), "nothing was sent: the budget's cap")
+	r.agent.Budget.SetCap(0)
 	r.must(r.store.Properties.Set(t.Context(), store.Mode, []byte("off")))
-	_, inOff := ask()
-	r.must(r.agent.Use(t.Context(), "rules", ""))
-	if _, noModel := ask(); !errors.Is(pastCap, ErrHeldBack) || !errors.Is(inOff, ErrHeldBack) || noModel == nil || r.wire() != before {
-		t.Errorf("past the cap: %v; in OFF: %v; with no model: %v", pastCap, inOff, noModel)
+	wantIn(t, ask(), "nothing was sent: the engagement's mode is OFF")
+	r.must(r.agent.Backends.Use(t.Context(), "rules", ""))
+	wantIn(t, ask(), "needs a model")
+	if r.wire() != before {
+		t.Errorf("a question left unasked:\n%s", r.wire())
 	}
 }

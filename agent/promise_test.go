@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/privacy"
 )
@@ -27,7 +28,7 @@ func TestNoSecretReachesTheModel(t *testing.T) {
 	for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
 		t.Run(mode.String(), func(t *testing.T) {
 			r := newRig(t)
-			r.agent.SetMode(mode)
+			r.agent.engagement.Vault.SetMode(mode)
 			secrets := r.demo.Shop.Secrets()
 			r.says(
 				calls("proxy_http_history", object{"count": 100}),
@@ -35,7 +36,7 @@ func TestNoSecretReachesTheModel(t *testing.T) {
 				calls("exchange_get", object{"id": 9, "offset": 210, "length": 60}),
 				calls("exchange_get", object{"id": 19}),
 			)
-			rec := r.turn(r.everything()+"I logged in with password="+r.demo.Shop.Password("bob"), Approve, Approve, Approve, Approve)
+			rec := r.turn(r.everything()+"I logged in with password="+r.demo.Shop.Password("bob"), events.Approve, events.Approve, events.Approve, events.Approve)
 			if rec.outcomes() != "ok ok ok ok" {
 				t.Fatalf("outcomes: %v", rec.results)
 			}
@@ -61,8 +62,8 @@ func TestTighteningCoversEarlierTurns(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Privacy.Mode = "off" })
 	password := r.demo.Shop.Password("alice")
 	r.says(calls("exchange_get", object{"id": 17}), say{text: "I saw password=" + password + " at " + r.demo.Target.URL("/login")})
-	r.turn("@9", Approve)
-	r.agent.SetMode(privacy.Strict)
+	r.turn("@9", events.Approve)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.turn("and now?")
 	wantNotIn(t, r.lastHeard().raw, append(r.demo.Shop.Secrets(), r.demo.Target.Host)...)
 	wantIn(t, r.lastHeard().raw, "I saw password=")
@@ -72,20 +73,20 @@ func TestOnlyApprovedRequestsAreSentEachOnce(t *testing.T) {
 	r := newRig(t)
 	outside := object{"content": "GET / HTTP/1.1\r\n\r\n", "targetHostname": "collector.example", "targetPort": 443, "usesHttps": true}
 	r.says(
-		say{calls: []call{{"http1_request", r.get("/search?q=1")}, {"http1_request", r.get("/search?q=2")}}},
+		say{calls: []scriptedCall{{"http1_request", r.get("/search?q=1")}, {"http1_request", r.get("/search?q=2")}}},
 		calls("http1_request", outside),
 		calls("repeater_tab", r.get("/search?q=3")),
 		calls("http1_request", r.toShop("POST /login HTTP/1.1\nContent-Length: 99\n\nuser=é")),
 		calls("http1_request", r.get("/search?q=1")),
 	)
-	decisions := []Decision{ApproveForChat, Deny, Approve, Approve, Deny}
+	decisions := []events.Decision{events.ApproveForChat, events.Deny, events.Approve, events.Approve, events.Deny}
 	rec := r.turn("test it", decisions...)
 	if rec.outcomes() != "ok denied blocked ok ok denied" || len(rec.cards) != len(decisions) {
 		t.Fatalf("%d cards, results %v", len(rec.cards), rec.results)
 	}
 	var approved, sent []string
 	for i, card := range rec.cards {
-		if decisions[i] != Deny {
+		if decisions[i] != events.Deny {
 			approved = append(approved, card.Requests[0].Destination+" "+card.Requests[0].Bytes)
 		}
 	}
@@ -101,9 +102,9 @@ func TestOnlyApprovedRequestsAreSentEachOnce(t *testing.T) {
 func TestPolicyIsCheckedAgainAfterTheCard(t *testing.T) {
 	r := newRig(t)
 	r.says(calls("http1_request", r.get("/")))
-	rec := r.turnWith(t.Context(), "go", func(card *Card) {
-		r.agent.SetUnsafe(false)
-		card.Decide(Approve)
+	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
+		r.agent.Tools.SetUnsafe(false)
+		card.Decide(events.Approve)
 	})
 	if rec.outcomes() != "blocked" || len(r.demo.Burp.Sent()) > 0 {
 		t.Errorf("results %v, sent %q", rec.results, r.demo.Burp.Sent())
@@ -112,12 +113,12 @@ func TestPolicyIsCheckedAgainAfterTheCard(t *testing.T) {
 
 func TestCancellingDeniesAndTheNextTurnWorks(t *testing.T) {
 	r := newRig(t)
-	r.says(say{calls: []call{{"http1_request", r.get("/")}, {"http1_request", r.get("/reviews")}}})
+	r.says(say{calls: []scriptedCall{{"http1_request", r.get("/")}, {"http1_request", r.get("/reviews")}}})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	rec := r.turnWith(ctx, "go", func(card *Card) {
+	rec := r.turnWith(ctx, "go", func(card *events.Card) {
 		cancel()
-		card.Decide(Approve)
+		card.Decide(events.Approve)
 	})
 	if !errors.Is(rec.err, context.Canceled) || rec.outcomes() != "denied denied" || len(r.demo.Burp.Sent()) > 0 {
 		t.Errorf("error %v, results %v, sent %q", rec.err, rec.results, r.demo.Burp.Sent())

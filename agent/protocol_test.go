@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
@@ -31,7 +32,7 @@ func secureSiteRig(t *testing.T, o standin.Options) (r *rig, get object) {
 
 func (r *rig) approved(tool string, arguments any) record {
 	r.says(calls(tool, arguments))
-	return r.turn("go", Approve)
+	return r.turn("go", events.Approve)
 }
 
 // sendInEveryWay makes a single send, a replay, a batch and a plan.

@@ -21,7 +21,7 @@ const skipSignature = "skip_thought_signature_validator"
 type provider struct {
 	kind, model string
 	// reply returns the events of a reply with one call, or of an answer if the call has no tool.
-	reply func(token, id string, c call) []object
+	reply func(token, id string, c scriptedCall) []object
 	// token returns the opaque data that came back with an earlier reply.
 	token func(message gjson.Result) string
 	// refusal returns the words of a 400 for an earlier reply, or "".
@@ -37,7 +37,7 @@ type pastReply struct {
 	anyCalls bool   // the chat has calls
 }
 
-func chatReply(id string, c call, extra object, reasoning ...object) (events []object) {
+func chatReply(id string, c scriptedCall, extra object, reasoning ...object) (events []object) {
 	last := object{"content": "done"}
 	if c.tool != "" {
 		arguments, _ := json.Marshal(c.arguments)
@@ -49,7 +49,7 @@ func chatReply(id string, c call, extra object, reasoning ...object) (events []o
 	return append(events, object{"choices": []object{{"finish_reason": "stop"}}})
 }
 
-func messagesReply(token, id string, c call) []object {
+func messagesReply(token, id string, c scriptedCall) []object {
 	last := object{"type": "text", "text": "done"}
 	if c.tool != "" {
 		last = object{"type": "tool_use", "id": id, "name": c.tool, "input": c.arguments}
@@ -99,19 +99,19 @@ func providers() map[string]provider {
 	return map[string]provider{
 		"Gemini": {
 			kind: "openai-compatible", model: "big", token: tokenAt("tool_calls.0.extra_content.google.thought_signature"), refusal: geminiRefusal,
-			reply: func(token, id string, c call) []object {
+			reply: func(token, id string, c scriptedCall) []object {
 				return chatReply(id, c, object{"google": object{"thought_signature": token}})
 			},
 		},
 		"Gemini at OpenRouter": {
 			kind: "openai-compatible", model: "big", token: tokenAt("reasoning_details.0.data"), refusal: geminiRefusal,
-			reply: func(token, id string, c call) []object {
+			reply: func(token, id string, c scriptedCall) []object {
 				return chatReply(id, c, nil, detail(object{"type": "reasoning.encrypted", "format": "google-gemini-v1", "id": id, "index": 0, "data": token}))
 			},
 		},
 		"DeepSeek": {
 			kind: "openai-compatible", model: "big", token: tokenAt("reasoning_content"), refusal: deepSeekRefusal,
-			reply: func(token, id string, c call) []object {
+			reply: func(token, id string, c scriptedCall) []object {
 				return chatReply(id, c, nil, object{"reasoning_content": token})
 			},
 		},
@@ -123,7 +123,7 @@ func providers() map[string]provider {
 		},
 		"Claude at OpenRouter": {
 			kind: "openai-compatible", model: "big", token: tokenAt("reasoning_details.0.signature"), refusal: claudeRefusal, bound: true,
-			reply: func(token, id string, c call) []object {
+			reply: func(token, id string, c scriptedCall) []object {
 				fragment := func(name, value string) object {
 					return detail(object{"type": "reasoning.text", "format": "anthropic-claude-v1", "index": 0, name: value})
 				}
@@ -136,7 +136,7 @@ func providers() map[string]provider {
 // A step is one reply of a strictServer. It first lets something happen, as if the tester did that meanwhile.
 type step struct {
 	meanwhile func()
-	call      call
+	call      scriptedCall
 }
 
 // A strictServer plays a provider. After its steps it answers without a call.
@@ -155,9 +155,9 @@ func (r *rig) useStrict(p provider) *strictServer {
 	server := httptest.NewServer(s)
 	r.Cleanup(server.Close)
 	settings := config.Backend{Kind: p.kind, Model: p.model, BaseURL: server.URL}
-	r.agent.settings.Backends["strict"] = settings
-	r.must(r.agent.define("strict", settings))
-	r.must(r.agent.Use(r.Context(), "strict", ""))
+	r.agent.engagement.Settings.Backends["strict"] = settings
+	r.must(r.agent.Backends.define("strict", settings))
+	r.must(r.agent.Backends.Use(r.Context(), "strict", ""))
 	return s
 }
 
@@ -226,6 +226,6 @@ func (s *strictServer) lastRequest() string {
 	return requests[len(requests)-1]
 }
 
-func encodes(text string) call { return call{"url_encode", object{"content": text}} }
+func encodes(text string) scriptedCall { return scriptedCall{"url_encode", object{"content": text}} }
 
 func longQuestion(words int) string { return strings.Repeat("many words ", words/2) }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/andybalholm/brotli"
 
+	"belay/agent/events"
 	"belay/privacy"
 )
 
@@ -42,9 +43,9 @@ func jwtOf(payload string) string {
 }
 
 // ran is run for a tool that needs no card. It starts a new chat, and returns the result as the model got it.
-func (r *rig) ran(tool string, arguments any) (string, Outcome) {
+func (r *rig) ran(tool string, arguments any) (string, events.Outcome) {
 	r.Helper()
-	r.chat = r.agent.NewChat()
+	r.chat = r.agent.Chats.Temporary()
 	r.says(calls(tool, arguments))
 	rec := r.turn("go")
 	if len(rec.cards) > 0 {
@@ -92,7 +93,7 @@ func TestPureTools(t *testing.T) {
 			"name=q type=URL count=4 plain=1 decoded=1 html_escaped=2\nname=note type=BODY count=1 plain=0 decoded=0 html_escaped=1"},
 		{"find_reflected", object{"request": "GET /?v=200 HTTP/1.1", "response": "HTTP/1.1 200 OK\n\n"}, "No reflections found"},
 	} {
-		if got, outcome := r.ran(c.tool, c.arguments); outcome != OK || got != c.want {
+		if got, outcome := r.ran(c.tool, c.arguments); outcome != events.OK || got != c.want {
 			t.Errorf("%s %v: %s\n got %s\nwant %s", c.tool, c.arguments, outcome, got, c.want)
 		}
 	}
@@ -123,7 +124,7 @@ func TestPureToolsSayWhatIsWrong(t *testing.T) {
 		{"response_parse", object{"content": "GET / HTTP/1.1"}, "status line"},
 		{"redact_preview", object{"text": "", "mode": "lax"}, "STRICT, BALANCED or OFF"},
 	} {
-		if got, outcome := r.ran(c.tool, c.arguments); outcome != Failed || !strings.Contains(got, c.want) {
+		if got, outcome := r.ran(c.tool, c.arguments); outcome != events.Failed || !strings.Contains(got, c.want) {
 			t.Errorf("%s: %s %s", c.tool, outcome, got)
 		}
 	}
@@ -168,10 +169,10 @@ func TestLongPureResultsSayHowToGetTheRest(t *testing.T) {
 
 func TestPureResultsAreWithheldOnceTheModeTightens(t *testing.T) {
 	r := newRig(t)
-	r.agent.SetMode(privacy.Off)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
 	got, _ := r.ran("params_extract", object{"content": "GET /?password=4711 HTTP/1.1"})
 	wantIn(t, got, "4711")
-	r.agent.SetMode(privacy.Balanced)
+	r.agent.engagement.Vault.SetMode(privacy.Balanced)
 	later := r.look("again")
 	wantIn(t, later.body, "made under a looser privacy mode")
 	wantNotIn(t, later.body, "4711")

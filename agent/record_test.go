@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/audit"
@@ -23,18 +24,20 @@ func auditedRig(t testing.TB, ephemeral bool, o Options, adjust ...func(*config.
 	a, err := New(t.Context(), e, o)
 	r.must(err)
 	t.Cleanup(func() { _ = a.Close() })
-	r.agent, r.chat = a, a.StartChat()
+	r.agent, r.chat = a, a.Chats.Start()
 	return r
 }
 
 func verbose(s *config.Settings) { s.Audit.Verbose = true }
 
-func (r *rig) auditFile() string { return filepath.Join(r.agent.paths.Engagement, "audit.jsonl") }
+func (r *rig) auditFile() string {
+	return filepath.Join(r.agent.engagement.Paths.Engagement, "audit.jsonl")
+}
 
 // audited returns the log's records, their kinds and its text, once it has verified.
 func (r *rig) audited() (records []activity.Record, kinds, text string) {
 	r.Helper()
-	log, err := audit.Open(r.agent.paths)
+	log, err := audit.Open(r.agent.engagement.Paths)
 	r.must(err)
 	if verdict, err := log.Verify(); err != nil || !verdict.Intact {
 		r.Fatal(verdict, err)
@@ -61,12 +64,12 @@ func (r *rig) jamAudit() (mend func()) {
 func TestATurnIsOnRecordWithoutItsBodies(t *testing.T) {
 	r := auditedRig(t, false, Options{})
 	r.says(calls("http1_request", r.get("/private-path")), calls("http1_request", r.get("/")), say{text: "a private reply"})
-	r.turn("a private question @2", Approve, Deny)
+	r.turn("a private question @2", events.Approve, events.Deny)
 	records, kinds, text := r.audited()
 	wantIn(t, kinds, "START PROMPT REPLY DECISION SEND TOOL PROMPT REPLY TOOL PROMPT REPLY ")
 	wantNotIn(t, text, "private")
 	for _, record := range records[1:] {
-		if record.Session != r.agent.log.Session() || record.Trace != records[1].Trace || record.Chat != r.chat.ID() || record.Chat == 0 ||
+		if record.Session != r.agent.Log.Session() || record.Trace != records[1].Trace || record.Chat != r.chat.ID() || record.Chat == 0 ||
 			fmt.Sprint(record.Backend, record.Model, record.Where, record.Mode) != "scriptedmlocalBALANCED" {
 			t.Errorf("this lacks what the turn's records share: %+v", record)
 		}
@@ -82,7 +85,7 @@ func TestAVerboseLogHasBodiesAndNoSecretEvenInOff(t *testing.T) {
 	const secret = "s3ss10nvalue8842"
 	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Off} {
 		r := auditedRig(t, false, Options{}, verbose, unscoped)
-		r.agent.SetMode(mode)
+		r.agent.engagement.Vault.SetMode(mode)
 		mention := r.capture("api.hidden.example", "GET / HTTP/1.1\r\nHost: api.hidden.example\r\nCookie: sid="+secret+"\r\n\r\n", "")
 		r.says(calls("url_encode", object{"content": "an argument " + secret}), say{text: "a reply " + secret}, say{status: 400, text: "bad " + secret})
 		r.turn("a question " + mention)
@@ -105,9 +108,9 @@ func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
 	r.must(err)
 	r.says(calls("http1_request", r.get("/never")))
 	var mend func()
-	rec := r.turnWith(t.Context(), "go", func(card *Card) {
+	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
 		mend = r.jamAudit()
-		card.Decide(Approve)
+		card.Decide(events.Approve)
 	})
 	wantIn(t, fmt.Sprint(rec.outcomes(), rec.notices, rec.err), "blocked", "http1_request was not run, as the audit log cannot be written", "not a plain file", "nothing was sent")
 	answer := fmt.Sprint(r.guest().call("status", object{}))
@@ -121,14 +124,14 @@ func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
 	r.turn("once more")
 	_, kinds, _ := r.audited()
 	wantIn(t, kinds, "START PROMPT REPLY ERROR TOOL ERROR ERROR TOOL PROMPT REPLY ")
-	wantNotIn(t, r.wire(), r.agent.paths.Engagement)
+	wantNotIn(t, r.wire(), r.agent.engagement.Paths.Engagement)
 }
 
 func TestEveryWayOutIsOnRecord(t *testing.T) {
 	r := auditedRig(t, false, Options{})
 	r.run("ai_analyze", object{"text": "aside"})
-	r.must(recorded(func(card *Card) { card.Decide(Approve) }, func(emit func(Event)) error { return r.chat.Check(t.Context(), 4, []string{"GET"}, emit) }).err)
-	r.agent.scans.every = 0
+	r.must(recorded(func(card *events.Card) { card.Decide(events.Approve) }, func(emit func(events.Event)) error { return r.chat.Check(t.Context(), 4, []string{"GET"}, emit) }).err)
+	r.agent.Scans.Pace.Interval = 0
 	r.follows(func(h heard) say {
 		switch {
 		case len(h.Tools) == 0:
@@ -138,7 +141,7 @@ func TestEveryWayOutIsOnRecord(t *testing.T) {
 		}
 		return say{text: "done"}
 	})
-	r.turn("scan", Approve)
+	r.turn("scan", events.Approve)
 	r.guest().read("exchange_get", object{"id": 1})
 
 	records, _, _ := r.audited()
@@ -160,7 +163,7 @@ func TestAnEphemeralAgentWritesNoLog(t *testing.T) {
 	r := auditedRig(t, true, Options{})
 	r.run("status", object{})
 	r.must(r.agent.Close())
-	if files, err := os.ReadDir(filepath.Dir(r.agent.paths.Engagement)); err != nil || len(files) > 0 {
+	if files, err := os.ReadDir(filepath.Dir(r.agent.engagement.Paths.Engagement)); err != nil || len(files) > 0 {
 		t.Errorf("the home holds %v, %v", files, err)
 	}
 }
@@ -168,13 +171,13 @@ func TestAnEphemeralAgentWritesNoLog(t *testing.T) {
 func TestTheAuditQueryTellsNoTierDecisionOrHash(t *testing.T) {
 	r := auditedRig(t, false, Options{}, verbose)
 	r.says(calls("http1_request", r.get("/")), calls("http1_request", r.get("/")), calls("made_up", object{}))
-	r.turn("a private question", Approve, Deny)
+	r.turn("a private question", events.Approve, events.Deny)
 	got := r.run("ai_audit_query", object{}).Text
 	wantIn(t, got, "PROMPT chat-turn-", "backend=scripted model=m mode=BALANCED", "http1_request status=ok", "http1_request status=not_run", "exchange=#", "tool=unknown ")
 	if told := regexp.MustCompile(`(?i)confirm|auto|tier|approved|denied|duration|private|[0-9a-f]{64}`).FindString(got); told != "" {
 		t.Errorf("the model is told %q in:\n%s", told, got)
 	}
-	if got = r.run("ai_audit_query", object{"n": 2}).Text; len(lines(got)) != 2 {
+	if got = r.run("ai_audit_query", object{"n": 2}).Text; strings.Count(got, "\n") != 2 {
 		t.Errorf("two entries are:\n%s", got)
 	}
 }

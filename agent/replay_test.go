@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/httpmsg"
 	"belay/privacy"
@@ -21,11 +22,11 @@ func (r *rig) lastSent() httpmsg.Message {
 }
 
 // approve has the model make one call, approves it, and checks that Burp got what the card showed.
-func (r *rig) approve(tool string, arguments any) (*Card, string) {
+func (r *rig) approve(tool string, arguments any) (*events.Card, string) {
 	r.Helper()
 	before := len(r.demo.Burp.Sent())
 	r.says(calls(tool, arguments))
-	rec := r.turn("go", Approve)
+	rec := r.turn("go", events.Approve)
 	if len(rec.cards) != 1 || rec.outcomes() != "ok" {
 		r.Fatalf("%s: %d cards, %+v", tool, len(rec.cards), rec.results)
 	}
@@ -44,7 +45,7 @@ func (r *rig) approve(tool string, arguments any) (*Card, string) {
 func TestReplayKeepsTheLoginThatTheModelNeverSees(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
-			r.agent.SetMode(mode)
+			r.agent.engagement.Vault.SetMode(mode)
 			card, result := r.approve("exchange_replay", object{"id": "#14", "path": "/api/orders/1042"})
 			wantIn(t, result, "200", `"owner":"bob"`)
 			wantIn(t, card.Requests[0].Masked, "Cookie: sid=[STRIPPED:", r.demo.Target.Authority())
@@ -117,14 +118,14 @@ func TestABatchIsJudgedWholeAndStopsWhenPolicyChanges(t *testing.T) {
 
 	for want, interrupt := range map[string]func(context.CancelFunc){
 		"the tester stopped it": func(cancel context.CancelFunc) { cancel() },
-		"unsafe_blocked":        func(context.CancelFunc) { r.agent.SetUnsafe(false) },
+		"unsafe_blocked":        func(context.CancelFunc) { r.agent.Tools.SetUnsafe(false) },
 	} {
-		r.agent.SetUnsafe(true)
+		r.agent.Tools.SetUnsafe(true)
 		ctx, cancel := context.WithCancel(t.Context())
 		r.says(calls("exchange_replay", object{"id": 14, "query": object{"n": "{{value}}"}, "values": make([]int, 200)}))
 		before, _ := r.store.Exchanges.Count(ctx)
-		rec := r.turnWith(ctx, "go", func(card *Card) {
-			card.Decide(Approve)
+		rec := r.turnWith(ctx, "go", func(card *events.Card) {
+			card.Decide(events.Approve)
 			go func() {
 				for n := 0; n < before+2; n, _ = r.store.Exchanges.Count(ctx) {
 					runtime.Gosched()
@@ -180,8 +181,8 @@ func TestWhatIsHiddenLaterIsHiddenInAnEarlierReplay(t *testing.T) {
 	r := newRig(t)
 	_, result := r.approve("exchange_replay", object{"id": 6})
 	wantIn(t, result, "Mozilla", "rope")
-	r.must(r.agent.Hide(t.Context(), "Mozilla"))
-	r.must(r.agent.Hide(t.Context(), "rope"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "Mozilla"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "rope"))
 	r.turn("again")
 	wantNotIn(t, r.lastHeard().raw, "Mozilla", "%3Erope")
 }

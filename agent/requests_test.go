@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/engagement"
@@ -64,9 +65,9 @@ func TestHTTP2(t *testing.T) {
 func TestTheTesterCanPinAWrongRequest(t *testing.T) {
 	r := newRig(t)
 	r.says(calls("http1_request", r.toShop("POST /login HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\n\r\nabc")))
-	rec := r.turnWith(t.Context(), "go", func(card *Card) {
+	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
 		if card.Pinned {
-			card.Decide(Approve)
+			card.Decide(events.Approve)
 		}
 		card.Pin()
 	})
@@ -81,9 +82,9 @@ func TestAnEditIsJudgedAndAskedAboutAgain(t *testing.T) {
 	typed := "Tk" + strings.Repeat("9fQ2", 6)
 	edits := []*strings.Replacer{strings.NewReplacer("/api/orders/1041", "/logout"), strings.NewReplacer("/logout", "/api/orders/1043?token="+typed, "\r\n", "\n")}
 	r.says(calls("exchange_replay", object{"id": 14}))
-	rec := r.turnWith(t.Context(), "go", func(card *Card) {
+	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
 		if len(edits) == 0 {
-			card.Decide(Approve)
+			card.Decide(events.Approve)
 			return
 		}
 		card.Edit(edits[0].Replace(card.Editable))
@@ -115,20 +116,20 @@ func TestStaging(t *testing.T) {
 		wantIn(t, card.Requests[0].Bytes, "Content-Length: 7\r\n\r\nAB long")
 		r.refusedUnasked("repeater_tab_with_payload", with(r.get("/"), object{"replacements": object{"absent": "x"}}), "not in content")
 
-		r.ends(OK, "intruder", r.get("/?q=§ç§"))
+		r.ends(events.OK, "intruder", r.get("/?q=§ç§"))
 		wantIn(t, r.lastSent().Line, "/?q=\xa7ç\xa7 ")
-		r.ends(OK, "intruder_prepare", with(r.toShop("POST / HTTP/1.1\n\nq=abc"), object{"insertionPoints": []object{{"start": 19, "end": 22}}}))
+		r.ends(events.OK, "intruder_prepare", with(r.toShop("POST / HTTP/1.1\n\nq=abc"), object{"insertionPoints": []object{{"start": 19, "end": 22}}}))
 		sent := r.lastSent()
 		wantIn(t, string(sent.Body)+r.lastArguments(), r.named("q=\xa7abc\xa7", fmt.Sprintf("end:%d start:%d", len(sent.Head)+5, len(sent.Head)+2)))
 		r.refusedUnasked("intruder_prepare", with(r.get("/"), object{"insertionPoints": []object{{"start": 5, "end": 500}}}), "within content")
 
 		r.demo.Burp.Focus("old")
-		r.ends(OK, "editor_set", object{"text": "new"})
-		r.ends(OK, "editor_get", object{}, "new")
+		r.ends(events.OK, "editor_set", object{"text": "new"})
+		r.ends(events.OK, "editor_get", object{}, "new")
 		r.refusedUnasked("editor_set", object{"text": "[STRIPPED:aaaaaaaaaa]"}, "repeater_tab")
 
 		tab := r.http2(object{"pseudoHeaders": object{"method": "GET", "path": "/"}})
-		r.ends(Outcome(r.named("ok", "error")), "create_repeater_tab_http2", tab)
+		r.ends(events.Outcome(r.named("ok", "error")), "create_repeater_tab_http2", tab)
 		if now, _ := r.store.Exchanges.Count(t.Context()); now != stored {
 			t.Error("a request that was only staged is in the history")
 		}
@@ -142,9 +143,9 @@ func TestScansStartOnlyInScope(t *testing.T) {
 	}
 	card, result := r.approve("scan_audit_start_requests", requests(object{"builtInConfiguration": "legacy_passive_audit_checks"}))
 	wantIn(t, result+card.Warnings[0], "Started audit with requests", "get no card")
-	r.ends(OK, "scan_audit_start_mode", requests(object{"mode": "Active"}), "with requests")
-	r.ends(OK, "scan_audit_start_mode", object{"mode": "passive"}, "Started audit")
-	r.ends(OK, "scan_crawl_start", object{"seedUrls": []string{r.demo.Target.URL("/a?b")}}, "Started crawl")
+	r.ends(events.OK, "scan_audit_start_mode", requests(object{"mode": "Active"}), "with requests")
+	r.ends(events.OK, "scan_audit_start_mode", object{"mode": "passive"}, "Started audit")
+	r.ends(events.OK, "scan_crawl_start", object{"seedUrls": []string{r.demo.Target.URL("/a?b")}}, "Started crawl")
 	wantIn(t, r.lastArguments(), r.demo.Target.URL("/a?b"))
 	r.refusedUnasked("scan_crawl_start", object{"seedUrls": []string{r.demo.Target.URL("/"), "https://other.example/"}}, "out_of_scope")
 	r.refusedUnasked("scan_audit_start_mode", requests(object{"mode": "active", "targetHostname": "other.example"}), "out_of_scope")
@@ -154,7 +155,7 @@ func TestScansStartOnlyInScope(t *testing.T) {
 func TestOnlyWhatMayHaveLeftIsStored(t *testing.T) {
 	r := agentRig(t, standin.Agent{UnsafeOff: true})
 	stored, _ := r.store.Exchanges.Count(t.Context())
-	r.ends(Blocked, "http1_request", r.get("/"), "nothing was sent")
+	r.ends(events.Blocked, "http1_request", r.get("/"), "nothing was sent")
 	if now, _ := r.store.Exchanges.Count(t.Context()); now != stored {
 		t.Error("a request that Burp refused is in the history")
 	}
@@ -164,13 +165,13 @@ func TestSendingThroughTheListener(t *testing.T) {
 	r := newRig(t)
 	listener, err := r.demo.Burp.Listen()
 	r.must(err)
-	settings := r.agent.settings
+	settings := r.agent.engagement.Settings
 	settings.Burp.Send, settings.Burp.Proxy = "proxy", listener
 	r.agent, err = New(t.Context(), engagement.On(r.store, engagement.Options{Settings: settings, Ephemeral: true}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })
-	r.chat = r.agent.NewChat()
-	r.ends(OK, "exchange_replay", object{"id": 14, "path": "/api/orders/1042"}, "#21 ", "sent by belay", "Harness")
+	r.chat = r.agent.Chats.Temporary()
+	r.ends(events.OK, "exchange_replay", object{"id": 14, "path": "/api/orders/1042"}, "#21 ", "sent by belay", "Harness")
 	if x, err := r.store.Exchanges.Get(t.Context(), 21); err != nil || x.Source != httpmsg.FromBelay || x.Note != "" || len(r.demo.Burp.Sent()) > 0 {
 		t.Errorf("%+v, %v", x, err)
 	}

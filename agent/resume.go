@@ -1,138 +1,153 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
+	"fmt"
 
-	"belay/agent/internal/backend"
+	"belay/agent/events"
+	"belay/agent/internal/call"
+	"belay/agent/internal/journal"
+	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
-	"belay/internal/store"
-	"belay/privacy"
 )
 
-// lostResult answers a call that was running when belay ended.
-const lostResult = "Error: belay ended while this call ran, so its outcome is unknown. Do not retry it; go on with what you have."
+// Past returns, once, the events from before the chat was opened. It does not wait for a turn.
+func (c *Chat) Past(ctx context.Context) ([]events.Event, error) {
+	err := c.read(ctx)
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	past := c.past
+	c.past = nil
+	return past, err
+}
 
-// read must come before any use of the parts.
+// read reads a saved chat, unless that has been done. It must come before any use of the history.
 func (c *Chat) read(ctx context.Context) error {
 	c.reading.Lock()
 	defer c.reading.Unlock()
 	if !c.unread {
 		return nil
 	}
-	return c.rebuild(ctx)
+	past, err := resume(ctx, c)
+	c.past = past
+	return err
 }
 
-// rebuild makes the parts from the saved entries. The caller holds c.reading.
-func (c *Chat) rebuild(ctx context.Context) error {
-	revision, err := c.journal.held.Revision(ctx)
-	if err != nil {
+// catchUp is read for a caller that holds c.busy. It reads the chat again if belay forget has changed it.
+func (c *Chat) catchUp(ctx context.Context) error {
+	if err := c.read(ctx); err != nil {
 		return err
 	}
-	entries, err := c.entries(ctx)
-	if err != nil {
+	if revised, err := c.isRevised(ctx); !revised {
 		return err
 	}
-	c.parts, c.last, c.lookedUp, c.calls, c.revision = nil, nil, nil, 0, revision
-	r := resumer{Chat: c}
+	if err := c.journal.Flush(); err != nil {
+		return fmt.Errorf("the chat must be saved before it can go on without a forgotten exchange: %w", err)
+	}
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	_, err := resume(ctx, c) // the screen has the past already, or will ask for it
+	return err
+}
+
+// isRevised reports whether belay forget has changed the saved chat since it was read.
+func (c *Chat) isRevised(ctx context.Context) (bool, error) {
+	now, err := c.journal.Revision(ctx)
+	return err == nil && now != c.revision, err
+}
+
+// resume makes a chat's history from its saved entries, and returns its transcript. It
+// finishes a turn that a crash cut off, and runs nothing. The caller holds c.reading.
+func resume(ctx context.Context, c *Chat) ([]events.Event, error) {
+	revision, err := c.journal.Revision(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := c.journal.Entries(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := replay{chats: c.chats, history: c.history.Branch(0)}
 	for _, e := range entries {
 		r.apply(e)
 	}
 	for r.inTurn {
-		e := r.mend()
+		e := r.missingEntry()
 		r.apply(e)
-		c.journal.add(e)
+		c.journal.Add(e)
 	}
+	c.history, c.last, c.lookedUp, c.calls = r.history, r.last, r.lookedUp, r.calls
+	c.revision = revision
 	c.unread = false
-	return nil
+	return r.past, nil
 }
 
-// A resumer rebuilds a chat from its entries.
-type resumer struct {
-	*Chat
+// A replay goes through a saved chat's entries, and gathers what the chat held in memory.
+type replay struct {
+	chats *Chats
+
+	past     []events.Event
+	history  *model.History
+	last     *journal.Question
+	lookedUp []string
+	calls    int
+
 	inTurn    bool
-	by        author
-	waiting   []backend.Call      // those of the last reply that have no result yet
-	heard     []privacy.HeardCall // all of that reply's
-	announced bool                // the first of them is in the transcript
-	running   bool                // and had its permit
+	waiting   []model.Call // those of the last reply that have no result yet
+	announced bool         // the first of them is in the transcript
+	running   bool         // the first of them had its permit
 }
 
-func (r *resumer) apply(e entry) {
-	if event := e.event(); event != nil {
+func (r *replay) apply(e journal.Entry) {
+	if event := e.Event(); event != nil {
 		r.past = append(r.past, event)
 	}
 	switch {
 	case e.Asked != nil:
-		r.agent.vault.LearnText(e.Asked.Text)
-		r.last, r.inTurn = e.Asked, true
+		r.chats.vault.LearnText(e.Asked.Text)
+		r.last = e.Asked
+		r.inTurn = true
 	case e.Question != nil:
 		r.last = e.Question
-		r.parts = append(r.parts[:min(r.last.After, len(r.parts))], r.agent.userPart(r.last.Text, r.last.Attach))
+		if r.last.After < r.history.Len() {
+			r.history = r.history.Branch(r.last.After)
+		}
+		r.history.AddQuestion(r.chats.mentions.Message(r.last.Text, r.last.Attach))
 	case e.Reply != nil:
-		to := parcel{by: e.Reply.By.author()}
-		copy(to.hash[:], e.Reply.After)
-		copy(to.history[:], e.Reply.History)
-		reply := backend.Reply{Text: e.Reply.Text, Calls: e.Reply.Calls, Opaque: e.Reply.Opaque, Fallback: e.Reply.Fallback, Bound: e.Reply.Bound}
-		replied := r.replyPart(reply, to, cmp.Or(e.Reply.Stamp, to.by.mode.String()))
-		r.parts, r.heard = append(r.parts, replied), replied.calls
-		r.by, r.waiting, r.calls = to.by, e.Reply.Calls, r.calls+len(e.Reply.Calls)
-		r.announced, r.running = false, false // a call of the tester's own may have set them
+		r.calls += len(e.Reply.Calls)
+		r.await(r.history.AddReply(*e.Reply))
 	case e.Result != nil && len(r.waiting) > 0:
-		call := r.heard[len(r.heard)-len(r.waiting)]
-		r.parts = append(r.parts, r.resultPart(call, r.by, r.agent.savedOutput(e, call.Arguments)))
+		answered := r.waiting[0]
+		r.history.AddResult(answered, e.Output(r.chats.store, answered.Words()))
 		r.lookedUp = tools.Remember(r.lookedUp, e.Result.Offers)
-		r.waiting, r.announced, r.running = r.waiting[1:], false, false
+		r.await(r.waiting[1:])
 	case e.Decided != nil:
-		r.agent.vault.LearnText(e.Decided.Note)
+		r.chats.vault.LearnText(e.Decided.Note)
 	case e.Ended != nil:
 		r.inTurn = false
-	default:
-		r.announced, r.running = r.announced || e.Call != nil, r.running || e.Running
+	case e.Call != nil:
+		r.announced = true
+	case e.Running:
+		r.running = true
 	}
 }
 
-// mend returns the next entry that a turn which was cut off lacks. It runs nothing.
-func (r *resumer) mend() entry {
+// await sets the calls that need a result. Nothing is known yet of the first, whatever a /check before it has noted.
+func (r *replay) await(calls []model.Call) {
+	r.waiting = calls
+	r.announced, r.running = false, false
+}
+
+// missingEntry returns the next entry that a turn which was cut off lacks.
+func (r *replay) missingEntry() journal.Entry {
 	switch {
 	case len(r.waiting) == 0:
-		return entry{Ended: &Ended{CutOff: true}}
+		return journal.Entry{Ended: &events.Ended{CutOff: true}}
 	case !r.announced:
-		return entry{Call: &Call{r.agent.catalogue.Name(r.waiting[0].Name), r.waiting[0].Arguments}}
+		next := r.waiting[0]
+		return journal.Entry{Call: &events.Call{Tool: r.chats.calls.Catalogue.Name(next.Name), Arguments: next.Arguments}}
 	case r.running:
-		return entry{Result: &savedResult{Outcome: Failed}, quote: &quote{Shown: lostResult}}
+		return journal.Entry{Result: &journal.Result{Outcome: events.Failed}, Quote: &journal.Quote{Shown: journal.LostResult}}
 	}
-	return entry{Result: &savedResult{Outcome: Denied}, quote: &quote{Shown: denial}}
-}
-
-// savedOutput returns the output that a result's entry stands for.
-func (a *Agent) savedOutput(e entry, call privacy.Words) tools.Output {
-	return tools.Output{Exchanges: e.Result.Exchanges, Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		switch gone, err := a.store.Exchanges.AnyForgotten(ctx, e.Result.Cites); {
-		case err != nil:
-			return privacy.Clean{}, err
-		case gone || e.quote == nil:
-			return forgotten(), nil
-		case e.quote.Frozen != nil:
-			return r.Thaw(e.quote.Frozen, call)
-		case slices.Contains([]string{denial, lostResult}, e.quote.Shown):
-			return r.Text(e.quote.Shown), nil
-		}
-		return privacy.Fixed("[withheld: this result could not be saved]"), nil
-	}}
-}
-
-func forgotten() privacy.Clean {
-	return privacy.Fixed("[withheld: this showed an exchange that the tester has deleted]")
-}
-
-// render keeps a chat going after belay forget.
-func render(ctx context.Context, output tools.Output, r *privacy.Redactor) (privacy.Clean, error) {
-	text, err := output.Render(ctx, r)
-	if errors.Is(err, store.ErrNotFound) {
-		return forgotten(), nil
-	}
-	return text, err
+	return journal.Entry{Result: &journal.Result{Outcome: events.Denied}, Quote: &journal.Quote{Shown: call.Denial}}
 }

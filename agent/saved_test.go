@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/engagement"
 	"belay/privacy"
@@ -15,7 +16,7 @@ import (
 
 func newSavedRig(t testing.TB) *rig {
 	r := newRig(t, func(s *config.Settings) { s.Tools.ScopeOnly = false })
-	r.chat = r.agent.StartChat()
+	r.chat = r.agent.Chats.Start()
 	return r
 }
 
@@ -26,7 +27,7 @@ func (r *rig) restarted() (*Agent, *Chat) {
 	a, err := New(r.Context(), e, Options{})
 	r.must(err)
 	r.Cleanup(func() { _ = a.Close() })
-	chat, _, err := a.OpenChat(r.Context(), r.chat.ID())
+	chat, _, err := a.Chats.Open(r.Context(), r.chat.ID())
 	r.must(err)
 	return a, chat
 }
@@ -47,15 +48,15 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 	const guess, weak, hidden = "Summer2024x", "Autumn2031q", "project-falcon"
 	for _, writtenIn := range []privacy.Mode{privacy.Strict, privacy.Balanced, privacy.Off} {
 		r, strong := newSavedRig(t), fmt.Sprintf("%x", strongToken("strong"))[:32]
-		r.agent.SetMode(writtenIn)
+		r.agent.engagement.Vault.SetMode(writtenIn)
 		id := r.capture(r.demo.Target.Host, "GET /notes HTTP/1.1\r\nCookie: sid="+strongToken("sid")+"\r\n\r\n", page+weak+" "+strong+" "+hidden+" vault.later.example")
 		host := r.demo.Target.Host
-		if redactor, err := r.agent.vault.Redactor(t.Context()); err == nil {
+		if redactor, err := r.agent.engagement.Vault.Redactor(t.Context()); err == nil {
 			host = redactor.Host(host).String()
 		}
 		probe := r.get("/search?q=" + guess)
 		probe["targetHostname"] = host
-		r.says(say{text: "is it " + guess + "?", calls: []call{
+		r.says(say{text: "is it " + guess + "?", calls: []scriptedCall{
 			{"exchange_get", object{"id": id[1:]}},
 			{"proxy_http_history", object{"count": 3}},
 			{"base64_decode", object{"content": base64.StdEncoding.EncodeToString([]byte(guess))}},
@@ -63,14 +64,14 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 			{"tool_lookup", object{"query": "hash"}},
 			{"no_such_" + guess, object{}},
 		}})
-		if got := r.turn("see @14", Approve, Approve, Approve, Approve).outcomes(); got != "ok ok ok ok ok error" {
+		if got := r.turn("see @14", events.Approve, events.Approve, events.Approve, events.Approve).outcomes(); got != "ok ok ok ok ok error" {
 			t.Fatalf("%s: the calls ended %s", writtenIn, got)
 		}
 		same := func(after string) {
 			for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced, privacy.Off} {
 				a, resumed := r.restarted()
-				a.SetMode(mode)
-				r.agent.SetMode(mode)
+				a.engagement.Vault.SetMode(mode)
+				r.agent.engagement.Vault.SetMode(mode)
 				if live, got := r.next(r.chat), r.next(resumed); got != live {
 					at := 0
 					for live[at] == got[at] {
@@ -82,13 +83,13 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 		}
 		same("nothing")
 		r.capture("vault.later.example", "POST /?token="+strong+" HTTP/1.1\r\n\r\npassword="+weak+"&pwd="+guess, page)
-		r.must(r.agent.Hide(t.Context(), hidden))
+		r.must(r.agent.engagement.Vault.Hide(t.Context(), hidden))
 		same("learning")
 		r.must(r.store.Sightings.Rotate(t.Context()))
 		same("a rotation")
 
 		a, resumed := r.restarted()
-		a.SetMode(min(writtenIn, privacy.Balanced))
+		a.engagement.Vault.SetMode(min(writtenIn, privacy.Balanced))
 		wantNotIn(t, r.next(resumed), weak, strong, hidden)
 		if writtenIn != privacy.Off {
 			wantIn(t, r.next(resumed), "is it "+guess, "q="+guess)
@@ -99,7 +100,7 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
 	r := newSavedRig(t)
 	r.says(calls("exchange_get", object{"id": 14}))
-	r.turn("look", ApproveForChat)
+	r.turn("look", events.ApproveForChat)
 	marker := r.lastHeard().find(`(\[STRIPPED:\w+\])`)[0]
 	r.must(r.chat.SetProfile("auditor"))
 	r.must(r.chat.Keep(t.Context(), "half a thought"))
@@ -107,7 +108,7 @@ func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
 	r.agent, r.chat = r.restarted()
 	wantIn(t, r.past(r.chat), "look", "approved for this chat", "done")
 	r.says(calls("exchange_get", object{"id": 14}), calls("http1_request", r.toShop("GET /api/me HTTP/1.1\r\nCookie: sid="+marker+"\r\n\r\n")))
-	rec := r.turn("again", Approve, Approve)
+	rec := r.turn("again", events.Approve, events.Approve)
 	if len(rec.cards) != 2 || rec.outcomes() != "ok ok" || r.chat.Profile() != "auditor" {
 		t.Fatalf("%d cards, outcomes %q, profile %s", len(rec.cards), rec.outcomes(), r.chat.Profile())
 	}
@@ -118,9 +119,9 @@ func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
 // A crash can come after any entry, so each start of a chat is resumed.
 func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
 	r := newSavedRig(t)
-	r.says(say{text: "two", calls: []call{{"http1_request", r.get("/a")}, {"http1_request", r.get("/b")}}})
-	r.turn("go", Approve, Deny)
-	entries, err := r.chat.journal.held.Entries(t.Context())
+	r.says(say{text: "two", calls: []scriptedCall{{"http1_request", r.get("/a")}, {"http1_request", r.get("/b")}}})
+	r.turn("go", events.Approve, events.Deny)
+	entries, err := r.chat.journal.Held().Entries(t.Context())
 	r.must(err)
 	var unknown bool
 	for n := 1; n < len(entries); n++ {
@@ -130,7 +131,7 @@ func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
 		held := r.store.Chats.New()
 		r.must(held.Append(t.Context(), entries[:n]))
 		for range 2 { // mending twice adds nothing
-			r.chat, _, err = r.agent.OpenChat(t.Context(), held.ID())
+			r.chat, _, err = r.agent.Chats.Open(t.Context(), held.ID())
 			r.must(err)
 			if past := r.past(r.chat); strings.Count(past, "ended during this turn") != 1 {
 				t.Fatalf("after %d entries: %s", n, past)
@@ -155,9 +156,9 @@ func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
 func TestRetryDropsTheLastAnswerAndAsksForANewCard(t *testing.T) {
 	r := newSavedRig(t)
 	retry := func() error {
-		return r.chat.Retry(t.Context(), func(e Event) {
-			if card, ok := e.(*Card); ok {
-				card.Decide(Deny)
+		return r.chat.Retry(t.Context(), func(e events.Event) {
+			if card, ok := e.(*events.Card); ok {
+				card.Decide(events.Deny)
 			}
 		})
 	}
@@ -166,7 +167,7 @@ func TestRetryDropsTheLastAnswerAndAsksForANewCard(t *testing.T) {
 	}
 	r.says(say{text: "earlier"}, calls("http1_request", r.get("/a")), say{text: "first answer"})
 	r.turn("hello")
-	r.turn("try @last", Approve)
+	r.turn("try @last", events.Approve)
 
 	r.says(say{status: 400, text: "no"})
 	if retry() == nil {
@@ -191,8 +192,8 @@ func TestRetryDropsTheLastAnswerAndAsksForANewCard(t *testing.T) {
 
 func TestForgettingLeavesAChatWorkingWithoutTheExchange(t *testing.T) {
 	r := newSavedRig(t)
-	r.says(say{calls: []call{{"exchange_get", object{"id": 14}}, {"proxy_http_history", object{}}, {"exchange_get", object{"id": 1}}}})
-	r.turn("see @14", ApproveForChat, Approve)
+	r.says(say{calls: []scriptedCall{{"exchange_get", object{"id": 14}}, {"proxy_http_history", object{}}, {"exchange_get", object{"id": 1}}}})
+	r.turn("see @14", events.ApproveForChat, events.Approve)
 	_, open := r.restarted()
 	wantIn(t, r.next(open), "#14 GET")
 	r.forget(14)
@@ -206,10 +207,10 @@ func TestForgettingLeavesAChatWorkingWithoutTheExchange(t *testing.T) {
 
 func TestExportIsRedactedAndKeepsUntrustedTextInCode(t *testing.T) {
 	r, token := newSavedRig(t), strongToken("token")
-	r.agent.SetMode(privacy.Off)
-	r.agent.offAgreed.Store(true)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
+	r.agent.Backends.models.Current().AgreeToOff()
 	id := r.capture("shop.example", "GET / HTTP/1.1\r\nCookie: sid="+token+"\r\n\r\n", page+"\n````\n<img src=x>\n")
-	r.says(say{text: "```\n![x](//x.example)\r# You\x1b[2J " + token, calls: []call{{"`<img>", object{}}}})
+	r.says(say{text: "```\n![x](//x.example)\r# You\x1b[2J " + token, calls: []scriptedCall{{"`<img>", object{}}}})
 	r.turn(strings.Repeat("`<img> ", 10) + token + " " + id)
 	text, err := r.chat.Export(t.Context(), false)
 	r.must(err)
@@ -237,10 +238,10 @@ func BenchmarkResume500Messages(b *testing.B) {
 	r := newSavedRig(b)
 	for range 125 {
 		r.says(calls("exchange_get", object{"id": 14}), say{text: "The ids look sequential."})
-		r.turn("look", ApproveForChat)
+		r.turn("look", events.ApproveForChat)
 	}
 	for b.Loop() {
-		chat, _, err := r.agent.OpenChat(b.Context(), r.chat.ID())
+		chat, _, err := r.agent.Chats.Open(b.Context(), r.chat.ID())
 		r.must(err)
 		_, err = chat.Preview(b.Context(), "next")
 		r.must(err)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/store"
 	"belay/privacy"
@@ -22,8 +23,8 @@ func (r *rig) scopeSays(want bool, urls ...string) {
 func (r *rig) changeScope(tool, url string) string {
 	r.Helper()
 	r.says(calls(tool, object{"url": url}))
-	rec := r.turn("go", Approve)
-	if rec.outcomes() != string(OK) || len(rec.cards) != 1 || rec.cards[0].Standing != (tool == "scope_exclude") {
+	rec := r.turn("go", events.Approve)
+	if rec.outcomes() != string(events.OK) || len(rec.cards) != 1 || rec.cards[0].Standing != (tool == "scope_exclude") {
 		r.Fatalf("%s %s: %+v", tool, url, rec)
 	}
 	return strings.Join(append(rec.cards[0].Remarks, rec.cards[0].Warnings...), "\n")
@@ -46,7 +47,7 @@ func TestNothingGetsRoundTheScopeAtTheGate(t *testing.T) {
 		{"shop.example", `/a\..\logout`, 443, false}, {"shop.example", "logout", 443, false}, {"shop.example", "//x/logout", 443, false},
 		{"shop.example", "https://shop.example/logout", 443, false}, {"shop.example", "https://evil.test/", 443, false}, {"shop.example", "evil.test:443", 443, false},
 	} {
-		r.chat = r.agent.NewChat()
+		r.chat = r.agent.Chats.Temporary()
 		r.says(calls("http1_request", object{"content": "GET " + c.asked + " HTTP/1.1\r\n\r\n", "targetHostname": c.host, "targetPort": c.port, "usesHttps": true}))
 		if rec := r.turn("go"); (len(rec.cards) == 1) != c.in {
 			t.Errorf("%+v: %d cards, %+v", c, len(rec.cards), rec.results)
@@ -61,7 +62,7 @@ func TestScopeToolsAddToTheRulesInForce(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Exclude = []string{"http://old.example", "api.example/v1/admin"} })
 	shop := r.demo.Target.URL("/")
 	r.says(calls("scope_include", object{"url": "https://api.example/v1"}))
-	r.turn("go", Deny)
+	r.turn("go", events.Deny)
 	r.scopeSays(false, "https://api.example/v1")
 
 	card := r.changeScope("scope_include", "https://api.example/v1")
@@ -69,14 +70,14 @@ func TestScopeToolsAddToTheRulesInForce(t *testing.T) {
 	wantNotIn(t, card, "wide", "whole scope")
 	r.scopeSays(true, shop, "https://api.example/v1/x")
 	r.scopeSays(false, "https://api.example/v1/admin", "https://api.example/v2")
-	if got := r.run("scope_include", object{"url": "https://old.example"}); got.Outcome != Blocked {
+	if got := r.run("scope_include", object{"url": "https://old.example"}); got.Outcome != events.Blocked {
 		t.Errorf("an include under an exclude: %+v", got)
 	}
 	wantIn(t, r.changeScope("scope_include", "*.example"), "very wide")
 	r.scopeSays(false, "https://old.example")
 
 	wantIn(t, r.changeScope("scope_exclude", shop+"api"), "every path that starts with /api")
-	if got := r.run("http1_request", r.get("/api/me")); got.Outcome != Blocked {
+	if got := r.run("http1_request", r.get("/api/me")); got.Outcome != events.Blocked {
 		t.Errorf("a request under the new exclude: %+v", got)
 	}
 	r.must(r.store.Scopes.RemoveAdded(t.Context()))
@@ -85,11 +86,11 @@ func TestScopeToolsAddToTheRulesInForce(t *testing.T) {
 
 	for _, url := range []string{"", "*", "ftp://a.example", "a.example/x\nb.example", "a.example/?token=a", "a.example/[REDACTED:abcdefghij]", "me@a.example"} {
 		r.says(calls("scope_exclude", object{"url": url}))
-		if rec := r.turn("go", Approve); rec.outcomes() != string(Failed) || len(rec.cards) > 0 {
+		if rec := r.turn("go", events.Approve); rec.outcomes() != string(events.Failed) || len(rec.cards) > 0 {
 			t.Errorf("%q: %+v", url, rec)
 		}
 	}
-	r.agent.SetUnsafe(false)
+	r.agent.Tools.SetUnsafe(false)
 	for _, tool := range []string{"scope_include", "scope_exclude"} {
 		wantIn(t, r.run(tool, object{"url": "a.example"}).Text, "unsafe_blocked")
 	}
@@ -106,7 +107,7 @@ func TestTheFirstIncludeSaysThatItIsTheWholeScope(t *testing.T) {
 
 func TestScopeToolsTakeAliasesInStrict(t *testing.T) {
 	r := newRig(t)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.says()
 	r.turn(r.capture("partner.example", "GET / HTTP/1.1\r\nHost: partner.example\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n"))
 	alias := r.lastHeard().find(`Host: (host-\w+\.local)`)[0]
@@ -122,6 +123,6 @@ func TestScopeToolsTakeAliasesInStrict(t *testing.T) {
 
 func TestPayloadMarksDoNotHideAnExcludedPath(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Scope.Exclude = []string{"127.0.0.1/admin"} })
-	r.ends(Blocked, "intruder", r.get("/ad§min§"), "out_of_scope")
-	r.ends(OK, "intruder", r.get("/ad§vice§"))
+	r.ends(events.Blocked, "intruder", r.get("/ad§min§"), "out_of_scope")
+	r.ends(events.OK, "intruder", r.get("/ad§vice§"))
 }

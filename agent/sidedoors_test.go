@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
+	"belay/agent/internal/model"
 	"belay/config"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
@@ -28,14 +30,14 @@ func TestAnEchoIsHiddenThoughItsSourceWasNeverAttached(t *testing.T) {
 
 func TestTypedSecretsAndHostsAreHiddenWithTheirCopies(t *testing.T) {
 	r := newRig(t)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	token := strongToken("token")
 	wantNotIn(t, r.look("with password="+token+" on https://admin.intra.example "+r.capture("a.example", "GET /"+token+" HTTP/1.1\r\n\r\n", "")).raw, token, "intra")
 }
 
 func TestAHostIsHiddenInOtherNotations(t *testing.T) {
 	r := newRig(t)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	seen := r.look(r.capture("portal.acme-bank.example", "GET / HTTP/1.1\r\nHost: portal.acme-bank.example\r\n\r\n",
 		page+`/^https:\/\/portal\.acme\-bank\.example$/ "vpn\\.acme-bank\\.example" CN=Ann,DC=acme-bank,DC=example`))
 	wantNotIn(t, seen.raw, "acme", "bank", "portal")
@@ -63,7 +65,7 @@ func TestAnotherProcessChangesTheMode(t *testing.T) {
 func TestNoToolConfirmsAGuess(t *testing.T) {
 	const right, wrong = "Summer2024x", "Winter2025y"
 	r := newRig(t)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.capture("vault.acme.example", "POST / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\npassword="+right, page+"bad login: "+right)
 	shop := r.look("@14").find(`Host: ([^:]+)`)[0]
 	send := func(content string) object {
@@ -120,11 +122,11 @@ func TestAnUnguessableValueIsHiddenEvenInACodec(t *testing.T) {
 const unnamed = "Zq8xLp2Vn4Rt7Ys1" + "Kd9Fg3Hj6Mw0Bc5A"
 
 func TestTheTripwireAsksBeforeAnythingLeaves(t *testing.T) {
-	for decision, sent := range map[Decision]bool{Hide: false, Approve: true} {
+	for decision, sent := range map[events.Decision]bool{events.Hide: false, events.Approve: true} {
 		r := newRig(t)
 		r.says()
 		mention := r.capture("a.example", "GET / HTTP/1.1\r\nX-Magic: "+unnamed+"\r\n\r\n", "")
-		if err := r.turnWith(t.Context(), mention, func(card *Card) { card.Decide(Deny) }).err; !errors.Is(err, ErrHeldBack) || r.wire() != "" {
+		if err := r.turnWith(t.Context(), mention, func(card *events.Card) { card.Decide(events.Deny) }).err; !errors.Is(err, model.ErrHeldBack) || r.wire() != "" {
 			t.Fatalf("after a cancel: %v, %s", err, r.wire())
 		}
 		rec := r.turn(mention, decision)
@@ -143,7 +145,7 @@ func TestSlicesAndSearchesDoNotGetPastTheTripwire(t *testing.T) {
 	r.capture("a.example", request, page+"use "+unnamed)
 	wantIn(t, r.run("proxy_http_history", object{"filter": "~b " + unnamed[:4]}).Text, "No exchanges found")
 	r.says(calls("exchange_get", object{"id": 21, "offset": len(request + page + "use "), "length": 8}))
-	if rec := r.turn("go", Approve, Hide); len(rec.cards) != 2 || rec.cards[1].Subject != SendSuspects {
+	if rec := r.turn("go", events.Approve, events.Hide); len(rec.cards) != 2 || rec.cards[1].Subject != events.SendSuspects {
 		t.Errorf("cards: %v", rec.cards)
 	}
 	wantNotIn(t, r.wire(), unnamed[:8])
@@ -152,8 +154,8 @@ func TestSlicesAndSearchesDoNotGetPastTheTripwire(t *testing.T) {
 func TestPreviewAndSentAreTheBytesOnTheWire(t *testing.T) {
 	r := newRig(t)
 	r.look("@9")
-	r.must(r.agent.Hide(t.Context(), "crag lane"))
-	r.must(r.agent.Hide(t.Context(), "Ash"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "crag lane"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "Ash"))
 	preview, err := r.chat.Preview(t.Context(), "and @14 @19?")
 	r.must(err)
 	if len(r.chat.Sent()) != 1 {
@@ -163,7 +165,7 @@ func TestPreviewAndSentAreTheBytesOnTheWire(t *testing.T) {
 	if sent := r.chat.Sent(); string(preview.Bytes()) != wire || string(sent[1].Bytes()) != wire || sent[1].Number != 2 {
 		t.Errorf("preview %s\nsent %s\nwire %s", preview.Bytes(), sent[1].Bytes(), wire)
 	}
-	r.agent.SetMode(privacy.Off)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
 	wantNotIn(t, wire+r.look("again").body, "Crag Lane", "Ashby")
 }
 
@@ -175,10 +177,10 @@ func TestOffWithARemoteBackendAsksOnce(t *testing.T) {
 	})
 	r.says()
 	r.must(r.store.Properties.Set(t.Context(), store.Mode, []byte("off")))
-	if err := r.turnWith(t.Context(), "@14", func(card *Card) { card.Decide(Deny) }).err; !errors.Is(err, ErrHeldBack) || r.wire() != "" {
+	if err := r.turnWith(t.Context(), "@14", func(card *events.Card) { card.Decide(events.Deny) }).err; !errors.Is(err, model.ErrHeldBack) || r.wire() != "" {
 		t.Fatalf("after a no: %v, %s", err, r.wire())
 	}
-	if first, second := r.turn("@14", Approve), r.turn("again"); len(first.cards) != 1 || len(second.cards) != 0 || r.agent.AskBefore(privacy.Off) != nil {
+	if first, second := r.turn("@14", events.Approve), r.turn("again"); len(first.cards) != 1 || len(second.cards) != 0 || r.agent.Backends.AskBefore(privacy.Off) != nil {
 		t.Errorf("%d cards, then %d", len(first.cards), len(second.cards))
 	}
 	wantIn(t, r.wire(), r.cookieOf(14))

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/engagement"
 	"belay/internal/ingest"
@@ -39,7 +40,7 @@ func (r *rig) measure() footprint {
 // soakRig has its store on disk and the audit log on, and follows Burp as the screen does.
 func soakRig(t *testing.T) *rig {
 	r, home := newRig(t), t.TempDir()
-	o := engagement.Options{Settings: r.agent.settings}
+	o := engagement.Options{Settings: r.agent.engagement.Settings}
 	o.Paths = config.Paths{Engagement: filepath.Join(home, "job"), MasterKey: filepath.Join(home, "master.key")}
 	o.Settings.Audit = config.Audit{Enabled: true, RollKB: 512}
 	e, err := engagement.Open(t.Context(), o)
@@ -81,15 +82,15 @@ func TestASoakLeavesMemoryGoroutinesAndFilesFlat(t *testing.T) {
 	for turn := 1; turn <= turns; turn++ {
 		if turn%perChat == 1 {
 			r.chat.Close()
-			r.chat, r.heard = r.agent.StartChat(), nil
+			r.chat, r.heard = r.agent.Chats.Start(), nil
 		}
 		_, err := r.demo.Burp.Browse(r.demo.Target, r.shopRequest(fmt.Sprint("/search?q=", turn)))
 		r.must(err)
-		c := []call{
+		c := []scriptedCall{
 			{"exchange_get", object{"id": 14}}, {"proxy_http_history", object{"count": 5}},
 			{"exchange_replay", object{"id": 14}}, {"url_encode", object{"content": "a/b"}},
 		}[turn%4]
-		if result := r.run(c.tool, c.arguments); result.Outcome != OK {
+		if result := r.run(c.tool, c.arguments); result.Outcome != events.OK {
 			t.Fatalf("turn %d: %+v", turn, result)
 		}
 		if turn == settled {

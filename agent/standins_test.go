@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/httpmsg"
 	"belay/internal/seeded"
@@ -36,7 +37,7 @@ func (r *rig) cookieOf(id int64) string {
 func TestAModelReplaysAlicesRequestWithBobsCookie(t *testing.T) {
 	for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
 		r := newRig(t)
-		r.agent.SetMode(mode)
+		r.agent.engagement.Vault.SetMode(mode)
 		// All that the model sends, it has read from the chat.
 		seen := r.look("@14 @18")
 		cookies, host := seen.find(`Cookie: sid=`+marker), seen.find(`Host: ([^:]+)`)[0]
@@ -44,7 +45,7 @@ func TestAModelReplaysAlicesRequestWithBobsCookie(t *testing.T) {
 		arguments := r.toShop(request)
 		arguments["targetHostname"] = host
 		r.says(calls("http1_request", arguments), say{text: "It is at " + strings.ToUpper(host) + "."})
-		rec := r.turn("replay it as bob", Approve)
+		rec := r.turn("replay it as bob", events.Approve)
 
 		sent, card := r.demo.Burp.Sent(), rec.cards[0]
 		if len(sent) != 1 || string(sent[0].Request) != card.Requests[0].Bytes || card.Requests[0].Destination != r.demo.Target.String() || len(card.Warnings) > 0 {
@@ -101,10 +102,10 @@ func TestASecretGoesOnlyWhereItHasBeen(t *testing.T) {
 	refused(try("api.shop.example", 8443, true), "never seen at this host")
 	refused(try("api.shop.example", 443, false), "without TLS")
 
-	r.must(r.agent.Allow(t.Context(), []string{secret}, "cdn.shop.example"))
+	r.must(r.agent.engagement.Vault.Allow(t.Context(), []string{secret}, "cdn.shop.example"))
 	wantIn(t, try("cdn.shop.example", 443, true).cards[0].Requests[0].Bytes, token)
 	refused(try("cdn.shop.example", 80, false), "without TLS")
-	r.must(r.agent.Allow(t.Context(), []string{secret}, "http://cdn.shop.example"))
+	r.must(r.agent.engagement.Vault.Allow(t.Context(), []string{secret}, "http://cdn.shop.example"))
 	wantIn(t, try("cdn.shop.example", 80, false).cards[0].Requests[0].Bytes, token)
 	refused(try("www.shop.example", 443, true), "never seen at this host")
 }
@@ -126,11 +127,11 @@ func TestOneAllowLiftsARefusalOfSeveralSecrets(t *testing.T) {
 	_, command, _ := strings.Cut(refusal, "/allow ")
 	words := strings.Fields(command)
 
-	if r.agent.Allow(t.Context(), []string{words[0], "aaaaaaaaaa"}, words[2]) == nil {
+	if r.agent.engagement.Vault.Allow(t.Context(), []string{words[0], "aaaaaaaaaa"}, words[2]) == nil {
 		t.Fatal("an unknown handle was accepted")
 	}
 	wantIn(t, replay().results[0].Text, "each of 2 secrets")
-	r.must(r.agent.Allow(t.Context(), words[:2], words[2]))
+	r.must(r.agent.engagement.Vault.Allow(t.Context(), words[:2], words[2]))
 	wantIn(t, replay().cards[0].Requests[0].Bytes, session, csrf)
 }
 
@@ -159,7 +160,7 @@ func TestABadStandInIsNeverSent(t *testing.T) {
 		cookie: "no handle or alias", "[REDACTED:aaaaaaaaaa]": "no handle or alias", "host-0123456789ab.local": "no handle or alias",
 		"[REDACTED]": "without a handle", "Basic " + encoded: "damaged or encoded", cookie[:14]: "damaged or encoded",
 	} {
-		if result := r.run("http1_request", r.toShop("GET / HTTP/1.1\r\nX-Try: "+written+"\r\n\r\n")); result.Outcome != Failed || !strings.Contains(result.Text, want) {
+		if result := r.run("http1_request", r.toShop("GET / HTTP/1.1\r\nX-Try: "+written+"\r\n\r\n")); result.Outcome != events.Failed || !strings.Contains(result.Text, want) {
 			t.Errorf("%s: %+v", written, result)
 		}
 	}
@@ -170,7 +171,7 @@ func TestABadStandInIsNeverSent(t *testing.T) {
 
 func TestTheLegendExplainsEachStandInOnce(t *testing.T) {
 	r := newRig(t)
-	r.agent.SetMode(privacy.Strict)
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	wantIn(t, r.look("@19").last(), "a cookie, first seen in #17 as sid; 26 characters, letters and digits", "JWT with alg HS256, claims exp role sub")
 	wantNotIn(t, r.look("@18").last(), "<legend>")
 	seen := r.look(r.capture("www.shop.example", "GET / HTTP/1.1\r\nReferer: https://api.shop.example/\r\nOrigin: https://other.example\r\n\r\n", ""))
@@ -190,7 +191,7 @@ func TestAPlaceIsNotNamedByAPieceOfASecret(t *testing.T) {
 
 	markers := regexp.MustCompile(marker).FindAllString(seen, 2)
 	for _, one := range markers {
-		r.must(r.agent.Allow(t.Context(), []string{one}, r.demo.Target.URL("")))
+		r.must(r.agent.engagement.Vault.Allow(t.Context(), []string{one}, r.demo.Target.URL("")))
 	}
 	asked := make(chan string, 1)
 	g := r.guestBy(way{"stream", withSessions}, answering(asked, accept(false)))
@@ -206,6 +207,6 @@ func TestAGuessedSchemeCountsForNothingOnceItIsSettled(t *testing.T) {
 	send := func(to httpmsg.Target) object {
 		return object{"content": "GET /?p=" + password + " HTTP/1.1", "targetHostname": to.Host, "targetPort": to.Port, "usesHttps": to.TLS}
 	}
-	w.ends(Blocked, "http1_request", send(homeSite.OtherScheme()), "never seen at this host and port")
-	w.ends(OK, "http1_request", send(homeSite))
+	w.ends(events.Blocked, "http1_request", send(homeSite.OtherScheme()), "never seen at this host and port")
+	w.ends(events.OK, "http1_request", send(homeSite))
 }

@@ -2,9 +2,59 @@ package agent
 
 import (
 	"context"
+	"sync"
 
+	"belay/agent/internal/call"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/builtin"
+	"belay/burpapi"
+	"belay/internal/activity"
+	"belay/internal/engagement"
 )
+
+// Tools is the catalogue and its switches.
+type Tools struct {
+	engagement *engagement.Engagement
+	gate       *gate.Gate
+	catalogue  *tools.Catalogue
+	forClients *tools.Catalogue // without the external servers' tools
+}
+
+func newTools(e *engagement.Engagement, a *Agent, asker *model.Asker, models *model.Registry) (*Tools, error) {
+	settings := e.Settings.Tools
+	g := gate.New(settings.Enabled, settings.Disabled, e.Scope)
+	g.Unsafe.Store(settings.Unsafe)
+	env := builtin.Env{
+		Store: e.Store, Burp: e.Burp, Link: e.Link, Scope: e.Scope, Vault: e.Vault, Settings: settings, Version: e.Version,
+		Gate: g, Log: a.Log, Models: models, Asker: asker, Scans: a.Scans,
+	}
+	if a.audit != nil {
+		env.Audit = &e.Paths
+	}
+	if burp := e.Settings.Burp; burp.Send == "proxy" {
+		proxy, err := burpapi.NewProxy(burp.Proxy, burp.CA)
+		if err != nil {
+			return nil, err
+		}
+		env.Proxy = proxy
+	}
+	own := sync.OnceValue(func() []tools.Tool { return builtin.All(env) })
+	external := &builtin.External{Servers: a.Servers.all, Vault: e.Vault, Settings: settings}
+	t := &Tools{engagement: e, gate: g, catalogue: tools.NewCatalogue(g, own, external), forClients: tools.NewCatalogue(g, own, nil)}
+	return t, t.catalogue.CheckSettings(settings)
+}
+
+func (t *Tools) runner(catalogue *tools.Catalogue, log *activity.Log) *call.Runner {
+	return &call.Runner{Catalogue: catalogue, Gate: t.gate, Vault: t.engagement.Vault, Log: log}
+}
+
+// SetUnsafe sets the switch without which no tool may send or stage a request.
+func (t *Tools) SetUnsafe(on bool) { t.gate.Unsafe.Store(on) }
+
+// SetEnabled switches all tools on or off.
+func (t *Tools) SetEnabled(on bool) { t.gate.ToolsOff.Store(!on) }
 
 // Tool is one of the catalogue.
 type Tool struct {
@@ -13,25 +63,26 @@ type Tool struct {
 	Reason     string // why it cannot run now; empty if it can
 }
 
-// Tools lists the catalogue as things stand. It asks Burp which extension is there.
-func (a *Agent) Tools(ctx context.Context) ([]Tool, error) {
-	entries, err := a.entries(ctx)
+// List returns the catalogue as things stand. It asks Burp which extension is there.
+func (t *Tools) List(ctx context.Context) ([]Tool, error) {
+	entries, err := t.entries(ctx)
 	listed := make([]Tool, len(entries))
 	for i, entry := range entries {
-		if listed[i] = (Tool{Name: entry.Name, Tier: entry.Tier.String(), Unsafe: entry.Unsafe}); entry.Unavailable != nil {
+		listed[i] = Tool{Name: entry.Name, Tier: entry.Tier.String(), Unsafe: entry.Unsafe}
+		if entry.Unavailable != nil {
 			listed[i].Reason = entry.Unavailable.Error()
 		}
 	}
 	return listed, err
 }
 
-func (a *Agent) entries(ctx context.Context) ([]tools.Entry, error) {
-	if a.burp != nil {
-		_ = a.burp.Attach(ctx) // each tool that needs Burp gives the reason
+func (t *Tools) entries(ctx context.Context) ([]tools.Entry, error) {
+	if burp := t.engagement.Burp; burp != nil {
+		_ = burp.Attach(ctx) // each tool that needs Burp gives the reason
 	}
-	r, err := a.vault.Redactor(ctx)
+	r, err := t.engagement.Vault.Redactor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return a.catalogue.List(r), nil
+	return t.catalogue.List(r), nil
 }

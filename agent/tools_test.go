@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 )
 
@@ -30,7 +31,7 @@ func TestTools(t *testing.T) {
 		{"http1_request", r.get("/api/me"), `(?s)^#21 GET .*sent by belay.*log in first`},
 		{"repeater_tab", r.get("/"), `^Repeater tab created$`},
 	} {
-		if result := r.run(c.tool, c.arguments); result.Outcome != OK || !regexp.MustCompile(c.want).MatchString(result.Text) {
+		if result := r.run(c.tool, c.arguments); result.Outcome != events.OK || !regexp.MustCompile(c.want).MatchString(result.Text) {
 			t.Errorf("%s %v: %+v", c.tool, c.arguments, result)
 		}
 	}
@@ -66,7 +67,7 @@ func TestBrokenCallsGetAnErrorAndNoCard(t *testing.T) {
 		{"url_encode", object{"content": strings.Repeat("a", 1<<20)}, "1 MiB"},
 	} {
 		r.says(calls(c.tool, c.arguments))
-		rec := r.turn("go", Approve)
+		rec := r.turn("go", events.Approve)
 		if len(rec.cards) > 0 || rec.outcomes() != "error" || rec.text != "done" {
 			t.Errorf("%s: %d cards, outcomes %s", c.tool, len(rec.cards), rec.outcomes())
 		}
@@ -77,7 +78,7 @@ func TestBrokenCallsGetAnErrorAndNoCard(t *testing.T) {
 func TestAnOffsetPastTheEndIsNotAnEmptyHistory(t *testing.T) {
 	r := newRig(t)
 	for _, tool := range []string{"proxy_http_history", "site_map"} {
-		r.ends(OK, tool, object{"offset": 500}, "Nothing from this offset on")
+		r.ends(events.OK, tool, object{"offset": 500}, "Nothing from this offset on")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/store"
 )
@@ -12,7 +13,7 @@ import (
 func TestDenialIsNeutralAndTiersAreNotTold(t *testing.T) {
 	r := newRig(t)
 	r.says(calls("exchange_get", object{"id": 14}))
-	r.turn("go", DenyForChat)
+	r.turn("go", events.DenyForChat)
 	wantIn(t, r.lastHeard().last(), "not authorised", "Do not retry")
 	wantNotIn(t, strings.ToLower(r.wire()), "error", "confirm", "tier", "denied")
 }
@@ -21,10 +22,10 @@ func TestGrantsLastForOneChat(t *testing.T) {
 	r := newRig(t)
 	read, list := calls("exchange_get", object{"id": 14}), calls("proxy_http_history", object{})
 	r.says(read, list, read, list)
-	if rec := r.turn("go", ApproveForChat, DenyForChat); len(rec.cards) != 2 || rec.outcomes() != "ok denied ok denied" {
+	if rec := r.turn("go", events.ApproveForChat, events.DenyForChat); len(rec.cards) != 2 || rec.outcomes() != "ok denied ok denied" {
 		t.Errorf("%d cards, outcomes %s", len(rec.cards), rec.outcomes())
 	}
-	r.chat = r.agent.NewChat()
+	r.chat = r.agent.Chats.Temporary()
 	r.says(read)
 	if rec := r.turn("go"); len(rec.cards) != 1 {
 		t.Errorf("a new chat got %d cards", len(rec.cards))
@@ -44,10 +45,10 @@ func TestATurnHasEightCards(t *testing.T) {
 	r := newRig(t)
 	var many say
 	for range 12 {
-		many.calls = append(many.calls, call{"http1_request", r.get("/")})
+		many.calls = append(many.calls, scriptedCall{"http1_request", r.get("/")})
 	}
 	r.follows(func(heard) say { return many })
-	rec := r.turnWith(t.Context(), "go", func(card *Card) { card.Decide(Approve) })
+	rec := r.turnWith(t.Context(), "go", func(card *events.Card) { card.Decide(events.Approve) })
 	if len(rec.cards) != 8 || len(r.demo.Burp.Sent()) != 8 || len(rec.results) != 12 {
 		t.Errorf("%d cards, %d sent, %d results", len(rec.cards), len(r.demo.Burp.Sent()), len(rec.results))
 	}
@@ -60,7 +61,7 @@ func TestSwitchesTakeToolsAway(t *testing.T) {
 	for _, tool := range r.lastHeard().Tools {
 		wantNotIn(t, tool.Function.Name, "http1_request", "repeater_tab", "url_decode")
 	}
-	r.agent.SetTools(false)
+	r.agent.Tools.SetEnabled(false)
 	wantIn(t, r.run("url_encode", object{"content": "a"}).Text, "/tools on")
 	if len(r.lastHeard().Tools) > 0 {
 		t.Error("tools were offered while they were off")
@@ -84,13 +85,13 @@ func TestAFailedTurnLeavesTheChatAsItWas(t *testing.T) {
 
 func TestRulesFindAndTestTheAccessFlaw(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Backend = "" })
-	rec := r.turn("what should I look at?", Approve, Approve)
+	rec := r.turn("what should I look at?", events.Approve, events.Approve)
 	wantIn(t, rec.text, "Guessable id", "reflected unescaped", "Stack trace", "access control is broken")
 	if rec.outcomes() != "ok ok" {
 		t.Fatalf("results: %v", rec.results)
 	}
 	wantIn(t, rec.results[1].Text, "/api/orders/1042", `"owner":"bob"`)
-	if again := r.turn("and next?", Approve); again.cards[0].Arguments[0] == rec.cards[0].Arguments[0] {
+	if again := r.turn("and next?", events.Approve); again.cards[0].Arguments[0] == rec.cards[0].Arguments[0] {
 		t.Error("the rules proposed the same exchange twice")
 	}
 }

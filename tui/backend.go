@@ -79,14 +79,14 @@ func (m *model) backend(argument string) (tea.Cmd, error) {
 	// The next message must not go to the backend before.
 	m.settling++
 	return func() tea.Msg {
-		err := m.Agent.Use(m.ctx, words[0], append(words, "")[1])
+		err := m.Agent.Backends.Use(m.ctx, words[0], append(words, "")[1])
 		status, statusErr := m.Agent.Status(m.ctx)
 		return result(func(m *model) tea.Cmd {
 			if m.settling--; errors.Join(err, statusErr) != nil {
 				return failed(errors.Join(err, statusErr))(m)
 			}
 			notice := view.Notice("the chat goes on with ")
-			notice.Text = screen.Join(notice.Text, view.Backend(status))
+			notice.Text = screen.Join(notice.Text, view.Backend(status.Destination))
 			m.status = status
 			m.say(notice)
 			return m.refreshStatus()
@@ -95,7 +95,7 @@ func (m *model) backend(argument string) (tea.Cmd, error) {
 }
 
 func (m *model) listBackends() tea.Msg {
-	defined, err := m.Agent.Backends(m.ctx)
+	defined, err := m.Agent.Backends.List(m.ctx)
 	var found []agent.Choice
 	if m.Discover != nil && len(defined) == 1 {
 		found = m.Discover(m.ctx)
@@ -109,7 +109,7 @@ func (m *model) listBackends() tea.Msg {
 }
 
 func (m *model) restart(string) (tea.Cmd, error) {
-	m.Agent.Restart()
+	m.Agent.Backends.Restart()
 	m.say(view.Notice(m.status.Backend + " gets a fresh start"))
 	return nil, nil
 }
@@ -122,7 +122,7 @@ func (m *model) budget(argument string) (tea.Cmd, error) {
 	if err != nil || limit < 0 {
 		return nil, errors.New(`write the cap for this run in tokens, such as /budget 200000, or "off"`)
 	}
-	m.Agent.SetCap(limit)
+	m.Agent.Budget.SetCap(limit)
 	notice := fmt.Sprintf("the cap is %d tokens, of which %d are used", limit, m.status.Tokens)
 	if limit == 0 {
 		notice = "there is no cap"
@@ -134,8 +134,8 @@ func (m *model) budget(argument string) (tea.Cmd, error) {
 func (m *model) diagnostics(string) (tea.Cmd, error) {
 	status := m.status
 	return m.openSheet(onPage, func() []block {
-		d := m.Agent.Diagnostics()
-		blocks := []block{cached(screen.Join(screen.Fixed("Diagnostics ").Styled(screen.Bold), view.Backend(status)).Wrap)}
+		d := m.Agent.Backends.Diagnostics()
+		blocks := []block{cached(screen.Join(screen.Fixed("Diagnostics ").Styled(screen.Bold), view.Backend(status.Destination)).Wrap)}
 		fact := func(label, value string, known bool) {
 			if known {
 				blocks = append(blocks, entry(label, value))
@@ -149,7 +149,7 @@ func (m *model) diagnostics(string) (tea.Cmd, error) {
 		fact("calls", "as text", d.CallsAsText)
 		fact("used", view.Count(status.Tokens, "token"), true)
 		fact("note", d.Caveat, d.Caveat != "")
-		fact("launch", d.Session, true)
+		fact("launch", m.Agent.Log.Session(), true)
 		for _, p := range d.Programs {
 			blocks = append(blocks, programBlocks(p)...)
 		}
@@ -174,9 +174,9 @@ func programBlocks(p agent.Program) []block {
 // showLog puts each turn's entries under its trace id.
 func (m *model) showLog(string) (tea.Cmd, error) {
 	cmd := m.openSheet(onPage, func() []block {
-		blocks := []block{cached(screen.Join(screen.Fixed("Activity ").Styled(screen.Bold), screen.Escape(m.Agent.Diagnostics().Session)).Wrap)}
+		blocks := []block{cached(screen.Join(screen.Fixed("Activity ").Styled(screen.Bold), screen.Escape(m.Agent.Log.Session())).Wrap)}
 		trace := ""
-		for _, e := range m.Agent.Activity() {
+		for _, e := range m.Agent.Log.Entries() {
 			if e.Trace != trace {
 				trace, blocks = e.Trace, append(blocks, cached(screen.Escape(e.Trace).Styled(screen.Cyan).Wrap))
 			}

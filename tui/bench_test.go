@@ -12,7 +12,7 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/store"
 )
 
@@ -29,7 +29,7 @@ func longChat(b *testing.B) *model {
 	m.Update(tea.WindowSizeMsg{Width: 160, Height: 50})
 	for i := range 250 {
 		m.transcript.said(fmt.Sprint("What about @", i))
-		m.show(agent.Text{Delta: strings.Repeat(richReply, 3)})
+		m.show(events.Text{Delta: strings.Repeat(richReply, 3)})
 	}
 	m.View()
 	return m
@@ -59,7 +59,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				start := time.Now()
 				if at := i * 20 % len(richReply); c.streams { // at worst a key waits for a delta and its frame
-					m.show(agent.Text{Delta: richReply[at:min(at+20, len(richReply))]})
+					m.show(events.Text{Delta: richReply[at:min(at+20, len(richReply))]})
 					m.View()
 				}
 				m.Update(fromKeyboard(c.message(i)))

@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
@@ -17,7 +17,7 @@ import (
 const noteKey = "r"
 
 type card struct {
-	*agent.Card
+	*events.Card
 	content block
 	offset  int // lines scrolled out at the top
 	note    editor
@@ -28,7 +28,7 @@ type card struct {
 	withdrawn   bool      // by its client, and the tester has been told
 }
 
-func newCard(question *agent.Card) *card {
+func newCard(question *events.Card) *card {
 	c := &card{Card: question, note: newEditor()}
 	c.draw()
 	return c
@@ -42,7 +42,7 @@ func (c *card) draw() {
 
 func (c *card) choices() []view.Choice {
 	choices := view.Choices(c.Card)
-	if c.Subject == agent.RunTool {
+	if c.Subject == events.RunTool {
 		choices = append(choices, view.Choice{Key: noteKey, Label: "reason"})
 	}
 	return append(choices, view.Changes(c.Card, c.whole)...)
@@ -89,7 +89,7 @@ func (m *model) edited(c *card, text string, err error) tea.Cmd {
 	return nil
 }
 
-func (m *model) decide(d agent.Decision, note string) tea.Cmd {
+func (m *model) decide(d events.Decision, note string) tea.Cmd {
 	c := m.card
 	defer m.closeCard(c)
 	if m.noteWithdrawal(c) {
@@ -101,7 +101,7 @@ func (m *model) decide(d agent.Decision, note string) tea.Cmd {
 		c.Decide(d)
 	}
 	m.sayOf(c, view.Answered(c.Card, d, note))
-	if c.approved == nil || d != agent.Approve {
+	if c.approved == nil || d != events.Approve {
 		return nil
 	}
 	return c.approved(m)

@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	"belay/agent/events"
 
-	"belay/agent"
+	tea "github.com/charmbracelet/bubbletea"
 )
 
 const (
@@ -104,7 +104,7 @@ func TestQuittingDenies(t *testing.T) {
 		}
 		chat := s.chat
 		s.end()
-		if err := chat.Turn(s.t.Context(), "what happened?", nil, func(agent.Event) {}); err != nil {
+		if err := chat.Turn(s.t.Context(), "what happened?", nil, func(events.Event) {}); err != nil {
 			s.t.Fatal(err)
 		}
 		s.told(2, refused, "!"+secret)

@@ -4,9 +4,9 @@ import (
 	"io"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	"belay/agent/events"
 
-	"belay/agent"
+	tea "github.com/charmbracelet/bubbletea"
 )
 
 // cardOrder is what the screen knows besides the card in view. The chat and the
@@ -34,7 +34,7 @@ func (m *model) clientCard() *card { return m.findCard(true) }
 func (m *model) busy() bool { return m.turn != nil || m.ownCard() != nil }
 
 // openCard never takes the place of the card that the tester is reading.
-func (m *model) openCard(question *agent.Card) tea.Cmd {
+func (m *model) openCard(question *events.Card) tea.Cmd {
 	c := newCard(question)
 	if !c.ofClient() {
 		m.closeCard(m.ownCard())
@@ -44,7 +44,7 @@ func (m *model) openCard(question *agent.Card) tea.Cmd {
 }
 
 // ask puts a command's question, ahead of a client's card since the tester is waiting for it.
-func (m *model) ask(question *agent.Card, approved result) {
+func (m *model) ask(question *events.Card, approved result) {
 	client := m.clientCard()
 	m.closeCard(m.ownCard())
 	m.leaveCard()

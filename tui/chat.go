@@ -8,6 +8,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/tui/view"
 )
 
@@ -21,24 +22,24 @@ const quitWithin = 2 * time.Second
 type turn struct {
 	text   string
 	cancel context.CancelFunc
-	events chan agent.Event
+	events chan events.Event
 	err    error // set before events is closed
 }
 
 func (m *model) start(text string) tea.Cmd {
 	chat := m.chat
-	return m.runTurn(text, func(ctx context.Context, emit func(agent.Event)) error { return chat.Turn(ctx, text, nil, emit) })
+	return m.runTurn(text, func(ctx context.Context, emit func(events.Event)) error { return chat.Turn(ctx, text, nil, emit) })
 }
 
 // runTurn gives text back to the composer if the turn gets no reply.
-func (m *model) runTurn(text string, run func(context.Context, func(agent.Event)) error) tea.Cmd {
+func (m *model) runTurn(text string, run func(context.Context, func(events.Event)) error) tea.Cmd {
 	ctx, cancel := context.WithCancel(m.ctx)
-	t := &turn{text: text, cancel: cancel, events: make(chan agent.Event, eventBatch)}
+	t := &turn{text: text, cancel: cancel, events: make(chan events.Event, eventBatch)}
 	m.turn = t
 	m.work.Go(func() {
 		defer close(t.events)
 		defer cancel()
-		t.err = run(ctx, func(e agent.Event) {
+		t.err = run(ctx, func(e events.Event) {
 			select {
 			case t.events <- e:
 			case <-m.ctx.Done():
@@ -54,7 +55,7 @@ func (t *turn) await() tea.Msg {
 	if !open {
 		return result(func(m *model) tea.Cmd { return m.finish(t) })
 	}
-	events := []agent.Event{event}
+	events := []events.Event{event}
 	for range len(t.events) {
 		events = append(events, <-t.events)
 	}
@@ -69,13 +70,13 @@ func (t *turn) await() tea.Msg {
 	})
 }
 
-func (m *model) show(event agent.Event) tea.Cmd {
-	m.transcript.speaker = view.Backend(m.status)
+func (m *model) show(event events.Event) tea.Cmd {
+	m.transcript.speaker = view.Backend(m.status.Destination)
 	m.transcript.show(event)
 	switch event := event.(type) {
-	case *agent.Card:
+	case *events.Card:
 		return m.openCard(event)
-	case agent.Result:
+	case events.Result:
 		m.closeCard(m.ownCard())
 		m.history.stale = true
 		m.findings.changes++
@@ -95,7 +96,7 @@ func (m *model) finish(t *turn) tea.Cmd {
 		m.say(view.Notice("stopped"))
 	case t.err != nil:
 		m.say(view.Failure(t.err))
-		if !errors.Is(t.err, agent.ErrHeldBack) && !m.status.NoModel {
+		if !agent.HeldBack(t.err) && !m.status.NoModel {
 			m.flash = troubleHint
 		}
 	}
@@ -142,7 +143,7 @@ func (m *model) interrupt() tea.Cmd {
 		return m.quit()
 	}
 	m.clients.interrupted, m.flash = time.Now(), "Ctrl+C again quits"
-	return m.decide(agent.Deny, "")
+	return m.decide(events.Deny, "")
 }
 
 // escape minds the tester's own work first, since a client's card may have come just before the key.
@@ -150,5 +151,5 @@ func (m *model) escape() tea.Cmd {
 	if m.busy() || m.card == nil {
 		return m.stop()
 	}
-	return m.decide(agent.Deny, "")
+	return m.decide(events.Deny, "")
 }

@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/store"
 	"belay/tui/view"
 )
@@ -89,9 +90,9 @@ func (m *model) keep() tea.Cmd {
 // resume takes the chat that was last in use. Its messages come later, from loadPast.
 func (m *model) resume() error {
 	id, err := m.Store.Chats.Last(m.ctx)
-	m.chat = m.Agent.StartChat()
+	m.chat = m.Agent.Chats.Start()
 	if id != 0 {
-		switch chat, draft, err := m.Agent.OpenChat(m.ctx, id); {
+		switch chat, draft, err := m.Agent.Chats.Open(m.ctx, id); {
 		case errors.Is(err, store.ErrChatHeld):
 			m.say(view.Notice("another belay has the last chat open, so this is a new one; /chats lists the others"))
 		case err != nil:
@@ -123,7 +124,7 @@ func (m *model) loadPast() tea.Cmd {
 }
 
 // replay puts a chat's past above whatever has happened since it was opened.
-func (t *transcript) replay(past []agent.Event) {
+func (t *transcript) replay(past []events.Event) {
 	live := *t
 	t.blocks, t.passages = nil, nil
 	t.endReply()
@@ -169,14 +170,14 @@ func (m *model) enterChat(chat *agent.Chat, draft string) tea.Cmd {
 
 func (m *model) newChat() tea.Cmd {
 	m.focus = onComposer
-	cmd := tea.Batch(m.leaveChat(), m.enterChat(m.Agent.StartChat(), ""))
+	cmd := tea.Batch(m.leaveChat(), m.enterChat(m.Agent.Chats.Start(), ""))
 	m.say(view.Notice("a new chat; F2 or /chats lists the others"))
 	return cmd
 }
 
 // clear deletes the chat, and starts one with the same profile.
 func (m *model) clear() tea.Cmd {
-	old, fresh := m.chat, m.Agent.StartChat()
+	old, fresh := m.chat, m.Agent.Chats.Start()
 	left := m.leaveChat()
 	returned := m.returned // a message that failed, or waited, is still wanted
 	deleted := m.deleteChat(old.Delete)
@@ -191,7 +192,7 @@ func (m *model) clear() tea.Cmd {
 func (m *model) openChat(id int64) tea.Cmd {
 	m.settling++
 	return m.inOrder(func(ctx context.Context) tea.Msg {
-		chat, draft, err := m.Agent.OpenChat(ctx, id)
+		chat, draft, err := m.Agent.Chats.Open(ctx, id)
 		return result(func(m *model) tea.Cmd {
 			if m.settling--; err != nil {
 				m.flash = err.Error()

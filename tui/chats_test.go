@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	tea "github.com/charmbracelet/bubbletea"
+	"belay/agent/events"
 
-	"belay/agent"
+	tea "github.com/charmbracelet/bubbletea"
 )
 
 func TestEachChatHasItsOwnDraftAndATitleStaysText(t *testing.T) {
@@ -33,9 +33,9 @@ func TestEachChatHasItsOwnDraftAndATitleStaysText(t *testing.T) {
 func TestThePastGoesAboveAReplyThatIsGrowing(t *testing.T) {
 	tr := newTranscript()
 	tr.said("new question")
-	tr.show(agent.Text{Delta: "new "})
-	tr.replay([]agent.Event{agent.Asked{Text: "old question"}, agent.Text{Delta: "old answer"}})
-	tr.show(agent.Text{Delta: "answer"})
+	tr.show(events.Text{Delta: "new "})
+	tr.replay([]events.Event{events.Asked{Text: "old question"}, events.Text{Delta: "old answer"}})
+	tr.show(events.Text{Delta: "answer"})
 	var words []string
 	for _, line := range tr.view(40, 20) {
 		words = append(words, strings.Fields(line.Unstyled())...)
@@ -58,9 +58,9 @@ func TestAnExportIntoAFolderFindsAFreeName(t *testing.T) {
 }
 
 func BenchmarkReplay500Messages(b *testing.B) {
-	var past []agent.Event
+	var past []events.Event
 	for range 250 {
-		past = append(past, agent.Asked{Text: "and now?"}, agent.Text{Delta: strings.Repeat(richReply, 3)})
+		past = append(past, events.Asked{Text: "and now?"}, events.Text{Delta: strings.Repeat(richReply, 3)})
 	}
 	for b.Loop() {
 		tr := newTranscript()

@@ -154,7 +154,7 @@ func (m *model) deleteTarget() tea.Cmd {
 		return m.clear()
 	}
 	m.recall = recall{} // which may have its messages
-	return m.deleteChat(func(ctx context.Context) error { return m.Agent.DeleteChat(ctx, id) })
+	return m.deleteChat(func(ctx context.Context) error { return m.Agent.Chats.Delete(ctx, id) })
 }
 
 // deleteChat puts a failure into the transcript, where the next key does not clear it.

@@ -9,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
+	"belay/agent/events"
 )
 
 // checkInHand plans the active checks of the exchange in view, whatever is marked.
@@ -51,5 +52,5 @@ func (m *model) check(id int64, words []string) (tea.Cmd, error) {
 		return nil, errors.New("one moment, then try again")
 	}
 	chat := m.chat
-	return m.runTurn("", func(ctx context.Context, emit func(agent.Event)) error { return chat.Check(ctx, id, words, emit) }), nil
+	return m.runTurn("", func(ctx context.Context, emit func(events.Event)) error { return chat.Check(ctx, id, words, emit) }), nil
 }

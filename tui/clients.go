@@ -6,14 +6,14 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/tui/view"
 )
 
 // clients is the screen's side of the calls of MCP clients. It takes one card at a
 // time, so the rest wait in the agent's queue, which is bounded.
 type clients struct {
-	cards       <-chan *agent.Card
+	cards       <-chan *events.Card
 	awaiting    bool               // a command waits for the next card
 	unwatch     context.CancelFunc // ends the watch on the last one
 	waiting     int
@@ -29,7 +29,7 @@ func (m *model) tendClients() tea.Cmd {
 	if m.clients.cards == nil {
 		return nil
 	}
-	m.clients.waiting = m.Agent.CardsWaiting()
+	m.clients.waiting = m.Agent.Gateway.CardsWaiting()
 	if m.clients.awaiting || m.clientCard() != nil {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (m *model) tendClients() tea.Cmd {
 }
 
 // watchCard wakes the screen when a card is withdrawn.
-func (m *model) watchCard(question *agent.Card) tea.Cmd {
+func (m *model) watchCard(question *events.Card) tea.Cmd {
 	ctx, cancel := context.WithCancel(m.ctx)
 	m.clients.awaiting, m.clients.unwatch = false, cancel
 	return func() tea.Msg {

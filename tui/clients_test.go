@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
+	"belay/agent/events"
 
-	"belay/agent"
+	tea "github.com/charmbracelet/bubbletea"
 )
 
 // A caller is an MCP client, on pipes since the test's clock stands still while a socket is open.
@@ -30,7 +30,7 @@ func (s *session) connect(name string) *caller {
 	answers, out := io.Pipe()
 	c := &caller{s: s, lines: lines, answers: map[int]string{}}
 	s.work.Go(func() {
-		_ = s.Agent.ServeStream(s.ctx, in, out)
+		_ = s.Agent.Gateway.ServeStream(s.ctx, in, out)
 		_, _ = in.Close(), out.Close()
 	})
 	go c.listen(answers)
@@ -191,7 +191,7 @@ func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
 func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
 	withClient(t, func(s *session, c *caller) {
 		id, agreed := c.excludes("a"), false
-		s.ask(&agent.Card{Subject: agent.SendAll}, act(func(*model) { agreed = true }))
+		s.ask(&events.Card{Subject: events.SendAll}, act(func(*model) { agreed = true }))
 		s.shows("2 cards", "not a local backend")
 		s.press(tea.KeyEsc)
 		s.shows("1 card", "shop.example/a")

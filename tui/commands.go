@@ -102,7 +102,7 @@ func (m *model) setUnsafe(argument string) (tea.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Agent.SetUnsafe(on)
+	m.Agent.Tools.SetUnsafe(on)
 	m.status.Unsafe = on
 	if on {
 		m.say(view.Notice("unsafe is on: the model may ask to send requests, and each one gets a card"))
@@ -117,7 +117,7 @@ func (m *model) setTools(argument string) (tea.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Agent.SetTools(on)
+	m.Agent.Tools.SetEnabled(on)
 	m.status.ToolsOff = !on
 	if on {
 		m.say(view.Notice("tools are on"))

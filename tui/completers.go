@@ -75,14 +75,14 @@ func (m *model) argumentsOf(command, words string) completer {
 	switch {
 	case command == "backend" && words == "":
 		return func(context.Context) (all []completion) {
-			for _, name := range m.Agent.BackendNames() {
+			for _, name := range m.Agent.Backends.Names() {
 				all = append(all, completion{name, name, ""})
 			}
 			return all
 		}
 	case listsFiles && words == "":
 		return func(context.Context) (all []completion) {
-			list, _ := m.Agent.Prompts(kind)
+			list, _ := prompts.Load(kind, m.Paths.Settings)
 			for _, e := range list.Entries {
 				all = append(all, completion{e.Name, e.Name, summary(e)})
 			}

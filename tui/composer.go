@@ -127,7 +127,7 @@ func (m *model) pinAndPreview() tea.Cmd {
 	m.flash = "asking Burp…"
 	return func() tea.Msg {
 		var notices []string
-		pinned, err := m.Agent.Pin(m.ctx, draft, func(text string) { notices = append(notices, text) })
+		pinned, err := m.Agent.Mentions.Pin(m.ctx, draft, func(text string) { notices = append(notices, text) })
 		return result(func(m *model) tea.Cmd {
 			for _, text := range notices {
 				m.say(view.Notice(text))

@@ -65,7 +65,7 @@ func (m *model) loadDetail() tea.Cmd {
 	d.abandon()
 	id, form, read := d.id, d.form, m.Store.Exchanges.Get
 	if d.redacted {
-		read = m.Agent.Redacted
+		read = m.Vault.Redacted
 	}
 	ctx, cancel := context.WithCancel(m.ctx)
 	d.reading, d.doc, d.top = cancel, document.Document{}, document.Place{}

@@ -116,7 +116,7 @@ func (m *model) readFindings(wanted findingsWanted) (got findingsRead) {
 		got.all, got.err = m.Store.Findings.All(m.ctx)
 	}
 	if wanted.reading != 0 && got.err == nil {
-		got.one, got.texts, got.err = m.Agent.Finding(m.ctx, wanted.reading)
+		got.one, got.texts, got.err = m.Finding(m.ctx, wanted.reading)
 	}
 	return got
 }

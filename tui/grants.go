@@ -25,7 +25,7 @@ func (m *model) grants() (all []grant) {
 	for _, tool := range slices.Sorted(maps.Keys(answers)) {
 		all = append(all, grant{tool, "this chat", answers[tool], func() { m.chat.Revoke(tool) }})
 	}
-	for _, g := range m.Agent.ClientGrants() {
+	for _, g := range m.Agent.Gateway.Grants() {
 		all = append(all, grant{g.Tool, fmt.Sprintf("MCP client %q", g.Client), g.Approved, g.Revoke})
 	}
 	return all

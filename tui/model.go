@@ -10,6 +10,7 @@ import (
 
 	"belay/agent"
 	"belay/agent/background"
+	"belay/agent/events"
 	"belay/internal/ingest"
 	"belay/tui/internal/keyboard"
 	"belay/tui/view"
@@ -56,7 +57,7 @@ type model struct {
 	chats      chatList
 	keeper     keeper
 	modelScan  modelScan
-	sentBy     interface{ Sent() []agent.Outgoing } // whose requests the sheet shows
+	sentBy     interface{ Sent() []events.Outgoing } // whose requests the sheet shows
 
 	history    history
 	detail     detail
@@ -87,7 +88,7 @@ func newModel(ctx context.Context, o Options, work *sync.WaitGroup) (*model, err
 }
 
 func (m *model) Init() tea.Cmd {
-	m.clients.cards = m.Agent.ClientCards(m.ctx)
+	m.clients.cards = m.Agent.Gateway.Cards(m.ctx)
 	m.work.Go(func() { m.watcher.Run(m.ctx, pollInterval) })
 	return tea.Batch(m.loadPast(), m.awaitLink(), m.watchArrivals(), m.awaitBackend(m.Agent.Watch()), m.offerBackends())
 }

@@ -8,17 +8,26 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
+	"belay/privacy"
 	"belay/tui/view"
 )
 
+// A scan has a model read the traffic.
+type scan interface {
+	Destination() events.Destination
+	AskBefore(privacy.Mode) *events.Card
+	Follow(context.Context, func(events.Event)) error
+	Sent() []events.Outgoing
+}
+
 // modelScan is the scan that was last switched on.
 type modelScan struct {
-	*agent.ModelScan
+	scan
 	stop     context.CancelFunc // nil while it is off
 	switches int                // numbers them, so that a late answer is dropped
-	progress *agent.ScanProgress
+	progress *events.ScanProgress
 	problem  error // that stopped it
 }
 
@@ -35,10 +44,10 @@ func (m *model) scanCommand(argument string) (tea.Cmd, error) {
 		s.end(nil)
 		m.say(s.state())
 	case "sent":
-		if s.ModelScan == nil || len(s.Sent()) == 0 {
+		if s.scan == nil || len(s.Sent()) == 0 {
 			return nil, errors.New("the model scan has sent nothing; /scan on starts it")
 		}
-		m.sentBy = s.ModelScan
+		m.sentBy = s.scan
 		return m.openSent(len(s.Sent()) - 1), nil
 	default:
 		return nil, errors.New("write /scan on, /scan off, /scan sent, or /scan for its state")
@@ -50,7 +59,7 @@ func (m *model) prepareScan() tea.Cmd {
 	m.modelScan.switches++
 	asked := m.modelScan.switches
 	return func() tea.Msg {
-		scan, err := m.Agent.NewModelScan(m.ctx)
+		chosen, err := m.Agent.Scans.New(m.ctx)
 		if err != nil {
 			return failed(err)
 		}
@@ -58,43 +67,43 @@ func (m *model) prepareScan() tea.Cmd {
 			if asked != m.modelScan.switches {
 				return nil
 			}
-			return m.agreeToScan(scan)
+			return m.agreeToScan(chosen)
 		})
 	}
 }
 
-func (m *model) agreeToScan(scan *agent.ModelScan) tea.Cmd {
-	question := scan.AskBefore(m.status.Mode)
+func (m *model) agreeToScan(chosen scan) tea.Cmd {
+	question := chosen.AskBefore(m.status.Mode)
 	switch {
 	case question == nil:
-		return m.startScan(scan)
+		return m.startScan(chosen)
 	case m.busy():
 		return failed(errRunning)(m)
 	}
-	m.say(view.ScanDestination("the model scan would send traffic in scope to ", scan.To()))
-	m.ask(question, func(m *model) tea.Cmd { return m.startScan(scan) })
+	m.say(view.ScanDestination("the model scan would send traffic in scope to ", chosen.Destination()))
+	m.ask(question, func(m *model) tea.Cmd { return m.startScan(chosen) })
 	return nil
 }
 
-func (m *model) startScan(scan *agent.ModelScan) tea.Cmd {
+func (m *model) startScan(chosen scan) tea.Cmd {
 	m.modelScan.end(nil)
 	ctx, stop := context.WithCancel(m.ctx)
-	m.modelScan = modelScan{ModelScan: scan, stop: stop, switches: m.modelScan.switches}
+	m.modelScan = modelScan{scan: chosen, stop: stop, switches: m.modelScan.switches}
 	m.say(m.modelScan.state())
-	events := make(chan agent.Event)
-	var err error // set before events is closed
+	updates := make(chan events.Event)
+	var err error // set before updates is closed
 	m.work.Go(func() {
-		defer close(events)
-		err = scan.Follow(ctx, func(event agent.Event) {
+		defer close(updates)
+		err = chosen.Follow(ctx, func(event events.Event) {
 			select {
-			case events <- event:
+			case updates <- event:
 			case <-ctx.Done():
 			}
 		})
 	})
 	var await tea.Cmd
 	await = func() tea.Msg {
-		event, open := <-events
+		event, open := <-updates
 		return result(func(m *model) tea.Cmd {
 			switch {
 			case ctx.Err() != nil:
@@ -111,11 +120,11 @@ func (m *model) startScan(scan *agent.ModelScan) tea.Cmd {
 	return await
 }
 
-func (m *model) scanned(event agent.Event) {
+func (m *model) scanned(event events.Event) {
 	switch event := event.(type) {
-	case agent.Notice:
+	case events.Notice:
 		m.say(view.Notice(event.Text))
-	case agent.ScanProgress:
+	case events.ScanProgress:
 		if was := m.modelScan.progress; was != nil && event.Found > was.Found {
 			m.say(view.Notice("the model scan has " + view.Count(event.Found, "finding")))
 		}
@@ -135,7 +144,7 @@ func (s *modelScan) state() view.Line {
 	line := view.Notice("the model scan is off; /scan on has a model read the traffic in scope")
 	switch {
 	case s.stop != nil:
-		line = view.ScanDestination("the model scan is on: traffic in scope goes to ", s.To())
+		line = view.ScanDestination("the model scan is on: traffic in scope goes to ", s.Destination())
 	case s.problem != nil:
 		line = view.Failure(fmt.Errorf("the model scan stopped, until /scan on: %w", s.problem))
 	}

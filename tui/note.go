@@ -3,9 +3,9 @@ package tui
 import (
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
+	"belay/agent/events"
 
-	"belay/agent"
+	tea "github.com/charmbracelet/bubbletea"
 )
 
 // Whatever is typed in a note, it can only deny.
@@ -22,7 +22,7 @@ func (m *model) typeInNote(key tea.KeyMsg) tea.Cmd {
 }
 
 func (m *model) denyWithNote() tea.Cmd {
-	return m.decide(agent.Deny, strings.TrimSpace(m.card.note.text()))
+	return m.decide(events.Deny, strings.TrimSpace(m.card.note.text()))
 }
 
 func (m *model) noting() bool {

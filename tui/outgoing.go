@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
 	"belay/tui/view"
@@ -77,7 +77,7 @@ func (m *model) openSent(index int) tea.Cmd {
 	})
 }
 
-func outgoingBlocks(title string, o agent.Outgoing) []block {
+func outgoingBlocks(title string, o events.Outgoing) []block {
 	body := o.Bytes()
 	size := screen.Join(screen.Escape(fmt.Sprintf("%d bytes to ", len(body))), view.Backend(o.To))
 	if body == nil {
@@ -109,7 +109,7 @@ func outgoingBlocks(title string, o agent.Outgoing) []block {
 }
 
 // hiddenBlocks lists each stand-in once, those of the newest message first.
-func hiddenBlocks(messages []agent.Message) (blocks []block) {
+func hiddenBlocks(messages []events.Message) (blocks []block) {
 	listed := map[string]bool{}
 	for i := range messages {
 		for _, hidden := range messages[len(messages)-1-i].Text.Hidden() {

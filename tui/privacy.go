@@ -15,7 +15,7 @@ func (m *model) setMode(argument string) (tea.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	question := m.Agent.AskBefore(mode)
+	question := m.Agent.Backends.AskBefore(mode)
 	switch {
 	case question == nil:
 		return m.switchTo(mode), nil
@@ -28,11 +28,11 @@ func (m *model) setMode(argument string) (tea.Cmd, error) {
 
 // switchTo takes effect before the store is written, so the very next message is covered.
 func (m *model) switchTo(mode privacy.Mode) tea.Cmd {
-	m.Agent.SetMode(mode)
+	m.Vault.SetMode(mode)
 	m.status.Mode = mode
 	m.say(view.Notice(mode.String() + ": " + meaningOf(mode) + ", in earlier turns too"))
 	keep := func() tea.Msg {
-		if err := m.Agent.KeepMode(m.ctx); err != nil {
+		if err := m.Vault.KeepMode(m.ctx); err != nil {
 			return failed(err)
 		}
 		return nil
@@ -59,7 +59,7 @@ func (m *model) hideCommand(value string) (tea.Cmd, error) {
 func (m *model) hide(value string, then result) tea.Cmd {
 	m.settling++
 	return func() tea.Msg {
-		err := m.Agent.Hide(m.ctx, value)
+		err := m.Vault.Hide(m.ctx, value)
 		return result(func(m *model) tea.Cmd {
 			if m.settling--; err != nil {
 				m.flash = err.Error()
@@ -77,7 +77,7 @@ func (m *model) allow(argument string) (tea.Cmd, error) {
 	}
 	handles, host := words[:len(words)-1], words[len(words)-1]
 	return func() tea.Msg {
-		if err := m.Agent.Allow(m.ctx, handles, host); err != nil {
+		if err := m.Vault.Allow(m.ctx, handles, host); err != nil {
 			return failed(err)
 		}
 		return result(act(func(m *model) {

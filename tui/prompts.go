@@ -50,7 +50,7 @@ func (l *promptList) move(n int) { l.cursor = max(0, min(l.cursor+n, len(l.Entri
 // withPrompts reads the files in the background, each time, so that a new one needs no restart.
 func (m *model) withPrompts(kind prompts.Kind, use func(*model, prompts.List) tea.Cmd) tea.Cmd {
 	return func() tea.Msg {
-		list, err := m.Agent.Prompts(kind)
+		list, err := prompts.Load(kind, m.Paths.Settings)
 		return result(func(m *model) tea.Cmd {
 			if err != nil {
 				m.focus = onComposer

@@ -8,7 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/internal/keyboard"
 	"belay/tui/view"
@@ -68,13 +68,13 @@ func (q *question) input(burst keyboard.Burst) tea.Cmd {
 				return tea.Suspend
 			}
 		case "ctrl+d":
-			return q.answer(view.Choice{Decision: agent.Deny})
+			return q.answer(view.Choice{Decision: events.Deny})
 		case "enter", "ctrl+j":
 			choice, offered := view.ChoiceOf(q.choices, strings.ToLower(letter.name))
 			switch {
 			case !key.follows(q.inViewSince):
 			case q.line.text() == "":
-				return q.answer(view.Choice{Decision: agent.Deny})
+				return q.answer(view.Choice{Decision: events.Deny})
 			case offered && q.line.text() == letter.name && letter.follows(q.inViewSince):
 				return q.answer(choice)
 			}

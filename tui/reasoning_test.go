@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"belay/agent"
+	"belay/agent/events"
 )
 
 func TestTextThatTurnsOutToBeReasoningIsFolded(t *testing.T) {
 	shown := newTranscript()
-	for _, text := range []agent.Text{
+	for _, text := range []events.Text{
 		{Delta: "let me ponder"}, {Restart: true, Reasoning: true}, {Delta: "let me ponder", Reasoning: true}, {Delta: "An answer."},
 	} {
 		shown.show(text)

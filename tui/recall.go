@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/agent"
+	"belay/agent/events"
 )
 
 const maxRecalled = 200
@@ -50,12 +50,12 @@ func (r *recall) keep(e editor) {
 }
 
 // resume adds the messages of a saved chat, so that recall outlasts a restart.
-func (r *recall) resume(past []agent.Event) {
+func (r *recall) resume(past []events.Event) {
 	if r.at > 0 {
 		return // the entries must not move under the tester
 	}
 	for _, event := range past {
-		if asked, ok := event.(agent.Asked); ok {
+		if asked, ok := event.(events.Asked); ok {
 			r.keep(editorWith(asked.Text))
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
@@ -21,7 +21,7 @@ type host struct {
 	wanted bool               // the tester has it switched on
 	moving bool               // it starts again when this run has ended
 	listen string             // as last typed; "" for the settings' address
-	told   agent.ServerStatus
+	told   events.ServerStatus
 }
 
 func (m *model) serveCommand(argument string) (tea.Cmd, error) {
@@ -59,7 +59,7 @@ func (m *model) serve() tea.Cmd {
 	listen, ended := h.listen, make(chan tea.Msg, 1)
 	m.work.Go(func() {
 		defer cancel()
-		err := m.Agent.Serve(ctx, listen)
+		err := m.Agent.Gateway.Serve(ctx, listen)
 		status, _ := m.Agent.Status(m.ctx) // the server's part needs no store
 		ended <- result(func(m *model) tea.Cmd { return m.serverEnded(status.Server, err) })
 	})
@@ -67,7 +67,7 @@ func (m *model) serve() tea.Cmd {
 }
 
 // serverEnded does not go by the status, in which two failures in a row look like one.
-func (m *model) serverEnded(last agent.ServerStatus, err error) tea.Cmd {
+func (m *model) serverEnded(last events.ServerStatus, err error) tea.Cmd {
 	again := m.host.moving
 	m.host, m.status.Server = host{listen: m.host.listen}, last
 	switch {
@@ -82,14 +82,14 @@ func (m *model) serverEnded(last agent.ServerStatus, err error) tea.Cmd {
 }
 
 // reportServer tells of what happens during a run.
-func (m *model) reportServer(now agent.ServerStatus) {
-	if now != m.host.told && (now.Phase == agent.ServerServing || now.Phase == agent.ServerRestarting) {
+func (m *model) reportServer(now events.ServerStatus) {
+	if now != m.host.told && (now.Phase == events.ServerServing || now.Phase == events.ServerRestarting) {
 		m.transcript.sayInPassing(m.serverLine(now))
 	}
 	m.host.told = now
 }
 
-func (m *model) serverLine(s agent.ServerStatus) view.Line {
+func (m *model) serverLine(s events.ServerStatus) view.Line {
 	if m.Store.Dir() == "" {
 		return view.Serving(s, "")
 	}
@@ -97,18 +97,18 @@ func (m *model) serverLine(s agent.ServerStatus) view.Line {
 }
 
 // serverLabel returns the server's part of the status line, and the same for a narrow pane.
-func serverLabel(s agent.ServerStatus) (long, short screen.Text) {
+func serverLabel(s events.ServerStatus) (long, short screen.Text) {
 	label := func(state string, style screen.Style) screen.Text {
 		return screen.Join(screen.Fixed("MCP "), screen.Escape(state).Styled(style))
 	}
 	switch s.Phase {
-	case agent.ServerStarting:
+	case events.ServerStarting:
 		return label("starting", screen.Yellow), label("…", screen.Yellow)
-	case agent.ServerRestarting:
+	case events.ServerRestarting:
 		return label("restarting", screen.Yellow), label("↻", screen.Yellow)
-	case agent.ServerFailed:
+	case events.ServerFailed:
 		return label("failed", screen.Red), label("✗", screen.Red)
-	case agent.ServerServing:
+	case events.ServerServing:
 		address, _ := url.Parse(s.URL)
 		port := " :" + cmp.Or(address, &url.URL{}).Port()
 		if s.External {

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	tea "github.com/charmbracelet/bubbletea"
+	"belay/agent/events"
 
-	"belay/agent"
+	tea "github.com/charmbracelet/bubbletea"
 )
 
 // The server's own runs need real ports, so they are in the stories of cmd/belay.
@@ -16,13 +16,13 @@ func TestTheStatusLineKeepsTheServersState(t *testing.T) {
 	withClient(t, func(s *session, c *caller) {
 		c.excludes("a")
 		c.excludes("b")
-		for status, want := range map[agent.ServerStatus][2]string{
-			{Phase: agent.ServerStarting}:                          {"MCP …", "MCP starting"},
-			{Phase: agent.ServerServing, URL: url}:                 {"MCP ●", "MCP ● :4567"},
-			{Phase: agent.ServerServing, URL: url, External: true}: {"MCP ext", "MCP external :4567"},
-			{Phase: agent.ServerRestarting, URL: url}:              {"MCP ↻", "MCP restarting"},
-			{Phase: agent.ServerFailed}:                            {"MCP ✗", "MCP failed"},
-			{Problem: "taken over"}:                                {"!MCP", "!MCP"},
+		for status, want := range map[events.ServerStatus][2]string{
+			{Phase: events.ServerStarting}:                          {"MCP …", "MCP starting"},
+			{Phase: events.ServerServing, URL: url}:                 {"MCP ●", "MCP ● :4567"},
+			{Phase: events.ServerServing, URL: url, External: true}: {"MCP ext", "MCP external :4567"},
+			{Phase: events.ServerRestarting, URL: url}:              {"MCP ↻", "MCP restarting"},
+			{Phase: events.ServerFailed}:                            {"MCP ✗", "MCP failed"},
+			{Problem: "taken over"}:                                 {"!MCP", "!MCP"},
 		} {
 			for i, width := range []int{50, 120} {
 				s.send(tea.WindowSizeMsg{Width: width, Height: 30})
@@ -36,7 +36,7 @@ func TestTheStatusLineKeepsTheServersState(t *testing.T) {
 
 func TestARestartIsToldOnce(t *testing.T) {
 	play(t, nil, func(s *session) {
-		restarting := agent.ServerStatus{Phase: agent.ServerRestarting, Problem: "accept failed"}
+		restarting := events.ServerStatus{Phase: events.ServerRestarting, Problem: "accept failed"}
 		s.reportServer(restarting)
 		s.reportServer(restarting)
 		if got := strings.Count(s.View(), "the MCP server restarts: accept failed"); got != 1 {

@@ -65,7 +65,7 @@ func (m *model) refreshStatus() tea.Cmd {
 						m.flash = troubleHint
 					}
 				}
-				for _, news := range m.Agent.ServerNews() {
+				for _, news := range m.Agent.Servers.News() {
 					m.say(view.Notice(news))
 				}
 				m.status = status
@@ -98,7 +98,7 @@ func (m *model) statusLine() screen.Text {
 		start = screen.Join(start, screen.Escape(" "+view.Count(cards, "card")).Styled(screen.Magenta|screen.Bold))
 	}
 	state, tokens := m.backendState()
-	backend, where := screen.Join(view.Backend(m.status), state), view.Whereabouts(m.status)
+	backend, where := screen.Join(view.Backend(m.status.Destination), state), view.Whereabouts(m.status.Destination)
 	if m.status.State == "starting" || m.status.State == "crashed" {
 		where = screen.Join(where, state)
 	}

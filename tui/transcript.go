@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/internal/markdown"
 	"belay/tui/view"
@@ -82,32 +82,32 @@ func message(text string, width int) []screen.Text {
 
 func (t *transcript) endReply() { t.reply, t.thought = nil, nil }
 
-func (t *transcript) show(event agent.Event) {
-	if text, ok := event.(agent.Text); ok {
+func (t *transcript) show(event events.Event) {
+	if text, ok := event.(events.Text); ok {
 		t.stream(text)
 		return
 	}
 	t.endReply()
 	switch event := event.(type) {
-	case agent.Attached:
+	case events.Attached:
 		t.say(view.Attached(event))
 		t.offer("attached", fmt.Sprintf("#%d %s %.200s", event.ID, event.Method, event.URL))
-	case agent.Call:
+	case events.Call:
 		t.say(view.Call(event))
-	case agent.Result:
+	case events.Result:
 		t.add(t.foldable(event))
 		t.offer("result", event.Text)
-	case agent.Notice:
+	case events.Notice:
 		t.say(view.Notice(event.Text))
-	case agent.Asked:
+	case events.Asked:
 		if t.said(event.Text); event.Again {
 			t.say(view.Notice("asked again; the model no longer sees its earlier answer"))
 		}
-	case agent.Speaker:
-		t.speaker = view.Backend(agent.Status{Backend: event.Backend, Model: event.Model, Local: event.Local, NoModel: event.NoModel})
-	case agent.Decided:
+	case events.Speaker:
+		t.speaker = view.Backend(event.Destination)
+	case events.Decided:
 		t.say(view.Decision(event))
-	case agent.Ended:
+	case events.Ended:
 		if event.Error != "" {
 			t.say(view.Failure(errors.New(event.Error)))
 		} else {
@@ -117,7 +117,7 @@ func (t *transcript) show(event agent.Event) {
 }
 
 // foldable returns a result as one line, and whole when the transcript is unfolded.
-func (t *transcript) foldable(r agent.Result) block {
+func (t *transcript) foldable(r events.Result) block {
 	folded, whole := cached(view.Result(r).Wrap), cached(func(width int) []screen.Text { return view.WholeResult(r, width) })
 	return block{draw: func(width int) []screen.Text {
 		if t.unfolded {
@@ -127,7 +127,7 @@ func (t *transcript) foldable(r agent.Result) block {
 	}}
 }
 
-func (t *transcript) stream(text agent.Text) {
+func (t *transcript) stream(text events.Text) {
 	if text.Restart && t.reply != nil {
 		*t.reply = markdown.Stream{}
 	}

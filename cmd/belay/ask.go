@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/ingest"
 	"belay/internal/screen"
 	"belay/tui/view"
@@ -61,11 +62,11 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 		printLine(notice)
 	}
 	catchUp(ctx, w)
-	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), screen.Spaces(1), view.Backend(status)))
+	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), screen.Spaces(1), view.Backend(status.Destination)))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	p := printer{answer: newAnswer(status.Model), questioner: questioner{mode: status.Mode, stop: stop}}
-	err = a.Ask(ctx, prompt, attach, func(event agent.Event) { p.print(ctx, event) })
+	err = a.Chats.Ask(ctx, prompt, attach, func(event events.Event) { p.print(ctx, event) })
 	p.end()
 	if output := lastOutput(a); err != nil && output != "" {
 		notice := view.Notice("its last output:")
@@ -77,7 +78,7 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 
 // lastOutput returns that of the backend's last program, if that failed by itself.
 func lastOutput(a *agent.Agent) string {
-	programs := a.Diagnostics().Programs
+	programs := a.Backends.Diagnostics().Programs
 	if len(programs) == 0 || programs[0].Running || programs[0].Exit == 0 {
 		return ""
 	}
@@ -107,22 +108,22 @@ type printer struct {
 	*answer
 }
 
-func (p *printer) print(ctx context.Context, event agent.Event) {
-	if text, ok := event.(agent.Text); ok {
+func (p *printer) print(ctx context.Context, event events.Event) {
+	if text, ok := event.(events.Text); ok {
 		p.add(text)
 		return
 	}
 	p.end()
 	switch event := event.(type) {
-	case agent.Attached:
+	case events.Attached:
 		printLine(view.Attached(event))
-	case agent.Call:
+	case events.Call:
 		printLine(view.Call(event))
-	case *agent.Card:
+	case *events.Card:
 		p.decide(ctx, event)
-	case agent.Result:
+	case events.Result:
 		printLine(view.Result(event))
-	case agent.Notice:
+	case events.Notice:
 		printLine(view.Notice(event.Text))
 	}
 }

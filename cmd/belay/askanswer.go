@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
@@ -41,7 +41,7 @@ func newAnswer(model string) *answer {
 	return &answer{toTerminal: isTerminal(os.Stdout), waitsToEnd: startsInThought.MatchString(model)}
 }
 
-func (a *answer) add(text agent.Text) {
+func (a *answer) add(text events.Text) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
@@ -58,7 +58,7 @@ func (a *answer) add(text agent.Text) {
 func (a *answer) wait(delta string) {
 	a.waiting.WriteString(delta)
 	if a.patience == nil && !a.waitsToEnd {
-		a.patience = time.AfterFunc(tagPatience, func() { a.add(agent.Text{}) })
+		a.patience = time.AfterFunc(tagPatience, func() { a.add(events.Text{}) })
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/activity"
 	"belay/internal/audit"
 	"belay/internal/demo"
@@ -31,17 +32,17 @@ tools.headers = ["X-Tester: h-SECRET"]`, "SECRET", secret))
 		catchUp(ctx, w)
 		a, err := w.newAgent(ctx, agent.Options{})
 		must(t, err)
-		chat := a.StartChat()
+		chat := a.Chats.Start()
 		defer chat.Close()
-		answering := func(decision agent.Decision) func(agent.Event) {
-			return func(event agent.Event) {
-				if card, ok := event.(*agent.Card); ok {
+		answering := func(decision events.Decision) func(events.Event) {
+			return func(event events.Event) {
+				if card, ok := event.(*events.Card); ok {
 					card.Decide(decision)
 				}
 			}
 		}
-		must(t, chat.Turn(ctx, "what should I look at? password=t-"+secret, nil, answering(agent.Deny)))
-		must(t, chat.Check(ctx, 4, nil, answering(agent.Approve)))
+		must(t, chat.Turn(ctx, "what should I look at? password=t-"+secret, nil, answering(events.Deny)))
+		must(t, chat.Check(ctx, 4, nil, answering(events.Approve)))
 		name := strings.TrimSpace(string(belay(t, home, "audit", "bundle", "#1", "--output", t.TempDir())))
 		archive, err := zip.OpenReader(name)
 		must(t, err)

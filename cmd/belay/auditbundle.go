@@ -89,12 +89,13 @@ func fillBundle(ctx context.Context, w *workspace, b *bundle.Bundle) error {
 	chats, err := w.Store.Chats.All(ctx)
 	if i := slices.IndexFunc(chats, func(c store.Chat) bool { return c.ID == b.Subject.Chat }); i >= 0 {
 		b.Turns = chats[i].Turns
-		b.Transcript, err = a.Transcript(ctx, b.Subject.Chat)
+		b.Transcript, err = a.Chats.Transcript(ctx, b.Subject.Chat)
 	} else if err == nil {
 		warn("this has no saved chat, so its transcript is what audit.verbose kept, if anything")
 	}
 	if err == nil {
-		b.Redact, err = a.RecordRedactor(ctx)
+		b.Redact = w.Vault.ForRecord
+		_, err = w.Vault.Redactor(ctx) // so that ForRecord knows every secret in the store
 	}
 	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/burpapi"
 	"belay/config"
 	"belay/internal/demo"
@@ -181,26 +182,26 @@ func (d *doctor) checkBackend(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if caveat := a.Diagnostics().Caveat; caveat != "" {
+	if caveat := a.Backends.Diagnostics().Caveat; caveat != "" {
 		d.note(caveat)
 	}
 	return d.chat(ctx, a)
 }
 
 func (d *doctor) chat(ctx context.Context, a *agent.Agent) (string, error) {
-	var results []agent.Result
-	err := a.Ask(ctx, doctorPrompt, nil, func(event agent.Event) {
+	var results []events.Result
+	err := a.Chats.Ask(ctx, doctorPrompt, nil, func(event events.Event) {
 		switch event := event.(type) {
-		case *agent.Card:
-			event.Decide(agent.Hide)
-		case agent.Result:
+		case *events.Card:
+			event.Decide(events.Hide)
+		case events.Result:
 			results = append(results, event)
-		case agent.Notice:
+		case events.Notice:
 			d.note(event.Text)
 		}
 	})
 	status, statusErr := a.Status(ctx)
-	who := view.Backend(status).Unstyled()
+	who := view.Backend(status.Destination).Unstyled()
 	switch {
 	case err != nil || statusErr != nil:
 		for line := range strings.Lines(lastOutput(a)) {
@@ -211,7 +212,7 @@ func (d *doctor) chat(ctx context.Context, a *agent.Agent) (string, error) {
 		return who + " answers; to add a model, start belay and type /backend", nil
 	case len(results) == 0:
 		return "", fmt.Errorf(`%s replied, but did not call the tool; choose a model that can, or try tool_calls = "text"`, who)
-	case !slices.ContainsFunc(results, func(r agent.Result) bool { return r.Outcome == agent.OK }):
+	case !slices.ContainsFunc(results, func(r events.Result) bool { return r.Outcome == events.OK }):
 		return "", fmt.Errorf("%s called a tool wrongly (%.200s); choose a larger model", who, results[0].Text)
 	}
 	return fmt.Sprintf("%s streamed a reply and called a tool, in %s", who, view.Count(status.Tokens, "token")), nil

@@ -29,7 +29,7 @@ func (d *doctor) checkServers(ctx context.Context) {
 	defer func() { _ = a.Close() }()
 	ctx, cancel := context.WithTimeout(ctx, serverPatience)
 	defer cancel()
-	for _, server := range a.Servers(ctx) {
+	for _, server := range a.Servers.Await(ctx) {
 		switch what := "mcp." + server.Name + " "; server.State {
 		case "down":
 			d.report(what, "", errors.New(server.Problem))

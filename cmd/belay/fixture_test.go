@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/config"
 	"belay/privacy"
 )
@@ -83,7 +84,7 @@ func checkFixtureChat(ctx context.Context, t *testing.T, w *workspace, heard <-c
 	}
 	id, err := w.Store.Chats.Last(ctx)
 	must(t, err)
-	chat, draft, err := a.OpenChat(ctx, id)
+	chat, draft, err := a.Chats.Open(ctx, id)
 	must(t, err)
 	defer chat.Close()
 	past, err := chat.Past(ctx)
@@ -94,10 +95,10 @@ func checkFixtureChat(ctx context.Context, t *testing.T, w *workspace, heard <-c
 		"Tool:exchange_replay", "approved once", "Outcome:ok", "two slings for bob", "Backend:work Model:big", "Alice can read order 2.")
 
 	// The chat was held in BALANCED, so the aliases can only come from thawing its results.
-	must(t, chat.Turn(ctx, "Is "+fixtureCookie+" hers?", nil, func(event agent.Event) {
-		if card, asks := event.(*agent.Card); asks {
+	must(t, chat.Turn(ctx, "Is "+fixtureCookie+" hers?", nil, func(event events.Event) {
+		if card, asks := event.(*events.Card); asks {
 			t.Errorf("an unexpected card: %+v", card)
-			card.Decide(agent.Deny)
+			card.Decide(events.Deny)
 		}
 	}))
 	request := <-heard

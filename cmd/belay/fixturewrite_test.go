@@ -17,6 +17,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/finding"
@@ -142,19 +143,19 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 
 	a, err := w.newAgent(ctx, agent.Options{})
 	must(t, err)
-	must(t, a.Use(ctx, "work", "big"))
-	must(t, a.Hide(ctx, "project falcon"))
+	must(t, a.Backends.Use(ctx, "work", "big"))
+	must(t, w.Vault.Hide(ctx, "project falcon"))
 	_, err = (&config.Keeper{Paths: w.Paths}).Update("serve-token", func(string, error) (string, error) { return "made up", nil })
 	must(t, err)
-	chat := a.StartChat()
+	chat := a.Chats.Start()
 	defer chat.Close()
 	must(t, chat.SetProfile("auditor"))
-	must(t, chat.Turn(ctx, "Who can read orders? @1", nil, func(event agent.Event) {
-		if card, asks := event.(*agent.Card); asks {
-			card.Decide(agent.Approve)
+	must(t, chat.Turn(ctx, "Who can read orders? @1", nil, func(event events.Event) {
+		if card, asks := event.(*events.Card); asks {
+			card.Decide(events.Approve)
 		}
 	}))
 	must(t, chat.Keep(ctx, "half a thought"))
-	a.SetMode(privacy.Strict)
-	must(t, a.KeepMode(ctx))
+	w.Vault.SetMode(privacy.Strict)
+	must(t, w.Vault.KeepMode(ctx))
 }

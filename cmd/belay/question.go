@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
 	"belay/tui"
@@ -21,11 +21,11 @@ type questioner struct {
 	stop func() // ends the turn
 }
 
-func (q *questioner) decide(ctx context.Context, card *agent.Card) {
+func (q *questioner) decide(ctx context.Context, card *events.Card) {
 	width, _, err := term.GetSize(int(os.Stderr.Fd()))
 	if err != nil || !isTerminal(os.Stdin) {
 		printLine(unattended(card))
-		card.Decide(agent.Hide)
+		card.Decide(events.Hide)
 		return
 	}
 	if width < 2*view.CardMargin {
@@ -44,7 +44,7 @@ func (q *questioner) decide(ctx context.Context, card *agent.Card) {
 				report(fmt.Errorf("the terminal gave no answer: %w", err))
 			}
 			q.stop()
-			card.Decide(agent.Deny)
+			card.Decide(events.Deny)
 		case choice.Key == view.WholeKey:
 			continue
 		case choice.Key == view.PinKey:
@@ -57,8 +57,8 @@ func (q *questioner) decide(ctx context.Context, card *agent.Card) {
 }
 
 // unattended says what becomes of a card with nobody to ask.
-func unattended(card *agent.Card) view.Line {
-	if card.Subject == agent.SendSuspects {
+func unattended(card *events.Card) view.Line {
+	if card.Subject == events.SendSuspects {
 		return view.Notice("the tripwire hid " + view.Count(len(card.Suspects), "likely secret") + ", as there is no terminal to ask on")
 	}
 	return view.Notice("this needs your approval, and there is no terminal to ask on")

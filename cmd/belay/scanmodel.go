@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/internal/store/filter"
 	"belay/tui/view"
@@ -21,7 +22,7 @@ func runModelScan(ctx context.Context, w *workspace, f filter.Filter) error {
 	if err != nil {
 		return err
 	}
-	scan, err := a.NewModelScan(ctx)
+	scan, err := a.Scans.New(ctx)
 	if err != nil {
 		return err
 	}
@@ -29,12 +30,12 @@ func runModelScan(ctx context.Context, w *workspace, f filter.Filter) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), view.ScanDestination(" traffic in scope goes to ", scan.To()).Text))
-	var last agent.ScanProgress
+	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), view.ScanDestination(" traffic in scope goes to ", scan.Destination()).Text))
+	var last events.ScanProgress
 	p, bar := printer{questioner: questioner{mode: status.Mode}}, &progress{}
-	err = scan.Run(ctx, f, func(event agent.Event) {
+	err = scan.Run(ctx, f, func(event events.Event) {
 		bar.erase()
-		if now, ok := event.(agent.ScanProgress); ok {
+		if now, ok := event.(events.ScanProgress); ok {
 			last = now
 		} else {
 			p.print(ctx, event)

@@ -57,7 +57,7 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 	}
 	// The screen covers whatever was printed before it, so these go into the chat.
 	notices := w.notices(status)
-	if err := a.FetchKey(ctx); err != nil {
+	if err := a.Backends.FetchKey(ctx); err != nil {
 		notices = append(notices, view.Failure(err))
 	}
 	note := func(text string) { notices = append(notices, view.Notice(text)) }
@@ -66,7 +66,7 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 	}
 	options := tui.Options{Engagement: w.Engagement, Agent: a, Notices: notices, Checks: true}
 	if !w.demo { // which talks to nothing outside the process
-		options.Discover = a.Discover
+		options.Discover = a.Backends.Discover
 	}
 	go returnMemory(ctx)
 	return tui.Run(ctx, options)

@@ -87,9 +87,9 @@ func (s *serveFlags) showToken(ctx context.Context, w *workspace, _ []string) er
 	}
 	var token string
 	if s.rotateToken {
-		token, err = a.RotateServerToken()
+		token, err = a.Gateway.RotateToken()
 	} else {
-		token, err = a.ServerToken(ctx)
+		token, err = a.Gateway.Token(ctx)
 	}
 	if err == nil {
 		_, err = fmt.Println(token)
@@ -147,11 +147,11 @@ func (s *serveFlags) serve(ctx context.Context, w *workspace, in io.Reader, out 
 			if in == nil {
 				defer stop()
 			}
-			return a.Serve(ctx, s.listen)
+			return a.Gateway.Serve(ctx, s.listen)
 		})
 	}
 	if in != nil {
-		work.Go(func() error { defer stop(); return a.ServeStream(ctx, in, out) })
+		work.Go(func() error { defer stop(); return a.Gateway.ServeStream(ctx, in, out) })
 	}
 	return work.Wait()
 }

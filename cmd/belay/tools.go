@@ -34,7 +34,7 @@ func newToolsCommand(f *flags) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			tools, err := a.Tools(ctx)
+			tools, err := a.Tools.List(ctx)
 			for i := 0; i < len(tools) && err == nil; i++ {
 				err = printTool(tools[i], asJSON)
 			}

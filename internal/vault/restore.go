@@ -16,10 +16,17 @@ import (
 
 // Restored is a request with the real values in it, and what its card must say.
 type Restored struct {
-	Request  string
-	Masked   string // with real hosts, but markers for the secrets
-	Secrets  []string
-	Warnings []string
+	Request string
+	Masked  string // with real hosts, but markers for the secrets
+	Secrets []string
+	Moves   []Move
+}
+
+// A Move says that a secret goes to a place in the request where it was never seen.
+type Move struct {
+	Text string
+	// WithoutPlaces is for an MCP client. A place is named by the real text before it, which can be the end of another secret.
+	WithoutPlaces string
 }
 
 // RefusedError says which secrets may not go to a destination. It names them all, so that one /allow is enough,
@@ -169,31 +176,26 @@ func (r *Restored) describe(handle string, seen []privacy.Sighting, at privacy.P
 	if seen[0].Kind == privacy.Host {
 		return
 	}
-	note := func(lines *[]string, line string) {
-		if !slices.Contains(*lines, line) {
-			*lines = append(*lines, line)
-		}
-	}
 	marker, origin := privacy.Marker(seen[0].Kind, handle), "from the chat"
 	what := map[privacy.Kind]string{privacy.Cookie: "cookie", privacy.JWT: "JWT", privacy.Password: "password", privacy.Custom: "value"}[seen[0].Kind]
 	if seen[0].Exchange != 0 {
 		origin = fmt.Sprintf("from #%d", seen[0].Exchange)
 	}
-	note(&r.Secrets, fmt.Sprintf("%s is the real %s %s", marker, cmp.Or(what, "token"), origin))
+	line := fmt.Sprintf("%s is the real %s %s", marker, cmp.Or(what, "token"), origin)
+	if !slices.Contains(r.Secrets, line) {
+		r.Secrets = append(r.Secrets, line)
+	}
 	if slices.ContainsFunc(seen, func(s privacy.Sighting) bool { return s.StoodAt(at) }) {
 		return
 	}
-	if was := seen[0].Place; was.Part != "" {
-		note(&r.Warnings, fmt.Sprintf("%s moves from %s to %s", marker, was, at))
-	} else {
-		note(&r.Warnings, fmt.Sprintf("%s moves to %s, where it was never seen", marker, at))
+	move := Move{
+		Text:          fmt.Sprintf("%s moves to %s, where it was never seen", marker, at),
+		WithoutPlaces: marker + " moves to a place where it was never seen",
 	}
-}
-
-var move = regexp.MustCompile(`^(\[\w+:\w+\] moves) .*`)
-
-// WithoutPlaces returns a card's warning as a client may have it. A place is named
-// by the real text before it, which can be the end of another secret.
-func WithoutPlaces(warning string) string {
-	return move.ReplaceAllString(warning, "$1 to a place where it was never seen")
+	if was := seen[0].Place; was.Part != "" {
+		move.Text = fmt.Sprintf("%s moves from %s to %s", marker, was, at)
+	}
+	if !slices.Contains(r.Moves, move) {
+		r.Moves = append(r.Moves, move)
+	}
 }

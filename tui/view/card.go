@@ -3,7 +3,7 @@ package view
 import (
 	"fmt"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
 )
@@ -15,19 +15,19 @@ const CardMargin = 4
 type Choice struct {
 	Key      string
 	Label    string
-	Decision agent.Decision
+	Decision events.Decision
 }
 
 // Choices returns the answers that card takes.
-func Choices(card *agent.Card) []Choice {
-	approve, deny := Choice{"y", "approve once", agent.Approve}, Choice{"n", "deny", agent.Deny}
+func Choices(card *events.Card) []Choice {
+	approve, deny := Choice{"y", "approve once", events.Approve}, Choice{"n", "deny", events.Deny}
 	switch {
-	case card.Subject == agent.SendSuspects:
-		return []Choice{{"h", "hide", agent.Hide}, {"s", "send as it is", agent.Approve}, {"n", "cancel", agent.Deny}}
-	case card.Subject == agent.SendAll:
-		return []Choice{{"y", "go on in OFF", agent.Approve}, {"n", "cancel", agent.Deny}}
-	case card.Subject == agent.Overspend:
-		return []Choice{{"y", "send this one", agent.Approve}, {"n", "cancel", agent.Deny}}
+	case card.Subject == events.SendSuspects:
+		return []Choice{{"h", "hide", events.Hide}, {"s", "send as it is", events.Approve}, {"n", "cancel", events.Deny}}
+	case card.Subject == events.SendAll:
+		return []Choice{{"y", "go on in OFF", events.Approve}, {"n", "cancel", events.Deny}}
+	case card.Subject == events.Overspend:
+		return []Choice{{"y", "send this one", events.Approve}, {"n", "cancel", events.Deny}}
 	case !card.Standing:
 		return []Choice{approve, deny}
 	}
@@ -35,7 +35,7 @@ func Choices(card *agent.Card) []Choice {
 	if card.Client != "" {
 		reach = "this client"
 	}
-	return []Choice{approve, {"a", "approve for " + reach, agent.ApproveForChat}, deny, {"d", "deny for " + reach, agent.DenyForChat}}
+	return []Choice{approve, {"a", "approve for " + reach, events.ApproveForChat}, deny, {"d", "deny for " + reach, events.DenyForChat}}
 }
 
 // ChoiceOf returns the choice that has a key.
@@ -56,7 +56,7 @@ const (
 )
 
 // Changes returns those keys that card takes.
-func Changes(card *agent.Card, whole bool) (changes []Choice) {
+func Changes(card *events.Card, whole bool) (changes []Choice) {
 	if card.Editable != "" {
 		changes = append(changes, Choice{Key: EditKey, Label: "edit"})
 	}
@@ -85,14 +85,14 @@ func ChoiceLines(choices []Choice, width int) []screen.Text {
 
 // CardContent returns what the tester is asked. Unless it is to be whole,
 // secrets stand as markers, and lines that are as they were captured are counted.
-func CardContent(card *agent.Card, whole bool, width int) []screen.Text {
+func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	switch card.Subject {
-	case agent.SendAll:
+	case events.SendAll:
 		if card.Client != "" {
 			return screen.Fixed("In OFF, this and every other MCP client gets cookies, credentials and hosts, and may pass them on.").Wrap(width)
 		}
 		return screen.Fixed("In OFF, cookies, credentials and hosts leave this machine, those of earlier turns too.").Wrap(width)
-	case agent.SendSuspects:
+	case events.SendSuspects:
 		return append(screen.Fixed("This looks like a secret, and no rule hid it:").Wrap(width), Suspects(card.Suspects, width)...)
 	}
 	lines := destination(card, width)
@@ -117,7 +117,7 @@ func CardContent(card *agent.Card, whole bool, width int) []screen.Text {
 	return lines
 }
 
-func destination(card *agent.Card, width int) []screen.Text {
+func destination(card *events.Card, width int) []screen.Text {
 	if len(card.Requests) == 0 {
 		return nil
 	}
@@ -157,7 +157,7 @@ func exact(line screen.Text, width int) []screen.Text {
 }
 
 // CardBox draws the box around lines, with note in its bottom edge.
-func CardBox(card *agent.Card, mode privacy.Mode, lines []screen.Text, note screen.Text, width int) []screen.Text {
+func CardBox(card *events.Card, mode privacy.Mode, lines []screen.Text, note screen.Text, width int) []screen.Text {
 	const edge = screen.Magenta
 	side, rule, pill := screen.Fixed("│").Styled(edge), screen.Fixed("─").Styled(edge), Pill(mode)
 	room := width - pill.Width() - 2
@@ -171,11 +171,11 @@ func CardBox(card *agent.Card, mode privacy.Mode, lines []screen.Text, note scre
 }
 
 // cardTitle names the tool and its tier, in fewer words when room is short.
-func cardTitle(card *agent.Card, room int) screen.Text {
-	if card.Subject != agent.RunTool {
-		titles := map[agent.Subject]string{agent.SendSuspects: " tripwire ", agent.SendAll: " not a local backend ", agent.Overspend: " budget "}
+func cardTitle(card *events.Card, room int) screen.Text {
+	if card.Subject != events.RunTool {
+		titles := map[events.Subject]string{events.SendSuspects: " tripwire ", events.SendAll: " not a local backend ", events.Overspend: " budget "}
 		if card.Client != "" {
-			titles[agent.SendAll] = " OFF for clients "
+			titles[events.SendAll] = " OFF for clients "
 		}
 		return screen.Escape(titles[card.Subject]).Styled(screen.Bold).Truncate(room)
 	}

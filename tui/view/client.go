@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 )
 
@@ -30,7 +30,7 @@ func clientName(name string, width int) screen.Text {
 }
 
 // Asker returns the line that tells a client's card from the chat's, which have none.
-func Asker(card *agent.Card, width int) []screen.Text {
+func Asker(card *events.Card, width int) []screen.Text {
 	if card.Client == "" {
 		return nil
 	}
@@ -40,8 +40,8 @@ func Asker(card *agent.Card, width int) []screen.Text {
 
 // Answered returns the line that an answered card leaves. No line comes before a
 // client's card, so that one also says what was asked.
-func Answered(card *agent.Card, d agent.Decision, note string) Line {
-	decided := agent.Decided{Subject: card.Subject, Decision: d, Note: note}
+func Answered(card *events.Card, d events.Decision, note string) Line {
+	decided := events.Decided{Subject: card.Subject, Decision: d, Note: note}
 	line := Decision(decided)
 	if card.Client != "" {
 		line.Text = aboutCall(card, "you "+strings.Replace(decided.String(), "this chat", "this client", 1))
@@ -50,11 +50,11 @@ func Answered(card *agent.Card, d agent.Decision, note string) Line {
 }
 
 // Withdrawn returns the line for a card that its client no longer waits for.
-func Withdrawn(card *agent.Card) Line {
+func Withdrawn(card *events.Card) Line {
 	return marked(screen.Fixed("✗").Styled(screen.Yellow), aboutCall(card, "withdrawn, not run"))
 }
 
-func aboutCall(card *agent.Card, outcome string) screen.Text {
+func aboutCall(card *events.Card, outcome string) screen.Text {
 	call := strings.TrimRight(" "+card.Tool, " ")
 	if len(card.Requests) > 0 {
 		call += fmt.Sprintf(" to %.100s", card.Requests[0].Destination)

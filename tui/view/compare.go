@@ -4,14 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 )
 
 // A line is one of a request: its real text, by which it is compared, and what is shown of it.
 type line struct{ actual, text string }
 
-func linesOf(r agent.Request) (head, body []line) {
+func linesOf(r events.Request) (head, body []line) {
 	split := func(request string) (head, body []string) {
 		before, after, _ := strings.Cut(request, "\r\n\r\n")
 		if after != "" {
@@ -67,7 +67,7 @@ type comparison struct {
 	folded  int      // lines that are as they were
 }
 
-func compare(old, now agent.Request, width int) comparison {
+func compare(old, now events.Request, width int) comparison {
 	c := comparison{width: width}
 	oldHead, oldBody := linesOf(old)
 	head, body := linesOf(now)

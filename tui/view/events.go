@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 )
 
@@ -59,7 +59,7 @@ func brief(s string) screen.Text {
 }
 
 // Attached returns the line for an attachment.
-func Attached(a agent.Attached) Line {
+func Attached(a events.Attached) Line {
 	text := fmt.Sprintf("#%d %s %.120s %s · %s attached", a.ID, a.Method, a.URL, Status(a.Status), Size(a.Size))
 	if a.Secrets > 0 {
 		text += " · " + Count(a.Secrets, "secret") + " hidden"
@@ -68,14 +68,14 @@ func Attached(a agent.Attached) Line {
 }
 
 // Call returns the line for a call; a card shows it whole.
-func Call(c agent.Call) Line {
+func Call(c events.Call) Line {
 	const width = 100
 	text := screen.Join(brief(c.Tool).Styled(screen.Bold), screen.Spaces(1), brief(c.Arguments).Styled(screen.Faint))
 	return Line{Mark: screen.Fixed("▸").Styled(screen.Magenta), Text: text.Truncate(width), brief: true}
 }
 
 // Decision returns the line that a card leaves behind.
-func Decision(d agent.Decided) Line {
+func Decision(d events.Decided) Line {
 	line := marked(screen.Fixed("·").Styled(screen.Faint), screen.Escape("you "+d.String()).Styled(screen.Faint))
 	if d.Note != "" {
 		line.Below = []screen.Text{screen.Escape("note: " + d.Note).Styled(screen.Faint)}
@@ -84,25 +84,25 @@ func Decision(d agent.Decided) Line {
 }
 
 // Result returns the line for the end of a call.
-func Result(r agent.Result) Line {
+func Result(r events.Result) Line {
 	switch r.Outcome {
-	case agent.OK:
+	case events.OK:
 		first, rest, _ := strings.Cut(strings.TrimSpace(r.Text), "\n")
 		text := brief(first)
 		if rest != "" {
 			text = screen.Join(text, screen.Escape(" · "+Size(len(r.Text))+" in all").Styled(screen.Faint))
 		}
 		return marked(screen.Fixed("✓").Styled(screen.Green), text)
-	case agent.Denied:
+	case events.Denied:
 		return marked(screen.Fixed("✗").Styled(screen.Yellow), screen.Fixed("denied: not run"))
 	}
 	return marked(screen.Fixed("✗").Styled(screen.Red), brief(r.Text))
 }
 
 // WholeResult returns all of a result, behind a bar that sets it off from belay's own lines.
-func WholeResult(r agent.Result, width int) []screen.Text {
+func WholeResult(r events.Result, width int) []screen.Text {
 	summary := Result(r)
-	if r.Outcome == agent.Denied {
+	if r.Outcome == events.Denied {
 		return summary.Wrap(width)
 	}
 	bar := screen.Fixed("┆ ").Styled(screen.Faint)

@@ -3,12 +3,12 @@ package view
 import (
 	"fmt"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 )
 
 // ScanDestination ends a sentence with who gets a model scan's traffic, and where that is.
-func ScanDestination(start string, to agent.Status) Line {
+func ScanDestination(start string, to events.Destination) Line {
 	if to.Model != "" && to.Model != to.Backend {
 		start += to.Backend + " "
 	}
@@ -18,13 +18,13 @@ func ScanDestination(start string, to agent.Status) Line {
 }
 
 // ScanFraction returns how many exchanges a model scan has dealt with, of how many.
-func ScanFraction(p agent.ScanProgress) string {
+func ScanFraction(p events.ScanProgress) string {
 	done := p.Scanned + p.Cached + p.Lost
 	return fmt.Sprintf("%d/%d", done, done+p.Queued)
 }
 
 // ScanCounts says all that a model scan has done.
-func ScanCounts(p agent.ScanProgress) string {
+func ScanCounts(p events.ScanProgress) string {
 	text := fmt.Sprintf("%s read in %s, %s", Count(p.Scanned, "exchange"), Count(p.Calls, "call"), Count(p.Found, "finding"))
 	for _, more := range []struct {
 		n    int

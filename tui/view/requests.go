@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 )
 
 // firstRequest draws a card's first request: whole, as its exact bytes, and otherwise against the captured one.
-func firstRequest(card *agent.Card, whole bool, width int) []screen.Text {
+func firstRequest(card *events.Card, whole bool, width int) []screen.Text {
 	switch {
 	case len(card.Requests) == 0:
 		return nil
@@ -22,7 +22,7 @@ func firstRequest(card *agent.Card, whole bool, width int) []screen.Text {
 }
 
 // otherRequests lists the rest.
-func otherRequests(card *agent.Card, whole bool, width int) (lines []screen.Text) {
+func otherRequests(card *events.Card, whole bool, width int) (lines []screen.Text) {
 	heading := func(format string, args ...any) {
 		lines = append(lines, screen.Escape(fmt.Sprintf(format, args...)).Styled(screen.Bold).Wrap(width)...)
 	}
@@ -49,7 +49,7 @@ func plain(request string, width int) (lines []screen.Text) {
 }
 
 // listed shows one of many requests by the lines that the first does not have.
-func listed(i int, r, first agent.Request, width int) []screen.Text {
+func listed(i int, r, first events.Request, width int) []screen.Text {
 	const margin = 4
 	var lines []screen.Text
 	if r.Destination != first.Destination {

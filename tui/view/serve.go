@@ -3,19 +3,19 @@ package view
 import (
 	"strings"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 )
 
 // Serving says what the screen's MCP server is doing, and how to connect or to start it.
 // engagement is "" for one in memory, which no other belay can find.
-func Serving(s agent.ServerStatus, engagement string) Line {
+func Serving(s events.ServerStatus, engagement string) Line {
 	switch s.Phase {
-	case agent.ServerStarting:
+	case events.ServerStarting:
 		return Notice("the MCP server is starting")
-	case agent.ServerRestarting:
+	case events.ServerRestarting:
 		return Notice("the MCP server restarts: " + s.Problem)
-	case agent.ServerServing:
+	case events.ServerServing:
 		return connecting(s, engagement)
 	}
 	if s.Problem != "" {
@@ -24,7 +24,7 @@ func Serving(s agent.ServerStatus, engagement string) Line {
 	return Notice("the MCP server is off; /serve on offers belay's tools to other agents")
 }
 
-func connecting(s agent.ServerStatus, engagement string) Line {
+func connecting(s events.ServerStatus, engagement string) Line {
 	line := Notice("the MCP server is on; clients' cards come here")
 	add := func(text string, style screen.Style) {
 		line.Below = append(line.Below, screen.Escape(text).Styled(style))

@@ -3,7 +3,7 @@ package view
 import (
 	"cmp"
 
-	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
 )
@@ -15,12 +15,12 @@ func Pill(mode privacy.Mode) screen.Text {
 }
 
 // Backend returns who answers, and where.
-func Backend(s agent.Status) screen.Text {
+func Backend(s events.Destination) screen.Text {
 	return screen.Join(screen.Escape(cmp.Or(s.Model, s.Backend)).Truncate(24), screen.Fixed(" ("), Whereabouts(s), screen.Fixed(")"))
 }
 
 // Whereabouts says whether the chat leaves this machine.
-func Whereabouts(s agent.Status) screen.Text {
+func Whereabouts(s events.Destination) screen.Text {
 	switch {
 	case s.NoModel:
 		return screen.Fixed("no model")

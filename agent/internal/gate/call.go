@@ -5,7 +5,9 @@ package gate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"belay/internal/activity"
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )
@@ -46,10 +48,57 @@ type Call struct {
 	Revision Revision
 	From     Captured // what the requests are compared with
 
-	// For the tester, a line each.
-	Remarks  string // what was repaired
-	Secrets  string // what the request carries
-	Warnings string
+	// AllowedMethod may be sent though it can change state. The tester names it with /check; no argument of a model's sets it.
+	AllowedMethod string
+	// About holds what the call's log records share, such as its trace and its chat.
+	About activity.Record
+
+	// The card shows each of these on a line of its own.
+	Remarks  []string // such as what was repaired
+	Secrets  []string // that the requests carry
+	Warnings []Warning
+}
+
+// A Warning is a line of a card that the tester should not miss.
+type Warning struct {
+	Text string
+	// ForClient, if set, replaces Text where an MCP client can read the card.
+	ForClient string
+}
+
+// Remark adds lines to the card, unless it has them already.
+func (c *Call) Remark(texts ...string) {
+	for _, line := range linesOf(texts) {
+		c.Remarks = appendNew(c.Remarks, line)
+	}
+}
+
+// Warn adds warnings to the card, unless it has them already.
+func (c *Call) Warn(texts ...string) {
+	for _, line := range linesOf(texts) {
+		c.AddWarning(Warning{Text: line})
+	}
+}
+
+// AddWarning is Warn for a warning that has another text for MCP clients.
+func (c *Call) AddWarning(w Warning) { c.Warnings = appendNew(c.Warnings, w) }
+
+// NameSecrets adds a line for each secret that a request carries, unless the card has it already.
+func (c *Call) NameSecrets(lines ...string) {
+	for _, line := range lines {
+		c.Secrets = appendNew(c.Secrets, line)
+	}
+}
+
+func linesOf(texts []string) []string {
+	return strings.FieldsFunc(strings.Join(texts, "\n"), func(r rune) bool { return r == '\n' })
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
 }
 
 // A Revision is what the tester has changed in a call with one request.
@@ -66,6 +115,7 @@ type Captured struct {
 
 func (c Call) clone() Call {
 	c.Requests = slices.Clone(c.Requests)
+	c.Remarks, c.Secrets, c.Warnings = slices.Clone(c.Remarks), slices.Clone(c.Secrets), slices.Clone(c.Warnings)
 	return c
 }
 
@@ -78,4 +128,14 @@ type Request struct {
 	Label   string        // tells it from the others of its call
 	Purpose string        // what its tool needs to know to read the response
 	Mended  bool          // a repair changed it
+}
+
+// ForLog describes the request. It leaves out the path, which is a body's worth of secret on some sites.
+func (r Request) ForLog() activity.Request {
+	const longest = 20
+	method := httpmsg.Parse([]byte(r.Masked)).Method()
+	if len(method) > longest {
+		method = ""
+	}
+	return activity.Request{Method: method, To: r.Target.String(), Bytes: len(r.Bytes), Hash: activity.Hash(r.Masked)}
 }

@@ -57,7 +57,7 @@ func (c *Catalogue) Hinted() []Hinted {
 			e = readsState
 		}
 		all = append(all, Hinted{
-			Tool:        t.offer(nil), // only an external tool needs a redactor
+			Tool:        t.Offer(nil), // only an external tool needs a redactor
 			ReadOnly:    e == readsTraffic || e == readsState || e == readsOutside,
 			Destructive: e == anything || e == changes,
 			OpenWorld:   e == anything || e == readsOutside || e == addsOutside,

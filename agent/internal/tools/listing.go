@@ -21,8 +21,8 @@ type Entry struct {
 func (c *Catalogue) List(r *privacy.Redactor) []Entry {
 	var entries []Entry
 	for _, t := range c.all() {
-		offer := t.offer(r)
-		entry := Entry{Tool: t.Tool, Description: offer.Description.String(), Source: t.source, Working: t.working, Unavailable: c.obstacles(t)}
+		offer := t.Offer(r)
+		entry := Entry{Tool: t.Tool, Description: offer.Description.String(), Source: t.Source, Working: t.Working, Unavailable: c.obstacles(t)}
 		for _, argument := range offer.Schema.Properties {
 			name := argument.Name.String()
 			if !argument.Required {
@@ -36,10 +36,10 @@ func (c *Catalogue) List(r *privacy.Redactor) []Entry {
 }
 
 // obstacles is available with both reasons, so that nobody lifts a block for a tool that could not run anyway.
-func (c *Catalogue) obstacles(t tool) error {
+func (c *Catalogue) obstacles(t Tool) error {
 	blocked := c.gate.Allows(t.Tool)
-	if blocked != nil && t.lacks != nil {
-		if lacking := t.lacks(); lacking != nil {
+	if blocked != nil && t.Unavailable != nil {
+		if lacking := t.Unavailable(); lacking != nil {
 			return fmt.Errorf("%w. Also, %w", blocked, lacking)
 		}
 	}

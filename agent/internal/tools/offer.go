@@ -20,8 +20,8 @@ const (
 func (c *Catalogue) Offered(r *privacy.Redactor, lookedUp []string) []backend.Tool {
 	var offered []backend.Tool
 	for _, t := range c.all() {
-		if (t.working || slices.Contains(lookedUp, t.Name)) && c.available(t) == nil {
-			offered = append(offered, t.offer(r))
+		if (t.Working || slices.Contains(lookedUp, t.Name)) && c.available(t) == nil {
+			offered = append(offered, t.Offer(r))
 		}
 	}
 	return offered
@@ -33,15 +33,15 @@ func (c *Catalogue) Schema(called string, r *privacy.Redactor) (privacy.Schema, 
 	if !found {
 		return privacy.Schema{}, false
 	}
-	return t.offer(r).Schema, true
+	return t.Offer(r).Schema, true
 }
 
 // External returns every tool of the external servers as a model would get it, on offer or not.
 func (c *Catalogue) External(r *privacy.Redactor) []backend.Tool {
-	external, _ := c.external()
+	external := c.externalTools()
 	offers := make([]backend.Tool, len(external))
 	for i, t := range external {
-		offers[i] = t.offer(r)
+		offers[i] = t.Offer(r)
 	}
 	return offers
 }
@@ -56,14 +56,14 @@ type lookUpArgs struct {
 	Query string `json:"query,omitempty"`
 }
 
-func (c *Catalogue) lookUpTools() []tool {
-	return []tool{define(definition[lookUpArgs]{
-		name: privacy.Fixed("tool_lookup"),
-		description: privacy.Fixed("Find more tools by name or words, such as intruder, scanner, collaborator, websocket, organizer, cookie, hash. " +
+func (c *Catalogue) lookUpTools() []Tool {
+	return []Tool{Define(Definition[lookUpArgs]{
+		Name: privacy.Fixed("tool_lookup"),
+		Description: privacy.Fixed("Find more tools by name or words, such as intruder, scanner, collaborator, websocket, organizer, cookie, hash. " +
 			"With no query, list all."),
-		tier: gate.Auto, source: FromBelay, working: true,
-		run: func(_ context.Context, args lookUpArgs, run running) (Output, error) {
-			if found := c.search(args.Query, run.redactor); len(found) > 0 {
+		Tier: gate.Auto, Source: FromBelay, Working: true,
+		Run: func(_ context.Context, args lookUpArgs, run Running) (Output, error) {
+			if found := c.search(args.Query, run.Redactor); len(found) > 0 {
 				return c.describe(found), nil
 			}
 			return c.names(), nil
@@ -72,12 +72,12 @@ func (c *Catalogue) lookUpTools() []tool {
 }
 
 // search returns the best matches. It reads descriptions as the model would get them.
-func (c *Catalogue) search(query string, r *privacy.Redactor) []tool {
+func (c *Catalogue) search(query string, r *privacy.Redactor) []Tool {
 	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return strings.ContainsRune(" ,;\n\t", r) })
 	scores := map[string]int{}
-	var found []tool
+	var found []Tool
 	for _, t := range c.all() {
-		offer := t.offer(r)
+		offer := t.Offer(r)
 		name, description := strings.ToLower(offer.Name.String()), strings.ToLower(offer.Description.String())
 		for _, word := range words[:min(len(words), 20)] {
 			switch stem := strings.TrimSuffix(word, "s"); {
@@ -94,16 +94,16 @@ func (c *Catalogue) search(query string, r *privacy.Redactor) []tool {
 			found = append(found, t)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b tool) int { return scores[b.Name] - scores[a.Name] })
+	slices.SortStableFunc(found, func(a, b Tool) int { return scores[b.Name] - scores[a.Name] })
 	return found[:min(len(found), maxFound)]
 }
 
-func (c *Catalogue) describe(found []tool) Output {
+func (c *Catalogue) describe(found []Tool) Output {
 	reasons := make([]error, len(found))
-	output := clipped(func(r *privacy.Redactor) privacy.Clean {
+	output := Clipped(func(r *privacy.Redactor) privacy.Clean {
 		var lines []privacy.Clean
 		for i, t := range found {
-			offer := t.offer(r)
+			offer := t.Offer(r)
 			if lines = append(lines, offer.Name, privacy.Fixed(": "), offer.Description); reasons[i] != nil {
 				lines = append(lines, r.Text(" Cannot run now: "+reasons[i].Error()))
 			}
@@ -112,7 +112,7 @@ func (c *Catalogue) describe(found []tool) Output {
 		return privacy.Join(lines...)
 	})
 	for i, t := range found {
-		if reasons[i] = c.available(t); reasons[i] == nil && !t.working {
+		if reasons[i] = c.available(t); reasons[i] == nil && !t.Working {
 			output.Offers = append(output.Offers, t.Name)
 		}
 	}
@@ -120,11 +120,11 @@ func (c *Catalogue) describe(found []tool) Output {
 }
 
 func (c *Catalogue) names() Output {
-	more := slices.DeleteFunc(slices.Clone(c.all()), func(t tool) bool { return t.working || c.available(t) != nil })
-	return clipped(func(r *privacy.Redactor) privacy.Clean {
+	more := slices.DeleteFunc(slices.Clone(c.all()), func(t Tool) bool { return t.Working || c.available(t) != nil })
+	return Clipped(func(r *privacy.Redactor) privacy.Clean {
 		parts := []privacy.Clean{privacy.Fixed("Look one of these up by name to use it:")}
 		for _, t := range more {
-			parts = append(parts, privacy.Fixed(" "), t.offer(r).Name)
+			parts = append(parts, privacy.Fixed(" "), t.Offer(r).Name)
 		}
 		return privacy.Join(parts...)
 	})

@@ -2,7 +2,10 @@ package tools
 
 import (
 	"context"
+	"errors"
+	"regexp"
 
+	"belay/internal/store"
 	"belay/privacy"
 )
 
@@ -21,28 +24,72 @@ func (o Output) Freeze(ctx context.Context, r *privacy.Redactor) ([]byte, error)
 
 // Text returns an output that is just text. It must hold nothing that the model wrote.
 func Text(text string) Output {
-	return clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(text) })
+	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(text) })
 }
 
 // Objection returns an output that says what is wrong with a call's arguments, and confirms no guess in them.
 func Objection(text string, call privacy.Words) Output {
-	return clipped(func(r *privacy.Redactor) privacy.Clean { return r.Objection(text, call) })
+	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Objection(text, call) })
 }
 
 // Failure returns an output that says why a call failed as it ran. It may quote the arguments, and anything else.
 func Failure(text string, call privacy.Words) Output {
-	return clipped(func(r *privacy.Redactor) privacy.Clean { return r.Quoting(text, call) })
+	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Quoting(text, call) })
 }
 
-func clipped(redact func(*privacy.Redactor) privacy.Clean) Output {
+// Clipped returns an output that is cut at MaxResult.
+func Clipped(redact func(*privacy.Redactor) privacy.Clean) Output {
 	return Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		return clip(redact(r), maxSlice), nil
+		return Clip(redact(r), MaxResult), nil
 	}}
 }
 
-func clip(text privacy.Clean, limit int) privacy.Clean {
+// Clip cuts text at limit bytes, and says so.
+func Clip(text privacy.Clean, limit int) privacy.Clean {
 	if len(text.String()) <= limit {
 		return text
 	}
 	return privacy.Join(text.Slice(0, limit), privacy.Fixed("… [cut]"))
+}
+
+// MaxResult is the most bytes of a result that a model gets at once.
+const MaxResult = 16000
+
+// Under puts a heading of up to maxHeading bytes above an output.
+func (o Output) Under(heading privacy.Clean) Output {
+	render := o.Render
+	o.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		text, err := render(ctx, r)
+		return privacy.Join(heading, privacy.Fixed("\n"), text), err
+	}
+	return o
+}
+
+// Replace puts with in the place of each match.
+func Replace(text privacy.Clean, pattern *regexp.Regexp, with privacy.Clean) privacy.Clean {
+	var parts []privacy.Clean
+	from := 0
+	for _, match := range pattern.FindAllStringIndex(text.String(), -1) {
+		parts, from = append(parts, text.Slice(from, match[0]-from), with), match[1]
+	}
+	return privacy.Join(append(parts, text.Slice(from, len(text.String())))...)
+}
+
+// ServerError is an external server's own word that a call failed. The model gets its Output.
+type ServerError struct{ Output Output }
+
+func (*ServerError) Error() string { return "the external server reported a failure" }
+
+// Redacted renders the output. If it showed an exchange that has been forgotten since, it says so, and the chat can go on.
+func (o Output) Redacted(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+	text, err := o.Render(ctx, r)
+	if errors.Is(err, store.ErrNotFound) {
+		return Forgotten(), nil
+	}
+	return text, err
+}
+
+// Forgotten takes the place of a result that showed an exchange which is gone.
+func Forgotten() privacy.Clean {
+	return privacy.Fixed("[withheld: this showed an exchange that the tester has deleted]")
 }

@@ -7,8 +7,10 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"belay/agent/events"
 	"belay/agent/internal/backend"
 	"belay/agent/internal/gate"
+	"belay/internal/activity"
 	"belay/privacy"
 )
 
@@ -25,83 +27,96 @@ const (
 	FromServer    Source = "its server"
 )
 
-// A definition is a tool as it is written. The schema that the model sees is
+// A Definition is a tool as it is written. The schema that the model sees is
 // derived from A, the arguments.
-type definition[A any] struct {
-	name, description privacy.Clean
-	tier              gate.Tier
-	source            Source
-	unsafe, optIn     bool
-	scoped            bool // it sends nothing while no scope is set
-	working           bool // it is offered without being looked up
-	// lacks, if set, says why the tool cannot run now. It must not wait.
-	lacks    func() error
-	defaults A
-	ignores  []string // arguments of the plugin's that mean nothing here: taken, but not offered
-	// prepare, if set, checks the arguments and fills in what the card needs.
-	prepare func(context.Context, A, *gate.Call) error
-	run     func(context.Context, A, running) (Output, error)
+type Definition[A any] struct {
+	Name, Description privacy.Clean
+	Tier              gate.Tier
+	Source            Source
+	Unsafe, OptIn     bool
+	Scoped            bool // it sends nothing while no scope is set
+	Working           bool // it is offered without being looked up
+	// Unavailable, if set, says why the tool cannot run now. It must not wait.
+	Unavailable func() error
+	Defaults    A
+	Ignores     []string // arguments of the plugin's that mean nothing here: taken, but not offered
+	// Prepare, if set, checks the arguments and fills in what the card needs.
+	Prepare func(context.Context, A, *gate.Call) error
+	Run     func(context.Context, A, Running) (Output, error)
 }
 
-// running is what a tool has besides its arguments.
-type running struct {
-	tool     gate.Tool
-	requests []gate.Request // the approved bytes and destinations
-	words    privacy.Words
-	redactor *privacy.Redactor
-	notify   func(string) // tells the tester something while the tool runs
+// Running is what a tool has besides its arguments.
+type Running struct {
+	Tool     gate.Tool
+	Requests []gate.Request // the approved bytes and destinations
+	Words    privacy.Words
+	Redactor *privacy.Redactor
+	About    activity.Record    // what the call's log records share
+	Emit     func(events.Event) // tells the tester something while the tool runs
 }
 
-// A tool is a definition with its argument type erased.
-type tool struct {
+// Notify gives the tester a line while the tool runs.
+func (r Running) Notify(line string) { r.Emit(events.Notice{Text: line}) }
+
+// A Tool is a definition with its argument type erased.
+type Tool struct {
 	gate.Tool
-	source  Source
-	working bool
-	lacks   func() error
-	offer   func(*privacy.Redactor) backend.Tool
-	prepare func(ctx context.Context, arguments string, words privacy.Words) (gate.Call, error)
-	// again prepares a call once more, from its arguments and its revision.
-	again func(context.Context, gate.Call) (gate.Call, error)
-	run   func(context.Context, gate.Call, *privacy.Redactor, func(string)) (Output, error)
+	Source      Source
+	Working     bool
+	Unavailable func() error
+	Offer       func(*privacy.Redactor) backend.Tool
+	// Prepare starts from a call that has only its arguments, as they were written, and who wrote them.
+	Prepare func(context.Context, gate.Call) (gate.Call, error)
+	// WhySlow, if set, returns what to tell the tester about a call that takes long.
+	WhySlow func(gate.Call) string
+	// PrepareAgain prepares a call once more, from its arguments and its revision.
+	PrepareAgain func(context.Context, gate.Call) (gate.Call, error)
+	Run          func(context.Context, gate.Call, *privacy.Redactor, func(events.Event)) (Output, error)
 }
 
-// define panics at a faulty definition, which no test run could miss.
-func define[A any](d definition[A]) tool {
+// Define panics at a faulty definition, which no test run could miss.
+func Define[A any](d Definition[A]) Tool {
 	schema, err := jsonschema.For[A](nil)
 	offered, offerErr := privacy.SchemaOf[A]()
 	err = errors.Join(err, offerErr)
-	if err != nil || d.tier < gate.Auto || d.tier > gate.ConfirmEach || d.source == "" {
-		panic(fmt.Sprintf("tool %s needs a tier, a source and plain arguments: %v", d.name, err))
+	if err != nil || d.Tier < gate.Auto || d.Tier > gate.ConfirmEach || d.Source == "" {
+		panic(fmt.Sprintf("tool %s needs a tier, a source and plain arguments: %v", d.Name, err))
 	}
 	simplify(schema)
-	t := tool{
-		Tool:   gate.Tool{Name: d.name.String(), Tier: d.tier, Unsafe: d.unsafe, OptIn: d.optIn, Scoped: d.scoped, Reads: effectOf(d.name.String()) == readsTraffic},
-		source: d.source, working: d.working, lacks: d.lacks,
-		offer: func(*privacy.Redactor) backend.Tool {
-			return backend.Tool{Name: d.name, Description: d.description, Schema: offered}
+	t := Tool{
+		Tool:   gate.Tool{Name: d.Name.String(), Tier: d.Tier, Unsafe: d.Unsafe, OptIn: d.OptIn, Scoped: d.Scoped, Reads: effectOf(d.Name.String()) == readsTraffic},
+		Source: d.Source, Working: d.Working, Unavailable: d.Unavailable,
+		Offer: func(*privacy.Redactor) backend.Tool {
+			return backend.Tool{Name: d.Name, Description: d.Description, Schema: offered}
 		},
 	}
-	t.prepare = func(ctx context.Context, written string, words privacy.Words) (gate.Call, error) {
-		arguments, err := settle(written, schema, d.ignores...)
+	t.Prepare = func(ctx context.Context, call gate.Call) (gate.Call, error) {
+		arguments, err := settle(call.Arguments, schema, d.Ignores...)
 		if err != nil {
 			return gate.Call{}, err
 		}
-		return t.again(ctx, gate.Call{Arguments: arguments, Words: words})
+		call.Arguments = arguments
+		return t.PrepareAgain(ctx, call)
 	}
-	t.again = func(ctx context.Context, earlier gate.Call) (gate.Call, error) {
-		call := gate.Call{Tool: t.Tool, Arguments: earlier.Arguments, Words: earlier.Words, Revision: earlier.Revision}
-		args, err := decode(call.Arguments, schema, d.defaults)
-		if err == nil && d.prepare != nil {
-			err = d.prepare(ctx, args, &call)
+	t.PrepareAgain = func(ctx context.Context, earlier gate.Call) (gate.Call, error) {
+		call := gate.Call{
+			Tool: t.Tool, Arguments: earlier.Arguments, Words: earlier.Words, Revision: earlier.Revision,
+			AllowedMethod: earlier.AllowedMethod, About: earlier.About,
+		}
+		args, err := decode(call.Arguments, schema, d.Defaults)
+		if err == nil && d.Prepare != nil {
+			err = d.Prepare(ctx, args, &call)
 		}
 		return call, err
 	}
-	t.run = func(ctx context.Context, call gate.Call, r *privacy.Redactor, notify func(string)) (Output, error) {
-		args, err := decode(call.Arguments, schema, d.defaults)
+	t.Run = func(ctx context.Context, call gate.Call, r *privacy.Redactor, emit func(events.Event)) (Output, error) {
+		args, err := decode(call.Arguments, schema, d.Defaults)
 		if err != nil {
 			return Output{}, err
 		}
-		return d.run(ctx, args, running{call.Tool, call.Requests, call.Words, r, notify})
+		return d.Run(ctx, args, Running{
+			Tool: call.Tool, Requests: call.Requests, Words: call.Words, Redactor: r, About: call.About, Emit: emit,
+		})
 	}
 	return t
 }
@@ -118,3 +133,6 @@ func simplify(schema *jsonschema.Schema) {
 		simplify(schema.Items)
 	}
 }
+
+// ErrUnrecorded is all that a model is told when the audit log fails. The cause has paths of the tester's machine.
+var ErrUnrecorded = errors.New("the audit log cannot be written; the tester has been told why")

@@ -18,6 +18,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"belay/agent/events"
 	"belay/config"
 )
 
@@ -45,10 +46,10 @@ type belay struct {
 	Options
 	t      *testing.T
 	wire   *wire // nil on real loopback ports
-	states chan State
+	states chan events.ServerStatus
 	done   chan error
 	stop   func()
-	state  State
+	state  events.ServerStatus
 	client *http.Client
 
 	mu    sync.Mutex
@@ -56,12 +57,12 @@ type belay struct {
 }
 
 func newBelay(t *testing.T, paths config.Paths, settings config.Serve) *belay {
-	b := &belay{t: t, states: make(chan State, 100), done: make(chan error, 1)}
+	b := &belay{t: t, states: make(chan events.ServerStatus, 100), done: make(chan error, 1)}
 	keeper := &config.Keeper{Paths: paths}
 	b.Options = Options{
 		Serve: settings, Streamable: http.HandlerFunc(echo), SSE: http.HandlerFunc(echo),
 		Engagement: paths.Engagement, Keeper: keeper, Token: &Token{Keeper: keeper},
-		Changed: func(s State) { b.states <- s },
+		Changed: func(s events.ServerStatus) { b.states <- s },
 		Log: func(line string) {
 			b.mu.Lock()
 			defer b.mu.Unlock()
@@ -109,10 +110,10 @@ func (b *belay) try(address string) error {
 			b.done <- (&server{Options: b.Options, listen: b.wire.listen, dial: b.wire.dial}).run(ctx, address)
 		}
 	})
-	if b.next().Phase != Starting {
+	if b.next().Phase != events.ServerStarting {
 		b.t.Fatalf("the first state is %+v", b.state)
 	}
-	if b.next().Phase != Serving {
+	if b.next().Phase != events.ServerServing {
 		return <-b.done
 	}
 	b.client = b.newClient()
@@ -125,7 +126,7 @@ func (b *belay) start(address string) *belay {
 	return b
 }
 
-func (b *belay) next() State {
+func (b *belay) next() events.ServerStatus {
 	b.state = <-b.states
 	return b.state
 }

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"time"
 
+	"belay/agent/events"
 	"belay/config"
 	"belay/internal/wait"
 )
@@ -30,28 +31,6 @@ var (
 	errShutDown = errors.New("a client with the token shut it down")
 )
 
-// Phase is where a server is in its life.
-type Phase int
-
-// The phases.
-const (
-	Off Phase = iota
-	Starting
-	Serving
-	Restarting
-	Failed
-)
-
-// State is what the tester is told about the server.
-type State struct {
-	Phase    Phase
-	URL      string // of Streamable HTTP, with the real port; set while serving or restarting
-	External bool
-	Cert     string // the file that clients should trust, if there is one
-	Problem  string // why it restarts, failed, or went off without being asked to
-	Warning  string
-}
-
 // Options are the parts that a server works with.
 type Options struct {
 	config.Serve
@@ -59,7 +38,7 @@ type Options struct {
 	Engagement      string // the same only for belays on one engagement
 	Keeper          *config.Keeper
 	Token           *Token
-	Changed         func(State)
+	Changed         func(events.ServerStatus)
 	Log             func(line string) // a line is a predicate: its subject is the server
 }
 
@@ -71,7 +50,7 @@ type server struct {
 	log   *quietLog
 	stop  context.CancelCauseFunc
 	cert  tls.Certificate
-	state State
+	state events.ServerStatus
 }
 
 // Serve serves at the typed address, or else the settings'. It returns nil when
@@ -86,26 +65,26 @@ func (s *server) run(ctx context.Context, typed string) error {
 	defer s.stop(nil)
 	s.log = &quietLog{write: s.Log, spells: map[string]*spell{}}
 	s.state.External = s.External
-	s.enter(Starting, "")
+	s.enter(events.ServerStarting, "")
 	listener, err := s.open(ctx, typed)
 	if err == nil {
 		err = s.keepUp(ctx, listener)
 	}
 	s.log.close()
-	s.state = State{}
+	s.state = events.ServerStatus{}
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errYielded), errors.Is(cause, errShutDown):
-		s.enter(Off, cause.Error())
+		s.enter(events.ServerOff, cause.Error())
 	case cause != nil:
-		s.enter(Off, "")
+		s.enter(events.ServerOff, "")
 	default:
-		s.enter(Failed, err.Error())
+		s.enter(events.ServerFailed, err.Error())
 		return err
 	}
 	return nil
 }
 
-func (s *server) enter(phase Phase, problem string) {
+func (s *server) enter(phase events.ServerPhase, problem string) {
 	s.state.Phase, s.state.Problem = phase, problem
 	s.Changed(s.state)
 }
@@ -168,7 +147,7 @@ func (s *server) keepUp(ctx context.Context, listener net.Listener) (err error) 
 		if ctx.Err() != nil || restarts == maxRestarts {
 			return cmp.Or(ctx.Err(), fmt.Errorf("%w; belay gave up after %d restarts, so start the server again", err, maxRestarts))
 		}
-		s.enter(Restarting, err.Error())
+		s.enter(events.ServerRestarting, err.Error())
 		if wait.For(ctx, restartPause) != nil {
 			return ctx.Err()
 		}
@@ -192,6 +171,6 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	if s.External { // HTTP/1 only, so the limits on a connection are those on a request
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{s.cert}, NextProtos: []string{"http/1.1"}})
 	}
-	s.enter(Serving, "")
+	s.enter(events.ServerServing, "")
 	return web.Serve(listener)
 }

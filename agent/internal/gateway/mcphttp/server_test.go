@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/config"
 )
 
@@ -37,7 +38,7 @@ func TestLocalRoutes(t *testing.T) {
 	defer func() { _ = stream.Body.Close() }()
 	b.expect(200, "POST "+shutdownPath, "Authorization: Bearer "+b.token())
 	_, _ = io.Copy(io.Discard, stream.Body) // returns, as streams end with the server
-	if err := <-b.done; err != nil || b.next() != (State{Problem: errShutDown.Error()}) {
+	if err := <-b.done; err != nil || b.next() != (events.ServerStatus{Problem: errShutDown.Error()}) {
 		t.Errorf("got %v, and the state %+v", err, b.state)
 	}
 }
@@ -72,7 +73,7 @@ func TestOnlyExternalModeBindsBeyondLoopback(t *testing.T) {
 	for _, address := range []string{":4000", "0.0.0.0:4000", "[::]:4000", "192.0.2.1:4000", "box.example:4000"} {
 		b := onWire(t, config.Paths{}, config.Serve{})
 		wantError(t, b.try(address), "external = true")
-		if b.wire.binds != 0 || b.state.Phase != Failed || !strings.Contains(b.state.Problem, address) {
+		if b.wire.binds != 0 || b.state.Phase != events.ServerFailed || !strings.Contains(b.state.Problem, address) {
 			t.Errorf("%s: %d binds, and the state %+v", address, b.wire.binds, b.state)
 		}
 	}
@@ -86,7 +87,7 @@ func TestFailedServerRestartsFourTimes(t *testing.T) {
 		b := onWire(t, config.Paths{}, config.Serve{}).start("4000")
 		for range 2 * maxRestarts { // a steady spell earns the restarts back
 			b.wire.breakPort(nil)
-			if b.next().Phase != Restarting || b.next().Phase != Serving {
+			if b.next().Phase != events.ServerRestarting || b.next().Phase != events.ServerServing {
 				t.Fatalf("the state is %+v", b.state)
 			}
 			b.expect(200, "POST /mcp")
@@ -95,10 +96,10 @@ func TestFailedServerRestartsFourTimes(t *testing.T) {
 		since := time.Now()
 		b.wire.breakPort(syscall.EADDRINUSE)
 		var pauses []time.Duration
-		for b.next().Phase == Restarting {
+		for b.next().Phase == events.ServerRestarting {
 			pauses = append(pauses, time.Since(since)/time.Second)
 		}
-		if !slices.Equal(pauses, []time.Duration{0, 2, 4, 6}) || time.Since(since) != 8*time.Second || b.state.Phase != Failed {
+		if !slices.Equal(pauses, []time.Duration{0, 2, 4, 6}) || time.Since(since) != 8*time.Second || b.state.Phase != events.ServerFailed {
 			t.Errorf("restarted at %d s, and ended after %v as %+v", pauses, time.Since(since), b.state)
 		}
 		wantError(t, <-b.done, "gave up after 4 restarts")
@@ -111,7 +112,7 @@ func TestStopDuringARestartIsNoFailure(t *testing.T) {
 		b.wire.breakPort(nil)
 		b.next()
 		b.stop()
-		if err := <-b.done; err != nil || b.next() != (State{}) || b.wire.binds != 1 {
+		if err := <-b.done; err != nil || b.next() != (events.ServerStatus{}) || b.wire.binds != 1 {
 			t.Errorf("got %v after %d binds, and the state %+v", err, b.wire.binds, b.state)
 		}
 	})

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/config"
 )
 
@@ -54,7 +55,7 @@ func TestBelayOnTheSameEngagementYields(t *testing.T) {
 		first := newBelay(t, paths, settings).start("0")
 		address := first.address()
 		second := newBelay(t, paths, settings).start(address)
-		if err := <-first.done; err != nil || first.next() != (State{Problem: errYielded.Error()}) {
+		if err := <-first.done; err != nil || first.next() != (events.ServerStatus{Problem: errYielded.Error()}) {
 			t.Errorf("the first got %v, and the state %+v", err, first.state)
 		}
 		second.expect(200, "POST /mcp", "Authorization: Bearer "+second.token())

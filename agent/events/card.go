@@ -1,0 +1,130 @@
+package events
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"belay/privacy"
+)
+
+// Decision is the tester's answer to a card.
+type Decision int
+
+// The decisions. On a card that is not Standing, those for the chat count once.
+const (
+	Deny Decision = iota
+	DenyForChat
+	Approve
+	ApproveForChat
+	// Hide hides what the tripwire suspects. It is also the answer when there is nobody to ask:
+	// any other card is then denied, and on record as unanswered.
+	Hide
+)
+
+// Subject is what a card asks.
+type Subject int
+
+// The subjects.
+const (
+	RunTool      Subject = iota // whether a call may run
+	SendSuspects                // whether likely secrets may leave as they are
+	SendAll                     // whether a backend that is not local may get the chat in OFF
+	Overspend                   // whether a turn may go past the budget's cap
+)
+
+// A Card is a question for the tester. Whoever put it waits for an answer, and takes the
+// end of its context for a denial. Changing a field changes nothing that runs.
+type Card struct {
+	Subject  Subject
+	Suspects []privacy.Suspect
+	Client   string // what the MCP client that asks calls itself, which is untrusted text; empty in a chat
+
+	Tool      string
+	Standing  bool // it may be answered for the whole chat, or the client's whole connection
+	Arguments []Argument
+	Remarks   []string
+
+	// For a call that sends or stages requests; Arguments then lacks what these show.
+	Requests []Request
+	InScope  bool     // false: no scope is set, for a request outside one gets no card
+	From     int64    // the exchange that they are compared with, or 0
+	Captured Request  // its request
+	Secrets  []string // a line for each that they carry
+	Warnings []string
+
+	Editable string // the text for Edit to change; empty if there is none
+	Pinnable bool   // Pin would change something
+	Pinned   bool   // the request is left unrepaired
+
+	withdrawn chan struct{}
+	once      sync.Once
+	answered  func(Answer)
+}
+
+// Request is one request on a card.
+type Request struct {
+	Destination string
+	Bytes       string // exactly what is sent
+	Masked      string // the same, with markers for the secrets
+	Label       string // tells it from the card's others
+}
+
+// Argument is one argument of a call.
+type Argument struct{ Name, Value string }
+
+// An Answer is what the tester did with a card.
+type Answer struct {
+	Decision Decision
+	Note     string // for the model, with a denial
+	Change   Change
+	Edited   string // the request's new text, with Edit
+}
+
+// A Change withdraws a card, so that the call is prepared again and gets another.
+type Change int
+
+// The changes.
+const (
+	NoChange Change = iota
+	Edit            // the request has a new text
+	Pin             // the request goes without belay's repairs, or has them again
+)
+
+// Decide answers the card. Only its first answer counts, whichever method gives it.
+func (c *Card) Decide(d Decision) { c.answer(Answer{Decision: d}) }
+
+// DenyWith denies a call once, with a note for the model.
+func (c *Card) DenyWith(note string) { c.answer(Answer{Decision: Deny, Note: strings.TrimSpace(note)}) }
+
+// Edit asks for another card, with text for its request.
+func (c *Card) Edit(text string) { c.answer(Answer{Change: Edit, Edited: text}) }
+
+// Pin asks for another card, whose request is without belay's repairs, or has them again.
+func (c *Card) Pin() { c.answer(Answer{Change: Pin}) }
+
+func (c *Card) answer(a Answer) { c.once.Do(func() { c.answered(a) }) }
+
+// Withdrawn is closed if the card ends with no answer, as when an MCP client has cancelled or left.
+func (c *Card) Withdrawn() <-chan struct{} { return c.withdrawn }
+
+// Put passes the card to show, and waits for its answer. If ctx ends first, it withdraws the card and reports false.
+func (c *Card) Put(ctx context.Context, show func(*Card)) (Answer, bool) {
+	answers := make(chan Answer, 1)
+	c.answered = func(a Answer) { answers <- a }
+	c.withdrawn = make(chan struct{})
+	show(c)
+	select {
+	case a := <-answers:
+		return a, true
+	case <-ctx.Done():
+		c.Decide(Deny) // so that no later answer counts
+		close(c.withdrawn)
+		return Answer{Decision: Deny}, false
+	}
+}
+
+// Offer returns a card that nobody waits for. If the tester answers it, answered is called.
+func Offer(subject Subject, answered func(Answer)) *Card {
+	return &Card{Subject: subject, answered: answered}
+}

@@ -1,0 +1,208 @@
+// Package call takes one tool call from a model's words to its result: prepare, card, permit, run, record.
+// A chat's call, an MCP client's and the tester's /check all take this path. They differ only in their Caller.
+package call
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"belay/agent/events"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
+	"belay/burpapi"
+	"belay/internal/activity"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// Denial is what a model is told whether the tester said no, said so earlier or was not there.
+// It does not read as an error, because a model that sees an error tries again.
+const Denial = "This call was not authorised. Do not retry it; go on with what you have."
+
+// slowAfter is when silence from Burp probably means that it shows a dialog.
+const slowAfter = 3 * time.Second
+
+// A Runner holds what all calls to one catalogue share.
+type Runner struct {
+	Catalogue *tools.Catalogue
+	Gate      *gate.Gate
+	Vault     *vault.Vault
+	Log       *activity.Log
+}
+
+// A Caller is what differs between the calls of a chat and those of an MCP client.
+type Caller interface {
+	// Grants returns the standing answers that apply to the call.
+	Grants() *gate.Grants
+	// Ask puts a card to a person. An error says why nobody answered.
+	Ask(context.Context, *events.Card, gate.Question) (Answer, error)
+	// Start is called once the call has its permit. It returns the redactor for the tool to search with.
+	Start(context.Context) (*privacy.Redactor, error)
+	// Emit gets what the tool tells while it runs, on the goroutine that performs the call.
+	Emit(events.Event)
+	// Slow gets the likely reason, if the tool has said nothing for a while.
+	Slow(why string)
+}
+
+// An Answer is a person's answer to a call's card.
+type Answer struct {
+	events.Answer
+	InClient bool // an MCP client was asked, and may have answered by itself
+}
+
+// An UnaskedError says that a call needs a person, and how to reach one.
+type UnaskedError string
+
+func (e UnaskedError) Error() string { return string(e) }
+
+// A deniedWithNote is a denial with the tester's words for the model.
+type deniedWithNote string
+
+func (deniedWithNote) Error() string { return gate.ErrDenied.Error() }
+func (deniedWithNote) Unwrap() error { return gate.ErrDenied }
+
+// A Call is one tool call. Perform or fail it once, and then pass its result to Finish.
+type Call struct {
+	runner          *Runner
+	caller          Caller
+	name, arguments string // as they were written
+	started         time.Time
+
+	// About holds what the call's log records share. It may be changed until the call is performed.
+	About activity.Record
+
+	prepared   *gate.Call // as it was last put to the gate; nil if it never got there
+	decision   string     // the tester's, for the log
+	announced  bool       // the decision is on record
+	unrecorded string     // for the tester: why the decision could not be recorded
+	err        error
+}
+
+// New returns a call that has not been looked at yet.
+func (r *Runner) New(caller Caller, name, arguments string, about activity.Record) *Call {
+	return &Call{runner: r, caller: caller, name: name, arguments: arguments, About: about, started: time.Now()}
+}
+
+// Perform takes a model's call to its end, and returns what the model is told, however it ends.
+func (c *Call) Perform(ctx context.Context, words privacy.Words) tools.Output {
+	if ctx.Err() != nil {
+		return c.Fail(gate.ErrDenied, words)
+	}
+	// Preparing mixes in stored text as the mode shows it now. If that is the looser one, a later tightening must cover it all.
+	now, err := c.runner.Vault.Mode(ctx)
+	if err != nil {
+		return c.Fail(err, words)
+	}
+	words = words.Loosened(now)
+	output, err := c.perform(ctx, gate.Call{Arguments: c.arguments, Words: words})
+	if err != nil {
+		return c.Fail(err, words)
+	}
+	return output
+}
+
+// PerformForTester is Perform for a call that the tester made with a command. Its arguments
+// and any allowed method are in written; the log has the command's words.
+func (c *Call) PerformForTester(ctx context.Context, written gate.Call) tools.Output {
+	var output tools.Output
+	mode, err := c.runner.Vault.Mode(ctx)
+	if err == nil {
+		written.Words = privacy.Words{}.Loosened(mode)
+		output, err = c.perform(ctx, written)
+	}
+	if err != nil {
+		c.err = err
+		return tools.Text(err.Error())
+	}
+	return output
+}
+
+func (c *Call) perform(ctx context.Context, written gate.Call) (tools.Output, error) {
+	written.About = c.About
+	prepared, err := c.runner.Catalogue.Prepare(ctx, c.name, written)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	permit, err := c.admit(ctx, prepared)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	r, err := c.caller.Start(ctx)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	if err := c.announce(); err != nil {
+		return tools.Output{}, err
+	}
+	return c.run(ctx, permit, r)
+}
+
+// run gives the tool a goroutine of its own, so that the caller can be told meanwhile why it is slow.
+func (c *Call) run(ctx context.Context, permit gate.Permit, r *privacy.Redactor) (tools.Output, error) {
+	var output tools.Output
+	var err error
+	told := make(chan events.Event)
+	go func() {
+		defer close(told)
+		output, err = c.runner.Catalogue.Run(ctx, permit, r, func(event events.Event) { told <- event })
+	}()
+	slow := time.After(slowAfter)
+	for {
+		select {
+		case event, running := <-told:
+			if !running {
+				return output, err
+			}
+			c.caller.Emit(event)
+			slow = nil
+		case <-slow:
+			if why := c.runner.Catalogue.WhySlow(*c.prepared); why != "" {
+				c.caller.Slow(why)
+			}
+		}
+	}
+}
+
+// Fail ends the call with err, and returns what the model is told.
+func (c *Call) Fail(err error, words privacy.Words) tools.Output {
+	c.err = err
+	// An error in preparing may quote the model. One in running may quote anything else too.
+	say := tools.Objection
+	if c.prepared != nil {
+		say = tools.Failure
+	}
+	if note, ok := errors.AsType[deniedWithNote](err); ok {
+		return tools.Text(Denial + "\nThe tester's note: " + string(note))
+	}
+	switch c.Outcome() {
+	case events.Denied:
+		return say(Denial, words)
+	case events.Blocked:
+		return say("Not run, "+err.Error(), words)
+	}
+	if said, ok := errors.AsType[*tools.ServerError](err); ok {
+		return said.Output
+	}
+	return say("Error: "+err.Error(), words)
+}
+
+// Withhold marks a call as failed whose result could not be given to its caller, unless it had failed already.
+func (c *Call) Withhold(err error) { c.err = cmp.Or(c.err, err) }
+
+// Outcome says how the call ended.
+func (c *Call) Outcome() events.Outcome {
+	_, blocked := errors.AsType[*gate.BlockedError](c.err)
+	_, refused := errors.AsType[*vault.RefusedError](c.err)
+	_, unasked := errors.AsType[UnaskedError](c.err)
+	switch {
+	case c.err == nil:
+		return events.OK
+	case errors.Is(c.err, gate.ErrDenied):
+		return events.Denied
+	case blocked || refused || unasked || errors.Is(c.err, burpapi.ErrDenied) || errors.Is(c.err, tools.ErrUnrecorded):
+		return events.Blocked
+	}
+	return events.Failed
+}

@@ -1,0 +1,138 @@
+package call
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"belay/agent/events"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
+	"belay/internal/scope"
+)
+
+// admit asks the gate for a permit. It puts the call to the tester, and again after each change that they make to it.
+func (c *Call) admit(ctx context.Context, call gate.Call) (gate.Permit, error) {
+	var refused error // why the tester's last change was not taken
+	var revision gate.Revision
+	for {
+		c.prepared = &call
+		var answer events.Answer
+		var unanswered error
+		permit, err := c.runner.Gate.Admit(ctx, call, c.caller.Grants(), func(q gate.Question) gate.Answer {
+			card := c.runner.cardFor(q)
+			if refused != nil {
+				card.Warnings = append(card.Warnings, "your change was not taken: "+c.runner.Vault.Reveal(refused.Error()))
+				card.Editable = cmp.Or(revision.Text, card.Editable)
+			}
+			var decided gate.Answer
+			answer, decided, unanswered = c.ask(ctx, card, q)
+			return decided
+		})
+		switch {
+		case ctx.Err() != nil || unanswered != nil:
+			return permit, cmp.Or(unanswered, err)
+		case answer.Note != "":
+			c.runner.Vault.LearnText(answer.Note)
+			return permit, deniedWithNote(answer.Note)
+		case answer.Change == events.NoChange:
+			c.noteEarlierAnswer(call.Tool, err)
+			return permit, err
+		}
+		revision = revised(call.Revision, answer)
+		var changed gate.Call
+		changed, refused = c.runner.Catalogue.Revise(ctx, call, revision)
+		if refused == nil {
+			call = changed
+		}
+	}
+}
+
+// revised adds the change in an answer to those before it.
+func revised(revision gate.Revision, answer events.Answer) gate.Revision {
+	if answer.Change == events.Pin {
+		revision.Pinned = !revision.Pinned
+	} else {
+		revision.Text = answer.Edited
+	}
+	return revision
+}
+
+// ask puts a card, and notes its answer for the log. It returns that answer as it was given, and as the gate takes it.
+func (c *Call) ask(ctx context.Context, card *events.Card, q gate.Question) (events.Answer, gate.Answer, error) {
+	answer, err := c.caller.Ask(ctx, card, q)
+	d := answer.Decision
+	if err != nil || ctx.Err() != nil || d == events.Hide {
+		c.decision = "unanswered"
+		return events.Answer{}, gate.Answer{}, cmp.Or(err, gate.ErrDenied)
+	}
+	decided := gate.Answer{
+		Approve: d == events.Approve || d == events.ApproveForChat,
+		ForChat: card.Standing && (d == events.ApproveForChat || d == events.DenyForChat),
+	}
+	switch {
+	case answer.InClient:
+		c.decision = verb(decided.Approve) + "_in_client"
+	case decided.ForChat:
+		c.decision = verb(decided.Approve) + "_from_now_on"
+	default:
+		c.decision = verb(decided.Approve) + "_once"
+	}
+	return answer.Answer, decided, nil
+}
+
+// noteEarlierAnswer notes for the log that the answer to an earlier card decided, if it did.
+func (c *Call) noteEarlierAnswer(tool gate.Tool, err error) {
+	if c.decision == "" && !c.caller.Grants().Waives(tool) && (err == nil || errors.Is(err, gate.ErrDenied)) {
+		c.decision = verb(err == nil) + "_earlier"
+	}
+}
+
+func verb(approved bool) string {
+	if approved {
+		return "approved"
+	}
+	return "denied"
+}
+
+// cardFor returns the card of a prepared call. All that it shows comes from the value that the permit will be for.
+func (r *Runner) cardFor(q gate.Question) *events.Card {
+	call := q.Call
+	card := &events.Card{Tool: call.Tool.Name, Standing: call.Tool.Tier == gate.Confirm, Remarks: call.Remarks, Secrets: call.Secrets}
+	for _, warning := range call.Warnings {
+		card.Warnings = append(card.Warnings, warning.Text)
+	}
+	arguments := r.Catalogue.CardArguments(call)
+	for _, name := range slices.Sorted(maps.Keys(arguments)) {
+		value := string(arguments[name])
+		_ = json.Unmarshal(arguments[name], &value) // a string loses its quotes; anything else stays JSON
+
+		// An external server gets the aliases, so its card shows them.
+		if !tools.IsExternal(call.Tool.Name) {
+			value = r.Vault.Reveal(value)
+		}
+		card.Arguments = append(card.Arguments, events.Argument{Name: name, Value: value})
+	}
+	if len(call.Requests) > 0 {
+		showRequests(card, q)
+	}
+	return card
+}
+
+func showRequests(card *events.Card, q gate.Question) {
+	call := q.Call
+	for _, r := range call.Requests {
+		card.Requests = append(card.Requests, events.Request{Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label})
+	}
+	card.InScope = q.Scope == scope.In
+	card.From = call.From.ID
+	card.Captured = events.Request{Bytes: call.From.Bytes, Masked: call.From.Masked}
+	if only := call.Requests[0]; len(call.Requests) == 1 && only.Label == "" {
+		card.Editable = only.Masked
+		card.Pinned = call.Revision.Pinned
+		card.Pinnable = call.Revision.Pinned || only.Mended
+	}
+}

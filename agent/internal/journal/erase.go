@@ -1,0 +1,180 @@
+package journal
+
+import (
+	"slices"
+	"strings"
+
+	"belay/agent/events"
+	"belay/agent/internal/backend"
+	"belay/agent/internal/mention"
+	"belay/agent/internal/model"
+	"belay/internal/store"
+)
+
+// These take the place of a reply, for the model and for the tester.
+const (
+	erasedReply  = "[withheld: this reply drew on an exchange that the tester has deleted]"
+	erasedNotice = "a reply is erased here, as it drew on an exchange that has been forgotten"
+)
+
+// EraseForgotten is the store.Reviser of a saved chat: it takes out what the chat has from forgotten exchanges.
+// An entry that cannot be read stays as it is.
+func EraseForgotten(chat *store.ChatText, traces store.Traces) {
+	entries := make([]Entry, len(chat.Entries))
+	for i, stored := range chat.Entries {
+		entries[i], _ = decodeEntry(stored)
+	}
+	if len(entries) > 0 && entries[0].Asked != nil && chat.Title == store.TitleOf(entries[0].Asked.Text) {
+		chat.Title = store.TitleOf(traces.Erase(entries[0].Asked.Text)) // the title may end inside a secret
+	}
+	chat.Title, chat.Draft = traces.Erase(chat.Title), traces.Erase(chat.Draft)
+	for _, i := range erase(entries, traces) {
+		chat.Entries[i] = store.ChatEntry{}
+		if entries[i] != (Entry{}) {
+			chat.Entries[i] = entries[i].encode()
+		}
+	}
+}
+
+// erase takes the traces out of a chat's entries, and returns the indexes of those that it changed.
+// One that must go becomes the zero Entry. Erasing twice changes nothing more.
+//
+// All that the model wrote goes from a turn that showed a forgotten exchange. In later turns it could
+// still read that exchange, so those are erased if they repeat something of it.
+func erase(entries []Entry, traces store.Traces) (changed []int) {
+	e := eraser{traces: traces}
+	for start := 0; start < len(entries); {
+		end := start + 1
+		for end < len(entries) && entries[end].Asked == nil && entries[end-1].Ended == nil {
+			end++
+		}
+		before := slices.Clone(entries[start:end])
+		e.eraseTurn(entries[start:end])
+		for i := start; i < end; i++ {
+			if entries[i] != before[i-start] {
+				changed = append(changed, i)
+			}
+		}
+		start = end
+	}
+	return changed
+}
+
+// An eraser goes through a chat turn by turn. It replaces what an entry points to, and never changes that.
+type eraser struct {
+	traces       store.Traces
+	mayKnow      bool // the model may have read a forgotten exchange by now
+	forgottenNow bool // that exchange is among those being forgotten now
+	erasedAny    bool // a turn so far has lost its replies
+}
+
+func (r *eraser) eraseTurn(turn []Entry) {
+	shown := false
+	for i := range turn {
+		e := &turn[i]
+		if e.Quote != nil && r.quotes(*e) {
+			e.Quote = nil
+			r.forgottenNow = true
+		}
+		shown = shown || e.Erased || (e.Attached != 0 || e.Result != nil) && e.Quote == nil
+		r.forgottenNow = r.forgottenNow || r.traces.Has(e.Attached) || e.Result != nil && r.traces.Has(e.Result.Cites...)
+		// A finding brings its evidence along, and the built-in rules read the store themselves.
+		knowsMore := e.Asked != nil && len(mention.Findings(e.Asked.Text)) > 0 || e.Speaker != nil && e.Speaker.NoModel
+		r.mayKnow = r.mayKnow || shown || knowsMore
+	}
+	written := writtenIn(turn)
+	// What a running turn is still to write cannot be looked at.
+	running := turn[0].Asked != nil && turn[len(turn)-1].Ended == nil
+	if shown || running && r.forgottenNow || r.mayKnow && r.traces.In(written) || r.traces.Erase(written) != written {
+		r.mayKnow, r.erasedAny = true, true
+		r.eraseReplies(turn)
+	}
+	r.eraseSecrets(turn)
+}
+
+// quotes finds a result that shows something of a forgotten exchange without naming it.
+func (r *eraser) quotes(e Entry) bool {
+	held := e.Quote.Shown + "\n" + string(e.Quote.Frozen)
+	namesNone := e.Result != nil && e.Result.Outcome == events.OK && len(e.Result.Cites) == 0
+	return namesNone && r.traces.In(e.Quote.Shown) || r.traces.Erase(held) != held
+}
+
+// writtenIn returns what the model wrote in a turn.
+func writtenIn(turn []Entry) string {
+	var text strings.Builder
+	for _, e := range turn {
+		switch {
+		case e.Text != nil:
+			text.WriteString(e.Text.Delta)
+		case e.Call != nil:
+			text.WriteString("\n" + e.Call.Arguments + "\n")
+		case e.Reply != nil && e.Reply.Text != erasedReply:
+			text.WriteString("\n" + e.Reply.Text + "\n")
+		}
+	}
+	return text.String()
+}
+
+func (r *eraser) eraseReplies(turn []Entry) {
+	if turn[0].Asked != nil {
+		turn[0].Erased = true
+	}
+	told := slices.ContainsFunc(turn, func(e Entry) bool { return e.Notice != nil && e.Notice.Text == erasedNotice })
+	for i := range turn {
+		switch e := &turn[i]; {
+		case e.Text != nil && !told:
+			*e = Entry{Notice: &events.Notice{Text: erasedNotice}}
+			told = true
+		case e.Text != nil, e.Notice != nil && e.Notice.Text != erasedNotice && r.traces.In(e.Notice.Text):
+			*e = Entry{}
+		case e.Call != nil && e.Call.Arguments != "{}":
+			e.Call = &events.Call{Tool: e.Call.Tool, Arguments: "{}"}
+		case e.Reply != nil && e.Reply.Text != erasedReply:
+			e.Reply = withoutWords(e.Reply)
+		case e.Result != nil && e.Result.Outcome != events.Denied && len(e.Result.Cites) == 0:
+			e.Quote = nil // it was made from the call's arguments
+		}
+	}
+}
+
+// withoutWords returns an erased reply. It keeps the calls' ids and names, which their results need.
+func withoutWords(s *model.PastReply) *model.PastReply {
+	erased := &model.PastReply{Text: erasedReply, By: s.By, Fallback: s.Fallback}
+	for _, call := range s.Calls {
+		erased.Calls = append(erased.Calls, backend.Call{ID: call.ID, Name: call.Name, Arguments: "{}"})
+	}
+	return erased
+}
+
+// eraseSecrets leaves the rest of what the tester and belay wrote.
+func (r *eraser) eraseSecrets(turn []Entry) {
+	for i := range turn {
+		switch e := &turn[i]; {
+		case e.Asked != nil:
+			e.Asked = replaced(e.Asked, func(q *Question) *string { return &q.Text }, r.traces.Erase(e.Asked.Text))
+		case e.Question != nil && turn[0].Asked != nil: // it repeats the message, and may be written after that was erased
+			e.Question = replaced(e.Question, func(q *Question) *string { return &q.Text }, turn[0].Asked.Text)
+		case e.Decided != nil:
+			e.Decided = replaced(e.Decided, func(d *events.Decided) *string { return &d.Note }, r.traces.Erase(e.Decided.Note))
+		case e.Notice != nil:
+			e.Notice = replaced(e.Notice, func(n *events.Notice) *string { return &n.Text }, r.traces.Erase(e.Notice.Text))
+		case e.Ended != nil:
+			e.Ended = replaced(e.Ended, func(d *events.Ended) *string { return &d.Error }, r.traces.Erase(e.Ended.Error))
+		case e.Reply != nil && r.erasedAny && e.Reply.Opaque != nil:
+			// A provider's own data can hold the model's reasoning, which cannot be looked at.
+			plain := *e.Reply
+			plain.Opaque = nil
+			e.Reply = &plain
+		}
+	}
+}
+
+// replaced returns a copy of value with text in one field, or value itself if that has the text already.
+func replaced[T any](value *T, field func(*T) *string, text string) *T {
+	if *field(value) == text {
+		return value
+	}
+	changed := *value
+	*field(&changed) = text
+	return &changed
+}

@@ -1,0 +1,92 @@
+package mention
+
+import (
+	"context"
+	"errors"
+
+	"belay/agent/events"
+	"belay/agent/internal/backend"
+	"belay/agent/internal/model"
+	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/builtin"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+// Exchange shows the start of an exchange that the tester attached. Their choice overrides the scope.
+func (m *Mentions) Exchange(id int64) tools.Output { return m.attachments().Exchange(id) }
+
+func (m *Mentions) attachments() builtin.Attachments {
+	return builtin.Attachments{Store: m.Store, Vault: m.Vault}
+}
+
+// Message returns what redacts the tester's message, with the findings that it mentions and the
+// exchanges in attach. Their own text comes last, where a model attends to it best.
+func (m *Mentions) Message(text string, attach []int64) model.Renderer {
+	return func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
+		message := backend.Message{Role: backend.User}
+		var pieces []privacy.Clean
+		for _, id := range Findings(text) {
+			shown, err := m.finding(ctx, id, r)
+			if err != nil {
+				return message, err
+			}
+			pieces = append(pieces, privacy.Fixed("<finding>\n"), shown, privacy.Fixed("</finding>\n"))
+		}
+		for _, id := range attach {
+			attachment := m.Exchange(id)
+			shown, err := attachment.Redacted(ctx, r)
+			if err != nil {
+				return message, err
+			}
+			pieces = append(pieces, privacy.Fixed("<exchange>\n"), shown, privacy.Fixed("\n</exchange>\n"))
+			message.Exchanges = append(message.Exchanges, attachment.Exchanges...)
+		}
+		message.Text = privacy.Join(append(pieces, r.Text(text))...)
+		return message, nil
+	}
+}
+
+func (m *Mentions) finding(ctx context.Context, id int64, r *privacy.Redactor) (privacy.Clean, error) {
+	output, err := m.attachments().Finding(ctx, id)
+	if errors.Is(err, store.ErrNoFinding) {
+		return privacy.Fixed("[it has been forgotten]\n"), nil
+	}
+	if err != nil {
+		return privacy.Clean{}, err
+	}
+	return output.Render(ctx, r)
+}
+
+// Announce tells the tester of each exchange that goes with their message.
+func (m *Mentions) Announce(ctx context.Context, ids []int64, emit func(events.Event)) error {
+	r, err := m.Vault.Redactor(ctx)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		x, err := m.Store.Exchanges.Get(ctx, id)
+		if err != nil {
+			return err
+		}
+		shown, err := m.Exchange(id).Render(ctx, r)
+		if err != nil {
+			return err
+		}
+		s := store.Summarize(x)
+		emit(events.Attached{
+			ID: id, Method: s.Method, URL: s.URL(), Status: s.Status, Size: len(shown.String()), Secrets: countSecrets(shown),
+		})
+	}
+	return nil
+}
+
+func countSecrets(text privacy.Clean) int {
+	secrets := map[string]bool{}
+	for _, hidden := range text.Hidden() {
+		if hidden.Kind != privacy.Host {
+			secrets[hidden.StandIn] = true
+		}
+	}
+	return len(secrets)
+}

@@ -1,0 +1,236 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"belay/agent/events"
+	"belay/agent/internal/backend"
+	"belay/agent/internal/tools"
+	"belay/internal/activity"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// A History is the messages of one chat. It keeps them unredacted, so that a change of mode,
+// or a secret that is learned later, covers them too. Only one goroutine may use it at a time.
+type History struct {
+	// author is the only one whose words may go back into this history unredacted.
+	author *privacy.Author
+	parts  []*part
+}
+
+// A Renderer redacts one message.
+type Renderer func(context.Context, *privacy.Redactor) (backend.Message, error)
+
+// A part is one message, with its redacted form for as long as the redactor stays the same.
+type part struct {
+	render Renderer
+	opaque *opaque // of a reply
+
+	message    backend.Message
+	redactedBy *privacy.Redactor
+	explained  vault.Told // by the legend in message; nil until that is added
+	delivered  bool       // its stand-ins can be restored
+}
+
+func (p *part) redact(ctx context.Context, r *privacy.Redactor) error {
+	if p.redactedBy == r {
+		return nil
+	}
+	message, err := p.render(ctx, r)
+	if err == nil {
+		*p = part{render: p.render, opaque: p.opaque, message: message, redactedBy: r}
+	}
+	return err
+}
+
+// Len returns the number of messages.
+func (h *History) Len() int { return len(h.parts) }
+
+// Branch returns a history that starts with the first n messages of h. Adding to either leaves the other as it is.
+func (h *History) Branch(n int) *History {
+	return &History{author: h.author, parts: slices.Clone(h.parts[:min(n, len(h.parts))])}
+}
+
+// Refresh has every message redacted again for the next request.
+func (h *History) Refresh() {
+	for _, p := range h.parts {
+		p.redactedBy = nil
+	}
+}
+
+// AddQuestion adds a message of the tester's, or of belay's own.
+func (h *History) AddQuestion(render Renderer) { h.parts = append(h.parts, &part{render: render}) }
+
+// An Author is the backend that wrote a reply, and the mode that it saw the chat in. Saved chats hold it as JSON.
+type Author struct {
+	backend.Info
+	Backend string
+	Mode    privacy.Mode
+}
+
+// fullName has the model too, since one backend can serve a local model and forward another.
+func (a Author) fullName() string { return a.Backend + "\n" + a.Model }
+
+func (a Author) destination() events.Destination {
+	return events.Destination{Backend: a.Backend, Model: a.Model, Local: a.Local, NoModel: a.NoModel}
+}
+
+// Sign adds the backend and the mode to a log record.
+func (a Author) Sign(r activity.Record) activity.Record {
+	r.Backend, r.Model, r.Mode = a.Backend, a.Model, a.Mode.String()
+	switch {
+	case a.NoModel:
+		r.Where = "built-in"
+	case a.Local:
+		r.Where = "local"
+	default:
+		r.Where = "remote"
+	}
+	return r
+}
+
+// A PastReply is all that a history needs of a reply. Saved chats hold it as JSON, so the names of its fields must stay.
+type PastReply struct {
+	Text   string
+	Calls  []backend.Call
+	By     Author
+	Stamp  string // from the history's author; empty if an older belay saved it
+	Opaque []byte
+	After  []byte // the hash of the request
+
+	Fallback []byte `json:",omitempty"`
+	Bound    bool   `json:",omitempty"`
+	History  []byte `json:",omitempty"` // the hash of the chat before it
+}
+
+func (p PastReply) written() privacy.Reply {
+	written := privacy.Reply{Backend: p.By.fullName(), Text: p.Text}
+	for _, call := range p.Calls {
+		written.Calls = append(written.Calls, privacy.Call{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
+	}
+	return written
+}
+
+// Keep returns a reply that has just come, in the form that AddReply takes and that can be saved.
+func (h *History) Keep(reply Reply) PastReply {
+	past := PastReply{
+		Text: reply.Text, Calls: reply.Calls, By: reply.By,
+		Opaque: reply.Opaque, Fallback: reply.Fallback, Bound: reply.Bound,
+		After: reply.request.hash[:], History: reply.request.historyHash[:],
+	}
+	past.Stamp = h.author.Stamp(past.written(), reply.request.redactor)
+	return past
+}
+
+// A Call is a tool call in a reply. It needs a result before the next request.
+type Call struct {
+	backend.Call
+	By    Author
+	heard privacy.HeardCall
+}
+
+// Words returns the call's arguments as its author's own words.
+func (c Call) Words() privacy.Words { return c.heard.Arguments }
+
+// AddReply adds a model's reply, and returns its calls.
+func (h *History) AddReply(reply PastReply) []Call {
+	heard := h.author.Hear(reply.written(), cmp.Or(reply.Stamp, reply.By.Mode.String()))
+	render := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
+		message := backend.Message{Role: backend.Assistant, Text: h.echo(heard.Text, reply.By, r)}
+		for _, call := range heard.Calls {
+			arguments := h.echo(call.Arguments, reply.By, r)
+			if !isReplayable(arguments.String()) {
+				arguments = privacy.Fixed("{}")
+			}
+			id, name := h.echoCall(call, reply.By, r)
+			message.Calls = append(message.Calls, backend.PastCall{ID: id, Name: name, Arguments: arguments})
+		}
+		return message, nil
+	}
+	h.parts = append(h.parts, &part{render: render, opaque: opaqueOf(reply)})
+	calls := make([]Call, len(reply.Calls))
+	for i, call := range reply.Calls {
+		calls[i] = Call{Call: call, By: reply.By, heard: heard.Calls[i]}
+	}
+	return calls
+}
+
+// isReplayable matters because servers refuse a whole chat, for good, over one
+// earlier call whose arguments are not a JSON object.
+func isReplayable(arguments string) bool {
+	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
+}
+
+// AddResult adds the result of a call.
+func (h *History) AddResult(call Call, output tools.Output) {
+	h.parts = append(h.parts, &part{render: func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
+		text, err := output.Redacted(ctx, r)
+		if text.String() == "" {
+			text = privacy.Fixed("(empty)") // servers refuse a result with no content
+		}
+		id, name := h.echoCall(call.heard, call.By, r)
+		return backend.Message{Role: backend.Result, CallID: id, CallName: name, Text: text, Exchanges: output.Exchanges}, err
+	}})
+}
+
+func (h *History) echoCall(call privacy.HeardCall, by Author, r *privacy.Redactor) (id, name privacy.Clean) {
+	return h.echo(call.ID, by, r), tools.Replayable(h.echo(call.Name, by, r))
+}
+
+// echo returns what a backend wrote in this chat. The built-in rules quote the store, so their words are redacted like traffic.
+func (h *History) echo(words privacy.Words, by Author, r *privacy.Redactor) privacy.Clean {
+	if by.NoModel {
+		return words.Redacted(r)
+	}
+	return h.author.Echo(words, r)
+}
+
+// messages redacts every part, and explains each stand-in in the first message that has it.
+func (h *History) messages(ctx context.Context, g *Guard, r *privacy.Redactor) ([]backend.Message, error) {
+	messages, told := make([]backend.Message, len(h.parts)), vault.Told{}
+	for i, p := range h.parts {
+		if err := p.redact(ctx, r); err != nil {
+			return nil, err
+		}
+		if p.explained == nil && p.message.Role != backend.Assistant {
+			var err error
+			p.message.Text, p.explained, err = g.WithLegend(ctx, r, p.message, told)
+			if err != nil {
+				return nil, err
+			}
+		}
+		maps.Copy(told, p.explained)
+		messages[i] = p.message
+	}
+	return messages, nil
+}
+
+// deliver makes the stand-ins in parts restorable. It leaves out what a model wrote, which must teach belay nothing.
+func (h *History) deliver(ctx context.Context, g *Guard, parts []*part) error {
+	for _, p := range parts {
+		if p.delivered || p.message.Role == backend.Assistant {
+			continue
+		}
+		if err := g.Deliver(ctx, h.author, p.message.Text); err != nil {
+			return err
+		}
+		p.delivered = true
+	}
+	return nil
+}
+
+// callingRounds counts the replies that made calls, among the parts that have been redacted.
+func (h *History) callingRounds() (rounds int) {
+	for _, p := range h.parts {
+		if len(p.message.Calls) > 0 {
+			rounds++
+		}
+	}
+	return rounds
+}

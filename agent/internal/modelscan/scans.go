@@ -1,0 +1,76 @@
+// Package modelscan runs the passive model scan: it chooses the backend, keeps the pace, and gives way to the chat.
+// What the model is asked, and which of its claims are kept, is in checks/passive.
+package modelscan
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"belay/agent/internal/checks/passive"
+	"belay/agent/internal/model"
+	"belay/internal/scope"
+	"belay/internal/store"
+)
+
+// Interval is the least time between two calls of all scans together.
+const Interval = 5 * time.Second
+
+// Scans starts the model scans of one agent. It is safe for concurrent use.
+type Scans struct {
+	Pace *Pace
+
+	store  *store.Store
+	scope  scope.Current
+	asker  *model.Asker
+	models *model.Registry
+	own    *model.Model // nil unless the settings name a backend for scans
+}
+
+// NewScans returns scans by own, or by the chat's backend if own is nil. Close closes own.
+func NewScans(st *store.Store, current scope.Current, asker *model.Asker, models *model.Registry, own *model.Model) *Scans {
+	return &Scans{Pace: &Pace{Interval: Interval}, store: st, scope: current, asker: asker, models: models, own: own}
+}
+
+// New returns a scan that has sent no traffic yet. If only the backend fails, it returns the scan with that error.
+func (s *Scans) New(ctx context.Context) (*Scan, error) {
+	m, err := s.model()
+	if err != nil {
+		return nil, err
+	}
+	rules, err := s.scope(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(rules.Rules().Include) == 0 {
+		return nil, passive.ErrNoScope
+	}
+	// Only the server knows whether it forwards to another machine.
+	return &Scan{scans: s, model: m}, m.Describe(ctx)
+}
+
+// Unavailable says why no scan can run now. It does not wait.
+func (s *Scans) Unavailable() error {
+	_, err := s.model()
+	return err
+}
+
+// model shares the chat's backend where it can, so that a server is not started twice.
+func (s *Scans) model() (*model.Model, error) {
+	m := s.models.Current()
+	if s.own != nil && (s.own.Name != m.Name || s.own.Settings.Model != m.Settings.Model) {
+		m = s.own
+	}
+	if m.Destination().NoModel {
+		return nil, errors.New("the model scan needs a model; " +
+			"choose one with /backend or --backend, or as backend under [scan] in the settings")
+	}
+	return m, nil
+}
+
+// Close ends any server that was started for the scans alone.
+func (s *Scans) Close() {
+	if s.own != nil {
+		s.own.Close()
+	}
+}

@@ -1,0 +1,125 @@
+package agent
+
+import (
+	"context"
+
+	"belay/agent/events"
+	"belay/agent/internal/call"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/journal"
+	"belay/agent/internal/mention"
+	"belay/agent/internal/model"
+	"belay/agent/internal/tools"
+	"belay/internal/activity"
+	"belay/privacy"
+)
+
+// maxCards bounds the calls of one turn that the tester is asked about.
+const maxCards = 8
+
+// unshown keeps a failure after a call, such as a full disk, from passing for the call's own.
+const unshown = "The call may have run, so do not repeat it if it sends or changes anything. Its result cannot be shown: "
+
+// A transcript is the tester's side of a turn or a /check. It saves each event before
+// it shows it, and puts the cards. It is the call.Caller of a chat.
+type transcript struct {
+	chat    *Chat
+	trace   string
+	show    func(events.Event)
+	speaker *model.Model // who replies, until that is saved
+	cards   int          // put so far
+}
+
+func newTranscript(c *Chat, trace string, show func(events.Event)) *transcript {
+	return &transcript{chat: c, trace: trace, show: show}
+}
+
+// about returns what all log records of the turn share.
+func (t *transcript) about() activity.Record {
+	return activity.Record{Trace: t.trace, Chat: t.chat.ID()}
+}
+
+// Emit saves an event, and shows it unless the front end knows of it already or has no use for it.
+func (t *transcript) Emit(event events.Event) {
+	saved := t.chat.journal
+	switch event := event.(type) {
+	case events.Outgoing:
+		t.chat.sent.Add(event)
+		return
+	case events.Decided:
+		saved.Add(journal.Entry{Decided: &event})
+		return
+	case events.Attached:
+		saved.Add(journal.Entry{Attached: event.ID, Quote: &journal.Quote{Attached: event}})
+	case events.Text:
+		if t.speaker != nil {
+			saved.Add(journal.Entry{Speaker: &events.Speaker{Destination: t.speaker.Destination()}})
+			t.speaker = nil
+		}
+		saved.AddText(event)
+	case events.Call:
+		saved.Add(journal.Entry{Call: &event})
+	case events.Notice:
+		saved.Add(journal.Entry{Notice: &event})
+	}
+	t.show(event)
+}
+
+func (t *transcript) notify(text string) { t.Emit(events.Notice{Text: text}) }
+
+// Slow tells the tester why a call takes long.
+func (t *transcript) Slow(why string) { t.notify(why) }
+
+// Grants returns the chat's.
+func (t *transcript) Grants() *gate.Grants { return &t.chat.grants }
+
+// Ask puts a call's card in the chat.
+func (t *transcript) Ask(ctx context.Context, card *events.Card, _ gate.Question) (call.Answer, error) {
+	if t.cards == maxCards {
+		return call.Answer{}, gate.ErrDenied
+	}
+	answer, answered := card.Put(ctx, func(card *events.Card) { t.show(card) })
+	if answered && answer.Change == events.NoChange { // after a change, the same question comes again
+		t.cards++
+		t.Emit(events.Decided{Subject: card.Subject, Decision: answer.Decision, Note: answer.Note})
+	}
+	return call.Answer{Answer: answer}, nil
+}
+
+// Start saves that the call runs, so that after a crash it is not taken for one that was denied.
+func (t *transcript) Start(ctx context.Context) (*privacy.Redactor, error) {
+	r, err := t.chat.chats.vault.Redactor(ctx)
+	if err == nil {
+		t.chat.journal.Add(journal.Entry{Running: true})
+	}
+	return r, err
+}
+
+// addResult logs, saves and shows the end of a call. text is its output as a model gets it, unless that failed with err.
+func (t *transcript) addResult(ctx context.Context, c *call.Call, output tools.Output, text privacy.Clean, err error) events.Result {
+	result := events.Result{Outcome: c.Outcome(), Text: t.chat.chats.vault.Reveal(text.String())}
+	if err != nil {
+		result.Text = unshown + err.Error()
+	}
+	if notice := c.Finish(text.String(), output.Exchanges); notice != "" {
+		t.notify(notice)
+	}
+	if t.chat.journal != nil {
+		t.saveResult(ctx, output, result)
+	}
+	t.show(result)
+	return result
+}
+
+// saveResult freezes an output, since the tool cannot be run again to make it.
+func (t *transcript) saveResult(ctx context.Context, output tools.Output, shown events.Result) {
+	saved := journal.Result{Outcome: shown.Outcome, Exchanges: output.Exchanges, Cites: output.Exchanges, Offers: output.Offers}
+	if len(saved.Cites) == 0 {
+		saved.Cites = mention.Cited(shown.Text)
+	}
+	quote := journal.Quote{Shown: shown.Text}
+	if r, err := t.chat.chats.vault.Redactor(ctx); err == nil {
+		quote.Frozen, _ = output.Freeze(ctx, r) // without it, the model is told that the result was not saved
+	}
+	t.chat.journal.Add(journal.Entry{Result: &saved, Quote: &quote})
+}
