@@ -80,7 +80,7 @@ func On(st *store.Store, o Options) *Engagement {
 
 func (e *Engagement) use(st *store.Store) {
 	e.Store, e.known = st, &privacy.Known{}
-	e.Vault = vault.NewKnowing(e.known, st, e.Settings.Privacy, e.Scope)
+	e.Vault = vault.New(e.known, st, e.Settings.Privacy, e.Scope)
 	if e.Mode != nil {
 		e.Vault.SetMode(*e.Mode)
 	}

@@ -22,6 +22,7 @@ import (
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
+	"belay/privacy"
 )
 
 func must[T any](value T, err error) T {
@@ -62,7 +63,7 @@ func gather(t *testing.T, mode string, all bool) report.Report {
 	current := func(ctx context.Context) (scope.Scope, error) {
 		return st.Scopes.InForce(ctx, []string{"https://shop.example"}, nil)
 	}
-	return must(report.Gather(ctx, st, vault.New(st, config.Privacy{Mode: mode}, current),
+	return must(report.Gather(ctx, st, vault.New(&privacy.Known{}, st, config.Privacy{Mode: mode}, current),
 		report.Options{Engagement: attack, Scope: must(current(ctx)), All: all}))
 }
 

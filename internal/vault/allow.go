@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/internal/httpmsg"
 	"belay/privacy"
@@ -15,10 +16,10 @@ type allowance struct {
 	values  []string
 	host    string
 	port    int  // 0 for any
-	inClear bool // even if the secret was only seen over TLS
+	inClear bool // the secrets may go without TLS, even if they were only seen with it
 }
 
-// Allow widens secrets to one more host: all of them, or none. A handle may be a whole marker.
+// Allow lets secrets go to one more host: all of them, or none. A handle may be a whole marker.
 // The host is a name or an alias, with a port if only that one is meant, and
 // with http:// to let the secret travel without TLS.
 func (v *Vault) Allow(ctx context.Context, handles []string, host string) error {
@@ -46,21 +47,34 @@ func (v *Vault) Allow(ctx context.Context, handles []string, host string) error 
 	if address != host && !strings.Contains(host[strings.LastIndexByte(host, ']')+1:], ":") {
 		a.port = 0
 	}
-	if a.host, err = v.Host(ctx, target.Host, privacy.Balanced); err != nil {
+	a.host, err = v.Host(ctx, target.Host, privacy.Balanced)
+	if err != nil {
 		return err
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.allowed = append(v.allowed, a)
+	v.addAllowance(a)
 	return nil
 }
 
-func (v *Vault) allows(value string, target httpmsg.Target) (allowed, inClear bool) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	for _, a := range v.allowed {
+// allowances holds what the tester has allowed in this process.
+type allowances struct {
+	mu  sync.Mutex
+	all []allowance
+}
+
+func (l *allowances) addAllowance(a allowance) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.all = append(l.all, a)
+}
+
+// allows reports whether the tester has let a secret go to target, and whether also without TLS.
+func (l *allowances) allows(value string, target httpmsg.Target) (allowed, inClear bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, a := range l.all {
 		if slices.Contains(a.values, value) && sameHost(a.host, target.Host) && (a.port == 0 || a.port == target.Port) {
-			allowed, inClear = true, inClear || a.inClear
+			allowed = true
+			inClear = inClear || a.inClear
 		}
 	}
 	return allowed, inClear

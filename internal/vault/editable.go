@@ -11,10 +11,11 @@ import (
 // Editable is a captured request in the two forms that a replay edits side by side.
 type Editable struct {
 	// Masked has real hosts, and a marker for each secret that Restore gives back exactly.
-	// Any other stays as it is, so Masked is for the tester alone.
+	// Any other secret stays as it is, so Masked is for the tester alone.
 	Masked string
-	// Shown is as a model may see it, or as a model wrote it. An edit of it is stamped with Earlier.
-	Shown   string
+	// Shown is the request as a model may see it, or as a model wrote it.
+	Shown string
+	// Earlier is what the redactor needs to know of the origin of Shown, in order to make a draft of an edit.
 	Earlier httpmsg.Draft
 }
 
@@ -30,21 +31,27 @@ func (v *Vault) Editable(ctx context.Context, x httpmsg.Exchange) (Editable, err
 	if err := v.Note(ctx, privacy.Join(shown, masked)); err != nil {
 		return Editable{}, err
 	}
-	// A suspect is blanked out: as part of a draft, it would never meet the tripwire.
-	e := Editable{Masked: v.exactly(ctx, httpmsg.Parse(x.Request), httpmsg.Parse([]byte(masked.String()))), Shown: string(shown.Searchable())}
+	e := Editable{
+		Masked: v.maskRestorable(ctx, httpmsg.Parse(x.Request), httpmsg.Parse([]byte(masked.String()))),
+		// What the tripwire suspects is blanked out, since as part of a draft it would never meet the tripwire.
+		Shown: string(shown.Searchable()),
+	}
 	switch {
 	case x.Draft.Stamp == "":
 		e.Earlier.Base = e.Shown
 	case r.ShowsDraft(x.Draft):
-		e.Shown, e.Earlier = x.Draft.Text, x.Draft
+		e.Shown = x.Draft.Text
+		e.Earlier = x.Draft
 	default:
 		e.Earlier.Stamp = x.Draft.Stamp
 	}
 	return e, nil
 }
 
-// exactly takes each line of the head, and the body, from masked if it restores to the captured one.
-func (v *Vault) exactly(ctx context.Context, captured, masked httpmsg.Message) string {
+// maskRestorable joins a request from its captured and its masked form. It takes each line of the head,
+// and the body, from masked if that restores to the captured bytes.
+func (v *Vault) maskRestorable(ctx context.Context, captured, masked httpmsg.Message) string {
+	// before gives the candidate its place in a request, which decides how a secret is encoded.
 	choose := func(before, actual, candidate string) string {
 		if candidate == actual {
 			return actual
@@ -59,8 +66,13 @@ func (v *Vault) exactly(ctx context.Context, captured, masked httpmsg.Message) s
 	}
 	const anyLine = "GET / HTTP/1.1\r\n"
 	lines, candidates := strings.SplitAfter(string(captured.Head), "\n"), strings.SplitAfter(string(masked.Head), "\n")
-	for i, before := 0, ""; i < len(lines) && len(lines) == len(candidates); i, before = i+1, anyLine {
-		lines[i] = choose(before, lines[i], candidates[i])
+	if len(lines) == len(candidates) {
+		before := ""
+		for i := range lines {
+			lines[i] = choose(before, lines[i], candidates[i])
+			before = anyLine
+		}
 	}
-	return strings.Join(lines, "") + choose(anyLine+"Content-Type: "+captured.MediaType()+"\r\n\r\n", string(captured.Body), string(masked.Body))
+	anyHead := anyLine + "Content-Type: " + captured.MediaType() + "\r\n\r\n"
+	return strings.Join(lines, "") + choose(anyHead, string(captured.Body), string(masked.Body))
 }

@@ -20,7 +20,7 @@ const (
 	shortestAnchor = 4
 )
 
-// Shown is the texts of a finding, redacted.
+// Shown holds the texts of a finding, redacted.
 type Shown struct {
 	Title, URL, Observed, Supposed, Fix privacy.Clean
 	Steps                               []privacy.Clean
@@ -36,15 +36,18 @@ type Excerpt struct {
 
 // ForPeople redacts a finding for the screen or a report.
 func (v *Vault) ForPeople(ctx context.Context, f finding.Finding, r *privacy.Redactor) (Shown, error) {
-	return v.show(ctx, f, r, func(text string) privacy.Clean { return r.Text(v.Reveal(text)) })
+	return v.redactFinding(ctx, f, r, func(text string) privacy.Clean { return r.Text(v.Reveal(text)) })
 }
 
-// ForModel redacts what a model wrote by its stamp, so that no guess in it is confirmed.
+// ForModel redacts a finding for a model. If a model wrote the finding, the result confirms none of its guesses at a secret.
 func (v *Vault) ForModel(ctx context.Context, f finding.Finding, r *privacy.Redactor) (Shown, error) {
-	return v.show(ctx, f, r, func(text string) privacy.Clean { return r.Stored(httpmsg.Draft{Text: text, Stamp: f.WrittenIn}) })
+	clean := func(text string) privacy.Clean { return r.Stored(httpmsg.Draft{Text: text, Stamp: f.WrittenIn}) }
+	return v.redactFinding(ctx, f, r, clean)
 }
 
-func (v *Vault) show(ctx context.Context, f finding.Finding, r *privacy.Redactor, clean func(string) privacy.Clean) (Shown, error) {
+func (v *Vault) redactFinding(
+	ctx context.Context, f finding.Finding, r *privacy.Redactor, clean func(string) privacy.Clean,
+) (Shown, error) {
 	s := Shown{Title: clean(f.Title), Observed: clean(f.Observed), Supposed: clean(f.Supposed), Fix: clean(f.Fix)}
 	for _, step := range f.Steps {
 		s.Steps = append(s.Steps, clean(step))
@@ -88,26 +91,33 @@ func excerpt(e finding.Evidence, message privacy.Clean) Excerpt {
 	for strings.Count(text[end:to], "\n") > contextLines {
 		to = end + strings.LastIndexByte(text[end:to], '\n')
 	}
-	return Excerpt{e.Exchange, e.Part, message.Slice(from, start-from), message.Slice(start, end-start), message.Slice(end, to-end)}
+	return Excerpt{
+		Exchange: e.Exchange,
+		Part:     e.Part,
+		Before:   message.Slice(from, start-from),
+		Marked:   message.Slice(start, end-start),
+		After:    message.Slice(end, to-end),
+	}
 }
 
-// locate finds a quote in redacted text. One that holds a secret is found by what leads up
-// to that, and marked through to its own end or the marker's. Failing that, the first line is.
+// locate finds a quote in redacted text. A quote that holds a secret is found by the text before the secret, and is
+// marked through to its own end or to the marker's. If the quote is not found, locate returns the first line.
 func locate(text, quote string) (start, end int) {
-	known := sort.Search(len(quote), func(n int) bool { return !strings.Contains(text, quote[:n+1]) })
-	if quote == "" || known < min(len(quote), shortestAnchor) {
+	matched := sort.Search(len(quote), func(n int) bool { return !strings.Contains(text, quote[:n+1]) })
+	if quote == "" || matched < min(len(quote), shortestAnchor) {
 		return 0, strings.IndexAny(text[:min(len(text), contextBytes)]+"\n", "\r\n")
 	}
-	start = strings.Index(text, quote[:known])
-	if end = start + known; known == len(quote) {
+	start = strings.Index(text, quote[:matched])
+	end = start + matched
+	if matched == len(quote) {
 		return start, end
 	}
 	line, _, _ := strings.Cut(text[end:min(len(text), end+len(quote)+contextBytes)], "\n")
-	if tail := quote[max(known, len(quote)-shortestAnchor):]; strings.Contains(line, tail) {
+	if tail := quote[max(matched, len(quote)-shortestAnchor):]; strings.Contains(line, tail) {
 		return start, end + strings.Index(line, tail) + len(tail)
 	}
 	if marker := strings.IndexByte(line, ']'); marker >= 0 {
 		return start, end + marker + 1
 	}
-	return start, end + min(len(strings.TrimRight(line, "\r")), len(quote)-known)
+	return start, end + min(len(strings.TrimRight(line, "\r")), len(quote)-matched)
 }

@@ -1,81 +1,70 @@
 // Package vault ties the redactor to one engagement: its mode, its salt, the
 // secrets seen in its traffic, and where each of those may be sent.
+//
+// On the way to a model, [Vault.Redactor] hides what the store knows, and [Vault.Legend] explains the stand-ins.
+// On the way back, [Vault.Restore] puts the real values into a request, if they may go to its destination,
+// and Reveal puts the real hosts into text for the tester.
 package vault
 
 import (
-	"cmp"
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"belay/config"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/internal/wait"
 	"belay/privacy"
 )
 
-// Vault is safe for concurrent use.
+// A Vault holds the privacy state of one engagement. It is safe for concurrent use.
 type Vault struct {
+	*choices   // the mode and the hidden values: Mode, SetMode, KeepMode, Hide, StoreChoices
+	aliasTable // the hosts behind the aliases that have left: Reveal, RevealStart
+	allowances
+
 	store    *store.Store
-	settings config.Privacy
+	patterns []string
 	scope    scope.Current
 	known    *privacy.Known
-	chosen   atomic.Pointer[privacy.Mode] // set and not yet kept
-	unstored unstored
-	latest   atomic.Pointer[privacy.Redactor] // current, for those who cannot wait
 
-	building chan struct{} // guards the fields below
-	loaded   int64         // the last sighting that known has had
-	current  *privacy.Redactor
-	stamp    stamp
-
-	mu      sync.Mutex
-	hosts   map[string]string // by alias
-	allowed []allowance
+	latest       atomic.Pointer[privacy.Redactor] // what Redactor returned last; set under building, read by anyone
+	building     wait.Lock                        // guards the fields below
+	inputs       redactorInputs                   // of latest
+	lastSighting int64                            // the id of the last that known was given
 }
 
-// A stamp is all that a redactor's output depends on.
-type stamp struct {
-	mode       privacy.Mode
-	salt       string
-	known      int
-	forgetting string // what was rendered from the store may be gone
+// redactorInputs is all that a redactor's output depends on.
+type redactorInputs struct {
+	mode         privacy.Mode
+	salt         string
+	knownVersion int
+	lastDeletion string // a caller may keep text that it rendered from the store, which a deletion makes stale
 }
 
-// New returns the vault of an engagement. It reads nothing yet.
-func New(st *store.Store, settings config.Privacy, currentScope scope.Current) *Vault {
-	return NewKnowing(&privacy.Known{}, st, settings, currentScope)
-}
-
-// NewKnowing is New with an empty Known of the caller's. The vault never hands
-// that out, so only the caller can make the authors that its redactors honour.
-func NewKnowing(known *privacy.Known, st *store.Store, settings config.Privacy, currentScope scope.Current) *Vault {
+// New returns the vault of an engagement. It reads nothing yet. known must be empty. The vault never
+// hands known out, so only the caller can make the authors that the vault's redactors honour.
+func New(known *privacy.Known, st *store.Store, settings config.Privacy, currentScope scope.Current) *Vault {
 	return &Vault{
-		known: known, store: st, settings: settings, scope: currentScope, hosts: map[string]string{},
-		building: make(chan struct{}, 1), unstored: unstored{storing: make(chan struct{}, 1)},
+		choices:  &choices{store: st, known: known, defaultMode: settings.Mode, storing: wait.NewLock()},
+		store:    st,
+		patterns: settings.Patterns,
+		scope:    currentScope,
+		known:    known,
+		building: wait.NewLock(),
 	}
 }
 
-// Mode asks the store each time, since another belay may have changed it.
-func (v *Vault) Mode(ctx context.Context) (privacy.Mode, error) {
-	if chosen := v.chosen.Load(); chosen != nil {
-		return *chosen, nil
-	}
-	kept, err := v.store.Properties.Get(ctx, store.Mode)
-	if err != nil {
-		return privacy.Strict, err
-	}
-	return privacy.ParseMode(cmp.Or(string(kept), v.settings.Mode))
-}
-
-// Redactor returns one that knows every secret in the store, under the current
-// mode and salt. It is the same value for as long as it would give the same text.
+// Redactor returns a redactor that knows every secret in the store, under the current mode and salt.
+// It returns the same one for as long as that would give the same text.
 func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
-	_ = v.StoreChoices(ctx) // they hold here either way, and the tester has been told
-	v.building <- struct{}{}
-	defer func() { <-v.building }()
-	if err := v.catchUp(ctx); err != nil {
+	_ = v.StoreChoices(ctx) // the choices hold in this process either way, and the tester has been warned
+	if err := v.building.Lock(ctx); err != nil {
+		return nil, err
+	}
+	defer v.building.Unlock()
+	if err := v.loadSightings(ctx); err != nil {
 		return nil, err
 	}
 	mode, err := v.Mode(ctx)
@@ -86,34 +75,38 @@ func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 	if err != nil {
 		return nil, err
 	}
-	forgetting, err := v.store.Properties.Get(ctx, store.LastDeletion)
+	lastDeletion, err := v.store.Properties.Get(ctx, store.LastDeletion)
 	if err != nil {
 		return nil, err
 	}
-	if now := (stamp{mode, string(salt), v.known.Version(), string(forgetting)}); v.current == nil || now != v.stamp {
-		v.current, err = privacy.New(privacy.Options{Mode: mode, Salt: salt, Patterns: v.settings.Patterns, Known: v.known})
-		v.stamp = now
-		v.latest.Store(v.current)
+	inputs := redactorInputs{mode: mode, salt: string(salt), knownVersion: v.known.Version(), lastDeletion: string(lastDeletion)}
+	if r := v.latest.Load(); r != nil && inputs == v.inputs {
+		return r, nil
 	}
-	return v.current, err
+	r, err := privacy.New(privacy.Options{Mode: mode, Salt: salt, Patterns: v.patterns, Known: v.known})
+	v.inputs = inputs
+	v.latest.Store(r)
+	return r, err
 }
 
-func (v *Vault) catchUp(ctx context.Context) error {
+// loadSightings has the store learn from any new traffic, and gives v.known the sightings that it has not had.
+func (v *Vault) loadSightings(ctx context.Context) error {
 	if err := v.store.Sightings.Learn(ctx); err != nil {
 		return err
 	}
 	for {
-		page, err := v.store.Sightings.After(ctx, v.loaded)
+		page, err := v.store.Sightings.After(ctx, v.lastSighting)
 		if err != nil || len(page) == 0 {
 			return err
 		}
-		lessons := make([]privacy.Sighting, 0, len(page))
+		useful := make([]privacy.Sighting, 0, len(page))
 		for _, s := range page {
-			if v.loaded = s.ID; s.Teaches() {
-				lessons = append(lessons, s.Sighting)
+			if s.Teaches() {
+				useful = append(useful, s.Sighting)
 			}
 		}
-		v.known.Add(lessons...)
+		v.known.Add(useful...)
+		v.lastSighting = page[len(page)-1].ID
 	}
 }
 
@@ -132,7 +125,24 @@ func (v *Vault) Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error
 	}
 	_, request, response := r.Exchange(x)
 	x.Request, x.Response = []byte(request.String()), []byte(response.String())
-	x.Target.Host, x.Note = r.Host(x.Target.Host).String(), r.Text(x.Note).String()
-	x.Draft, x.Annotation = httpmsg.Draft{}, httpmsg.Draft{Text: r.Stored(x.Annotation).String()}
+	x.Target.Host = r.Host(x.Target.Host).String()
+	x.Note = r.Text(x.Note).String()
+	x.Draft = httpmsg.Draft{}
+	x.Annotation = httpmsg.Draft{Text: r.Stored(x.Annotation).String()}
 	return x, nil
+}
+
+// ForRecord redacts text for a record that stays: as in BALANCED whatever the
+// mode, and without what the tripwire would ask about. It never waits for the
+// store, so it knows the secrets that the last redactor knew.
+func (v *Vault) ForRecord(text string) string {
+	r := v.latest.Load()
+	if r == nil {
+		var err error
+		r, err = privacy.New(privacy.Options{Patterns: v.patterns})
+		if err != nil {
+			return "[withheld]"
+		}
+	}
+	return string(r.In(privacy.Balanced).Text(text).Searchable())
 }

@@ -80,7 +80,8 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(func() { _ = f.store.Close() })
 	f.scope = must(scope.FromPrefixes([]string{"a.test", "b.test"}, nil))
 	f.model = &scriptedModel{
-		name: "first", room: 1 << 20, vault: vault.New(f.store, config.Privacy{Mode: "balanced"}, f.currentScope),
+		name: "first", room: 1 << 20,
+		vault: vault.New(&privacy.Known{}, f.store, config.Privacy{Mode: "balanced"}, f.currentScope),
 	}
 	return f
 }
