@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/layer"
 )
 
 // Erased stands where a secret has been removed for good.
@@ -28,7 +28,7 @@ func NewCopies(of []Sighting) *Copies {
 			c.known.add(s)
 		}
 	}
-	c.known.set.Settle()
+	c.known.set.Index()
 	c.pass = (&Redactor{mode: Off, known: &c.known}).newPass()
 	c.pass.search = known.Search{Secrets: known.Wordlike}
 	return c
@@ -50,17 +50,17 @@ func (c *Copies) in(pieces []piece, found func(Sighting)) {
 	}
 }
 
-func (c *Copies) inLayer(text []byte, reading *detect.Reading, depth int, cut bool, found func(Sighting)) {
+func (c *Copies) inLayer(text []byte, reading *detect.Findings, depth int, cut bool, found func(Sighting)) {
 	c.spans.Reset()
 	c.known.set.Find(&c.spans, text, reading, known.Search{Secrets: known.Wordlike, Hosts: true, Cut: cut, Shortened: true})
 	for i := range c.spans.Len() {
 		span := c.spans.At(i)
 		found(sightingOfCopy(span.In(text), span.Kind, cut && int(span.End) == len(text)))
 	}
-	if depth == layer.MaxDepth {
+	if depth == decode.MaxDepth {
 		return
 	}
-	for stretch := range reading.Stretches {
+	for stretch := range reading.Encoded {
 		inner, below := c.pass.open(text, stretch, depth)
 		c.inLayer(inner, &below.reading, depth+1, cut && int(stretch.End) == len(text), found)
 	}
@@ -75,7 +75,7 @@ func sightingOfCopy(v []byte, kind detect.Kind, cut bool) Sighting {
 		flags |= detect.Cut
 	}
 	// A small part of a secret, judged by itself, would pass for a common word.
-	if known.StrengthOf(layer.Plain(v), kind, flags) == known.Common {
+	if known.StrengthOf(decode.Unescape(v), kind, flags) == known.Common {
 		kind = detect.Key
 	}
 	return Sighting{Kind: Kind(kind), Flags: uint8(flags), Spelling: string(v)}

@@ -19,7 +19,7 @@ func (r *Redactor) IsCredential(h httpmsg.Header) bool {
 		return false
 	}
 	for _, part := range append(strings.Split(name, "-"), h.Name) {
-		if word.RoleOf([]byte(part)).Hides() {
+		if word.RoleOf([]byte(part)).IsSecret() {
 			return true
 		}
 	}

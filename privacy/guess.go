@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/layer"
 )
 
 // A treatment says what becomes of the known values that could be guessed, in a text. The numbers are stored.
@@ -103,7 +103,7 @@ func (r *Redactor) allShapes() []shape {
 
 // isUnguessable judges a match of a known value. That of a pattern never is: a guess could be padded to look random.
 func isUnguessable(text []byte, s detect.Span) bool {
-	return s.Flags&detect.Echo != 0 && known.StrengthOf(layer.Plain(s.In(text)), s.Kind, s.Flags) == known.Unguessable
+	return s.Flags&detect.Copy != 0 && known.StrengthOf(decode.Unescape(s.In(text)), s.Kind, s.Flags) == known.Unguessable
 }
 
 // leaves reports whether a match of a known value or of a pattern must stay, since hiding it would confirm a guess.

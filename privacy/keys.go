@@ -9,8 +9,8 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
-	"belay/privacy/internal/layer"
 )
 
 // Keys make an engagement's handles and aliases from its salt.
@@ -38,7 +38,7 @@ func (k Keys) Handle(s Sighting) string {
 
 // Value returns what all spellings of the secret or host have in common. It identifies, and is not for sending.
 func (s Sighting) Value() string {
-	plain := layer.Plain([]byte(s.Spelling))
+	plain := decode.Unescape([]byte(s.Spelling))
 	if s.Kind == Host {
 		return strings.ToLower(string(plain))
 	}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/layer"
 	"belay/privacy/internal/word"
 )
 
@@ -43,14 +43,14 @@ func (r *Redactor) Explain(handle string, seen []Sighting, text Clean) Clean {
 // nameMayGoWith is strict because a name is whatever stood before the value, which can be
 // a piece of another secret that no rule would know by itself. A cookie's name is never hidden.
 func (s Sighting) nameMayGoWith(text Clean) bool {
-	if s.Name == "" || detect.Flags(s.Flags)&detect.Echo != 0 {
+	if s.Name == "" || detect.Flags(s.Flags)&detect.Copy != 0 {
 		return false
 	}
 	return s.Kind == Cookie && s.Place.Part == inCookie && s.Place.Lead == s.Name+"=" || strings.Contains(text.text, s.Name)
 }
 
 func (s Sighting) isPassword() bool {
-	_, isLogin := detect.Login([]byte(s.Spelling))
+	_, isLogin := detect.BasicPassword([]byte(s.Spelling))
 	return s.Kind == Password || isLogin
 }
 
@@ -58,14 +58,14 @@ func (s Sighting) isPassword() bool {
 func (r *Redactor) name(s string) Clean {
 	const longest = 40
 	clean := r.Text(s)
-	if clean.text != s || len(clean.marks) > 0 || len(s) > longest || !word.Only([]byte(s), word.Name|word.Index) {
+	if clean.text != s || len(clean.marks) > 0 || len(s) > longest || !word.Only([]byte(s), word.Name|word.Subscript) {
 		return Fixed("(a name)")
 	}
 	return clean
 }
 
 func (r *Redactor) looks(s Sighting) Clean {
-	v := layer.Plain([]byte(s.Spelling))
+	v := decode.Unescape([]byte(s.Spelling))
 	if parts := strings.Split(string(v), "."); len(parts) >= 3 {
 		if header := decodeObject(parts[0]); header["alg"] != nil {
 			facts := Join(Fixed("; JWT with alg "), r.name(fmt.Sprint(header["alg"])), Fixed(", claims"))
@@ -90,9 +90,9 @@ func alphabetOf(v []byte) string {
 	switch {
 	case word.Only(v, word.Digit):
 		return "digits"
-	case word.Identifier(v) && len(v) == 36 && v[8] == '-':
+	case word.HexOrUUID(v) && len(v) == 36 && v[8] == '-':
 		return "a UUID"
-	case word.Identifier(v) && word.Only(v, word.Alnum):
+	case word.HexOrUUID(v) && word.Only(v, word.Alnum):
 		return "hex"
 	case word.Only(v, word.Letter):
 		return "letters"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/privacy/internal/layer"
+	"belay/privacy/internal/decode"
 )
 
 // maxRemembered bounds an author's memory, in bytes of text. It is many times any model's context.
@@ -141,7 +141,7 @@ func (m *memory) holds(text string) bool {
 		if !p.traffic {
 			return false
 		}
-		stood := strings.Contains(p.text, text) || bytes.Contains(layer.Plain([]byte(p.text)), []byte(text))
+		stood := strings.Contains(p.text, text) || bytes.Contains(decode.Unescape([]byte(p.text)), []byte(text))
 		return stood && !strings.Contains(folded([]byte(p.reflected)), folded([]byte(text)))
 	})
 }

@@ -8,9 +8,9 @@ import (
 	"regexp"
 	"slices"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/layer"
 	"belay/privacy/internal/word"
 )
 
@@ -29,12 +29,12 @@ type pass struct {
 	onLayer func(text []byte)  // and this each text, and each encoded stretch decoded
 	seeking bool               // stand-ins are what is looked for
 	own     *suffixarray.Index // the request that the model wrote, if this is its response
-	reader  detect.Reader
+	reader  detect.Detector
 	local   known.Set
 	custom  []*regexp.Regexp
 	seed    maphash.Seed
 	recent  *[256]recentHost // made on first use, as most passes are over one short line
-	levels  [layer.MaxDepth + 1]*level
+	levels  [decode.MaxDepth + 1]*level
 }
 
 // A page names a few hosts many times. This saves learning and aliasing each again.
@@ -49,9 +49,9 @@ func (p *pass) recentHost(name []byte) *recentHost {
 
 // A level is the memory for one depth of nesting, used again for each stretch at that depth.
 type level struct {
-	reading                       detect.Reading
+	reading                       detect.Findings
 	echoes, custom, nested, alike detect.List
-	unescaper                     layer.Unescaper
+	unescaper                     decode.Unescaper
 	buffer                        []byte
 }
 
@@ -72,7 +72,7 @@ func (p *pass) level(depth int) *level {
 
 // spare keeps the guessable values in a model's request from being matched in its response.
 func (p *pass) spare(written string) {
-	p.own = suffixarray.New(bytes.ToLower(spaced(layer.Plain([]byte(written)))))
+	p.own = suffixarray.New(bytes.ToLower(spaced(decode.Unescape([]byte(written)))))
 }
 
 // wrote reports whether a value could be the model's guess, reflected.
@@ -80,7 +80,7 @@ func (p *pass) wrote(v []byte, s detect.Span) bool {
 	if p.own == nil || len(v) < 4 {
 		return false
 	}
-	v = layer.Plain(v)
+	v = decode.Unescape(v)
 	return known.StrengthOf(v, s.Kind, s.Flags) != known.Unguessable && p.own.Lookup(bytes.ToLower(spaced(v)), 1) != nil
 }
 
@@ -90,7 +90,7 @@ func (p *pass) partlyWrote(v []byte, s detect.Span) bool {
 	if p.own == nil || s.Kind == detect.Host || len(v) <= piece {
 		return p.wrote(v, s)
 	}
-	if v = layer.Plain(v); known.StrengthOf(v, s.Kind, s.Flags) == known.Unguessable {
+	if v = decode.Unescape(v); known.StrengthOf(v, s.Kind, s.Flags) == known.Unguessable {
 		return false
 	}
 	v = bytes.ToLower(spaced(v))
@@ -118,7 +118,7 @@ func (p *pass) run(pieces []piece, each func(int, spans)) {
 		p.local.Reserve(&pieces[i].reading.Secrets)
 		p.visitAll(&pieces[i], p.learn)
 	}
-	p.local.Settle()
+	p.local.Index()
 	for i := range pieces {
 		piece := &pieces[i]
 		each(i, p.find(piece.text, &piece.reading, 0, piece.cut))
@@ -147,9 +147,9 @@ func (p *pass) learn(s sight) {
 
 func (p *pass) read(piece *piece) { p.scan(&piece.reading, piece.text, piece.form) }
 
-func (p *pass) scan(into *detect.Reading, text []byte, form detect.Form) {
-	p.reader.Hosts, p.reader.LayersOnly = p.search.Hosts || p.origin.Blind && p.mode == Strict, !p.rules
-	p.reader.Read(into, text, form)
+func (p *pass) scan(into *detect.Findings, text []byte, form detect.Form) {
+	p.reader.Hosts, p.reader.NoSecrets = p.search.Hosts || p.origin.Blind && p.mode == Strict, !p.rules
+	p.reader.Scan(into, text, form)
 }
 
 // visitAll passes on what the rules find in a piece that has been read, at any depth.
@@ -159,7 +159,7 @@ func (p *pass) visitAll(piece *piece, see func(sight)) {
 	}
 }
 
-func (p *pass) visit(text []byte, reading *detect.Reading, depth, outer int, cut bool, see func(sight)) {
+func (p *pass) visit(text []byte, reading *detect.Findings, depth, outer int, cut bool, see func(sight)) {
 	for _, list := range []*detect.List{&reading.Secrets, &reading.Hosts} {
 		for i := range list.Len() {
 			span := list.At(i)
@@ -169,10 +169,10 @@ func (p *pass) visit(text []byte, reading *detect.Reading, depth, outer int, cut
 			see(sight{text, *span, outer})
 		}
 	}
-	if depth == layer.MaxDepth {
+	if depth == decode.MaxDepth {
 		return
 	}
-	for stretch := range reading.Stretches {
+	for stretch := range reading.Encoded {
 		if depth == 0 {
 			outer = int(stretch.Start)
 		}
@@ -189,21 +189,24 @@ func (p *pass) open(text []byte, stretch detect.Span, depth int) (inner []byte, 
 	case stretch.Kind == detect.Wrapped:
 		below.buffer = below.unescaper.Unwrap(slices.Grow(below.buffer[:0], len(raw)), raw)
 		inner = below.buffer
-	case stretch.Kind < detect.Wrapped:
-		below.buffer = stretch.Kind.Unpack(below.buffer[:0], raw)
+	case stretch.Kind == detect.Hex:
+		below.buffer = decode.AppendHex(below.buffer[:0], raw)
+		inner = below.buffer
+	case stretch.Kind == detect.Base64:
+		below.buffer = decode.AppendBase64(slices.Grow(below.buffer[:0], len(raw)*3/4), raw)
 		inner = below.buffer
 	case depth == 0:
-		below.buffer = below.unescaper.Decode(slices.Grow(below.buffer[:0], len(raw)), raw, stretch.Kind.Mark())
+		below.buffer = below.unescaper.Decode(slices.Grow(below.buffer[:0], len(raw)), raw, stretch.Kind.EscapeByte())
 		inner = below.buffer
 	default:
-		inner = below.unescaper.Decode(raw[:0], raw, stretch.Kind.Mark())
+		inner = below.unescaper.Decode(raw[:0], raw, stretch.Kind.EscapeByte())
 	}
-	p.scan(&below.reading, inner, detect.Any)
+	p.scan(&below.reading, inner, detect.AnyText)
 	return inner, below
 }
 
 // find returns all that must be hidden in one layer, given its reading.
-func (p *pass) find(text []byte, reading *detect.Reading, depth int, cut bool) spans {
+func (p *pass) find(text []byte, reading *detect.Findings, depth int, cut bool) spans {
 	here := p.level(depth)
 	here.echoes.Reset()
 	here.custom.Reset()
@@ -229,7 +232,7 @@ func (p *pass) find(text []byte, reading *detect.Reading, depth int, cut bool) s
 	for _, pattern := range p.sure {
 		p.match(&here.custom, pattern, text)
 	}
-	for stretch := range reading.Stretches {
+	for stretch := range reading.Encoded {
 		p.findWithin(&here.nested, text, stretch, depth, cut && int(stretch.End) == len(text))
 	}
 	return detect.Merge(&reading.Secrets, &here.alike, &here.custom, &reading.Hosts, &here.echoes, &here.nested)
@@ -237,22 +240,22 @@ func (p *pass) find(text []byte, reading *detect.Reading, depth int, cut bool) s
 
 // findWithin adds what an encoded stretch hides, by its offsets in text.
 func (p *pass) findWithin(found *detect.List, text []byte, stretch detect.Span, depth int, cut bool) {
-	if depth == layer.MaxDepth {
+	if depth == decode.MaxDepth {
 		if p.rules || len(p.custom)+len(p.shapes) > 0 {
-			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.Deep})
+			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.TooDeep})
 		}
 		return
 	}
 	inner, below := p.open(text, stretch, depth)
 	for span := range p.find(inner, &below.reading, depth+1, cut) {
 		if stretch.Kind < detect.Wrapped {
-			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.Credential, Flags: span.Flags&detect.Echo | detect.Packed})
+			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.Credential, Flags: span.Flags&detect.Copy | detect.Packed})
 			return
 		}
-		span.Start = stretch.Start + int32(below.unescaper.Source(int(span.Start)))
-		span.End = stretch.Start + int32(below.unescaper.Source(int(span.End)))
+		span.Start = stretch.Start + int32(below.unescaper.SourceOffset(int(span.Start)))
+		span.End = stretch.Start + int32(below.unescaper.SourceOffset(int(span.End)))
 		if span.NameGap = 0; stretch.Kind == detect.Wrapped {
-			span.End = int32(word.Back(text, int(span.End), int(span.Start), word.Space))
+			span.End = int32(word.SkipBack(text, int(span.End), int(span.Start), word.Space))
 		}
 		found.Add(span)
 	}

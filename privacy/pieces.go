@@ -28,7 +28,7 @@ type piece struct {
 	cut       bool // Burp cut it short
 	// So many bytes at the start and at the end are only there to know a value by, and are not written.
 	before, after int
-	reading       detect.Reading
+	reading       detect.Findings
 	lines         lineCursor
 	// nearlyBinary is the message, if its body is text with a few control bytes. Hiding
 	// the rest can leave those a larger share, so what remains must be judged again.
@@ -48,7 +48,7 @@ func bodyOf(m httpmsg.Message) piece {
 	p := readable(m)
 	p.body, p.mediaType = true, m.MediaType()
 	if start := p.text[:min(len(p.text), 1024)]; strings.HasSuffix(p.mediaType, "urlencoded") && !bytes.ContainsAny(start, "{\n") {
-		p.form = detect.Urlform
+		p.form = detect.FormBody
 	}
 	return p
 }
@@ -66,7 +66,7 @@ func piecesOf(x httpmsg.Exchange) []piece {
 	pieces := []piece{{text: []byte(request.Path()), cut: x.Partial.Request && len(request.Line) == len(x.Request)}}
 	partial := [2]bool{x.Partial.Request, x.Partial.Response}
 	for i, m := range [2]httpmsg.Message{request, httpmsg.Parse(x.Response)} {
-		head, body := piece{text: m.Head, form: detect.Head}, bodyOf(m)
+		head, body := piece{text: m.Head, form: detect.HTTPHead}, bodyOf(m)
 		length, err := strconv.Atoi(m.Get("Content-Length"))
 		head.cut = partial[i] && !bytes.HasSuffix(m.Head, []byte("\n"))
 		body.cut = partial[i] && (err != nil || length > len(m.Body)) && !body.withheld()
@@ -113,7 +113,7 @@ func split(text []byte) (pieces []piece) {
 			body = bodyOf(m)
 			grown += growth(m, body)
 		}
-		pieces, text = append(pieces, piece{text: text[:bodyStart], form: detect.Head}, body), text[end:]
+		pieces, text = append(pieces, piece{text: text[:bodyStart], form: detect.HTTPHead}, body), text[end:]
 	}
 	if len(text) > 0 {
 		pieces = append(pieces, anyText(text))

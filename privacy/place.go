@@ -5,8 +5,8 @@ import (
 	"net/textproto"
 	"strings"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
-	"belay/privacy/internal/layer"
 	"belay/privacy/internal/word"
 )
 
@@ -54,24 +54,24 @@ func (s Sighting) StoodAt(at Place) bool {
 
 func leadOf(before []byte) string {
 	const punctuation, name = 8, 40
-	const class = word.Name | word.Index
+	const class = word.Name | word.Subscript
 	end := len(before)
 	for end > 0 && end > len(before)-punctuation && !word.Is(before[end-1], class) {
 		end--
 	}
-	return string(before[word.Back(before, end, end-name, class):])
+	return string(before[word.SkipBack(before, end, end-name, class):])
 }
 
 func nameIn(lead string) string {
-	plain := layer.Plain([]byte(lead))
+	plain := decode.Unescape([]byte(lead))
 	end := len(plain)
-	for end > 0 && !word.Is(plain[end-1], word.Name|word.Index) {
+	for end > 0 && !word.Is(plain[end-1], word.Name|word.Subscript) {
 		end--
 	}
 	if !bytes.ContainsAny(plain[end:], "=:>") { // a word in prose, or in a path
 		return ""
 	}
-	return string(plain[word.Back(plain, end, 0, word.Name|word.Index):end])
+	return string(plain[word.SkipBack(plain, end, 0, word.Name|word.Subscript):end])
 }
 
 // A lineCursor finds the line of an offset in a head, without going back to the start for each.
@@ -95,7 +95,7 @@ func (piece *piece) placeAt(offset int) Place {
 	case piece.body:
 		place.Part, place.Encoding = inBody, bodyEncoding(piece.mediaType)
 		return place
-	case piece.form != detect.Head:
+	case piece.form != detect.HTTPHead:
 		return Place{Lead: place.Lead, Encoding: asIs}
 	}
 	line := &piece.lines

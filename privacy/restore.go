@@ -40,7 +40,7 @@ func Restore(request string, lookUp LookUp) (restored, shown string, err error) 
 	}
 	m := httpmsg.Parse([]byte(request))
 	r := restorer{lookUp: lookUp}
-	for _, piece := range []*piece{{text: m.Head, form: detect.Head}, {text: m.Body, body: true, mediaType: m.MediaType()}} {
+	for _, piece := range []*piece{{text: m.Head, form: detect.HTTPHead}, {text: m.Body, body: true, mediaType: m.MediaType()}} {
 		if err := r.restore(piece); err != nil {
 			return "", "", err
 		}

@@ -50,6 +50,6 @@ func (r *Redactor) drafted(d httpmsg.Draft) (path, request Clean) {
 	p.rules = p.rules && !own
 	text := []byte(d.Text)
 	m := httpmsg.Parse(text)
-	c := p.clean([]piece{{text: []byte(m.Path())}, {text: text[:len(m.Head)], form: detect.Head}, {text: text[len(m.Head):]}})
+	c := p.clean([]piece{{text: []byte(m.Path())}, {text: text[:len(m.Head)], form: detect.HTTPHead}, {text: text[len(m.Head):]}})
 	return c[0], Join(c[1], c[2])
 }

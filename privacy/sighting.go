@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/layer"
 	"belay/privacy/internal/word"
 )
 
@@ -62,7 +62,7 @@ func (piece *piece) sighting(s sight) Sighting {
 	}
 	if s.span.NameGap > 0 {
 		name := before[len(before)-int(s.span.NameGap):]
-		seen.Name = string(layer.Plain(name[:word.Skip(name, 0, word.Name|word.Index)]))
+		seen.Name = string(decode.Unescape(name[:word.Skip(name, 0, word.Name|word.Subscript)]))
 	} else {
 		seen.Name = nameIn(leadOf(before))
 	}
@@ -109,7 +109,7 @@ func (s Sighting) Whole() bool { return detect.Flags(s.Flags)&detect.Cut == 0 }
 
 // Teaches is false for a sighting that Known has no use for, such as a copy of a known value.
 func (s Sighting) Teaches() bool {
-	return detect.Flags(s.Flags)&(detect.Echo|detect.Packed) == 0 && s.Kind <= Host && (s.Kind != Custom || s.Place == Place{})
+	return detect.Flags(s.Flags)&(detect.Copy|detect.Packed) == 0 && s.Kind <= Host && (s.Kind != Custom || s.Place == Place{})
 }
 
 // Known is the secrets and hosts of one engagement. The zero value is empty,
@@ -128,17 +128,17 @@ func (k *Known) Add(seen ...Sighting) {
 	for _, s := range seen {
 		k.add(s)
 	}
-	k.set.Settle()
+	k.set.Index()
 }
 
 func (k *Known) add(s Sighting) {
 	if s.Kind == Custom {
-		k.addShape(layer.Plain([]byte(s.Spelling)))
+		k.addShape(decode.Unescape([]byte(s.Spelling)))
 	}
 	switch v, flags := []byte(s.Spelling), detect.Flags(s.Flags); {
 	case s.Kind == Host:
 		k.set.AddHost(v, flags&detect.Named != 0)
-	case s.Kind == Custom && len(layer.Plain(v)) < known.Shortest:
+	case s.Kind == Custom && len(decode.Unescape(v)) < known.Shortest:
 		k.short = append(k.short, regexp.MustCompile("(?i)"+regexp.QuoteMeta(string([]rune(s.Spelling)))))
 		k.set.Version++
 	default:

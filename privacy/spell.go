@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"belay/internal/rawjson"
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
-	"belay/privacy/internal/layer"
 )
 
 var errLineBreak = errors.New("that secret holds a line break, so it cannot go into a header; leave it where it was")
@@ -19,7 +19,7 @@ var errLineBreak = errors.New("that secret holds a line break, so it cannot go i
 func asNumber(seen []Sighting, at Place) (string, bool) {
 	lead, quoted := strings.CutSuffix(at.Lead, `"`)
 	for _, s := range seen {
-		if quoted && detect.Flags(s.Flags)&detect.Number != 0 && nameIn(s.Place.Lead) == nameIn(lead) {
+		if quoted && detect.Flags(s.Flags)&detect.BareNumber != 0 && nameIn(s.Place.Lead) == nameIn(lead) {
 			return s.Spelling, true
 		}
 	}
@@ -46,10 +46,10 @@ func spell(seen []Sighting, at Place) (string, error) {
 
 // plain returns the secret itself, with the encoding of its own place undone.
 func (s Sighting) plain() string {
-	v, unescaper := []byte(s.Spelling), layer.Unescaper{}
+	v, unescaper := []byte(s.Spelling), decode.Unescaper{}
 	switch {
 	case s.Place.Encoding == "":
-		v = layer.Plain(v)
+		v = decode.Unescape(v)
 	case s.Place.Encoding == asJSON:
 		v = unescaper.Decode(nil, v, '\\')
 	case s.Place.Encoding == asXML:

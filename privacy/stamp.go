@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"belay/privacy/internal/layer"
+	"belay/privacy/internal/decode"
 )
 
 // A stamp says how things stood when a model wrote a text. It is stored beside
@@ -67,4 +67,4 @@ func fingerprintOf(value []byte) string {
 }
 
 // folded returns a text with no escapes and no capitals, so that all its spellings are one.
-func folded(text []byte) string { return strings.ToLower(string(spaced(layer.Plain(text)))) }
+func folded(text []byte) string { return strings.ToLower(string(spaced(decode.Unescape(text)))) }

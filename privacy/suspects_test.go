@@ -32,7 +32,7 @@ func TestTheTripwireSeldomMissesAToken(t *testing.T) {
 	const tries = 5000
 	r, random, missed := mustRedactor(t, Options{Mode: Balanced, Known: &Known{}}), rand.New(rand.NewPCG(6, 6)), 0
 	for range tries {
-		if len(r.Text("X-Magic: "+madeUp(random, 32, lettersAndDigits)).Suspects()) == 0 {
+		if len(r.Text("X-Magic: "+madeUp(random, 32, smallLetters+capitalLetters+decimalDigits)).Suspects()) == 0 {
 			missed++
 		}
 	}

@@ -23,12 +23,12 @@ func (p *pass) write(out output, piece *piece, found spans) {
 // replace copies a piece to out, and leaves it to standIn to write something for each span.
 func (p *pass) replace(out output, piece *piece, found spans, standIn func(detect.Span)) {
 	text, at, end := piece.text, piece.before, len(piece.text)-piece.after
-	for span := range detect.FitJSON(text, found) {
+	for span := range detect.KeepJSONValid(text, found) {
 		if int(span.End) <= piece.before && piece.before > 0 || int(span.Start) >= end && piece.after > 0 {
 			continue
 		}
 		_, _ = out.Write(text[at:max(at, int(span.Start))])
-		if span.Flags&detect.Number == 0 {
+		if span.Flags&detect.BareNumber == 0 {
 			standIn(span)
 		} else {
 			_, _ = out.WriteString(`"`)
@@ -39,7 +39,7 @@ func (p *pass) replace(out output, piece *piece, found spans, standIn func(detec
 	}
 	if piece.cut && p.rules {
 		// These few bytes could start a known value, and are too few to tell.
-		end = word.Back(text, end, max(at, end-known.Shortest+1), word.Token)
+		end = word.SkipBack(text, end, max(at, end-known.Shortest+1), word.Token)
 	}
 	_, _ = out.Write(text[at:end])
 }
@@ -127,13 +127,13 @@ func (p *pass) collect(piece *piece, found spans) (c Clean) {
 
 // restorable is false for half a secret, and where a handle would let the model test a guess.
 func (p *pass) restorable(piece *piece, span detect.Span) bool {
-	byValue := span.Kind == detect.Pattern || span.Flags&(detect.Echo|detect.Packed) != 0
+	byValue := span.Kind == detect.Pattern || span.Flags&(detect.Copy|detect.Packed) != 0
 	besideGuesses := p.hidesLookAlikes() || span.Kind == detect.Pattern && p.written != ""
 	if besideGuesses && byValue && span.Kind != detect.Host && (span.Flags&detect.Packed != 0 || !isUnguessable(piece.text, span)) {
 		return false
 	}
 	if p.origin.Derived {
-		return span.Flags&detect.Echo != 0 && !p.origin.Blind
+		return span.Flags&detect.Copy != 0 && !p.origin.Blind
 	}
 	return (!piece.cut || int(span.End) < len(piece.text) || span.Kind == detect.Host) && !p.partlyWrote(span.In(piece.text), span)
 }
@@ -152,14 +152,14 @@ func ruleOf(span detect.Span) string {
 	switch {
 	case span.Flags&detect.Packed != 0:
 		return "base64 or hex that holds something hidden"
-	case span.Kind == detect.Pattern && span.Flags&detect.Echo != 0:
+	case span.Kind == detect.Pattern && span.Flags&detect.Copy != 0:
 		return "a value that you hid"
-	case span.Kind != detect.Host && span.Flags&detect.Echo != 0:
+	case span.Kind != detect.Host && span.Flags&detect.Copy != 0:
 		return "a copy of a known secret"
 	}
 	return [...]string{
 		detect.Cookie: "a cookie", detect.JWT: "a JWT", detect.Password: "a password's name", detect.Credential: "a credential's name",
-		detect.Key: "a key's shape", detect.Pattern: "your pattern", detect.Host: "a host", detect.Deep: "over 8 encodings deep",
+		detect.Key: "a key's shape", detect.Pattern: "your pattern", detect.Host: "a host", detect.TooDeep: "over 8 encodings deep",
 	}[span.Kind]
 }
 

@@ -9,32 +9,36 @@ import (
 	"belay/privacy/internal/word"
 )
 
-// FitJSON keeps valid JSON valid, whatever a rule or a pattern matched. A span
-// is cut to the strings that it touches, whole escapes included, and a number
-// or literal that it touches is hidden whole. Most spans plainly lie inside a
-// string, and then the text is never parsed.
-func FitJSON(text []byte, spans iter.Seq[Span]) iter.Seq[Span] {
+// KeepJSONValid adjusts spans so that valid JSON stays valid when they are replaced, whatever a rule or a
+// pattern matched. A span is cut down to the contents of the strings that it touches, and widened to whole escapes.
+// A number or literal that it touches is hidden whole. Most spans clearly lie inside a string, and if all of
+// them do, the input is never parsed.
+func KeepJSONValid(input []byte, spans iter.Seq[Span]) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
-		checked, valid := false, true // until a span needs to know
-		f := fitter{text: text, yield: yield}
+		checked, valid := false, true // valid is assumed until a span needs to know
+		f := jsonFitter{input: input, yield: yield}
 		for span := range spans {
-			risky := valid && (int(span.Start) < f.written || mayBreakJSON(text, span))
+			risky := valid && (int(span.Start) < f.written || mayBreakJSON(input, span))
 			if risky && !checked {
-				checked, valid = true, validLines(text)
+				checked, valid = true, isJSONOrJSONLines(input)
 			}
-			if risky && valid && !f.fit(span) || (!risky || !valid) && !yield(span) {
+			if risky && valid {
+				if !f.fit(span) {
+					return
+				}
+			} else if !yield(span) {
 				return
 			}
 		}
 	}
 }
 
-// validLines also takes one document on each line.
-func validLines(text []byte) bool {
-	if json.Valid(text) {
+// isJSONOrJSONLines reports whether the input is one JSON document, or has one on each line.
+func isJSONOrJSONLines(input []byte) bool {
+	if json.Valid(input) {
 		return true
 	}
-	for line := range bytes.Lines(text) {
+	for line := range bytes.Lines(input) {
 		if len(bytes.TrimSpace(line)) > 0 && !json.Valid(line) {
 			return false
 		}
@@ -42,17 +46,19 @@ func validLines(text []byte) bool {
 	return true
 }
 
-func mayBreakJSON(text []byte, span Span) bool {
-	v := span.In(text)
-	if bytes.IndexByte(v, '"') >= 0 || bytes.IndexByte(text[max(0, span.Start-5):span.End], '\\') >= 0 {
+// mayBreakJSON is false for a span that can only lie inside a string, and splits no escape there.
+func mayBreakJSON(input []byte, span Span) bool {
+	v := span.In(input)
+	if bytes.IndexByte(v, '"') >= 0 || bytes.IndexByte(input[max(0, span.Start-5):span.End], '\\') >= 0 {
 		return true
 	}
-	if word.At(text, int(span.Start)-1) == '"' && word.Is(v[0], word.Alnum) {
+	if word.At(input, int(span.Start)-1) == '"' && word.Is(v[0], word.Alnum) {
 		return false
 	}
 	return !slices.ContainsFunc(v, func(c byte) bool { return !outsideStrings[c] })
 }
 
+// outsideStrings has the bytes that valid JSON can hold outside its strings.
 var outsideStrings = func() (table [256]bool) {
 	for _, c := range []byte("0123456789+-.E,:[]{} \t\r\ntruefalsn") {
 		table[c] = true
@@ -60,16 +66,17 @@ var outsideStrings = func() (table [256]bool) {
 	return table
 }()
 
-// A fitter walks the strings, numbers and literals of valid JSON, once.
-type fitter struct {
-	text       []byte
+// A jsonFitter walks the strings, numbers and literals of valid JSON, once.
+type jsonFitter struct {
+	input      []byte
 	yield      func(Span) bool
-	start, end int // of the current one, with its quotes
+	start, end int // of the current string, number or literal, with its quotes
 	char       int // the start of a character or an escape in it
-	written    int
+	written    int // the end of the last span that was yielded
 }
 
-func (f *fitter) fit(span Span) bool {
+// fit yields a span for each value that span touches. It returns false if yield did.
+func (f *jsonFitter) fit(span Span) bool {
 	for f.start < int(span.End) {
 		if f.end > int(span.Start) && !f.emit(span) {
 			return false
@@ -82,54 +89,59 @@ func (f *fitter) fit(span Span) bool {
 	return true
 }
 
-func (f *fitter) next() {
-	text := f.text
-	f.start = word.Until(text, f.end, word.Quote|word.Alnum|word.Dash)
-	f.end, f.char = word.Skip(text, f.start, word.Token), f.start+1
-	if word.At(text, f.start) != '"' {
+func (f *jsonFitter) next() {
+	input := f.input
+	f.start = word.Until(input, f.end, word.Quote|word.Alnum|word.Dash)
+	f.end = word.Skip(input, f.start, word.Token)
+	f.char = f.start + 1
+	if word.At(input, f.start) != '"' {
 		return
 	}
-	for f.end = f.start + 1; text[f.end] != '"'; f.end++ {
-		if text[f.end] == '\\' {
+	for f.end = f.start + 1; input[f.end] != '"'; f.end++ {
+		if input[f.end] == '\\' {
 			f.end++
 		}
 	}
 	f.end++
 }
 
-func (f *fitter) emit(span Span) bool {
+// emit yields the part of span that lies in the current value.
+func (f *jsonFitter) emit(span Span) bool {
 	start, end := f.start, f.end
-	if f.text[start] == '"' {
+	if f.input[start] == '"' {
 		start = f.boundary(max(int(span.Start), start+1))
-		if end = f.boundary(min(int(span.End), end-1)); end < min(int(span.End), f.end-1) {
+		end = f.boundary(min(int(span.End), end-1))
+		if end < min(int(span.End), f.end-1) {
 			end += f.charLength()
 		}
 	} else {
-		span.Flags |= Number
+		span.Flags |= BareNumber
 	}
-	if start = max(start, f.written); start >= end {
+	start = max(start, f.written)
+	if start >= end {
 		return true
 	}
 	if start != int(span.Start) {
 		span.NameGap = 0
 	}
-	span.Start, span.End, f.written = int32(start), int32(end), end
+	span.Start, span.End = int32(start), int32(end)
+	f.written = end
 	return f.yield(span)
 }
 
 // boundary returns the start of the character or escape that offset lies in.
-func (f *fitter) boundary(offset int) int {
+func (f *jsonFitter) boundary(offset int) int {
 	for offset = min(offset, f.end-1); f.char+f.charLength() <= offset; {
 		f.char += f.charLength()
 	}
 	return f.char
 }
 
-func (f *fitter) charLength() int {
+func (f *jsonFitter) charLength() int {
 	switch {
-	case f.text[f.char] != '\\':
+	case f.input[f.char] != '\\':
 		return 1
-	case f.text[f.char+1] == 'u':
+	case f.input[f.char+1] == 'u':
 		return len(`\u0000`)
 	}
 	return 2

@@ -1,186 +1,213 @@
-// Package detect finds secrets and hosts in text of any format, in one pass. It
-// parses no format. It stops at the few bytes that tie a name to a value, and at
-// long words, and looks at what stands around them. A look ahead moves a mark
-// past what it has read, or is paid for (see looked), and a look back is
-// bounded, so time is linear.
 package detect
 
 import (
 	"bytes"
-	"math/bits"
-	"slices"
+	"encoding/binary"
+	"math"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/word"
 )
 
-// Form is what is known of a text beforehand.
-type Form uint8
-
-// The forms.
-const (
-	Any     Form = iota
-	Head         // an HTTP message's start line and headers
-	Urlform      // a body in which only & ends a value
-)
-
-// Reading is what one layer of a text holds.
-type Reading struct {
-	Secrets List
-	Hosts   List
-	escaped List // in order, none overlapping
-	packed  List
-}
-
-// A Reader reads texts, one at a time. Its zero value looks for secrets, and no hosts.
-type Reader struct {
-	Hosts bool
-	// LayersOnly finds no secrets, and so passes over no encoded stretch for being inside one.
-	LayersOnly bool
-	roles      *roleCache // made for the first text that is long enough to pay for it
-}
-
+// A scanner is what the rules for secrets share: the text, how far it has been read, and the secrets found.
 type scanner struct {
-	*Reading
-	text              []byte
-	form              Form
-	hosts, layersOnly bool
-	roles             *roleCache
+	text
+	form      Form
+	secrets   *List
+	noSecrets bool
+	roles     *roleCache // may be nil
 
-	now   int // the byte that the scan stands at
-	ahead pending
+	position int // the byte that the dispatcher has reached
+	ahead    secretsAhead
 
-	// How far each kind of look ahead has come.
-	hidden, valued, walked, tokened, unpacked, hosted, coloned int
-	itemised                                                   [word.Cookie + 1]int // by the role of the list's name
+	// A rule skips the text before these marks.
+	hiddenTo    int // the end of the last secret that the dispatcher has reached
+	valueTo     int // the end of the last unquoted value that was read, whether it was hidden or not
+	containerTo int // how far a list, an object or a YAML block has been read
 
-	furthest, credit, resume int // see looked
-
-	keySet, secretObject int8 // see mentions
-
-	label  name // a secret's name that waits for its value
-	holder int  // where a value that waits for its name starts
+	// These keep the time linear. See lookedAhead.
+	furthestLook, rereadBudget, skipTo int
 }
 
-// Read replaces a reading with that of text.
-func (r *Reader) Read(into *Reading, text []byte, form Form) {
-	for _, l := range []*List{&into.Secrets, &into.Hosts, &into.escaped, &into.packed} {
-		l.Reset()
-	}
-	if r.roles == nil && len(text) >= len(roleCache{}) {
-		r.roles = &roleCache{}
-	}
-	s := scanner{Reading: into, text: slices.Clip(text), form: form, hosts: r.Hosts, layersOnly: r.LayersOnly, roles: r.roles, credit: 2*len(text) + 1<<16}
-	s.ahead.due = never
-	table := &stopsWithoutHosts
-	if r.Hosts {
-		table = &stopsWithHosts
-	}
-	s.table()
-	var before uint64
-	for base := 0; base < len(text); base += blockSize {
-		stops, inWords := classify(text[base:], table)
-		long := longWords(before<<blockSize | inWords)
-		for events := stops | long; events != 0 && base+blockSize > s.resume; {
-			offset := bits.LeadingZeros32(events)
-			bit := uint32(1<<31) >> offset
-			if s.now = base + offset; s.ahead.due <= s.now {
-				s.catchUp()
-			}
-			if events &^= bit; stops&bit != 0 {
-				s.stop(s.now)
-			}
-			if long&bit != 0 {
-				s.longWord(s.now + 1 - longRun)
-			}
-		}
-		before = inWords
-	}
-}
-
-func (s *scanner) stop(i int) {
-	switch s.text[i] {
-	case ':':
-		s.colon(i)
-	case '=':
-		s.pair(i)
-	case '<':
-		s.tag(i)
-	case '(':
-		if s.at(i-len("@tcp")) == '@' {
-			s.dataSource(i - len("@tcp"))
-		}
-		s.listed(i)
-	case '[':
-		s.bracket(i)
-	case '.':
-		s.dotted(i)
-	case 'B':
-		s.scheme(i)
-	default:
-		s.escape(i)
-	}
-}
-
-func (s *scanner) colon(i int) {
-	if s.at(i+1) == '/' && s.at(i+2) == '/' {
-		s.authority(i + 3)
-		return
-	}
-	if s.hosts {
-		s.address6(i)
-	}
-	s.pair(i)
-}
-
-// bracket passes a marker, whose colon ties nothing.
-func (s *scanner) bracket(i int) {
-	if n := markerLength(s.text[i:]); n > 0 {
-		s.valued = max(s.valued, i+n)
-	} else {
-		s.listed(i)
-	}
-}
-
-// looked returns end, after a look from start to there for the end of a value.
-// A value that is spared moves no mark, since it may hold other names. So a text
-// can be made in which each of many names leads to the same far end. Once that
-// has used up the credit, such a value is hidden and not read any more.
-func (s *scanner) looked(start, end int) int {
-	const free = 128
-	if again := min(end, s.furthest) - start; again > free {
-		if s.credit -= again; s.credit < 0 {
-			s.Secrets.Add(Span{Start: int32(start), End: int32(end), Kind: Credential})
-			s.resume = max(s.resume, end)
-		}
-	}
-	s.furthest = max(s.furthest, end)
-	return end
-}
-
-func (s *scanner) at(i int) byte                   { return word.At(s.text, i) }
-func (s *scanner) is(i int, class word.Class) bool { return word.Is(s.at(i), class) }
-func (s *scanner) skip(i int, class word.Class) int {
-	return word.Skip(s.text, i, class)
-}
-
-// from returns the text from i on, and before the text up to i.
-func (s *scanner) from(i int) []byte   { return s.text[min(i, len(s.text)):] }
-func (s *scanner) before(i int) []byte { return s.text[:max(i, 0)] }
-
-// near returns at most n bytes from i on.
-func (s *scanner) near(i, n int) []byte { return s.text[min(i, len(s.text)):min(i+n, len(s.text))] }
-
-// find returns the offset of text from i on, or the end.
-func (s *scanner) find(i int, text string) int {
-	if n := bytes.Index(s.from(i), []byte(text)); n >= 0 {
-		return s.looked(i, i+n)
-	}
-	return s.looked(i, len(s.text))
-}
-
-// A name is one that was found in the text, with what it says of its value.
+// A name is the position of a field's name in the text, and what it implies about its value.
+// A rule that has no name to give passes the zero name, or one with only a role.
 type name struct {
 	start, end int
 	role       word.Role
 	quoted     bool
+}
+
+// isRead reports whether i lies in a secret or a value that a rule has read already.
+func (s *scanner) isRead(i int) bool { return i < max(s.hiddenTo, s.valueTo) }
+
+// hide records the text from start to end as the secret value of n, unless it is only a literal or a reference.
+func (s *scanner) hide(n name, start, end int) {
+	switch v := s.text[min(start, end):end]; {
+	case word.Literal(v), isReference(s.spelling(n), v):
+	case jwtLength(v) == len(v):
+		s.add(n, Span{Kind: JWT}, start, end)
+	case n.role == word.Password:
+		s.add(n, Span{Kind: Password}, start, end)
+	default:
+		s.add(n, Span{Kind: Credential}, start, end)
+	}
+}
+
+// isReference reports whether the value v only says where something is: a variable, a header's name, or a shell's directory.
+func isReference(field, v []byte) bool {
+	if word.At(v, 0) == '/' {
+		return string(field) == "PWD" || string(field) == "OLDPWD"
+	}
+	return (word.At(v, 0) == '$' || word.Ends(field, "header")) && len(v) > 1 && len(v) < longestName &&
+		word.Only(v[1:], word.Letter|word.Dash) && word.RoleOf(v).IsSecret() && word.Ordinary(v[1:], 10)
+}
+
+// add is hide for a rule that has chosen the span's kind and flags itself.
+func (s *scanner) add(n name, span Span, start, end int) {
+	if start >= end || s.noSecrets || isOnlyStandIns(s.text[start:end]) {
+		return
+	}
+	if gap := start - n.start; n.end > 0 && gap > 0 && gap <= math.MaxUint16 {
+		span.NameGap = uint16(gap)
+	}
+	span.Start, span.End = int32(start), int32(end)
+	s.secrets.addOrJoin(span)
+	// The rules for containers can be wrong about where a value ends, so the other rules still read those values.
+	if start >= s.containerTo {
+		s.ahead.push(s.secrets.Len()-1, start)
+		s.catchUp()
+	}
+}
+
+// secretsAhead are the secrets that rules have found beyond the dispatcher's position. They must not move
+// hiddenTo yet: the text before them, such as a tag's attributes, is still to be read and may hold another secret.
+type secretsAhead struct {
+	first, last int // indexes into scanner.secrets
+	start       int // where the first one starts in the text, or never
+}
+
+const never = math.MaxInt
+
+func (a *secretsAhead) push(index, start int) {
+	a.last = index
+	if a.start == never {
+		a.first = index
+		a.start = start
+	}
+}
+
+// catchUp moves hiddenTo past each secret that the dispatcher has reached.
+func (s *scanner) catchUp() {
+	for a := &s.ahead; a.start <= s.position; {
+		s.hiddenTo = max(s.hiddenTo, int(s.secrets.At(a.first).End))
+		a.first++
+		if a.first > a.last {
+			a.start = never
+			return
+		}
+		a.start = int(s.secrets.At(a.first).Start)
+	}
+}
+
+// lookedAhead records that a rule has read from start to end to find the end of a value, and returns end.
+//
+// A value that is not hidden moves no mark, since it may hold other names. So in a hostile text, each of many
+// names can lead to the same far end, which would take quadratic time. Reading a long range again is
+// therefore charged to a budget. Once that is used up, such a value is hidden and the dispatcher skips it.
+func (s *scanner) lookedAhead(start, end int) int {
+	const free = 128
+	if again := min(end, s.furthestLook) - start; again > free {
+		s.rereadBudget -= again
+		if s.rereadBudget < 0 {
+			s.secrets.Add(Span{Start: int32(start), End: int32(end), Kind: Credential})
+			s.skipTo = max(s.skipTo, end)
+		}
+	}
+	s.furthestLook = max(s.furthestLook, end)
+	return end
+}
+
+// index returns the first offset of substring from i on, or the end of the text.
+func (s *scanner) index(i int, substring string) int {
+	if n := bytes.Index(s.from(i), []byte(substring)); n >= 0 {
+		return s.lookedAhead(i, i+n)
+	}
+	return s.lookedAhead(i, len(s.text))
+}
+
+// stringEnd returns the offset of the quote that closes the one at i. A string that is not closed ends with its line.
+func (s *scanner) stringEnd(i int) int {
+	t, quote, start := s.text, s.text[i], i+1
+	for i++; i < len(t) && t[i] != quote && t[i] != '\n' && t[i] != '\r'; i++ {
+		if t[i] == '\\' {
+			i++
+		}
+	}
+	return s.lookedAhead(start, min(i, len(t)))
+}
+
+// lineHolds reports whether i is outside any secret, and w stands shortly before it on the same line.
+func (s *scanner) lineHolds(i int, w string) bool {
+	line := s.text[max(0, i-nearby):i]
+	return i >= s.hiddenTo && bytes.Contains(line[bytes.LastIndexByte(line, '\n')+1:], []byte(w))
+}
+
+// nameBefore returns the name that ends before sep: a, "a", a["b"] or [a]. A marker is no name.
+func (s *scanner) nameBefore(sep int) name {
+	n := name{end: word.SkipBack(s.text, sep, 0, word.Space)}
+	if s.at(n.end-1) == ']' {
+		if s.is(n.end-2, word.Quote) {
+			n.end--
+		} else if (s.at(n.end-2) == 'D' || s.at(n.end-2-HandleLength) == ':') && InStandIn(s.text, n.end-1, n.end) {
+			return name{start: n.end, end: n.end}
+		}
+	}
+	n.quoted = s.is(n.end-1, word.Quote)
+	if n.quoted {
+		n.end--
+	}
+	n.start = word.SkipBack(s.text, n.end, n.end-longestName, word.Name|word.Subscript)
+	// A quoted name can hold more: "API Key", "pass\u0077ord".
+	if n.quoted && s.at(n.start-1) != s.text[n.end] {
+		floor := max(0, n.end-longestName)
+		if open := bytes.LastIndexByte(s.text[floor:n.end], s.text[n.end]); open >= 0 {
+			n.start = floor + open + 1
+		}
+	}
+	n.role = s.roleOf(n.start, n.end)
+	if n.role == word.KeyOrCode && !n.quoted && s.at(n.start-1) == ' ' {
+		if role := s.roleOf(s.wordBefore(n.start), n.end); role.IsSecret() { // API key: …
+			n.role = role
+		}
+	}
+	return n
+}
+
+// A roleCache remembers the roles of names of up to 16 bytes, since a document repeats a few names many times.
+type roleCache [1024]struct {
+	head, tail uint64
+	role       word.Role
+}
+
+// roleOf returns the role of the name from start to end, which may hold escapes.
+func (s *scanner) roleOf(start, end int) word.Role {
+	size := end - start
+	if size == 0 || size > 16 || start+16 > len(s.text) || s.roles == nil {
+		return uncachedRole(s.text[start:end])
+	}
+	head := binary.LittleEndian.Uint64(s.text[start:]) & (1<<(8*uint(size)) - 1)
+	tail := binary.LittleEndian.Uint64(s.text[start+8:]) & (1<<(8*uint(max(size-8, 0))) - 1)
+	entry := &s.roles[(head^tail*31)*0x9e3779b97f4a7c15>>54]
+	if entry.head != head || entry.tail != tail {
+		entry.head, entry.tail = head, tail
+		entry.role = uncachedRole(s.text[start:end])
+	}
+	return entry.role
+}
+
+func uncachedRole(spelling []byte) word.Role {
+	if !word.Only(spelling, word.Name) {
+		spelling = decode.Unescape(spelling)
+	}
+	return word.RoleOf(spelling)
 }

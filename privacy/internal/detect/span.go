@@ -8,19 +8,19 @@ import (
 // Kind is what a span holds.
 type Kind uint8
 
-// The kinds. Those up to Host are stored by their number.
+// The kinds. Those up to TooDeep are stored by their number.
 const (
 	Cookie Kind = iota + 1
 	JWT
 	Password
 	Credential // known by its name
-	Key        // known by its shape
-	Pattern    // the tester's own
+	Key        // known by its format
+	Pattern    // a match of the tester's pattern, or a value that the tester hid
 	Host
-	Deep // nested past the limit
+	TooDeep // encoded more than decode.MaxDepth times, so it could not be read
 
-	// Encoded stretches, which are decoded and read in their turn. A later
-	// kind of escape wraps an earlier one.
+	// Encoded ranges, which are decoded and scanned in their turn. Where two kinds
+	// of escape overlap, the later kind is taken for the outer one.
 	Base64
 	Hex
 	Wrapped // a token broken over lines
@@ -29,19 +29,19 @@ const (
 	Backslash
 )
 
-// Flags say how a span was found.
+// Flags say how a span was found. They are stored.
 type Flags uint8
 
 // The flags.
 const (
-	Named  Flags = 1 << iota // a cookie's name marks it as a secret
-	Echo                     // as a known value
-	Packed                   // inside base64 or hex; the span is all of that
-	Cut                      // at a real cut, so it is only the start of a value
-	Number                   // outside JSON's strings, so its marker needs quotes
+	Named      Flags = 1 << iota // it is a cookie whose name hints at a secret, or a host that a request went to
+	Copy                         // it was found as a copy of a known value, not by a rule
+	Packed                       // it is a whole range of base64 or hex, with something to hide inside
+	Cut                          // it ends where Burp cut the text, so it is only the start of a value
+	BareNumber                   // it is a JSON number or literal, so its marker needs quotes
 )
 
-// Span is a stretch of a text. It is small because a text can have millions.
+// Span is a range of a text. It is small because a text can have millions of them.
 type Span struct {
 	Start, End int32
 	NameGap    uint16 // how far before Start its name starts; 0 if unknown
@@ -72,8 +72,8 @@ func (l *List) Add(s Span) {
 	l.size++
 }
 
-// addOrJoin bounds the list's memory. When many thousands of spans stand closer
-// than any names could, one takes in the next and the few bytes between them.
+// addOrJoin is Add with a bound on the list's memory. Once many thousands of spans stand too
+// close together to have names between them, the last span is extended over the new one.
 func (l *List) addOrJoin(s Span) {
 	const spare, spacing = 1 << 16, 5
 	if l.size > spare+int(s.Start)/spacing {
@@ -106,7 +106,7 @@ func (l *List) Less(i, j int) bool { return l.At(i).Start < l.At(j).Start }
 func (l *List) Swap(i, j int) { *l.At(i), *l.At(j) = *l.At(j), *l.At(i) }
 
 // Reset empties the list and keeps its memory.
-func (l *List) Reset() { l.size, l.unsorted = 0, false }
+func (l *List) Reset() { *l = List{chunks: l.chunks} }
 
 // Delete removes the spans that unwanted accepts.
 func (l *List) Delete(unwanted func(Span) bool) {
@@ -120,7 +120,7 @@ func (l *List) Delete(unwanted func(Span) bool) {
 	l.size = kept
 }
 
-// Merge walks up to eight lists in the order of the text, and joins the spans
+// Merge yields the spans of up to eight lists in the order of the text, and joins the spans
 // that overlap. Of two with the same extent, that of the earlier list wins.
 func Merge(lists ...*List) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
@@ -134,36 +134,41 @@ func Merge(lists ...*List) iter.Seq[Span] {
 		current, more := take(lists, &next)
 		for more {
 			var s Span
-			if s, more = take(lists, &next); more && s.Start < current.End {
+			s, more = take(lists, &next)
+			switch {
+			case more && s.Start < current.End:
 				current = join(current, s)
-			} else if !yield(current) {
+			case !yield(current):
 				return
-			} else {
+			default:
 				current = s
 			}
 		}
 	}
 }
 
+// take returns the span that starts first among those at the indexes next, and advances its index.
 func take(lists []*List, next *[8]int) (first Span, found bool) {
 	from := 0
 	for i, l := range lists {
 		if next[i] < l.size && (!found || l.At(next[i]).Start < first.Start) {
-			first, found, from = *l.At(next[i]), true, i
+			first, found = *l.At(next[i]), true
+			from = i
 		}
 	}
 	next[from]++
 	return first, found
 }
 
-// join returns the span that covers a and b, which starts within a.
+// join returns the span that covers a and b, which starts within a. A secret outranks a host.
 func join(a, b Span) Span {
 	switch {
 	case b.End <= a.End && (a.Kind != Host || b.Kind == Host || b.Start > a.Start || b.End < a.End):
 	case b.Start == a.Start && (b.Kind != Host || a.Kind == Host):
 		return b
 	case a.Kind == Host && b.Kind != Host:
-		a.Kind, a.End = b.Kind, b.End
+		a.Kind = b.Kind
+		a.End = b.End
 	default:
 		a.End = b.End
 	}

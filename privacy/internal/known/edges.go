@@ -2,23 +2,23 @@ package known
 
 import "math/bits"
 
-// edges maps a 36-bit key to a node. With a million secrets a lookup is a miss
-// in the processor's cache, and the built-in map would take three.
+// edges maps a 36-bit key to a node. With a million secrets a lookup costs one miss
+// in the processor's cache, where the built-in map would cost three.
 type edges struct {
-	slots []uint64 // the scrambled key, then the node's number plus one
+	slots []uint64 // the hashed key, then the node's number plus one
 	used  int
 }
 
 const nodeBits = 28
 
-// scramble is one to one, so equal results mean equal keys.
-func scramble(key uint64) uint64 { return key * 0x9e3779b97 << nodeBits }
+// hashKey is one to one, so equal results mean equal keys.
+func hashKey(key uint64) uint64 { return key * 0x9e3779b97 << nodeBits }
 
-// slot returns the slot of a scrambled key, or the free one that it would take.
-func (e *edges) slot(scrambled uint64) *uint64 {
+// slot returns the slot of a hashed key, or the free one that it would take.
+func (e *edges) slot(hashed uint64) *uint64 {
 	mask := uint64(len(e.slots) - 1)
-	for i := scrambled >> (64 - bits.Len64(mask)); ; i = (i + 1) & mask {
-		if slot := &e.slots[i]; *slot == 0 || *slot>>nodeBits == scrambled>>nodeBits {
+	for i := hashed >> (64 - bits.Len64(mask)); ; i = (i + 1) & mask {
+		if slot := &e.slots[i]; *slot == 0 || *slot>>nodeBits == hashed>>nodeBits {
 			return slot
 		}
 	}
@@ -28,7 +28,7 @@ func (e *edges) get(key uint64) (node int32, found bool) {
 	if e.used == 0 {
 		return 0, false
 	}
-	slot := *e.slot(scramble(key))
+	slot := *e.slot(hashKey(key))
 	return int32(slot&(1<<nodeBits-1)) - 1, slot != 0
 }
 
@@ -46,9 +46,9 @@ func (e *edges) reserve(n int) {
 
 func (e *edges) set(key uint64, node int32) {
 	e.reserve(1)
-	slot := e.slot(scramble(key))
+	slot := e.slot(hashKey(key))
 	if *slot == 0 {
 		e.used++
 	}
-	*slot = scramble(key) | uint64(node+1)
+	*slot = hashKey(key) | uint64(node+1)
 }

@@ -7,74 +7,84 @@ import (
 
 // Search says what to look for besides the values that the tester hid.
 type Search struct {
-	Secrets Strength // the least that counts; Common looks for none
-	// OnlyUnguessableHidden leaves out those of the hidden values that a model could guess.
+	Secrets Strength // the least strength to look for; Common looks for no secrets
+	// OnlyUnguessableHidden skips the values that the tester hid if a model could guess them.
 	OnlyUnguessableHidden bool
 	Hosts                 bool
 	Cut                   bool // the text was cut, so the start of a value counts at its end
-	// Shortened counts the start of a token before an ellipsis. That is unsafe
-	// in text that a model can steer, which could then guess the next letter.
+	// Shortened also finds the start of a token before an ellipsis. That is unsafe in
+	// text that a model can influence: the model could guess the token letter by letter.
 	Shortened bool
 }
 
-// Find adds the known values in text to found, skipping strings that are
-// hidden already. It goes on inside a match, or a target could uncover
-// the rest of one secret by making another overlap its start.
-func (s *Set) Find(found *detect.List, text []byte, hidden *detect.Reading, search Search) {
-	f := finder{Search: search, trie: &s.trie, found: found, hidden: hidden, text: text, credit: 4*len(text) + 1<<20}
-	for i := range s.sieves {
-		if f.cursors = (cursors{}); s.sieves[i].values > 0 {
-			s.sieves[i].starts(text, f.try)
+// Find adds the known values in text to found, skipping strings that the rules have hidden already.
+// The search continues inside a match. Otherwise a target could uncover the rest of one secret by
+// making another secret overlap its start.
+func (s *Set) Find(found *detect.List, text []byte, hidden *detect.Findings, search Search) {
+	f := finder{Search: search, trie: &s.trie, found: found, hidden: hidden, text: text, budget: 4*len(text) + 1<<20}
+	for i := range s.filters {
+		f.cursors = cursors{}
+		if s.filters[i].values > 0 {
+			s.filters[i].starts(text, f.try)
 		}
 	}
-	// These starts are too near the end for every sieve to see.
+	// These starts are too near the end for every filter to see.
 	f.cursors = cursors{}
 	for i := max(0, len(text)-2*Shortest); search.Cut && i+Shortest <= len(text); i++ {
 		f.try(i)
 	}
 }
 
+// A finder is one search of one text.
 type finder struct {
 	Search
 	trie   *trie
 	found  *detect.List
-	hidden *detect.Reading
+	hidden *detect.Findings
 	text   []byte
-	credit int // see overspent
+	budget int // see overBudget
 	cursors
 }
 
-// cursors say how far one sieve's walk has come.
-type cursors struct{ reached, compared, resume, nextSecret, nextHost int }
+// cursors say how far the search with one filter has come.
+type cursors struct {
+	matchedTo, comparedTo int
+	skipTo                int // no value is looked for before this offset
+	nextSecret, nextHost  int // indexes into the lists of what is hidden already
+}
 
+// try adds the longest known value that starts at i, if there is one.
 func (f *finder) try(i int) {
-	if i < f.resume || f.isHidden(i) {
+	if i < f.skipTo || f.isHidden(i) {
 		return
 	}
-	e, length, begun := f.trie.longest(f.text[i:], func(e entry, length int) bool {
+	e, length, prefix := f.trie.longest(f.text[i:], func(e entry, length int) bool {
 		return f.wants(e) && (e.strength != Wordlike || standsAlone(f.text, i, i+length, e.kind))
 	})
-	if f.overspent(i, begun) {
+	if f.overBudget(i, prefix) {
 		// Any value that starts in the part that is skipped ends in the part that is hidden.
-		f.add(i, min(len(f.text), i+2*piece), detect.Credential)
-		f.resume = i + piece
+		f.add(i, min(len(f.text), i+2*maxPart), detect.Credential)
+		f.skipTo = i + maxPart
 		return
 	}
-	if begun > length && f.isCut(i, i+begun) {
-		e, length = entry{kind: detect.Credential}, begun
+	if prefix > length && f.isCut(i, i+prefix) {
+		e, length = entry{kind: detect.Credential}, prefix
 	}
-	if length == 0 || i+length <= f.reached {
+	if length == 0 || i+length <= f.matchedTo {
 		return
 	}
 	start, end := i, i+length
 	if e.cut {
 		end = word.Skip(f.text, end, word.Alnum|word.Dash)
 	}
-	f.reached = end
+	f.matchedTo = end
 	if e.kind == detect.Host {
 		start = hostStart(f.text, i)
 	}
-	if start >= 0 && !holds(&f.hidden.Secrets, f.nextSecret, start, end) && (e.kind != detect.Host || !holds(&f.hidden.Hosts, f.nextHost, start, end)) {
+	if start < 0 || spanCovers(&f.hidden.Secrets, f.nextSecret, start, end) {
+		return
+	}
+	if e.kind != detect.Host || !spanCovers(&f.hidden.Hosts, f.nextHost, start, end) {
 		f.add(start, end, e.kind)
 	}
 }
@@ -87,19 +97,20 @@ func (f *finder) add(start, end int, kind detect.Kind) {
 			return
 		}
 	}
-	f.found.Add(detect.Span{Start: int32(start), End: int32(end), Kind: kind, Flags: detect.Echo})
+	f.found.Add(detect.Span{Start: int32(start), End: int32(end), Kind: kind, Flags: detect.Copy})
 }
 
-// overspent pays for bytes that were compared before, and reports whether the
-// credit is gone. Only a value and a text that both repeat themselves use it up.
-func (f *finder) overspent(start, length int) bool {
+// overBudget charges the budget for bytes that were compared before, and reports whether it is used up.
+// That keeps the time linear. Only a value and a text that both repeat themselves can use it up.
+func (f *finder) overBudget(start, length int) bool {
 	const free = 32
-	again := min(length, f.compared-start)
-	if f.compared = max(f.compared, start+length); again <= free {
+	again := min(length, f.comparedTo-start)
+	f.comparedTo = max(f.comparedTo, start+length)
+	if again <= free {
 		return false
 	}
-	f.credit -= again
-	return f.credit < 0
+	f.budget -= again
+	return f.budget < 0
 }
 
 // isCut reports whether the start of a value ends where Burp cut the text, or where a server shortened it.
@@ -108,27 +119,29 @@ func (f *finder) isCut(start, end int) bool {
 		return end-start >= Shortest
 	}
 	rest := f.text[end:]
-	return f.Shortened && end-start >= 2*Shortest && (word.Starts(rest, "...") || word.Starts(rest, "…")) && word.Random(f.text[start:end])
+	return f.Shortened && end-start >= 2*Shortest &&
+		(word.Starts(rest, "...") || word.Starts(rest, "…")) && word.Random(f.text[start:end])
 }
 
 // isHidden reports whether i is the start of a whole string that is hidden already, or inside a host.
 func (f *finder) isHidden(i int) bool {
-	if host := covering(&f.hidden.Hosts, &f.nextHost, i); host != nil && int(host.End)-i >= Shortest && !word.Is(word.At(f.text, i-1), word.Alnum) {
+	host := spanAt(&f.hidden.Hosts, &f.nextHost, i)
+	if host != nil && int(host.End)-i >= Shortest && !word.Is(word.At(f.text, i-1), word.Alnum) {
 		if next := word.At(f.text, int(host.End)); next == '/' || next == '"' {
 			return true
 		}
 	}
-	secret := covering(&f.hidden.Secrets, &f.nextSecret, i)
+	secret := spanAt(&f.hidden.Secrets, &f.nextSecret, i)
 	return secret != nil && int(secret.Start) == i && word.At(f.text, i-1) == '"' && word.At(f.text, int(secret.End)) == '"'
 }
 
-// holds reports whether span i of the list hides a match already.
-func holds(list *detect.List, i, start, end int) bool {
+// spanCovers reports whether span i of the list covers the text from start to end.
+func spanCovers(list *detect.List, i, start, end int) bool {
 	return i < list.Len() && int(list.At(i).Start) <= start && int(list.At(i).End) >= end
 }
 
-// covering returns the span that holds i, looking from *next on.
-func covering(list *detect.List, next *int, i int) *detect.Span {
+// spanAt returns the span that holds offset i, or nil. It looks from index *next on, and advances that.
+func spanAt(list *detect.List, next *int, i int) *detect.Span {
 	for ; *next < list.Len(); *next++ {
 		if span := list.At(*next); int(span.Start) > i {
 			break
@@ -156,14 +169,14 @@ func standsAlone(text []byte, start, end int, kind detect.Kind) bool {
 	return !word.Is(word.At(text, start-1), word.Alnum) && !word.Is(word.At(text, end), word.Alnum)
 }
 
-// hostStart takes in the subdomains before a site. It returns -1 if they start
+// hostStart returns where the subdomains before a site start. It returns -1 if they start
 // inside an escape, as in %2Fwww.shop.example: the decoded layer has the true name.
 func hostStart(text []byte, site int) int {
 	if word.At(text, site-1) != '.' {
 		return site
 	}
-	start := word.Back(text, site, site-253, word.Name)
-	if detect.AfterEscape(text, start) {
+	start := word.SkipBack(text, site, site-253, word.Name)
+	if detect.StartsInEscape(text, start) {
 		return -1
 	}
 	return word.Skip(text, start, word.Dot|word.Dash)

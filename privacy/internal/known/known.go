@@ -1,5 +1,6 @@
-// Package known finds secrets and hosts that were seen before, at a cost per
-// byte that does not depend on how many there are.
+// Package known finds copies of the secrets and hosts that were seen before, at a cost per byte that does not
+// depend on how many there are. Add values to a Set, call Index, and then Find. Bloom filters reject nearly all
+// positions of a text, and a trie is asked about the rest. StrengthOf decides which values are worth looking for.
 package known
 
 import (
@@ -9,43 +10,56 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
-	"belay/privacy/internal/layer"
 	"belay/privacy/internal/word"
 )
 
 // Set holds known values. The zero value is empty.
 type Set struct {
-	trie   trie
-	sieves []sieve
-	fresh  []int32 // the nodes of values that are in no sieve yet
+	trie      trie
+	filters   []filter
+	unindexed []int32 // the nodes of values that are in no filter yet
 	// Version counts the changes that can alter what is found.
 	Version int
 }
 
+// An entry is what the set knows about one value.
 type entry struct {
 	kind     detect.Kind
 	strength Strength
 	cut      bool // only the value's start is known
 }
 
-// Reserve makes room for secrets that are about to be added, which spares the set growing step by step.
+// outranks reports whether e should replace an earlier entry for the same value, because it hides more.
+func (e entry) outranks(earlier entry) bool {
+	return e.strength > earlier.strength ||
+		e.kind == detect.Pattern && earlier.kind != detect.Pattern ||
+		earlier.kind == detect.Host && e.kind != detect.Host
+}
+
+// Reserve makes room for secrets that are about to be added, so that the set need not grow step by step.
 func (s *Set) Reserve(secrets *detect.List) {
 	count, size := 0, 0
 	for i := range secrets.Len() {
 		if n := int(secrets.At(i).End - secrets.At(i).Start); n >= 2*Shortest {
-			count, size = count+1, size+n+n/32
+			count++
+			size += n + n/32
 		}
 	}
 	s.trie.edges.reserve(count)
-	s.trie.nodes, s.trie.arena, s.fresh = roomFor(s.trie.nodes, count+count/8), roomFor(s.trie.arena, size), roomFor(s.fresh, count)
+	s.trie.nodes = withRoom(s.trie.nodes, count+count/8)
+	s.trie.arena = withRoom(s.trie.arena, size)
+	s.unindexed = withRoom(s.unindexed, count)
 }
 
 // AddSecret learns a secret as it was spelled, with its escapes undone, and by its parts.
 func (s *Set) AddSecret(v []byte, kind detect.Kind, flags detect.Flags) {
-	plain, all := v, word.Classes(v)
+	plain := v
+	hasVariants := word.Classes(v)&word.Upper != 0 // small letters and digits alone have no other form
 	if !word.Only(v, word.Alnum) {
-		plain, all = layer.Plain(v), word.Upper
+		plain = decode.Unescape(v)
+		hasVariants = true
 	}
 	strength := StrengthOf(plain, kind, flags)
 	if kind == detect.Pattern {
@@ -54,14 +68,14 @@ func (s *Set) AddSecret(v []byte, kind detect.Kind, flags detect.Flags) {
 	if strength == Common || len(plain) < Shortest {
 		return
 	}
-	e := entry{kind, strength, flags&detect.Cut != 0}
-	for more := true; more; v, more = layer.Peel(v) {
+	e := entry{kind: kind, strength: strength, cut: flags&detect.Cut != 0}
+	for more := true; more; v, more = decode.UnescapeOnce(v) {
 		s.add(v, e)
 		if len(v) == len(plain) {
 			break
 		}
 	}
-	if all&word.Upper != 0 { // small letters and digits alone have no other form
+	if hasVariants {
 		s.addVariants(plain, e)
 	}
 }
@@ -72,11 +86,11 @@ func (s *Set) addVariants(v []byte, e entry) {
 		s.add(bytes.ReplaceAll(v, []byte("+"), []byte(" ")), e)
 		s.add(bytes.ReplaceAll(v, []byte(" "), []byte("+")), e)
 	}
-	// Between a URL's parameters, the scanner does not undo this escape.
+	// Between a URL's parameters, package detect does not undo this escape.
 	if bytes.IndexByte(v, '&') >= 0 {
 		s.add(bytes.ReplaceAll(v, []byte("&"), []byte("&amp;")), e)
 	}
-	if password, isLogin := detect.Login(v); isLogin {
+	if password, isLogin := detect.BasicPassword(v); isLogin {
 		if strength := StrengthOf(password, detect.Password, 0); strength != Common {
 			s.add(password, entry{kind: detect.Password, strength: strength})
 		}
@@ -84,82 +98,87 @@ func (s *Set) addVariants(v []byte, e entry) {
 	// A signed cookie's id, or a JWT's signature, gets logged alone.
 	for part := range bytes.FieldsFuncSeq(v, func(r rune) bool { return strings.ContainsRune(".:|;,=&\" \r\n", r) }) {
 		if len(part) >= 20 && len(part) < len(v) && !word.Starts(part, "eyj") && word.Random(part) && e.kind != detect.Pattern {
-			s.add(part, entry{kind: detect.Credential, strength: ofRandom(part, e.kind)})
+			s.add(part, entry{kind: detect.Credential, strength: strengthOfRandom(part, e.kind)})
 		}
 	}
 }
 
-// piece is the most that is added as one value, which bounds the cost of a match that fails late.
-const piece = 2048
+// maxPart is the most bytes that are added as one value. Longer values are added in parts, which bounds the cost
+// of a match that fails late.
+const maxPart = 2048
 
 func (s *Set) add(v []byte, e entry) {
-	const overlap = 32 // so that the matches join, and the last piece is no short one
-	for start := 0; start < len(v); start += piece - overlap {
-		id := s.trie.insert(v[start:min(len(v), start+piece)])
+	const overlap = 32 // so that the matches join, and the last part is not too short
+	for start := 0; start < len(v); start += maxPart - overlap {
+		id := s.trie.insert(v[start:min(len(v), start+maxPart)])
 		was := &s.trie.nodes[id].entry
 		if was.kind == 0 {
-			s.fresh = append(s.fresh, id)
+			s.unindexed = append(s.unindexed, id)
 		}
-		if e.strength > was.strength || e.kind == detect.Pattern && was.kind != detect.Pattern || was.kind == detect.Host && e.kind != detect.Host {
+		if e.outranks(*was) {
 			*was = e
 			s.Version++
 		}
-		if start+piece >= len(v) {
+		if start+maxPart >= len(v) {
 			return
 		}
 	}
 }
 
-// Settle must come between adding and finding. Filling the sieves in one go
+// Index must be called after values are added and before Find. Filling the filters in one go
 // lets the processor wait for many cache misses at once.
-func (s *Set) Settle() {
-	if s.sieves == nil {
-		s.sieves = newSieves()
+func (s *Set) Index() {
+	if s.filters == nil {
+		s.filters = newFilters()
 	}
-	for _, id := range s.fresh {
-		s.sieveOf(&s.trie.nodes[id]).values++
+	for _, id := range s.unindexed {
+		s.filterOf(&s.trie.nodes[id]).values++
 	}
-	if slices.ContainsFunc(s.sieves, func(v sieve) bool { return v.full() }) {
+	if slices.ContainsFunc(s.filters, func(v filter) bool { return v.full() }) {
 		s.rebuild()
 	} else {
-		for _, id := range s.fresh {
-			s.sieveOf(&s.trie.nodes[id]).add(s.trie.text(&s.trie.nodes[id]))
+		for _, id := range s.unindexed {
+			s.filterOf(&s.trie.nodes[id]).add(s.trie.text(&s.trie.nodes[id]))
 		}
 	}
-	s.fresh = nil
+	s.unindexed = nil
 }
 
 func (s *Set) rebuild() {
-	for i := range s.sieves {
-		if s.sieves[i].values > 0 {
-			s.sieves[i].grow()
+	for i := range s.filters {
+		if s.filters[i].values > 0 {
+			s.filters[i].grow()
 		}
 	}
 	for i := range s.trie.nodes {
 		if n := &s.trie.nodes[i]; n.entry.kind != 0 {
-			s.sieveOf(n).add(s.trie.text(n))
+			s.filterOf(n).add(s.trie.text(n))
 		}
 	}
 }
 
-func (s *Set) sieveOf(n *node) *sieve {
+func (s *Set) filterOf(n *node) *filter {
 	i := 0
-	for !s.sieves[i].takes(int(n.length)) {
+	for !s.filters[i].fits(int(n.length)) {
 		i++
 	}
-	return &s.sieves[i]
+	return &s.filters[i]
 }
 
-// AddHost learns a host, and with it every host of the same site. A target can
-// name any host in a page, so one that only a page names must look like one.
+// AddHost learns a host, and with it every host of the same site. Visited says that a request went there.
+// A target can name any word as a host in a page, so a host that was not visited must also look like one.
 func (s *Set) AddHost(name []byte, visited bool) {
 	site := []byte(Site(string(name)))
-	dotted := bytes.ContainsAny(site, ".:")
-	if len(site) >= Shortest && (dotted && (visited || detect.IsDomain(site)) || !dotted && !word.Ordinary(site, 8) && !word.Equal(site, "localhost")) {
-		s.add(site, entry{kind: detect.Host, strength: Wordlike})
-		if visited && dotted { // as a directory writes it
-			s.add(append([]byte("dc="), bytes.ReplaceAll(site, []byte("."), []byte(",dc="))...), entry{kind: detect.Host, strength: Wordlike})
-		}
+	if len(site) < Shortest {
+		return
+	}
+	e := entry{kind: detect.Host, strength: Wordlike}
+	switch dotted := bytes.ContainsAny(site, ".:"); {
+	case dotted && visited:
+		s.add(site, e)
+		s.add(append([]byte("dc="), bytes.ReplaceAll(site, []byte("."), []byte(",dc="))...), e) // as LDAP writes it
+	case dotted && detect.IsDomain(site), !dotted && !word.Ordinary(site, 8) && !word.Equal(site, "localhost"):
+		s.add(site, e)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // covered says of each byte of text whether Find hides it.
 func covered(s *Set, text []byte, search Search) []bool {
 	var found detect.List
-	s.Find(&found, text, &detect.Reading{}, search)
+	s.Find(&found, text, &detect.Findings{}, search)
 	hidden := make([]bool, len(text))
 	for span := range detect.Merge(&found) {
 		for i := span.Start; i < span.End; i++ {
@@ -60,7 +60,7 @@ func TestFindAgreesWithANaiveSearch(t *testing.T) {
 					values = append(values, v)
 				}
 			}
-			set.Settle()
+			set.Index()
 			var text []byte
 			for range 30 {
 				text = slices.Concat(text, letters(random.IntN(4)), startOfOne())
@@ -74,15 +74,15 @@ func TestFindAgreesWithANaiveSearch(t *testing.T) {
 
 func TestLongAndSelfSimilarValuesAreCoveredWhole(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	long := make([]byte, 3*piece+5)
+	long := make([]byte, 3*maxPart+5)
 	for i := range long {
 		long[i] = "abcdefgh01234567"[random.IntN(16)]
 	}
 	var set Set
 	set.AddSecret(long, detect.Key, 0)
 	set.AddSecret([]byte(strings.Repeat("a1", 500)+"z"), detect.Key, 0)
-	set.Settle()
-	// The run uses up the credit, and the value starts in a part that is skipped.
+	set.Index()
+	// The run uses up the budget, and the value starts in a part that is skipped.
 	for _, lead := range []string{"see ", strings.Repeat("a1", 20_000)} {
 		hidden := covered(&set, slices.Concat([]byte(lead), long, []byte(" .")), Search{Secrets: Wordlike})
 		if slices.Contains(hidden[len(lead):][:len(long)], false) || hidden[0] || hidden[len(hidden)-1] {
@@ -91,7 +91,7 @@ func TestLongAndSelfSimilarValuesAreCoveredWhole(t *testing.T) {
 	}
 }
 
-func TestValuesAreFoundAfterTheSievesGrow(t *testing.T) {
+func TestValuesAreFoundAfterTheFiltersGrow(t *testing.T) {
 	var set Set
 	var text []byte
 	random := rand.New(rand.NewPCG(3, 3))
@@ -100,8 +100,9 @@ func TestValuesAreFoundAfterTheSievesGrow(t *testing.T) {
 		for range Shortest + i%9 {
 			text = append(text, byte('a'+random.IntN(26)))
 		}
-		if set.AddSecret(text[start:], detect.Pattern, 0); i%500 == 499 {
-			set.Settle()
+		set.AddSecret(text[start:], detect.Pattern, 0)
+		if i%500 == 499 {
+			set.Index()
 		}
 	}
 	if i := slices.Index(covered(&set, text, Search{}), false); i >= 0 {

@@ -16,8 +16,8 @@ type Strength uint8
 
 // The strengths.
 const (
-	Common      Strength = iota // nowhere: a target could blank out a page with it
-	Wordlike                    // where it stands alone
+	Common      Strength = iota // nowhere: a target could blank out a page by setting such a value as a cookie
+	Wordlike                    // where it is a whole word
 	Weak                        // anywhere in traffic
 	Unguessable                 // even in text that the model made, since a match there confirms no guess
 )
@@ -25,32 +25,33 @@ const (
 // unguessable is the least length of a random value that nobody could guess.
 const unguessable = 16
 
-// StrengthOf judges a secret's value.
+// StrengthOf returns the strength of a secret's value.
 func StrengthOf(v []byte, kind detect.Kind, flags detect.Flags) Strength {
 	const longWord = 12
+	plainCookie := kind == detect.Cookie && flags&detect.Named == 0
 	switch {
 	case len(v) < Shortest:
 		return Common
-	case kind == detect.Cookie && flags&detect.Named == 0 && (v[0] == '/' || word.Starts(v, "http")):
+	case plainCookie && (v[0] == '/' || word.Starts(v, "http")):
 		return Common
 	case kind == detect.Password && len(v) < 2*unguessable:
 	case kind == detect.Key, kind == detect.JWT:
 		return Unguessable
 	case len(v) >= unguessable && word.Random(v):
-		return ofRandom(v, kind)
-	case kind == detect.Cookie && flags&detect.Named == 0 && !word.Random(v) && (len(v) < longWord || !word.Only(v, word.Alnum) || word.Only(v, word.Digit)):
+		return strengthOfRandom(v, kind)
+	case plainCookie && !word.Random(v) && (len(v) < longWord || !word.Only(v, word.Alnum) || word.Only(v, word.Digit)):
 		return Common
 	}
-	return guessable(v, kind == detect.Password)
+	return strengthOfGuessable(v, kind == detect.Password)
 }
 
-// ofRandom judges a value that looks random. One that a model can make from a
+// strengthOfRandom rates a value that looks random. A value that a model can make from a
 // guess, with an encoder or a hash, is no stronger than the password in it.
-func ofRandom(v []byte, kind detect.Kind) Strength {
-	if password, isLogin := detect.Login(v); isLogin && StrengthOf(password, detect.Password, 0) != Unguessable {
+func strengthOfRandom(v []byte, kind detect.Kind) Strength {
+	if password, isLogin := detect.BasicPassword(v); isLogin && StrengthOf(password, detect.Password, 0) != Unguessable {
 		return Weak
 	}
-	if kind == detect.Password && slices.Contains([]int{32, 40, 64, 128}, len(v)) && len(bytes.Trim(v, "0123456789abcdefABCDEF")) == 0 {
+	if kind == detect.Password && slices.Contains([]int{32, 40, 64, 128}, len(v)) && word.Only(v, word.HexDigit) { // a hash
 		return Weak
 	}
 	if readsAsWords(v) || encodesWords(v) {
@@ -94,7 +95,8 @@ func encodesWords(v []byte) bool {
 	}
 	var buffer [longest]byte
 	unpadded := bytes.TrimRight(v, "=")
-	for _, decode := range []func(to, from []byte) (int, error){hex.Decode, base64.RawStdEncoding.Decode, base64.RawURLEncoding.Decode} {
+	decoders := []func(to, from []byte) (int, error){hex.Decode, base64.RawStdEncoding.Decode, base64.RawURLEncoding.Decode}
+	for _, decode := range decoders {
 		n, err := decode(buffer[:], unpadded)
 		if text := buffer[:n]; err == nil && !bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 			return !holdsRandomWord(text)
@@ -112,15 +114,16 @@ func holdsRandomWord(text []byte) bool {
 	return false
 }
 
-// guessable is stricter with what a target can choose than with a password.
-func guessable(v []byte, password bool) Strength {
+// strengthOfGuessable rates a value that does not look random. A password needs less than other values
+// to be hidden, since a target can choose those.
+func strengthOfGuessable(v []byte, password bool) Strength {
 	long := 12
 	if password {
 		long = 8
 	}
 	switch {
-	case password && len(v) >= 12 && word.Only(v, word.Lower) && word.RoleOf(v) == word.Plain: // real word or not, it is worth hiding
-		return Wordlike
+	case password && len(v) >= 12 && word.Only(v, word.Lower) && word.RoleOf(v) == word.NoRole:
+		return Wordlike // real word or not, it is worth hiding
 	case word.Ordinary(v, long) || word.Sentence(v) && !password || len(v) < 8 && !password:
 		return Common
 	case word.Only(v, word.Letter) || word.Only(v, word.Digit):

@@ -36,7 +36,8 @@ func TestJoinedWordsStayGuessable(t *testing.T) {
 	for _, words := range []string{
 		"correcthorsebatterystaple", "administratorsgroup2024", "THISISTHESESSIONSECRET", "pleasechangemeinproduction",
 		"xxxxxxxxxxxxxxxxxxxxxxxx", "jamesadministrator2024",
-		"Geschwindigkeitsbeschraenkung", "KRZYSZTOFBRZECZYSZCZYKIEWICZ", "szczepan.wojciechowski1984", "muvaffakiyetsizlestiricilestirme",
+		"Geschwindigkeitsbeschraenkung", "KRZYSZTOFBRZECZYSZCZYKIEWICZ", "szczepan.wojciechowski1984",
+		"muvaffakiyetsizlestiricilestirme",
 		base64.StdEncoding.EncodeToString([]byte("user=admin;id=1042")), hex.EncodeToString([]byte("role:admin|zelda")),
 	} {
 		if StrengthOf([]byte(words), detect.Cookie, detect.Named) == Unguessable {

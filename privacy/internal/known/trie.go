@@ -6,14 +6,15 @@ import (
 	"slices"
 )
 
-// Shortest is the length of the shortest value.
+// Shortest is the length of the shortest value that a Set holds.
 const Shortest = 6
 
-// folded makes letters of either case equal. It does the same to a few signs, which does no harm.
-const folded = 0x2020202020202020
+// caseBits has the bit that tells lower from upper case, in each of eight bytes. Ignoring that bit also makes
+// a few punctuation marks equal, which does no harm.
+const caseBits = 0x2020202020202020
 
-// A trie holds the values, in either letter case. It is compressed, and has a
-// root for each hash of a start, so a walk costs the length of the match however
+// A trie holds the values, ignoring letter case. It is compressed, and has a
+// root for each hash of a value's first six bytes, so a walk costs the length of the match however
 // many values share their start, as JWTs do.
 type trie struct {
 	edges edges
@@ -27,15 +28,15 @@ type node struct {
 	entry      entry
 }
 
-func root(text []byte) uint64 { return load(text)<<16*0x9e3779b97f4a7c15>>29 | 1<<35 }
+func rootKey(text []byte) uint64 { return load(text)<<16*0x9e3779b97f4a7c15>>29 | 1<<35 }
 
-func edge(from int32, next byte) uint64 { return uint64(from)<<8 | uint64(next|0x20) }
+func edgeKey(from int32, next byte) uint64 { return uint64(from)<<8 | uint64(next|0x20) }
 
-// common returns how far a and b agree, given that they do up to from.
-func common(a, b []byte, from int) int {
+// commonPrefix returns how far a and b agree, given that they do up to from.
+func commonPrefix(a, b []byte, from int) int {
 	n := min(len(a), len(b))
 	for ; from+8 <= n; from += 8 {
-		if diff := (binary.LittleEndian.Uint64(a[from:]) ^ binary.LittleEndian.Uint64(b[from:])) &^ folded; diff != 0 {
+		if diff := (binary.LittleEndian.Uint64(a[from:]) ^ binary.LittleEndian.Uint64(b[from:])) &^ caseBits; diff != 0 {
 			return from + bits.TrailingZeros64(diff)/8
 		}
 	}
@@ -47,8 +48,8 @@ func common(a, b []byte, from int) int {
 
 func (t *trie) text(n *node) []byte { return t.arena[n.at : n.at+n.length] }
 
-// roomFor doubles a slice that is too small; append would copy a large one far more often.
-func roomFor[T any](s []T, n int) []T {
+// withRoom doubles a slice that is too small; append would copy a large one far more often.
+func withRoom[T any](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
@@ -56,42 +57,43 @@ func roomFor[T any](s []T, n int) []T {
 }
 
 func (t *trie) attach(key uint64, n node) int32 {
-	t.nodes = append(roomFor(t.nodes, 1), n)
+	t.nodes = append(withRoom(t.nodes, 1), n)
 	t.edges.set(key, int32(len(t.nodes)-1))
 	return int32(len(t.nodes) - 1)
 }
 
 // insert returns the node of v, whose entry is zero if v is new.
 func (t *trie) insert(v []byte) int32 {
-	for key, matched := root(v), 0; ; {
+	for key, matched := rootKey(v), 0; ; {
 		id, found := t.edges.get(key)
 		if !found {
-			t.arena = append(roomFor(t.arena, len(v)), v...)
+			t.arena = append(withRoom(t.arena, len(v)), v...)
 			return t.attach(key, node{at: uint32(len(t.arena) - len(v)), length: uint32(len(v))})
 		}
 		n := t.nodes[id]
-		if matched = common(t.text(&n), v, matched); matched < int(n.length) {
+		matched = commonPrefix(t.text(&n), v, matched)
+		if matched < int(n.length) {
 			fork := t.attach(key, node{at: n.at, length: uint32(matched)})
-			t.edges.set(edge(fork, t.text(&n)[matched]), id)
+			t.edges.set(edgeKey(fork, t.text(&n)[matched]), id)
 			id = fork
 		}
 		if matched == len(v) {
 			return id
 		}
-		key = edge(id, v[matched])
+		key = edgeKey(id, v[matched])
 	}
 }
 
-// longest returns the longest value that starts text and is accepted, and how
-// much of text is the start of any value.
-func (t *trie) longest(text []byte, accept func(entry, int) bool) (best entry, length, begun int) {
-	for key, matched := root(text), 0; ; {
+// longest returns the entry and length of the longest accepted value that starts text.
+// Prefix is how many bytes of text agree with the start of any value.
+func (t *trie) longest(text []byte, accept func(entry, int) bool) (best entry, length, prefix int) {
+	for key, matched := rootKey(text), 0; ; {
 		id, found := t.edges.get(key)
 		if !found {
 			return best, length, matched
 		}
 		n := &t.nodes[id]
-		matched = common(t.text(n), text, matched)
+		matched = commonPrefix(t.text(n), text, matched)
 		whole := matched == int(n.length)
 		if whole && n.entry.kind != 0 && accept(n.entry, matched) {
 			best, length = n.entry, matched
@@ -99,6 +101,6 @@ func (t *trie) longest(text []byte, accept func(entry, int) bool) (best entry, l
 		if !whole || matched == len(text) {
 			return best, length, matched
 		}
-		key = edge(id, text[matched])
+		key = edgeKey(id, text[matched])
 	}
 }

@@ -1,5 +1,6 @@
-// Package word says what names and values look like. Its vocabulary is the
-// redactor's knowledge of both.
+// Package word classifies the names and values that the redactor meets. RoleOf says what a field's name
+// implies about its value, from the word lists in vocabulary.go. Random, Ordinary and SecretLike judge a value
+// by its looks. The byte classes and the functions in this file are what every rule reads text with.
 package word
 
 // Class is a set of bytes.
@@ -16,9 +17,9 @@ const (
 	Blank
 	Newline
 	Quote
-	High  // part of a character beyond ASCII
-	Index // also stands in field names: user[0], ctl00$pwd, user%5B0%5D
-	Soft  // ends an unquoted value, unless more of it follows
+	NonASCII  // part of a character beyond ASCII
+	Subscript // the other bytes that field names can hold: user[0], ctl00$pwd, user%5B0%5D
+	Delimiter // punctuation that ends an unquoted value, unless more of the value follows
 	HexDigit
 
 	Letter = Lower | Upper
@@ -31,14 +32,15 @@ const (
 var classes = func() (table [256]Class) {
 	for class, members := range map[Class]string{
 		Lower: "abcdefghijklmnopqrstuvwxyz", Upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", Digit: "0123456789",
-		HexDigit: "0123456789abcdefABCDEF", Dash: "-_", Dot: ".", Slash: "+/", Blank: " \t", Newline: "\r\n", Quote: "\"'`", Index: "[]$%", Soft: "'`;,)}]#?|",
+		HexDigit: "0123456789abcdefABCDEF", Dash: "-_", Dot: ".", Slash: "+/", Blank: " \t", Newline: "\r\n",
+		Quote: "\"'`", Subscript: "[]$%", Delimiter: "'`;,)}]#?|",
 	} {
 		for _, c := range []byte(members) {
 			table[c] |= class
 		}
 	}
 	for c := 0x80; c < len(table); c++ {
-		table[c] = High
+		table[c] = NonASCII
 	}
 	return table
 }()
@@ -78,8 +80,8 @@ func Until(text []byte, i int, class Class) int {
 	return i
 }
 
-// Back returns the start of the run of class that ends at end, going no lower than floor.
-func Back(text []byte, end, floor int, class Class) int {
+// SkipBack returns the start of the run of class that ends at end, going no lower than floor.
+func SkipBack(text []byte, end, floor int, class Class) int {
 	for floor = max(floor, 0); end > floor && Is(text[end-1], class); {
 		end--
 	}
@@ -97,7 +99,7 @@ func Classes(text []byte) (all Class) {
 // Only reports whether text is not empty and all of it is in class.
 func Only(text []byte, class Class) bool { return len(text) > 0 && Skip(text, 0, class) == len(text) }
 
-// Equal reports whether text is lower, which is in lower case, in any letter case.
+// Equal reports whether text equals lower, ignoring the case of ASCII letters. The caller gives lower in lower case.
 func Equal(text []byte, lower string) bool {
 	if len(text) != len(lower) {
 		return false
@@ -115,3 +117,6 @@ func Starts(text []byte, lower string) bool { return Equal(text[:min(len(text), 
 
 // Ends is Equal for the end of text.
 func Ends(text []byte, lower string) bool { return Equal(text[max(0, len(text)-len(lower)):], lower) }
+
+// Hex reports whether c is a hex digit.
+func Hex(c byte) bool { return Is(c, HexDigit) }

@@ -8,8 +8,8 @@ const longest = 24
 // A List is a set of words, looked up in any letter case.
 type List struct {
 	words map[string]bool
-	// sketch has a bit for each word's length and outer letters, which turns most others away unhashed.
-	sketch [longest + 1][32]uint32
+	// filter has a bit for each word's length, first letter and last letter. It rejects most other words without hashing them.
+	filter [longest + 1][32]uint32
 }
 
 // NewList returns the words of text, which are in lower case.
@@ -17,14 +17,14 @@ func NewList(text string) *List {
 	list := &List{words: map[string]bool{}}
 	for w := range strings.FieldsSeq(text) {
 		list.words[w] = true
-		list.sketch[len(w)][w[0]&31] |= 1 << (w[len(w)-1] & 31)
+		list.filter[len(w)][w[0]&31] |= 1 << (w[len(w)-1] & 31)
 	}
 	return list
 }
 
 // Has reports whether the list holds w.
 func (l *List) Has(w []byte) bool {
-	if len(w) == 0 || len(w) > longest || l.sketch[len(w)][w[0]&31]>>(w[len(w)-1]&31)&1 == 0 {
+	if len(w) == 0 || len(w) > longest || l.filter[len(w)][w[0]&31]>>(w[len(w)-1]&31)&1 == 0 {
 		return false
 	}
 	var buffer [longest]byte

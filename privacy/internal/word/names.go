@@ -3,106 +3,109 @@ package word
 // Role is what a name says about its value.
 type Role uint8
 
-// The roles.
+// The roles. Their order matters: those from Password to Cookie can make a value a secret.
 const (
-	Plain    Role = iota
-	Password      // a secret that a person chose or types, so it may be guessable
-	Secret
-	Doubtful // a secret if the value looks random: signature, ticket
-	Bare     // key or code, alone
-	Cookie
-	Label   // its value names the value of a Holder nearby
-	Holder  // value, content
-	Place   // its value is a host
-	trailer // leaves it to the word before: session_id
+	NoRole         Role = iota
+	Password            // a secret that a person chose or types, so it may be guessable
+	Secret              // a secret that a machine issued: token, session
+	SecretIfRandom      // a secret only if the value looks random: signature, ticket
+	KeyOrCode           // "key" or "code" with no word before it, which often holds no secret
+	Cookie              // the value is one or more cookies
+	NameField           // the value is the name of a ValueField nearby: name="password"
+	ValueField          // the value is named by a NameField nearby: value, content
+	Host                // the value is a host
+	generic             // the word before this one decides: the "id" of session_id
 )
 
-// Hides reports whether the name alone makes its value a secret.
-func (r Role) Hides() bool { return r == Password || r == Secret }
+// IsSecret reports whether the name alone makes its value a secret.
+func (r Role) IsSecret() bool { return r == Password || r == Secret }
 
-// last cuts the last word off a name in any spelling: snake_case, camelCase, X-Header, a[b].
-func last(name []byte) (rest, w []byte) {
+// cutLastWord cuts the last word off a name in any spelling: snake_case, camelCase, X-Header, a[b].
+func cutLastWord(name []byte) (rest, w []byte) {
 	end := len(name)
 	for end > 0 && !Is(name[end-1], Letter) {
 		end--
 	}
-	start := Back(name, end, 0, Lower)
+	start := SkipBack(name, end, 0, Lower)
 	switch {
 	case start == end || start == end-1 && name[start] == 's' && Is(At(name, start-2), Upper): // SID, JWTs
-		start = Back(name, start, 0, Upper)
+		start = SkipBack(name, start, 0, Upper)
 	case Is(At(name, start-1), Upper):
 		start--
 	}
 	return name[:start], name[start:end]
 }
 
-func lookUp(w []byte) Role {
+func roleOfWord(w []byte) Role {
 	var buffer [longest]byte
 	return roles[string(lowered(&buffer, w))]
 }
 
 // RoleOf returns what a name says about its value.
 func RoleOf(name []byte) Role {
-	rest, w := last(name)
-	role := lookUp(w)
-	outer := Plain // the role if no secret's name comes before the trailers
-	if role == Holder || role == Label {
+	rest, w := cutLastWord(name)
+	role := roleOfWord(w)
+	outer := NoRole // the role if no secret's name comes before the generic words
+	if role == ValueField || role == NameField {
 		outer = role
 	} else if Equal(w, "id") || Equal(w, "header") {
-		outer = Label
+		outer = NameField
 	}
-	for n := 0; n < 2 && len(rest) > 0 && (role == trailer || role == Holder || len(w) == 1); n++ {
+	for n := 0; n < 2 && len(rest) > 0 && (role == generic || role == ValueField || len(w) == 1); n++ {
 		if Equal(w, "response") && Ends(rest, "saml") {
 			return Secret
 		}
-		rest, w = last(rest)
-		role = lookUp(w)
+		rest, w = cutLastWord(rest)
+		role = roleOfWord(w)
 	}
-	if role = settle(role, rest, w); role == Plain || outer != Plain && role > Doubtful {
+	role = inContext(role, rest, w)
+	if role == NoRole || outer != NoRole && role > SecretIfRandom {
 		return outer
 	}
 	return role
 }
 
-// settle weighs a word against the one before it.
-func settle(role Role, rest, w []byte) Role {
-	if role == Plain {
-		role = runTogether(w)
+// inContext adjusts the role of the word w by the word before it, which ends rest: api_key, has_password.
+func inContext(role Role, rest, w []byte) Role {
+	if role == NoRole {
+		role = compoundRole(w)
 	}
-	if role > Bare && role != trailer || role == Plain && !qualifiable.Has(w) {
+	if role > KeyOrCode && role != generic || role == NoRole && !needQualifier.Has(w) {
 		return role
 	}
-	_, before := last(rest)
+	_, before := cutLastWord(rest)
 	switch {
-	case questions.Has(before) || role == trailer:
-		return Plain
-	case role != Bare && role != Plain, role == Bare && len(before) == 0:
+	case flagWords.Has(before) || role == generic:
+		return NoRole
+	case role != KeyOrCode && role != NoRole, role == KeyOrCode && len(before) == 0:
 		return role
-	case entries.Has(before) && Equal(w, "key"):
-		return Label
+	case entryWords.Has(before) && Equal(w, "key"):
+		return NameField
 	}
-	return qualified(before, w)
+	return qualifiedRole(before, w)
 }
 
-func qualified(before, w []byte) Role {
+// qualifiedRole returns the role of a word such as "key" or "code", which depends on the word before it.
+func qualifiedRole(before, w []byte) Role {
 	var buffer [longest]byte
 	singular := lowered(&buffer, w)
 	if At(singular, len(singular)-1) == 's' {
 		singular = singular[:len(singular)-1]
 	}
 	switch list := qualifiers[string(singular)]; {
-	case list == nil || !list.Has(before) && !lookUp(before).Hides():
-		return Plain
+	case list == nil || !list.Has(before) && !roleOfWord(before).IsSecret():
+		return NoRole
 	case string(singular) == "key" || string(singular) == "nonce":
 		return Secret
 	}
 	return Password
 }
 
-func runTogether(w []byte) Role {
+// compoundRole returns the role of several words that are written as one: dbpass, JSESSIONID.
+func compoundRole(w []byte) Role {
 	const shortest = len("xsid")
-	if len(w) < shortest || !MayMatter(w) {
-		return Plain
+	if len(w) < shortest || !MayHaveRole(w) {
+		return NoRole
 	}
 	for _, ending := range endings {
 		if Ends(w, ending.text) {
@@ -113,18 +116,19 @@ func runTogether(w []byte) Role {
 		if len(w) <= len(prefix) || w[0]|0x20 != prefix[0] || !Starts(w, prefix) {
 			continue
 		}
-		if role := lookUp(w[len(prefix):]); role.Hides() {
+		if role := roleOfWord(w[len(prefix):]); role.IsSecret() {
 			return role
 		}
-		if role := qualified(w[:len(prefix)], w[len(prefix):]); role != Plain {
+		if role := qualifiedRole(w[:len(prefix)], w[len(prefix):]); role != NoRole {
 			return role
 		}
 	}
-	return Plain
+	return NoRole
 }
 
-// MayMatter is false if a name's last three bytes, which are letters, end no word of the vocabulary.
-func MayMatter(name []byte) bool {
+// MayHaveRole is a quick test before RoleOf. It is false if no word of the vocabulary ends in the
+// name's last three bytes, which must be letters.
+func MayHaveRole(name []byte) bool {
 	end := name[len(name)-3:]
 	return lastLetters[end[0]&31][end[1]&31]>>(end[2]&31)&1 != 0
 }
@@ -148,40 +152,40 @@ var lastLetters = func() (table [32][32]uint32) {
 	return table
 }()
 
-// Hints reports whether any word of a name is that of a secret, as in
+// HintsAtSecret reports whether any word of a name is that of a secret, as in
 // STRIPE_SECRET_EU. That is enough to hide a value that looks random.
-func Hints(name []byte) bool {
-	if role := RoleOf(name); role.Hides() || role == Doubtful || Starts(name, "aspsessionid") {
+func HintsAtSecret(name []byte) bool {
+	if role := RoleOf(name); role.IsSecret() || role == SecretIfRandom || Starts(name, "aspsessionid") {
 		return true
 	}
-	rest, w := last(name)
-	if facts.Has(w) {
+	rest, w := cutLastWord(name)
+	if metadataWords.Has(w) {
 		return false
 	}
-	for ; len(w) > 0 && !Equal(w, "public"); rest, w = last(rest) {
-		if RoleOf(rest).Hides() {
+	for ; len(w) > 0 && !Equal(w, "public"); rest, w = cutLastWord(rest) {
+		if RoleOf(rest).IsSecret() {
 			return true
 		}
 	}
 	return false
 }
 
-// Trails reports whether a name says nothing of its own, so that what holds it decides: id, value, new.
-func Trails(name []byte) bool {
-	rest, w := last(name)
-	role := lookUp(w)
-	return Classes(rest)&Letter == 0 && (role == trailer || role == Holder)
+// IsGeneric reports whether a name says nothing by itself, so that the enclosing name decides: id, value, new.
+func IsGeneric(name []byte) bool {
+	rest, w := cutLastWord(name)
+	role := roleOfWord(w)
+	return Classes(rest)&Letter == 0 && (role == generic || role == ValueField)
 }
 
-// Fact reports whether a name is one that tells about a secret: type, owner.
-func Fact(name []byte) bool {
-	_, w := last(name)
-	return facts.Has(w)
+// IsMetadata reports whether a name describes a secret without holding it: type, owner.
+func IsMetadata(name []byte) bool {
+	_, w := cutLastWord(name)
+	return metadataWords.Has(w)
 }
 
-// Any reports whether any word of a name is in the list.
-func Any(name []byte, list *List) bool {
-	for rest, w := last(name); len(w) > 0; rest, w = last(rest) {
+// HasWord reports whether any word of a name is in the list.
+func HasWord(name []byte, list *List) bool {
+	for rest, w := cutLastWord(name); len(w) > 0; rest, w = cutLastWord(rest) {
 		if list.Has(w) {
 			return true
 		}

@@ -16,7 +16,7 @@ func Literal(v []byte) bool {
 	return len(v) <= len("same-origin") && (literals.Has(v) || isVersion(v)) || isTime(v)
 }
 
-// isVersion is for lists of packages, such as "jsonwebtoken": "^9.0.2".
+// isVersion recognises a version in a list of packages, such as "jsonwebtoken": "^9.0.2".
 func isVersion(v []byte) bool {
 	v = bytes.TrimLeft(v, "^~>=")
 	return Only(v, Digit|Dot) && bytes.Count(v, []byte(".")) == 2
@@ -27,24 +27,27 @@ func isDate(v []byte) bool {
 }
 
 func isTime(v []byte) bool {
-	return isDate(v) && At(v, 10) == 'T' && len(v) <= len("2006-01-02T15:04:05.000000+07:00") && len(bytes.Trim(v[11:], "0123456789:.+-Z")) == 0
+	const longestTime = len("2006-01-02T15:04:05.000000+07:00")
+	return isDate(v) && At(v, 10) == 'T' && len(v) <= longestTime && len(bytes.Trim(v[11:], "0123456789:.+-Z")) == 0
 }
 
-// Ordinary reports whether a value reads as words, a date or a short number. A
-// word under long letters is taken for a real one; a longer one must end as English does.
+// Ordinary reports whether a value reads as words, a date or a short number. A word of fewer
+// than long letters counts as a real word. A longer word must end as English words do.
 func Ordinary(v []byte, long int) bool {
 	switch all := Classes(v); {
 	case isDate(v):
 		return true
 	case all&Letter == 0:
-		return len(v) < 6 || !Only(v, Digit|Dash|High)
+		return len(v) < 6 || !Only(v, Digit|Dash|NonASCII)
 	case all&Digit != 0 || bytes.ContainsAny(v[:len(v)-1], "!@#$%^*") || Random(v):
 		return false
 	}
-	balance := 0
-	for rest, w := last(v); len(w) > 0; rest, w = last(rest) {
-		if balance--; len(w) < long || lookUp(w) != Plain || endsUsually(w) {
-			balance += 2
+	balance := 0 // real words minus others
+	for rest, w := cutLastWord(v); len(w) > 0; rest, w = cutLastWord(rest) {
+		if len(w) < long || roleOfWord(w) != NoRole || endsUsually(w) {
+			balance++
+		} else {
+			balance--
 		}
 	}
 	return balance > 0
@@ -55,9 +58,9 @@ func endsUsually(w []byte) bool {
 	return len(w) <= longestWord && slices.ContainsFunc(usualEndings, func(ending string) bool { return Ends(w, ending) })
 }
 
-// Telling reports whether a value could be a secret by its own looks. It decides
-// where a name is loosely tied to what follows it, as in a log or a script.
-func Telling(v []byte) bool {
+// SecretLike reports whether a value could be a secret, going by its looks alone. The rules ask this
+// where the text after a name need not be that name's value, as in a log or a script.
+func SecretLike(v []byte) bool {
 	long := 10
 	if bytes.Count(v, []byte(" ")) >= 2 { // several odd words in a row are a passphrase
 		long = 8
@@ -71,15 +74,15 @@ func Sentence(v []byte) bool {
 		return false
 	}
 	for w := range bytes.FieldsSeq(v) {
-		if glue.Has(bytes.TrimRight(w, ".!,")) {
+		if sentenceWords.Has(bytes.TrimRight(w, ".!,")) {
 			return true
 		}
 	}
 	return false
 }
 
-// Identifier reports whether a value has the form of a hash or a UUID.
-func Identifier(v []byte) bool {
+// HexOrUUID reports whether a value is only hex digits and dashes, as a hash or a UUID is.
+func HexOrUUID(v []byte) bool {
 	end := Skip(v, 0, HexDigit)
 	for At(v, end) == '-' {
 		end = Skip(v, end+1, HexDigit)
@@ -87,5 +90,5 @@ func Identifier(v []byte) bool {
 	return end == len(v)
 }
 
-// Hex reports whether c is a hex digit.
-func Hex(c byte) bool { return Is(c, HexDigit) }
+// Everyday reports whether a word is so common in HTTP, in payloads or in notes that it reveals nothing.
+func Everyday(w []byte) bool { return sentenceWords.Has(w) || everyday.Has(w) }

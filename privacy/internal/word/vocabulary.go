@@ -2,7 +2,7 @@ package word
 
 import "strings"
 
-// roles says what the last word of a name makes of its value. Each word also counts in the plural.
+// roles says what the last word of a name implies about its value. Each word also counts in the plural.
 var roles = func() map[string]Role {
 	all := map[string]Role{}
 	for role, words := range map[Role]string{
@@ -10,13 +10,13 @@ var roles = func() map[string]Role {
 			passwort kennwort wachtwoord motdepasse mdp contrasena senha`,
 		Secret: `token secret auth authorization authorisation authentication session sess sid jwt bearer credential cred
 			csrf xsrf antiforgery verifier sesskey cfid cftoken wpnonce samlresponse samlart wresult`,
-		Doubtful: `sig signature salt hmac assertion ticket saml pat dpop`,
-		Bare:     `key code`,
-		Cookie:   `cookie`,
-		Label:    `name property field type equiv label`,
-		Holder:   `value val content`,
-		Place:    `host hostname authority fqdn domain server`,
-		trailer: `id hash hashed confirm confirmation old new current repeat retype again verify base data string str
+		SecretIfRandom: `sig signature salt hmac assertion ticket saml pat dpop`,
+		KeyOrCode:      `key code`,
+		Cookie:         `cookie`,
+		NameField:      `name property field type equiv label`,
+		ValueField:     `value val content`,
+		Host:           `host hostname authority fqdn domain server`,
+		generic: `id hash hashed confirm confirmation old new current repeat retype again verify base data string str
 			response hint plain plaintext raw enc encrypted encoded hex header input text prod dev live test first digest pem`,
 	} {
 		for w := range strings.FieldsSeq(words) {
@@ -26,7 +26,8 @@ var roles = func() map[string]Role {
 	return all
 }()
 
-// qualifiers are the words after which another names a secret. So does any word that is one itself.
+// qualifiers lists, for a word such as "key", the words before it that make it name a secret: api_key.
+// Any word that names a secret by itself has the same effect: secret_key.
 var qualifiers = map[string]*List{
 	"key": NewList(`api access private priv signing sign enc encryption decryption crypto validation subscription
 		master account shared preshared consumer app application admin functions hmac license licence role tls ssl ssh rsa client`),
@@ -37,17 +38,17 @@ var qualifiers = map[string]*List{
 	"answer": NewList(`security`),
 }
 
-// entries have a key that is the name of their value: ParameterKey, meta_key.
-var entries = NewList(`parameter setting config option meta`)
+// entryWords come before a "key" that is the name of a setting, not a secret: ParameterKey, meta_key.
+var entryWords = NewList(`parameter setting config option meta`)
 
-// qualifiable are those of the words above that mean nothing alone.
-var qualifiable = NewList(`phrase answer answers nonce`)
+// needQualifier are the keys of qualifiers that have no role by themselves.
+var needQualifier = NewList(`phrase answer answers nonce`)
 
-// prefixes get run together with a word in lower or upper case: dbpass, APIKEY.
+// prefixes are written together with a following word, all in lower or upper case: dbpass, APIKEY.
 var prefixes = strings.Fields(`api access secret auth private signing enc user admin db new old app client login
 	account smtp ftp txt my x oauth pass require master`)
 
-// endings name a secret whatever they are run together with: csrfmiddlewaretoken, JSESSIONID.
+// endings name a secret whatever is written directly before them: csrfmiddlewaretoken, JSESSIONID.
 var endings = []struct {
 	text string
 	role Role
@@ -56,21 +57,32 @@ var endings = []struct {
 	{"password", Password}, {"passwd", Password}, {"pwd", Password},
 }
 
-// questions turn a name into a flag: has_password.
-var questions = NewList(`has is use uses require requires need needs show hide allow enable forgot`)
+// flagWords turn a name into a flag: has_password.
+var flagWords = NewList(`has is use uses require requires need needs show hide allow enable forgot`)
 
-// facts are last words that tell about a secret and do not hold it: token_owner_id, secret_arn.
-var facts = NewList(`id ids uuid guid type kind name url uri endpoint path file arn ref version method provider issuer
+// metadataWords end the names of fields that describe a secret without holding it: token_owner_id, secret_arn.
+var metadataWords = NewList(`id ids uuid guid type kind name url uri endpoint path file arn ref version method provider issuer
 	audience subject user owner fingerprint thumbprint prefix at date time nonce challenge request checksum
 	address contract class`)
 
 // literals are values that say that there is no secret, or are settings of fetch and OpenAPI.
 var literals = NewList(`true false null nil none undefined include same-origin omit required optional string`)
 
-// usualEndings are those of nearly all long English words.
+// usualEndings are the endings of nearly all long English words.
 var usualEndings = strings.Fields(`ion ment ing ty ive able ible ate ance ence ure ize ise ist ism ship al ly ed er or
 	ar ic ent ant ry cy gy phy s ful ound ward work board ware place ct`)
 
-// glue are words that make a sentence of a phrase.
-var glue = NewList(`the is are be must should cannot can not your please invalid required missing incorrect wrong expired
+// sentenceWords mark a value with spaces as a message, not a passphrase.
+var sentenceWords = NewList(`the is are be must should cannot can not your please invalid required missing incorrect wrong expired
 	enter has have was this`)
+
+// everyday are words that any request, payload or note may hold.
+var everyday = NewList(`
+	http https get post put patch delete head options host accept content type length encoding language connection close keep alive
+	user agent cookie authorization bearer basic origin referer location cache control date server text html json xml plain form
+	application charset www urlencoded gzip deflate true false null api login logout admin search script alert img src onerror svg
+	select union where order sleep test name data page path query body header request response parameter value token session
+	password account access error status check found idor xss sql sqli csrf ssrf cors jwt url injection reflected stored missing
+	also any are been both but can could does each from has have into its may more only other same see should some than that
+	their them then there these they this used uses using was were what when which while who will with without would
+	read reads send sends sent show shows return returns change allow allows input output users owner note here need needs`)

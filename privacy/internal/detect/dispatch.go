@@ -1,0 +1,306 @@
+package detect
+
+import (
+	"math/bits"
+
+	"belay/privacy/internal/word"
+)
+
+// A dispatcher is one scan of one text. It finds the stops and calls the rules for each.
+// The order of the calls matters, since a rule skips what an earlier one has read.
+type dispatcher struct {
+	scanner   scanner
+	wantHosts bool
+	tokenTo   int // the end of the last token that the rules have seen
+
+	labels    labelRules
+	markup    markupRules
+	hints     hintRules
+	hosts     hostFinder
+	encodings encodingFinder
+}
+
+// run is the hot loop. It turns each block of text into bit masks, with no branch for each byte,
+// and then visits only the bits that are set. The highest bit is the block's first byte.
+func (d *dispatcher) run() {
+	s, table := &d.scanner, &stopsWithoutHosts
+	if d.wantHosts {
+		table = &stopsWithHosts
+	}
+	findCSVColumns(s)
+	var before uint64
+	for base, t := 0, s.text; base < len(t); base += blockSize {
+		stops, inWords := classify(t[base:], table)
+		long := longWords(before<<blockSize | inWords)
+		for events := stops | long; events != 0 && base+blockSize > s.skipTo; {
+			offset := bits.LeadingZeros32(events)
+			bit := uint32(1<<31) >> offset
+			events &^= bit
+			s.position = base + offset
+			if s.ahead.start <= s.position {
+				s.catchUp()
+			}
+			if stops&bit != 0 {
+				d.atStop(s.position)
+			}
+			if long&bit != 0 {
+				d.atLongWord(s.position + 1 - longWord)
+			}
+		}
+		before = inWords
+	}
+}
+
+// The bytes to stop at. The B is that of Basic and Bearer, and the last three start escapes.
+var (
+	stopsWithoutHosts = newStopTable(`:=<([B%&\`)
+	stopsWithHosts    = newStopTable(`.:=<([B%&\`)
+)
+
+func (d *dispatcher) atStop(i int) {
+	switch s := &d.scanner; s.text[i] {
+	case ':':
+		d.atColon(i)
+	case '=':
+		d.atSeparator(i)
+	case '<':
+		d.atTag(i)
+	case '(':
+		if s.at(i-len("@tcp")) == '@' {
+			findMySQLDataSource(s, i-len("@tcp"))
+		}
+		findStringPair(s, i)
+	case '[':
+		if n := markerLength(s.text[i:]); n > 0 {
+			s.valueTo = max(s.valueTo, i+n) // the colon in a marker separates no name from a value
+		} else {
+			findStringPair(s, i)
+		}
+	case '.':
+		d.hosts.findAtDot(i)
+	case 'B':
+		findAuthScheme(s, i)
+	default:
+		d.encodings.findEscaped(i)
+	}
+}
+
+func (d *dispatcher) atColon(i int) {
+	s := &d.scanner
+	if s.at(i+1) == '/' && s.at(i+2) == '/' {
+		host := findURLLogin(s, i+len("://"))
+		if d.wantHosts {
+			d.hosts.readHost(host)
+		}
+		return
+	}
+	if d.wantHosts {
+		d.hosts.findIPv6(i)
+	}
+	d.atSeparator(i)
+}
+
+// atSeparator handles a colon or an equals sign, which may tie a name to a value.
+func (d *dispatcher) atSeparator(sep int) {
+	s := &d.scanner
+	if followsHarmlessName(s.text, sep) {
+		return
+	}
+	n := s.nameBefore(sep)
+	if n.role == word.Host && d.wantHosts {
+		d.hosts.readHostField(n, sep)
+	}
+	if s.isRead(sep) {
+		return
+	}
+	if s.text[sep] == ':' {
+		findAtColon(s, n, sep)
+	}
+	if n.start == n.end {
+		return
+	}
+	header := s.text[sep] == ':' && !n.quoted && s.at(sep+1) != '=' && s.at(sep+1) != ':' && s.startsLine(n.start)
+	switch {
+	case header && tryCookieHeader(s, n, sep):
+	case n.role == word.NoRole || n.role == word.Host:
+	case n.role == word.NameField:
+		d.labels.tryNameField(s, n, sep+1)
+	case n.role == word.ValueField:
+		findFilledInput(s, n.start, sep+1)
+		d.labels.readValueField(s, sep+1)
+	case tryTypedDeclaration(s, n, sep):
+	case n.role == word.KeyOrCode && d.labels.tryNameField(s, n, sep+1):
+	case header && n.role != word.Cookie && (sep == n.end || s.is(sep+1, word.Blank)):
+		readLine(s, n, sep+1)
+	default:
+		readAssignment(s, n, sep)
+	}
+}
+
+// findAtColon picks a rule by what stands before the name n. The rule for the name
+// itself still runs afterwards, since "sort -u token:…" looks like curl's login.
+func findAtColon(s *scanner, n name, colon int) {
+	switch lead := s.before(n.start); {
+	case word.Ends(lead, "oracle:"):
+		findOracleLogin(s, colon+1)
+	case word.Ends(lead, `";`):
+		findSerializedPHP(s, n.start-1, s.skip(colon+1, word.Digit)+1)
+	default:
+		findCurlLogin(s, n, colon)
+	}
+}
+
+// followsHarmlessName is a quick test of the last bytes before sep. It saves looking up most names.
+func followsHarmlessName(t text, sep int) bool {
+	end := sep
+	if t.at(end-1) == '"' {
+		end--
+	}
+	if end < 4 {
+		return false
+	}
+	last := (*[4]byte)(t[end-4:])
+	if !word.Is(last[3], word.Lower) || word.Is(last[0], word.Digit) { // a digit may be part of an escape
+		return false
+	}
+	// A header's name may hold "cookie" anywhere, and curl's user may have any name.
+	if t[sep] == ':' && end == sep {
+		if start := word.SkipBack(t, end, end-longestName, word.Name); t.at(start-1) != '{' && t.at(start-1) != ',' {
+			return false
+		}
+	}
+	if word.Is(last[2], word.Lower) && word.Is(last[1], word.Letter) {
+		return !word.MayHaveRole(last[:])
+	}
+	return !word.Is(last[2], word.Name|word.Subscript) // a script's one-letter variable
+}
+
+func (d *dispatcher) atTag(open int) {
+	s := &d.scanner
+	if open < s.hiddenTo {
+		return
+	}
+	if s.at(open+1) == '/' {
+		findNameInElementText(s, open)
+		return
+	}
+	n := tagName(s.text, open+1)
+	if n.end-n.start < len("pw") {
+		return
+	}
+	n.role = s.roleOf(n.start, n.end)
+	switch {
+	case n.role == word.Host && d.wantHosts && s.at(n.end) == '>':
+		d.hosts.readHost(n.end + 1)
+	case n.role != word.NoRole && n.role <= word.Cookie:
+		d.markup.readElement(s, n)
+		if n.role.IsSecret() && s.is(n.end, word.Blank) { // <password value="…"/>
+			d.labels.expectValue(n)
+		}
+	}
+}
+
+// atLongWord handles a word of at least longWord bytes.
+func (d *dispatcher) atLongWord(start int) {
+	s := &d.scanner
+	if start+longWord <= s.hiddenTo && s.at(s.hiddenTo) == '"' {
+		return
+	}
+	// The values in JSON and in attributes have had their rules, and are too many to look back from.
+	if s.is(start-1, word.Quote) && (s.at(start-2) != ':' && s.at(start-2) != '=' || s.at(start-3) == '|' || s.at(start-3) == '?') {
+		findNameOfString(s, start-1)
+	}
+	end, classes := word.Run(s.text, start, word.Alnum|word.Dash)
+	switch {
+	case s.text[start] == '-' && tryMySQLPassword(s, start):
+	case s.text[start] == '-' && s.text[start+1] == '-':
+		atDashes(s, start, end)
+	case classes&(word.Upper|word.Digit) == 0:
+		if s.is(start-1, word.Blank) || s.is(start-2, word.Blank) || s.at(start-1) == '>' {
+			findAfterWords(s, start, end)
+		}
+	default:
+		d.atToken(start, end)
+		if end > s.hiddenTo {
+			d.encodings.findBase64OrHex(start, end, classes)
+		}
+	}
+}
+
+// atDashes handles a long word that starts with two dashes: the first line of a PEM block, or an option.
+func atDashes(s *scanner, start, end int) {
+	switch {
+	case start < s.hiddenTo || s.at(end) != ' ' && s.at(end) != '+':
+	case word.Ends(s.text[start:end], "-----begin"):
+		findPrivateKey(s, end)
+	default:
+		findSecretOption(s, start, end)
+	}
+}
+
+// atToken handles a long word with capitals or digits, together with the words that dots and slashes join to it.
+func (d *dispatcher) atToken(start, end int) {
+	s := &d.scanner
+	if end <= s.hiddenTo {
+		return
+	}
+	if s.at(start-1) == '/' {
+		findInPath(s, start, end)
+	}
+	if start < d.tokenTo {
+		return
+	}
+	start, end = word.SkipBack(s.text, start, d.tokenTo, word.Token), s.skip(end, word.Token)
+	d.encodings.findWrapped(start, end)
+	d.tokenTo = findShapes(s, start, end)
+	if end <= s.hiddenTo {
+		return
+	}
+	end = s.pastPadding(word.SkipBack(s.text, end, start, word.Dot))
+	d.hints.findAfterName(s, start, end)
+	findAfterWords(s, start, end)
+}
+
+const (
+	blockSize = 32
+	// longWord is the length from which a word may be a secret, or base64, by itself.
+	longWord = 10
+)
+
+// A stopTable has bit 0 set for the bytes of words, and bit blockSize for the bytes to stop at.
+type stopTable [256]uint64
+
+func newStopTable(stops string) (table stopTable) {
+	for c := range table {
+		if word.Is(byte(c), word.Alnum|word.Dash) {
+			table[c] = 1
+		}
+	}
+	for _, c := range []byte(stops) {
+		table[c] |= 1 << blockSize
+	}
+	return table
+}
+
+// classify returns two masks for the block that starts input: its stops, and its bytes that belong to words.
+func classify(input []byte, t *stopTable) (stops uint32, inWords uint64) {
+	if len(input) < blockSize {
+		var padded [blockSize]byte
+		copy(padded[:], input)
+		input = padded[:]
+	}
+	var masks uint64
+	for i, b := 0, (*[blockSize]byte)(input); i < blockSize-7; i += 8 {
+		high := ((t[b[i]]*2+t[b[i+1]])*2+t[b[i+2]])*2 + t[b[i+3]]
+		low := ((t[b[i+4]]*2+t[b[i+5]])*2+t[b[i+6]])*2 + t[b[i+7]]
+		masks = masks<<8 + high<<4 + low
+	}
+	return uint32(masks >> blockSize), uint64(uint32(masks))
+}
+
+// longWords marks the byte at which each word reaches the length longWord, given the masks of the last two blocks.
+func longWords(inWords uint64) uint32 {
+	two := inWords & (inWords >> 1)
+	four := two & (two >> 2)
+	return uint32(four & (four >> 4) & (two >> 8) &^ (inWords >> longWord))
+}

@@ -1,0 +1,67 @@
+package detect
+
+import "belay/privacy/internal/word"
+
+// A stand-in is a marker such as [REDACTED:k3f7a2mq4x] or a host's alias. The rules must
+// recognise both, so that redacting a redacted text changes nothing.
+
+// HandleLength is the length of a marker's handle, and aliasLength that of a host's alias.
+const (
+	HandleLength = 10
+	aliasLength  = len("host-0123456789ab.local")
+)
+
+// markerLength returns the length of the marker that starts input, or 0.
+func markerLength(input []byte) int {
+	if word.At(input, 0) != '[' || !word.Is(word.At(input, 1), word.Upper) {
+		return 0
+	}
+	end := word.Skip(input[:min(len(input), 16)], 1, word.Upper|word.Dash)
+	if name := string(input[1:end]); name != "REDACTED" && name != "STRIPPED" && name != "JWT_REDACTED" {
+		return 0
+	}
+	handleEnd := end + 1 + HandleLength
+	if word.At(input, end) == ':' && handleEnd < len(input) && word.Only(input[end+1:handleEnd], word.Lower|word.Digit) {
+		end = handleEnd
+	}
+	if word.At(input, end) != ']' {
+		return 0
+	}
+	return end + 1
+}
+
+func isMarker(v []byte) bool { return len(v) > 0 && markerLength(v) == len(v) }
+
+// isOnlyStandIns reports whether a value consists of stand-ins, with too little around them to be a secret.
+func isOnlyStandIns(v []byte) bool {
+	const most = 5
+	found, others := false, 0
+	for i := 0; i < len(v) && others <= most; i++ {
+		switch c := v[i]; {
+		case c == '[' && markerLength(v[i:]) > 0:
+			found = true
+			i += markerLength(v[i:]) - 1
+		case c == 'h' && IsAlias(v[i:min(len(v), i+aliasLength)]):
+			found = true
+			i += aliasLength - 1
+		case word.Is(c, word.Alnum|word.NonASCII):
+			others++
+		}
+	}
+	return found && others <= most
+}
+
+// IsAlias reports whether w is a host's alias.
+func IsAlias(w []byte) bool {
+	return len(w) == aliasLength && word.Starts(w, "host-") && word.Ends(w, ".local") && word.HexOrUUID(w[5:17])
+}
+
+// InStandIn reports whether the input from start to end lies within a marker or an alias.
+func InStandIn(input []byte, start, end int) bool {
+	for i := start; i >= max(0, end-len("[JWT_REDACTED:]")-HandleLength); i-- {
+		if i+markerLength(input[i:]) >= end || end <= i+aliasLength && IsAlias(input[i:min(len(input), i+aliasLength)]) {
+			return true
+		}
+	}
+	return false
+}
