@@ -100,7 +100,7 @@ func (a *Agent) startAudit() {
 		return
 	}
 	a.audit = audit.NewWriter(e.Paths, e.Settings.Audit)
-	a.Log.Archive(activity.Audit{Append: a.audit.Append, Redact: e.Vault.ForRecord, Verbose: e.Settings.Audit.Verbose, Version: e.Version})
+	a.Log.EnableAudit(activity.Audit{Append: a.audit.Append, Redact: e.Vault.ForRecord, Verbose: e.Settings.Audit.Verbose, Version: e.Version})
 }
 
 // Status is what the tester must always be able to see.

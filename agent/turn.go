@@ -52,7 +52,7 @@ func runTurn(ctx context.Context, c *Chat, q journal.Question, emit func(events.
 	if err != nil && ctx.Err() == nil {
 		failure := t.transcript.about()
 		failure.Kind, failure.Text = activity.Error, err.Error()
-		c.chats.log.Tell(failure)
+		c.chats.log.Write(failure)
 	}
 	t.end(err, emit)
 	if err == nil || c.history.Len() > q.After+1 {

@@ -52,12 +52,12 @@ func (l *Log) Session() string { return l.session }
 
 // Add logs a formatted message that belongs to no chat.
 func (l *Log) Add(trace string, kind Kind, format string, args ...any) {
-	l.Tell(Record{Trace: trace, Kind: kind, Text: fmt.Sprintf(format, args...)})
+	l.Write(Record{Trace: trace, Kind: kind, Text: fmt.Sprintf(format, args...)})
 }
 
-// Tell logs something that has already happened. If the audit log cannot be written now, the record is written with the
+// Write logs something that has already happened. If the audit log cannot be written now, the record is written with the
 // next one.
-func (l *Log) Tell(r Record) {
+func (l *Log) Write(r Record) {
 	r = l.withTimeAndSession(r)
 	l.addEntry(r)
 	l.audit.writeOrQueue(r)

@@ -35,7 +35,7 @@ func (f *fakeAudit) texts() (texts []string) {
 
 func auditedLog(verbose bool) (*Log, *fakeAudit) {
 	log, audit := New(), &fakeAudit{}
-	log.Archive(Audit{Append: audit.append, Redact: strings.NewReplacer("hush", "[X]").Replace, Verbose: verbose, Version: "v1"})
+	log.EnableAudit(Audit{Append: audit.append, Redact: strings.NewReplacer("hush", "[X]").Replace, Verbose: verbose, Version: "v1"})
 	return log, audit
 }
 
@@ -57,9 +57,9 @@ func TestTheScreensLogIsBounded(t *testing.T) {
 
 func TestTheScreensLogHoldsNoBodiesDecisionsOrSends(t *testing.T) {
 	log, audit := auditedLog(true)
-	log.Tell(Record{Kind: Decision})
-	log.Tell(Record{Kind: Send})
-	log.Tell(Record{Kind: Tool, Tool: "url_encode", Status: "ok", Body: "result", Arguments: "arguments"})
+	log.Write(Record{Kind: Decision})
+	log.Write(Record{Kind: Send})
+	log.Write(Record{Kind: Tool, Tool: "url_encode", Status: "ok", Body: "result", Arguments: "arguments"})
 	if entries := log.Entries(); len(entries) != 1 || entries[0].Text != "tool=url_encode status=ok" {
 		t.Errorf("the entries are %+v", entries)
 	}
@@ -73,7 +73,7 @@ func TestTheAuditLogGetsRedactedTextAndBodiesOnlyIfVerbose(t *testing.T) {
 		log, audit := auditedLog(verbose)
 		requests := []Request{{Method: "hush", To: "hush"}}
 		// The secret in Text lies across the limit, where cutting first would leave a part of it.
-		log.Tell(Record{
+		log.Write(Record{
 			Kind: Tool, Client: "hush", Tool: "hush", Requests: requests, Body: "hush", Arguments: "hush",
 			Text: strings.Repeat(".", maxText-3) + "hush",
 		})

@@ -26,8 +26,8 @@ type auditQueue struct {
 	lost    int // how many records were dropped because waiting was full
 }
 
-// Archive makes the log send its records to the audit log too. Call it before anything is logged.
-func (l *Log) Archive(to Audit) {
+// EnableAudit makes the log send its records to the audit log too. Call it before anything is logged.
+func (l *Log) EnableAudit(to Audit) {
 	start := l.withTimeAndSession(Record{Kind: Start, Text: fmt.Sprintf("belay %s, verbose=%t", to.Version, to.Verbose)})
 	l.audit = &auditQueue{Audit: to, start: &start}
 }

@@ -103,9 +103,9 @@ type Direction string
 
 // The directions. The direction is unknown if Burp cut the item before that field.
 const (
-	ToServer     Direction = "CLIENT_TO_SERVER"
-	ToClient     Direction = "SERVER_TO_CLIENT"
-	UnknownRoute Direction = "UNKNOWN_DIRECTION"
+	ToServer         Direction = "CLIENT_TO_SERVER"
+	ToClient         Direction = "SERVER_TO_CLIENT"
+	UnknownDirection Direction = "UNKNOWN_DIRECTION"
 )
 
 // DirectionOf reads a direction as Burp or a HAR writes it.
@@ -116,7 +116,7 @@ func DirectionOf(written string) Direction {
 	case string(ToClient), "receive":
 		return ToClient
 	}
-	return UnknownRoute
+	return UnknownDirection
 }
 
 // SocketMessage is one WebSocket message.

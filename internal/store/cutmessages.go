@@ -123,7 +123,7 @@ func differOnlyByCut(a, b httpmsg.SocketMessage) bool {
 	if len(a.Payload) > len(b.Payload) {
 		a, b = b, a
 	}
-	sameWay := a.Direction == b.Direction || a.Direction == httpmsg.UnknownRoute || b.Direction == httpmsg.UnknownRoute
+	sameWay := a.Direction == b.Direction || a.Direction == httpmsg.UnknownDirection || b.Direction == httpmsg.UnknownDirection
 	return sameWay && (a.Partial || len(a.Payload) == len(b.Payload)) && bytes.HasPrefix(b.Payload, a.Payload)
 }
 
@@ -132,7 +132,7 @@ func fullerMessage(stored, listed httpmsg.SocketMessage) httpmsg.SocketMessage {
 	if len(listed.Payload) > len(stored.Payload) {
 		stored.Payload, stored.Partial = listed.Payload, listed.Partial
 	}
-	if stored.Direction == httpmsg.UnknownRoute {
+	if stored.Direction == httpmsg.UnknownDirection {
 		stored.Direction = listed.Direction
 	}
 	if listed.Note != "" {

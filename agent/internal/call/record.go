@@ -23,7 +23,7 @@ func (c *Call) announce() error {
 	c.unrecorded = fmt.Sprintf("%s was not run, as %v", r.Tool, err)
 	failure := c.About
 	failure.Kind, failure.Text = activity.Error, c.unrecorded
-	c.runner.Log.Tell(failure)
+	c.runner.Log.Write(failure)
 	return tools.ErrUnrecorded
 }
 
@@ -38,7 +38,7 @@ func (c *Call) Finish(result string, shows []int64) (notice string) {
 	if !c.announced {
 		r.Arguments = c.arguments
 	}
-	c.runner.Log.Tell(r)
+	c.runner.Log.Write(r)
 	return c.unrecorded
 }
 

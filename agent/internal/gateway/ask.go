@@ -99,7 +99,7 @@ func (c *clientCall) agreeToOff(ctx context.Context) error {
 	}
 	answer, answered := c.waiter.put(ctx, &events.Card{Subject: events.SendAll, Client: c.label})
 	if answered {
-		c.clients.calls.Log.Tell(model.Answered(c.about, events.SendAll, answer.Decision))
+		c.clients.calls.Log.Write(model.Answered(c.about, events.SendAll, answer.Decision))
 	}
 	if answer.Decision != events.Approve {
 		return errOffUnagreed

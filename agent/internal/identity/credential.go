@@ -25,18 +25,18 @@ type Credential struct {
 	inResponse bool
 }
 
-// IsNobodysCookie reports whether a cookie should stay in a request whoever sends it, because responses could not be
+// IsNeutralCookie reports whether a cookie should stay in a request whoever sends it, because responses could not be
 // compared without it. Those are the reader's preferences, and the passes of bot filters in front of an application.
-func IsNobodysCookie(name string) bool {
+func IsNeutralCookie(name string) bool {
 	return slices.Contains([]string{
 		"theme", "lang", "language", "locale", "next_locale", "tz", "timezone", "currency",
 		"cf_clearance", "__cf_bm", "_abck", "ak_bmsc", "datadome",
 	}, strings.ToLower(name))
 }
 
-// IsBrowsersCookie reports whether a cookie is known to stay with the browser, whoever logs in. Such a cookie is no
+// IsPerBrowserCookie reports whether a cookie is known to stay with the browser, whoever logs in. Such a cookie is no
 // evidence of the user.
-func IsBrowsersCookie(name string) bool {
+func IsPerBrowserCookie(name string) bool {
 	name = strings.ToLower(name)
 	switch name {
 	case "_ga", "_gid", "_fbp", "_fbc", "_clck", "_clsk", "ai_user", "ai_session", "_dd_s", "hubspotutk":
@@ -46,7 +46,7 @@ func IsBrowsersCookie(name string) bool {
 		"_ga_", "_gat", "_gcl_", "__utm", "_hj", "_pk_", "_uet", "__hs", "ajs_", "amp_", "mp_",
 		"__cf", "_cf", "__stripe_", "optanon", "incap_", "visid_incap",
 	}
-	return IsNobodysCookie(name) || strings.Contains(name, "consent") ||
+	return IsNeutralCookie(name) || strings.Contains(name, "consent") ||
 		slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) })
 }
 
@@ -95,7 +95,7 @@ func credentialsOf(id int64, request httpmsg.Message) (all []Credential) {
 		switch {
 		case strings.EqualFold(h.Name, "Cookie"):
 			for _, pair := range httpmsg.CookiePairs(h.Value) {
-				if name, value, _ := strings.Cut(pair, "="); !IsBrowsersCookie(name) && usable(value) {
+				if name, value, _ := strings.Cut(pair, "="); !IsPerBrowserCookie(name) && usable(value) {
 					all = append(all, Credential{Name: name, Cookie: true, Secret: value, Exchange: id})
 				}
 			}

@@ -92,7 +92,7 @@ func (e *exchange) loginFailed() bool {
 func (e *exchange) setCookies() (all []httpmsg.JarCookie) {
 	for _, header := range e.response.Values("Set-Cookie") {
 		c, ok := httpmsg.ReadSetCookie(header, e.Target.Host, e.path, e.Time)
-		if ok && !IsBrowsersCookie(c.Name) && (c.Deleted || usable(c.Value)) {
+		if ok && !IsPerBrowserCookie(c.Name) && (c.Deleted || usable(c.Value)) {
 			all = append(all, c)
 		}
 	}

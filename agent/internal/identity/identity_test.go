@@ -265,7 +265,7 @@ func TestWhatIsACredential(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]bool{"sid": false, "role": false, "_ga_X1": true, "theme": true} {
-		if IsBrowsersCookie(name) != want {
+		if IsPerBrowserCookie(name) != want {
 			t.Errorf("IsBrowsersCookie(%s) is not %v", name, want)
 		}
 	}

@@ -163,7 +163,7 @@ func (s *Session) confirm(ctx context.Context, card *events.Card) events.Decisio
 	answer, answered := card.Put(ctx, func(card *events.Card) { s.emit(card) })
 	if answered {
 		s.emit(events.Decided{Subject: card.Subject, Decision: answer.Decision, Note: answer.Note})
-		s.asker.Log.Tell(Answered(s.about, card.Subject, answer.Decision))
+		s.asker.Log.Write(Answered(s.about, card.Subject, answer.Decision))
 	}
 	return answer.Decision
 }
@@ -213,7 +213,7 @@ func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
 	record.Calls = len(reply.Calls)
 	record.Millis = activity.Since(started)
 	record.Hash, record.Body = activity.Hash(allWritten(reply)), reply.Text
-	s.asker.Log.Tell(record)
+	s.asker.Log.Write(record)
 	return reply, err
 }
 
@@ -303,5 +303,5 @@ func (s *Session) notify(text string) { s.emit(events.Notice{Text: text}) }
 func (s *Session) log(kind activity.Kind, text string) {
 	record := s.about
 	record.Kind, record.Text = kind, text
-	s.asker.Log.Tell(record)
+	s.asker.Log.Write(record)
 }

@@ -45,7 +45,7 @@ func (e Env) become(ctx context.Context, name string, p *plan, call *gate.Call) 
 		}
 	}
 	// A refusal for want of one would read as access control that works.
-	missing := slices.DeleteFunc(slices.Concat(own.headers, slices.DeleteFunc(own.cookies, identity.IsBrowsersCookie)), func(name string) bool {
+	missing := slices.DeleteFunc(slices.Concat(own.headers, slices.DeleteFunc(own.cookies, identity.IsPerBrowserCookie)), func(name string) bool {
 		return slices.ContainsFunc(who.Credentials, func(c identity.Credential) bool { return strings.EqualFold(c.Name, name) })
 	})
 	if len(missing) > 0 {

@@ -20,7 +20,7 @@ func credentialsOf(captured string, r *privacy.Redactor) (c credentials) {
 		case strings.EqualFold(h.Name, "Cookie"):
 			for _, pair := range httpmsg.CookiePairs(h.Value) {
 				name, _, _ := strings.Cut(pair, "=")
-				if name != "" && !identity.IsNobodysCookie(name) {
+				if name != "" && !identity.IsNeutralCookie(name) {
 					c.cookies = append(c.cookies, name)
 				}
 			}
@@ -41,7 +41,7 @@ func (c credentials) removeFrom(r *request.Request) {
 	// A cookie with no name has another spelling once it is redacted, so the rest is named instead.
 	kept := slices.DeleteFunc(r.Cookies(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return !identity.IsNobodysCookie(name)
+		return !identity.IsNeutralCookie(name)
 	})
 	if len(kept) == 0 {
 		r.Remove("Cookie")

@@ -91,7 +91,7 @@ func (e Env) send(ctx context.Context, run tools.Running, r gate.Request) (sent,
 	record, request := run.About, r.ForLog()
 	request.Exchange, request.Response = id, httpmsg.Parse(response).Status()
 	record.Kind, record.Tool, record.Requests, record.Millis = activity.Send, run.Tool.Name, []activity.Request{request}, activity.Since(x.Time)
-	e.Log.Tell(record)
+	e.Log.Write(record)
 	return one, err
 }
 
