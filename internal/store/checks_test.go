@@ -1,10 +1,14 @@
 package store
 
 import (
+	"context"
+	"errors"
 	"testing"
 
+	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/store/filter"
 )
 
 func TestWhatChangesIsCheckedAgain(t *testing.T) {
@@ -27,11 +31,43 @@ func TestWhatChangesIsCheckedAgain(t *testing.T) {
 		return len(batch.Tickets)
 	}
 	const answer, nothing = `UPDATE exchanges SET digest = randomblob(16)`, `UPDATE exchanges SET pulled = 1, host = host`
-	if got := [...]int{round(answer), round(nothing), round(answer), round(nothing), round(nothing)}; got != [...]int{1, 1, 0, 1, 0} {
+	got := [...]int{round(answer), round(nothing), round(answer), round(nothing), round(nothing)}
+	if got != [...]int{1, 1, 0, 1, 0} {
 		t.Errorf("the rounds checked %v", got)
 	}
 	round(`DELETE FROM exchanges`, finding.Finding{Key: "late", Evidence: []finding.Evidence{{Exchange: id}}})
 	if left, err := s.Findings.All(t.Context()); len(left) > 0 || err != nil {
 		t.Errorf("a forgotten exchange left %v: %v", left, err)
+	}
+}
+
+func TestOneBelayAtATimeRunsTheChecks(t *testing.T) {
+	dir := t.TempDir()
+	s, other := open(t, dir), open(t, dir)
+	release := must(s.Checks.Hold(t.Context(), nil))
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	_, elsewhere := other.Checks.Hold(ctx, giveUp)
+	_, here := s.Checks.Hold(ctx, nil)
+	if !errors.Is(elsewhere, context.Canceled) || !errors.Is(here, context.Canceled) {
+		t.Fatalf("a second run gives %v in another belay, and %v in this one", elsewhere, here)
+	}
+	release()
+	must(other.Checks.Hold(t.Context(), func() { t.Error("the lock was not released") }))()
+}
+
+func TestCopiesOfAScriptShareTheirMentions(t *testing.T) {
+	s, ctx := openMemory(t), t.Context()
+	script := exchange("/app.js", 0)
+	mentions := []endpoint.Mention{
+		{Method: "GET", Target: script.Target, Template: "/api/users"},
+		{Method: "POST", Target: script.Target, Template: "/api/orders"},
+	}
+	first, second := must(s.Exchanges.Add(ctx, script)), must(s.Exchanges.Add(ctx, script))
+	must(s.Checks.Record(ctx, Checked{Scripts: map[int64][]endpoint.Mention{first: mentions, second: mentions}}))
+	all := must(s.Checks.Mentions(ctx))
+	posts := must(Query{Filter: must(filter.Parse("~m POST & ~d shop & !~b x"))}.FilterMentions(all))
+	if len(all) != 2 || len(posts) != 1 || posts[0].Template != "/api/orders" || posts[0].Script != second {
+		t.Errorf("the mentions are %+v, and the filter leaves %+v", all, posts)
 	}
 }

@@ -6,7 +6,8 @@ import "testing"
 func TestNothingRunsAfterAStatementFails(t *testing.T) {
 	s := open(t, t.TempDir())
 	id := must(s.Exchanges.Add(t.Context(), exchange("/kept", 0)))
-	must(s.db.pool.ExecContext(t.Context(), `CREATE TRIGGER fault BEFORE DELETE ON exchanges BEGIN SELECT RAISE(ROLLBACK, 'no room'); END`))
+	const fault = `CREATE TRIGGER fault BEFORE DELETE ON exchanges BEGIN SELECT RAISE(ROLLBACK, 'no room'); END`
+	must(s.db.pool.ExecContext(t.Context(), fault))
 	if err := s.Sent.Drop(t.Context(), id); err == nil {
 		t.Fatal("the fault is not reported")
 	}

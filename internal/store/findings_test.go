@@ -29,20 +29,24 @@ func TestFindingsFoldKeepVerdictsAndGoWithTheirExchanges(t *testing.T) {
 		return must(s.Findings.Get(ctx, ids[0]))
 	}
 	f := record(seenIn("first", 50, 1, 2, 3, 4, 5, 6, 7, 99), 1)
-	if err := errors.Join(s.Findings.SetState(ctx, f.ID, finding.Dismissed), s.Findings.SetSeverity(ctx, f.ID, finding.High)); err != nil {
-		t.Fatal(err)
-	}
-	if f = record(seenIn("again", 50, 1, 2), 0); f.Title != "first" || f.Count != 7 || len(f.Evidence) != maxEvidence || f.Evidence[0].Quote != "first\xff" {
+	check(t, s.Findings.SetState(ctx, f.ID, finding.Dismissed))
+	check(t, s.Findings.SetSeverity(ctx, f.ID, finding.High))
+	f = record(seenIn("again", 50, 1, 2), 0)
+	if f.Title != "first" || f.Count != 7 || len(f.Evidence) != maxEvidence || f.Evidence[0].Quote != "first\xff" {
 		t.Errorf("a repeat gives %+v", f)
 	}
-	if f = record(seenIn("proved", 90, 8), 0); f.Title != "proved" || f.Count != 8 || f.Evidence[0].Exchange != 8 || f.State != finding.Dismissed || f.Severity != finding.High {
+	f = record(seenIn("proved", 90, 8), 0)
+	verdictKept := f.State == finding.Dismissed && f.Severity == finding.High
+	if f.Title != "proved" || f.Count != 8 || f.Evidence[0].Exchange != 8 || !verdictKept {
 		t.Errorf("a surer repeat gives %+v", f)
 	}
-	if f = record(seenIn("claimed", 95), 0); f.Evidence[0].Quote != "proved\xff" {
+	f = record(seenIn("claimed", 95), 0)
+	if f.Evidence[0].Quote != "proved\xff" {
 		t.Errorf("a surer repeat with no evidence gives %+v", f)
 	}
 	must(s.db.pool.Exec(`DELETE FROM exchanges WHERE id > 2`))
-	if f = must(s.Findings.Get(ctx, f.ID)); f.Count != 2 || len(f.Evidence) != 2 {
+	f = must(s.Findings.Get(ctx, f.ID))
+	if f.Count != 2 || len(f.Evidence) != 2 {
 		t.Errorf("after forgetting: %+v", f)
 	}
 	must(s.db.pool.Exec(`DELETE FROM exchanges`))

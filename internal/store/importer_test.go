@@ -13,9 +13,11 @@ func importedByFormat13(t *testing.T, exchanges ...httpmsg.Exchange) *Store {
 	old := format13(t, dir)
 	for i, x := range exchanges {
 		s, d := Summarize(x), digestOf(x)
-		must(old.ExecContext(t.Context(), `INSERT INTO exchanges VALUES (?, ?, ?, ?, 0, ?, ?, ?, 0, ?, ?, ?, ?, ?, 0, ?)`, i+1, x.Time.UnixMilli(),
-			captured(x), string(x.Source), x.Target.Host, x.Target.Port, x.Target.TLS, s.Method, s.Path, s.Status, s.Type, s.Size, d[:]))
-		must(old.ExecContext(t.Context(), `INSERT INTO messages (id, note, request, response) VALUES (?, ?, ?, ?)`, i+1, x.Note, x.Request, x.Response))
+		must(old.ExecContext(t.Context(), `INSERT INTO exchanges VALUES (?, ?, ?, ?, 0, ?, ?, ?, 0, ?, ?, ?, ?, ?, 0, ?)`,
+			i+1, x.Time.UnixMilli(), captured(x), string(x.Source), x.Target.Host, x.Target.Port, x.Target.TLS,
+			s.Method, s.Path, s.Status, s.Type, s.Size, d[:]))
+		must(old.ExecContext(t.Context(), `INSERT INTO messages (id, note, request, response) VALUES (?, ?, ?, ?)`,
+			i+1, x.Note, x.Request, x.Response))
 	}
 	return open(t, dir)
 }
@@ -29,7 +31,7 @@ func fromHAR(response string) httpmsg.Exchange {
 
 const fiveBytesHead = "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n"
 
-func TestWhatFormat13MisreadIsMendedOnce(t *testing.T) {
+func TestWhatFormat13MisreadIsCorrectedOnce(t *testing.T) {
 	written := fromHAR(fiveBytesHead + "ab")
 	marked, restored, moved := written, fromHAR(fiveBytesHead+"abcde"), written
 	marked.Partial.Response, moved.Target.Host = true, "2001:db8::7"
@@ -39,15 +41,17 @@ func TestWhatFormat13MisreadIsMendedOnce(t *testing.T) {
 		first, second := must(s.Exchanges.Correct(t.Context(), both)), must(s.Exchanges.Correct(t.Context(), both))
 		stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{corrected, corrected}))
 		got := must(s.Exchanges.Get(t.Context(), 2))
-		if first != 2 || second != 0 || stored.Added != 0 || digestOf(got) != digestOf(corrected) || got.Partial != corrected.Partial || got.Target != corrected.Target {
-			t.Errorf("mended %d and %d, stored %+v, and holds %+v", first, second, stored, got)
+		same := digestOf(got) == digestOf(corrected) && got.Partial == corrected.Partial && got.Target == corrected.Target
+		if first != 2 || second != 0 || stored.Added != 0 || !same {
+			t.Errorf("corrected %d and %d, stored %+v, and holds %+v", first, second, stored, got)
 		}
 	}
 }
 
 func TestABetterExportCompletesWhatFormat13TookForWhole(t *testing.T) {
 	s := importedByFormat13(t, fromHAR(fiveBytesHead+"ab"))
-	if stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{fromHAR(fiveBytesHead + "abcde")})); stored.Completed != 1 {
+	stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{fromHAR(fiveBytesHead + "abcde")}))
+	if stored.Completed != 1 {
 		t.Errorf("stored %+v", stored)
 	}
 }

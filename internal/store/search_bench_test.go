@@ -16,7 +16,8 @@ import (
 )
 
 func check(b *testing.B, err error) {
-	if b.Helper(); err != nil {
+	b.Helper()
+	if err != nil {
 		b.Fatal(err)
 	}
 }

@@ -71,7 +71,8 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 				}
 				all = append(all, x)
 			}
-			if got := hitsOf(t, searches[source], rules); len(all) != total || !slices.Equal(got, slices.DeleteFunc(all, func(x Summary) bool { return !want(x) })) {
+			got := hitsOf(t, searches[source], rules)
+			if len(all) != total || !slices.Equal(got, slices.DeleteFunc(all, func(x Summary) bool { return !want(x) })) {
 				t.Fatalf("%q found the wrong %d of %d", source, len(got), total)
 			}
 		}
@@ -81,9 +82,7 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 	check("h0.example", count)
 	add(3)
 	check("h1.example", count)
-	if _, err := s.db.pool.Exec(`UPDATE exchanges SET status = 404 WHERE id = 7; DELETE FROM exchanges WHERE id IN (512, 535)`); err != nil {
-		t.Fatal(err)
-	}
+	must(s.db.pool.Exec(`UPDATE exchanges SET status = 404 WHERE id = 7; DELETE FROM exchanges WHERE id IN (512, 535)`))
 	check("h1.example", count-2)
 }
 

@@ -25,47 +25,46 @@ func TestLearningGoesPastADeletedExchangeAndFindsLaterOnes(t *testing.T) {
 			secrets = append(secrets, one.Spelling)
 		}
 	}
-	if err = errors.Join(err, reading); err != nil || !slices.Equal(secrets, []string{"kept", "later"}) {
+	err = errors.Join(err, reading)
+	if err != nil || !slices.Equal(secrets, []string{"kept", "later"}) {
 		t.Errorf("learned %q, %v", secrets, err)
 	}
 }
 
 func TestLearningIsKeptAndNotRepeated(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	dir, ctx := t.TempDir(), t.Context()
 	first, err := Open(ctx, dir)
-	check(err)
+	check(t, err)
 	defer func() { _ = first.Close() }()
 	for range 3 {
-		_, err := first.Exchanges.Add(ctx, httpmsg.Exchange{Target: httpmsg.Target{Host: "a.example", Port: 443, TLS: true}, Request: []byte("GET /?sid=one HTTP/1.1\r\n\r\n")})
-		check(err)
+		_, err := first.Exchanges.Add(ctx, httpmsg.Exchange{
+			Target:  httpmsg.Target{Host: "a.example", Port: 443, TLS: true},
+			Request: []byte("GET /?sid=one HTTP/1.1\r\n\r\n"),
+		})
+		check(t, err)
 	}
-	check(first.Sightings.Learn(ctx))
+	check(t, first.Sightings.Learn(ctx))
 	// A second reading would now find another secret.
 	_, err = first.db.pool.ExecContext(ctx, `UPDATE messages SET request = ?`, []byte("GET /?sid=two HTTP/1.1\r\n\r\n"))
-	check(err)
+	check(t, err)
 
 	second, err := Open(ctx, dir)
-	check(err)
+	check(t, err)
 	defer func() { _ = second.Close() }()
 	learned := func(value string) []privacy.Sighting {
-		check(second.Sightings.Learn(ctx))
+		check(t, second.Sightings.Learn(ctx))
 		salt, err := second.Properties.Get(ctx, Salt)
-		check(err)
+		check(t, err)
 		seen, err := second.Sightings.Of(ctx, privacy.NewKeys(salt).Handle(privacy.Sighting{Spelling: value}))
-		check(err)
+		check(t, err)
 		return seen
 	}
-	check(first.Sightings.Rotate(ctx))
-	if one, two := learned("one"), learned("two"); len(one) != 1 || one[0].Exchange != 1 || one[0].Target.Host != "a.example" || len(two) != 0 {
+	check(t, first.Sightings.Rotate(ctx))
+	one, two := learned("one"), learned("two")
+	if len(one) != 1 || one[0].Exchange != 1 || one[0].Target.Host != "a.example" || len(two) != 0 {
 		t.Errorf("after a restart and a rotation: %+v and %+v", one, two)
 	}
-	check(first.Properties.Set(ctx, rulesVersion, []byte("0")))
+	check(t, first.Properties.Set(ctx, rulesVersion, []byte("0")))
 	if len(learned("two")) != 1 {
 		t.Error("newer rules did not read the traffic again")
 	}

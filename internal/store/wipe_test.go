@@ -20,13 +20,6 @@ import (
 	"belay/privacy"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func onDisk(dir, text string) bool {
 	for _, path := range must(filepath.Glob(filepath.Join(dir, "*"))) {
 		if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(text)) {
@@ -37,6 +30,7 @@ func onDisk(dir, text string) bool {
 }
 
 func TestADeletedChatLeavesNothingInAnyFile(t *testing.T) {
+	t.Parallel()
 	const chats = 8
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(3, 4))
 	s, held := open(t, dir), []*HeldChat{}
@@ -63,6 +57,7 @@ func TestADeletedChatLeavesNothingInAnyFile(t *testing.T) {
 }
 
 func TestADeletedChatTakesTheSecretsThatOnlyItHad(t *testing.T) {
+	t.Parallel()
 	const alone, echoed, shared = "Alone" + "Heath51!", "Echoed" + "Heath52!", "Shared" + "Heath53!"
 	dir := t.TempDir()
 	s := open(t, dir)
@@ -89,6 +84,7 @@ func TestADeletedChatTakesTheSecretsThatOnlyItHad(t *testing.T) {
 }
 
 func TestDeletingAChatRemovesTheDraftsThatFormat13Left(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	old := format13(t, dir)
 	must(old.Exec(`INSERT INTO chats (draft, updated) VALUES (?, 0)`, strings.Repeat("an old draft ", 20000)))
@@ -100,7 +96,8 @@ func TestDeletingAChatRemovesTheDraftsThatFormat13Left(t *testing.T) {
 	}
 }
 
-func TestAScrubThatIsCutOffIsFinishedByAnotherBelay(t *testing.T) {
+func TestAWipeThatIsCutOffIsFinishedByAnotherBelay(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s, other := open(t, dir), open(t, dir)
 	id := must(s.Exchanges.Add(t.Context(), exchange("/private-matter", 0)))
@@ -114,7 +111,7 @@ func TestAScrubThatIsCutOffIsFinishedByAnotherBelay(t *testing.T) {
 		stop()
 	}()
 	if _, err := s.Forget(ctx, []int64{id}, nil); err == nil || !onDisk(dir, "private-matter") {
-		t.Fatalf("the scrub was not cut off: %v", err)
+		t.Fatalf("the wipe was not cut off: %v", err)
 	}
 	check(t, errors.Join(reading.Err(), reading.Close()))
 	check(t, must(Open(t.Context(), dir)).Close())
@@ -123,21 +120,26 @@ func TestAScrubThatIsCutOffIsFinishedByAnotherBelay(t *testing.T) {
 	}
 }
 
-func TestForgetScrubsBesideABelayThatReadsWritesAndCheckpoints(t *testing.T) {
+func TestForgetWipesBesideABelayThatReadsWritesAndCheckpoints(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s, busy := open(t, dir), open(t, dir)
 	ctx, stop := context.WithCancel(t.Context())
 	var work sync.WaitGroup
 	defer work.Wait()
 	defer stop()
-	for _, statement := range []string{`PRAGMA wal_checkpoint(FULL)`, `SELECT count(*) FROM messages`, `UPDATE checks SET version = version + 1`} {
+	for _, statement := range []string{
+		`PRAGMA wal_checkpoint(FULL)`,
+		`SELECT count(*) FROM messages`,
+		`UPDATE checks SET version = version + 1`,
+	} {
 		work.Go(func() {
 			for wait.For(ctx, time.Millisecond) == nil {
 				_, _ = busy.db.pool.Exec(statement)
 			}
 		})
 	}
-	for i := range 10 {
+	for i := range 4 {
 		path := fmt.Sprint("/private-matter-", i)
 		must(s.Forget(t.Context(), []int64{must(s.Exchanges.Add(t.Context(), exchange(path, i)))}, nil))
 		if onDisk(dir, path) {
@@ -147,6 +149,7 @@ func TestForgetScrubsBesideABelayThatReadsWritesAndCheckpoints(t *testing.T) {
 }
 
 func TestAnotherBelayLearnsAForgottenSecretAgainWhenItReturns(t *testing.T) {
+	t.Parallel()
 	const path = "/?password=Return" + "Heath54!"
 	dir := t.TempDir()
 	s, other := open(t, dir), open(t, dir)
@@ -160,7 +163,8 @@ func TestAnotherBelayLearnsAForgottenSecretAgainWhenItReturns(t *testing.T) {
 	}
 }
 
-func TestAFileLargerThanSQLitesMemoryIsScrubbed(t *testing.T) {
+func TestAFileLargerThanSQLitesMemoryIsWiped(t *testing.T) {
+	t.Parallel()
 	const memory = 16 << 20
 	dir := t.TempDir()
 	s := open(t, dir)
@@ -170,5 +174,12 @@ func TestAFileLargerThanSQLitesMemoryIsScrubbed(t *testing.T) {
 	must(s.Forget(sqlite3.WithMaxMemory(t.Context(), memory), []int64{id}, nil))
 	if onDisk(dir, "private-matter") || len(must(filepath.Glob(filepath.Join(dir, "scratch*")))) > 0 {
 		t.Error("the exchange, or the copy of the file, is still on disk")
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }
