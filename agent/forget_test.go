@@ -104,7 +104,7 @@ func TestAnEarlierReleasesForgettingIsFinishedOnReading(t *testing.T) {
 	r := newSavedRig(t)
 	r.says(say{text: payslip})
 	r.turn("read " + r.capture("hr.example", "GET /payslip HTTP/1.1\r\n\r\n", page+payslip))
-	_, err := r.store.Forget(t.Context(), []int64{21}, func(*store.ChatText, store.Traces) {})
+	_, err := r.store.Forget(t.Context(), []int64{21}, func(*store.ChatText, store.ForgottenContent) {})
 	r.must(err)
 	_, resumed := r.restarted()
 	wantNotIn(t, r.next(resumed)+r.past(resumed)+r.stored(), "Marchbank")

@@ -61,7 +61,7 @@ func (m *model) stepFinding(step int) {
 }
 
 // fill keeps the reader's place.
-func (o *openFinding) fill(f finding.Finding, texts vault.Shown) {
+func (o *openFinding) fill(f finding.Finding, texts vault.RedactedFinding) {
 	o.tail = o.tail && len(o.blocks) > 1 // the end of "Reading…" is no place
 	o.Finding, o.blocks = f, nil
 	o.prose(texts.Title.String(), screen.Bold)

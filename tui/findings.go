@@ -106,7 +106,7 @@ type findingsRead struct {
 	open  int
 	all   []finding.Finding
 	one   finding.Finding
-	texts vault.Shown
+	texts vault.RedactedFinding
 	err   error
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"belay/internal/store"
 	"belay/internal/store/filter"
+	"belay/internal/store/memindex"
 	"belay/tui/internal/listing"
 )
 
@@ -13,13 +14,13 @@ const lastRow = math.MaxInt32
 
 // history is the list of exchanges, newest first, or of their endpoints.
 type history struct {
-	index     *store.Index
+	index     *memindex.Index
 	endpoints *listing.Endpoints
 
 	input   editor
 	fault   error  // with the input
 	applied string // the text that search was made from
-	search  *store.Search
+	search  *memindex.Search
 	inside  string // plain text that it looks for in the messages
 	shape   listing.Shape
 	entered listing.Line // the endpoint whose exchanges are listed, if any
@@ -35,7 +36,7 @@ type history struct {
 }
 
 func newHistory(st *store.Store) history {
-	index := st.Exchanges.NewIndex()
+	index := memindex.New(st.Exchanges)
 	return history{
 		index: index, endpoints: listing.NewEndpoints(st, index), input: newEditor(), search: index.Search(filter.Filter{}),
 		loading: loading{outdated: true}, marks: map[int64]bool{},

@@ -35,7 +35,7 @@ func NewChecks(st *store.Store, where string) *Checks {
 func (c *Checks) Run(ctx context.Context, tell func(string)) {
 	var failed string
 	for rest := checksDelay; c.awaitChange(ctx, rest); rest = ChecksRest {
-		c.store.FinishScrub(ctx) // in case the change was a belay forget that has been cut off
+		c.store.FinishWipe(ctx) // in case the change was a belay forget that has been cut off
 		done, err := agent.RunChecks(ctx, c.store, store.Query{}, func(agent.CheckProgress) {})
 		if news := findingsNews(done.Fresh); news != "" {
 			tell(news + " See " + c.where)

@@ -106,7 +106,7 @@ func (r *Report) add(ctx context.Context, st *store.Store, v *vault.Vault, redac
 	return nil
 }
 
-func entryOf(f finding.Finding, s vault.Shown) Entry {
+func entryOf(f finding.Finding, s vault.RedactedFinding) Entry {
 	e := Entry{
 		ID: f.ID, Severity: f.Severity.String(), Confidence: f.Confidence, Source: f.Source, State: f.State,
 		Count: f.Count, WholeHost: f.Path == "", Found: f.Found.UTC(), byModel: f.Source == finding.Model,

@@ -76,7 +76,7 @@ type QueueEntry struct{ id, changes int64 }
 // Pending is an exchange that waits for the checks.
 type Pending struct {
 	httpmsg.Exchange
-	Ticket QueueEntry
+	Entry  QueueEntry
 	Passed int // how many of the queue came before it
 }
 
@@ -86,7 +86,7 @@ func (c Checks) Unchecked(ctx context.Context, q Query) iter.Seq2[Pending, error
 		for p, err := range c.queued(ctx, q) {
 			err = cmp.Or(err, ctx.Err())
 			if err == nil {
-				p.Exchange, err = c.exchanges.Get(ctx, p.Ticket.id)
+				p.Exchange, err = c.exchanges.Get(ctx, p.Entry.id)
 			}
 			if errors.Is(err, ErrNotFound) {
 				continue
@@ -113,7 +113,7 @@ func (c Checks) queued(ctx context.Context, q Query) iter.Seq2[Pending, error] {
 			}
 			for i, err := range matcher.All(ctx, len(page), func(i int) Summary { return page[i] }) {
 				id := page[i].ID
-				if !yield(Pending{Ticket: QueueEntry{id, changes[id]}, Passed: passed + i}, err) || err != nil {
+				if !yield(Pending{Entry: QueueEntry{id, changes[id]}, Passed: passed + i}, err) || err != nil {
 					return
 				}
 			}
@@ -145,7 +145,7 @@ func (c Checks) queuePage(ctx context.Context, after int64) (page []Summary, cha
 
 // Checked is what the checks made of some exchanges.
 type Checked struct {
-	Tickets  []QueueEntry
+	Entries  []QueueEntry
 	Findings []finding.Finding
 	Scripts  map[int64][]endpoint.Mention // by exchange
 }
@@ -157,7 +157,7 @@ func (c Checks) Record(ctx context.Context, batch Checked) (fresh []finding.Find
 		write = c.db.writeQuietly
 	}
 	err = write(ctx, func(tx *transaction) error {
-		for _, entry := range batch.Tickets {
+		for _, entry := range batch.Entries {
 			if err := tx.exec(`DELETE FROM unchecked WHERE exchange = ? AND changes = ?`, entry.id, entry.changes); err != nil {
 				return err
 			}
@@ -230,9 +230,4 @@ func (c Checks) Mentions(ctx context.Context) ([]endpoint.Mention, error) {
 		err = rows.Scan(&m.Script, &m.Method, &m.Target.Host, &m.Target.Port, &m.Target.TLS, &m.Template)
 		return m, err
 	}, query)
-}
-
-// SiftMentions returns the mentions that q selects.
-func (Checks) SiftMentions(q Query, mentions []endpoint.Mention) ([]endpoint.Mention, error) {
-	return q.FilterMentions(mentions)
 }

@@ -22,13 +22,13 @@ func TestWhatChangesIsCheckedAgain(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			batch.Tickets = append(batch.Tickets, p.Ticket)
+			batch.Entries = append(batch.Entries, p.Entry)
 		}
 		_, execErr := s.db.pool.ExecContext(t.Context(), meanwhile)
 		if fresh, err := s.Checks.Record(t.Context(), batch); err != nil || queueErr != nil || execErr != nil || len(fresh) > 0 {
 			t.Fatal(fresh, err, queueErr, execErr)
 		}
-		return len(batch.Tickets)
+		return len(batch.Entries)
 	}
 	const answer, nothing = `UPDATE exchanges SET digest = randomblob(16)`, `UPDATE exchanges SET pulled = 1, host = host`
 	got := [...]int{round(answer), round(nothing), round(answer), round(nothing), round(nothing)}

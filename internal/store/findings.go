@@ -180,14 +180,14 @@ func (s Findings) OutOfScope(ctx context.Context, f finding.Finding, rules scope
 	return !slices.ContainsFunc(evidence, func(x Summary) bool { return x.Verdict(rules) != scope.Out }), err
 }
 
-// Shown says which of some exchanges show a finding.
-type Shown struct {
+// Occurrences says which of some exchanges show a finding.
+type Occurrences struct {
 	Count int
 	First []int64 // the ids of the first few
 }
 
 // Of returns, by its id, each finding that shows in the exchanges that q selects. It also counts those exchanges.
-func (s Findings) Of(ctx context.Context, q Query) (found map[int64]Shown, exchanges int, err error) {
+func (s Findings) Of(ctx context.Context, q Query) (found map[int64]Occurrences, exchanges int, err error) {
 	const atOnce, few = 2000, 4
 	var ids []int64
 	for one, err := range s.exchanges.Find(ctx, q) {
@@ -196,7 +196,7 @@ func (s Findings) Of(ctx context.Context, q Query) (found map[int64]Shown, excha
 		}
 		ids = append(ids, one.ID)
 	}
-	found = map[int64]Shown{}
+	found = map[int64]Occurrences{}
 	count := func(rows *sql.Rows) error {
 		var id, exchange int64
 		err := rows.Scan(&id, &exchange)

@@ -166,7 +166,7 @@ func (p *forgetPlan) apply(tx *transaction, revise Reviser) (liveMessages int64,
 		setRandom(tx, rewriteDue, emptyLogDue))
 }
 
-func (p *forgetPlan) traces() Traces {
+func (p *forgetPlan) traces() ForgottenContent {
 	staying := map[string]bool{}
 	for one := range p.sightings.staying {
 		staying[one.Value()] = true
@@ -177,7 +177,7 @@ func (p *forgetPlan) traces() Traces {
 			deleted = append(deleted, one)
 		}
 	}
-	traces := Traces{ids: p.ids, words: p.words}
+	traces := ForgottenContent{ids: p.ids, words: p.words}
 	if len(deleted) > 0 {
 		traces.secrets = privacy.NewCopies(deleted)
 	}
@@ -239,7 +239,7 @@ func (p *forgetPlan) deleteExchanges(tx *transaction) error {
 	return nil
 }
 
-func reviseChats(tx *transaction, revise Reviser, traces Traces) error {
+func reviseChats(tx *transaction, revise Reviser, traces ForgottenContent) error {
 	ids, err := collect(tx.ctx, tx, scanID, `SELECT id FROM chats`)
 	for i := 0; i < len(ids) && err == nil; i++ {
 		err = reviseChat(tx, ids[i], revise, traces)
@@ -248,7 +248,7 @@ func reviseChats(tx *transaction, revise Reviser, traces Traces) error {
 }
 
 // eraseInNotes removes the deleted secrets from the texts that stay.
-func eraseInNotes(tx *transaction, traces Traces) error {
+func eraseInNotes(tx *transaction, traces ForgottenContent) error {
 	type change struct {
 		id           int64
 		column, text string
@@ -256,7 +256,7 @@ func eraseInNotes(tx *transaction, traces Traces) error {
 	for _, table := range noteTables() {
 		var changes []change
 		err := table.eachText(tx, func(id int64, column, text string) {
-			if erased := traces.Erase(text); erased != text {
+			if erased := traces.EraseSecrets(text); erased != text {
 				changes = append(changes, change{id: id, column: column, text: erased})
 			}
 		})
@@ -285,22 +285,22 @@ func itemForgotten(ctx context.Context, from querier, d digest, number int) (boo
 	return queryValue[bool](ctx, from, `SELECT 1 FROM forgotten_items WHERE digest = ? AND copy = ?`, d[:], number)
 }
 
-// Traces recognises what a text has from the exchanges that are being forgotten. The zero value finds nothing.
-type Traces struct {
+// ForgottenContent recognises what a text has from the exchanges that are being forgotten. The zero value finds nothing.
+type ForgottenContent struct {
 	ids     map[int64]bool
 	words   words.Set       // that those exchanges have, and no other traffic has
 	secrets *privacy.Copies // likewise; nil if there is none
 }
 
-// Has reports whether any of the exchanges is being forgotten.
-func (t Traces) Has(ids ...int64) bool {
+// HasExchange reports whether any of the exchanges is being forgotten.
+func (t ForgottenContent) HasExchange(ids ...int64) bool {
 	return slices.ContainsFunc(ids, func(id int64) bool { return t.ids[id] })
 }
 
 var exchangeNumber = regexp.MustCompile(`\B#\d{1,18}\b`)
 
-// In reports whether a text names one of the forgotten exchanges, or has a word or a pair of words that only they have.
-func (t Traces) In(text string) bool {
+// AppearsIn reports whether a text names one of the forgotten exchanges, or has a word or a pair of words that only they have.
+func (t ForgottenContent) AppearsIn(text string) bool {
 	for _, number := range exchangeNumber.FindAllString(text, -1) {
 		if id, _ := strconv.ParseInt(number[1:], 10, 64); t.ids[id] {
 			return true
@@ -309,8 +309,8 @@ func (t Traces) In(text string) bool {
 	return t.words.AnyIn([]byte(text))
 }
 
-// Erase returns text without the secrets that only the forgotten exchanges have.
-func (t Traces) Erase(text string) string {
+// EraseSecrets returns text without the secrets that only the forgotten exchanges have.
+func (t ForgottenContent) EraseSecrets(text string) string {
 	if t.secrets == nil {
 		return text
 	}

@@ -154,13 +154,13 @@ type ChatText struct {
 
 // A Reviser removes from a chat what it has from forgotten exchanges. It knows the entries' encoding, which the store does not.
 // It may replace the Data and the Quote of an entry. An entry that it leaves with no Data is deleted.
-type Reviser func(*ChatText, Traces)
+type Reviser func(*ChatText, ForgottenContent)
 
 // Revise runs revise on the chat and wipes what it removed. It is for entries that were written after Store.Forget had
 // been through the chat.
 func (h *HeldChat) Revise(ctx context.Context, revise Reviser) error {
 	err := h.write(ctx, func(tx *transaction, id int64) error {
-		return cmp.Or(reviseChat(tx, id, revise, Traces{}), rewriteTables(tx, "chat_entries"))
+		return cmp.Or(reviseChat(tx, id, revise, ForgottenContent{}), rewriteTables(tx, "chat_entries"))
 	})
 	if err != nil {
 		return err
@@ -168,7 +168,7 @@ func (h *HeldChat) Revise(ctx context.Context, revise Reviser) error {
 	return h.wiper.afterDeletion(ctx)
 }
 
-func reviseChat(tx *transaction, id int64, revise Reviser, traces Traces) error {
+func reviseChat(tx *transaction, id int64, revise Reviser, traces ForgottenContent) error {
 	var before ChatText
 	err := tx.queryRow(`SELECT title, draft FROM chats WHERE id = ?`, id).Scan(&before.Title, &before.Draft)
 	if err != nil {

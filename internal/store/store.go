@@ -207,11 +207,11 @@ func (s *Store) Check(ctx context.Context) error {
 // Flush makes all that is stored survive a power failure, which a commit alone does not.
 func (s *Store) Flush() error { return s.db.flush() }
 
-// FinishScrub wipes what an interrupted deletion has left in the file. If it cannot, the wipe stays due.
-func (s *Store) FinishScrub(ctx context.Context) { s.wiper.finishLeftover(ctx) }
+// FinishWipe wipes what an interrupted deletion has left in the file. If it cannot, the wipe stays due.
+func (s *Store) FinishWipe(ctx context.Context) { s.wiper.finishLeftover(ctx) }
 
 // Close finishes any wipe that is due, and closes the store.
 func (s *Store) Close() error {
-	s.FinishScrub(context.Background())
+	s.FinishWipe(context.Background())
 	return s.db.close()
 }

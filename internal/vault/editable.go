@@ -28,7 +28,7 @@ func (v *Vault) Editable(ctx context.Context, x httpmsg.Exchange) (Editable, err
 	x.Response = nil
 	_, shown, _ := r.Exchange(x)
 	masked := r.In(privacy.Balanced).AsSent(x)
-	if err := v.Note(ctx, privacy.Join(shown, masked)); err != nil {
+	if err := v.RecordStandIns(ctx, privacy.Join(shown, masked)); err != nil {
 		return Editable{}, err
 	}
 	e := Editable{

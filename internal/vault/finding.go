@@ -20,8 +20,8 @@ const (
 	shortestAnchor = 4
 )
 
-// Shown holds the texts of a finding, redacted.
-type Shown struct {
+// RedactedFinding holds the texts of a finding, redacted.
+type RedactedFinding struct {
 	Title, URL, Observed, Supposed, Fix privacy.Clean
 	Steps                               []privacy.Clean
 	Excerpts                            []Excerpt
@@ -35,20 +35,20 @@ type Excerpt struct {
 }
 
 // ForPeople redacts a finding for the screen or a report.
-func (v *Vault) ForPeople(ctx context.Context, f finding.Finding, r *privacy.Redactor) (Shown, error) {
+func (v *Vault) ForPeople(ctx context.Context, f finding.Finding, r *privacy.Redactor) (RedactedFinding, error) {
 	return v.redactFinding(ctx, f, r, func(text string) privacy.Clean { return r.Text(v.Reveal(text)) })
 }
 
 // ForModel redacts a finding for a model. If a model wrote the finding, the result confirms none of its guesses at a secret.
-func (v *Vault) ForModel(ctx context.Context, f finding.Finding, r *privacy.Redactor) (Shown, error) {
+func (v *Vault) ForModel(ctx context.Context, f finding.Finding, r *privacy.Redactor) (RedactedFinding, error) {
 	clean := func(text string) privacy.Clean { return r.Stored(httpmsg.Draft{Text: text, Stamp: f.WrittenIn}) }
 	return v.redactFinding(ctx, f, r, clean)
 }
 
 func (v *Vault) redactFinding(
 	ctx context.Context, f finding.Finding, r *privacy.Redactor, clean func(string) privacy.Clean,
-) (Shown, error) {
-	s := Shown{Title: clean(f.Title), Observed: clean(f.Observed), Supposed: clean(f.Supposed), Fix: clean(f.Fix)}
+) (RedactedFinding, error) {
+	s := RedactedFinding{Title: clean(f.Title), Observed: clean(f.Observed), Supposed: clean(f.Supposed), Fix: clean(f.Fix)}
 	for _, step := range f.Steps {
 		s.Steps = append(s.Steps, clean(step))
 	}

@@ -56,7 +56,7 @@ func TestAFindingIsRedactedWithItsEvidence(t *testing.T) {
 func TestPeopleSeeTheHostBehindAnAliasAndModelsDoNot(t *testing.T) {
 	v := newVault(t, "strict")
 	request := capture(t, v, loggedIn(shop))
-	check(t, v.Note(t.Context(), request))
+	check(t, v.RecordStandIns(t.Context(), request))
 	alias := standIn(t, request, privacy.Host).StandIn
 	f := finding.Finding{Title: "Open redirect on " + alias, Target: shop, Path: "/go", WrittenIn: privacy.Strict.String()}
 	r := must(v.Redactor(t.Context()))

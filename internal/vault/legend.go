@@ -11,16 +11,16 @@ import (
 // maxLegend is the most secrets that one legend explains. It keeps a page of tokens from doubling in size.
 const maxLegend = 24
 
-// Told holds the handles and aliases that legends have explained in a chat. An alias maps to its host, and a handle to "".
-type Told map[string]string
+// Explained holds the handles and aliases that legends have explained in a chat. An alias maps to its host, and a handle to "".
+type Explained map[string]string
 
 // Legend returns what a model may know of the stand-ins in text, apart from those in earlier.
 // It also returns the stand-ins that it explains.
 func (v *Vault) Legend(
-	ctx context.Context, r *privacy.Redactor, text privacy.Clean, earlier Told,
-) (privacy.Clean, Told, error) {
+	ctx context.Context, r *privacy.Redactor, text privacy.Clean, earlier Explained,
+) (privacy.Clean, Explained, error) {
 	var lines []privacy.Clean
-	fresh := Told{}
+	fresh := Explained{}
 	newHosts := false
 	for _, hidden := range text.Hidden() {
 		_, was := earlier[hidden.Handle]
@@ -48,12 +48,12 @@ func (v *Vault) Legend(
 	return privacy.Clean{}, fresh, nil
 }
 
-func hostsIn(standIns Told) []string {
+func hostsIn(standIns Explained) []string {
 	return slices.DeleteFunc(slices.Collect(maps.Values(standIns)), func(host string) bool { return host == "" })
 }
 
-// Note records the stand-ins in a text that is leaving, so that they can be restored and revealed.
-func (v *Vault) Note(ctx context.Context, text privacy.Clean) error {
+// RecordStandIns records the stand-ins in a text that is leaving, so that they can be restored and revealed.
+func (v *Vault) RecordStandIns(ctx context.Context, text privacy.Clean) error {
 	var seen []privacy.Sighting
 	for _, hidden := range text.Hidden() {
 		if hidden.Handle == "" {

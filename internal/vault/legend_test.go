@@ -54,7 +54,7 @@ func TestAnAliasIsRevealedOnceItHasLeft(t *testing.T) {
 	if got := v.Reveal(alias); got != alias {
 		t.Errorf("before it has left: %q", got)
 	}
-	check(t, v.Note(t.Context(), request))
+	check(t, v.RecordStandIns(t.Context(), request))
 	text := "see " + strings.ToUpper(alias) + " and host-0123456789ab.local now"
 	const want = "see shop.example and host-0123456789ab.local now"
 	if got := v.Reveal(text); got != want {

@@ -71,7 +71,7 @@ type run struct {
 
 // flush stores the batch and starts a new one. It has a second more after ctx has ended, so that stopping loses no work.
 func (r *run) flush(ctx context.Context) error {
-	if len(r.batch.Tickets) == 0 {
+	if len(r.batch.Entries) == 0 {
 		return nil
 	}
 	flushCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -81,7 +81,7 @@ func (r *run) flush(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Checked += len(r.batch.Tickets)
+	r.Checked += len(r.batch.Entries)
 	r.Fresh = append(r.Fresh, fresh...)
 	r.batch = newBatch()
 	return nil
@@ -106,10 +106,10 @@ func newBatch() *batch {
 	return &batch{Checked: store.Checked{Scripts: map[int64][]endpoint.Mention{}}, byKey: map[string]int{}}
 }
 
-func (b *batch) full() bool { return len(b.Tickets) >= batchExchanges || b.bytes >= batchBytes }
+func (b *batch) full() bool { return len(b.Entries) >= batchExchanges || b.bytes >= batchBytes }
 
 func (b *batch) addExchange(p store.Pending) {
-	b.Tickets = append(b.Tickets, p.Ticket)
+	b.Entries = append(b.Entries, p.Entry)
 	b.bytes += len(p.Request) + len(p.Response)
 }
 

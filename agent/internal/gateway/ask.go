@@ -113,7 +113,7 @@ func (c *clientCall) elicit(ctx context.Context, q gate.Question) (events.Decisi
 	card := tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) { return cardText(q, r), nil }}
 	text, _, err := c.redact(ctx, card)
 	if err == nil {
-		err = c.clients.engagement.Vault.Note(ctx, text)
+		err = c.clients.engagement.Vault.RecordStandIns(ctx, text)
 	}
 	if err != nil {
 		return events.Deny, err

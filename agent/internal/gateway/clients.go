@@ -106,7 +106,7 @@ type connection struct {
 	grants  *gate.Grants
 
 	explaining  sync.Mutex
-	explained   vault.Told
+	explained   vault.Explained
 	explainedIn privacy.Mode
 }
 
@@ -115,7 +115,7 @@ func (c *connection) withLegend(ctx context.Context, text privacy.Clean, r *priv
 	c.explaining.Lock()
 	defer c.explaining.Unlock()
 	if c.explained == nil || c.explainedIn != r.Mode() || len(c.explained) > maxExplained {
-		c.explained, c.explainedIn = vault.Told{}, r.Mode()
+		c.explained, c.explainedIn = vault.Explained{}, r.Mode()
 	}
 	text, explained, err := c.clients.guard.WithLegend(ctx, r, backend.Message{Role: backend.Result, Text: text}, c.explained)
 	maps.Copy(c.explained, explained)

@@ -19,15 +19,15 @@ const (
 
 // EraseForgotten is the store.Reviser of a saved chat: it takes out what the chat has from forgotten exchanges.
 // An entry that cannot be read stays as it is.
-func EraseForgotten(chat *store.ChatText, traces store.Traces) {
+func EraseForgotten(chat *store.ChatText, traces store.ForgottenContent) {
 	entries := make([]Entry, len(chat.Entries))
 	for i, stored := range chat.Entries {
 		entries[i], _ = decodeEntry(stored)
 	}
 	if len(entries) > 0 && entries[0].Asked != nil && chat.Title == store.TitleOf(entries[0].Asked.Text) {
-		chat.Title = store.TitleOf(traces.Erase(entries[0].Asked.Text)) // the title may end inside a secret
+		chat.Title = store.TitleOf(traces.EraseSecrets(entries[0].Asked.Text)) // the title may end inside a secret
 	}
-	chat.Title, chat.Draft = traces.Erase(chat.Title), traces.Erase(chat.Draft)
+	chat.Title, chat.Draft = traces.EraseSecrets(chat.Title), traces.EraseSecrets(chat.Draft)
 	for _, i := range erase(entries, traces) {
 		chat.Entries[i] = store.ChatEntry{}
 		if entries[i] != (Entry{}) {
@@ -41,7 +41,7 @@ func EraseForgotten(chat *store.ChatText, traces store.Traces) {
 //
 // All that the model wrote goes from a turn that showed a forgotten exchange. In later turns it could
 // still read that exchange, so those are erased if they repeat something of it.
-func erase(entries []Entry, traces store.Traces) (changed []int) {
+func erase(entries []Entry, traces store.ForgottenContent) (changed []int) {
 	e := eraser{traces: traces}
 	for start := 0; start < len(entries); {
 		end := start + 1
@@ -62,7 +62,7 @@ func erase(entries []Entry, traces store.Traces) (changed []int) {
 
 // An eraser goes through a chat turn by turn. It replaces what an entry points to, and never changes that.
 type eraser struct {
-	traces       store.Traces
+	traces       store.ForgottenContent
 	mayKnow      bool // the model may have read a forgotten exchange by now
 	forgottenNow bool // that exchange is among those being forgotten now
 	erasedAny    bool // a turn so far has lost its replies
@@ -77,7 +77,7 @@ func (r *eraser) eraseTurn(turn []Entry) {
 			r.forgottenNow = true
 		}
 		shown = shown || e.Erased || (e.Attached != 0 || e.Result != nil) && e.Quote == nil
-		r.forgottenNow = r.forgottenNow || r.traces.Has(e.Attached) || e.Result != nil && r.traces.Has(e.Result.Cites...)
+		r.forgottenNow = r.forgottenNow || r.traces.HasExchange(e.Attached) || e.Result != nil && r.traces.HasExchange(e.Result.Cites...)
 		// A finding brings its evidence along, and the built-in rules read the store themselves.
 		knowsMore := e.Asked != nil && len(mention.Findings(e.Asked.Text)) > 0 || e.Speaker != nil && e.Speaker.NoModel
 		r.mayKnow = r.mayKnow || shown || knowsMore
@@ -85,7 +85,7 @@ func (r *eraser) eraseTurn(turn []Entry) {
 	written := writtenIn(turn)
 	// What a running turn is still to write cannot be looked at.
 	running := turn[0].Asked != nil && turn[len(turn)-1].Ended == nil
-	if shown || running && r.forgottenNow || r.mayKnow && r.traces.In(written) || r.traces.Erase(written) != written {
+	if shown || running && r.forgottenNow || r.mayKnow && r.traces.AppearsIn(written) || r.traces.EraseSecrets(written) != written {
 		r.mayKnow, r.erasedAny = true, true
 		r.eraseReplies(turn)
 	}
@@ -96,7 +96,7 @@ func (r *eraser) eraseTurn(turn []Entry) {
 func (r *eraser) quotes(e Entry) bool {
 	held := e.Quote.Shown + "\n" + string(e.Quote.Frozen)
 	namesNone := e.Result != nil && e.Result.Outcome == events.OK && len(e.Result.Cites) == 0
-	return namesNone && r.traces.In(e.Quote.Shown) || r.traces.Erase(held) != held
+	return namesNone && r.traces.AppearsIn(e.Quote.Shown) || r.traces.EraseSecrets(held) != held
 }
 
 // writtenIn returns what the model wrote in a turn.
@@ -125,7 +125,7 @@ func (r *eraser) eraseReplies(turn []Entry) {
 		case e.Text != nil && !told:
 			*e = Entry{Notice: &events.Notice{Text: erasedNotice}}
 			told = true
-		case e.Text != nil, e.Notice != nil && e.Notice.Text != erasedNotice && r.traces.In(e.Notice.Text):
+		case e.Text != nil, e.Notice != nil && e.Notice.Text != erasedNotice && r.traces.AppearsIn(e.Notice.Text):
 			*e = Entry{}
 		case e.Call != nil && e.Call.Arguments != "{}":
 			e.Call = &events.Call{Tool: e.Call.Tool, Arguments: "{}"}
@@ -151,15 +151,15 @@ func (r *eraser) eraseSecrets(turn []Entry) {
 	for i := range turn {
 		switch e := &turn[i]; {
 		case e.Asked != nil:
-			e.Asked = replaced(e.Asked, func(q *Question) *string { return &q.Text }, r.traces.Erase(e.Asked.Text))
+			e.Asked = replaced(e.Asked, func(q *Question) *string { return &q.Text }, r.traces.EraseSecrets(e.Asked.Text))
 		case e.Question != nil && turn[0].Asked != nil: // it repeats the message, and may be written after that was erased
 			e.Question = replaced(e.Question, func(q *Question) *string { return &q.Text }, turn[0].Asked.Text)
 		case e.Decided != nil:
-			e.Decided = replaced(e.Decided, func(d *events.Decided) *string { return &d.Note }, r.traces.Erase(e.Decided.Note))
+			e.Decided = replaced(e.Decided, func(d *events.Decided) *string { return &d.Note }, r.traces.EraseSecrets(e.Decided.Note))
 		case e.Notice != nil:
-			e.Notice = replaced(e.Notice, func(n *events.Notice) *string { return &n.Text }, r.traces.Erase(e.Notice.Text))
+			e.Notice = replaced(e.Notice, func(n *events.Notice) *string { return &n.Text }, r.traces.EraseSecrets(e.Notice.Text))
 		case e.Ended != nil:
-			e.Ended = replaced(e.Ended, func(d *events.Ended) *string { return &d.Error }, r.traces.Erase(e.Ended.Error))
+			e.Ended = replaced(e.Ended, func(d *events.Ended) *string { return &d.Error }, r.traces.EraseSecrets(e.Ended.Error))
 		case e.Reply != nil && r.erasedAny && e.Reply.Opaque != nil:
 			// A provider's own data can hold the model's reasoning, which cannot be looked at.
 			plain := *e.Reply

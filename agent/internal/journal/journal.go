@@ -126,7 +126,7 @@ func (j *Journal) Entries(ctx context.Context) ([]Entry, error) {
 			return nil, err
 		}
 	}
-	if len(erase(entries, store.Traces{})) > 0 {
+	if len(erase(entries, store.ForgottenContent{})) > 0 {
 		_ = j.Erase(ctx) // if it cannot be stored now, the next reading tries again
 	}
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e == Entry{} }), nil

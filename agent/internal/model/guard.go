@@ -96,7 +96,7 @@ func (g *Guard) Suspects(texts ...privacy.Clean) []privacy.Suspect {
 
 // Deliver notes that reader gets text, so that the stand-ins in it can be restored in a later call.
 func (g *Guard) Deliver(ctx context.Context, reader *privacy.Author, text privacy.Clean) error {
-	if err := g.vault.Note(ctx, text); err != nil {
+	if err := g.vault.RecordStandIns(ctx, text); err != nil {
 		return err
 	}
 	reader.Reads(text)
@@ -104,7 +104,7 @@ func (g *Guard) Deliver(ctx context.Context, reader *privacy.Author, text privac
 }
 
 // WithLegend adds to a message the legend of its stand-ins that are not in told, and returns those.
-func (g *Guard) WithLegend(ctx context.Context, r *privacy.Redactor, m backend.Message, told vault.Told) (privacy.Clean, vault.Told, error) {
+func (g *Guard) WithLegend(ctx context.Context, r *privacy.Redactor, m backend.Message, told vault.Explained) (privacy.Clean, vault.Explained, error) {
 	legend, explained, err := g.vault.Legend(ctx, r, m.Text, told)
 	switch {
 	case legend.String() == "":

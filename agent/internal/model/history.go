@@ -34,8 +34,8 @@ type part struct {
 
 	message    backend.Message
 	redactedBy *privacy.Redactor
-	explained  vault.Told // by the legend in message; nil until that is added
-	delivered  bool       // its stand-ins can be restored
+	explained  vault.Explained // by the legend in message; nil until that is added
+	delivered  bool            // its stand-ins can be restored
 }
 
 func (p *part) redact(ctx context.Context, r *privacy.Redactor) error {
@@ -193,7 +193,7 @@ func (h *History) echo(words privacy.Words, by Author, r *privacy.Redactor) priv
 
 // messages redacts every part, and explains each stand-in in the first message that has it.
 func (h *History) messages(ctx context.Context, g *Guard, r *privacy.Redactor) ([]backend.Message, error) {
-	messages, told := make([]backend.Message, len(h.parts)), vault.Told{}
+	messages, told := make([]backend.Message, len(h.parts)), vault.Explained{}
 	for i, p := range h.parts {
 		if err := p.redact(ctx, r); err != nil {
 			return nil, err

@@ -114,7 +114,7 @@ func (r *reader) fitted(exchanges []int64, render batchRenderer) model.Renderer 
 		room := limit
 		for range attempts {
 			message.Text = render(redactor, room)
-			whole, _, err := r.scans.asker.Guard.WithLegend(ctx, redactor, message, vault.Told{})
+			whole, _, err := r.scans.asker.Guard.WithLegend(ctx, redactor, message, vault.Explained{})
 			excess := len(whole.String()) - limit
 			if err != nil || excess <= 0 {
 				return message, err

@@ -10,6 +10,7 @@ import (
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/filter"
+	"belay/internal/store/memindex"
 )
 
 // Endpoint names a template, such as /orders/{id}, at an origin.
@@ -47,7 +48,7 @@ func (g *Group) with(at *ranked, s store.Summary) *Group {
 // It is safe for concurrent use.
 type Endpoints struct {
 	store *store.Store
-	all   *store.Search
+	all   *memindex.Search
 
 	mu       sync.Mutex
 	revision int64
@@ -61,7 +62,7 @@ type folded struct {
 }
 
 // NewEndpoints folds nothing until a walk needs it.
-func NewEndpoints(st *store.Store, index *store.Index) *Endpoints {
+func NewEndpoints(st *store.Store, index *memindex.Index) *Endpoints {
 	return &Endpoints{store: st, all: index.Search(filter.Filter{})}
 }
 
@@ -76,7 +77,7 @@ func (e *Endpoints) current(ctx context.Context) (folded, error) {
 	if err != nil {
 		return folded{}, err
 	}
-	scripts := map[int64]*store.Row{}
+	scripts := map[int64]*memindex.Row{}
 	for _, m := range mentions {
 		scripts[m.Script] = nil
 	}
@@ -96,7 +97,7 @@ func (e *Endpoints) current(ctx context.Context) (folded, error) {
 }
 
 // requests also fills in the rows that are wanted.
-func (e *Endpoints) requests(ctx context.Context, wanted map[int64]*store.Row) (requests []endpoint.Request, err error) {
+func (e *Endpoints) requests(ctx context.Context, wanted map[int64]*memindex.Row) (requests []endpoint.Request, err error) {
 	count, err := e.store.Exchanges.Count(ctx)
 	if err != nil {
 		return nil, err
@@ -105,7 +106,7 @@ func (e *Endpoints) requests(ctx context.Context, wanted map[int64]*store.Row) (
 	origins := map[httpmsg.Target]string{}
 	pass, err := e.all.Begin(ctx, scope.Scope{})
 	for err == nil && !pass.Done() {
-		var rows []*store.Row
+		var rows []*memindex.Row
 		rows, err = pass.Next(ctx)
 		for _, row := range rows {
 			s := row.Summary()

@@ -11,6 +11,7 @@ import (
 	"belay/internal/endpoint"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/internal/store/memindex"
 )
 
 // Shape says how hits become lines. The zero value gives each its own.
@@ -23,7 +24,7 @@ type Shape struct {
 
 // A Line stands for one or more exchanges.
 type Line struct {
-	Row   *store.Row // the newest, or the script that names an unvisited endpoint
+	Row   *memindex.Row // the newest, or the script that names an unvisited endpoint
 	Count int
 	Group *Group // nil unless the line is an endpoint
 }
@@ -46,7 +47,7 @@ func (l List) Locate(old Line) int {
 		case line.Group != nil && old.Group != nil:
 			return line.Group.Endpoint == old.Group.Endpoint
 		case line.Count > 1 && line.Group == nil:
-			return line.Row.Timeless() == old.Row.Timeless()
+			return line.Row.RepeatKey() == old.Row.RepeatKey()
 		}
 		return line.Row.ID() == old.Row.ID()
 	})
@@ -54,16 +55,16 @@ func (l List) Locate(old Line) int {
 
 // A Walk builds a list a little at a time. It is for one goroutine at a time.
 type Walk struct {
-	Search    *store.Search
+	Search    *memindex.Search
 	Endpoints *Endpoints
 	Scope     scope.Current
 	Shape     Shape
 
-	pass       *store.Pass
+	pass       *memindex.Pass
 	list       List
 	endpointOf map[int64]*ranked
-	unvisited  unvisited         // until they are listed
-	repeats    map[store.Row]int // indexes of lines
+	unvisited  unvisited            // until they are listed
+	repeats    map[memindex.Row]int // indexes of lines
 	groups     map[*ranked]int
 }
 
@@ -105,7 +106,7 @@ func (w *Walk) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.repeats, w.groups = map[store.Row]int{}, map[*ranked]int{}
+	w.repeats, w.groups = map[memindex.Row]int{}, map[*ranked]int{}
 	// The pass comes first, so that the endpoints cover all that it will see.
 	if w.pass, err = w.Search.Begin(ctx, rules); err == nil && (w.Shape.Endpoints || w.Shape.Within != Endpoint{}) {
 		var now folded
@@ -115,7 +116,7 @@ func (w *Walk) begin(ctx context.Context) error {
 	return err
 }
 
-func (w *Walk) add(row *store.Row) {
+func (w *Walk) add(row *memindex.Row) {
 	at := w.endpointOf[row.ID()]
 	switch {
 	case w.endpointOf != nil && at == nil: // it was deleted meanwhile
@@ -129,7 +130,7 @@ func (w *Walk) add(row *store.Row) {
 		line := lineFor(&w.list, w.groups, at, row)
 		line.Group = line.Group.with(at, row.Summary())
 	case w.Shape.FoldRepeats:
-		lineFor(&w.list, w.repeats, row.Timeless(), row)
+		lineFor(&w.list, w.repeats, row.RepeatKey(), row)
 	default:
 		w.list.Lines = append(w.list.Lines, Line{Row: row, Count: 1})
 	}
@@ -141,7 +142,7 @@ func isStatic(s store.Summary) bool {
 }
 
 // lineFor counts row on the line of its key, which it adds if need be.
-func lineFor[K comparable](list *List, lines map[K]int, key K, row *store.Row) *Line {
+func lineFor[K comparable](list *List, lines map[K]int, key K, row *memindex.Row) *Line {
 	i, known := lines[key]
 	if !known {
 		i = len(list.Lines)

@@ -5,20 +5,20 @@ import (
 	"strings"
 
 	"belay/internal/endpoint"
-	"belay/internal/store"
+	"belay/internal/store/memindex"
 )
 
 // unvisited is the endpoints that only scripts name, and the rows of those scripts.
 type unvisited struct {
 	mentions []endpoint.Mention
-	scripts  map[int64]*store.Row
+	scripts  map[int64]*memindex.Row
 }
 
 // addUnvisited lists them after the visited ones. The row of each line is its script.
 func (w *Walk) addUnvisited() error {
 	u := w.unvisited
 	w.unvisited = unvisited{}
-	mentions, err := w.pass.SiftMentions(u.mentions)
+	mentions, err := w.pass.FilterMentions(u.mentions)
 	for i, m := range endpoint.Gather(mentions) {
 		if script := u.scripts[m.Script]; script != nil {
 			at := &ranked{Endpoint{m.Target.URL(""), m.Template}, math.MaxInt32/2 + i}

@@ -77,7 +77,7 @@ func (b *Backend) addAttached(ctx context.Context, s *survey, ids []int64) error
 			return err
 		}
 		for _, f := range found {
-			s.add(f, store.Shown{Count: 1, First: []int64{id}})
+			s.add(f, store.Occurrences{Count: 1, First: []int64{id}})
 		}
 	}
 	s.checked = len(ids)
@@ -111,7 +111,7 @@ func (b *Backend) addStored(ctx context.Context, s *survey) error {
 	return err
 }
 
-func (s *survey) add(f finding.Finding, at store.Shown) {
+func (s *survey) add(f finding.Finding, at store.Occurrences) {
 	kind := [2]string{f.Title, f.Target.Host}
 	g := s.byKind[kind]
 	if g == nil {

@@ -16,6 +16,7 @@ import (
 	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/internal/store/memindex"
 	"belay/internal/vault"
 	"belay/privacy"
 )
@@ -37,12 +38,12 @@ type Env struct {
 	Scans    *modelscan.Scans
 	Audit    *config.Paths // where the audit log is; nil while it is off
 
-	index *store.Index
+	index *memindex.Index
 }
 
 // All returns every tool of belay's own.
 func All(env Env) []tools.Tool {
-	env.index = env.Store.Exchanges.NewIndex()
+	env.index = memindex.New(env.Store.Exchanges)
 	d := &desk{Env: env}
 	all := slices.Concat(
 		env.trafficTools(), env.listTools(), env.findingTools(), env.siteTools(), env.exchangeDiffTools(), env.traceTools(),

@@ -122,7 +122,7 @@ func (e Env) recentFindings(ctx context.Context, args findingsArgs) (tools.Outpu
 	}}, err
 }
 
-func findingLine(f finding.Finding, shown vault.Shown, r *privacy.Redactor) privacy.Clean {
+func findingLine(f finding.Finding, shown vault.RedactedFinding, r *privacy.Redactor) privacy.Clean {
 	facts := fmt.Sprintf("finding %d [%s, %s, by %s", f.ID, f.Severity, f.State, f.Source)
 	if f.CWE != 0 {
 		facts += fmt.Sprint(", CWE-", f.CWE)

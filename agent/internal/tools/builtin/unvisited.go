@@ -37,7 +37,7 @@ func (l *lens) unvisited(query store.Query) ([]endpoint.Mentioned, error) {
 	if err != nil {
 		return nil, err
 	}
-	mentions, err = l.store.Checks.SiftMentions(query, mentions)
+	mentions, err = query.FilterMentions(mentions)
 	return endpoint.Gather(mentions), err
 }
 

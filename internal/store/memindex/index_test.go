@@ -1,4 +1,4 @@
-package store
+package memindex
 
 import (
 	"fmt"
@@ -8,13 +8,27 @@ import (
 
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
+	"belay/internal/store"
 	"belay/internal/store/filter"
 )
 
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func open(t *testing.T) *store.Store {
+	s := must(store.Open(t.Context(), t.TempDir()))
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
 func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
-	s := openMemory(t)
+	s := open(t)
 	var batch []httpmsg.Exchange
-	for i := range 3*BlockSize + 20 {
+	for i := range 3*store.BlockSize + 20 {
 		batch = append(batch, httpmsg.Exchange{
 			Target: httpmsg.Target{Host: fmt.Sprintf("h%d.example", min(i%4, 2)), Port: 443, TLS: true}, Source: httpmsg.FromHAR,
 			Request: fmt.Appendf(nil, "GET /%d HTTP/1.1\r\n\r\n", i),
@@ -23,7 +37,7 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 	if _, err := s.Exchanges.NewImporter().Add(t.Context(), batch); err != nil {
 		t.Fatal(err)
 	}
-	ids := func(rows iter.Seq2[Summary, error]) (all []int64) {
+	ids := func(rows iter.Seq2[store.Summary, error]) (all []int64) {
 		for row, err := range rows {
 			if err != nil {
 				t.Fatal(err)
@@ -32,10 +46,10 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 		}
 		return all
 	}
-	index := s.Exchanges.NewIndex()
+	index := New(s.Exchanges)
 	check := func(host, wanted string, hide bool) {
 		t.Helper()
-		q := Query{Range: Range{NewestFirst: true}, HideOutOfScope: hide}
+		q := store.Query{Range: store.Range{NewestFirst: true}, HideOutOfScope: hide}
 		q.Scope, _ = scope.FromPrefixes([]string{"https://" + host}, nil)
 		q.Filter, _ = filter.Parse(wanted)
 		all := ids(s.Exchanges.Find(t.Context(), q))
@@ -53,7 +67,7 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 		t.Fatal(err)
 	}
 	check("h2.example", "", true)
-	gone, err := s.Exchanges.Missing(t.Context(), []Summary{{ID: 1534}, {ID: 1535}, {ID: 1}, {ID: 1100}})
+	gone, err := s.Exchanges.Missing(t.Context(), []store.Summary{{ID: 1534}, {ID: 1535}, {ID: 1}, {ID: 1100}})
 	if err != nil || !slices.Equal(gone, []int64{1535, 1100}) {
 		t.Errorf("missing: %v, %v", gone, err)
 	}

@@ -1,4 +1,6 @@
-package store
+// Package memindex keeps the summaries of a store's exchanges in memory, for the history screen and the tools that search.
+// Start with [New]. [Index.Newest] pages through a query, and [Index.Search] filters in short steps as the tester types.
+package memindex
 
 import (
 	"cmp"
@@ -9,22 +11,24 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"belay/internal/store"
 )
 
 // An Index keeps in memory the summaries that its searches have come to, in under 100 bytes each, since SQLite cannot
-// scan them between two keystrokes. It reads them a Block at a time, so after a change only the blocks that
+// scan them between two keystrokes. It reads them a store.Block at a time, so after a change only the blocks that
 // differ are read and searched again. It is safe for concurrent use.
 type Index struct {
-	exchanges Exchanges
+	exchanges store.Exchanges
 
 	mu     sync.Mutex
-	blocks map[int]*cachedBlock // by number
-	shared map[Summary]*Summary // the values of Row.shared
+	blocks map[int]*cachedBlock             // by number
+	shared map[store.Summary]*store.Summary // the values of Row.shared
 }
 
-// NewIndex returns an index that has read nothing yet.
-func (e Exchanges) NewIndex() *Index {
-	return &Index{exchanges: e, blocks: map[int]*cachedBlock{}, shared: map[Summary]*Summary{}}
+// New returns an index that has read nothing yet.
+func New(e store.Exchanges) *Index {
+	return &Index{exchanges: e, blocks: map[int]*cachedBlock{}, shared: map[store.Summary]*store.Summary{}}
 }
 
 // A Row is a summary in little memory. It never changes.
@@ -32,14 +36,14 @@ type Row struct {
 	id, millis int64
 	size       int
 	path       string
-	shared     *Summary // the other fields, which many rows have in common
+	shared     *store.Summary // the other fields, which many rows have in common
 }
 
 // ID returns the id of the row's exchange.
 func (r *Row) ID() int64 { return r.id }
 
 // Summary returns the row in full.
-func (r *Row) Summary() Summary {
+func (r *Row) Summary() store.Summary {
 	s := *r.shared
 	s.ID = r.id
 	s.Time = time.UnixMilli(r.millis)
@@ -48,12 +52,12 @@ func (r *Row) Summary() Summary {
 	return s
 }
 
-// Timeless returns a value that is equal for rows that differ only in id and time.
-func (r *Row) Timeless() Row { return Row{size: r.size, path: r.path, shared: r.shared} }
+// RepeatKey returns a value that is equal for rows that differ only in id and time.
+func (r *Row) RepeatKey() Row { return Row{size: r.size, path: r.path, shared: r.shared} }
 
 // A cachedBlock holds the rows of one version of a block, newest first. The rows never change.
 type cachedBlock struct {
-	version Block
+	version store.Block
 	rows    []Row
 	visible atomic.Pointer[visibleCount] // the last that was asked for, so that a deep page need not look at the rows again
 }
@@ -65,11 +69,11 @@ type visibleCount struct {
 }
 
 // scopeKeyOf returns a key that is equal for queries that hide the same rows.
-func scopeKeyOf(q Query) string { return fmt.Sprintf("%t %q", q.HideOutOfScope, q.Scope.Rules()) }
+func scopeKeyOf(q store.Query) string { return fmt.Sprintf("%t %q", q.HideOutOfScope, q.Scope.Rules()) }
 
-func (b *cachedBlock) summary(i int) Summary { return b.rows[i].Summary() }
+func (b *cachedBlock) summary(i int) store.Summary { return b.rows[i].Summary() }
 
-func (b *cachedBlock) countVisible(q Query, scopeKey string) (count int) {
+func (b *cachedBlock) countVisible(q store.Query, scopeKey string) (count int) {
 	if kept := b.visible.Load(); kept != nil && kept.scopeKey == scopeKey {
 		return kept.count
 	}
@@ -83,14 +87,14 @@ func (b *cachedBlock) countVisible(q Query, scopeKey string) (count int) {
 }
 
 // load returns rows that are at least as new as version.
-func (x *Index) load(ctx context.Context, version Block) (*cachedBlock, error) {
+func (x *Index) load(ctx context.Context, version store.Block) (*cachedBlock, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if kept := x.blocks[version.Number()]; kept != nil && kept.version == version {
 		return kept, nil
 	}
 	fresh := &cachedBlock{version: version, rows: make([]Row, 0, version.Len())}
-	err := x.exchanges.ReadBlock(ctx, version, func(s Summary) { fresh.rows = append(fresh.rows, x.rowOf(s)) })
+	err := x.exchanges.ReadBlock(ctx, version, func(s store.Summary) { fresh.rows = append(fresh.rows, x.rowOf(s)) })
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +103,7 @@ func (x *Index) load(ctx context.Context, version Block) (*cachedBlock, error) {
 }
 
 // rowOf packs a summary. The caller holds x.mu.
-func (x *Index) rowOf(s Summary) Row {
+func (x *Index) rowOf(s store.Summary) Row {
 	row := Row{id: s.ID, millis: s.Time.UnixMilli(), size: s.Size, path: s.Path}
 	s.ID, s.Time, s.Size, s.Path = 0, time.Time{}, 0, ""
 	row.shared = x.shared[s]
@@ -111,16 +115,16 @@ func (x *Index) rowOf(s Summary) Row {
 }
 
 // Newest walks the exchanges that q selects from the newest back, whatever q's range. It leaves out the first skip of them.
-func (x *Index) Newest(ctx context.Context, q Query, skip int) iter.Seq2[Summary, error] {
-	return func(yield func(Summary, error) bool) {
-		if err := x.walkNewest(ctx, q, skip, func(s Summary) bool { return yield(s, nil) }); err != nil {
-			yield(Summary{}, err)
+func (x *Index) Newest(ctx context.Context, q store.Query, skip int) iter.Seq2[store.Summary, error] {
+	return func(yield func(store.Summary, error) bool) {
+		if err := x.walkNewest(ctx, q, skip, func(s store.Summary) bool { return yield(s, nil) }); err != nil {
+			yield(store.Summary{}, err)
 		}
 	}
 }
 
 // walkNewest is Newest as a loop, which ends when visit returns false.
-func (x *Index) walkNewest(ctx context.Context, q Query, skip int, visit func(Summary) bool) error {
+func (x *Index) walkNewest(ctx context.Context, q store.Query, skip int, visit func(store.Summary) bool) error {
 	versions, err := x.exchanges.Blocks(ctx)
 	if err != nil {
 		return err

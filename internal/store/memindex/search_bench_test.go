@@ -1,6 +1,6 @@
 //go:build unix
 
-package store_test
+package memindex_test
 
 import (
 	"os/exec"
@@ -13,6 +13,7 @@ import (
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/filter"
+	"belay/internal/store/memindex"
 )
 
 func check(b *testing.B, err error) {
@@ -23,7 +24,7 @@ func check(b *testing.B, err error) {
 }
 
 func busyEngagement(b *testing.B) *store.Store {
-	maker := exec.Command("../../../shared/tools/make-traffic", "--count", "100000", "--format", "har")
+	maker := exec.Command("../../../../shared/tools/make-traffic", "--count", "100000", "--format", "har")
 	har, err := maker.StdoutPipe()
 	if err != nil || maker.Start() != nil {
 		b.Skip("needs ../shared/tools/make-traffic")
@@ -54,7 +55,7 @@ func cpuPerRun(b *testing.B, do func()) time.Duration {
 }
 
 // search runs a new search until it has enough hits or has seen everything.
-func search(b *testing.B, index *store.Index, source string, enough int) {
+func search(b *testing.B, index *memindex.Index, source string, enough int) {
 	parsed, err := filter.Parse(source)
 	check(b, err)
 	pass, err := index.Search(parsed).Begin(b.Context(), scope.Scope{})
@@ -77,15 +78,15 @@ func heapInUse() float64 {
 func BenchmarkHistory(b *testing.B) {
 	const screenful, all = 100, 1 << 30
 	s := busyEngagement(b)
-	var index *store.Index
-	b.Run("open", func(b *testing.B) { cpuPerRun(b, func() { search(b, s.Exchanges.NewIndex(), "", screenful) }) })
+	var index *memindex.Index
+	b.Run("open", func(b *testing.B) { cpuPerRun(b, func() { search(b, memindex.New(s.Exchanges), "", screenful) }) })
 	b.Run("index", func(b *testing.B) {
 		index = nil
 		before := heapInUse()
-		cpuPerRun(b, func() { index = s.Exchanges.NewIndex(); search(b, index, "", all) })
+		cpuPerRun(b, func() { index = memindex.New(s.Exchanges); search(b, index, "", all) })
 		b.ReportMetric(heapInUse()-before, "heap-MB")
 	})
-	index = s.Exchanges.NewIndex()
+	index = memindex.New(s.Exchanges)
 	search(b, index, "", all)
 	for _, source := range []string{
 		"~d api", "~m POST", "~c 404", "orders", "~d nowhere", "~m TRACE", "~c 418", "nowhere",

@@ -1,4 +1,4 @@
-package store
+package memindex
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 
 	"belay/internal/endpoint"
 	"belay/internal/scope"
+	"belay/internal/store"
 	"belay/internal/store/filter"
 )
 
@@ -18,7 +19,7 @@ type Search struct {
 }
 
 type blockHits struct {
-	version Block
+	version store.Block
 	rows    []*Row
 }
 
@@ -28,10 +29,10 @@ func (x *Index) Search(f filter.Filter) *Search { return &Search{index: x, filte
 // A Pass goes once through the exchanges that were stored when it began, newest first.
 type Pass struct {
 	search  *Search
-	query   Query
-	matcher *Matcher
-	left    []Block // still to search; the last is the current block
-	blocks  int     // how many there were at the start
+	query   store.Query
+	matcher *store.Matcher
+	left    []store.Block // still to search; the last is the current block
+	blocks  int           // how many there were at the start
 
 	rest []Row  // of the current block, still to search
 	hits []*Row // in the current block so far
@@ -43,11 +44,12 @@ func (s *Search) Begin(ctx context.Context, rules scope.Scope) (*Pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	query := Query{Filter: s.filter, Scope: rules}
+	query := store.Query{Filter: s.filter, Scope: rules}
 	if err := query.CheckScope(); err != nil {
 		return nil, err
 	}
-	return &Pass{search: s, query: query, matcher: s.index.exchanges.NewMatcher(query), left: versions, blocks: len(versions)}, nil
+	matcher := s.index.exchanges.NewMatcher(query)
+	return &Pass{search: s, query: query, matcher: matcher, left: versions, blocks: len(versions)}, nil
 }
 
 // Done reports whether the pass is over.
@@ -72,7 +74,7 @@ func (p *Pass) Next(ctx context.Context) ([]*Row, error) {
 		p.rest = block.rows
 		p.hits = nil
 	}
-	found, looked, err := p.matcher.Some(ctx, len(p.rest), func(i int) Summary { return p.rest[i].Summary() })
+	found, looked, err := p.matcher.Some(ctx, len(p.rest), func(i int) store.Summary { return p.rest[i].Summary() })
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +92,7 @@ func (p *Pass) Next(ctx context.Context) ([]*Row, error) {
 	return p.hits[before:], nil
 }
 
-// SiftMentions returns the mentions that the pass's filter selects.
-func (p *Pass) SiftMentions(mentions []endpoint.Mention) ([]endpoint.Mention, error) {
+// FilterMentions returns the mentions that the pass's filter selects.
+func (p *Pass) FilterMentions(mentions []endpoint.Mention) ([]endpoint.Mention, error) {
 	return p.query.FilterMentions(mentions)
 }
