@@ -145,7 +145,7 @@ func (c Checks) queuePage(ctx context.Context, after int64) (page []Summary, cha
 
 // Checked is what the checks made of some exchanges.
 type Checked struct {
-	Entries  []QueueEntry
+	Entries  []QueueEntry // of the exchanges that were checked
 	Findings []finding.Finding
 	Scripts  map[int64][]endpoint.Mention // by exchange
 }

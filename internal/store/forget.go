@@ -156,17 +156,18 @@ func (p *forgetPlan) apply(tx *transaction, revise Reviser) (liveMessages int64,
 	if err != nil {
 		return 0, err
 	}
-	traces := p.traces()
+	forgotten := p.content()
 	return liveMessages, cmp.Or(
 		p.deleteExchanges(tx),
-		reviseChats(tx, revise, traces),
-		eraseInNotes(tx, traces),
+		reviseChats(tx, revise, forgotten),
+		eraseInNotes(tx, forgotten),
 		p.sightings.apply(tx),
 		tx.exec(`DELETE FROM properties WHERE name = ?`, string(oldDrafts)),
 		setRandom(tx, rewriteDue, emptyLogDue))
 }
 
-func (p *forgetPlan) traces() ForgottenContent {
+// content returns what only the deleted traffic has.
+func (p *forgetPlan) content() ForgottenContent {
 	staying := map[string]bool{}
 	for one := range p.sightings.staying {
 		staying[one.Value()] = true
@@ -177,11 +178,11 @@ func (p *forgetPlan) traces() ForgottenContent {
 			deleted = append(deleted, one)
 		}
 	}
-	traces := ForgottenContent{ids: p.ids, words: p.words}
+	forgotten := ForgottenContent{ids: p.ids, words: p.words}
 	if len(deleted) > 0 {
-		traces.secrets = privacy.NewCopies(deleted)
+		forgotten.secrets = privacy.NewCopies(deleted)
 	}
-	return traces
+	return forgotten
 }
 
 func (p *forgetPlan) deleteMessages(tx *transaction) (liveMessages int64, err error) {
@@ -239,16 +240,16 @@ func (p *forgetPlan) deleteExchanges(tx *transaction) error {
 	return nil
 }
 
-func reviseChats(tx *transaction, revise Reviser, traces ForgottenContent) error {
+func reviseChats(tx *transaction, revise Reviser, forgotten ForgottenContent) error {
 	ids, err := collect(tx.ctx, tx, scanID, `SELECT id FROM chats`)
 	for i := 0; i < len(ids) && err == nil; i++ {
-		err = reviseChat(tx, ids[i], revise, traces)
+		err = reviseChat(tx, ids[i], revise, forgotten)
 	}
 	return err
 }
 
 // eraseInNotes removes the deleted secrets from the texts that stay.
-func eraseInNotes(tx *transaction, traces ForgottenContent) error {
+func eraseInNotes(tx *transaction, forgotten ForgottenContent) error {
 	type change struct {
 		id           int64
 		column, text string
@@ -256,7 +257,7 @@ func eraseInNotes(tx *transaction, traces ForgottenContent) error {
 	for _, table := range noteTables() {
 		var changes []change
 		err := table.eachText(tx, func(id int64, column, text string) {
-			if erased := traces.EraseSecrets(text); erased != text {
+			if erased := forgotten.EraseSecrets(text); erased != text {
 				changes = append(changes, change{id: id, column: column, text: erased})
 			}
 		})
@@ -293,26 +294,26 @@ type ForgottenContent struct {
 }
 
 // HasExchange reports whether any of the exchanges is being forgotten.
-func (t ForgottenContent) HasExchange(ids ...int64) bool {
-	return slices.ContainsFunc(ids, func(id int64) bool { return t.ids[id] })
+func (f ForgottenContent) HasExchange(ids ...int64) bool {
+	return slices.ContainsFunc(ids, func(id int64) bool { return f.ids[id] })
 }
 
 var exchangeNumber = regexp.MustCompile(`\B#\d{1,18}\b`)
 
 // AppearsIn reports whether a text names one of the forgotten exchanges, or has a word or a pair of words that only they have.
-func (t ForgottenContent) AppearsIn(text string) bool {
+func (f ForgottenContent) AppearsIn(text string) bool {
 	for _, number := range exchangeNumber.FindAllString(text, -1) {
-		if id, _ := strconv.ParseInt(number[1:], 10, 64); t.ids[id] {
+		if id, _ := strconv.ParseInt(number[1:], 10, 64); f.ids[id] {
 			return true
 		}
 	}
-	return t.words.AnyIn([]byte(text))
+	return f.words.AnyIn([]byte(text))
 }
 
 // EraseSecrets returns text without the secrets that only the forgotten exchanges have.
-func (t ForgottenContent) EraseSecrets(text string) string {
-	if t.secrets == nil {
+func (f ForgottenContent) EraseSecrets(text string) string {
+	if f.secrets == nil {
 		return text
 	}
-	return t.secrets.Erase(text)
+	return f.secrets.Erase(text)
 }

@@ -24,9 +24,9 @@ func TestForgetTakesAnExchangeOutOfChatsAndNotes(t *testing.T) {
 	}))
 	before := must(chat.Revision(ctx))
 
-	must(s.Forget(ctx, []int64{gone}, func(text *ChatText, traces ForgottenContent) {
+	must(s.Forget(ctx, []int64{gone}, func(text *ChatText, forgotten ForgottenContent) {
 		for i, entry := range text.Entries {
-			if traces.AppearsIn(string(entry.Data)) {
+			if forgotten.AppearsIn(string(entry.Data)) {
 				text.Entries[i].Data = nil
 			}
 		}

@@ -168,7 +168,7 @@ func (h *HeldChat) Revise(ctx context.Context, revise Reviser) error {
 	return h.wiper.afterDeletion(ctx)
 }
 
-func reviseChat(tx *transaction, id int64, revise Reviser, traces ForgottenContent) error {
+func reviseChat(tx *transaction, id int64, revise Reviser, forgotten ForgottenContent) error {
 	var before ChatText
 	err := tx.queryRow(`SELECT title, draft FROM chats WHERE id = ?`, id).Scan(&before.Title, &before.Draft)
 	if err != nil {
@@ -180,7 +180,7 @@ func reviseChat(tx *transaction, id int64, revise Reviser, traces ForgottenConte
 	}
 	after := before
 	after.Entries = slices.Clone(before.Entries)
-	revise(&after, traces)
+	revise(&after, forgotten)
 	changed := false
 	for i, e := range after.Entries {
 		was := before.Entries[i]

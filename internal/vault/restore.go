@@ -1,7 +1,6 @@
 package vault
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,15 +9,14 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
-	"belay/internal/scope"
 	"belay/privacy"
 )
 
 // Restored is a request with the real values in it, and what its card must say.
 type Restored struct {
 	Request string
-	Masked  string // with real hosts, but markers for the secrets
-	Secrets []string
+	Masked  string   // with real hosts, but markers for the secrets
+	Secrets []string // a line about each secret that is restored
 	Moves   []Move
 }
 
@@ -27,28 +25,6 @@ type Move struct {
 	Text string
 	// WithoutPlaces is for an MCP client. A place is named by the real text before it, which can be the end of another secret.
 	WithoutPlaces string
-}
-
-// RefusedError says which secrets may not go to a destination. It names them all, so that one /allow is enough,
-// and holds nothing that the model did not write.
-type RefusedError struct {
-	destination httpmsg.Target
-	handles     []string
-	reasons     []string // one for each handle
-}
-
-func (e *RefusedError) add(handle, reason string) {
-	e.handles, e.reasons = append(e.handles, handle), append(e.reasons, reason)
-}
-
-func (e *RefusedError) Error() string {
-	subject := "the secret " + e.handles[0]
-	if len(e.handles) > 1 {
-		subject = fmt.Sprintf("each of %d secrets", len(e.handles))
-	}
-	reasons := slices.Compact(slices.Sorted(slices.Values(e.reasons)))
-	return fmt.Sprintf("%s %s; only the tester can permit that, with /allow %s %s",
-		subject, strings.Join(reasons, " or "), strings.Join(e.handles, " "), e.destination)
 }
 
 // Host returns the host that a model means. In Strict it must write an alias,
@@ -67,6 +43,7 @@ func (v *Vault) Host(ctx context.Context, written string, mode privacy.Mode) (st
 	return written, nil
 }
 
+// lookUp returns the sightings of a handle or an alias that have the whole value. There is at least one, and all agree.
 func (v *Vault) lookUp(ctx context.Context, handle string) ([]privacy.Sighting, error) {
 	if err := v.store.Sightings.Learn(ctx); err != nil {
 		return nil, err
@@ -84,7 +61,8 @@ func (v *Vault) lookUp(ctx context.Context, handle string) ([]privacy.Sighting, 
 	return seen, nil
 }
 
-// Restore puts the real values into a request for target, which the model called written.
+// Restore puts the real values into a request for target. written is that target as the model named it, for use in errors.
+// If a secret may not go to target, the error is a *RefusedError.
 func (v *Vault) Restore(ctx context.Context, request string, target, written httpmsg.Target) (r Restored, err error) {
 	rules, err := v.scope(ctx)
 	if err != nil {
@@ -95,10 +73,11 @@ func (v *Vault) Restore(ctx context.Context, request string, target, written htt
 	r.Request, r.Masked, err = privacy.Restore(request, func(handle string, at privacy.Place) ([]privacy.Sighting, error) {
 		seen, done := checked[handle]
 		if !done {
-			if seen, err = v.lookUp(ctx, handle); err != nil {
+			seen, err = v.lookUp(ctx, handle)
+			if err != nil {
 				return nil, err
 			}
-			if why := v.refusal(seen, target, rules); why != "" {
+			if why := v.whyRefused(seen, target, rules); why != "" {
 				refused.add(handle, why)
 			}
 			checked[handle] = seen
@@ -138,50 +117,17 @@ func (v *Vault) refuseBareHandles(ctx context.Context, masked string) error {
 	return nil
 }
 
-// refusal says why a secret may not go to target, or returns "".
-func (v *Vault) refusal(seen []privacy.Sighting, target httpmsg.Target, rules scope.Scope) string {
-	if seen[0].Kind == privacy.Host {
-		return ""
-	}
-	var carried, inClear bool
-	settled := map[int64]bool{} // by an export, after which the guess is still on record
-	for _, s := range seen {
-		settled[s.Exchange] = settled[s.Exchange] || !s.Guessed
-	}
-	for _, s := range seen {
-		// Anyone can write a Host header.
-		if s.Exchange == 0 || s.Guessed && settled[s.Exchange] || s.Guessed && !rules.Reaches(s.Target) && !rules.Reaches(s.Target.OtherScheme()) {
-			continue
-		}
-		inClear = inClear || !s.Target.TLS && !s.Guessed
-		carried = carried || sameEndpoint(s.Target, target) || s.Guessed && sameEndpoint(s.Target.OtherScheme(), target)
-	}
-	allowed, allowedInClear := v.allows(seen[0].Value(), target)
-	switch {
-	case !carried && !allowed:
-		return "was never seen at this host and port"
-	case !target.TLS && !inClear && !allowedInClear:
-		return "is not known to have travelled without TLS"
-	}
-	return ""
-}
-
-func sameEndpoint(a, b httpmsg.Target) bool { return sameHost(a.Host, b.Host) && a.Port == b.Port }
-
-func sameHost(a, b string) bool {
-	return strings.EqualFold(strings.TrimSuffix(a, "."), strings.TrimSuffix(b, "."))
-}
-
+// describe adds what the card must say of a secret that is restored at a place in the request.
 func (r *Restored) describe(handle string, seen []privacy.Sighting, at privacy.Place) {
 	if seen[0].Kind == privacy.Host {
 		return
 	}
-	marker, origin := privacy.Marker(seen[0].Kind, handle), "from the chat"
-	what := map[privacy.Kind]string{privacy.Cookie: "cookie", privacy.JWT: "JWT", privacy.Password: "password", privacy.Custom: "value"}[seen[0].Kind]
+	marker := privacy.Marker(seen[0].Kind, handle)
+	origin := "from the chat"
 	if seen[0].Exchange != 0 {
 		origin = fmt.Sprintf("from #%d", seen[0].Exchange)
 	}
-	line := fmt.Sprintf("%s is the real %s %s", marker, cmp.Or(what, "token"), origin)
+	line := fmt.Sprintf("%s is the real %s %s", marker, nounFor(seen[0].Kind), origin)
 	if !slices.Contains(r.Secrets, line) {
 		r.Secrets = append(r.Secrets, line)
 	}
@@ -198,4 +144,18 @@ func (r *Restored) describe(handle string, seen []privacy.Sighting, at privacy.P
 	if !slices.Contains(r.Moves, move) {
 		r.Moves = append(r.Moves, move)
 	}
+}
+
+func nounFor(kind privacy.Kind) string {
+	switch kind {
+	case privacy.Cookie:
+		return "cookie"
+	case privacy.JWT:
+		return "JWT"
+	case privacy.Password:
+		return "password"
+	case privacy.Custom:
+		return "value"
+	}
+	return "token"
 }

@@ -102,12 +102,16 @@ func TestACardSaysWhatIsRestoredAndWhatMoves(t *testing.T) {
 	v := newVault(t, "balanced")
 	marker := standIn(t, capture(t, v, loggedIn(shop)), privacy.Cookie).StandIn
 	inPlace := must(v.Restore(t.Context(), withCookie(shop.Host, marker), shop, shop))
-	if len(inPlace.Secrets) != 1 || inPlace.Secrets[0] != marker+" is the real cookie from #1" {
+	if len(inPlace.Secrets) != 1 || inPlace.Secrets[0] != marker+" is the real cookie from #1" || len(inPlace.Moves) != 0 {
 		t.Errorf("in its place: %+v", inPlace)
 	}
 	moved := must(v.Restore(t.Context(), "GET /?q="+marker+" HTTP/1.1\r\nHost: shop.example\r\n\r\n", shop, shop))
-	if !strings.Contains(moved.Request, session) || strings.Contains(moved.Masked, session) {
-		t.Errorf("in the URL: %+v", moved)
+	if len(moved.Moves) != 1 || !strings.Contains(moved.Request, session) || strings.Contains(moved.Masked, session) {
+		t.Fatalf("in the URL: %+v", moved)
+	}
+	move := moved.Moves[0]
+	if !strings.Contains(move.Text, "sid") || move.WithoutPlaces != marker+" moves to a place where it was never seen" {
+		t.Errorf("the move is %+v", move)
 	}
 }
 
