@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"belay/privacy/internal/detect/detecttest"
 )
 
 func gzipped(t *testing.T, text string) string {
@@ -19,6 +21,7 @@ func gzipped(t *testing.T, text string) string {
 }
 
 func TestNearlyBinaryTextRedactsTwiceAsOnce(t *testing.T) {
+	t.Parallel()
 	const head = "HTTP/1.1 200 OK\r\nContent-Type: "
 	carriers := map[string]func(string) string{
 		"bare":    func(s string) string { return s },
@@ -32,7 +35,7 @@ func TestNearlyBinaryTextRedactsTwiceAsOnce(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	for name, carry := range carriers {
 		for controls := range 12 {
-			secret := madeUpToken(random, 400)
+			secret := detecttest.Token(random, 400)
 			text := carry(fmt.Sprintf("token=%s and a probe: %s", secret, strings.Repeat("\x00", controls)))
 			for _, o := range []Options{{Mode: Balanced}, {Mode: Strict, Known: &Known{}}, {Mode: Off, Patterns: []string{`\w{400}`}}} {
 				r := mustRedactor(t, o)

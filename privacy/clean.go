@@ -4,35 +4,37 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"belay/privacy/internal/detect"
 )
 
-// Clean is text that may leave this machine. Only this package can fill one. It
-// remembers what was hidden in it and what the tripwire suspects, also when it
-// is joined or sliced.
+// Clean is text that may leave this machine. Only this package can fill one. It remembers what was hidden
+// in it and what the tripwire suspects, also when it is joined or sliced. The legend, the preview and the
+// tripwire's question all read that.
 type Clean struct {
 	text  string
 	marks []mark
 }
 
-// A mark is a stand-in, a suspect, a stretch that a model had a hand in, or the byte at a cut.
+// A mark annotates a range of a Clean. Besides start and end, exactly one field is set.
 type mark struct {
 	start, end int
-	hidden     *Hidden
+	hidden     *Hidden // the range is a stand-in
 	suspect    *Suspect
-	origin     *origin
-	// What stood on the other side of the cut. It is never shown.
+	policy     *guessPolicy // a model had a part in the range
+	// The range is the byte at a cut that Slice made, and this stood on the other side. It is never shown.
 	before, after string
 }
 
-// Hidden is something that a stand-in took the place of.
+// Hidden describes a secret or a host that a stand-in has replaced.
 type Hidden struct {
 	Sighting
 	StandIn string // the marker or the alias
-	Handle  string // the marker's, or the alias; empty if it cannot be restored
+	Handle  string // the marker's handle, or the alias; empty if the value cannot be restored
 	Rule    string // why it was hidden, in a few words
 }
 
-// Suspect is a likely secret that no rule named.
+// Suspect is a likely secret that no rule has hidden. The tripwire asks the tester about it.
 type Suspect struct {
 	Value  string
 	Before string // the text that leads up to it
@@ -41,10 +43,10 @@ type Suspect struct {
 // literal lets callers pass a constant, but not a string variable.
 type literal string
 
-// Fixed clears a constant.
+// Fixed returns a constant as a Clean.
 func Fixed(s literal) Clean { return Clean{text: string(s)} }
 
-// Number clears a number that belay counted, such as an id or an offset.
+// Number returns a number that belay counted, such as an id or an offset, as a Clean.
 func Number[N int | int64](n N) Clean { return Clean{text: strconv.FormatInt(int64(n), 10)} }
 
 // Join returns the parts one after another.
@@ -85,7 +87,7 @@ func (c Clean) Suspects() (all []Suspect) {
 }
 
 // Searchable returns the text with its suspects blanked out, offsets unchanged.
-// A search would otherwise read one letter by letter, and never trip the wire.
+// A search could otherwise read a suspect letter by letter, without the tripwire ever asking.
 func (c Clean) Searchable() []byte {
 	text := []byte(c.text)
 	for _, m := range c.marks {
@@ -97,7 +99,7 @@ func (c Clean) Searchable() []byte {
 }
 
 // Slice returns length bytes from offset. Both ends are clamped to the text and
-// moved back to the start of a rune, so consecutive slices tile the text.
+// moved back to the start of a rune, so consecutive slices neither overlap nor leave a gap.
 func (c Clean) Slice(offset, length int) Clean {
 	start := min(max(offset, 0), len(c.text))
 	start, end := c.runeStart(start), c.runeStart(start+min(max(length, 0), len(c.text)-start))
@@ -111,18 +113,19 @@ func (c Clean) Slice(offset, length int) Clean {
 	if start == end {
 		return slice
 	}
-	if before := c.text[start-margin(c.text[:start], -1) : start]; before != "" {
+	if before := c.text[start-contextLength(c.text[:start], -1) : start]; before != "" {
 		slice.marks = append(slice.marks, mark{end: 1, before: strings.Clone(before)})
 	}
-	if after := c.text[end : end+margin(c.text[end:], 1)]; after != "" {
+	if after := c.text[end : end+contextLength(c.text[end:], 1)]; after != "" {
 		slice.marks = append(slice.marks, mark{start: end - start - 1, end: end - start, after: strings.Clone(after)})
 	}
 	return slice
 }
 
-// margin returns how many bytes of what a cut takes could belong to a value that runs through the cut:
-// a few words, or a long token, within the line. It counts from the start of text, or with a step of -1 from its end.
-func margin(text string, step int) (size int) {
+// contextLength returns how many of the bytes that a cut removes could belong to a value that runs through the cut:
+// a few words, or a long token, within the line.
+// It counts from the start of text, or with a step of -1 from its end.
+func contextLength(text string, step int) (size int) {
 	const words, token = 128, 4096
 	for ; size < min(len(text), token); size++ {
 		c := text[size]
@@ -143,4 +146,23 @@ func (c Clean) runeStart(i int) int {
 		}
 	}
 	return i
+}
+
+// withPolicy records that a model had a part in the whole text.
+func (c Clean) withPolicy(policy guessPolicy) Clean {
+	if policy != (guessPolicy{}) && c.text != "" {
+		c.marks = append(c.marks, mark{end: len(c.text), policy: &policy})
+	}
+	return c
+}
+
+// markSuspects runs the tripwire over the text.
+func (c *Clean) markSuspects() {
+	const context = 40
+	for span := range detect.Suspects([]byte(c.text)) {
+		start, end := int(span.Start), int(span.End)
+		before := c.text[c.runeStart(max(0, start-context)):start]
+		suspect := &Suspect{Value: c.text[start:end], Before: before[strings.LastIndexByte(before, '\n')+1:]}
+		c.marks = append(c.marks, mark{start: start, end: end, suspect: suspect})
+	}
 }

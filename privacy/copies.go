@@ -12,57 +12,50 @@ import (
 // Erased stands where a secret has been removed for good.
 const Erased = "[forgotten]"
 
-// Copies finds some secrets and hosts wherever a redactor that knows them
-// would, also encoded or cut short. It is not safe for concurrent use.
+// A Copies finds the copies of some secrets and hosts, wherever a redactor that knows them would: also encoded
+// or cut short. It serves to forget traffic without leaving or uncovering its secrets. It is not safe for concurrent use.
 type Copies struct {
-	known Known
-	pass  *pass
-	spans detect.List
+	known  Known
+	layers layerReader
+	spans  detect.List
+	eraser *pass
 }
 
-// NewCopies returns a finder of those sightings that teach a redactor anything.
+// NewCopies returns a finder for those of the sightings that are Teaches.
 func NewCopies(of []Sighting) *Copies {
-	c := &Copies{}
+	f := &Copies{layers: layerReader{detector: detect.Detector{NoSecrets: true}}}
 	for _, s := range of {
 		if s.Teaches() {
-			c.known.add(s)
+			f.known.add(s)
 		}
 	}
-	c.known.set.Index()
-	c.pass = (&Redactor{mode: Off, known: &c.known}).newPass()
-	c.pass.search = known.Search{Secrets: known.Wordlike}
-	return c
+	f.known.set.Index()
+	f.eraser = newPass(&Redactor{mode: Off, known: &f.known})
+	f.eraser.search = known.Search{Secrets: known.Wordlike}
+	return f
 }
 
-// InExchange calls found for each copy in x. What it passes holds nothing but
-// the copy itself, and is enough for a redactor to go on hiding that.
-func (c *Copies) InExchange(x httpmsg.Exchange, found func(Sighting)) { c.in(piecesOf(x), found) }
+// InExchange calls found for each copy in x. The sighting holds nothing but
+// the copy itself, which is enough for a redactor to go on hiding that copy.
+func (f *Copies) InExchange(x httpmsg.Exchange, found func(Sighting)) {
+	f.inPieces(exchangePieces(x), found)
+}
 
 // InText is InExchange for any text.
-func (c *Copies) InText(text string, found func(Sighting)) {
-	c.in([]piece{{text: []byte(text)}}, found)
+func (f *Copies) InText(text string, found func(Sighting)) {
+	f.inPieces([]piece{{text: []byte(text)}}, found)
 }
 
-func (c *Copies) in(pieces []piece, found func(Sighting)) {
+func (f *Copies) inPieces(pieces []piece, found func(Sighting)) {
 	for i := range pieces {
-		c.pass.read(&pieces[i])
-		c.inLayer(pieces[i].text, &pieces[i].reading, 0, pieces[i].cut, found)
-	}
-}
-
-func (c *Copies) inLayer(text []byte, reading *detect.Findings, depth int, cut bool, found func(Sighting)) {
-	c.spans.Reset()
-	c.known.set.Find(&c.spans, text, reading, known.Search{Secrets: known.Wordlike, Hosts: true, Cut: cut, Shortened: true})
-	for i := range c.spans.Len() {
-		span := c.spans.At(i)
-		found(sightingOfCopy(span.In(text), span.Kind, cut && int(span.End) == len(text)))
-	}
-	if depth == decode.MaxDepth {
-		return
-	}
-	for stretch := range reading.Encoded {
-		inner, below := c.pass.open(text, stretch, depth)
-		c.inLayer(inner, &below.reading, depth+1, cut && int(stretch.End) == len(text), found)
+		f.layers.walk(f.layers.scan(&pieces[i]), func(l layer) {
+			f.spans.Reset()
+			f.known.set.Find(&f.spans, l.text, l.findings, known.Search{Secrets: known.Wordlike, Hosts: true, Cut: l.cut, Shortened: true})
+			for n := range f.spans.Len() {
+				span := f.spans.At(n)
+				found(sightingOfCopy(span.In(l.text), span.Kind, l.cut && int(span.End) == len(l.text)))
+			}
+		})
 	}
 }
 
@@ -74,7 +67,7 @@ func sightingOfCopy(v []byte, kind detect.Kind, cut bool) Sighting {
 	if cut {
 		flags |= detect.Cut
 	}
-	// A small part of a secret, judged by itself, would pass for a common word.
+	// A small part of a secret, judged by itself, would pass for a common word. A key never does.
 	if known.StrengthOf(decode.Unescape(v), kind, flags) == known.Common {
 		kind = detect.Key
 	}
@@ -82,10 +75,10 @@ func sightingOfCopy(v []byte, kind detect.Kind, cut bool) Sighting {
 }
 
 // Erase returns text with Erased in the place of each copy of a secret.
-func (c *Copies) Erase(text string) string {
+func (f *Copies) Erase(text string) string {
 	var out strings.Builder
 	copied := 0
-	c.pass.run([]piece{{text: []byte(text)}}, func(_ int, found spans) {
+	f.eraser.run([]piece{{text: []byte(text)}}, func(_ int, found spans) {
 		for span := range found {
 			out.WriteString(text[copied:span.Start] + Erased)
 			copied = int(span.End)

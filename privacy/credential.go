@@ -8,11 +8,11 @@ import (
 )
 
 // IsCredential reports whether a header may tell a server who is asking: the rules find a secret in
-// it, or its name speaks of one, as X-Auth-User does. It is false for cookies, which count one by one.
+// it, or its name suggests one, as X-Auth-User does. It is false for cookies, which are judged one by one.
 func IsCredential(h httpmsg.Header) bool { return (&Redactor{mode: Balanced}).IsCredential(h) }
 
-// IsCredential is the function of that name with the engagement's knowledge: in any mode, a known
-// value, one that the tester hid, and one that the tripwire suspects count too.
+// IsCredential is like the function IsCredential, but also counts the engagement's known values,
+// those that the tester hid, and those that the tripwire suspects. The mode does not matter.
 func (r *Redactor) IsCredential(h httpmsg.Header) bool {
 	name := strings.ToLower(h.Name)
 	if h.Value == "" || hasFixedMeaning(name) {
@@ -32,7 +32,8 @@ func (r *Redactor) HoldsSecret(text string) bool {
 	return clean.text != text || len(clean.Suspects()) > 0
 }
 
-// hasFixedMeaning is true of the headers that HTTP itself gives another job. One may still repeat a secret, as Referer can.
+// hasFixedMeaning is true for the headers that HTTP itself gives another purpose.
+// Such a header is no credential, even if it repeats a secret, as Referer can.
 func hasFixedMeaning(name string) bool {
 	switch name {
 	case "cookie", "set-cookie", "host", "origin", "referer", "location", "user-agent", "connection", "upgrade", "te",

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/detect/detecttest"
 )
 
 // roughPatterns match across JSON's punctuation, numbers, literals and escapes.
@@ -18,8 +19,8 @@ var roughPatterns = []string{`ACME-\d+`, `\d{3}`, `":.`, `ru`, `u00`, `,\s*"n`}
 func everyRedactor(t testing.TB) (all []*Redactor) {
 	engagement := &Known{}
 	random := rand.New(rand.NewPCG(2, 2))
-	for _, form := range allRuleCases() {
-		text, _ := fillSlots(random, form)
+	for _, c := range allCases(t) {
+		text, _ := detecttest.Fill(random, c)
 		engagement.AddText(text)
 	}
 	engagement.Add(Sighting{Kind: Custom, Spelling: "oak"}, Sighting{Kind: Custom, Spelling: "Project Falcon"})
@@ -34,8 +35,9 @@ func everyRedactor(t testing.TB) (all []*Redactor) {
 
 // faultOf returns the promise that r breaks on a text, if any.
 func faultOf(r *Redactor, text string) error {
+	cut := httpmsg.Partial{Request: true, Response: true}
 	for _, x := range []httpmsg.Exchange{
-		{Request: []byte(text), Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + text), Partial: httpmsg.Partial{Request: true, Response: true}},
+		{Request: []byte(text), Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + text), Partial: cut},
 		{Request: []byte("POST / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\n" + text), Response: []byte(text)},
 	} {
 		r.Exchange(x)
@@ -56,8 +58,8 @@ func secondPassFault(r *Redactor, text string) error {
 	return nil
 }
 
-// asPassword puts any text into well-formed carriers. In a broken one, what is
-// hidden can be what told a value's end, and a second pass may then hide more.
+// asPassword puts any text into well-formed documents. In a broken one, what is
+// hidden may have marked the end of a value, and a second pass may then hide more.
 func asPassword(text string) []string {
 	text = "x" + strings.ToValidUTF8(text, "")
 	return []string{
@@ -69,12 +71,14 @@ func asPassword(text string) []string {
 
 func FuzzText(f *testing.F) {
 	random := rand.New(rand.NewPCG(2, 2))
-	for i, form := range allRuleCases() {
-		text, _ := fillSlots(random, form)
+	for i, c := range allCases(f) {
+		text, _ := detecttest.Fill(random, c)
 		f.Add(text, uint8(0))
 		f.Add(encodings[i%len(encodings)](text), uint8(i))
 	}
-	f.Add("3JtIjpbWyJwYXNzd29yZC\x0e_/_\xc8FIsHm1hcm1hbG\x03\xe8Z \x00\x00\x00FsicSIsIm9hayJdX4wicmHxdWlyZWQ\xddOlsicGFzc3dvcmQiLCJmFtZS", uint8(0xBC)) // binary once hidden
+	// This one is binary once its secret is hidden.
+	f.Add("3JtIjpbWyJwYXNzd29yZC\x0e_/_\xc8FIsHm1hcm1hbG\x03\xe8Z \x00\x00\x00"+
+		"FsicSIsIm9hayJdX4wicmHxdWlyZWQ\xddOlsicGFzc3dvcmQiLCJmFtZS", uint8(0xBC))
 	redactors := everyRedactor(f)
 	f.Fuzz(func(t *testing.T, text string, which uint8) {
 		r := redactors[int(which)%len(redactors)]

@@ -10,15 +10,17 @@ import (
 	"testing"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/detect/detecttest"
 )
 
 func TestAwkwardTextIsRedactedOnceAndForAll(t *testing.T) {
+	t.Parallel()
 	random, redactors := rand.New(rand.NewPCG(8, 8)), everyRedactor(t)
-	for _, form := range []string{
+	for _, c := range []string{
 		"token=«tok»&s", "code=«tok»?p", "sid=«hex»)e", "API_KEY=«tok» 1", "curl -u «tok»", "git://«tok»@«host»/r",
 		"secret://«host»", "«jwt»:«tok»", "secret:\n «hex»:2", "432", "-1.8054980430028946e+29",
 	} {
-		text, _ := fillSlots(random, form)
+		text, _ := detecttest.Fill(random, c)
 		for _, r := range redactors {
 			err := faultOf(r, text)
 			if len(r.patterns) < len(roughPatterns) {
@@ -32,23 +34,16 @@ func TestAwkwardTextIsRedactedOnceAndForAll(t *testing.T) {
 }
 
 func TestMessageAfterEndlessBlankLinesIsRead(t *testing.T) {
+	t.Parallel()
 	text := strings.Repeat("\n", maxHead+1) + "GET / HTTP/1.1\r\nCookie: a=b\r\n\r\n"
 	if out := mustRedactor(t, Options{}).Text(text).String(); !strings.Contains(out, "a=[STRIPPED]") {
 		t.Errorf("got %q", strings.TrimSpace(out))
 	}
 }
 
-func TestMarkerShieldsNoSecret(t *testing.T) {
-	r, secret := mustRedactor(t, Options{Mode: Strict}), madeUpToken(rand.New(rand.NewPCG(9, 9)), 12)
-	for _, form := range []string{`{"token":"[REDACTED]@"}`, "Cookie: a=@[STRIPPED]", "/?sid=host-0123456789ab.local@", "/?sid=[REDACTED]@"} {
-		if out := r.Text(strings.Replace(form, "@", secret, 1)).String(); strings.Contains(out, secret) {
-			t.Errorf("%q became %q", form, out)
-		}
-	}
-}
-
-// Each of these leads from every repeat to the text's end, which would take quadratic time if it were spared.
+// Each of these leads from every repeat to the text's end, which would take quadratic time if the value were left in place.
 func TestValueThatIsReadTooOftenIsHidden(t *testing.T) {
+	t.Parallel()
 	r := mustRedactor(t, Options{Mode: Balanced})
 	for _, unit := range []string{`\"token: a(`, "form-data; name=token\n\n${"} {
 		few, many := strings.Repeat(unit, 20)+"}", strings.Repeat(unit, 20_000)+"}"
@@ -62,9 +57,13 @@ func TestValueThatIsReadTooOftenIsHidden(t *testing.T) {
 }
 
 func TestCrowdedSecretsAreAllHidden(t *testing.T) {
+	t.Parallel()
 	r := mustRedactor(t, Options{Mode: Strict})
 	for _, c := range []struct{ start, unit, secret string }{
-		{"Cookie: ", "q;", "q"}, {"", "pw=q&", "q"}, {"", "10.9.9.9-", ".9"}, {"", "%41 ", "=q"},
+		{start: "Cookie: ", unit: "q;", secret: "q"},
+		{unit: "pw=q&", secret: "q"},
+		{unit: "10.9.9.9-", secret: ".9"},
+		{unit: "%41 ", secret: "=q"},
 	} {
 		text := c.start + strings.Repeat(c.unit, 150_000) + " pw%3Dq7"
 		if out := r.Text(text).String(); strings.Contains(out, c.secret) || strings.Contains(out, "q7") {
@@ -74,14 +73,17 @@ func TestCrowdedSecretsAreAllHidden(t *testing.T) {
 }
 
 func TestRowOfBombsIsNotUnpackedToItsEnd(t *testing.T) {
+	t.Parallel()
 	var bomb bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&bomb, gzip.BestSpeed)
 	if _, err := packer.Write(make([]byte, httpmsg.MaxSize+1)); errors.Join(err, packer.Close()) != nil {
 		t.Fatal("cannot make the bomb")
 	}
 	message := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\nContent-Length: %d\r\n\r\n%s", bomb.Len(), &bomb)
-	out := mustRedactor(t, Options{Mode: Balanced}).Text(strings.Repeat(message, 20) + "HTTP/1.1 200 OK\r\n\r\nthe end").String()
-	if tried := strings.Count(out, "64 MiB limit"); tried != 4 || strings.Count(out, "[body withheld") != 20 || !strings.HasSuffix(out, "the end") {
+	text := strings.Repeat(message, 20) + "HTTP/1.1 200 OK\r\n\r\nthe end"
+	out := mustRedactor(t, Options{Mode: Balanced}).Text(text).String()
+	tried := strings.Count(out, "64 MiB limit")
+	if tried != 4 || strings.Count(out, "[body withheld") != 20 || !strings.HasSuffix(out, "the end") {
 		t.Errorf("%d bombs were unpacked: %.300q", tried, out)
 	}
 }

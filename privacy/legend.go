@@ -14,48 +14,54 @@ import (
 	"belay/privacy/internal/word"
 )
 
-// Explain returns a line of the legend: what the model may know of a secret
-// in text, given its sightings, oldest first.
+// The legend tells a model what the stand-ins in a text stand for, without revealing the values.
+
+// Explain returns the legend's line for one secret that is hidden in text, given its sightings, oldest first.
 func (r *Redactor) Explain(handle string, seen []Sighting, text Clean) Clean {
 	first := seen[0]
 	line := Clean{text: handle + ": "}
 	switch {
 	case slices.ContainsFunc(seen, func(s Sighting) bool { return s.Kind == Custom }):
 		return Join(line, Fixed("a value that the tester hid\n"))
-	case slices.ContainsFunc(seen, Sighting.isPassword):
+	case slices.ContainsFunc(seen, isPassword):
 		return Join(line, Fixed("a password\n"))
 	}
-	facts := map[Kind]string{Cookie: "a cookie", JWT: "a JWT", Key: "a key"}[first.Kind]
-	if facts == "" {
-		facts = "a token"
+	facts := "a token"
+	switch first.Kind {
+	case Cookie:
+		facts = "a cookie"
+	case JWT:
+		facts = "a JWT"
+	case Key:
+		facts = "a key"
 	}
 	if first.Exchange != 0 {
 		facts += fmt.Sprintf(", first seen in #%d", first.Exchange)
 	}
-	// Names come from traffic, so each is redacted by itself.
 	line = Join(line, Clean{text: facts})
-	if first.nameMayGoWith(text) {
-		line = Join(line, Fixed(" as "), r.name(first.Name))
+	if mayShowName(first, text) {
+		line = Join(line, Fixed(" as "), safeName(r, first.Name))
 	}
-	return Join(line, r.looks(first), Fixed("\n"))
+	return Join(line, describeFormat(r, first), Fixed("\n"))
 }
 
-// nameMayGoWith is strict because a name is whatever stood before the value, which can be
-// a piece of another secret that no rule would know by itself. A cookie's name is never hidden.
-func (s Sighting) nameMayGoWith(text Clean) bool {
+// mayShowName reports whether the legend of text may name the field of a sighting. The name is whatever stood
+// before the value, which can be a piece of another secret that no rule would recognise by itself. So it must
+// stand in the text already, or be a cookie's name, which is never hidden.
+func mayShowName(s Sighting, text Clean) bool {
 	if s.Name == "" || detect.Flags(s.Flags)&detect.Copy != 0 {
 		return false
 	}
 	return s.Kind == Cookie && s.Place.Part == inCookie && s.Place.Lead == s.Name+"=" || strings.Contains(text.text, s.Name)
 }
 
-func (s Sighting) isPassword() bool {
+func isPassword(s Sighting) bool {
 	_, isLogin := detect.BasicPassword([]byte(s.Spelling))
 	return s.Kind == Password || isLogin
 }
 
-// name returns a name from traffic as one harmless word.
-func (r *Redactor) name(s string) Clean {
+// safeName returns a name from traffic if it is one short word with nothing to hide, and otherwise a placeholder.
+func safeName(r *Redactor, s string) Clean {
 	const longest = 40
 	clean := r.Text(s)
 	if clean.text != s || len(clean.marks) > 0 || len(s) > longest || !word.Only([]byte(s), word.Name|word.Subscript) {
@@ -64,14 +70,15 @@ func (r *Redactor) name(s string) Clean {
 	return clean
 }
 
-func (r *Redactor) looks(s Sighting) Clean {
+// describeFormat returns a JWT's algorithm and claim names, or any other secret's length and alphabet.
+func describeFormat(r *Redactor, s Sighting) Clean {
 	v := decode.Unescape([]byte(s.Spelling))
 	if parts := strings.Split(string(v), "."); len(parts) >= 3 {
 		if header := decodeObject(parts[0]); header["alg"] != nil {
-			facts := Join(Fixed("; JWT with alg "), r.name(fmt.Sprint(header["alg"])), Fixed(", claims"))
+			facts := Join(Fixed("; JWT with alg "), safeName(r, fmt.Sprint(header["alg"])), Fixed(", claims"))
 			claims := slices.Sorted(maps.Keys(decodeObject(parts[1])))
 			for _, claim := range claims[:min(len(claims), 20)] {
-				facts = Join(facts, Fixed(" "), r.name(claim))
+				facts = Join(facts, Fixed(" "), safeName(r, claim))
 			}
 			return facts
 		}
@@ -81,7 +88,7 @@ func (r *Redactor) looks(s Sighting) Clean {
 
 func decodeObject(part string) (object map[string]any) {
 	raw, _ := base64.RawURLEncoding.DecodeString(strings.TrimRight(part, "="))
-	_ = json.Unmarshal(raw, &object) // what is no object has no names to tell
+	_ = json.Unmarshal(raw, &object) // anything but an object has no names to list
 	return object
 }
 
@@ -106,7 +113,8 @@ func alphabetOf(v []byte) string {
 	return "with punctuation"
 }
 
-// Sites returns the lines of the legend that say which hosts share a site with a fresh one.
+// Sites returns the legend's lines that say which hosts share a site. It covers the
+// sites of the fresh hosts, which the model meets for the first time.
 func (r *Redactor) Sites(fresh, earlier []string) Clean {
 	bySite := map[string][]string{}
 	for i, host := range slices.Concat(fresh, earlier) {
@@ -116,10 +124,11 @@ func (r *Redactor) Sites(fresh, earlier []string) Clean {
 	}
 	var lines []string
 	for _, aliases := range bySite {
-		if slices.Sort(aliases); len(aliases) > 1 {
+		if len(aliases) > 1 {
+			slices.Sort(aliases)
 			lines = append(lines, "One site: "+strings.Join(aliases, ", ")+"\n")
 		}
 	}
-	slices.Sort(lines) // by alias, since the order of the names would say something of them
+	slices.Sort(lines) // by alias, since the order of the names would reveal something about them
 	return Clean{text: strings.Join(lines, "")}
 }

@@ -7,38 +7,40 @@ import (
 	"strings"
 
 	"belay/privacy/internal/decode"
+	"belay/privacy/internal/shape"
 )
 
 // maxRemembered bounds an author's memory, in bytes of text. It is many times any model's context.
 const maxRemembered = 32 << 20
 
-// A passage is a text that an author has read or written.
+// A passage is a text that an author has been shown or has written.
 type passage struct {
-	text      string
-	guesses   fingerprints // the known values in it that are only a model's guesses
-	traffic   bool         // a model did not make it up
-	reflected string       // but may have written these parts of it
-	key       uint64
+	text    string
+	guesses fingerprints // the known values in it that are only a model's guesses
+	traffic bool         // the text did not come from a model
+	quoted  string       // what a model wrote, which the traffic may quote
+	key     uint64
 }
 
-// A memory holds an author's passages, oldest first.
+// A memory textInTraffic an author's passages, oldest first.
 type memory struct {
 	passages []passage
 	size     int
 	seed     maphash.Seed
-	held     map[uint64]bool // by key, since a chat is sent again with each request
+	held     map[uint64]bool // the keys of the passages, since the whole chat is shown again with each request
 
-	// Both are made on first use, and cover the passages up to their counts.
-	values     fingerprints
-	valuesUpTo int
-	valuesFor  int // the version of the known values
-	words      map[string]bool
-	wordsUpTo  int
+	// The sets values and words are made on first use. They cover the first valuesUpTo and wordsUpTo passages.
+	values       fingerprints
+	valuesUpTo   int
+	knownVersion int // the Known.Version that values was made for
+	words        map[string]bool
+	wordsUpTo    int
 }
 
 func (m *memory) add(p passage) {
 	if m.held == nil {
-		m.seed, m.held = maphash.MakeSeed(), map[uint64]bool{}
+		m.seed = maphash.MakeSeed()
+		m.held = map[uint64]bool{}
 	}
 	type identity struct {
 		text    string
@@ -66,33 +68,36 @@ func (m *memory) dropOlderHalf() {
 	m.values, m.words = nil, nil
 }
 
-// addShown leaves out what was only made from the author's own words, which are remembered as such.
+// addShown remembers a text that the author was shown, without its stand-ins. It leaves out what
+// was made only from the author's own replies, since those are remembered already.
 func (m *memory) addShown(text Clean) {
-	f := text.freeze()
-	texts := make([]strings.Builder, len(f.Origins))
-	for _, s := range f.Stretches {
+	segments, policies := segmentsOf(text)
+	texts := make([]strings.Builder, len(policies))
+	for _, s := range segments {
 		if s.Hidden == nil {
 			texts[s.Origin].WriteString(s.Text + "\n")
 		}
 	}
-	for i, o := range f.Origins {
-		switch o.Treatment {
-		case asTraffic:
+	for i, policy := range policies {
+		switch policy.handling {
+		case hideInPlace:
 			m.add(passage{text: texts[i].String(), traffic: true})
-		case byStamp:
-			m.add(passage{text: texts[i].String(), guesses: parseStamp(o.Stamp).guesses, traffic: o.written() != "", reflected: o.written()})
+		case keepRecordedGuesses:
+			quoted, guesses := policy.allWritten(), parseProvenance(policy.provenance).guesses
+			m.add(passage{text: texts[i].String(), guesses: guesses, traffic: quoted != "", quoted: quoted})
 		}
 	}
 }
 
-// valuesRead returns the known values that stand in the passages, other than as guesses.
-// The author read those before they were hidden.
-func (m *memory) valuesRead(r *Redactor) fingerprints {
-	if version := r.known.Version(); m.values == nil || m.valuesFor != version {
-		m.values, m.valuesUpTo, m.valuesFor = fingerprints{}, 0, version
+// valuesShown returns the known values that stand in the passages, other than as guesses.
+// The author was shown those before they were hidden.
+func (m *memory) valuesShown(r *Redactor) fingerprints {
+	if version := r.known.Version(); m.values == nil || m.knownVersion != version {
+		m.values, m.valuesUpTo = fingerprints{}, 0
+		m.knownVersion = version
 	}
 	for _, p := range m.passages[m.valuesUpTo:] {
-		for value := range r.In(Balanced).knownIn(p.text) {
+		for value := range knownValuesIn(r.In(Balanced), p.text) {
 			if !p.guesses[value] {
 				m.values[value] = true
 			}
@@ -102,8 +107,8 @@ func (m *memory) valuesRead(r *Redactor) fingerprints {
 	return m.values
 }
 
-// sawInTraffic reports whether each word of a folded text stood in traffic, and they stood together.
-func (m *memory) sawInTraffic(text string) bool {
+// wordsInTraffic reports whether each word of a normalized text stood in traffic, and the words also stood together.
+func (m *memory) wordsInTraffic(text string) bool {
 	if m.words == nil {
 		m.words, m.wordsUpTo = map[string]bool{}, 0
 	}
@@ -111,7 +116,7 @@ func (m *memory) sawInTraffic(text string) bool {
 		m.learnWords(p)
 	}
 	m.wordsUpTo = len(m.passages)
-	words := wordsOf(text)
+	words := shape.Words(text)
 	if slices.ContainsFunc(words, func(word string) bool { return !m.words[word] }) {
 		return false
 	}
@@ -125,23 +130,23 @@ func (m *memory) learnWords(p passage) {
 		return
 	}
 	written := map[string]bool{}
-	for _, word := range wordsOf(folded([]byte(p.reflected))) {
+	for _, word := range shape.Words(normalize([]byte(p.quoted))) {
 		written[word] = true
 	}
-	for _, word := range wordsOf(strings.ToLower(p.text)) {
+	for _, word := range shape.Words(strings.ToLower(p.text)) {
 		if !written[word] && !m.words[word] {
 			m.words[strings.Clone(word)] = true
 		}
 	}
 }
 
-// holds reports whether text stood in traffic, with or without escapes, other than as an echo of what a model wrote.
-func (m *memory) holds(text string) bool {
+// textInTraffic reports whether text stood in traffic, with or without escapes, other than as a quotation of a model.
+func (m *memory) textInTraffic(text string) bool {
 	return slices.ContainsFunc(m.passages, func(p passage) bool {
 		if !p.traffic {
 			return false
 		}
 		stood := strings.Contains(p.text, text) || bytes.Contains(decode.Unescape([]byte(p.text)), []byte(text))
-		return stood && !strings.Contains(folded([]byte(p.reflected)), folded([]byte(text)))
+		return stood && !strings.Contains(normalize([]byte(p.quoted)), normalize([]byte(text)))
 	})
 }

@@ -18,7 +18,8 @@ import (
 
 // compiledPackages imports the given packages of this module, as the compiler has built them.
 func compiledPackages(t *testing.T, files *token.FileSet, paths ...string) types.Importer {
-	listed, err := exec.Command("go", append([]string{"list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}"}, paths...)...).Output()
+	arguments := append([]string{"list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}"}, paths...)
+	listed, err := exec.Command("go", arguments...).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,6 +32,7 @@ func compiledPackages(t *testing.T, files *token.FileSet, paths ...string) types
 }
 
 func TestMisuseDoesNotCompile(t *testing.T) {
+	t.Parallel()
 	files := token.NewFileSet()
 	imports := compiledPackages(t, files, "belay/agent/internal/backend", "belay/internal/vault")
 	check := func(expression string) error {
@@ -53,7 +55,7 @@ func TestMisuseDoesNotCompile(t *testing.T) {
 		}
 	}
 	for misuse, complaint := range map[string]string{
-		`r.Own(text, privacy.Strict)`:             "r.Own undefined",
+		`r.Echo(text, privacy.Strict)`:            "r.Echo undefined",
 		`privacy.Fixed(text)`:                     "cannot use text",
 		`privacy.Clean(text)`:                     "cannot convert",
 		`privacy.Clean{text: text}`:               "unexported field",
@@ -81,7 +83,8 @@ func TestMisuseDoesNotCompile(t *testing.T) {
 }
 
 // Each way to a Clean is tried by code that has the engagement's redactor, but no reply of its model.
-func TestNoFunctionClearsAStringUnredacted(t *testing.T) {
+func TestNoFunctionMakesACleanOfUnredactedText(t *testing.T) {
+	t.Parallel()
 	const text = "password=Summer2024x for Zelda Quill"
 	engagement := &Known{}
 	engagement.Add(Sighting{Kind: Custom, Spelling: "Zelda Quill"})
@@ -90,20 +93,31 @@ func TestNoFunctionClearsAStringUnredacted(t *testing.T) {
 		t.Fatal(err)
 	}
 	impostor := (&Known{}).NewAuthor()
-	forged, draft := impostor.Hear(Reply{Text: text}, "STRICT").Text, httpmsg.Draft{Text: text, Stamp: "STRICT"}
+	forged := impostor.Hear(Reply{Text: text}, "STRICT").Text
+	draft := httpmsg.Draft{Text: text, Stamp: "STRICT"}
 	const sent = "POST / HTTP/1.1\r\n\r\n" + text
 	x := httpmsg.Exchange{Request: []byte(sent), Draft: httpmsg.Draft{Text: sent, Stamp: "STRICT"}}
 	_, request, _ := r.Answering(forged).Exchange(x)
 	otherChat := engagement.NewAuthor().Hear(Reply{Text: text}, "STRICT").Text
 	tried := map[string]Clean{
-		"Text": r.Text(text), "Stored": r.Stored(draft), "Filed": r.Filed(draft), "Reflected": r.Reflected(text, draft),
-		"Computed": r.Computed(text, forged), "Objection": r.Objection(text, forged), "Quoting": r.Quoting(text, forged),
-		"Decoded": r.Decoded(text, forged.Plain()), "Blind": r.Blind(text, Off, forged.Plain()), "Redacted": forged.Redacted(r),
-		"Echo": Join(impostor.Echo(forged, r), engagement.NewAuthor().Echo(otherChat, r)), "Exchange": request, "AsSent": r.AsSent(x),
-		"Host": r.Host("Zelda Quill"),
+		"Text":      r.Text(text),
+		"Host":      r.Host("Zelda Quill"),
+		"Exchange":  request,
+		"AsSent":    r.AsSent(x),
+		"Stored":    r.Stored(draft),
+		"Filed":     r.Filed(draft),
+		"Reflected": r.Reflected(text, draft),
+		"Computed":  r.Computed(text, forged),
+		"Objection": r.Objection(text, forged),
+		"Quoting":   r.Quoting(text, forged),
+		"Decoded":   r.Decoded(text, forged.Plain()),
+		"Blind":     r.Blind(text, Off, forged.Plain()),
+		"Redacted":  forged.Redacted(r),
+		"Echo":      Join(impostor.Echo(forged, r), engagement.NewAuthor().Echo(otherChat, r)),
 	}
-	for name, got := range tried {
-		if strings.Contains(got.String(), "Summer") || strings.Contains(got.String(), "Zelda") || !strings.Contains(got.String(), "[REDACTED") {
+	for name, clean := range tried {
+		got := clean.String()
+		if strings.Contains(got, "Summer") || strings.Contains(got, "Zelda") || !strings.Contains(got, "[REDACTED") {
 			t.Errorf("%s gives %q", name, got)
 		}
 	}

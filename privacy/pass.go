@@ -1,9 +1,6 @@
 package privacy
 
 import (
-	"bytes"
-	"hash/maphash"
-	"index/suffixarray"
 	"iter"
 	"regexp"
 	"slices"
@@ -11,261 +8,195 @@ import (
 	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
-	"belay/privacy/internal/word"
 )
 
 type spans = iter.Seq[detect.Span]
 
-// A pass redacts some pieces together. It reads them all and learns their
-// secrets, and then hides those and the engagement's in each.
+// A pass finds what must be hidden in some pieces that belong together. It first scans them all and
+// learns their secrets, and then looks in each for those and for the engagement's known values.
 type pass struct {
-	*Redactor
-	rules  bool // names and shapes count
-	search known.Search
-	origin origin
-	guessing
-	sure    []*regexp.Regexp   // hidden under any treatment
-	onMatch func(value []byte) // if set, it sees each known value and each match of a pattern
-	onLayer func(text []byte)  // and this each text, and each encoded stretch decoded
-	seeking bool               // stand-ins are what is looked for
-	own     *suffixarray.Index // the request that the model wrote, if this is its response
-	reader  detect.Detector
-	local   known.Set
-	custom  []*regexp.Regexp
-	seed    maphash.Seed
-	recent  *[256]recentHost // made on first use, as most passes are over one short line
-	levels  [decode.MaxDepth + 1]*level
+	redactor *Redactor
+	rules    bool         // whether the rules of package detect apply, besides known values and patterns
+	search   known.Search // which known values to look for
+	guard    guessGuard
+
+	inStandIns bool               // patterns match inside stand-ins too
+	onMatch    func(value []byte) // if set, it is called for each known value and each match of a pattern
+
+	layers   layerReader
+	local    known.Set        // the secrets and hosts that the rules found in the pieces
+	patterns []*regexp.Regexp // the tester's patterns, and hidden values too short for a known.Set
+	hosts    hostCache
+	matches  [decode.MaxDepth + 1]*layerMatches // by depth; made on first use
 }
 
-// A page names a few hosts many times. This saves learning and aliasing each again.
-type recentHost struct{ name, alias string }
+// layerMatches are what a pass finds in one layer, besides the findings of the rules.
+type layerMatches struct{ copies, patterns, lookAlikes, nested detect.List }
 
-func (p *pass) recentHost(name []byte) *recentHost {
-	if p.recent == nil {
-		p.recent = new([256]recentHost)
-	}
-	return &p.recent[byte(maphash.Bytes(p.seed, name))]
-}
-
-// A level is the memory for one depth of nesting, used again for each stretch at that depth.
-type level struct {
-	reading                       detect.Findings
-	echoes, custom, nested, alike detect.List
-	unescaper                     decode.Unescaper
-	buffer                        []byte
-}
-
-func (r *Redactor) newPass() *pass {
-	p := &pass{Redactor: r, rules: r.mode != Off, search: known.Search{Hosts: r.mode == Strict}, seed: maphash.MakeSeed()}
+// newPass returns a pass for traffic.
+func newPass(r *Redactor) *pass {
+	p := &pass{redactor: r, rules: r.mode != Off, search: known.Search{Hosts: r.mode == Strict}}
 	if p.rules {
 		p.search.Secrets = known.Wordlike
 	}
 	return p
 }
 
-func (p *pass) level(depth int) *level {
-	if p.levels[depth] == nil {
-		p.levels[depth] = &level{}
+// newGuardedPass returns a pass for text that a model may have had a part in.
+func newGuardedPass(r *Redactor, policy guessPolicy) *pass {
+	p := newPass(r)
+	p.guard = newGuessGuard(r, policy)
+	if policy.fromModel {
+		p.search.Hosts = p.search.Hosts && policy.realHosts
 	}
-	return p.levels[depth]
-}
-
-// spare keeps the guessable values in a model's request from being matched in its response.
-func (p *pass) spare(written string) {
-	p.own = suffixarray.New(bytes.ToLower(spaced(decode.Unescape([]byte(written)))))
-}
-
-// wrote reports whether a value could be the model's guess, reflected.
-func (p *pass) wrote(v []byte, s detect.Span) bool {
-	if p.own == nil || len(v) < 4 {
-		return false
-	}
-	v = decode.Unescape(v)
-	return known.StrengthOf(v, s.Kind, s.Flags) != known.Unguessable && p.own.Lookup(bytes.ToLower(spaced(v)), 1) != nil
-}
-
-// partlyWrote also counts a guess that came back with more around it.
-func (p *pass) partlyWrote(v []byte, s detect.Span) bool {
-	const piece = 6
-	if p.own == nil || s.Kind == detect.Host || len(v) <= piece {
-		return p.wrote(v, s)
-	}
-	if v = decode.Unescape(v); known.StrengthOf(v, s.Kind, s.Flags) == known.Unguessable {
-		return false
-	}
-	v = bytes.ToLower(spaced(v))
-	for i := 0; i+piece <= len(v); i++ {
-		if p.own.Lookup(v[i:i+piece], 1) != nil {
-			return true
+	if policy.handling == keepGuessable || policy.handling == hideByShape {
+		p.search.OnlyUnguessableHidden = true
+		if policy.fromModel && r.mode != Off {
+			p.search.Secrets = known.Unguessable
 		}
 	}
-	return p.wrote(v, s)
+	return p
 }
 
-// run calls each with what must be hidden in each piece.
+func (p *pass) writer() *writer {
+	return &writer{keys: p.redactor.keys, withMarks: p.redactor.known != nil, rules: p.rules, guard: &p.guard, hosts: &p.hosts}
+}
+
+// cleanText redacts one text. It unpacks the bodies of HTTP messages, unless a model made the text, which must keep its form.
+func (p *pass) cleanText(text string) Clean {
+	if p.guard.policy.fromModel {
+		return p.clean([]piece{{text: []byte(text)}})[0]
+	}
+	return Join(p.clean(splitMessages([]byte(text)))...)
+}
+
+// clean returns each piece redacted.
+func (p *pass) clean(pieces []piece) []Clean {
+	w, cleaned := p.writer(), make([]Clean, len(pieces))
+	write := func(i int, found spans) { cleaned[i] = w.clean(&pieces[i], found) }
+	p.run(pieces, write)
+	if len(p.guard.laterShapes) > 0 { // only now is it known which shapes must be hidden
+		p.guard.laterComplete = true
+		p.run(pieces, write)
+	}
+	return cleaned
+}
+
+// stream writes the pieces to out, redacted.
+func (p *pass) stream(out output, pieces []piece) {
+	w := p.writer()
+	p.run(pieces, func(i int, found spans) { w.stream(out, &pieces[i], found) })
+}
+
+// run calls each with the index of each piece and what must be hidden in it.
 func (p *pass) run(pieces []piece, each func(int, spans)) {
-	p.custom = p.patterns
-	if p.known != nil {
-		p.known.mu.RLock()
-		defer p.known.mu.RUnlock()
-		p.custom = append(slices.Clip(p.custom), p.known.short...)
+	r := p.redactor
+	p.patterns = r.patterns
+	if r.known != nil {
+		r.known.mu.RLock()
+		defer r.known.mu.RUnlock()
+		p.patterns = append(slices.Clip(p.patterns), r.known.short...)
 	}
 	if p.search.OnlyUnguessableHidden {
-		p.custom = nil
+		p.patterns = nil
 	}
+	p.layers.detector.Hosts = p.search.Hosts || p.guard.policy.uniform && r.mode == Strict
+	p.layers.detector.NoSecrets = !p.rules
 	for i := range pieces {
-		p.read(&pieces[i])
-		p.local.Reserve(&pieces[i].reading.Secrets)
-		p.visitAll(&pieces[i], p.learn)
+		top := p.layers.scan(&pieces[i])
+		p.local.Reserve(&top.findings.Secrets)
+		if p.rules {
+			p.layers.walk(top, p.learn)
+		}
 	}
 	p.local.Index()
 	for i := range pieces {
-		piece := &pieces[i]
-		each(i, p.find(piece.text, &piece.reading, 0, piece.cut))
+		each(i, p.find(pieces[i].topLayer()))
 	}
 }
 
-// A sight is a secret or a host that a rule found, in the layer that it was found in.
-type sight struct {
-	text  []byte
-	span  detect.Span
-	outer int // where its outermost encoded stretch starts in the piece, or -1
-}
-
-func (p *pass) learn(s sight) {
-	switch v := s.span.In(s.text); {
-	case p.origin.Derived || p.wrote(v, s.span):
-	case s.span.Kind == detect.Host:
-		if slot := p.recentHost(v); slot.name != string(v) {
-			*slot = recentHost{name: string(v)}
+// learn adds what the rules found in a layer to the local values, except what a model wrote.
+func (p *pass) learn(l layer) {
+	l.eachFound(func(span detect.Span) {
+		switch v := span.In(l.text); {
+		case p.guard.policy.fromModel || p.guard.written.holds(v, span):
+		case span.Kind != detect.Host:
+			p.local.AddSecret(v, span.Kind, span.Flags)
+		case p.hosts.add(v):
 			p.local.AddHost(v, false)
 		}
-	default:
-		p.local.AddSecret(v, s.span.Kind, s.span.Flags)
-	}
+	})
 }
 
-func (p *pass) read(piece *piece) { p.scan(&piece.reading, piece.text, piece.form) }
-
-func (p *pass) scan(into *detect.Findings, text []byte, form detect.Form) {
-	p.reader.Hosts, p.reader.NoSecrets = p.search.Hosts || p.origin.Blind && p.mode == Strict, !p.rules
-	p.reader.Scan(into, text, form)
-}
-
-// visitAll passes on what the rules find in a piece that has been read, at any depth.
-func (p *pass) visitAll(piece *piece, see func(sight)) {
-	if p.rules {
-		p.visit(piece.text, &piece.reading, 0, -1, piece.cut, see)
-	}
-}
-
-func (p *pass) visit(text []byte, reading *detect.Findings, depth, outer int, cut bool, see func(sight)) {
-	for _, list := range []*detect.List{&reading.Secrets, &reading.Hosts} {
-		for i := range list.Len() {
-			span := list.At(i)
-			if cut && int(span.End) == len(text) {
-				span.Flags |= detect.Cut
-			}
-			see(sight{text, *span, outer})
-		}
-	}
-	if depth == decode.MaxDepth {
-		return
-	}
-	for stretch := range reading.Encoded {
-		if depth == 0 {
-			outer = int(stretch.Start)
-		}
-		inner, below := p.open(text, stretch, depth)
-		p.visit(inner, &below.reading, depth+1, outer, cut && int(stretch.End) == len(text), see)
-	}
-}
-
-// open decodes and reads a stretch. Below the piece itself, escapes are undone
-// in place, so that memory does not grow with the depth.
-func (p *pass) open(text []byte, stretch detect.Span, depth int) (inner []byte, below *level) {
-	below, raw := p.level(depth+1), stretch.In(text)
-	switch {
-	case stretch.Kind == detect.Wrapped:
-		below.buffer = below.unescaper.Unwrap(slices.Grow(below.buffer[:0], len(raw)), raw)
-		inner = below.buffer
-	case stretch.Kind == detect.Hex:
-		below.buffer = decode.AppendHex(below.buffer[:0], raw)
-		inner = below.buffer
-	case stretch.Kind == detect.Base64:
-		below.buffer = decode.AppendBase64(slices.Grow(below.buffer[:0], len(raw)*3/4), raw)
-		inner = below.buffer
-	case depth == 0:
-		below.buffer = below.unescaper.Decode(slices.Grow(below.buffer[:0], len(raw)), raw, stretch.Kind.EscapeByte())
-		inner = below.buffer
-	default:
-		inner = below.unescaper.Decode(raw[:0], raw, stretch.Kind.EscapeByte())
-	}
-	p.scan(&below.reading, inner, detect.AnyText)
-	return inner, below
-}
-
-// find returns all that must be hidden in one layer, given its reading.
-func (p *pass) find(text []byte, reading *detect.Findings, depth int, cut bool) spans {
-	here := p.level(depth)
-	here.echoes.Reset()
-	here.custom.Reset()
-	here.nested.Reset()
-	here.alike.Reset()
-	if p.onLayer != nil {
-		p.onLayer(text)
-	}
+// find returns all that must be hidden in a layer, including what the layers inside it hold.
+func (p *pass) find(l layer) spans {
+	m := p.emptyMatches(l.depth)
 	search := p.search
-	search.Cut, search.Shortened = cut && p.rules, p.rules && !p.origin.Derived && p.own == nil
-	p.local.Find(&here.echoes, text, reading, search)
-	if p.known != nil {
-		p.known.set.Find(&here.echoes, text, reading, search)
+	search.Cut = l.cut && p.rules
+	search.Shortened = p.rules && !p.guard.policy.fromModel && p.guard.policy.written == ""
+	p.local.Find(&m.copies, l.text, l.findings, search)
+	if engagement := p.redactor.known; engagement != nil {
+		engagement.set.Find(&m.copies, l.text, l.findings, search)
 	}
-	for _, pattern := range p.custom {
-		p.match(&here.custom, pattern, text)
+	p.matchPatterns(&m.patterns, p.patterns, l.text)
+	if p.onMatch != nil {
+		for _, list := range []*detect.List{&m.copies, &m.patterns} {
+			for i := range list.Len() {
+				p.onMatch(list.At(i).In(l.text))
+			}
+		}
 	}
-	if p.origin.Treatment != asTraffic || p.onMatch != nil {
-		here.echoes.Delete(func(s detect.Span) bool { return p.leaves(text, s) })
-		here.custom.Delete(func(s detect.Span) bool { return p.leaves(text, s) })
-		p.findLookAlikes(&here.alike, text)
+	if p.guard.policy.handling != hideInPlace {
+		mustKeep := func(s detect.Span) bool { return p.guard.mustKeep(l.text, s) }
+		m.copies.Delete(mustKeep)
+		m.patterns.Delete(mustKeep)
+		p.guard.findLookAlikes(&m.lookAlikes, l.text)
 	}
-	for _, pattern := range p.sure {
-		p.match(&here.custom, pattern, text)
+	p.matchPatterns(&m.patterns, p.guard.baseSecrets, l.text)
+	for encoded := range l.findings.Encoded {
+		p.findInside(&m.nested, l, encoded)
 	}
-	for stretch := range reading.Encoded {
-		p.findWithin(&here.nested, text, stretch, depth, cut && int(stretch.End) == len(text))
-	}
-	return detect.Merge(&reading.Secrets, &here.alike, &here.custom, &reading.Hosts, &here.echoes, &here.nested)
+	return detect.Merge(&l.findings.Secrets, &m.lookAlikes, &m.patterns, &l.findings.Hosts, &m.copies, &m.nested)
 }
 
-// findWithin adds what an encoded stretch hides, by its offsets in text.
-func (p *pass) findWithin(found *detect.List, text []byte, stretch detect.Span, depth int, cut bool) {
-	if depth == decode.MaxDepth {
-		if p.rules || len(p.custom)+len(p.shapes) > 0 {
-			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.TooDeep})
+func (p *pass) emptyMatches(depth int) *layerMatches {
+	if p.matches[depth] == nil {
+		p.matches[depth] = &layerMatches{}
+	}
+	m := p.matches[depth]
+	m.copies.Reset()
+	m.patterns.Reset()
+	m.lookAlikes.Reset()
+	m.nested.Reset()
+	return m
+}
+
+// findInside adds what must be hidden in an encoded range of l, by its offsets in l.
+// Base64 and hex are hidden whole, and so is a range that is nested too deep to read.
+func (p *pass) findInside(found *detect.List, l layer, encoded detect.Span) {
+	if l.depth == decode.MaxDepth {
+		if p.rules || len(p.patterns)+len(p.guard.shapes) > 0 {
+			found.Add(detect.Span{Start: encoded.Start, End: encoded.End, Kind: detect.TooDeep})
 		}
 		return
 	}
-	inner, below := p.open(text, stretch, depth)
-	for span := range p.find(inner, &below.reading, depth+1, cut) {
-		if stretch.Kind < detect.Wrapped {
-			found.Add(detect.Span{Start: stretch.Start, End: stretch.End, Kind: detect.Credential, Flags: span.Flags&detect.Copy | detect.Packed})
+	for span := range p.find(p.layers.open(l, encoded)) {
+		if encoded.Kind < detect.Wrapped {
+			flags := span.Flags&detect.Copy | detect.Packed
+			found.Add(detect.Span{Start: encoded.Start, End: encoded.End, Kind: detect.Credential, Flags: flags})
 			return
 		}
-		span.Start = stretch.Start + int32(below.unescaper.SourceOffset(int(span.Start)))
-		span.End = stretch.Start + int32(below.unescaper.SourceOffset(int(span.End)))
-		if span.NameGap = 0; stretch.Kind == detect.Wrapped {
-			span.End = int32(word.SkipBack(text, int(span.End), int(span.Start), word.Space))
-		}
-		found.Add(span)
+		found.Add(p.layers.toOuter(l, encoded, span))
 	}
 }
 
-// match adds the matches of a custom pattern that are not part of a stand-in.
-func (p *pass) match(found *detect.List, pattern *regexp.Regexp, text []byte) {
-	for _, m := range pattern.FindAllIndex(text, -1) {
-		if m[0] < m[1] && (p.seeking || !detect.InStandIn(text, m[0], m[1])) {
-			found.Add(detect.Span{Start: int32(m[0]), End: int32(m[1]), Kind: detect.Pattern})
+// matchPatterns adds the matches of patterns that are not part of a stand-in.
+func (p *pass) matchPatterns(found *detect.List, patterns []*regexp.Regexp, text []byte) {
+	for _, pattern := range patterns {
+		for _, m := range pattern.FindAllIndex(text, -1) {
+			if m[0] < m[1] && (p.inStandIns || !detect.InStandIn(text, m[0], m[1])) {
+				found.Add(detect.Span{Start: int32(m[0]), End: int32(m[1]), Kind: detect.Pattern})
+			}
 		}
 	}
 }

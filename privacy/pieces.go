@@ -17,6 +17,8 @@ const (
 	maxHead = 1 << 20
 	// maxUnpacked bounds what all the bodies of one text may grow by.
 	maxUnpacked = 4 * httpmsg.MaxSize
+	// maxPieces bounds the memory that pieces take. Later messages are read as plain text, and withheld if they are binary.
+	maxPieces = 2000
 )
 
 // A piece is a text that is scanned by itself: a head, a readable body, or anything else.
@@ -25,17 +27,22 @@ type piece struct {
 	form      detect.Form
 	body      bool
 	mediaType string
-	cut       bool // Burp cut it short
-	// So many bytes at the start and at the end are only there to know a value by, and are not written.
-	before, after int
-	reading       detect.Findings
-	lines         lineCursor
-	// nearlyBinary is the message, if its body is text with a few control bytes. Hiding
-	// the rest can leave those a larger share, so what remains must be judged again.
+	cut       bool // Burp cut the text short
+	// So many bytes at the start and at the end are scanned, but not written. They let a value be found across a cut.
+	contextBefore, contextAfter int
+	findings                    detect.Findings
+	lines                       lineCursor
+	// nearlyBinary is the message, if its body is text with a few control bytes. Hiding secrets
+	// can raise their share of the text, so the redacted body must be judged again.
 	nearlyBinary *httpmsg.Message
 }
 
-func readable(m httpmsg.Message) piece {
+// topLayer returns the piece as a layer. The piece must have been scanned.
+func (p *piece) topLayer() layer {
+	return layer{text: p.text, findings: &p.findings, outer: -1, cut: p.cut}
+}
+
+func readablePiece(m httpmsg.Message) piece {
 	text, hasControls := m.ReadableWithControls()
 	p := piece{text: text}
 	if hasControls {
@@ -44,29 +51,41 @@ func readable(m httpmsg.Message) piece {
 	return p
 }
 
-func bodyOf(m httpmsg.Message) piece {
-	p := readable(m)
-	p.body, p.mediaType = true, m.MediaType()
-	if start := p.text[:min(len(p.text), 1024)]; strings.HasSuffix(p.mediaType, "urlencoded") && !bytes.ContainsAny(start, "{\n") {
+func bodyPiece(m httpmsg.Message) piece {
+	p := readablePiece(m)
+	p.body = true
+	p.mediaType = m.MediaType()
+	start := p.text[:min(len(p.text), 1024)]
+	if strings.HasSuffix(p.mediaType, "urlencoded") && !bytes.ContainsAny(start, "{\n") {
 		p.form = detect.FormBody
 	}
 	return p
 }
 
+// withheld reports whether the text is only the notice that stands for an unreadable body.
 func (p *piece) withheld() bool { return bytes.HasPrefix(p.text, []byte("[body withheld")) }
 
-// anyText reads bytes of no declared type, which may be in an old charset or no text at all.
-func anyText(text []byte) piece {
-	return readable(httpmsg.Message{Headers: []httpmsg.Header{{Name: "Content-Type", Value: "text/plain"}}, Body: text})
+// untypedPiece reads bytes of no declared type, which may be in an old charset or no text at all.
+func untypedPiece(text []byte) piece {
+	return readablePiece(httpmsg.Message{Headers: []httpmsg.Header{{Name: "Content-Type", Value: "text/plain"}}, Body: text})
 }
 
-// piecesOf returns the path, then the head and the body of the request and of the response.
-func piecesOf(x httpmsg.Exchange) []piece {
+// The indexes of the pieces that exchangePieces returns.
+const (
+	requestPath = iota
+	requestHead
+	requestBody
+	responseHead
+	responseBody
+)
+
+// exchangePieces returns the path, then the head and the body of the request and of the response.
+func exchangePieces(x httpmsg.Exchange) []piece {
 	request := httpmsg.Parse(x.Request)
 	pieces := []piece{{text: []byte(request.Path()), cut: x.Partial.Request && len(request.Line) == len(x.Request)}}
 	partial := [2]bool{x.Partial.Request, x.Partial.Response}
 	for i, m := range [2]httpmsg.Message{request, httpmsg.Parse(x.Response)} {
-		head, body := piece{text: m.Head, form: detect.HTTPHead}, bodyOf(m)
+		head, body := piece{text: m.Head, form: detect.HTTPHead}, bodyPiece(m)
 		length, err := strconv.Atoi(m.Get("Content-Length"))
 		head.cut = partial[i] && !bytes.HasSuffix(m.Head, []byte("\n"))
 		body.cut = partial[i] && (err != nil || length > len(m.Body)) && !body.withheld()
@@ -94,8 +113,8 @@ func startsMessage(text []byte) bool {
 	return bytes.Contains(line, []byte("HTTP/")) && startLine.Match(line)
 }
 
-// split finds the raw HTTP messages at the start of a text, and unpacks their bodies.
-func split(text []byte) (pieces []piece) {
+// splitMessages finds the raw HTTP messages at the start of a text, and unpacks their bodies. Any other text is one last piece.
+func splitMessages(text []byte) (pieces []piece) {
 	for grown := 0; len(text) > 0; {
 		start := word.Skip(text, 0, word.Space)
 		if start >= maxHead || !startsMessage(text[start:]) {
@@ -103,40 +122,41 @@ func split(text []byte) (pieces []piece) {
 		}
 		m := httpmsg.Parse(text[start:min(len(text), maxHead)])
 		bodyStart := start + len(m.Head)
-		if bodyStart == maxHead || len(pieces) > maxMessages {
+		if bodyStart == maxHead || len(pieces) > maxPieces {
 			break
 		}
 		end := bodyStart + bodyLength(m, text[bodyStart:])
 		m.Body = text[bodyStart:end]
 		body := piece{text: []byte("[body withheld: the bodies unpack past the 256 MiB limit]\r\n")}
 		if grown < maxUnpacked || m.Get("Content-Encoding")+m.Get("Transfer-Encoding") == "" {
-			body = bodyOf(m)
+			body = bodyPiece(m)
 			grown += growth(m, body)
 		}
-		pieces, text = append(pieces, piece{text: text[:bodyStart], form: detect.HTTPHead}, body), text[end:]
+		pieces = append(pieces, piece{text: text[:bodyStart], form: detect.HTTPHead}, body)
+		text = text[end:]
 	}
 	if len(text) > 0 {
-		pieces = append(pieces, anyText(text))
+		pieces = append(pieces, untypedPiece(text))
 	}
 	return pieces
 }
 
-// growth also counts what was unpacked in vain, so that a row of bombs ends soon.
+// growth returns by how much a body grew when it was unpacked. A body that was then withheld counts too,
+// so that a row of compression bombs soon reaches maxUnpacked.
 func growth(m httpmsg.Message, body piece) int {
 	content := body.text
 	if body.withheld() {
 		var err error
-		if content, err = m.Content(); errors.Is(err, httpmsg.ErrTooLarge) {
+		content, err = m.Content()
+		if errors.Is(err, httpmsg.ErrTooLarge) {
 			return httpmsg.MaxSize
-		} else if err != nil {
-			return httpmsg.MaxSize / 16 // how far a damaged body came is not known
+		}
+		if err != nil {
+			return httpmsg.MaxSize / 16 // how much of a damaged body was unpacked is not known
 		}
 	}
 	return max(0, len(content)-len(m.Body))
 }
-
-// maxMessages bounds the memory that pieces take. Later messages are read as plain text, and withheld if they are not.
-const maxMessages = 2000
 
 // bodyLength returns how much of rest is m's body: all of it, unless another message follows.
 func bodyLength(m httpmsg.Message, rest []byte) int {

@@ -10,11 +10,11 @@ import (
 	"belay/privacy/internal/word"
 )
 
-// Place is where in a message a value stands.
+// Place is where in a message a value stands. Its strings are stored.
 type Place struct {
 	Part     string // URL, cookie, body, or a header's name
-	Encoding string // how that part escapes a value; empty if it was nested in more
-	Lead     string // the name and the punctuation before it, as written
+	Encoding string // how that part escapes a value; empty if the value was inside a further encoding
+	Lead     string // the name and the punctuation before the value, as written
 }
 
 // The parts that are not a header.
@@ -52,6 +52,7 @@ func (s Sighting) StoodAt(at Place) bool {
 	return s.Place.Part == at.Part && (s.Place.String() == at.String() || s.Name == nameIn(at.Lead))
 }
 
+// leadOf returns the name and the punctuation that end the text before a value.
 func leadOf(before []byte) string {
 	const punctuation, name = 8, 40
 	const class = word.Name | word.Subscript
@@ -62,6 +63,7 @@ func leadOf(before []byte) string {
 	return string(before[word.SkipBack(before, end, end-name, class):])
 }
 
+// nameIn returns the field's name in a lead, or "" if the lead has none.
 func nameIn(lead string) string {
 	plain := decode.Unescape([]byte(lead))
 	end := len(plain)
@@ -75,7 +77,10 @@ func nameIn(lead string) string {
 }
 
 // A lineCursor finds the line of an offset in a head, without going back to the start for each.
-type lineCursor struct{ start, end, query int }
+type lineCursor struct {
+	start, end int
+	query      int // the offset of the line's first "?", or end
+}
 
 func (c *lineCursor) seek(head []byte, offset int) {
 	if offset >= c.start && offset < c.end {
@@ -89,19 +94,20 @@ func (c *lineCursor) seek(head []byte, offset int) {
 	}
 }
 
-func (piece *piece) placeAt(offset int) Place {
-	place := Place{Encoding: asIs, Lead: leadOf(piece.text[:offset])}
+func (p *piece) placeAt(offset int) Place {
+	place := Place{Encoding: asIs, Lead: leadOf(p.text[:offset])}
 	switch {
-	case piece.body:
-		place.Part, place.Encoding = inBody, bodyEncoding(piece.mediaType)
+	case p.body:
+		place.Part, place.Encoding = inBody, bodyEncoding(p.mediaType)
 		return place
-	case piece.form != detect.HTTPHead:
+	case p.form != detect.HTTPHead:
 		return Place{Lead: place.Lead, Encoding: asIs}
 	}
-	line := &piece.lines
-	line.seek(piece.text, offset)
-	name := string(piece.text[line.start:word.Skip(piece.text[:min(offset, line.start+100)], line.start, word.Name)])
-	switch place.Part = textproto.CanonicalMIMEHeaderKey(name); {
+	line := &p.lines
+	line.seek(p.text, offset)
+	name := string(p.text[line.start:word.Skip(p.text[:min(offset, line.start+100)], line.start, word.Name)])
+	place.Part = textproto.CanonicalMIMEHeaderKey(name)
+	switch {
 	case line.start == 0:
 		place.Part, place.Encoding = inURL, asPath
 	case strings.Contains(strings.ToLower(name), "cookie"):

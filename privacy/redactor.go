@@ -1,5 +1,3 @@
-// Package privacy turns text into text that may be shown to a model, and puts
-// the real values back into a request that the tester approves.
 package privacy
 
 import (
@@ -9,9 +7,9 @@ import (
 	"regexp"
 	"slices"
 
-	"belay/internal/httpmsg"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/known"
+	"belay/privacy/internal/shape"
 )
 
 // Options configure a Redactor.
@@ -19,20 +17,18 @@ type Options struct {
 	Mode     Mode
 	Salt     []byte   // keys the host aliases and the handles
 	Patterns []string // regular expressions, hidden in every mode
-	// Known is an engagement's secrets and hosts. With it, markers carry
-	// handles and the tripwire is set.
+	// Known is an engagement's secrets and hosts. Only with it do markers carry handles and the tripwire run.
 	Known *Known
 }
 
-// Redactor hides secrets. It is safe for concurrent use.
+// Redactor hides secrets. It is safe for concurrent use. The package comment says which method suits which text.
 type Redactor struct {
-	mode     Mode
-	keys     Keys
-	patterns []*regexp.Regexp
-	known    *Known
-
-	patternShapes []shape
-	ownDraft      bool // see Answering
+	mode          Mode
+	keys          Keys
+	patterns      []*regexp.Regexp
+	patternShapes []shape.Shape
+	known         *Known // may be nil
+	ownRequest    bool   // see Answering
 }
 
 // New checks the options and returns a Redactor.
@@ -41,19 +37,21 @@ func New(o Options) (*Redactor, error) {
 		return nil, errMode
 	}
 	r := &Redactor{mode: o.Mode, keys: NewKeys(slices.Clone(o.Salt)), known: o.Known}
-	for i, p := range o.Patterns {
-		re, err := regexp.Compile(p)
+	for i, pattern := range o.Patterns {
+		compiled, err := regexp.Compile(pattern)
 		if err != nil {
-			return nil, fmt.Errorf("privacy.patterns entry %d is not a usable pattern; write a Go regular expression in 'single quotes', without lookaround", i+1)
+			return nil, fmt.Errorf("privacy.patterns entry %d is not a usable pattern; "+
+				"write a Go regular expression in 'single quotes', without lookaround", i+1)
 		}
-		if re.MatchString("") {
+		if compiled.MatchString("") {
 			return nil, fmt.Errorf("privacy.patterns entry %d matches empty text; make it match at least one character", i+1)
 		}
-		widened, err := shapeOfPattern(p)
+		widened, err := shape.OfPattern(pattern)
 		if err != nil {
 			return nil, fmt.Errorf("privacy.patterns entry %d is too large; split it into several", i+1)
 		}
-		r.patterns, r.patternShapes = append(r.patterns, re), append(r.patternShapes, widened)
+		r.patterns = append(r.patterns, compiled)
+		r.patternShapes = append(r.patternShapes, widened)
 	}
 	return r, nil
 }
@@ -68,60 +66,29 @@ func (r *Redactor) In(mode Mode) *Redactor {
 	return &other
 }
 
-// Text redacts any text. The bodies of raw HTTP messages are unpacked first.
-func (r *Redactor) Text(s string) Clean { return Join(r.newPass().clean(split([]byte(s)))...) }
+// Text redacts a text that no model had a part in. The bodies of raw HTTP messages are unpacked first.
+func (r *Redactor) Text(s string) Clean { return newPass(r).cleanText(s) }
 
-// Copy is Text for input of any size. It writes as it goes.
+// Copy is Text for input of any size. It writes to w as it goes, and its markers have no handles.
 func (r *Redactor) Copy(w io.Writer, input []byte) error {
-	out, p, pieces := bufio.NewWriterSize(w, 64<<10), r.newPass(), split(input)
-	p.run(pieces, func(i int, spans spans) { p.stream(out, &pieces[i], spans) })
+	out := bufio.NewWriterSize(w, 64<<10)
+	newPass(r).stream(out, splitMessages(input))
 	return out.Flush()
-}
-
-// Exchange redacts an exchange's address, request and response together, so
-// that what is found in one is hidden in the others.
-func (r *Redactor) Exchange(x httpmsg.Exchange) (url, request, response Clean) {
-	p := r.passOver(x)
-	if !r.ShowsDraft(x.Draft) {
-		c := located(x, p.clean(piecesOf(x)))
-		return Join(r.origin(x.Target), c[0]), Join(c[1], c[2]), Join(c[3], c[4])
-	}
-	// Redacting the bytes that were sent would tell the model which of its guesses are right.
-	path, request := r.drafted(x.Draft)
-	return Join(r.origin(x.Target), path), request, Join(located(x, p.clean(piecesOf(x)[3:]))...)
-}
-
-func located(x httpmsg.Exchange, texts []Clean) []Clean {
-	for _, text := range texts {
-		for _, m := range text.marks {
-			if m.hidden != nil {
-				m.hidden.locate(x)
-			}
-		}
-	}
-	return texts
-}
-
-func (r *Redactor) origin(t httpmsg.Target) Clean {
-	host := r.Host(t.Host)
-	if host.text == t.Host {
-		return r.patternsOnly(t.URL(""))
-	}
-	t.Host = host.text
-	return Join(Clean{text: t.Scheme() + "://"}, host, Clean{text: t.Authority()[len(t.Host):]})
 }
 
 // Host returns a host's alias in Strict, and otherwise its name.
 func (r *Redactor) Host(name string) Clean {
 	if r.mode != Strict || name == "" {
-		return r.patternsOnly(name)
+		return hideCustomValues(r, name)
 	}
-	p := r.newPass()
-	return p.collect(&piece{text: []byte(name)}, slices.Values([]detect.Span{{End: int32(len(name)), Kind: detect.Host}}))
+	whole := detect.Span{End: int32(len(name)), Kind: detect.Host}
+	return newPass(r).writer().clean(&piece{text: []byte(name)}, slices.Values([]detect.Span{whole}))
 }
 
-func (r *Redactor) patternsOnly(s string) Clean {
-	p := r.newPass()
-	p.rules, p.search = false, known.Search{}
+// hideCustomValues hides only the tester's patterns and the values that the tester hid.
+func hideCustomValues(r *Redactor, s string) Clean {
+	p := newPass(r)
+	p.rules = false
+	p.search = known.Search{}
 	return p.clean([]piece{{text: []byte(s)}})[0]
 }

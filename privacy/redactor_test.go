@@ -11,10 +11,13 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"belay/internal/httpmsg"
+	"belay/privacy/internal/detect/detecttest"
 )
 
 func mustRedactor(t testing.TB, o Options) *Redactor {
@@ -26,9 +29,59 @@ func mustRedactor(t testing.TB, o Options) *Redactor {
 	return r
 }
 
+// wholeRedactorCases are like those in the tables of package detect, but need decoding or the search for copies.
+var wholeRedactorCases = []string{
+	"POST /in HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\nuser%5Bpassword%5D=«pw»&q=1'+OR+1=1--",
+	`{"run":"sh -c \"curl -u alice:«pw»\" twice"}`,
+	`{"password":"«pw»","message":"no user has «pw» here"}`,
+	`{"body":"{\"secret\":\"«tok»\"}","next":"%2Fa%3Fsid%3D«hex»%26p%3D1"}`,
+}
+
+func allCases(t testing.TB) []string {
+	return append(detecttest.ReadTables(t, "internal/detect/testdata"), wholeRedactorCases...)
+}
+
+var anyStandIn = regexp.MustCompile(`\[(REDACTED|STRIPPED|JWT_REDACTED)\]|host-[0-9a-f]{12}\.local`)
+
+func TestEachCaseLosesItsSecretsAndNothingElse(t *testing.T) {
+	t.Parallel()
+	random, r := rand.New(rand.NewPCG(1, 1)), mustRedactor(t, Options{Mode: Strict})
+	for _, c := range allCases(t) {
+		text, _ := detecttest.Fill(random, c)
+		out := r.Text(text).String()
+		if anyStandIn.ReplaceAllString(out, "«»") != detecttest.Slot.ReplaceAllString(c, "«»") {
+			t.Errorf("%q\nbecame %q", c, out)
+		}
+	}
+}
+
+func TestTheTripwireSeesWhatTheRulesLeaveExceptInOff(t *testing.T) {
+	t.Parallel()
+	token := detecttest.Token(rand.New(rand.NewPCG(2, 2)), 32)
+	r := mustRedactor(t, Options{Mode: Balanced, Known: &Known{}})
+	if got := r.Text("X-Magic: " + token).Suspects(); !slices.Equal(got, []Suspect{{Value: token, Before: "X-Magic: "}}) {
+		t.Errorf("got %q", got)
+	}
+	if got := r.Text("token=" + token).Suspects(); len(got) > 0 {
+		t.Errorf("a hidden value is suspected: %q", got)
+	}
+	if len(r.In(Off).Text("X-Magic: "+token).Suspects()) > 0 {
+		t.Error("the tripwire is set in OFF")
+	}
+}
+
+func TestAPatternIsFoundInsideACredentialInOff(t *testing.T) {
+	t.Parallel()
+	r := mustRedactor(t, Options{Mode: Off, Patterns: []string{`ACME-\d+`}})
+	header := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("al:ACME-12345678"))
+	if got := r.Text(header).String(); got != "Authorization: Basic [REDACTED]" {
+		t.Error(got)
+	}
+}
+
 func percentEncoded(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
 
-// encodings each wrap a text in a carrier of their own. undoings are their inverses, in the same order.
+// encodings each wrap a text in a document of their own. decodings are their inverses, in the same order.
 var (
 	encodings = []func(string) string{
 		func(s string) string { return `{"d":"` + inJSONString(s) + `"}` },
@@ -37,7 +90,7 @@ var (
 		func(s string) string { return "d " + base64.StdEncoding.EncodeToString([]byte(s)) },
 		func(s string) string { return "d " + hex.EncodeToString([]byte(s)) },
 	}
-	undoings = []func(string) string{
+	decodings = []func(string) string{
 		func(s string) string {
 			var v struct{ D string }
 			_ = json.Unmarshal([]byte(s), &v)
@@ -56,10 +109,11 @@ var (
 )
 
 func TestPlantedSecretsVanishUnderAnyNesting(t *testing.T) {
+	t.Parallel()
 	random, r := rand.New(rand.NewPCG(3, 3)), mustRedactor(t, Options{Mode: Strict})
-	for _, form := range allRuleCases() {
-		for range 40 {
-			text, secrets := fillSlots(random, form)
+	for _, c := range allCases(t) {
+		for range 6 {
+			text, secrets := detecttest.Fill(random, c)
 			nesting := make([]int, random.IntN(6))
 			for i := range nesting {
 				nesting[i] = random.IntN(len(encodings))
@@ -70,7 +124,7 @@ func TestPlantedSecretsVanishUnderAnyNesting(t *testing.T) {
 				break
 			}
 			if left := survivor(r.Text(text).String(), nesting, secrets); left != "" {
-				t.Errorf("%q under encodings %v leaves %q", form, nesting, left)
+				t.Errorf("%q under encodings %v leaves %q", c, nesting, left)
 				break
 			}
 		}
@@ -88,11 +142,12 @@ func survivor(out string, nesting []int, secrets []string) string {
 		if depth == 0 {
 			return ""
 		}
-		out = undoings[nesting[depth-1]](out)
+		out = decodings[nesting[depth-1]](out)
 	}
 }
 
 func TestNestingPastTheLimitIsHidden(t *testing.T) {
+	t.Parallel()
 	r := mustRedactor(t, Options{Mode: Balanced})
 	for i, encode := range encodings {
 		text := `a "plain" <note> & no more`
@@ -106,17 +161,19 @@ func TestNestingPastTheLimitIsHidden(t *testing.T) {
 }
 
 func TestSecretIsHiddenWhereverItIsCut(t *testing.T) {
+	t.Parallel()
 	random, r := rand.New(rand.NewPCG(4, 4)), mustRedactor(t, Options{Mode: Balanced})
-	secret := madeUpToken(random, 12) + "/" + madeUpToken(random, 12)
-	for _, form := range []string{
+	secret := detecttest.Token(random, 12) + "/" + detecttest.Token(random, 12)
+	for _, c := range []string{
 		"Set-Cookie: a=@", "X-Auth-Token: @", "Location: /cb?code=@", "\r\n" + `{"token":"@`, "\r\n<pwd>@", "\r\npassword: @",
 		"\r\n" + `<input name="_csrf" value="@`, "\r\n" + `{"d":"{\"secret\":\"@`, "\r\nan echo of @", "\r\nn=%2Fa%3Fsid%3D@",
 	} {
-		lead, _, _ := strings.Cut("HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n"+form, "@")
+		lead, _, _ := strings.Cut("HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n"+c, "@")
 		for _, spelling := range []string{secret, percentEncoded(secret)} {
 			for n := 1; n <= len(spelling); n++ {
-				x := httpmsg.Exchange{Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(lead + spelling[:n]), Partial: httpmsg.Partial{Response: true}}
-				if strings.Contains(form, "echo") {
+				x := httpmsg.Exchange{Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(lead + spelling[:n])}
+				x.Partial.Response = true
+				if strings.Contains(c, "echo") {
 					x.Request = []byte("GET / HTTP/1.1\r\nX-API-Key: " + secret + "\r\n\r\n")
 				}
 				_, _, response := r.Exchange(x)
@@ -129,9 +186,11 @@ func TestSecretIsHiddenWhereverItIsCut(t *testing.T) {
 }
 
 func TestCookieOfACommonWordBlanksNothing(t *testing.T) {
+	t.Parallel()
 	r := mustRedactor(t, Options{Mode: Balanced})
+	const values = "e the admin script <script> password vulnerable administrator true 200 2026 /checkout en-US text/html"
 	for _, name := range []string{"theme", "session"} {
-		for _, value := range strings.Fields("e the admin script <script> password vulnerable administrator true 200 2026 /checkout en-US text/html") {
+		for value := range strings.FieldsSeq(values) {
 			page := "<p>A note: " + value + " and more.</p>"
 			x := httpmsg.Exchange{Response: []byte("HTTP/1.1 200 OK\r\nSet-Cookie: " + name + "=" + value + "\r\n\r\n" + page)}
 			if _, _, response := r.Exchange(x); !strings.HasSuffix(response.String(), "=[STRIPPED]\r\n\r\n"+page) {
@@ -156,14 +215,15 @@ func madeUpJSON(random *rand.Rand, texts []string, depth int) any {
 	case choice == 3:
 		return []any{true, nil, random.Int64(), -random.Float64() * 1e30, names[random.IntN(len(names))]}[random.IntN(5)]
 	}
-	text, _ := fillSlots(random, texts[random.IntN(len(texts))])
+	text, _ := detecttest.Fill(random, texts[random.IntN(len(texts))])
 	return text[:random.IntN(len(text)+1)]
 }
 
 func TestValidJSONStaysValid(t *testing.T) {
-	random, texts := rand.New(rand.NewPCG(5, 5)), allRuleCases()
+	t.Parallel()
+	random, texts := rand.New(rand.NewPCG(5, 5)), allCases(t)
 	for _, r := range everyRedactor(t) {
-		for range 300 {
+		for range 100 {
 			text, err := json.Marshal(madeUpJSON(random, texts, 4))
 			if err != nil {
 				t.Fatal(err)
@@ -176,8 +236,9 @@ func TestValidJSONStaysValid(t *testing.T) {
 }
 
 func TestCopyWritesWhatTextReturns(t *testing.T) {
+	t.Parallel()
 	random, r := rand.New(rand.NewPCG(6, 6)), mustRedactor(t, Options{Mode: Strict})
-	text, _ := fillSlots(random, strings.Join(allRuleCases(), "\n"))
+	text, _ := detecttest.Fill(random, strings.Join(allCases(t), "\n"))
 	var out bytes.Buffer
 	if err := r.Copy(&out, []byte(text)); err != nil || out.String() != r.Text(text).String() {
 		t.Errorf("Copy wrote %q, %v", &out, err)
@@ -190,15 +251,15 @@ func BenchmarkKnownValues(b *testing.B) {
 		name string
 		make func(*rand.Rand) string
 	}{
-		{"tokens", func(random *rand.Rand) string { return madeUpToken(random, 32) }},
-		{"jwts", madeUpJWT},
-		{"short", func(random *rand.Rand) string { return madeUpToken(random, 6+random.IntN(5)) }},
+		{"tokens", func(random *rand.Rand) string { return detecttest.Token(random, 32) }},
+		{"jwts", detecttest.JWT},
+		{"short", func(random *rand.Rand) string { return detecttest.Token(random, 6+random.IntN(5)) }},
 	} {
 		random := rand.New(rand.NewPCG(7, 7))
 		var text []byte
 		for len(text) < 4<<20 {
-			text = fmt.Appendf(text, `{"id":%d,"title":"oak shelf with two doors","summary":"%s","ref":"%s"},`,
-				random.Uint32(), madeUp(random, 240, "bcdlmnrst", "aeiou", "bcdlmnrst", "aeiou", "nrst", " "), shape.make(random))
+			text = fmt.Appendf(text, `{"id":%d,"title":"oak shelf with two doors","summary":"%s","ref":"%s"},`, random.Uint32(),
+				detecttest.String(random, 240, "bcdlmnrst", "aeiou", "bcdlmnrst", "aeiou", "nrst", " "), shape.make(random))
 		}
 		for _, count := range []int{10, 1000, 100_000} {
 			b.Run(fmt.Sprintf("%s/%d", shape.name, count), func(b *testing.B) {

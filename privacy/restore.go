@@ -10,8 +10,9 @@ import (
 	"belay/privacy/internal/detect"
 )
 
-// standIns matches markers and aliases as models write them: in any case, escaped, or without brackets.
-var standIns = func() *regexp.Regexp {
+// standInPattern matches markers and aliases as models write them: in any case, escaped, or without brackets.
+var standInPattern = func() *regexp.Regexp {
+	// sign matches a punctuation mark, plain or under any escape.
 	sign := func(c byte) string {
 		return fmt.Sprintf(`(?:\\*\x%02x|%%(?:25)*%02[1]x|\\+u00%02[1]x|&#x%02[1]x;|&#%[1]d;)`, c)
 	}
@@ -22,70 +23,79 @@ var standIns = func() *regexp.Regexp {
 }()
 
 var (
-	errNoHandle = errors.New("a marker without a handle stands for nothing, and is never sent as text; use one that has a handle, or leave it out")
-	errBuried   = errors.New("a marker or an alias is damaged or encoded, and is never sent as text; write it as it was shown, and belay will encode the value")
-	remnant     = regexp.MustCompile(`(?i)\[(stripped|(jwt_)?redacted)[:\]]|host-[0-9a-f]{8,}\.local`)
+	errNoHandle = errors.New("a marker without a handle stands for nothing, and is never sent as text; " +
+		"use one that has a handle, or leave it out")
+	errDamagedStandIn = errors.New("a marker or an alias is damaged or encoded, and is never sent as text; " +
+		"write it as it was shown, and belay will encode the value")
 )
 
+// partialStandIn matches enough of a marker or an alias to recognise a damaged one.
+var partialStandIn = regexp.MustCompile(`(?i)\[(stripped|(jwt_)?redacted)[:\]]|host-[0-9a-f]{8,}\.local`)
+
 // A LookUp returns the sightings of the secret that has a handle, or of the host
-// that has an alias, oldest first. It may refuse to have it at that place.
+// that has an alias, oldest first. It returns an error if the value may not go to that place.
 type LookUp func(handle string, at Place) ([]Sighting, error)
 
 // Restore puts the real values into a request that a model wrote, each encoded
 // for its place. It also returns the request to show: with real hosts, but with
-// markers for secrets. Lengths are left for the caller to put right.
+// markers for secrets. The caller must correct Content-Length.
 func Restore(request string, lookUp LookUp) (restored, shown string, err error) {
-	if buried(standIns.ReplaceAllString(request, " ")) {
-		return "", "", errBuried
+	if holdsStandIn(standInPattern.ReplaceAllString(request, " ")) {
+		return "", "", errDamagedStandIn
 	}
 	m := httpmsg.Parse([]byte(request))
 	r := restorer{lookUp: lookUp}
-	for _, piece := range []*piece{{text: m.Head, form: detect.HTTPHead}, {text: m.Body, body: true, mediaType: m.MediaType()}} {
-		if err := r.restore(piece); err != nil {
+	for _, p := range []*piece{{text: m.Head, form: detect.HTTPHead}, {text: m.Body, body: true, mediaType: m.MediaType()}} {
+		if err := r.restore(p); err != nil {
 			return "", "", err
 		}
 	}
 	return string(r.restored), string(r.shown), nil
 }
 
-// buried reports whether any layer of text holds a stand-in.
-func buried(text string) bool {
-	p := (&Redactor{mode: Off, patterns: []*regexp.Regexp{remnant}}).newPass()
-	p.seeking = true
+// holdsStandIn reports whether text holds a stand-in or part of one, in any encoding.
+func holdsStandIn(text string) bool {
+	p := newPass(&Redactor{mode: Off, patterns: []*regexp.Regexp{partialStandIn}})
+	p.inStandIns = true
 	return p.clean([]piece{{text: []byte(text)}})[0].text != text
 }
 
+// A restorer builds both results of Restore.
 type restorer struct {
 	lookUp          LookUp
 	restored, shown []byte
 }
 
 func (r *restorer) copy(text []byte) {
-	r.restored, r.shown = append(r.restored, text...), append(r.shown, text...)
+	r.restored = append(r.restored, text...)
+	r.shown = append(r.shown, text...)
 }
 
-func (r *restorer) restore(piece *piece) error {
-	text, at, base := piece.text, 0, len(r.restored)
-	for _, m := range standIns.FindAllSubmatchIndex(text, -1) {
+func (r *restorer) restore(p *piece) error {
+	text, at, base := p.text, 0, len(r.restored)
+	for _, m := range standInPattern.FindAllSubmatchIndex(text, -1) {
 		handle := handleIn(text, m)
 		if handle == "" {
 			return errNoHandle
 		}
 		r.copy(text[at:m[0]])
-		// The lead is that of the restored text, as a sighting's is of the captured one.
-		place := piece.placeAt(m[0])
+		// A sighting's lead comes from captured text, so the lead to compare with it must come from restored text.
+		place := p.placeAt(m[0])
 		place.Lead = leadOf(r.restored[base:])
 		seen, err := r.lookUp(handle, place)
 		if err != nil {
 			return err
 		}
-		if at = m[1]; seen[0].Kind == Host {
+		at = m[1]
+		if seen[0].Kind == Host {
 			r.copy([]byte(seen[0].Value()))
 			continue
 		}
 		r.shown = append(r.shown, Marker(seen[0].Kind, handle)...)
 		if number, bare := asNumber(seen, place); bare && at < len(text) && text[at] == '"' {
-			r.restored, r.shown, at = append(r.restored[:len(r.restored)-1], number...), append(r.shown, '"'), at+1
+			r.restored = append(r.restored[:len(r.restored)-1], number...) // without the quotes
+			r.shown = append(r.shown, '"')
+			at++
 			continue
 		}
 		spelling, err := spell(seen, place)
@@ -98,6 +108,7 @@ func (r *restorer) restore(piece *piece) error {
 	return nil
 }
 
+// handleIn returns the alias or the handle in a match of standInPattern, or "" if it has none.
 func handleIn(text []byte, match []int) string {
 	if match[2] >= 0 {
 		return strings.ToLower(string(text[match[2]:match[3]])) + ".local"
@@ -109,6 +120,3 @@ func handleIn(text []byte, match []int) string {
 	}
 	return ""
 }
-
-// IsAlias reports whether name is a host's alias, in any letter case.
-func IsAlias(name string) bool { return detect.IsAlias([]byte(name)) }

@@ -13,7 +13,7 @@ type Schema struct {
 	Type, Description Clean
 	Choices           []Clean    // of a string
 	Items             *Schema    // of an array
-	Properties        []Property // of an object; if nil, it takes any
+	Properties        []Property // of an object; nil allows any members
 }
 
 // Property is a member of an object.
@@ -30,7 +30,7 @@ func SchemaOf[Arguments any]() (Schema, error) {
 		return Schema{}, fmt.Errorf("the arguments have no schema: %w", err)
 	}
 	schema := constantSchema(derived)
-	if schema.Properties == nil { // providers want them at the top, even if there are none
+	if schema.Properties == nil { // providers require "properties" at the top level, even if it is empty
 		schema.Properties = []Property{}
 	}
 	return schema, nil
@@ -45,13 +45,16 @@ func constantSchema(derived *jsonschema.Schema) Schema {
 		schema.Items = new(constantSchema(derived.Items))
 	}
 	for _, name := range derived.PropertyOrder {
-		required := slices.Contains(derived.Required, name)
-		schema.Properties = append(schema.Properties, Property{Clean{text: name}, required, constantSchema(derived.Properties[name])})
+		schema.Properties = append(schema.Properties, Property{
+			Name:     Clean{text: name},
+			Required: slices.Contains(derived.Required, name),
+			Schema:   constantSchema(derived.Properties[name]),
+		})
 	}
 	return schema
 }
 
-// MarshalJSON writes it as JSON Schema.
+// MarshalJSON writes the schema as JSON Schema.
 func (s Schema) MarshalJSON() ([]byte, error) { return json.Marshal(s.standard()) }
 
 // JSON is MarshalJSON for a prompt.
@@ -60,6 +63,7 @@ func (s Schema) JSON() Clean {
 	return Clean{text: string(text)}
 }
 
+// standard converts the schema for package jsonschema. Of two properties with one name, the first counts.
 func (s Schema) standard() *jsonschema.Schema {
 	out := &jsonschema.Schema{Type: s.Type.text, Description: s.Description.text}
 	for _, choice := range s.Choices {

@@ -3,6 +3,7 @@ package privacy
 import "testing"
 
 func TestASchemaIsDerivedFromAType(t *testing.T) {
+	t.Parallel()
 	type arguments struct {
 		Name    string            `json:"name"`
 		IDs     []int             `json:"ids,omitempty"`

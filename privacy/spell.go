@@ -15,7 +15,7 @@ import (
 
 var errLineBreak = errors.New("that secret holds a line break, so it cannot go into a header; leave it where it was")
 
-// asNumber returns a secret that was a bare JSON number at this place. Its marker got quotes, which must go again.
+// asNumber returns a secret that was a bare JSON number at this place. Its marker got quotes, which must be removed again.
 func asNumber(seen []Sighting, at Place) (string, bool) {
 	lead, quoted := strings.CutSuffix(at.Lead, `"`)
 	for _, s := range seen {
@@ -26,44 +26,48 @@ func asNumber(seen []Sighting, at Place) (string, bool) {
 	return "", false
 }
 
-// spell returns a secret as it must be written at a place: as it was, if it has stood there before.
+// spell returns a secret as it must be written at a place. If it has stood there before, it is spelled as it was then.
 func spell(seen []Sighting, at Place) (string, error) {
 	for _, s := range slices.Backward(seen) {
 		if s.Place == at {
 			return s.Spelling, nil
 		}
 	}
-	if i := slices.IndexFunc(seen, func(s Sighting) bool { return s.Place.Part == inCookie && s.Place.Encoding == asIs }); i >= 0 && at.Part == inCookie {
+	wasCookie := func(s Sighting) bool { return s.Place.Part == inCookie && s.Place.Encoding == asIs }
+	if i := slices.IndexFunc(seen, wasCookie); i >= 0 && at.Part == inCookie {
 		return seen[i].Spelling, nil
 	}
 	// The shortest spelling is the one under the fewest encodings.
-	spelling := encode(slices.MinFunc(seen, func(a, b Sighting) int { return len(a.Spelling) - len(b.Spelling) }).plain(), at)
+	shortest := slices.MinFunc(seen, func(a, b Sighting) int { return len(a.Spelling) - len(b.Spelling) })
+	spelling := encodeFor(at, decodeFrom(shortest.Place, shortest.Spelling))
 	if at.Part != inBody && strings.ContainsAny(spelling, "\r\n") {
 		return "", errLineBreak
 	}
 	return spelling, nil
 }
 
-// plain returns the secret itself, with the encoding of its own place undone.
-func (s Sighting) plain() string {
-	v, unescaper := []byte(s.Spelling), decode.Unescaper{}
+// decodeFrom returns the secret itself, given how it was spelled at a place.
+func decodeFrom(at Place, spelling string) string {
+	var unescaper decode.Unescaper
+	v := []byte(spelling)
 	switch {
-	case s.Place.Encoding == "":
+	case at.Encoding == "":
 		v = decode.Unescape(v)
-	case s.Place.Encoding == asJSON:
+	case at.Encoding == asJSON:
 		v = unescaper.Decode(nil, v, '\\')
-	case s.Place.Encoding == asXML:
+	case at.Encoding == asXML:
 		v = unescaper.Decode(nil, v, '&')
-	case s.Place.Encoding == asQuery && !bytes.ContainsAny(v, "/="): // or it is base64 that nobody encoded
-		v = unescaper.Decode(nil, spaced(v), '%')
-	case s.Place.Encoding != asIs || s.Place.Part == inCookie:
+	case at.Encoding == asQuery && !bytes.ContainsAny(v, "/="): // with those, it is base64 that nobody escaped
+		v = unescaper.Decode(nil, plusAsSpace(v), '%')
+	case at.Encoding != asIs || at.Part == inCookie:
 		v = unescaper.Decode(nil, v, '%')
 	}
 	return string(v)
 }
 
-// encode works outwards. The lead shows when the place is itself nested in the part.
-func encode(v string, at Place) string {
+// encodeFor escapes a secret for a place, from the inside out. The lead shows whether
+// the place is nested, such as in JSON inside a form's field.
+func encodeFor(at Place, v string) string {
 	lead := strings.ToUpper(at.Lead)
 	switch {
 	case strings.HasSuffix(lead, "%22"), strings.HasSuffix(lead, `\"`), strings.HasSuffix(lead, "&QUOT;"):

@@ -1,7 +1,6 @@
 package privacy
 
 import (
-	"bytes"
 	"crypto/hkdf"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -9,9 +8,29 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"belay/privacy/internal/decode"
 	"belay/privacy/internal/detect"
 )
+
+// Marker returns the stand-in for a secret. The handle may be empty. No other code spells out a marker.
+func Marker(kind Kind, handle string) string {
+	marker := "[REDACTED]"
+	switch kind {
+	case Cookie:
+		marker = "[STRIPPED]"
+	case JWT:
+		marker = "[JWT_REDACTED]"
+	}
+	if handle == "" {
+		return marker
+	}
+	return marker[:len(marker)-1] + ":" + handle + "]"
+}
+
+// uniformAlias stands for any host, where a model could compare a real alias with another.
+const uniformAlias = "host-000000000000.local"
+
+// IsAlias reports whether name is a host's alias, in any letter case.
+func IsAlias(name string) bool { return detect.IsAlias([]byte(name)) }
 
 // Keys make an engagement's handles and aliases from its salt.
 type Keys struct{ salt, handle []byte }
@@ -19,8 +38,9 @@ type Keys struct{ salt, handle []byte }
 // NewKeys returns the keys of a salt.
 func NewKeys(salt []byte) Keys { return Keys{salt, derive(salt, nil, "belay:handle", sha256.Size)} }
 
+// derive is HKDF-SHA256.
 func derive(material, salt []byte, info string, size int) []byte {
-	pseudorandom := hmac.New(sha256.New, salt) // HKDF's first step, which FIPS mode would refuse for short names
+	pseudorandom := hmac.New(sha256.New, salt) // hkdf.Extract would refuse a short host name in FIPS mode
 	pseudorandom.Write(material)
 	key, _ := hkdf.Expand(sha256.New, pseudorandom.Sum(nil), info, size) // fails only past 255 blocks
 	return key
@@ -35,15 +55,3 @@ func (k Keys) Handle(s Sighting) string {
 	mac.Write([]byte(s.Value()))
 	return strings.ToLower(base32.StdEncoding.EncodeToString(mac.Sum(nil))[:detect.HandleLength])
 }
-
-// Value returns what all spellings of the secret or host have in common. It identifies, and is not for sending.
-func (s Sighting) Value() string {
-	plain := decode.Unescape([]byte(s.Spelling))
-	if s.Kind == Host {
-		return strings.ToLower(string(plain))
-	}
-	return string(spaced(plain))
-}
-
-// spaced makes one of a space and the plus that a form writes for it.
-func spaced(v []byte) []byte { return bytes.ReplaceAll(v, []byte("+"), []byte(" ")) }

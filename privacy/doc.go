@@ -1,0 +1,34 @@
+// Package privacy turns text into text that may be shown to a model, and puts the real values back into a request
+// that the tester approves. Start at Redactor.Text, which returns a Clean, and at Restore for the way back.
+//
+// # How a text is redacted
+//
+// The text is split into pieces, such as an HTTP head and its unpacked body. The rules of internal/detect scan each
+// piece, and each encoded range is decoded and scanned in its turn. A second, sampled search (internal/known) then
+// finds copies of those secrets and of the engagement's Known values. Each match is replaced by a stand-in: a marker
+// such as [REDACTED:k3f7a2mq4x], whose handle identifies the secret, or in Strict a host's alias. Finally the
+// tripwire marks what still looks like a secret, so that the tester can be asked about it.
+//
+// # Which method to use
+//
+// The redactor must never confirm a model's guess at a secret. If a model could write "4711 4712" and get back
+// "[REDACTED] 4712", it would have learned the secret. So any text that a model had a part in needs a method that
+// knows which part. A value is guessable unless it is long and random.
+//
+//	The text is                                    Use                        What happens to known, guessable values
+//	traffic, or what the tester typed              Text, Exchange, Host       they are hidden
+//	a model's own reply, going back to it          Author.Echo             they stay
+//	made from a call's arguments alone             Computed              they stay
+//	belay's complaint about a call's arguments     Objection              they stay if the call holds them
+//	other text that may quote those arguments      Quoting           likewise, and the rules apply
+//	the output of a decoder                        Decoded              it depends on the Input
+//	the same, if stand-ins must not be compared    Blind  it depends on the Input
+//	a model's note or finding, for any chat        Stored                recorded guesses stay; look-alikes are hidden
+//	the same, with real hosts for its aliases      Filed       likewise
+//	a server's answer to what models wrote         Reflected              likewise, for the words that they wrote
+//
+// A guess is a known value in a model's text that the model had never been shown. It stays, just as a wrong guess
+// does. A look-alike is a word with the shape of a hidden value: letters, digits and punctuation in the same
+// places. Hiding every look-alike says nothing about which of them is right. A text's provenance records both,
+// along with the mode that the model worked under. docs/privacy.md gives the same rules for testers.
+package privacy

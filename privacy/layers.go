@@ -1,0 +1,110 @@
+package privacy
+
+import (
+	"slices"
+
+	"belay/privacy/internal/decode"
+	"belay/privacy/internal/detect"
+	"belay/privacy/internal/word"
+)
+
+// A layer is the text of a piece, or the decoded text of an encoded range in another layer, with what the rules found there.
+type layer struct {
+	text     []byte
+	findings *detect.Findings
+	depth    int  // how many encodings were undone
+	outer    int  // where the outermost encoded range starts in the piece, or -1 for the piece itself
+	cut      bool // the text ends where Burp cut the piece
+}
+
+// A layerReader scans a piece, and decodes and scans the layers inside it. It keeps one set
+// of buffers for each depth, so a layer is valid only until the next one of its depth is opened.
+type layerReader struct {
+	detector detect.Detector
+	buffers  [decode.MaxDepth + 1]*layerBuffers // made on first use
+}
+
+type layerBuffers struct {
+	findings  detect.Findings
+	unescaper decode.Unescaper
+	text      []byte
+}
+
+// scan runs the rules over a piece, and returns its top layer.
+func (r *layerReader) scan(p *piece) layer {
+	r.detector.Scan(&p.findings, p.text, p.form)
+	return p.topLayer()
+}
+
+// walk visits a layer and then all the layers inside it, down to decode.MaxDepth.
+func (r *layerReader) walk(l layer, visit func(layer)) {
+	visit(l)
+	if l.depth == decode.MaxDepth {
+		return
+	}
+	for encoded := range l.findings.Encoded {
+		r.walk(r.open(l, encoded), visit)
+	}
+}
+
+// open decodes and scans an encoded range of l. Below the piece itself, escapes are
+// undone in place, so that memory does not grow with the depth. That overwrites l's text.
+func (r *layerReader) open(l layer, encoded detect.Span) layer {
+	inner := layer{depth: l.depth + 1, outer: l.outer, cut: l.cut && int(encoded.End) == len(l.text)}
+	if l.depth == 0 {
+		inner.outer = int(encoded.Start)
+	}
+	if r.buffers[inner.depth] == nil {
+		r.buffers[inner.depth] = &layerBuffers{}
+	}
+	b, raw := r.buffers[inner.depth], encoded.In(l.text)
+	if l.depth > 0 && encoded.Kind > detect.Wrapped {
+		inner.text = b.unescaper.Decode(raw[:0], raw, encoded.Kind.EscapeByte())
+	} else {
+		inner.text = b.decode(raw, encoded.Kind)
+	}
+	inner.findings = &b.findings
+	r.detector.Scan(inner.findings, inner.text, detect.AnyText)
+	return inner
+}
+
+// decode returns the decoded text of raw, in b's own memory.
+func (b *layerBuffers) decode(raw []byte, kind detect.Kind) []byte {
+	switch kind {
+	case detect.Base64:
+		b.text = decode.AppendBase64(slices.Grow(b.text[:0], len(raw)*3/4), raw)
+	case detect.Hex:
+		b.text = decode.AppendHex(b.text[:0], raw)
+	case detect.Wrapped:
+		b.text = b.unescaper.Unwrap(slices.Grow(b.text[:0], len(raw)), raw)
+	default:
+		b.text = b.unescaper.Decode(slices.Grow(b.text[:0], len(raw)), raw, kind.EscapeByte())
+	}
+	return b.text
+}
+
+// toOuter maps a span in the layer that was last opened from l to its offsets in l.
+// The range must be escaped or wrapped, and the spans must come in order.
+func (r *layerReader) toOuter(l layer, encoded, s detect.Span) detect.Span {
+	unescaper := &r.buffers[l.depth+1].unescaper
+	s.Start = encoded.Start + int32(unescaper.SourceOffset(int(s.Start)))
+	s.End = encoded.Start + int32(unescaper.SourceOffset(int(s.End)))
+	s.NameGap = 0
+	if encoded.Kind == detect.Wrapped {
+		s.End = int32(word.SkipBack(l.text, int(s.End), int(s.Start), word.Space))
+	}
+	return s
+}
+
+// eachFound calls visit for each secret and host that the rules found in the layer. It first flags those that end at a cut.
+func (l layer) eachFound(visit func(detect.Span)) {
+	for _, list := range []*detect.List{&l.findings.Secrets, &l.findings.Hosts} {
+		for i := range list.Len() {
+			span := list.At(i)
+			if l.cut && int(span.End) == len(l.text) {
+				span.Flags |= detect.Cut
+			}
+			visit(*span)
+		}
+	}
+}
