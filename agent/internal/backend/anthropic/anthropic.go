@@ -1,13 +1,12 @@
-// Package anthropic speaks Anthropic's Messages API. Only the SDK's stream
-// reader and events are used: its client would read settings from the
-// environment, send telemetry and retry by itself.
+// Package anthropic is the kind that speaks Anthropic's Messages API. Encode writes a request, and readEvents reads
+// the reply. Anthropic's SDK is not used: its client reads settings from the environment, sends telemetry and
+// retries by itself, and its event types alone add megabytes to the binary.
 package anthropic
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -15,10 +14,11 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/wire"
+	"belay/agent/internal/backend/httpapi"
+	"belay/agent/internal/backend/payload"
 )
 
-// version is the one whose events the SDK describes.
+// version is the version of the API that belay asks for.
 const version = "2026-10-21"
 
 // thinkingMaxTokens is the longest reply that every recentClaude can give.
@@ -28,15 +28,15 @@ const thinkingMaxTokens = 32000
 var recentClaude = regexp.MustCompile(`claude-[a-z]+-\d`)
 
 type anthropic struct {
-	*wire.Client
+	*httpapi.Client
 	options backend.Options
 }
 
 // New returns the backend that o describes.
 func New(o backend.Options) (backend.Backend, error) {
-	client, err := wire.New(o, wire.Dialect{
-		Name: "Messages", Chat: "messages", Models: "models?limit=1000", Rooted: true,
-		Framing: wire.NamedEvents, Header: http.Header{"Anthropic-Version": {version}}, Whole: whole,
+	client, err := httpapi.New(o, httpapi.API{
+		Name: "Messages", ChatPath: "messages", ModelsPath: "models?limit=1000", AddV1: true,
+		Header: http.Header{"Anthropic-Version": {version}}, AsRecords: asEvents,
 	})
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func New(o backend.Options) (backend.Backend, error) {
 	return &anthropic{client, o}, nil
 }
 
-// Describe asks for the model by name first, since the list has no aliases.
+// Describe asks for the model by name first, because the list of models has no aliases.
 func (a *anthropic) Describe(ctx context.Context) backend.Facts {
 	var model struct {
 		Context int `json:"max_input_tokens"`
@@ -56,68 +56,70 @@ func (a *anthropic) Describe(ctx context.Context) backend.Facts {
 }
 
 func (a *anthropic) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	return a.Chat(ctx, a.Encode(request), emit, func(records io.Reader, reply *wire.Reply) error {
+	return a.Chat(ctx, a.Encode(request), emit, func(records *httpapi.Records, reply *payload.ReplyBuilder) error {
 		// Claude ties its thinking to the whole request, whatever name a gateway gives the model.
-		reply.Bound = !wire.DemandsReasoning(a.options.Model, request)
-		return read(records, reply)
+		reply.Bound = !payload.NeedsReasoning(a.options.Model, request)
+		return readEvents(records, reply)
 	})
 }
 
 func (a *anthropic) Encode(request backend.Request) []byte {
-	messages := turns(request.Messages)
-	if wire.DemandsReasoning(a.options.Model, request) {
+	messages := joinMessages(request.Messages)
+	if payload.NeedsReasoning(a.options.Model, request) {
 		addPlaceholderThinking(messages)
 	}
-	body := wire.Object{
+	body := payload.Object{
 		"model": a.options.Model, "system": request.System.String(), "messages": messages,
-		"max_tokens": request.Limit(cmp.Or(a.options.MaxTokens, a.usualLimit())), "stream": true,
+		"max_tokens": request.Limit(cmp.Or(a.options.MaxTokens, a.defaultLimit())), "stream": true,
 	}
-	var tools []wire.Object
+	var tools []payload.Object
 	for _, tool := range request.Tools {
-		tools = append(tools, wire.Function(tool, "input_schema"))
+		tools = append(tools, payload.Function(tool, "input_schema"))
 		body["tools"] = tools
 	}
 	// Claude takes no temperature, and other servers of this API have no such cache.
 	claude := strings.Contains(a.options.Model, "claude")
 	if claude && !request.OneShot {
-		body["cache_control"] = wire.Object{"type": "ephemeral"}
+		body["cache_control"] = payload.Object{"type": "ephemeral"}
 	}
 	if !claude && request.Deterministic {
 		body["temperature"] = 0
 	}
-	return wire.JSON(body)
+	return payload.JSON(body)
 }
 
-// usualLimit leaves room for thinking, which counts towards the limit.
-func (a *anthropic) usualLimit() int {
+// defaultLimit leaves room for thinking, which counts towards the limit.
+func (a *anthropic) defaultLimit() int {
 	if recentClaude.MatchString(a.options.Model) {
 		return thinkingMaxTokens
 	}
-	return wire.DefaultMaxTokens
+	return payload.DefaultMaxTokens
 }
 
 // addPlaceholderThinking gives an empty block of thinking to each reply that has none.
-func addPlaceholderThinking(all []turn) {
+func addPlaceholderThinking(all []message) {
 	isThinking := func(block any) bool {
-		_, kept := block.(json.RawMessage)
+		_, kept := block.(json.RawMessage) // Only thinking is kept as raw JSON.
 		return kept
 	}
-	for i, t := range all {
-		if t.Role == backend.Assistant && !slices.ContainsFunc(t.Content, isThinking) {
-			all[i].Content = append([]any{wire.Object{"type": "thinking", "thinking": wire.NoReasoning, "signature": ""}}, t.Content...)
+	blank := payload.Object{"type": "thinking", "thinking": payload.BlankReasoning, "signature": ""}
+	for i, m := range all {
+		if m.Role == backend.Assistant && !slices.ContainsFunc(m.Content, isThinking) {
+			all[i].Content = append([]any{blank}, m.Content...)
 		}
 	}
 }
 
-type turn struct {
+type message struct {
 	Role    backend.Role `json:"role"`
 	Content []any        `json:"content"`
 }
 
-// turns joins neighbours of one role: all results must be in the turn right after their calls.
-func turns(messages []backend.Message) (all []turn) {
+// joinMessages converts the chat, and joins neighbouring messages of one role: the results of all calls must be in
+// the one message that follows the calls.
+func joinMessages(messages []backend.Message) (all []message) {
 	for _, m := range messages {
-		next := turnOf(m)
+		next := messageOf(m)
 		if last := len(all) - 1; last >= 0 && all[last].Role == next.Role {
 			all[last].Content = append(all[last].Content, next.Content...)
 		} else if len(next.Content) > 0 {
@@ -127,13 +129,16 @@ func turns(messages []backend.Message) (all []turn) {
 	return all
 }
 
-func turnOf(m backend.Message) turn {
+func messageOf(m backend.Message) message {
 	if m.Role == backend.Result {
-		return turn{backend.User, []any{wire.Object{"type": "tool_result", "tool_use_id": m.CallID.String(), "content": m.Text.String()}}}
+		result := payload.Object{"type": "tool_result", "tool_use_id": m.CallID.String(), "content": m.Text.String()}
+		return message{Role: backend.User, Content: []any{result}}
 	}
-	return turn{m.Role, wire.Replay(m, func(text, _ string) wire.Object {
-		return wire.Object{"type": "text", "text": text}
-	}, func(call backend.PastCall) wire.Object {
-		return wire.Object{"type": "tool_use", "id": call.ID.String(), "name": call.Name.String(), "input": wire.Arguments(call)}
-	})}
+	return message{Role: m.Role, Content: payload.Parts(m, textBlock, callBlock)}
+}
+
+func textBlock(text, _ string) payload.Object { return payload.Object{"type": "text", "text": text} }
+
+func callBlock(call backend.PastCall) payload.Object {
+	return payload.Object{"type": "tool_use", "id": call.ID.String(), "name": call.Name.String(), "input": payload.Arguments(call)}
 }

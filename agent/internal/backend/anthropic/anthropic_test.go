@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"net/http"
@@ -11,12 +10,12 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/backendtest"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
+	"belay/internal/seeded"
 )
 
-var kind = wt.Kind(New)
+var kind = bt.Kind(New)
 
 func event(name, fields string) string {
 	return fmt.Sprintf("event: %s\ndata: {\"type\":%[1]q,%s}\n\n", name, fields)
@@ -45,29 +44,29 @@ func stops(reason, more string) string {
 }
 
 func TestContract(t *testing.T) {
-	kind.Contract(t, "anthropic", "/v1/messages", func(play backendtest.Play) (stream string) {
+	kind.Contract(t, "anthropic", "/v1/messages", func(play bt.Play) (stream string) {
 		for i, text := range play.Text {
 			stream += says(i, text)
 		}
 		for i, call := range play.Calls {
 			stream += called(len(play.Text)+i, call.ID, call.Name, call.Arguments)
 		}
-		return stream + map[backendtest.Ending]string{backendtest.Whole: stops("end_turn", ""), backendtest.Cut: stops("max_tokens", "")}[play.Ending]
+		return stream + play.Last(stops("end_turn", ""), stops("max_tokens", ""))
 	})
 }
 
 func TestThinkingReturnsInItsPlace(t *testing.T) {
 	const redacted, opening = `{"type":"redacted_thinking","data":"x"}`, `{"type":"thinking","thinking":""}`
-	b := kind.Serve(t, wt.Streams(
+	b := kind.Serve(t, bt.Streams(
 		event("message_start", `"message":{"usage":{"input_tokens":1,"cache_creation_input_tokens":20,"cache_read_input_tokens":300}}`),
 		streamed(0, opening, `"type":"thinking_delta","thinking":"hm"`, `"type":"signature_delta","signature":"s1"`), event("ping", `"new":1`),
 		says(1, "Look."), streamed(2, opening, `"type":"signature_delta","signature":"s2"`), says(3, " Both."),
 		called(4, "a", "get", `{"n":1}`), streamed(5, redacted), called(6, "b", "get", ""), stops("tool_use", "")))
-	reply := wt.Expect(t, b, wt.Outcome{Text: "Look. Both.", Reasoning: "hm", Calls: `a:get({"n":1}) b:get({})`})
+	reply := bt.Expect(t, b, bt.Outcome{Text: "Look. Both.", Reasoning: "hm", Calls: `a:get({"n":1}) b:get({})`})
 	if reply.Usage != (backend.Usage{Input: 321, Output: 7}) {
 		t.Errorf("the usage is %+v", reply.Usage)
 	}
-	wt.Holds(t, b.Encode(wt.AfterCalls(reply.Opaque)), `{"system":"Be brief.","messages":[{"role":"user","content":[{"type":"text","text":"hi"}]},
+	bt.Holds(t, b.Encode(bt.AfterCalls(reply.Opaque)), `{"system":"Be brief.","messages":[{"role":"user","content":[{"type":"text","text":"hi"}]},
 		{"role":"assistant","content":[{"type":"thinking","thinking":"hm","signature":"s1"},{"type":"text","text":"Look."},
 			{"type":"thinking","thinking":"","signature":"s2"},{"type":"text","text":" Both."},
 			{"type":"tool_use","id":"a","name":"get","input":{"n":1}},`+redacted+`,{"type":"tool_use","id":"b","name":"get","input":{}}]},
@@ -75,7 +74,7 @@ func TestThinkingReturnsInItsPlace(t *testing.T) {
 }
 
 func TestLimitAndTemperature(t *testing.T) {
-	request := wt.Question()
+	request := bt.Question()
 	request.Deterministic = true
 	for want, settings := range map[string]config.Backend{
 		`{"max_tokens":8192,"temperature":null,"cache_control":{"type":"ephemeral"}}`: {Model: "claude-x"},
@@ -83,12 +82,12 @@ func TestLimitAndTemperature(t *testing.T) {
 		`{"max_tokens":9,"temperature":0,"cache_control":null}`: {Model: "tiny", MaxTokens: 9},
 	} {
 		settings.BaseURL = "https://llm.example"
-		wt.Holds(t, kind.Connect(t, settings).Encode(request), want)
+		bt.Holds(t, kind.Connect(t, settings).Encode(request), want)
 	}
 }
 
-func TestBrokenArgumentsAreNotMended(t *testing.T) {
-	wt.Expect(t, kind.Serve(t, wt.Streams(called(0, "a", "get", `{"n":`), stops("tool_use", ""))), wt.Outcome{Calls: `a:get({"n":)`})
+func TestBrokenArgumentsAreNotRepaired(t *testing.T) {
+	bt.Expect(t, kind.Serve(t, bt.Streams(called(0, "a", "get", `{"n":`), stops("tool_use", ""))), bt.Outcome{Calls: `a:get({"n":)`})
 }
 
 func TestAMessageThatEndsBadly(t *testing.T) {
@@ -102,22 +101,22 @@ func TestAMessageThatEndsBadly(t *testing.T) {
 		"data: hello\n\n":                            "not Messages JSON",
 		`data: {"choices":[{"delta":{}}]}` + "\n\n":  "not Messages JSON",
 	} {
-		wt.Expect(t, kind.Serve(t, wt.Streams(says(0, "so far"), called(1, "a", "get", "{}"), end)), wt.Outcome{Text: "so far", Err: want})
+		bt.Expect(t, kind.Serve(t, bt.Streams(says(0, "so far"), called(1, "a", "get", "{}"), end)), bt.Outcome{Text: "so far", Err: want})
 	}
 }
 
 func TestTheEnvironmentAddsNothing(t *testing.T) {
 	t.Setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Leak: 1")
-	t.Setenv("ANTHROPIC_AUTH_TOKEN", rand.Text())
-	key := rand.Text()
-	o := backendtest.Options(config.Backend{BaseURL: wt.Listen(t, func(w http.ResponseWriter, r *http.Request) {
+	t.Setenv("ANTHROPIC_AUTH_TOKEN", seeded.Token("environment"))
+	key := seeded.Token(t.Name())
+	o := bt.Options(config.Backend{BaseURL: bt.Listen(t, func(w http.ResponseWriter, r *http.Request) {
 		names := strings.Join(slices.Sorted(maps.Keys(r.Header)), " ")
 		if r.URL.Path != "/v1/messages" || r.Header.Get("Authorization") != "Bearer "+key ||
 			names != "Accept-Encoding Anthropic-Version Authorization Connection Content-Length Content-Type User-Agent" {
 			t.Errorf("%s got %v", r.URL, r.Header)
 		}
-		wt.Send(w, stops("end_turn", ""))
+		bt.Send(w, stops("end_turn", ""))
 	})})
 	o.Key = func(context.Context) (string, error) { return key, nil }
-	wt.Expect(t, kind.With(t, o), wt.Outcome{})
+	bt.Expect(t, kind.With(t, o), bt.Outcome{})
 }

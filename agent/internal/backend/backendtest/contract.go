@@ -1,4 +1,5 @@
-// Package backendtest is the contract that every kind of backend must keep.
+// Package backendtest tests backends. [Run] checks the contract that every kind must keep against a fake peer.
+// [Kind] and the handlers beside it make such peers for the kinds that speak HTTP.
 package backendtest
 
 import (
@@ -20,14 +21,14 @@ type Ending int
 // The endings.
 const (
 	Whole Ending = iota
-	Stops        // the stream or the program ends with no word of why
+	Stops        // the stream or the program ends without giving a reason
 	Cut          // at the length limit, or as near to that as the peer can say
-	Hangs        // until the client leaves
-	Fails        // before any text, with Words as the provider's message
+	Hangs        // nothing more is sent until the client leaves
+	Fails        // before any text, with FailureMessage as the provider's message
 )
 
-// Words is what a peer that Fails says.
-const Words = "the moon is in the wrong phase"
+// FailureMessage is the message of a peer whose play ends with Fails.
+const FailureMessage = "the moon is in the wrong phase"
 
 // A Play is one reply of a peer. For a kind without native calls, the peer writes them as text.
 type Play struct {
@@ -36,9 +37,20 @@ type Play struct {
 	Ending Ending
 }
 
+// Last returns the text with which a peer ends this play: whole or cut for those endings, and nothing for the others.
+func (p Play) Last(whole, cut string) string {
+	switch p.Ending {
+	case Whole:
+		return whole
+	case Cut:
+		return cut
+	}
+	return ""
+}
+
 // A Peer plays the other end of the wire, one play for each request. It returns
 // the backend that talks to it, and a way to read the last request as it arrived.
-type Peer func(t *testing.T, plays ...Play) (b backend.Backend, heard func() string)
+type Peer func(t *testing.T, plays ...Play) (b backend.Backend, received func() string)
 
 // Options returns options with no key, for a test to fill in.
 func Options(settings config.Backend) backend.Options {
@@ -51,11 +63,12 @@ func Options(settings config.Backend) backend.Options {
 // Request returns a chat with a call and its result in it, and one tool on offer.
 func Request() backend.Request {
 	id, name := privacy.Fixed("call1"), privacy.Fixed("get_request")
+	call := backend.PastCall{ID: id, Name: name, Arguments: privacy.Fixed(`{"id":4711}`)}
 	return backend.Request{
 		System: privacy.Fixed("Be brief."),
 		Messages: []backend.Message{
 			{Role: backend.User, Text: privacy.Fixed("first question")},
-			{Role: backend.Assistant, Calls: []backend.PastCall{{ID: id, Name: name, Arguments: privacy.Fixed(`{"id":4711}`)}}},
+			{Role: backend.Assistant, Calls: []backend.PastCall{call}},
 			{Role: backend.Result, CallID: id, CallName: name, Text: privacy.Fixed("first result")},
 			{Role: backend.Assistant, Text: privacy.Fixed("first answer")},
 			{Role: backend.User, Text: privacy.Fixed("second question")},
@@ -85,32 +98,39 @@ func Ask(ctx context.Context, b backend.Backend) (reply backend.Reply, streamed 
 // Run checks the contract against a peer.
 func Run(t *testing.T, peer Peer) {
 	for name, check := range map[string]func(*testing.T, Peer){
-		"text": text, "calls": calls, "stops": broken(Stops), "cut": broken(Cut), "fails": fails, "cancel": cancels,
+		"text": checkText, "calls": checkCalls, "fails": checkFailure, "cancel": checkCancel,
+		"stops": checkIncomplete(Stops), "cut": checkIncomplete(Cut),
 	} {
 		t.Run(name, func(t *testing.T) { check(t, peer) })
 	}
 }
 
-func text(t *testing.T, peer Peer) {
-	b, heard := peer(t, Play{Text: []string{"caf", "é <b> ", "✓"}})
-	if reply, streamed, err := Ask(t.Context(), b); err != nil || reply.Text != "café <b> ✓" || streamed != reply.Text || len(reply.Calls) > 0 {
+func checkText(t *testing.T, peer Peer) {
+	b, received := peer(t, Play{Text: []string{"caf", "é <b> ", "✓"}})
+	reply, streamed, err := Ask(t.Context(), b)
+	if err != nil || reply.Text != "café <b> ✓" || streamed != reply.Text || len(reply.Calls) > 0 {
 		t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
 	}
-	for _, part := range []string{"Be brief.", "first question", "4711", "first result", "first answer", "second question", "Reads a request."} {
-		if !strings.Contains(heard(), part) {
-			t.Errorf("the peer did not hear %q in:\n%s", part, heard())
+	for _, part := range []string{
+		"Be brief.", "first question", "4711", "first result", "first answer", "second question", "Reads a request.",
+	} {
+		if !strings.Contains(received(), part) {
+			t.Errorf("the peer did not receive %q in:\n%s", part, received())
 		}
 	}
-	if encoded := string(b.Encode(Request())); encoded == "" || !strings.Contains(heard(), encoded) {
-		t.Errorf("Encode gives\n%s\nbut the peer heard\n%s", encoded, heard())
+	if encoded := string(b.Encode(Request())); encoded == "" || !strings.Contains(received(), encoded) {
+		t.Errorf("Encode gives\n%s\nbut the peer received\n%s", encoded, received())
 	}
 }
 
 func twoCalls() []backend.Call {
-	return []backend.Call{{ID: "a", Name: "get_request", Arguments: `{"id":1}`}, {ID: "b", Name: "get_request", Arguments: `{"id":2}`}}
+	return []backend.Call{
+		{ID: "a", Name: "get_request", Arguments: `{"id":1}`},
+		{ID: "b", Name: "get_request", Arguments: `{"id":2}`},
+	}
 }
 
-func calls(t *testing.T, peer Peer) {
+func checkCalls(t *testing.T, peer Peer) {
 	b, _ := peer(t, Play{Text: []string{"Both."}, Calls: twoCalls()})
 	reply, streamed, err := Ask(t.Context(), b)
 	if err != nil || len(reply.Calls) != 2 || strings.TrimSpace(streamed) != "Both." || strings.TrimSpace(reply.Text) != "Both." {
@@ -124,40 +144,41 @@ func calls(t *testing.T, peer Peer) {
 	}
 }
 
-func broken(ending Ending) func(*testing.T, Peer) {
+func checkIncomplete(ending Ending) func(*testing.T, Peer) {
 	return func(t *testing.T, peer Peer) {
 		b, _ := peer(t, Play{Text: []string{"so far"}, Calls: twoCalls(), Ending: ending}, Play{Text: []string{"fine"}})
-		if reply, streamed, err := Ask(t.Context(), b); err == nil || len(reply.Calls) > 0 || strings.TrimSpace(reply.Text) != strings.TrimSpace(streamed) {
+		reply, streamed, err := Ask(t.Context(), b)
+		if err == nil || len(reply.Calls) > 0 || strings.TrimSpace(reply.Text) != strings.TrimSpace(streamed) {
 			t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
 		}
-		recovers(t, b)
+		checkRecovery(t, b)
 	}
 }
 
-func fails(t *testing.T, peer Peer) {
+func checkFailure(t *testing.T, peer Peer) {
 	b, _ := peer(t, Play{Ending: Fails}, Play{Text: []string{"fine"}})
-	if _, _, err := Ask(t.Context(), b); err == nil || !strings.Contains(err.Error(), Words) {
+	if _, _, err := Ask(t.Context(), b); err == nil || !strings.Contains(err.Error(), FailureMessage) {
 		t.Errorf("the error is %v", err)
 	}
-	recovers(t, b)
+	checkRecovery(t, b)
 }
 
-func cancels(t *testing.T, peer Peer) {
-	b, heard := peer(t, Play{Text: []string{"so far"}, Calls: twoCalls(), Ending: Hangs}, Play{Text: []string{"fine"}})
+func checkCancel(t *testing.T, peer Peer) {
+	b, received := peer(t, Play{Text: []string{"so far"}, Calls: twoCalls(), Ending: Hangs}, Play{Text: []string{"fine"}})
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
 		defer cancel()
-		for heard() == "" && ctx.Err() == nil {
+		for received() == "" && ctx.Err() == nil {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}()
 	if reply, _, err := Ask(ctx, b); !errors.Is(err, context.Canceled) || len(reply.Calls) > 0 {
 		t.Errorf("reply %+v, error %v", reply, err)
 	}
-	recovers(t, b)
+	checkRecovery(t, b)
 }
 
-func recovers(t *testing.T, b backend.Backend) {
+func checkRecovery(t *testing.T, b backend.Backend) {
 	t.Helper()
 	if reply, _, err := Ask(t.Context(), b); err != nil || reply.Text != "fine" {
 		t.Errorf("the next reply is %+v, %v", reply, err)

@@ -57,7 +57,7 @@ func TestContract(t *testing.T) {
 			case backendtest.Cut:
 				answer += "... (truncated 900 bytes to 200 bytes)"
 			case backendtest.Fails:
-				answer = "AI error: " + backendtest.Words
+				answer = "AI error: " + backendtest.FailureMessage
 			}
 			return answer, false
 		})

@@ -82,7 +82,7 @@ func (v voice) script(play backendtest.Play) (s talktest.Script) {
 		s.Stdout += v.say(chunk)
 	}
 	s.Stdout += map[backendtest.Ending]string{
-		backendtest.Whole: v.end, backendtest.Cut: v.cut + "\n" + v.end, backendtest.Fails: fmt.Sprintf(v.fails, talktest.Quote(backendtest.Words)),
+		backendtest.Whole: v.end, backendtest.Cut: v.cut + "\n" + v.end, backendtest.Fails: fmt.Sprintf(v.fails, talktest.Quote(backendtest.FailureMessage)),
 	}[play.Ending]
 	s.Hangs = play.Ending == backendtest.Hangs
 	return s

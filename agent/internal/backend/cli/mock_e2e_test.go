@@ -83,7 +83,7 @@ func (m *mock) answer(w http.ResponseWriter, d dialect) {
 	if m.refuses {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadRequest)
-		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","code":400,"message":%q}}`, backendtest.Words)
+		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","code":400,"message":%q}}`, backendtest.FailureMessage)
 		return
 	}
 	stream, arguments := d.text, fmt.Sprintf(`{"command":%q,"cmd":%[1]q,"description":"d"}`, m.command)

@@ -67,7 +67,7 @@ func TestReal(t *testing.T) {
 				}
 			})
 			t.Run("refusal", func(t *testing.T) {
-				if _, err := c.ask(t, &mock{refuses: true}, givenKey, backendtest.Request()); err == nil || !strings.Contains(err.Error(), backendtest.Words) {
+				if _, err := c.ask(t, &mock{refuses: true}, givenKey, backendtest.Request()); err == nil || !strings.Contains(err.Error(), backendtest.FailureMessage) {
 					t.Errorf("the error is %v", err)
 				}
 			})

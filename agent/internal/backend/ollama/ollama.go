@@ -1,9 +1,8 @@
-// Package ollama speaks Ollama's own API, the only one of its APIs that can set
-// the context's size and refuse a chat that does not fit.
+// Package ollama is the kind that speaks Ollama's own API. Of the APIs that Ollama serves, only this one can set the
+// context size and refuse a chat that does not fit. Encode writes a request, and read reads the reply.
 package ollama
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,21 +12,23 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/wire"
+	"belay/agent/internal/backend/httpapi"
+	"belay/agent/internal/backend/payload"
 )
 
-// sensibleContext bounds what belay has Ollama load, since memory grows with it.
-const sensibleContext = 16384
+// maxDefaultContext bounds the context that belay asks Ollama to load, because memory use grows with it.
+const maxDefaultContext = 16384
 
 type ollama struct {
-	*wire.Client
+	*httpapi.Client
 	options backend.Options
 }
 
 // New returns the backend that o describes.
 func New(o backend.Options) (backend.Backend, error) {
-	client, err := wire.New(o, wire.Dialect{
-		Name: "Ollama", Chat: "../api/chat", Models: "../api/tags", Rooted: true, Framing: wire.JSONLines, Whole: whole,
+	client, err := httpapi.New(o, httpapi.API{
+		Name: "Ollama", ChatPath: "../api/chat", ModelsPath: "../api/tags",
+		AddV1: true, JSONLines: true, AsRecords: asRecords,
 	})
 	if err != nil {
 		return nil, err
@@ -39,17 +40,17 @@ func New(o backend.Options) (backend.Backend, error) {
 func (o *ollama) Describe(ctx context.Context) backend.Facts {
 	facts, found := o.OllamaModel(ctx)
 	if found && !facts.Remote {
-		facts.Context = max(min(facts.Context, sensibleContext), o.OllamaLoaded(ctx))
+		facts.Context = max(min(facts.Context, maxDefaultContext), o.OllamaLoadedContext(ctx))
 	}
 	return facts
 }
 
 func (o *ollama) Encode(request backend.Request) []byte {
-	messages := []wire.Object{{"role": "system", "content": request.System.String()}}
+	messages := []payload.Object{{"role": "system", "content": request.System.String()}}
 	for _, m := range request.Messages {
 		messages = append(messages, message(m))
 	}
-	options := wire.Object{}
+	options := payload.Object{}
 	if request.Context > 0 {
 		options["num_ctx"] = request.Context
 	}
@@ -60,23 +61,28 @@ func (o *ollama) Encode(request backend.Request) []byte {
 		options["temperature"] = 0
 	}
 	// With truncate or shift, Ollama drops the start of a long chat and says nothing.
-	body := wire.Object{"model": o.options.Model, "messages": messages, "options": options, "stream": true, "truncate": false, "shift": false}
-	wire.Offer(body, request.Tools)
-	return wire.JSON(body)
+	body := payload.Object{
+		"model": o.options.Model, "messages": messages, "options": options,
+		"stream": true, "truncate": false, "shift": false,
+	}
+	payload.AddTools(body, request.Tools)
+	return payload.JSON(body)
 }
 
-func message(m backend.Message) wire.Object {
-	message := wire.Object{"role": m.Role, "content": m.Text.String()}
+func message(m backend.Message) payload.Object {
+	message := payload.Object{"role": m.Role, "content": m.Text.String()}
 	if m.Role == backend.Result {
-		message["tool_call_id"], message["tool_name"] = m.CallID.String(), m.CallName.String()
+		message["tool_call_id"] = m.CallID.String()
+		message["tool_name"] = m.CallName.String()
 	}
 	var thinking string
 	if json.Unmarshal(m.Opaque, &thinking) == nil {
 		message["thinking"] = thinking
 	}
-	var calls []wire.Object
+	var calls []payload.Object
 	for _, call := range m.Calls {
-		calls = append(calls, wire.Object{"id": call.ID.String(), "function": wire.Object{"name": call.Name.String(), "arguments": wire.Arguments(call)}})
+		function := payload.Object{"name": call.Name.String(), "arguments": payload.Arguments(call)}
+		calls = append(calls, payload.Object{"id": call.ID.String(), "function": function})
 		message["tool_calls"] = calls
 	}
 	return message
@@ -88,13 +94,13 @@ func (o *ollama) Stream(ctx context.Context, request backend.Request, emit func(
 
 type record struct {
 	Message struct {
-		Content  wire.Content
+		Content  payload.Content
 		Thinking string
 		Calls    []struct {
-			ID       wire.Loose
+			ID       payload.LooseString
 			Function struct {
 				Name      string
-				Arguments wire.Loose
+				Arguments payload.LooseString
 			}
 		} `json:"tool_calls"`
 	}
@@ -104,49 +110,54 @@ type record struct {
 	Output int    `json:"eval_count"`
 }
 
-// whole needs no change to a reply, which has the form of a record.
-func whole(document gjson.Result) []string {
+// asRecords converts a reply that was not streamed, which already has the form of a record.
+func asRecords(document gjson.Result) []string {
 	if !document.Get("done").Exists() {
 		return nil
 	}
 	return []string{document.Raw}
 }
 
-func read(records io.Reader, reply *wire.Reply) error {
+func read(records *httpapi.Records, reply *payload.ReplyBuilder) error {
 	var thinking strings.Builder
 	called := false
-	for decoder := json.NewDecoder(records); ; {
+	for {
+		line, err := records.Next()
 		var r record
-		if err := decoder.Decode(&r); errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return backend.ErrStopped
-		} else if err != nil || r.Done == nil {
-			return cmp.Or(err, wire.ErrGarbled)
+		case err != nil:
+			return err
+		case json.Unmarshal(line, &r) != nil || r.Done == nil:
+			return httpapi.ErrGarbled
 		}
 		if err := r.addTo(reply); err != nil {
 			return err
 		}
 		thinking.WriteString(r.Message.Thinking)
-		if called = called || len(r.Message.Calls) > 0; !*r.Done {
+		called = called || len(r.Message.Calls) > 0
+		if !*r.Done {
 			continue
 		}
 		reply.Usage = backend.Usage{Input: r.Input, Output: r.Output}
 		if r.Reason == "length" {
 			return backend.ErrCut
 		}
-		// A model goes on from its reasoning when it has the results of its calls.
+		// The thinking is sent back with the results of the calls, so that the model can continue from it.
 		if called && thinking.Len() > 0 {
-			reply.Opaque = wire.JSON(thinking.String())
+			reply.Opaque = payload.JSON(thinking.String())
 		}
 		return nil
 	}
 }
 
-func (r *record) addTo(reply *wire.Reply) error {
+func (r *record) addTo(reply *payload.ReplyBuilder) error {
 	for _, call := range r.Message.Calls {
 		if err := reply.CountPart(len(call.ID) + len(call.Function.Name) + len(call.Function.Arguments)); err != nil {
 			return err
 		}
-		reply.Add(backend.Call{ID: string(call.ID), Name: call.Function.Name, Arguments: string(call.Function.Arguments)})
+		reply.AddCall(backend.Call{ID: string(call.ID), Name: call.Function.Name, Arguments: string(call.Function.Arguments)})
 	}
-	return reply.Say(r.Message.Thinking+r.Message.Content.Reasoning, r.Message.Content.Text)
+	return reply.AddText(r.Message.Thinking+r.Message.Content.Reasoning, r.Message.Content.Text)
 }

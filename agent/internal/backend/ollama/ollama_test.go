@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"testing"
 
-	"belay/agent/internal/backend/backendtest"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
 )
 
-var kind = wt.Kind(New)
+var kind = bt.Kind(New)
 
 func line(fields string) string { return `{"done":false,"message":{` + fields + "}}\n" }
 
@@ -20,34 +19,34 @@ func called(id, name, arguments string) string {
 func done(reason string) string { return `{"done":true,"done_reason":"` + reason + "\"}\n" }
 
 func TestContract(t *testing.T) {
-	kind.Contract(t, "ollama", "/api/chat", func(play backendtest.Play) (stream string) {
+	kind.Contract(t, "ollama", "/api/chat", func(play bt.Play) (stream string) {
 		for _, text := range play.Text {
 			stream += line(fmt.Sprintf(`"content":%q`, text))
 		}
 		for _, call := range play.Calls {
 			stream += called(call.ID, call.Name, call.Arguments)
 		}
-		return stream + map[backendtest.Ending]string{backendtest.Whole: done("stop"), backendtest.Cut: done("length")}[play.Ending]
+		return stream + play.Last(done("stop"), done("length"))
 	})
 }
 
 func TestWhatTheRequestHolds(t *testing.T) {
-	address := wt.Listen(t, wt.Streams(line(`"thinking":"hm"`), called("a", "get", "{}"), done("stop")))
+	address := bt.Listen(t, bt.Streams(line(`"thinking":"hm"`), called("a", "get", "{}"), done("stop")))
 	b := kind.Connect(t, config.Backend{BaseURL: address, MaxTokens: 9})
-	request := wt.AfterCalls(wt.Expect(t, b, wt.Outcome{Reasoning: "hm", Calls: "a:get({})"}).Opaque)
+	request := bt.AfterCalls(bt.Expect(t, b, bt.Outcome{Reasoning: "hm", Calls: "a:get({})"}).Opaque)
 	request.Context, request.Deterministic = 5000, true
-	wt.Holds(t, b.Encode(request), `{"truncate":false,"shift":false,"tools":null,"options":{"num_ctx":5000,"num_predict":9,"temperature":0},
+	bt.Holds(t, b.Encode(request), `{"truncate":false,"shift":false,"tools":null,"options":{"num_ctx":5000,"num_predict":9,"temperature":0},
 		"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"},
 		{"role":"assistant","content":"Look. Both.","thinking":"hm","tool_calls":[
 			{"id":"a","function":{"name":"get","arguments":{"n":1}}},{"id":"b","function":{"name":"get","arguments":{}}}]},
 		{"role":"tool","tool_call_id":"a","tool_name":"get","content":"found"},{"role":"tool","tool_call_id":"b","tool_name":"get","content":""}]}`)
-	wt.Holds(t, kind.Connect(t, config.Backend{BaseURL: address}).Encode(wt.Question()), `{"options":{}}`)
+	bt.Holds(t, kind.Connect(t, config.Backend{BaseURL: address}).Encode(bt.Question()), `{"options":{}}`)
 }
 
 func TestAStreamThatEndsBadly(t *testing.T) {
 	for end, want := range map[string]string{
 		`{"done":tr`: "stopped before its end", "hello\n": "not Ollama JSON", `{"choices":[]}`: "not Ollama JSON", `{"done":1}`: "not Ollama JSON",
 	} {
-		wt.Expect(t, kind.Serve(t, wt.Streams(line(`"content":"so far"`), called("a", "get", "{}"), end)), wt.Outcome{Text: "so far", Err: want})
+		bt.Expect(t, kind.Serve(t, bt.Streams(line(`"content":"so far"`), called("a", "get", "{}"), end)), bt.Outcome{Text: "so far", Err: want})
 	}
 }

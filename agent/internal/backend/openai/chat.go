@@ -2,23 +2,23 @@ package openai
 
 import (
 	"context"
-	"io"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/wire"
+	"belay/agent/internal/backend/httpapi"
+	"belay/agent/internal/backend/payload"
 )
 
 type chat struct {
-	*wire.Client
+	*httpapi.Client
 	options backend.Options
 }
 
 // NewChat returns a backend that speaks Chat Completions.
 func NewChat(o backend.Options) (backend.Backend, error) {
-	client, err := wire.New(o, wire.Dialect{
-		Name: "Chat Completions", Chat: "chat/completions", Models: "models", Framing: wire.Events, Whole: wholeCompletion,
+	client, err := httpapi.New(o, httpapi.API{
+		Name: "Chat Completions", ChatPath: "chat/completions", ModelsPath: "models", AsRecords: completionAsChunks,
 	})
 	if err != nil {
 		return nil, err
@@ -27,30 +27,33 @@ func NewChat(o backend.Options) (backend.Backend, error) {
 }
 
 func (c *chat) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	return c.Chat(ctx, c.Encode(request), emit, func(records io.Reader, reply *wire.Reply) error {
-		stream, err := reading(records).CreateChatCompletionStream(ctx, goopenai.ChatCompletionRequest{})
+	return c.Chat(ctx, c.Encode(request), emit, func(records *httpapi.Records, reply *payload.ReplyBuilder) error {
+		stream, err := clientReading(records).CreateChatCompletionStream(ctx, goopenai.ChatCompletionRequest{})
 		if err != nil {
 			return err
 		}
-		a := assembler{reply: reply, afterResults: request.AfterResults()}
-		// Usage comes after the finish reason, so no chunk is the last.
-		if err := each(stream.RecvRaw, func(raw []byte) (bool, error) { return false, a.add(raw) }); err != nil {
+		a := chatAssembler{reply: reply, afterResults: request.AfterResults()}
+		// Usage comes after the finish reason, so the stream is read to its end.
+		if err := forEachRecord(stream.RecvRaw, func(raw []byte) (bool, error) { return false, a.add(raw) }); err != nil {
 			return err
 		}
-		return a.end()
+		return a.finish()
 	})
 }
 
 func (c *chat) Encode(request backend.Request) []byte {
-	messages := []wire.Object{{"role": "system", "content": request.System.String()}}
+	messages := []payload.Object{{"role": "system", "content": request.System.String()}}
 	model := c.options.Model
-	for i, opaque := range opaqueFor(model, request) {
+	for i, opaque := range opaqueOfMessages(model, request) {
 		messages = append(messages, chatMessage(request.Messages[i], opaque))
 	}
-	body := wire.Object{"model": model, "messages": messages, "stream": true, "stream_options": wire.Object{"include_usage": true}}
-	wire.Offer(body, request.Tools)
-	// A local model may have any name.
-	strict := reasons(model) && !c.Info().Local
+	body := payload.Object{
+		"model": model, "messages": messages,
+		"stream": true, "stream_options": payload.Object{"include_usage": true},
+	}
+	payload.AddTools(body, request.Tools)
+	// A local model may have any name, so its name says nothing about the fields that it accepts.
+	strict := isReasoningModel(model) && !c.Info().Local
 	if request.Deterministic && !strict {
 		body["temperature"] = 0
 	}
@@ -59,11 +62,11 @@ func (c *chat) Encode(request backend.Request) []byte {
 	} else if limit > 0 {
 		body["max_tokens"] = limit
 	}
-	return wire.JSON(body)
+	return payload.JSON(body)
 }
 
-func chatMessage(m backend.Message, opaque chatOpaque) wire.Object {
-	message := wire.Object{"role": m.Role}
+func chatMessage(m backend.Message, opaque chatOpaque) payload.Object {
+	message := payload.Object{"role": m.Role}
 	if text := m.Text.String(); text != "" || len(m.Calls) == 0 {
 		message["content"] = text
 	}
@@ -76,10 +79,10 @@ func chatMessage(m backend.Message, opaque chatOpaque) wire.Object {
 	if opaque.Details != nil {
 		message["reasoning_details"] = opaque.Details
 	}
-	var calls []wire.Object
+	var calls []payload.Object
 	for i, call := range m.Calls {
-		function := wire.Object{"name": call.Name.String(), "arguments": string(wire.Arguments(call))}
-		calls = append(calls, wire.Object{"id": call.ID.String(), "type": "function", "function": function})
+		function := payload.Object{"name": call.Name.String(), "arguments": string(payload.Arguments(call))}
+		calls = append(calls, payload.Object{"id": call.ID.String(), "type": "function", "function": function})
 		if extra := opaque.Extra[i]; extra != nil {
 			calls[i]["extra_content"] = extra
 		}

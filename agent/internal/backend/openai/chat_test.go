@@ -2,7 +2,6 @@ package openai
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -13,14 +12,14 @@ import (
 	"time"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/backendtest"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
 func keyed(t *testing.T, key string, settings config.Backend) backend.Backend {
-	o := backendtest.Options(settings)
+	o := bt.Options(settings)
 	o.Key = func(context.Context) (string, error) { return key, nil }
 	return chatKind.With(t, o)
 }
@@ -28,14 +27,14 @@ func keyed(t *testing.T, key string, settings config.Backend) backend.Backend {
 func TestChatKeepsTheContract(t *testing.T) {
 	for _, kind := range []string{"openai-compatible", "lmstudio", "nvidia-nim"} {
 		t.Run(kind, func(t *testing.T) {
-			chatKind.Contract(t, kind, "/v1/chat/completions", func(play backendtest.Play) (stream string) {
+			chatKind.Contract(t, kind, "/v1/chat/completions", func(play bt.Play) (stream string) {
 				for _, text := range play.Text {
 					stream += says(text)
 				}
 				for _, call := range play.Calls {
 					stream += piece(`"id":"`+call.ID+`",`, call.Name, call.Arguments)
 				}
-				return stream + map[backendtest.Ending]string{backendtest.Whole: finish("stop") + done, backendtest.Cut: finish("length") + done}[play.Ending]
+				return stream + play.Last(finish("stop")+done, finish("length")+done)
 			})
 		})
 	}
@@ -43,25 +42,25 @@ func TestChatKeepsTheContract(t *testing.T) {
 
 func TestChatLimitAndTemperature(t *testing.T) {
 	const usual = `{"max_tokens":9,"max_completion_tokens":null,"temperature":0}`
-	request := wt.Question()
+	request := bt.Question()
 	request.Deterministic = true
 	for where, want := range map[string]string{
 		"llm.example gpt-4.1": usual, "llm.example gpt-oss-20b": usual, "localhost o1-local-finetune": usual,
 		"llm.example gpt-5.4": `{"max_tokens":null,"max_completion_tokens":9,"temperature":null}`,
 	} {
 		host, model, _ := strings.Cut(where, " ")
-		wt.Holds(t, chatKind.Connect(t, config.Backend{BaseURL: "http://" + host, Model: model, MaxTokens: 9}).Encode(request), want)
+		bt.Holds(t, chatKind.Connect(t, config.Backend{BaseURL: "http://" + host, Model: model, MaxTokens: 9}).Encode(request), want)
 	}
 }
 
 func TestWhatTheRequestHolds(t *testing.T) {
-	key, heads, bodies := rand.Text(), make(chan string, 1), make(chan any, 1)
-	address := wt.Listen(t, func(w http.ResponseWriter, r *http.Request) {
+	key, heads, bodies := seeded.Token(t.Name()), make(chan string, 1), make(chan any, 1)
+	address := bt.Listen(t, func(w http.ResponseWriter, r *http.Request) {
 		var body any
 		_ = json.NewDecoder(r.Body).Decode(&body)
 		heads <- r.Method + " " + r.RequestURI + " " + r.Header.Get("Authorization")
 		bodies <- body
-		wt.Send(w, finish("stop"))
+		bt.Send(w, finish("stop"))
 	})
 	check := func(key string, settings config.Backend, request backend.Request, head, body string) {
 		t.Helper()
@@ -78,9 +77,9 @@ func TestWhatTheRequestHolds(t *testing.T) {
 	}
 	const opening = `"stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"}`
 	// go-openai by itself refuses this model's name.
-	check("", config.Backend{BaseURL: address, Model: "ada"}, wt.Question(), "POST /chat/completions ", `{"model":"ada",`+opening+`]}`)
+	check("", config.Backend{BaseURL: address, Model: "ada"}, bt.Question(), "POST /chat/completions ", `{"model":"ada",`+opening+`]}`)
 
-	request := wt.Question()
+	request := bt.Question()
 	request.Messages = append(request.Messages,
 		backend.Message{Role: backend.Assistant, Calls: []backend.PastCall{{ID: privacy.Fixed("a"), Name: privacy.Fixed("get"), Arguments: privacy.Fixed("{}")}}},
 		backend.Message{Role: backend.Result, CallID: privacy.Fixed("a"), Text: privacy.Fixed("found")})
@@ -107,8 +106,8 @@ func TestLocalOrRemote(t *testing.T) {
 func TestCancellingAReplyThatIsStreaming(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
-	got, _ := wt.Ask(ctx, t, chatKind.Serve(t, wt.Hangs(piece("", "get", "{}")+says("so far"))), wt.Question(), func() { cancel(io.ErrClosedPipe) })
-	if want := (wt.Outcome{Text: "so far", Err: context.Canceled.Error()}); got != want {
+	got, _ := bt.Stream(ctx, t, chatKind.Serve(t, bt.Stalls(piece("", "get", "{}")+says("so far"))), bt.Question(), func() { cancel(io.ErrClosedPipe) })
+	if want := (bt.Outcome{Text: "so far", Err: context.Canceled.Error()}); got != want {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -117,25 +116,25 @@ func TestSilence(t *testing.T) {
 	const limit = 400 * time.Millisecond
 	patient := func(t *testing.T, handler http.HandlerFunc) backend.Backend {
 		t.Parallel()
-		o := backendtest.Options(config.Backend{BaseURL: wt.Listen(t, handler)})
+		o := bt.Options(config.Backend{BaseURL: bt.Listen(t, handler)})
 		o.Silence = limit
 		return chatKind.With(t, o)
 	}
-	t.Run("from the start", func(t *testing.T) { wt.Expect(t, patient(t, wt.Hangs("")), wt.Outcome{Err: "sent nothing for 400ms"}) })
+	t.Run("from the start", func(t *testing.T) { bt.Expect(t, patient(t, bt.Stalls("")), bt.Outcome{Err: "sent nothing for 400ms"}) })
 	t.Run("in a reply", func(t *testing.T) {
-		wt.Expect(t, patient(t, wt.Hangs(says("so far"))), wt.Outcome{Text: "so far", Err: "sent nothing for 400ms"})
+		bt.Expect(t, patient(t, bt.Stalls(says("so far"))), bt.Outcome{Text: "so far", Err: "sent nothing for 400ms"})
 	})
 	keptAlive := func(w http.ResponseWriter, _ *http.Request) {
-		wt.Send(w, says("a"))
+		bt.Send(w, says("a"))
 		for range 30 {
 			time.Sleep(limit / 20)
-			wt.Send(w, ": PROCESSING\n\n")
+			bt.Send(w, ": PROCESSING\n\n")
 		}
-		wt.Send(w, finish("stop"))
+		bt.Send(w, finish("stop"))
 	}
-	t.Run("comments break it", func(t *testing.T) { wt.Expect(t, patient(t, keptAlive), wt.Outcome{Text: "a"}) })
+	t.Run("comments break it", func(t *testing.T) { bt.Expect(t, patient(t, keptAlive), bt.Outcome{Text: "a"}) })
 	t.Run("a slow reader is not it", func(t *testing.T) {
-		if got, _ := wt.Ask(t.Context(), t, patient(t, keptAlive), wt.Question(), func() { time.Sleep(limit * 5 / 4) }); got != (wt.Outcome{Text: "a"}) {
+		if got, _ := bt.Stream(t.Context(), t, patient(t, keptAlive), bt.Question(), func() { time.Sleep(limit * 5 / 4) }); got != (bt.Outcome{Text: "a"}) {
 			t.Errorf("got %+v", got)
 		}
 	})
@@ -144,9 +143,9 @@ func TestSilence(t *testing.T) {
 func TestUnreachableServer(t *testing.T) {
 	dead := httptest.NewServer(http.NotFoundHandler())
 	dead.Close()
-	wt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: dead.URL}), wt.Outcome{Err: "nothing answers at " + dead.Listener.Addr().String()})
-	plain := wt.Listen(t, wt.Streams())
-	wt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: strings.Replace(plain, "http", "https", 1)}), wt.Outcome{Err: "http or https"})
+	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: dead.URL}), bt.Outcome{Err: "nothing answers at " + dead.Listener.Addr().String()})
+	plain := bt.Listen(t, bt.Streams())
+	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: strings.Replace(plain, "http", "https", 1)}), bt.Outcome{Err: "http or https"})
 }
 
 func TestRefusalsNameTheCauseAndTheNextStep(t *testing.T) {
@@ -172,18 +171,18 @@ func TestRefusalsNameTheCauseAndTheNextStep(t *testing.T) {
 		{200, doc, `{"status":"ok"}`, "no event stream: a whole document"},
 		{200, stream, "", "stopped before its end"},
 	} {
-		wt.Expect(t, chatKind.Serve(t, wt.Answers(c.status, c.contentType, c.body)), wt.Outcome{Err: c.want})
+		bt.Expect(t, chatKind.Serve(t, bt.Answers(c.status, c.contentType, c.body)), bt.Outcome{Err: c.want})
 	}
 }
 
 func TestNoErrorHoldsTheKey(t *testing.T) {
-	key := rand.Text()
+	key := seeded.Token(t.Name())
 	for name, handler := range map[string]http.HandlerFunc{
-		"status":        wt.Answers(http.StatusUnauthorized, "application/json", `{"error":{"message":"Bad key `+key+`"}}`),
-		"at the cut":    wt.Answers(http.StatusBadRequest, "text/plain", strings.Repeat("x", 385)+key),
-		"in a stream":   wt.Streams(`data: {"error":"` + key + `"}` + "\n\n"),
-		"in a refusal":  wt.Streams(`data: {"error":{"code":"cyber_policy","message":"` + key + `"}}` + "\n\n"),
-		"in a document": wt.Streams(key),
+		"status":        bt.Answers(http.StatusUnauthorized, "application/json", `{"error":{"message":"Bad key `+key+`"}}`),
+		"at the cut":    bt.Answers(http.StatusBadRequest, "text/plain", strings.Repeat("x", 385)+key),
+		"in a stream":   bt.Streams(`data: {"error":"` + key + `"}` + "\n\n"),
+		"in a refusal":  bt.Streams(`data: {"error":{"code":"cyber_policy","message":"` + key + `"}}` + "\n\n"),
+		"in a document": bt.Streams(key),
 		"not HTTP": func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
@@ -192,17 +191,17 @@ func TestNoErrorHoldsTheKey(t *testing.T) {
 			}
 		},
 	} {
-		b := keyed(t, key, config.Backend{BaseURL: wt.Listen(t, handler) + "/v1?key=" + key})
-		if got, _ := wt.Ask(t.Context(), t, b, wt.Question(), func() {}); !strings.Contains(got.Err, "[the key]") || strings.Contains(got.Err, key[:10]) {
+		b := keyed(t, key, config.Backend{BaseURL: bt.Listen(t, handler) + "/v1?key=" + key})
+		if got, _ := bt.Stream(t.Context(), t, b, bt.Question(), func() {}); !strings.Contains(got.Err, "[the key]") || strings.Contains(got.Err, key[:10]) {
 			t.Errorf("%s: %s", name, got.Err)
 		}
 	}
 }
 
 func TestTheChatGoesToBaseURLAlone(t *testing.T) {
-	elsewhere := wt.Listen(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
+	elsewhere := bt.Listen(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
 	for _, status := range []int{301, 302, 303, 307, 308} {
-		address := wt.Listen(t, http.RedirectHandler(elsewhere, status).ServeHTTP)
-		wt.Expect(t, keyed(t, rand.Text(), config.Backend{BaseURL: address}), wt.Outcome{Err: "follows no redirects"})
+		address := bt.Listen(t, http.RedirectHandler(elsewhere, status).ServeHTTP)
+		bt.Expect(t, keyed(t, seeded.Token(t.Name()), config.Backend{BaseURL: address}), bt.Outcome{Err: "follows no redirects"})
 	}
 }

@@ -9,11 +9,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/wire"
+	"belay/agent/internal/backend/payload"
 )
 
-// noSignature is what Google documents for a call that has lost its thought signature.
-const noSignature = "skip_thought_signature_validator"
+// placeholderSignature is the value that Google documents for a call that has lost its thought signature.
+const placeholderSignature = "skip_thought_signature_validator"
 
 // The services that carry Gemini's signatures, each in a place of its own.
 const (
@@ -31,28 +31,31 @@ var signingGemini = regexp.MustCompile(`^gemini-(?:[3-9]|\w+-latest)`)
 type chatOpaque struct {
 	Reasoning string            `json:"reasoning_content,omitempty"` // DeepSeek
 	Details   []json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter
-	// Extra holds Gemini's thought signatures, by the place of their call.
+	// Extra holds Gemini's thought signatures, by the index of their call.
 	Extra map[int]json.RawMessage `json:"extra_content,omitempty"`
 	// SignedBy names, in a fallback, the service whose signature was dropped.
 	SignedBy string `json:"signed_by,omitempty"`
 }
 
-// keepIn gives a reply this data, and the fallback that says only which kinds of data there were.
-func (o chatOpaque) keepIn(reply *wire.Reply) {
+// saveTo makes o the reply's opaque data. The reply's fallback says only which kinds of data there were.
+func (o chatOpaque) saveTo(reply *payload.ReplyBuilder) {
 	fallback := chatOpaque{SignedBy: o.signer()}
 	if o.Reasoning != "" {
-		fallback.Reasoning = wire.NoReasoning
+		fallback.Reasoning = payload.BlankReasoning
 	}
-	reply.Opaque, reply.Fallback = o.encode(), fallback.encode()
+	reply.Opaque = o.encode()
+	reply.Fallback = fallback.encode()
 	for _, detail := range o.Details {
 		// Only Claude's reasoning has this format, or a signature beside its text.
 		format := gjson.GetBytes(detail, "format").Str
-		reply.Bound = reply.Bound || format == "anthropic-claude-v1" || format != geminiFormat && gjson.GetBytes(detail, "signature").Str != ""
+		if format == "anthropic-claude-v1" || format != geminiFormat && gjson.GetBytes(detail, "signature").Str != "" {
+			reply.Bound = true
+		}
 	}
 }
 
 func (o chatOpaque) encode() json.RawMessage {
-	if data := wire.JSON(o); string(data) != "{}" {
+	if data := payload.JSON(o); string(data) != "{}" {
 		return data
 	}
 	return nil
@@ -78,19 +81,21 @@ func (o chatOpaque) signer() string {
 // addPlaceholderSignature signs the first call, which is the only one that Gemini checks.
 func (o *chatOpaque) addPlaceholderSignature(service string, first backend.PastCall) {
 	if service != openRouter {
-		o.Extra = map[int]json.RawMessage{0: wire.JSON(wire.Object{service: wire.Object{"thought_signature": noSignature}})}
+		extra := payload.Object{service: payload.Object{"thought_signature": placeholderSignature}}
+		o.Extra = map[int]json.RawMessage{0: payload.JSON(extra)}
 		return
 	}
-	o.Details = append(o.Details, wire.JSON(wire.Object{
-		"type": "reasoning.encrypted", "format": geminiFormat, "index": 0, "id": first.ID.String(), "data": noSignature,
+	o.Details = append(o.Details, payload.JSON(payload.Object{
+		"type": "reasoning.encrypted", "format": geminiFormat, "index": 0, "id": first.ID.String(), "data": placeholderSignature,
 	}))
 }
 
-// opaqueFor returns the data that goes with each message. A server that gave reasoning or a signature with
-// one reply may refuse a chat in which another lacks it, so placeholders fill the gaps.
-func opaqueFor(model string, request backend.Request) []chatOpaque {
+// opaqueOfMessages returns the opaque data to send with each message. A server that gave reasoning or a signature
+// with one reply may refuse a chat in which another reply lacks it, so placeholders fill the gaps.
+func opaqueOfMessages(model string, request backend.Request) []chatOpaque {
 	all := make([]chatOpaque, len(request.Messages))
-	wantsReasoning, signer := wire.DemandsReasoning(model, request), ""
+	wantsReasoning := payload.NeedsReasoning(model, request)
+	signer := ""
 	for i, m := range request.Messages {
 		if json.Unmarshal(m.Opaque, &all[i]) != nil {
 			all[i] = chatOpaque{}
@@ -103,7 +108,7 @@ func opaqueFor(model string, request backend.Request) []chatOpaque {
 	}
 	for i, m := range request.Messages {
 		if wantsReasoning && m.Role == backend.Assistant {
-			all[i].Reasoning = cmp.Or(all[i].Reasoning, wire.NoReasoning)
+			all[i].Reasoning = cmp.Or(all[i].Reasoning, payload.BlankReasoning)
 		}
 		if signer != "" && len(m.Calls) > 0 && all[i].signer() == "" {
 			all[i].addPlaceholderSignature(signer, m.Calls[0])

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"testing"
 
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
 	"belay/privacy"
 )
@@ -38,13 +38,13 @@ func TestReasoningFragmentsAreMergedIntoBlocks(t *testing.T) {
 		},
 	} {
 		var fragments []json.RawMessage
-		var merged details
+		var merger detailMerger
 		var got, want any
 		_ = json.Unmarshal([]byte(c.fragments), &fragments)
 		for _, fragment := range fragments {
-			merged.add(fragment)
+			merger.add(fragment)
 		}
-		whole, _ := json.Marshal(merged.whole())
+		whole, _ := json.Marshal(merger.merged())
 		if json.Unmarshal(whole, &got) != nil || json.Unmarshal([]byte(c.want), &want) != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gives %s", name, whole)
 		}
@@ -55,7 +55,7 @@ func TestGeminiGetsAPlaceholderOnTheFirstUnsignedCall(t *testing.T) {
 	const placeholder = `,"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 	for model, extra := range map[string]string{"models/gemini-3-pro": placeholder, "gemini-2.5-pro": "", "qwen3": ""} {
 		b := chatKind.Connect(t, config.Backend{BaseURL: "https://llm.example/v1", Model: model})
-		wt.Holds(t, b.Encode(wt.AfterCalls(nil)), `{"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"},
+		bt.Holds(t, b.Encode(bt.AfterCalls(nil)), `{"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"},
 			{"role":"assistant","content":"Look. Both.","tool_calls":[
 				{"id":"a","type":"function","function":{"name":"get","arguments":"{\"n\":1}"}`+extra+`},
 				{"id":"b","type":"function","function":{"name":"get","arguments":"{}"}}]},
@@ -65,16 +65,16 @@ func TestGeminiGetsAPlaceholderOnTheFirstUnsignedCall(t *testing.T) {
 
 func TestEachMessageGoesBackWithItsPhase(t *testing.T) {
 	const reasoning = `{"type":"reasoning","encrypted_content":"x"}`
-	b := responsesKind.Serve(t, wt.Streams(item(reasoning), wrote("Looking."), item(`{"type":"message","phase":"commentary"}`),
+	b := responsesKind.Serve(t, bt.Streams(item(reasoning), wrote("Looking."), item(`{"type":"message","phase":"commentary"}`),
 		wrote("Found."), item(`{"type":"message","phase":"final_answer"}`), ended("completed", "")))
-	reply := wt.Expect(t, b, wt.Outcome{Text: "Looking.\n\nFound."})
-	request := wt.AfterCalls(reply.Opaque)
+	reply := bt.Expect(t, b, bt.Outcome{Text: "Looking.\n\nFound."})
+	request := bt.AfterCalls(reply.Opaque)
 	request.Messages = request.Messages[:2]
 	request.Messages[1].Text, request.Messages[1].Calls = privacy.Fixed("Looking.\n\nFound [REDACTED]."), nil
 	const question, answers = `{"type":"message","role":"user","content":"hi"},`, `
 		{"type":"message","role":"assistant","content":"Looking.","phase":"commentary"},
 		{"type":"message","role":"assistant","content":"Found [REDACTED].","phase":"final_answer"}`
-	wt.Holds(t, b.Encode(request), `{"input":[`+question+reasoning+`,`+answers+`]}`)
+	bt.Holds(t, b.Encode(request), `{"input":[`+question+reasoning+`,`+answers+`]}`)
 	request.Messages[1].Opaque = reply.Fallback
-	wt.Holds(t, b.Encode(request), `{"input":[`+question+answers+`]}`)
+	bt.Holds(t, b.Encode(request), `{"input":[`+question+answers+`]}`)
 }

@@ -1,8 +1,10 @@
-// Package openai speaks OpenAI's two APIs: Chat Completions, as served by
-// llama.cpp, Ollama, vLLM, LM Studio, OpenRouter and others, and Responses.
+// Package openai has the kinds that speak OpenAI's two APIs. NewChat speaks Chat Completions, as served by
+// llama.cpp, Ollama, vLLM, LM Studio, OpenRouter and others, and NewResponses speaks Responses. For each API, one
+// file writes the request and another assembles the reply.
 package openai
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -10,31 +12,55 @@ import (
 	"regexp"
 
 	goopenai "github.com/sashabaranov/go-openai"
+
+	"belay/agent/internal/backend/httpapi"
 )
 
 var reasoningModel = regexp.MustCompile(`^(?:o\d|gpt-(?:[5-9]|[12]\d|daybreak))`)
 
-// reasons reports whether a model is one of OpenAI's that reason. They refuse a temperature.
-func reasons(model string) bool { return reasoningModel.MatchString(path.Base(model)) }
+// isReasoningModel reports whether model is one of OpenAI's reasoning models, which refuse a temperature.
+func isReasoningModel(model string) bool { return reasoningModel.MatchString(path.Base(model)) }
 
-// opened is go-openai's HTTP client. It answers with a stream that is open
-// already, since that library would put the path after a query in base_url,
-// drop opaque data, and refuse some models' names whatever the server.
-type opened struct{ records io.Reader }
-
-func (o opened) Do(*http.Request) (*http.Response, error) {
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(o.records)}, nil
+// An openStream is the HTTP client that go-openai is given. It answers with a stream that package httpapi has
+// already opened. go-openai does not make the request itself, because it would put the path after a query in
+// base_url, drop opaque data, and refuse the names of some models whatever the server.
+type openStream struct {
+	records *httpapi.Records
+	unread  bytes.Buffer
 }
 
-func reading(records io.Reader) *goopenai.Client {
+func (s *openStream) Do(*http.Request) (*http.Response, error) {
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(s)}, nil
+}
+
+// Read gives each record as a server-sent event.
+func (s *openStream) Read(p []byte) (int, error) {
+	if s.unread.Len() == 0 {
+		record, err := s.records.Next()
+		if err != nil {
+			return 0, err
+		}
+		s.unread.WriteString("data: ")
+		// The space keeps go-openai from taking {"error":null,…} for an error.
+		if rest, ok := bytes.CutPrefix(record, []byte(`{"error":`)); ok {
+			s.unread.WriteString(`{ "error":`)
+			record = rest
+		}
+		s.unread.Write(record)
+		s.unread.WriteString("\n\n")
+	}
+	return s.unread.Read(p)
+}
+
+func clientReading(records *httpapi.Records) *goopenai.Client {
 	options := goopenai.DefaultConfig("")
-	options.HTTPClient = opened{records}
+	options.HTTPClient = &openStream{records: records}
 	return goopenai.NewClientWithConfig(options)
 }
 
-// each takes records until the stream ends or take says that it is done.
-// They are raw because go-openai's types drop reasoning and opaque data.
-func each(next func() ([]byte, error), take func([]byte) (done bool, err error)) error {
+// forEachRecord passes records to handle until the stream ends or handle says that it is done. The records are raw
+// JSON, because go-openai's types drop reasoning and opaque data.
+func forEachRecord(next func() ([]byte, error), handle func([]byte) (done bool, err error)) error {
 	for {
 		record, err := next()
 		if errors.Is(err, io.EOF) {
@@ -43,7 +69,7 @@ func each(next func() ([]byte, error), take func([]byte) (done bool, err error))
 		if err != nil {
 			return err
 		}
-		if done, err := take(record); done || err != nil {
+		if done, err := handle(record); done || err != nil {
 			return err
 		}
 	}

@@ -3,90 +3,106 @@ package openai
 import (
 	"cmp"
 	"context"
-	"io"
 	"strings"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/wire"
+	"belay/agent/internal/backend/httpapi"
+	"belay/agent/internal/backend/payload"
 )
 
 type responses struct {
-	*wire.Client
+	*httpapi.Client
 	options backend.Options
 }
 
-// NewResponses returns a backend that speaks Responses, and asks the service to store none.
+// NewResponses returns a backend that speaks Responses, and asks the service not to store them.
 func NewResponses(o backend.Options) (backend.Backend, error) {
-	client, err := wire.New(o, wire.Dialect{
-		Name: "Responses", Chat: "responses", Models: "models", Framing: wire.Events, Whole: wholeResponse,
+	client, err := httpapi.New(o, httpapi.API{
+		Name: "Responses", ChatPath: "responses", ModelsPath: "models", AsRecords: responseAsEvents,
 	})
 	if err != nil {
 		return nil, err
 	}
 	if o.Kind == "perplexity" && strings.HasPrefix(o.Model, "anthropic/") {
-		o.MaxTokens = cmp.Or(o.MaxTokens, wire.DefaultMaxTokens)
+		o.MaxTokens = cmp.Or(o.MaxTokens, payload.DefaultMaxTokens)
 	}
 	return &responses{client, o}, nil
 }
 
 func (r *responses) Encode(request backend.Request) []byte {
 	model := r.options.Model
-	body := wire.Object{"model": model, "instructions": request.System.String(), "input": input(request.Messages), "stream": true, "store": false}
-	var tools []wire.Object
+	body := payload.Object{
+		"model": model, "instructions": request.System.String(), "input": inputItems(request.Messages),
+		"stream": true, "store": false,
+	}
+	var tools []payload.Object
 	for _, tool := range request.Tools {
-		function := wire.Function(tool, "parameters")
-		// Strict, the default, would make every argument a required one.
-		function["type"], function["strict"] = "function", false
+		function := payload.Function(tool, "parameters")
+		function["type"] = "function"
+		function["strict"] = false // The default, true, would make every argument required.
 		tools = append(tools, function)
 		body["tools"] = tools
 	}
-	// Other models refuse include, and Perplexity any field that it does not know.
-	if reasons(model) && r.options.Kind != "perplexity" {
+	// Other models refuse include, and Perplexity refuses any field that it does not know.
+	if isReasoningModel(model) && r.options.Kind != "perplexity" {
 		body["include"] = []string{"reasoning.encrypted_content"}
 	}
-	if request.Deterministic && !reasons(model) && !strings.Contains(model, "claude") {
+	if request.Deterministic && !isReasoningModel(model) && !strings.Contains(model, "claude") {
 		body["temperature"] = 0
 	}
 	if limit := request.Limit(r.options.MaxTokens); limit > 0 {
 		body["max_output_tokens"] = limit
 	}
-	return wire.JSON(body)
+	return payload.JSON(body)
 }
 
-func input(messages []backend.Message) (items []any) {
+func inputItems(messages []backend.Message) []any {
+	var items []any
 	for _, m := range messages {
 		if m.Role == backend.Result {
-			items = append(items, wire.Object{"type": "function_call_output", "call_id": m.CallID.String(), "output": m.Text.String()})
+			items = append(items, resultItem(m))
 			continue
 		}
-		items = append(items, wire.Replay(m, func(text, phase string) wire.Object {
-			if phase == "" {
-				return wire.Object{"type": "message", "role": m.Role, "content": text}
+		textItem := func(text, phase string) payload.Object {
+			item := payload.Object{"type": "message", "role": m.Role, "content": text}
+			if phase != "" {
+				item["content"] = strings.TrimPrefix(text, messageBreak)
+				item["phase"] = phase
 			}
-			return wire.Object{"type": "message", "role": m.Role, "content": strings.TrimPrefix(text, messageBreak), "phase": phase}
-		}, func(call backend.PastCall) wire.Object {
-			return wire.Object{"type": "function_call", "call_id": call.ID.String(), "name": call.Name.String(), "arguments": string(wire.Arguments(call))}
-		})...)
+			return item
+		}
+		items = append(items, payload.Parts(m, textItem, callItem)...)
 	}
 	return items
 }
 
+func callItem(call backend.PastCall) payload.Object {
+	return payload.Object{
+		"type": "function_call", "call_id": call.ID.String(), "name": call.Name.String(),
+		"arguments": string(payload.Arguments(call)),
+	}
+}
+
+func resultItem(m backend.Message) payload.Object {
+	return payload.Object{"type": "function_call_output", "call_id": m.CallID.String(), "output": m.Text.String()}
+}
+
 func (r *responses) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	return r.Chat(ctx, r.Encode(request), emit, func(records io.Reader, reply *wire.Reply) error {
-		stream, err := reading(records).CreateResponseStream(ctx, goopenai.CreateResponseRequest{})
+	return r.Chat(ctx, r.Encode(request), emit, func(records *httpapi.Records, reply *payload.ReplyBuilder) error {
+		stream, err := clientReading(records).CreateResponseStream(ctx, goopenai.CreateResponseRequest{})
 		if err != nil {
 			return err
 		}
-		out := output{reply: reply, limit: request.Limit(r.options.MaxTokens), ending: backend.ErrStopped}
+		a := responseAssembler{reply: reply, limit: request.Limit(r.options.MaxTokens), result: backend.ErrStopped}
 		reply.Bound = strings.Contains(r.options.Model, "claude")
 		if r.Info().Local {
-			out.room = request.Context
+			a.localContext = request.Context
 		}
-		if err := each(stream.RecvRaw, out.add); err != nil {
+		if err := forEachRecord(stream.RecvRaw, a.add); err != nil {
 			return err
 		}
-		return out.ending
+		return a.result
 	})
 }

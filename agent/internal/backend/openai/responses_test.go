@@ -6,8 +6,7 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/backendtest"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
 )
 
@@ -30,21 +29,21 @@ func ended(how, fields string) string { return responded(how, `"response":{`+fie
 func TestResponsesKeepTheContract(t *testing.T) {
 	for _, kind := range []string{"openai", "perplexity"} {
 		t.Run(kind, func(t *testing.T) {
-			responsesKind.Contract(t, kind, "/v1/responses", func(play backendtest.Play) (stream string) {
+			responsesKind.Contract(t, kind, "/v1/responses", func(play bt.Play) (stream string) {
 				for _, text := range play.Text {
 					stream += wrote(text)
 				}
 				for _, call := range play.Calls {
 					stream += called(call.ID, call.Name, call.Arguments)
 				}
-				return stream + map[backendtest.Ending]string{backendtest.Whole: ended("completed", ""), backendtest.Cut: ended("incomplete", "")}[play.Ending]
+				return stream + play.Last(ended("completed", ""), ended("incomplete", ""))
 			})
 		})
 	}
 }
 
 func TestWhatAResponsesRequestHolds(t *testing.T) {
-	request := backendtest.Request()
+	request := bt.Request()
 	request.Deterministic = true
 	for want, settings := range map[string]config.Backend{
 		`{"store":false,"include":["reasoning.encrypted_content"],"temperature":null,"max_output_tokens":9}`: {Kind: "openai", Model: "gpt-6-sol", MaxTokens: 9},
@@ -55,20 +54,20 @@ func TestWhatAResponsesRequestHolds(t *testing.T) {
 			"parameters":{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"]}}]}`: {},
 	} {
 		settings.BaseURL = "https://llm.example/v1"
-		wt.Holds(t, responsesKind.Connect(t, settings).Encode(request), want)
+		bt.Holds(t, responsesKind.Connect(t, settings).Encode(request), want)
 	}
 }
 
 func TestEncryptedReasoningReturnsInItsPlace(t *testing.T) {
 	const first, second = `{"type":"reasoning","id":"1","summary":[],"encrypted_content":"x","new":1}`, `{"type":"reasoning","encrypted_content":"y"}`
-	b := responsesKind.Serve(t, wt.Streams(responded("reasoning_summary_text.delta", `"delta":"hm"`), item(first), wrote("Look. Both."),
+	b := responsesKind.Serve(t, bt.Streams(responded("reasoning_summary_text.delta", `"delta":"hm"`), item(first), wrote("Look. Both."),
 		item(`{"type":"reasoning","id":"not stored"}`), item(`{"type":"search","arguments":{}}`), responded("new", `"delta":{}`),
 		called("a", "get", "{}"), item(second), called("b", "get", "{}"), ended("completed", `"usage":{"input_tokens":3,"output_tokens":4}`)))
-	reply := wt.Expect(t, b, wt.Outcome{Text: "Look. Both.", Reasoning: "hm", Calls: "a:get({}) b:get({})"})
+	reply := bt.Expect(t, b, bt.Outcome{Text: "Look. Both.", Reasoning: "hm", Calls: "a:get({}) b:get({})"})
 	if reply.Usage != (backend.Usage{Input: 3, Output: 4}) {
 		t.Errorf("the usage is %+v", reply.Usage)
 	}
-	wt.Holds(t, b.Encode(wt.AfterCalls(reply.Opaque)), `{"input":[{"type":"message","role":"user","content":"hi"},`+first+`,
+	bt.Holds(t, b.Encode(bt.AfterCalls(reply.Opaque)), `{"input":[{"type":"message","role":"user","content":"hi"},`+first+`,
 		{"type":"message","role":"assistant","content":"Look. Both."},{"type":"function_call","call_id":"a","name":"get","arguments":"{\"n\":1}"},
 		`+second+`,{"type":"function_call","call_id":"b","name":"get","arguments":"{}"},
 		{"type":"function_call_output","call_id":"a","output":"found"},{"type":"function_call_output","call_id":"b","output":""}]}`)
@@ -86,14 +85,14 @@ func TestAResponseThatEndsBadly(t *testing.T) {
 		`data: {"type":"error","code":"server_error","message":"boom"}` + "\n\n":        "with an error: boom",
 		"data: hello\n\n": "not Responses JSON",
 	} {
-		address := wt.Listen(t, wt.Streams(wrote("so far"), called("a", "get", "{}"), end))
-		wt.Expect(t, responsesKind.Connect(t, config.Backend{BaseURL: address, MaxTokens: 9}), wt.Outcome{Text: "so far", Err: want})
+		address := bt.Listen(t, bt.Streams(wrote("so far"), called("a", "get", "{}"), end))
+		bt.Expect(t, responsesKind.Connect(t, config.Backend{BaseURL: address, MaxTokens: 9}), bt.Outcome{Text: "so far", Err: want})
 	}
 }
 
 func TestAResponseThatFillsALocalContextWasCut(t *testing.T) {
-	b := responsesKind.Serve(t, wt.Streams(ended("completed", `"usage":{"input_tokens":60,"output_tokens":40}`)))
-	request := wt.Question()
+	b := responsesKind.Serve(t, bt.Streams(ended("completed", `"usage":{"input_tokens":60,"output_tokens":40}`)))
+	request := bt.Question()
 	for size, want := range map[int]error{0: nil, 99: nil, 100: backend.ErrCut, 101: nil} {
 		request.Context = size
 		if _, err := b.Stream(t.Context(), request, func(backend.Delta) {}); !errors.Is(err, want) {

@@ -50,7 +50,7 @@ func TestContract(t *testing.T) {
 			}
 			out += map[backendtest.Ending]string{
 				backendtest.Whole: done, backendtest.Cut: `{"type":"done","reason":"length"}`,
-				backendtest.Fails: `{"type":"error","message":"` + backendtest.Words + `"}`,
+				backendtest.Fails: `{"type":"error","message":"` + backendtest.FailureMessage + `"}`,
 			}[play.Ending]
 			scripts = append(scripts, talktest.Script{Stdout: out, Hangs: play.Ending == backendtest.Hangs})
 		}

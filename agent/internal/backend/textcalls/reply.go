@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/prose"
+	"belay/agent/internal/backend/markup"
 	"belay/privacy"
 )
 
@@ -46,7 +46,7 @@ func (r reader) split(reply string) (string, []backend.Call) {
 type splitter struct {
 	reader
 	rest  string
-	place prose.Place
+	place markup.Position
 	text  strings.Builder
 	calls []backend.Call
 
@@ -81,7 +81,7 @@ func (s *splitter) step() {
 		}
 	}
 	s.keep(before + t.open)
-	s.place.Read(t.open)
+	s.place.Advance(t.open)
 	s.rest = after
 }
 

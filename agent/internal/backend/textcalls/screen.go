@@ -3,7 +3,7 @@ package textcalls
 import (
 	"strings"
 
-	"belay/agent/internal/backend/prose"
+	"belay/agent/internal/backend/markup"
 )
 
 // maxOpening is how much of a reply's start is examined for a call without tags.
@@ -16,7 +16,7 @@ type screen struct {
 	shown strings.Builder
 	held  string
 	read  int // the bytes of held that place is past
-	place prose.Place
+	place markup.Position
 
 	hasProse bool // the reply is not only calls without tags
 	shut     bool
@@ -53,7 +53,7 @@ func (s *screen) readProse() {
 		if s.shut || len(after) < lookAhead {
 			return
 		}
-		s.place.Read(t.open)
+		s.place.Advance(t.open)
 		s.read += len(t.open)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"belay/agent/internal/backend/prose"
+	"belay/agent/internal/backend/markup"
 )
 
 const (
@@ -45,7 +45,7 @@ var (
 
 // nextTag moves place on to the first tag that is not quoted, and returns where in text that is. If there is
 // none, it stops at the end of text, or before a last few bytes that may be the start of one.
-func nextTag(text string, place *prose.Place) (at int, found tag) {
+func nextTag(text string, place *markup.Position) (at int, found tag) {
 	for ; at < len(text); at++ {
 		if (text[at] == '<' || text[at] == '[') && !place.Quoted() {
 			for _, t := range callTags {
@@ -57,7 +57,7 @@ func nextTag(text string, place *prose.Place) (at int, found tag) {
 				}
 			}
 		}
-		place.Read(text[at : at+1])
+		place.Advance(text[at : at+1])
 	}
 	return at, tag{}
 }

@@ -1,4 +1,4 @@
-package wire_test
+package httpapi_test
 
 import (
 	"fmt"
@@ -7,25 +7,24 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/backendtest"
+	bt "belay/agent/internal/backend/backendtest"
+	"belay/agent/internal/backend/payload"
 	"belay/agent/internal/backend/textcalls"
-	"belay/agent/internal/backend/wire"
-	wt "belay/agent/internal/backend/wire/wiretest"
 	"belay/config"
 )
 
-// An api can write a stream of text.
+// An api has the records with which one API streams text.
 type api struct {
-	kind              wt.Kind
+	kind              bt.Kind
 	start, piece, end string
 }
 
 func apis() map[string]api {
 	return map[string]api{
-		"chat":      {chat, "", `data: {"choices":[{"delta":{"content":%s}}]}`, `data: {"choices":[{"finish_reason":"stop"}]}`},
-		"responses": {responses, "", `data: {"type":"response.output_text.delta","delta":%s}`, `data: {"type":"response.completed","response":{}}`},
-		"ollama":    {native, "", `{"done":false,"message":{"content":%s}}`, `{"done":true}`},
-		"messages": {messages, `data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
+		"chat":      {chatKind, "", `data: {"choices":[{"delta":{"content":%s}}]}`, `data: {"choices":[{"finish_reason":"stop"}]}`},
+		"responses": {responsesKind, "", `data: {"type":"response.output_text.delta","delta":%s}`, `data: {"type":"response.completed","response":{}}`},
+		"ollama":    {ollamaKind, "", `{"done":false,"message":{"content":%s}}`, `{"done":true}`},
+		"messages": {messagesKind, `data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
 			`data: {"type":"content_block_delta","index":0,"delta":{"text":%s}}`, `data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}`},
 	}
 }
@@ -33,14 +32,14 @@ func apis() map[string]api {
 func (a api) says(t *testing.T, pieces ...string) backend.Backend {
 	records := []string{a.start}
 	for _, piece := range pieces {
-		records = append(records, fmt.Sprintf(a.piece, wire.JSON(piece)))
+		records = append(records, fmt.Sprintf(a.piece, payload.JSON(piece)))
 	}
-	return a.kind.Serve(t, wt.Streams(strings.Join(append(records, a.end, ""), "\n\n")))
+	return a.kind.Serve(t, bt.Streams(strings.Join(append(records, a.end, ""), "\n\n")))
 }
 
 func TestEveryAPIFoldsReasoningAndTakesWrittenCalls(t *testing.T) {
 	const call, draft = `{"name":"get_request","arguments":{"id":1}}`, `<tool_call>{"name":"get_request","arguments":{"id":2}}</tool_call>`
-	for written, want := range map[string]wt.Outcome{
+	for written, want := range map[string]bt.Outcome{
 		call: {Calls: `:get_request({"id":1})`},
 		"Perhaps " + draft + "?\n</think>\n\n" + call: {Reasoning: "Perhaps " + draft + "?\n", Calls: `:get_request({"id":1})`},
 		"[THINK]hm[/THINK]So.<tool_call><function=get_request><parameter=id>1</parameter></function></tool_call>": {
@@ -50,7 +49,7 @@ func TestEveryAPIFoldsReasoningAndTakesWrittenCalls(t *testing.T) {
 		for name, a := range apis() {
 			b := a.says(t, strings.Split(written, "")...)
 			for _, mode := range []backend.Backend{textcalls.Recover(b), textcalls.Wrap(b)} {
-				if got, _ := wt.Ask(t.Context(), t, mode, backendtest.Request(), func() {}); got != want {
+				if got, _ := bt.Stream(t.Context(), t, mode, bt.Request(), func() {}); got != want {
 					t.Errorf("%s: %q gives %q", name, written, got)
 				}
 			}
@@ -59,7 +58,7 @@ func TestEveryAPIFoldsReasoningAndTakesWrittenCalls(t *testing.T) {
 }
 
 func TestALoneClosingTagMakesReasoningOfWhatPrecedesIt(t *testing.T) {
-	cases := map[string]wt.Outcome{
+	cases := map[string]bt.Outcome{
 		"Sum it.\n</think>\n\nNine.":       {Reasoning: "Sum it.\n", Text: "Nine."},
 		"Sum it[/THINK]Nine. </think>":     {Reasoning: "Sum it", Text: "Nine. </think>"},
 		"Sum `a` \"b\". </think> Nine.":    {Reasoning: "Sum `a` \"b\". ", Text: "Nine."},
@@ -73,11 +72,11 @@ func TestALoneClosingTagMakesReasoningOfWhatPrecedesIt(t *testing.T) {
 		"It ends with `</think>`.", "The </think> tag ends it.", "It ends with </think>", "```\n</think>\n```", `{"seen":"a\"</think>"}`,
 		"Use <think>a\n</think>\n", "<parameter=q>\n</think>\n</parameter>", "a [b] </thin",
 	} {
-		cases[mention] = wt.Outcome{Text: mention}
+		cases[mention] = bt.Outcome{Text: mention}
 	}
 	for written, want := range cases {
-		wt.Expect(t, apis()["chat"].says(t, written), want)
-		wt.Expect(t, apis()["chat"].says(t, strings.Split(written, "")...), want)
+		bt.Expect(t, apis()["chat"].says(t, written), want)
+		bt.Expect(t, apis()["chat"].says(t, strings.Split(written, "")...), want)
 	}
 }
 
@@ -85,19 +84,19 @@ func TestOnlyTextThatMayBeReasoningIsTentative(t *testing.T) {
 	const end = `data: {"choices":[{"delta":{"content":"a\n"}}]}` + "\n" + `data: {"choices":[{"finish_reason":"stop"}]}` + "\n"
 	for start, want := range map[string]bool{`{}`: true, `{"reasoning":"hm"}`: false, `{"content":"<think></think>"}`: false} {
 		var last backend.Delta
-		b := chat.Serve(t, wt.Streams(`data: {"choices":[{"delta":`+start+"}]}\n", end))
-		if _, err := b.Stream(t.Context(), wt.Question(), func(d backend.Delta) { last = d }); err != nil || last.Tentative != want {
+		b := chatKind.Serve(t, bt.Streams(`data: {"choices":[{"delta":`+start+"}]}\n", end))
+		if _, err := b.Stream(t.Context(), bt.Question(), func(d backend.Delta) { last = d }); err != nil || last.Tentative != want {
 			t.Errorf("after %s comes %+v, and %v", start, last, err)
 		}
 	}
 }
 
 func TestACallThatIsAlsoLeftInTheTextIsMadeOnce(t *testing.T) {
-	b := chat.Serve(t, wt.Answers(http.StatusOK, "application/json", `{"choices":[{"message":{
+	b := chatKind.Serve(t, bt.Answers(http.StatusOK, "application/json", `{"choices":[{"message":{
 		"content":"<tool_call>{\"name\":\"get_request\",\"arguments\":{\"id\": 1}}</tool_call>",
 		"tool_calls":[{"id":"a","function":{"name":"get_request","arguments":{"id":1}}}]}}]}`))
 	for _, mode := range []backend.Backend{textcalls.Recover(b), textcalls.Wrap(b)} {
-		if got, _ := wt.Ask(t.Context(), t, mode, backendtest.Request(), func() {}); got != (wt.Outcome{Calls: `a:get_request({"id":1})`}) {
+		if got, _ := bt.Stream(t.Context(), t, mode, bt.Request(), func() {}); got != (bt.Outcome{Calls: `a:get_request({"id":1})`}) {
 			t.Errorf("got %q", got)
 		}
 	}
@@ -111,22 +110,22 @@ func TestRepliesInLooserForms(t *testing.T) {
 			`{"type":"message","content":[{"type":"output_text","text":"Look."}]},{"type":"function_call","call_id":"7","name":"get","arguments":{"n":1}}]`
 	)
 	for name, c := range map[string]struct {
-		kind wt.Kind
+		kind bt.Kind
 		body string
 	}{
-		"chat, streamed": {chat, `data: {"choices":[{"delta":{"content":` + parts + `,` + toolCalls + `}}]}` + "\n\n" +
+		"chat, streamed": {chatKind, `data: {"choices":[{"delta":{"content":` + parts + `,` + toolCalls + `}}]}` + "\n\n" +
 			`data: {"choices":[{"message":{"content":"Look."},"finish_reason":"stop"}],"usage":{"completion_tokens":5}}`},
-		"chat, whole": {chat, "{\n\"choices\":[{\"message\":{\"content\":" + parts + ",\n" + toolCalls + "}}],\n\"usage\":{\"completion_tokens\":5}\n}"},
-		"ollama, whole": {native, "{\n\"message\":{\"content\":" + parts + `,"tool_calls":[{"id":"7","function":{"name":"get","arguments":"{\"n\":1}"}}]},` +
+		"chat, whole": {chatKind, "{\n\"choices\":[{\"message\":{\"content\":" + parts + ",\n" + toolCalls + "}}],\n\"usage\":{\"completion_tokens\":5}\n}"},
+		"ollama, whole": {ollamaKind, "{\n\"message\":{\"content\":" + parts + `,"tool_calls":[{"id":"7","function":{"name":"get","arguments":"{\"n\":1}"}}]},` +
 			"\n\"done\":true,\"eval_count\":5}"},
-		"responses, whole":      {responses, `{"error":null,"status":"completed",` + output + `,"usage":{"output_tokens":5}}`},
-		"responses, last event": {responses, `data: {"type":"response.completed","response":{` + output + `,"usage":{"output_tokens":5}}}`},
-		"messages, whole": {messages, `{"type":"message","content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Look."},` +
+		"responses, whole":      {responsesKind, `{"error":null,"status":"completed",` + output + `,"usage":{"output_tokens":5}}`},
+		"responses, last event": {responsesKind, `data: {"type":"response.completed","response":{` + output + `,"usage":{"output_tokens":5}}}`},
+		"messages, whole": {messagesKind, `{"type":"message","content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Look."},` +
 			`{"type":"tool_use","id":"7","name":"get","input":{"n":1}}],"stop_reason":"tool_use","usage":{"output_tokens":5}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := c.kind.Serve(t, wt.Answers(http.StatusOK, "application/json", c.body))
-			if reply := wt.Expect(t, b, wt.Outcome{Text: "Look.", Reasoning: "hm", Calls: `7:get({"n":1})`}); reply.Usage.Output != 5 {
+			b := c.kind.Serve(t, bt.Answers(http.StatusOK, "application/json", c.body))
+			if reply := bt.Expect(t, b, bt.Outcome{Text: "Look.", Reasoning: "hm", Calls: `7:get({"n":1})`}); reply.Usage.Output != 5 {
 				t.Errorf("the usage is %+v", reply.Usage)
 			}
 		})
@@ -135,26 +134,26 @@ func TestRepliesInLooserForms(t *testing.T) {
 
 func TestAWholeReplyThatIsLongOrCut(t *testing.T) {
 	long := strings.Repeat("x", 200_000)
-	for form, kind := range map[string]wt.Kind{
-		`{"choices":[{"message":{"content":"%s"},"finish_reason":"length"}]}`:        chat,
-		`{"message":{"content":"%s"},"done":true,"done_reason":"length"}`:            native,
-		`{"output":[{"type":"message","content":"%s"}],"status":"incomplete"}`:       responses,
-		`{"content":[{"type":"text","text":"%s"}],"stop_reason":"max_tokens","x":1}`: messages,
+	for form, kind := range map[string]bt.Kind{
+		`{"choices":[{"message":{"content":"%s"},"finish_reason":"length"}]}`:        chatKind,
+		`{"message":{"content":"%s"},"done":true,"done_reason":"length"}`:            ollamaKind,
+		`{"output":[{"type":"message","content":"%s"}],"status":"incomplete"}`:       responsesKind,
+		`{"content":[{"type":"text","text":"%s"}],"stop_reason":"max_tokens","x":1}`: messagesKind,
 	} {
 		body := strings.ReplaceAll(fmt.Sprintf(form, long), ",", ",\n")
-		wt.Expect(t, kind.Serve(t, wt.Streams(body)), wt.Outcome{Text: long, Err: "length limit"})
-		wt.Expect(t, kind.Serve(t, wt.Streams(body[:1000])), wt.Outcome{Err: "stopped before its end"})
+		bt.Expect(t, kind.Serve(t, bt.Streams(body)), bt.Outcome{Text: long, Err: "length limit"})
+		bt.Expect(t, kind.Serve(t, bt.Streams(body[:1000])), bt.Outcome{Err: "stopped before its end"})
 	}
 }
 
 func TestAnErrorBlamesTheAddressOnlyWhenThatIsTheCause(t *testing.T) {
 	blames := func(t *testing.T, b backend.Backend, want bool) {
 		t.Helper()
-		if _, _, err := backendtest.Ask(t.Context(), b); err == nil || strings.Contains(err.Error(), "base_url") != want {
+		if _, _, err := bt.Ask(t.Context(), b); err == nil || strings.Contains(err.Error(), "base_url") != want {
 			t.Errorf("the error is %v", err)
 		}
 	}
-	eachAPI(t, func(t *testing.T, kind wt.Kind) {
+	eachAPI(t, func(t *testing.T, kind bt.Kind) {
 		for _, c := range []struct {
 			status int
 			body   string
@@ -175,12 +174,12 @@ func TestAnErrorBlamesTheAddressOnlyWhenThatIsTheCause(t *testing.T) {
 			{403, "<html><title>Blocked</title>", false},
 			{502, "<html><title>Bad Gateway</title>", false},
 		} {
-			blames(t, kind.Serve(t, wt.Answers(c.status, "application/json", c.body)), c.want)
+			blames(t, kind.Serve(t, bt.Answers(c.status, "application/json", c.body)), c.want)
 		}
 		blames(t, kind.Serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), false)
-		fails(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "start the model server", backend.Down)
+		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "start the model server", backend.Down)
 	})
 	for _, a := range apis() {
-		blames(t, a.kind.Serve(t, wt.Streams(a.start, "\n", fmt.Sprintf(a.piece, `"a"`), "\n", fmt.Sprintf(a.piece, `"b`), "\n")), false)
+		blames(t, a.kind.Serve(t, bt.Streams(a.start, "\n", fmt.Sprintf(a.piece, `"a"`), "\n", fmt.Sprintf(a.piece, `"b`), "\n")), false)
 	}
 }

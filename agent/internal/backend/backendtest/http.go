@@ -1,5 +1,4 @@
-// Package wiretest has the servers and checks that the tests of the HTTP kinds share.
-package wiretest
+package backendtest
 
 import (
 	"context"
@@ -14,15 +13,14 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/backendtest"
 	"belay/config"
 	"belay/privacy"
 )
 
-// A Kind makes a backend.
+// A Kind is the constructor of a kind of backend.
 type Kind func(backend.Options) (backend.Backend, error)
 
-// With makes one from options.
+// With makes a backend from options.
 func (k Kind) With(t *testing.T, o backend.Options) backend.Backend {
 	t.Helper()
 	b, err := k(o)
@@ -32,34 +30,35 @@ func (k Kind) With(t *testing.T, o backend.Options) backend.Backend {
 	return b
 }
 
-// Connect makes one from settings, with no key.
+// Connect makes a backend from settings, with no key.
 func (k Kind) Connect(t *testing.T, settings config.Backend) backend.Backend {
 	t.Helper()
-	return k.With(t, backendtest.Options(settings))
+	return k.With(t, Options(settings))
 }
 
-// Serve makes one that talks to handler.
+// Serve makes a backend that talks to handler.
 func (k Kind) Serve(t *testing.T, handler http.HandlerFunc) backend.Backend {
 	return k.Connect(t, config.Backend{BaseURL: Listen(t, handler) + "/v1", Model: "tiny"})
 }
 
 // Contract runs the contract suite against a server at path. render writes a play as a stream.
-func (k Kind) Contract(t *testing.T, name, path string, render func(backendtest.Play) string) {
-	backendtest.Run(t, func(t *testing.T, plays ...backendtest.Play) (backend.Backend, func() string) {
+func (k Kind) Contract(t *testing.T, name, path string, render func(Play) string) {
+	Run(t, func(t *testing.T, plays ...Play) (backend.Backend, func() string) {
 		var mu sync.Mutex
-		var heard []byte
+		var received []byte
 		mux := http.NewServeMux()
 		mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			mu.Lock()
 			play := plays[0]
-			plays, heard = plays[1:], body
+			plays = plays[1:]
+			received = body
 			mu.Unlock()
 			switch play.Ending {
-			case backendtest.Fails:
-				Answers(http.StatusBadRequest, "application/json", `{"error":{"message":"`+backendtest.Words+`"}}`)(w, r)
-			case backendtest.Hangs:
-				Hangs(render(play))(w, r)
+			case Fails:
+				Answers(http.StatusBadRequest, "application/json", `{"error":{"message":"`+FailureMessage+`"}}`)(w, r)
+			case Hangs:
+				Stalls(render(play))(w, r)
 			default:
 				Send(w, render(play))
 			}
@@ -67,7 +66,7 @@ func (k Kind) Contract(t *testing.T, name, path string, render func(backendtest.
 		return k.Connect(t, config.Backend{Kind: name, BaseURL: Listen(t, mux.ServeHTTP) + "/v1", Model: "tiny"}), func() string {
 			mu.Lock()
 			defer mu.Unlock()
-			return string(heard)
+			return string(received)
 		}
 	})
 }
@@ -99,8 +98,8 @@ func Streams(events ...string) http.HandlerFunc {
 	return Answers(http.StatusOK, "text/event-stream", strings.Join(events, ""))
 }
 
-// Hangs sends text, if any, then waits for the client to leave.
-func Hangs(text string) http.HandlerFunc {
+// Stalls sends text, if any, then waits for the client to leave.
+func Stalls(text string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		if text != "" {
@@ -110,22 +109,25 @@ func Hangs(text string) http.HandlerFunc {
 	}
 }
 
-// Question is the shortest request.
+// Question returns the shortest request.
 func Question() backend.Request {
-	return backend.Request{System: privacy.Fixed("Be brief."), Messages: []backend.Message{{Role: backend.User, Text: privacy.Fixed("hi")}}}
+	return backend.Request{
+		System:   privacy.Fixed("Be brief."),
+		Messages: []backend.Message{{Role: backend.User, Text: privacy.Fixed("hi")}},
+	}
 }
 
-// An Outcome is what a reply should come to.
+// An Outcome is the result that a test expects of a reply.
 type Outcome struct {
 	Text, Reasoning string
 	Calls           string // each as id:name(arguments), with spaces between
-	Err             string // a part of it, or "" for none
+	Err             string // a part of the message, or "" for none
 }
 
 // Expect asks Question and checks the outcome.
 func Expect(t *testing.T, b backend.Backend, want Outcome) backend.Reply {
 	t.Helper()
-	got, reply := Ask(t.Context(), t, b, Question(), func() {})
+	got, reply := Stream(t.Context(), t, b, Question(), func() {})
 	if want.Err != "" && strings.Contains(got.Err, want.Err) {
 		got.Err = want.Err
 	}
@@ -135,8 +137,10 @@ func Expect(t *testing.T, b backend.Backend, want Outcome) backend.Reply {
 	return reply
 }
 
-// Ask checks that the reply's text is what was streamed.
-func Ask(ctx context.Context, t *testing.T, b backend.Backend, request backend.Request, afterDelta func()) (Outcome, backend.Reply) {
+// Stream sends a request, calls afterDelta after each piece, and checks that the reply's text is what was streamed.
+func Stream(
+	ctx context.Context, t *testing.T, b backend.Backend, request backend.Request, afterDelta func(),
+) (Outcome, backend.Reply) {
 	t.Helper()
 	var text, reasoning strings.Builder
 	reply, err := b.Stream(ctx, request, func(d backend.Delta) {
@@ -164,7 +168,8 @@ func Ask(ctx context.Context, t *testing.T, b backend.Backend, request backend.R
 	return got, reply
 }
 
-// AfterCalls is Question, a reply that says "Look. Both." and calls get as a and b, and their results.
+// AfterCalls returns Question, followed by a reply that says "Look. Both." and calls get as a and b, and their
+// results.
 func AfterCalls(opaque json.RawMessage) backend.Request {
 	a, b, get := privacy.Fixed("a"), privacy.Fixed("b"), privacy.Fixed("get")
 	request := Question()
@@ -177,7 +182,7 @@ func AfterCalls(opaque json.RawMessage) backend.Request {
 	return request
 }
 
-// Holds checks the fields of a body that want names. A null in want is a field that must be absent.
+// Holds checks those fields of a JSON body that want names. A null in want is a field that must be absent.
 func Holds(t *testing.T, body []byte, want string) {
 	t.Helper()
 	var got, fields map[string]any

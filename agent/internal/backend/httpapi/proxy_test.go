@@ -1,4 +1,4 @@
-package wire_test
+package httpapi_test
 
 import (
 	"encoding/pem"
@@ -14,8 +14,7 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/backendtest"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
 	"belay/internal/httpmsg"
 )
@@ -29,7 +28,7 @@ func says(t *testing.T, text string) http.HandlerFunc {
 		if r.TLS == nil && !r.Close {
 			t.Error("a plain connection is kept for another request")
 		}
-		wt.Streams(`data: {"choices":[{"delta":{"content":"`+text+`"},"finish_reason":"stop"}]}`+"\n\n")(w, r)
+		bt.Streams(`data: {"choices":[{"delta":{"content":"`+text+`"},"finish_reason":"stop"}]}`+"\n\n")(w, r)
 	}
 }
 
@@ -41,7 +40,7 @@ func listenTLS(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	return server
 }
 
-func file(t *testing.T, data []byte) string {
+func writeFile(t *testing.T, data []byte) string {
 	name := filepath.Join(t.TempDir(), "ca")
 	if err := os.WriteFile(name, data, 0o600); err != nil {
 		t.Fatal(err)
@@ -51,18 +50,18 @@ func file(t *testing.T, data []byte) string {
 
 func asPEM(der []byte) []byte { return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}) }
 
-// A listener answers every chat itself, over TLS of its own where it is asked to connect.
-type listener struct {
+// A fakeProxy answers every chat itself, over TLS of its own where it is asked to connect.
+type fakeProxy struct {
 	url  string
 	ca   []byte
 	cert atomic.Pointer[[]byte] // what /cert gives
 }
 
-func newListener(t *testing.T) *listener {
+func newFakeProxy(t *testing.T) *fakeProxy {
 	inside := listenTLS(t, says(t, "proxied"))
-	l := &listener{ca: inside.Certificate().Raw}
+	l := &fakeProxy{ca: inside.Certificate().Raw}
 	l.cert.Store(&l.ca)
-	l.url = wt.Listen(t, func(w http.ResponseWriter, r *http.Request) {
+	l.url = bt.Listen(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.RequestURI == "/cert" && r.Header.Get("Authorization") == "":
 			_, _ = w.Write(*l.cert.Load())
@@ -92,30 +91,30 @@ func tunnel(w http.ResponseWriter, address string) {
 }
 
 func viaProxy(t *testing.T, target, proxy, ca string) backend.Backend {
-	o := backendtest.Options(config.Backend{BaseURL: target, ViaProxy: true})
+	o := bt.Options(config.Backend{BaseURL: target, ViaProxy: true})
 	o.Proxy, o.ProxyCA = proxy, ca
-	return chat.With(t, o)
+	return chatKind.With(t, o)
 }
 
-// untouched returns a plain and a TLS server that no request may reach.
-func untouched(t *testing.T) (plain, secure string) {
+// unreachedServers returns a plain and a TLS server that no request may reach.
+func unreachedServers(t *testing.T) (plain, secure string) {
 	handler := func(http.ResponseWriter, *http.Request) { t.Error("a request went round the proxy") }
-	return wt.Listen(t, handler), listenTLS(t, handler).URL
+	return bt.Listen(t, handler), listenTLS(t, handler).URL
 }
 
 func TestViaProxy(t *testing.T) {
-	l := newListener(t)
-	plain, secure := untouched(t)
+	l := newFakeProxy(t)
+	plain, secure := unreachedServers(t)
 	for _, b := range []backend.Backend{
 		viaProxy(t, plain, strings.TrimPrefix(l.url, "http://"), ""), viaProxy(t, secure, l.url, ""),
-		viaProxy(t, secure, l.url, file(t, l.ca)), viaProxy(t, secure, l.url, file(t, asPEM(l.ca))),
+		viaProxy(t, secure, l.url, writeFile(t, l.ca)), viaProxy(t, secure, l.url, writeFile(t, asPEM(l.ca))),
 	} {
-		wt.Expect(t, b, wt.Outcome{Text: "proxied"})
+		bt.Expect(t, b, bt.Outcome{Text: "proxied"})
 	}
 	// Every test server has the same certificate, so this one shows whether the trust spread.
-	direct := backendtest.Options(config.Backend{BaseURL: secure})
-	direct.Proxy, direct.ProxyCA = l.url, file(t, l.ca)
-	fails(t, chat.With(t, direct), "those that this machine trusts", backend.Other)
+	direct := bt.Options(config.Backend{BaseURL: secure})
+	direct.Proxy, direct.ProxyCA = l.url, writeFile(t, l.ca)
+	expectFailure(t, chatKind.With(t, direct), "those that this machine trusts", backend.Other)
 
 	if !viaProxy(t, plain, l.url, "").Info().Local || viaProxy(t, plain, "burp.example:1", "").Info().Local {
 		t.Error("a chat is local only if its proxy is too")
@@ -123,22 +122,22 @@ func TestViaProxy(t *testing.T) {
 }
 
 func TestAProxyThatFailsIsNamedAndNotBypassed(t *testing.T) {
-	l, dead := newListener(t), closedAddress()
-	plain, secure := untouched(t)
-	for _, b := range []backend.Backend{viaProxy(t, plain, dead, ""), viaProxy(t, secure, dead, ""), viaProxy(t, secure, dead, file(t, l.ca))} {
-		fails(t, b, "nothing answers at the proxy "+strings.TrimPrefix(dead, "http://"), backend.Transient)
+	l, dead := newFakeProxy(t), closedAddress()
+	plain, secure := unreachedServers(t)
+	for _, b := range []backend.Backend{viaProxy(t, plain, dead, ""), viaProxy(t, secure, dead, ""), viaProxy(t, secure, dead, writeFile(t, l.ca))} {
+		expectFailure(t, b, "nothing answers at the proxy "+strings.TrimPrefix(dead, "http://"), backend.Transient)
 	}
-	fails(t, viaProxy(t, secure, l.url, filepath.Join(t.TempDir(), "none")), "cannot read the certificate of the proxy", backend.Other)
-	fails(t, viaProxy(t, secure, l.url, file(t, []byte("junk"))), "not a PEM or DER certificate", backend.Other)
-	fails(t, viaProxy(t, plain, wt.Listen(t, wt.Streams("<html>Failed to connect")), ""), "a web page; look at Burp's event log", backend.Other)
-	fails(t, viaProxy(t, secure, wt.Listen(t, wt.Answers(http.StatusBadGateway, "", "")), file(t, l.ca)), "Bad Gateway; look at Burp's", backend.Transient)
+	expectFailure(t, viaProxy(t, secure, l.url, filepath.Join(t.TempDir(), "none")), "cannot read the certificate of the proxy", backend.Other)
+	expectFailure(t, viaProxy(t, secure, l.url, writeFile(t, []byte("junk"))), "not a PEM or DER certificate", backend.Other)
+	expectFailure(t, viaProxy(t, plain, bt.Listen(t, bt.Streams("<html>Failed to connect")), ""), "a web page; look at Burp's event log", backend.Other)
+	expectFailure(t, viaProxy(t, secure, bt.Listen(t, bt.Answers(http.StatusBadGateway, "", "")), writeFile(t, l.ca)), "Bad Gateway; look at Burp's", backend.Transient)
 
 	b := viaProxy(t, secure, l.url, "")
 	l.cert.Store(new([]byte("<html>")))
-	fails(t, b, "gives no certificate at /cert; export", backend.Other)
+	expectFailure(t, b, "gives no certificate at /cert; export", backend.Other)
 	// A changed name makes it another CA's certificate.
 	l.cert.Store(new([]byte(strings.ReplaceAll(string(l.ca), "Acme", "Else"))))
-	fails(t, b, "unknown authority; export the CA certificate", backend.Other)
+	expectFailure(t, b, "unknown authority; export the CA certificate", backend.Other)
 	l.cert.Store(&l.ca)
-	wt.Expect(t, b, wt.Outcome{Text: "proxied"})
+	bt.Expect(t, b, bt.Outcome{Text: "proxied"})
 }

@@ -1,4 +1,4 @@
-package wire
+package httpapi
 
 import (
 	"context"
@@ -17,29 +17,29 @@ import (
 
 const connectTimeout = 10 * time.Second
 
-// A route is the one way to a server: direct, or through Burp's listener.
-type route struct {
-	proxy  *url.URL // nil when direct
+// A transport is the only way to a server: either directly or through Burp's proxy listener.
+type transport struct {
+	proxy  *url.URL // nil for a direct connection
 	caFile string
-	secure bool
+	secure bool                        // the server behind the proxy uses TLS, so the proxy's CA is needed
 	client atomic.Pointer[http.Client] // made at the first request
 }
 
-func newRoute(o backend.Options, secure bool) (*route, error) {
+func newTransport(o backend.Options, secure bool) (*transport, error) {
 	if !o.ViaProxy {
-		return &route{}, nil
+		return &transport{}, nil
 	}
 	proxy, err := listener.Parse(o.Proxy)
 	if err != nil {
 		return nil, fmt.Errorf("via_proxy needs Burp's listener; %w", err)
 	}
-	return &route{proxy: proxy, caFile: o.ProxyCA, secure: secure}, nil
+	return &transport{proxy: proxy, caFile: o.ProxyCA, secure: secure}, nil
 }
 
 func newHTTPClient(proxy *url.URL, roots *x509.CertPool) *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
-			// Never the environment's proxy: a tester's usually points at Burp.
+			// The proxy variables of the environment are ignored, because a tester's usually point at Burp.
 			Proxy:               http.ProxyURL(proxy),
 			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 			TLSClientConfig:     &tls.Config{RootCAs: roots},
@@ -52,26 +52,26 @@ func newHTTPClient(proxy *url.URL, roots *x509.CertPool) *http.Client {
 	}
 }
 
-func (r *route) do(request *http.Request) (*http.Response, error) {
-	client := r.client.Load()
+func (t *transport) do(request *http.Request) (*http.Response, error) {
+	client := t.client.Load()
 	if client == nil {
-		roots, err := r.roots(request.Context())
+		roots, err := t.roots(request.Context())
 		if err != nil {
 			return nil, err
 		}
-		client = newHTTPClient(r.proxy, roots)
-		r.client.Store(client)
+		client = newHTTPClient(t.proxy, roots)
+		t.client.Store(client)
 	}
 	response, err := client.Do(request)
 	if listener.Untrusted(err) {
-		r.client.Store(nil) // Burp may have a new CA, or the tester mend the file
+		t.client.Store(nil) // Burp may have a new CA, or the tester may correct the file, so it is read again next time.
 	}
 	return response, err
 }
 
-func (r *route) roots(ctx context.Context) (*x509.CertPool, error) {
-	if !r.secure {
+func (t *transport) roots(ctx context.Context) (*x509.CertPool, error) {
+	if !t.secure {
 		return nil, nil
 	}
-	return listener.Roots(ctx, r.proxy, r.caFile)
+	return listener.Roots(ctx, t.proxy, t.caFile)
 }

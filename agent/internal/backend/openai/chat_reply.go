@@ -8,14 +8,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/wire"
+	"belay/agent/internal/backend/httpapi"
+	"belay/agent/internal/backend/payload"
 )
 
 type chunk struct {
 	Choices []struct {
 		FinishReason string `json:"finish_reason"`
 		Delta        delta
-		Message      delta // of a whole reply
+		Message      delta // takes the place of Delta in a reply that was not streamed
 	}
 	Usage *struct {
 		Input  int `json:"prompt_tokens"`
@@ -24,30 +25,32 @@ type chunk struct {
 }
 
 type delta struct {
-	Content          wire.Content
+	Content          payload.Content
 	Refusal          string
-	Reasoning        wire.Loose
-	ReasoningContent wire.Loose        `json:"reasoning_content"`
-	ReasoningDetails []json.RawMessage `json:"reasoning_details"`
-	ToolCalls        []callPiece       `json:"tool_calls"`
+	Reasoning        payload.LooseString
+	ReasoningContent payload.LooseString `json:"reasoning_content"`
+	ReasoningDetails []json.RawMessage   `json:"reasoning_details"`
+	ToolCalls        []callPiece         `json:"tool_calls"`
 }
 
 func (d delta) isEmpty() bool {
-	return d.Content == wire.Content{} && d.Refusal == "" && d.Reasoning+d.ReasoningContent == "" && len(d.ReasoningDetails)+len(d.ToolCalls) == 0
+	return d.Content == payload.Content{} && d.Refusal == "" && d.Reasoning == "" && d.ReasoningContent == "" &&
+		len(d.ReasoningDetails) == 0 && len(d.ToolCalls) == 0
 }
 
 type callPiece struct {
 	Index    *int
-	ID       wire.Loose
+	ID       payload.LooseString
 	Function struct {
 		Name      string
-		Arguments wire.Loose
+		Arguments payload.LooseString
 	}
 	Extra *json.RawMessage `json:"extra_content"`
 }
 
-// wholeCompletion returns a reply that was not streamed as a chunk. Having come whole, it needs no finish reason.
-func wholeCompletion(document gjson.Result) []string {
+// completionAsChunks converts a reply that was not streamed. Having come whole, it is complete even without a finish
+// reason.
+func completionAsChunks(document gjson.Result) []string {
 	if !document.Get("choices.0.message").IsObject() {
 		return nil
 	}
@@ -55,30 +58,30 @@ func wholeCompletion(document gjson.Result) []string {
 }
 
 type openCall struct {
-	id        wire.Loose
+	id        payload.LooseString
 	name      string
 	arguments strings.Builder
 	extra     json.RawMessage
 }
 
-// An assembler builds a reply from the chunks of Chat Completions.
-type assembler struct {
-	reply     *wire.Reply
-	calls     []*openCall
-	byID      map[wire.Loose]*openCall
-	byIndex   map[int]*openCall
-	reasoning strings.Builder
-	details   details
-	finish    string
+// A chatAssembler builds a reply from the chunks of Chat Completions.
+type chatAssembler struct {
+	reply        *payload.ReplyBuilder
+	calls        []*openCall
+	byID         map[payload.LooseString]*openCall
+	byIndex      map[int]*openCall
+	reasoning    strings.Builder
+	details      detailMerger
+	finishReason string
 
 	started      bool // some of the reply has come
 	afterResults bool // the reply is part of a turn with calls
 }
 
-func (a *assembler) add(raw []byte) error {
+func (a *chatAssembler) add(raw []byte) error {
 	var c chunk
 	if json.Unmarshal(raw, &c) != nil {
-		return wire.ErrGarbled
+		return httpapi.ErrGarbled
 	}
 	if c.Usage != nil {
 		a.reply.Usage = backend.Usage(*c.Usage)
@@ -87,7 +90,7 @@ func (a *assembler) add(raw []byte) error {
 		return nil
 	}
 	choice := c.Choices[0]
-	a.finish = cmp.Or(choice.FinishReason, a.finish)
+	a.finishReason = cmp.Or(choice.FinishReason, a.finishReason)
 	// Some servers repeat the whole message in a stream's last chunk.
 	if choice.Delta.isEmpty() && !a.started {
 		choice.Delta = choice.Message
@@ -96,7 +99,7 @@ func (a *assembler) add(raw []byte) error {
 	return a.addDelta(choice.Delta)
 }
 
-func (a *assembler) addDelta(delta delta) error {
+func (a *chatAssembler) addDelta(delta delta) error {
 	for _, piece := range delta.ToolCalls {
 		if err := a.addPiece(piece); err != nil {
 			return err
@@ -110,14 +113,17 @@ func (a *assembler) addDelta(delta delta) error {
 	}
 	a.reasoning.WriteString(string(delta.ReasoningContent))
 	reasoning := cmp.Or(string(delta.ReasoningContent), string(delta.Reasoning), delta.Content.Reasoning)
-	return a.reply.Say(reasoning, delta.Content.Text+delta.Refusal)
+	return a.reply.AddText(reasoning, delta.Content.Text+delta.Refusal)
 }
 
-func (a *assembler) addPiece(piece callPiece) error {
-	count, size := a.reply.Count, len(piece.Function.Arguments)
-	call := a.continued(piece)
+func (a *chatAssembler) addPiece(piece callPiece) error {
+	count := a.reply.Count
+	size := len(piece.Function.Arguments)
+	call := a.callOf(piece)
 	if call == nil {
-		call, count, size = a.open(piece), a.reply.CountPart, size+len(piece.ID)
+		call = a.open(piece)
+		count = a.reply.CountPart
+		size += len(piece.ID)
 	}
 	if call.name == "" {
 		call.name = piece.Function.Name
@@ -135,12 +141,13 @@ func (a *assembler) addPiece(piece callPiece) error {
 	return count(size)
 }
 
-// continued returns the call that piece belongs to, or nil if it starts one.
-// Servers differ: some repeat the id, some send the index alone, some neither.
-func (a *assembler) continued(piece callPiece) *openCall {
+// callOf returns the call that piece belongs to, or nil if piece starts a new call. Servers differ: some repeat the
+// id, some send only the index, and some send neither.
+func (a *chatAssembler) callOf(piece callPiece) *openCall {
 	switch {
 	case piece.Index != nil:
-		if call := a.byIndex[*piece.Index]; call != nil && (piece.ID == "" || piece.ID == call.id) && !call.followedBy(piece) {
+		call := a.byIndex[*piece.Index]
+		if call != nil && (piece.ID == "" || piece.ID == call.id) && !call.followedBy(piece) {
 			return call
 		}
 	case piece.ID != "":
@@ -151,14 +158,17 @@ func (a *assembler) continued(piece callPiece) *openCall {
 	return nil
 }
 
-// followedBy tells whole calls apart when a server gives them one index and no ids of their own.
+// followedBy reports whether c is complete and piece starts another call. Some servers give all calls one index and
+// no ids.
 func (c *openCall) followedBy(piece callPiece) bool {
-	return piece.Function.Name != "" && strings.HasPrefix(string(piece.Function.Arguments), "{") && json.Valid([]byte(c.arguments.String()))
+	startsCall := piece.Function.Name != "" && strings.HasPrefix(string(piece.Function.Arguments), "{")
+	return startsCall && json.Valid([]byte(c.arguments.String()))
 }
 
-func (a *assembler) open(piece callPiece) *openCall {
+func (a *chatAssembler) open(piece callPiece) *openCall {
 	if a.calls == nil {
-		a.byID, a.byIndex = map[wire.Loose]*openCall{}, map[int]*openCall{}
+		a.byID = map[payload.LooseString]*openCall{}
+		a.byIndex = map[int]*openCall{}
 	}
 	call := &openCall{id: piece.ID}
 	a.calls = append(a.calls, call)
@@ -169,20 +179,19 @@ func (a *assembler) open(piece callPiece) *openCall {
 	return call
 }
 
-// end completes the reply, if it is whole. The end of the stream proves
-// nothing: a server whose model died closes it just the same.
-func (a *assembler) end() error {
-	switch a.finish {
+// finish adds the calls and the opaque data to the reply, unless the finish reason says that it is incomplete.
+func (a *chatAssembler) finish() error {
+	switch a.finishReason {
 	case "", "error":
 		return backend.ErrStopped
 	case "length":
 		return backend.ErrCut
 	case "content_filter":
-		return wire.Refused("filtered under its content policy")
+		return httpapi.PolicyError("filtered under its content policy")
 	}
-	opaque := chatOpaque{Details: a.details.whole(), Extra: map[int]json.RawMessage{}}
+	opaque := chatOpaque{Details: a.details.merged(), Extra: map[int]json.RawMessage{}}
 	for i, call := range a.calls {
-		a.reply.Add(backend.Call{ID: string(call.id), Name: call.name, Arguments: call.arguments.String()})
+		a.reply.AddCall(backend.Call{ID: string(call.id), Name: call.name, Arguments: call.arguments.String()})
 		if call.extra != nil {
 			opaque.Extra[i] = call.extra
 		}
@@ -191,6 +200,6 @@ func (a *assembler) end() error {
 	if len(a.calls) > 0 || a.afterResults {
 		opaque.Reasoning = a.reasoning.String()
 	}
-	opaque.keepIn(a.reply)
+	opaque.saveTo(a.reply)
 	return nil
 }

@@ -4,10 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 )
 
-var chatKind, responsesKind = wt.Kind(NewChat), wt.Kind(NewResponses)
+var chatKind, responsesKind = bt.Kind(NewChat), bt.Kind(NewResponses)
 
 const done = "data: [DONE]\n\n"
 

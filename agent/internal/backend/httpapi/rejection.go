@@ -1,4 +1,4 @@
-package wire
+package httpapi
 
 import (
 	"bytes"
@@ -23,68 +23,70 @@ var (
 		`\b(?:url|path|route|(?:unexpected|unknown) endpoint|cannot (?:get|post))\b`)
 )
 
-// These are matched with a rejection's codes and words together, in lower case.
+// These patterns are matched against a rejection's codes and message together, in lower case.
 var (
 	// overflow leaves out "context canceled" and its like, which servers written in Go pass on.
-	overflow   = regexp.MustCompile(`context[ _](?:size|length|window|limit)|(?:prompt|input) is too long|input token count.*exceeds`)
-	noTools    = regexp.MustCompile(`support.*\btool|\btool.*(?:support|requires)`)
-	policy     = regexp.MustCompile(`cyber_policy|content_filter|policy_violation|was flagged`)
-	noCredit   = regexp.MustCompile(`insufficient_quota|spend_limit|credit balance`)
-	noModel    = regexp.MustCompile(`\b(?:model|deployment)\b.*(?:not found|not exist)|(?:unknown|invalid|no such) model|model_not_found|not found for account`)
+	overflow = regexp.MustCompile(`context[ _](?:size|length|window|limit)|(?:prompt|input) is too long|input token count.*exceeds`)
+	noTools  = regexp.MustCompile(`support.*\btool|\btool.*(?:support|requires)`)
+	policy   = regexp.MustCompile(`cyber_policy|content_filter|policy_violation|was flagged`)
+	noCredit = regexp.MustCompile(`insufficient_quota|spend_limit|credit balance`)
+	noModel  = regexp.MustCompile(`\b(?:model|deployment)\b.*(?:not found|not exist)|` +
+		`(?:unknown|invalid|no such) model|model_not_found|not found for account`)
 	plainToTLS = regexp.MustCompile(`http request (?:was sent )?to (?:an )?https`)
-	// These three are about opaque data.
+	// The next three patterns are about opaque data.
 	noReasoning = regexp.MustCompile(`missing\W+reasoning_content|reasoning_content is missing|thinking mode must be passed back`)
 	noSignature = regexp.MustCompile(`missing a\W+thought.?signature`)
 	badOpaque   = regexp.MustCompile(`(?:invalid|corrupted)\W+(?:thought.?)?signature|thought.?signature is not valid|` +
 		`bound to a different conversation|invalid_encrypted_content|reasoning_content\W+is unsupported`)
-	// passing finds an outage that the status does not show, and lasting a fault that hides behind a 500.
-	passing = regexp.MustCompile(`overloaded|rate_limit|server_error|\bapi_error|degraded function|^ *(?:408|429|5\d\d) `)
-	lasting = regexp.MustCompile(`tool call arguments|requires more system memory`)
+	// outage finds a temporary fault that the status does not show. permanentFault finds a 500 that no retry cures.
+	outage         = regexp.MustCompile(`overloaded|rate_limit|server_error|\bapi_error|degraded function|^ *(?:408|429|5\d\d) `)
+	permanentFault = regexp.MustCompile(`tool call arguments|requires more system memory`)
 )
 
 // A rejection is an answer from the server that is not a reply.
 type rejection struct {
-	status  int
-	message string // in the server's words; may be empty
-	codes   string // the error's code and type
-	lacks   string // what a status of 200 should have come with
-	refused bool   // by the provider's policy
-	after   time.Duration
+	status     int
+	message    string // in the server's words; may be empty
+	codes      string // the error's code and type
+	missing    string // for status 200, says what was expected, such as "no event stream"
+	byPolicy   bool   // the provider's policy stopped the reply
+	retryAfter time.Duration
 }
 
 func (r *rejection) Error() string { return r.message }
 
-// Rejected returns the error that a record of a stream reports.
-func Rejected(record []byte) error { return rejectionIn(record) }
+// ErrorIn returns the error that a record of a stream reports.
+func ErrorIn(record []byte) error { return parseRejection(record) }
 
-// Refused returns the error for a reply that the provider's policy stopped, with its explanation.
-func Refused(explanation string) error {
-	return &rejection{status: http.StatusOK, message: explanation, refused: true}
+// PolicyError returns the error for a reply that the provider's policy stopped, with the provider's explanation.
+func PolicyError(explanation string) error {
+	return &rejection{status: http.StatusOK, message: explanation, byPolicy: true}
 }
 
-func unexpected(document []byte, lacks string) error {
-	r := rejectionIn(document)
-	// An error in JSON says for itself what is wrong.
+// unexpectedDocument returns the error for an answer that has status 200 but not the expected content.
+func unexpectedDocument(document []byte, missing string) error {
+	r := parseRejection(document)
+	// An error in JSON has its own message, which says more than what is missing.
 	if r.message == "" && !isError(document) || !json.Valid(document) {
-		r.lacks = lacks
+		r.missing = missing
 	}
 	return r
 }
 
-// wrongPath reports whether the answer is that of an address which does not serve the API.
-// An error in the API's own words is not, unless they say so, as LM Studio's do with status 200.
+// wrongPath reports whether the answer comes from an address that does not serve the API. An error in the API's own
+// format does not count, unless its message says so, as LM Studio's does with status 200.
 func (r *rejection) wrongPath() bool {
 	switch r.status {
 	case http.StatusOK:
-		return r.lacks != "" || r.mentions("unexpected endpoint")
+		return r.missing != "" || r.mentions("unexpected endpoint")
 	case http.StatusNotFound, http.StatusMethodNotAllowed:
 		return r.message == "" || r.mentions(webPage) || noPath.MatchString(r.message)
 	}
 	return false
 }
 
-// rejectionIn finds the server's words in any of the shapes that errors take.
-func rejectionIn(body []byte) *rejection {
+// parseRejection finds the server's message in any of the shapes that error bodies take.
+func parseRejection(body []byte) *rejection {
 	body = bytes.TrimSpace(body)
 	r := &rejection{status: http.StatusOK}
 	var shape struct {
@@ -94,7 +96,8 @@ func rejectionIn(body []byte) *rejection {
 	}
 	// Some gateways wrap the error in an array.
 	if json.Unmarshal(bytes.TrimSuffix(bytes.TrimPrefix(body, []byte("[")), []byte("]")), &shape) != nil {
-		if r.message = string(body); bytes.HasPrefix(body, []byte("<")) {
+		r.message = string(body)
+		if bytes.HasPrefix(body, []byte("<")) {
 			r.message = webPage
 			if title := pageTitle.FindSubmatch(body); title != nil {
 				r.message += fmt.Sprintf(" titled %.100q", bytes.TrimSpace(title[1]))
@@ -103,7 +106,7 @@ func rejectionIn(body []byte) *rejection {
 		return r
 	}
 	if json.Unmarshal(shape.Error, &r.message) != nil && len(shape.Error) > 0 {
-		r = rejectionIn(shape.Error)
+		r = parseRejection(shape.Error)
 	}
 	var detail string
 	if json.Unmarshal(shape.Detail, &detail) != nil {
@@ -117,10 +120,10 @@ func rejectionIn(body []byte) *rejection {
 	return r
 }
 
-// says reads only the start, as a pattern takes seconds over an answer of megabytes.
-func (r *rejection) says(pattern *regexp.Regexp) bool {
+// matches reads only the start of the message, because a pattern takes seconds over an answer of megabytes.
+func (r *rejection) matches(pattern *regexp.Regexp) bool {
 	words := r.codes + r.message
-	return pattern.MatchString(strings.ToLower(words[:min(len(words), maxDocument)]))
+	return pattern.MatchString(strings.ToLower(words[:min(len(words), maxErrorBody)]))
 }
 
 func (r *rejection) mentions(words string) bool {
@@ -129,21 +132,22 @@ func (r *rejection) mentions(words string) bool {
 
 func (r *rejection) cause() backend.Cause {
 	switch {
-	case r.says(noCredit) || r.says(lasting):
+	case r.matches(noCredit) || r.matches(permanentFault):
 		return backend.Other
 	case r.status == http.StatusTooManyRequests:
 		return backend.Transient
-	case r.says(noReasoning):
+	case r.matches(noReasoning):
 		return backend.NoReasoning
-	case r.says(noSignature):
+	case r.matches(noSignature):
 		return backend.NoSignature
-	case r.status != http.StatusUnauthorized && r.status != http.StatusForbidden && r.says(badOpaque):
+	case r.status != http.StatusUnauthorized && r.status != http.StatusForbidden && r.matches(badOpaque):
 		return backend.BadOpaque
-	case r.says(overflow):
+	case r.matches(overflow):
 		return backend.Overflow
-	case r.says(noTools):
+	case r.matches(noTools):
 		return backend.NoTools
-	case r.status == http.StatusRequestTimeout || r.status == http.StatusConflict || r.status >= http.StatusInternalServerError || r.says(passing):
+	case r.status == http.StatusRequestTimeout, r.status == http.StatusConflict, r.status >= http.StatusInternalServerError,
+		r.matches(outage):
 		return backend.Transient
 	}
 	return backend.Other

@@ -1,4 +1,4 @@
-package wire_test
+package httpapi_test
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 )
 
 const captures = "../../../../../shared/contracts/http-output"
@@ -41,38 +41,38 @@ func TestEveryCapture(t *testing.T) {
 }
 
 func replayStreams(t *testing.T, capture func(string) string) {
-	greeting := wt.Outcome{Text: "Hello from the tiny model. café ✓"}
-	thought := wt.Outcome{Text: "Thought it over.", Reasoning: "Let me weigh this up."}
-	both := func(calls string) wt.Outcome { return wt.Outcome{Text: "Fetching both.", Calls: calls} }
+	greeting := bt.Outcome{Text: "Hello from the tiny model. café ✓"}
+	thought := bt.Outcome{Text: "Thought it over.", Reasoning: "Let me weigh this up."}
+	both := func(calls string) bt.Outcome { return bt.Outcome{Text: "Fetching both.", Calls: calls} }
 	llamaBoth := both(`example2:get_request({"id": 1}) example3:get_request({"id": 2})`)
 	for name, c := range map[string]struct {
-		kind    wt.Kind
-		want    wt.Outcome
+		kind    bt.Kind
+		want    bt.Outcome
 		in, out int
 	}{
-		"llama-text.sse":                   {chat, greeting, 17, 12},
-		"ollama-text.sse":                  {chat, greeting, 17, 12},
-		"llama-reasoning.sse":              {chat, thought, 16, 18},
-		"ollama-reasoning.sse":             {chat, thought, 16, 18},
-		"ollama-overflow.sse":              {chat, thought, 4096, 18},
-		"llama-tools.sse":                  {chat, llamaBoth, 207, 48},
-		"ollama-tools.sse":                 {chat, both(`call_v5cmnwds:get_request({"id":1}) call_umk10ssx:get_request({"id":2})`), 192, 48},
-		"llama-tool-cut.sse":               {chat, wt.Outcome{Err: "length limit"}, 207, 18},
-		"ollama-tool-cut.sse":              {chat, wt.Outcome{Err: "length limit"}, 192, 18},
-		"ollama-tool-swallowed.sse":        {chat, wt.Outcome{}, 192, 19},
-		"llama-midstream-error.sse":        {chat, wt.Outcome{Text: "warg", Err: "with an error: Failed to parse input"}, 0, 0},
-		"ollama-runner-died.sse":           {chat, wt.Outcome{Text: "round and", Err: "stopped before its end"}, 0, 0},
-		"llama-responses-tool.sse":         {responses, wt.Outcome{Calls: `fc_example2:get_request({"id": 7})`}, 207, 24},
-		"ollama-responses-tool.sse":        {responses, wt.Outcome{Calls: `call_ook02696:get_request({"id":7})`}, 192, 24},
-		"llama-messages-tools.sse":         {messages, llamaBoth, 207, 48},
-		"ollama-messages-tools.sse":        {messages, both(`call_gno9cy1n:get_request({"id":1}) call_x5lr9yk2:get_request({"id":2})`), 192, 48},
-		"ollama-native-tools.ndjson":       {native, both(`call_p1nocq0p:get_request({"id":1}) call_71118530:get_request({"id":2})`), 192, 48},
-		"ollama-native-reasoning.ndjson":   {native, thought, 16, 18},
-		"ollama-native-runner-died.ndjson": {native, wt.Outcome{Text: "round and", Err: "while running the model: unexpected EOF"}, 0, 0},
+		"llama-text.sse":                   {chatKind, greeting, 17, 12},
+		"ollama-text.sse":                  {chatKind, greeting, 17, 12},
+		"llama-reasoning.sse":              {chatKind, thought, 16, 18},
+		"ollama-reasoning.sse":             {chatKind, thought, 16, 18},
+		"ollama-overflow.sse":              {chatKind, thought, 4096, 18},
+		"llama-tools.sse":                  {chatKind, llamaBoth, 207, 48},
+		"ollama-tools.sse":                 {chatKind, both(`call_v5cmnwds:get_request({"id":1}) call_umk10ssx:get_request({"id":2})`), 192, 48},
+		"llama-tool-cut.sse":               {chatKind, bt.Outcome{Err: "length limit"}, 207, 18},
+		"ollama-tool-cut.sse":              {chatKind, bt.Outcome{Err: "length limit"}, 192, 18},
+		"ollama-tool-swallowed.sse":        {chatKind, bt.Outcome{}, 192, 19},
+		"llama-midstream-error.sse":        {chatKind, bt.Outcome{Text: "warg", Err: "with an error: Failed to parse input"}, 0, 0},
+		"ollama-runner-died.sse":           {chatKind, bt.Outcome{Text: "round and", Err: "stopped before its end"}, 0, 0},
+		"llama-responses-tool.sse":         {responsesKind, bt.Outcome{Calls: `fc_example2:get_request({"id": 7})`}, 207, 24},
+		"ollama-responses-tool.sse":        {responsesKind, bt.Outcome{Calls: `call_ook02696:get_request({"id":7})`}, 192, 24},
+		"llama-messages-tools.sse":         {messagesKind, llamaBoth, 207, 48},
+		"ollama-messages-tools.sse":        {messagesKind, both(`call_gno9cy1n:get_request({"id":1}) call_x5lr9yk2:get_request({"id":2})`), 192, 48},
+		"ollama-native-tools.ndjson":       {ollamaKind, both(`call_p1nocq0p:get_request({"id":1}) call_71118530:get_request({"id":2})`), 192, 48},
+		"ollama-native-reasoning.ndjson":   {ollamaKind, thought, 16, 18},
+		"ollama-native-runner-died.ndjson": {ollamaKind, bt.Outcome{Text: "round and", Err: "while running the model: unexpected EOF"}, 0, 0},
 	} {
 		stream := capture(name)
 		t.Run(name, func(t *testing.T) {
-			if got := wt.Expect(t, c.kind.Serve(t, wt.Streams(stream)), c.want).Usage; got != (backend.Usage{Input: c.in, Output: c.out}) {
+			if got := bt.Expect(t, c.kind.Serve(t, bt.Streams(stream)), c.want).Usage; got != (backend.Usage{Input: c.in, Output: c.out}) {
 				t.Errorf("the usage is %+v", got)
 			}
 		})
@@ -103,15 +103,15 @@ func replayErrors(t *testing.T, capture func(string) string) {
 		if err := json.Unmarshal([]byte(line), &c); err != nil {
 			t.Fatal(err)
 		}
-		kind := chat
+		kind := chatKind
 		if c.Path == "/api/chat" {
-			kind = native
+			kind = ollamaKind
 		}
 		want, known := wants[c.Case]
 		if !known {
 			t.Errorf("nothing is expected of %q", c.Case)
 		}
-		fails(t, kind.Serve(t, wt.Answers(c.Status, "application/json", c.Body)), want.words, want.cause)
+		expectFailure(t, kind.Serve(t, bt.Answers(c.Status, "application/json", c.Body)), want.words, want.cause)
 	}
 }
 
@@ -127,8 +127,8 @@ func replayDocuments(t *testing.T, capture func(string) string) {
 		models  []string
 		context int
 	}{
-		"llama": {chat.Serve(t, llama), []string{"tiny"}, 4096}, "llama by Messages": {messages.Serve(t, llama), []string{"tiny"}, 4096},
-		"ollama": {native.Serve(t, ollama), both, 16384}, "ollama by /v1": {chat.Serve(t, ollama), both, 4096},
+		"llama": {chatKind.Serve(t, llama), []string{"tiny"}, 4096}, "llama by Messages": {messagesKind.Serve(t, llama), []string{"tiny"}, 4096},
+		"ollama": {ollamaKind.Serve(t, ollama), both, 16384}, "ollama by /v1": {chatKind.Serve(t, ollama), both, 4096},
 	} {
 		s := server(t, c.backend)
 		models, err := s.Models(t.Context())

@@ -1,4 +1,4 @@
-package wire
+package httpapi
 
 import (
 	"cmp"
@@ -8,13 +8,15 @@ import (
 	"strings"
 
 	"belay/agent/internal/backend"
+	"belay/agent/internal/backend/payload"
 )
 
-// smallContext is the least that Ollama and LM Studio load a model with, unless told.
+// smallContext is the smallest context that Ollama and LM Studio load a model with by default.
 const smallContext = 4096
 
-// A listed model has the fields of several servers; each fills in its own.
-type listed struct {
+// A listedModel is an entry in a server's list of models. It has the fields of several servers, and each fills in
+// its own.
+type listedModel struct {
 	ID, Name       string
 	OwnedBy        string   `json:"owned_by"`
 	ContextLength  int      `json:"context_length"`       // OpenRouter, and Ollama's loaded models
@@ -23,8 +25,8 @@ type listed struct {
 	Parameters     []string `json:"supported_parameters"` // OpenRouter
 }
 
-func (c *Client) list(ctx context.Context, path string) ([]listed, error) {
-	var list struct{ Data, Models []listed }
+func (c *Client) list(ctx context.Context, path string) ([]listedModel, error) {
+	var list struct{ Data, Models []listedModel }
 	err := c.Fetch(ctx, path, nil, &list)
 	if list.Data == nil {
 		return list.Models, err
@@ -32,26 +34,30 @@ func (c *Client) list(ctx context.Context, path string) ([]listed, error) {
 	return list.Data, err
 }
 
-// find allows for the tag that Ollama adds to a name without one.
-func (c *Client) find(models []listed) listed {
+// findModel returns the entry of the client's model, or a zero entry. It allows for the tag that Ollama adds to a
+// name.
+func (c *Client) findModel(models []listedModel) listedModel {
 	for _, m := range models {
-		if name := cmp.Or(m.ID, m.Name); strings.EqualFold(name, c.options.Model) || strings.EqualFold(name, c.options.Model+":latest") {
+		name := cmp.Or(m.ID, m.Name)
+		if strings.EqualFold(name, c.options.Model) || strings.EqualFold(name, c.options.Model+":latest") {
 			return m
 		}
 	}
-	return listed{}
+	return listedModel{}
 }
 
-func isLlamaServer(models []listed) bool { return len(models) > 0 && models[0].OwnedBy == "llamacpp" }
+func isLlamaServer(models []listedModel) bool {
+	return len(models) > 0 && models[0].OwnedBy == "llamacpp"
+}
 
-// Health takes a server that has no list of models for a healthy one.
+// Health returns nil if the server is ready. A server that has no list of models counts as ready.
 func (c *Client) Health(ctx context.Context) error {
-	models, err := c.list(ctx, c.dialect.Models)
+	models, err := c.list(ctx, c.api.ModelsPath)
 	if isLlamaServer(models) {
-		// Some versions list their model while it is still loading.
+		// Some versions of llama-server list their model while it is still loading.
 		err = c.Fetch(ctx, "../health", nil, &struct{}{})
 	}
-	if _, ok := errors.AsType[absent](err); ok {
+	if _, ok := errors.AsType[missingPathError](err); ok {
 		return nil
 	}
 	return err
@@ -59,7 +65,7 @@ func (c *Client) Health(ctx context.Context) error {
 
 // Models returns the server's names for its models, sorted.
 func (c *Client) Models(ctx context.Context) ([]string, error) {
-	models, err := c.list(ctx, c.dialect.Models)
+	models, err := c.list(ctx, c.api.ModelsPath)
 	if err != nil {
 		return nil, err
 	}
@@ -71,16 +77,17 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
-// Describe goes by the server and not by the kind, since each local server speaks several APIs.
+// Describe returns what the server says of the model. It finds out which server it is talking to and does not go by
+// the kind, because each local server speaks several APIs.
 func (c *Client) Describe(ctx context.Context) backend.Facts {
-	models, err := c.list(ctx, c.dialect.Models)
+	models, err := c.list(ctx, c.api.ModelsPath)
 	if err != nil {
 		return backend.Facts{}
 	}
 	if isLlamaServer(models) {
-		return c.llamaServer(ctx)
+		return c.describeLlamaServer(ctx)
 	}
-	m := c.find(models)
+	m := c.findModel(models)
 	if size := cmp.Or(m.ContextLength, m.MaxModelLen, m.MaxInputTokens); size > 0 {
 		return backend.Facts{Context: size, NoTools: m.Parameters != nil && !slices.Contains(m.Parameters, "tools")}
 	}
@@ -88,37 +95,37 @@ func (c *Client) Describe(ctx context.Context) backend.Facts {
 	if kind := c.options.Kind; kind != "openai-compatible" && kind != "lmstudio" && c.base.Scheme == "https" {
 		return backend.Facts{}
 	}
-	if facts, ok := c.ollamaByDefault(ctx); ok {
+	if facts, ok := c.describeOllamaV1(ctx); ok {
 		return facts
 	}
-	return c.lmStudio(ctx)
+	return c.describeLMStudio(ctx)
 }
 
-// llamaServer asks about tools because it gives no error when its template drops them.
-func (c *Client) llamaServer(ctx context.Context) backend.Facts {
+// describeLlamaServer also asks about tools, because llama-server gives no error when a chat template drops them.
+func (c *Client) describeLlamaServer(ctx context.Context) backend.Facts {
 	var props struct {
 		Settings struct {
 			Context int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
-		Can struct {
+		Capabilities struct {
 			Tools *bool `json:"supports_tools"`
 		} `json:"chat_template_caps"`
 	}
 	if c.Fetch(ctx, "../props", nil, &props) != nil {
 		return backend.Facts{}
 	}
-	return backend.Facts{Context: props.Settings.Context, NoTools: denied(props.Can.Tools)}
+	return backend.Facts{Context: props.Settings.Context, NoTools: isFalse(props.Capabilities.Tools)}
 }
 
-func denied(can *bool) bool { return can != nil && !*can }
+func isFalse(flag *bool) bool { return flag != nil && !*flag }
 
-func (c *Client) lmStudio(ctx context.Context) backend.Facts {
+func (c *Client) describeLMStudio(ctx context.Context) backend.Facts {
 	var list struct {
 		Models []struct {
 			Key    string
 			Max    int `json:"max_context_length"`
 			Loaded []struct {
-				Config listed
+				Config listedModel
 			} `json:"loaded_instances"`
 			Capabilities struct {
 				Tools *bool `json:"trained_for_tool_use"`
@@ -132,7 +139,7 @@ func (c *Client) lmStudio(ctx context.Context) backend.Facts {
 		if m.Key != c.options.Model {
 			continue
 		}
-		facts := backend.Facts{Context: min(m.Max, smallContext), NoTools: denied(m.Capabilities.Tools)}
+		facts := backend.Facts{Context: min(m.Max, smallContext), NoTools: isFalse(m.Capabilities.Tools)}
 		if len(m.Loaded) > 0 {
 			facts.Context = m.Loaded[0].Config.ContextLength
 		}
@@ -148,7 +155,7 @@ func (c *Client) OllamaModel(ctx context.Context) (facts backend.Facts, found bo
 		RemoteHost   string         `json:"remote_host"`
 		Info         map[string]any `json:"model_info"`
 	}
-	if c.Fetch(ctx, "../api/show", Object{"model": c.options.Model}, &show) != nil {
+	if c.Fetch(ctx, "../api/show", payload.Object{"model": c.options.Model}, &show) != nil {
 		return facts, false
 	}
 	family, _ := show.Info["general.architecture"].(string)
@@ -159,16 +166,16 @@ func (c *Client) OllamaModel(ctx context.Context) (facts backend.Facts, found bo
 	}, show.Info != nil || show.RemoteHost != ""
 }
 
-// OllamaLoaded returns the context that an Ollama has the model loaded with, or 0.
-func (c *Client) OllamaLoaded(ctx context.Context) int {
+// OllamaLoadedContext returns the context size that an Ollama has loaded the model with, or 0.
+func (c *Client) OllamaLoadedContext(ctx context.Context) int {
 	loaded, _ := c.list(ctx, "../api/ps")
-	return c.find(loaded).ContextLength
+	return c.findModel(loaded).ContextLength
 }
 
-// ollamaByDefault finds the context that Ollama's /v1 paths use, past which they drop the start of
-// a chat in silence. Only loading the model as they would, with no prompt and no size, reveals it.
-func (c *Client) ollamaByDefault(ctx context.Context) (backend.Facts, bool) {
-	// Any other server is sent no POST but the chat.
+// describeOllamaV1 finds the context size that Ollama's /v1 paths use. Past that size they silently drop the start
+// of a chat. The only way to learn it is to load the model as they would, with no prompt and no size.
+func (c *Client) describeOllamaV1(ctx context.Context) (backend.Facts, bool) {
+	// The version is asked first, so that a server other than Ollama gets no POST except the chat.
 	var ollama struct{ Version string }
 	if c.Fetch(ctx, "../api/version", nil, &ollama) != nil || ollama.Version == "" {
 		return backend.Facts{}, false
@@ -178,8 +185,8 @@ func (c *Client) ollamaByDefault(ctx context.Context) (backend.Facts, bool) {
 		return facts, found
 	}
 	facts.Context = min(cmp.Or(facts.Context, smallContext), smallContext)
-	if c.Fetch(ctx, "../api/generate", Object{"model": c.options.Model, "stream": false}, &struct{}{}) == nil {
-		facts.Context = cmp.Or(c.OllamaLoaded(ctx), facts.Context)
+	if c.Fetch(ctx, "../api/generate", payload.Object{"model": c.options.Model, "stream": false}, &struct{}{}) == nil {
+		facts.Context = cmp.Or(c.OllamaLoadedContext(ctx), facts.Context)
 	}
 	return facts, true
 }

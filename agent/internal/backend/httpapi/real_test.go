@@ -1,6 +1,6 @@
 //go:build e2e
 
-package wire_test
+package httpapi_test
 
 import (
 	"context"
@@ -14,25 +14,24 @@ import (
 	"time"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/backendtest"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
 	"belay/privacy"
 )
 
-// A machine runs real programs in a home of their own.
-type machine struct {
+// A realServer runs real programs in a home of their own.
+type realServer struct {
 	*testing.T
 	home, url, host, port string
 }
 
-func newMachine(t *testing.T) machine {
+func newRealServer(t *testing.T) realServer {
 	url := closedAddress()
 	host := strings.TrimPrefix(url, "http://")
-	return machine{t, t.TempDir(), url, host, host[strings.LastIndexByte(host, ':')+1:]}
+	return realServer{t, t.TempDir(), url, host, host[strings.LastIndexByte(host, ':')+1:]}
 }
 
-func (m machine) command(program string, args ...string) *exec.Cmd {
+func (m realServer) command(program string, args ...string) *exec.Cmd {
 	if _, err := exec.LookPath(program); err != nil {
 		m.Skipf("%s is not installed", program)
 	}
@@ -43,14 +42,14 @@ func (m machine) command(program string, args ...string) *exec.Cmd {
 	return c
 }
 
-func (m machine) run(program string, args ...string) {
+func (m realServer) run(program string, args ...string) {
 	if output, err := m.command(program, args...).CombinedOutput(); err != nil {
 		m.Fatalf("%s: %v\n%s", program, err, output)
 	}
 }
 
 // serve waits until b is healthy.
-func (m machine) serve(b backend.Backend, program string, args ...string) {
+func (m realServer) serve(b backend.Backend, program string, args ...string) {
 	c := m.command(program, args...)
 	if err := c.Start(); err != nil {
 		m.Fatal(err)
@@ -65,26 +64,26 @@ func (m machine) serve(b backend.Backend, program string, args ...string) {
 	}
 }
 
-func (m machine) writeModel() { m.run(filepath.Join(captures, "../../tools/tiny-model"), m.home) }
+func (m realServer) writeModel() { m.run(filepath.Join(captures, "../../tools/tiny-model"), m.home) }
 
-func (m machine) connect(kind wt.Kind, model string, maxTokens int) backend.Backend {
+func (m realServer) connect(kind bt.Kind, model string, maxTokens int) backend.Backend {
 	return kind.Connect(m.T, config.Backend{BaseURL: m.url + "/v1", Model: model, MaxTokens: maxTokens})
 }
 
 // cue ends a chat that has history with one of the tiny model's cues.
 func cue(text privacy.Clean) backend.Request {
-	request := backendtest.Request()
+	request := bt.Request()
 	request.Messages[len(request.Messages)-1].Text, request.Context, request.Deterministic = text, 2048, true
 	return request
 }
 
-func (m machine) converses(t *testing.T, kind wt.Kind) {
+func (m realServer) checkConversation(t *testing.T, kind bt.Kind) {
 	b := m.connect(kind, "tiny", 0)
-	ask := func(request backend.Request) (wt.Outcome, backend.Reply) {
-		return wt.Ask(t.Context(), t, b, request, func() {})
+	ask := func(request backend.Request) (bt.Outcome, backend.Reply) {
+		return bt.Stream(t.Context(), t, b, request, func() {})
 	}
 	got, reply := ask(cue(privacy.Fixed("@think")))
-	if got != (wt.Outcome{Text: "Thought it over.", Reasoning: "Let me weigh this up."}) || reply.Usage.Input == 0 || reply.Usage.Output == 0 {
+	if got != (bt.Outcome{Text: "Thought it over.", Reasoning: "Let me weigh this up."}) || reply.Usage.Input == 0 || reply.Usage.Output == 0 {
 		t.Errorf("got %+v, with usage %+v", got, reply.Usage)
 	}
 	request := cue(privacy.Fixed("@think"))
@@ -94,22 +93,22 @@ func (m machine) converses(t *testing.T, kind wt.Kind) {
 		t.Errorf("the call is %+v", got)
 	}
 	request.Messages = request.Messages[:3]
-	if got, _ := ask(request); got != (wt.Outcome{Text: "The tool has answered."}) {
+	if got, _ := ask(request); got != (bt.Outcome{Text: "The tool has answered."}) {
 		t.Errorf("after a result: %+v", got)
 	}
-	if got, _ := wt.Ask(t.Context(), t, m.connect(kind, "tiny", 18), cue(privacy.Fixed("@tool")), func() {}); got != (wt.Outcome{Err: backend.ErrCut.Error()}) {
+	if got, _ := bt.Stream(t.Context(), t, m.connect(kind, "tiny", 18), cue(privacy.Fixed("@tool")), func() {}); got != (bt.Outcome{Err: backend.ErrCut.Error()}) {
 		t.Errorf("a cut call: %+v", got)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if got, _ := wt.Ask(ctx, t, b, cue(privacy.Fixed("@loop")), cancel); got.Err != context.Canceled.Error() || got.Text == "" {
+	if got, _ := bt.Stream(ctx, t, b, cue(privacy.Fixed("@loop")), cancel); got.Err != context.Canceled.Error() || got.Text == "" {
 		t.Errorf("after a cancel: %+.200q", got)
 	}
-	wt.Expect(t, b, wt.Outcome{Text: "Hello from the tiny model. café ✓"})
+	bt.Expect(t, b, bt.Outcome{Text: "Hello from the tiny model. café ✓"})
 }
 
-// overflows tries a chat whose newest message is too long, one whose oldest is, and a reply that fills the context.
-func overflows(t *testing.T, b backend.Backend) {
+// checkOverflow tries a chat whose newest message is too long, one whose oldest is, and a reply that fills the context.
+func checkOverflow(t *testing.T, b backend.Backend) {
 	for _, at := range []int{0, 4} {
 		request := cue(privacy.Fixed("hi"))
 		request.Messages[at].Text = privacy.Join(slices.Repeat([]privacy.Clean{privacy.Fixed("0123456789")}, 600)...)
@@ -117,12 +116,12 @@ func overflows(t *testing.T, b backend.Backend) {
 			t.Errorf("with message %d too long: %v", at, err)
 		}
 	}
-	if got, _ := wt.Ask(t.Context(), t, b, cue(privacy.Fixed("@loop")), func() {}); got.Err != backend.ErrCut.Error() {
+	if got, _ := bt.Stream(t.Context(), t, b, cue(privacy.Fixed("@loop")), func() {}); got.Err != backend.ErrCut.Error() {
 		t.Errorf("with the context filled: %+.200q", got)
 	}
 }
 
-func describes(t *testing.T, b backend.Backend, want backend.Facts, models ...string) {
+func checkDescription(t *testing.T, b backend.Backend, want backend.Facts, models ...string) {
 	t.Helper()
 	names, err := server(t, b).Models(t.Context())
 	if got := server(t, b).Describe(t.Context()); got != want || !slices.Equal(names, models) {
@@ -131,64 +130,64 @@ func describes(t *testing.T, b backend.Backend, want backend.Facts, models ...st
 }
 
 func TestRealLlamaServer(t *testing.T) {
-	m := newMachine(t)
+	m := newRealServer(t)
 	m.writeModel()
-	m.serve(m.connect(chat, "tiny", 0), "llama-server", "-m", filepath.Join(m.home, "tiny.gguf"), "-a", "tiny",
+	m.serve(m.connect(chatKind, "tiny", 0), "llama-server", "-m", filepath.Join(m.home, "tiny.gguf"), "-a", "tiny",
 		"--host", "127.0.0.1", "--port", m.port, "-c", "2048", "-np", "1", "-t", "1", "--offline", "--no-ui")
-	for name, kind := range map[string]wt.Kind{"chat": chat, "responses": responses, "messages": messages} {
+	for name, kind := range map[string]bt.Kind{"chat": chatKind, "responses": responsesKind, "messages": messagesKind} {
 		t.Run(name, func(t *testing.T) {
-			m.converses(t, kind)
-			overflows(t, m.connect(kind, "tiny", 0))
-			describes(t, m.connect(kind, "tiny", 0), backend.Facts{Context: 2048}, "tiny")
+			m.checkConversation(t, kind)
+			checkOverflow(t, m.connect(kind, "tiny", 0))
+			checkDescription(t, m.connect(kind, "tiny", 0), backend.Facts{Context: 2048}, "tiny")
 		})
 	}
 }
 
 func TestRealOllama(t *testing.T) {
-	m := newMachine(t)
+	m := newRealServer(t)
 	m.writeModel()
-	b := native.Connect(t, config.Backend{BaseURL: m.url, Model: "tiny"})
+	b := ollamaKind.Connect(t, config.Backend{BaseURL: m.url, Model: "tiny"})
 	m.serve(b, "ollama", "serve")
 	m.run("ollama", "create", "tiny", "-f", filepath.Join(m.home, "Modelfile"))
 	m.run("ollama", "create", "tiny-notools", "-f", filepath.Join(m.home, "Modelfile.notools"))
 	models := []string{"tiny-notools:latest", "tiny:latest"}
-	describes(t, b, backend.Facts{Context: 16384}, models...)
-	describes(t, m.connect(native, "tiny-notools", 0), backend.Facts{Context: 16384, NoTools: true}, models...)
-	fails(t, m.connect(native, "tiny-notools", 0), "does not support tools", backend.NoTools)
-	fails(t, m.connect(native, "nope", 0), "set model", backend.Other)
-	m.converses(t, native)
-	overflows(t, b)
+	checkDescription(t, b, backend.Facts{Context: 16384}, models...)
+	checkDescription(t, m.connect(ollamaKind, "tiny-notools", 0), backend.Facts{Context: 16384, NoTools: true}, models...)
+	expectFailure(t, m.connect(ollamaKind, "tiny-notools", 0), "does not support tools", backend.NoTools)
+	expectFailure(t, m.connect(ollamaKind, "nope", 0), "set model", backend.Other)
+	m.checkConversation(t, ollamaKind)
+	checkOverflow(t, b)
 
 	// Loaded larger than the default, which is what /v1 goes back to.
-	large := wt.Question()
+	large := bt.Question()
 	large.Context = 20480
 	if _, err := b.Stream(t.Context(), large, func(backend.Delta) {}); err != nil {
 		t.Fatal(err)
 	}
-	describes(t, b, backend.Facts{Context: 20480}, models...)
-	for name, kind := range map[string]wt.Kind{"chat": chat, "responses": responses, "messages": messages} {
+	checkDescription(t, b, backend.Facts{Context: 20480}, models...)
+	for name, kind := range map[string]bt.Kind{"chat": chatKind, "responses": responsesKind, "messages": messagesKind} {
 		t.Run(name, func(t *testing.T) {
-			describes(t, m.connect(kind, "tiny", 0), backend.Facts{Context: 3072}, models...)
-			m.converses(t, kind)
+			checkDescription(t, m.connect(kind, "tiny", 0), backend.Facts{Context: 3072}, models...)
+			m.checkConversation(t, kind)
 		})
 	}
 }
 
 func TestRealMitmproxy(t *testing.T) {
-	m := newMachine(t)
+	m := newRealServer(t)
 	target := listenTLS(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodGet {
-			wt.Send(w, `{"data":[]}`)
+			bt.Send(w, `{"data":[]}`)
 		} else {
 			says(t, r.Header.Get("X-Via"))(w, r)
 		}
 	})
-	own := file(t, asPEM(target.Certificate().Raw))
+	own := writeFile(t, asPEM(target.Certificate().Raw))
 	b := viaProxy(t, target.URL, m.url, filepath.Join(m.home, ".mitmproxy", "mitmproxy-ca-cert.pem"))
 	m.serve(b, "mitmdump", "--listen-host", "127.0.0.1", "--listen-port", m.port,
 		"--set", "ssl_verify_upstream_trusted_ca="+own, "--modify-headers", "/~q/X-Via/mitmproxy")
-	wt.Expect(t, b, wt.Outcome{Text: "mitmproxy"})
-	fails(t, viaProxy(t, target.URL, m.url, own), "export the CA certificate", backend.Other)
-	fails(t, viaProxy(t, target.URL, m.url, ""), "gives no certificate at /cert", backend.Other)
-	fails(t, viaProxy(t, closedAddress(), m.url, ""), "(through the proxy at "+m.host+") answered 502: a web page", backend.Transient)
+	bt.Expect(t, b, bt.Outcome{Text: "mitmproxy"})
+	expectFailure(t, viaProxy(t, target.URL, m.url, own), "export the CA certificate", backend.Other)
+	expectFailure(t, viaProxy(t, target.URL, m.url, ""), "gives no certificate at /cert", backend.Other)
+	expectFailure(t, viaProxy(t, closedAddress(), m.url, ""), "(through the proxy at "+m.host+") answered 502: a web page", backend.Transient)
 }

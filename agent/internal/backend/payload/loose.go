@@ -1,4 +1,4 @@
-package wire
+package payload
 
 import (
 	"strings"
@@ -35,12 +35,12 @@ func (c *Content) UnmarshalJSON(data []byte) error {
 
 func textOf(part gjson.Result) string { return part.Str + part.Get("text").Str }
 
-// Loose is a string that servers also give as other JSON, such as arguments as an object, or an id as a number.
-// It then holds that JSON.
-type Loose string
+// A LooseString is a field that should be a string, but that some servers give as other JSON: arguments as an
+// object, or an id as a number. In that case it holds the JSON text.
+type LooseString string
 
 // UnmarshalJSON takes null for the empty string.
-func (l *Loose) UnmarshalJSON(data []byte) error {
-	*l = Loose(gjson.ParseBytes(data).String())
+func (l *LooseString) UnmarshalJSON(data []byte) error {
+	*l = LooseString(gjson.ParseBytes(data).String())
 	return nil
 }

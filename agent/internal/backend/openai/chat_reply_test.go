@@ -6,33 +6,33 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	wt "belay/agent/internal/backend/wire/wiretest"
+	bt "belay/agent/internal/backend/backendtest"
 )
 
 func TestTextAndReasoning(t *testing.T) {
 	for name, c := range map[string]struct {
 		stream string
-		want   wt.Outcome
+		want   bt.Outcome
 	}{
-		"pieces":            {says("caf") + says("é ✓"), wt.Outcome{Text: "café ✓"}},
-		"reasoning_content": {event(`{"reasoning_content":"hm"}`) + says("so"), wt.Outcome{Text: "so", Reasoning: "hm"}},
-		"reasoning":         {event(`{"content":null,"reasoning":"hm"}`) + says("so"), wt.Outcome{Text: "so", Reasoning: "hm"}},
-		"both names":        {event(`{"reasoning":"hm","reasoning_content":"hm"}`), wt.Outcome{Reasoning: "hm"}},
-		"refusal":           {event(`{"refusal":"No."}`), wt.Outcome{Text: "No."}},
-		"comments":          {strings.Repeat(": PROCESSING\n\n", 9000) + "event: message\n" + says("a") + "id: 2\ndata:\n\n", wt.Outcome{Text: "a"}},
-		"CRLF and no space": {`data:{"choices":[{"delta":{"content":"a"}}]}` + "\r\n\r\n", wt.Outcome{Text: "a"}},
-		"no choices":        {`data: {"choices":[]}` + "\n\n" + says("a"), wt.Outcome{Text: "a"}},
-		"a null error":      {`data: {"error":null,"choices":[{"delta":{"content":"a"}}]}` + "\n\n", wt.Outcome{Text: "a"}},
-		"talk of an error":  {says(`{"error":"x"}`), wt.Outcome{Text: `{"error":"x"}`}},
+		"pieces":            {says("caf") + says("é ✓"), bt.Outcome{Text: "café ✓"}},
+		"reasoning_content": {event(`{"reasoning_content":"hm"}`) + says("so"), bt.Outcome{Text: "so", Reasoning: "hm"}},
+		"reasoning":         {event(`{"content":null,"reasoning":"hm"}`) + says("so"), bt.Outcome{Text: "so", Reasoning: "hm"}},
+		"both names":        {event(`{"reasoning":"hm","reasoning_content":"hm"}`), bt.Outcome{Reasoning: "hm"}},
+		"refusal":           {event(`{"refusal":"No."}`), bt.Outcome{Text: "No."}},
+		"comments":          {strings.Repeat(": PROCESSING\n\n", 9000) + "event: message\n" + says("a") + "id: 2\ndata:\n\n", bt.Outcome{Text: "a"}},
+		"CRLF and no space": {`data:{"choices":[{"delta":{"content":"a"}}]}` + "\r\n\r\n", bt.Outcome{Text: "a"}},
+		"no choices":        {`data: {"choices":[]}` + "\n\n" + says("a"), bt.Outcome{Text: "a"}},
+		"a null error":      {`data: {"error":null,"choices":[{"delta":{"content":"a"}}]}` + "\n\n", bt.Outcome{Text: "a"}},
+		"talk of an error":  {says(`{"error":"x"}`), bt.Outcome{Text: `{"error":"x"}`}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wt.Expect(t, chatKind.Serve(t, wt.Streams(c.stream, finish("stop"), done)), c.want)
+			bt.Expect(t, chatKind.Serve(t, bt.Streams(c.stream, finish("stop"), done)), c.want)
 		})
 	}
 }
 
 func TestThinkTagsWhereverChunksSplitThem(t *testing.T) {
-	for content, want := range map[string]wt.Outcome{
+	for content, want := range map[string]bt.Outcome{
 		"<think>a <b> </t</think>so <think>": {Reasoning: "a <b> </t", Text: "so <think>"},
 		"<think>never ends </thi":            {Reasoning: "never ends </thi"},
 		"the <think> tag":                    {Text: "the <think> tag"},
@@ -40,7 +40,7 @@ func TestThinkTagsWhereverChunksSplitThem(t *testing.T) {
 		"<th>":                               {Text: "<th>"},
 	} {
 		for at := range len(content) {
-			wt.Expect(t, chatKind.Serve(t, wt.Streams(says(content[:at]), says(content[at:]), finish("stop"))), want)
+			bt.Expect(t, chatKind.Serve(t, bt.Streams(says(content[:at]), says(content[at:]), finish("stop"))), want)
 		}
 	}
 }
@@ -69,7 +69,7 @@ func TestCallsHoweverTheyAreSplit(t *testing.T) {
 			`{"id":"b","function":{"name":"put","arguments":"{}"}}]}`), named},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wt.Expect(t, chatKind.Serve(t, wt.Streams(says("Look."), c.stream, finish("stop"), done)), wt.Outcome{Text: "Look.", Calls: c.want})
+			bt.Expect(t, chatKind.Serve(t, bt.Streams(says("Look."), c.stream, finish("stop"), done)), bt.Outcome{Text: "Look.", Calls: c.want})
 		})
 	}
 }
@@ -92,14 +92,14 @@ func TestAnUnfinishedReplyKeepsItsTextAndHasNoCalls(t *testing.T) {
 		"error after finish": {finish("stop") + `data: {"error":{"code":500}}` + "\n\n", "no reason given"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wt.Expect(t, chatKind.Serve(t, wt.Streams(start, c.end)), wt.Outcome{Text: "so far", Err: c.want})
+			bt.Expect(t, chatKind.Serve(t, bt.Streams(start, c.end)), bt.Outcome{Text: "so far", Err: c.want})
 		})
 	}
 	t.Run("connection broken", func(t *testing.T) {
-		wt.Expect(t, chatKind.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			wt.Send(w, start+`data: {"cho`)
+		bt.Expect(t, chatKind.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			bt.Send(w, start+`data: {"cho`)
 			panic(http.ErrAbortHandler)
-		}), wt.Outcome{Text: "so far", Err: stopped})
+		}), bt.Outcome{Text: "so far", Err: stopped})
 	})
 }
 
@@ -108,36 +108,36 @@ func TestReplyLimit(t *testing.T) {
 	half := strings.Repeat("x", backend.MaxReply/2)
 	for name, c := range map[string]struct {
 		stream string
-		want   wt.Outcome
+		want   bt.Outcome
 	}{
-		"at it":       {says(half) + says(half), wt.Outcome{Text: half + half}},
-		"a byte over": {says(half) + says(half+"x"), wt.Outcome{Text: half, Err: limit}},
-		"reasoning":   {says(half) + event(`{"reasoning":"x`+half+`"}`), wt.Outcome{Text: half, Err: limit}},
-		"arguments":   {says(half) + piece("", "get", half), wt.Outcome{Text: half, Err: limit}},
-		"empty calls": {event(`{"tool_calls":[` + strings.Repeat(`{"function":{"name":"x"}},`, 70_000) + `{}]}`), wt.Outcome{Err: limit}},
-		"one line":    {"data: " + strings.Repeat(half, 5), wt.Outcome{Err: limit}},
+		"at it":       {says(half) + says(half), bt.Outcome{Text: half + half}},
+		"a byte over": {says(half) + says(half+"x"), bt.Outcome{Text: half, Err: limit}},
+		"reasoning":   {says(half) + event(`{"reasoning":"x`+half+`"}`), bt.Outcome{Text: half, Err: limit}},
+		"arguments":   {says(half) + piece("", "get", half), bt.Outcome{Text: half, Err: limit}},
+		"empty calls": {event(`{"tool_calls":[` + strings.Repeat(`{"function":{"name":"x"}},`, 70_000) + `{}]}`), bt.Outcome{Err: limit}},
+		"one line":    {"data: " + strings.Repeat(half, 5), bt.Outcome{Err: limit}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			wt.Expect(t, chatKind.Serve(t, wt.Streams(c.stream, finish("stop"), done)), c.want)
+			bt.Expect(t, chatKind.Serve(t, bt.Streams(c.stream, finish("stop"), done)), c.want)
 		})
 	}
 }
 
 func TestChatGivesOpaqueDataBack(t *testing.T) {
 	const signature, detail = `{"google":{"thought_signature":"c2ln"}}`, `{"type":"reasoning.encrypted","data":"x","more":[1]}`
-	b := chatKind.Serve(t, wt.Streams(event(`{"reasoning_content":"h","reasoning_details":[`+detail+`]}`),
+	b := chatKind.Serve(t, bt.Streams(event(`{"reasoning_content":"h","reasoning_details":[`+detail+`]}`),
 		event(`{"reasoning_content":"m","reasoning_details":[{"text":"m"}]}`), piece(`"id":"a","extra_content":null,`, "get", "{}"),
 		piece(`"id":"b","extra_content":`+signature+",", "get", "{}"), finish("stop")))
-	reply := wt.Expect(t, b, wt.Outcome{Reasoning: "hm", Calls: "a:get({}) b:get({})"})
-	wt.Holds(t, b.Encode(wt.AfterCalls(reply.Opaque)), `{"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"},
+	reply := bt.Expect(t, b, bt.Outcome{Reasoning: "hm", Calls: "a:get({}) b:get({})"})
+	bt.Holds(t, b.Encode(bt.AfterCalls(reply.Opaque)), `{"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"},
 		{"role":"assistant","content":"Look. Both.","reasoning_content":"hm","reasoning_details":[`+detail+`,{"text":"m"}],"tool_calls":[
 			{"id":"a","type":"function","function":{"name":"get","arguments":"{\"n\":1}"}},
 			{"id":"b","type":"function","function":{"name":"get","arguments":"{}"},"extra_content":`+signature+`}]},
 		{"role":"tool","tool_call_id":"a","content":"found"},{"role":"tool","tool_call_id":"b","content":""}]}`)
 
-	plain := chatKind.Serve(t, wt.Streams(event(`{"reasoning_content":"hm"}`), finish("stop")))
-	if reply := wt.Expect(t, plain, wt.Outcome{Reasoning: "hm"}); reply.Opaque != nil {
+	plain := chatKind.Serve(t, bt.Streams(event(`{"reasoning_content":"hm"}`), finish("stop")))
+	if reply := bt.Expect(t, plain, bt.Outcome{Reasoning: "hm"}); reply.Opaque != nil {
 		t.Errorf("a reply without calls keeps %s", reply.Opaque)
 	}
 }

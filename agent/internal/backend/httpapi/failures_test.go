@@ -1,4 +1,4 @@
-package wire_test
+package httpapi_test
 
 import (
 	"context"
@@ -11,33 +11,32 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/anthropic"
-	"belay/agent/internal/backend/backendtest"
+	bt "belay/agent/internal/backend/backendtest"
 	"belay/agent/internal/backend/ollama"
 	"belay/agent/internal/backend/openai"
-	wt "belay/agent/internal/backend/wire/wiretest"
 	"belay/config"
 )
 
 var (
-	chat, responses  = wt.Kind(openai.NewChat), wt.Kind(openai.NewResponses)
-	native, messages = wt.Kind(ollama.New), wt.Kind(anthropic.New)
+	chatKind, responsesKind  = bt.Kind(openai.NewChat), bt.Kind(openai.NewResponses)
+	ollamaKind, messagesKind = bt.Kind(ollama.New), bt.Kind(anthropic.New)
 )
 
-func eachAPI(t *testing.T, test func(*testing.T, wt.Kind)) {
-	for name, kind := range map[string]wt.Kind{"chat": chat, "responses": responses, "ollama": native, "messages": messages} {
+func eachAPI(t *testing.T, test func(*testing.T, bt.Kind)) {
+	for name, kind := range map[string]bt.Kind{"chat": chatKind, "responses": responsesKind, "ollama": ollamaKind, "messages": messagesKind} {
 		t.Run(name, func(t *testing.T) { test(t, kind) })
 	}
 }
 
-func fails(t *testing.T, b backend.Backend, words string, cause backend.Cause) {
+func expectFailure(t *testing.T, b backend.Backend, words string, cause backend.Cause) {
 	t.Helper()
-	_ = failure(t, b, words, cause)
+	_ = failureOf(t, b, words, cause)
 }
 
-// failure is fails for a test that looks further at the error.
-func failure(t *testing.T, b backend.Backend, words string, cause backend.Cause) error {
+// failureOf is expectFailure for a test that looks further at the error.
+func failureOf(t *testing.T, b backend.Backend, words string, cause backend.Cause) error {
 	t.Helper()
-	_, _, err := backendtest.Ask(t.Context(), b)
+	_, _, err := bt.Ask(t.Context(), b)
 	if err == nil || !strings.Contains(err.Error(), words) || backend.CauseOf(err) != cause {
 		t.Errorf("got %v, of cause %d; want %q, of cause %d", err, backend.CauseOf(err), words, cause)
 	}
@@ -52,7 +51,7 @@ func closedAddress() string {
 
 func TestEachFailureHasItsWordsAndItsCause(t *testing.T) {
 	const refused = "the provider's policy stopped"
-	eachAPI(t, func(t *testing.T, kind wt.Kind) {
+	eachAPI(t, func(t *testing.T, kind bt.Kind) {
 		for _, c := range []struct {
 			status      int
 			body, words string
@@ -82,16 +81,16 @@ func TestEachFailureHasItsWordsAndItsCause(t *testing.T) {
 			{400, `{"error":{"code":"content_filter","message":"Filtered"}}`, "400: Filtered; " + refused, backend.Other},
 			{500, `{"error":{"code":"cyber_policy","message":"Not this"}}`, "500: Not this; " + refused, backend.Other},
 		} {
-			err := failure(t, kind.Serve(t, wt.Answers(c.status, "application/json", c.body)), c.words, c.cause)
+			err := failureOf(t, kind.Serve(t, bt.Answers(c.status, "application/json", c.body)), c.words, c.cause)
 			if errors.Is(err, backend.ErrRefused) != strings.Contains(c.words, refused) {
 				t.Errorf("%v is wrongly a refusal, or wrongly none", err)
 			}
 		}
-		fails(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "nothing answers at", backend.Down)
-		fails(t, kind.Connect(t, config.Backend{BaseURL: strings.Replace(wt.Listen(t, wt.Streams()), "http", "https", 1)}), "http or https", backend.Other)
-		fails(t, kind.Serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), "cannot talk to", backend.Transient)
-		if err := failure(t, kind.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
-			wt.Send(w, "\n")
+		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "nothing answers at", backend.Down)
+		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: strings.Replace(bt.Listen(t, bt.Streams()), "http", "https", 1)}), "http or https", backend.Other)
+		expectFailure(t, kind.Serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), "cannot talk to", backend.Transient)
+		if err := failureOf(t, kind.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			bt.Send(w, "\n")
 			panic(http.ErrAbortHandler)
 		}), "stopped before", backend.Transient); !errors.Is(err, backend.ErrStopped) {
 			t.Errorf("%v is not ErrStopped", err)
@@ -105,7 +104,7 @@ func TestAnOutageInsideAStreamIsTransient(t *testing.T) {
 		`{"id":"1","error":{"code":502,"message":"boom"}}`:                      backend.Transient,
 		`{"error":{"code":400,"message":"boom"}}`:                               backend.Other,
 	} {
-		fails(t, messages.Serve(t, wt.Streams("data: "+body+"\n\n")), "with an error: boom", cause)
+		expectFailure(t, messagesKind.Serve(t, bt.Streams("data: "+body+"\n\n")), "with an error: boom", cause)
 	}
 }
 
@@ -119,7 +118,7 @@ func TestRetryAfter(t *testing.T) {
 		{"", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat), 50 * time.Minute, time.Hour},
 		{"-1", "soon", 0, 0},
 	} {
-		err := failure(t, chat.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		err := failureOf(t, chatKind.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After-Ms", c.ms)
 			w.Header().Set("Retry-After", c.seconds)
 			w.WriteHeader(http.StatusTooManyRequests)
@@ -131,42 +130,42 @@ func TestRetryAfter(t *testing.T) {
 }
 
 func TestSettingsAndKeysThatCannotWork(t *testing.T) {
-	eachAPI(t, func(t *testing.T, kind wt.Kind) {
+	eachAPI(t, func(t *testing.T, kind bt.Kind) {
 		for want, settings := range map[string]config.Backend{
 			"base_url is missing": {Model: "tiny"}, "via_proxy needs": {BaseURL: "https://llm.example", ViaProxy: true},
 		} {
-			if _, err := kind(backendtest.Options(settings)); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := kind(bt.Options(settings)); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}
-		o := backendtest.Options(config.Backend{BaseURL: wt.Listen(t, wt.Answers(http.StatusUnauthorized, "", "")), APIKeyCmd: []string{"pass"}})
-		fails(t, kind.With(t, o), "the key that api_key_cmd prints", backend.Other)
+		o := bt.Options(config.Backend{BaseURL: bt.Listen(t, bt.Answers(http.StatusUnauthorized, "", "")), APIKeyCmd: []string{"pass"}})
+		expectFailure(t, kind.With(t, o), "the key that api_key_cmd prints", backend.Other)
 		o.Key = func(context.Context) (string, error) { return "", errors.New("no key today") }
-		fails(t, kind.With(t, o), "no key today", backend.Other)
+		expectFailure(t, kind.With(t, o), "no key today", backend.Other)
 	})
 }
 
 func TestSilenceAndSizeAreBoundedEverywhere(t *testing.T) {
-	eachAPI(t, func(t *testing.T, kind wt.Kind) {
-		o := backendtest.Options(config.Backend{BaseURL: wt.Listen(t, wt.Hangs("\n"))})
+	eachAPI(t, func(t *testing.T, kind bt.Kind) {
+		o := bt.Options(config.Backend{BaseURL: bt.Listen(t, bt.Stalls("\n"))})
 		o.Silence = 50 * time.Millisecond
-		fails(t, kind.With(t, o), "sent nothing for 50ms", backend.Other)
+		expectFailure(t, kind.With(t, o), "sent nothing for 50ms", backend.Other)
 	})
 	half := strings.Repeat("x", backend.MaxReply/2+1)
-	for record, kind := range map[string]wt.Kind{
-		`{"done":false,"message":{"thinking":"%"}}`:                                                       native,
-		`data: {"type":"response.output_item.done","item":{"type":"reasoning","encrypted_content":"%"}}`:  responses,
-		`data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","name":"%"}}`:   messages,
-		`data: {"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.encrypted","data":"%"}]}}]}`: chat,
+	for record, kind := range map[string]bt.Kind{
+		`{"done":false,"message":{"thinking":"%"}}`:                                                       ollamaKind,
+		`data: {"type":"response.output_item.done","item":{"type":"reasoning","encrypted_content":"%"}}`:  responsesKind,
+		`data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","name":"%"}}`:   messagesKind,
+		`data: {"choices":[{"delta":{"reasoning_details":[{"type":"reasoning.encrypted","data":"%"}]}}]}`: chatKind,
 	} {
 		record = strings.Replace(record, "%", half, 1) + "\n\n"
-		fails(t, kind.Serve(t, wt.Streams(record, record)), "8 MiB limit", backend.Other)
+		expectFailure(t, kind.Serve(t, bt.Streams(record, record)), "8 MiB limit", backend.Other)
 	}
 }
 
 func TestOnlyTheStartOfALongErrorIsJudged(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
 	for message, cause := range map[string]backend.Cause{"context length " + long: backend.Overflow, long + " context length": backend.Other} {
-		fails(t, chat.Serve(t, wt.Streams(`data: {"error":{"message":"`+message+`"}}`+"\n\n")), "with an error", cause)
+		expectFailure(t, chatKind.Serve(t, bt.Streams(`data: {"error":{"message":"`+message+`"}}`+"\n\n")), "with an error", cause)
 	}
 }

@@ -1,4 +1,4 @@
-package wire_test
+package httpapi_test
 
 import (
 	"context"
@@ -32,7 +32,8 @@ func TestAnErrorKeepsItsCauseButNoPartOfTheKey(t *testing.T) {
 		if err == nil {
 			_, _, err = backendtest.Ask(t.Context(), b)
 		}
-		if server.Close(); err == nil || !strings.Contains(err.Error(), c.want) {
+		server.Close()
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: %v", c.body, err)
 		}
 	}
