@@ -1,5 +1,6 @@
 // Package mcpclient calls the tools of an MCP server, over SSE, Streamable HTTP or a program's
 // pipes. It connects on first use and again after the connection dies, and never repeats a call.
+// Start at [Client.Call]. [Client.Follow] keeps a connection open and reports changes to the tools.
 package mcpclient
 
 import (
@@ -16,17 +17,17 @@ import (
 )
 
 const (
-	handshakeLimit = 5 * time.Second
+	defaultHandshake = 5 * time.Second
 	// A message of 64 MiB can take six times that as JSON.
-	maxEvent = 6 * (64 << 20)
+	defaultMaxMessage = 6 * (64 << 20)
 )
 
-// How a call can fail without an answer.
+// These errors say how a call failed without an answer.
 var (
 	ErrNotSent      = errors.New("the call was not sent")
 	ErrLost         = errors.New("the call was sent, but no answer came")
-	ErrUnauthorized = errors.New("the server refused the token, or wants one") // status 401; it comes with ErrNotSent
-	ErrForbidden    = errors.New("the server refused the connection")          // status 403 for the stream; likewise
+	ErrUnauthorized = errors.New("the server refused the token, or wants one") // status 401; comes with ErrNotSent
+	ErrForbidden    = errors.New("the server refused the connection")          // status 403; comes with ErrNotSent
 )
 
 // Transport is how a server at an endpoint is spoken to.
@@ -43,15 +44,16 @@ const (
 type Options struct {
 	Endpoint  string
 	Transport Transport
-	// Start, in place of an endpoint, starts a program and returns its pipes. Closing them, once or more, must end it.
+	// Start, in place of Endpoint, starts a program and returns its pipes. Closing the pipes must end the program,
+	// and may happen more than once.
 	Start   func(context.Context) (io.ReadWriteCloser, error)
-	Version string // belay's
+	Version string // belay's version, which the server is told
 	// Token is asked once per connection for a bearer token, which goes to Endpoint's origin only. It may return none.
 	Token func(context.Context) (string, error)
 	TLS   *tls.Config
 	// BeforeDial is called before each stream is opened. Its error refuses the stream, and is wrapped in that of the call.
 	BeforeDial func(ctx context.Context, stream *url.URL) error
-	Handshake  time.Duration // its limit; 5 s if zero
+	Handshake  time.Duration // the time limit of the handshake; 5 s if zero
 	MaxMessage int           // in bytes; 384 MiB if zero
 }
 
@@ -59,15 +61,16 @@ type Options struct {
 type Client struct {
 	options  Options
 	endpoint *url.URL        // nil for a program
-	open     context.Context // ends with Close
-	shut     context.CancelFunc
-	// slot holds the connection, or nil. Taking it is a lock that a context can end.
+	lifetime     context.Context // ends with Close
+	endLifetime     context.CancelFunc
+	// slot holds the connection, or nil. Receiving from it acts as a lock whose wait a context can end.
 	slot chan *connection
 }
 
 // New returns a client. It connects on first use.
 func New(o Options) (*Client, error) {
-	o.Handshake, o.MaxMessage = cmp.Or(o.Handshake, handshakeLimit), cmp.Or(o.MaxMessage, maxEvent)
+	o.Handshake = cmp.Or(o.Handshake, defaultHandshake)
+o.MaxMessage = cmp.Or(o.MaxMessage, defaultMaxMessage)
 	c := &Client{options: o, slot: make(chan *connection, 1)}
 	if o.Start == nil {
 		u, err := url.Parse(o.Endpoint)
@@ -76,7 +79,7 @@ func New(o Options) (*Client, error) {
 		}
 		c.endpoint = u
 	}
-	c.open, c.shut = context.WithCancel(context.Background())
+	c.lifetime, c.endLifetime = context.WithCancel(context.Background())
 	c.slot <- nil
 	return c, nil
 }
@@ -87,16 +90,16 @@ func (c *Client) Call(ctx context.Context, tool string, arguments map[string]any
 	// A server may hold the POST open while the tool runs, so ending the stream does not end the wait.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(c.open, cancel)()
+	defer context.AfterFunc(c.lifetime, cancel)()
 	if arguments == nil {
-		arguments = map[string]any{} // nil is sent as null, which servers refuse
+		arguments = map[string]any{} // A nil map would be sent as null, which servers refuse.
 	}
 	for redialled := false; ; redialled = true {
 		conn, err := c.connection(ctx)
 		if err != nil {
 			return Result{}, fmt.Errorf("%w: %w", ErrNotSent, err)
 		}
-		// A connection can be dead before that shows. A call that it never delivered gets a new one.
+		// A connection can be dead without showing it. A call that was never delivered is tried on a new connection.
 		result, err := conn.call(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 		if redialled || !errors.Is(err, ErrNotSent) {
 			return result, err
@@ -119,30 +122,30 @@ func (c *Client) Server(ctx context.Context) (string, error) {
 
 func (conn *connection) call(ctx context.Context, params *mcp.CallToolParams) (Result, error) {
 	var d delivery
-	d.connected.Store(conn.piped) // a pipe does not tell what was read from it
-	answer, err := unblocked(d.watch(ctx), conn.session.CallTool, params)
+	d.connected.Store(conn.isProgram) // A pipe does not tell what was read from it, so the call counts as sent.
+	answer, err := cancellable(d.watch(ctx), conn.session.CallTool, params)
 	if err == nil {
-		d.putBack(answer)
+		d.restoreText(answer)
 		return resultOf(answer), nil
 	}
-	turnedAway := d.turnedAway.Load()
-	if message, refused := refusalIn(err); refused && !turnedAway {
+	rejected := d.rejected.Load()
+	if message, refused := refusalIn(err); refused && !rejected {
 		return Result{Text: message, IsError: true}, nil
 	}
 	if ctx.Err() == nil {
-		conn.hangUp()
+		conn.disconnect()
 	} else {
-		turnedAway = false // that may have been the SDK's notice of the cancel, and not the call
+		rejected = false // What the server rejected may have been the SDK's notice of the cancellation, and not the call.
 	}
-	if d.connected.Load() && !turnedAway {
+	if d.connected.Load() && !rejected {
 		return Result{}, fmt.Errorf("%w: %w", ErrLost, err)
 	}
 	return Result{}, fmt.Errorf("%w: %w", ErrNotSent, err)
 }
 
-// unblocked makes a request that ends with ctx, even if it is stuck in a pipe that nobody reads.
-func unblocked[P, R any](ctx context.Context, request func(context.Context, P) (*R, error), params P) (*R, error) {
-	const grace = 100 * time.Millisecond // lets the SDK finish, if it can
+// cancellable makes a request that ends with ctx, even if it is stuck in a pipe that nobody reads.
+func cancellable[P, R any](ctx context.Context, request func(context.Context, P) (*R, error), params P) (*R, error) {
+	const grace = 100 * time.Millisecond // The SDK gets this long to finish by itself.
 	var answer *R
 	done := make(chan error, 1)
 	go func() {
@@ -162,18 +165,19 @@ func unblocked[P, R any](ctx context.Context, request func(context.Context, P) (
 
 // Close ends the connection for good, and with it any call that waits and any program.
 func (c *Client) Close() error {
-	const patience = 2 * time.Second
-	c.shut()
+	const closeLimit = 2 * time.Second
+	c.endLifetime()
 	if c.options.Start == nil && c.options.Transport == SSE {
-		return nil // a stream needs no goodbye
+		return nil // An SSE stream ends with its context, so there is nothing to wait for.
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), closeLimit)
 	defer cancel()
 	select {
 	case conn := <-c.slot:
-		if c.slot <- conn; conn != nil {
+		c.slot <- conn
+if conn != nil {
 			select {
-			case <-conn.gone:
+			case <-conn.cleanedUp:
 			case <-ctx.Done():
 			}
 		}

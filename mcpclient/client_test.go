@@ -83,6 +83,7 @@ func wantFailure(t *testing.T, err, want error) {
 }
 
 func TestRefusalIsAnAnswer(t *testing.T) {
+t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		client := connect(t, start(t, o).URL())
 		for _, tool := range []string{"no_such_tool", "get_proxy_http_history"} {
@@ -95,6 +96,7 @@ func TestRefusalIsAnAnswer(t *testing.T) {
 }
 
 func TestConcurrentCallsGetTheirOwnAnswers(t *testing.T) {
+t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		burp := start(t, o)
 		client := connect(t, burp.URL())
@@ -113,6 +115,7 @@ func TestConcurrentCallsGetTheirOwnAnswers(t *testing.T) {
 }
 
 func TestReconnects(t *testing.T) {
+t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		burp := start(t, o)
 		o.Addr = strings.TrimPrefix(burp.URL(), "http://")
@@ -131,6 +134,7 @@ func TestReconnects(t *testing.T) {
 }
 
 func TestForgottenSessionIsReplaced(t *testing.T) {
+t.Parallel()
 	var calls atomic.Int32
 	client := connect(t, inFrontOf(t, start(t, standin.Options{}), func(w http.ResponseWriter, _ *http.Request) bool {
 		forgotten := calls.Add(1) == 2
@@ -144,14 +148,15 @@ func TestForgottenSessionIsReplaced(t *testing.T) {
 }
 
 func TestLostCallIsNotRepeated(t *testing.T) {
-	for _, mishap := range []string{"server quits", "caller gives up", "client closes"} {
-		t.Run(mishap, func(t *testing.T) {
-			bothGenerations(t, func(t *testing.T, o standin.Options) { loseCall(t, o, mishap) })
+t.Parallel()
+	for _, event := range []string{"server quits", "caller gives up", "client closes"} {
+		t.Run(event, func(t *testing.T) {
+			bothGenerations(t, func(t *testing.T, o standin.Options) { loseCall(t, o, event) })
 		})
 	}
 }
 
-func loseCall(t *testing.T, o standin.Options, mishap string) {
+func loseCall(t *testing.T, o standin.Options, event string) {
 	asked := make(chan struct{}, 10)
 	o.Dialog = func(ctx context.Context, _ string) bool { asked <- struct{}{}; <-ctx.Done(); return false }
 	burp := start(t, o)
@@ -162,7 +167,7 @@ func loseCall(t *testing.T, o standin.Options, mishap string) {
 	failed := make(chan error, 1)
 	go func() { _, err := history(ctx, client, 0); failed <- err }()
 	<-asked
-	switch mishap {
+	switch event {
 	case "server quits":
 		_ = burp.Close()
 		o.Addr = strings.TrimPrefix(burp.URL(), "http://")
@@ -178,7 +183,7 @@ func loseCall(t *testing.T, o standin.Options, mishap string) {
 	case <-time.After(10 * time.Second):
 		t.Fatal("the call still waits")
 	}
-	if _, err := client.Call(t.Context(), "output_project_options", nil); (err != nil) != (mishap == "client closes") {
+	if _, err := client.Call(t.Context(), "output_project_options", nil); (err != nil) != (event == "client closes") {
 		t.Errorf("the next call gave %v", err)
 	}
 	if len(asked) > 0 {
@@ -187,6 +192,7 @@ func loseCall(t *testing.T, o standin.Options, mishap string) {
 }
 
 func TestCallIsPostedOnceWhateverTheStatus(t *testing.T) {
+t.Parallel()
 	for _, status := range []int{http.StatusTemporaryRedirect, http.StatusBadRequest, http.StatusBadGateway} {
 		var calls atomic.Int32
 		client := connect(t, inFrontOf(t, start(t, standin.Options{}), func(w http.ResponseWriter, r *http.Request) bool {
@@ -206,6 +212,7 @@ func TestCallIsPostedOnceWhateverTheStatus(t *testing.T) {
 }
 
 func TestCancelledCallIsNotSent(t *testing.T) {
+t.Parallel()
 	client := connect(t, start(t, standin.Options{}).URL())
 	wantAnswer(t, client)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -228,6 +235,7 @@ func stream(first string) http.HandlerFunc {
 }
 
 func TestWhatIsNotAnMCPServerGetsNoCall(t *testing.T) {
+t.Parallel()
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("another origin was contacted") })
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
@@ -255,6 +263,7 @@ func TestWhatIsNotAnMCPServerGetsNoCall(t *testing.T) {
 }
 
 func TestBadAddress(t *testing.T) {
+t.Parallel()
 	for _, address := range []string{"", "burp", "ftp://burp.example", "http://", "http://a b"} {
 		if _, err := mcpclient.New(mcpclient.Options{Endpoint: address, Version: "test"}); err == nil {
 			t.Errorf("%q was accepted", address)

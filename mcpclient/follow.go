@@ -8,7 +8,7 @@ import (
 
 const (
 	firstDelay = 500 * time.Millisecond
-	lastDelay  = time.Minute
+	maxDelay  = time.Minute
 	// listPause keeps a server that announces changes without end from taking the processor.
 	listPause = 200 * time.Millisecond
 )
@@ -18,27 +18,28 @@ var errEnded = errors.New("the connection ended")
 
 // Follow keeps a connection until Close, or until report returns false. It reports the
 // tools whenever they may have changed, and each failure, after which it tries again later.
-func (c *Client) Follow(report func([]Tool, error) (goOn bool)) {
-	for delay := firstDelay; ; delay = min(2*delay, lastDelay) {
+func (c *Client) Follow(report func([]Tool, error) (keepGoing bool)) {
+	for delay := firstDelay; ; delay = min(2*delay, maxDelay) {
 		started := time.Now()
-		err := c.followOne(report)
-		if err == nil || c.open.Err() != nil || !report(nil, err) {
+		err := c.followConnection(report)
+		if err == nil || c.lifetime.Err() != nil || !report(nil, err) {
 			return
 		}
-		if errors.Is(err, errEnded) && time.Since(started) > lastDelay {
+		if errors.Is(err, errEnded) && time.Since(started) > maxDelay {
 			delay = firstDelay
 		}
 		c.pause(delay)
 	}
 }
 
-func (c *Client) followOne(report func([]Tool, error) bool) error {
+// followConnection reports the tools until the connection fails. It returns nil if report asks to stop.
+func (c *Client) followConnection(report func([]Tool, error) bool) error {
 	for {
-		ctx, cancel := context.WithTimeout(c.open, 2*c.options.Handshake)
-		tools, conn, err := c.listed(ctx)
+		ctx, cancel := context.WithTimeout(c.lifetime, 2*c.options.Handshake)
+		tools, conn, err := c.listTools(ctx)
 		cancel()
 		if err != nil && conn != nil {
-			conn.hangUp() // it may be stuck
+			conn.disconnect() // The connection may be stuck.
 		}
 		if err != nil || !report(tools, nil) {
 			return err
@@ -48,7 +49,8 @@ func (c *Client) followOne(report func([]Tool, error) bool) error {
 			c.pause(listPause)
 		case <-conn.alive.Done():
 		}
-		if conn.alive.Err() != nil { // also during the pause, or it would be dialled again unreported, and with no backoff
+// The connection may also have ended during the pause. Going on would redial it with no report and no backoff.
+if conn.alive.Err() != nil {
 			return errEnded
 		}
 	}
@@ -57,6 +59,6 @@ func (c *Client) followOne(report func([]Tool, error) bool) error {
 func (c *Client) pause(delay time.Duration) {
 	select {
 	case <-time.After(delay):
-	case <-c.open.Done():
+	case <-c.lifetime.Done():
 	}
 }

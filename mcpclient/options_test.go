@@ -45,7 +45,7 @@ func token(text string) func(context.Context) (string, error) {
 	return func(context.Context) (string, error) { return text, nil }
 }
 
-func guarded(next http.Handler) http.HandlerFunc {
+func requireToken(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer right" {
 			http.Error(w, "who?", http.StatusUnauthorized)
@@ -56,7 +56,8 @@ func guarded(next http.Handler) http.HandlerFunc {
 }
 
 func TestTokenTLSAndHook(t *testing.T) {
-	server := httptest.NewTLSServer(guarded(mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return paged() }, nil)))
+t.Parallel()
+	server := httptest.NewTLSServer(requireToken(mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return paged() }, nil)))
 	t.Cleanup(server.Close)
 	roots := x509.NewCertPool()
 	roots.AddCert(server.Certificate())

@@ -9,7 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A server could page for ever.
+// These limits stop a server that pages for ever.
 const (
 	maxTools = 1000
 	maxPages = 100
@@ -21,8 +21,8 @@ type Tool struct {
 	Schema            json.RawMessage // of its arguments
 }
 
-// A listing is a connection's tools after so many changes.
-type listing struct {
+// A toolCache holds a connection's tools. It is valid while the count of announced changes stays the same.
+type toolCache struct {
 	tools   []Tool
 	changes int64
 }
@@ -30,61 +30,65 @@ type listing struct {
 // Tools returns the first 1,000 tools of the connection that calls use. It asks
 // once per connection, and again after the server has announced a change.
 func (c *Client) Tools(ctx context.Context) ([]Tool, error) {
-	tools, _, err := c.listed(ctx)
+	tools, _, err := c.listTools(ctx)
 	return tools, err
 }
 
-func (c *Client) listed(ctx context.Context) (tools []Tool, on *connection, err error) {
-	err = c.ask(ctx, func(ctx context.Context, conn *connection) error {
-		on = conn
+// listTools also returns the connection that it used, or nil if there was none.
+func (c *Client) listTools(ctx context.Context) (tools []Tool, used *connection, err error) {
+	err = c.query(ctx, func(ctx context.Context, conn *connection) error {
+		used = conn
 		changes := conn.changes.Load()
-		if known := conn.listing.Load(); known != nil && known.changes == changes {
+		if known := conn.toolCache.Load(); known != nil && known.changes == changes {
 			tools = known.tools
 			return nil
 		}
-		if tools, err = conn.list(ctx, c.options.MaxMessage); err == nil {
-			conn.listing.Store(&listing{tools, changes})
+		tools, err = conn.list(ctx, c.options.MaxMessage)
+if err == nil {
+			conn.toolCache.Store(&toolCache{tools, changes})
 		}
 		return err
 	})
-	return slices.Clone(tools), on, err
+	return slices.Clone(tools), used, err
 }
 
-func (conn *connection) list(ctx context.Context, room int) (tools []Tool, err error) {
+func (conn *connection) list(ctx context.Context, bytesLeft int) (tools []Tool, err error) {
 	var cursor string
 	for range maxPages {
-		page, err := unblocked(ctx, conn.session.ListTools, &mcp.ListToolsParams{Cursor: cursor})
+		page, err := cancellable(ctx, conn.session.ListTools, &mcp.ListToolsParams{Cursor: cursor})
 		if err != nil {
 			return nil, err
 		}
 		for _, t := range page.Tools {
-			schema, _ := json.Marshal(t.InputSchema) // it came as JSON
-			tools, room = append(tools, Tool{t.Name, t.Description, schema}), room-len(t.Name)-len(t.Description)-len(schema)
+			schema, _ := json.Marshal(t.InputSchema) // The value was decoded from JSON, so it encodes.
+			tools = append(tools, Tool{Name: t.Name, Description: t.Description, Schema: schema})
+bytesLeft -= len(t.Name)+len(t.Description)+len(schema)
 		}
-		if cursor = page.NextCursor; cursor == "" || len(tools) >= maxTools || room <= 0 {
+		cursor = page.NextCursor
+if cursor == "" || len(tools) >= maxTools || bytesLeft <= 0 {
 			break
 		}
 	}
 	return tools[:min(len(tools), maxTools)], nil
 }
 
-// Ping says whether the server answers.
+// Ping returns nil if the server answers.
 func (c *Client) Ping(ctx context.Context) error {
-	return c.ask(ctx, func(ctx context.Context, conn *connection) error {
+	return c.query(ctx, func(ctx context.Context, conn *connection) error {
 		err := conn.session.Ping(ctx, nil)
 		if _, refused := refusalIn(err); refused {
-			return nil // that is an answer too
+			return nil // A refusal is an answer too.
 		}
 		return err
 	})
 }
 
-// ask runs a request that changes nothing, so it may be repeated on a new connection.
+// query runs a request that changes nothing, so it may be repeated on a new connection.
 // An error wraps ErrNotSent, unless the server itself refused.
-func (c *Client) ask(ctx context.Context, request func(context.Context, *connection) error) error {
+func (c *Client) query(ctx context.Context, request func(context.Context, *connection) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(c.open, cancel)()
+	defer context.AfterFunc(c.lifetime, cancel)()
 	for redialled := false; ; redialled = true {
 		conn, err := c.connection(ctx)
 		if err != nil {
@@ -92,11 +96,11 @@ func (c *Client) ask(ctx context.Context, request func(context.Context, *connect
 		}
 		var d delivery
 		err = request(d.watch(ctx), conn)
-		if _, refused := refusalIn(err); err == nil || refused && !d.turnedAway.Load() {
+		if _, refused := refusalIn(err); err == nil || refused && !d.rejected.Load() {
 			return err
 		}
 		if ctx.Err() == nil {
-			conn.hangUp()
+			conn.disconnect()
 		}
 		if redialled || ctx.Err() != nil {
 			return fmt.Errorf("%w: %w", ErrNotSent, err)

@@ -38,9 +38,9 @@ func everyTransport(t *testing.T, test func(*testing.T, *mcp.Server, *mcpclient.
 			case "pipes":
 				o.Start = piped(server)
 			case "fallback":
-				o.Endpoint = serve(t, guarded(mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil)))
+				o.Endpoint = serve(t, requireToken(mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return server }, nil)))
 			default:
-				o.Endpoint = serve(t, guarded(streamable(server, &mcp.StreamableHTTPOptions{JSONResponse: name == "plain JSON"})))
+				o.Endpoint = serve(t, requireToken(streamable(server, &mcp.StreamableHTTPOptions{JSONResponse: name == "plain JSON"})))
 			}
 			test(t, server, open(t, o))
 		})
@@ -59,6 +59,7 @@ func wantEcho(t *testing.T, client *mcpclient.Client) {
 }
 
 func TestFollowSeesChangesAndReconnects(t *testing.T) {
+t.Parallel()
 	everyTransport(t, func(t *testing.T, server *mcp.Server, client *mcpclient.Client) {
 		counts := make(chan int, 100)
 		go client.Follow(func(tools []mcpclient.Tool, _ error) bool { counts <- len(tools); return true })
@@ -84,13 +85,14 @@ func TestFollowSeesChangesAndReconnects(t *testing.T) {
 }
 
 func TestFollowReportsAProgramThatEndsJustAfterAChange(t *testing.T) {
+t.Parallel()
 	server, reports := paged(), make(chan error, 100)
 	go open(t, mcpclient.Options{Start: piped(server)}).Follow(func(_ []mcpclient.Tool, err error) bool { reports <- err; return true })
 	if err := <-reports; err != nil {
 		t.Fatal(err)
 	}
 	addEcho(server, "late")
-	time.Sleep(80 * time.Millisecond) // the news has come, and the client waits for more
+	time.Sleep(80 * time.Millisecond) // By now the client has the announcement, and pauses before it lists again.
 	for session := range server.Sessions() {
 		_ = session.Close()
 	}
@@ -104,6 +106,7 @@ func TestFollowReportsAProgramThatEndsJustAfterAChange(t *testing.T) {
 }
 
 func TestEveryKindOfAnswer(t *testing.T) {
+t.Parallel()
 	everyTransport(t, func(t *testing.T, server *mcp.Server, client *mcpclient.Client) {
 		add(server, "mixed", func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return &mcp.CallToolResult{StructuredContent: map[string]any{"a": "<b>"}, Content: []mcp.Content{
@@ -129,13 +132,15 @@ func TestEveryKindOfAnswer(t *testing.T) {
 		}
 		_, err := client.Call(t.Context(), "floods", nil)
 		wantFailure(t, err, mcpclient.ErrLost)
-		if wantEcho(t, client); floods.Load() != 1 {
+		wantEcho(t, client)
+if floods.Load() != 1 {
 			t.Errorf("the call ran %d times", floods.Load())
 		}
 	})
 }
 
 func TestServerOfTheNewestProtocolOnly(t *testing.T) {
+t.Parallel()
 	server := mcp.NewServer(&mcp.Implementation{Name: "new"}, &mcp.ServerOptions{SupportedProtocolVersions: []string{"2026-07-28"}})
 	addEcho(server, "echo0")
 	wantEcho(t, open(t, mcpclient.Options{Start: piped(server)}))
@@ -143,12 +148,14 @@ func TestServerOfTheNewestProtocolOnly(t *testing.T) {
 }
 
 func TestStreamableWantsItsToken(t *testing.T) {
-	err := open(t, mcpclient.Options{Transport: mcpclient.Either, Endpoint: serve(t, guarded(streamable(paged(), nil)))}).Ping(t.Context())
+t.Parallel()
+	err := open(t, mcpclient.Options{Transport: mcpclient.Either, Endpoint: serve(t, requireToken(streamable(paged(), nil)))}).Ping(t.Context())
 	wantFailure(t, err, mcpclient.ErrUnauthorized)
 }
 
 // A broken answer is resumed by a GET, and a 404 to that does not mean that the call never ran.
 func TestCallIsNotRepeatedWhenItsStreamCannotBeResumed(t *testing.T) {
+t.Parallel()
 	var calls atomic.Int32
 	others := streamable(paged(), nil)
 	client := open(t, mcpclient.Options{Transport: mcpclient.Streamable, Endpoint: serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -165,19 +172,20 @@ func TestCallIsNotRepeatedWhenItsStreamCannotBeResumed(t *testing.T) {
 		}
 	})})
 	_, err := client.Call(t.Context(), "echo0", nil)
-	if wantFailure(t, err, mcpclient.ErrLost); calls.Load() != 1 {
+	wantFailure(t, err, mcpclient.ErrLost)
+if calls.Load() != 1 {
 		t.Errorf("the call was posted %d times", calls.Load())
 	}
 }
 
-// deaf stops taking writes once it has seen a call.
-type deaf struct {
+// A blockedPipe stops taking writes once it has seen a call.
+type blockedPipe struct {
 	io.ReadWriteCloser
 	reached context.CancelFunc
 	until   <-chan struct{}
 }
 
-func (d deaf) Write(p []byte) (int, error) {
+func (d blockedPipe) Write(p []byte) (int, error) {
 	if strings.Contains(string(p), "tools/call") {
 		d.reached()
 		<-d.until
@@ -186,11 +194,12 @@ func (d deaf) Write(p []byte) (int, error) {
 }
 
 func TestCallStuckInAPipeCanBeCancelled(t *testing.T) {
+t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	client := open(t, mcpclient.Options{Start: func(ctx context.Context) (io.ReadWriteCloser, error) {
 		pipes, err := piped(paged())(ctx)
-		return deaf{pipes, cancel, t.Context().Done()}, err
+		return blockedPipe{pipes, cancel, t.Context().Done()}, err
 	}})
 	if _, err := client.Call(ctx, "echo0", nil); !errors.Is(err, mcpclient.ErrLost) {
 		t.Errorf("got %v", err)

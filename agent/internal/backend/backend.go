@@ -1,5 +1,14 @@
-// Package backend says what answers a chat. Each kind has a file in a folder
-// below this one, and a line in kinds.
+// Package backend defines what answers a chat: a [Backend] turns a [Request] into a streamed [Reply]. Start at
+// Backend.
+//
+// The packages below this one implement it, and none of them knows the store or Burp:
+//
+//   - kinds lists every kind that the settings can name.
+//   - anthropic, ollama and openai are the kinds for model servers. They share httpapi, payload and markup.
+//   - cli has the kinds that run a program, and child starts and stops programs.
+//   - burpai is the kind for Burp's AI.
+//   - supervisor, fit and textcalls work around any kind: retries and health, the context size, and calls as text.
+//   - backendtest has the contract test that every kind must pass.
 package backend
 
 import (
@@ -9,7 +18,7 @@ import (
 	"belay/privacy"
 )
 
-// MaxReply is the limit for one reply: its text, reasoning and calls together.
+// MaxReply is the limit in bytes for one reply: its text, reasoning and calls together.
 const MaxReply = 8 << 20
 
 // Backend streams replies. It is safe for concurrent use, and never retries.
@@ -22,7 +31,7 @@ type Backend interface {
 	Stream(ctx context.Context, request Request, emit func(Delta)) (Reply, error)
 }
 
-// A Server is a backend that can be asked about itself, never by a paid request.
+// A Server is a backend that can be asked about itself. None of its methods makes a paid request.
 type Server interface {
 	// Health returns nil if the server is ready for a chat.
 	Health(ctx context.Context) error
@@ -59,21 +68,23 @@ type Request struct {
 	Deterministic bool
 	// MaxTokens, if set, lowers the settings' limit for this reply.
 	MaxTokens int
-	// OneShot says that no later request will start as this one does, so writing it to a provider's cache would only cost more.
+	// OneShot says that no later request will begin as this one does, so writing it to a provider's cache would only
+	// cost more.
 	OneShot bool
-	// Demands are those that the server has made in refusing an earlier request.
+	// Demands holds what the server has asked for when it refused an earlier request.
 	Demands Demands
-	// Unoffered, if set, finds the tools that exist but are not in Tools. It is for reading the reply, and is not sent.
+	// Unoffered, if set, finds the schema of a tool that exists but is not in Tools. It helps to read the reply, and
+	// is not sent.
 	Unoffered func(name string) (privacy.Schema, bool)
 }
 
 // Demands say what a server wants with earlier replies. A reply that lacks it gets a placeholder.
 type Demands struct {
-	Reasoning bool // with each reply, as DeepSeek does
-	Signature bool // with each reply's calls, as Gemini does
+	Reasoning bool // reasoning with each reply, as DeepSeek does
+	Signature bool // a signature with each reply's calls, as Gemini does
 }
 
-// Limit returns the most tokens for the reply, given those of the settings. Zero is no limit.
+// Limit returns the most tokens that the reply may have, given the limit in the settings. Zero means no limit.
 func (r Request) Limit(settings int) int {
 	if r.MaxTokens > 0 && (settings == 0 || r.MaxTokens < settings) {
 		return r.MaxTokens
@@ -94,7 +105,7 @@ func (r Request) SchemaOf(name string) (privacy.Schema, bool) {
 	return r.Unoffered(name)
 }
 
-// AfterResults reports whether the request goes on with a turn, bringing the results of calls.
+// AfterResults reports whether the request ends with the results of calls, and so continues a turn.
 func (r Request) AfterResults() bool {
 	return len(r.Messages) > 0 && r.Messages[len(r.Messages)-1].Role == Result
 }
@@ -113,10 +124,10 @@ const (
 type Message struct {
 	Role      Role
 	Text      privacy.Clean
-	Calls     []PastCall    // of an assistant; each has a result after it
-	CallID    privacy.Clean // of a result
-	CallName  privacy.Clean // of a result
-	Exchanges []int64       // those that Text shows
+	Calls     []PastCall    // the calls of an Assistant message; each is followed by a Result
+	CallID    privacy.Clean // the id of the call that a Result answers
+	CallName  privacy.Clean // the name of that call's tool
+	Exchanges []int64       // the ids of the exchanges that Text shows
 	// Opaque is the reply's own Opaque or, once that must be dropped, its Fallback.
 	// It is set only for the backend and model that made the reply.
 	Opaque json.RawMessage
@@ -135,7 +146,7 @@ type Tool struct {
 type Delta struct {
 	Text      string
 	Reasoning bool
-	// Restart makes the text so far void, as the backend starts the reply again.
+	// Restart withdraws the text so far, because the backend starts the reply again.
 	// With Reasoning, that text has turned out to be reasoning, and Text repeats it.
 	Restart bool
 	// Tentative marks text that may yet turn out to be reasoning.
@@ -151,7 +162,7 @@ type Reply struct {
 	Opaque json.RawMessage
 	// Bound says that the provider refuses Opaque after any change to the request before it, even to its list of tools.
 	Bound bool
-	// Fallback goes back when Opaque must not. It holds nothing that the model saw or wrote.
+	// Fallback is sent back in place of Opaque when that must be dropped. It holds nothing that the model saw or wrote.
 	Fallback json.RawMessage
 }
 

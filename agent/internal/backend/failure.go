@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Cause is what a caller can do something about.
+// Cause classifies a failure by what the caller can do about it.
 type Cause int
 
 // The causes.
@@ -26,7 +26,7 @@ const (
 type Failure struct {
 	Message string
 	Cause   Cause
-	After   time.Duration // as Retry-After says, or 0
+	After   time.Duration // how long the server asks to wait before a retry, or 0
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -39,7 +39,7 @@ func CauseOf(err error) Cause {
 	return Other
 }
 
-// Ways for a reply to end badly that every kind shares. Wrap one to add the provider's words.
+// These errors are the bad endings of a reply that every kind shares. Wrap one to add the provider's words.
 var (
 	ErrStopped = errors.New("the reply stopped before its end; look at the backend's log, then ask again")
 	ErrCut     = errors.New("the reply was cut at the model's length limit; raise max_tokens or context, or clear the chat")
@@ -56,7 +56,8 @@ func WithoutKey(text, key string) string {
 	start := key[:min(len(key), shortest)]
 	pieces := strings.Split(text, start)
 	for i := 1; i < len(pieces); i++ {
-		n, rest := 0, key[len(start):]
+		rest := key[len(start):]
+		n := 0
 		for n < min(len(rest), len(pieces[i])) && rest[n] == pieces[i][n] {
 			n++
 		}

@@ -8,9 +8,9 @@ import (
 	"belay/config"
 )
 
-// Options are what a kind is made from. Making one starts nothing and connects to nothing.
+// Options are what a backend is made from. Making a backend starts nothing and connects to nothing.
 type Options struct {
-	// Backend has the kind's defaults filled in.
+	// Backend is the backend's table in the settings, with the kind's defaults filled in.
 	config.Backend
 	// UsualAddress says that BaseURL is the kind's own, and not one that the tester chose.
 	UsualAddress bool
@@ -20,9 +20,9 @@ type Options struct {
 	Proxy, ProxyCA string
 	// Burp is nil when the link is off.
 	Burp *burpapi.Client
-	// Silence is how long a backend may send nothing.
+	// Silence is how long a backend may send nothing before its reply is given up.
 	Silence time.Duration
-	// Ran is told of each program that has ended. It is never nil.
+	// Ran is called for each program that has ended. It is never nil.
 	Ran func(Run)
 }
 

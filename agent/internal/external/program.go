@@ -15,11 +15,12 @@ import (
 	"belay/agent/internal/backend/child"
 )
 
-// inherited is all that a program gets of belay's environment unasked. The second line is for Windows.
-const inherited = `PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR
+// inheritedVariables are all that a program gets of belay's environment, unless the settings name more. The second
+// line is for Windows.
+const inheritedVariables = `PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR
 	PATHEXT SYSTEMROOT SYSTEMDRIVE COMSPEC TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMFILES`
 
-// A program is a running server, read and written by its pipes.
+// A program is a server that belay has started. Reading and writing it exchanges MCP messages over its pipes.
 type program struct {
 	*io.PipeReader
 	stdin   *os.File
@@ -28,8 +29,8 @@ type program struct {
 }
 
 func environment(given map[string]string) []string {
-	env := []string{} // nil would inherit all
-	for name := range strings.FieldsSeq(inherited) {
+	env := []string{} // A nil environment would inherit everything.
+	for name := range strings.FieldsSeq(inheritedVariables) {
 		if value, set := os.LookupEnv(name); set {
 			env = append(env, name+"="+value)
 		}
@@ -40,7 +41,7 @@ func environment(given map[string]string) []string {
 	return env
 }
 
-func (s *Server) launch(ctx context.Context) (io.ReadWriteCloser, error) {
+func (s *Server) startProgram(ctx context.Context) (io.ReadWriteCloser, error) {
 	given, err := s.settings.Variables(ctx, s.paths)
 	if err != nil {
 		return nil, secretError{err}
@@ -48,50 +49,56 @@ func (s *Server) launch(ctx context.Context) (io.ReadWriteCloser, error) {
 	p, err := start(s.settings.Command, environment(given))
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.secrets, s.program = given, p
+	s.secrets = given
+s.program = p
 	return p, err
 }
 
 func start(command, env []string) (*program, error) {
-	theirs, stdin, err := os.Pipe()
+	childEnd, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = theirs.Close() }()
-	process, err := child.Start(child.Spec{Command: command, Env: env, Stdin: theirs})
+	defer func() { _ = childEnd.Close() }()
+	process, err := child.Start(child.Spec{Command: command, Env: env, Stdin: childEnd})
 	if err != nil {
 		_ = stdin.Close()
-		for errors.Unwrap(err) != nil { // the outer errors quote the setting, where a key may have been put by mistake
+// The outer errors quote the command, into which a key may have been put by mistake.
+for errors.Unwrap(err) != nil {
 			err = errors.Unwrap(err)
 		}
 		return nil, fmt.Errorf("its program cannot start: %w", err)
 	}
-	messages, sieve := io.Pipe()
+	messages, writer := io.Pipe()
 	p := &program{PipeReader: messages, stdin: stdin, process: process}
-	go func() { _ = sieve.CloseWithError(p.sift(sieve)) }()
+	go func() { _ = writer.CloseWithError(p.copyMessages(writer)) }()
 	return p, nil
 }
 
-// sift passes on the messages. Many programs print a banner or a log among them, which is kept with their errors.
-func (p *program) sift(messages io.Writer) error {
+// copyMessages passes on the MCP messages in the program's output. Many programs print a banner or a log among them;
+// such lines are kept with the program's standard error.
+func (p *program) copyMessages(messages io.Writer) error {
 	lines := bufio.NewScanner(p.process.Stdout())
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
-		line, to := bytes.TrimSpace(lines.Bytes()), messages
+		line := bytes.TrimSpace(lines.Bytes())
 		if !bytes.HasPrefix(line, []byte("{")) || !bytes.Contains(line, []byte(`"jsonrpc"`)) {
-			to = &p.process.Output
+			p.process.Log(string(line))
+			continue
 		}
-		if _, err := fmt.Fprintf(to, "%s\n", line); err != nil {
+		if _, err := fmt.Fprintf(messages, "%s\n", line); err != nil {
 			return err
 		}
 	}
 	if lines.Err() == nil {
-		p.linger() // so that its exit code and last words are known by the time that the end is
+// The exit code and the last output must be known by the time the client sees the end of the stream.
+p.awaitExit()
 	}
 	return lines.Err()
 }
 
-func (p *program) linger() {
+// awaitExit gives the program a moment to end by itself.
+func (p *program) awaitExit() {
 	select {
 	case <-p.process.Done():
 	case <-time.After(300 * time.Millisecond):
@@ -104,15 +111,15 @@ func (p *program) Write(message []byte) (int, error) { return p.stdin.Write(mess
 func (p *program) Close() error {
 	p.closing.Do(func() {
 		_ = p.stdin.Close()
-		p.linger()
+		p.awaitExit()
 		_ = p.PipeReader.Close()
 		p.process.Stop()
 	})
 	return nil
 }
 
-// last says how a program failed, if it did, and what it printed last.
-func (p *program) last() (ending, output string) {
+// failure returns how the program failed, if it did, and what it printed last. The program may be nil.
+func (p *program) failure() (ending, output string) {
 	const lines = 6
 	if p == nil {
 		return "", ""

@@ -17,23 +17,25 @@ import (
 	"belay/privacy"
 )
 
-// A secretError says that a token or a variable cannot be had.
+// A secretError says that a token or a variable cannot be read.
 type secretError struct{ error }
 
-// bearer keeps the token, as its command may ask for a passphrase.
-func (s *Server) bearer(ctx context.Context) (token string, err error) {
+// bearerToken reads the token once and keeps it, because its command may ask for a passphrase.
+func (s *Server) bearerToken(ctx context.Context) (token string, err error) {
 	s.mu.Lock()
 	token = s.token
 	s.mu.Unlock()
 	if token != "" {
 		return token, nil
 	}
-	if token, err = s.settings.Token(ctx, s.paths); err != nil {
+	token, err = s.settings.Token(ctx, s.paths)
+if err != nil {
 		return "", secretError{err}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.token, s.secrets = token, map[string]string{"token": token}
+	s.token = token
+s.secrets = map[string]string{"token": token}
 	return token, nil
 }
 
@@ -42,8 +44,9 @@ var (
 	secretShape = regexp.MustCompile(`^[\w+=.-]{20,}$`)
 )
 
-// Conceal takes the secrets that belay gave the server out of what it says. Paths and the
-// like stay, and so does what the model wrote itself, since hiding that would confirm a guess.
+// Conceal hides, in text from the server, the secrets that belay gave the server. Values that do not look secret,
+// such as paths, stay. So does a secret that the model itself has written, because hiding it would confirm the
+// guess.
 func (s *Server) Conceal(text string, written ...httpmsg.Draft) string {
 	const shortest = 8
 	s.mu.Lock()
@@ -53,11 +56,11 @@ func (s *Server) Conceal(text string, written ...httpmsg.Draft) string {
 		return len(value) < shortest || !secretName.MatchString(name) && !secretShape.MatchString(value) ||
 			slices.ContainsFunc(written, func(d httpmsg.Draft) bool { return strings.Contains(d.Text, value) })
 	})
-	return without(text, slices.Collect(maps.Values(secrets)))
+	return replaceSecrets(text, slices.Collect(maps.Values(secrets)))
 }
 
-// without hides the longest first, as one may hold another.
-func without(text string, secrets []string) string {
+// replaceSecrets hides the longest secret first, because one secret may contain another.
+func replaceSecrets(text string, secrets []string) string {
 	const shortest = 4
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
@@ -68,7 +71,7 @@ func without(text string, secrets []string) string {
 	return text
 }
 
-// explain words a failure for the tester, with no secret. The caller holds the lock.
+// explain describes a failure to the tester, with any secret hidden. The caller holds the lock.
 func (s *Server) explain(err error) string {
 	if cause, ok := errors.AsType[secretError](err); ok {
 		return cause.Error()
@@ -78,14 +81,16 @@ func (s *Server) explain(err error) string {
 	for _, value := range s.secrets {
 		secrets = slices.AppendSeq(secrets, strings.SplitSeq(value, "\n"))
 	}
-	if u, err := url.Parse(s.settings.URL); err == nil && u.Host != "" { // some services take a key there
-		cause, secrets = strings.ReplaceAll(cause, s.settings.URL, u.Host), append(secrets, u.RawQuery)
+	if u, err := url.Parse(s.settings.URL); err == nil && u.Host != "" { // Some services take a key in the URL.
+		cause = strings.ReplaceAll(cause, s.settings.URL, u.Host)
+secrets = append(secrets, u.RawQuery)
 	}
-	rules, _ := privacy.New(privacy.Options{Mode: privacy.Balanced}) // only a pattern could be wrong
-	cause = strings.ReplaceAll(rules.Text(without(cause, secrets)).String(), "\n", " | ")
+	redactor, _ := privacy.New(privacy.Options{Mode: privacy.Balanced}) // Only a custom pattern could fail, and there is none.
+	cause = strings.ReplaceAll(redactor.Text(replaceSecrets(cause, secrets)).String(), "\n", " | ")
 	return fmt.Sprintf("%.600s; %s under [mcp.%s]", cause, next, s.Name)
 }
 
+// diagnose returns the cause of a failure, which may still hold secrets, and the next step.
 func (s *Server) diagnose(err error) (cause, next string) {
 	cause = strings.TrimPrefix(err.Error(), mcpclient.ErrNotSent.Error()+": ")
 	if failed, ok := errors.AsType[*url.Error](err); ok {
@@ -97,7 +102,7 @@ func (s *Server) diagnose(err error) (cause, next string) {
 	op, _ := errors.AsType[*net.OpError](err)
 	switch {
 	case s.settings.Command != nil:
-		ending, output := s.program.last()
+		ending, output := s.program.failure()
 		return cmp.Or(ending, cause) + output, "check command and env"
 	case errors.Is(err, mcpclient.ErrUnauthorized):
 		return mcpclient.ErrUnauthorized.Error(), "store one with belay secret set mcp." + s.Name + ", or check token"

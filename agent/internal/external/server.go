@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	callLimit  = 2 * time.Minute
+	defaultCallLimit  = 2 * time.Minute
 	maxMessage = 16 << 20
 	// A launcher such as npx may have to fetch its program first.
 	programHandshake = time.Minute
@@ -47,42 +47,59 @@ type Server struct {
 	settings config.Server
 	paths    config.Paths
 	changed  func(Status)
-	client   *mcpclient.Client // nil if it is never to start
+	client   *mcpclient.Client // nil if the server is switched off or its address is invalid
 	started  sync.Once
-	tried    context.Context // ends with the first attempt
-	endTry   context.CancelFunc
+	firstAttempt    context.Context // ends when the first attempt to connect has ended
+	endFirstAttempt   context.CancelFunc
 
 	mu      sync.Mutex
 	status  Status
 	tools   *[]mcpclient.Tool
 	token   string
-	secrets map[string]string // all that it was given, by name
-	program *program          // the latest
+	secrets map[string]string // the token or the variables that the server was given, by name
+	program *program          // the program that was started last, or nil
 }
 
 func newServer(name string, o Options) *Server {
-	s := &Server{Name: name, settings: o.Servers[name], paths: o.Paths, changed: o.Changed, status: Status{Name: name, State: Connecting}}
-	s.tried, s.endTry = context.WithCancel(context.Background())
+s := &Server{
+Name: name, settings: o.Servers[name], paths: o.Paths, changed: o.Changed,
+status: Status{Name: name, State: Connecting},
+}
+	s.firstAttempt, s.endFirstAttempt = context.WithCancel(context.Background())
 	options := mcpclient.Options{
-		Endpoint: s.settings.URL, Version: o.Version, Token: s.bearer, Handshake: httpHandshake, MaxMessage: maxMessage,
-		Transport: map[string]mcpclient.Transport{"": mcpclient.Either, "http": mcpclient.Streamable, "sse": mcpclient.SSE}[s.settings.Transport],
+		Endpoint: s.settings.URL, Version: o.Version, Token: s.bearerToken, Handshake: httpHandshake, MaxMessage: maxMessage,
+		Transport: transportNamed(s.settings.Transport),
 	}
 	if s.settings.Command != nil {
-		options.Start, options.Handshake = s.launch, programHandshake
+		options.Start = s.startProgram
+options.Handshake = programHandshake
 	}
-	var err error
 	if slices.Contains(o.Disabled, "ext:"+strings.ToLower(name)+":*") {
 		s.status.State = Off
-	} else if s.client, err = mcpclient.New(options); err != nil {
-		s.status.State, s.status.Problem = Down, err.Error()
-	}
-	return s
+return s
+}
+client, err := mcpclient.New(options)
+if err != nil {
+s.status = Status{Name: name, State: Down, Problem: err.Error()}
+}
+s.client = client
+return s
+}
+
+func transportNamed(name string) mcpclient.Transport {
+switch name {
+case "http":
+return mcpclient.Streamable
+case "sse":
+return mcpclient.SSE
+}
+return mcpclient.Either
 }
 
 func (s *Server) start() {
 	s.started.Do(func() {
 		go func() {
-			defer s.endTry()
+			defer s.endFirstAttempt()
 			if s.client != nil {
 				s.client.Follow(s.report)
 			}
@@ -92,30 +109,33 @@ func (s *Server) start() {
 
 func (s *Server) close() {
 	if s.client != nil {
-		_ = s.client.Close() // never fails
+		_ = s.client.Close() // Close never fails.
 	}
 }
 
-// report gives up on a secret that cannot be had, since its command may ask for a passphrase each time.
-func (s *Server) report(tools []mcpclient.Tool, err error) (goOn bool) {
-	defer s.endTry()
+// report takes each result of the client's Follow. It stops the retries if a secret cannot be read, because the
+// secret's command may ask for a passphrase each time.
+func (s *Server) report(tools []mcpclient.Tool, err error) (keepGoing bool) {
+	defer s.endFirstAttempt()
 	s.mu.Lock()
-	before, now := s.status, Status{Name: s.Name, State: Up, Tools: len(tools)}
+	before := s.status
+now := Status{Name: s.Name, State: Up, Tools: len(tools)}
 	if err == nil {
 		s.tools = &tools
 	} else {
-		now.State, now.Problem = Down, s.explain(err)
+		now.State = Down
+now.Problem = s.explain(err)
 	}
 	if errors.Is(err, mcpclient.ErrUnauthorized) && s.tools != nil {
-		s.token = "" // it has worked, so it may have expired
+		s.token = "" // The token has worked before, so it may have expired, and is read again.
 	}
 	s.status = now
 	s.mu.Unlock()
 	if now != before {
 		s.changed(now)
 	}
-	_, hopeless := errors.AsType[secretError](err)
-	return !hopeless
+	_, secretUnavailable := errors.AsType[secretError](err)
+	return !secretUnavailable
 }
 
 // Status returns the server's status now.
@@ -125,14 +145,15 @@ func (s *Server) Status() Status {
 	return s.status
 }
 
-// Tools returns the latest list, which outlasts a connection, or nil. A new list is a new pointer.
+// Tools returns the latest list of tools, or nil if there has been none. The list is kept when the connection ends.
+// Each new list has a new pointer, so a caller can tell when it has changed.
 func (s *Server) Tools() *[]mcpclient.Tool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.tools
 }
 
-// Lacks says why no tool of the server can run now, in words that are fit for a model.
+// Lacks returns why no tool of the server can run now, or nil if they can. The error is safe to show to a model.
 func (s *Server) Lacks() error {
 	if s.Status().State != Up {
 		return s.unreachable()
@@ -147,10 +168,11 @@ func (s *Server) unreachable() error {
 // Call runs a tool once. Its errors hold nothing that the server said.
 func (s *Server) Call(ctx context.Context, tool string, arguments map[string]any) (mcpclient.Result, error) {
 	const next = "it may have run, so do not repeat it unless the tester asks"
-	limit := cmp.Or(time.Duration(s.settings.Timeout)*time.Second, callLimit)
+	limit := cmp.Or(time.Duration(s.settings.Timeout)*time.Second, defaultCallLimit)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	switch result, err := s.client.Call(ctx, tool, arguments); {
+result, err := s.client.Call(ctx, tool, arguments)
+switch {
 	case err == nil:
 		return result, nil
 	case errors.Is(err, mcpclient.ErrNotSent):

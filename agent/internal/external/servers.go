@@ -1,4 +1,5 @@
-// Package external keeps the connections to the MCP servers in the settings.
+// Package external keeps the connections to the MCP servers in the settings, and starts those that are programs. It
+// reports each server's state and tools, runs calls, and hides the secrets that a server was given. Start at [New].
 package external
 
 import (
@@ -13,16 +14,16 @@ import (
 // Options describe the servers.
 type Options struct {
 	Servers  map[string]config.Server
-	Disabled []string // those of [tools]; ext:NAME:* there keeps a server from starting
+	Disabled []string // the setting tools.disabled, where ext:NAME:* keeps a server from starting
 	Paths    config.Paths
-	Version  string       // belay's
+	Version  string       // belay's version, which the servers are told
 	Changed  func(Status) // is called when a server's state, problem or number of tools changes
 }
 
 // Servers are all the external servers, in the order of their names.
 type Servers []*Server
 
-// New connects to nothing yet.
+// New returns the servers in the options. It connects to nothing yet.
 func New(o Options) (all Servers) {
 	for _, name := range slices.Sorted(maps.Keys(o.Servers)) {
 		all = append(all, newServer(name, o))
@@ -42,7 +43,7 @@ func (all Servers) Await(ctx context.Context) {
 	all.Start()
 	for _, s := range all {
 		select {
-		case <-s.tried.Done():
+		case <-s.firstAttempt.Done():
 		case <-ctx.Done():
 		}
 	}

@@ -1,4 +1,5 @@
-// Package child runs a program so that it, and all that it starts, ends with belay.
+// Package child runs a program so that it, and every process that it starts, ends when belay does, even if belay is
+// killed. Begin at [Start].
 package child
 
 import (
@@ -12,8 +13,8 @@ import (
 	"belay/agent/internal/backend"
 )
 
-// grace is how long a program has to end by itself after it was asked to.
-const grace = time.Second
+// gracePeriod is how long a program has to end by itself after it was asked to.
+const gracePeriod = time.Second
 
 // Spec says what to run.
 type Spec struct {
@@ -21,13 +22,13 @@ type Spec struct {
 	Env     []string // nil inherits belay's
 	Dir     string
 	Stdin   io.Reader
-	Quiet   bool // standard output is kept with the last lines, and Stdout gives nothing
+	// LogStdout keeps standard output with the last lines of standard error. Stdout then gives nothing.
+	LogStdout bool
 }
 
 // Process is a program that was started. Call Stop even if it has ended by itself.
 type Process struct {
-	Output // takes standard error
-
+	output  outputTail // standard error, and the lines given to Log
 	command []string
 	group   *group
 	stdout  *os.File
@@ -45,25 +46,30 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Unlike the pipe of exec.Cmd, this one can still be read after the program has ended.
-	stdout, theirs, err := os.Pipe()
+	// Unlike the pipe of exec.Cmd, this pipe can still be read after the program has ended.
+	stdout, childEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = theirs.Close() }()
+	defer func() { _ = childEnd.Close() }()
 	p := &Process{command: spec.Command, stdout: stdout, done: make(chan struct{})}
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env, cmd.Dir, cmd.WaitDelay = spec.Env, spec.Dir, grace/4
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = spec.Stdin, theirs, &p.Output
-	if spec.Quiet {
+	cmd.Env = spec.Env
+	cmd.Dir = spec.Dir
+	cmd.WaitDelay = gracePeriod / 4
+	cmd.Stdin = spec.Stdin
+	cmd.Stdout = childEnd
+	cmd.Stderr = &p.output
+	if spec.LogStdout {
 		cmd.Stdout = cmd.Stderr
 	}
-	if p.group, err = startInGroup(cmd); err != nil {
+	p.group, err = startInGroup(cmd)
+	if err != nil {
 		_ = stdout.Close()
 		return nil, err
 	}
 	go func() {
-		_ = cmd.Wait() // the exit code says it all
+		_ = cmd.Wait() // The exit code holds all that this error would say.
 		p.group.kill()
 		p.exit = cmd.ProcessState.ExitCode()
 		close(p.done)
@@ -71,8 +77,11 @@ func Start(spec Spec) (*Process, error) {
 	return p, nil
 }
 
-// Stdout can be read until Stop.
+// Stdout returns the program's standard output, which can be read until Stop.
 func (p *Process) Stdout() io.Reader { return p.stdout }
+
+// Log adds a line to the last lines of output, which Run returns.
+func (p *Process) Log(line string) { _, _ = p.output.Write([]byte(line + "\n")) }
 
 // Done is closed when the program has ended, and what it left behind has been killed.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -84,7 +93,7 @@ func (p *Process) Stop() {
 		p.group.interrupt()
 		select {
 		case <-p.done:
-		case <-time.After(grace):
+		case <-time.After(gracePeriod):
 			p.group.kill()
 			<-p.done
 		}
@@ -92,13 +101,14 @@ func (p *Process) Stop() {
 	_ = p.stdout.Close()
 }
 
-// Run returns what is known so far. The exit code is -1 until the program has ended.
+// Run returns what is known of the run so far. The exit code is -1 until the program has ended.
 func (p *Process) Run() backend.Run {
 	run := backend.Run{Command: p.command, Exit: -1}
 	if p.ended() {
 		run.Exit = p.exit
 	}
-	run.Stopped, run.Output = p.stopped.Load(), p.lines()
+	run.Stopped = p.stopped.Load()
+	run.Output = p.output.lines()
 	return run
 }
 

@@ -28,20 +28,21 @@ func start(t *testing.T, spec Spec) *Process {
 }
 
 func TestARunIsKept(t *testing.T) {
+	t.Parallel()
 	command := []string{"sh", "-c", `seq 9000; read -r word; echo "$word $A" >&2; exit 3`}
-	p := start(t, Spec{Command: command, Env: append(os.Environ(), "A=b"), Stdin: strings.NewReader("a\n"), Quiet: true})
+	p := start(t, Spec{Command: command, Env: append(os.Environ(), "A=b"), Stdin: strings.NewReader("a\n"), LogStdout: true})
 	<-p.Done()
 	p.Stop()
 	run := p.Run()
 	if run.Exit != 3 || run.Stopped || !slices.Equal(run.Command, command) || len(run.Output) != keptLines ||
-		!slices.Equal(run.Output[keptLines-2:], []string{"9000", "a b"}) || len(p.kept) > keptBytes {
+		!slices.Equal(run.Output[keptLines-2:], []string{"9000", "a b"}) || len(p.output.kept) > keptBytes {
 		t.Errorf("the run is %+v", run)
 	}
 }
 
-// family returns a command whose processes all hold a pipe open. up waits
+// processTree returns a command whose processes all hold a pipe open. up waits
 // for the grandchild to start, and gone for the last of them to end.
-func family(t *testing.T, then string) (command []string, up func() (gone func())) {
+func processTree(t *testing.T, then string) (command []string, up func() (gone func())) {
 	fifo := filepath.Join(t.TempDir(), "fifo")
 	if err := exec.Command("mkfifo", fifo).Run(); err != nil {
 		t.Fatal(err)
@@ -64,32 +65,36 @@ func family(t *testing.T, then string) (command []string, up func() (gone func()
 	}
 }
 
-func TestStopEndsTheWholeFamily(t *testing.T) {
+func TestStopEndsEveryDescendant(t *testing.T) {
+	t.Parallel()
 	for _, then := range []string{"wait", "trap '' TERM; wait"} {
-		command, up := family(t, then)
+		command, up := processTree(t, then)
 		p := start(t, Spec{Command: command})
 		gone := up()
 		p.Stop()
-		if gone(); !p.Run().Stopped || p.Run().Exit != -1 {
+		gone()
+		if !p.Run().Stopped || p.Run().Exit != -1 {
 			t.Errorf("the run is %+v", p.Run())
 		}
 	}
 }
 
 func TestWhatAProgramLeavesBehindIsKilled(t *testing.T) {
-	command, up := family(t, "exit")
+	t.Parallel()
+	command, up := processTree(t, "exit")
 	start(t, Spec{Command: command})
 	up()()
 }
 
-func TestTheFamilyDiesWithBelay(t *testing.T) {
-	if command := os.Getenv("FAMILY"); command != "" {
+func TestEveryDescendantDiesWithBelay(t *testing.T) {
+	t.Parallel()
+	if command := os.Getenv("CHILD_COMMAND"); command != "" {
 		<-start(t, Spec{Command: strings.Split(command, "\n")}).Done()
 		return
 	}
-	command, up := family(t, "wait")
+	command, up := processTree(t, "wait")
 	belay := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	belay.Env = append(os.Environ(), "FAMILY="+strings.Join(command, "\n"))
+	belay.Env = append(os.Environ(), "CHILD_COMMAND="+strings.Join(command, "\n"))
 	if err := belay.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -8,19 +8,20 @@ import (
 	"syscall"
 )
 
-// watch kills its own process group when its input ends, as it does however belay
-// dies. Linux's parent-death signal would miss the real program behind an npm launcher.
-const watch = `trap '' TERM; read -r _; kill -s KILL 0`
+// watchScript kills its own process group when its input ends, which happens however belay dies. Linux's
+// parent-death signal would miss the real program behind an npm launcher.
+const watchScript = `trap '' TERM; read -r _; kill -s KILL 0`
 
-// A group is a process group that a watcher leads.
+// A group is a process group whose leader runs watchScript.
 type group struct {
 	mu      sync.Mutex
-	watcher *exec.Cmd // nil once killed, when the group's id is free for others
+	watcher *exec.Cmd // nil after the kill, when another group may get the same id
 }
 
 func startInGroup(cmd *exec.Cmd) (*group, error) {
-	watcher := exec.Command("/bin/sh", "-c", watch)
-	watcher.Env, watcher.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
+	watcher := exec.Command("/bin/sh", "-c", watchScript)
+	watcher.Env = []string{}
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if _, err := watcher.StdinPipe(); err != nil {
 		return nil, err
 	}

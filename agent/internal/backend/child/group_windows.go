@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// A group is a job whose members are killed when its handle is closed, as it is however belay dies.
+// A group is a Windows job. Its members are killed when its handle is closed, which happens however belay dies.
 type group struct{ kill func() }
 
 func startInGroup(cmd *exec.Cmd) (*group, error) {
@@ -43,5 +43,5 @@ func startInJob(cmd *exec.Cmd, job windows.Handle) error {
 	return err
 }
 
-// interrupt kills, since Windows has no signal for one group that all programs heed.
+// interrupt kills the group, because Windows has no signal for a group that all programs obey.
 func (g *group) interrupt() { g.kill() }

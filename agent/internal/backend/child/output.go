@@ -13,25 +13,25 @@ const (
 	keptBytes = 16 << 10
 )
 
-// Output keeps the end of what is written to it.
-type Output struct {
+// An outputTail keeps the end of what is written to it. It is safe for concurrent use.
+type outputTail struct {
 	mu   sync.Mutex
 	kept []byte
 }
 
-func (o *Output) Write(p []byte) (int, error) {
+func (o *outputTail) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.kept = append(o.kept, p...)
 	if extra := len(o.kept) - keptBytes; extra > 0 {
-		// Half a word could be half a key, which no one could then recognise and hide.
+		// The cut moves to the end of a word. Half a word could be half a key, which could not be recognised and hidden.
 		o.kept = o.kept[extra:]
 		o.kept = o.kept[bytes.IndexAny(o.kept, " \n")+1:]
 	}
 	return len(p), nil
 }
 
-func (o *Output) lines() (lines []string) {
+func (o *outputTail) lines() (lines []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	text := ansi.Strip(strings.ToValidUTF8(string(o.kept), "?"))

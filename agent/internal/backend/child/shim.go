@@ -13,8 +13,9 @@ import (
 // shimTarget finds the file, relative to the shim, to which an npm shim hands its arguments.
 var shimTarget = regexp.MustCompile(`"%(?:dp0%|~dp0)\\([^"]+)"\s+%\*`)
 
-// resolve gives a command an absolute program, so that it can start in any folder.
-// A batch file never gets arguments: cmd.exe would read them as commands.
+// resolve makes the path of a command's program absolute, so that it can start in any folder. It replaces an npm
+// shim by the program that the shim runs. A batch file never gets arguments, because cmd.exe would read them as
+// commands.
 func resolve(command []string) ([]string, error) {
 	path, err := exec.LookPath(command[0])
 	if err == nil {
@@ -42,7 +43,7 @@ func resolve(command []string) ([]string, error) {
 	if strings.EqualFold(filepath.Ext(target), ".exe") {
 		return slices.Concat([]string{target}, command[1:]), nil
 	}
-	node, err := exec.LookPath(filepath.Join(dir, "node.exe")) // the shim too prefers its neighbour
+	node, err := exec.LookPath(filepath.Join(dir, "node.exe")) // The shim also prefers the node.exe beside it.
 	if err != nil {
 		node, err = exec.LookPath("node")
 	}

@@ -1,4 +1,4 @@
-package cli_test
+package cli
 
 import (
 	"errors"
@@ -11,27 +11,21 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/backendtest"
-	"belay/agent/internal/backend/child/talk/talktest"
-	"belay/agent/internal/backend/cli"
 	"belay/config"
+	"belay/internal/rawjson"
 	"belay/privacy"
 )
 
-func TestMain(m *testing.M) {
-	talktest.Main()
-	m.Run()
-}
-
-// A voice is the events of one CLI. A %s takes a JSON string.
-type voice struct {
+// eventForms holds the events that one CLI writes. A %s takes a JSON string.
+type eventForms struct {
 	text, end, cut, fails, retry string
 	whole                        bool // it has no deltas
 	tools                        []string
 	keyVariable, login           string
 }
 
-func voices() map[string]voice {
-	return map[string]voice{
+func formsByCLI() map[string]eventForms {
+	return map[string]eventForms{
 		"claude": {
 			text: `{"type":"stream_event","event":{"delta":{"text":%s}}}`, end: `{"type":"result"}`,
 			cut: `{"type":"stream_event","event":{"delta":{"stop_reason":"max_tokens"}}}`, fails: `{"type":"result","is_error":true,"result":%s}`,
@@ -68,9 +62,11 @@ func voices() map[string]voice {
 	}
 }
 
-func (v voice) say(text string) string { return fmt.Sprintf(v.text, talktest.Quote(text)) + "\n" }
+func (v eventForms) textEvent(text string) string {
+	return fmt.Sprintf(v.text, rawjson.Quote(text)) + "\n"
+}
 
-func (v voice) script(play backendtest.Play) (s talktest.Script) {
+func (v eventForms) scriptOf(play backendtest.Play) (s script) {
 	chunks := slices.Clone(play.Text)
 	for _, call := range play.Calls {
 		chunks = append(chunks, "\n<tool_", fmt.Sprintf(`call>{"name":%q,"arguments":%s}</tool_call>`, call.Name, call.Arguments))
@@ -79,22 +75,23 @@ func (v voice) script(play backendtest.Play) (s talktest.Script) {
 		chunks = []string{strings.Join(chunks, "")}
 	}
 	for _, chunk := range chunks {
-		s.Stdout += v.say(chunk)
+		s.Stdout += v.textEvent(chunk)
 	}
-	s.Stdout += map[backendtest.Ending]string{
-		backendtest.Whole: v.end, backendtest.Cut: v.cut + "\n" + v.end, backendtest.Fails: fmt.Sprintf(v.fails, talktest.Quote(backendtest.FailureMessage)),
-	}[play.Ending]
+	s.Stdout += play.Last(v.end, v.cut+"\n"+v.end)
+	if play.Ending == backendtest.Fails {
+		s.Stdout += fmt.Sprintf(v.fails, rawjson.Quote(backendtest.FailureMessage))
+	}
 	s.Hangs = play.Ending == backendtest.Hangs
 	return s
 }
 
-// each runs a test for every CLI, with an environment and a home of its own.
-func each(t *testing.T, test func(t *testing.T, name string, v voice)) {
+// forEachCLI runs a test for every CLI, with an environment and a home of its own.
+func forEachCLI(t *testing.T, test func(t *testing.T, name string, v eventForms)) {
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
 		t.Setenv(name, "")
 	}
-	for name, v := range voices() {
+	for name, v := range formsByCLI() {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
 			t.Setenv("HOME", home)
@@ -104,33 +101,33 @@ func each(t *testing.T, test func(t *testing.T, name string, v voice)) {
 	}
 }
 
-func fake(t *testing.T, name, key string, scripts ...talktest.Script) (backend.Backend, func() talktest.Seen) {
-	var all []talktest.Script
-	for _, script := range scripts {
+func fakeCLI(t *testing.T, name, key string, scripts ...script) (backend.Backend, func() programInput) {
+	var all []script
+	for _, s := range scripts {
 		if name == "codex" {
-			all = append(all, talktest.Script{Stdout: `{"models":[{"slug":"m","tool_mode":"code"}]}`})
+			all = append(all, script{Stdout: `{"models":[{"slug":"m","tool_mode":"code"}]}`})
 		}
-		all = append(all, script)
+		all = append(all, s)
 	}
-	command, seen := talktest.New(t, all...)
+	command, seen := fakeProgram(t, all...)
 	return kind(t, name, withKey(backendtest.Options(config.Backend{Model: "p/m", Command: command, Args: []string{"--extra"}}), key)), seen
 }
 
-func TestContract(t *testing.T) {
-	each(t, func(t *testing.T, name string, v voice) {
+func TestCodingCLIsKeepTheContract(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
 		backendtest.Run(t, func(t *testing.T, plays ...backendtest.Play) (backend.Backend, func() string) {
-			var scripts []talktest.Script
+			var scripts []script
 			for _, play := range plays {
-				scripts = append(scripts, v.script(play))
+				scripts = append(scripts, v.scriptOf(play))
 			}
-			b, seen := fake(t, name, "", scripts...)
+			b, seen := fakeCLI(t, name, "", scripts...)
 			return b, func() string { s := seen(); return s.Files["/system.md"] + s.Stdin }
 		})
 	})
 }
 
 func TestCaptures(t *testing.T) {
-	each(t, func(t *testing.T, name string, _ voice) {
+	forEachCLI(t, func(t *testing.T, name string, _ eventForms) {
 		read := func(ending string) string {
 			capture, err := os.ReadFile("../../../../../shared/contracts/cli-output/" + name + ending)
 			if err != nil {
@@ -138,7 +135,7 @@ func TestCaptures(t *testing.T) {
 			}
 			return string(capture)
 		}
-		b, _ := fake(t, name, "", talktest.Script{Stdout: read("-ok.jsonl")}, talktest.Script{Stdout: read("-error.jsonl"), Exit: 1})
+		b, _ := fakeCLI(t, name, "", script{Stdout: read("-ok.jsonl")}, script{Stdout: read("-error.jsonl"), Exit: 1})
 		usage := backend.Usage{Input: 12, Output: 5}
 		if name == "copilot" {
 			usage = backend.Usage{}
@@ -146,7 +143,10 @@ func TestCaptures(t *testing.T) {
 		if reply, streamed, err := backendtest.Ask(t.Context(), b); err != nil || reply.Text != "Hello from the mock." || streamed != reply.Text || reply.Usage != usage {
 			t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
 		}
-		words := map[bool]string{true: "Not logged in", false: "401"}[name == "claude"]
+		words := "401"
+		if name == "claude" {
+			words = "Not logged in"
+		}
 		if reply, _, err := backendtest.Ask(t.Context(), b); err == nil || !strings.Contains(err.Error(), words) || reply.Text != "" {
 			t.Errorf("reply %+v, error %v", reply, err)
 		}
@@ -154,11 +154,11 @@ func TestCaptures(t *testing.T) {
 }
 
 func TestAToolOfItsOwnStopsTheTurn(t *testing.T) {
-	each(t, func(t *testing.T, name string, v voice) {
+	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
 		for _, event := range v.tools {
 			for _, hangs := range []bool{true, false} {
-				b, _ := fake(t, name, "", talktest.Script{Stdout: event + "\n" + v.say("Done.") + v.end + "\n", Hangs: hangs})
-				if _, _, err := backendtest.Ask(t.Context(), b); !errors.Is(err, cli.ErrOwnTool) {
+				b, _ := fakeCLI(t, name, "", script{Stdout: event + "\n" + v.textEvent("Done.") + v.end + "\n", Hangs: hangs})
+				if _, _, err := backendtest.Ask(t.Context(), b); !errors.Is(err, errOwnTool) {
 					t.Errorf("%s gives %v", event, err)
 				}
 			}
@@ -166,12 +166,12 @@ func TestAToolOfItsOwnStopsTheTurn(t *testing.T) {
 	})
 }
 
-func TestARetryVoidsTheText(t *testing.T) {
-	each(t, func(t *testing.T, name string, v voice) {
+func TestARetryWithdrawsTheText(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
 		if v.retry == "" {
 			return
 		}
-		b, _ := fake(t, name, "", talktest.Script{Stdout: v.say(`old<tool_call>{"name":"a"}</tool_call>`) + v.retry + "\n" + v.say("new") + v.end})
+		b, _ := fakeCLI(t, name, "", script{Stdout: v.textEvent(`old<tool_call>{"name":"a"}</tool_call>`) + v.retry + "\n" + v.textEvent("new") + v.end})
 		if reply, streamed, err := backendtest.Ask(t.Context(), b); err != nil || reply.Text != "new" || streamed != "new" || len(reply.Calls) > 0 {
 			t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
 		}
@@ -179,9 +179,9 @@ func TestARetryVoidsTheText(t *testing.T) {
 }
 
 func TestAnAbortIsNoSuccess(t *testing.T) {
-	each(t, func(t *testing.T, name string, v voice) {
+	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
 		abort, has := map[string]string{"copilot": `{"type":"abort"}`, "opencode": `{"type":"step_finish","part":{"reason":"unknown"}}`}[name]
-		b, _ := fake(t, name, "", talktest.Script{Stdout: v.say("a") + abort + "\n" + v.end})
+		b, _ := fakeCLI(t, name, "", script{Stdout: v.textEvent("a") + abort + "\n" + v.end})
 		if _, _, err := backendtest.Ask(t.Context(), b); errors.Is(err, backend.ErrStopped) != has {
 			t.Errorf("the error is %v", err)
 		}
@@ -189,10 +189,10 @@ func TestAnAbortIsNoSuccess(t *testing.T) {
 }
 
 func TestARunIsPrivate(t *testing.T) {
-	each(t, func(t *testing.T, name string, v voice) {
+	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
 		t.Setenv("UNRELATED", "unrelated")
 		t.Setenv("https_proxy", "http://proxy.example")
-		b, seen := fake(t, name, "given", talktest.Script{Stdout: v.say("a"), Exit: 3})
+		b, seen := fakeCLI(t, name, "given", script{Stdout: v.textEvent("a"), Exit: 3})
 		_, _, _ = backendtest.Ask(t.Context(), b)
 		s := seen()
 		if given := fmt.Sprint(s.Args, s.Env); strings.Contains(given, "question") || strings.Contains(given, "Be brief") || strings.Contains(given, "unrelated") {
@@ -208,17 +208,17 @@ func TestARunIsPrivate(t *testing.T) {
 	})
 }
 
-func TestALoginIsLentUnlessAKeyIsSet(t *testing.T) {
-	each(t, func(t *testing.T, name string, v voice) {
+func TestALoginIsLinkedUnlessAKeyIsSet(t *testing.T) {
+	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
 		if v.login == "" {
 			return
 		}
 		login := filepath.Join(os.Getenv("HOME"), v.login)
 		write(t, login, "the stored login")
-		for key, lent := range map[string]bool{"": true, "given": false} {
-			b, seen := fake(t, name, key, talktest.Script{Stdout: v.end})
+		for key, linked := range map[string]bool{"": true, "given": false} {
+			b, seen := fakeCLI(t, name, key, script{Stdout: v.end})
 			_, _, err := backendtest.Ask(t.Context(), b)
-			if _, gone := os.Stat(login); err != nil || gone != nil || strings.Contains(fmt.Sprint(seen().Files), "the stored login") != lent {
+			if _, gone := os.Stat(login); err != nil || gone != nil || strings.Contains(fmt.Sprint(seen().Files), "the stored login") != linked {
 				t.Errorf("with the key %q it saw %v; errors: %v, %v", key, seen().Files, err, gone)
 			}
 		}
@@ -226,7 +226,7 @@ func TestALoginIsLentUnlessAKeyIsSet(t *testing.T) {
 }
 
 func TestAMissingCLISaysHowToInstallIt(t *testing.T) {
-	each(t, func(t *testing.T, name string, _ voice) {
+	forEachCLI(t, func(t *testing.T, name string, _ eventForms) {
 		t.Setenv("PATH", t.TempDir())
 		_, _, err := backendtest.Ask(t.Context(), kind(t, name, backendtest.Options(config.Backend{Model: "p/m"})))
 		if err == nil || !strings.Contains(err.Error(), "npm install -g") {
@@ -235,14 +235,14 @@ func TestAMissingCLISaysHowToInstallIt(t *testing.T) {
 		if _, err := kinds()[name](backendtest.Options(config.Backend{ViaProxy: true})); err == nil {
 			t.Error("via_proxy was accepted, and would be ignored")
 		}
-		if cli.Caveat(name+"-cli") == "" || cli.Caveat(name) != "" {
+		if Caveat(name+"-cli") == "" || Caveat(name) != "" {
 			t.Error("the caveat is not under the kind's name")
 		}
 	})
 }
 
 func TestOpenCodeNeverChoosesAModel(t *testing.T) {
-	command, seen := talktest.New(t, talktest.Script{})
+	command, seen := fakeProgram(t, script{})
 	_, _, err := backendtest.Ask(t.Context(), kind(t, "opencode", backendtest.Options(config.Backend{Command: command})))
 	if err == nil || !strings.Contains(err.Error(), "set model") || seen().Stdin != "" {
 		t.Errorf("the error is %v, and it heard %q", err, seen().Stdin)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/child/talk"
 )
 
 const codexConfig = `model_instructions_file = %q
@@ -45,68 +45,74 @@ code_mode_host = false
 // Codex runs Codex.
 func Codex(o backend.Options) (backend.Backend, error) {
 	return recipe{
-		program: "codex", npm: "@openai/codex", login: "run `codex login`",
-		inherits: []string{"CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*"}, prepare: prepareCodex, read: readCodex, logged: codexLogged,
-	}.backend(o)
+		program: "codex", npmPackage: "@openai/codex",
+		loginHint: "run `codex login`",
+		inherits:  []string{"CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*"},
+		prepare:   prepareCodex, read: readCodex, checkLog: checkCodexLog,
+	}.newBackend(o)
 }
 
-func prepareCodex(ctx context.Context, r *run) ([]string, error) {
-	// $name in a prompt inserts that skill's file, from either home.
-	r.set(r.path("home"), "HOME", "USERPROFILE", "CODEX_HOME")
-	catalogue, err := r.talk(ctx, []string{"debug", "models", "--bundled"}, "", readCatalogue, func(backend.Delta) {})
+func prepareCodex(ctx context.Context, w *workspace) ([]string, error) {
+	// $name in a prompt would insert that skill's file from HOME or CODEX_HOME, so both are private.
+	w.setEnv(w.path("home"), "HOME", "USERPROFILE", "CODEX_HOME")
+	catalogue, err := w.run(ctx, []string{"debug", "models", "--bundled"}, "", readCatalogue, func(backend.Delta) {})
 	if err != nil {
 		return nil, err
 	}
-	r.write("home/config.toml", fmt.Sprintf(codexConfig, r.path(systemFile), r.write("models.json", catalogue.Text)))
-	r.lend(filepath.Join(testers("CODEX_HOME", ".codex"), "auth.json"), "home")
-	r.set(r.key, "CODEX_API_KEY")
-	return r.withModel("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--strict-config", "-s", "read-only", "-"), nil
+	w.write("home/config.toml", fmt.Sprintf(codexConfig, w.path(systemFile), w.write("models.json", catalogue.Text)))
+	w.linkLogin(filepath.Join(userFolder("CODEX_HOME", ".codex"), "auth.json"), "home")
+	w.setEnv(w.key, "CODEX_API_KEY")
+	return w.withModel("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--strict-config", "-s", "read-only", "-"), nil
 }
 
-// readCatalogue gives Codex's list of models without the tools that each brings along, which no setting removes.
-func readCatalogue(t *talk.Turn, e gjson.Result) error {
+// readCatalogue reads Codex's list of models, and gives it back as the reply's text without the tools that each
+// model brings along. No setting removes those tools.
+func readCatalogue(reply *replyBuilder, e gjson.Result) error {
 	var catalogue struct {
 		Models []map[string]any `json:"models"`
 	}
 	if json.Unmarshal([]byte(e.Raw), &catalogue) != nil || len(catalogue.Models) == 0 {
-		return t.Failed("its list of models has a form that belay does not know")
+		return reportedError("its list of models has a form that belay does not know")
 	}
 	for _, model := range catalogue.Models {
 		if model != nil {
-			model["tool_mode"], model["apply_patch_tool_type"], model["multi_agent_version"] = nil, nil, nil
-			model["experimental_supported_tools"], model["supports_search_tool"] = []string{}, false
+			maps.Copy(model, map[string]any{
+				"tool_mode": nil, "apply_patch_tool_type": nil, "multi_agent_version": nil,
+				"experimental_supported_tools": []string{}, "supports_search_tool": false,
+			})
 		}
 	}
 	text, err := json.Marshal(catalogue)
-	t.Say(string(text))
-	t.End()
+	reply.addText(string(text))
+	reply.markComplete()
 	return err
 }
 
-func readCodex(t *talk.Turn, e gjson.Result) error {
+func readCodex(reply *replyBuilder, e gjson.Result) error {
 	kind := e.Get("type").Str
-	switch item := e.Get("item.type").Str; {
+	item := e.Get("item.type").Str
+	switch {
 	case item != "" && item != "agent_message" && item != "reasoning" && item != "error":
-		return ErrOwnTool
+		return errOwnTool
 	case kind == "item.completed" && item == "agent_message":
-		t.Settle(e.Get("item.text").Str)
+		reply.setMessage(e.Get("item.text").Str)
 	case kind == "item.completed" && item == "reasoning":
-		t.Think(e.Get("item.text").Str)
+		reply.addReasoning(e.Get("item.text").Str)
 	case kind == "turn.failed" && strings.HasSuffix(e.Get("error.message").Str, "max_output_tokens"):
 		return backend.ErrCut
 	case kind == "turn.failed":
-		return t.Failed(e.Get("error.message").Str)
+		return reportedError(e.Get("error.message").Str)
 	case kind == "turn.completed":
-		t.Count(e, "usage.input_tokens", "usage.output_tokens")
-		t.End()
+		reply.addUsage(e, "usage.input_tokens", "usage.output_tokens")
+		reply.markComplete()
 	}
 	return nil
 }
 
-// codexLogged finds the only trace of a call that Codex refused.
-func codexLogged(line string) error {
+// checkCodexLog looks for a call that Codex refused, which shows only in its log.
+func checkCodexLog(line string) error {
 	if strings.Contains(line, "codex_core::tools") {
-		return ErrOwnTool
+		return errOwnTool
 	}
 	return nil
 }

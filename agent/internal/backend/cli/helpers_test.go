@@ -1,4 +1,4 @@
-package cli_test
+package cli
 
 import (
 	"context"
@@ -7,12 +7,11 @@ import (
 	"testing"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/cli"
 )
 
 func kinds() map[string]func(backend.Options) (backend.Backend, error) {
 	return map[string]func(backend.Options) (backend.Backend, error){
-		"claude": cli.Claude, "gemini": cli.Gemini, "codex": cli.Codex, "opencode": cli.OpenCode, "copilot": cli.Copilot,
+		"claude": Claude, "gemini": Gemini, "codex": Codex, "opencode": OpenCode, "copilot": Copilot,
 	}
 }
 

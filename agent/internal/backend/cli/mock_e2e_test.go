@@ -1,6 +1,6 @@
 //go:build e2e
 
-package cli_test
+package cli
 
 import (
 	"fmt"
@@ -45,7 +45,7 @@ type mock struct {
 	text    string
 	command string // if set, the first reply calls the CLI's shell with it
 	refuses bool
-	first   backendtest.Ending // Cut or Stops spoils the first reply
+	first   backendtest.Ending // Cut or Stops cuts short the first reply
 
 	mu      sync.Mutex
 	bodies  []string
@@ -66,7 +66,7 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusUpgradeRequired) // makes Codex give up on WebSockets at once
 }
 
-func spoil(stream string, ending backendtest.Ending) string {
+func cutShort(stream string, ending backendtest.Ending) string {
 	switch ending {
 	case backendtest.Cut:
 		return strings.NewReplacer(`"end_turn"`, `"max_tokens"`, `"STOP"`, `"MAX_TOKENS"`, `"stop"`, `"length"`,
@@ -91,7 +91,7 @@ func (m *mock) answer(w http.ResponseWriter, d dialect) {
 		stream = d.call
 	}
 	if len(m.bodies) == 1 {
-		stream = spoil(stream, m.first)
+		stream = cutShort(stream, m.first)
 	}
 	fill := strings.NewReplacer("TEXT", fmt.Sprintf("%q", m.text), "ARGS", arguments, "QUOTED", fmt.Sprintf("%q", arguments))
 	w.Header().Set("Content-Type", "text/event-stream")

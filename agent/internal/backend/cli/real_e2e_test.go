@@ -1,6 +1,6 @@
 //go:build e2e
 
-package cli_test
+package cli
 
 import (
 	"bytes"
@@ -20,7 +20,6 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/backendtest"
-	"belay/agent/internal/backend/cli"
 	"belay/config"
 	"belay/privacy"
 )
@@ -62,7 +61,7 @@ func TestReal(t *testing.T) {
 			t.Run("reply", c.replies)
 			t.Run("own tool", func(t *testing.T) {
 				m := &mock{text: "Done.", command: "touch " + filepath.Join(home, "ran")}
-				if _, err := c.ask(t, m, givenKey, backendtest.Request()); !errors.Is(err, cli.ErrOwnTool) {
+				if _, err := c.ask(t, m, givenKey, backendtest.Request()); !errors.Is(err, errOwnTool) {
 					t.Errorf("the error is %v", err)
 				}
 			})
@@ -71,7 +70,7 @@ func TestReal(t *testing.T) {
 					t.Errorf("the error is %v", err)
 				}
 			})
-			t.Run("spoilt", c.spoilt)
+			t.Run("incomplete", c.incomplete)
 			leftNothing(t, home)
 		})
 	}
@@ -94,7 +93,8 @@ func isolate(t *testing.T) {
 		t.Skipf("no network namespace can be made: %v: %s", err, output)
 	}
 	output, err := inside(os.Args[0], "-test.v", "-test.run=^TestReal$")
-	if t.Logf("%s", output); err != nil {
+	t.Logf("%s", output)
+	if err != nil {
 		t.Error(err)
 	}
 }
@@ -145,22 +145,24 @@ func (c realCLI) replies(t *testing.T) {
 	// Once any @path resolves, Gemini CLI also puts a space into the address.
 	for _, part := range []string{"Be brief.", "Reads a request.", "second question", "tester@shop.example"} {
 		if !strings.Contains(m.bodies[0], part) {
-			t.Errorf("the mock did not hear %q in %s", part, m.bodies[0])
+			t.Errorf("the mock did not receive %q in %s", part, m.bodies[0])
 		}
 	}
 }
 
-// spoilt accepts the CLI's own second try at a stream that stops, but never a mixture of the two.
-func (c realCLI) spoilt(t *testing.T) {
+// incomplete accepts the CLI's own second try at a stream that stops, but never a mixture of the two.
+func (c realCLI) incomplete(t *testing.T) {
 	m := &mock{text: saying, first: backendtest.Stops}
 	reply, err := c.ask(t, m, givenKey, backendtest.Request())
-	if t.Log(err); err == nil && (len(m.bodies) == 1 || reply.Text != "Looking. " || len(reply.Calls) != 1) {
+	t.Log(err)
+	if err == nil && (len(m.bodies) == 1 || reply.Text != "Looking. " || len(reply.Calls) != 1) {
 		t.Errorf("a stream that stops gives %+v", reply)
 	}
 	if c.name == "gemini" { // it gives no sign of the length limit
 		return
 	}
-	if reply, err = c.ask(t, &mock{text: saying, first: backendtest.Cut}, givenKey, backendtest.Request()); !errors.Is(err, backend.ErrCut) {
+	reply, err = c.ask(t, &mock{text: saying, first: backendtest.Cut}, givenKey, backendtest.Request())
+	if !errors.Is(err, backend.ErrCut) {
 		t.Errorf("the length limit gives %+v, %v", reply, err)
 	}
 }

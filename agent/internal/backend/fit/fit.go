@@ -1,5 +1,6 @@
 // Package fit makes a chat fit a model's context. It counts bytes, and learns
-// from the server's own counts how many make a token.
+// from the server's own counts how many make a token. [Gauge.Room] gives the
+// bytes that a request may have, and [To] shortens a request to them.
 package fit
 
 import (
@@ -13,11 +14,11 @@ import (
 )
 
 const (
-	// Traffic is denser than prose, which has about four.
+	// usualBytesPerToken is for traffic, which is denser than prose with its four bytes to a token.
 	usualBytesPerToken = 3
-	perMessage         = 24  // bytes of a template's markup
-	perTool            = 250 // bytes of a schema
-	shortestCut        = 600
+	perMessage         = 24   // bytes of a template's markup
+	perTool            = 250  // bytes of a schema
+	shortestCut        = 600  // bytes below which no text is cut
 	maxReserve         = 4096 // tokens kept free for the reply
 )
 
@@ -41,11 +42,12 @@ func sizeOf(m backend.Message) int {
 	return size
 }
 
-// A Gauge knows how much one model takes. Its zero value is ready, and it is safe for concurrent use.
+// A Gauge converts between bytes and tokens for one model, and learns how large a request the model accepts. Its
+// zero value is ready, and it is safe for concurrent use.
 type Gauge struct {
 	mu            sync.Mutex
 	bytesPerToken float64
-	ceiling       int // in bytes, since the server refused more
+	ceiling       int // in bytes; set after the server refused a request as too long
 }
 
 func (g *Gauge) rate() float64 {
@@ -55,14 +57,14 @@ func (g *Gauge) rate() float64 {
 	return g.bytesPerToken
 }
 
-// Tokens estimates those of a text of some size.
+// Tokens estimates the number of tokens in size bytes.
 func (g *Gauge) Tokens(size int) int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return int(math.Ceil(float64(size) / g.rate()))
 }
 
-// Counted takes the server's count for a request of some size.
+// Counted corrects the estimates with the server's count of tokens for a request of size bytes.
 func (g *Gauge) Counted(size, tokens int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -71,21 +73,21 @@ func (g *Gauge) Counted(size, tokens int) {
 	}
 }
 
-// Refused takes the news that a request of some size was too long.
+// Refused records that the server found a request of size bytes too long, so that Room allows less.
 func (g *Gauge) Refused(size int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.ceiling = size * 2 / 3
 }
 
-// Forget drops what refusals have taught.
+// Forget removes the limit that Refused has set.
 func (g *Gauge) Forget() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.ceiling = 0
 }
 
-// Room returns the bytes that a request may have in a context of so many tokens, 0 if that is unknown.
+// Room returns how many bytes a request may have. context is the model's context in tokens, or 0 if that is unknown.
 func (g *Gauge) Room(context, maxReply int) int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -106,7 +108,8 @@ type LeftOut struct {
 }
 
 func (l LeftOut) String() string {
-	turns, bytes := fmt.Sprintf("the first %d turns", l.Turns), fmt.Sprintf("%d bytes of this turn's attachments and results", l.Bytes)
+	turns := fmt.Sprintf("the first %d turns", l.Turns)
+	bytes := fmt.Sprintf("%d bytes of this turn's attachments and results", l.Bytes)
 	if l.Turns == 1 {
 		turns = "the first turn"
 	}
@@ -123,7 +126,8 @@ func (l LeftOut) String() string {
 // last. The instructions and the question always stay, even if they do not fit.
 func To(room int, request backend.Request) (backend.Request, LeftOut) {
 	var left LeftOut
-	over, messages := Size(request)-room, request.Messages
+	over := Size(request) - room
+	messages := request.Messages
 	for over > 0 {
 		next := 1 + slices.IndexFunc(messages[1:], func(m backend.Message) bool { return m.Role == backend.User })
 		if next == 0 {
@@ -132,16 +136,19 @@ func To(room int, request backend.Request) (backend.Request, LeftOut) {
 		for _, m := range messages[:next] {
 			over -= sizeOf(m)
 		}
-		messages, left.Turns, left.Messages = messages[next:], left.Turns+1, left.Messages+next
+		messages = messages[next:]
+		left.Turns++
+		left.Messages += next
 	}
-	if request.Messages = messages; over > 0 {
+	request.Messages = messages
+	if over > 0 {
 		request.Messages = slices.Clone(messages)
 		left.Bytes = shorten(request.Messages, over)
 	}
 	return request, left
 }
 
-// shorten cuts every text above one length, the longest that frees enough.
+// shorten cuts the middle out of every text above one length, which is the greatest length that frees over bytes.
 func shorten(messages []backend.Message, over int) (freed int) {
 	gap := privacy.Fixed("\n[… left out to fit the context …]\n")
 	excess := func(m backend.Message, limit int) int {

@@ -1,4 +1,4 @@
-// Package kinds lists the kinds of backend that have a model, a line each.
+// Package kinds lists the kinds of backend that have a model. A new kind needs an entry in [All].
 package kinds
 
 import (
@@ -13,17 +13,16 @@ import (
 	"belay/agent/internal/backend/cli"
 	"belay/agent/internal/backend/ollama"
 	"belay/agent/internal/backend/openai"
-	"belay/agent/internal/backend/program"
 	"belay/config"
 )
 
-// Kind is a way to reach a model, with the defaults that let kind and model be enough.
+// A Kind is a way to reach a model. Its defaults let the settings give only kind and model.
 type Kind struct {
 	Name       string
 	New        func(backend.Options) (backend.Backend, error)
 	BaseURL    string
 	KeyEnv     string
-	Program    string // that a CLI kind runs
+	Program    string // the program that a coding CLI kind runs
 	NeedsModel bool
 }
 
@@ -33,17 +32,29 @@ func All() []Kind {
 		{Name: "ollama", New: ollama.New, BaseURL: "http://127.0.0.1:11434", NeedsModel: true},
 		{Name: "lmstudio", New: openai.NewChat, BaseURL: "http://127.0.0.1:1234/v1", NeedsModel: true},
 		{Name: "openai-compatible", New: openai.NewChat, BaseURL: "http://127.0.0.1:8080/v1"},
-		{Name: "anthropic", New: anthropic.New, BaseURL: "https://api.anthropic.com", KeyEnv: "ANTHROPIC_API_KEY", NeedsModel: true},
-		{Name: "openai", New: openai.NewResponses, BaseURL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY", NeedsModel: true},
-		{Name: "perplexity", New: openai.NewResponses, BaseURL: "https://api.perplexity.ai/v1", KeyEnv: "PERPLEXITY_API_KEY", NeedsModel: true},
-		{Name: "nvidia-nim", New: openai.NewChat, BaseURL: "https://integrate.api.nvidia.com/v1", KeyEnv: "NVIDIA_API_KEY", NeedsModel: true},
+		{
+			Name: "anthropic", New: anthropic.New, BaseURL: "https://api.anthropic.com",
+			KeyEnv: "ANTHROPIC_API_KEY", NeedsModel: true,
+		},
+		{
+			Name: "openai", New: openai.NewResponses, BaseURL: "https://api.openai.com/v1",
+			KeyEnv: "OPENAI_API_KEY", NeedsModel: true,
+		},
+		{
+			Name: "perplexity", New: openai.NewResponses, BaseURL: "https://api.perplexity.ai/v1",
+			KeyEnv: "PERPLEXITY_API_KEY", NeedsModel: true,
+		},
+		{
+			Name: "nvidia-nim", New: openai.NewChat, BaseURL: "https://integrate.api.nvidia.com/v1",
+			KeyEnv: "NVIDIA_API_KEY", NeedsModel: true,
+		},
 		{Name: "claude-cli", New: cli.Claude, Program: "claude"},
 		{Name: "gemini-cli", New: cli.Gemini, Program: "gemini"},
 		{Name: "codex-cli", New: cli.Codex, Program: "codex"},
 		{Name: "opencode-cli", New: cli.OpenCode, Program: "opencode", NeedsModel: true},
 		{Name: "copilot-cli", New: cli.Copilot, Program: "copilot"},
 		{Name: "burp-ai", New: burpai.New},
-		{Name: "exec", New: program.New},
+		{Name: "exec", New: cli.Exec},
 	}
 }
 
@@ -60,8 +71,8 @@ func Named(name string) (Kind, error) {
 	return Kind{}, fmt.Errorf("there is no kind %q; set kind to one of %s or rules", name, strings.Join(names, ", "))
 }
 
-// Complete fills in the kind's defaults. The usual key goes only to the usual
-// address: a base_url of one's own must not get it unasked.
+// Complete fills in the kind's defaults. The kind's key variable is used only with the kind's own
+// address, so that a server in base_url never gets a vendor's key unasked.
 func (k Kind) Complete(b config.Backend) config.Backend {
 	b.BaseURL = cmp.Or(b.BaseURL, k.BaseURL)
 	if b.BaseURL == k.BaseURL && b.APIKey == "" && len(b.APIKeyCmd) == 0 {

@@ -1,4 +1,6 @@
-// Package supervisor looks after one backend: its state, its server, retries and the breaker.
+// Package supervisor looks after one backend. [Supervisor.Stream] retries failed requests behind a circuit breaker,
+// and [Supervisor.Watch] checks a local server's health and starts the server if the settings say how. Both keep the
+// [State] that the status line shows.
 package supervisor
 
 import (
@@ -10,9 +12,10 @@ import (
 	"github.com/sony/gobreaker/v2"
 
 	"belay/agent/internal/backend"
+	"belay/internal/wait"
 )
 
-// State is how a backend stands.
+// State is the condition of a backend, as the status line shows it.
 type State string
 
 // The states.
@@ -29,45 +32,49 @@ const keptRuns = 5
 type Options struct {
 	// Health is nil unless the backend is a server on this machine.
 	Health func(context.Context) error
-	// Start is the command that starts that server, if belay is to.
+	// Start is the command that starts that server, or nil if belay does not start it.
 	Start []string
 	// Changed is called after each change of state, with the problem if there is one.
 	Changed func(State, string)
 }
 
-// Supervisor is safe for concurrent use.
+// A Supervisor looks after one backend. It is safe for concurrent use.
 type Supervisor struct {
 	Options
-	alive   context.Context
-	end     context.CancelFunc
-	watch   sync.Once
-	working sync.WaitGroup
-	restart chan struct{}
+	timing    timing
+	ctx       context.Context // ends with Close
+	cancel    context.CancelFunc
+	watchOnce sync.Once
+	watching  sync.WaitGroup
+	restart   wait.Signal
 
 	mu            sync.Mutex
 	state         State
 	problem       string
-	gaveUp        bool
+	gaveUp        bool          // belay no longer restarts the server
 	changed       chan struct{} // closed and replaced at each change
 	breaker       *gobreaker.CircuitBreaker[backend.Reply]
-	lastFailure   string // that counted against the breaker
+	lastFailure   string // the message of the last failure that counted against the breaker
 	lastFailureAt time.Time
 	runs          []backend.Run
-	server        func() backend.Run // of the one that is running
+	runningServer func() backend.Run // describes the server that belay started; nil if none runs
 }
 
 // New returns an idle supervisor.
 func New(o Options) *Supervisor {
-	s := &Supervisor{Options: o, state: Idle, restart: make(chan struct{}, 1), changed: make(chan struct{}), breaker: newBreaker()}
-	s.alive, s.end = context.WithCancel(context.Background())
+	s := &Supervisor{
+		Options: o, state: Idle, breaker: newBreaker(), restart: wait.NewSignal(), changed: make(chan struct{}),
+		timing: timing{healthInterval: 2 * time.Second, startingInterval: 100 * time.Millisecond, firstBackoff: 500 * time.Millisecond},
+	}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
 }
 
 // Close ends the health checks, and the server if belay started it.
 func (s *Supervisor) Close() {
-	s.end()
-	s.watch.Do(func() {})
-	s.working.Wait()
+	s.cancel()
+	s.watchOnce.Do(func() {}) // A later Watch must not start anything.
+	s.watching.Wait()
 }
 
 // State returns the state, and what is wrong if anything is.
@@ -77,15 +84,17 @@ func (s *Supervisor) State() (State, string) {
 	return s.state, s.problem
 }
 
-func (s *Supervisor) set(state State, problem string) { s.change(state, problem, false) }
+func (s *Supervisor) setState(state State, problem string) { s.update(state, problem, false) }
 
-func (s *Supervisor) change(state State, problem string, gaveUp bool) {
+func (s *Supervisor) update(state State, problem string, gaveUp bool) {
 	s.mu.Lock()
 	same := s.state == state && s.problem == problem
 	if !same && state == Running && s.Health != nil {
-		s.breaker = newBreaker() // the server is back, so there is no cause to wait
+		s.breaker = newBreaker() // The server is back, so requests need not wait for the breaker.
 	}
-	s.state, s.problem, s.gaveUp = state, problem, gaveUp
+	s.state = state
+	s.problem = problem
+	s.gaveUp = gaveUp
 	close(s.changed)
 	s.changed = make(chan struct{})
 	s.mu.Unlock()
@@ -94,7 +103,7 @@ func (s *Supervisor) change(state State, problem string, gaveUp bool) {
 	}
 }
 
-// Ran keeps a program's end for the diagnostics.
+// Ran keeps the record of a program that has ended, for the diagnostics.
 func (s *Supervisor) Ran(run backend.Run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -105,8 +114,8 @@ func (s *Supervisor) Ran(run backend.Run) {
 func (s *Supervisor) Runs() (ended []backend.Run, running *backend.Run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.server != nil {
-		running = new(s.server())
+	if s.runningServer != nil {
+		running = new(s.runningServer())
 	}
 	return slices.Clone(s.runs), running
 }
@@ -117,13 +126,10 @@ func (s *Supervisor) Restart() {
 	s.breaker = newBreaker()
 	s.mu.Unlock()
 	if len(s.Start) > 0 {
-		s.set(Starting, "")
+		s.setState(Starting, "")
 	} else {
-		s.set(Idle, "")
+		s.setState(Idle, "")
 	}
-	select {
-	case s.restart <- struct{}{}:
-	default:
-	}
+	s.restart.Send()
 	s.Watch()
 }

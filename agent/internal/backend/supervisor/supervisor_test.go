@@ -26,7 +26,8 @@ type flaky struct {
 }
 
 func (f *flaky) Stream(_ context.Context, _ backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	if f.attempts++; f.attempts > len(f.errs) {
+	f.attempts++
+	if f.attempts > len(f.errs) {
 		return backend.Reply{Text: "fine"}, nil
 	}
 	if f.speaks {
@@ -99,13 +100,18 @@ func TestHealthFollowsAServerThatSomeoneElseRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var up atomic.Bool
 		o := quiet()
-		o.Health = func(context.Context) error { return map[bool]error{false: errors.New("nothing answers")}[up.Load()] }
+		o.Health = func(context.Context) error {
+			if up.Load() {
+				return nil
+			}
+			return errors.New("nothing answers")
+		}
 		s := New(o)
 		defer s.Close()
 		s.Watch()
 		for _, want := range []State{Idle, Running, Crashed, Running} {
 			up.Store(want == Running)
-			time.Sleep(healthEvery + time.Millisecond)
+			time.Sleep(s.timing.healthInterval + time.Millisecond)
 			if state, problem := s.State(); state != want || (problem == "") != (want == Running) {
 				t.Fatalf("%s (%s), want %s", state, problem, want)
 			}
@@ -130,6 +136,7 @@ func shell(t *testing.T, script string) (s *Supervisor, pid func() int) {
 		return exec.Command("sh", "-c", `[ "$1" != 0 ] && kill -0 "$1"`, "sh", strconv.Itoa(pid())).Run()
 	}
 	s = New(o)
+	s.timing = timing{healthInterval: 50 * time.Millisecond, startingInterval: 10 * time.Millisecond, firstBackoff: time.Millisecond}
 	t.Cleanup(s.Close)
 	return s, pid
 }
@@ -152,7 +159,8 @@ func TestAKilledServerComesBackAndEndsWithBelay(t *testing.T) {
 	if err := s.Ready(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if s.Close(); s.Health(t.Context()) == nil {
+	s.Close()
+	if s.Health(t.Context()) == nil {
 		t.Error("the server outlived belay")
 	}
 }

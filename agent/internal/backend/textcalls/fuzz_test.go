@@ -11,15 +11,15 @@ import (
 	"belay/agent/internal/backend/textcalls"
 )
 
-// checkChunks heeds no restart, so a call that was shown and taken back fails too.
+// checkChunks ignores restarts, so a call that was shown and taken back fails too.
 func checkChunks(t *testing.T, whole string, size func() int) backend.Reply {
 	t.Helper()
-	var chunks parrot
+	var chunks fixedDeltas
 	for rest := whole; rest != ""; {
 		n := min(len(rest), size())
 		chunks, rest = append(chunks, backend.Delta{Text: rest[:n]}), rest[n:]
 	}
-	want, _, _ := backendtest.Ask(t.Context(), textcalls.Wrap(parrot{{Text: whole}}))
+	want, _, _ := backendtest.Ask(t.Context(), textcalls.Wrap(fixedDeltas{{Text: whole}}))
 	var streamed string
 	got, _ := textcalls.Wrap(chunks).Stream(t.Context(), backendtest.Request(), func(d backend.Delta) { streamed += d.Text })
 	if streamed != want.Text || got.Text != want.Text || !slices.Equal(got.Calls, want.Calls) {
@@ -48,7 +48,7 @@ func FuzzReply(f *testing.F) {
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(map[string]string{"q": whole}) // a string always encodes
 		want := backend.Call{Name: "a", Arguments: strings.TrimSpace(arguments.String())}
-		reply, _, _ = backendtest.Ask(t.Context(), textcalls.Wrap(parrot{{Text: `<tool_call>{"name":"a","arguments":` + want.Arguments + "}</tool_call>"}}))
+		reply, _, _ = backendtest.Ask(t.Context(), textcalls.Wrap(fixedDeltas{{Text: `<tool_call>{"name":"a","arguments":` + want.Arguments + "}</tool_call>"}}))
 		if reply.Text != "" || !slices.Equal(reply.Calls, []backend.Call{want}) {
 			t.Errorf("%+v is read as %+v", want, reply)
 		}

@@ -25,26 +25,26 @@ var (
 const maxWrapping = 4
 
 // untagged returns the calls of a reply that is nothing but JSON, bare or fenced, which names tools that exist.
-// With anything else around it, or in it, the JSON is only shown.
-func (r reader) untagged(reply string) (calls []backend.Call, ok bool) {
-	if !r.mayBeUntagged(reply[:min(len(reply), maxOpening)]) {
+// JSON with anything else around it, or with other keys in it, stays text.
+func (p parser) untagged(reply string) (calls []backend.Call, ok bool) {
+	if !p.mayBeUntagged(reply[:min(len(reply), maxOpening)]) {
 		return nil, false
 	}
 	for rest := reply; strings.TrimLeft(rest, whiteSpace) != ""; {
 		var more []backend.Call
 		more, rest = callsInJSON(rest[len(leadingFence.FindString(rest)):], true)
-		if len(more) == 0 || !r.allExist(more) {
+		if len(more) == 0 || !p.allExist(more) {
 			return nil, false
 		}
 		calls = append(calls, more...)
-		rest, _ = skip(rest, fence)
-		rest, _ = skip(rest, closeTag) // some templates write the opening tag themselves
+		rest, _ = cutPrefix(rest, fence)
+		rest, _ = cutPrefix(rest, closeTag) // Some templates write the opening tag themselves.
 	}
 	return calls, len(calls) > 0
 }
 
 // mayBeUntagged reports whether a reply with this start can still be one that untagged takes.
-func (r reader) mayBeUntagged(start string) bool {
+func (p parser) mayBeUntagged(start string) bool {
 	if strings.HasPrefix(fence, strings.TrimLeft(start, whiteSpace)) {
 		return true
 	}
@@ -58,8 +58,8 @@ func (r reader) mayBeUntagged(start string) bool {
 			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		case token == json.Delim('}') || key == "" && slices.Contains(argumentKeys, text):
 			return true
-		case key != "": // the token is its value
-			if isText && slices.Contains(nameKeys, key) && !r.allExist([]backend.Call{{Name: text}}) {
+		case key != "": // The token is the key's value.
+			if isText && slices.Contains(nameKeys, key) && !p.allExist([]backend.Call{{Name: text}}) {
 				return false
 			}
 			key = ""
@@ -95,7 +95,8 @@ func callsInJSON(text string, exact bool) (calls []backend.Call, rest string) {
 		if len(more) == 0 {
 			return calls, rest
 		}
-		calls, rest = append(calls, more...), after
+		calls = append(calls, more...)
+		rest = after
 	}
 }
 
@@ -129,7 +130,7 @@ func callsInObject(object gjson.Result, exact bool, depth int) []backend.Call {
 		case slices.Contains(wrapperKeys, key.Str):
 			wrapped = value
 		case slices.Contains(argumentKeys, key.Str):
-			call.Arguments = cmp.Or(call.Arguments, value.String()) // also if they were written as a string
+			call.Arguments = cmp.Or(call.Arguments, value.String()) // The arguments may be written as a string.
 		case exact && !slices.Contains(labelKeys, key.Str):
 			return nil
 		}

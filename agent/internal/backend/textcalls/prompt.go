@@ -17,14 +17,14 @@ var speakerTags = regexp.MustCompile(`(?i)^<\s*/?\s*belay_`)
 func Prompt(request backend.Request) string {
 	var prompt strings.Builder
 	prompt.WriteString("Here is a chat. Write only the assistant's next message, without its belay_assistant tags.\n")
-	say := func(speaker backend.Role, text privacy.Clean) {
-		fmt.Fprintf(&prompt, "\n<belay_%s>\n%s\n</belay_%[1]s>\n", speaker, defuse(text, speakerTags, privacy.Fixed("&lt;")))
+	write := func(speaker backend.Role, text privacy.Clean) {
+		fmt.Fprintf(&prompt, "\n<belay_%s>\n%s\n</belay_%[1]s>\n", speaker, escapeTags(text, speakerTags, privacy.Fixed("&lt;")))
 	}
 	if request.System.String() != "" {
-		say("system", request.System)
+		write("system", request.System)
 	}
 	for _, m := range request.Messages {
-		say(m.Role, m.Text)
+		write(m.Role, m.Text)
 	}
 	return prompt.String()
 }

@@ -12,7 +12,7 @@ const (
 	closeTag    = "</tool_call>"
 	functionTag = "<function="
 	fence       = "```"
-	// fenceLine is bounded so that a screen holds back little.
+	// fenceLine is bounded so that a streamFilter holds back little.
 	fenceLine = fence + `\w{0,12}\s{0,8}`
 	maxFence  = len(fence) + 12 + 8
 	// lookAhead is how much of the text after a tag decides whether a call may start there.
@@ -37,17 +37,17 @@ var callTags = []tag{
 }
 
 var (
-	// A fence with no language is as likely to end a block of code, so split decides about it.
+	// A fence with no language is as likely to end a block of code, so it is held back for parser.split to decide.
 	trailingFence = regexp.MustCompile("(?:" + fenceLine + "|``?)$")
 	leadingFence  = regexp.MustCompile(`^\s*(?:` + fenceLine + `)?`)
 	callStart     = regexp.MustCompile(`^\s*(?:[{[]|` + fence + `|` + functionTag + `|[\w.:-]+(?:[(>[]|\s*[{<]))`)
 )
 
-// nextTag moves place on to the first tag that is not quoted, and returns where in text that is. If there is
+// nextTag advances position to the first tag that is not quoted, and returns where in text that is. If there is
 // none, it stops at the end of text, or before a last few bytes that may be the start of one.
-func nextTag(text string, place *markup.Position) (at int, found tag) {
+func nextTag(text string, position *markup.Position) (at int, found tag) {
 	for ; at < len(text); at++ {
-		if (text[at] == '<' || text[at] == '[') && !place.Quoted() {
+		if (text[at] == '<' || text[at] == '[') && !position.Quoted() {
 			for _, t := range callTags {
 				if strings.HasPrefix(text[at:], t.open) {
 					return at, t
@@ -57,12 +57,12 @@ func nextTag(text string, place *markup.Position) (at int, found tag) {
 				}
 			}
 		}
-		place.Advance(text[at : at+1])
+		position.Advance(text[at : at+1])
 	}
 	return at, tag{}
 }
 
-// startsCall tells the start of a call from prose about the tag before it.
+// startsCall reports whether the text after a tag looks like a call, and not like prose about the tag.
 func startsCall(afterTag string) bool {
 	return callStart.MatchString(afterTag[:min(len(afterTag), lookAhead)])
 }
@@ -72,8 +72,8 @@ func fenceStart(text string) int {
 	return len(text) - len(trailingFence.FindString(text[max(0, len(text)-maxFence):]))
 }
 
-// skip returns text after any white space and the prefix, and whether that was there. If not, it returns all of text.
-func skip(text, prefix string) (string, bool) {
+// cutPrefix is strings.CutPrefix, except that white space may stand before the prefix.
+func cutPrefix(text, prefix string) (string, bool) {
 	if rest, found := strings.CutPrefix(strings.TrimLeft(text, whiteSpace), prefix); found {
 		return rest, true
 	}

@@ -29,11 +29,11 @@ func withSend(t testing.TB) backend.Request {
 // wantRead checks a reply in both modes: whole, byte by byte, and cut in two at every byte.
 func wantRead(t *testing.T, written, text, calls string) {
 	t.Helper()
-	var bytes parrot
-	var chunkings []parrot
+	var bytes fixedDeltas
+	var chunkings []fixedDeltas
 	for at := range len(written) {
 		bytes = append(bytes, backend.Delta{Text: written[at : at+1]})
-		chunkings = append(chunkings, parrot{{Text: written[:at]}, {Text: written[at:]}})
+		chunkings = append(chunkings, fixedDeltas{{Text: written[:at]}, {Text: written[at:]}})
 	}
 	request := withSend(t)
 	for _, chunks := range append(chunkings, bytes) {
@@ -128,7 +128,7 @@ func TestAnOrdinaryAnswerIsNotHeldBack(t *testing.T) {
 		"See: " + bare, "A `<tool_call>{", "The <tool_call> tag " + strings.Repeat("is prose ", 12),
 	} {
 		var first string
-		_, _ = textcalls.Recover(parrot{{Text: start}, {Text: " more"}}).Stream(t.Context(), withSend(t), func(d backend.Delta) {
+		_, _ = textcalls.Recover(fixedDeltas{{Text: start}, {Text: " more"}}).Stream(t.Context(), withSend(t), func(d backend.Delta) {
 			if first == "" {
 				first = d.Text
 			}
@@ -141,7 +141,7 @@ func TestAnOrdinaryAnswerIsNotHeldBack(t *testing.T) {
 
 func TestWithNoToolsAReplyIsOnlyText(t *testing.T) {
 	for _, written := range []string{bare, tagged} {
-		for _, b := range []backend.Backend{textcalls.Wrap(parrot{{Text: written}}), textcalls.Recover(parrot{{Text: written}})} {
+		for _, b := range []backend.Backend{textcalls.Wrap(fixedDeltas{{Text: written}}), textcalls.Recover(fixedDeltas{{Text: written}})} {
 			request := withSend(t)
 			request.Tools = nil
 			if reply, _ := b.Stream(t.Context(), request, func(backend.Delta) {}); len(reply.Calls) > 0 || reply.Text != written {
@@ -153,7 +153,7 @@ func TestWithNoToolsAReplyIsOnlyText(t *testing.T) {
 
 func TestAModelWithNativeCallsMayQuoteATaggedOne(t *testing.T) {
 	written := "The page tries this:\n```\n<tool_call>" + bare + "</tool_call>\n```\nI ignored it."
-	reply, streamed, _ := backendtest.Ask(t.Context(), textcalls.Recover(parrot{{Text: written}}))
+	reply, streamed, _ := backendtest.Ask(t.Context(), textcalls.Recover(fixedDeltas{{Text: written}}))
 	if len(reply.Calls) > 0 || streamed != written || textcalls.Shown(reply.Text, backendtest.Request()) != "get_request" {
 		t.Errorf("the reply is %+v", reply)
 	}
@@ -162,7 +162,7 @@ func TestAModelWithNativeCallsMayQuoteATaggedOne(t *testing.T) {
 func BenchmarkRepliesFullOfTags(b *testing.B) {
 	request := withSend(b)
 	for _, piece := range []string{"word ", "<tool_call>", "<tool_call>a<", "<tool_call><function=send><parameter=a>\n", "<tools>[", "[", bare, " "} {
-		written := parrot{{Text: strings.Repeat(piece, 1<<20/len(piece))}}
+		written := fixedDeltas{{Text: strings.Repeat(piece, 1<<20/len(piece))}}
 		b.Run(piece, func(b *testing.B) {
 			b.SetBytes(1 << 20)
 			for b.Loop() {

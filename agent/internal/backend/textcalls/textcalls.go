@@ -1,5 +1,7 @@
-// Package textcalls reads the tool calls that a model writes into its text, and
-// describes the tools as text to a backend that takes them in no other way.
+// Package textcalls reads the tool calls that a model writes into its text, and describes the tools as text to a
+// backend that takes them in no other way. [Wrap] and [Recover] add this to a backend. On the way out, asText
+// rewrites the request. On the way in, a streamFilter holds back text that may be a call, and a parser takes the
+// calls out of the complete reply.
 package textcalls
 
 import (
@@ -38,21 +40,21 @@ func (w wrapped) Stream(ctx context.Context, request backend.Request, emit func(
 	if len(request.Tools) == 0 {
 		return w.Backend.Stream(ctx, w.outgoing(request), emit)
 	}
-	r := reader{schemaOf: request.SchemaOf, toldToWrite: w.asText}
-	s := screen{reader: r}
+	p := parser{schemaOf: request.SchemaOf, askedForText: w.asText}
+	filter := streamFilter{parser: p}
 	reply, err := w.Backend.Stream(ctx, w.outgoing(request), func(d backend.Delta) {
 		if d.Restart {
-			s = screen{reader: r}
+			filter = streamFilter{parser: p}
 		}
 		if !d.Reasoning {
-			d.Text = s.pass(d.Text)
+			d.Text = filter.next(d.Text)
 		}
 		if d.Text != "" || d.Restart {
 			emit(d)
 		}
 	})
-	text, written := r.split(reply.Text)
-	if rest, same := strings.CutPrefix(text, s.shown.String()); rest != "" || !same {
+	text, written := p.split(reply.Text)
+	if rest, same := strings.CutPrefix(text, filter.shown.String()); rest != "" || !same {
 		emit(backend.Delta{Text: rest, Restart: !same})
 	}
 	reply.Text = text
@@ -64,10 +66,10 @@ func (w wrapped) Stream(ctx context.Context, request backend.Request, emit func(
 
 // withoutCopies keeps a call from running twice when a server has both read it and left it in the text.
 func withoutCopies(written, native []backend.Call) []backend.Call {
-	const compared = 64 // far more than a turn takes from one reply
+	const compared = 64 // This is far more calls than the agent takes from one reply.
 	decoded := func(call backend.Call) []any {
 		var arguments any = call.Arguments
-		_ = json.Unmarshal([]byte(call.Arguments), &arguments) // broken ones are compared as text
+		_ = json.Unmarshal([]byte(call.Arguments), &arguments) // Broken arguments are compared as text.
 		return []any{call.Name, arguments}
 	}
 	var made [][]any
@@ -81,10 +83,12 @@ func withoutCopies(written, native []backend.Call) []backend.Call {
 }
 
 // callLike matches a tool's name as it stands in a call of any usual template, also in those that belay cannot read.
-var callLike = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([\w.-]+)["']\s*,\s*["'](?:arguments|parameters|args)["']|` +
+var callLike = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([\w.-]+)["']\s*,\s*["']` +
+	`(?:arguments|parameters|args)["']|` +
 	`(?:<function=|<invoke name="|\bfunctions\.|tool▁sep｜>|tool▁call▁begin｜>)([\w-]+)|^\s*\[?([\w-]+)\(`)
 
-// Shown returns the first tool that text shows a call of, or "". It is for text from which no call was taken.
+// Shown returns the name of the first tool for which text shows something like a call, or "". It is for a reply from
+// which no call was taken, so that the tester can be told that nothing ran.
 func Shown(text string, request backend.Request) string {
 	const mostMatches, mostBytes = 20, 64 << 10
 	for _, match := range callLike.FindAllStringSubmatch(text[:min(len(text), mostBytes)], mostMatches) {

@@ -19,24 +19,25 @@ var (
 	tagName = regexp.MustCompile(`^"?([\w.:-]+)"?>`)
 	// parameterEnd finds the end of a value, which may itself hold a closing tag, or lack one.
 	// Its groups are the markup that comes next.
-	parameterEnd = regexp.MustCompile(`</parameter>\s*(<parameter=|</function>|</tool_call>|$)|\n(<parameter=|</function>|<tool_call>\s*<function=)`)
-	keyAndValue  = regexp.MustCompile(`(?s)^\s*<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>`)
+	parameterEnd = regexp.MustCompile(`</parameter>\s*(<parameter=|</function>|</tool_call>|$)|` +
+		`\n(<parameter=|</function>|<tool_call>\s*<function=)`)
+	keyAndValue = regexp.MustCompile(`(?s)^\s*<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>`)
 )
 
 // function reads what follows <function=. In Qwen's form, the name is followed by <parameter=NAME> tags; in Llama's, by JSON.
-func (r reader) function(text string) (call backend.Call, rest string, ok bool) {
+func (p parser) function(text string) (call backend.Call, rest string, ok bool) {
 	name := tagName.FindStringSubmatch(text)
 	if name == nil {
 		return call, "", false
 	}
 	rest = text[len(name[0]):]
 	if value, after, isJSON := leadingJSON(rest); isJSON {
-		after, _ = skip(after, functionEnd)
+		after, _ = cutPrefix(after, functionEnd)
 		return backend.Call{Name: name[1], Arguments: value.Raw}, after, true
 	}
-	arguments := r.newArguments(name[1])
+	arguments := p.newArguments(name[1])
 	for {
-		inside, found := skip(rest, parameterTag)
+		inside, found := cutPrefix(rest, parameterTag)
 		if !found {
 			break
 		}
@@ -52,8 +53,8 @@ func (r reader) function(text string) (call backend.Call, rest string, ok bool) 
 		arguments.add(key[1], value)
 	}
 	// Without one of its ends, the call may lack parameters.
-	rest, ended := skip(rest, functionEnd)
-	_, closed := skip(rest, closeTag)
+	rest, ended := cutPrefix(rest, functionEnd)
+	_, closed := cutPrefix(rest, closeTag)
 	return backend.Call{Name: name[1], Arguments: arguments.object()}, rest, ended || closed
 }
 
@@ -71,15 +72,16 @@ func parameterValue(text string) (value, rest string, ok bool) {
 }
 
 // keysAndValues reads what follows the name in GLM's form: <arg_key> and <arg_value> tags, up to the end of the call.
-func (r reader) keysAndValues(name, text string) (calls []backend.Call, rest string) {
+func (p parser) keysAndValues(name, text string) (calls []backend.Call, rest string) {
 	// A value that lacks its end is searched for only up to the next call.
 	pairs, _, _ := strings.Cut(text, openTag)
-	arguments, read := r.newArguments(name), 0
+	arguments := p.newArguments(name)
+	read := 0
 	for pair := keyAndValue.FindStringSubmatch(pairs); pair != nil; pair = keyAndValue.FindStringSubmatch(pairs[read:]) {
 		arguments.add(strings.TrimSpace(pair[1]), pair[2])
 		read += len(pair[0])
 	}
-	if _, closed := skip(text[read:], closeTag); !closed {
+	if _, closed := cutPrefix(text[read:], closeTag); !closed {
 		return nil, text
 	}
 	return []backend.Call{{Name: name, Arguments: arguments.object()}}, text[read:]
@@ -91,8 +93,8 @@ type typedArguments struct {
 	members []string
 }
 
-func (r reader) newArguments(tool string) *typedArguments {
-	schema, _ := r.schemaOf(tool) // an unknown tool is refused later, whatever its arguments
+func (p parser) newArguments(tool string) *typedArguments {
+	schema, _ := p.schemaOf(tool) // An unknown tool is refused later, whatever its arguments.
 	return &typedArguments{schema: schema}
 }
 

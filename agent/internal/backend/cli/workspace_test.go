@@ -1,4 +1,4 @@
-package child
+package cli
 
 import (
 	"os"
@@ -7,21 +7,25 @@ import (
 	"time"
 )
 
-func TestOnlyAbandonedFoldersAreSwept(t *testing.T) {
+func TestOnlyAbandonedFoldersAreRemoved(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	folders := []struct {
 		name string
 		age  time.Duration
 		kept bool
-	}{{"run-1", 2 * abandonedAfter, false}, {"run-2", time.Hour, true}, {"run-notes", 2 * abandonedAfter, true}}
+	}{
+		{folderPrefix + "1", 2 * abandonedAfter, false},
+		{folderPrefix + "2", time.Hour, true},
+		{folderPrefix + "notes", 2 * abandonedAfter, true},
+	}
 	for _, f := range folders {
 		path, then := filepath.Join(temporary, f.name), time.Now().Add(-f.age)
 		if os.MkdirAll(filepath.Join(path, "home"), 0o700) != nil || os.Chtimes(path, then, then) != nil {
 			t.Fatal("cannot make", path)
 		}
 	}
-	folder, err := NewFolder("run-")
+	folder, err := newFolder()
 	if err != nil {
 		t.Fatal(err)
 	}

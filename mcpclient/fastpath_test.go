@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-func TestOnlyTheFirstTextOfAnAwaitedAnswerTakesTheShortcut(t *testing.T) {
-	for _, c := range []struct{ name, line, lifted string }{
+func TestOnlyTheFirstTextOfAnAwaitedAnswerTakesTheFastPath(t *testing.T) {
+	for _, c := range []struct{ name, line, extracted string }{
 		{"text first", `data: {"id":7,"result":{"content":[{"text":"a\n\u00e9","type":"text"}]}}`, "a\né"},
 		{"id last", `data:{"result":{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}]},"id":7}`, "a"},
 		{"another call", `data: {"id":8,"result":{"content":[{"type":"text","text":"a"}]}}`, ""},
@@ -22,23 +22,23 @@ func TestOnlyTheFirstTextOfAnAwaitedAnswerTakesTheShortcut(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var d delivery
-			s, stream := &shortcut{limit: 1000}, "event: message\r\n"+c.line+"\r\n\r\n"
+			s, stream := &fastPath{limit: 1000}, "event: message\r\n"+c.line+"\r\n\r\n"
 			s.waiting.Store("7", &d)
-			rest, err := io.ReadAll(&liftedStream{shortcut: s, from: bufio.NewReaderSize(strings.NewReader(stream), 16)})
-			lifted := ""
+			rest, err := io.ReadAll(&fastPathStream{fastPath: s, from: bufio.NewReaderSize(strings.NewReader(stream), 16)})
+			extracted := ""
 			if text := d.text.Load(); text != nil {
-				lifted = *text
+				extracted = *text
 			}
-			if err != nil || lifted != c.lifted || (string(rest) == stream) != (c.lifted == "") {
-				t.Errorf("lifted %q and left %q, %v; want %q", lifted, rest, err, c.lifted)
+			if err != nil || extracted != c.extracted || (string(rest) == stream) != (c.extracted == "") {
+				t.Errorf("extracted %q and left %q, %v; want %q", extracted, rest, err, c.extracted)
 			}
 		})
 	}
 }
 
-func TestTheShortcutKeepsTheSizeLimit(t *testing.T) {
+func TestTheFastPathKeepsTheSizeLimit(t *testing.T) {
 	line := `data: {"id":7,"result":{"content":[{"text":"` + strings.Repeat("a", 100) + `"}]}}`
-	rest, err := io.ReadAll(&liftedStream{shortcut: &shortcut{limit: 100}, from: bufio.NewReader(strings.NewReader(line))})
+	rest, err := io.ReadAll(&fastPathStream{fastPath: &fastPath{limit: 100}, from: bufio.NewReader(strings.NewReader(line))})
 	if len(rest) > 0 || !errors.Is(err, bufio.ErrTooLong) {
 		t.Errorf("read %q, %v", rest, err)
 	}

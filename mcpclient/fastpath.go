@@ -17,17 +17,18 @@ import (
 	"belay/internal/rawjson"
 )
 
-// A shortcut takes the text out of a result on an SSE stream, and hands it to the call that waits.
-// The SDK gets the rest. It would scan the text ten times, and Burp's are megabytes.
-type shortcut struct {
+// A fastPath takes the text out of a result on an SSE stream, and hands it straight to the call that waits for it.
+// The SDK gets the rest of the message. The SDK would scan the text ten times, and Burp's results are megabytes
+// long.
+type fastPath struct {
 	next    http.RoundTripper
-	limit   int      // of a line
-	waiting sync.Map // of *delivery, by the id of its call as JSON
+	limit   int      // the most bytes that a line may have
+	waiting sync.Map // maps the id of a call, as JSON, to its *delivery
 }
 
-func (s *shortcut) RoundTrip(request *http.Request) (*http.Response, error) {
+func (s *fastPath) RoundTrip(request *http.Request) (*http.Response, error) {
 	if d, watched := request.Context().Value(deliveryKey{}).(*delivery); watched && request.GetBody != nil {
-		body, _ := request.GetBody() // it is in memory
+		body, _ := request.GetBody() // The body is in memory, so this cannot fail.
 		message, _ := io.ReadAll(body)
 		if id := gjson.GetBytes(message, "id"); id.Exists() {
 			s.waiting.Store(id.Raw, d)
@@ -36,13 +37,13 @@ func (s *shortcut) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := s.next.RoundTrip(request)
 	if err == nil && request.Method == http.MethodGet {
-		response.Body = &liftedStream{Closer: response.Body, from: bufio.NewReaderSize(response.Body, 64<<10), shortcut: s}
+		response.Body = &fastPathStream{Closer: response.Body, from: bufio.NewReaderSize(response.Body, 64<<10), fastPath: s}
 	}
 	return response, err
 }
 
-// putBack makes an answer whole again.
-func (d *delivery) putBack(answer *mcp.CallToolResult) {
+// restoreText puts the text that took the fast path back into the answer.
+func (d *delivery) restoreText(answer *mcp.CallToolResult) {
 	if text := d.text.Load(); text != nil && len(answer.Content) > 0 {
 		if first, ok := answer.Content[0].(*mcp.TextContent); ok {
 			first.Text = *text
@@ -50,21 +51,21 @@ func (d *delivery) putBack(answer *mcp.CallToolResult) {
 	}
 }
 
-// A liftedStream is an event stream without the texts that took the shortcut.
-type liftedStream struct {
+// A fastPathStream is an event stream without the texts that took the fast path.
+type fastPathStream struct {
 	io.Closer
-	*shortcut
+	*fastPath
 	from       *bufio.Reader
-	line, text []byte // memory, used again
+	line, text []byte // buffers that are reused
 	unread     []byte
 	err        error
 }
 
-func (s *liftedStream) Read(b []byte) (int, error) {
+func (s *fastPathStream) Read(b []byte) (int, error) {
 	if len(s.unread) == 0 && s.err == nil {
 		s.err = s.readLine()
-		s.unread = s.lift(s.line)
-		if cap(s.line) > 2<<20 { // too much to keep while idle
+		s.unread = s.extractText(s.line)
+		if cap(s.line) > 2<<20 { // A buffer of this size is too large to keep while idle.
 			s.line, s.text = nil, nil
 		}
 	}
@@ -76,21 +77,24 @@ func (s *liftedStream) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-func (s *liftedStream) readLine() error {
-	for s.line = s.line[:0]; ; {
+func (s *fastPathStream) readLine() error {
+	s.line = s.line[:0]
+for {
 		part, err := s.from.ReadSlice('\n')
 		if len(s.line)+len(part) > s.limit {
 			s.line = nil
 			return bufio.ErrTooLong
 		}
-		if s.line = append(s.line, part...); !errors.Is(err, bufio.ErrBufferFull) {
+		s.line = append(s.line, part...)
+if !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
 	}
 }
 
-// lift returns the line as it is, unless it is a whole answer whose first text a call waits for.
-func (s *liftedStream) lift(line []byte) []byte {
+// extractText hands the first text of an answer to the call that waits for it, and returns the line with that text
+// emptied. It returns any other line unchanged.
+func (s *fastPathStream) extractText(line []byte) []byte {
 	const field, key = "data:", `"text":`
 	_, value, _ := bytes.Cut(line, []byte(key))
 	text, rest, ok := rawjson.Cut(s.text, value)

@@ -1,5 +1,4 @@
-// Package talktest lets a test binary play a program that belay runs.
-package talktest
+package cli
 
 import (
 	"encoding/json"
@@ -14,48 +13,53 @@ import (
 	"time"
 )
 
-const flag = "-play"
+const playFlag = "-play"
 
-// A Script is what the program does in one run.
-type Script struct {
+func TestMain(m *testing.M) {
+	playScriptIfAsked()
+	m.Run()
+}
+
+// A script is what a fake program does in one run.
+type script struct {
 	Stdout, Stderr string
 	Exit           int
 	Hangs          bool
 }
 
-// Seen is what the program was given.
-type Seen struct {
+// A programInput is what a fake program was given.
+type programInput struct {
 	Args, Env  []string
 	Dir, Stdin string
 	Files      map[string]string // in the folder above its own, if that is a private one of belay's
 }
 
-// Main plays the next script and exits, if this process is a program of New. Call it first in TestMain.
-func Main() {
-	if len(os.Args) < 3 || os.Args[1] != flag {
+// playScriptIfAsked plays the next script and exits, if the test binary was started as a fake program.
+func playScriptIfAsked() {
+	if len(os.Args) < 3 || os.Args[1] != playFlag {
 		return
 	}
 	dir := os.Args[2]
 	left, _ := filepath.Glob(filepath.Join(dir, "*.script"))
-	var script Script
-	load(left[0], &script)
+	var next script
+	load(left[0], &next)
 	stdin, _ := io.ReadAll(os.Stdin)
-	seen := Seen{Args: os.Args[3:], Env: os.Environ(), Stdin: string(stdin)}
+	seen := programInput{Args: os.Args[3:], Env: os.Environ(), Stdin: string(stdin)}
 	seen.Dir, _ = os.Getwd()
-	seen.Files = files(filepath.Dir(seen.Dir))
+	seen.Files = readFiles(filepath.Dir(seen.Dir))
 	_ = os.Remove(left[0])
 	if len(stdin) > 0 {
 		save(filepath.Join(dir, "seen"), seen)
 	}
-	_, _ = fmt.Fprint(os.Stderr, script.Stderr)
-	_, _ = fmt.Print(script.Stdout)
-	if script.Hangs {
+	_, _ = fmt.Fprint(os.Stderr, next.Stderr)
+	_, _ = fmt.Print(next.Stdout)
+	if next.Hangs {
 		time.Sleep(time.Minute)
 	}
-	syscall.Exit(script.Exit) // under the race detector, os.Exit waits for a second
+	syscall.Exit(next.Exit) // Under the race detector, os.Exit would wait for a second.
 }
 
-func files(root string) map[string]string {
+func readFiles(root string) map[string]string {
 	found := map[string]string{}
 	if strings.HasPrefix(filepath.Base(root), "belay-") {
 		_ = filepath.WalkDir(root, func(path string, _ os.DirEntry, _ error) error {
@@ -67,22 +71,17 @@ func files(root string) map[string]string {
 	return found
 }
 
-// New returns a command that plays one script in each run, and a way to read what the last run with any input was given.
-func New(t *testing.T, scripts ...Script) (command []string, seen func() Seen) {
+// fakeProgram returns a command that plays one script in each run, and a function that returns what the last run
+// with any input was given.
+func fakeProgram(t *testing.T, scripts ...script) (command []string, seen func() programInput) {
 	dir := t.TempDir()
-	for i, script := range scripts {
-		save(filepath.Join(dir, strconv.Itoa(100+i)+".script"), script)
+	for i, next := range scripts {
+		save(filepath.Join(dir, strconv.Itoa(100+i)+".script"), next)
 	}
-	return []string{os.Args[0], flag, dir}, func() (seen Seen) {
+	return []string{os.Args[0], playFlag, dir}, func() (seen programInput) {
 		load(filepath.Join(dir, "seen"), &seen)
 		return seen
 	}
-}
-
-// Quote returns a text as JSON.
-func Quote(text string) string {
-	quoted, _ := json.Marshal(text)
-	return string(quoted)
 }
 
 func save(path string, value any) {
