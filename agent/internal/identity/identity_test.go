@@ -266,7 +266,7 @@ func TestWhatIsACredential(t *testing.T) {
 	}
 	for name, want := range map[string]bool{"sid": false, "role": false, "_ga_X1": true, "theme": true} {
 		if IsPerBrowserCookie(name) != want {
-			t.Errorf("IsBrowsersCookie(%s) is not %v", name, want)
+			t.Errorf("IsPerBrowserCookie(%s) is not %v", name, want)
 		}
 	}
 }
