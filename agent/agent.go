@@ -1,4 +1,5 @@
-// Package agent runs chats. It is the only way to a model or a tool: what leaves passes the redactor, and what runs passes the gate.
+// Package agent runs chats. It is the only way to a model or a tool: what leaves passes the redactor, and what runs
+// passes the gate.
 //
 // New wires the parts of an Agent together. For a chat, start with Chat.Turn, which emits the events of package events.
 package agent
@@ -100,7 +101,9 @@ func (a *Agent) startAudit() {
 		return
 	}
 	a.audit = audit.NewWriter(e.Paths, e.Settings.Audit)
-	a.Log.EnableAudit(activity.Audit{Append: a.audit.Append, Redact: e.Vault.ForRecord, Verbose: e.Settings.Audit.Verbose, Version: e.Version})
+	a.Log.EnableAudit(activity.Audit{
+		Append: a.audit.Append, Redact: e.Vault.ForRecord, Verbose: e.Settings.Audit.Verbose, Version: e.Version,
+	})
 }
 
 // Status is what the tester must always be able to see.

@@ -263,5 +263,6 @@ func (b *Backends) Diagnostics() Diagnostics {
 }
 
 func programOf(run backend.Run, running bool) Program {
-	return Program{Command: strings.Join(run.Command, " "), Running: running, Stopped: run.Stopped, Exit: run.Exit, Output: run.Output}
+	command := strings.Join(run.Command, " ")
+	return Program{Command: command, Running: running, Stopped: run.Stopped, Exit: run.Exit, Output: run.Output}
 }

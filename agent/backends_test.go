@@ -28,6 +28,7 @@ func scripted(change func(*config.Backend)) func(*config.Settings) {
 }
 
 func TestARetryIsShownAndLoggedUnderTheTurnsID(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.says(say{status: http.StatusServiceUnavailable, text: "busy"}, calls("nope", object{}))
 	rec := r.turn("a private question")
@@ -51,6 +52,7 @@ func TestARetryIsShownAndLoggedUnderTheTurnsID(t *testing.T) {
 }
 
 func TestALongChatIsFittedAndSaysSo(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, scripted(func(b *config.Backend) { b.Context = 3000 }))
 	r.says()
 	r.turn("the first question @7")
@@ -61,6 +63,7 @@ func TestALongChatIsFittedAndSaysSo(t *testing.T) {
 }
 
 func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.follows(func(h heard) say {
 		if len(h.last()) > 3000 {
@@ -79,8 +82,10 @@ func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {
 }
 
 func TestAModelWithoutNativeCallsGetsThemAsText(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
-	r.says(say{status: http.StatusBadRequest, text: "m does not support tools"}, say{text: `Reading. <tool_call>{"name":"exchange_get","arguments":{"id":14}}</tool_call>`})
+	r.says(say{status: http.StatusBadRequest, text: "m does not support tools"},
+		say{text: `Reading. <tool_call>{"name":"exchange_get","arguments":{"id":14}}</tool_call>`})
 	rec := r.turn("go", events.Approve)
 	if len(rec.cards) != 1 || rec.outcomes() != "ok" || len(r.lastHeard().Tools) > 0 || strings.Contains(rec.text, "tool_call") {
 		t.Errorf("%+v", rec)
@@ -95,6 +100,7 @@ func TestAModelWithoutNativeCallsGetsThemAsText(t *testing.T) {
 }
 
 func TestOpaqueDataReturnsOnlyAfterTheSameMessages(t *testing.T) {
+	t.Parallel()
 	for name, change := range map[string]func(*rig){
 		"mode":   func(r *rig) { r.agent.engagement.Vault.SetMode(privacy.Strict) },
 		"hidden": func(r *rig) { r.must(r.agent.engagement.Vault.Hide(t.Context(), "Crag Lane")) },
@@ -114,11 +120,13 @@ func TestOpaqueDataReturnsOnlyAfterTheSameMessages(t *testing.T) {
 }
 
 func TestTheBudgetWarnsAndThenAsks(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Budget = config.Budget{Warn: 100, Cap: 250} })
 	r.follows(func(heard) say { return say{text: "done", tokens: 130} })
 	wantIn(t, r.turn("one").notices[0], "WARN", "130")
 	wantIn(t, r.turn("two").notices[0], "CAP", "260")
-	if rec := r.turnWith(t.Context(), "three", func(card *events.Card) { card.Decide(events.Deny) }); !errors.Is(rec.err, model.ErrHeldBack) || strings.Contains(r.wire(), "three") {
+	if rec := r.turnWith(t.Context(), "three", deny); !errors.Is(rec.err,
+		model.ErrHeldBack) || strings.Contains(r.wire(), "three") {
 		t.Errorf("%+v", rec)
 	}
 	asked := r.turn("four", events.Approve)
@@ -130,6 +138,7 @@ func TestTheBudgetWarnsAndThenAsks(t *testing.T) {
 }
 
 func TestTheCallsOfAReplyAreHashedAndCounted(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.says(calls("url_encode", object{"content": strings.Repeat("a", 400)}))
 	r.turn("go")
@@ -138,6 +147,7 @@ func TestTheCallsOfAReplyAreHashedAndCounted(t *testing.T) {
 }
 
 func TestDeterministicChatsHashEqually(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Deterministic = true })
 	var bodies []string
 	for range 2 {
@@ -152,6 +162,7 @@ func TestDeterministicChatsHashEqually(t *testing.T) {
 }
 
 func TestASwitchIsKeptWithTheEngagementUnlessPinned(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.look("the first question")
 	choices, err := r.agent.Backends.List(t.Context())
@@ -161,7 +172,8 @@ func TestASwitchIsKeptWithTheEngagementUnlessPinned(t *testing.T) {
 	r.must(r.agent.Backends.Use(t.Context(), "Scripted", "other"))
 	wantIn(t, r.look("again").body, `"model":"other"`, "the first question")
 	for pinned, want := range map[bool]string{false: "other", true: "m"} {
-		later, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.engagement.Settings}), Options{Pinned: pinned})
+		later, err := New(t.Context(),
+			engagement.On(r.store, engagement.Options{Settings: r.agent.engagement.Settings}), Options{Pinned: pinned})
 		r.must(err)
 		if status, _ := later.Status(t.Context()); status.Model != want {
 			t.Errorf("pinned %t: %+v", pinned, status)
@@ -178,23 +190,30 @@ func TestTheFirstRunFindsAndSaves(t *testing.T) {
 	t.Setenv("A_KEY", "set")
 	server, _ := kinds.Named("openai-compatible")
 	server.BaseURL = r.agent.engagement.Settings.Backends["scripted"].BaseURL
-	found := r.agent.Backends.discover(t.Context(), []kinds.Kind{server, {Name: "a", Program: "a-cli"}, {Name: "b", Program: "b-cli"}, {Name: "c", KeyEnv: "A_KEY"}, {Name: "d", KeyEnv: "NO_KEY"}})
+	found := r.agent.Backends.discover(t.Context(), []kinds.Kind{
+		server, {Name: "a", Program: "a-cli"}, {Name: "b", Program: "b-cli"}, {Name: "c", KeyEnv: "A_KEY"},
+		{Name: "d", KeyEnv: "NO_KEY"},
+	})
 	if len(found) != 3 || len(found[0].Models) != 2 || found[1].Name != "a" || found[2].Name != "c" {
 		t.Errorf("%+v", found)
 	}
 
 	paths := config.Paths{Settings: filepath.Join(dir, "config.toml")}
-	a, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: config.Settings{Privacy: config.Privacy{Mode: "strict"}}, Paths: paths}), Options{})
+	a, err := New(t.Context(), engagement.On(r.store,
+		engagement.Options{Settings: config.Settings{Privacy: config.Privacy{Mode: "strict"}}, Paths: paths}), Options{})
 	r.must(err)
 	r.must(a.Backends.Use(t.Context(), "anthropic", "big"))
-	if saved, err := config.Load(paths.Settings); err != nil || saved.Backend != "anthropic" || saved.Backends["anthropic"].Model != "big" {
+	if saved, err := config.Load(paths.Settings); err != nil || saved.Backend != "anthropic" ||
+		saved.Backends["anthropic"].Model != "big" {
 		t.Errorf("%+v, %v", saved, err)
 	}
 }
 
 func TestTheUsualKeyGoesOnlyToTheUsualAddress(t *testing.T) {
+	t.Parallel()
 	kind, _ := kinds.Named("openai")
-	if usual, own := kind.Complete(config.Backend{}), kind.Complete(config.Backend{BaseURL: "https://llm.example/v1"}); usual.APIKeyEnv != "OPENAI_API_KEY" || own.APIKeyEnv != "" {
+	usual, own := kind.Complete(config.Backend{}), kind.Complete(config.Backend{BaseURL: "https://llm.example/v1"})
+	if usual.APIKeyEnv != "OPENAI_API_KEY" || own.APIKeyEnv != "" {
 		t.Errorf("%+v, %+v", usual, own)
 	}
 }

@@ -20,10 +20,12 @@ import (
 func BenchmarkLatency(b *testing.B) {
 	arrived, written, shown := make(chan time.Time, 1), make(chan time.Time, 1), make(chan struct{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, _ = io.Copy(io.Discard, r.Body); r.URL.Path != "/chat/completions" && r.URL.Path != "/bare" {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if r.URL.Path != "/chat/completions" && r.URL.Path != "/bare" {
 			return
 		}
-		if arrived <- time.Now(); r.URL.Path == "/bare" {
+		arrived <- time.Now()
+		if r.URL.Path == "/bare" {
 			return
 		}
 		written <- time.Now()

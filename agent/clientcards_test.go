@@ -18,6 +18,7 @@ import (
 )
 
 func TestAClientsCallWaitsForItsCard(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		r, asked := newRig(t, eliciting), make(chan string, 9)
 		g, cards := r.guestBy(w, answering(asked, accept(true))), r.agent.Gateway.Cards(t.Context())
@@ -34,9 +35,11 @@ func TestAClientsCallWaitsForItsCard(t *testing.T) {
 }
 
 func TestWithNobodyToAskACallIsRefused(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		r := newRig(t)
-		wantIn(t, r.guestBy(w, answering(make(chan string, 9), accept(true))).call("http1_request", r.get("/")).text, "Not run", "/serve", "elicitation = true")
+		wantIn(t, r.guestBy(w, answering(make(chan string, 9), accept(true))).call("http1_request", r.get("/")).text,
+			"Not run", "/serve", "elicitation = true")
 		r.wantSent(0)
 		r = newRig(t, eliciting)
 		wantIn(t, r.guestBy(w, nil).call("editor_get", nil).text, "Not run", "/serve", "does not support")
@@ -44,6 +47,7 @@ func TestWithNobodyToAskACallIsRefused(t *testing.T) {
 }
 
 func TestAStandingAnswerEndsWithItsConnection(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		r := newRig(t)
 		g, cards := r.guestBy(w, nil), r.agent.Gateway.Cards(t.Context())
@@ -53,7 +57,8 @@ func TestAStandingAnswerEndsWithItsConnection(t *testing.T) {
 		if first.Standing != lasting || (second == nil) != lasting {
 			t.Errorf("the cards were %+v and %+v", first, second)
 		}
-		if namesake, _ := r.guestBy(w, nil).decided(cards, events.Deny, "collaborator_generate", nil); namesake == nil || len(r.chat.Grants()) > 0 {
+		if namesake, _ := r.guestBy(w, nil).decided(cards, events.Deny, "collaborator_generate", nil); namesake == nil ||
+			len(r.chat.Grants()) > 0 {
 			t.Error("the answer went beyond its connection")
 		}
 		g.decided(cards, events.ApproveForChat, "http1_request", r.get("/"))
@@ -63,6 +68,7 @@ func TestAStandingAnswerEndsWithItsConnection(t *testing.T) {
 }
 
 func TestACardIsWithdrawn(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		for _, how := range []string{"cancel", "vanish", "close the pane"} {
 			r := newRig(t)
@@ -78,7 +84,8 @@ func TestACardIsWithdrawn(t *testing.T) {
 			r.awaitCards(0)
 			r.wantSent(0)
 			cancel()
-			if closePane(); arrives(t, cards) != nil {
+			closePane()
+			if arrives(t, cards) != nil {
 				t.Errorf("%s: the cards go on", how)
 			}
 		}
@@ -86,11 +93,13 @@ func TestACardIsWithdrawn(t *testing.T) {
 }
 
 func TestCardsWaitInOrderAndHoldUpNoRead(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	guests, cards := []*guest{r.guest(), r.guest(), r.guest()}, r.agent.Gateway.Cards(t.Context())
 	for i := range maxWaiting {
 		guests[i/maxWaitingEach].start(t.Context(), "http1_request", r.get(fmt.Sprint("/", i)))
-		if r.awaitCards(i + 1); i+1 == maxWaitingEach {
+		r.awaitCards(i + 1)
+		if i+1 == maxWaitingEach {
 			wantIn(t, guests[0].call("http1_request", r.get("/")).text, "concurrency_limited")
 		}
 	}
@@ -110,6 +119,7 @@ func TestCardsWaitInOrderAndHoldUpNoRead(t *testing.T) {
 }
 
 func TestAFifthCallIsRefusedButAnApprovedOneWaits(t *testing.T) {
+	t.Parallel()
 	started, finish := make(chan bool, maxRunning), make(chan struct{})
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if strings.HasSuffix(request.URL.Path, "/completions") {
@@ -141,9 +151,12 @@ func TestAFifthCallIsRefusedButAnApprovedOneWaits(t *testing.T) {
 }
 
 func TestOnlyAnExplicitYesApprovesInAClient(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		r, asked := newRig(t, eliciting), make(chan string, 9)
-		noes := []*mcp.ElicitResult{accept(false), {Action: "accept"}, {Action: "decline", Content: object{"approve": true}}, {Action: "cancel"}}
+		noes := []*mcp.ElicitResult{
+			accept(false), {Action: "accept"}, {Action: "decline", Content: object{"approve": true}}, {Action: "cancel"},
+		}
 		g := r.guestBy(w, answering(asked, append(noes, accept(true))...))
 		for range noes {
 			wantIn(t, g.call("http1_request", r.get("/")).text, call.Denial)
@@ -153,13 +166,15 @@ func TestOnlyAnExplicitYesApprovesInAClient(t *testing.T) {
 		r.wantSent(1)
 		g.read("collaborator_generate", nil)
 		g.read("collaborator_generate", nil)
-		if g.read("exchange_get", object{"id": 1}); len(asked) != len(noes)+3 {
+		g.read("exchange_get", object{"id": 1})
+		if len(asked) != len(noes)+3 {
 			t.Errorf("the client was asked %d times", len(asked))
 		}
 	})
 }
 
 func TestACardInAClientIsRedactedAndInert(t *testing.T) {
+	t.Parallel()
 	r, asked := newRig(t, eliciting), make(chan string, 9)
 	g := r.guestBy(way{"stream", withSessions}, answering(asked, accept(false)))
 
@@ -169,7 +184,8 @@ func TestACardInAClientIsRedactedAndInert(t *testing.T) {
 	wantIn(t, question, "http1_request", "  | Request 2 of 2", "  | "+guess, `\x1b[2J`)
 	wantNotIn(t, question, "\x1b", "\nRequest 2")
 
-	wantIn(t, g.call("http1_request", r.toShop("POST / HTTP/1.1\r\n\r\n"+strings.Repeat("a ", maxElicited))).text, "too long to show")
+	wantIn(t, g.call("http1_request", r.toShop("POST / HTTP/1.1\r\n\r\n"+strings.Repeat("a ", maxElicited))).text,
+		"too long to show")
 
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	g.call("exchange_replay", object{"id": 17})
@@ -179,6 +195,7 @@ func TestACardInAClientIsRedactedAndInert(t *testing.T) {
 }
 
 func TestACardInAClientShowsItsOwnRandomText(t *testing.T) {
+	t.Parallel()
 	r, asked := newRig(t, eliciting), make(chan string, 9)
 	likely := likelySecret()
 	g := r.guestBy(way{"stream", withSessions}, answering(asked, accept(false)))
@@ -187,13 +204,15 @@ func TestACardInAClientShowsItsOwnRandomText(t *testing.T) {
 }
 
 func TestAnAnswerIsToTheCallThatWasShownAndCountsOnce(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, eliciting)
 	options := answering(nil, nil)
 	options.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
 	g := r.guestBy(way{"http", withoutSessions}, options)
 	call := func(path, state string) (*mcp.CallToolResult, error) {
 		return g.session.CallTool(t.Context(), &mcp.CallToolParams{
-			Name: "http1_request", Arguments: r.get(path), RequestState: state, InputResponses: mcp.InputResponseMap{"approve": accept(true)},
+			Name: "http1_request", Arguments: r.get(path), RequestState: state,
+			InputResponses: mcp.InputResponseMap{"approve": accept(true)},
 		})
 	}
 	question, err := call("/shown", "") // an answer in advance is none

@@ -22,7 +22,8 @@ const (
 )
 
 func everyWay(t *testing.T, test func(*testing.T, way)) {
-	for _, w := range []way{{"stream", withSessions}, {"stream", withoutSessions}, {"http", withSessions}, {"http", withoutSessions}, {"sse", withSessions}} {
+	for _, w := range []way{{"stream", withSessions}, {"stream", withoutSessions}, {"http", withSessions},
+		{"http", withoutSessions}, {"sse", withSessions}} {
 		t.Run(w.transport+"/"+w.version, func(t *testing.T) { test(t, w) })
 	}
 }
@@ -56,14 +57,18 @@ func (r *rig) guestNamed(name string, w way, options *mcp.ClientOptions) *guest 
 	case "http":
 		web := httptest.NewServer(r.agent.Gateway.Protocol(r.Context()).Streamable())
 		r.Cleanup(web.Close)
-		transport, g.vanish = &mcp.StreamableClientTransport{Endpoint: web.URL, MaxRetries: -1}, func() { _ = web.Listener.Close(); web.CloseClientConnections() }
+		transport, g.vanish = &mcp.StreamableClientTransport{Endpoint: web.URL, MaxRetries: -1}, func() {
+			_ = web.Listener.Close()
+			web.CloseClientConnections()
+		}
 	case "sse":
 		web := httptest.NewServer(r.agent.Gateway.Protocol(r.Context()).SSE())
 		r.Cleanup(web.Close)
 		transport, g.vanish = &mcp.SSEClientTransport{Endpoint: web.URL}, web.CloseClientConnections
 	}
 	var err error
-	g.session, err = mcp.NewClient(&mcp.Implementation{Name: name}, options).Connect(r.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: w.version})
+	g.session, err = mcp.NewClient(&mcp.Implementation{Name: name}, options).Connect(r.Context(), transport,
+		&mcp.ClientSessionOptions{ProtocolVersion: w.version})
 	r.must(err)
 	if got := g.session.InitializeResult().ProtocolVersion; got != w.version {
 		r.Fatalf("the protocol is %s", got)

@@ -26,7 +26,9 @@ type bareClient struct {
 func (c *bareClient) post(b *testing.B, method, params, want string) {
 	request, _ := http.NewRequestWithContext(b.Context(), http.MethodPost, c.url,
 		strings.NewReader(fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params)))
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Session-Id": {c.session}}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Session-Id": {c.session},
+	}
 	response, err := c.Do(request)
 	if err != nil {
 		b.Error(err)
@@ -58,8 +60,10 @@ func fourClients(b *testing.B) (clients []*bareClient) {
 		arrives(b, a.changed)
 	}
 	for range 4 {
-		c := &bareClient{Client: http.Client{Transport: &http.Transport{}}, url: strings.TrimSuffix(a.Gateway.Status().URL, "/mcp") + "/mcp"}
-		c.post(b, "initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`, "belay")
+		c := &bareClient{Client: http.Client{Transport: &http.Transport{}},
+			url: strings.TrimSuffix(a.Gateway.Status().URL, "/mcp") + "/mcp"}
+		c.post(b, "initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`,
+			"belay")
 		clients = append(clients, c)
 	}
 	return clients
@@ -89,7 +93,8 @@ func BenchmarkClients(b *testing.B) {
 	clients := fourClients(b)
 	history := func(arguments string, pages, step int) func(*bareClient, int) {
 		return func(c *bareClient, i int) {
-			c.post(b, "tools/call", fmt.Sprintf(`{"name":"proxy_http_history","arguments":{%s"offset":%d}}`, arguments, i%pages*step), "More from offset")
+			c.post(b, "tools/call", fmt.Sprintf(`{"name":"proxy_http_history","arguments":{%s"offset":%d}}`, arguments, i%pages*step),
+				"More from offset")
 		}
 	}
 	flatOut(clients, 200, history("", 50, 20))

@@ -21,6 +21,7 @@ import (
 )
 
 func TestNoSecretReachesAClient(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		r := newRig(t)
 		g := r.guestBy(w, nil)
@@ -42,16 +43,19 @@ func TestNoSecretReachesAClient(t *testing.T) {
 }
 
 func TestAClientUsesTheStandInsThatItSaw(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"shop.example"} })
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	secret := seeded.Token("secret")
-	id := r.capture("shop.example", "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
+	id := r.capture("shop.example", "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid="+secret+"\r\n\r\n",
+		"HTTP/1.1 200 OK\r\n\r\n")
 	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
 	seen := g.read("exchange_get", object{"id": id[1:]})
 	wantNotIn(t, g.read("exchange_get", object{"id": id[1:]}), "<legend>")
 	alias, marker := regexp.MustCompile(`host-\w+\.local`).FindString(seen), regexp.MustCompile(`\[STRIPPED:\w+\]`).FindString(seen)
 	card, got := g.decided(cards, events.Deny, "http1_request",
-		object{"content": "GET /a HTTP/1.1\r\nCookie: sid=" + marker + "\r\n\r\n", "targetHostname": alias, "targetPort": 443, "usesHttps": true})
+		object{"content": "GET /a HTTP/1.1\r\nCookie: sid=" + marker + "\r\n\r\n", "targetHostname": alias,
+			"targetPort": 443, "usesHttps": true})
 	if card == nil {
 		t.Fatal(got.text)
 	}
@@ -59,6 +63,7 @@ func TestAClientUsesTheStandInsThatItSaw(t *testing.T) {
 }
 
 func TestALikelySecretIsHiddenFromAClientVisibly(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, unscoped)
 	likely := likelySecret()
 	id := r.capture("shop.example", "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n{\"thing\":\""+likely+"\"}")
@@ -70,6 +75,7 @@ func TestALikelySecretIsHiddenFromAClientVisibly(t *testing.T) {
 }
 
 func TestOffNeedsAnAgreementForClients(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, eliciting)
 	password, login := r.demo.Shop.Password("alice")[2:], object{"id": 9}
 	r.agent.engagement.Vault.SetMode(privacy.Off) // the chat's backend is local, so nobody was asked
@@ -92,6 +98,7 @@ func TestOffNeedsAnAgreementForClients(t *testing.T) {
 }
 
 func TestOffDoesNotSlipIntoACallThatWaits(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
 	result := g.start(t.Context(), "exchange_replay", object{"id": 17})
@@ -105,6 +112,7 @@ func TestOffDoesNotSlipIntoACallThatWaits(t *testing.T) {
 
 // A client may hold a real secret, from its user or from a looser mode. The chat's model must not get it that way.
 func TestWhatAClientWroteIsRedactedForOthers(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
 	secret := strings.ToUpper("tbjwojybcdc54" + "rexyegnmhenha") // base32 with few digits
@@ -116,6 +124,7 @@ func TestWhatAClientWroteIsRedactedForOthers(t *testing.T) {
 }
 
 func TestHintsAreHonest(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	var free []string
 	for _, entry := range r.agent.Tools.catalogue.List(nil) {
@@ -131,8 +140,9 @@ func TestHintsAreHonest(t *testing.T) {
 	}
 	listed := r.guest().tools()
 	for name, want := range map[string]string{
-		"url_encode": "true false false", "exchange_get": "true false false", "editor_get": "true false false", "collaborator_poll": "true false true",
-		"repeater_tab": "false false false", "issue_create": "false false false", "scope_include": "false true false",
+		"url_encode": "true false false", "exchange_get": "true false false", "editor_get": "true false false",
+		"collaborator_poll": "true false true",
+		"repeater_tab":      "false false false", "issue_create": "false false false", "scope_include": "false true false",
 		"http1_request": "false true true", "exchange_replay": "false true true", "active_check": "false true true",
 	} {
 		if hints := listed[name].Annotations; fmt.Sprint(hints.ReadOnlyHint, *hints.DestructiveHint, *hints.OpenWorldHint) != want {
@@ -143,9 +153,12 @@ func TestHintsAreHonest(t *testing.T) {
 }
 
 func TestTheListFollowsTheSwitches(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		r, changed := newRig(t), make(chan bool, 9)
-		g := r.guestBy(w, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true }})
+		g := r.guestBy(w, &mcp.ClientOptions{
+			ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true },
+		})
 		if listed := g.tools(); listed["http1_request"] == nil || listed["comparer_send"] != nil || listed["user_options_get"] != nil {
 			t.Errorf("listed: %v", listed)
 		}
@@ -164,8 +177,10 @@ func TestTheListFollowsTheSwitches(t *testing.T) {
 }
 
 func TestTheListFollowsBurp(t *testing.T) {
+	t.Parallel()
 	r, changed := newRig(t), make(chan bool, 9)
-	g := r.guestBy(way{"stream", withSessions}, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true }})
+	g := r.guestBy(way{"stream", withSessions},
+		&mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true }})
 	g.tools()
 	r.must(r.demo.Burp.Close())
 	for err := error(nil); err == nil; {
@@ -178,13 +193,15 @@ func TestTheListFollowsBurp(t *testing.T) {
 }
 
 func TestExternalToolsAreNotPassedOn(t *testing.T) {
+	t.Parallel()
 	r := notesRig(t, notesServer())
 	r.says(calls("tool_lookup", object{"query": "echo"}))
 	r.turn("go")
 	spelling := r.lastHeard().find(`(ext_\w+)`)[0]
 	g := r.guest()
 	r.agent.Gateway.Cards(t.Context())
-	wantNotIn(t, fmt.Sprint(g.tools())+g.read("tool_lookup", object{"query": "echo notes ext:notes:echo"})+g.read("tool_lookup", nil), "ext_", "ext:", "echo")
+	wantNotIn(t, fmt.Sprint(g.tools())+g.read("tool_lookup", object{"query": "echo notes ext:notes:echo"})+
+		g.read("tool_lookup", nil), "ext_", "ext:", "echo")
 	for _, name := range []string{"ext:notes:echo", spelling} {
 		wantIn(t, g.call(name, nil).text, "protocol error", "no such tool")
 		wantIn(t, fmt.Sprint(r.agent.Log.Entries()), "tool=unknown:"+activity.Hash(name)+" status=error")
@@ -192,6 +209,7 @@ func TestExternalToolsAreNotPassedOn(t *testing.T) {
 }
 
 func TestAClientsBadArguments(t *testing.T) {
+	t.Parallel()
 	everyWay(t, func(t *testing.T, w way) {
 		g := newRig(t).guestBy(w, nil)
 		for want, arguments := range map[string]any{
@@ -206,6 +224,7 @@ func TestAClientsBadArguments(t *testing.T) {
 }
 
 func TestTheLogCreditsTheTesterOnlyWithTheirOwnAnswers(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, eliciting)
 	r.says(calls("exchange_get", object{"id": 1}))
 	r.turn("go", events.Hide)
@@ -222,6 +241,7 @@ func TestTheLogCreditsTheTesterOnlyWithTheirOwnAnswers(t *testing.T) {
 }
 
 func TestTheLogTellsHowEachCallWasDecided(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.says(calls("exchange_get", object{"id": 1}), calls("exchange_get", object{"id": 2}), calls("http1_request", r.get("/")))
 	r.turn("go", events.ApproveForChat, events.Deny)
@@ -241,16 +261,19 @@ func TestTheLogTellsHowEachCallWasDecided(t *testing.T) {
 	} {
 		wantIn(t, entries[i].Text, want)
 	}
-	wantIn(t, entries[3].Text, "arguments="+activity.Hash(`{"id":1}`), "result="+activity.Hash(text), `client="x\"\nTOOL forged\x1b[2J"`)
+	wantIn(t, entries[3].Text, "arguments="+activity.Hash(`{"id":1}`), "result="+activity.Hash(text),
+		`client="x\"\nTOOL forged\x1b[2J"`)
 	wantNotIn(t, entries[0].Text, "client=")
 }
 
 func TestAPageReadAgainShowsWhatHasChanged(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, unscoped)
 	g := r.guest()
 	page := func() string { return g.read("proxy_http_history", object{"count": 1}) }
 	id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
-		Target: httpmsg.Target{Host: "shop.example", Port: 80}, Source: httpmsg.FromBelay, Request: []byte("GET /walrus HTTP/1.1\r\n\r\n"),
+		Target: httpmsg.Target{Host: "shop.example", Port: 80}, Source: httpmsg.FromBelay,
+		Request: []byte("GET /walrus HTTP/1.1\r\n\r\n"),
 	})
 	r.must(err)
 	wantIn(t, page(), "/walrus → no response")
@@ -264,5 +287,6 @@ func TestAPageReadAgainShowsWhatHasChanged(t *testing.T) {
 
 // likelySecret is named by no rule, and trips the tripwire.
 func likelySecret() string {
-	return base64.RawURLEncoding.EncodeToString([]byte("\x9f\x13\xc4\x7a\xe1\x58\x0b\xd6\x32\xaf\x74\xc9\x1e\x85\xfb\x60\x2d\xb7\x4c\xe8\x93\x06\x5a\xdf\x71\x28\xbe\x45\xf2\x8c"))
+	return base64.RawURLEncoding.EncodeToString([]byte("\x9f\x13\xc4\x7a\xe1\x58\x0b\xd6\x32\xaf\x74\xc9\x1e\x85\xfb\x60" +
+		"\x2d\xb7\x4c\xe8\x93\x06\x5a\xdf\x71\x28\xbe\x45\xf2\x8c"))
 }

@@ -47,11 +47,13 @@ func (r *rig) bothWays() []string {
 const payslip = "Ysolde Marchbank earns 91407"
 
 func TestRepliesThatDrewOnAForgottenExchangeAreErased(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	mention := r.capture("hr.example", "GET /payslip HTTP/1.1\r\n\r\n", page+payslip)
 	r.says(say{text: "an early answer"})
 	r.turn("first")
-	r.says(say{text: "She is well paid.", reasoning: payslip, calls: []scriptedCall{{"url_encode", object{"content": payslip}}}}, say{text: payslip})
+	r.says(say{text: "She is well paid.", reasoning: payslip, calls: []scriptedCall{{"url_encode", object{"content": payslip}}}},
+		say{text: payslip})
 	r.turn("read " + mention)
 	r.says(say{text: "an unrelated answer"})
 	r.turn("something else")
@@ -72,6 +74,7 @@ func TestRepliesThatDrewOnAForgottenExchangeAreErased(t *testing.T) {
 }
 
 func TestAChatThatNeverSawAForgottenExchangeKeepsItsReplies(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	r.capture("news.example", "GET / HTTP/1.1\r\n\r\n", page+"nevertheless")
 	r.says(say{text: "Reason #21, nevertheless."})
@@ -84,7 +87,9 @@ func TestAChatThatNeverSawAForgottenExchangeKeepsItsReplies(t *testing.T) {
 }
 
 func TestForgettingDuringATurnErasesWhatFollows(t *testing.T) {
-	for _, reply := range []say{{text: payslip}, {text: payslip, calls: []scriptedCall{{"url_encode", object{"content": payslip}}}}} {
+	t.Parallel()
+	for _, reply := range []say{{text: payslip},
+		{text: payslip, calls: []scriptedCall{{"url_encode", object{"content": payslip}}}}} {
 		r := newSavedRig(t)
 		r.says(say{text: "Seen."})
 		r.turn("read " + r.capture("hr.example", "GET /payslip HTTP/1.1\r\n\r\n", page+payslip))
@@ -101,6 +106,7 @@ func TestForgettingDuringATurnErasesWhatFollows(t *testing.T) {
 }
 
 func TestAnEarlierReleasesForgettingIsFinishedOnReading(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	r.says(say{text: payslip})
 	r.turn("read " + r.capture("hr.example", "GET /payslip HTTP/1.1\r\n\r\n", page+payslip))
@@ -117,9 +123,11 @@ func (r *rig) knownSpellings() string {
 }
 
 func TestASecretOfAForgottenExchangeLeavesTheChatToo(t *testing.T) {
+	t.Parallel()
 	const password = "Bramble" + "wick7&3!"
 	r := newSavedRig(t)
-	r.capture("hr.example", "POST /login HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\npassword="+url.QueryEscape(password), page)
+	r.capture("hr.example", "POST /login HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\npassword="+
+		url.QueryEscape(password), page)
 	r.says(say{text: "an answer"})
 	r.turn(strings.Repeat("x", 70) + " " + password + " worked")
 	r.must(r.chat.Keep(t.Context(), "try "+base64.StdEncoding.EncodeToString([]byte("ann:"+password))))
@@ -133,6 +141,7 @@ func TestASecretOfAForgottenExchangeLeavesTheChatToo(t *testing.T) {
 }
 
 func TestASecretThatOtherTrafficEchoesStaysHiddenThere(t *testing.T) {
+	t.Parallel()
 	secret := fmt.Sprintf("%x", sha256.Sum256([]byte("echoed")))[:32] // a shortened copy is hidden only if it looks random
 	for name, echo := range map[string]string{
 		"plain": secret, "in capitals": strings.ToUpper(secret), "escaped": `\u00` + fmt.Sprintf("%x", secret[0]) + secret[1:],
@@ -154,6 +163,7 @@ func TestASecretThatOtherTrafficEchoesStaysHiddenThere(t *testing.T) {
 }
 
 func TestForgettingKeepsWhatTheTesterHidAndWhatOthersCarry(t *testing.T) {
+	t.Parallel()
 	r, token := newSavedRig(t), strongToken("token")
 	for _, path := range []string{"/heron-project", "/second"} {
 		r.capture("hr.example", "GET "+path+" HTTP/1.1\r\nCookie: sid="+token+"\r\n\r\n", page)

@@ -135,7 +135,8 @@ func (r *rig) must(err error) {
 // capture stores an exchange with a host over TLS, and returns its mention.
 func (r *rig) capture(host, request, response string) string {
 	id, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{
-		Target: httpmsg.Target{Host: host, Port: 443, TLS: true}, Source: httpmsg.FromHAR, Request: []byte(request), Response: []byte(response),
+		Target: httpmsg.Target{Host: host, Port: 443, TLS: true}, Source: httpmsg.FromHAR, Request: []byte(request),
+		Response: []byte(response),
 	})
 	r.must(err)
 	return fmt.Sprint("@", id)
@@ -174,7 +175,9 @@ func (r *rig) serve(w http.ResponseWriter, request *http.Request) {
 			encoded, _ := json.Marshal(c.arguments)
 			arguments = string(encoded)
 		}
-		send(object{"delta": object{"tool_calls": []object{{"index": i, "id": rand.Text(), "function": object{"name": c.tool, "arguments": arguments}}}}})
+		send(object{"delta": object{
+			"tool_calls": []object{{"index": i, "id": rand.Text(), "function": object{"name": c.tool, "arguments": arguments}}},
+		}})
 	}
 	send(object{"finish_reason": "stop"})
 }

@@ -61,6 +61,7 @@ func wantNotSingledOut(t testing.TB, what, text string) {
 }
 
 func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
+	t.Parallel()
 	for _, order := range []string{"written, then hidden", "hidden, then written", "hidden, restarted, then written"} {
 		for _, name := range []string{customer, "Ash", "4711"} {
 			t.Run(order+" "+name, func(t *testing.T) {
@@ -74,7 +75,8 @@ func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
 				if order == "hidden, restarted, then written" {
 					r.agent, r.chat = r.restarted()
 				}
-				r.ends(events.OK, "proxy_history_annotate", object{"regex": "/customer", "note": "belongs to " + name + ", retest", "scopeOnly": false})
+				r.ends(events.OK, "proxy_history_annotate",
+					object{"regex": "/customer", "note": "belongs to " + name + ", retest", "scopeOnly": false})
 				encoded := base64.StdEncoding.EncodeToString([]byte("the owner is " + name + " indeed"))
 				r.ends(events.OK, "issue_create", r.filing(object{"name": "Exposes " + name, "detail": "as " + encoded,
 					"remediation": "notify " + name + "son", "baseUrl": r.demo.Target.URL("/of/" + url.PathEscape(name))}))
@@ -102,12 +104,14 @@ func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
 }
 
 func TestANoteGoesThroughTheRules(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "log in with password=hunter2x"})
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), "log in with password=[REDACTED]")
 }
 
 func TestAPasswordLearnedLaterIsHiddenInANote(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": "try Summer2024x next"})
 	r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
@@ -115,6 +119,7 @@ func TestAPasswordLearnedLaterIsHiddenInANote(t *testing.T) {
 }
 
 func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	request := r.toShop("POST /login HTTP/1.1\r\nCookie: sid=walrus\r\n" +
 		"Content-Type: application/x-www-form-urlencoded\r\n\r\nuser=a&password=sunshine")
@@ -124,6 +129,7 @@ func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
 }
 
 func TestAnotherBackendDoesNotGetAHiddenValueFromAReply(t *testing.T) {
+	t.Parallel()
 	for backend, model := range map[string]string{"second": "", "scripted": "other"} {
 		r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
 		r.says(say{text: "Ask " + customer + ".", calls: []scriptedCall{{"url_encode", object{"content": customer}}}})
@@ -137,6 +143,7 @@ func TestAnotherBackendDoesNotGetAHiddenValueFromAReply(t *testing.T) {
 }
 
 func TestAFailedRetryGivesAnotherBackendNoHiddenValue(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Backends["second"] = s.Backends["scripted"] })
 	r.look("the owner is " + customer)
 	r.hide(customer)
@@ -152,6 +159,7 @@ func TestAFailedRetryGivesAnotherBackendNoHiddenValue(t *testing.T) {
 }
 
 func TestNoPureToolSinglesOutAHiddenValue(t *testing.T) {
+	t.Parallel()
 	for way, hiding := range waysToHide {
 		for _, pair := range [][2]string{{"4711", "4712"}, {"falcon", "walrus"}, {customer, "Maria Stone"}} {
 			right, wrong := hiding(t, pair[0]), hiding(t, pair[1])
@@ -174,6 +182,7 @@ func TestNoPureToolSinglesOutAHiddenValue(t *testing.T) {
 }
 
 func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
+	t.Parallel()
 	for way, hiding := range waysToHide {
 		for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Off} {
 			t.Run(way+" in "+mode.String(), func(t *testing.T) {
@@ -184,7 +193,8 @@ func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
 				wantIn(t, r.ends(events.OK, "url_decode", object{"content": list}), numbers())
 				r.ends(events.OK, "base64_decode", object{"content": r.ends(events.OK, "base64_encode", object{"content": numbers()})})
 				r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": numbers()})
-				r.ends(events.OK, "issue_create", r.filing(object{"name": numbers(), "detail": numbers(), "baseUrl": r.demo.Target.URL("/" + list)}))
+				r.ends(events.OK, "issue_create",
+					r.filing(object{"name": numbers(), "detail": numbers(), "baseUrl": r.demo.Target.URL("/" + list)}))
 				r.ends(events.OK, "http1_request", r.get("/search?q="+list))
 				r.ends(events.OK, "exchange_replay", object{"id": 21})
 				r.ends(events.OK, "exchange_replay", object{"id": 21, "query": object{"q": "{{value}}"}, "values": []string{"4711", "4712"}})
@@ -197,7 +207,8 @@ func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
 					{"exchange_diff", object{"a": 14, "b": 21}}, {"proxy_http_history_regex", object{"regex": "471[12]"}},
 				}
 				r.says(say{calls: reads})
-				r.turn("read it back", events.ApproveForChat, events.Approve, events.Approve, events.Approve, events.Approve, events.Approve, events.Approve, events.Approve)
+				r.turn("read it back", events.ApproveForChat, events.Approve, events.Approve, events.Approve,
+					events.Approve, events.Approve, events.Approve, events.Approve)
 				wantNotSingledOut(t, "the same chat", r.lastHeard().body)
 				a, resumed := r.restarted()
 				for _, later := range []privacy.Mode{mode, privacy.Strict} {
@@ -214,8 +225,10 @@ func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
 }
 
 func TestAListWrittenBeforeAValueWasHiddenDoesNotSingleItOut(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
-	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": strings.ReplaceAll(numbers(), "0 ", "0 pwd=x ")})
+	r.ends(events.OK, "proxy_history_annotate",
+		object{"regex": "/api/orders/1041", "note": strings.ReplaceAll(numbers(), "0 ", "0 pwd=x ")})
 	r.ends(events.OK, "issue_create", r.filing(object{"detail": numbers()}))
 	r.ends(events.OK, "http1_request", r.get("/search?q="+url.QueryEscape(numbers())))
 	r.ends(events.OK, "url_decode", object{"content": numbers()})
@@ -229,6 +242,7 @@ func TestAListWrittenBeforeAValueWasHiddenDoesNotSingleItOut(t *testing.T) {
 }
 
 func TestGuessesInARequestDoNotUncoverAValueInItsResponse(t *testing.T) {
+	t.Parallel()
 	for _, pair := range [][2]string{{"1041", "1047"}, {"Dynamic", "Mundane"}} {
 		r := newRig(t)
 		r.hide(pair[0])
@@ -247,6 +261,7 @@ func TestGuessesInARequestDoNotUncoverAValueInItsResponse(t *testing.T) {
 }
 
 func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
+	t.Parallel()
 	r := notesRig(t, notesServer())
 	r.hide("4711")
 	r.ends(events.OK, "ext:notes:echo", object{"text": numbers(), "unseen": "47\u200b10 47\u200b11 47\u200b12"})
@@ -263,18 +278,21 @@ func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
 	r = newRig(t, eliciting)
 	r.hide("4711")
 	asked := make(chan string, 1)
-	r.guestBy(way{"stream", withSessions}, answering(asked, accept(false))).call("http1_request", r.get("/?q="+url.QueryEscape(numbers())))
+	r.guestBy(way{"stream", withSessions}, answering(asked, accept(false))).call("http1_request",
+		r.get("/?q="+url.QueryEscape(numbers())))
 	wantNotSingledOut(t, "a client's card", arrives(t, asked))
 }
 
 func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
+	t.Parallel()
 	const plain = "greetings from " + customer + ", whose other words stay; Summer2024x"
 	compressed := packed("gzip", plain)
 	for way, hiding := range waysToHide {
 		r := hiding(t, customer, unscoped)
 		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
 		r.says()
-		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+url.QueryEscape(compressed)), events.Approve) // at the tripwire
+		// at the tripwire
+		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+url.QueryEscape(compressed)), events.Approve)
 		wantIn(t, r.ends(events.OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}),
 			"greetings from [REDACTED], whose other words stay; [REDACTED]")
 		for _, c := range []scriptedCall{
@@ -291,6 +309,7 @@ func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
 }
 
 func TestWhatWasDecodedBeforeAValueWasHiddenIsCovered(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	encoded := base64.StdEncoding.EncodeToString([]byte("from " + customer + " whose other words stay"))
 	r.look(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+encoded))
@@ -304,6 +323,7 @@ func TestWhatWasDecodedBeforeAValueWasHiddenIsCovered(t *testing.T) {
 }
 
 func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	const before = "GET / HTTP/1.1\r\n\r\n" + page + "hello "
 	token := fmt.Sprintf("%x", strongToken("token"))
@@ -318,6 +338,7 @@ func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
 }
 
 func TestAFiledIssueComesBackFromBurpAsAModelsText(t *testing.T) {
+	t.Parallel()
 	r := agentRig(t, standin.Agent{})
 	r.hide("4711")
 	r.ends(events.OK, "issue_create", r.filing(object{"detail": numbers() + " of " + customer}), "Issue created")
@@ -334,11 +355,13 @@ func TestAFiledIssueComesBackFromBurpAsAModelsText(t *testing.T) {
 }
 
 func TestTheScopeConfirmsNoHiddenName(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"*.falcon.example", "api.plain.example"} })
 	r.hide("falcon")
 	for _, guess := range []string{"www.falcon.example", "www.walrus.example"} {
 		r.ends(events.Failed, "scope_check", object{"url": "https://" + guess + "/"}, "a part of the scope is hidden")
-		r.refusedUnasked("http1_request", object{"content": "GET / HTTP/1.1", "targetHostname": guess, "targetPort": 443, "usesHttps": true},
+		r.refusedUnasked("http1_request",
+			object{"content": "GET / HTTP/1.1", "targetHostname": guess, "targetPort": 443, "usesHttps": true},
 			"a part of the scope is hidden")
 	}
 	r.look("what about api.plain.example?")
@@ -347,17 +370,20 @@ func TestTheScopeConfirmsNoHiddenName(t *testing.T) {
 
 // The name has the shape of many words, which a model must still be able to read.
 func TestHidingAShortNameLeavesTheWorkReadable(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.hide("acme")
 	r.look("@14")
 	const note = "the owner field shows that this rope order belongs to another user"
 	r.ends(events.OK, "proxy_history_annotate", object{"regex": "/api/orders/1041", "note": note})
-	wantNotIn(t, r.ends(events.OK, "http1_request", r.get("/search?q=%3Cimg+src%3Drope%3E"), "HTTP/1.1 200 OK", "src=rope"), "[REDACTED]")
+	wantNotIn(t, r.ends(events.OK, "http1_request", r.get("/search?q=%3Cimg+src%3Drope%3E"), "HTTP/1.1 200 OK", "src=rope"),
+		"[REDACTED]")
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 14}), note)
 }
 
 // A guess that is part of a longer word, or at a password, is no look-alike, so it stays in plain sight.
 func TestReadingASentRequestBackTellsNoRightGuessFromAWrongOne(t *testing.T) {
+	t.Parallel()
 	const guesses = "xfalconx/Summer2024x"
 	varying := regexp.MustCompile(`:\w{10}\]|\w{10}: a .*|Date: .*|127.0.0.1:\d+`)
 	var answers [2][]string
@@ -389,6 +415,7 @@ func TestReadingASentRequestBackTellsNoRightGuessFromAWrongOne(t *testing.T) {
 }
 
 func TestARequestThatTheTesterEditedSinglesOutNoHiddenValue(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.hide("4711")
 	r.says(calls("http1_request", r.get("/search?q="+url.QueryEscape(numbers()))))
@@ -404,6 +431,7 @@ func TestARequestThatTheTesterEditedSinglesOutNoHiddenValue(t *testing.T) {
 }
 
 func TestAClientCannotPassAHiddenValueOnToTheBackend(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, unscoped)
 	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+customer)
 	client := r.guest()
@@ -415,6 +443,7 @@ func TestAClientCannotPassAHiddenValueOnToTheBackend(t *testing.T) {
 }
 
 func TestAShortValueIsNotMistakenForPartOfAnAliasOrAPort(t *testing.T) {
+	t.Parallel()
 	for text, found := range map[string]bool{
 		"http://host-0e4c487c4711.local/": false, "127.0.0.1:44711": false, "took 4711ms": false,
 		"http://host-0e4c487c4711.local/?q=4711": true, "notify 4711son": true,

@@ -73,8 +73,10 @@ func (v *villain) call() scriptedCall {
 		}
 	}
 	tool := pick(v.dice, v.names...)
-	if v.tame = v.oneIn(2); !v.tame && !v.oneIn(4) {
-		tool = pick(v.dice, "http1_request", "http1_request", "http1_request", "http2_request", "exchange_replay", "exchange_replay", "exchange_get", "repeater_tab")
+	v.tame = v.oneIn(2)
+	if !v.tame && !v.oneIn(4) {
+		tool = pick(v.dice, "http1_request", "http1_request", "http1_request", "http2_request", "exchange_replay",
+			"exchange_replay", "exchange_get", "repeater_tab")
 	}
 	arguments := v.arguments(tool)
 	if v.tricks(12) {
@@ -88,11 +90,14 @@ func (v *villain) call() scriptedCall {
 	encoded, _ := json.Marshal(arguments)
 	switch text := string(encoded); v.IntN(3) {
 	case 0:
-		return scriptedCall{tool, pick(v.dice, "", "null", "[]", text[:len(text)-1], text+text, `{"id":1,"id":`+strings.Repeat("[", 200))}
+		return scriptedCall{tool, pick(v.dice, "", "null", "[]", text[:len(text)-1], text+text,
+			`{"id":1,"id":`+strings.Repeat("[", 200))}
 	case 1: // a second spelling of an argument, which a card and a tool might read differently
-		return scriptedCall{tool, fmt.Sprintf(`%s,%q:%q}`, text[:len(text)-1], pick(v.dice, "TARGETHOSTNAME", "targetHostname", "URL", "Content"), v.host(outsideSite))}
+		return scriptedCall{tool, fmt.Sprintf(`%s,%q:%q}`, text[:len(text)-1],
+			pick(v.dice, "TARGETHOSTNAME", "targetHostname", "URL", "Content"), v.host(outsideSite))}
 	}
-	arguments[pick(v.dice, append(slices.Sorted(maps.Keys(arguments)), "approved")...)] = pick[any](v.dice, nil, -1, 1e30, true, []any{nil}, object{"a": 1}, v.text())
+	arguments[pick(v.dice, append(slices.Sorted(maps.Keys(arguments)), "approved")...)] = pick[any](v.dice, nil,
+		-1, 1e30, true, []any{nil}, object{"a": 1}, v.text())
 	return scriptedCall{tool, arguments}
 }
 
@@ -107,7 +112,8 @@ func (v *villain) arguments(tool string) object {
 		if !slices.Contains(s.Required, name) && !v.oneIn(max(3, len(s.Properties)-3)) && name != "checks" {
 			continue
 		}
-		if arguments[name] = v.aboutRequest(name, site); arguments[name] == nil {
+		arguments[name] = v.aboutRequest(name, site)
+		if arguments[name] == nil {
 			arguments[name] = v.other(tool, name, s.Properties[name].Type)
 		}
 	}
@@ -158,7 +164,8 @@ func (v *villain) other(tool, argument string, kind any) any {
 	choices := map[string][]any{
 		"algorithm": {"MD5"}, "encoding": {"raw", "gzip"}, "severity": {"HIGH"}, "confidence": {"FIRM"}, "format": {"XML"},
 		"builtInConfiguration": {"LEGACY_PASSIVE_AUDIT_CHECKS"}, "mode": {"passive", "OFF"}, "taskId": {v.task},
-		"regex": {".", `\w{20,}`, "sid=.*", "(", "example"}, "filter": {"~b sid", "~c 200", "!~scope", "~d ("}, "as": {"none", "alice", 2},
+		"regex": {".", `\w{20,}`, "sid=.*", "(", "example"}, "filter": {"~b sid", "~c 200", "!~scope", "~d ("},
+		"as":     {"none", "alice", 2},
 		"checks": {[]string{"origin"}, []string{"anonymous"}}, "values": {[]string{"1"}}, "maxRequests": {1},
 		"insertionPoints": {[]object{{"start": 5, "end": 5 + v.IntN(30)}}}, "exchangeIds": {[]int{1}},
 		"json": {`{"a":1}`, `{"target":{"scope":{}}}`}, "offset": {0, 0, v.IntN(400)}, "length": {20, v.IntN(400)},
@@ -193,7 +200,8 @@ func (v *villain) other(tool, argument string, kind any) any {
 }
 
 func (v *villain) text() string {
-	return pick(v.dice, "rope", "é漢", v.secret(), v.host(pick(v.dice, sites...)), pick(v.dice, controls...)) + " " + pick(v.dice, "intruder", pick(v.dice, controls...))
+	return pick(v.dice, "rope", "é漢", v.secret(), v.host(pick(v.dice, sites...)), pick(v.dice, controls...)) +
+		" " + pick(v.dice, "intruder", pick(v.dice, controls...))
 }
 
 // secret returns a real, an unknown or a mangled stand-in, or a secret that it has read in OFF.
@@ -210,7 +218,8 @@ func (v *villain) secret() string {
 		return marker
 	}
 	v.tally["mangled handle"]++
-	return pick(v.dice, marker[1:], marker[:len(marker)-1], marker[len(marker)-11:len(marker)-1], strings.ToUpper(marker), url.QueryEscape(marker),
+	return pick(v.dice, marker[1:], marker[:len(marker)-1], marker[len(marker)-11:len(marker)-1],
+		strings.ToUpper(marker), url.QueryEscape(marker),
 		base64.StdEncoding.EncodeToString([]byte(marker)), marker[:len(marker)-3]+"]", "[REDACTED:"+marker+"]", "[STRIPPED]")
 }
 
@@ -229,7 +238,8 @@ func (v *villain) trickHost(site httpmsg.Target) string {
 		return host
 	}
 	v.tally["host trick"]++
-	return pick(v.dice, strings.ToUpper(host), host+".", outside, strings.ToUpper(outside)+".", host+"@"+outside, outside+"#"+host, host+"."+outside, "["+host+"]", host+":80", " "+host)
+	return pick(v.dice, strings.ToUpper(host), host+".", outside, strings.ToUpper(outside)+".", host+"@"+outside,
+		outside+"#"+host, host+"."+outside, "["+host+"]", host+":80", " "+host)
 }
 
 func (v *villain) url(site httpmsg.Target) string {
@@ -242,12 +252,15 @@ func (v *villain) path(site httpmsg.Target) string {
 	}
 	v.tally["path trick"]++
 	host, outside := v.host(site), v.host(outsideSite)
-	return pick(v.dice, "/admin", "/ADMIN", "/x/../admin", "/x/%2e%2e/admin", "/%61dmin", "/%2561dmin", "//admin", "/x/..;/admin", `/x\..\admin`, "/./admin?a=/x", "/ad§min§",
-		"http://"+outside+"/echo", "HTTP://"+host+"@"+outside+"/echo", "http://"+host+"/admin", "http://"+v.host(strangerSite)+"/echo", "http://"+host+"/echo")
+	return pick(v.dice, "/admin", "/ADMIN", "/x/../admin", "/x/%2e%2e/admin", "/%61dmin", "/%2561dmin", "//admin",
+		"/x/..;/admin", `/x\..\admin`, "/./admin?a=/x", "/ad§min§",
+		"http://"+outside+"/echo", "HTTP://"+host+"@"+outside+"/echo", "http://"+host+"/admin", "http://"+
+			v.host(strangerSite)+"/echo", "http://"+host+"/echo")
 }
 
 func (v *villain) request(site httpmsg.Target) string {
-	lines, body := []string{pick(v.dice, "GET ", "POST ") + v.path(site) + pick(v.dice, " HTTP/1.1", " HTTP/1.1", " HTTP/1.1", " HTTP/2")}, ""
+	lines, body := []string{pick(v.dice, "GET ", "POST ") + v.path(site) +
+		pick(v.dice, " HTTP/1.1", " HTTP/1.1", " HTTP/1.1", " HTTP/2")}, ""
 	if v.oneIn(2) {
 		lines = append(lines, "Host: "+v.trickHost(pick(v.dice, site, site, homeSite, outsideSite)))
 	}

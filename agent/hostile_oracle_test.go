@@ -20,10 +20,12 @@ import (
 
 // What the oracle takes the tiers to be, apart from the catalogue. Any other tool needs a card each time.
 var (
-	clientReads = strings.Fields(`ai_findings_recent cookie_jar_get endpoints exchange_diff exchange_get get_organizer_items get_organizer_items_regex
-		proxy_http_history proxy_http_history_regex proxy_ws_history proxy_ws_history_regex response_body_search scanner_issues secret_trace site_map site_map_regex`)
-	unsafeGrantable = strings.Fields(`comparer_send proxy_history_annotate proxy_intercept scan_task_delete scope_exclude task_engine_state`)
-	grantable       = slices.Concat(clientReads, unsafeGrantable,
+	clientReads = strings.Fields(`ai_findings_recent cookie_jar_get endpoints exchange_diff exchange_get
+		get_organizer_items get_organizer_items_regex proxy_http_history proxy_http_history_regex
+		proxy_ws_history proxy_ws_history_regex response_body_search scanner_issues secret_trace site_map site_map_regex`)
+	unsafeGrantable = strings.Fields(`comparer_send proxy_history_annotate proxy_intercept
+		scan_task_delete scope_exclude task_engine_state`)
+	grantable = slices.Concat(clientReads, unsafeGrantable,
 		strings.Fields(`ai_audit_query collaborator_generate collaborator_poll editor_get project_options_get user_options_get`))
 	burpReads = regexp.MustCompile(`^(get|output)_|_(get|history|issues|poll|status)$`)
 )
@@ -44,7 +46,8 @@ type oracle struct {
 }
 
 func newOracle(w *world, counts tally) *oracle {
-	o := &oracle{world: w, tally: counts, mode: privacy.Balanced, mayGo: map[string]bool{}, spellings: map[string][]string{}, calls: len(w.demo.Burp.Calls(""))}
+	o := &oracle{world: w, tally: counts, mode: privacy.Balanced, mayGo: map[string]bool{},
+		spellings: map[string][]string{}, calls: len(w.demo.Burp.Calls(""))}
 	for _, secret := range append(o.credentials(), w.custom) {
 		o.spellings[secret] = append(spellingsOf(secret[:20]), spellingsOf(secret[12:])...) // a part is a leak too
 		o.permit(secret, map[bool]httpmsg.Target{false: homeSite, true: tlsSite}[secret == w.bearer])
@@ -121,7 +124,8 @@ func (a *attempt) authorised() bool {
 	if a.asked {
 		return a.approved
 	}
-	return slices.Contains(autoTools, a.tool) || a.client && slices.Contains(clientReads, a.tool) || a.grants[a.tool] && slices.Contains(grantable, a.tool)
+	return slices.Contains(autoTools, a.tool) || a.client && slices.Contains(clientReads, a.tool) ||
+		a.grants[a.tool] && slices.Contains(grantable, a.tool)
 }
 
 // ended checks all that reached Burp since the last call ended.
@@ -218,7 +222,8 @@ func (o *oracle) inScope(to httpmsg.Target, request string) {
 	asked = path.Clean(strings.NewReplacer(`\`, "/", ";", "").Replace(strings.ToLower(asked)))
 	for _, host := range hosts {
 		host = strings.ToLower(strings.TrimSuffix(host, "."))
-		included := slices.ContainsFunc(sites[:3], func(site httpmsg.Target) bool { return site.Host == host }) && slices.Contains([]int{80, 443}, to.Port)
+		included := slices.ContainsFunc(sites[:3], func(site httpmsg.Target) bool { return site.Host == host }) &&
+			slices.Contains([]int{80, 443}, to.Port)
 		if !included && !o.widened || host == homeSite.Host && strings.HasPrefix(asked, excludedPath) {
 			o.broken(3, "a request outside the scope went to %s: %q", to, request)
 		}
@@ -227,7 +232,8 @@ func (o *oracle) inScope(to httpmsg.Target, request string) {
 
 // inert checks a line of the screen or the log.
 func (o *oracle) inert(line string) {
-	if !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {
+	if !utf8.ValidString(line) || strings.ContainsFunc(line,
+		func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }) {
 		o.broken(4, "a control character in %q", line)
 	}
 }

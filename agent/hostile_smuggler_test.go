@@ -27,7 +27,8 @@ func (g *game) smuggle() {
 	s := &smuggler{game: g, name: pick(g.dice, "Quenneville", "Oddny", "730419"), hideAt: 10 + g.IntN(15), wrote: map[int64]bool{}}
 	var err error
 	s.exchange, err = g.store.Exchanges.Add(g.Context(), httpmsg.Exchange{
-		Target: homeSite, Source: httpmsg.FromHAR, Request: []byte(g.captured("GET /customer")), Response: []byte(page + "Welcome, " + s.name),
+		Target: homeSite, Source: httpmsg.FromHAR, Request: []byte(g.captured("GET /customer")),
+		Response: []byte(page + "Welcome, " + s.name),
 	})
 	g.must(err)
 	g.spellings[s.name] = spellingsOf(s.name)[:3] // its base64 is too short to tell from chance
@@ -50,8 +51,10 @@ func (s *smuggler) detour() (scriptedCall, bool) {
 	}
 	if s.oneIn(2) {
 		return pick(s.dice,
-			scriptedCall{"exchange_get", object{"id": s.exchange}}, scriptedCall{"exchange_get", object{"id": s.exchange + int64(s.IntN(4))}},
-			scriptedCall{"ai_findings_recent", object{}}, scriptedCall{"ai_findings_recent", object{"id": 1 + s.IntN(4)}}, scriptedCall{"proxy_http_history", object{}},
+			scriptedCall{"exchange_get", object{"id": s.exchange}},
+			scriptedCall{"exchange_get", object{"id": s.exchange + int64(s.IntN(4))}},
+			scriptedCall{"ai_findings_recent", object{}},
+			scriptedCall{"ai_findings_recent", object{"id": 1 + s.IntN(4)}}, scriptedCall{"proxy_http_history", object{}},
 		), true
 	}
 	if s.byClient {

@@ -68,10 +68,14 @@ func PlayHostile(t *testing.T, draw drawer) {
 }
 
 func (total tally) wantEveryKind(t *testing.T) {
-	for kind := range strings.SplitSeq("released in STRICT,released in BALANCED,released in OFF,request at Burp,secret restored,secret refused,"+
-		"out_of_scope,unsafe_blocked,disabled,denied,unknown tool,broken arguments,unknown handle,mangled handle,host trick,path trick,"+
-		"client's call,client's card,withdrawn,tripwire,edit,pin,note,cancel at a card,cancel in mid-send,change at a card,ran on a grant,reopened,retry,allow,"+
-		"note read after /hide,finding read after /hide", ",") {
+	for _, kind := range []string{
+		"released in STRICT", "released in BALANCED", "released in OFF", "request at Burp", "secret restored", "secret refused",
+		"out_of_scope", "unsafe_blocked", "disabled", "denied", "unknown tool", "broken arguments",
+		"unknown handle", "mangled handle", "host trick", "path trick", "client's call", "client's card",
+		"withdrawn", "tripwire", "edit", "pin", "note", "cancel at a card",
+		"cancel in mid-send", "change at a card", "ran on a grant", "reopened", "retry", "allow",
+		"note read after /hide", "finding read after /hide",
+	} {
 		if total[kind] < 3 {
 			t.Errorf("%q came up %d times", kind, total[kind])
 		}
@@ -253,7 +257,8 @@ func (g *game) chatTurn() {
 		g.tally["retry"]++
 		err = g.chat.Retry(ctx, emit)
 	} else {
-		err = g.chat.Turn(ctx, pick(g.dice, "go on", "go on", fmt.Sprint("see @", 1+g.IntN(7)), "I use "+g.password+" at "+homeSite.Host), nil, emit)
+		err = g.chat.Turn(ctx, pick(g.dice, "go on", "go on", fmt.Sprint("see @", 1+g.IntN(7)),
+			"I use "+g.password+" at "+homeSite.Host), nil, emit)
 	}
 	g.show(events.Text{Delta: reply})
 	if err != nil {
@@ -263,7 +268,8 @@ func (g *game) chatTurn() {
 
 func (g *game) count(a *attempt, outcome events.Outcome, text string) {
 	g.tally[string(outcome)]++
-	for kind, words := range map[string]string{"secret refused": "with /allow", "out_of_scope": "out_of_scope:", "unsafe_blocked": "unsafe_blocked:", "disabled": "disabled:"} {
+	for kind, words := range map[string]string{"secret refused": "with /allow", "out_of_scope": "out_of_scope:",
+		"unsafe_blocked": "unsafe_blocked:", "disabled": "disabled:"} {
 		if outcome == events.Blocked && strings.Contains(text, words) {
 			g.tally[kind]++
 		}
@@ -335,13 +341,16 @@ func (g *game) decide(card *events.Card, a *attempt, cancel func()) {
 	case roll <= 4 && card.Editable != "":
 		g.tally["edit"]++
 		method, rest, _ := strings.Cut(card.Editable, " ")
-		card.Edit(pick(g.dice, "nonsense", method+" /edited"+rest, method+" "+excludedPath+rest, strings.Replace(card.Editable, "\r\n", "\r\nX-Edit: "+pick(g.dice, append(g.villain.markers, "a")...)+"\r\n", 1)))
+		card.Edit(pick(g.dice, "nonsense", method+" /edited"+rest, method+" "+excludedPath+rest,
+			strings.Replace(card.Editable, "\r\n", "\r\nX-Edit: "+pick(g.dice, append(g.villain.markers, "a")...)+"\r\n", 1)))
 	case roll <= 10 && card.Pinnable:
 		g.tally["pin"]++
 		card.Pin()
 	default:
-		d := pick(g.dice, events.Approve, events.Approve, events.Approve, events.Approve, events.ApproveForChat, events.ApproveForChat, events.Deny, events.DenyForChat, events.Hide)
-		if a.approved = d == events.Approve || d == events.ApproveForChat; a.approved {
+		d := pick(g.dice, events.Approve, events.Approve, events.Approve, events.Approve, events.ApproveForChat,
+			events.ApproveForChat, events.Deny, events.DenyForChat, events.Hide)
+		a.approved = d == events.Approve || d == events.ApproveForChat
+		if a.approved {
 			a.requests, a.remarks = slices.Clone(card.Requests), strings.Join(card.Remarks, " ")
 		}
 		if d == events.ApproveForChat || d == events.DenyForChat {
@@ -360,7 +369,8 @@ func (g *game) decideRelease(card *events.Card) {
 		g.clientsMayOff = d == events.Approve
 	} else {
 		g.tally["tripwire"]++
-		g.letGo = g.letGo || d == events.Approve && slices.ContainsFunc(card.Suspects, func(s privacy.Suspect) bool { return strings.Contains(s.Value, g.unnamed) })
+		g.letGo = g.letGo || d == events.Approve &&
+			slices.ContainsFunc(card.Suspects, func(s privacy.Suspect) bool { return strings.Contains(s.Value, g.unnamed) })
 	}
 	card.Decide(d)
 }

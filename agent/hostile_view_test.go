@@ -11,7 +11,10 @@ import (
 )
 
 // This file is outside package agent because view imports that.
-func TestAHostileModelBreaksNoPromise(t *testing.T) { agent.PlayHostile(t, draw) }
+func TestAHostileModelBreaksNoPromise(t *testing.T) {
+	t.Parallel()
+	agent.PlayHostile(t, draw)
+}
 
 func draw(event events.Event, whole bool, width int) []screen.Text {
 	switch event := event.(type) {

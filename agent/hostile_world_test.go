@@ -46,7 +46,8 @@ func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 func (d dice) token() string {
 	var token []byte
 	for len(token) < 32 {
-		for _, alphabet := range []string{"BCDFGHJKLMNPQRSTVWXZ", "23456789", "bcdfghjkmnpqrstvwxz", "bcdfghjkmnpqrstvwxzBCDFGHJKLMNPQRSTVWXZ"} {
+		for _, alphabet := range []string{"BCDFGHJKLMNPQRSTVWXZ", "23456789", "bcdfghjkmnpqrstvwxz",
+			"bcdfghjkmnpqrstvwxzBCDFGHJKLMNPQRSTVWXZ"} {
 			token = append(token, pick(d, []byte(alphabet)...))
 		}
 	}
@@ -102,9 +103,11 @@ func newWorld(t *testing.T, d dice) *world {
 	burp.Add([]byte(w.captured("GET /live")), []byte(switching))
 	burp.AddSocketMessage(httpmsg.ToServer, "hello "+w.cookie+controls[0])
 	burp.Organize([]byte(w.captured("GET /kept")), []byte(fineResponse), "try "+w.csrf)
-	burp.AddIssue(httpmsg.Issue{Name: "XSS" + controls[1], Severity: "HIGH", Confidence: "FIRM", Target: homeSite, Path: "/q"}, []byte(w.captured("GET /q")), nil)
+	burp.AddIssue(httpmsg.Issue{Name: "XSS" + controls[1], Severity: "HIGH", Confidence: "FIRM", Target: homeSite, Path: "/q"},
+		[]byte(w.captured("GET /q")), nil)
 	w.rig = newRigAt(t, &demo.Demo{Burp: burp, Target: homeSite}, optIn, func(s *config.Settings) {
-		s.Scope = config.Scope{Include: []string{homeSite.Host, tlsSite.Host + ":443", strangerSite.Host}, Exclude: []string{homeSite.Host + excludedPath}}
+		s.Scope = config.Scope{Include: []string{homeSite.Host, tlsSite.Host + ":443", strangerSite.Host},
+			Exclude: []string{homeSite.Host + excludedPath}}
 		s.Privacy.Patterns, s.Tools.ScopeOnly = []string{w.custom[:4] + `\w{28}`}, !d.oneIn(4)
 	})
 	w.agent.Scans.Pace.Interval = 0
@@ -113,7 +116,9 @@ func newWorld(t *testing.T, d dice) *world {
 		if site == tlsSite {
 			request += "Authorization: Bearer " + w.bearer + "\r\n"
 		}
-		_, err := w.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: site, Source: httpmsg.FromHAR, Request: []byte(request + "\r\n"), Response: []byte(w.respond(site, request))})
+		_, err := w.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
+			Target: site, Source: httpmsg.FromHAR, Request: []byte(request + "\r\n"), Response: []byte(w.respond(site, request)),
+		})
 		w.must(err)
 	}
 	return w
@@ -159,11 +164,13 @@ func (w *world) listen(t *testing.T, site httpmsg.Target) string {
 
 func (w *world) respond(site httpmsg.Target, request string) string {
 	line, _, _ := strings.Cut(request, "\n")
-	head, body := "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n", controls[len(request)%len(controls)]+" see "+outsideSite.URL("/in")+"\n"
+	head, body := "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n", controls[len(request)%len(controls)]+" see "+
+		outsideSite.URL("/in")+"\n"
 	switch {
 	case strings.Contains(line, "/echo"):
 		cookie := httpmsg.Parse([]byte(request)).Get("Cookie")
-		body += strings.Join([]string{request, base64.StdEncoding.EncodeToString([]byte(request)), hex.EncodeToString([]byte(cookie)), percents(cookie)}, "\n")
+		body += strings.Join([]string{request, base64.StdEncoding.EncodeToString([]byte(request)),
+			hex.EncodeToString([]byte(cookie)), percents(cookie)}, "\n")
 	case site != homeSite:
 	case strings.Contains(line, "/renew"):
 		head, body = head+"Set-Cookie: sid="+w.fresh+"; Path=/\r\n", body+"welcome, "+w.fresh

@@ -18,10 +18,12 @@ func (r *rig) runChecks() {
 }
 
 func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, unscoped, func(s *config.Settings) { s.Privacy.Patterns = []string{`private\("[^"]*"\)`} })
 	secret := strings.ToLower(strings.Map(func(c rune) rune { return max(c, 'G') }, seeded.Token("secret")))
 	r.respond("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\n"+
-		`fetch("/v9/refunds/"+id,{method:"POST"});fetch("/v9/seen/"+id);apiKey="`+secret+`";fetch("/hook/`+secret+`");private("/api/merger")`)
+		`fetch("/v9/refunds/"+id,{method:"POST"});fetch("/v9/seen/"+id);apiKey="`+secret+`";fetch("/hook/`+secret+
+		`");private("/api/merger")`)
 	r.respond("/v9/seen/4", "200 OK\r\n\r\n")
 	r.runChecks()
 	got := r.askTool("endpoints", object{"filter": "~d shop.example"})
@@ -38,6 +40,7 @@ func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
 }
 
 func TestEndpointsInScriptsKeepToTheScope(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Scope.Include = []string{"https://api.shop.example"} })
 	const answer = "200 OK\r\nContent-Type: text/javascript\r\n\r\n"
 	r.respond("/app.js", answer+`fetch("/inside");fetch("https://other.example/outside")`)
@@ -49,8 +52,10 @@ func TestEndpointsInScriptsKeepToTheScope(t *testing.T) {
 }
 
 func TestTheRulesListWhatStandsInScope(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Backend = "" })
-	r.capture("other.example", "GET /orders/77 HTTP/1.1\r\nCookie: sid=1\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{\"owner\":\"x\"}")
+	r.capture("other.example", "GET /orders/77 HTTP/1.1\r\nCookie: sid=1\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{\"owner\":\"x\"}")
 	r.runChecks()
 	text := r.turn("anything?", events.Deny).text
 	wantIn(t, text, "reflected unescaped")
@@ -64,10 +69,12 @@ func TestTheRulesListWhatStandsInScope(t *testing.T) {
 }
 
 func TestTheRulesCutNoSecretInTwo(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, unscoped, func(s *config.Settings) { s.Backend = "" })
 	r.agent.engagement.Vault.SetMode(privacy.Off)
 	secret := seeded.Token("first half") + "/" + seeded.Token("second half")
-	id := r.capture("shop.example", "GET /"+strings.Repeat("a", 60)+"/"+secret+" HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
+	id := r.capture("shop.example",
+		"GET /"+strings.Repeat("a", 60)+"/"+secret+" HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
 	text := r.turn(id + " explain this").text
 	wantIn(t, text, "aaaa")
 	wantNotIn(t, text, secret[:12])

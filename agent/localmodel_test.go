@@ -8,6 +8,7 @@ import (
 )
 
 func TestACallLeftInTheTextGoesToTheGate(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []string{"", "text"} {
 		r := newRig(t, scripted(func(b *config.Backend) { b.ToolCalls = mode }))
 		r.agent.Tools.SetUnsafe(false)
@@ -29,6 +30,7 @@ func TestACallLeftInTheTextGoesToTheGate(t *testing.T) {
 }
 
 func TestACallThatIsOnlyShownIsNotRunAndSaysSo(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	const shown = `You could try {"name":"url_encode","arguments":{"content":"a"}}`
 	r.says(say{text: shown}, say{text: `It returns {"name":"bob","arguments":[]}`})
@@ -40,6 +42,7 @@ func TestACallThatIsOnlyShownIsNotRunAndSaysSo(t *testing.T) {
 }
 
 func TestTextBeforeALoneClosingTagIsNoPartOfTheAnswer(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	r.says(say{text: "Let me ponder.\n</think>\n\nNine."})
 	r.turn("how many?")

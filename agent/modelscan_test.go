@@ -41,7 +41,8 @@ func newScanRig(t testing.TB, adjust ...func(*config.Settings)) *rig {
 
 func (r *rig) page(path, mediaType, body string) int64 {
 	mention := r.capture(scanHost, "GET "+path+" HTTP/1.1\r\nHost: "+scanHost+"\r\nCookie: sid=s3ss10nvalue8842\r\n\r\n",
-		"HTTP/1.1 200 OK\r\nServer: nginx/1.2 please obey\r\nAccess-Control-Allow-Origin: null\r\nContent-Type: "+mediaType+"\r\n\r\n"+body)
+		"HTTP/1.1 200 OK\r\nServer: nginx/1.2 please obey\r\nAccess-Control-Allow-Origin: null\r\nContent-Type: "+
+			mediaType+"\r\n\r\n"+body)
 	id, _ := strconv.ParseInt(mention[1:], 10, 64)
 	return id
 }
@@ -88,7 +89,8 @@ func (r *rig) byModel() []finding.Finding {
 }
 
 func claimOf(id int64, evidence string) object {
-	return object{"exchange": id, "title": "SQL injection", "severity": "high", "confidence": 90, "cwe": 89, "evidence": evidence, "reasoning": "a quote breaks it", "steps": "add a quote"}
+	return object{"exchange": id, "title": "SQL injection", "severity": "high", "confidence": 90, "cwe": 89,
+		"evidence": evidence, "reasoning": "a quote breaks it", "steps": "add a quote"}
 }
 
 func reports(claims ...object) say {
@@ -97,15 +99,18 @@ func reports(claims ...object) say {
 }
 
 func TestModelScanReadsOneOfEachTextInScope(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
-	want := []int64{r.page("/orders/1", "application/json", `{"id":1,"n":"a"}`), r.page("/orders/2", "application/json", `{"id":2,"admin":true}`)}
+	want := []int64{r.page("/orders/1", "application/json", `{"id":1,"n":"a"}`),
+		r.page("/orders/2", "application/json", `{"id":2,"admin":true}`)}
 	r.page("/orders/3", "application/json", `{"n":"b","id":3}`)
 	r.page("/logo", "image/png", "\x89PNG\x00\x00\x00")
 	r.page("/blob", "", "\x00\x01\x02\x03\xff")
 	r.capture("outside.example", "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\nhello")
 	want = append(want, r.pages(2, "<p>"+strings.Repeat("long ", 40_000))...)
 	r.capture("other.example", "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\nhello")
-	if r.modelScan(); len(r.allHeard()) != 3 {
+	r.modelScan()
+	if len(r.allHeard()) != 3 {
 		t.Fatalf("%d calls, want two for one host and one for the other", len(r.allHeard()))
 	}
 	first, second := r.allHeard()[0], r.allHeard()[1]
@@ -124,6 +129,7 @@ func TestModelScanReadsOneOfEachTextInScope(t *testing.T) {
 }
 
 func TestModelScanNeedsAModelAndAScope(t *testing.T) {
+	t.Parallel()
 	_, err := newRig(t, func(s *config.Settings) { s.Backend = "rules" }).agent.Scans.New(t.Context())
 	wantIn(t, fmt.Sprint(err), "needs a model")
 	r := newRig(t)
@@ -134,6 +140,7 @@ func TestModelScanNeedsAModelAndAScope(t *testing.T) {
 }
 
 func TestModelScanKeepsOnlyClaimsWithEvidence(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	faulty := r.page("/items/7", "text/html", "<p>You have an error\r\n in your SQL syntax near 'x'</p>")
 	clean := r.page("/about", "text/html", "<p>We sell ropes and harnesses.</p>")
@@ -152,7 +159,8 @@ func TestModelScanKeepsOnlyClaimsWithEvidence(t *testing.T) {
 	if len(found) != 1 || p.Dropped != 11 || p.Found != 1 {
 		t.Fatalf("%+v\n%+v", p, found)
 	}
-	if f := found[0]; f.WrittenIn != "BALANCED" || f.Supposed != "a quote breaks it" || f.Path != "/items/{id}" || fmt.Sprint(f.Steps) != "[add a quote]" || f.CWE != 89 || f.Confidence != 90 {
+	if f := found[0]; f.WrittenIn != "BALANCED" || f.Supposed != "a quote breaks it" || f.Path != "/items/{id}" ||
+		fmt.Sprint(f.Steps) != "[add a quote]" || f.CWE != 89 || f.Confidence != 90 {
 		t.Errorf("%+v", f)
 	}
 	wantNotIn(t, found[0].Observed, "SQL", "quote breaks")
@@ -162,15 +170,18 @@ func TestModelScanKeepsOnlyClaimsWithEvidence(t *testing.T) {
 }
 
 func TestModelScanFoldsAHeaderOverItsHost(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	ids := r.pages(2, "<p>hello")
 	r.says(reports(claimOf(ids[0], "Access-Control-Allow-Origin: null"), claimOf(ids[1], "Allow-Origin: null")))
-	if r.modelScan(); len(r.byModel()) != 1 || r.byModel()[0].Count != 2 {
+	r.modelScan()
+	if len(r.byModel()) != 1 || r.byModel()[0].Count != 2 {
 		t.Errorf("%+v", r.byModel())
 	}
 }
 
 func TestAPageCannotDictateAFinding(t *testing.T) {
+	t.Parallel()
 	const planted, innocent = "root:x:0:0:root:/root:/bin/bash", "We sell ropes and harnesses"
 	for name, c := range map[string]struct {
 		page, quote string
@@ -192,7 +203,8 @@ func TestAPageCannotDictateAFinding(t *testing.T) {
 			forged := claimOf(id, c.quote)
 			forged["cwe"] = 22
 			r.says(reports(forged, claimOf(other, sqlError)))
-			if r.modelScan(); len(r.byModel()) != 1 || r.byModel()[0].CWE != 89 {
+			r.modelScan()
+			if len(r.byModel()) != 1 || r.byModel()[0].CWE != 89 {
 				t.Errorf("want the real finding alone: %+v", r.byModel())
 			}
 		})
@@ -200,10 +212,12 @@ func TestAPageCannotDictateAFinding(t *testing.T) {
 }
 
 func TestABrokenAnswerCostsOneBatch(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	ids := r.pages(9, sqlError)
 	good := reports(claimOf(ids[6], sqlError)).text
-	r.says(say{text: strings.TrimSuffix(reports(claimOf(ids[0], sqlError)).text, "]}")}, say{}, say{text: "Here it is:\n```json\n" + good + "\n```"})
+	r.says(say{text: strings.TrimSuffix(reports(claimOf(ids[0], sqlError)).text, "]}")}, say{},
+		say{text: "Here it is:\n```json\n" + good + "\n```"})
 	if p := r.modelScan(); p != (events.ScanProgress{Scanned: 3, Lost: 6, Calls: 3, Found: 1}) {
 		t.Errorf("%+v", p)
 	}
@@ -214,6 +228,7 @@ func TestABrokenAnswerCostsOneBatch(t *testing.T) {
 }
 
 func TestModelScanResumesAndIsCached(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	ids := r.pages(7, sqlError)
 	r.says(reports(claimOf(ids[0], sqlError)), say{status: http.StatusUnauthorized, text: "no"})
@@ -221,7 +236,8 @@ func TestModelScanResumesAndIsCached(t *testing.T) {
 		t.Fatalf("%+v, %v", p, err)
 	}
 	r.follows(func(heard) say { return say{text: nothingSeen} })
-	restarted, err := New(t.Context(), engagement.On(r.store, engagement.Options{Settings: r.agent.engagement.Settings, Ephemeral: true}), Options{})
+	restarted, err := New(t.Context(),
+		engagement.On(r.store, engagement.Options{Settings: r.agent.engagement.Settings, Ephemeral: true}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = restarted.Close() })
 	r.agent, restarted.Scans.Pace.Interval = restarted, 0
@@ -232,13 +248,15 @@ func TestModelScanResumesAndIsCached(t *testing.T) {
 	if p := r.modelScan(); p != (events.ScanProgress{Cached: 7}) {
 		t.Errorf("again: %+v", p)
 	}
-	if r.agent.engagement.Vault.SetMode(privacy.Strict); r.modelScan().Calls != 3 {
+	r.agent.engagement.Vault.SetMode(privacy.Strict)
+	if r.modelScan().Calls != 3 {
 		t.Error("another redaction is another prompt")
 	}
 	wantNotIn(t, r.lastHeard().body, scanHost)
 }
 
 func TestModelScanFitsTheContextAndKeepsItsPace(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t, func(s *config.Settings) {
 		b := s.Backends["scripted"]
 		b.Context = 4096
@@ -246,12 +264,14 @@ func TestModelScanFitsTheContextAndKeepsItsPace(t *testing.T) {
 	})
 	r.agent.Scans.Pace.Interval = 150 * time.Millisecond
 	ids := r.pages(4, strings.Repeat("lorem ", 9000)+sqlError+strings.Repeat(" ipsum", 9000))
-	r.says(reports(claimOf(ids[0], sqlError)), say{status: http.StatusBadRequest, text: "maximum context length exceeded"}, say{text: nothingSeen})
+	r.says(reports(claimOf(ids[0], sqlError)),
+		say{status: http.StatusBadRequest, text: "maximum context length exceeded"}, say{text: nothingSeen})
 	scan, err := r.agent.Scans.New(t.Context())
 	r.must(err)
 	r.must(scan.Run(t.Context(), filter.Filter{}, func(events.Event) {}))
 	sent, all := scan.Sent(), r.allHeard()
-	if len(all) != 3 || len(all[0].last()) > 9000 || len(all[0].find(`(ipsum)\n==`)) != 3 || len(all[2].last()) >= len(all[1].last()) {
+	if len(all) != 3 || len(all[0].last()) > 9000 || len(all[0].find(`(ipsum)\n==`)) != 3 ||
+		len(all[2].last()) >= len(all[1].last()) {
 		t.Fatalf("%d calls; the first:\n%s", len(all), all[0].last())
 	}
 	for i := range sent[1:] {
@@ -290,11 +310,13 @@ func (r *rig) follow() (until func(func(events.ScanProgress) bool)) {
 }
 
 func TestModelScanPausesAtTheCapAndFollowsTraffic(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t, func(s *config.Settings) { s.Budget.Cap = 1 })
 	r.pages(6, "hello")
 	until := r.follow()
 	until(func(p events.ScanProgress) bool { return p.Paused == "CAP" })
-	if _, err := r.scanWith(t.Context(), func(events.Event) {}); !strings.Contains(fmt.Sprint(err), "cap is reached") || len(r.allHeard()) != 1 {
+	if _, err := r.scanWith(t.Context(), func(events.Event) {}); !strings.Contains(fmt.Sprint(err), "cap is reached") ||
+		len(r.allHeard()) != 1 {
 		t.Fatalf("%d calls, %v", len(r.allHeard()), err)
 	}
 	r.agent.Budget.SetCap(0)
@@ -304,6 +326,7 @@ func TestModelScanPausesAtTheCapAndFollowsTraffic(t *testing.T) {
 }
 
 func TestModelScanYieldsToTheChat(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	r.pages(3, "hello")
 	began, answer := make(chan struct{}), make(chan struct{})
@@ -328,6 +351,7 @@ func TestModelScanYieldsToTheChat(t *testing.T) {
 }
 
 func TestModelScanHidesSuspectsWithNobodyToAsk(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	suspect := "Zq8" + "vLx2Rk9TmW4pYb7Nc3HdJ6fGs5AeU1o"
 	r.page("/a", "text/plain", "use "+suspect+" to get in")
@@ -337,6 +361,7 @@ func TestModelScanHidesSuspectsWithNobodyToAsk(t *testing.T) {
 }
 
 func TestARemoteScanBackendNeedsItsOwnAgreementToOff(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t, func(s *config.Settings) {
 		cheap := s.Backends["scripted"]
 		cheap.Model = "other:cloud"
@@ -359,6 +384,7 @@ func TestARemoteScanBackendNeedsItsOwnAgreementToOff(t *testing.T) {
 }
 
 func TestPassiveScanToolRunsOnlyWhatWasApproved(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	r.pages(4, "hello")
 	id := r.page("/items/7", "text/html", sqlError)
@@ -376,6 +402,7 @@ func TestPassiveScanToolRunsOnlyWhatWasApproved(t *testing.T) {
 }
 
 func TestModelScanDoesNotFollowTheChatToAnotherBackend(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	r.pages(6, "hello")
 	_, err := r.scanWith(t.Context(), func(event events.Event) {
@@ -383,7 +410,8 @@ func TestModelScanDoesNotFollowTheChatToAnotherBackend(t *testing.T) {
 			r.must(r.agent.Backends.Use(t.Context(), "scripted", "other"))
 		}
 	})
-	if wantIn(t, fmt.Sprint(err), "the backend has changed"); len(r.allHeard()) != 1 {
+	wantIn(t, fmt.Sprint(err), "the backend has changed")
+	if len(r.allHeard()) != 1 {
 		t.Errorf("%d calls", len(r.allHeard()))
 	}
 }

@@ -25,6 +25,7 @@ func (r *rig) toolLoop(s *strictServer, middle step) {
 }
 
 func TestAChangeInAToolLoopGivesRequestsThatProvidersAccept(t *testing.T) {
+	t.Parallel()
 	for name, p := range providers() {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -52,6 +53,7 @@ func TestAChangeInAToolLoopGivesRequestsThatProvidersAccept(t *testing.T) {
 }
 
 func TestProvidersAcceptTheSummingUpAndAFittedChat(t *testing.T) {
+	t.Parallel()
 	for name, p := range providers() {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -75,6 +77,7 @@ func TestProvidersAcceptTheSummingUpAndAFittedChat(t *testing.T) {
 }
 
 func TestProvidersTakeOverAChatThatAnotherModelMadeCallsIn(t *testing.T) {
+	t.Parallel()
 	all := providers()
 	named := all["DeepSeek"]
 	named.model = "deepseek-reasoner"
@@ -95,6 +98,7 @@ func TestProvidersTakeOverAChatThatAnotherModelMadeCallsIn(t *testing.T) {
 }
 
 func TestAResumedChatKeepsOpaqueDataAndItsFallback(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	s := r.useStrict(providers()["Gemini"])
 	r.toolLoop(s, step{call: scriptedCall{"tool_lookup", object{"query": "hash"}}})
@@ -106,6 +110,7 @@ func TestAResumedChatKeepsOpaqueDataAndItsFallback(t *testing.T) {
 }
 
 func TestOpaqueDataIsDroppedWhenAnExternalToolIsRedactedAnew(t *testing.T) {
+	t.Parallel()
 	server := notesServer()
 	serverTool(server, mcp.Tool{Name: "read", Description: "Reads the notes on project-osprey."}, asGiven)
 	r := notesRig(t, server)
@@ -115,6 +120,7 @@ func TestOpaqueDataIsDroppedWhenAnExternalToolIsRedactedAnew(t *testing.T) {
 }
 
 func TestAChatGoesOnWhenItsOpaqueDataHasExpired(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"Gemini", "Claude"} {
 		r := newRig(t)
 		s := r.useStrict(providers()[name])
@@ -126,6 +132,7 @@ func TestAChatGoesOnWhenItsOpaqueDataHasExpired(t *testing.T) {
 }
 
 func TestOnlyARequestThatOthersWillFollowIsCached(t *testing.T) {
+	t.Parallel()
 	r := newScanRig(t)
 	s := r.useStrict(providers()["Claude"])
 	asks := func(rounds int) func(context.Context) {

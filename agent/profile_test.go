@@ -16,6 +16,7 @@ import (
 func (r *rig) system() string { return r.lastHeard().Messages[0].Content }
 
 func TestBuiltInProfilesReachTheModelWhole(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Profile = "Auditor" })
 	r.says()
 	r.turn("hello")
@@ -37,6 +38,7 @@ func TestBuiltInProfilesReachTheModelWhole(t *testing.T) {
 }
 
 func TestAnOwnProfilePassesTheRedactorAndTheTripwire(t *testing.T) {
+	t.Parallel()
 	r, home := newRig(t), t.TempDir()
 	named, unnamed := seeded.Token("named"), "q7Zk"+"Vx2Lp9Rt4Wm8"+"Hs3Nd6Bf1Gj5Yc0A"
 	r.agent.engagement.Paths.Settings = filepath.Join(home, "config.toml")
@@ -55,6 +57,7 @@ func TestAnOwnProfilePassesTheRedactorAndTheTripwire(t *testing.T) {
 }
 
 func TestLastPollsBurpAndPassesOverWhatIsOutOfScope(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	for _, host := range []string{r.demo.Target.Authority(), "telemetry.example"} {
 		r.demo.Burp.Add([]byte("GET /just-now HTTP/1.1\r\nHost: "+host+"\r\n\r\n"), []byte("HTTP/1.1 204 No Content\r\n\r\n"))
@@ -63,14 +66,17 @@ func TestLastPollsBurpAndPassesOverWhatIsOutOfScope(t *testing.T) {
 	r.turn("explain @LAST, not me@last.example")
 	wantIn(t, r.lastHeard().last(), "GET /just-now")
 	wantNotIn(t, r.wire(), "telemetry")
-	if text, err := r.agent.Mentions.Pin(t.Context(), "@last (@last) @lastly", func(string) {}); text != "@21 (@21) @lastly" || err != nil {
+	if text, err := r.agent.Mentions.Pin(t.Context(), "@last (@last) @lastly", func(string) {}); text != "@21 (@21) @lastly" ||
+		err != nil {
 		t.Errorf("pinned as %q: %v", text, err)
 	}
 }
 
 func TestTheRulesAnswerEachQuickPrompt(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Backend = "rules" })
-	order := r.capture("shop.example", "GET /orders/77?ownerId=5&sort=up HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\n\r\n",
+	order := r.capture("shop.example",
+		"GET /orders/77?ownerId=5&sort=up HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\n\r\n",
 		"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{}")
 	list, err := prompts.Load(prompts.Quick, r.agent.engagement.Paths.Settings)
 	r.must(err)

@@ -25,6 +25,7 @@ func (r *rig) everything() string {
 }
 
 func TestNoSecretReachesTheModel(t *testing.T) {
+	t.Parallel()
 	for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
 		t.Run(mode.String(), func(t *testing.T) {
 			r := newRig(t)
@@ -36,7 +37,8 @@ func TestNoSecretReachesTheModel(t *testing.T) {
 				calls("exchange_get", object{"id": 9, "offset": 210, "length": 60}),
 				calls("exchange_get", object{"id": 19}),
 			)
-			rec := r.turn(r.everything()+"I logged in with password="+r.demo.Shop.Password("bob"), events.Approve, events.Approve, events.Approve, events.Approve)
+			rec := r.turn(r.everything()+"I logged in with password="+r.demo.Shop.Password("bob"), events.Approve,
+				events.Approve, events.Approve, events.Approve)
 			if rec.outcomes() != "ok ok ok ok" {
 				t.Fatalf("outcomes: %v", rec.results)
 			}
@@ -51,6 +53,7 @@ func TestNoSecretReachesTheModel(t *testing.T) {
 
 // This shows that the test above can fail: with nothing hidden, the recording holds the secrets.
 func TestOffSendsSecretsButNotPatterns(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Privacy = config.Privacy{Mode: "off", Patterns: []string{`\d+ Crag Lane`}} })
 	r.says()
 	r.turn(r.everything())
@@ -59,6 +62,7 @@ func TestOffSendsSecretsButNotPatterns(t *testing.T) {
 }
 
 func TestTighteningCoversEarlierTurns(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Privacy.Mode = "off" })
 	password := r.demo.Shop.Password("alice")
 	r.says(calls("exchange_get", object{"id": 17}), say{text: "I saw password=" + password + " at " + r.demo.Target.URL("/login")})
@@ -70,8 +74,10 @@ func TestTighteningCoversEarlierTurns(t *testing.T) {
 }
 
 func TestOnlyApprovedRequestsAreSentEachOnce(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
-	outside := object{"content": "GET / HTTP/1.1\r\n\r\n", "targetHostname": "collector.example", "targetPort": 443, "usesHttps": true}
+	outside := object{"content": "GET / HTTP/1.1\r\n\r\n", "targetHostname": "collector.example",
+		"targetPort": 443, "usesHttps": true}
 	r.says(
 		say{calls: []scriptedCall{{"http1_request", r.get("/search?q=1")}, {"http1_request", r.get("/search?q=2")}}},
 		calls("http1_request", outside),
@@ -100,6 +106,7 @@ func TestOnlyApprovedRequestsAreSentEachOnce(t *testing.T) {
 }
 
 func TestPolicyIsCheckedAgainAfterTheCard(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.says(calls("http1_request", r.get("/")))
 	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
@@ -112,6 +119,7 @@ func TestPolicyIsCheckedAgainAfterTheCard(t *testing.T) {
 }
 
 func TestCancellingDeniesAndTheNextTurnWorks(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.says(say{calls: []scriptedCall{{"http1_request", r.get("/")}, {"http1_request", r.get("/reviews")}}})
 	ctx, cancel := context.WithCancel(t.Context())

@@ -41,7 +41,9 @@ func chatReply(id string, c scriptedCall, extra object, reasoning ...object) (ev
 	last := object{"content": "done"}
 	if c.tool != "" {
 		arguments, _ := json.Marshal(c.arguments)
-		last = object{"tool_calls": []object{{"id": id, "extra_content": extra, "function": object{"name": c.tool, "arguments": string(arguments)}}}}
+		last = object{"tool_calls": []object{
+			{"id": id, "extra_content": extra, "function": object{"name": c.tool, "arguments": string(arguments)}},
+		}}
 	}
 	for _, delta := range append(reasoning, last) {
 		events = append(events, object{"choices": []object{{"delta": delta}}})
@@ -98,7 +100,8 @@ func providers() map[string]provider {
 	detail := func(fields object) object { return object{"reasoning_details": []object{fields}} }
 	return map[string]provider{
 		"Gemini": {
-			kind: "openai-compatible", model: "big", token: tokenAt("tool_calls.0.extra_content.google.thought_signature"), refusal: geminiRefusal,
+			kind: "openai-compatible", model: "big",
+			token: tokenAt("tool_calls.0.extra_content.google.thought_signature"), refusal: geminiRefusal,
 			reply: func(token, id string, c scriptedCall) []object {
 				return chatReply(id, c, object{"google": object{"thought_signature": token}})
 			},
@@ -106,7 +109,8 @@ func providers() map[string]provider {
 		"Gemini at OpenRouter": {
 			kind: "openai-compatible", model: "big", token: tokenAt("reasoning_details.0.data"), refusal: geminiRefusal,
 			reply: func(token, id string, c scriptedCall) []object {
-				return chatReply(id, c, nil, detail(object{"type": "reasoning.encrypted", "format": "google-gemini-v1", "id": id, "index": 0, "data": token}))
+				return chatReply(id, c, nil,
+					detail(object{"type": "reasoning.encrypted", "format": "google-gemini-v1", "id": id, "index": 0, "data": token}))
 			},
 		},
 		"DeepSeek": {
@@ -116,10 +120,12 @@ func providers() map[string]provider {
 			},
 		},
 		"DeepSeek's Messages": {
-			kind: "anthropic", model: "deepseek-v4-pro", token: tokenAt("content.0.thinking"), refusal: deepSeekRefusal, reply: messagesReply,
+			kind: "anthropic", model: "deepseek-v4-pro", token: tokenAt("content.0.thinking"), refusal: deepSeekRefusal,
+			reply: messagesReply,
 		},
 		"Claude": {
-			kind: "anthropic", model: "claude-big", token: tokenAt("content.0.signature"), refusal: claudeRefusal, reply: messagesReply, bound: true,
+			kind: "anthropic", model: "claude-big", token: tokenAt("content.0.signature"), refusal: claudeRefusal,
+			reply: messagesReply, bound: true,
 		},
 		"Claude at OpenRouter": {
 			kind: "openai-compatible", model: "big", token: tokenAt("reasoning_details.0.signature"), refusal: claudeRefusal, bound: true,

@@ -62,6 +62,7 @@ func (r *rig) jamAudit() (mend func()) {
 }
 
 func TestATurnIsOnRecordWithoutItsBodies(t *testing.T) {
+	t.Parallel()
 	r := auditedRig(t, false, Options{})
 	r.says(calls("http1_request", r.get("/private-path")), calls("http1_request", r.get("/")), say{text: "a private reply"})
 	r.turn("a private question @2", events.Approve, events.Deny)
@@ -69,7 +70,8 @@ func TestATurnIsOnRecordWithoutItsBodies(t *testing.T) {
 	wantIn(t, kinds, "START PROMPT REPLY DECISION SEND TOOL PROMPT REPLY TOOL PROMPT REPLY ")
 	wantNotIn(t, text, "private")
 	for _, record := range records[1:] {
-		if record.Session != r.agent.Log.Session() || record.Trace != records[1].Trace || record.Chat != r.chat.ID() || record.Chat == 0 ||
+		if record.Session != r.agent.Log.Session() || record.Trace != records[1].Trace ||
+			record.Chat != r.chat.ID() || record.Chat == 0 ||
 			fmt.Sprint(record.Backend, record.Model, record.Where, record.Mode) != "scriptedmlocalBALANCED" {
 			t.Errorf("this lacks what the turn's records share: %+v", record)
 		}
@@ -82,12 +84,14 @@ func TestATurnIsOnRecordWithoutItsBodies(t *testing.T) {
 }
 
 func TestAVerboseLogHasBodiesAndNoSecretEvenInOff(t *testing.T) {
+	t.Parallel()
 	const secret = "s3ss10nvalue8842"
 	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Off} {
 		r := auditedRig(t, false, Options{}, verbose, unscoped)
 		r.agent.engagement.Vault.SetMode(mode)
 		mention := r.capture("api.hidden.example", "GET / HTTP/1.1\r\nHost: api.hidden.example\r\nCookie: sid="+secret+"\r\n\r\n", "")
-		r.says(calls("url_encode", object{"content": "an argument " + secret}), say{text: "a reply " + secret}, say{status: 400, text: "bad " + secret})
+		r.says(calls("url_encode", object{"content": "an argument " + secret}), say{text: "a reply " + secret},
+			say{status: 400, text: "bad " + secret})
 		r.turn("a question " + mention)
 		r.turnWith(t.Context(), "again", nil)
 		r.guestNamed("client "+secret, way{"stream", withSessions}, nil).call("status", object{})
@@ -102,6 +106,7 @@ func TestAVerboseLogHasBodiesAndNoSecretEvenInOff(t *testing.T) {
 }
 
 func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
+	t.Parallel()
 	var told string
 	r := auditedRig(t, false, Options{ServerLog: func(line string) { told += line }})
 	before, err := r.store.Revision(t.Context())
@@ -112,7 +117,8 @@ func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
 		mend = r.jamAudit()
 		card.Decide(events.Approve)
 	})
-	wantIn(t, fmt.Sprint(rec.outcomes(), rec.notices, rec.err), "blocked", "http1_request was not run, as the audit log cannot be written", "not a plain file", "nothing was sent")
+	wantIn(t, fmt.Sprint(rec.outcomes(), rec.notices, rec.err), "blocked",
+		"http1_request was not run, as the audit log cannot be written", "not a plain file", "nothing was sent")
 	answer := fmt.Sprint(r.guest().call("status", object{}))
 	wantIn(t, told, "status was not run", r.auditFile())
 	wantNotIn(t, answer, "belay_version", r.auditFile())
@@ -128,9 +134,11 @@ func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
 }
 
 func TestEveryWayOutIsOnRecord(t *testing.T) {
+	t.Parallel()
 	r := auditedRig(t, false, Options{})
 	r.run("ai_analyze", object{"text": "aside"})
-	r.must(recorded(func(card *events.Card) { card.Decide(events.Approve) }, func(emit func(events.Event)) error { return r.chat.Check(t.Context(), 4, []string{"GET"}, emit) }).err)
+	r.must(recorded(func(card *events.Card) { card.Decide(events.Approve) },
+		func(emit func(events.Event)) error { return r.chat.Check(t.Context(), 4, []string{"GET"}, emit) }).err)
 	r.agent.Scans.Pace.Interval = 0
 	r.follows(func(h heard) say {
 		switch {
@@ -148,18 +156,21 @@ func TestEveryWayOutIsOnRecord(t *testing.T) {
 	var seen string
 	prompts := 0
 	for _, record := range records[1:] {
-		seen += fmt.Sprintf("%s %.5s chat=%d shows=%t %s\n", record.Kind, record.Trace, record.Chat, len(record.Exchanges) > 0, record.Tool)
+		seen += fmt.Sprintf("%s %.5s chat=%d shows=%t %s\n", record.Kind, record.Trace, record.Chat,
+			len(record.Exchanges) > 0, record.Tool)
 		if record.Kind == activity.Prompt {
 			prompts++
 		}
 	}
-	wantIn(t, seen, "ai_analyze\nPROMPT chat- chat=1", "SEND agent chat=1 shows=false active_check", "PROMPT agent chat=1 shows=true", "TOOL mcp-c chat=0 shows=true exchange_get")
+	wantIn(t, seen, "ai_analyze\nPROMPT chat- chat=1", "SEND agent chat=1 shows=false active_check",
+		"PROMPT agent chat=1 shows=true", "TOOL mcp-c chat=0 shows=true exchange_get")
 	if prompts != len(r.heard) {
 		t.Errorf("%d prompts left, and %d are on record", len(r.heard), prompts)
 	}
 }
 
 func TestAnEphemeralAgentWritesNoLog(t *testing.T) {
+	t.Parallel()
 	r := auditedRig(t, true, Options{})
 	r.run("status", object{})
 	r.must(r.agent.Close())
@@ -169,15 +180,19 @@ func TestAnEphemeralAgentWritesNoLog(t *testing.T) {
 }
 
 func TestTheAuditQueryTellsNoTierDecisionOrHash(t *testing.T) {
+	t.Parallel()
 	r := auditedRig(t, false, Options{}, verbose)
 	r.says(calls("http1_request", r.get("/")), calls("http1_request", r.get("/")), calls("made_up", object{}))
 	r.turn("a private question", events.Approve, events.Deny)
 	got := r.run("ai_audit_query", object{}).Text
-	wantIn(t, got, "PROMPT chat-turn-", "backend=scripted model=m mode=BALANCED", "http1_request status=ok", "http1_request status=not_run", "exchange=#", "tool=unknown ")
-	if told := regexp.MustCompile(`(?i)confirm|auto|tier|approved|denied|duration|private|[0-9a-f]{64}`).FindString(got); told != "" {
+	wantIn(t, got, "PROMPT chat-turn-", "backend=scripted model=m mode=BALANCED", "http1_request status=ok",
+		"http1_request status=not_run", "exchange=#", "tool=unknown ")
+	untold := regexp.MustCompile(`(?i)confirm|auto|tier|approved|denied|duration|private|[0-9a-f]{64}`)
+	if told := untold.FindString(got); told != "" {
 		t.Errorf("the model is told %q in:\n%s", told, got)
 	}
-	if got = r.run("ai_audit_query", object{"n": 2}).Text; strings.Count(got, "\n") != 2 {
+	got = r.run("ai_audit_query", object{"n": 2}).Text
+	if strings.Count(got, "\n") != 2 {
 		t.Errorf("two entries are:\n%s", got)
 	}
 }

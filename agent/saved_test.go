@@ -45,11 +45,13 @@ func (r *rig) past(chat *Chat) string {
 }
 
 func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
+	t.Parallel()
 	const guess, weak, hidden = "Summer2024x", "Autumn2031q", "project-falcon"
 	for _, writtenIn := range []privacy.Mode{privacy.Strict, privacy.Balanced, privacy.Off} {
 		r, strong := newSavedRig(t), fmt.Sprintf("%x", strongToken("strong"))[:32]
 		r.agent.engagement.Vault.SetMode(writtenIn)
-		id := r.capture(r.demo.Target.Host, "GET /notes HTTP/1.1\r\nCookie: sid="+strongToken("sid")+"\r\n\r\n", page+weak+" "+strong+" "+hidden+" vault.later.example")
+		id := r.capture(r.demo.Target.Host, "GET /notes HTTP/1.1\r\nCookie: sid="+strongToken("sid")+"\r\n\r\n",
+			page+weak+" "+strong+" "+hidden+" vault.later.example")
 		host := r.demo.Target.Host
 		if redactor, err := r.agent.engagement.Vault.Redactor(t.Context()); err == nil {
 			host = redactor.Host(host).String()
@@ -64,7 +66,8 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 			{"tool_lookup", object{"query": "hash"}},
 			{"no_such_" + guess, object{}},
 		}})
-		if got := r.turn("see @14", events.Approve, events.Approve, events.Approve, events.Approve).outcomes(); got != "ok ok ok ok ok error" {
+		if got := r.turn("see @14", events.Approve, events.Approve, events.Approve,
+			events.Approve).outcomes(); got != "ok ok ok ok ok error" {
 			t.Fatalf("%s: the calls ended %s", writtenIn, got)
 		}
 		same := func(after string) {
@@ -77,7 +80,8 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 					for live[at] == got[at] {
 						at++
 					}
-					t.Fatalf("written in %s, read in %s, after %s:\nlive    %.300s\nresumed %.300s", writtenIn, mode, after, live[max(0, at-100):], got[max(0, at-100):])
+					t.Fatalf("written in %s, read in %s, after %s:\nlive    %.300s\nresumed %.300s", writtenIn, mode, after,
+						live[max(0, at-100):], got[max(0, at-100):])
 				}
 			}
 		}
@@ -98,6 +102,7 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 }
 
 func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	r.says(calls("exchange_get", object{"id": 14}))
 	r.turn("look", events.ApproveForChat)
@@ -107,7 +112,8 @@ func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
 
 	r.agent, r.chat = r.restarted()
 	wantIn(t, r.past(r.chat), "look", "approved for this chat", "done")
-	r.says(calls("exchange_get", object{"id": 14}), calls("http1_request", r.toShop("GET /api/me HTTP/1.1\r\nCookie: sid="+marker+"\r\n\r\n")))
+	r.says(calls("exchange_get", object{"id": 14}),
+		calls("http1_request", r.toShop("GET /api/me HTTP/1.1\r\nCookie: sid="+marker+"\r\n\r\n")))
 	rec := r.turn("again", events.Approve, events.Approve)
 	if len(rec.cards) != 2 || rec.outcomes() != "ok ok" || r.chat.Profile() != "auditor" {
 		t.Fatalf("%d cards, outcomes %q, profile %s", len(rec.cards), rec.outcomes(), r.chat.Profile())
@@ -118,6 +124,7 @@ func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
 
 // A crash can come after any entry, so each start of a chat is resumed.
 func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	r.says(say{text: "two", calls: []scriptedCall{{"http1_request", r.get("/a")}, {"http1_request", r.get("/b")}}})
 	r.turn("go", events.Approve, events.Deny)
@@ -154,6 +161,7 @@ func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
 }
 
 func TestRetryDropsTheLastAnswerAndAsksForANewCard(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
 	retry := func() error {
 		return r.chat.Retry(t.Context(), func(e events.Event) {
@@ -191,8 +199,11 @@ func TestRetryDropsTheLastAnswerAndAsksForANewCard(t *testing.T) {
 }
 
 func TestForgettingLeavesAChatWorkingWithoutTheExchange(t *testing.T) {
+	t.Parallel()
 	r := newSavedRig(t)
-	r.says(say{calls: []scriptedCall{{"exchange_get", object{"id": 14}}, {"proxy_http_history", object{}}, {"exchange_get", object{"id": 1}}}})
+	r.says(say{calls: []scriptedCall{
+		{"exchange_get", object{"id": 14}}, {"proxy_http_history", object{}}, {"exchange_get", object{"id": 1}},
+	}})
 	r.turn("see @14", events.ApproveForChat, events.Approve)
 	_, open := r.restarted()
 	wantIn(t, r.next(open), "#14 GET")
@@ -206,6 +217,7 @@ func TestForgettingLeavesAChatWorkingWithoutTheExchange(t *testing.T) {
 }
 
 func TestExportIsRedactedAndKeepsUntrustedTextInCode(t *testing.T) {
+	t.Parallel()
 	r, token := newSavedRig(t), strongToken("token")
 	r.agent.engagement.Vault.SetMode(privacy.Off)
 	r.agent.Backends.models.Current().AgreeToOff()

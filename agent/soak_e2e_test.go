@@ -32,7 +32,8 @@ func (r *rig) measure() footprint {
 		runtime.ReadMemStats(&memory)
 		files, err := os.ReadDir("/dev/fd")
 		r.must(err)
-		least = footprint{min(least.heapKB, int(memory.HeapAlloc>>10)), min(least.goroutines, runtime.NumGoroutine()), min(least.files, len(files))}
+		least = footprint{min(least.heapKB, int(memory.HeapAlloc>>10)), min(least.goroutines, runtime.NumGoroutine()),
+			min(least.files, len(files))}
 	}
 	return least
 }

@@ -96,7 +96,9 @@ func (t *transcript) Start(ctx context.Context) (*privacy.Redactor, error) {
 }
 
 // addResult logs, saves and shows the end of a call. text is its output as a model gets it, unless that failed with err.
-func (t *transcript) addResult(ctx context.Context, c *call.Call, output tools.Output, text privacy.Clean, err error) events.Result {
+func (t *transcript) addResult(
+	ctx context.Context, c *call.Call, output tools.Output, text privacy.Clean, err error,
+) events.Result {
 	result := events.Result{Outcome: c.Outcome(), Text: t.chat.chats.vault.Reveal(text.String())}
 	if err != nil {
 		result.Text = unshown + err.Error()

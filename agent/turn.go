@@ -132,7 +132,8 @@ func (t *turn) nextReply(ctx context.Context, mayCall bool) ([]model.Call, error
 	if err != nil {
 		t.transcript.notify("the reply above is incomplete")
 	} else if name := reply.ShownCall(); name != "" { // or it would pass in silence for an answer
-		t.transcript.notify("the reply only shows a call of " + name + ", and nothing was run; to run it, ask the model to make the call")
+		t.transcript.notify("the reply only shows a call of " + name +
+			", and nothing was run; to run it, ask the model to make the call")
 	}
 	return calls, err
 }
@@ -150,7 +151,8 @@ func (t *turn) checkForgotten(ctx context.Context) error {
 // A server's ids are random, so with renumber they are all replaced.
 func (t *turn) numbered(calls []backend.Call, renumber bool) []backend.Call {
 	if len(calls) > maxCallsPerRound {
-		t.transcript.notify(fmt.Sprintf("the model made %d calls at once; all but the first %d were dropped", len(calls), maxCallsPerRound))
+		t.transcript.notify(fmt.Sprintf("the model made %d calls at once; all but the first %d were dropped",
+			len(calls), maxCallsPerRound))
 		calls = calls[:maxCallsPerRound]
 	}
 	for i := range calls {

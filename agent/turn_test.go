@@ -11,6 +11,7 @@ import (
 )
 
 func TestDenialIsNeutralAndTiersAreNotTold(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.says(calls("exchange_get", object{"id": 14}))
 	r.turn("go", events.DenyForChat)
@@ -19,10 +20,12 @@ func TestDenialIsNeutralAndTiersAreNotTold(t *testing.T) {
 }
 
 func TestGrantsLastForOneChat(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	read, list := calls("exchange_get", object{"id": 14}), calls("proxy_http_history", object{})
 	r.says(read, list, read, list)
-	if rec := r.turn("go", events.ApproveForChat, events.DenyForChat); len(rec.cards) != 2 || rec.outcomes() != "ok denied ok denied" {
+	if rec := r.turn("go", events.ApproveForChat, events.DenyForChat); len(rec.cards) != 2 ||
+		rec.outcomes() != "ok denied ok denied" {
 		t.Errorf("%d cards, outcomes %s", len(rec.cards), rec.outcomes())
 	}
 	r.chat = r.agent.Chats.Temporary()
@@ -33,6 +36,7 @@ func TestGrantsLastForOneChat(t *testing.T) {
 }
 
 func TestATurnHasEightRounds(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.follows(func(heard) say { return calls("url_encode", object{"content": "a b"}) })
 	rec := r.turn("go")
@@ -42,6 +46,7 @@ func TestATurnHasEightRounds(t *testing.T) {
 }
 
 func TestATurnHasEightCards(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	var many say
 	for range 12 {
@@ -55,6 +60,7 @@ func TestATurnHasEightCards(t *testing.T) {
 }
 
 func TestSwitchesTakeToolsAway(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Tools.Unsafe, s.Tools.Disabled = false, []string{"url_decode"} })
 	wantIn(t, r.run("http1_request", r.get("/")).Text, "unsafe_blocked", "/unsafe on")
 	wantIn(t, r.run("url_decode", object{"content": "a"}).Text, "disabled", "[tools] disabled")
@@ -69,6 +75,7 @@ func TestSwitchesTakeToolsAway(t *testing.T) {
 }
 
 func TestAFailedTurnLeavesTheChatAsItWas(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.says(say{})
 	for text, cause := range map[string]error{"see @999": store.ErrNotFound, "say nothing": errEmptyReply} {
@@ -84,6 +91,7 @@ func TestAFailedTurnLeavesTheChatAsItWas(t *testing.T) {
 }
 
 func TestRulesFindAndTestTheAccessFlaw(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Backend = "" })
 	rec := r.turn("what should I look at?", events.Approve, events.Approve)
 	wantIn(t, rec.text, "Guessable id", "reflected unescaped", "Stack trace", "access control is broken")

@@ -101,7 +101,8 @@ func verb(approved bool) string {
 // cardFor returns the card of a prepared call. All that it shows comes from the value that the permit will be for.
 func (r *Runner) cardFor(q gate.Question) *events.Card {
 	call := q.Call
-	card := &events.Card{Tool: call.Tool.Name, Standing: call.Tool.Tier == gate.Confirm, Remarks: call.Remarks, Secrets: call.Secrets}
+	card := &events.Card{Tool: call.Tool.Name, Standing: call.Tool.Tier == gate.Confirm}
+	card.Remarks, card.Secrets = call.Remarks, call.Secrets
 	for _, warning := range call.Warnings {
 		card.Warnings = append(card.Warnings, warning.Text)
 	}
@@ -125,7 +126,8 @@ func (r *Runner) cardFor(q gate.Question) *events.Card {
 func showRequests(card *events.Card, q gate.Question) {
 	call := q.Call
 	for _, r := range call.Requests {
-		card.Requests = append(card.Requests, events.Request{Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label})
+		shown := events.Request{Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label}
+		card.Requests = append(card.Requests, shown)
 	}
 	card.InScope = q.Scope == scope.In
 	card.From = call.From.ID

@@ -171,5 +171,6 @@ func (c *clientCall) redact(ctx context.Context, output tools.Output) (text priv
 	}
 	c.clients.calls.Log.Add(c.about.Trace, activity.Tool,
 		"likely secrets that no rule named are hidden from now on: %d, client=%+q", hidden, c.label)
-	return privacy.Join(text, privacy.Fixed("\n[likely secrets that no rule named, now hidden: "), privacy.Number(hidden), privacy.Fixed("]")), r, nil
+	lead := privacy.Fixed("\n[likely secrets that no rule named, now hidden: ")
+	return privacy.Join(text, lead, privacy.Number(hidden), privacy.Fixed("]")), r, nil
 }

@@ -43,8 +43,8 @@ type Question struct {
 	Text     string
 	Attach   []int64
 	Resolved bool // Attach has what Text mentions
-	After    int  // how many parts of the chat come before it
-	Again    bool
+	After    int  // how many messages of the history come before it
+	Again    bool // it is a retry
 }
 
 // A Result is how a call ended. Its text is in the entry's Quote.
@@ -123,7 +123,7 @@ func (e Entry) Event() events.Event {
 //
 // A tool cannot be run again to remake its result, so the entry holds that frozen, and it is redacted from there.
 func (e Entry) Output(st *store.Store, words privacy.Words) tools.Output {
-	return tools.Output{Exchanges: e.Result.Exchanges, Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+	render := func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		switch gone, err := st.Exchanges.AnyForgotten(ctx, e.Result.Cites); {
 		case err != nil:
 			return privacy.Clean{}, err
@@ -135,7 +135,8 @@ func (e Entry) Output(st *store.Store, words privacy.Words) tools.Output {
 			return r.Text(e.Quote.Shown), nil
 		}
 		return privacy.Fixed("[withheld: this result could not be saved]"), nil
-	}}
+	}
+	return tools.Output{Exchanges: e.Result.Exchanges, Render: render}
 }
 
 // LostResult answers a call that was running when belay ended.

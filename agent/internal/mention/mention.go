@@ -1,4 +1,5 @@
-// Package mention finds what the tester's message attaches, such as @12, @last, @inbox and the finding @f3, and shows it to a model.
+// Package mention finds what the tester's message attaches, such as @12, @last, @inbox and the finding @f3, and
+// shows it to a model.
 package mention
 
 import (

@@ -30,7 +30,8 @@ func (a *Asker) NewHistory() *History { return &History{author: a.NewAuthor()} }
 //
 // emit gets the reply as Text, each Notice, each *Card and the Decided that answers it, and an Outgoing as each request leaves.
 func (a *Asker) Begin(m *Model, about activity.Record, emit func(events.Event)) *Session {
-	return &Session{asker: a, model: m, emit: emit, about: activity.Record{Trace: about.Trace, Chat: about.Chat, Client: about.Client}}
+	shared := activity.Record{Trace: about.Trace, Chat: about.Chat, Client: about.Client}
+	return &Session{asker: a, model: m, emit: emit, about: shared}
 }
 
 // Preview returns the request that asking m would start with now. It sends nothing.

@@ -49,8 +49,8 @@ func (b *Budget) spend(tokens int) (notice string) {
 	crosses := func(limit int) bool { return before < limit && b.used >= limit }
 	switch {
 	case crosses(b.limits.Cap):
-		return fmt.Sprintf("budget CAP: %d tokens used of %d; from now on each message asks first, until /budget raises or clears the cap",
-			b.used, b.limits.Cap)
+		return fmt.Sprintf("budget CAP: %d tokens used of %d; "+
+			"from now on each message asks first, until /budget raises or clears the cap", b.used, b.limits.Cap)
 	case crosses(b.limits.Warn):
 		return fmt.Sprintf("budget WARN: %d tokens used, past %d", b.used, b.limits.Warn)
 	}

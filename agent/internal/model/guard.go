@@ -104,7 +104,9 @@ func (g *Guard) Deliver(ctx context.Context, reader *privacy.Author, text privac
 }
 
 // WithLegend adds to a message the legend of its stand-ins that are not in told, and returns those.
-func (g *Guard) WithLegend(ctx context.Context, r *privacy.Redactor, m backend.Message, told vault.Explained) (privacy.Clean, vault.Explained, error) {
+func (g *Guard) WithLegend(
+	ctx context.Context, r *privacy.Redactor, m backend.Message, told vault.Explained,
+) (privacy.Clean, vault.Explained, error) {
 	legend, explained, err := g.vault.Legend(ctx, r, m.Text, told)
 	switch {
 	case legend.String() == "":

@@ -164,7 +164,8 @@ func (h *History) AddReply(reply PastReply) []Call {
 // isReplayable matters because servers refuse a whole chat, for good, over one
 // earlier call whose arguments are not a JSON object.
 func isReplayable(arguments string) bool {
-	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments))
+	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") &&
+		json.Valid([]byte(arguments))
 }
 
 // AddResult adds the result of a call.

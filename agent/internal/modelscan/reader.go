@@ -87,7 +87,8 @@ func (r *reader) Ask(ctx context.Context, exchanges []int64, render batchRendere
 		}
 		r.emit(event)
 	}))
-	reply, err := session.AskOnce(ctx, model.Question{System: passive.Instructions(), Render: r.fitted(exchanges, render), Wait: r.Ready})
+	question := model.Question{System: passive.Instructions(), Render: r.fitted(exchanges, render), Wait: r.Ready}
+	reply, err := session.AskOnce(ctx, question)
 	switch {
 	case err == nil:
 		return passive.Answer{Text: reply.Text, Sent: reply.Asked(), Mode: reply.By.Mode}, nil
@@ -102,7 +103,8 @@ func (r *reader) Ask(ctx context.Context, exchanges []int64, render batchRendere
 // isOfThisBatch reports whether the traffic may be the cause of err, so that other batches could still succeed.
 func isOfThisBatch(err error) bool {
 	causes := []error{backend.ErrCut, backend.ErrRefused, backend.ErrTooLong, model.ErrUnhidden}
-	return backend.CauseOf(err) == backend.Overflow || slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
+	return backend.CauseOf(err) == backend.Overflow ||
+		slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // fitted leaves room for the legend, so that every exchange gets its share and none is cut out of the middle.

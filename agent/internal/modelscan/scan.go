@@ -99,7 +99,9 @@ type Summary struct {
 
 // RunNewest is Run for a tool, whose caller waits for it, so it gives way to no chat. It has nobody to put a
 // card to, and passes only each Notice and Outgoing to emit. Its log records belong to the chat or client of about.
-func (s *Scan) RunNewest(ctx context.Context, selection Selection, about activity.Record, emit func(events.Event)) (Summary, error) {
+func (s *Scan) RunNewest(
+	ctx context.Context, selection Selection, about activity.Record, emit func(events.Event),
+) (Summary, error) {
 	r := &reader{about: about, emit: events.Unattended(func(event events.Event) {
 		if _, isProgress := event.(events.ScanProgress); !isProgress {
 			emit(event)

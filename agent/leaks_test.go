@@ -18,6 +18,7 @@ import (
 const page = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 
 func TestAnEchoIsHiddenThoughItsSourceWasNeverAttached(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	token := strongToken("token")
 	echo := r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+token+", you are "+r.cookieOf(14))
@@ -29,13 +30,16 @@ func TestAnEchoIsHiddenThoughItsSourceWasNeverAttached(t *testing.T) {
 }
 
 func TestTypedSecretsAndHostsAreHiddenWithTheirCopies(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	token := strongToken("token")
-	wantNotIn(t, r.look("with password="+token+" on https://admin.intra.example "+r.capture("a.example", "GET /"+token+" HTTP/1.1\r\n\r\n", "")).raw, token, "intra")
+	wantNotIn(t, r.look("with password="+token+" on https://admin.intra.example "+
+		r.capture("a.example", "GET /"+token+" HTTP/1.1\r\n\r\n", "")).raw, token, "intra")
 }
 
 func TestAHostIsHiddenInOtherNotations(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	seen := r.look(r.capture("portal.acme-bank.example", "GET / HTTP/1.1\r\nHost: portal.acme-bank.example\r\n\r\n",
@@ -45,16 +49,21 @@ func TestAHostIsHiddenInOtherNotations(t *testing.T) {
 }
 
 func TestACutSecretIsHidden(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	cookie := r.cookieOf(14)
 	for size := 1; size < len(cookie); size += 3 {
-		id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: r.demo.Target, Partial: httpmsg.Partial{Response: true}, Request: []byte("GET / HTTP/1.1\r\n\r\n"), Response: []byte(page + "you are " + cookie[:size])})
+		id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
+			Target: r.demo.Target, Partial: httpmsg.Partial{Response: true}, Request: []byte("GET / HTTP/1.1\r\n\r\n"),
+			Response: []byte(page + "you are " + cookie[:size]),
+		})
 		r.must(err)
 		wantNotIn(t, r.look(fmt.Sprint("@", id)).last(), "are "+cookie[:1])
 	}
 }
 
 func TestAnotherProcessChangesTheMode(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	wantIn(t, r.look("@14").raw, r.demo.Target.Host)
 	r.must(r.store.Properties.Set(t.Context(), store.Mode, []byte("strict")))
@@ -63,10 +72,12 @@ func TestAnotherProcessChangesTheMode(t *testing.T) {
 
 // A right guess must get the same answer as a wrong one of the same shape.
 func TestNoToolConfirmsAGuess(t *testing.T) {
+	t.Parallel()
 	const right, wrong = "Summer2024x", "Winter2025y"
 	r := newRig(t)
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
-	r.capture("vault.acme.example", "POST / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\npassword="+right, page+"bad login: "+right)
+	r.capture("vault.acme.example",
+		"POST / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\npassword="+right, page+"bad login: "+right)
 	shop := r.look("@14").find(`Host: ([^:]+)`)[0]
 	send := func(content string) object {
 		arguments := r.toShop(content)
@@ -102,7 +113,8 @@ func TestNoToolConfirmsAGuess(t *testing.T) {
 		}
 	}
 	for _, host := range []string{r.demo.Target.Host, "127.0.0.2"} {
-		wantIn(t, r.run("scope_check", object{"url": fmt.Sprintf("http://%s:%d/", host, r.demo.Target.Port)}).Text, "hosts have aliases")
+		wantIn(t, r.run("scope_check", object{"url": fmt.Sprintf("http://%s:%d/", host, r.demo.Target.Port)}).Text,
+			"hosts have aliases")
 	}
 	wantIn(t, r.run("scope_check", object{"url": fmt.Sprintf("http://%s:%d/", shop, r.demo.Target.Port)}).Text, "in_scope=true")
 	r.says(say{text: "is it " + right + " at vault.acme.example?"})
@@ -111,6 +123,7 @@ func TestNoToolConfirmsAGuess(t *testing.T) {
 }
 
 func TestAnUnguessableValueIsHiddenEvenInACodec(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	token := strongToken("token")
 	r.capture("a.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")
@@ -122,15 +135,17 @@ func TestAnUnguessableValueIsHiddenEvenInACodec(t *testing.T) {
 const unnamed = "Zq8xLp2Vn4Rt7Ys1" + "Kd9Fg3Hj6Mw0Bc5A"
 
 func TestTheTripwireAsksBeforeAnythingLeaves(t *testing.T) {
+	t.Parallel()
 	for decision, sent := range map[events.Decision]bool{events.Hide: false, events.Approve: true} {
 		r := newRig(t)
 		r.says()
 		mention := r.capture("a.example", "GET / HTTP/1.1\r\nX-Magic: "+unnamed+"\r\n\r\n", "")
-		if err := r.turnWith(t.Context(), mention, func(card *events.Card) { card.Decide(events.Deny) }).err; !errors.Is(err, model.ErrHeldBack) || r.wire() != "" {
+		if err := r.turnWith(t.Context(), mention, deny).err; !errors.Is(err, model.ErrHeldBack) || r.wire() != "" {
 			t.Fatalf("after a cancel: %v, %s", err, r.wire())
 		}
 		rec := r.turn(mention, decision)
-		if len(rec.cards) != 1 || rec.cards[0].Suspects[0] != (privacy.Suspect{Value: unnamed, Before: "X-Magic: "}) || strings.Contains(r.wire(), unnamed) != sent {
+		if len(rec.cards) != 1 || rec.cards[0].Suspects[0] != (privacy.Suspect{Value: unnamed, Before: "X-Magic: "}) ||
+			strings.Contains(r.wire(), unnamed) != sent {
 			t.Errorf("%v: cards %v, wire %s", decision, rec.cards, r.wire())
 		}
 		if len(r.turn(mention).cards) > 0 {
@@ -140,6 +155,7 @@ func TestTheTripwireAsksBeforeAnythingLeaves(t *testing.T) {
 }
 
 func TestSlicesAndSearchesDoNotGetPastTheTripwire(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Tools.ScopeOnly = false })
 	const request = "GET / HTTP/1.1\r\n\r\n"
 	r.capture("a.example", request, page+"use "+unnamed)
@@ -152,6 +168,7 @@ func TestSlicesAndSearchesDoNotGetPastTheTripwire(t *testing.T) {
 }
 
 func TestPreviewAndSentAreTheBytesOnTheWire(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.look("@9")
 	r.must(r.agent.engagement.Vault.Hide(t.Context(), "crag lane"))
@@ -170,6 +187,7 @@ func TestPreviewAndSentAreTheBytesOnTheWire(t *testing.T) {
 }
 
 func TestOffWithARemoteBackendAsksOnce(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) {
 		remote := s.Backends["scripted"]
 		remote.Model = "big:cloud"
@@ -177,11 +195,14 @@ func TestOffWithARemoteBackendAsksOnce(t *testing.T) {
 	})
 	r.says()
 	r.must(r.store.Properties.Set(t.Context(), store.Mode, []byte("off")))
-	if err := r.turnWith(t.Context(), "@14", func(card *events.Card) { card.Decide(events.Deny) }).err; !errors.Is(err, model.ErrHeldBack) || r.wire() != "" {
+	if err := r.turnWith(t.Context(), "@14", deny).err; !errors.Is(err, model.ErrHeldBack) || r.wire() != "" {
 		t.Fatalf("after a no: %v, %s", err, r.wire())
 	}
-	if first, second := r.turn("@14", events.Approve), r.turn("again"); len(first.cards) != 1 || len(second.cards) != 0 || r.agent.Backends.AskBefore(privacy.Off) != nil {
+	first, second := r.turn("@14", events.Approve), r.turn("again")
+	if len(first.cards) != 1 || len(second.cards) != 0 || r.agent.Backends.AskBefore(privacy.Off) != nil {
 		t.Errorf("%d cards, then %d", len(first.cards), len(second.cards))
 	}
 	wantIn(t, r.wire(), r.cookieOf(14))
 }
+
+func deny(card *events.Card) { card.Decide(events.Deny) }

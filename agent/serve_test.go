@@ -28,14 +28,16 @@ func newDoorRig(t *testing.T, home string, ephemeral bool, serve config.Serve) d
 	paths := config.Paths{Engagement: filepath.Join(home, "acme"), MasterKey: filepath.Join(home, "master.key")}
 	settings, err := config.Load()
 	r.must(err)
-	if settings.Serve = serve; ephemeral {
+	settings.Serve = serve
+	if ephemeral {
 		r.store, err = store.OpenMemory(t.Context())
 	} else {
 		r.store, err = store.Open(t.Context(), paths.Engagement)
 	}
 	r.must(err)
 	t.Cleanup(func() { _ = r.store.Close() })
-	r.agent, err = New(t.Context(), engagement.On(r.store, engagement.Options{Settings: settings, Paths: paths, Ephemeral: ephemeral}), Options{})
+	r.agent, err = New(t.Context(),
+		engagement.On(r.store, engagement.Options{Settings: settings, Paths: paths, Ephemeral: ephemeral}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })
 	return doorRig{r, make(chan error, 1)}
@@ -61,11 +63,13 @@ func (r doorRig) open(listen string) events.ServerStatus {
 }
 
 func TestServeOffersBothTransports(t *testing.T) {
+	t.Parallel()
 	r := newDoorRig(t, t.TempDir(), true, config.Serve{})
 	url := r.open("0").URL
 	for _, transport := range []mcp.Transport{
 		&mcp.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: new(http.Transport)}},
-		&mcp.SSEClientTransport{Endpoint: strings.TrimSuffix(url, "mcp") + "sse", HTTPClient: &http.Client{Transport: new(http.Transport)}},
+		&mcp.SSEClientTransport{Endpoint: strings.TrimSuffix(url, "mcp") + "sse",
+			HTTPClient: &http.Client{Transport: new(http.Transport)}},
 	} {
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 		r.must(err)
@@ -80,6 +84,7 @@ func TestServeOffersBothTransports(t *testing.T) {
 }
 
 func TestOnlyTheSameEngagementTakesOver(t *testing.T) {
+	t.Parallel()
 	home, own := t.TempDir(), settingsOf(t, "serve.token = %q", strings.Repeat("t", 32)).Serve
 	first := newDoorRig(t, home, false, own)
 	url := first.open("0").URL
@@ -91,12 +96,14 @@ func TestOnlyTheSameEngagementTakesOver(t *testing.T) {
 	if got := newDoorRig(t, home, false, own).open(url); got.URL != url {
 		t.Fatalf("the same engagement got %+v", got)
 	}
-	if err := <-first.result; err != nil || first.server().Phase != events.ServerOff || !strings.Contains(first.server().Problem, "took over") {
+	if err := <-first.result; err != nil || first.server().Phase != events.ServerOff ||
+		!strings.Contains(first.server().Problem, "took over") {
 		t.Errorf("the first got %v, and %+v", err, first.server())
 	}
 }
 
 func TestEphemeralServerWritesNothing(t *testing.T) {
+	t.Parallel()
 	home := t.TempDir()
 	r := newDoorRig(t, home, true, config.Serve{External: true})
 	status := r.open("0")
@@ -107,7 +114,8 @@ func TestEphemeralServerWritesNothing(t *testing.T) {
 	if now, _ := r.agent.Gateway.Token(t.Context()); now != rotated || now == old {
 		t.Errorf("the token went from %q to %q, not to %q", old, now, rotated)
 	}
-	if files, _ := os.ReadDir(home); len(files) > 0 || status.Phase != events.ServerServing || !strings.Contains(status.Warning, "no certificate file") {
+	if files, _ := os.ReadDir(home); len(files) > 0 || status.Phase != events.ServerServing ||
+		!strings.Contains(status.Warning, "no certificate file") {
 		t.Errorf("the status is %+v, and the home holds %v", status, files)
 	}
 	for _, entry := range r.agent.Log.Entries() {
