@@ -1,4 +1,5 @@
-// Package userfile reads the paths that people type and the files that they save, and writes the files that they name.
+// Package userfile handles files outside belay's own store: it reads the paths that people type and the files that they
+// save, writes the files that they name, and makes private temporary folders for their editors and programs.
 package userfile
 
 import (

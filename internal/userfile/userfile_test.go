@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -55,5 +57,22 @@ func TestWriteNewReplacesNothingAndLeavesNothingAfterAnError(t *testing.T) {
 	}
 	if got, err := Read(path); string(got) != "text" || err != nil {
 		t.Errorf("the file holds %q, %v", got, err)
+	}
+}
+
+func TestATempFolderIsPrivateAndIsRemovedWithItsContent(t *testing.T) {
+	folder, err := NewTempFolder(t.TempDir(), "edit-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	info, err := os.Stat(folder.Path)
+	if err != nil || !strings.HasPrefix(info.Name(), "edit-") || runtime.GOOS != "windows" && info.Mode().Perm() != 0o700 {
+		t.Errorf("the folder is %v, %v", info, err)
+	}
+	if err := errors.Join(os.WriteFile(filepath.Join(folder.Path, "a"), nil, 0o600), folder.Remove()); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(folder.Path); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("after Remove, got %v", err)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"belay/internal/tempfolder"
+	"belay/internal/userfile"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 type File struct {
 	Path string
 
-	folder *tempfolder.Folder
+	folder *userfile.TempFolder
 	lock   *flock.Flock
 }
 
@@ -46,9 +46,9 @@ func (f *File) create(engagement, name, text string) (err error) {
 			return err
 		}
 	}
-	f.folder, err = tempfolder.New(cmp.Or(engagement, os.Getenv("XDG_RUNTIME_DIR")), folderPrefix)
+	f.folder, err = userfile.NewTempFolder(cmp.Or(engagement, os.Getenv("XDG_RUNTIME_DIR")), folderPrefix)
 	if engagement == "" && (errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission)) { // as after su
-		f.folder, err = tempfolder.New("", folderPrefix)
+		f.folder, err = userfile.NewTempFolder("", folderPrefix)
 	}
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/child"
-	"belay/internal/tempfolder"
+	"belay/internal/userfile"
 )
 
 const (
@@ -131,9 +131,9 @@ const abandonedAfter = 24 * time.Hour
 
 // newFolder makes the folder of a workspace. It first deletes abandoned ones, which a power failure leaves behind,
 // or on Windows a killed belay.
-func newFolder() (*tempfolder.Folder, error) {
+func newFolder() (*userfile.TempFolder, error) {
 	removeAbandoned()
-	return tempfolder.New("", folderPrefix)
+	return userfile.NewTempFolder("", folderPrefix)
 }
 
 // removeAbandoned ignores errors, because they are about other users' folders and do not hinder the run.

@@ -1,6 +1,6 @@
 //go:build unix
 
-package tempfolder
+package userfile
 
 import (
 	"os"
@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// removerScript deletes a folder when its input ends, as it does however belay dies.
-// It does so again later, since a program that is being killed may still have written there.
+// removerScript deletes a folder when its standard input ends, which happens however belay dies. It deletes the folder
+// again a second later, since a program that is being killed may still have written there.
 const removerScript = `trap '' HUP INT QUIT TERM TSTP; read -r _; rm -rf -- "$1"; sleep 1; rm -rf -- "$1"`
 
 func removeAfterBelay(path string) (stop func(), err error) {
