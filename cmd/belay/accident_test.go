@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -5,9 +7,6 @@ import (
 	"testing"
 	"time"
 )
-
-// readingTime is a little more than a card must be in view.
-const readingTime = 700 * time.Millisecond
 
 func TestSlowTypingAndPastesAnswerNoCard(t *testing.T) {
 	t.Parallel()

@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -13,12 +15,8 @@ import (
 	"belay/internal/store"
 )
 
-func (p pane) seesNo(text string) {
-	p.Helper()
-	p.until("no "+text, func(screen string) bool { return !strings.Contains(screen, text) })
-}
-
 func TestATesterKeepsSeveralChats(t *testing.T) {
+	t.Parallel()
 	home := t.TempDir()
 	p := openPane(t, 80, 30, home, "--burp", "off", "--backend", "rules")
 	p.presses("F2")
@@ -95,7 +93,7 @@ func TestATesterKeepsSeveralChats(t *testing.T) {
 	for _, each := range []pane{p, other} {
 		each.presses("C-c")
 		each.seesNo("F1 help")
-		each.until("its end", func(string) bool { return strings.Contains(each.tmux("capture-pane", "-p", "-S", "-"), "exit 0") })
+		each.seesInScrollback("exit 0")
 	}
 	for _, answer := range [][2]string{{"y", "nothing was deleted"}, {"default", "default is deleted"}} {
 		asked := startPane(t, 200, 30, home, "engagement", "delete", "default")
@@ -106,6 +104,7 @@ func TestATesterKeepsSeveralChats(t *testing.T) {
 }
 
 func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
+	t.Parallel()
 	d, err := demo.Start(standin.Options{})
 	must(t, err)
 	defer func() { _ = d.Close() }()
@@ -122,7 +121,7 @@ func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	_, err = strconv.Atoi(string(pid))
 	must(t, err)
 	must(t, exec.Command("kill", "-9", string(pid)).Run())
-	p.until("its end", func(string) bool { return strings.Contains(p.tmux("capture-pane", "-p", "-S", "-"), "exit 137") })
+	p.seesInScrollback("exit 137")
 
 	p = openPane(t, 100, 50, home, args...)
 	p.sees("› what should I look at?", "denied: not run", "belay ended during this turn", "> half a thought")

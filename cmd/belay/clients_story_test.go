@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -39,9 +41,12 @@ func (p pane) calledBy(ctx context.Context, name, url, tool string, arguments ma
 }
 
 func TestThePaneDecidesForMCPClients(t *testing.T) {
+	t.Parallel()
 	for _, width := range []int{50, 120} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
-			p := openPane(t, width, 30, writeSettings(t, "[serve]\nenabled = true\nlisten = \"127.0.0.1:0\"\n"), "--demo")
+			t.Parallel()
+			home := writeSettings(t, fmt.Sprintf("[serve]\nenabled = true\nlisten = %q\n", freeAddress(t)))
+			p := openPane(t, width, 30, home, "--demo")
 			p.sends("/serve")
 			p.sees("the MCP server is off") // whatever the setting says
 			p.sends("/serve on")
@@ -54,7 +59,7 @@ func TestThePaneDecidesForMCPClients(t *testing.T) {
 			p.sees("2 cards")
 			cancel()
 			p.sees(`withdrawn, not run: "fickle"`, `MCP client "coder\x1b[2J"`, "GET /api/orders/1042", "1 card", "Type a letter and Enter")
-			time.Sleep(time.Second) // a Tab that comes with the card does not count
+			time.Sleep(readingTime) // a Tab that comes with the card does not count
 			p.presses("Tab")
 			p.sees("Press a letter")
 			p.presses("y")
@@ -63,7 +68,7 @@ func TestThePaneDecidesForMCPClients(t *testing.T) {
 				t.Errorf("the client got %s", got)
 			}
 			p.sends("/serve off")
-			p.until("the server's end", func(screen string) bool { return !strings.Contains(screen, "MCP ●") })
+			p.seesNo("MCP ●")
 			if conn, err := net.Dial("tcp", strings.Split(url, "/")[2]); err == nil {
 				_ = conn.Close()
 				t.Error("the port is still open")
@@ -73,6 +78,7 @@ func TestThePaneDecidesForMCPClients(t *testing.T) {
 }
 
 func TestThePanesServerFailsMovesAndYields(t *testing.T) {
+	t.Parallel()
 	squatter := httptest.NewServer(http.NotFoundHandler())
 	defer squatter.Close()
 	home := writeSettings(t, fmt.Sprintf("[serve]\nenabled = true\nlisten = %q\n", squatter.Listener.Addr()))

@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -11,23 +13,10 @@ import (
 	"belay/internal/demo/standin"
 )
 
-// pastes goes through tmux's buffer as prefix+] does, which makes a CR of each LF.
-func (p pane) pastes(text string) {
-	p.Helper()
-	p.pastesWith(text, "-p")
-}
-
-// pastesWith takes paste-buffer's flags. Without -p the paste is not marked.
-func (p pane) pastesWith(text string, flags ...string) {
-	p.Helper()
-	file := filepath.Join(p.TempDir(), "paste")
-	must(p.T, os.WriteFile(file, []byte(text), 0o600))
-	p.tmux(append([]string{"load-buffer", file, ";", "paste-buffer"}, flags...)...)
-}
-
 func TestATesterWritesRecallsAndCompletes(t *testing.T) {
-	t.Setenv("VISUAL", `sh -c 'printf " from the editor\n" >>"$0"'`)
-	p := openPane(t, 60, 30, t.TempDir(), "--demo")
+	t.Parallel()
+	const editor = `sh -c 'printf " from the editor\n" >>"$0"'`
+	p := openPaneWithEditor(t, 60, 30, editor, t.TempDir(), "--demo")
 	p.presses("one", "M-Enter", "two", "C-j", "three", "Up", "!", "Down")
 	p.sees("> one two! three")
 	p.presses("C-x")
@@ -60,6 +49,7 @@ func TestATesterWritesRecallsAndCompletes(t *testing.T) {
 }
 
 func TestATesterPastesARequestAndALog(t *testing.T) {
+	t.Parallel()
 	const request = "POST /notes HTTP/1.1\r\nHost: shop.example\r\nContent-Length: 13\r\n\r\n{\n\t\"é\": 1\n}\n"
 	home := t.TempDir()
 	p := openPane(t, 80, 30, home, "--burp", "off", "--backend", "rules")
@@ -90,6 +80,7 @@ func TestATesterPastesARequestAndALog(t *testing.T) {
 }
 
 func TestATesterUsesPromptsAndProfiles(t *testing.T) {
+	t.Parallel()
 	home := writeSettings(t, "profile = 'auditor'\n")
 	for name, text := range map[string]string{"prompts/Cache.MD": "\ufeff# Caching\r\n\r\nExplain its caching.\r\n", "profiles/mine.md": "Be terse."} {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
@@ -112,7 +103,7 @@ func TestATesterUsesPromptsAndProfiles(t *testing.T) {
 	for _, step := range [][2]string{{"e", "It identifies the caller"}, {"f", "They found"}, {"a", "The caller chooses"}, {"w", "Severity: info"}} {
 		p.presses("Tab", step[0])
 		p.sees(step[1])
-		p.until("the end of the reply", func(screen string) bool { return !strings.Contains(screen, "Esc stop") })
+		p.seesNo("Esc stop")
 	}
 	p.presses("Tab", "Enter")
 	p.sees("── request")
@@ -132,6 +123,7 @@ func TestATesterUsesPromptsAndProfiles(t *testing.T) {
 }
 
 func TestAMessageWaitsForTheReply(t *testing.T) {
+	t.Parallel()
 	gate := filepath.Join(t.TempDir(), "go")
 	script := `until rm "$0" 2>/dev/null; do sleep 0.1; done; echo '{"type": "text", "text": "An answer."}'; echo '{"type": "done"}'`
 	home := writeSettings(t, fmt.Sprintf("backend = 'slow'\n[backends.slow]\nkind = 'exec'\ncommand = ['sh', '-c', %q, %q]\n", script, gate))

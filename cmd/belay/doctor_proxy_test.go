@@ -12,6 +12,7 @@ import (
 )
 
 func TestDoctorChecksTheListener(t *testing.T) {
+	t.Parallel()
 	burp, err := standin.Start(standin.Options{})
 	must(t, err)
 	defer func() { _ = burp.Close() }()

@@ -85,15 +85,6 @@ func receive[T any](t *testing.T, from <-chan T, what string) (value T) {
 	return value
 }
 
-func (r rig) until(what string, holds func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("waited in vain for %s", what)
-		}
-	}
-}
-
 func (r rig) write(name, text string) (path string) {
 	path = filepath.Join(r.scratch, name)
 	must(r.T, os.WriteFile(path, []byte(text), 0o600))
@@ -206,19 +197,25 @@ func (r rig) isPrivate() {
 func (r rig) pane(d *demo.Demo) (pane, *os.Process) {
 	r.Helper()
 	p := openPane(r.T, 80, 50, r.home, "--burp", d.Burp.URL(), "--unsafe")
+	return p, r.linkedProcess(p)
+}
+
+// linkedProcess waits until a pane has pulled the shop's history, and returns the process that holds the link to Burp.
+func (r rig) linkedProcess(p pane) *os.Process {
+	r.Helper()
 	p.sees("Burp ● 2")
 	pid, err := strconv.Atoi(r.read(r.file("burp.pid")))
 	must(r.T, err)
 	process, err := os.FindProcess(pid)
 	must(r.T, err)
-	return p, process
+	return process
 }
 
 // awaitEnd waits until no belay has the engagement open.
 func (r rig) awaitEnd() {
 	r.Helper()
 	lock := flock.New(r.file("use.lock"))
-	r.until("belay to end", func() bool { locked, _ := lock.TryLock(); return locked })
+	waitUntil(r.T, "belay to end", func() bool { locked, _ := lock.TryLock(); return locked })
 	must(r.T, lock.Unlock())
 }
 
@@ -246,7 +243,9 @@ const sendTool = "send_http1_request"
 // slowShop holds up each request that is to be sent.
 func slowShop(t *testing.T) (*demo.Demo, holdUp) {
 	h := newHoldUp()
-	d, err := demo.Start(h.at(func(call standin.Call) bool { return call.Tool == sendTool }))
+	options := h.at(func(call standin.Call) bool { return call.Tool == sendTool })
+	options.Addr = freeAddress(t) // so that another Burp can take its place
+	d, err := demo.Start(options)
 	must(t, err)
 	t.Cleanup(func() { _ = d.Close() })
 	return d, h

@@ -10,6 +10,7 @@ import (
 )
 
 func TestFaultADamagedDatabaseIsLeftAsItIs(t *testing.T) {
+	t.Parallel()
 	const page = 16384
 	garbage := strings.Repeat("junk", page/4)
 	for name, damage := range map[string]func(string) string{

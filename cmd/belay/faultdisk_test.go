@@ -192,7 +192,13 @@ func (r rig) readOnly() func(args ...string) *exec.Cmd {
 		return r.command
 	}
 	const nobody = 65534
-	copied := r.write("belay", r.read(program(r.T, "belay")))
+	binary := r.read(program(r.T, "belay"))
+	// A program cannot run while a process has it open for writing, as a child that another test forks meanwhile would.
+	syscall.ForkLock.RLock()
+	copied := filepath.Join(r.scratch, "belay")
+	err := os.WriteFile(copied, []byte(binary), 0o600)
+	syscall.ForkLock.RUnlock()
+	must(r.T, err)
 	for _, path := range []string{copied, filepath.Join(r.scratch, "model"), r.scratch, filepath.Dir(r.scratch), filepath.Dir(r.home)} {
 		must(r.T, os.Chmod(path, 0o755))
 	}
@@ -204,8 +210,8 @@ func (r rig) readOnly() func(args ...string) *exec.Cmd {
 	}
 }
 
-// Not parallel: a program that was just written cannot be run while another test's fork holds it open.
 func TestFaultTheHomeIsReadOnly(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.fillForReading()
 	r.unlearn()

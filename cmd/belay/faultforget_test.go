@@ -31,7 +31,7 @@ func TestFaultAClearedChatIsOffTheDisk(t *testing.T) {
 	r := newRig(t)
 	p := openPane(t, 100, 40, r.home, "--burp", "off")
 	p.tmux("set-buffer", "password="+loginPassword+"\n"+strings.Repeat("a confidential line\n", 800))
-	p.tmux("paste-buffer", "-p")
+	p.input("paste-buffer", "-p")
 	p.until("the draft to be saved", func(string) bool { return r.count(`chats WHERE instr(draft, 'confidential')`) == 1 })
 	p.presses("Enter")
 	p.sees("Hello.")

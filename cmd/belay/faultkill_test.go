@@ -21,7 +21,7 @@ func TestFaultKillDuringAnImport(t *testing.T) {
 	s.await(s.out, "short.har: 10 added")
 	_, err := io.WriteString(s.in, long[:len(long)-1000])
 	must(t, err)
-	r.until("the first batch", func() bool { return r.count("exchanges") > 10 })
+	waitUntil(t, "the first batch", func() bool { return r.count("exchanges") > 10 })
 	s.kill()
 
 	r.isPrivate()
@@ -51,7 +51,7 @@ func TestFaultKillDuringAReply(t *testing.T) {
 	r.model(join + says("The first half") + stalls)
 	p, process := r.pane(d)
 	p.sends("tell me")
-	r.until("the text to be saved", func() bool { return r.count(`chat_entries WHERE instr(CAST(data AS TEXT), 'The first half')`) > 0 })
+	waitUntil(t, "the text to be saved", func() bool { return r.count(`chat_entries WHERE instr(CAST(data AS TEXT), 'The first half')`) > 0 })
 	must(t, process.Kill())
 	gone()
 	r.awaitEnd()
@@ -88,6 +88,7 @@ func TestFaultKillDuringAnApprovedSend(t *testing.T) {
 }
 
 func TestFaultKillEndsEachKindOfChild(t *testing.T) {
+	t.Parallel()
 	for kind, tables := range map[string]string{
 		"external server": "[mcp.notes]\ncommand = ['sh', 'SCRIPT']",
 		"key program":     "api_key_cmd = ['sh', 'SCRIPT']",
@@ -99,7 +100,7 @@ func TestFaultKillEndsEachKindOfChild(t *testing.T) {
 			script := r.write("child", join+"trap '' HUP INT TERM; : >\"$0.started\"; exec sleep 600")
 			r.configure(strings.Replace(tables, "SCRIPT", script, 1))
 			s := start(t, r.command("ask", "hello"))
-			r.until("its start", func() bool { return r.hasWritten("child.started") })
+			waitUntil(t, "its start", func() bool { return r.hasWritten("child.started") })
 			s.kill()
 			gone()
 		})

@@ -16,7 +16,7 @@ import (
 func TestFaultBurpDiesDuringASync(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	burp, hold := slowHistory(t, "")
+	burp, hold := slowHistory(t, freeAddress(t))
 	s := start(t, r.command("--burp", burp.URL(), "sync"))
 	receive(t, hold.reached, "the third page")
 	must(t, burp.Close())
@@ -39,7 +39,7 @@ func TestFaultBurpDiesDuringASendAndComesBack(t *testing.T) {
 	back, _ := slowHistory(t, strings.TrimPrefix(d.Burp.URL(), "http://"))
 	p.sees("Noted.")
 	r.says(r.read(filepath.Join(r.scratch, "told")), "unknown", "stored as #21")
-	r.until("the next poll", func() bool { return len(back.Calls("")) > 0 })
+	waitUntil(t, "the next poll", func() bool { return len(back.Calls("")) > 0 })
 	if calls := back.Calls(sendTool); len(calls) > 0 {
 		t.Errorf("the request was sent again: %v", calls)
 	}

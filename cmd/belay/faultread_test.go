@@ -63,6 +63,7 @@ func (r rig) readsAll(command func(args ...string) *exec.Cmd) {
 func (r rig) onFullDisk(args ...string) *exec.Cmd { return r.limited("0", args...) }
 
 func TestFaultReadingWorksOnAFullDisk(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(rig){
 		"with no log":            func(rig) {},
 		"with secrets unlearned": rig.unlearn,

@@ -28,6 +28,7 @@ func TestFaultThePaneCloses(t *testing.T) {
 }
 
 func TestFaultASignalAtACardDeniesItAndRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
 	for _, sent := range []syscall.Signal{syscall.SIGHUP, syscall.SIGTERM} {
 		t.Run(sent.String(), func(t *testing.T) {
 			t.Parallel()
@@ -58,9 +59,9 @@ func TestFaultASecondHangupLetsBelayTidyUp(t *testing.T) {
 	r.model("trap ': >asked' TERM\n: >started\nwhile :; do sleep 600 & wait; done")
 	command := r.command("ask", "hello")
 	s := start(t, command)
-	r.until("the model's start", func() bool { return r.hasWritten("started") })
+	waitUntil(t, "the model's start", func() bool { return r.hasWritten("started") })
 	must(t, command.Process.Signal(syscall.SIGHUP))
-	r.until("the model to be asked to end", func() bool { return r.hasWritten("asked") })
+	waitUntil(t, "the model to be asked to end", func() bool { return r.hasWritten("asked") })
 	must(t, command.Process.Signal(syscall.SIGHUP))
 	s.await(s.log, "belay: stopped")
 }

@@ -51,7 +51,7 @@ echo '{"type":"text","text":"For the '$me'."}'` + "\n" + done)
 	open := func() pane { return openPane(t, 100, 30, r.home, "--burp", "off") }
 	north := open()
 	north.sends("north-side")
-	r.until("the first reply to begin", func() bool { return r.hasWritten("north") })
+	waitUntil(t, "the first reply to begin", func() bool { return r.hasWritten("north") })
 	south := open()
 	south.sees("another belay has the last chat open")
 	south.sends("south-side")

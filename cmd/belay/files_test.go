@@ -50,6 +50,7 @@ func (d desk) wants(text string, args ...string) {
 }
 
 func TestFilesFromPowerShell(t *testing.T) {
+	t.Parallel()
 	saved := func(text string) string {
 		text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
 		must(t, err)
@@ -71,6 +72,7 @@ func TestFilesFromPowerShell(t *testing.T) {
 }
 
 func TestNamesOfToolsInSettings(t *testing.T) {
+	t.Parallel()
 	d := newDesk(t)
 	d.save("é b/config.toml", "tools.disabled = ['URL_Encode', 'ext:Notes:*']")
 	d.wants("listed under [tools] disabled", "tools")
@@ -79,6 +81,7 @@ func TestNamesOfToolsInSettings(t *testing.T) {
 }
 
 func TestChoicesInAnyCaseAndWithSpaces(t *testing.T) {
+	t.Parallel()
 	d := newDesk(t)
 	d.wants("</html>", "findings", "--format", " HTML", "--severity", "High ")
 	f := flags{burp: " Off ", backend: " Rules", mode: "Strict "}
@@ -89,6 +92,7 @@ func TestChoicesInAnyCaseAndWithSpaces(t *testing.T) {
 }
 
 func TestAClientsSetUpHasWholePaths(t *testing.T) {
+	t.Parallel()
 	d := newDesk(t)
 	d.save("mine.toml", "")
 	stdout, stderr := d.run("", "--config=~/mine.toml", "serve", "--print-config", "codex")
@@ -100,6 +104,7 @@ func TestAClientsSetUpHasWholePaths(t *testing.T) {
 }
 
 func TestServingSaysOnceThatAKeyWasSealed(t *testing.T) {
+	t.Parallel()
 	for _, how := range []string{"--stdio", "--print-config=codex"} {
 		d := newDesk(t)
 		d.save("é b/config.toml", "serve.origins = ['https://a.example']\n[backends.work]\nkind = 'ollama'\napi_key = 'plain-words'\n")

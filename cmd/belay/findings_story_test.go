@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -30,6 +32,7 @@ func burpReport(t *testing.T) string {
 }
 
 func TestATesterTriagesFindings(t *testing.T) {
+	t.Parallel()
 	home := t.TempDir()
 	p := openPane(t, 80, 30, home, "--burp", "off", "--backend", "rules")
 	// Each step's keys are followed by what the screen then shows.
@@ -79,6 +82,7 @@ func TestATesterTriagesFindings(t *testing.T) {
 }
 
 func TestOpeningTheFindingsAsksBurp(t *testing.T) {
+	t.Parallel()
 	d, err := demo.Start(standin.Options{})
 	must(t, err)
 	t.Cleanup(func() { _ = d.Close() })

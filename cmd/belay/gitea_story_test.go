@@ -1,7 +1,10 @@
+//go:build unix
+
 package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -45,14 +48,30 @@ func servePage(t *testing.T, page httpmsg.Exchange) (address string) {
 	return site.Listener.Addr().String()
 }
 
+// toolsOtherThan returns the names of all tools but one, as a TOML array.
+func toolsOtherThan(t *testing.T, kept string) string {
+	var names []string
+	for line := range bytes.Lines(belay(t, t.TempDir(), "--burp", "off", "tools", "--json")) {
+		var tool toolRecord
+		must(t, json.Unmarshal(line, &tool))
+		if tool.Name != kept {
+			names = append(names, strconv.Quote(tool.Name))
+		}
+	}
+	return "[" + strings.Join(names, ", ") + "]"
+}
+
 func TestGiteaFromHistoryToAnApprovedReplay(t *testing.T) {
+	t.Parallel()
 	traffic := recording(t, "gitea")
 	at := slices.IndexFunc(traffic, func(x httpmsg.Exchange) bool {
 		return bytes.HasPrefix(x.Request, []byte("GET /alice/payroll/issues/1 ")) && httpmsg.Parse(x.Response).Status() == http.StatusOK
 	})
 	page, id := traffic[at], strconv.Itoa(at+1)
 	model := startLlama(t, "--call", `again=exchange_replay {"id": `+id+`}`)
-	for _, width := range []int{50, 120} {
+	// The model's time grows with the square of the prompt, and a byte is a token. TestStoryOnRealLlamaServer offers it every tool.
+	settings := llamaSettings(model) + "[tools]\ndisabled = " + toolsOtherThan(t, "exchange_replay")
+	for _, width := range []int{50, 120} { // in turn, as the server has one slot
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
 			burp, err := standin.Start(standin.Options{
 				Scope: []string{page.Target.URL("/")}, Routes: map[string]string{page.Target.Authority(): servePage(t, page)},
@@ -62,7 +81,7 @@ func TestGiteaFromHistoryToAnApprovedReplay(t *testing.T) {
 			for _, x := range traffic {
 				burp.Add(x.Request, x.Response)
 			}
-			home := writeSettings(t, "backend = 'llama'\n[backends.llama]\nkind = 'openai-compatible'\nmodel = 'tiny'\nbase_url = '"+model+"/v1'\n")
+			home := writeSettings(t, settings)
 			p := openPane(t, width, 50, home, "--burp", burp.URL(), "--unsafe")
 			p.sees(fmt.Sprint("Burp ● ", len(traffic)))
 			if stored := belay(t, home, "show", id); bytes.Contains(stored, []byte("</html>")) {

@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -28,23 +30,16 @@ func browsedPane(t *testing.T, width int) (p pane, browse func(path, response st
 	return p, browse
 }
 
-// walks presses each first string's keys, and waits for the texts after it.
-func (p pane) walks(steps [][]string) {
-	p.Helper()
-	for _, step := range steps {
-		p.presses(strings.Fields(step[0])...)
-		p.sees(step[1:]...)
-	}
-}
-
 func TestATesterSiftsTheHistory(t *testing.T) {
+	t.Parallel()
 	for _, width := range []int{50, 120} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
+			t.Parallel()
 			p, browse := browsedPane(t, width)
-			p.walks([][]string{{"z", "1/4", "×2"}, {"Z", "1/3", "1 static hidden"}})
+			p.follows([][]string{{"z", "1/4", "×2"}, {"Z", "1/3", "1 static hidden"}})
 			browse("/poll", "204\r\n\r\n")
 			p.sees("×3", "> #5 403")
-			p.walks([][]string{
+			p.follows([][]string{
 				{"v", "Endpoints 1/2", "> 2× GET /orders/{id}", "200 403"},
 				{"Enter", "History 1/2", "/orders/{id} Esc leaves"},
 				{"G", "> #1 200"},
@@ -66,8 +61,9 @@ func TestATesterSiftsTheHistory(t *testing.T) {
 }
 
 func TestATesterReadsAnExchange(t *testing.T) {
+	t.Parallel()
 	p, _ := browsedPane(t, 60)
-	p.walks([][]string{
+	p.follows([][]string{
 		{"G Enter", "#1 https://shop.example", `"total": 1.50,`, "sid=crumb-of-login"},
 		{"r", "as the model gets it", "sid=[STRIPPED"},
 		{"r", "sid=crumb-of-login"},

@@ -57,13 +57,13 @@ func TestFaultKillLeavesNoFolderOfACLI(t *testing.T) {
 	command := r.command("--backend", "cli", "ask", "hello")
 	command.Env = append(command.Environ(), "TMPDIR="+temporary, "GEMINI_CLI_HOME="+t.TempDir())
 	s := start(t, command)
-	r.until("its start", func() bool { return r.hasWritten("cli.started") })
+	waitUntil(t, "its start", func() bool { return r.hasWritten("cli.started") })
 	folders, _ := filepath.Glob(filepath.Join(temporary, "belay-cli-*"))
 	if len(folders) != 1 {
 		t.Fatalf("the folders are %q", folders)
 	}
 	s.kill()
-	r.until("the folder to go", func() bool {
+	waitUntil(t, "the folder to go", func() bool {
 		_, err := os.Stat(folders[0])
 		return os.IsNotExist(err)
 	})

@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"flag"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -19,9 +23,22 @@ import (
 )
 
 // TestMain puts this binary on the PATH as belay, so tests run the real main.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"belay": main}) }
+func TestMain(m *testing.M) {
+	// Most of these tests wait for a pane, so many more can run at once than there are cores. -parallel still overrides this.
+	if !hasRaceDetector() {
+		_ = flag.Set("test.parallel", "12")
+	}
+	testscript.Main(m, map[string]func(){"belay": main})
+}
+
+// hasRaceDetector reports whether this binary was built with -race, which makes the tests wait for the CPU instead.
+func hasRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
@@ -47,12 +64,38 @@ func wantStatus(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// freeAddress returns a loopback address that nothing listens on.
+// freeAddress returns a loopback address that nothing listens on, and that a server may bind. Until the test ends, an open
+// connection keeps the system from giving its port to another test that asks for any free one.
 func freeAddress(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	must(t, listener.Close())
-	return listener.Addr().String()
+	address := listener.Addr().String()
+	near, err := net.Dial("tcp", address)
+	must(t, err)
+	far, err := listener.Accept()
+	must(t, errors.Join(err, listener.Close()))
+	t.Cleanup(func() { _ = errors.Join(near.Close(), far.Close()) })
+	return address
+}
+
+// eventually reports whether a condition comes to hold within a minute. It checks less and less often, as a check may
+// start a program.
+func eventually(holds func() bool) bool {
+	deadline := time.Now().Add(time.Minute)
+	for pause := 10 * time.Millisecond; !holds(); pause = min(2*pause, 200*time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}
+
+func waitUntil(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	if !eventually(holds) {
+		t.Fatalf("waited in vain for %s", what)
+	}
 }
 
 func must(t testing.TB, err error) {
@@ -102,11 +145,13 @@ func belay(t testing.TB, home string, args ...string) []byte {
 }
 
 func TestSamplesImportOnceAndAsExpected(t *testing.T) {
+	t.Parallel()
 	table, err := os.ReadFile(shared(t, "samples/expected.tsv"))
 	must(t, err)
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		name, want, _ := strings.Cut(line, "\t")
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			home := t.TempDir()
 			for range 2 {
 				belay(t, home, "import", shared(t, "samples/"+name))
@@ -130,4 +175,10 @@ func tabulate(t *testing.T, history []byte) string {
 		status = strconv.Itoa(*first.Status)
 	}
 	return strings.Join([]string{strconv.Itoa(bytes.Count(history, []byte("\n"))), first.Method, first.URL, status}, "\t")
+}
+
+func writeSettings(t *testing.T, text string) (home string) {
+	home = t.TempDir()
+	must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(text), 0o600))
+	return home
 }

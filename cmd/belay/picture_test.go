@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -15,6 +17,7 @@ import (
 
 // TestPicture draws the README's picture from the real program. "task picture" keeps it.
 func TestPicture(t *testing.T) {
+	t.Parallel()
 	const width, height = 124, 30
 	p := openPane(t, width, height, t.TempDir(), "--demo")
 	p.sends("what should I look at?")

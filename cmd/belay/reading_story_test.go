@@ -1,28 +1,20 @@
+//go:build unix
+
 package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 )
 
-// copied waits until tmux's newest buffer holds a text.
-func (p pane) copied(text string) {
-	p.Helper()
-	p.until("a copy of "+text, func(string) bool {
-		buffer, _ := exec.Command("tmux", "-S", p.socket, "show-buffer").Output()
-		return strings.Contains(string(buffer), text)
-	})
-}
-
 func TestATesterWeighsCardsAndCopiesTheOutcome(t *testing.T) {
+	t.Parallel()
 	editor := filepath.Join(t.TempDir(), "edit")
-	must(t, os.WriteFile(editor, []byte("#!/bin/sh\n"+`sed 's/1042/1043/' "$1" >"$1.new" && mv "$1.new" "$1"`), 0o700))
-	t.Setenv("VISUAL", editor)
-	p := openPane(t, 60, 16, t.TempDir(), "--demo")
+	must(t, os.WriteFile(editor, []byte(`sed 's/1042/1043/' "$1" >"$1.new" && mv "$1.new" "$1"`), 0o600))
+	p := openPaneWithEditor(t, 60, 16, "sh "+editor, t.TempDir(), "--demo")
 	p.tmux("new-window") // the tester looks elsewhere, and the pane rings
 	p.tmux("send-keys", "-t", ":0", "what should I look at?", "Enter")
 	p.until("tmux's flag", func(string) bool { return p.tmux("display", "-p", "-t", ":0", "#{window_bell_flag}") == "1\n" })
@@ -51,7 +43,7 @@ func TestATesterWeighsCardsAndCopiesTheOutcome(t *testing.T) {
 	p.sees("tell the model")
 	p.sends("not today")
 	p.sees("note: not today")
-	p.until("the end of the turn", func(screen string) bool { return !strings.Contains(screen, "Esc stop") })
+	p.seesNo("Esc stop")
 
 	p.sends("/grants")
 	p.sees("approved exchange_get")
@@ -67,9 +59,9 @@ func TestATesterWeighsCardsAndCopiesTheOutcome(t *testing.T) {
 	p.presses("c")
 	p.sees("reply sent to the clipboard")
 	p.presses("q", "G", "C")
-	p.copied("HTTP/1.1\r\nHost: ")
+	p.hasCopied("HTTP/1.1\r\nHost: ")
 	p.presses("c")
-	p.copied("curl --globoff")
+	p.hasCopied("curl --globoff")
 	p.presses("q")
 	p.sends("#1")
 	p.sees("── request")
@@ -90,6 +82,7 @@ func TestCtrlZWithNoShellToReturnToLeavesThePaneWorking(t *testing.T) {
 }
 
 func TestThePaneSurvivesAResizeAndCtrlZ(t *testing.T) {
+	t.Parallel()
 	p := startPane(t, 120, 30, t.TempDir(), "--version")
 	p.tmux("respawn-pane", "-k", "env", "BELAY_HOME="+t.TempDir(), "NO_COLOR=1", "ENV=", "sh", "-i")
 	p.sends(program(t, "belay") + " --demo")
@@ -104,7 +97,7 @@ func TestThePaneSurvivesAResizeAndCtrlZ(t *testing.T) {
 	})
 	p.presses("C-z")
 	p.sees("Stopped")
-	time.Sleep(100 * time.Millisecond) // until the shell reads again
+	time.Sleep(keyPause) // until the shell reads again
 	p.sends("fg")
 	p.sees("BALANCED", "> a draft")
 }

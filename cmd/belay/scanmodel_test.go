@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -33,6 +35,7 @@ func scanningHome(t *testing.T) (home, traffic string) {
 }
 
 func TestStoryOfTheModelScan(t *testing.T) {
+	t.Parallel()
 	home, traffic := scanningHome(t)
 	p := openPane(t, 50, 30, home, traffic)
 	p.sends("/scan state")
@@ -41,7 +44,7 @@ func TestStoryOfTheModelScan(t *testing.T) {
 	p.sees("traffic in scope goes to cheap small (local)", "the model scan has 1 finding", "scan 1/1")
 	p.sends("/scan off")
 	p.sees("1 exchange read in 1 call, 1 finding")
-	p.until("the footer without the scan", func(screen string) bool { return !strings.Contains(screen, "scan 1/1") })
+	p.seesNo("scan 1/1")
 	p.sends("/scan sent")
 	p.sees("Sent 1 of 1", "GET /cart?discount=100")
 

@@ -109,6 +109,7 @@ func sentOnly(t *testing.T, d *demo.Demo, word string) {
 }
 
 func TestServeFollowsBurpAndEndsOnASignal(t *testing.T) {
+	t.Parallel()
 	for _, args := range [][]string{{"--stdio"}, {"--listen", "0"}} {
 		s := startServer(t, t.TempDir(), append(args, "--burp", startShop(t).Burp.URL())...)
 		s.await(s.log, "New finding.* See belay findings")
@@ -121,6 +122,7 @@ func TestServeFollowsBurpAndEndsOnASignal(t *testing.T) {
 }
 
 func TestEachBadRequestGetsOneError(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, t.TempDir(), "--stdio", "--burp", "off")
 	s.opens("careless")
 	s.says(`"method":"ping","params":{"x":"` + strings.Repeat("a", 5<<20) + `"},"id":1`)
@@ -135,6 +137,7 @@ func TestEachBadRequestGetsOneError(t *testing.T) {
 }
 
 func TestServeShowsRefusalsOnce(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, t.TempDir(), "--burp", "off", "--listen", "0")
 	url := s.url()
 	for range 20 {
@@ -152,8 +155,10 @@ func TestServeShowsRefusalsOnce(t *testing.T) {
 }
 
 func TestAClientGetsCardsInAPaneThatOpensLater(t *testing.T) {
+	t.Parallel()
 	for _, external := range []bool{false, true} {
 		t.Run(fmt.Sprint("external=", external), func(t *testing.T) {
+			t.Parallel()
 			d := startShop(t)
 			home := writeSettings(t, fmt.Sprintf("backend = 'rules'\n[serve]\nenabled = true\nlisten = '127.0.0.1:0'\nexternal = %t\n", external))
 			s := startServer(t, home, "--stdio", "--burp", d.Burp.URL(), "--unsafe")
@@ -187,6 +192,7 @@ func TestAClientGetsCardsInAPaneThatOpensLater(t *testing.T) {
 }
 
 func TestAStrictClientIsKeptFromALooserPane(t *testing.T) {
+	t.Parallel()
 	home := writeSettings(t, "backend = 'rules'\n[serve]\nenabled = true\nlisten = '127.0.0.1:0'\n")
 	p := openPane(t, 120, 40, home, "--burp", "off")
 	s := startServer(t, home, "--stdio", "--burp", "off", "--mode", "strict")

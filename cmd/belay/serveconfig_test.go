@@ -11,6 +11,7 @@ import (
 )
 
 func TestEachSetUpKeepsAwkwardPathsIntact(t *testing.T) {
+	t.Parallel()
 	const path = "C:\\Bob's \"tools\" $(x) `y`\n\u202e/é"
 	want := launch{Command: path, Args: []string{"serve", path}, Env: map[string]string{"BELAY_HOME": path}}
 	for client, timeouts := range map[string][2]int64{

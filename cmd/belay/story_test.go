@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -9,15 +11,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
 )
 
 func TestDemoFindsAndProvesTheAccessFlaw(t *testing.T) {
+	t.Parallel()
 	for _, size := range [][2]int{{40, 10}, {50, 30}, {120, 30}} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			t.Parallel()
 			home := t.TempDir()
 			p := openPane(t, size[0], size[1], home, "--demo")
 			p.sees("BALANCED")
@@ -48,6 +51,7 @@ func TestDemoFindsAndProvesTheAccessFlaw(t *testing.T) {
 }
 
 func TestBurpStartsLateAndRestarts(t *testing.T) {
+	t.Parallel()
 	address := freeAddress(t)
 	p := openPane(t, 120, 20, t.TempDir(), "--burp", address, "--backend", "rules")
 	p.sees("Burp down", "nothing answers")
@@ -64,6 +68,7 @@ func TestBurpStartsLateAndRestarts(t *testing.T) {
 }
 
 func TestStoryOnRealLlamaServer(t *testing.T) {
+	t.Parallel()
 	d, err := demo.Start(standin.Options{})
 	must(t, err)
 	defer func() { _ = d.Close() }()
@@ -72,7 +77,7 @@ func TestStoryOnRealLlamaServer(t *testing.T) {
 			cue, path, d.Target.Host, d.Target.Port)
 	}
 	server := startLlama(t, "--call", send("first", "/search?q=yes"), "--call", send("second", "/search?q=no"))
-	home := writeSettings(t, fmt.Sprintf("backend = 'llama'\n[backends.llama]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'\n", server))
+	home := writeSettings(t, llamaSettings(server))
 	p := openPane(t, 80, 40, home, "--burp", d.Burp.URL(), "--unsafe")
 	p.sees("tiny (local) running", "Burp ● 20")
 
@@ -97,19 +102,22 @@ func TestStoryOnRealLlamaServer(t *testing.T) {
 	p.sees("• stopped")
 }
 
+// llamaSettings chooses the server at a URL as the backend. More keys of that backend may follow.
+func llamaSettings(url string) string {
+	return fmt.Sprintf("backend = 'llama'\n[backends.llama]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'\n", url)
+}
+
 // startLlama serves a tiny model whose replies are chosen by cues, and returns its URL.
 func startLlama(t *testing.T, cues ...string) string {
 	command, address := llamaCommand(t, cues...)
 	server := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if response, err := http.Get("http://" + address + "/health"); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
-			return "http://" + address
-		}
-	}
-	t.Fatal("llama-server did not become ready")
-	return ""
+	waitUntil(t, "llama-server to be ready", func() bool {
+		response, err := http.Get("http://" + address + "/health")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return "http://" + address
 }
 
 func llamaCommand(t *testing.T, cues ...string) (command []string, address string) {

@@ -4,7 +4,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -18,7 +17,7 @@ import (
 func homeThatStarts(t *testing.T, address string, command ...string) string {
 	start, err := json.Marshal(command)
 	must(t, err)
-	return writeSettings(t, fmt.Sprintf("backend = 'llama'\n[backends.llama]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'\nstart = %s\n", address, start))
+	return writeSettings(t, llamaSettings(address)+"start = "+string(start))
 }
 
 func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 
 // A query would make belay wait for its answer, so the output must hold none.
 func TestVersionAsksTheTerminalNothing(t *testing.T) {
+	t.Parallel()
 	command := exec.CommandContext(t.Context(), "belay", "--version")
 	// Without CI in the environment, under which the libraries never ask.
 	command.Env = []string{"TERM=xterm-256color", "PATH=" + os.Getenv("PATH")}
@@ -28,8 +29,10 @@ func TestVersionAsksTheTerminalNothing(t *testing.T) {
 }
 
 func TestOnlyTheColourVariablesTakeStylesFromATerminal(t *testing.T) {
+	t.Parallel()
 	for variable, want := range map[string]bool{"CI=": true, "CI=true": true, "CI=false": true, "NO_COLOR=1": false, "CLICOLOR=0": false} {
 		t.Run(variable, func(t *testing.T) {
+			t.Parallel()
 			p := startProgram(t, 50, 20, "env", variable, "BELAY_HOME="+t.TempDir(), program(t, "belay"), "--demo")
 			p.sees("BALANCED")
 			if screen := p.tmux("capture-pane", "-p", "-e"); strings.Contains(screen, "\x1b[") != want {
