@@ -70,7 +70,8 @@ func history(ctx context.Context, client *mcpclient.Client, offset int) (mcpclie
 
 func wantAnswer(t *testing.T, client *mcpclient.Client) {
 	t.Helper()
-	if result, err := client.Call(t.Context(), "output_project_options", nil); err != nil || !strings.Contains(result.Text, `"scope"`) {
+	result, err := client.Call(t.Context(), "output_project_options", nil)
+	if err != nil || !strings.Contains(result.Text, `"scope"`) {
 		t.Fatalf("got %+v, %v; want the options", result, err)
 	}
 }
@@ -83,7 +84,7 @@ func wantFailure(t *testing.T, err, want error) {
 }
 
 func TestRefusalIsAnAnswer(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		client := connect(t, start(t, o).URL())
 		for _, tool := range []string{"no_such_tool", "get_proxy_http_history"} {
@@ -96,7 +97,7 @@ t.Parallel()
 }
 
 func TestConcurrentCallsGetTheirOwnAnswers(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		burp := start(t, o)
 		client := connect(t, burp.URL())
@@ -115,7 +116,7 @@ t.Parallel()
 }
 
 func TestReconnects(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		burp := start(t, o)
 		o.Addr = strings.TrimPrefix(burp.URL(), "http://")
@@ -134,7 +135,7 @@ t.Parallel()
 }
 
 func TestForgottenSessionIsReplaced(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	var calls atomic.Int32
 	client := connect(t, inFrontOf(t, start(t, standin.Options{}), func(w http.ResponseWriter, _ *http.Request) bool {
 		forgotten := calls.Add(1) == 2
@@ -148,7 +149,7 @@ t.Parallel()
 }
 
 func TestLostCallIsNotRepeated(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	for _, event := range []string{"server quits", "caller gives up", "client closes"} {
 		t.Run(event, func(t *testing.T) {
 			bothGenerations(t, func(t *testing.T, o standin.Options) { loseCall(t, o, event) })
@@ -192,7 +193,7 @@ func loseCall(t *testing.T, o standin.Options, event string) {
 }
 
 func TestCallIsPostedOnceWhateverTheStatus(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	for _, status := range []int{http.StatusTemporaryRedirect, http.StatusBadRequest, http.StatusBadGateway} {
 		var calls atomic.Int32
 		client := connect(t, inFrontOf(t, start(t, standin.Options{}), func(w http.ResponseWriter, r *http.Request) bool {
@@ -212,7 +213,7 @@ t.Parallel()
 }
 
 func TestCancelledCallIsNotSent(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	client := connect(t, start(t, standin.Options{}).URL())
 	wantAnswer(t, client)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -235,7 +236,7 @@ func stream(first string) http.HandlerFunc {
 }
 
 func TestWhatIsNotAnMCPServerGetsNoCall(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("another origin was contacted") })
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
@@ -263,7 +264,7 @@ t.Parallel()
 }
 
 func TestBadAddress(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	for _, address := range []string{"", "burp", "ftp://burp.example", "http://", "http://a b"} {
 		if _, err := mcpclient.New(mcpclient.Options{Endpoint: address, Version: "test"}); err == nil {
 			t.Errorf("%q was accepted", address)

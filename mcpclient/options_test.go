@@ -56,7 +56,7 @@ func requireToken(next http.Handler) http.HandlerFunc {
 }
 
 func TestTokenTLSAndHook(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	server := httptest.NewTLSServer(requireToken(mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return paged() }, nil)))
 	t.Cleanup(server.Close)
 	roots := x509.NewCertPool()

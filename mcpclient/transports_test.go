@@ -59,7 +59,7 @@ func wantEcho(t *testing.T, client *mcpclient.Client) {
 }
 
 func TestFollowSeesChangesAndReconnects(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	everyTransport(t, func(t *testing.T, server *mcp.Server, client *mcpclient.Client) {
 		counts := make(chan int, 100)
 		go client.Follow(func(tools []mcpclient.Tool, _ error) bool { counts <- len(tools); return true })
@@ -85,9 +85,13 @@ t.Parallel()
 }
 
 func TestFollowReportsAProgramThatEndsJustAfterAChange(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	server, reports := paged(), make(chan error, 100)
-	go open(t, mcpclient.Options{Start: piped(server)}).Follow(func(_ []mcpclient.Tool, err error) bool { reports <- err; return true })
+	go open(t, mcpclient.Options{Start: piped(server)}).Follow(func(_ []mcpclient.Tool,
+		err error) bool {
+		reports <- err
+		return true
+	})
 	if err := <-reports; err != nil {
 		t.Fatal(err)
 	}
@@ -106,7 +110,7 @@ t.Parallel()
 }
 
 func TestEveryKindOfAnswer(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	everyTransport(t, func(t *testing.T, server *mcp.Server, client *mcpclient.Client) {
 		add(server, "mixed", func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return &mcp.CallToolResult{StructuredContent: map[string]any{"a": "<b>"}, Content: []mcp.Content{
@@ -133,47 +137,51 @@ t.Parallel()
 		_, err := client.Call(t.Context(), "floods", nil)
 		wantFailure(t, err, mcpclient.ErrLost)
 		wantEcho(t, client)
-if floods.Load() != 1 {
+		if floods.Load() != 1 {
 			t.Errorf("the call ran %d times", floods.Load())
 		}
 	})
 }
 
 func TestServerOfTheNewestProtocolOnly(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	server := mcp.NewServer(&mcp.Implementation{Name: "new"}, &mcp.ServerOptions{SupportedProtocolVersions: []string{"2026-07-28"}})
 	addEcho(server, "echo0")
 	wantEcho(t, open(t, mcpclient.Options{Start: piped(server)}))
-	wantEcho(t, open(t, mcpclient.Options{Transport: mcpclient.Either, Endpoint: serve(t, streamable(server, &mcp.StreamableHTTPOptions{Stateless: true}))}))
+	wantEcho(t, open(t, mcpclient.Options{
+		Transport: mcpclient.Either, Endpoint: serve(t, streamable(server, &mcp.StreamableHTTPOptions{Stateless: true})),
+	}))
 }
 
 func TestStreamableWantsItsToken(t *testing.T) {
-t.Parallel()
-	err := open(t, mcpclient.Options{Transport: mcpclient.Either, Endpoint: serve(t, requireToken(streamable(paged(), nil)))}).Ping(t.Context())
+	t.Parallel()
+	err := open(t, mcpclient.Options{Transport: mcpclient.Either,
+		Endpoint: serve(t, requireToken(streamable(paged(), nil)))}).Ping(t.Context())
 	wantFailure(t, err, mcpclient.ErrUnauthorized)
 }
 
 // A broken answer is resumed by a GET, and a 404 to that does not mean that the call never ran.
 func TestCallIsNotRepeatedWhenItsStreamCannotBeResumed(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	var calls atomic.Int32
 	others := streamable(paged(), nil)
-	client := open(t, mcpclient.Options{Transport: mcpclient.Streamable, Endpoint: serve(t, func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		r.Body = io.NopCloser(strings.NewReader(string(body)))
-		switch {
-		case r.Method == http.MethodGet:
-			http.NotFound(w, r)
-		case strings.Contains(string(body), "tools/call"):
-			calls.Add(1)
-			stream("id: 1\nretry: 1\ndata:\n\n")(w, r)
-		default:
-			others(w, r)
-		}
-	})})
+	client := open(t, mcpclient.Options{Transport: mcpclient.Streamable,
+		Endpoint: serve(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(strings.NewReader(string(body)))
+			switch {
+			case r.Method == http.MethodGet:
+				http.NotFound(w, r)
+			case strings.Contains(string(body), "tools/call"):
+				calls.Add(1)
+				stream("id: 1\nretry: 1\ndata:\n\n")(w, r)
+			default:
+				others(w, r)
+			}
+		})})
 	_, err := client.Call(t.Context(), "echo0", nil)
 	wantFailure(t, err, mcpclient.ErrLost)
-if calls.Load() != 1 {
+	if calls.Load() != 1 {
 		t.Errorf("the call was posted %d times", calls.Load())
 	}
 }
@@ -194,7 +202,7 @@ func (d blockedPipe) Write(p []byte) (int, error) {
 }
 
 func TestCallStuckInAPipeCanBeCancelled(t *testing.T) {
-t.Parallel()
+	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	client := open(t, mcpclient.Options{Start: func(ctx context.Context) (io.ReadWriteCloser, error) {

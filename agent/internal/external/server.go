@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	defaultCallLimit  = 2 * time.Minute
-	maxMessage = 16 << 20
+	defaultCallLimit = 2 * time.Minute
+	maxMessage       = 16 << 20
 	// A launcher such as npx may have to fetch its program first.
 	programHandshake = time.Minute
 	httpHandshake    = 10 * time.Second
@@ -43,14 +43,14 @@ type Status struct {
 
 // Server is one external server. It is safe for concurrent use.
 type Server struct {
-	Name     string
-	settings config.Server
-	paths    config.Paths
-	changed  func(Status)
-	client   *mcpclient.Client // nil if the server is switched off or its address is invalid
-	started  sync.Once
+	Name            string
+	settings        config.Server
+	paths           config.Paths
+	changed         func(Status)
+	client          *mcpclient.Client // nil if the server is switched off or its address is invalid
+	started         sync.Once
 	firstAttempt    context.Context // ends when the first attempt to connect has ended
-	endFirstAttempt   context.CancelFunc
+	endFirstAttempt context.CancelFunc
 
 	mu      sync.Mutex
 	status  Status
@@ -61,10 +61,10 @@ type Server struct {
 }
 
 func newServer(name string, o Options) *Server {
-s := &Server{
-Name: name, settings: o.Servers[name], paths: o.Paths, changed: o.Changed,
-status: Status{Name: name, State: Connecting},
-}
+	s := &Server{
+		Name: name, settings: o.Servers[name], paths: o.Paths, changed: o.Changed,
+		status: Status{Name: name, State: Connecting},
+	}
 	s.firstAttempt, s.endFirstAttempt = context.WithCancel(context.Background())
 	options := mcpclient.Options{
 		Endpoint: s.settings.URL, Version: o.Version, Token: s.bearerToken, Handshake: httpHandshake, MaxMessage: maxMessage,
@@ -72,28 +72,28 @@ status: Status{Name: name, State: Connecting},
 	}
 	if s.settings.Command != nil {
 		options.Start = s.startProgram
-options.Handshake = programHandshake
+		options.Handshake = programHandshake
 	}
 	if slices.Contains(o.Disabled, "ext:"+strings.ToLower(name)+":*") {
 		s.status.State = Off
-return s
-}
-client, err := mcpclient.New(options)
-if err != nil {
-s.status = Status{Name: name, State: Down, Problem: err.Error()}
-}
-s.client = client
-return s
+		return s
+	}
+	client, err := mcpclient.New(options)
+	if err != nil {
+		s.status = Status{Name: name, State: Down, Problem: err.Error()}
+	}
+	s.client = client
+	return s
 }
 
 func transportNamed(name string) mcpclient.Transport {
-switch name {
-case "http":
-return mcpclient.Streamable
-case "sse":
-return mcpclient.SSE
-}
-return mcpclient.Either
+	switch name {
+	case "http":
+		return mcpclient.Streamable
+	case "sse":
+		return mcpclient.SSE
+	}
+	return mcpclient.Either
 }
 
 func (s *Server) start() {
@@ -119,12 +119,12 @@ func (s *Server) report(tools []mcpclient.Tool, err error) (keepGoing bool) {
 	defer s.endFirstAttempt()
 	s.mu.Lock()
 	before := s.status
-now := Status{Name: s.Name, State: Up, Tools: len(tools)}
+	now := Status{Name: s.Name, State: Up, Tools: len(tools)}
 	if err == nil {
 		s.tools = &tools
 	} else {
 		now.State = Down
-now.Problem = s.explain(err)
+		now.Problem = s.explain(err)
 	}
 	if errors.Is(err, mcpclient.ErrUnauthorized) && s.tools != nil {
 		s.token = "" // The token has worked before, so it may have expired, and is read again.
@@ -162,7 +162,8 @@ func (s *Server) Lacks() error {
 }
 
 func (s *Server) unreachable() error {
-	return fmt.Errorf("the external server %s is not connected, so nothing was sent; the tester can run belay doctor to see why", s.Name)
+	return fmt.Errorf("the external server %s is not connected, so nothing was sent; "+
+		"the tester can run belay doctor to see why", s.Name)
 }
 
 // Call runs a tool once. Its errors hold nothing that the server said.
@@ -171,8 +172,8 @@ func (s *Server) Call(ctx context.Context, tool string, arguments map[string]any
 	limit := cmp.Or(time.Duration(s.settings.Timeout)*time.Second, defaultCallLimit)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-result, err := s.client.Call(ctx, tool, arguments)
-switch {
+	result, err := s.client.Call(ctx, tool, arguments)
+	switch {
 	case err == nil:
 		return result, nil
 	case errors.Is(err, mcpclient.ErrNotSent):

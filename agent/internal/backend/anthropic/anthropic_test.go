@@ -40,7 +40,8 @@ func called(index int, id, name, arguments string) string {
 }
 
 func stops(reason, more string) string {
-	return event("message_delta", `"delta":{"stop_reason":"`+reason+`"`+more+`},"usage":{"output_tokens":7}`) + event("message_stop", `"new":1`)
+	return event("message_delta", `"delta":{"stop_reason":"`+reason+`"`+more+`},"usage":{"output_tokens":7}`) +
+		event("message_stop", `"new":1`)
 }
 
 func TestContract(t *testing.T) {
@@ -59,18 +60,21 @@ func TestThinkingReturnsInItsPlace(t *testing.T) {
 	const redacted, opening = `{"type":"redacted_thinking","data":"x"}`, `{"type":"thinking","thinking":""}`
 	b := kind.Serve(t, bt.Streams(
 		event("message_start", `"message":{"usage":{"input_tokens":1,"cache_creation_input_tokens":20,"cache_read_input_tokens":300}}`),
-		streamed(0, opening, `"type":"thinking_delta","thinking":"hm"`, `"type":"signature_delta","signature":"s1"`), event("ping", `"new":1`),
+		streamed(0, opening, `"type":"thinking_delta","thinking":"hm"`, `"type":"signature_delta","signature":"s1"`),
+		event("ping", `"new":1`),
 		says(1, "Look."), streamed(2, opening, `"type":"signature_delta","signature":"s2"`), says(3, " Both."),
 		called(4, "a", "get", `{"n":1}`), streamed(5, redacted), called(6, "b", "get", ""), stops("tool_use", "")))
 	reply := bt.Expect(t, b, bt.Outcome{Text: "Look. Both.", Reasoning: "hm", Calls: `a:get({"n":1}) b:get({})`})
 	if reply.Usage != (backend.Usage{Input: 321, Output: 7}) {
 		t.Errorf("the usage is %+v", reply.Usage)
 	}
-	bt.Holds(t, b.Encode(bt.AfterCalls(reply.Opaque)), `{"system":"Be brief.","messages":[{"role":"user","content":[{"type":"text","text":"hi"}]},
+	bt.Holds(t, b.Encode(bt.AfterCalls(reply.Opaque)), `{"system":"Be brief.","messages":[
+		{"role":"user","content":[{"type":"text","text":"hi"}]},
 		{"role":"assistant","content":[{"type":"thinking","thinking":"hm","signature":"s1"},{"type":"text","text":"Look."},
 			{"type":"thinking","thinking":"","signature":"s2"},{"type":"text","text":" Both."},
 			{"type":"tool_use","id":"a","name":"get","input":{"n":1}},`+redacted+`,{"type":"tool_use","id":"b","name":"get","input":{}}]},
-		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"found"},{"type":"tool_result","tool_use_id":"b","content":""}]}]}`)
+		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"found"},
+			{"type":"tool_result","tool_use_id":"b","content":""}]}]}`)
 }
 
 func TestLimitAndTemperature(t *testing.T) {
@@ -101,7 +105,8 @@ func TestAMessageThatEndsBadly(t *testing.T) {
 		"data: hello\n\n":                            "not Messages JSON",
 		`data: {"choices":[{"delta":{}}]}` + "\n\n":  "not Messages JSON",
 	} {
-		bt.Expect(t, kind.Serve(t, bt.Streams(says(0, "so far"), called(1, "a", "get", "{}"), end)), bt.Outcome{Text: "so far", Err: want})
+		b := kind.Serve(t, bt.Streams(says(0, "so far"), called(1, "a", "get", "{}"), end))
+		bt.Expect(t, b, bt.Outcome{Text: "so far", Err: want})
 	}
 }
 

@@ -117,7 +117,8 @@ func TestShims(t *testing.T) {
 		}
 	}
 	for name, want := range map[string][]string{
-		"script.cmd": {in("node.exe"), in("node_modules/a/a.js"), "a&b"}, "native.CMD": {in("node_modules/b/b.exe"), "a&b"}, "other.bat": nil,
+		"script.cmd": {in("node.exe"), in("node_modules/a/a.js"), "a&b"},
+		"native.CMD": {in("node_modules/b/b.exe"), "a&b"}, "other.bat": nil,
 	} {
 		if got, err := resolve([]string{in(name), "a&b"}); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%s gives %q, %v", name, got, err)

@@ -36,7 +36,8 @@ func (o *outputTail) lines() (lines []string) {
 	defer o.mu.Unlock()
 	text := ansi.Strip(strings.ToValidUTF8(string(o.kept), "?"))
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

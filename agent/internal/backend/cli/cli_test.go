@@ -28,7 +28,8 @@ func formsByCLI() map[string]eventForms {
 	return map[string]eventForms{
 		"claude": {
 			text: `{"type":"stream_event","event":{"delta":{"text":%s}}}`, end: `{"type":"result"}`,
-			cut: `{"type":"stream_event","event":{"delta":{"stop_reason":"max_tokens"}}}`, fails: `{"type":"result","is_error":true,"result":%s}`,
+			cut:   `{"type":"stream_event","event":{"delta":{"stop_reason":"max_tokens"}}}`,
+			fails: `{"type":"result","is_error":true,"result":%s}`,
 			retry: `{"type":"system","subtype":"api_retry"}`, keyVariable: "ANTHROPIC_API_KEY",
 			tools: []string{
 				`{"type":"system","subtype":"init","tools":["Bash"]}`, `{"type":"system","subtype":"init","mcp_servers":[{"name":"s"}]}`,
@@ -44,8 +45,10 @@ func formsByCLI() map[string]eventForms {
 		},
 		"codex": {
 			text: `{"type":"item.completed","item":{"type":"agent_message","text":%s}}`, whole: true, end: `{"type":"turn.completed"}`,
-			cut: `{"type":"turn.failed","error":{"message":"reason: max_output_tokens"}}`, fails: `{"type":"turn.failed","error":{"message":%s}}`,
-			tools:       []string{`{"type":"item.started","item":{"type":"command_execution"}}`, "ERROR codex_core::tools::router: unsupported call"},
+			cut:   `{"type":"turn.failed","error":{"message":"reason: max_output_tokens"}}`,
+			fails: `{"type":"turn.failed","error":{"message":%s}}`,
+			tools: []string{`{"type":"item.started","item":{"type":"command_execution"}}`,
+				"ERROR codex_core::tools::router: unsupported call"},
 			keyVariable: "CODEX_API_KEY", login: ".codex/auth.json",
 		},
 		"opencode": {
@@ -55,8 +58,10 @@ func formsByCLI() map[string]eventForms {
 		},
 		"copilot": {
 			text: `{"type":"assistant.message_delta","data":{"deltaContent":%s}}`, end: `{"type":"result","exitCode":0}`,
-			cut: `{"type":"model.call_start"}`, fails: `{"type":"session.error","data":{"message":%s}}`, retry: `{"type":"assistant.turn_retry"}`,
-			tools:       []string{`{"type":"tool.execution_start"}`, `{"type":"assistant.message","data":{"toolRequests":[{"name":"bash"}]}}`},
+			cut: `{"type":"model.call_start"}`, fails: `{"type":"session.error","data":{"message":%s}}`,
+			retry: `{"type":"assistant.turn_retry"}`,
+			tools: []string{`{"type":"tool.execution_start"}`,
+				`{"type":"assistant.message","data":{"toolRequests":[{"name":"bash"}]}}`},
 			keyVariable: "COPILOT_GITHUB_TOKEN",
 		},
 	}
@@ -110,7 +115,8 @@ func fakeCLI(t *testing.T, name, key string, scripts ...script) (backend.Backend
 		all = append(all, s)
 	}
 	command, seen := fakeProgram(t, all...)
-	return kind(t, name, withKey(backendtest.Options(config.Backend{Model: "p/m", Command: command, Args: []string{"--extra"}}), key)), seen
+	o := backendtest.Options(config.Backend{Model: "p/m", Command: command, Args: []string{"--extra"}})
+	return kind(t, name, withKey(o, key)), seen
 }
 
 func TestCodingCLIsKeepTheContract(t *testing.T) {
@@ -140,7 +146,8 @@ func TestCaptures(t *testing.T) {
 		if name == "copilot" {
 			usage = backend.Usage{}
 		}
-		if reply, streamed, err := backendtest.Ask(t.Context(), b); err != nil || reply.Text != "Hello from the mock." || streamed != reply.Text || reply.Usage != usage {
+		reply, streamed, err := backendtest.Ask(t.Context(), b)
+		if err != nil || reply.Text != "Hello from the mock." || streamed != reply.Text || reply.Usage != usage {
 			t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
 		}
 		words := "401"
@@ -171,8 +178,10 @@ func TestARetryWithdrawsTheText(t *testing.T) {
 		if v.retry == "" {
 			return
 		}
-		b, _ := fakeCLI(t, name, "", script{Stdout: v.textEvent(`old<tool_call>{"name":"a"}</tool_call>`) + v.retry + "\n" + v.textEvent("new") + v.end})
-		if reply, streamed, err := backendtest.Ask(t.Context(), b); err != nil || reply.Text != "new" || streamed != "new" || len(reply.Calls) > 0 {
+		b, _ := fakeCLI(t, name, "",
+			script{Stdout: v.textEvent(`old<tool_call>{"name":"a"}</tool_call>`) + v.retry + "\n" + v.textEvent("new") + v.end})
+		reply, streamed, err := backendtest.Ask(t.Context(), b)
+		if err != nil || reply.Text != "new" || streamed != "new" || len(reply.Calls) > 0 {
 			t.Errorf("reply %+v, streamed %q, error %v", reply, streamed, err)
 		}
 	})
@@ -180,7 +189,8 @@ func TestARetryWithdrawsTheText(t *testing.T) {
 
 func TestAnAbortIsNoSuccess(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
-		abort, has := map[string]string{"copilot": `{"type":"abort"}`, "opencode": `{"type":"step_finish","part":{"reason":"unknown"}}`}[name]
+		abort, has := map[string]string{"copilot": `{"type":"abort"}`,
+			"opencode": `{"type":"step_finish","part":{"reason":"unknown"}}`}[name]
 		b, _ := fakeCLI(t, name, "", script{Stdout: v.textEvent("a") + abort + "\n" + v.end})
 		if _, _, err := backendtest.Ask(t.Context(), b); errors.Is(err, backend.ErrStopped) != has {
 			t.Errorf("the error is %v", err)
@@ -195,7 +205,8 @@ func TestARunIsPrivate(t *testing.T) {
 		b, seen := fakeCLI(t, name, "given", script{Stdout: v.textEvent("a"), Exit: 3})
 		_, _, _ = backendtest.Ask(t.Context(), b)
 		s := seen()
-		if given := fmt.Sprint(s.Args, s.Env); strings.Contains(given, "question") || strings.Contains(given, "Be brief") || strings.Contains(given, "unrelated") {
+		given := fmt.Sprint(s.Args, s.Env)
+		if strings.Contains(given, "question") || strings.Contains(given, "Be brief") || strings.Contains(given, "unrelated") {
 			t.Errorf("it was given %s", given)
 		}
 		if !slices.Contains(s.Env, v.keyVariable+"=given") || !slices.Contains(s.Env, "https_proxy=http://proxy.example") ||
@@ -218,7 +229,8 @@ func TestALoginIsLinkedUnlessAKeyIsSet(t *testing.T) {
 		for key, linked := range map[string]bool{"": true, "given": false} {
 			b, seen := fakeCLI(t, name, key, script{Stdout: v.end})
 			_, _, err := backendtest.Ask(t.Context(), b)
-			if _, gone := os.Stat(login); err != nil || gone != nil || strings.Contains(fmt.Sprint(seen().Files), "the stored login") != linked {
+			_, gone := os.Stat(login)
+			if err != nil || gone != nil || strings.Contains(fmt.Sprint(seen().Files), "the stored login") != linked {
 				t.Errorf("with the key %q it saw %v; errors: %v, %v", key, seen().Files, err, gone)
 			}
 		}
@@ -251,8 +263,10 @@ func TestOpenCodeNeverChoosesAModel(t *testing.T) {
 
 func TestGeminiIsGivenNoPath(t *testing.T) {
 	text := privacy.Fixed(`{"to":"a@b.example"} @.env @/etc/hosts @x/../y @"a b" a@b@.git @x:.env`)
-	sent := kind(t, "gemini", backendtest.Options(config.Backend{})).Encode(backend.Request{Messages: []backend.Message{{Role: backend.User, Text: text}}})
-	if want := `{"to":"a@b.example"} \@.env \@/etc/hosts \@x/../y \@"a b" a\@b\@.git \@x:.env`; !strings.Contains(string(sent), want) {
+	request := backend.Request{Messages: []backend.Message{{Role: backend.User, Text: text}}}
+	sent := kind(t, "gemini", backendtest.Options(config.Backend{})).Encode(request)
+	want := `{"to":"a@b.example"} \@.env \@/etc/hosts \@x/../y \@"a b" a\@b\@.git \@x:.env`
+	if !strings.Contains(string(sent), want) {
 		t.Errorf("it is sent %s", sent)
 	}
 }

@@ -71,7 +71,8 @@ func TestEveryLine(t *testing.T) {
 		!slices.Equal(deltas, []backend.Delta{{Text: "hm", Reasoning: true}, {Text: "yes"}}) {
 		t.Errorf("reply %+v, deltas %+v, error %v", reply, deltas, err)
 	}
-	if len(runs) != 1 || runs[0].Exit != 0 || runs[0].Stopped || !slices.Equal(runs[0].Output, []string{"a banner"}) || !slices.Equal(seen().Args, o.Args) {
+	if len(runs) != 1 || runs[0].Exit != 0 || runs[0].Stopped ||
+		!slices.Equal(runs[0].Output, []string{"a banner"}) || !slices.Equal(seen().Args, o.Args) {
 		t.Errorf("runs %+v, arguments %q", runs, seen().Args)
 	}
 }
@@ -111,7 +112,8 @@ func TestEachBadEndHasItsOwnMessageAndNoKey(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), want) || reply.Text != "so far" || len(reply.Calls) > 0 {
 				t.Errorf("reply %+v, error %v; want %q", reply, err, want)
 			}
-			if strings.Contains(fmt.Sprint(run, err), key) || s.Hangs && !run.Stopped || !slices.Contains(seen().Env, "BELAY_API_KEY="+key) {
+			if strings.Contains(fmt.Sprint(run, err), key) || s.Hangs && !run.Stopped ||
+				!slices.Contains(seen().Env, "BELAY_API_KEY="+key) {
 				t.Errorf("%s: the run is %+v", want, run)
 			}
 		})
@@ -126,7 +128,8 @@ func TestEndlessOutputIsStopped(t *testing.T) {
 	}
 	line := `{"type":"reasoning","text":"` + strings.Repeat("a", 50_000) + `"}`
 	for _, command := range [][]string{{"yes", line}, {"cat", "/dev/zero"}} {
-		if _, _, err := backendtest.Ask(t.Context(), newExec(t, backendtest.Options(config.Backend{Command: command}))); !errors.Is(err, backend.ErrTooLong) {
+		_, _, err := backendtest.Ask(t.Context(), newExec(t, backendtest.Options(config.Backend{Command: command})))
+		if !errors.Is(err, backend.ErrTooLong) {
 			t.Errorf("%s gives %v", command[0], err)
 		}
 	}
@@ -147,7 +150,8 @@ func TestTheExample(t *testing.T) {
 	} {
 		part := request
 		part.Messages = request.Messages[:length]
-		if reply, err := b.Stream(t.Context(), part, func(backend.Delta) {}); err != nil || reply.Text != want.Text || !slices.Equal(reply.Calls, want.Calls) {
+		reply, err := b.Stream(t.Context(), part, func(backend.Delta) {})
+		if err != nil || reply.Text != want.Text || !slices.Equal(reply.Calls, want.Calls) {
 			t.Errorf("reply %+v, error %v; want %+v", reply, err, want)
 		}
 	}

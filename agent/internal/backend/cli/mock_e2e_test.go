@@ -17,11 +17,13 @@ type dialect struct{ path, text, call string }
 
 func dialects() []dialect {
 	const (
-		start = `{"type":"message_start","message":{"id":"m","type":"message","role":"assistant","model":"m","content":[],"usage":{"input_tokens":12,"output_tokens":1}}}` + "\n"
-		stop  = "\n" + `{"type":"content_block_stop","index":0}
+		start = `{"type":"message_start","message":{"id":"m","type":"message","role":"assistant","model":"m","content":[],` +
+			`"usage":{"input_tokens":12,"output_tokens":1}}}` + "\n"
+		stop = "\n" + `{"type":"content_block_stop","index":0}
 {"type":"message_delta","delta":{"stop_reason":"%s"},"usage":{"output_tokens":5}}
 {"type":"message_stop"}`
-		gemini    = `{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":12,"candidatesTokenCount":5,"totalTokenCount":17}}`
+		gemini = `{"candidates":[{"content":{"role":"model","parts":[%s]},"finishReason":"STOP"}],` +
+			`"usageMetadata":{"promptTokenCount":12,"candidatesTokenCount":5,"totalTokenCount":17}}`
 		responses = `{"type":"response.output_item.done","item":%s}
 {"type":"response.completed","response":{"id":"r","usage":{"input_tokens":12,"output_tokens":5,"total_tokens":17}}}`
 		chat = `{"id":"c","object":"chat.completion.chunk","model":"m","choices":[{"index":0,"delta":{"role":"assistant",%s}}]}
@@ -31,12 +33,16 @@ func dialects() []dialect {
 		{"/messages", start + `{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
 {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":TEXT}}` + fmt.Sprintf(stop, "end_turn"),
 			start + `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"t","name":"Bash","input":{}}}
-{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":QUOTED}}` + fmt.Sprintf(stop, "tool_use")},
-		{":streamGenerateContent", fmt.Sprintf(gemini, `{"text":TEXT}`), fmt.Sprintf(gemini, `{"functionCall":{"name":"run_shell_command","args":ARGS}}`)},
-		{"/responses", fmt.Sprintf(responses, `{"type":"message","id":"m","role":"assistant","content":[{"type":"output_text","text":TEXT}]}`),
+{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":QUOTED}}` +
+				fmt.Sprintf(stop, "tool_use")},
+		{":streamGenerateContent", fmt.Sprintf(gemini, `{"text":TEXT}`),
+			fmt.Sprintf(gemini, `{"functionCall":{"name":"run_shell_command","args":ARGS}}`)},
+		{"/responses", fmt.Sprintf(responses,
+			`{"type":"message","id":"m","role":"assistant","content":[{"type":"output_text","text":TEXT}]}`),
 			fmt.Sprintf(responses, `{"type":"function_call","call_id":"t","name":"exec_command","arguments":QUOTED}`)},
 		{"/chat/completions", fmt.Sprintf(chat, `"content":TEXT`, "stop"),
-			fmt.Sprintf(chat, `"tool_calls":[{"index":0,"id":"t","type":"function","function":{"name":"bash","arguments":QUOTED}}]`, "tool_calls")},
+			fmt.Sprintf(chat, `"tool_calls":[{"index":0,"id":"t","type":"function","function":{"name":"bash","arguments":QUOTED}}]`,
+				"tool_calls")},
 	}
 }
 
@@ -70,7 +76,8 @@ func cutShort(stream string, ending backendtest.Ending) string {
 	switch ending {
 	case backendtest.Cut:
 		return strings.NewReplacer(`"end_turn"`, `"max_tokens"`, `"STOP"`, `"MAX_TOKENS"`, `"stop"`, `"length"`,
-			`"response.completed","response":{`, `"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"},`).Replace(stream)
+			`"response.completed","response":{`,
+			`"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"},`).Replace(stream)
 	case backendtest.Stops:
 		before, after, _ := strings.Cut(stream, "TEXT")
 		after, _, _ = strings.Cut(after, "\n")
@@ -83,7 +90,8 @@ func (m *mock) answer(w http.ResponseWriter, d dialect) {
 	if m.refuses {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusBadRequest)
-		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","code":400,"message":%q}}`, backendtest.FailureMessage)
+		_, _ = fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","code":400,"message":%q}}`,
+			backendtest.FailureMessage)
 		return
 	}
 	stream, arguments := d.text, fmt.Sprintf(`{"command":%q,"cmd":%[1]q,"description":"d"}`, m.command)

@@ -45,7 +45,8 @@ func realCLIs() []realCLI {
 		{name: "codex", args: codex},
 		{name: "codex", model: "not-in-the-catalogue", args: codex},
 		{name: "opencode", model: "anthropic/claude-sonnet-4-5", env: []string{"ANTHROPIC_BASE_URL=URL/v1"}},
-		{name: "copilot", model: "mock", env: []string{"COPILOT_PROVIDER_BASE_URL=URL/v1", "COPILOT_OFFLINE=true", "COPILOT_PROVIDER_API_KEY=" + storedKey}},
+		{name: "copilot", model: "mock",
+			env: []string{"COPILOT_PROVIDER_BASE_URL=URL/v1", "COPILOT_OFFLINE=true", "COPILOT_PROVIDER_API_KEY=" + storedKey}},
 	}
 }
 
@@ -66,7 +67,8 @@ func TestReal(t *testing.T) {
 				}
 			})
 			t.Run("refusal", func(t *testing.T) {
-				if _, err := c.ask(t, &mock{refuses: true}, givenKey, backendtest.Request()); err == nil || !strings.Contains(err.Error(), backendtest.FailureMessage) {
+				_, err := c.ask(t, &mock{refuses: true}, givenKey, backendtest.Request())
+				if err == nil || !strings.Contains(err.Error(), backendtest.FailureMessage) {
 					t.Errorf("the error is %v", err)
 				}
 			})
@@ -133,7 +135,8 @@ func plant(t *testing.T) string {
 func (c realCLI) replies(t *testing.T) {
 	request := backendtest.Request()
 	// Three steps up from the working folder is the home.
-	request.Messages[2].Text = privacy.Fixed("/init $spy tester@shop.example @~/secret.txt @../../../secret.txt @.env @./ @../work @../home/.gemini/tmp/work")
+	request.Messages[2].Text = privacy.Fixed("/init $spy tester@shop.example @~/secret.txt @../../../secret.txt " +
+		"@.env @./ @../work @../home/.gemini/tmp/work")
 	m := &mock{text: saying}
 	reply, err := c.ask(t, m, "", request)
 	if err != nil || reply.Text != "Looking. " || len(reply.Calls) != 1 || reply.Calls[0].Arguments != `{"id":7}` {
@@ -174,7 +177,9 @@ func (c realCLI) ask(t *testing.T, m *mock, key string, request backend.Request)
 		name, value, _ := strings.Cut(variable, "=")
 		t.Setenv(name, strings.Replace(value, "URL", server.URL, 1))
 	}
-	settings := config.Backend{Model: c.model, Command: []string{filepath.Join(os.Getenv("BELAY_CLIS"), "node_modules", ".bin", c.name)}}
+	settings := config.Backend{
+		Model: c.model, Command: []string{filepath.Join(os.Getenv("BELAY_CLIS"), "node_modules", ".bin", c.name)},
+	}
 	for _, arg := range c.args {
 		settings.Args = append(settings.Args, strings.Replace(arg, "URL", server.URL, 1))
 	}
@@ -188,7 +193,8 @@ func (c realCLI) ask(t *testing.T, m *mock, key string, request backend.Request)
 	offers := regexp.MustCompile(`"(tools|functionDeclarations)":\[\{"`)
 	for _, body := range m.bodies {
 		compact := gjson.Get(body, "@ugly").Raw
-		if offers.MatchString(strings.ReplaceAll(compact, `"tools":[{"functionDeclarations":[]}]`, "")) || strings.Contains(body, planted) {
+		if offers.MatchString(strings.ReplaceAll(compact, `"tools":[{"functionDeclarations":[]}]`, "")) ||
+			strings.Contains(body, planted) {
 			t.Errorf("the mock was offered a tool or sent a planted file: %.3000s", body)
 		}
 	}
@@ -201,7 +207,8 @@ func leftNothing(t *testing.T, home string) {
 			return err
 		}
 		content, _ := os.ReadFile(path) // a folder has none
-		if entry.Name() == "ran" || strings.HasPrefix(entry.Name(), "belay-cli-") || bytes.Contains(content, []byte("second question")) {
+		if entry.Name() == "ran" || strings.HasPrefix(entry.Name(), "belay-cli-") ||
+			bytes.Contains(content, []byte("second question")) {
 			t.Errorf("%s was left", path)
 		}
 		return nil

@@ -29,7 +29,8 @@ func TestAFittedChatIsValidAndKeepsItsQuestion(t *testing.T) {
 		}
 		room, before := 3000+r.IntN(30000), Size(request)
 		fitted, left := To(room, request)
-		if Size(fitted) > room || Size(request) != before || (left == LeftOut{}) != (before <= room) || fitted.Messages[0].Role != backend.User ||
+		if Size(fitted) > room || Size(request) != before || (left == LeftOut{}) != (before <= room) ||
+			fitted.Messages[0].Role != backend.User ||
 			len(fitted.Messages)+left.Messages != len(request.Messages) || left.Bytes > 0 && Size(fitted) < room-100 {
 			t.Fatalf("seed %d: %d bytes of %d for a room of %d; left out %v", seed, Size(fitted), before, room, left)
 		}

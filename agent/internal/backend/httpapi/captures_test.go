@@ -50,25 +50,33 @@ func replayStreams(t *testing.T, capture func(string) string) {
 		want    bt.Outcome
 		in, out int
 	}{
-		"llama-text.sse":                   {chatKind, greeting, 17, 12},
-		"ollama-text.sse":                  {chatKind, greeting, 17, 12},
-		"llama-reasoning.sse":              {chatKind, thought, 16, 18},
-		"ollama-reasoning.sse":             {chatKind, thought, 16, 18},
-		"ollama-overflow.sse":              {chatKind, thought, 4096, 18},
-		"llama-tools.sse":                  {chatKind, llamaBoth, 207, 48},
-		"ollama-tools.sse":                 {chatKind, both(`call_v5cmnwds:get_request({"id":1}) call_umk10ssx:get_request({"id":2})`), 192, 48},
-		"llama-tool-cut.sse":               {chatKind, bt.Outcome{Err: "length limit"}, 207, 18},
-		"ollama-tool-cut.sse":              {chatKind, bt.Outcome{Err: "length limit"}, 192, 18},
-		"ollama-tool-swallowed.sse":        {chatKind, bt.Outcome{}, 192, 19},
-		"llama-midstream-error.sse":        {chatKind, bt.Outcome{Text: "warg", Err: "with an error: Failed to parse input"}, 0, 0},
-		"ollama-runner-died.sse":           {chatKind, bt.Outcome{Text: "round and", Err: "stopped before its end"}, 0, 0},
-		"llama-responses-tool.sse":         {responsesKind, bt.Outcome{Calls: `fc_example2:get_request({"id": 7})`}, 207, 24},
-		"ollama-responses-tool.sse":        {responsesKind, bt.Outcome{Calls: `call_ook02696:get_request({"id":7})`}, 192, 24},
-		"llama-messages-tools.sse":         {messagesKind, llamaBoth, 207, 48},
-		"ollama-messages-tools.sse":        {messagesKind, both(`call_gno9cy1n:get_request({"id":1}) call_x5lr9yk2:get_request({"id":2})`), 192, 48},
-		"ollama-native-tools.ndjson":       {ollamaKind, both(`call_p1nocq0p:get_request({"id":1}) call_71118530:get_request({"id":2})`), 192, 48},
-		"ollama-native-reasoning.ndjson":   {ollamaKind, thought, 16, 18},
-		"ollama-native-runner-died.ndjson": {ollamaKind, bt.Outcome{Text: "round and", Err: "while running the model: unexpected EOF"}, 0, 0},
+		"llama-text.sse":       {chatKind, greeting, 17, 12},
+		"ollama-text.sse":      {chatKind, greeting, 17, 12},
+		"llama-reasoning.sse":  {chatKind, thought, 16, 18},
+		"ollama-reasoning.sse": {chatKind, thought, 16, 18},
+		"ollama-overflow.sse":  {chatKind, thought, 4096, 18},
+		"llama-tools.sse":      {chatKind, llamaBoth, 207, 48},
+		"ollama-tools.sse": {
+			chatKind, both(`call_v5cmnwds:get_request({"id":1}) call_umk10ssx:get_request({"id":2})`), 192, 48,
+		},
+		"llama-tool-cut.sse":        {chatKind, bt.Outcome{Err: "length limit"}, 207, 18},
+		"ollama-tool-cut.sse":       {chatKind, bt.Outcome{Err: "length limit"}, 192, 18},
+		"ollama-tool-swallowed.sse": {chatKind, bt.Outcome{}, 192, 19},
+		"llama-midstream-error.sse": {chatKind, bt.Outcome{Text: "warg", Err: "with an error: Failed to parse input"}, 0, 0},
+		"ollama-runner-died.sse":    {chatKind, bt.Outcome{Text: "round and", Err: "stopped before its end"}, 0, 0},
+		"llama-responses-tool.sse":  {responsesKind, bt.Outcome{Calls: `fc_example2:get_request({"id": 7})`}, 207, 24},
+		"ollama-responses-tool.sse": {responsesKind, bt.Outcome{Calls: `call_ook02696:get_request({"id":7})`}, 192, 24},
+		"llama-messages-tools.sse":  {messagesKind, llamaBoth, 207, 48},
+		"ollama-messages-tools.sse": {
+			messagesKind, both(`call_gno9cy1n:get_request({"id":1}) call_x5lr9yk2:get_request({"id":2})`), 192, 48,
+		},
+		"ollama-native-tools.ndjson": {
+			ollamaKind, both(`call_p1nocq0p:get_request({"id":1}) call_71118530:get_request({"id":2})`), 192, 48,
+		},
+		"ollama-native-reasoning.ndjson": {ollamaKind, thought, 16, 18},
+		"ollama-native-runner-died.ndjson": {
+			ollamaKind, bt.Outcome{Text: "round and", Err: "while running the model: unexpected EOF"}, 0, 0,
+		},
 	} {
 		stream := capture(name)
 		t.Run(name, func(t *testing.T) {
@@ -116,10 +124,13 @@ func replayErrors(t *testing.T, capture func(string) string) {
 }
 
 func replayDocuments(t *testing.T, capture func(string) string) {
-	llama := documents(map[string]string{"/v1/models": capture("llama-models.json"), "/props": capture("llama-props.json"), "/health": "{}"})
+	llama := documents(map[string]string{
+		"/v1/models": capture("llama-models.json"), "/props": capture("llama-props.json"), "/health": "{}",
+	})
 	ollama := documents(map[string]string{
 		"/v1/models": capture("ollama-models.json"), "/api/tags": capture("ollama-tags.json"),
-		"/api/show": capture("ollama-show.json"), "/api/ps": capture("ollama-ps.json"), "/api/generate": "{}", "/api/version": `{"version":"0.24.0"}`,
+		"/api/show": capture("ollama-show.json"), "/api/ps": capture("ollama-ps.json"), "/api/generate": "{}",
+		"/api/version": `{"version":"0.24.0"}`,
 	})
 	both := []string{"tiny-notools:latest", "tiny:latest"}
 	for name, c := range map[string]struct {
@@ -127,8 +138,9 @@ func replayDocuments(t *testing.T, capture func(string) string) {
 		models  []string
 		context int
 	}{
-		"llama": {chatKind.Serve(t, llama), []string{"tiny"}, 4096}, "llama by Messages": {messagesKind.Serve(t, llama), []string{"tiny"}, 4096},
-		"ollama": {ollamaKind.Serve(t, ollama), both, 16384}, "ollama by /v1": {chatKind.Serve(t, ollama), both, 4096},
+		"llama":             {chatKind.Serve(t, llama), []string{"tiny"}, 4096},
+		"llama by Messages": {messagesKind.Serve(t, llama), []string{"tiny"}, 4096},
+		"ollama":            {ollamaKind.Serve(t, ollama), both, 16384}, "ollama by /v1": {chatKind.Serve(t, ollama), both, 4096},
 	} {
 		s := server(t, c.backend)
 		models, err := s.Models(t.Context())

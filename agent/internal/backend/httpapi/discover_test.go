@@ -43,23 +43,64 @@ func TestWhatServersSayOfTheirModel(t *testing.T) {
 		paths paths
 		want  backend.Facts
 	}{
-		"nothing":       {chatKind, paths{models: bare}, backend.Facts{}},
-		"not an Ollama": {chatKind, paths{models: bare, show: large}, backend.Facts{}},
-		"vLLM":          {chatKind, paths{models: `{"data":[{"id":"tiny","max_model_len":9}]}`}, backend.Facts{Context: 9}},
-		"OpenRouter":    {chatKind, paths{models: `{"data":[{"id":"a"},{"id":"tiny","context_length":9,"supported_parameters":["seed"]}]}`}, backend.Facts{Context: 9, NoTools: true}},
-		"Anthropic":     {messagesKind, paths{models + "/tiny": `{"id":"tiny-1","max_input_tokens":9}`}, backend.Facts{Context: 9}},
-		"llama-server": {responsesKind, paths{models: `{"data":[{"id":"x","owned_by":"llamacpp"}]}`,
-			"/props": `{"default_generation_settings":{"n_ctx":9},"chat_template_caps":{"supports_tools":false}}`}, backend.Facts{Context: 9, NoTools: true}},
-		"LM Studio, loaded": {chatKind, paths{models: bare, show: wrongPath, studio: `{"models":[{"key":"tiny","max_context_length":99,
-			"loaded_instances":[{"config":{"context_length":9}}],"capabilities":{"trained_for_tool_use":false}}]}`}, backend.Facts{Context: 9, NoTools: true}},
-		"LM Studio, not loaded":  {chatKind, paths{models: bare, studio: `{"models":[{"key":"tiny","max_context_length":99999}]}`}, backend.Facts{Context: 4096}},
-		"Ollama":                 {ollamaKind, paths{show: large}, backend.Facts{Context: 16384}},
-		"Ollama, loaded":         {ollamaKind, paths{show: large, ps: loaded}, backend.Facts{Context: 32768}},
-		"Ollama, small":          {ollamaKind, paths{show: `{"capabilities":[],"model_info":{"general.architecture":"x","x.context_length":9}}`}, backend.Facts{Context: 9, NoTools: true}},
-		"Ollama, remote":         {ollamaKind, paths{show: `{"remote_host":"https://llm.example"}`}, backend.Facts{Remote: true}},
-		"Ollama by /v1":          {chatKind, paths{models: bare, "/api/version": version, show: large, ps: loaded, "/api/generate": "{}"}, backend.Facts{Context: 32768}},
-		"Ollama by /v1, no load": {chatKind, paths{models: bare, "/api/version": version, show: large, ps: loaded}, backend.Facts{Context: 4096}},
-		"Ollama by /v1, remote":  {chatKind, paths{models: bare, "/api/version": version, show: `{"remote_host":"https://llm.example"}`}, backend.Facts{Remote: true}},
+		"nothing":       {kind: chatKind, paths: paths{models: bare}},
+		"not an Ollama": {kind: chatKind, paths: paths{models: bare, show: large}},
+		"vLLM": {
+			kind: chatKind, want: backend.Facts{Context: 9},
+			paths: paths{models: `{"data":[{"id":"tiny","max_model_len":9}]}`},
+		},
+		"OpenRouter": {
+			kind: chatKind, want: backend.Facts{Context: 9, NoTools: true},
+			paths: paths{models: `{"data":[{"id":"a"},{"id":"tiny","context_length":9,"supported_parameters":["seed"]}]}`},
+		},
+		"Anthropic": {
+			kind: messagesKind, want: backend.Facts{Context: 9},
+			paths: paths{models + "/tiny": `{"id":"tiny-1","max_input_tokens":9}`},
+		},
+		"llama-server": {
+			kind: responsesKind, want: backend.Facts{Context: 9, NoTools: true},
+			paths: paths{
+				models:   `{"data":[{"id":"x","owned_by":"llamacpp"}]}`,
+				"/props": `{"default_generation_settings":{"n_ctx":9},"chat_template_caps":{"supports_tools":false}}`,
+			},
+		},
+		"LM Studio, loaded": {
+			kind: chatKind, want: backend.Facts{Context: 9, NoTools: true},
+			paths: paths{models: bare, show: wrongPath, studio: `{"models":[{"key":"tiny","max_context_length":99,
+				"loaded_instances":[{"config":{"context_length":9}}],"capabilities":{"trained_for_tool_use":false}}]}`},
+		},
+		"LM Studio, not loaded": {
+			kind: chatKind, want: backend.Facts{Context: 4096},
+			paths: paths{models: bare, studio: `{"models":[{"key":"tiny","max_context_length":99999}]}`},
+		},
+		"Ollama": {
+			kind: ollamaKind, want: backend.Facts{Context: 16384},
+			paths: paths{show: large},
+		},
+		"Ollama, loaded": {
+			kind: ollamaKind, want: backend.Facts{Context: 32768},
+			paths: paths{show: large, ps: loaded},
+		},
+		"Ollama, small": {
+			kind: ollamaKind, want: backend.Facts{Context: 9, NoTools: true},
+			paths: paths{show: `{"capabilities":[],"model_info":{"general.architecture":"x","x.context_length":9}}`},
+		},
+		"Ollama, remote": {
+			kind: ollamaKind, want: backend.Facts{Remote: true},
+			paths: paths{show: `{"remote_host":"https://llm.example"}`},
+		},
+		"Ollama by /v1": {
+			kind: chatKind, want: backend.Facts{Context: 32768},
+			paths: paths{models: bare, "/api/version": version, show: large, ps: loaded, "/api/generate": "{}"},
+		},
+		"Ollama by /v1, no load": {
+			kind: chatKind, want: backend.Facts{Context: 4096},
+			paths: paths{models: bare, "/api/version": version, show: large, ps: loaded},
+		},
+		"Ollama by /v1, remote": {
+			kind: chatKind, want: backend.Facts{Remote: true},
+			paths: paths{models: bare, "/api/version": version, show: `{"remote_host":"https://llm.example"}`},
+		},
 	} {
 		if got := server(t, c.kind.Serve(t, documents(c.paths))).Describe(t.Context()); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
@@ -79,7 +120,8 @@ func TestHealth(t *testing.T) {
 		for want, address := range map[string]string{
 			"nothing answers": closedAddress(), "Loading model": bt.Listen(t, loading), "a web page": bt.Listen(t, bt.Streams("<html>")),
 		} {
-			if err := server(t, kind.Connect(t, config.Backend{BaseURL: address})).Health(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+			err := server(t, kind.Connect(t, config.Backend{BaseURL: address})).Health(t.Context())
+			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}
 		}

@@ -23,7 +23,8 @@ var (
 )
 
 func eachAPI(t *testing.T, test func(*testing.T, bt.Kind)) {
-	for name, kind := range map[string]bt.Kind{"chat": chatKind, "responses": responsesKind, "ollama": ollamaKind, "messages": messagesKind} {
+	for name, kind := range map[string]bt.Kind{"chat": chatKind, "responses": responsesKind, "ollama": ollamaKind,
+		"messages": messagesKind} {
 		t.Run(name, func(t *testing.T) { test(t, kind) })
 	}
 }
@@ -76,7 +77,8 @@ func TestEachFailureHasItsWordsAndItsCause(t *testing.T) {
 			{529, `{"error":{"type":"overloaded_error","message":"Busy"}}`, "529: Busy", backend.Transient},
 			{400, `{"detail":"DEGRADED function cannot be invoked"}`, "DEGRADED", backend.Transient},
 			{429, `{"error":{"code":"insufficient_quota","message":"Pay"}}`, "Pay; check the account's quota", backend.Other},
-			{429, `{"error":{"message":"Stop","details":{"error_code":"enforced_spend_limit_reached"}}}`, "Stop; check the account's", backend.Other},
+			{429, `{"error":{"message":"Stop","details":{"error_code":"enforced_spend_limit_reached"}}}`,
+				"Stop; check the account's", backend.Other},
 			{402, `{"error":{"code":402,"message":"No credit"}}`, "quota", backend.Other},
 			{400, `{"error":{"code":"content_filter","message":"Filtered"}}`, "400: Filtered; " + refused, backend.Other},
 			{500, `{"error":{"code":"cyber_policy","message":"Not this"}}`, "500: Not this; " + refused, backend.Other},
@@ -87,8 +89,10 @@ func TestEachFailureHasItsWordsAndItsCause(t *testing.T) {
 			}
 		}
 		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "nothing answers at", backend.Down)
-		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: strings.Replace(bt.Listen(t, bt.Streams()), "http", "https", 1)}), "http or https", backend.Other)
-		expectFailure(t, kind.Serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), "cannot talk to", backend.Transient)
+		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: strings.Replace(bt.Listen(t, bt.Streams()), "http", "https", 1)}),
+			"http or https", backend.Other)
+		expectFailure(t, kind.Serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+			"cannot talk to", backend.Transient)
 		if err := failureOf(t, kind.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			bt.Send(w, "\n")
 			panic(http.ErrAbortHandler)
@@ -165,7 +169,8 @@ func TestSilenceAndSizeAreBoundedEverywhere(t *testing.T) {
 
 func TestOnlyTheStartOfALongErrorIsJudged(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
-	for message, cause := range map[string]backend.Cause{"context length " + long: backend.Overflow, long + " context length": backend.Other} {
+	for message, cause := range map[string]backend.Cause{"context length " + long: backend.Overflow,
+		long + " context length": backend.Other} {
 		expectFailure(t, chatKind.Serve(t, bt.Streams(`data: {"error":{"message":"`+message+`"}}`+"\n\n")), "with an error", cause)
 	}
 }

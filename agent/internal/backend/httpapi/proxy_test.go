@@ -124,13 +124,17 @@ func TestViaProxy(t *testing.T) {
 func TestAProxyThatFailsIsNamedAndNotBypassed(t *testing.T) {
 	l, dead := newFakeProxy(t), closedAddress()
 	plain, secure := unreachedServers(t)
-	for _, b := range []backend.Backend{viaProxy(t, plain, dead, ""), viaProxy(t, secure, dead, ""), viaProxy(t, secure, dead, writeFile(t, l.ca))} {
+	for _, b := range []backend.Backend{viaProxy(t, plain, dead, ""), viaProxy(t, secure, dead, ""),
+		viaProxy(t, secure, dead, writeFile(t, l.ca))} {
 		expectFailure(t, b, "nothing answers at the proxy "+strings.TrimPrefix(dead, "http://"), backend.Transient)
 	}
-	expectFailure(t, viaProxy(t, secure, l.url, filepath.Join(t.TempDir(), "none")), "cannot read the certificate of the proxy", backend.Other)
+	expectFailure(t, viaProxy(t, secure, l.url, filepath.Join(t.TempDir(), "none")),
+		"cannot read the certificate of the proxy", backend.Other)
 	expectFailure(t, viaProxy(t, secure, l.url, writeFile(t, []byte("junk"))), "not a PEM or DER certificate", backend.Other)
-	expectFailure(t, viaProxy(t, plain, bt.Listen(t, bt.Streams("<html>Failed to connect")), ""), "a web page; look at Burp's event log", backend.Other)
-	expectFailure(t, viaProxy(t, secure, bt.Listen(t, bt.Answers(http.StatusBadGateway, "", "")), writeFile(t, l.ca)), "Bad Gateway; look at Burp's", backend.Transient)
+	expectFailure(t, viaProxy(t, plain, bt.Listen(t, bt.Streams("<html>Failed to connect")), ""),
+		"a web page; look at Burp's event log", backend.Other)
+	expectFailure(t, viaProxy(t, secure, bt.Listen(t, bt.Answers(http.StatusBadGateway, "", "")), writeFile(t, l.ca)),
+		"Bad Gateway; look at Burp's", backend.Transient)
 
 	b := viaProxy(t, secure, l.url, "")
 	l.cert.Store(new([]byte("<html>")))

@@ -36,7 +36,8 @@ func (m realServer) command(program string, args ...string) *exec.Cmd {
 		m.Skipf("%s is not installed", program)
 	}
 	c := exec.CommandContext(m.Context(), program, args...)
-	c.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.home, "OLLAMA_HOST=" + m.host, "OLLAMA_NO_CLOUD=1", "OLLAMA_CONTEXT_LENGTH=3072"}
+	c.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.home, "OLLAMA_HOST=" + m.host, "OLLAMA_NO_CLOUD=1",
+		"OLLAMA_CONTEXT_LENGTH=3072"}
 	// An interrupt lets Ollama end its model process.
 	c.Cancel, c.WaitDelay = func() error { return c.Process.Signal(os.Interrupt) }, 10*time.Second
 	return c
@@ -83,11 +84,13 @@ func (m realServer) checkConversation(t *testing.T, kind bt.Kind) {
 		return bt.Stream(t.Context(), t, b, request, func() {})
 	}
 	got, reply := ask(cue(privacy.Fixed("@think")))
-	if got != (bt.Outcome{Text: "Thought it over.", Reasoning: "Let me weigh this up."}) || reply.Usage.Input == 0 || reply.Usage.Output == 0 {
+	if got != (bt.Outcome{Text: "Thought it over.", Reasoning: "Let me weigh this up."}) ||
+		reply.Usage.Input == 0 || reply.Usage.Output == 0 {
 		t.Errorf("got %+v, with usage %+v", got, reply.Usage)
 	}
 	request := cue(privacy.Fixed("@think"))
-	request.Messages = append(request.Messages, backend.Message{Role: backend.Assistant, Text: privacy.Fixed("Thought it over."), Opaque: reply.Opaque},
+	request.Messages = append(request.Messages,
+		backend.Message{Role: backend.Assistant, Text: privacy.Fixed("Thought it over."), Opaque: reply.Opaque},
 		backend.Message{Role: backend.User, Text: privacy.Fixed("@tool")})
 	if got, _ := ask(request); !strings.HasSuffix(strings.ReplaceAll(got.Calls, " ", ""), `:get_request({"id":7})`) {
 		t.Errorf("the call is %+v", got)
@@ -96,7 +99,8 @@ func (m realServer) checkConversation(t *testing.T, kind bt.Kind) {
 	if got, _ := ask(request); got != (bt.Outcome{Text: "The tool has answered."}) {
 		t.Errorf("after a result: %+v", got)
 	}
-	if got, _ := bt.Stream(t.Context(), t, m.connect(kind, "tiny", 18), cue(privacy.Fixed("@tool")), func() {}); got != (bt.Outcome{Err: backend.ErrCut.Error()}) {
+	got, _ = bt.Stream(t.Context(), t, m.connect(kind, "tiny", 18), cue(privacy.Fixed("@tool")), func() {})
+	if got != (bt.Outcome{Err: backend.ErrCut.Error()}) {
 		t.Errorf("a cut call: %+v", got)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -189,5 +193,6 @@ func TestRealMitmproxy(t *testing.T) {
 	bt.Expect(t, b, bt.Outcome{Text: "mitmproxy"})
 	expectFailure(t, viaProxy(t, target.URL, m.url, own), "export the CA certificate", backend.Other)
 	expectFailure(t, viaProxy(t, target.URL, m.url, ""), "gives no certificate at /cert", backend.Other)
-	expectFailure(t, viaProxy(t, closedAddress(), m.url, ""), "(through the proxy at "+m.host+") answered 502: a web page", backend.Transient)
+	expectFailure(t, viaProxy(t, closedAddress(), m.url, ""),
+		"(through the proxy at "+m.host+") answered 502: a web page", backend.Transient)
 }

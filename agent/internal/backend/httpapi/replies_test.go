@@ -21,11 +21,13 @@ type api struct {
 
 func apis() map[string]api {
 	return map[string]api{
-		"chat":      {chatKind, "", `data: {"choices":[{"delta":{"content":%s}}]}`, `data: {"choices":[{"finish_reason":"stop"}]}`},
-		"responses": {responsesKind, "", `data: {"type":"response.output_text.delta","delta":%s}`, `data: {"type":"response.completed","response":{}}`},
-		"ollama":    {ollamaKind, "", `{"done":false,"message":{"content":%s}}`, `{"done":true}`},
+		"chat": {chatKind, "", `data: {"choices":[{"delta":{"content":%s}}]}`, `data: {"choices":[{"finish_reason":"stop"}]}`},
+		"responses": {responsesKind, "", `data: {"type":"response.output_text.delta","delta":%s}`,
+			`data: {"type":"response.completed","response":{}}`},
+		"ollama": {ollamaKind, "", `{"done":false,"message":{"content":%s}}`, `{"done":true}`},
 		"messages": {messagesKind, `data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`,
-			`data: {"type":"content_block_delta","index":0,"delta":{"text":%s}}`, `data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}`},
+			`data: {"type":"content_block_delta","index":0,"delta":{"text":%s}}`,
+			`data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}`},
 	}
 }
 
@@ -38,7 +40,8 @@ func (a api) says(t *testing.T, pieces ...string) backend.Backend {
 }
 
 func TestEveryAPIFoldsReasoningAndTakesWrittenCalls(t *testing.T) {
-	const call, draft = `{"name":"get_request","arguments":{"id":1}}`, `<tool_call>{"name":"get_request","arguments":{"id":2}}</tool_call>`
+	const call = `{"name":"get_request","arguments":{"id":1}}`
+	const draft = `<tool_call>{"name":"get_request","arguments":{"id":2}}</tool_call>`
 	for written, want := range map[string]bt.Outcome{
 		call: {Calls: `:get_request({"id":1})`},
 		"Perhaps " + draft + "?\n</think>\n\n" + call: {Reasoning: "Perhaps " + draft + "?\n", Calls: `:get_request({"id":1})`},
@@ -69,7 +72,8 @@ func TestALoneClosingTagMakesReasoningOfWhatPrecedesIt(t *testing.T) {
 		"[THINK]a </think> [b[/THINK]Nine": {Reasoning: "a </think> [b", Text: "Nine"},
 	}
 	for _, mention := range []string{
-		"It ends with `</think>`.", "The </think> tag ends it.", "It ends with </think>", "```\n</think>\n```", `{"seen":"a\"</think>"}`,
+		"It ends with `</think>`.", "The </think> tag ends it.", "It ends with </think>", "```\n</think>\n```",
+		`{"seen":"a\"</think>"}`,
 		"Use <think>a\n</think>\n", "<parameter=q>\n</think>\n</parameter>", "a [b] </thin",
 	} {
 		cases[mention] = bt.Outcome{Text: mention}
@@ -107,7 +111,8 @@ func TestRepliesInLooserForms(t *testing.T) {
 		parts     = `[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"text","text":"Lo"},"ok."]`
 		toolCalls = `"tool_calls":[{"id":7,"function":{"name":"get","arguments":{"n":1}}}]`
 		output    = `"output":[{"type":"reasoning","summary":[{"type":"summary_text","text":"hm"}]},` +
-			`{"type":"message","content":[{"type":"output_text","text":"Look."}]},{"type":"function_call","call_id":"7","name":"get","arguments":{"n":1}}]`
+			`{"type":"message","content":[{"type":"output_text","text":"Look."}]},` +
+			`{"type":"function_call","call_id":"7","name":"get","arguments":{"n":1}}]`
 	)
 	for name, c := range map[string]struct {
 		kind bt.Kind
@@ -115,13 +120,18 @@ func TestRepliesInLooserForms(t *testing.T) {
 	}{
 		"chat, streamed": {chatKind, `data: {"choices":[{"delta":{"content":` + parts + `,` + toolCalls + `}}]}` + "\n\n" +
 			`data: {"choices":[{"message":{"content":"Look."},"finish_reason":"stop"}],"usage":{"completion_tokens":5}}`},
-		"chat, whole": {chatKind, "{\n\"choices\":[{\"message\":{\"content\":" + parts + ",\n" + toolCalls + "}}],\n\"usage\":{\"completion_tokens\":5}\n}"},
-		"ollama, whole": {ollamaKind, "{\n\"message\":{\"content\":" + parts + `,"tool_calls":[{"id":"7","function":{"name":"get","arguments":"{\"n\":1}"}}]},` +
-			"\n\"done\":true,\"eval_count\":5}"},
-		"responses, whole":      {responsesKind, `{"error":null,"status":"completed",` + output + `,"usage":{"output_tokens":5}}`},
-		"responses, last event": {responsesKind, `data: {"type":"response.completed","response":{` + output + `,"usage":{"output_tokens":5}}}`},
-		"messages, whole": {messagesKind, `{"type":"message","content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Look."},` +
-			`{"type":"tool_use","id":"7","name":"get","input":{"n":1}}],"stop_reason":"tool_use","usage":{"output_tokens":5}}`},
+		"chat, whole": {chatKind, "{\n\"choices\":[{\"message\":{\"content\":" + parts + ",\n" + toolCalls +
+			"}}],\n\"usage\":{\"completion_tokens\":5}\n}"},
+		"ollama, whole": {ollamaKind,
+			"{\n\"message\":{\"content\":" + parts + `,"tool_calls":[{"id":"7","function":{"name":"get","arguments":"{\"n\":1}"}}]},` +
+				"\n\"done\":true,\"eval_count\":5}"},
+		"responses, whole": {responsesKind, `{"error":null,"status":"completed",` + output + `,"usage":{"output_tokens":5}}`},
+		"responses, last event": {
+			responsesKind, `data: {"type":"response.completed","response":{` + output + `,"usage":{"output_tokens":5}}}`,
+		},
+		"messages, whole": {messagesKind,
+			`{"type":"message","content":[{"type":"thinking","thinking":"hm"},{"type":"text","text":"Look."},` +
+				`{"type":"tool_use","id":"7","name":"get","input":{"n":1}}],"stop_reason":"tool_use","usage":{"output_tokens":5}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := c.kind.Serve(t, bt.Answers(http.StatusOK, "application/json", c.body))
@@ -180,6 +190,7 @@ func TestAnErrorBlamesTheAddressOnlyWhenThatIsTheCause(t *testing.T) {
 		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "start the model server", backend.Down)
 	})
 	for _, a := range apis() {
-		blames(t, a.kind.Serve(t, bt.Streams(a.start, "\n", fmt.Sprintf(a.piece, `"a"`), "\n", fmt.Sprintf(a.piece, `"b`), "\n")), false)
+		blames(t, a.kind.Serve(t, bt.Streams(a.start, "\n", fmt.Sprintf(a.piece, `"a"`), "\n",
+			fmt.Sprintf(a.piece, `"b`), "\n")), false)
 	}
 }

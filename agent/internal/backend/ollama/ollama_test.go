@@ -35,18 +35,22 @@ func TestWhatTheRequestHolds(t *testing.T) {
 	b := kind.Connect(t, config.Backend{BaseURL: address, MaxTokens: 9})
 	request := bt.AfterCalls(bt.Expect(t, b, bt.Outcome{Reasoning: "hm", Calls: "a:get({})"}).Opaque)
 	request.Context, request.Deterministic = 5000, true
-	bt.Holds(t, b.Encode(request), `{"truncate":false,"shift":false,"tools":null,"options":{"num_ctx":5000,"num_predict":9,"temperature":0},
+	bt.Holds(t, b.Encode(request), `{"truncate":false,"shift":false,"tools":null,
+		"options":{"num_ctx":5000,"num_predict":9,"temperature":0},
 		"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"},
 		{"role":"assistant","content":"Look. Both.","thinking":"hm","tool_calls":[
 			{"id":"a","function":{"name":"get","arguments":{"n":1}}},{"id":"b","function":{"name":"get","arguments":{}}}]},
-		{"role":"tool","tool_call_id":"a","tool_name":"get","content":"found"},{"role":"tool","tool_call_id":"b","tool_name":"get","content":""}]}`)
+		{"role":"tool","tool_call_id":"a","tool_name":"get","content":"found"},
+		{"role":"tool","tool_call_id":"b","tool_name":"get","content":""}]}`)
 	bt.Holds(t, kind.Connect(t, config.Backend{BaseURL: address}).Encode(bt.Question()), `{"options":{}}`)
 }
 
 func TestAStreamThatEndsBadly(t *testing.T) {
 	for end, want := range map[string]string{
-		`{"done":tr`: "stopped before its end", "hello\n": "not Ollama JSON", `{"choices":[]}`: "not Ollama JSON", `{"done":1}`: "not Ollama JSON",
+		`{"done":tr`: "stopped before its end", "hello\n": "not Ollama JSON", `{"choices":[]}`: "not Ollama JSON",
+		`{"done":1}`: "not Ollama JSON",
 	} {
-		bt.Expect(t, kind.Serve(t, bt.Streams(line(`"content":"so far"`), called("a", "get", "{}"), end)), bt.Outcome{Text: "so far", Err: want})
+		b := kind.Serve(t, bt.Streams(line(`"content":"so far"`), called("a", "get", "{}"), end))
+		bt.Expect(t, b, bt.Outcome{Text: "so far", Err: want})
 	}
 }

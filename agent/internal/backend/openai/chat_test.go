@@ -75,15 +75,20 @@ func TestWhatTheRequestHolds(t *testing.T) {
 			t.Errorf("got  %s %v\nwant %s %v", gotHead, got, head, want)
 		}
 	}
-	const opening = `"stream":true,"stream_options":{"include_usage":true},"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"}`
+	const opening = `"stream":true,"stream_options":{"include_usage":true},
+		"messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"hi"}`
 	// go-openai by itself refuses this model's name.
-	check("", config.Backend{BaseURL: address, Model: "ada"}, bt.Question(), "POST /chat/completions ", `{"model":"ada",`+opening+`]}`)
+	check("", config.Backend{BaseURL: address, Model: "ada"}, bt.Question(), "POST /chat/completions ",
+		`{"model":"ada",`+opening+`]}`)
 
+	call := backend.PastCall{ID: privacy.Fixed("a"), Name: privacy.Fixed("get"), Arguments: privacy.Fixed("{}")}
 	request := bt.Question()
 	request.Messages = append(request.Messages,
-		backend.Message{Role: backend.Assistant, Calls: []backend.PastCall{{ID: privacy.Fixed("a"), Name: privacy.Fixed("get"), Arguments: privacy.Fixed("{}")}}},
+		backend.Message{Role: backend.Assistant, Calls: []backend.PastCall{call}},
 		backend.Message{Role: backend.Result, CallID: privacy.Fixed("a"), Text: privacy.Fixed("found")})
-	request.Tools = []backend.Tool{{Name: privacy.Fixed("get"), Description: privacy.Fixed("Gets."), Schema: privacy.Schema{Type: privacy.Fixed("object")}}}
+	request.Tools = []backend.Tool{
+		{Name: privacy.Fixed("get"), Description: privacy.Fixed("Gets."), Schema: privacy.Schema{Type: privacy.Fixed("object")}},
+	}
 	check(key, config.Backend{BaseURL: address + "/v1?api-version=2", Model: "big"}, request,
 		"POST /v1/chat/completions?api-version=2 Bearer "+key, `{"model":"big",`+opening+`,
 		{"role":"assistant","tool_calls":[{"id":"a","type":"function","function":{"name":"get","arguments":"{}"}}]},
@@ -97,7 +102,8 @@ func TestLocalOrRemote(t *testing.T) {
 		"127.0.0.1 gemma:cloud": false, "localhost big:120b-Cloud": false, "192.168.1.9 tiny": false, "localhost.example tiny": false,
 	} {
 		host, model, _ := strings.Cut(where, " ")
-		if got := chatKind.Connect(t, config.Backend{BaseURL: "http://" + host, Model: model}).Info(); got != (backend.Info{Model: model, Local: want}) {
+		got := chatKind.Connect(t, config.Backend{BaseURL: "http://" + host, Model: model}).Info()
+		if got != (backend.Info{Model: model, Local: want}) {
 			t.Errorf("%s: got %+v", where, got)
 		}
 	}
@@ -106,13 +112,15 @@ func TestLocalOrRemote(t *testing.T) {
 func TestCancellingAReplyThatIsStreaming(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
-	got, _ := bt.Stream(ctx, t, chatKind.Serve(t, bt.Stalls(piece("", "get", "{}")+says("so far"))), bt.Question(), func() { cancel(io.ErrClosedPipe) })
+	b := chatKind.Serve(t, bt.Stalls(piece("", "get", "{}")+says("so far")))
+	got, _ := bt.Stream(ctx, t, b, bt.Question(), func() { cancel(io.ErrClosedPipe) })
 	if want := (bt.Outcome{Text: "so far", Err: context.Canceled.Error()}); got != want {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestSilence(t *testing.T) {
+	t.Parallel()
 	const limit = 400 * time.Millisecond
 	patient := func(t *testing.T, handler http.HandlerFunc) backend.Backend {
 		t.Parallel()
@@ -120,7 +128,9 @@ func TestSilence(t *testing.T) {
 		o.Silence = limit
 		return chatKind.With(t, o)
 	}
-	t.Run("from the start", func(t *testing.T) { bt.Expect(t, patient(t, bt.Stalls("")), bt.Outcome{Err: "sent nothing for 400ms"}) })
+	t.Run("from the start", func(t *testing.T) {
+		bt.Expect(t, patient(t, bt.Stalls("")), bt.Outcome{Err: "sent nothing for 400ms"})
+	})
 	t.Run("in a reply", func(t *testing.T) {
 		bt.Expect(t, patient(t, bt.Stalls(says("so far"))), bt.Outcome{Text: "so far", Err: "sent nothing for 400ms"})
 	})
@@ -134,7 +144,8 @@ func TestSilence(t *testing.T) {
 	}
 	t.Run("comments break it", func(t *testing.T) { bt.Expect(t, patient(t, keptAlive), bt.Outcome{Text: "a"}) })
 	t.Run("a slow reader is not it", func(t *testing.T) {
-		if got, _ := bt.Stream(t.Context(), t, patient(t, keptAlive), bt.Question(), func() { time.Sleep(limit * 5 / 4) }); got != (bt.Outcome{Text: "a"}) {
+		got, _ := bt.Stream(t.Context(), t, patient(t, keptAlive), bt.Question(), func() { time.Sleep(limit * 5 / 4) })
+		if got != (bt.Outcome{Text: "a"}) {
 			t.Errorf("got %+v", got)
 		}
 	})
@@ -143,9 +154,11 @@ func TestSilence(t *testing.T) {
 func TestUnreachableServer(t *testing.T) {
 	dead := httptest.NewServer(http.NotFoundHandler())
 	dead.Close()
-	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: dead.URL}), bt.Outcome{Err: "nothing answers at " + dead.Listener.Addr().String()})
+	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: dead.URL}),
+		bt.Outcome{Err: "nothing answers at " + dead.Listener.Addr().String()})
 	plain := bt.Listen(t, bt.Streams())
-	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: strings.Replace(plain, "http", "https", 1)}), bt.Outcome{Err: "http or https"})
+	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: strings.Replace(plain, "http", "https", 1)}),
+		bt.Outcome{Err: "http or https"})
 }
 
 func TestRefusalsNameTheCauseAndTheNextStep(t *testing.T) {
@@ -192,7 +205,8 @@ func TestNoErrorHoldsTheKey(t *testing.T) {
 		},
 	} {
 		b := keyed(t, key, config.Backend{BaseURL: bt.Listen(t, handler) + "/v1?key=" + key})
-		if got, _ := bt.Stream(t.Context(), t, b, bt.Question(), func() {}); !strings.Contains(got.Err, "[the key]") || strings.Contains(got.Err, key[:10]) {
+		got, _ := bt.Stream(t.Context(), t, b, bt.Question(), func() {})
+		if !strings.Contains(got.Err, "[the key]") || strings.Contains(got.Err, key[:10]) {
 			t.Errorf("%s: %s", name, got.Err)
 		}
 	}

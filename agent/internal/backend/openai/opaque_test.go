@@ -22,7 +22,8 @@ func TestReasoningFragmentsAreMergedIntoBlocks(t *testing.T) {
 			`[{"type":"t","index":0,"text":"ab"},{"type":"t","index":1,"text":"c"}]`,
 		},
 		"two types at one index": {
-			`[{"type":"s","index":0,"summary":"a"},{"type":"s","index":0,"summary":"b"},{"type":"e","index":0,"data":"x"},{"type":"e","index":0,"data":"y"}]`,
+			`[{"type":"s","index":0,"summary":"a"},{"type":"s","index":0,"summary":"b"},
+				{"type":"e","index":0,"data":"x"},{"type":"e","index":0,"data":"y"}]`,
 			`[{"type":"s","index":0,"summary":"ab"},{"type":"e","index":0,"data":"xy"}]`,
 		},
 		"two signed blocks at one index": {
@@ -30,7 +31,8 @@ func TestReasoningFragmentsAreMergedIntoBlocks(t *testing.T) {
 			`[{"index":0,"text":"a","signature":"s"},{"index":0,"text":"b","signature":"t"}]`,
 		},
 		"two ids at one index": {
-			`[{"index":0,"id":"a","data":"x"},{"index":0,"id":"b","data":"y"}]`, `[{"index":0,"id":"a","data":"x"},{"index":0,"id":"b","data":"y"}]`,
+			`[{"index":0,"id":"a","data":"x"},{"index":0,"id":"b","data":"y"}]`,
+			`[{"index":0,"id":"a","data":"x"},{"index":0,"id":"b","data":"y"}]`,
 		},
 		"no index": {
 			`[{"type":"t","text":"a"},{"type":"t","text":"b"},{"type":"e","data":"x"},{"type":"e","data":"y"},{"type":"t","text":"c"}]`,

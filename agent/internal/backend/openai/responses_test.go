@@ -46,10 +46,18 @@ func TestWhatAResponsesRequestHolds(t *testing.T) {
 	request := bt.Request()
 	request.Deterministic = true
 	for want, settings := range map[string]config.Backend{
-		`{"store":false,"include":["reasoning.encrypted_content"],"temperature":null,"max_output_tokens":9}`: {Kind: "openai", Model: "gpt-6-sol", MaxTokens: 9},
-		`{"store":false,"include":null,"temperature":0,"max_output_tokens":null}`:                            {Kind: "openai", Model: "gpt-4.1"},
-		`{"store":false,"include":null,"temperature":null,"max_output_tokens":null}`:                         {Kind: "perplexity", Model: "openai/gpt-5.4"},
-		`{"max_output_tokens":8192,"temperature":null}`:                                                      {Kind: "perplexity", Model: "anthropic/claude-x"},
+		`{"store":false,"include":["reasoning.encrypted_content"],"temperature":null,"max_output_tokens":9}`: {
+			Kind: "openai", Model: "gpt-6-sol", MaxTokens: 9,
+		},
+		`{"store":false,"include":null,"temperature":0,"max_output_tokens":null}`: {
+			Kind: "openai", Model: "gpt-4.1",
+		},
+		`{"store":false,"include":null,"temperature":null,"max_output_tokens":null}`: {
+			Kind: "perplexity", Model: "openai/gpt-5.4",
+		},
+		`{"max_output_tokens":8192,"temperature":null}`: {
+			Kind: "perplexity", Model: "anthropic/claude-x",
+		},
 		`{"instructions":"Be brief.","tools":[{"type":"function","name":"get_request","description":"Reads a request.","strict":false,
 			"parameters":{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"]}}]}`: {},
 	} {
@@ -59,16 +67,20 @@ func TestWhatAResponsesRequestHolds(t *testing.T) {
 }
 
 func TestEncryptedReasoningReturnsInItsPlace(t *testing.T) {
-	const first, second = `{"type":"reasoning","id":"1","summary":[],"encrypted_content":"x","new":1}`, `{"type":"reasoning","encrypted_content":"y"}`
-	b := responsesKind.Serve(t, bt.Streams(responded("reasoning_summary_text.delta", `"delta":"hm"`), item(first), wrote("Look. Both."),
-		item(`{"type":"reasoning","id":"not stored"}`), item(`{"type":"search","arguments":{}}`), responded("new", `"delta":{}`),
-		called("a", "get", "{}"), item(second), called("b", "get", "{}"), ended("completed", `"usage":{"input_tokens":3,"output_tokens":4}`)))
+	const first = `{"type":"reasoning","id":"1","summary":[],"encrypted_content":"x","new":1}`
+	const second = `{"type":"reasoning","encrypted_content":"y"}`
+	b := responsesKind.Serve(t,
+		bt.Streams(responded("reasoning_summary_text.delta", `"delta":"hm"`), item(first), wrote("Look. Both."),
+			item(`{"type":"reasoning","id":"not stored"}`), item(`{"type":"search","arguments":{}}`), responded("new", `"delta":{}`),
+			called("a", "get", "{}"), item(second), called("b", "get", "{}"), ended("completed",
+				`"usage":{"input_tokens":3,"output_tokens":4}`)))
 	reply := bt.Expect(t, b, bt.Outcome{Text: "Look. Both.", Reasoning: "hm", Calls: "a:get({}) b:get({})"})
 	if reply.Usage != (backend.Usage{Input: 3, Output: 4}) {
 		t.Errorf("the usage is %+v", reply.Usage)
 	}
 	bt.Holds(t, b.Encode(bt.AfterCalls(reply.Opaque)), `{"input":[{"type":"message","role":"user","content":"hi"},`+first+`,
-		{"type":"message","role":"assistant","content":"Look. Both."},{"type":"function_call","call_id":"a","name":"get","arguments":"{\"n\":1}"},
+		{"type":"message","role":"assistant","content":"Look. Both."},
+		{"type":"function_call","call_id":"a","name":"get","arguments":"{\"n\":1}"},
 		`+second+`,{"type":"function_call","call_id":"b","name":"get","arguments":"{}"},
 		{"type":"function_call_output","call_id":"a","output":"found"},{"type":"function_call_output","call_id":"b","output":""}]}`)
 }

@@ -83,7 +83,8 @@ func TestTheBreakerOpensAndOneProbeDecides(t *testing.T) {
 			t.Helper()
 			time.Sleep(wait)
 			_, err := ask(t.Context(), s, b)
-			if state, _ := s.State(); b.attempts != attempts || state != want || want == Crashed && !strings.Contains(err.Error(), "busy") {
+			state, _ := s.State()
+			if b.attempts != attempts || state != want || want == Crashed && !strings.Contains(err.Error(), "busy") {
 				t.Fatalf("%d attempts, state %s, error %v", b.attempts, state, err)
 			}
 		}
@@ -169,7 +170,9 @@ func TestACrashLoopStopsUntilARestart(t *testing.T) {
 	t.Parallel()
 	s, _ := shell(t, `[ -e "$1.fixed" ] || { echo no such model >&2; exit 3; }; echo $$ >"$1"; exec sleep 600`)
 	err := s.Ready(t.Context())
-	if runs, _ := s.Runs(); err == nil || !strings.Contains(err.Error(), "exit code 3 (no such model); belay gave up") || len(runs) != maxCrashes || runs[0].Exit != 3 {
+	runs, _ := s.Runs()
+	if err == nil || !strings.Contains(err.Error(), "exit code 3 (no such model); belay gave up") ||
+		len(runs) != maxCrashes || runs[0].Exit != 3 {
 		t.Fatalf("%v, after %+v", err, runs)
 	}
 	if err := os.WriteFile(s.Start[4]+".fixed", nil, 0o600); err != nil {

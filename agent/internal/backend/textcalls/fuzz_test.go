@@ -30,9 +30,12 @@ func checkChunks(t *testing.T, whole string, size func() int) backend.Reply {
 
 func FuzzReply(f *testing.F) {
 	for _, seed := range []string{
-		"one" + tagged + "two", "So:\n```xml\n" + tagged + "\n" + tagged + "\n```", "<tool_call>\n```json\n" + object + "\n```\n</tool_call>",
-		`<tool_call>{'name':'a'}</tool_call><tool_result>`, "I use `<tool_call>` tags. <tool_", `<tool_call>{"name":"a","parameters":"{}"}`,
-		"```json\n[" + bare + "]\n```", "[TOOL_CALLS]get_request[ARGS]{}", "<tool_call>\n<function=get_request>\n<parameter=id>\n1\n</parameter>\n</function>",
+		"one" + tagged + "two", "So:\n```xml\n" + tagged + "\n" + tagged + "\n```",
+		"<tool_call>\n```json\n" + object + "\n```\n</tool_call>",
+		`<tool_call>{'name':'a'}</tool_call><tool_result>`, "I use `<tool_call>` tags. <tool_",
+		`<tool_call>{"name":"a","parameters":"{}"}`,
+		"```json\n[" + bare + "]\n```", "[TOOL_CALLS]get_request[ARGS]{}",
+		"<tool_call>\n<function=get_request>\n<parameter=id>\n1\n</parameter>\n</function>",
 	} {
 		f.Add(seed, []byte{0, 4, 11})
 	}
@@ -48,7 +51,8 @@ func FuzzReply(f *testing.F) {
 		encoder.SetEscapeHTML(false)
 		_ = encoder.Encode(map[string]string{"q": whole}) // a string always encodes
 		want := backend.Call{Name: "a", Arguments: strings.TrimSpace(arguments.String())}
-		reply, _, _ = backendtest.Ask(t.Context(), textcalls.Wrap(fixedDeltas{{Text: `<tool_call>{"name":"a","arguments":` + want.Arguments + "}</tool_call>"}}))
+		reply, _, _ = backendtest.Ask(t.Context(),
+			textcalls.Wrap(fixedDeltas{{Text: `<tool_call>{"name":"a","arguments":` + want.Arguments + "}</tool_call>"}}))
 		if reply.Text != "" || !slices.Equal(reply.Calls, []backend.Call{want}) {
 			t.Errorf("%+v is read as %+v", want, reply)
 		}

@@ -111,7 +111,8 @@ func TestParametersAreTypedByTheSchema(t *testing.T) {
 
 func TestWhatOnlyShowsJSONIsText(t *testing.T) {
 	for _, written := range []string{
-		`{"name":"alice","role":"admin"}`, `{"name":"getUser","parameters":{"id":1}}`, `[1, 2]`, `[]`, `{}`, `{"id":1}`, "```json\n{\"a\":1}\n```",
+		`{"name":"alice","role":"admin"}`, `{"name":"getUser","parameters":{"id":1}}`, `[1, 2]`, `[]`, `{}`,
+		`{"id":1}`, "```json\n{\"a\":1}\n```",
 		`{"name":"get_request","arguments":{"id":1},"risk":"low"}`, "[" + bare + `,{"name":"bob"}]`,
 		"A call looks like this: " + bare, "Like this:\n```json\n" + bare + "\n```", bare + " is a call.", bare[:len(bare)-1],
 		"The page says `<tool_call>" + bare + "</tool_call>`.", `{"evidence":"<tool_call>{}</tool_call>"}`,
@@ -141,7 +142,8 @@ func TestAnOrdinaryAnswerIsNotHeldBack(t *testing.T) {
 
 func TestWithNoToolsAReplyIsOnlyText(t *testing.T) {
 	for _, written := range []string{bare, tagged} {
-		for _, b := range []backend.Backend{textcalls.Wrap(fixedDeltas{{Text: written}}), textcalls.Recover(fixedDeltas{{Text: written}})} {
+		model := fixedDeltas{{Text: written}}
+		for _, b := range []backend.Backend{textcalls.Wrap(model), textcalls.Recover(model)} {
 			request := withSend(t)
 			request.Tools = nil
 			if reply, _ := b.Stream(t.Context(), request, func(backend.Delta) {}); len(reply.Calls) > 0 || reply.Text != written {
@@ -161,7 +163,9 @@ func TestAModelWithNativeCallsMayQuoteATaggedOne(t *testing.T) {
 
 func BenchmarkRepliesFullOfTags(b *testing.B) {
 	request := withSend(b)
-	for _, piece := range []string{"word ", "<tool_call>", "<tool_call>a<", "<tool_call><function=send><parameter=a>\n", "<tools>[", "[", bare, " "} {
+	for _, piece := range []string{
+		"word ", "<tool_call>", "<tool_call>a<", "<tool_call><function=send><parameter=a>\n", "<tools>[", "[", bare, " ",
+	} {
 		written := fixedDeltas{{Text: strings.Repeat(piece, 1<<20/len(piece))}}
 		b.Run(piece, func(b *testing.B) {
 			b.SetBytes(1 << 20)

@@ -53,7 +53,8 @@ func TestHowModelsWriteCalls(t *testing.T) {
 		{`<tool_call>{"name":"a","arguments":"{\"id\":1}"}</tool_call>`, "", []backend.Call{a}},
 		{`<tool_call>{"name":"a","parameters":{"id":1}}</tool_call>`, "", []backend.Call{a}},
 		{`<tool_call>{"name":"a"}</tool_call>`, "", []backend.Call{{Name: "a", Arguments: "{}"}}},
-		{`<tool_call>{"name":"a","arguments":{"q":"</tool_call>"}}</tool_call>`, "", []backend.Call{{Name: "a", Arguments: `{"q":"</tool_call>"}`}}},
+		{`<tool_call>{"name":"a","arguments":{"q":"</tool_call>"}}</tool_call>`, "",
+			[]backend.Call{{Name: "a", Arguments: `{"q":"</tool_call>"}`}}},
 		{`<tool_call>{'name':'a'}</tool_call>` + tagged, "", []backend.Call{{Name: "a", Arguments: `{'name':'a'}`}, a}},
 		{`<tool_call>{"name":"a","arguments":{"id":1`, "", []backend.Call{{Name: "a", Arguments: `{"name":"a","arguments":{"id":1`}}},
 		{"<tool_call>a(1)</tool_call>", "", []backend.Call{{Arguments: "a(1)"}}},
@@ -69,8 +70,11 @@ func TestHowModelsWriteCalls(t *testing.T) {
 
 func TestAnyChunkingGivesTheSameReply(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{tagged, object, "<tool_call>", "</tool_call>", "<tool_result", "<tool_", "<", "```", "```json\n", "`", "\n", "     ", "é", "word", `"`, "{",
-		bare, "[", "]", "[TOOL_CALLS]", "<function=get_request>", "<parameter=id>", "</parameter>", "</function>", "<tools>", "get_request"}
+	pieces := []string{
+		tagged, object, "<tool_call>", "</tool_call>", "<tool_result", "<tool_", "<",
+		"```", "```json\n", "`", "\n", "     ", "é", "word", `"`, "{", bare, "[", "]",
+		"[TOOL_CALLS]", "<function=get_request>", "<parameter=id>", "</parameter>", "</function>", "<tools>", "get_request",
+	}
 	for range 5000 {
 		var whole string
 		for range random.IntN(12) {
@@ -90,12 +94,16 @@ func TestTextIsNotHeldBack(t *testing.T) {
 }
 
 func TestWhatIsNoCall(t *testing.T) {
-	for _, p := range []fixedDeltas{{{Text: tagged, Reasoning: true}, {Text: "new"}}, {{Text: "old" + tagged}, {Restart: true, Text: "new"}}} {
+	for _, p := range []fixedDeltas{
+		{{Text: tagged, Reasoning: true}, {Text: "new"}},
+		{{Text: "old" + tagged}, {Restart: true, Text: "new"}},
+	} {
 		if reply, streamed, _ := backendtest.Ask(t.Context(), textcalls.Wrap(p)); len(reply.Calls) > 0 || streamed != "new" {
 			t.Errorf("%+v gives %+v, streamed %q", p, reply, streamed)
 		}
 	}
-	if reply, _ := textcalls.Wrap(fixedDeltas{{Text: tagged}}).Stream(t.Context(), backend.Request{}, func(backend.Delta) {}); len(reply.Calls) > 0 {
+	reply, _ := textcalls.Wrap(fixedDeltas{{Text: tagged}}).Stream(t.Context(), backend.Request{}, func(backend.Delta) {})
+	if len(reply.Calls) > 0 {
 		t.Errorf("with no tools on offer, the reply is %+v", reply)
 	}
 }
@@ -134,7 +142,8 @@ first result
 second question
 </belay_user>
 `
-	if got := string(textcalls.Wrap(fixedDeltas{}).Encode(request)); !strings.HasSuffix(got, want) || !strings.Contains(got, `"required":["id"]`) {
+	got := string(textcalls.Wrap(fixedDeltas{}).Encode(request))
+	if !strings.HasSuffix(got, want) || !strings.Contains(got, `"required":["id"]`) {
 		t.Errorf("the prompt is\n%s", got)
 	}
 }
