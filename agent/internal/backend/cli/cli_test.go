@@ -47,8 +47,10 @@ func formsByCLI() map[string]eventForms {
 			text: `{"type":"item.completed","item":{"type":"agent_message","text":%s}}`, whole: true, end: `{"type":"turn.completed"}`,
 			cut:   `{"type":"turn.failed","error":{"message":"reason: max_output_tokens"}}`,
 			fails: `{"type":"turn.failed","error":{"message":%s}}`,
-			tools: []string{`{"type":"item.started","item":{"type":"command_execution"}}`,
-				"ERROR codex_core::tools::router: unsupported call"},
+			tools: []string{
+				`{"type":"item.started","item":{"type":"command_execution"}}`,
+				"ERROR codex_core::tools::router: unsupported call",
+			},
 			keyVariable: "CODEX_API_KEY", login: ".codex/auth.json",
 		},
 		"opencode": {
@@ -60,8 +62,10 @@ func formsByCLI() map[string]eventForms {
 			text: `{"type":"assistant.message_delta","data":{"deltaContent":%s}}`, end: `{"type":"result","exitCode":0}`,
 			cut: `{"type":"model.call_start"}`, fails: `{"type":"session.error","data":{"message":%s}}`,
 			retry: `{"type":"assistant.turn_retry"}`,
-			tools: []string{`{"type":"tool.execution_start"}`,
-				`{"type":"assistant.message","data":{"toolRequests":[{"name":"bash"}]}}`},
+			tools: []string{
+				`{"type":"tool.execution_start"}`,
+				`{"type":"assistant.message","data":{"toolRequests":[{"name":"bash"}]}}`,
+			},
 			keyVariable: "COPILOT_GITHUB_TOKEN",
 		},
 	}
@@ -189,8 +193,10 @@ func TestARetryWithdrawsTheText(t *testing.T) {
 
 func TestAnAbortIsNoSuccess(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, name string, v eventForms) {
-		abort, has := map[string]string{"copilot": `{"type":"abort"}`,
-			"opencode": `{"type":"step_finish","part":{"reason":"unknown"}}`}[name]
+		abort, has := map[string]string{
+			"copilot":  `{"type":"abort"}`,
+			"opencode": `{"type":"step_finish","part":{"reason":"unknown"}}`,
+		}[name]
 		b, _ := fakeCLI(t, name, "", script{Stdout: v.textEvent("a") + abort + "\n" + v.end})
 		if _, _, err := backendtest.Ask(t.Context(), b); errors.Is(err, backend.ErrStopped) != has {
 			t.Errorf("the error is %v", err)

@@ -23,8 +23,10 @@ var (
 )
 
 func eachAPI(t *testing.T, test func(*testing.T, bt.Kind)) {
-	for name, kind := range map[string]bt.Kind{"chat": chatKind, "responses": responsesKind, "ollama": ollamaKind,
-		"messages": messagesKind} {
+	for name, kind := range map[string]bt.Kind{
+		"chat": chatKind, "responses": responsesKind, "ollama": ollamaKind,
+		"messages": messagesKind,
+	} {
 		t.Run(name, func(t *testing.T) { test(t, kind) })
 	}
 }
@@ -169,8 +171,10 @@ func TestSilenceAndSizeAreBoundedEverywhere(t *testing.T) {
 
 func TestOnlyTheStartOfALongErrorIsJudged(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
-	for message, cause := range map[string]backend.Cause{"context length " + long: backend.Overflow,
-		long + " context length": backend.Other} {
+	for message, cause := range map[string]backend.Cause{
+		"context length " + long: backend.Overflow,
+		long + " context length": backend.Other,
+	} {
 		expectFailure(t, chatKind.Serve(t, bt.Streams(`data: {"error":{"message":"`+message+`"}}`+"\n\n")), "with an error", cause)
 	}
 }

@@ -124,8 +124,10 @@ func TestViaProxy(t *testing.T) {
 func TestAProxyThatFailsIsNamedAndNotBypassed(t *testing.T) {
 	l, dead := newFakeProxy(t), closedAddress()
 	plain, secure := unreachedServers(t)
-	for _, b := range []backend.Backend{viaProxy(t, plain, dead, ""), viaProxy(t, secure, dead, ""),
-		viaProxy(t, secure, dead, writeFile(t, l.ca))} {
+	for _, b := range []backend.Backend{
+		viaProxy(t, plain, dead, ""), viaProxy(t, secure, dead, ""),
+		viaProxy(t, secure, dead, writeFile(t, l.ca)),
+	} {
 		expectFailure(t, b, "nothing answers at the proxy "+strings.TrimPrefix(dead, "http://"), backend.Transient)
 	}
 	expectFailure(t, viaProxy(t, secure, l.url, filepath.Join(t.TempDir(), "none")),

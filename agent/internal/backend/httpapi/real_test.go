@@ -36,8 +36,10 @@ func (m realServer) command(program string, args ...string) *exec.Cmd {
 		m.Skipf("%s is not installed", program)
 	}
 	c := exec.CommandContext(m.Context(), program, args...)
-	c.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + m.home, "OLLAMA_HOST=" + m.host, "OLLAMA_NO_CLOUD=1",
-		"OLLAMA_CONTEXT_LENGTH=3072"}
+	c.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + m.home, "OLLAMA_HOST=" + m.host, "OLLAMA_NO_CLOUD=1",
+		"OLLAMA_CONTEXT_LENGTH=3072",
+	}
 	// An interrupt lets Ollama end its model process.
 	c.Cancel, c.WaitDelay = func() error { return c.Process.Signal(os.Interrupt) }, 10*time.Second
 	return c

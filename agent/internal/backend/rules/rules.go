@@ -1,5 +1,6 @@
 // Package rules is the backend with no model. It answers from the local checks
-// and proposes tool calls, which pass the gate like any model's.
+// and proposes tool calls, which pass the gate like any model's. It implements
+// backend.Backend but stands outside that tree, because it reads the store. Start at [Backend.Stream].
 package rules
 
 import (
@@ -21,7 +22,7 @@ const (
 	sendTool = "http1_request"
 )
 
-// Backend keeps no state: as a model does, it reads the chat to see where it is.
+// Backend is the rules backend. It keeps no state: like a model, it reads the chat to see what it has done so far.
 type Backend struct {
 	store *store.Store
 	scope scope.Current
@@ -30,7 +31,7 @@ type Backend struct {
 
 // New returns the rules for one engagement.
 func New(st *store.Store, currentScope scope.Current, v *vault.Vault) *Backend {
-	return &Backend{st, currentScope, v}
+	return &Backend{store: st, scope: currentScope, vault: v}
 }
 
 // Encode returns nil: the rules send nothing anywhere.
@@ -52,37 +53,37 @@ func (b *Backend) Stream(ctx context.Context, request backend.Request, emit func
 func (b *Backend) answer(ctx context.Context, request backend.Request) (backend.Reply, error) {
 	last := request.Messages[len(request.Messages)-1]
 	if last.Role == backend.User {
-		return b.quick(ctx, request, last)
+		return b.answerQuestion(ctx, request, last)
 	}
 	if len(last.Exchanges) == 0 {
 		return backend.Reply{Text: "That call brought nothing to look at, so I stop here. Ask again for the next lead."}, nil
 	}
-	// The rules make one call at a time, so it is the message before its result.
+	// The rules make one call at a time, so the call is in the message before its result.
 	if request.Messages[len(request.Messages)-2].Calls[0].Name.String() == sendTool {
-		return b.judgeProbe(ctx, last.Exchanges[0])
+		return b.reportProbe(ctx, last.Exchanges[0])
 	}
-	return b.followUp(ctx, request, last.Exchanges[0])
+	return b.proposeProbe(ctx, request, last.Exchanges[0])
 }
 
-// survey lists the leads, then proposes a step on the best one not yet tried.
-func (b *Backend) survey(ctx context.Context, request backend.Request, attached []int64) (backend.Reply, error) {
-	s, err := b.look(ctx, attached)
+// listLeads lists the leads, then proposes a step for the best lead that has not been tried.
+func (b *Backend) listLeads(ctx context.Context, request backend.Request, attached []int64) (backend.Reply, error) {
+	s, err := b.gatherLeads(ctx, attached)
 	if err != nil {
 		return backend.Reply{}, err
 	}
-	p, err := b.pen(ctx)
+	out, err := b.newFormatter(ctx)
 	if err != nil {
 		return backend.Reply{}, err
 	}
-	reply := backend.Reply{Text: s.text(p)}
-	for _, group := range s.groups {
-		if len(attached) > 0 && group.testable {
-			step, err := b.followUp(ctx, request, group.ids[0])
+	reply := backend.Reply{Text: s.text(out)}
+	for _, lead := range s.leads {
+		if len(attached) > 0 && lead.testable {
+			step, err := b.proposeProbe(ctx, request, lead.ids[0])
 			return backend.Reply{Text: reply.Text + "\n" + step.Text, Calls: step.Calls}, err
 		}
-		call := newCall(readTool, map[string]any{"id": group.ids[0]})
+		call := newCall(readTool, map[string]any{"id": lead.ids[0]})
 		if len(attached) == 0 && offered(request, readTool) && !proposed(request, call) {
-			reply.Text += fmt.Sprintf("\nNext I would read #%d.", group.ids[0])
+			reply.Text += fmt.Sprintf("\nNext I would read #%d.", lead.ids[0])
 			reply.Calls = []backend.Call{call}
 			break
 		}
@@ -90,8 +91,8 @@ func (b *Backend) survey(ctx context.Context, request backend.Request, attached 
 	return reply, nil
 }
 
-// followUp proposes the probe of an exchange that has been read. It writes that with stand-ins, as a model must.
-func (b *Backend) followUp(ctx context.Context, request backend.Request, id int64) (backend.Reply, error) {
+// proposeProbe proposes a request that tests an exchange. It writes the request with stand-ins, as a model must.
+func (b *Backend) proposeProbe(ctx context.Context, request backend.Request, id int64) (backend.Reply, error) {
 	x, err := b.vault.Redacted(ctx, id)
 	if err != nil {
 		return backend.Reply{}, err
@@ -99,9 +100,12 @@ func (b *Backend) followUp(ctx context.Context, request backend.Request, id int6
 	probe := local.Neighbour(x)
 	switch {
 	case probe == local.Probe{}:
-		return backend.Reply{Text: fmt.Sprintf("I have no safe request that would test #%d, so that one is yours. Ask again for the next lead.", id)}, nil
+		text := fmt.Sprintf("I have no safe request that would test #%d, so that one is yours. Ask again for the next lead.", id)
+		return backend.Reply{Text: text}, nil
 	case !offered(request, sendTool):
-		return backend.Reply{Text: fmt.Sprintf("To test #%d, ask for %s. I can propose that request once Burp is linked and the unsafe switch is on.", id, probe.Purpose)}, nil
+		text := fmt.Sprintf("To test #%d, ask for %s. I can propose that request once Burp is linked and the unsafe switch is on.",
+			id, probe.Purpose)
+		return backend.Reply{Text: text}, nil
 	}
 	return backend.Reply{
 		Text: fmt.Sprintf("To test #%d, I would ask for %s.", id, probe.Purpose),
@@ -111,7 +115,8 @@ func (b *Backend) followUp(ctx context.Context, request backend.Request, id int6
 	}, nil
 }
 
-func (b *Backend) judgeProbe(ctx context.Context, id int64) (backend.Reply, error) {
+// reportProbe says what the answer to a probe, stored as exchange id, may mean.
+func (b *Backend) reportProbe(ctx context.Context, id int64) (backend.Reply, error) {
 	x, err := b.store.Exchanges.Get(ctx, id)
 	s := store.Summarize(x)
 	meaning := "That shows neither a flaw nor a check."
@@ -121,11 +126,12 @@ func (b *Backend) judgeProbe(ctx context.Context, id int64) (backend.Reply, erro
 	case http.StatusUnauthorized, http.StatusForbidden:
 		meaning = "Either ownership is checked, or the login has expired."
 	}
-	return backend.Reply{Text: fmt.Sprintf("The server answered %d with %d bytes, stored as #%d. %s", s.Status, s.Size, id, meaning)}, err
+	text := fmt.Sprintf("The server answered %d with %d bytes, stored as #%d. %s", s.Status, s.Size, id, meaning)
+	return backend.Reply{Text: text}, err
 }
 
 func newCall(tool string, arguments map[string]any) backend.Call {
-	encoded, _ := json.Marshal(arguments) // strings, numbers and booleans always encode
+	encoded, _ := json.Marshal(arguments) // Strings, numbers and booleans always encode.
 	return backend.Call{Name: tool, Arguments: string(encoded)}
 }
 

@@ -16,32 +16,33 @@ import (
 )
 
 const (
-	// catchUp bounds the checking before an answer, so that it comes soon on any store.
-	catchUp   = 3 * time.Second
-	maxGroups = 10
-	maxIDs    = 4
+	// checkLimit bounds the checks that run before an answer, so that the answer comes soon however large the store is.
+	checkLimit = 3 * time.Second
+	maxLeads   = 10
+	maxIDs     = 4
 	// guessableID is the CWE of the findings that a neighbouring id can test.
 	guessableID = 639
 )
 
-// A group is one kind of finding on one host.
-type group struct {
+// A lead is one kind of finding on one host.
+type lead struct {
 	finding.Finding
 	ids      []int64 // a few of its exchanges
-	count    int     // of them all
-	testable bool    // by a probe of the first
+	count    int     // the number of all its exchanges
+	testable bool    // a probe can be made of its first exchange
 }
 
+// A survey holds the leads in the exchanges that were checked.
 type survey struct {
-	checked int
-	behind  bool // some exchanges still wait for the checks
-	groups  []*group
-	byKind  map[[2]string]*group
+	checked    int  // the number of exchanges
+	unfinished bool // some exchanges still wait for the checks
+	leads      []*lead
+	byKind     map[[2]string]*lead
 }
 
-// look gathers the findings of the attached exchanges or, with none, of all that are not out of scope.
-func (b *Backend) look(ctx context.Context, attached []int64) (s survey, err error) {
-	s.byKind = map[[2]string]*group{}
+// gatherLeads gathers the findings of the attached exchanges or, with none attached, of all exchanges that are not out of scope.
+func (b *Backend) gatherLeads(ctx context.Context, attached []int64) (s survey, err error) {
+	s.byKind = map[[2]string]*lead{}
 	if len(attached) > 0 {
 		err = b.addAttached(ctx, &s, attached)
 	} else {
@@ -50,19 +51,19 @@ func (b *Backend) look(ctx context.Context, attached []int64) (s survey, err err
 	if err != nil {
 		return s, err
 	}
-	for _, g := range s.groups {
-		if err := b.findProbe(ctx, g); err != nil {
+	for _, l := range s.leads {
+		if err := b.findProbe(ctx, l); err != nil {
 			return s, err
 		}
 	}
 	// Leads that can be tested come first.
-	rank := func(g *group) finding.Severity {
-		if g.testable {
+	rank := func(l *lead) finding.Severity {
+		if l.testable {
 			return finding.High + 1
 		}
-		return g.Severity
+		return l.Severity
 	}
-	slices.SortStableFunc(s.groups, func(a, b *group) int { return cmp.Compare(rank(b), rank(a)) })
+	slices.SortStableFunc(s.leads, func(a, b *lead) int { return cmp.Compare(rank(b), rank(a)) })
 	return s, nil
 }
 
@@ -90,10 +91,11 @@ func (b *Backend) addStored(ctx context.Context, s *survey) error {
 		return err
 	}
 	inScope := store.Query{Scope: current, HideOutOfScope: true}
-	brief, cancel := context.WithTimeout(ctx, catchUp)
+	limited, cancel := context.WithTimeout(ctx, checkLimit)
 	defer cancel()
-	_, err = checks.Run(brief, b.store, inScope, func(checks.Progress) {})
-	if s.behind = errors.Is(brief.Err(), context.DeadlineExceeded) && err != nil; err != nil && !s.behind {
+	_, err = checks.Run(limited, b.store, inScope, func(checks.Progress) {})
+	s.unfinished = err != nil && errors.Is(limited.Err(), context.DeadlineExceeded)
+	if err != nil && !s.unfinished {
 		return err
 	}
 	shown, count, err := b.store.Findings.Of(ctx, inScope)
@@ -102,7 +104,7 @@ func (b *Backend) addStored(ctx context.Context, s *survey) error {
 	}
 	all, err := b.store.Findings.All(ctx)
 	for _, f := range all {
-		// A model's words would be redacted on their way to the next model, which would confirm its guesses.
+		// Findings that a model wrote are left out. Redacting their text for the next model would confirm its guesses.
 		if shown[f.ID].Count > 0 && f.State != finding.Dismissed && f.WrittenIn == "" {
 			s.add(f, shown[f.ID])
 		}
@@ -113,77 +115,74 @@ func (b *Backend) addStored(ctx context.Context, s *survey) error {
 
 func (s *survey) add(f finding.Finding, at store.Occurrences) {
 	kind := [2]string{f.Title, f.Target.Host}
-	g := s.byKind[kind]
-	if g == nil {
-		g = &group{Finding: f}
-		s.byKind[kind], s.groups = g, append(s.groups, g)
+	l := s.byKind[kind]
+	if l == nil {
+		l = &lead{Finding: f}
+		s.byKind[kind] = l
+		s.leads = append(s.leads, l)
 	}
-	g.count += at.Count
+	l.count += at.Count
 	for _, id := range at.First {
-		if slices.Contains(g.ids, id) {
-			g.count--
-		} else if len(g.ids) < maxIDs {
-			g.ids = append(g.ids, id)
+		if slices.Contains(l.ids, id) {
+			l.count--
+		} else if len(l.ids) < maxIDs {
+			l.ids = append(l.ids, id)
 		}
 	}
 }
 
-// findProbe puts first an exchange that a probe can be made of.
-func (b *Backend) findProbe(ctx context.Context, g *group) error {
-	for i := 0; i < len(g.ids) && g.CWE == guessableID && !g.testable; i++ {
-		x, err := b.store.Exchanges.Get(ctx, g.ids[i])
+// findProbe looks for an exchange of the lead that a probe can be made of, and moves it to the front.
+func (b *Backend) findProbe(ctx context.Context, l *lead) error {
+	for i := 0; i < len(l.ids) && l.CWE == guessableID && !l.testable; i++ {
+		x, err := b.store.Exchanges.Get(ctx, l.ids[i])
 		if err != nil {
 			return err
 		}
-		if g.testable = local.Neighbour(x) != (local.Probe{}); g.testable {
-			g.ids[0], g.ids[i] = g.ids[i], g.ids[0]
+		l.testable = local.Neighbour(x) != (local.Probe{})
+		if l.testable {
+			l.ids[0], l.ids[i] = l.ids[i], l.ids[0]
 		}
 	}
 	return nil
 }
 
-func (s survey) text(p pen) string {
+func (s survey) text(out formatter) string {
 	if s.checked == 0 {
 		return "There is no traffic in scope to check yet. Browse through Burp, or import an export with `belay import FILE`."
 	}
 	var b strings.Builder
 	part := ""
-	if s.behind {
+	if s.unfinished {
 		part = "some of "
 	}
-	fmt.Fprintf(&b, "With no model I cannot read your question, so I ran the local checks on %s%s", part, count(s.checked, "exchange"))
-	if len(s.groups) == 0 {
+	fmt.Fprintf(&b, "With no model I cannot read your question, so I ran the local checks on %s%s",
+		part, plural(s.checked, "exchange"))
+	if len(s.leads) == 0 {
 		b.WriteString(". They found nothing, which does not make it safe.\n")
 	} else {
-		fmt.Fprintf(&b, ". They found %s:\n\n", count(len(s.groups), "lead"))
+		fmt.Fprintf(&b, ". They found %s:\n\n", plural(len(s.leads), "lead"))
 	}
-	for i, g := range s.groups[:min(len(s.groups), maxGroups)] {
+	for i, l := range s.leads[:min(len(s.leads), maxLeads)] {
 		fmt.Fprintf(&b, "%d. **%s** (%s) in %s\n   %s: %s %s\n",
-			i+1, p.prose(g.Title), g.Severity, g.cite(), p.code(g.Target.URL(g.Path)), p.prose(g.Observed), p.nextStep(g.Finding))
+			i+1, out.sentence(l.Title), l.Severity, l.citeExchanges(),
+			out.code(l.Target.URL(l.Path)), out.sentence(l.Observed), out.nextStep(l.Finding))
 	}
-	if more := len(s.groups) - maxGroups; more > 0 {
-		fmt.Fprintf(&b, "\nThat leaves out %s.\n", count(more, "lesser lead"))
+	if more := len(s.leads) - maxLeads; more > 0 {
+		fmt.Fprintf(&b, "\nThat leaves out %s.\n", plural(more, "lesser lead"))
 	}
-	if s.behind {
+	if s.unfinished {
 		b.WriteString("\nThe checks are not through yet. Ask again later, or run `belay scan`.\n")
 	}
 	return b.String()
 }
 
-func (g *group) cite() string {
+func (l *lead) citeExchanges() string {
 	var cited []string
-	for _, id := range g.ids {
+	for _, id := range l.ids {
 		cited = append(cited, fmt.Sprintf("#%d", id))
 	}
-	if more := g.count - len(g.ids); more > 0 {
+	if more := l.count - len(l.ids); more > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(cited, ", "), more)
 	}
 	return strings.Join(cited, ", ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

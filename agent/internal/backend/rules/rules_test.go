@@ -16,7 +16,7 @@ func TestLogins(t *testing.T) {
 		"Authorization: a\r\nX-API-Key: b": "Authorization X-API-Key",
 	} {
 		request := httpmsg.Parse([]byte("GET / HTTP/1.1\r\n" + headers + "\r\n\r\n"))
-		if got := strings.Join(logins(request), " "); got != want {
+		if got := strings.Join(loginHeaders(request), " "); got != want {
 			t.Errorf("%q: got %q, want %q", headers, got, want)
 		}
 	}
