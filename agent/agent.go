@@ -77,7 +77,7 @@ func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, erro
 	if err != nil {
 		return nil, err
 	}
-	a.Mentions = &mention.Mentions{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Link: e.Link}
+	a.Mentions = &mention.Mentions{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Syncer: e.Syncer}
 	a.Chats = &Chats{
 		store: e.Store, vault: e.Vault, log: a.Log, models: models, asker: asker,
 		calls: a.Tools.runner(a.Tools.catalogue, a.Log), mentions: a.Mentions, servers: a.Servers, scans: a.Scans.Pace,

@@ -184,7 +184,7 @@ func TestTheListFollowsBurp(t *testing.T) {
 	g.tools()
 	r.must(r.demo.Burp.Close())
 	for err := error(nil); err == nil; {
-		_, err = r.agent.engagement.Link.Sync(t.Context(), func() {})
+		_, err = r.agent.engagement.Syncer.Sync(t.Context(), nil)
 	}
 	arrives(t, changed)
 	if listed := g.tools(); listed["repeater_tab"] != nil || listed["exchange_get"] == nil {

@@ -126,7 +126,7 @@ func TestEveryToolPassesTheGateOnEachExtensionThatServesIt(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		samples := r.localSamples()
 		maps.Copy(samples, r.burpSamples())
-		if r.agent.engagement.Burp.Extension() == "burp-ai-agent" {
+		if r.agent.engagement.Burp.Extension().Name == "burp-ai-agent" {
 			maps.Copy(samples, r.agentSamples())
 		} else {
 			maps.Copy(samples, r.officialSamples())

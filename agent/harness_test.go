@@ -82,7 +82,7 @@ func bothExtensions(t *testing.T, test func(*testing.T, *rig), adjust ...func(*c
 
 // named returns the one of two values that is for the attached extension.
 func (r *rig) named(official, agent string) string {
-	if r.agent.engagement.Burp.Extension() == "burp-ai-agent" {
+	if r.agent.engagement.Burp.Extension().Name == "burp-ai-agent" {
 		return agent
 	}
 	return official
@@ -116,8 +116,8 @@ func newRigAt(t testing.TB, d *demo.Demo, adjust ...func(*config.Settings)) *rig
 	settings.Burp.URL = d.Burp.URL()
 	e := engagement.On(r.store, engagement.Options{Settings: settings, Ephemeral: true})
 	t.Cleanup(func() { _ = e.Close() })
-	r.must(e.LinkBurp())
-	r.must(d.Fill(t.Context(), r.store, e.Link))
+	r.must(e.UseBurp())
+	r.must(d.Fill(t.Context(), r.store, e.Syncer))
 	r.agent, err = New(t.Context(), e, Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })

@@ -22,8 +22,8 @@ func TestStatusAndBackendsNameNoAddress(t *testing.T) {
 		wantIn(t, backends, "Available backends: scripted, rules\nCurrent backend: scripted\nState: ")
 
 		_ = r.demo.Burp.Close()
-		_, _ = r.agent.engagement.Burp.History(t.Context(), 0, 1) // the first call finds the link broken
-		_, _ = r.agent.engagement.Burp.History(t.Context(), 0, 1)
+		_ = r.agent.engagement.Burp.CheckHistory(t.Context()) // the first call finds the link broken
+		_ = r.agent.engagement.Burp.CheckHistory(t.Context())
 		down, _ := r.ran("status", "")
 		wantIn(t, down, "burp_extension=none (not attached)")
 		wantNotIn(t, status+backends+down, "127.0.0.1")

@@ -23,7 +23,7 @@ func newSavedRig(t testing.TB) *rig {
 // restarted returns another belay on the same store, with the chat open.
 func (r *rig) restarted() (*Agent, *Chat) {
 	e := engagement.On(r.store, r.agent.engagement.Options)
-	e.Burp, e.Link = r.agent.engagement.Burp, r.agent.engagement.Link
+	e.ShareBurp(r.agent.engagement)
 	a, err := New(r.Context(), e, Options{})
 	r.must(err)
 	r.Cleanup(func() { _ = a.Close() })

@@ -48,7 +48,7 @@ func soakRig(t *testing.T) *rig {
 	r.must(err)
 	t.Cleanup(func() { _ = e.Close() })
 	st := e.Store
-	r.must(r.demo.Fill(t.Context(), st, e.Link))
+	r.must(r.demo.Fill(t.Context(), st, e.Syncer))
 	a, err := New(t.Context(), e, Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = a.Close() })
@@ -56,7 +56,7 @@ func soakRig(t *testing.T) *rig {
 
 	var work sync.WaitGroup
 	t.Cleanup(work.Wait)
-	ctx, watcher := t.Context(), ingest.NewWatcher(st, e.Link)
+	ctx, watcher := t.Context(), ingest.NewWatcher(st, e.Syncer)
 	work.Go(func() { watcher.Run(ctx, 250*time.Millisecond) })
 	work.Go(func() { watcher.RunInbox(ctx, func(string) {}) })
 	work.Go(func() { r.checkOnUpdates(ctx, watcher) })

@@ -9,7 +9,6 @@ import (
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/builtin"
-	"belay/burpapi"
 	"belay/internal/activity"
 	"belay/internal/engagement"
 )
@@ -26,19 +25,16 @@ func newTools(e *engagement.Engagement, a *Agent, asker *model.Asker, models *mo
 	settings := e.Settings.Tools
 	g := gate.New(settings.Enabled, settings.Disabled, e.Scope)
 	g.Unsafe.Store(settings.Unsafe)
+	actions, err := e.BurpActions()
+	if err != nil {
+		return nil, err
+	}
 	env := builtin.Env{
-		Store: e.Store, Burp: e.Burp, Link: e.Link, Scope: e.Scope, Vault: e.Vault, Settings: settings, Version: e.Version,
-		Gate: g, Log: a.Log, Models: models, Asker: asker, Scans: a.Scans,
+		Store: e.Store, Burp: e.Burp, Syncer: e.Syncer, Scope: e.Scope, Vault: e.Vault, Settings: settings, Version: e.Version,
+		Gate: g, Log: a.Log, Models: models, Asker: asker, Scans: a.Scans, Sender: actions.Sender, Controls: actions.Controls,
 	}
 	if a.audit != nil {
 		env.Audit = &e.Paths
-	}
-	if burp := e.Settings.Burp; burp.Send == "proxy" {
-		proxy, err := burpapi.NewProxy(burp.Proxy, burp.CA)
-		if err != nil {
-			return nil, err
-		}
-		env.Proxy = proxy
 	}
 	own := sync.OnceValue(func() []tools.Tool { return builtin.All(env) })
 	external := &builtin.External{Servers: a.Servers.all, Vault: e.Vault, Settings: settings}
@@ -78,7 +74,7 @@ func (t *Tools) List(ctx context.Context) ([]Tool, error) {
 
 func (t *Tools) entries(ctx context.Context) ([]tools.Entry, error) {
 	if burp := t.engagement.Burp; burp != nil {
-		_ = burp.Attach(ctx) // each tool that needs Burp gives the reason
+		_ = burp.Connect(ctx) // each tool that needs Burp gives the reason
 	}
 	r, err := t.engagement.Vault.Redactor(ctx)
 	if err != nil {

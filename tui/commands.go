@@ -140,7 +140,7 @@ func switched(word string, now bool) (bool, error) {
 
 func (m *model) sync(argument string) (tea.Cmd, error) {
 	switch argument = strings.ToLower(argument); {
-	case m.Link == nil:
+	case m.Syncer == nil:
 		return nil, errors.New("the link to Burp is off; start belay with --burp and the extension's address")
 	case argument != "" && argument != "accept":
 		return nil, errors.New(`/sync takes "accept" or nothing`)

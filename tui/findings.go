@@ -68,7 +68,7 @@ func (m *model) pullIssues(asked bool) tea.Cmd {
 	}
 	m.findings.pulling = true
 	return func() tea.Msg {
-		added, err := m.Link.PullAfterSync(m.ctx, ingest.Issues)
+		added, err := m.Syncer.PullAfterSync(m.ctx, ingest.Issues)
 		return result(act(func(m *model) {
 			m.findings.pulling = false
 			m.findings.changes++

@@ -76,7 +76,7 @@ func newModel(ctx context.Context, o Options, work *sync.WaitGroup) (*model, err
 		return nil, err
 	}
 	m := &model{
-		Options: o, ctx: ctx, work: work, watcher: ingest.NewWatcher(o.Store, o.Link), status: status,
+		Options: o, ctx: ctx, work: work, watcher: ingest.NewWatcher(o.Store, o.Syncer), status: status,
 		arrivals: make(chan string), checks: background.NewChecks(o.Store, "/findings"), terminal: os.Stdout,
 		transcript: newTranscript(), composer: newEditor(), history: newHistory(o.Store),
 		findings: findingList{filter: newEditor()},

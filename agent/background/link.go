@@ -29,7 +29,7 @@ func (l *LinkNews) Of(update ingest.Update, denied, otherProject string) []strin
 		pulled.Cut = 0
 	}
 	l.toldCut = l.toldCut || pulled.Cut > 0
-	news := pulled.Oddities()
+	news := pulled.Warnings()
 	switch {
 	case update.State == ingest.Slow:
 		if !slices.Contains(l.toldSlow, update.Problem) {

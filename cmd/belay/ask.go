@@ -12,7 +12,7 @@ import (
 
 	"belay/agent"
 	"belay/agent/events"
-	"belay/internal/ingest"
+	"belay/burpapi"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
@@ -87,14 +87,14 @@ func lastOutput(a *agent.Agent) string {
 
 // catchUp pulls Burp's history and scope. The question is asked even if that fails.
 func catchUp(ctx context.Context, w *workspace) {
-	if w.Link == nil {
+	if w.Syncer == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, askPatience)
 	defer cancel()
 	_, err := pull(ctx, w)
-	switch err = errors.Join(err, w.Link.Release()); {
-	case err == nil, errors.Is(err, ingest.ErrHeld):
+	switch err = errors.Join(err, w.Syncer.Release()); {
+	case err == nil, errors.Is(err, burpapi.ErrHeld):
 	case ctx.Err() != nil:
 		warn("going on with the stored history: Burp is slow, and belay sync waits for it")
 	default:

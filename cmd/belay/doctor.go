@@ -127,30 +127,24 @@ func (d *doctor) useSpareStore(ctx context.Context, options engagement.Options) 
 
 // checkBurp reads as a poll does, but stores nothing. shop is nil outside the demo.
 func (d *doctor) checkBurp(ctx context.Context, shop *demo.Demo) (string, error) {
-	err := d.LinkBurp()
+	err := d.UseBurp()
 	if err == nil && shop != nil {
-		err = shop.Fill(ctx, d.Store, d.Link)
+		err = shop.Fill(ctx, d.Store, d.Syncer)
 	}
 	if err != nil || d.Burp == nil {
 		return "switched off", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, burpPatience)
 	defer cancel()
-	_, err = d.Burp.History(ctx, 0, 1)
-	found := d.Burp.Extension() + "; its history and scope can be read"
-	if err == nil {
-		if _, err = d.Burp.Scope(ctx); errors.Is(err, burpapi.ErrDenied) {
-			found, err = d.Burp.Extension()+"; its history can be read", nil
-			d.note(ingest.AdviceScope)
-		}
+	found, advice, err := burpapi.Check(ctx, d.Burp)
+	for _, text := range advice {
+		d.note(text)
 	}
 	switch {
 	case errors.Is(err, burpapi.ErrHeld): // testing the link would break it
 		return "not tested: " + err.Error(), nil
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("no answer in time; see whether Burp is showing a dialog, and allow access there")
-	case err == nil && d.Burp.Redacts():
-		d.note(ingest.AdvicePrivacy)
 	}
 	return found, err
 }
@@ -177,7 +171,7 @@ func (d *doctor) checkBackend(ctx context.Context) (string, error) {
 	options, linked := d.Options, d.Engagement
 	options.Settings.Tools.Disabled, options.Settings.Tools.Unsafe = nil, false
 	d.Engagement = engagement.On(empty, options)
-	d.Burp, d.Link = linked.Burp, linked.Link // a backend may need Burp
+	d.ShareBurp(linked) // a backend may need Burp
 	a, err := d.newAgent(ctx, agent.Options{})
 	if err != nil {
 		return "", err

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"belay/burpapi"
+	"belay/burpapi/proxy"
 )
 
 // checkListener reports on Burp's listener, if requests are sent through it.
@@ -11,9 +11,9 @@ func (d *doctor) checkListener(ctx context.Context) {
 	if d.Settings.Burp.Send != "proxy" {
 		return
 	}
-	proxy, err := burpapi.NewProxy(d.Settings.Burp.Proxy, d.Settings.Burp.CA)
+	sender, err := proxy.New(d.Settings.Burp.Proxy, d.Settings.Burp.CA)
 	if err == nil {
-		err = proxy.Check(ctx)
+		err = sender.Check(ctx)
 	}
 	d.report("listener", "it answers, and its CA certificate can be read", err)
 }

@@ -12,7 +12,7 @@ import (
 func followBurp(ctx context.Context, w *workspace) {
 	var work sync.WaitGroup
 	defer work.Wait()
-	watcher, checks := ingest.NewWatcher(w.Store, w.Link), background.NewChecks(w.Store, "belay findings")
+	watcher, checks := ingest.NewWatcher(w.Store, w.Syncer), background.NewChecks(w.Store, "belay findings")
 	work.Go(func() { watcher.Run(ctx, background.PollInterval) })
 	work.Go(func() { watcher.RunInbox(ctx, warn) })
 	work.Go(func() { checks.Run(ctx, warn) })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/burpapi"
 	"belay/internal/ingest"
 	"belay/internal/screen"
 )
@@ -22,7 +23,7 @@ func newSyncCommand(f *flags) *cobra.Command {
 		Short: "Pull what Burp holds, and import the watched folder, once",
 		Args:  cobra.NoArgs,
 		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
-			if w.Link == nil && w.Settings.Burp.Watch == "" {
+			if w.Syncer == nil && w.Settings.Burp.Watch == "" {
 				return errors.New("the link to Burp is off; pass --burp with the extension's address, or set burp.watch")
 			}
 			return errors.Join(syncBurp(ctx, w, accept), syncFolder(ctx, w))
@@ -33,12 +34,12 @@ func newSyncCommand(f *flags) *cobra.Command {
 }
 
 func syncBurp(ctx context.Context, w *workspace, accept bool) error {
-	if w.Link == nil {
+	if w.Syncer == nil {
 		return nil
 	}
 	pulled, err := pull(ctx, w)
-	if errors.Is(err, ingest.ErrOtherProject) && accept {
-		if err = w.Link.Accept(ctx); err == nil {
+	if errors.Is(err, burpapi.ErrOtherProject) && accept {
+		if err = w.Syncer.Accept(ctx); err == nil {
 			pulled, err = pull(ctx, w)
 		}
 	}
@@ -58,10 +59,10 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 
 // syncList only warns of a failure, since the history has been pulled.
 func syncList(ctx context.Context, w *workspace, list ingest.List) {
-	if list != ingest.Issues && !w.Burp.NewestFirst() { // only PortSwigger's extension asks, and not about issues
-		defer time.AfterFunc(2*time.Second, func() { warn(ingest.WaitingFor(list)) }).Stop()
+	if hint := w.Burp.DialogHint(list.Tool()); hint != "" {
+		defer time.AfterFunc(2*time.Second, func() { warn(hint) }).Stop()
 	}
-	added, err := w.Link.PullAfterSync(ctx, list)
+	added, err := w.Syncer.PullAfterSync(ctx, list)
 	if added > 0 {
 		fmt.Printf("%s: %d added\n", list, added)
 	}
@@ -83,11 +84,11 @@ func syncFolder(ctx context.Context, w *workspace) error {
 }
 
 func pull(ctx context.Context, w *workspace) (ingest.Pulled, error) {
-	pulled, err := w.Link.Sync(ctx, func() { warn(w.Link.WhySlow()) })
-	for _, oddity := range pulled.Oddities() {
+	pulled, err := w.Syncer.Sync(ctx, warn)
+	for _, oddity := range pulled.Warnings() {
 		warn(oddity)
 	}
-	if errors.Is(err, ingest.ErrOtherProject) {
+	if errors.Is(err, burpapi.ErrOtherProject) {
 		err = fmt.Errorf("%w; if it is this client's, run belay sync --accept, and if not, pass another --engagement", err)
 	}
 	if err != nil {

@@ -73,7 +73,7 @@ func (w *workspace) open(ctx context.Context) error {
 	if shop == nil {
 		return nil
 	}
-	return shop.Fill(ctx, w.Store, w.Link)
+	return shop.Fill(ctx, w.Store, w.Syncer)
 }
 
 // startDemo returns nil without --demo. It changes only the options: from there on, the demo is real work.

@@ -57,8 +57,8 @@ func start(o standin.Options, s *shop.Shop) (*Demo, error) {
 
 // Fill pulls the history into a store, and then imports Burp's export of it. That
 // settles the scheme: while it is a guess, no secret may be sent over plain HTTP.
-func (d *Demo) Fill(ctx context.Context, st *store.Store, link *ingest.Link) error {
-	if _, err := link.Sync(ctx, func() {}); err != nil {
+func (d *Demo) Fill(ctx context.Context, st *store.Store, syncer *ingest.Syncer) error {
+	if _, err := syncer.Sync(ctx, nil); err != nil {
 		return err
 	}
 	_, err := ingest.Import(ctx, st, bytes.NewReader(d.Burp.SaveItems(d.Target)), func(string) {})

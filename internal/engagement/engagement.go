@@ -1,4 +1,4 @@
-// Package engagement opens one client's job: its store, its vault and its link to Burp. Every command starts from it.
+// Package engagement opens one client's job: its store, its vault and its connection to Burp. Every command starts from it.
 package engagement
 
 import (
@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"belay/burpapi"
+	"belay/burpapi/connect"
+	"belay/burpapi/proxy"
 	"belay/config"
 	"belay/internal/ingest"
 	"belay/internal/scope"
@@ -29,28 +31,29 @@ type Options struct {
 // An Engagement is open until Close. Its parts are safe for concurrent use.
 type Engagement struct {
 	Options
-	Store *store.Store
-	Vault *vault.Vault
-	Burp  *burpapi.Client // nil while Burp is off
-	Link  *ingest.Link    // pulls from Burp; nil while Burp is off
+	Store  *store.Store
+	Vault  *vault.Vault
+	Burp   burpapi.Source // only reads, unlike BurpActions; nil while Burp is off
+	Syncer *ingest.Syncer // copies what Burp holds into Store; nil while Burp is off
 
+	actions burpapi.Actions
 	known   *privacy.Known // the vault's
 	closers []func() error
 }
 
-// Open opens the store and prepares the link to Burp, which connects on first use.
+// Open opens the store and prepares the connection to Burp, which connects on first use.
 func Open(ctx context.Context, o Options) (*Engagement, error) {
 	e, err := OpenOffline(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	if err := e.LinkBurp(); err != nil {
+	if err := e.UseBurp(); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
 }
 
-// OpenOffline is Open without the link to Burp.
+// OpenOffline is Open without the connection to Burp.
 func OpenOffline(ctx context.Context, o Options) (*Engagement, error) {
 	st, err := openStore(ctx, o)
 	if err != nil {
@@ -79,30 +82,58 @@ func On(st *store.Store, o Options) *Engagement {
 }
 
 func (e *Engagement) use(st *store.Store) {
-	e.Store, e.known = st, &privacy.Known{}
+	e.Store = st
+	e.known = &privacy.Known{}
 	e.Vault = vault.New(e.known, st, e.Settings.Privacy, e.Scope)
 	if e.Mode != nil {
 		e.Vault.SetMode(*e.Mode)
 	}
 }
 
-// LinkBurp sets Burp and Link, unless the settings switch Burp off.
-func (e *Engagement) LinkBurp() error {
+// UseBurp sets Burp and Syncer, unless the settings switch Burp off. It does not connect yet.
+func (e *Engagement) UseBurp() error {
 	settings := e.Settings.Burp
 	if settings.URL == config.BurpOff {
 		return nil
 	}
-	client, err := burpapi.NewClient(burpapi.Options{
+	client, err := connect.New(burpapi.Options{
 		URL: settings.URL, Version: e.Version, Cert: settings.Cert, LockDir: e.Paths.Links,
 		Token: func(ctx context.Context) (string, error) { return settings.Token(ctx, e.Paths) },
 	})
 	if err != nil {
 		return err
 	}
-	e.Burp, e.Link = client, ingest.NewLink(e.Store, client)
-	e.closers = append(e.closers, client.Close, e.Link.Release)
+	e.Burp = client.Source
+	e.Syncer = ingest.NewSyncer(e.Store, client.Source)
+	e.actions = client.Actions
+	e.closers = append(e.closers, client.Close, e.Syncer.Release)
 	return nil
 }
+
+// ShareBurp uses the connection and the Syncer of another engagement, which must stay open.
+// A second connection would silence the first, with an extension that serves one client.
+func (e *Engagement) ShareBurp(other *Engagement) {
+	e.Burp = other.Burp
+	e.Syncer = other.Syncer
+	e.actions = other.actions
+}
+
+// BurpActions returns the side of Burp that can send and change things. While Burp is off its parts
+// are nil, except for a Sender that the settings point at Burp's listener, which needs no extension.
+func (e *Engagement) BurpActions() (burpapi.Actions, error) {
+	actions := e.actions
+	if settings := e.Settings.Burp; settings.Send == "proxy" {
+		sender, err := proxy.New(settings.Proxy, settings.CA)
+		if err != nil {
+			return burpapi.Actions{}, err
+		}
+		actions.Sender = sender
+	}
+	return actions, nil
+}
+
+// BurpAI returns Burp's own model, or nil while Burp is off.
+func (e *Engagement) BurpAI() burpapi.AI { return e.actions.AI }
 
 // Scope returns the scope in force.
 func (e *Engagement) Scope(ctx context.Context) (scope.Scope, error) {
@@ -128,7 +159,7 @@ func (e *Engagement) LearnSecrets(ctx context.Context) error {
 	return copied.Sightings.Learn(ctx)
 }
 
-// Close ends the link to Burp, and closes the store.
+// Close ends the connection to Burp, and closes the store.
 func (e *Engagement) Close() error {
 	var failures []error
 	for _, closer := range slices.Backward(e.closers) {

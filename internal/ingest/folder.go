@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"belay/internal/store"
+	"belay/internal/userfile"
 	"belay/internal/wait"
 )
 
@@ -23,28 +25,28 @@ var ErrWatchedElsewhere = errors.New("another belay watches the folder; what it 
 // A Folder imports the files in one folder as they appear or change. It is for
 // one goroutine at a time.
 type Folder struct {
-	store   *store.Store
-	path    string
-	lock    *flock.Flock                 // nil for a store in memory
-	done    map[string]store.FileVersion // nil until this process holds the lock
-	growing map[string]store.FileVersion // as they were at the last look
-	told    map[string]string            // the last problem with each path
+	store    *store.Store
+	path     string
+	lock     *flock.Flock                 // nil for a store in memory
+	imported map[string]store.FileVersion // nil until this process holds the lock
+	growing  map[string]store.FileVersion // as they were at the last scan
+	problems map[string]string            // the last problem with each path
 }
 
-// NewFolder returns a folder that has not been looked at yet.
+// NewFolder returns a folder that has not been read yet.
 func NewFolder(st *store.Store, path string) *Folder {
-	f := &Folder{store: st, path: path, told: map[string]string{}}
+	f := &Folder{store: st, path: path, problems: map[string]string{}}
 	if st.Dir() != "" {
 		f.lock = flock.New(filepath.Join(st.Dir(), "watch.lock"))
 	}
 	return f
 }
 
-// Run looks every interval until ctx ends, and takes over when another belay stops.
+// Run scans the folder every interval until ctx ends, and takes over when another belay stops.
 func (f *Folder) Run(ctx context.Context, interval time.Duration, tell func(string)) {
 	defer f.release()
 	for {
-		if err := f.look(ctx, tell); ctx.Err() == nil && !errors.Is(err, ErrWatchedElsewhere) && f.isNews(f.path, err) {
+		if err := f.scan(ctx, tell); ctx.Err() == nil && !errors.Is(err, ErrWatchedElsewhere) && f.isNewProblem(f.path, err) {
 			tell(err.Error())
 		}
 		if wait.For(ctx, interval) != nil {
@@ -56,21 +58,21 @@ func (f *Folder) Run(ctx context.Context, interval time.Duration, tell func(stri
 // Once imports the files that do not change during a pause.
 func (f *Folder) Once(ctx context.Context, pause time.Duration, tell func(string)) error {
 	defer f.release()
-	if err := f.look(ctx, tell); err != nil || len(f.growing) == 0 {
+	if err := f.scan(ctx, tell); err != nil || len(f.growing) == 0 {
 		return err
 	}
 	if wait.For(ctx, pause) != nil {
 		return ctx.Err()
 	}
-	err := f.look(ctx, tell)
+	err := f.scan(ctx, tell)
 	for path := range f.growing {
 		tell(filepath.Base(path) + ": still being written, so left for the next sync")
 	}
 	return err
 }
 
-func (f *Folder) hold(ctx context.Context) (err error) {
-	if f.done != nil {
+func (f *Folder) acquire(ctx context.Context) (err error) {
+	if f.imported != nil {
 		return nil
 	}
 	if f.lock != nil {
@@ -80,15 +82,16 @@ func (f *Folder) hold(ctx context.Context) (err error) {
 			return ErrWatchedElsewhere
 		}
 	}
-	done, err := f.store.WatchedFiles.All(ctx)
+	imported, err := f.store.WatchedFiles.All(ctx)
 	if err == nil {
-		f.done = done
+		f.imported = imported
 	}
 	return err
 }
 
 func (f *Folder) release() {
-	if f.done = nil; f.lock != nil {
+	f.imported = nil
+	if f.lock != nil {
 		_ = f.lock.Unlock() // it ends with the process anyway
 	}
 }
@@ -102,9 +105,9 @@ func (f *Folder) Entries() ([]fs.DirEntry, error) {
 	return entries, f.checkOwner()
 }
 
-// look imports the files that are new or changed, and as they were at the last look.
-func (f *Folder) look(ctx context.Context, tell func(string)) error {
-	if err := f.hold(ctx); err != nil {
+// scan imports the files that are new or changed, once they are as they were at the last scan.
+func (f *Folder) scan(ctx context.Context, tell func(string)) error {
+	if err := f.acquire(ctx); err != nil {
 		return err
 	}
 	entries, err := f.Entries()
@@ -117,7 +120,7 @@ func (f *Folder) look(ctx context.Context, tell func(string)) error {
 	for _, entry := range entries {
 		path := filepath.Join(f.path, entry.Name())
 		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || isScratch(entry.Name()) {
+		if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || isTemporary(entry.Name()) {
 			continue
 		}
 		if !claimed {
@@ -127,9 +130,9 @@ func (f *Folder) look(ctx context.Context, tell func(string)) error {
 			claimed = true
 		}
 		switch version := (store.FileVersion{Size: info.Size(), Modified: info.ModTime().UnixNano()}); version {
-		case f.done[path]:
+		case f.imported[path]:
 		case before[path]:
-			f.take(ctx, path, version, tell)
+			f.importAndTell(ctx, path, version, tell)
 		default:
 			f.growing[path] = version
 		}
@@ -137,24 +140,24 @@ func (f *Folder) look(ctx context.Context, tell func(string)) error {
 	return ctx.Err()
 }
 
-// isScratch knows the names that editors and browsers write to before renaming.
-func isScratch(name string) bool {
+// isTemporary knows the names that editors and browsers write to before renaming.
+func isTemporary(name string) bool {
 	return name[0] == '.' || strings.HasSuffix(name, "~") || slices.Contains([]string{".tmp", ".part", ".crdownload"}, filepath.Ext(name))
 }
 
-// take says one line about a file. Unless the fault is in its content, it is tried again.
-func (f *Folder) take(ctx context.Context, path string, version store.FileVersion, tell func(string)) {
+// importAndTell imports a file and tells the tester in one line. A file that fails is tried again, unless the fault is in its content.
+func (f *Folder) importAndTell(ctx context.Context, path string, version store.FileVersion, tell func(string)) {
 	var parts []string
 	counts, err := f.importFile(ctx, path, func(warning string) {
 		if parts == nil {
 			parts = []string{warning}
 		}
 	})
-	if _, bad := errors.AsType[badFile](err); err == nil || bad {
-		f.done[path] = version
+	if _, bad := errors.AsType[contentError](err); err == nil || bad {
+		f.imported[path] = version
 		err = errors.Join(err, f.store.WatchedFiles.Set(ctx, path, version))
 	}
-	if ctx.Err() != nil || !f.isNews(path, err) && err != nil && counts.Added+counts.Completed == 0 {
+	if ctx.Err() != nil || !f.isNewProblem(path, err) && err != nil && counts.Added+counts.Completed == 0 {
 		return
 	}
 	if err == nil || counts != (Imported{}) {
@@ -178,14 +181,14 @@ func (f *Folder) importFile(ctx context.Context, path string, warn func(string))
 	return Import(ctx, f.store, file, warn)
 }
 
-// isNews reports whether err is another problem than the last with a path.
-func (f *Folder) isNews(path string, err error) bool {
+// isNewProblem reports whether err is a problem, and another than the last one with the path.
+func (f *Folder) isNewProblem(path string, err error) bool {
 	if err == nil {
-		delete(f.told, path)
+		delete(f.problems, path)
 		return false
 	}
-	was := f.told[path]
-	f.told[path] = err.Error()
+	was := f.problems[path]
+	f.problems[path] = err.Error()
 	return was != err.Error()
 }
 
@@ -194,4 +197,41 @@ func withoutPath(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// ownerFile names the engagement that a watched folder feeds. Without it, a
+// folder in the main settings would bring one client's traffic to every other.
+const ownerFile = ".belay-engagement"
+
+// checkOwner refuses a folder that feeds another engagement.
+func (f *Folder) checkOwner() error {
+	path := filepath.Join(f.path, ownerFile)
+	written, err := userfile.Read(path)
+	owner := strings.TrimSpace(string(written))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return fmt.Errorf("cannot tell whose the watched folder is: %w; make that file readable", err)
+	case f.store.Dir() != "" && strings.EqualFold(owner, filepath.Base(f.store.Dir())):
+		return nil
+	}
+	return fmt.Errorf("the watched folder holds the exports of the engagement %q, so they are not imported here; "+
+		"set burp.watch to another folder in this engagement's settings, or delete %s to hand it over", owner, path)
+}
+
+// claim makes the folder this engagement's, unless another engagement was first.
+// It may write nothing: the store may be in memory, or the folder read-only.
+func (f *Folder) claim() error {
+	if f.store.Dir() == "" {
+		return nil
+	}
+	err := userfile.WriteNew(filepath.Join(f.path, ownerFile), func(w io.Writer) error {
+		_, err := fmt.Fprintln(w, filepath.Base(f.store.Dir()))
+		return err
+	})
+	if err != nil {
+		return f.checkOwner()
+	}
+	return nil
 }

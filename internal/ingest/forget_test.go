@@ -54,12 +54,12 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 	r.burp.Organize(get("a"), ok("a"), "")
 	r.burp.Organize(get("b"), ok("b"), "a note")
 	pull := func() {
-		_, err := r.link.Pull(t.Context(), ingest.Inbox)
+		_, err := r.syncer.Pull(t.Context(), ingest.Inbox)
 		r.must(err)
 	}
 	pull()
 	for _, ids := range [][]int64{{1, 2}, nil} {
-		_, err := r.store.Issues.NewImporter().Add(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
+		_, err := r.store.Issues.NewImporter(nil).Add(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
 		r.must(err)
 	}
 	r.forget(2)
@@ -107,7 +107,7 @@ func TestLiveWebSocketMessagesGoWithAHandshakeAndStayGone(t *testing.T) {
 	bothExtensions(t, func(r *rig) {
 		pull := func(want int) {
 			r.Helper()
-			if added, err := r.link.Pull(r.Context(), ingest.Sockets); added != want || err != nil {
+			if added, err := r.syncer.Pull(r.Context(), ingest.Sockets); added != want || err != nil {
 				r.Fatalf("pulled %d messages with %v, want %d", added, err, want)
 			}
 		}
@@ -133,7 +133,7 @@ func TestAnIssueGoesWithAllItsEvidenceAndStaysGone(t *testing.T) {
 	evidence := httpmsg.Exchange{Source: httpmsg.FromBurp, Request: get("private-matter"), Response: ok("")}
 	issue := httpmsg.Issue{Name: "Reflected input", Severity: "LOW", Path: "/private-matter", Detail: "about the private-matter"}
 	for _, wantNew := range []bool{true, false} {
-		isNew, err := r.store.Issues.NewImporter().Add(t.Context(), issue, []httpmsg.Exchange{evidence})
+		isNew, err := r.store.Issues.NewImporter(nil).Add(t.Context(), issue, []httpmsg.Exchange{evidence})
 		r.must(errors.Join(err, r.store.Issues.Adopt(t.Context())))
 		if isNew != wantNew {
 			t.Errorf("the issue is new: %v", isNew)

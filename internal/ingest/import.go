@@ -1,5 +1,3 @@
-// Package ingest brings traffic and scope into the store, from files and from a
-// running Burp.
 package ingest
 
 import (
@@ -10,6 +8,7 @@ import (
 	"io"
 
 	"belay/burpapi"
+	"belay/burpapi/connect"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
@@ -42,31 +41,31 @@ func (counts Imported) String() string {
 	if counts.Partial > 0 {
 		text += fmt.Sprintf(" (%d partial)", counts.Partial)
 	}
-	for _, more := range []struct {
-		count int
-		text  string
-	}{
-		{counts.Completed, "completed"}, {counts.Mended, "mended"}, {counts.Messages, "WebSocket messages"}, {counts.Issues, "issues"},
-		{counts.Known, "already stored"}, {counts.Skipped, "skipped"},
-	} {
-		if more.count > 0 {
-			text += fmt.Sprintf(", %d %s", more.count, more.text)
+	add := func(count int, what string) {
+		if count > 0 {
+			text += fmt.Sprintf(", %d %s", count, what)
 		}
 	}
+	add(counts.Completed, "completed")
+	add(counts.Mended, "mended")
+	add(counts.Messages, "WebSocket messages")
+	add(counts.Issues, "issues")
+	add(counts.Known, "already stored")
+	add(counts.Skipped, "skipped")
 	return text
 }
 
-// badFile is a fault in a file's content, which reading it again would not mend.
-type badFile struct{ error }
+// A contentError is a fault in a file's content, so reading the file again would not help.
+type contentError struct{ error }
 
-func (b badFile) Unwrap() error { return b.error }
+func (e contentError) Unwrap() error { return e.error }
 
 // Import stores the exchanges of one export. It calls warn for each entry that
 // is skipped or doubtful. What was read before an error is kept and counted.
 func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(string)) (Imported, error) {
 	run := importRun{
 		store: st, warn: warn,
-		importer: st.Exchanges.NewImporter(), sockets: st.Sockets.NewImporter(), issues: st.Issues.NewImporter(),
+		importer: newImporter(st), sockets: st.Sockets.NewImporter(), issues: st.Issues.NewImporter(connect.Placeholders),
 	}
 	for item, err := range burpapi.ReadExport(file, st.Dir()) {
 		if err != nil {
@@ -76,9 +75,9 @@ func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(stri
 			if _, ofDisk := errors.AsType[burpapi.SpoolError](err); ofDisk {
 				return run.counts, err
 			}
-			return run.counts, badFile{err}
+			return run.counts, contentError{err}
 		}
-		if err := cmp.Or(ctx.Err(), run.take(ctx, item)); err != nil {
+		if err := cmp.Or(ctx.Err(), run.addItem(ctx, item)); err != nil {
 			return run.counts, err
 		}
 	}
@@ -86,6 +85,14 @@ func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(stri
 	return run.counts, err
 }
 
+// newImporter returns an importer that can complete the exchanges that an extension has redacted.
+func newImporter(st *store.Store) *store.Importer {
+	importer := st.Exchanges.NewImporter()
+	importer.Placeholders = connect.Placeholders
+	return importer
+}
+
+// An importRun gathers the items of one file into batches, and stores them.
 type importRun struct {
 	store       *store.Store
 	importer    *store.Importer
@@ -96,8 +103,8 @@ type importRun struct {
 	corrections []store.Correction // of entries in the batch
 	messages    []httpmsg.SocketMessage
 	size        int     // of the batch, or of the messages
-	handshake   bool    // the last exchange of the file is in the batch, or was stored last
-	stripped    []int64 // marked so, until the document's end confirms it
+	keptLast    bool    // the last exchange was kept, so the WebSocket messages after it have their handshake
+	stripped    []int64 // the exchanges that are marked Stripped until the document's end decides
 	stored      []int64 // the ids of the last batch
 	evidence    []int64 // of the next issue
 	counts      Imported
@@ -110,7 +117,7 @@ func (r *importRun) finish(ctx context.Context) error {
 	return cmp.Or(r.importer.Finish(ctx), r.store.Issues.Adopt(ctx))
 }
 
-func (r *importRun) take(ctx context.Context, item burpapi.Item) error {
+func (r *importRun) addItem(ctx context.Context, item burpapi.Item) error {
 	switch {
 	case item.Skipped != nil:
 		r.counts.Skipped++
@@ -125,17 +132,18 @@ func (r *importRun) take(ctx context.Context, item burpapi.Item) error {
 	case item.Message != nil:
 		return r.addMessage(ctx, *item.Message)
 	case item.Unstripped || item.Advice != "":
-		return r.settleStripped(ctx, item)
+		return r.confirmStripped(ctx, item)
 	default:
-		r.handshake = !toModel(item.Exchange)
-		if r.handshake {
-			return r.add(ctx, item)
+		r.keptLast = !isModelRequest(item.Exchange)
+		if r.keptLast {
+			return r.addExchange(ctx, item)
 		}
 	}
 	return nil
 }
 
-func (r *importRun) settleStripped(ctx context.Context, item burpapi.Item) error {
+// confirmStripped acts on the end of a HAR, which tells whether Chrome's default export has left out its credentials.
+func (r *importRun) confirmStripped(ctx context.Context, item burpapi.Item) error {
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
@@ -149,7 +157,8 @@ func (r *importRun) settleStripped(ctx context.Context, item burpapi.Item) error
 }
 
 func (r *importRun) addIssue(ctx context.Context, issue httpmsg.Issue) error {
-	issue.Exchanges, r.evidence = r.evidence, nil
+	issue.Exchanges = r.evidence
+	r.evidence = nil
 	isNew, err := r.issues.Add(ctx, issue, nil)
 	if isNew && err == nil {
 		r.counts.Issues++
@@ -158,7 +167,7 @@ func (r *importRun) addIssue(ctx context.Context, issue httpmsg.Issue) error {
 }
 
 func (r *importRun) addMessage(ctx context.Context, m httpmsg.SocketMessage) error {
-	if !r.handshake {
+	if !r.keptLast {
 		return nil
 	}
 	if err := r.flushExchanges(ctx); err != nil {
@@ -168,14 +177,15 @@ func (r *importRun) addMessage(ctx context.Context, m httpmsg.SocketMessage) err
 	if m.Partial {
 		r.warn(fmt.Sprintf("a WebSocket message of #%d is over the 64 MiB limit; its start is kept, as a partial message", m.Exchange))
 	}
-	r.messages, r.size = append(r.messages, m), r.size+cap(m.Payload)
+	r.messages = append(r.messages, m)
+	r.size += cap(m.Payload)
 	if len(r.messages) < batchMessages && r.size < batchBytes {
 		return nil
 	}
 	return r.flushMessages(ctx)
 }
 
-func (r *importRun) add(ctx context.Context, item burpapi.Item) error {
+func (r *importRun) addExchange(ctx context.Context, item burpapi.Item) error {
 	if err := r.flushMessages(ctx); err != nil {
 		return err
 	}
@@ -199,7 +209,7 @@ func (r *importRun) add(ctx context.Context, item burpapi.Item) error {
 	return nil
 }
 
-// flush stores what waits: exchanges or messages, as either kind is stored before the other is taken.
+// flush stores what waits. That is either exchanges or messages, since each kind is stored before the other is gathered.
 func (r *importRun) flush(ctx context.Context) error {
 	return cmp.Or(r.flushExchanges(ctx), r.flushMessages(ctx))
 }
@@ -214,7 +224,8 @@ func (r *importRun) flushMessages(ctx context.Context) error {
 	}
 	r.counts.Messages += added
 	clear(r.messages)
-	r.messages, r.size = r.messages[:0], 0
+	r.messages = r.messages[:0]
+	r.size = 0
 	return nil
 }
 
@@ -242,6 +253,8 @@ func (r *importRun) flushExchanges(ctx context.Context) error {
 	r.counts.Mended += mended
 	r.counts.Known += len(r.batch) - stored.Added - stored.Completed - mended
 	clear(r.batch)
-	r.batch, r.corrections, r.size = r.batch[:0], nil, 0
+	r.batch = r.batch[:0]
+	r.corrections = nil
+	r.size = 0
 	return r.store.Sightings.Learn(ctx)
 }

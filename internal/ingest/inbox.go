@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,51 +13,107 @@ import (
 	"belay/internal/store"
 )
 
-// WaitingFor is what to tell the tester while Burp is silent about a list.
-func WaitingFor(list List) string {
-	return fmt.Sprintf(`waiting for Burp, which may be asking whether to allow access to its %s; choose "Always allow" there`, list)
+// An inboxReader copies Burp's Organizer into the inbox, and remembers how far it has got.
+type inboxReader struct {
+	store  *store.Store
+	source burpapi.Source
+
+	started bool // this process has stored the Organizer once; what was there by then is the backlog
+	end     organizerEnd
 }
 
-// RunInbox reads the Organizer after each of Run's polls and announces what
-// arrives, in any process, until ctx ends. It needs a goroutine of its own, as
-// it may wait behind a dialog. tell must be safe for concurrent use.
+// An organizerEnd describes the end of the Organizer.
+type organizerEnd struct {
+	count int
+	last  int64 // the number of the last item
+}
+
+// read returns the items from the last known one on, or all of them.
+func (r *inboxReader) read(ctx context.Context, fromStart bool) ([]burpapi.OrganizerItem, organizerEnd, error) {
+	from := max(0, r.end.count-1)
+	if fromStart {
+		from = 0
+	}
+	items, err := r.source.Organizer(ctx, from)
+	if from > 0 && err == nil && (len(items) == 0 || items[0].Number != r.end.last) { // a deletion, or a denial
+		return r.read(ctx, true)
+	}
+	end := organizerEnd{count: from + len(items)}
+	if len(items) > 0 {
+		end.last = items[len(items)-1].Number
+	}
+	return items, end, err
+}
+
+func (r *inboxReader) savedUpTo(end organizerEnd) bool { return r.started && end == r.end }
+
+func (r *inboxReader) save(ctx context.Context, items []burpapi.OrganizerItem, end organizerEnd) (added int, err error) {
+	slices.SortStableFunc(items, func(a, b burpapi.OrganizerItem) int { return cmp.Compare(a.Number, b.Number) })
+	for _, item := range items {
+		if len(item.Request) == 0 || isModelRequest(item.Exchange) {
+			continue
+		}
+		received := store.InboxItem{Number: item.Number, Status: item.Status, Note: item.Note, Backlog: !r.started}
+		isNew, err := r.store.Inbox.Receive(ctx, received, item.Exchange)
+		if err != nil {
+			return added, err
+		}
+		if isNew {
+			added++
+		}
+	}
+	r.started = true
+	r.end = end
+	return added, nil
+}
+
+// RunInbox reads the Organizer after each of Run's polls, until ctx ends. It announces each item that
+// arrives, whichever process has stored it. RunInbox needs a goroutine of its own, since it may wait
+// behind a dialog in Burp. tell must be safe for concurrent use.
 func (w *Watcher) RunInbox(ctx context.Context, tell func(string)) {
 	newest, err := w.store.Inbox.Newest(ctx)
-	waiting := sync.OnceFunc(func() { tell(WaitingFor(Inbox)) })
-	for seen, told := newest.ID, ""; ; {
-		if err != nil && err.Error() != told && ctx.Err() == nil {
-			tell(err.Error())
+	seen := newest.ID
+	slow := sync.OnceFunc(func() {
+		if hint := w.syncer.source.DialogHint(Inbox.Tool()); hint != "" {
+			tell(hint)
 		}
-		if told = ""; err != nil {
-			told = err.Error()
+	})
+	for lastProblem := ""; ; {
+		problem := ""
+		if err != nil {
+			problem = err.Error()
 		}
+		if problem != "" && problem != lastProblem && ctx.Err() == nil {
+			tell(problem)
+		}
+		lastProblem = problem
 		select {
 		case <-ctx.Done():
 			return
 		case <-w.ticked:
 		}
-		err = errors.Join(w.pollInbox(ctx, waiting), w.announce(ctx, &seen, tell))
+		err = errors.Join(w.pollInbox(ctx, slow), w.announce(ctx, &seen, tell))
 	}
 }
 
-// pollInbox returns a denial for as long as it is in force. Of other failures, the history's poll tells.
+// pollInbox returns a denial for as long as it is in force. Other failures are reported by the poll of the history.
 func (w *Watcher) pollInbox(ctx context.Context, slow func()) error {
-	if w.link == nil {
+	if w.syncer == nil {
 		return nil
 	}
-	if w.live.Swap(false) && *w.link.doubt.Load() == nil && w.link.burp.Lacks(Inbox.Tool()) == nil {
+	if w.synced.Swap(false) && w.syncer.projectConfirmed() && w.syncer.source.Lacks(Inbox.Tool()) == nil {
 		defer time.AfterFunc(slowAfter, slow).Stop()
-		if _, err := w.link.fetch(ctx, Inbox, false); err != nil && !errors.Is(err, burpapi.ErrDenied) {
+		if _, err := w.syncer.pullList(ctx, Inbox, false); err != nil && !errors.Is(err, burpapi.ErrDenied) {
 			return nil
 		}
 	}
-	if denied := w.link.denied[Inbox].Load(); denied != nil {
-		return fmt.Errorf("%w. The inbox is paused; /sync asks again", *denied)
+	if denial := w.syncer.lists[Inbox].denied(); denial != nil {
+		return fmt.Errorf("%w. The inbox is paused; /sync asks again", denial)
 	}
 	return nil
 }
 
-// announce gives each item after seen a line, and a backlog one for all.
+// announce tells of each item after seen in a line of its own, and of a backlog in one line for all.
 func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string)) error {
 	var lines []string
 	var newest, backlog int64
@@ -64,7 +121,8 @@ func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string)) 
 		if err != nil {
 			return err
 		}
-		if newest = max(newest, item.ID); item.ID <= *seen {
+		newest = max(newest, item.ID)
+		if item.ID <= *seen {
 			break
 		}
 		if item.Backlog {

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/burpapi"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
@@ -31,7 +32,7 @@ func (w watching) hearInbox() func(want string) {
 			case got := <-said:
 				if strings.Contains(got, want) {
 					return
-				} else if got != ingest.WaitingFor(ingest.Inbox) {
+				} else if got != inboxHint {
 					w.Fatalf("heard %q; want %q", got, want)
 				}
 			case <-deadline:
@@ -48,7 +49,7 @@ func TestInboxAnnouncesNewItemsUnderTheHistorysIds(t *testing.T) {
 		r.burp.Add(long.request, long.response)
 		r.burp.Organize(get("old"), ok("old"), "")
 		r.burp.Organize(get("b"), ok("b"), "")
-		hears := r.watch(r.link).hearInbox()
+		hears := r.watch(r.syncer).hearInbox()
 		hears("inbox: 2 from")
 		r.burp.Organize(long.request, long.response, "a note moves the cut")
 		hears("inbox: #2 GET shop.example/a")
@@ -72,9 +73,9 @@ func TestOrganizersDialogHoldsUpNoHistory(t *testing.T) {
 		}
 	}})
 	r.burp.Organize(get("x"), ok("x"), "")
-	w := r.watch(r.link)
+	w := r.watch(r.syncer)
 	hears := w.hearInbox()
-	hears(ingest.WaitingFor(ingest.Inbox))
+	hears(inboxHint)
 	r.browse("a")
 	w.await(ingest.Live, 1)
 	answers <- false
@@ -96,17 +97,17 @@ func TestNoListIsPulledFromAnotherProject(t *testing.T) {
 	r.restartBurp()
 	r.burp.AddSocketMessage(httpmsg.ToClient, "theirs")
 	r.burp.Organize(get("x"), ok("x"), "")
-	if added, err := r.link.Pull(t.Context(), ingest.Inbox); added != 0 || err == nil {
+	if added, err := r.syncer.Pull(t.Context(), ingest.Inbox); added != 0 || err == nil {
 		t.Errorf("beside an empty history: %d, %v", added, err)
 	}
 	r.browse("x")
 	for _, list := range []ingest.List{ingest.Sockets, ingest.Issues, ingest.Inbox} {
-		if _, err := r.link.Pull(t.Context(), list); !errors.Is(err, ingest.ErrOtherProject) {
+		if _, err := r.syncer.Pull(t.Context(), list); !errors.Is(err, burpapi.ErrOtherProject) {
 			t.Errorf("%s: %v", list, err)
 		}
 	}
-	r.must(r.link.Accept(t.Context()))
-	if added, err := r.link.Pull(t.Context(), ingest.Sockets); added != 1 || err != nil {
+	r.must(r.syncer.Accept(t.Context()))
+	if added, err := r.syncer.Pull(t.Context(), ingest.Sockets); added != 1 || err != nil {
 		t.Errorf("once accepted: %d, %v", added, err)
 	}
 }
@@ -116,7 +117,7 @@ func TestAnItemWhoseResponseIsCutAwayIsFoundInTheHistory(t *testing.T) {
 	receives := func(request []byte, want int64) {
 		t.Helper()
 		r.burp.Organize(request, ok("taken"), "")
-		_, err := r.link.Pull(t.Context(), ingest.Inbox)
+		_, err := r.syncer.Pull(t.Context(), ingest.Inbox)
 		r.must(err)
 		if item, err := r.store.Inbox.Newest(t.Context()); err != nil || item.Exchange != want {
 			t.Errorf("the item is #%d, %v; want #%d", item.Exchange, err, want)

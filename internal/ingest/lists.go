@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,10 +8,13 @@ import (
 	"time"
 
 	"belay/burpapi"
+	"belay/burpapi/connect"
+	"belay/internal/httpmsg"
 	"belay/internal/store"
+	"belay/internal/wait"
 )
 
-// A List is one of those that Burp keeps beside its HTTP history.
+// A List is one of the lists that Burp keeps beside its HTTP history.
 type List int
 
 // The lists.
@@ -27,117 +29,108 @@ func (list List) String() string {
 	return [...]string{"WebSocket messages", "scanner issues", "Organizer items"}[list]
 }
 
-// Tool returns the name that burpapi knows the list's tool by.
+// Tool returns the name by which burpapi knows the tool that reads the list.
 func (list List) Tool() string {
-	return [...]string{"proxy_ws_history", "scanner_issues", "get_organizer_items"}[list]
+	return [...]string{burpapi.SocketsTool, burpapi.IssuesTool, burpapi.OrganizerTool}[list]
 }
 
-var errUndecided = errors.New("the history in Burp is empty, or too short for belay to tell whose project it holds")
-
-// lists is the part of a Link that pulls them. Each has a turn of its own, so
-// that a dialog in front of one holds up nothing else.
-type lists struct {
-	turns  [listCount]turn
-	denied [listCount]atomic.Pointer[error] // so that the tester is not asked again
-
-	inboxRead  bool // once, by this process
-	inboxCount int
-	inboxLast  int64 // the number of the item at the end
+// listState is kept for each list apart, so that a dialog in front of one list holds up nothing else.
+type listState struct {
+	pulling wait.Lock
+	denial  atomic.Pointer[error] // is kept so that the tester is not asked again
 }
 
-// A turn is a lock that can be waited for with a context.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+func (l *listState) denied() error {
+	if denial := l.denial.Load(); denial != nil {
+		return *denial
 	}
+	return nil
 }
 
-func (t turn) end() { <-t }
-
-// Pull stores what is new in a list, and returns how much that was. The history
-// is pulled first, since only that tells whose project Burp holds.
-func (l *Link) Pull(ctx context.Context, list List) (int, error) {
-	if denied := l.denied[list].Load(); denied != nil {
-		return 0, *denied
-	}
-	if l.lock != nil && !l.lock.Locked() {
-		defer func() { _ = l.Release() }() // a command that waits for a model must not keep a screen from polling
-	}
-	if err := l.confirm(ctx); err != nil {
+// Pull stores what is new in a list, and returns how many items that was. The history
+// is synced first, since only that tells whose project Burp holds.
+func (s *Syncer) Pull(ctx context.Context, list List) (int, error) {
+	if err := s.lists[list].denied(); err != nil {
 		return 0, err
 	}
-	return l.fetch(ctx, list, true)
+	if !s.lock.held() {
+		defer func() { _ = s.Release() }() // a command that waits for a model must not keep a screen from polling
+	}
+	if err := s.confirmProject(ctx); err != nil {
+		return 0, err
+	}
+	return s.pullList(ctx, list, true)
 }
 
-// PullAfterSync is Pull for a caller whose Sync has just succeeded. It spares Burp another poll.
-func (l *Link) PullAfterSync(ctx context.Context, list List) (int, error) {
-	if doubt := l.doubt.Load(); doubt == nil || *doubt != nil {
-		return l.Pull(ctx, list)
+// PullAfterSync is Pull for a caller whose Sync has just succeeded. It spares Burp another sync.
+func (s *Syncer) PullAfterSync(ctx context.Context, list List) (int, error) {
+	if !s.projectConfirmed() {
+		return s.Pull(ctx, list)
 	}
-	return l.fetch(ctx, list, true)
-}
-
-// confirm makes sure that Burp holds this engagement's project.
-func (l *Link) confirm(ctx context.Context) error {
-	if last := l.doubt.Load(); last != nil && errors.Is(*last, burpapi.ErrDenied) {
-		return *last
-	}
-	if _, err := l.Sync(ctx, func() {}); err != nil {
-		return err
-	}
-	return *l.doubt.Load()
+	return s.pullList(ctx, list, true)
 }
 
 // forgetDenials lets each list be asked for again.
-func (l *Link) forgetDenials() {
-	for list := range l.denied {
-		l.denied[list].Store(nil)
+func (s *Syncer) forgetDenials() {
+	for list := range s.lists {
+		s.lists[list].denial.Store(nil)
 	}
 }
 
-// fetch reads a list: all of it, or of the inbox only what is new.
-func (l *Link) fetch(ctx context.Context, list List, all bool) (added int, err error) {
-	if err := l.turns[list].take(ctx); err != nil {
+// pullList reads a list and stores what is new in it. Without fromStart, only the end of the inbox is read.
+func (s *Syncer) pullList(ctx context.Context, list List, fromStart bool) (added int, err error) {
+	state := &s.lists[list]
+	if err := state.pulling.Lock(ctx); err != nil {
 		return 0, err
 	}
-	defer l.turns[list].end()
-	if denied := l.denied[list].Load(); denied != nil {
-		return 0, *denied
+	defer state.pulling.Unlock()
+	if err := state.denied(); err != nil {
+		return 0, err
 	}
 	asked := time.Now()
-	// While a dialog was open, or since the connection that the last poll used, Burp may have changed projects.
-	read := func(err error) error {
-		if errors.Is(err, burpapi.ErrDenied) {
-			l.denied[list].Store(&err)
-		}
-		if err == nil && (time.Since(asked) > slowAfter || l.reconnected()) {
-			return l.confirm(ctx)
-		}
-		return err
+	save, err := s.readList(ctx, list, fromStart)
+	if errors.Is(err, burpapi.ErrDenied) {
+		state.denial.Store(new(err))
 	}
-	switch list {
-	case Sockets:
-		return l.fetchSockets(ctx, read)
-	case Issues:
-		return l.fetchIssues(ctx, read)
+	// While a dialog was open, or since the connection that the last sync used, Burp may have changed projects.
+	if err == nil && (time.Since(asked) > slowAfter || s.reconnected()) {
+		err = s.confirmProject(ctx)
 	}
-	return l.fetchInbox(ctx, read, all)
+	if err != nil {
+		return 0, err
+	}
+	return save()
 }
 
-func (l *Link) fetchSockets(ctx context.Context, read func(error) error) (added int, err error) {
-	messages, err := l.burp.SocketMessages(ctx)
-	if err := read(err); err != nil {
+// readList reads a list from Burp, and returns a function that stores it.
+func (s *Syncer) readList(ctx context.Context, list List, fromStart bool) (save func() (added int, err error), err error) {
+	switch list {
+	case Sockets:
+		messages, err := s.source.SocketMessages(ctx)
+		return func() (int, error) { return saveSocketMessages(ctx, s.store, messages) }, err
+	case Issues:
+		issues, err := s.source.Issues(ctx)
+		return func() (int, error) { return saveIssues(ctx, s.store, issues) }, err
+	}
+	items, end, err := s.inbox.read(ctx, fromStart)
+	return func() (int, error) {
+		if !fromStart && s.inbox.savedUpTo(end) {
+			return 0, nil
+		}
+		if !fromStart && end.count > 0 { // an item's row in the history may be newer than the last sync
+			if err := s.confirmProject(ctx); err != nil {
+				return 0, err
+			}
+		}
+		return s.inbox.save(ctx, items, end)
+	}, err
+}
+
+func saveSocketMessages(ctx context.Context, st *store.Store, messages []httpmsg.SocketMessage) (added int, err error) {
+	if err := st.Sockets.MatchCutMessages(ctx, messages); err != nil {
 		return 0, err
 	}
-	if err := l.store.Sockets.MatchCutMessages(ctx, messages); err != nil {
-		return 0, err
-	}
-	importer := l.store.Sockets.NewImporter()
+	importer := st.Sockets.NewImporter()
 	for batch := range slices.Chunk(messages, batchEntries) {
 		n, err := importer.Add(ctx, batch)
 		if err != nil {
@@ -148,14 +141,10 @@ func (l *Link) fetchSockets(ctx context.Context, read func(error) error) (added 
 	return added, nil
 }
 
-func (l *Link) fetchIssues(ctx context.Context, read func(error) error) (added int, err error) {
-	issues, err := l.burp.Issues(ctx)
-	if err := read(err); err != nil {
-		return 0, err
-	}
-	importer := l.store.Issues.NewImporter()
+func saveIssues(ctx context.Context, st *store.Store, issues []burpapi.Issue) (added int, err error) {
+	importer := st.Issues.NewImporter(connect.Placeholders)
 	for _, issue := range issues {
-		isNew, err := importer.Add(ctx, issue.Issue, slices.DeleteFunc(issue.Evidence, toModel))
+		isNew, err := importer.Add(ctx, issue.Issue, slices.DeleteFunc(issue.Evidence, isModelRequest))
 		if err != nil {
 			return added, err
 		}
@@ -163,54 +152,5 @@ func (l *Link) fetchIssues(ctx context.Context, read func(error) error) (added i
 			added++
 		}
 	}
-	return added, l.store.Issues.Adopt(ctx)
-}
-
-func (l *Link) fetchInbox(ctx context.Context, read func(error) error, all bool) (added int, err error) {
-	from := max(0, l.inboxCount-1)
-	if all {
-		from = 0
-	}
-	items, err := l.burp.Organizer(ctx, from)
-	if from > 0 && err == nil && (len(items) == 0 || items[0].Number != l.inboxLast) { // a deletion, or a denial
-		from = 0
-		items, err = l.burp.Organizer(ctx, 0)
-	}
-	if err := read(err); err != nil {
-		return 0, err
-	}
-	count, last := from+len(items), int64(0)
-	if len(items) > 0 {
-		last = items[len(items)-1].Number
-	}
-	if !all && l.inboxRead && count == l.inboxCount && last == l.inboxLast {
-		return 0, nil
-	}
-	if !all && count > 0 { // an item's row in the history may be newer than the last poll
-		err = l.confirm(ctx)
-	}
-	if err == nil {
-		added, err = l.receive(ctx, items)
-	}
-	if err == nil {
-		l.inboxRead, l.inboxCount, l.inboxLast = true, count, last
-	}
-	return added, err
-}
-
-func (l *Link) receive(ctx context.Context, items []burpapi.OrganizerItem) (added int, err error) {
-	slices.SortStableFunc(items, func(a, b burpapi.OrganizerItem) int { return cmp.Compare(a.Number, b.Number) })
-	for _, item := range items {
-		if len(item.Request) == 0 || toModel(item.Exchange) {
-			continue
-		}
-		isNew, err := l.store.Inbox.Receive(ctx, store.InboxItem{Number: item.Number, Status: item.Status, Note: item.Note, Backlog: !l.inboxRead}, item.Exchange)
-		if err != nil {
-			return added, err
-		}
-		if isNew {
-			added++
-		}
-	}
-	return added, nil
+	return added, st.Issues.Adopt(ctx)
 }

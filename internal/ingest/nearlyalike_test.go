@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/burpapi"
 	"belay/internal/demo/standin"
 	"belay/internal/ingest"
 	"belay/internal/store"
@@ -202,10 +203,10 @@ func (p *play) syncAndCheck(anew bool) {
 	if anew {
 		p.anew()
 	}
-	_, err := p.link.Sync(p.Context(), func() {})
-	if errors.Is(err, ingest.ErrOtherProject) {
-		p.must(p.link.Accept(p.Context()))
-		_, err = p.link.Sync(p.Context(), func() {})
+	_, err := p.syncer.Sync(p.Context(), nil)
+	if errors.Is(err, burpapi.ErrOtherProject) {
+		p.must(p.syncer.Accept(p.Context()))
+		_, err = p.syncer.Sync(p.Context(), nil)
 	}
 	p.must(err)
 	for _, row := range p.rows {

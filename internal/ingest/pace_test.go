@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belay/burpapi"
+	"belay/burpapi/connect"
 	"belay/internal/store"
 )
 
@@ -26,9 +27,9 @@ func TestPollsThinOutUntilAKeyIsPressed(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer func() { _ = st.Close() }()
-		burp, _ := burpapi.NewClient(burpapi.Options{URL: server.URL})
+		burp, _ := connect.New(burpapi.Options{URL: server.URL})
 		defer func() { _ = burp.Close() }()
-		w := NewWatcher(st, NewLink(st, burp))
+		w := NewWatcher(st, NewSyncer(st, burp.Source))
 		go w.Run(t.Context(), 2*time.Second)
 		during := func(d time.Duration) int64 {
 			for end := time.After(d); ; {
@@ -56,9 +57,31 @@ func TestPollsThinOutUntilAKeyIsPressed(t *testing.T) {
 			t.Errorf("%d polls in the next ten seconds", n)
 		}
 		during(5 * time.Minute)
-		w.link.Touch()
+		w.syncer.Touch()
 		if n := during(9*time.Second) / each; n != 5 {
 			t.Errorf("%d polls after a client's call", n)
+		}
+	})
+}
+
+func TestACostlyPollPutsOffTheNextWhateverKeysArePressed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPace()
+		for _, c := range []struct{ cost, rest time.Duration }{
+			{2 * time.Second, 8 * time.Second}, {100 * time.Millisecond, 400 * time.Millisecond}, {time.Hour, longestWait},
+		} {
+			p.addCost(c.cost / 2)
+			p.addCost(c.cost / 2)
+			p.endPoll(time.Second)
+			time.Sleep(c.rest - time.Millisecond)
+			p.touch()
+			if p.due() {
+				t.Errorf("after a poll of %v, the next is due before %v", c.cost, c.rest)
+			}
+			time.Sleep(time.Millisecond)
+			if !p.due() {
+				t.Errorf("after a poll of %v, the next is not due after %v", c.cost, c.rest)
+			}
 		}
 	})
 }

@@ -25,7 +25,7 @@ func Paste(ctx context.Context, st *store.Store, paste string) ([]store.Summary,
 	text, sure := httpmsg.RestoreLineEnds(paste)
 	var pasted []httpmsg.Exchange
 	for item, err := range burpapi.ReadExport(strings.NewReader(text), "") {
-		if err = cmp.Or(err, item.Skipped); err != nil {
+		if err := cmp.Or(err, item.Skipped); err != nil {
 			return nil, err
 		}
 		if !sure {
@@ -33,7 +33,7 @@ func Paste(ctx context.Context, st *store.Store, paste string) ([]store.Summary,
 		}
 		pasted = append(pasted, item.Exchange)
 	}
-	stored, err := st.Exchanges.NewImporter().Add(ctx, pasted)
+	stored, err := newImporter(st).Add(ctx, pasted)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/burpapi"
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
 )
@@ -41,7 +42,7 @@ func (r *rig) takesNothing() {
 	r.Helper()
 	before := r.count()
 	for _, list := range []ingest.List{ingest.Sockets, ingest.Issues, ingest.Inbox} {
-		if added, err := r.link.Pull(r.Context(), list); added != 0 || err == nil {
+		if added, err := r.syncer.Pull(r.Context(), list); added != 0 || err == nil {
 			r.Errorf("%s: %d added, %v", list, added, err)
 		}
 	}
@@ -91,13 +92,13 @@ func (r *rig) switchProjects(scoped bool, ours, theirs []string) {
 	r.burp.Organize(get("x"), ok("x"), "")
 	for _, rows := range [][]string{theirs[:1], theirs[1 : len(theirs)-3], theirs[len(theirs)-3:]} {
 		r.visit(rows...)
-		pulled, err := r.link.Sync(r.Context(), func() {})
-		if pulled != (ingest.Pulled{}) || err != nil && !errors.Is(err, ingest.ErrOtherProject) {
+		pulled, err := r.syncer.Sync(r.Context(), nil)
+		if pulled != (ingest.Pulled{}) || err != nil && !errors.Is(err, burpapi.ErrOtherProject) {
 			r.Fatalf("pulled %+v, %v", pulled, err)
 		}
 		r.takesNothing()
 	}
-	_ = r.syncFails(ingest.ErrOtherProject)
+	_ = r.syncFails(burpapi.ErrOtherProject)
 	if scoped {
 		r.inScope(nil, "first")
 	}
@@ -112,7 +113,7 @@ func TestAnotherScopeBesideNothingButProbesIsAnotherProject(t *testing.T) {
 		r.sync(ingest.Pulled{})
 		r.burp.SetScope("second.example")
 		r.visit("second.example/")
-		_ = r.syncFails(ingest.ErrOtherProject)
+		_ = r.syncFails(burpapi.ErrOtherProject)
 		r.inScope(nil, "first", "third")
 	})
 }
@@ -167,8 +168,8 @@ func TestAcceptingAnEarlierProjectStoresOnlyItsNewRows(t *testing.T) {
 		}{{second, 6}, {append(first[:20:20], "first.example/new"), 1}, {second, 0}} {
 			r.restartBurp()
 			r.visit(c.rows...)
-			_ = r.syncFails(ingest.ErrOtherProject)
-			r.must(r.link.Accept(r.Context()))
+			_ = r.syncFails(burpapi.ErrOtherProject)
+			r.must(r.syncer.Accept(r.Context()))
 			r.anew()
 			r.sync(ingest.Pulled{Added: c.added})
 			r.sync(ingest.Pulled{})
@@ -183,6 +184,6 @@ func TestAResponseToARequestThatOnceFailedIsNotWithheldInSilence(t *testing.T) {
 		r.pull()
 		r.burp.Clear()
 		r.browse("again")
-		_ = r.syncFails(ingest.ErrOtherProject)
+		_ = r.syncFails(burpapi.ErrOtherProject)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"belay/burpapi"
+	"belay/burpapi/proxy"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
@@ -49,20 +50,21 @@ type proxiedCase struct {
 	cookie, body int // their sizes
 }
 
-func (r *rig) sendThrough(proxy *burpapi.Proxy, c proxiedCase) {
+func (r *rig) sendThrough(sender *proxy.Sender, c proxiedCase) {
 	cookie, body := strings.Repeat("c", c.cookie), strings.Repeat("b", c.body)
 	request := fmt.Sprintf("POST /a?b HTTP/%s\r\nHost: other.example\r\nProxy-Connection: x\r\ncookie: %s\r\nContent-Length: %d\r\n\r\n%s", c.version, cookie, c.body, body)
 	if c.version == "2" {
 		request = strings.Replace(request, "Proxy-Connection: x\r\n", "", 1)
 	}
 	id := r.stored(shopOver(c.tls), request, true)
-	response, err := proxy.Send(r.Context(), shopOver(c.tls), []byte(request))
+	answer, err := sender.Send(r.Context(), shopOver(c.tls), []byte(request))
+	response := answer.Bytes
 	r.must(errors.Join(err, r.store.Sent.Finish(r.Context(), id, response, false, "")))
 	content, _ := httpmsg.Parse(response).Content()
 	if !bytes.HasPrefix(response, []byte("HTTP/"+c.version+" 200 OK\r\n")) || string(content) != fmt.Sprint("other.example", c.cookie, " ", body) {
 		r.Errorf("%+v: %.200q", c, response)
 	}
-	if got, err := r.link.Sync(r.Context(), func() {}); got.Added != 0 || err != nil {
+	if got, err := r.syncer.Sync(r.Context(), nil); got.Added != 0 || err != nil {
 		r.Errorf("%+v: pulled %+v, %v", c, got, err)
 	}
 	r.wantSent(id, request, response)
@@ -73,7 +75,7 @@ func TestARequestThroughTheListenerStaysOneExchange(t *testing.T) {
 	var inFlight bool
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if inFlight {
-			if got, err := r.link.Sync(r.Context(), func() {}); got.Added != 0 || err != nil {
+			if got, err := r.syncer.Sync(r.Context(), nil); got.Added != 0 || err != nil {
 				t.Errorf("in flight, pulled %+v, %v", got, err)
 			}
 		}
@@ -85,14 +87,14 @@ func TestARequestThroughTheListenerStaysOneExchange(t *testing.T) {
 		r = newRig(t, standin.Options{Newer: newer, Routes: map[string]string{"shop.example:8443": shop.Listener.Addr().String()}})
 		address, err := r.burp.Listen()
 		r.must(err)
-		proxy, err := burpapi.NewProxy(address, "")
+		sender, err := proxy.New(address, "")
 		r.must(err)
 		for _, c := range []proxiedCase{{"1.1", false, 9, 1}, {"1.1", true, 9, 1}, {"1.1", true, 40_000, 1}, {"2", true, 9, 1}, {"2", true, 40_000, 2 << 20}} {
 			for _, inFlight = range []bool{false, true} {
-				r.sendThrough(proxy, c)
+				r.sendThrough(sender, c)
 			}
 		}
-		if _, err := proxy.Send(t.Context(), httpmsg.Target{Host: "down.example", Port: 443, TLS: true}, get("")); !errors.Is(err, burpapi.ErrNoResponse) {
+		if _, err := sender.Send(t.Context(), httpmsg.Target{Host: "down.example", Port: 443, TLS: true}, get("")); !errors.Is(err, burpapi.ErrNoResponse) {
 			t.Errorf("a target that is down: %v", err)
 		}
 	}
@@ -125,7 +127,7 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 			r.must(r.store.Sent.Finish(t.Context(), id, []byte(response), false, ""))
 			r.burp.Add(c.request, []byte(c.response))
 			r.burp.Add(c.request, []byte(c.response))
-			got, err := r.link.Sync(t.Context(), func() {})
+			got, err := r.syncer.Sync(t.Context(), nil)
 			if err != nil || got.Added != map[bool]int{true: 1, false: 2}[c.ours] {
 				t.Errorf("pulled %+v, %v", got, err)
 			}

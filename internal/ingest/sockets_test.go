@@ -13,7 +13,7 @@ import (
 // pullThrough has Burp come back with another extension and these messages, and returns how many were new.
 func (r *rig) pullThrough(extension standin.Options, payloads ...string) int {
 	r.Helper()
-	r.must(r.link.Release())
+	r.must(r.syncer.Release())
 	r.options = extension
 	r.restartBurp()
 	r.open(r.store.Dir())
@@ -21,7 +21,7 @@ func (r *rig) pullThrough(extension standin.Options, payloads ...string) int {
 	for _, payload := range payloads {
 		r.burp.AddSocketMessage(httpmsg.ToServer, payload)
 	}
-	added, err := r.link.Pull(r.Context(), ingest.Sockets)
+	added, err := r.syncer.Pull(r.Context(), ingest.Sockets)
 	r.must(err)
 	return added
 }

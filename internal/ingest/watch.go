@@ -8,12 +8,13 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/store"
+	"belay/internal/wait"
 )
 
-// State is how the link to Burp stands.
+// State is how the syncing with Burp stands.
 type State int
 
-// The states of the link.
+// The states.
 const (
 	Off          State = iota // switched off in the settings
 	Connecting                // not tried yet
@@ -26,7 +27,9 @@ const (
 	Elsewhere                 // another belay polls
 )
 
-// Update is the state of the link and the store, and what the last poll found.
+func (s State) paused() bool { return s == Denied || s == OtherProject }
+
+// An Update is the state of the syncing and of the store, and what the last poll found.
 type Update struct {
 	State    State
 	Problem  string
@@ -35,91 +38,85 @@ type Update struct {
 	Pulled   Pulled
 }
 
-// A Watcher polls Burp, and notices what other processes store.
+// A Watcher keeps a Syncer syncing, and notices what other processes store.
 type Watcher struct {
 	store   *store.Store
-	link    *Link // nil when Burp is off
+	syncer  *Syncer // nil when Burp is off
+	pace    *pace
 	updates chan Update
-	wake    chan struct{}
-	back    chan struct{} // the tester has returned
-	ticked  chan struct{} // for RunInbox
-	live    atomic.Bool   // a poll has succeeded since it looked
-	pace    pace
 	last    Update
+
+	wake   wait.Signal
+	ticked wait.Signal // for RunInbox
+	synced atomic.Bool // a poll has succeeded since RunInbox last looked
 
 	asking   atomic.Bool // the last poll found another project
 	accepted atomic.Bool // and the tester has said yes since
 }
 
-// NewWatcher returns a watcher of st. link may be nil.
-func NewWatcher(st *store.Store, link *Link) *Watcher {
-	return &Watcher{
-		store: st, link: link, updates: make(chan Update), last: Update{Revision: -1},
-		wake: make(chan struct{}, 1), back: make(chan struct{}, 1), ticked: make(chan struct{}, 1),
+// NewWatcher returns a watcher of st. syncer may be nil.
+func NewWatcher(st *store.Store, syncer *Syncer) *Watcher {
+	w := &Watcher{
+		store: st, syncer: syncer, pace: newPace(), updates: make(chan Update), last: Update{Revision: -1},
+		wake: wait.NewSignal(), ticked: wait.NewSignal(),
 	}
+	if syncer != nil {
+		w.pace = syncer.pace
+	}
+	return w
 }
 
 // Updates delivers an update whenever something has changed, and never otherwise.
 func (w *Watcher) Updates() <-chan Update { return w.updates }
 
-// Wake polls now and ends a pause. With accept, a history that overlaps
-// nothing pulled before is taken as this engagement's, if that is the pause
-// in force: a yes given before the question does not count.
+// Wake polls now and ends a pause. With accept, a history that may be another project's is taken as
+// this engagement's, if that is why polling is paused. A yes given before the question does not count.
 func (w *Watcher) Wake(accept bool) {
 	if accept && w.asking.Load() {
 		w.accepted.Store(true)
 	}
-	if w.link != nil {
-		w.link.forgetDenials()
+	if w.syncer != nil {
+		w.syncer.forgetDenials()
 	}
-	w.pace.touch()
-	signal(w.wake)
+	w.pace.markActive()
+	w.wake.Send()
 }
 
 // Touch says that the tester is at the keys. If polling had backed off for their absence, it polls now.
-func (w *Watcher) Touch() {
-	if w.pace.touch() {
-		signal(w.back)
-	}
-}
+func (w *Watcher) Touch() { w.pace.touch() }
 
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// Run polls every interval, and less often while polls are costly or the tester is away, until ctx ends.
+// Run polls every interval until ctx ends, and less often while polls are costly or the tester is away.
+// When the source says that it has rows, Run polls at once, unless it is paused.
 func (w *Watcher) Run(ctx context.Context, interval time.Duration) {
-	w.pace.touch()
-	next := Update{State: Connecting}
-	if w.link == nil {
-		next.State = Off
-	} else {
-		w.link.watcher.Store(w)
+	w.pace.markActive()
+	next := Update{State: Off}
+	var rowsWaiting <-chan struct{}
+	if w.syncer != nil {
+		next.State = Connecting
+		rowsWaiting = w.syncer.follower.Pushed()
 	}
 	w.publish(ctx, next)
-	for woken := false; ; {
-		if paused := next.State == Denied || next.State == OtherProject; w.link != nil && (woken || !paused && w.pace.due()) {
+	for woken, pushed := false, false; ; {
+		if w.syncer != nil && (woken || !next.State.paused() && (pushed || w.pace.due())) {
 			next = w.poll(ctx, w.accepted.Swap(false) && next.State == OtherProject)
 			w.asking.Store(next.State == OtherProject)
 			if next.Pulled != (Pulled{}) { // a tester who is browsing in Burp is not away
-				w.pace.touch()
+				w.pace.markActive()
 			}
-			w.pace.rest(interval, w.link.progress.takeCost())
-			w.live.Store(next.State == Live)
+			w.pace.endPoll(interval)
+			w.synced.Store(next.State == Live)
 		}
-		signal(w.ticked)
+		w.ticked.Send()
 		w.publish(ctx, next)
 		next.Pulled = Pulled{}
+		woken, pushed = false, false
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(interval):
-			woken = false
-		case <-w.back:
-			woken = false
+		case <-w.pace.returned:
+		case <-rowsWaiting:
+			pushed = true
 		case <-w.wake:
 			woken = true
 			w.last.State = Connecting // so that the tester gets an answer even if nothing changes
@@ -129,11 +126,11 @@ func (w *Watcher) Run(ctx context.Context, interval time.Duration) {
 
 func (w *Watcher) poll(ctx context.Context, accept bool) Update {
 	if accept {
-		if err := w.link.Accept(ctx); err != nil {
+		if err := w.syncer.Accept(ctx); err != nil {
 			return Update{State: OtherProject, Problem: err.Error()}
 		}
 	}
-	pulled, err := w.link.Sync(ctx, func() { w.publish(ctx, Update{State: Slow, Problem: w.link.WhySlow()}) })
+	pulled, err := w.syncer.Sync(ctx, func(why string) { w.publish(ctx, Update{State: Slow, Problem: why}) })
 	update := Update{State: stateAfter(err), Pulled: pulled}
 	if err != nil {
 		update.Problem = err.Error()
@@ -147,9 +144,9 @@ func stateAfter(err error) State {
 		return Live
 	case errors.Is(err, burpapi.ErrDenied):
 		return Denied
-	case errors.Is(err, ErrOtherProject):
+	case errors.Is(err, burpapi.ErrOtherProject):
 		return OtherProject
-	case errors.Is(err, ErrHeld):
+	case errors.Is(err, burpapi.ErrHeld):
 		return Elsewhere
 	case store.Failed(err):
 		return StoreFailed
@@ -157,19 +154,23 @@ func stateAfter(err error) State {
 	return Down
 }
 
+// publish adds the store's state to an update, and delivers the update unless it equals the last one.
 func (w *Watcher) publish(ctx context.Context, u Update) {
 	var err error
 	u.Count = w.last.Count
-	if u.Revision, err = w.store.Revision(ctx); err == nil && u.Revision != w.last.Revision {
+	u.Revision, err = w.store.Revision(ctx)
+	if err == nil && u.Revision != w.last.Revision {
 		u.Count, err = w.store.Exchanges.Count(ctx)
 	}
 	if err != nil {
-		u.State, u.Problem = StoreFailed, err.Error()
+		u.State = StoreFailed
+		u.Problem = err.Error()
 	}
 	if u == w.last || ctx.Err() != nil {
 		return
 	}
-	w.last, w.last.Pulled = u, Pulled{}
+	w.last = u
+	w.last.Pulled = Pulled{}
 	select {
 	case w.updates <- u:
 	case <-ctx.Done():

@@ -18,8 +18,8 @@ type watching struct {
 	*ingest.Watcher
 }
 
-func (r *rig) watch(link *ingest.Link) watching {
-	w := ingest.NewWatcher(r.store, link)
+func (r *rig) watch(syncer *ingest.Syncer) watching {
+	w := ingest.NewWatcher(r.store, syncer)
 	var running sync.WaitGroup
 	running.Go(func() { w.Run(r.Context(), interval) })
 	r.Cleanup(running.Wait)
@@ -55,7 +55,7 @@ func (w watching) staysQuiet() {
 func TestWatcherFollowsBurpUpAndDown(t *testing.T) {
 	r := newRig(t, standin.Options{})
 	r.must(r.burp.Close())
-	w := r.watch(r.link)
+	w := r.watch(r.syncer)
 	w.await(ingest.Connecting, 0)
 	if u := w.await(ingest.Down, 0); u.Problem == "" {
 		t.Error("Down gives no reason")
@@ -84,8 +84,12 @@ func TestWatcherWaitsOnADialogAndPausesOnDenial(t *testing.T) {
 		return asked.Add(1) > 1
 	}})
 	r.browse("a")
-	w := r.watch(r.link)
-	if u := w.await(ingest.Slow, 0); u.Problem != ingest.Waiting {
+	w := r.watch(r.syncer)
+	u := w.await(ingest.Slow, 0)
+	if u.Problem != historyHint { // on a busy machine, connecting is slow too
+		u = w.await(ingest.Slow, 0)
+	}
+	if u.Problem != historyHint {
 		t.Errorf("got %+v", u)
 	}
 	close(click)
@@ -101,7 +105,7 @@ func TestWatcherPausesOnAnotherProject(t *testing.T) {
 	r.sync(ingest.Pulled{Added: 1})
 	r.restartBurp()
 	r.browse("x")
-	w := r.watch(r.link)
+	w := r.watch(r.syncer)
 	w.Wake(true) // before the question is asked, a yes answers nothing
 	w.await(ingest.OtherProject, 1)
 	w.await(ingest.OtherProject, 1)
@@ -118,13 +122,13 @@ func TestWatcherSeesWhatOthersStoreAndTakesOver(t *testing.T) {
 	holder := newRig(t, standin.Options{})
 	holder.sync(ingest.Pulled{})
 	r := holder.another()
-	linked, off := r.watch(r.link), r.watch(nil)
+	linked, off := r.watch(r.syncer), r.watch(nil)
 	linked.await(ingest.Elsewhere, 0)
 	off.await(ingest.Off, 0)
 	holder.browse("a")
 	holder.sync(ingest.Pulled{Added: 1})
 	linked.await(ingest.Elsewhere, 1)
 	off.await(ingest.Off, 1)
-	holder.must(holder.link.Release())
+	holder.must(holder.syncer.Release())
 	linked.await(ingest.Live, 1)
 }

@@ -3,17 +3,40 @@ package store
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 )
 
+var placeholder = regexp.MustCompile(`\[REDACTED\]|host-[0-9a-f]{12}\.local`)
+
+func findPlaceholders(message []byte) (found []match.Placeholder) {
+	if !bytes.Contains(message, []byte("[")) && !bytes.Contains(message, []byte("host-")) {
+		return nil
+	}
+	for _, at := range placeholder.FindAllIndex(message, -1) {
+		found = append(found, match.Placeholder{Start: at[0], End: at[1]})
+	}
+	return found
+}
+
+// pull puts rows at the end of the mirror, and returns how many exchanges that has added.
+func pull(t testing.TB, s *Store, rows []*IncomingRow) int {
+	last := must(queryValue[int64](t.Context(), s.db, `SELECT ifnull(max(position), 0) FROM burp_rows`))
+	for i, row := range rows {
+		row.ID = last + int64(i) + 1
+	}
+	return must(s.Mirror.Put(t.Context(), rows, findPlaceholders))
+}
+
 // row is x as live history shows it, with other bytes.
-func row(x httpmsg.Exchange, request, response []byte) *Pulled {
-	return &Pulled{Exchange: httpmsg.Exchange{
+func row(x httpmsg.Exchange, request, response []byte) *IncomingRow {
+	return &IncomingRow{Exchange: httpmsg.Exchange{
 		Source: httpmsg.FromBurp, Guessed: true, Partial: httpmsg.Partial{Request: true, Response: true}, Target: x.Target.OtherScheme(), Request: request, Response: response,
 	}}
 }
@@ -52,9 +75,13 @@ func TestPairsOnlyWhatIsCertain(t *testing.T) {
 			s, whole := openMemory(t), pair(get, page, 0)
 			steps := []func(){
 				func() {
-					must(s.Mirror.AddPulled(t.Context(), []*Pulled{row(whole, []byte(c.request), []byte(c.response))}))
+					pull(t, s, []*IncomingRow{row(whole, []byte(c.request), []byte(c.response))})
 				},
-				func() { must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{whole})) },
+				func() {
+					importer := s.Exchanges.NewImporter()
+					importer.Placeholders = findPlaceholders
+					must(importer.Add(t.Context(), []httpmsg.Exchange{whole}))
+				},
 			}
 			if exportFirst {
 				slices.Reverse(steps)
@@ -72,7 +99,7 @@ func TestPairsOnlyWhatIsCertain(t *testing.T) {
 
 func TestFilesThatLackTheRestCompleteNothing(t *testing.T) {
 	s, whole := open(t, t.TempDir()), exchange("/a", 0)
-	must(s.Mirror.AddPulled(t.Context(), []*Pulled{row(whole, whole.Request[:30], nil)}))
+	pull(t, s, []*IncomingRow{row(whole, whole.Request[:30], nil)})
 	raw, bodiless, evidence := whole, whole, whole
 	raw.Source, raw.Response = httpmsg.FromRaw, nil
 	bodiless.Response = httpmsg.Parse(whole.Response).Head
@@ -84,7 +111,7 @@ func TestFilesThatLackTheRestCompleteNothing(t *testing.T) {
 
 // alike returns exchanges of one endpoint, and the rows of every second one.
 // Some are cut to equal bytes, and some differ only shortly before the cut.
-func alike(n int) (entries []httpmsg.Exchange, rows []*Pulled, of []int) {
+func alike(n int) (entries []httpmsg.Exchange, rows []*IncomingRow, of []int) {
 	filler := strings.Repeat("x", 5200)
 	for i := range n {
 		var x httpmsg.Exchange
@@ -119,13 +146,13 @@ func meet(t testing.TB, n int, exportFirst bool) {
 		importAll()
 	}
 	for page := range slices.Chunk(rows, 100) {
-		must(s.Mirror.AddPulled(t.Context(), page))
+		pull(t, s, page)
 	}
 	if added := importAll(); exportFirst && added != 0 || must(s.Exchanges.Count(t.Context())) != n {
 		t.Fatalf("added %d, and holds %d of %d", added, must(s.Exchanges.Count(t.Context())), n)
 	}
 	for i, r := range rows {
-		if got := must(s.Exchanges.Get(t.Context(), r.Row.Exchange)); !bytes.Equal(got.Response, entries[of[i]].Response) || !got.Time.Equal(entries[of[i]].Time) {
+		if got := must(s.Exchanges.Get(t.Context(), r.ExchangeID)); !bytes.Equal(got.Response, entries[of[i]].Response) || !got.Time.Equal(entries[of[i]].Time) {
 			t.Fatalf("row %d did not get entry %d", i, of[i])
 		}
 	}
@@ -157,7 +184,7 @@ func TestRowsCutAlikeGetTheirEntriesByTimeHoweverTheFileIsSorted(t *testing.T) {
 		for _, i := range order {
 			x := pair(request, fmt.Sprint(head, i), seconds[i])
 			entries = append(entries, x)
-			must(s.Mirror.AddPulled(t.Context(), []*Pulled{row(x, x.Request, []byte(head))}))
+			pull(t, s, []*IncomingRow{row(x, x.Request, []byte(head))})
 		}
 		importer := s.Exchanges.NewImporter()
 		must(importer.Add(t.Context(), entries))

@@ -28,8 +28,8 @@ type longMessage struct {
 	key messageKey
 }
 
-// MatchCutMessages takes Burp's whole list before it is added. A stored message that the list has with
-// another cut is filed under its new form, so that it is not added again, and keeps the longer of the two.
+// MatchCutMessages must be given Burp's whole list before that is imported. If the list has a stored message with another
+// cut, the message gets the key of its new form, so that it is not added again. It keeps the longer of the two payloads.
 func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMessage) error {
 	missing, unstored, err := s.unmatchedMessages(ctx, list)
 	if err != nil {
@@ -51,10 +51,11 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 		if i < 0 {
 			continue
 		}
-		match := unstored[start][i]
+		same := unstored[start][i]
 		unstored[start] = slices.Delete(unstored[start], i, i+1)
-		match.SocketMessage = fullerMessage(stored, match.SocketMessage)
-		matches, seen = append(matches, match), append(seen, spot(match.SocketMessage)...)
+		same.SocketMessage = fullerMessage(stored, same.SocketMessage)
+		matches = append(matches, same)
+		seen = append(seen, spot(same.SocketMessage)...)
 	}
 	if len(matches) == 0 {
 		return nil
@@ -118,7 +119,7 @@ func scanLongMessage(rows *sql.Rows) (m longMessage, err error) {
 	return m, err
 }
 
-// differOnlyByCut reports whether two messages can be one. A cut can take the direction too.
+// differOnlyByCut reports whether two messages can be the same. A cut can take the direction too.
 func differOnlyByCut(a, b httpmsg.SocketMessage) bool {
 	if len(a.Payload) > len(b.Payload) {
 		a, b = b, a
@@ -130,7 +131,8 @@ func differOnlyByCut(a, b httpmsg.SocketMessage) bool {
 // fullerMessage adds to a stored message what another form of it has.
 func fullerMessage(stored, listed httpmsg.SocketMessage) httpmsg.SocketMessage {
 	if len(listed.Payload) > len(stored.Payload) {
-		stored.Payload, stored.Partial = listed.Payload, listed.Partial
+		stored.Payload = listed.Payload
+		stored.Partial = listed.Partial
 	}
 	if stored.Direction == httpmsg.UnknownDirection {
 		stored.Direction = listed.Direction

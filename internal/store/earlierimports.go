@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 )
 
 // earlierImports finds the exchange that an entry is another export of, where one of the two lacks something.
@@ -89,19 +90,17 @@ func (e *earlierImports) candidates(x httpmsg.Exchange) (found []earlierImport) 
 			// Burp's exports have whole seconds, a HAR has milliseconds.
 			bothExact := x.Time.Nanosecond() != 0 && one.millis != noTime && one.millis%1000 != 0
 			otherTime := bothExact && one.millis != x.Time.UnixMilli()
-			if otherTime || e.taken.has(one.id) || !one.lacking && !one.uncorrected && !isLacking(x) {
+			if otherTime || e.taken.has(one.id) || !one.lacking && !one.uncorrected && !match.IsLacking(x) {
 				continue
 			}
 			found = append(found, one)
-			if len(found) == mostMisfits {
+			if len(found) == match.MaxMisfits {
 				return found
 			}
 		}
 	}
 	return found
 }
-
-func isLacking(x httpmsg.Exchange) bool { return x.Partial.Any() || x.Stripped }
 
 // find returns the stored exchange that x is another export of, and the best of the two.
 // Both are zero if there is none.
@@ -126,7 +125,7 @@ func (e *earlierImports) find(w *exchangeWriter, x httpmsg.Exchange) (stored, be
 		if stored.ID == 0 || otherSource || otherTarget {
 			continue
 		}
-		if best, same := bestOf(stored, x, one.uncorrected); same {
+		if best, same := match.Merge(stored, x, one.uncorrected); same {
 			return stored, best, nil
 		}
 	}

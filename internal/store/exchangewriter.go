@@ -26,7 +26,7 @@ func writeExchanges(ctx context.Context, db *database, do func(*exchangeWriter) 
 		if err := do(w); err != nil {
 			return err
 		}
-		return settleGuesses(w)
+		return resolveGuesses(w)
 	})
 }
 

@@ -7,20 +7,25 @@ import (
 	"hash/maphash"
 
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 )
 
 // An Importer stores the exchanges of one file. Each stored exchange accounts
 // for one entry of the file at most, so importing twice adds nothing, while
 // two identical entries stay two.
 type Importer struct {
-	db     *database
-	seed   maphash.Seed
-	used   map[uint64]int64 // by the hash of an entryKey: the highest id that an earlier entry took
-	cut    *sieve           // the partial exchanges of the endpoints met so far
-	echoed map[int64]bool   // the requests of belay's own that an entry stood for
+	// Placeholders finds what a source may have hidden in the stored exchanges, which the file can then complete.
+	// It must be set before the first Add, if at all.
+	Placeholders match.Placeholders
 
-	earlier *earlierImports         // nil before the first batch
-	alike   map[digest][]completion // by the bytes that Burp had left
+	db       *database
+	seed     maphash.Seed
+	used     map[uint64]int64 // by the hash of an entryKey: the highest id that an earlier entry took
+	partials *match.Index     // the partial exchanges of the endpoints met so far; nil before the first batch
+	tiedSent map[int64]bool   // the requests of belay's own that an entry stood for
+
+	earlier     *earlierImports         // nil before the first batch
+	completions map[digest][]completion // by the digest of what Burp had left of the exchange
 }
 
 // An entryKey is equal for entries that cannot be told apart.
@@ -33,12 +38,11 @@ type entryKey struct {
 // NewImporter starts the import of one file.
 func (e Exchanges) NewImporter() *Importer {
 	return &Importer{
-		db:     e.db,
-		seed:   maphash.MakeSeed(),
-		used:   map[uint64]int64{},
-		cut:    newSieve(),
-		echoed: map[int64]bool{},
-		alike:  map[digest][]completion{},
+		db:          e.db,
+		seed:        maphash.MakeSeed(),
+		used:        map[uint64]int64{},
+		tiedSent:    map[int64]bool{},
+		completions: map[digest][]completion{},
 	}
 }
 
@@ -53,6 +57,9 @@ type Stored struct {
 // in the place of its partial version if there is one. After an error the
 // Importer must not be used.
 func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored Stored, err error) {
+	if im.partials == nil {
+		im.partials = match.NewIndex(im.Placeholders)
+	}
 	err = writeExchanges(ctx, im.db, func(w *exchangeWriter) error {
 		known, err := w.lookUpBatch(batch)
 		if im.earlier == nil && err == nil {
@@ -89,15 +96,16 @@ func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored S
 // addEntry stores an entry that has no exact copy in the store, counts it in stored, and returns its id.
 func (im *Importer) addEntry(w *exchangeWriter, x httpmsg.Exchange, d digest, known batchLookup, stored *Stored) (int64, error) {
 	if known.anyProxied {
-		if id, err := tieExported(w, x, im.echoed); id != 0 || err != nil {
+		id, err := sentMatcher{w, im.Placeholders}.tieEntry(x, im.tiedSent)
+		if id != 0 || err != nil {
 			return id, err
 		}
 	}
 	if id, err := im.mergeWithEarlier(w, x, stored); id != 0 || err != nil {
 		return id, err
 	}
-	if known.anyCut && !x.Partial.Any() && holdsTheRest(x) {
-		id, err := findPartial(w, im.cut, x)
+	if known.anyCut && !x.Partial.Any() && match.HasWholeResponse(x) {
+		id, err := im.partials.FindPartial(exchangePool{w, isPartial}, x)
 		if err != nil {
 			return 0, err
 		}

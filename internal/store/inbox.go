@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 )
 
 // Inbox holds the items of Burp's Organizer.
@@ -23,8 +24,7 @@ type InboxItem struct {
 // Receive stores an item with its exchange, unless the history holds that exchange already.
 // Of a known item it keeps the new status and note.
 func (s Inbox) Receive(ctx context.Context, item InboxItem, x httpmsg.Exchange) (isNew bool, err error) {
-	const neverCut = 360 // a note can move the place where Burp cuts the request, but not to before this
-	d := digestOfPair(x.Request[:min(len(x.Request), neverCut)], nil)
+	d := digestOfPair(x.Request[:min(len(x.Request), match.NeverCut)], nil)
 	var known int64
 	err = s.db.writeQuietly(ctx, func(tx *transaction) (err error) {
 		known, err = tx.id(`UPDATE inbox SET status = ?, note = iif(exchange, ?, '') WHERE number = ? AND digest = ? RETURNING id`,
@@ -60,7 +60,7 @@ func findOriginal(w *exchangeWriter, x httpmsg.Exchange) (int64, error) {
 		WHERE endpoint = ?1 AND (partial OR ?2) AND length(response) > 0
 		AND iif(?2, substr(request, 1, length(?3)), request) = iif(partial, substr(?3, 1, length(request)), ?3)
 		AND iif(?2, substr(response, 1, length(?4)), response) = iif(partial, substr(?4, 1, length(response)), ?4)
-		ORDER BY id DESC LIMIT 1`, []byte(endpointOf(x)), x.Partial.Any(), x.Request, x.Response)
+		ORDER BY id DESC LIMIT 1`, []byte(match.Endpoint(x)), x.Partial.Any(), x.Request, x.Response)
 }
 
 // findOriginalByRequest is findOriginal for an item that shows no response. A cut request may have been edited past the cut,
@@ -71,7 +71,7 @@ func findOriginalByRequest(w *exchangeWriter, x httpmsg.Exchange) (int64, error)
 		WHERE endpoint = ?1 AND (?4 OR ifnull(length(response), 0) = 0)
 		AND iif(?2, substr(request, 1, length(?3)) = ?3 OR partial & ?5 AND substr(?3, 1, length(request)) = request, request = ?3)
 		HAVING count(DISTINCT request) = 1 AND (NOT ?2 OR min(partial & ?5))`,
-		[]byte(endpointOf(x)), x.Partial.Request, x.Request, x.Partial.Response, partialColumn{Request: true})
+		[]byte(match.Endpoint(x)), x.Partial.Request, x.Request, x.Partial.Response, partialColumn{Request: true})
 }
 
 // All walks the Organizer's items, newest first.

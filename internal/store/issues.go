@@ -14,6 +14,7 @@ import (
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 	"belay/privacy"
 )
 
@@ -25,8 +26,6 @@ type Issues struct {
 }
 
 const (
-	// filedPrefix is what burp-ai-agent puts before the name of an issue that it is given.
-	filedPrefix   = "[AI]"
 	falsePositive = "FALSE_POSITIVE"
 	issueColumns  = `id, name, severity, confidence, host, port, tls, path, detail, remediation, exchanges`
 )
@@ -58,7 +57,7 @@ func (s Issues) NoteFiled(ctx context.Context, issue httpmsg.Issue, stamp string
 
 // FiledStamp returns what NoteFiled was given for an issue, or "" if belay did not file the issue.
 func (s Issues) FiledStamp(ctx context.Context, issue httpmsg.Issue) (stamp string, err error) {
-	if !strings.HasPrefix(issue.Name, filedPrefix) {
+	if !strings.HasPrefix(issue.Name, match.FiledPrefix) {
 		return "", nil
 	}
 	filed, err := s.properties.Get(ctx, filedIssues)
@@ -71,9 +70,9 @@ func (s Issues) FiledStamp(ctx context.Context, issue httpmsg.Issue) (stamp stri
 	return stamp, err
 }
 
-// filingKey identifies a filed issue. It takes only the letters and digits of the name, since the extension drops its markup.
+// filingKey identifies a filed issue. It takes only the letters and digits of the name, since Burp may drop its markup.
 func filingKey(issue httpmsg.Issue) string {
-	name := strings.TrimPrefix(strings.TrimSpace(issue.Name), filedPrefix)
+	name := strings.TrimPrefix(strings.TrimSpace(issue.Name), match.FiledPrefix)
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	path, _, _ := strings.Cut(issue.Path, "?")
 	key := finding.KeyOf(strings.Join(words, ""), issue.Target, strings.TrimSuffix(path, "/"))
@@ -122,7 +121,7 @@ func adoptIssue(tx *transaction, issue unadoptedIssue) error {
 		return tx.exec(`UPDATE findings SET severity = iif(?1 = 'dismissed', severity, ?2), confidence = ?3,
 			state = iif(judged, state, ?1) WHERE key = ?4`, string(f.State), int(f.Severity), f.Confidence, findingKey(f))
 	}
-	if strings.HasPrefix(issue.Name, filedPrefix) {
+	if strings.HasPrefix(issue.Name, match.FiledPrefix) {
 		const filedAt = `SELECT instr(CAST(value AS TEXT), ?) FROM properties WHERE name = ?`
 		if at, err := tx.id(filedAt, filingKey(issue.Issue), string(filedIssues)); at != 0 || err != nil {
 			return err
@@ -162,8 +161,11 @@ type IssueImporter struct {
 }
 
 // NewImporter starts the import of one source. Call Adopt after its last issue.
-func (s Issues) NewImporter() *IssueImporter {
-	return &IssueImporter{issues: s, evidence: s.exchanges.NewImporter(), copies: copyCounter{}}
+// placeholders is as for an Importer, and may be nil.
+func (s Issues) NewImporter(placeholders match.Placeholders) *IssueImporter {
+	evidence := s.exchanges.NewImporter()
+	evidence.Placeholders = placeholders
+	return &IssueImporter{issues: s, evidence: evidence, copies: copyCounter{}}
 }
 
 // Add stores an issue, and any evidence that is not stored yet. Of a known issue

@@ -13,7 +13,7 @@ func TestAFindingFollowsBurpUntilTheTesterDecides(t *testing.T) {
 	rated := func(severity string, want finding.Severity, state finding.State) finding.Finding {
 		t.Helper()
 		issue := httpmsg.Issue{Name: "XSS", Severity: severity, Confidence: "FIRM", Detail: "<p>The <b>q</b> echoes &lt;i&gt;</p>", Remediation: "<p>Encode</p>"}
-		must(s.Issues.NewImporter().Add(ctx, issue, []httpmsg.Exchange{exchange("/a", 1)}))
+		must(s.Issues.NewImporter(nil).Add(ctx, issue, []httpmsg.Exchange{exchange("/a", 1)}))
 		if err := s.Issues.Adopt(ctx); err != nil {
 			t.Fatal(err)
 		}

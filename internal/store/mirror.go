@@ -8,204 +8,231 @@ import (
 	"sync"
 
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 )
 
-// Mirror holds belay's copy of the order of Burp's history.
+// Mirror lists the rows of Burp's HTTP history by the ids that their source gives them, and ties each row to an exchange.
 type Mirror struct {
-	db   *database
-	pull *pullState
+	db       *database
+	unpulled *unpulledIndex
 }
 
-// pullState is what one AddPulled keeps for the next.
-type pullState struct {
-	mu       sync.Mutex
-	unpulled *sieve // imported exchanges, for the partial rows that Burp may yet bring
+// unpulledIndex is what one Put keeps for the next: the imported exchanges, for the partial rows that Burp may yet bring.
+type unpulledIndex struct {
+	mu    sync.Mutex
+	index *match.Index // nil before the first Put, and after one that failed
 }
 
-// A BurpRow ties one row of Burp's history to an exchange. Burp gives its rows
-// no ids, so the store mirrors their order and knows each by hashes of what Burp showed.
-type BurpRow struct {
-	Request  int64
-	Response int64 // 0 while there is none
-	Exchange int64 // 0 for a row that could not be read
-	Checksum int64 // of the request in its high half, and of the response in its low one
-	// View stands for the row's note and the extension's way to cut and redact. While it stays the same,
-	// Burp shows an answered row the same. It is 0, as is Checksum, in a row that format 13 stored.
-	View int64
-
-	ResponseCutAway bool // the cut came before the response, so none will show
-	Background      bool // a browser makes this request by itself, in any project
+// A MirrorRow ties one row of Burp's history to an exchange.
+type MirrorRow struct {
+	ID         int64 // from 1 up; the column is named position
+	ExchangeID int64 // 0 for a row that has no request
+	match.Fingerprint
 }
 
-// Settled reports whether Burp has shown as much of a response as it will.
-func (r BurpRow) Settled() bool { return r.Response != 0 || r.ResponseCutAway }
-
-const rowColumns = `request, response, exchange, checksum, view, response_cut_away, background`
-
-func (r BurpRow) columns() []any {
-	return []any{r.Request, r.Response, r.Exchange, r.Checksum, r.View, r.ResponseCutAway, r.Background}
+// An IncomingRow is a row with its contents. Put fills in ExchangeID and IsNew.
+// If the store has the whole version of a new row's exchange, Put clears Exchange.Partial.
+type IncomingRow struct {
+	MirrorRow
+	Exchange httpmsg.Exchange
+	IsNew    bool
 }
 
-func scanBurpRow(rows *sql.Rows) (r BurpRow, err error) {
-	err = rows.Scan(&r.Request, &r.Response, &r.Exchange, &r.Checksum, &r.View, &r.ResponseCutAway, &r.Background)
+// mirrorColumns are those of a row, but for its id.
+const mirrorColumns = `request, response, exchange, checksum, view, response_cut_away, background`
+
+func scanMirrorRow(rows *sql.Rows) (r MirrorRow, err error) {
+	err = rows.Scan(&r.ID, &r.Request, &r.Response, &r.ExchangeID, &r.Checksum, &r.View, &r.ResponseCutAway, &r.Background)
 	return r, err
 }
 
-// Pulled is a row with its contents.
-type Pulled struct {
-	Row      BurpRow
-	Exchange httpmsg.Exchange
+func writeMirrorRow(tx *transaction, r MirrorRow) error {
+	return tx.exec(`INSERT OR REPLACE INTO burp_rows (position, `+mirrorColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		r.ID, r.Request, r.Response, r.ExchangeID, r.Checksum, r.View, r.ResponseCutAway, r.Background)
 }
 
-// BurpRows returns the mirror of Burp's history, oldest first.
-func (s Mirror) BurpRows(ctx context.Context) ([]BurpRow, error) {
-	return collect(ctx, s.db, scanBurpRow, `SELECT `+rowColumns+` FROM burp_rows ORDER BY position`)
+// IsEmpty reports whether no row is stored, apart from archived ones.
+func (m Mirror) IsEmpty(ctx context.Context) (bool, error) {
+	return queryValue[bool](ctx, m.db.cached, `SELECT NOT EXISTS (SELECT 1 FROM burp_rows)`)
 }
 
-// FormerBurpRows returns the rows that were set aside, in their order.
-func (s Mirror) FormerBurpRows(ctx context.Context) ([]BurpRow, error) {
-	return collect(ctx, s.db, scanBurpRow, `SELECT `+rowColumns+` FROM former_burp_rows ORDER BY position`)
+// Rows returns all rows, in the order of their ids.
+func (m Mirror) Rows(ctx context.Context) ([]MirrorRow, error) {
+	return collect(ctx, m.db, scanMirrorRow, `SELECT position, `+mirrorColumns+` FROM burp_rows ORDER BY position`)
 }
 
-// SetBurpRowsAside empties the mirror, and keeps its rows for when Burp holds their project again.
-func (s Mirror) SetBurpRowsAside(ctx context.Context) error {
-	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
+// ArchivedRows returns the rows that Archive has set aside, in their order. Their ids only count them.
+func (m Mirror) ArchivedRows(ctx context.Context) ([]MirrorRow, error) {
+	return collect(ctx, m.db, scanMirrorRow, `SELECT position, `+mirrorColumns+` FROM former_burp_rows ORDER BY position`)
+}
+
+// Archive empties the mirror, and keeps its rows for when Burp holds their project again.
+func (m Mirror) Archive(ctx context.Context) error {
+	return m.db.write(ctx, func(tx *transaction) error {
 		return cmp.Or(
-			w.exec(`INSERT INTO former_burp_rows (`+rowColumns+`) SELECT `+rowColumns+` FROM burp_rows WHERE exchange ORDER BY position`),
-			w.exec(`DELETE FROM burp_rows`))
+			tx.exec(`INSERT INTO former_burp_rows (`+mirrorColumns+`)
+				SELECT `+mirrorColumns+` FROM burp_rows WHERE exchange ORDER BY position`),
+			tx.exec(`DELETE FROM burp_rows`))
 	})
 }
 
-// SetBurpRows replaces the mirror, and takes back those of its rows that were set aside. No exchange is deleted.
-func (s Mirror) SetBurpRows(ctx context.Context, rows []BurpRow) error {
-	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
-		if err := w.exec(`DELETE FROM burp_rows`); err != nil {
+// Replace makes rows the whole mirror, and takes those of them that were archived out of the archive. It deletes no exchange.
+func (m Mirror) Replace(ctx context.Context, rows []MirrorRow) error {
+	return m.db.write(ctx, func(tx *transaction) error {
+		if err := tx.exec(`DELETE FROM burp_rows`); err != nil {
 			return err
 		}
 		for _, row := range rows {
-			if err := appendRow(w, row); err != nil {
+			if err := writeMirrorRow(tx, row); err != nil {
 				return err
 			}
 		}
-		return w.exec(`DELETE FROM former_burp_rows WHERE exchange IN (SELECT exchange FROM burp_rows)`)
+		return tx.exec(`DELETE FROM former_burp_rows WHERE exchange IN (SELECT exchange FROM burp_rows)`)
 	})
 }
 
-// AddPulled stores new rows at the end of the mirror and fills in their
-// exchange ids. It returns how many exchanges no export had brought already.
-func (s Mirror) AddPulled(ctx context.Context, fresh []*Pulled) (added int, err error) {
-	if len(fresh) == 0 {
+// Put stores rows under their ids, in one transaction, and returns how many exchanges it has added.
+//
+// A new row is tied to an exchange that is stored already, if an export has brought it or belay has sent it. A row with a known
+// id keeps its exchange, which gets a response if it has none, and whatever more of a cut message shows now.
+// placeholders must be the same in each call.
+func (m Mirror) Put(ctx context.Context, rows []*IncomingRow, placeholders match.Placeholders) (added int, err error) {
+	if len(rows) == 0 {
 		return 0, nil
 	}
-	s.pull.mu.Lock()
-	defer s.pull.mu.Unlock()
-	if s.pull.unpulled == nil {
-		s.pull.unpulled = newSieve()
+	m.unpulled.mu.Lock()
+	defer m.unpulled.mu.Unlock()
+	if m.unpulled.index == nil {
+		m.unpulled.index = match.NewIndex(placeholders)
 	}
-	err = writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
-		if err := tieSent(w, fresh); err != nil {
-			return err
+	err = writeExchanges(ctx, m.db, func(w *exchangeWriter) error {
+		fresh, repeated, err := splitByID(w, rows)
+		if err == nil {
+			err = sentMatcher{w, placeholders}.tieRows(fresh)
 		}
-		batch := make([]httpmsg.Exchange, len(fresh))
-		for i, p := range fresh {
-			batch[i] = p.Exchange
+		if err == nil {
+			added, err = addRows(w, fresh, m.unpulled.index)
 		}
-		known, err := w.lookUpBatch(batch)
-		if err != nil {
-			return err
+		for i := 0; i < len(repeated) && err == nil; i++ {
+			err = updateRow(w, repeated[i])
 		}
-		for i, p := range fresh {
-			isNew, err := link(w, p, known.digests[i], known, s.pull.unpulled)
-			if err != nil {
-				return err
-			}
-			if isNew {
-				added++
-			}
-			if err := appendRow(w, p.Row); err != nil {
-				return err
-			}
-		}
-		return nil
+		return err
 	})
 	if err != nil {
-		s.pull.unpulled = nil // it has dropped what the rollback brought back
+		m.unpulled.index = nil // it may have dropped exchanges that the rollback has brought back
 		return 0, err
 	}
 	return added, nil
 }
 
-// link finds or makes the exchange of a new row.
-func link(w *exchangeWriter, p *Pulled, d digest, known batchLookup, unpulled *sieve) (isNew bool, err error) {
-	if len(p.Exchange.Request) == 0 || p.Row.Exchange != 0 {
+// splitByID separates the rows with a new id from those whose id is stored, or came earlier in the list.
+func splitByID(w *exchangeWriter, rows []*IncomingRow) (fresh, repeated []*IncomingRow, err error) {
+	highest, err := w.id(`SELECT ifnull(max(position), 0) FROM burp_rows`)
+	met := make(map[int64]bool, len(rows))
+	for _, row := range rows {
+		var stored int64
+		if row.ID <= highest && err == nil {
+			stored, err = w.id(`SELECT position FROM burp_rows WHERE position = ?`, row.ID)
+		}
+		row.IsNew = stored == 0 && !met[row.ID]
+		met[row.ID] = true
+		if row.IsNew {
+			fresh = append(fresh, row)
+		} else {
+			repeated = append(repeated, row)
+		}
+	}
+	return fresh, repeated, err
+}
+
+// addRows stores new rows, and returns how many exchanges it had to add for them.
+func addRows(w *exchangeWriter, rows []*IncomingRow, unpulled *match.Index) (added int, err error) {
+	if len(rows) == 0 {
+		return 0, nil
+	}
+	batch := make([]httpmsg.Exchange, len(rows))
+	for i, row := range rows {
+		batch[i] = row.Exchange
+	}
+	known, err := w.lookUpBatch(batch)
+	if err != nil {
+		return 0, err
+	}
+	for i, row := range rows {
+		inserted, err := findOrInsertExchange(w, row, known.digests[i], known, unpulled)
+		if err != nil {
+			return 0, err
+		}
+		if inserted {
+			added++
+		}
+		if err := writeMirrorRow(w.transaction, row.MirrorRow); err != nil {
+			return 0, err
+		}
+	}
+	return added, nil
+}
+
+// findOrInsertExchange fills in the ExchangeID of a new row, whose exchange has the digest d.
+func findOrInsertExchange(w *exchangeWriter, row *IncomingRow, d digest, known batchLookup, unpulled *match.Index) (bool, error) {
+	if len(row.Exchange.Request) == 0 || row.ExchangeID != 0 {
 		return false, nil
 	}
+	var err error
 	if known.stored[d] {
-		p.Row.Exchange, err = w.findSame(p.Exchange, d,
+		row.ExchangeID, err = w.findSame(row.Exchange, d,
 			` AND captured IS NOT NULL AND NOT pulled AND source != ? LIMIT 1`, string(httpmsg.FromBelay))
 	}
-	if p.Row.Exchange == 0 && err == nil && p.Exchange.Partial.Any() {
-		p.Row.Exchange, err = findWhole(w, unpulled, p.Exchange)
+	if row.ExchangeID == 0 && err == nil && row.Exchange.Partial.Any() {
+		row.ExchangeID, err = unpulled.FindWhole(exchangePool{w, isUnpulled}, row.Exchange)
 	}
 	if err != nil {
 		return false, err
 	}
-	if p.Row.Exchange != 0 {
-		p.Exchange.Partial = httpmsg.Partial{} // the store has it whole
-		return false, w.exec(`UPDATE exchanges SET pulled = 1 WHERE id = ?`, p.Row.Exchange)
+	if row.ExchangeID != 0 {
+		row.Exchange.Partial = httpmsg.Partial{}
+		return false, w.exec(`UPDATE exchanges SET pulled = 1 WHERE id = ?`, row.ExchangeID)
 	}
 	if known.stored[d] {
-		if p.Row.Exchange, err = w.findForgotten(d); p.Row.Exchange != 0 || err != nil {
+		row.ExchangeID, err = w.findForgotten(d)
+		if row.ExchangeID != 0 || err != nil {
 			return false, err
 		}
 	}
-	p.Row.Exchange, err = w.insert(p.Exchange, d)
+	row.ExchangeID, err = w.insert(row.Exchange, d)
 	return true, err
 }
 
-func appendRow(w *exchangeWriter, row BurpRow) error {
-	return w.exec(`INSERT INTO burp_rows (`+rowColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?)`, row.columns()...)
+// updateRow records how Burp shows a known row now.
+func updateRow(w *exchangeWriter, row *IncomingRow) (err error) {
+	row.ExchangeID, err = w.id(`SELECT exchange FROM burp_rows WHERE position = ?`, row.ID)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(addLateResponse(w, row), extendCutMessages(w, row), writeMirrorRow(w.transaction, row.MirrorRow))
 }
 
-// UpdatePulled records how Burp shows known rows now. Under the same id, an exchange
-// that was pulled in flight gets its response, and a cut message whatever more of it shows.
-func (s Mirror) UpdatePulled(ctx context.Context, changed []*Pulled) error {
-	if len(changed) == 0 {
+// addLateResponse gives a row's exchange its response, unless it has one by now, as from an import. It leaves
+// the stored request alone, since Burp may cut that shorter with a response beside it.
+func addLateResponse(w *exchangeWriter, row *IncomingRow) error {
+	if len(row.Exchange.Response) == 0 {
 		return nil
 	}
-	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
-		for _, p := range changed {
-			err := cmp.Or(answer(w, p), lengthen(w, p),
-				w.exec(`UPDATE burp_rows SET (`+rowColumns+`) = (?1, ?2, ?3, ?4, ?5, ?6, ?7) WHERE exchange = ?3`, p.Row.columns()...))
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// answer leaves the stored request alone, since Burp may cut it shorter with a response
-// beside it. A response that an import has brought meanwhile stays too.
-func answer(w *exchangeWriter, p *Pulled) error {
-	if len(p.Exchange.Response) == 0 {
-		return nil
-	}
-	unanswered, err := w.id(`SELECT id FROM messages WHERE id = ? AND ifnull(length(response), 0) = 0`, p.Row.Exchange)
+	unanswered, err := w.id(`SELECT id FROM messages WHERE id = ? AND ifnull(length(response), 0) = 0`, row.ExchangeID)
 	if unanswered == 0 {
 		return err
 	}
-	return w.setResponse(unanswered, p.Exchange.Response, p.Exchange.Partial.Response)
+	return w.setResponse(unanswered, row.Exchange.Response, row.Exchange.Partial.Response)
 }
 
-// lengthen replaces each message of a partial exchange that is only the start of what Burp shows now.
-func lengthen(w *exchangeWriter, p *Pulled) error {
-	stored, err := w.load(p.Row.Exchange, isPartial)
+// extendCutMessages replaces each message of a partial exchange that is only the start of what Burp shows now.
+func extendCutMessages(w *exchangeWriter, row *IncomingRow) error {
+	stored, err := w.load(row.ExchangeID, isPartial)
 	if stored.ID == 0 {
 		return err
 	}
 	continues := func(shown, start []byte) bool { return len(shown) > len(start) && bytes.HasPrefix(shown, start) }
-	shown := p.Exchange
+	shown := row.Exchange
 	if continues(shown.Request, stored.Request) {
 		stored.Request = shown.Request
 		s, d := Summarize(stored), digestOf(stored)

@@ -11,14 +11,15 @@ import (
 
 // Burp's live history and raw requests name no scheme. This file replaces the guess where the traffic shows it.
 
-// withProvenTarget settles a guess that the exchange's own messages prove or disprove.
+// withProvenTarget resolves a guess that the exchange's own messages prove or disprove.
 func withProvenTarget(x httpmsg.Exchange) httpmsg.Exchange {
 	if !x.Guessed {
 		return x
 	}
 	request := httpmsg.ParseUncut(x.Request, x.Partial.Request)
 	if target, proven := httpmsg.ProvenTarget(request, httpmsg.Parse(x.Response)); proven {
-		x.Target, x.Guessed = target, false
+		x.Target = target
+		x.Guessed = false
 	}
 	return x
 }
@@ -31,7 +32,8 @@ func withBestTarget(w *exchangeWriter, id int64, x httpmsg.Exchange) (httpmsg.Ex
 			return x, err
 		}
 		if !stored.Guessed && stored.Target.Host == x.Target.Host {
-			x.Target, x.Guessed = stored.Target, false
+			x.Target = stored.Target
+			x.Guessed = false
 		}
 	}
 	x = withProvenTarget(x)
@@ -39,13 +41,14 @@ func withBestTarget(w *exchangeWriter, id int64, x httpmsg.Exchange) (httpmsg.Ex
 	return x, nil
 }
 
-// settleGuesses settles the guesses that the exchanges written in this transaction may bear on.
-func settleGuesses(w *exchangeWriter) error {
+// resolveGuesses confirms or corrects the guesses that the exchanges written in this transaction may bear on.
+func resolveGuesses(w *exchangeWriter) error {
 	for target, written := range w.writtenByTarget {
 		for _, guess := range []httpmsg.Target{target, target.OtherScheme()} {
-			some, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 1, ?, ?) LIMIT 1`, guess.Host, guess.Port, guess.TLS)
+			some, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 1, ?, ?) LIMIT 1`,
+				guess.Host, guess.Port, guess.TLS)
 			if some != 0 {
-				err = cmp.Or(settleBySecureCookies(w, guess, written), settleByHost(w, guess))
+				err = cmp.Or(resolveBySecureCookies(w, guess, written), resolveByHost(w, guess))
 			}
 			if err != nil {
 				return err
@@ -55,9 +58,12 @@ func settleGuesses(w *exchangeWriter) error {
 	return nil
 }
 
-// settleBySecureCookies finds the newest requests that send a Secure cookie back, which happens only over TLS.
-func settleBySecureCookies(w *exchangeWriter, guess httpmsg.Target, written int) error {
-	const earlier, headSize = 20, 8 << 10 // a cookie comes back soon after it is set
+// resolveBySecureCookies finds the newest requests that send a Secure cookie back, which happens only over TLS.
+func resolveBySecureCookies(w *exchangeWriter, guess httpmsg.Target, written int) error {
+	const (
+		earlier  = 20 // a cookie comes back soon after it is set
+		headSize = 8 << 10
+	)
 	if httpmsg.TrustedWithoutTLS(guess.Host) {
 		return nil
 	}
@@ -65,7 +71,8 @@ func settleBySecureCookies(w *exchangeWriter, guess httpmsg.Target, written int)
 		err = rows.Scan(&x.ID, &x.Request, &x.Response)
 		return x, err
 	}, `SELECT id, substr(request, 1, ?1), substr(response, 1, ?1) FROM messages
-		WHERE id IN (SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?2, 1, ?3, ?4) ORDER BY id DESC LIMIT ?5) ORDER BY id`,
+		WHERE id IN (SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?2, 1, ?3, ?4) ORDER BY id DESC LIMIT ?5)
+		ORDER BY id`,
 		headSize, guess.Host, guess.Port, guess.TLS, written+earlier)
 	overTLS := guess
 	if !guess.TLS {
@@ -100,29 +107,29 @@ func (s secureCookies) sentIn(request []byte) bool {
 	return slices.ContainsFunc(sent, func(pair string) bool { return s[pair] })
 }
 
-// settleByHost settles all exchanges with one guess, if their host is known to answer under only one scheme.
-func settleByHost(w *exchangeWriter, guess httpmsg.Target) error {
-	guessAnswers, err := answers(w, guess)
+// resolveByHost resolves all exchanges with one guess, if their host is known to answer under only one scheme.
+func resolveByHost(w *exchangeWriter, guess httpmsg.Target) error {
+	guessAnswers, err := servesApplication(w, guess)
 	if err != nil {
 		return err
 	}
-	otherAnswers, err := answers(w, guess.OtherScheme())
+	otherAnswers, err := servesApplication(w, guess.OtherScheme())
 	// Plain HTTP on port 80 is guessed only when the request points to it, so the host's habits cannot overrule that.
 	pointsToPlain := !guess.TLS && guess.Port == 80
-	settled := guess
+	resolved := guess
 	switch {
 	case err != nil || guessAnswers == otherAnswers || otherAnswers && pointsToPlain:
 		return err
 	case otherAnswers:
-		settled = guess.OtherScheme()
+		resolved = guess.OtherScheme()
 	}
 	return w.exec(`UPDATE exchanges SET port = ?, tls = ?, guessed = 0 WHERE (host, guessed, port, tls) = (?, 1, ?, ?)`,
-		settled.Port, settled.TLS, guess.Host, guess.Port, guess.TLS)
+		resolved.Port, resolved.TLS, guess.Host, guess.Port, guess.TLS)
 }
 
-// answers reports whether a target is known to serve the application. Over plain HTTP a redirect or an
+// servesApplication reports whether a target is known to serve the application. Over plain HTTP a redirect or an
 // error may only turn the client away. What belay sent does not count, since a model chose its scheme.
-func answers(w *exchangeWriter, t httpmsg.Target) (bool, error) {
+func servesApplication(w *exchangeWriter, t httpmsg.Target) (bool, error) {
 	id, err := w.id(`SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?, 0, ?, ?) AND source != ?
 		AND (tls OR status BETWEEN 200 AND 299) LIMIT 1`, t.Host, t.Port, t.TLS, string(httpmsg.FromBelay))
 	return id != 0, err

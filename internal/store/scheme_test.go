@@ -55,15 +55,15 @@ func TestGuessesAreSettledByWhatIsKnown(t *testing.T) {
 	} {
 		for _, together := range []bool{false, true} {
 			s := openMemory(t)
-			var batch []*Pulled
+			var batch []*IncomingRow
 			for _, row := range c.rows {
-				batch = append(batch, &Pulled{Exchange: live(row)})
+				batch = append(batch, &IncomingRow{Exchange: live(row)})
 				if !together {
-					must(s.Mirror.AddPulled(t.Context(), batch))
+					pull(t, s, batch)
 					batch = nil
 				}
 			}
-			must(s.Mirror.AddPulled(t.Context(), batch))
+			pull(t, s, batch)
 			if got := targets(t, s); !slices.Equal(got, c.want) {
 				t.Errorf("%s, together %t: got %v, want %v", name, together, got, c.want)
 			}
@@ -116,7 +116,7 @@ func TestAnImportThatCompletesARowKeepsGuessesSettled(t *testing.T) {
 		"a HAR repeats a row":        {whole, live(other), har},
 	} {
 		s := openMemory(t)
-		must(s.Mirror.AddPulled(t.Context(), []*Pulled{{Exchange: c.pulled}, {Exchange: c.beside}}))
+		pull(t, s, []*IncomingRow{{Exchange: c.pulled}, {Exchange: c.beside}})
 		must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{c.imported}))
 		if got, want := targets(t, s), []string{plain.String(), plain.String()}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 )
 
 // Sent holds the requests that belay itself has sent.
@@ -24,11 +25,11 @@ func (s Sent) Expect(ctx context.Context, id int64) error {
 		return err
 	}
 	return s.db.writeQuietly(ctx, func(w *transaction) error {
-		return w.exec(`INSERT OR IGNORE INTO proxied (exchange, line) VALUES (?, ?)`, id, lineOf(x.Request))
+		return w.exec(`INSERT OR IGNORE INTO proxied (exchange, line) VALUES (?, ?)`, id, match.MethodAndPath(x.Request))
 	})
 }
 
-// Finish gives a request that was stored before it was sent its response, if one came, and a note.
+// Finish adds a note, and the response if one came, to a request that was stored before it was sent.
 func (s Sent) Finish(ctx context.Context, id int64, response []byte, partial bool, note string) error {
 	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
 		if err := w.exec(`UPDATE messages SET note = ? WHERE id = ?`, note, id); err != nil || len(response) == 0 {
@@ -43,21 +44,32 @@ func (s Sent) Finish(ctx context.Context, id int64, response []byte, partial boo
 func (s Sent) Drop(ctx context.Context, id int64) error {
 	return s.sightings.writeResettingCache(ctx, func(w *transaction) error {
 		return cmp.Or(
-			w.exec(`DELETE FROM exchanges WHERE id = ?`, id), w.exec(`DELETE FROM messages WHERE id = ?`, id),
+			w.exec(`DELETE FROM exchanges WHERE id = ?`, id),
+			w.exec(`DELETE FROM messages WHERE id = ?`, id),
 			w.exec(`DELETE FROM proxied WHERE exchange = ?`, id),
-			w.exec(`UPDATE sightings SET digest = randomblob(16), exchange = 0, host = '', port = 0, tls = 0, guessed = 0 WHERE exchange = ?`, id))
+			w.exec(`UPDATE sightings SET digest = randomblob(16), exchange = 0, host = '', port = 0, tls = 0, guessed = 0
+				WHERE exchange = ?`, id))
 	})
 }
 
-// tieSent gives each new row that is the echo of an expected request that
-// request's id. Exact echoes go first, so that a browser's near miss takes none's place.
-func tieSent(w *exchangeWriter, fresh []*Pulled) error {
-	if waiting, err := w.id(`SELECT exchange FROM proxied WHERE NOT pulled LIMIT 1`); waiting == 0 {
+// maxChangedHeaders is how many headers of a request the tester's match and replace rules may have touched.
+const maxChangedHeaders = 2
+
+// A sentMatcher recognises the expected requests in what Burp has recorded, so that none is stored twice.
+type sentMatcher struct {
+	w            *exchangeWriter
+	placeholders match.Placeholders
+}
+
+// tieRows gives each new row that records an expected request the id of that request.
+// Exact records go first, so that a browser's similar request does not take the place of one.
+func (m sentMatcher) tieRows(rows []*IncomingRow) error {
+	if waiting, err := m.w.id(`SELECT exchange FROM proxied WHERE NOT pulled LIMIT 1`); waiting == 0 {
 		return err
 	}
-	for _, leeway := range []int{0, mostChanges} {
-		for _, p := range fresh {
-			if err := tie(w, p, leeway); err != nil {
+	for _, maxChanged := range []int{0, maxChangedHeaders} {
+		for _, row := range rows {
+			if err := m.tieRow(row, maxChanged); err != nil {
 				return err
 			}
 		}
@@ -65,53 +77,53 @@ func tieSent(w *exchangeWriter, fresh []*Pulled) error {
 	return nil
 }
 
-func tie(w *exchangeWriter, p *Pulled, leeway int) (err error) {
-	if p.Row.Exchange != 0 {
+func (m sentMatcher) tieRow(row *IncomingRow, maxChanged int) (err error) {
+	if row.ExchangeID != 0 {
 		return nil
 	}
-	if p.Row.Exchange, err = findSent(w, p.Exchange, `NOT proxied.pulled`, leeway, nil); p.Row.Exchange == 0 {
+	row.ExchangeID, err = m.find(row.Exchange, `NOT proxied.pulled`, maxChanged, nil)
+	if row.ExchangeID == 0 {
 		return err
 	}
-	if len(p.Exchange.Response) > 0 {
-		err = answer(w, p) // only while belay has none of its own
-	}
-	return cmp.Or(err, w.exec(`UPDATE proxied SET pulled = 1 WHERE exchange = ?`, p.Row.Exchange))
+	return cmp.Or(addLateResponse(m.w, row), m.w.exec(`UPDATE proxied SET pulled = 1 WHERE exchange = ?`, row.ExchangeID))
 }
 
-// tieExported returns the sent request that an entry of a file is the echo of, or 0.
-// taken holds those that earlier entries were tied to.
-func tieExported(w *exchangeWriter, x httpmsg.Exchange, taken map[int64]bool) (int64, error) {
-	if known, err := w.id(`SELECT exchange FROM proxied WHERE line = ? LIMIT 1`, lineOf(x.Request)); known == 0 {
+// tieEntry returns the expected request that an entry of a file records, or 0.
+// taken holds the requests that earlier entries were tied to.
+func (m sentMatcher) tieEntry(x httpmsg.Exchange, taken map[int64]bool) (int64, error) {
+	if some, err := m.w.id(`SELECT exchange FROM proxied WHERE line = ? LIMIT 1`, match.MethodAndPath(x.Request)); some == 0 {
 		return 0, err
 	}
-	id, err := findSent(w, x, `true`, mostChanges, taken)
+	id, err := m.find(x, `true`, maxChangedHeaders, taken)
 	if id == 0 {
 		return 0, err
 	}
 	taken[id] = true
-	lacking, err := w.id(`SELECT id FROM exchanges WHERE id = ? AND (partial OR status = 0)`, id)
-	if lacking != 0 && len(x.Response) > 0 && holdsTheRest(x) {
-		err = w.setResponse(id, x.Response, x.Partial.Response)
+	lacking, err := m.w.id(`SELECT id FROM exchanges WHERE id = ? AND (partial OR status = 0)`, id)
+	if lacking != 0 && len(x.Response) > 0 && match.HasWholeResponse(x) {
+		err = m.w.setResponse(id, x.Response, x.Partial.Response)
 	}
 	return id, err
 }
 
-// findSent returns the expected request that echo is most like, the oldest among equals, or 0.
-func findSent(w *exchangeWriter, echo httpmsg.Exchange, condition string, leeway int, taken map[int64]bool) (best int64, err error) {
-	// The head of the response is enough, and many may wait under one line.
-	candidates, err := collect(w.ctx, w, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
+// find returns the expected request that is most like recorded, the oldest among equals, or 0.
+func (m sentMatcher) find(recorded httpmsg.Exchange, condition string, maxChanged int, taken map[int64]bool) (best int64, err error) {
+	// The head of the response is enough, and many requests may wait under one line.
+	query := `SELECT id, time, host, port, tls, request, substr(response, 1, 4096) FROM proxied CROSS JOIN exchanges ON id = exchange
+		JOIN messages USING (id) WHERE line = ? AND ` + condition + ` ORDER BY exchange`
+	candidates, err := collect(m.w.ctx, m.w, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
 		var millis int64
 		err = rows.Scan(&x.ID, &millis, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Request, &x.Response)
 		x.Time = time.UnixMilli(millis)
 		return x, err
-	}, `SELECT id, time, host, port, tls, request, substr(response, 1, 4096) FROM proxied CROSS JOIN exchanges ON id = exchange
-		JOIN messages USING (id) WHERE line = ? AND `+condition+` ORDER BY exchange`, lineOf(echo.Request))
+	}, query, match.MethodAndPath(recorded.Request))
 	for _, sent := range candidates {
-		if taken[sent.ID] || leeway < 0 {
+		if taken[sent.ID] || maxChanged < 0 {
 			continue
 		}
-		if n, ok := changes(sent, echo); ok && n <= leeway {
-			best, leeway = sent.ID, n-1
+		if changed, same := m.placeholders.ChangedHeaders(sent, recorded); same && changed <= maxChanged {
+			best = sent.ID
+			maxChanged = changed - 1
 		}
 	}
 	return best, err

@@ -180,7 +180,7 @@ func newStore(db *database) *Store {
 		ModelScans:   ModelScans{db},
 		Inbox:        Inbox{db},
 		Sockets:      sockets,
-		Mirror:       Mirror{db, &pullState{}},
+		Mirror:       Mirror{db, &unpulledIndex{}},
 		WatchedFiles: WatchedFiles{db},
 		Scopes:       Scopes{properties},
 		db:           db,

@@ -110,19 +110,19 @@ func TestImportCountsCopies(t *testing.T) {
 }
 
 func TestExportAndLiveHistoryMeet(t *testing.T) {
-	live := func(x httpmsg.Exchange) []*Pulled {
+	live := func(x httpmsg.Exchange) []*IncomingRow {
 		x.Time, x.Source, x.Guessed, x.Target = time.Time{}, httpmsg.FromBurp, true, httpmsg.Target{Host: "shop.example", Port: 80}
-		return []*Pulled{{Exchange: x}}
+		return []*IncomingRow{{Exchange: x}}
 	}
 	s, a, b := open(t, t.TempDir()), exchange("/a", 0), exchange("/b", 0)
-	must(s.Mirror.AddPulled(t.Context(), live(a)))
+	pull(t, s, live(a))
 	if added := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{a, b})).Added; added != 1 {
 		t.Errorf("the export added %d, want only the one not pulled", added)
 	}
 	if got := must(s.Exchanges.Get(t.Context(), 1)); got.Guessed || got.Target != a.Target || !got.Time.Equal(a.Time) {
 		t.Errorf("the export did not settle the guess: %+v", got)
 	}
-	first, second := must(s.Mirror.AddPulled(t.Context(), live(b))), must(s.Mirror.AddPulled(t.Context(), live(b)))
+	first, second := pull(t, s, live(b)), pull(t, s, live(b))
 	if first != 0 || second != 1 {
 		t.Errorf("pulling an imported exchange added %d, and its repeat %d; want 0 and 1", first, second)
 	}

@@ -19,7 +19,7 @@ type Options struct {
 	// Proxy is Burp's listener, for ViaProxy, and ProxyCA a file with its certificate, if the settings name one.
 	Proxy, ProxyCA string
 	// Burp is nil when the link is off.
-	Burp *burpapi.Client
+	Burp burpapi.AI
 	// Silence is how long a backend may send nothing before its reply is given up.
 	Silence time.Duration
 	// Ran is called for each program that has ended. It is never nil.

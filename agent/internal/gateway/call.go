@@ -45,8 +45,8 @@ func (c *connection) Call(ctx context.Context, request mcpserver.Request) mcpser
 	about := activity.Record{Trace: activity.NewClientTrace(), Client: label}
 	caller := &clientCall{clients: c.clients, connection: c, request: request, label: label, about: about}
 	defer caller.freeSlot()
-	if link := c.clients.engagement.Link; link != nil { // the tester is at the client's keys, so polls must not thin out
-		link.Touch()
+	if syncer := c.clients.engagement.Syncer; syncer != nil { // the tester is at the client's keys, so polls must not thin out
+		syncer.Touch()
 	}
 	toolCall := c.clients.calls.New(caller, request.Tool, request.Arguments, about)
 	var output tools.Output

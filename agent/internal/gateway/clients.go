@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -14,7 +13,6 @@ import (
 	"belay/agent/internal/gateway/mcpserver"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
-	"belay/burpapi"
 	"belay/internal/engagement"
 	"belay/internal/vault"
 	"belay/privacy"
@@ -70,7 +68,7 @@ func (all *clients) Ready(ctx context.Context) []string {
 // findBurp looks for a Burp that has not answered yet, since this belay may not be the one that polls it.
 func (all *clients) findBurp(ctx context.Context) {
 	burp := all.engagement.Burp
-	if burp == nil || burp.Extension() != "" && !errors.Is(burp.Lacks("status"), burpapi.ErrUnreachable) {
+	if burp == nil || burp.Extension().Reachable {
 		return
 	}
 	all.attaching.Lock()
@@ -80,7 +78,7 @@ func (all *clients) findBurp(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, attachTimeout)
 	defer cancel()
-	_ = burp.Attach(ctx) // each tool that needs Burp gives the reason
+	_ = burp.Connect(ctx) // each tool that needs Burp gives the reason
 	all.attached = time.Now()
 }
 

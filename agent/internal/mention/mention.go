@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"belay/burpapi"
 	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
@@ -38,10 +39,10 @@ var (
 
 // Mentions resolves the mentions in the messages of one engagement.
 type Mentions struct {
-	Store *store.Store
-	Vault *vault.Vault
-	Scope scope.Current
-	Link  *ingest.Link // nil while Burp is off
+	Store  *store.Store
+	Vault  *vault.Vault
+	Scope  scope.Current
+	Syncer *ingest.Syncer // nil while Burp is off
 }
 
 // Resolve returns the exchanges in attach and those that text mentions, and fails if a mentioned finding is
@@ -105,11 +106,11 @@ func (m *Mentions) Pin(ctx context.Context, text string, notice func(string)) (s
 // newest returns the id for @last. It passes over what is out of scope, since a browser talks to others all the time.
 func (m *Mentions) newest(ctx context.Context, notice func(string)) (int64, error) {
 	m.poll(ctx, "history", notice, func(ctx context.Context) error {
-		pulled, err := m.Link.Sync(ctx, func() {})
+		pulled, err := m.Syncer.Sync(ctx, nil)
 		if pulled.Advice != "" { // it is given only once
 			notice(pulled.Advice)
 		}
-		if errors.Is(err, ingest.ErrHeld) {
+		if errors.Is(err, burpapi.ErrHeld) {
 			notice("another belay polls Burp, so @last is the newest that it has stored")
 		}
 		return err
@@ -127,7 +128,7 @@ func (m *Mentions) newest(ctx context.Context, notice func(string)) (int64, erro
 
 func (m *Mentions) newestInInbox(ctx context.Context, notice func(string)) (int64, error) {
 	m.poll(ctx, "inbox", notice, func(ctx context.Context) error {
-		_, err := m.Link.Pull(ctx, ingest.Inbox)
+		_, err := m.Syncer.Pull(ctx, ingest.Inbox)
 		return err
 	})
 	newest, err := m.Store.Inbox.Newest(ctx)
@@ -139,13 +140,13 @@ func (m *Mentions) newestInInbox(ctx context.Context, notice func(string)) (int6
 
 // poll pulls one of Burp's lists. If that fails or takes long, it tells the tester that the store must do.
 func (m *Mentions) poll(ctx context.Context, list string, notice func(string), pull func(context.Context) error) {
-	if m.Link == nil {
+	if m.Syncer == nil {
 		return
 	}
 	waiting, cancel := context.WithTimeout(ctx, pollTimeout)
 	defer cancel()
 	switch err := pull(waiting); {
-	case err == nil, errors.Is(err, ingest.ErrHeld), ctx.Err() != nil:
+	case err == nil, errors.Is(err, burpapi.ErrHeld), ctx.Err() != nil:
 	case waiting.Err() != nil:
 		notice("going on with the stored " + list + ": Burp is slow, and may be asking whether to allow access")
 	default:

@@ -127,7 +127,7 @@ func (r *Registry) optionsFor(m *Model, kind kinds.Kind) backend.Options {
 		Key:          m.key,
 		Proxy:        r.engagement.Settings.Burp.Proxy,
 		ProxyCA:      r.engagement.Settings.Burp.CA,
-		Burp:         r.engagement.Burp,
+		Burp:         r.engagement.BurpAI(),
 		Silence:      maxSilence,
 		Ran:          func(run backend.Run) { m.Ran(run) }, // the supervisor is made later
 	}

@@ -11,6 +11,7 @@ import (
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/backendtest"
 	"belay/burpapi"
+	"belay/burpapi/connect"
 	"belay/config"
 	"belay/internal/demo/standin"
 )
@@ -24,6 +25,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// bothSides lets a test read through the connection that the backend uses.
+type bothSides struct {
+	burpapi.AI
+	burpapi.Source
+}
+
 // attach starts burp-ai-agent, or PortSwigger's extension if answer is nil.
 func attach(t *testing.T, answer analyze) (*standin.Burp, backend.Options) {
 	var options standin.Options
@@ -31,8 +38,9 @@ func attach(t *testing.T, answer analyze) (*standin.Burp, backend.Options) {
 		options.Agent = &standin.Agent{Analyze: answer}
 	}
 	burp, o := must(standin.Start(options)), backendtest.Options(config.Backend{})
-	o.Burp = must(burpapi.NewClient(burpapi.Options{URL: burp.URL()}))
-	t.Cleanup(func() { _, _ = o.Burp.Close(), burp.Close() })
+	client := must(connect.New(burpapi.Options{URL: burp.URL()}))
+	o.Burp = bothSides{client.Actions.AI, client.Source}
+	t.Cleanup(func() { _, _ = client.Close(), burp.Close() })
 	return burp, o
 }
 
@@ -112,7 +120,7 @@ func TestOneConnectionServesChatAndPolling(t *testing.T) {
 		t.Errorf("%d streams, info %+v", burp.Streams(), b.Info())
 	}
 	for range 2 {
-		if _, err := o.Burp.History(t.Context(), 0, 1); err != nil {
+		if err := o.Burp.(bothSides).CheckHistory(t.Context()); err != nil {
 			t.Error(err)
 		}
 		if reply, _, err := backendtest.Ask(t.Context(), b); err != nil || reply.Text != "77" {

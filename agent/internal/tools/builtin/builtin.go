@@ -24,9 +24,10 @@ import (
 // Env is what the tools work with.
 type Env struct {
 	Store    *store.Store
-	Burp     *burpapi.Client // nil when Burp is off
-	Link     *ingest.Link    // likewise
-	Proxy    *burpapi.Proxy  // set when requests go through the listener
+	Burp     burpapi.Source   // nil when Burp is off
+	Syncer   *ingest.Syncer   // likewise
+	Controls burpapi.Controls // likewise
+	Sender   burpapi.Sender   // likewise, unless requests go through the listener
 	Scope    scope.Current
 	Vault    *vault.Vault
 	Settings config.Tools

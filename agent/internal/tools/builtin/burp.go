@@ -66,7 +66,7 @@ func asPolicy(err error) error {
 func (d *desk) do(ctx context.Context, tool string, arguments map[string]any) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, burpPatience)
 	defer cancel()
-	text, err := d.Burp.Do(ctx, tool, arguments)
+	text, err := d.Controls.Run(ctx, tool, arguments)
 	return text, asPolicy(err)
 }
 

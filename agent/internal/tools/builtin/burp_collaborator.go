@@ -1,27 +1,19 @@
 package builtin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/burpapi"
 	"belay/internal/store"
 	"belay/privacy"
 )
 
-// maxPolled of the newest payloads are asked about, since burp-ai-agent takes a call for each.
-const maxPolled = 25
-
-var (
-	customData = regexp.MustCompile(`^[A-Za-z0-9]{0,16}$`)
-	payloadOf  = regexp.MustCompile(`(?m)^(?:payload=|Payload: )(\S+)`)
-	secretOf   = regexp.MustCompile(`(?m)^secret_key=(\S+)`)
-)
+var customData = regexp.MustCompile(`^[A-Za-z0-9]{0,16}$`)
 
 type generateArgs struct {
 	CustomData string   `json:"customData,omitempty"`
@@ -62,50 +54,29 @@ func (d *desk) collaboratorTools() []tools.Tool {
 
 // generate keeps the key that reads a payload's interactions. The model never needs it.
 func (d *desk) generate(ctx context.Context, args generateArgs, _ tools.Running) (tools.Output, error) {
-	arguments := map[string]any{"options": append([]string{}, args.Options...)}
-	if args.CustomData != "" {
-		arguments["customData"] = args.CustomData
-	}
-	text, err := d.do(ctx, "collaborator_generate", arguments)
+	ctx, cancel := context.WithTimeout(ctx, burpPatience)
+	defer cancel()
+	payload, err := d.Controls.NewCollaboratorPayload(ctx, args.CustomData, args.Options)
 	if err != nil {
-		return tools.Output{}, err
+		return tools.Output{}, asPolicy(err)
 	}
-	payload := payloadOf.FindStringSubmatch(text)
-	if payload == nil {
-		return tools.Output{}, errors.New("no payload is in Burp's answer; the tester can check Burp's Collaborator settings")
+	if payload.Key != "" {
+		err = d.Store.Properties.AddLine(ctx, store.Collaborator, payload.Key)
 	}
-	if secret := secretOf.FindStringSubmatch(text); secret != nil {
-		err = d.Store.Properties.AddLine(ctx, store.Collaborator, secret[1])
-	}
-	return tools.Text("payload=" + payload[1] + "\ncollaborator_poll lists the calls to it"), err
+	return tools.Text("payload=" + payload.Host + "\ncollaborator_poll lists the calls to it"), err
 }
 
 func (d *desk) poll(ctx context.Context, args pollArgs) (string, error) {
-	keys := []string{""} // PortSwigger's extension has one client for all payloads
-	if d.Burp.Extension() == "burp-ai-agent" {
-		kept, err := d.Store.Properties.Get(ctx, store.Collaborator)
-		if err != nil {
-			return "", err
-		}
-		keys = strings.Fields(string(kept))
-		keys = keys[max(0, len(keys)-maxPolled):]
-		if args.SecretKey != "" && !holdsStandIn(args.SecretKey) && !slices.Contains(keys, args.SecretKey) {
-			keys = append(keys, args.SecretKey)
-		}
+	kept, err := d.Store.Properties.Get(ctx, store.Collaborator)
+	if err != nil {
+		return "", err
 	}
-	if len(keys) == 0 {
-		return "", errors.New("no payload has been made yet; call collaborator_generate first")
+	poll := burpapi.CollaboratorPoll{Keys: strings.Fields(string(kept)), IncludeHTTP: args.IncludeHTTP}
+	if !holdsStandIn(args.SecretKey) {
+		poll.ExtraKey = args.SecretKey
 	}
-	var found []string
-	var failure error
-	for _, key := range slices.Backward(keys) {
-		text, err := d.do(ctx, "collaborator_poll", map[string]any{"secretKey": key, "includeHttp": args.IncludeHTTP})
-		if failure = cmp.Or(failure, err); err == nil && !strings.HasPrefix(text, "No interactions") {
-			found = append(found, text)
-		}
-	}
-	if failure != nil && found != nil { // Burp gives each interaction once, so none may be dropped
-		found, failure = append(found, "Some payloads could not be polled: "+failure.Error()), nil
-	}
-	return cmp.Or(strings.Join(found, "\n\n"), "No interactions"), failure
+	ctx, cancel := context.WithTimeout(ctx, burpPatience)
+	defer cancel()
+	interactions, err := d.Controls.CollaboratorInteractions(ctx, poll)
+	return interactions, asPolicy(err)
 }

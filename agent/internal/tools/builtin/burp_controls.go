@@ -7,6 +7,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/burpapi"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/privacy"
@@ -69,7 +70,7 @@ func (d *desk) controlTools() []tools.Tool {
 				return nil
 			},
 			Run: func(ctx context.Context, args editorArgs, _ tools.Running) (tools.Output, error) {
-				_, err := d.stage(ctx, "editor_set", []gate.Request{{Bytes: args.Text}}, nil)
+				_, err := d.stage(ctx, burpapi.Tool{Name: "editor_set", Takes: burpapi.Text}, []gate.Request{{Bytes: args.Text}}, nil)
 				return tools.Text("Editor text has been set"), err
 			},
 		}),
@@ -108,6 +109,6 @@ func (d *desk) compare(ctx context.Context, args comparerArgs, _ tools.Running) 
 	for _, item := range args.Items {
 		items = append(items, gate.Request{Bytes: item})
 	}
-	_, err := d.stage(ctx, "comparer_send", items, nil)
+	_, err := d.stage(ctx, burpapi.Tool{Name: "comparer_send", Takes: burpapi.Texts}, items, nil)
 	return tools.Text(fmt.Sprintf("Sent %d item(s) to Comparer", len(items))), err
 }

@@ -8,6 +8,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/burpapi"
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )
@@ -94,7 +95,7 @@ func checkSeeds(call *gate.Call, argument string, seeds []string) error {
 func (d *desk) prepareAudit(ctx context.Context, call *gate.Call, requests []string, to targetArgs) error {
 	err := checkSeeds(call, "requests", requests)
 	for i := 0; i < len(requests) && err == nil; i++ {
-		err = d.addRaw(ctx, call, requestArgs{requests[i], to}, d.settleFor(ctx, call.Tool.Name))
+		err = d.addRaw(ctx, call, requestArgs{requests[i], to}, d.settleFor(ctx, burpapi.Tool{Name: call.Tool.Name, Takes: burpapi.RawRequests}))
 	}
 	return err
 }
@@ -104,7 +105,7 @@ func (d *desk) audit(ctx context.Context, run tools.Running, arguments map[strin
 		text, err := d.do(ctx, run.Tool.Name, arguments)
 		return tools.Text(text), err
 	}
-	text, err := d.stage(ctx, run.Tool.Name, run.Requests, arguments)
+	text, err := d.stage(ctx, burpapi.Tool{Name: run.Tool.Name, Takes: burpapi.RawRequests}, run.Requests, arguments)
 	return tools.Text(text), err
 }
 

@@ -8,24 +8,17 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/burpapi"
 	"belay/privacy"
 )
-
-// position is Intruder's own mark before and after a payload.
-const position = "§"
 
 // marksMayFail is for the card and the result. Neither extension promises to read the marks.
 const marksMayFail = "Burp may ignore the § marks; check the payload positions in Intruder before starting the attack"
 
-type point struct {
-	Start int `json:"start"`
-	End   int `json:"end"`
-}
-
 type intruderArgs struct {
 	repeaterArgs
-	Points []point `json:"insertionPoints,omitempty"`
-	Mode   string  `json:"mode,omitempty"`
+	Points []burpapi.Position `json:"insertionPoints,omitempty"`
+	Mode   string             `json:"mode,omitempty"`
 }
 
 func (e Env) intruderTools() []tools.Tool {
@@ -53,40 +46,35 @@ func (e Env) intruderTools() []tools.Tool {
 
 // prepareIntruder turns offsets into marks, which stay in place while values are restored and the request is repaired.
 func (e Env) prepareIntruder(ctx context.Context, args intruderArgs, call *gate.Call) error {
-	slices.SortFunc(args.Points, func(a, b point) int { return a.Start - b.Start })
+	slices.SortFunc(args.Points, func(a, b burpapi.Position) int { return a.Start - b.Start })
 	var marked strings.Builder
 	at := 0
 	for _, p := range args.Points {
 		if p.Start < at || p.End < p.Start || p.End > len(args.Content) {
 			return errors.New("insertionPoints must lie within content, and not overlap; take them from insertion_points")
 		}
-		marked.WriteString(args.Content[at:p.Start] + position + args.Content[p.Start:p.End] + position)
+		marked.WriteString(args.Content[at:p.Start] + burpapi.PositionMark + args.Content[p.Start:p.End] + burpapi.PositionMark)
 		at = p.End
 	}
 	args.Content = marked.String() + args.Content[at:]
-	if err := e.prepareRaw(ctx, call, args.requestArgs, e.settleFor(ctx, call.Tool.Name)); err != nil {
+	if err := e.prepareRaw(ctx, call, args.requestArgs, e.settleFor(ctx, burpapi.Tool{Name: call.Tool.Name, Takes: burpapi.MarkedRequest})); err != nil {
 		return err
 	}
 	only := call.Requests[0]
-	if strings.Count(only.Bytes, position)%2 != 0 {
+	if strings.Count(only.Bytes, burpapi.PositionMark)%2 != 0 {
 		return errors.New("a § has no partner; put one before and one after each payload position")
 	}
 	if e.sendsMarks(call.Tool.Name, only) {
 		call.Remark(marksMayFail)
 	}
 	// Intruder takes the marks out, so /ad§min§ is /admin.
-	only.Bytes, _ = unmarked(only.Bytes)
+	only.Bytes, _ = burpapi.SplitPositions(only.Bytes)
 	_, err := e.Gate.Judge(ctx, gate.Call{Tool: call.Tool, Requests: []gate.Request{only}})
 	return err
 }
 
-// takesOffsets reports whether a tool can be given positions apart from the request. Only one of burp-ai-agent's can.
-func (e Env) takesOffsets(tool string) bool {
-	return tool == "intruder_prepare" && e.Burp.Extension() == "burp-ai-agent"
-}
-
 func (e Env) sendsMarks(tool string, r gate.Request) bool {
-	return !e.takesOffsets(tool) && strings.Contains(r.Bytes, position)
+	return !e.Controls.KeepsPositions(tool) && strings.Contains(r.Bytes, burpapi.PositionMark)
 }
 
 func (e Env) openIntruder(ctx context.Context, args intruderArgs, run tools.Running) (tools.Output, error) {
@@ -95,25 +83,9 @@ func (e Env) openIntruder(ctx context.Context, args intruderArgs, run tools.Runn
 	if e.sendsMarks(tool, r) {
 		result += ". " + marksMayFail
 	}
-	if e.takesOffsets(tool) {
-		if r.Bytes, more["insertionPoints"] = unmarked(r.Bytes); args.Mode != "" {
-			more["mode"] = args.Mode
-		}
-	} else {
-		r.Bytes = strings.ReplaceAll(r.Bytes, position, "\xa7") // Burp knows the mark as one byte
+	if args.Mode != "" {
+		more["mode"] = args.Mode
 	}
-	_, err := e.stage(ctx, tool, []gate.Request{r}, more)
+	_, err := e.stage(ctx, burpapi.Tool{Name: tool, Takes: burpapi.MarkedRequest}, []gate.Request{r}, more)
 	return tools.Text(result), err
-}
-
-func unmarked(marked string) (string, []point) {
-	var plain strings.Builder
-	points := []point{}
-	for i, piece := range strings.Split(marked, position) {
-		if i%2 == 1 {
-			points = append(points, point{plain.Len(), plain.Len() + len(piece)})
-		}
-		plain.WriteString(piece)
-	}
-	return plain.String(), points
 }

@@ -103,10 +103,10 @@ func (e Env) lacksList(l storedList) error {
 // refresh pulls a list, and returns a line for the model if the store must do.
 func (e Env) refresh(ctx context.Context, list ingest.List) (stale string, err error) {
 	why := errors.New("the link to Burp is off")
-	if e.Link != nil {
+	if e.Syncer != nil {
 		waiting, cancel := context.WithTimeout(ctx, listPatience)
 		defer cancel()
-		if _, why = e.Link.Pull(waiting, list); why != nil && waiting.Err() != nil {
+		if _, why = e.Syncer.Pull(waiting, list); why != nil && waiting.Err() != nil {
 			why = errors.New("no answer came in time; Burp may be asking the tester whether to allow access")
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
-	"belay/burpapi"
 	"belay/privacy"
 )
 
@@ -58,10 +57,10 @@ func (e Env) extension() string {
 	switch {
 	case e.Burp == nil:
 		return "none (switched off)"
-	case e.Burp.Extension() == "" || errors.Is(e.Burp.Lacks("status"), burpapi.ErrUnreachable):
+	case !e.Burp.Extension().Reachable:
 		return "none (not attached)"
 	}
-	return e.Burp.Extension()
+	return e.Burp.Extension().Name
 }
 
 func (e Env) countVisible(ctx context.Context) (count int, err error) {

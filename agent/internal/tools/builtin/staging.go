@@ -10,6 +10,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/burpapi"
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )
@@ -68,7 +69,7 @@ func (e Env) stagingTools() []tools.Tool {
 			Description: privacy.Fixed("Put an HTTP/2 request in Burp Repeater, unsent. pseudoHeaders has method and path."),
 			Tier:        gate.ConfirmEach, Unsafe: true, Source: tools.FromBurp, Unavailable: e.lacks(tab2),
 			Prepare: func(ctx context.Context, args repeater2Args, call *gate.Call) error {
-				return e.prepareHTTP2(ctx, call, args.http2Args, e.settleFor(ctx, tab2))
+				return e.prepareHTTP2(ctx, call, args.http2Args, e.settleFor(ctx, burpapi.Tool{Name: tab2, Takes: burpapi.HTTP2Request}))
 			},
 			Run: func(ctx context.Context, args repeater2Args, run tools.Running) (tools.Output, error) {
 				return e.openTab(ctx, args.tabArgs, run)
@@ -96,16 +97,16 @@ func replaced(content string, replacements map[string]string) (string, error) {
 }
 
 // tabFor prefers the extension's tool for HTTP/2, if the request is that and there is one.
-func (e Env) tabFor(raw []byte) string {
+func (e Env) tabFor(raw []byte) burpapi.Tool {
 	if httpmsg.Parse(raw).Version() == "HTTP/2" && e.Burp.Lacks(tab2) == nil {
-		return tab2
+		return burpapi.Tool{Name: tab2, Takes: burpapi.HTTP2Request}
 	}
-	return tab
+	return burpapi.Tool{Name: tab, Takes: burpapi.RawRequest}
 }
 
 func (e Env) settleTab(ctx context.Context) settler {
 	return func(target httpmsg.Target, raw []byte) ([]byte, error) {
-		if err := e.Burp.Attach(ctx); err != nil {
+		if err := e.Burp.Connect(ctx); err != nil {
 			return nil, err
 		}
 		return e.settleFor(ctx, e.tabFor(raw))(target, raw)
@@ -118,13 +119,13 @@ func (e Env) openTab(ctx context.Context, args tabArgs, run tools.Running) (tool
 }
 
 // stage hands Burp approved requests, which share one destination.
-func (e Env) stage(ctx context.Context, tool string, requests []gate.Request, more map[string]any) (string, error) {
+func (e Env) stage(ctx context.Context, tool burpapi.Tool, requests []gate.Request, more map[string]any) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, burpPatience)
 	defer cancel()
 	var raw [][]byte
 	for _, r := range requests {
 		raw = append(raw, []byte(r.Bytes))
 	}
-	text, err := e.Burp.Stage(ctx, tool, requests[0].Target, raw, more)
+	text, err := e.Controls.Stage(ctx, burpapi.Staged{Tool: tool, Target: requests[0].Target, Contents: raw, Arguments: more})
 	return text, asPolicy(err)
 }

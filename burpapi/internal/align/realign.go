@@ -1,0 +1,134 @@
+package align
+
+import (
+	"context"
+	"slices"
+
+	"belay/burpapi"
+)
+
+// realign follows a history whose rows are not where they were. It reads all of it, and stores
+// nothing before it has decided that the project is the same.
+func (p *pull) realign(ctx context.Context) error {
+	a, err := p.align(ctx, p.known)
+	if err != nil || p.result.Undecided {
+		return err
+	}
+	order := p.pager.Order()
+	reordered := a.reordered(order.NewestFirst)
+	if !reordered {
+		a.dismissStrays()
+	}
+	evidence, err := gatherEvidence(ctx, p.history, p.scopes, a)
+	if err != nil {
+		return err
+	}
+	if !evidence.sameProject() {
+		// With nothing to take in there is nothing to ask yet. The known rows stay, to compare the next rows with.
+		p.result.Undecided = !p.scopes.changed() && !slices.ContainsFunc(a.listed, a.bringsNews)
+		if p.result.Undecided {
+			return nil
+		}
+		return burpapi.ErrOtherProject
+	}
+	for _, taken := range a.taken {
+		if !taken {
+			p.result.Deleted++
+		}
+	}
+	if reordered {
+		p.result.Advice = order.Advice
+	}
+	return p.apply(ctx, a)
+}
+
+// resume takes in a history that the tester has accepted, which may be that of a project that Burp held before.
+func (p *pull) resume(ctx context.Context, archived []burpapi.Entry) error {
+	a, err := p.align(ctx, archived)
+	if err != nil || p.result.Undecided {
+		return err
+	}
+	seenBefore := slices.ContainsFunc(a.listed, func(row listedRow) bool { return row.match != isNew && !row.Background })
+	if !seenBefore { // then the browser has only made the same requests again
+		for i := range a.listed {
+			a.listed[i].match = isNew
+		}
+	}
+	return p.apply(ctx, a)
+}
+
+// align reads the whole history, keeps only its fingerprints, and matches those with the known rows.
+func (p *pull) align(ctx context.Context, known []burpapi.Entry) (a *alignment, err error) {
+	p.realigned = true
+	a = newAlignment(&p.recognizer, known)
+	next := p.walker().fromOldest()
+	clientScopes := p.scopes.narrow()
+	var read []burpapi.Entry
+	for more := true; more; {
+		var rows []*shownRow
+		rows, more, err = next(ctx, read)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			a.add(row, cluesOf(row.traffic(), clientScopes))
+			read = append(read, burpapi.Entry{Fingerprint: row.Fingerprint})
+		}
+	}
+	p.result.Undecided = len(read) == 0
+	a.preferIdentical()
+	return a, p.failed
+}
+
+// apply numbers the rows anew as the alignment has listed them, and reads the history again from the first row that is
+// new or has changed. The survivors are stored first, so that a pull that is cut off doubles nothing later.
+func (p *pull) apply(ctx context.Context, a *alignment) error {
+	expected := make([]burpapi.Entry, len(a.listed))
+	var survivors []burpapi.Entry
+	first := len(a.listed)
+	for i, row := range a.listed {
+		expected[i] = burpapi.Entry{ID: int64(i + 1), Fingerprint: row.Fingerprint}
+		if a.bringsNews(row) {
+			first = min(first, i)
+		}
+		if row.match == isNew {
+			continue
+		}
+		expected[i].ExchangeID = a.known[row.match].ExchangeID
+		if a.bringsNews(row) { // the row keeps its old fingerprint until its news are stored
+			expected[i].Fingerprint = a.known[row.match].Fingerprint
+		}
+		survivors = append(survivors, expected[i])
+	}
+	if err := p.history.Replace(ctx, survivors); err != nil || first == len(a.listed) {
+		return err
+	}
+	return p.saveFrom(ctx, a, expected, first)
+}
+
+// saveFrom stores the history from an index on, as long as it is what was expected.
+func (p *pull) saveFrom(ctx context.Context, a *alignment, expected []burpapi.Entry, first int) error {
+	next := p.walker().fromOldest()
+	saved := slices.Clone(expected[:first])
+	for {
+		rows, more, err := next(ctx, saved)
+		if err != nil {
+			return err
+		}
+		from := min(len(saved), len(expected))
+		ahead := expected[from:min(len(expected), from+len(rows))]
+		if !p.startsWith(rows, ahead) || !more && from+len(rows) < len(expected) {
+			return errShifted
+		}
+		entries, err := p.saveAfter(ctx, int64(len(saved)), rows, func(i int) (burpapi.Entry, bool) {
+			if i >= len(ahead) || a.listed[from+i].match == isNew {
+				return burpapi.Entry{}, false
+			}
+			return ahead[i], true
+		})
+		if err != nil || !more {
+			return err
+		}
+		saved = append(saved, entries...)
+	}
+}

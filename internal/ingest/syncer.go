@@ -1,0 +1,231 @@
+// Package ingest brings traffic and scope into the store, from files and from a running Burp.
+//
+// [Import] reads one file, [Paste] pasted requests, and a [Folder] the files that appear in a folder.
+// A [Syncer] copies what a burpapi.Source holds, and a [Watcher] runs the Syncer in the background.
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"belay/burpapi"
+	"belay/internal/store"
+	"belay/internal/wait"
+)
+
+// slowAfter is when the tester is told what a sync is waiting for.
+const slowAfter = 1500 * time.Millisecond
+
+var errUndecided = errors.New("the history in Burp is empty, or too short for belay to tell whose project it holds")
+
+// Pulled counts what one sync found.
+type Pulled struct {
+	Added      int
+	Cut        int    // new rows that Burp cut short
+	Unreadable int    // new rows with no request in them
+	Deleted    int    // rows gone from Burp; their exchanges stay
+	Advice     string // lines for the tester, each of which a Syncer gives only once
+}
+
+// Warnings returns a sentence for each thing in a sync that was not a whole new row.
+func (p Pulled) Warnings() []string {
+	var sentences []string
+	add := func(format string, count int) {
+		if count > 0 {
+			sentences = append(sentences, fmt.Sprintf(format, count))
+		}
+	}
+	add(`cut short by Burp: %d; "Save items" in Burp exports them whole`, p.Cut)
+	add("items from Burp with no request in them, skipped: %d", p.Unreadable)
+	add("rows deleted in Burp: %d; belay keeps its copies", p.Deleted)
+	if p.Advice != "" {
+		sentences = append(sentences, strings.Split(p.Advice, "\n")...)
+	}
+	return sentences
+}
+
+// A Syncer copies one Burp's history, scope and lists into one store. It lets nothing in
+// while Burp may hold another client's project. It is safe for concurrent use.
+type Syncer struct {
+	store    *store.Store
+	source   burpapi.Source
+	follower burpapi.Follower
+	lock     syncLock
+	pace     *pace
+
+	syncing wait.Lock // guards history and advised
+	history *history
+	advised []string
+
+	confirmedOn atomic.Int64          // the connection on which Burp was last known to hold this project
+	doubt       atomic.Pointer[error] // why the last sync left the project unsure, or a nil error; nil before the first sync
+
+	lists [listCount]listState
+	inbox inboxReader // guarded by the lock of the list Inbox
+}
+
+// NewSyncer returns a syncer that has not connected yet.
+func NewSyncer(st *store.Store, source burpapi.Source) *Syncer {
+	s := &Syncer{
+		store:   st,
+		source:  source,
+		lock:    newSyncLock(st.Dir()),
+		pace:    newPace(),
+		syncing: wait.NewLock(),
+		history: &history{store: st},
+		inbox:   inboxReader{store: st, source: source},
+	}
+	s.follower = source.Follow(s.history)
+	for list := range s.lists {
+		s.lists[list].pulling = wait.NewLock()
+	}
+	return s
+}
+
+// Touch says that somebody is reading the history. If polling had backed off for want of readers, a Watcher polls now.
+func (s *Syncer) Touch() { s.pace.touch() }
+
+// Release lets another process sync the engagement, until the next Sync here.
+func (s *Syncer) Release() error { return s.lock.release() }
+
+// Sync reads Burp's scope and whatever is new in its history. If that takes long, it calls slow from another goroutine,
+// once for each reason that it can give the tester; slow may be nil. If another process syncs the engagement,
+// or has the extension to itself, the error is burpapi.ErrHeld.
+func (s *Syncer) Sync(ctx context.Context, slow func(why string)) (Pulled, error) {
+	if err := s.lock.acquire(); err != nil {
+		return Pulled{}, err
+	}
+	stop := s.whileSlow(slow)
+	pulled, err := s.syncAlone(ctx)
+	stop() // learning secrets is belay's own delay, not Burp's
+	if err != nil {
+		return pulled, err
+	}
+	return pulled, s.store.Sightings.Learn(ctx)
+}
+
+// Accept answers burpapi.ErrOtherProject: the next Sync takes Burp's history as this engagement's.
+func (s *Syncer) Accept(ctx context.Context) error {
+	if err := s.lock.acquire(); err != nil {
+		return err
+	}
+	if err := s.syncing.Lock(ctx); err != nil {
+		return err
+	}
+	defer s.syncing.Unlock()
+	return s.store.Mirror.Archive(ctx)
+}
+
+func (s *Syncer) syncAlone(ctx context.Context) (Pulled, error) {
+	if err := s.syncing.Lock(ctx); err != nil {
+		return Pulled{}, err
+	}
+	defer s.syncing.Unlock()
+	result, err := s.syncScopeAndHistory(ctx)
+	s.pace.addCost(result.Cost)
+	doubt := err
+	if err == nil && result.Undecided {
+		doubt = errUndecided
+	}
+	s.doubt.Store(&doubt)
+	if doubt == nil {
+		s.confirmedOn.Store(s.source.Extension().Connection)
+	}
+	pulled, advice := s.history.takeTally()
+	advice = slices.DeleteFunc(advice, func(text string) bool { return slices.Contains(s.advised, text) })
+	s.advised = append(s.advised, advice...)
+	pulled.Advice = strings.Join(advice, "\n")
+	pulled.Deleted = result.Deleted
+	return pulled, err
+}
+
+func (s *Syncer) syncScopeAndHistory(ctx context.Context) (result burpapi.SyncResult, err error) {
+	scope, scopeErr := s.source.Scope(ctx)
+	if scopeErr != nil && !errors.Is(scopeErr, burpapi.ErrDenied) && !errors.Is(scopeErr, burpapi.ErrUnreachable) {
+		scope, scopeErr = s.source.Scope(ctx) // the first call after a restart of Burp finds the old connection
+	}
+	if errors.Is(scopeErr, burpapi.ErrHeld) { // then the belay that has the extension must be free to sync
+		return result, errors.Join(scopeErr, s.Release())
+	}
+	if errors.Is(scopeErr, burpapi.ErrUnreachable) {
+		return result, scopeErr
+	}
+	// Another project's scope must not become this client's, so it waits for
+	// the history to match, unless there is no history to match.
+	first, err := s.store.Mirror.IsEmpty(ctx)
+	if err != nil {
+		return result, err
+	}
+	if first && scopeErr == nil {
+		scopeErr = s.store.Scopes.Save(ctx, store.BurpScope, scope)
+	}
+	storedScope, err := s.store.Properties.Get(ctx, store.BurpScope)
+	if err != nil {
+		return result, err
+	}
+	result, err = s.follower.Sync(ctx, burpapi.SyncOptions{StoredScope: storedScope, Scope: scope, Reconnected: s.reconnected()})
+	s.history.advise(result.Advice)
+	if err != nil {
+		return result, err
+	}
+	if !first && !result.Undecided && scopeErr == nil {
+		scopeErr = s.store.Scopes.Save(ctx, store.BurpScope, scope)
+	}
+	if errors.Is(scopeErr, burpapi.ErrDenied) { // an extension may deny the scope by default
+		s.history.advise(s.source.Extension().ScopeAdvice)
+	} else if scopeErr != nil {
+		return result, fmt.Errorf("the history was pulled, but not Burp's scope: %w", scopeErr)
+	}
+	return result, nil
+}
+
+func (s *Syncer) reconnected() bool { return s.source.Extension().Connection != s.confirmedOn.Load() }
+
+// projectConfirmed reports whether the last sync has shown that Burp holds this engagement's project.
+func (s *Syncer) projectConfirmed() bool {
+	doubt := s.doubt.Load()
+	return doubt != nil && *doubt == nil
+}
+
+// confirmProject syncs to make sure that Burp holds this engagement's project. After a denial it does not ask Burp again.
+func (s *Syncer) confirmProject(ctx context.Context) error {
+	if last := s.doubt.Load(); last != nil && errors.Is(*last, burpapi.ErrDenied) {
+		return *last
+	}
+	if _, err := s.Sync(ctx, nil); err != nil {
+		return err
+	}
+	return *s.doubt.Load()
+}
+
+// whileSlow calls slow whenever there is a new reason for the wait, until stop is called.
+func (s *Syncer) whileSlow(slow func(why string)) (stop func()) {
+	if slow == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		var given []string
+		for wait.For(ctx, slowAfter) == nil {
+			why := s.source.DialogHint(burpapi.HistoryTool)
+			if why == "" || !s.follower.Stalled() {
+				why = "reading Burp's history, which takes a while when it is long"
+			}
+			if !slices.Contains(given, why) {
+				given = append(given, why)
+				slow(why)
+			}
+		}
+	})
+	return func() {
+		cancel()
+		watching.Wait()
+	}
+}

@@ -1,0 +1,344 @@
+package ingest_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"belay/burpapi"
+	"belay/burpapi/connect"
+	"belay/internal/demo/standin"
+	"belay/internal/httpmsg"
+	"belay/internal/ingest"
+	"belay/internal/store"
+)
+
+// What the adapters tell the tester.
+const (
+	historyHint = `waiting for Burp, which may be asking whether to allow access; choose "Always allow HTTP history" there`
+	inboxHint   = `waiting for Burp, which may be asking whether to allow access to its Organizer items; choose "Always allow" there`
+	scopeAdvice = "Burp's scope cannot be read; enable project_options_get in burp-ai-agent's MCP tools, " +
+		"or set [scope] in belay's settings"
+	privacyAdvice = "burp-ai-agent's privacy mode spoils items"
+)
+
+// A rig is an engagement linked to a stand-in Burp.
+type rig struct {
+	*testing.T
+	options standin.Options
+	burp    *standin.Burp
+	store   *store.Store
+	source  burpapi.Source
+	syncer  *ingest.Syncer
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func newRig(t *testing.T, o standin.Options) *rig {
+	r := &rig{T: t, options: o}
+	r.startBurp()
+	r.open(t.TempDir())
+	return r
+}
+
+// startBurp starts Burp with an empty history, where it was before.
+func (r *rig) startBurp() {
+	burp, err := standin.Start(r.options)
+	r.must(err)
+	r.Cleanup(func() { _ = burp.Close() })
+	r.burp, r.options.Addr = burp, strings.TrimPrefix(burp.URL(), "http://")
+}
+
+func (r *rig) restartBurp() {
+	r.must(r.burp.Close())
+	r.startBurp()
+}
+
+func (r *rig) open(dir string) {
+	st, err := store.Open(r.Context(), dir)
+	r.must(err)
+	client, err := connect.New(burpapi.Options{URL: r.burp.URL()})
+	r.must(err)
+	syncer := ingest.NewSyncer(st, client.Source)
+	r.Cleanup(func() { r.must(errors.Join(syncer.Release(), client.Close(), st.Close())) })
+	r.store = st
+	r.source = client.Source
+	r.syncer = syncer
+}
+
+// another is a second belay in the same engagement.
+func (r *rig) another() *rig {
+	other := *r
+	other.open(r.store.Dir())
+	return &other
+}
+
+func bothGenerations(t *testing.T, test func(*rig)) {
+	t.Run("1.3.0", func(t *testing.T) { test(newRig(t, standin.Options{})) })
+	t.Run("newer", func(t *testing.T) { test(newRig(t, standin.Options{Newer: true})) })
+}
+
+func bothExtensions(t *testing.T, test func(*rig)) {
+	bothGenerations(t, test)
+	t.Run("agent", func(t *testing.T) { test(newRig(t, standin.Options{Agent: &standin.Agent{}})) })
+}
+
+func get(name string) []byte {
+	return fmt.Appendf(nil, "GET /%s HTTP/1.1\r\nHost: shop.example\r\n\r\n", name)
+}
+
+func ok(body string) []byte { return []byte("HTTP/1.1 200 OK\r\n\r\n" + body) }
+
+func numbered(n int) (names []string) {
+	for i := range n {
+		names = append(names, strconv.Itoa(i))
+	}
+	return names
+}
+
+func (r *rig) browse(names ...string) {
+	for _, name := range names {
+		r.burp.Add(get(name), ok(name))
+	}
+}
+
+func (r *rig) sync(want ingest.Pulled) {
+	r.Helper()
+	if got, err := r.syncer.Sync(r.Context(), nil); err != nil || got != want {
+		r.Fatalf("pulled %+v, %v; want %+v", got, err, want)
+	}
+}
+
+func (r *rig) syncFails(want error) error {
+	r.Helper()
+	got, err := r.syncer.Sync(r.Context(), nil)
+	if !errors.Is(err, want) || got != (ingest.Pulled{}) {
+		r.Fatalf("pulled %+v, %v; want %q", got, err, want)
+	}
+	return err
+}
+
+// settled checks that one more sync finds and writes nothing, and what the store holds.
+func (r *rig) settled(names ...string) {
+	r.Helper()
+	before, _ := r.store.Revision(r.Context())
+	r.sync(ingest.Pulled{})
+	if after, err := r.store.Revision(r.Context()); err != nil || after != before {
+		r.Errorf("an idle sync wrote to the store: %v", err)
+	}
+	r.holds(names...)
+}
+
+func (r *rig) holds(names ...string) {
+	r.Helper()
+	var got []string
+	for summary, err := range r.store.Exchanges.Summaries(r.Context(), store.Range{}) {
+		r.must(err)
+		got = append(got, strings.TrimPrefix(summary.Path, "/"))
+	}
+	if !slices.Equal(got, names) {
+		r.Fatalf("the store holds %v; want %v", got, names)
+	}
+}
+
+func (r *rig) exchange(id int64) httpmsg.Exchange {
+	r.Helper()
+	x, err := r.store.Exchanges.Get(r.Context(), id)
+	r.must(err)
+	return x
+}
+
+func TestFirstSyncReadsEveryPage(t *testing.T) {
+	for _, n := range []int{0, 1, 100, 101, 200, 250} {
+		r := newRig(t, standin.Options{Newer: n%100 == 0})
+		r.browse(numbered(n)...)
+		r.sync(ingest.Pulled{Added: n})
+		r.browse("next")
+		r.sync(ingest.Pulled{Added: 1})
+		r.settled(append(numbered(n), "next")...)
+	}
+}
+
+func TestIdenticalRowsStayApart(t *testing.T) {
+	bothExtensions(t, func(r *rig) {
+		r.browse("a", "a")
+		r.sync(ingest.Pulled{Added: 2})
+		r.browse("a", "b")
+		r.sync(ingest.Pulled{Added: 2})
+		r.burp.Delete(0)
+		r.browse("c")
+		r.sync(ingest.Pulled{Added: 1, Deleted: 1})
+		r.settled("a", "a", "a", "b", "c")
+	})
+}
+
+func TestCutAndUnreadableRowsAreCountedOnce(t *testing.T) {
+	bothGenerations(t, func(r *rig) {
+		r.burp.Add(nil, nil)
+		r.burp.Add(get("long"), ok(strings.Repeat("x", 6000)))
+		r.sync(ingest.Pulled{Added: 1, Cut: 1, Unreadable: 1})
+		r.settled("long")
+		if !r.exchange(1).Partial.Any() {
+			r.Error("the cut row passes for whole")
+		}
+	})
+}
+
+func TestRowInFlightIsAnsweredUnderItsID(t *testing.T) {
+	request := append(get("slow"), strings.Repeat("x", 1500)...)
+	// Beside the second response, the newer generation cuts a request that was whole.
+	for _, body := range []string{"late", strings.Repeat("\x00", 3000)} {
+		bothGenerations(t, func(r *rig) {
+			r.burp.Add(request, nil)
+			r.browse(numbered(20)...)
+			r.sync(ingest.Pulled{Added: 21})
+			r.burp.Answer(0, ok(body))
+			r.sync(ingest.Pulled{})
+			if x := r.exchange(1); !slices.Equal(x.Request, request) || !strings.HasPrefix(string(x.Response), string(ok(body[:4]))) {
+				r.Errorf("#1 is %.60q, %.60q", x.Request, x.Response)
+			}
+			r.burp.Delete(20)
+			r.sync(ingest.Pulled{Deleted: 1})
+			r.settled(append([]string{"slow"}, numbered(20)...)...)
+		})
+	}
+}
+
+func TestRowsThatDifferLateAreNotConfused(t *testing.T) {
+	bothGenerations(t, func(r *rig) {
+		query := string(get("graphql")) + strings.Repeat("x", 2000)
+		r.browse("a")
+		r.burp.Add([]byte(query+"1"), ok(""))
+		r.sync(ingest.Pulled{Added: 2})
+		r.burp.Delete(1)
+		r.burp.Add([]byte(query+"2"), ok(""))
+		r.sync(ingest.Pulled{Added: 1, Deleted: 1})
+		r.settled("a", "graphql", "graphql")
+	})
+}
+
+func TestDeletedRowsDoubleAndHideNothing(t *testing.T) {
+	const n = 210
+	for name, gone := range map[string]struct{ at, count int }{
+		"start": {0, 1}, "middle": {105, 2}, "end": {n - 1, 1}, "first pages": {0, 200}, "all but the first": {1, n - 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, standin.Options{})
+			r.browse(numbered(n)...)
+			r.sync(ingest.Pulled{Added: n})
+			for range gone.count {
+				r.burp.Delete(gone.at)
+			}
+			r.browse("x", "y")
+			r.sync(ingest.Pulled{Added: 2, Deleted: gone.count})
+			r.settled(append(numbered(n), "x", "y")...)
+		})
+	}
+}
+
+func TestClearedHistoryLosesNothingAndAsks(t *testing.T) {
+	r := newRig(t, standin.Options{})
+	r.browse("a")
+	r.sync(ingest.Pulled{Added: 1})
+	r.burp.Delete(0)
+	r.settled("a")
+	r.browse("b")
+	_ = r.syncFails(burpapi.ErrOtherProject)
+}
+
+func TestBurpStartsLateAndRestarts(t *testing.T) {
+	bothExtensions(t, func(r *rig) {
+		r.must(r.burp.Close())
+		_ = r.syncFails(burpapi.ErrUnreachable)
+		r.startBurp()
+		r.browse("a", "b")
+		r.sync(ingest.Pulled{Added: 2})
+		r.restartBurp()
+		r.settled("a", "b") // the project is not loaded yet
+		r.browse("a", "b", "c")
+		r.sync(ingest.Pulled{Added: 1})
+		r.settled("a", "b", "c")
+	})
+}
+
+func TestDenialIsNotTakenForADeletion(t *testing.T) {
+	var deny atomic.Bool
+	r := newRig(t, standin.Options{Dialog: func(context.Context, string) bool { return !deny.Load() }})
+	for pulled := 0; pulled <= 10; pulled += 10 { // at offset 0, then past it
+		r.browse(numbered(20)[pulled : pulled+10]...)
+		deny.Store(true)
+		_ = r.syncFails(burpapi.ErrDenied)
+		deny.Store(false)
+		r.sync(ingest.Pulled{Added: 10})
+	}
+	r.settled(numbered(20)...)
+}
+
+func TestSyncThatIsDeniedHalfwayResumes(t *testing.T) {
+	var pages atomic.Int32
+	pages.Store(1)
+	r := newRig(t, standin.Options{Dialog: func(context.Context, string) bool { return pages.Add(-1) >= 0 }})
+	r.browse(numbered(150)...)
+	if pulled, err := r.syncer.Sync(t.Context(), nil); !errors.Is(err, burpapi.ErrDenied) || pulled.Added != 100 {
+		t.Fatalf("pulled %+v, %v; want one page and a denial", pulled, err)
+	}
+	pages.Store(100)
+	r.sync(ingest.Pulled{Added: 50})
+	r.settled(numbered(150)...)
+}
+
+func TestAnotherProjectWaitsForAccept(t *testing.T) {
+	r := newRig(t, standin.Options{Scope: []string{"first.example"}})
+	r.burp.Add(get("browser-update"), nil) // fails alike in every project
+	r.browse("a")
+	r.sync(ingest.Pulled{Added: 2})
+	r.options.Scope = []string{"second.example"}
+	r.restartBurp()
+	r.settled("browser-update", "a")
+	r.burp.Add(get("browser-update"), nil)
+	r.browse("x")
+	_ = r.syncFails(burpapi.ErrOtherProject)
+	r.holds("browser-update", "a")
+	r.inScope(nil, "first")
+	r.must(r.syncer.Accept(t.Context()))
+	r.sync(ingest.Pulled{Added: 2})
+	r.settled("browser-update", "a", "browser-update", "x")
+	r.inScope(nil, "second")
+}
+
+func TestRowsWithNoResponseShownStillOverlap(t *testing.T) {
+	bothGenerations(t, func(r *rig) {
+		r.browse("a")
+		r.burp.Add(append(get("upload"), strings.Repeat("x", 6000)...), ok(""))
+		r.sync(ingest.Pulled{Added: 2, Cut: 1})
+		r.burp.Delete(0)
+		r.sync(ingest.Pulled{Deleted: 1})
+	})
+}
+
+func TestOneProcessPolls(t *testing.T) {
+	first := newRig(t, standin.Options{})
+	second := first.another()
+	first.browse("a")
+	first.sync(ingest.Pulled{Added: 1})
+	if err := second.syncFails(burpapi.ErrHeld); !strings.Contains(err.Error(), strconv.Itoa(os.Getpid())) {
+		t.Errorf("%q does not name the holder", err)
+	}
+	if err := second.syncer.Accept(t.Context()); !errors.Is(err, burpapi.ErrHeld) {
+		t.Errorf("Accept gave %v", err)
+	}
+	first.must(first.syncer.Release())
+	second.settled("a")
+	_ = first.syncFails(burpapi.ErrHeld)
+}
