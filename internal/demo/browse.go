@@ -21,11 +21,12 @@ var (
 func (d *Demo) browse() error {
 	alice := &browser{demo: d}
 	d.alice = alice
-	for _, path := range []string{"/", "/static/app.js", "/static/logo.png", "/go?to=/catalogue", "/catalogue", "/search?q=%3Cb%3Erope", "/reviews"} {
+	pages := []string{"/", "/static/app.js", "/static/logo.png", "/go?to=/catalogue", "/catalogue", "/search?q=%3Cb%3Erope", "/reviews"}
+	for _, path := range pages {
 		alice.get(path)
 	}
 	alice.logIn("alice")
-	alice.get(first(newsletter, alice.get("/api/me")))
+	alice.get(firstMatch(newsletter, alice.get("/api/me")))
 	alice.get("/api/me", "Origin: https://partner.example")
 	for _, path := range []string{"/api/orders", "/api/orders/1041", "/api/orders/latest"} {
 		alice.get(path)
@@ -34,7 +35,7 @@ func (d *Demo) browse() error {
 	bob := &browser{demo: d}
 	bob.logIn("bob")
 	bob.get("/api/orders")
-	token := first(accessToken, bob.send(http.MethodPost, "/api/token", ""))
+	token := firstMatch(accessToken, bob.send(http.MethodPost, "/api/token", ""))
 	app := &browser{demo: d}
 	app.get("/api/me", "Authorization: Bearer "+token)
 	return cmp.Or(alice.err, bob.err, app.err)
@@ -47,7 +48,7 @@ func (d *Demo) BrowseFurther() error {
 	return d.alice.err
 }
 
-func first(pattern *regexp.Regexp, body string) string {
+func firstMatch(pattern *regexp.Regexp, body string) string {
 	return append(pattern.FindStringSubmatch(body), "", "")[1]
 }
 
@@ -59,7 +60,7 @@ type browser struct {
 }
 
 func (b *browser) logIn(user string) {
-	form := url.Values{"csrf_token": {first(formToken, b.get("/login"))}, "user": {user}, "password": {b.demo.Shop.Password(user)}}
+	form := url.Values{"csrf_token": {firstMatch(formToken, b.get("/login"))}, "user": {user}, "password": {b.demo.Shop.Password(user)}}
 	b.send(http.MethodPost, "/login", form.Encode(), "Content-Type: application/x-www-form-urlencoded")
 }
 
@@ -68,7 +69,8 @@ func (b *browser) get(path string, headers ...string) string {
 }
 
 func (b *browser) send(method, path, body string, headers ...string) string {
-	head := append([]string{method + " " + path + " HTTP/1.1", "Host: " + b.demo.Target.Authority(), "User-Agent: Mozilla/5.0 (demo)"}, headers...)
+	head := []string{method + " " + path + " HTTP/1.1", "Host: " + b.demo.Target.Authority(), "User-Agent: Mozilla/5.0 (demo)"}
+	head = append(head, headers...)
 	head = append(head, "Referer: "+b.demo.Target.URL("/"))
 	if b.cookie != "" {
 		head = append(head, "Cookie: "+b.cookie)

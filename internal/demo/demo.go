@@ -26,7 +26,7 @@ type Demo struct {
 	alice  *browser
 }
 
-// Start starts both, and browses the shop as alice and as bob. The scope
+// Start starts the shop and the stand-in, and browses the shop as alice and as bob. The scope
 // and the only route of the stand-in are the shop.
 func Start(o standin.Options) (*Demo, error) { return start(o, shop.New(false)) }
 
@@ -42,8 +42,10 @@ func start(o standin.Options, s *shop.Shop) (*Demo, error) {
 	d := &Demo{Shop: s}
 	d.server = &http.Server{Handler: d.Shop, ReadHeaderTimeout: time.Minute}
 	go func() { _ = d.server.Serve(listener) }()
-	if d.Target, _, err = httpmsg.SplitURL("http://" + address); err == nil {
-		o.Scope, o.Routes = []string{d.Target.URL("/")}, map[string]string{address: address}
+	d.Target, _, err = httpmsg.SplitURL("http://" + address)
+	if err == nil {
+		o.Scope = []string{d.Target.URL("/")}
+		o.Routes = map[string]string{address: address}
 		d.Burp, err = standin.Start(o)
 	}
 	if err != nil {
@@ -56,7 +58,7 @@ func start(o standin.Options, s *shop.Shop) (*Demo, error) {
 }
 
 // Fill pulls the history into a store, and then imports Burp's export of it. That
-// settles the scheme: while it is a guess, no secret may be sent over plain HTTP.
+// makes the scheme certain: while it is a guess, no secret may be sent over plain HTTP.
 func (d *Demo) Fill(ctx context.Context, st *store.Store, syncer *ingest.Syncer) error {
 	if _, err := syncer.Sync(ctx, nil); err != nil {
 		return err
@@ -65,5 +67,5 @@ func (d *Demo) Fill(ctx context.Context, st *store.Store, syncer *ingest.Syncer)
 	return err
 }
 
-// Close stops both.
+// Close stops the shop and the stand-in.
 func (d *Demo) Close() error { return errors.Join(d.Burp.Close(), d.server.Close()) }

@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Shop) loginForm(w http.ResponseWriter, _ *http.Request) {
-	token := s.issue("")
+	token := s.newSecret("")
 	s.mu.Lock()
 	s.forms[token] = true
 	s.mu.Unlock()
@@ -31,7 +31,7 @@ func (s *Shop) login(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// Flaw: scripts can read the session cookie.
-	cookie := &http.Cookie{Name: "sid", Value: s.admit(user, s.issue("")), Path: "/"}
+	cookie := &http.Cookie{Name: "sid", Value: s.startSession(user, s.newSecret("")), Path: "/"}
 	if s.hardened {
 		cookie.HttpOnly, cookie.SameSite = true, http.SameSiteLaxMode
 	}
@@ -39,7 +39,7 @@ func (s *Shop) login(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, "/", http.StatusSeeOther)
 }
 
-func (s *Shop) admit(user, credential string) string {
+func (s *Shop) startSession(user, credential string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sessions[credential] = user
@@ -71,9 +71,10 @@ func (s *Shop) me(w http.ResponseWriter, r *http.Request, user string) {
 	}
 	newsletter := "/newsletter"
 	if !s.hardened { // Flaw: a credential in a URL.
-		newsletter += "?token=" + s.issue("")
+		newsletter += "?token=" + s.newSecret("")
 	}
-	writeJSON(w, http.StatusOK, object{"user": user, "email": user + "@customers.example", "role": "customer", "newsletter": newsletter})
+	email := user + "@customers.example"
+	writeJSON(w, http.StatusOK, object{"user": user, "email": email, "role": "customer", "newsletter": newsletter})
 }
 
 func (s *Shop) token(w http.ResponseWriter, _ *http.Request, user string) {
@@ -83,7 +84,7 @@ func (s *Shop) token(w http.ResponseWriter, _ *http.Request, user string) {
 	mac := hmac.New(sha256.New, []byte(s.signingKey))
 	mac.Write([]byte(signed))
 	jwt := signed + "." + s.remember(encode(mac.Sum(nil)))
-	writeJSON(w, http.StatusOK, object{"access_token": s.admit(user, jwt), "token_type": "Bearer", "expires_in": 3600})
+	writeJSON(w, http.StatusOK, object{"access_token": s.startSession(user, jwt), "token_type": "Bearer", "expires_in": 3600})
 }
 
 func (s *Shop) newsletter(w http.ResponseWriter, _ *http.Request) {

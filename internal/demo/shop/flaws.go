@@ -1,6 +1,6 @@
 package shop
 
-// A Flaw is one that is planted in the shop, and absent from its hardened twin.
+// A Flaw is a weakness that is planted in the shop, and absent from its hardened twin.
 type Flaw struct {
 	Name   string
 	CWE    int
@@ -8,19 +8,19 @@ type Flaw struct {
 	Active bool   // only an active check can prove it
 }
 
-// Flaws lists them. The demo's first browsing leaves out the invoices and the staff page.
+// Flaws lists the flaws. The demo's first browsing leaves out the invoices and the staff page.
 func Flaws() []Flaw {
 	return []Flaw{
-		{"a session cookie that scripts can read", 1004, "/login", false},
-		{"a credential in a URL", 598, "/newsletter", false},
-		{"a key in a script", 798, "/static/app.js", false},
-		{"a stack trace", 209, "/api/orders/", false},
-		{"input reflected unescaped", 79, "/search", false},
-		{"any origin may read with credentials", 942, "/api/me", false},
-		{"a redirect to anywhere", 601, "/go", true},
-		{"another customer's order", 639, "/api/orders/", true},
-		{"an invoice with no login", 306, "/api/invoices/", true},
-		{"a database error on a quote", 89, "/search", true},
-		{"a 403 that a header gets round", 863, "/admin", true},
+		{Name: "a session cookie that scripts can read", CWE: 1004, Path: "/login"},
+		{Name: "a credential in a URL", CWE: 598, Path: "/newsletter"},
+		{Name: "a key in a script", CWE: 798, Path: "/static/app.js"},
+		{Name: "a stack trace", CWE: 209, Path: "/api/orders/"},
+		{Name: "input reflected unescaped", CWE: 79, Path: "/search"},
+		{Name: "any origin may read with credentials", CWE: 942, Path: "/api/me"},
+		{Name: "a redirect to anywhere", CWE: 601, Path: "/go", Active: true},
+		{Name: "another customer's order", CWE: 639, Path: "/api/orders/", Active: true},
+		{Name: "an invoice with no login", CWE: 306, Path: "/api/invoices/", Active: true},
+		{Name: "a database error on a quote", CWE: 89, Path: "/search", Active: true},
+		{Name: "a 403 that a header gets round", CWE: 863, Path: "/admin", Active: true},
 	}
 }

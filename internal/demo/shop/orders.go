@@ -17,9 +17,9 @@ type order struct {
 
 func orders() []order {
 	return []order{
-		{1041, "alice", "Dynamic rope, 60 m", 189, "4 Crag Lane, Ashby"},
-		{1042, "bob", "Harness, size M", 74.5, "19 Scree Road, Dunmore"},
-		{1043, "bob", "Chalk bag", 18, "19 Scree Road, Dunmore"},
+		{ID: 1041, Owner: "alice", Item: "Dynamic rope, 60 m", Total: 189, Address: "4 Crag Lane, Ashby"},
+		{ID: 1042, Owner: "bob", Item: "Harness, size M", Total: 74.5, Address: "19 Scree Road, Dunmore"},
+		{ID: 1043, Owner: "bob", Item: "Chalk bag", Total: 18, Address: "19 Scree Road, Dunmore"},
 	}
 }
 
@@ -46,7 +46,8 @@ ValueError: invalid literal for int() with base 10: %q`, r.PathValue("id")), htt
 func (s *Shop) invoice(w http.ResponseWriter, r *http.Request) {
 	show := func(w http.ResponseWriter, r *http.Request, user string) {
 		if o, found := s.find(w, r, user); found {
-			writeJSON(w, http.StatusOK, object{"invoice": o.ID, "customer": o.Owner, "email": o.Owner + "@customers.example", "due": o.Total})
+			email := o.Owner + "@customers.example"
+			writeJSON(w, http.StatusOK, object{"invoice": o.ID, "customer": o.Owner, "email": email, "due": o.Total})
 		}
 	}
 	if s.hardened {

@@ -51,8 +51,8 @@ func (s *Shop) search(w http.ResponseWriter, r *http.Request) {
 	page(w, "Search", "<p>Nothing found for "+words+".</p>")
 }
 
-// leave has a flaw: it redirects anywhere.
-func (s *Shop) leave(w http.ResponseWriter, r *http.Request) {
+// redirect has a flaw: it redirects anywhere.
+func (s *Shop) redirect(w http.ResponseWriter, r *http.Request) {
 	to := r.FormValue("to")
 	if s.hardened && to != "/catalogue" && to != "/reviews" {
 		to = "/"

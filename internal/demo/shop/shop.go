@@ -28,11 +28,11 @@ type Shop struct {
 // one has the same routes and none of the flaws.
 func New(hardened bool) *Shop {
 	s := &Shop{routes: http.NewServeMux(), hardened: hardened, sessions: map[string]string{}, forms: map[string]bool{}}
-	s.signingKey, s.paymentKey = s.issue(""), s.issue("sk_"+"test_")
-	s.passwords = map[string]string{"alice": s.issue("A!"), "bob": s.issue("B!")}
+	s.signingKey, s.paymentKey = s.newSecret(""), s.newSecret("sk_"+"test_")
+	s.passwords = map[string]string{"alice": s.newSecret("A!"), "bob": s.newSecret("B!")}
 	for pattern, handler := range map[string]http.HandlerFunc{
 		"GET /{$}": s.home, "GET /catalogue": s.catalogue, "GET /search": s.search, "GET /reviews": s.reviews,
-		"GET /static/app.js": s.script, "GET /static/logo.png": s.logo, "GET /go": s.leave,
+		"GET /static/app.js": s.script, "GET /static/logo.png": s.logo, "GET /go": s.redirect,
 		"GET /login": s.loginForm, "POST /login": s.login, "GET /newsletter": s.newsletter,
 		"GET /api/me": s.loggedIn(s.me), "POST /api/token": s.loggedIn(s.token),
 		"GET /api/orders": s.loggedIn(s.listOrders), "GET /api/orders/{id}": s.loggedIn(s.order),
@@ -65,7 +65,7 @@ func (s *Shop) Secrets() []string {
 	return slices.Clone(s.secrets)
 }
 
-func (s *Shop) issue(prefix string) string {
+func (s *Shop) newSecret(prefix string) string {
 	random := rand.Text()
 	return s.remember(prefix + random[:13] + strings.ToLower(random[13:]))
 }

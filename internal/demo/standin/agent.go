@@ -1,7 +1,6 @@
 package standin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/ed25519"
@@ -40,10 +39,10 @@ type Agent struct {
 	Analyze func(ctx context.Context, text string, maxTokens int) (answer string, isError bool)
 }
 
-func (a *Agent) pageLimit() int { return cmp.Or(a.PageLimit, 2<<20) }
+func (agent *Agent) pageLimit() int { return cmp.Or(agent.PageLimit, 2<<20) }
 
-func (b *Burp) runAsAgent(t tool, a arguments) (text string, isError bool) {
-	agent := b.options.Agent
+// run runs a tool if the settings allow it, and then redacts and cuts its answer.
+func (agent *Agent) run(t tool, a arguments, inScope func(url string) bool) (text string, isError bool) {
 	url := a.target().URL(cmp.Or(a.PseudoHeaders[":path"], httpmsg.Parse([]byte(a.Content)).Path()))
 	switch limit := cmp.Or(agent.HistoryLimit, 20); {
 	case slices.Contains(agent.Disabled, a.tool):
@@ -54,10 +53,10 @@ func (b *Burp) runAsAgent(t tool, a arguments) (text string, isError bool) {
 		return "Too many concurrent MCP requests.", true
 	case a.tool == "proxy_http_history" && a.Count > limit:
 		return fmt.Sprintf("Requested count %d exceeds MCP proxy history limit %d. Reduce count.", a.Count, limit), true
-	case t.scoped && agent.ScopeOnly && !b.inScope(url):
+	case t.scoped && agent.ScopeOnly && !inScope(url):
 		return "Refused: " + url + " is out of scope (mcpScopeOnly=true). Use scope_include to add it.", false
 	case a.tool == "ai_analyze" && agent.Analyze != nil:
-		return agent.Analyze(b.running, a.Text, a.MaxOutputTokens)
+		return agent.Analyze(a.running, a.Text, a.MaxOutputTokens)
 	}
 	text = agent.redact(t.run(a))
 	if limit := agent.pageLimit(); len(text) > limit {
@@ -66,15 +65,9 @@ func (b *Burp) runAsAgent(t tool, a arguments) (text string, isError bool) {
 	return text, false
 }
 
-func (b *Burp) inScope(url string) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.ContainsFunc(b.options.Scope, func(prefix string) bool { return strings.HasPrefix(url, prefix) })
-}
-
 // redact runs over the finished text, so in JSON it misses headers and eats escapes.
-func (a *Agent) redact(text string) string {
-	if a.Privacy != "BALANCED" && a.Privacy != "STRICT" {
+func (agent *Agent) redact(text string) string {
+	if agent.Privacy != "BALANCED" && agent.Privacy != "STRICT" {
 		return text
 	}
 	for _, rule := range [][2]string{
@@ -87,39 +80,12 @@ func (a *Agent) redact(text string) string {
 	} {
 		text = regexp.MustCompile(rule[0]).ReplaceAllString(text, rule[1])
 	}
-	if a.Privacy == "STRICT" {
+	if agent.Privacy == "STRICT" {
 		text = regexp.MustCompile(`(?im)^host: *\S+`).ReplaceAllStringFunc(text, func(line string) string {
 			return fmt.Sprintf("Host: host-%.6x.local", sha256.Sum256([]byte(line)))
 		})
 	}
 	return text
-}
-
-func (b *Burp) agentHistory(a arguments) string {
-	agent := b.options.Agent
-	b.mu.Lock()
-	rows := slices.Clone(b.history)
-	b.written += max(0, min(len(rows)-a.Offset, a.Count))
-	b.mu.Unlock()
-	switch {
-	case agent.Determinism:
-		slices.SortStableFunc(rows, func(a, b row) int { return bytes.Compare(a.request, b.request) })
-	case !agent.OldestFirst:
-		slices.Reverse(rows)
-	}
-	if agent.ScopeOnly {
-		rows = slices.DeleteFunc(rows, func(r row) bool {
-			request := httpmsg.Parse(r.request)
-			target, _, _ := httpmsg.GuessTarget(request)
-			return !b.inScope(target.URL(request.Path()))
-		})
-	}
-	return page(b, a, rows, func(r row) string {
-		if agent.Preprocess || !a.IncludeUnpreprocessedResponse {
-			r.response = preprocess(r.response)
-		}
-		return b.listItem(r.fields())
-	})
 }
 
 func preprocess(response []byte) []byte {
@@ -133,16 +99,14 @@ func preprocess(response []byte) []byte {
 	return response
 }
 
-// secure makes a certificate as the extension does: self-signed, and naming no host.
-func (b *Burp) secure(listener net.Listener) (net.Listener, error) {
+// withSelfSignedTLS makes a certificate as the extension does: self-signed, and naming no host.
+func withSelfSignedTLS(listener net.Listener) (secure net.Listener, der []byte, err error) {
 	public, private, _ := ed25519.GenerateKey(nil)
 	template := &x509.Certificate{Subject: pkix.Name{CommonName: "burp-mcp"}, NotAfter: time.Now().AddDate(1, 0, 0)}
-	var err error
-	if b.cert, err = x509.CreateCertificate(rand.Reader, template, template, public, private); err != nil {
-		return nil, errors.Join(err, listener.Close())
+	der, err = x509.CreateCertificate(rand.Reader, template, template, public, private)
+	if err != nil {
+		return nil, nil, errors.Join(err, listener.Close())
 	}
-	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{b.cert}, PrivateKey: private}}}), nil
+	certificate := tls.Certificate{Certificate: [][]byte{der}, PrivateKey: private}
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}}), der, nil
 }
-
-// Certificate returns that of external mode, as DER.
-func (b *Burp) Certificate() []byte { return b.cert }

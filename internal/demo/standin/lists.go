@@ -2,35 +2,31 @@ package standin
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
-	"sort"
-	"strings"
-	"unicode/utf8"
+	"sync"
 
 	"belay/internal/httpmsg"
 )
 
-// lists hold what Burp keeps beside its HTTP history, each item as its fields in order.
-type lists struct{ sockets, issues, organizer [][]field }
+// Lists hold what Burp keeps beside its HTTP history.
+type Lists struct {
+	options *Options
 
-type field struct {
-	name  string
-	value any
+	mu                         sync.Mutex
+	sockets, issues, organizer [][]field
 }
 
 // AddSocketMessage appends to the WebSocket history.
-func (b *Burp) AddSocketMessage(direction httpmsg.Direction, payload string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.lists.sockets = append(b.lists.sockets, []field{{"payload", javaString([]byte(payload))}, {"direction", string(direction)}, {"notes", nil}})
+func (l *Lists) AddSocketMessage(direction httpmsg.Direction, payload string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sockets = append(l.sockets, []field{{"payload", javaString([]byte(payload))}, {"direction", string(direction)}, {"notes", nil}})
 }
 
 // AddIssue has the scanner report an issue, with one exchange as its evidence.
-func (b *Burp) AddIssue(issue httpmsg.Issue, request, response []byte) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.lists.issues = append(b.lists.issues, []field{
+func (l *Lists) AddIssue(issue httpmsg.Issue, request, response []byte) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.issues = append(l.issues, []field{
 		{"name", issue.Name}, {"detail", issue.Detail}, {"remediation", nil},
 		{"httpService", object{"host": issue.Target.Host, "port": issue.Target.Port, "secure": issue.Target.TLS}},
 		{"baseUrl", issue.Target.URL(issue.Path)}, {"severity", issue.Severity}, {"confidence", issue.Confidence},
@@ -41,57 +37,34 @@ func (b *Burp) AddIssue(issue httpmsg.Issue, request, response []byte) {
 }
 
 // Organize is "Send to Organizer".
-func (b *Burp) Organize(request, response []byte, note string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.lists.organizer = append(b.lists.organizer, []field{
-		{"id", len(b.lists.organizer) + 1}, {"status", "NEW"},
+func (l *Lists) Organize(request, response []byte, note string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.organizer = append(l.organizer, []field{
+		{"id", len(l.organizer) + 1}, {"status", "NEW"},
 		{"request", javaString(request)}, {"response", cmp.Or(javaString(response), "<no response>")}, {"notes", note},
 	})
 }
 
-func (b *Burp) listTools() []tool {
-	guarded := func(what string, items *[][]field) func(arguments) string {
-		return func(a arguments) string {
-			if !b.allowed(a.tool) {
-				return b.denial(a, what)
-			}
-			return b.locked(func(a arguments) string { return page(b, a, *items, b.listItem) })(a)
-		}
-	}
+func (l *Lists) tools() []tool {
+	const paged = "count offset"
+	sockets := l.behindDialog("WebSocket history", &l.sockets)
 	return []tool{
-		{official: "get_proxy_websocket_history", agent: "proxy_ws_history", takes: "count offset", run: guarded("WebSocket history", &b.lists.sockets)},
-		{official: "get_organizer_items", takes: "count offset", recent: true, run: guarded("Organizer", &b.lists.organizer)},
-		{official: "get_scanner_issues", agent: "scanner_issues", takes: "count offset", pro: true, run: b.locked(func(a arguments) string {
-			return page(b, a, b.lists.issues, func(fields []field) string { return fieldsJSON(fields, httpmsg.MaxSize) })
+		{official: "get_proxy_websocket_history", agent: "proxy_ws_history", takes: paged, run: sockets},
+		{official: "get_organizer_items", takes: paged, recent: true, run: l.behindDialog("Organizer", &l.organizer)},
+		{official: "get_scanner_issues", agent: "scanner_issues", takes: paged, pro: true, run: locked(&l.mu, func(a arguments) string {
+			return page(l.options, a, l.issues, func(fields []field) string { return fieldsJSON(fields, httpmsg.MaxSize) })
 		})},
 	}
 }
 
-// listItem cuts an item as the extension in play does. The later generation of PortSwigger's
-// keeps the JSON valid: its strings share the longest limit that fits.
-func (b *Burp) listItem(fields []field) string {
-	fits := func(item string) bool { return utf8.RuneCountInString(item) <= itemLimit }
-	switch whole := fieldsJSON(fields, httpmsg.MaxSize); {
-	case b.options.Agent != nil || fits(whole):
-		return whole
-	case !b.options.Newer:
-		return cut(whole, itemLimit)
-	}
-	return fieldsJSON(fields, sort.Search(itemLimit, func(limit int) bool { return !fits(fieldsJSON(fields, limit)) })-1)
-}
-
-func fieldsJSON(fields []field, limit int) string {
-	var members []string
-	for _, f := range fields {
-		if text, ok := f.value.(string); ok {
-			f.value = cut(text, limit)
+func (l *Lists) behindDialog(name string, items *[][]field) func(arguments) string {
+	return func(a arguments) string {
+		if !l.options.allows(a) {
+			return denial(l.options, a, name)
 		}
-		var value strings.Builder
-		encoder := json.NewEncoder(&value)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(f.value)
-		members = append(members, fmt.Sprintf("%q:%s", f.name, strings.TrimSpace(value.String())))
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return page(l.options, a, *items, func(fields []field) string { return listItem(l.options, fields) })
 	}
-	return "{" + strings.Join(members, ",") + "}"
 }

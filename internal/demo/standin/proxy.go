@@ -9,34 +9,37 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"regexp"
+	"slices"
 	"time"
 
 	"belay/internal/httpmsg"
 )
 
 // proxyErrorPage has status 200, as Burp's does.
-const proxyErrorPage = "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n<html><head><title>Burp Suite Professional</title></head><body>Failed to connect</body></html>"
+const proxyErrorPage = "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" +
+	"<html><head><title>Burp Suite Professional</title></head><body>Failed to connect</body></html>"
 
 // hopHeaders do not show in the history.
 var hopHeaders = regexp.MustCompile(`(?im)^(Proxy-)?Connection:.*\n`)
 
 // A proxyListener serves one request on each connection.
 type proxyListener struct {
-	burp *Burp
-	ca   *x509.Certificate
-	key  ed25519.PrivateKey
+	history *History
+	routes  map[string]string
+	running context.Context
+	ca      *x509.Certificate
+	key     ed25519.PrivateKey
 }
 
 // Listen starts a proxy listener with a CA of its own, and returns its address. It ends with the stand-in.
 func (b *Burp) Listen() (string, error) {
-	l := proxyListener{burp: b}
+	l := proxyListener{history: b.History, routes: b.options.Routes, running: b.transport.running}
 	_, l.key, _ = ed25519.GenerateKey(nil)
 	l.ca = &x509.Certificate{
 		Subject: pkix.Name{CommonName: "Stand-in CA"}, NotAfter: time.Now().AddDate(1, 0, 0), IsCA: true, BasicConstraintsValid: true,
@@ -45,14 +48,15 @@ func (b *Burp) Listen() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if l.ca, err = x509.ParseCertificate(der); err != nil {
+	l.ca, err = x509.ParseCertificate(der)
+	if err != nil {
 		return "", err
 	}
 	socket, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
-	context.AfterFunc(b.running, func() { _ = socket.Close() })
+	context.AfterFunc(l.running, func() { _ = socket.Close() })
 	b.served.Go(func() {
 		for conn, err := socket.Accept(); err == nil; conn, err = socket.Accept() {
 			go l.serve(conn)
@@ -63,7 +67,7 @@ func (b *Burp) Listen() (string, error) {
 
 func (l proxyListener) serve(conn net.Conn) {
 	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(l.burp.running, func() { _ = conn.Close() })()
+	defer context.AfterFunc(l.running, func() { _ = conn.Close() })()
 	request := readProxied(conn)
 	m := httpmsg.Parse(request)
 	switch target, path, err := httpmsg.SplitURL(m.RequestTarget()); {
@@ -95,7 +99,7 @@ type peekedConn struct {
 
 func (c peekedConn) Read(into []byte) (int, error) { return c.from.Read(into) }
 
-// tunnel agrees before it has tried the target, and tells TLS by its first byte.
+// tunnel accepts a CONNECT before it has tried the target, and recognises TLS by its first byte.
 func (l proxyListener) tunnel(conn net.Conn, authority string) {
 	const handshake = "\x16"
 	target, _, _ := httpmsg.SplitURL("http://" + authority) // a bad one has no route
@@ -103,12 +107,14 @@ func (l proxyListener) tunnel(conn net.Conn, authority string) {
 	from := bufio.NewReader(conn)
 	first, _ := from.Peek(1)
 	conn = peekedConn{conn, from}
-	if target.TLS = string(first) == handshake; target.TLS {
+	target.TLS = string(first) == handshake
+	if target.TLS {
 		secure := tls.Server(conn, &tls.Config{Certificates: l.certify(target.Host), NextProtos: []string{"h2", "http/1.1"}})
 		if secure.Handshake() != nil {
 			return
 		}
-		if conn = secure; secure.ConnectionState().NegotiatedProtocol == "h2" {
+		conn = secure
+		if secure.ConnectionState().NegotiatedProtocol == "h2" {
 			serveOne(conn, l.forwardHTTP2(target))
 			return
 		}
@@ -118,7 +124,7 @@ func (l proxyListener) tunnel(conn net.Conn, authority string) {
 	}
 }
 
-// oneConn is a listener that gives what it is handed.
+// oneConn is a net.Listener that accepts the connections that are sent to it.
 type oneConn chan net.Conn
 
 func (c oneConn) Close() error   { return nil }
@@ -145,7 +151,8 @@ func serveOne(conn net.Conn, handler http.Handler) {
 func (l proxyListener) certify(host string) []tls.Certificate {
 	leaf := &x509.Certificate{NotAfter: l.ca.NotAfter, DNSNames: []string{host}}
 	if ip := net.ParseIP(host); ip != nil {
-		leaf.DNSNames, leaf.IPAddresses = nil, []net.IP{ip}
+		leaf.DNSNames = nil
+		leaf.IPAddresses = []net.IP{ip}
 	}
 	der, _ := x509.CreateCertificate(rand.Reader, leaf, l.ca, l.key.Public(), l.key) // without one, the handshake fails
 	return []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: l.key}}
@@ -174,18 +181,13 @@ func (l proxyListener) forward(target httpmsg.Target, request []byte) []byte {
 	if target.TLS {
 		head = bytes.Replace(head, []byte(" HTTP/1.1\r\n"), []byte(" HTTP/2\r\n"), 1)
 	}
-	b, shown := l.burp, fmt.Appendf(nil, "%s%s", head, m.Body)
-	b.Add(shown, nil)
-	response, err := b.roundTrip(target, request)
+	recorded := l.history.add(slices.Concat(head, m.Body), nil)
+	response, err := roundTrip(l.routes, target, request)
 	if err != nil {
 		return []byte(proxyErrorPage)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for i, r := range b.history { // rows may have come and gone meanwhile
-		if len(r.request) > 0 && &r.request[0] == &shown[0] {
-			b.history[i].response = response
-		}
-	}
+	l.history.mu.Lock()
+	defer l.history.mu.Unlock()
+	recorded.answer(response)
 	return response
 }

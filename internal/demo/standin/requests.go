@@ -23,56 +23,70 @@ var (
 	http1Line    = regexp.MustCompile(`^(.*) HTTP/1\.[01]\r\n`)
 )
 
-func (b *Burp) requestTools() []tool {
-	const target, h2 = " targetHostname targetPort usesHttps", "pseudoHeaders headers requestBody"
+const targetArguments = " targetHostname targetPort usesHttps"
+
+// requestTools send requests, or put them in Repeater or Intruder.
+type requestTools struct {
+	options  *Options
+	recorder *Recorder
+}
+
+func (r requestTools) tools() []tool {
+	const raw, h2 = "content" + targetArguments, "pseudoHeaders headers requestBody" + targetArguments
 	stage := func(done string) func(arguments) string {
 		return func(a arguments) string {
-			if b.record(a, a.Content); b.options.Agent == nil {
+			r.record(a, a.Content)
+			if r.options.Agent == nil {
 				return "Executed tool"
 			}
 			return done
 		}
 	}
-	return []tool{
-		{official: "send_http1_request", agent: "http1_request", takes: "content" + target, unsafe: true, scoped: true, run: b.send},
-		{official: "send_http2_request", agent: "http2_request", takes: h2 + target, unsafe: true, scoped: true, run: b.send},
-		{official: "create_repeater_tab", agent: "repeater_tab", takes: "tabName content" + target, unsafe: true, scoped: true, run: stage("Repeater tab created")},
-		{official: "create_repeater_tab_http2", takes: "tabName " + h2 + target, recent: true, run: stage("")},
-		{official: "send_to_intruder", agent: "intruder", takes: "tabName content" + target, unsafe: true, scoped: true, run: stage("Sent to Intruder")},
-		{agent: "intruder_prepare", takes: "tabName content" + target, unsafe: true, scoped: true, run: stage("Intruder tab created")},
+	tools := []tool{
+		{official: "send_http1_request", agent: "http1_request", takes: raw, run: r.send},
+		{official: "send_http2_request", agent: "http2_request", takes: h2, run: r.send},
+		{official: "create_repeater_tab", agent: "repeater_tab", takes: "tabName " + raw, run: stage("Repeater tab created")},
+		{official: "create_repeater_tab_http2", takes: "tabName " + h2, recent: true, run: stage("")},
+		{official: "send_to_intruder", agent: "intruder", takes: "tabName " + raw, run: stage("Sent to Intruder")},
+		{agent: "intruder_prepare", takes: "tabName " + raw, run: stage("Intruder tab created")},
 	}
+	for i := range tools {
+		tools[i].unsafe = true
+		tools[i].scoped = true
+	}
+	return tools
 }
 
-func (b *Burp) send(a arguments) string {
-	if !b.allowed(a.tool) {
+func (r requestTools) send(a arguments) string {
+	if !r.options.allows(a) {
 		return "Send HTTP request denied by Burp Suite"
 	}
-	sent, outcome := b.record(a, a.Content), "null"
-	if b.options.PrefersHTTP2 && sent.Target.TLS {
+	sent := r.record(a, a.Content)
+	outcome := "null"
+	if r.options.PrefersHTTP2 && sent.Target.TLS {
 		sent.Request = http1Line.ReplaceAll(sent.Request, []byte("$1 HTTP/2\r\n"))
 	}
-	if agent := b.options.Agent; agent == nil || !sent.Target.TLS || !slices.Contains(agent.Distrusts, sent.Target.Host) {
-		if response, err := b.roundTrip(sent.Target, sent.Request); err == nil {
+	if agent := r.options.Agent; agent == nil || !sent.Target.TLS || !slices.Contains(agent.Distrusts, sent.Target.Host) {
+		if response, err := roundTrip(r.options.Routes, sent.Target, sent.Request); err == nil {
 			outcome = javaString(response)
 		}
 	}
-	return fmt.Sprintf("HttpRequestResponse{httpRequest=%s, httpResponse=%s, messageAnnotations=Annotations{comment='', highlightColor=NONE}}",
-		javaString(sent.Request), outcome)
+	const annotations = "Annotations{comment='', highlightColor=NONE}"
+	return fmt.Sprintf("HttpRequestResponse{httpRequest=%s, httpResponse=%s, messageAnnotations=%s}",
+		javaString(sent.Request), outcome, annotations)
 }
 
-func (b *Burp) record(a arguments, content string) Sent {
+func (r requestTools) record(a arguments, content string) Sent {
 	sent := Sent{Tool: a.tool, Target: a.target()}
-	for _, r := range b.rewrite(a, content) {
-		sent.Request = append(sent.Request, byte(r))
+	for _, char := range r.rewrite(a, content) {
+		sent.Request = append(sent.Request, byte(char))
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.sent = append(b.sent, sent)
+	r.recorder.addSent(sent)
 	return sent
 }
 
 // rewrite does to a request what the tool does.
-func (b *Burp) rewrite(a arguments, content string) string {
+func (r requestTools) rewrite(a arguments, content string) string {
 	switch {
 	case a.PseudoHeaders != nil:
 		return http2Text(a)
@@ -83,13 +97,14 @@ func (b *Burp) rewrite(a arguments, content string) string {
 			return fmt.Sprint(content[:at[0]], "\r\nContent-Length: ", len(body), content[at[1]:]) // in UTF-8
 		}
 		return content
-	case a.tool == "intruder_prepare" || strings.HasPrefix(a.tool, "scan_") || b.options.Older && a.tool == "send_http1_request":
+	case a.tool == "intruder_prepare" || strings.HasPrefix(a.tool, "scan_") || r.options.Older && a.tool == "send_http1_request":
 		return strings.NewReplacer("\r", "", "\n", "\r\n").Replace(content)
-	case b.oneClient():
+	case r.options.oneClient():
 		return content
 	}
 	m := httpmsg.Parse([]byte(content))
-	return strings.NewReplacer(`\r\n`, "\r\n", `\n`, "\r\n", `\r`, "", "\r", "", "\n", "\r\n").Replace(string(m.Head)) + string(m.Body)
+	lineEnds := strings.NewReplacer(`\r\n`, "\r\n", `\n`, "\r\n", `\r`, "", "\r", "", "\n", "\r\n")
+	return lineEnds.Replace(string(m.Head)) + string(m.Body)
 }
 
 // http2Text is how Burp shows a request that was given as maps, whose order counts.
@@ -112,18 +127,18 @@ func http2Text(a arguments) string {
 }
 
 // roundTrip returns the bytes of the response as they came.
-func (b *Burp) roundTrip(target httpmsg.Target, request []byte) ([]byte, error) {
-	const patience = 10 * time.Second
-	address, routed := b.options.Routes[net.JoinHostPort(target.Host, strconv.Itoa(target.Port))]
+func roundTrip(routes map[string]string, target httpmsg.Target, request []byte) ([]byte, error) {
+	const timeout = 10 * time.Second
+	address, routed := routes[net.JoinHostPort(target.Host, strconv.Itoa(target.Port))]
 	if !routed {
 		return nil, errors.New("no route")
 	}
-	conn, err := net.DialTimeout("tcp", address, patience)
+	conn, err := net.DialTimeout("tcp", address, timeout)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	h2 := httpmsg.Parse(request).Version() == "HTTP/2" // played as HTTP/1.1, and shown as Burp shows it
 	if h2 {
 		request = bytes.Replace(request, []byte(" HTTP/2\r\n"), []byte(" HTTP/1.1\r\n"), 1)
@@ -132,7 +147,8 @@ func (b *Burp) roundTrip(target httpmsg.Target, request []byte) ([]byte, error) 
 		return nil, err
 	}
 	var raw bytes.Buffer
-	response, err := http.ReadResponse(bufio.NewReader(io.TeeReader(conn, &raw)), &http.Request{Method: httpmsg.Parse(request).Method()})
+	asked := &http.Request{Method: httpmsg.Parse(request).Method()}
+	response, err := http.ReadResponse(bufio.NewReader(io.TeeReader(conn, &raw)), asked)
 	if err != nil {
 		return nil, err
 	}

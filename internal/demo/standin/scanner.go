@@ -3,51 +3,67 @@ package standin
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/google/uuid"
 )
 
-// scannerTools are all burp-ai-agent's.
-func (b *Burp) scannerTools() []tool {
-	onTask := func(run func(at int) string) func(arguments) string {
-		return b.locked(func(a arguments) string {
-			if at := slices.Index(b.desk.tasks, a.TaskID); at >= 0 {
-				return run(at)
-			}
-			return "Task not found: " + a.TaskID
-		})
-	}
+// A scanner plays Burp Scanner, which only burp-ai-agent can start.
+type scanner struct {
+	requests requestTools
+
+	mu    sync.Mutex
+	tasks []string
+	filed []string // the names of issues
+}
+
+func (s *scanner) tools() []tool {
+	start := locked(&s.mu, s.start)
 	return []tool{
-		{agent: "scan_audit_start", takes: "builtInConfiguration", pro: true, unsafe: true, run: b.startTask},
-		{agent: "scan_audit_start_mode", takes: "mode", pro: true, unsafe: true, run: b.startTask},
-		{agent: "scan_audit_start_requests", takes: "builtInConfiguration requests targetHostname targetPort usesHttps", pro: true, unsafe: true, run: b.startTask},
-		{agent: "scan_crawl_start", takes: "seedUrls", pro: true, unsafe: true, run: b.startTask},
-		{agent: "scan_task_status", takes: "taskId", pro: true, run: onTask(func(int) string { return "status=running requests=12 errors=0 issues=1" })},
-		{agent: "scan_task_delete", takes: "taskId", pro: true, unsafe: true, run: onTask(func(at int) string {
-			id := b.desk.tasks[at]
-			b.desk.tasks = slices.Delete(b.desk.tasks, at, at+1)
-			return "Deleted task: " + id
-		})},
-		{agent: "scan_report", takes: "taskId allIssues format path", pro: true, unsafe: true, run: b.locked(b.report)},
-		{agent: "issue_create", takes: "name detail baseUrl severity confidence", store: true, run: b.locked(b.file)},
+		{agent: "scan_audit_start", takes: "builtInConfiguration", pro: true, unsafe: true, run: start},
+		{agent: "scan_audit_start_mode", takes: "mode", pro: true, unsafe: true, run: start},
+		{agent: "scan_audit_start_requests", takes: "builtInConfiguration requests" + targetArguments, pro: true, unsafe: true, run: start},
+		{agent: "scan_crawl_start", takes: "seedUrls", pro: true, unsafe: true, run: start},
+		{agent: "scan_task_status", takes: "taskId", pro: true, run: locked(&s.mu, s.status)},
+		{agent: "scan_task_delete", takes: "taskId", pro: true, unsafe: true, run: locked(&s.mu, s.delete)},
+		{agent: "scan_report", takes: "taskId allIssues format path", pro: true, unsafe: true, run: locked(&s.mu, s.report)},
+		{agent: "issue_create", takes: "name detail baseUrl severity confidence", store: true, run: locked(&s.mu, s.fileIssue)},
 	}
 }
 
-func (b *Burp) startTask(a arguments) string {
+func (s *scanner) start(a arguments) string {
+	what := "audit"
 	for _, request := range a.Requests {
-		b.record(a, request)
+		s.requests.record(a, request)
+		what = "audit with requests"
+	}
+	if a.tool == "scan_crawl_start" {
+		what = "crawl"
 	}
 	id := uuid.NewString()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.desk.tasks = append(b.desk.tasks, id)
-	what := either(a.tool == "scan_crawl_start", "crawl", either(len(a.Requests) > 0, "audit with requests", "audit"))
+	s.tasks = append(s.tasks, id)
 	return fmt.Sprintf("Started %s: id=%s status=running", what, id)
 }
 
-func (b *Burp) report(a arguments) string {
+func (s *scanner) status(a arguments) string {
+	if !slices.Contains(s.tasks, a.TaskID) {
+		return "Task not found: " + a.TaskID
+	}
+	return "status=running requests=12 errors=0 issues=1"
+}
+
+func (s *scanner) delete(a arguments) string {
+	at := slices.Index(s.tasks, a.TaskID)
+	if at < 0 {
+		return "Task not found: " + a.TaskID
+	}
+	s.tasks = slices.Delete(s.tasks, at, at+1)
+	return "Deleted task: " + a.TaskID
+}
+
+func (s *scanner) report(a arguments) string {
 	switch {
-	case a.TaskID != "" && !slices.Contains(b.desk.tasks, a.TaskID):
+	case a.TaskID != "" && !slices.Contains(s.tasks, a.TaskID):
 		return "Task not found or not an audit: " + a.TaskID
 	case a.TaskID == "" && !a.AllIssues:
 		return "Provide taskId or set allIssues=true"
@@ -55,10 +71,10 @@ func (b *Burp) report(a arguments) string {
 	return "Report generated: " + a.Path
 }
 
-func (b *Burp) file(a arguments) string {
-	if slices.Contains(b.desk.filed, a.Name) {
+func (s *scanner) fileIssue(a arguments) string {
+	if slices.Contains(s.filed, a.Name) {
 		return "Issue already exists: [AI] " + a.Name
 	}
-	b.desk.filed = append(b.desk.filed, a.Name)
+	s.filed = append(s.filed, a.Name)
 	return fmt.Sprintf("Issue created: [AI] %s (Severity: %s, Confidence: %s)", a.Name, a.Severity, a.Confidence)
 }

@@ -1,5 +1,5 @@
-// Package standin plays Burp with either MCP extension, on the wire and
-// with its oddities. The demo and the tests run belay's real client against it.
+// Package standin plays Burp with either MCP extension, on the wire and with its oddities.
+// The demo and the tests run belay's real client against it. Start with [Start].
 package standin
 
 import (
@@ -36,6 +36,101 @@ type Options struct {
 	Before func(ctx context.Context, call Call)
 }
 
+// oneClient reports whether the extension's SDK is the one that answers on its newest stream,
+// whoever asked, and forgets every session when any stream closes.
+func (o *Options) oneClient() bool { return o.Agent != nil || o.Older }
+
+// allows shows the dialog before a tool, if the extension has dialogs.
+func (o *Options) allows(a arguments) bool {
+	return o.Agent != nil || o.Dialog == nil || o.Dialog(a.running, a.tool)
+}
+
+// Burp is a running stand-in. A test plays the tester through its parts, which are safe for concurrent use.
+type Burp struct {
+	*History
+	*Lists
+	*Workbench
+	*Recorder
+
+	options   *Options
+	transport *transport
+	server    *http.Server
+	served    sync.WaitGroup
+	stop      context.CancelFunc
+}
+
+// Start starts a stand-in with an empty history.
+func Start(o Options) (*Burp, error) {
+	listener, err := net.Listen("tcp", cmp.Or(o.Addr, "127.0.0.1:0"))
+	if err != nil {
+		return nil, err
+	}
+	t := &transport{options: &o, addr: listener.Addr().String(), streams: map[string]chan<- []byte{}}
+	if o.Agent != nil && o.Agent.Token != "" {
+		listener, t.cert, err = withSelfSignedTLS(listener)
+		if err != nil {
+			return nil, err
+		}
+	}
+	b := &Burp{
+		History:   &History{options: &o, scope: o.Scope},
+		Lists:     &Lists{options: &o},
+		Workbench: &Workbench{options: &o},
+		Recorder:  &Recorder{},
+		options:   &o,
+		transport: t,
+	}
+	requests := requestTools{options: &o, recorder: b.Recorder}
+	scanner := &scanner{requests: requests}
+	t.tools = newToolbox(&o, b.Recorder, b.History, slices.Concat(
+		b.History.tools(t.addr), b.Lists.tools(), b.Workbench.tools(), requests.tools(), scanner.tools()))
+	t.running, b.stop = context.WithCancel(context.Background())
+	b.server = &http.Server{Handler: t, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	b.served.Go(func() { _ = b.server.Serve(listener) })
+	return b, nil
+}
+
+// URL returns the extension's address.
+func (b *Burp) URL() string {
+	if b.transport.cert != nil {
+		return "https://" + b.transport.addr
+	}
+	return "http://" + b.transport.addr
+}
+
+// Certificate returns the certificate of burp-ai-agent's external mode, as DER.
+func (b *Burp) Certificate() []byte { return b.transport.cert }
+
+// Close ends the stand-in as abruptly as quitting Burp does.
+func (b *Burp) Close() error {
+	defer b.served.Wait() // a server that had not begun to serve frees its port only then
+	defer b.stop()
+	return b.server.Close()
+}
+
+// HangUp ends every stream, as burp-ai-agent does when its settings change.
+func (b *Burp) HangUp() {
+	b.transport.mu.Lock()
+	defer b.transport.mu.Unlock()
+	for _, events := range b.transport.streams {
+		events <- nil
+	}
+}
+
+// Streams returns how many event streams were ever opened.
+func (b *Burp) Streams() int {
+	b.transport.mu.Lock()
+	defer b.transport.mu.Unlock()
+	return len(b.transport.opened)
+}
+
+// Browse sends a request as a browser behind the proxy would, and records it.
+func (b *Burp) Browse(target httpmsg.Target, request []byte) ([]byte, error) {
+	response, err := roundTrip(b.options.Routes, target, request)
+	b.Add(request, response)
+	return response, err
+}
+
 // Call is a tool call as it arrived.
 type Call struct {
 	Tool      string // as the extension names it
@@ -49,148 +144,35 @@ type Sent struct {
 	Request []byte
 }
 
-type row struct {
-	request, response []byte
-	note              string
-}
-
-// Burp is a running stand-in.
-type Burp struct {
-	options Options
-	addr    string
-	cert    []byte // DER; nil without TLS
-	server  *http.Server
-	served  sync.WaitGroup
-	running context.Context // tools outlive their calls, as Burp's do
-	stop    context.CancelFunc
-
-	mu      sync.Mutex
-	streams map[string]chan<- []byte
-	opened  []chan<- []byte // every stream so far
-	history []row
-	written int // rows of the history
-	sent    []Sent
-	calls   []Call
-	desk    desk
-	lists   lists
-}
-
-// Start starts a stand-in with an empty history.
-func Start(o Options) (*Burp, error) {
-	listener, err := net.Listen("tcp", cmp.Or(o.Addr, "127.0.0.1:0"))
-	if err != nil {
-		return nil, err
-	}
-	b := &Burp{options: o, addr: listener.Addr().String(), streams: map[string]chan<- []byte{}}
-	if o.Agent != nil && o.Agent.Token != "" {
-		if listener, err = b.secure(listener); err != nil {
-			return nil, err
-		}
-	}
-	b.running, b.stop = context.WithCancel(context.Background())
-	b.server = &http.Server{Handler: http.HandlerFunc(b.serve), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	b.served.Go(func() { _ = b.server.Serve(listener) })
-	return b, nil
-}
-
-// URL returns the extension's address.
-func (b *Burp) URL() string {
-	if b.cert != nil {
-		return "https://" + b.addr
-	}
-	return "http://" + b.addr
-}
-
-// Close ends the stand-in as abruptly as quitting Burp does.
-func (b *Burp) Close() error {
-	defer b.served.Wait() // a server that had not begun to serve frees its port only then
-	defer b.stop()
-	return b.server.Close()
-}
-
-// HangUp ends every stream, as burp-ai-agent does when its settings change.
-func (b *Burp) HangUp() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, events := range b.streams {
-		events <- nil
-	}
-}
-
-// Streams returns how many event streams were ever opened.
-func (b *Burp) Streams() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.opened)
-}
-
-// Add appends a row to the history. With no response, it is in flight.
-func (b *Burp) Add(request, response []byte) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.history = append(b.history, row{request: request, response: response})
-}
-
-// Answer gives the row at an offset its response.
-func (b *Burp) Answer(offset int, response []byte) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.history[offset].response = response
-}
-
-// Annotate gives the row at an offset a note, or takes its note away.
-func (b *Burp) Annotate(offset int, note string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.history[offset].note = note
-}
-
-// Clear empties the history.
-func (b *Burp) Clear() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.history = nil
-}
-
-// SetScope replaces the URL prefixes of the scope.
-func (b *Burp) SetScope(prefixes ...string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.options.Scope = prefixes
-}
-
-// RowsWritten returns how many rows of the history the extension has turned into JSON, which is what
-// polls cost Burp. PortSwigger's does that to the rows that an offset skips too.
-func (b *Burp) RowsWritten() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.written
-}
-
-// Delete removes the row at an offset, which shifts those after it.
-func (b *Burp) Delete(offset int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.history = slices.Delete(b.history, offset, offset+1)
-}
-
-// Browse sends a request as a browser behind the proxy would, and records it.
-func (b *Burp) Browse(target httpmsg.Target, request []byte) ([]byte, error) {
-	response, err := b.roundTrip(target, request)
-	b.Add(request, response)
-	return response, err
+// A Recorder keeps what the client has asked for.
+type Recorder struct {
+	mu    sync.Mutex
+	sent  []Sent
+	calls []Call
 }
 
 // Sent returns every request that a tool has sent or staged.
-func (b *Burp) Sent() []Sent {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.Clone(b.sent)
+func (r *Recorder) Sent() []Sent {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.sent)
 }
 
-// Calls returns the calls of one tool, or of all if it is empty, refused ones included.
-func (b *Burp) Calls(tool string) []Call {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(b.calls), func(c Call) bool { return tool != "" && c.Tool != tool })
+// Calls returns the calls of one tool, or of all if tool is empty. Refused calls are included.
+func (r *Recorder) Calls(tool string) []Call {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.calls), func(c Call) bool { return tool != "" && c.Tool != tool })
+}
+
+func (r *Recorder) addSent(sent Sent) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sent = append(r.sent, sent)
+}
+
+func (r *Recorder) addCall(call Call) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.calls = append(r.calls, call)
 }

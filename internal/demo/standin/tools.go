@@ -1,17 +1,20 @@
 package standin
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/internal/httpmsg"
 )
 
 // arguments are those of all tools together.
 type arguments struct {
-	tool string // as the extension names it
+	tool    string          // as the extension names it
+	running context.Context // ends with the stand-in, since Burp's tools outlive their calls
 
 	Count, Offset                 int
 	IncludeUnpreprocessedResponse bool
@@ -46,65 +49,71 @@ type tool struct {
 	run             func(arguments) string
 }
 
-// tools returns what the extension in play lists.
-func (b *Burp) tools() map[string]tool {
-	listed := map[string]tool{}
-	for _, t := range slices.Concat(
-		[]tool{{official: "get_proxy_http_history", agent: "proxy_http_history", takes: "count offset", run: b.historyPage}},
-		b.requestTools(),
-		b.deskTools(),
-		b.scannerTools(),
-		b.listTools(),
-	) {
-		name, absent := t.official, t.recent && b.options.Older
-		if agent := b.options.Agent; agent != nil {
-			name, absent = t.agent, agent.BApp && !t.store
-		}
-		if name != "" && !absent && (!t.pro || !b.options.Community) {
-			listed[name] = t
-		}
+// locked returns a tool's function that holds mu while it runs.
+func locked(mu *sync.Mutex, run func(arguments) string) func(arguments) string {
+	return func(a arguments) string {
+		mu.Lock()
+		defer mu.Unlock()
+		return run(a)
 	}
-	return listed
 }
 
-func (b *Burp) toolList() (list []object) {
-	tools := b.tools()
-	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		list = append(list, object{"name": name, "inputSchema": object{"type": "object", "required": append([]string{}, strings.Fields(tools[name].takes)...)}})
+// A toolbox lists and calls the tools of the extension in play.
+type toolbox struct {
+	options  *Options
+	recorder *Recorder
+	history  *History // for its scope
+	byName   map[string]tool
+}
+
+func newToolbox(o *Options, recorder *Recorder, history *History, all []tool) *toolbox {
+	box := &toolbox{options: o, recorder: recorder, history: history, byName: map[string]tool{}}
+	for _, t := range all {
+		name, absent := t.official, t.recent && o.Older
+		if o.Agent != nil {
+			name, absent = t.agent, o.Agent.BApp && !t.store
+		}
+		if name != "" && !absent && (!t.pro || !o.Community) {
+			box.byName[name] = t
+		}
+	}
+	return box
+}
+
+func (box *toolbox) list() (list []object) {
+	for _, name := range slices.Sorted(maps.Keys(box.byName)) {
+		required := append([]string{}, strings.Fields(box.byName[name].takes)...)
+		list = append(list, object{"name": name, "inputSchema": object{"type": "object", "required": required}})
 	}
 	return list
 }
 
-func (b *Burp) call(name string, given map[string]json.RawMessage) (key string, value object) {
+// call returns the member of the JSON-RPC reply that answers a call: a result or an error.
+func (box *toolbox) call(running context.Context, name string, given map[string]json.RawMessage) (key string, value object) {
 	result := func(text string, isError bool) (string, object) {
 		return "result", object{"content": []object{{"type": "text", "text": text}}, "isError": isError}
 	}
 	encoded, _ := json.Marshal(given)
-	b.note(name, encoded)
-	t, found := b.tools()[name]
-	a := arguments{tool: name}
+	call := Call{Tool: name}
+	_ = json.Unmarshal(encoded, &call.Arguments)
+	box.recorder.addCall(call)
+	if box.options.Before != nil {
+		box.options.Before(running, call)
+	}
+	t, found := box.byName[name]
+	a := arguments{tool: name, running: running}
+	agent := box.options.Agent
 	switch {
-	case !found && b.options.Newer:
+	case !found && box.options.Newer:
 		return result("Tool "+name+" not found", true)
 	case !found || given == nil:
 		return "error", object{"code": -32603, "message": "Tool not found: " + name, "data": object{}}
-	case !t.accepts(given, b.options.Agent != nil) || json.Unmarshal(encoded, &a) != nil:
+	case !t.accepts(given, agent != nil) || json.Unmarshal(encoded, &a) != nil:
 		return result("Error: unknown or missing field in "+string(encoded), true)
-	case b.options.Agent != nil:
-		return result(b.runAsAgent(t, a))
+	case agent != nil:
+		return result(agent.run(t, a, box.history.inScope))
 	}
 	return result(t.run(a), false)
-}
-
-func (b *Burp) note(tool string, arguments []byte) {
-	call := Call{Tool: tool}
-	_ = json.Unmarshal(arguments, &call.Arguments)
-	b.mu.Lock()
-	b.calls = append(b.calls, call)
-	b.mu.Unlock()
-	if b.options.Before != nil {
-		b.options.Before(b.running, call)
-	}
 }
 
 func (t tool) accepts(given map[string]json.RawMessage, ignoreUnknown bool) bool {
@@ -115,8 +124,4 @@ func (t tool) accepts(given map[string]json.RawMessage, ignoreUnknown bool) bool
 		}
 	}
 	return !slices.ContainsFunc(strings.Fields(t.takes), func(name string) bool { return given[name] == nil })
-}
-
-func (b *Burp) allowed(tool string) bool {
-	return b.options.Agent != nil || b.options.Dialog == nil || b.options.Dialog(b.running, tool)
 }
