@@ -112,7 +112,8 @@ func TestRecordsWaitInOrderWhileTheAuditLogCannotBeWritten(t *testing.T) {
 func TestRecordsThatFindTheQueueFullAreCounted(t *testing.T) {
 	log, audit := auditedLog(false)
 	audit.full = true
-	for range maxEntries + 3 {
+	log.audit.waiting = make([]Record, maxEntries-1) // filled directly, since each failed write copies the whole queue
+	for range 4 {
 		log.Add("", Error, "failed")
 	}
 	audit.full = false
