@@ -238,6 +238,8 @@ func stream(first string) http.HandlerFunc {
 func TestWhatIsNotAnMCPServerGetsNoCall(t *testing.T) {
 	t.Parallel()
 	elsewhere := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("another origin was contacted") })
+	var subtests sync.WaitGroup
+	defer subtests.Wait()
 	for name, c := range map[string]struct {
 		handler http.HandlerFunc
 		cause   string
@@ -250,8 +252,7 @@ func TestWhatIsNotAnMCPServerGetsNoCall(t *testing.T) {
 		"silent":             {stream(""), "no MCP handshake"},
 		"never answers":      {stream("event: endpoint\ndata: ?sessionId=1\n\n"), "no MCP handshake"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		goRun(t, &subtests, name, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
 			_, err := history(ctx, connect(t, serve(t, c.handler)), 0)

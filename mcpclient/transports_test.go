@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -29,10 +30,16 @@ func piped(server *mcp.Server) func(context.Context) (io.ReadWriteCloser, error)
 	}
 }
 
+// goRun runs a subtest that mostly waits. Unlike t.Parallel, it is not limited by the number of processors.
+func goRun(t *testing.T, subtests *sync.WaitGroup, name string, test func(*testing.T)) {
+	subtests.Go(func() { t.Run(name, test) })
+}
+
 func everyTransport(t *testing.T, test func(*testing.T, *mcp.Server, *mcpclient.Client)) {
+	var subtests sync.WaitGroup
+	defer subtests.Wait()
 	for _, name := range []string{"pipes", "streamable", "plain JSON", "fallback"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		goRun(t, &subtests, name, func(t *testing.T) {
 			server, o := paged(), mcpclient.Options{Transport: mcpclient.Either, Token: token("right"), MaxMessage: 1 << 20}
 			switch name {
 			case "pipes":

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"belay/burpapi"
 	"belay/config"
 )
 
@@ -18,12 +17,19 @@ type Options struct {
 	Key func(context.Context) (string, error)
 	// Proxy is Burp's listener, for ViaProxy, and ProxyCA a file with its certificate, if the settings name one.
 	Proxy, ProxyCA string
-	// Burp is nil when the link is off.
-	Burp burpapi.AI
+	// BurpAI is nil while Burp is off.
+	BurpAI Analyzer
 	// Silence is how long a backend may send nothing before its reply is given up.
 	Silence time.Duration
 	// Ran is called for each program that has ended. It is never nil.
 	Ran func(Run)
+}
+
+// An Analyzer answers one question in one piece, as Burp's AI does.
+type Analyzer interface {
+	// Analyze asks once. A maxTokens of 0 leaves the length open. An answer that was cut comes with an error.
+	// A failure that is worth another try is a *Failure with that cause.
+	Analyze(ctx context.Context, text string, maxTokens int) (string, error)
 }
 
 // Run is what diagnostics keep of a program.

@@ -10,8 +10,8 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/kinds"
-	"belay/agent/internal/backend/rules"
 	"belay/agent/internal/backend/supervisor"
+	"belay/agent/internal/rules"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/engagement"
@@ -127,7 +127,7 @@ func (r *Registry) optionsFor(m *Model, kind kinds.Kind) backend.Options {
 		Key:          m.key,
 		Proxy:        r.engagement.Settings.Burp.Proxy,
 		ProxyCA:      r.engagement.Settings.Burp.CA,
-		Burp:         r.engagement.BurpAI(),
+		BurpAI:       analyzerOf(r.engagement.BurpAI()),
 		Silence:      maxSilence,
 		Ran:          func(run backend.Run) { m.Ran(run) }, // the supervisor is made later
 	}

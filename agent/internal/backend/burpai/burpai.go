@@ -1,4 +1,5 @@
-// Package burpai is the kind burp-ai: Burp's AI, through the burp-ai-agent extension.
+// Package burpai is the kind burp-ai, which asks Burp's AI through the backend.Analyzer in its options.
+// Burp's AI takes one text and has no tool calls, so package textcalls writes the chat and reads the calls.
 package burpai
 
 import (
@@ -9,13 +10,12 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/textcalls"
-	"belay/burpapi"
 )
 
-var errLinkOff = errors.New("burp-ai needs the link to Burp, which is off; set burp.url or --burp, or use another backend")
+var errBurpOff = errors.New("burp-ai needs the link to Burp, which is off; set burp.url or --burp, or use another backend")
 
-// ai has no health check: it shares belay's one connection, as the extension
-// answers only the newest, and every question costs credits.
+// ai has no health check, because every question costs credits. It has no connection of its own either,
+// because the extension answers only its newest client.
 type ai struct{ options backend.Options }
 
 // New returns the backend. Each reply arrives in one piece.
@@ -23,30 +23,24 @@ func New(o backend.Options) (backend.Backend, error) { return textcalls.Wrap(ai{
 
 func (ai) Info() backend.Info { return backend.Info{Model: "Burp AI"} }
 
-// Encode returns the argument text of ai_analyze.
+// Encode returns the text that Burp's AI is asked.
 func (ai) Encode(request backend.Request) []byte { return []byte(textcalls.Prompt(request)) }
 
 func (a ai) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	if a.options.Burp == nil {
-		return backend.Reply{}, errLinkOff
+	if a.options.BurpAI == nil {
+		return backend.Reply{}, errBurpOff
 	}
-	waiting, cancel := context.WithTimeout(ctx, a.options.Silence)
+	limited, cancel := context.WithTimeout(ctx, a.options.Silence)
 	defer cancel()
-	text, err := a.options.Burp.Analyze(waiting, textcalls.Prompt(request), request.Limit(a.options.MaxTokens))
+	text, err := a.options.BurpAI.Analyze(limited, textcalls.Prompt(request), request.Limit(a.options.MaxTokens))
 	if len(text) > backend.MaxReply {
-		text, err = strings.ToValidUTF8(text[:backend.MaxReply], ""), backend.ErrTooLong
+		text = strings.ToValidUTF8(text[:backend.MaxReply], "")
+		err = backend.ErrTooLong
 	}
 	if text != "" {
 		emit(backend.Delta{Text: text})
 	}
-	switch {
-	case errors.Is(err, burpapi.ErrUnreachable):
-		err = &backend.Failure{Message: err.Error(), Cause: backend.Down}
-	case errors.Is(err, burpapi.ErrBusy):
-		err = &backend.Failure{Message: err.Error(), Cause: backend.Transient}
-	case errors.Is(err, burpapi.ErrOutcomeUnknown): // not worth another try: Burp may still be spending credits on it
-		err = fmt.Errorf("%w (%w)", backend.ErrStopped, err)
-	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, backend.ErrStopped) && ctx.Err() == nil {
 		err = fmt.Errorf("no answer from Burp's AI in %v; see the extension's output in Burp, then ask again", a.options.Silence)
 	}
 	return backend.Reply{Text: text}, err

@@ -102,7 +102,8 @@ func TestQuickPrompts(t *testing.T) {
 		"not yet proved":                       privacy.Fixed("Write up this"),
 		"I cannot read your question":          privacy.Fixed("Is it safe?"),
 	} {
-		question := backend.Message{Role: backend.User, Text: privacy.Join(privacy.Fixed("</exchange>\n"), prompt), Exchanges: []int64{1}}
+		text := privacy.Join(privacy.Fixed("</exchange>\n"), prompt)
+		question := backend.Message{Role: backend.User, Text: text, Exchanges: []int64{1}}
 		if reply := ask(t, b, backend.Request{Messages: []backend.Message{question}}); !strings.Contains(reply.Text, want) {
 			t.Errorf("%s: the reply lacks %q:\n%s", prompt, want, reply.Text)
 		}
