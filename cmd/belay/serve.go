@@ -104,7 +104,7 @@ func (s *serveFlags) relay(command *cobra.Command) error {
 		return err
 	}
 	s.tell(settings.Warnings)
-	r := relay.Relay{Tell: warn, Own: func(ctx context.Context, in io.Reader, out io.Writer) error {
+	r := relay.Relay{Notify: warn, Fallback: func(ctx context.Context, in io.Reader, out io.Writer) error {
 		return s.withWorkspace(ctx, func(ctx context.Context, w *workspace) error { return s.serve(ctx, w, in, out) })
 	}}
 	if !s.inMemory() && s.listen == "" {

@@ -32,7 +32,7 @@ type page struct {
 	inTables       []string // the links that stand in a table
 }
 
-// anchorOf follows GitHub, whose rule differs from goldmark's.
+// anchorOf returns the anchor of a heading by GitHub's rule, which differs from goldmark's.
 func anchorOf(heading string) string {
 	kept := regexp.MustCompile(`[^\pL\pN _-]`).ReplaceAllString(strings.ToLower(heading), "")
 	return strings.ReplaceAll(kept, " ", "-")
@@ -68,8 +68,8 @@ func pageNames(t *testing.T, files fs.FS) []string {
 	return append(docs, "CHANGELOG.md", "CONTRIBUTING.md", "README.md")
 }
 
-// faults lists the links that lead nowhere, and the pages that no table of the README links to.
-func faults(t *testing.T, files fs.FS) (found []string) {
+// problems lists the links that lead nowhere, and the pages that no table of the README links to.
+func problems(t *testing.T, files fs.FS) (found []string) {
 	names, pages := pageNames(t, files), map[string]page{}
 	for _, name := range names {
 		pages[name] = readPage(t, files, name)
@@ -96,18 +96,21 @@ func faults(t *testing.T, files fs.FS) (found []string) {
 }
 
 func TestEveryLinkLeadsSomewhereAndEveryPageIsListed(t *testing.T) {
-	for _, fault := range faults(t, os.DirFS("../..")) {
-		t.Error(fault)
+	for _, problem := range problems(t, os.DirFS("../..")) {
+		t.Error(problem)
 	}
 }
 
-func TestEachKindOfFaultIsFound(t *testing.T) {
-	got := faults(t, fstest.MapFS{
-		"README.md":       {Data: []byte("[b](docs/b.md) ![](gone.svg)\n\n| Page |\n|---|\n| [a](docs/a.md), [c](CONTRIBUTING.md), [d](CHANGELOG.md) |\n")},
-		"CONTRIBUTING.md": {Data: []byte("[good](docs/a.md#burps-ai) [bad](docs/a.md#code) `[code](gone.md)` [far](https://example.com/gone.md)")},
-		"docs/a.md":       {Data: []byte("## Burp's `AI`\n\n```\n# code\n```\n[good](#burps-ai) [good](../README.md) [bad](#gone) [bad](gone.md)")},
-		"docs/b.md":       {},
-		"CHANGELOG.md":    {},
+func TestEachKindOfProblemIsFound(t *testing.T) {
+	got := problems(t, fstest.MapFS{
+		"README.md": {Data: []byte("[b](docs/b.md) ![](gone.svg)\n\n| Page |\n|---|\n" +
+			"| [a](docs/a.md), [c](CONTRIBUTING.md), [d](CHANGELOG.md) |\n")},
+		"CONTRIBUTING.md": {Data: []byte("[good](docs/a.md#burps-ai) [bad](docs/a.md#code) " +
+			"`[code](gone.md)` [far](https://example.com/gone.md)")},
+		"docs/a.md": {Data: []byte("## Burp's `AI`\n\n```\n# code\n```\n" +
+			"[good](#burps-ai) [good](../README.md) [bad](#gone) [bad](gone.md)")},
+		"docs/b.md":    {},
+		"CHANGELOG.md": {},
 	})
 	want := []string{
 		"docs/a.md has a broken link to #gone", "docs/a.md has a broken link to gone.md", "docs/b.md is not in the README's table",

@@ -17,20 +17,22 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// A Host is a pane that takes relayed clients.
+const retryPause = 100 * time.Millisecond
+
+// A Host is the pane's end of the relay. It takes any number of clients.
 type Host struct {
-	Engagement string // its folder
-	Settings   string // the file that it read
-	// Keeps says why the pane cannot keep a client that asked for a mode, or for
-	// none. It is context.Canceled if the pane is closing.
-	Keeps func(ctx context.Context, mode string) error
-	Serve Server
+	Engagement string // the engagement's folder
+	Settings   string // the settings file that the pane read
+	// CheckMode returns why the pane cannot serve a client that asked for this privacy mode, which is "" if it asked for none.
+	// The error is context.Canceled if the pane is closing.
+	CheckMode func(ctx context.Context, mode string) error
+	Serve     Server
 }
 
 // Run takes clients until ctx ends. Of two panes on an engagement, the second waits for the first.
 func (h Host) Run(ctx context.Context) error {
 	lock := flock.New(filepath.Join(h.Engagement, lockFile))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, retryPause); err != nil {
 		return err
 	}
 	defer func() { _ = lock.Unlock() }()
@@ -50,15 +52,15 @@ func (h Host) Run(ctx context.Context) error {
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
 	for ctx.Err() == nil {
 		if conn, err := listener.Accept(); err == nil {
-			clients.Go(func() { h.take(ctx, tls.Server(conn, config)) })
-		} else if ctx.Err() == nil { // out of descriptors, which passes
-			time.Sleep(100 * time.Millisecond)
+			clients.Go(func() { h.serveClient(ctx, tls.Server(conn, config)) })
+		} else if ctx.Err() == nil { // the process is out of file descriptors, which may pass
+			time.Sleep(retryPause)
 		}
 	}
 	return ctx.Err()
 }
 
-// announce writes in place: a relay that reads half of it finds no pane, and looks again.
+// announce writes the announcement in place. A relay that reads half of it finds no pane, and looks again.
 func announce(path string, port int) (*tls.Config, error) {
 	a, err := newAnnouncement(port)
 	if err != nil {
@@ -71,27 +73,27 @@ func announce(path string, port int) (*tls.Config, error) {
 	if err := os.WriteFile(path, text, 0o600); err != nil {
 		return nil, err
 	}
-	return a.config()
+	return a.tlsConfig()
 }
 
-func (h Host) take(ctx context.Context, conn *tls.Conn) {
+func (h Host) serveClient(ctx context.Context, conn *tls.Conn) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = conn.NetConn().Close() })
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(handshakeTimeout))
 	reader := bufio.NewReaderSize(conn, 64<<10)
 	line, err := reader.ReadSlice('\n')
 	var terms Terms
 	if err != nil || json.Unmarshal(line, &terms) != nil {
 		return
 	}
-	stream := &bound{reader: reader, conn: conn, end: cancel, holds: func() error {
+	stream := &checkedStream{reader: reader, conn: conn, end: cancel, checkTerms: func() error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return h.Keeps(ctx, terms.Mode)
+		return h.CheckMode(ctx, terms.Mode)
 	}}
-	if err := h.agree(terms); err != nil {
+	if err := h.checkFiles(terms); err != nil {
 		stream.refuse(err)
 		return
 	}
@@ -100,9 +102,10 @@ func (h Host) take(ctx context.Context, conn *tls.Conn) {
 	}
 }
 
-func (h Host) agree(terms Terms) error {
+// checkFiles returns an error unless the terms name the engagement and the settings that this pane has open.
+func (h Host) checkFiles(terms Terms) error {
 	switch {
-	case !sameFile(h.Engagement, terms.Engagement): // a copy of the folder has the announcement too
+	case !sameFile(h.Engagement, terms.Engagement): // a copy of the folder holds the announcement too
 		return errors.New("it has another engagement open")
 	case terms.Settings != "" && !sameFile(h.Settings, terms.Settings):
 		return errors.New("it was not started with the same --config")
@@ -116,34 +119,35 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// A bound stream passes nothing, either way, once the terms no longer hold.
-type bound struct {
-	reader io.Reader
-	conn   net.Conn
-	holds  func() error
-	end    func()
+// A checkedStream checks the terms at each read and write, and passes nothing once they no longer hold.
+type checkedStream struct {
+	reader     io.Reader
+	conn       net.Conn
+	checkTerms func() error
+	end        func()
 }
 
-func (b *bound) Read(p []byte) (int, error) {
-	n, err := b.reader.Read(p)
-	if broken := b.holds(); broken != nil {
-		b.refuse(broken)
-		return 0, broken
+func (s *checkedStream) Read(p []byte) (int, error) {
+	n, err := s.reader.Read(p)
+	if unmet := s.checkTerms(); unmet != nil {
+		s.refuse(unmet)
+		return 0, unmet
 	}
 	return n, err
 }
 
-func (b *bound) Write(p []byte) (int, error) {
-	if broken := b.holds(); broken != nil {
-		b.refuse(broken)
-		return 0, broken
+func (s *checkedStream) Write(p []byte) (int, error) {
+	if unmet := s.checkTerms(); unmet != nil {
+		s.refuse(unmet)
+		return 0, unmet
 	}
-	return b.conn.Write(p)
+	return s.conn.Write(p)
 }
 
-func (b *bound) refuse(why error) {
+// refuse tells the relay why, unless the pane is closing, and ends the connection.
+func (s *checkedStream) refuse(why error) {
 	if !errors.Is(why, context.Canceled) {
-		_, _ = fmt.Fprintf(b.conn, "%s%v\n", reasonMark, why)
+		_, _ = fmt.Fprintf(s.conn, "%s%v\n", refusalPrefix, why)
 	}
-	b.end()
+	s.end()
 }

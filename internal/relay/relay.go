@@ -1,6 +1,9 @@
-// Package relay joins a client on standard input to the pane that serves the
-// same engagement. While there is none, a server of the relay's own answers.
-// The client keeps one session throughout, and no call is ever sent twice.
+// Package relay connects the MCP client of belay serve --stdio to the pane that serves the same engagement, so that the
+// tester gets its cards there. While no pane serves, a fallback server in the relay's own process answers. The client keeps
+// one session throughout, and no call is ever sent twice.
+//
+// [Relay] is the client's end, and [Host] is the pane's. The package is not part of the gateway, which runs the Host,
+// because a Relay works with no agent and no open engagement: it must leave the link to Burp to the pane.
 package relay
 
 import (
@@ -14,8 +17,8 @@ import (
 )
 
 const (
-	lookEvery = time.Second
-	// maxLine is well above the server's own limit, so that the server refuses what is cut here.
+	defaultPollInterval = time.Second
+	// maxLine is well above the server's own limit, so that the server refuses a line that was cut here.
 	maxLine = 32 << 20
 )
 
@@ -24,25 +27,26 @@ type Server func(ctx context.Context, in io.Reader, out io.Writer) error
 
 // A Relay serves one client.
 type Relay struct {
-	Terms Terms        // with no engagement, no pane is looked for
-	Own   Server       // runs only while no pane does
-	Tell  func(string) // takes lines for the tester
-	// Caveat is told whenever a pane takes over.
-	Caveat string
+	Terms    Terms        // if they name no engagement, the relay never looks for a pane
+	Fallback Server       // runs only while no pane serves
+	Notify   func(string) // takes lines for the tester
+	Caveat   string       // is added to the notice that a pane has taken over
+
+	pollInterval time.Duration // how often an idle relay looks for a pane; zero for the default
 }
 
-// A run is a relay at work.
-type run struct {
+// A forwarder is the state of a running Relay. One goroutine uses it.
+type forwarder struct {
 	Relay
-	session *session
-	leg     *leg // nil until one is needed
-	refused string
-	quiet   time.Time // until then, no pane is looked for
+	session      *session
+	upstream     *upstream // nil only until chooseUpstream has run
+	lastRefusal  string    // so that the tester is told each reason once
+	noDialBefore time.Time
 }
 
-// Run returns when ctx ends, or when in has ended and what it asked is answered.
+// Run returns when ctx ends, or when in has ended and all of its requests are answered.
 func (r Relay) Run(ctx context.Context, in io.Reader, out io.Writer) error {
-	// Through a pipe, a client that has stopped reading cannot outlast ctx.
+	// The output goes through a pipe, so that a client that has stopped reading cannot keep Run from returning.
 	from, to := io.Pipe()
 	written := make(chan struct{})
 	defer context.AfterFunc(ctx, func() { _ = from.CloseWithError(ctx.Err()) })()
@@ -51,7 +55,7 @@ func (r Relay) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 		_, err := io.Copy(out, from)
 		_ = from.CloseWithError(err)
 	}()
-	err := r.run(ctx, in, to)
+	err := (&forwarder{Relay: r, session: newSession(to)}).run(ctx, in)
 	_ = to.Close()
 	select {
 	case <-written:
@@ -60,125 +64,131 @@ func (r Relay) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	return err
 }
 
-func (r Relay) run(ctx context.Context, in io.Reader, out io.Writer) error {
+func (f *forwarder) run(ctx context.Context, in io.Reader) error {
 	ctx, cancel := context.WithCancel(ctx)
-	w := &run{Relay: r, session: newSession(out)}
 	defer func() {
-		if cancel(); w.leg != nil {
-			<-w.leg.done
+		cancel()
+		if f.upstream != nil {
+			<-f.upstream.done
 		}
 	}()
 	lines := readLines(ctx, in)
-	tick := time.NewTicker(lookEvery)
+	tick := time.NewTicker(cmp.Or(f.pollInterval, defaultPollInterval))
 	defer tick.Stop()
-	for w.choose(ctx); ; {
+	f.chooseUpstream(ctx)
+	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-tick.C:
-			w.choose(ctx)
-		case <-w.leg.done:
-			if err := w.replace(ctx); err != nil {
+			f.chooseUpstream(ctx)
+		case <-f.upstream.done:
+			if err := f.replaceUpstream(ctx); err != nil {
 				return err
 			}
 		case line, more := <-lines:
 			if !more {
-				return w.finish(ctx)
+				return f.finish(ctx)
 			}
-			if err := w.pass(ctx, line); err != nil {
+			if err := f.forward(ctx, line); err != nil {
 				return err
 			}
 		}
 	}
 }
 
-func (w *run) pass(ctx context.Context, line []byte) error {
+// forward sends a line of the client to the server that should answer now.
+func (f *forwarder) forward(ctx context.Context, line []byte) error {
 	select {
-	case <-w.leg.done:
-		if err := w.replace(ctx); err != nil {
+	case <-f.upstream.done:
+		if err := f.replaceUpstream(ctx); err != nil {
 			return err
 		}
 	default:
-		w.choose(ctx)
+		f.chooseUpstream(ctx)
 	}
-	w.leg.send(w.session.fromClient(line))
+	f.upstream.send(f.session.fromClient(line))
 	return nil
 }
 
-// choose moves to a pane if one has opened and no call is under way.
-func (w *run) choose(ctx context.Context) {
-	if w.leg != nil && (w.leg.pane || w.session.busy()) {
+// chooseUpstream moves to a pane if one serves and no call is under way. With no upstream and no pane, it starts the fallback.
+func (f *forwarder) chooseUpstream(ctx context.Context) {
+	if f.upstream != nil && (f.upstream.isPane || f.session.hasOpenCalls()) {
 		return
 	}
-	next := w.findPane(ctx)
-	if next == nil && w.leg != nil {
+	next := f.findPane(ctx)
+	if next == nil && f.upstream != nil {
 		return
 	}
-	if w.leg != nil {
-		_ = w.session.leave("") // no call is open, so nothing is written
-		w.leg.stop()
-		<-w.leg.done
+	if f.upstream != nil {
+		_ = f.session.detach("") // no call is open, so nothing is written
+		f.upstream.stop()
+		<-f.upstream.done
 	}
 	if next == nil {
-		next = ownLeg(ctx, w.Own)
+		next = startFallback(ctx, f.Fallback)
 	} else {
-		w.Tell("relaying to the pane, which shows the cards" + w.Caveat)
+		f.Notify("relaying to the pane, which shows the cards" + f.Caveat)
 	}
-	w.leg = next
-	opening := w.session.join()
-	go next.pump(w.session)
-	next.send(opening...)
+	f.upstream = next
+	replay := f.session.attach()
+	go next.copyTo(f.session)
+	next.send(replay...)
 }
 
-func (w *run) findPane(ctx context.Context) *leg {
+// findPane returns nil unless a pane serves the engagement and accepts the terms.
+func (f *forwarder) findPane(ctx context.Context) *upstream {
 	began := time.Now()
-	if w.Terms.Engagement == "" || began.Before(w.quiet) {
+	if f.Terms.Engagement == "" || began.Before(f.noDialBefore) {
 		return nil
 	}
-	conn, reader, err := dial(ctx, w.Terms)
+	conn, reader, err := dial(ctx, f.Terms)
 	if err == nil {
-		w.refused = ""
-		return paneLeg(ctx, conn, reader)
+		f.lastRefusal = ""
+		return paneUpstream(ctx, conn, reader)
 	}
-	if time.Since(began) >= patience { // a suspended pane, or a stranger on its port, must not slow every call
-		w.quiet = time.Now().Add(5 * patience)
+	// A suspended pane, or another program on its port, must not slow every call.
+	if time.Since(began) >= handshakeTimeout {
+		f.noDialBefore = time.Now().Add(5 * handshakeTimeout)
 	}
-	if why, ok := errors.AsType[refusal](err); ok && string(why) != w.refused {
-		w.refused = string(why)
-		w.Tell("not relaying to the pane, as " + w.refused + "; calls that need a person get no card there")
+	if why, ok := errors.AsType[refusal](err); ok && string(why) != f.lastRefusal {
+		f.lastRefusal = string(why)
+		f.Notify("not relaying to the pane, as " + f.lastRefusal + "; calls that need a person get no card there")
 	}
 	return nil
 }
 
-// replace goes on after a pane has left. The end of the relay's own server is the end of the relay.
-func (w *run) replace(ctx context.Context) error {
-	if err := w.ended(ctx); err != nil {
+// replaceUpstream carries on after a pane has ended. If it was the fallback that ended, the relay ends with an error.
+func (f *forwarder) replaceUpstream(ctx context.Context) error {
+	if err := f.failOpenCalls(ctx); err != nil {
 		return err
 	}
-	if !w.leg.pane {
-		return cmp.Or(w.leg.err, errors.New("the server ended before its client"))
+	if !f.upstream.isPane {
+		return cmp.Or(f.upstream.err, errors.New("the server ended before its client"))
 	}
-	w.Tell(w.leg.why + "; belay answers by itself until a pane serves again")
-	w.leg = nil
-	w.choose(ctx)
+	f.Notify(f.upstream.endReason + "; belay answers by itself until a pane serves again")
+	f.upstream = nil
+	f.chooseUpstream(ctx)
 	return nil
 }
 
-// ended fails the calls that the leg left open.
-func (w *run) ended(ctx context.Context) error {
+// failOpenCalls answers with an error each call that the upstream left open when it ended.
+func (f *forwarder) failOpenCalls(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return w.session.leave(w.leg.why)
+	return f.session.detach(f.upstream.endReason)
 }
 
-func (w *run) finish(ctx context.Context) error {
-	_ = w.leg.hangUp()
-	<-w.leg.done
-	return cmp.Or(w.ended(ctx), w.leg.err)
+// finish lets the server answer what it has read, after the client's input has ended.
+func (f *forwarder) finish(ctx context.Context) error {
+	_ = f.upstream.closeInput()
+	<-f.upstream.done
+	return cmp.Or(f.failOpenCalls(ctx), f.upstream.err)
 }
 
-// readLines reads until in ends. No context can end a read of standard input, so it has a goroutine.
+// readLines delivers the lines of in that are not blank. It reads in a goroutine, as no context can end a read of standard
+// input.
 func readLines(ctx context.Context, in io.Reader) <-chan []byte {
 	lines := make(chan []byte)
 	go func() {
@@ -191,14 +201,16 @@ func readLines(ctx context.Context, in io.Reader) <-chan []byte {
 			if errors.Is(err, bufio.ErrBufferFull) {
 				continue
 			}
-			if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 {
+			line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+			if len(line) > 0 {
 				select {
 				case lines <- line:
 				case <-ctx.Done():
 					return
 				}
 			}
-			if line = nil; err != nil {
+			line = nil
+			if err != nil {
 				return
 			}
 		}

@@ -23,31 +23,38 @@ const (
 	acknowledged = "notifications/subscriptions/acknowledged"
 	listChanged  = `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"`
 
-	// replayID is that of an initialize which a new server is given, and whose answer the client has had.
+	// replayID is the id under which the client's initialize is repeated to a new server. The client has had its answer
+	// already, so the new one is dropped.
 	replayID = `"belay-relay-initialize"`
 )
 
-// A session is what must outlast a server: how the client opened, and what it
-// waits for. Ids are kept as JSON. It is safe for concurrent use.
+// A session is the client's state that must survive a change of server: its handshake, its subscriptions and its open
+// calls. Ids are kept as JSON text. It is safe for concurrent use.
 type session struct {
-	mu      sync.Mutex
-	out     io.Writer
-	err     error // the first of writing to out
-	servers int   // how many have joined
-	joined  bool
+	mu       sync.Mutex
+	out      io.Writer
+	err      error // the first error in writing to out
+	servers  int   // how many servers have been attached
+	attached bool
 
-	opening  map[string][]byte // initialize and initialized
-	listens  map[string][]byte // by id
-	replayed map[string]bool   // the listens whose acknowledgement the client has had
-	open     map[string]bool   // calls without an answer
+	handshake map[string][]byte // the initialize and initialized messages, by method
+	listens   map[string][]byte // the subscription requests, by id
+	replayed  map[string]bool   // the subscriptions whose acknowledgement the client has had already
+	openCalls map[string]bool   // the ids of the calls that have no answer yet
 }
 
 func newSession(out io.Writer) *session {
-	return &session{out: out, opening: map[string][]byte{}, listens: map[string][]byte{}, replayed: map[string]bool{}, open: map[string]bool{}}
+	return &session{
+		out:       out,
+		handshake: map[string][]byte{},
+		listens:   map[string][]byte{},
+		replayed:  map[string]bool{},
+		openCalls: map[string]bool{},
+	}
 }
 
-// key spells an id as the server does in its answer.
-func key(id gjson.Result) string {
+// idKey returns an id as the server spells it in its answer.
+func idKey(id gjson.Result) string {
 	if id.Type == gjson.Number {
 		return strconv.FormatInt(int64(id.Num), 10)
 	}
@@ -55,13 +62,14 @@ func key(id gjson.Result) string {
 	return string(text)
 }
 
-func (s *session) busy() bool {
+func (s *session) hasOpenCalls() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.open) > 0
+	return len(s.openCalls) > 0
 }
 
-// fromClient returns what the server is to get of a line. What is broken is left to the server to refuse.
+// fromClient records what a line of the client changes, and returns the line to send to the server, or nil. A malformed
+// line is passed on for the server to refuse.
 func (s *session) fromClient(line []byte) []byte {
 	if !json.Valid(line) {
 		return line
@@ -71,20 +79,21 @@ func (s *session) fromClient(line []byte) []byte {
 	m := gjson.ParseBytes(line)
 	switch method, id := m.Get("method").Str, m.Get("id"); {
 	case m.Get("jsonrpc").Str != "2.0":
-	case method == "" && strings.HasPrefix(id.Str, askPrefix):
-		return s.answer(line, id.Str)
+	case method == "" && strings.HasPrefix(id.Str, questionPrefix):
+		return s.unwrapAnswer(line, id.Str)
 	case method == cancelled:
-		gone := key(m.Get("params.requestId"))
-		delete(s.open, gone)
+		gone := idKey(m.Get("params.requestId"))
+		delete(s.openCalls, gone)
 		delete(s.listens, gone)
 	case method == initialized:
-		s.opening[method] = []byte(m.Raw)
+		s.handshake[method] = []byte(m.Raw)
 	case method == "" || id.Type != gjson.String && id.Type != gjson.Number:
 	case method == listen:
-		s.listens[key(id)] = []byte(m.Raw)
+		s.listens[idKey(id)] = []byte(m.Raw)
 	default:
-		if s.open[key(id)] = true; method == initialize && s.opening[initialized] == nil {
-			s.opening[method] = withID(line, replayID)
+		s.openCalls[idKey(id)] = true
+		if method == initialize && s.handshake[initialized] == nil {
+			s.handshake[method] = withID(line, replayID)
 		}
 		return withID(line, id.Raw)
 	}
@@ -97,14 +106,15 @@ func withID(request []byte, id string) []byte {
 	return fmt.Appendf(nil, `{"id":%s,%s`, id, rest[1:])
 }
 
-// Each server numbers its questions from 1. The client sees them under the
-// server's number too, so that a late yes to one cannot approve another's.
-const askPrefix = "belay-"
+// questionPrefix starts the id of each request from a server to the client. Every server numbers those from 1, so the
+// relay adds the server's own number. A late yes to one server's question then cannot approve another's.
+const questionPrefix = "belay-"
 
-func (s *session) askedBy() string { return askPrefix + strconv.Itoa(s.servers) + "-" }
+func (s *session) currentPrefix() string { return questionPrefix + strconv.Itoa(s.servers) + "-" }
 
-func (s *session) answer(line []byte, id string) []byte {
-	own, current := strings.CutPrefix(id, s.askedBy())
+// unwrapAnswer gives the client's answer the id that the server chose. It returns nil if an earlier server asked.
+func (s *session) unwrapAnswer(line []byte, id string) []byte {
+	own, current := strings.CutPrefix(id, s.currentPrefix())
 	if !current {
 		return nil
 	}
@@ -112,29 +122,29 @@ func (s *session) answer(line []byte, id string) []byte {
 	return line
 }
 
-// fromServer writes what the client is to get of a line.
+// fromServer records what a line of the server changes, and writes it to the client unless it answers a replayed message.
 func (s *session) fromServer(line []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.joined || len(line) == 0 {
+	if !s.attached || len(line) == 0 {
 		return nil
 	}
 	m := gjson.ParseBytes(line)
 	method, id := m.Get("method").Str, m.Get("id")
 	switch {
 	case method == acknowledged:
-		if s.replayed[key(m.Get(`params._meta.io\.modelcontextprotocol/subscriptionId`))] {
+		if s.replayed[idKey(m.Get(`params._meta.io\.modelcontextprotocol/subscriptionId`))] {
 			return nil
 		}
 	case method == cancelled:
-		line, _ = sjson.SetBytes(line, "params.requestId", s.askedBy()+m.Get("params.requestId").Raw)
+		line, _ = sjson.SetBytes(line, "params.requestId", s.currentPrefix()+m.Get("params.requestId").Raw)
 	case method == "" && id.Raw == replayID:
 		return nil
 	case method == "":
-		delete(s.open, key(id))
-		delete(s.listens, key(id))
+		delete(s.openCalls, idKey(id))
+		delete(s.listens, idKey(id))
 	case id.Exists():
-		line, _ = sjson.SetBytes(line, "id", s.askedBy()+id.Raw)
+		line, _ = sjson.SetBytes(line, "id", s.currentPrefix()+id.Raw)
 	}
 	return s.write(line)
 }
@@ -146,32 +156,35 @@ func (s *session) write(line []byte) error {
 	return s.err
 }
 
-// leave ignores the server from now on, and fails its open calls.
-func (s *session) leave(why string) error {
+// detach ignores the server from now on, and answers each open call with an error that gives why.
+func (s *session) detach(why string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.joined = false
-	message, _ := json.Marshal("No answer came: " + why + ". The call was not repeated. It may have run, so look before you ask again.")
-	for _, id := range slices.Sorted(maps.Keys(s.open)) {
+	s.attached = false
+	const advice = "The call was not repeated. It may have run, so look before you ask again."
+	message, _ := json.Marshal("No answer came: " + why + ". " + advice)
+	for _, id := range slices.Sorted(maps.Keys(s.openCalls)) {
 		_ = s.write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32603,"message":%s}}`, id, message))
 	}
-	clear(s.open)
+	clear(s.openCalls)
 	return s.err
 }
 
-// join returns what brings a new server to where the client is, and tells the
-// client that the tools may differ.
-func (s *session) join() [][]byte {
+// attach starts on a new server. It returns the messages that bring that server to the client's state, and tells the
+// client that the tools may have changed.
+func (s *session) attach() [][]byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.servers, s.joined = s.servers+1, true
-	lines := [][]byte{bytes.Clone(s.opening[initialize]), bytes.Clone(s.opening[initialized])}
-	if s.opening[initialized] != nil {
+	s.servers++
+	s.attached = true
+	lines := [][]byte{bytes.Clone(s.handshake[initialize]), bytes.Clone(s.handshake[initialized])}
+	if s.handshake[initialized] != nil {
 		_ = s.write([]byte(listChanged + "}"))
 	}
 	clear(s.replayed)
 	for id, line := range s.listens {
-		lines, s.replayed[id] = append(lines, bytes.Clone(line)), true
+		lines = append(lines, bytes.Clone(line))
+		s.replayed[id] = true
 		if gjson.GetBytes(line, "params.notifications.toolsListChanged").Bool() {
 			_ = s.write(fmt.Appendf(nil, `%s,"params":{"_meta":{"io.modelcontextprotocol/subscriptionId":%s}}}`, listChanged, id))
 		}

@@ -14,7 +14,7 @@ func (g *Gateway) hostRelay(ctx context.Context) {
 	if !g.pane || e.Store.Dir() == "" {
 		return
 	}
-	host := relay.Host{Engagement: e.Store.Dir(), Settings: e.Paths.Settings, Keeps: g.keepsClient, Serve: g.ServeStream}
+	host := relay.Host{Engagement: e.Store.Dir(), Settings: e.Paths.Settings, CheckMode: g.keepsClient, Serve: g.ServeStream}
 	if err := host.Run(ctx); ctx.Err() == nil {
 		g.log.ofServer("takes no clients from belay serve --stdio: " + err.Error())
 	}

@@ -23,20 +23,21 @@ import (
 )
 
 const (
-	keyFile  = "serve-key"
-	certFile = "serve-cert.pem"
-	day      = 24 * time.Hour
-	certLife = 365 * day
+	keyFile      = "serve-key"
+	certFile     = "serve-cert.pem"
+	day          = 24 * time.Hour
+	certLifetime = 365 * day
 )
 
-// certificate returns what external mode presents on a host, and the file that a
-// client should trust: "" if nothing is written. It makes or renews belay's own.
+// certificate returns the certificate that external mode presents on a host, and the file that a client should trust. The
+// file is "" if nothing may be written. Unless the settings name a certificate, it makes or renews belay's own.
 func certificate(settings config.Serve, keeper *config.Keeper, host string) (tls.Certificate, string, error) {
 	if settings.Cert != "" {
-		pair, err := ownCertificate(settings)
+		pair, err := configuredCertificate(settings)
 		return pair, settings.Cert, err
 	}
-	kept, err := keeper.Update(keyFile, func(old string, _ error) (string, error) { // one that cannot be read is replaced
+	// A stored key that cannot be read is replaced.
+	kept, err := keeper.Update(keyFile, func(old string, _ error) (string, error) {
 		pair, err := tls.X509KeyPair([]byte(old), []byte(old))
 		if err == nil && validFor(pair.Leaf, day) && pair.Leaf.VerifyHostname(publicName(host)) == nil {
 			return old, nil
@@ -50,20 +51,22 @@ func certificate(settings config.Serve, keeper *config.Keeper, host string) (tls
 	if err != nil {
 		return pair, "", err
 	}
-	file, err := keeper.Publish(certFile, encode("CERTIFICATE", pair.Leaf.Raw))
+	file, err := keeper.Publish(certFile, encodePEM("CERTIFICATE", pair.Leaf.Raw))
 	return pair, file, err
 }
 
-func ownCertificate(settings config.Serve) (tls.Certificate, error) {
+func configuredCertificate(settings config.Serve) (tls.Certificate, error) {
 	cert, certErr := userfile.Read(settings.Cert)
 	key, keyErr := userfile.Read(settings.Key)
 	pair, err := tls.X509KeyPair(cert, key)
 	switch err := cmp.Or(certErr, keyErr, err); {
 	case err != nil:
-		return pair, fmt.Errorf("cannot load serve.cert and serve.key: %w; give two PEM files that match, the key without a passphrase", err)
+		const hint = "give two PEM files that match, the key without a passphrase"
+		return pair, fmt.Errorf("cannot load serve.cert and serve.key: %w; %s", err, hint)
 	case !validFor(pair.Leaf, 0):
-		return pair, fmt.Errorf("serve.cert is valid only from %s to %s; renew it, or remove serve.cert and serve.key for one that belay makes",
-			pair.Leaf.NotBefore.Format(time.DateOnly), pair.Leaf.NotAfter.Format(time.DateOnly))
+		const hint = "renew it, or remove serve.cert and serve.key for one that belay makes"
+		from, to := pair.Leaf.NotBefore.Format(time.DateOnly), pair.Leaf.NotAfter.Format(time.DateOnly)
+		return pair, fmt.Errorf("serve.cert is valid only from %s to %s; %s", from, to, hint)
 	}
 	return pair, nil
 }
@@ -72,7 +75,8 @@ func validFor(cert *x509.Certificate, span time.Duration) bool {
 	return !time.Now().Before(cert.NotBefore) && time.Now().Add(span).Before(cert.NotAfter)
 }
 
-// newCertificate is no CA, so a client that trusts it trusts nothing else by that.
+// newCertificate returns a self-signed certificate and its key as PEM. It is no CA, so a client that trusts it trusts
+// nothing else through it.
 func newCertificate(host string) (string, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -80,7 +84,7 @@ func newCertificate(host string) (string, error) {
 	}
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: "MCP server " + rand.Text()[:8]}, // clients find a trusted certificate by its subject
-		NotBefore: time.Now().Add(-day), NotAfter: time.Now().Add(certLife),
+		NotBefore: time.Now().Add(-day), NotAfter: time.Now().Add(certLifetime),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 		BasicConstraintsValid: true,
 	}
@@ -93,10 +97,10 @@ func newCertificate(host string) (string, error) {
 	}
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	private, keyErr := x509.MarshalPKCS8PrivateKey(key)
-	return string(encode("CERTIFICATE", cert)) + string(encode("PRIVATE KEY", private)), cmp.Or(err, keyErr)
+	return string(encodePEM("CERTIFICATE", cert)) + string(encodePEM("PRIVATE KEY", private)), cmp.Or(err, keyErr)
 }
 
-func encode(kind string, der []byte) []byte {
+func encodePEM(kind string, der []byte) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
 }
 
@@ -114,7 +118,7 @@ func namesOf(host string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// publicName stands the machine's name in for 0.0.0.0, which no client can connect to.
+// publicName returns host, or the machine's name in place of 0.0.0.0, which no client can connect to.
 func publicName(host string) string {
 	if !net.ParseIP(host).IsUnspecified() {
 		return host

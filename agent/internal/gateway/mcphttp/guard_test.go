@@ -16,7 +16,7 @@ import (
 
 func TestGuard(t *testing.T) {
 	token, at, now := newToken(), netip.MustParseAddrPort("127.0.0.1:4000"), time.Unix(1_000_005, 0)
-	local := rules{token: token, engagement: "acme", local: at, now: now}
+	local := guardRules{token: token, engagement: "acme", local: at, now: now}
 	external, noList := local, local
 	external.external, external.origins, noList.external = true, []string{"https://app.example"}, true
 	blank, spaces := external, external
@@ -28,7 +28,7 @@ func TestGuard(t *testing.T) {
 	const call, health, shutdown = "POST /mcp", "GET " + healthPath, "POST " + shutdownPath
 
 	for _, c := range []struct {
-		rules         rules
+		rules         guardRules
 		line, headers string
 		want          refusal
 	}{
@@ -128,7 +128,8 @@ func TestProofKeepsItsFormat(t *testing.T) {
 	token := newToken()
 	mac := hmac.New(sha256.New, []byte(token))
 	mac.Write([]byte("belay mcp takeover 1 \"/acme\"\n::1\n4000\n123"))
-	if got := proof(token, "/acme", netip.MustParseAddrPort("[::1]:4000"), time.Unix(1239, 0)); got != fmt.Sprintf("%x", mac.Sum(nil)) {
+	if got := proof(token, "/acme", netip.MustParseAddrPort("[::1]:4000"),
+		time.Unix(1239, 0)); got != fmt.Sprintf("%x", mac.Sum(nil)) {
 		t.Errorf("got %s", got)
 	}
 }

@@ -41,23 +41,23 @@ func newEngagement(t testing.TB) config.Paths {
 	return config.Paths{Engagement: filepath.Join(home, "acme"), MasterKey: filepath.Join(home, "master.key")}
 }
 
-// A belay is one process's server. Its protocol echoes a body, and holds a GET open.
-type belay struct {
+// A testServer is the server of one belay, and a client of it. In place of MCP it echoes a body, and holds a GET open.
+type testServer struct {
 	Options
-	t      *testing.T
-	wire   *wire // nil on real loopback ports
-	states chan events.ServerStatus
-	done   chan error
-	stop   func()
-	state  events.ServerStatus
-	client *http.Client
+	t       *testing.T
+	network *memoryNetwork // nil on real loopback ports
+	states  chan events.ServerStatus
+	done    chan error
+	stop    func()
+	state   events.ServerStatus
+	client  *http.Client
 
 	mu    sync.Mutex
 	lines []string
 }
 
-func newBelay(t *testing.T, paths config.Paths, settings config.Serve) *belay {
-	b := &belay{t: t, states: make(chan events.ServerStatus, 100), done: make(chan error, 1)}
+func newTestServer(t *testing.T, paths config.Paths, settings config.Serve) *testServer {
+	b := &testServer{t: t, states: make(chan events.ServerStatus, 100), done: make(chan error, 1)}
 	keeper := &config.Keeper{Paths: paths}
 	b.Options = Options{
 		Serve: settings, Streamable: http.HandlerFunc(echo), SSE: http.HandlerFunc(echo),
@@ -80,34 +80,34 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (b *belay) withToken(token string) *belay {
+func (b *testServer) withToken(token string) *testServer {
 	b.Token.Own = func(context.Context) (string, error) { return token, nil }
 	return b
 }
 
-func (b *belay) token() string {
+func (b *testServer) token() string {
 	token, err := b.Token.Get(b.t.Context())
 	must(b.t, err)
 	return token
 }
 
-func (b *belay) logged() []string {
+func (b *testServer) logged() []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Clone(b.lines)
 }
 
-// try returns once the server serves or has failed.
-func (b *belay) try(address string) error {
+// try starts the server, and returns once it serves or has failed.
+func (b *testServer) try(address string) error {
 	ctx, cancel := context.WithCancel(b.t.Context())
 	var running sync.WaitGroup
 	b.stop = func() { cancel(); running.Wait() }
 	b.t.Cleanup(b.stop)
 	running.Go(func() {
-		if b.wire == nil {
+		if b.network == nil {
 			b.done <- Serve(ctx, address, b.Options)
 		} else {
-			b.done <- (&server{Options: b.Options, listen: b.wire.listen, dial: b.wire.dial}).run(ctx, address)
+			b.done <- (&server{Options: b.Options, listen: b.network.listen, dial: b.network.dial}).run(ctx, address)
 		}
 	})
 	if b.next().Phase != events.ServerStarting {
@@ -120,37 +120,37 @@ func (b *belay) try(address string) error {
 	return nil
 }
 
-func (b *belay) start(address string) *belay {
+func (b *testServer) start(address string) *testServer {
 	b.t.Helper()
 	must(b.t, b.try(address))
 	return b
 }
 
-func (b *belay) next() events.ServerStatus {
+func (b *testServer) next() events.ServerStatus {
 	b.state = <-b.states
 	return b.state
 }
 
 // newClient trusts the published certificate and nothing else.
-func (b *belay) newClient() *http.Client {
+func (b *testServer) newClient() *http.Client {
 	roots := x509.NewCertPool()
 	cert, _ := os.ReadFile(b.state.Cert)
 	roots.AppendCertsFromPEM(cert)
 	transport := &http.Transport{DialContext: new(net.Dialer).DialContext, TLSClientConfig: &tls.Config{RootCAs: roots}}
-	if b.wire != nil {
-		transport.DialContext = b.wire.dial
+	if b.network != nil {
+		transport.DialContext = b.network.dial
 	}
 	b.t.Cleanup(transport.CloseIdleConnections)
 	return &http.Client{Transport: transport}
 }
 
-func (b *belay) address() string {
+func (b *testServer) address() string {
 	u, err := url.Parse(b.state.URL)
 	must(b.t, err)
 	return u.Host
 }
 
-// header makes one from lines such as "Origin: null".
+// header builds a header from lines such as "Origin: null".
 func header(lines ...string) http.Header {
 	h := http.Header{}
 	for _, line := range lines {
@@ -160,7 +160,7 @@ func header(lines ...string) http.Header {
 	return h
 }
 
-func (b *belay) open(method, path string, body io.Reader, headers ...string) *http.Response {
+func (b *testServer) open(method, path string, body io.Reader, headers ...string) *http.Response {
 	b.t.Helper()
 	request, err := http.NewRequestWithContext(b.t.Context(), method, strings.TrimSuffix(b.state.URL, "/mcp")+path, body)
 	must(b.t, err)
@@ -171,7 +171,7 @@ func (b *belay) open(method, path string, body io.Reader, headers ...string) *ht
 }
 
 // expect sends "METHOD /path", with the body ping if that is a POST, and returns the answer's head and body.
-func (b *belay) expect(status int, line string, headers ...string) (http.Header, string) {
+func (b *testServer) expect(status int, line string, headers ...string) (http.Header, string) {
 	b.t.Helper()
 	method, path, _ := strings.Cut(line, " ")
 	var sent io.Reader
@@ -187,61 +187,62 @@ func (b *belay) expect(status int, line string, headers ...string) (http.Header,
 	return response.Header, string(body)
 }
 
-// A wire is a port in memory, so that a server can run on synctest's clock.
-type wire struct {
+// A memoryNetwork has one port in memory, so that a server can run on synctest's clock.
+type memoryNetwork struct {
 	mu      sync.Mutex
-	current *port
+	current *memoryListener
 	refuse  error // the answer to every bind, if set
 	binds   int
 }
 
-type port struct {
+type memoryListener struct {
 	address net.Addr
 	conns   chan net.Conn
 	closed  chan struct{}
 	once    sync.Once
 }
 
-type end struct {
+type memoryConn struct {
 	net.Conn
 	local net.Addr
 }
 
-func (e end) LocalAddr() net.Addr  { return e.local }
-func (e end) RemoteAddr() net.Addr { return e.local }
+func (e memoryConn) LocalAddr() net.Addr  { return e.local }
+func (e memoryConn) RemoteAddr() net.Addr { return e.local }
 
-func (w *wire) listen(address netip.AddrPort) (net.Listener, error) {
+func (w *memoryNetwork) listen(address netip.AddrPort) (net.Listener, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.binds++; w.refuse != nil {
+	w.binds++
+	if w.refuse != nil {
 		return nil, w.refuse
 	}
-	w.current = &port{address: net.TCPAddrFromAddrPort(address), conns: make(chan net.Conn), closed: make(chan struct{})}
+	w.current = &memoryListener{address: net.TCPAddrFromAddrPort(address), conns: make(chan net.Conn), closed: make(chan struct{})}
 	return w.current, nil
 }
 
 // breakPort fails the server, and answers its binds with refuse.
-func (w *wire) breakPort(refuse error) {
+func (w *memoryNetwork) breakPort(refuse error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.refuse = refuse
 	_ = w.current.Close()
 }
 
-func (w *wire) dial(context.Context, string, string) (net.Conn, error) {
+func (w *memoryNetwork) dial(context.Context, string, string) (net.Conn, error) {
 	w.mu.Lock()
 	p := w.current
 	w.mu.Unlock()
 	near, far := net.Pipe()
 	select {
-	case p.conns <- end{far, p.address}:
+	case p.conns <- memoryConn{far, p.address}:
 		return near, nil
 	case <-p.closed:
 		return nil, net.ErrClosed
 	}
 }
 
-func (p *port) Accept() (net.Conn, error) {
+func (p *memoryListener) Accept() (net.Conn, error) {
 	select {
 	case conn := <-p.conns:
 		return conn, nil
@@ -250,29 +251,30 @@ func (p *port) Accept() (net.Conn, error) {
 	}
 }
 
-func (p *port) Addr() net.Addr { return p.address }
+func (p *memoryListener) Addr() net.Addr { return p.address }
 
-func (p *port) Close() error {
+func (p *memoryListener) Close() error {
 	p.once.Do(func() { close(p.closed) })
 	return nil
 }
 
-// onClock runs a test on synctest's clock. A pipe has no buffer, so at the end TLS needs a while to give up on its goodbyes.
-func onClock(t *testing.T, test func(*testing.T)) {
+// onFakeClock runs a test on synctest's clock. A pipe has no buffer, so at the end TLS needs time to give up on sending
+// its close alerts.
+func onFakeClock(t *testing.T, test func(*testing.T)) {
 	synctest.Test(t, func(t *testing.T) {
 		t.Cleanup(func() { time.Sleep(time.Minute) })
 		test(t)
 	})
 }
 
-func onWire(t *testing.T, paths config.Paths, settings config.Serve) *belay {
-	b := newBelay(t, paths, settings)
-	b.wire = new(wire)
+func newInMemory(t *testing.T, paths config.Paths, settings config.Serve) *testServer {
+	b := newTestServer(t, paths, settings)
+	b.network = new(memoryNetwork)
 	return b
 }
 
 // send writes raw bytes on a connection of their own.
-func (b *belay) send(raw string) net.Conn {
+func (b *testServer) send(raw string) net.Conn {
 	conn, err := b.client.Transport.(*http.Transport).DialContext(b.t.Context(), "tcp", b.address())
 	must(b.t, err)
 	b.t.Cleanup(func() { _ = conn.Close() })

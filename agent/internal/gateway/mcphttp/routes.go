@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	maxBody      = 4 << 20 // room for 1 MiB of arguments, escaped
-	markHeader   = "X-Belay"
-	recheckEvery = time.Second
+	maxBody            = 4 << 20 // room for 1 MiB of arguments, escaped
+	identityHeader     = "X-Belay"
+	tokenCheckInterval = time.Second
 )
 
 // ServeHTTP puts the guard ahead of every route.
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	s.allowOrigin(w, r)
-	awaitBody(w, r, lingerTime) // for a stranger; pass allows more
+	setBodyDeadline(w, r, lingerTime) // serveProtocol extends this once the guard has admitted the request
 	if refused := guard(r, s.rules(r)); refused != admitted {
 		s.refuse(w, r, refused)
 		return
@@ -37,30 +37,30 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == shutdownPath:
 		s.shutdown(w, r)
 	case strings.TrimSuffix(r.URL.Path, "/") == "/mcp":
-		s.pass(w, r, s.Streamable)
+		s.serveProtocol(w, r, s.Streamable)
 	case strings.TrimSuffix(r.URL.Path, "/") == "/sse":
-		s.pass(w, r, s.SSE)
+		s.serveProtocol(w, r, s.SSE)
 	default:
 		http.Error(w, "belay serves Streamable HTTP at /mcp and SSE at /sse", http.StatusNotFound)
 	}
 }
 
-func (s *server) rules(r *http.Request) rules {
-	k := rules{external: s.External, origins: s.Origins, engagement: s.Engagement, now: time.Now()}
+func (s *server) rules(r *http.Request) guardRules {
+	rules := guardRules{external: s.External, origins: s.Origins, engagement: s.Engagement, now: time.Now()}
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
-		k.local = addressOf(local)
+		rules.local = addressOf(local)
 	}
 	if s.External || r.URL.Path == shutdownPath {
-		k.token = s.token(r.Context())
+		rules.token = s.token(r.Context())
 	}
-	return k
+	return rules
 }
 
-// token reads it anew, as another process may have rotated it. A failure leaves it blank.
+// token reads the token anew, as another process may have rotated it. It returns "" after a failure.
 func (s *server) token(ctx context.Context) string {
 	token, err := s.Token.Get(ctx)
 	if err != nil {
-		s.log.note("cannot read its token, and admits nobody who needs it", ": "+err.Error())
+		s.log.add("cannot read its token, and admits nobody who needs it", ": "+err.Error())
 		return ""
 	}
 	return token
@@ -68,14 +68,14 @@ func (s *server) token(ctx context.Context) string {
 
 func (s *server) refuse(w http.ResponseWriter, r *http.Request, refused refusal) {
 	peer, _, _ := net.SplitHostPort(r.RemoteAddr)
-	s.log.note("refused "+refused.reason, " from "+peer)
+	s.log.add("refused "+refused.reason, " from "+peer)
 	if refused.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="belay"`)
 	}
 	answerEarly(w, r, refused.status, "belay refused "+refused.reason+"; "+refused.hint+"\n")
 }
 
-// allowOrigin lets a listed page read the answer, a refusal too.
+// allowOrigin lets a page from a listed origin read the answer, even a refusal.
 func (s *server) allowOrigin(w http.ResponseWriter, r *http.Request) {
 	if !s.External {
 		return
@@ -94,7 +94,8 @@ func preflight(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNoContent)
 }
 
-func only(method string, w http.ResponseWriter, r *http.Request) bool {
+// requireMethod reports whether the request has this method, and answers 405 if not.
+func requireMethod(method string, w http.ResponseWriter, r *http.Request) bool {
 	if r.Method != method {
 		w.Header().Set("Allow", method)
 		http.Error(w, "use "+method, http.StatusMethodNotAllowed)
@@ -103,20 +104,20 @@ func only(method string, w http.ResponseWriter, r *http.Request) bool {
 }
 
 func (s *server) health(w http.ResponseWriter, r *http.Request) {
-	if !only(http.MethodGet, w, r) {
+	if !requireMethod(http.MethodGet, w, r) {
 		return
 	}
 	if !s.External { // a scan of the network is not told what runs here
-		w.Header().Set(markHeader, "mcp")
+		w.Header().Set(identityHeader, "mcp")
 	}
 	_, _ = io.WriteString(w, "ok")
 }
 
 func (s *server) shutdown(w http.ResponseWriter, r *http.Request) {
-	if !only(http.MethodPost, w, r) {
+	if !requireMethod(http.MethodPost, w, r) {
 		return
 	}
-	w.Header().Set("Content-Length", "0") // the answer is whole before the connection is cut
+	w.Header().Set("Content-Length", "0") // so the answer is complete before the connection is cut
 	_ = http.NewResponseController(w).Flush()
 	if r.Header.Get(proofHeader) != "" {
 		s.stop(errYielded)
@@ -125,8 +126,8 @@ func (s *server) shutdown(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// pass hands a request to the protocol once its body is whole.
-func (s *server) pass(w http.ResponseWriter, r *http.Request, protocol http.Handler) {
+// serveProtocol hands a request to a handler of MCP, once the whole body has arrived.
+func (s *server) serveProtocol(w http.ResponseWriter, r *http.Request, protocol http.Handler) {
 	body, refused := readBody(w, r)
 	if refused != admitted {
 		s.refuse(w, r, refused)
@@ -135,12 +136,12 @@ func (s *server) pass(w http.ResponseWriter, r *http.Request, protocol http.Hand
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	if s.External {
-		go s.cutOnRotation(ctx, cancel, bearer(r))
+		go s.cancelOnRotation(ctx, cancel, bearer(r))
 	}
 	r = r.WithContext(ctx)
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	stream := impatient{w}
-	defer stream.renew() // net/http has the end of the answer still to write
+	stream := deadlineWriter{w}
+	defer stream.extendDeadline() // net/http still has to write the end of the answer
 	protocol.ServeHTTP(stream, r)
 }
 
@@ -148,7 +149,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, refusal) {
 	if r.ContentLength > maxBody {
 		return nil, oversized
 	}
-	awaitBody(w, r, ioTimeout)
+	setBodyDeadline(w, r, ioTimeout)
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	switch _, tooLong := errors.AsType[*http.MaxBytesError](err); {
 	case tooLong:
@@ -159,11 +160,11 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, refusal) {
 	return body, admitted
 }
 
-// cutOnRotation ends a stream, or a call that waits, when its token no longer holds.
-func (s *server) cutOnRotation(ctx context.Context, cut func(), sent string) {
-	for wait.For(ctx, recheckEvery) == nil {
-		if !same(sent, s.token(ctx)) {
-			cut()
+// cancelOnRotation ends a stream, or a call that waits, when the token that it sent is no longer the current one.
+func (s *server) cancelOnRotation(ctx context.Context, cancel func(), sent string) {
+	for wait.For(ctx, tokenCheckInterval) == nil {
+		if !equalSecrets(sent, s.token(ctx)) {
+			cancel()
 		}
 	}
 }

@@ -42,16 +42,17 @@ func TestBelaysThatStartAtOnceAgree(t *testing.T) {
 		must(t, err)
 		data, _ := os.ReadFile(filepath.Join(paths.Engagement, name))
 		text := string(data)
-		if !strings.HasPrefix(text, start) || strings.Contains(text, token) || strings.Contains(text, "PRIVATE") || runtime.GOOS != "windows" && info.Mode() != 0o600 {
+		leaks := strings.Contains(text, token) || strings.Contains(text, "PRIVATE")
+		if !strings.HasPrefix(text, start) || leaks || runtime.GOOS != "windows" && info.Mode() != 0o600 {
 			t.Errorf("%s has the mode %v and holds %q", name, info.Mode(), text)
 		}
 	}
 }
 
 func TestRotationReachesARunningServer(t *testing.T) {
-	onClock(t, func(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
 		paths := newEngagement(t)
-		b := onWire(t, paths, config.Serve{External: true}).start("4000")
+		b := newInMemory(t, paths, config.Serve{External: true}).start("4000")
 		old := "Authorization: Bearer " + b.token()
 		stream := b.open("GET", "/sse", nil, old)
 		defer func() { _ = stream.Body.Close() }()
@@ -61,7 +62,8 @@ func TestRotationReachesARunningServer(t *testing.T) {
 		since := time.Now()
 		b.expect(401, "GET /sse", old)
 		b.expect(200, "POST /mcp", "Authorization: Bearer "+token)
-		if _, _ = io.Copy(io.Discard, stream.Body); time.Since(since) != time.Second {
+		_, _ = io.Copy(io.Discard, stream.Body)
+		if time.Since(since) != time.Second {
 			t.Errorf("the old stream ended after %v", time.Since(since))
 		}
 	})
@@ -69,11 +71,11 @@ func TestRotationReachesARunningServer(t *testing.T) {
 
 func TestDamagedTokenAdmitsNobodyUntilRotated(t *testing.T) {
 	paths := newEngagement(t)
-	b := newBelay(t, paths, config.Serve{External: true}).start("0")
+	b := newTestServer(t, paths, config.Serve{External: true}).start("0")
 	old := b.token()
 	must(t, os.WriteFile(filepath.Join(paths.Engagement, tokenFile), []byte("ENC1:damaged"), 0o600))
 	b.expect(401, "GET /sse", "Authorization: Bearer "+old)
-	wantError(t, newBelay(t, paths, config.Serve{}).try("0"), "rotate the token")
+	wantError(t, newTestServer(t, paths, config.Serve{}).try("0"), "rotate the token")
 	token, err := b.Token.Rotate()
 	must(t, err)
 	b.expect(200, "POST /mcp", "Authorization: Bearer "+token)
@@ -82,18 +84,18 @@ func TestDamagedTokenAdmitsNobodyUntilRotated(t *testing.T) {
 func TestOwnToken(t *testing.T) {
 	for length, want := range map[int]string{31: "serve.token has under 32", 32: ""} {
 		token := newToken()[:length]
-		b := newBelay(t, newEngagement(t), config.Serve{External: true}).withToken(token).start("0")
+		b := newTestServer(t, newEngagement(t), config.Serve{External: true}).withToken(token).start("0")
 		if got := b.state.Warning; !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%d characters: the warning is %q", length, got)
 		}
-		b.expect(map[bool]int{true: 401, false: 200}[length == 0], "POST /mcp", "Authorization: Bearer "+token)
+		b.expect(200, "POST /mcp", "Authorization: Bearer "+token)
 		_, err := b.Token.Rotate()
 		wantError(t, err, "your own")
 	}
 }
 
 func TestCertificateIsKeptUntilItNoLongerFits(t *testing.T) {
-	onClock(t, func(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
 		keeper := &config.Keeper{Paths: newEngagement(t)}
 		var last *x509.Certificate
 		expect := func(host string, renewed bool) {
@@ -112,7 +114,7 @@ func TestCertificateIsKeptUntilItNoLongerFits(t *testing.T) {
 		expect("127.0.0.1", true)
 		expect("::1", false)
 		expect("box.example", true)
-		time.Sleep(certLife - 2*day)
+		time.Sleep(certLifetime - 2*day)
 		expect("box.example", false)
 		time.Sleep(3 * day)
 		expect("box.example", true)
@@ -122,7 +124,7 @@ func TestCertificateIsKeptUntilItNoLongerFits(t *testing.T) {
 }
 
 func TestOwnCertificate(t *testing.T) {
-	onClock(t, func(t *testing.T) {
+	onFakeClock(t, func(t *testing.T) {
 		file := func() string {
 			both, err := newCertificate("127.0.0.1")
 			must(t, err)
@@ -132,7 +134,7 @@ func TestOwnCertificate(t *testing.T) {
 		}
 		own, other := file(), file()
 		try := func(cert, key string) error {
-			b := onWire(t, config.Paths{}, config.Serve{External: true, Cert: cert, Key: key})
+			b := newInMemory(t, config.Paths{}, config.Serve{External: true, Cert: cert, Key: key})
 			err := b.try("4000")
 			if err == nil && b.state.Cert != cert {
 				t.Errorf("clients are to trust %q", b.state.Cert)
@@ -142,7 +144,7 @@ func TestOwnCertificate(t *testing.T) {
 		must(t, try(own, own))
 		wantError(t, try(own, other), "does not match")
 		wantError(t, try(own, own+".gone"), "own.pem.gone")
-		time.Sleep(certLife + day)
+		time.Sleep(certLifetime + day)
 		wantError(t, try(own, own), "valid only from")
 	})
 }

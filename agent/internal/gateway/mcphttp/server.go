@@ -1,5 +1,5 @@
-// Package mcphttp puts the MCP server on a port. It decides who gets in, and
-// knows nothing of the protocol behind it.
+// Package mcphttp puts the MCP server on a port. It decides who gets in, and knows nothing of the protocol behind it.
+// Start at [Serve]; the function guard holds the rules of admission.
 package mcphttp
 
 import (
@@ -23,7 +23,7 @@ import (
 const (
 	maxRestarts  = 4
 	restartPause = 2 * time.Second
-	steadyAfter  = time.Minute // of serving, which earns the restarts back
+	stableAfter  = time.Minute // after serving for this long, the count of restarts starts again
 )
 
 var (
@@ -35,63 +35,66 @@ var (
 type Options struct {
 	config.Serve
 	Streamable, SSE http.Handler
-	Engagement      string // the same only for belays on one engagement
+	Engagement      string // an id that only belays on the same engagement share
 	Keeper          *config.Keeper
 	Token           *Token
 	Changed         func(events.ServerStatus)
-	Log             func(line string) // a line is a predicate: its subject is the server
+	Log             func(line string) // each line continues "the MCP server ..."
+
+	yieldTimeout time.Duration // zero for the default
 }
 
+// A server is one run of Serve. Tests replace listen and dial.
 type server struct {
 	Options
 	listen func(netip.AddrPort) (net.Listener, error)
 	dial   func(ctx context.Context, network, address string) (net.Conn, error)
 
-	log   *quietLog
+	log   *throttledLog
 	stop  context.CancelCauseFunc
 	cert  tls.Certificate
 	state events.ServerStatus
 }
 
-// Serve serves at the typed address, or else the settings'. It returns nil when
-// ctx ends or the server is shut down, and otherwise why it failed.
-func Serve(ctx context.Context, typed string, o Options) error {
+// Serve listens at the requested address, or at that of the settings if it is empty. It returns nil when ctx ends or the
+// server is shut down, and otherwise why it failed.
+func Serve(ctx context.Context, requested string, o Options) error {
 	listen := func(address netip.AddrPort) (net.Listener, error) { return net.Listen("tcp", address.String()) }
-	return (&server{Options: o, listen: listen, dial: new(net.Dialer).DialContext}).run(ctx, typed)
+	return (&server{Options: o, listen: listen, dial: new(net.Dialer).DialContext}).run(ctx, requested)
 }
 
-func (s *server) run(ctx context.Context, typed string) error {
+func (s *server) run(ctx context.Context, requested string) error {
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
-	s.log = &quietLog{write: s.Log, spells: map[string]*spell{}}
+	s.log = &throttledLog{write: s.Log, recent: map[string]*repeats{}}
 	s.state.External = s.External
-	s.enter(events.ServerStarting, "")
-	listener, err := s.open(ctx, typed)
+	s.setPhase(events.ServerStarting, "")
+	listener, err := s.open(ctx, requested)
 	if err == nil {
-		err = s.keepUp(ctx, listener)
+		err = s.serveAndRestart(ctx, listener)
 	}
 	s.log.close()
 	s.state = events.ServerStatus{}
 	switch cause := context.Cause(ctx); {
 	case errors.Is(cause, errYielded), errors.Is(cause, errShutDown):
-		s.enter(events.ServerOff, cause.Error())
+		s.setPhase(events.ServerOff, cause.Error())
 	case cause != nil:
-		s.enter(events.ServerOff, "")
+		s.setPhase(events.ServerOff, "")
 	default:
-		s.enter(events.ServerFailed, err.Error())
+		s.setPhase(events.ServerFailed, err.Error())
 		return err
 	}
 	return nil
 }
 
-func (s *server) enter(phase events.ServerPhase, problem string) {
+func (s *server) setPhase(phase events.ServerPhase, problem string) {
 	s.state.Phase, s.state.Problem = phase, problem
 	s.Changed(s.state)
 }
 
-// open binds only once the address is allowed, and the token and certificate are at hand.
-func (s *server) open(ctx context.Context, typed string) (net.Listener, error) {
-	address, err := s.Address(typed)
+// open binds the port, but only once the address is known to be allowed, and the token and certificate are ready.
+func (s *server) open(ctx context.Context, requested string) (net.Listener, error) {
+	address, err := s.Address(requested)
 	if err != nil {
 		return nil, err
 	}
@@ -106,11 +109,13 @@ func (s *server) open(ctx context.Context, typed string) (net.Listener, error) {
 	}
 	s.state.Warning = tokenWarning(token)
 	if s.External {
-		if s.cert, s.state.Cert, err = certificate(s.Serve, s.Keeper, host); err != nil {
+		s.cert, s.state.Cert, err = certificate(s.Serve, s.Keeper, host)
+		if err != nil {
 			return nil, err
 		}
 		if s.state.Cert == "" {
-			s.state.Warning = cmp.Or(s.state.Warning, "nothing is written, so clients have no certificate file to trust; set serve.cert and serve.key")
+			const noFile = "nothing is written, so clients have no certificate file to trust; set serve.cert and serve.key"
+			s.state.Warning = cmp.Or(s.state.Warning, noFile)
 		}
 	}
 	listener, err := s.claim(ctx, addressOf(resolved))
@@ -134,20 +139,22 @@ func (s *server) scheme() string {
 	return "http"
 }
 
-// keepUp restarts on the same port, where the clients are. It never takes that over: the holder may be a successor.
-func (s *server) keepUp(ctx context.Context, listener net.Listener) (err error) {
+// serveAndRestart serves, and after a failure starts again on the same port, which the clients know. It never takes the
+// port over, as the holder may be a belay that has succeeded this one.
+func (s *server) serveAndRestart(ctx context.Context, listener net.Listener) (err error) {
 	address := addressOf(listener.Addr())
 	for restarts := 0; ; restarts++ {
 		if err == nil {
 			since := time.Now()
-			if err = s.serve(ctx, listener); time.Since(since) >= steadyAfter {
+			err = s.serve(ctx, listener)
+			if time.Since(since) >= stableAfter {
 				restarts = 0
 			}
 		}
 		if ctx.Err() != nil || restarts == maxRestarts {
 			return cmp.Or(ctx.Err(), fmt.Errorf("%w; belay gave up after %d restarts, so start the server again", err, maxRestarts))
 		}
-		s.enter(events.ServerRestarting, err.Error())
+		s.setPhase(events.ServerRestarting, err.Error())
 		if wait.For(ctx, restartPause) != nil {
 			return ctx.Err()
 		}
@@ -155,7 +162,8 @@ func (s *server) keepUp(ctx context.Context, listener net.Listener) (err error) 
 	}
 }
 
-// serve closes the listener and every connection before it returns.
+// serve answers requests until the listener fails or ctx ends. It closes the listener and every connection before it
+// returns.
 func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -163,7 +171,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 		Handler: s, DisableGeneralOptionsHandler: true, // even OPTIONS * meets the guard
 		ReadHeaderTimeout: headTimeout, WriteTimeout: ioTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHead,
 		BaseContext: func(net.Listener) context.Context { return ctx },
-		ConnState:   new(lobby).track,
+		ConnState:   new(waitingConns).track,
 		ErrorLog:    log.New(s.log, "", 0),
 	}
 	defer func() { _ = web.Close() }()
@@ -171,6 +179,6 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 	if s.External { // HTTP/1 only, so the limits on a connection are those on a request
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{s.cert}, NextProtos: []string{"http/1.1"}})
 	}
-	s.enter(events.ServerServing, "")
+	s.setPhase(events.ServerServing, "")
 	return web.Serve(listener)
 }

@@ -21,8 +21,8 @@ import (
 // A squatter holds a port and keeps all that it is sent.
 type squatter struct {
 	*httptest.Server
-	mu    sync.Mutex
-	heard string
+	mu       sync.Mutex
+	received string
 }
 
 func newSquatter(t *testing.T, answer http.HandlerFunc) *squatter {
@@ -30,7 +30,7 @@ func newSquatter(t *testing.T, answer http.HandlerFunc) *squatter {
 	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		dump, _ := httputil.DumpRequest(r, true)
 		s.mu.Lock()
-		s.heard += string(dump)
+		s.received += string(dump)
 		s.mu.Unlock()
 		answer(w, r)
 	}))
@@ -44,7 +44,7 @@ func (s *squatter) address() string { return s.Listener.Addr().String() }
 func (s *squatter) count(text string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return strings.Count(s.heard, text)
+	return strings.Count(s.received, text)
 }
 
 func likeBelay(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-Belay", "mcp") }
@@ -52,9 +52,9 @@ func likeBelay(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-Belay
 func TestBelayOnTheSameEngagementYields(t *testing.T) {
 	for _, external := range []bool{false, true} {
 		paths, settings := newEngagement(t), config.Serve{External: external}
-		first := newBelay(t, paths, settings).start("0")
+		first := newTestServer(t, paths, settings).start("0")
 		address := first.address()
-		second := newBelay(t, paths, settings).start(address)
+		second := newTestServer(t, paths, settings).start(address)
 		if err := <-first.done; err != nil || first.next() != (events.ServerStatus{Problem: errYielded.Error()}) {
 			t.Errorf("the first got %v, and the state %+v", err, first.state)
 		}
@@ -66,9 +66,9 @@ func TestBelayOnTheSameEngagementYields(t *testing.T) {
 }
 
 func TestBelayOnAnotherEngagementStays(t *testing.T) {
-	first := newBelay(t, newEngagement(t), config.Serve{}).start("0")
-	wantError(t, newBelay(t, newEngagement(t), config.Serve{}).try(first.address()), "another engagement")
-	sameToken := newBelay(t, newEngagement(t), config.Serve{}).withToken(first.token())
+	first := newTestServer(t, newEngagement(t), config.Serve{}).start("0")
+	wantError(t, newTestServer(t, newEngagement(t), config.Serve{}).try(first.address()), "another engagement")
+	sameToken := newTestServer(t, newEngagement(t), config.Serve{}).withToken(first.token())
 	wantError(t, sameToken.try(first.address()), "another engagement")
 	first.expect(200, "POST /mcp")
 }
@@ -77,29 +77,31 @@ func TestSquatterGetsNoToken(t *testing.T) {
 	t.Parallel()
 	s := newSquatter(t, likeBelay)
 	s.Start()
-	b := newBelay(t, newEngagement(t), config.Serve{})
+	b := newTestServer(t, newEngagement(t), config.Serve{})
+	b.yieldTimeout = 50 * time.Millisecond
 	wantError(t, b.try(s.address()), "does not yield")
 	if s.count(b.token()) > 0 || s.count("Authorization") > 0 || s.count(proofHeader) != 3 {
-		t.Errorf("the squatter heard %s", s.heard)
+		t.Errorf("the squatter got %s", s.received)
 	}
 }
 
 func TestProofPassedOnToAnotherPortIsRefused(t *testing.T) {
 	paths := newEngagement(t)
-	victim := newBelay(t, paths, config.Serve{}).start("0")
+	victim := newTestServer(t, paths, config.Serve{}).start("0")
 	s := newSquatter(t, func(w http.ResponseWriter, r *http.Request) {
-		if likeBelay(w, r); r.URL.Path == shutdownPath {
+		likeBelay(w, r)
+		if r.URL.Path == shutdownPath {
 			victim.expect(401, "POST "+shutdownPath, proofHeader+": "+r.Header.Get(proofHeader))
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	})
 	s.Start()
-	wantError(t, newBelay(t, paths, config.Serve{}).try(s.address()), "leaves it alone")
+	wantError(t, newTestServer(t, paths, config.Serve{}).try(s.address()), "leaves it alone")
 	old := proof(victim.token(), victim.Engagement, netip.MustParseAddrPort(victim.address()), time.Now().Add(-2*proofWindow))
 	victim.expect(401, "POST "+shutdownPath, proofHeader+": "+old)
 	victim.expect(200, "POST /mcp")
 	if s.count(proofHeader) != 1 {
-		t.Errorf("the squatter heard %s", s.heard)
+		t.Errorf("the squatter got %s", s.received)
 	}
 }
 
@@ -116,9 +118,9 @@ func TestStrangerGetsNoProof(t *testing.T) {
 	} {
 		s := newSquatter(t, answer)
 		s.Start()
-		wantError(t, newBelay(t, config.Paths{}, config.Serve{}).try(s.address()), "does not answer like belay")
+		wantError(t, newTestServer(t, config.Paths{}, config.Serve{}).try(s.address()), "does not answer like belay")
 		if s.count("HTTP/1.1") != 1 || s.count(proofHeader)+elsewhere.count("HTTP/1.1") > 0 {
-			t.Errorf("the holder heard %q, and the other server %q", s.heard, elsewhere.heard)
+			t.Errorf("the holder received %q, and the other server %q", s.received, elsewhere.received)
 		}
 	}
 }
@@ -131,9 +133,9 @@ func TestForeignCertificateStopsATakeover(t *testing.T) {
 	foreign.StartTLS()
 	plain.Start()
 	for s, want := range map[*squatter]string{foreign: "certificate is not this engagement's", plain: "leaves it alone"} {
-		wantError(t, newBelay(t, newEngagement(t), config.Serve{External: true}).try(s.address()), want)
+		wantError(t, newTestServer(t, newEngagement(t), config.Serve{External: true}).try(s.address()), want)
 		if s.count("HTTP/1.1") > 0 {
-			t.Errorf("the holder heard %s", s.heard)
+			t.Errorf("the holder received %s", s.received)
 		}
 	}
 }

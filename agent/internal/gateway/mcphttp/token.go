@@ -17,7 +17,7 @@ const (
 	shortToken = 32 // characters
 )
 
-// Token is the server's bearer token: the tester's own, or else the engagement's.
+// A Token is the server's bearer token: the one that the tester has set, or else one that is kept with the engagement.
 type Token struct {
 	Keeper *config.Keeper
 	Own    func(context.Context) (string, error) // nil if the tester has none
@@ -46,7 +46,7 @@ func (t *Token) Get(ctx context.Context) (string, error) {
 	return token, err
 }
 
-// getOwn asks once, since a command may want a passphrase.
+// getOwn fetches the tester's token only once, since the command that gives it may ask for a passphrase.
 func (t *Token) getOwn(ctx context.Context) (_ string, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -72,7 +72,8 @@ func newToken() string {
 
 func tokenWarning(token string) string {
 	if len([]rune(token)) < shortToken {
-		return fmt.Sprintf("serve.token has under %d characters and may be guessed; use a longer one, or remove it to use the engagement's", shortToken)
+		const hint = "use a longer one, or remove it to use the engagement's"
+		return fmt.Sprintf("serve.token has under %d characters and may be guessed; %s", shortToken, hint)
 	}
 	return ""
 }

@@ -11,40 +11,42 @@ import (
 
 const (
 	maxConnections = 128
-	maxIdle        = 30 * time.Minute // of a session with no request or stream open
+	maxIdle        = 30 * time.Minute // how long a session lasts with no request or stream open
 )
 
 // A connection is one client's stream, session or sessionless request.
 type connection struct {
-	caller  Caller
-	lasting bool
-	life    context.Context // its end cancels the calls
-	end     context.CancelFunc
-	leave   context.CancelFunc // withdraws its cards, and lets other calls finish
+	caller        Caller
+	persistent    bool            // false for a sessionless request
+	ctx           context.Context // ends with the connection, and cancels its calls
+	end           context.CancelFunc
+	withdrawCards context.CancelFunc // ends the calls that wait for a card, and lets the others finish
 
-	// These are under the lock of connections.
+	// The lock of connections guards the fields below.
 	session   string
-	open      int // requests and streams
+	open      int // how many requests and streams are open
 	idleSince time.Time
 	timer     *time.Timer
-	used      bool // it has called a tool
+	used      bool // the client has called a tool
 }
 
 type connectionKey struct{}
 
-// connectionOf relies on the SDK, which hands each handler the values of the context that began its session.
+// connectionOf returns the connection of a request. The SDK gives each handler the values of the context that began its
+// session.
 func connectionOf(ctx context.Context) *connection { return ctx.Value(connectionKey{}).(*connection) }
 
-func (c *connection) in(ctx context.Context) context.Context {
+func (c *connection) addTo(ctx context.Context) context.Context {
 	return context.WithValue(ctx, connectionKey{}, c)
 }
 
 // connect returns a new connection with one request open, or nil if there is no room.
-func (s *Server) connect(lasting bool) *connection {
-	c := &connection{lasting: lasting, open: 1}
-	c.life, c.end = context.WithCancel(s.life)
-	present, leave := context.WithCancel(c.life)
-	c.caller, c.leave = s.host.Connect(present, lasting), leave
+func (s *Server) connect(persistent bool) *connection {
+	c := &connection{persistent: persistent, open: 1}
+	c.ctx, c.end = context.WithCancel(s.ctx)
+	present, leave := context.WithCancel(c.ctx)
+	c.caller = s.host.Connect(present, persistent)
+	c.withdrawCards = leave
 	if !s.connections.add(c) {
 		c.end()
 		return nil
@@ -53,22 +55,23 @@ func (s *Server) connect(lasting bool) *connection {
 	return c
 }
 
-// connections keeps them bounded in number, and ends those that were abandoned.
+// connections limits the number of connections, and ends those that their clients have abandoned.
 type connections struct {
 	mu  sync.Mutex
 	all []*connection
 }
 
+// add evicts an idle session if it must, and reports whether there was room.
 func (cs *connections) add(c *connection) bool {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.prune()
 	if len(cs.all) == maxConnections {
-		spare := cs.leastMissed()
-		if spare == nil {
+		evicted := cs.nextToEvict()
+		if evicted == nil {
 			return false
 		}
-		spare.end()
+		evicted.end()
 		cs.prune()
 	}
 	cs.all = append(cs.all, c)
@@ -77,7 +80,7 @@ func (cs *connections) add(c *connection) bool {
 
 func (cs *connections) prune() {
 	cs.all = slices.DeleteFunc(cs.all, func(c *connection) bool {
-		ended := c.life.Err() != nil
+		ended := c.ctx.Err() != nil
 		if ended && c.timer != nil {
 			c.timer.Stop()
 		}
@@ -85,20 +88,20 @@ func (cs *connections) prune() {
 	})
 }
 
-// leastMissed returns the session that has been idle longest, or nil. Those that
-// were never used go first, so that a flood of handshakes pushes out no client at work.
-func (cs *connections) leastMissed() (spare *connection) {
+// nextToEvict returns the session that has been idle longest, or nil if none is idle. Sessions that never called a tool go
+// first, so that a flood of handshakes pushes out no client that is at work.
+func (cs *connections) nextToEvict() (evicted *connection) {
 	for _, c := range cs.all {
 		switch {
 		case c.open > 0:
-		case spare == nil, spare.used && !c.used, spare.used == c.used && c.idleSince.Before(spare.idleSince):
-			spare = c
+		case evicted == nil, evicted.used && !c.used, evicted.used == c.used && c.idleSince.Before(evicted.idleSince):
+			evicted = c
 		}
 	}
-	return spare
+	return evicted
 }
 
-func (cs *connections) any() bool {
+func (cs *connections) hasAny() bool {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.prune()
@@ -113,19 +116,19 @@ func (cs *connections) bind(c *connection, session *mcp.ServerSession) {
 		return
 	}
 	c.session = session.ID()
-	context.AfterFunc(c.life, func() { _ = session.Close() })
+	context.AfterFunc(c.ctx, func() { _ = session.Close() })
 	go func() {
 		_ = session.Wait()
 		c.end()
 	}()
 }
 
-// resume opens one more request on a session, and returns nil if that is gone.
-func (cs *connections) resume(session string, work bool) *connection {
+// beginRequest counts one more open request on a session. It returns nil if the session has ended.
+func (cs *connections) beginRequest(session string, isToolCall bool) *connection {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	i := slices.IndexFunc(cs.all, func(c *connection) bool { return c.session == session })
-	if i < 0 || cs.all[i].life.Err() != nil {
+	if i < 0 || cs.all[i].ctx.Err() != nil {
 		return nil
 	}
 	c := cs.all[i]
@@ -133,18 +136,20 @@ func (cs *connections) resume(session string, work bool) *connection {
 		c.timer.Stop()
 	}
 	c.open++
-	c.used = c.used || work
+	c.used = c.used || isToolCall
 	return c
 }
 
-// rest closes one request. Without a session, nothing can come back to the connection.
-func (cs *connections) rest(c *connection) {
+// endRequest counts one open request less. A connection without a session ends here, as no request can reach it again.
+func (cs *connections) endRequest(c *connection) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	switch c.open--; {
+	c.open--
+	switch {
 	case c.session == "":
 		c.end()
-	case c.open == 0 && c.life.Err() == nil:
-		c.idleSince, c.timer = time.Now(), time.AfterFunc(maxIdle, c.end)
+	case c.open == 0 && c.ctx.Err() == nil:
+		c.idleSince = time.Now()
+		c.timer = time.AfterFunc(maxIdle, c.end)
 	}
 }

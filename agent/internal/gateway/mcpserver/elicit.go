@@ -15,19 +15,20 @@ import (
 )
 
 const (
-	// From this version on there are no sessions, and a server cannot send a request:
-	// it ends the call with a question, and the client repeats the call with the answer.
-	sessionless = "2026-07-28"
-	approve     = "approve"
-	// maxPause is how long a question stays open. Nothing else tells that the client has given up.
-	maxPause = 10 * time.Minute
+	// From sessionlessVersion on, MCP has no sessions, and a server cannot send a request. It ends the call with a question
+	// instead, and the client repeats the call with the answer.
+	sessionlessVersion = "2026-07-28"
+	// approve names the one field of the form, and the one input request.
+	approve = "approve"
+	// questionTimeout is how long such a question stays open. Nothing else shows that the client has given up.
+	questionTimeout = 10 * time.Minute
 )
 
 func canElicit(client *mcp.ClientCapabilities) bool {
 	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
 }
 
-// formFor escapes the question, which the client may draw in a terminal.
+// formFor returns a form with one checkbox. It escapes the question, which the client may draw in a terminal.
 func formFor(question privacy.Clean) *mcp.ElicitParams {
 	lines := strings.Split(strings.ReplaceAll(question.String(), "\r\n", "\n"), "\n")
 	for i, line := range lines {
@@ -43,14 +44,15 @@ func isYes(answer *mcp.ElicitResult) bool {
 	return answer != nil && answer.Action == "accept" && answer.Content[approve] == true
 }
 
-func elicitIn(session *mcp.ServerSession) func(context.Context, privacy.Clean) (bool, error) {
+func elicitOver(session *mcp.ServerSession) func(context.Context, privacy.Clean) (bool, error) {
 	return func(ctx context.Context, question privacy.Clean) (bool, error) {
 		answer, err := session.Elicit(ctx, formFor(question))
 		return isYes(answer), err
 	}
 }
 
-// A pausedCall outlives the request that began it, so that the answer is to the very call that was shown.
+// A pausedCall waits for the answer to its question. It outlives the request that began it, so that the answer applies to
+// the very call that was shown.
 type pausedCall struct {
 	tool     string
 	stop     context.CancelFunc
@@ -59,15 +61,20 @@ type pausedCall struct {
 	result   chan Result
 }
 
-func (s *Server) callPausing(ctx context.Context, c *connection, request Request) *mcp.CallToolResult {
-	life, stop := context.WithCancel(s.life)
-	p := &pausedCall{request.Tool, stop, make(chan privacy.Clean, 1), make(chan bool, 1), make(chan Result, 1)}
+// callSessionless runs a call until it ends or has a question for the client's user. It then returns the result or the
+// question.
+func (s *Server) callSessionless(ctx context.Context, c *connection, request Request) *mcp.CallToolResult {
+	callCtx, stop := context.WithCancel(s.ctx)
+	p := &pausedCall{
+		tool: request.Tool, stop: stop,
+		question: make(chan privacy.Clean, 1), answer: make(chan bool, 1), result: make(chan Result, 1),
+	}
 	state := rand.Text()
 	request.Elicit = func(ctx context.Context, question privacy.Clean) (bool, error) {
-		if !c.lasting { // it ends with the request that gets the question
-			ctx = life
+		if !c.persistent { // such a connection ends as soon as the question is sent
+			ctx = callCtx
 		}
-		ctx, cancel := context.WithTimeout(ctx, maxPause)
+		ctx, cancel := context.WithTimeout(ctx, questionTimeout)
 		defer cancel()
 		s.paused.Store(state, p)
 		defer s.paused.Delete(state)
@@ -81,7 +88,7 @@ func (s *Server) callPausing(ctx context.Context, c *connection, request Request
 	}
 	go func() {
 		defer stop()
-		p.result <- c.caller.Call(life, request)
+		p.result <- c.caller.Call(callCtx, request)
 	}()
 	defer context.AfterFunc(ctx, stop)()
 	select {
@@ -92,11 +99,12 @@ func (s *Server) callPausing(ctx context.Context, c *connection, request Request
 	}
 }
 
-// resume takes an answer once. The arguments that come with it are not read.
-func (s *Server) resume(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+// resumeCall gives a paused call its answer, which counts only once. The arguments that come with the answer are not read.
+func (s *Server) resumeCall(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	found, open := s.paused.LoadAndDelete(call.Params.RequestState)
 	if !open {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no question with this requestState is open: it has had its answer, or has expired"}
+		const message = "no question with this requestState is open: it has had its answer, or has expired"
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: message}
 	}
 	p := found.(*pausedCall)
 	defer context.AfterFunc(ctx, p.stop)()

@@ -15,10 +15,11 @@ import (
 const (
 	sessionHeader = "Mcp-Session-Id"
 	versionHeader = "Mcp-Protocol-Version"
-	// postHeader leads from a call to its POST. Headers are all that the SDK shows a handler of that.
+	// postHeader holds an id by which a tool call finds the POST that carried it. The SDK shows a handler only the headers of
+	// that POST.
 	postHeader = "Belay-Post"
 
-	full = "too many clients are connected; close one and try again"
+	tooManyClients = "too many clients are connected; close one and try again"
 )
 
 // Streamable returns the handler of Streamable HTTP, with sessions or, in the newest
@@ -35,26 +36,26 @@ func (s *Server) Streamable() http.Handler {
 			return
 		}
 		session := r.Header.Get(sessionHeader)
-		if r.Header.Get(versionHeader) >= sessionless && session == "" {
-			if f := mistyped(request); f != nil {
-				writeFault(w, http.StatusBadRequest, f)
+		if r.Header.Get(versionHeader) >= sessionlessVersion && session == "" {
+			if failure := checkParamTypes(request); failure != nil {
+				writeError(w, http.StatusBadRequest, failure)
 			} else {
 				s.serveNew(w, r, without, false)
 			}
 			return
 		}
-		switch f := unserved(request); {
-		case f != nil:
-			writeFault(w, http.StatusOK, f)
+		switch failure := checkRequest(request); {
+		case failure != nil:
+			writeError(w, http.StatusOK, failure)
 		case session == "":
 			s.serveNew(w, r, withSessions, true)
 		default:
-			s.serveSession(w, r, withSessions, s.connections.resume(session, request.Method == "tools/call"))
+			s.serveSession(w, r, withSessions, s.connections.beginRequest(session, request.Method == "tools/call"))
 		}
 	})
 }
 
-// SSE returns the handler of the older transport, for both its stream and its messages. It needs a guard too.
+// SSE returns the handler of the older transport, for both its stream and its messages. It too needs a guard in front.
 func (s *Server) SSE() http.Handler {
 	handler := mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return s.mcp },
 		&mcp.SSEOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: maxMessage})
@@ -67,14 +68,14 @@ func (s *Server) SSE() http.Handler {
 	})
 }
 
-func (s *Server) serveNew(w http.ResponseWriter, r *http.Request, handler http.Handler, lasting bool) {
-	c := s.connect(lasting)
+func (s *Server) serveNew(w http.ResponseWriter, r *http.Request, handler http.Handler, persistent bool) {
+	c := s.connect(persistent)
 	if c == nil {
 		w.Header().Set("Retry-After", "5")
-		writeFault(w, http.StatusServiceUnavailable, newFault(nil, jsonrpc.CodeInternalError, full))
+		writeError(w, http.StatusServiceUnavailable, newErrorResponse(nil, jsonrpc.CodeInternalError, tooManyClients))
 		return
 	}
-	if r.Method == http.MethodGet || !lasting { // the SDK's handler would wait for the calls to end
+	if r.Method == http.MethodGet || !persistent { // the SDK's handler would wait for the calls to end
 		defer context.AfterFunc(r.Context(), c.end)()
 	}
 	s.serve(w, r, handler, c)
@@ -83,7 +84,8 @@ func (s *Server) serveNew(w http.ResponseWriter, r *http.Request, handler http.H
 func (s *Server) serveSession(w http.ResponseWriter, r *http.Request, handler http.Handler, c *connection) {
 	switch {
 	case c == nil:
-		writeFault(w, http.StatusNotFound, newFault(nil, jsonrpc.CodeInvalidRequest, "this session has ended; initialize a new one"))
+		const text = "this session has ended; initialize a new one"
+		writeError(w, http.StatusNotFound, newErrorResponse(nil, jsonrpc.CodeInvalidRequest, text))
 	case r.Method == http.MethodDelete:
 		c.end()
 		w.WriteHeader(http.StatusNoContent)
@@ -92,23 +94,23 @@ func (s *Server) serveSession(w http.ResponseWriter, r *http.Request, handler ht
 	}
 }
 
-// serve passes on one open request of a connection, which ends with that.
+// serve hands a request to the SDK. The caller has counted it as open on the connection, and serve counts it as ended.
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, handler http.Handler, c *connection) {
-	defer s.connections.rest(c)
+	defer s.connections.endRequest(c)
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
+	defer context.AfterFunc(c.ctx, cancel)()
 	id := rand.Text()
 	s.posts.Store(id, ctx)
 	defer s.posts.Delete(id)
-	r = r.Clone(c.in(ctx))
+	r = r.Clone(c.addTo(ctx))
 	r.Header.Set(postHeader, id)
 	handler.ServeHTTP(w, r)
 }
 
-// postOf returns a context that ends with the POST that carried a call, or else fallback. No stream can be
-// resumed, so a client that drops the POST has left the call.
-func (s *Server) postOf(fallback context.Context, call *mcp.CallToolRequest) context.Context {
+// contextOfPost returns a context that ends with the POST that carried a call, or fallback if no POST did. No stream can
+// be resumed, so a client that drops the POST has given up the call.
+func (s *Server) contextOfPost(fallback context.Context, call *mcp.CallToolRequest) context.Context {
 	if call.Extra == nil || call.Extra.Header == nil {
 		return fallback
 	}
@@ -120,24 +122,24 @@ func (s *Server) postOf(fallback context.Context, call *mcp.CallToolRequest) con
 	return gone
 }
 
-// readPost checks the body of a POST, and leaves it to be read again. It returns
-// the request in it, which is empty if there is none, and false if it has answered.
+// readPost checks the body of a POST, and leaves it to be read again. It returns the request in the body, or an empty one
+// if there is none. It returns false if it has answered with an error.
 func readPost(w http.ResponseWriter, r *http.Request) (*jsonrpc.Request, bool) {
 	if r.Method != http.MethodPost {
 		return &jsonrpc.Request{}, true
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		writeFault(w, http.StatusRequestEntityTooLarge, tooLarge(body))
+		writeError(w, http.StatusRequestEntityTooLarge, tooLargeError(body))
 		return nil, false
 	}
 	body = trim(body)
-	message, f := decode(body)
+	message, failure := decode(body)
 	if err != nil {
-		f = newFault(nil, jsonrpc.CodeParseError, "the body did not arrive whole; send it again")
+		failure = newErrorResponse(nil, jsonrpc.CodeParseError, "the body did not arrive whole; send it again")
 	}
-	if f != nil {
-		writeFault(w, http.StatusBadRequest, f)
+	if failure != nil {
+		writeError(w, http.StatusBadRequest, failure)
 		return nil, false
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -147,8 +149,8 @@ func readPost(w http.ResponseWriter, r *http.Request) (*jsonrpc.Request, bool) {
 	return &jsonrpc.Request{}, true
 }
 
-func writeFault(w http.ResponseWriter, status int, f *fault) {
+func writeError(w http.ResponseWriter, status int, failure *errorResponse) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(f.encode())
+	_, _ = w.Write(failure.encode())
 }

@@ -1,5 +1,5 @@
-// Package mcpserver speaks MCP to other agents, over a stream, Streamable HTTP and SSE.
-// It decides nothing and guards no port: a Host answers the calls, in redacted text only.
+// Package mcpserver speaks MCP to other agents, over a stream, Streamable HTTP and SSE. It decides nothing and guards no
+// port: a [Host] answers the calls, in redacted text only. Start at [New].
 package mcpserver
 
 import (
@@ -19,42 +19,43 @@ Markers such as [STRIPPED:handle] and [REDACTED:handle] stand for secrets, and h
 Equal handles mean equal secrets. To use one in a request, copy it as it is; belay puts the real value in when it sends.
 A call that sends or changes anything waits for the tester. If it was not authorised, do not retry it.`
 
-// Host has the tools.
+// A Host provides the tools, and runs their calls.
 type Host interface {
-	// Tools returns all that may ever be offered.
+	// Tools returns every tool that may ever be offered.
 	Tools() []tools.Hinted
-	// Ready names those that can run now.
+	// Ready names the tools that can run now.
 	Ready(context.Context) []string
-	// Connect is called once for each connection. present ends when the client
-	// leaves. A connection that is not lasting is a single request.
-	Connect(present context.Context, lasting bool) Caller
+	// Connect is called once for each connection. present ends when the client leaves. A connection that is not persistent
+	// carries a single request.
+	Connect(present context.Context, persistent bool) Caller
 }
 
-// Caller answers one connection's calls, several at once.
+// A Caller answers one connection's calls, several at once.
 type Caller interface {
 	Call(context.Context, Request) Result
 }
 
-// Request is one call. All its text is the client's, and untrusted.
+// A Request is one tool call. All of its text comes from the client, and is untrusted.
 type Request struct {
 	Client          string
 	Tool, Arguments string
-	// Elicit has the client ask its user, once at most. Only an explicit yes is true. It is nil if the client cannot.
+	// Elicit has the client ask its user, and may be called once at most. It returns true only for an explicit yes. It is nil
+	// if the client cannot ask.
 	Elicit func(ctx context.Context, question privacy.Clean) (bool, error)
 }
 
-// Result ends a call.
+// A Result is the answer to a Request.
 type Result struct {
 	Text   privacy.Clean
 	Failed bool
 }
 
-// Server serves any number of clients.
+// A Server serves any number of clients.
 type Server struct {
-	life        context.Context
+	ctx         context.Context
 	host        Host
 	mcp         *mcp.Server
-	offer       offer
+	toolList    toolList
 	connections connections
 	posts       sync.Map // the context of each open POST, by the id in its postHeader
 	paused      sync.Map // each *pausedCall, by its request state
@@ -62,7 +63,7 @@ type Server struct {
 
 // New returns a server whose connections end with ctx.
 func New(ctx context.Context, host Host, version string) *Server {
-	s := &Server{life: ctx, host: host}
+	s := &Server{ctx: ctx, host: host}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "belay", Version: cmp.Or(version, "unknown")}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
@@ -72,9 +73,10 @@ func New(ctx context.Context, host Host, version string) *Server {
 	return s
 }
 
+// intercept refuses unknown tools, ties each new session to its connection, and lists only the tools that can run now.
 func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		if call, ok := request.(*mcp.CallToolRequest); ok && s.offer.tools[call.Params.Name] == nil {
+		if call, ok := request.(*mcp.CallToolRequest); ok && s.toolList.tools[call.Params.Name] == nil {
 			return nil, s.callUnknown(ctx, call)
 		}
 		result, err := next(ctx, method, request)

@@ -8,22 +8,27 @@ import (
 	"sync"
 	"time"
 
+	"belay/internal/wait"
+
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// maxDrain is how long calls may go on after the input has ended, as it does at once in a shell's pipe.
-const maxDrain = 10 * time.Second
+// drainTimeout is how long calls may go on after the input has ended. In a shell's pipe, the input ends at once.
+const drainTimeout = 10 * time.Second
 
 // ServeStream serves one client, a message a line, until in ends or the server does.
 func (s *Server) ServeStream(in io.Reader, out io.Writer) error {
 	c := s.connect(true)
 	if c == nil {
-		return errors.New(full)
+		return errors.New(tooManyClients)
 	}
 	defer c.end()
-	st := &stream{connection: c, out: out, incoming: make(chan jsonrpc.Message), pending: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1)}
-	session, err := s.mcp.Connect(c.in(c.life), st, nil)
+	st := &stream{
+		connection: c, out: out,
+		incoming: make(chan jsonrpc.Message), pending: map[jsonrpc.ID]bool{}, answered: wait.NewSignal(),
+	}
+	session, err := s.mcp.Connect(c.addTo(c.ctx), st, nil)
 	if err != nil {
 		return err
 	}
@@ -31,11 +36,11 @@ func (s *Server) ServeStream(in io.Reader, out io.Writer) error {
 	go func() {
 		defer c.end()
 		failed <- st.readFrom(in)
-		c.leave()
+		c.withdrawCards()
 		st.drain()
 	}()
-	<-c.life.Done()
-	_ = session.Wait() // it says only that the stream has ended
+	<-c.ctx.Done()
+	_ = session.Wait() // its error says only that the stream has ended
 	select {
 	case err = <-failed:
 	default:
@@ -43,11 +48,11 @@ func (s *Server) ServeStream(in io.Reader, out io.Writer) error {
 	return err
 }
 
-// A stream is the SDK's transport for lines, except that a bad line gets an error and the session goes on.
+// A stream is a transport of one message a line. Unlike the SDK's own, it answers a bad line with an error and goes on.
 type stream struct {
 	*connection
 	incoming chan jsonrpc.Message
-	answered chan struct{}
+	answered wait.Signal
 
 	writing sync.Mutex
 	out     io.Writer
@@ -58,16 +63,17 @@ type stream struct {
 
 func (st *stream) readFrom(in io.Reader) error {
 	lines := bufio.NewReader(in)
-	for st.life.Err() == nil {
+	for st.ctx.Err() == nil {
 		line, err := readLine(lines)
 		if len(line) > maxMessage {
-			st.refuse(tooLarge(line))
-		} else if line = trim(line); len(line) > 0 {
-			st.receive(line)
+			st.refuse(tooLargeError(line))
+		} else if message := trim(line); len(message) > 0 {
+			st.receive(message)
 		}
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -88,13 +94,13 @@ func readLine(from *bufio.Reader) (line []byte, err error) {
 }
 
 func (st *stream) receive(line []byte) {
-	message, f := decode(line)
+	message, failure := decode(line)
 	request, isRequest := message.(*jsonrpc.Request)
 	if isRequest {
-		f = unserved(request)
+		failure = checkRequest(request)
 	}
-	if f != nil {
-		st.refuse(f)
+	if failure != nil {
+		st.refuse(failure)
 		return
 	}
 	if isRequest && request.IsCall() && request.Method != "subscriptions/listen" {
@@ -104,21 +110,21 @@ func (st *stream) receive(line []byte) {
 	}
 	select {
 	case st.incoming <- message:
-	case <-st.life.Done():
+	case <-st.ctx.Done():
 	}
 }
 
-func (st *stream) refuse(f *fault) {
-	if st.writeLine(f.encode()) != nil {
+func (st *stream) refuse(failure *errorResponse) {
+	if st.writeLine(failure.encode()) != nil {
 		st.end()
 	}
 }
 
 // drain waits until every request has its response.
 func (st *stream) drain() {
-	ctx, cancel := context.WithTimeout(st.life, maxDrain)
+	ctx, cancel := context.WithTimeout(st.ctx, drainTimeout)
 	defer cancel()
-	for ctx.Err() == nil && !st.settled() {
+	for ctx.Err() == nil && !st.allAnswered() {
 		select {
 		case <-st.answered:
 		case <-ctx.Done():
@@ -126,7 +132,7 @@ func (st *stream) drain() {
 	}
 }
 
-func (st *stream) settled() bool {
+func (st *stream) allAnswered() bool {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	return len(st.pending) == 0
@@ -151,7 +157,7 @@ func (st *stream) Read(context.Context) (jsonrpc.Message, error) {
 	select {
 	case message := <-st.incoming:
 		return message, nil
-	case <-st.life.Done():
+	case <-st.ctx.Done():
 		return nil, io.EOF
 	}
 }
@@ -166,17 +172,14 @@ func (st *stream) Write(_ context.Context, message jsonrpc.Message) error {
 	go func() { written <- st.writeLine(data) }()
 	select {
 	case err = <-written:
-	case <-st.life.Done():
+	case <-st.ctx.Done():
 		return io.ErrClosedPipe
 	}
 	if response, ok := message.(*jsonrpc.Response); ok {
 		st.mu.Lock()
 		delete(st.pending, response.ID)
 		st.mu.Unlock()
-		select {
-		case st.answered <- struct{}{}:
-		default:
-		}
+		st.answered.Send()
 	}
 	return err
 }

@@ -20,10 +20,11 @@ func postHead(length int) string {
 }
 
 func TestOversizedBodies(t *testing.T) {
-	b := newBelay(t, config.Paths{}, config.Serve{}).start("0")
+	b := newTestServer(t, config.Paths{}, config.Serve{}).start("0")
 	for size, want := range map[int]int{maxBody: 200, maxBody + 1: 413} {
 		text := strings.Repeat("x", size)
-		for _, body := range []io.Reader{strings.NewReader(text), io.MultiReader(strings.NewReader(text))} { // with a length, and chunked
+		// with a length, and chunked
+		for _, body := range []io.Reader{strings.NewReader(text), io.MultiReader(strings.NewReader(text))} {
 			response := b.open("POST", "/mcp", body)
 			_ = response.Body.Close()
 			if response.StatusCode != want {
@@ -34,7 +35,8 @@ func TestOversizedBodies(t *testing.T) {
 	response, err := http.ReadResponse(bufio.NewReader(b.send(postHead(1<<30))), nil)
 	must(t, err)
 	defer func() { _ = response.Body.Close() }()
-	if text, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusRequestEntityTooLarge || !strings.Contains(string(text), "4 MiB") {
+	if text, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusRequestEntityTooLarge ||
+		!strings.Contains(string(text), "4 MiB") {
 		t.Errorf("a body that was only announced got %d %q", response.StatusCode, text)
 	}
 	b.expect(200, "POST /mcp")
@@ -52,8 +54,8 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 		{"a body for health", strings.Replace(postHead(9), "POST /mcp", "GET "+healthPath, 1), "HTTP/1.1 200", lingerTime},
 		{"idle", postHead(0), "HTTP/1.1 200", idleTimeout},
 	} {
-		onClock(t, func(t *testing.T) {
-			b := onWire(t, config.Paths{}, config.Serve{}).start("4000")
+		onFakeClock(t, func(t *testing.T) {
+			b := newInMemory(t, config.Paths{}, config.Serve{}).start("4000")
 			conn, since := b.send(c.sent), time.Now()
 			b.expect(200, "POST /mcp")
 			answer, _ := io.ReadAll(conn)
@@ -65,8 +67,8 @@ func TestSlowClientsAreCutOff(t *testing.T) {
 }
 
 func TestStreamsAndWaitingCallsOutlastTheTimeouts(t *testing.T) {
-	onClock(t, func(t *testing.T) {
-		b := onWire(t, newEngagement(t), config.Serve{External: true})
+	onFakeClock(t, func(t *testing.T) {
+		b := newInMemory(t, newEngagement(t), config.Serve{External: true})
 		b.SSE = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			for _, word := range []string{"still ", "here"} {
 				if wait.For(r.Context(), 2*idleTimeout) == nil {
@@ -86,8 +88,8 @@ func TestStreamsAndWaitingCallsOutlastTheTimeouts(t *testing.T) {
 }
 
 func TestStreamEndsWhenItsClientStallsOrVanishes(t *testing.T) {
-	onClock(t, func(t *testing.T) {
-		b := onWire(t, config.Paths{}, config.Serve{})
+	onFakeClock(t, func(t *testing.T) {
+		b := newInMemory(t, config.Paths{}, config.Serve{})
 		ended := make(chan time.Time)
 		b.SSE = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			echo(w, r)
@@ -105,8 +107,8 @@ func TestStreamEndsWhenItsClientStallsOrVanishes(t *testing.T) {
 }
 
 func TestSilentConnectionsMakeWay(t *testing.T) {
-	onClock(t, func(t *testing.T) {
-		b := onWire(t, config.Paths{}, config.Serve{}).start("4000")
+	onFakeClock(t, func(t *testing.T) {
+		b := newInMemory(t, config.Paths{}, config.Serve{}).start("4000")
 		stream := b.open("GET", "/sse", nil)
 		defer func() { _ = stream.Body.Close() }()
 		cut := make(chan bool, 1)
@@ -117,15 +119,16 @@ func TestSilentConnectionsMakeWay(t *testing.T) {
 		}
 		_, _ = io.ReadAll(oldest)
 		b.expect(200, "POST /mcp")
-		if synctest.Wait(); time.Since(since) != 0 || len(cut) > 0 {
+		synctest.Wait()
+		if time.Since(since) != 0 || len(cut) > 0 {
 			t.Errorf("the oldest went after %v, and %d streams with it", time.Since(since), len(cut))
 		}
 	})
 }
 
 func TestFloodLeavesTheLogSmall(t *testing.T) {
-	onClock(t, func(t *testing.T) {
-		b := onWire(t, newEngagement(t), config.Serve{External: true}).start("4000")
+	onFakeClock(t, func(t *testing.T) {
+		b := newInMemory(t, newEngagement(t), config.Serve{External: true}).start("4000")
 		for range 50 {
 			b.expect(401, "GET /sse", "Authorization: Bearer "+newToken())
 			_, _ = io.ReadAll(b.send("\x1b[2J is no TLS"))
@@ -144,7 +147,7 @@ func TestFloodLeavesTheLogSmall(t *testing.T) {
 		}
 		expect("refused a request without a token from 127.0.0.1", "refused a wrong token from 127.0.0.1",
 			"saw a TLS handshake fail; a client must use https and trust the certificate")
-		time.Sleep(quietFor)
+		time.Sleep(throttleInterval)
 		b.expect(401, "GET /sse", "Authorization: Bearer "+newToken())
 		expect("refused a wrong token (49 more left out)", "saw a TLS handshake fail (49 more left out)")
 		b.expect(401, "GET /sse")
@@ -155,7 +158,7 @@ func TestFloodLeavesTheLogSmall(t *testing.T) {
 }
 
 func TestPanicCostsOneRequest(t *testing.T) {
-	b := newBelay(t, config.Paths{}, config.Serve{})
+	b := newTestServer(t, config.Paths{}, config.Serve{})
 	b.SSE = http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("text from traffic") })
 	b.start("0")
 	_, _ = io.ReadAll(b.send("GET /sse HTTP/1.1\r\nHost: localhost\r\n\r\n"))
@@ -166,8 +169,8 @@ func TestPanicCostsOneRequest(t *testing.T) {
 }
 
 func TestRefusedClientMayFinishSending(t *testing.T) {
-	onClock(t, func(t *testing.T) {
-		b := onWire(t, config.Paths{}, config.Serve{}).start("4000")
+	onFakeClock(t, func(t *testing.T) {
+		b := newInMemory(t, config.Paths{}, config.Serve{}).start("4000")
 		conn := b.send(postHead(2 * maxBody))
 		go func() { _, _ = io.Copy(io.Discard, conn) }() // as a socket's buffer would take the answer
 		_, err := conn.Write(make([]byte, 2*maxBody))

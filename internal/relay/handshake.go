@@ -20,17 +20,17 @@ const (
 	announcementFile = "relay.json"
 	lockFile         = "relay.lock"
 	certName         = "belay"
-	// version covers the announcement and all that follows it, the terms too.
+	// version is that of the announcement, the terms and the rest of the protocol.
 	version = 1
-	// patience bounds the greeting, at both ends.
-	patience = 3 * time.Second
-	// reasonMark starts a line, never JSON, in which the pane says why it does not go on.
-	reasonMark = "!"
+	// handshakeTimeout limits the TLS handshake and the exchange of terms, at both ends.
+	handshakeTimeout = 3 * time.Second
+	// refusalPrefix starts a line in which the pane says why it refuses or drops a client. No JSON starts so.
+	refusalPrefix = "!"
 )
 
-// An announcement lets whoever can read the engagement's folder reach its pane.
-// Both ends prove that they hold the key, so one that a killed pane left behind
-// gives the port's next holder nothing. A Unix socket's path would not fit every folder.
+// An announcement is the file that lets whoever can read the engagement's folder reach its pane. Both ends prove that they
+// hold the key, so if a killed pane leaves the file behind, the next program on that port gets nothing. The pane listens
+// on TCP because the path of a Unix socket would be too long in some folders.
 type announcement struct {
 	Version int
 	Port    int
@@ -45,11 +45,11 @@ func newAnnouncement(port int) (announcement, error) {
 	}
 	template := &x509.Certificate{DNSNames: []string{certName}, NotAfter: time.Now().AddDate(100, 0, 0)}
 	cert, err := x509.CreateCertificate(rand.Reader, template, template, public, key)
-	return announcement{version, port, key, cert}, err
+	return announcement{Version: version, Port: port, Key: key, Cert: cert}, err
 }
 
-// config serves both ends: each trusts the one certificate that it also presents.
-func (a announcement) config() (*tls.Config, error) {
+// tlsConfig serves both ends: each trusts only the certificate that it also presents.
+func (a announcement) tlsConfig() (*tls.Config, error) {
 	cert, err := x509.ParseCertificate(a.Cert)
 	if err != nil || len(a.Key) != ed25519.PrivateKeySize {
 		return nil, errors.New(announcementFile + " is damaged")
@@ -64,8 +64,8 @@ func (a announcement) config() (*tls.Config, error) {
 
 // Terms are what a relay requires of a pane.
 type Terms struct {
-	Engagement string // its folder
-	Settings   string // the file that the pane must have read; empty for any
+	Engagement string // the engagement's folder
+	Settings   string // the settings file that the pane must have read; empty for any
 	Mode       string // the loosest privacy mode; empty for any
 }
 
@@ -74,19 +74,21 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-// dial returns a connection to the pane that has agreed to the terms, and the reader of it.
+// dial connects to the announced pane. If that accepts the terms, dial returns the connection and a reader of it.
 func dial(ctx context.Context, terms Terms) (*tls.Conn, *bufio.Reader, error) {
 	text, err := os.ReadFile(filepath.Join(terms.Engagement, announcementFile))
 	if err != nil {
 		return nil, nil, err
 	}
 	var a announcement
-	if err := json.Unmarshal(text, &a); a.Version > version { // whose other fields may not fit
+	err = json.Unmarshal(text, &a)
+	if a.Version > version { // this comes first, as the other fields of a newer format may not decode
 		return nil, nil, refusal("it is a newer belay")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, err
 	}
-	config, err := a.config()
+	config, err := a.tlsConfig()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -96,22 +98,23 @@ func dial(ctx context.Context, terms Terms) (*tls.Conn, *bufio.Reader, error) {
 	}
 	conn := tls.Client(raw, config)
 	reader := bufio.NewReader(conn)
-	if err := greet(conn, reader, terms); err != nil {
+	if err := proposeTerms(conn, reader, terms); err != nil {
 		_ = raw.Close()
 		return nil, nil, err
 	}
 	return conn, reader, nil
 }
 
-func greet(conn net.Conn, reader *bufio.Reader, terms Terms) error {
-	if err := errors.Join(conn.SetDeadline(time.Now().Add(patience)), json.NewEncoder(conn).Encode(terms)); err != nil {
+// proposeTerms sends the terms and reads the answer, which is an empty line or a refusal.
+func proposeTerms(conn net.Conn, reader *bufio.Reader, terms Terms) error {
+	if err := errors.Join(conn.SetDeadline(time.Now().Add(handshakeTimeout)), json.NewEncoder(conn).Encode(terms)); err != nil {
 		return err
 	}
 	answer, err := reader.ReadString('\n')
 	if err != nil {
 		return err
 	}
-	if reason, refused := strings.CutPrefix(strings.TrimSpace(answer), reasonMark); refused {
+	if reason, refused := strings.CutPrefix(strings.TrimSpace(answer), refusalPrefix); refused {
 		return refusal(reason)
 	}
 	return conn.SetDeadline(time.Time{})
