@@ -48,9 +48,9 @@ func (f *Copies) InText(text string, found func(Sighting)) {
 
 func (f *Copies) inPieces(pieces []piece, found func(Sighting)) {
 	for i := range pieces {
-		f.layers.walk(f.layers.scan(&pieces[i]), func(l layer) {
+		f.layers.walk(f.layers.scan(&pieces[i]), func(l *layer) {
 			f.spans.Reset()
-			f.known.set.Find(&f.spans, l.text, l.findings, known.Search{Secrets: known.Wordlike, Hosts: true, Cut: l.cut, Shortened: true})
+			f.known.set.Find(&f.spans, l.text, &l.findings, known.Search{Secrets: known.Wordlike, Hosts: true, Cut: l.cut, Shortened: true})
 			for n := range f.spans.Len() {
 				span := f.spans.At(n)
 				found(sightingOfCopy(span.In(l.text), span.Kind, l.cut && int(span.End) == len(l.text)))

@@ -11,9 +11,9 @@ import (
 // A layer is the text of a piece, or the decoded text of an encoded range in another layer, with what the rules found there.
 type layer struct {
 	text     []byte
-	findings *detect.Findings
+	findings detect.Findings
 	depth    int  // how many encodings were undone
-	outer    int  // where the outermost encoded range starts in the piece, or -1 for the piece itself
+	outer    int  // where the outermost encoded range starts in the piece, if depth is not 0
 	cut      bool // the text ends where Burp cut the piece
 }
 
@@ -25,19 +25,20 @@ type layerReader struct {
 }
 
 type layerBuffers struct {
-	findings  detect.Findings
+	layer     layer
 	unescaper decode.Unescaper
 	text      []byte
 }
 
 // scan runs the rules over a piece, and returns its top layer.
-func (r *layerReader) scan(p *piece) layer {
-	r.detector.Scan(&p.findings, p.text, p.form)
-	return p.topLayer()
+func (r *layerReader) scan(p *piece) *layer {
+	p.top.text, p.top.cut = p.text, p.cut
+	r.detector.Scan(&p.top.findings, p.text, p.form)
+	return &p.top
 }
 
 // walk visits a layer and then all the layers inside it, down to decode.MaxDepth.
-func (r *layerReader) walk(l layer, visit func(layer)) {
+func (r *layerReader) walk(l *layer, visit func(*layer)) {
 	visit(l)
 	if l.depth == decode.MaxDepth {
 		return
@@ -49,22 +50,23 @@ func (r *layerReader) walk(l layer, visit func(layer)) {
 
 // open decodes and scans an encoded range of l. Below the piece itself, escapes are
 // undone in place, so that memory does not grow with the depth. That overwrites l's text.
-func (r *layerReader) open(l layer, encoded detect.Span) layer {
-	inner := layer{depth: l.depth + 1, outer: l.outer, cut: l.cut && int(encoded.End) == len(l.text)}
+func (r *layerReader) open(l *layer, encoded detect.Span) *layer {
+	if r.buffers[l.depth+1] == nil {
+		r.buffers[l.depth+1] = &layerBuffers{layer: layer{depth: l.depth + 1}}
+	}
+	b, raw := r.buffers[l.depth+1], encoded.In(l.text)
+	inner := &b.layer
+	inner.cut = l.cut && int(encoded.End) == len(l.text)
+	inner.outer = l.outer
 	if l.depth == 0 {
 		inner.outer = int(encoded.Start)
 	}
-	if r.buffers[inner.depth] == nil {
-		r.buffers[inner.depth] = &layerBuffers{}
-	}
-	b, raw := r.buffers[inner.depth], encoded.In(l.text)
 	if l.depth > 0 && encoded.Kind > detect.Wrapped {
 		inner.text = b.unescaper.Decode(raw[:0], raw, encoded.Kind.EscapeByte())
 	} else {
 		inner.text = b.decode(raw, encoded.Kind)
 	}
-	inner.findings = &b.findings
-	r.detector.Scan(inner.findings, inner.text, detect.AnyText)
+	r.detector.Scan(&inner.findings, inner.text, detect.AnyText)
 	return inner
 }
 
@@ -85,7 +87,7 @@ func (b *layerBuffers) decode(raw []byte, kind detect.Kind) []byte {
 
 // toOuter maps a span in the layer that was last opened from l to its offsets in l.
 // The range must be escaped or wrapped, and the spans must come in order.
-func (r *layerReader) toOuter(l layer, encoded, s detect.Span) detect.Span {
+func (r *layerReader) toOuter(l *layer, encoded, s detect.Span) detect.Span {
 	unescaper := &r.buffers[l.depth+1].unescaper
 	s.Start = encoded.Start + int32(unescaper.SourceOffset(int(s.Start)))
 	s.End = encoded.Start + int32(unescaper.SourceOffset(int(s.End)))
@@ -97,7 +99,7 @@ func (r *layerReader) toOuter(l layer, encoded, s detect.Span) detect.Span {
 }
 
 // eachFound calls visit for each secret and host that the rules found in the layer. It first flags those that end at a cut.
-func (l layer) eachFound(visit func(detect.Span)) {
+func (l *layer) eachFound(visit func(detect.Span)) {
 	for _, list := range []*detect.List{&l.findings.Secrets, &l.findings.Hosts} {
 		for i := range list.Len() {
 			span := list.At(i)

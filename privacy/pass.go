@@ -111,12 +111,12 @@ func (p *pass) run(pieces []piece, each func(int, spans)) {
 	}
 	p.local.Index()
 	for i := range pieces {
-		each(i, p.find(pieces[i].topLayer()))
+		each(i, p.find(&pieces[i].top))
 	}
 }
 
 // learn adds what the rules found in a layer to the local values, except what a model wrote.
-func (p *pass) learn(l layer) {
+func (p *pass) learn(l *layer) {
 	l.eachFound(func(span detect.Span) {
 		switch v := span.In(l.text); {
 		case p.guard.policy.fromModel || p.guard.written.holds(v, span):
@@ -129,14 +129,14 @@ func (p *pass) learn(l layer) {
 }
 
 // find returns all that must be hidden in a layer, including what the layers inside it hold.
-func (p *pass) find(l layer) spans {
+func (p *pass) find(l *layer) spans {
 	m := p.emptyMatches(l.depth)
 	search := p.search
 	search.Cut = l.cut && p.rules
 	search.Shortened = p.rules && !p.guard.policy.fromModel && p.guard.policy.written == ""
-	p.local.Find(&m.copies, l.text, l.findings, search)
+	p.local.Find(&m.copies, l.text, &l.findings, search)
 	if engagement := p.redactor.known; engagement != nil {
-		engagement.set.Find(&m.copies, l.text, l.findings, search)
+		engagement.set.Find(&m.copies, l.text, &l.findings, search)
 	}
 	p.matchPatterns(&m.patterns, p.patterns, l.text)
 	if p.onMatch != nil {
@@ -173,7 +173,7 @@ func (p *pass) emptyMatches(depth int) *layerMatches {
 
 // findInside adds what must be hidden in an encoded range of l, by its offsets in l.
 // Base64 and hex are hidden whole, and so is a range that is nested too deep to read.
-func (p *pass) findInside(found *detect.List, l layer, encoded detect.Span) {
+func (p *pass) findInside(found *detect.List, l *layer, encoded detect.Span) {
 	if l.depth == decode.MaxDepth {
 		if p.rules || len(p.patterns)+len(p.guard.shapes) > 0 {
 			found.Add(detect.Span{Start: encoded.Start, End: encoded.End, Kind: detect.TooDeep})

@@ -30,16 +30,11 @@ type piece struct {
 	cut       bool // Burp cut the text short
 	// So many bytes at the start and at the end are scanned, but not written. They let a value be found across a cut.
 	contextBefore, contextAfter int
-	findings                    detect.Findings
+	top                         layer // set by layerReader.scan
 	lines                       lineCursor
 	// nearlyBinary is the message, if its body is text with a few control bytes. Hiding secrets
 	// can raise their share of the text, so the redacted body must be judged again.
 	nearlyBinary *httpmsg.Message
-}
-
-// topLayer returns the piece as a layer. The piece must have been scanned.
-func (p *piece) topLayer() layer {
-	return layer{text: p.text, findings: &p.findings, outer: -1, cut: p.cut}
 }
 
 func readablePiece(m httpmsg.Message) piece {

@@ -97,7 +97,7 @@ func lookAlikesIn(r *Redactor, text string) map[string]bool {
 		return found
 	}
 	layers := layerReader{detector: detect.Detector{NoSecrets: true}}
-	layers.walk(layers.scan(&piece{text: []byte(text)}), func(l layer) {
+	layers.walk(layers.scan(&piece{text: []byte(text)}), func(l *layer) {
 		for _, s := range shapes {
 			for m := range s.Matches(l.text) {
 				words := normalize(l.text[m.Start:m.End])

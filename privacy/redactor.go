@@ -82,7 +82,8 @@ func (r *Redactor) Host(name string) Clean {
 		return hideCustomValues(r, name)
 	}
 	whole := detect.Span{End: int32(len(name)), Kind: detect.Host}
-	return newPass(r).writer().clean(&piece{text: []byte(name)}, slices.Values([]detect.Span{whole}))
+	text := []byte(name)
+	return newPass(r).writer().clean(&piece{text: text, top: layer{text: text}}, slices.Values([]detect.Span{whole}))
 }
 
 // hideCustomValues hides only the tester's patterns and the values that the tester hid.

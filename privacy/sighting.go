@@ -42,13 +42,13 @@ type Sighting struct {
 }
 
 // newSighting describes a span that was found in the layer l of a piece.
-func newSighting(p *piece, l layer, span detect.Span) Sighting {
+func newSighting(p *piece, l *layer, span detect.Span) Sighting {
 	seen := Sighting{Kind: Kind(span.Kind), Flags: uint8(span.Flags), Spelling: string(span.In(l.text))}
 	if seen.Kind == Host {
 		return Sighting{Kind: Host, Spelling: seen.Value()}
 	}
 	before := l.text[:span.Start]
-	if l.outer >= 0 {
+	if l.depth > 0 {
 		seen.Place = Place{Part: p.placeAt(l.outer).Part}
 	} else {
 		seen.Place = p.placeAt(len(before))
@@ -122,7 +122,7 @@ func (f *SightingFinder) inPieces(pieces []piece, written writtenIndex) (all []S
 	f.layers.detector.Hosts = true
 	hosts := map[string]bool{}
 	for i := range pieces {
-		f.layers.walk(f.layers.scan(&pieces[i]), func(l layer) {
+		f.layers.walk(f.layers.scan(&pieces[i]), func(l *layer) {
 			l.eachFound(func(span detect.Span) {
 				v := span.In(l.text)
 				if written.holds(v, span) || span.Kind == detect.Host && hosts[string(v)] {

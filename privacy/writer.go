@@ -98,7 +98,7 @@ func (w *writer) replace(out output, p *piece, found spans, writeStandIn func(de
 
 // describe returns the record of what a span hides, with its stand-in.
 func (w *writer) describe(p *piece, span detect.Span) *Hidden {
-	hidden := &Hidden{Sighting: newSighting(p, p.topLayer(), span), Rule: reasonFor(span)}
+	hidden := &Hidden{Sighting: newSighting(p, &p.top, span), Rule: reasonFor(span)}
 	if w.guard.allowsHandle(p, span) {
 		hidden.Handle = w.keys.Handle(hidden.Sighting)
 	}

@@ -92,14 +92,12 @@ func (d *Detector) Scan(into *Findings, input []byte, form Form) {
 		d.roles = &roleCache{}
 	}
 	t := text(slices.Clip(input))
-	rules := dispatcher{
-		scanner: scanner{
-			text: t, form: form, secrets: &into.Secrets, noSecrets: d.NoSecrets, roles: d.roles,
-			ahead: secretsAhead{start: never}, rereadBudget: 2*len(t) + 1<<16,
-		},
-		wantHosts: d.Hosts,
-		hosts:     hostFinder{text: t, inHead: form == HTTPHead, found: &into.Hosts},
-		encodings: encodingFinder{text: t, inHead: form == HTTPHead, escaped: &into.escaped, packed: &into.packed},
-	}
+	// A text can hold millions of tiny encoded ranges, each with a scan of its own.
+	// Filling the fields in place is measurably faster than copying a composite literal.
+	var rules dispatcher
+	rules.scanner.init(t, form, &into.Secrets, d)
+	rules.hosts.init(t, form, &into.Hosts)
+	rules.encodings.init(t, form, into)
+	rules.wantHosts = d.Hosts
 	rules.run()
 }

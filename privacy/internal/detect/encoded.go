@@ -15,6 +15,12 @@ type encodingFinder struct {
 	base64To        int // how far base64 has been read
 }
 
+func (e *encodingFinder) init(t text, form Form, into *Findings) {
+	e.text = t
+	e.inHead = form == HTTPHead
+	e.escaped, e.packed = &into.escaped, &into.packed
+}
+
 // findBase64OrHex notes the base64 or hex of text in and around a long word, given the classes of the word's bytes.
 func (e *encodingFinder) findBase64OrHex(start, end int, classes word.Class) {
 	if start < e.base64To && !word.Hex(e.text[start]) {

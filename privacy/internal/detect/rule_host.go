@@ -36,6 +36,12 @@ type hostFinder struct {
 	colonsTo int // the end of the last run of hex digits and colons that was too long for an address
 }
 
+func (h *hostFinder) init(t text, form Form, found *List) {
+	h.text = t
+	h.inHead = form == HTTPHead
+	h.found = found
+}
+
 // add records a host, unless it is an alias already, starts inside an escape, or is one of namespaceHosts.
 func (h *hostFinder) add(start, end int) {
 	w := h.text[start:end]

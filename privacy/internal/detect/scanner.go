@@ -29,6 +29,16 @@ type scanner struct {
 	furthestLook, rereadBudget, skipTo int
 }
 
+func (s *scanner) init(t text, form Form, secrets *List, d *Detector) {
+	s.text = t
+	s.form = form
+	s.secrets = secrets
+	s.noSecrets = d.NoSecrets
+	s.roles = d.roles
+	s.ahead.start = never
+	s.rereadBudget = 2*len(t) + 1<<16
+}
+
 // A name is the position of a field's name in the text, and what it implies about its value.
 // A rule that has no name to give passes the zero name, or one with only a role.
 type name struct {

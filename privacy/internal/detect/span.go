@@ -106,7 +106,10 @@ func (l *List) Less(i, j int) bool { return l.At(i).Start < l.At(j).Start }
 func (l *List) Swap(i, j int) { *l.At(i), *l.At(j) = *l.At(j), *l.At(i) }
 
 // Reset empties the list and keeps its memory.
-func (l *List) Reset() { *l = List{chunks: l.chunks} }
+func (l *List) Reset() {
+	l.size = 0
+	l.unsorted = false
+}
 
 // Delete removes the spans that unwanted accepts.
 func (l *List) Delete(unwanted func(Span) bool) {
