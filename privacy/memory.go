@@ -22,7 +22,7 @@ type passage struct {
 	key     uint64
 }
 
-// A memory textInTraffic an author's passages, oldest first.
+// A memory holds an author's passages, oldest first.
 type memory struct {
 	passages []passage
 	size     int
