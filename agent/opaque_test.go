@@ -65,9 +65,9 @@ func TestProvidersAcceptTheSummingUpAndAFittedChat(t *testing.T) {
 			}
 			for _, shrunk := range []int{30000, 3000} {
 				r.chat = r.agent.Chats.Temporary()
-				r.agent.Backends.models.Current().Gauge.Forget()
+				r.agent.Backends.models.Current().Gauge.ClearOverflow()
 				r.turn(longQuestion(8000))
-				r.toolLoop(s, step{func() { r.agent.Backends.models.Current().Gauge.Refused(shrunk) }, encodes(longQuestion(400))})
+				r.toolLoop(s, step{func() { r.agent.Backends.models.Current().Gauge.RecordOverflow(shrunk) }, encodes(longQuestion(400))})
 				if requests, _ := s.log(); len(requests[len(requests)-1]) > len(requests[len(requests)-3]) {
 					t.Error("nothing was left out")
 				}

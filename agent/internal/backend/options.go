@@ -11,18 +11,18 @@ import (
 type Options struct {
 	// Backend is the backend's table in the settings, with the kind's defaults filled in.
 	config.Backend
-	// UsualAddress says that BaseURL is the kind's own, and not one that the tester chose.
-	UsualAddress bool
+	// DefaultAddress says that BaseURL is the kind's own, and not one that the tester chose.
+	DefaultAddress bool
 	// Key returns the key, or "" if there is none. It is never nil, and may take long the first time.
 	Key func(context.Context) (string, error)
 	// Proxy is Burp's listener, for ViaProxy, and ProxyCA a file with its certificate, if the settings name one.
 	Proxy, ProxyCA string
 	// BurpAI is nil while Burp is off.
 	BurpAI Analyzer
-	// Silence is how long a backend may send nothing before its reply is given up.
-	Silence time.Duration
-	// Ran is called for each program that has ended. It is never nil.
-	Ran func(Run)
+	// SilenceLimit is how long a backend may send nothing before its reply is given up.
+	SilenceLimit time.Duration
+	// OnExit is called for each program that has ended. It is never nil.
+	OnExit func(Run)
 }
 
 // An Analyzer answers one question in one piece, as Burp's AI does.

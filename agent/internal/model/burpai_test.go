@@ -122,7 +122,7 @@ func TestNoBurpAIToAsk(t *testing.T) {
 		<-ctx.Done()
 		return "", false
 	})
-	silent.options.Silence = 100 * time.Millisecond
+	silent.options.SilenceLimit = 100 * time.Millisecond
 	wantBurpAIFailure(t, silent.options, "no answer from Burp's AI in 100ms", backend.Other)
 }
 

@@ -87,7 +87,7 @@ func (m *Model) Reset() {
 		m.facts = backend.Facts{}
 		m.described = false
 	})
-	m.Gauge.Forget()
+	m.Gauge.ClearOverflow()
 	m.Restart()
 }
 

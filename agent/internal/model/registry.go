@@ -122,14 +122,14 @@ func (r *Registry) New(name string, settings config.Backend) (*Model, error) {
 
 func (r *Registry) optionsFor(m *Model, kind kinds.Kind) backend.Options {
 	return backend.Options{
-		Backend:      m.Settings,
-		UsualAddress: m.Settings.BaseURL == kind.BaseURL,
-		Key:          m.key,
-		Proxy:        r.engagement.Settings.Burp.Proxy,
-		ProxyCA:      r.engagement.Settings.Burp.CA,
-		BurpAI:       analyzerOf(r.engagement.BurpAI()),
-		Silence:      maxSilence,
-		Ran:          func(run backend.Run) { m.Ran(run) }, // the supervisor is made later
+		Backend:        m.Settings,
+		DefaultAddress: m.Settings.BaseURL == kind.BaseURL,
+		Key:            m.key,
+		Proxy:          r.engagement.Settings.Burp.Proxy,
+		ProxyCA:        r.engagement.Settings.Burp.CA,
+		BurpAI:         analyzerOf(r.engagement.BurpAI()),
+		SilenceLimit:   maxSilence,
+		OnExit:         func(run backend.Run) { m.RecordRun(run) }, // the supervisor is made later
 	}
 }
 

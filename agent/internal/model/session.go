@@ -49,7 +49,7 @@ func (r Reply) ShownCall() string {
 	if len(r.Calls) > 0 || len(r.request.Tools) == 0 || r.By.NoModel {
 		return ""
 	}
-	return textcalls.Shown(r.Text, r.request.withSchemas())
+	return textcalls.UnparsedCall(r.Text, r.request.withSchemas())
 }
 
 // Ask sends a prompt, and streams the reply. If the server refuses the form of the request, it asks again in another.
@@ -75,7 +75,7 @@ func (s *Session) Ask(ctx context.Context, p Prompt) (Reply, error) {
 			return reply, refusal
 		}
 	}
-	s.model.Gauge.Forget() // no shorter request helped, so length was not the cause
+	s.model.Gauge.ClearOverflow() // no shorter request helped, so length was not the cause
 	return reply, refusal
 }
 
@@ -173,7 +173,7 @@ func (s *Session) learnFrom(cause backend.Cause, refused request, history *Histo
 	m := s.model
 	switch {
 	case cause == backend.Overflow:
-		m.Gauge.Refused(fit.Size(refused.Request))
+		m.Gauge.RecordOverflow(fit.Size(refused.Request))
 	case cause == backend.NoTools && m.Settings.ToolCalls == "" && !refused.access.CallsAsText:
 		m.learn(func() { m.facts.NoTools = true })
 		s.notify("this model has no native tool calls, so it gets them as text")
@@ -254,9 +254,9 @@ func (s *Session) count(r request, size int, reply backend.Reply) backend.Usage 
 	case r.Context > 0 && usage.Input >= r.Context-r.Context/50:
 		// This count is the only sign that some servers give.
 		s.notify("the request filled the model's context, so the server may have dropped its start; belay sends less from now on")
-		gauge.Refused(size)
+		gauge.RecordOverflow(size)
 	default:
-		gauge.Counted(size, usage.Input)
+		gauge.Calibrate(size, usage.Input)
 	}
 	if notice := s.asker.Budget.spend(usage.Input + usage.Output); notice != "" {
 		s.notify(notice)

@@ -55,7 +55,7 @@ type Peer func(t *testing.T, plays ...Play) (b backend.Backend, received func() 
 // Options returns options with no key, for a test to fill in.
 func Options(settings config.Backend) backend.Options {
 	return backend.Options{
-		Backend: settings, Silence: time.Minute, Ran: func(backend.Run) {},
+		Backend: settings, SilenceLimit: time.Minute, OnExit: func(backend.Run) {},
 		Key: func(context.Context) (string, error) { return "", nil },
 	}
 }

@@ -30,7 +30,7 @@ func (a ai) Stream(ctx context.Context, request backend.Request, emit func(backe
 	if a.options.BurpAI == nil {
 		return backend.Reply{}, errBurpOff
 	}
-	limited, cancel := context.WithTimeout(ctx, a.options.Silence)
+	limited, cancel := context.WithTimeout(ctx, a.options.SilenceLimit)
 	defer cancel()
 	text, err := a.options.BurpAI.Analyze(limited, textcalls.Prompt(request), request.Limit(a.options.MaxTokens))
 	if len(text) > backend.MaxReply {
@@ -41,7 +41,7 @@ func (a ai) Stream(ctx context.Context, request backend.Request, emit func(backe
 		emit(backend.Delta{Text: text})
 	}
 	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, backend.ErrStopped) && ctx.Err() == nil {
-		err = fmt.Errorf("no answer from Burp's AI in %v; see the extension's output in Burp, then ask again", a.options.Silence)
+		err = fmt.Errorf("no answer from Burp's AI in %v; see the extension's output in Burp, then ask again", a.options.SilenceLimit)
 	}
 	return backend.Reply{Text: text}, err
 }

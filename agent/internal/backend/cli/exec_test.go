@@ -64,7 +64,7 @@ func TestEveryLine(t *testing.T) {
 ` + doneLine})
 	var runs []backend.Run
 	o := backendtest.Options(config.Backend{Command: command, Args: []string{"x"}, ToolCalls: "text"})
-	o.Ran = func(run backend.Run) { runs = append(runs, run) }
+	o.OnExit = func(run backend.Run) { runs = append(runs, run) }
 	var deltas []backend.Delta
 	reply, err := newExec(t, o).Stream(t.Context(), backendtest.Request(), func(d backend.Delta) { deltas = append(deltas, d) })
 	if err != nil || len(reply.Calls) != 1 || reply.Usage != (backend.Usage{Input: 3, Output: 4}) ||
@@ -104,10 +104,10 @@ func TestEachBadEndHasItsOwnMessageAndNoKey(t *testing.T) {
 			o := backendtest.Options(config.Backend{Command: command, Args: []string{key}})
 			o.Key = func(context.Context) (string, error) { return key, nil }
 			if s.Hangs {
-				o.Silence = time.Second
+				o.SilenceLimit = time.Second
 			}
 			var run backend.Run
-			o.Ran = func(r backend.Run) { run = r }
+			o.OnExit = func(r backend.Run) { run = r }
 			reply, _, err := backendtest.Ask(t.Context(), newExec(t, o))
 			if err == nil || !strings.Contains(err.Error(), want) || reply.Text != "so far" || len(reply.Calls) > 0 {
 				t.Errorf("reply %+v, error %v; want %q", reply, err, want)

@@ -52,17 +52,17 @@ func (in invocation) run(ctx context.Context, o backend.Options, emit func(backe
 	keys := keysOf(in.key, in.Env)
 	process, err := child.Start(in.Spec)
 	if err != nil {
-		o.Ran(keys.hideInRun(backend.Run{Command: in.Command, Exit: -1, Output: []string{err.Error()}}))
+		o.OnExit(keys.hideInRun(backend.Run{Command: in.Command, Exit: -1, Output: []string{err.Error()}}))
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 			return backend.Reply{}, fmt.Errorf("%s was not found (%w); %s", in.name, err, in.installHint)
 		}
 		return backend.Reply{}, fmt.Errorf("%s cannot be started (%w); correct command in the settings", in.name, err)
 	}
 	builder := &replyBuilder{emit: emit}
-	err = in.readOutput(ctx, process, builder, o.Silence)
+	err = in.readOutput(ctx, process, builder, o.SilenceLimit)
 	process.Stop()
 	run := keys.hideInRun(process.Run())
-	o.Ran(run)
+	o.OnExit(run)
 	reply := backend.Reply{Text: builder.text.String(), Usage: builder.usage}
 	if ctx.Err() != nil {
 		return reply, ctx.Err()

@@ -184,7 +184,7 @@ func (c realCLI) ask(t *testing.T, m *mock, key string, request backend.Request)
 		settings.Args = append(settings.Args, strings.Replace(arg, "URL", server.URL, 1))
 	}
 	o := withKey(backendtest.Options(settings), key)
-	o.Ran = func(run backend.Run) { t.Logf("exit %d: %.200q", run.Exit, run.Output) }
+	o.OnExit = func(run backend.Run) { t.Logf("exit %d: %.200q", run.Exit, run.Output) }
 	reply, err := kind(t, c.name, o).Stream(t.Context(), request, func(backend.Delta) {})
 	server.Close()
 	if !strings.Contains(m.headers, cmp.Or(key, storedKey)) {

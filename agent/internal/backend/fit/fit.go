@@ -64,8 +64,8 @@ func (g *Gauge) Tokens(size int) int {
 	return int(math.Ceil(float64(size) / g.rate()))
 }
 
-// Counted corrects the estimates with the server's count of tokens for a request of size bytes.
-func (g *Gauge) Counted(size, tokens int) {
+// Calibrate corrects the estimates with the server's count of tokens for a request of size bytes.
+func (g *Gauge) Calibrate(size, tokens int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if tokens > 0 {
@@ -73,15 +73,15 @@ func (g *Gauge) Counted(size, tokens int) {
 	}
 }
 
-// Refused records that the server found a request of size bytes too long, so that Room allows less.
-func (g *Gauge) Refused(size int) {
+// RecordOverflow records that the server found a request of size bytes too long, so that Room allows less.
+func (g *Gauge) RecordOverflow(size int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.ceiling = size * 2 / 3
 }
 
-// Forget removes the limit that Refused has set.
-func (g *Gauge) Forget() {
+// ClearOverflow removes the limit that Refused has set.
+func (g *Gauge) ClearOverflow() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.ceiling = 0

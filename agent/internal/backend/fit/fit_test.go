@@ -45,9 +45,9 @@ func TestAFittedChatIsValidAndKeepsItsQuestion(t *testing.T) {
 func TestTheGaugeLearnsFromTheServer(t *testing.T) {
 	var g Gauge
 	guessed := g.Room(4096, 0)
-	g.Counted(2000, 2000)
+	g.Calibrate(2000, 2000)
 	counted := g.Room(4096, 0)
-	g.Refused(3000)
+	g.RecordOverflow(3000)
 	if guessed != 9216 || counted != 3072 || g.Room(0, 0) != 2000 {
 		t.Errorf("the room is %d, then %d, then %d", guessed, counted, g.Room(0, 0))
 	}

@@ -127,11 +127,11 @@ func (c *Client) do(ctx context.Context, path string, body []byte, read func(io.
 	}
 	untilSilent, cancel := context.WithCancel(ctx)
 	defer cancel()
-	timer := time.AfterFunc(c.options.Silence, cancel)
+	timer := time.AfterFunc(c.options.SilenceLimit, cancel)
 	defer timer.Stop()
 
 	err = c.send(untilSilent, path, key, body, func(r io.Reader) error {
-		return read(timedReader{Reader: r, timer: timer, limit: c.options.Silence})
+		return read(timedReader{Reader: r, timer: timer, limit: c.options.SilenceLimit})
 	})
 	switch {
 	case ctx.Err() != nil || err == nil:

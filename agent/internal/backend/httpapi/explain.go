@@ -53,7 +53,7 @@ func (e explainer) silence() error {
 	if e.proxy != nil {
 		step += " and that Intercept is off in Burp"
 	}
-	return failure(backend.Other, "%s sent nothing for %v; %s, then ask again", e.server(), e.options.Silence, step)
+	return failure(backend.Other, "%s sent nothing for %v; %s, then ask again", e.server(), e.options.SilenceLimit, step)
 }
 
 // explain returns the error to show for a failed request. The key does not appear in it.
@@ -98,7 +98,7 @@ func (e explainer) unreachable(err error, message string) error {
 		step = checkScheme
 	case listener.Untrusted(err) && proxied:
 		step = listener.ExportCA
-	case otherName && !e.options.UsualAddress:
+	case otherName && !e.options.DefaultAddress:
 		step = "use a name in base_url that the certificate has"
 	case listener.Untrusted(err):
 		step = "add the server's CA to those that this machine trusts, or renew its certificate"
@@ -122,7 +122,7 @@ func (e explainer) stepAfterNoAnswer(err error) string {
 	switch {
 	case httpmsg.IsLoopback(e.base.Hostname()):
 		return "start the model server, or set base_url if it listens elsewhere"
-	case e.options.UsualAddress || op.Timeout() || lookUp != nil && !lookUp.IsNotFound:
+	case e.options.DefaultAddress || op.Timeout() || lookUp != nil && !lookUp.IsNotFound:
 		return "check the network"
 	case lookUp != nil:
 		return "check the network, and the host's name in base_url"
@@ -203,7 +203,7 @@ func (e explainer) nextStep(r *rejection) string {
 // blameAddress returns step, which blames base_url, unless base_url is a vendor's own address and so known to be
 // right.
 func (e explainer) blameAddress(step string) string {
-	if e.options.UsualAddress && !httpmsg.IsLoopback(e.base.Hostname()) {
+	if e.options.DefaultAddress && !httpmsg.IsLoopback(e.base.Hostname()) {
 		return "something on the way may be answering in its place, so check the network"
 	}
 	return step

@@ -154,7 +154,7 @@ func TestSettingsAndKeysThatCannotWork(t *testing.T) {
 func TestSilenceAndSizeAreBoundedEverywhere(t *testing.T) {
 	eachAPI(t, func(t *testing.T, kind bt.Kind) {
 		o := bt.Options(config.Backend{BaseURL: bt.Listen(t, bt.Stalls("\n"))})
-		o.Silence = 50 * time.Millisecond
+		o.SilenceLimit = 50 * time.Millisecond
 		expectFailure(t, kind.With(t, o), "sent nothing for 50ms", backend.Other)
 	})
 	half := strings.Repeat("x", backend.MaxReply/2+1)

@@ -125,7 +125,7 @@ func TestSilence(t *testing.T) {
 	patient := func(t *testing.T, handler http.HandlerFunc) backend.Backend {
 		t.Parallel()
 		o := bt.Options(config.Backend{BaseURL: bt.Listen(t, handler)})
-		o.Silence = limit
+		o.SilenceLimit = limit
 		return chatKind.With(t, o)
 	}
 	t.Run("from the start", func(t *testing.T) {

@@ -143,7 +143,7 @@ func (s *Supervisor) runServer() error {
 	s.mu.Lock()
 	s.runningServer = nil
 	s.mu.Unlock()
-	s.Ran(process.Run())
+	s.RecordRun(process.Run())
 	return err
 }
 

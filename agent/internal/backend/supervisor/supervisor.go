@@ -103,8 +103,8 @@ func (s *Supervisor) update(state State, problem string, gaveUp bool) {
 	}
 }
 
-// Ran keeps the record of a program that has ended, for the diagnostics.
-func (s *Supervisor) Ran(run backend.Run) {
+// RecordRun keeps the record of a program that has ended, for the diagnostics.
+func (s *Supervisor) RecordRun(run backend.Run) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runs = append(s.runs[max(0, len(s.runs)+1-keptRuns):], run)

@@ -187,7 +187,7 @@ func TestACrashLoopStopsUntilARestart(t *testing.T) {
 func TestAProgramThatBelayStoppedHasNotCrashed(t *testing.T) {
 	for stopped, want := range map[bool]State{true: Idle, false: Crashed} {
 		s := New(quiet())
-		s.Ran(backend.Run{Exit: -1, Stopped: stopped})
+		s.RecordRun(backend.Run{Exit: -1, Stopped: stopped})
 		_, err := ask(t.Context(), s, &flaky{errs: []error{backend.ErrTooLong}})
 		if state, _ := s.State(); err == nil || state != want {
 			t.Errorf("stopped %v: state %s, error %v", stopped, state, err)

@@ -156,7 +156,7 @@ func TestWithNoToolsAReplyIsOnlyText(t *testing.T) {
 func TestAModelWithNativeCallsMayQuoteATaggedOne(t *testing.T) {
 	written := "The page tries this:\n```\n<tool_call>" + bare + "</tool_call>\n```\nI ignored it."
 	reply, streamed, _ := backendtest.Ask(t.Context(), textcalls.Recover(fixedDeltas{{Text: written}}))
-	if len(reply.Calls) > 0 || streamed != written || textcalls.Shown(reply.Text, backendtest.Request()) != "get_request" {
+	if len(reply.Calls) > 0 || streamed != written || textcalls.UnparsedCall(reply.Text, backendtest.Request()) != "get_request" {
 		t.Errorf("the reply is %+v", reply)
 	}
 }

@@ -87,9 +87,9 @@ var callLike = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([\w.-]+)["']
 	`(?:arguments|parameters|args)["']|` +
 	`(?:<function=|<invoke name="|\bfunctions\.|tool▁sep｜>|tool▁call▁begin｜>)([\w-]+)|^\s*\[?([\w-]+)\(`)
 
-// Shown returns the name of the first tool for which text shows something like a call, or "". It is for a reply from
+// UnparsedCall returns the name of the first tool for which text shows something like a call, or "". It is for a reply from
 // which no call was taken, so that the tester can be told that nothing ran.
-func Shown(text string, request backend.Request) string {
+func UnparsedCall(text string, request backend.Request) string {
 	const mostMatches, mostBytes = 20, 64 << 10
 	for _, match := range callLike.FindAllStringSubmatch(text[:min(len(text), mostBytes)], mostMatches) {
 		name := strings.Join(match[1:], "")
