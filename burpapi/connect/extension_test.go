@@ -37,6 +37,7 @@ func wantError(t *testing.T, err, kind error, words string) {
 }
 
 func TestLacksSaysWhy(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		options   standin.Options
 		tool, why string
@@ -80,6 +81,7 @@ func TestAnotherExtensionAtTheSameAddress(t *testing.T) {
 }
 
 func TestAgentsRefusalsSendNothing(t *testing.T) {
+	t.Parallel()
 	for why, c := range map[string]struct {
 		agent standin.Agent
 		kind  error
@@ -100,6 +102,7 @@ func TestAgentsRefusalsSendNothing(t *testing.T) {
 }
 
 func TestNoRequestGetsPastNormalize(t *testing.T) {
+	t.Parallel()
 	burp, client := startBurp(t, agent(standin.Agent{}))
 	_, err := client.Actions.Controls.Run(t.Context(), "http1_request", map[string]any{"content": getRoot})
 	wantError(t, err, nil, "only through")
@@ -115,6 +118,7 @@ func TestNoRequestGetsPastNormalize(t *testing.T) {
 }
 
 func TestTokenAndTLS(t *testing.T) {
+	t.Parallel()
 	token := strings.Repeat("t0", 10)
 	burp, _ := startBurp(t, agent(standin.Agent{Token: token}))
 	other, _ := startBurp(t, agent(standin.Agent{Token: token}))
@@ -143,6 +147,7 @@ func TestTokenAndTLS(t *testing.T) {
 }
 
 func TestOnlyOneBelayConnectsWhereOneIsServed(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		options standin.Options
 		streams int

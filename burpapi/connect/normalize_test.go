@@ -30,6 +30,7 @@ func toolNamed(name string) burpapi.Tool {
 }
 
 func TestNormalizeKeepsWhatTheTesterMeant(t *testing.T) {
+	t.Parallel()
 	const post = "POST / HTTP/1.1\r\n"
 	for _, c := range []struct{ tool, given, official, agent string }{ // an error is "!" and its words
 		{"http1_request", post + "content-length:3\n\na\nb", post + "content-length:3\r\n\r\na\nb", post + "Content-Length: 4\r\n\r\na\r\nb"},
@@ -61,6 +62,7 @@ func TestNormalizeKeepsWhatTheTesterMeant(t *testing.T) {
 }
 
 func TestEveryToolGetsTheNormalizedBytes(t *testing.T) {
+	t.Parallel()
 	lines := []string{"GET / HTTP/1.1\r\n", "POST /é a HTTP/2\n", "PUT http://a/b HTTP/2.0 \n", ""}
 	pieces := []string{"A: b\r\n", "Host: h\n", "Z:\n", "cookie: c\n", "Content-Length: 1\n", "content-length:2\r\n", "\r\n", "\n", "\n", "\r", `\n`, "x", " ", "é", "\xff\x00"}
 	everyExtension(t, func(t *testing.T, o standin.Options) {
@@ -108,6 +110,7 @@ func posting(version, body string) []byte {
 }
 
 func TestHTTP2CarriesAnyBytes(t *testing.T) {
+	t.Parallel()
 	everyExtension(t, func(t *testing.T, o standin.Options) {
 		burp, client := startBurp(t, echoing(t, o))
 		response, err := client.Actions.Sender.Send(t.Context(), shop(), posting("2", everyByte()))
@@ -118,6 +121,7 @@ func TestHTTP2CarriesAnyBytes(t *testing.T) {
 }
 
 func TestAResponseThatAgentAltered(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		agent      standin.Agent
 		body, want string

@@ -27,6 +27,7 @@ func repeater(ctx context.Context, client burpapi.Client, name string, request [
 }
 
 func TestNormalizeConnectsFirst(t *testing.T) {
+	t.Parallel()
 	_, client := startBurp(t, standin.Options{})
 	const post, refused = "POST / HTTP/1.1\r\nHost: a\r\n\r\n", ""
 	for given, want := range map[string]string{
@@ -45,6 +46,7 @@ func TestNormalizeConnectsFirst(t *testing.T) {
 }
 
 func TestSendCarriesAnyBytesBothWays(t *testing.T) {
+	t.Parallel()
 	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) }))
 	defer echo.Close()
 	body := everyByte() + "é, httpResponse=null, messageAnnotations=x}"
@@ -63,6 +65,7 @@ func TestSendCarriesAnyBytesBothWays(t *testing.T) {
 }
 
 func TestRepeaterStagesWithOrWithoutAName(t *testing.T) {
+	t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		burp, client := startBurp(t, o)
 		request := []byte(getRoot + everyByte())
@@ -75,6 +78,7 @@ func TestRepeaterStagesWithOrWithoutAName(t *testing.T) {
 }
 
 func TestRefusedSendsSendNothing(t *testing.T) {
+	t.Parallel()
 	burp, client := startBurp(t, standin.Options{Dialog: func(context.Context, string) bool { return false }})
 	if _, err := client.Actions.Sender.Send(t.Context(), shop(), []byte(getRoot)); !errors.Is(err, burpapi.ErrDenied) {
 		t.Errorf("got %v; want a denial", err)
@@ -93,6 +97,7 @@ func TestRefusedSendsSendNothing(t *testing.T) {
 }
 
 func TestLostAnswerIsUnknownAndNotRetried(t *testing.T) {
+	t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		ctx, giveUp := context.WithCancel(t.Context())
 		defer giveUp()
@@ -131,6 +136,32 @@ func TestTheCertificateCheckIsNamedOnlyWhereItMayBeTheCause(t *testing.T) {
 		_, err := c.client.Actions.Sender.Send(t.Context(), c.target, []byte(getRoot))
 		if !errors.Is(err, burpapi.ErrNoResponse) || errors.Is(err, burpapi.ErrCertificate) != c.named {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestIntruderGetsPositionsAsItsExtensionTakesThem(t *testing.T) {
+	t.Parallel()
+	const marked = "GET /§é§ HTTP/1.1\r\n\r\n"
+	for _, c := range []struct {
+		options               standin.Options
+		tool, request, points string
+	}{
+		{tool: "intruder_prepare", request: "GET /\xa7é\xa7 HTTP/1.1\r\n\r\n", points: "<nil>"},
+		{options: agent(standin.Agent{}), tool: "intruder", request: "GET /\xa7é\xa7 HTTP/1.1\r\n\r\n", points: "<nil>"},
+		{options: agent(standin.Agent{}), tool: "intruder_prepare", request: "GET /é HTTP/1.1\r\n\r\n", points: "[map[end:7 start:5]]"},
+	} {
+		burp, client := startBurp(t, c.options)
+		_, err := client.Actions.Controls.Stage(t.Context(), burpapi.Staged{
+			Tool: toolNamed(c.tool), Target: shop(), Contents: [][]byte{[]byte(marked)}, Arguments: map[string]any{"mode": "sniper"},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		sent := burp.Sent()[0]
+		points := fmt.Sprint(burp.Calls(sent.Tool)[0].Arguments["insertionPoints"])
+		if string(sent.Request) != c.request || points != c.points || client.Actions.Controls.KeepsPositions(c.tool) != (points != "<nil>") {
+			t.Errorf("%s got %q with the positions %s", sent.Tool, sent.Request, points)
 		}
 	}
 }

@@ -63,6 +63,7 @@ func pullAll(t *testing.T, o standin.Options, rows [][2]string) []align.Row {
 }
 
 func TestWholeItemsKeepTheirBytes(t *testing.T) {
+	t.Parallel()
 	rows := [][2]string{
 		{getRoot, okHead + "café 日本語 🧗\n\n\"\\u0041"},
 		{getRoot + everyByte(), okHead + everyByte()},
@@ -86,6 +87,7 @@ func TestWholeItemsKeepTheirBytes(t *testing.T) {
 // The request grows a byte at a time, which moves the cut through all that
 // follows it: escapes, punctuation, keys and the word for no response.
 func TestCutAtAnyPointLeavesATruePrefix(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
 	noise := func(n int) (text string) {
 		pieces := []string{"\x00", "\x1b", `"`, `\`, `\u`, "\r\n", "é", "\xff", "a", `","`}
@@ -123,6 +125,7 @@ func TestCutAtAnyPointLeavesATruePrefix(t *testing.T) {
 }
 
 func TestHistoryDenied(t *testing.T) {
+	t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		o.Dialog = func(context.Context, string) bool { return false }
 		_, client := startBurp(t, o)
@@ -136,6 +139,7 @@ func TestHistoryDenied(t *testing.T) {
 }
 
 func TestScopeLeavesOtherOptionsBehind(t *testing.T) {
+	t.Parallel()
 	_, client := startBurp(t, standin.Options{Scope: []string{"https://shop.example"}})
 	options, err := client.Source.Scope(t.Context())
 	if err != nil || !bytes.Contains(options, []byte("shop.example")) || bytes.Contains(options, []byte("tester")) {
@@ -161,6 +165,7 @@ func TestUnreachableNamesTheCause(t *testing.T) {
 }
 
 func TestTheStreamIsFoundWithOrWithoutSSEInTheAddress(t *testing.T) {
+	t.Parallel()
 	for name, options := range map[string]standin.Options{"at the root": {}, "at /sse": {Agent: &standin.Agent{}}} {
 		for _, path := range []string{"", "/", "/sse", "/sse/"} {
 			burp, _ := startBurp(t, options)
@@ -172,6 +177,7 @@ func TestTheStreamIsFoundWithOrWithoutSSEInTheAddress(t *testing.T) {
 }
 
 func TestSSEInTheAddressKeepsNoSecondBelayFromPortSwiggers(t *testing.T) {
+	t.Parallel()
 	burp, _ := startBurp(t, standin.Options{})
 	options := burpapi.Options{URL: burp.URL() + "/sse", LockDir: t.TempDir()}
 	for range 2 {
@@ -182,12 +188,32 @@ func TestSSEInTheAddressKeepsNoSecondBelayFromPortSwiggers(t *testing.T) {
 }
 
 func TestARefusedNameIsExplained(t *testing.T) {
+	t.Parallel()
 	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
 	defer refusing.Close()
 	err := clientOf(t, refusing.URL).Source.Connect(t.Context())
 	for _, want := range []string{"Burp refused the name " + refusing.Listener.Addr().String(), "WSL", "networkingMode=mirrored"} {
 		if !errors.Is(err, burpapi.ErrUnreachable) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v; want %q", err, want)
+		}
+	}
+}
+
+func TestCheckGivesEachExtensionsAdvice(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		options       standin.Options
+		found, advice string
+	}{
+		{found: "PortSwigger's MCP Server; its history and scope can be read"},
+		{options: agent(standin.Agent{Disabled: []string{"project_options_get"}}), found: "its history can be read", advice: "[scope]"},
+		{options: agent(standin.Agent{Privacy: "STRICT"}), found: "burp-ai-agent; its history and scope", advice: "privacy mode"},
+	} {
+		_, client := startBurp(t, c.options)
+		found, advice, err := burpapi.Check(t.Context(), client.Source)
+		all := strings.Join(advice, "\n")
+		if err != nil || !strings.Contains(found, c.found) || !strings.Contains(all, c.advice) || (all == "") != (c.advice == "") {
+			t.Errorf("got %q, %q, %v", found, advice, err)
 		}
 	}
 }

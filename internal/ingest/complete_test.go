@@ -28,7 +28,7 @@ func tooLong() []messages {
 	return []messages{{get("a"), ok(filler + "1")}, {get("a"), ok(filler + "2")}, {post, ok("3")}, {post, ok(filler + "4")}}
 }
 
-func (r *rig) holdsWhole(all []messages) {
+func (r *fixture) holdsWhole(all []messages) {
 	r.Helper()
 	for i, want := range all {
 		if x := r.exchange(int64(i + 1)); x.Partial.Any() || x.Guessed || x.Target.TLS || !bytes.Equal(x.Request, want.request) || !bytes.Equal(x.Response, want.response) {
@@ -38,7 +38,8 @@ func (r *rig) holdsWhole(all []messages) {
 }
 
 func TestImportCompletesWhatBurpCut(t *testing.T) {
-	bothGenerations(t, func(r *rig) {
+	t.Parallel()
+	bothGenerations(t, func(r *fixture) {
 		all := tooLong()
 		for _, m := range all {
 			r.burp.Add(m.request, m.response)
@@ -46,26 +47,28 @@ func TestImportCompletesWhatBurpCut(t *testing.T) {
 		r.sync(ingest.Pulled{Added: 4, Cut: 4})
 		r.importing(export(all...), ingest.Imported{Completed: 4})
 		r.importing(export(all...), ingest.Imported{Known: 4})
-		r.settled("a", "a", "b", "b")
+		r.isIdleWith("a", "a", "b", "b")
 		r.holdsWhole(all)
 	})
 }
 
 func TestCutRowsTieToAnEarlierExport(t *testing.T) {
-	bothGenerations(t, func(r *rig) {
+	t.Parallel()
+	bothGenerations(t, func(r *fixture) {
 		all := tooLong()
 		r.importing(export(all...), ingest.Imported{Added: 4})
 		for _, m := range append(all, all[0]) {
 			r.burp.Add(m.request, m.response)
 		}
 		r.sync(ingest.Pulled{Added: 1, Cut: 1})
-		r.settled("a", "a", "b", "b", "a")
+		r.isIdleWith("a", "a", "b", "b", "a")
 		r.holdsWhole(all)
 	})
 }
 
 func TestLateAnswerDoesNotCutACompletedRow(t *testing.T) {
-	r, all := newRig(t, standin.Options{Newer: true}), tooLong()[3:]
+	t.Parallel()
+	r, all := newFixture(t, standin.Options{Newer: true}), tooLong()[3:]
 	r.burp.Add(all[0].request, nil)
 	r.sync(ingest.Pulled{Added: 1, Cut: 1})
 	r.importing(export(all...), ingest.Imported{Completed: 1})

@@ -13,6 +13,7 @@ import (
 )
 
 func TestFolderImportsEachVersionOnce(t *testing.T) {
+	t.Parallel()
 	st, err := store.Open(t.Context(), t.TempDir())
 	if err != nil {
 		t.Fatal(err)

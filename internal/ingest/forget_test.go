@@ -16,12 +16,12 @@ import (
 )
 
 // forget needs no reviser, as these engagements have no chats.
-func (r *rig) forget(ids ...int64) {
+func (r *fixture) forget(ids ...int64) {
 	_, err := r.store.Forget(r.Context(), ids, nil)
 	r.must(err)
 }
 
-func (r *rig) wantOffDisk(texts ...string) {
+func (r *fixture) wantOffDisk(texts ...string) {
 	r.Helper()
 	files, _ := filepath.Glob(filepath.Join(r.store.Dir(), "belay.db*"))
 	for _, file := range files {
@@ -36,20 +36,22 @@ func (r *rig) wantOffDisk(texts ...string) {
 }
 
 func TestWhatIsForgottenIsGoneAndStaysGone(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	t.Parallel()
+	bothOrders(t, func(r *fixture) {
 		r.browse("a", "private-matter", "c")
 		r.sync(ingest.Pulled{Added: 3})
 		r.another().forget(2)
-		r.settled("a", "c")
+		r.isIdleWith("a", "c")
 		r.browse("d")
 		r.sync(ingest.Pulled{Added: 1})
-		r.settled("a", "c", "d")
+		r.isIdleWith("a", "c", "d")
 		r.wantOffDisk("private-matter")
 	})
 }
 
 func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
-	r := newRig(t, standin.Options{Newer: true})
+	t.Parallel()
+	r := newFixture(t, standin.Options{Newer: true})
 	r.browse("a", "b")
 	r.burp.Organize(get("a"), ok("a"), "")
 	r.burp.Organize(get("b"), ok("b"), "a note")
@@ -76,7 +78,8 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 }
 
 func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	add := func(request []byte, response string) {
 		_, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
 			Time: time.Now(), Source: httpmsg.FromHAR, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Request: request, Response: ok(response),
@@ -89,7 +92,7 @@ func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *tes
 	r.forget(1, 2)
 	r.browse("a")
 	r.sync(ingest.Pulled{})
-	r.settled("c?token=also-there")
+	r.isIdleWith("c?token=also-there")
 	carrier := map[string]int64{}
 	seen, err := r.store.Sightings.After(t.Context(), 0)
 	r.must(err)
@@ -104,7 +107,8 @@ func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *tes
 }
 
 func TestLiveWebSocketMessagesGoWithAHandshakeAndStayGone(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	t.Parallel()
+	bothOrders(t, func(r *fixture) {
 		pull := func(want int) {
 			r.Helper()
 			if added, err := r.syncer.Pull(r.Context(), ingest.Sockets); added != want || err != nil {
@@ -129,7 +133,8 @@ func TestLiveWebSocketMessagesGoWithAHandshakeAndStayGone(t *testing.T) {
 }
 
 func TestAnIssueGoesWithAllItsEvidenceAndStaysGone(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	evidence := httpmsg.Exchange{Source: httpmsg.FromBurp, Request: get("private-matter"), Response: ok("")}
 	issue := httpmsg.Issue{Name: "Reflected input", Severity: "LOW", Path: "/private-matter", Detail: "about the private-matter"}
 	for _, wantNew := range []bool{true, false} {

@@ -28,7 +28,7 @@ func saved(names ...string) string {
 	return `<?xml version="1.0"?><items burpVersion="2025.6">` + file.String() + "</items>"
 }
 
-func (r *rig) importing(file string, want ingest.Imported) {
+func (r *fixture) importing(file string, want ingest.Imported) {
 	r.Helper()
 	var warnings []string
 	got, err := ingest.Import(r.Context(), r.store, strings.NewReader(file), func(w string) { warnings = append(warnings, w) })
@@ -38,7 +38,8 @@ func (r *rig) importing(file string, want ingest.Imported) {
 }
 
 func TestImportingTwiceAddsNothing(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	names := append(numbered(2010), "0") // the twins are in different batches
 	r.importing(saved(names...), ingest.Imported{Added: len(names)})
 	r.importing(saved(names...), ingest.Imported{Known: len(names)})
@@ -46,7 +47,8 @@ func TestImportingTwiceAddsNothing(t *testing.T) {
 }
 
 func TestCancelledImportKeepsWhatItCountedAndGoesOnLater(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	names := numbered(2010)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -61,13 +63,15 @@ func TestCancelledImportKeepsWhatItCountedAndGoesOnLater(t *testing.T) {
 }
 
 func TestBadEntryIsSkipped(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	r.importing(saved("a", "bad", "b"), ingest.Imported{Added: 2, Skipped: 1})
 	r.holds("a", "b")
 }
 
 func TestCutFileKeepsItsWholeEntries(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	file := saved("a", "b", "c")
 	got, err := ingest.Import(t.Context(), r.store, strings.NewReader(file[:len(file)-40]), func(string) {})
 	if err == nil || got != (ingest.Imported{Added: 2}) {
@@ -78,13 +82,14 @@ func TestCutFileKeepsItsWholeEntries(t *testing.T) {
 }
 
 func TestExportAndLiveHistoryShareTheirExchanges(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	r.browse("a")
 	r.sync(ingest.Pulled{Added: 1})
 	r.importing(saved("a", "b"), ingest.Imported{Added: 1, Known: 1})
 	r.browse("b")
 	r.sync(ingest.Pulled{})
-	r.settled("a", "b")
+	r.isIdleWith("a", "b")
 	if x := r.exchange(1); x.Guessed || x.Target.URL("/a") != "http://shop.example/a" {
 		t.Errorf("the export did not settle the guess: %v", x.Target)
 	}

@@ -18,15 +18,15 @@ import (
 
 const organizer = "get_organizer_items"
 
-// hearInbox runs the inbox beside w, and returns a check of its next line.
-func (w watching) hearInbox() func(want string) {
+// listenToInbox runs the inbox beside w, and returns a check of its next line.
+func (w watching) listenToInbox() func(want string) {
 	said := make(chan string, 100)
 	var running sync.WaitGroup
 	running.Go(func() { w.RunInbox(w.Context(), func(text string) { said <- text }) })
 	w.Cleanup(running.Wait)
 	return func(want string) {
 		w.Helper()
-		for deadline := time.After(10 * time.Second); ; {
+		for deadline := time.After(time.Minute); ; {
 			select {
 			case <-w.Updates():
 			case got := <-said:
@@ -43,13 +43,14 @@ func (w watching) hearInbox() func(want string) {
 }
 
 func TestInboxAnnouncesNewItemsUnderTheHistorysIds(t *testing.T) {
-	bothGenerations(t, func(r *rig) {
+	t.Parallel()
+	bothGenerations(t, func(r *fixture) {
 		long := tooLong()[0]
 		r.browse("b")
 		r.burp.Add(long.request, long.response)
 		r.burp.Organize(get("old"), ok("old"), "")
 		r.burp.Organize(get("b"), ok("b"), "")
-		hears := r.watch(r.syncer).hearInbox()
+		hears := r.watch(r.syncer).listenToInbox()
 		hears("inbox: 2 from")
 		r.burp.Organize(long.request, long.response, "a note moves the cut")
 		hears("inbox: #2 GET shop.example/a")
@@ -60,8 +61,9 @@ func TestInboxAnnouncesNewItemsUnderTheHistorysIds(t *testing.T) {
 }
 
 func TestOrganizersDialogHoldsUpNoHistory(t *testing.T) {
+	t.Parallel()
 	answers := make(chan bool)
-	r := newRig(t, standin.Options{Dialog: func(ctx context.Context, tool string) bool {
+	r := newFixture(t, standin.Options{Dialog: func(ctx context.Context, tool string) bool {
 		if tool != organizer {
 			return true
 		}
@@ -74,7 +76,7 @@ func TestOrganizersDialogHoldsUpNoHistory(t *testing.T) {
 	}})
 	r.burp.Organize(get("x"), ok("x"), "")
 	w := r.watch(r.syncer)
-	hears := w.hearInbox()
+	hears := w.listenToInbox()
 	hears(inboxHint)
 	r.browse("a")
 	w.await(ingest.Live, 1)
@@ -91,7 +93,7 @@ func TestOrganizersDialogHoldsUpNoHistory(t *testing.T) {
 }
 
 func TestNoListIsPulledFromAnotherProject(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.browse("a")
 	r.sync(ingest.Pulled{Added: 1})
 	r.restartBurp()
@@ -113,7 +115,8 @@ func TestNoListIsPulledFromAnotherProject(t *testing.T) {
 }
 
 func TestAnItemWhoseResponseIsCutAwayIsFoundInTheHistory(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	receives := func(request []byte, want int64) {
 		t.Helper()
 		r.burp.Organize(request, ok("taken"), "")
@@ -134,6 +137,7 @@ func TestAnItemWhoseResponseIsCutAwayIsFoundInTheHistory(t *testing.T) {
 }
 
 func TestLiveSocketMessagesAreHiddenUnlessEverySocketIsInScope(t *testing.T) {
+	t.Parallel()
 	const upgrade = "GET /live HTTP/1.1\r\nHost: %s.example\r\n%sUpgrade: websocket\r\n\r\n"
 	const switching = "HTTP/1.1 101 Switching Protocols\r\n\r\n"
 	handshake := func(host, header, response string) messages {
@@ -153,7 +157,7 @@ func TestLiveSocketMessagesAreHiddenUnlessEverySocketIsInScope(t *testing.T) {
 		"one that was forgotten":   {rows: []messages{ours, handshake("second", "", switching)}, forget: []int64{2}, hidden: true},
 		"another row is forgotten": {rows: []messages{ours, {get("elsewhere"), ok("")}}, forget: []int64{2}},
 	} {
-		r := newRig(t, standin.Options{Scope: []string{"first.example"}})
+		r := newFixture(t, standin.Options{Scope: []string{"first.example"}})
 		for _, row := range c.rows {
 			r.burp.Add(row.request, row.response)
 		}

@@ -8,7 +8,7 @@ import (
 	"belay/internal/ingest"
 )
 
-func (r *rig) answered(id int64, body string) {
+func (r *fixture) answered(id int64, body string) {
 	r.Helper()
 	if got := r.exchange(id).Response; !slices.Equal(got, ok(body)) {
 		r.Errorf("#%d has the response %q; want %q", id, got, body)
@@ -16,7 +16,8 @@ func (r *rig) answered(id int64, body string) {
 }
 
 func TestAResponseIsPulledHoweverLateItComes(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	t.Parallel()
+	bothOrders(t, func(r *fixture) {
 		for _, name := range []string{"first", "second", "third"} {
 			r.burp.Add(get(name), nil)
 			r.browse(numbered(250)...)
@@ -36,15 +37,16 @@ func TestAResponseIsPulledHoweverLateItComes(t *testing.T) {
 		r.answered(252, "at rest")
 
 		r.burp.Answer(0, ok("between two runs"))
-		r.anew()
+		r.restartBelay()
 		r.sync(ingest.Pulled{})
 		r.answered(1, "between two runs")
 	})
 }
 
 func TestRequestsThatAreNeverAnsweredCostLittle(t *testing.T) {
+	t.Parallel()
 	const rows, polls = 1000, 32
-	bothExtensions(t, func(r *rig) {
+	bothOrders(t, func(r *fixture) {
 		for i, name := range numbered(rows) {
 			if i%100 == 0 {
 				r.burp.Add(get(name), nil)
@@ -74,8 +76,9 @@ func TestRequestsThatAreNeverAnsweredCostLittle(t *testing.T) {
 }
 
 func TestAFirstSyncCostsBurpAFewTimesItsHistory(t *testing.T) {
+	t.Parallel()
 	const rows = 5000
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.browse(numbered(rows)...)
 	r.sync(ingest.Pulled{Added: rows})
 	if written := r.burp.RowsWritten(); written > 3*rows {

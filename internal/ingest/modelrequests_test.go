@@ -17,7 +17,8 @@ func chat(body string) []byte {
 }
 
 func TestSyncSkipsRequestsToTheModel(t *testing.T) {
-	bothGenerations(t, func(r *rig) {
+	t.Parallel()
+	bothGenerations(t, func(r *fixture) {
 		r.browse("a")
 		r.burp.Add(chat("short"), ok("reply"))
 		r.burp.Add(chat(strings.Repeat("long enough to be cut ", 999)), ok("reply"))
@@ -25,12 +26,12 @@ func TestSyncSkipsRequestsToTheModel(t *testing.T) {
 		r.sync(ingest.Pulled{Added: 1})
 		r.burp.Add(get("b"), ok("User-Agent: "+httpmsg.ModelAgent))
 		r.sync(ingest.Pulled{Added: 1})
-		r.settled("a", "b")
+		r.isIdleWith("a", "b")
 	})
 }
 
 func TestARequestToTheModelDoesNotIdentifyAProject(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.burp.Add(chat("same"), ok("same"))
 	r.browse("a")
 	r.sync(ingest.Pulled{Added: 1})
@@ -45,7 +46,8 @@ func TestARequestToTheModelDoesNotIdentifyAProject(t *testing.T) {
 }
 
 func TestImportSkipsRequestsToTheModel(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	encode := base64.StdEncoding.EncodeToString
 	r.importing(strings.Replace(saved("a", "chat"), encode(get("chat")), encode(chat("hi")), 1), ingest.Imported{Added: 1})
 	r.holds("a")

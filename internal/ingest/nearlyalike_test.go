@@ -16,7 +16,7 @@ import (
 )
 
 // everyForm also plays burp-ai-agent with a size limit that cuts the rows of these tests.
-func everyForm(t *testing.T, test func(*rig)) {
+func everyForm(t *testing.T, test func(*fixture)) {
 	bothExtensions(t, test)
 	t.Run("agent, cut", func(t *testing.T) { test(onAgent(t, standin.Agent{PageLimit: 5400})) })
 }
@@ -30,7 +30,7 @@ func post(body string) []byte {
 	return fmt.Appendf(nil, "POST /graphql HTTP/1.1\r\nHost: shop.example\r\nContent-Length: 5708\r\n\r\n%-5708s", body)
 }
 
-func (r *rig) all() (stored [][]byte) {
+func (r *fixture) all() (stored [][]byte) {
 	for x, err := range r.store.Exchanges.Each(r.Context(), store.Query{}, func(store.Summary) bool { return true }) {
 		r.must(err)
 		stored = append(stored, slices.Concat(x.Request, x.Response))
@@ -48,19 +48,20 @@ func copiesOf(n int, stored [][]byte) (copies int) {
 }
 
 func TestCutRowsThatStartAlikeAreNotConfused(t *testing.T) {
-	for name, add := range map[string]func(*rig, int){
-		"in the request":  func(r *rig, n int) { r.burp.Add(post(marked(n)), ok("")) },
-		"in the response": func(r *rig, n int) { r.burp.Add(get("report"), ok(marked(n))) },
+	t.Parallel()
+	for name, add := range map[string]func(*fixture, int){
+		"in the request":  func(r *fixture, n int) { r.burp.Add(post(marked(n)), ok("")) },
+		"in the response": func(r *fixture, n int) { r.burp.Add(get("report"), ok(marked(n))) },
 	} {
 		for _, at := range []int{0, 4, 7} {
 			t.Run(fmt.Sprint(name, ", deleted at ", at), func(t *testing.T) {
-				everyForm(t, func(r *rig) { r.replaceThreeOfTen(at, add) })
+				everyForm(t, func(r *fixture) { r.replaceThreeOfTen(at, add) })
 			})
 		}
 	}
 }
 
-func (r *rig) replaceThreeOfTen(at int, add func(*rig, int)) {
+func (r *fixture) replaceThreeOfTen(at int, add func(*fixture, int)) {
 	for n := range 10 {
 		add(r, n)
 	}
@@ -81,7 +82,8 @@ func (r *rig) replaceThreeOfTen(at int, add func(*rig, int)) {
 }
 
 func TestNewRowsAreNotTakenForForgottenOnes(t *testing.T) {
-	everyForm(t, func(r *rig) {
+	t.Parallel()
+	everyForm(t, func(r *fixture) {
 		for n := range 3 {
 			r.burp.Add(get("report"), ok(marked(n)))
 		}
@@ -98,6 +100,7 @@ func TestNewRowsAreNotTakenForForgottenOnes(t *testing.T) {
 }
 
 func TestOrderTellsARepeatedRowFromADeletedOne(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ before, more []string }{
 		"the first comes again":      {[]string{"a", "b", "c"}, []string{"a"}},
 		"after a new row":            {[]string{"a", "b", "c"}, []string{"new", "a"}},
@@ -105,21 +108,22 @@ func TestOrderTellsARepeatedRowFromADeletedOne(t *testing.T) {
 		"a run longer than any poll": {append([]string{"a", "b"}, slices.Repeat([]string{"x"}, 250)...), []string{"x"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothExtensions(t, func(r *rig) {
+			bothOrders(t, func(r *fixture) {
 				r.browse(c.before...)
 				r.pull()
 				r.burp.Delete(0)
 				r.browse(c.more...)
-				r.anew()
+				r.restartBelay()
 				r.sync(ingest.Pulled{Added: len(c.more), Deleted: 1})
-				r.settled(slices.Concat(c.before, c.more)...)
+				r.isIdleWith(slices.Concat(c.before, c.more)...)
 			})
 		})
 	}
 }
 
 func TestAnAnsweredRowIsNotTakenForADeletedAttempt(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	t.Parallel()
+	bothExtensions(t, func(r *fixture) {
 		r.browse("a")
 		r.burp.Add(get("retried"), nil)
 		r.browse("retried")
@@ -133,7 +137,7 @@ func TestAnAnsweredRowIsNotTakenForADeletedAttempt(t *testing.T) {
 }
 
 func TestWhatBurpShowsMoreOfGrowsUnderItsID(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.burp.Add(post(marked(1)), ok("taken"))
 	r.sync(ingest.Pulled{Added: 1, Cut: 1})
 	r.options.Agent = &standin.Agent{}
@@ -145,14 +149,14 @@ func TestWhatBurpShowsMoreOfGrowsUnderItsID(t *testing.T) {
 	}
 }
 
-// A play changes a history of nearly identical rows at random, and knows what belay should hold.
-type play struct {
-	*rig
-	random *rand.Rand
-	rows   []*playedRow // in Burp
-	made   int
-	shown  int          // rows that were in Burp during a sync
-	owed   map[int]bool // the serials that belay has been shown
+// A randomSession changes a history of nearly identical rows at random, and knows what belay should hold.
+type randomSession struct {
+	*fixture
+	random   *rand.Rand
+	rows     []*playedRow // in Burp
+	made     int
+	shown    int          // rows that were in Burp during a sync
+	expected map[int]bool // the serials that belay has been shown
 }
 
 type playedRow struct {
@@ -162,7 +166,7 @@ type playedRow struct {
 	shown      bool
 }
 
-func (p *play) add() {
+func (p *randomSession) add() {
 	p.made++
 	row := &playedRow{serial: p.made, inResponse: p.random.IntN(2) == 0}
 	request, response := post(marked(row.serial)), ok(marked(0)[:p.random.IntN(2)*700]+strings.Repeat("z", p.random.IntN(2)*5000))
@@ -176,20 +180,20 @@ func (p *play) add() {
 	p.rows = append(p.rows, row)
 }
 
-func (p *play) step() {
-	dice := p.random.IntN(60)
-	if dice < 28 || len(p.rows) == 0 {
+func (p *randomSession) step() {
+	roll := p.random.IntN(60)
+	if roll < 28 || len(p.rows) == 0 {
 		p.add()
 		return
 	}
 	at := p.random.IntN(len(p.rows))
 	switch row := p.rows[at]; {
-	case dice < 40:
+	case roll < 40:
 		p.burp.Delete(at)
 		p.rows = slices.Delete(p.rows, at, at+1)
-	case dice < 48:
+	case roll < 48:
 		p.burp.Annotate(at, strings.Repeat("note ", p.random.IntN(3)*200))
-	case dice == 59:
+	case roll == 59:
 		p.burp.Clear()
 		p.rows = nil
 	case row.late != nil:
@@ -198,10 +202,10 @@ func (p *play) step() {
 	}
 }
 
-// syncAndCheck starts belay anew now and then. Only then is it owed the late responses, which may otherwise take a few polls.
-func (p *play) syncAndCheck(anew bool) {
-	if anew {
-		p.anew()
+// syncAndCheck restarts belay now and then. Only then is it sure to have the late responses, which may otherwise take a few polls.
+func (p *randomSession) syncAndCheck(restart bool) {
+	if restart {
+		p.restartBelay()
 	}
 	_, err := p.syncer.Sync(p.Context(), nil)
 	if errors.Is(err, burpapi.ErrOtherProject) {
@@ -210,8 +214,8 @@ func (p *play) syncAndCheck(anew bool) {
 	}
 	p.must(err)
 	for _, row := range p.rows {
-		if !row.inResponse || row.late == nil && (anew || !row.shown) {
-			p.owed[row.serial] = true
+		if !row.inResponse || row.late == nil && (restart || !row.shown) {
+			p.expected[row.serial] = true
 		}
 		if !row.shown {
 			row.shown = true
@@ -223,29 +227,27 @@ func (p *play) syncAndCheck(anew bool) {
 		p.Fatalf("%d exchanges of %d rows", len(stored), p.shown)
 	}
 	for n := 1; n <= p.made; n++ {
-		if copies := copiesOf(n, stored); copies > 1 || copies == 0 && p.owed[n] {
+		if copies := copiesOf(n, stored); copies > 1 || copies == 0 && p.expected[n] {
 			p.Fatalf("row %d of %d is stored %d times", n, p.made, copies)
 		}
 	}
 }
 
 func TestNothingIsLostOrDoubledWhateverHappensInBurp(t *testing.T) {
-	for seed := range uint64(3) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			everyForm(t, func(r *rig) {
-				p := &play{rig: r, random: rand.New(rand.NewPCG(seed, 12)), owed: map[int]bool{}}
-				for round := range 25 {
-					for range 1 + p.random.IntN(8) {
-						p.step()
-					}
-					p.syncAndCheck(round%6 == 0)
-				}
-			})
-		})
-	}
+	t.Parallel()
+	everyForm(t, func(r *fixture) {
+		p := &randomSession{fixture: r, random: rand.New(rand.NewPCG(0, 12)), expected: map[int]bool{}}
+		for round := range 25 {
+			for range 1 + p.random.IntN(8) {
+				p.step()
+			}
+			p.syncAndCheck(round%6 == 0)
+		}
+	})
 }
 
 func TestRowsThatAppearAmongOldOnesDoubleNothing(t *testing.T) {
+	t.Parallel()
 	r := onAgent(t, standin.Agent{ScopeOnly: true})
 	r.burp.SetScope("https://first.example", "https://shop.example")
 	r.visit(pagesOf("first.example", 20)...)

@@ -15,25 +15,28 @@ import (
 	"belay/privacy"
 )
 
-func onAgent(t *testing.T, a standin.Agent) *rig { return newRig(t, standin.Options{Agent: &a}) }
+func onAgent(t *testing.T, a standin.Agent) *fixture {
+	return newFixture(t, standin.Options{Agent: &a})
+}
 
-func (r *rig) pages() int { return len(r.burp.Calls("proxy_http_history")) }
+func (r *fixture) pages() int { return len(r.burp.Calls("proxy_http_history")) }
 
 // pull syncs, and returns what was found.
-func (r *rig) pull() ingest.Pulled {
+func (r *fixture) pull() ingest.Pulled {
 	r.Helper()
 	pulled, err := r.syncer.Sync(r.Context(), nil)
 	r.must(err)
 	return pulled
 }
 
-// anew forgets what a link keeps in memory, as a restart of belay does.
-func (r *rig) anew() {
+// restartBelay forgets what a syncer keeps in memory, as a restart of belay does.
+func (r *fixture) restartBelay() {
 	r.must(r.syncer.Release())
 	r.syncer = ingest.NewSyncer(r.store, r.source)
 }
 
 func TestNewestFirstIsStoredOldestFirst(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ rows, limit int }{{0, 0}, {1, 0}, {19, 0}, {20, 0}, {21, 0}, {800, 0}, {30, 7}, {12, 2}, {12, 1}} {
 		r := onAgent(t, standin.Agent{HistoryLimit: c.limit})
 		names := numbered(2*c.rows + 1)
@@ -41,11 +44,12 @@ func TestNewestFirstIsStoredOldestFirst(t *testing.T) {
 			r.browse(batch...)
 			r.sync(ingest.Pulled{Added: len(batch)})
 		}
-		r.settled(names...)
+		r.isIdleWith(names...)
 	}
 }
 
 func TestAnIdlePollCostsOnePage(t *testing.T) {
+	t.Parallel()
 	r := onAgent(t, standin.Agent{})
 	r.burp.Add(get("never-answered"), nil)
 	r.browse(numbered(100)...)
@@ -60,9 +64,10 @@ func TestAnIdlePollCostsOnePage(t *testing.T) {
 }
 
 func TestRequestsThatArriveBetweenPages(t *testing.T) {
+	t.Parallel()
 	var names []string
 	var busy atomic.Bool
-	var r *rig
+	var r *fixture
 	random := rand.New(rand.NewPCG(5, 6))
 	browse := func(n int) {
 		for range n {
@@ -70,7 +75,7 @@ func TestRequestsThatArriveBetweenPages(t *testing.T) {
 			r.browse(names[len(names)-1])
 		}
 	}
-	r = newRig(t, standin.Options{Agent: &standin.Agent{}, Before: func(context.Context, standin.Call) {
+	r = newFixture(t, standin.Options{Agent: &standin.Agent{}, Before: func(context.Context, standin.Call) {
 		if busy.Load() {
 			browse(random.IntN(4))
 		}
@@ -81,12 +86,13 @@ func TestRequestsThatArriveBetweenPages(t *testing.T) {
 		r.pull()
 		busy.Store(false)
 		r.pull()
-		r.settled(names...)
-		r.anew()
+		r.isIdleWith(names...)
+		r.restartBelay()
 	}
 }
 
 func TestRunsOfIdenticalRowsAreCounted(t *testing.T) {
+	t.Parallel()
 	for _, pattern := range [][]string{{"a"}, {"a", "b"}} {
 		r := onAgent(t, standin.Agent{})
 		var all []string
@@ -96,11 +102,12 @@ func TestRunsOfIdenticalRowsAreCounted(t *testing.T) {
 			r.sync(ingest.Pulled{Added: len(batch)})
 			all = append(all, batch...)
 		}
-		r.settled(all...)
+		r.isIdleWith(all...)
 	}
 }
 
 func TestDeletionsOnAgentDoubleAndHideNothing(t *testing.T) {
+	t.Parallel()
 	const n = 450
 	for _, gone := range []struct{ at, count int }{{0, 1}, {105, 2}, {n - 1, 1}, {n - 10, 1}, {0, 440}, {1, n - 1}} {
 		for _, more := range []int{2, 60} {
@@ -113,16 +120,17 @@ func TestDeletionsOnAgentDoubleAndHideNothing(t *testing.T) {
 			}
 			r.browse(names[n:]...)
 			first := r.pull()
-			r.anew()
+			r.restartBelay()
 			if second := r.pull(); first.Added != more || first.Deleted+second.Deleted != gone.count || first.Advice+second.Advice != "" {
 				t.Errorf("%v, %d more: pulled %+v, then %+v", gone, more, first, second)
 			}
-			r.settled(names...)
+			r.isIdleWith(names...)
 		}
 	}
 }
 
 func TestRowsInFlightOnAgent(t *testing.T) {
+	t.Parallel()
 	r := onAgent(t, standin.Agent{})
 	r.burp.Add(get("deep"), nil)
 	r.browse(numbered(50)...)
@@ -143,6 +151,7 @@ func TestRowsInFlightOnAgent(t *testing.T) {
 }
 
 func TestPagesCutInMidItem(t *testing.T) {
+	t.Parallel()
 	r := onAgent(t, standin.Agent{PageLimit: 4000})
 	for i, name := range numbered(40) {
 		r.burp.Add(get(name), ok(strings.Repeat("é", 23*i)))
@@ -152,7 +161,7 @@ func TestPagesCutInMidItem(t *testing.T) {
 	if pulled := r.pull(); pulled.Added != 42 || !strings.Contains(pulled.Advice, "size limit") {
 		t.Errorf("pulled %+v", pulled)
 	}
-	r.settled(append(numbered(40), "huge", "last")...)
+	r.isIdleWith(append(numbered(40), "huge", "last")...)
 	for id := range int64(42) {
 		if x := r.exchange(id + 1); x.Partial.Any() != (id == 40) || !strings.HasPrefix(string(ok(strings.Repeat("é", 4000))), string(x.Response)) && id < 41 {
 			t.Errorf("#%d: partial %t, %.60q", x.ID, x.Partial.Any(), x.Response)
@@ -166,7 +175,7 @@ func TestAnotherProjectOnAgent(t *testing.T) {
 	r.sync(ingest.Pulled{Added: 30})
 	for _, n := range []int{3, 100} {
 		r.restartBurp()
-		r.settled(numbered(30)...)
+		r.isIdleWith(numbered(30)...)
 		r.browse(numbered(30 + n)[30:]...)
 		_ = r.syncFails(burpapi.ErrOtherProject)
 	}
@@ -175,6 +184,7 @@ func TestAnotherProjectOnAgent(t *testing.T) {
 }
 
 func TestOtherOrdersDoubleAndLoseNothing(t *testing.T) {
+	t.Parallel()
 	for _, agent := range []standin.Agent{{Determinism: true}, {OldestFirst: true}} {
 		r := onAgent(t, agent)
 		names, added, advice := numbered(600), 0, ""
@@ -192,14 +202,15 @@ func TestOtherOrdersDoubleAndLoseNothing(t *testing.T) {
 }
 
 func TestScopeThatIsSwitchedOffIsMentionedOnce(t *testing.T) {
+	t.Parallel()
 	r := onAgent(t, standin.Agent{Disabled: []string{"project_options_get"}})
 	r.browse("a")
 	r.sync(ingest.Pulled{Added: 1, Advice: scopeAdvice})
-	r.settled("a")
+	r.isIdleWith("a")
 }
 
-// awkward adds rows that one extension or the other spoils, and returns their names.
-func (r *rig) awkward() []string {
+// addAwkwardRows adds rows that one extension or the other spoils, and returns their names.
+func (r *fixture) addAwkwardRows() []string {
 	secret := strings.Repeat("k7", 12)
 	r.browse("plain")
 	r.burp.Add(get("query?token="+secret), ok(""))
@@ -212,8 +223,9 @@ func (r *rig) awkward() []string {
 }
 
 func TestWhatAgentSpoilsIsPartialAndTeachesNothing(t *testing.T) {
+	t.Parallel()
 	r := onAgent(t, standin.Agent{Privacy: "STRICT", Preprocess: true})
-	r.awkward()
+	r.addAwkwardRows()
 	if pulled := r.pull(); pulled.Added != 7 || pulled.Unreadable != 0 || !strings.Contains(pulled.Advice, privacyAdvice) {
 		t.Fatalf("pulled %+v", pulled)
 	}
@@ -241,19 +253,19 @@ func TestSwappingExtensionsDoublesNothing(t *testing.T) {
 	for first, before := range plays {
 		for second, after := range plays {
 			t.Run(first+" then "+second, func(t *testing.T) {
-				r := newRig(t, before)
+				r := newFixture(t, before)
 				r.browse(numbered(25)...)
-				total := 2*25 + 2*len(r.awkward())
+				total := 2*25 + 2*len(r.addAwkwardRows())
 				r.browse(numbered(50)[25:]...)
-				r.awkward()
+				r.addAwkwardRows()
 				r.pull()
 				after.Addr = r.options.Addr
 				r.options = after
 				r.restartBurp()
 				r.browse(numbered(25)...)
-				r.awkward()
+				r.addAwkwardRows()
 				r.browse(numbered(50)[25:]...)
-				r.awkward()
+				r.addAwkwardRows()
 				r.browse("new")
 				if pulled := r.pull(); pulled.Added != 1 || pulled.Deleted != 0 {
 					t.Errorf("pulled %+v", pulled)

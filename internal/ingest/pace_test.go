@@ -65,6 +65,7 @@ func TestPollsThinOutUntilAKeyIsPressed(t *testing.T) {
 }
 
 func TestACostlyPollPutsOffTheNextWhateverKeysArePressed(t *testing.T) {
+	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		p := newPace()
 		for _, c := range []struct{ cost, rest time.Duration }{

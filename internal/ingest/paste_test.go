@@ -14,6 +14,7 @@ func posted(contentType, body string) string {
 }
 
 func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
+	t.Parallel()
 	st, err := store.OpenMemory(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -45,6 +46,7 @@ func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
 }
 
 func TestAPasteOfSeveralRequestsStoresEach(t *testing.T) {
+	t.Parallel()
 	st, err := store.OpenMemory(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -63,6 +65,7 @@ func TestAPasteOfSeveralRequestsStoresEach(t *testing.T) {
 }
 
 func TestLineEndsThatNothingConfirmsAreAGuess(t *testing.T) {
+	t.Parallel()
 	text, sure := httpmsg.RestoreLineEnds("POST / HTTP/1.1\rHost: a\rContent-Length: 99\r\rone\rtwo")
 	if want := "POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 99\r\n\r\none\ntwo"; text != want || sure {
 		t.Errorf("got %q, sure: %v", text, sure)
@@ -70,6 +73,7 @@ func TestLineEndsThatNothingConfirmsAreAGuess(t *testing.T) {
 }
 
 func TestProseIsNoRequest(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{"GET /a HTTP/1.1", "GET /a HTTP/1.1\nlooks odd to me", "why does GET /a HTTP/1.1\nHost: a fail?", "HTTP/1.1 200 OK\nServer: a"} {
 		if IsRequest(text) {
 			t.Errorf("%q passed for a request", text)

@@ -14,7 +14,7 @@ import (
 
 // visit adds a row for each address, written as host/path with any header after a space.
 // Equal addresses give equal bytes, as the worst case is.
-func (r *rig) visit(addresses ...string) {
+func (r *fixture) visit(addresses ...string) {
 	for _, address := range addresses {
 		address, header, _ := strings.Cut(address, " ")
 		host, path, _ := strings.Cut(address, "/")
@@ -30,7 +30,7 @@ func pagesOf(host string, n int) (addresses []string) {
 	return addresses
 }
 
-func (r *rig) count() int {
+func (r *fixture) count() int {
 	r.Helper()
 	n, err := r.store.Exchanges.Count(r.Context())
 	r.must(err)
@@ -38,7 +38,7 @@ func (r *rig) count() int {
 }
 
 // takesNothing checks that no list and no row comes in.
-func (r *rig) takesNothing() {
+func (r *fixture) takesNothing() {
 	r.Helper()
 	before := r.count()
 	for _, list := range []ingest.List{ingest.Sockets, ingest.Issues, ingest.Inbox} {
@@ -69,7 +69,7 @@ func TestRowsThatProjectsShareLetNothingIn(t *testing.T) {
 		} {
 			for _, scoped := range []bool{false, true} {
 				t.Run(fmt.Sprintf("%s, %s, scoped %t", name, place, scoped), func(t *testing.T) {
-					bothExtensions(t, func(r *rig) { r.switchProjects(scoped, rows(ours), rows(theirs)) })
+					bothOrders(t, func(r *fixture) { r.switchProjects(scoped, rows(ours), rows(theirs)) })
 				})
 			}
 		}
@@ -77,7 +77,7 @@ func TestRowsThatProjectsShareLetNothingIn(t *testing.T) {
 }
 
 // switchProjects opens another project after a sync. Its rows arrive in three steps, with a poll after each.
-func (r *rig) switchProjects(scoped bool, ours, theirs []string) {
+func (r *fixture) switchProjects(scoped bool, ours, theirs []string) {
 	if scoped {
 		r.burp.SetScope("first.example")
 	}
@@ -105,7 +105,8 @@ func (r *rig) switchProjects(scoped bool, ours, theirs []string) {
 }
 
 func TestAnotherScopeBesideNothingButProbesIsAnotherProject(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	t.Parallel()
+	bothOrders(t, func(r *fixture) {
 		r.burp.SetScope("first.example")
 		r.visit("detectportal.firefox.com/success.txt")
 		r.sync(ingest.Pulled{Added: 1})
@@ -119,6 +120,7 @@ func TestAnotherScopeBesideNothingButProbesIsAnotherProject(t *testing.T) {
 }
 
 func TestDeletingManyRowsPausesNothing(t *testing.T) {
+	t.Parallel()
 	noise := slices.Concat(pagesOf("news.example", 30), pagesOf("www.gstatic.com", 30))
 	for name, c := range map[string]struct {
 		scopeBefore, scopeAfter []string
@@ -141,7 +143,7 @@ func TestDeletingManyRowsPausesNothing(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			bothExtensions(t, func(r *rig) {
+			bothOrders(t, func(r *fixture) {
 				r.burp.SetScope(c.scopeBefore...)
 				r.visit(slices.Concat(c.gone, c.kept)...)
 				r.pull()
@@ -158,7 +160,7 @@ func TestDeletingManyRowsPausesNothing(t *testing.T) {
 
 func TestAcceptingAnEarlierProjectStoresOnlyItsNewRows(t *testing.T) {
 	const probe = "detectportal.firefox.com/success.txt"
-	bothExtensions(t, func(r *rig) {
+	bothOrders(t, func(r *fixture) {
 		first, second := append([]string{probe}, pagesOf("first.example", 30)...), append([]string{probe}, pagesOf("second.example", 5)...)
 		r.visit(first...)
 		r.pull()
@@ -170,7 +172,7 @@ func TestAcceptingAnEarlierProjectStoresOnlyItsNewRows(t *testing.T) {
 			r.visit(c.rows...)
 			_ = r.syncFails(burpapi.ErrOtherProject)
 			r.must(r.syncer.Accept(r.Context()))
-			r.anew()
+			r.restartBelay()
 			r.sync(ingest.Pulled{Added: c.added})
 			r.sync(ingest.Pulled{})
 		}
@@ -178,7 +180,8 @@ func TestAcceptingAnEarlierProjectStoresOnlyItsNewRows(t *testing.T) {
 }
 
 func TestAResponseToARequestThatOnceFailedIsNotWithheldInSilence(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	t.Parallel()
+	bothOrders(t, func(r *fixture) {
 		r.browse("a")
 		r.burp.Add(get("again"), nil)
 		r.pull()

@@ -24,7 +24,7 @@ func posted(time, sent, answered string, moreHeaders ...string) string {
 
 const sentBody, answeredBody = "a=1&b=2", "[1,2,3,4]"
 
-func (r *rig) holdsBothBodies(id int64) {
+func (r *fixture) holdsBothBodies(id int64) {
 	r.Helper()
 	x := r.exchange(id)
 	if x.Partial.Any() || x.Stripped || !strings.HasSuffix(string(x.Request), sentBody) || !strings.HasSuffix(string(x.Response), answeredBody) {
@@ -33,6 +33,7 @@ func (r *rig) holdsBothBodies(id int64) {
 }
 
 func TestABetterExportCompletesAPartialOne(t *testing.T) {
+	t.Parallel()
 	whole := harOf("any", posted("17.250", sentBody, answeredBody))
 	fromBurp := "<items><item><time>Tue Jul 22 10:25:17 UTC 2025</time><url>http://shop.example/a</url>" +
 		"<request>POST /a HTTP/1.1\r\nHost: shop.example\r\nContent-Length: 7\r\n\r\na=1&amp;b=2</request>" +
@@ -40,7 +41,7 @@ func TestABetterExportCompletesAPartialOne(t *testing.T) {
 	for _, bodies := range [][2]string{{sentBody, ""}, {sentBody, "[1,"}, {"", answeredBody}, {"a=", "[1,\ufffd"}} {
 		for _, better := range []string{whole, fromBurp} {
 			worse := harOf("any", posted("17.250", bodies[0], bodies[1]))
-			r := newRig(t, standin.Options{})
+			r := newFixture(t, standin.Options{})
 			r.importing(worse, ingest.Imported{Added: 1, Partial: 1})
 			r.importing(worse, ingest.Imported{Known: 1})
 			r.importing(better, ingest.Imported{Completed: 1})
@@ -52,14 +53,16 @@ func TestABetterExportCompletesAPartialOne(t *testing.T) {
 }
 
 func TestTwoPartialExportsMakeAWhole(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	r.importing(harOf("any", posted("17.250", sentBody, "")), ingest.Imported{Added: 1, Partial: 1})
 	r.importing(harOf("any", posted("17.250", "", answeredBody)), ingest.Imported{Completed: 1})
 	r.holdsBothBodies(1)
 }
 
 func TestAnotherExchangeCompletesNoPartialOne(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	cut := posted("17.250", sentBody, "[1,")
 	r.importing(harOf("any", cut, cut, posted("17.250", sentBody, answeredBody)), ingest.Imported{Added: 3, Partial: 2})
 	r.importing(harOf("any", posted("17.500", sentBody, "[1,2,3,5]"), posted("18.250", sentBody, answeredBody),
@@ -70,12 +73,13 @@ func TestAnotherExchangeCompletesNoPartialOne(t *testing.T) {
 }
 
 func TestChromesDefaultExportIsNamedAndCompleted(t *testing.T) {
+	t.Parallel()
 	const cookie, oldChrome = `,{"name":"Cookie","value":"a=1"}`, `,{"name":"User-Agent","value":"Chrome/120.0"}`
 	public := posted("16.000", sentBody, answeredBody)
 	sanitized := harOf("WebInspector", public, posted("17.250", sentBody, answeredBody))
 	full := harOf("WebInspector", public, posted("17.250", sentBody, answeredBody, cookie))
 
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	importSanitized := func(want ingest.Imported) {
 		got, err := ingest.Import(t.Context(), r.store, strings.NewReader(sanitized), func(warning string) { t.Error(warning) })
 		want.Advice = got.Advice
@@ -96,19 +100,20 @@ func TestChromesDefaultExportIsNamedAndCompleted(t *testing.T) {
 	}
 
 	for _, file := range []string{full, harOf("Firefox", public, public), harOf("WebInspector", public, posted("17.250", sentBody, answeredBody, oldChrome))} {
-		r = newRig(t, standin.Options{})
+		r = newFixture(t, standin.Options{})
 		r.importing(file, ingest.Imported{Added: 2})
 		r.holdsBothBodies(1)
 	}
 }
 
 func TestWebSocketMessagesKeepTheirOrderAndTheirTwins(t *testing.T) {
+	t.Parallel()
 	large := strings.Repeat("0123456789", 120_000)
 	socket := func(payloads ...string) string {
 		return harOf("any", `{"_webSocketMessages":[{"type":"send","data":"`+strings.Join(payloads, `"},{"type":"send","data":"`)+`"}],`+
 			posted("17.250", sentBody, answeredBody)[1:])
 	}
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.importing(socket("a", large, "a", "b", "a"), ingest.Imported{Added: 1, Messages: 5})
 	r.importing(socket("a", large, "a", "b", "a"), ingest.Imported{Known: 1})
 	r.importing(socket("b", "a", large, "a", "b", "a", "c"), ingest.Imported{Known: 1, Messages: 2})

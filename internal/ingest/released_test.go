@@ -9,7 +9,7 @@ import (
 )
 
 // asFormat13 leaves of the mirror what the migration makes of one that format 13 stored.
-func (r *rig) asFormat13() []store.MirrorRow {
+func (r *fixture) asFormat13() []store.MirrorRow {
 	rows, err := r.store.Mirror.Rows(r.Context())
 	r.must(err)
 	for i, row := range rows {
@@ -17,12 +17,13 @@ func (r *rig) asFormat13() []store.MirrorRow {
 		rows[i].Fingerprint = match.Fingerprint{Request: row.Request, Response: row.Response}
 	}
 	r.must(r.store.Mirror.Replace(r.Context(), rows))
-	r.anew()
+	r.restartBelay()
 	return rows
 }
 
 func TestAMirrorOfFormat13GoesOnSyncing(t *testing.T) {
-	everyForm(t, func(r *rig) {
+	t.Parallel()
+	everyForm(t, func(r *fixture) {
 		r.browse("a")
 		r.burp.Add(get("slow"), nil)
 		for n := range 30 {

@@ -15,7 +15,7 @@ import (
 )
 
 // inScope checks which of three hosts are in scope, given the includes of the settings.
-func (r *rig) inScope(include []string, want ...string) {
+func (r *fixture) inScope(include []string, want ...string) {
 	r.Helper()
 	current, err := r.store.Scopes.InForce(r.Context(), include, nil)
 	r.must(err)
@@ -28,7 +28,7 @@ func (r *rig) inScope(include []string, want ...string) {
 }
 
 func TestIncludesTakeTurnsAndExcludesAddUp(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.inScope(nil)
 	r.importing(`{"target":{"scope":{"include":[{"enabled":true,"prefix":"first.example"}],
 		"exclude":[{"enabled":true,"prefix":"third.example"}]}}}`, ingest.Imported{Scope: true})
@@ -42,11 +42,12 @@ func TestIncludesTakeTurnsAndExcludesAddUp(t *testing.T) {
 }
 
 func TestASettingsFileImportsAsPeopleSaveIt(t *testing.T) {
+	t.Parallel()
 	const text = "{\r\n    \"proxy\":{\"note\":\"é\"},\r\n    \"target\":{\r\n        \"scope\":{\"include\":[{\"prefix\":\"first.example\"}]}\r\n    }\r\n}\r\n"
 	for _, saved := range []encoding.Encoding{
 		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
-		r := newRig(t, standin.Options{})
+		r := newFixture(t, standin.Options{})
 		file, err := saved.NewEncoder().String(text)
 		r.must(err)
 		r.importing(file, ingest.Imported{Scope: true})

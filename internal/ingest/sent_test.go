@@ -24,7 +24,7 @@ func shopOver(tls bool) httpmsg.Target {
 }
 
 // stored stores a request as a sending tool does, before it leaves.
-func (r *rig) stored(target httpmsg.Target, request string, proxied bool) int64 {
+func (r *fixture) stored(target httpmsg.Target, request string, proxied bool) int64 {
 	id, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{
 		Time: time.Now(), Target: target, Request: []byte(request), Source: httpmsg.FromBelay, Draft: httpmsg.Draft{Text: request, Stamp: "BALANCED"},
 	})
@@ -35,7 +35,7 @@ func (r *rig) stored(target httpmsg.Target, request string, proxied bool) int64 
 	return id
 }
 
-func (r *rig) wantSent(id int64, request string, response []byte) {
+func (r *fixture) wantSent(id int64, request string, response []byte) {
 	r.Helper()
 	x, err := r.store.Exchanges.Get(r.Context(), id)
 	r.must(err)
@@ -50,7 +50,7 @@ type proxiedCase struct {
 	cookie, body int // their sizes
 }
 
-func (r *rig) sendThrough(sender *proxy.Sender, c proxiedCase) {
+func (r *fixture) sendThrough(sender *proxy.Sender, c proxiedCase) {
 	cookie, body := strings.Repeat("c", c.cookie), strings.Repeat("b", c.body)
 	request := fmt.Sprintf("POST /a?b HTTP/%s\r\nHost: other.example\r\nProxy-Connection: x\r\ncookie: %s\r\nContent-Length: %d\r\n\r\n%s", c.version, cookie, c.body, body)
 	if c.version == "2" {
@@ -71,7 +71,8 @@ func (r *rig) sendThrough(sender *proxy.Sender, c proxiedCase) {
 }
 
 func TestARequestThroughTheListenerStaysOneExchange(t *testing.T) {
-	var r *rig
+	t.Parallel()
+	var r *fixture
 	var inFlight bool
 	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if inFlight {
@@ -84,7 +85,7 @@ func TestARequestThroughTheListenerStaysOneExchange(t *testing.T) {
 	}))
 	defer shop.Close()
 	for _, newer := range []bool{false, true} {
-		r = newRig(t, standin.Options{Newer: newer, Routes: map[string]string{"shop.example:8443": shop.Listener.Addr().String()}})
+		r = newFixture(t, standin.Options{Newer: newer, Routes: map[string]string{"shop.example:8443": shop.Listener.Addr().String()}})
 		address, err := r.burp.Listen()
 		r.must(err)
 		sender, err := proxy.New(address, "")
@@ -101,6 +102,7 @@ func TestARequestThroughTheListenerStaysOneExchange(t *testing.T) {
 }
 
 func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
+	t.Parallel()
 	const request = "POST /a?b=1 HTTP/1.1\r\nHost: shop.example\r\nCookie: a=1; b=2\r\nAccept-Encoding: zstd\r\n\r\nbody"
 	const response = "HTTP/1.1 200 OK\r\nDate: noon\r\n\r\n"
 	changed := func(pairs ...string) []byte { return []byte(strings.NewReplacer(pairs...).Replace(request)) }
@@ -121,14 +123,18 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 		"a whole browser": {changed("Cookie", "User-Agent: a\r\nAccept: b\r\nReferer: c\r\nCookie"), response, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, standin.Options{})
+			r := newFixture(t, standin.Options{})
 			r.stored(shopOver(true), request, false) // went through the extension, so it has no row
 			id := r.stored(shopOver(true), request, true)
 			r.must(r.store.Sent.Finish(t.Context(), id, []byte(response), false, ""))
 			r.burp.Add(c.request, []byte(c.response))
 			r.burp.Add(c.request, []byte(c.response))
+			want := 2
+			if c.ours {
+				want = 1
+			}
 			got, err := r.syncer.Sync(t.Context(), nil)
-			if err != nil || got.Added != map[bool]int{true: 1, false: 2}[c.ours] {
+			if err != nil || got.Added != want {
 				t.Errorf("pulled %+v, %v", got, err)
 			}
 			r.wantSent(id, request, []byte(response))
@@ -137,7 +143,8 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 }
 
 func TestAnExactEchoBeatsANearMissAndBringsALostResponse(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	id := r.stored(shopOver(true), string(get("a")), true)
 	r.must(r.store.Sent.Finish(t.Context(), id, nil, false, "outcome unknown"))
 	r.burp.Add(bytes.Replace(get("a"), []byte("Host"), []byte("Accept: */*\r\nHost"), 1), ok("the browser's"))
@@ -149,7 +156,8 @@ func TestAnExactEchoBeatsANearMissAndBringsALostResponse(t *testing.T) {
 }
 
 func TestADroppedRequestLeavesNoTrace(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	request := "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=" + strings.Repeat("ab12", 6) + "\r\n\r\n"
 	id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: shopOver(true), Request: []byte(request), Source: httpmsg.FromBelay})
 	r.must(errors.Join(err, r.store.Sent.Expect(t.Context(), id), r.store.Sightings.Learn(t.Context()), r.store.Sent.Drop(t.Context(), id)))
@@ -168,7 +176,8 @@ func TestADroppedRequestLeavesNoTrace(t *testing.T) {
 }
 
 func TestAnExportBringsNoCopyOfAProxiedRequest(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	request, whole := string(get("a")), ok(strings.Repeat("x", 9000))
 	id := r.stored(shopOver(true), request, true)
 	upgraded := bytes.Replace(get("a"), []byte("HTTP/1.1"), []byte("HTTP/2"), 1)

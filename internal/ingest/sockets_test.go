@@ -11,7 +11,7 @@ import (
 )
 
 // pullThrough has Burp come back with another extension and these messages, and returns how many were new.
-func (r *rig) pullThrough(extension standin.Options, payloads ...string) int {
+func (r *fixture) pullThrough(extension standin.Options, payloads ...string) int {
 	r.Helper()
 	r.must(r.syncer.Release())
 	r.options = extension
@@ -30,7 +30,7 @@ func TestALiveMessageThatBurpCutsElsewhereStaysOne(t *testing.T) {
 	long := strings.Repeat("word ", 1500)
 	payloads := []string{long + "first", "ping", long + "second", long + "first"}
 	older, newer, whole := standin.Options{}, standin.Options{Newer: true}, standin.Options{Agent: &standin.Agent{}}
-	r := newRig(t, older)
+	r := newFixture(t, older)
 	for i, step := range []struct {
 		extension standin.Options
 		added     int
@@ -54,7 +54,7 @@ func TestALiveMessageThatBurpCutsElsewhereStaysOne(t *testing.T) {
 
 func TestALiveMessageThatOnlyStartsLikeAnotherIsNew(t *testing.T) {
 	long, whole := strings.Repeat("word ", 1500), standin.Options{Agent: &standin.Agent{}}
-	r := newRig(t, whole)
+	r := newFixture(t, whole)
 	r.pullThrough(whole, long)
 	if added := r.pullThrough(whole, long+"more"); added != 1 {
 		t.Errorf("a longer message, after Burp's list was cleared, added %d", added)

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -28,8 +30,8 @@ const (
 	privacyAdvice = "burp-ai-agent's privacy mode spoils items"
 )
 
-// A rig is an engagement linked to a stand-in Burp.
-type rig struct {
+// A fixture is an engagement connected to a stand-in Burp.
+type fixture struct {
 	*testing.T
 	options standin.Options
 	burp    *standin.Burp
@@ -38,60 +40,100 @@ type rig struct {
 	syncer  *ingest.Syncer
 }
 
-func (r *rig) must(err error) {
+func (r *fixture) must(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
 	}
 }
 
-func newRig(t *testing.T, o standin.Options) *rig {
-	r := &rig{T: t, options: o}
+func newFixture(t *testing.T, o standin.Options) *fixture {
+	r := &fixture{T: t, options: o}
 	r.startBurp()
-	r.open(t.TempDir())
+	r.open(newEngagementDir(t))
 	return r
 }
 
 // startBurp starts Burp with an empty history, where it was before.
-func (r *rig) startBurp() {
+func (r *fixture) startBurp() {
 	burp, err := standin.Start(r.options)
 	r.must(err)
 	r.Cleanup(func() { _ = burp.Close() })
 	r.burp, r.options.Addr = burp, strings.TrimPrefix(burp.URL(), "http://")
 }
 
-func (r *rig) restartBurp() {
+func (r *fixture) restartBurp() {
 	r.must(r.burp.Close())
 	r.startBurp()
 }
 
-func (r *rig) open(dir string) {
+// emptyDatabase is the file of a new engagement. Copying it is much faster than migrating one for each test.
+var emptyDatabase = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "belay-test-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	st, err := store.Open(context.Background(), dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := st.Close(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(dir, "belay.db"))
+})
+
+func newEngagementDir(t *testing.T) string {
+	dir := t.TempDir()
+	database, err := emptyDatabase()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "belay.db"), database, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func (r *fixture) openStore(dir string) {
 	st, err := store.Open(r.Context(), dir)
 	r.must(err)
+	r.Cleanup(func() { r.must(st.Close()) })
+	r.store = st
+}
+
+func (r *fixture) open(dir string) {
+	r.openStore(dir)
 	client, err := connect.New(burpapi.Options{URL: r.burp.URL()})
 	r.must(err)
-	syncer := ingest.NewSyncer(st, client.Source)
-	r.Cleanup(func() { r.must(errors.Join(syncer.Release(), client.Close(), st.Close())) })
-	r.store = st
+	syncer := ingest.NewSyncer(r.store, client.Source)
+	r.Cleanup(func() { r.must(errors.Join(syncer.Release(), client.Close())) })
 	r.source = client.Source
 	r.syncer = syncer
 }
 
 // another is a second belay in the same engagement.
-func (r *rig) another() *rig {
+func (r *fixture) another() *fixture {
 	other := *r
 	other.open(r.store.Dir())
 	return &other
 }
 
-func bothGenerations(t *testing.T, test func(*rig)) {
-	t.Run("1.3.0", func(t *testing.T) { test(newRig(t, standin.Options{})) })
-	t.Run("newer", func(t *testing.T) { test(newRig(t, standin.Options{Newer: true})) })
+func bothGenerations(t *testing.T, test func(*fixture)) {
+	t.Run("1.3.0", func(t *testing.T) { test(newFixture(t, standin.Options{})) })
+	t.Run("newer", func(t *testing.T) { test(newFixture(t, standin.Options{Newer: true})) })
 }
 
-func bothExtensions(t *testing.T, test func(*rig)) {
+// bothOrders is bothExtensions for a test whose rows are too short to be cut, so that PortSwigger's generations show them alike.
+func bothOrders(t *testing.T, test func(*fixture)) {
+	t.Run("oldest first", func(t *testing.T) { test(newFixture(t, standin.Options{})) })
+	t.Run("newest first", func(t *testing.T) { test(newFixture(t, standin.Options{Agent: &standin.Agent{}})) })
+}
+
+func bothExtensions(t *testing.T, test func(*fixture)) {
 	bothGenerations(t, test)
-	t.Run("agent", func(t *testing.T) { test(newRig(t, standin.Options{Agent: &standin.Agent{}})) })
+	t.Run("agent", func(t *testing.T) { test(newFixture(t, standin.Options{Agent: &standin.Agent{}})) })
 }
 
 func get(name string) []byte {
@@ -107,20 +149,20 @@ func numbered(n int) (names []string) {
 	return names
 }
 
-func (r *rig) browse(names ...string) {
+func (r *fixture) browse(names ...string) {
 	for _, name := range names {
 		r.burp.Add(get(name), ok(name))
 	}
 }
 
-func (r *rig) sync(want ingest.Pulled) {
+func (r *fixture) sync(want ingest.Pulled) {
 	r.Helper()
 	if got, err := r.syncer.Sync(r.Context(), nil); err != nil || got != want {
 		r.Fatalf("pulled %+v, %v; want %+v", got, err, want)
 	}
 }
 
-func (r *rig) syncFails(want error) error {
+func (r *fixture) syncFails(want error) error {
 	r.Helper()
 	got, err := r.syncer.Sync(r.Context(), nil)
 	if !errors.Is(err, want) || got != (ingest.Pulled{}) {
@@ -129,8 +171,8 @@ func (r *rig) syncFails(want error) error {
 	return err
 }
 
-// settled checks that one more sync finds and writes nothing, and what the store holds.
-func (r *rig) settled(names ...string) {
+// isIdleWith checks that one more sync finds and writes nothing, and what the store holds.
+func (r *fixture) isIdleWith(names ...string) {
 	r.Helper()
 	before, _ := r.store.Revision(r.Context())
 	r.sync(ingest.Pulled{})
@@ -140,7 +182,7 @@ func (r *rig) settled(names ...string) {
 	r.holds(names...)
 }
 
-func (r *rig) holds(names ...string) {
+func (r *fixture) holds(names ...string) {
 	r.Helper()
 	var got []string
 	for summary, err := range r.store.Exchanges.Summaries(r.Context(), store.Range{}) {
@@ -152,7 +194,7 @@ func (r *rig) holds(names ...string) {
 	}
 }
 
-func (r *rig) exchange(id int64) httpmsg.Exchange {
+func (r *fixture) exchange(id int64) httpmsg.Exchange {
 	r.Helper()
 	x, err := r.store.Exchanges.Get(r.Context(), id)
 	r.must(err)
@@ -160,18 +202,20 @@ func (r *rig) exchange(id int64) httpmsg.Exchange {
 }
 
 func TestFirstSyncReadsEveryPage(t *testing.T) {
+	t.Parallel()
 	for _, n := range []int{0, 1, 100, 101, 200, 250} {
-		r := newRig(t, standin.Options{Newer: n%100 == 0})
+		r := newFixture(t, standin.Options{Newer: n%100 == 0})
 		r.browse(numbered(n)...)
 		r.sync(ingest.Pulled{Added: n})
 		r.browse("next")
 		r.sync(ingest.Pulled{Added: 1})
-		r.settled(append(numbered(n), "next")...)
+		r.isIdleWith(append(numbered(n), "next")...)
 	}
 }
 
 func TestIdenticalRowsStayApart(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	t.Parallel()
+	bothExtensions(t, func(r *fixture) {
 		r.browse("a", "a")
 		r.sync(ingest.Pulled{Added: 2})
 		r.browse("a", "b")
@@ -179,16 +223,17 @@ func TestIdenticalRowsStayApart(t *testing.T) {
 		r.burp.Delete(0)
 		r.browse("c")
 		r.sync(ingest.Pulled{Added: 1, Deleted: 1})
-		r.settled("a", "a", "a", "b", "c")
+		r.isIdleWith("a", "a", "a", "b", "c")
 	})
 }
 
 func TestCutAndUnreadableRowsAreCountedOnce(t *testing.T) {
-	bothGenerations(t, func(r *rig) {
+	t.Parallel()
+	bothGenerations(t, func(r *fixture) {
 		r.burp.Add(nil, nil)
 		r.burp.Add(get("long"), ok(strings.Repeat("x", 6000)))
 		r.sync(ingest.Pulled{Added: 1, Cut: 1, Unreadable: 1})
-		r.settled("long")
+		r.isIdleWith("long")
 		if !r.exchange(1).Partial.Any() {
 			r.Error("the cut row passes for whole")
 		}
@@ -196,10 +241,11 @@ func TestCutAndUnreadableRowsAreCountedOnce(t *testing.T) {
 }
 
 func TestRowInFlightIsAnsweredUnderItsID(t *testing.T) {
+	t.Parallel()
 	request := append(get("slow"), strings.Repeat("x", 1500)...)
 	// Beside the second response, the newer generation cuts a request that was whole.
 	for _, body := range []string{"late", strings.Repeat("\x00", 3000)} {
-		bothGenerations(t, func(r *rig) {
+		bothGenerations(t, func(r *fixture) {
 			r.burp.Add(request, nil)
 			r.browse(numbered(20)...)
 			r.sync(ingest.Pulled{Added: 21})
@@ -210,13 +256,14 @@ func TestRowInFlightIsAnsweredUnderItsID(t *testing.T) {
 			}
 			r.burp.Delete(20)
 			r.sync(ingest.Pulled{Deleted: 1})
-			r.settled(append([]string{"slow"}, numbered(20)...)...)
+			r.isIdleWith(append([]string{"slow"}, numbered(20)...)...)
 		})
 	}
 }
 
 func TestRowsThatDifferLateAreNotConfused(t *testing.T) {
-	bothGenerations(t, func(r *rig) {
+	t.Parallel()
+	bothGenerations(t, func(r *fixture) {
 		query := string(get("graphql")) + strings.Repeat("x", 2000)
 		r.browse("a")
 		r.burp.Add([]byte(query+"1"), ok(""))
@@ -224,17 +271,18 @@ func TestRowsThatDifferLateAreNotConfused(t *testing.T) {
 		r.burp.Delete(1)
 		r.burp.Add([]byte(query+"2"), ok(""))
 		r.sync(ingest.Pulled{Added: 1, Deleted: 1})
-		r.settled("a", "graphql", "graphql")
+		r.isIdleWith("a", "graphql", "graphql")
 	})
 }
 
 func TestDeletedRowsDoubleAndHideNothing(t *testing.T) {
+	t.Parallel()
 	const n = 210
 	for name, gone := range map[string]struct{ at, count int }{
 		"start": {0, 1}, "middle": {105, 2}, "end": {n - 1, 1}, "first pages": {0, 200}, "all but the first": {1, n - 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, standin.Options{})
+			r := newFixture(t, standin.Options{})
 			r.browse(numbered(n)...)
 			r.sync(ingest.Pulled{Added: n})
 			for range gone.count {
@@ -242,39 +290,41 @@ func TestDeletedRowsDoubleAndHideNothing(t *testing.T) {
 			}
 			r.browse("x", "y")
 			r.sync(ingest.Pulled{Added: 2, Deleted: gone.count})
-			r.settled(append(numbered(n), "x", "y")...)
+			r.isIdleWith(append(numbered(n), "x", "y")...)
 		})
 	}
 }
 
 func TestClearedHistoryLosesNothingAndAsks(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	t.Parallel()
+	r := newFixture(t, standin.Options{})
 	r.browse("a")
 	r.sync(ingest.Pulled{Added: 1})
 	r.burp.Delete(0)
-	r.settled("a")
+	r.isIdleWith("a")
 	r.browse("b")
 	_ = r.syncFails(burpapi.ErrOtherProject)
 }
 
 func TestBurpStartsLateAndRestarts(t *testing.T) {
-	bothExtensions(t, func(r *rig) {
+	bothExtensions(t, func(r *fixture) {
 		r.must(r.burp.Close())
 		_ = r.syncFails(burpapi.ErrUnreachable)
 		r.startBurp()
 		r.browse("a", "b")
 		r.sync(ingest.Pulled{Added: 2})
 		r.restartBurp()
-		r.settled("a", "b") // the project is not loaded yet
+		r.isIdleWith("a", "b") // the project is not loaded yet
 		r.browse("a", "b", "c")
 		r.sync(ingest.Pulled{Added: 1})
-		r.settled("a", "b", "c")
+		r.isIdleWith("a", "b", "c")
 	})
 }
 
 func TestDenialIsNotTakenForADeletion(t *testing.T) {
+	t.Parallel()
 	var deny atomic.Bool
-	r := newRig(t, standin.Options{Dialog: func(context.Context, string) bool { return !deny.Load() }})
+	r := newFixture(t, standin.Options{Dialog: func(context.Context, string) bool { return !deny.Load() }})
 	for pulled := 0; pulled <= 10; pulled += 10 { // at offset 0, then past it
 		r.browse(numbered(20)[pulled : pulled+10]...)
 		deny.Store(true)
@@ -282,30 +332,31 @@ func TestDenialIsNotTakenForADeletion(t *testing.T) {
 		deny.Store(false)
 		r.sync(ingest.Pulled{Added: 10})
 	}
-	r.settled(numbered(20)...)
+	r.isIdleWith(numbered(20)...)
 }
 
 func TestSyncThatIsDeniedHalfwayResumes(t *testing.T) {
+	t.Parallel()
 	var pages atomic.Int32
 	pages.Store(1)
-	r := newRig(t, standin.Options{Dialog: func(context.Context, string) bool { return pages.Add(-1) >= 0 }})
+	r := newFixture(t, standin.Options{Dialog: func(context.Context, string) bool { return pages.Add(-1) >= 0 }})
 	r.browse(numbered(150)...)
 	if pulled, err := r.syncer.Sync(t.Context(), nil); !errors.Is(err, burpapi.ErrDenied) || pulled.Added != 100 {
 		t.Fatalf("pulled %+v, %v; want one page and a denial", pulled, err)
 	}
 	pages.Store(100)
 	r.sync(ingest.Pulled{Added: 50})
-	r.settled(numbered(150)...)
+	r.isIdleWith(numbered(150)...)
 }
 
 func TestAnotherProjectWaitsForAccept(t *testing.T) {
-	r := newRig(t, standin.Options{Scope: []string{"first.example"}})
+	r := newFixture(t, standin.Options{Scope: []string{"first.example"}})
 	r.burp.Add(get("browser-update"), nil) // fails alike in every project
 	r.browse("a")
 	r.sync(ingest.Pulled{Added: 2})
 	r.options.Scope = []string{"second.example"}
 	r.restartBurp()
-	r.settled("browser-update", "a")
+	r.isIdleWith("browser-update", "a")
 	r.burp.Add(get("browser-update"), nil)
 	r.browse("x")
 	_ = r.syncFails(burpapi.ErrOtherProject)
@@ -313,12 +364,13 @@ func TestAnotherProjectWaitsForAccept(t *testing.T) {
 	r.inScope(nil, "first")
 	r.must(r.syncer.Accept(t.Context()))
 	r.sync(ingest.Pulled{Added: 2})
-	r.settled("browser-update", "a", "browser-update", "x")
+	r.isIdleWith("browser-update", "a", "browser-update", "x")
 	r.inScope(nil, "second")
 }
 
 func TestRowsWithNoResponseShownStillOverlap(t *testing.T) {
-	bothGenerations(t, func(r *rig) {
+	t.Parallel()
+	bothGenerations(t, func(r *fixture) {
 		r.browse("a")
 		r.burp.Add(append(get("upload"), strings.Repeat("x", 6000)...), ok(""))
 		r.sync(ingest.Pulled{Added: 2, Cut: 1})
@@ -328,7 +380,8 @@ func TestRowsWithNoResponseShownStillOverlap(t *testing.T) {
 }
 
 func TestOneProcessPolls(t *testing.T) {
-	first := newRig(t, standin.Options{})
+	t.Parallel()
+	first := newFixture(t, standin.Options{})
 	second := first.another()
 	first.browse("a")
 	first.sync(ingest.Pulled{Added: 1})
@@ -339,6 +392,6 @@ func TestOneProcessPolls(t *testing.T) {
 		t.Errorf("Accept gave %v", err)
 	}
 	first.must(first.syncer.Release())
-	second.settled("a")
+	second.isIdleWith("a")
 	_ = first.syncFails(burpapi.ErrHeld)
 }

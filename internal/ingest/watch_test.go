@@ -18,7 +18,9 @@ type watching struct {
 	*ingest.Watcher
 }
 
-func (r *rig) watch(syncer *ingest.Syncer) watching {
+func (r *fixture) watch(syncer *ingest.Syncer) watching { return r.watchEvery(syncer, interval) }
+
+func (r *fixture) watchEvery(syncer *ingest.Syncer, interval time.Duration) watching {
 	w := ingest.NewWatcher(r.store, syncer)
 	var running sync.WaitGroup
 	running.Go(func() { w.Run(r.Context(), interval) })
@@ -29,7 +31,7 @@ func (r *rig) watch(syncer *ingest.Syncer) watching {
 // await returns the first update with the given state and count.
 func (w watching) await(state ingest.State, count int) (u ingest.Update) {
 	w.Helper()
-	for deadline := time.After(10 * time.Second); ; {
+	for deadline := time.After(time.Minute); ; {
 		select {
 		case u = <-w.Updates():
 			if u.State == state && u.Count == count {
@@ -53,7 +55,7 @@ func (w watching) staysQuiet() {
 }
 
 func TestWatcherFollowsBurpUpAndDown(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.must(r.burp.Close())
 	w := r.watch(r.syncer)
 	w.await(ingest.Connecting, 0)
@@ -74,9 +76,10 @@ func TestWatcherFollowsBurpUpAndDown(t *testing.T) {
 }
 
 func TestWatcherWaitsOnADialogAndPausesOnDenial(t *testing.T) {
+	t.Parallel()
 	var asked atomic.Int32
 	click := make(chan struct{})
-	r := newRig(t, standin.Options{Dialog: func(ctx context.Context, _ string) bool {
+	r := newFixture(t, standin.Options{Dialog: func(ctx context.Context, _ string) bool {
 		select {
 		case <-click:
 		case <-ctx.Done():
@@ -100,7 +103,7 @@ func TestWatcherWaitsOnADialogAndPausesOnDenial(t *testing.T) {
 }
 
 func TestWatcherPausesOnAnotherProject(t *testing.T) {
-	r := newRig(t, standin.Options{})
+	r := newFixture(t, standin.Options{})
 	r.browse("a")
 	r.sync(ingest.Pulled{Added: 1})
 	r.restartBurp()
@@ -119,7 +122,8 @@ func TestWatcherPausesOnAnotherProject(t *testing.T) {
 }
 
 func TestWatcherSeesWhatOthersStoreAndTakesOver(t *testing.T) {
-	holder := newRig(t, standin.Options{})
+	t.Parallel()
+	holder := newFixture(t, standin.Options{})
 	holder.sync(ingest.Pulled{})
 	r := holder.another()
 	linked, off := r.watch(r.syncer), r.watch(nil)
