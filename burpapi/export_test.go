@@ -49,7 +49,8 @@ func TestExportSamples(t *testing.T) {
 			if len(x.Response) == 0 {
 				status = "none"
 			}
-			got = fmt.Sprintf("%d\t%s\t%s\t%s", len(items), httpmsg.Parse(x.Request).Method(), x.Target.URL(httpmsg.Parse(x.Request).Path()), status)
+			got = fmt.Sprintf("%d\t%s\t%s\t%s", len(items), httpmsg.Parse(x.Request).Method(),
+				x.Target.URL(httpmsg.Parse(x.Request).Path()), status)
 		}
 		if got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
@@ -72,7 +73,8 @@ func TestOnlySamplesThatLackABodyArePartial(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"chrome-119-h3.har 1: partial response", "playwright-1.39-attached.har 1: partial response"}; !slices.Equal(partial, want) {
+	want := []string{"chrome-119-h3.har 1: partial response", "playwright-1.39-attached.har 1: partial response"}
+	if !slices.Equal(partial, want) {
 		t.Errorf("got %q", partial)
 	}
 }

@@ -137,11 +137,14 @@ func TestTokenAndTLS(t *testing.T) {
 		{der, "", "burp.token"},
 		{der, "wrong", "burp.token"},
 	} {
-		client := clientWith(t, burpapi.Options{URL: burp.URL(), Cert: c.cert, Token: func(context.Context) (string, error) { return c.token, nil }})
+		client := clientWith(t, burpapi.Options{
+			URL: burp.URL(), Cert: c.cert, Token: func(context.Context) (string, error) { return c.token, nil },
+		})
 		wantError(t, errors.Join(client.Source.Connect(t.Context()), client.Close()), nil, c.want)
 		burp.HangUp()
 	}
-	wantError(t, clientOf(t, strings.Replace(burp.URL(), "https", "http", 1)).Source.Connect(t.Context()), burpapi.ErrUnreachable, "https")
+	withoutTLS := clientOf(t, strings.Replace(burp.URL(), "https", "http", 1))
+	wantError(t, withoutTLS.Source.Connect(t.Context()), burpapi.ErrUnreachable, "https")
 	_, err := connect.New(burpapi.Options{URL: burp.URL(), Cert: file([]byte("text"))})
 	wantError(t, err, nil, "burp.cert")
 }

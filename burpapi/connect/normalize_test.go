@@ -33,10 +33,12 @@ func TestNormalizeKeepsWhatTheTesterMeant(t *testing.T) {
 	t.Parallel()
 	const post = "POST / HTTP/1.1\r\n"
 	for _, c := range []struct{ tool, given, official, agent string }{ // an error is "!" and its words
-		{"http1_request", post + "content-length:3\n\na\nb", post + "content-length:3\r\n\r\na\nb", post + "Content-Length: 4\r\n\r\na\r\nb"},
+		{"http1_request", post + "content-length:3\n\na\nb", post + "content-length:3\r\n\r\na\nb",
+			post + "Content-Length: 4\r\n\r\na\r\nb"},
 		{"http1_request", post + "Content-Length: 9\r\n\r\nab", post + "Content-Length: 9\r\n\r\nab", `!send = "proxy"`},
 		{"http1_request", post + "Content-Length: 2\r\n\r\né", post + "Content-Length: 2\r\n\r\né", "!not ASCII"},
-		{"http1_request", post + "Transfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n", post + "Transfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n", "!chunked"},
+		{"http1_request", post + "Transfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n",
+			post + "Transfer-Encoding: chunked\r\n\r\n1\r\n\n\r\n", "!chunked"},
 		{"http1_request", "GET /a\\name HTTP/2\r\n\r\n", "!%5C", "GET /a\\name HTTP/1.1\r\n\r\n"},
 		{"repeater_tab", post + "Content-Length: 9\n\né\n", post + "Content-Length: 9\r\n\r\né\n", ""},
 		{"http2_request", "GET https://a/b?c HTTP/1.1\nZ: 1\nCookie: a=1\nConnection: close\nHOST: a\ncookie: b=2\nA: 2\n\né\n",
@@ -64,12 +66,18 @@ func TestNormalizeKeepsWhatTheTesterMeant(t *testing.T) {
 func TestEveryToolGetsTheNormalizedBytes(t *testing.T) {
 	t.Parallel()
 	lines := []string{"GET / HTTP/1.1\r\n", "POST /é a HTTP/2\n", "PUT http://a/b HTTP/2.0 \n", ""}
-	pieces := []string{"A: b\r\n", "Host: h\n", "Z:\n", "cookie: c\n", "Content-Length: 1\n", "content-length:2\r\n", "\r\n", "\n", "\n", "\r", `\n`, "x", " ", "é", "\xff\x00"}
+	pieces := []string{
+		"A: b\r\n", "Host: h\n", "Z:\n", "cookie: c\n", "Content-Length: 1\n",
+		"content-length:2\r\n", "\r\n", "\n", "\n", "\r", `\n`, "x", " ", "é", "\xff\x00",
+	}
 	everyExtension(t, func(t *testing.T, o standin.Options) {
 		burp, client := startBurp(t, o)
 		wantError(t, client.Source.Connect(t.Context()), nil, "")
 		random := rand.New(rand.NewPCG(7, 8))
-		for _, tool := range []string{"http1_request", "http2_request", "repeater_tab", "create_repeater_tab_http2", "intruder", "intruder_prepare", "scan_audit_start_mode"} {
+		for _, tool := range []string{
+			"http1_request", "http2_request", "repeater_tab", "create_repeater_tab_http2",
+			"intruder", "intruder_prepare", "scan_audit_start_mode",
+		} {
 			before := len(burp.Sent())
 			for i := 0; i < 120 && client.Source.Lacks(tool) == nil; i++ {
 				given := lines[random.IntN(len(lines))]
@@ -114,7 +122,9 @@ func TestHTTP2CarriesAnyBytes(t *testing.T) {
 	everyExtension(t, func(t *testing.T, o standin.Options) {
 		burp, client := startBurp(t, echoing(t, o))
 		response, err := client.Actions.Sender.Send(t.Context(), shop(), posting("2", everyByte()))
-		if m := httpmsg.Parse(response.Bytes); err != nil || m.Line != "HTTP/2 200 OK" || string(m.Body) != everyByte() || !strings.HasSuffix(burp.Sent()[0].Tool, "http2_request") {
+		m := httpmsg.Parse(response.Bytes)
+		if err != nil || m.Line != "HTTP/2 200 OK" || string(m.Body) != everyByte() ||
+			!strings.HasSuffix(burp.Sent()[0].Tool, "http2_request") {
 			t.Errorf("got %q, %v", response, err)
 		}
 	})
@@ -133,7 +143,8 @@ func TestAResponseThatAgentAltered(t *testing.T) {
 	} {
 		_, client := startBurp(t, echoing(t, agent(c.agent)))
 		response, err := client.Actions.Sender.Send(t.Context(), shop(), posting("2", c.body))
-		if m := httpmsg.Parse(response.Bytes); err != nil || m.Status() != 200 || !strings.HasPrefix(string(m.Body), c.want) ||
+		m := httpmsg.Parse(response.Bytes)
+		if err != nil || m.Status() != 200 || !strings.HasPrefix(string(m.Body), c.want) ||
 			(response.Loss != "") != c.altered || bytes.Contains(response.Bytes, []byte("Annotations")) {
 			t.Errorf("%+v: got %q, %v", c.agent, response, err)
 		}

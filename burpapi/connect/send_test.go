@@ -39,7 +39,8 @@ func TestNormalizeConnectsFirst(t *testing.T) {
 		"GET / HTTP/1.1\r\nA: b\rC: d\r\n\r\n": refused,
 		"\r\n":                                 refused,
 	} {
-		if got, err := client.Actions.Sender.Normalize(t.Context(), shop(), []byte(given)); string(got) != want || (err != nil) != (want == refused) {
+		got, err := client.Actions.Sender.Normalize(t.Context(), shop(), []byte(given))
+		if string(got) != want || (err != nil) != (want == refused) {
 			t.Errorf("%q: got %q, %v; want %q", given, got, err, want)
 		}
 	}
@@ -58,7 +59,8 @@ func TestSendCarriesAnyBytesBothWays(t *testing.T) {
 		if m := httpmsg.Parse(response.Bytes); err != nil || m.Line != "HTTP/1.1 200 OK" || string(m.Body) != body {
 			t.Errorf("got %q, %v", response, err)
 		}
-		if want := []standin.Sent{{Tool: "send_http1_request", Target: shop(), Request: request}}; !reflect.DeepEqual(burp.Sent(), want) {
+		want := []standin.Sent{{Tool: "send_http1_request", Target: shop(), Request: request}}
+		if !reflect.DeepEqual(burp.Sent(), want) {
 			t.Errorf("Burp sent %+v", burp.Sent())
 		}
 	})
@@ -160,7 +162,8 @@ func TestIntruderGetsPositionsAsItsExtensionTakesThem(t *testing.T) {
 		}
 		sent := burp.Sent()[0]
 		points := fmt.Sprint(burp.Calls(sent.Tool)[0].Arguments["insertionPoints"])
-		if string(sent.Request) != c.request || points != c.points || client.Actions.Controls.KeepsPositions(c.tool) != (points != "<nil>") {
+		if string(sent.Request) != c.request || points != c.points ||
+			client.Actions.Controls.KeepsPositions(c.tool) != (points != "<nil>") {
 			t.Errorf("%s got %q with the positions %s", sent.Tool, sent.Request, points)
 		}
 	}

@@ -189,7 +189,9 @@ func TestSSEInTheAddressKeepsNoSecondBelayFromPortSwiggers(t *testing.T) {
 
 func TestARefusedNameIsExplained(t *testing.T) {
 	t.Parallel()
-	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+	}))
 	defer refusing.Close()
 	err := clientOf(t, refusing.URL).Source.Connect(t.Context())
 	for _, want := range []string{"Burp refused the name " + refusing.Listener.Addr().String(), "WSL", "networkingMode=mirrored"} {

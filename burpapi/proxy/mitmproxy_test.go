@@ -95,10 +95,12 @@ func TestRealMitmproxy(t *testing.T) {
 		body := strings.Repeat("b", 300_000)
 		request := []byte("PUT /a/../b?c HTTP/2\r\nHost: shop.example\r\nX-A: 1\r\nX-A: 2\r\n\r\n" + body)
 		answer, err := p.Send(t.Context(), targetAt(h2.Listener.Addr(), true), request)
-		if m := httpmsg.Parse(answer.Bytes); err != nil || m.Line != "HTTP/2 200 OK" || string(m.Body) != "HTTP/2.0shop.example/a/../b?cmap[X-A:[1 2]]"+body {
+		m := httpmsg.Parse(answer.Bytes)
+		if err != nil || m.Line != "HTTP/2 200 OK" || string(m.Body) != "HTTP/2.0shop.example/a/../b?cmap[X-A:[1 2]]"+body {
 			t.Errorf("%.300q, %v", answer, err)
 		}
-		if _, err := p.Send(t.Context(), secure, request); !errors.Is(err, burpapi.ErrUnreachable) || !strings.Contains(err.Error(), "offers no HTTP/2") {
+		_, err = p.Send(t.Context(), secure, request)
+		if !errors.Is(err, burpapi.ErrUnreachable) || !strings.Contains(err.Error(), "offers no HTTP/2") {
 			t.Errorf("to a target without HTTP/2: %v", err)
 		}
 	})
@@ -106,7 +108,8 @@ func TestRealMitmproxy(t *testing.T) {
 		h2.Close()
 		for secure, want := range map[bool]error{false: burpapi.ErrNoResponse, true: burpapi.ErrUnreachable} {
 			down := targetAt(h2.Listener.Addr(), secure)
-			if answer, err := p.Send(t.Context(), down, []byte("GET / HTTP/1.1\r\nHost: "+down.Authority()+"\r\n\r\n")); !errors.Is(err, want) {
+			answer, err := p.Send(t.Context(), down, []byte("GET / HTTP/1.1\r\nHost: "+down.Authority()+"\r\n\r\n"))
+			if !errors.Is(err, want) {
 				t.Errorf("%v: %q, %v", down, answer, err)
 			}
 		}
@@ -114,7 +117,8 @@ func TestRealMitmproxy(t *testing.T) {
 	t.Run("listener down", func(t *testing.T) {
 		m.Stop()
 		for _, target := range []httpmsg.Target{plain, secure} {
-			if _, err := p.Send(t.Context(), target, []byte("GET / HTTP/1.1\r\nHost: "+target.Authority()+"\r\n\r\n")); !errors.Is(err, burpapi.ErrUnreachable) {
+			_, err := p.Send(t.Context(), target, []byte("GET / HTTP/1.1\r\nHost: "+target.Authority()+"\r\n\r\n"))
+			if !errors.Is(err, burpapi.ErrUnreachable) {
 				t.Errorf("%v: %v", target, err)
 			}
 		}

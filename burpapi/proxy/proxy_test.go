@@ -156,11 +156,13 @@ func TestSenderFailuresSayWhetherTheRequestLeft(t *testing.T) {
 		{answering(t, "", true), true, burpapi.ErrUnreachable, "did not answer as a proxy"},
 		{answering(t, "", true), false, burpapi.ErrOutcomeUnknown, "hung up"},
 		{silent, false, burpapi.ErrOutcomeUnknown, "Intercept"},
-		{answering(t, "HTTP/1.1 200 OK\r\n\r\n<html><head><title>Burp Suite Community Edition</title>/a?b=1", true), false, burpapi.ErrNoResponse, "error page"},
+		{answering(t, "HTTP/1.1 200 OK\r\n\r\n<html><head><title>Burp Suite Community Edition</title>/a?b=1", true),
+			false, burpapi.ErrNoResponse, "error page"},
 		{answering(t, "HTTP/1.1 502 Bad Gateway\r\nServer: mitmproxy 12\r\n\r\n", true), false, burpapi.ErrNoResponse, "error page"},
 	} {
 		got, err := c.p.Send(t.Context(), httpmsg.Target{Host: "shop.example", Port: 81, TLS: c.tls}, []byte(plainGet))
-		if got.Bytes != nil || !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.words) || strings.Contains(err.Error(), "b=1") {
+		if got.Bytes != nil || !errors.Is(err, c.want) || !strings.Contains(err.Error(), c.words) ||
+			strings.Contains(err.Error(), "b=1") {
 			t.Errorf("wanted %q, got %q, %v", c.words, got, err)
 		}
 	}
@@ -169,7 +171,8 @@ func TestSenderFailuresSayWhetherTheRequestLeft(t *testing.T) {
 	if _, err := p.Send(ctx, plainShop(), []byte(plainGet)); !errors.Is(err, burpapi.ErrOutcomeUnknown) {
 		t.Errorf("cancelled after it left: %v", err)
 	}
-	if _, err := p.Send(ctx, plainShop(), []byte(plainGet)); !errors.Is(err, context.Canceled) || errors.Is(err, burpapi.ErrOutcomeUnknown) {
+	_, err := p.Send(ctx, plainShop(), []byte(plainGet))
+	if !errors.Is(err, context.Canceled) || errors.Is(err, burpapi.ErrOutcomeUnknown) {
 		t.Errorf("cancelled before it left: %v", err)
 	}
 }

@@ -21,7 +21,9 @@ var (
 func (d *Demo) browse() error {
 	alice := &browser{demo: d}
 	d.alice = alice
-	pages := []string{"/", "/static/app.js", "/static/logo.png", "/go?to=/catalogue", "/catalogue", "/search?q=%3Cb%3Erope", "/reviews"}
+	pages := []string{
+		"/", "/static/app.js", "/static/logo.png", "/go?to=/catalogue", "/catalogue", "/search?q=%3Cb%3Erope", "/reviews",
+	}
 	for _, path := range pages {
 		alice.get(path)
 	}
@@ -60,7 +62,8 @@ type browser struct {
 }
 
 func (b *browser) logIn(user string) {
-	form := url.Values{"csrf_token": {firstMatch(formToken, b.get("/login"))}, "user": {user}, "password": {b.demo.Shop.Password(user)}}
+	token := firstMatch(formToken, b.get("/login"))
+	form := url.Values{"csrf_token": {token}, "user": {user}, "password": {b.demo.Shop.Password(user)}}
 	b.send(http.MethodPost, "/login", form.Encode(), "Content-Type: application/x-www-form-urlencoded")
 }
 

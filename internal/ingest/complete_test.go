@@ -31,7 +31,9 @@ func tooLong() []messages {
 func (r *fixture) holdsWhole(all []messages) {
 	r.Helper()
 	for i, want := range all {
-		if x := r.exchange(int64(i + 1)); x.Partial.Any() || x.Guessed || x.Target.TLS || !bytes.Equal(x.Request, want.request) || !bytes.Equal(x.Response, want.response) {
+		x := r.exchange(int64(i + 1))
+		if x.Partial.Any() || x.Guessed || x.Target.TLS || !bytes.Equal(x.Request, want.request) ||
+			!bytes.Equal(x.Response, want.response) {
 			r.Errorf("#%d is not whole: partial %t, %d and %d bytes", x.ID, x.Partial.Any(), len(x.Request), len(x.Response))
 		}
 	}

@@ -142,10 +142,12 @@ func (f *Folder) scan(ctx context.Context, tell func(string)) error {
 
 // isTemporary knows the names that editors and browsers write to before renaming.
 func isTemporary(name string) bool {
-	return name[0] == '.' || strings.HasSuffix(name, "~") || slices.Contains([]string{".tmp", ".part", ".crdownload"}, filepath.Ext(name))
+	unfinished := []string{".tmp", ".part", ".crdownload"}
+	return name[0] == '.' || strings.HasSuffix(name, "~") || slices.Contains(unfinished, filepath.Ext(name))
 }
 
-// importAndTell imports a file and tells the tester in one line. A file that fails is tried again, unless the fault is in its content.
+// importAndTell imports a file and tells the tester in one line.
+// A file that fails is tried again, unless the fault is in its content.
 func (f *Folder) importAndTell(ctx context.Context, path string, version store.FileVersion, tell func(string)) {
 	var parts []string
 	counts, err := f.importFile(ctx, path, func(warning string) {

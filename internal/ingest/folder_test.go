@@ -60,7 +60,8 @@ func TestFolderImportsEachVersionOnce(t *testing.T) {
 	})
 	write("c.txt", "GET /c HTTP/1.1\r\nHost: a.test\r\n\r\n")
 	var said []string
-	if err := NewFolder(st, dir).Once(t.Context(), 0, func(text string) { said = append(said, text) }); err != nil || strings.Join(said, "\n") != "c.txt: 1 added" {
+	err = NewFolder(st, dir).Once(t.Context(), 0, func(text string) { said = append(said, text) })
+	if err != nil || strings.Join(said, "\n") != "c.txt: 1 added" {
 		t.Errorf("after a restart: %q, %v", said, err)
 	}
 }

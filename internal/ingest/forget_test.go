@@ -61,7 +61,8 @@ func TestForgettingBreaksNeitherTheInboxNorAnIssue(t *testing.T) {
 	}
 	pull()
 	for _, ids := range [][]int64{{1, 2}, nil} {
-		_, err := r.store.Issues.NewImporter(nil).Add(t.Context(), httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
+		_, err := r.store.Issues.NewImporter(nil).Add(t.Context(),
+			httpmsg.Issue{Name: strings.Repeat("x", len(ids)), Exchanges: ids}, nil)
 		r.must(err)
 	}
 	r.forget(2)
@@ -82,7 +83,8 @@ func TestAForgottenImportDoesNotComeFromBurpAndOnlySharedSecretsStayKnown(t *tes
 	r := newFixture(t, standin.Options{})
 	add := func(request []byte, response string) {
 		_, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
-			Time: time.Now(), Source: httpmsg.FromHAR, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Request: request, Response: ok(response),
+			Time: time.Now(), Source: httpmsg.FromHAR,
+			Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Request: request, Response: ok(response),
 		})
 		r.must(err)
 	}

@@ -23,7 +23,8 @@ func saved(names ...string) string {
 		}
 		fmt.Fprintf(&file, `<item><time>Tue Jul 22 10:25:17 UTC 2025</time><url>http://shop.example/%s</url>
 <host>shop.example</host><port>80</port><protocol>http</protocol>
-<request base64="true">%s</request><response base64="true">%s</response></item>`, name, request, base64.StdEncoding.EncodeToString(ok(name)))
+<request base64="true">%s</request><response base64="true">%s</response></item>`,
+			name, request, base64.StdEncoding.EncodeToString(ok(name)))
 	}
 	return `<?xml version="1.0"?><items burpVersion="2025.6">` + file.String() + "</items>"
 }
@@ -53,7 +54,8 @@ func TestCancelledImportKeepsWhatItCountedAndGoesOnLater(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	// The warning comes after the first batch, and before the end.
-	got, err := ingest.Import(ctx, r.store, strings.NewReader(saved(slices.Insert(numbered(2010), 2005, "bad")...)), func(string) { cancel() })
+	file := saved(slices.Insert(numbered(2010), 2005, "bad")...)
+	got, err := ingest.Import(ctx, r.store, strings.NewReader(file), func(string) { cancel() })
 	if !errors.Is(err, context.Canceled) || got.Added == 0 || got.Added == len(names) {
 		t.Fatalf("imported %+v, %v; want a part of the file and a cancel", got, err)
 	}

@@ -202,7 +202,8 @@ func (p *randomSession) step() {
 	}
 }
 
-// syncAndCheck restarts belay now and then. Only then is it sure to have the late responses, which may otherwise take a few polls.
+// syncAndCheck restarts belay now and then. Only then is it sure to have the late responses, which may otherwise
+// take a few polls.
 func (p *randomSession) syncAndCheck(restart bool) {
 	if restart {
 		p.restartBelay()

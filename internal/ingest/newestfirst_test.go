@@ -163,7 +163,9 @@ func TestPagesCutInMidItem(t *testing.T) {
 	}
 	r.isIdleWith(append(numbered(40), "huge", "last")...)
 	for id := range int64(42) {
-		if x := r.exchange(id + 1); x.Partial.Any() != (id == 40) || !strings.HasPrefix(string(ok(strings.Repeat("é", 4000))), string(x.Response)) && id < 41 {
+		x := r.exchange(id + 1)
+		if x.Partial.Any() != (id == 40) ||
+			!strings.HasPrefix(string(ok(strings.Repeat("é", 4000))), string(x.Response)) && id < 41 {
 			t.Errorf("#%d: partial %t, %.60q", x.ID, x.Partial.Any(), x.Response)
 		}
 	}
@@ -231,10 +233,12 @@ func TestWhatAgentSpoilsIsPartialAndTeachesNothing(t *testing.T) {
 	}
 	for i, partial := range []bool{false, true, true, true, false, false, true} {
 		x := r.exchange(int64(i + 1))
-		if x.Partial.Any() != partial || strings.Contains(string(x.Response), "SNIP") || strings.Contains(string(x.Response), "filtered out") {
+		if x.Partial.Any() != partial || strings.Contains(string(x.Response), "SNIP") ||
+			strings.Contains(string(x.Response), "filtered out") {
 			t.Errorf("#%d: partial %t, %.80q", x.ID, x.Partial.Any(), x.Response)
 		}
-		if seen := slices.DeleteFunc(privacy.Spotter()(x), func(s privacy.Sighting) bool { return s.Kind == privacy.Host }); len(seen) > 0 {
+		seen := slices.DeleteFunc(privacy.Spotter()(x), func(s privacy.Sighting) bool { return s.Kind == privacy.Host })
+		if len(seen) > 0 {
 			t.Errorf("#%d teaches %+v", x.ID, seen)
 		}
 	}

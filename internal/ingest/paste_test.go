@@ -10,7 +10,8 @@ import (
 )
 
 func posted(contentType, body string) string {
-	return fmt.Sprintf("POST /a HTTP/1.1\r\nHost: shop.example\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s", contentType, len(body), body)
+	const format = "POST /a HTTP/1.1\r\nHost: shop.example\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s"
+	return fmt.Sprintf(format, contentType, len(body), body)
 }
 
 func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
@@ -21,7 +22,8 @@ func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
 	}
 	defer func() { _ = st.Close() }()
 	terminals := map[string]*strings.Replacer{
-		"untouched": strings.NewReplacer(), "LF to CR": strings.NewReplacer("\n", "\r"), "any end to CR": strings.NewReplacer("\r\n", "\r", "\n", "\r"),
+		"untouched": strings.NewReplacer(), "LF to CR": strings.NewReplacer("\n", "\r"),
+		"any end to CR": strings.NewReplacer("\r\n", "\r", "\n", "\r"),
 	}
 	for _, x := range [][2]string{
 		{"GET /a?q=é HTTP/2\r\nHost: shop.example\r\nX-Tab:\t1 \r\n\r\n"},
@@ -74,7 +76,10 @@ func TestLineEndsThatNothingConfirmsAreAGuess(t *testing.T) {
 
 func TestProseIsNoRequest(t *testing.T) {
 	t.Parallel()
-	for _, text := range []string{"GET /a HTTP/1.1", "GET /a HTTP/1.1\nlooks odd to me", "why does GET /a HTTP/1.1\nHost: a fail?", "HTTP/1.1 200 OK\nServer: a"} {
+	for _, text := range []string{
+		"GET /a HTTP/1.1", "GET /a HTTP/1.1\nlooks odd to me",
+		"why does GET /a HTTP/1.1\nHost: a fail?", "HTTP/1.1 200 OK\nServer: a",
+	} {
 		if IsRequest(text) {
 			t.Errorf("%q passed for a request", text)
 		}

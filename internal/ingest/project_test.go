@@ -133,10 +133,12 @@ func TestDeletingManyRowsPausesNothing(t *testing.T) {
 			scopeBefore: []string{"first.example"}, scopeAfter: []string{"first.example"},
 			gone: noise, kept: []string{"first.example/"}, more: []string{"new.example/"},
 		},
-		"the scope is set, and the rest deleted": {scopeAfter: []string{"first.example"}, gone: noise, kept: []string{"first.example/"}},
-		"many pages are left":                    {gone: noise, kept: pagesOf("first.example", 12), more: []string{"new.example/"}},
-		"a few pages are left":                   {gone: noise, kept: pagesOf("first.example", 3)},
-		"browsing goes on":                       {gone: noise, kept: []string{"first.example/"}, more: []string{"first.example/next"}},
+		"the scope is set, and the rest deleted": {
+			scopeAfter: []string{"first.example"}, gone: noise, kept: []string{"first.example/"},
+		},
+		"many pages are left":  {gone: noise, kept: pagesOf("first.example", 12), more: []string{"new.example/"}},
+		"a few pages are left": {gone: noise, kept: pagesOf("first.example", 3)},
+		"browsing goes on":     {gone: noise, kept: []string{"first.example/"}, more: []string{"first.example/next"}},
 		"the client is a browser's maker": {
 			scopeBefore: []string{"accounts.firefox.com"}, scopeAfter: []string{"accounts.firefox.com"},
 			gone: noise, kept: []string{"accounts.firefox.com/"},
@@ -161,7 +163,8 @@ func TestDeletingManyRowsPausesNothing(t *testing.T) {
 func TestAcceptingAnEarlierProjectStoresOnlyItsNewRows(t *testing.T) {
 	const probe = "detectportal.firefox.com/success.txt"
 	bothOrders(t, func(r *fixture) {
-		first, second := append([]string{probe}, pagesOf("first.example", 30)...), append([]string{probe}, pagesOf("second.example", 5)...)
+		first := append([]string{probe}, pagesOf("first.example", 30)...)
+		second := append([]string{probe}, pagesOf("second.example", 5)...)
 		r.visit(first...)
 		r.pull()
 		for _, c := range []struct {

@@ -27,7 +27,8 @@ const sentBody, answeredBody = "a=1&b=2", "[1,2,3,4]"
 func (r *fixture) holdsBothBodies(id int64) {
 	r.Helper()
 	x := r.exchange(id)
-	if x.Partial.Any() || x.Stripped || !strings.HasSuffix(string(x.Request), sentBody) || !strings.HasSuffix(string(x.Response), answeredBody) {
+	if x.Partial.Any() || x.Stripped || !strings.HasSuffix(string(x.Request), sentBody) ||
+		!strings.HasSuffix(string(x.Response), answeredBody) {
 		r.Errorf("#%d is %q and %q, %v", id, x.Request, x.Response, x.Partial)
 	}
 }
@@ -99,7 +100,8 @@ func TestChromesDefaultExportIsNamedAndCompleted(t *testing.T) {
 		t.Errorf("the cookie is not in %q", r.exchange(2).Request)
 	}
 
-	for _, file := range []string{full, harOf("Firefox", public, public), harOf("WebInspector", public, posted("17.250", sentBody, answeredBody, oldChrome))} {
+	for _, file := range []string{full, harOf("Firefox", public, public),
+		harOf("WebInspector", public, posted("17.250", sentBody, answeredBody, oldChrome))} {
 		r = newFixture(t, standin.Options{})
 		r.importing(file, ingest.Imported{Added: 2})
 		r.holdsBothBodies(1)
@@ -110,7 +112,8 @@ func TestWebSocketMessagesKeepTheirOrderAndTheirTwins(t *testing.T) {
 	t.Parallel()
 	large := strings.Repeat("0123456789", 120_000)
 	socket := func(payloads ...string) string {
-		return harOf("any", `{"_webSocketMessages":[{"type":"send","data":"`+strings.Join(payloads, `"},{"type":"send","data":"`)+`"}],`+
+		return harOf("any", `{"_webSocketMessages":[{"type":"send","data":"`+
+			strings.Join(payloads, `"},{"type":"send","data":"`)+`"}],`+
 			posted("17.250", sentBody, answeredBody)[1:])
 	}
 	r := newFixture(t, standin.Options{})

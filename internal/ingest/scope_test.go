@@ -43,9 +43,11 @@ func TestIncludesTakeTurnsAndExcludesAddUp(t *testing.T) {
 
 func TestASettingsFileImportsAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
-	const text = "{\r\n    \"proxy\":{\"note\":\"é\"},\r\n    \"target\":{\r\n        \"scope\":{\"include\":[{\"prefix\":\"first.example\"}]}\r\n    }\r\n}\r\n"
+	const text = "{\r\n    \"proxy\":{\"note\":\"é\"},\r\n" +
+		"    \"target\":{\r\n        \"scope\":{\"include\":[{\"prefix\":\"first.example\"}]}\r\n    }\r\n}\r\n"
 	for _, saved := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		r := newFixture(t, standin.Options{})
 		file, err := saved.NewEncoder().String(text)

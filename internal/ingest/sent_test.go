@@ -26,7 +26,8 @@ func shopOver(tls bool) httpmsg.Target {
 // stored stores a request as a sending tool does, before it leaves.
 func (r *fixture) stored(target httpmsg.Target, request string, proxied bool) int64 {
 	id, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{
-		Time: time.Now(), Target: target, Request: []byte(request), Source: httpmsg.FromBelay, Draft: httpmsg.Draft{Text: request, Stamp: "BALANCED"},
+		Time: time.Now(), Target: target, Request: []byte(request), Source: httpmsg.FromBelay,
+		Draft: httpmsg.Draft{Text: request, Stamp: "BALANCED"},
 	})
 	r.must(err)
 	if proxied {
@@ -52,7 +53,9 @@ type proxiedCase struct {
 
 func (r *fixture) sendThrough(sender *proxy.Sender, c proxiedCase) {
 	cookie, body := strings.Repeat("c", c.cookie), strings.Repeat("b", c.body)
-	request := fmt.Sprintf("POST /a?b HTTP/%s\r\nHost: other.example\r\nProxy-Connection: x\r\ncookie: %s\r\nContent-Length: %d\r\n\r\n%s", c.version, cookie, c.body, body)
+	const format = "POST /a?b HTTP/%s\r\nHost: other.example\r\nProxy-Connection: x\r\n" +
+		"cookie: %s\r\nContent-Length: %d\r\n\r\n%s"
+	request := fmt.Sprintf(format, c.version, cookie, c.body, body)
 	if c.version == "2" {
 		request = strings.Replace(request, "Proxy-Connection: x\r\n", "", 1)
 	}
@@ -61,7 +64,8 @@ func (r *fixture) sendThrough(sender *proxy.Sender, c proxiedCase) {
 	response := answer.Bytes
 	r.must(errors.Join(err, r.store.Sent.Finish(r.Context(), id, response, false, "")))
 	content, _ := httpmsg.Parse(response).Content()
-	if !bytes.HasPrefix(response, []byte("HTTP/"+c.version+" 200 OK\r\n")) || string(content) != fmt.Sprint("other.example", c.cookie, " ", body) {
+	if !bytes.HasPrefix(response, []byte("HTTP/"+c.version+" 200 OK\r\n")) ||
+		string(content) != fmt.Sprint("other.example", c.cookie, " ", body) {
 		r.Errorf("%+v: %.200q", c, response)
 	}
 	if got, err := r.syncer.Sync(r.Context(), nil); got.Added != 0 || err != nil {
@@ -90,12 +94,19 @@ func TestARequestThroughTheListenerStaysOneExchange(t *testing.T) {
 		r.must(err)
 		sender, err := proxy.New(address, "")
 		r.must(err)
-		for _, c := range []proxiedCase{{"1.1", false, 9, 1}, {"1.1", true, 9, 1}, {"1.1", true, 40_000, 1}, {"2", true, 9, 1}, {"2", true, 40_000, 2 << 20}} {
+		for _, c := range []proxiedCase{
+			{version: "1.1", tls: false, cookie: 9, body: 1},
+			{version: "1.1", tls: true, cookie: 9, body: 1},
+			{version: "1.1", tls: true, cookie: 40_000, body: 1},
+			{version: "2", tls: true, cookie: 9, body: 1},
+			{version: "2", tls: true, cookie: 40_000, body: 2 << 20},
+		} {
 			for _, inFlight = range []bool{false, true} {
 				r.sendThrough(sender, c)
 			}
 		}
-		if _, err := sender.Send(t.Context(), httpmsg.Target{Host: "down.example", Port: 443, TLS: true}, get("")); !errors.Is(err, burpapi.ErrNoResponse) {
+		_, err = sender.Send(t.Context(), httpmsg.Target{Host: "down.example", Port: 443, TLS: true}, get(""))
+		if !errors.Is(err, burpapi.ErrNoResponse) {
 			t.Errorf("a target that is down: %v", err)
 		}
 	}
@@ -111,8 +122,9 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 		response string
 		ours     bool
 	}{
-		"the same":        {changed(), response, true},
-		"upgraded":        {changed("HTTP/1.1", "HTTP/2", "zstd", "gzip\r\nConnection: keep-alive", "Cookie: a=1; ", "cookie: a=1\r\ncookie: "), response, true},
+		"the same": {changed(), response, true},
+		"upgraded": {changed("HTTP/1.1", "HTTP/2", "zstd", "gzip\r\nConnection: keep-alive", "Cookie: a=1; ",
+			"cookie: a=1\r\ncookie: "), response, true},
 		"a header added":  {changed("Cookie", "X-Bug-Bounty: me\r\nCookie"), response, true},
 		"redacted":        {changed("b=1 HTTP/1.1\r\nHost:", "b=[REDACTED]"), response, true},
 		"another user":    {changed("a=1", "a=2"), response, false},
@@ -142,7 +154,7 @@ func TestEachProxiedRequestAccountsForOneRow(t *testing.T) {
 	}
 }
 
-func TestAnExactEchoBeatsANearMissAndBringsALostResponse(t *testing.T) {
+func TestAnExactRecordBeatsANearMissAndBringsALostResponse(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t, standin.Options{})
 	id := r.stored(shopOver(true), string(get("a")), true)
@@ -159,8 +171,10 @@ func TestADroppedRequestLeavesNoTrace(t *testing.T) {
 	t.Parallel()
 	r := newFixture(t, standin.Options{})
 	request := "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=" + strings.Repeat("ab12", 6) + "\r\n\r\n"
-	id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: shopOver(true), Request: []byte(request), Source: httpmsg.FromBelay})
-	r.must(errors.Join(err, r.store.Sent.Expect(t.Context(), id), r.store.Sightings.Learn(t.Context()), r.store.Sent.Drop(t.Context(), id)))
+	id, err := r.store.Exchanges.Add(t.Context(),
+		httpmsg.Exchange{Target: shopOver(true), Request: []byte(request), Source: httpmsg.FromBelay})
+	r.must(errors.Join(err, r.store.Sent.Expect(t.Context(), id), r.store.Sightings.Learn(t.Context()),
+		r.store.Sent.Drop(t.Context(), id)))
 	if _, err := r.store.Exchanges.Get(t.Context(), id); !errors.Is(err, store.ErrNotFound) {
 		t.Errorf("it is still there: %v", err)
 	}
@@ -186,7 +200,9 @@ func TestAnExportBringsNoCopyOfAProxiedRequest(t *testing.T) {
 	entry := func(at time.Time, response []byte) httpmsg.Exchange {
 		return httpmsg.Exchange{Time: at, Target: shopOver(true), Request: upgraded, Response: response, Source: httpmsg.FromBurpXML}
 	}
-	file := []httpmsg.Exchange{entry(time.Now().Add(-time.Hour), ok("earlier")), entry(time.Now(), whole), entry(time.Now(), ok("later"))}
+	file := []httpmsg.Exchange{
+		entry(time.Now().Add(-time.Hour), ok("earlier")), entry(time.Now(), whole), entry(time.Now(), ok("later")),
+	}
 	for _, added := range []int{2, 0} {
 		stored, err := r.store.Exchanges.NewImporter().Add(t.Context(), file)
 		if err != nil || stored.Added != added || stored.IDs[1] != id {

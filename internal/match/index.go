@@ -192,7 +192,8 @@ func (ix *Index) bucketsOf(whole httpmsg.Exchange, from bucket) (buckets []bucke
 	return buckets
 }
 
-// descend follows the probes of a partial exchange until few whole ones are left. It fills the buckets on its way when first asked.
+// descend follows the probes of a partial exchange until few whole ones are left.
+// It fills the buckets on its way when first asked.
 func (ix *Index) descend(wholes Pool, at bucket, probes []probe, partial httpmsg.Exchange) (bucket, error) {
 	const few = 4
 	for _, p := range probes {

@@ -15,7 +15,8 @@ import (
 const recordedWithin = 10 * time.Minute
 
 // proxyHeaders are those that Burp adds, drops or rewrites by itself.
-var proxyHeaders = regexp.MustCompile(`^(proxy-.*|connection|keep-alive|accept-encoding|te|transfer-encoding|sec-websocket-extensions)$`)
+var proxyHeaders = regexp.MustCompile(
+	`^(proxy-.*|connection|keep-alive|accept-encoding|te|transfer-encoding|sec-websocket-extensions)$`)
 
 // MethodAndPath returns what every capture of a request shares: the method and the start of the path. The store keeps this text.
 func MethodAndPath(request []byte) []byte {

@@ -37,7 +37,8 @@ func pull(t testing.TB, s *Store, rows []*IncomingRow) int {
 // row is x as live history shows it, with other bytes.
 func row(x httpmsg.Exchange, request, response []byte) *IncomingRow {
 	return &IncomingRow{Exchange: httpmsg.Exchange{
-		Source: httpmsg.FromBurp, Guessed: true, Partial: httpmsg.Partial{Request: true, Response: true}, Target: x.Target.OtherScheme(), Request: request, Response: response,
+		Source: httpmsg.FromBurp, Guessed: true, Partial: httpmsg.Partial{Request: true, Response: true},
+		Target: x.Target.OtherScheme(), Request: request, Response: response,
 	}}
 }
 
@@ -49,7 +50,8 @@ func pair(request, response string, second int) httpmsg.Exchange {
 
 func TestPairsOnlyWhatIsCertain(t *testing.T) {
 	const (
-		get  = "GET /é?token=abc&b=1 HTTP/1.1\r\nHost: shop.example\r\nReferer: /?code=x\r\nAuthorization: Bearer abc\r\nAccept: */*\r\n\r\n"
+		get = "GET /é?token=abc&b=1 HTTP/1.1\r\nHost: shop.example\r\nReferer: /?code=x\r\n" +
+			"Authorization: Bearer abc\r\nAccept: */*\r\n\r\n"
 		head = "HTTP/1.1 200 OK\r\n\r\n"
 		page = head + "one [REDACTED] two three"
 	)
@@ -89,7 +91,8 @@ func TestPairsOnlyWhatIsCertain(t *testing.T) {
 			steps[0]()
 			steps[1]()
 			got := must(s.Exchanges.Get(t.Context(), 1))
-			if n := must(s.Exchanges.Count(t.Context())); (n == 1) != c.same || c.same && (got.Partial.Any() || got.Guessed || got.Target != whole.Target ||
+			n := must(s.Exchanges.Count(t.Context()))
+			if (n == 1) != c.same || c.same && (got.Partial.Any() || got.Guessed || got.Target != whole.Target ||
 				!got.Time.Equal(whole.Time) || digestOf(got) != digestOf(whole)) {
 				t.Errorf("%s, export first %t: %d stored, the first %+v", c.name, exportFirst, n, got)
 			}
@@ -104,7 +107,8 @@ func TestFilesThatLackTheRestCompleteNothing(t *testing.T) {
 	raw.Source, raw.Response = httpmsg.FromRaw, nil
 	bodiless.Response = httpmsg.Parse(whole.Response).Head
 	evidence.Source, evidence.Time, evidence.Response = httpmsg.FromBurpXML, time.Time{}, []byte("HTTP/1.1 500 Oops\r\n\r\n")
-	if got := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{raw, bodiless, evidence, whole})); !slices.Equal(got.IDs, []int64{2, 3, 4, 1}) {
+	got := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{raw, bodiless, evidence, whole}))
+	if !slices.Equal(got.IDs, []int64{2, 3, 4, 1}) {
 		t.Errorf("stored as %v", got.IDs)
 	}
 }
@@ -121,17 +125,21 @@ func alike(n int) (entries []httpmsg.Exchange, rows []*IncomingRow, of []int) {
 		case 1, 2:
 			x = pair("POST /api HTTP/1.1\r\n\r\n", fmt.Sprint("HTTP/1.1 200 OK\r\n\r\n", filler[:4800], i, ";", filler[:400]), i)
 		default:
-			x = pair(fmt.Sprint("POST /api HTTP/1.1\r\nA: ", filler[:2000], i, ";", filler[:3200], "\r\n\r\n"), "HTTP/1.1 200 OK\r\n\r\n", i)
+			x = pair(fmt.Sprint("POST /api HTTP/1.1\r\nA: ", filler[:2000], i, ";", filler[:3200], "\r\n\r\n"),
+				"HTTP/1.1 200 OK\r\n\r\n", i)
 		}
-		if entries = append(entries, x); i%5 == 0 || i%4 == 0 {
+		entries = append(entries, x)
+		if i%5 == 0 || i%4 == 0 {
 			request := x.Request[:min(len(x.Request), 5000-i%5*(i%97))]
-			rows, of = append(rows, row(x, request, x.Response[:min(len(x.Response), max(0, 4900-i%13-len(request))*(1-len(request)/4000))])), append(of, i)
+			response := x.Response[:min(len(x.Response), max(0, 4900-i%13-len(request))*(1-len(request)/4000))]
+			rows = append(rows, row(x, request, response))
+			of = append(of, i)
 		}
 	}
 	return entries, rows, of
 }
 
-func meet(t testing.TB, n int, exportFirst bool) {
+func pairUp(t testing.TB, n int, exportFirst bool) {
 	s := must(Open(t.Context(), t.TempDir()))
 	defer func() { _ = s.Close() }()
 	entries, rows, of := alike(n)
@@ -152,15 +160,16 @@ func meet(t testing.TB, n int, exportFirst bool) {
 		t.Fatalf("added %d, and holds %d of %d", added, must(s.Exchanges.Count(t.Context())), n)
 	}
 	for i, r := range rows {
-		if got := must(s.Exchanges.Get(t.Context(), r.ExchangeID)); !bytes.Equal(got.Response, entries[of[i]].Response) || !got.Time.Equal(entries[of[i]].Time) {
+		got := must(s.Exchanges.Get(t.Context(), r.ExchangeID))
+		if !bytes.Equal(got.Response, entries[of[i]].Response) || !got.Time.Equal(entries[of[i]].Time) {
 			t.Fatalf("row %d did not get entry %d", i, of[i])
 		}
 	}
 }
 
 func TestRowsThatStartAlikeGetAnEntryEachInOrder(t *testing.T) {
-	meet(t, 600, false)
-	meet(t, 600, true)
+	pairUp(t, 600, false)
+	pairUp(t, 600, true)
 }
 
 func BenchmarkComplete(b *testing.B) {
@@ -168,7 +177,7 @@ func BenchmarkComplete(b *testing.B) {
 		for _, exportFirst := range []bool{false, true} {
 			b.Run(fmt.Sprintf("%d/exportFirst=%t", n, exportFirst), func(b *testing.B) {
 				for b.Loop() {
-					meet(b, n, exportFirst)
+					pairUp(b, n, exportFirst)
 				}
 			})
 		}

@@ -81,8 +81,9 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 func (s Sockets) unmatchedMessages(
 	ctx context.Context, list []httpmsg.SocketMessage,
 ) (missing []httpmsg.SocketMessage, unstored map[string][]numberedMessage, err error) {
-	stored, err := collect(ctx, s.db.cached, scanLongMessage, `SELECT id, digest, copy, direction, partial, note, substr(payload, 1, ?1)
-		FROM socket_messages WHERE exchange = 0 AND length(payload) >= ?1 ORDER BY id`, keptStart)
+	const query = `SELECT id, digest, copy, direction, partial, note, substr(payload, 1, ?1)
+		FROM socket_messages WHERE exchange = 0 AND length(payload) >= ?1 ORDER BY id`
+	stored, err := collect(ctx, s.db.cached, scanLongMessage, query, keptStart)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -44,7 +44,8 @@ func TestFormat13LearnsWhichMessageIsPartial(t *testing.T) {
 	dir := t.TempDir()
 	old := format13(t, dir)
 	for i, c := range cases {
-		must(old.ExecContext(t.Context(), `INSERT INTO exchanges VALUES (?, 0, NULL, 'burp', 1, 'shop.example', 443, 1, 1, 'POST', '/a', 200, '', 0, ?, x'00')`,
+		must(old.ExecContext(t.Context(),
+			`INSERT INTO exchanges VALUES (?, 0, NULL, 'burp', 1, 'shop.example', 443, 1, 1, 'POST', '/a', 200, '', 0, ?, x'00')`,
 			i+1, c.wasPartial))
 		must(old.ExecContext(t.Context(), `INSERT INTO messages (id, note, request, response) VALUES (?, '', ?, ?)`,
 			i+1, []byte(c.request), []byte("HTTP/1.1 200 OK\r\n")))

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +20,7 @@ func live(short string) httpmsg.Exchange {
 	return x
 }
 
-func TestGuessesAreSettledByWhatIsKnown(t *testing.T) {
+func TestGuessesAreResolvedByWhatIsKnown(t *testing.T) {
 	const (
 		bare, dev       = "GET / HTTP/1.1|Host: a.test", "GET / HTTP/1.1|Host: a.test:3000"
 		local           = "GET / HTTP/1.1|Host: localhost:3000"
@@ -32,26 +31,30 @@ func TestGuessesAreSettledByWhatIsKnown(t *testing.T) {
 		guess, devGuess = https + "?", "http://a.test:3000?"
 	)
 	for name, c := range map[string]struct{ rows, want []string }{
-		"nothing known":          {[]string{bare, dev}, []string{guess, devGuess}},
-		"HTTP/2":                 {[]string{h2}, []string{https}},
-		"an HTTP/2 response":     {[]string{dev + " => HTTP/2 200 OK"}, []string{"https://a.test:3000"}},
-		"Sec-Fetch":              {[]string{bare + "|Referer: http://a.test/|Sec-Fetch-Site: cross-site"}, []string{https}},
-		"Sec-Fetch to loopback":  {[]string{local + "|Sec-Fetch-Site: none"}, []string{"http://localhost:3000?"}},
-		"a __Host- cookie":       {[]string{dev + "|Cookie: a=1; __Host-sid=2"}, []string{"https://a.test:3000"}},
-		"Proxy-Connection":       {[]string{bare + "|Proxy-Connection: keep-alive"}, []string{http}},
-		"a page on the port":     {[]string{local, local + "|Referer: http://localhost:3000/a"}, []string{"http://localhost:3000", "http://localhost:3000"}},
+		"nothing known":         {[]string{bare, dev}, []string{guess, devGuess}},
+		"HTTP/2":                {[]string{h2}, []string{https}},
+		"an HTTP/2 response":    {[]string{dev + " => HTTP/2 200 OK"}, []string{"https://a.test:3000"}},
+		"Sec-Fetch":             {[]string{bare + "|Referer: http://a.test/|Sec-Fetch-Site: cross-site"}, []string{https}},
+		"Sec-Fetch to loopback": {[]string{local + "|Sec-Fetch-Site: none"}, []string{"http://localhost:3000?"}},
+		"a __Host- cookie":      {[]string{dev + "|Cookie: a=1; __Host-sid=2"}, []string{"https://a.test:3000"}},
+		"Proxy-Connection":      {[]string{bare + "|Proxy-Connection: keep-alive"}, []string{http}},
+		"a page on the port": {
+			[]string{local, local + "|Referer: http://localhost:3000/a"}, []string{"http://localhost:3000", "http://localhost:3000"},
+		},
 		"a plain page":           {[]string{bare + "|User-Agent: Mozilla/5.0|Origin: http://a.test"}, []string{http}},
 		"a script's Origin":      {[]string{h2, bare + "|Origin: http://a.test"}, []string{https, http + "?"}},
 		"the way to TLS":         {[]string{bare + toTLS, bare}, []string{http, guess}},
 		"a reload with a cookie": {[]string{bare + toTLS + "|Set-Cookie: a=1"}, []string{guess}},
 		"a Secure cookie":        {[]string{bare + setsSecure, bare + "|Cookie: b=2; sid=1"}, []string{https, https}},
 		"another cookie":         {[]string{bare + setsSecure, bare + "|Cookie: sid=2"}, []string{guess, guess}},
-		"Secure on loopback":     {[]string{local + setsSecure, local + "|Cookie: sid=1"}, []string{"http://localhost:3000?", "http://localhost:3000?"}},
-		"an earlier exchange":    {[]string{bare + toTLS, h2, bare, dev}, []string{http, https, https, devGuess}},
-		"a later exchange":       {[]string{bare, h2}, []string{https, https}},
-		"a plain host":           {[]string{plain, bare}, []string{http, http}},
-		"a host with both":       {[]string{plain, h2, bare}, []string{http, https, guess}},
-		"another host":           {[]string{"GET / HTTP/2|Host: b.a.test", bare}, []string{"https://b.a.test:443", guess}},
+		"Secure on loopback": {
+			[]string{local + setsSecure, local + "|Cookie: sid=1"}, []string{"http://localhost:3000?", "http://localhost:3000?"},
+		},
+		"an earlier exchange": {[]string{bare + toTLS, h2, bare, dev}, []string{http, https, https, devGuess}},
+		"a later exchange":    {[]string{bare, h2}, []string{https, https}},
+		"a plain host":        {[]string{plain, bare}, []string{http, http}},
+		"a host with both":    {[]string{plain, h2, bare}, []string{http, https, guess}},
+		"another host":        {[]string{"GET / HTTP/2|Host: b.a.test", bare}, []string{"https://b.a.test:443", guess}},
 	} {
 		for _, together := range []bool{false, true} {
 			s := openMemory(t)
@@ -71,7 +74,7 @@ func TestGuessesAreSettledByWhatIsKnown(t *testing.T) {
 	}
 }
 
-func TestWhatBelaySentSettlesNoGuess(t *testing.T) {
+func TestWhatBelaySentResolvesNoGuess(t *testing.T) {
 	s, sent := openMemory(t), live("GET http://a.test/ HTTP/1.1|Host: a.test")
 	sent.Source = httpmsg.FromBelay
 	must(s.Exchanges.Add(t.Context(), sent))
@@ -81,7 +84,7 @@ func TestWhatBelaySentSettlesNoGuess(t *testing.T) {
 	}
 }
 
-func TestAnExportCorrectsASettledGuess(t *testing.T) {
+func TestAnExportCorrectsAResolvedGuess(t *testing.T) {
 	s, row := openMemory(t), live("GET / HTTP/2|Host: a.test")
 	id := must(s.Exchanges.Add(t.Context(), row))
 	exported := exchange("/", 0)
@@ -95,12 +98,16 @@ func TestAnExportCorrectsASettledGuess(t *testing.T) {
 // targets lists the target of each exchange, with "?" after a guess.
 func targets(t *testing.T, s *Store) (all []string) {
 	for summary, err := range s.Exchanges.Summaries(t.Context(), Range{}) {
-		all = append(all, fmt.Sprint(must(summary, err).Target, map[bool]string{true: "?"}[summary.Guessed]))
+		target := must(summary, err).Target.String()
+		if summary.Guessed {
+			target += "?"
+		}
+		all = append(all, target)
 	}
 	return all
 }
 
-func TestAnImportThatCompletesARowKeepsGuessesSettled(t *testing.T) {
+func TestAnImportThatCompletesARowKeepsGuessesResolved(t *testing.T) {
 	const page, other, body = "GET /page HTTP/1.1|Host: a.test", "GET /other HTTP/1.1|Host: a.test", "a page that Burp has cut"
 	plain := httpmsg.Target{Host: "a.test", Port: 80}
 	whole := live(page)

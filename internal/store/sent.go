@@ -107,7 +107,7 @@ func (m sentMatcher) tieEntry(x httpmsg.Exchange, taken map[int64]bool) (int64, 
 }
 
 // find returns the expected request that is most like recorded, the oldest among equals, or 0.
-func (m sentMatcher) find(recorded httpmsg.Exchange, condition string, maxChanged int, taken map[int64]bool) (best int64, err error) {
+func (m sentMatcher) find(recorded httpmsg.Exchange, condition string, maxChanged int, taken map[int64]bool) (int64, error) {
 	// The head of the response is enough, and many requests may wait under one line.
 	query := `SELECT id, time, host, port, tls, request, substr(response, 1, 4096) FROM proxied CROSS JOIN exchanges ON id = exchange
 		JOIN messages USING (id) WHERE line = ? AND ` + condition + ` ORDER BY exchange`
@@ -117,6 +117,7 @@ func (m sentMatcher) find(recorded httpmsg.Exchange, condition string, maxChange
 		x.Time = time.UnixMilli(millis)
 		return x, err
 	}, query, match.MethodAndPath(recorded.Request))
+	var best int64
 	for _, sent := range candidates {
 		if taken[sent.ID] || maxChanged < 0 {
 			continue

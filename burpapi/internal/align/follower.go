@@ -60,7 +60,8 @@ type follower struct {
 	progress progress
 }
 
-// NewFollower returns a follower that polls pager. placeholders must know those of every extension that may have filled the history.
+// NewFollower returns a follower that polls pager.
+// placeholders must know those of every extension that may have filled the history.
 func NewFollower(pager Pager, history burpapi.History, placeholders match.Placeholders) burpapi.Follower {
 	return &follower{pager: pager, history: history, placeholders: placeholders}
 }

@@ -85,7 +85,9 @@ func (c controls) KeepsPositions(tool string) bool {
 	return a != nil && a.KeepsPositions(tool)
 }
 
-func (c controls) NewCollaboratorPayload(ctx context.Context, customData string, options []string) (burpapi.CollaboratorPayload, error) {
+func (c controls) NewCollaboratorPayload(
+	ctx context.Context, customData string, options []string,
+) (burpapi.CollaboratorPayload, error) {
 	const tool = "collaborator_generate"
 	a, err := c.attachFor(ctx, tool)
 	if err != nil {

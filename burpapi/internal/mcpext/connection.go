@@ -58,6 +58,8 @@ type connection struct {
 	failure  atomic.Pointer[error]      // why the last attempt failed
 }
 
+var errUnknownServer = errors.New("the MCP server at burp.url is neither of Burp's extensions; use the address in Burp's MCP tab")
+
 // An attachment is the adapter that was chosen for one stream.
 type attachment struct {
 	Adapter
@@ -139,7 +141,7 @@ func (c *connection) detect(ctx context.Context) (*attachment, error) {
 			return &attachment{adapter, dial}, nil
 		}
 	}
-	return nil, AdviceError{errors.New("the MCP server at burp.url is neither of Burp's extensions; use the address in Burp's MCP tab")}
+	return nil, AdviceError{errUnknownServer}
 }
 
 // reader returns the way to call tools that change nothing, with arguments that are belay's own.

@@ -126,7 +126,8 @@ func mergeHeaders(given []httpmsg.Header) ([]httpmsg.Header, error) {
 			return nil, fmt.Errorf("HTTP/2 through Burp takes one %s header; keep one, or use HTTP/1.1", name)
 		case name == "host":
 			host = []httpmsg.Header{{Name: "Host", Value: h.Value}}
-		case slices.Contains([]string{"connection", "keep-alive", "proxy-connection", "upgrade"}, name), name == "te" && h.Value != "trailers":
+		case slices.Contains([]string{"connection", "keep-alive", "proxy-connection", "upgrade"}, name),
+			name == "te" && h.Value != "trailers":
 			// HTTP/2 forbids the headers that manage a connection.
 		case repeated && name == "cookie":
 			headers[at].Value = strings.TrimSpace(headers[at].Value + "; " + h.Value)

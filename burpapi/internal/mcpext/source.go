@@ -89,7 +89,9 @@ func (s source) Organizer(ctx context.Context, offset int) ([]burpapi.OrganizerI
 }
 
 // readList reads a paged tool from offset to its end.
-func readList[T any](ctx context.Context, c *connection, tool string, offset, count int, parse func(Adapter, string) T) ([]T, error) {
+func readList[T any](
+	ctx context.Context, c *connection, tool string, offset, count int, parse func(Adapter, string) T,
+) ([]T, error) {
 	var all []T
 	for {
 		a, err := c.attachFor(ctx, tool)

@@ -92,9 +92,11 @@ func preprocess(response []byte) []byte {
 	const longest, first, last = 20 << 10, 4 << 10, 2 << 10
 	switch m := httpmsg.Parse(response); {
 	case strings.HasPrefix(m.MediaType(), "image/"):
-		return fmt.Appendf(nil, "%s[Content-Type: %s - Binary content filtered out, original size: %d bytes]", m.Head, m.MediaType(), len(m.Body))
+		return fmt.Appendf(nil, "%s[Content-Type: %s - Binary content filtered out, original size: %d bytes]",
+			m.Head, m.MediaType(), len(m.Body))
 	case len(m.Body) > longest:
-		return fmt.Appendf(nil, "%s%s\n[SNIP - %d bytes truncated]\n%s", m.Head, m.Body[:first], len(m.Body)-first-last, m.Body[len(m.Body)-last:])
+		return fmt.Appendf(nil, "%s%s\n[SNIP - %d bytes truncated]\n%s",
+			m.Head, m.Body[:first], len(m.Body)-first-last, m.Body[len(m.Body)-last:])
 	}
 	return response
 }

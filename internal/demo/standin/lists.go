@@ -19,7 +19,9 @@ type Lists struct {
 func (l *Lists) AddSocketMessage(direction httpmsg.Direction, payload string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.sockets = append(l.sockets, []field{{"payload", javaString([]byte(payload))}, {"direction", string(direction)}, {"notes", nil}})
+	l.sockets = append(l.sockets, []field{
+		{"payload", javaString([]byte(payload))}, {"direction", string(direction)}, {"notes", nil},
+	})
 }
 
 // AddIssue has the scanner report an issue, with one exchange as its evidence.

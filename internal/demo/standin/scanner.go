@@ -18,11 +18,12 @@ type scanner struct {
 }
 
 func (s *scanner) tools() []tool {
+	const withRequests = "builtInConfiguration requests" + targetArguments
 	start := locked(&s.mu, s.start)
 	return []tool{
 		{agent: "scan_audit_start", takes: "builtInConfiguration", pro: true, unsafe: true, run: start},
 		{agent: "scan_audit_start_mode", takes: "mode", pro: true, unsafe: true, run: start},
-		{agent: "scan_audit_start_requests", takes: "builtInConfiguration requests" + targetArguments, pro: true, unsafe: true, run: start},
+		{agent: "scan_audit_start_requests", takes: withRequests, pro: true, unsafe: true, run: start},
 		{agent: "scan_crawl_start", takes: "seedUrls", pro: true, unsafe: true, run: start},
 		{agent: "scan_task_status", takes: "taskId", pro: true, run: locked(&s.mu, s.status)},
 		{agent: "scan_task_delete", takes: "taskId", pro: true, unsafe: true, run: locked(&s.mu, s.delete)},
