@@ -59,10 +59,10 @@ type Options struct {
 
 // Client talks to one server. It is safe for concurrent use.
 type Client struct {
-	options  Options
-	endpoint *url.URL        // nil for a program
-	lifetime     context.Context // ends with Close
-	endLifetime     context.CancelFunc
+	options     Options
+	endpoint    *url.URL        // nil for a program
+	lifetime    context.Context // ends with Close
+	endLifetime context.CancelFunc
 	// slot holds the connection, or nil. Receiving from it acts as a lock whose wait a context can end.
 	slot chan *connection
 }
@@ -70,7 +70,7 @@ type Client struct {
 // New returns a client. It connects on first use.
 func New(o Options) (*Client, error) {
 	o.Handshake = cmp.Or(o.Handshake, defaultHandshake)
-o.MaxMessage = cmp.Or(o.MaxMessage, defaultMaxMessage)
+	o.MaxMessage = cmp.Or(o.MaxMessage, defaultMaxMessage)
 	c := &Client{options: o, slot: make(chan *connection, 1)}
 	if o.Start == nil {
 		u, err := url.Parse(o.Endpoint)
@@ -175,7 +175,7 @@ func (c *Client) Close() error {
 	select {
 	case conn := <-c.slot:
 		c.slot <- conn
-if conn != nil {
+		if conn != nil {
 			select {
 			case <-conn.cleanedUp:
 			case <-ctx.Done():

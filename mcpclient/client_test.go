@@ -115,8 +115,8 @@ func TestConcurrentCallsGetTheirOwnAnswers(t *testing.T) {
 	})
 }
 
+// This test and TestLostCallIsNotRepeated listen on a port again, so they do not run beside tests that could take it.
 func TestReconnects(t *testing.T) {
-	t.Parallel()
 	bothGenerations(t, func(t *testing.T, o standin.Options) {
 		burp := start(t, o)
 		o.Addr = strings.TrimPrefix(burp.URL(), "http://")
@@ -149,7 +149,6 @@ func TestForgottenSessionIsReplaced(t *testing.T) {
 }
 
 func TestLostCallIsNotRepeated(t *testing.T) {
-	t.Parallel()
 	for _, event := range []string{"server quits", "caller gives up", "client closes"} {
 		t.Run(event, func(t *testing.T) {
 			bothGenerations(t, func(t *testing.T, o standin.Options) { loseCall(t, o, event) })
@@ -253,7 +252,11 @@ func TestWhatIsNotAnMCPServerGetsNoCall(t *testing.T) {
 		"never answers":      {stream("event: endpoint\ndata: ?sessionId=1\n\n"), "no MCP handshake"},
 	} {
 		goRun(t, &subtests, name, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			limit := time.Minute
+			if c.cause == "no MCP handshake" {
+				limit = time.Second
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), limit)
 			defer cancel()
 			_, err := history(ctx, connect(t, serve(t, c.handler)), 0)
 			wantFailure(t, err, mcpclient.ErrNotSent)

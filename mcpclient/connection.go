@@ -16,22 +16,22 @@ import (
 
 // These are protocol versions. Naming one avoids the SDK's probe for the newest, which old servers handle badly.
 const (
-	sseVersion    = "2024-11-05" // every generation of Burp's extensions accepts it
-	defaultVersion  = "2025-11-25"
-	newestVersion = ""
+	sseVersion     = "2024-11-05" // every generation of Burp's extensions accepts it
+	defaultVersion = "2025-11-25"
+	newestVersion  = ""
 )
 
 // A connection is one MCP session. Its context alive ends when the session does, and disconnect ends both.
 type connection struct {
-	session *mcp.ClientSession
-	isProgram   bool
-	alive   context.Context
-	disconnect  context.CancelFunc
-	cleanedUp    chan struct{} // is closed when the session and any program have ended
+	session    *mcp.ClientSession
+	isProgram  bool
+	alive      context.Context
+	disconnect context.CancelFunc
+	cleanedUp  chan struct{} // is closed when the session and any program have ended
 
 	toolCache atomic.Pointer[toolCache]
-	changes atomic.Int64 // how many changes to its tools the server has announced
-	changed chan struct{} // is signalled at each such announcement
+	changes   atomic.Int64  // how many changes to its tools the server has announced
+	changed   chan struct{} // is signalled at each such announcement
 }
 
 // connection returns the live connection, and makes one if there is none.
@@ -113,11 +113,11 @@ func (o Options) transport(ctx context.Context, endpoint *url.URL, kind Transpor
 	client, err := o.httpClient(ctx, endpoint, kind)
 	if kind == SSE {
 		client.Transport = &fastPath{next: client.Transport, limit: o.MaxMessage}
-transport := &mcp.SSEClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: o.MaxMessage}
-return transport, http.NoBody, err
+		transport := &mcp.SSEClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: o.MaxMessage}
+		return transport, http.NoBody, err
 	}
-transport := &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: o.MaxMessage}
-return transport, http.NoBody, err
+	transport := &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: o.MaxMessage}
+	return transport, http.NoBody, err
 }
 
 func (c *Client) dial(ctx context.Context, endpoint *url.URL, kind Transport, version string) (*connection, error) {
@@ -131,8 +131,8 @@ func (c *Client) dial(ctx context.Context, endpoint *url.URL, kind Transport, ve
 	handshake, done := context.WithTimeout(ctx, c.options.Handshake)
 	defer done()
 	stop := context.AfterFunc(handshake, conn.disconnect)
-sessionOptions := &mcp.ClientSessionOptions{ProtocolVersion: version}
-conn.session, err = conn.sdkClient(c.options.Version).Connect(conn.alive, transport, sessionOptions)
+	sessionOptions := &mcp.ClientSessionOptions{ProtocolVersion: version}
+	conn.session, err = conn.sdkClient(c.options.Version).Connect(conn.alive, transport, sessionOptions)
 	if err == nil {
 		go func() {
 			_ = conn.session.Wait()

@@ -79,14 +79,14 @@ func (s *fastPathStream) Read(b []byte) (int, error) {
 
 func (s *fastPathStream) readLine() error {
 	s.line = s.line[:0]
-for {
+	for {
 		part, err := s.from.ReadSlice('\n')
 		if len(s.line)+len(part) > s.limit {
 			s.line = nil
 			return bufio.ErrTooLong
 		}
 		s.line = append(s.line, part...)
-if !errors.Is(err, bufio.ErrBufferFull) {
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 const (
 	firstDelay = 500 * time.Millisecond
-	maxDelay  = time.Minute
+	maxDelay   = time.Minute
 	// listPause keeps a server that announces changes without end from taking the processor.
 	listPause = 200 * time.Millisecond
 )
@@ -49,8 +49,8 @@ func (c *Client) followConnection(report func([]Tool, error) bool) error {
 			c.pause(listPause)
 		case <-conn.alive.Done():
 		}
-// The connection may also have ended during the pause. Going on would redial it with no report and no backoff.
-if conn.alive.Err() != nil {
+		// The connection may also have ended during the pause. Going on would redial it with no report and no backoff.
+		if conn.alive.Err() != nil {
 			return errEnded
 		}
 	}

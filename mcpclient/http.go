@@ -33,16 +33,16 @@ func (o Options) httpClient(ctx context.Context, endpoint *url.URL, kind Transpo
 	if err == nil && o.Token != nil {
 		origin.token, err = o.Token(ctx)
 	}
-return &http.Client{
-Transport: origin,
-CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}, err
+	return &http.Client{
+		Transport:     origin,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}, err
 }
 
 // A delivery records how far one call got, which the SDK's errors do not tell.
 type delivery struct {
 	connected atomic.Bool // a connection was made for the call, so it may have been sent
-	rejected atomic.Bool // the server did not know the session or the token, so it ran nothing
+	rejected  atomic.Bool // the server did not know the session or the token, so it ran nothing
 
 	text atomic.Pointer[string] // of the answer's first content, if that took the fast path
 }
@@ -79,7 +79,7 @@ func (o *originTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	response, err := o.send(o.optional, request)
 	if err != nil {
 		// On this status the SDK does without a first stream, and gives up a broken stream.
-// On an error it would keep trying for half a minute.
+		// On an error it would keep trying for half a minute.
 		response = &http.Response{StatusCode: http.StatusMethodNotAllowed, Body: http.NoBody}
 	}
 	return response, nil

@@ -9,7 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-"belay/internal/rawjson"
+	"belay/internal/rawjson"
 )
 
 // Result is a server's answer to a call.
@@ -26,10 +26,10 @@ func resultOf(answer *mcp.CallToolResult) Result {
 	for _, content := range answer.Content {
 		texts = append(texts, textOf(content))
 	}
-structured := answer.StructuredContent
-if structured != nil && !slices.ContainsFunc(texts, func(text string) bool { return repeats(text, structured) }) {
-text, _ := rawjson.Encode(structured) // The value was decoded from JSON, so it encodes.
-texts = append(texts, text)
+	structured := answer.StructuredContent
+	if structured != nil && !slices.ContainsFunc(texts, func(text string) bool { return repeats(text, structured) }) {
+		text, _ := rawjson.Encode(structured) // The value was decoded from JSON, so it encodes.
+		texts = append(texts, text)
 	}
 	return Result{Text: strings.Join(texts, "\n"), IsError: answer.IsError}
 }

@@ -44,7 +44,7 @@ func (c *Client) listTools(ctx context.Context) (tools []Tool, used *connection,
 			return nil
 		}
 		tools, err = conn.list(ctx, c.options.MaxMessage)
-if err == nil {
+		if err == nil {
 			conn.toolCache.Store(&toolCache{tools, changes})
 		}
 		return err
@@ -62,10 +62,10 @@ func (conn *connection) list(ctx context.Context, bytesLeft int) (tools []Tool, 
 		for _, t := range page.Tools {
 			schema, _ := json.Marshal(t.InputSchema) // The value was decoded from JSON, so it encodes.
 			tools = append(tools, Tool{Name: t.Name, Description: t.Description, Schema: schema})
-bytesLeft -= len(t.Name)+len(t.Description)+len(schema)
+			bytesLeft -= len(t.Name) + len(t.Description) + len(schema)
 		}
 		cursor = page.NextCursor
-if cursor == "" || len(tools) >= maxTools || bytesLeft <= 0 {
+		if cursor == "" || len(tools) >= maxTools || bytesLeft <= 0 {
 			break
 		}
 	}

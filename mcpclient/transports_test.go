@@ -92,7 +92,6 @@ func TestFollowSeesChangesAndReconnects(t *testing.T) {
 }
 
 func TestFollowReportsAProgramThatEndsJustAfterAChange(t *testing.T) {
-	t.Parallel()
 	server, reports := paged(), make(chan error, 100)
 	go open(t, mcpclient.Options{Start: piped(server)}).Follow(func(_ []mcpclient.Tool,
 		err error) bool {

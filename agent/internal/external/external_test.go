@@ -144,7 +144,6 @@ func TestARefusedTokenNamesTheFix(t *testing.T) {
 }
 
 func TestADeadServerIsNamedWithoutTheKeyInItsAddress(t *testing.T) {
-	t.Parallel()
 	dead := httptest.NewServer(http.NotFoundHandler())
 	dead.Close()
 	key := seeded.Token("query")

@@ -50,7 +50,7 @@ func (s *Server) startProgram(ctx context.Context) (io.ReadWriteCloser, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.secrets = given
-s.program = p
+	s.program = p
 	return p, err
 }
 
@@ -63,8 +63,8 @@ func start(command, env []string) (*program, error) {
 	process, err := child.Start(child.Spec{Command: command, Env: env, Stdin: childEnd})
 	if err != nil {
 		_ = stdin.Close()
-// The outer errors quote the command, into which a key may have been put by mistake.
-for errors.Unwrap(err) != nil {
+		// The outer errors quote the command, into which a key may have been put by mistake.
+		for errors.Unwrap(err) != nil {
 			err = errors.Unwrap(err)
 		}
 		return nil, fmt.Errorf("its program cannot start: %w", err)
@@ -91,8 +91,8 @@ func (p *program) copyMessages(messages io.Writer) error {
 		}
 	}
 	if lines.Err() == nil {
-// The exit code and the last output must be known by the time the client sees the end of the stream.
-p.awaitExit()
+		// The exit code and the last output must be known by the time the client sees the end of the stream.
+		p.awaitExit()
 	}
 	return lines.Err()
 }

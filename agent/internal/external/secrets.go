@@ -29,13 +29,13 @@ func (s *Server) bearerToken(ctx context.Context) (token string, err error) {
 		return token, nil
 	}
 	token, err = s.settings.Token(ctx, s.paths)
-if err != nil {
+	if err != nil {
 		return "", secretError{err}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.token = token
-s.secrets = map[string]string{"token": token}
+	s.secrets = map[string]string{"token": token}
 	return token, nil
 }
 
@@ -83,7 +83,7 @@ func (s *Server) explain(err error) string {
 	}
 	if u, err := url.Parse(s.settings.URL); err == nil && u.Host != "" { // Some services take a key in the URL.
 		cause = strings.ReplaceAll(cause, s.settings.URL, u.Host)
-secrets = append(secrets, u.RawQuery)
+		secrets = append(secrets, u.RawQuery)
 	}
 	redactor, _ := privacy.New(privacy.Options{Mode: privacy.Balanced}) // Only a custom pattern could fail, and there is none.
 	cause = strings.ReplaceAll(redactor.Text(replaceSecrets(cause, secrets)).String(), "\n", " | ")

@@ -15,9 +15,11 @@ import (
 // Claude runs Claude Code. Its flags alone isolate it, so it keeps the tester's home folder and the login there.
 func Claude(o backend.Options) (backend.Backend, error) {
 	return recipe{
-		program: "claude", npmPackage: "@anthropic-ai/claude-code",
-		loginHint: "run `claude auth login`",
-		prepare:   prepareClaude, read: readClaude,
+		program:    "claude",
+		npmPackage: "@anthropic-ai/claude-code",
+		loginHint:  "run `claude auth login`",
+		prepare:    prepareClaude,
+		read:       readClaude,
 		inherits: strings.Fields(`ANTHROPIC_* CLAUDE_CONFIG_DIR CLAUDE_CODE_OAUTH_TOKEN
 			CLAUDE_CODE_USE_BEDROCK AWS_* CLAUDE_CODE_USE_VERTEX CLOUD_ML_REGION GOOGLE_APPLICATION_CREDENTIALS`),
 	}.newBackend(o)

@@ -2,7 +2,7 @@
 //
 // [Exec] runs any program that speaks the protocol of docs/exec.md. The other kinds run a coding CLI as a plain text
 // generator, in a private folder and with the CLI's tools, hooks and instruction files switched off. Each CLI is one
-// recipe in a file of its own; claude.go is the shortest example. All of them run through an invocation.
+// recipe in a file of its own; claude.go is a good example. All of them run through an invocation.
 package cli
 
 import (

@@ -45,10 +45,13 @@ code_mode_host = false
 // Codex runs Codex.
 func Codex(o backend.Options) (backend.Backend, error) {
 	return recipe{
-		program: "codex", npmPackage: "@openai/codex",
-		loginHint: "run `codex login`",
-		inherits:  []string{"CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*"},
-		prepare:   prepareCodex, read: readCodex, checkLog: checkCodexLog,
+		program:    "codex",
+		npmPackage: "@openai/codex",
+		loginHint:  "run `codex login`",
+		inherits:   []string{"CODEX_API_KEY", "CODEX_CA_CERTIFICATE", "OPENAI_*"},
+		prepare:    prepareCodex,
+		read:       readCodex,
+		checkLog:   checkCodexLog,
 	}.newBackend(o)
 }
 

@@ -17,9 +17,11 @@ const copilotAgent = "---\nname: belay\ndescription: Answers in text\ntools: []\
 // Copilot runs GitHub Copilot CLI. It keeps the tester's cache folder, where it unpacks itself once.
 func Copilot(o backend.Options) (backend.Backend, error) {
 	return recipe{
-		program: "copilot", npmPackage: "@github/copilot",
-		loginHint: "set COPILOT_GITHUB_TOKEN",
-		prepare:   prepareCopilot, read: readCopilot,
+		program:    "copilot",
+		npmPackage: "@github/copilot",
+		loginHint:  "set COPILOT_GITHUB_TOKEN",
+		prepare:    prepareCopilot,
+		read:       readCopilot,
 		inherits: strings.Fields(`COPILOT_GITHUB_TOKEN GH_TOKEN GITHUB_TOKEN GH_HOST GH_CONFIG_DIR
 			COPILOT_PROVIDER_* COPILOT_OFFLINE XDG_CACHE_HOME`),
 	}.newBackend(o)

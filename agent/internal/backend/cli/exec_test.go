@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -81,7 +80,6 @@ func TestEachBadEndHasItsOwnMessageAndNoKey(t *testing.T) {
 	key, inherited := "sk-"+strings.Repeat("k", 20), strings.Repeat("t", 20)
 	t.Setenv("OTHER_TOKEN", inherited)
 	words := "\x1b[31mbad " + key + " " + inherited + "\n"
-	var cases sync.WaitGroup
 	for want, s := range map[string]script{
 		"sent nothing for 1s and was stopped (bad [the key] [the key])": {
 			Stdout: soFar, Stderr: words, Hangs: true,
@@ -99,26 +97,23 @@ func TestEachBadEndHasItsOwnMessageAndNoKey(t *testing.T) {
 		"provider's policy": {Stdout: soFar + `{"type":"done","reason":"refused"}`},
 		"unknown reason":    {Stdout: soFar + `{"type":"done","reason":"tired"}`},
 	} {
-		cases.Go(func() {
-			command, seen := fakeProgram(t, s)
-			o := backendtest.Options(config.Backend{Command: command, Args: []string{key}})
-			o.Key = func(context.Context) (string, error) { return key, nil }
-			if s.Hangs {
-				o.SilenceLimit = time.Second
-			}
-			var run backend.Run
-			o.OnExit = func(r backend.Run) { run = r }
-			reply, _, err := backendtest.Ask(t.Context(), newExec(t, o))
-			if err == nil || !strings.Contains(err.Error(), want) || reply.Text != "so far" || len(reply.Calls) > 0 {
-				t.Errorf("reply %+v, error %v; want %q", reply, err, want)
-			}
-			if strings.Contains(fmt.Sprint(run, err), key) || s.Hangs && !run.Stopped ||
-				!slices.Contains(seen().Env, "BELAY_API_KEY="+key) {
-				t.Errorf("%s: the run is %+v", want, run)
-			}
-		})
+		command, seen := fakeProgram(t, s)
+		o := backendtest.Options(config.Backend{Command: command, Args: []string{key}})
+		o.Key = func(context.Context) (string, error) { return key, nil }
+		if s.Hangs {
+			o.SilenceLimit = time.Second
+		}
+		var run backend.Run
+		o.OnExit = func(r backend.Run) { run = r }
+		reply, _, err := backendtest.Ask(t.Context(), newExec(t, o))
+		if err == nil || !strings.Contains(err.Error(), want) || reply.Text != "so far" || len(reply.Calls) > 0 {
+			t.Errorf("reply %+v, error %v; want %q", reply, err, want)
+		}
+		if strings.Contains(fmt.Sprint(run, err), key) || s.Hangs && !run.Stopped ||
+			!slices.Contains(seen().Env, "BELAY_API_KEY="+key) {
+			t.Errorf("%s: the run is %+v", want, run)
+		}
 	}
-	cases.Wait()
 }
 
 func TestEndlessOutputIsStopped(t *testing.T) {

@@ -34,10 +34,13 @@ var (
 // Gemini runs Gemini CLI.
 func Gemini(o backend.Options) (backend.Backend, error) {
 	return recipe{
-		program: "gemini", npmPackage: "@google/gemini-cli",
-		loginHint: "set GEMINI_API_KEY, or sign in with `gemini`",
-		inherits:  []string{"GEMINI_API_KEY", "GOOGLE_*"},
-		prepare:   prepareGemini, read: readGemini, escape: escapeGemini,
+		program:    "gemini",
+		npmPackage: "@google/gemini-cli",
+		loginHint:  "set GEMINI_API_KEY, or sign in with `gemini`",
+		inherits:   []string{"GEMINI_API_KEY", "GOOGLE_*"},
+		prepare:    prepareGemini,
+		read:       readGemini,
+		escape:     escapeGemini,
 	}.newBackend(o)
 }
 

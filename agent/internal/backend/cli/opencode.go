@@ -19,10 +19,12 @@ const openCodeConfig = `{"share":"disabled","snapshot":false,"autoupdate":false,
 func OpenCode(o backend.Options) (backend.Backend, error) {
 	provider, _, _ := strings.Cut(o.Model, "/")
 	return recipe{
-		program: "opencode", npmPackage: "opencode-ai",
-		loginHint: "run `opencode auth login`",
-		prepare:   prepareOpenCode, read: readOpenCode,
-		inherits: []string{strings.ToUpper(provider) + "_*API_KEY", strings.ToUpper(provider) + "_BASE_URL"},
+		program:    "opencode",
+		npmPackage: "opencode-ai",
+		loginHint:  "run `opencode auth login`",
+		prepare:    prepareOpenCode,
+		read:       readOpenCode,
+		inherits:   []string{strings.ToUpper(provider) + "_*API_KEY", strings.ToUpper(provider) + "_BASE_URL"},
 	}.newBackend(o)
 }
 

@@ -108,7 +108,6 @@ func TestAnUnfinishedReplyKeepsItsTextAndHasNoCalls(t *testing.T) {
 }
 
 func TestReplyLimit(t *testing.T) {
-	t.Parallel()
 	const limit = "8 MiB limit"
 	half := strings.Repeat("x", backend.MaxReply/2)
 	for name, c := range map[string]struct {

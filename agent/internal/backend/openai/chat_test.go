@@ -120,7 +120,6 @@ func TestCancellingAReplyThatIsStreaming(t *testing.T) {
 }
 
 func TestSilence(t *testing.T) {
-	t.Parallel()
 	const limit = 400 * time.Millisecond
 	patient := func(t *testing.T, handler http.HandlerFunc) backend.Backend {
 		t.Parallel()
