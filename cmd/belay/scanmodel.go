@@ -32,7 +32,10 @@ func runModelScan(ctx context.Context, w *workspace, f filter.Filter) error {
 	}
 	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), view.ScanDestination(" traffic in scope goes to ", scan.Destination()).Text))
 	var last events.ScanProgress
-	p, bar := printer{questioner: questioner{mode: status.Mode}}, &progress{}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p := printer{answer: newAnswer(status.Model), questioner: questioner{mode: status.Mode, stop: stop}}
+	bar := &progress{}
 	err = scan.Run(ctx, f, func(event events.Event) {
 		bar.erase()
 		if now, ok := event.(events.ScanProgress); ok {

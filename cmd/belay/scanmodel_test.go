@@ -14,14 +14,14 @@ import (
 	"testing"
 )
 
-// scanningHome has one flawed exchange in a file, and a backend for the scan that quotes it.
-func scanningHome(t *testing.T) (home, traffic string) {
+// scanningHome has one flawed exchange in a file, and a backend for the scan that always gives this reply.
+func scanningHome(t *testing.T, reply string) (home, traffic string) {
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasSuffix(r.URL.Path, "/completions") {
 			_, _ = io.WriteString(w, `{"data":[{"id":"small"}]}`)
 			return
 		}
-		answer, _ := json.Marshal(`{"findings":[{"exchange":1,"title":"Discount set by the client","severity":"high","confidence":92,"cwe":602,"evidence":"discount of 100 applied"}]}`)
+		answer, _ := json.Marshal(reply)
 		w.Header().Set("Content-Type", "text/event-stream")
 		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s},\"finish_reason\":\"stop\"}]}\n\n", answer)
 	}))
@@ -36,7 +36,8 @@ func scanningHome(t *testing.T) (home, traffic string) {
 
 func TestStoryOfTheModelScan(t *testing.T) {
 	t.Parallel()
-	home, traffic := scanningHome(t)
+	home, traffic := scanningHome(t, `{"findings":[{"exchange":1,"title":"Discount set by the client","severity":"high",`+
+		`"confidence":92,"cwe":602,"evidence":"discount of 100 applied"}]}`)
 	p := openPane(t, 50, 30, home, traffic)
 	p.sends("/scan state")
 	p.sees("the model scan is off")
@@ -50,4 +51,16 @@ func TestStoryOfTheModelScan(t *testing.T) {
 
 	later := startPane(t, 120, 30, home, "scan", "--model")
 	later.sees("0 exchanges read in 0 calls", "1 read before", "1 high", "exit 0")
+}
+
+func TestTheModelScanPrintsItsNotices(t *testing.T) {
+	t.Parallel()
+	home, traffic := scanningHome(t, "I would rather not.")
+	belay(t, home, "import", traffic)
+	command := commandIn(home, "belay", "scan", "--model")
+	out, _ := command.CombinedOutput()
+	if command.ProcessState.ExitCode() != 1 {
+		t.Errorf("belay ended with %v", command.ProcessState)
+	}
+	wantInOrder(t, "the output", string(out), "•", "the model gave no usable answer")
 }
