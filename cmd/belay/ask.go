@@ -17,10 +17,10 @@ import (
 	"belay/tui/view"
 )
 
-// askPatience is how long a question waits for Burp's history.
-const askPatience = 5 * time.Second
+// catchUpTimeout is how long a question waits for Burp's history.
+const catchUpTimeout = 5 * time.Second
 
-func newAskCommand(f *flags) *cobra.Command {
+func newAskCommand(f *globalFlags) *cobra.Command {
 	var attach []string
 	command := &cobra.Command{
 		Use:   "ask PROMPT",
@@ -30,7 +30,7 @@ func newAskCommand(f *flags) *cobra.Command {
 Cards become questions on the terminal; with no terminal they are denied.`,
 		Example: `  belay ask 'can alice read other orders? @12'`,
 		Args:    cobra.MinimumNArgs(1),
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, words []string) error {
+		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {
 			var ids []int64
 			for _, text := range attach {
 				id, err := parseID(text)
@@ -58,17 +58,17 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	if err != nil {
 		return err
 	}
-	for _, notice := range w.notices(status) {
+	for _, notice := range w.startNotices(status) {
 		printLine(notice)
 	}
 	catchUp(ctx, w)
 	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), screen.Spaces(1), view.Backend(status.Destination)))
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	p := printer{answer: newAnswer(status.Model), questioner: questioner{mode: status.Mode, stop: stop}}
+	p := newEventPrinter(status, stop)
 	err = a.Chats.Ask(ctx, prompt, attach, func(event events.Event) { p.print(ctx, event) })
-	p.end()
-	if output := lastOutput(a); err != nil && output != "" {
+	p.reply.end()
+	if output := failedProgramOutput(a); err != nil && output != "" {
 		notice := view.Notice("its last output:")
 		notice.Below = screen.Lines(output)
 		printLine(notice)
@@ -76,8 +76,8 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	return err
 }
 
-// lastOutput returns that of the backend's last program, if that failed by itself.
-func lastOutput(a *agent.Agent) string {
+// failedProgramOutput returns the last lines that the backend's latest program wrote, if that program ended with an error.
+func failedProgramOutput(a *agent.Agent) string {
 	programs := a.Backends.Diagnostics().Programs
 	if len(programs) == 0 || programs[0].Running || programs[0].Exit == 0 {
 		return ""
@@ -85,52 +85,20 @@ func lastOutput(a *agent.Agent) string {
 	return strings.Join(programs[0].Output, "\n")
 }
 
-// catchUp pulls Burp's history and scope. The question is asked even if that fails.
+// catchUp pulls Burp's history and scope. It only warns of a failure, so that the question is still asked.
 func catchUp(ctx context.Context, w *workspace) {
 	if w.Syncer == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, askPatience)
+	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
-	_, err := pull(ctx, w)
-	switch err = errors.Join(err, w.Syncer.Release()); {
+	_, err := pullHistory(ctx, w)
+	err = errors.Join(err, w.Syncer.Release())
+	switch {
 	case err == nil, errors.Is(err, burpapi.ErrHeld):
 	case ctx.Err() != nil:
 		warn("going on with the stored history: Burp is slow, and belay sync waits for it")
 	default:
 		warn("going on with the stored history: " + err.Error())
-	}
-}
-
-// A printer writes a turn's events as plain text.
-type printer struct {
-	questioner
-	*answer
-}
-
-func (p *printer) print(ctx context.Context, event events.Event) {
-	if text, ok := event.(events.Text); ok {
-		p.add(text)
-		return
-	}
-	p.end()
-	switch event := event.(type) {
-	case events.Attached:
-		printLine(view.Attached(event))
-	case events.Call:
-		printLine(view.Call(event))
-	case *events.Card:
-		p.decide(ctx, event)
-	case events.Result:
-		printLine(view.Result(event))
-	case events.Notice:
-		printLine(view.Notice(event.Text))
-	}
-}
-
-func printLine(line view.Line) {
-	fmt.Fprintln(os.Stderr, screen.Join(line.Mark.Pad(view.Indent), line.Text))
-	for _, below := range line.Below {
-		fmt.Fprintln(os.Stderr, screen.Join(screen.Spaces(view.Indent), below))
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"belay/internal/audit"
 )
 
-func newAuditCommand(f *flags) *cobra.Command {
+func newAuditCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "audit", Short: "Read, check or pack the audit log", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -22,8 +22,8 @@ func newAuditCommand(f *flags) *cobra.Command {
 	return command
 }
 
-// openAudit needs neither the settings nor the database, so the record can be read when they are damaged.
-func (f *flags) openAudit() (*audit.Snapshot, error) {
+// openAudit reads neither the settings nor the database, so that the log can be read when those are damaged.
+func (f *globalFlags) openAudit() (*audit.Snapshot, error) {
 	if f.inMemory() {
 		return nil, usageError{errors.New("--ephemeral and --demo keep no audit log; leave them out")}
 	}
@@ -38,7 +38,7 @@ func (f *flags) openAudit() (*audit.Snapshot, error) {
 	return log, nil
 }
 
-func newAuditVerifyCommand(f *flags) *cobra.Command {
+func newAuditVerifyCommand(f *globalFlags) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "verify",
@@ -53,7 +53,7 @@ that a crash left unfinished is reported, and is no failure.`,
 	return command
 }
 
-func verifyAudit(f *flags, asJSON bool) error {
+func verifyAudit(f *globalFlags, asJSON bool) error {
 	log, err := f.openAudit()
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"archive/zip"
-	"context"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -27,8 +26,9 @@ privacy.patterns = ['p-SECRET']
 tools.headers = ["X-Tester: h-SECRET"]`, "SECRET", secret))
 	t.Setenv("BELAY_HOME", home)
 	files := map[string]string{}
-	f := &flags{engagement: "default", burp: d.Burp.URL(), backend: "rules", unsafe: true}
-	must(t, f.withWorkspace(t.Context(), func(ctx context.Context, w *workspace) error {
+	f := &globalFlags{engagement: "default", burp: d.Burp.URL(), backend: "rules", unsafe: true}
+	must(t, f.withWorkspace(t.Context(), readWrite, func(w *workspace) error {
+		ctx := t.Context()
 		catchUp(ctx, w)
 		a, err := w.newAgent(ctx, agent.Options{})
 		must(t, err)

@@ -15,12 +15,11 @@ import (
 
 	"belay/agent"
 	"belay/internal/bundle"
-	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/internal/userfile"
 )
 
-func newAuditBundleCommand(f *flags) *cobra.Command {
+func newAuditBundleCommand(f *globalFlags) *cobra.Command {
 	var output string
 	command := &cobra.Command{
 		Use:   "bundle [CHAT|TRACE]",
@@ -32,18 +31,17 @@ belay audit show lists them; the default is the newest. The trace id of belay
 ask, a scan or an MCP client packs that run.`,
 		Example: `  belay audit bundle 3 --output acme-orders.zip`,
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, wanted []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			log, err := f.openAudit()
 			if err != nil {
 				return err
 			}
-			subject, err := bundle.Find(log, strings.Join(wanted, ""))
+			subject, err := bundle.Find(log, strings.Join(args, ""))
 			if err != nil {
 				return err
 			}
-			reader := &workspace{flags: f, onlyReads: true}
-			return reader.run(command.Context(), func(ctx context.Context, w *workspace) error {
-				return packBundle(ctx, w, bundle.Bundle{Log: log, Subject: subject}, output)
+			return f.withWorkspace(command.Context(), readOnly, func(w *workspace) error {
+				return packBundle(command.Context(), w, bundle.Bundle{Log: log, Subject: subject}, output)
 			})
 		},
 	}
@@ -51,32 +49,27 @@ ask, a scan or an MCP client packs that run.`,
 	return command
 }
 
-// packBundle packs a broken log too, since its account says so, and then fails.
+// packBundle writes the bundle and prints its path. If the audit log is broken, it still writes one, whose account says
+// so, and then returns an error.
 func packBundle(ctx context.Context, w *workspace, b bundle.Bundle, output string) error {
 	if err := fillBundle(ctx, w, &b); err != nil {
 		return err
 	}
-	b.Verdict = "it could not be made, as the key is lost or the files cannot be read"
-	verdict, unsound := b.Log.Verify()
-	if unsound == nil {
-		if b.Verdict = verdict.String(); !verdict.Intact {
-			unsound = errors.New(b.Verdict)
-			b.Verdict = fmt.Sprintf("THE AUDIT LOG IS BROKEN at record %d (%s), so this account may be incomplete", verdict.Fault.Record, verdict.Fault.Kind)
-		}
-	}
+	logErr := b.VerifyLog()
 	if info, err := os.Stat(output); output == "" || err == nil && info.IsDir() {
 		output = filepath.Join(output, fmt.Sprintf("belay-%s-%s.zip", w.Name, b.Subject.Name()))
 	}
 	if err := saveBundle(b, output); err != nil {
 		return err
 	}
-	_, err := fmt.Println(screen.Escape(output).Unstyled())
-	if unsound != nil {
-		return fmt.Errorf("%w; the bundle's account says so", unsound)
+	err := writeEscaped(os.Stdout, output)
+	if logErr != nil {
+		return fmt.Errorf("%w; the bundle's account says so", logErr)
 	}
 	return err
 }
 
+// fillBundle adds what comes from the engagement: its settings, the chat's transcript and the redactor.
 func fillBundle(ctx context.Context, w *workspace, b *bundle.Bundle) error {
 	if err := w.LearnSecrets(ctx); err != nil {
 		return err
@@ -85,7 +78,10 @@ func fillBundle(ctx context.Context, w *workspace, b *bundle.Bundle) error {
 	if err != nil {
 		return err
 	}
-	b.Engagement, b.Version, b.Settings, b.Now = w.Name, version(), w.Settings, time.Now()
+	b.Engagement = w.Name
+	b.Version = w.Version
+	b.Settings = w.Settings
+	b.Now = time.Now()
 	chats, err := w.Store.Chats.All(ctx)
 	if i := slices.IndexFunc(chats, func(c store.Chat) bool { return c.ID == b.Subject.Chat }); i >= 0 {
 		b.Turns = chats[i].Turns

@@ -14,13 +14,13 @@ import (
 	"belay/internal/store"
 )
 
-// A choices function lists what may be typed in one place. It writes nothing and runs
-// nothing, and stays silent about errors, which the command itself will report.
+// A choices function lists the values of one flag or argument. It writes nothing and runs nothing, and ignores errors,
+// which the command itself will report.
 type choices func() []string
 
 // addCompletions tells the shells what each flag and argument takes. File names
 // are offered only where the help says FILE.
-func (f *flags) addCompletions(root *cobra.Command) {
+func (f *globalFlags) addCompletions(root *cobra.Command) {
 	known := map[string]choices{
 		"belay --engagement":         engagementNames,
 		"belay --backend":            f.backendNames,
@@ -34,12 +34,12 @@ func (f *flags) addCompletions(root *cobra.Command) {
 	}
 	for _, command := range withDescendants(root) {
 		path := command.CommandPath()
-		command.ValidArgsFunction = newOffer(known[path], command.Use).first
+		command.ValidArgsFunction = newCompleter(known[path], command.Use).completeFirstArgument
 		for _, set := range []*pflag.FlagSet{command.PersistentFlags(), command.Flags()} {
 			set.VisitAll(func(flag *pflag.Flag) {
 				placeholder, _ := pflag.UnquoteUsage(flag)
 				// This fails only for a flag that has been seen already.
-				_ = command.RegisterFlagCompletionFunc(flag.Name, newOffer(known[path+" --"+flag.Name], placeholder).each)
+				_ = command.RegisterFlagCompletionFunc(flag.Name, newCompleter(known[path+" --"+flag.Name], placeholder).complete)
 			})
 		}
 	}
@@ -53,36 +53,41 @@ func withDescendants(command *cobra.Command) []*cobra.Command {
 	return all
 }
 
-// An offer is what the shell may put in one place.
-type offer struct {
-	choices
-	files bool
+// A completer answers the shell for one flag or argument: with its choices, with file names, or with nothing.
+type completer struct {
+	choices choices
+	files   bool
 }
 
-func newOffer(c choices, usage string) offer { return offer{c, strings.Contains(usage, "FILE")} }
+func newCompleter(c choices, usage string) completer {
+	return completer{choices: c, files: strings.Contains(usage, "FILE")}
+}
 
-func (o offer) each(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (c completer) complete(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	switch {
-	case o.files:
+	case c.files:
 		return nil, cobra.ShellCompDirectiveDefault
-	case o.choices == nil:
+	case c.choices == nil:
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return slices.DeleteFunc(o.choices(), func(name string) bool {
-		return !strings.HasPrefix(name, typed) || strings.ContainsFunc(name, notPlain)
+	return slices.DeleteFunc(c.choices(), func(name string) bool {
+		return !strings.HasPrefix(name, typed) || strings.ContainsFunc(name, isUnsafeInShell)
 	}), cobra.ShellCompDirectiveNoFileComp
 }
 
-// first offers its choices for a command's first argument alone.
-func (o offer) first(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+// completeFirstArgument offers the choices only for a command's first argument.
+func (c completer) completeFirstArgument(
+	command *cobra.Command, args []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
-		o.choices = nil
+		c.choices = nil
 	}
-	return o.each(command, args, typed)
+	return c.complete(command, args, typed)
 }
 
-// notPlain keeps from the shell what it might expand: a copied folder can have any name.
-func notPlain(r rune) bool {
+// isUnsafeInShell reports whether a shell might expand a character. A name with one is never offered, as a folder that was
+// copied here can have any name.
+func isUnsafeInShell(r rune) bool {
 	return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune("_-. ", r)
 }
 
@@ -100,18 +105,19 @@ func engagementNames() (names []string) {
 	return names
 }
 
-// peek reads the settings without sealing their keys.
-func (f *flags) peek() config.Settings {
-	settings, _, _ := (&flags{engagement: f.engagement, config: f.config, ephemeral: true}).settings()
+// peekSettings reads the settings without sealing their keys.
+func (f *globalFlags) peekSettings() config.Settings {
+	settings, _, _ := (&globalFlags{engagement: f.engagement, config: f.config, ephemeral: true}).loadSettings()
 	return settings
 }
 
-func (f *flags) backendNames() []string {
-	return append(slices.Sorted(maps.Keys(f.peek().Backends)), "rules")
+func (f *globalFlags) backendNames() []string {
+	return append(slices.Sorted(maps.Keys(f.peekSettings().Backends)), "rules")
 }
 
-func (f *flags) secretNames() []string {
-	settings, names := f.peek(), []string{"burp", "serve"}
+func (f *globalFlags) secretNames() []string {
+	settings := f.peekSettings()
+	names := []string{"burp", "serve"}
 	for name, server := range settings.MCP {
 		if server.URL != "" {
 			names = append(names, "mcp."+name)

@@ -15,9 +15,9 @@ func TestTheDemoTakesOnlyALoopbackAddressFromTheSettingsOfServers(t *testing.T) 
 		t.Setenv("BELAY_HOME", home)
 		text := "burp.send = 'proxy'\n[serve]\nenabled = true\nexternal = true\ntoken_env = 'MINE'\nlisten = '" + listen + "'"
 		must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(text), 0o600))
-		w := &workspace{flags: &flags{engagement: "default", demo: true}}
-		must(t, w.open(t.Context()))
-		must(t, w.close())
+		w := &workspace{flags: &globalFlags{engagement: "default", demo: true}}
+		must(t, w.open(t.Context(), readWrite))
+		must(t, w.closers.closeAll())
 		if !reflect.DeepEqual(w.Settings.Serve, config.Serve{Listen: want}) || w.Settings.Burp.Send == "proxy" {
 			t.Errorf("with %s the demo has %+v and %+v", listen, w.Settings.Serve, w.Settings.Burp)
 		}

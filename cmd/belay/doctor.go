@@ -14,7 +14,9 @@ import (
 	"belay/agent"
 	"belay/agent/events"
 	"belay/burpapi"
+	"belay/burpapi/proxy"
 	"belay/config"
+	"belay/internal/audit"
 	"belay/internal/demo"
 	"belay/internal/engagement"
 	"belay/internal/ingest"
@@ -24,12 +26,15 @@ import (
 )
 
 const (
-	// burpPatience leaves time to answer Burp's dialog.
-	burpPatience = 30 * time.Second
+	// burpCheckTimeout leaves the tester time to answer Burp's dialog.
+	burpCheckTimeout = 30 * time.Second
+	// serverCheckTimeout leaves a launcher such as npx time to fetch its program.
+	serverCheckTimeout = 30 * time.Second
+
 	doctorPrompt = `This is a test of your @tool calls. Call url_encode on the text "a b", then say what it returned.`
 )
 
-func newDoctorCommand(f *flags) *cobra.Command {
+func newDoctorCommand(f *globalFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Test the settings, the audit log, the store, Burp, external servers and the backend",
@@ -37,111 +42,164 @@ func newDoctorCommand(f *flags) *cobra.Command {
 gets one short chat with a tool call, which holds none of your traffic.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			d := doctor{workspace: &workspace{flags: f}}
-			defer func() { err = errors.Join(err, d.close()) }()
-			return d.examine(command.Context())
+			d := &doctor{flags: f}
+			defer func() { err = errors.Join(err, d.closers.closeAll()) }()
+			if err := d.runChecks(command.Context()); err != nil {
+				return err
+			}
+			if d.failures > 0 {
+				return errors.Join(command.Context().Err(), fmt.Errorf("%s failed", view.Count(d.failures, "check")))
+			}
+			return nil
 		},
 	}
 }
 
+// A doctor runs the checks of belay doctor, and prints a line for each. It opens the engagement step by step, and not as a
+// workspace, so that the checks after a failure can still run.
 type doctor struct {
-	*workspace
+	flags    *globalFlags
+	closers  closers
 	failures int
 }
 
-func (d *doctor) examine(ctx context.Context) error {
-	options, err := d.engagementOptions()
+// runChecks counts the checks that fail. It returns an error only for bad usage, or if it cannot go on.
+func (d *doctor) runChecks(ctx context.Context) error {
+	options, err := d.flags.engagementOptions()
 	if _, badUsage := errors.AsType[usageError](err); badUsage {
 		return err
 	}
-	if d.report("settings", describeSettings(options.Paths), err) {
-		d.note(options.Settings.Warnings...)
-		found, err := d.checkAudit(options)
-		d.report("audit", found, err)
-		shop, err := d.startDemo(&options)
-		if err != nil {
-			return err
-		}
-		found, err = d.checkStore(ctx, options)
-		d.report("store", found, err)
-		if d.Engagement == nil {
-			return err
-		}
-		found, err = d.checkBurp(ctx, shop)
-		d.report("burp", found, err)
-		d.checkListener(ctx)
-		d.checkFolder()
-		d.checkServers(ctx)
-		found, err = d.checkBackend(ctx)
-		d.report("backend", found, err)
+	d.report("settings", describeSettings(options.Paths), err)
+	if d.failures > 0 { // no other check can run without the settings
+		return nil
 	}
-	if d.failures > 0 {
-		return errors.Join(ctx.Err(), fmt.Errorf("%s failed", view.Count(d.failures, "check")))
+	d.note(options.Settings.Warnings...)
+	found, err := checkAudit(options)
+	d.report("audit", found, err)
+
+	shop, err := d.flags.startDemo(&options, &d.closers)
+	if err != nil {
+		return err
 	}
+	e, err := d.checkStore(ctx, options)
+	if e == nil {
+		return err
+	}
+	found, err = d.checkBurp(ctx, e, shop)
+	d.report("burp", found, err)
+	d.checkListener(ctx, e.Settings.Burp)
+	d.checkWatchedFolder(e)
+	d.checkServers(ctx, e)
+	found, err = d.checkBackend(ctx, e)
+	d.report("backend", found, err)
 	return nil
 }
 
-func (d *doctor) report(what, found string, err error) (ok bool) {
+// report prints the line of one check: what it found, or else its error.
+func (d *doctor) report(check, found string, err error) {
 	verdict := screen.Fixed("ok  ").Styled(screen.Green)
 	if err != nil {
-		verdict, found = screen.Fixed("FAIL").Styled(screen.Red|screen.Bold), strings.ReplaceAll(err.Error(), "\n", "; ")
+		verdict = screen.Fixed("FAIL").Styled(screen.Red | screen.Bold)
+		found = strings.ReplaceAll(err.Error(), "\n", "; ")
 		d.failures++
 	}
-	fmt.Println(screen.Join(verdict, screen.Escape(fmt.Sprintf(" %-9s%s", what, found))))
-	return err == nil
+	fmt.Println(screen.Join(verdict, screen.Escape(fmt.Sprintf(" %-9s%s", check, found))))
 }
 
+// note prints advice that is no failure.
 func (d *doctor) note(texts ...string) {
 	for _, text := range texts {
 		fmt.Println(screen.Join(screen.Fixed("note").Styled(screen.Yellow), screen.Escape(" "+text)))
 	}
 }
 
-// checkStore leaves a copy or an empty store in its place if it fails, so that the other checks can run.
-func (d *doctor) checkStore(ctx context.Context, options engagement.Options) (string, error) {
-	opened, err := engagement.OpenOffline(ctx, options)
+func describeSettings(paths config.Paths) string {
+	if _, err := os.Stat(paths.Settings); err != nil {
+		return "the defaults, as there is no " + paths.Settings
+	}
+	return paths.Settings
+}
+
+// checkAudit also verifies a log that is switched off, since its chain continues when it is switched on again.
+func checkAudit(options engagement.Options) (string, error) {
+	if options.Ephemeral {
+		return "off, as --ephemeral and --demo write nothing", nil
+	}
+	state := "off"
+	if options.Settings.Audit.Enabled {
+		state = "on and writable"
+		// Appending no records goes through every step of a real write.
+		if err := audit.NewWriter(options.Paths, options.Settings.Audit).Append(nil, true); err != nil {
+			return "", err
+		}
+	}
+	log, err := audit.Open(options.Paths)
+	if errors.Is(err, audit.ErrNoLog) {
+		return "off; to keep a log, set enabled = true under [audit]", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	verdict, err := log.Verify()
+	if err == nil && !verdict.Intact {
+		err = errors.New(verdict.String() + "; restore a backup, or " + audit.StartAnew)
+	}
+	return state + "; " + verdict.String(), err
+}
+
+// checkStore reports on the store, and returns the engagement for the other checks. If the store is faulty, that
+// engagement is one in memory. The error says why there is none at all.
+func (d *doctor) checkStore(ctx context.Context, options engagement.Options) (*engagement.Engagement, error) {
+	e, err := engagement.OpenOffline(ctx, options)
 	if err == nil {
-		d.Engagement, d.closers = opened, append(d.closers, opened.Close)
-		err = d.Store.Check(ctx)
+		d.closers.add(e.Close)
+		err = e.Store.Check(ctx)
 	}
 	if err != nil {
-		return "", errors.Join(err, d.useSpareStore(ctx, options))
+		substitute, substituteErr := d.openSubstitute(ctx, options)
+		err = errors.Join(err, substituteErr)
+		d.report("store", "", err)
+		if substituteErr != nil {
+			return nil, err
+		}
+		return substitute, nil
 	}
-	count, err := d.Store.Exchanges.Count(ctx)
-	return fmt.Sprintf("%s, %s", d.engagement, view.Count(count, "exchange")), err
+	count, err := e.Store.Exchanges.Count(ctx)
+	d.report("store", d.flags.engagement+", "+view.Count(count, "exchange"), err)
+	return e, nil
 }
 
-func (d *doctor) useSpareStore(ctx context.Context, options engagement.Options) error {
-	spare, err := store.OpenCopy(ctx, options.Paths.Engagement)
+// openSubstitute opens the engagement on a copy of its store in memory, or else on an empty store.
+func (d *doctor) openSubstitute(ctx context.Context, options engagement.Options) (*engagement.Engagement, error) {
+	st, err := store.OpenCopy(ctx, options.Paths.Engagement)
 	if err != nil {
-		spare, err = store.OpenMemory(ctx)
+		st, err = store.OpenMemory(ctx)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
+	d.closers.add(st.Close)
 	options.Ephemeral = true
-	d.Engagement, d.closers = engagement.On(spare, options), append(d.closers, spare.Close)
-	d.closers = append(d.closers, d.Engagement.Close)
-	return nil
+	e := engagement.On(st, options)
+	d.closers.add(e.Close)
+	return e, nil
 }
 
-// checkBurp reads as a poll does, but stores nothing. shop is nil outside the demo.
-func (d *doctor) checkBurp(ctx context.Context, shop *demo.Demo) (string, error) {
-	err := d.UseBurp()
+// checkBurp connects the engagement to Burp, and reads as a poll does, but stores nothing. shop is nil outside the demo.
+func (d *doctor) checkBurp(ctx context.Context, e *engagement.Engagement, shop *demo.Demo) (string, error) {
+	err := e.UseBurp()
 	if err == nil && shop != nil {
-		err = shop.Fill(ctx, d.Store, d.Syncer)
+		err = shop.Fill(ctx, e.Store, e.Syncer)
 	}
-	if err != nil || d.Burp == nil {
+	if err != nil || e.Burp == nil {
 		return "switched off", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, burpPatience)
+	ctx, cancel := context.WithTimeout(ctx, burpCheckTimeout)
 	defer cancel()
-	found, advice, err := burpapi.Check(ctx, d.Burp)
-	for _, text := range advice {
-		d.note(text)
-	}
+	found, advice, err := burpapi.Check(ctx, e.Burp)
+	d.note(advice...)
 	switch {
-	case errors.Is(err, burpapi.ErrHeld): // testing the link would break it
+	case errors.Is(err, burpapi.ErrHeld): // another belay has the link, and a test would break it
 		return "not tested: " + err.Error(), nil
 	case errors.Is(err, context.DeadlineExceeded):
 		err = errors.New("no answer in time; see whether Burp is showing a dialog, and allow access there")
@@ -149,40 +207,89 @@ func (d *doctor) checkBurp(ctx context.Context, shop *demo.Demo) (string, error)
 	return found, err
 }
 
-func (d *doctor) checkFolder() {
-	if path := d.Settings.Burp.Watch; path != "" {
-		_, err := ingest.NewFolder(d.Store, path).Entries()
+// checkListener reports on Burp's listener, if requests are sent through it.
+func (d *doctor) checkListener(ctx context.Context, settings config.Burp) {
+	if settings.Send != "proxy" {
+		return
+	}
+	sender, err := proxy.New(settings.Proxy, settings.CA)
+	if err == nil {
+		err = sender.Check(ctx)
+	}
+	d.report("listener", "it answers, and its CA certificate can be read", err)
+}
+
+// checkWatchedFolder reports on the watched folder, if there is one.
+func (d *doctor) checkWatchedFolder(e *engagement.Engagement) {
+	if path := e.Settings.Burp.Watch; path != "" {
+		_, err := ingest.NewFolder(e.Store, path).Entries()
 		d.report("watch", path, err)
 	}
 }
 
-// checkBackend chats over an empty store, so that no tool can show the model any traffic.
-func (d *doctor) checkBackend(ctx context.Context) (string, error) {
+// checkServers reports on each external MCP server. It lists their tools and calls none, with an agent that has no model.
+func (d *doctor) checkServers(ctx context.Context, e *engagement.Engagement) {
+	if len(e.Settings.MCP) == 0 {
+		return
+	}
+	settings := config.Settings{Backend: "rules", MCP: e.Settings.MCP, Tools: e.Settings.Tools, Privacy: e.Settings.Privacy}
+	options := engagement.Options{Settings: settings, Paths: e.Paths, Version: e.Version, Ephemeral: true}
+	a, err := agent.New(ctx, engagement.On(e.Store, options), agent.Options{Pinned: true})
+	if err != nil {
+		d.report("mcp", "", err)
+		return
+	}
+	defer func() { _ = a.Close() }()
+	ctx, cancel := context.WithTimeout(ctx, serverCheckTimeout)
+	defer cancel()
+	for _, server := range a.Servers.Await(ctx) {
+		check := "mcp." + server.Name + " "
+		switch server.State {
+		case "down":
+			d.report(check, "", errors.New(server.Problem))
+		case "connecting":
+			const hint = "see that its command starts an MCP server on standard input and output, or check its url"
+			d.report(check, "", errors.New("no answer in time; "+hint))
+		case "up":
+			d.report(check, view.Count(server.Tools, "tool"), nil)
+		default:
+			d.report(check, server.State, nil)
+		}
+	}
+}
+
+// checkBackend has one chat with the backend. The chat runs on an empty store and without external servers, so that no tool
+// can show the model any traffic.
+func (d *doctor) checkBackend(ctx context.Context, e *engagement.Engagement) (string, error) {
 	empty, err := store.OpenMemory(ctx)
 	if err != nil {
 		return "", err
 	}
-	d.closers = append(d.closers, empty.Close)
-	if kept, err := d.Store.Properties.Get(ctx, store.Backend); err == nil && kept != nil {
-		if err := empty.Properties.Set(ctx, store.Backend, kept); err != nil {
+	d.closers.add(empty.Close)
+	if chosen, err := e.Store.Properties.Get(ctx, store.Backend); err == nil && chosen != nil {
+		if err := empty.Properties.Set(ctx, store.Backend, chosen); err != nil {
 			return "", err
 		}
 	}
-	options, linked := d.Options, d.Engagement
-	options.Settings.Tools.Disabled, options.Settings.Tools.Unsafe = nil, false
-	d.Engagement = engagement.On(empty, options)
-	d.ShareBurp(linked) // a backend may need Burp
-	a, err := d.newAgent(ctx, agent.Options{})
+	options := e.Options
+	options.Settings.MCP = nil
+	options.Settings.Tools.Disabled = nil
+	options.Settings.Tools.Unsafe = false
+	isolated := engagement.On(empty, options)
+	isolated.ShareBurp(e) // the backend may be Burp's own model
+	a, err := agent.New(ctx, isolated, agent.Options{Pinned: d.flags.backend != ""})
 	if err != nil {
 		return "", err
 	}
+	d.closers.add(a.Close)
 	if caveat := a.Backends.Diagnostics().Caveat; caveat != "" {
 		d.note(caveat)
 	}
-	return d.chat(ctx, a)
+	return d.askForToolCall(ctx, a)
 }
 
-func (d *doctor) chat(ctx context.Context, a *agent.Agent) (string, error) {
+// askForToolCall asks the backend to call a harmless tool, and describes how that went.
+func (d *doctor) askForToolCall(ctx context.Context, a *agent.Agent) (string, error) {
 	var results []events.Result
 	err := a.Chats.Ask(ctx, doctorPrompt, nil, func(event events.Event) {
 		switch event := event.(type) {
@@ -195,26 +302,19 @@ func (d *doctor) chat(ctx context.Context, a *agent.Agent) (string, error) {
 		}
 	})
 	status, statusErr := a.Status(ctx)
-	who := view.Backend(status.Destination).Unstyled()
+	backend := view.Backend(status.Destination).Unstyled()
 	switch {
 	case err != nil || statusErr != nil:
-		for line := range strings.Lines(lastOutput(a)) {
+		for line := range strings.Lines(failedProgramOutput(a)) {
 			d.note(strings.TrimSpace(line))
 		}
-		return "", fmt.Errorf("%s: %w", who, errors.Join(err, statusErr))
+		return "", fmt.Errorf("%s: %w", backend, errors.Join(err, statusErr))
 	case status.NoModel:
-		return who + " answers; to add a model, start belay and type /backend", nil
+		return backend + " answers; to add a model, start belay and type /backend", nil
 	case len(results) == 0:
-		return "", fmt.Errorf(`%s replied, but did not call the tool; choose a model that can, or try tool_calls = "text"`, who)
+		return "", fmt.Errorf(`%s replied, but did not call the tool; choose a model that can, or try tool_calls = "text"`, backend)
 	case !slices.ContainsFunc(results, func(r events.Result) bool { return r.Outcome == events.OK }):
-		return "", fmt.Errorf("%s called a tool wrongly (%.200s); choose a larger model", who, results[0].Text)
+		return "", fmt.Errorf("%s called a tool wrongly (%.200s); choose a larger model", backend, results[0].Text)
 	}
-	return fmt.Sprintf("%s streamed a reply and called a tool, in %s", who, view.Count(status.Tokens, "token")), nil
-}
-
-func describeSettings(paths config.Paths) string {
-	if _, err := os.Stat(paths.Settings); err != nil {
-		return "the defaults, as there is no " + paths.Settings
-	}
-	return paths.Settings
+	return fmt.Sprintf("%s streamed a reply and called a tool, in %s", backend, view.Count(status.Tokens, "token")), nil
 }

@@ -17,7 +17,7 @@ import (
 	"belay/tui/view"
 )
 
-func newEngagementCommand(f *flags) *cobra.Command {
+func newEngagementCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "engagement", Short: "List, rotate or delete engagements", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -31,7 +31,7 @@ func newEngagementCommand(f *flags) *cobra.Command {
 to what it sees next, and the old handles and aliases stop working. A belay that
 is running takes up the new ones with its next request.`,
 		Args: cobra.NoArgs,
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, _ []string) error {
 			if err := w.Store.Sightings.Rotate(ctx); err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ is running takes up the new ones with its next request.`,
 	return command
 }
 
-func newEngagementListCommand(f *flags) *cobra.Command {
+func newEngagementListCommand(f *globalFlags) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use: "list", Short: "List the engagements, with their size and last change", Args: cobra.NoArgs,
@@ -58,21 +58,28 @@ func listEngagements(current string, asJSON bool) error {
 		return usageError{err}
 	}
 	all, err := store.Engagements(filepath.Dir(paths.Engagement))
-	if err == nil && len(all) == 0 {
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
 		warn("no engagements yet; belay --engagement NAME starts one")
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for i := 0; i < len(all) && err == nil; i++ {
-		if e := all[i]; asJSON {
+	for _, e := range all {
+		if asJSON {
 			err = printJSON(os.Stdout, e)
 		} else {
-			_, err = fmt.Fprintf(table, "%s\t%s\t%s\n", screen.Escape(e.Name).Unstyled(), view.Size(int(e.Size)), e.Changed.Format("2006-01-02 15:04"))
+			name := screen.Escape(e.Name).Unstyled()
+			_, err = fmt.Fprintf(table, "%s\t%s\t%s\n", name, view.Size(int(e.Size)), e.Changed.Format("2006-01-02 15:04"))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return errors.Join(err, table.Flush())
+	return table.Flush()
 }
 
-func newEngagementDeleteCommand(f *flags) *cobra.Command {
+func newEngagementDeleteCommand(f *globalFlags) *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use:   "delete NAME",
@@ -103,12 +110,13 @@ func deleteEngagement(ctx context.Context, name string, yes bool) error {
 	if _, err := os.Stat(paths.Engagement); errors.Is(err, os.ErrNotExist) {
 		return fmt.Errorf("there is no engagement %s; belay engagement list shows them", name)
 	}
-	if err := store.Delete(paths.Engagement, func() error {
+	askFirst := func() error {
 		if yes {
 			return nil
 		}
 		return confirm(ctx, "the traffic, chats, audit log and settings in "+paths.Engagement, name)
-	}); err != nil {
+	}
+	if err := store.Delete(paths.Engagement, askFirst); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	_, err = fmt.Println(name, "is deleted")

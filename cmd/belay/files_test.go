@@ -84,7 +84,7 @@ func TestChoicesInAnyCaseAndWithSpaces(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	d.wants("</html>", "findings", "--format", " HTML", "--severity", "High ")
-	f := flags{burp: " Off ", backend: " Rules", mode: "Strict "}
+	f := globalFlags{burp: " Off ", backend: " Rules", mode: "Strict "}
 	var settings config.Settings
 	if err := f.override(&settings, config.Paths{}); err != nil || settings.Burp.URL != config.BurpOff || settings.Backend != "rules" {
 		t.Errorf("got %+v, %v", settings, err)

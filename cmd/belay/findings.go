@@ -5,19 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"belay/internal/finding"
-	reports "belay/internal/report"
+	"belay/internal/report"
 	"belay/internal/store"
 )
 
-func newFindingsCommand(f *flags) *cobra.Command {
+func newFindingsCommand(f *globalFlags) *cobra.Command {
 	var format, least string
 	var asJSON, all bool
 	command := &cobra.Command{
@@ -27,7 +25,7 @@ func newFindingsCommand(f *flags) *cobra.Command {
 Those that are dismissed or outside the scope are left out. belay scan finds them.`,
 		Example: "  belay findings --format html --severity low > report.html",
 		Args:    cobra.NoArgs,
-		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, _ []string) error {
 			if asJSON {
 				format = "json"
 			}
@@ -35,12 +33,12 @@ Those that are dismissed or outside the scope are left out. belay scan finds the
 			if err != nil {
 				return usageError{fmt.Errorf("--severity: %w", err)}
 			}
-			if w.demo { // whose store lasts one command, so no scan came before
-				if _, err := runChecks(ctx, w.Store, store.Query{}); err != nil {
+			if w.flags.demo { // the demo's store lasts for one command, so no scan can have come before
+				if _, err := runLocalChecks(ctx, w.Store, store.Query{}); err != nil {
 					return err
 				}
 			}
-			return printFindings(ctx, w, format, reports.Options{Least: severity, All: all})
+			return printFindings(ctx, w, format, report.Options{Least: severity, All: all})
 		}),
 	}
 	command.Flags().StringVar(&format, "format", "md", "the `FORMAT`: md, json (a finding a line), sarif or html")
@@ -51,22 +49,22 @@ Those that are dismissed or outside the scope are left out. belay scan finds the
 	return command
 }
 
-func printFindings(ctx context.Context, w *workspace, format string, o reports.Options) (err error) {
-	write := map[string]func(reports.Report, io.Writer) error{
-		"md": reports.Report.Markdown, "markdown": reports.Report.Markdown, "html": reports.Report.HTML, "json": writeEntries,
-		"sarif": func(r reports.Report, out io.Writer) error { return printJSON(out, r.SARIF()) },
-	}[strings.ToLower(strings.TrimSpace(format))]
-	if write == nil {
+func printFindings(ctx context.Context, w *workspace, format string, o report.Options) (err error) {
+	write, known := report.WriterFor(format)
+	if !known {
 		return usageError{errors.New("--format is md, json, sarif or html")}
 	}
-	o.Engagement, o.Version, o.Time = w.Name, version(), time.Now()
-	if o.Scope, err = w.Scope(ctx); err != nil {
+	o.Engagement = w.Name
+	o.Version = w.Version
+	o.Time = time.Now()
+	o.Scope, err = w.Scope(ctx)
+	if err != nil {
 		return err
 	}
 	if err := w.LearnSecrets(ctx); err != nil {
 		return err
 	}
-	r, err := reports.Gather(ctx, w.Store, w.Vault, o)
+	r, err := report.Gather(ctx, w.Store, w.Vault, o)
 	if err != nil {
 		return err
 	}
@@ -77,13 +75,4 @@ func printFindings(ctx context.Context, w *workspace, format string, o reports.O
 	}
 	out := bufio.NewWriter(os.Stdout)
 	return errors.Join(write(r, out), out.Flush())
-}
-
-func writeEntries(r reports.Report, out io.Writer) error {
-	for _, entry := range r.Entries {
-		if err := printJSON(out, entry); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -30,7 +30,8 @@ func checkFixture(t *testing.T, fixture string) {
 	must(t, os.CopyFS(home, os.DirFS(fixture)))
 	checkFixtureSettings(t, home)
 	checkFixtureCommands(t, home)
-	must(t, (&flags{engagement: "acme"}).withWorkspace(t.Context(), func(ctx context.Context, w *workspace) error {
+	must(t, (&globalFlags{engagement: "acme"}).withWorkspace(t.Context(), readWrite, func(w *workspace) error {
+		ctx := t.Context()
 		must(t, w.Store.Check(ctx))
 		checkFixtureChat(ctx, t, w, heard)
 		return nil

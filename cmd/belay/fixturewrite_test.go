@@ -86,8 +86,9 @@ func TestWriteFixture(t *testing.T) {
 	must(t, os.MkdirAll(engagement, 0o700))
 	must(t, os.WriteFile(filepath.Join(engagement, "config.toml"), []byte(fixtureOwnSettings), 0o600))
 	useSmallPages(t, filepath.Join(engagement, "belay.db"))
-	must(t, (&flags{engagement: "acme", burp: startFixtureBurp(t), unsafe: true}).withWorkspace(t.Context(), func(ctx context.Context, w *workspace) error {
-		fillFixture(ctx, t, w)
+	f := &globalFlags{engagement: "acme", burp: startFixtureBurp(t), unsafe: true}
+	must(t, f.withWorkspace(t.Context(), readWrite, func(w *workspace) error {
+		fillFixture(t.Context(), t, w)
 		return nil
 	}))
 
@@ -131,7 +132,7 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 	traffic := filepath.Join(t.TempDir(), "shop.har")
 	must(t, os.WriteFile(traffic, []byte(fixtureHAR), 0o600))
 	must(t, importFiles(ctx, w, []string{traffic}, func(string) {}, func(string) {}))
-	_, err := runChecks(ctx, w.Store, store.Query{})
+	_, err := runLocalChecks(ctx, w.Store, store.Query{})
 	must(t, err)
 	ids, _, err := w.Store.Findings.Record(ctx, finding.Finding{
 		Key: "orders", Title: "Orders are open to all", Severity: finding.High, Confidence: 90, CWE: 639, Source: finding.Tester,

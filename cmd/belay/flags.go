@@ -15,13 +15,13 @@ import (
 	"belay/privacy"
 )
 
-// flags are those that every command takes.
-type flags struct {
+// globalFlags are the flags that every command takes.
+type globalFlags struct {
 	engagement, config, backend, mode, burp string
 	unsafe, ephemeral, demo                 bool
 }
 
-func (f *flags) register(root *cobra.Command) {
+func (f *globalFlags) register(root *cobra.Command) {
 	set := root.PersistentFlags()
 	set.StringVar(&f.engagement, "engagement", "default", "the `NAME` of the client's job; nothing crosses between two")
 	set.StringVar(&f.config, "config", "", "read this `FILE` instead of the main settings")
@@ -33,8 +33,8 @@ func (f *flags) register(root *cobra.Command) {
 	set.BoolVar(&f.demo, "demo", false, "work on a built-in shop and a stand-in Burp; ephemeral, with unsafe on")
 }
 
-// check refuses flags that would otherwise be passed over, such as one filled from a shell variable that is not set.
-func (f *flags) check(command *cobra.Command) error {
+// check refuses flags that would otherwise be ignored, such as one filled from a shell variable that is not set.
+func (f *globalFlags) check(command *cobra.Command) error {
 	for _, name := range []string{"engagement", "config", "backend", "mode", "burp"} {
 		if given := command.Flag(name); given.Changed && strings.TrimSpace(given.Value.String()) == "" {
 			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
@@ -46,17 +46,21 @@ func (f *flags) check(command *cobra.Command) error {
 	return nil
 }
 
-func (f *flags) burpIsOff() bool { return strings.EqualFold(strings.TrimSpace(f.burp), config.BurpOff) }
+func (f *globalFlags) burpIsOff() bool {
+	return strings.EqualFold(strings.TrimSpace(f.burp), config.BurpOff)
+}
 
-// settings returns the settings files with the flags laid over them.
-func (f *flags) settings() (config.Settings, config.Paths, error) {
+// loadSettings reads the settings files and applies the flags to them. Unless this run writes nothing, it also seals any
+// plain key in those files.
+func (f *globalFlags) loadSettings() (config.Settings, config.Paths, error) {
 	paths, err := config.Locate(f.engagement)
 	if err != nil {
 		return config.Settings{}, paths, usageError{err}
 	}
-	home := paths // programs are never picked up from beside a --config file
+	defaultPaths := paths // belay looks for backend programs there, never beside a --config file
 	if f.config != "" {
-		if paths.Settings, err = userfile.Expand(f.config); err == nil {
+		paths.Settings, err = userfile.Expand(f.config)
+		if err == nil {
 			_, err = os.Stat(paths.Settings)
 		}
 		if err != nil {
@@ -72,7 +76,7 @@ func (f *flags) settings() (config.Settings, config.Paths, error) {
 		return settings, paths, err
 	}
 	settings.Warnings = append(settings.Warnings, sealed...)
-	settings.Discover(home)
+	settings.Discover(defaultPaths)
 	if err := settings.Choose(settings.Backend); err != nil {
 		return settings, paths, err
 	}
@@ -83,23 +87,25 @@ func (f *flags) settings() (config.Settings, config.Paths, error) {
 }
 
 // engagementOptions returns how the flags and the settings say to open the engagement.
-func (f *flags) engagementOptions() (engagement.Options, error) {
-	settings, paths, err := f.settings()
+func (f *globalFlags) engagementOptions() (engagement.Options, error) {
+	settings, paths, err := f.loadSettings()
 	options := engagement.Options{Name: f.engagement, Settings: settings, Paths: paths, Version: version(), Ephemeral: f.inMemory()}
-	if mode, notGiven := privacy.ParseMode(f.mode); notGiven == nil {
+	if mode, err := privacy.ParseMode(f.mode); err == nil { // it fails if --mode was not given
 		options.Mode = &mode
 	}
 	return options, err
 }
 
+// settingsFiles returns the main settings file and the engagement's own, which overrides it.
 func settingsFiles(paths config.Paths) []string {
 	return []string{paths.Settings, filepath.Join(paths.Engagement, "config.toml")}
 }
 
-func (f *flags) override(settings *config.Settings, paths config.Paths) (err error) {
+// override applies the flags to the settings.
+func (f *globalFlags) override(settings *config.Settings, paths config.Paths) error {
 	settings.Tools.Unsafe = settings.Tools.Unsafe || f.unsafe
 	if f.demo {
-		settings.Serve = demoServe(settings.Serve)
+		settings.Serve = demoServeSettings(settings.Serve)
 	}
 	if f.mode != "" {
 		if _, err := privacy.ParseMode(f.mode); err != nil {
@@ -116,21 +122,14 @@ func (f *flags) override(settings *config.Settings, paths config.Paths) (err err
 	case f.burpIsOff():
 		settings.Burp.URL = config.BurpOff
 	case f.burp != "":
-		if settings.Burp.URL, err = config.NormalizeURL(f.burp); err != nil {
+		url, err := config.NormalizeURL(f.burp)
+		if err != nil {
 			return fmt.Errorf("--burp: %w", err)
 		}
+		settings.Burp.URL = url
 	}
 	return nil
 }
 
-// demoServe keeps only a loopback address, which the tester's clients know. The demo has no use for their token or certificate.
-func demoServe(theirs config.Serve) config.Serve {
-	plain := config.Serve{Listen: theirs.Listen}
-	if _, err := plain.Address(""); err != nil {
-		return config.Serve{}
-	}
-	return plain
-}
-
 // inMemory reports whether this run writes nothing.
-func (f *flags) inMemory() bool { return f.ephemeral || f.demo }
+func (f *globalFlags) inMemory() bool { return f.ephemeral || f.demo }

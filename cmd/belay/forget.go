@@ -14,7 +14,7 @@ import (
 	"belay/tui/view"
 )
 
-func newForgetCommand(f *flags) *cobra.Command {
+func newForgetCommand(f *globalFlags) *cobra.Command {
 	var yes bool
 	command := &cobra.Command{
 		Use:   "forget FILTER",
@@ -24,7 +24,7 @@ asks first. Burp keeps its copies, and belay does not pull them again. The repli
 that drew on them go too, and so does each secret that no other traffic holds.`,
 		Example: `  belay forget '~d mail.example'`,
 		Args:    cobra.MinimumNArgs(1),
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, words []string) error {
+		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {
 			return forget(ctx, w, strings.Join(words, " "), !yes && isTerminal(os.Stdin) && isTerminal(os.Stderr))
 		}),
 	}
@@ -32,15 +32,15 @@ that drew on them go too, and so does each secret that no other traffic holds.`,
 	return command
 }
 
-func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
-	const examples = 5
-	query, err := w.queryToDelete(ctx, wanted)
+func forget(ctx context.Context, w *workspace, filterText string, ask bool) error {
+	const rowsToShow = 5
+	query, err := queryToDelete(ctx, w, filterText)
 	if err != nil {
 		return err
 	}
 	var ids []int64
 	for s, err := range w.Store.Exchanges.Find(ctx, query) {
-		if err == nil && ask && len(ids) < examples {
+		if err == nil && ask && len(ids) < rowsToShow {
 			err = printRow(os.Stderr, s)
 		}
 		if err != nil {
@@ -54,10 +54,11 @@ func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
 			return err
 		}
 	}
-	// With none too, which removes what an earlier release left behind.
-	untied, err := agent.Forget(ctx, w.Store, ids)
-	if untied > 0 {
-		warn(view.Count(int(untied), "live WebSocket message") + " forgotten too, as Burp does not say which socket one belongs to")
+	// This runs even with no ids, as it also removes what an earlier release left behind.
+	socketMessages, err := agent.Forget(ctx, w.Store, ids)
+	if socketMessages > 0 {
+		messages := view.Count(int(socketMessages), "live WebSocket message")
+		warn(messages + " forgotten too, as Burp does not say which socket one belongs to")
 	}
 	if err != nil {
 		return err
@@ -66,9 +67,9 @@ func forget(ctx context.Context, w *workspace, wanted string, ask bool) error {
 	return err
 }
 
-// queryToDelete refuses a filter that selects more than its author can have meant.
-func (w *workspace) queryToDelete(ctx context.Context, wanted string) (store.Query, error) {
-	query, err := w.query(ctx, wanted)
+// queryToDelete parses a filter, and refuses one that would select more than the tester can have meant.
+func queryToDelete(ctx context.Context, w *workspace, filterText string) (store.Query, error) {
+	query, err := w.parseQuery(ctx, filterText)
 	if err != nil {
 		return query, err
 	}
@@ -80,8 +81,8 @@ func (w *workspace) queryToDelete(ctx context.Context, wanted string) (store.Que
 		return query, usageError{fmt.Errorf("nothing was deleted: %w", err)}
 	}
 	if problems := query.Scope.Problems(); query.Filter.UsesScope() && len(problems) > 0 {
-		return query, usageError{fmt.Errorf(
-			"nothing was deleted, as the scope has a rule that belay cannot read (%s); mend it, or filter by host with ~d", problems[0])}
+		const format = "nothing was deleted, as the scope has a rule that belay cannot read (%s); fix it, or filter by host with ~d"
+		return query, usageError{fmt.Errorf(format, problems[0])}
 	}
 	return query, nil
 }

@@ -12,20 +12,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/tui/view"
 )
 
-func newHistoryCommand(f *flags) *cobra.Command {
+func newHistoryCommand(f *globalFlags) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:     "history [FILTER]",
 		Short:   "List exchanges in id order",
 		Long:    "List exchanges in id order. A filter is made of:\n\n" + filter.Help(),
 		Example: `  belay history '~d shop.example & ~m POST & !~c 404'`,
-		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, words []string) error {
+		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, words []string) error {
 			return listHistory(ctx, w, strings.Join(words, " "), asJSON)
 		}),
 	}
@@ -33,12 +32,12 @@ func newHistoryCommand(f *flags) *cobra.Command {
 	return command
 }
 
-func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) (err error) {
-	query, err := w.query(ctx, wanted)
+func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bool) (err error) {
+	query, err := w.parseQuery(ctx, filterText)
 	if err != nil {
 		return err
 	}
-	warnOfScopeIn(query)
+	warnOfScopeInQuery(query)
 	out := bufio.NewWriter(os.Stdout)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	listed := false
@@ -46,7 +45,8 @@ func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) 
 		if err != nil {
 			return err
 		}
-		if listed = true; asJSON {
+		listed = true
+		if asJSON {
 			err = printJSON(out, newHistoryRecord(s))
 		} else {
 			err = printRow(out, s)
@@ -62,12 +62,12 @@ func listHistory(ctx context.Context, w *workspace, wanted string, asJSON bool) 
 }
 
 func printRow(out io.Writer, s store.Summary) error {
-	facts := append([]string{s.Type, view.BodySize(s)}, view.Caveats(s)...)
-	line := fmt.Sprintf("#%-5d %s %-6s %s  %s", s.ID, view.Status(s.Status), s.Method, view.URL(s), strings.TrimSpace(strings.Join(facts, " ")))
-	_, err := fmt.Fprintln(out, screen.Escape(line).Unstyled())
-	return err
+	facts := strings.TrimSpace(strings.Join(append([]string{s.Type, view.BodySize(s)}, view.Caveats(s)...), " "))
+	line := fmt.Sprintf("#%-5d %s %-6s %s  %s", s.ID, view.Status(s.Status), s.Method, view.URL(s), facts)
+	return writeEscaped(out, line)
 }
 
+// A historyRecord is a line of belay history --json. Its Status is null if there is no response.
 type historyRecord struct {
 	ID      int64     `json:"id"`
 	Time    time.Time `json:"time"`
@@ -86,11 +86,12 @@ type historyRecord struct {
 
 func newHistoryRecord(s store.Summary) historyRecord {
 	record := historyRecord{
-		ID: s.ID, Time: s.Time.UTC(), Method: s.Method, URL: s.URL(), Status: &s.Status, Type: s.Type, Size: s.Size, Source: string(s.Source),
-		Partial: s.Partial.Any(), Guessed: s.Guessed, PartialRequest: s.Partial.Request, PartialResponse: s.Partial.Response,
+		ID: s.ID, Time: s.Time.UTC(), Method: s.Method, URL: s.URL(),
+		Type: s.Type, Size: s.Size, Source: string(s.Source), Guessed: s.Guessed,
+		Partial: s.Partial.Any(), PartialRequest: s.Partial.Request, PartialResponse: s.Partial.Response,
 	}
-	if s.Status == 0 {
-		record.Status = nil
+	if s.Status != 0 {
+		record.Status = &s.Status
 	}
 	return record
 }

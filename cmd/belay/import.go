@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"belay/internal/ingest"
-	"belay/internal/screen"
-	"belay/internal/userfile"
+	"belay/tui/view"
 )
 
 // maxWarnings keeps a file of bad entries from burying its own summary.
 const maxWarnings = 20
 
-func newImportCommand(f *flags) *cobra.Command {
+func newImportCommand(f *globalFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE...",
 		Short: "Read Burp XML, HAR, raw requests or Burp's settings",
@@ -26,14 +26,14 @@ A message that the file cut or damaged is restored, or else marked partial.
 Partial exchanges are completed in place. Importing a file again adds nothing.
 A bad entry is reported and skipped.`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, files []string) error {
-			err := importFiles(ctx, w, files, func(text string) { fmt.Println(screen.Escape(text).Unstyled()) }, warn)
-			return errors.Join(err, w.warnOfScope(context.WithoutCancel(ctx)))
+		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, files []string) error {
+			err := importFiles(ctx, w, files, printResult, warn)
+			return errors.Join(err, w.warnOfUnreadableScope(context.WithoutCancel(ctx)))
 		}),
 	}
 }
 
-// importFiles goes on after a file that fails.
+// importFiles imports each file, and passes on a summary and the warnings of each. It goes on after a file that fails.
 func importFiles(ctx context.Context, w *workspace, files []string, summary, warning func(string)) error {
 	var errs []error
 	for _, name := range files {
@@ -63,12 +63,13 @@ func importFile(ctx context.Context, w *workspace, name string, warning func(str
 		return ingest.Imported{}, err
 	}
 	defer func() { _ = file.Close() }()
-	bar := newProgress(file)
-	defer bar.erase()
+	input := newProgressReader(file)
+	defer input.line.erase()
 	warnings := 0
-	return ingest.Import(ctx, w.Store, bar, func(text string) {
-		if warnings++; warnings <= maxWarnings {
-			bar.erase()
+	return ingest.Import(ctx, w.Store, input, func(text string) {
+		warnings++
+		if warnings <= maxWarnings {
+			input.line.erase()
 			warning(name + ": " + text)
 		} else if warnings == maxWarnings+1 {
 			warning(name + ": further warnings are left out")
@@ -76,21 +77,33 @@ func importFile(ctx context.Context, w *workspace, name string, warning func(str
 	})
 }
 
-// openInput opens a file, or standard input for "-".
-func openInput(name string) (*os.File, error) {
-	if name == "-" {
-		return os.Stdin, nil
+// A progressReader reads a file, and shows how far it has come.
+type progressReader struct {
+	file        *os.File
+	read, total int64 // total is 0 for a pipe
+	line        *progressLine
+	shownAt     time.Time
+}
+
+func newProgressReader(file *os.File) *progressReader {
+	p := &progressReader{file: file, line: newProgressLine(), shownAt: time.Now()}
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		p.total = info.Size()
 	}
-	name, err := userfile.Expand(name)
-	if err != nil {
-		return nil, err
+	return p
+}
+
+func (p *progressReader) Read(b []byte) (int, error) {
+	const interval = 100 * time.Millisecond
+	n, err := p.file.Read(b)
+	p.read += int64(n)
+	if p.line.enabled && time.Since(p.shownAt) >= interval {
+		text := "importing: " + view.Size(int(p.read))
+		if p.total > 0 {
+			text += fmt.Sprintf(" of %s, %d%%", view.Size(int(p.total)), 100*p.read/p.total)
+		}
+		p.line.show(text)
+		p.shownAt = time.Now()
 	}
-	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return nil, errors.New("this is a folder; name the files in it")
-	}
-	file, err := os.Open(name)
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		return nil, fmt.Errorf("%w; check the path", pathErr.Err)
-	}
-	return file, err
+	return n, err
 }

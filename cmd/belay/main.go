@@ -1,4 +1,7 @@
 // Belay is a terminal copilot for people who test web applications with permission.
+//
+// Each command has a file of its name, which reads the flags, calls the packages that do the work, and prints. newRoot
+// lists the commands, flags.go turns the global flags into settings, and workspace.go opens the engagement.
 package main
 
 import (
@@ -23,11 +26,12 @@ func main() {
 	os.Exit(run(untilSignal(), os.Args[1:]))
 }
 
-// A usageError is a fault in the command line; belay exits with 2.
+// A usageError is a mistake in the command line, for which belay exits with 2.
 type usageError struct{ error }
 
+// run executes a command line, and returns the exit status.
 func run(ctx context.Context, args []string) int {
-	f := &flags{}
+	f := &globalFlags{}
 	root := newRoot(f)
 	root.SetArgs(args)
 	// Whatever cobra refuses before a command starts is bad usage.
@@ -43,33 +47,38 @@ func run(ctx context.Context, args []string) int {
 	case err == nil:
 		return 0
 	case badUsage || !started:
-		report(err)
+		printError(err)
 		fmt.Fprintf(os.Stderr, "belay: see %s --help\n", command.CommandPath())
 		return 2
 	case errors.Is(err, context.Canceled):
 		warn("stopped")
 	default:
-		report(err)
+		printError(err)
 	}
 	return 1
 }
 
-func newRoot(f *flags) *cobra.Command {
+func newRoot(f *globalFlags) *cobra.Command {
 	root := newScreenCommand(f)
-	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	root.Version = version()
+	root.SilenceErrors, root.SilenceUsage = true, true // run prints them
 	root.SetVersionTemplate("belay {{.Version}}\n")
 	f.register(root)
-	root.AddCommand(newImportCommand(f), newSyncCommand(f), newHistoryCommand(f), newForgetCommand(f), newShowCommand(f), newAskCommand(f), newRedactCommand(f),
-		newEngagementCommand(f), newDoctorCommand(f), newSecretCommand(f), newToolsCommand(f), newScanCommand(f), newFindingsCommand(f), newServeCommand(f), newAuditCommand(f))
+	root.AddCommand(
+		newImportCommand(f), newSyncCommand(f), newHistoryCommand(f), newForgetCommand(f), newShowCommand(f),
+		newAskCommand(f), newRedactCommand(f), newEngagementCommand(f), newDoctorCommand(f), newSecretCommand(f),
+		newToolsCommand(f), newScanCommand(f), newFindingsCommand(f), newServeCommand(f), newAuditCommand(f),
+	)
 	f.addCompletions(root)
 	explainArguments(root)
 	return root
 }
 
-// explainArguments has a command that gets too few or too many arguments show its form.
+// explainArguments makes every command show its usage line when it gets too few or too many arguments.
 func explainArguments(parent *cobra.Command) {
 	for _, command := range parent.Commands() {
-		if explainArguments(command); command.HasSubCommands() || command.Args == nil {
+		explainArguments(command)
+		if command.HasSubCommands() || command.Args == nil {
 			continue
 		}
 		check := command.Args
@@ -82,24 +91,10 @@ func explainArguments(parent *cobra.Command) {
 	}
 }
 
-// version is what Go stamped from git: a tag, or a commit's time and hash, with +dirty after a change.
+// version returns what Go stamped from git: a tag, or a commit's time and hash, with +dirty if there were changes.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
 	}
 	return "development build"
-}
-
-// warn writes one line to stderr, whatever text holds.
-func warn(text string) { fmt.Fprintln(os.Stderr, "belay:", screen.Escape(text).Unstyled()) }
-
-// report gives each of several joined errors a line.
-func report(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
-		for _, one := range joined.Unwrap() {
-			report(one)
-		}
-		return
-	}
-	warn("error: " + err.Error())
 }

@@ -44,7 +44,7 @@ func optionsOf(command *cobra.Command) (all []option) {
 
 // TestManPage writes the page to $BELAY_MAN, if that is set. As a test, the generator stays out of the binary.
 func TestManPage(t *testing.T) {
-	root := newRoot(&flags{})
+	root := newRoot(&globalFlags{})
 	root.InitDefaultHelpFlag()
 	root.InitDefaultVersionFlag()
 	root.InitDefaultCompletionCmd()

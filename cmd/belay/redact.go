@@ -21,7 +21,7 @@ const maxRedactInput = 256 << 20
 
 var errTooMuchToRedact = errors.New("the input is over the 256 MiB limit; split it")
 
-func newRedactCommand(f *flags) *cobra.Command {
+func newRedactCommand(f *globalFlags) *cobra.Command {
 	var salt string
 	command := &cobra.Command{
 		Use:   "redact [FILE]",
@@ -40,8 +40,8 @@ It needs no engagement. Host aliases differ from run to run unless --salt is giv
 	return command
 }
 
-func redact(f *flags, name, salt string) error {
-	settings, _, err := f.settings()
+func redact(f *globalFlags, name, salt string) error {
+	settings, _, err := f.loadSettings()
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func redact(f *flags, name, salt string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	// The input stays to the end, so the default would let as much garbage again pile up.
+	// The input stays in memory to the end, so with the default of 100, garbage would pile up to the input's size again.
 	debug.SetGCPercent(10)
 	if !isTerminal(os.Stdout) {
 		return redactor.Copy(os.Stdout, input)
@@ -79,9 +79,9 @@ func readLimited(name string) ([]byte, error) {
 	return input, err
 }
 
-// readAll stops just past the limit, and takes no more memory than a file's size.
+// readAll reads at most one byte past the limit. For a regular file it takes no more memory than the file's size.
 func readAll(file *os.File) ([]byte, error) {
-	// In UTF-16, as PowerShell saves it, no rule would see a secret.
+	// The input is decoded first, as no rule would find a secret in UTF-16, which PowerShell writes.
 	limited := io.LimitReader(userfile.Decode(bufio.NewReaderSize(file, 128<<10)), maxRedactInput+1)
 	info, err := file.Stat()
 	switch {

@@ -11,8 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/finding"
-	reports "belay/internal/report"
+	"belay/internal/report"
+	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/tui/view"
@@ -20,7 +22,7 @@ import (
 
 type scanFlags struct{ asJSON, model bool }
 
-func newScanCommand(f *flags) *cobra.Command {
+func newScanCommand(f *globalFlags) *cobra.Command {
 	var options scanFlags
 	command := &cobra.Command{
 		Use:   "scan [FILTER]",
@@ -31,25 +33,26 @@ that was stopped goes on where it was. A filter is made of:
 
 ` + filter.Help(),
 		Example: `  belay scan '~d shop.example'`,
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, words []string) error {
+		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {
 			return runScan(ctx, w, strings.Join(words, " "), options)
 		}),
 	}
-	command.Flags().BoolVar(&options.asJSON, "json", false, "print the findings, a JSON object a line, instead of a summary")
-	command.Flags().BoolVar(&options.model, "model", false, "then have the model read what is in scope, redacted, at one call in 5 s")
+	set := command.Flags()
+	set.BoolVar(&options.asJSON, "json", false, "print the findings, a JSON object a line, instead of a summary")
+	set.BoolVar(&options.model, "model", false, "then have the model read what is in scope, redacted, at one call in 5 s")
 	return command
 }
 
-func runScan(ctx context.Context, w *workspace, wanted string, options scanFlags) error {
-	query, err := w.query(ctx, wanted)
+func runScan(ctx context.Context, w *workspace, filterText string, options scanFlags) error {
+	query, err := w.parseQuery(ctx, filterText)
 	if err != nil {
 		return err
 	}
 	if err := query.CheckScope(); err != nil {
 		return usageError{err}
 	}
-	warnOfScopeIn(query)
-	done, err := runChecks(ctx, w.Store, query)
+	warnOfScopeInQuery(query)
+	done, err := runLocalChecks(ctx, w.Store, query)
 	if err == nil && options.model {
 		err = runModelScan(ctx, w, query.Filter)
 	}
@@ -57,39 +60,38 @@ func runScan(ctx context.Context, w *workspace, wanted string, options scanFlags
 		return err
 	}
 	selected := func(finding.Finding) bool { return true }
-	if wanted != "" {
-		if selected, err = shownBy(ctx, w.Store, query); err != nil {
+	if filterText != "" {
+		selected, err = findingsOf(ctx, w.Store, query)
+		if err != nil {
 			return err
 		}
 	}
 	if options.asJSON {
-		return printFindings(ctx, w, "json", reports.Options{Only: selected})
+		return printFindings(ctx, w, "json", report.Options{Only: selected})
 	}
 	return summarizeScan(ctx, w.Store, done, selected)
 }
 
-func runChecks(ctx context.Context, st *store.Store, query store.Query) (agent.CheckProgress, error) {
-	bar, terminal := &progress{}, isTerminal(os.Stderr)
+func runLocalChecks(ctx context.Context, st *store.Store, query store.Query) (agent.CheckProgress, error) {
+	line := newProgressLine()
 	done, err := agent.RunChecks(ctx, st, query, func(p agent.CheckProgress) {
 		if p.Waiting {
 			warn("another belay is checking this engagement; waiting for it")
-		} else if terminal {
-			bar.erase()
-			fmt.Fprintf(os.Stderr, "checking: %d%%, %s", p.Percent, view.Count(len(p.Fresh), "new finding"))
-			bar.drawn = true
+		} else {
+			line.show(fmt.Sprintf("checking: %d%%, %s", p.Percent, view.Count(len(p.Fresh), "new finding")))
 		}
 	})
-	bar.erase()
+	line.erase()
 	if errors.Is(err, context.Canceled) {
 		warn("checked " + view.Count(done.Checked, "exchange") + "; run belay scan again for the rest")
 	}
 	return done, err
 }
 
-// shownBy returns a test for the findings of the exchanges that query selects.
-func shownBy(ctx context.Context, st *store.Store, query store.Query) (func(finding.Finding) bool, error) {
-	shown, _, err := st.Findings.Of(ctx, query)
-	return func(f finding.Finding) bool { return shown[f.ID].Count > 0 }, err
+// findingsOf returns a function that reports whether a finding occurs in an exchange that query selects.
+func findingsOf(ctx context.Context, st *store.Store, query store.Query) (func(finding.Finding) bool, error) {
+	occurrences, _, err := st.Findings.Of(ctx, query)
+	return func(f finding.Finding) bool { return occurrences[f.ID].Count > 0 }, err
 }
 
 func summarizeScan(ctx context.Context, st *store.Store, done agent.CheckProgress, selected func(finding.Finding) bool) error {
@@ -110,7 +112,53 @@ func summarizeScan(ctx context.Context, st *store.Store, done agent.CheckProgres
 		fmt.Printf("checked %s: %s\n", view.Count(done.Checked, "exchange"), view.Count(len(done.Fresh), "new finding"))
 	}
 	if len(found) > 0 {
-		fmt.Printf("%s in all: %s; belay findings prints the report\n", view.Count(len(found), "finding"), finding.BySeverity(found))
+		count := view.Count(len(found), "finding")
+		fmt.Printf("%s in all: %s; belay findings prints the report\n", count, finding.BySeverity(found))
 	}
 	return nil
+}
+
+// runModelScan has the model read the exchanges that f selects. It prints only to standard error, so that the findings can
+// follow on standard output in any format.
+func runModelScan(ctx context.Context, w *workspace, f filter.Filter) error {
+	if w.flags.backend != "" { // --backend overrides scan.backend too
+		w.Settings.Scan.Backend = ""
+	}
+	a, err := w.newAgent(ctx, agent.Options{})
+	if err != nil {
+		return err
+	}
+	scan, err := a.Scans.New(ctx)
+	if err != nil {
+		return err
+	}
+	status, err := a.Status(ctx)
+	if err != nil {
+		return err
+	}
+	destination := view.ScanDestination(" traffic in scope goes to ", scan.Destination())
+	fmt.Fprintln(os.Stderr, screen.Join(view.Pill(status.Mode), destination.Text))
+	var last events.ScanProgress
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p := newEventPrinter(status, stop)
+	line := newProgressLine()
+	err = scan.Run(ctx, f, func(event events.Event) {
+		line.erase()
+		if now, ok := event.(events.ScanProgress); ok {
+			last = now
+		} else {
+			p.print(ctx, event)
+		}
+		line.show(fmt.Sprintf("model scan: %s, %s", view.ScanFraction(last), view.Count(last.Found, "finding")))
+	})
+	line.erase()
+	fmt.Fprintln(os.Stderr, "model scan:", view.ScanCounts(last))
+	if errors.Is(err, context.Canceled) {
+		warn("run belay scan --model again for the rest")
+	}
+	if err == nil && last.Lost > 0 && last.Scanned+last.Cached == 0 {
+		return errors.New("the model gave no usable answer; try another with --backend")
+	}
+	return err
 }

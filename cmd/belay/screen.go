@@ -6,14 +6,13 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"belay/agent"
 	"belay/tui"
 	"belay/tui/view"
 )
 
-func newScreenCommand(f *flags) *cobra.Command {
+func newScreenCommand(f *globalFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "belay [FILE...]",
 		Short: "A terminal copilot for authorised web testing, beside Burp Suite",
@@ -22,13 +21,13 @@ pick, hides secrets from that model, and asks before its tool calls run.
 
 With no command it opens the screen, importing any files first.
 Try it with: belay --demo`,
-		Args: filesNotCommands,
-		RunE: f.inWorkspace(runScreen),
+		Args: refuseMistypedCommand,
+		RunE: f.inWorkspace(readWrite, runScreen),
 	}
 }
 
-// filesNotCommands catches a mistyped command, which would pass for a file.
-func filesNotCommands(command *cobra.Command, args []string) error {
+// refuseMistypedCommand catches a mistyped command, which would otherwise be taken for a file to import.
+func refuseMistypedCommand(command *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
@@ -55,8 +54,8 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 	if err != nil {
 		return err
 	}
-	// The screen covers whatever was printed before it, so these go into the chat.
-	notices := w.notices(status)
+	// The screen hides whatever was printed before it, so these go into the chat.
+	notices := w.startNotices(status)
 	if err := a.Backends.FetchKey(ctx); err != nil {
 		notices = append(notices, view.Failure(err))
 	}
@@ -65,11 +64,9 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 		return err
 	}
 	options := tui.Options{Engagement: w.Engagement, Agent: a, Notices: notices, Checks: true}
-	if !w.demo { // which talks to nothing outside the process
+	if !w.flags.demo { // the demo contacts nothing outside the process
 		options.Discover = a.Backends.Discover
 	}
 	go returnMemory(ctx)
 	return tui.Run(ctx, options)
 }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

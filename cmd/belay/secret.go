@@ -19,7 +19,7 @@ import (
 
 const maxKeyBytes = 64 << 10
 
-func newSecretCommand(f *flags) *cobra.Command {
+func newSecretCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "secret", Short: "Store a backend's key, or a server's token", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -38,14 +38,15 @@ file, but not against someone who can read your home folder.`,
 	return command
 }
 
-func setSecret(ctx context.Context, f *flags, args []string) error {
+func setSecret(ctx context.Context, f *globalFlags, args []string) error {
 	switch {
 	case len(args) != 1:
-		return usageError{errors.New("give only the backend's name, burp, serve or mcp.NAME; the key is asked for, or read from standard input")}
+		const text = "give only the backend's name, burp, serve or mcp.NAME; the key is asked for, or read from standard input"
+		return usageError{errors.New(text)}
 	case f.inMemory():
 		return usageError{errors.New("--ephemeral and --demo write nothing; leave them out to store a key")}
 	}
-	_, paths, err := f.settings()
+	_, paths, err := f.loadSettings()
 	if err != nil {
 		return err
 	}
@@ -71,6 +72,7 @@ func askKey(ctx context.Context) (string, error) {
 	return key, nil
 }
 
+// readHidden reads standard input: a line without echo from a terminal, or all of a pipe. It gives up when ctx ends.
 func readHidden(ctx context.Context) (string, error) {
 	read := func() (string, error) {
 		data, err := io.ReadAll(io.LimitReader(userfile.Decode(os.Stdin), maxKeyBytes+1))

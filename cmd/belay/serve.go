@@ -17,25 +17,28 @@ import (
 	"belay/internal/relay"
 )
 
-type serveFlags struct {
-	*flags
+// A serveCommand is one run of belay serve.
+type serveCommand struct {
+	flags *globalFlags
+
 	stdio, printToken, rotateToken bool
 	listen, client                 string
-	told                           []string
+
+	warned []string
 }
 
-// tell gives each warning once, though a relay reads the settings anew whenever it takes over from a pane.
-func (s *serveFlags) tell(warnings []string) {
+// warnOnce prints each warning once, although a relay reads the settings again whenever a pane stops serving.
+func (s *serveCommand) warnOnce(warnings []string) {
 	for _, warning := range warnings {
-		if !slices.Contains(s.told, warning) {
-			s.told = append(s.told, warning)
+		if !slices.Contains(s.warned, warning) {
+			s.warned = append(s.warned, warning)
 			warn(warning)
 		}
 	}
 }
 
-func newServeCommand(f *flags) *cobra.Command {
-	s := &serveFlags{flags: f}
+func newServeCommand(f *globalFlags) *cobra.Command {
+	s := &serveCommand{flags: f}
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Offer belay's tools to other agents, as an MCP server",
@@ -58,21 +61,23 @@ you get a card there before anything is sent.`,
 	return command
 }
 
-func (s *serveFlags) run(command *cobra.Command, args []string) (err error) {
-	printsConfig, token := command.Flags().Changed("print-config"), s.printToken || s.rotateToken
+func (s *serveCommand) run(command *cobra.Command, _ []string) (err error) {
+	ctx := command.Context()
+	printsConfig := command.Flags().Changed("print-config")
+	token := s.printToken || s.rotateToken
 	switch {
 	case token && (printsConfig || s.stdio || s.listen != ""):
 		return usageError{errors.New("--print-token and --rotate-token start no server and print no set-up; give them alone")}
-	case token && s.inMemory():
+	case token && s.flags.inMemory():
 		return usageError{errors.New("--ephemeral and --demo keep no token; leave them out to get the engagement's")}
 	case token:
-		return s.inWorkspace(s.showToken)(command, args)
+		return s.flags.withWorkspace(ctx, readWrite, func(w *workspace) error { return s.showToken(ctx, w) })
 	case printsConfig:
 		return printClientConfig(s.flags, command.Flags(), s.client, s.listen)
 	case s.stdio:
-		err = s.relay(command)
+		err = s.serveStdio(command)
 	default:
-		err = s.withWorkspace(command.Context(), func(ctx context.Context, w *workspace) error { return s.serve(ctx, w, nil, nil) })
+		err = s.flags.withWorkspace(ctx, readWrite, func(w *workspace) error { return s.serve(ctx, w, nil, nil) })
 	}
 	if errors.Is(err, context.Canceled) { // a signal is how a server is meant to end
 		return nil
@@ -80,7 +85,7 @@ func (s *serveFlags) run(command *cobra.Command, args []string) (err error) {
 	return err
 }
 
-func (s *serveFlags) showToken(ctx context.Context, w *workspace, _ []string) error {
+func (s *serveCommand) showToken(ctx context.Context, w *workspace) error {
 	a, err := w.newAgent(ctx, agent.Options{})
 	if err != nil {
 		return err
@@ -97,29 +102,31 @@ func (s *serveFlags) showToken(ctx context.Context, w *workspace, _ []string) er
 	return err
 }
 
-// relay opens the engagement only while no pane serves it, so that the pane can have the link to Burp.
-func (s *serveFlags) relay(command *cobra.Command) error {
-	settings, paths, err := s.settings()
+// serveStdio serves the client on standard input through a relay. It opens the engagement only while no pane serves it, so
+// that the pane can have the link to Burp.
+func (s *serveCommand) serveStdio(command *cobra.Command) error {
+	settings, paths, err := s.flags.loadSettings()
 	if err != nil {
 		return err
 	}
-	s.tell(settings.Warnings)
+	s.warnOnce(settings.Warnings)
 	r := relay.Relay{Notify: warn, Fallback: func(ctx context.Context, in io.Reader, out io.Writer) error {
-		return s.withWorkspace(ctx, func(ctx context.Context, w *workspace) error { return s.serve(ctx, w, in, out) })
+		return s.flags.withWorkspace(ctx, readWrite, func(w *workspace) error { return s.serve(ctx, w, in, out) })
 	}}
-	if !s.inMemory() && s.listen == "" {
-		r.Terms = relay.Terms{Engagement: paths.Engagement, Mode: s.mode}
+	if !s.flags.inMemory() && s.listen == "" {
+		r.Terms = relay.Terms{Engagement: paths.Engagement, Mode: s.flags.mode}
 	}
-	if s.config != "" {
-		if r.Terms.Settings, err = filepath.Abs(paths.Settings); err != nil {
+	if s.flags.config != "" {
+		r.Terms.Settings, err = filepath.Abs(paths.Settings)
+		if err != nil {
 			return err
 		}
 	}
 	if given := givenFlags(command.Flags(), "mode", "burp", "backend", "unsafe"); len(given) > 0 {
 		r.Caveat = "; its settings apply in place of --" + strings.Join(given, ", --")
 	}
-	if s.mode != "" {
-		r.Caveat += ", for as long as its mode is no looser than " + s.mode
+	if s.flags.mode != "" {
+		r.Caveat += ", for as long as its mode is no looser than " + s.flags.mode
 	}
 	if isTerminal(os.Stdin) {
 		warn("waiting for JSON-RPC; this is for an MCP client to run, see --print-config. Ctrl+D ends it")
@@ -127,13 +134,13 @@ func (s *serveFlags) relay(command *cobra.Command) error {
 	return r.Run(command.Context(), os.Stdin, os.Stdout)
 }
 
-// serve answers the client on in, if there is one, and those on a port.
-func (s *serveFlags) serve(ctx context.Context, w *workspace, in io.Reader, out io.Writer) error {
+// serve answers the client on in, if there is one, and clients on a port, if there is none or --listen is given.
+func (s *serveCommand) serve(ctx context.Context, w *workspace, in io.Reader, out io.Writer) error {
 	listens := in == nil || s.listen != ""
 	if _, err := w.Settings.Serve.Address(s.listen); err != nil && listens {
 		return usageError{err}
 	}
-	s.tell(w.Settings.Warnings)
+	s.warnOnce(w.Settings.Warnings)
 	a, err := w.newAgent(ctx, agent.Options{ServerLog: warn})
 	if err != nil {
 		return err
@@ -141,7 +148,10 @@ func (s *serveFlags) serve(ctx context.Context, w *workspace, in io.Reader, out 
 	work, ctx := errgroup.WithContext(ctx)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	work.Go(func() error { followBurp(ctx, w); return nil })
+	work.Go(func() error {
+		followBurp(ctx, w)
+		return nil
+	})
 	if listens {
 		work.Go(func() error {
 			if in == nil {
@@ -151,7 +161,10 @@ func (s *serveFlags) serve(ctx context.Context, w *workspace, in io.Reader, out 
 		})
 	}
 	if in != nil {
-		work.Go(func() error { defer stop(); return a.Gateway.ServeStream(ctx, in, out) })
+		work.Go(func() error {
+			defer stop()
+			return a.Gateway.ServeStream(ctx, in, out)
+		})
 	}
 	return work.Wait()
 }

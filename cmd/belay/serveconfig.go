@@ -13,20 +13,20 @@ import (
 	"time"
 	"unicode"
 
-	"belay/config"
-
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
+
+	"belay/config"
 )
 
 const (
 	clientNames = "claude-code, claude-desktop, codex, gemini or generic"
-	// cardPatience is how long a client should wait for a call, since a person may have to answer it.
-	cardPatience = time.Hour
+	// clientCallTimeout is how long a client should wait for a call, since a person may have to answer it.
+	clientCallTimeout = time.Hour
 )
 
-// A launch is how a client starts belay.
-type launch struct {
+// A clientEntry is belay's entry in the settings of an MCP client: how that client starts belay.
+type clientEntry struct {
 	Type       string            `json:"type,omitempty"    toml:"-"`
 	Command    string            `json:"command"           toml:"command"`
 	Args       []string          `json:"args"              toml:"args"`
@@ -35,24 +35,22 @@ type launch struct {
 	Env        map[string]string `json:"env,omitempty"     toml:"env,omitempty"`
 }
 
-// printClientConfig puts only what is to be pasted on stdout.
-func printClientConfig(f *flags, given *pflag.FlagSet, client, listen string) error {
-	settings, paths, err := f.settings()
+// printClientConfig prints what is to be pasted into a client on standard output, and advice on standard error.
+func printClientConfig(f *globalFlags, given *pflag.FlagSet, client, listen string) error {
+	settings, paths, err := f.loadSettings()
 	if err != nil {
 		return err
 	}
-	for _, warning := range settings.Warnings {
-		warn(warning)
-	}
+	warnEach(settings.Warnings)
 	address, err := settings.Serve.Address(listen)
 	if err != nil {
 		return usageError{err}
 	}
-	l, err := newLaunch(f, paths, given)
+	entry, err := newClientEntry(f, paths, given)
 	if err != nil {
 		return err
 	}
-	text, advice, err := l.setUp(client, runtime.GOOS)
+	text, advice, err := entry.formatFor(client, runtime.GOOS)
 	if err != nil {
 		return err
 	}
@@ -65,7 +63,7 @@ func printClientConfig(f *flags, given *pflag.FlagSet, client, listen string) er
 	} else {
 		warn("or, while belay serves: http://" + address + "/mcp (or /sse)")
 	}
-	if strings.Contains(l.Command, "go-build") {
+	if strings.Contains(entry.Command, "go-build") {
 		warn("this belay is a temporary build; run go install ./cmd/belay, and print the set-up with that one")
 	}
 	if strings.Contains(text, "$") {
@@ -74,76 +72,85 @@ func printClientConfig(f *flags, given *pflag.FlagSet, client, listen string) er
 	return nil
 }
 
-// newLaunch relies on no PATH, working folder or variable, since clients start belay with their own.
-func newLaunch(f *flags, paths config.Paths, given *pflag.FlagSet) (l launch, err error) {
-	if l.Command, err = os.Executable(); err != nil {
-		return l, fmt.Errorf("cannot find belay's own path: %w", err)
+// newClientEntry returns an entry that relies on no PATH, working folder or variable, since a client starts belay with its
+// own.
+func newClientEntry(f *globalFlags, paths config.Paths, given *pflag.FlagSet) (entry clientEntry, err error) {
+	entry.Command, err = os.Executable()
+	if err != nil {
+		return entry, fmt.Errorf("cannot find belay's own path: %w", err)
 	}
-	l.Args, l.Env = []string{"serve", "--stdio", "--engagement", f.engagement}, map[string]string{}
+	entry.Args = []string{"serve", "--stdio", "--engagement", f.engagement}
+	entry.Env = map[string]string{}
 	if f.config != "" {
 		path, err := filepath.Abs(paths.Settings)
 		if err != nil {
-			return l, err
+			return entry, err
 		}
-		l.Args = append(l.Args, "--config", path)
+		entry.Args = append(entry.Args, "--config", path)
 	}
 	for _, name := range givenFlags(given, "mode", "burp", "backend", "unsafe", "ephemeral", "demo") {
-		l.Args = append(l.Args, "--"+name)
+		entry.Args = append(entry.Args, "--"+name)
 		if value := given.Lookup(name).Value; value.Type() != "bool" {
-			l.Args = append(l.Args, value.String())
+			entry.Args = append(entry.Args, value.String())
 		}
 	}
 	if os.Getenv("BELAY_HOME") != "" {
-		l.Env["BELAY_HOME"] = filepath.Dir(paths.MasterKey)
-		return l, nil
+		entry.Env["BELAY_HOME"] = filepath.Dir(paths.MasterKey)
+		return entry, nil
 	}
 	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME"} {
 		if dir := os.Getenv(name); dir != "" {
-			l.Env[name] = dir
+			entry.Env[name] = dir
 		}
 	}
-	return l, nil
+	return entry, nil
 }
 
+// givenFlags returns those of the named flags whose value is not the default.
 func givenFlags(set *pflag.FlagSet, names ...string) []string {
-	return slices.DeleteFunc(names, func(name string) bool { return set.Lookup(name).Value.String() == set.Lookup(name).DefValue })
+	return slices.DeleteFunc(names, func(name string) bool {
+		flag := set.Lookup(name)
+		return flag.Value.String() == flag.DefValue
+	})
 }
 
-// setUp returns a client's set-up, and what to do with it.
-func (l launch) setUp(client, system string) (text, advice string, err error) {
-	switch strings.ToLower(strings.Join(strings.FieldsFunc(client, func(r rune) bool { return !unicode.IsLetter(r) }), "")) {
+// formatFor returns the entry in a client's format, and what the tester should do with it.
+func (entry clientEntry) formatFor(client, system string) (text, advice string, err error) {
+	words := strings.FieldsFunc(client, func(r rune) bool { return !unicode.IsLetter(r) })
+	switch strings.ToLower(strings.Join(words, "")) {
 	case "claudecode":
-		l.Type, l.Timeout = "stdio", cardPatience.Milliseconds()
-		if system == "windows" { // whose shells do not agree on how to quote
-			text, err = l.asJSON()
+		entry.Type = "stdio"
+		entry.Timeout = clientCallTimeout.Milliseconds()
+		if system == "windows" { // its shells do not agree on how to quote
+			text, err = entry.asJSON()
 			return text, "add this to .mcp.json in your project", err
 		}
 		var line strings.Builder
-		err = printJSON(&line, l)
+		err = printJSON(&line, entry)
 		quoted := strings.ReplaceAll(strings.TrimSpace(line.String()), "'", `'\''`)
 		return "claude mcp add-json belay '" + quoted + "'\n", "run this in the folder where you use Claude Code", err
 	case "claudedesktop":
-		text, err = l.asJSON()
+		text, err = entry.asJSON()
 		return text, "add this to claude_desktop_config.json (Settings, Developer, Edit Config), and restart Claude Desktop", err
 	case "codex", "codexcli":
-		l.TimeoutSec = int64(cardPatience.Seconds())
-		tables, err := toml.Marshal(map[string]map[string]launch{"mcp_servers": {"belay": l}})
+		entry.TimeoutSec = int64(clientCallTimeout.Seconds())
+		tables, err := toml.Marshal(map[string]map[string]clientEntry{"mcp_servers": {"belay": entry}})
 		// The tester's file may have the parent table already, and TOML allows it only once.
 		return strings.TrimPrefix(string(tables), "[mcp_servers]\n"), "add this to ~/.codex/config.toml", err
 	case "gemini", "geminicli":
-		l.Timeout = cardPatience.Milliseconds()
-		text, err = l.asJSON()
+		entry.Timeout = clientCallTimeout.Milliseconds()
+		text, err = entry.asJSON()
 		return text, "add this to ~/.gemini/settings.json", err
 	case "generic":
-		text, err = l.asJSON()
+		text, err = entry.asJSON()
 		return text, "add this to your client's MCP servers, and raise its tool timeout so that you have time for a card", err
 	}
 	return "", "", usageError{errors.New("--print-config takes " + clientNames)}
 }
 
-func (l launch) asJSON() (string, error) {
+func (entry clientEntry) asJSON() (string, error) {
 	var line, indented bytes.Buffer
-	if err := printJSON(&line, map[string]map[string]launch{"mcpServers": {"belay": l}}); err != nil {
+	if err := printJSON(&line, map[string]map[string]clientEntry{"mcpServers": {"belay": entry}}); err != nil {
 		return "", err
 	}
 	err := json.Indent(&indented, line.Bytes(), "", "  ")

@@ -13,14 +13,14 @@ import (
 func TestEachSetUpKeepsAwkwardPathsIntact(t *testing.T) {
 	t.Parallel()
 	const path = "C:\\Bob's \"tools\" $(x) `y`\n\u202e/é"
-	want := launch{Command: path, Args: []string{"serve", path}, Env: map[string]string{"BELAY_HOME": path}}
+	want := clientEntry{Command: path, Args: []string{"serve", path}, Env: map[string]string{"BELAY_HOME": path}}
 	for client, timeouts := range map[string][2]int64{
 		"Claude Code": {3600000, 0}, "claude_desktop": {}, "CODEX": {0, 3600}, " Gemini CLI ": {3600000, 0}, "generic": {},
 	} {
-		text, _, err := want.setUp(client, "linux")
+		text, _, err := want.formatFor(client, "linux")
 		must(t, err)
-		var file map[string]map[string]launch
-		var got launch
+		var file map[string]map[string]clientEntry
+		var got clientEntry
 		switch client {
 		case "Claude Code":
 			out, err := exec.Command(program(t, "sh"), "-c", strings.Replace(text, "claude mcp add-json belay", "printf %s", 1)).Output()

@@ -10,19 +10,18 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/ingest"
-	"belay/internal/screen"
 )
 
-// settleTime is how long a file of the watched folder must stay as it is.
-const settleTime = time.Second
+// fileStableFor is how long a file in the watched folder must stay unchanged before it is imported.
+const fileStableFor = time.Second
 
-func newSyncCommand(f *flags) *cobra.Command {
+func newSyncCommand(f *globalFlags) *cobra.Command {
 	var accept bool
 	command := &cobra.Command{
 		Use:   "sync",
 		Short: "Pull what Burp holds, and import the watched folder, once",
 		Args:  cobra.NoArgs,
-		RunE: f.inWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, _ []string) error {
 			if w.Syncer == nil && w.Settings.Burp.Watch == "" {
 				return errors.New("the link to Burp is off; pass --burp with the extension's address, or set burp.watch")
 			}
@@ -37,10 +36,11 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 	if w.Syncer == nil {
 		return nil
 	}
-	pulled, err := pull(ctx, w)
+	pulled, err := pullHistory(ctx, w)
 	if errors.Is(err, burpapi.ErrOtherProject) && accept {
-		if err = w.Syncer.Accept(ctx); err == nil {
-			pulled, err = pull(ctx, w)
+		err = w.Syncer.Accept(ctx)
+		if err == nil {
+			pulled, err = pullHistory(ctx, w)
 		}
 	}
 	if err == nil || pulled.Added > 0 {
@@ -57,7 +57,7 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 	return ctx.Err()
 }
 
-// syncList only warns of a failure, since the history has been pulled.
+// syncList pulls one of Burp's other lists. It only warns of a failure, since the history has been pulled.
 func syncList(ctx context.Context, w *workspace, list ingest.List) {
 	if hint := w.Burp.DialogHint(list.Tool()); hint != "" {
 		defer time.AfterFunc(2*time.Second, func() { warn(hint) }).Stop()
@@ -75,7 +75,7 @@ func syncFolder(ctx context.Context, w *workspace) error {
 	if w.Settings.Burp.Watch == "" {
 		return nil
 	}
-	err := ingest.NewFolder(w.Store, w.Settings.Burp.Watch).Once(ctx, settleTime, func(text string) { fmt.Println(screen.Escape(text).Unstyled()) })
+	err := ingest.NewFolder(w.Store, w.Settings.Burp.Watch).Once(ctx, fileStableFor, printResult)
 	if errors.Is(err, ingest.ErrWatchedElsewhere) {
 		warn(err.Error())
 		return nil
@@ -83,16 +83,15 @@ func syncFolder(ctx context.Context, w *workspace) error {
 	return err
 }
 
-func pull(ctx context.Context, w *workspace) (ingest.Pulled, error) {
+// pullHistory pulls Burp's history and scope once, and prints the warnings.
+func pullHistory(ctx context.Context, w *workspace) (ingest.Pulled, error) {
 	pulled, err := w.Syncer.Sync(ctx, warn)
-	for _, oddity := range pulled.Warnings() {
-		warn(oddity)
-	}
+	warnEach(pulled.Warnings())
 	if errors.Is(err, burpapi.ErrOtherProject) {
 		err = fmt.Errorf("%w; if it is this client's, run belay sync --accept, and if not, pass another --engagement", err)
 	}
 	if err != nil {
 		return pulled, err
 	}
-	return pulled, w.warnOfScope(ctx)
+	return pulled, w.warnOfUnreadableScope(ctx)
 }

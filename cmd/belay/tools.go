@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
-	"belay/internal/screen"
 )
 
+// A toolRecord is a line of belay tools --json.
 type toolRecord struct {
 	Name      string `json:"name"`
 	Tier      string `json:"tier"`
@@ -20,13 +20,13 @@ type toolRecord struct {
 	Reason    string `json:"reason"`
 }
 
-func newToolsCommand(f *flags) *cobra.Command {
+func newToolsCommand(f *globalFlags) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "tools",
 		Short: "List the tools, and why any cannot run now",
 		Args:  cobra.NoArgs,
-		RunE: f.readingWorkspace(func(ctx context.Context, w *workspace, _ []string) error {
+		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, _ []string) error {
 			if err := w.LearnSecrets(ctx); err != nil {
 				return err
 			}
@@ -35,10 +35,15 @@ func newToolsCommand(f *flags) *cobra.Command {
 				return err
 			}
 			tools, err := a.Tools.List(ctx)
-			for i := 0; i < len(tools) && err == nil; i++ {
-				err = printTool(tools[i], asJSON)
+			if err != nil {
+				return err
 			}
-			return err
+			for _, tool := range tools {
+				if err := printTool(tool, asJSON); err != nil {
+					return err
+				}
+			}
+			return nil
 		}),
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
@@ -47,13 +52,18 @@ func newToolsCommand(f *flags) *cobra.Command {
 
 func printTool(t agent.Tool, asJSON bool) error {
 	if asJSON {
-		return printJSON(os.Stdout, toolRecord{t.Name, t.Tier, t.Unsafe, t.Reason == "", t.Reason})
+		return printJSON(os.Stdout, toolRecord{
+			Name: t.Name, Tier: t.Tier, Unsafe: t.Unsafe, Available: t.Reason == "", Reason: t.Reason,
+		})
 	}
 	state := "ready"
 	if t.Reason != "" {
 		state = "no: " + t.Reason
 	}
-	line := fmt.Sprintf("%-26s %-12s %-6s %s", t.Name, t.Tier, map[bool]string{true: "unsafe"}[t.Unsafe], state)
-	_, err := fmt.Println(screen.Escape(strings.TrimSpace(line)).Unstyled())
-	return err
+	unsafe := ""
+	if t.Unsafe {
+		unsafe = "unsafe"
+	}
+	line := fmt.Sprintf("%-26s %-12s %-6s %s", t.Name, t.Tier, unsafe, state)
+	return writeEscaped(os.Stdout, strings.TrimSpace(line))
 }

@@ -5,6 +5,7 @@ package bundle
 import (
 	"archive/zip"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -30,6 +31,23 @@ type Bundle struct {
 	Now                 time.Time
 	// Redact is applied to the records again, as a secret may have been learned since they were written.
 	Redact func(string) string
+}
+
+// VerifyLog verifies the whole log, and sets Verdict. It returns an error if the log is broken or cannot be verified; the
+// bundle can be written even so.
+func (b *Bundle) VerifyLog() error {
+	verdict, err := b.Log.Verify()
+	switch {
+	case err != nil:
+		b.Verdict = "it could not be made, as the key is lost or the files cannot be read"
+		return err
+	case !verdict.Intact:
+		const format = "THE AUDIT LOG IS BROKEN at record %d (%s), so this account may be incomplete"
+		b.Verdict = fmt.Sprintf(format, verdict.Fault.Record, verdict.Fault.Kind)
+		return errors.New(verdict.String())
+	}
+	b.Verdict = verdict.String()
+	return nil
 }
 
 type file struct{ name, text string }

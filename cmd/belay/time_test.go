@@ -1,11 +1,11 @@
-package when
+package main
 
 import (
 	"testing"
 	"time"
 )
 
-var now = time.Date(2026, 3, 14, 12, 0, 0, 0, time.FixedZone("", 2*60*60))
+var testNow = time.Date(2026, 3, 14, 12, 0, 0, 0, time.FixedZone("", 2*60*60))
 
 func TestTimesAsPeopleTypeThem(t *testing.T) {
 	for text, want := range map[string]string{
@@ -27,16 +27,16 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 		"3d":                        "03-11 10:00:00 1ns",
 		"now":                       "03-14 10:00:00 1ns",
 	} {
-		start, end, err := Parse(text, now)
+		start, end, err := parseTime(text, testNow)
 		if got := start.UTC().Format("01-02 15:04:05 ") + end.Sub(start).String(); err != nil || got != want {
 			t.Errorf("%q is %s (%v), want %s", text, got, err, want)
 		}
 	}
 }
 
-func TestWhatCouldMeanAnythingIsRefused(t *testing.T) {
+func TestAnAmbiguousTimeIsRefused(t *testing.T) {
 	for _, text := range []string{"", " ", "03/04/2026", "2026-02-30", "25:00", "14", "soon", "2 months ago", "2026-03-01 09:30 CET"} {
-		if start, _, err := Parse(text, now); err == nil {
+		if start, _, err := parseTime(text, testNow); err == nil {
 			t.Errorf("%q is %v", text, start)
 		}
 	}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"belay/agent"
+	"belay/agent/events"
+	"belay/internal/screen"
+	"belay/privacy"
+	"belay/tui"
+	"belay/tui/view"
+)
+
+// An eventPrinter is the front end of belay ask and belay scan --model. It prints an agent's events as plain text, and
+// asks about cards on the terminal.
+type eventPrinter struct {
+	reply *replyWriter
+	mode  privacy.Mode
+	stop  func() // ends the turn or the scan
+}
+
+func newEventPrinter(status agent.Status, stop func()) *eventPrinter {
+	return &eventPrinter{reply: newReplyWriter(status.Model), mode: status.Mode, stop: stop}
+}
+
+func (p *eventPrinter) print(ctx context.Context, event events.Event) {
+	if text, ok := event.(events.Text); ok {
+		p.reply.add(text)
+		return
+	}
+	p.reply.end()
+	switch event := event.(type) {
+	case events.Attached:
+		printLine(view.Attached(event))
+	case events.Call:
+		printLine(view.Call(event))
+	case *events.Card:
+		p.decide(ctx, event)
+	case events.Result:
+		printLine(view.Result(event))
+	case events.Notice:
+		printLine(view.Notice(event.Text))
+	}
+}
+
+// decide shows a card and waits for the tester's answer. With no terminal it denies the call, or hides the likely secrets.
+func (p *eventPrinter) decide(ctx context.Context, card *events.Card) {
+	width, _, err := term.GetSize(int(os.Stderr.Fd()))
+	if err != nil || !isTerminal(os.Stdin) {
+		printLine(unattendedNotice(card))
+		card.Decide(events.Hide)
+		return
+	}
+	if width < 2*view.CardMargin {
+		width = 80 // the terminal does not know its size
+	}
+	card.Editable = "" // only the screen opens an editor
+	for whole := false; ; whole = !whole {
+		choices := append(view.Choices(card), view.Changes(card, whole)...)
+		inner := width - view.CardMargin
+		lines := append(view.CardContent(card, whole, inner), view.ChoiceLines(choices, inner)...)
+		for _, line := range view.CardBox(card, p.mode, lines, screen.Text{}, width) {
+			fmt.Fprintln(os.Stderr, line)
+		}
+		switch choice, err := tui.Choose(ctx, choices); {
+		case err != nil:
+			if !errors.Is(err, context.Canceled) {
+				printError(fmt.Errorf("the terminal gave no answer: %w", err))
+			}
+			p.stop()
+			card.Decide(events.Deny)
+		case choice.Key == view.WholeKey:
+			continue
+		case choice.Key == view.PinKey:
+			card.Pin()
+		default:
+			card.Decide(choice.Decision)
+		}
+		return
+	}
+}
+
+// unattendedNotice says what happened to a card that nobody could be asked about.
+func unattendedNotice(card *events.Card) view.Line {
+	if card.Subject == events.SendSuspects {
+		secrets := view.Count(len(card.Suspects), "likely secret")
+		return view.Notice("the tripwire hid " + secrets + ", as there is no terminal to ask on")
+	}
+	return view.Notice("this needs your approval, and there is no terminal to ask on")
+}
