@@ -260,3 +260,19 @@ func TestRowsThatAppearAmongOldOnesDoubleNothing(t *testing.T) {
 	r.sync(ingest.Pulled{Added: 1})
 	r.sync(ingest.Pulled{})
 }
+
+func TestADeletedRowInFlightDoesNotTakeItsNeighboursResponse(t *testing.T) {
+	t.Parallel()
+	r := onAgent(t, standin.Agent{HistoryLimit: 1}) // so that a sync reads no more rows than it needs
+	r.browse("a", "b")
+	r.burp.Add(get("report"), ok("the neighbour's"))
+	r.burp.Add(get("report"), nil)
+	r.browse(numbered(20)...)
+	r.pull()
+	r.burp.Delete(3)
+	r.browse("next")
+	r.sync(ingest.Pulled{Added: 1, Deleted: 1})
+	if response := r.exchange(4).Response; len(response) > 0 {
+		t.Errorf("the deleted request has got the response %q", response)
+	}
+}

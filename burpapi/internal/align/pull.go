@@ -87,8 +87,9 @@ func (p *pull) run(ctx context.Context) error {
 func (p *pull) firstToCheck() int {
 	first := min(max(0, len(p.known)-checkedRows), p.newestUnique())
 	recent := min(first, max(0, len(p.known)-inFlightRows))
-	if i := slices.IndexFunc(p.known[recent:first], inFlight); i >= 0 {
-		return recent + i
+	if i := slices.IndexFunc(p.known[recent:], inFlight); i >= 0 {
+		// If that row is deleted, an answered row with the same request can slide into its place. The rows before it show that.
+		return min(first, max(0, recent+i-neighbours))
 	}
 	return first
 }
