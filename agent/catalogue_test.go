@@ -118,7 +118,7 @@ func TestToolsPageIsCurrent(t *testing.T) {
 		case tool.Source == tools.FromBurp && onOfficial != onAgent:
 			source = map[bool]string{true: "PortSwigger's extension", false: "burp-ai-agent"}[onOfficial]
 		}
-		if tool.Working {
+		if tool.AlwaysOffered {
 			name = "**" + name + "**"
 		}
 		needs := strings.TrimSpace(map[bool]string{true: "unsafe"}[tool.Unsafe] + map[bool]string{true: " enabling"}[tool.OptIn])

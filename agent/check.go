@@ -10,7 +10,7 @@ import (
 	"belay/agent/events"
 	"belay/agent/internal/checks/active"
 	"belay/agent/internal/gate"
-	"belay/agent/internal/tools/builtin"
+	"belay/agent/internal/tools/requests"
 	"belay/internal/activity"
 )
 
@@ -29,11 +29,11 @@ func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(ev
 	}
 	t := newTranscript(c, activity.NewScanTrace(), emit)
 	typed := strings.Join(append([]string{fmt.Sprint("#", id)}, words...), " ")
-	t.Emit(events.Call{Tool: builtin.ActiveCheck, Arguments: typed})
+	t.Emit(events.Call{Tool: requests.ActiveCheck, Arguments: typed})
 
 	checks, method := splitMethod(words)
 	arguments, _ := json.Marshal(map[string]any{"id": id, "checks": checks}) // a number and strings
-	toolCall := c.chats.calls.New(t, builtin.ActiveCheck, typed, t.about())
+	toolCall := c.chats.calls.New(t, requests.ActiveCheck, typed, t.about())
 	output := toolCall.PerformForTester(ctx, gate.Call{Arguments: string(arguments), AllowedMethod: method})
 
 	lasting := context.WithoutCancel(ctx)

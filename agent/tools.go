@@ -2,13 +2,27 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"belay/agent/internal/call"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/model"
+	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
-	"belay/agent/internal/tools/builtin"
+	"belay/agent/internal/tools/ai"
+	"belay/agent/internal/tools/analysis"
+	"belay/agent/internal/tools/burptools"
+	"belay/agent/internal/tools/externaltools"
+	"belay/agent/internal/tools/findings"
+	"belay/agent/internal/tools/history"
+	"belay/agent/internal/tools/lists"
+	"belay/agent/internal/tools/prepare"
+	"belay/agent/internal/tools/requests"
+	"belay/agent/internal/tools/scopetools"
+	"belay/agent/internal/tools/status"
+	"belay/agent/internal/tools/text"
+	"belay/agent/internal/tools/visible"
 	"belay/internal/activity"
 	"belay/internal/engagement"
 )
@@ -29,15 +43,32 @@ func newTools(e *engagement.Engagement, a *Agent, asker *model.Asker, models *mo
 	if err != nil {
 		return nil, err
 	}
-	env := builtin.Env{
-		Store: e.Store, Burp: e.Burp, Syncer: e.Syncer, Scope: e.Scope, Vault: e.Vault, Settings: settings, Version: e.Version,
-		Gate: g, Log: a.Log, Models: models, Asker: asker, Scans: a.Scans, Sender: actions.Sender, Controls: actions.Controls,
-	}
+	sender := send.New(send.Options{Actions: actions, Gate: g, Store: e.Store, Log: a.Log})
+	aiTools := ai.Family{Store: e.Store, Vault: e.Vault, Models: models, Asker: asker, Scans: a.Scans, Log: a.Log}
 	if a.audit != nil {
-		env.Audit = &e.Paths
+		aiTools.Audit = &e.Paths
 	}
-	own := sync.OnceValue(func() []tools.Tool { return builtin.All(env) })
-	external := &builtin.External{Servers: a.Servers.all, Vault: e.Vault, Settings: settings}
+	// own makes belay's own tools, in the order of the catalogue. Each family gets only what it needs.
+	own := sync.OnceValue(func() []tools.Tool {
+		traffic := visible.NewTraffic(e.Store, e.Scope, settings.ScopeOnly)
+		preparer := prepare.Preparer{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Headers: settings.Headers}
+		burp := sender.Capabilities()
+		return slices.Concat(
+			history.Family{Store: e.Store, Traffic: traffic}.Tools(),
+			lists.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault, Syncer: e.Syncer, Burp: burp}.Tools(),
+			findings.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
+			analysis.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
+			scopetools.Family{Store: e.Store, Scope: e.Scope, Vault: e.Vault}.Tools(),
+			requests.Family{Store: e.Store, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Preparer: preparer, Sender: sender}.Tools(),
+			burptools.Family{
+				Store: e.Store, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender, CheckPolicy: g.Check,
+			}.Tools(),
+			text.Tools(),
+			status.Family{Version: e.Version, Traffic: traffic, Burp: burp, Models: models}.Tools(),
+			aiTools.Tools(),
+		)
+	})
+	external := &externaltools.Family{Servers: a.Servers.all, Vault: e.Vault, Disabled: settings.Disabled}
 	t := &Tools{engagement: e, gate: g, catalogue: tools.NewCatalogue(g, own, external), forClients: tools.NewCatalogue(g, own, nil)}
 	return t, t.catalogue.CheckSettings(settings)
 }

@@ -135,6 +135,6 @@ func showRequests(card *events.Card, q gate.Question) {
 	if only := call.Requests[0]; len(call.Requests) == 1 && only.Label == "" {
 		card.Editable = only.Masked
 		card.Pinned = call.Revision.Pinned
-		card.Pinnable = call.Revision.Pinned || only.Mended
+		card.Pinnable = call.Revision.Pinned || only.Repaired
 	}
 }

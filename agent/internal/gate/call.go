@@ -1,9 +1,8 @@
 // Package gate decides whether a tool call may run. Policy decides first, then
-// the tester, and only a Permit from here runs a tool.
+// the tester, and only a Permit from here runs a tool or sends a request. Start with Gate.Admit.
 package gate
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -24,7 +23,13 @@ const (
 
 // String returns the tier's name.
 func (t Tier) String() string {
-	return cmp.Or(map[Tier]string{Auto: "AUTO", Confirm: "CONFIRM"}[t], "CONFIRM_EACH")
+	switch t {
+	case Auto:
+		return "AUTO"
+	case Confirm:
+		return "CONFIRM"
+	}
+	return "CONFIRM_EACH"
 }
 
 // Tool is what the gate knows of a tool.
@@ -35,6 +40,7 @@ type Tool struct {
 	OptIn  bool // runs only if the settings name it
 	Scoped bool // its requests need a scope that includes them
 	Reads  bool // it only reads traffic or findings
+	Sends  bool // its requests go to the target; those of other tools are only staged in Burp
 }
 
 // Call is a prepared call. The card and the permit both come from this one
@@ -43,10 +49,11 @@ type Call struct {
 	Tool      Tool
 	Arguments string        // JSON
 	Words     privacy.Words // the arguments as their author wrote them, and in which mode
-	Requests  []Request     // that it sends or stages
+	Requests  []Request     // the requests that the call sends or stages
+	Texts     []string      // what the call puts in Burp with no destination, such as the items for Comparer
 
 	Revision Revision
-	From     Captured // what the requests are compared with
+	From     Captured // the captured request that the card compares the requests with
 
 	// AllowedMethod may be sent though it can change state. The tester names it with /check; no argument of a model's sets it.
 	AllowedMethod string
@@ -55,7 +62,7 @@ type Call struct {
 
 	// The card shows each of these on a line of its own.
 	Remarks  []string // such as what was repaired
-	Secrets  []string // that the requests carry
+	Secrets  []string // the secrets that the requests carry
 	Warnings []Warning
 }
 
@@ -104,7 +111,7 @@ func appendNew[T comparable](list []T, item T) []T {
 // A Revision is what the tester has changed in a call with one request.
 type Revision struct {
 	Text   string // replaces the request
-	Pinned bool   // it is not repaired
+	Pinned bool   // belay repairs nothing in the request
 }
 
 // Captured is a stored request. The zero value is none.
@@ -115,22 +122,25 @@ type Captured struct {
 
 func (c Call) clone() Call {
 	c.Requests = slices.Clone(c.Requests)
-	c.Remarks, c.Secrets, c.Warnings = slices.Clone(c.Remarks), slices.Clone(c.Secrets), slices.Clone(c.Warnings)
+	c.Texts = slices.Clone(c.Texts)
+	c.Remarks = slices.Clone(c.Remarks)
+	c.Secrets = slices.Clone(c.Secrets)
+	c.Warnings = slices.Clone(c.Warnings)
 	return c
 }
 
-// Request is one that a call sends or stages.
+// Request is an HTTP request that a call sends or stages.
 type Request struct {
-	Target  httpmsg.Target
-	Bytes   string
-	Masked  string        // the same, with markers for its secrets
-	Draft   httpmsg.Draft // as the model wrote it, but with the Host and the length that are sent
-	Label   string        // tells it from the others of its call
-	Purpose string        // what its tool needs to know to read the response
-	Mended  bool          // a repair changed it
+	Target   httpmsg.Target
+	Bytes    string
+	Masked   string        // the same, with markers for its secrets
+	Draft    httpmsg.Draft // as the model wrote it, but with the Host and the length that are sent
+	Label    string        // tells the request from the others of its call
+	Purpose  string        // what its tool needs to know to read the response
+	Repaired bool          // a repair changed it
 }
 
-// ForLog describes the request. It leaves out the path, which is a body's worth of secret on some sites.
+// ForLog describes the request. It leaves out the path, which on some sites holds as many secrets as a body.
 func (r Request) ForLog() activity.Request {
 	const longest = 20
 	method := httpmsg.Parse([]byte(r.Masked)).Method()

@@ -19,7 +19,7 @@ type Gate struct {
 }
 
 // New returns a gate with the unsafe switch off. It calls currentScope for
-// every request that it judges.
+// every request that it checks.
 func New(enabled, disabled []string, currentScope scope.Current) *Gate {
 	return &Gate{enabled: enabled, disabled: disabled, scope: currentScope}
 }
@@ -27,28 +27,30 @@ func New(enabled, disabled []string, currentScope scope.Current) *Gate {
 // BlockedError is a refusal by policy, made before any card.
 type BlockedError struct {
 	Policy string // disabled, unsafe_blocked, pro_only, out_of_scope or concurrency_limited
-	Reason string // with how the tester can lift it
+	Reason string // says how the tester can lift the block
 }
 
 func (e *BlockedError) Error() string { return e.Policy + ": " + e.Reason }
+
+func blocked(policy, reason string) error { return &BlockedError{Policy: policy, Reason: reason} }
 
 // Allows returns a *BlockedError if policy lets no call of tool run now.
 func (g *Gate) Allows(tool Tool) error {
 	switch {
 	case g.ToolsOff.Load():
-		return &BlockedError{"disabled", "tools are switched off; the tester can type /tools on"}
+		return blocked("disabled", "tools are switched off; the tester can type /tools on")
 	case slices.Contains(g.disabled, tool.Name):
-		return &BlockedError{"disabled", "this tool is listed under [tools] disabled; the tester can remove it there"}
+		return Disabled()
 	case tool.OptIn && !slices.Contains(g.enabled, tool.Name):
-		return &BlockedError{"disabled", "this tool is off until it is named; the tester can list it under [tools] enabled"}
+		return blocked("disabled", "this tool is off until it is named; the tester can list it under [tools] enabled")
 	case tool.Unsafe && !g.Unsafe.Load():
-		return &BlockedError{"unsafe_blocked", "the unsafe switch is off; the tester can type /unsafe on, or pass --unsafe"}
+		return blocked("unsafe_blocked", "the unsafe switch is off; the tester can type /unsafe on, or pass --unsafe")
 	}
 	return nil
 }
 
-// Judge applies the whole policy to a call and returns its scope verdict.
-func (g *Gate) Judge(ctx context.Context, call Call) (scope.Verdict, error) {
+// Check applies the whole policy to a call and returns its scope verdict.
+func (g *Gate) Check(ctx context.Context, call Call) (scope.Verdict, error) {
 	if err := g.Allows(call.Tool); err != nil || len(call.Requests) == 0 {
 		return scope.Unset, err
 	}
@@ -58,11 +60,13 @@ func (g *Gate) Judge(ctx context.Context, call Call) (scope.Verdict, error) {
 	}
 	var verdict scope.Verdict
 	for _, r := range call.Requests {
-		if verdict = current.CheckRequest(r.Target, []byte(r.Bytes)); verdict == scope.Out {
+		verdict = current.CheckRequest(r.Target, []byte(r.Bytes))
+		if verdict == scope.Out {
 			return verdict, OutOfScope("the destination")
 		}
 		if verdict == scope.Unset && call.Tool.Scoped {
-			return verdict, &BlockedError{"out_of_scope", "this tool needs a scope, and none is set; the tester can set one in Burp or under [scope] in the settings"}
+			return verdict, blocked("out_of_scope",
+				"this tool needs a scope, and none is set; the tester can set one in Burp or under [scope] in the settings")
 		}
 	}
 	return verdict, nil
@@ -70,5 +74,11 @@ func (g *Gate) Judge(ctx context.Context, call Call) (scope.Verdict, error) {
 
 // OutOfScope returns the refusal for something outside the scope.
 func OutOfScope(what string) error {
-	return &BlockedError{"out_of_scope", what + " is outside the scope; the tester can change that in Burp or under [scope] in the settings"}
+	return blocked("out_of_scope",
+		what+" is outside the scope; the tester can change that in Burp or under [scope] in the settings")
+}
+
+// Disabled returns the refusal of a tool that the settings switch off.
+func Disabled() error {
+	return blocked("disabled", "this tool is listed under [tools] disabled; the tester can remove it there")
 }

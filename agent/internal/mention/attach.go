@@ -8,16 +8,14 @@ import (
 	"belay/agent/internal/backend"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
-	"belay/agent/internal/tools/builtin"
+	"belay/agent/internal/tools/show"
 	"belay/internal/store"
 	"belay/privacy"
 )
 
 // Exchange shows the start of an exchange that the tester attached. Their choice overrides the scope.
-func (m *Mentions) Exchange(id int64) tools.Output { return m.attachments().Exchange(id) }
-
-func (m *Mentions) attachments() builtin.Attachments {
-	return builtin.Attachments{Store: m.Store, Vault: m.Vault}
+func (m *Mentions) Exchange(id int64) tools.Output {
+	return show.Slice(m.Store, id, 0, tools.MaxResult)
 }
 
 // Message returns what redacts the tester's message, with the findings that it mentions and the
@@ -48,14 +46,14 @@ func (m *Mentions) Message(text string, attach []int64) model.Renderer {
 }
 
 func (m *Mentions) finding(ctx context.Context, id int64, r *privacy.Redactor) (privacy.Clean, error) {
-	output, err := m.attachments().Finding(ctx, id)
+	f, err := m.Store.Findings.Get(ctx, id)
 	if errors.Is(err, store.ErrNoFinding) {
 		return privacy.Fixed("[it has been forgotten]\n"), nil
 	}
 	if err != nil {
 		return privacy.Clean{}, err
 	}
-	return output.Render(ctx, r)
+	return show.Finding(m.Vault, f).Render(ctx, r)
 }
 
 // Announce tells the tester of each exchange that goes with their message.

@@ -1,13 +1,14 @@
-// Package tools says what a tool is, and keeps the catalogue of those that a model may ask for.
+// Package tools says what a tool is, and keeps the catalogue of those that a model may ask for. Start with Definition.
+//
+// The tools themselves are in the packages below this one, a package for each family. The families share three more:
+// visible decides which traffic a tool may see, show renders it, and prepare builds the requests that go on a card.
 package tools
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"belay/agent/events"
@@ -19,11 +20,11 @@ import (
 // Catalogue holds every tool.
 type Catalogue struct {
 	gate     *gate.Gate
-	built    func() []Tool // on first use, as deriving the schemas takes milliseconds
+	built    func() []Tool // belay's own tools, made on first use, as deriving the schemas takes milliseconds
 	external External      // nil if there are none
 }
 
-// External is the tools of the external MCP servers, which come and go.
+// External provides the tools of the external MCP servers, which come and go.
 type External interface {
 	Tools() []Tool
 	// Name returns the name that the tester knows a tool by, given any spelling of it.
@@ -60,14 +61,14 @@ func (c *Catalogue) Name(called string) string {
 	return c.external.Name(called)
 }
 
-// Prepare turns a call as it was written into the value that the gate judges. It sends
+// Prepare turns a call as it was written into the value that the gate checks. It sends
 // nothing, and its errors hold nothing that the redactor would hide.
 func (c *Catalogue) Prepare(ctx context.Context, name string, written gate.Call) (gate.Call, error) {
 	t, found := c.find(name)
 	if !found {
 		return gate.Call{}, errors.New("there is no such tool; tool_lookup lists them")
 	}
-	if err := c.available(t); err != nil {
+	if err := c.whyUnavailable(t); err != nil {
 		return gate.Call{}, err
 	}
 	return t.Prepare(ctx, written)
@@ -79,17 +80,18 @@ func (c *Catalogue) Run(ctx context.Context, permit gate.Permit, r *privacy.Reda
 	if err != nil {
 		return Output{}, err
 	}
+	defer permit.End()
 	t, found := c.find(call.Tool.Name)
 	if !found || t.Tool != call.Tool {
 		return Output{}, errors.New("the permit is not for a call that this catalogue prepared")
 	}
-	return t.Run(ctx, call, r, emit)
+	return t.Run(ctx, Invocation{Call: call, Permit: permit, Redactor: r, Emit: emit})
 }
 
 // WhySlow returns what to tell the tester about a call that takes long, if anything.
 func (c *Catalogue) WhySlow(call gate.Call) string {
-	if t, _ := c.find(call.Tool.Name); t.WhySlow != nil {
-		return t.WhySlow(call)
+	if t, _ := c.find(call.Tool.Name); t.whySlow != nil {
+		return t.whySlow(call)
 	}
 	return ""
 }
@@ -98,30 +100,32 @@ func (c *Catalogue) WhySlow(call gate.Call) string {
 func (c *Catalogue) CardArguments(call gate.Call) map[string]json.RawMessage {
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal([]byte(call.Arguments), &arguments) // a prepared call's arguments are an object
-	if len(call.Requests) > 0 {
-		maps.DeleteFunc(arguments, func(name string, _ json.RawMessage) bool { return inRequest(name) })
+	if t, _ := c.find(call.Tool.Name); len(call.Requests) > 0 {
+		for _, name := range t.shownInRequests {
+			delete(arguments, name)
+		}
 	}
 	return arguments
 }
 
-// available says why a tool cannot run now.
-func (c *Catalogue) available(t Tool) error {
+// whyUnavailable returns the reason why a tool cannot run now, or nil if it can.
+func (c *Catalogue) whyUnavailable(t Tool) error {
 	if err := c.gate.Allows(t.Tool); err != nil || t.Unavailable == nil {
 		return err
 	}
 	return t.Unavailable()
 }
 
-// Revise prepares a call with one request again, with the tester's changes, and applies policy to it.
+// Revise applies the tester's changes to a call that has one request. It prepares the call again, and applies policy to it.
 func (c *Catalogue) Revise(ctx context.Context, call gate.Call, revision gate.Revision) (gate.Call, error) {
 	t, found := c.find(call.Tool.Name)
 	if !found || len(call.Requests) != 1 {
 		return gate.Call{}, errors.New("only a call with one request can be changed")
 	}
 	call.Revision = revision
-	call, err := t.PrepareAgain(ctx, call)
+	call, err := t.prepareAgain(ctx, call)
 	if err == nil {
-		_, err = c.gate.Judge(ctx, call)
+		_, err = c.gate.Check(ctx, call)
 	}
 	return call, err
 }
@@ -135,16 +139,11 @@ func (c *Catalogue) ForLog(name string) gate.Tool {
 }
 
 func (c *Catalogue) find(name string) (Tool, bool) {
-	all, name := c.all(), c.Name(name)
+	name = c.Name(name)
+	all := c.all()
 	i := slices.IndexFunc(all, func(t Tool) bool { return t.Name == name })
 	if i < 0 {
 		return Tool{}, false
 	}
 	return all[i], true
-}
-
-// inRequest reports whether a card that shows a call's requests has shown this argument too.
-func inRequest(argument string) bool {
-	return slices.Contains(strings.Fields(`targetHostname targetPort usesHttps content pseudoHeaders headers requestBody requests seedUrls
-		replacements insertionPoints id method path query cookies json form body values`), argument)
 }

@@ -11,23 +11,23 @@ import (
 )
 
 const (
-	maxLookedUp = 12 // that stay on offer in one chat
-	maxFound    = 6  // by one look-up
+	maxLookedUp = 12 // tools that stay on offer in one chat
+	maxFound    = 6  // tools that one look-up describes
 )
 
-// Offered returns the working set and the tools that were looked up, as far as
-// they can run now. It says nothing of their tiers.
+// Offered returns the tools that are always offered and those that were looked up, as far as they can run now.
+// It says nothing of their tiers.
 func (c *Catalogue) Offered(r *privacy.Redactor, lookedUp []string) []backend.Tool {
 	var offered []backend.Tool
 	for _, t := range c.all() {
-		if (t.Working || slices.Contains(lookedUp, t.Name)) && c.available(t) == nil {
+		if (t.AlwaysOffered || slices.Contains(lookedUp, t.Name)) && c.whyUnavailable(t) == nil {
 			offered = append(offered, t.Offer(r))
 		}
 	}
 	return offered
 }
 
-// Schema returns that of the tool which a model calls by this name, and whether there is one.
+// Schema returns the schema of the tool that a model calls by this name, and whether there is such a tool.
 func (c *Catalogue) Schema(called string, r *privacy.Redactor) (privacy.Schema, bool) {
 	t, found := c.find(called)
 	if !found {
@@ -59,10 +59,10 @@ type lookUpArgs struct {
 func (c *Catalogue) lookUpTools() []Tool {
 	return []Tool{Define(Definition[lookUpArgs]{
 		Name: privacy.Fixed("tool_lookup"),
-		Description: privacy.Fixed("Find more tools by name or words, such as intruder, scanner, collaborator, websocket, organizer, cookie, hash. " +
-			"With no query, list all."),
-		Tier: gate.Auto, Source: FromBelay, Working: true,
-		Run: func(_ context.Context, args lookUpArgs, run Running) (Output, error) {
+		Description: privacy.Fixed("Find more tools by name or words, " +
+			"such as intruder, scanner, collaborator, websocket, organizer, cookie, hash. With no query, list all."),
+		Tier: gate.Auto, Source: FromBelay, AlwaysOffered: true,
+		Run: func(_ context.Context, args lookUpArgs, run Invocation) (Output, error) {
 			if found := c.search(args.Query, run.Redactor); len(found) > 0 {
 				return c.describe(found), nil
 			}
@@ -78,7 +78,8 @@ func (c *Catalogue) search(query string, r *privacy.Redactor) []Tool {
 	var found []Tool
 	for _, t := range c.all() {
 		offer := t.Offer(r)
-		name, description := strings.ToLower(offer.Name.String()), strings.ToLower(offer.Description.String())
+		name := strings.ToLower(offer.Name.String())
+		description := strings.ToLower(offer.Description.String())
 		for _, word := range words[:min(len(words), 20)] {
 			switch stem := strings.TrimSuffix(word, "s"); {
 			case word == name || strings.EqualFold(word, t.Name):
@@ -98,13 +99,15 @@ func (c *Catalogue) search(query string, r *privacy.Redactor) []Tool {
 	return found[:min(len(found), maxFound)]
 }
 
+// describe tells a model of the tools that it found, and puts on offer those that can run.
 func (c *Catalogue) describe(found []Tool) Output {
 	reasons := make([]error, len(found))
 	output := Clipped(func(r *privacy.Redactor) privacy.Clean {
 		var lines []privacy.Clean
 		for i, t := range found {
 			offer := t.Offer(r)
-			if lines = append(lines, offer.Name, privacy.Fixed(": "), offer.Description); reasons[i] != nil {
+			lines = append(lines, offer.Name, privacy.Fixed(": "), offer.Description)
+			if reasons[i] != nil {
 				lines = append(lines, r.Text(" Cannot run now: "+reasons[i].Error()))
 			}
 			lines = append(lines, privacy.Fixed("\n"))
@@ -112,15 +115,17 @@ func (c *Catalogue) describe(found []Tool) Output {
 		return privacy.Join(lines...)
 	})
 	for i, t := range found {
-		if reasons[i] = c.available(t); reasons[i] == nil && !t.Working {
+		reasons[i] = c.whyUnavailable(t)
+		if reasons[i] == nil && !t.AlwaysOffered {
 			output.Offers = append(output.Offers, t.Name)
 		}
 	}
 	return output
 }
 
+// names lists the tools that a model can look up.
 func (c *Catalogue) names() Output {
-	more := slices.DeleteFunc(slices.Clone(c.all()), func(t Tool) bool { return t.Working || c.available(t) != nil })
+	more := slices.DeleteFunc(slices.Clone(c.all()), func(t Tool) bool { return t.AlwaysOffered || c.whyUnavailable(t) != nil })
 	return Clipped(func(r *privacy.Redactor) privacy.Clean {
 		parts := []privacy.Clean{privacy.Fixed("Look one of these up by name to use it:")}
 		for _, t := range more {

@@ -13,11 +13,11 @@ import (
 // that it is redacted before it is cut, and afresh after a change of mode.
 type Output struct {
 	Render    func(context.Context, *privacy.Redactor) (privacy.Clean, error)
-	Exchanges []int64  // those that it shows whole or in part
+	Exchanges []int64  // the exchanges that the output shows, whole or in part
 	Offers    []string // tools that the model is offered from now on
 }
 
-// Freeze returns the output in a form that can be saved, and that a redactor can thaw.
+// Freeze returns the output in a form that can be saved with a chat, and redacted again later.
 func (o Output) Freeze(ctx context.Context, r *privacy.Redactor) ([]byte, error) {
 	return r.Freeze(func(r *privacy.Redactor) (privacy.Clean, error) { return o.Render(ctx, r) })
 }
@@ -38,7 +38,7 @@ func Failure(text string, call privacy.Words) Output {
 }
 
 // Clipped returns an output that is cut at MaxResult.
-func Clipped(redact func(*privacy.Redactor) privacy.Clean) Output {
+func Clipped(redact Rendering) Output {
 	return Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		return Clip(redact(r), MaxResult), nil
 	}}
@@ -55,7 +55,7 @@ func Clip(text privacy.Clean, limit int) privacy.Clean {
 // MaxResult is the most bytes of a result that a model gets at once.
 const MaxResult = 16000
 
-// Under puts a heading of up to maxHeading bytes above an output.
+// Under puts a heading above an output. Outputs made of rows leave 1,500 bytes of room for one.
 func (o Output) Under(heading privacy.Clean) Output {
 	render := o.Render
 	o.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
@@ -65,17 +65,55 @@ func (o Output) Under(heading privacy.Clean) Output {
 	return o
 }
 
-// Replace puts with in the place of each match.
+// FollowedBy puts a note after an output.
+func (o Output) FollowedBy(note privacy.Clean) Output {
+	render := o.Render
+	o.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		text, err := render(ctx, r)
+		return privacy.Join(text, note), err
+	}
+	return o
+}
+
+// A Rendering redacts the whole text of a result.
+type Rendering func(*privacy.Redactor) privacy.Clean
+
+// Bounded is Clipped for a result that grows with the arguments. If it cuts the result, it asks for less text.
+func Bounded(result Rendering) Output {
+	return Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		text := result(r)
+		if size := len(text.String()); size > MaxResult {
+			const room = 100
+			return privacy.Join(text.Slice(0, MaxResult-room), privacy.Fixed("\n[cut, of "), privacy.Number(size),
+				privacy.Fixed(" bytes; for the rest, call again with a part of the text]")), nil
+		}
+		return text, nil
+	}}
+}
+
+// UntilTightened withholds a result once the mode hides more than it did when the call was written.
+// No rule of the redactor's would recognise the hash of a secret, or a value that stands apart from its name.
+func UntilTightened(result Rendering, call privacy.Words) Rendering {
+	return func(r *privacy.Redactor) privacy.Clean {
+		if r.Mode() < call.Mode() {
+			return privacy.Fixed("[withheld: made under a looser privacy mode; call again if you need it]")
+		}
+		return result(r)
+	}
+}
+
+// Replace replaces each match of a pattern in redacted text.
 func Replace(text privacy.Clean, pattern *regexp.Regexp, with privacy.Clean) privacy.Clean {
 	var parts []privacy.Clean
 	from := 0
 	for _, match := range pattern.FindAllStringIndex(text.String(), -1) {
-		parts, from = append(parts, text.Slice(from, match[0]-from), with), match[1]
+		parts = append(parts, text.Slice(from, match[0]-from), with)
+		from = match[1]
 	}
 	return privacy.Join(append(parts, text.Slice(from, len(text.String())))...)
 }
 
-// ServerError is an external server's own word that a call failed. The model gets its Output.
+// ServerError is an external server's own report that a call failed. The model gets its Output.
 type ServerError struct{ Output Output }
 
 func (*ServerError) Error() string { return "the external server reported a failure" }

@@ -10,7 +10,6 @@ import (
 	"belay/agent/events"
 	"belay/agent/internal/backend"
 	"belay/agent/internal/gate"
-	"belay/internal/activity"
 	"belay/privacy"
 )
 
@@ -23,58 +22,81 @@ const (
 	FromStore     Source = "the store"
 	FromBelay     Source = "belay"
 	FromBurp      Source = "Burp"
-	FromSender    Source = "Burp or its listener"
+	FromSender    Source = "Burp or its listener" // only such a tool may send its requests
 	FromServer    Source = "its server"
 )
 
-// A Definition is a tool as it is written. The schema that the model sees is
-// derived from A, the arguments.
+// An Effect is the most that a tool can do. MCP clients are told it as hints. An Auto tool needs none, as it only reads.
+type Effect int
+
+// The effects. The zero value assumes the worst.
+const (
+	Anything     Effect = iota // may change anything, the target included
+	ReadsTraffic               // only reads traffic or findings
+	ReadsState                 // only reads Burp's or belay's state
+	ReadsOutside               // only reads, but from beyond belay and Burp
+	Adds                       // adds to Burp or belay, and changes nothing that is there
+	AddsOutside                // likewise, but reaches beyond belay and Burp
+	Changes                    // changes Burp's or belay's state
+)
+
+// A Definition holds every fact about a tool. The schema that the model sees is derived from A, the tool's arguments.
 type Definition[A any] struct {
 	Name, Description privacy.Clean
 	Tier              gate.Tier
 	Source            Source
-	Unsafe, OptIn     bool
-	Scoped            bool // it sends nothing while no scope is set
-	Working           bool // it is offered without being looked up
+	Effect            Effect
+	Unsafe            bool // the tool runs only while the unsafe switch is on
+	OptIn             bool // the tool runs only if the settings name it
+	Scoped            bool // the tool sends nothing while no scope is set
+	AlwaysOffered     bool // a model gets the tool without looking it up
+
+	Defaults A
+	// Ignores names arguments of burp-ai-agent's that mean nothing here. They are accepted, but not offered.
+	Ignores []string
+	// ShownInRequests names the arguments that a card leaves out, because the requests on the card show them.
+	ShownInRequests []string
+
 	// Unavailable, if set, says why the tool cannot run now. It must not wait.
 	Unavailable func() error
-	Defaults    A
-	Ignores     []string // arguments of the plugin's that mean nothing here: taken, but not offered
-	// Prepare, if set, checks the arguments and fills in what the card needs.
+	// WhySlow, if set, returns what to tell the tester about a call that takes long.
+	WhySlow func(gate.Call) string
+	// Prepare, if set, checks the arguments, and adds to the call its requests and whatever else its card shows.
 	Prepare func(context.Context, A, *gate.Call) error
-	Run     func(context.Context, A, Running) (Output, error)
+	Run     func(context.Context, A, Invocation) (Output, error)
 }
 
-// Running is what a tool has besides its arguments.
-type Running struct {
-	Tool     gate.Tool
-	Requests []gate.Request // the approved bytes and destinations
-	Words    privacy.Words
-	Redactor *privacy.Redactor
-	About    activity.Record    // what the call's log records share
-	Emit     func(events.Event) // tells the tester something while the tool runs
+// An Invocation is what a running tool has besides its arguments.
+type Invocation struct {
+	gate.Call                    // a copy of the approved call
+	Permit    gate.Permit        // what package send needs; it is void once Run has returned
+	Redactor  *privacy.Redactor  // for searching; an Output is given its own
+	Emit      func(events.Event) // tells the tester something while the tool runs
 }
 
 // Notify gives the tester a line while the tool runs.
-func (r Running) Notify(line string) { r.Emit(events.Notice{Text: line}) }
+func (i Invocation) Notify(line string) { i.Emit(events.Notice{Text: line}) }
 
-// A Tool is a definition with its argument type erased.
+// A Tool is a Definition with its argument type erased.
 type Tool struct {
 	gate.Tool
-	Source      Source
-	Working     bool
-	Unavailable func() error
-	Offer       func(*privacy.Redactor) backend.Tool
+	Source        Source
+	AlwaysOffered bool
+	Unavailable   func() error
+	// Offer returns the tool as a model gets it. Only an external server's tool needs the redactor.
+	Offer func(*privacy.Redactor) backend.Tool
 	// Prepare starts from a call that has only its arguments, as they were written, and who wrote them.
 	Prepare func(context.Context, gate.Call) (gate.Call, error)
-	// WhySlow, if set, returns what to tell the tester about a call that takes long.
-	WhySlow func(gate.Call) string
-	// PrepareAgain prepares a call once more, from its arguments and its revision.
-	PrepareAgain func(context.Context, gate.Call) (gate.Call, error)
-	Run          func(context.Context, gate.Call, *privacy.Redactor, func(events.Event)) (Output, error)
+	Run     func(context.Context, Invocation) (Output, error)
+
+	effect          Effect
+	shownInRequests []string
+	whySlow         func(gate.Call) string
+	// prepareAgain prepares a call once more, from its normalized arguments and its revision.
+	prepareAgain func(context.Context, gate.Call) (gate.Call, error)
 }
 
-// Define panics at a faulty definition, which no test run could miss.
+// Define makes a tool of a definition. It panics if the definition is faulty, which no test run could miss.
 func Define[A any](d Definition[A]) Tool {
 	schema, err := jsonschema.For[A](nil)
 	offered, offerErr := privacy.SchemaOf[A]()
@@ -82,23 +104,32 @@ func Define[A any](d Definition[A]) Tool {
 	if err != nil || d.Tier < gate.Auto || d.Tier > gate.ConfirmEach || d.Source == "" {
 		panic(fmt.Sprintf("tool %s needs a tier, a source and plain arguments: %v", d.Name, err))
 	}
+	for _, name := range d.ShownInRequests {
+		if schema.Properties[name] == nil {
+			panic(fmt.Sprintf("tool %s has no argument %s", d.Name, name))
+		}
+	}
 	simplify(schema)
 	t := Tool{
-		Tool:   gate.Tool{Name: d.Name.String(), Tier: d.Tier, Unsafe: d.Unsafe, OptIn: d.OptIn, Scoped: d.Scoped, Reads: effectOf(d.Name.String()) == readsTraffic},
-		Source: d.Source, Working: d.Working, Unavailable: d.Unavailable,
-		Offer: func(*privacy.Redactor) backend.Tool {
-			return backend.Tool{Name: d.Name, Description: d.Description, Schema: offered}
+		Tool: gate.Tool{
+			Name: d.Name.String(), Tier: d.Tier, Unsafe: d.Unsafe, OptIn: d.OptIn, Scoped: d.Scoped,
+			Reads: d.Effect == ReadsTraffic, Sends: d.Source == FromSender,
 		},
+		Source: d.Source, AlwaysOffered: d.AlwaysOffered, Unavailable: d.Unavailable,
+		effect: d.Effect, shownInRequests: d.ShownInRequests, whySlow: d.WhySlow,
+	}
+	t.Offer = func(*privacy.Redactor) backend.Tool {
+		return backend.Tool{Name: d.Name, Description: d.Description, Schema: offered}
 	}
 	t.Prepare = func(ctx context.Context, call gate.Call) (gate.Call, error) {
-		arguments, err := settle(call.Arguments, schema, d.Ignores...)
+		arguments, err := normalize(call.Arguments, schema, d.Ignores...)
 		if err != nil {
 			return gate.Call{}, err
 		}
 		call.Arguments = arguments
-		return t.PrepareAgain(ctx, call)
+		return t.prepareAgain(ctx, call)
 	}
-	t.PrepareAgain = func(ctx context.Context, earlier gate.Call) (gate.Call, error) {
+	t.prepareAgain = func(ctx context.Context, earlier gate.Call) (gate.Call, error) {
 		call := gate.Call{
 			Tool: t.Tool, Arguments: earlier.Arguments, Words: earlier.Words, Revision: earlier.Revision,
 			AllowedMethod: earlier.AllowedMethod, About: earlier.About,
@@ -109,19 +140,17 @@ func Define[A any](d Definition[A]) Tool {
 		}
 		return call, err
 	}
-	t.Run = func(ctx context.Context, call gate.Call, r *privacy.Redactor, emit func(events.Event)) (Output, error) {
-		args, err := decode(call.Arguments, schema, d.Defaults)
+	t.Run = func(ctx context.Context, run Invocation) (Output, error) {
+		args, err := decode(run.Arguments, schema, d.Defaults)
 		if err != nil {
 			return Output{}, err
 		}
-		return d.Run(ctx, args, Running{
-			Tool: call.Tool, Requests: call.Requests, Words: call.Words, Redactor: r, About: call.About, Emit: emit,
-		})
+		return d.Run(ctx, args, run)
 	}
 	return t
 }
 
-// simplify leaves each argument the one type that the model is offered, for errors to name.
+// simplify reduces each argument to the one type that the model is offered, so that an error can name that type.
 func simplify(schema *jsonschema.Schema) {
 	if len(schema.Types) > 0 { // null comes first
 		schema.Type, schema.Types = schema.Types[len(schema.Types)-1], nil

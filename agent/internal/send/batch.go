@@ -1,0 +1,104 @@
+package send
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"belay/agent/internal/gate"
+	"belay/burpapi"
+	"belay/internal/httpmsg"
+)
+
+// PerSecond is the most requests of a batch that leave in one second.
+const PerSecond = 5
+
+const (
+	maxFailures = 3 // requests in a row that may get no response
+	maxPauses   = 5 // responses in a row that may ask for a pause
+	maxPause    = 15 * time.Minute
+)
+
+// SendAll sends the permit's requests one after another, as Send does. It skips none and repeats none, and pauses when the
+// target asks for that. If it stops early, it returns the reason together with what was sent.
+func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, notify func(string)) (done []Sent, stop error) {
+	call, err := s.sendingCall(permit)
+	if err != nil {
+		return nil, err
+	}
+	var pace throttle
+	failures := 0
+	for {
+		started := time.Now()
+		sent, err := s.sendNext(ctx, permit, call)
+		if sent.ID != 0 {
+			done = append(done, sent)
+		}
+		left := len(call.Requests) - len(done)
+		failures++
+		switch {
+		case err == nil && left > 0:
+			failures = 0
+			stop = s.pauseIfAsked(ctx, &pace, sent.ID, left, notify)
+		case err != nil && (!errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures):
+			stop = err
+		case left == 0 && errors.Is(err, burpapi.ErrCertificate): // a short batch must name the cause too
+			stop = err
+		}
+		if stop != nil || left == 0 {
+			break
+		}
+		_ = s.wait(ctx, time.Second/PerSecond-time.Since(started)) // the next round sees that ctx has ended
+	}
+	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
+		stop = errors.New("the tester stopped it")
+	}
+	notifyOfUpgrades(notify, done...)
+	return done, stop
+}
+
+// pauseIfAsked waits as long as the response of an exchange asks, and tells the tester. An error ends the batch.
+func (s *Sender) pauseIfAsked(ctx context.Context, pace *throttle, id int64, left int, notify func(string)) error {
+	x, err := s.store.Exchanges.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	response := httpmsg.Parse(x.Response)
+	pause, err := pace.pauseAfter(response)
+	if pause == 0 {
+		return err
+	}
+	notify(fmt.Sprintf("paused: the target answered %d to #%d and asks for %s; the other %d go on at %s",
+		response.Status(), id, pause.Round(time.Second), left, time.Now().Add(pause).Format(time.TimeOnly)))
+	return s.wait(ctx, pause)
+}
+
+// A throttle follows a target's requests to slow down, over one batch.
+type throttle struct{ inARow int }
+
+// pauseAfter returns how long a response asks the next request to wait, or why none should follow.
+func (t *throttle) pauseAfter(response httpmsg.Message) (time.Duration, error) {
+	if !response.AsksToSlowDown() {
+		t.inARow = 0
+		return 0, nil
+	}
+	t.inARow++
+	now, err := http.ParseTime(response.Get("Date")) // the target's clock may be wrong
+	if err != nil {
+		now = time.Now()
+	}
+	pause, stated := httpmsg.RetryAfter(response.Get("Retry-After"), now)
+	status := response.Status()
+	pause = max(pause, time.Second)
+	switch {
+	case !stated:
+		return 0, fmt.Errorf("the target answered %d, asking for fewer requests, and did not say for how long", status)
+	case pause > maxPause:
+		return 0, fmt.Errorf("the target answered %d, asking for a pause of %s; ask again after that", status, pause.Round(time.Second))
+	case t.inARow > maxPauses:
+		return 0, fmt.Errorf("the target still answered %d after %d pauses", status, maxPauses)
+	}
+	return pause, nil
+}

@@ -1,0 +1,185 @@
+// Package send is the only code under agent that can make Burp act: send a request, stage one in Repeater, Intruder or
+// Scanner, or run another of Burp's tools.
+//
+// Every method of Sender needs the gate.Permit of a running tool, and takes requests and their destinations from that permit,
+// never from the tool. Capabilities answers the questions that come up before a call is approved, and changes nothing.
+package send
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"belay/agent/internal/gate"
+	"belay/burpapi"
+	"belay/internal/activity"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+	"belay/internal/wait"
+)
+
+// burpTimeout leaves time for a tester who has to find and answer Burp's own dialog first.
+const burpTimeout = 10 * time.Minute
+
+// upgradedNote describes a request whose protocol Burp changed. That matters to any test of HTTP/1's framing or headers.
+const upgradedNote = "left as HTTP/2, by Burp's choice, and not as the HTTP/1 that was approved"
+
+var (
+	errOnlyStages = errors.New("the tester approved these requests for staging in Burp, not for sending")
+	errOnlySends  = errors.New("the tester approved these requests for sending, not for staging in Burp")
+)
+
+// Options are what a Sender works with.
+type Options struct {
+	Actions burpapi.Actions // its parts are nil when Burp is off, except the Sender for the proxy listener
+	Gate    *gate.Gate      // only its permits are accepted
+	Store   *store.Store
+	Log     *activity.Log
+	// Wait paces a batch. It is wait.For by default.
+	Wait func(context.Context, time.Duration) error
+}
+
+// A Sender carries out approved calls in Burp. It is safe for concurrent use.
+type Sender struct {
+	sender   burpapi.Sender
+	controls burpapi.Controls
+	gate     *gate.Gate
+	store    *store.Store
+	log      *activity.Log
+	wait     func(context.Context, time.Duration) error
+}
+
+// New returns a sender.
+func New(o Options) *Sender {
+	s := &Sender{sender: o.Actions.Sender, controls: o.Actions.Controls, gate: o.Gate, store: o.Store, log: o.Log, wait: o.Wait}
+	if s.wait == nil {
+		s.wait = wait.For
+	}
+	return s
+}
+
+// Capabilities returns the read-only view of the way in which this sender reaches Burp.
+func (s *Sender) Capabilities() Capabilities {
+	return Capabilities{sender: s.sender, controls: s.controls}
+}
+
+// Sent is a request that has left, or may have.
+type Sent struct {
+	ID       int64 // of the stored exchange
+	Label    string
+	Took     time.Duration
+	Upgraded bool // the request left as HTTP/2, though its request line says otherwise
+}
+
+// Send sends the permit's next request, stores the exchange and records it in the audit log.
+// It calls notify with whatever the tester must be told.
+func (s *Sender) Send(ctx context.Context, permit gate.Permit, notify func(string)) (Sent, error) {
+	call, err := s.sendingCall(permit)
+	if err != nil {
+		return Sent{}, err
+	}
+	sent, err := s.sendNext(ctx, permit, call)
+	if err == nil {
+		notifyOfUpgrades(notify, sent)
+	}
+	return sent, err
+}
+
+func (s *Sender) sendingCall(permit gate.Permit) (gate.Call, error) {
+	call, err := s.gate.CallOf(permit)
+	if err == nil && !call.Tool.Sends {
+		err = errOnlyStages
+	}
+	return call, err
+}
+
+// sendNext stores the request before it sends it, so that whatever may have reached the target is on record.
+// If the result has no ID, nothing left.
+func (s *Sender) sendNext(ctx context.Context, permit gate.Permit, call gate.Call) (Sent, error) {
+	next, err := s.gate.TakeRequests(ctx, permit, 1)
+	if err != nil {
+		return Sent{}, err
+	}
+	r := next[0]
+	x := httpmsg.Exchange{
+		Time: time.Now(), Target: r.Target, Request: []byte(r.Bytes), Source: httpmsg.FromBelay,
+		Note: "outcome unknown", Draft: r.Draft,
+	}
+	id, err := s.store.Exchanges.Add(ctx, x)
+	if err != nil {
+		return Sent{}, fmt.Errorf("not sent, as it cannot be stored: %w", err)
+	}
+	response, sendErr := s.deliver(ctx, id, x)
+	sent := Sent{ID: id, Label: r.Label, Took: time.Since(x.Time), Upgraded: burpapi.Upgraded(x.Request, response.Bytes)}
+	ctx = context.WithoutCancel(ctx)
+	switch {
+	case sendErr == nil:
+		err = s.storeResponse(ctx, sent, response)
+	case errors.Is(sendErr, burpapi.ErrOutcomeUnknown), errors.Is(sendErr, burpapi.ErrNoResponse):
+		storeErr := s.store.Sent.Finish(ctx, id, nil, false, sendErr.Error())
+		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), storeErr)
+	default:
+		return Sent{}, errors.Join(sendErr, s.store.Sent.Drop(ctx, id))
+	}
+
+	logged := r.ForLog()
+	logged.Exchange = id
+	logged.Response = httpmsg.Parse(response.Bytes).Status()
+	record := call.About
+	record.Kind = activity.Send
+	record.Tool = call.Tool.Name
+	record.Requests = []activity.Request{logged}
+	record.Millis = activity.Since(x.Time)
+	s.log.Write(record)
+	return sent, err
+}
+
+func (s *Sender) deliver(ctx context.Context, id int64, x httpmsg.Exchange) (burpapi.Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, burpTimeout)
+	defer cancel()
+	if s.sender.Route().InHistory {
+		if err := s.store.Sent.Expect(ctx, id); err != nil {
+			return burpapi.Response{}, err
+		}
+	}
+	response, err := s.sender.Send(ctx, x.Target, x.Request)
+	return response, AsPolicy(err)
+}
+
+// storeResponse stores a response with the notes that its reader needs. Its error says that the request did leave,
+// so that nobody sends it again.
+func (s *Sender) storeResponse(ctx context.Context, sent Sent, response burpapi.Response) error {
+	var notes []string
+	if sent.Upgraded {
+		notes = append(notes, "this request "+upgradedNote)
+	}
+	if response.Loss != "" {
+		notes = append(notes, response.Loss)
+	}
+	if err := s.store.Sent.Finish(ctx, sent.ID, response.Bytes, response.Loss != "", strings.Join(notes, "; ")); err != nil {
+		return fmt.Errorf("#%d was sent and answered, so do not send it again; its response cannot be stored: %w", sent.ID, err)
+	}
+	return nil
+}
+
+// DescribeUpgrades says which of the requests left as HTTP/2. It returns "" if none did.
+func DescribeUpgrades(all []Sent) string {
+	upgraded := slices.DeleteFunc(slices.Clone(all), func(sent Sent) bool { return !sent.Upgraded })
+	switch len(upgraded) {
+	case 0:
+		return ""
+	case 1:
+		return fmt.Sprintf("#%d %s", upgraded[0].ID, upgradedNote)
+	}
+	return fmt.Sprintf("%d requests from #%d to #%d %s", len(upgraded), upgraded[0].ID, upgraded[len(upgraded)-1].ID, upgradedNote)
+}
+
+// notifyOfUpgrades gives the tester a line of their own, since they see only the start of a result.
+func notifyOfUpgrades(notify func(string), all ...Sent) {
+	if line := DescribeUpgrades(all); line != "" {
+		notify(line)
+	}
+}

@@ -1,0 +1,141 @@
+// Package ai has the tools that put a question to a model, have a model scan the traffic, and list what models were asked.
+package ai
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"belay/agent/events"
+	"belay/agent/internal/backend"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/model"
+	"belay/agent/internal/modelscan"
+	"belay/agent/internal/tools"
+	"belay/config"
+	"belay/internal/activity"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// Family is what the AI tools work with.
+type Family struct {
+	Store  *store.Store
+	Vault  *vault.Vault
+	Models *model.Registry
+	Asker  *model.Asker
+	Scans  *modelscan.Scans
+	Log    *activity.Log
+	Audit  *config.Paths // where the audit log is; nil while it is off
+}
+
+// codeBlock matches an answer that is one block of code.
+var codeBlock = regexp.MustCompile("(?s)^\\s*```\\w*\\s(.*)```\\s*$")
+
+type analyzeArgs struct {
+	Text      string `json:"text"`
+	JSON      bool   `json:"jsonMode,omitempty"`
+	MaxTokens int    `json:"maxOutputTokens,omitempty"`
+}
+
+// Tools returns the family's tools.
+func (f Family) Tools() []tools.Tool {
+	return []tools.Tool{
+		tools.Define(tools.Definition[analyzeArgs]{
+			Name:        privacy.Fixed("ai_analyze"),
+			Description: privacy.Fixed("Put one question to the AI backend in use, which sees only this text and has no tools."),
+			Tier:        gate.ConfirmEach, Source: tools.FromBelay, Effect: tools.AddsOutside, Unavailable: f.noModel,
+			Prepare: f.prepareAnalysis,
+			Run:     f.analyze,
+		}),
+		f.passiveScanTool(), f.auditTool(),
+	}
+}
+
+func (f Family) noModel() error {
+	if f.Models.Current().Destination().NoModel {
+		return errors.New("this tool needs a model, and none is in use; the tester can choose one with /backend")
+	}
+	return nil
+}
+
+func (f Family) prepareAnalysis(_ context.Context, args analyzeArgs, call *gate.Call) error {
+	if strings.TrimSpace(args.Text) == "" || args.MaxTokens < 0 {
+		return errors.New("text must hold a question, and maxOutputTokens be above 0 or left out")
+	}
+	b := f.Models.Current().Destination()
+	call.Remark(fmt.Sprintf("the text goes, redacted, to the backend in use: %s (%s)", b.Backend, localOrRemote(b.Local)))
+	return nil
+}
+
+// analyze redacts the question without the known secrets. The answer can repeat the question,
+// and would otherwise show which of the model's guesses in it were hidden.
+func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocation) (tools.Output, error) {
+	question := run.Words.Forwarded(run.Redactor.Draft(args.Text, run.Words))
+	answer, err := f.ask(ctx, run, args.MaxTokens, func(r *privacy.Redactor) privacy.Clean {
+		text := r.Blind(args.Text, r.Mode(), question)
+		if args.JSON {
+			text = privacy.Join(text, privacy.Fixed("\n\nAnswer with one JSON value and nothing else."))
+		}
+		return text
+	})
+	if block := codeBlock.FindStringSubmatch(answer.Text); args.JSON && block != nil && json.Valid([]byte(block[1])) {
+		answer.Text = strings.TrimSpace(block[1])
+	}
+	return tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		const length = tools.MaxResult - 200
+		whole := r.Computed(answer.Text, run.Words.Loosened(answer.WrittenIn))
+		parts := []privacy.Clean{whole.Slice(0, length)}
+		if answer.Incomplete || len(whole.String()) > length {
+			parts = append(parts, privacy.Fixed("\n[the answer is incomplete; ask for a shorter one]"))
+		}
+		if answer.Shortened {
+			parts = append(parts, privacy.Fixed("\n[the text was cut to fit the model's context; send it in parts]"))
+		}
+		return privacy.Join(parts...), nil
+	}}, err
+}
+
+// An analysis is the backend's answer, not yet redacted.
+type analysis struct {
+	Text       string
+	WrittenIn  privacy.Mode
+	Incomplete bool // the answer broke off
+	Shortened  bool // the question was cut to fit the context
+}
+
+// ask puts one question to the backend in use. It has nobody to put a card to.
+// Its errors hold none of the backend's own words, which could quote the question or give its address.
+func (f Family) ask(ctx context.Context, run tools.Invocation, maxTokens int, text tools.Rendering) (analysis, error) {
+	current := f.Models.Current()
+	if current.Destination().NoModel { // the rules-only backend would answer from the store
+		return analysis{}, errors.New("no model is in use any more")
+	}
+	session := f.Asker.Begin(current, run.About, events.Unattended(events.WithoutText(run.Emit)))
+	if err := session.CheckBudget(ctx); err != nil {
+		return analysis{}, err
+	}
+	render := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
+		return backend.Message{Role: backend.User, Text: text(r)}, nil
+	}
+	reply, err := session.AskOnce(ctx, model.Question{Render: render, MaxTokens: maxTokens})
+	switch {
+	case strings.TrimSpace(reply.Text) != "":
+		return analysis{Text: reply.Text, WrittenIn: reply.By.Mode, Incomplete: err != nil, Shortened: reply.Shortened}, nil
+	case ctx.Err() != nil:
+		return analysis{}, ctx.Err()
+	case errors.Is(err, model.ErrUnrecorded):
+		return analysis{}, tools.ErrUnrecorded
+	case errors.Is(err, model.ErrHeldBack):
+		return analysis{}, err
+	case err == nil:
+		return analysis{}, errors.New("the backend's answer was empty; ask in other words")
+	}
+	return analysis{}, errNoAnswer
+}
+
+var errNoAnswer = errors.New("the backend gave no answer; the tester can see why with /log")

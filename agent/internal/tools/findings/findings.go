@@ -1,0 +1,141 @@
+// Package findings has the tool that reads the engagement's findings. The tool that records one, issue_create, is in burptools.
+package findings
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/show"
+	"belay/agent/internal/tools/visible"
+	"belay/internal/finding"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// maxListed is the most findings on one page.
+const maxListed = 40
+
+// Family is what the findings tools work with.
+type Family struct {
+	Store   *store.Store
+	Traffic *visible.Traffic
+	Vault   *vault.Vault
+}
+
+type findingsArgs struct {
+	N      int   `json:"n,omitempty"`
+	Offset int   `json:"offset,omitempty"`
+	ID     int64 `json:"id,omitempty"`
+}
+
+// Tools returns the family's tools.
+func (f Family) Tools() []tools.Tool {
+	return []tools.Tool{tools.Define(tools.Definition[findingsArgs]{
+		Name: privacy.Fixed("ai_findings_recent"),
+		Description: privacy.Fixed("List the newest n findings that the tester has not dismissed. " +
+			"With id, read one with its evidence."),
+		Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, Defaults: findingsArgs{N: 10},
+		Prepare: func(_ context.Context, args findingsArgs, _ *gate.Call) error {
+			if args.N < 1 || args.Offset < 0 {
+				return errors.New("n must be 1 or more, and offset 0 or more")
+			}
+			return nil
+		},
+		Run: func(ctx context.Context, args findingsArgs, _ tools.Invocation) (tools.Output, error) {
+			if args.ID == 0 {
+				return f.recentFindings(ctx, args)
+			}
+			one, err := f.visibleFinding(ctx, args.ID)
+			return show.Finding(f.Vault, one), err
+		},
+	})}
+}
+
+// visibleFinding returns a finding with the evidence that scope_only lets a tool see. If the scope hides the finding,
+// the error is the same as if there were none.
+func (f Family) visibleFinding(ctx context.Context, id int64) (finding.Finding, error) {
+	one, err := f.Store.Findings.Get(ctx, id)
+	if err != nil || !f.Traffic.ScopeOnly() {
+		return one, err
+	}
+	all, err := f.Traffic.All(ctx)
+	if err != nil {
+		return one, err
+	}
+	// A finding about a whole host has no path to check against the scope, but its exchanges do.
+	where := store.Summary{Target: one.Target, Path: one.Path}
+	if (one.Path != "" || len(one.Evidence) == 0) && one.Target.Host != "" && all.Hides(where) {
+		return one, store.ErrNoFinding
+	}
+	had := len(one.Evidence)
+	one.Evidence = slices.DeleteFunc(one.Evidence, func(evidence finding.Evidence) bool {
+		_, err := f.Traffic.Summary(ctx, tools.ExchangeID(evidence.Exchange))
+		return err != nil
+	})
+	if had > 0 && len(one.Evidence) == 0 {
+		return one, store.ErrNoFinding
+	}
+	return one, nil
+}
+
+// newestFindings returns a page, and whether more follow.
+func (f Family) newestFindings(ctx context.Context, args findingsArgs) (page []finding.Finding, more bool, err error) {
+	all, err := f.Store.Findings.All(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	all = slices.DeleteFunc(all, func(one finding.Finding) bool { return one.State == finding.Dismissed })
+	slices.SortFunc(all, func(a, b finding.Finding) int { return cmp.Compare(b.ID, a.ID) })
+	for _, listed := range all {
+		switch one, err := f.visibleFinding(ctx, listed.ID); {
+		case errors.Is(err, store.ErrNoFinding):
+		case err != nil:
+			return nil, false, err
+		case args.Offset > 0:
+			args.Offset--
+		case len(page) == min(args.N, maxListed):
+			return page, true, nil
+		default:
+			one.Evidence = one.Evidence[:min(1, len(one.Evidence))]
+			page = append(page, one)
+		}
+	}
+	return page, false, nil
+}
+
+func (f Family) recentFindings(ctx context.Context, args findingsArgs) (tools.Output, error) {
+	page, more, err := f.newestFindings(ctx, args)
+	switch {
+	case len(page) == 0 && args.Offset > 0:
+		return tools.Text("No findings from that offset on."), err
+	case len(page) == 0:
+		return tools.Text("No findings recorded yet."), err
+	}
+	return tools.Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		var parts []privacy.Clean
+		room := tools.MaxResult - 200
+		listed := 0
+		for _, one := range page {
+			shown, err := f.Vault.ForModel(ctx, one, r)
+			if err != nil {
+				return privacy.Clean{}, err
+			}
+			line := show.FindingLine(one, shown, r)
+			room -= len(line.String())
+			if room < 0 {
+				break
+			}
+			parts = append(parts, line)
+			listed++
+		}
+		if more || listed < len(page) {
+			parts = append(parts, privacy.Fixed("More from offset "), privacy.Number(args.Offset+listed), privacy.Fixed(". "))
+		}
+		return privacy.Join(append(parts, privacy.Fixed("Call with id to read one."))...), nil
+	}}, err
+}

@@ -1,0 +1,169 @@
+// Package prepare turns the request that a tool wants into the bytes that the tester approves. It puts real values in the place
+// of stand-ins, repairs the request, and rewrites it as Burp would. It sends nothing. Start with Preparer.Add.
+package prepare
+
+import (
+	"context"
+	"strings"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/request"
+	"belay/agent/internal/send"
+	"belay/internal/httpmsg"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// A Preparer adds requests to calls.
+type Preparer struct {
+	Store   *store.Store
+	Vault   *vault.Vault
+	Scope   scope.Current
+	Headers []string // the settings' headers, which every request gets
+}
+
+// Delivery says how a tool's requests leave.
+type Delivery struct {
+	Form send.FinalForm
+	// OnlyHTTP1 has a request line that says HTTP/2 repaired to say HTTP/1.1.
+	OnlyHTTP1 bool
+	// WarnOfUpgrade has the card say so if Burp may send an HTTP/1 request as HTTP/2.
+	WarnOfUpgrade bool
+}
+
+// A Request is a request that a tool wants, with stand-ins still in it.
+type Request struct {
+	To       Destination
+	Delivery Delivery
+	Label    string          // tells the request from the others of its call
+	Masked   request.Request // has a marker that can be restored for each secret
+	Draft    request.Request // is what the model may see of Masked
+	Earlier  httpmsg.Draft   // the draft that Draft is an edit of, if any
+	// AfterRestore, if set, changes the request once it has its real values.
+	AfterRestore func(request.Request) (request.Request, error)
+}
+
+// Add adds a request to a call in its final bytes, so that the card shows what will be sent.
+func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err error) {
+	if call.Revision.Text != "" {
+		wanted.Masked, err = request.Read(call.Revision.Text)
+		if err != nil {
+			return err
+		}
+	}
+	var changes []string
+	draft := wanted.Draft.Clone()
+	if !call.Revision.Pinned {
+		changes = wanted.Masked.Reshape()
+		draft.Reshape()
+	}
+	actual, masked, err := p.restore(ctx, call, wanted)
+	if err != nil {
+		return err
+	}
+	target, delivery := wanted.To.Actual, wanted.Delivery
+	if !call.Revision.Pinned {
+		changes = append(changes, actual.Repair(target, delivery.OnlyHTTP1)...)
+		masked.Repair(target, delivery.OnlyHTTP1)
+		draft.Repair(wanted.To.Written, delivery.OnlyHTTP1)
+	}
+	prepared := gate.Request{Target: target, Label: wanted.Label, Repaired: len(changes) > 0}
+	changes = append(changes, p.setOwnHeaders(&actual)...)
+	p.setOwnHeaders(&masked)
+
+	final, err := delivery.Form(ctx, target, []byte(actual.String()))
+	if err != nil {
+		return err
+	}
+	prepared.Bytes = string(final)
+	if prepared.Bytes != actual.String() {
+		changes = append(changes, describeRewrite(actual))
+		if finalMasked, err := delivery.Form(ctx, target, []byte(masked.String())); err == nil {
+			masked, _ = request.Read(string(finalMasked)) // a final form has its request line
+		}
+	}
+	actual, _ = request.Read(prepared.Bytes)
+	prepared.Masked = withLengthOf(actual, masked)
+	prepared.Draft, err = p.draftOf(ctx, call, wanted.Earlier, withLengthOf(actual, draft))
+	if err != nil {
+		return err
+	}
+	addRemarks(call, changes, actual.Oddities(target))
+	if delivery.WarnOfUpgrade && send.MayUpgrade(prepared) {
+		call.Remark("Burp may send HTTP/1 as HTTP/2, if the server offers that")
+	}
+	call.Requests = append(call.Requests, prepared)
+	return nil
+}
+
+// restore returns a request with its real values, and with real hosts but markers for its secrets.
+// It names the secrets on the card.
+func (p Preparer) restore(ctx context.Context, call *gate.Call, wanted Request) (actual, masked request.Request, err error) {
+	restored, err := p.Vault.Restore(ctx, wanted.Masked.String(), wanted.To.Actual, wanted.To.Written)
+	if err != nil {
+		return actual, masked, err
+	}
+	call.NameSecrets(restored.Secrets...)
+	for _, move := range restored.Moves {
+		call.AddWarning(gate.Warning{Text: move.Text, ForClient: move.WithoutPlaces})
+	}
+	masked, _ = request.Read(restored.Masked) // it differs from wanted.Masked by hosts alone
+	actual, err = request.Read(restored.Request)
+	if err == nil && wanted.AfterRestore != nil {
+		actual, err = wanted.AfterRestore(actual)
+	}
+	return actual, masked, err
+}
+
+// draftOf records who wrote a request, and in which mode. A request that the tester has edited may hold real secrets,
+// so it counts as written in OFF.
+func (p Preparer) draftOf(ctx context.Context, call *gate.Call, earlier httpmsg.Draft, text string) (httpmsg.Draft, error) {
+	r, err := p.Vault.Redactor(ctx)
+	if err != nil {
+		return httpmsg.Draft{}, err
+	}
+	words := call.Words
+	if call.Revision.Text != "" {
+		words = words.Loosened(privacy.Off)
+	}
+	return r.Edited(earlier, text, words), nil
+}
+
+func (p Preparer) setOwnHeaders(r *request.Request) (changes []string) {
+	for _, header := range p.Headers {
+		name, value, _ := strings.Cut(header, ":")
+		name = strings.TrimSpace(name)
+		if r.Set(name, strings.TrimSpace(value)) {
+			changes = append(changes, "set "+name)
+		}
+	}
+	return changes
+}
+
+func describeRewrite(r request.Request) string {
+	if r.Version == "HTTP/2" {
+		return "put the headers in HTTP/2 form"
+	}
+	return "rewrote line ends and length as the extension would"
+}
+
+// withLengthOf gives a request with stand-ins the Content-Length that is really sent.
+func withLengthOf(actual, r request.Request) string {
+	if lengths := actual.Values("Content-Length"); len(lengths) == 1 {
+		r.Set("Content-Length", lengths[0])
+	}
+	return r.String()
+}
+
+func addRemarks(call *gate.Call, changes, oddities []string) {
+	if call.Revision.Pinned {
+		call.Remark("pinned: belay repairs nothing")
+	}
+	// The first request of a batch speaks for all, or each corrected length would have a line.
+	if len(changes) > 0 && len(call.Requests) == 0 {
+		call.Remark("belay " + strings.Join(changes, ", "))
+	}
+	call.Remark(oddities...)
+}

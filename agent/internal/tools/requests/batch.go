@@ -1,0 +1,94 @@
+package requests
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/send"
+	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/show"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+const (
+	maxBatch      = 200
+	maxBatchBytes = 16 << 20
+	maxLabel      = 24
+)
+
+// remarkOnPace puts the rate of sending on the card of a batch.
+func remarkOnPace(call *gate.Call) {
+	if len(call.Requests) > 1 {
+		call.Remark(fmt.Sprintf("at most %d a second; a 429 pauses or stops them", send.PerSecond))
+	}
+}
+
+// sendBatch sends a call's requests, and shows a row for each that was sent, however the sending ends.
+func (f Family) sendBatch(ctx context.Context, run tools.Invocation) (tools.Output, error) {
+	done, stop := f.Sender.SendAll(ctx, run.Permit, run.Notify)
+	if len(done) == 0 {
+		return tools.Output{}, stop
+	}
+	return batchTable(f.Store, done, len(run.Requests), stop, run.Words), nil
+}
+
+// batchTable has a row for each request. It compares the bodies as the model would see them.
+func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call privacy.Words) tools.Output {
+	return tools.Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		parts := []privacy.Clean{privacy.Fixed("Sent "), privacy.Number(len(done)), privacy.Fixed(" of "), privacy.Number(planned)}
+		if stop != nil {
+			parts = append(parts, privacy.Fixed("; "), r.Quoting(stop.Error(), call))
+		}
+		if upgrades := send.DescribeUpgrades(done); upgrades != "" {
+			parts = append(parts, privacy.Fixed("; "), r.Text(upgrades))
+		}
+		parts = append(parts, privacy.Fixed(". exchange_get reads one, and exchange_diff compares two.\n"),
+			privacy.Fixed("id status bytes ms value | body\n"))
+		bodies := bodyColumn{firstWith: map[[32]byte]int64{}, room: tools.MaxResult / 4}
+		space := privacy.Fixed(" ")
+		for _, sent := range done {
+			x, err := show.Load(ctx, st, sent.ID, r)
+			if err != nil {
+				return privacy.Clean{}, err
+			}
+			s := store.Summarize(x.Raw)
+			parts = append(parts, privacy.Fixed("#"), privacy.Number(s.ID), space, privacy.Number(s.Status), space,
+				privacy.Number(s.Size), space, privacy.Number(sent.Took.Milliseconds()), space,
+				r.Computed(sent.Label, call).Slice(0, maxLabel), bodies.cell(x), privacy.Fixed("\n"))
+		}
+		return privacy.Join(parts...), nil
+	}}
+}
+
+// A bodyColumn shows the start of each body that no earlier row had, while there is room.
+type bodyColumn struct {
+	firstWith map[[32]byte]int64 // the first exchange with each body, by the body's hash
+	room      int
+}
+
+func (b *bodyColumn) cell(x show.Redacted) privacy.Clean {
+	const start = 100
+	m := httpmsg.Parse(x.Response.Searchable())
+	key := sha256.Sum256(m.Body)
+	id, seen := b.firstWith[key]
+	switch {
+	case len(x.Raw.Response) == 0:
+		return privacy.Fixed(" | no response")
+	case len(m.Body) == 0:
+		return privacy.Clean{}
+	case seen:
+		return privacy.Join(privacy.Fixed(" | as #"), privacy.Number(id))
+	}
+	b.firstWith[key] = x.Raw.ID
+	line, _, _ := bytes.Cut(m.Body[:min(len(m.Body), start)], []byte("\n"))
+	b.room -= len(line)
+	if b.room < 0 {
+		return privacy.Fixed(" | new")
+	}
+	return privacy.Join(privacy.Fixed(" | "), x.Response.Slice(len(m.Head), len(bytes.TrimRight(line, "\r"))))
+}

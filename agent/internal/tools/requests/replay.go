@@ -1,0 +1,198 @@
+package requests
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/request"
+	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/prepare"
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+type replayArgs struct {
+	ID tools.ExchangeID `json:"id"`
+	request.Edits
+	As     request.Value   `json:"as,omitempty"`
+	Values []request.Value `json:"values,omitempty"`
+	HTTPS  *bool           `json:"usesHttps,omitempty"`
+}
+
+func (f Family) replayTool() tools.Tool {
+	burp := f.Sender.Capabilities()
+	return tools.Define(tools.Definition[replayArgs]{
+		Name: privacy.Fixed("exchange_replay"),
+		Description: privacy.Fixed(`Send exchange id again, with edits; prefer this to retyping a request. ` +
+			`query, headers, cookies, form, json (keys such as user.role) and jwtClaims map names to new values; null removes one. ` +
+			`as: send with another user's credentials (their name, or the id of an exchange of theirs), or "none". ` +
+			`values: send once for each, up to 200, put where an edit says {{value}}.`),
+		Tier: gate.ConfirmEach, Source: tools.FromSender, Unsafe: true, AlwaysOffered: true,
+		ShownInRequests: []string{"id", "method", "path", "query", "headers", "cookies", "json", "form", "body", "values", "usesHttps"},
+		Unavailable:     burp.NeedsToSend("http1_request"), WhySlow: burp.WhySlow,
+		Prepare: f.prepareReplay,
+		Run:     f.replay,
+	})
+}
+
+func (f Family) prepareReplay(ctx context.Context, args replayArgs, call *gate.Call) error {
+	if len(args.Values) > maxBatch {
+		return fmt.Errorf("values has more than %d entries; split it over several calls", maxBatch)
+	}
+	if strings.Contains(args.As.Text(), request.Slot) {
+		return errors.New("as takes one user, not values; call once for each user")
+	}
+	edits, err := args.Each(args.Values)
+	if err != nil {
+		return err
+	}
+	base, err := f.captured(ctx, args, call)
+	if err != nil {
+		return err
+	}
+	size := 0
+	for i, edit := range edits {
+		wanted, err := edited(base, edit)
+		if err != nil {
+			return err
+		}
+		if len(args.Values) > 0 {
+			wanted.Label = string(args.Values[i])
+		}
+		if err := f.Preparer.Add(ctx, call, wanted); err != nil {
+			return err
+		}
+		size += len(call.Requests[i].Bytes)
+		if i > 0 && size > maxBatchBytes {
+			return errors.New("the requests are over 16 MiB together; give fewer values")
+		}
+	}
+	remarkOnPace(call)
+	if args.ChangesJWT() {
+		call.Warn("its JWT is edited, and not signed again")
+	}
+	return nil
+}
+
+func (f Family) replay(ctx context.Context, args replayArgs, run tools.Invocation) (tools.Output, error) {
+	sendRequests := f.sendOne
+	if len(args.Values) > 0 {
+		sendRequests = f.sendBatch
+	}
+	output, err := sendRequests(ctx, run)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	if len(args.Values) == 0 && args.ChangesJWT() { // the model would take the JWT's old marker for an edit that was lost
+		note := privacy.Fixed("\nbelay: the JWT was sent with your edits, even if it stands above as it was captured")
+		output = output.FollowedBy(note)
+	}
+	if args.As.Text() == "" {
+		output = f.noteIfStripped(ctx, args.ID, output)
+	}
+	return output, nil
+}
+
+// edited applies edits to a copy of a request. It edits the model's view first, so that an error tells the model
+// nothing that this view does not.
+func edited(r prepare.Request, edits request.Edits) (prepare.Request, error) {
+	r.Masked = r.Masked.Clone()
+	r.Draft = r.Draft.Clone()
+	if edits.ChangesBody() {
+		r.Masked.Unpack()
+		r.Draft.Unpack()
+	}
+	if err := edits.Apply(&r.Draft); err != nil {
+		return r, err
+	}
+	if edits.Apply(&r.Masked) != nil {
+		return r, errors.New("the edits do not fit a hidden part of the request; replace that part whole")
+	}
+	if !edits.ChangesJWT() {
+		return r, nil
+	}
+	if tools.HoldsStandIn(fmt.Sprint(edits.Claims, edits.Alg)) {
+		return r, errors.New("a marker or an alias cannot go into a JWT; give plain values")
+	}
+	r.AfterRestore = edits.Forge
+	return r, nil
+}
+
+// captured returns the request of the exchange to replay, with the credentials that it is to have. It sets call.From.
+func (f Family) captured(ctx context.Context, args replayArgs, call *gate.Call) (base prepare.Request, err error) {
+	x, err := f.replayable(ctx, args)
+	if err != nil {
+		return base, err
+	}
+	r, err := f.Vault.Redactor(ctx)
+	if err != nil {
+		return base, err
+	}
+	target := x.Target
+	if args.HTTPS != nil && *args.HTTPS != target.TLS {
+		target = target.OtherScheme()
+	} else if x.Guessed {
+		call.Remark("the scheme and port are a guess, as Burp's history has neither")
+	}
+	base.To = prepare.Destination{Actual: target, Written: target}
+	base.To.Written.Host = r.Host(x.Target.Host).String()
+	base.Delivery = prepare.Delivery{Form: f.Sender.Capabilities().FormToSend, WarnOfUpgrade: true}
+
+	editable, err := f.Vault.Editable(ctx, x)
+	if err != nil {
+		return base, err
+	}
+	call.From = gate.Captured{ID: x.ID, Bytes: string(x.Request), Masked: editable.Masked}
+	base.Earlier = editable.Earlier
+	var maskedErr error
+	base.Masked, maskedErr = request.Read(editable.Masked)
+	base.Draft, err = request.Read(editable.Shown)
+	if maskedErr != nil || err != nil {
+		return base, fmt.Errorf("#%d has no request line that can be edited; write the request with http1_request", x.ID)
+	}
+	for _, conditional := range []string{"If-None-Match", "If-Modified-Since"} { // a 304 has nothing to look at
+		base.Masked.Remove(conditional)
+		base.Draft.Remove(conditional)
+	}
+	if user := strings.TrimSpace(args.As.Text()); user != "" {
+		err = f.swapCredentials(ctx, user, &base, call)
+	} else if x.Stripped {
+		call.Warn("Chrome's default export left out any cookies and Authorization, so it is sent without them")
+	}
+	return base, err
+}
+
+func (f Family) replayable(ctx context.Context, args replayArgs) (httpmsg.Exchange, error) {
+	x, _, err := f.Traffic.Exchange(ctx, args.ID)
+	switch {
+	case err != nil:
+		return httpmsg.Exchange{}, err
+	case x.Partial.Request:
+		return x, fmt.Errorf("the request of #%d was cut or altered by its source, so it is never replayed; "+
+			"the tester can complete it by importing a whole export of it", x.ID)
+	case x.Target.Host == "":
+		return x, fmt.Errorf("#%d names no host; write the request with http1_request", x.ID)
+	case args.HTTPS != nil && *args.HTTPS != x.Target.TLS && !x.Guessed:
+		return x, fmt.Errorf("#%d is known to have used %s; leave out usesHttps", x.ID, x.Target.Scheme())
+	}
+	return x, nil
+}
+
+// isStripped reports whether a request is from Chrome's default export, which leaves out the login. Such a request can still
+// be sent, as many never had a login, but its response must not pass for the one that the user would get.
+func (f Family) isStripped(ctx context.Context, id tools.ExchangeID) bool {
+	x, err := f.Store.Exchanges.Get(ctx, int64(id))
+	return err == nil && x.Stripped
+}
+
+// noteIfStripped adds a warning to the result of sending a stripped request.
+func (f Family) noteIfStripped(ctx context.Context, id tools.ExchangeID, output tools.Output) tools.Output {
+	if !f.isStripped(context.WithoutCancel(ctx), id) {
+		return output
+	}
+	return output.FollowedBy(privacy.Join(privacy.Fixed("\nbelay: #"), privacy.Number(int64(id)),
+		privacy.Fixed(": "+httpmsg.StrippedRemark+"; this result may not be what that login gets")))
+}

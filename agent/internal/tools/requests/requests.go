@@ -1,0 +1,75 @@
+// Package requests has the tools that send requests to the target: raw ones, replays of captured ones, and the active checks.
+// Each prepares its final bytes for a card, and hands its permit to package send.
+package requests
+
+import (
+	"context"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/send"
+	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/prepare"
+	"belay/agent/internal/tools/show"
+	"belay/agent/internal/tools/visible"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// Family is what the sending tools work with.
+type Family struct {
+	Store    *store.Store
+	Traffic  *visible.Traffic
+	Scope    scope.Current
+	Vault    *vault.Vault
+	Preparer prepare.Preparer
+	Sender   *send.Sender
+}
+
+// Tools returns the family's tools.
+func (f Family) Tools() []tools.Tool {
+	burp := f.Sender.Capabilities()
+	return []tools.Tool{
+		f.replayTool(), f.activeCheckTool(),
+		tools.Define(tools.Definition[prepare.RawArgs]{
+			Name:        privacy.Fixed("http1_request"),
+			Description: privacy.Fixed("Send a raw HTTP request."),
+			Tier:        gate.ConfirmEach, Source: tools.FromSender, Unsafe: true, AlwaysOffered: true,
+			ShownInRequests: prepare.RawNames(), Unavailable: burp.NeedsToSend("http1_request"), WhySlow: burp.WhySlow,
+			Prepare: func(ctx context.Context, args prepare.RawArgs, call *gate.Call) error {
+				return f.Preparer.Raw(ctx, call, args, prepare.Delivery{Form: burp.FormToSend, OnlyHTTP1: true, WarnOfUpgrade: true})
+			},
+			Run: func(ctx context.Context, _ prepare.RawArgs, run tools.Invocation) (tools.Output, error) {
+				return f.sendOne(ctx, run)
+			},
+		}),
+		tools.Define(tools.Definition[prepare.HTTP2Args]{
+			Name:        privacy.Fixed("http2_request"),
+			Description: privacy.Fixed("Send an HTTP/2 request. pseudoHeaders has method and path."),
+			Tier:        gate.ConfirmEach, Source: tools.FromSender, Unsafe: true,
+			ShownInRequests: prepare.HTTP2Names(), Unavailable: burp.NeedsToSend("http2_request"), WhySlow: burp.WhySlow,
+			Prepare: func(ctx context.Context, args prepare.HTTP2Args, call *gate.Call) error {
+				return f.Preparer.HTTP2(ctx, call, args, prepare.Delivery{Form: burp.FormToSend})
+			},
+			Run: func(ctx context.Context, _ prepare.HTTP2Args, run tools.Invocation) (tools.Output, error) {
+				return f.sendOne(ctx, run)
+			},
+		}),
+	}
+}
+
+// sendOne sends a call's only request, and shows the start of the exchange.
+func (f Family) sendOne(ctx context.Context, run tools.Invocation) (tools.Output, error) {
+	sent, err := f.Sender.Send(ctx, run.Permit, run.Notify)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	output := show.Slice(f.Store, sent.ID, 0, min(len(run.Requests[0].Bytes)+show.DefaultSlice, tools.MaxResult))
+	render := output.Render
+	words := run.Words
+	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		return render(ctx, r.Answering(words))
+	}
+	return output, nil
+}

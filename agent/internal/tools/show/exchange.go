@@ -1,0 +1,169 @@
+// Package show renders stored exchanges, findings and pages of rows for a model. All of its text is cut from what the redactor
+// returns. It does not apply the scope: package visible does. Start with Redacted.
+package show
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"belay/agent/internal/tools"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+	"belay/privacy"
+)
+
+const (
+	// MaxLine is the most bytes of a URL, a title or another part of one line.
+	MaxLine = 300
+	// DefaultSlice is how many bytes of an exchange a model gets unless it asks for more.
+	DefaultSlice = 4000
+	// Margin is how many bytes are shown before a match or a difference.
+	Margin = 60
+)
+
+// Redacted is an exchange with all that a tool may show or search of it.
+type Redacted struct {
+	URL, Request, Response privacy.Clean
+	Raw                    httpmsg.Exchange // for its id, its flags and the like
+}
+
+// Redact redacts an exchange.
+func Redact(x httpmsg.Exchange, r *privacy.Redactor) Redacted {
+	url, request, response := r.Exchange(x)
+	return Redacted{URL: url, Request: request, Response: response, Raw: x}
+}
+
+// Load reads a stored exchange and redacts it.
+func Load(ctx context.Context, st *store.Store, id int64, r *privacy.Redactor) (Redacted, error) {
+	x, err := st.Exchanges.Get(ctx, id)
+	return Redact(x, r), err
+}
+
+// URL redacts an address as if a request had been sent to it.
+func URL(target httpmsg.Target, path string, r *privacy.Redactor) privacy.Clean {
+	return Redact(httpmsg.Exchange{Target: target, Request: []byte("GET " + path + " HTTP/1.1\r\n\r\n")}, r).URL
+}
+
+// Method returns the request's method.
+func (x Redacted) Method() privacy.Clean {
+	line, _, _ := strings.Cut(x.Request.String(), "\n")
+	return x.Request.Slice(0, len(httpmsg.Parse([]byte(line)).Method()))
+}
+
+// Origin returns the URL without its path.
+func (x Redacted) Origin() privacy.Clean {
+	return tools.Clip(x.URL.Slice(0, PathStart(x.URL.String())), MaxLine)
+}
+
+// PathStart returns where the path begins in a URL.
+func PathStart(url string) int {
+	_, rest, _ := strings.Cut(url, "://")
+	return len(url) - len(rest) + strings.IndexByte(rest+"/", '/')
+}
+
+// Headline returns one line with the exchange's id, method, URL and outcome.
+func (x Redacted) Headline(r *privacy.Redactor) privacy.Clean {
+	outcome := " → no response"
+	response := httpmsg.Parse(x.Response.Searchable())
+	switch {
+	case x.Raw.Partial.Response && len(x.Raw.Response) == 0:
+		outcome = " → response missing"
+	case x.LacksResponseBody():
+		outcome = fmt.Sprintf(" → %d %.60s, body missing", response.Status(), response.MediaType())
+	case len(x.Raw.Response) > 0:
+		outcome = responseOutcome(response.Status(), response.MediaType(), store.Summarize(x.Raw).Size)
+	}
+	if x.Raw.Partial.Any() {
+		outcome += " (" + x.Raw.Partial.String() + ")"
+	}
+	if x.Raw.Source == httpmsg.FromBelay {
+		outcome += " (sent by belay)"
+	}
+	return x.headlineWith(r.Text(outcome))
+}
+
+func responseOutcome(status int, mediaType string, size int) string {
+	return fmt.Sprintf(" → %d %.60s %dB", status, mediaType, size)
+}
+
+func (x Redacted) headlineWith(outcome privacy.Clean) privacy.Clean {
+	space := privacy.Fixed(" ")
+	start := privacy.Join(privacy.Fixed("#"), privacy.Number(x.Raw.ID), space, x.Method(), space, x.URL)
+	return privacy.Join(tools.Clip(start, MaxLine), outcome)
+}
+
+// LacksResponseBody reports whether the capture left out the response's body, or cut the response before its body.
+func (x Redacted) LacksResponseBody() bool {
+	response := httpmsg.Parse(x.Raw.Response)
+	return x.Raw.Partial.Response && len(response.Body) == 0 && response.Get("Content-Length") != "0"
+}
+
+// Slice shows part of a stored exchange: the request, then the response. Offsets count bytes of the redacted text.
+func Slice(st *store.Store, id int64, offset, length int) tools.Output {
+	return tools.Output{Exchanges: []int64{id}, Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		x, err := Load(ctx, st, id, r)
+		if err != nil {
+			return privacy.Clean{}, err
+		}
+		head := privacy.Join(x.Headline(r), captureNotes(x.Raw), sendingNote(x.Raw, r), modelNote(x.Raw, r))
+		whole := privacy.Join(x.Request, separatorAfter(x.Request), x.Response)
+		size := len(whole.String())
+		var rest privacy.Clean
+		switch {
+		case offset >= size:
+			rest = privacy.Join(privacy.Fixed("[the exchange has only "), privacy.Number(size), privacy.Fixed(" bytes]"))
+		case length < size-offset:
+			rest = privacy.Join(privacy.Fixed("\n["), privacy.Number(length), privacy.Fixed(" of "), privacy.Number(size),
+				privacy.Fixed(" bytes; exchange_get with offset "), privacy.Number(offset+length), privacy.Fixed(" reads on]"))
+		}
+		return privacy.Join(head, privacy.Fixed("\n"), whole.Slice(min(offset, size), length), rest), nil
+	}}
+}
+
+func separatorAfter(request privacy.Clean) privacy.Clean {
+	if strings.HasSuffix(request.String(), "\n") {
+		return privacy.Clean{}
+	}
+	return privacy.Fixed("\n\n")
+}
+
+// captureNotes says what the capture lacks, which the messages themselves do not show.
+func captureNotes(x httpmsg.Exchange) privacy.Clean {
+	var lines []privacy.Clean
+	switch {
+	case !x.Partial.Request:
+	case httpmsg.Parse(x.Request).LacksBody():
+		lines = append(lines,
+			privacy.Fixed("\nbelay: the request had a body, which is missing from the capture; it cannot be replayed"))
+	default:
+		lines = append(lines, privacy.Fixed("\nbelay: the request was cut or altered in the capture; it cannot be replayed"))
+	}
+	switch {
+	case !x.Partial.Response:
+	case httpmsg.Parse(x.Response).LacksBody():
+		lines = append(lines, privacy.Fixed("\nbelay: the response's body is missing from the capture; do not take it for empty"))
+	default:
+		lines = append(lines, privacy.Fixed("\nbelay: the response was cut or altered in the capture"))
+	}
+	if x.Stripped {
+		lines = append(lines, privacy.Fixed("\nbelay: "+httpmsg.StrippedRemark))
+	}
+	return privacy.Join(lines...)
+}
+
+// sendingNote is what belay noted about a request that it sent, such as that no response came.
+func sendingNote(x httpmsg.Exchange, r *privacy.Redactor) privacy.Clean {
+	if x.Source != httpmsg.FromBelay || x.Note == "" {
+		return privacy.Clean{}
+	}
+	return privacy.Join(privacy.Fixed("\nbelay: "), tools.Clip(r.Text(x.Note), MaxLine))
+}
+
+// modelNote is the note that proxy_history_annotate put on an exchange.
+func modelNote(x httpmsg.Exchange, r *privacy.Redactor) privacy.Clean {
+	if x.Annotation.Text == "" {
+		return privacy.Clean{}
+	}
+	return privacy.Join(privacy.Fixed("\nA model's note: "), r.Stored(x.Annotation))
+}

@@ -1,0 +1,39 @@
+// Package text has the tools that work on their arguments alone: codecs, hashes, and parsers of HTTP messages.
+// They need no card, because they see only text that the model has already. They never get the real value of a marker,
+// and their results are redacted all the same.
+package text
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
+	"belay/privacy"
+)
+
+// Tools returns the family's tools.
+func Tools() []tools.Tool { return slices.Concat(codecTools(), valueTools(), parserTools()) }
+
+// marker matches what stands for a secret.
+var marker = regexp.MustCompile(`\[(?:JWT_REDACTED|REDACTED|STRIPPED)(?::\w+)?\]`)
+
+// define makes a tool of a function from arguments to a result.
+func define[A any](name, description privacy.Clean, compute func(A, privacy.Words) (tools.Rendering, error)) tools.Tool {
+	return tools.Define(tools.Definition[A]{
+		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments,
+		Run: func(_ context.Context, args A, run tools.Invocation) (tools.Output, error) {
+			result, err := compute(args, run.Words)
+			return tools.Bounded(tools.UntilTightened(result, run.Words)), err
+		},
+	})
+}
+
+// revealingNothing adapts a function whose result shows nothing that its arguments did not.
+func revealingNothing[A any](compute func(A) (string, error)) func(A, privacy.Words) (tools.Rendering, error) {
+	return func(args A, call privacy.Words) (tools.Rendering, error) {
+		text, err := compute(args)
+		return func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, call) }, err
+	}
+}
