@@ -11,14 +11,10 @@ import (
 	"belay/agent/events"
 	"belay/internal/activity"
 	"belay/internal/audit"
-	"belay/internal/demo"
-	"belay/internal/demo/standin"
 )
 
 func TestABundleOfAnOpenChatTellsTheClientAllAndNoSecret(t *testing.T) {
-	d, err := demo.Start(standin.Options{})
-	must(t, err)
-	defer func() { _ = d.Close() }()
+	d := startShop(t)
 	secret := "Zq8" + strings.Repeat("x7", 9)
 	home := writeSettings(t, strings.ReplaceAll(`
 audit = {enabled = true, verbose = true, roll_kb = 16}
@@ -57,7 +53,10 @@ tools.headers = ["X-Tester: h-SECRET"]`, "SECRET", secret))
 		return archive.Close()
 	}))
 	for name, wants := range map[string][]string{
-		"account.md":    {"is intact", "| rules | no model", d.Target.Authority() + " | GET | 3xx |", "| approved once | done |", "| denied once | not run |"},
+		"account.md": {
+			"is intact", "| rules | no model", d.Target.Authority() + " | GET | 3xx |",
+			"| approved once | done |", "| denied once | not run |",
+		},
 		"transcript.md": {"what should I look at? password=[REDACTED", "You denied once"},
 		"records.jsonl": {`"kind":"SEND"`, `"result_sha256"`},
 		"settings.toml": {"X-Tester", "pattern_count = 1"},
@@ -77,7 +76,9 @@ tools.headers = ["X-Tester: h-SECRET"]`, "SECRET", secret))
 func TestAShownRecordStaysText(t *testing.T) {
 	var out strings.Builder
 	hostile := "\x1b[2J\u202e\r\n9 forged"
-	must(t, printRecord(&out, audit.Record{Record: activity.Record{Kind: activity.Error, Trace: hostile, Text: hostile, Body: hostile}}))
+	must(t, printRecord(&out, audit.Record{
+		Record: activity.Record{Kind: activity.Error, Trace: hostile, Text: hostile, Body: hostile},
+	}))
 	if strings.ContainsAny(out.String(), "\x1b\u202e\r") || strings.Contains(out.String(), "\n9") {
 		t.Errorf("it prints %q", out.String())
 	}

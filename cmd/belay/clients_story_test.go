@@ -25,10 +25,11 @@ func (p pane) servedAt() string {
 	return all[len(all)-1]
 }
 
-// calledBy has a new client make a call, and delivers its result or error as text.
-func (p pane) calledBy(ctx context.Context, name, url, tool string, arguments map[string]any) <-chan string {
+// callFromNewClient has a new client make a call, and delivers its result or error as text.
+func (p pane) callFromNewClient(ctx context.Context, name, url, tool string, arguments map[string]any) <-chan string {
 	p.Helper()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: name, Version: "1"}, nil).Connect(p.Context(), &mcp.StreamableClientTransport{Endpoint: url, MaxRetries: -1}, nil)
+	client := mcp.NewClient(&mcp.Implementation{Name: name, Version: "1"}, nil)
+	session, err := client.Connect(p.Context(), &mcp.StreamableClientTransport{Endpoint: url, MaxRetries: -1}, nil)
 	must(p.T, err)
 	p.Cleanup(func() { _ = session.Close() })
 	answer := make(chan string, 1)
@@ -53,12 +54,14 @@ func TestThePaneDecidesForMCPClients(t *testing.T) {
 			url := p.servedAt()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			p.calledBy(ctx, "fickle", url, "exchange_replay", map[string]any{"id": 14, "path": "/api/orders/1"})
+			p.callFromNewClient(ctx, "fickle", url, "exchange_replay", map[string]any{"id": 14, "path": "/api/orders/1"})
 			p.sees(`MCP client "fickle"`)
-			answer := p.calledBy(t.Context(), "coder\x1b[2J", url, "exchange_replay", map[string]any{"id": 14, "path": "/api/orders/1042"})
+			arguments := map[string]any{"id": 14, "path": "/api/orders/1042"}
+			answer := p.callFromNewClient(t.Context(), "coder\x1b[2J", url, "exchange_replay", arguments)
 			p.sees("2 cards")
 			cancel()
-			p.sees(`withdrawn, not run: "fickle"`, `MCP client "coder\x1b[2J"`, "GET /api/orders/1042", "1 card", "Type a letter and Enter")
+			p.sees(`withdrawn, not run: "fickle"`, `MCP client "coder\x1b[2J"`, "GET /api/orders/1042", "1 card",
+				"Type a letter and Enter")
 			time.Sleep(readingTime) // a Tab that comes with the card does not count
 			p.presses("Tab")
 			p.sees("Press a letter")

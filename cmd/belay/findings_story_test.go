@@ -6,18 +6,16 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
-	"belay/internal/demo"
-	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
 )
 
 func burpReport(t *testing.T) string {
 	issue := func(name, severity string, paths ...string) string {
-		text := fmt.Sprintf(`<issue><name>%s</name><host>https://shop.example</host><path>/zebra</path><severity>%s</severity><confidence>Firm</confidence>`+
+		text := fmt.Sprintf(`<issue><name>%s</name><host>https://shop.example</host><path>/zebra</path>`+
+			`<severity>%s</severity><confidence>Firm</confidence>`+
 			`<issueDetail><![CDATA[The <b>q</b> is echoed]]></issueDetail>`, name, severity)
 		for _, path := range paths {
 			request := base64.StdEncoding.EncodeToString([]byte("GET /" + path + " HTTP/1.1\r\nHost: shop.example\r\n\r\n"))
@@ -26,7 +24,8 @@ func burpReport(t *testing.T) string {
 		return text + "</issue>"
 	}
 	path := filepath.Join(t.TempDir(), "report.xml")
-	report := issue("Scripting", "High", "e1", "e2", "e3", "e4", "e5") + issue("Framing", "Low") + issue("Robots", "Information") + issue("Mistaken", "False positive")
+	report := issue("Scripting", "High", "e1", "e2", "e3", "e4", "e5") + issue("Framing", "Low") +
+		issue("Robots", "Information") + issue("Mistaken", "False positive")
 	must(t, os.WriteFile(path, []byte("<issues>"+report+"</issues>"), 0o600))
 	return path
 }
@@ -43,9 +42,7 @@ func TestATesterTriagesFindings(t *testing.T) {
 	}
 	step("No findings yet", "F3")
 	step("not linked to Burp", "R")
-	importing := exec.Command(program(t, "belay"), "import", burpReport(t))
-	importing.Env = append(os.Environ(), "BELAY_HOME="+home)
-	must(t, importing.Run())
+	belay(t, home, "import", burpReport(t))
 	p.sees("Scripting", "1 dismissed (D)")
 	step("Nothing shown matches", "/", "z", "z")
 	step("Scripting", "Escape")
@@ -83,11 +80,10 @@ func TestATesterTriagesFindings(t *testing.T) {
 
 func TestOpeningTheFindingsAsksBurp(t *testing.T) {
 	t.Parallel()
-	d, err := demo.Start(standin.Options{})
-	must(t, err)
-	t.Cleanup(func() { _ = d.Close() })
+	d := startShop(t)
 	scanned := func(name string) {
-		d.Burp.AddIssue(httpmsg.Issue{Name: name, Severity: "HIGH", Confidence: "CERTAIN", Target: d.Target, Path: "/q"}, []byte("GET /q HTTP/1.1\r\nHost: a\r\n\r\n"), nil)
+		issue := httpmsg.Issue{Name: name, Severity: "HIGH", Confidence: "CERTAIN", Target: d.Target, Path: "/q"}
+		d.Burp.AddIssue(issue, []byte("GET /q HTTP/1.1\r\nHost: a\r\n\r\n"), nil)
 	}
 	scanned("Before")
 	p := openPane(t, 120, 40, t.TempDir(), "--burp", d.Burp.URL(), "--backend", "rules")

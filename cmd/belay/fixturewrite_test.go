@@ -30,9 +30,12 @@ const (
 	fixtureCookie = "madeup1madeup1madeup1"
 	fixtureHAR    = `{"log":{"entries":[
 {"startedDateTime":"2026-01-02T03:04:05Z","request":{"method":"GET","url":"http://shop.example/login","headers":[]},
- "response":{"status":200,"headers":[{"name":"Content-Type","value":"text/html"},{"name":"Set-Cookie","value":"sid=` + fixtureCookie + `"}],"content":{"text":"<html>Welcome, Zoë</html>"}}},
-{"startedDateTime":"2026-01-02T03:04:06Z","request":{"method":"GET","url":"http://shop.example/orders/1","headers":[{"name":"Cookie","value":"sid=` + fixtureCookie + `"}]},
- "response":{"status":200,"headers":[{"name":"Content-Type","value":"text/plain"}],"content":{"text":"one rope for ACME-12345678, of project falcon"}}}]}}`
+ "response":{"status":200,"headers":[{"name":"Content-Type","value":"text/html"},
+  {"name":"Set-Cookie","value":"sid=` + fixtureCookie + `"}],"content":{"text":"<html>Welcome, Zoë</html>"}}},
+{"startedDateTime":"2026-01-02T03:04:06Z","request":{"method":"GET","url":"http://shop.example/orders/1",
+  "headers":[{"name":"Cookie","value":"sid=` + fixtureCookie + `"}]},
+ "response":{"status":200,"headers":[{"name":"Content-Type","value":"text/plain"}],
+  "content":{"text":"one rope for ACME-12345678, of project falcon"}}}]}}`
 	fixtureOwnSettings = `[scope]
 include = ["http://shop.example"]
 
@@ -46,10 +49,10 @@ roll_kb = 4
 `
 )
 
-// fixtureHome has what a fixture leaves out: the master key, and the address of a
-// model that gives the replies in turn. It also returns the requests that the model gets.
-func fixtureHome(t *testing.T, replies ...string) (home string, heard chan string) {
-	heard = make(chan string, len(replies))
+// fixtureHome returns a home with what a fixture leaves out: the master key, and the address of a model that gives the
+// replies in turn. It also returns the requests that the model gets.
+func fixtureHome(t *testing.T, replies ...string) (home string, requests chan string) {
+	requests = make(chan string, len(replies))
 	left := make(chan string, len(replies))
 	for _, reply := range replies {
 		left <- reply
@@ -60,28 +63,32 @@ func fixtureHome(t *testing.T, replies ...string) (home string, heard chan strin
 			_, _ = io.WriteString(w, `{"data":[{"id":"small"},{"id":"big"}]}`)
 		} else if reply, more := <-left; more {
 			request, _ := io.ReadAll(r.Body)
-			heard <- string(request)
+			requests <- string(request)
 			w.Header().Set("Content-Type", "text/event-stream")
 			_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":%s,\"finish_reason\":\"stop\"}]}\n\n", reply)
 		}
 	}))
 	t.Cleanup(model.Close)
-	home = writeSettings(t, fmt.Sprintf("[burp]\nurl = 'off'\n[backends.work]\nkind = 'openai-compatible'\nmodel = 'small'\ntool_calls = 'native'\nbase_url = %q\n", model.URL))
+	home = writeSettings(t, "[burp]\nurl = 'off'\n[backends.work]\nkind = 'openai-compatible'\nmodel = 'small'\n"+
+		fmt.Sprintf("tool_calls = 'native'\nbase_url = %q\n", model.URL))
 	master := sha256.Sum256([]byte("a made-up phrase for the fixtures of belay"))
 	must(t, os.WriteFile(filepath.Join(home, "master.key"), master[:], 0o600))
 	t.Setenv("BELAY_HOME", home)
-	return home, heard
+	return home, requests
 }
 
 func replyCalling(tool, arguments string) string {
 	quoted, _ := json.Marshal(arguments)
-	return fmt.Sprintf(`{"tool_calls":[{"index":0,"id":"to-%s","type":"function","function":{"name":%[1]q,"arguments":%s}}]}`, tool, quoted)
+	const format = `{"tool_calls":[{"index":0,"id":"to-%s","type":"function","function":{"name":%[1]q,"arguments":%s}}]}`
+	return fmt.Sprintf(format, tool, quoted)
 }
 
 // TestWriteFixture writes this belay's fixture, into $BELAY_FIXTURE if that is set, and checks it like a released one.
 func TestWriteFixture(t *testing.T) {
 	home, _ := fixtureHome(t,
-		replyCalling("exchange_get", `{"id":2}`), replyCalling("exchange_replay", `{"id":2,"path":"/orders/2"}`), `{"content":"Alice can read order 2."}`)
+		replyCalling("exchange_get", `{"id":2}`),
+		replyCalling("exchange_replay", `{"id":2,"path":"/orders/2"}`),
+		`{"content":"Alice can read order 2."}`)
 	engagement := filepath.Join(home, "engagements", "acme")
 	must(t, os.MkdirAll(engagement, 0o700))
 	must(t, os.WriteFile(filepath.Join(engagement, "config.toml"), []byte(fixtureOwnSettings), 0o600))
@@ -96,8 +103,8 @@ func TestWriteFixture(t *testing.T) {
 	kept := filepath.Join(fixture, "engagements", "acme")
 	must(t, os.CopyFS(kept, os.DirFS(engagement))) // which overwrites nothing
 	for _, pattern := range []string{"*.lock", "*.pid", "locks"} {
-		passing, _ := filepath.Glob(filepath.Join(kept, pattern))
-		for _, path := range passing {
+		temporary, _ := filepath.Glob(filepath.Join(kept, pattern))
+		for _, path := range temporary {
 			must(t, os.RemoveAll(path))
 		}
 	}
@@ -118,7 +125,9 @@ func useSmallPages(t *testing.T, path string) {
 }
 
 func startFixtureBurp(t *testing.T) (url string) {
-	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "two slings for bob") }))
+	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, "two slings for bob")
+	}))
 	t.Cleanup(shop.Close)
 	burp, err := standin.Start(standin.Options{Routes: map[string]string{"shop.example:80": shop.Listener.Addr().String()}})
 	must(t, err)
@@ -136,7 +145,8 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 	must(t, err)
 	ids, _, err := w.Store.Findings.Record(ctx, finding.Finding{
 		Key: "orders", Title: "Orders are open to all", Severity: finding.High, Confidence: 90, CWE: 639, Source: finding.Tester,
-		Target: httpmsg.Target{Host: "shop.example", Port: 80}, Path: "/orders/1", Observed: "Any user reads any order.", Steps: []string{"Change the id."}, Fix: "Check the owner.",
+		Target: httpmsg.Target{Host: "shop.example", Port: 80}, Path: "/orders/1",
+		Observed: "Any user reads any order.", Steps: []string{"Change the id."}, Fix: "Check the owner.",
 		Evidence: []finding.Evidence{{Exchange: 2, Part: finding.Response, Quote: "one rope"}},
 	})
 	must(t, err)

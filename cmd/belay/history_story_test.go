@@ -10,7 +10,7 @@ import (
 	"belay/internal/demo/standin"
 )
 
-// browsedPane is belay beside a Burp in which the tester has browsed a little, with the history in focus.
+// browsedPane opens belay beside a Burp in which the tester has browsed a little, and focuses the history.
 func browsedPane(t *testing.T, width int) (p pane, browse func(path, response string)) {
 	burp, err := standin.Start(standin.Options{})
 	must(t, err)
@@ -30,7 +30,7 @@ func browsedPane(t *testing.T, width int) (p pane, browse func(path, response st
 	return p, browse
 }
 
-func TestATesterSiftsTheHistory(t *testing.T) {
+func TestATesterFoldsFiltersAndMarksTheHistory(t *testing.T) {
 	t.Parallel()
 	for _, width := range []int{50, 120} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {

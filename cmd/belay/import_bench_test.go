@@ -31,7 +31,7 @@ func costOf(b *testing.B, command *exec.Cmd) cost {
 	return cost{state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss<<10) / 1e6}
 }
 
-// forgetPeak keeps an earlier benchmark's memory from counting towards a child's, as it would on Linux.
+// forgetPeak resets this process's peak memory, which Linux would count towards that of a child.
 func forgetPeak(b *testing.B) {
 	debug.FreeOSMemory()
 	must(b, os.WriteFile("/proc/self/clear_refs", []byte("5"), 0))
@@ -65,7 +65,8 @@ func trafficFile(b *testing.B, count int, format string) string {
 // BenchmarkImport reads 100,000 exchanges. Growth is its time over that for 10,000, which is the mean of five runs.
 func BenchmarkImport(b *testing.B) {
 	belay, har := buildRelease(b), trafficFile(b, 100_000, "har")
-	python := costOf(b, exec.Command(program(b, "python3"), "-c", "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))", har))
+	const load = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
+	python := costOf(b, exec.Command(program(b, "python3"), "-c", load, har))
 	report := func(b *testing.B, c cost) {
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(c.cpu.Seconds(), "cpu-s")
@@ -91,7 +92,8 @@ func BenchmarkImport(b *testing.B) {
 	}
 	b.Run("mitmdump", func(b *testing.B) {
 		for b.Loop() {
-			report(b, costOf(b, exec.Command(program(b, "mitmdump"), "--quiet", "--no-server", "--set", "confdir="+b.TempDir(), "--rfile", har)))
+			args := []string{"--quiet", "--no-server", "--set", "confdir=" + b.TempDir(), "--rfile", har}
+			report(b, costOf(b, exec.Command(program(b, "mitmdump"), args...)))
 		}
 	})
 }

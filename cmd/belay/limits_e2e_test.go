@@ -23,7 +23,8 @@ func prose(size int) string { return strings.Repeat("a few words. ", size/13+1)[
 func beforeAGoodEntry(format, header, body string) string {
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	if name, value, _ := strings.Cut(header, ": "); format == "har" {
-		const entry = `{"request":{"method":"GET","url":"https://a.example/%s"},"response":{"status":200,"statusText":"OK","httpVersion":"HTTP/1.1",` +
+		const entry = `{"request":{"method":"GET","url":"https://a.example/%s"},` +
+			`"response":{"status":200,"statusText":"OK","httpVersion":"HTTP/1.1",` +
 			`"headers":[{"name":%q,"value":%q}],"content":{"encoding":"base64","text":"%s"}}}`
 		return fmt.Sprintf(`{"log":{"entries":[`+entry+","+entry+"]}}", "big", name, value, encode(body), "good", "A", "b", "")
 	}
@@ -33,12 +34,12 @@ func beforeAGoodEntry(format, header, body string) string {
 
 func TestLimitOfAMessage(t *testing.T) {
 	for _, format := range []string{"har", "xml"} {
-		d := newDesk(t)
-		d.save("over", beforeAGoodEntry(format, "A: b", prose(64*mebibyte)))
-		d.wants("entry 1: a message is over the 64 MiB limit", "import", "~/over")
-		d.wants("GET", "history", "/good")
-		d.save("under", beforeAGoodEntry(format, "A: b", prose(64*mebibyte-100)))
-		d.wants(": 2 added\n", "--engagement", "other", "import", "~/under")
+		u := newUserHome(t)
+		u.save("over", beforeAGoodEntry(format, "A: b", prose(64*mebibyte)))
+		u.wantOutput("entry 1: a message is over the 64 MiB limit", "import", "~/over")
+		u.wantOutput("GET", "history", "/good")
+		u.save("under", beforeAGoodEntry(format, "A: b", prose(64*mebibyte-100)))
+		u.wantOutput(": 2 added\n", "--engagement", "other", "import", "~/under")
 	}
 }
 
@@ -49,14 +50,14 @@ func TestLimitOfAnUnpackedBody(t *testing.T) {
 		_, err := io.WriteString(packer, prose(size))
 		must(t, errors.Join(err, packer.Close()))
 		for _, format := range []string{"har", "xml"} {
-			d := newDesk(t)
-			d.save("export", beforeAGoodEntry(format, "Content-Encoding: gzip", packed.String()))
-			d.wants(": 2 added\n", "import", "~/export")
-			stored, _ := d.run("", "show", "1")
+			u := newUserHome(t)
+			u.save("export", beforeAGoodEntry(format, "Content-Encoding: gzip", packed.String()))
+			u.wantOutput(": 2 added\n", "import", "~/export")
+			stored, _ := u.run("", "show", "1")
 			if !strings.Contains(stored, packed.String()) {
 				t.Errorf("%s of %d: the body is not stored as captured", format, size)
 			}
-			if shown, _ := d.run(stored, "redact"); !strings.Contains(shown, want) {
+			if shown, _ := u.run(stored, "redact"); !strings.Contains(shown, want) {
 				t.Errorf("%s of %d: no %q in %.300q", format, size, want, shown)
 			}
 		}
@@ -65,24 +66,26 @@ func TestLimitOfAnUnpackedBody(t *testing.T) {
 
 func TestLimitOfRedact(t *testing.T) {
 	const end = "\npassword=letmein\n"
-	d, input := newDesk(t), prose(256*mebibyte-len(end))+end
-	if out, messages := d.run(input, "redact"); !strings.HasSuffix(out, "\npassword=[REDACTED]\n") {
+	u := newUserHome(t)
+	input := prose(256*mebibyte-len(end)) + end
+	if out, messages := u.run(input, "redact"); !strings.HasSuffix(out, "\npassword=[REDACTED]\n") {
 		t.Errorf("at the limit: %d bytes, %s", len(out), messages)
 	}
-	if out, messages := d.run(input+"a", "redact"); out != "" || !strings.Contains(messages, "256 MiB limit") {
+	if out, messages := u.run(input+"a", "redact"); out != "" || !strings.Contains(messages, "256 MiB limit") {
 		t.Errorf("over the limit: %d bytes, %s", len(out), messages)
 	}
-	d.save("over", input+"a")
-	d.wants("256 MiB limit", "redact", "~/over")
+	u.save("over", input+"a")
+	u.wantOutput("256 MiB limit", "redact", "~/over")
 }
 
-// answers makes a model stream these deltas, and then sum up the tools' results.
-func (d desk) answers(deltas ...string) {
+// useModel sets up a model that streams these deltas, and answers the tools' results with a summary of them.
+func (u userHome) useModel(deltas ...string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		said := deltas
 		if chat := string(body); strings.Contains(chat, `"role":"tool"`) {
-			said = []string{fmt.Sprintf(`{"content":"refused %d, next ran %t"}`, strings.Count(chat, "1 MiB limit"), strings.Contains(chat, "YSBi"))}
+			refused, nextRan := strings.Count(chat, "1 MiB limit"), strings.Contains(chat, "YSBi")
+			said = []string{fmt.Sprintf(`{"content":"refused %d, next ran %t"}`, refused, nextRan)}
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, delta := range said {
@@ -90,24 +93,26 @@ func (d desk) answers(deltas ...string) {
 		}
 		_, _ = io.WriteString(w, "data: {\"choices\":[{\"delta\":{},\"finish_reason\":\"stop\"}]}\n\ndata: [DONE]\n\n")
 	}))
-	d.Cleanup(server.Close)
-	d.save("é b/config.toml", fmt.Sprintf("backend = 'm'\nbackends.m = {kind = 'openai-compatible', model = 'm', context = 2_000_000, base_url = '%s'}", server.URL))
+	u.Cleanup(server.Close)
+	const settings = "backend = 'm'\nbackends.m = {kind = 'openai-compatible', model = 'm', context = 2_000_000, base_url = '%s'}"
+	u.save("é b/config.toml", fmt.Sprintf(settings, server.URL))
 }
 
 func TestLimitOfArguments(t *testing.T) {
 	const call = `{"tool_calls":[{"index":%d,"id":"c%[1]d","function":{"name":"base64_encode","arguments":%q}}]}`
 	for over, want := range []string{"refused 0, next ran true", "refused 1, next ran true"} {
-		d := newDesk(t)
-		d.answers(fmt.Sprintf(call, 0, `{"content":"`+strings.Repeat("-", mebibyte-len(`{"content":""}`)+over)+`"}`), fmt.Sprintf(call, 1, `{"content":"a b"}`))
-		d.wants(want, "ask", "hello")
+		u := newUserHome(t)
+		filler := strings.Repeat("-", mebibyte-len(`{"content":""}`)+over)
+		u.useModel(fmt.Sprintf(call, 0, `{"content":"`+filler+`"}`), fmt.Sprintf(call, 1, `{"content":"a b"}`))
+		u.wantOutput(want, "ask", "hello")
 	}
 }
 
 func TestLimitOfAReply(t *testing.T) {
 	for over := range 2 {
-		d := newDesk(t)
-		d.answers(`{"content":"`+prose(4*mebibyte)+`"}`, `{"content":"`+prose(4*mebibyte+over)+`"}`)
-		out, messages := d.run("", "ask", "hello")
+		u := newUserHome(t)
+		u.useModel(`{"content":"`+prose(4*mebibyte)+`"}`, `{"content":"`+prose(4*mebibyte+over)+`"}`)
+		out, messages := u.run("", "ask", "hello")
 		if refused := strings.Contains(messages, "8 MiB limit"); refused != (over == 1) || len(out) < (8-4*over)*mebibyte {
 			t.Errorf("%d over: %d bytes, %s", over, len(out), messages)
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 // localModel sets up a server that gives these replies in turn, a letter at a time, as the backend "server".
-func (r rig) localModel(t *testing.T, replies ...string) {
+func (h faultHome) localModel(t *testing.T, replies ...string) {
 	var asked atomic.Int32
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if !strings.HasSuffix(request.URL.Path, "/chat/completions") {
@@ -31,19 +31,20 @@ func (r rig) localModel(t *testing.T, replies ...string) {
 		_, _ = fmt.Fprint(w, "data: {\"choices\":[{\"finish_reason\":\"stop\"}]}\n\n")
 	}))
 	t.Cleanup(model.Close)
-	r.configure(fmt.Sprintf("[backends.server]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'", model.URL))
+	h.configure(fmt.Sprintf("[backends.server]\nkind = 'openai-compatible'\nbase_url = '%s/v1'\nmodel = 'tiny'", model.URL))
 }
 
 func TestAskPrintsOnlyALocalModelsAnswer(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
-	r.localModel(t, "I should encode it.\n</think>\n"+`{"name":"url_encode","arguments":{"content":"a b"}}`, "Plainly:\nthat is all.")
-	command := r.command("--backend", "server", "ask", "hello")
+	h := newFaultHome(t)
+	h.localModel(t, "I should encode it.\n</think>\n"+`{"name":"url_encode","arguments":{"content":"a b"}}`,
+		"Plainly:\nthat is all.")
+	command := h.command("--backend", "server", "ask", "hello")
 	var log strings.Builder
 	command.Stderr = &log
 	out, err := command.Output()
 	must(t, err)
-	r.says(log.String(), "url_encode", "a+b")
+	h.wantText(log.String(), "url_encode", "a+b")
 	if string(out) != "Plainly:\nthat is all.\n" {
 		t.Errorf("the answer is %q", out)
 	}
@@ -51,13 +52,13 @@ func TestAskPrintsOnlyALocalModelsAnswer(t *testing.T) {
 
 func TestFaultKillLeavesNoFolderOfACLI(t *testing.T) {
 	t.Parallel()
-	r, temporary := newRig(t), t.TempDir()
-	script := r.write("cli", `: >"$0.started"; exec sleep 600`)
-	r.configure(fmt.Sprintf("[backends.cli]\nkind = 'gemini-cli'\ncommand = ['sh', '%s']", script))
-	command := r.command("--backend", "cli", "ask", "hello")
+	h, temporary := newFaultHome(t), t.TempDir()
+	script := h.write("cli", `: >"$0.started"; exec sleep 600`)
+	h.configure(fmt.Sprintf("[backends.cli]\nkind = 'gemini-cli'\ncommand = ['sh', '%s']", script))
+	command := h.command("--backend", "cli", "ask", "hello")
 	command.Env = append(command.Environ(), "TMPDIR="+temporary, "GEMINI_CLI_HOME="+t.TempDir())
 	s := start(t, command)
-	waitUntil(t, "its start", func() bool { return r.hasWritten("cli.started") })
+	waitUntil(t, "its start", func() bool { return h.hasScratchFile("cli.started") })
 	folders, _ := filepath.Glob(filepath.Join(temporary, "belay-cli-*"))
 	if len(folders) != 1 {
 		t.Fatalf("the folders are %q", folders)
@@ -71,15 +72,15 @@ func TestFaultKillLeavesNoFolderOfACLI(t *testing.T) {
 
 func TestAskErasesReasoningFromATerminal(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
-	r.localModel(t, strings.Repeat("I ponder. ", 20)+"\nStill I ponder.\n</think>\nNine of them.")
-	p := startPane(t, 80, 24, r.home, "--burp", "off", "--backend", "server", "ask", "hello")
+	h := newFaultHome(t)
+	h.localModel(t, strings.Repeat("I ponder. ", 20)+"\nStill I ponder.\n</think>\nNine of them.")
+	p := startPane(t, 80, 24, h.dir, "--burp", "off", "--backend", "server", "ask", "hello")
 	p.sees("tiny (local) Nine of them. exit 0")
 }
 
 func TestAskStreamsIntoAPipe(t *testing.T) {
 	t.Parallel()
-	r := newRig(t)
+	h := newFaultHome(t)
 	endless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.Method != http.MethodPost {
 			http.NotFound(w, request)
@@ -92,12 +93,15 @@ func TestAskStreamsIntoAPipe(t *testing.T) {
 		<-request.Context().Done()
 	}))
 	t.Cleanup(endless.Close)
-	r.configure(fmt.Sprintf("[backends.slow]\nkind = 'openai-compatible'\nmodel = 'llama'\nbase_url = '%s'", endless.URL))
-	command := r.command("--backend", "slow", "ask", "hello")
+	h.configure(fmt.Sprintf("[backends.slow]\nkind = 'openai-compatible'\nmodel = 'llama'\nbase_url = '%s'", endless.URL))
+	command := h.command("--backend", "slow", "ask", "hello")
 	out, err := command.StdoutPipe()
 	must(t, err)
 	must(t, command.Start())
-	defer func() { _, _ = command.Process.Kill(), command.Wait() }()
+	defer func() {
+		_ = command.Process.Kill()
+		_ = command.Wait()
+	}()
 	if line, err := bufio.NewReader(out).ReadString('\n'); line != "So far\n" {
 		t.Errorf("before the reply's end came %q, %v", line, err)
 	}

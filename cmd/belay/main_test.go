@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -64,86 +62,6 @@ func wantStatus(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// freeAddress returns a loopback address that nothing listens on, and that a server may bind. Until the test ends, an open
-// connection keeps the system from giving its port to another test that asks for any free one.
-func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address := listener.Addr().String()
-	near, err := net.Dial("tcp", address)
-	must(t, err)
-	far, err := listener.Accept()
-	must(t, errors.Join(err, listener.Close()))
-	t.Cleanup(func() { _ = errors.Join(near.Close(), far.Close()) })
-	return address
-}
-
-// eventually reports whether a condition comes to hold within a minute. It checks less and less often, as a check may
-// start a program.
-func eventually(holds func() bool) bool {
-	deadline := time.Now().Add(time.Minute)
-	for pause := 10 * time.Millisecond; !holds(); pause = min(2*pause, 200*time.Millisecond) {
-		if time.Now().After(deadline) {
-			return false
-		}
-		time.Sleep(pause)
-	}
-	return true
-}
-
-func waitUntil(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	if !eventually(holds) {
-		t.Fatalf("waited in vain for %s", what)
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// shared returns a path in the folder of samples and tools beside the checkout.
-func shared(t testing.TB, name string) string {
-	t.Helper()
-	path, err := filepath.Abs(filepath.Join("..", "..", "..", "shared", name))
-	must(t, err)
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("../shared/%s is absent", name)
-	}
-	return path
-}
-
-func program(t testing.TB, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		t.Skipf("%s is not on the PATH", name)
-	}
-	return path
-}
-
-func commandIn(home, name string, args ...string) *exec.Cmd {
-	command := exec.Command(name, args...)
-	command.Env = append(os.Environ(), "BELAY_HOME="+home)
-	return command
-}
-
-// belay runs a command that must succeed, and returns its output.
-func belay(t testing.TB, home string, args ...string) []byte {
-	t.Helper()
-	var stderr bytes.Buffer
-	command := commandIn(home, "belay", args...)
-	command.Stderr = &stderr
-	out, err := command.Output()
-	if err != nil {
-		t.Fatalf("belay %v: %v\n%s", args, err, &stderr)
-	}
-	return out
-}
-
 func TestSamplesImportOnceAndAsExpected(t *testing.T) {
 	t.Parallel()
 	table, err := os.ReadFile(shared(t, "samples/expected.tsv"))
@@ -175,10 +93,4 @@ func tabulate(t *testing.T, history []byte) string {
 		status = strconv.Itoa(*first.Status)
 	}
 	return strings.Join([]string{strconv.Itoa(bytes.Count(history, []byte("\n"))), first.Method, first.URL, status}, "\t")
-}
-
-func writeSettings(t *testing.T, text string) (home string) {
-	home = t.TempDir()
-	must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(text), 0o600))
-	return home
 }

@@ -54,12 +54,18 @@ func TestManPage(t *testing.T) {
 			commands = append(commands, command)
 		}
 	}
-	layout, err := template.New("belay.1.tmpl").Funcs(template.FuncMap{"roff": roff, "paragraphs": paragraphs, "options": optionsOf}).ParseFiles("testdata/belay.1.tmpl")
+	functions := template.FuncMap{"roff": roff, "paragraphs": paragraphs, "options": optionsOf}
+	layout, err := template.New("belay.1.tmpl").Funcs(functions).ParseFiles("testdata/belay.1.tmpl")
 	must(t, err)
 	var page strings.Builder
-	must(t, layout.Execute(&page, map[string]any{"Root": root, "Commands": commands, "Version": os.Getenv("BELAY_VERSION"), "Date": os.Getenv("BELAY_DATE")}))
+	must(t, layout.Execute(&page, map[string]any{
+		"Root": root, "Commands": commands, "Version": os.Getenv("BELAY_VERSION"), "Date": os.Getenv("BELAY_DATE"),
+	}))
 
-	for _, want := range []string{`.SS "belay engagement delete NAME"`, `\fB\-y\fR, \fB\-\-yes\fR`, `\fB\-\-mode\fR \fIMODE\fR`, `(default: md)`, `belay forget \(aq\(tid mail.example\(aq`} {
+	for _, want := range []string{
+		`.SS "belay engagement delete NAME"`, `\fB\-y\fR, \fB\-\-yes\fR`, `\fB\-\-mode\fR \fIMODE\fR`,
+		`(default: md)`, `belay forget \(aq\(tid mail.example\(aq`,
+	} {
 		if !strings.Contains(page.String(), want) {
 			t.Errorf("the page lacks %s", want)
 		}

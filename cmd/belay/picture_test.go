@@ -45,7 +45,8 @@ func svgOf(screen string, width, height int) string {
 	cells := cellbuf.NewBuffer(width, height)
 	cellbuf.SetContent(cells, screen)
 	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d">%s`, (width+2)*cellWidth, (height+1)*cellHeight, pictureStyle)
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d">%s`, (width+2)*cellWidth,
+		(height+1)*cellHeight, pictureStyle)
 	for y := range height {
 		for x := 0; x < width; {
 			from, style, text := x, cells.Cell(x, y).Style, ""
@@ -65,11 +66,13 @@ func svgRun(text string, style cellbuf.Style, from, to, row int) (svg string) {
 		colour = fmt.Sprint(int(basic))
 	}
 	if style.Attrs&cellbuf.ReverseAttr != 0 {
-		svg = fmt.Sprintf(`<rect x="%d" y="%d" width="%d" height="%d" fill="var(--%s)"/>`, (from+1)*cellWidth, y, (to-from)*cellWidth, cellHeight, colour)
+		svg = fmt.Sprintf(`<rect x="%d" y="%d" width="%d" height="%d" fill="var(--%s)"/>`, (from+1)*cellWidth, y,
+			(to-from)*cellWidth, cellHeight, colour)
 		colour = "b"
 	}
 	from += len(text) - len(strings.TrimLeft(text, " "))
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return svg
 	}
 	look := ""

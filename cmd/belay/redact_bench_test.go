@@ -37,19 +37,21 @@ func cheapestRun(b *testing.B, runs int, path string, args ...string) (best filt
 		info, err := file.Stat()
 		must(b, err)
 		command := exec.Command(args[0], args[1:]...)
-		command.Stdin, command.Env = file, append(os.Environ(), "GOMAXPROCS=1", "BELAY_HOME="+filepath.Dir(path))
+		command.Stdin = file
+		command.Env = append(os.Environ(), "GOMAXPROCS=1", "BELAY_HOME="+filepath.Dir(path))
 		forgetPeak(b)
 		must(b, command.Run())
 		must(b, file.Close())
 		state := command.ProcessState
 		if cpu := state.UserTime() + state.SystemTime(); best.cpu == 0 || cpu < best.cpu {
-			best = filterCost{cpu, state.SysUsage().(*syscall.Rusage).Maxrss << 10, info.Size()}
+			best = filterCost{cpu: cpu, peak: state.SysUsage().(*syscall.Rusage).Maxrss << 10, size: info.Size()}
 		}
 	}
 	return best
 }
 
-// streamedFile never holds the content, since Linux counts this process's peak memory towards a child's.
+// streamedFile writes a file without holding its content in memory, since Linux counts this process's peak towards a
+// child's.
 func streamedFile(b *testing.B, fill func(io.Writer)) string {
 	file, err := os.Create(filepath.Join(b.TempDir(), "input"))
 	must(b, err)

@@ -38,7 +38,8 @@ func (c clone) run(name string, args ...string) string {
 	c.Helper()
 	var stderr strings.Builder
 	command := exec.CommandContext(c.Context(), name, args...)
-	command.Dir, command.Stderr = c.dir, &stderr
+	command.Dir = c.dir
+	command.Stderr = &stderr
 	command.Env = append(os.Environ(), "GOFLAGS=-buildvcs=auto")
 	out, err := command.Output()
 	if err != nil {
@@ -114,7 +115,8 @@ func TestTheArchives(t *testing.T) {
 	ours.wantVersion("v"+version, binary)
 	wantDemo(t, binary)
 	page := ours.run("sh", "-c", `MANWIDTH=100 "$0" --warnings -l man/belay.1 2>&1`, program(t, "man"))
-	wantInOrder(t, "the man page", page, "SYNOPSIS", "--engagement NAME", "belay forget '~d mail.example'", "EXIT STATUS", "belay "+version)
+	wantInOrder(t, "the man page", page, "SYNOPSIS", "--engagement NAME", "belay forget '~d mail.example'",
+		"EXIT STATUS", "belay "+version)
 	if regexp.MustCompile(`troff:|\\f[BIR]`).MatchString(page) {
 		t.Errorf("the man page has faults:\n%s", page)
 	}

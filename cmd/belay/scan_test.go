@@ -26,11 +26,14 @@ func scanningHome(t *testing.T, reply string) (home, traffic string) {
 		_, _ = fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%s},\"finish_reason\":\"stop\"}]}\n\n", answer)
 	}))
 	t.Cleanup(model.Close)
-	home = writeSettings(t, fmt.Sprintf("[scan]\nbackend = 'cheap'\n[backends.cheap]\nkind = 'openai-compatible'\nmodel = 'small'\nbase_url = %q\n"+
+	home = writeSettings(t, fmt.Sprintf("[scan]\nbackend = 'cheap'\n"+
+		"[backends.cheap]\nkind = 'openai-compatible'\nmodel = 'small'\nbase_url = %q\n"+
 		"[scope]\ninclude = ['https://shop.example']\n[burp]\nurl = 'off'\n", model.URL))
 	traffic = filepath.Join(home, "cart.har")
-	must(t, os.WriteFile(traffic, []byte(`{"log":{"entries":[{"request":{"method":"GET","url":"https://shop.example/cart?discount=100","headers":[]},
-		"response":{"status":200,"headers":[{"name":"Content-Type","value":"text/plain"}],"content":{"text":"discount of 100 applied"}}}]}}`), 0o600))
+	must(t, os.WriteFile(traffic, []byte(`{"log":{"entries":[
+		{"request":{"method":"GET","url":"https://shop.example/cart?discount=100","headers":[]},
+		"response":{"status":200,"headers":[{"name":"Content-Type","value":"text/plain"}],
+		"content":{"text":"discount of 100 applied"}}}]}}`), 0o600))
 	return home, traffic
 }
 

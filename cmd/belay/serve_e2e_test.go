@@ -29,7 +29,9 @@ func node(t *testing.T, env []string, args ...string) []byte {
 	t.Helper()
 	var stderr bytes.Buffer
 	command := exec.CommandContext(t.Context(), installed(t, "node/bin/node"), args...)
-	command.Dir, command.Env, command.Stderr = t.TempDir(), append([]string{"PATH=" + os.Getenv("PATH")}, env...), &stderr
+	command.Dir = t.TempDir()
+	command.Env = append([]string{"PATH=" + os.Getenv("PATH")}, env...)
+	command.Stderr = &stderr
 	out, err := command.Output()
 	if err != nil {
 		t.Fatalf("%v\n%s\n%s", err, out, &stderr)
@@ -52,13 +54,14 @@ func TestTheOfficialSDKOverEachTransport(t *testing.T) {
 		t.Run(way, func(t *testing.T) {
 			d := startShop(t)
 			mode, route, _ := strings.Cut(way, "/")
-			home := writeSettings(t, fmt.Sprintf("[burp]\nurl = %q\n[serve]\nelicitation = true\nexternal = %t\n", d.Burp.URL(), mode == "external"))
+			home := writeSettings(t, fmt.Sprintf("[burp]\nurl = %q\n[serve]\nelicitation = true\nexternal = %t\n",
+				d.Burp.URL(), mode == "external"))
 			belay(t, home, "sync")
 			type object = map[string]any
 			plan := object{"calls": []object{
 				{"name": "exchange_get", "arguments": object{"id": 14}},
-				{"name": "http1_request", "arguments": search(d, "no"), "answer": "decline"},
-				{"name": "http1_request", "arguments": search(d, "yes"), "answer": "accept"},
+				{"name": "http1_request", "arguments": searchArguments(d, "no"), "answer": "decline"},
+				{"name": "http1_request", "arguments": searchArguments(d, "yes"), "answer": "accept"},
 				{"name": "exchange_get", "arguments": object{"id": 9999}},
 			}}
 			var env []string
@@ -70,14 +73,14 @@ func TestTheOfficialSDKOverEachTransport(t *testing.T) {
 				s := startServer(t, home, "--unsafe", "--listen", "0")
 				plan["url"] = s.url() + "/" + route
 				if mode == "external" {
-					env = []string{"NODE_EXTRA_CA_CERTS=" + s.await(s.log, "must trust (.+)")[1]}
+					env = []string{"NODE_EXTRA_CA_CERTS=" + s.await(s.stderr, "must trust (.+)")[1]}
 					plan["token"] = strings.TrimSpace(string(belay(t, home, "serve", "--print-token")))
 				}
 			}
 			text, err := json.Marshal(plan)
 			must(t, err)
 			checkWhatTheSDKSaw(t, node(t, env, sdkClient(t), string(text)))
-			sentOnly(t, d, "yes")
+			wantOnlySearch(t, d, "yes")
 		})
 	}
 }
@@ -96,25 +99,31 @@ func checkWhatTheSDKSaw(t *testing.T, out []byte) {
 		t.Errorf("the tools are %v", saw.Tools)
 	}
 	for i, want := range []outcome{
-		{`Cookie: sid=\[STRIPPED:`, "^$", false},
-		{"not authorised", `GET /search\?q=no `, false},
-		{"200", `GET /search\?q=yes `, false},
-		{"9999", "^$", true},
+		{Text: `Cookie: sid=\[STRIPPED:`, Asked: "^$"},
+		{Text: "not authorised", Asked: `GET /search\?q=no `},
+		{Text: "200", Asked: `GET /search\?q=yes `},
+		{Text: "9999", Asked: "^$", IsError: true},
 	} {
 		got := saw.Outcomes[i]
-		if got.IsError != want.IsError || !regexp.MustCompile(want.Text).MatchString(got.Text) || !regexp.MustCompile(want.Asked).MatchString(got.Asked) {
+		if got.IsError != want.IsError || !regexp.MustCompile(want.Text).MatchString(got.Text) ||
+			!regexp.MustCompile(want.Asked).MatchString(got.Asked) {
 			t.Errorf("call %d gave %+v, want %+v", i, got, want)
 		}
 	}
 }
 
-// The suite's other scenarios need resources, prompts, completion, resumable streams, or tools of its own such as test_image_content.
+// The suite's other scenarios need resources, prompts, completion, resumable streams, or tools of its own such as
+// test_image_content.
 func TestConformance(t *testing.T) {
 	suite := installed(t, "mcp/node_modules/@modelcontextprotocol/conformance/dist/index.js")
 	url := startServer(t, t.TempDir(), "--demo", "--listen", "0").url() + "/mcp"
-	for _, scenario := range []string{"server-initialize", "ping", "logging-set-level", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"} {
+	for _, scenario := range []string{
+		"server-initialize", "ping", "logging-set-level", "tools-list",
+		"server-sse-multiple-streams", "dns-rebinding-protection",
+	} {
 		t.Run(scenario, func(t *testing.T) {
-			if out := node(t, nil, suite, "server", "--url", url, "--scenario", scenario); !regexp.MustCompile(`Passed: [1-9]\d*/\d+, 0 failed, 0 warnings`).Match(out) {
+			out := node(t, nil, suite, "server", "--url", url, "--scenario", scenario)
+			if !regexp.MustCompile(`Passed: [1-9]\d*/\d+, 0 failed, 0 warnings`).Match(out) {
 				t.Errorf("%s", out)
 			}
 		})

@@ -17,41 +17,43 @@ import (
 	"github.com/creack/pty"
 )
 
-// A watched program runs on a terminal of its own, as in a tmux pane.
-type watched struct {
+// A ptyProgram runs on a terminal of its own, as in a tmux pane.
+type ptyProgram struct {
 	*testing.B
 	command  *exec.Cmd
 	terminal *os.File
 }
 
-// watchUntil starts a program and returns once it has drawn a text.
-func watchUntil(b *testing.B, command *exec.Cmd, text string) watched {
+// startUntilDrawn starts a program and returns once it has drawn a text.
+func startUntilDrawn(b *testing.B, command *exec.Cmd, text string) ptyProgram {
 	command.Env = append(command.Environ(), "TERM=tmux-256color")
 	terminal, err := pty.StartWithSize(command, &pty.Winsize{Cols: 120, Rows: 30})
 	must(b, err)
-	w := watched{b, command, terminal}
+	w := ptyProgram{B: b, command: command, terminal: terminal}
 	b.Cleanup(w.end)
 	defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop()
 	var drawn bytes.Buffer
 	for buffer := make([]byte, 64<<10); !bytes.Contains(drawn.Bytes(), []byte(text)); {
 		n, err := terminal.Read(buffer)
-		if drawn.Write(buffer[:n]); err != nil {
+		drawn.Write(buffer[:n])
+		if err != nil {
 			b.Fatalf("%v ended before it drew %q: %q", command, text, &drawn)
 		}
 	}
 	return w
 }
 
-func (w watched) end() {
+func (w ptyProgram) end() {
 	_ = w.command.Process.Kill()
 	_ = w.command.Wait()
 	_ = w.terminal.Close()
 }
 
-// cpu is the time so far. Only the scheduler's record has it finer than in ticks.
-func (w watched) cpu() (total time.Duration) {
+// cpu returns the CPU time so far. Only the scheduler's statistics have it more finely than in ticks.
+func (w ptyProgram) cpu() (total time.Duration) {
 	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", w.command.Process.Pid))
-	if must(w, err); len(threads) == 0 {
+	must(w, err)
+	if len(threads) == 0 {
 		w.Skip("this kernel keeps no scheduler statistics")
 	}
 	for _, path := range threads {
@@ -63,7 +65,7 @@ func (w watched) cpu() (total time.Duration) {
 	return total
 }
 
-func (w watched) residentMB() float64 {
+func (w ptyProgram) residentMB() float64 {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.command.Process.Pid))
 	_, rest, _ := strings.Cut(string(status), "VmRSS:")
 	var kibibytes float64
@@ -72,32 +74,33 @@ func (w watched) residentMB() float64 {
 	return kibibytes * 1024 / 1e6
 }
 
-// rest lets the program settle, then reports what it does in ten seconds without a key.
-func (w watched) rest() {
-	const settling, resting = 3 * time.Second, 10 * time.Second
-	settled := time.Now().Add(settling)
+// measureIdle waits for the program to finish its start, then reports what it does in ten seconds without a key.
+func (w ptyProgram) measureIdle() {
+	const warmUp, idle = 3 * time.Second, 10 * time.Second
+	idleFrom := time.Now().Add(warmUp)
 	redrawn := make(chan int)
 	go func() {
 		total := 0
 		for buffer, err := make([]byte, 64<<10), error(nil); err == nil; {
 			var n int
-			if n, err = w.terminal.Read(buffer); time.Now().After(settled) {
+			n, err = w.terminal.Read(buffer)
+			if time.Now().After(idleFrom) {
 				total += n
 			}
 		}
 		redrawn <- total
 	}()
-	time.Sleep(settling)
+	time.Sleep(warmUp)
 	before := w.cpu()
-	time.Sleep(resting)
-	w.ReportMetric(100*(w.cpu()-before).Seconds()/resting.Seconds(), "rest-cpu-%")
+	time.Sleep(idle)
+	w.ReportMetric(100*(w.cpu()-before).Seconds()/idle.Seconds(), "rest-cpu-%")
 	w.ReportMetric(w.residentMB(), "rest-MB")
 	must(w, w.command.Process.Kill())
 	w.ReportMetric(float64(<-redrawn), "rest-bytes-drawn")
 }
 
 // firstFrame returns the median of nine starts.
-func firstFrame(start func() watched) time.Duration {
+func firstFrame(start func() ptyProgram) time.Duration {
 	times := make([]time.Duration, 9)
 	for i := range times {
 		w := start()
@@ -111,32 +114,33 @@ func firstFrame(start func() watched) time.Duration {
 // BenchmarkStart measures the first frame, and the screen at rest. mitmproxy has no flows to load.
 // In "100k-unchecked" the local checks are still at work.
 func BenchmarkStart(b *testing.B) {
-	belay, empty, full, unchecked, confdir := buildRelease(b), b.TempDir(), b.TempDir(), b.TempDir(), b.TempDir()
+	belay := buildRelease(b)
+	empty, full, unchecked, confdir := b.TempDir(), b.TempDir(), b.TempDir(), b.TempDir()
 	costOf(b, belay.command(full, "import", trafficFile(b, 100_000, "har")))
 	must(b, os.CopyFS(unchecked, os.DirFS(full)))
 	costOf(b, belay.command(full, "scan"))
-	mitmproxy := func(b *testing.B) watched {
-		return watchUntil(b, exec.Command(program(b, "mitmproxy"), "--no-server", "--set", "confdir="+confdir), "Flows")
+	mitmproxy := func(b *testing.B) ptyProgram {
+		return startUntilDrawn(b, exec.Command(program(b, "mitmproxy"), "--no-server", "--set", "confdir="+confdir), "Flows")
 	}
-	on := func(home string) func(*testing.B) watched {
-		return func(b *testing.B) watched { return watchUntil(b, belay.command(home), "F1") }
+	on := func(home string) func(*testing.B) ptyProgram {
+		return func(b *testing.B) ptyProgram { return startUntilDrawn(b, belay.command(home), "F1") }
 	}
-	var yardstick time.Duration
+	var mitmproxyCPU time.Duration
 	for _, c := range []struct {
 		name  string
-		start func(*testing.B) watched
+		start func(*testing.B) ptyProgram
 	}{{"mitmproxy", mitmproxy}, {"empty", on(empty)}, {"100k", on(full)}, {"100k-unchecked", on(unchecked)}} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				cpu := firstFrame(func() watched { return c.start(b) })
+				cpu := firstFrame(func() ptyProgram { return c.start(b) })
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(cpu.Seconds()*1000, "frame-cpu-ms")
 				if c.name == "mitmproxy" {
-					yardstick = cpu
-				} else if yardstick > 0 {
-					b.ReportMetric(yardstick.Seconds()/cpu.Seconds(), "x-faster")
+					mitmproxyCPU = cpu
+				} else if mitmproxyCPU > 0 {
+					b.ReportMetric(mitmproxyCPU.Seconds()/cpu.Seconds(), "x-faster")
 				}
-				c.start(b).rest()
+				c.start(b).measureIdle()
 			}
 		})
 	}

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"belay/internal/demo"
 	"belay/internal/demo/standin"
 )
 
@@ -69,12 +68,11 @@ func TestBurpStartsLateAndRestarts(t *testing.T) {
 
 func TestStoryOnRealLlamaServer(t *testing.T) {
 	t.Parallel()
-	d, err := demo.Start(standin.Options{})
-	must(t, err)
-	defer func() { _ = d.Close() }()
+	d := startShop(t)
 	send := func(cue, path string) string {
-		return fmt.Sprintf(`%s=http1_request {"content": "GET %s HTTP/1.1\r\n\r\n", "targetHostname": %q, "targetPort": %d, "usesHttps": false}`,
-			cue, path, d.Target.Host, d.Target.Port)
+		const format = `%s=http1_request {"content": "GET %s HTTP/1.1\r\n\r\n", ` +
+			`"targetHostname": %q, "targetPort": %d, "usesHttps": false}`
+		return fmt.Sprintf(format, cue, path, d.Target.Host, d.Target.Port)
 	}
 	server := startLlama(t, "--call", send("first", "/search?q=yes"), "--call", send("second", "/search?q=no"))
 	home := writeSettings(t, llamaSettings(server))
@@ -122,7 +120,8 @@ func startLlama(t *testing.T, cues ...string) string {
 
 func llamaCommand(t *testing.T, cues ...string) (command []string, address string) {
 	llama, dir := program(t, "llama-server"), t.TempDir()
-	if out, err := exec.Command(program(t, "python3"), append([]string{shared(t, "tools/tiny-model"), dir}, cues...)...).CombinedOutput(); err != nil {
+	writeModel := exec.Command(program(t, "python3"), append([]string{shared(t, "tools/tiny-model"), dir}, cues...)...)
+	if out, err := writeModel.CombinedOutput(); err != nil {
 		t.Fatalf("tiny-model: %v\n%s", err, out)
 	}
 	address = freeAddress(t)

@@ -24,7 +24,8 @@ func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {
 	command, address := llamaCommand(t, "--call", `tool=url_encode {"content": "a b"}`)
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	home := homeThatStarts(t, address, append([]string{"sh", "-c", `echo $$ >"$0"; exec "$@"`, pidFile}, command...)...)
-	if out := string(belay(t, home, "--burp", "off", "doctor")); !strings.Contains(out, "tiny (local) streamed a reply and called a tool") {
+	out := string(belay(t, home, "--burp", "off", "doctor"))
+	if !strings.Contains(out, "tiny (local) streamed a reply and called a tool") {
 		t.Errorf("doctor says:\n%s", out)
 	}
 
@@ -45,7 +46,8 @@ func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {
 		if err != nil {
 			return
 		}
-		if must(t, conn.Close()); tries == 200 {
+		must(t, conn.Close())
+		if tries == 200 {
 			t.Fatal("the server outlived the pane")
 		}
 		time.Sleep(50 * time.Millisecond)

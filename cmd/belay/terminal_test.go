@@ -30,7 +30,10 @@ func TestVersionAsksTheTerminalNothing(t *testing.T) {
 
 func TestOnlyTheColourVariablesTakeStylesFromATerminal(t *testing.T) {
 	t.Parallel()
-	for variable, want := range map[string]bool{"CI=": true, "CI=true": true, "CI=false": true, "NO_COLOR=1": false, "CLICOLOR=0": false} {
+	for variable, want := range map[string]bool{
+		"CI=": true, "CI=true": true, "CI=false": true,
+		"NO_COLOR=1": false, "CLICOLOR=0": false,
+	} {
 		t.Run(variable, func(t *testing.T) {
 			t.Parallel()
 			p := startProgram(t, 50, 20, "env", variable, "BELAY_HOME="+t.TempDir(), program(t, "belay"), "--demo")

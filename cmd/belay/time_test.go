@@ -35,7 +35,10 @@ func TestTimesAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestAnAmbiguousTimeIsRefused(t *testing.T) {
-	for _, text := range []string{"", " ", "03/04/2026", "2026-02-30", "25:00", "14", "soon", "2 months ago", "2026-03-01 09:30 CET"} {
+	for _, text := range []string{
+		"", " ", "03/04/2026", "2026-02-30", "25:00", "14", "soon", "2 months ago",
+		"2026-03-01 09:30 CET",
+	} {
 		if start, _, err := parseTime(text, testNow); err == nil {
 			t.Errorf("%q is %v", text, start)
 		}

@@ -47,7 +47,8 @@ func TestAnUnmarkedPasteSendsAndRunsNothing(t *testing.T) {
 		p.tmux("send-keys", "-N", "10", "C-u")
 		p.sees("/ commands") // which the footer offers for an empty draft
 	}
-	if screen := p.screen(); strings.Contains(screen, "UNSAFE") || !strings.Contains(screen, "BALANCED") || strings.Contains(screen, "›") {
+	screen := p.screen()
+	if strings.Contains(screen, "UNSAFE") || !strings.Contains(screen, "BALANCED") || strings.Contains(screen, "›") {
 		t.Fatalf("a paste ran or was sent:\n%s", screen)
 	}
 	p.pastesWith("POST /login HTTP/1.1\nHost: shop.example\n\nname=bo\n")

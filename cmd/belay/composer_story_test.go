@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -56,10 +55,8 @@ func TestATesterPastesARequestAndALog(t *testing.T) {
 	p.types("explain")
 	p.pastes(request)
 	p.sees("explain[@1 POST /notes]")
-	show := exec.Command(program(t, "belay"), "show", "1", "--burp", "off")
-	show.Env = append(os.Environ(), "BELAY_HOME="+home)
-	if out, err := show.Output(); string(out) != request {
-		t.Errorf("stored %q: %v", out, err)
+	if out := belay(t, home, "show", "1", "--burp", "off"); string(out) != request {
+		t.Errorf("stored %q", out)
 	}
 	p.presses("Enter")
 	p.sees("No response was recorded")
@@ -82,7 +79,10 @@ func TestATesterPastesARequestAndALog(t *testing.T) {
 func TestATesterUsesPromptsAndProfiles(t *testing.T) {
 	t.Parallel()
 	home := writeSettings(t, "profile = 'auditor'\n")
-	for name, text := range map[string]string{"prompts/Cache.MD": "\ufeff# Caching\r\n\r\nExplain its caching.\r\n", "profiles/mine.md": "Be terse."} {
+	for name, text := range map[string]string{
+		"prompts/Cache.MD": "\ufeff# Caching\r\n\r\nExplain its caching.\r\n",
+		"profiles/mine.md": "Be terse.",
+	} {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
 		must(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
 	}
@@ -100,7 +100,10 @@ func TestATesterUsesPromptsAndProfiles(t *testing.T) {
 	p.sees("In use: auditor", "/profile mine Be terse.")
 	p.sends("/profile MINE")
 	p.sees("with the profile mine")
-	for _, step := range [][2]string{{"e", "It identifies the caller"}, {"f", "They found"}, {"a", "The caller chooses"}, {"w", "Severity: info"}} {
+	for _, step := range [][2]string{
+		{"e", "It identifies the caller"}, {"f", "They found"},
+		{"a", "The caller chooses"}, {"w", "Severity: info"},
+	} {
 		p.presses("Tab", step[0])
 		p.sees(step[1])
 		p.seesNo("Esc stop")
@@ -124,9 +127,11 @@ func TestATesterUsesPromptsAndProfiles(t *testing.T) {
 
 func TestAMessageWaitsForTheReply(t *testing.T) {
 	t.Parallel()
-	gate := filepath.Join(t.TempDir(), "go")
-	script := `until rm "$0" 2>/dev/null; do sleep 0.1; done; echo '{"type": "text", "text": "An answer."}'; echo '{"type": "done"}'`
-	home := writeSettings(t, fmt.Sprintf("backend = 'slow'\n[backends.slow]\nkind = 'exec'\ncommand = ['sh', '-c', %q, %q]\n", script, gate))
+	trigger := filepath.Join(t.TempDir(), "go")
+	script := `until rm "$0" 2>/dev/null; do sleep 0.1; done; ` +
+		`echo '{"type": "text", "text": "An answer."}'; echo '{"type": "done"}'`
+	const settings = "backend = 'slow'\n[backends.slow]\nkind = 'exec'\ncommand = ['sh', '-c', %q, %q]\n"
+	home := writeSettings(t, fmt.Sprintf(settings, script, trigger))
 	p := openPane(t, 50, 24, home, "--burp", "off")
 	for _, text := range []string{"first", "second", "third"} {
 		p.sends(text)
@@ -135,7 +140,7 @@ func TestAMessageWaitsForTheReply(t *testing.T) {
 	p.presses("Up")
 	p.sees("1 message waiting", "> third")
 	p.presses("Enter")
-	must(t, os.WriteFile(gate, nil, 0o600))
+	must(t, os.WriteFile(trigger, nil, 0o600))
 	p.sees("An answer. › second", "1 message waiting")
 	p.presses("Escape")
 	p.sees("stopped", "> second third")

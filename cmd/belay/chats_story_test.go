@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"belay/internal/demo"
-	"belay/internal/demo/standin"
 	"belay/internal/store"
 )
 
@@ -105,9 +103,7 @@ func TestATesterKeepsSeveralChats(t *testing.T) {
 
 func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	t.Parallel()
-	d, err := demo.Start(standin.Options{})
-	must(t, err)
-	defer func() { _ = d.Close() }()
+	d := startShop(t)
 	home, args := t.TempDir(), []string{"--burp", d.Burp.URL(), "--backend", "rules"}
 	p := openPane(t, 100, 50, home, args...)
 	p.sees("Burp ● 20")

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-func TestATesterWeighsCardsAndCopiesTheOutcome(t *testing.T) {
+func TestATesterReadsCardsAndCopiesTheOutcome(t *testing.T) {
 	t.Parallel()
 	editor := filepath.Join(t.TempDir(), "edit")
 	must(t, os.WriteFile(editor, []byte(`sed 's/1042/1043/' "$1" >"$1.new" && mv "$1.new" "$1"`), 0o600))
