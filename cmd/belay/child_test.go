@@ -47,7 +47,7 @@ func start(t *testing.T, command *exec.Cmd) childProcess {
 func (s childProcess) await(lines <-chan string, pattern string) []string {
 	s.Helper()
 	var skipped []string
-	for timeout := time.After(time.Minute); ; {
+	for timeout := time.After(waitLimit); ; {
 		select {
 		case line, more := <-lines:
 			if match := regexp.MustCompile(pattern).FindStringSubmatch(line); match != nil {

@@ -15,6 +15,9 @@ import (
 	"belay/internal/demo/standin"
 )
 
+// waitLimit is how long a test waits before it fails. It is long because llama-server shares the cores with all other tests.
+const waitLimit = 3 * time.Minute
+
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -84,10 +87,10 @@ func freeAddress(t testing.TB) string {
 	return address
 }
 
-// eventually reports whether a condition comes to hold within a minute. It checks less and less often, as a check may
+// eventually reports whether a condition comes to hold within waitLimit. It checks less and less often, as a check may
 // start a program.
 func eventually(holds func() bool) bool {
-	deadline := time.Now().Add(time.Minute)
+	deadline := time.Now().Add(waitLimit)
 	for pause := 10 * time.Millisecond; !holds(); pause = min(2*pause, 200*time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
@@ -108,7 +111,7 @@ func receive[T any](t *testing.T, from <-chan T, what string) (value T) {
 	t.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(time.Minute):
+	case <-time.After(waitLimit):
 		t.Fatalf("waited in vain for %s", what)
 	}
 	return value
