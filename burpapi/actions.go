@@ -3,6 +3,8 @@ package burpapi
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"regexp"
 	"strings"
 
 	"belay/internal/httpmsg"
@@ -99,6 +101,20 @@ type Staged struct {
 	Target    httpmsg.Target // of all the requests
 	Contents  [][]byte       // the requests or texts
 	Arguments map[string]any // the tool's other arguments
+}
+
+// MaskedOption stands for a credential in Burp's options. It is also what an extension that masks them by itself shows.
+const MaskedOption = "*****"
+
+var credentialOption = regexp.MustCompile(`("(?:\w*password|hashed_key|certificate)":)"(?:[^"\\]|\\.)+"`)
+
+// MaskOptions returns Burp's project or user options as compact JSON, with their credentials masked.
+// It is for every extension's answer, since not all mask them, and the tester can switch that off.
+func MaskOptions(options string) string {
+	if compact := new(bytes.Buffer); json.Compact(compact, []byte(options)) == nil {
+		options = compact.String()
+	}
+	return credentialOption.ReplaceAllString(options, `$1"`+MaskedOption+`"`)
 }
 
 // PositionMark is Intruder's own mark before and after a payload position.

@@ -80,6 +80,9 @@ type SyncResult struct {
 
 // A History is belay's stored copy of Burp's HTTP history. A follower whose rows have real ids needs only Put.
 // The other methods let a follower recognise rows, and projects, by their content.
+//
+// Ids mean something only to the follower that gave them. A follower that finds another's entries, which it can tell
+// by their fingerprints, must first Replace their ids with its own, or return ErrOtherProject.
 type History interface {
 	// Put stores rows under their ids, and returns their entries. A row with a known id adds no exchange: it brings the
 	// stored one a late response, or more of a message that was cut. So a row can be delivered any number of times.

@@ -26,7 +26,7 @@ type Imported struct {
 	Added, Known, Skipped int
 	Partial               int  // of those that were added
 	Completed             int  // in the place of a partial version
-	Mended                int  // in the place of what an earlier belay had misread
+	Corrected             int  // in the place of what an earlier belay had misread
 	Messages, Issues      int  // that were new
 	Scope                 bool // the file was Burp's settings, and its scope was stored
 
@@ -47,7 +47,7 @@ func (counts Imported) String() string {
 		}
 	}
 	add(counts.Completed, "completed")
-	add(counts.Mended, "mended")
+	add(counts.Corrected, "mended")
 	add(counts.Messages, "WebSocket messages")
 	add(counts.Issues, "issues")
 	add(counts.Known, "already stored")
@@ -233,7 +233,7 @@ func (r *importRun) flushExchanges(ctx context.Context) error {
 	if len(r.batch) == 0 {
 		return nil
 	}
-	mended, err := r.store.Exchanges.Correct(ctx, r.corrections)
+	corrected, err := r.store.Exchanges.Correct(ctx, r.corrections)
 	if err != nil {
 		return err
 	}
@@ -250,8 +250,8 @@ func (r *importRun) flushExchanges(ctx context.Context) error {
 	r.counts.Added += stored.Added
 	r.counts.Partial += stored.Partial
 	r.counts.Completed += stored.Completed
-	r.counts.Mended += mended
-	r.counts.Known += len(r.batch) - stored.Added - stored.Completed - mended
+	r.counts.Corrected += corrected
+	r.counts.Known += len(r.batch) - stored.Added - stored.Completed - corrected
 	clear(r.batch)
 	r.batch = r.batch[:0]
 	r.corrections = nil

@@ -20,7 +20,7 @@ const (
 	FileScope     Property = "scope.file"    // from an imported Burp settings file
 	AddedIncludes Property = "scope.include" // the scope rules that tools added, a line each
 	AddedExcludes Property = "scope.exclude" // likewise
-	Collaborator  Property = "collaborator"  // burp-ai-agent's key to each payload, a line each
+	Collaborator  Property = "collaborator"  // the key to each Collaborator payload, a line each
 	LastDeletion  Property = "forgetting"    // changes whenever exchanges are forgotten or a chat is deleted
 )
 

@@ -9,7 +9,7 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// The names that Burp's extensions have for their Repeater tools.
+// The names of the Repeater tools.
 const (
 	RepeaterTab         = "repeater_tab"
 	RepeaterTabReplaced = "repeater_tab_with_payload"

@@ -11,7 +11,7 @@ import (
 )
 
 // Capabilities says what the attached extension can do, and in which form a request will leave. It cannot make Burp act.
-// The zero value is that of a belay whose link to Burp is off.
+// The zero value is that of a belay with Burp switched off.
 type Capabilities struct {
 	sender   burpapi.Sender
 	controls burpapi.Controls
@@ -25,7 +25,7 @@ func (c Capabilities) Extension() burpapi.Extension {
 	return c.controls.Extension()
 }
 
-// Off reports whether the link to Burp is switched off.
+// Off reports whether Burp is switched off.
 func (c Capabilities) Off() bool { return c.controls == nil }
 
 // Lacks says why a tool of Burp's cannot run now, or returns nil. It never waits.

@@ -1,7 +1,6 @@
 package burptools
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,16 +9,11 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/burpapi"
 	"belay/privacy"
 )
 
-// maskedCredential is what PortSwigger's extension shows for a credential, unless told not to.
-const maskedCredential = "*****"
-
-var (
-	credentialOption = regexp.MustCompile(`("(?:\w*password|hashed_key|certificate)":)"(?:[^"\\]|\\.)+"`)
-	routingOption    = regexp.MustCompile(`proxy|hostname_resolution|listener|match_replace|session|extension|extender`)
-)
+var routingOption = regexp.MustCompile(`proxy|hostname_resolution|listener|match_replace|session|extension|extender`)
 
 type optionsArgs struct {
 	JSON string `json:"json"`
@@ -44,11 +38,8 @@ func optionsGetter(b *burp, name, description privacy.Clean) tools.Tool {
 		Run: func(ctx context.Context, args offsetArgs, run tools.Invocation) (tools.Output, error) {
 			return b.slice(name.String(), args.Offset, func() (string, error) {
 				text, err := b.sender.Do(ctx, run.Permit, nil)
-				if compact := new(bytes.Buffer); json.Compact(compact, []byte(text)) == nil {
-					text = compact.String()
-				}
-				// These credentials are the tester's own, not the target's, so no mode shows them.
-				return credentialOption.ReplaceAllString(text, `$1"`+maskedCredential+`"`), err
+				// The credentials in the options are the tester's own, not the target's, so no mode shows them.
+				return burpapi.MaskOptions(text), err
 			})
 		},
 	})
@@ -80,7 +71,7 @@ func checkOptions(_ context.Context, args optionsArgs, call *gate.Call) error {
 		case isKey && (strings.Contains(key, "scope") || key == "target"):
 			return errors.New("these settings touch the scope, which this tool never changes; " +
 				"use scope_include or scope_exclude, or leave those keys out")
-		case text == maskedCredential:
+		case text == burpapi.MaskedOption:
 			return errors.New("a masked credential would overwrite the real one; leave that key out")
 		case isKey && routingOption.MatchString(key):
 			call.Warn("these settings can reroute or rewrite traffic, or load code, whatever later cards show")
