@@ -100,7 +100,7 @@ func (x *exporter) add(ctx context.Context, e journal.Entry) error {
 		x.paragraph("You %s.", event)
 	case events.Result:
 		x.paragraph("Result: %s", event.Outcome)
-		return x.output(ctx, e.Output(x.chats.store, privacy.Words{}))
+		return x.output(ctx, e.Output(x.chats.store, privacy.ModelText{}))
 	case events.Notice:
 		x.paragraph("belay: %s", x.span(event.Text))
 	case events.Ended:

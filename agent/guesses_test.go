@@ -51,16 +51,16 @@ func (r *rig) direct(c scriptedCall) string {
 	redactor, err := r.agent.engagement.Vault.Redactor(r.Context())
 	r.must(err)
 	author, reply := r.agent.engagement.NewAuthor(), privacy.Reply{Calls: []privacy.Call{{Arguments: string(arguments)}}}
-	words := author.Hear(reply, author.Stamp(reply, redactor)).Calls[0].Arguments
+	words := author.RecordReply(reply, author.Provenance(reply, redactor)).Calls[0].Arguments
 	prepared, err := r.agent.Tools.catalogue.Prepare(r.Context(), c.tool, gate.Call{Arguments: string(arguments), Words: words})
 	if err != nil {
-		return redactor.Objection(err.Error(), words).String()
+		return redactor.ArgumentError(err.Error(), words).String()
 	}
 	permit, err := r.agent.Tools.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{Approve: true} })
 	r.must(err)
 	output, err := r.agent.Tools.catalogue.Run(r.Context(), permit, redactor, func(events.Event) {})
 	if err != nil {
-		return redactor.Quoting(err.Error(), words).String()
+		return redactor.QuotingArguments(err.Error(), words).String()
 	}
 	text, err := output.Render(r.Context(), redactor)
 	r.must(err)

@@ -32,14 +32,14 @@ type Reply struct {
 // Call is a tool call in a Reply.
 type Call struct{ ID, Name, Arguments string }
 
-// Heard is a Reply whose strings are bound to their author.
-type Heard struct {
-	Text  Words
-	Calls []HeardCall
+// RecordedReply is a Reply whose strings are bound to their author.
+type RecordedReply struct {
+	Text  ModelText
+	Calls []RecordedCall
 }
 
-// HeardCall is a Call whose strings are bound to their author.
-type HeardCall struct{ ID, Name, Arguments Words }
+// RecordedCall is a Call whose strings are bound to their author.
+type RecordedCall struct{ ID, Name, Arguments ModelText }
 
 func (reply Reply) allText() string {
 	lines := []string{reply.Text}
@@ -49,31 +49,31 @@ func (reply Reply) allText() string {
 	return strings.Join(lines, "\n")
 }
 
-// Stamp returns the record of a new reply's mode and guesses. The author was shown the chat through r.
+// Provenance returns the record of a new reply's mode and guesses. The author was shown the chat through r.
 // Store the result with the reply, since it cannot be worked out again once more values are hidden.
-func (a *Author) Stamp(reply Reply, r *Redactor) string {
+func (a *Author) Provenance(reply Reply, r *Redactor) string {
 	return provenance{mode: r.mode, guesses: a.guessesIn(reply.allText(), r)}.String()
 }
 
-// Hear remembers a reply of this author's, and binds its strings to the author.
-// The record comes from Stamp. A mode's name alone is a record with no guesses.
-func (a *Author) Hear(reply Reply, record string) Heard {
+// RecordReply remembers a reply of this author's, and binds its strings to the author.
+// The record comes from Provenance. A mode's name alone is a record with no guesses.
+func (a *Author) RecordReply(reply Reply, record string) RecordedReply {
 	written := parseProvenance(record)
 	a.mu.Lock()
 	a.memory.add(passage{text: reply.allText(), guesses: written.guesses})
 	a.mu.Unlock()
-	bind := func(text string) Words {
-		return Words{author: a, backend: reply.Backend, text: text, provenance: written}
+	bind := func(text string) ModelText {
+		return ModelText{author: a, backend: reply.Backend, text: text, provenance: written}
 	}
-	recorded := Heard{Text: bind(reply.Text)}
+	recorded := RecordedReply{Text: bind(reply.Text)}
 	for _, call := range reply.Calls {
-		recorded.Calls = append(recorded.Calls, HeardCall{ID: bind(call.ID), Name: bind(call.Name), Arguments: bind(call.Arguments)})
+		recorded.Calls = append(recorded.Calls, RecordedCall{ID: bind(call.ID), Name: bind(call.Name), Arguments: bind(call.Arguments)})
 	}
 	return recorded
 }
 
-// Reads remembers a text that is sent to the author.
-func (a *Author) Reads(text Clean) {
+// RecordShown remembers a text that is sent to the author.
+func (a *Author) RecordShown(text Clean) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.memory.addShown(text)
@@ -89,16 +89,16 @@ func (a *Author) UseBackend(name string) (changed bool) {
 	return changed
 }
 
-// Echo returns what the author wrote, to be sent back to it. The text is unchanged, so that no guess
+// OwnText returns what the author wrote, to be sent back to it. The text is unchanged, so that no guess
 // is confirmed, unless the mode has tightened or the backend has changed. Another author's text is redacted.
-func (a *Author) Echo(t Words, r *Redactor) Clean {
+func (a *Author) OwnText(t ModelText, r *Redactor) Clean {
 	switch {
 	case t.author != a:
 		return t.Redacted(r)
 	case t.returnsToWriter(r) && r.mode >= t.provenance.mode:
 		return Clean{text: t.text}.withPolicy(guessPolicy{handling: hideNothing})
 	}
-	return r.Computed(t.text, t)
+	return r.FromArguments(t.text, t)
 }
 
 // guessesIn returns the known values in text that the author has never been shown.

@@ -12,20 +12,20 @@ import (
 // Erased stands where a secret has been removed for good.
 const Erased = "[forgotten]"
 
-// A Copies finds the copies of some secrets and hosts, wherever a redactor that knows them would: also encoded
+// A CopyFinder finds the copies of some secrets and hosts, wherever a redactor that knows them would: also encoded
 // or cut short. It serves to forget traffic without leaving or uncovering its secrets. It is not safe for concurrent use.
-type Copies struct {
+type CopyFinder struct {
 	known  Known
 	layers layerReader
 	spans  detect.List
 	eraser *pass
 }
 
-// NewCopies returns a finder for those of the sightings that are Teaches.
-func NewCopies(of []Sighting) *Copies {
-	f := &Copies{layers: layerReader{detector: detect.Detector{NoSecrets: true}}}
+// NewCopyFinder returns a finder for those of the sightings that are Learnable.
+func NewCopyFinder(of []Sighting) *CopyFinder {
+	f := &CopyFinder{layers: layerReader{detector: detect.Detector{NoSecrets: true}}}
 	for _, s := range of {
-		if s.Teaches() {
+		if s.Learnable() {
 			f.known.add(s)
 		}
 	}
@@ -37,20 +37,21 @@ func NewCopies(of []Sighting) *Copies {
 
 // InExchange calls found for each copy in x. The sighting holds nothing but
 // the copy itself, which is enough for a redactor to go on hiding that copy.
-func (f *Copies) InExchange(x httpmsg.Exchange, found func(Sighting)) {
+func (f *CopyFinder) InExchange(x httpmsg.Exchange, found func(Sighting)) {
 	f.inPieces(exchangePieces(x), found)
 }
 
 // InText is InExchange for any text.
-func (f *Copies) InText(text string, found func(Sighting)) {
+func (f *CopyFinder) InText(text string, found func(Sighting)) {
 	f.inPieces([]piece{{text: []byte(text)}}, found)
 }
 
-func (f *Copies) inPieces(pieces []piece, found func(Sighting)) {
+func (f *CopyFinder) inPieces(pieces []piece, found func(Sighting)) {
 	for i := range pieces {
 		f.layers.walk(f.layers.scan(&pieces[i]), func(l *layer) {
 			f.spans.Reset()
-			f.known.set.Find(&f.spans, l.text, &l.findings, known.Search{Secrets: known.Wordlike, Hosts: true, Cut: l.cut, Shortened: true})
+			search := known.Search{Secrets: known.Wordlike, Hosts: true, Cut: l.cut, Shortened: true}
+			f.known.set.Find(&f.spans, l.text, &l.findings, search)
 			for n := range f.spans.Len() {
 				span := f.spans.At(n)
 				found(sightingOfCopy(span.In(l.text), span.Kind, l.cut && int(span.End) == len(l.text)))
@@ -75,7 +76,7 @@ func sightingOfCopy(v []byte, kind detect.Kind, cut bool) Sighting {
 }
 
 // Erase returns text with Erased in the place of each copy of a secret.
-func (f *Copies) Erase(text string) string {
+func (f *CopyFinder) Erase(text string) string {
 	var out strings.Builder
 	copied := 0
 	f.eraser.run([]piece{{text: []byte(text)}}, func(_ int, found spans) {

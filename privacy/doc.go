@@ -17,15 +17,15 @@
 //
 //	The text is                                    Use                        What happens to known, guessable values
 //	traffic, or what the tester typed              Text, Exchange, Host       they are hidden
-//	a model's own reply, going back to it          Author.Echo             they stay
-//	made from a call's arguments alone             Computed              they stay
-//	belay's complaint about a call's arguments     Objection              they stay if the call holds them
-//	other text that may quote those arguments      Quoting           likewise, and the rules apply
-//	the output of a decoder                        Decoded              it depends on the Input
-//	the same, if stand-ins must not be compared    Blind  it depends on the Input
-//	a model's note or finding, for any chat        Stored                recorded guesses stay; look-alikes are hidden
-//	the same, with real hosts for its aliases      Filed       likewise
-//	a server's answer to what models wrote         Reflected              likewise, for the words that they wrote
+//	a model's own reply, going back to it          Author.OwnText             they stay
+//	made from a call's arguments alone             FromArguments              they stay
+//	belay's complaint about a call's arguments     ArgumentError              they stay if the call holds them
+//	other text that may quote those arguments      QuotingArguments           likewise, and the rules apply
+//	the output of a decoder                        DecoderOutput              it depends on the ToolInput
+//	the same, if stand-ins must not be compared    OutputWithUniformStandIns  it depends on the ToolInput
+//	a model's note or finding, for any chat        StoredDraft                recorded guesses stay; look-alikes are hidden
+//	the same, with real hosts for its aliases      StoredDraftWithHosts       likewise
+//	a server's answer to what models wrote         QuotingDrafts              likewise, for the words that they wrote
 //
 // A guess is a known value in a model's text that the model had never been shown. It stays, just as a wrong guess
 // does. A look-alike is a word with the shape of a hidden value: letters, digits and punctuation in the same

@@ -19,9 +19,9 @@ func (r *Redactor) Exchange(x httpmsg.Exchange) (url, request, response Clean) {
 	return Join(redactTarget(r, x.Target), path), request, Join(locatedIn(x, p.clean(pieces[responseHead:]))...)
 }
 
-// AsSent redacts the bytes of a request as they were sent, even where Exchange would show its draft.
+// SentRequest redacts the bytes of a request as they were sent, even where Exchange would show its draft.
 // What a model wrote in it gets no handle.
-func (r *Redactor) AsSent(x httpmsg.Exchange) Clean {
+func (r *Redactor) SentRequest(x httpmsg.Exchange) Clean {
 	x.Response = nil
 	c := locatedIn(x, newExchangePass(r, x).clean(exchangePieces(x)))
 	return Join(c[requestHead], c[requestBody])
@@ -30,13 +30,13 @@ func (r *Redactor) AsSent(x httpmsg.Exchange) Clean {
 // ShowsDraft reports whether Exchange shows a request as a model wrote it. If that model worked under a looser
 // mode or in Off, the draft may hold real secrets. The request is then shown as it was sent, and redacted like traffic.
 func (r *Redactor) ShowsDraft(d httpmsg.Draft) bool {
-	writtenIn := parseProvenance(d.Stamp).mode
+	writtenIn := parseProvenance(d.Provenance).mode
 	return writtenIn != Off && writtenIn <= r.mode
 }
 
-// Answering returns the redactor for the result of a call that sent a request.
+// ForResultOf returns the redactor for the result of a call that sent a request.
 // That request is the call's own arguments, so Exchange does not apply the rules to it.
-func (r *Redactor) Answering(call Words) *Redactor {
+func (r *Redactor) ForResultOf(call ModelText) *Redactor {
 	other := *r
 	other.ownRequest = call.returnsToWriter(r)
 	return &other
@@ -45,7 +45,7 @@ func (r *Redactor) Answering(call Words) *Redactor {
 // newExchangePass returns a pass that knows the exchange's host, and what a model wrote in its request.
 func newExchangePass(r *Redactor, x httpmsg.Exchange) *pass {
 	var p *pass
-	if x.Draft.Stamp == "" {
+	if x.Draft.Provenance == "" {
 		p = newPass(r)
 	} else {
 		p = newGuardedPass(r, policyQuotingDrafts(r, x.Draft))
@@ -78,7 +78,7 @@ func redactTarget(r *Redactor, t httpmsg.Target) Clean {
 
 // redactRequestDraft redacts the path and the whole of a request as a model wrote it.
 func redactRequestDraft(r *Redactor, d httpmsg.Draft) (path, request Clean) {
-	written := parseProvenance(d.Stamp)
+	written := parseProvenance(d.Provenance)
 	own := r.ownRequest && !written.inherited
 	if own {
 		written.lookAlikes = nil

@@ -16,8 +16,8 @@ import (
 
 // The legend tells a model what the stand-ins in a text stand for, without revealing the values.
 
-// Explain returns the legend's line for one secret that is hidden in text, given its sightings, oldest first.
-func (r *Redactor) Explain(handle string, seen []Sighting, text Clean) Clean {
+// SecretLegend returns the legend's line for one secret that is hidden in text, given its sightings, oldest first.
+func (r *Redactor) SecretLegend(handle string, seen []Sighting, text Clean) Clean {
 	first := seen[0]
 	line := Clean{text: handle + ": "}
 	switch {
@@ -113,9 +113,9 @@ func alphabetOf(v []byte) string {
 	return "with punctuation"
 }
 
-// Sites returns the legend's lines that say which hosts share a site. It covers the
+// SiteLegend returns the legend's lines that say which hosts share a site. It covers the
 // sites of the fresh hosts, which the model meets for the first time.
-func (r *Redactor) Sites(fresh, earlier []string) Clean {
+func (r *Redactor) SiteLegend(fresh, earlier []string) Clean {
 	bySite := map[string][]string{}
 	for i, host := range slices.Concat(fresh, earlier) {
 		if site := known.Site(host); i < len(fresh) || bySite[site] != nil {

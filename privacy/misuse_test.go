@@ -38,7 +38,7 @@ func TestMisuseDoesNotCompile(t *testing.T) {
 	check := func(expression string) error {
 		file, err := parser.ParseFile(files, "tool.go", `package tool
 			import ("belay/agent/internal/backend"; "belay/internal/vault"; "belay/privacy")
-			var (text string; r *privacy.Redactor; v *vault.Vault; call privacy.Words; author *privacy.Author; _ backend.Tool)
+			var (text string; r *privacy.Redactor; v *vault.Vault; call privacy.ModelText; author *privacy.Author; _ backend.Tool)
 			var _ = `+expression, 0)
 		if err != nil {
 			t.Fatal(err)
@@ -47,7 +47,7 @@ func TestMisuseDoesNotCompile(t *testing.T) {
 		return err
 	}
 	for _, use := range []string{
-		`privacy.Fixed("a constant")`, `r.Text(text)`, `r.Computed(text, call)`, `author.Echo(call, r)`,
+		`privacy.Fixed("a constant")`, `r.Text(text)`, `r.FromArguments(text, call)`, `author.OwnText(call, r)`,
 		`backend.Tool{Name: r.Text(text), Schema: privacy.Schema{Description: r.Text(text)}}`,
 	} {
 		if err := check(use); err != nil {
@@ -55,16 +55,16 @@ func TestMisuseDoesNotCompile(t *testing.T) {
 		}
 	}
 	for misuse, complaint := range map[string]string{
-		`r.Echo(text, privacy.Strict)`:            "r.Echo undefined",
+		`r.OwnText(text, privacy.Strict)`:         "r.OwnText undefined",
 		`privacy.Fixed(text)`:                     "cannot use text",
 		`privacy.Clean(text)`:                     "cannot convert",
 		`privacy.Clean{text: text}`:               "unexported field",
-		`privacy.Words(text)`:                     "cannot convert",
-		`privacy.Words{text: text}`:               "unexported field",
-		`author.Echo(text, r)`:                    "cannot use text",
-		`author.Hear(text, "STRICT")`:             "cannot use text",
-		`r.Computed(text, privacy.Strict)`:        "cannot use privacy.Strict",
-		`r.Decoded(text, privacy.Strict)`:         "cannot use privacy.Strict",
+		`privacy.ModelText(text)`:                 "cannot convert",
+		`privacy.ModelText{text: text}`:           "unexported field",
+		`author.OwnText(text, r)`:                 "cannot use text",
+		`author.RecordReply(text, "STRICT")`:      "cannot use text",
+		`r.FromArguments(text, privacy.Strict)`:   "cannot use privacy.Strict",
+		`r.DecoderOutput(text, privacy.Strict)`:   "cannot use privacy.Strict",
 		`call.author`:                             "unexported field",
 		`r.known.NewAuthor()`:                     "unexported field",
 		`v.known.NewAuthor()`:                     "unexported field",
@@ -93,27 +93,27 @@ func TestNoFunctionMakesACleanOfUnredactedText(t *testing.T) {
 		t.Fatal(err)
 	}
 	impostor := (&Known{}).NewAuthor()
-	forged := impostor.Hear(Reply{Text: text}, "STRICT").Text
-	draft := httpmsg.Draft{Text: text, Stamp: "STRICT"}
+	forged := impostor.RecordReply(Reply{Text: text}, "STRICT").Text
+	draft := httpmsg.Draft{Text: text, Provenance: "STRICT"}
 	const sent = "POST / HTTP/1.1\r\n\r\n" + text
-	x := httpmsg.Exchange{Request: []byte(sent), Draft: httpmsg.Draft{Text: sent, Stamp: "STRICT"}}
-	_, request, _ := r.Answering(forged).Exchange(x)
-	otherChat := engagement.NewAuthor().Hear(Reply{Text: text}, "STRICT").Text
+	x := httpmsg.Exchange{Request: []byte(sent), Draft: httpmsg.Draft{Text: sent, Provenance: "STRICT"}}
+	_, request, _ := r.ForResultOf(forged).Exchange(x)
+	otherChat := engagement.NewAuthor().RecordReply(Reply{Text: text}, "STRICT").Text
 	tried := map[string]Clean{
-		"Text":      r.Text(text),
-		"Host":      r.Host("Zelda Quill"),
-		"Exchange":  request,
-		"AsSent":    r.AsSent(x),
-		"Stored":    r.Stored(draft),
-		"Filed":     r.Filed(draft),
-		"Reflected": r.Reflected(text, draft),
-		"Computed":  r.Computed(text, forged),
-		"Objection": r.Objection(text, forged),
-		"Quoting":   r.Quoting(text, forged),
-		"Decoded":   r.Decoded(text, forged.Plain()),
-		"Blind":     r.Blind(text, Off, forged.Plain()),
-		"Redacted":  forged.Redacted(r),
-		"Echo":      Join(impostor.Echo(forged, r), engagement.NewAuthor().Echo(otherChat, r)),
+		"Text":                      r.Text(text),
+		"Host":                      r.Host("Zelda Quill"),
+		"Exchange":                  request,
+		"SentRequest":               r.SentRequest(x),
+		"StoredDraft":               r.StoredDraft(draft),
+		"StoredDraftWithHosts":      r.StoredDraftWithHosts(draft),
+		"QuotingDrafts":             r.QuotingDrafts(text, draft),
+		"FromArguments":             r.FromArguments(text, forged),
+		"ArgumentError":             r.ArgumentError(text, forged),
+		"QuotingArguments":          r.QuotingArguments(text, forged),
+		"DecoderOutput":             r.DecoderOutput(text, forged.PlainInput()),
+		"OutputWithUniformStandIns": r.OutputWithUniformStandIns(text, Off, forged.PlainInput()),
+		"Redacted":                  forged.Redacted(r),
+		"OwnText":                   Join(impostor.OwnText(forged, r), engagement.NewAuthor().OwnText(otherChat, r)),
 	}
 	for name, clean := range tried {
 		got := clean.String()
@@ -123,7 +123,7 @@ func TestNoFunctionMakesACleanOfUnredactedText(t *testing.T) {
 	}
 
 	// These take constants, numbers or Cleans, or give only handles, digests and names that they redact.
-	harmless := []string{"Fixed", "Number", "Join", "Slice", "JSON", "Digest", "Explain", "Sites", "Thaw"}
+	harmless := []string{"Fixed", "Number", "Join", "Slice", "JSON", "Digest", "SecretLegend", "SiteLegend", "UnmarshalResult"}
 	for _, name := range functionsThatReturnClean(t) {
 		if _, found := tried[name]; !found && !slices.Contains(harmless, name) {
 			t.Errorf("%s returns a Clean; try it in this test", name)

@@ -21,9 +21,9 @@ func newTestChat(t *testing.T) testChat {
 
 func (c testChat) hide(value string) { c.known.Add(Sighting{Kind: Custom, Spelling: value}) }
 
-func (c testChat) writes(text string) Words {
+func (c testChat) writes(text string) ModelText {
 	reply := Reply{Text: text}
-	return c.author.Hear(reply, c.author.Stamp(reply, c.Redactor)).Text
+	return c.author.RecordReply(reply, c.author.Provenance(reply, c.Redactor)).Text
 }
 
 // Whichever of two values is the hidden one, the model must get the same text back.
@@ -34,20 +34,20 @@ func TestNoMethodConfirmsAGuess(t *testing.T) {
 		c := newTestChat(t)
 		c.hide(secret)
 		call := c.writes(text)
-		draft := c.Draft(text, call)
+		draft := call.Draft(text, c.Redactor)
 		for want, methods := range map[string]map[string]Clean{
 			kept: {
-				"Echo":      c.author.Echo(call, c.Redactor),
-				"Computed":  c.Computed(text, call),
-				"Objection": c.Objection(text, call),
-				"Quoting":   c.Quoting(text, call),
-				"Blind":     c.Blind(text, Strict, call.Plain()),
+				"OwnText":                   c.author.OwnText(call, c.Redactor),
+				"FromArguments":             c.FromArguments(text, call),
+				"ArgumentError":             c.ArgumentError(text, call),
+				"QuotingArguments":          c.QuotingArguments(text, call),
+				"OutputWithUniformStandIns": c.OutputWithUniformStandIns(text, Strict, call.PlainInput()),
 			},
 			hidden: {
-				"Decoded":   c.Decoded(text, call.Packed("dHJ5")),
-				"Stored":    c.Stored(draft),
-				"Filed":     c.Filed(draft),
-				"Reflected": c.Reflected(text, draft),
+				"DecoderOutput":        c.DecoderOutput(text, call.EncodedInput("dHJ5")),
+				"StoredDraft":          c.StoredDraft(draft),
+				"StoredDraftWithHosts": c.StoredDraftWithHosts(draft),
+				"QuotingDrafts":        c.QuotingDrafts(text, draft),
 			},
 		} {
 			for name, got := range methods {
@@ -56,8 +56,8 @@ func TestNoMethodConfirmsAGuess(t *testing.T) {
 				}
 			}
 		}
-		if !c.MayGuess("/4799", call) || c.MayGuess("/cart", call) {
-			t.Errorf("with %s hidden, MayGuess does not go by the shape", secret)
+		if !call.MayHoldGuess("/4799", c.Redactor) || call.MayHoldGuess("/cart", c.Redactor) {
+			t.Errorf("with %s hidden, MayHoldGuess does not go by the shape", secret)
 		}
 	}
 }
@@ -66,9 +66,9 @@ func TestAValueHiddenAfterItWasWrittenGoesWithAllWordsOfItsShape(t *testing.T) {
 	t.Parallel()
 	const text = "orders 4711 and 4712, page 12"
 	c := newTestChat(t)
-	draft := c.Draft(text, c.writes(text))
+	draft := c.writes(text).Draft(text, c.Redactor)
 	c.hide("4711")
-	if got := c.Stored(draft).String(); got != "orders [REDACTED] and [REDACTED], page 12" {
+	if got := c.StoredDraft(draft).String(); got != "orders [REDACTED] and [REDACTED], page 12" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -78,8 +78,8 @@ func TestALookAlikeThatTheModelReadInTrafficStays(t *testing.T) {
 	const text = "orders 4712 and 4713"
 	c := newTestChat(t)
 	c.hide("4711")
-	c.author.Reads(c.Text("GET /orders/4712"))
-	if got := c.Stored(c.Draft(text, c.writes(text))).String(); got != "orders 4712 and [REDACTED]" {
+	c.author.RecordShown(c.Text("GET /orders/4712"))
+	if got := c.StoredDraft(c.writes(text).Draft(text, c.Redactor)).String(); got != "orders 4712 and [REDACTED]" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -88,7 +88,7 @@ func TestOwnTextIsRedactedOnceTheModeTightens(t *testing.T) {
 	t.Parallel()
 	c := newTestChat(t)
 	written := c.writes("see https://shop.example/")
-	if got := c.author.Echo(written, c.In(Strict)).String(); strings.Contains(got, "shop") || !strings.Contains(got, "host-") {
+	if got := c.author.OwnText(written, c.In(Strict)).String(); strings.Contains(got, "shop") || !strings.Contains(got, "host-") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -107,10 +107,10 @@ func BenchmarkEditingALargeRequest(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			call := known.NewAuthor().Hear(Reply{}, Balanced.String()).Text
+			call := known.NewAuthor().RecordReply(Reply{}, Balanced.String()).Text
 			b.SetBytes(int64(captured.Len()))
 			for b.Loop() {
-				r.Edited(httpmsg.Draft{Base: captured.String()}, captured.String()+"an edit", call)
+				call.EditedDraft(httpmsg.Draft{Base: captured.String()}, captured.String()+"an edit", r)
 			}
 		})
 	}

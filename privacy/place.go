@@ -47,8 +47,8 @@ func (p Place) String() string {
 	return name + " in the " + p.Part
 }
 
-// StoodAt reports whether the secret was seen in the same field as at.
-func (s Sighting) StoodAt(at Place) bool {
+// SeenAt reports whether the secret was seen in the same field as at.
+func (s Sighting) SeenAt(at Place) bool {
 	return s.Place.Part == at.Part && (s.Place.String() == at.String() || s.Name == nameIn(at.Lead))
 }
 

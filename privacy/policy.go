@@ -46,7 +46,7 @@ type guessPolicy struct {
 func (p guessPolicy) allWritten() string { return p.written + p.writtenLooser }
 
 // forReader withdraws what only the backend that wrote the call is allowed, if r redacts for another reader.
-func (p guessPolicy) forReader(r *Redactor, call Words) guessPolicy {
+func (p guessPolicy) forReader(r *Redactor, call ModelText) guessPolicy {
 	if call.returnsToWriter(r) {
 		return p
 	}
@@ -59,7 +59,7 @@ func (p guessPolicy) forReader(r *Redactor, call Words) guessPolicy {
 }
 
 // policyFromArguments is for a text that was made from a call's arguments.
-func policyFromArguments(r *Redactor, call Words) guessPolicy {
+func policyFromArguments(r *Redactor, call ModelText) guessPolicy {
 	if !call.hasAuthor(r) {
 		return guessPolicy{}
 	}
@@ -67,7 +67,7 @@ func policyFromArguments(r *Redactor, call Words) guessPolicy {
 }
 
 // policyOfToolOutput is for a text that a tool made from one input.
-func policyOfToolOutput(r *Redactor, input Input) guessPolicy {
+func policyOfToolOutput(r *Redactor, input ToolInput) guessPolicy {
 	policy := policyFromArguments(r, input.call)
 	if input.handling != keepGuessable && input.call.hasAuthor(r) {
 		policy.handling = input.handling
@@ -78,7 +78,7 @@ func policyOfToolOutput(r *Redactor, input Input) guessPolicy {
 }
 
 // policyQuotingArguments is for a text that may quote a call's arguments.
-func policyQuotingArguments(r *Redactor, call Words) guessPolicy {
+func policyQuotingArguments(r *Redactor, call ModelText) guessPolicy {
 	switch {
 	case !call.hasAuthor(r):
 		return guessPolicy{}
@@ -102,7 +102,7 @@ func policyQuotingDrafts(r *Redactor, drafts ...httpmsg.Draft) guessPolicy {
 			writtenLooser.WriteString(d.Text + "\n")
 		}
 		base.WriteString(d.Base)
-		one := parseProvenance(d.Stamp)
+		one := parseProvenance(d.Provenance)
 		maps.Copy(all.guesses, one.guesses)
 		maps.Copy(all.lookAlikes, one.lookAlikes)
 	}

@@ -28,7 +28,7 @@ type Redactor struct {
 	patterns      []*regexp.Regexp
 	patternShapes []shape.Shape
 	known         *Known // may be nil
-	ownRequest    bool   // see Answering
+	ownRequest    bool   // see ForResultOf
 }
 
 // New checks the options and returns a Redactor.

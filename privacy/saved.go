@@ -70,9 +70,9 @@ func (s savedPolicy) load() guessPolicy {
 	return p
 }
 
-// Freeze calls render in each mode, and encodes the texts for Thaw.
+// MarshalResult calls render in each mode, and encodes the texts for UnmarshalResult.
 // The data holds the hidden values too, so it must be protected like the traffic itself.
-func (r *Redactor) Freeze(render func(*Redactor) (Clean, error)) ([]byte, error) {
+func (r *Redactor) MarshalResult(render func(*Redactor) (Clean, error)) ([]byte, error) {
 	var modes [Off + 1]savedText
 	for mode := Strict; mode <= Off; mode++ {
 		text, err := render(r.In(mode))
@@ -148,9 +148,9 @@ func suspectsToSave(c Clean) (all []Suspect) {
 	return all
 }
 
-// Thaw returns the saved result of a call as it must be shown now: in this mode,
+// UnmarshalResult returns the saved result of a call as it must be shown now: in this mode,
 // with stand-ins under this salt, and without the values and patterns that were learned since.
-func (r *Redactor) Thaw(data []byte, call Words) (Clean, error) {
+func (r *Redactor) UnmarshalResult(data []byte, call ModelText) (Clean, error) {
 	var modes [Off + 1]savedText
 	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&modes); err != nil {
 		return Clean{}, fmt.Errorf("a saved text is damaged: %w", err)

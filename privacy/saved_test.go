@@ -44,14 +44,14 @@ func TestAResultSavedByTheFirstReleaseOpensWholeAndHidesWhatWasHiddenSince(t *te
 		t.Fatal(err)
 	}
 	const whole = "traffic 4711 4712; note 4711 4712; decoded 4711 4712; echo 4711"
-	if got, err := r.Thaw(data.Bytes(), Words{}); err != nil || got.String() != whole {
+	if got, err := r.UnmarshalResult(data.Bytes(), ModelText{}); err != nil || got.String() != whole {
 		t.Errorf("got %q, %v", got, err)
 	}
 	hidden := Sighting{Kind: Custom, Spelling: "4711"}
 	engagement.Add(hidden)
 	want := "traffic " + Marker(Custom, r.keys.Handle(hidden)) + " 4712; " +
 		"note [REDACTED] [REDACTED]; decoded [REDACTED] [REDACTED]; echo [REDACTED]"
-	if got, err := r.Thaw(data.Bytes(), Words{}); err != nil || got.String() != want {
+	if got, err := r.UnmarshalResult(data.Bytes(), ModelText{}); err != nil || got.String() != want {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -61,14 +61,14 @@ func TestASavedResultFollowsTheModeTheSaltAndLaterSecrets(t *testing.T) {
 	const text = "https://shop.example/?password=Summer2024x for Zelda Quill"
 	engagement := &Known{}
 	before := mustRedactor(t, Options{Mode: Balanced, Salt: []byte("old"), Known: engagement})
-	data, err := before.Freeze(func(r *Redactor) (Clean, error) { return r.Text(text), nil })
+	data, err := before.MarshalResult(func(r *Redactor) (Clean, error) { return r.Text(text), nil })
 	if err != nil {
 		t.Fatal(err)
 	}
 	engagement.Add(Sighting{Kind: Custom, Spelling: "Zelda Quill"})
 	for mode := Strict; mode <= Off; mode++ {
 		now := mustRedactor(t, Options{Mode: mode, Salt: []byte("new"), Known: engagement})
-		got, err := now.Thaw(data, Words{})
+		got, err := now.UnmarshalResult(data, ModelText{})
 		if want := now.Text(text).String(); err != nil || got.String() != want {
 			t.Errorf("%v: got %q, want %q: %v", mode, got, want, err)
 		}

@@ -82,9 +82,9 @@ func (s Sighting) Value() string {
 // Whole is false for a value that Burp cut short, which must never be sent.
 func (s Sighting) Whole() bool { return detect.Flags(s.Flags)&detect.Cut == 0 }
 
-// Teaches reports whether the sighting should be added to Known. It is false for
+// Learnable reports whether the sighting should be added to Known. It is false for
 // a copy of a known value, a whole range of base64 or hex, and the match of a pattern.
-func (s Sighting) Teaches() bool {
+func (s Sighting) Learnable() bool {
 	return detect.Flags(s.Flags)&(detect.Copy|detect.Packed) == 0 && s.Kind <= Host && (s.Kind != Custom || s.Place == Place{})
 }
 
@@ -96,7 +96,7 @@ type SightingFinder struct{ layers layerReader }
 func (f *SightingFinder) InExchange(x httpmsg.Exchange) []Sighting {
 	var written writtenIndex
 	first := requestHead
-	if parseProvenance(x.Draft.Stamp).mode != Off { // in Off, what the model writes may be real
+	if parseProvenance(x.Draft.Provenance).mode != Off { // in Off, what the model writes may be real
 		written = newWrittenIndex(x.Draft.Text)
 		first = responseHead
 	}
@@ -136,12 +136,4 @@ func (f *SightingFinder) inPieces(pieces []piece, written writtenIndex) (all []S
 		})
 	}
 	return all
-}
-
-// Spotter returns the InExchange of a new SightingFinder.
-func Spotter() func(httpmsg.Exchange) []Sighting { return new(SightingFinder).InExchange }
-
-// SocketSpotter returns the InSocketMessage of a new SightingFinder.
-func SocketSpotter() func(httpmsg.SocketMessage) []Sighting {
-	return new(SightingFinder).InSocketMessage
 }

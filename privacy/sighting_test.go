@@ -36,7 +36,7 @@ func TestSightingsSayWhereEachValueStood(t *testing.T) {
 func TestNothingThatAModelWroteIsSighted(t *testing.T) {
 	t.Parallel()
 	x := loginExchange()
-	x.Draft = httpmsg.Draft{Text: string(x.Request), Stamp: "BALANCED"}
+	x.Draft = httpmsg.Draft{Text: string(x.Request), Provenance: "BALANCED"}
 	x.Response = append(x.Response, `{"password":"Summer@2024"}`...)
 	var kinds []Kind
 	for _, s := range new(SightingFinder).InExchange(x) {
@@ -49,7 +49,7 @@ func TestNothingThatAModelWroteIsSighted(t *testing.T) {
 
 func TestCopiesAreFoundAndErasedUnderEncodings(t *testing.T) {
 	t.Parallel()
-	finder := NewCopies(new(SightingFinder).InExchange(loginExchange()))
+	finder := NewCopyFinder(new(SightingFinder).InExchange(loginExchange()))
 	text := "a Summer&#64;2024 b " + base64.StdEncoding.EncodeToString([]byte("is "+seeded.Token("sid")))
 	var got []string
 	finder.InText(text, func(s Sighting) { got = append(got, s.Spelling) })
@@ -68,7 +68,7 @@ func TestTheLegendDescribesATokenButNotAPassword(t *testing.T) {
 	text := Join(request, response)
 	var legend string
 	for _, hidden := range text.Hidden() {
-		legend += r.Explain("h", []Sighting{hidden.Sighting}, text).String()
+		legend += r.SecretLegend("h", []Sighting{hidden.Sighting}, text).String()
 	}
 	if legend != "h: a password\nh: a cookie, first seen in #7 as sid; 26 characters, letters and digits\n" {
 		t.Errorf("got %q", legend)

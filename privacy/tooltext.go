@@ -16,17 +16,17 @@ import (
 
 // The methods in this file redact text that a model had a part in. The package comment compares them.
 
-// Computed redacts what a tool made from a call's arguments alone, for the chat of that call.
+// FromArguments redacts what a tool made from a call's arguments alone, for the chat of that call.
 // Only known values that nobody could guess are hidden, unless the mode has tightened since the call.
-func (r *Redactor) Computed(text string, call Words) Clean {
+func (r *Redactor) FromArguments(text string, call ModelText) Clean {
 	policy := policyFromArguments(r, call)
 	p := newGuardedPass(r, policy)
 	p.rules = p.rules && !policy.fromModel
 	return p.cleanText(text)
 }
 
-// Objection redacts belay's complaint about a call's arguments. The text may quote them, but must hold no raw traffic.
-func (r *Redactor) Objection(text string, call Words) Clean {
+// ArgumentError redacts belay's complaint about a call's arguments. The text may quote them, but must hold no raw traffic.
+func (r *Redactor) ArgumentError(text string, call ModelText) Clean {
 	policy := policyQuotingArguments(r, call)
 	policy.fromModel = policy.written != ""
 	p := newGuardedPass(r, policy)
@@ -34,47 +34,47 @@ func (r *Redactor) Objection(text string, call Words) Clean {
 	return p.cleanText(text)
 }
 
-// Quoting is Text for a text that may quote a call's arguments, for the chat of that call.
-func (r *Redactor) Quoting(text string, call Words) Clean {
+// QuotingArguments is Text for a text that may quote a call's arguments, for the chat of that call.
+func (r *Redactor) QuotingArguments(text string, call ModelText) Clean {
 	return newGuardedPass(r, policyQuotingArguments(r, call)).cleanText(text)
 }
 
-// Reflected is Text for a text that may quote what models wrote in any chat, such as the answer of a server.
-func (r *Redactor) Reflected(text string, written ...httpmsg.Draft) Clean {
+// QuotingDrafts is Text for a text that may quote what models wrote in any chat, such as the answer of a server.
+func (r *Redactor) QuotingDrafts(text string, written ...httpmsg.Draft) Clean {
 	policy := policyQuotingDrafts(r, written...)
 	policy.fromAnyChat = len(written) > 0
 	return newGuardedPass(r, policy).cleanText(text)
 }
 
-// Stored redacts a draft for any chat or client. The rules apply, with markers that have no handles to compare.
-func (r *Redactor) Stored(d httpmsg.Draft) Clean {
-	if d.Stamp == "" {
+// StoredDraft redacts a draft for any chat or client. The rules apply, with markers that have no handles to compare.
+func (r *Redactor) StoredDraft(d httpmsg.Draft) Clean {
+	if d.Provenance == "" {
 		return r.Text(d.Text)
 	}
-	policy := guessPolicy{handling: keepRecordedGuesses, provenance: d.Stamp, base: d.Base}
-	policy.fromModel = r.mode >= parseProvenance(d.Stamp).mode
+	policy := guessPolicy{handling: keepRecordedGuesses, provenance: d.Provenance, base: d.Base}
+	policy.fromModel = r.mode >= parseProvenance(d.Provenance).mode
 	return newGuardedPass(r, policy).cleanText(d.Text)
 }
 
-// Filed is Stored for a draft in which real hosts have replaced their
+// StoredDraftWithHosts is StoredDraft for a draft in which real hosts have replaced their
 // aliases, such as an issue that was filed in Burp. In Strict, all its hosts get the same alias.
-func (r *Redactor) Filed(d httpmsg.Draft) Clean {
-	if d.Stamp == "" {
+func (r *Redactor) StoredDraftWithHosts(d httpmsg.Draft) Clean {
+	if d.Provenance == "" {
 		return r.Text(d.Text)
 	}
-	policy := guessPolicy{handling: keepRecordedGuesses, provenance: d.Stamp, fromModel: true, uniform: true, realHosts: true}
+	policy := guessPolicy{handling: keepRecordedGuesses, provenance: d.Provenance, fromModel: true, uniform: true, realHosts: true}
 	return newGuardedPass(r, policy).cleanText(d.Text)
 }
 
-// Decoded redacts what a decoder made of its input. The rules apply, with markers that have no handles to compare.
-func (r *Redactor) Decoded(text string, input Input) Clean {
+// DecoderOutput redacts what a decoder made of its input. The rules apply, with markers that have no handles to compare.
+func (r *Redactor) DecoderOutput(text string, input ToolInput) Clean {
 	return newGuardedPass(r, policyOfToolOutput(r, input)).cleanText(text)
 }
 
-// Blind is Decoded with stand-ins that are all alike, those of hosts too. It works in
+// OutputWithUniformStandIns is DecoderOutput with stand-ins that are all alike, those of hosts too. It works in
 // mode or in the redactor's own, whichever is tighter. What the tripwire would ask about is hidden without asking,
 // and nothing is learned from the text.
-func (r *Redactor) Blind(text string, mode Mode, input Input) Clean {
+func (r *Redactor) OutputWithUniformStandIns(text string, mode Mode, input ToolInput) Clean {
 	policy := policyOfToolOutput(r, input)
 	if !policy.fromModel { // the text may hold real values
 		return newGuardedPass(r, policy).cleanText(text)
@@ -103,38 +103,38 @@ func Digest(algorithm crypto.Hash, content string) Clean {
 	return Clean{text: hex.EncodeToString(h.Sum(nil))}.withPolicy(guessPolicy{handling: hideNothing})
 }
 
-// Input says where the text that a tool was given came from, which decides what may be hidden in the tool's output.
-type Input struct {
-	call       Words
+// ToolInput says where the text that a tool was given came from, which decides what may be hidden in the tool's output.
+type ToolInput struct {
+	call       ModelText
 	handling   handling
 	provenance string
 	readable   string // see guessPolicy
 }
 
-// Plain describes an argument that the tool shows as it is. Guessable values stay in the output.
-func (t Words) Plain() Input { return Input{call: t, handling: keepGuessable} }
+// PlainInput describes an argument that the tool shows as it is. Guessable values stay in the output.
+func (t ModelText) PlainInput() ToolInput { return ToolInput{call: t, handling: keepGuessable} }
 
-// Packed describes an argument whose encoding can keep a value from the redactor, such as base64 or gzip.
+// EncodedInput describes an argument whose encoding can keep a value from the redactor, such as base64 or gzip.
 // If the model has read the argument in traffic, the output is redacted like traffic. Otherwise the
 // argument could be a real secret or a guess, so every word with the shape of a hidden value is hidden.
-func (t Words) Packed(argument string) Input {
-	input := Input{call: t, handling: hideByShape, provenance: t.provenance.mode.String()}
+func (t ModelText) EncodedInput(argument string) ToolInput {
+	input := ToolInput{call: t, handling: hideByShape, provenance: t.provenance.mode.String()}
 	if t.author != nil && t.author.readInTraffic(strings.TrimRight(strings.TrimSpace(argument), "=")) {
 		input.handling = hideInPlace
 	}
 	return input
 }
 
-// Escaped is Packed for percent escapes. The words between the escapes are the model's own, and stay.
-func (t Words) Escaped(argument string) Input {
-	input := t.Packed(argument)
+// PercentEncodedInput is EncodedInput for percent escapes. The words between the escapes are the model's own, and stay.
+func (t ModelText) PercentEncodedInput(argument string) ToolInput {
+	input := t.EncodedInput(argument)
 	input.readable = percentEscape.ReplaceAllString(argument, " ") + " "
 	return input
 }
 
 var percentEscape = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
 
-// Forwarded describes an argument that goes on to another model, and is therefore redacted like a stored draft.
-func (t Words) Forwarded(d httpmsg.Draft) Input {
-	return Input{call: t, handling: keepRecordedGuesses, provenance: d.Stamp}
+// ForwardedInput describes an argument that goes on to another model, and is therefore redacted like a stored draft.
+func (t ModelText) ForwardedInput(d httpmsg.Draft) ToolInput {
+	return ToolInput{call: t, handling: keepRecordedGuesses, provenance: d.Provenance}
 }

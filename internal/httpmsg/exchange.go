@@ -69,9 +69,9 @@ const StrippedRemark = "Chrome's default export left out any Cookie, Authorizati
 // A Draft is a text as a model wrote it, with stand-ins for secrets: a request that belay sent, or a note. The zero
 // value means that no model wrote anything.
 type Draft struct {
-	Text  string
-	Stamp string // the redactor's record of the mode that the model worked under, and of the model's guesses
-	Base  string // the captured request that the model edited, as the model saw it
+	Text       string
+	Provenance string // the redactor's record of the mode that the model worked under, and of the model's guesses
+	Base       string // the captured request that the model edited, as the model saw it
 }
 
 // pathOf reduces a request target to its path and query. Proxies record the

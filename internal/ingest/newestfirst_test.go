@@ -237,7 +237,8 @@ func TestWhatAgentSpoilsIsPartialAndTeachesNothing(t *testing.T) {
 			strings.Contains(string(x.Response), "filtered out") {
 			t.Errorf("#%d: partial %t, %.80q", x.ID, x.Partial.Any(), x.Response)
 		}
-		seen := slices.DeleteFunc(privacy.Spotter()(x), func(s privacy.Sighting) bool { return s.Kind == privacy.Host })
+		seen := new(privacy.SightingFinder).InExchange(x)
+		seen = slices.DeleteFunc(seen, func(s privacy.Sighting) bool { return s.Kind == privacy.Host })
 		if len(seen) > 0 {
 			t.Errorf("#%d teaches %+v", x.ID, seen)
 		}

@@ -27,7 +27,7 @@ func shopOver(tls bool) httpmsg.Target {
 func (r *fixture) stored(target httpmsg.Target, request string, proxied bool) int64 {
 	id, err := r.store.Exchanges.Add(r.Context(), httpmsg.Exchange{
 		Time: time.Now(), Target: target, Request: []byte(request), Source: httpmsg.FromBelay,
-		Draft: httpmsg.Draft{Text: request, Stamp: "BALANCED"},
+		Draft: httpmsg.Draft{Text: request, Provenance: "BALANCED"},
 	})
 	r.must(err)
 	if proxied {

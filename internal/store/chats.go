@@ -181,9 +181,9 @@ func (c Chats) deleteRows(ctx context.Context, id int64) error {
 func (c Chats) hostsIn(ctx context.Context, id int64) (map[string]bool, error) {
 	entries, err := entriesOf(ctx, c.db, id)
 	hosts := map[string]bool{}
-	spot := privacy.Spotter()
+	var finder privacy.SightingFinder
 	for _, e := range entries {
-		for _, seen := range spot(httpmsg.SocketMessage{Payload: e.Data}.AsBody()) {
+		for _, seen := range finder.InExchange(httpmsg.SocketMessage{Payload: e.Data}.AsBody()) {
 			if seen.Kind == privacy.Host && seen.Spelling != "" {
 				hosts[seen.Value()] = true
 			}

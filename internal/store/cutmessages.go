@@ -37,7 +37,7 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 	}
 	var matches []numberedMessage
 	var seen []privacy.Sighting
-	spot := privacy.SocketSpotter()
+	var finder privacy.SightingFinder
 	for _, stored := range missing {
 		start := string(stored.Payload)
 		if len(unstored[start]) == 0 {
@@ -55,7 +55,7 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 		unstored[start] = slices.Delete(unstored[start], i, i+1)
 		same.SocketMessage = fullerMessage(stored, same.SocketMessage)
 		matches = append(matches, same)
-		seen = append(seen, spot(same.SocketMessage)...)
+		seen = append(seen, finder.InSocketMessage(same.SocketMessage)...)
 	}
 	if len(matches) == 0 {
 		return nil

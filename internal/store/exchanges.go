@@ -34,7 +34,7 @@ func (e Exchanges) Add(ctx context.Context, x httpmsg.Exchange) (id int64, err e
 func (e Exchanges) Annotate(ctx context.Context, ids []int64, note httpmsg.Draft) error {
 	return e.db.write(ctx, func(tx *transaction) error {
 		for _, id := range ids {
-			if err := tx.exec(`INSERT OR REPLACE INTO annotations VALUES (?, ?, ?)`, id, note.Text, note.Stamp); err != nil {
+			if err := tx.exec(`INSERT OR REPLACE INTO annotations VALUES (?, ?, ?)`, id, note.Text, note.Provenance); err != nil {
 				return err
 			}
 		}
@@ -60,8 +60,8 @@ func scanExchange(row *sql.Row, id int64) (httpmsg.Exchange, error) {
 	var millis int64
 	err := row.Scan(&millis, &x.Source,
 		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial), &x.Stripped,
-		&x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Stamp, &x.Draft.Base,
-		&x.Annotation.Text, &x.Annotation.Stamp)
+		&x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Provenance, &x.Draft.Base,
+		&x.Annotation.Text, &x.Annotation.Provenance)
 	if errors.Is(err, sql.ErrNoRows) {
 		return x, fmt.Errorf("#%d: %w; the history lists the ids", id, ErrNotFound)
 	}

@@ -50,7 +50,7 @@ func (w *exchangeWriter) insert(x httpmsg.Exchange, d digest) (int64, error) {
 		return 0, err
 	}
 	return id, w.exec(`INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		id, x.Note, x.Request, x.Response, x.Draft.Text, x.Draft.Stamp, x.Draft.Base)
+		id, x.Note, x.Request, x.Response, x.Draft.Text, x.Draft.Provenance, x.Draft.Base)
 }
 
 // replace puts a better version of an exchange in its place. The mirror of Burp's history keeps the hashes of what Burp shows.

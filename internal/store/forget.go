@@ -180,7 +180,7 @@ func (p *forgetPlan) content() ForgottenContent {
 	}
 	forgotten := ForgottenContent{ids: p.ids, words: p.words}
 	if len(deleted) > 0 {
-		forgotten.secrets = privacy.NewCopies(deleted)
+		forgotten.secrets = privacy.NewCopyFinder(deleted)
 	}
 	return forgotten
 }
@@ -289,8 +289,8 @@ func itemForgotten(ctx context.Context, from querier, d digest, number int) (boo
 // ForgottenContent recognises what a text has from the exchanges that are being forgotten. The zero value finds nothing.
 type ForgottenContent struct {
 	ids     map[int64]bool
-	words   words.Set       // that those exchanges have, and no other traffic has
-	secrets *privacy.Copies // likewise; nil if there is none
+	words   words.Set           // that those exchanges have, and no other traffic has
+	secrets *privacy.CopyFinder // likewise; nil if there is none
 }
 
 // HasExchange reports whether any of the exchanges is being forgotten.

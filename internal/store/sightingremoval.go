@@ -18,9 +18,9 @@ import (
 // A secret that is still copied somewhere must stay hidden there. So all that stays is searched,
 // and each copy becomes a sighting of its own, which holds nothing that the file does not hold anyway.
 type sightingRemoval struct {
-	ids     []int64         // of the sightings to remove
-	copies  *privacy.Copies // finds the secrets that the redactor would no longer know; nil if there is none
-	staying sightingSet     // the copies found so far
+	ids     []int64             // of the sightings to remove
+	copies  *privacy.CopyFinder // finds the secrets that the redactor would no longer know; nil if there is none
+	staying sightingSet         // the copies found so far
 }
 
 type sightingSet map[privacy.Sighting]struct{}
@@ -48,17 +48,17 @@ func planSightingRemoval(
 	r := &sightingRemoval{staying: sightingSet{}}
 	var sought []privacy.Sighting
 	for _, c := range all {
-		hiddenByTester := c.Kind == privacy.Custom && c.Exchange == 0 && c.Teaches()
+		hiddenByTester := c.Kind == privacy.Custom && c.Exchange == 0 && c.Learnable()
 		if hiddenByTester || c.Kind == privacy.Host && !mayRemove(c.Value()) {
 			continue
 		}
 		r.ids = append(r.ids, c.ID)
-		if c.Teaches() && c.Kind != privacy.Custom && !c.stillKnown {
+		if c.Learnable() && c.Kind != privacy.Custom && !c.stillKnown {
 			sought = append(sought, c.Sighting.Sighting)
 		}
 	}
 	if len(sought) > 0 {
-		r.copies = privacy.NewCopies(sought)
+		r.copies = privacy.NewCopyFinder(sought)
 	}
 	return r, err
 }

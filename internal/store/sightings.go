@@ -197,18 +197,18 @@ func (s Sightings) readQueue(ctx context.Context) (fresh []privacy.Sighting, don
 		return nil, 0, err
 	}
 	defer func() { _ = rows.Close() }()
-	spot := privacy.Spotter()
+	var finder privacy.SightingFinder
 	for len(fresh) <= most && ctx.Err() == nil && rows.Next() {
 		var x httpmsg.Exchange
 		var request, response sql.RawBytes
 		err := rows.Scan(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed,
-			(*partialColumn)(&x.Partial), &x.Draft.Text, &x.Draft.Stamp, &request, &response)
+			(*partialColumn)(&x.Partial), &x.Draft.Text, &x.Draft.Provenance, &request, &response)
 		if err != nil {
 			return nil, 0, err
 		}
 		if x.ID != 0 {
 			x.Request, x.Response = request, response
-			fresh = append(fresh, s.cache.addNew(spot(x))...)
+			fresh = append(fresh, s.cache.addNew(finder.InExchange(x))...)
 		}
 	}
 	return fresh, done, cmp.Or(rows.Err(), ctx.Err())

@@ -76,7 +76,7 @@ func (s Sockets) NewImporter() *SocketImporter {
 func (im *SocketImporter) Add(ctx context.Context, messages []httpmsg.SocketMessage) (added int, err error) {
 	kept := make([]numberedMessage, 0, len(messages))
 	var seen []privacy.Sighting
-	spot := privacy.SocketSpotter()
+	var finder privacy.SightingFinder
 	for _, m := range messages {
 		numbered, forgotten, err := im.number(ctx, m)
 		if err != nil {
@@ -84,7 +84,7 @@ func (im *SocketImporter) Add(ctx context.Context, messages []httpmsg.SocketMess
 		}
 		if !forgotten {
 			kept = append(kept, numbered)
-			seen = append(seen, spot(m)...)
+			seen = append(seen, finder.InSocketMessage(m)...)
 		}
 	}
 	if err := im.sightings.Add(ctx, seen); err != nil {

@@ -27,7 +27,7 @@ func (v *Vault) Editable(ctx context.Context, x httpmsg.Exchange) (Editable, err
 	}
 	x.Response = nil
 	_, shown, _ := r.Exchange(x)
-	masked := r.In(privacy.Balanced).AsSent(x)
+	masked := r.In(privacy.Balanced).SentRequest(x)
 	if err := v.RecordStandIns(ctx, privacy.Join(shown, masked)); err != nil {
 		return Editable{}, err
 	}
@@ -37,13 +37,13 @@ func (v *Vault) Editable(ctx context.Context, x httpmsg.Exchange) (Editable, err
 		Shown: string(shown.Searchable()),
 	}
 	switch {
-	case x.Draft.Stamp == "":
+	case x.Draft.Provenance == "":
 		e.Earlier.Base = e.Shown
 	case r.ShowsDraft(x.Draft):
 		e.Shown = x.Draft.Text
 		e.Earlier = x.Draft
 	default:
-		e.Earlier.Stamp = x.Draft.Stamp
+		e.Earlier.Provenance = x.Draft.Provenance
 	}
 	return e, nil
 }

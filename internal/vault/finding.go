@@ -41,7 +41,9 @@ func (v *Vault) ForPeople(ctx context.Context, f finding.Finding, r *privacy.Red
 
 // ForModel redacts a finding for a model. If a model wrote the finding, the result confirms none of its guesses at a secret.
 func (v *Vault) ForModel(ctx context.Context, f finding.Finding, r *privacy.Redactor) (RedactedFinding, error) {
-	clean := func(text string) privacy.Clean { return r.Stored(httpmsg.Draft{Text: text, Stamp: f.WrittenIn}) }
+	clean := func(text string) privacy.Clean {
+		return r.StoredDraft(httpmsg.Draft{Text: text, Provenance: f.WrittenIn})
+	}
 	return v.redactFinding(ctx, f, r, clean)
 }
 

@@ -36,11 +36,11 @@ func (v *Vault) Legend(
 				return privacy.Clean{}, nil, err
 			}
 			fresh[hidden.Handle] = ""
-			lines = append(lines, r.Explain(hidden.Handle, append(seen, hidden.Sighting), text))
+			lines = append(lines, r.SecretLegend(hidden.Handle, append(seen, hidden.Sighting), text))
 		}
 	}
 	if newHosts {
-		lines = append(lines, r.Sites(hostsIn(fresh), hostsIn(earlier)))
+		lines = append(lines, r.SiteLegend(hostsIn(fresh), hostsIn(earlier)))
 	}
 	if legend := privacy.Join(lines...); legend.String() != "" {
 		return privacy.Join(privacy.Fixed("<legend>\n"), legend, privacy.Fixed("</legend>\n")), fresh, nil

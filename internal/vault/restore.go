@@ -131,7 +131,7 @@ func (r *Restored) describe(handle string, seen []privacy.Sighting, at privacy.P
 	if !slices.Contains(r.Secrets, line) {
 		r.Secrets = append(r.Secrets, line)
 	}
-	if slices.ContainsFunc(seen, func(s privacy.Sighting) bool { return s.StoodAt(at) }) {
+	if slices.ContainsFunc(seen, func(s privacy.Sighting) bool { return s.SeenAt(at) }) {
 		return
 	}
 	move := Move{

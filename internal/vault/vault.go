@@ -101,7 +101,7 @@ func (v *Vault) loadSightings(ctx context.Context) error {
 		}
 		useful := make([]privacy.Sighting, 0, len(page))
 		for _, s := range page {
-			if s.Teaches() {
+			if s.Learnable() {
 				useful = append(useful, s.Sighting)
 			}
 		}
@@ -128,7 +128,7 @@ func (v *Vault) Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error
 	x.Target.Host = r.Host(x.Target.Host).String()
 	x.Note = r.Text(x.Note).String()
 	x.Draft = httpmsg.Draft{}
-	x.Annotation = httpmsg.Draft{Text: r.Stored(x.Annotation).String()}
+	x.Annotation = httpmsg.Draft{Text: r.StoredDraft(x.Annotation).String()}
 	return x, nil
 }
 

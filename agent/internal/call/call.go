@@ -86,7 +86,7 @@ func (r *Runner) New(caller Caller, name, arguments string, about activity.Recor
 }
 
 // Perform takes a model's call to its end, and returns what the model is told, however it ends.
-func (c *Call) Perform(ctx context.Context, words privacy.Words) tools.Output {
+func (c *Call) Perform(ctx context.Context, words privacy.ModelText) tools.Output {
 	if ctx.Err() != nil {
 		return c.Fail(gate.ErrDenied, words)
 	}
@@ -95,7 +95,7 @@ func (c *Call) Perform(ctx context.Context, words privacy.Words) tools.Output {
 	if err != nil {
 		return c.Fail(err, words)
 	}
-	words = words.Loosened(now)
+	words = words.WithLooserMode(now)
 	output, err := c.perform(ctx, gate.Call{Arguments: c.arguments, Words: words})
 	if err != nil {
 		return c.Fail(err, words)
@@ -109,7 +109,7 @@ func (c *Call) PerformForTester(ctx context.Context, written gate.Call) tools.Ou
 	var output tools.Output
 	mode, err := c.runner.Vault.Mode(ctx)
 	if err == nil {
-		written.Words = privacy.Words{}.Loosened(mode)
+		written.Words = privacy.ModelText{}.WithLooserMode(mode)
 		output, err = c.perform(ctx, written)
 	}
 	if err != nil {
@@ -166,7 +166,7 @@ func (c *Call) run(ctx context.Context, permit gate.Permit, r *privacy.Redactor)
 }
 
 // Fail ends the call with err, and returns what the model is told.
-func (c *Call) Fail(err error, words privacy.Words) tools.Output {
+func (c *Call) Fail(err error, words privacy.ModelText) tools.Output {
 	c.err = err
 	// An error in preparing may quote the model. One in running may quote anything else too.
 	say := tools.Objection

@@ -89,7 +89,7 @@ func (f *fixture) visit() tools.Tool {
 func (f *fixture) call(by *tester, name, arguments string) (told, logged string) {
 	by.vault = f.Vault
 	c := f.New(by, name, arguments, activity.Record{})
-	output := c.Perform(f.t.Context(), privacy.Words{})
+	output := c.Perform(f.t.Context(), privacy.ModelText{})
 	r, err := f.Vault.Redactor(f.t.Context())
 	if err != nil {
 		f.t.Fatal(err)

@@ -47,10 +47,10 @@ type Tool struct {
 // value, of which Admit takes copies, so that it cannot change in between.
 type Call struct {
 	Tool      Tool
-	Arguments string        // JSON
-	Words     privacy.Words // the arguments as their author wrote them, and in which mode
-	Requests  []Request     // the requests that the call sends or stages
-	Texts     []string      // what the call puts in Burp with no destination, such as the items for Comparer
+	Arguments string            // JSON
+	Words     privacy.ModelText // the arguments as their author wrote them, and in which mode
+	Requests  []Request         // the requests that the call sends or stages
+	Texts     []string          // what the call puts in Burp with no destination, such as the items for Comparer
 
 	Revision Revision
 	From     Captured // the captured request that the card compares the requests with

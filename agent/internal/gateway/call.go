@@ -72,27 +72,27 @@ func (c *connection) Call(ctx context.Context, request mcpserver.Request) mcpser
 }
 
 // accept takes a slot, and returns the call's arguments, as written in the mode of this moment.
-func (c *clientCall) accept(ctx context.Context) (privacy.Words, error) {
+func (c *clientCall) accept(ctx context.Context) (privacy.ModelText, error) {
 	v := c.clients.engagement.Vault
 	mode, err := v.Mode(ctx)
 	if err == nil && mode == privacy.Off {
 		err = c.agreeToOff(ctx)
 	}
 	if err != nil {
-		return privacy.Words{}, err
+		return privacy.ModelText{}, err
 	}
 	briefly, cancel := context.WithTimeoutCause(ctx, slotTimeout, errBusy)
 	defer cancel()
 	if err := c.takeSlot(briefly); err != nil {
-		return privacy.Words{}, err
+		return privacy.ModelText{}, err
 	}
 	r, err := v.Redactor(ctx)
 	if err != nil {
-		return privacy.Words{}, err
+		return privacy.ModelText{}, err
 	}
 	author := c.clients.author
 	written := privacy.Reply{Calls: []privacy.Call{{Arguments: c.request.Arguments}}}
-	return author.Hear(written, author.Stamp(written, r.In(mode))).Calls[0].Arguments, nil
+	return author.RecordReply(written, author.Provenance(written, r.In(mode))).Calls[0].Arguments, nil
 }
 
 func (c *clientCall) takeSlot(ctx context.Context) error {

@@ -16,7 +16,7 @@ import (
 // as it is, or the card would confirm its guesses.
 func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	prepared := q.Call
-	clean := func(text string) privacy.Clean { return r.Quoting(text, prepared.Words) }
+	clean := func(text string) privacy.Clean { return r.QuotingArguments(text, prepared.Words) }
 	newline := privacy.Fixed("\n")
 	heading := fmt.Sprintf("belay asks whether %s may run once. Privacy mode: %s.", prepared.Tool.Name, r.Mode())
 	parts := []privacy.Clean{r.Text(heading), newline}
@@ -29,14 +29,14 @@ func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	for _, line := range slices.Concat(prepared.Secrets, prepared.Remarks) {
 		parts = append(parts, clean(line), newline)
 	}
-	parts = append(parts, privacy.Fixed("Arguments: "), r.Computed(prepared.Arguments, prepared.Words), newline)
+	parts = append(parts, privacy.Fixed("Arguments: "), r.FromArguments(prepared.Arguments, prepared.Words), newline)
 	for i, request := range prepared.Requests {
 		to := request.Target
 		to.Host = r.Host(to.Host).String()
 		parts = append(parts,
 			privacy.Fixed("\nRequest "), privacy.Number(i+1), privacy.Fixed(" of "), privacy.Number(len(prepared.Requests)),
 			privacy.Fixed(", to "), clean(to.String()), privacy.Fixed(":\n"),
-			indent(r.Reflected(request.Masked, request.Draft)), newline)
+			indent(r.QuotingDrafts(request.Masked, request.Draft)), newline)
 	}
 	return privacy.Join(parts...)
 }

@@ -122,7 +122,7 @@ func (e Entry) Event() events.Event {
 // Output returns what a result's entry stands for. words are the arguments of its call.
 //
 // A tool cannot be run again to remake its result, so the entry holds that frozen, and it is redacted from there.
-func (e Entry) Output(st *store.Store, words privacy.Words) tools.Output {
+func (e Entry) Output(st *store.Store, words privacy.ModelText) tools.Output {
 	render := func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		switch gone, err := st.Exchanges.AnyForgotten(ctx, e.Result.Cites); {
 		case err != nil:
@@ -130,7 +130,7 @@ func (e Entry) Output(st *store.Store, words privacy.Words) tools.Output {
 		case gone || e.Quote == nil:
 			return tools.Forgotten(), nil
 		case e.Quote.Frozen != nil:
-			return r.Thaw(e.Quote.Frozen, words)
+			return r.UnmarshalResult(e.Quote.Frozen, words)
 		case e.Quote.Shown == call.Denial || e.Quote.Shown == LostResult:
 			return r.Text(e.Quote.Shown), nil
 		}

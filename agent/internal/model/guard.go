@@ -99,7 +99,7 @@ func (g *Guard) Deliver(ctx context.Context, reader *privacy.Author, text privac
 	if err := g.vault.RecordStandIns(ctx, text); err != nil {
 		return err
 	}
-	reader.Reads(text)
+	reader.RecordShown(text)
 	return nil
 }
 

@@ -124,7 +124,7 @@ func (h *History) Keep(reply Reply) PastReply {
 		Opaque: reply.Opaque, Fallback: reply.Fallback, Bound: reply.Bound,
 		After: reply.request.hash[:], History: reply.request.historyHash[:],
 	}
-	past.Stamp = h.author.Stamp(past.written(), reply.request.redactor)
+	past.Stamp = h.author.Provenance(past.written(), reply.request.redactor)
 	return past
 }
 
@@ -132,15 +132,15 @@ func (h *History) Keep(reply Reply) PastReply {
 type Call struct {
 	backend.Call
 	By    Author
-	heard privacy.HeardCall
+	heard privacy.RecordedCall
 }
 
 // Words returns the call's arguments as its author's own words.
-func (c Call) Words() privacy.Words { return c.heard.Arguments }
+func (c Call) Words() privacy.ModelText { return c.heard.Arguments }
 
 // AddReply adds a model's reply, and returns its calls.
 func (h *History) AddReply(reply PastReply) []Call {
-	heard := h.author.Hear(reply.written(), cmp.Or(reply.Stamp, reply.By.Mode.String()))
+	heard := h.author.RecordReply(reply.written(), cmp.Or(reply.Stamp, reply.By.Mode.String()))
 	render := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
 		message := backend.Message{Role: backend.Assistant, Text: h.echo(heard.Text, reply.By, r)}
 		for _, call := range heard.Calls {
@@ -180,16 +180,16 @@ func (h *History) AddResult(call Call, output tools.Output) {
 	}})
 }
 
-func (h *History) echoCall(call privacy.HeardCall, by Author, r *privacy.Redactor) (id, name privacy.Clean) {
+func (h *History) echoCall(call privacy.RecordedCall, by Author, r *privacy.Redactor) (id, name privacy.Clean) {
 	return h.echo(call.ID, by, r), tools.Replayable(h.echo(call.Name, by, r))
 }
 
 // echo returns what a backend wrote in this chat. The built-in rules quote the store, so their words are redacted like traffic.
-func (h *History) echo(words privacy.Words, by Author, r *privacy.Redactor) privacy.Clean {
+func (h *History) echo(words privacy.ModelText, by Author, r *privacy.Redactor) privacy.Clean {
 	if by.NoModel {
 		return words.Redacted(r)
 	}
-	return h.author.Echo(words, r)
+	return h.author.OwnText(words, r)
 }
 
 // messages redacts every part, and explains each stand-in in the first message that has it.

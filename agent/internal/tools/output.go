@@ -19,7 +19,7 @@ type Output struct {
 
 // Freeze returns the output in a form that can be saved with a chat, and redacted again later.
 func (o Output) Freeze(ctx context.Context, r *privacy.Redactor) ([]byte, error) {
-	return r.Freeze(func(r *privacy.Redactor) (privacy.Clean, error) { return o.Render(ctx, r) })
+	return r.MarshalResult(func(r *privacy.Redactor) (privacy.Clean, error) { return o.Render(ctx, r) })
 }
 
 // Text returns an output that is just text. It must hold nothing that the model wrote.
@@ -28,13 +28,13 @@ func Text(text string) Output {
 }
 
 // Objection returns an output that says what is wrong with a call's arguments, and confirms no guess in them.
-func Objection(text string, call privacy.Words) Output {
-	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Objection(text, call) })
+func Objection(text string, call privacy.ModelText) Output {
+	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.ArgumentError(text, call) })
 }
 
 // Failure returns an output that says why a call failed as it ran. It may quote the arguments, and anything else.
-func Failure(text string, call privacy.Words) Output {
-	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Quoting(text, call) })
+func Failure(text string, call privacy.ModelText) Output {
+	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.QuotingArguments(text, call) })
 }
 
 // Clipped returns an output that is cut at MaxResult.
@@ -93,7 +93,7 @@ func Bounded(result Rendering) Output {
 
 // UntilTightened withholds a result once the mode hides more than it did when the call was written.
 // No rule of the redactor's would recognise the hash of a secret, or a value that stands apart from its name.
-func UntilTightened(result Rendering, call privacy.Words) Rendering {
+func UntilTightened(result Rendering, call privacy.ModelText) Rendering {
 	return func(r *privacy.Redactor) privacy.Clean {
 		if r.Mode() < call.Mode() {
 			return privacy.Fixed("[withheld: made under a looser privacy mode; call again if you need it]")

@@ -121,7 +121,7 @@ func (j *judgement) addFinding(i int, quote string, f finding.Finding) {
 	probe := j.responses[i].id
 	f.Target, f.Path = j.subject.Target, j.template
 	f.Source = finding.Check
-	f.WrittenIn = j.subject.Draft.Stamp
+	f.WrittenIn = j.subject.Draft.Provenance
 	f.Steps = slices.Concat([]string{fmt.Sprintf("Send the request of #%d, the baseline.", j.baseline.id)}, f.Steps)
 	f.Evidence = []finding.Evidence{
 		{Exchange: probe, Part: finding.Response, Quote: quote}, {Exchange: probe, Part: finding.Request},

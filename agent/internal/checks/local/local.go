@@ -85,7 +85,7 @@ type Checker struct {
 func New() *Checker {
 	return &Checker{
 		checks: allChecks(),
-		shared: sharedState{findSecrets: privacy.Spotter(), jwtCache: map[string]*jwtFlaws{}},
+		shared: sharedState{findSecrets: new(privacy.SightingFinder).InExchange, jwtCache: map[string]*jwtFlaws{}},
 	}
 }
 

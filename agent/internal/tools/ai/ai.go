@@ -75,9 +75,9 @@ func (f Family) prepareAnalysis(_ context.Context, args analyzeArgs, call *gate.
 // analyze redacts the question without the known secrets. The answer can repeat the question,
 // and would otherwise show which of the model's guesses in it were hidden.
 func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocation) (tools.Output, error) {
-	question := run.Words.Forwarded(run.Redactor.Draft(args.Text, run.Words))
+	question := run.Words.ForwardedInput(run.Words.Draft(args.Text, run.Redactor))
 	answer, err := f.ask(ctx, run, args.MaxTokens, func(r *privacy.Redactor) privacy.Clean {
-		text := r.Blind(args.Text, r.Mode(), question)
+		text := r.OutputWithUniformStandIns(args.Text, r.Mode(), question)
 		if args.JSON {
 			text = privacy.Join(text, privacy.Fixed("\n\nAnswer with one JSON value and nothing else."))
 		}
@@ -88,7 +88,7 @@ func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocat
 	}
 	return tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		const length = tools.MaxResult - 200
-		whole := r.Computed(answer.Text, run.Words.Loosened(answer.WrittenIn))
+		whole := r.FromArguments(answer.Text, run.Words.WithLooserMode(answer.WrittenIn))
 		parts := []privacy.Clean{whole.Slice(0, length)}
 		if answer.Incomplete || len(whole.String()) > length {
 			parts = append(parts, privacy.Fixed("\n[the answer is incomplete; ask for a shorter one]"))

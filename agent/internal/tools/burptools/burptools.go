@@ -70,7 +70,7 @@ func inBurp[A any](b *burp, d tools.Definition[A]) tools.Tool {
 	}
 	runInBurp := d.Run
 	d.Run = func(ctx context.Context, args A, run tools.Invocation) (tools.Output, error) {
-		b.remember(run.Redactor.Draft(run.Arguments, run.Words))
+		b.remember(run.Words.Draft(run.Arguments, run.Redactor))
 		return runInBurp(ctx, args, run)
 	}
 	return tools.Define(d)
@@ -80,7 +80,7 @@ func (b *burp) remember(arguments httpmsg.Draft) { b.written.Add(arguments, maxR
 
 // redact redacts Burp's text without telling the model which of its own words in that text are secrets.
 func (b *burp) redact(text string, r *privacy.Redactor) privacy.Clean {
-	return r.Reflected(text, b.written.All()...)
+	return r.QuotingDrafts(text, b.written.All()...)
 }
 
 // doAndSay runs a tool in Burp and answers with done, since Burp's own answer would only echo the model's words.

@@ -98,12 +98,12 @@ func (i issues) file(ctx context.Context, args issueArgs, run tools.Invocation) 
 	if err != nil {
 		return tools.Output{}, err
 	}
-	written := run.Redactor.Draft(args.texts(), run.Words)
+	written := run.Words.Draft(args.texts(), run.Redactor)
 	severity, _ := finding.ParseSeverity(issue.Severity) // asIssue has checked it
 	f := finding.Finding{
 		Key:   finding.KeyOf("filed", issue.Target, issue.Path, strings.ToLower(strings.TrimSpace(args.Name))),
 		Title: strings.TrimSpace(args.Name), Severity: severity, Confidence: finding.ConfidenceOf(issue.Confidence),
-		CWE: args.CWE, Target: issue.Target, Path: issue.Path, Source: finding.Model, WrittenIn: written.Stamp,
+		CWE: args.CWE, Target: issue.Target, Path: issue.Path, Source: finding.Model, WrittenIn: written.Provenance,
 		Supposed: strings.TrimSpace(args.Detail + "\n\n" + args.Background),
 		Fix:      cmp.Or(args.Remediation, args.RemediationBackground),
 	}
@@ -168,7 +168,7 @@ func (i issues) fileInBurp(
 	if err := i.burp.Lacks(run.Tool.Name); err != nil {
 		return err
 	}
-	if err := i.store.Issues.NoteFiled(ctx, issue, written.Stamp); err != nil {
+	if err := i.store.Issues.NoteFiled(ctx, issue, written.Provenance); err != nil {
 		return err
 	}
 	i.burp.remember(written)

@@ -73,7 +73,7 @@ func (t *serverTool) run(ctx context.Context, call tools.Invocation) (tools.Outp
 	if err != nil {
 		return tools.Output{}, err
 	}
-	t.drafts.Add(call.Redactor.Draft(unescaped(call.Arguments), call.Words), maxDrafts)
+	t.drafts.Add(call.Words.Draft(unescaped(call.Arguments), call.Redactor), maxDrafts)
 	written := t.drafts.All()
 	result, err := t.server.Call(ctx, t.ownName, arguments)
 	if err != nil {
@@ -87,7 +87,7 @@ func (t *serverTool) run(ctx context.Context, call tools.Invocation) (tools.Outp
 		if failed {
 			lead = privacy.Fixed("Error: ")
 		}
-		return privacy.Join(lead, quoteResult(r.Text(server), r.Reflected(text, written...))), nil
+		return privacy.Join(lead, quoteResult(r.Text(server), r.QuotingDrafts(text, written...))), nil
 	}}
 	if failed {
 		return tools.Output{}, &tools.ServerError{Output: output}

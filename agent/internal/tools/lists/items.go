@@ -65,7 +65,9 @@ func (f Family) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 		stamp, err := f.Store.Issues.FiledStamp(ctx, issue)
 		origin := store.Summary{Target: issue.Target, Path: issue.Path}
 		return listItem{id: issue.ID, origin: origin, render: func(r *privacy.Redactor) (shown, searched privacy.Clean) {
-			clean := func(text string) privacy.Clean { return r.Filed(httpmsg.Draft{Text: text, Stamp: stamp}) }
+			clean := func(text string) privacy.Clean {
+				return r.StoredDraftWithHosts(httpmsg.Draft{Text: text, Provenance: stamp})
+			}
 			url := show.URL(issue.Target, issue.Path, r)
 			if stamp != "" { // a model filed the issue, and wrote its URL
 				url = clean(issue.Target.URL(issue.Path))

@@ -53,7 +53,7 @@ func HTTP2Names() []string { return TargetNames("pseudoHeaders", "headers", "req
 type Destination struct{ Actual, Written httpmsg.Target }
 
 // Destination checks a model's target, and resolves its host if that is an alias.
-func (p Preparer) Destination(ctx context.Context, args TargetArgs, call privacy.Words) (d Destination, err error) {
+func (p Preparer) Destination(ctx context.Context, args TargetArgs, call privacy.ModelText) (d Destination, err error) {
 	host := strings.ToLower(strings.Trim(args.Hostname, "[]"))
 	if !hostName.MatchString(host) {
 		return d, errors.New("targetHostname must be a bare ASCII host name or address, with no scheme, port or path")

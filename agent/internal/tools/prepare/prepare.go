@@ -126,9 +126,9 @@ func (p Preparer) draftOf(ctx context.Context, call *gate.Call, earlier httpmsg.
 	}
 	words := call.Words
 	if call.Revision.Text != "" {
-		words = words.Loosened(privacy.Off)
+		words = words.WithLooserMode(privacy.Off)
 	}
-	return r.Edited(earlier, text, words), nil
+	return words.EditedDraft(earlier, text, r), nil
 }
 
 func (p Preparer) setOwnHeaders(r *request.Request) (changes []string) {

@@ -279,8 +279,8 @@ func reportOutput(subject httpmsg.Exchange, report active.Report, done []send.Se
 	}
 	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean {
 		// The details name parameters, which a model may have written.
-		if stamp := subject.Draft.Stamp; stamp != "" {
-			return privacy.Join(r.Text(summary), r.Stored(httpmsg.Draft{Text: details.String(), Stamp: stamp}))
+		if stamp := subject.Draft.Provenance; stamp != "" {
+			return privacy.Join(r.Text(summary), r.StoredDraft(httpmsg.Draft{Text: details.String(), Provenance: stamp}))
 		}
 		return r.Text(summary + details.String())
 	})

@@ -38,11 +38,11 @@ func (f Family) sendBatch(ctx context.Context, run tools.Invocation) (tools.Outp
 }
 
 // batchTable has a row for each request. It compares the bodies as the model would see them.
-func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call privacy.Words) tools.Output {
+func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call privacy.ModelText) tools.Output {
 	return tools.Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		parts := []privacy.Clean{privacy.Fixed("Sent "), privacy.Number(len(done)), privacy.Fixed(" of "), privacy.Number(planned)}
 		if stop != nil {
-			parts = append(parts, privacy.Fixed("; "), r.Quoting(stop.Error(), call))
+			parts = append(parts, privacy.Fixed("; "), r.QuotingArguments(stop.Error(), call))
 		}
 		if upgrades := send.DescribeUpgrades(done); upgrades != "" {
 			parts = append(parts, privacy.Fixed("; "), r.Text(upgrades))
@@ -59,7 +59,7 @@ func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call
 			s := store.Summarize(x.Raw)
 			parts = append(parts, privacy.Fixed("#"), privacy.Number(s.ID), space, privacy.Number(s.Status), space,
 				privacy.Number(s.Size), space, privacy.Number(sent.Took.Milliseconds()), space,
-				r.Computed(sent.Label, call).Slice(0, maxLabel), bodies.cell(x), privacy.Fixed("\n"))
+				r.FromArguments(sent.Label, call).Slice(0, maxLabel), bodies.cell(x), privacy.Fixed("\n"))
 		}
 		return privacy.Join(parts...), nil
 	}}

@@ -69,7 +69,7 @@ func (f Family) sendOne(ctx context.Context, run tools.Invocation) (tools.Output
 	render := output.Render
 	words := run.Words
 	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		return render(ctx, r.Answering(words))
+		return render(ctx, r.ForResultOf(words))
 	}
 	return output, nil
 }

@@ -165,5 +165,5 @@ func modelNote(x httpmsg.Exchange, r *privacy.Redactor) privacy.Clean {
 	if x.Annotation.Text == "" {
 		return privacy.Clean{}
 	}
-	return privacy.Join(privacy.Fixed("\nA model's note: "), r.Stored(x.Annotation))
+	return privacy.Join(privacy.Fixed("\nA model's note: "), r.StoredDraft(x.Annotation))
 }

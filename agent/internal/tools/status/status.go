@@ -79,7 +79,7 @@ func previewRedaction(_ context.Context, args previewArgs, run tools.Invocation)
 		return tools.Output{}, errors.New("mode must be STRICT, BALANCED or OFF")
 	}
 	return tools.Bounded(tools.UntilTightened(func(r *privacy.Redactor) privacy.Clean {
-		preview := r.Blind(args.Text, mode, run.Words.Plain())
+		preview := r.OutputWithUniformStandIns(args.Text, mode, run.Words.PlainInput())
 		if mode <= r.Mode() {
 			return preview
 		}

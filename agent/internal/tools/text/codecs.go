@@ -21,11 +21,11 @@ type contentArgs struct {
 func codecTools() []tools.Tool {
 	return []tools.Tool{
 		encoder(privacy.Fixed("url_encode"), privacy.Fixed("URL-encode text."), url.QueryEscape),
-		decoder(privacy.Fixed("url_decode"), privacy.Fixed("URL-decode text."), urlDecode, privacy.Words.Escaped),
+		decoder(privacy.Fixed("url_decode"), privacy.Fixed("URL-decode text."), urlDecode, privacy.ModelText.PercentEncodedInput),
 		encoder(privacy.Fixed("base64_encode"), privacy.Fixed("Base64-encode text."), func(s string) string {
 			return base64.StdEncoding.EncodeToString([]byte(s))
 		}),
-		decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."), base64Decode, privacy.Words.Packed),
+		decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."), base64Decode, privacy.ModelText.EncodedInput),
 	}
 }
 
@@ -34,21 +34,21 @@ func encoder(name, description privacy.Clean, encode func(string) string) tools.
 		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments, AlwaysOffered: true,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text := encode(args.Content)
-			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, run.Words) }), nil
+			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.FromArguments(text, run.Words) }), nil
 		},
 	})
 }
 
 // decoder defines a tool that decodes text. asInput tells the redactor how the model came by the encoded text.
 func decoder(
-	name, description privacy.Clean, decode func(string) (string, error), asInput func(privacy.Words, string) privacy.Input,
+	name, description privacy.Clean, decode func(string) (string, error), asInput func(privacy.ModelText, string) privacy.ToolInput,
 ) tools.Tool {
 	return tools.Define(tools.Definition[contentArgs]{
 		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments, AlwaysOffered: true,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text, err := decode(args.Content)
 			input := asInput(run.Words, args.Content)
-			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.Decoded(printable(text), input) }), err
+			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.DecoderOutput(printable(text), input) }), err
 		},
 	})
 }

@@ -20,7 +20,7 @@ func Tools() []tools.Tool { return slices.Concat(codecTools(), valueTools(), par
 var marker = regexp.MustCompile(`\[(?:JWT_REDACTED|REDACTED|STRIPPED)(?::\w+)?\]`)
 
 // define makes a tool of a function from arguments to a result.
-func define[A any](name, description privacy.Clean, compute func(A, privacy.Words) (tools.Rendering, error)) tools.Tool {
+func define[A any](name, description privacy.Clean, compute func(A, privacy.ModelText) (tools.Rendering, error)) tools.Tool {
 	return tools.Define(tools.Definition[A]{
 		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments,
 		Run: func(_ context.Context, args A, run tools.Invocation) (tools.Output, error) {
@@ -31,9 +31,9 @@ func define[A any](name, description privacy.Clean, compute func(A, privacy.Word
 }
 
 // revealingNothing adapts a function whose result shows nothing that its arguments did not.
-func revealingNothing[A any](compute func(A) (string, error)) func(A, privacy.Words) (tools.Rendering, error) {
-	return func(args A, call privacy.Words) (tools.Rendering, error) {
+func revealingNothing[A any](compute func(A) (string, error)) func(A, privacy.ModelText) (tools.Rendering, error) {
+	return func(args A, call privacy.ModelText) (tools.Rendering, error) {
 		text, err := compute(args)
-		return func(r *privacy.Redactor) privacy.Clean { return r.Computed(text, call) }, err
+		return func(r *privacy.Redactor) privacy.Clean { return r.FromArguments(text, call) }, err
 	}
 }

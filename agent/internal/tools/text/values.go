@@ -68,7 +68,7 @@ func randomString(args randomArgs) (string, error) {
 	return string(made), nil
 }
 
-func hashOf(args hashArgs, _ privacy.Words) (tools.Rendering, error) {
+func hashOf(args hashArgs, _ privacy.ModelText) (tools.Rendering, error) {
 	spellings := strings.NewReplacer("sha2-", "sha", "sha-2-", "sha", "-", "", "_", "", " ", "")
 	name := spellings.Replace(strings.ToLower(args.Algorithm))
 	algorithms := map[string]crypto.Hash{
@@ -85,7 +85,7 @@ func hashOf(args hashArgs, _ privacy.Words) (tools.Rendering, error) {
 	return func(*privacy.Redactor) privacy.Clean { return text }, nil
 }
 
-func decodeJWT(args jwtArgs, call privacy.Words) (tools.Rendering, error) {
+func decodeJWT(args jwtArgs, call privacy.ModelText) (tools.Rendering, error) {
 	if marker.MatchString(args.Token) {
 		return nil, errors.New("a marker cannot be decoded; the legend gives its JWT's algorithm and claim names, " +
 			"and exchange_replay can edit the claims")
@@ -104,15 +104,15 @@ func decodeJWT(args jwtArgs, call privacy.Words) (tools.Rendering, error) {
 		}
 		rest = "\nsignature=" + strings.Join(parts[2:], ".")
 	}
-	input := call.Packed(strings.Join(parts, "."))
+	input := call.EncodedInput(strings.Join(parts, "."))
 	return func(r *privacy.Redactor) privacy.Clean {
-		return privacy.Join(privacy.Fixed("header="), r.Decoded(printable(header), input),
-			privacy.Fixed("\npayload="), r.Decoded(printable(payload), input), r.Computed(rest, call))
+		return privacy.Join(privacy.Fixed("header="), r.DecoderOutput(printable(header), input),
+			privacy.Fixed("\npayload="), r.DecoderOutput(printable(payload), input), r.FromArguments(rest, call))
 	}, nil
 }
 
 // decodeAs uncovers text that the redactor could not see into, so its result is checked for hosts and likely secrets too.
-func decodeAs(args decodeAsArgs, call privacy.Words) (tools.Rendering, error) {
+func decodeAs(args decodeAsArgs, call privacy.ModelText) (tools.Rendering, error) {
 	if args.Offset < 0 {
 		return nil, errors.New("offset must be 0 or more")
 	}
@@ -121,10 +121,10 @@ func decodeAs(args decodeAsArgs, call privacy.Words) (tools.Rendering, error) {
 		return nil, err
 	}
 	text, err := decompress(strings.ToLower(strings.TrimSpace(args.Encoding)), compressed)
-	input := call.Packed(args.Base64)
+	input := call.EncodedInput(args.Base64)
 	return func(r *privacy.Redactor) privacy.Clean {
 		const length = tools.MaxResult - 100
-		whole := r.Blind(printable(text), call.Mode(), input)
+		whole := r.OutputWithUniformStandIns(printable(text), call.Mode(), input)
 		switch size := len(whole.String()); {
 		case args.Offset > 0 && args.Offset >= size:
 			return privacy.Join(privacy.Fixed("[the text has only "), privacy.Number(size), privacy.Fixed(" bytes]"))

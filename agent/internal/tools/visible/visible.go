@@ -158,7 +158,9 @@ func CheckRegex(_ context.Context, args RegexArgs, _ *gate.Call) error {
 }
 
 // RefuseGuessAtScope fails if the scope's verdict on an address could confirm a model's guess at a hidden value in a rule.
-func RefuseGuessAtScope(ctx context.Context, inForce scope.Current, v *vault.Vault, address string, call privacy.Words) error {
+func RefuseGuessAtScope(
+	ctx context.Context, inForce scope.Current, v *vault.Vault, address string, call privacy.ModelText,
+) error {
 	current, err := inForce(ctx)
 	if err != nil {
 		return err
@@ -169,7 +171,7 @@ func RefuseGuessAtScope(ctx context.Context, inForce scope.Current, v *vault.Vau
 	}
 	rules := current.Rules()
 	holdsHidden := func(rule scope.Rule) bool { return len(r.In(privacy.Off).Text(rule.Text).Hidden()) > 0 }
-	if r.MayGuess(address, call) && slices.ContainsFunc(slices.Concat(rules.Include, rules.Exclude), holdsHidden) {
+	if call.MayHoldGuess(address, r) && slices.ContainsFunc(slices.Concat(rules.Include, rules.Exclude), holdsHidden) {
 		return errors.New("a part of the scope is hidden, so this takes only addresses that you have read; " +
 			"copy one, or use exchange_replay")
 	}
