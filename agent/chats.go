@@ -34,6 +34,17 @@ type Chats struct {
 // Temporary returns an empty chat that is not saved.
 func (all *Chats) Temporary() *Chat { return &Chat{chats: all, history: all.asker.NewHistory()} }
 
+// List returns the saved chats, the latest first.
+func (all *Chats) List(ctx context.Context) ([]store.Chat, error) { return all.store.Chats.All(ctx) }
+
+// Last returns the id of the chat that was last in use, or 0 if there is none.
+func (all *Chats) Last(ctx context.Context) (int64, error) { return all.store.Chats.Last(ctx) }
+
+// Rename gives a saved chat a title.
+func (all *Chats) Rename(ctx context.Context, id int64, title string) error {
+	return all.store.Chats.Rename(ctx, id, title)
+}
+
 // Start returns an empty chat that is saved with the engagement. It writes nothing yet.
 func (all *Chats) Start() *Chat {
 	c := all.Temporary()

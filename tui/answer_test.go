@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"belay/tui/internal/card"
+
 	"testing"
 	"time"
 
@@ -26,7 +28,7 @@ func TestALetterAndEnterAnswer(t *testing.T) {
 	withCard(t, func(s *session) {
 		s.send(tea.WindowSizeMsg{Width: 50, Height: 24})
 		s.shows("Type a letter and Enter, or Tab and a letter", "letter Enter answer")
-		s.wait(timeToRead)
+		s.wait(card.TimeToRead)
 		s.write("y")
 		s.shows("Enter: approve once")
 		s.told(1)
@@ -41,7 +43,7 @@ func TestALetterAfterTabAnswersAndLeavesTheDraft(t *testing.T) {
 	for _, draft := range []string{"", "why"} {
 		withCard(t, func(s *session) {
 			s.write(draft)
-			s.wait(timeToRead)
+			s.wait(card.TimeToRead)
 			s.press(tea.KeyTab, tea.KeyEnter)
 			s.shows("Press a letter")
 			s.write("y")
@@ -67,7 +69,7 @@ func TestALetterThatCameTooSoonStaysInTheDraft(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withCard(t, func(s *session) {
 				early(s)
-				s.wait(timeToRead - ms)
+				s.wait(card.TimeToRead - ms)
 				s.write("y")
 				s.wait(time.Second)
 				s.press(tea.KeyEnter)

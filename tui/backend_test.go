@@ -58,15 +58,17 @@ func TestTheCapIsANumberOrOff(t *testing.T) {
 }
 
 func TestTheFirstRunOffersWhatItFinds(t *testing.T) {
-	play(t, nil, func(s *session) {
-		s.Discover = func(context.Context) []agent.Choice {
-			return []agent.Choice{{Name: "ollama", About: "running", Models: []string{"small\x1b[2J"}}}
+	discover := func(o *Options) {
+		o.Discover = func(context.Context) []agent.Choice {
+			return []agent.Choice{{Name: "ollama", Models: []string{"small"}}}
 		}
-		if s.offerBackends() != nil {
-			t.Error("it looked, though a backend was chosen")
-		}
-		s.status.Chosen = false
-		s.send(s.offerBackends()())
-		s.shows(`/backend ollama small\x1b[2J`)
-	})
+	}
+	unchosen := func(o *Options) {
+		_ = o.Agent.Close()
+		o.Settings.Backend = ""
+		o.Settings.Backends = nil
+		o.Agent = must(agent.New(context.Background(), o.Engagement, agent.Options{}))
+	}
+	play(t, nil, func(s *session) { s.shows("!ollama") }, discover)
+	play(t, nil, func(s *session) { s.shows("/backend ollama small") }, discover, unchosen)
 }

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"belay/tui/internal/ui"
+
 	"fmt"
 	"slices"
 	"strings"
@@ -19,17 +21,23 @@ import (
 const richReply = "## Findings\n\nThe ids in #12 are **sequential**, so `GET /orders/1042` is worth a try as another user.\n\n" +
 	"- one\n- two\n\n| Path | Status |\n|---|---|\n| /orders/1 | 200 |\n\n```http\nGET /orders/1042 HTTP/1.1\nHost: shop.example\n```\n\n"
 
+func emptyChat(b testing.TB, width int) *model {
+	st := must(store.OpenMemory(b.Context()))
+	b.Cleanup(func() { _ = st.Close() })
+	options := optionsFor(b.Context(), st, "http://127.0.0.1:1", "http://127.0.0.1:1")
+	m := must(newModel(b.Context(), options, terminal{}, &sync.WaitGroup{}))
+	m.Update(tea.WindowSizeMsg{Width: width, Height: 50})
+	return m
+}
+
 // longChat returns a screen in colour whose chat has 500 messages.
 func longChat(b *testing.B) *model {
 	lipgloss.SetColorProfile(termenv.ANSI)
 	b.Cleanup(func() { lipgloss.SetColorProfile(termenv.Ascii) })
-	st := must(store.OpenMemory(b.Context()))
-	b.Cleanup(func() { _ = st.Close() })
-	m := must(newModel(b.Context(), optionsFor(b.Context(), st, "http://127.0.0.1:1", "http://127.0.0.1:1"), &sync.WaitGroup{}))
-	m.Update(tea.WindowSizeMsg{Width: 160, Height: 50})
+	m := emptyChat(b, 160)
 	for i := range 250 {
-		m.transcript.said(fmt.Sprint("What about @", i))
-		m.show(events.Text{Delta: strings.Repeat(richReply, 3)})
+		m.chat.Transcript().Show(events.Asked{Text: fmt.Sprint("What about @", i)})
+		m.chat.Transcript().Show(events.Text{Delta: strings.Repeat(richReply, 3)})
 	}
 	m.View()
 	return m
@@ -59,7 +67,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				start := time.Now()
 				if at := i * 20 % len(richReply); c.streams { // at worst a key waits for a delta and its frame
-					m.show(events.Text{Delta: richReply[at:min(at+20, len(richReply))]})
+					m.chat.Transcript().Show(events.Text{Delta: richReply[at:min(at+20, len(richReply))]})
 					m.View()
 				}
 				m.Update(fromKeyboard(c.message(i)))
@@ -69,6 +77,20 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			slices.Sort(times)
 			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 			b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+		})
+	}
+}
+
+func BenchmarkKeyInALongDraft(b *testing.B) {
+	for name, piece := range map[string]string{"ascii": "word", "wide": "界a", "lines": "abc\n"} {
+		b.Run(name, func(b *testing.B) {
+			m := emptyChat(b, 100)
+			m.composer.EnterChat(ui.EnterChat{Draft: strings.Repeat(piece, 1<<18)})
+			keys := []tea.KeyMsg{typed("x"), {Type: tea.KeyUp}, {Type: tea.KeyBackspace}, {Type: tea.KeyDown}}
+			for i := 0; b.Loop(); i++ {
+				m.press(keys[i%len(keys)])
+				m.View()
+			}
 		})
 	}
 }

@@ -1,6 +1,11 @@
 package tui
 
 import (
+	"belay/tui/internal/card"
+	"belay/tui/internal/keyboard"
+	"belay/tui/internal/ui"
+	"belay/tui/internal/ui/uitest"
+
 	"testing"
 	"time"
 
@@ -34,9 +39,20 @@ func withCard(t *testing.T, script func(*session), more ...string) {
 
 // answer reads the card, and types a letter and Enter.
 func (s *session) answer(letter string) {
-	s.wait(timeToRead)
+	s.wait(card.TimeToRead)
 	s.write(letter)
 	s.press(tea.KeyEnter)
+}
+
+// editRequest answers the card with e, and plays the editor that returns text.
+func (s *session) editRequest(text string) {
+	s.wait(card.TimeToRead)
+	s.write("e")
+	s.cards.RecordInput(keyboard.Burst{Keys: []tea.KeyMsg{{Type: tea.KeyEnter}}, At: time.Now()})
+	intent, _ := s.cards.Enter(s.state())
+	edit := uitest.Only[ui.EditText](s.t, intent)
+	s.intend(ui.ClearDraft{})
+	s.send(editorClosed{edit.Done(text, nil)})
 }
 
 func (s *session) stillWaits(draft string) {
@@ -102,7 +118,7 @@ func TestQuittingDenies(t *testing.T) {
 		if !s.quit {
 			s.t.Fatal("belay did not quit")
 		}
-		chat := s.chat
+		chat := s.saved.Chat()
 		s.end()
 		if err := chat.Turn(s.t.Context(), "what happened?", nil, func(events.Event) {}); err != nil {
 			s.t.Fatal(err)
@@ -139,7 +155,7 @@ func TestARequestCardShowsWhatChangedAndTakesAPin(t *testing.T) {
 		s.shows("Host: shop.example", "!/orders/1 HTTP", "v view less")
 		s.answer("p")
 		s.shows("+ Content-Length: 9", "pinned", "p repair", "!you denied")
-		s.edited(s.card, "GET /orders/3 HTTP/1.1\nHost: shop.example\n\n", nil)
+		s.editRequest("GET /orders/3 HTTP/1.1\nHost: shop.example\n\n")
 		s.wait(ms)
 		s.shows("you edited", "+ GET /orders/3 ")
 		s.told(1)
@@ -154,12 +170,4 @@ func TestABatchCardListsEveryRequest(t *testing.T) {
 		s.enter("go")
 		s.shows("3 requests to https://shop.example:443", "+ GET /orders/7 ", "2 GET /orders/8 ", "3 GET /orders/9 ", "5 a second", "!e edit")
 	})
-}
-
-func TestAnEditorsLastLineEndIsNotPartOfTheBody(t *testing.T) {
-	for _, c := range [][3]string{{"a=1", "a=2\n", "a=2"}, {"a=1", "a=2\r\n", "a=2"}, {"a=1\n", "a=2\n", "a=2\n"}} {
-		if got := withEndOf(c[0], c[1]); got != c[2] {
-			t.Errorf("%q: got %q", c, got)
-		}
-	}
 }

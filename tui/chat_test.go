@@ -23,7 +23,7 @@ func TestModeCoversEarlierTurnsAndIsKept(t *testing.T) {
 		s.enter("/mode STRICT")
 		s.enter("again")
 		s.told(3, "!shop.example", "!crumb-of-login")
-		s.holds(s.statusLine().String(), " STRICT ")
+		s.holds(s.statusLine(), " STRICT ")
 		s.holds(string(must(s.Store.Properties.Get(s.ctx, store.Mode))), "STRICT")
 	})
 }
@@ -45,7 +45,7 @@ func TestUnsafeAndToolsSwitches(t *testing.T) {
 		s.enter("/tools off")
 		s.enter("four")
 		s.told(6, `!"tools":`, "tools are switched off")
-		s.holds(s.statusLine().String(), "tools off")
+		s.holds(s.statusLine(), "tools off")
 	})
 }
 

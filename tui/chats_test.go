@@ -1,12 +1,10 @@
 package tui
 
 import (
-	"os"
-	"path/filepath"
+	"belay/tui/internal/ui"
+
 	"strings"
 	"testing"
-
-	"belay/agent/events"
 
 	tea "github.com/charmbracelet/bubbletea"
 )
@@ -30,45 +28,6 @@ func TestEachChatHasItsOwnDraftAndATitleStaysText(t *testing.T) {
 	})
 }
 
-func TestThePastGoesAboveAReplyThatIsGrowing(t *testing.T) {
-	tr := newTranscript()
-	tr.said("new question")
-	tr.show(events.Text{Delta: "new "})
-	tr.replay([]events.Event{events.Asked{Text: "old question"}, events.Text{Delta: "old answer"}})
-	tr.show(events.Text{Delta: "answer"})
-	var words []string
-	for _, line := range tr.view(40, 20) {
-		words = append(words, strings.Fields(line.Unstyled())...)
-	}
-	if got := strings.Join(words, " "); got != "› old question ◆ old answer › new question ◆ new answer" {
-		t.Error(got)
-	}
-}
-
-func TestAnExportIntoAFolderFindsAFreeName(t *testing.T) {
-	folder := t.TempDir()
-	for _, name := range []string{"chat.md", "chat-2.md"} {
-		if path := must(writeExport(folder, "chat", name)); path != filepath.Join(folder, name) {
-			t.Errorf("%s went to %s", name, path)
-		}
-	}
-	if text := string(must(os.ReadFile(filepath.Join(folder, "chat.md")))); text != "chat.md" {
-		t.Errorf("the first file holds %q", text)
-	}
-}
-
-func BenchmarkReplay500Messages(b *testing.B) {
-	var past []events.Event
-	for range 250 {
-		past = append(past, events.Asked{Text: "and now?"}, events.Text{Delta: strings.Repeat(richReply, 3)})
-	}
-	for b.Loop() {
-		tr := newTranscript()
-		tr.replay(past)
-		tr.view(100, 50)
-	}
-}
-
 func TestWhatIsUnsentIsSavedAtOnce(t *testing.T) {
 	long := strings.Repeat("a line\n", 20)
 	play(t, nil, func(s *session) {
@@ -79,8 +38,11 @@ func TestWhatIsUnsentIsSavedAtOnce(t *testing.T) {
 			}
 		}
 		s.paste("first")
-		release := s.hold(tea.KeyMsg{Type: tea.KeyEnter})
-		s.keeper.busy = false // hold keeps back the answer of that save too
+		// The turn is started by itself, since hold would keep back the outcome of the draft's save too.
+		s.do(ui.Submit{})
+		turn := s.jobs.take()
+		release := func() { s.send(turn()) }
+		s.send(ui.All())
 		s.enter("second")
 		s.enter(long)
 		s.paste("/hide swordfish")

@@ -1,22 +1,17 @@
 package tui
 
 import (
+	"belay/agent/background"
+
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
-
-	"belay/agent/background"
-	"belay/tui/view"
 )
 
-func (s *session) startChecks() {
-	s.Checks = true
-	s.watchChecks(func(text string) { s.messages <- result(act(func(m *model) { m.say(view.Notice(text)) })) })
-}
+func withChecks(o *Options) { o.Checks = true }
 
 func TestNewFindingsGetALineOnce(t *testing.T) {
 	play(t, nil, func(s *session) {
-		s.startChecks()
 		reflect := func() {
 			s.capture("/find?q=%3Cb%3Ehello%3C/b%3E", "200 OK\r\nContent-Type: text/html\r\n\r\n<html><p><b>hello</b></p></html>")
 			s.wait(background.ChecksRest)
@@ -29,23 +24,20 @@ func TestNewFindingsGetALineOnce(t *testing.T) {
 		s.enter("/clear")
 		reflect()
 		s.shows("!New finding")
-	})
+	}, withChecks)
 }
 
 func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
 	play(t, nil, func(s *session) {
-		s.startChecks()
 		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/refunds/'+id,{method:'POST'})")
-		s.wait(background.ChecksRest + pollInterval)
+		s.wait(background.ChecksRest + background.PollInterval)
 		s.press(tea.KeyTab)
 		s.write("v")
 		s.shows("1 only in scripts", "js POST https://shop.example/refunds/{id}", "not yet visited · #1")
 		s.write("G")
 		s.press(tea.KeyEnter)
 		s.shows("GET /app.js", "fetch('/refunds/'")
-		if s.detail.seek.text() != "refunds" {
-			t.Errorf("the script opens at %q", s.detail.seek.text())
-		}
+		s.shows("/ refunds")
 		s.write("q")
 		s.write("/app")
 		s.shows("!refunds")
@@ -53,23 +45,20 @@ func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
 		s.shows("not yet visited")
 		s.capture("/refunds/1234", "200 OK\r\n\r\n")
 		s.shows("/refunds/{id}", "!not yet visited")
-	})
+	}, withChecks)
 }
 
 func TestSteppingThroughTheEndpointsOfOneScript(t *testing.T) {
 	play(t, nil, func(s *session) {
-		s.startChecks()
 		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/api/alpha');\nfetch('/api/omega')")
-		s.wait(background.ChecksRest + pollInterval)
+		s.wait(background.ChecksRest + background.PollInterval)
 		s.press(tea.KeyTab)
 		s.write("vGk")
 		s.press(tea.KeyEnter)
 		s.write("J")
 		s.shows("!no more that way")
-		if clue := s.detail.seek.text(); clue != "omega" {
-			t.Errorf("the search is for %q", clue)
-		}
+		s.shows("/ omega")
 		s.write("J")
 		s.shows("no more that way")
-	})
+	}, withChecks)
 }

@@ -1,6 +1,11 @@
 package tui
 
 import (
+	"belay/tui/internal/awkward"
+	"belay/tui/internal/card"
+	"belay/tui/internal/chat"
+	"belay/tui/internal/ui"
+
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,7 +34,7 @@ func (s *session) connect(name string) *caller {
 	in, lines := io.Pipe()
 	answers, out := io.Pipe()
 	c := &caller{s: s, lines: lines, answers: map[int]string{}}
-	s.work.Go(func() {
+	s.jobs.work.Go(func() {
 		_ = s.Agent.Gateway.ServeStream(s.ctx, in, out)
 		_, _ = in.Close(), out.Close()
 	})
@@ -161,7 +166,7 @@ func TestAClientsRequestCanBeViewedPinnedAndEdited(t *testing.T) {
 		s.shows("Host: shop.example")
 		s.answer("p")
 		s.shows("+ Content-Length: 9", "pinned", `"coder"`)
-		s.send(result(func(m *model) tea.Cmd { return m.edited(m.card, "GET /orders/3 HTTP/1.1\nHost: shop.example\n\n", nil) }))
+		s.editRequest("GET /orders/3 HTTP/1.1\nHost: shop.example\n\n")
 		s.wait(time.Second)
 		s.shows("you edited", "+ GET /orders/3 ")
 		s.answer("n")
@@ -190,14 +195,13 @@ func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
 
 func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
 	withClient(t, func(s *session, c *caller) {
-		id, agreed := c.excludes("a"), false
-		s.ask(&events.Card{Subject: events.SendAll}, act(func(*model) { agreed = true }))
+		id := c.excludes("a")
+		s.intend(ui.Ask{Card: events.Offer(events.SendAll, func(events.Answer) {}), Approved: ui.Notice("it was agreed")})
 		s.shows("2 cards", "not a local backend")
 		s.press(tea.KeyEsc)
 		s.shows("1 card", "shop.example/a")
-		if c.stillWaits(id); agreed {
-			t.Error("Esc agreed")
-		}
+		c.stillWaits(id)
+		s.shows("!it was agreed")
 	})
 }
 
@@ -205,7 +209,7 @@ func TestAKeyMeantForSomethingElseApprovesNothing(t *testing.T) {
 	for name, stray := range map[string]func(s *session, swap func()){
 		"swapped just before the letter": func(s *session, swap func()) {
 			swap()
-			s.wait(timeToRead - ms)
+			s.wait(card.TimeToRead - ms)
 			s.write("y")
 			s.wait(time.Second)
 			s.press(tea.KeyEnter)
@@ -321,14 +325,14 @@ func TestAClientsCardOutlivesTheChatButNotEscOrBelay(t *testing.T) {
 
 func TestAFloodOfCardsIsBounded(t *testing.T) {
 	withClient(t, func(s *session, c *caller) {
-		before := len(s.transcript.blocks)
-		for range maxPassing + 20 {
+		for range chat.MaxRepeatable + 20 {
 			c.cancel(c.excludes("a"))
 		}
-		if kept, rings := len(s.transcript.blocks)-before, strings.Count(s.written.String(), "\a"); kept != maxPassing || rings != 1 {
+		s.send(tea.WindowSizeMsg{Width: 100, Height: 2 * chat.MaxRepeatable})
+		kept, rings := strings.Count(s.View(), "withdrawn, not run"), strings.Count(s.written.String(), "\a")
+		if kept != chat.MaxRepeatable || rings != 1 {
 			t.Errorf("%d lines are kept, and the bell rang %d times", kept, rings)
 		}
-		s.transcript.jump(false)
 		s.shows("unsafe is on", "!╭")
 	})
 }
@@ -337,7 +341,7 @@ func TestAClientsNameStaysInItsQuotes(t *testing.T) {
 	withClient(t, func(s *session, _ *caller) {
 		random := rand.New(rand.NewPCG(1, 0))
 		for i := range 20 {
-			c := s.connect([]string{"x\" │\n╰─╯", "\x1b[7m STRICT ", ""}[i%3] + awkwardText(random))
+			c := s.connect([]string{"x\" │\n╰─╯", "\x1b[7m STRICT ", ""}[i%3] + awkward.Text(random))
 			c.excludes("a")
 			s.fits(random, `MCP client "`)
 			if frame := s.View(); strings.Count(frame, "╰") != 1 || strings.Contains(frame, `"x" `) {

@@ -1,6 +1,10 @@
 package tui
 
 import (
+	"belay/internal/screen"
+	"belay/tui/internal/awkward"
+	"belay/tui/internal/ui"
+
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -95,7 +99,7 @@ func TestAPastedRequestIsAttachedOrText(t *testing.T) {
 		s.press(tea.KeyUp, tea.KeyCtrlR)
 		s.draftIs("why?" + strings.ReplaceAll(request, "\r\n", "\n"))
 
-		s.composer.set("")
+		s.intend(ui.ClearDraft{})
 		s.paste("GET / HTTP/1.1\nAccept: */*\n")
 		s.shows("the paste stays text", "Host")
 		s.draftIs("GET / HTTP/1.1\nAccept: */*\n")
@@ -149,7 +153,7 @@ func TestWaitingMessagesReturnAfterAFailureOrAClear(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.hold(typed("explain @404 "), enter, typed("and then"), enter)()
 		s.draftIs("explain @404 \nand then")
-		s.composer.set("")
+		s.intend(ui.ClearDraft{})
 		release := s.hold(typed("one"), enter)
 		s.enter("two")
 		s.enter("/clear")
@@ -209,8 +213,9 @@ func TestThePreviewPinsLastInAndAfterAFoldedPaste(t *testing.T) {
 			s.paste(c.pasted)
 			s.write(c.typed)
 			s.press(tea.KeyCtrlP)
-			if len(s.composer.chips) != c.chips {
-				t.Errorf("%d pastes are folded, want %d", len(s.composer.chips), c.chips)
+			draft := screen.Frame(s.composer.View(s.state(), 100, 30), 100, 30)
+			if folded := strings.Count(draft, "[paste:"); folded != c.chips {
+				t.Errorf("%d pastes are folded, want %d", folded, c.chips)
 			}
 			s.capture("/later", "200 OK\r\n\r\n")
 			s.press(tea.KeyEnter)
@@ -223,14 +228,14 @@ func TestOffersChipsAndTheQueueFitAndAreInert(t *testing.T) {
 	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		play(t, nil, func(s *session) {
-			s.capture("/"+awkwardText(random), "200 OK\r\n\r\n")
+			s.capture("/"+awkward.Text(random), "200 OK\r\n\r\n")
 			s.write("@1")
 			s.fits(random, "▸ @1 GET")
 			s.press(tea.KeyTab)
 			s.paste("GET /\x1b[2J\u202e界 HTTP/1.1\nHost: shop.example\n\n")
 			s.fits(random, "[@2 GET")
 			release := s.hold(tea.KeyMsg{Type: tea.KeyEnter})
-			s.enter(awkwardText(random))
+			s.enter(awkward.Text(random))
 			s.fits(random, "1 message waiting")
 			release()
 			s.press(tea.KeyTab)

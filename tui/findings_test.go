@@ -1,7 +1,8 @@
 package tui
 
 import (
-	"fmt"
+	"belay/agent/background"
+
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ func (s *session) finds(f finding.Finding) {
 	if _, _, err := s.Store.Findings.Record(s.ctx, f); err != nil {
 		s.t.Fatal(err)
 	}
-	s.wait(pollInterval)
+	s.wait(background.PollInterval)
 }
 
 func quoting(title, quote string) finding.Finding {
@@ -109,17 +110,6 @@ func TestATestersOwnFinding(t *testing.T) {
 		s.enter("/finding no exchange")
 		s.shows("name an exchange")
 	})
-}
-
-func BenchmarkTriageOfTenThousand(b *testing.B) {
-	l := findingList{filter: editorWith("orders !low")}
-	for i := range 10_000 {
-		l.all = append(l.all, finding.Finding{ID: int64(i), Title: "A fault", Severity: finding.Severity(i % 4), Path: fmt.Sprint("/orders/", i)})
-	}
-	for b.Loop() {
-		l.amend(finding.Finding{ID: 5000, Severity: finding.High})
-		l.heading()
-	}
 }
 
 func TestTheModelRecordsAFindingWithBurpOff(t *testing.T) {

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"belay/tui/internal/awkward"
+
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -12,19 +14,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 )
-
-func awkwardText(random *rand.Rand) string {
-	pieces := []string{
-		"\x1b[2J", "\x1b[31m", "\x1b]52;c;aGk=\a", "\x1b]8;;x\x1b\\", "\x1b", "\u009b1A", "\x9b", "\xff", "\x00", "\x7f", "\b", "\r", "\t", "&#27;[2J",
-		"\u202e", "\u2066", "\u200f", "\u2028", "\u200d", "\ufe0f", "e\u0301", "שלום", "漢字かな", "👩\u200d👩\u200d👧", "❤\ufe0f", "🇳🇴", "ＷＩＤＥ",
-		" ", " ", "\n", "\n\n", "word", strings.Repeat("long", 40), strings.Repeat("界", 70), "**", "`", "\n```\n", "\n> - ", "\n# ", "\n|a|b|\n|-|-|\n|",
-	}
-	text := "x"
-	for range random.IntN(60) {
-		text += pieces[random.IntN(len(pieces))]
-	}
-	return text
-}
 
 func steersTheTerminal(r rune) bool {
 	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
@@ -55,21 +44,23 @@ func TestEveryFrameFitsAndIsInert(t *testing.T) {
 	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			text := func() string { return awkwardText(random) }
+			text := func() string { return awkward.Text(random) }
 			replies := []string{
 				says(text()), calls(text(), map[string]any{text(): text()}),
 				calls("response_body_search", map[string]any{"regex": regexp.QuoteMeta(text())}),
 				sendCall("POST / HTTP/1.1\r\nHost: shop.example\r\n\r\n" + text()),
 			}
-			play(t, replies, func(s *session) { tour(s, random) })
+			play(t, replies, func(s *session) { tour(s, random) }, func(o *Options) { o.Name = text() })
 		})
 	}
 }
 
 // tour visits every view, with awkward text wherever text can come from.
 func tour(s *session, random *rand.Rand) {
-	text := func() string { return awkwardText(random) }
-	s.Name, s.status.Model = text(), text()
+	text := func() string { return awkward.Text(random) }
+	status := s.status.Status()
+	status.Model = text()
+	s.status.Set(status) // with no refresh, which would bring back the real name
 	s.fits(random, "/ commands")
 	s.capture("/"+text(), "200 OK\r\nContent-Type: text/"+text()+"\r\n\r\n"+text())
 	s.enter("/unsafe on")

@@ -1,6 +1,10 @@
 package tui
 
 import (
+	"belay/agent/background"
+	"belay/tui/internal/keyboard"
+	"belay/tui/internal/ui"
+
 	"fmt"
 	"strings"
 	"testing"
@@ -37,7 +41,7 @@ func TestHistoryFilterAndDetail(t *testing.T) {
 
 func TestALongHistoryLoadsAsTheTesterMoves(t *testing.T) {
 	play(t, nil, func(s *session) {
-		for i := range screenful + 50 {
+		for i := range 250 {
 			s.capture(fmt.Sprint("/page/", i+1), "200 OK\r\n\r\n")
 		}
 		s.press(tea.KeyTab)
@@ -65,7 +69,7 @@ func (s *session) stock(count int, body string) {
 		})
 	}
 	must(s.Store.Exchanges.NewImporter().Add(s.ctx, batch))
-	s.wait(pollInterval)
+	s.wait(background.PollInterval)
 }
 
 func TestASearchShowsHitsAsTheyComeAndCanBeStopped(t *testing.T) {
@@ -74,13 +78,12 @@ func TestASearchShowsHitsAsTheyComeAndCanBeStopped(t *testing.T) {
 		s.press(tea.KeyTab)
 		s.write("/")
 		// Only the search's first step is let through.
-		s.history.input.set("~b hay")
-		s.history.refilter()
-		_, next := s.Update(s.loadHistory()())
+		_, first := s.Update(keyboard.Burst{Paste: "~b hay"})
+		_, next := s.Update(first())
 		s.shows("#1000", "searching 50%")
 		s.press(tea.KeyCtrlC)
 		s.run(next)
-		s.wait(pollInterval)
+		s.wait(background.PollInterval)
 		if s.shows("1/489", "stopped at 50%"); s.quit {
 			t.Fatal("Ctrl+C quit")
 		}
@@ -122,13 +125,13 @@ func TestFoldsAndEndpointsFollowNewTraffic(t *testing.T) {
 func TestAnExchangeOpenedFromTheChatGoesBackThere(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.stock(2, "fine")
-		s.run(s.openExchange(1))
+		s.intend(ui.OpenExchange{ID: 1})
 		s.write("J")
 		s.shows("no more that way")
 		s.write("K")
 		s.shows("GET /item/2")
 		s.press(tea.KeyEsc)
-		s.run(s.openExchange(9))
+		s.intend(ui.OpenExchange{ID: 9})
 		s.wait(0)
 		s.shows("no such exchange")
 		s.write("/xGn")

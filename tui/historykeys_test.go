@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"belay/tui/internal/awkward"
+
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -20,7 +22,7 @@ func TestAnyKeysInTheHistoryLeaveASoundFrame(t *testing.T) {
 				case pick < len(letters):
 					s.write(letters[pick : pick+1])
 				case pick == len(letters):
-					s.capture("/"+strings.Map(func(r rune) rune { return max(r, '!') }, awkwardText(random)), "200 OK\r\n\r\n"+awkwardText(random))
+					s.capture("/"+strings.Map(func(r rune) rune { return max(r, '!') }, awkward.Text(random)), "200 OK\r\n\r\n"+awkward.Text(random))
 				default:
 					s.press([]tea.KeyType{tea.KeyEnter, tea.KeyEnter, tea.KeyEsc, tea.KeyPgDown, tea.KeyPgUp}[random.IntN(5)])
 				}

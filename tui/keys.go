@@ -2,115 +2,123 @@ package tui
 
 import (
 	"slices"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/tui/internal/composer"
 	"belay/tui/internal/keyboard"
+	"belay/tui/internal/ui"
 )
 
-// A binding feeds dispatch, the footer and the help screen alike.
-type binding struct {
-	keys   []string // as Bubble Tea names them
-	label  string   // the keys as the tester reads them
-	help   string
-	footer string // if set, the footer shows it after the label
-	do     func(*model) tea.Cmd
+// quitWithin is how soon a Ctrl+C must follow one that denied a card, to quit.
+const quitWithin = 2 * time.Second
+
+// The keyTable holds every key of the screen. It feeds dispatch, the footer, the help and docs/keys.md.
+type keyTable struct {
+	scenes     []ui.Scene // in the order of the help
+	everywhere []ui.Binding
 }
 
-func act(do func(*model)) func(*model) tea.Cmd {
-	return func(m *model) tea.Cmd { do(m); return nil }
-}
-
-func focusOn(f focus) func(*model) tea.Cmd { return act(func(m *model) { m.focus = f }) }
-
-func everywhere() []binding {
-	return []binding{
-		{[]string{"f1"}, "F1", "this help", "help", act((*model).toggleHelp)},
-		{[]string{"ctrl+c"}, "Ctrl+C", "stop the reply, or deny a card; when idle, quit", "", (*model).interrupt},
-		{[]string{"ctrl+z"}, "Ctrl+Z", "suspend, if a shell started belay", "", (*model).suspend},
+func (m *model) newKeyTable() keyTable {
+	transcript := m.chat.Transcript // a function, since each chat has its own
+	scroll := func(pages int) ui.Action {
+		return ui.Act(func() {
+			transcript().Page(pages, m.size.chatWidth(), max(1, m.size.bodyHeight()-len(m.belowTranscript(m.state()))))
+		})
+	}
+	inChat := ui.KeyGroup{Title: "In the chat", Keys: []ui.Binding{
+		ui.Key("Esc", "stop the reply, denying its card; with none, deny a client's card", m.escape),
+		ui.Key("Ctrl+T", "unfold or fold reasoning and tool results", ui.Act(func() { transcript().ToggleFolds() })),
+		ui.Key("Ctrl+O", "open or copy a reply, code, a result or a cited exchange", ui.Emit(ui.OpenPicker{})),
+		ui.Key("Ctrl+Y", "copy the last reply", func(ui.State) ui.Intent { return transcript().CopyReply() }),
+		ui.Key("F2", "list the chats: switch, rename, delete", ui.Emit(ui.OpenChats{})),
+		ui.Key("F3", "triage the findings", ui.Emit(ui.OpenFindings{})),
+		ui.Explain("#12", "alone in the draft, Enter opens that exchange"),
+		ui.Key("PgUp", "scroll the chat up", scroll(-1)),
+		ui.Key("PgDn", "scroll the chat down", scroll(1)),
+	}}
+	return keyTable{
+		scenes: slices.Concat(
+			m.composer.Scenes(inChat),
+			m.cards.Scenes(inChat),
+			m.picker.Scenes(),
+			m.chatList.Scenes(),
+			m.history.Scenes(),
+			m.detail.Scenes(),
+			m.findings.Scenes(),
+			m.prompts.Scenes(),
+			m.preview.Scenes(),
+			m.pages.Scenes(),
+		),
+		everywhere: []ui.Binding{
+			ui.Key("F1", "this help", ui.Emit(ui.ToggleHelp{})),
+			ui.Key("Ctrl+C", "stop the reply, or deny a card; when idle, quit", m.interrupt),
+			ui.Key("Ctrl+Z", "suspend, if a shell started belay", m.suspend),
+		},
 	}
 }
 
-func (m *model) suspend() tea.Cmd {
-	if !m.canSuspend {
-		m.flash = "no shell to return to, so belay goes on"
-		return nil
+func (t keyTable) scene(id ui.SceneID) *ui.Scene {
+	for i := range t.scenes {
+		if t.scenes[i].ID == id {
+			return &t.scenes[i]
+		}
 	}
-	m.answering.away = true
-	return tea.Suspend
+	panic("the key table has no scene " + id)
 }
 
-// motion returns the keys that every list and pager shares.
-func motion(move func(*model, int), jump func(m *model, toEnd bool)) []binding {
-	page := func(m *model) int { return max(1, m.bodyHeight()-2) }
-	return []binding{
-		{[]string{"down", "j"}, "↓ j", "down", "", act(func(m *model) { move(m, 1) })},
-		{[]string{"up", "k"}, "↑ k", "up", "", act(func(m *model) { move(m, -1) })},
-		{[]string{"pgdown", " "}, "PgDn", "a page down", "", act(func(m *model) { move(m, page(m)) })},
-		{[]string{"pgup"}, "PgUp", "a page up", "", act(func(m *model) { move(m, -page(m)) })},
-		{[]string{"g", "home"}, "g", "to the top", "", act(func(m *model) { jump(m, false) })},
-		{[]string{"G", "end"}, "G", "to the end", "", act(func(m *model) { jump(m, true) })},
-		{[]string{"?"}, "?", "this help", "", act((*model).toggleHelp)},
+// help returns the sections of the help and of docs/keys.md. What several scenes share is listed once.
+func (t keyTable) help(commands ui.Commands) (sections []ui.KeyGroup) {
+	for _, scene := range t.scenes {
+		own := slices.DeleteFunc(slices.Clone(scene.Keys), func(b ui.Binding) bool { return b.Motion })
+		sections = append(sections, ui.KeyGroup{Title: scene.Title, Keys: own})
+		listed := slices.ContainsFunc(sections, func(g ui.KeyGroup) bool { return g.Title == scene.Shared.Title })
+		if scene.Shared.Keys != nil && !listed {
+			sections = append(sections, scene.Shared)
+		}
 	}
+	var usages []ui.Binding
+	for _, c := range commands {
+		usages = append(usages, ui.Explain(c.Usage(), c.Help))
+	}
+	return append(sections,
+		ui.KeyGroup{Title: "Every list and page", Keys: ui.Motion(nil, nil)},
+		ui.KeyGroup{Title: "Everywhere", Keys: t.everywhere},
+		ui.KeyGroup{Title: "Commands", Keys: usages},
+	)
 }
 
-// scene returns the one that has the keys.
-func (m *model) scene() scene {
-	if m.offering() {
-		return sceneOf(onOffer)
+// scene returns the scene that gets the keys.
+func (m *model) scene() *ui.Scene {
+	if m.composer.Offering(m.focus) {
+		return m.keys.scene(composer.Completions)
 	}
-	return sceneOf(m.focus)
-}
-
-// bindings returns the keys that work now.
-func (m *model) bindings() []binding {
-	v := m.scene()
-	keys := v.keys()
-	if v.shared.keys != nil {
-		keys = append(keys, v.shared.keys()...)
-	}
-	return append(keys, everywhere()...)
-}
-
-// nameOf returns "" for letters that came at once: the word "enter" has the same String as the key.
-func nameOf(key tea.KeyMsg) string {
-	if len(key.Runes) > 1 {
-		return ""
-	}
-	return key.String()
-}
-
-func keystrokeOf(burst keyboard.Burst) keystroke {
-	if !burst.IsOneKey() {
-		return keystroke{}
-	}
-	return keystroke{nameOf(burst.Keys[0]), burst.At}
+	return m.keys.scene(m.focus)
 }
 
 // input takes what the terminal sent at once.
-func (m *model) input(burst keyboard.Burst) tea.Cmd {
+func (m *model) input(burst keyboard.Burst) {
 	m.flash = ""
-	m.answering.keyBefore, m.answering.key = m.answering.key, keystrokeOf(burst)
-	if m.scene().typed == nil && (burst.Paste != "" || isWord(burst.Keys)) {
+	m.cards.RecordInput(burst)
+	if m.scene().Type == nil && (burst.Paste != "" || isWord(burst.Keys)) {
 		m.flash = "a paste does nothing here; paste it in the chat"
-		return nil
+		return
 	}
-	var cmds []tea.Cmd
 	if burst.Paste != "" {
-		cmds = append(cmds, m.paste(burst.Paste))
+		m.do(m.scene().TakePaste(m.state(), burst.Paste))
 	}
 	for _, key := range burst.Keys {
-		for len(key.Runes) > 1 && m.scene().typed == nil { // in a list, each letter is a key
-			cmds = append(cmds, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]}))
+		for len(key.Runes) > 1 && m.scene().Type == nil { // in a list, each letter is a key
+			m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: key.Runes[:1]})
 			key.Runes = key.Runes[1:]
 		}
-		cmds = append(cmds, m.key(key))
+		m.press(key)
 	}
-	return tea.Batch(cmds...)
 }
 
-// isWord reports whether keys that reached a list together are a short paste, rather than a few keys over
-// a slow link or one that is held down. What follows a slash goes into a filter, and does no harm.
+// isWord reports whether keys that reached a list together are a short paste, rather than a few keys over a slow
+// connection, or one key that is held down. What follows a slash goes into a filter, and does no harm.
 func isWord(keys []tea.KeyMsg) bool {
 	const mostBunched = 3
 	if len(keys) == 0 {
@@ -120,14 +128,48 @@ func isWord(keys []tea.KeyMsg) bool {
 	return len(letters) > mostBunched && letters[0] != '/'
 }
 
-func (m *model) key(key tea.KeyMsg) tea.Cmd {
-	for _, b := range m.bindings() {
-		if slices.Contains(b.keys, nameOf(key)) {
-			return b.do(m)
-		}
+func (m *model) press(key tea.KeyMsg) {
+	if action := ui.Find(key, m.keys.everywhere); action != nil {
+		m.do(action(m.state()))
+	} else {
+		m.do(m.scene().Press(m.state(), key))
 	}
-	if typed := m.scene().typed; typed != nil {
-		return typed(m, key)
+}
+
+func (m *model) toggleHelp() {
+	if m.focus == ui.Help {
+		m.focus = m.beneathHelp
+		return
 	}
-	return nil
+	m.beneathHelp = m.focus
+	m.do(m.pages.OpenHelp(m.keys.help(m.commands), m.scene().Title))
+}
+
+// escape stops the tester's own work first, since a client's card may have come just before the key.
+func (m *model) escape(s ui.State) ui.Intent {
+	if s.Busy() || !s.CardShown {
+		return m.chat.Stop()
+	}
+	return m.cards.Deny()
+}
+
+func (m *model) interrupt(s ui.State) ui.Intent {
+	switch {
+	case m.history.StopSearch(s.Focus):
+		return nil
+	case s.Busy():
+		return m.chat.Stop()
+	case !s.CardShown || time.Since(m.interruptedAt) < quitWithin: // otherwise a client's cards could keep belay from ending
+		return ui.Quit{}
+	}
+	m.interruptedAt = time.Now()
+	return ui.All(ui.Flash("Ctrl+C again quits"), m.cards.Deny())
+}
+
+func (m *model) suspend(ui.State) ui.Intent {
+	if !m.terminal.canSuspend {
+		return ui.Flash("no shell to return to, so belay goes on")
+	}
+	m.away = true
+	return ui.Run(tea.Suspend)
 }

@@ -4,91 +4,125 @@ import (
 	"slices"
 
 	"belay/internal/screen"
+	"belay/tui/internal/ui"
 )
 
-const (
-	// From this width on, the history stands beside the chat.
-	wideFrom = 120
-	// The status line and the footer.
-	frameRows = 2
-)
+// size is that of the terminal.
+type size struct{ width, height int }
 
-func (m *model) wide() bool { return m.width >= wideFrom }
+// wide reports whether a second pane fits beside the chat.
+func (z size) wide() bool { return z.width >= 120 }
 
-func (m *model) bodyHeight() int { return max(0, m.height-frameRows) }
+// bodyHeight is what the status line and the footer leave.
+func (z size) bodyHeight() int { return max(0, z.height-2) }
 
-func (m *model) chatWidth() int {
-	if m.wide() {
-		return m.width * 11 / 20
+func (z size) chatWidth() int {
+	if z.wide() {
+		return z.width * 11 / 20
 	}
-	return m.width
+	return z.width
 }
 
-func (m *model) sideWidth() int {
-	if m.wide() {
-		return m.width - m.chatWidth() - 3
+func (z size) sideWidth() int {
+	const divider = 3
+	if z.wide() {
+		return z.width - z.chatWidth() - divider
 	}
-	return m.width
+	return z.width
 }
 
-func (m *model) inChat() bool { return sceneOf(m.focus).draw == nil }
+// inChat reports whether the focus is in the composer or on a card.
+func (m *model) inChat() bool { return m.keys.scene(m.focus).Draw == nil }
 
-// View puts the status line first, so that the pill is the last thing to go.
+// View puts the status line first, so that the privacy pill is the last thing that a low terminal loses.
 func (m *model) View() string {
-	body := fill(m.body(), m.bodyHeight())
-	return screen.Frame(slices.Concat([]screen.Text{m.statusLine()}, body, []screen.Text{m.footer()}), m.width, m.height)
+	s := m.state()
+	statusLine := m.status.View(s.Width, m.cards.Count(), m.findings.OpenCount())
+	lines := slices.Concat([]screen.Text{statusLine}, ui.Fill(m.body(s), s.Height), []screen.Text{m.footer(s)})
+	return screen.Frame(lines, m.size.width, m.size.height)
 }
 
-func (m *model) body() []screen.Text {
-	v, height := sceneOf(m.focus), m.bodyHeight()
+func (m *model) body(s ui.State) []screen.Text {
+	scene := m.keys.scene(m.focus)
 	if m.inChat() {
-		if !m.wide() {
-			return m.chatPane()
+		if !m.size.wide() {
+			return m.chatPane(s)
 		}
-		v = sceneOf(onHistory)
+		scene = m.keys.scene(ui.History)
 	}
-	if m.wide() && v.beside {
-		return beside(m.chatPane(), fill(v.draw(m, m.sideWidth(), height), height), m.chatWidth())
+	if !m.size.wide() || !scene.Beside {
+		return scene.Draw(s, s.Width, s.Height)
 	}
-	return v.draw(m, m.width, height)
+	divider := screen.Fixed(" │ ").Styled(screen.Faint)
+	lines, side := m.chatPane(s), ui.Fill(scene.Draw(s, s.SideWidth, s.Height), s.Height)
+	for i := range lines {
+		lines[i] = screen.Join(lines[i].Pad(m.size.chatWidth()), divider, side[i])
+	}
+	return lines
 }
 
-func (m *model) chatPane() []screen.Text {
-	below := m.belowTranscript()
-	rows := max(0, m.bodyHeight()-len(below))
-	return fill(append(fill(m.transcript.view(m.chatWidth(), rows), rows), below...), m.bodyHeight())
+func (m *model) chatPane(s ui.State) []screen.Text {
+	below := m.belowTranscript(s)
+	rows := max(0, s.Height-len(below))
+	return ui.Fill(append(ui.Fill(m.chat.Transcript().View(m.size.chatWidth(), rows), rows), below...), s.Height)
 }
 
 // belowTranscript returns the card and the composer. The card is pinned there,
 // so that the chat can scroll without hiding the question that keys answer.
-func (m *model) belowTranscript() []screen.Text {
-	width, rows := m.chatWidth(), m.bodyHeight()
-	composer := m.composer.view(screen.Fixed(">"), width, max(1, rows/4), m.focus == onComposer)
-	composer = append(m.waiting(width, rows/5), composer...)
-	if m.card == nil {
-		return append(m.suggestions(width, rows-len(composer)-1), composer...)
+func (m *model) belowTranscript(s ui.State) []screen.Text {
+	width, rows := m.size.chatWidth(), s.Height
+	lines := append(m.chat.WaitingLines(s, width, rows/5), m.composer.View(s, width, max(1, rows/4))...)
+	if !s.CardShown {
+		return append(m.composer.Suggestions(s, width, rows-len(lines)-1), lines...)
 	}
-	if m.offering() { // a card does not interrupt a completion
-		composer = append(m.suggestions(width, rows/4), composer...)
+	if m.composer.Offering(s.Focus) { // a card does not interrupt a completion
+		lines = append(m.composer.Suggestions(s, width, rows/4), lines...)
 	}
-	// A tall pane keeps some of the model's reasons in view.
-	room := rows - len(composer) - max(0, min(rows-12, rows/4))
-	return append(m.drawCard(width, room), composer...)
+	// A tall terminal keeps some of the model's reasons in view.
+	room := rows - len(lines) - max(0, min(rows-12, rows/4))
+	return append(m.cards.View(s, width, room), lines...)
 }
 
-func (m *model) transcriptHeight() int { return max(1, m.bodyHeight()-len(m.belowTranscript())) }
-
-// fill returns exactly rows lines.
-func fill(lines []screen.Text, rows int) []screen.Text {
-	filled := make([]screen.Text, rows)
-	copy(filled, lines)
-	return filled
+// cardInView is false behind another screen, and in a terminal too small to show what is being asked.
+func (m *model) cardInView() bool {
+	const narrowest = 24
+	chatShows := m.inChat() || m.size.wide() && m.keys.scene(m.focus).Beside
+	return chatShows && !m.away && m.size.chatWidth() >= narrowest && len(m.belowTranscript(m.state())) <= m.size.bodyHeight()
 }
 
-func beside(left, right []screen.Text, leftWidth int) []screen.Text {
-	divider := screen.Fixed(" │ ").Styled(screen.Faint)
-	for i := range left {
-		left[i] = screen.Join(left[i].Pad(leftWidth), divider, right[i])
+// footer says what is going on, and then lists the keys that fit, F1 always.
+func (m *model) footer(s ui.State) screen.Text {
+	if m.flash != "" {
+		return screen.Escape(string(m.flash)).Styled(screen.Yellow)
 	}
-	return left
+	var line screen.Text
+	if m.inChat() {
+		line = m.chat.Activity(s)
+	} else if s.CardShown {
+		line = screen.Fixed("a card waits  ").Styled(screen.Magenta | screen.Bold)
+	}
+	line = screen.Join(line, m.modelScan.Label())
+	help := ui.Hint("F1", "help")
+	add := func(label, word string) {
+		if longer := screen.Join(line, ui.Hint(label, word), screen.Spaces(2)); longer.Width()+help.Width() <= s.Width {
+			line = longer
+		}
+	}
+	scene := m.scene()
+	if s.Focus == ui.Card {
+		add("letter", "answer")
+	} else if s.Focus == ui.Composer && s.CardShown && s.Draft == "" {
+		add("letter Enter", "answer")
+	}
+	for _, b := range slices.Concat(scene.Keys, scene.Shared.Keys) {
+		switch {
+		case b.Footer == "":
+		case scene.ID == ui.Composer && b.Label == "Tab" && s.CardShown:
+			add(b.Label, "card")
+		case scene.ID == ui.Composer && b.Label == "/" && s.Draft != "": // a slash is text there, and the preview needs the room
+		default:
+			add(b.Label, b.Footer)
+		}
+	}
+	return screen.Join(line, help)
 }

@@ -3,117 +3,232 @@ package tui
 import (
 	"context"
 	"io"
-	"os"
 	"sync"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
 	"belay/agent/background"
-	"belay/agent/events"
-	"belay/internal/ingest"
+	"belay/tui/internal/backend"
+	"belay/tui/internal/card"
+	"belay/tui/internal/chat"
+	"belay/tui/internal/chatlist"
+	"belay/tui/internal/clipboard"
+	"belay/tui/internal/composer"
+	"belay/tui/internal/findings"
+	"belay/tui/internal/history"
 	"belay/tui/internal/keyboard"
-	"belay/tui/view"
+	"belay/tui/internal/listing"
+	"belay/tui/internal/mcpserver"
+	"belay/tui/internal/modelscan"
+	"belay/tui/internal/page"
+	"belay/tui/internal/picker"
+	"belay/tui/internal/policy"
+	"belay/tui/internal/preview"
+	"belay/tui/internal/promptlist"
+	"belay/tui/internal/status"
+	"belay/tui/internal/ui"
 )
 
-type model struct {
-	Options
-	ctx      context.Context
-	work     *sync.WaitGroup // goroutines that must end before the store closes
-	terminal io.Writer       // for the bell and the clipboard, which Bubble Tea has no command for
-	watcher  *ingest.Watcher
-	arrivals chan string // lines about the inbox, the watched folder and new findings
-	checks   *background.Checks
-
+// A terminal is what the screen needs of its terminal besides Bubble Tea.
+type terminal struct {
+	out        io.Writer // for the bell and the clipboard, which Bubble Tea has no command for
+	inTmux     bool
 	canSuspend bool
-
-	width, height int
-	focus         focus
-	flash         string // replaces the footer until the next key
-
-	status     agent.Status
-	statusAsks int // numbers the requests for it, so that a late answer is dropped
-	link       link
-
-	chat       *agent.Chat
-	transcript *transcript
-	composer   editor
-	returned   string // the messages that failed or waited, and are the draft again
-	unanswered string // the first of those, if the last turn failed on it
-	offer      offer
-	recall     recall
-	pastes     pastes
-	queue      []editor // messages that wait for the running reply
-	prompts    promptList
-	turn       *turn
-	card       *card // the one in view
-	order      cardOrder
-	answering  answering
-	clients    clients
-	host       host
-	settling   int // changes on their way, which the next message must wait for
-	sheet      sheet
-	picker     picker
-	chats      chatList
-	keeper     keeper
-	modelScan  modelScan
-	sentBy     interface{ Sent() []events.Outgoing } // whose requests the sheet shows
-
-	history    history
-	detail     detail
-	findings   findingList
-	help       pager
-	beforeHelp focus
 }
 
-// A result is the message of a command that ran in the background. It applies
-// itself to the model.
-type result func(*model) tea.Cmd
+// model is the root of the screen, and Bubble Tea's model.
+type model struct {
+	ctx       context.Context
+	terminal  terminal
+	folder    string // the engagement's, for the files that the tester's editor gets
+	agent     *agent.Agent
+	runner    *background.Runner
+	clipboard clipboard.Clipboard
+	jobs      jobs
 
-func newModel(ctx context.Context, o Options, work *sync.WaitGroup) (*model, error) {
-	status, err := o.Agent.Status(ctx)
+	size          size
+	keys          keyTable
+	commands      ui.Commands
+	focus         ui.SceneID
+	beneathHelp   ui.SceneID // the focus before the help was opened
+	flash         ui.Flash
+	holds         int       // how many ui.HoldMessages are in force
+	away          bool      // the terminal is with the shell or an editor
+	interruptedAt time.Time // when Ctrl+C last denied a card
+
+	status    *status.Line
+	saved     *chat.Saved
+	chat      *chat.Chat
+	composer  *composer.Composer
+	cards     *card.Cards
+	picker    *picker.Picker
+	chatList  *chatlist.List
+	marks     history.Marks
+	history   *history.List
+	detail    *history.Detail
+	findings  *findings.Findings
+	prompts   *promptlist.List
+	preview   *preview.Preview
+	pages     *page.Pages
+	privacy   *policy.Privacy
+	backends  *backend.Picker
+	modelScan *modelscan.Switch
+	mcpServer *mcpserver.Switch
+	receivers []ui.Receiver
+}
+
+// newModel gives each component what it needs. work counts the goroutines that must end before the store closes.
+func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) (*model, error) {
+	a, exchanges := o.Agent, o.Store.Exchanges
+	m := &model{
+		ctx: ctx, terminal: t, folder: o.Store.Dir(), agent: a, jobs: jobs{ctx: ctx, work: work}, focus: ui.Composer,
+		clipboard: clipboard.Clipboard{Terminal: t.out, InTmux: t.inTmux, Exchanges: exchanges},
+	}
+	m.runner = background.New(o.Engagement, background.Options{
+		Checks: o.Checks, SeeFindings: "/findings", AskAgain: "/sync asks again", AcceptProject: "type /sync accept",
+	})
+	var err error
+	m.status, err = status.New(ctx, status.Sources{Status: a.Status, Scope: o.Scope, ServerNews: a.Servers.News, Background: m.runner}, o.Name)
 	if err != nil {
 		return nil, err
 	}
-	m := &model{
-		Options: o, ctx: ctx, work: work, watcher: ingest.NewWatcher(o.Store, o.Syncer), status: status,
-		arrivals: make(chan string), checks: background.NewChecks(o.Store, "/findings"), terminal: os.Stdout,
-		transcript: newTranscript(), composer: newEditor(), history: newHistory(o.Store),
-		findings: findingList{filter: newEditor()},
+	saved, resumed, err := chat.Resume(ctx, a.Chats)
+	if err != nil {
+		return nil, err
 	}
+	findableAs := o.Name
+	if m.folder == "" { // no other belay can find an engagement in memory
+		findableAs = ""
+	}
+
+	m.saved = saved
+	m.chat = chat.New(ctx, saved.Chat())
+	m.cards = card.New(ctx, a.Gateway, o.Settings.Bell)
+	m.picker = &picker.Picker{}
+	m.chatList = chatlist.New(a.Chats, func() int64 { return saved.Chat().ID() })
+	m.marks = history.Marks{}
+	m.history = history.NewList(ctx, listing.NewSource(o.Store, o.Scope), m.marks)
+	m.detail = history.NewDetail(ctx, exchanges, o.Vault, m.marks)
+	m.findings = findings.New(ctx, o.Store.Findings, exchanges, o.Engagement)
+	m.prompts = promptlist.New(o.Paths.Settings, func() promptlist.Chat { return saved.Chat() })
+	m.preview = preview.New(ctx, o.Vault, func() preview.Chat { return saved.Chat() })
+	m.pages = &page.Pages{}
+	m.privacy = policy.NewPrivacy(ctx, o.Vault, a.Backends.AskBefore)
+	m.backends = backend.NewPicker(ctx, a.Backends, a.Status, o.Discover)
+	m.modelScan = modelscan.New(ctx, func(ctx context.Context) (modelscan.Scan, error) { return a.Scans.New(ctx) })
+	m.mcpServer = mcpserver.New(ctx, a.Gateway, o.Settings.Serve, findableAs)
+	m.commands = m.newCommands(o.Engagement)
+	sources := composer.Sources{Exchanges: exchanges, Pin: a.Mentions.Pin, StorePaste: o.StorePaste}
+	m.composer = composer.New(ctx, sources, m.commands, resumed.Draft)
+	m.keys = m.newKeyTable()
+	m.receivers = []ui.Receiver{
+		m.status, m.saved, m.chat, m.composer, m.cards, m.picker, m.chatList, m.history, m.detail,
+		m.findings, m.prompts, m.preview, m.pages, m.privacy, m.modelScan, m.mcpServer,
+	}
+
 	for _, notice := range o.Notices {
-		m.say(notice)
+		m.do(ui.Say(notice))
 	}
-	return m, m.resume()
+	m.do(resumed.Problem)
+	return m, nil
 }
 
+// Init starts the work in the background.
 func (m *model) Init() tea.Cmd {
-	m.clients.cards = m.Agent.Gateway.Cards(m.ctx)
-	m.work.Go(func() { m.watcher.Run(m.ctx, pollInterval) })
-	return tea.Batch(m.loadPast(), m.awaitLink(), m.watchArrivals(), m.awaitBackend(m.Agent.Watch()), m.offerBackends())
+	m.cards.Listen()
+	m.do(ui.All(m.chat.LoadPast(), m.status.Start(m.agent.Watch()), m.backends.Offer(m.state())))
+	return m.jobs.take()
 }
 
+// Update never blocks: whatever can take time is a job in the background.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	var cmd tea.Cmd
-	switch msg := msg.(type) {
-	case tea.WindowSizeMsg:
-		if m.Settings.Serve.Enabled && m.width == 0 { // the first size brings the first frame, which the server must not hold up
-			cmd = func() tea.Msg { return result((*model).serve) }
-		}
-		m.width, m.height = msg.Width, msg.Height
-	case keyboard.Burst:
-		m.watcher.Touch()
-		cmd = m.input(msg)
-	case tea.ResumeMsg:
-		m.answering.away = false
-	case result:
-		cmd = msg(m)
+	m.handle(msg)
+
+	m.do(m.cards.Advance(m.state()))
+	if m.cards.Shown() {
+		m.cards.SetInView(m.cardInView())
 	}
-	cmd = tea.Batch(cmd, m.tendClients())
-	m.nextCard()
-	m.timeCard()
-	return m, tea.Batch(cmd, m.keepDraft(), m.loadHistory(), m.loadFindings())
+	m.do(m.saved.SaveChanges(m.unsent()))
+	m.do(m.history.Load(m.focus, m.detail.FromList(m.focus), m.size.wide() && m.inChat()))
+	m.do(m.findings.Load(m.state()))
+	return m, m.jobs.take()
 }
 
-// say adds one of belay's own lines to the chat.
-func (m *model) say(line view.Line) { m.transcript.say(line) }
+func (m *model) handle(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case nil:
+	case tea.WindowSizeMsg:
+		if m.size.width == 0 { // the first size brings the first frame
+			m.do(m.mcpServer.Autostart())
+		}
+		m.size = size{width: msg.Width, height: msg.Height}
+	case keyboard.Burst:
+		m.runner.Touch()
+		m.input(msg)
+	case tea.ResumeMsg:
+		m.away = false
+	case editorClosed:
+		m.away = false
+		m.handle(msg.done)
+	case ui.Intent:
+		m.do(msg)
+	default:
+		s := m.state()
+		for _, r := range m.receivers {
+			m.do(r.Update(s, msg))
+		}
+	}
+}
+
+func (m *model) state() ui.State {
+	s := ui.State{
+		Focus: m.focus, BeneathHelp: m.focus,
+		Width: m.size.width, SideWidth: m.size.sideWidth(), Height: m.size.bodyHeight(),
+		Draft: m.composer.Text(), Replying: m.chat.Replying(), Waiting: len(m.chat.Waiting()), Changing: m.holds > 0,
+		CardShown: m.cards.Shown(), OwnCard: m.cards.HasOwn(), OwnCardShown: m.cards.OwnShown(),
+		Status: m.status.Status(), Burp: m.status.Burp(),
+	}
+	if m.focus == ui.Help {
+		s.BeneathHelp = m.beneathHelp
+	}
+	return s
+}
+
+// unsent returns what the tester has written, and a restart should bring back.
+func (m *model) unsent() []string { return m.composer.Unsent(m.chat.Waiting()) }
+
+// jobs collects the commands that one Update hands to Bubble Tea.
+type jobs struct {
+	ctx      context.Context
+	work     *sync.WaitGroup
+	commands []tea.Cmd
+	lastDone chan struct{} // closed when the last ui.InOrder job has ended
+}
+
+func (j *jobs) add(command tea.Cmd) { j.commands = append(j.commands, command) }
+
+func (j *jobs) take() tea.Cmd {
+	commands := j.commands
+	j.commands = nil
+	return tea.Batch(commands...)
+}
+
+// inOrder starts its own goroutine, since Bubble Tea runs no command once it has quit.
+func (j *jobs) inOrder(job ui.InOrder) {
+	before, done := j.lastDone, make(chan struct{})
+	j.lastDone = done
+	var msg tea.Msg
+	j.work.Go(func() {
+		defer close(done)
+		if before != nil {
+			<-before
+		}
+		msg = job(context.WithoutCancel(j.ctx))
+	})
+	j.add(func() tea.Msg {
+		<-done
+		return msg
+	})
+}

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"belay/tui/internal/card"
+
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -48,7 +50,7 @@ func TestACardRingsOnceAndTakesAReason(t *testing.T) {
 		s.shows("1 card")
 		s.answer("r")
 		s.write("y")
-		s.wait(2 * timeToRead)
+		s.wait(2 * card.TimeToRead)
 		s.enter("ou may not; password=" + secret + "-again")
 		s.told(2, "not authorised", "note: you may not; password=[REDACTED", "!"+secret)
 		s.shows("you denied once", "!1 card")

@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"belay/tui/internal/ui"
+
 	"strings"
 	"testing"
 
@@ -26,9 +28,10 @@ func TestTheStatusLineKeepsTheServersState(t *testing.T) {
 		} {
 			for i, width := range []int{50, 120} {
 				s.send(tea.WindowSizeMsg{Width: width, Height: 30})
-				s.status.Server = status
-				line, _, _ := strings.Cut(s.View(), "\n")
-				s.holds(line, "BALANCED", "UNSAFE", "2 cards", "local", "Burp off", want[i])
+				now := s.status.Status()
+				now.Server = status
+				s.status.Set(now) // with no refresh, which would bring back the real state
+				s.holds(s.statusLine(), "BALANCED", "UNSAFE", "2 cards", "local", "Burp off", want[i])
 			}
 		}
 	})
@@ -37,8 +40,8 @@ func TestTheStatusLineKeepsTheServersState(t *testing.T) {
 func TestARestartIsToldOnce(t *testing.T) {
 	play(t, nil, func(s *session) {
 		restarting := events.ServerStatus{Phase: events.ServerRestarting, Problem: "accept failed"}
-		s.reportServer(restarting)
-		s.reportServer(restarting)
+		s.intend(ui.ServerChanged(restarting))
+		s.intend(ui.ServerChanged(restarting))
 		if got := strings.Count(s.View(), "the MCP server restarts: accept failed"); got != 1 {
 			t.Errorf("told %d times:\n%s", got, s.View())
 		}

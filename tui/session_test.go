@@ -1,6 +1,9 @@
 package tui
 
 import (
+	"belay/agent/background"
+	"belay/tui/internal/ui"
+
 	"context"
 	"encoding/json"
 	"fmt"
@@ -82,6 +85,7 @@ func (m *modelServer) heard() []string {
 // sync.Mutex. So a lock that is held over a query, and that two goroutines want here, must be a channel.
 type session struct {
 	*model
+	Options
 	t        *testing.T
 	server   *modelServer
 	messages chan tea.Msg
@@ -91,7 +95,7 @@ type session struct {
 }
 
 // play runs script on a screen whose model gives these replies.
-func play(t *testing.T, replies []string, script func(*session)) {
+func play(t *testing.T, replies []string, script func(*session), changes ...func(*Options)) {
 	t.Helper()
 	server := &modelServer{replies: replies}
 	listener := httptest.NewUnstartedServer(server)
@@ -101,12 +105,11 @@ func play(t *testing.T, replies []string, script func(*session)) {
 	playAt(t, listener.URL, func(s *session) {
 		s.server = server
 		script(s)
-	})
+	}, changes...)
 }
 
-func playAt(t *testing.T, modelURL string, script func(*session)) {
+func playAt(t *testing.T, modelURL string, script func(*session), changes ...func(*Options)) {
 	t.Helper()
-	t.Setenv("TMUX", "") // or a copy would reach the tester's own
 	// Burp's listener only has to be set for the tools that send; no test approves one.
 	burp := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		t.Error("a call reached Burp")
@@ -121,9 +124,12 @@ func playAt(t *testing.T, modelURL string, script func(*session)) {
 		s := &session{t: t, messages: make(chan tea.Msg, 1024), end: func() { cancel(); work.Wait() }}
 		defer time.Sleep(time.Second) // lets timers run out
 		defer s.end()
-		s.model = must(newModel(ctx, optionsFor(ctx, st, modelURL, burp.URL), work))
+		s.Options = optionsFor(ctx, st, modelURL, burp.URL)
+		for _, change := range changes {
+			change(&s.Options)
+		}
+		s.model = must(newModel(ctx, s.Options, terminal{out: &s.written, canSuspend: true}, work))
 		defer func() { _ = s.Agent.Close() }()
-		s.terminal, s.canSuspend = &s.written, true
 		s.run(s.Init())
 		s.send(tea.WindowSizeMsg{Width: 100, Height: 40})
 		script(s)
@@ -178,6 +184,11 @@ func fromKeyboard(msg tea.Msg) tea.Msg {
 	return msg
 }
 
+// intend has the root carry out an intent, as if a component had returned it.
+func (s *session) intend(intent ui.Intent) { s.send(intent) }
+
+func typed(text string) tea.KeyMsg { return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(text)} }
+
 func (s *session) wait(d time.Duration) {
 	time.Sleep(d)
 	s.send(nil)
@@ -215,7 +226,7 @@ func (s *session) capture(path, response string) {
 		Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Source: httpmsg.FromBurp,
 		Request: []byte("GET " + path + " HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\n\r\n"), Response: []byte("HTTP/1.1 " + response),
 	}))
-	s.wait(pollInterval)
+	s.wait(background.PollInterval)
 }
 
 // holds checks text for each phrase, or for its absence if it starts with "!".
@@ -233,6 +244,11 @@ func (s *session) shows(phrases ...string) {
 	s.holds(s.View(), phrases...)
 }
 
+func (s *session) statusLine() string {
+	line, _, _ := strings.Cut(s.View(), "\n")
+	return line
+}
+
 // told checks how many requests the model has had, and what the last one holds.
 func (s *session) told(count int, phrases ...string) {
 	s.t.Helper()
@@ -245,7 +261,7 @@ func (s *session) told(count int, phrases ...string) {
 
 func (s *session) draftIs(want string) {
 	s.t.Helper()
-	if got := s.composer.text(); got != want {
+	if got := s.composer.Text(); got != want {
 		s.t.Fatalf("the draft is %q, want %q", got, want)
 	}
 }

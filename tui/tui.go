@@ -1,23 +1,27 @@
-// Package tui is belay's screen. It draws the agent's events and passes on the
-// tester's keys, and decides nothing itself.
+// Package tui is belay's screen. It draws the agent's events and passes on the tester's keys, and decides nothing itself.
+//
+// The root model in this package keeps the focus, the layout (layout.go), the table of keys and commands (keys.go,
+// commands.go) and the routing of intents (route.go). Everything else is a component under internal, which owns its
+// state and returns intents; package ui describes that contract. To add a screen, write its package, make it in
+// newModel, list its scenes in newKeyTable, and give it an intent or a command that opens it.
 package tui
 
 import (
 	"context"
 	"fmt"
+	"os"
 	"sync"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
-	"belay/agent/background"
 	"belay/internal/engagement"
+	"belay/tui/internal/card"
 	"belay/tui/internal/editing"
 	"belay/tui/internal/keyboard"
+	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
-
-const pollInterval = background.PollInterval
 
 // Options are the parts that the screen shows.
 type Options struct {
@@ -36,19 +40,34 @@ func Run(ctx context.Context, o Options) error {
 	defer work.Wait()
 	defer cancel()
 
-	m, err := newModel(ctx, o, &work)
+	m, err := newModel(ctx, o, terminal{out: os.Stdout, inTmux: os.Getenv("TMUX") != "", canSuspend: keyboard.CanSuspend()}, &work)
 	if err != nil {
 		return err
 	}
-	m.canSuspend = keyboard.CanSuspend()
 	work.Go(func() { editing.Sweep(o.Store.Dir()) })
 	program := keyboard.NewProgram(m, tea.WithAltScreen(), tea.WithoutSignalHandler())
-	// Not tea.WithContext: that way out closes the input while it is still being read.
+	// tea.WithContext is not used, since it closes the input while that is still being read.
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err = program.Run()
-	m.leaveChat()
+	m.do(ui.LeaveChat{})
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the screen stopped: %w", err)
 	}
 	return nil
+}
+
+// Choose reads the answer to a card that has just been printed on a plain terminal. The rule is the
+// screen's: a letter typed alone once the card has been in view, then Enter. Enter alone denies.
+// After Ctrl+C, or when ctx ends, the error is context.Canceled.
+func Choose(ctx context.Context, choices []view.Choice) (view.Choice, error) {
+	question := card.NewQuestion(choices)
+	program := keyboard.NewProgram(question, tea.WithOutput(os.Stderr), tea.WithoutSignalHandler())
+	defer context.AfterFunc(ctx, program.Quit)()
+	if _, err := program.Run(); err != nil {
+		return view.Choice{}, err
+	}
+	if choice, answered := question.Answer(); answered {
+		return choice, nil
+	}
+	return view.Choice{}, context.Canceled
 }

@@ -5,6 +5,11 @@ package document
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"time"
+
+	"belay/internal/store"
+	"belay/tui/view"
 
 	"belay/internal/httpmsg"
 	"belay/internal/screen"
@@ -47,6 +52,18 @@ type part struct {
 
 // A Document is notes and messages. Once they are added, it is safe for concurrent use.
 type Document struct{ parts []part }
+
+// Of returns an exchange: when and where it was captured, what a reader must know to trust it, and its two messages.
+func Of(x httpmsg.Exchange, form Form) Document {
+	var d Document
+	d.Note(fmt.Sprintf("%s · %s · %s", x.Time.Format(time.DateTime), x.Source, view.BodySize(store.Summarize(x))), screen.Faint)
+	for _, remark := range view.Remarks(x) {
+		d.Note(remark, screen.Yellow)
+	}
+	d.Message("request", x.Request, form)
+	d.Message("response", x.Response, form)
+	return d
+}
 
 func (d *Document) add(p part) {
 	if len(p.data) > 0 {

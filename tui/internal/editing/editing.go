@@ -1,12 +1,15 @@
-// Package editing holds a text in a file while the tester's editor has it. The text may be a client's data,
+// Package editing opens a text in the tester's own editor, by way of a file. The text may be a client's data,
 // so the file is private, and does not outlast belay.
 package editing
 
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -24,6 +27,8 @@ const (
 type File struct {
 	Path string
 
+	text string // as it was written
+
 	folder *userfile.TempFolder
 	lock   *flock.Flock
 }
@@ -31,10 +36,10 @@ type File struct {
 // Create writes text to a file under an engagement's folder. For an engagement
 // in memory that is "", and the file goes into the user's runtime folder or the temporary one.
 func Create(engagement, name, text string) (*File, error) {
-	f := &File{}
+	f := &File{text: text}
 	if err := f.create(engagement, name, text); err != nil {
 		f.Remove()
-		return nil, err
+		return nil, fmt.Errorf("nothing was changed, as the editor's file cannot be written (%w); free some space", err)
 	}
 	return f, nil
 }
@@ -55,6 +60,36 @@ func (f *File) create(engagement, name, text string) (err error) {
 	}
 	f.Path = filepath.Join(f.folder.Path, name)
 	return os.WriteFile(f.Path, []byte(text), 0o600)
+}
+
+// Editor returns the command that edits the file. It goes through the shell as
+// git does, so that $VISUAL or $EDITOR may hold arguments and quotes.
+func (f *File) Editor() *exec.Cmd {
+	editor := cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")))
+	words := []string{"/bin/sh", "-c", cmp.Or(editor, "vi") + ` "$1"`, "editor"}
+	if runtime.GOOS == "windows" {
+		words = strings.Fields(cmp.Or(editor, "notepad"))
+	}
+	command := exec.Command(words[0], append(words[1:], f.Path)...)
+	command.Stdin = os.Stdin // the terminal itself, and not the reader that package keyboard gives Bubble Tea
+	return command
+}
+
+// Finish takes the outcome of Editor's command, returns the edited text, and removes the file.
+func (f *File) Finish(err error) (string, error) {
+	defer f.Remove()
+	var saved []byte
+	if err == nil {
+		saved, err = userfile.Read(f.Path)
+	}
+	if err != nil {
+		return "", fmt.Errorf("nothing was changed, as the editor failed (%w); set $VISUAL or $EDITOR to one that works", err)
+	}
+	// Editors add a line end to a file that had none, which would become a part of a request's body.
+	if trimmed, added := strings.CutSuffix(string(saved), "\n"); added && !strings.HasSuffix(f.text, "\n") {
+		return strings.TrimSuffix(trimmed, "\r"), nil
+	}
+	return string(saved), nil
 }
 
 // Remove deletes the file and its folder.

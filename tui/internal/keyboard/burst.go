@@ -136,3 +136,11 @@ func isCharacter(key tea.KeyMsg) bool { return key.Type == tea.KeyRunes && !key.
 func isSpacing(key tea.KeyMsg) bool {
 	return !key.Alt && (key.Type == tea.KeyTab || key.Type == tea.KeyEnter || key.Type == tea.KeyCtrlJ)
 }
+
+// Name returns a key's name in Bubble Tea, or "" for letters that came at once: the typed word "enter" is not the key Enter.
+func Name(key tea.KeyMsg) string {
+	if len(key.Runes) > 1 {
+		return ""
+	}
+	return key.String()
+}

@@ -1,5 +1,5 @@
 // Package listing turns the hits of a search into the lines of the history:
-// one to an exchange, to a run of repeats, or to an endpoint.
+// one to an exchange, to a run of repeats, or to an endpoint. Start with Source.
 package listing
 
 import (
@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"belay/internal/endpoint"
-	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/memindex"
 )
@@ -55,10 +54,9 @@ func (l List) Locate(old Line) int {
 
 // A Walk builds a list a little at a time. It is for one goroutine at a time.
 type Walk struct {
-	Search    *memindex.Search
-	Endpoints *Endpoints
-	Scope     scope.Current
-	Shape     Shape
+	source *Source
+	search *memindex.Search
+	shape  Shape
 
 	pass       *memindex.Pass
 	list       List
@@ -85,13 +83,15 @@ func (w *Walk) Advance(ctx context.Context, enough int) (List, error) {
 			w.add(row)
 		}
 	}
-	if w.pass.Done() && w.Shape.Endpoints {
+	if w.pass.Done() && w.shape.Endpoints {
 		if err := w.addUnvisited(); err != nil {
 			return List{}, err
 		}
 	}
 	list := w.list
-	list.Shape, list.Percent, list.Done = w.Shape, w.pass.Percent(), w.pass.Done()
+	list.Shape = w.shape
+	list.Percent = w.pass.Percent()
+	list.Done = w.pass.Done()
 	if len(w.repeats)+len(w.groups) > 0 { // their counts may yet rise
 		list.Lines = slices.Clone(list.Lines)
 	}
@@ -102,17 +102,19 @@ func (w *Walk) Advance(ctx context.Context, enough int) (List, error) {
 }
 
 func (w *Walk) begin(ctx context.Context) error {
-	rules, err := w.Scope(ctx)
+	rules, err := w.source.scope(ctx)
 	if err != nil {
 		return err
 	}
 	w.repeats, w.groups = map[memindex.Row]int{}, map[*ranked]int{}
 	// The pass comes first, so that the endpoints cover all that it will see.
-	if w.pass, err = w.Search.Begin(ctx, rules); err == nil && (w.Shape.Endpoints || w.Shape.Within != Endpoint{}) {
-		var now folded
-		now, err = w.Endpoints.current(ctx)
-		w.endpointOf, w.unvisited = now.of, now.unvisited
+	w.pass, err = w.search.Begin(ctx, rules)
+	if err != nil || !w.shape.Endpoints && w.shape.Within == (Endpoint{}) {
+		return err
 	}
+	now, err := w.source.endpoints(ctx)
+	w.endpointOf = now.of
+	w.unvisited = now.unvisited
 	return err
 }
 
@@ -121,15 +123,15 @@ func (w *Walk) add(row *memindex.Row) {
 	switch {
 	case w.endpointOf != nil && at == nil: // it was deleted meanwhile
 		return
-	case w.Shape.Within != Endpoint{} && at.Endpoint != w.Shape.Within:
+	case w.shape.Within != Endpoint{} && at.Endpoint != w.shape.Within:
 		return
-	case w.Shape.HideStatic && isStatic(row.Summary()):
+	case w.shape.HideStatic && isStatic(row.Summary()):
 		w.list.Static++
 		return
-	case w.Shape.Endpoints:
+	case w.shape.Endpoints:
 		line := lineFor(&w.list, w.groups, at, row)
 		line.Group = line.Group.with(at, row.Summary())
-	case w.Shape.FoldRepeats:
+	case w.shape.FoldRepeats:
 		lineFor(&w.list, w.repeats, row.RepeatKey(), row)
 	default:
 		w.list.Lines = append(w.list.Lines, Line{Row: row, Count: 1})
@@ -146,7 +148,8 @@ func lineFor[K comparable](list *List, lines map[K]int, key K, row *memindex.Row
 	i, known := lines[key]
 	if !known {
 		i = len(list.Lines)
-		lines[key], list.Lines = i, append(list.Lines, Line{Row: row})
+		lines[key] = i
+		list.Lines = append(list.Lines, Line{Row: row})
 	}
 	list.Lines[i].Count++
 	return &list.Lines[i]

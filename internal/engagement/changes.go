@@ -1,0 +1,65 @@
+package engagement
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"belay/internal/finding"
+	"belay/internal/ingest"
+	"belay/internal/store"
+)
+
+// StorePaste stores the raw requests that the tester has pasted.
+func (e *Engagement) StorePaste(ctx context.Context, paste string) ([]store.Summary, error) {
+	return ingest.Paste(ctx, e.Store, paste)
+}
+
+// PullIssues copies the issues of Burp's scanner into the findings, and returns how many are new. Burp must be on.
+func (e *Engagement) PullIssues(ctx context.Context) (int, error) {
+	return e.Syncer.PullAfterSync(ctx, ingest.Issues)
+}
+
+// Triage stores the state that the tester gave a finding or, if that is as it was, its severity.
+// Only what changed is stored, so that a confirmed finding still follows Burp's rating.
+func (e *Engagement) Triage(ctx context.Context, was, now finding.Finding) error {
+	if now.State != was.State {
+		return e.Store.Findings.SetState(ctx, now.ID, now.State)
+	}
+	return e.Store.Findings.SetSeverity(ctx, now.ID, now.Severity)
+}
+
+// RecordFinding stores a finding of the tester's own, at the address of its first evidence.
+// isNew is false if the same finding was there already.
+func (e *Engagement) RecordFinding(ctx context.Context, f finding.Finding) (id int64, isNew bool, err error) {
+	for i, evidence := range f.Evidence {
+		x, err := e.Store.Exchanges.Get(ctx, evidence.Exchange)
+		if err != nil {
+			return 0, false, err
+		}
+		if i == 0 {
+			f.Target, f.Path = x.Target, store.Summarize(x).Path
+		}
+	}
+	f.Key = finding.KeyOf("tester", f.Target, f.Path, strings.ToLower(f.Title), f.Observed)
+	ids, added, err := e.Store.Findings.Record(ctx, f)
+	if err != nil {
+		return 0, false, err
+	}
+	return ids[0], added > 0, nil
+}
+
+// ResetScope removes the rules that cards have added to the scope, and returns how many those were.
+func (e *Engagement) ResetScope(ctx context.Context) (int, error) {
+	current, err := e.Scope(ctx)
+	if err != nil {
+		return 0, err
+	}
+	added := 0
+	for _, rule := range slices.Concat(current.Rules().Include, current.Rules().Exclude) {
+		if rule.Source == store.ScopeFromCard {
+			added++
+		}
+	}
+	return added, e.Store.Scopes.RemoveAdded(ctx)
+}

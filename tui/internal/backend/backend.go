@@ -1,0 +1,212 @@
+// Package backend has the commands about the model's backend: /backend, /restart, /diagnostics, /budget and /log.
+// On the first run it also offers the backends that are on this machine.
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+	"belay/internal/activity"
+	"belay/internal/screen"
+	"belay/tui/internal/pager"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+// Backends are those that the settings define.
+type Backends interface {
+	Names() []string
+	List(context.Context) ([]agent.Choice, error)
+	Use(ctx context.Context, name, model string) error
+	Restart()
+	Diagnostics() agent.Diagnostics
+}
+
+// A Picker lists the backends, and switches between them.
+type Picker struct {
+	ctx      context.Context
+	backends Backends
+	status   func(context.Context) (agent.Status, error)
+	discover func(context.Context) []agent.Choice
+}
+
+// NewPicker returns the component. discover looks for backends on this machine, and may be nil.
+func NewPicker(
+	ctx context.Context, backends Backends, status func(context.Context) (agent.Status, error), discover func(context.Context) []agent.Choice,
+) *Picker {
+	return &Picker{ctx: ctx, backends: backends, status: status, discover: discover}
+}
+
+// Offer says what would work on this machine, unless a backend has been chosen.
+func (p *Picker) Offer(s ui.State) ui.Intent {
+	if p.discover == nil || s.Status.Chosen {
+		return nil
+	}
+	return ui.Run(func() tea.Msg {
+		if found := p.discover(p.ctx); len(found) > 0 {
+			return sayChoices("Or type one of these, which belay found on this machine. It saves your choice.", found)
+		}
+		return nil
+	})
+}
+
+// Names is the ui.Command's Complete of /backend.
+func (p *Picker) Names() (all []ui.Completion) {
+	for _, name := range p.backends.Names() {
+		all = append(all, ui.Completion{Text: name, Label: name})
+	}
+	return all
+}
+
+// BackendCommand is /backend.
+func (p *Picker) BackendCommand(s ui.State, argument string) (ui.Intent, error) {
+	words := strings.Fields(argument)
+	switch {
+	case len(words) == 0:
+		return ui.Run(func() tea.Msg { return p.list(s.Status.Backend) }), nil
+	case len(words) > 2:
+		return nil, errors.New("write /backend NAME, or /backend NAME MODEL")
+	case s.Replying:
+		return nil, ui.ErrReplying
+	}
+	name, model := words[0], strings.Join(words[1:], "")
+	return ui.Change(func() tea.Msg {
+		useErr := p.backends.Use(p.ctx, name, model)
+		now, statusErr := p.status(p.ctx)
+		if err := errors.Join(useErr, statusErr); err != nil {
+			return ui.Fail(err)
+		}
+		notice := view.Notice("the chat goes on with ")
+		notice.Text = screen.Join(notice.Text, view.Backend(now.Destination))
+		return ui.All(ui.Say(notice), ui.SetStatus(now))
+	}), nil
+}
+
+func (p *Picker) list(inUse string) ui.Intent {
+	choices, err := p.backends.List(p.ctx)
+	if onlyRules := len(choices) == 1; onlyRules && p.discover != nil {
+		choices = append(choices, p.discover(p.ctx)...)
+	}
+	listed := sayChoices("In use: "+inUse+". To switch, type one of these:", choices)
+	if err != nil {
+		return ui.All(listed, ui.Fail(err))
+	}
+	return listed
+}
+
+// sayChoices spells out the command for each choice, so that it can be typed as it stands.
+func sayChoices(heading string, all []agent.Choice) ui.Intent {
+	const mostModels = 12
+	line := view.Notice(heading)
+	command := func(words string) screen.Text { return screen.Escape("/backend " + words).Styled(screen.Cyan) }
+	for _, c := range all {
+		line.Below = append(line.Below, screen.Join(command(c.Name), screen.Escape("  "+c.About).Styled(screen.Faint)))
+		for _, model := range c.Models[:min(len(c.Models), mostModels)] {
+			line.Below = append(line.Below, command(fmt.Sprintf("%s %.100s", c.Name, model)))
+		}
+		if more := len(c.Models) - mostModels; more > 0 {
+			line.Below = append(line.Below, screen.Escape("and "+view.Count(more, "more model")).Styled(screen.Faint))
+		}
+	}
+	return ui.Say(line)
+}
+
+// RestartCommand is /restart.
+func (p *Picker) RestartCommand(s ui.State, _ string) (ui.Intent, error) {
+	p.backends.Restart()
+	return ui.Notice(s.Status.Backend + " gets a fresh start"), nil
+}
+
+// BudgetCommand returns /budget. setCap takes 0 for no cap.
+func BudgetCommand(setCap func(tokens int)) ui.Handler {
+	return func(s ui.State, argument string) (ui.Intent, error) {
+		if strings.EqualFold(argument, "off") {
+			argument = "0"
+		}
+		limit, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "").Replace(argument))
+		if err != nil || limit < 0 {
+			return nil, errors.New(`write the cap for this run in tokens, such as /budget 200000, or "off"`)
+		}
+		setCap(limit)
+		if limit == 0 {
+			return ui.Notice("there is no cap"), nil
+		}
+		return ui.Notice(fmt.Sprintf("the cap is %d tokens, of which %d are used", limit, s.Status.Tokens)), nil
+	}
+}
+
+// A Log is the activity log of this launch.
+type Log interface {
+	Session() string
+	Entries() []activity.Entry
+}
+
+// DiagnosticsCommand returns /diagnostics.
+func DiagnosticsCommand(backends Backends, log Log) ui.Handler {
+	return func(s ui.State, _ string) (ui.Intent, error) {
+		return ui.OpenPage{Draw: func() []pager.Block { return diagnosticsPage(s.Status, backends.Diagnostics(), log.Session()) }}, nil
+	}
+}
+
+func diagnosticsPage(now agent.Status, d agent.Diagnostics, launch string) []pager.Block {
+	blocks := []pager.Block{pager.Prose(screen.Join(screen.Fixed("Diagnostics ").Styled(screen.Bold), view.Backend(now.Destination)))}
+	fact := func(label, value string, known bool) {
+		if known {
+			blocks = append(blocks, pager.Entry(label, value))
+		}
+	}
+	fact("kind", d.Kind, true)
+	fact("address", d.Address, d.Address != "")
+	fact("state", now.State, true)
+	fact("problem", d.Problem, d.Problem != "")
+	fact("context", view.Count(d.Context, "token"), d.Context > 0)
+	fact("calls", "as text", d.CallsAsText)
+	fact("used", view.Count(now.Tokens, "token"), true)
+	fact("note", d.Caveat, d.Caveat != "")
+	fact("launch", launch, true)
+	for _, p := range d.Programs {
+		end := fmt.Sprint("exit code ", p.Exit)
+		if p.Running {
+			end = "running"
+		} else if p.Stopped {
+			end += ", stopped by belay"
+		}
+		blocks = append(blocks, pager.Rule(end), pager.Prose(screen.Escape(p.Command).Styled(screen.Bold)))
+		for _, line := range p.Output {
+			blocks = append(blocks, pager.Cached(screen.Escape(line).Break))
+		}
+	}
+	return blocks
+}
+
+// LogCommand returns /log.
+func LogCommand(log Log) ui.Handler {
+	return ui.Always(ui.OpenPage{AtEnd: true, Draw: func() []pager.Block { return logPage(log) }})
+}
+
+// logPage puts each turn's entries under its trace id.
+func logPage(log Log) []pager.Block {
+	blocks := []pager.Block{pager.Prose(screen.Join(screen.Fixed("Activity ").Styled(screen.Bold), screen.Escape(log.Session())))}
+	trace := ""
+	for _, e := range log.Entries() {
+		if e.Trace != trace {
+			trace = e.Trace
+			blocks = append(blocks, pager.Prose(screen.Escape(trace).Styled(screen.Cyan)))
+		}
+		when := screen.Escape(e.Time.Format(time.TimeOnly) + " ").Styled(screen.Faint)
+		text := screen.Join(when, screen.Escape(string(e.Kind)).Styled(screen.Bold), screen.Escape(" "+e.Text))
+		blocks = append(blocks, pager.Cached(view.Line{Mark: screen.Fixed("·"), Text: text}.Wrap))
+	}
+	if len(blocks) == 1 {
+		const none = "Nothing yet. Prompts, replies, retries and tool calls show here."
+		blocks = append(blocks, pager.Prose(screen.Fixed(none).Styled(screen.Faint)))
+	}
+	return blocks
+}

@@ -1,0 +1,257 @@
+// Package card shows the questions that wait for the tester, one at a time, and decides which keys answer them.
+//
+// A card is answered by a letter that was typed alone once the card had been in view for TimeToRead, and that is
+// followed by Enter or came after Tab. A paste never answers. Those rules are in answer.go.
+package card
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent/events"
+	"belay/internal/screen"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+// Note is the scene in which the tester writes the reason for a denial.
+const Note ui.SceneID = "denial note"
+
+// noteKey denies with a note.
+const noteKey = "r"
+
+// Clients is where the cards of MCP clients come from.
+type Clients interface {
+	Cards(context.Context) <-chan *events.Card
+	CardsWaiting() int
+}
+
+// Cards holds the card in view and the one behind it.
+type Cards struct {
+	queue
+	clients clientFeed
+	keys    recentKeys
+	hadCard bool // a card was shown since the last message, so a lone letter may be a late answer
+
+	bell   bool
+	rangAt time.Time
+}
+
+// New returns a component with no card. With bell, it rings when one comes.
+func New(ctx context.Context, clients Clients, bell bool) *Cards {
+	return &Cards{clients: clientFeed{ctx: ctx, source: clients}, bell: bell}
+}
+
+// Scenes returns the card, which has the keys inChat too, and its note.
+func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
+	return []ui.Scene{{
+		ID: ui.Card, Shared: inChat, Type: c.typeOnCard,
+		Paste: func(_ ui.State, text string) ui.Intent { return ui.PasteInDraft(text) },
+		KeyGroup: ui.KeyGroup{Title: "Cards", Keys: []ui.Binding{
+			// Each card has its own letters, which typeOnCard and Enter take.
+			ui.Explain("y n", "approve once, or deny. Type a card's letter alone and Enter, or press it after Tab"),
+			ui.Explain("a d", "the same for this whole chat, or this client; never for a tool that sends"),
+			ui.Explain(noteKey, "deny with a reason, which the model or the client gets"),
+			ui.Explain(view.WholeKey, "show every byte that is sent, real secrets too"),
+			ui.Explain(view.EditKey, "edit the request in $EDITOR, and be asked again"),
+			ui.Explain(view.PinKey, "pin the request as written, without belay's repairs"),
+			ui.Explain("h s n", "on the tripwire: hide the value, send it, or cancel"),
+			ui.Key("↑", "scroll a long card up", ui.Act(func() { c.Scroll(-1) })),
+			ui.Key("↓", "scroll a long card down", ui.Act(func() { c.Scroll(1) })),
+			ui.Key("Enter", "alone, it answers nothing", ui.Emit(ui.Flash("press one of the card's letters"))),
+			ui.Key("Tab", "go to the history", ui.GoTo(ui.History)).InFooter("history"),
+		}},
+	}, {
+		ID: Note,
+		Type: func(_ ui.State, key tea.KeyMsg) ui.Intent {
+			c.shown.note.Key(key)
+			return nil
+		},
+		KeyGroup: ui.KeyGroup{Title: "A reason for a denial", Keys: []ui.Binding{
+			// Whatever is typed in a note, it can only deny.
+			ui.Key("Enter", "deny, and say why", func(ui.State) ui.Intent {
+				return c.decide(events.Deny, strings.TrimSpace(c.shown.note.Text()))
+			}).InFooter("deny"),
+			ui.Key("Esc", "back to the card", ui.GoTo(ui.Card)).InFooter("back"),
+		}},
+	}}
+}
+
+// Show queues a card. It never takes the place of the card that the tester is reading.
+func (c *Cards) Show(question *events.Card) ui.Intent {
+	next := newCard(question)
+	var closed ui.Intent
+	if !next.ofClient() {
+		closed = c.CloseOwn()
+	}
+	c.behind = next
+	// The bell is for a tester who is looking at Burp: tmux flags the window. A flood of clients' cards rings once a second.
+	if !c.bell || next.ofClient() && time.Since(c.rangAt) < time.Second {
+		return closed
+	}
+	c.rangAt = time.Now()
+	return ui.All(closed, ui.Ring{})
+}
+
+// Ask shows a command's question. It goes ahead of a client's card, since the tester is waiting for it.
+func (c *Cards) Ask(ask ui.Ask) ui.Intent {
+	client := c.find(true)
+	gone := c.hideShown()
+	c.shown = newCard(ask.Card)
+	c.shown.approved = ask.Approved
+	c.behind = client
+	return gone
+}
+
+// Count returns how many cards wait, including the clients' that are still in the gateway's queue.
+func (c *Cards) Count() int {
+	count := c.clients.waiting
+	if c.find(true) != nil {
+		count = max(count, 1)
+	}
+	if c.HasOwn() {
+		count++
+	}
+	return count
+}
+
+// Scroll scrolls the card in view, which there must be.
+func (c *Cards) Scroll(lines int) { c.shown.offset += lines }
+
+// Deny denies the card in view, which there must be.
+func (c *Cards) Deny() ui.Intent { return c.decide(events.Deny, "") }
+
+// requestEdited is what came back from the tester's editor.
+type requestEdited struct {
+	card *card
+	text string
+	err  error
+}
+
+// Update takes a client's next card, and an edited request.
+func (c *Cards) Update(_ ui.State, msg tea.Msg) ui.Intent {
+	switch msg := msg.(type) {
+	case clientCard:
+		return ui.All(c.Show(msg.Card), c.clients.watch(msg.Card))
+	case requestEdited:
+		return c.edited(msg)
+	}
+	return nil
+}
+
+// Advance must follow every message. It drops a card that its client has withdrawn,
+// asks for the clients' next one, and brings forward the card that stands behind.
+func (c *Cards) Advance(s ui.State) ui.Intent {
+	var withdrawal, closed ui.Intent
+	if client := c.find(true); client != nil && client.isWithdrawn() {
+		withdrawal = client.reportWithdrawal()
+		// A note that is being typed keeps its card, or the rest of the note would land in the chat.
+		if client != c.shown || s.BeneathHelp != Note {
+			closed = c.close(client)
+		}
+	}
+	next := c.clients.next(c.find(true) != nil)
+	if c.shown == nil {
+		c.shown = c.behind
+		c.behind = nil
+	}
+	return ui.All(withdrawal, closed, next)
+}
+
+// choose carries out one of the letters of the card in view.
+func (c *Cards) choose(choice view.Choice) ui.Intent {
+	shown := c.shown
+	if shown.isWithdrawn() {
+		return shown.reportWithdrawal()
+	}
+	switch choice.Key {
+	case noteKey:
+		return ui.Focus(Note)
+	case view.WholeKey:
+		shown.toggleWhole()
+		return nil
+	case view.EditKey:
+		done := func(text string, err error) tea.Msg { return requestEdited{card: shown, text: text, err: err} }
+		return ui.EditText{Text: shown.Editable, FileName: "request.http", Done: done}
+	case view.PinKey:
+		shown.Pin()
+		return c.close(shown)
+	}
+	return c.decide(choice.Decision, "")
+}
+
+// edited hands the tester's text to whoever put the card, who then puts a new one.
+func (c *Cards) edited(e requestEdited) ui.Intent {
+	switch {
+	case e.card != c.shown:
+		return nil
+	case e.card.isWithdrawn():
+		return e.card.reportWithdrawal()
+	case e.err != nil:
+		return ui.Fail(e.err)
+	case e.text == e.card.Editable || strings.TrimSpace(e.text) == "":
+		return ui.Flash("the request is unchanged")
+	}
+	e.card.Edit(e.text)
+	return ui.All(c.close(e.card), e.card.say(view.Notice("you edited the request")))
+}
+
+func (c *Cards) decide(d events.Decision, note string) ui.Intent {
+	shown := c.shown
+	closed := c.close(shown)
+	if shown.isWithdrawn() {
+		return ui.All(closed, shown.reportWithdrawal())
+	}
+	if note != "" {
+		shown.DenyWith(note)
+	} else {
+		shown.Decide(d)
+	}
+	answered := shown.say(view.Answered(shown.Card, d, note))
+	if shown.approved == nil || d != events.Approve {
+		return ui.All(closed, answered)
+	}
+	return ui.All(closed, answered, ui.Deliver{Message: shown.approved})
+}
+
+// View fits the card in view, which there must be, into height lines, and says how many of its lines are hidden.
+func (c *Cards) View(s ui.State, width, height int) []screen.Text {
+	shown, inner := c.shown, width-view.CardMargin
+	asker, content := view.Asker(shown.Card, inner), shown.content.Lines(inner)
+	// In a low pane the question comes first, and the footer still says how to answer.
+	keys := c.keyLines(s, inner, height-2-len(asker)-min(len(content), 3))
+	rows := min(len(content), max(1, height-2-len(asker)-len(keys)))
+	shown.offset = max(0, min(shown.offset, len(content)-rows))
+	var hidden screen.Text
+	if rows < len(content) {
+		counts := fmt.Sprintf(" lines out of view: ↑ %d ↓ %d ", shown.offset, len(content)-rows-shown.offset)
+		hidden = screen.Escape(counts).Styled(screen.Yellow | screen.Bold)
+	}
+	lines := slices.Concat(asker, content[shown.offset:shown.offset+rows], keys)
+	return view.CardBox(shown.Card, s.Status.Mode, lines, hidden, width)
+}
+
+// keyLines returns the card's letters and, if there is room, how to use them; or the note that is being written.
+func (c *Cards) keyLines(s ui.State, width, room int) []screen.Text {
+	if s.Focus == Note {
+		return c.shown.noteLines(width)
+	}
+	lines := view.ChoiceLines(c.shown.choices(), width)
+	if len(lines) >= room {
+		return lines
+	}
+	how, short := c.howToAnswer(s)
+	if len(how) > width {
+		how = short
+	}
+	style := screen.Magenta
+	if s.Focus == ui.Card {
+		style = screen.Cyan | screen.Bold
+	}
+	return append(lines, screen.Escape(how).Styled(style).Truncate(width))
+}

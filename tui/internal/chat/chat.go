@@ -1,0 +1,310 @@
+// Package chat is the conversation with the model. Chat runs its turns, queues the messages that wait for one, and
+// draws the transcript. Saved opens, saves and closes the chats that the engagement keeps.
+package chat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+	"belay/agent/events"
+	"belay/internal/screen"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+// eventBatch is how many events one frame takes at most.
+const eventBatch = 256
+
+// A Conversation is the agent's side of a chat.
+type Conversation interface {
+	Turn(ctx context.Context, text string, attach []int64, emit func(events.Event)) error
+	Retry(ctx context.Context, emit func(events.Event)) error
+	Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error
+	Past(context.Context) ([]events.Event, error)
+}
+
+// Chat is the open chat on the screen.
+type Chat struct {
+	ctx          context.Context
+	conversation Conversation
+	transcript   *Transcript
+
+	turn       *turn           // nil unless one is running
+	queue      []editor.Editor // the messages that wait for it
+	unanswered string          // the message that the last turn failed on, if it did
+}
+
+// A turn is the screen's side of a running agent turn.
+type turn struct {
+	text   string // goes back to the draft if the turn gets no reply
+	cancel context.CancelFunc
+	events chan events.Event
+	err    error // set before events is closed
+}
+
+type (
+	turnEvents struct {
+		turn   *turn
+		events []events.Event
+	}
+	turnEnded  struct{ turn *turn }
+	pastLoaded struct {
+		conversation Conversation
+		past         []events.Event
+		err          error
+	}
+)
+
+// New returns a chat with an empty transcript. LoadPast fills in what was said before.
+func New(ctx context.Context, conversation Conversation) *Chat {
+	return &Chat{ctx: ctx, conversation: conversation, transcript: newTranscript()}
+}
+
+// Transcript returns what the chat shows. Enter replaces it.
+func (c *Chat) Transcript() *Transcript { return c.transcript }
+
+// Replying reports whether a turn is running.
+func (c *Chat) Replying() bool { return c.turn != nil }
+
+// Waiting returns the messages that wait for the running turn, oldest first.
+func (c *Chat) Waiting() []editor.Editor { return c.queue }
+
+// Enter shows another conversation. It must follow Stop.
+func (c *Chat) Enter(conversation Conversation) ui.Intent {
+	c.conversation = conversation
+	c.transcript = newTranscript()
+	c.turn = nil
+	return c.LoadPast()
+}
+
+// LoadPast reads the conversation's saved turns.
+func (c *Chat) LoadPast() ui.Intent {
+	conversation := c.conversation
+	return ui.InOrder(func(ctx context.Context) tea.Msg {
+		past, err := conversation.Past(ctx)
+		return pastLoaded{conversation: conversation, past: past, err: err}
+	})
+}
+
+// Send sends a message, or has it wait for the running reply.
+func (c *Chat) Send(message editor.Editor) ui.Intent {
+	if c.turn != nil {
+		c.queue = append(c.queue, message)
+		return nil
+	}
+	text, conversation := message.Text(), c.conversation
+	c.transcript.addMessage(text)
+	return c.start(text, func(ctx context.Context, emit func(events.Event)) error {
+		return conversation.Turn(ctx, text, nil, emit)
+	})
+}
+
+// TakeBack removes the last of the waiting messages, of which there must be one.
+func (c *Chat) TakeBack() editor.Editor {
+	last := c.queue[len(c.queue)-1]
+	c.queue = c.queue[:len(c.queue)-1]
+	return last
+}
+
+// Stop ends the running turn, which denies its card, and returns the waiting messages to the draft.
+func (c *Chat) Stop() ui.Intent {
+	if c.turn != nil {
+		c.turn.cancel()
+	}
+	return ui.All(ui.CloseOwnCard{}, c.returnQueue())
+}
+
+// RetryCommand is /retry.
+func (c *Chat) RetryCommand(s ui.State, _ string) (ui.Intent, error) {
+	switch {
+	case s.Busy():
+		return nil, ui.ErrReplying
+	case s.Changing:
+		return nil, errors.New("one moment, then press Enter again")
+	}
+	// The messages that waited behind the unanswered one stay in the draft.
+	return ui.All(ui.DropReturned(c.unanswered), c.start("", c.conversation.Retry)), nil
+}
+
+// CheckCommand is /check.
+func (c *Chat) CheckCommand(s ui.State, argument string) (ui.Intent, error) {
+	words := append(strings.Fields(strings.ReplaceAll(argument, ",", " ")), "")
+	id, err := strconv.ParseInt(strings.TrimLeft(words[0], "#@"), 10, 64)
+	if err != nil {
+		return nil, errors.New("name an exchange first, as in /check 14; then any of " + strings.Join(agent.ActiveChecks(), ", ") +
+			", and its method if it may change state")
+	}
+	return c.Check(s, id, words[1:len(words)-1])
+}
+
+// Check starts a turn that plans the active checks of an exchange. words may name checks and a method.
+func (c *Chat) Check(s ui.State, id int64, words []string) (ui.Intent, error) {
+	switch {
+	case s.Busy():
+		return nil, ui.ErrReplying
+	case s.Changing:
+		return nil, errors.New("one moment, then try again")
+	}
+	conversation := c.conversation
+	return c.start("", func(ctx context.Context, emit func(events.Event)) error {
+		return conversation.Check(ctx, id, words, emit)
+	}), nil
+}
+
+func (c *Chat) start(text string, run func(context.Context, func(events.Event)) error) ui.Intent {
+	ctx, cancel := context.WithCancel(c.ctx)
+	t := &turn{text: text, cancel: cancel, events: make(chan events.Event, eventBatch)}
+	c.turn = t
+	return ui.All(ui.Go(func() {
+		defer close(t.events)
+		defer cancel()
+		t.err = run(ctx, func(e events.Event) {
+			select {
+			case t.events <- e:
+			case <-c.ctx.Done():
+			}
+		})
+	}), ui.Run(t.await))
+}
+
+// await delivers all the events that are ready, so that a fast stream costs one frame.
+func (t *turn) await() tea.Msg {
+	first, open := <-t.events
+	if !open {
+		return turnEnded{t}
+	}
+	ready := []events.Event{first}
+	for range len(t.events) {
+		ready = append(ready, <-t.events)
+	}
+	return turnEvents{turn: t, events: ready}
+}
+
+// Update takes the events of a turn and the saved past. It drops those of a chat that has been left.
+func (c *Chat) Update(s ui.State, msg tea.Msg) ui.Intent {
+	switch msg := msg.(type) {
+	case turnEvents:
+		intents := ui.Sequence{ui.Run(msg.turn.await)}
+		if msg.turn == c.turn {
+			for _, event := range msg.events {
+				intents = append(intents, c.show(s, event))
+			}
+		}
+		return intents
+	case turnEnded:
+		if msg.turn == c.turn {
+			return c.finish(s)
+		}
+	case pastLoaded:
+		if msg.conversation == c.conversation {
+			return c.showPast(msg.past, msg.err)
+		}
+	}
+	return nil
+}
+
+func (c *Chat) show(s ui.State, event events.Event) ui.Intent {
+	c.transcript.speaker = s.Status.Destination
+	c.transcript.Show(event)
+	switch event := event.(type) {
+	case *events.Card:
+		return ui.ShowCard{Card: event}
+	case events.Result:
+		return ui.All(ui.CloseOwnCard{}, ui.TrafficChanged{}, ui.FindingsChanged{})
+	}
+	return nil
+}
+
+func (c *Chat) showPast(past []events.Event, err error) ui.Intent {
+	if err != nil {
+		return ui.Fail(err)
+	}
+	c.transcript.replay(past)
+	var messages ui.Remember
+	for _, event := range past {
+		if asked, ok := event.(events.Asked); ok {
+			messages = append(messages, asked.Text)
+		}
+	}
+	return messages
+}
+
+// finish sends the next message that waits. The waiting messages were written
+// for a reply that went well, so after any other they return to the draft.
+func (c *Chat) finish(s ui.State) ui.Intent {
+	t := c.turn
+	c.turn = nil
+	c.unanswered = ""
+	c.transcript.endReply()
+	intents := ui.Sequence{ui.CloseOwnCard{}}
+	switch {
+	case errors.Is(t.err, context.Canceled):
+		c.transcript.Say(view.Notice("stopped"))
+	case t.err != nil:
+		c.transcript.Say(view.Failure(t.err))
+		if !agent.HeldBack(t.err) && !s.Status.NoModel {
+			intents = append(intents, ui.TroubleHint)
+		}
+	case len(c.queue) > 0 && !s.Changing:
+		next := c.queue[0]
+		c.queue = c.queue[1:]
+		return append(intents, c.Send(next))
+	}
+	intents = append(intents, c.returnQueue())
+	if _, unanswered := errors.AsType[*agent.UnansweredError](t.err); unanswered && t.text != "" {
+		c.unanswered = t.text
+		intents = append(intents, ui.ReturnMessage{Message: editor.With(t.text)})
+	}
+	return intents
+}
+
+func (c *Chat) returnQueue() (intents ui.Sequence) {
+	for _, message := range slices.Backward(c.queue) {
+		intents = append(intents, ui.ReturnMessage{Message: message})
+	}
+	c.queue = nil
+	return intents
+}
+
+// WaitingLines shows the newest of the waiting messages.
+func (c *Chat) WaitingLines(s ui.State, width, height int) []screen.Text {
+	if len(c.queue) == 0 || height < 1 {
+		return nil
+	}
+	heading := screen.Escape(view.Count(len(c.queue), "message") + " waiting").Styled(screen.Yellow)
+	if !s.CardShown { // otherwise the key scrolls the card
+		heading = screen.Join(heading, screen.Spaces(2), ui.Hint("↑", "take back"))
+	}
+	lines := []screen.Text{heading.Truncate(width)}
+	mark := screen.Fixed("…").Styled(screen.Yellow).Pad(view.Indent)
+	for _, message := range c.queue[max(0, len(c.queue)-height+1):] {
+		start := strings.Join(strings.Fields(fmt.Sprintf("%.*s", width, message.Text())), " ")
+		lines = append(lines, screen.Join(mark, screen.Escape(start)).Truncate(width))
+	}
+	return lines
+}
+
+// Activity says, for the footer, what the chat is doing.
+func (c *Chat) Activity(s ui.State) screen.Text {
+	var doing screen.Text
+	switch {
+	case !c.transcript.pager.AtEnd:
+		doing = screen.Fixed("↓ more  ")
+	case c.turn != nil && c.transcript.reasoning != nil:
+		doing = screen.Fixed("thinking…  ")
+	case c.turn != nil && !s.OwnCard:
+		doing = screen.Fixed("working…  ")
+	}
+	if c.turn == nil {
+		return doing.Styled(screen.Yellow)
+	}
+	return screen.Join(doing.Styled(screen.Yellow), ui.Hint("Esc", "stop"), screen.Spaces(2))
+}

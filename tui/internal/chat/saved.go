@@ -1,0 +1,252 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+	"belay/internal/store"
+	"belay/internal/userfile"
+	"belay/tui/internal/ui"
+)
+
+// Chats starts and opens the engagement's chats.
+type Chats interface {
+	Start() *agent.Chat
+	Last(context.Context) (id int64, err error)
+	Open(ctx context.Context, id int64) (chat *agent.Chat, draft string, err error)
+	Rename(ctx context.Context, id int64, title string) error
+}
+
+// Saved holds the agent's chat that is open, and saves what the tester has not sent yet. Its writes are InOrder jobs.
+type Saved struct {
+	ctx   context.Context
+	chats Chats
+	open  *agent.Chat
+
+	draft      draft // as it was last handed to the store
+	saving     bool
+	saveFailed bool      // and the tester has been told
+	warnedAt   time.Time // that quitting would lose something
+}
+
+// A draft is what a restart brings back. Its texts are joined only to be saved, since one may be megabytes long.
+type draft struct {
+	unsent  []string // the messages that wait, and then the composer's text
+	profile string
+}
+
+type (
+	draftSaved struct{ err error }
+	chatOpened struct {
+		enter ui.EnterChat
+		from  ui.SceneID
+	}
+)
+
+// Resumed is what Resume found of the last chat.
+type Resumed struct {
+	Draft   string
+	Problem ui.Intent // tells the tester why it could not be opened
+}
+
+// Resume opens the chat that was last in use, or else starts one.
+func Resume(ctx context.Context, chats Chats) (*Saved, Resumed, error) {
+	id, err := chats.Last(ctx)
+	if err != nil {
+		return nil, Resumed{}, err
+	}
+	saved := &Saved{ctx: ctx, chats: chats, open: chats.Start()}
+	var resumed Resumed
+	if id != 0 {
+		switch last, text, err := chats.Open(ctx, id); {
+		case errors.Is(err, store.ErrChatHeld):
+			resumed.Problem = ui.Notice("another belay has the last chat open, so this is a new one; /chats lists the others")
+		case err != nil:
+			resumed.Problem = ui.Fail(err)
+		default:
+			saved.open = last
+			resumed.Draft = text
+		}
+	}
+	saved.draft.profile = saved.open.Profile()
+	if resumed.Draft != "" {
+		saved.draft.unsent = []string{resumed.Draft}
+	}
+	return saved, resumed, nil
+}
+
+// Chat returns the chat that is open.
+func (v *Saved) Chat() *agent.Chat { return v.open }
+
+// SaveChanges must follow every message. One save at most is under way, so a burst of keys costs few writes and no timer.
+func (v *Saved) SaveChanges(unsent []string) ui.Intent {
+	if v.saving || !v.changed(unsent) {
+		return nil
+	}
+	return v.save(unsent)
+}
+
+func (v *Saved) changed(unsent []string) bool {
+	return v.open.Profile() != v.draft.profile || !slices.Equal(unsent, v.draft.unsent)
+}
+
+func (v *Saved) save(unsent []string) ui.Intent {
+	open := v.open
+	v.draft = draft{unsent: unsent, profile: open.Profile()}
+	v.saving = true
+	return ui.InOrder(func(ctx context.Context) tea.Msg { return draftSaved{open.Keep(ctx, strings.Join(unsent, "\n"))} })
+}
+
+// Update takes the outcome of a save, and a chat that has been opened.
+func (v *Saved) Update(s ui.State, msg tea.Msg) ui.Intent {
+	switch msg := msg.(type) {
+	case draftSaved:
+		isNews := msg.err != nil && !v.saveFailed
+		v.saving = false
+		v.saveFailed = msg.err != nil
+		if isNews {
+			return ui.Fail(fmt.Errorf("the draft is not saved: %w", msg.err))
+		}
+	case chatOpened:
+		var focus ui.Intent
+		if s.Focus == msg.from {
+			focus = ui.Focus(ui.Composer)
+		}
+		return ui.All(ui.ReleaseMessages{}, focus, ui.LeaveChat{}, msg.enter)
+	}
+	return nil
+}
+
+// Leave saves the open chat and closes it, so that other belays can have it.
+func (v *Saved) Leave(unsent []string) ui.Intent {
+	var save ui.Intent
+	if v.saveFailed || v.changed(unsent) {
+		save = v.save(unsent)
+	}
+	open := v.open
+	return ui.All(save, ui.InOrder(func(context.Context) tea.Msg {
+		open.Close()
+		return nil
+	}))
+}
+
+// Enter follows Leave. It saves the next chat at once, which makes that the one to resume.
+func (v *Saved) Enter(next *agent.Chat, unsent []string) ui.Intent {
+	v.open = next
+	return v.save(unsent)
+}
+
+// New starts another chat.
+func (v *Saved) New() ui.Intent {
+	return ui.All(
+		ui.Focus(ui.Composer),
+		ui.LeaveChat{},
+		ui.EnterChat{Chat: v.chats.Start()},
+		ui.Notice("a new chat; F2 or /chats lists the others"),
+	)
+}
+
+// Clear deletes the open chat, and starts one with the same profile.
+func (v *Saved) Clear() ui.Intent {
+	old, fresh := v.open, v.chats.Start()
+	if old.Profile() != fresh.Profile() {
+		_ = fresh.SetProfile(old.Profile()) // if its file is gone, the default will do
+	}
+	return ui.All(ui.LeaveChat{}, ui.DeleteChat(old.Delete), ui.EnterChat{Chat: fresh, Cleared: true})
+}
+
+// Open switches to a saved chat, and then gives the composer the focus unless the tester has gone elsewhere.
+func (v *Saved) Open(s ui.State, id int64) ui.Intent {
+	return ui.All(ui.HoldMessages{}, ui.InOrder(func(ctx context.Context) tea.Msg {
+		next, text, err := v.chats.Open(ctx, id)
+		if err != nil {
+			return ui.All(ui.ReleaseMessages{}, ui.Flash(err.Error()))
+		}
+		return chatOpened{enter: ui.EnterChat{Chat: next, Draft: text}, from: s.Focus}
+	}))
+}
+
+// BeforeQuit returns a warning if quitting would lose something, as on a full disk, and nil when asked again soon after.
+func (v *Saved) BeforeQuit() ui.Intent {
+	err := v.open.Unsaved(v.ctx)
+	if err == nil || time.Since(v.warnedAt) < time.Minute {
+		return nil
+	}
+	v.warnedAt = time.Now()
+	return ui.Fail(fmt.Errorf("%w. If you quit again while that is so, it is lost", err))
+}
+
+// RenameCommand is /rename.
+func (v *Saved) RenameCommand(_ ui.State, title string) (ui.Intent, error) {
+	if title == "" {
+		return nil, errors.New("write the title too, as in /rename orders API")
+	}
+	open := v.open
+	return ui.All(
+		ui.Flash("renamed; F2 lists the chats"),
+		v.save(v.draft.unsent), // a chat that is still empty has no id until it is saved
+		ui.RenameChat(func(ctx context.Context) error { return v.chats.Rename(ctx, open.ID(), title) }),
+	), nil
+}
+
+// ExportCommand is /export.
+func (v *Saved) ExportCommand(_ ui.State, argument string) (ui.Intent, error) {
+	first, rest, _ := strings.Cut(argument, " ")
+	raw := strings.EqualFold(first, "raw")
+	state := "redacted"
+	if raw {
+		argument = strings.TrimSpace(rest)
+		state = "NOT redacted"
+	}
+	open := v.open
+	return ui.InOrder(func(ctx context.Context) tea.Msg {
+		text, err := open.Export(ctx, raw)
+		if err != nil {
+			return ui.Fail(err)
+		}
+		path, err := writeExport(strings.Trim(argument, `"'`), fmt.Sprint("belay-chat-", open.ID()), text)
+		if err != nil {
+			return ui.Fail(err)
+		}
+		return ui.Notice("exported, " + state + ", to " + path)
+	}), nil
+}
+
+// writeExport writes a new file at path. If path is a folder, it finds a free name there that starts with stem.
+func writeExport(path, stem, text string) (string, error) {
+	path, err := userfile.Expand(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return "", err
+	}
+	folder := ""
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		folder = path
+		path = filepath.Join(folder, stem+".md")
+	}
+	for n := 2; ; n++ {
+		err := userfile.WriteNew(path, func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		})
+		switch {
+		case err == nil:
+			return path, nil
+		case folder == "" || !errors.Is(err, os.ErrExist):
+			return "", fmt.Errorf("nothing was exported: %w; give /export another file name", err)
+		}
+		path = filepath.Join(folder, fmt.Sprintf("%s-%d.md", stem, n))
+	}
+}

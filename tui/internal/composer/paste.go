@@ -1,0 +1,101 @@
+package composer
+
+import (
+	"fmt"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/httpmsg"
+	"belay/internal/ingest"
+	"belay/internal/store"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+// A paste beyond either bound folds into a chip.
+const (
+	maxPasteLines = 10
+	maxPasteBytes = 1000
+)
+
+// pastes counts the pasted requests that are not stored yet.
+type pastes struct {
+	storing  int
+	thenSend bool // Enter came meanwhile
+}
+
+type pasteStored struct {
+	chip         *editor.Chip
+	exchanges    []store.Summary
+	lineEndsSure bool
+	err          error
+}
+
+// Paste puts text into the draft as one edit. A raw HTTP request is folded at once,
+// and its chip becomes a mention when the exchange has been stored.
+func (c *Composer) Paste(_ ui.State, paste string) ui.Intent {
+	return c.edit(paste, func() ui.Intent {
+		if ingest.IsRequest(paste) && !ui.IsCommand(c.Text()) {
+			restored, sure := httpmsg.RestoreLineEnds(paste)
+			chip := fold(editor.SpellInvalid(editor.WithLineFeeds(restored)))
+			c.draft.InsertChip(chip)
+			c.pastes.storing++
+			return ui.Run(func() tea.Msg {
+				exchanges, err := c.sources.StorePaste(c.ctx, paste)
+				return pasteStored{chip: chip, exchanges: exchanges, lineEndsSure: sure, err: err}
+			})
+		}
+		text, warning := ui.PasteAsText(paste)
+		if strings.Count(text, "\n") < maxPasteLines && len(text) <= maxPasteBytes {
+			c.draft.Insert(text)
+			return warning
+		}
+		c.draft.InsertChip(fold(text))
+		return ui.All(warning, ui.Flash("Ctrl+R opens the paste"))
+	})
+}
+
+func fold(text string) *editor.Chip {
+	lines := view.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line")
+	return &editor.Chip{Label: "paste: " + lines + ", " + view.Size(len(text)), Text: text, Opened: text}
+}
+
+// stored turns the chip into mentions, and submits the draft if Enter was waiting for that.
+func (p *pastes) stored(paste pasteStored) ui.Intent {
+	p.storing--
+	if paste.err != nil {
+		p.thenSend = false
+		return ui.Fail(fmt.Errorf("the paste stays text, which Ctrl+R opens: %w", paste.err))
+	}
+	chip, first := paste.chip, paste.exchanges[0]
+	chip.Label = fmt.Sprintf("@%d %.10s %.30s", first.ID, first.Method, first.Path)
+	if more := len(paste.exchanges) - 1; more > 0 {
+		chip.Label += fmt.Sprintf(" and %d more", more)
+	}
+	chip.Text = " "
+	for _, x := range paste.exchanges {
+		chip.Text += fmt.Sprintf("@%d ", x.ID)
+	}
+	intents := ui.Sequence{ui.TrafficChanged{}}
+	if !paste.lineEndsSure {
+		const guess = "the line ends in the body of #%d are a guess, as terminals change them; belay import reads a file exactly"
+		intents = append(intents, ui.Notice(fmt.Sprintf(guess, first.ID)))
+	}
+	if p.storing > 0 || !p.thenSend {
+		return append(intents, ui.Flash("request attached; Ctrl+R makes it text"))
+	}
+	p.thenSend = false
+	return append(intents, ui.Flash(""), ui.Submit{})
+}
+
+func (c *Composer) openChip(ui.State) ui.Intent {
+	switch chip := c.draft.OpenChip(); {
+	case chip == nil:
+		return ui.Flash("the draft has no folded paste to open")
+	case chip.Text != chip.Opened:
+		return ui.Flash("it is text now; the history keeps a copy")
+	}
+	return nil
+}

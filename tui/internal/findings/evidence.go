@@ -1,0 +1,87 @@
+package findings
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/finding"
+	"belay/tui/internal/document"
+	"belay/tui/internal/ui"
+)
+
+// evidenceRead carries what to do with a finding's evidence, if the focus is still where it was.
+type evidenceRead struct {
+	focus ui.SceneID
+	next  ui.Intent
+}
+
+// withEvidence returns an action that reads the chosen finding with its evidence, and calls use in the background.
+func (f *Findings) withEvidence(use func(finding.Finding) ui.Intent) ui.Action {
+	return f.onFinding(func(s ui.State, chosen finding.Finding) ui.Intent {
+		return ui.Run(func() tea.Msg {
+			whole, err := f.store.Get(f.ctx, chosen.ID)
+			if err != nil {
+				return evidenceRead{focus: s.Focus, next: ui.Flash(err.Error())}
+			}
+			return evidenceRead{focus: s.Focus, next: use(whole)}
+		})
+	})
+}
+
+// attachWithEvidence puts only ids into the draft, where a finding's own text could attach an exchange or be a command.
+func attachWithEvidence(f finding.Finding) ui.Intent {
+	const most = 2 // enough for a request and its baseline; the finding itself quotes the others
+	var ids []int64
+	for _, e := range f.Evidence {
+		if len(ids) < most && !slices.Contains(ids, e.Exchange) {
+			ids = append(ids, e.Exchange)
+		}
+	}
+	return ui.Attach{Finding: f.ID, Exchanges: ids}
+}
+
+// openEvidence returns the action that opens the exchange of the nth piece of evidence, counted from 0, at its quote.
+func (f *Findings) openEvidence(n int) ui.Action {
+	return f.withEvidence(func(whole finding.Finding) ui.Intent {
+		if n >= len(whole.Evidence) {
+			return ui.Flash(fmt.Sprintf("f%d has no evidence %d", whole.ID, n+1))
+		}
+		e := whole.Evidence[n]
+		x, err := f.exchanges.Get(f.ctx, e.Exchange)
+		if err != nil {
+			return ui.Flash(err.Error())
+		}
+		search := searchFor(f.ctx, document.Of(x, document.Pretty), e)
+		return ui.OpenExchange{ID: e.Exchange, Search: search, AtResponse: e.Part == finding.Response}
+	})
+}
+
+// searchFor returns the longest piece of a quote that the document holds. The whole quote may not
+// be there, since the document indents JSON, and has a secret where the quote has its marker.
+func searchFor(ctx context.Context, doc document.Document, e finding.Evidence) string {
+	const tries = 12
+	indented := strings.ReplaceAll(e.Quote, `":`, `": `)
+	var pieces []string
+	for _, cuts := range []string{"\r\n", "\r\n{}[],", "\r\n{}[],\" "} {
+		for _, text := range []string{e.Quote, indented} {
+			pieces = append(pieces, strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(cuts, r) })...)
+		}
+	}
+	slices.SortFunc(pieces, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	pieces = slices.Compact(pieces)
+	var from document.Place
+	if e.Part == finding.Response {
+		from = doc.Response()
+	}
+	for _, piece := range pieces[:min(len(pieces), tries)] {
+		if found := doc.Find(ctx, piece, from, 0); found.Count > 0 && doc.InResponse(found.Start()) == doc.InResponse(from) {
+			return piece
+		}
+	}
+	return ""
+}

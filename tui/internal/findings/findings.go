@@ -1,0 +1,402 @@
+// Package findings is where the tester triages findings: their list, gravest first, one finding with its evidence,
+// and the /finding command. Start with Findings.
+package findings
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/internal/ingest"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/tui/internal/ui"
+)
+
+const (
+	listed    ui.SceneID = "findings"
+	filtering ui.SceneID = "findings filter"
+	opened    ui.SceneID = "finding"
+)
+
+// Store is where findings are read.
+type Store interface {
+	CountOpen(context.Context) (int, error)
+	All(context.Context) ([]finding.Finding, error)
+	Get(ctx context.Context, id int64) (finding.Finding, error)
+}
+
+// Exchanges is where evidence is read.
+type Exchanges interface {
+	Get(ctx context.Context, id int64) (httpmsg.Exchange, error)
+}
+
+// Engagement redacts a finding for people to read, and makes every change.
+type Engagement interface {
+	Finding(ctx context.Context, id int64) (finding.Finding, vault.RedactedFinding, error)
+	Triage(ctx context.Context, was, now finding.Finding) error
+	RecordFinding(context.Context, finding.Finding) (id int64, isNew bool, err error)
+	PullIssues(context.Context) (added int, err error)
+}
+
+// Findings is the component.
+type Findings struct {
+	ctx        context.Context
+	store      Store
+	exchanges  Exchanges
+	engagement Engagement
+
+	list      list
+	reader    reader
+	openCount int
+	undo      []finding.Finding // as each was before a verdict
+
+	loading  bool
+	lastLoad query
+	changes  int // counts the changes made from this screen, so that a load from before one is dropped
+	writing  int // verdicts on their way to the store
+	pulling  bool
+}
+
+// A query is all that a load depends on.
+type query struct {
+	revision int64
+	changes  int
+	list     bool  // false to read only the count
+	reading  int64 // the finding that is open, if any
+	made     bool  // false in the zero value, so that there is a first load
+}
+
+type (
+	loaded struct {
+		query     query
+		openCount int
+		all       []finding.Finding
+		one       finding.Finding
+		texts     vault.RedactedFinding
+		err       error
+	}
+	issuesPulled struct {
+		asked bool
+		added int
+		err   error
+	}
+	verdictStored struct{ err error }
+)
+
+// New returns a component that has loaded nothing yet.
+func New(ctx context.Context, store Store, exchanges Exchanges, engagement Engagement) *Findings {
+	return &Findings{ctx: ctx, store: store, exchanges: exchanges, engagement: engagement}
+}
+
+// Scenes returns the list, its filter and the open finding.
+func (f *Findings) Scenes() []ui.Scene {
+	l, verdicts := &f.list, f.verdictKeys()
+	dropFilter := func(ui.State) ui.Intent {
+		l.filter.Set("")
+		l.refilter(l.selected().ID)
+		return ui.Focus(listed)
+	}
+	const filterHelp = "filter by words of the title or URL, a severity, state, source or CWE; !word leaves out"
+	listKeys := []ui.Binding{
+		ui.Key("Enter", "read the finding", f.read).InFooter("read"),
+		ui.Key("/", filterHelp, ui.GoTo(filtering)).InFooter("filter"),
+		ui.Key("D", "show or hide what is dismissed", l.toggle(&l.withDismissed)),
+		ui.Key("I", "hide or show what is only info", l.toggle(&l.withoutInfo)),
+		ui.Key("R", "ask Burp for its scanner's issues again", func(s ui.State) ui.Intent { return f.pullIssues(s, true) }),
+		ui.Key("Esc", "drop the filter, or go to the chat; also q", func(s ui.State) ui.Intent {
+			if l.filter.Text() != "" {
+				return dropFilter(s)
+			}
+			return ui.Focus(ui.Composer)
+		}).Also("q"),
+	}
+	readerKeys := []ui.Binding{
+		ui.Key("Esc", "back to the list; also q", ui.GoTo(listed)).Also("q").InFooter("back"),
+		ui.Key("J", "the finding below; also →", f.step(1)).Also("right").InFooter("next"),
+		ui.Key("K", "the finding above; also ←", f.step(-1)).Also("left"),
+		ui.Key("1", "open the first piece of evidence; also Enter", f.openEvidence(0)).Also("enter"),
+	}
+	for i, ordinal := range []string{"second", "third", "fourth", "fifth"} {
+		readerKeys = append(readerKeys, ui.Key(strconv.Itoa(i+2), "the "+ordinal, f.openEvidence(i+1)))
+	}
+	return []ui.Scene{{
+		ID: listed, Draw: l.draw, Beside: true, Shared: verdicts,
+		KeyGroup: ui.KeyGroup{Title: "Findings", Keys: append(listKeys, l.cursor.Motion(func() int { return len(l.shown) })...)},
+	}, {
+		ID: filtering, Draw: l.draw, Beside: true,
+		Type: ui.TypeInto(&l.filter, func() {
+			l.cursor.At = 0
+			l.refilter(0)
+		}),
+		KeyGroup: ui.KeyGroup{Title: "Filtering the findings", Keys: []ui.Binding{
+			ui.Key("Enter", "keep the filter", ui.GoTo(listed)).Also("tab", "down").InFooter("keep"),
+			ui.Key("Esc", "drop the filter", dropFilter).InFooter("drop"),
+		}},
+	}, {
+		ID: opened, Draw: f.reader.draw, Beside: true, Shared: verdicts,
+		KeyGroup: ui.KeyGroup{Title: "An open finding", Keys: append(readerKeys, f.reader.motion()...)},
+	}}
+}
+
+// verdictKeys work on a row of the list and in an open finding alike.
+func (f *Findings) verdictKeys() ui.KeyGroup {
+	setState := func(state finding.State) ui.Action {
+		return f.onFinding(func(_ ui.State, was finding.Finding) ui.Intent { return f.giveVerdict(was, state, was.Severity) })
+	}
+	rate := func(by finding.Severity) ui.Action {
+		return f.onFinding(func(_ ui.State, was finding.Finding) ui.Intent {
+			return f.giveVerdict(was, was.State, max(finding.Info, min(was.Severity+by, finding.High)))
+		})
+	}
+	return ui.KeyGroup{Title: "On a finding, listed or open", Keys: []ui.Binding{
+		ui.Key("c", "confirm it", setState(finding.Confirmed)).InFooter("confirm"),
+		ui.Key("d", "dismiss it; no later scan brings it back", setState(finding.Dismissed)).InFooter("dismiss"),
+		ui.Key("e", "open its evidence at the quote", f.openEvidence(0)).InFooter("evidence"),
+		ui.Key("@", "discuss it: attach it and its evidence to the draft", f.withEvidence(attachWithEvidence)).InFooter("discuss"),
+		ui.Key("o", "reopen it", setState(finding.Open)),
+		ui.Key("+", "raise its severity", rate(1)).Also("="),
+		ui.Key("-", "lower its severity", rate(-1)),
+		ui.Key("u", "undo the last verdict or change of severity", f.undoVerdict),
+		ui.Key("Tab", "back to the chat; also F3", ui.GoTo(ui.Composer)).Also("f3").InFooter("chat"),
+	}}
+}
+
+// onFinding returns an action on the open finding, or else on the selected one.
+func (f *Findings) onFinding(do func(ui.State, finding.Finding) ui.Intent) ui.Action {
+	return func(s ui.State) ui.Intent {
+		chosen := f.list.selected()
+		if s.Focus == opened {
+			chosen = f.reader.finding
+		}
+		if chosen.ID == 0 {
+			return nil
+		}
+		return do(s, chosen)
+	}
+}
+
+// Open shows the list, and asks Burp for its scanner's issues.
+func (f *Findings) Open(s ui.State) ui.Intent {
+	return ui.All(ui.Focus(listed), f.pullIssues(s, false))
+}
+
+// OpenCount returns how many findings have the state open, for the status line.
+func (f *Findings) OpenCount() int { return f.openCount }
+
+// Changed has the findings loaded again.
+func (f *Findings) Changed() { f.changes++ }
+
+// pullIssues says how the pull went only if the tester asked for it, since many a Burp has no scanner.
+func (f *Findings) pullIssues(s ui.State, asked bool) ui.Intent {
+	live := s.Burp.State == ingest.Live
+	var intents ui.Sequence
+	if asked && live {
+		intents = append(intents, ui.Flash("asking Burp…"))
+	} else if asked {
+		intents = append(intents, ui.Flash("this belay is not linked to Burp; belay import reads its XML reports"))
+	}
+	if !live || f.pulling {
+		return intents
+	}
+	f.pulling = true
+	return append(intents, ui.Run(func() tea.Msg {
+		added, err := f.engagement.PullIssues(f.ctx)
+		return issuesPulled{asked: asked, added: added, err: err}
+	}))
+}
+
+// Load must follow every message. It reads again whatever the screen shows of the findings, if that may have changed.
+func (f *Findings) Load(s ui.State) ui.Intent {
+	q := query{revision: s.Burp.Revision, changes: f.changes, made: true}
+	q.list = s.Focus == listed || s.Focus == filtering || s.Focus == opened
+	if s.Focus == opened {
+		q.reading = f.reader.finding.ID
+	}
+	if f.loading || f.writing > 0 || q == f.lastLoad {
+		return nil
+	}
+	f.loading = true
+	f.lastLoad = q
+	return ui.Run(func() tea.Msg {
+		got := loaded{query: q}
+		got.openCount, got.err = f.store.CountOpen(f.ctx)
+		if q.list && got.err == nil {
+			got.all, got.err = f.store.All(f.ctx)
+		}
+		if q.reading != 0 && got.err == nil {
+			got.one, got.texts, got.err = f.engagement.Finding(f.ctx, q.reading)
+		}
+		return got
+	})
+}
+
+// Update takes the outcome of loads, pulls and verdicts, and evidence that has been read.
+func (f *Findings) Update(s ui.State, msg tea.Msg) ui.Intent {
+	switch msg := msg.(type) {
+	case loaded:
+		f.loading = false
+		if msg.query.changes == f.changes {
+			return f.show(s, msg)
+		}
+	case issuesPulled:
+		f.pulling = false
+		f.changes++
+		if msg.asked && msg.err != nil {
+			return ui.Flash(msg.err.Error())
+		}
+		if msg.asked {
+			return ui.Flash(fmt.Sprintf("new issues from Burp: %d", msg.added))
+		}
+	case verdictStored:
+		f.writing--
+		if msg.err != nil {
+			return ui.Flash("the change was not saved: " + msg.err.Error())
+		}
+	case evidenceRead:
+		if s.Focus == msg.focus { // otherwise the tester has left meanwhile
+			return msg.next
+		}
+	}
+	return nil
+}
+
+func (f *Findings) show(s ui.State, got loaded) ui.Intent {
+	var failure ui.Intent
+	if got.err != nil {
+		failure = ui.Flash(got.err.Error())
+	}
+	gone := errors.Is(got.err, store.ErrNoFinding)
+	if got.err != nil && !gone {
+		return failure
+	}
+	f.openCount = got.openCount
+	if got.query.list {
+		f.list.replace(got.all)
+	}
+	switch {
+	case s.Focus != opened || got.query.reading != f.reader.finding.ID:
+	case gone:
+		return ui.All(failure, ui.Focus(listed))
+	default:
+		f.reader.fill(got.one, got.texts)
+	}
+	return failure
+}
+
+// read opens the selected finding.
+func (f *Findings) read(ui.State) ui.Intent {
+	if len(f.list.shown) == 0 {
+		return nil
+	}
+	f.reader.start(f.list.selected())
+	f.changes++ // it must be loaded even if it is the finding that was read last
+	return ui.Focus(opened)
+}
+
+// step returns the action that opens the finding below (1) or above (-1).
+func (f *Findings) step(by int) ui.Action {
+	return func(s ui.State) ui.Intent {
+		l, open, move := &f.list, f.reader.finding, by
+		// If a verdict took the open finding off the list, the cursor is already on the next below, or above if there was none.
+		if next := l.selected(); next.ID != open.ID && (gravestFirst(next, open) > 0) == (by > 0) {
+			move = 0
+		}
+		if to := l.cursor.At + move; to < 0 || to >= len(l.shown) {
+			return ui.Flash("there is no more that way")
+		}
+		l.cursor.Move(move, len(l.shown))
+		return f.read(s)
+	}
+}
+
+func (f *Findings) giveVerdict(was finding.Finding, state finding.State, severity finding.Severity) ui.Intent {
+	outcome := ui.Flash(fmt.Sprintf("f%d is %s, %s", was.ID, severity, state))
+	if state == was.State && severity == was.Severity {
+		return outcome
+	}
+	now := was
+	now.State, now.Severity = state, severity
+	f.undo = append(f.undo, was)
+	return ui.All(outcome+"; u undoes", f.storeVerdict(was, now))
+}
+
+func (f *Findings) undoVerdict(ui.State) ui.Intent {
+	for len(f.undo) > 0 {
+		before := f.undo[len(f.undo)-1]
+		f.undo = f.undo[:len(f.undo)-1]
+		if i := slices.IndexFunc(f.list.all, func(now finding.Finding) bool { return now.ID == before.ID }); i >= 0 {
+			outcome := ui.Flash(fmt.Sprintf("f%d is %s, %s again", before.ID, before.Severity, before.State))
+			return ui.All(outcome, f.storeVerdict(f.list.all[i], before))
+		}
+	}
+	return ui.Flash("there is nothing to undo")
+}
+
+// storeVerdict shows a verdict at once, before the store has it.
+func (f *Findings) storeVerdict(was, now finding.Finding) ui.Intent {
+	f.list.amend(now)
+	if open := &f.reader.finding; open.ID == now.ID {
+		open.State, open.Severity = now.State, now.Severity
+	}
+	f.writing++
+	f.changes++
+	return ui.InOrder(func(ctx context.Context) tea.Msg { return verdictStored{f.engagement.Triage(ctx, was, now)} })
+}
+
+// RecordCommand is /finding.
+func (f *Findings) RecordCommand(_ ui.State, argument string) (ui.Intent, error) {
+	own, err := parseOwn(argument)
+	if err != nil {
+		return nil, err
+	}
+	return ui.InOrder(func(ctx context.Context) tea.Msg {
+		id, isNew, err := f.engagement.RecordFinding(ctx, own)
+		if err != nil {
+			return ui.Fail(fmt.Errorf("%w; ↑ brings the command back", err))
+		}
+		outcome := fmt.Sprintf("that is already f%d", id)
+		if isNew {
+			outcome = fmt.Sprintf("recorded as f%d, %s", id, own.Severity)
+		}
+		return ui.All(ui.FindingsChanged{}, ui.Notice(outcome+"; F3 lists the findings"))
+	}), nil
+}
+
+var exchangeWord = regexp.MustCompile(`^[@#](\d{1,18})$`)
+
+// parseOwn reads the argument of /finding. The lines after its first say what the tester observed.
+func parseOwn(argument string) (finding.Finding, error) {
+	first, rest, _ := strings.Cut(argument, "\n")
+	f := finding.Finding{
+		Severity: finding.Medium, Confidence: 100, Source: finding.Tester, State: finding.Confirmed, Observed: strings.TrimSpace(rest),
+	}
+	words := strings.Fields(first)
+	for rated := false; len(words) > 0; words = words[1:] {
+		if match := exchangeWord.FindStringSubmatch(words[0]); match != nil {
+			id, _ := strconv.ParseInt(match[1], 10, 64) // 18 digits always fit
+			f.Evidence = append(f.Evidence, finding.Evidence{Exchange: id, Part: finding.Request})
+			continue
+		}
+		// Only a severity's own name counts, since "Information leak" is a title.
+		severity, err := finding.ParseSeverity(words[0])
+		if err != nil || rated || !strings.EqualFold(words[0], severity.String()) {
+			break
+		}
+		f.Severity = severity
+		rated = true
+	}
+	f.Title = strings.Join(words, " ")
+	if f.Title == "" || len(f.Evidence) == 0 {
+		return f, errors.New("name an exchange and give a title, as in /finding @12 high Orders of other users can be read")
+	}
+	return f, nil
+}

@@ -1,0 +1,328 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"iter"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/httpmsg"
+	"belay/internal/screen"
+	"belay/internal/store"
+	"belay/tui/internal/document"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/ui"
+)
+
+const (
+	reading   ui.SceneID = "exchange"
+	searching ui.SceneID = "exchange search"
+)
+
+// Exchanges is where a Detail reads.
+type Exchanges interface {
+	Get(ctx context.Context, id int64) (httpmsg.Exchange, error)
+	Summaries(context.Context, store.Range) iter.Seq2[store.Summary, error]
+}
+
+// A Redactor returns an exchange as the model gets it.
+type Redactor interface {
+	Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error)
+}
+
+// A Detail shows one exchange. It starts unredacted, since this is the tester's own screen.
+type Detail struct {
+	ctx       context.Context
+	exchanges Exchanges
+	redactor  Redactor
+	marks     Marks
+
+	openExchange
+}
+
+// openExchange is all that a Detail forgets when it closes.
+type openExchange struct {
+	id       int64
+	from     ui.SceneID // where Esc goes
+	redacted bool
+	form     document.Form
+
+	cancelLoad context.CancelFunc // set while the exchange is being read
+	atResponse bool               // it will open at the response
+	toEnd      bool               // the tester asked for the end while it was being read
+
+	target string
+	doc    document.Document
+	top    document.Place
+	search search
+}
+
+type (
+	exchangeLoaded struct {
+		ctx    context.Context // has ended if the exchange is no longer wanted
+		doc    document.Document
+		target string
+	}
+	neighbourFound struct{ of, id int64 }
+)
+
+// NewDetail returns a Detail with nothing open.
+func NewDetail(ctx context.Context, exchanges Exchanges, redactor Redactor, marks Marks) *Detail {
+	return &Detail{ctx: ctx, exchanges: exchanges, redactor: redactor, marks: marks}
+}
+
+// Scenes returns the open exchange and its search.
+func (d *Detail) Scenes() []ui.Scene {
+	keys := []ui.Binding{
+		ui.Key("Esc", "drop the search, or go back; also q", d.backOut).Also("q").InFooter("back"),
+		ui.Key("/", "search as you type, for plain text in any letter case", d.startSearch).InFooter("search"),
+		ui.Key("x", "switch between pretty, the exact bytes and hex", func(ui.State) ui.Intent {
+			d.form = d.form.Next()
+			return d.load()
+		}).InFooter("bytes"),
+		ui.Key("r", "switch between raw and as the model gets it", func(ui.State) ui.Intent {
+			d.redacted = !d.redacted
+			return d.load()
+		}).InFooter("raw/redacted"),
+		ui.Key("n", "the next match", d.stepMatch(1)),
+		ui.Key("N", "the match before", d.stepMatch(-1)),
+		ui.Key("J", "the exchange below in the list; also →", d.step(1)).Also("right").InFooter("next"),
+		ui.Key("K", "the exchange above; also ←", d.step(-1)).Also("left"),
+		ui.Key("o", "jump to the response, and back to the request", ui.Act(d.otherMessage)),
+		ui.Key("m", "mark or unmark the exchange", ui.Act(func() { d.marks.toggle(d.id) })),
+		ui.Key("Tab", "back to the chat", func(ui.State) ui.Intent {
+			d.Close()
+			return ui.Focus(ui.Composer)
+		}).InFooter("chat"),
+	}
+	chosen := func() []int64 {
+		if !d.marks[d.id] { // a key always acts on what is in view
+			return []int64{d.id}
+		}
+		return d.marks.orElse(d.id)
+	}
+	return []ui.Scene{{
+		ID: reading, Draw: d.draw, Beside: true,
+		KeyGroup: ui.KeyGroup{Title: "An exchange", Keys: append(keys, ui.Motion(d.scroll, d.jump)...)},
+		Shared:   d.marks.keys(func() int64 { return d.id }, chosen),
+	}, {
+		ID: searching, Draw: d.draw, Beside: true, Type: d.typeInSearch,
+		KeyGroup: ui.KeyGroup{Title: "Searching an exchange", Keys: []ui.Binding{
+			ui.Key("Enter", "keep the search; n and N then go through its matches", ui.GoTo(reading)).Also("down").InFooter("keep"),
+			ui.Key("Esc", "drop the search", d.dropSearch).InFooter("drop"),
+		}},
+	}}
+}
+
+// Open shows an exchange, and takes the focus. Esc gives that back to the scene that has it now.
+func (d *Detail) Open(s ui.State, x ui.OpenExchange) ui.Intent {
+	from := s.Focus
+	if from == reading {
+		from = d.from
+	}
+	d.Close()
+	d.openExchange = openExchange{id: x.ID, from: from, search: search{input: editor.With(x.Search)}}
+	load := d.load()
+	d.atResponse = x.AtResponse
+	return ui.All(ui.Focus(reading), load)
+}
+
+// Close lets go of the document, which can be huge.
+func (d *Detail) Close() {
+	d.cancelWork()
+	d.openExchange = openExchange{}
+}
+
+// FromList reports whether the tester is in an exchange that was opened from the history's list.
+func (d *Detail) FromList(focus ui.SceneID) bool {
+	return (focus == reading || focus == searching) && d.from == ui.History
+}
+
+func (d *Detail) backOut(s ui.State) ui.Intent {
+	if d.search.typed && d.search.input.Text() != "" {
+		return d.dropSearch(s)
+	}
+	from := d.from
+	d.Close()
+	return ui.Focus(from)
+}
+
+// load reads the exchange again. The new document opens in the same message as the old one, and any search is repeated in it.
+func (d *Detail) load() ui.Intent {
+	if d.cancelLoad == nil {
+		d.atResponse = d.doc.InResponse(d.top)
+		d.toEnd = false
+	}
+	d.cancelWork()
+	id, form, read := d.id, d.form, d.exchanges.Get
+	if d.redacted {
+		read = d.redactor.Redacted
+	}
+	ctx, cancel := context.WithCancel(d.ctx)
+	d.cancelLoad = cancel
+	d.doc = document.Document{}
+	d.top = document.Place{}
+	return ui.Run(func() tea.Msg {
+		loaded := exchangeLoaded{ctx: ctx}
+		if x, err := read(ctx, id); err != nil {
+			loaded.doc.Note(err.Error(), screen.Red)
+		} else if ctx.Err() == nil {
+			loaded.doc = document.Of(x, form)
+			loaded.target = x.Target.String()
+		}
+		return loaded
+	})
+}
+
+// Update takes an exchange that has been read, a match, and a neighbour.
+func (d *Detail) Update(s ui.State, msg tea.Msg) ui.Intent {
+	switch msg := msg.(type) {
+	case exchangeLoaded:
+		if msg.ctx.Err() == nil {
+			d.show(msg.doc, msg.target)
+			return d.find(d.top, 0)
+		}
+	case matchFound:
+		if msg.ctx.Err() == nil {
+			d.reveal(s, msg.found)
+		}
+	case neighbourFound:
+		if msg.of == d.id {
+			return d.goTo(msg.id)
+		}
+	}
+	return nil
+}
+
+// step returns the action that opens the exchange below (1) or above (-1), in the same form and with the same search.
+func (d *Detail) step(by int) ui.Action {
+	return func(ui.State) ui.Intent {
+		if d.from == ui.History {
+			return ui.StepHistory(by)
+		}
+		return d.Follow(Step{by: by})
+	}
+}
+
+// Follow shows the exchange that the list has stepped to. Without a list, an exchange's neighbours are those by id.
+func (d *Detail) Follow(step Step) ui.Intent {
+	switch {
+	case step.newSearch:
+		d.id = step.id
+		d.search.input.Set(step.search)
+		return d.load()
+	case step.id != 0:
+		return d.goTo(step.id)
+	}
+	id := d.id
+	return ui.Run(func() tea.Msg {
+		for s, err := range d.exchanges.Summaries(d.ctx, store.Range{NewestFirst: step.by > 0, From: id}) {
+			if err != nil {
+				return ui.Flash(err.Error())
+			}
+			if s.ID != id {
+				return neighbourFound{of: id, id: s.ID}
+			}
+		}
+		return neighbourFound{of: id, id: id}
+	})
+}
+
+func (d *Detail) goTo(id int64) ui.Intent {
+	if id == d.id {
+		return ui.Flash("there is no more that way")
+	}
+	d.id = id
+	return d.load()
+}
+
+func (d *Detail) startSearch(s ui.State) ui.Intent {
+	d.search.clear()
+	d.search.began = d.visibleTop(s)
+	d.search.typed = true
+	return ui.Focus(searching)
+}
+
+func (d *Detail) dropSearch(ui.State) ui.Intent {
+	d.search.clear()
+	return ui.Focus(reading)
+}
+
+func (d *Detail) typeInSearch(_ ui.State, key tea.KeyMsg) ui.Intent {
+	before := d.search.input.Text()
+	d.search.input.Key(key)
+	if d.search.input.Text() == before {
+		return nil
+	}
+	return d.find(d.search.began, 0)
+}
+
+// stepMatch returns the action that goes to the next match (1) or to the one before (-1).
+func (d *Detail) stepMatch(by int) ui.Action {
+	return func(ui.State) ui.Intent {
+		switch s := &d.search; {
+		case s.input.Text() == "":
+			return ui.Flash("/ starts a search")
+		case s.cancel != nil: // keys that outrun the search add up
+			return d.find(s.from, s.skip+by)
+		}
+		return d.find(d.search.found.Start(), by)
+	}
+}
+
+// find looks for the match that lies skip matches on from the first one after a place.
+func (d *Detail) find(from document.Place, skip int) ui.Intent {
+	s, doc, text := &d.search, d.doc, d.search.input.Text()
+	if text == "" || d.cancelLoad != nil {
+		s.forgetMatch()
+		return nil
+	}
+	s.stop()
+	ctx, cancel := context.WithCancel(d.ctx)
+	s.cancel = cancel
+	s.from, s.skip = from, skip
+	return ui.Run(func() tea.Msg { return matchFound{ctx: ctx, found: doc.Find(ctx, text, from, skip)} })
+}
+
+func (d *Detail) draw(s ui.State, width, _ int) []screen.Text {
+	textWidth, height := d.textArea(s)
+	top := d.visibleTop(s)
+	page := d.doc.Page(top, textWidth, height, d.search.found)
+	lines := []screen.Text{d.title(width, top, page.Next)}
+	if !d.searchShown(s) {
+		return append(lines, page.Rows...)
+	}
+	lines = append(lines, d.search.line(width, s.Focus == searching))
+	for i, row := range page.Rows {
+		margin := screen.Spaces(1)
+		if i == page.Match {
+			margin = screen.Fixed(">").Styled(screen.Yellow | screen.Bold)
+		}
+		lines = append(lines, screen.Join(margin, row))
+	}
+	return lines
+}
+
+// title says what is shown, in which form, and how far down. In a narrow pane the target is cut first.
+func (d *Detail) title(width int, top, next document.Place) screen.Text {
+	id := screen.Escape(fmt.Sprintf("#%d ", d.id)).Styled(screen.Bold)
+	if d.marks[d.id] {
+		id = screen.Join(screen.Fixed("*").Styled(screen.Magenta|screen.Bold), id)
+	}
+	state := screen.Fixed(" raw").Styled(screen.Faint)
+	if d.redacted {
+		state = screen.Fixed(" as the model gets it").Styled(screen.Green)
+	}
+	if d.form != document.Pretty {
+		state = screen.Join(state, screen.Escape(" · "+d.form.String()).Styled(screen.Cyan))
+	}
+	state = screen.Join(state, d.marks.count())
+	switch {
+	case d.cancelLoad != nil:
+		state = screen.Join(state, screen.Fixed(" · reading…").Styled(screen.Yellow))
+	case top != document.Place{} || next != d.doc.End():
+		state = screen.Join(state, screen.Escape(fmt.Sprintf(" · %d%%", d.doc.Percent(next))).Styled(screen.Faint))
+	}
+	return screen.Join(id, ui.Clipped(d.target, width-id.Width()-state.Width()).Styled(screen.Bold), state).Truncate(width)
+}

@@ -1,0 +1,211 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"belay/internal/screen"
+	"belay/tui/internal/document"
+	"belay/tui/internal/listing"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+func (l *List) draw(s ui.State, width, height int) []screen.Text {
+	lines := l.heading(width, s.Focus == filtering)
+	all := l.list.Lines
+	if len(all) == 0 {
+		return append(lines, l.whyEmpty(s.Burp.Count).Styled(screen.Faint).Wrap(width)...)
+	}
+	l.fit = max(1, (height-len(lines))/rowHeight(width))
+	l.top = max(0, min(l.top, l.at(), len(all)-l.fit), l.at()-l.fit+1)
+	shown := all[l.top:min(len(all), l.top+l.fit)]
+	columns := columnsFor(shown, width)
+	for i, line := range shown {
+		lines = append(lines, columns.draw(line, l.top+i == l.at() && s.Focus == ui.History, l.marks[line.Row.ID()])...)
+	}
+	return lines
+}
+
+func (l *List) heading(width int, typing bool) []screen.Text {
+	title := screen.Fixed("History")
+	if l.shape.Endpoints {
+		title = screen.Fixed("Endpoints")
+	}
+	title = title.Styled(screen.Bold)
+	if l.load.visited && len(l.list.Lines) > 0 && l.list.Shape.Endpoints == l.shape.Endpoints {
+		title = screen.Join(title, screen.Escape(fmt.Sprintf(" %d/%d", l.at()+1, len(l.list.Lines))).Styled(screen.Faint))
+	}
+	// The counts take one line, so that the rows stay where they are as the counts change.
+	lines := []screen.Text{screen.Join(title, l.progress(), l.marks.count(), leftOut(l.list)).Truncate(width)}
+	if at := l.shape.Within; at != (listing.Endpoint{}) {
+		back := screen.Fixed(" Esc leaves").Styled(screen.Faint)
+		lines = append(lines, screen.Join(ui.Clipped(at.Template, width).Styled(screen.Cyan).Truncate(width-back.Width()), back))
+	}
+	if typing || l.filter.Text() != "" {
+		lines = append(lines, l.filter.View(screen.Fixed("/"), width, 2, typing)...)
+	}
+	if typing && l.filter.Text() == "" {
+		last := &lines[len(lines)-1]
+		*last = screen.Join(*last, screen.Fixed("URL, ~d host, ~m method, ~c status, ~b body").Styled(screen.Faint)).Truncate(width)
+	}
+	for _, err := range []error{l.filterError, l.load.failure} {
+		if err != nil {
+			lines = append(lines, view.Failure(err).Wrap(width)...)
+		}
+	}
+	return lines
+}
+
+// leftOut counts what has no line of its own.
+func leftOut(list listing.List) screen.Text {
+	var counts string
+	if list.Shape.FoldRepeats && !list.Shape.Endpoints {
+		counts = fmt.Sprintf(" · %d folded", list.Hits-len(list.Lines))
+	}
+	if list.Unvisited > 0 {
+		counts += fmt.Sprintf(" · %d only in scripts", list.Unvisited)
+	}
+	if list.Shape.HideStatic {
+		counts += fmt.Sprintf(" · %d static hidden", list.Static)
+	}
+	return screen.Escape(counts).Styled(screen.Faint)
+}
+
+func (l *List) progress() screen.Text {
+	var doing string
+	switch load := &l.load; {
+	case load.outdated && l.shape.Endpoints:
+		doing = " · folding…"
+	case load.stopped:
+		doing = fmt.Sprintf(" · stopped at %d%%, / Enter resumes", l.list.Percent)
+	case l.searching():
+		doing = fmt.Sprintf(" · searching %d%%, Esc stops", l.list.Percent)
+	case load.visited && !load.outdated && !l.list.Done && load.failure == nil:
+		doing = fmt.Sprintf(" · reading %d%%", l.list.Percent)
+	}
+	return screen.Escape(doing).Styled(screen.Yellow)
+}
+
+func (l *List) whyEmpty(stored int) screen.Text {
+	switch {
+	case l.load.failure != nil:
+		return screen.Fixed("The list is read again when the filter or the traffic changes.")
+	case l.load.stopped:
+		return screen.Fixed("No hit so far. Esc drops the filter.")
+	case !l.list.Done:
+		return screen.Fixed("Searching…")
+	case stored == 0:
+		return screen.Fixed("No traffic yet. Browse through Burp, or run belay import FILE.")
+	case l.list.Static > 0:
+		return screen.Fixed("Only static files are left. Z shows them.")
+	case l.entered.Row != nil:
+		return screen.Fixed("Nothing here matches. Esc goes back to the endpoints.")
+	}
+	return screen.Fixed("Nothing matches. / changes the filter, Esc drops it, and F1 explains filters.")
+}
+
+// rowHeight gives a line of the history two rows in a narrow pane.
+func rowHeight(width int) int {
+	if width >= 100 {
+		return 1
+	}
+	return 2
+}
+
+// columns is the widths that the lines in view share, so that they align.
+type columns struct{ width, digits, method int }
+
+func columnsFor(lines []listing.Line, width int) columns {
+	c := columns{width: width, method: 1}
+	for _, line := range lines {
+		number, method := line.Row.ID(), line.Row.Summary().Method
+		if line.Group != nil {
+			number = int64(line.Count)
+			method = strings.Join(line.Group.Methods, ",")
+		}
+		c.digits = max(c.digits, len(strconv.FormatInt(number, 10)))
+		c.method = max(c.method, min(len(method), width/5))
+	}
+	return c
+}
+
+// cells is a line before it is fitted to the pane.
+type cells struct {
+	lead, facts          screen.Text
+	method, origin, path string
+}
+
+func (c columns) draw(line listing.Line, selected, marked bool) []screen.Text {
+	cursor, mark := screen.Spaces(1), screen.Spaces(1)
+	var emphasis screen.Style
+	if marked {
+		mark = screen.Fixed("*").Styled(screen.Magenta | screen.Bold)
+		emphasis = screen.Magenta
+	}
+	if selected {
+		cursor = screen.Fixed(">").Styled(screen.Cyan | screen.Bold)
+		emphasis |= screen.Bold
+	}
+	cellsOf := c.exchange
+	if line.Group != nil {
+		cellsOf = c.endpoint
+	}
+	row := cellsOf(line)
+	method := ui.Clipped(row.method, c.method).Pad(c.method).Styled(emphasis)
+	start := screen.Join(cursor, mark, row.lead, screen.Spaces(1), method, screen.Spaces(1))
+	origin := ui.Clipped(row.origin, c.width).Styled(screen.Faint)
+	path := ui.Clipped(row.path, c.width).Styled(emphasis)
+	if rowHeight(c.width) == 1 {
+		return []screen.Text{screen.Join(screen.Join(start, origin, path).Pad(c.width-row.facts.Width()), row.facts)}
+	}
+	return []screen.Text{
+		screen.Join(start, path).Truncate(c.width),
+		screen.Join(screen.Join(screen.Spaces(c.digits+4), origin).Pad(c.width-row.facts.Width()), row.facts).Truncate(c.width),
+	}
+}
+
+func (c columns) exchange(line listing.Line) cells {
+	s := line.Row.Summary()
+	row := cells{method: s.Method, path: s.Path}
+	row.lead = screen.Join(screen.Escape(fmt.Sprintf("#%-*d ", c.digits, s.ID)).Styled(screen.Faint), statusCode(s.Status))
+	_, subtype, _ := strings.Cut(s.Type, "/")
+	facts := fmt.Sprintf(" %.12s %s", subtype, view.BodySize(s))
+	if rowHeight(c.width) == 1 {
+		facts = fmt.Sprintf(" %.12s %8s  %s", subtype, view.BodySize(s), s.Time.Format(time.TimeOnly))
+	}
+	row.facts = screen.Escape(facts).Styled(screen.Faint)
+	for _, caveat := range view.Caveats(s) {
+		row.facts = screen.Join(screen.Escape(" "+caveat).Styled(screen.Yellow), row.facts)
+	}
+	if line.Count > 1 {
+		row.facts = screen.Join(screen.Escape(fmt.Sprintf(" ×%d", line.Count)).Styled(screen.Cyan), row.facts)
+	}
+	s.Path = ""
+	row.origin = view.URL(s)
+	return row
+}
+
+func (c columns) endpoint(line listing.Line) cells {
+	g := line.Group
+	row := cells{method: strings.Join(g.Methods, ","), origin: g.Origin, path: g.Template}
+	if line.Unvisited() {
+		row.lead = screen.Escape(fmt.Sprintf("%*s", c.digits+1, "js")).Styled(screen.Yellow)
+		row.method = cmp.Or(row.method, "?")
+		row.facts = screen.Escape(fmt.Sprintf(" not yet visited · #%d", line.Row.ID())).Styled(screen.Yellow)
+		return row
+	}
+	row.lead = screen.Escape(fmt.Sprintf("%*d×", c.digits, line.Count)).Styled(screen.Cyan)
+	for _, code := range g.Statuses {
+		row.facts = screen.Join(row.facts, screen.Spaces(1), statusCode(code))
+	}
+	row.facts = row.facts.Truncate(c.width / 2)
+	return row
+}
+
+func statusCode(status int) screen.Text {
+	return screen.Escape(view.Status(status)).Styled(document.StatusColour(status))
+}

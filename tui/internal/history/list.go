@@ -1,0 +1,296 @@
+// Package history shows the traffic. List is the exchanges, newest first, or their endpoints, with a filter.
+// Detail is one exchange. Marks are the exchanges that the keys of both act on.
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"belay/internal/screen"
+	"belay/internal/store/filter"
+	"belay/internal/store/memindex"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/listing"
+	"belay/tui/internal/ui"
+)
+
+const filtering ui.SceneID = "history filter"
+
+// A List is the history's list. Its lines are loaded a little at a time, in the background: see load.go.
+type List struct {
+	ctx    context.Context
+	source *listing.Source
+	marks  Marks
+
+	filter      editor.Editor
+	filterError error
+	applied     string // the filter that search was made from
+	search      *memindex.Search
+	sought      string // the plain text that the filter looks for in the messages
+
+	shape   listing.Shape
+	entered listing.Line // the endpoint whose exchanges are listed, if any
+
+	load loadState
+	rows
+}
+
+// NewList returns a list that has loaded nothing yet.
+func NewList(ctx context.Context, source *listing.Source, marks Marks) *List {
+	return &List{ctx: ctx, source: source, marks: marks, search: source.Search(filter.Filter{}), load: loadState{outdated: true}}
+}
+
+// Scenes returns the list and its filter.
+func (l *List) Scenes() []ui.Scene {
+	motion := ui.Motion(func(_ ui.State, n int) { l.move(n) }, l.jump)
+	for i := range motion { // Space marks a row here
+		motion[i].Names = slices.DeleteFunc(motion[i].Names, func(name string) bool { return name == " " })
+	}
+	keys := []ui.Binding{
+		ui.Key("Enter", "open the exchange, or list the endpoint's", l.open).InFooter("open"),
+		ui.Key("/", "filter as you type", ui.GoTo(filtering)).InFooter("filter"),
+		ui.Key("Tab", "back to the chat", ui.GoTo(ui.Composer)).InFooter("chat"),
+		ui.Key("Space", "mark or unmark the row; also m", ui.Act(func() {
+			l.marks.toggle(l.selectedID())
+			l.move(1)
+		})).Also("m").InFooter("mark"),
+		ui.Key("v", "switch between exchanges and endpoints", ui.Act(l.switchView)).InFooter("view"),
+		ui.Key("z", "fold repeats: the same method, URL, status, type and size", l.toggle(&l.shape.FoldRepeats)).InFooter("fold"),
+		ui.Key("Z", "hide static files: scripts, styles, images, fonts", l.toggle(&l.shape.HideStatic)),
+		ui.Key("Esc", "stop the search, leave the endpoint, drop the filter or go to the chat; also q", l.backOut).Also("q"),
+		ui.Key("F3", "go to the findings", ui.Emit(ui.OpenFindings{})),
+		ui.Explain("https?", "the scheme and port are a guess"),
+	}
+	return []ui.Scene{{
+		ID: ui.History, Draw: l.draw, Beside: true,
+		KeyGroup: ui.KeyGroup{Title: "History", Keys: append(keys, motion...)},
+		Shared:   l.marks.keys(l.selectedID, func() []int64 { return l.marks.orElse(l.selectedID()) }),
+	}, {
+		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.applyFilter),
+		KeyGroup: ui.KeyGroup{Title: "The history's filter", Keys: []ui.Binding{
+			ui.Key("Enter", "keep the filter", l.keepFilter).Also("tab", "down").InFooter("keep"),
+			ui.Key("Esc", "drop the filter", l.dropFilter).InFooter("drop"),
+		}},
+	}}
+}
+
+// selected returns the selected line, or the zero Line if there is none.
+func (l *List) selected() listing.Line {
+	if len(l.list.Lines) == 0 || l.load.outdated {
+		return listing.Line{}
+	}
+	return l.list.Lines[l.at()]
+}
+
+// selectedID returns the newest exchange of the selected line, or 0.
+func (l *List) selectedID() int64 {
+	if row := l.selected().Row; row != nil {
+		return row.ID()
+	}
+	return 0
+}
+
+// searchText returns what to look for in the selected exchange: what the filter looked for, or the endpoint in its script.
+func (l *List) searchText() string {
+	if line := l.selected(); line.Unvisited() {
+		return line.Group.LastName()
+	}
+	return l.sought
+}
+
+func (l *List) open(ui.State) ui.Intent {
+	switch line := l.selected(); {
+	case line.Row == nil:
+		return nil
+	case line.Group != nil && !line.Unvisited():
+		l.shape.Endpoints = false
+		l.shape.Within = line.Group.Endpoint
+		l.entered = line
+		l.restart(listing.Line{})
+		return nil
+	}
+	return ui.OpenExchange{ID: l.selectedID(), Search: l.searchText()}
+}
+
+// A Step is where List.Step has taken the selection.
+type Step struct {
+	by int
+	id int64 // 0 if the list is empty
+
+	// One script can stand for many lines, each an endpoint that it names. Such a line has a search of its own.
+	newSearch bool
+	search    string
+}
+
+// Step moves the selection down (1) or up (-1), for Detail.Follow.
+func (l *List) Step(by int) Step {
+	if len(l.list.Lines) == 0 {
+		return Step{by: by}
+	}
+	before := l.at()
+	l.move(by)
+	line := l.list.Lines[l.at()]
+	return Step{by: by, id: line.Row.ID(), newSearch: line.Unvisited() && l.at() != before, search: l.searchText()}
+}
+
+// applyFilter searches with what the tester has typed. A faulty filter leaves the lines as they are.
+func (l *List) applyFilter() {
+	text := l.filter.Text()
+	parsed, err := filter.Parse(text)
+	l.filterError = err
+	if err != nil || text == l.applied {
+		return
+	}
+	var keep listing.Line
+	if text == "" && l.cursor > 0 { // the tester now sees the chosen hit among its neighbours
+		keep = l.selected()
+	}
+	l.applied = text
+	l.search = l.source.Search(parsed)
+	l.sought = parsed.Sought()
+	l.restart(keep)
+}
+
+// keepFilter also lets a stopped search go on. A faulty filter is not kept, since the rows are those of an earlier one.
+func (l *List) keepFilter(ui.State) ui.Intent {
+	if l.filterError != nil {
+		return nil
+	}
+	l.load.stopped = false
+	return ui.Focus(ui.History)
+}
+
+func (l *List) dropFilter(ui.State) ui.Intent {
+	l.filter.Set("")
+	l.applyFilter()
+	return ui.Focus(ui.History)
+}
+
+// toggle returns an action that flips a switch of the shape, and keeps the selection.
+func (l *List) toggle(option *bool) ui.Action {
+	return ui.Act(func() {
+		*option = !*option
+		l.restart(cmp.Or(l.wanted, l.selected()))
+	})
+}
+
+// switchView goes between exchanges and endpoints. From an endpoint's exchanges it returns to that endpoint.
+func (l *List) switchView() {
+	l.shape.Endpoints = !l.shape.Endpoints
+	l.shape.Within = listing.Endpoint{}
+	l.restart(l.entered)
+	l.entered = listing.Line{}
+}
+
+// backOut undoes one thing at a time.
+func (l *List) backOut(s ui.State) ui.Intent {
+	switch {
+	case l.StopSearch(s.Focus):
+		return nil
+	case l.entered.Row != nil:
+		l.switchView()
+		return nil
+	case l.filter.Text() != "":
+		return l.dropFilter(s)
+	}
+	return ui.Focus(ui.Composer)
+}
+
+// rows is the lines that have been loaded, and the tester's place among them.
+type rows struct {
+	list   listing.List
+	cursor int          // may lie past the lines while they load
+	wanted listing.Line // to be selected when it has been loaded
+	top    int
+	fit    int // how many lines are in view
+}
+
+func (r *rows) at() int { return max(0, min(r.cursor, len(r.list.Lines)-1)) }
+
+// move goes a page at most. The caller's page is counted in rows, and a line can be two rows high.
+func (r *rows) move(n int) {
+	page := max(1, r.fit-1)
+	r.moveTo(max(0, r.at()+max(-page, min(n, page))))
+}
+
+func (r *rows) jump(toEnd bool) {
+	if toEnd {
+		r.moveTo(math.MaxInt32)
+	} else {
+		r.moveTo(0)
+	}
+}
+
+func (r *rows) moveTo(cursor int) {
+	r.cursor = cursor
+	r.wanted = listing.Line{}
+}
+
+// Marks are the ids of the exchanges that the tester has marked. A List and a Detail share them.
+type Marks map[int64]bool
+
+func (m Marks) toggle(id int64) {
+	if m[id] {
+		delete(m, id)
+	} else if id != 0 {
+		m[id] = true
+	}
+}
+
+// orElse returns the marked exchanges or, if there are none, id unless that is 0.
+func (m Marks) orElse(id int64) []int64 {
+	if len(m) > 0 || id == 0 {
+		return slices.Sorted(maps.Keys(m))
+	}
+	return []int64{id}
+}
+
+func (m Marks) count() screen.Text {
+	if len(m) == 0 {
+		return screen.Text{}
+	}
+	return screen.Escape(fmt.Sprintf(" · %d marked", len(m))).Styled(screen.Magenta)
+}
+
+// keys returns the keys that work on a row of the list and in an open exchange alike.
+// inView returns that exchange, or 0, and chosen the exchanges that a key acts on.
+func (m Marks) keys(inView func() int64, chosen func() []int64) ui.KeyGroup {
+	onChosen := func(intent func(ids []int64) ui.Intent) ui.Action {
+		return func(ui.State) ui.Intent {
+			if ids := chosen(); len(ids) > 0 {
+				return intent(ids)
+			}
+			return nil
+		}
+	}
+	ask := func(prompt string) ui.Action {
+		return onChosen(func(ids []int64) ui.Intent { return ui.SendPrompt{Name: prompt, IDs: ids} })
+	}
+	copyAs := func(curl bool) ui.Action {
+		return onChosen(func(ids []int64) ui.Intent { return ui.CopyRequests{IDs: ids, AsCurl: curl} })
+	}
+	attach := onChosen(func(ids []int64) ui.Intent { return ui.All(ui.Attach{Exchanges: ids}, ui.Unmark{}) })
+	choosePrompt := onChosen(func(ids []int64) ui.Intent { return ui.OpenPrompts(ids) })
+	check := func(ui.State) ui.Intent { // whatever is marked
+		if id := inView(); id != 0 {
+			return ui.CheckExchange(id)
+		}
+		return nil
+	}
+	return ui.KeyGroup{Title: "On a row or an open exchange", Keys: []ui.Binding{
+		ui.Key("@", "attach the exchange, or all that are marked, to the draft", attach).InFooter("attach"),
+		ui.Key("u", "unmark all", ui.Emit(ui.Unmark{})),
+		ui.Key("t", "test it: plan the active checks, and ask before sending", check),
+		ui.Key("c", "copy the request as curl, with its real secrets", copyAs(true)),
+		ui.Key("C", "copy the request's bytes", copyAs(false)),
+		ui.Key("e", "ask the model to explain it", ask("explain")).InFooter("explain"),
+		ui.Key("f", "ask for its flaws", ask("flaws")).InFooter("flaws"),
+		ui.Key("a", "ask for access-control ideas", ask("access")),
+		ui.Key("w", "ask for a write-up", ask("writeup")),
+		ui.Key("p", "choose among all prompts, your own too", choosePrompt).InFooter("prompts"),
+	}}
+}

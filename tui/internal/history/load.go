@@ -1,0 +1,145 @@
+package history
+
+import (
+	"context"
+	"math"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/tui/internal/listing"
+	"belay/tui/internal/ui"
+)
+
+// screenful is more lines than a pane shows.
+const screenful = 200
+
+// loadState is how far the loading of the list has come.
+type loadState struct {
+	walk    *listing.Walk      // nil when none is under way
+	cancel  context.CancelFunc // of the walk's step that is running
+	failure error
+
+	inUse    bool // the tester is in the list, or in an exchange that was opened from it
+	visited  bool // until the tester first comes to the list, it holds only its first lines
+	outdated bool // the lines are those of an earlier filter or shape
+	stale    bool // the store has changed
+	renewing bool // the walk replaces the lines only when it is done
+	stopped  bool // by the tester
+}
+
+type linesLoaded struct {
+	ctx  context.Context // has ended if the tester has moved on
+	list listing.List
+	err  error
+}
+
+func (l *loadState) abandonWalk() {
+	if l.cancel != nil {
+		l.cancel()
+	}
+	l.walk = nil
+	l.cancel = nil
+}
+
+// TrafficChanged has the lines loaded again, when they are next in view.
+func (l *List) TrafficChanged() { l.load.stale = true }
+
+// restart gives up the lines for those of a new filter or shape, and selects keep among them if it turns up.
+func (l *List) restart(keep listing.Line) {
+	l.load.abandonWalk()
+	l.load = loadState{visited: true, outdated: true}
+	l.cursor, l.top = 0, 0
+	l.wanted = keep
+}
+
+// searching reports whether the tester is waiting for more hits.
+func (l *List) searching() bool {
+	return l.applied != "" && !l.load.stopped && !l.load.outdated && !l.list.Done && l.load.failure == nil
+}
+
+// StopSearch keeps the hits so far. It reports false unless the list has the focus and there was a search to stop.
+func (l *List) StopSearch(focus ui.SceneID) bool {
+	if !l.searching() || focus != ui.History && focus != filtering {
+		return false
+	}
+	l.load.abandonWalk()
+	l.load.stopped = true
+	l.load.stale = true
+	return true
+}
+
+// Load must follow every message. It takes the next step of loading if the list is needed and lacks something.
+// behindDetail is true while an exchange from the list is open, and besideChat while the list is drawn without the focus.
+func (l *List) Load(focus ui.SceneID, behindDetail, besideChat bool) ui.Intent {
+	load := &l.load
+	load.inUse = focus == ui.History || focus == filtering || behindDetail
+	load.visited = load.visited || load.inUse
+	if !load.inUse && !besideChat || load.cancel != nil || load.stopped {
+		return nil
+	}
+	if resting := load.walk == nil || !load.visited && len(l.list.Lines) >= screenful; resting {
+		if !load.stale && !load.outdated {
+			return nil
+		}
+		load.walk = l.source.Walk(l.search, l.shape)
+		load.stale = false
+		load.renewing = load.visited && !load.outdated && l.list.Done
+	}
+	walk, enough := load.walk, math.MaxInt
+	if load.outdated && l.wanted.Row == nil || !load.visited {
+		enough = screenful
+	}
+	ctx, cancel := context.WithCancel(l.ctx)
+	load.cancel = cancel
+	return ui.Run(func() tea.Msg {
+		list, err := walk.Advance(ctx, enough)
+		return linesLoaded{ctx: ctx, list: list, err: err}
+	})
+}
+
+// Update takes the lines that a step of loading has found.
+func (l *List) Update(_ ui.State, msg tea.Msg) ui.Intent {
+	loaded, ok := msg.(linesLoaded)
+	if !ok || loaded.ctx.Err() != nil {
+		return nil
+	}
+	load := &l.load
+	load.cancel()
+	load.cancel = nil
+	load.failure = loaded.err
+	if loaded.err != nil || loaded.list.Done {
+		load.walk = nil
+	}
+	switch {
+	case loaded.err != nil && load.outdated:
+		l.list = listing.List{Shape: l.shape}
+		load.outdated = false
+	case loaded.err == nil && (loaded.list.Done || !load.renewing):
+		l.replace(loaded.list)
+	}
+	return nil
+}
+
+// replace keeps the selection on its exchange while the tester is in the list,
+// so that new traffic does not change what Enter opens.
+func (l *List) replace(list listing.List) {
+	sorting := list.Shape.Endpoints && !l.list.Done // endpoints that are still to come may sort above the first line
+	if l.wanted.Row == nil && l.cursor < len(l.list.Lines) && (l.load.inUse && !sorting || l.cursor > 0) {
+		l.wanted = l.selected()
+	}
+	if l.wanted.Row != nil {
+		if i := list.Locate(l.wanted); i >= 0 {
+			if l.load.outdated {
+				l.top = i - l.fit/2
+			} else if l.top > 0 {
+				l.top += i - l.cursor
+			}
+			l.moveTo(i)
+		}
+	}
+	l.list = list
+	l.load.outdated = false
+	if list.Done {
+		l.moveTo(l.at())
+	}
+}

@@ -1,0 +1,147 @@
+package history
+
+import (
+	"context"
+	"fmt"
+
+	"belay/internal/screen"
+	"belay/tui/internal/document"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/ui"
+)
+
+// cancelWork drops the reading and the searching in the background, whose outcome is no longer wanted.
+func (x *openExchange) cancelWork() {
+	if x.cancelLoad != nil {
+		x.cancelLoad()
+	}
+	x.cancelLoad = nil
+	x.search.forgetMatch()
+}
+
+// show takes a document that has been read, and scrolls to where the tester wanted it to open.
+func (x *openExchange) show(doc document.Document, target string) {
+	x.cancelWork()
+	x.doc = doc
+	x.target = target
+	switch {
+	case x.toEnd:
+		x.top = doc.End()
+	case x.atResponse:
+		x.top = doc.Response()
+	default:
+		x.top = document.Place{}
+	}
+}
+
+func (x *openExchange) searchShown(s ui.State) bool {
+	return s.Focus == searching || x.search.input.Text() != ""
+}
+
+// textArea returns the room that the title, and a search's line and margin, leave to the document.
+func (x *openExchange) textArea(s ui.State) (width, height int) {
+	width, height = s.SideWidth, s.Height-1
+	if x.searchShown(s) {
+		width, height = width-1, height-1
+	}
+	return max(1, width), max(1, height)
+}
+
+// visibleTop is top, except that the end of the document never rises above the last row.
+func (x *openExchange) visibleTop(s ui.State) document.Place {
+	width, height := x.textArea(s)
+	if x.doc.Scroll(x.top, height, width) != x.doc.End() {
+		return x.top
+	}
+	// In a very long line, the rows that are counted backwards may differ from those that are counted forwards.
+	top := x.doc.Scroll(x.doc.End(), -height, width)
+	for x.doc.Scroll(top, height, width) != x.doc.End() {
+		top = x.doc.Scroll(top, 1, width)
+	}
+	return top
+}
+
+func (x *openExchange) scroll(s ui.State, n int) {
+	width, height := x.textArea(s)
+	page := max(1, height-1)
+	x.top = x.doc.Scroll(x.visibleTop(s), max(-page, min(n, page)), width)
+}
+
+func (x *openExchange) jump(toEnd bool) {
+	x.toEnd = toEnd
+	x.top = document.Place{}
+	if toEnd {
+		x.top = x.doc.End()
+	}
+}
+
+func (x *openExchange) otherMessage() {
+	switch {
+	case x.cancelLoad != nil:
+		x.atResponse = !x.atResponse
+	case x.doc.InResponse(x.top):
+		x.top = document.Place{}
+	default:
+		x.top = x.doc.Response()
+	}
+}
+
+// reveal scrolls to a match, unless it is in view already.
+func (x *openExchange) reveal(s ui.State, found document.Found) {
+	x.search.stop()
+	x.search.found = found
+	width, height := x.textArea(s)
+	if found.Count > 0 && x.doc.Page(x.visibleTop(s), width, max(1, height-1), found).Match < 0 {
+		x.top = x.doc.Above(found, height/3, width)
+	}
+}
+
+// A search is the search within an open exchange.
+type search struct {
+	input editor.Editor
+	typed bool           // the tester typed it, and the exchange did not open with it
+	began document.Place // the top of the view when the tester started to type
+	found document.Found
+
+	cancel context.CancelFunc // set while it runs
+	from   document.Place     // with skip, what the running search was asked for
+	skip   int
+}
+
+type matchFound struct {
+	ctx   context.Context // has ended if the search has changed since
+	found document.Found
+}
+
+func (s *search) stop() {
+	if s.cancel != nil {
+		s.cancel()
+	}
+	s.cancel = nil
+}
+
+func (s *search) forgetMatch() {
+	s.stop()
+	s.found = document.Found{}
+}
+
+func (s *search) clear() {
+	s.forgetMatch()
+	s.input.Set("")
+}
+
+func (s *search) line(width int, typing bool) screen.Text {
+	var outcome screen.Text
+	switch {
+	case s.cancel != nil:
+		outcome = screen.Fixed(" searching…").Styled(screen.Faint)
+	case s.found.Count > 0 && typing:
+		outcome = screen.Escape(fmt.Sprintf(" %d/%d", s.found.Number, s.found.Count))
+	case s.found.Count > 0:
+		outcome = screen.Escape(fmt.Sprintf(" %d/%d, n next", s.found.Number, s.found.Count))
+	case s.input.Text() != "":
+		outcome = screen.Fixed(" no match").Styled(screen.Yellow)
+	}
+	room := width - outcome.Width()
+	return screen.Join(s.input.View(screen.Fixed("/"), room, 1, typing)[0].Pad(room), outcome)
+}

@@ -1,0 +1,216 @@
+// Package promptlist sends saved prompts and switches profiles: the list that p opens, /prompt and /profile.
+// It reads their files each time, in the background, so that a new file needs no restart.
+package promptlist
+
+import (
+	"fmt"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/prompts"
+	"belay/internal/screen"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+const choosing ui.SceneID = "prompts"
+
+// A Chat has a profile.
+type Chat interface {
+	Profile() string
+	SetProfile(name string) error
+}
+
+// A List is the component.
+type List struct {
+	settingsFile string // the tester's own prompts stand beside it
+	openChat     func() Chat
+
+	prompts prompts.List
+	ids     []int64 // the exchanges that a prompt is being chosen for
+	from    ui.SceneID
+	cursor  ui.Cursor
+}
+
+type (
+	listLoaded struct {
+		prompts prompts.List
+		ids     []int64
+		from    ui.SceneID
+	}
+	messageReady struct{ text string }
+)
+
+// New returns the component.
+func New(settingsFile string, openChat func() Chat) *List {
+	return &List{settingsFile: settingsFile, openChat: openChat}
+}
+
+// Scenes returns the list.
+func (l *List) Scenes() []ui.Scene {
+	keys := []ui.Binding{
+		ui.Key("Enter", "send the prompt", func(s ui.State) ui.Intent {
+			return l.Send(s, ui.SendPrompt{Name: l.prompts.Entries[l.cursor.At].Name, IDs: l.ids})
+		}).InFooter("send"),
+		ui.Key("Esc", "go back; also q", func(ui.State) ui.Intent { return ui.Focus(l.from) }).Also("q").InFooter("back"),
+	}
+	keys = append(keys, l.cursor.Motion(func() int { return len(l.prompts.Entries) })...)
+	return []ui.Scene{{ID: choosing, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "The list of prompts", Keys: keys}}}
+}
+
+// load reads the files of a kind, and has use make a message of them in the background.
+func (l *List) load(kind prompts.Kind, use func(prompts.List) tea.Msg) ui.Intent {
+	return ui.Run(func() tea.Msg {
+		list, err := prompts.Load(kind, l.settingsFile)
+		if err != nil {
+			return ui.All(ui.Focus(ui.Composer), ui.Fail(err))
+		}
+		return use(list)
+	})
+}
+
+// Open lets the tester choose a prompt for some exchanges.
+func (l *List) Open(s ui.State, ids []int64) ui.Intent {
+	return l.load(prompts.Quick, func(list prompts.List) tea.Msg { return listLoaded{prompts: list, ids: ids, from: s.Focus} })
+}
+
+// Send sends a prompt about some exchanges, and leaves the draft as it is.
+func (l *List) Send(s ui.State, prompt ui.SendPrompt) ui.Intent {
+	var mentions strings.Builder
+	for _, id := range prompt.IDs {
+		fmt.Fprintf(&mentions, "@%d ", id)
+	}
+	// With a reply running the tester stays on the rows, where the next letter cannot answer a card.
+	focus := s.Focus
+	switch {
+	case !s.Replying && !s.CardShown:
+		focus = ui.Composer
+	case focus == choosing:
+		focus = l.from
+	}
+	return ui.All(ui.Unmark{}, ui.Focus(focus), l.compose(prompt.Name, mentions.String(), ""))
+}
+
+func (l *List) compose(name, before, after string) ui.Intent {
+	return l.load(prompts.Quick, func(list prompts.List) tea.Msg {
+		prompt, err := list.Find(name)
+		if err != nil {
+			return ui.Fail(fmt.Errorf("prompt: %w", err))
+		}
+		return messageReady{strings.TrimSpace(before + prompt.Text + " " + after)}
+	})
+}
+
+// Update takes the list, and a message that is ready to be sent.
+func (l *List) Update(s ui.State, msg tea.Msg) ui.Intent {
+	switch msg := msg.(type) {
+	case listLoaded:
+		if s.Focus == msg.from {
+			l.prompts = msg.prompts
+			l.ids = msg.ids
+			l.from = msg.from
+			l.cursor = ui.Cursor{}
+			return ui.Focus(choosing)
+		}
+	case messageReady:
+		message := editor.With(msg.text)
+		switch {
+		case s.Replying:
+			return ui.All(ui.Flash("it waits for the running reply"), ui.Send{Message: message})
+		case s.Changing || s.Busy(): // a change of backend or mode is under way
+			return ui.ReturnMessage{Message: message}
+		}
+		return ui.Send{Message: message}
+	}
+	return nil
+}
+
+// PromptCommand is /prompt.
+func (l *List) PromptCommand(_ ui.State, argument string) (ui.Intent, error) {
+	if argument == "" {
+		return l.load(prompts.Quick, func(list prompts.List) tea.Msg {
+			return sayEntries("Add a mention such as @last to one of these.", "/prompt ", list)
+		}), nil
+	}
+	name, mentions, _ := strings.Cut(argument, " @") // a name may hold spaces
+	if mentions != "" {
+		mentions = "@" + mentions
+	}
+	return l.compose(name, "", mentions), nil
+}
+
+// ProfileCommand is /profile.
+func (l *List) ProfileCommand(s ui.State, name string) (ui.Intent, error) {
+	open := l.openChat()
+	if name == "" {
+		return l.load(prompts.Profiles, func(list prompts.List) tea.Msg {
+			return sayEntries("In use: "+open.Profile()+". To switch, type one of these.", "/profile ", list)
+		}), nil
+	}
+	if s.Replying {
+		return nil, ui.ErrReplying
+	}
+	return ui.Change(func() tea.Msg {
+		if err := open.SetProfile(name); err != nil {
+			return ui.Fail(err)
+		}
+		return ui.Notice("this chat goes on with the profile " + open.Profile())
+	}), nil
+}
+
+// Names returns a ui.Command's Complete for the files of a kind.
+func (l *List) Names(kind prompts.Kind) func() []ui.Completion {
+	return func() (all []ui.Completion) {
+		list, _ := prompts.Load(kind, l.settingsFile) // running the command reports the failure
+		for _, e := range list.Entries {
+			all = append(all, ui.Completion{Text: e.Name, Label: e.Name, About: summary(e)})
+		}
+		return all
+	}
+}
+
+func sayEntries(heading, command string, list prompts.List) ui.Intent {
+	line := view.Notice(heading)
+	for _, e := range list.Entries {
+		line.Below = append(line.Below, entryLine(command, e))
+	}
+	line.Below = append(line.Below, folderLine(list))
+	return ui.Say(line)
+}
+
+func entryLine(command string, e prompts.Entry) screen.Text {
+	name := screen.Escape(fmt.Sprintf("%s%-9s", command, e.Name)).Styled(screen.Cyan)
+	return screen.Join(name, screen.Escape("  "+summary(e)).Styled(screen.Faint))
+}
+
+func summary(e prompts.Entry) string {
+	if e.Problem != nil {
+		return "unusable: " + e.Problem.Error()
+	}
+	return fmt.Sprintf("%.100s", e.Summary)
+}
+
+func folderLine(list prompts.List) screen.Text {
+	return screen.Escape("Your own .md files go in " + list.Folder).Styled(screen.Faint)
+}
+
+func (l *List) draw(_ ui.State, width, height int) []screen.Text {
+	about := view.Count(len(l.ids), "exchange")
+	if len(l.ids) == 1 {
+		about = fmt.Sprint("#", l.ids[0])
+	}
+	entries := l.prompts.Entries
+	lines := []screen.Text{screen.Escape("Ask about " + about).Styled(screen.Bold)}
+	for i := max(0, l.cursor.At-height+2); i < len(entries) && len(lines) < height; i++ {
+		mark, _ := ui.RowMark(i == l.cursor.At)
+		lines = append(lines, screen.Join(mark, entryLine("", entries[i])).Truncate(width))
+	}
+	lines = append(lines, screen.Text{})
+	for _, line := range screen.Lines(fmt.Sprintf("%.*s", width*height, entries[l.cursor.At].Text)) {
+		lines = append(lines, line.Wrap(width)...)
+	}
+	lines = append(lines, screen.Text{})
+	return append(lines, folderLine(l.prompts).Wrap(width)...)
+}

@@ -1,0 +1,144 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strconv"
+
+	"belay/agent"
+	"belay/agent/events"
+	"belay/internal/ingest"
+	"belay/internal/screen"
+	"belay/tui/view"
+)
+
+// View draws the status line. As the terminal narrows it gives up the count of open findings,
+// the engagement and then the names, so that the privacy pill is the last thing to go.
+func (l *Line) View(width, cards, openFindings int) screen.Text {
+	now := &l.status
+	start := view.Pill(now.Mode)
+	switch {
+	case now.ToolsOff:
+		start = screen.Join(start, screen.Fixed(" tools off").Styled(screen.Bold))
+	case now.Unsafe:
+		start = screen.Join(start, screen.Fixed(" UNSAFE").Styled(screen.Red|screen.Bold))
+	}
+	if cards > 0 {
+		start = screen.Join(start, screen.Escape(" "+view.Count(cards, "card")).Styled(screen.Magenta|screen.Bold))
+	}
+	state, tokens := backendState(now)
+	model, where := screen.Join(view.Backend(now.Destination), state), view.Whereabouts(now.Destination)
+	if now.State == "starting" || now.State == "crashed" {
+		where = screen.Join(where, state)
+	}
+	named := model
+	if now.Model != "" && now.Model != now.Backend {
+		named = screen.Join(screen.Escape(now.Backend+" ").Truncate(20), model)
+	}
+	dot, space := screen.Fixed(" · ").Styled(screen.Faint), screen.Spaces(1)
+	longServer, shortServer := serverLabel(now.Server)
+	server, briefServer := after(dot, longServer), after(dot, shortServer)
+	burp := screen.Join(dot, burpLabel(l.burp.State), screen.Escape(fmt.Sprint(" ", l.burp.Count)))
+	var line screen.Text
+	for _, parts := range [][]screen.Text{
+		{screen.Escape(l.engagement), dot, named, tokens, server, burp},
+		{named, tokens, server, burp},
+		{model, tokens, server, burp},
+		{model, tokens, briefServer, burp},
+		{model, briefServer, burp},
+		{where, tokens, briefServer, burp},
+		{where, briefServer, burp},
+		{where, after(space, shortServer), space, burpLabel(l.burp.State)},
+	} {
+		line = screen.Join(start, space, screen.Join(parts...))
+		if line.Width() <= width {
+			break
+		}
+	}
+	if openFindings == 0 {
+		return line
+	}
+	for _, count := range []string{view.Count(openFindings, "finding") + " (F3)", fmt.Sprint(openFindings, " open")} {
+		if longer := screen.Join(line, dot, screen.Escape(count)); longer.Width() <= width {
+			return longer
+		}
+	}
+	return line
+}
+
+// after puts a gap before a label, unless that is empty.
+func after(gap, label screen.Text) screen.Text {
+	if label.Width() == 0 {
+		return label
+	}
+	return screen.Join(gap, label)
+}
+
+// backendState returns nothing for belay's own rules, which have no state and use no tokens.
+func backendState(now *agent.Status) (state, tokens screen.Text) {
+	if now.NoModel {
+		return state, tokens
+	}
+	var style screen.Style
+	switch now.State {
+	case "idle":
+		style = screen.Faint
+	case "starting":
+		style = screen.Yellow
+	case "running":
+		style = screen.Green
+	case "crashed":
+		style = screen.Red | screen.Bold
+	}
+	used := strconv.Itoa(now.Tokens)
+	if now.Tokens >= 1000 {
+		used = fmt.Sprintf("%.1fk", float64(now.Tokens)/1000)
+	}
+	return screen.Escape(" " + now.State).Styled(style), screen.Escape(" " + used + " tok").Styled(screen.Faint)
+}
+
+func burpLabel(state ingest.State) screen.Text {
+	switch state {
+	case ingest.Live:
+		return screen.Join(screen.Fixed("Burp "), screen.Fixed("●").Styled(screen.Green))
+	case ingest.Connecting:
+		return screen.Fixed("Burp …")
+	case ingest.Slow:
+		return screen.Fixed("Burp waiting").Styled(screen.Yellow)
+	case ingest.Down:
+		return screen.Fixed("Burp down").Styled(screen.Red)
+	case ingest.StoreFailed:
+		return screen.Fixed("Store failed").Styled(screen.Red)
+	case ingest.Denied:
+		return screen.Fixed("Burp denied").Styled(screen.Red)
+	case ingest.OtherProject:
+		return screen.Fixed("Burp paused").Styled(screen.Red)
+	case ingest.Elsewhere:
+		return screen.Fixed("Burp shared")
+	}
+	return screen.Fixed("Burp off").Styled(screen.Faint)
+}
+
+// serverLabel returns the part of the line about belay's MCP server, and the same for a narrow terminal.
+func serverLabel(s events.ServerStatus) (long, short screen.Text) {
+	label := func(state string, style screen.Style) screen.Text {
+		return screen.Join(screen.Fixed("MCP "), screen.Escape(state).Styled(style))
+	}
+	switch s.Phase {
+	case events.ServerStarting:
+		return label("starting", screen.Yellow), label("…", screen.Yellow)
+	case events.ServerRestarting:
+		return label("restarting", screen.Yellow), label("↻", screen.Yellow)
+	case events.ServerFailed:
+		return label("failed", screen.Red), label("✗", screen.Red)
+	case events.ServerServing:
+		address, _ := url.Parse(s.URL)
+		port := " :" + cmp.Or(address, &url.URL{}).Port()
+		if s.External {
+			return label("external"+port, screen.Yellow), label("ext", screen.Yellow)
+		}
+		return label("●"+port, screen.Green), label("●", screen.Green)
+	}
+	return long, short
+}

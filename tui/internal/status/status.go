@@ -1,0 +1,196 @@
+// Package status follows the state of the agent, of Burp and of the scope, says what is new about them,
+// and draws the status line.
+package status
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+	"belay/agent/background"
+	"belay/internal/ingest"
+	"belay/internal/scope"
+	"belay/tui/internal/ui"
+)
+
+// Sources are where the state comes from.
+type Sources struct {
+	Status     func(context.Context) (agent.Status, error)
+	Scope      scope.Current
+	ServerNews func() []string // what has not been said yet about the external MCP servers
+	Background Background
+}
+
+// Background polls Burp and runs the local checks.
+type Background interface {
+	Run(ctx context.Context, report func(background.Report))
+	PollNow(accept bool) bool
+}
+
+// A Line is the component.
+type Line struct {
+	ctx        context.Context
+	sources    Sources
+	engagement string
+
+	status        agent.Status
+	refreshes     int // numbers them, so that a late answer is dropped
+	agentChanges  <-chan struct{}
+	scopeProblems []string // those that have been reported
+
+	burp    ingest.Update
+	reports chan background.Report
+}
+
+type (
+	agentChanged struct{}
+	refreshed    struct {
+		number        int
+		status        agent.Status
+		scopeProblems []string
+		err           error
+		thenWatch     bool // the agent caused this refresh, and its next change waits for the end of it
+	}
+)
+
+// New reads the status once. engagement is the name to show.
+func New(ctx context.Context, sources Sources, engagement string) (*Line, error) {
+	now, err := sources.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Line{ctx: ctx, sources: sources, engagement: engagement, status: now, reports: make(chan background.Report)}, nil
+}
+
+// Status returns the agent's status as it was last read.
+func (l *Line) Status() agent.Status { return l.status }
+
+// Burp returns the state of the connection to Burp and of the store.
+func (l *Line) Burp() ingest.Update { return l.burp }
+
+// Start runs the background work, and follows its reports and the agent's changes. The screen is redrawn only when one comes.
+func (l *Line) Start(agentChanges <-chan struct{}) ui.Intent {
+	l.agentChanges = agentChanges
+	return ui.All(ui.Go(func() {
+		l.sources.Background.Run(l.ctx, func(report background.Report) {
+			select {
+			case l.reports <- report:
+			case <-l.ctx.Done():
+			}
+		})
+	}), ui.Run(l.awaitReport), ui.Run(l.awaitAgent))
+}
+
+func (l *Line) awaitReport() tea.Msg {
+	select {
+	case report := <-l.reports:
+		return report
+	case <-l.ctx.Done():
+		return nil
+	}
+}
+
+func (l *Line) awaitAgent() tea.Msg {
+	select {
+	case <-l.agentChanges:
+		return agentChanged{}
+	case <-l.ctx.Done():
+		return nil
+	}
+}
+
+// Set shows a status that a command has just changed, and reads it again.
+func (l *Line) Set(now agent.Status) ui.Intent {
+	l.status = now
+	return l.refresh(false)
+}
+
+// refresh also picks up what the store decides, since another belay may have changed the mode or the scope.
+func (l *Line) refresh(thenWatch bool) ui.Intent {
+	l.refreshes++
+	result := refreshed{number: l.refreshes, thenWatch: thenWatch}
+	return ui.Run(func() tea.Msg {
+		result.status, result.err = l.sources.Status(l.ctx)
+		if result.err == nil {
+			var current scope.Scope
+			current, result.err = l.sources.Scope(l.ctx)
+			result.scopeProblems = current.Problems()
+		}
+		return result
+	})
+}
+
+// Update takes the reports of the background work, and the agent's changes.
+func (l *Line) Update(_ ui.State, msg tea.Msg) ui.Intent {
+	switch msg := msg.(type) {
+	case background.Report:
+		return l.takeReport(msg)
+	case agentChanged:
+		return l.refresh(true)
+	case refreshed:
+		if msg.thenWatch { // one refresh at a time, however fast MCP clients cause changes
+			return ui.All(l.takeStatus(msg), ui.Run(l.awaitAgent))
+		}
+		return l.takeStatus(msg)
+	}
+	return nil
+}
+
+func (l *Line) takeReport(report background.Report) ui.Intent {
+	intents := ui.Sequence{ui.Run(l.awaitReport)}
+	for _, line := range report.Lines {
+		intents = append(intents, ui.Notice(line))
+	}
+	if report.Burp == nil {
+		return intents
+	}
+	if report.Burp.Revision != l.burp.Revision {
+		intents = append(intents, ui.TrafficChanged{}, l.refresh(false))
+	}
+	l.burp = *report.Burp
+	return intents
+}
+
+func (l *Line) takeStatus(r refreshed) ui.Intent {
+	switch {
+	case r.err != nil:
+		return ui.Fail(r.err)
+	case r.number != l.refreshes:
+		return nil
+	}
+	var intents ui.Sequence
+	if r.status.Problem != l.status.Problem && r.status.Problem != "" {
+		intents = append(intents, ui.Notice(r.status.Backend+": "+r.status.Problem))
+		if r.status.State == "crashed" {
+			intents = append(intents, ui.TroubleHint)
+		}
+	}
+	for _, news := range l.sources.ServerNews() {
+		intents = append(intents, ui.Notice(news))
+	}
+	intents = append(intents, ui.ServerChanged(r.status.Server))
+	for _, problem := range r.scopeProblems {
+		if !slices.Contains(l.scopeProblems, problem) {
+			intents = append(intents, ui.Notice(problem))
+		}
+	}
+	l.status = r.status
+	l.scopeProblems = r.scopeProblems
+	return intents
+}
+
+// SyncCommand is /sync. Its answer comes as a report.
+func (l *Line) SyncCommand(s ui.State, argument string) (ui.Intent, error) {
+	accept := strings.EqualFold(argument, "accept")
+	if argument != "" && !accept && s.Burp.State != ingest.Off {
+		return nil, errors.New(`/sync takes "accept" or nothing`)
+	}
+	if !l.sources.Background.PollNow(accept) {
+		return nil, errors.New("the link to Burp is off; start belay with --burp and the extension's address")
+	}
+	return nil, nil
+}

@@ -1,0 +1,200 @@
+package tui
+
+import (
+	"fmt"
+	"io"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent"
+	"belay/agent/events"
+	"belay/tui/internal/card"
+	"belay/tui/internal/editing"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+// do carries out an intent, and whatever follows from it.
+func (m *model) do(intent ui.Intent) {
+	switch intent := intent.(type) {
+	case nil:
+	case ui.Sequence:
+		for _, step := range intent {
+			m.do(step)
+		}
+
+	case ui.Run:
+		m.jobs.add(tea.Cmd(intent))
+	case ui.Go:
+		m.jobs.work.Go(intent)
+	case ui.InOrder:
+		m.jobs.inOrder(intent)
+	case ui.Deliver:
+		m.handle(intent.Message)
+	case ui.HoldMessages:
+		m.holds++
+	case ui.ReleaseMessages:
+		m.holds--
+
+	case ui.Focus:
+		m.focus = ui.SceneID(intent)
+	case ui.ToggleHelp:
+		m.toggleHelp()
+	case ui.Flash:
+		m.flash = intent
+	case ui.Ring:
+		m.jobs.add(func() tea.Msg {
+			_, _ = io.WriteString(m.terminal.out, "\a") // the status line shows the card too
+			return nil
+		})
+	case ui.Copy:
+		m.jobs.add(func() tea.Msg { return m.clipboard.Copy(m.ctx, intent) })
+	case ui.CopyRequests:
+		m.jobs.add(func() tea.Msg { return m.clipboard.CopyRequests(m.ctx, intent) })
+	case ui.EditText:
+		m.editText(intent)
+	case ui.SetStatus:
+		m.do(m.status.Set(agent.Status(intent)))
+	case ui.ServerChanged:
+		m.do(m.mcpServer.Report(events.ServerStatus(intent)))
+	case ui.TrafficChanged:
+		m.history.TrafficChanged()
+	case ui.FindingsChanged:
+		m.findings.Changed()
+	case ui.Quit:
+		if warning := m.saved.BeforeQuit(); warning != nil {
+			m.do(warning)
+		} else {
+			m.jobs.add(tea.Quit)
+		}
+
+	case ui.OpenExchange:
+		m.do(m.detail.Open(m.state(), intent))
+	case ui.StepHistory:
+		m.do(m.detail.Follow(m.history.Step(int(intent))))
+	case ui.Unmark:
+		clear(m.marks)
+	case ui.OpenFindings:
+		m.do(m.findings.Open(m.state()))
+	case ui.OpenChats:
+		m.do(m.chatList.Open())
+	case ui.OpenPicker:
+		m.do(m.picker.Open(m.chat.Transcript().Passages))
+	case ui.OpenPrompts:
+		m.do(m.prompts.Open(m.state(), intent))
+	case ui.OpenPreview:
+		m.do(m.preview.Open(m.state()))
+	case ui.OpenSent:
+		m.do(m.preview.OpenSent(intent.By))
+	case ui.OpenPage:
+		m.do(m.pages.Open(intent))
+
+	default:
+		m.doInChat(intent)
+	}
+}
+
+// doInChat carries out the intents for the chat, its cards and the composer.
+func (m *model) doInChat(intent ui.Intent) {
+	switch intent := intent.(type) {
+	case ui.Say:
+		m.chat.Transcript().Say(view.Line(intent))
+	case ui.SayRepeatable:
+		m.chat.Transcript().SayRepeatable(view.Line(intent))
+	case ui.Send:
+		if intent.FromDraft {
+			m.cards.MessageSent()
+		}
+		m.do(m.chat.Send(intent.Message))
+	case ui.SendPrompt:
+		m.do(m.prompts.Send(m.state(), intent))
+	case ui.CheckExchange:
+		m.checkExchange(int64(intent))
+	case ui.TakeBack:
+		m.composer.Prepend(m.chat.TakeBack())
+	case ui.NewChat:
+		m.do(m.saved.New())
+	case ui.ClearChat:
+		m.do(m.saved.Clear())
+	case ui.OpenChat:
+		m.do(m.saved.Open(m.state(), int64(intent)))
+	case ui.LeaveChat:
+		m.do(m.chat.Stop())
+		m.do(m.saved.Leave(m.unsent()))
+	case ui.EnterChat:
+		m.composer.EnterChat(intent)
+		m.do(m.saved.Enter(intent.Chat, m.unsent()))
+		m.do(m.chat.Enter(intent.Chat))
+	case ui.ChatsChanged:
+		m.do(m.chatList.Reload())
+
+	case ui.ShowCard:
+		m.do(m.cards.Show(intent.Card))
+	case ui.Ask:
+		m.do(m.cards.Ask(intent))
+	case ui.CloseOwnCard:
+		m.do(m.cards.CloseOwn())
+	case ui.GoToCard:
+		m.do(m.cards.Focus())
+	case ui.ScrollCard:
+		m.cards.Scroll(int(intent))
+	case ui.CardGone:
+		for _, focus := range []*ui.SceneID{&m.focus, &m.beneathHelp} {
+			if *focus == ui.Card || *focus == card.Note {
+				*focus = ui.Composer
+			}
+		}
+
+	case ui.Submit:
+		answer, taken := m.cards.Enter(m.state())
+		if !taken {
+			answer = m.composer.Submit(m.state())
+		}
+		m.do(answer)
+	case ui.RunCommand:
+		m.runCommand(string(intent))
+	case ui.TypeInDraft, ui.PasteInDraft, ui.ClearDraft, ui.Attach, ui.ReturnMessage, ui.DropReturned, ui.Remember, ui.ForgetInput:
+		m.do(m.composer.Apply(m.state(), intent))
+
+	default:
+		panic(fmt.Sprintf("the screen has no route for the intent %T", intent))
+	}
+}
+
+// runCommand leaves a faulty command in the composer, to be corrected.
+func (m *model) runCommand(draft string) {
+	m.chat.Transcript().ScrollToEnd() // where its answer will be
+	intent, err := m.commands.Run(m.state(), draft)
+	if err != nil {
+		m.do(ui.Fail(err))
+		return
+	}
+	m.do(intent)
+	m.composer.CommandRan(draft)
+}
+
+// checkExchange takes the tester from the history to the chat, where the plan's card will be.
+func (m *model) checkExchange(id int64) {
+	started, err := m.chat.Check(m.state(), id, nil)
+	if err != nil {
+		m.flash = ui.Flash(err.Error())
+		return
+	}
+	m.do(started)
+	m.detail.Close()
+	m.focus = ui.Composer
+	m.chat.Transcript().ScrollToEnd()
+}
+
+// editorClosed says that the terminal is back from the tester's editor.
+type editorClosed struct{ done tea.Msg }
+
+func (m *model) editText(edit ui.EditText) {
+	file, err := editing.Create(m.folder, edit.FileName, edit.Text)
+	if err != nil {
+		m.handle(edit.Done("", err))
+		return
+	}
+	m.away = true
+	m.jobs.add(tea.ExecProcess(file.Editor(), func(err error) tea.Msg { return editorClosed{edit.Done(file.Finish(err))} }))
+}
