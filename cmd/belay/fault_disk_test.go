@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -157,7 +158,10 @@ func TestFaultTheDiskFillsDuringASend(t *testing.T) {
 	p, process := h.startSend(d, pause)
 	free := h.fillDisk(process)
 	close(pause.resume)
-	p.sees("do not repeat it", "this turn is not saved yet")
+	// Which of the two warnings comes depends on whether belay has searched the request for secrets before the disk filled.
+	warning := regexp.MustCompile(`do\s+not\s+(repeat\s+it|send\s+it\s+again)`)
+	p.until("a warning not to repeat the request", warning.MatchString)
+	p.sees("this turn is not saved yet")
 	free()
 	p.sends("and now?")
 	p.sees("Noted.")

@@ -28,7 +28,7 @@ func TestFaultKillDuringAnImport(t *testing.T) {
 func TestFaultKillDuringASync(t *testing.T) {
 	t.Parallel()
 	h := newFaultHome(t)
-	burp, pause := slowHistory(t, "")
+	burp, pause := slowHistory(t, freeAddress(t))
 	s := start(t, h.command("--burp", burp.URL(), "sync"))
 	receive(t, pause.reached, "the third page")
 	s.kill()

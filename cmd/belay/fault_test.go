@@ -290,6 +290,7 @@ func slowHistory(t *testing.T, address string) (*standin.Burp, burpPause) {
 		return offset > 150
 	})
 	options.Addr = address
+	waitUntilClosed(t, address) // an earlier Burp may have been there
 	burp, err := standin.Start(options)
 	must(t, err)
 	t.Cleanup(func() { _ = burp.Close() })

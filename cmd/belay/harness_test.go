@@ -84,7 +84,21 @@ func freeAddress(t testing.TB) string {
 	far, err := listener.Accept()
 	must(t, errors.Join(err, listener.Close()))
 	t.Cleanup(func() { _ = errors.Join(near.Close(), far.Close()) })
+	waitUntilClosed(t, address)
 	return address
+}
+
+// waitUntilClosed waits until nothing listens at an address. A listener stays open for a moment after Close if another test
+// has just forked, as the child holds it until it has started its program.
+func waitUntilClosed(t testing.TB, address string) {
+	t.Helper()
+	waitUntil(t, address+" to close", func() bool {
+		conn, err := net.Dial("tcp", address)
+		if err == nil {
+			_ = conn.Close()
+		}
+		return err != nil
+	})
 }
 
 // eventually reports whether a condition comes to hold within waitLimit. It checks less and less often, as a check may

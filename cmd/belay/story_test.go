@@ -63,6 +63,7 @@ func TestBurpStartsLateAndRestarts(t *testing.T) {
 		p.sees(fmt.Sprintf("Burp ● %d", restarts+1), fmt.Sprintf("/page%d", restarts))
 		must(t, burp.Close())
 		p.sees("Burp down")
+		waitUntilClosed(t, address)
 	}
 }
 

@@ -4,14 +4,12 @@ package main
 
 import (
 	"encoding/json"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
 
 func homeThatStarts(t *testing.T, address string, command ...string) string {
@@ -41,17 +39,7 @@ func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {
 	p.sees("reasoning,", "◆ tiny (local)", "tiny (local) running")
 
 	p.tmux("kill-server")
-	for tries := 0; ; tries++ {
-		conn, err := net.Dial("tcp", address)
-		if err != nil {
-			return
-		}
-		must(t, conn.Close())
-		if tries == 200 {
-			t.Fatal("the server outlived the pane")
-		}
-		time.Sleep(50 * time.Millisecond)
-	}
+	waitUntilClosed(t, address) // the server must not outlive the pane
 }
 
 func TestACrashLoopStops(t *testing.T) {
