@@ -10,6 +10,7 @@ import (
 )
 
 func TestALetterInTheComposerIsTextAtAnySpeed(t *testing.T) {
+	t.Parallel()
 	for _, pause := range []time.Duration{0, 300 * ms, time.Minute} {
 		for _, words := range []string{"you should not", "and", "no", "don't", "really?", "yy", "y"} {
 			withCard(t, func(s *session) {
@@ -25,21 +26,23 @@ func TestALetterInTheComposerIsTextAtAnySpeed(t *testing.T) {
 }
 
 func TestALetterAndEnterAnswer(t *testing.T) {
+	t.Parallel()
 	withCard(t, func(s *session) {
 		s.send(tea.WindowSizeMsg{Width: 50, Height: 24})
 		s.shows("Type a letter and Enter, or Tab and a letter", "letter Enter answer")
 		s.wait(card.TimeToRead)
 		s.write("y")
 		s.shows("Enter: approve once")
-		s.told(1)
+		s.modelGot(1)
 		s.press(tea.KeyEnter)
-		s.told(2, secret, `!"y"`)
+		s.modelGot(2, secret, `!"y"`)
 		s.shows("you approved once", "Done.", "!╭")
 		s.draftIs("")
 	})
 }
 
 func TestALetterAfterTabAnswersAndLeavesTheDraft(t *testing.T) {
+	t.Parallel()
 	for _, draft := range []string{"", "why"} {
 		withCard(t, func(s *session) {
 			s.write(draft)
@@ -47,13 +50,14 @@ func TestALetterAfterTabAnswersAndLeavesTheDraft(t *testing.T) {
 			s.press(tea.KeyTab, tea.KeyEnter)
 			s.shows("Press a letter")
 			s.write("y")
-			s.told(2, secret)
+			s.modelGot(2, secret)
 			s.draftIs(draft)
 		})
 	}
 }
 
 func TestALetterThatCameTooSoonStaysInTheDraft(t *testing.T) {
+	t.Parallel()
 	for name, early := range map[string]func(*session){
 		"the card is new":   func(*session) {},
 		"the help hid it":   func(s *session) { s.press(tea.KeyF1); s.wait(time.Minute); s.press(tea.KeyEsc) },
@@ -78,13 +82,14 @@ func TestALetterThatCameTooSoonStaysInTheDraft(t *testing.T) {
 				s.stillWaits("y")
 				s.press(tea.KeyBackspace)
 				s.answer("y")
-				s.told(2, secret)
+				s.modelGot(2, secret)
 			})
 		})
 	}
 }
 
 func TestALetterBeforeTheCardNeitherAnswersNorWaitsToBeSent(t *testing.T) {
+	t.Parallel()
 	enter := tea.KeyMsg{Type: tea.KeyEnter}
 	play(t, []string{readCall()}, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n"+secret)
@@ -98,6 +103,7 @@ func TestALetterBeforeTheCardNeitherAnswersNorWaitsToBeSent(t *testing.T) {
 }
 
 func TestAKeyCountsFromWhenItWasRead(t *testing.T) {
+	t.Parallel()
 	withCard(t, func(s *session) {
 		letter := fromKeyboard(typed("y"))
 		s.wait(time.Second) // the screen was busy
@@ -108,6 +114,7 @@ func TestAKeyCountsFromWhenItWasRead(t *testing.T) {
 }
 
 func TestEnterAndPastesNeverApprove(t *testing.T) {
+	t.Parallel()
 	enter, tab := tea.KeyMsg{Type: tea.KeyEnter}, tea.KeyMsg{Type: tea.KeyTab}
 	for _, c := range []struct {
 		input func(*session)
@@ -116,13 +123,13 @@ func TestEnterAndPastesNeverApprove(t *testing.T) {
 		{func(*session) {}, ""},
 		{func(s *session) { s.paste("y") }, "y"},
 		{func(s *session) { s.paste("y\r\n") }, "y\n"},
-		{func(s *session) { s.bunch(typed("y"), enter) }, "y"},
-		{func(s *session) { s.bunch(tab, typed("y")) }, "y"},
-		{func(s *session) { s.bunch(typed("enter")) }, "enter"},
+		{func(s *session) { s.together(typed("y"), enter) }, "y"},
+		{func(s *session) { s.together(tab, typed("y")) }, "y"},
+		{func(s *session) { s.together(typed("enter")) }, "enter"},
 		{func(s *session) { s.press(tea.KeyTab); s.paste("y") }, "y"},
-		{func(s *session) { s.press(tea.KeyTab); s.bunch(typed("yes")) }, "yes"},
-		{func(s *session) { s.press(tea.KeyTab); s.bunch(typed("y"), enter) }, "y"},
-		{func(s *session) { s.write("y"); s.bunch(enter, tab) }, "y"},
+		{func(s *session) { s.press(tea.KeyTab); s.together(typed("yes")) }, "yes"},
+		{func(s *session) { s.press(tea.KeyTab); s.together(typed("y"), enter) }, "y"},
+		{func(s *session) { s.write("y"); s.together(enter, tab) }, "y"},
 		{func(s *session) { s.write("y"); s.press(tea.KeyBackspace); s.paste("y") }, "y"},
 		{func(s *session) { s.write(" y") }, " y"},
 	} {
@@ -137,6 +144,7 @@ func TestEnterAndPastesNeverApprove(t *testing.T) {
 }
 
 func TestARecalledLetterAnswersNothing(t *testing.T) {
+	t.Parallel()
 	play(t, []string{readCall()}, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n"+secret)
 		s.enter("y")
@@ -148,6 +156,7 @@ func TestARecalledLetterAnswersNothing(t *testing.T) {
 }
 
 func TestATabForCompletionStaysInTheDraft(t *testing.T) {
+	t.Parallel()
 	for word, want := range map[string]string{"@ord": "@1 and", "/mo": "/mode and", "@nowhere": "@nowhereand"} {
 		withCard(t, func(s *session) {
 			s.wait(time.Second)
@@ -160,6 +169,7 @@ func TestATabForCompletionStaysInTheDraft(t *testing.T) {
 }
 
 func TestACardTakesNoKeysFromAnotherView(t *testing.T) {
+	t.Parallel()
 	for _, width := range []int{50, 120} {
 		for _, keys := range [][]tea.KeyType{{tea.KeyTab, tea.KeyTab}, {tea.KeyF1}} {
 			withCard(t, func(s *session) {
@@ -167,13 +177,14 @@ func TestACardTakesNoKeysFromAnotherView(t *testing.T) {
 				s.press(keys...)
 				s.answer("y")
 				s.shows("a card waits")
-				s.told(1)
+				s.modelGot(1)
 			})
 		}
 	}
 }
 
 func TestACardThatIsNotInViewTakesNoAnswer(t *testing.T) {
+	t.Parallel()
 	withCard(t, func(s *session) {
 		s.wait(time.Second)
 		s.send(tea.WindowSizeMsg{Width: 40, Height: 4})

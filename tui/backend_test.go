@@ -10,6 +10,7 @@ import (
 )
 
 func TestBackendListsModelsAndSwitchesInMidChat(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.enter("first")
 		s.shows("test tiny (local) running", " tok")
@@ -18,7 +19,7 @@ func TestBackendListsModelsAndSwitchesInMidChat(t *testing.T) {
 		s.enter("/backend test huge")
 		s.shows("the chat goes on with huge (local)")
 		s.enter("second")
-		s.told(2, `"model":"huge"`, "first")
+		s.modelGot(2, `"model":"huge"`, "first")
 		s.enter("/log")
 		s.shows("session-", "chat-turn-", "PROMPT", "REPLY")
 		s.press(tea.KeyEsc)
@@ -28,6 +29,7 @@ func TestBackendListsModelsAndSwitchesInMidChat(t *testing.T) {
 }
 
 func TestReasoningIsFolded(t *testing.T) {
+	t.Parallel()
 	play(t, []string{`{"reasoning_content":"let me ponder","content":"An answer."}`}, func(s *session) {
 		s.enter("think")
 		s.shows("reasoning, 13 B", "An answer.", "!ponder")
@@ -37,19 +39,22 @@ func TestReasoningIsFolded(t *testing.T) {
 }
 
 func TestATurnPastTheCapAsksFirst(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.enter("/budget 10")
 		s.enter("first")
 		s.enter("second")
 		s.shows("budget CAP", "╭ budget")
 		s.answer("n")
-		s.told(1)
+		s.modelGot(1)
 		s.draftIs("second")
 	})
 }
 
 func TestTheCapIsANumberOrOff(t *testing.T) {
-	for argument, want := range map[string]string{"200,000": "the cap is 200000", "Off": "there is no cap", "5off": "write the cap"} {
+	t.Parallel()
+	for argument, want := range map[string]string{"200,000": "the cap is 200000", "Off": "there is no cap",
+		"5off": "write the cap"} {
 		play(t, nil, func(s *session) {
 			s.enter("/budget " + argument)
 			s.shows(want)
@@ -58,6 +63,7 @@ func TestTheCapIsANumberOrOff(t *testing.T) {
 }
 
 func TestTheFirstRunOffersWhatItFinds(t *testing.T) {
+	t.Parallel()
 	discover := func(o *Options) {
 		o.Discover = func(context.Context) []agent.Choice {
 			return []agent.Choice{{Name: "ollama", Models: []string{"small"}}}

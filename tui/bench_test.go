@@ -19,7 +19,8 @@ import (
 )
 
 const richReply = "## Findings\n\nThe ids in #12 are **sequential**, so `GET /orders/1042` is worth a try as another user.\n\n" +
-	"- one\n- two\n\n| Path | Status |\n|---|---|\n| /orders/1 | 200 |\n\n```http\nGET /orders/1042 HTTP/1.1\nHost: shop.example\n```\n\n"
+	"- one\n- two\n\n| Path | Status |\n|---|---|\n| /orders/1 | 200 |\n\n" +
+	"```http\nGET /orders/1042 HTTP/1.1\nHost: shop.example\n```\n\n"
 
 func emptyChat(b testing.TB, width int) *model {
 	st := must(store.OpenMemory(b.Context()))
@@ -58,7 +59,8 @@ func BenchmarkKeyToFrame(b *testing.B) {
 	}{
 		{"typing", letter, false},
 		{"typing-while-streaming", letter, true},
-		{"paging-while-streaming", func(i int) tea.Msg { return tea.KeyMsg{Type: []tea.KeyType{tea.KeyPgUp, tea.KeyPgDown}[i/200%2]} }, true},
+		{"paging-while-streaming",
+			func(i int) tea.Msg { return tea.KeyMsg{Type: []tea.KeyType{tea.KeyPgUp, tea.KeyPgDown}[i/200%2]} }, true},
 		{"resizing", func(i int) tea.Msg { return tea.WindowSizeMsg{Width: 60 + i%100, Height: 50} }, false},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"belay/internal/store"
 	"belay/tui/internal/card"
 	"belay/tui/internal/keyboard"
 	"belay/tui/internal/ui"
@@ -23,7 +24,8 @@ const (
 func readCall() string { return calls("exchange_get", map[string]any{"id": 1}) }
 
 func sendCall(content string) string {
-	return calls("http1_request", map[string]any{"content": content, "targetHostname": "shop.example", "targetPort": 443, "usesHttps": true})
+	return calls("http1_request",
+		map[string]any{"content": content, "targetHostname": "shop.example", "targetPort": 443, "usesHttps": true})
 }
 
 // withCard runs script from the moment that a card appears. The model goes on with more.
@@ -51,7 +53,7 @@ func (s *session) editRequest(text string) {
 	s.cards.RecordInput(keyboard.Burst{Keys: []tea.KeyMsg{{Type: tea.KeyEnter}}, At: time.Now()})
 	intent, _ := s.cards.Enter(s.state())
 	edit := uitest.Only[ui.EditText](s.t, intent)
-	s.intend(ui.ClearDraft{})
+	s.send(ui.ClearDraft{})
 	s.send(editorClosed{edit.Done(text, nil)})
 }
 
@@ -59,27 +61,29 @@ func (s *session) stillWaits(draft string) {
 	s.t.Helper()
 	s.wait(time.Minute)
 	s.shows("╭", "!you approved", "!you denied")
-	s.told(1)
+	s.modelGot(1)
 	s.draftIs(draft)
 }
 
 func TestWhatEachAnswerCovers(t *testing.T) {
+	t.Parallel()
 	for key, c := range map[string]struct {
 		requests    int
-		told, shown string
+		sent, shown string
 	}{
 		"y": {2, secret, "asks first"}, "n": {2, "!" + secret, "asks first"},
 		"a": {3, "!" + refused, "Done."}, "d": {3, "!" + secret, "Done."},
 	} {
 		withCard(t, func(s *session) {
 			s.answer(key)
-			s.told(c.requests, c.told)
+			s.modelGot(c.requests, c.sent)
 			s.shows(c.shown)
 		}, readCall())
 	}
 }
 
 func TestEscAndCtrlCDeny(t *testing.T) {
+	t.Parallel()
 	for _, key := range []tea.KeyType{tea.KeyEsc, tea.KeyCtrlC} {
 		withCard(t, func(s *session) {
 			s.wait(time.Second)
@@ -88,7 +92,7 @@ func TestEscAndCtrlCDeny(t *testing.T) {
 			s.wait(time.Second)
 			s.shows("denied: not run", "stopped", "!╭")
 			s.enter("ou there?")
-			s.told(2, refused, "!"+secret, "you there?")
+			s.modelGot(2, refused, "!"+secret, "you there?")
 			if s.quit {
 				s.t.Error("belay quit")
 			}
@@ -97,22 +101,24 @@ func TestEscAndCtrlCDeny(t *testing.T) {
 }
 
 func TestClearDeniesAndDropsGrants(t *testing.T) {
+	t.Parallel()
 	withCard(t, func(s *session) {
 		s.enter("/clear")
 		s.answer("y")
 		s.shows("!exchange_get", "!stopped")
 		s.enter("ou again")
-		s.told(2, `!"look"`, "!"+secret)
+		s.modelGot(2, `!"look"`, "!"+secret)
 		s.answer("a")
-		s.told(3, secret)
+		s.modelGot(3, secret)
 		s.enter("/clear")
 		s.enter("once more")
-		s.told(4, "!"+secret)
+		s.modelGot(4, "!"+secret)
 		s.shows("asks first")
 	}, readCall(), says("Read."), readCall())
 }
 
 func TestQuittingDenies(t *testing.T) {
+	t.Parallel()
 	withCard(t, func(s *session) {
 		s.enter("/quit")
 		if !s.quit {
@@ -123,11 +129,12 @@ func TestQuittingDenies(t *testing.T) {
 		if err := chat.Turn(s.t.Context(), "what happened?", nil, func(events.Event) {}); err != nil {
 			s.t.Fatal(err)
 		}
-		s.told(2, refused, "!"+secret)
+		s.modelGot(2, refused, "!"+secret)
 	})
 }
 
 func TestACardThatAsksEveryTimeTakesNoStandingAnswer(t *testing.T) {
+	t.Parallel()
 	send := sendCall("GET /orders/2 HTTP/1.1\r\nHost: shop.example\r\n\r\n")
 	play(t, []string{send, send}, func(s *session) {
 		s.enter("/unsafe on")
@@ -139,13 +146,15 @@ func TestACardThatAsksEveryTimeTakesNoStandingAnswer(t *testing.T) {
 			s.press(tea.KeyBackspace)
 		}
 		s.answer("n")
-		s.told(2, refused)
+		s.modelGot(2, refused)
 		s.shows("you denied once", "asks every time")
 	})
 }
 
 func TestARequestCardShowsWhatChangedAndTakesAPin(t *testing.T) {
-	replay := calls("exchange_replay", map[string]any{"id": 1, "path": "/orders/2", "headers": map[string]any{"Content-Length": "9"}})
+	t.Parallel()
+	replay := calls("exchange_replay",
+		map[string]any{"id": 1, "path": "/orders/2", "headers": map[string]any{"Content-Length": "9"}})
 	play(t, []string{replay}, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("/unsafe on")
@@ -158,16 +167,46 @@ func TestARequestCardShowsWhatChangedAndTakesAPin(t *testing.T) {
 		s.editRequest("GET /orders/3 HTTP/1.1\nHost: shop.example\n\n")
 		s.wait(ms)
 		s.shows("you edited", "+ GET /orders/3 ")
-		s.told(1)
+		s.modelGot(1)
 	})
 }
 
 func TestABatchCardListsEveryRequest(t *testing.T) {
+	t.Parallel()
 	replay := calls("exchange_replay", map[string]any{"id": 1, "path": "/orders/{{value}}", "values": []int{7, 8, 9}})
 	play(t, []string{replay}, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("/unsafe on")
 		s.enter("go")
-		s.shows("3 requests to https://shop.example:443", "+ GET /orders/7 ", "2 GET /orders/8 ", "3 GET /orders/9 ", "5 a second", "!e edit")
+		s.shows("3 requests to https://shop.example:443", "+ GET /orders/7 ", "Request 1 uses 7.", "2 GET /orders/8 ",
+			"3 GET /orders/9 ", "5 a second", "!e edit")
+	})
+}
+
+func TestTheKeyAndTheCommandPutAPlanOnOneCard(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		s.capture("/orders/5", "200 OK\r\n\r\n")
+		s.enter("/check")
+		s.shows("name an exchange first")
+		s.press(tea.KeyCtrlU)
+		s.enter("/check 1")
+		s.shows("unsafe", "!╭")
+		s.enter("/unsafe on")
+		s.enter("/check 1")
+		s.shows("needs a scope", "!╭")
+
+		must(0, s.Store.Properties.Set(s.ctx, store.AddedIncludes, []byte("shop.example\n")))
+		s.enter("/check #1 origin")
+		s.shows("3 requests to https://shop.example:443", "5 a second", "2-3 origin",
+			"Request 1 is the original. The others change:", "!e edit", "!crumb-of-login")
+		s.answer("n")
+		s.press(tea.KeyTab)
+		s.write("t")
+		s.shows("8 requests to", "2 anonymous", "/orders/6")
+		s.answer("n")
+		if received := s.server.received(); len(received) > 0 {
+			t.Errorf("a model was asked: %v", received)
+		}
 	})
 }

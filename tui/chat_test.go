@@ -12,57 +12,62 @@ import (
 )
 
 func TestModeCoversEarlierTurnsAndIsKept(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("explain @1")
 		s.shows(" BALANCED ", "tiny (local)", "attached", "Done.")
-		s.told(1, "shop.example", "!crumb-of-login")
+		s.modelGot(1, "shop.example", "!crumb-of-login")
 		s.enter("/mode off")
 		s.enter("again")
-		s.told(2, "crumb-of-login")
+		s.modelGot(2, "crumb-of-login")
 		s.enter("/mode STRICT")
 		s.enter("again")
-		s.told(3, "!shop.example", "!crumb-of-login")
+		s.modelGot(3, "!shop.example", "!crumb-of-login")
 		s.holds(s.statusLine(), " STRICT ")
 		s.holds(string(must(s.Store.Properties.Get(s.ctx, store.Mode))), "STRICT")
 	})
 }
 
 func TestUnsafeAndToolsSwitches(t *testing.T) {
+	t.Parallel()
 	send := sendCall("GET / HTTP/1.1\r\nHost: shop.example\r\n\r\n")
 	play(t, []string{send, says("Blocked."), says("On."), says("Off."), readCall()}, func(s *session) {
 		s.enter("one")
 		s.shows("unsafe_blocked", "!UNSAFE", "!╭")
-		s.told(2, `"tools":`, "!Send a raw")
+		s.modelGot(2, `"tools":`, "!Send a raw")
 		s.enter("/unsafe on")
 		s.enter("two")
 		s.shows("UNSAFE")
-		s.told(3, "Send a raw")
+		s.modelGot(3, "Send a raw")
 		s.enter("/unsafe")
 		s.enter("three")
 		s.shows("!UNSAFE")
-		s.told(4, "!Send a raw")
+		s.modelGot(4, "!Send a raw")
 		s.enter("/tools off")
 		s.enter("four")
-		s.told(6, `!"tools":`, "tools are switched off")
+		s.modelGot(6, `!"tools":`, "tools are switched off")
 		s.holds(s.statusLine(), "tools off")
 	})
 }
 
 func TestAFaultyCommandStaysInTheComposer(t *testing.T) {
-	for command, want := range map[string]string{"/mode lax": "strict", "/unsafe yes": `"on" or "off"`, "/nope": "no such command", "/sync": "Burp is off"} {
+	t.Parallel()
+	for command, want := range map[string]string{"/mode lax": "strict", "/unsafe yes": `"on" or "off"`,
+		"/nope": "no such command", "/sync": "Burp is off"} {
 		play(t, nil, func(s *session) {
 			s.enter(command)
 			s.draftIs(command)
 			s.shows("\n! ", want, " BALANCED ", "!UNSAFE")
 			s.press(tea.KeyCtrlU)
 			s.enter("/api/orders is odd")
-			s.told(1, "/api/orders is odd", "!"+command)
+			s.modelGot(1, "/api/orders is odd", "!"+command)
 		})
 	}
 }
 
 func TestADeadModelServerLeavesTheDraft(t *testing.T) {
+	t.Parallel()
 	dead := httptest.NewServer(http.NotFoundHandler())
 	dead.Close()
 	playAt(t, dead.URL, func(s *session) {

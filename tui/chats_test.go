@@ -10,6 +10,7 @@ import (
 )
 
 func TestEachChatHasItsOwnDraftAndATitleStaysText(t *testing.T) {
+	t.Parallel()
 	play(t, []string{says("first reply")}, func(s *session) {
 		s.enter("one\u202e\x9b2J " + strings.Repeat("long ", 40))
 		s.paste("a draft")
@@ -24,11 +25,12 @@ func TestEachChatHasItsOwnDraftAndATitleStaysText(t *testing.T) {
 		s.shows("first reply")
 		s.draftIs("a draft")
 		s.press(tea.KeyEnter)
-		s.told(2, "first reply", "a draft")
+		s.modelGot(2, "first reply", "a draft")
 	})
 }
 
 func TestWhatIsUnsentIsSavedAtOnce(t *testing.T) {
+	t.Parallel()
 	long := strings.Repeat("a line\n", 20)
 	play(t, nil, func(s *session) {
 		saved := func(want string) {
@@ -51,7 +53,7 @@ func TestWhatIsUnsentIsSavedAtOnce(t *testing.T) {
 		s.paste("half")
 		saved("second\n" + long + "\nhalf")
 		release()
-		s.told(3)
+		s.modelGot(3)
 		saved("half")
 		s.press(tea.KeyUp)
 		s.draftIs(long)

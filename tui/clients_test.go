@@ -39,7 +39,8 @@ func (s *session) connect(name string) *caller {
 		_, _ = in.Close(), out.Close()
 	})
 	go c.listen(answers)
-	c.write(`"id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":%s,"version":"1"}}`, quoted(name))
+	const params = `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":%s,"version":"1"}}`
+	c.write(`"id":0,"method":"initialize","params":`+params, quoted(name))
 	c.write(`"method":"notifications/initialized"`)
 	return c
 }
@@ -92,7 +93,8 @@ func (c *caller) ran(id int) {
 
 func (c *caller) stillWaits(id int) {
 	c.s.t.Helper()
-	if c.s.wait(10 * time.Second); c.answer(id) != "" {
+	c.s.wait(10 * time.Second)
+	if c.answer(id) != "" {
 		c.s.t.Fatalf("the call was answered: %s\n%s", c.answer(id), c.s.View())
 	}
 }
@@ -107,6 +109,7 @@ func withClient(t *testing.T, script func(*session, *caller), replies ...string)
 }
 
 func TestAClientsGrantsAreListedAndRevoked(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		c.excludes("one")
 		s.answer("a")
@@ -127,6 +130,7 @@ func TestAClientsGrantsAreListedAndRevoked(t *testing.T) {
 }
 
 func TestAClientsCardIsAnsweredAndStaysOutOfTheChat(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		id := c.excludes("private-path")
 		s.shows("1 card", "╭ scope_exclude", `MCP client "coder"`, "private-path", "a approve for this client", "!this chat")
@@ -135,11 +139,12 @@ func TestAClientsCardIsAnsweredAndStaysOutOfTheChat(t *testing.T) {
 		c.ran(id)
 		s.shows(`you approved once: "coder" scope_exclude`, "!╭", "!1 card")
 		s.enter("hello")
-		s.told(1, "!coder", "!approved")
+		s.modelGot(1, "!coder", "!approved")
 	})
 }
 
 func TestAClientGetsTheNoteAndItsStandingAnswer(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		id := c.excludes("a")
 		s.answer("r")
@@ -158,6 +163,7 @@ func TestAClientGetsTheNoteAndItsStandingAnswer(t *testing.T) {
 }
 
 func TestAClientsRequestCanBeViewedPinnedAndEdited(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		id := c.call("exchange_replay", map[string]any{"id": 1, "path": "/orders/2", "headers": map[string]any{"Content-Length": "9"}})
 		c.excludes("later")
@@ -176,6 +182,7 @@ func TestAClientsRequestCanBeViewedPinnedAndEdited(t *testing.T) {
 }
 
 func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		first, second := c.excludes("a"), c.excludes("b")
 		s.enter("look")
@@ -187,16 +194,17 @@ func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
 		s.shows("2 cards", "╭ exchange_get", "!MCP client")
 		s.wait(time.Second)
 		s.answer("y")
-		s.told(2, secret)
+		s.modelGot(2, secret)
 		s.shows("1 card", "shop.example/b")
 		c.stillWaits(second)
 	}, readCall())
 }
 
 func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		id := c.excludes("a")
-		s.intend(ui.Ask{Card: events.Offer(events.SendAll, func(events.Answer) {}), Approved: ui.Notice("it was agreed")})
+		s.send(ui.Ask{Card: events.Offer(events.SendAll, func(events.Answer) {}), Approved: ui.Notice("it was agreed")})
 		s.shows("2 cards", "not a local backend")
 		s.press(tea.KeyEsc)
 		s.shows("1 card", "shop.example/a")
@@ -206,6 +214,7 @@ func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
 }
 
 func TestAKeyMeantForSomethingElseApprovesNothing(t *testing.T) {
+	t.Parallel()
 	for name, stray := range map[string]func(s *session, swap func()){
 		"swapped just before the letter": func(s *session, swap func()) {
 			swap()
@@ -262,6 +271,7 @@ func TestAKeyMeantForSomethingElseApprovesNothing(t *testing.T) {
 }
 
 func TestTheAnswerToAWithdrawnCardIsNoMessage(t *testing.T) {
+	t.Parallel()
 	for _, typedFirst := range []bool{true, false} {
 		withClient(t, func(s *session, c *caller) {
 			id := c.excludes("a")
@@ -275,12 +285,13 @@ func TestTheAnswerToAWithdrawnCardIsNoMessage(t *testing.T) {
 			s.shows("withdrawn, not run", "no card waits; Enter again sends y")
 			s.draftIs("y")
 			s.press(tea.KeyEnter)
-			s.told(1, `"y"`)
+			s.modelGot(1, `"y"`)
 		})
 	}
 }
 
 func TestANoteForAWithdrawnCardGoesNowhere(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		first, second := c.excludes("a"), c.excludes("b")
 		s.answer("r")
@@ -290,13 +301,15 @@ func TestANoteForAWithdrawnCardGoesNowhere(t *testing.T) {
 		s.enter("host")
 		s.shows("shop.example/b", "!you denied")
 		s.draftIs("")
-		if c.stillWaits(second); len(s.server.heard()) > 0 {
+		c.stillWaits(second)
+		if len(s.server.received()) > 0 {
 			t.Error("the note went to the model")
 		}
 	})
 }
 
 func TestAClientsCardOutlivesTheChatButNotEscOrBelay(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		s.enter("look")
 		first, second, third := c.excludes("a"), c.excludes("b"), c.excludes("c")
@@ -313,7 +326,8 @@ func TestAClientsCardOutlivesTheChatButNotEscOrBelay(t *testing.T) {
 		if s.quit {
 			t.Fatal("belay quit at once")
 		}
-		if s.press(tea.KeyCtrlC); !s.quit {
+		s.press(tea.KeyCtrlC)
+		if !s.quit {
 			t.Fatal("a client kept belay from quitting")
 		}
 		s.end()
@@ -324,6 +338,7 @@ func TestAClientsCardOutlivesTheChatButNotEscOrBelay(t *testing.T) {
 }
 
 func TestAFloodOfCardsIsBounded(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		for range chat.MaxRepeatable + 20 {
 			c.cancel(c.excludes("a"))
@@ -338,6 +353,7 @@ func TestAFloodOfCardsIsBounded(t *testing.T) {
 }
 
 func TestAClientsNameStaysInItsQuotes(t *testing.T) {
+	t.Parallel()
 	withClient(t, func(s *session, _ *caller) {
 		random := rand.New(rand.NewPCG(1, 0))
 		for i := range 20 {
@@ -351,5 +367,56 @@ func TestAClientsNameStaysInItsQuotes(t *testing.T) {
 			s.wait(ms)
 			s.shows("withdrawn", "!╭")
 		}
+	})
+}
+
+// The server's own runs need real ports, so they are in the stories of cmd/belay.
+
+func TestTheStatusLineKeepsTheServersState(t *testing.T) {
+	t.Parallel()
+	const url = "https://127.0.0.1:4567/mcp"
+	withClient(t, func(s *session, c *caller) {
+		c.excludes("a")
+		c.excludes("b")
+		for status, want := range map[events.ServerStatus][2]string{
+			{Phase: events.ServerStarting}:                          {"MCP …", "MCP starting"},
+			{Phase: events.ServerServing, URL: url}:                 {"MCP ●", "MCP ● :4567"},
+			{Phase: events.ServerServing, URL: url, External: true}: {"MCP ext", "MCP external :4567"},
+			{Phase: events.ServerRestarting, URL: url}:              {"MCP ↻", "MCP restarting"},
+			{Phase: events.ServerFailed}:                            {"MCP ✗", "MCP failed"},
+			{Problem: "taken over"}:                                 {"!MCP", "!MCP"},
+		} {
+			for i, width := range []int{50, 120} {
+				s.send(tea.WindowSizeMsg{Width: width, Height: 30})
+				now := s.status.Status()
+				now.Server = status
+				s.status.Set(now) // with no refresh, which would bring back the real state
+				s.holds(s.statusLine(), "BALANCED", "UNSAFE", "2 cards", "local", "Burp off", want[i])
+			}
+		}
+	})
+}
+
+func TestARestartIsToldOnce(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		restarting := events.ServerStatus{Phase: events.ServerRestarting, Problem: "accept failed"}
+		s.send(ui.ServerChanged(restarting))
+		s.send(ui.ServerChanged(restarting))
+		if got := strings.Count(s.View(), "the MCP server restarts: accept failed"); got != 1 {
+			t.Errorf("told %d times:\n%s", got, s.View())
+		}
+	})
+}
+
+func TestServeCompletesAndRefusesStrayWords(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		s.write("/serve o")
+		s.shows("/serve on", "/serve off")
+		s.enter("f")
+		s.shows("write /serve on, /serve off, or")
+		s.enter("F")
+		s.shows("the MCP server is off")
 	})
 }

@@ -41,9 +41,15 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "clear", Help: "delete this chat and start again, with no grants", Run: ui.Always(ui.ClearChat{})},
 		{Name: "rename", Argument: "TITLE", Help: "give this chat a title", Run: m.saved.RenameCommand},
 		{Name: "retry", Help: "ask the last message again", Run: m.chat.RetryCommand},
-		{Name: "export", Argument: "[raw] [FILE]", Help: "write this chat as Markdown, redacted unless raw", Run: m.saved.ExportCommand},
+		{
+			Name: "export", Argument: "[raw] [FILE]", Help: "write this chat as Markdown, redacted unless raw",
+			Run: m.saved.ExportCommand,
+		},
 		{Name: "sync", Argument: "[accept]", Help: "poll Burp now, ending a pause", Run: m.status.SyncCommand},
-		{Name: "scan", Argument: "[on|off|sent]", Help: "the model scan: its state, its switch, or what it sent", Run: m.modelScan.Command},
+		{
+			Name: "scan", Argument: "[on|off|sent]", Help: "the model scan: its state, its switch, or what it sent",
+			Run: m.modelScan.Command,
+		},
 		{
 			Name: "serve", Argument: "[on|off|ADDR]", Help: "the MCP server for other agents: its state, its switch, or where it listens",
 			Run: m.mcpServer.Command,

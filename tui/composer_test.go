@@ -16,6 +16,7 @@ import (
 )
 
 func TestRecallKeepsTheDraftAndNoHiddenValue(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		for _, text := range []string{"first\nmessage", "/mode strict", "/HIDE swordfish"} {
 			s.enter(text)
@@ -35,6 +36,7 @@ func TestRecallKeepsTheDraftAndNoHiddenValue(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		for _, path := range []string{"/orders/7", "/a(b)?q=\"x", "/orders/8", "/orders/8", "/Cart"} {
 			s.capture(path, "200 OK\r\n\r\n")
@@ -76,16 +78,18 @@ func (s *session) hold(messages ...tea.Msg) (release func()) {
 }
 
 func TestTabAndEnterWaitForTheBackground(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/orders/7", "200 OK\r\n\r\n")
 		s.hold(typed("@ord"), tea.KeyMsg{Type: tea.KeyTab})()
 		s.draftIs("@1 ")
 		s.hold(keyboard.Burst{Paste: "GET /pasted HTTP/1.1\rHost: shop.example\r\r"}, tea.KeyMsg{Type: tea.KeyEnter})()
-		s.told(1, "/orders/7", "/pasted", "@2")
+		s.modelGot(1, "/orders/7", "/pasted", "@2")
 	})
 }
 
 func TestAPastedRequestIsAttachedOrText(t *testing.T) {
+	t.Parallel()
 	const request = "POST /a HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\nContent-Length: 4\r\n\r\n\t@9\n"
 	play(t, nil, func(s *session) {
 		s.write("why?")
@@ -95,11 +99,11 @@ func TestAPastedRequestIsAttachedOrText(t *testing.T) {
 			t.Errorf("stored %q", got)
 		}
 		s.press(tea.KeyEnter)
-		s.told(1, "POST /a", "!crumb-of-login")
+		s.modelGot(1, "POST /a", "!crumb-of-login")
 		s.press(tea.KeyUp, tea.KeyCtrlR)
 		s.draftIs("why?" + strings.ReplaceAll(request, "\r\n", "\n"))
 
-		s.intend(ui.ClearDraft{})
+		s.send(ui.ClearDraft{})
 		s.paste("GET / HTTP/1.1\nAccept: */*\n")
 		s.shows("the paste stays text", "Host")
 		s.draftIs("GET / HTTP/1.1\nAccept: */*\n")
@@ -107,6 +111,7 @@ func TestAPastedRequestIsAttachedOrText(t *testing.T) {
 }
 
 func TestALargePasteFoldsAndNeverSends(t *testing.T) {
+	t.Parallel()
 	large := strings.Repeat("a\tb\n", 20_000)
 	play(t, nil, func(s *session) {
 		s.paste("one\r")
@@ -118,13 +123,14 @@ func TestALargePasteFoldsAndNeverSends(t *testing.T) {
 		s.press(tea.KeyCtrlR)
 		s.shows(`a\tb`, "![paste")
 		s.draftIs("one\n" + large)
-		if heard := s.server.heard(); len(heard) > 0 {
-			t.Errorf("a paste sent %.100q", heard)
+		if received := s.server.received(); len(received) > 0 {
+			t.Errorf("a paste sent %.100q", received)
 		}
 	})
 }
 
 func TestMessagesWaitTheirTurn(t *testing.T) {
+	t.Parallel()
 	enter := tea.KeyMsg{Type: tea.KeyEnter}
 	play(t, nil, func(s *session) {
 		release := s.hold(typed("first"), enter)
@@ -135,7 +141,7 @@ func TestMessagesWaitTheirTurn(t *testing.T) {
 		s.press(tea.KeyUp)
 		s.draftIs("fourth")
 		release()
-		s.told(3, "second", "third", "!fourth")
+		s.modelGot(3, "second", "third", "!fourth")
 		s.shows("!waiting")
 
 		release = s.hold(enter)
@@ -144,16 +150,17 @@ func TestMessagesWaitTheirTurn(t *testing.T) {
 		s.press(tea.KeyEsc)
 		release()
 		s.draftIs("fifth\nsixth")
-		s.told(4, "!fifth")
+		s.modelGot(4, "!fifth")
 	})
 }
 
 func TestWaitingMessagesReturnAfterAFailureOrAClear(t *testing.T) {
+	t.Parallel()
 	enter := tea.KeyMsg{Type: tea.KeyEnter}
 	play(t, nil, func(s *session) {
 		s.hold(typed("explain @404 "), enter, typed("and then"), enter)()
 		s.draftIs("explain @404 \nand then")
-		s.intend(ui.ClearDraft{})
+		s.send(ui.ClearDraft{})
 		release := s.hold(typed("one"), enter)
 		s.enter("two")
 		s.enter("/clear")
@@ -163,6 +170,7 @@ func TestWaitingMessagesReturnAfterAFailureOrAClear(t *testing.T) {
 }
 
 func TestRetryLeavesWaitingMessagesInTheDraft(t *testing.T) {
+	t.Parallel()
 	enter := tea.KeyMsg{Type: tea.KeyEnter}
 	play(t, nil, func(s *session) {
 		s.enter("/budget 10")
@@ -176,6 +184,7 @@ func TestRetryLeavesWaitingMessagesInTheDraft(t *testing.T) {
 }
 
 func TestQuickPromptsLeaveTheDraft(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.press(tea.KeyTab)
 		s.write("ep") // on no row
@@ -185,24 +194,26 @@ func TestQuickPromptsLeaveTheDraft(t *testing.T) {
 		for i, c := range [][2]string{{"e", "Explain"}, {"f", "Find flaws"}, {"a", "Give access-control"}, {"w", "Write up"}} {
 			s.press(tea.KeyTab)
 			s.write(c[0])
-			s.told(i+1, "/orders/7", fmt.Sprint("@1 ", c[1]))
+			s.modelGot(i+1, "/orders/7", fmt.Sprint("@1 ", c[1]))
 		}
 		s.draftIs("mine")
 	})
 }
 
 func TestThePreviewPinsLast(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/shown", "200 OK\r\n\r\n")
 		s.write("see @last")
 		s.press(tea.KeyCtrlP)
 		s.capture("/later", "200 OK\r\n\r\n")
 		s.press(tea.KeyEnter)
-		s.told(1, "/shown", "!/later")
+		s.modelGot(1, "/shown", "!/later")
 	})
 }
 
 func TestThePreviewPinsLastInAndAfterAFoldedPaste(t *testing.T) {
+	t.Parallel()
 	lines := strings.Repeat("a line\n", 20)
 	for _, c := range []struct {
 		pasted, typed string
@@ -219,12 +230,13 @@ func TestThePreviewPinsLastInAndAfterAFoldedPaste(t *testing.T) {
 			}
 			s.capture("/later", "200 OK\r\n\r\n")
 			s.press(tea.KeyEnter)
-			s.told(1, "/shown", "!/later")
+			s.modelGot(1, "/shown", "!/later")
 		})
 	}
 }
 
 func TestOffersChipsAndTheQueueFitAndAreInert(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(10) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		play(t, nil, func(s *session) {
@@ -243,4 +255,51 @@ func TestOffersChipsAndTheQueueFitAndAreInert(t *testing.T) {
 			s.fits(random, "Ask about #")
 		})
 	}
+}
+
+func TestAPasteFiresNoKeyOfAList(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		for _, path := range []string{"/a", "/b", "/c", "/d", "/zebra"} {
+			s.capture(path, "200 OK\r\n\r\n")
+		}
+		s.press(tea.KeyTab)
+		s.paste("e\tf\r")
+		s.shows("a paste does nothing here", "> #5")
+		s.together(typed("feature"), tea.KeyMsg{Type: tea.KeyEnter})
+		s.shows("a paste does nothing here", "> #5")
+		if received := s.server.received(); len(received) > 0 {
+			t.Errorf("a paste sent %.100q", received)
+		}
+		s.together(typed("jjjjk"))
+		s.shows("> #2")
+		s.together(typed("/zebra"), tea.KeyMsg{Type: tea.KeyEnter})
+		s.shows("1/1", "> #5")
+	})
+}
+
+func TestALineAndEnterThatArriveTogetherAreTyping(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		s.together(typed("/mode strict"), tea.KeyMsg{Type: tea.KeyEnter})
+		s.shows("STRICT")
+		s.together(typed("hello there"), tea.KeyMsg{Type: tea.KeyEnter})
+		s.modelGot(1, "hello there")
+	})
+}
+
+func TestBytesThatAreNotUTF8AreKept(t *testing.T) {
+	t.Parallel()
+	const request = "POST /a HTTP/1.1\r\nHost: shop.example\r\nContent-Length: 6\r\n\r\n\xe9\xff\x00\ufffd"
+	play(t, nil, func(s *session) {
+		s.paste("caf\xe9 \ufffd")
+		s.draftIs(`caf\xe9 ` + "\ufffd")
+		s.shows("not all UTF-8")
+		s.paste(strings.Repeat("\xff", 2000))
+		s.draftIs(`caf\xe9 ` + "\ufffd" + strings.Repeat(`\xff`, 2000))
+		s.paste(request)
+		if got := string(must(s.Store.Exchanges.Get(s.ctx, 1)).Request); got != request {
+			t.Errorf("stored %q", got)
+		}
+	})
 }

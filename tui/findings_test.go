@@ -13,8 +13,8 @@ import (
 	"belay/internal/seeded"
 )
 
-// finds stores a finding as a scan would, and lets the screen notice.
-func (s *session) finds(f finding.Finding) {
+// addFinding stores a finding as a scan would, and lets the screen notice.
+func (s *session) addFinding(f finding.Finding) {
 	f.Key, f.Target, f.Confidence = f.Title, httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, 90
 	if _, _, err := s.Store.Findings.Record(s.ctx, f); err != nil {
 		s.t.Fatal(err)
@@ -31,10 +31,11 @@ func quoting(title, quote string) finding.Finding {
 }
 
 func TestAScanDoesNotMoveTheSelection(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.enter("/findings")
-		s.finds(finding.Finding{Title: "Allows framing", Severity: finding.Medium, Source: finding.Burp})
-		s.finds(finding.Finding{Title: "Grave", Severity: finding.High, Source: finding.Burp})
+		s.addFinding(finding.Finding{Title: "Allows framing", Severity: finding.Medium, Source: finding.Burp})
+		s.addFinding(finding.Finding{Title: "Grave", Severity: finding.High, Source: finding.Burp})
 		s.shows("Findings 2/2", "> medium Allows framing", "2 findings (F3)")
 		s.write("/low")
 		s.shows("Nothing shown matches")
@@ -55,8 +56,11 @@ func TestAScanDoesNotMoveTheSelection(t *testing.T) {
 }
 
 func TestTheEndOfAFindingStaysInView(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
-		s.finds(finding.Finding{Title: "Long", Source: finding.Burp, Observed: strings.Repeat("a line\n", 80), Fix: "the last words"})
+		s.addFinding(finding.Finding{
+			Title: "Long", Source: finding.Burp, Observed: strings.Repeat("a line\n", 80), Fix: "the last words",
+		})
 		s.enter("/findings")
 		s.press(tea.KeyEnter)
 		s.shows("!the last words")
@@ -66,9 +70,11 @@ func TestTheEndOfAFindingStaysInView(t *testing.T) {
 }
 
 func TestEvidenceOpensAtTheQuoteInIndentedJSON(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
-		s.capture("/role", "200 OK\r\nContent-Type: application/json\r\n\r\n"+`{"pad":[`+strings.Repeat("1,", 99)+`1],"role":"admin","a":1}`)
-		s.finds(quoting("Role", `1],"role":"admin","a`))
+		s.capture("/role", "200 OK\r\nContent-Type: application/json\r\n\r\n"+`{"pad":[`+strings.Repeat("1,", 99)+
+			`1],"role":"admin","a":1}`)
+		s.addFinding(quoting("Role", `1],"role":"admin","a`))
 		s.enter("/findings")
 		s.write("e")
 		s.shows(`>  "role": "admin"`, "1/1")
@@ -78,33 +84,36 @@ func TestEvidenceOpensAtTheQuoteInIndentedJSON(t *testing.T) {
 }
 
 func TestAFindingsTextAttachesAndRunsNothing(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/one", "200 OK\r\n\r\nfirst body")
 		secret := seeded.Token("secret")
 		s.capture("/two", "200 OK\r\nSet-Cookie: sid="+secret+"\r\n\r\nsecond body")
 		f := quoting("/mode off @2 @f2 @last", "first")
 		f.Observed = "It sends " + secret
-		s.finds(f)
-		s.finds(finding.Finding{Title: "Unrelated", Source: finding.Burp})
+		s.addFinding(f)
+		s.addFinding(finding.Finding{Title: "Unrelated", Source: finding.Burp})
 		s.enter("/findings")
 		s.write("@")
 		s.draftIs(" @f1 @1 ")
 		s.enter("is it real?")
-		s.told(1, "/mode off @2", "Any user can read it", "first body", "!second body", "!Unrelated", "!"+secret)
+		s.modelGot(1, "/mode off @2", "Any user can read it", "first body", "!second body", "!Unrelated", "!"+secret)
 		s.shows("BALANCED")
 		s.enter("and @f99?")
-		s.told(1)
+		s.modelGot(1)
 		s.shows("@f99: no such finding")
 	})
 }
 
 func TestATestersOwnFinding(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/one", "200 OK\r\n\r\n")
 		s.enter("/finding @7 Gone")
 		s.shows("brings the command back")
 		s.enter("/finding high #1 Information on others\nSeen as bob")
-		if f := must(s.Store.Findings.Get(s.ctx, 1)); f.Title != "Information on others" || f.Severity != finding.High || f.Observed != "Seen as bob" || f.Source != finding.Tester || f.Count != 1 {
+		if f := must(s.Store.Findings.Get(s.ctx, 1)); f.Title != "Information on others" ||
+			f.Severity != finding.High || f.Observed != "Seen as bob" || f.Source != finding.Tester || f.Count != 1 {
 			t.Errorf("%+v", f)
 		}
 		s.enter("/finding no exchange")
@@ -113,12 +122,15 @@ func TestATestersOwnFinding(t *testing.T) {
 }
 
 func TestTheModelRecordsAFindingWithBurpOff(t *testing.T) {
-	filing := calls("issue_create", map[string]any{"name": "Guessable ids", "detail": "d", "baseUrl": "https://shop.example/", "severity": "LOW", "confidence": "FIRM"})
+	t.Parallel()
+	filing := calls("issue_create", map[string]any{
+		"name": "Guessable ids", "detail": "d", "baseUrl": "https://shop.example/", "severity": "LOW", "confidence": "FIRM",
+	})
 	play(t, []string{filing}, func(s *session) {
 		s.enter("file it")
 		s.shows("not filed in Burp")
 		s.answer("y")
-		s.told(2, "Recorded as finding 1. Not filed in Burp: the link to Burp is off")
+		s.modelGot(2, "Recorded as finding 1. Not filed in Burp: the link to Burp is off")
 		s.press(tea.KeyF3)
 		s.shows("> low    Guessable ids", "1 finding (F3)")
 	})

@@ -41,6 +41,7 @@ func (s *session) fits(random *rand.Rand, landmark string) {
 }
 
 func TestEveryFrameFitsAndIsInert(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
@@ -83,7 +84,7 @@ func tour(s *session, random *rand.Rand) {
 	s.fits(random, "Esc back")
 	f := quoting(text(), text())
 	f.Path, f.Observed, f.Supposed, f.Fix, f.Steps = text(), text(), text(), text(), []string{text()}
-	s.finds(f)
+	s.addFinding(f)
 	s.press(tea.KeyEsc, tea.KeyF3)
 	s.fits(random, "> high")
 	s.press(tea.KeyEnter)

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 )
 
 func TestGoldenScreensAreCurrent(t *testing.T) {
+	t.Parallel()
 	for _, width := range []int{40, 80, 120} {
 		var screens strings.Builder
 		play(t, []string{says(richReply), sendCall("GET /orders/1042 HTTP/1.1\r\nHost: shop.example\r\n\r\n")}, func(s *session) {
@@ -34,7 +36,7 @@ func TestGoldenScreensAreCurrent(t *testing.T) {
 			shoot("history")
 			s.press(tea.KeyEnter)
 			shoot("exchange")
-			s.finds(quoting("Orders of other users can be read", `"owner":"アリス"`))
+			s.addFinding(quoting("Orders of other users can be read", `"owner":"アリス"`))
 			s.press(tea.KeyEsc, tea.KeyF3)
 			shoot("findings")
 			s.press(tea.KeyEnter)
@@ -53,5 +55,37 @@ func wantFile(t *testing.T, path, want string) {
 	}
 	if saved, err := os.ReadFile(path); err != nil || strings.ReplaceAll(string(saved), "\r\n", "\n") != want {
 		t.Errorf("%s is stale (%v); run go tool -modfile=task.mod task docs, and read the diff", path, err)
+	}
+}
+
+func TestKeysPageIsCurrent(t *testing.T) {
+	t.Parallel()
+	m := emptyChat(t, 80)
+	var page strings.Builder
+	page.WriteString("# Keys\n\nThis page is generated from the screen's own table by " +
+		"`go tool -modfile=task.mod task docs`. F1 shows the same.\n")
+	cell := strings.NewReplacer("|", `\|`).Replace
+	for _, topic := range m.keys.help(m.commands) {
+		fmt.Fprintf(&page, "\n## %s\n\n| Type | To |\n|---|---|\n", topic.Title)
+		for _, b := range topic.Keys {
+			fmt.Fprintf(&page, "| `%s` | %s |\n", cell(b.Label), cell(b.Help))
+		}
+	}
+	wantFile(t, "../docs/keys.md", page.String())
+}
+
+func TestNoKeyHasTwoJobsOrBelongsToTmux(t *testing.T) {
+	t.Parallel()
+	table := emptyChat(t, 80).keys
+	for _, scene := range table.scenes {
+		taken := map[string]bool{"ctrl+b": true, "ctrl+h": true, "ctrl+k": true, "ctrl+l": true}
+		for _, b := range slices.Concat(scene.Keys, scene.Shared.Keys, table.everywhere) {
+			for _, key := range b.Names {
+				if taken[key] {
+					t.Errorf("%s: %s is taken", scene.Title, key)
+				}
+				taken[key] = true
+			}
+		}
 	}
 }

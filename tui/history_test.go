@@ -1,7 +1,10 @@
 package tui
 
 import (
+	"math/rand/v2"
+
 	"belay/agent/background"
+	"belay/tui/internal/awkward"
 	"belay/tui/internal/keyboard"
 	"belay/tui/internal/ui"
 
@@ -15,6 +18,7 @@ import (
 )
 
 func TestHistoryFilterAndDetail(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.press(tea.KeyTab)
 		s.shows("No traffic yet")
@@ -40,6 +44,7 @@ func TestHistoryFilterAndDetail(t *testing.T) {
 }
 
 func TestALongHistoryLoadsAsTheTesterMoves(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		for i := range 250 {
 			s.capture(fmt.Sprint("/page/", i+1), "200 OK\r\n\r\n")
@@ -59,8 +64,8 @@ func TestALongHistoryLoadsAsTheTesterMoves(t *testing.T) {
 	})
 }
 
-// stock stores many exchanges at once, each with this body.
-func (s *session) stock(count int, body string) {
+// importMany stores many exchanges at once, each with this body.
+func (s *session) importMany(count int, body string) {
 	var batch []httpmsg.Exchange
 	for i := range count {
 		batch = append(batch, httpmsg.Exchange{
@@ -73,8 +78,9 @@ func (s *session) stock(count int, body string) {
 }
 
 func TestASearchShowsHitsAsTheyComeAndCanBeStopped(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
-		s.stock(1000, "the hay")
+		s.importMany(1000, "the hay")
 		s.press(tea.KeyTab)
 		s.write("/")
 		// Only the search's first step is let through.
@@ -84,7 +90,8 @@ func TestASearchShowsHitsAsTheyComeAndCanBeStopped(t *testing.T) {
 		s.press(tea.KeyCtrlC)
 		s.run(next)
 		s.wait(background.PollInterval)
-		if s.shows("1/489", "stopped at 50%"); s.quit {
+		s.shows("1/489", "stopped at 50%")
+		if s.quit {
 			t.Fatal("Ctrl+C quit")
 		}
 		s.press(tea.KeyEnter)
@@ -97,6 +104,7 @@ func TestASearchShowsHitsAsTheyComeAndCanBeStopped(t *testing.T) {
 }
 
 func TestFoldsAndEndpointsFollowNewTraffic(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		for _, path := range []string{"/poll", "/orders/1", "/poll", "/app.js", "/orders/2"} {
 			s.capture(path, "200 OK\r\n\r\n")
@@ -123,15 +131,16 @@ func TestFoldsAndEndpointsFollowNewTraffic(t *testing.T) {
 }
 
 func TestAnExchangeOpenedFromTheChatGoesBackThere(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
-		s.stock(2, "fine")
-		s.intend(ui.OpenExchange{ID: 1})
+		s.importMany(2, "fine")
+		s.send(ui.OpenExchange{ID: 1})
 		s.write("J")
 		s.shows("no more that way")
 		s.write("K")
 		s.shows("GET /item/2")
 		s.press(tea.KeyEsc)
-		s.intend(ui.OpenExchange{ID: 9})
+		s.send(ui.OpenExchange{ID: 9})
 		s.wait(0)
 		s.shows("no such exchange")
 		s.write("/xGn")
@@ -142,9 +151,10 @@ func TestAnExchangeOpenedFromTheChatGoesBackThere(t *testing.T) {
 }
 
 func TestAllOfAHugeLineIsInReach(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		half := strings.Repeat("ab界", 100_000)
-		s.stock(1, "first"+half+"middle"+half+"last")
+		s.importMany(1, "first"+half+"middle"+half+"last")
 		s.press(tea.KeyTab, tea.KeyEnter)
 		s.shows("first", "0%")
 		s.write("G")
@@ -156,4 +166,31 @@ func TestAllOfAHugeLineIsInReach(t *testing.T) {
 		s.write("/MIDDLE")
 		s.holds(strings.NewReplacer("\n ", "", "\n>", "").Replace(s.View()), "middle", "1/1", "50%")
 	})
+}
+
+func TestAnyKeysInTheHistoryLeaveASoundFrame(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(6) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		play(t, nil, func(s *session) {
+			for range 150 {
+				const letters = "jkgGJKnNxxrozZvmu /1"
+				switch pick := random.IntN(len(letters) + 10); {
+				case s.inChat():
+					s.press(tea.KeyTab)
+				case pick < len(letters):
+					s.write(letters[pick : pick+1])
+				case pick == len(letters):
+					s.capture("/"+strings.Map(func(r rune) rune { return max(r, '!') }, awkward.Text(random)),
+						"200 OK\r\n\r\n"+awkward.Text(random))
+				default:
+					s.press([]tea.KeyType{tea.KeyEnter, tea.KeyEnter, tea.KeyEsc, tea.KeyPgDown, tea.KeyPgUp}[random.IntN(5)])
+				}
+				s.send(tea.WindowSizeMsg{Width: random.IntN(12), Height: random.IntN(6)})
+				s.View()
+				s.fits(random, "BALANCED")
+				s.shows("!is read again")
+			}
+		})
+	}
 }

@@ -89,8 +89,8 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.runner = background.New(o.Engagement, background.Options{
 		Checks: o.Checks, SeeFindings: "/findings", AskAgain: "/sync asks again", AcceptProject: "type /sync accept",
 	})
-	var err error
-	m.status, err = status.New(ctx, status.Sources{Status: a.Status, Scope: o.Scope, ServerNews: a.Servers.News, Background: m.runner}, o.Name)
+	followed := status.Sources{Status: a.Status, Scope: o.Scope, ServerNews: a.Servers.News, Background: m.runner}
+	statusLine, err := status.New(ctx, followed, o.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +103,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 		findableAs = ""
 	}
 
+	m.status = statusLine
 	m.saved = saved
 	m.chat = chat.New(ctx, saved.Chat())
 	m.cards = card.New(ctx, a.Gateway, o.Settings.Bell)

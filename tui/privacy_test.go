@@ -3,10 +3,13 @@ package tui
 import (
 	"testing"
 
+	"belay/internal/store"
+
 	tea "github.com/charmbracelet/bubbletea"
 )
 
 func TestThePreviewShowsWhatLeavesAndHidesOneMoreValue(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\nfor Jo Bloggs")
 		s.paste("see @1")
@@ -16,7 +19,7 @@ func TestThePreviewShowsWhatLeavesAndHidesOneMoreValue(t *testing.T) {
 		s.enter("jo bloggs")
 		s.shows("Preview", "a value that you hid", "!Jo Bloggs")
 		s.press(tea.KeyEnter)
-		s.told(1, "for [REDACTED:", "!Bloggs")
+		s.modelGot(1, "for [REDACTED:", "!Bloggs")
 		s.shows("2 secrets hidden")
 
 		s.enter("more")
@@ -28,6 +31,7 @@ func TestThePreviewShowsWhatLeavesAndHidesOneMoreValue(t *testing.T) {
 }
 
 func TestTheDetailSwitchesToRedacted(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.press(tea.KeyTab, tea.KeyEnter)
@@ -40,6 +44,7 @@ func TestTheDetailSwitchesToRedacted(t *testing.T) {
 }
 
 func TestTheTripwireIsACard(t *testing.T) {
+	t.Parallel()
 	const value = "Zq8xLp2Vn4Rt7Ys1" + "Kd9Fg3Hj6Mw0Bc5A"
 	play(t, nil, func(s *session) {
 		s.enter("try " + value)
@@ -49,11 +54,12 @@ func TestTheTripwireIsACard(t *testing.T) {
 		s.draftIs("try " + value)
 		s.press(tea.KeyEnter)
 		s.answer("h")
-		s.told(1, "try [REDACTED:", "!"+value)
+		s.modelGot(1, "try [REDACTED:", "!"+value)
 	})
 }
 
 func TestSwitchingOffAsksOnceIfTheBackendIsRemote(t *testing.T) {
+	t.Parallel()
 	// Nothing is sent, so the address is never looked up.
 	playAt(t, "https://llm.invalid/v1", func(s *session) {
 		s.enter("/mode off")
@@ -70,10 +76,42 @@ func TestSwitchingOffAsksOnceIfTheBackendIsRemote(t *testing.T) {
 }
 
 func TestAllowNamesItsFaults(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.enter("/allow aaaaaaaaaa shop.example")
 		s.shows("aaaaaaaaaa is no handle")
 		s.enter("/allow aaaaaaaaaa")
 		s.shows("write /allow HANDLE HOST")
+	})
+}
+
+func TestScopeShowsItsRulesInANarrowPane(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		s.send(tea.WindowSizeMsg{Width: 50, Height: 40})
+		s.enter("/scope")
+		s.shows("No scope is set", "[scope]")
+		s.press(tea.KeyEsc)
+		for name, value := range map[store.Property]string{
+			store.BurpScope: `{"target":{"scope":{"include":[{"prefix":"https://shop.example","include_subdomains":true}],` +
+				`"exclude":[{"host":"^old\u001b","file":"(?!x)"}]}}}`,
+			store.FileScope:     `{"target":{"scope":{"include":[{"prefix":"stale.example"}]}}}`,
+			store.AddedIncludes: "api.example\n",
+		} {
+			must(0, s.Store.Properties.Set(s.ctx, name, []byte(value)))
+		}
+		s.enter("/scope")
+		s.shows("included, from Burp", "+ https://shop.example and its subdomains", "included, from a card", "+ api.example",
+			`- host ^old\x1b, file (?!x)`, "cannot read", "not in force, from an imported file", "stale.example", "!No scope")
+		s.press(tea.KeyEsc)
+		s.send(tea.WindowSizeMsg{Width: 100, Height: 40})
+		s.enter("/scope api.example/?to=http://x")
+		s.shows("in scope, by the rule api.example from a card")
+		s.enter("/scope reset")
+		s.shows("removed 1 rule that")
+		s.enter("/scope https://api.example")
+		s.shows("out of scope, as no include covers it")
+		s.enter("/scope ftp://x")
+		s.shows("/scope takes a URL")
 	})
 }

@@ -19,6 +19,7 @@ func (s *session) copied(want string) {
 }
 
 func TestPickingOpensAndCopies(t *testing.T) {
+	t.Parallel()
 	const reply = "See **#1**, not &#39; or #9.\n\n```\n<a>\t&amp;\n```\n"
 	play(t, []string{says(reply)}, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\nrope")
@@ -32,7 +33,8 @@ func TestPickingOpensAndCopies(t *testing.T) {
 		s.write("jc")
 		s.copied("<a>\t&amp;")
 		s.write("jc")
-		s.copied("curl --globoff --path-as-is --include -H 'Cookie: sid=crumb-of-login' -H 'User-Agent:' -H 'Accept:' 'https://shop.example/orders/1'")
+		s.copied("curl --globoff --path-as-is --include -H 'Cookie: sid=crumb-of-login' " +
+			"-H 'User-Agent:' -H 'Accept:' 'https://shop.example/orders/1'")
 		s.press(tea.KeyEnter)
 		s.shows("rope")
 		s.write("qj")
@@ -41,18 +43,19 @@ func TestPickingOpensAndCopies(t *testing.T) {
 		s.write("qq")
 		s.enter("#1")
 		s.shows("rope")
-		s.told(1)
+		s.modelGot(1)
 	})
 }
 
 func TestACardRingsOnceAndTakesAReason(t *testing.T) {
+	t.Parallel()
 	withCard(t, func(s *session) {
 		s.shows("1 card")
 		s.answer("r")
 		s.write("y")
 		s.wait(2 * card.TimeToRead)
 		s.enter("ou may not; password=" + secret + "-again")
-		s.told(2, "not authorised", "note: you may not; password=[REDACTED", "!"+secret)
+		s.modelGot(2, "not authorised", "note: you may not; password=[REDACTED", "!"+secret)
 		s.shows("you denied once", "!1 card")
 		if rung := s.written.String(); rung != "\a" {
 			t.Errorf("the terminal got %q", rung)
@@ -61,6 +64,7 @@ func TestACardRingsOnceAndTakesAReason(t *testing.T) {
 }
 
 func TestGrantsAreListedAndRevoked(t *testing.T) {
+	t.Parallel()
 	withCard(t, func(s *session) {
 		s.answer("a")
 		s.shows("!" + secret)

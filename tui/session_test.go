@@ -1,8 +1,9 @@
 package tui
 
 import (
+	"os"
+
 	"belay/agent/background"
-	"belay/tui/internal/ui"
 
 	"context"
 	"encoding/json"
@@ -28,10 +29,16 @@ import (
 	"belay/tui/internal/keyboard"
 )
 
+// emptyStore is an engagement for each session to copy, which is far quicker than running the migrations.
+var emptyStore string
+
 // TestMain turns styles off, so that any escape in a frame came from its text.
 func TestMain(m *testing.M) {
 	lipgloss.SetColorProfile(termenv.Ascii)
 	time.Local = time.UTC // for the golden screens
+	emptyStore = must(os.MkdirTemp("", "belay-tui-test-"))
+	defer func() { _ = os.RemoveAll(emptyStore) }()
+	must(0, must(store.Open(context.Background(), emptyStore)).Close())
 	m.Run()
 }
 
@@ -74,7 +81,7 @@ func (m *modelServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = fmt.Fprintf(w, `data: {"choices":[{"delta":%s,"finish_reason":"stop"}]}`+"\n\n", delta)
 }
 
-func (m *modelServer) heard() []string {
+func (m *modelServer) received() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.requests
@@ -82,7 +89,7 @@ func (m *modelServer) heard() []string {
 
 // A session stands in for Bubble Tea's loop, on a clock that moves only in wait.
 // SQLite sleeps when two connections meet, and this clock stands still while a goroutine waits for a
-// sync.Mutex. So a lock that is held over a query, and that two goroutines want here, must be a channel.
+// sync.Mutex. So a lock that is held over a query, and that two goroutines want here, must be a wait.Lock.
 type session struct {
 	*model
 	Options
@@ -119,7 +126,9 @@ func playAt(t *testing.T, modelURL string, script func(*session), changes ...fun
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		// In memory, a reader would sleep while another writes, and this clock does not move by itself.
-		st, work := must(store.Open(ctx, t.TempDir())), &sync.WaitGroup{}
+		folder := t.TempDir()
+		must(0, os.CopyFS(folder, os.DirFS(emptyStore)))
+		st, work := must(store.Open(ctx, folder)), &sync.WaitGroup{}
 		defer func() { _ = st.Close() }()
 		s := &session{t: t, messages: make(chan tea.Msg, 1024), end: func() { cancel(); work.Wait() }}
 		defer time.Sleep(time.Second) // lets timers run out
@@ -184,9 +193,6 @@ func fromKeyboard(msg tea.Msg) tea.Msg {
 	return msg
 }
 
-// intend has the root carry out an intent, as if a component had returned it.
-func (s *session) intend(intent ui.Intent) { s.send(intent) }
-
 func typed(text string) tea.KeyMsg { return tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(text)} }
 
 func (s *session) wait(d time.Duration) {
@@ -212,8 +218,8 @@ func (s *session) write(text string) {
 
 func (s *session) paste(text string) { s.send(keyboard.Burst{Paste: text, At: time.Now()}) }
 
-// bunch delivers keys that arrive together, as over a slow link, from a script, or in a short paste that nothing marks.
-func (s *session) bunch(keys ...tea.KeyMsg) { s.send(keyboard.Burst{Keys: keys, At: time.Now()}) }
+// together delivers keys that arrive together, as over a slow link, from a script, or in a short paste that nothing marks.
+func (s *session) together(keys ...tea.KeyMsg) { s.send(keyboard.Burst{Keys: keys, At: time.Now()}) }
 
 func (s *session) enter(text string) {
 	s.paste(text)
@@ -224,7 +230,8 @@ func (s *session) enter(text string) {
 func (s *session) capture(path, response string) {
 	must(s.Store.Exchanges.Add(s.ctx, httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Source: httpmsg.FromBurp,
-		Request: []byte("GET " + path + " HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\n\r\n"), Response: []byte("HTTP/1.1 " + response),
+		Request:  []byte("GET " + path + " HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=crumb-of-login\r\n\r\n"),
+		Response: []byte("HTTP/1.1 " + response),
 	}))
 	s.wait(background.PollInterval)
 }
@@ -249,14 +256,14 @@ func (s *session) statusLine() string {
 	return line
 }
 
-// told checks how many requests the model has had, and what the last one holds.
-func (s *session) told(count int, phrases ...string) {
+// modelGot checks how many requests the model has had, and what the last one holds.
+func (s *session) modelGot(count int, phrases ...string) {
 	s.t.Helper()
-	heard := s.server.heard()
-	if len(heard) != count {
-		s.t.Fatalf("the model had %d requests, want %d:\n%s", len(heard), count, s.View())
+	received := s.server.received()
+	if len(received) != count {
+		s.t.Fatalf("the model had %d requests, want %d:\n%s", len(received), count, s.View())
 	}
-	s.holds(heard[count-1], phrases...)
+	s.holds(received[count-1], phrases...)
 }
 
 func (s *session) draftIs(want string) {

@@ -44,7 +44,7 @@ func Plain(s string) string {
 // escape spells out whatever cannot be seen, except the controls in spared.
 func escape(s, spared string) string {
 	var out []byte
-	var before context
+	var before preceding
 	copied := 0
 	for at := 0; at < len(s); {
 		if n := narrowPrefix(s[at:]); n > 0 {
@@ -59,10 +59,11 @@ func escape(s, spared string) string {
 		case !invalid && before.admits(r, s[next:]):
 			before.add(r)
 		case strings.IndexByte(spared, s[at]) >= 0:
-			before = context{}
+			before = preceding{}
 		default:
 			out = appendEscape(append(out, s[copied:at]...), s[at:next])
-			before, copied = context{}, next
+			before = preceding{}
+			copied = next
 		}
 		at = next
 	}
@@ -97,26 +98,28 @@ func appendHex(out []byte, r rune, digits int) []byte {
 	return out
 }
 
-// context is what a mark, joiner or selector would attach to. Each of them is
+// preceding is the text that a mark, joiner or selector would attach to. Such a character is
 // kept only where it changes what is seen; elsewhere it would hide data.
-type context struct {
+type preceding struct {
 	base     rune // the last character that takes room; 0 if there is none
 	last     rune
 	marks    int  // marks and joiners since base
 	halfFlag bool // base is the first letter of a flag
 }
 
-func (c *context) add(r rune) {
+func (c *preceding) add(r rune) {
 	c.last = r
 	if attaches(r) {
 		c.marks++
 		return
 	}
-	c.base, c.marks, c.halfFlag = r, 0, isFlagLetter(r) && !c.halfFlag
+	c.base = r
+	c.marks = 0
+	c.halfFlag = isFlagLetter(r) && !c.halfFlag
 }
 
 // admits reports whether r, followed by rest, can be drawn as it is.
-func (c *context) admits(r rune, rest string) bool {
+func (c *preceding) admits(r rune, rest string) bool {
 	switch {
 	case r < utf8.RuneSelf:
 		return r >= ' ' && r <= '~'
@@ -131,7 +134,7 @@ func (c *context) admits(r rune, rest string) bool {
 	return unicode.IsGraphic(r) || isEmoji(r)
 }
 
-func (c *context) admitsAttached(r rune, rest string) bool {
+func (c *preceding) admitsAttached(r rune, rest string) bool {
 	switch r {
 	case joiner, nonJoiner:
 		next, _ := utf8.DecodeRuneInString(rest)

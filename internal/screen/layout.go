@@ -48,7 +48,7 @@ func (t Text) split(width int, cut func(rest string, fits int) (end, next int)) 
 		fits := fit(rest, width)
 		if fits == 0 {
 			size, _ := firstCluster(rest)
-			lines = append(lines, spelled(rest[:size]).Styled(t.styleAt(at)).Break(width)...)
+			lines = append(lines, asEscapes(rest[:size]).Styled(t.styleAt(at)).Break(width)...)
 			at += size
 			continue
 		}
@@ -73,7 +73,7 @@ func cutAtSpace(rest string, fits int) (end, next int) {
 	return end, len(rest) - len(strings.TrimLeft(rest[space:], " "))
 }
 
-func spelled(cluster string) Text {
+func asEscapes(cluster string) Text {
 	var out []byte
 	for _, r := range cluster {
 		out = appendEscape(out, string(r))

@@ -32,7 +32,8 @@ func TestLayout(t *testing.T) {
 		{"世", 1, "…", `\|u|4|e|1|6`, `\|u|4|e|1|6`},
 	} {
 		text := Escape(c.source)
-		got := []string{text.Pad(c.width).String(), strings.Join(unstyled(text.Wrap(c.width)), "|"), strings.Join(unstyled(text.Break(c.width)), "|")}
+		got := []string{text.Pad(c.width).String(), strings.Join(unstyled(text.Wrap(c.width)), "|"),
+			strings.Join(unstyled(text.Break(c.width)), "|")}
 		if want := []string{c.pad, c.wrap, c.broken}; !slices.Equal(got, want) {
 			t.Errorf("%q at %d: pad, wrap and break are %q, want %q", c.source, c.width, got, want)
 		}
@@ -79,7 +80,8 @@ func checkLayout(t rapid.TB, first, second string, width int) {
 
 func TestAnyTextFits(t *testing.T) {
 	pieces := rapid.SliceOfN(rapid.OneOf(rapid.StringN(0, 4, -1), rapid.SampledFrom([]string{
-		" ", " ", "word", "世", "\u0301", "\u200d", "\ufe0f", "\u20e3", "❤", "👩", "🏽", "🇫", "\u1100", "क", "ि", "\u0d4e", "\x1b[1m", "\xff",
+		" ", " ", "word", "世", "\u0301", "\u200d", "\ufe0f", "\u20e3", "❤", "👩", "🏽", "🇫", "\u1100", "क", "ि",
+		"\u0d4e", "\x1b[1m", "\xff",
 	})), 0, 80)
 	seeded.Check(t, func(t *rapid.T) {
 		first, second := strings.Join(pieces.Draw(t, "first"), ""), strings.Join(pieces.Draw(t, "second"), "")

@@ -1,5 +1,5 @@
 // Package screen holds text that is safe to draw: whatever it was made from,
-// it cannot move the cursor, talk to the terminal or hide a character.
+// it cannot move the cursor, talk to the terminal or hide a character. Start with Text and Escape.
 package screen
 
 import (
@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Text is one line that is safe to draw. Only the escaper fills one, and no
-// method changes one. The zero value is an empty line.
+// Text is one line that is safe to draw. Only Escape can put text into it, and no
+// method changes it. The zero value is an empty line.
 type Text struct {
 	plain string
 	runs  []run // in order; what follows the last one has no style

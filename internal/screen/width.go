@@ -8,18 +8,20 @@ import (
 )
 
 // maxCluster, in bytes, is more than any real cluster takes. Looking no
-// further keeps layout linear on an endless one.
+// further keeps layout linear on text that is one endless cluster.
 const maxCluster = 64
 
 func measure(s string) int {
 	total := 0
 	for s != "" {
 		if n := narrowPrefix(s); n > 0 {
-			s, total = s[n:], total+n
+			s = s[n:]
+			total += n
 			continue
 		}
 		size, width := firstCluster(s)
-		s, total = s[size:], total+width
+		s = s[size:]
+		total += width
 	}
 	return total
 }
@@ -77,7 +79,8 @@ func fit(s string, width int) int {
 	width -= at
 	for at < len(s) {
 		size, w := firstCluster(s[at:])
-		if width -= w; width < 0 {
+		width -= w
+		if width < 0 {
 			break
 		}
 		at += size

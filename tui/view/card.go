@@ -20,22 +20,27 @@ type Choice struct {
 
 // Choices returns the answers that card takes.
 func Choices(card *events.Card) []Choice {
-	approve, deny := Choice{"y", "approve once", events.Approve}, Choice{"n", "deny", events.Deny}
+	choice := func(key, label string, d events.Decision) Choice { return Choice{Key: key, Label: label, Decision: d} }
+	approve, deny := choice("y", "approve once", events.Approve), choice("n", "deny", events.Deny)
+	cancel := choice("n", "cancel", events.Deny)
 	switch {
 	case card.Subject == events.SendSuspects:
-		return []Choice{{"h", "hide", events.Hide}, {"s", "send as it is", events.Approve}, {"n", "cancel", events.Deny}}
+		return []Choice{choice("h", "hide", events.Hide), choice("s", "send as it is", events.Approve), cancel}
 	case card.Subject == events.SendAll:
-		return []Choice{{"y", "go on in OFF", events.Approve}, {"n", "cancel", events.Deny}}
+		return []Choice{choice("y", "go on in OFF", events.Approve), cancel}
 	case card.Subject == events.Overspend:
-		return []Choice{{"y", "send this one", events.Approve}, {"n", "cancel", events.Deny}}
+		return []Choice{choice("y", "send this one", events.Approve), cancel}
 	case !card.Standing:
 		return []Choice{approve, deny}
 	}
-	reach := "this chat"
+	holder := "this chat"
 	if card.Client != "" {
-		reach = "this client"
+		holder = "this client"
 	}
-	return []Choice{approve, {"a", "approve for " + reach, events.ApproveForChat}, deny, {"d", "deny for " + reach, events.DenyForChat}}
+	return []Choice{
+		approve, choice("a", "approve for "+holder, events.ApproveForChat),
+		deny, choice("d", "deny for "+holder, events.DenyForChat),
+	}
 }
 
 // ChoiceOf returns the choice that has a key.
@@ -55,16 +60,20 @@ const (
 	PinKey   = "p"
 )
 
-// Changes returns those keys that card takes.
+// Changes returns the keys that change this card. whole is true while it shows every byte.
 func Changes(card *events.Card, whole bool) (changes []Choice) {
 	if card.Editable != "" {
 		changes = append(changes, Choice{Key: EditKey, Label: "edit"})
 	}
-	if card.Pinnable {
-		changes = append(changes, Choice{Key: PinKey, Label: map[bool]string{false: "pin as written", true: "repair"}[card.Pinned]})
+	if card.Pinnable && card.Pinned {
+		changes = append(changes, Choice{Key: PinKey, Label: "repair"})
+	} else if card.Pinnable {
+		changes = append(changes, Choice{Key: PinKey, Label: "pin as written"})
 	}
-	if len(card.Requests) > 0 {
-		changes = append(changes, Choice{Key: WholeKey, Label: map[bool]string{false: "view all", true: "view less"}[whole]})
+	if len(card.Requests) > 0 && whole {
+		changes = append(changes, Choice{Key: WholeKey, Label: "view less"})
+	} else if len(card.Requests) > 0 {
+		changes = append(changes, Choice{Key: WholeKey, Label: "view all"})
 	}
 	return changes
 }
@@ -89,7 +98,8 @@ func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	switch card.Subject {
 	case events.SendAll:
 		if card.Client != "" {
-			return screen.Fixed("In OFF, this and every other MCP client gets cookies, credentials and hosts, and may pass them on.").Wrap(width)
+			const warning = "In OFF, this and every other MCP client gets cookies, credentials and hosts, and may pass them on."
+			return screen.Fixed(warning).Wrap(width)
 		}
 		return screen.Fixed("In OFF, cookies, credentials and hosts leave this machine, those of earlier turns too.").Wrap(width)
 	case events.SendSuspects:
@@ -106,12 +116,13 @@ func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	}
 	for _, argument := range card.Arguments {
 		name := screen.Escape(argument.Name + ": ").Styled(screen.Cyan)
-		lines = append(lines, exact(screen.Join(name, screen.Escape(argument.Value)), width)...)
+		lines = append(lines, breakWithMarks(screen.Join(name, screen.Escape(argument.Value)), width)...)
 	}
 	lines = append(lines, firstRequest(card, whole, width)...)
 	say(card.Secrets, screen.Cyan)
 	say(card.Remarks, screen.Yellow)
-	if lines = append(lines, otherRequests(card, whole, width)...); len(lines) == 0 {
+	lines = append(lines, otherRequests(card, whole, width)...)
+	if len(lines) == 0 {
 		return []screen.Text{screen.Fixed("no arguments").Styled(screen.Faint)}
 	}
 	return lines
@@ -125,11 +136,12 @@ func destination(card *events.Card, width int) []screen.Text {
 	if !card.InScope {
 		verdict = screen.Fixed("no scope is set").Styled(screen.Yellow | screen.Bold)
 	}
-	line := screen.Join(screen.Fixed("to "), screen.Escape(card.Requests[0].Destination).Styled(screen.Bold), screen.Fixed(" · "), verdict)
+	to := screen.Escape(card.Requests[0].Destination).Styled(screen.Bold)
+	line := screen.Join(screen.Fixed("to "), to, screen.Fixed(" · "), verdict)
 	if len(card.Requests) > 1 {
 		line = screen.Join(screen.Escape(Count(len(card.Requests), "request")+" ").Styled(screen.Yellow|screen.Bold), line)
 	}
-	// The comparison names it too, so it gets no line of its own.
+	// The comparison names the captured exchange too, so here it is left out unless it fits on the line.
 	if from := screen.Join(line, screen.Escape(fmt.Sprintf(" · from #%d", card.From))); card.From != 0 && from.Width() <= width {
 		line = from
 	}
@@ -139,13 +151,14 @@ func destination(card *events.Card, width int) []screen.Text {
 // Suspects shows each likely secret after the text that leads up to it.
 func Suspects(suspects []privacy.Suspect, width int) (lines []screen.Text) {
 	for _, s := range suspects {
-		lines = append(lines, exact(screen.Join(screen.Escape(s.Before).Styled(screen.Faint), screen.Escape(s.Value).Styled(screen.Yellow|screen.Bold)), width)...)
+		line := screen.Join(screen.Escape(s.Before).Styled(screen.Faint), screen.Escape(s.Value).Styled(screen.Yellow|screen.Bold))
+		lines = append(lines, breakWithMarks(line, width)...)
 	}
 	return lines
 }
 
-// exact marks where a line was broken, or the rest of a long header could pass for another.
-func exact(line screen.Text, width int) []screen.Text {
+// breakWithMarks marks where a line was broken, or the rest of a long header could pass for another.
+func breakWithMarks(line screen.Text, width int) []screen.Text {
 	if line.Width() <= width {
 		return []screen.Text{line}
 	}
@@ -160,20 +173,26 @@ func exact(line screen.Text, width int) []screen.Text {
 func CardBox(card *events.Card, mode privacy.Mode, lines []screen.Text, note screen.Text, width int) []screen.Text {
 	const edge = screen.Magenta
 	side, rule, pill := screen.Fixed("│").Styled(edge), screen.Fixed("─").Styled(edge), Pill(mode)
+	corner := func(mark string) screen.Text { return screen.Escape(mark).Styled(edge) }
 	room := width - pill.Width() - 2
 	title := cardTitle(card, room)
-	box := []screen.Text{screen.Join(screen.Fixed("╭").Styled(edge), title, rule.Repeat(room-title.Width()), pill, screen.Fixed("╮").Styled(edge))}
+	top := screen.Join(corner("╭"), title, rule.Repeat(room-title.Width()), pill, corner("╮"))
+	box := []screen.Text{top}
 	for _, line := range lines {
 		box = append(box, screen.Join(side, screen.Spaces(1), line.Pad(width-CardMargin), screen.Spaces(1), side))
 	}
 	note = note.Truncate(width - 2)
-	return append(box, screen.Join(screen.Fixed("╰").Styled(edge), note, rule.Repeat(width-2-note.Width()), screen.Fixed("╯").Styled(edge)))
+	return append(box, screen.Join(corner("╰"), note, rule.Repeat(width-2-note.Width()), corner("╯")))
 }
 
 // cardTitle names the tool and its tier, in fewer words when room is short.
 func cardTitle(card *events.Card, room int) screen.Text {
 	if card.Subject != events.RunTool {
-		titles := map[events.Subject]string{events.SendSuspects: " tripwire ", events.SendAll: " not a local backend ", events.Overspend: " budget "}
+		titles := map[events.Subject]string{
+			events.SendSuspects: " tripwire ",
+			events.SendAll:      " not a local backend ",
+			events.Overspend:    " budget ",
+		}
 		if card.Client != "" {
 			titles[events.SendAll] = " OFF for clients "
 		}

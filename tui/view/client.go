@@ -59,5 +59,5 @@ func aboutCall(card *events.Card, outcome string) screen.Text {
 	if len(card.Requests) > 0 {
 		call += fmt.Sprintf(" to %.100s", card.Requests[0].Destination)
 	}
-	return screen.Join(screen.Escape(outcome+": "), clientName(card.Client, nameWidth+2), brief(call)).Styled(screen.Faint)
+	return screen.Join(screen.Escape(outcome+": "), clientName(card.Client, nameWidth+2), shortened(call)).Styled(screen.Faint)
 }

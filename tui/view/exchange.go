@@ -37,10 +37,10 @@ func URL(s store.Summary) string {
 func Remarks(x httpmsg.Exchange) []string {
 	var remarks []string
 	if x.Partial.Request {
-		remarks = append(remarks, "partial request: "+lack(x.Request)+", so it is never replayed")
+		remarks = append(remarks, "partial request: "+whyPartial(x.Request)+", so it is never replayed")
 	}
 	if x.Partial.Response {
-		remarks = append(remarks, "partial response: "+lack(x.Response))
+		remarks = append(remarks, "partial response: "+whyPartial(x.Response))
 	}
 	if x.Partial.Any() {
 		remarks = append(remarks, `importing a whole export, such as Burp's "Save items" with base64, completes it`)
@@ -63,8 +63,8 @@ func Remarks(x httpmsg.Exchange) []string {
 	return remarks
 }
 
-// lack says what is wrong with a partial message.
-func lack(message []byte) string {
+// whyPartial says what is wrong with a partial message.
+func whyPartial(message []byte) string {
 	if httpmsg.Parse(message).LacksBody() {
 		return "its body is missing from the capture"
 	}

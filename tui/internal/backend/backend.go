@@ -39,7 +39,10 @@ type Picker struct {
 
 // NewPicker returns the component. discover looks for backends on this machine, and may be nil.
 func NewPicker(
-	ctx context.Context, backends Backends, status func(context.Context) (agent.Status, error), discover func(context.Context) []agent.Choice,
+	ctx context.Context,
+	backends Backends,
+	status func(context.Context) (agent.Status, error),
+	discover func(context.Context) []agent.Choice,
 ) *Picker {
 	return &Picker{ctx: ctx, backends: backends, status: status, discover: discover}
 }
@@ -151,12 +154,14 @@ type Log interface {
 // DiagnosticsCommand returns /diagnostics.
 func DiagnosticsCommand(backends Backends, log Log) ui.Handler {
 	return func(s ui.State, _ string) (ui.Intent, error) {
-		return ui.OpenPage{Draw: func() []pager.Block { return diagnosticsPage(s.Status, backends.Diagnostics(), log.Session()) }}, nil
+		draw := func() []pager.Block { return diagnosticsPage(s.Status, backends.Diagnostics(), log.Session()) }
+		return ui.OpenPage{Draw: draw}, nil
 	}
 }
 
 func diagnosticsPage(now agent.Status, d agent.Diagnostics, launch string) []pager.Block {
-	blocks := []pager.Block{pager.Prose(screen.Join(screen.Fixed("Diagnostics ").Styled(screen.Bold), view.Backend(now.Destination)))}
+	title := screen.Join(screen.Fixed("Diagnostics ").Styled(screen.Bold), view.Backend(now.Destination))
+	blocks := []pager.Block{pager.Prose(title)}
 	fact := func(label, value string, known bool) {
 		if known {
 			blocks = append(blocks, pager.Entry(label, value))

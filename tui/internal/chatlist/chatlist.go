@@ -183,11 +183,13 @@ func (l *List) delete(ui.State) ui.Intent {
 	if id == l.openID() {
 		return ui.All(ui.Focus(listed), ui.ClearChat{})
 	}
-	return ui.All(ui.Focus(listed), ui.ForgetInput{}, ui.DeleteChat(func(ctx context.Context) error { return chats.Delete(ctx, id) }))
+	remove := func(ctx context.Context) error { return chats.Delete(ctx, id) }
+	return ui.All(ui.Focus(listed), ui.ForgetInput{}, ui.DeleteChat(remove))
 }
 
 func (l *List) draw(s ui.State, width, height int) []screen.Text {
-	lines := []screen.Text{screen.Join(screen.Fixed("Chats").Styled(screen.Bold), screen.Fixed(" latest first").Styled(screen.Faint))}
+	title := screen.Join(screen.Fixed("Chats").Styled(screen.Bold), screen.Fixed(" latest first").Styled(screen.Faint))
+	lines := []screen.Text{title}
 	switch {
 	case l.loaded && len(l.all) == 0:
 		const none = "None yet. Esc goes back; send a message, and its chat is saved here."

@@ -60,7 +60,8 @@ func TestCurlSendsTheRequest(t *testing.T) {
 }
 
 func TestAHeaderThatCurlWouldReadFromAFileIsRefused(t *testing.T) {
-	x := httpmsg.Exchange{Target: httpmsg.Target{Host: "shop.example", Port: 80}, Request: []byte("GET / HTTP/1.1\r\n@notes: y\r\n\r\n")}
+	x := httpmsg.Exchange{Target: httpmsg.Target{Host: "shop.example", Port: 80},
+		Request: []byte("GET / HTTP/1.1\r\n@notes: y\r\n\r\n")}
 	if command, err := curlCommand(x); err == nil || !strings.Contains(err.Error(), "starts with @") {
 		t.Errorf("got %q, %v", command, err)
 	}
@@ -68,7 +69,8 @@ func TestAHeaderThatCurlWouldReadFromAFileIsRefused(t *testing.T) {
 
 func TestNoRequestRunsACommand(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"'", `"`, `\`, `\'`, "$(touch x)", "`touch x`", ";touch x;", "!!", "%s", `\c`, "é", "\xff", "1", "-o", "@", "\x1b[201~", "\x00", "\n", "\r\n"}
+	pieces := []string{"'", `"`, `\`, `\'`, "$(touch x)", "`touch x`", ";touch x;", "!!", "%s", `\c`, "é", "\xff",
+		"1", "-o", "@", "\x1b[201~", "\x00", "\n", "\r\n"}
 	text := func(kinds int) (s string) {
 		for range 1 + random.IntN(6) {
 			s += pieces[random.IntN(kinds)]
@@ -78,7 +80,8 @@ func TestNoRequestRunsACommand(t *testing.T) {
 	for range 40 {
 		header, body := text(len(pieces)-4), text(len(pieces))
 		path := "/?" + strings.ReplaceAll(text(len(pieces)-4), " ", "+")
-		if got, want := run(t, "POST "+path+" HTTP/1.1\r\nX: "+header+"\r\n\r\n"+body), fmt.Sprintf("POST %s %q [] %s", path, []string{header}, body); got != want {
+		if got, want := run(t, "POST "+path+" HTTP/1.1\r\nX: "+header+"\r\n\r\n"+body), fmt.Sprintf("POST %s %q [] %s", path,
+			[]string{header}, body); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -272,7 +272,8 @@ func editDraft(s ui.State) ui.Intent {
 // preview first gives @last and @inbox their ids, or Enter could send another exchange than the one that was shown.
 func (c *Composer) preview(ui.State) ui.Intent {
 	text := c.Text()
-	if lower := strings.ToLower(text); ui.IsCommand(text) || !strings.Contains(lower, "@last") && !strings.Contains(lower, "@inbox") {
+	lower := strings.ToLower(text)
+	if ui.IsCommand(text) || !strings.Contains(lower, "@last") && !strings.Contains(lower, "@inbox") {
 		return ui.OpenPreview{}
 	}
 	return ui.All(ui.Flash("asking Burp…"), ui.Run(func() tea.Msg {

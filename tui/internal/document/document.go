@@ -1,5 +1,5 @@
 // Package document lays out an exchange for reading. It keeps bytes and lays
-// out only the rows in view, so a frame costs the same whatever the size.
+// out only the rows in view, so a frame costs the same whatever the size. Start with Of and Document.Page.
 package document
 
 import (
@@ -36,7 +36,7 @@ type kind int
 const (
 	prose kind = iota
 	rule       // a title in a line across the pane
-	head       // this and those below are the traffic itself
+	head       // this kind and those below are the traffic itself, which a search reads
 	text
 	indented // JSON, a value to a line
 	dump
@@ -86,7 +86,8 @@ func (d *Document) Message(title string, raw []byte, form Form) {
 	body := part{kind: text, data: m.Body, exact: true}
 	switch {
 	case form == Hex:
-		start, body = part{}, part{kind: dump, data: raw}
+		start = part{}
+		body = part{kind: dump, data: raw}
 	case form == Pretty && len(m.Body) > 0:
 		var done string
 		body, done = prettyBody(m)
@@ -97,7 +98,7 @@ func (d *Document) Message(title string, raw []byte, form Form) {
 	d.add(body)
 }
 
-// prettyBody also says what it did to the body.
+// prettyBody returns the body in its readable form, and says for the title what was done to it.
 func prettyBody(m httpmsg.Message) (body part, done string) {
 	readable, err := m.Text()
 	if err != nil {
@@ -136,7 +137,8 @@ func (d *Document) End() Place { return Place{part: len(d.parts)} }
 func (d *Document) Percent(p Place) int {
 	before, all := p.at, 0
 	for i, one := range d.parts {
-		if all += len(one.data); i < p.part {
+		all += len(one.data)
+		if i < p.part {
 			before += len(one.data)
 		}
 	}
@@ -148,9 +150,10 @@ func (d *Document) Response() Place {
 	titles := 0
 	for i, p := range d.parts {
 		if p.kind == rule {
-			if titles++; titles == 2 {
-				return Place{part: i}
-			}
+			titles++
+		}
+		if titles == 2 {
+			return Place{part: i}
 		}
 	}
 	return Place{}

@@ -52,12 +52,16 @@ func TestForms(t *testing.T) {
 		},
 		"JSON with a mark": {Pretty, "H\n\n\ufeff[1]", ` m · indented |H||[|  1|]`},
 		"cut JSON":         {Pretty, "H\n\n" + `{"a":[1,`, ` m |H||{"a":[1,`},
-		"chunked":          {Pretty, "H\nTransfer-Encoding: chunked\n\n1\r\na\r\n0\r\n\r\n", " m · decoded |H|Transfer-Encoding: chunked||a"},
-		"packed":           {Pretty, "H\nContent-Encoding: gzip\n\n" + packed.String(), " m · decoded · indented |H|Content-Encoding: gzip||[|  1|]"},
-		"damaged":          {Pretty, "H\nContent-Encoding: gzip\n\n\x1f\x8b\x08", " m · still packed: damaged or cut |H|Content-Encoding: gzip||0000000  1f 8b 08                 ..."},
-		"binary":           {Pretty, "H\n\n\x00\xffA", " m · binary |H||0000000  00 ff 41                 ..A"},
-		"exact":            {Exact, "H\r\nA:\tb\n\r\n[1, 2]\xff", ` m |H\r\n|A:\tb\n|\r\n|[1, 2]\xff`},
-		"hex":              {Hex, "GET / HTTP\r\n", " m |0000000  47 45 54 20 2f 20 48 54  GET / HT|0000008  54 50 0d 0a              TP.."},
+		"chunked": {Pretty, "H\nTransfer-Encoding: chunked\n\n1\r\na\r\n0\r\n\r\n",
+			" m · decoded |H|Transfer-Encoding: chunked||a"},
+		"packed": {Pretty, "H\nContent-Encoding: gzip\n\n" + packed.String(),
+			" m · decoded · indented |H|Content-Encoding: gzip||[|  1|]"},
+		"damaged": {Pretty, "H\nContent-Encoding: gzip\n\n\x1f\x8b\x08",
+			" m · still packed: damaged or cut |H|Content-Encoding: gzip||0000000  1f 8b 08                 ..."},
+		"binary": {Pretty, "H\n\n\x00\xffA", " m · binary |H||0000000  00 ff 41                 ..A"},
+		"exact":  {Exact, "H\r\nA:\tb\n\r\n[1, 2]\xff", ` m |H\r\n|A:\tb\n|\r\n|[1, 2]\xff`},
+		"hex": {Hex, "GET / HTTP\r\n",
+			" m |0000000  47 45 54 20 2f 20 48 54  GET / HT|0000008  54 50 0d 0a              TP.."},
 	} {
 		if got := strings.Join(plain(of(c.raw, c.form).Page(Place{}, 50, 99, Found{}).Rows), "|"); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
@@ -71,13 +75,16 @@ func TestForms(t *testing.T) {
 func TestColours(t *testing.T) {
 	rows := of("HTTP/2 503\n:a: b:c\n\n"+`{"k\"":"v:","n":1}`, Pretty).Page(Place{}, 50, 99, Found{}).Rows
 	got := strings.NewReplacer("\x1b[0m", ">", "\x1b[", "<").Replace(screen.Frame(rows[1:], 50, 99))
-	if want := "<1;31mHTTP/2 503>\n<36m:a>: b:c\n\n{\n" + `  <36m"k\"">: <32m"v:">,` + "\n" + `  <36m"n">: <33m1>` + "\n}"; got != want {
+	if want := "<1;31mHTTP/2 503>\n<36m:a>: b:c\n\n{\n" + `  <36m"k\"">: <32m"v:">,` + "\n" +
+		`  <36m"n">: <33m1>` + "\n}"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 
 func TestEveryByteIsReachedAndEveryRowFits(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"word ", "\n", "\r\n", "\r", "\t", "\x1b[2J", "\xff", "\x80", "界", "é", "\u202e", strings.Repeat("x界", reach/3)})
+	pieces := rapid.SampledFrom([]string{
+		"word ", "\n", "\r\n", "\r", "\t", "\x1b[2J", "\xff", "\x80", "界", "é", "\u202e", strings.Repeat("x界", maxLookBack/3),
+	})
 	seeded.Check(t, func(t *rapid.T) {
 		body := strings.Join(rapid.SliceOfN(pieces, 1, 12).Draw(t, "body"), "")
 		width, form := rapid.IntRange(20, 130).Draw(t, "width"), Form(rapid.IntRange(0, int(forms)-1).Draw(t, "form"))
@@ -112,7 +119,7 @@ func TestFindGoesRound(t *testing.T) {
 	var d Document
 	d.Note("key in a note", 0)
 	d.Message("key", []byte("GET /key HTTP/2\n\n"), Pretty)
-	d.Message("key", []byte("H\n\n"+strings.Repeat("é", 3*reach)+"KEY1\nkey2"), Pretty)
+	d.Message("key", []byte("H\n\n"+strings.Repeat("é", 3*maxLookBack)+"KEY1\nkey2"), Pretty)
 	found := d.Find(t.Context(), "Key", Place{}, 0)
 	for i, c := range []struct {
 		skip, number int
@@ -120,7 +127,8 @@ func TestFindGoesRound(t *testing.T) {
 	}{{0, 1, "GET /key"}, {1, 2, "K"}, {1, 3, "key2"}, {1, 1, "GET /key"}, {-1, 3, "key2"}, {-4, 2, "K"}} {
 		found = d.Find(t.Context(), "Key", found.Start(), c.skip)
 		page := d.Page(d.Above(found, 2, 40), 40, 5, found)
-		if found.Number != c.number || found.Count != 3 || page.Match < 0 || !strings.Contains(page.Rows[page.Match].Unstyled(), c.row) {
+		if found.Number != c.number || found.Count != 3 || page.Match < 0 ||
+			!strings.Contains(page.Rows[page.Match].Unstyled(), c.row) {
 			t.Fatalf("step %d: %d of %d, on row %d of %q", i, found.Number, found.Count, page.Match, plain(page.Rows))
 		}
 	}

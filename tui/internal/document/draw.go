@@ -22,34 +22,35 @@ func (d *Document) Page(top Place, width, height int, found Found) Page {
 			at.at -= at.at % bytesPerRow(width)
 		}
 		end := p.rowEnd(at.at, width)
-		looks := p.colours(at.at, end)
-		if p.kind >= head && found.highlight(p, at, looks) {
+		styles := p.colours(at.at, end)
+		if p.kind >= head && found.highlight(p, at, styles) {
 			page.Match = len(page.Rows)
 		}
-		page.Rows = append(page.Rows, p.draw(looks, width))
-		if page.Next.at = end; end == len(p.data) {
+		page.Rows = append(page.Rows, p.draw(styles, width))
+		page.Next.at = end
+		if end == len(p.data) {
 			page.Next = Place{part: at.part + 1}
 		}
 	}
 	return page
 }
 
-// looks holds a style for each byte of a row.
-type looks struct {
+// rowStyles holds a style for each byte of a row.
+type rowStyles struct {
 	start  int
 	styles []screen.Style
 }
 
-func (l looks) end() int { return l.start + len(l.styles) }
+func (l rowStyles) end() int { return l.start + len(l.styles) }
 
 // set styles the bytes of a stretch that lie in the row.
-func (l looks) set(from, to int, style screen.Style) {
+func (l rowStyles) set(from, to int, style screen.Style) {
 	for at := max(from, l.start); at < min(to, l.end()); at++ {
 		l.styles[at-l.start] = style
 	}
 }
 
-func (p part) draw(l looks, width int) screen.Text {
+func (p part) draw(l rowStyles, width int) screen.Text {
 	switch p.kind {
 	case rule:
 		title := screen.Escape("── " + string(p.data) + " ")
@@ -60,14 +61,15 @@ func (p part) draw(l looks, width int) screen.Text {
 	var runs []screen.Text
 	for from, to := 0, 1; from < len(l.styles); to++ {
 		if to == len(l.styles) || l.styles[to] != l.styles[from] {
-			runs, from = append(runs, p.spell(l.start+from, l.start+to).Styled(l.styles[from])), to
+			runs = append(runs, p.escaped(l.start+from, l.start+to).Styled(l.styles[from]))
+			from = to
 		}
 	}
 	if row := screen.Join(runs...); row.Width() <= width {
 		return row
 	}
 	// A style changed inside a cluster, whose marks were then spelled out.
-	return p.spell(l.start, l.end())
+	return p.escaped(l.start, l.end())
 }
 
 // bytesPerRow returns how many fit beside an offset, at four columns each.
@@ -79,7 +81,7 @@ func bytesPerRow(width int) int {
 	return n
 }
 
-func (p part) drawDump(l looks, perRow int) screen.Text {
+func (p part) drawDump(l rowStyles, perRow int) screen.Text {
 	digits := []screen.Text{screen.Escape(fmt.Sprintf("%07x  ", l.start)).Styled(screen.Faint)}
 	letters := []screen.Text{screen.Spaces(3*(perRow-len(l.styles)) + 1)}
 	for i, c := range p.data[l.start:l.end()] {

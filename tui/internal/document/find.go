@@ -22,7 +22,8 @@ type Found struct {
 func (d *Document) Find(ctx context.Context, text string, from Place, skip int) Found {
 	found, earlier := Found{needle: needle.New(text)}, 0
 	d.eachMatch(ctx, found.needle, func(start Place, _ int) bool {
-		if found.Count++; start.Before(from) {
+		found.Count++
+		if start.Before(from) {
 			earlier++
 		}
 		return true
@@ -30,7 +31,8 @@ func (d *Document) Find(ctx context.Context, text string, from Place, skip int) 
 	if found.Count > 0 {
 		wanted := ((earlier+skip)%found.Count+found.Count)%found.Count + 1
 		d.eachMatch(ctx, found.needle, func(start Place, end int) bool {
-			found.Number, found.start, found.end = found.Number+1, start, end
+			found.Number++
+			found.start, found.end = start, end
 			return found.Number < wanted
 		})
 	}
@@ -59,7 +61,7 @@ func (d *Document) Above(f Found, n, width int) Place {
 }
 
 // highlight marks the matches in a row, and reports whether the current one starts there.
-func (f Found) highlight(p part, row Place, l looks) bool {
+func (f Found) highlight(p part, row Place, l rowStyles) bool {
 	if f.Count == 0 {
 		return false
 	}

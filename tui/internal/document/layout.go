@@ -9,13 +9,15 @@ import (
 	"belay/internal/screen"
 )
 
-// reach is how far back the start of a line is sought. In a longer line, rows start wherever the reader is.
-const reach = 4096
+// maxLookBack is how far back the start of a line is sought.
+// In a longer line, the rows start wherever the reader is.
+const maxLookBack = 4096
 
 // Scroll returns the place n rows on from p, or back if n is negative. It stops at the start and at End.
 func (d *Document) Scroll(p Place, n, width int) Place {
 	for ; n > 0 && p.part < len(d.parts); n-- {
-		if p.at = d.parts[p.part].rowEnd(p.at, width); p.at == len(d.parts[p.part].data) {
+		p.at = d.parts[p.part].rowEnd(p.at, width)
+		if p.at == len(d.parts[p.part].data) {
 			p = Place{part: p.part + 1}
 		}
 	}
@@ -25,7 +27,8 @@ func (d *Document) Scroll(p Place, n, width int) Place {
 		}
 		starts := d.parts[p.part].rowsBefore(p.at, width)
 		steps := min(-n, len(starts))
-		p.at, n = starts[len(starts)-steps], n+steps
+		p.at = starts[len(starts)-steps]
+		n += steps
 	}
 	return p
 }
@@ -45,9 +48,9 @@ func (p part) rowsBefore(at, width int) (starts []int) {
 	return starts
 }
 
-// lineStart returns the start of the line that holds a byte, if that is within reach.
+// lineStart returns the start of the line that holds a byte, if that is within maxLookBack bytes.
 func (p part) lineStart(at int) (start int, found bool) {
-	from := max(0, at-reach)
+	from := max(0, at-maxLookBack)
 	i := bytes.LastIndexByte(p.data[from:at], '\n')
 	return from + i + 1, i >= 0 || from == 0
 }
@@ -77,14 +80,15 @@ func (p part) rowEnd(start, width int) int {
 	if i := bytes.IndexByte(p.data[start:limit], '\n'); i >= 0 {
 		limit = start + i + 1
 	}
-	all := p.spell(start, limit)
+	all := p.escaped(start, limit)
 	if all.Width() <= width {
 		return limit
 	}
 	row := all.Break(width)[0].Unstyled()
 	end := start + len(row)
 	if !bytes.HasPrefix(p.data[start:], []byte(row)) { // something in it is spelled out
-		end = p.charStart(start + sort.Search(limit-start, func(n int) bool { return p.spell(start, p.charStart(start+n+1)).Width() > width }))
+		tooWide := func(n int) bool { return p.escaped(start, p.charStart(start+n+1)).Width() > width }
+		end = p.charStart(start + sort.Search(limit-start, tooWide))
 	}
 	if space := bytes.LastIndexByte(p.data[start:end], ' '); p.kind == prose && space > 0 {
 		return start + space + 1
@@ -93,8 +97,8 @@ func (p part) rowEnd(start, width int) int {
 	return max(end, start+first)
 }
 
-// spell returns bytes of one row as they are drawn.
-func (p part) spell(from, to int) screen.Text {
+// escaped returns bytes of one row as they are drawn.
+func (p part) escaped(from, to int) screen.Text {
 	if p.exact {
 		return screen.Escape(string(p.data[from:to]))
 	}

@@ -17,10 +17,12 @@ func TestSweepSparesAFileThatIsBeingEdited(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if Sweep(engagement); !exists(file.Path) || filepath.Dir(filepath.Dir(file.Path)) != engagement {
+	Sweep(engagement)
+	if !exists(file.Path) || filepath.Dir(filepath.Dir(file.Path)) != engagement {
 		t.Errorf("%s is gone, or not in the engagement's folder", file.Path)
 	}
-	if file.Remove(); exists(filepath.Dir(file.Path)) {
+	file.Remove()
+	if exists(filepath.Dir(file.Path)) {
 		t.Error("the folder stays")
 	}
 	left, other := filepath.Join(engagement, folderPrefix+"1"), filepath.Join(engagement, "locks")
@@ -29,7 +31,25 @@ func TestSweepSparesAFileThatIsBeingEdited(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if Sweep(engagement); exists(left) || !exists(other) {
+	Sweep(engagement)
+	if exists(left) || !exists(other) {
 		t.Errorf("after a sweep the leftover exists: %t, and the other folder: %t", exists(left), exists(other))
+	}
+}
+
+func TestAnEditorsLastLineEndIsNotPartOfTheBody(t *testing.T) {
+	for _, c := range []struct{ before, saved, want string }{
+		{before: "a=1", saved: "a=2\n", want: "a=2"},
+		{before: "a=1", saved: "a=2\r\n", want: "a=2"},
+		{before: "a=1\n", saved: "a=2\n", want: "a=2\n"},
+	} {
+		file, err := Create(t.TempDir(), "request.http", c.before)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := file.Finish(os.WriteFile(file.Path, []byte(c.saved), 0o600))
+		if got != c.want || err != nil || exists(file.Path) {
+			t.Errorf("%+v: got %q, %v; the file stays: %t", c, got, err, exists(file.Path))
+		}
 	}
 }

@@ -50,7 +50,8 @@ func TestEditorKeys(t *testing.T) {
 }
 
 func TestTheCursorIsAlwaysInView(t *testing.T) {
-	keys := []tea.KeyType{tea.KeyLeft, tea.KeyRight, tea.KeyUp, tea.KeyDown, tea.KeyHome, tea.KeyEnd, tea.KeyBackspace, tea.KeyDelete, tea.KeyCtrlW, tea.KeyCtrlLeft}
+	keys := []tea.KeyType{tea.KeyLeft, tea.KeyRight, tea.KeyUp, tea.KeyDown, tea.KeyHome, tea.KeyEnd,
+		tea.KeyBackspace, tea.KeyDelete, tea.KeyCtrlW, tea.KeyCtrlLeft}
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var e Editor
@@ -68,7 +69,8 @@ func TestTheCursorIsAlwaysInView(t *testing.T) {
 			width, height := 10+random.IntN(60), 1+random.IntN(6)
 			lines := e.View(screen.Fixed(">"), width, height, true)
 			frame := screen.Frame(lines, width, len(lines))
-			if len(lines) > height || strings.Count(frame, "▏") != 1 || !utf8.ValidString(e.Text()) || len(e.chips) != strings.Count(e.cursor.Buffer, chipMark) {
+			if len(lines) > height || strings.Count(frame, "▏") != 1 || !utf8.ValidString(e.Text()) ||
+				len(e.chips) != strings.Count(e.cursor.Buffer, chipMark) {
 				t.Fatalf("seed %d, %dx%d, at %d of %q:\n%s", seed, width, height, e.cursor.At, e.cursor.Buffer, frame)
 			}
 		}

@@ -63,7 +63,8 @@ func (l *list) toggle(option *bool) ui.Action {
 	})
 }
 
-// refilter keeps the cursor on the finding with the id keep if that is still shown, so that a scan does not change what a key acts on.
+// refilter keeps the cursor on the finding with the id keep if that is still shown,
+// so that a scan does not change what a key acts on.
 func (l *list) refilter(keep int64) {
 	words := strings.Fields(strings.ToLower(l.filter.Text()))
 	l.shown = l.shown[:0]

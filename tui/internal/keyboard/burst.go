@@ -1,5 +1,6 @@
 // Package keyboard reads the terminal ahead of Bubble Tea, and tells keys from pastes. Bubble Tea knows
 // a paste only if the terminal marks it, drops its bytes that are not UTF-8, and reads it in quadratic time.
+// Start with NewProgram and Burst.
 package keyboard
 
 import (
@@ -70,7 +71,7 @@ func cutMarkedPaste(input []byte) (before []byte, paste string, after []byte) {
 }
 
 func unmarked(input []byte, at time.Time, pasted pasteCheck) Burst {
-	if isPaste(input) || isBunchOfText(input) && pasted(input) {
+	if isPaste(input) || isRunOfText(input) && pasted(input) {
 		return Burst{Paste: string(input), At: at}
 	}
 	burst := Burst{At: at}
@@ -93,11 +94,11 @@ func isPaste(input []byte) bool {
 		return true
 	}
 	var characters int
-	var entered, tabbed, lineFeed, edited, strange bool
+	var entered, tabbed, lineFeed, edited, hasUnknownSequence bool
 	for key, known := range decode(input) {
 		switch {
 		case !known:
-			strange = true // such as the colours of a log
+			hasUnknownSequence = true // such as the colours of a log
 		case isCharacter(key):
 			characters++
 			if entered || tabbed || characters > maxTyped {
@@ -110,14 +111,15 @@ func isPaste(input []byte) bool {
 		case entered:
 			return true
 		default:
-			entered, lineFeed = key.Type == tea.KeyEnter, lineFeed || key.Type == tea.KeyCtrlJ
+			entered = key.Type == tea.KeyEnter
+			lineFeed = lineFeed || key.Type == tea.KeyCtrlJ
 		}
 	}
-	return strange && characters > 0 || lineFeed && !edited && len(input) > 1
+	return hasUnknownSequence && characters > 0 || lineFeed && !edited && len(input) > 1
 }
 
-// isBunchOfText reports whether input is several keys that text can hold, other than one key held down.
-func isBunchOfText(input []byte) bool {
+// isRunOfText reports whether input is several keys that text can hold, other than one key held down.
+func isRunOfText(input []byte) bool {
 	_, size := utf8.DecodeRune(input)
 	if bytes.Count(input, input[:size])*size == len(input) {
 		return false
@@ -143,4 +145,50 @@ func Name(key tea.KeyMsg) string {
 		return ""
 	}
 	return key.String()
+}
+
+// How long a pause must be to end a burst. The more the input looks like a paste, the longer its rest may take.
+const (
+	pauseAfterKey   = 5 * time.Millisecond
+	pauseAfterText  = 50 * time.Millisecond
+	pauseAfterPaste = 200 * time.Millisecond
+	pauseInMarks    = 2 * time.Second
+)
+
+// A pendingInput is the input of a burst that may not have ended yet.
+type pendingInput struct {
+	input   []byte
+	began   time.Time
+	inMarks bool // a marked paste has started, and not ended
+	from    int  // where the input after the last marked paste starts
+}
+
+// add looks only at the new bytes, so that a long paste costs linear time.
+func (g *pendingInput) add(more []byte) {
+	if len(g.input) == 0 {
+		g.began = time.Now()
+	}
+	seen := max(0, len(g.input)-len(pasteStart)+1) // a mark may span two reads
+	g.input = append(g.input, more...)
+	start, end := bytes.LastIndex(g.input[seen:], []byte(pasteStart)), bytes.LastIndex(g.input[seen:], []byte(pasteEnd))
+	switch {
+	case start > end:
+		g.inMarks = true
+	case end > start:
+		g.inMarks = false
+		g.from = seen + end + len(pasteEnd)
+	}
+}
+
+// pause returns how long to wait for more.
+func (g *pendingInput) pause() time.Duration {
+	switch rest := g.input[g.from:]; {
+	case g.inMarks:
+		return pauseInMarks
+	case len(rest) > maxTyped || isPaste(rest) || cutSequence.Match(rest):
+		return pauseAfterPaste
+	case isRunOfText(rest):
+		return pauseAfterText
+	}
+	return pauseAfterKey
 }

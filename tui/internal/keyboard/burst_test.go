@@ -59,7 +59,8 @@ func TestAnUnmarkedPasteIsKnownByItsShape(t *testing.T) {
 }
 
 func TestALineIsAPasteIfThatIsKnown(t *testing.T) {
-	for input, want := range map[string]string{"/unsafe on\r": `"/unsafe on\r"`, "de": `"de"`, "y": "y", "jjj": "jjj", "\x1b[Ax": "up|x"} {
+	for input, want := range map[string]string{"/unsafe on\r": `"/unsafe on\r"`, "de": `"de"`, "y": "y",
+		"jjj": "jjj", "\x1b[Ax": "up|x"} {
 		if got := describe(split([]byte(input), time.Time{}, func([]byte) bool { return true })...); got != want {
 			t.Errorf("%q gave %s, want %s", input, got, want)
 		}
@@ -69,7 +70,8 @@ func TestALineIsAPasteIfThatIsKnown(t *testing.T) {
 func TestAMarkedPasteKeepsEveryByte(t *testing.T) {
 	marks := strings.NewReplacer("<", pasteStart, ">", pasteEnd)
 	for input, want := range map[string]string{
-		"<y>": `"y"`, "<>": "", "<\xff\x00\x03\ufffd>": fmt.Sprintf("%q", "\xff\x00\x03\ufffd"), "a<b>\r": `a|"b"|enter`, "<a><b>": `"ab"`,
+		"<y>": `"y"`, "<>": "", "<\xff\x00\x03\ufffd>": fmt.Sprintf("%q", "\xff\x00\x03\ufffd"),
+		"a<b>\r": `a|"b"|enter`, "<a><b>": `"ab"`,
 		"<a>/mode off\r>": `"a/mode off\r"`, "<no end\r": `"no end\r"`, "no start\r>": `"no start\r"`, "a>b<c": `"abc"`,
 	} {
 		if got := describe(split([]byte(marks.Replace(input)), time.Time{}, never)...); got != want {
@@ -84,7 +86,7 @@ func TestTheWaitForMoreGrowsWithTheSignsOfAPaste(t *testing.T) {
 		"one\rtwo": pauseAfterPaste, "\xe7\x95": pauseAfterPaste, "\x1b[20": pauseAfterPaste,
 		pasteStart + "one": pauseInMarks, pasteStart + "one\rtwo" + pasteEnd: pauseAfterKey,
 	} {
-		var g gathering
+		var g pendingInput
 		for i := range len(input) {
 			g.add([]byte{input[i]})
 		}
@@ -98,7 +100,8 @@ func TestAConsolesKeysBecomeBursts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		timers := make(chan tea.Msg, 1)
 		c := console{send: func(msg tea.Msg) { timers <- msg }}
-		for input, want := range map[string]string{"y": "y", "\r": "enter", "y\r": `"y\r"`, "a\rb": `"a\rb"`, "ab\x7f": "ab|backspace"} {
+		for input, want := range map[string]string{"y": "y", "\r": "enter", "y\r": `"y\r"`, "a\rb": `"a\rb"`,
+			"ab\x7f": "ab|backspace"} {
 			var last tea.Msg
 			for key := range decode([]byte(input)) {
 				last = c.filter(nil, key)

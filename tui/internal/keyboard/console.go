@@ -11,7 +11,7 @@ import (
 type console struct {
 	send func(tea.Msg) // the program's
 
-	text  gathering
+	text  pendingInput
 	timer *time.Timer
 	keys  int // counts them, so that a timer that fired just before the latest is ignored
 }
@@ -57,7 +57,7 @@ func (c *console) hold(text []byte) {
 // take counts any text with a line end as a paste, as that is the only way that a pasted line comes here.
 func (c *console) take() Burst {
 	text := c.text
-	c.text = gathering{}
+	c.text = pendingInput{}
 	if len(text.input) == 0 {
 		return Burst{At: time.Now()}
 	}

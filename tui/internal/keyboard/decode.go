@@ -89,11 +89,13 @@ func sequenceKey(sequence string) (key tea.KeyMsg, known bool) {
 	case final == "R" && numbers[0] > 1: // a report of the cursor's place, and not F3
 		return key, false
 	case final == "^": // rxvt's way to say Ctrl
-		name, modifiers = strconv.Itoa(numbers[0]), withCtrl
+		name = strconv.Itoa(numbers[0])
+		modifiers = withCtrl
 	case final == "~":
 		name = strconv.Itoa(numbers[0])
 	}
-	key.Type, key.Alt = namedKey(name, modifiers&withCtrl != 0), modifiers&withAlt != 0
+	key.Type = namedKey(name, modifiers&withCtrl != 0)
+	key.Alt = modifiers&withAlt != 0
 	return key, key.Type != tea.KeyNull
 }
 

@@ -14,7 +14,7 @@ import (
 // NewProgram is tea.NewProgram for a model that takes its input as Bursts.
 // A command that the program runs on the terminal must be given os.Stdin.
 func NewProgram(model tea.Model, options ...tea.ProgramOption) *tea.Program {
-	input := &terminal{File: os.Stdin, pasted: inTmuxBuffer}
+	input := &terminal{File: os.Stdin, isPaste: inTmuxBuffer}
 	program := tea.NewProgram(model, append(options, tea.WithInput(input))...)
 	input.send = program.Send
 	return program
@@ -28,20 +28,20 @@ func CanSuspend() bool {
 	return groupErr == nil && sessionErr == nil && group != session
 }
 
-// A terminal is still a file to Bubble Tea, which therefore sets raw mode,
+// A terminal reads the input, but is still a file to Bubble Tea, which therefore sets raw mode,
 // waits for input, and stops reading while belay is suspended or an editor runs.
 type terminal struct {
 	*os.File
-	pasted pasteCheck
-	send   func(tea.Msg)
-	chunk  [16 << 10]byte
+	isPaste pasteCheck
+	send    func(tea.Msg)
+	chunk   [16 << 10]byte
 
 	longPasteAt time.Time // when the last long paste without marks seemed to end
 }
 
 // Read sends the next burst to the program, and leaves Bubble Tea's own parser nothing.
 func (t *terminal) Read([]byte) (int, error) {
-	var g gathering
+	var g pendingInput
 	var err error
 	for more := true; more; more = err == nil && t.hasInputWithin(g.pause()) {
 		var n int
@@ -50,11 +50,11 @@ func (t *terminal) Read([]byte) (int, error) {
 	}
 	// A link that stalls can cut off the last line of a long paste, which alone would look typed.
 	const longestStall = 2 * time.Second
-	isRest := g.began.Sub(t.longPasteAt) < longestStall
+	continuesPaste := g.began.Sub(t.longPasteAt) < longestStall
 	if len(g.input)-g.from > maxTyped {
 		t.longPasteAt = time.Now()
 	}
-	for _, burst := range split(g.input, g.began, func(input []byte) bool { return isRest || t.pasted(input) }) {
+	for _, burst := range split(g.input, g.began, func(input []byte) bool { return continuesPaste || t.isPaste(input) }) {
 		t.send(burst)
 	}
 	return 0, err

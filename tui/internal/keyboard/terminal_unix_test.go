@@ -23,7 +23,7 @@ func openTerminal(t testing.TB) (keys io.Writer, reader *terminal) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = outer.Close(), inner.Close() })
-	return outer, &terminal{File: inner, pasted: never}
+	return outer, &terminal{File: inner, isPaste: never}
 }
 
 // readPaste writes input, which the terminal hands over a few kilobytes at a time, and checks that one paste comes of it.

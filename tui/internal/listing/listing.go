@@ -106,7 +106,8 @@ func (w *Walk) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.repeats, w.groups = map[memindex.Row]int{}, map[*ranked]int{}
+	w.repeats = map[memindex.Row]int{}
+	w.groups = map[*ranked]int{}
 	// The pass comes first, so that the endpoints cover all that it will see.
 	w.pass, err = w.search.Begin(ctx, rules)
 	if err != nil || !w.shape.Endpoints && w.shape.Within == (Endpoint{}) {

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/util"
+
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
@@ -16,14 +19,14 @@ const (
 	minWidth   = 8 // markers and margins leave at least this for the text
 )
 
-// document is the source of one block: whole lines, with no tab or control.
-type document []byte
+// blockSource is the source of one block: whole lines, with no tab or control.
+type blockSource []byte
 
-func render(source document, width int) []screen.Text {
+func render(source blockSource, width int) []screen.Text {
 	return source.children(blockParser.Parse(text.NewReader(source)), width)
 }
 
-func (d document) children(parent ast.Node, width int) []screen.Text {
+func (d blockSource) children(parent ast.Node, width int) []screen.Text {
 	var lines []screen.Text
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		if len(lines) > 0 && d.followsBlank(d.start(node)) {
@@ -34,7 +37,7 @@ func (d document) children(parent ast.Node, width int) []screen.Text {
 	return lines
 }
 
-func (d document) block(node ast.Node, width int) []screen.Text {
+func (d blockSource) block(node ast.Node, width int) []screen.Text {
 	switch node := node.(type) {
 	case *ast.List:
 		return d.children(node, width)
@@ -64,7 +67,7 @@ func (d document) block(node ast.Node, width int) []screen.Text {
 }
 
 // nested draws the children of node behind first and, on later lines, rest.
-func (d document) nested(node ast.Node, first, rest screen.Text, width int) []screen.Text {
+func (d blockSource) nested(node ast.Node, first, rest screen.Text, width int) []screen.Text {
 	if width-first.Width() < minWidth {
 		return append(first.Wrap(width), d.children(node, width)...)
 	}
@@ -73,13 +76,14 @@ func (d document) nested(node ast.Node, first, rest screen.Text, width int) []sc
 		return []screen.Text{first}
 	}
 	for i, line := range lines {
-		lines[i], first = screen.Join(first, line), rest
+		lines[i] = screen.Join(first, line)
+		first = rest
 	}
 	return lines
 }
 
 // marker keeps an item's own number, since the text may refer to it.
-func (d document) marker(item *ast.ListItem) screen.Text {
+func (d blockSource) marker(item *ast.ListItem) screen.Text {
 	marker, _, _ := strings.Cut(d.lineFrom(d.start(item)), " ")
 	if len(marker) == 1 {
 		return screen.Fixed("• ")
@@ -87,7 +91,7 @@ func (d document) marker(item *ast.ListItem) screen.Text {
 	return screen.Escape(marker + " ")
 }
 
-func (d document) html(node *ast.HTMLBlock, width int) []screen.Text {
+func (d blockSource) html(node *ast.HTMLBlock, width int) []screen.Text {
 	source := d.lines(node)
 	if node.HasClosure() {
 		source = append(source, d.lineFrom(node.ClosureLine.Start))
@@ -115,10 +119,12 @@ func paragraph(source []string, width int) []screen.Text {
 	var lines []screen.Text
 	for len(source) > 0 {
 		if t, used := readTable(source); used > 0 {
-			lines, source = append(lines, t.draw(width)...), source[used:]
+			lines = append(lines, t.draw(width)...)
+			source = source[used:]
 			continue
 		}
-		lines, source = append(lines, inline(source[0]).Wrap(width)...), source[1:]
+		lines = append(lines, inline(source[0]).Wrap(width)...)
+		source = source[1:]
 	}
 	return lines
 }
@@ -126,7 +132,7 @@ func paragraph(source []string, width int) []screen.Text {
 // lines returns the source of a leaf block. The parser strips the indentation
 // of a paragraph's lines; outside lists and quotes it is put back, for the sake
 // of JSON or code that came without a fence.
-func (d document) lines(node ast.Node) []string {
+func (d blockSource) lines(node ast.Node) []string {
 	indented := node.Kind() == ast.KindParagraph && node.Parent().Kind() == ast.KindDocument
 	lines := make([]string, node.Lines().Len())
 	for i := range lines {
@@ -139,16 +145,54 @@ func (d document) lines(node ast.Node) []string {
 	return lines
 }
 
-func (d document) start(node ast.Node) int { return min(max(node.Pos(), 0), len(d)) }
+func (d blockSource) start(node ast.Node) int { return min(max(node.Pos(), 0), len(d)) }
 
-func (d document) lineStart(at int) int { return bytes.LastIndexByte(d[:at], '\n') + 1 }
+func (d blockSource) lineStart(at int) int { return bytes.LastIndexByte(d[:at], '\n') + 1 }
 
-func (d document) lineFrom(at int) string {
+func (d blockSource) lineFrom(at int) string {
 	line, _, _ := bytes.Cut(d[at:], []byte("\n"))
 	return string(line)
 }
 
-func (d document) followsBlank(at int) bool {
+func (d blockSource) followsBlank(at int) bool {
 	start := d.lineStart(at)
 	return start > 0 && strings.Trim(d.lineFrom(d.lineStart(start-1)), " >") == ""
+}
+
+// blockParser finds blocks only. It leaves out underlined headings, which would
+// eat the "--" of an SQL comment, link definitions, which would vanish, and the
+// inline rules, which take the marks out of payloads.
+var blockParser = parser.NewParser(parser.WithBlockParsers(
+	util.Prioritized(parser.NewThematicBreakParser(), 1),
+	util.Prioritized(parser.NewListParser(), 2),
+	util.Prioritized(parser.NewListItemParser(), 3),
+	util.Prioritized(parser.NewCodeBlockParser(), 4),
+	util.Prioritized(parser.NewATXHeadingParser(), 5),
+	util.Prioritized(parser.NewFencedCodeBlockParser(), 6),
+	util.Prioritized(spacedQuote{parser.NewBlockquoteParser()}, 7),
+	util.Prioritized(parser.NewHTMLBlockParser(), 8),
+	util.Prioritized(parser.NewParagraphParser(), 9),
+))
+
+// spacedQuote wants a space after the marks, since `><img src=x>` is a payload.
+type spacedQuote struct{ parser.BlockParser }
+
+func (q spacedQuote) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if !startsQuote(r) {
+		return nil, parser.NoChildren
+	}
+	return q.BlockParser.Open(parent, r, pc)
+}
+
+func (q spacedQuote) Continue(node ast.Node, r text.Reader, pc parser.Context) parser.State {
+	if !startsQuote(r) {
+		return parser.Close
+	}
+	return q.BlockParser.Continue(node, r, pc)
+}
+
+func startsQuote(r text.Reader) bool {
+	line, _ := r.PeekLine()
+	rest := bytes.TrimLeft(bytes.TrimLeft(line, " "), ">")
+	return len(rest) == 0 || rest[0] == ' ' || rest[0] == '\n'
 }

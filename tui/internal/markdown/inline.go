@@ -100,7 +100,8 @@ func codeEnd(line string, at int) int {
 			return at + n
 		}
 		run := runLength(line[end+i:])
-		if end += i + run; run == n {
+		end += i + run
+		if run == n {
 			return end
 		}
 	}
@@ -159,7 +160,8 @@ func closingParenthesis(s string) int {
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i
 			}
 		}

@@ -1,6 +1,8 @@
 package markdown
 
-import "strings"
+import (
+	"strings"
+)
 
 // fence is the opening line of fenced code. Fences are followed here and not
 // by the parser so that code of any length costs one pass, and so that code in
@@ -59,18 +61,21 @@ func markersEnd(line string) int {
 	for at := 0; ; {
 		if n := listMarker(line[at:]); n > 0 {
 			at += n
-		} else if n := indentOf(line[at:]); strings.HasPrefix(line[at+n:], ">") {
-			at += n + 1
-		} else {
+			continue
+		}
+		indent := indentOf(line[at:])
+		if !strings.HasPrefix(line[at+indent:], ">") {
 			return at
 		}
+		at += indent + 1
 	}
 }
 
 // awaitedEnd follows the HTML blocks that may hold blank lines. Given the end
 // that was awaited before line, if any, it returns the one awaited after it.
 func awaitedEnd(line, end string) string {
-	if line = strings.TrimLeft(line, " "); end == "" && !strings.HasPrefix(line, "<") {
+	line = strings.TrimLeft(line, " ")
+	if end == "" && !strings.HasPrefix(line, "<") {
 		return ""
 	}
 	line = strings.ToLower(line)
@@ -86,4 +91,31 @@ func awaitedEnd(line, end string) string {
 		return ""
 	}
 	return end
+}
+
+// Code returns what stands in each of a reply's fences, less their indent and the last line end.
+func Code(source string) (blocks []string) {
+	var open fence
+	var tabs string // those that indent the open fence
+	var code strings.Builder
+	end := func() {
+		if code.Len() > 0 {
+			blocks = append(blocks, strings.TrimSuffix(strings.TrimSuffix(code.String(), "\n"), "\r"))
+		}
+		code.Reset()
+		open = fence{}
+	}
+	for line := range strings.Lines(source) {
+		switch bare := strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", tab); {
+		case !open.isOpen():
+			open, _ = openFence(bare, listMarker(bare))
+			tabs = strings.TrimSuffix(line, strings.TrimLeft(line, "\t"))
+		case open.closedBy(bare):
+			end()
+		default:
+			code.WriteString(dedent(strings.TrimPrefix(line, tabs), open.indent-len(tabs)*len(tab)))
+		}
+	}
+	end()
+	return blocks
 }

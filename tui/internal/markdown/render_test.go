@@ -39,31 +39,34 @@ func ticks(s string) string { return strings.ReplaceAll(s, "´", "`") }
 
 func TestBlocks(t *testing.T) {
 	for name, c := range map[string]struct{ source, want string }{
-		"nothing":             {"", ""},
-		"line breaks":         {"one\ntwo\n\n\n\nthree\n\n", "one\ntwo\n\nthree"},
-		"CRLF":                {"one\r\n\r\n- two\r\n", "one\n\n• two"},
-		"wrapped":             {"the cookie has no Secure flag and no SameSite", "the cookie has no Secure flag\nand no SameSite"},
-		"heading":             {"## Result #\ntext", "## Result #\ntext"},
-		"rule":                {"a\n---\nb", "a\n" + strings.Repeat("─", 30) + "\nb"},
-		"own numbers":         {"9. a\n10. b\n\n3) c", "9. a\n10. b\n\n3) c"},
-		"nested lists":        {"1. a\n   - b\n     * c\n\n   - d\n2. e", "1. a\n   • b\n     • c\n   \n   • d\n2. e"},
-		"hanging item":        {"- the cookie has no Secure flag at all", "• the cookie has no Secure\n  flag at all"},
-		"item paragraphs":     {"- a\n\n  b\n- c", "• a\n  \n  b\n• c"},
-		"indented list":       {" 1. a\n 2. b", "1. a\n2. b"},
-		"quotes":              {"> a\n>\n> > b\n> - c", "> a\n> \n> > b\n> • c"},
-		"fence":               {"´´´http\nGET /**a** \n\n\tx\n´´´\nafter", "  http\n  GET /**a** \n  \n      x\nafter"},
-		"fence in a fence":    {"´´´´\n´´´\n~~~\n´´´´", "  ´´´\n  ~~~"},
-		"open fence":          {"~~~\n# a", "  # a"},
-		"broken code":         {"´´´\n" + strings.Repeat("a ", 16), "  " + strings.Repeat("a ", 14) + "\n  a a "},
-		"indented code":       {"a\n\n    *b*\n\n      c", "a\n\n  *b*\n  \n    c"},
-		"fence in an item":    {"1. a\n   ´´´\n   b\n   ´´´\n   c\n   - d\n2. e", "1. a\n     b\n   c\n   • d\n2. e"},
-		"unindented code":     {"1. a\n   ´´´\n- *b*\n   ´´´\n2. c", "1. a\n     - *b*\n2. c"},
-		"fence after marker":  {"- ´´´\n  a\n  ´´´\n- b", "• \n    a\n• b"},
-		"fence in a quote":    {"> ´´´sh\n> *a*\n> ´´´", ">   sh\n>   *a*"},
-		"code marks":          {"use ´*a*´, (´b´/´c´) or ´´ ´id´ ´´", "use *a*, (b/c) or ´id´"},
-		"link":                {"[a.test](https://b.test/(1)).", "a.test (https://b.test/(1))."},
-		"controls":            {"a\x1b[2J\rb\u202e\n\r\r\n\f", `a\x1b[2J\rb\u202e` + "\n" + `\r` + "\n" + `\x0c`},
-		"table":               {"So:\n| a | num |\n|---|--:|\n| ´x|y´ | 1 |\n| \\| | 2 || 3 |", "So:\na       num\n───  ──────\nx|y       1\n|    2 || 3"},
+		"nothing":            {"", ""},
+		"line breaks":        {"one\ntwo\n\n\n\nthree\n\n", "one\ntwo\n\nthree"},
+		"CRLF":               {"one\r\n\r\n- two\r\n", "one\n\n• two"},
+		"wrapped":            {"the cookie has no Secure flag and no SameSite", "the cookie has no Secure flag\nand no SameSite"},
+		"heading":            {"## Result #\ntext", "## Result #\ntext"},
+		"rule":               {"a\n---\nb", "a\n" + strings.Repeat("─", 30) + "\nb"},
+		"own numbers":        {"9. a\n10. b\n\n3) c", "9. a\n10. b\n\n3) c"},
+		"nested lists":       {"1. a\n   - b\n     * c\n\n   - d\n2. e", "1. a\n   • b\n     • c\n   \n   • d\n2. e"},
+		"hanging item":       {"- the cookie has no Secure flag at all", "• the cookie has no Secure\n  flag at all"},
+		"item paragraphs":    {"- a\n\n  b\n- c", "• a\n  \n  b\n• c"},
+		"indented list":      {" 1. a\n 2. b", "1. a\n2. b"},
+		"quotes":             {"> a\n>\n> > b\n> - c", "> a\n> \n> > b\n> • c"},
+		"fence":              {"´´´http\nGET /**a** \n\n\tx\n´´´\nafter", "  http\n  GET /**a** \n  \n      x\nafter"},
+		"fence in a fence":   {"´´´´\n´´´\n~~~\n´´´´", "  ´´´\n  ~~~"},
+		"open fence":         {"~~~\n# a", "  # a"},
+		"broken code":        {"´´´\n" + strings.Repeat("a ", 16), "  " + strings.Repeat("a ", 14) + "\n  a a "},
+		"indented code":      {"a\n\n    *b*\n\n      c", "a\n\n  *b*\n  \n    c"},
+		"fence in an item":   {"1. a\n   ´´´\n   b\n   ´´´\n   c\n   - d\n2. e", "1. a\n     b\n   c\n   • d\n2. e"},
+		"unindented code":    {"1. a\n   ´´´\n- *b*\n   ´´´\n2. c", "1. a\n     - *b*\n2. c"},
+		"fence after marker": {"- ´´´\n  a\n  ´´´\n- b", "• \n    a\n• b"},
+		"fence in a quote":   {"> ´´´sh\n> *a*\n> ´´´", ">   sh\n>   *a*"},
+		"code marks":         {"use ´*a*´, (´b´/´c´) or ´´ ´id´ ´´", "use *a*, (b/c) or ´id´"},
+		"link":               {"[a.test](https://b.test/(1)).", "a.test (https://b.test/(1))."},
+		"controls":           {"a\x1b[2J\rb\u202e\n\r\r\n\f", `a\x1b[2J\rb\u202e` + "\n" + `\r` + "\n" + `\x0c`},
+		"table": {
+			"So:\n| a | num |\n|---|--:|\n| ´x|y´ | 1 |\n| \\| | 2 || 3 |",
+			"So:\na       num\n───  ──────\nx|y       1\n|    2 || 3",
+		},
 		"table still growing": {"a | b\n--|--\n1 | 2\n| 3", "a  b\n─  ─\n1  2\n3  "},
 		"wrapped table": {
 			"|id|note|\n|-|-|\n|1|the cookie has no Secure flag at all|",
@@ -109,7 +112,8 @@ func TestPayloadsShowAsWritten(t *testing.T) {
 		`[STRIPPED:k3f7a2mq4x]`, `#12`, `[a]: http://a.test "b"`, `[a][b]`, `[a](javascript:alert(1))`,
 		`![a](http://a.test/b)`, `a[0](http://a.test)`, ticks("alert´1´"), ticks(";´id´"), ticks("$(´id´)"), `a || b | c`,
 	} {
-		for _, form := range [][2]string{{"%", "%"}, {"try % now", "try % now"}, {"a\n%\nb", "a\n%\nb"}, {"- %", "• %"}, {"> %", "> %"}} {
+		forms := [][2]string{{"%", "%"}, {"try % now", "try % now"}, {"a\n%\nb", "a\n%\nb"}, {"- %", "• %"}, {"> %", "> %"}}
+		for _, form := range forms {
 			source, want := strings.Replace(form[0], "%", payload, 1), strings.Replace(form[1], "%", payload, 1)
 			if got := unstyled(source, 80); got != want {
 				t.Errorf("got %q, want %q", got, want)

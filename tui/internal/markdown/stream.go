@@ -1,6 +1,6 @@
 // Package markdown draws a model's reply as it arrives. Replies quote payloads,
 // so only unmistakable formatting is formatted: tags, entities, backslashes and
-// underscores all show as written.
+// underscores all show as written. Start with Stream.
 package markdown
 
 import (
@@ -23,9 +23,9 @@ const (
 
 // Stream is a reply that may still grow. The zero value is an empty one.
 type Stream struct {
-	source []byte
-	page   page          // source up to page.read, which no later delta can change
-	lines  []screen.Text // the last result; nil after an Append
+	source   []byte
+	rendered renderer      // source up to rendered.read, which no later delta can change
+	lines    []screen.Text // the last result; nil after an Append
 }
 
 // Append adds to the reply. A delta may end anywhere, even inside a character.
@@ -38,31 +38,33 @@ func (s *Stream) Append(delta string) {
 // The caller must not modify the result. The first call after an Append reuses
 // its memory, so that the cost of a call does not grow with the reply.
 func (s *Stream) Lines(width int) []screen.Text {
-	if width = max(width, 1); width != s.page.width {
-		s.page, s.lines = page{width: width}, nil
+	width = max(width, 1)
+	if width != s.rendered.width {
+		s.rendered = renderer{width: width}
+		s.lines = nil
 	}
 	if s.lines != nil {
 		return s.lines
 	}
-	unread := s.source[s.page.read:]
-	s.page.lines = slices.Grow(s.page.lines, bytes.Count(unread, []byte("\n"))+len(unread)/width)
-	for n := settled(unread); n > 0; n = settled(unread) {
-		s.page.add(string(unread[:n]), unread[n-1] == '\n')
+	unread := s.source[s.rendered.read:]
+	s.rendered.lines = slices.Grow(s.rendered.lines, bytes.Count(unread, []byte("\n"))+len(unread)/width)
+	for n := finishedLength(unread); n > 0; n = finishedLength(unread) {
+		s.rendered.add(string(unread[:n]), unread[n-1] == '\n')
 		unread = unread[n:]
 	}
-	draft := s.page
+	unfinished := s.rendered
 	if len(unread) > 0 {
-		draft.add(string(unread), true)
+		unfinished.add(string(unread), true)
 	}
-	draft.closeBlock()
-	s.page.lines = draft.lines[:len(s.page.lines)] // keep any room that the draft grew
-	s.lines = slices.Clip(draft.lines)
+	unfinished.closeBlock()
+	s.rendered.lines = unfinished.lines[:len(s.rendered.lines)] // keep any room that the unfinished grew
+	s.lines = slices.Clip(unfinished.lines)
 	return s.lines
 }
 
-// settled returns the length of the first line of text, or of the first piece
+// finishedLength returns the length of the first line of text, or of the first piece
 // of an overlong one, or 0 if that depends on what comes next.
-func settled(text []byte) int {
+func finishedLength(text []byte) int {
 	if i := bytes.IndexByte(text[:min(len(text), maxLine+1)], '\n'); i >= 0 {
 		return i + 1
 	}
@@ -75,3 +77,6 @@ func settled(text []byte) int {
 	}
 	return n
 }
+
+// Source returns the reply so far, as it was written.
+func (s *Stream) Source() string { return string(s.source) }

@@ -64,7 +64,8 @@ func checkStream(t rapid.TB, source string, width int, nextDelta func() int) {
 func TestAnySourceInAnyDeltas(t *testing.T) {
 	piece := rapid.OneOf(rapid.StringN(0, 3, -1), rapid.SampledFrom([]string{
 		"\n", "\n", "\n\n", "\r\n", " ", "   ", "\t", "word", "- ", "1. ", "> ", "# ", "```", "\n```\n", "`", "*", "**",
-		"---", "|", "\na|b\n-|-\n", "[", "](http://a)", "<div>", "<!--", "-->", "\x1b[31m", "&#27;", "\xff", "世界", "👩‍💻", "\u0301", reply,
+		"---", "|", "\na|b\n-|-\n", "[", "](http://a)", "<div>", "<!--", "-->",
+		"\x1b[31m", "&#27;", "\xff", "世界", "👩‍💻", "\u0301", reply,
 	}))
 	seeded.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(piece, 10, 60).Draw(t, "source"), "")

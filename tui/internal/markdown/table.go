@@ -70,7 +70,8 @@ func cells(line string, limit int) []string {
 		case line[at] == '`':
 			at = codeEnd(line, at) - 1
 		case line[at] == '|' && !strings.HasSuffix(line[:at], `\`):
-			found, start = append(found, strings.Trim(line[start:at], " ")), at+1
+			found = append(found, strings.Trim(line[start:at], " "))
+			start = at + 1
 		}
 	}
 	return append(found, strings.Trim(line[start:], " "))

@@ -1,5 +1,5 @@
 // Package view draws what the TUI and the plain commands both show: the pill,
-// cards, and the lines that a turn leaves in a chat.
+// cards, and the lines that a turn leaves in a chat. Start with Line and CardContent.
 package view
 
 import (
@@ -11,21 +11,21 @@ import (
 	"belay/internal/screen"
 )
 
-// maxRunes bounds untrusted text that is shown in passing, before it is escaped.
+// maxRunes bounds untrusted text that is only summed up, before it is escaped.
 const maxRunes = 600
 
-// A Line is belay's own word in a chat. Its mark stands in the first column,
+// A Line is something that belay itself says in a chat. Its mark stands in the first column,
 // which no model's or target's text can reach.
 type Line struct {
 	Mark, Text screen.Text
 	Below      []screen.Text // further lines, such as settings to copy
-	brief      bool          // cut rather than wrapped
+	oneRow     bool          // cut rather than wrapped
 }
 
 // Wrap returns the line with its text indented.
 func (l Line) Wrap(width int) []screen.Text {
 	width -= Indent
-	if l.brief {
+	if l.oneRow {
 		l.Text = l.Text.Truncate(width)
 	}
 	lines := l.Text.Wrap(width)
@@ -50,7 +50,7 @@ func Hang(mark screen.Text, lines []screen.Text) []screen.Text {
 	return hung
 }
 
-func brief(s string) screen.Text {
+func shortened(s string) screen.Text {
 	short := fmt.Sprintf("%.*s", maxRunes, s)
 	if len(short) < len(s) {
 		short += "…"
@@ -64,14 +64,14 @@ func Attached(a events.Attached) Line {
 	if a.Secrets > 0 {
 		text += " · " + Count(a.Secrets, "secret") + " hidden"
 	}
-	return marked(screen.Fixed("+").Styled(screen.Cyan), brief(text).Styled(screen.Faint))
+	return marked(screen.Fixed("+").Styled(screen.Cyan), shortened(text).Styled(screen.Faint))
 }
 
 // Call returns the line for a call; a card shows it whole.
 func Call(c events.Call) Line {
 	const width = 100
-	text := screen.Join(brief(c.Tool).Styled(screen.Bold), screen.Spaces(1), brief(c.Arguments).Styled(screen.Faint))
-	return Line{Mark: screen.Fixed("▸").Styled(screen.Magenta), Text: text.Truncate(width), brief: true}
+	text := screen.Join(shortened(c.Tool).Styled(screen.Bold), screen.Spaces(1), shortened(c.Arguments).Styled(screen.Faint))
+	return Line{Mark: screen.Fixed("▸").Styled(screen.Magenta), Text: text.Truncate(width), oneRow: true}
 }
 
 // Decision returns the line that a card leaves behind.
@@ -88,7 +88,7 @@ func Result(r events.Result) Line {
 	switch r.Outcome {
 	case events.OK:
 		first, rest, _ := strings.Cut(strings.TrimSpace(r.Text), "\n")
-		text := brief(first)
+		text := shortened(first)
 		if rest != "" {
 			text = screen.Join(text, screen.Escape(" · "+Size(len(r.Text))+" in all").Styled(screen.Faint))
 		}
@@ -96,7 +96,7 @@ func Result(r events.Result) Line {
 	case events.Denied:
 		return marked(screen.Fixed("✗").Styled(screen.Yellow), screen.Fixed("denied: not run"))
 	}
-	return marked(screen.Fixed("✗").Styled(screen.Red), brief(r.Text))
+	return marked(screen.Fixed("✗").Styled(screen.Red), shortened(r.Text))
 }
 
 // WholeResult returns all of a result, behind a bar that sets it off from belay's own lines.
@@ -122,7 +122,8 @@ func Notice(text string) Line {
 
 // Failure returns the line for an error.
 func Failure(err error) Line {
-	return marked(screen.Fixed("!").Styled(screen.Red|screen.Bold), screen.Escape(strings.ReplaceAll(err.Error(), "\n", "; ")).Styled(screen.Red))
+	text := screen.Escape(strings.ReplaceAll(err.Error(), "\n", "; "))
+	return marked(screen.Fixed("!").Styled(screen.Red|screen.Bold), text.Styled(screen.Red))
 }
 
 // Status returns a status code, or dashes for no response.

@@ -6,11 +6,11 @@ import (
 	"belay/internal/screen"
 )
 
-// page cuts a reply into blocks, line by line, and draws each when it ends.
+// A renderer cuts a reply into blocks, line by line, and draws each when it ends.
 // It never looks ahead, which is why the split into deltas makes no difference.
 // Its slices are only appended to, so a copy can draw the unfinished end of the
 // reply without disturbing the original.
-type page struct {
+type renderer struct {
 	width int
 	read  int // bytes of source taken
 	lines []screen.Text
@@ -22,19 +22,20 @@ type page struct {
 	plain  bool   // the open block is past a limit, so its lines are drawn as they come
 	blank  int    // blank lines since the last text
 
-	fence   fence       // the open one, if any
+	fence   fence       // the code fence that is open, if any
 	midLine bool        // an overlong line is being drawn in pieces
 	row     screen.Text // the unfilled last row of that line
 }
 
 // add takes a line of source or, unless ends is set, a piece of one.
-func (p *page) add(source string, ends bool) {
+func (p *renderer) add(source string, ends bool) {
 	p.read += len(source)
 	line := clean(source)
 	whole := ends && !p.midLine
 	switch {
 	case p.fence.isOpen() && whole && p.fence.closedBy(line):
-		p.indent, p.fence = p.fence.indent, fence{}
+		p.indent = p.fence.indent
+		p.fence = fence{}
 	case p.fence.isOpen():
 		if !p.midLine {
 			line = dedent(line, p.fence.indent)
@@ -56,7 +57,7 @@ func clean(source string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(screen.Plain(source), "\n"), "\t", tab)
 }
 
-func (p *page) addText(line string) {
+func (p *renderer) addText(line string) {
 	indent, marker := indentOf(line), listMarker(line)
 	if f, info := openFence(line, marker); f.isOpen() && (indent < 4 || p.inList) {
 		if marker > 0 {
@@ -83,12 +84,13 @@ func (p *page) addText(line string) {
 		p.startBlock()
 	}
 	p.block = append(p.block, strings.Repeat("\n", p.blank)+line[p.indent:]+"\n"...)
-	p.blank, p.rawEnd = 0, awaitedEnd(line, p.rawEnd)
+	p.blank = 0
+	p.rawEnd = awaitedEnd(line, p.rawEnd)
 }
 
 // endsBlock reports whether the next line of text is no part of the open block.
 // Each outermost list item is a block, so that a long list costs no more than a short one.
-func (p *page) endsBlock(indent int, isItem bool) bool {
+func (p *renderer) endsBlock(indent int, isItem bool) bool {
 	if indent < p.indent || p.blank > maxBlank {
 		return true
 	}
@@ -96,15 +98,17 @@ func (p *page) endsBlock(indent int, isItem bool) bool {
 }
 
 // startBlock ends the open block and leaves a gap where the source has one.
-func (p *page) startBlock() {
+func (p *renderer) startBlock() {
 	p.closeBlock()
 	if p.blank > 0 && len(p.lines) > 0 {
 		p.lines = append(p.lines, screen.Text{})
 	}
-	p.blank, p.plain, p.rawEnd = 0, false, ""
+	p.blank = 0
+	p.plain = false
+	p.rawEnd = ""
 }
 
-func (p *page) closeBlock() {
+func (p *renderer) closeBlock() {
 	if len(p.block) > 0 {
 		margin := margin(p.indent, p.width)
 		for _, line := range render(p.block, p.width-margin.Width()) {
@@ -114,13 +118,13 @@ func (p *page) closeBlock() {
 	}
 }
 
-func (p *page) drawPlain(line string, ends bool) {
+func (p *renderer) drawPlain(line string, ends bool) {
 	p.startBlock()
 	p.plain = true
 	p.drawVerbatim(line, ends, 0, 0)
 }
 
-func (p *page) drawVerbatim(line string, ends bool, indent int, style screen.Style) {
+func (p *renderer) drawVerbatim(line string, ends bool, indent int, style screen.Style) {
 	margin := margin(indent, p.width)
 	text := screen.Escape(line)
 	if style != 0 {
@@ -130,7 +134,8 @@ func (p *page) drawVerbatim(line string, ends bool, indent int, style screen.Sty
 		text = screen.Join(p.row, text)
 	}
 	rows := text.Break(p.width - margin.Width())
-	if p.midLine = !ends; p.midLine {
+	p.midLine = !ends
+	if p.midLine {
 		rows, p.row = rows[:len(rows)-1], rows[len(rows)-1]
 	}
 	for _, row := range rows {

@@ -1,7 +1,11 @@
 package tui
 
 import (
+	"strings"
+
 	"belay/agent/background"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
 
 	"testing"
 
@@ -11,6 +15,7 @@ import (
 func withChecks(o *Options) { o.Checks = true }
 
 func TestNewFindingsGetALineOnce(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		reflect := func() {
 			s.capture("/find?q=%3Cb%3Ehello%3C/b%3E", "200 OK\r\nContent-Type: text/html\r\n\r\n<html><p><b>hello</b></p></html>")
@@ -28,6 +33,7 @@ func TestNewFindingsGetALineOnce(t *testing.T) {
 }
 
 func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/refunds/'+id,{method:'POST'})")
 		s.wait(background.ChecksRest + background.PollInterval)
@@ -49,6 +55,7 @@ func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
 }
 
 func TestSteppingThroughTheEndpointsOfOneScript(t *testing.T) {
+	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/api/alpha');\nfetch('/api/omega')")
 		s.wait(background.ChecksRest + background.PollInterval)
@@ -61,4 +68,16 @@ func TestSteppingThroughTheEndpointsOfOneScript(t *testing.T) {
 		s.write("J")
 		s.shows("no more that way")
 	}, withChecks)
+}
+
+func TestInboxIsAnnouncedAsText(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		x := httpmsg.Exchange{Target: httpmsg.Target{Host: "shop.example", Port: 80}, Request: []byte("GET /a\x1b[2J HTTP/1.1\r\n\r\n")}
+		must(s.Store.Inbox.Receive(s.ctx, store.InboxItem{Number: 1}, x))
+		s.wait(background.PollInterval)
+		if frame := s.View(); !strings.Contains(frame, "inbox: #1 GET shop.example/a") || strings.Contains(frame, "\x1b[2J") {
+			t.Errorf("the frame is:\n%q", frame)
+		}
+	})
 }

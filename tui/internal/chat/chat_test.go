@@ -1,0 +1,139 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"belay/agent/events"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/ui"
+	"belay/tui/internal/ui/uitest"
+)
+
+// An echo replies with the message that it gets, and fails on one that starts with "fail".
+type echo struct {
+	Conversation
+	past []events.Event
+}
+
+func (e *echo) Turn(_ context.Context, text string, _ []int64, emit func(events.Event)) error {
+	if strings.HasPrefix(text, "fail") {
+		return errors.New("it broke")
+	}
+	emit(events.Text{Delta: "re: " + text})
+	return nil
+}
+
+func (e *echo) Past(context.Context) ([]events.Event, error) { return e.past, nil }
+
+func words(t *Transcript) string {
+	return strings.Join(strings.Fields(uitest.Text(t.View(80, 40))), " ")
+}
+
+func TestMessagesWaitForTheRunningReply(t *testing.T) {
+	c := New(t.Context(), &echo{})
+	r := uitest.New(t, c)
+	started := c.Send(editor.With("one"))
+	for _, text := range []string{"two", "three"} {
+		c.Send(editor.With(text))
+	}
+	uitest.Holds(t, uitest.Text(c.WaitingLines(r.State, 60, 5)), "2 messages waiting", "… two", "… three")
+	uitest.Holds(t, c.Activity(r.State).Unstyled(), "working…", "Esc stop")
+	if last := c.TakeBack(); last.Text() != "three" {
+		t.Errorf("took back %q", last.Text())
+	}
+	r.Do(started)
+	if got := words(c.Transcript()); got != "› one ◆ re: one › two ◆ re: two" || c.Replying() {
+		t.Error(got)
+	}
+}
+
+func TestWaitingMessagesReturnAfterAFailure(t *testing.T) {
+	c := New(t.Context(), &echo{})
+	r := uitest.New(t, c)
+	r.Do(ui.All(c.Send(editor.With("fail")), c.Send(editor.With("two"))))
+	r.Asks(ui.CloseOwnCard{}, ui.TroubleHint, ui.ReturnMessage{Message: editor.With("two")})
+	uitest.Holds(t, words(c.Transcript()), "it broke", "!re: two")
+}
+
+func TestTheEventsOfAChatThatWasLeftAreDropped(t *testing.T) {
+	c := New(t.Context(), &echo{past: []events.Event{events.Asked{Text: "old past"}}})
+	r := uitest.New(t, c)
+	r.Do(ui.All(c.LoadPast(), c.Send(editor.With("old turn")), c.Enter(&echo{past: []events.Event{events.Asked{Text: "new past"}}})))
+	r.Asks(ui.Remember{"new past"})
+	if got := words(c.Transcript()); got != "› new past" {
+		t.Error(got)
+	}
+}
+
+func TestABusyChatStartsNoOtherTurn(t *testing.T) {
+	c := New(t.Context(), &echo{})
+	r := uitest.New(t, c)
+	r.Refuses(c.CheckCommand, "origin", "name an exchange first")
+	r.State.Changing = true
+	r.Refuses(c.CheckCommand, "#1", "one moment")
+	r.Refuses(c.RetryCommand, "", "one moment")
+	r.State.OwnCard = true
+	r.Refuses(c.CheckCommand, "#1", "a reply is running")
+	r.Refuses(c.RetryCommand, "", "a reply is running")
+}
+
+func TestThePastGoesAboveAReplyThatIsGrowing(t *testing.T) {
+	tr := newTranscript()
+	tr.addMessage("new question")
+	tr.Show(events.Text{Delta: "new "})
+	tr.replay([]events.Event{events.Asked{Text: "old question"}, events.Text{Delta: "old answer"}})
+	tr.Show(events.Text{Delta: "answer"})
+	if got := words(tr); got != "› old question ◆ old answer › new question ◆ new answer" {
+		t.Error(got)
+	}
+}
+
+func TestTextThatTurnsOutToBeReasoningIsFolded(t *testing.T) {
+	tr := newTranscript()
+	for _, text := range []events.Text{
+		{Delta: "let me ponder"}, {Restart: true, Reasoning: true}, {Delta: "let me ponder", Reasoning: true}, {Delta: "An answer."},
+	} {
+		tr.Show(text)
+	}
+	if got := words(tr); got != "… reasoning, 13 B · Ctrl+T unfolds ◆ An answer." || len(tr.passages) != 1 {
+		t.Errorf("with %d passages, the transcript is %s", len(tr.passages), got)
+	}
+	tr.ToggleFolds()
+	uitest.Holds(t, words(tr), "let me ponder")
+}
+
+func TestAnExportIntoAFolderFindsAFreeName(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"chat.md", "chat-2.md"} {
+		if path, err := writeExport(folder, "chat", name); err != nil || path != filepath.Join(folder, name) {
+			t.Errorf("%s went to %s: %v", name, path, err)
+		}
+	}
+	first := filepath.Join(folder, "chat.md")
+	if _, err := writeExport(first, "chat", "over it"); !errors.Is(err, os.ErrExist) {
+		t.Errorf("writing over a file gave %v", err)
+	}
+	if text, err := os.ReadFile(first); string(text) != "chat.md" {
+		t.Errorf("the first file holds %q: %v", text, err)
+	}
+}
+
+func BenchmarkReplay500Messages(b *testing.B) {
+	const reply = "## Findings\n\nThe ids in #12 are **sequential**, so `GET /orders/1042` is worth a try as another user.\n\n" +
+		"- one\n- two\n\n| Path | Status |\n|---|---|\n| /orders/1 | 200 |\n\n" +
+		"```http\nGET /orders/1042 HTTP/1.1\nHost: shop.example\n```\n\n"
+	var past []events.Event
+	for range 250 {
+		past = append(past, events.Asked{Text: "and now?"}, events.Text{Delta: strings.Repeat(reply, 3)})
+	}
+	for b.Loop() {
+		tr := newTranscript()
+		tr.replay(past)
+		tr.View(100, 50)
+	}
+}

@@ -1,0 +1,122 @@
+package findings
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	"belay/internal/finding"
+	"belay/internal/vault"
+	"belay/privacy"
+	"belay/tui/internal/editor"
+	"belay/tui/internal/ui"
+	"belay/tui/internal/ui/uitest"
+)
+
+// A memory holds findings, each at the index of its id less one. It is the component's Store and Engagement.
+type memory struct {
+	Engagement
+	findings []finding.Finding
+	failure  error // of Triage
+}
+
+func (m *memory) CountOpen(context.Context) (int, error) { return len(m.findings), nil }
+
+func (m *memory) All(context.Context) ([]finding.Finding, error) {
+	return slices.SortedFunc(slices.Values(m.findings), gravestFirst), nil
+}
+
+func (m *memory) Get(_ context.Context, id int64) (finding.Finding, error) {
+	return m.findings[id-1], nil
+}
+
+func (m *memory) Finding(_ context.Context, id int64) (finding.Finding, vault.RedactedFinding, error) {
+	excerpt := vault.Excerpt{Exchange: 4, Part: finding.Response, Before: privacy.Fixed("a\nb"), Marked: privacy.Fixed("c")}
+	return m.findings[id-1], vault.RedactedFinding{Title: privacy.Fixed("redacted title"), Excerpts: []vault.Excerpt{excerpt}}, nil
+}
+
+func (m *memory) Triage(_ context.Context, _, now finding.Finding) error {
+	if m.failure == nil {
+		m.findings[now.ID-1] = now
+	}
+	return m.failure
+}
+
+func open(t *testing.T) (*memory, *uitest.Root) {
+	m := &memory{findings: []finding.Finding{
+		{ID: 1, Title: "Allows framing", Severity: finding.Medium, State: finding.Open},
+		{ID: 2, Title: "Grave", Severity: finding.High, State: finding.Open},
+	}}
+	m.findings[1].Evidence = []finding.Evidence{{Exchange: 4}, {Exchange: 4}, {Exchange: 5}, {Exchange: 6}}
+	f := New(t.Context(), m, nil, m)
+	r := uitest.New(t, f, f.Scenes()...)
+	r.After = func() ui.Intent { return f.Load(r.State) }
+	r.Do(f.Open(r.State))
+	return m, r
+}
+
+func TestAVerdictIsStoredAndCanBeUndone(t *testing.T) {
+	m, r := open(t)
+	r.Press("d")
+	r.Says("f2 is high, dismissed; u undoes")
+	r.Shows("1 dismissed (D)", "!Grave")
+	r.Press("+u", "u")
+	if a, b := m.findings[0], m.findings[1]; a.Severity != finding.Medium || b.State != finding.Open {
+		t.Errorf("the store has %+v and %+v", a, b)
+	}
+	r.Press("u")
+	r.Says("nothing to undo")
+}
+
+func TestAVerdictThatIsNotStoredIsTakenBack(t *testing.T) {
+	m, r := open(t)
+	m.failure = errors.New("disk full")
+	r.Press("c")
+	r.Says("the change was not saved: disk full")
+	r.Shows("!confirmed")
+}
+
+func TestTheFilterTakesASeverityAsThatAlone(t *testing.T) {
+	_, r := open(t)
+	r.Press("/low")
+	r.Shows("Nothing shown matches")
+	r.Press("esc", "/!high")
+	r.Shows("Allows framing", "!Grave")
+}
+
+func TestAnOpenFindingShowsOnlyRedactedTextAndAttachesOnlyIDs(t *testing.T) {
+	_, r := open(t)
+	r.Press("enter")
+	r.Shows("f2 high", "redacted title", "!Grave", "evidence 1: response of #4", "  a\n> b«c»")
+	r.Press("@")
+	r.Asks(ui.Attach{Finding: 2, Exchanges: []int64{4, 5}})
+	r.Press("J", "2")
+	r.Says("f1 has no evidence 2")
+}
+
+func TestATestersOwnFindingIsParsed(t *testing.T) {
+	f, err := parseOwn("high #1 @2 Information low\nSeen as bob")
+	if err != nil || f.Title != "Information low" || f.Severity != finding.High ||
+		len(f.Evidence) != 2 || f.Observed != "Seen as bob" {
+		t.Errorf("got %+v, %v", f, err)
+	}
+	for _, argument := range []string{"no exchange", "@1 high"} {
+		if _, err := parseOwn(argument); err == nil {
+			t.Errorf("%q was taken", argument)
+		}
+	}
+}
+
+func BenchmarkTriageOfTenThousand(b *testing.B) {
+	l := list{filter: editor.With("orders !low")}
+	for i := range 10_000 {
+		f := finding.Finding{ID: int64(i), Title: "A fault", Severity: finding.Severity(i % 4), Path: fmt.Sprint("/orders/", i)}
+		l.all = append(l.all, f)
+	}
+	for b.Loop() {
+		l.amend(finding.Finding{ID: 5000, Severity: finding.High})
+		l.heading()
+	}
+}

@@ -1,0 +1,139 @@
+package history
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"belay/internal/httpmsg"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/tui/internal/listing"
+	"belay/tui/internal/ui"
+	"belay/tui/internal/ui/uitest"
+)
+
+// shop returns a store whose exchanges have these paths, and ids from 1.
+func shop(t *testing.T, paths ...string) *store.Store {
+	t.Helper()
+	st, err := store.OpenMemory(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = st.Close() })
+	capture(t, st, paths...)
+	return st
+}
+
+func capture(t *testing.T, st *store.Store, paths ...string) {
+	t.Helper()
+	for _, path := range paths {
+		_, err := st.Exchanges.Add(t.Context(), httpmsg.Exchange{
+			Target: httpmsg.Target{Host: "shop.example", Port: 80}, Source: httpmsg.FromBurp,
+			Request:  []byte("GET " + path + " HTTP/1.1\r\n\r\n"),
+			Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + strings.Repeat("hay\n", 50) + "needle, needle"),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func openList(t *testing.T, st *store.Store) (*List, *uitest.Root) {
+	noScope := func(context.Context) (scope.Scope, error) { return scope.Scope{}, nil }
+	l := NewList(t.Context(), listing.NewSource(st, noScope), Marks{})
+	r := uitest.New(t, l, l.Scenes()...)
+	r.After = func() ui.Intent { return l.Load(r.State.Focus, false, false) }
+	r.Do(ui.Focus(ui.History))
+	return l, r
+}
+
+func TestNewTrafficDoesNotChangeWhatEnterOpens(t *testing.T) {
+	st := shop(t, "/a", "/b")
+	l, r := openList(t, st)
+	capture(t, st, "/c")
+	l.TrafficChanged()
+	r.Do(nil)
+	r.Shows("History 2/3", "> #2 ")
+	r.Press("enter")
+	r.Asks(ui.OpenExchange{ID: 2})
+}
+
+func TestAHitOpensAtWhatTheFilterSought(t *testing.T) {
+	_, r := openList(t, shop(t, "/a", "/b"))
+	r.Press("/~b needle & (", "enter")
+	r.Shows("\n! ") // and a faulty filter is not kept
+	r.Press("~u /a)", "enter", "enter")
+	r.Asks(ui.OpenExchange{ID: 1, Search: "needle"})
+}
+
+func TestKeysActOnTheMarksOrElseOnTheRow(t *testing.T) {
+	_, r := openList(t, shop(t, "/a", "/b", "/c"))
+	r.Press("c")
+	r.Asks(ui.CopyRequests{IDs: []int64{3}, AsCurl: true})
+	r.Press(" m", "e", "t")
+	r.Asks(ui.SendPrompt{Name: "explain", IDs: []int64{2, 3}}, ui.CheckExchange(1))
+	r.Shows("2 marked")
+
+	_, r = openList(t, shop(t))
+	r.Press("@ctep", "enter")
+	r.Asks()
+}
+
+func TestEndpointsFoldIDsAndEscBacksOut(t *testing.T) {
+	_, r := openList(t, shop(t, "/orders/1", "/orders/2", "/app.js"))
+	r.Press("Zv")
+	r.Shows("2× GET /orders/{id}", "1 static hidden")
+	r.Press("enter")
+	r.Shows("#2 ", "#1 ", "Esc leaves")
+	r.Press("esc")
+	r.Shows("Endpoints 1/1")
+	r.Press("esc")
+	if r.State.Focus != ui.Composer {
+		t.Errorf("the focus is in %q", r.State.Focus)
+	}
+}
+
+type blanker struct{}
+
+func (blanker) Redacted(context.Context, int64) (httpmsg.Exchange, error) {
+	return httpmsg.Exchange{Request: []byte("GET /hidden HTTP/1.1\r\n\r\n")}, nil
+}
+
+func openDetail(t *testing.T, from ui.SceneID, x ui.OpenExchange) (*Detail, *uitest.Root) {
+	d := NewDetail(t.Context(), shop(t, "/a", "/b").Exchanges, blanker{}, Marks{2: true})
+	r := uitest.New(t, d, d.Scenes()...)
+	r.State.Focus = from
+	r.Do(d.Open(r.State, x))
+	return d, r
+}
+
+func TestAnExchangeIsSearchedAndRedacted(t *testing.T) {
+	_, r := openDetail(t, "elsewhere", ui.OpenExchange{ID: 1})
+	r.Shows("GET /a ", "!needle")
+	r.Press("/NEEDLE", "enter", "n")
+	r.Shows(">needle, needle", "2/2")
+	r.Press("esc", "r")
+	r.Shows("as the model gets it", "GET /hidden")
+	r.Press("c") // the marked exchange is another
+	r.Asks(ui.CopyRequests{IDs: []int64{1}, AsCurl: true})
+	r.Press("esc")
+	if r.State.Focus != "elsewhere" {
+		t.Errorf("Esc went to %q", r.State.Focus)
+	}
+}
+
+func TestAnExchangeStepsThroughTheListOrElseByID(t *testing.T) {
+	_, r := openDetail(t, ui.Composer, ui.OpenExchange{ID: 1})
+	r.Press("J")
+	r.Says("no more that way")
+	r.Press("K")
+	r.Shows("*#2 ", "GET /b ")
+
+	d, r := openDetail(t, ui.History, ui.OpenExchange{ID: 2, AtResponse: true})
+	r.Press("J")
+	r.Asks(ui.StepHistory(1))
+	l, _ := openList(t, shop(t, "/a", "/b"))
+	r.Do(d.Follow(l.Step(1)))
+	r.Shows("#1 ", "── response", "!── request")
+}

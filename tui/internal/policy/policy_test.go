@@ -1,0 +1,90 @@
+package policy
+
+import (
+	"context"
+	"testing"
+
+	"belay/agent/events"
+	"belay/internal/scope"
+	"belay/privacy"
+	"belay/tui/internal/ui"
+	"belay/tui/internal/ui/uitest"
+)
+
+// settings records what the commands change.
+type settings struct {
+	Vault
+	Engagement
+	mode, kept      privacy.Mode
+	unsafe, enabled bool
+	grants          map[string]bool
+}
+
+func (s *settings) SetMode(mode privacy.Mode) { s.mode = mode }
+func (s *settings) SetUnsafe(on bool)         { s.unsafe = on }
+func (s *settings) SetEnabled(on bool)        { s.enabled = on }
+func (s *settings) Grants() map[string]bool   { return s.grants }
+func (s *settings) Revoke(tool string)        { delete(s.grants, tool) }
+
+func (s *settings) KeepMode(context.Context) error {
+	s.kept = s.mode
+	return nil
+}
+
+func (s *settings) Scope(context.Context) (scope.Scope, error) {
+	return scope.FromPrefixes([]string{"https://shop.example"}, nil)
+}
+
+func TestAModeThatNeedsAYesWaitsForIt(t *testing.T) {
+	s := &settings{mode: privacy.Strict, kept: privacy.Strict}
+	p := NewPrivacy(t.Context(), s, func(privacy.Mode) *events.Card { return &events.Card{} })
+	r := uitest.New(t, p)
+	r.Run(p.ModeCommand, "off")
+	ask := uitest.Only[ui.Ask](t, r.Intents...)
+	if s.mode != privacy.Strict {
+		t.Fatal("the mode changed before the answer")
+	}
+	r.Do(ui.Deliver{Message: ask.Approved})
+	shown := uitest.Only[ui.SetStatus](t, r.Intents...).Mode
+	if s.mode != privacy.Off || s.kept != privacy.Off || shown != privacy.Off {
+		t.Errorf("the mode is %v, kept as %v and shown as %v", s.mode, s.kept, shown)
+	}
+	r.State.Replying = true
+	r.Refuses(p.ModeCommand, "off", "a reply is running")
+}
+
+func TestASwitchWithNoWordFlips(t *testing.T) {
+	s := &settings{enabled: true}
+	r := uitest.New(t, nil)
+	r.Run(UnsafeCommand(s), "")
+	r.Run(ToolsCommand(s), "")
+	if !s.unsafe || s.enabled || !uitest.Only[ui.SetStatus](t, r.Intents...).ToolsOff {
+		t.Errorf("unsafe is %t, and the tools are on: %t", s.unsafe, s.enabled)
+	}
+	r.Refuses(UnsafeCommand(s), "yes", `"on" or "off"`)
+}
+
+func TestRevokingAToolEndsItsGrantsEverywhere(t *testing.T) {
+	s, revoked := &settings{grants: map[string]bool{"a": true, "b": false}}, false
+	command := GrantsCommand(func() ChatGrants { return s }, func() []events.ClientGrant {
+		return []events.ClientGrant{{Client: "coder", Tool: "a", Revoke: func() { revoked = true }}}
+	})
+	r := uitest.New(t, nil)
+	r.Run(command, "")
+	r.Says("approved a for this chat", "denied   b for this chat", `denied   a for MCP client "coder"`)
+	r.Refuses(command, "revoke c", "no grant")
+	r.Run(command, "revoke a")
+	if len(s.grants) != 1 || !revoked {
+		t.Errorf("the chat has %v, and the client's is revoked: %t", s.grants, revoked)
+	}
+}
+
+func TestTheScopeIsShownAndAsked(t *testing.T) {
+	command := ScopeCommand(t.Context(), &settings{})
+	r := uitest.New(t, nil)
+	r.Run(command, "")
+	r.Says("+ https://shop.example", "!No scope")
+	r.Run(command, "other.example/?to=http://x")
+	r.Says("https://other.example/", "out of scope")
+	r.Refuses(command, "ftp://x", "/scope takes a URL")
+}

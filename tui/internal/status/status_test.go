@@ -1,0 +1,98 @@
+package status
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"belay/agent"
+	"belay/agent/background"
+	"belay/agent/events"
+	"belay/internal/ingest"
+	"belay/internal/scope"
+	"belay/privacy"
+	"belay/tui/internal/ui"
+	"belay/tui/internal/ui/uitest"
+)
+
+// polls records the polls that were asked for, each by whether it accepts.
+type polls struct {
+	Background
+	asked []bool
+}
+
+func (p *polls) PollNow(accept bool) bool {
+	p.asked = append(p.asked, accept)
+	return true
+}
+
+// newLine returns a line that reads its status from now.
+func newLine(t *testing.T, now *agent.Status) (*Line, *polls) {
+	p := &polls{}
+	l, err := New(t.Context(), Sources{
+		Status:     func(context.Context) (agent.Status, error) { return *now, nil },
+		Scope:      func(context.Context) (scope.Scope, error) { return scope.Scope{}, nil },
+		ServerNews: func() []string { return nil },
+		Background: p,
+	}, "acme")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l, p
+}
+
+func TestThePillIsTheLastThingToGo(t *testing.T) {
+	l, _ := newLine(t, &agent.Status{
+		Destination: events.Destination{Backend: "ollama", Model: "qwen3", Local: true},
+		Mode:        privacy.Strict, State: "idle", Tokens: 1500, Unsafe: true,
+	})
+	l.burp = ingest.Update{State: ingest.Live, Count: 12}
+	for width, want := range map[int]string{
+		120: " STRICT  UNSAFE 1 card acme · ollama qwen3 (local) idle 1.5k tok · Burp ● 12 · 2 findings (F3)",
+		65:  " STRICT  UNSAFE 1 card qwen3 (local) idle 1.5k tok · Burp ● 12",
+		20:  " STRICT  UNSAFE 1 card local Burp ●",
+	} {
+		if got := l.View(width, 1, 2).Unstyled(); got != want {
+			t.Errorf("at %d columns: got %q, want %q", width, got, want)
+		}
+	}
+}
+
+func TestAProblemIsSaidOnceAndALateStatusIsDropped(t *testing.T) {
+	now := &agent.Status{}
+	l, _ := newLine(t, now)
+	r := uitest.New(t, l)
+	late := uitest.Only[ui.Run](t, l.refresh(false))()
+	*now = agent.Status{State: "crashed", Problem: "it exited"}
+	r.Do(l.refresh(false))
+	r.Says("it exited", string(ui.TroubleHint))
+	r.Do(ui.All(ui.Deliver{Message: late}, l.refresh(false)))
+	r.Says("!it exited")
+}
+
+func TestOnlyANewRevisionReloadsTheHistory(t *testing.T) {
+	l, _ := newLine(t, &agent.Status{})
+	for i, want := range []bool{true, false} {
+		intent := l.Update(ui.State{}, background.Report{Lines: []string{"news"}, Burp: &ingest.Update{Revision: 1, Count: i}})
+		uitest.Holds(t, uitest.Said(intent), "news")
+		reloads := slices.ContainsFunc(uitest.Steps(intent), func(step ui.Intent) bool {
+			_, changed := step.(ui.TrafficChanged)
+			return changed
+		})
+		if reloads != want || l.Burp().Count != i {
+			t.Errorf("report %d: reloads is %t, and the count %d", i, reloads, l.Burp().Count)
+		}
+	}
+}
+
+func TestSyncAcceptsOnlyWhenToldTo(t *testing.T) {
+	l, p := newLine(t, &agent.Status{})
+	r := uitest.New(t, l)
+	r.State.Burp.State = ingest.OtherProject
+	r.Run(l.SyncCommand, "")
+	r.Refuses(l.SyncCommand, "yes", `takes "accept"`)
+	r.Run(l.SyncCommand, "ACCEPT")
+	if !slices.Equal(p.asked, []bool{false, true}) {
+		t.Errorf("the polls were %v", p.asked)
+	}
+}

@@ -1,0 +1,92 @@
+package ui_test
+
+import (
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/tui/internal/editor"
+	"belay/tui/internal/pager"
+	"belay/tui/internal/ui"
+	"belay/tui/internal/ui/uitest"
+)
+
+func TestALabelNamesItsKeys(t *testing.T) {
+	for label, want := range map[string]string{
+		"Ctrl+P": "ctrl+p", "↓ j": "down,j", "N": "N", "PgDn": "pgdown", "PgUp": "pgup", "Space": " ", "F2": "f2", "←": "left",
+	} {
+		if got := strings.Join(ui.Key(label, "", nil).Names, ","); got != want {
+			t.Errorf("%s binds %q, want %q", label, got, want)
+		}
+	}
+}
+
+func TestATypedWordIsNotTheKeyOfThatName(t *testing.T) {
+	var field editor.Editor
+	scene := ui.Scene{Type: ui.TypeInto(&field, nil)}
+	scene.Keys = []ui.Binding{ui.Key("Enter", "", ui.Emit(ui.Quit{}))}
+	got := scene.Press(ui.State{}, tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("enter")})
+	if got != nil || field.Text() != "enter" {
+		t.Errorf("the word gave %v, and the field holds %q", got, field.Text())
+	}
+	uitest.Only[ui.Quit](t, scene.Press(ui.State{}, tea.KeyMsg{Type: tea.KeyEnter}))
+
+	uitest.Holds(t, uitest.Said(scene.TakePaste(ui.State{}, "\r\xe9")), "not all UTF-8")
+	if field.Text() != "enter\n"+`\xe9` {
+		t.Errorf("after a paste the field holds %q", field.Text())
+	}
+}
+
+func TestCommandsAreToldFromMessages(t *testing.T) {
+	echo := func(_ ui.State, argument string) (ui.Intent, error) { return ui.Flash(argument), nil }
+	commands := ui.Commands{{Name: "say", Argument: "TEXT", Run: echo}, {Name: "quit", Run: echo}}
+	if got, err := commands.Run(ui.State{}, "/SAY  one two "); got != ui.Flash("one two") || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+	for _, draft := range []string{"/quit now", "/nope", "/"} {
+		if _, err := commands.Run(ui.State{}, draft); err == nil {
+			t.Errorf("%q ran", draft)
+		}
+	}
+	for _, draft := range []string{"/api/orders", " /quit", "/v1", "quit"} {
+		if ui.IsCommand(draft) {
+			t.Errorf("%q passes for a command", draft)
+		}
+	}
+}
+
+func TestACursorScrollsNoMoreThanItMust(t *testing.T) {
+	var c ui.Cursor
+	for _, step := range []struct{ move, at, from int }{
+		{move: 2, at: 2, from: 0}, {move: 2, at: 4, from: 2}, {move: -1, at: 3, from: 2},
+		{move: 99, at: 9, from: 7}, {move: -99, at: 0, from: 0},
+	} {
+		c.Move(step.move, 10)
+		if from, to := c.Window(10, 3); c.At != step.at || from != step.from || to != from+3 {
+			t.Errorf("%+v: at %d, showing %d to %d", step, c.At, from, to)
+		}
+	}
+}
+
+func TestASheetDropsALateLoad(t *testing.T) {
+	var sheet, other ui.Sheet
+	load := func(h *ui.Sheet, text string) tea.Msg {
+		return uitest.Only[ui.Run](t, h.Load(func() []pager.Block { return pager.Verbatim(text) }))()
+	}
+	first, second := load(&sheet, "first"), load(&sheet, "second")
+	load(&other, "other")
+	sheet.Update(load(&other, "other"))
+	sheet.Update(first)
+	if sheet.Ready() {
+		t.Error("the sheet took a load that was not its last")
+	}
+	sheet.Update(second)
+	uitest.Holds(t, uitest.Text(sheet.View(20, 5)), "second", "!Working")
+}
+
+func TestAChangeHoldsMessagesUntilItEnds(t *testing.T) {
+	r := uitest.New(t, nil)
+	r.Do(ui.Change(func() tea.Msg { return ui.Flash("done") }))
+	r.Asks(ui.HoldMessages{}, ui.ReleaseMessages{}, ui.Flash("done"))
+}
