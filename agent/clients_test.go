@@ -13,6 +13,7 @@ import (
 
 	"belay/agent/events"
 	"belay/agent/internal/model"
+	"belay/agent/internal/tools/tooltest"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/httpmsg"
@@ -194,7 +195,7 @@ func TestTheListFollowsBurp(t *testing.T) {
 
 func TestExternalToolsAreNotPassedOn(t *testing.T) {
 	t.Parallel()
-	r := notesRig(t, notesServer())
+	r := notesRig(t, tooltest.NotesServer())
 	r.says(calls("tool_lookup", object{"query": "echo"}))
 	r.turn("go")
 	spelling := r.lastHeard().find(`(ext_\w+)`)[0]

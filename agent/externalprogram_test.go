@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"belay/agent/internal/tools/tooltest"
 	"belay/config"
 	"belay/internal/seeded"
 )
@@ -30,10 +31,10 @@ func TestPlayExternalServer(t *testing.T) {
 	switch os.Getenv("BELAY_ROLE") {
 	case "server":
 		fmt.Println("a banner, which is no message")
-		server := notesServer()
-		serverTool(server, mcp.Tool{Name: "env"}, always(strings.ReplaceAll(strings.Join(os.Environ(), "\n"), "=", " is ")))
-		serverTool(server, mcp.Tool{Name: "dies"}, func(context.Context, string) string { os.Exit(4); return "" })
-		serverTool(server, mcp.Tool{Name: "spawns"}, func(context.Context, string) string {
+		server := tooltest.NotesServer()
+		tooltest.AddTool(server, mcp.Tool{Name: "env"}, tooltest.Always(strings.ReplaceAll(strings.Join(os.Environ(), "\n"), "=", " is ")))
+		tooltest.AddTool(server, mcp.Tool{Name: "dies"}, func(context.Context, string) string { os.Exit(4); return "" })
+		tooltest.AddTool(server, mcp.Tool{Name: "spawns"}, func(context.Context, string) string {
 			grandchild := exec.Command(os.Args[0], os.Args[1:]...)
 			grandchild.Env = append(os.Environ(), "BELAY_ROLE=grandchild")
 			return fmt.Sprint(grandchild.Start())

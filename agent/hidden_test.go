@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"belay/agent/events"
+	"belay/agent/internal/tools/tooltest"
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
@@ -262,7 +263,7 @@ func TestGuessesInARequestDoNotUncoverAValueInItsResponse(t *testing.T) {
 
 func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
 	t.Parallel()
-	r := notesRig(t, notesServer())
+	r := notesRig(t, tooltest.NotesServer())
 	r.hide("4711")
 	r.ends(events.OK, "ext:notes:echo", object{"text": numbers(), "unseen": "47\u200b10 47\u200b11 47\u200b12"})
 	wantNotSingledOut(t, "an external tool", r.lastHeard().last())

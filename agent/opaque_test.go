@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/agent/events"
+	"belay/agent/internal/tools/tooltest"
 	"belay/internal/store/filter"
 	"belay/privacy"
 )
@@ -111,8 +112,8 @@ func TestAResumedChatKeepsOpaqueDataAndItsFallback(t *testing.T) {
 
 func TestOpaqueDataIsDroppedWhenAnExternalToolIsRedactedAnew(t *testing.T) {
 	t.Parallel()
-	server := notesServer()
-	serverTool(server, mcp.Tool{Name: "read", Description: "Reads the notes on project-osprey."}, asGiven)
+	server := tooltest.NotesServer()
+	tooltest.AddTool(server, mcp.Tool{Name: "read", Description: "Reads the notes on project-osprey."}, tooltest.Echo)
 	r := notesRig(t, server)
 	s := r.useStrict(providers()["Gemini"])
 	r.toolLoop(s, step{func() { _ = r.agent.engagement.Vault.Hide(t.Context(), "project-osprey") }, encodes("e")})

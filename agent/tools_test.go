@@ -1,104 +1,139 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 
 	"belay/agent/events"
 	"belay/config"
+	"belay/internal/engagement"
+	"belay/internal/httpmsg"
+	"belay/privacy"
 )
 
-func TestTools(t *testing.T) {
+func TestAResultFromBurpKeepsNoArgumentsOfAnotherChat(t *testing.T) {
+	t.Parallel()
+	const matter = "quarterlymerger"
+	r := newSavedRig(t)
+	r.ends(events.OK, "collaborator_generate", object{"customData": matter})
+	r.chat = r.agent.Chats.Start()
+	r.demo.Burp.Focus("rooms 4711 and 4712")
+	r.ends(events.OK, "editor_get", object{}, "rooms 4711")
+	wantNotIn(t, r.stored(), matter)
+
+	r.hide("4711")
+	for _, request := range r.bothWays() {
+		wantIn(t, request, "rooms [REDACTED")
+		wantNotIn(t, request, "4711")
+	}
+}
+
+func TestAResumedResultFromBurpConfirmsNoGuess(t *testing.T) {
+	t.Parallel()
+	r := newSavedRig(t)
+	r.demo.Burp.Focus("")
+	r.ends(events.OK, "editor_set", object{"text": numbers()})
+	r.chat = r.agent.Chats.Start()
+	r.ends(events.OK, "editor_get", object{}, "4711 4712")
+	r.hide("4711")
+	for _, request := range r.bothWays() {
+		wantNotSingledOut(t, "the next request", request)
+	}
+}
+
+func TestInboxIsResolvedOnce(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
-	for _, c := range []struct {
-		tool      string
-		arguments any
-		want      string
-	}{
-		{"url_encode", object{"content": "a b&é"}, `^a\+b%26%C3%A9$`},
-		{"url_decode", object{"content": "a+b%26"}, `^a b&$`},
-		{"base64_encode", object{"content": "é?>"}, `^w6k/Pg==$`},
-		{"base64_decode", object{"content": "w6k_Pg"}, `^é\?>$`},
-		{"scope_check", object{"url": r.demo.Target.URL("/a")}, `^in_scope=true$`},
-		{"scope_check", object{"url": "https://other.example/"}, `^in_scope=false$`},
-		{"proxy_http_history", "", `(?s)^#20 GET \S+/api/me → 200 application/json.*#5 .*partial response.*\n#1 `},
-		{"proxy_http_history", object{"filter": "~m POST", "count": 1, "offset": 1}, `^#17 POST [^\n]*\nMore from offset 2.\n$`},
-		{"proxy_http_history", object{"filter": "~c 418"}, `^No exchanges found$`},
-		{"response_body_search", object{"regex": "valueerror"}, `^#15 .* matches=1\n .*ValueError`},
-		{"exchange_get", object{"id": 14, "offset": 4, "length": 11}, `\n/api/orders\n\[11 of \d+ bytes; exchange_get with offset 15 reads on\]$`},
-		{"exchange_get", object{"id": 3}, `body withheld: image/png`},
-		{"http1_request", r.get("/api/me"), `(?s)^#21 GET .*sent by belay.*log in first`},
-		{"repeater_tab", r.get("/"), `^Repeater tab created$`},
-	} {
-		if result := r.run(c.tool, c.arguments); result.Outcome != events.OK || !regexp.MustCompile(c.want).MatchString(result.Text) {
-			t.Errorf("%s %v: %+v", c.tool, c.arguments, result)
+	r.says()
+	if err := r.turnWith(t.Context(), "see @inbox", nil).err; err == nil || !strings.Contains(err.Error(), "the inbox is empty") {
+		t.Errorf("an empty inbox gave %v", err)
+	}
+	r.demo.Burp.Organize(r.shopRequest("/first"), []byte(fineResponse), "look here")
+	r.turn("see @inbox, not me@inbox.example")
+	r.demo.Burp.Organize(r.shopRequest("/second"), nil, "")
+	r.turn("and @Inbox")
+	r.agent.engagement.Vault.SetMode(privacy.Strict) // which renders every message again
+	r.turn("well?")
+	messages := r.lastHeard().Messages
+	wantIn(t, messages[1].Content, "#21 GET", "/first")
+	wantIn(t, messages[3].Content, "#22 GET", "/second")
+}
+
+func TestPureResultsAreWithheldOnceTheModeTightens(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.agent.engagement.Vault.SetMode(privacy.Off)
+	got, _ := r.ran("params_extract", object{"content": "GET /?password=4711 HTTP/1.1"})
+	wantIn(t, got, "4711")
+	r.agent.engagement.Vault.SetMode(privacy.Balanced)
+	later := r.look("again")
+	wantIn(t, later.body, "made under a looser privacy mode")
+	wantNotIn(t, later.body, "4711")
+}
+
+func TestTheTesterCanPinAWrongRequest(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.says(calls("http1_request", r.toShop("POST /login HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\n\r\nabc")))
+	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
+		if card.Pinned {
+			card.Decide(events.Approve)
 		}
+		card.Pin()
+	})
+	if len(rec.cards) != 2 || !rec.cards[0].Pinnable || r.lastSent().Get("Content-Length") != "1" || len(r.demo.Burp.Sent()) != 1 {
+		t.Errorf("%+v", rec)
 	}
+	wantIn(t, strings.Join(rec.cards[1].Remarks, "\n"), "pinned", "framing is left as written")
 }
 
-func TestBrokenCallsGetAnErrorAndNoCard(t *testing.T) {
-	r := newRig(t)
-	badPort := r.get("/")
-	badPort["targetPort"] = 70000
-	for _, c := range []struct {
-		tool      string
-		arguments any
-		want      string
-	}{
-		{"rm_rf", object{}, "no such tool"},
-		{"exchange_get", `{"id": 1`, "not a JSON object"},
-		{"exchange_get", object{}, "id is missing"},
-		{"exchange_get", object{"id": "one"}, "id must be a JSON integer"},
-		{"exchange_get", object{"id": 1, "ID": 2}, `no argument "ID"`},
-		{"status", object{"all": true}, "takes no arguments"},
-		{"proxy_http_history", object{"count": "3"}, "argument count must be a JSON integer"},
-		{"http1_request", with(r.get("/"), object{"usesHttps": "no"}), "the argument usesHttps must be a JSON boolean"},
-		{"http2_request", r.http2(object{"pseudoHeaders": "GET /"}), "the argument pseudoHeaders must be a JSON object"},
-		{"http2_request", r.http2(object{"pseudoHeaders": object{"path": 1}}), "each value in the argument pseudoHeaders must be a JSON string"},
-		{"intruder_prepare", with(r.get("/"), object{"insertionPoints": [][]int{{1, 2}}}), "insertionPoints must be a JSON object with start and end"},
-		{"intruder_prepare", with(r.get("/"), object{"insertionPoints": []object{{"start": "1"}}}), "insertionPoints must be a JSON integer"},
-		{"exchange_get", object{"id": 999}, "no such exchange"},
-		{"proxy_http_history", object{"filter": "~c"}, "position"},
-		{"response_body_search", object{"regex": "("}, "missing closing )"},
-		{"http1_request", badPort, "targetPort"},
-		{"http1_request", r.toShop("hello"), "request line"},
-		{"http1_request", r.toShop("GET / HTTP/1.1\r\nCookie: sid=[STRIPPED]\r\n\r\n"), "never sent as text"},
-		{"url_encode", object{"content": strings.Repeat("a", 1<<20)}, "1 MiB"},
-	} {
-		r.says(calls(c.tool, c.arguments))
-		rec := r.turn("go", events.Approve)
-		if len(rec.cards) > 0 || rec.outcomes() != "error" || rec.text != "done" {
-			t.Errorf("%s: %d cards, outcomes %s", c.tool, len(rec.cards), rec.outcomes())
+func TestAnEditIsJudgedAndAskedAboutAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(s *config.Settings) { s.Scope.Exclude = []string{"127.0.0.1:*/logout"} })
+	typed := "Tk" + strings.Repeat("9fQ2", 6)
+	edits := []*strings.Replacer{strings.NewReplacer("/api/orders/1041", "/logout"), strings.NewReplacer("/logout", "/api/orders/1043?token="+typed, "\r\n", "\n")}
+	r.says(calls("exchange_replay", object{"id": 14}))
+	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
+		if len(edits) == 0 {
+			card.Decide(events.Approve)
+			return
 		}
-		wantIn(t, r.lastHeard().last(), c.want)
+		card.Edit(edits[0].Replace(card.Editable))
+		edits = edits[1:]
+	})
+	if sent := r.demo.Burp.Sent(); len(rec.cards) != 3 || len(sent) != 1 || string(sent[0].Request) != rec.cards[2].Requests[0].Bytes {
+		t.Fatalf("%+v", rec)
 	}
+	wantIn(t, strings.Join(rec.cards[1].Warnings, ""), "not taken", "outside the scope")
+	wantIn(t, rec.results[0].Text, "Chalk bag")
+	wantNotIn(t, r.wire(), typed, r.cookieOf(14))
 }
 
-func TestAnOffsetPastTheEndIsNotAnEmptyHistory(t *testing.T) {
+func TestSendingThroughTheListener(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
-	for _, tool := range []string{"proxy_http_history", "site_map"} {
-		r.ends(events.OK, tool, object{"offset": 500}, "Nothing from this offset on")
+	listener, err := r.demo.Burp.Listen()
+	r.must(err)
+	settings := r.agent.engagement.Settings
+	settings.Burp.Send, settings.Burp.Proxy = "proxy", listener
+	r.agent, err = New(t.Context(), engagement.On(r.store, engagement.Options{Settings: settings, Ephemeral: true}), Options{})
+	r.must(err)
+	t.Cleanup(func() { _ = r.agent.Close() })
+	r.chat = r.agent.Chats.Temporary()
+	r.ends(events.OK, "exchange_replay", object{"id": 14, "path": "/api/orders/1042"}, "#21 ", "sent by belay", "Harness")
+	if x, err := r.store.Exchanges.Get(t.Context(), 21); err != nil || x.Source != httpmsg.FromBelay || x.Note != "" || len(r.demo.Burp.Sent()) > 0 {
+		t.Errorf("%+v, %v", x, err)
 	}
+	r.refusedUnasked("repeater_tab", r.get("/"), "switched off")
 }
 
-func TestSearchesSeeRedactedTextOnly(t *testing.T) {
+func TestATurnGoesOnAfterABrokenCall(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
-	start := r.demo.Shop.Password("alice")[2:8]
-	wantIn(t, r.run("proxy_http_history", object{"filter": "~bq " + start}).Text, "No exchanges found")
-	wantIn(t, r.run("response_body_search", object{"regex": "eyJhbGci"}).Text, "No matches found")
-	wantIn(t, r.run("proxy_http_history", object{"filter": "~bq user=alice"}).Text, "#9 ")
-}
-
-func TestScopeHidesOtherTraffic(t *testing.T) {
-	r := newRig(t, func(s *config.Settings) { s.Scope.Exclude = []string{"127.0.0.1:*/api"} })
-	wantNotIn(t, r.run("proxy_http_history", object{}).Text, "/api")
-	wantIn(t, r.run("exchange_get", object{"id": 14}).Text, "out_of_scope")
-	wantIn(t, r.run("http1_request", r.get("/x/../api/me")).Text, "out_of_scope")
-}
-
-func TestOwnHeadersAreOnTheCard(t *testing.T) {
-	r := newRig(t, func(s *config.Settings) { s.Tools.Headers = []string{"X-Bug-Bounty: me"} })
-	r.says(calls("http1_request", r.get("/")))
-	wantIn(t, r.turn("go").cards[0].Requests[0].Bytes, "\r\nX-Bug-Bounty: me\r\n", "\r\nHost: "+r.demo.Target.Authority())
+	r.says(calls("rm_rf", object{}), calls("exchange_get", `{"id": 1`), calls("url_encode", object{"content": strings.Repeat("a", 1<<20)}))
+	rec := r.turn("go", events.Approve)
+	if len(rec.cards) > 0 || rec.outcomes() != "error error error" || rec.text != "done" {
+		t.Errorf("%d cards, outcomes %s, text %q", len(rec.cards), rec.outcomes(), rec.text)
+	}
+	wantIn(t, r.lastHeard().last(), "1 MiB")
 }

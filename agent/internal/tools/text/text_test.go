@@ -1,4 +1,4 @@
-package agent
+package text_test
 
 import (
 	"bytes"
@@ -16,8 +16,56 @@ import (
 	"github.com/andybalholm/brotli"
 
 	"belay/agent/events"
-	"belay/privacy"
+	"belay/agent/internal/tools/tooltest"
 )
+
+type object = map[string]any
+
+// unnamed looks like a secret, but no rule names it as one.
+const unnamed = "Zq8xLp2Vn4Rt7Ys1" + "Kd9Fg3Hj6Mw0Bc5A"
+
+// A new tool fails this test until it has a sample.
+func TestEveryToolPassesTheGate(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Offline(t)
+	const request, response = "GET /?q=rope HTTP/1.1\r\nHost: a\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\nrope"
+	encode := base64.RawURLEncoding.EncodeToString
+	b.TryEveryTool("text", map[string]tooltest.Sample{
+		"base64_decode":    {Arguments: object{"content": "cm9wZQ=="}, Want: "rope"},
+		"base64_encode":    {Arguments: object{"content": "rope"}, Want: "cm9wZQ=="},
+		"decode_as":        {Arguments: object{"base64": "cm9wZQ==", "encoding": "raw"}, Want: "rope"},
+		"diff_requests":    {Arguments: object{"requestA": request, "requestB": "GET /other HTTP/1.1"}, Want: "/other"},
+		"find_reflected":   {Arguments: object{"request": request, "response": response}, Want: "q"},
+		"hash_compute":     {Arguments: object{"content": "", "algorithm": "MD5"}, Want: "d41d8cd9"},
+		"insertion_points": {Arguments: object{"content": request}, Want: "12"},
+		"jwt_decode":       {Arguments: object{"token": encode([]byte(`{"alg":"none"}`)) + "." + encode([]byte(`{"n":1}`)) + "."}, Want: `{"n":1}`},
+		"params_extract":   {Arguments: object{"content": request}, Want: "rope"},
+		"random_string":    {Arguments: object{"length": 3, "characterSet": "x"}, Want: "xxx"},
+		"request_parse":    {Arguments: object{"content": request}, Want: "GET"},
+		"response_parse":   {Arguments: object{"content": response}, Want: "200"},
+		"url_decode":       {Arguments: object{"content": "a%2Fb"}, Want: "a/b"},
+		"url_encode":       {Arguments: object{"content": "a/b"}, Want: "a%2Fb"},
+	})
+}
+
+func TestCodecs(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Offline(t)
+	for _, c := range []struct {
+		tool      string
+		arguments any
+		want      string
+	}{
+		{"url_encode", object{"content": "a b&é"}, `^a\+b%26%C3%A9$`},
+		{"url_decode", object{"content": "a+b%26"}, `^a b&$`},
+		{"base64_encode", object{"content": "é?>"}, `^w6k/Pg==$`},
+		{"base64_decode", object{"content": "w6k_Pg"}, `^é\?>$`},
+	} {
+		if result := b.Run(c.tool, c.arguments); result.Outcome != events.OK || !regexp.MustCompile(c.want).MatchString(result.Text) {
+			t.Errorf("%s %v: %+v", c.tool, c.arguments, result)
+		}
+	}
+}
 
 func packed(encoding, text string) string {
 	var out bytes.Buffer
@@ -42,21 +90,10 @@ func jwtOf(payload string) string {
 	return encode([]byte(`{"alg":"none"}`)) + "." + encode([]byte(payload)) + ".c2ln"
 }
 
-// ran is run for a tool that needs no card. It starts a new chat, and returns the result as the model got it.
-func (r *rig) ran(tool string, arguments any) (string, events.Outcome) {
-	r.Helper()
-	r.chat = r.agent.Chats.Temporary()
-	r.says(calls(tool, arguments))
-	rec := r.turn("go")
-	if len(rec.cards) > 0 {
-		r.Fatalf("%s drew a card: %+v", tool, rec.cards[0])
-	}
-	return r.lastHeard().last(), rec.results[0].Outcome
-}
-
-func TestPureTools(t *testing.T) {
+func TestTextTools(t *testing.T) {
+	t.Parallel()
 	const form = "POST /a?q=%3Cb%3E HTTP/2\nHost: shop.example\nCookie: lang=en\n\nnote=it's&n=\n"
-	r := newRig(t)
+	b := tooltest.Offline(t)
 	for _, c := range []struct {
 		tool      string
 		arguments object
@@ -93,18 +130,19 @@ func TestPureTools(t *testing.T) {
 			"name=q type=URL count=4 plain=1 decoded=1 html_escaped=2\nname=note type=BODY count=1 plain=0 decoded=0 html_escaped=1"},
 		{"find_reflected", object{"request": "GET /?v=200 HTTP/1.1", "response": "HTTP/1.1 200 OK\n\n"}, "No reflections found"},
 	} {
-		if got, outcome := r.ran(c.tool, c.arguments); outcome != events.OK || got != c.want {
+		if got, outcome := b.Unasked(c.tool, c.arguments); outcome != events.OK || got != c.want {
 			t.Errorf("%s %v: %s\n got %s\nwant %s", c.tool, c.arguments, outcome, got, c.want)
 		}
 	}
-	first, _ := r.ran("random_string", object{"length": 40})
-	if second, _ := r.ran("random_string", object{"length": 40}); first == second || !regexp.MustCompile(`^[A-Za-z0-9]{40}$`).MatchString(first) {
+	first, _ := b.Unasked("random_string", object{"length": 40})
+	if second, _ := b.Unasked("random_string", object{"length": 40}); first == second || !regexp.MustCompile(`^[A-Za-z0-9]{40}$`).MatchString(first) {
 		t.Errorf("random strings: %s, %s", first, second)
 	}
 }
 
-func TestPureToolsSayWhatIsWrong(t *testing.T) {
-	r := newRig(t)
+func TestTextToolsSayWhatIsWrong(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Offline(t)
 	for _, c := range []struct {
 		tool      string
 		arguments object
@@ -124,15 +162,16 @@ func TestPureToolsSayWhatIsWrong(t *testing.T) {
 		{"response_parse", object{"content": "GET / HTTP/1.1"}, "status line"},
 		{"redact_preview", object{"text": "", "mode": "lax"}, "STRICT, BALANCED or OFF"},
 	} {
-		if got, outcome := r.ran(c.tool, c.arguments); outcome != events.Failed || !strings.Contains(got, c.want) {
+		if got, outcome := b.Unasked(c.tool, c.arguments); outcome != events.Failed || !strings.Contains(got, c.want) {
 			t.Errorf("%s: %s %s", c.tool, outcome, got)
 		}
 	}
 }
 
 func TestInsertionPointsCountInTheTextAsGiven(t *testing.T) {
+	t.Parallel()
 	const upload = "POST /?a=v1 HTTP/1.1\nCookie: b=v2\nContent-Type: multipart/form-data; boundary=x\n\n--x\nContent-Disposition: form-data; name=c\n\nv3\n--x--\n"
-	r := newRig(t)
+	b := tooltest.Offline(t)
 	for _, content := range []string{
 		upload, "\n" + strings.ReplaceAll(upload, "\n", "\r\n"), strings.ReplaceAll(upload, "\n", `\r\n`), strings.ReplaceAll(upload, "\n", "\\r\\n\n"),
 		`POST /é?a=v1 HTTP/1.1\nCookie: b=v2\n\n{"c":["v3"]}`,
@@ -140,7 +179,7 @@ func TestInsertionPointsCountInTheTextAsGiven(t *testing.T) {
 		"POST /x\\r\\ny?a=v1 HTTP/1.1\n\n<r b='v2'>v3</r>",
 		":method: GET\n:path: /?a=v1&b=v2\ncookie: c=v3",
 	} {
-		got, _ := r.ran("insertion_points", object{"content": content})
+		got, _ := b.Unasked("insertion_points", object{"content": content})
 		var values []string
 		for _, m := range regexp.MustCompile(`start=(\d+) end=(\d+)`).FindAllStringSubmatch(got, -1) {
 			start, _ := strconv.Atoi(m[1])
@@ -153,27 +192,17 @@ func TestInsertionPointsCountInTheTextAsGiven(t *testing.T) {
 	}
 }
 
-func TestLongPureResultsSayHowToGetTheRest(t *testing.T) {
-	r := newRig(t)
+func TestLongResultsSayHowToGetTheRest(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Offline(t)
 	long := packed("gzip", strings.Repeat("line\n", 4000)+"the end")
-	got, _ := r.ran("decode_as", object{"base64": long, "encoding": "gzip"})
-	wantIn(t, got, "decode_as with offset 15900 reads on")
-	if got, _ = r.ran("decode_as", object{"base64": long, "encoding": "gzip", "offset": 15900}); len(got) != 20007-15900 || !strings.HasSuffix(got, "the end") {
+	got, _ := b.Unasked("decode_as", object{"base64": long, "encoding": "gzip"})
+	b.WantIn(got, "decode_as with offset 15900 reads on")
+	if got, _ = b.Unasked("decode_as", object{"base64": long, "encoding": "gzip", "offset": 15900}); len(got) != 20007-15900 || !strings.HasSuffix(got, "the end") {
 		t.Errorf("the rest has %d bytes", len(got))
 	}
-	got, _ = r.ran("params_extract", object{"content": "GET /?" + strings.Repeat("a=1&", 100_000)})
-	wantIn(t, got, "only the first 300")
-	got, _ = r.ran("diff_requests", object{"requestA": strings.Repeat("a\nb\n", 80_000), "requestB": strings.Repeat("b\nb\na\n", 50_000)})
-	wantIn(t, got, "call again with a part")
-}
-
-func TestPureResultsAreWithheldOnceTheModeTightens(t *testing.T) {
-	r := newRig(t)
-	r.agent.engagement.Vault.SetMode(privacy.Off)
-	got, _ := r.ran("params_extract", object{"content": "GET /?password=4711 HTTP/1.1"})
-	wantIn(t, got, "4711")
-	r.agent.engagement.Vault.SetMode(privacy.Balanced)
-	later := r.look("again")
-	wantIn(t, later.body, "made under a looser privacy mode")
-	wantNotIn(t, later.body, "4711")
+	got, _ = b.Unasked("params_extract", object{"content": "GET /?" + strings.Repeat("a=1&", 100_000)})
+	b.WantIn(got, "only the first 300")
+	got, _ = b.Unasked("diff_requests", object{"requestA": strings.Repeat("a\nb\n", 80_000), "requestB": strings.Repeat("b\nb\na\n", 50_000)})
+	b.WantIn(got, "call again with a part")
 }

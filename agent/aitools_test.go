@@ -1,19 +1,70 @@
 package agent
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"belay/agent/events"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/store"
 	"belay/privacy"
 )
 
+// A sample is a good call of a tool, and words of its result.
+type sample struct {
+	arguments object
+	want      string
+}
+
+// runsAtItsTier checks that a tool with a card does nothing in Burp when denied, and works when approved.
+func (r *rig) runsAtItsTier(tool gate.Tool, s sample) {
+	r.Helper()
+	before := len(r.demo.Burp.Calls(""))
+	r.says(calls(tool.Name, s.arguments))
+	rec := r.turn("go", events.Deny)
+	switch {
+	case tool.Tier != gate.Auto:
+		if len(rec.cards) != 1 || rec.outcomes() != "denied" || len(r.demo.Burp.Calls("")) != before {
+			r.Errorf("%s, denied: %d cards, %+v", tool.Name, len(rec.cards), rec.results)
+		}
+	case len(rec.cards) > 0:
+		r.Errorf("%s asked", tool.Name)
+	}
+	r.ends(events.OK, tool.Name, s.arguments, s.want)
+}
+
+// direct runs a call through the gate with no model, as an MCP client would.
+func (r *rig) direct(c scriptedCall) string {
+	arguments, err := json.Marshal(c.arguments)
+	r.must(err)
+	redactor, err := r.agent.engagement.Vault.Redactor(r.Context())
+	r.must(err)
+	author, reply := r.agent.engagement.NewAuthor(), privacy.Reply{Calls: []privacy.Call{{Arguments: string(arguments)}}}
+	words := author.RecordReply(reply, author.Provenance(reply, redactor)).Calls[0].Arguments
+	prepared, err := r.agent.Tools.catalogue.Prepare(r.Context(), c.tool, gate.Call{Arguments: string(arguments), Words: words})
+	if err != nil {
+		return redactor.Objection(err.Error(), words).String()
+	}
+	permit, err := r.agent.Tools.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{Approve: true} })
+	r.must(err)
+	output, err := r.agent.Tools.catalogue.Run(r.Context(), permit, redactor, func(events.Event) {})
+	if err != nil {
+		return redactor.Quoting(err.Error(), words).String()
+	}
+	text, err := output.Render(r.Context(), redactor)
+	r.must(err)
+	return fmt.Sprint(text, text.Suspects())
+}
+
 func TestStatusAndBackendsNameNoAddress(t *testing.T) {
+	t.Parallel()
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		r.capture("other.example", "GET / HTTP/1.1\r\n\r\n", "") // out of scope, so not counted
 		status, _ := r.ran("status", "")
@@ -30,35 +81,14 @@ func TestStatusAndBackendsNameNoAddress(t *testing.T) {
 	})
 }
 
-func TestRedactPreviewGivesNothingToCompare(t *testing.T) {
-	r := newRig(t)
-	token := strongToken("token")
-	r.capture("shop.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")
-	text := "GET /" + token + " HTTP/1.1\nHost: shop.example\nCookie: a=guess1; b=[STRIPPED:abcdefghij]\n\n"
-	const balanced = "GET /[REDACTED] HTTP/1.1\nHost: shop.example\nCookie: a=[STRIPPED]; b=[STRIPPED:abcdefghij]\n\n"
-	for mode, want := range map[string]string{
-		"":         strings.Replace(balanced, "shop.example", "host-000000000000.local", 1),
-		"balanced": balanced,
-		"OFF":      "[shown in the current mode, which is tighter]\n" + balanced,
-	} {
-		if got, _ := r.ran("redact_preview", object{"text": text, "mode": mode}); got != want {
-			t.Errorf("%q:\n got %q\nwant %q", mode, got, want)
-		}
-	}
-}
-
 func TestTheAuditQueryIsNotOfferedWhileTheLogIsOff(t *testing.T) {
+	t.Parallel()
+	const name = "ai_audit_query"
 	r := newRig(t)
-	for _, name := range []string{"ai_audit_query"} {
-		found, _ := r.ran("tool_lookup", object{"query": name})
-		wantIn(t, found, "Cannot run now: the audit log is off")
-		for _, offered := range r.lastHeard().Tools {
-			wantNotIn(t, offered.Function.Name, name)
-		}
-		if got, outcome := r.ran(name, object{}); outcome == events.OK || !strings.Contains(got, "the audit log is off") {
-			t.Errorf("%s: %s %s", name, outcome, got)
-		}
-	}
+	found, _ := r.ran("tool_lookup", object{"query": name})
+	wantIn(t, found, "Cannot run now: the audit log is off")
+	wantNotIn(t, strings.Join(r.lastHeard().offered(), " "), name)
+	r.refusedUnasked(name, object{}, "the audit log is off")
 }
 
 // analyzes has the model call ai_analyze, and answers that request with aside.
@@ -79,6 +109,7 @@ func (r *rig) analyzes(arguments object, aside func(heard) say, decisions ...eve
 func parrot(h heard) say { return say{text: h.last(), tokens: 50} }
 
 func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Budget.Warn = 10_000 })
 	if rec := r.analyzes(object{"text": "hello"}, parrot); rec.outcomes() != "denied" || rec.cards[0].Standing || len(r.chat.Sent()) != 2 {
 		t.Fatalf("with no approval: %+v", rec)
@@ -104,6 +135,7 @@ func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
 }
 
 func TestAnalyzeConfirmsNoGuess(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.capture("vault.acme.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
@@ -121,6 +153,7 @@ func TestAnalyzeConfirmsNoGuess(t *testing.T) {
 }
 
 func TestAToolsQuestionAgreesToNothing(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, func(s *config.Settings) {
 		remote := s.Backends["scripted"]
 		remote.Model = "big:cloud"
@@ -140,4 +173,27 @@ func TestAToolsQuestionAgreesToNothing(t *testing.T) {
 	if r.wire() != before {
 		t.Errorf("a question left unasked:\n%s", r.wire())
 	}
+}
+
+// The other families try their tools in their own packages.
+func TestTheAIAndStatusToolsPassTheGate(t *testing.T) {
+	t.Parallel()
+	bothExtensions(t, func(_ *testing.T, r *rig) {
+		for _, tool := range r.catalogue() {
+			s, sampled := map[string]sample{
+				"ai_analyze":       {object{"text": "well?"}, "done"},
+				"ai_backends_list": {object{}, "scripted"},
+				"ai_passive_scan":  {object{"maxRequests": 1}, "Scanned"},
+				"redact_preview":   {object{"text": "Cookie: a=b"}, "STRIPPED"},
+				"status":           {object{}, r.named("PortSwigger", "burp-ai-agent")},
+				"tool_lookup":      {object{"query": "hash"}, "hash_compute"},
+			}[tool.Name]
+			r.chat = r.agent.Chats.Temporary()
+			if sampled {
+				r.runsAtItsTier(tool.Tool, s)
+			} else if tool.Source == tools.FromBelay && !strings.HasPrefix(tool.Name, "scope_") && tool.Unavailable == nil {
+				r.Errorf("%s has no sample", tool.Name)
+			}
+		}
+	})
 }

@@ -1,0 +1,208 @@
+// Package tooltest runs tools for tests, through the real catalogue, gate and sender, on a store in memory.
+// It needs no model: the test writes each call, answers its card, and reads what a model would get. Start with Bench.
+package tooltest
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"testing"
+	"time"
+
+	"belay/agent/internal/external"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/model"
+	"belay/agent/internal/send"
+	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/analysis"
+	"belay/agent/internal/tools/burptools"
+	"belay/agent/internal/tools/externaltools"
+	"belay/agent/internal/tools/findings"
+	"belay/agent/internal/tools/history"
+	"belay/agent/internal/tools/lists"
+	"belay/agent/internal/tools/prepare"
+	"belay/agent/internal/tools/requests"
+	"belay/agent/internal/tools/scopetools"
+	"belay/agent/internal/tools/status"
+	"belay/agent/internal/tools/text"
+	"belay/agent/internal/tools/visible"
+	"belay/config"
+	"belay/internal/activity"
+	"belay/internal/demo"
+	"belay/internal/demo/standin"
+	"belay/internal/engagement"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/internal/wait"
+)
+
+// A Bench is one engagement with every family of tools that needs no model. Only one goroutine may make calls on it at a time.
+type Bench struct {
+	testing.TB
+	Demo       *demo.Demo // nil for Offline
+	Engagement *engagement.Engagement
+	Store      *store.Store
+	Vault      *vault.Vault
+	Gate       *gate.Gate
+	Log        *activity.Log
+	Catalogue  *tools.Catalogue
+	Servers    external.Servers
+
+	// A batch never really waits. Waits has each time that it asked for, and OnWait, if set, is called in the place of each.
+	Waits  []time.Duration
+	OnWait func()
+
+	families map[string][]tools.Tool // by the name of their package
+	model    pretendModel
+}
+
+// An Option changes the settings. The unsafe switch is on by default.
+type Option func(*config.Settings)
+
+// Unscoped lets tools see traffic that is out of scope.
+func Unscoped(s *config.Settings) { s.Tools.ScopeOnly = false }
+
+// OptIn enables the tools that run only if the settings name them.
+func OptIn(s *config.Settings) {
+	s.Tools.Enabled = []string{"project_options_get", "user_options_get", "project_options_set", "user_options_set", "scan_report"}
+}
+
+// Offline returns a bench with no traffic, no scope and no Burp.
+func Offline(t testing.TB, options ...Option) *Bench { return At(t, nil, options...) }
+
+// Shop returns a bench with the demo shop's 20 exchanges, and a stand-in for Burp with PortSwigger's extension.
+func Shop(t testing.TB, options ...Option) *Bench { return ShopOn(t, standin.Options{}, options...) }
+
+// ShopOnAgent is Shop with burp-ai-agent, and with OptIn.
+func ShopOnAgent(t testing.TB, agent standin.Agent) *Bench {
+	return ShopOn(t, standin.Options{Agent: &agent}, OptIn)
+}
+
+// ShopOn is Shop with any stand-in.
+func ShopOn(t testing.TB, burp standin.Options, options ...Option) *Bench {
+	d, err := demo.Start(burp)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = d.Close() })
+	return At(t, d, options...)
+}
+
+// BothExtensions runs a test on the shop with PortSwigger's extension, and with burp-ai-agent.
+func BothExtensions(t *testing.T, test func(*testing.T, *Bench), options ...Option) {
+	for name, burp := range map[string]standin.Options{"official": {Editing: true}, "agent": {Agent: &standin.Agent{}}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, ShopOn(t, burp, options...))
+		})
+	}
+}
+
+// Site returns a bench with one exchange, #1, with a site that the test serves. The site is the whole scope.
+func Site(t testing.TB, site http.HandlerFunc, options ...Option) *Bench {
+	return At(t, SiteDemo(t, site), options...)
+}
+
+// SiteDemo starts the site and the stand-in for Site.
+func SiteDemo(t testing.TB, site http.HandlerFunc) *demo.Demo {
+	server := httptest.NewServer(site)
+	t.Cleanup(server.Close)
+	address := server.Listener.Addr().String()
+	target, _, err := httpmsg.SplitURL(server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	burp, err := standin.Start(standin.Options{Scope: []string{target.URL("/")}, Routes: map[string]string{address: address}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = burp.Close() })
+	burp.Add([]byte("GET /find?a=1&b=2 HTTP/1.1\r\nHost: "+address+"\r\n\r\n"), []byte(FineResponse))
+	return &demo.Demo{Burp: burp, Target: target}
+}
+
+// At returns a bench with the traffic and the stand-in of a demo, which may be nil.
+func At(t testing.TB, d *demo.Demo, options ...Option) *Bench {
+	b := &Bench{TB: t, Demo: d, Log: activity.New()}
+	settings, err := config.Load()
+	b.Must(err)
+	settings.Tools.Unsafe = true
+	for _, change := range options {
+		change(&settings)
+	}
+	settings.Burp.URL = config.BurpOff
+	if d != nil {
+		settings.Burp.URL = d.Burp.URL()
+	}
+	e, err := engagement.Open(t.Context(), engagement.Options{Settings: settings, Ephemeral: true})
+	b.Must(err)
+	t.Cleanup(func() { _ = e.Close() })
+	b.Engagement = e
+	b.Store = e.Store
+	b.Vault = e.Vault
+	if d != nil {
+		b.Must(d.Fill(t.Context(), e.Store, e.Syncer))
+	}
+	b.Servers = external.New(external.Options{
+		Servers: settings.MCP, Disabled: settings.Tools.Disabled, Changed: func(external.Status) {},
+	})
+	t.Cleanup(b.Servers.Close)
+	b.Servers.Await(t.Context())
+	b.makeTools()
+	b.NewChat()
+	return b
+}
+
+func (b *Bench) makeTools() {
+	e := b.Engagement
+	settings := e.Settings.Tools
+	b.Gate = gate.New(settings.Enabled, settings.Disabled, e.Scope)
+	b.Gate.Unsafe.Store(settings.Unsafe)
+	actions, err := e.BurpActions()
+	b.Must(err)
+	sender := send.New(send.Options{Actions: actions, Gate: b.Gate, Store: e.Store, Log: b.Log, Wait: b.wait})
+	traffic := visible.NewTraffic(e.Store, e.Scope, settings.ScopeOnly)
+	preparer := prepare.Preparer{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Headers: settings.Headers}
+	burp := sender.Capabilities()
+	b.families = map[string][]tools.Tool{
+		"history":    history.Family{Store: e.Store, Traffic: traffic}.Tools(),
+		"lists":      lists.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault, Syncer: e.Syncer, Burp: burp}.Tools(),
+		"findings":   findings.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
+		"analysis":   analysis.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
+		"scopetools": scopetools.Family{Store: e.Store, Scope: e.Scope, Vault: e.Vault}.Tools(),
+		"requests": requests.Family{
+			Store: e.Store, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Preparer: preparer, Sender: sender,
+		}.Tools(),
+		"burptools": burptools.Family{
+			Store: e.Store, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender, CheckPolicy: b.Gate.Check,
+		}.Tools(),
+		"text":   text.Tools(),
+		"status": status.Family{Traffic: traffic, Burp: burp, Models: model.NewRegistry(e, b.Log, wait.NewSignal())}.Tools(),
+	}
+	own := func() (all []tools.Tool) {
+		for _, name := range slices.Sorted(maps.Keys(b.families)) {
+			all = append(all, b.families[name]...)
+		}
+		return all
+	}
+	b.Catalogue = tools.NewCatalogue(b.Gate, own, &externaltools.Family{Servers: b.Servers, Vault: e.Vault, Disabled: settings.Disabled})
+}
+
+func (b *Bench) wait(ctx context.Context, d time.Duration) error {
+	b.Waits = append(b.Waits, d)
+	if b.OnWait != nil {
+		b.OnWait()
+	}
+	return ctx.Err()
+}
+
+// Named returns the one of two values that is for the attached extension.
+func (b *Bench) Named(official, agent string) string {
+	if b.Engagement.Burp.Extension().Name == "burp-ai-agent" {
+		return agent
+	}
+	return official
+}
