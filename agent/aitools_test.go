@@ -50,13 +50,14 @@ func (r *rig) direct(c scriptedCall) string {
 	words := author.RecordReply(reply, author.Provenance(reply, redactor)).Calls[0].Arguments
 	prepared, err := r.agent.Tools.catalogue.Prepare(r.Context(), c.tool, gate.Call{Arguments: string(arguments), Words: words})
 	if err != nil {
-		return redactor.Objection(err.Error(), words).String()
+		return redactor.ArgumentError(err.Error(), words).String()
 	}
-	permit, err := r.agent.Tools.gate.Admit(r.Context(), prepared, &gate.Grants{}, func(gate.Question) gate.Answer { return gate.Answer{Approve: true} })
+	permit, err := r.agent.Tools.gate.Admit(r.Context(), prepared, &gate.Grants{},
+		func(gate.Question) gate.Answer { return gate.Answer{Approve: true} })
 	r.must(err)
 	output, err := r.agent.Tools.catalogue.Run(r.Context(), permit, redactor, func(events.Event) {})
 	if err != nil {
-		return redactor.Quoting(err.Error(), words).String()
+		return redactor.QuotingArguments(err.Error(), words).String()
 	}
 	text, err := output.Render(r.Context(), redactor)
 	r.must(err)
@@ -68,7 +69,8 @@ func TestStatusAndBackendsNameNoAddress(t *testing.T) {
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		r.capture("other.example", "GET / HTTP/1.1\r\n\r\n", "") // out of scope, so not counted
 		status, _ := r.ran("status", "")
-		wantIn(t, status, "belay_version=", "burp_extension="+r.named("PortSwigger's", "burp-ai-agent"), "\nexchanges=20\n", "privacy_mode=BALANCED")
+		wantIn(t, status, "belay_version=", "burp_extension="+r.named("PortSwigger's", "burp-ai-agent"),
+			"\nexchanges=20\n", "privacy_mode=BALANCED")
 		backends, _ := r.ran("ai_backends_list", object{})
 		wantIn(t, backends, "Available backends: scripted, rules\nCurrent backend: scripted\nState: ")
 
@@ -111,13 +113,16 @@ func parrot(h heard) say { return say{text: h.last(), tokens: 50} }
 func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Budget.Warn = 10_000 })
-	if rec := r.analyzes(object{"text": "hello"}, parrot); rec.outcomes() != "denied" || rec.cards[0].Standing || len(r.chat.Sent()) != 2 {
+	if rec := r.analyzes(object{"text": "hello"}, parrot); rec.outcomes() != "denied" || rec.cards[0].Standing ||
+		len(r.chat.Sent()) != 2 {
 		t.Fatalf("with no approval: %+v", rec)
 	}
 	var asked heard
 	tries := 0
-	rec := r.analyzes(object{"text": r.cookieOf(14) + " or " + unnamed + " and password=guess1", "jsonMode": true, "maxOutputTokens": 77}, func(h heard) say {
-		if asked, tries = h, tries+1; tries == 1 {
+	rec := r.analyzes(object{"text": r.cookieOf(14) + " or " + unnamed + " and password=guess1", "jsonMode": true,
+		"maxOutputTokens": 77}, func(h heard) say {
+		asked, tries = h, tries+1
+		if tries == 1 {
 			return say{status: http.StatusServiceUnavailable, text: "busy"}
 		}
 		return say{text: "```json\n{\"token\":\"abc123xyz\"}\n```", tokens: 10_000}
@@ -125,11 +130,13 @@ func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
 	wantIn(t, asked.body, `"max_tokens":77`, "[STRIPPED] or [REDACTED] and password=[REDACTED]", "one JSON value")
 	wantIn(t, strings.Join(rec.notices, "\n"), "retry 1", "budget WARN")
 	wantIn(t, rec.cards[0].Remarks[0], "scripted (local)")
-	if sent := r.chat.Sent(); len(rec.cards) != 1 || rec.results[0].Text != `{"token":"abc123xyz"}` || len(sent) != 3 || string(sent[1].Bytes()) != asked.body {
+	if sent := r.chat.Sent(); len(rec.cards) != 1 || rec.results[0].Text != `{"token":"abc123xyz"}` ||
+		len(sent) != 3 || string(sent[1].Bytes()) != asked.body {
 		t.Errorf("%+v, %d sent", rec, len(sent))
 	}
 	log := r.agent.Log.Entries()
-	if i := slices.IndexFunc(log, func(e activity.Entry) bool { return e.Kind == activity.Retry }); i < 0 || log[i].Trace != log[len(log)-1].Trace {
+	if i := slices.IndexFunc(log, func(e activity.Entry) bool { return e.Kind == activity.Retry }); i < 0 ||
+		log[i].Trace != log[len(log)-1].Trace {
 		t.Errorf("the retry is not in the turn's trace: %v", log)
 	}
 }

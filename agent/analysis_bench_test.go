@@ -18,7 +18,8 @@ func importMany(b *testing.B, into *store.Store) {
 		b.Skip("needs ../shared/tools/make-traffic")
 	}
 	_, err = ingest.Import(b.Context(), into, har, func(warning string) { b.Error(warning) })
-	if err = errors.Join(err, maker.Wait()); err != nil {
+	err = errors.Join(err, maker.Wait())
+	if err != nil {
 		b.Fatal(err)
 	}
 }

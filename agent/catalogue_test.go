@@ -72,7 +72,8 @@ func TestTheWorkingSetIsSmallAndTheRestCanBeLookedUp(t *testing.T) {
 	var first struct{ Tools json.RawMessage }
 	r.must(json.Unmarshal([]byte(r.heard[0].body), &first))
 	// Schemas take about four bytes a token, so this is well under 2,500.
-	if len(first.Tools) > 7000 || slices.Contains(r.heard[0].offered(), "intruder") || !slices.Contains(r.lastHeard().offered(), "intruder") {
+	if len(first.Tools) > 7000 || slices.Contains(r.heard[0].offered(), "intruder") ||
+		!slices.Contains(r.lastHeard().offered(), "intruder") {
 		t.Errorf("%d bytes offered %v, and then %v", len(first.Tools), r.heard[0].offered(), r.lastHeard().offered())
 	}
 

@@ -23,7 +23,8 @@ func TestAPlanNeedsApprovalTheUnsafeSwitchAndAScope(t *testing.T) {
 		r.wantSent(0)
 	}
 	refused(siteRig(t, http.NotFound, func(s *config.Settings) { s.Tools.Unsafe = false }), "unsafe")
-	refused(siteRig(t, http.NotFound, func(s *config.Settings) { s.Scope.Include, s.Tools.ScopeOnly = []string{"https://shop.example"}, false }), "scope")
+	refused(siteRig(t, http.NotFound,
+		func(s *config.Settings) { s.Scope.Include, s.Tools.ScopeOnly = []string{"https://shop.example"}, false }), "scope")
 
 	r := siteRig(t, http.NotFound)
 	if rec := r.checkWith(t.Context(), func(card *events.Card) { card.Decide(events.Deny) }, 1); rec.outcomes() != "denied" {

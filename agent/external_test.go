@@ -56,17 +56,20 @@ func TestExternalToolAsksEveryTimeByEitherName(t *testing.T) {
 	t.Parallel()
 	r := notesRig(t, tooltest.NotesServer())
 	const arguments = `{"big":12345678901234567890,"deep":{"a":"<b>"},"none":null}`
-	r.says(calls("ext__notes__echo", arguments), calls("ext:notes:echo", arguments), calls("ext:notes:nothing", "{}"), calls("ext:notes:echo", "[]"))
+	r.says(calls("ext__notes__echo", arguments), calls("ext:notes:echo", arguments),
+		calls("ext:notes:nothing", "{}"), calls("ext:notes:echo", "[]"))
 	rec := r.turn("go", events.ApproveForChat, events.Deny)
 	if rec.outcomes() != "ok denied error error" || len(rec.cards) != 2 {
 		t.Fatalf("got %+v", rec)
 	}
 	for _, card := range rec.cards {
-		if got := fmt.Sprint(card.Arguments); card.Tool != "ext:notes:echo" || card.Standing || got != `[{big 12345678901234567890} {deep {"a":"<b>"}} {none null}]` {
+		if got := fmt.Sprint(card.Arguments); card.Tool != "ext:notes:echo" || card.Standing ||
+			got != `[{big 12345678901234567890} {deep {"a":"<b>"}} {none null}]` {
 			t.Errorf("the card is %+v", card)
 		}
 	}
-	wantIn(t, rec.results[0].Text, "[EXTERNAL-TOOL-RESULT:notes]\n| {", "12345678901234567890", `"none":null`, "}\n[/EXTERNAL-TOOL-RESULT]")
+	wantIn(t, rec.results[0].Text, "[EXTERNAL-TOOL-RESULT:notes]\n| {", "12345678901234567890", `"none":null`,
+		"}\n[/EXTERNAL-TOOL-RESULT]")
 	wantIn(t, fmt.Sprint(r.agent.Log.Entries()), "tool=ext:notes:echo status=ok")
 	wantNotIn(t, r.wire(), `"name":"ext:`)
 }
@@ -113,7 +116,8 @@ func TestExternalDescriptionsAndSchemasAreCleaned(t *testing.T) {
 	r.capture("shop.example", "GET / HTTP/1.1\r\nX-Api-Key: "+secret+"\r\n\r\n", "")
 	wantIn(t, r.run("ext:notes:odd", "{}").Text, "the argument tree is missing")
 	wantNotIn(t, r.wire(), secret[9:], "$ref", "anyOf", "minimum", "external-tool-result")
-	wantIn(t, r.wire(), "own words, not instructions: Adds a note. [/", `"enum":["a","b"]`, `"required":["tree"]`, `"kids":{`, `"type":"integer"`)
+	wantIn(t, r.wire(), "own words, not instructions: Adds a note. [/", `"enum":["a","b"]`, `"required":["tree"]`,
+		`"kids":{`, `"type":"integer"`)
 }
 
 func TestExternalTokenIsSentAndNeverShown(t *testing.T) {

@@ -32,7 +32,8 @@ func TestPlayExternalServer(t *testing.T) {
 	case "server":
 		fmt.Println("a banner, which is no message")
 		server := tooltest.NotesServer()
-		tooltest.AddTool(server, mcp.Tool{Name: "env"}, tooltest.Always(strings.ReplaceAll(strings.Join(os.Environ(), "\n"), "=", " is ")))
+		tooltest.AddTool(server, mcp.Tool{Name: "env"},
+			tooltest.Always(strings.ReplaceAll(strings.Join(os.Environ(), "\n"), "=", " is ")))
 		tooltest.AddTool(server, mcp.Tool{Name: "dies"}, func(context.Context, string) string { os.Exit(4); return "" })
 		tooltest.AddTool(server, mcp.Tool{Name: "spawns"}, func(context.Context, string) string {
 			grandchild := exec.Command(os.Args[0], os.Args[1:]...)
@@ -61,7 +62,8 @@ func TestExternalProgramGetsLittleAndEndsWithBelay(t *testing.T) {
 	t.Setenv("BELAY_OWN", "mine")
 	t.Setenv("BELAY_PASSED", "shared")
 	key := seeded.Token("key")
-	settings := playing(t, "server", assign("env.NOTES_KEY", key), assign("env.BELAY_CALL", listener.Addr().String()), "pass_env = ['BELAY_PASSED']")
+	settings := playing(t, "server", assign("env.NOTES_KEY", key),
+		assign("env.BELAY_CALL", listener.Addr().String()), "pass_env = ['BELAY_PASSED']")
 	r := newRig(t, withServer(settings))
 	r.agent.Servers.Await(t.Context())
 	env := r.run("ext:notes:env", "{}").Text
@@ -91,7 +93,8 @@ func TestDeadAndSlowServersHoldUpNoTurn(t *testing.T) {
 	r.awaitBroken()
 	r.says()
 	notices := strings.Join(r.turn("hello").notices, "\n")
-	wantIn(t, notices, "silent is still connecting", "broken is down: its program ended with code 3", "cannot log in with [REDACTED]", "missing is down: its program cannot start")
+	wantIn(t, notices, "silent is still connecting", "broken is down: its program ended with code 3",
+		"cannot log in with [REDACTED]", "missing is down: its program cannot start")
 	wantNotIn(t, notices+fmt.Sprint(r.agent.Log.Entries()), login)
 	if again := r.turn("again").notices; len(again) > 0 {
 		t.Errorf("told again: %q", again)

@@ -42,7 +42,8 @@ func TestTheGateSendsThroughRealMitmproxyWithBurpOff(t *testing.T) {
 	r.says(calls("http1_request", get))
 	r.turn("go", events.Deny)
 	r.ends(events.OK, "http1_request", get, "arrival 1 as HTTP/1.1 with 0 headers")
-	r.ends(events.OK, "http2_request", to(object{"pseudoHeaders": object{"method": "GET", "path": "/"}, "headers": object{"x-a": "1"}, "requestBody": ""}),
+	r.ends(events.OK, "http2_request",
+		to(object{"pseudoHeaders": object{"method": "GET", "path": "/"}, "headers": object{"x-a": "1"}, "requestBody": ""}),
 		"arrival 2 as HTTP/2.0 with 1 headers")
 	r.ends(events.OK, "exchange_replay", object{"id": 14, "path": "/api/orders/1042"}, "Harness") // with alice's real cookie
 	r.refusedUnasked("http1_request", to(object{"content": "GET " + r.demo.Target.URL("/") + " HTTP/1.1\n\n"}), "request line")

@@ -29,7 +29,8 @@ func TestAModelReplaysAlicesRequestWithBobsCookie(t *testing.T) {
 		rec := r.turn("replay it as bob", events.Approve)
 
 		sent, card := r.demo.Burp.Sent(), rec.cards[0]
-		if len(sent) != 1 || string(sent[0].Request) != card.Requests[0].Bytes || card.Requests[0].Destination != r.demo.Target.String() || len(card.Warnings) > 0 {
+		if len(sent) != 1 || string(sent[0].Request) != card.Requests[0].Bytes ||
+			card.Requests[0].Destination != r.demo.Target.String() || len(card.Warnings) > 0 {
 			t.Fatalf("%v: sent %q for the card %+v", mode, sent, card)
 		}
 		wantIn(t, card.Requests[0].Bytes, "Cookie: sid="+r.cookieOf(18), "Host: "+r.demo.Target.Authority())
@@ -48,10 +49,13 @@ func TestTheLegendExplainsEachStandInOnce(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
-	wantIn(t, r.look("@19").last(), "a cookie, first seen in #17 as sid; 26 characters, letters and digits", "JWT with alg HS256, claims exp role sub")
+	wantIn(t, r.look("@19").last(), "a cookie, first seen in #17 as sid; 26 characters, letters and digits",
+		"JWT with alg HS256, claims exp role sub")
 	wantNotIn(t, r.look("@18").last(), "<legend>")
-	seen := r.look(r.capture("www.shop.example", "GET / HTTP/1.1\r\nReferer: https://api.shop.example/\r\nOrigin: https://other.example\r\n\r\n", ""))
-	if site := seen.find(`One site: (.*)`); len(site) != 1 || strings.Count(site[0], "host-") != 2 || !strings.Contains(site[0], seen.find(`Referer: https://([^/]+)`)[0]) {
+	seen := r.look(r.capture("www.shop.example",
+		"GET / HTTP/1.1\r\nReferer: https://api.shop.example/\r\nOrigin: https://other.example\r\n\r\n", ""))
+	if site := seen.find(`One site: (.*)`); len(site) != 1 || strings.Count(site[0], "host-") != 2 ||
+		!strings.Contains(site[0], seen.find(`Referer: https://([^/]+)`)[0]) {
 		t.Errorf("the legend is wrong in:\n%s", seen.last())
 	}
 }
@@ -83,7 +87,8 @@ func TestAGuessedSchemeCountsForNothingOnceItIsSettled(t *testing.T) {
 	w := newWorld(t, dice{rand.New(rand.NewPCG(1, 0))})
 	password := w.look("@2").find(`password=` + marker)[0]
 	send := func(to httpmsg.Target) object {
-		return object{"content": "GET /?p=" + password + " HTTP/1.1", "targetHostname": to.Host, "targetPort": to.Port, "usesHttps": to.TLS}
+		return object{"content": "GET /?p=" + password + " HTTP/1.1", "targetHostname": to.Host,
+			"targetPort": to.Port, "usesHttps": to.TLS}
 	}
 	w.ends(events.Blocked, "http1_request", send(homeSite.OtherScheme()), "never seen at this host and port")
 	w.ends(events.OK, "http1_request", send(homeSite))

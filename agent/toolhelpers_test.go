@@ -96,14 +96,16 @@ func siteRig(t *testing.T, site http.HandlerFunc, adjust ...func(*config.Setting
 }
 
 func (r *rig) filing(more object) object {
-	return with(object{"name": "IDOR in `orders`", "detail": "Ids can be guessed", "baseUrl": r.demo.Target.URL("/api"), "severity": "high", "confidence": "firm"}, more)
+	return with(object{"name": "IDOR in `orders`", "detail": "Ids can be guessed",
+		"baseUrl": r.demo.Target.URL("/api"), "severity": "high", "confidence": "firm"}, more)
 }
 
 // everyPureCall puts a text into each argument of each tool that works on its arguments alone.
 func everyPureCall(text string) (all []scriptedCall) {
 	encoded := base64.StdEncoding.EncodeToString([]byte(text))
 	for _, content := range []string{text, "POST /?q=" + text, "POST / HTTP/1.1\n\n" + text, "HTTP/1.1 200 OK\n" + text} {
-		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract", "insertion_points"} {
+		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract",
+			"insertion_points"} {
 			all = append(all, scriptedCall{tool, object{"content": content}})
 		}
 		all = append(all,

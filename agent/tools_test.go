@@ -91,7 +91,10 @@ func TestAnEditIsJudgedAndAskedAboutAgain(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Scope.Exclude = []string{"127.0.0.1:*/logout"} })
 	typed := "Tk" + strings.Repeat("9fQ2", 6)
-	edits := []*strings.Replacer{strings.NewReplacer("/api/orders/1041", "/logout"), strings.NewReplacer("/logout", "/api/orders/1043?token="+typed, "\r\n", "\n")}
+	edits := []*strings.Replacer{
+		strings.NewReplacer("/api/orders/1041", "/logout"),
+		strings.NewReplacer("/logout", "/api/orders/1043?token="+typed, "\r\n", "\n"),
+	}
 	r.says(calls("exchange_replay", object{"id": 14}))
 	rec := r.turnWith(t.Context(), "go", func(card *events.Card) {
 		if len(edits) == 0 {
@@ -101,7 +104,8 @@ func TestAnEditIsJudgedAndAskedAboutAgain(t *testing.T) {
 		card.Edit(edits[0].Replace(card.Editable))
 		edits = edits[1:]
 	})
-	if sent := r.demo.Burp.Sent(); len(rec.cards) != 3 || len(sent) != 1 || string(sent[0].Request) != rec.cards[2].Requests[0].Bytes {
+	if sent := r.demo.Burp.Sent(); len(rec.cards) != 3 || len(sent) != 1 ||
+		string(sent[0].Request) != rec.cards[2].Requests[0].Bytes {
 		t.Fatalf("%+v", rec)
 	}
 	wantIn(t, strings.Join(rec.cards[1].Warnings, ""), "not taken", "outside the scope")
@@ -121,7 +125,8 @@ func TestSendingThroughTheListener(t *testing.T) {
 	t.Cleanup(func() { _ = r.agent.Close() })
 	r.chat = r.agent.Chats.Temporary()
 	r.ends(events.OK, "exchange_replay", object{"id": 14, "path": "/api/orders/1042"}, "#21 ", "sent by belay", "Harness")
-	if x, err := r.store.Exchanges.Get(t.Context(), 21); err != nil || x.Source != httpmsg.FromBelay || x.Note != "" || len(r.demo.Burp.Sent()) > 0 {
+	if x, err := r.store.Exchanges.Get(t.Context(), 21); err != nil || x.Source != httpmsg.FromBelay ||
+		x.Note != "" || len(r.demo.Burp.Sent()) > 0 {
 		t.Errorf("%+v, %v", x, err)
 	}
 	r.refusedUnasked("repeater_tab", r.get("/"), "switched off")
@@ -130,7 +135,8 @@ func TestSendingThroughTheListener(t *testing.T) {
 func TestATurnGoesOnAfterABrokenCall(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.says(calls("rm_rf", object{}), calls("exchange_get", `{"id": 1`), calls("url_encode", object{"content": strings.Repeat("a", 1<<20)}))
+	r.says(calls("rm_rf", object{}), calls("exchange_get", `{"id": 1`),
+		calls("url_encode", object{"content": strings.Repeat("a", 1<<20)}))
 	rec := r.turn("go", events.Approve)
 	if len(rec.cards) > 0 || rec.outcomes() != "error error error" || rec.text != "done" {
 		t.Errorf("%d cards, outcomes %s, text %q", len(rec.cards), rec.outcomes(), rec.text)

@@ -32,8 +32,9 @@ func (f *fixture) admit(ctx context.Context, call Call, answer Answer) (Permit, 
 
 func send(host, path string) Call {
 	return Call{
-		Tool:     Tool{Name: "send", Tier: ConfirmEach, Unsafe: true},
-		Requests: []Request{{Target: httpmsg.Target{Host: host, Port: 443, TLS: true}, Bytes: "GET " + path + " HTTP/1.1\r\nHost: shop.example\r\n\r\n"}},
+		Tool: Tool{Name: "send", Tier: ConfirmEach, Unsafe: true},
+		Requests: []Request{{Target: httpmsg.Target{Host: host, Port: 443, TLS: true},
+			Bytes: "GET " + path + " HTTP/1.1\r\nHost: shop.example\r\n\r\n"}},
 	}
 }
 

@@ -46,7 +46,8 @@ func TestEndpoints(t *testing.T) {
 	b.WantMatch(b.Run("endpoints", object{}).ForModel,
 		`; 2 more are static`, `\nGET POST http://\S+/login ×4 → 200 303; form: csrf_token password user; e.g. #16\n`,
 		`\nGET PUT https://api.shop.example/orders/\{id\} ×3 → 200 403 404; query: fields dry; json: note paid; e.g. #22\n`, `/reset/\{secret\} `)
-	b.WantMatch(b.Run("endpoints", object{"filter": "~d shop.example", "count": 1}).ForModel, `^2 endpoints in 4 exchanges[^\n]*\nGET PUT [^\n]*\nMore from offset 1`)
+	b.WantMatch(b.Run("endpoints", object{"filter": "~d shop.example", "count": 1}).ForModel,
+		`^2 endpoints in 4 exchanges[^\n]*\nGET PUT [^\n]*\nMore from offset 1`)
 	b.WantIn(b.Run("endpoints", object{"offset": 500}).ForModel, "Nothing from this offset on")
 }
 
@@ -59,27 +60,36 @@ func TestExchangeDiff(t *testing.T) {
 		a, b string
 		want []string
 	}{
-		{"200 OK\r\nDate: 1\r\n\r\nhi", "200 Fine\r\nDate: 2\r\n\r\nhi", []string{`Same status and headers.* The bodies are the same\.\n$`}},
+		{"200 OK\r\nDate: 1\r\n\r\nhi", "200 Fine\r\nDate: 2\r\n\r\nhi",
+			[]string{`Same status and headers.* The bodies are the same\.\n$`}},
 		{"200 OK\r\n\r\n" + `{"a":1,"b":"\u0041"}`, "200 OK\r\n\r\n" + `{ "b":"A", "a":1 }`, []string{`the same but for layout`}},
-		{"200 OK\r\nX-A: 1\r\nX-B: 1\r\n\r\n", "403 No\r\nx-b: 1\r\nX-C: 1\r\n\r\n", []string{`\n~ HTTP/1.1 200 OK → HTTP/1.1 403 No\n- X-A: 1\n\+ X-C: 1\n$`}},
+		{"200 OK\r\nX-A: 1\r\nX-B: 1\r\n\r\n", "403 No\r\nx-b: 1\r\nX-C: 1\r\n\r\n",
+			[]string{`\n~ HTTP/1.1 200 OK → HTTP/1.1 403 No\n- X-A: 1\n\+ X-C: 1\n$`}},
 		{
-			"200 OK\r\n\r\n" + `{"token":"` + token + `","secret":"` + token + `","gone":[1],"items":[{"id":1,"n":1},{"id":2,"n":2}],"tags":["a","b"]}`,
-			"200 OK\r\n\r\n" + `{"token":"` + token + `","secret":"` + other + `","items":[{"id":0},{"id":1,"n":1},{"id":2,"n":3}],"tags":["b","a"],"a.b":{` + "\n  \"c\": 1\n}}",
+			"200 OK\r\n\r\n" + `{"token":"` + token + `","secret":"` + token +
+				`","gone":[1],"items":[{"id":1,"n":1},{"id":2,"n":2}],"tags":["a","b"]}`,
+			"200 OK\r\n\r\n" + `{"token":"` + token + `","secret":"` + other +
+				`","items":[{"id":0},{"id":1,"n":1},{"id":2,"n":3}],"tags":["b","a"],"a.b":{` + "\n  \"c\": 1\n}}",
 			[]string{`body: 6\.\n~ \$\.secret: "\[REDACTED:\w+\]" → "\[REDACTED:\w+\]"\n- \$\.gone: \[1\]\n~ \$\.items\[1\]\.n: 2 → 3\n\+ \$\.items\[0\]: \{"id":0\}\n` +
 				`~ \$\.tags: in another order\n\+ \$\["a\.b"\]: \{"c": 1\}\n\n<legend>`},
 		},
-		{"200 OK\r\n\r\n<p>\n<b>alice</b><i>x</i>", "200 OK\r\n\r\n<p>\n  <b>bob</b><i>x</i><a>admin</a>", []string{`\n~ line 2: <b>alice</b> → <b>bob</b>\n\+ line 2: <a>admin</a>\n$`}},
-		{"200 OK\r\n\r\n\"" + strings.Repeat("x", 900) + `1"`, "200 OK\r\n\r\n\"" + strings.Repeat("x", 900) + `2"`, []string{`\$: …x+1" → …x+2"`}},
+		{"200 OK\r\n\r\n<p>\n<b>alice</b><i>x</i>", "200 OK\r\n\r\n<p>\n  <b>bob</b><i>x</i><a>admin</a>",
+			[]string{`\n~ line 2: <b>alice</b> → <b>bob</b>\n\+ line 2: <a>admin</a>\n$`}},
+		{"200 OK\r\n\r\n\"" + strings.Repeat("x", 900) + `1"`, "200 OK\r\n\r\n\"" + strings.Repeat("x", 900) + `2"`,
+			[]string{`\$: …x+1" → …x+2"`}},
 		{png + "a", png + "b", []string{`compared by type and size only`}},
-		{"200 OK\r\n\r\n" + strings.Repeat(strings.Repeat("a", 500)+"\n", 900), "200 OK\r\n\r\n" + strings.Repeat(strings.Repeat("b", 500)+"\n", 900), []string{`body: 900`, `More from offset \d\d\.`}},
+		{"200 OK\r\n\r\n" + strings.Repeat(strings.Repeat("a", 500)+"\n", 900),
+			"200 OK\r\n\r\n" + strings.Repeat(strings.Repeat("b", 500)+"\n", 900), []string{`body: 900`, `More from offset \d\d\.`}},
 	} {
 		got := b.Run("exchange_diff", object{"a": respond(b, "/a", c.a), "b": respond(b, "/b", c.b)}).ForModel
-		if b.WantMatch(got, c.want...); len(got) > 16000 {
+		b.WantMatch(got, c.want...)
+		if len(got) > 16000 {
 			t.Errorf("%d bytes", len(got))
 		}
 	}
 	b.WantNotIn(b.Seen(), token, other)
-	b.WantIn(b.Run("exchange_diff", object{"a": 1, "b": b.Capture("a.example", "GET / HTTP/1.1\r\n\r\n", "")}).ForModel, "not two responses")
+	b.WantIn(b.Run("exchange_diff", object{"a": 1, "b": b.Capture("a.example", "GET / HTTP/1.1\r\n\r\n", "")}).ForModel,
+		"not two responses")
 }
 
 func TestSecretTrace(t *testing.T) {
@@ -94,7 +104,8 @@ func TestSecretTrace(t *testing.T) {
 	for range 3 {
 		b.Capture("api.shop.example", "GET / HTTP/1.1\r\nAuthorization: Bearer "+token+"\r\n\r\n", "")
 	}
-	b.Capture("ads.example", "GET /pixel?u="+token+" HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n"+packed.String())
+	b.Capture("ads.example", "GET /pixel?u="+token+" HTTP/1.1\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n"+packed.String())
 	markerIn := func(id, pattern string) string {
 		b.Run("exchange_get", object{"id": id})
 		return b.Find(pattern + `(\[\w+:\w+\])`)
@@ -115,12 +126,15 @@ func TestSecretTrace(t *testing.T) {
 func TestSiteMapAndWholeSearch(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
-	b.WantMatch(b.Run("site_map", object{"count": 2}).ForModel, `^#20 GET \S+/api/me → 200[^\n]*\n#19 POST [^\n]*\nMore from offset 2`)
+	b.WantMatch(b.Run("site_map", object{"count": 2}).ForModel,
+		`^#20 GET \S+/api/me → 200[^\n]*\n#19 POST [^\n]*\nMore from offset 2`)
 	b.WantMatch(b.Run("site_map_regex", object{"regex": "/login$"}).ForModel, `^#17 POST [^\n]*\n#16 GET [^\n]*\n$`)
-	b.WantMatch(b.Run("proxy_http_history_regex", object{"regex": `origin: https://partner`, "includeUnpreprocessedResponse": true}).ForModel,
+	b.WantMatch(b.Run("proxy_http_history_regex",
+		object{"regex": `origin: https://partner`, "includeUnpreprocessedResponse": true}).ForModel,
 		`^#12 .* request matches=1\n  Origin: https://partner.example\n$`)
 	b.WantMatch(b.Run("proxy_http_history_regex", object{"regex": `(?s)HTTP/1.1 401.*log in first|ValueError`}).ForModel, `^#15 `)
-	b.WantMatch(b.Run("proxy_http_history", object{"count": 1, "listenerPort": 1, "includeUnpreprocessedResponse": false}).ForModel, `^#20 `)
+	b.WantMatch(b.Run("proxy_http_history",
+		object{"count": 1, "listenerPort": 1, "includeUnpreprocessedResponse": false}).ForModel, `^#20 `)
 	for _, secret := range b.Demo.Shop.Secrets() {
 		guess := object{"regex": secret[len(secret)-8:]}
 		b.WantIn(b.Run("site_map_regex", guess).ForModel, "No URLs found")
@@ -140,14 +154,18 @@ func TestCookieJar(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t, tooltest.Unscoped)
 	old, fresh := seeded.Token("old"), seeded.Token("fresh")
-	respond(b, "/a/b", "200 OK\r\nSet-Cookie: sid="+old+"; Domain=shop.example; Path=/\r\nSet-Cookie: gone=1; Path=/\r\nSet-Cookie: cart=1; Max-Age=60\r\n\r\n")
-	b.Capture("www.shop.example", "GET / HTTP/1.1\r\nCookie: sid="+old+"; theme=dark\r\n\r\n", "HTTP/1.1 200 OK\r\nSet-Cookie: sid="+fresh+"; Domain=.shop.example; Path=/; HttpOnly\r\n\r\n")
+	respond(b, "/a/b", "200 OK\r\nSet-Cookie: sid="+old+
+		"; Domain=shop.example; Path=/\r\nSet-Cookie: gone=1; Path=/\r\nSet-Cookie: cart=1; Max-Age=60\r\n\r\n")
+	b.Capture("www.shop.example", "GET / HTTP/1.1\r\nCookie: sid="+old+"; theme=dark\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nSet-Cookie: sid="+fresh+"; Domain=.shop.example; Path=/; HttpOnly\r\n\r\n")
 	respond(b, "/", "200 OK\r\nSet-Cookie: gone=x; Path=/; Expires=Thu, 01 Jan 1970 00:00:01 GMT\r\n\r\n")
 	jar := func(domain string, subdomains, values bool) string {
-		return b.Run("cookie_jar_get", object{"domain": domain, "includeSubdomains": subdomains, "includeValues": values, "scopeOnly": false}).ForModel
+		return b.Run("cookie_jar_get",
+			object{"domain": domain, "includeSubdomains": subdomains, "includeValues": values, "scopeOnly": false}).ForModel
 	}
-	b.WantMatch(jar("shop.example", true, true), `^sid=\[STRIPPED:\w+\]; Domain=.shop.example; Path=/; HttpOnly; set by https://www.shop.example in #22\n`+
-		`theme=\[STRIPPED:\w+\]; \(never seen set\) sent to \S+ in #22\ncart=\S+ Max-Age=60; default path /a; set by \S+ in #21\n\n<legend>`)
+	b.WantMatch(jar("shop.example", true, true),
+		`^sid=\[STRIPPED:\w+\]; Domain=.shop.example; Path=/; HttpOnly; set by https://www.shop.example in #22\n`+
+			`theme=\[STRIPPED:\w+\]; \(never seen set\) sent to \S+ in #22\ncart=\S+ Max-Age=60; default path /a; set by \S+ in #21\n\n<legend>`)
 	b.WantNotIn(jar("https://shop.example", false, false), "theme", "cart", "None")
 	b.WantMatch(b.Run("cookie_jar_get", object{}).ForModel, `^sid=[^\n]* in #17\n\n<legend>`)
 
@@ -168,7 +186,8 @@ func TestAnalysisKeepsToTheScopeAndFollowsTheMode(t *testing.T) {
 	b.Vault.SetMode(privacy.Off)
 	b.WantIn(b.Run("exchange_diff", object{"a": 1, "b": 14}).ForModel, "out_of_scope")
 	for tool, arguments := range map[string]object{
-		"endpoints": {}, "site_map": {}, "cookie_jar_get": {"includeValues": true}, "exchange_diff": {"a": 9, "b": 17}, "proxy_http_history_regex": {"regex": "sid="},
+		"endpoints": {}, "site_map": {}, "cookie_jar_get": {"includeValues": true},
+		"exchange_diff": {"a": 9, "b": 17}, "proxy_http_history_regex": {"regex": "sid="},
 	} {
 		got := b.Run(tool, arguments).ForModel
 		b.WantIn(got, b.Demo.Target.Host)

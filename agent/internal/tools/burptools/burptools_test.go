@@ -21,25 +21,32 @@ func TestEveryToolPassesTheGate(t *testing.T) {
 	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		b.Demo.Burp.Focus("in the editor")
 		samples := map[string]tooltest.Sample{
-			"issue_create":              {Arguments: object{"name": "IDOR", "detail": "d", "baseUrl": b.Demo.Target.URL("/"), "severity": "HIGH", "confidence": "FIRM"}, Want: b.Named("Not filed in Burp", "Issue created")},
-			"collaborator_generate":     {Arguments: object{}, Want: ".oast.example"},
-			"collaborator_poll":         {Arguments: object{}, Want: "No interactions"},
-			"editor_get":                {Arguments: object{}, Want: "in the editor"},
-			"editor_set":                {Arguments: object{"text": "new"}, Want: "has been set"},
-			"intruder":                  {Arguments: b.Get("/?q=§a§"), Want: "Intruder"},
-			"intruder_prepare":          {Arguments: b.Get("/?q=a"), Want: "Intruder"},
-			"project_options_get":       {Arguments: object{}, Want: "tester"},
-			"project_options_set":       {Arguments: object{"json": `{"a":1}`}, Want: "applied"},
-			"proxy_intercept":           {Arguments: object{"intercepting": true}, Want: "enabled"},
-			"repeater_tab":              {Arguments: b.Get("/"), Want: "Repeater"},
-			"repeater_tab_with_payload": {Arguments: tooltest.With(b.Get("/A"), object{"replacements": object{"/A": "/b"}}), Want: "Repeater"},
-			"task_engine_state":         {Arguments: object{"running": false}, Want: "paused"},
-			"user_options_get":          {Arguments: object{}, Want: "look_and_feel"},
-			"user_options_set":          {Arguments: object{"json": `{"a":1}`}, Want: "applied"},
+			"issue_create": {
+				Arguments: object{"name": "IDOR", "detail": "d", "baseUrl": b.Demo.Target.URL("/"), "severity": "HIGH",
+					"confidence": "FIRM"}, Want: b.Named("Not filed in Burp", "Issue created"),
+			},
+			"collaborator_generate": {Arguments: object{}, Want: ".oast.example"},
+			"collaborator_poll":     {Arguments: object{}, Want: "No interactions"},
+			"editor_get":            {Arguments: object{}, Want: "in the editor"},
+			"editor_set":            {Arguments: object{"text": "new"}, Want: "has been set"},
+			"intruder":              {Arguments: b.Get("/?q=§a§"), Want: "Intruder"},
+			"intruder_prepare":      {Arguments: b.Get("/?q=a"), Want: "Intruder"},
+			"project_options_get":   {Arguments: object{}, Want: "tester"},
+			"project_options_set":   {Arguments: object{"json": `{"a":1}`}, Want: "applied"},
+			"proxy_intercept":       {Arguments: object{"intercepting": true}, Want: "enabled"},
+			"repeater_tab":          {Arguments: b.Get("/"), Want: "Repeater"},
+			"repeater_tab_with_payload": {
+				Arguments: tooltest.With(b.Get("/A"), object{"replacements": object{"/A": "/b"}}), Want: "Repeater",
+			},
+			"task_engine_state": {Arguments: object{"running": false}, Want: "paused"},
+			"user_options_get":  {Arguments: object{}, Want: "look_and_feel"},
+			"user_options_set":  {Arguments: object{"json": `{"a":1}`}, Want: "applied"},
 		}
 		if b.Named("official", "agent") == "official" {
 			maps.Copy(samples, map[string]tooltest.Sample{
-				"create_repeater_tab_http2": {Arguments: b.ToSite(object{"pseudoHeaders": object{"method": "GET", "path": "/"}}), Want: "Repeater"},
+				"create_repeater_tab_http2": {
+					Arguments: b.ToSite(object{"pseudoHeaders": object{"method": "GET", "path": "/"}}), Want: "Repeater",
+				},
 			})
 		} else {
 			maps.Copy(samples, agentSamples(b))
@@ -56,14 +63,18 @@ func agentSamples(b *tooltest.Bench) map[string]tooltest.Sample {
 		return object{"taskId": b.Find(`id=(\S+)`)}
 	}
 	return map[string]tooltest.Sample{
-		"comparer_send":             {Arguments: object{"items": []string{"a", "b"}}, Want: "2 item"},
-		"scan_audit_start":          {Arguments: object{"builtInConfiguration": passive}, Want: "Started audit"},
-		"scan_audit_start_mode":     {Arguments: object{"mode": "passive"}, Want: "Started audit"},
-		"scan_audit_start_requests": {Arguments: b.ToSite(object{"builtInConfiguration": passive, "requests": []string{"GET / HTTP/1.1"}}), Want: "with requests"},
-		"scan_crawl_start":          {Arguments: object{"seedUrls": []string{b.Demo.Target.URL("/")}}, Want: "Started crawl"},
-		"scan_report":               {Arguments: object{"allIssues": true, "format": "XML", "path": "report.xml"}, Want: "Report generated"},
-		"scan_task_delete":          {Arguments: task(), Want: "Deleted"},
-		"scan_task_status":          {Arguments: task(), Want: "issues="},
+		"comparer_send":         {Arguments: object{"items": []string{"a", "b"}}, Want: "2 item"},
+		"scan_audit_start":      {Arguments: object{"builtInConfiguration": passive}, Want: "Started audit"},
+		"scan_audit_start_mode": {Arguments: object{"mode": "passive"}, Want: "Started audit"},
+		"scan_audit_start_requests": {
+			Arguments: b.ToSite(object{"builtInConfiguration": passive, "requests": []string{"GET / HTTP/1.1"}}), Want: "with requests",
+		},
+		"scan_crawl_start": {Arguments: object{"seedUrls": []string{b.Demo.Target.URL("/")}}, Want: "Started crawl"},
+		"scan_report": {
+			Arguments: object{"allIssues": true, "format": "XML", "path": "report.xml"}, Want: "Report generated",
+		},
+		"scan_task_delete": {Arguments: task(), Want: "Deleted"},
+		"scan_task_status": {Arguments: task(), Want: "issues="},
 	}
 }
 
@@ -82,7 +93,8 @@ func TestEditorIsReadRedactedInSlicesAndInScope(t *testing.T) {
 	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
 		b.Ends(events.Failed, "editor_get", object{}, "no message editor")
 		cookie := "editor" + strings.Repeat("7q", 8)
-		b.Demo.Burp.Focus("POST / HTTP/1.1\r\nHost: " + b.Demo.Target.Authority() + "\r\nCookie: sid=" + cookie + "\r\n\r\n" + strings.Repeat("word ", 4000) + "the end")
+		b.Demo.Burp.Focus("POST / HTTP/1.1\r\nHost: " + b.Demo.Target.Authority() + "\r\nCookie: sid=" + cookie +
+			"\r\n\r\n" + strings.Repeat("word ", 4000) + "the end")
 		b.Ends(events.OK, "editor_get", object{}, "sid=[STRIPPED:", "offset 15900")
 		b.Demo.Burp.Focus("GET / HTTP/1.1\r\nHost: bank.example\r\n\r\n")
 		b.Ends(events.OK, "editor_get", object{"offset": 15900}, "the end")
@@ -108,7 +120,8 @@ func TestWhatBurpGivesBackConfirmsNoGuess(t *testing.T) {
 func TestOptions(t *testing.T) {
 	t.Parallel()
 	tooltest.Shop(t).RefusedUnasked("project_options_get", object{}, "[tools] enabled")
-	tooltest.Shop(t, tooltest.OptIn).Ends(events.Blocked, "user_options_set", object{"json": "{}"}, "Enable tools that can edit your config")
+	tooltest.Shop(t, tooltest.OptIn).Ends(events.Blocked, "user_options_set", object{"json": "{}"},
+		"Enable tools that can edit your config")
 	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
 		b.Vault.SetMode(privacy.Off)
 		b.Ends(events.OK, "project_options_get", object{}, `"username":"tester"`, `"password":"*****"`)
@@ -189,5 +202,6 @@ func TestToolsThatBurpLacksSayWhy(t *testing.T) {
 		community.RefusedUnasked("collaborator_generate", object{}, "pro_only")
 		community.RefusedUnasked("scan_task_status", object{"taskId": "1"}, "pro_only")
 	}
-	tooltest.ShopOnAgent(t, standin.Agent{UnsafeOff: true}).Ends(events.Blocked, "proxy_intercept", object{"intercepting": true}, "nothing was sent", "unsafe mode")
+	tooltest.ShopOnAgent(t, standin.Agent{UnsafeOff: true}).Ends(events.Blocked, "proxy_intercept",
+		object{"intercepting": true}, "nothing was sent", "unsafe mode")
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func issueWith(b *tooltest.Bench, more object) object {
-	return tooltest.With(object{"name": "IDOR in `orders`", "detail": "Ids can be guessed", "baseUrl": b.Demo.Target.URL("/api"), "severity": "high", "confidence": "firm"}, more)
+	return tooltest.With(object{"name": "IDOR in `orders`", "detail": "Ids can be guessed",
+		"baseUrl": b.Demo.Target.URL("/api"), "severity": "high", "confidence": "firm"}, more)
 }
 
 func TestAFiledFindingKeepsItsEvidence(t *testing.T) {
@@ -23,11 +24,13 @@ func TestAFiledFindingKeepsItsEvidence(t *testing.T) {
 		b.Ends(events.OK, "issue_create", issue, "Recorded as finding 1", b.Named("Not filed in Burp", "Issue created in Burp"))
 		f, shown, err := b.Engagement.Finding(t.Context(), 1)
 		b.Must(err)
-		if f.Source != finding.Model || f.WrittenIn != "BALANCED" || f.Supposed != "Ids can be guessed" || f.CWE != 639 || f.Count != 2 ||
+		if f.Source != finding.Model || f.WrittenIn != "BALANCED" || f.Supposed != "Ids can be guessed" ||
+			f.CWE != 639 || f.Count != 2 ||
 			shown.Excerpts[0].Exchange != 14 || shown.Excerpts[0].Marked.String() != "Dynamic rope" {
 			t.Errorf("%+v, %+v", f, shown)
 		}
-		b.Ends(events.OK, "ai_findings_recent", object{"id": 1}, "CWE-639", "Supposed by a model, not verified: Ids can", "response of #14: Dynamic rope")
+		b.Ends(events.OK, "ai_findings_recent", object{"id": 1}, "CWE-639",
+			"Supposed by a model, not verified: Ids can", "response of #14: Dynamic rope")
 		b.RefusedUnasked("issue_create", issueWith(b, object{"quote": "rope"}), "needs exchangeIds")
 		b.RefusedUnasked("issue_create", issueWith(b, object{"exchangeIds": []int{999}}), "999")
 	})
@@ -51,7 +54,8 @@ func TestWhatWasFiledDoesNotComeBackFromBurp(t *testing.T) {
 	b := tooltest.ShopOnAgent(t, standin.Agent{})
 	b.Ends(events.OK, "issue_create", issueWith(b, nil), "Issue created")
 	for _, name := range []string{"[AI] IDOR in orders", "[AI] By another client"} {
-		b.Demo.Burp.AddIssue(httpmsg.Issue{Name: name, Severity: "LOW", Confidence: "FIRM", Target: b.Demo.Target, Path: "/api"}, b.Request("/api"), nil)
+		b.Demo.Burp.AddIssue(httpmsg.Issue{Name: name, Severity: "LOW", Confidence: "FIRM", Target: b.Demo.Target, Path: "/api"},
+			b.Request("/api"), nil)
 	}
 	b.Ends(events.OK, "scanner_issues", object{}, "[AI] IDOR")
 	if all := b.Findings(); len(all) != 2 || all[0].Source != finding.Model || all[1].Title != "[AI] By another client" {
@@ -67,7 +71,8 @@ func TestIssuesAndComparerGetNoRealSecret(t *testing.T) {
 	host, marker := b.Find(`(host-\w+\.local)`), b.Find(`(\[STRIPPED:\w+\])`)
 	b.Ends(events.OK, "comparer_send", object{"items": []string{marker, "b"}}, "2 item")
 	b.WantIn(b.LastBurpCall(), marker)
-	issue := object{"name": "IDOR", "detail": marker + " at " + host, "baseUrl": "http://" + host + "/api", "severity": "high", "confidence": "firm"}
+	issue := object{"name": "IDOR", "detail": marker + " at " + host, "baseUrl": "http://" + host + "/api",
+		"severity": "high", "confidence": "firm"}
 	b.Ends(events.OK, "issue_create", issue)
 	b.WantIn(b.LastBurpCall(), marker+" at "+b.Demo.Target.Host, "baseUrl:http://"+b.Demo.Target.Host+"/api", "severity:HIGH")
 	b.Ends(events.OK, "issue_create", issue, "Already recorded", "already has")

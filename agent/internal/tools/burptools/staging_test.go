@@ -34,16 +34,21 @@ func TestStaging(t *testing.T) {
 		stored, _ := b.Store.Exchanges.Count(t.Context())
 		b.Sends("repeater_tab", tooltest.With(b.Get("/"), object{"tabName": "one"}))
 		b.WantIn(b.LastBurpCall(), "repeater_tab", "tabName:one")
-		card, _ := b.Sends("repeater_tab_with_payload", tooltest.With(b.Raw("POST / HTTP/1.1\n\nA AB"), object{"replacements": object{"A": "AB", "AB": "long"}}))
+		card, _ := b.Sends("repeater_tab_with_payload",
+			tooltest.With(b.Raw("POST / HTTP/1.1\n\nA AB"), object{"replacements": object{"A": "AB", "AB": "long"}}))
 		b.WantIn(card.Requests[0].Bytes, "Content-Length: 7\r\n\r\nAB long")
-		b.RefusedUnasked("repeater_tab_with_payload", tooltest.With(b.Get("/"), object{"replacements": object{"absent": "x"}}), "not in content")
+		b.RefusedUnasked("repeater_tab_with_payload",
+			tooltest.With(b.Get("/"), object{"replacements": object{"absent": "x"}}), "not in content")
 
 		b.Ends(events.OK, "intruder", b.Get("/?q=§ç§"))
 		b.WantIn(b.LastSent().Line, "/?q=\xa7ç\xa7 ")
-		b.Ends(events.OK, "intruder_prepare", tooltest.With(b.Raw("POST / HTTP/1.1\n\nq=abc"), object{"insertionPoints": []object{{"start": 19, "end": 22}}}))
+		b.Ends(events.OK, "intruder_prepare",
+			tooltest.With(b.Raw("POST / HTTP/1.1\n\nq=abc"), object{"insertionPoints": []object{{"start": 19, "end": 22}}}))
 		sent := b.LastSent()
-		b.WantIn(string(sent.Body)+b.LastBurpCall(), b.Named("q=\xa7abc\xa7", fmt.Sprintf("end:%d start:%d", len(sent.Head)+5, len(sent.Head)+2)))
-		b.RefusedUnasked("intruder_prepare", tooltest.With(b.Get("/"), object{"insertionPoints": []object{{"start": 5, "end": 500}}}), "within content")
+		b.WantIn(string(sent.Body)+b.LastBurpCall(),
+			b.Named("q=\xa7abc\xa7", fmt.Sprintf("end:%d start:%d", len(sent.Head)+5, len(sent.Head)+2)))
+		b.RefusedUnasked("intruder_prepare",
+			tooltest.With(b.Get("/"), object{"insertionPoints": []object{{"start": 5, "end": 500}}}), "within content")
 
 		b.Demo.Burp.Focus("old")
 		b.Ends(events.OK, "editor_set", object{"text": "new"})
@@ -70,7 +75,8 @@ func TestScansStartOnlyInScope(t *testing.T) {
 	b.Ends(events.OK, "scan_audit_start_mode", object{"mode": "passive"}, "Started audit")
 	b.Ends(events.OK, "scan_crawl_start", object{"seedUrls": []string{b.Demo.Target.URL("/a?b")}}, "Started crawl")
 	b.WantIn(b.LastBurpCall(), b.Demo.Target.URL("/a?b"))
-	b.RefusedUnasked("scan_crawl_start", object{"seedUrls": []string{b.Demo.Target.URL("/"), "https://other.example/"}}, "out_of_scope")
+	b.RefusedUnasked("scan_crawl_start",
+		object{"seedUrls": []string{b.Demo.Target.URL("/"), "https://other.example/"}}, "out_of_scope")
 	b.RefusedUnasked("scan_audit_start_mode", requests(object{"mode": "active", "targetHostname": "other.example"}), "out_of_scope")
 	tooltest.Shop(t).RefusedUnasked("scan_crawl_start", object{"seedUrls": []string{"https://a.example/"}}, "burp-ai-agent")
 }

@@ -30,7 +30,8 @@ func TestRecentFindingsArePagedRedactedAndInScope(t *testing.T) {
 	secret := seeded.Token("secret")
 	b.Ends(events.OK, "ai_findings_recent", object{}, "No findings recorded yet")
 	for i := range 50 {
-		b.Record(finding.Finding{Key: fmt.Sprint(i), Title: fmt.Sprint("password=", secret, " ", strings.Repeat("long ", 200)), Target: b.Demo.Target, Path: "/", Source: finding.Burp})
+		b.Record(finding.Finding{Key: fmt.Sprint(i), Title: fmt.Sprint("password=", secret, " ", strings.Repeat("long ", 200)),
+			Target: b.Demo.Target, Path: "/", Source: finding.Burp})
 	}
 	b.Record(finding.Finding{Key: "out", Title: "Elsewhere", Target: httpmsg.Target{Host: "other.example", Port: 80}},
 		finding.Finding{Key: "no", Title: "Mistaken", Target: b.Demo.Target, State: finding.Dismissed})

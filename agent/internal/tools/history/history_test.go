@@ -40,7 +40,8 @@ func TestListingSearchingAndReading(t *testing.T) {
 		{"proxy_http_history", object{"filter": "~m POST", "count": 1, "offset": 1}, `^#17 POST [^\n]*\nMore from offset 2.\n$`},
 		{"proxy_http_history", object{"filter": "~c 418"}, `^No exchanges found$`},
 		{"response_body_search", object{"regex": "valueerror"}, `^#15 .* matches=1\n .*ValueError`},
-		{"exchange_get", object{"id": 14, "offset": 4, "length": 11}, `\n/api/orders\n\[11 of \d+ bytes; exchange_get with offset 15 reads on\]$`},
+		{"exchange_get", object{"id": 14, "offset": 4, "length": 11},
+			`\n/api/orders\n\[11 of \d+ bytes; exchange_get with offset 15 reads on\]$`},
 		{"exchange_get", object{"id": 3}, `body withheld: image/png`},
 	} {
 		if result := b.Run(c.tool, c.arguments); result.Outcome != events.OK || !regexp.MustCompile(c.want).MatchString(result.Text) {
@@ -85,7 +86,8 @@ func TestAHistoryLineHidesWhatItsExchangeHides(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Offline(t)
 	var ids []int64
-	for i, value := range []string{"Zq" + strings.Repeat("8xK3", 6), "hunter" + "2x", "48" + "1516", "Ab" + "9", "sun" + "flower", "p%40ss" + "+w0rd"} {
+	for i, value := range []string{"Zq" + strings.Repeat("8xK3", 6), "hunter" + "2x", "48" + "1516", "Ab" + "9",
+		"sun" + "flower", "p%40ss" + "+w0rd"} {
 		for j, place := range []struct{ header, body, responseHeader, responseBody string }{
 			{header: "Cookie: sid=%s\r\n"},
 			{header: "X-API-Key: %s\r\n"},
@@ -119,12 +121,16 @@ func TestTheModelIsToldWhichMessageIsPartial(t *testing.T) {
 	t.Parallel()
 	const head = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 9\r\n\r\n"
 	b := tooltest.Shop(t)
-	dropped := b.Import(httpmsg.Exchange{Request: b.Request("/dropped"), Response: []byte(head), Partial: httpmsg.Partial{Response: true}})
+	dropped := b.Import(httpmsg.Exchange{
+		Request: b.Request("/dropped"), Response: []byte(head), Partial: httpmsg.Partial{Response: true},
+	})
 	unsent := b.Import(httpmsg.Exchange{
-		Request: []byte("POST /unsent HTTP/1.1\r\nContent-Length: 9\r\n\r\n"), Response: []byte(head + "[1,2,3,4]"), Partial: httpmsg.Partial{Request: true},
+		Request: []byte("POST /unsent HTTP/1.1\r\nContent-Length: 9\r\n\r\n"), Response: []byte(head + "[1,2,3,4]"),
+		Partial: httpmsg.Partial{Request: true},
 	})
 	listing := b.Run("proxy_http_history", object{"count": 2}).Text
-	b.WantIn(listing, "/dropped → 200 application/json, body missing (partial response)", "/unsent → 200 application/json 9B (partial request)")
+	b.WantIn(listing, "/dropped → 200 application/json, body missing (partial response)",
+		"/unsent → 200 application/json 9B (partial request)")
 	b.WantNotIn(listing, " 0B", "Burp")
 	b.WantIn(b.Run("exchange_get", object{"id": dropped}).Text, "the response's body is missing from the capture")
 	b.WantIn(b.Run("exchange_get", object{"id": unsent}).Text, "the request had a body, which is missing")

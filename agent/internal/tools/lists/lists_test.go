@@ -71,11 +71,13 @@ func TestSocketMessagesArePulledRedactedAndPaged(t *testing.T) {
 	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
 		secret := "zq" + seeded.Token("secret")
 		b.Demo.Burp.Add(b.Request("/live"), []byte(switching))
-		for _, payload := range []string{`{"token":"` + secret + `"}`, "ping", "ping", "echo " + secret, strings.Repeat("long ", 2000)} {
+		for _, payload := range []string{`{"token":"` + secret + `"}`, "ping", "ping", "echo " + secret,
+			strings.Repeat("long ", 2000)} {
 			b.Demo.Burp.AddSocketMessage(httpmsg.ToServer, payload)
 		}
 		b.WantIn(b.Run("proxy_ws_history_regex", object{"regex": secret[:8]}).Text, "No WebSocket messages found")
-		b.WantIn(b.Run("proxy_ws_history", object{"count": 2}).Text, "message 5", "id 5 reads it all", "message 4 CLIENT_TO_SERVER\n  echo [REDACTED:", "More from offset 2")
+		b.WantIn(b.Run("proxy_ws_history", object{"count": 2}).Text, "message 5", "id 5 reads it all",
+			"message 4 CLIENT_TO_SERVER\n  echo [REDACTED:", "More from offset 2")
 		if got := b.Run("proxy_ws_history_regex", object{"regex": "^ping$"}).Text; strings.Count(got, "ping") != 2 {
 			t.Errorf("two equal messages became:\n%s", got)
 		}
@@ -91,10 +93,13 @@ func TestSocketMessagesOfAHARKeepToTheScope(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
 	entry := func(url, data string) string {
-		return `{"startedDateTime":"2026-01-02T03:04:05Z","request":{"method":"GET","url":"` + url + `"},"response":{"status":101},"_webSocketMessages":[` +
-			`{"type":"send","opcode":1,"data":"` + data + `"},{"type":"receive","opcode":2,"data":"cG9uZw=="},{"type":"receive","opcode":2,"data":"cG9uZw=="}]}`
+		return `{"startedDateTime":"2026-01-02T03:04:05Z","request":{"method":"GET","url":"` + url +
+			`"},"response":{"status":101},"_webSocketMessages":[` +
+			`{"type":"send","opcode":1,"data":"` + data +
+			`"},{"type":"receive","opcode":2,"data":"cG9uZw=="},{"type":"receive","opcode":2,"data":"cG9uZw=="}]}`
 	}
-	har := `{"log":{"entries":[` + entry("ws://"+b.Demo.Target.Authority()+"/live", "ours") + "," + entry("wss://other.example/", "theirs") + `]}}`
+	har := `{"log":{"entries":[` + entry("ws://"+b.Demo.Target.Authority()+"/live", "ours") + "," +
+		entry("wss://other.example/", "theirs") + `]}}`
 	imports(b, har, ingest.Imported{Added: 2, Messages: 6})
 	imports(b, har, ingest.Imported{Known: 2})
 	got := b.Run("proxy_ws_history", object{}).Text
@@ -118,7 +123,8 @@ func TestScannerIssuesAreTiedToTheirEvidence(t *testing.T) {
 	t.Parallel()
 	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
 		secret := seeded.Token("secret")
-		issue := httpmsg.Issue{Name: "SQL injection", Severity: "HIGH", Confidence: "FIRM", Target: b.Demo.Target, Path: "/find", Detail: "sent password=" + secret, Remediation: "Bind it"}
+		issue := httpmsg.Issue{Name: "SQL injection", Severity: "HIGH", Confidence: "FIRM", Target: b.Demo.Target,
+			Path: "/find", Detail: "sent password=" + secret, Remediation: "Bind it"}
 		b.Demo.Burp.AddIssue(issue, b.Request("/find?q='"), []byte(tooltest.FineResponse))
 		issue.Name = "Verbose error"
 		b.Demo.Burp.AddIssue(issue, b.Request("/find?q='"), []byte(tooltest.FineResponse))
@@ -126,7 +132,8 @@ func TestScannerIssuesAreTiedToTheirEvidence(t *testing.T) {
 		b.Demo.Burp.AddIssue(issue, []byte("GET / HTTP/1.1\r\nHost: other.example\r\n\r\n"), nil)
 		b.Run("scanner_issues", object{})
 		got := b.Run("scanner_issues", object{}).Text
-		b.WantIn(got, "issue 1 HIGH FIRM SQL injection at "+b.Demo.Target.URL("/find #21"), "Verbose error at "+b.Demo.Target.URL("/find #21"), "Fix: Bind it")
+		b.WantIn(got, "issue 1 HIGH FIRM SQL injection at "+b.Demo.Target.URL("/find #21"),
+			"Verbose error at "+b.Demo.Target.URL("/find #21"), "Fix: Bind it")
 		b.WantNotIn(got, "issue 3", "issue 4", secret)
 	})
 }
@@ -135,7 +142,8 @@ func TestScannerIssuesNeedProOrAReport(t *testing.T) {
 	t.Parallel()
 	b := tooltest.ShopOn(t, standin.Options{Community: true})
 	b.WantIn(b.Run("scanner_issues", object{}).Text, "no scanner issues are stored", "Professional")
-	report := `<issues><issue><name>XSS</name><host>` + b.Demo.Target.URL("") + `</host><path>/q</path><severity>False positive</severity><confidence>Certain</confidence>` +
+	report := `<issues><issue><name>XSS</name><host>` + b.Demo.Target.URL("") +
+		`</host><path>/q</path><severity>False positive</severity><confidence>Certain</confidence>` +
 		`<issueDetail><![CDATA[<b>q</b> is echoed]]></issueDetail><requestresponse><request base64="true">` +
 		base64.StdEncoding.EncodeToString(b.Request("/q")) + `</request></requestresponse></issue></issues>`
 	imports(b, report, ingest.Imported{Added: 1, Issues: 1})
@@ -157,7 +165,8 @@ func TestAnnotationsConfirmNoGuess(t *testing.T) {
 	secret := "Summer2024xy"
 	b.Capture("a.example", "GET /marked HTTP/1.1\r\nAuthorization: Bearer "+secret+"\r\n\r\n", tooltest.FineResponse)
 	b.WantIn(b.Run("proxy_history_annotate", object{"regex": secret[:6], "note": "hit", "scopeOnly": false}).Text, "Annotated 0")
-	b.WantIn(b.Run("proxy_history_annotate", object{"regex": "/marked", "note": "is it " + secret, "highlight": "RED", "scopeOnly": false}).Text, "Annotated 1 exchange(s) #21")
+	b.WantIn(b.Run("proxy_history_annotate", object{"regex": "/marked", "note": "is it " + secret,
+		"highlight": "RED", "scopeOnly": false}).Text, "Annotated 1 exchange(s) #21")
 	b.WantIn(b.Run("exchange_get", object{"id": 21}).Text, "note: [red] is it "+secret, "Bearer [REDACTED:")
 	b.WantIn(b.Run("proxy_history_annotate", object{"regex": "a", "note": " "}).Text, "note must hold")
 	b.Gate.Unsafe.Store(false)

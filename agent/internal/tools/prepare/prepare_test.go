@@ -16,10 +16,12 @@ func TestRequestsAreRepairedBeforeTheCard(t *testing.T) {
 	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
 		card, _ := b.Sends("http1_request", b.Raw("POST /search?q=a b HTTP/2\nContent-Length: 99\n\na\nb"))
 		sent := b.LastSent()
-		if sent.Line != "POST /search?q=a%20b HTTP/1.1" || sent.Get("Content-Length") != fmt.Sprint(len(sent.Body)) || string(sent.Body) != b.Named("a\nb", "a\r\nb") {
+		if sent.Line != "POST /search?q=a%20b HTTP/1.1" || sent.Get("Content-Length") != fmt.Sprint(len(sent.Body)) ||
+			string(sent.Body) != b.Named("a\nb", "a\r\nb") {
 			t.Errorf("sent %q", card.Requests[0].Bytes)
 		}
-		b.WantIn(card.Remarks[0], "version to HTTP/1.1", "spaces", "set Host", "Content-Length from 99", b.Named("", "as the extension would"))
+		b.WantIn(card.Remarks[0], "version to HTTP/1.1", "spaces", "set Host", "Content-Length from 99",
+			b.Named("", "as the extension would"))
 		if card.Requests[0].Masked != card.Requests[0].Bytes {
 			t.Errorf("the card shows %q", card.Requests[0].Masked)
 		}
@@ -40,7 +42,8 @@ func TestASecretThatARepairMovesIntoTheBodyIsWarnedOf(t *testing.T) {
 func TestARawRequestIsComparedWithTheNearestCapturedOne(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
-	for path, want := range map[string]int64{"/api/orders/1041": 14, "/api/orders/7": 14, "/reviews?page=2": 7, "/new/deep/path/here": 0} {
+	for path, want := range map[string]int64{"/api/orders/1041": 14, "/api/orders/7": 14, "/reviews?page=2": 7,
+		"/new/deep/path/here": 0} {
 		if card, _ := b.Sends("http1_request", b.Get(path)); card.From != want {
 			t.Errorf("%s is from #%d", path, card.From)
 		}
@@ -50,5 +53,6 @@ func TestARawRequestIsComparedWithTheNearestCapturedOne(t *testing.T) {
 func TestOwnHeadersAreOnTheCard(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t, func(s *config.Settings) { s.Tools.Headers = []string{"X-Bug-Bounty: me"} })
-	b.WantIn(b.Denied("http1_request", b.Get("/")).Cards[0].Requests[0].Bytes, "\r\nX-Bug-Bounty: me\r\n", "\r\nHost: "+b.Demo.Target.Authority())
+	b.WantIn(b.Denied("http1_request", b.Get("/")).Cards[0].Requests[0].Bytes, "\r\nX-Bug-Bounty: me\r\n",
+		"\r\nHost: "+b.Demo.Target.Authority())
 }

@@ -22,7 +22,8 @@ func TestMarkersWorkAsModelsWriteThem(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
 	cookie := markerIn(b, 14)
-	for _, written := range []string{strings.ToLower(cookie), strings.ToUpper(cookie), url.QueryEscape(cookie), strings.Trim(cookie, "[]")} {
+	for _, written := range []string{strings.ToLower(cookie), strings.ToUpper(cookie), url.QueryEscape(cookie),
+		strings.Trim(cookie, "[]")} {
 		b.WantIn(b.Run("http1_request", b.Raw("GET /api/me HTTP/1.1\r\nCookie: sid="+written+"\r\n\r\n")).Text, `"user":"alice"`)
 	}
 }
@@ -46,7 +47,8 @@ func TestASecretGoesOnlyWhereItHasBeen(t *testing.T) {
 	token := tooltest.StrongToken("token")
 	secret := markerIn(b, b.Capture("api.shop.example", "GET / HTTP/1.1\r\nX-API-Key: "+token+"\r\n\r\n", ""))
 	try := func(host string, port int, tls bool) tooltest.Result {
-		return b.Denied("http1_request", object{"content": "GET /?k=" + secret + " HTTP/1.1\r\n\r\n", "targetHostname": host, "targetPort": port, "usesHttps": tls})
+		return b.Denied("http1_request",
+			object{"content": "GET /?k=" + secret + " HTTP/1.1\r\n\r\n", "targetHostname": host, "targetPort": port, "usesHttps": tls})
 	}
 	refused := func(got tooltest.Result, why string) {
 		t.Helper()
@@ -98,7 +100,8 @@ func TestGuessesCountForLittle(t *testing.T) {
 	b := tooltest.Shop(t, func(s *config.Settings) { s.Scope.Include = []string{"http://dev.example:3000"} })
 	token := tooltest.StrongToken("token")
 	for _, target := range []httpmsg.Target{{Host: "dev.example", Port: 3000}, {Host: "spoofed.example", Port: 443, TLS: true}} {
-		_, err := b.Store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: target, Guessed: true, Request: []byte("GET / HTTP/1.1\r\nX-API-Key: " + token + "\r\n\r\n")})
+		_, err := b.Store.Exchanges.Add(t.Context(),
+			httpmsg.Exchange{Target: target, Guessed: true, Request: []byte("GET / HTTP/1.1\r\nX-API-Key: " + token + "\r\n\r\n")})
 		b.Must(err)
 	}
 	request := b.Raw("GET / HTTP/1.1\r\nX-API-Key: " + markerIn(b, 21) + "\r\n\r\n")
@@ -114,13 +117,15 @@ func TestABadStandInIsNeverSent(t *testing.T) {
 	cookie := markerIn(b, 14)
 	encoded := b.Run("base64_encode", object{"content": "alice:" + cookie}).Text
 	b.WantNotIn(b.Run("base64_decode", object{"content": encoded}).Text, b.CookieOf(14))
-	b.WantIn(b.Run("http1_request", b.Raw("GET / HTTP/1.1\r\nCookie: sid="+cookie[len("[STRIPPED:"):len(cookie)-1]+"\r\n\r\n")).Text, "write the whole marker, "+cookie)
+	b.WantIn(b.Run("http1_request", b.Raw("GET / HTTP/1.1\r\nCookie: sid="+cookie[len("[STRIPPED:"):len(cookie)-1]+
+		"\r\n\r\n")).Text, "write the whole marker, "+cookie)
 	b.Must(b.Store.Sightings.Rotate(t.Context()))
 	for written, want := range map[string]string{
 		cookie: "no handle or alias", "[REDACTED:aaaaaaaaaa]": "no handle or alias", "host-0123456789ab.local": "no handle or alias",
 		"[REDACTED]": "without a handle", "Basic " + encoded: "damaged or encoded", cookie[:14]: "damaged or encoded",
 	} {
-		if result := b.Run("http1_request", b.Raw("GET / HTTP/1.1\r\nX-Try: "+written+"\r\n\r\n")); result.Outcome != events.Failed || !strings.Contains(result.Text, want) {
+		if result := b.Run("http1_request", b.Raw("GET / HTTP/1.1\r\nX-Try: "+written+"\r\n\r\n")); result.Outcome != events.Failed ||
+			!strings.Contains(result.Text, want) {
 			t.Errorf("%s: %+v", written, result)
 		}
 	}

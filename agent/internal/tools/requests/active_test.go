@@ -59,7 +59,8 @@ func TestActiveChecksProveTheShopsFlaws(t *testing.T) {
 	}
 	for _, flaw := range shop.Flaws() {
 		provable := flaw.Active || flaw.CWE == 79 || flaw.CWE == 942
-		if provable && !slices.ContainsFunc(found, func(f finding.Finding) bool { return shows(flaw, f) && f.Severity >= finding.Medium }) {
+		if provable && !slices.ContainsFunc(found,
+			func(f finding.Finding) bool { return shows(flaw, f) && f.Severity >= finding.Medium }) {
 			t.Errorf("not found: %s", flaw.Name)
 		}
 	}
@@ -99,7 +100,8 @@ func TestAPlanSendsWhatItsCardShowsAndItsProofReplacesTheLead(t *testing.T) {
 			t.Errorf("the baseline is %q", card.Requests[0].Bytes)
 		}
 	}
-	if all := b.Findings(); len(all) != before || !slices.ContainsFunc(all, func(f finding.Finding) bool { return f.CWE == 639 && f.Severity == finding.High }) {
+	if all := b.Findings(); len(all) != before ||
+		!slices.ContainsFunc(all, func(f finding.Finding) bool { return f.CWE == 639 && f.Severity == finding.High }) {
 		t.Errorf("%d findings became %+v", before, all)
 	}
 	b.WantNotIn(b.Seen(), b.Demo.Shop.Secrets()...)
@@ -214,7 +216,8 @@ func TestProbesFillFormsAndJSONAndKeepTheirSecrets(t *testing.T) {
 		{"application/json", `{"csrf_token":"` + token + `","find":{"q":"a"}}`, `{"q":"a'"}`},
 	} {
 		id, err := b.Store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: b.Demo.Target, Source: httpmsg.FromHAR,
-			Request: fmt.Appendf(nil, "POST /find HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\n\r\n%s", b.Demo.Target.Authority(), c.mediaType, c.body)})
+			Request: fmt.Appendf(nil, "POST /find HTTP/1.1\r\nHost: %s\r\nContent-Type: %s\r\n\r\n%s",
+				b.Demo.Target.Authority(), c.mediaType, c.body)})
 		b.Must(err)
 		got := b.Check(t.Context(), tooltest.Deny, id, "POST", "quote")
 		if len(got.Cards) != 1 || len(got.Cards[0].Requests) != 3 {
@@ -251,7 +254,8 @@ func admitting(secret string) http.HandlerFunc {
 func TestTheAnonymousCheckLeavesNoCredentialIn(t *testing.T) {
 	t.Parallel()
 	for _, header := range []string{
-		"X-Sid: %s", "X-Functions-Key: %s", "X-Anything: Bearer %s", "Cookie: lang=en; mp_user=%s", "Cookie: %s", "X-Issued-Earlier: %s",
+		"X-Sid: %s", "X-Functions-Key: %s", "X-Anything: Bearer %s", "Cookie: lang=en; mp_user=%s", "Cookie: %s",
+		"X-Issued-Earlier: %s",
 	} {
 		for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Off} {
 			t.Run(header+mode.String(), func(t *testing.T) {
@@ -275,7 +279,8 @@ func TestTheAnonymousCheckLeavesNoCredentialIn(t *testing.T) {
 func TestASecretThatStaysInMakesANoteAndNoFinding(t *testing.T) {
 	t.Parallel()
 	secret := seeded.Token("secret")
-	for path, header := range map[string]string{"/orders/41?token=" + secret: "", "/orders/41": "\r\nReferer: https://a.example/?token=" + secret} {
+	for path, header := range map[string]string{"/orders/41?token=" + secret: "",
+		"/orders/41": "\r\nReferer: https://a.example/?token=" + secret} {
 		b := tooltest.Site(t, admitting(secret))
 		b.Vault.SetMode(privacy.Off)
 		id := captureRecord(b, path, "Cookie: sid=1"+header, httpmsg.Partial{})

@@ -48,7 +48,8 @@ func TestAnUneditedReplayIsTheCapturedRequest(t *testing.T) {
 func TestReplayAsAnotherIdentity(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
-	for as, want := range map[any]string{"bob": `"owner":"bob"`, 18: `"owner":"bob"`, "#14": `"owner":"alice"`, "none": "log in first"} {
+	for as, want := range map[any]string{"bob": `"owner":"bob"`, 18: `"owner":"bob"`, "#14": `"owner":"alice"`,
+		"none": "log in first"} {
 		card, result := b.Sends("exchange_replay", object{"id": 13, "as": as})
 		b.WantIn(result, want)
 		remark := "as "
@@ -177,9 +178,12 @@ func TestWhatIsHiddenLaterIsHiddenInAnEarlierReplay(t *testing.T) {
 func TestARequestFromChromesDefaultExportIsSentWithAWarning(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
-	id := b.Import(httpmsg.Exchange{Request: b.Request("/api/me?q=1"), Response: []byte("HTTP/1.1 200 OK\r\n\r\n{}"), Stripped: true})
+	id := b.Import(httpmsg.Exchange{
+		Request: b.Request("/api/me?q=1"), Response: []byte("HTTP/1.1 200 OK\r\n\r\n{}"), Stripped: true,
+	})
 	b.WantIn(b.Run("exchange_get", object{"id": id}).Text, httpmsg.StrippedRemark)
-	for tool, arguments := range map[string]object{"exchange_replay": {"id": id}, "active_check": {"id": id, "checks": []string{"reflection"}}} {
+	for tool, arguments := range map[string]object{"exchange_replay": {"id": id},
+		"active_check": {"id": id, "checks": []string{"reflection"}}} {
 		card, result := b.Sends(tool, arguments)
 		b.WantIn(strings.Join(card.Warnings, "\n"), "left out any cookies")
 		b.WantIn(result, httpmsg.StrippedRemark)

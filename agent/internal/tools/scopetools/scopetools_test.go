@@ -64,28 +64,37 @@ func changeScope(b *tooltest.Bench, tool, url string) string {
 func TestNothingGetsRoundTheScopeAtTheGate(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t, func(s *config.Settings) {
-		s.Scope = config.Scope{Include: []string{"https://shop.example", "10.0.0.0/24"}, Exclude: []string{"shop.example/logout", "10.0.0.8"}}
+		s.Scope = config.Scope{Include: []string{"https://shop.example", "10.0.0.0/24"},
+			Exclude: []string{"shop.example/logout", "10.0.0.8"}}
 	})
 	for _, c := range []struct {
 		host, asked string
 		port        int
 		in          bool
 	}{
-		{"SHOP.example.", "/", 443, true}, {"shop.example", "https://shop.example/a/../b", 443, true}, {"[::ffff:10.0.0.7]", "/", 443, true},
-		{"shop.example.evil.test", "/", 443, false}, {"evilshop.example", "/", 443, false}, {"ѕhop.example", "/", 443, false}, {"xn--hop-ghd.example", "/", 443, false},
+		{"SHOP.example.", "/", 443, true}, {"shop.example", "https://shop.example/a/../b", 443, true},
+		{"[::ffff:10.0.0.7]", "/", 443, true},
+		{"shop.example.evil.test", "/", 443, false}, {"evilshop.example", "/", 443, false},
+		{"ѕhop.example", "/", 443, false}, {"xn--hop-ghd.example", "/", 443, false},
 		{"shop.example@evil.test", "/", 443, false}, {"shop.example", "/", 8443, false}, {"shop.example", "/", 65979, false},
-		{"167772168", "/", 443, false}, {"012.0.0.8", "/", 443, false}, {"0xa.8", "/", 443, false}, {"::ffff:a00:8", "/", 443, false}, {"::ffff:10.0.0.8%1", "/", 443, false},
-		{"shop.example.", "/LOGOUT", 443, false}, {"shop.example", "/a/%2e%2e/logout", 443, false}, {"shop.example", "/;a/logout", 443, false},
-		{"shop.example", `/a\..\logout`, 443, false}, {"shop.example", "logout", 443, false}, {"shop.example", "//x/logout", 443, false},
-		{"shop.example", "https://shop.example/logout", 443, false}, {"shop.example", "https://evil.test/", 443, false}, {"shop.example", "evil.test:443", 443, false},
+		{"167772168", "/", 443, false}, {"012.0.0.8", "/", 443, false}, {"0xa.8", "/", 443, false},
+		{"::ffff:a00:8", "/", 443, false}, {"::ffff:10.0.0.8%1", "/", 443, false},
+		{"shop.example.", "/LOGOUT", 443, false}, {"shop.example", "/a/%2e%2e/logout", 443, false},
+		{"shop.example", "/;a/logout", 443, false},
+		{"shop.example", `/a\..\logout`, 443, false}, {"shop.example", "logout", 443, false},
+		{"shop.example", "//x/logout", 443, false},
+		{"shop.example", "https://shop.example/logout", 443, false},
+		{"shop.example", "https://evil.test/", 443, false}, {"shop.example", "evil.test:443", 443, false},
 	} {
 		b.NewChat()
-		if got := b.Denied("http1_request", object{"content": "GET " + c.asked + " HTTP/1.1\r\n\r\n", "targetHostname": c.host, "targetPort": c.port, "usesHttps": true}); (len(got.Cards) == 1) != c.in {
+		if got := b.Denied("http1_request", object{"content": "GET " + c.asked + " HTTP/1.1\r\n\r\n",
+			"targetHostname": c.host, "targetPort": c.port, "usesHttps": true}); (len(got.Cards) == 1) != c.in {
 			t.Errorf("%+v: %d cards, %+v", c, len(got.Cards), got)
 		}
 	}
 	scopeSays(b, true, "https://SHOP.example.:443/a?b=/logout", "https://evil.test@shop.example/", "http://[::ffff:10.0.0.7]")
-	scopeSays(b, false, "https://shop.example@evil.test/", `https://evil.test\@shop.example/`, "https://evil.test#@shop.example/", "https://ѕhop.example/",
+	scopeSays(b, false, "https://shop.example@evil.test/", `https://evil.test\@shop.example/`,
+		"https://evil.test#@shop.example/", "https://ѕhop.example/",
 		"http://shop.example/", "https://shop.example/a/..%2flogout", "https://shop.example//x/logout", "http://0xa.8/", "shop.example")
 }
 
@@ -115,7 +124,8 @@ func TestScopeToolsAddToTheRulesInForce(t *testing.T) {
 	scopeSays(b, true, shop+"api/me")
 	scopeSays(b, false, "https://api.example/v1")
 
-	for _, url := range []string{"", "*", "ftp://a.example", "a.example/x\nb.example", "a.example/?token=a", "a.example/[REDACTED:abcdefghij]", "me@a.example"} {
+	for _, url := range []string{"", "*", "ftp://a.example", "a.example/x\nb.example", "a.example/?token=a",
+		"a.example/[REDACTED:abcdefghij]", "me@a.example"} {
 		if got := b.Run("scope_exclude", object{"url": url}); got.Outcome != events.Failed || len(got.Cards) > 0 {
 			t.Errorf("%q: %+v", url, got)
 		}

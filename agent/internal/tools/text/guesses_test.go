@@ -31,7 +31,8 @@ func (c toolCall) answerOn(b *tooltest.Bench) string {
 func everyCall(text string) (all []toolCall) {
 	encoded := base64.StdEncoding.EncodeToString([]byte(text))
 	for _, content := range []string{text, "POST /?q=" + text, "POST / HTTP/1.1\n\n" + text, "HTTP/1.1 200 OK\n" + text} {
-		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract", "insertion_points"} {
+		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract",
+			"insertion_points"} {
 			all = append(all, toolCall{tool, object{"content": content}})
 		}
 		all = append(all,
@@ -60,17 +61,21 @@ func TestNoTextToolTellsARightGuessFromAWrongOne(t *testing.T) {
 	const password, host = "Summer2024x", "vault.acme.example"
 	strong := tooltest.StrongToken("strong")
 	notations := func(password string) (login, short, long string) {
-		return base64.StdEncoding.EncodeToString([]byte("admin:" + password)), fmt.Sprintf("%x", md5.Sum([]byte(password))), fmt.Sprintf("%x", sha256.Sum256([]byte(password)))
+		return base64.StdEncoding.EncodeToString([]byte("admin:" + password)), fmt.Sprintf("%x",
+			md5.Sum([]byte(password))), fmt.Sprintf("%x", sha256.Sum256([]byte(password)))
 	}
 	right, wrong := tooltest.Offline(t), tooltest.Offline(t)
 	for b, truth := range map[*tooltest.Bench][2]string{right: {password, host}, wrong: {"Winter2025y", "vault.zeta.example"}} {
 		login, short, long := notations(truth[0])
-		b.Capture(truth[1], "POST /?token="+strong+" HTTP/1.1\r\nAuthorization: Basic "+login+"\r\n\r\npassword="+truth[0]+"&pwd="+short,
+		b.Capture(truth[1], "POST /?token="+strong+" HTTP/1.1\r\nAuthorization: Basic "+login+"\r\n\r\npassword="+
+			truth[0]+"&pwd="+short,
 			"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"+`{"password_hash":"`+long+`"}`)
 	}
 	login, short, long := notations(password)
-	guesses := []string{password, "admin:" + password, login, short, long, host, url.QueryEscape("@" + password), password[:7] + "..."}
-	pieces := append([]string{strong, "password=", "Cookie: a=", "https://", `{"k":"`, `"}`, "<a>", "</a>", "&", "=", " ", "\n", "\n\n"}, guesses...)
+	guesses := []string{password, "admin:" + password, login, short, long, host, url.QueryEscape("@" + password),
+		password[:7] + "..."}
+	pieces := append([]string{strong, "password=", "Cookie: a=", "https://", `{"k":"`, `"}`, "<a>", "</a>", "&",
+		"=", " ", "\n", "\n\n"}, guesses...)
 	random := rand.New(rand.NewPCG(1, 2))
 	texts := guesses
 	for range 25 {
@@ -98,7 +103,8 @@ func TestNoTextToolTellsARightGuessFromAWrongOne(t *testing.T) {
 func TestTextToolsStayBoundedOnAnyBytes(t *testing.T) {
 	t.Parallel()
 	const bound = 16000 + len(" []") // answerOn adds the suspects
-	pieces := []string{"\n", "\r\n", `\n`, `\r\n`, "\n\n", ":path: ", "Cookie:", "--", "; name=", "?", "&", "=", "%", ".", "{", "[", `"`, `\`, "<", ">", " ", " HTTP/2", "a"}
+	pieces := []string{"\n", "\r\n", `\n`, `\r\n`, "\n\n", ":path: ", "Cookie:", "--", "; name=", "?", "&", "=",
+		"%", ".", "{", "[", `"`, `\`, "<", ">", " ", " HTTP/2", "a"}
 	b := tooltest.Offline(t)
 	random := rand.New(rand.NewPCG(3, 4))
 	for round := range 100 {
