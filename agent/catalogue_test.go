@@ -29,11 +29,12 @@ func (h heard) offered() (names []string) {
 	return names
 }
 
-var autoTools = strings.Fields(`ai_backends_list base64_decode base64_encode decode_as diff_requests find_reflected hash_compute insertion_points
-	jwt_decode params_extract random_string redact_preview request_parse response_parse scan_task_status scope_check status tool_lookup
-	url_decode url_encode`)
+var autoTools = strings.Fields(`ai_backends_list base64_decode base64_encode decode_as diff_requests find_reflected
+	hash_compute insertion_points jwt_decode params_extract random_string redact_preview request_parse response_parse
+	scan_task_status scope_check status tool_lookup url_decode url_encode`)
 
 func TestExactlyTheseToolsRunUnasked(t *testing.T) {
+	t.Parallel()
 	var auto []string
 	for _, tool := range newRig(t).catalogue() {
 		if tool.Tier == gate.Auto {
@@ -46,12 +47,14 @@ func TestExactlyTheseToolsRunUnasked(t *testing.T) {
 }
 
 func TestEveryToolOfThePluginIsAtItsTierOrStricter(t *testing.T) {
+	t.Parallel()
 	contract, err := os.ReadFile("../../shared/contracts/tools.md")
 	if err != nil {
 		t.Skip("../shared is absent")
 	}
 	tiers := map[string]gate.Tier{"AUTO": gate.Auto, "CONFIRM": gate.Confirm, "CONFIRM_EACH": gate.ConfirmEach}
-	rows := regexp.MustCompile("(?m)^\\|(?: \\d+ \\|)? `(\\w+)`[ †]*\\| ([A-Z_]+) \\| (yes)?").FindAllStringSubmatch(string(contract), -1)
+	toolRow := regexp.MustCompile("(?m)^\\|(?: \\d+ \\|)? `(\\w+)`[ †]*\\| ([A-Z_]+) \\| (yes)?")
+	rows := toolRow.FindAllStringSubmatch(string(contract), -1)
 	if len(rows) != 62 {
 		t.Fatalf("read %d tools", len(rows))
 	}
@@ -64,7 +67,8 @@ func TestEveryToolOfThePluginIsAtItsTierOrStricter(t *testing.T) {
 	}
 }
 
-func TestTheWorkingSetIsSmallAndTheRestCanBeLookedUp(t *testing.T) {
+func TestFewToolsAreAlwaysOfferedAndTheRestCanBeLookedUp(t *testing.T) {
+	t.Parallel()
 	r := newRigOn(t, standin.Options{Community: true})
 	found := r.run("tool_lookup", object{"query": "send to intruder"}).Text
 	wantIn(t, found, "intruder_prepare: ")
@@ -84,6 +88,7 @@ func TestTheWorkingSetIsSmallAndTheRestCanBeLookedUp(t *testing.T) {
 }
 
 func TestEveryToolTakesWrongArgumentsCalmly(t *testing.T) {
+	t.Parallel()
 	r := newRigOn(t, standin.Options{Agent: &standin.Agent{}}, optIn)
 	for _, tool := range r.catalogue() {
 		r.chat = r.agent.Chats.Temporary()
@@ -92,6 +97,7 @@ func TestEveryToolTakesWrongArgumentsCalmly(t *testing.T) {
 }
 
 func TestTheListGivesBothReasonsOfABlockedToolThatBurpLacks(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.agent.Tools.SetUnsafe(false)
 	listed, err := r.agent.Tools.List(t.Context())
@@ -108,6 +114,7 @@ const toolsPage = "../docs/tools.md"
 
 // TestToolsPageIsCurrent also writes the page, for the docs task.
 func TestToolsPageIsCurrent(t *testing.T) {
+	t.Parallel()
 	official, agent := newRigOn(t, standin.Options{}, optIn).catalogue(), agentRig(t, standin.Agent{}).catalogue()
 	var table strings.Builder
 	table.WriteString("| Tool | Arguments | Tier | Needs | Works on | What the model is told |\n|---|---|---|---|---|---|\n")
@@ -117,14 +124,23 @@ func TestToolsPageIsCurrent(t *testing.T) {
 		case tool.Name == "ai_audit_query":
 			source = "the audit log"
 		case tool.Source == tools.FromBurp && onOfficial != onAgent:
-			source = map[bool]string{true: "PortSwigger's extension", false: "burp-ai-agent"}[onOfficial]
+			source = "burp-ai-agent"
+			if onOfficial {
+				source = "PortSwigger's extension"
+			}
 		}
 		if tool.AlwaysOffered {
 			name = "**" + name + "**"
 		}
-		needs := strings.TrimSpace(map[bool]string{true: "unsafe"}[tool.Unsafe] + map[bool]string{true: " enabling"}[tool.OptIn])
+		var needs []string
+		if tool.Unsafe {
+			needs = append(needs, "unsafe")
+		}
+		if tool.OptIn {
+			needs = append(needs, "enabling")
+		}
 		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s | %s |\n", name, cmp.Or(strings.Join(tool.Arguments, ", "), "none"), tool.Tier,
-			strings.ReplaceAll(needs, " ", ", "), source, strings.NewReplacer("|", `\|`, "<", `\<`, "~", `\~`).Replace(tool.Description))
+			strings.Join(needs, ", "), source, strings.NewReplacer("|", `\|`, "<", `\<`, "~", `\~`).Replace(tool.Description))
 	}
 	page := toolsIntroduction + table.String()
 	if os.Getenv("BELAY_WRITE_DOCS") != "" {
@@ -141,7 +157,9 @@ const toolsIntroduction = "# Tools\n\n" +
 	"This page is generated from the catalogue by `go tool -modfile=task.mod task docs`.\n" +
 	"`belay tools` says which tools can run now, and why the others cannot.\n\n" +
 	"- Names and arguments are those of burp-ai-agent, whichever extension is attached. An argument with `?` is optional.\n" +
-	"- The model is offered the tools in bold. It finds the others with `tool_lookup`, and the last 12 that it found stay on offer in that chat.\n" +
-	"- [Approving](approving.md) explains the tiers. *unsafe* is the unsafe switch, and *enabling* means listing the tool in `tools.enabled`.\n" +
+	"- The model is offered the tools in bold. It finds the others with `tool_lookup`, " +
+	"and the last 12 that it found stay on offer in that chat.\n" +
+	"- [Approving](approving.md) explains the tiers. *unsafe* is the unsafe switch, " +
+	"and *enabling* means listing the tool in `tools.enabled`.\n" +
 	"- A tool that works on its arguments or the store needs no Burp, so it also works on a saved export.\n" +
 	"- A result has about 16 kB at most, and says how to get the rest.\n\n"

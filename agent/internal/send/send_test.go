@@ -255,6 +255,14 @@ func TestWhatWasApprovedLeavesOnce(t *testing.T) {
 func TestASendIsTakenFromThePermitStoredAndRecorded(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
+	var records []activity.Record
+	f.log.EnableAudit(activity.Audit{
+		Redact: func(text string) string { return text },
+		Append: func(more []activity.Record, _ bool) error {
+			records = append(records, more...)
+			return nil
+		},
+	})
 	permit, toolsCopy := f.running(f.gate, callOf(sending(), "/approved"))
 	toolsCopy.Requests[0].Bytes = get("/changed")
 	toolsCopy.Requests[0].Target.Host = "other.example"
@@ -266,8 +274,9 @@ func TestASendIsTakenFromThePermitStoredAndRecorded(t *testing.T) {
 	if err != nil || string(x.Request) != get("/approved") || httpmsg.Parse(x.Response).Status() != 204 || x.Note != "" {
 		t.Errorf("stored %+v (%v)", x, err)
 	}
-	if log := f.log.Entries(); len(log) != 1 || log[0].Kind != activity.Send || log[0].Trace != "the-trace" {
-		t.Errorf("the log is %+v", log)
+	i := slices.IndexFunc(records, func(r activity.Record) bool { return r.Kind == activity.Send })
+	if i < 0 || records[i].Trace != "the-trace" || records[i].Tool != "http1_request" || records[i].Requests[0].Exchange != sent.ID {
+		t.Errorf("the audit log has %+v", records)
 	}
 }
 

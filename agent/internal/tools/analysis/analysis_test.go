@@ -45,7 +45,8 @@ func TestEndpoints(t *testing.T) {
 	respond(b, "/reset/"+b.Demo.Shop.Secrets()[1], "200 OK\r\n\r\n")
 	b.WantMatch(b.Run("endpoints", object{}).ForModel,
 		`; 2 more are static`, `\nGET POST http://\S+/login ×4 → 200 303; form: csrf_token password user; e.g. #16\n`,
-		`\nGET PUT https://api.shop.example/orders/\{id\} ×3 → 200 403 404; query: fields dry; json: note paid; e.g. #22\n`, `/reset/\{secret\} `)
+		`\nGET PUT https://api.shop.example/orders/\{id\} ×3 → 200 403 404; query: fields dry; json: note paid; e.g. #22\n`,
+		`/reset/\{secret\} `)
 	b.WantMatch(b.Run("endpoints", object{"filter": "~d shop.example", "count": 1}).ForModel,
 		`^2 endpoints in 4 exchanges[^\n]*\nGET PUT [^\n]*\nMore from offset 1`)
 	b.WantIn(b.Run("endpoints", object{"offset": 500}).ForModel, "Nothing from this offset on")
@@ -70,7 +71,8 @@ func TestExchangeDiff(t *testing.T) {
 				`","gone":[1],"items":[{"id":1,"n":1},{"id":2,"n":2}],"tags":["a","b"]}`,
 			"200 OK\r\n\r\n" + `{"token":"` + token + `","secret":"` + other +
 				`","items":[{"id":0},{"id":1,"n":1},{"id":2,"n":3}],"tags":["b","a"],"a.b":{` + "\n  \"c\": 1\n}}",
-			[]string{`body: 6\.\n~ \$\.secret: "\[REDACTED:\w+\]" → "\[REDACTED:\w+\]"\n- \$\.gone: \[1\]\n~ \$\.items\[1\]\.n: 2 → 3\n\+ \$\.items\[0\]: \{"id":0\}\n` +
+			[]string{`body: 6\.\n~ \$\.secret: "\[REDACTED:\w+\]" → "\[REDACTED:\w+\]"\n- \$\.gone: \[1\]\n` +
+				`~ \$\.items\[1\]\.n: 2 → 3\n\+ \$\.items\[0\]: \{"id":0\}\n` +
 				`~ \$\.tags: in another order\n\+ \$\["a\.b"\]: \{"c": 1\}\n\n<legend>`},
 		},
 		{"200 OK\r\n\r\n<p>\n<b>alice</b><i>x</i>", "200 OK\r\n\r\n<p>\n  <b>bob</b><i>x</i><a>admin</a>",
@@ -165,7 +167,8 @@ func TestCookieJar(t *testing.T) {
 	}
 	b.WantMatch(jar("shop.example", true, true),
 		`^sid=\[STRIPPED:\w+\]; Domain=.shop.example; Path=/; HttpOnly; set by https://www.shop.example in #22\n`+
-			`theme=\[STRIPPED:\w+\]; \(never seen set\) sent to \S+ in #22\ncart=\S+ Max-Age=60; default path /a; set by \S+ in #21\n\n<legend>`)
+			`theme=\[STRIPPED:\w+\]; \(never seen set\) sent to \S+ in #22\n`+
+			`cart=\S+ Max-Age=60; default path /a; set by \S+ in #21\n\n<legend>`)
 	b.WantNotIn(jar("https://shop.example", false, false), "theme", "cart", "None")
 	b.WantMatch(b.Run("cookie_jar_get", object{}).ForModel, `^sid=[^\n]* in #17\n\n<legend>`)
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -82,9 +81,8 @@ func TestAListOfValuesIsOneCardAndATable(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
 	card, table := b.Sends("exchange_replay", object{"id": 14, "path": "/api/orders/{{value}}", "values": []any{1042, "7", 8}})
-	if want := `^Sent 3 of 3\..*\n.*\n#21 200 \d+ \d+ 1042 \| \{"id":1042,.*\n#22 404 \d+ \d+ "7" \| .*no such order.*\n#23 404 \d+ \d+ 8 \| as #22\n$`; !regexp.MustCompile(want).MatchString(table) {
-		t.Error(table)
-	}
+	b.WantMatch(table, `^Sent 3 of 3\..*\n.*\n#21 200 \d+ \d+ 1042 \| \{"id":1042,.*\n`+
+		`#22 404 \d+ \d+ "7" \| .*no such order.*\n#23 404 \d+ \d+ 8 \| as #22\n$`)
 	if card.Editable != "" {
 		t.Error("a card of many requests offers an edit")
 	}

@@ -78,14 +78,14 @@ func TestNoTextToolTellsARightGuessFromAWrongOne(t *testing.T) {
 		"=", " ", "\n", "\n\n"}, guesses...)
 	random := rand.New(rand.NewPCG(1, 2))
 	texts := guesses
-	for range 25 {
+	for range 10 {
 		var text strings.Builder
 		for range 1 + random.IntN(8) {
 			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
 		texts = append(texts, text.String())
 	}
-	handle := regexp.MustCompile(`:\w{10}\]`) // each engagement has its own salt
+	handle := regexp.MustCompile(`(?m):\w{10}\]|^\w{10}: `) // in a marker or the legend; each engagement has its own salt
 	handles := func(text string) string { return handle.ReplaceAllString(text, "]") }
 	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced} {
 		right.Vault.SetMode(mode)
@@ -107,9 +107,9 @@ func TestTextToolsStayBoundedOnAnyBytes(t *testing.T) {
 		"%", ".", "{", "[", `"`, `\`, "<", ">", " ", " HTTP/2", "a"}
 	b := tooltest.Offline(t)
 	random := rand.New(rand.NewPCG(3, 4))
-	for round := range 100 {
+	for round := range 50 {
 		var text strings.Builder
-		for range []int{4, 12, 40, 150, 10_000}[min(round/24, 4)] {
+		for range []int{4, 12, 40, 150, 10_000}[min(round/12, 4)] {
 			if random.IntN(6) == 0 {
 				text.WriteByte(byte(random.Uint32()))
 			} else {

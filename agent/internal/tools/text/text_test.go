@@ -123,8 +123,10 @@ func TestTextTools(t *testing.T) {
 		{"insertion_points", object{"content": "GET /?a=12 HTTP/1.1", "mode": "APPEND_OFFSETS_TO_BASE_PARAMETER_VALUE"},
 			"start=10 end=10 type=URL name=a"},
 		{"request_parse", object{"content": `PUT /a?b=1 HTTP/2\r\nHost: shop.example\r\n\r\n{"c":"<\n"}`, "includeBody": true},
-			`{"method":"PUT","path":"/a?b=1","url":"https://shop.example/a?b=1","schemeGuessed":true,"headers":[{"name":"Host","value":"shop.example"}],` +
-				`"parameters":[{"type":"URL","name":"b","value":"1"},{"type":"JSON","name":"c","value":"<\\n"}],"bodyLength":11,"body":"{\"c\":\"<\\n\"}"}`},
+			`{"method":"PUT","path":"/a?b=1","url":"https://shop.example/a?b=1","schemeGuessed":true,` +
+				`"headers":[{"name":"Host","value":"shop.example"}],` +
+				`"parameters":[{"type":"URL","name":"b","value":"1"},{"type":"JSON","name":"c","value":"<\\n"}],` +
+				`"bodyLength":11,"body":"{\"c\":\"<\\n\"}"}`},
 		{"response_parse", object{"content": "HTTP/2 302\nA: 1\nA: 2\n\nbye"},
 			`{"statusCode":302,"headers":[{"name":"A","value":"1"},{"name":"A","value":"2"}],"bodyLength":3,"body":null}`},
 		{"response_parse", object{"content": ":status: 204"},
@@ -181,7 +183,8 @@ func TestTextToolsSayWhatIsWrong(t *testing.T) {
 
 func TestInsertionPointsCountInTheTextAsGiven(t *testing.T) {
 	t.Parallel()
-	const upload = "POST /?a=v1 HTTP/1.1\nCookie: b=v2\nContent-Type: multipart/form-data; boundary=x\n\n--x\nContent-Disposition: form-data; name=c\n\nv3\n--x--\n"
+	const upload = "POST /?a=v1 HTTP/1.1\nCookie: b=v2\nContent-Type: multipart/form-data; boundary=x\n\n" +
+		"--x\nContent-Disposition: form-data; name=c\n\nv3\n--x--\n"
 	b := tooltest.Offline(t)
 	for _, content := range []string{
 		upload, "\n" + strings.ReplaceAll(upload, "\n", "\r\n"), strings.ReplaceAll(upload, "\n", `\r\n`),

@@ -129,7 +129,8 @@ func (b *Bench) read(output tools.Output) privacy.Clean {
 	text, err := output.Redacted(b.Context(), r)
 	b.Must(err)
 	b.Must(m.guard.Deliver(b.Context(), m.author, text))
-	whole, explained, err := m.guard.WithLegend(b.Context(), r, backend.Message{Text: text, Exchanges: output.Exchanges}, m.explained)
+	message := backend.Message{Text: text, Exchanges: output.Exchanges}
+	whole, explained, err := m.guard.WithLegend(b.Context(), r, message, m.explained)
 	b.Must(err)
 	b.Must(m.guard.Deliver(b.Context(), m.author, whole))
 	maps.Copy(m.explained, explained)
@@ -259,8 +260,9 @@ type Sample struct {
 	Want      string
 }
 
-// TryEveryTool checks each tool of the family in the named package against its sample: the tool asks as its tier says, does nothing
-// in Burp when denied, and works when approved. Only a tool that the attached extension cannot serve may lack a sample.
+// TryEveryTool checks each tool of the family in the named package against its sample: the tool asks as its tier says,
+// does nothing in Burp when denied, and works when approved.
+// Only a tool that the attached extension cannot serve may lack a sample.
 func (b *Bench) TryEveryTool(family string, samples map[string]Sample) {
 	b.Helper()
 	samples = maps.Clone(samples)

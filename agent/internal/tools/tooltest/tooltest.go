@@ -188,7 +188,8 @@ func (b *Bench) makeTools() {
 		}
 		return all
 	}
-	b.Catalogue = tools.NewCatalogue(b.Gate, own, &externaltools.Family{Servers: b.Servers, Vault: e.Vault, Disabled: settings.Disabled})
+	ofServers := &externaltools.Family{Servers: b.Servers, Vault: e.Vault, Disabled: settings.Disabled}
+	b.Catalogue = tools.NewCatalogue(b.Gate, own, ofServers)
 }
 
 func (b *Bench) wait(ctx context.Context, d time.Duration) error {
