@@ -142,3 +142,18 @@ func TestEveryTestThatAPageNamesExists(t *testing.T) {
 		}
 	}
 }
+
+func TestEverySourcePathThatAPageNamesExists(t *testing.T) {
+	files := os.DirFS("../..")
+	sourcePath := regexp.MustCompile("[` ]((?:\\./)?(?:agent|burpapi|cmd|config|internal|mcpclient|privacy|tui)/[\\w/.*-]*[\\w*])[` \n]")
+	for _, name := range pageNames(t, files) {
+		source, err := fs.ReadFile(files, name)
+		must(t, err)
+		for _, named := range sourcePath.FindAllSubmatch(source, -1) {
+			found, _ := fs.Glob(files, strings.NewReplacer("./", "", "NAME", "*").Replace(string(named[1])))
+			if len(found) == 0 {
+				t.Errorf("%s names %s, which is not there", name, named[1])
+			}
+		}
+	}
+}

@@ -77,7 +77,7 @@ func (f *fixture) visit() tools.Tool {
 			call.Requests = []gate.Request{{Target: httpmsg.Target{Host: "shop.example", Port: 80}, Bytes: text, Masked: text}}
 			return nil
 		},
-		Run: func(_ context.Context, _ pathArgs, run tools.Running) (tools.Output, error) {
+		Run: func(_ context.Context, _ pathArgs, run tools.Invocation) (tools.Output, error) {
 			run.Notify("on my way")
 			f.ran = append(f.ran, run.Requests[0].Bytes)
 			return tools.Text("visited"), nil
