@@ -68,16 +68,16 @@ func TestStatusAndBackendsNameNoAddress(t *testing.T) {
 	t.Parallel()
 	bothExtensions(t, func(t *testing.T, r *rig) {
 		r.capture("other.example", "GET / HTTP/1.1\r\n\r\n", "") // out of scope, so not counted
-		status, _ := r.ran("status", "")
+		status := r.ran("status", "")
 		wantIn(t, status, "belay_version=", "burp_extension="+r.named("PortSwigger's", "burp-ai-agent"),
 			"\nexchanges=20\n", "privacy_mode=BALANCED")
-		backends, _ := r.ran("ai_backends_list", object{})
+		backends := r.ran("ai_backends_list", object{})
 		wantIn(t, backends, "Available backends: scripted, rules\nCurrent backend: scripted\nState: ")
 
 		_ = r.demo.Burp.Close()
 		_ = r.agent.engagement.Burp.CheckHistory(t.Context()) // the first call finds the link broken
 		_ = r.agent.engagement.Burp.CheckHistory(t.Context())
-		down, _ := r.ran("status", "")
+		down := r.ran("status", "")
 		wantIn(t, down, "burp_extension=none (not attached)")
 		wantNotIn(t, status+backends+down, "127.0.0.1")
 	})
@@ -87,7 +87,7 @@ func TestTheAuditQueryIsNotOfferedWhileTheLogIsOff(t *testing.T) {
 	t.Parallel()
 	const name = "ai_audit_query"
 	r := newRig(t)
-	found, _ := r.ran("tool_lookup", object{"query": name})
+	found := r.ran("tool_lookup", object{"query": name})
 	wantIn(t, found, "Cannot run now: the audit log is off")
 	wantNotIn(t, strings.Join(r.lastHeard().offered(), " "), name)
 	r.refusedUnasked(name, object{}, "the audit log is off")

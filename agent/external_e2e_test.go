@@ -46,7 +46,8 @@ func newReference(t *testing.T, transport string) reference {
 		t.Fatal(err)
 	}
 	_ = listener.Close()
-	return reference{t, []string{"node", "--require", first, script, transport}, first + ".pid", fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)}
+	port := fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+	return reference{t, []string{"node", "--require", first, script, transport}, first + ".pid", port}
 }
 
 func (s reference) listen() {
@@ -72,7 +73,8 @@ func TestExternalReferenceServer(t *testing.T) {
 	t.Setenv("ANTHROPIC_API_KEY", rand.Text())
 	t.Setenv("BELAY_HOME", t.TempDir())
 	for name, c := range map[string]struct{ mode, path, transport string }{
-		"stdio": {"stdio", "", ""}, "streamable": {"streamableHttp", "/mcp", ""}, "sse": {"sse", "/sse", "sse"}, "fallback": {"sse", "/sse", ""},
+		"stdio": {"stdio", "", ""}, "streamable": {"streamableHttp", "/mcp", ""},
+		"sse": {"sse", "/sse", "sse"}, "fallback": {"sse", "/sse", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := newReference(t, c.mode)

@@ -22,8 +22,8 @@ func withServer(server config.Server) func(*config.Settings) {
 }
 
 // notesRig has server as [mcp.notes], and has waited for it.
-func notesRig(t *testing.T, server *mcp.Server, adjust ...func(*config.Settings)) *rig {
-	r := newRig(t, append(adjust, withServer(config.Server{URL: tooltest.Serve(t, server)}))...)
+func notesRig(t *testing.T, server *mcp.Server) *rig {
+	r := newRig(t, withServer(config.Server{URL: tooltest.Serve(t, server)}))
 	r.agent.Servers.Await(t.Context())
 	return r
 }

@@ -26,17 +26,17 @@ func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
 		`");private("/api/merger")`)
 	r.respond("/v9/seen/4", "200 OK\r\n\r\n")
 	r.runChecks()
-	got := r.askTool("endpoints", object{"filter": "~d shop.example"})
+	got := r.endpoints(object{"filter": "~d shop.example"})
 	wantIn(t, got, " 1 only in scripts", "\nPOST https://api.shop.example/v9/refunds/{id} not yet visited; in script #21\n")
 	wantNotIn(t, got, secret, "merger")
-	wantNotIn(t, r.askTool("endpoints", object{"filter": "merger"}), "only in scripts")
+	wantNotIn(t, r.endpoints(object{"filter": "merger"}), "only in scripts")
 
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
-	wantMatch(t, r.askTool("endpoints", object{"filter": "refunds"}), `POST https://host-\w+\.local/v9/refunds/\{id\} not yet`)
+	wantMatch(t, r.endpoints(object{"filter": "refunds"}), `POST https://host-\w+\.local/v9/refunds/\{id\} not yet`)
 	wantNotIn(t, r.lastHeard().body, "shop.example")
 
 	r.respond("/v9/refunds/7", "200 OK\r\n\r\n")
-	wantNotIn(t, r.askTool("endpoints", object{"filter": "refunds"}), "not yet visited")
+	wantNotIn(t, r.endpoints(object{"filter": "refunds"}), "not yet visited")
 }
 
 func TestEndpointsInScriptsKeepToTheScope(t *testing.T) {
@@ -46,7 +46,7 @@ func TestEndpointsInScriptsKeepToTheScope(t *testing.T) {
 	r.respond("/app.js", answer+`fetch("/inside");fetch("https://other.example/outside")`)
 	r.capture("other.example", "GET /a.js HTTP/1.1\r\n\r\n", "HTTP/1.1 "+answer+`fetch("https://api.shop.example/told-outside")`)
 	r.runChecks()
-	got := r.askTool("endpoints", object{})
+	got := r.endpoints(object{})
 	wantIn(t, got, "/inside not yet visited")
 	wantNotIn(t, got, "outside")
 }

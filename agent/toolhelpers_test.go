@@ -26,15 +26,15 @@ import (
 
 func unscoped(s *config.Settings) { s.Tools.ScopeOnly = false }
 
-// askTool runs a tool, and returns what the model got.
-func (r *rig) askTool(tool string, arguments any) string {
+// endpoints runs that tool, and returns what the model got.
+func (r *rig) endpoints(arguments object) string {
 	r.Helper()
-	r.run(tool, arguments)
+	r.run("endpoints", arguments)
 	return r.lastHeard().last()
 }
 
-func (r *rig) respond(path, response string) string {
-	return r.capture("api.shop.example", "GET "+path+" HTTP/1.1\r\n\r\n", "HTTP/1.1 "+response)
+func (r *rig) respond(path, response string) {
+	r.capture("api.shop.example", "GET "+path+" HTTP/1.1\r\n\r\n", "HTTP/1.1 "+response)
 }
 
 func wantMatch(t *testing.T, text string, patterns ...string) {
@@ -160,7 +160,7 @@ func jwtOf(payload string) string {
 }
 
 // ran is run for a tool that needs no card. It starts a new chat, and returns the result as the model got it.
-func (r *rig) ran(tool string, arguments any) (string, events.Outcome) {
+func (r *rig) ran(tool string, arguments any) string {
 	r.Helper()
 	r.chat = r.agent.Chats.Temporary()
 	r.says(calls(tool, arguments))
@@ -168,7 +168,7 @@ func (r *rig) ran(tool string, arguments any) (string, events.Outcome) {
 	if len(rec.cards) > 0 {
 		r.Fatalf("%s drew a card: %+v", tool, rec.cards[0])
 	}
-	return r.lastHeard().last(), rec.results[0].Outcome
+	return r.lastHeard().last()
 }
 
 // lastSent returns the last request that Burp got.

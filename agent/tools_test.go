@@ -63,7 +63,7 @@ func TestPureResultsAreWithheldOnceTheModeTightens(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.agent.engagement.Vault.SetMode(privacy.Off)
-	got, _ := r.ran("params_extract", object{"content": "GET /?password=4711 HTTP/1.1"})
+	got := r.ran("params_extract", object{"content": "GET /?password=4711 HTTP/1.1"})
 	wantIn(t, got, "4711")
 	r.agent.engagement.Vault.SetMode(privacy.Balanced)
 	later := r.look("again")

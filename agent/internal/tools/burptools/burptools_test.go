@@ -80,7 +80,7 @@ func agentSamples(b *tooltest.Bench) map[string]tooltest.Sample {
 
 func TestBurpsSwitches(t *testing.T) {
 	t.Parallel()
-	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		b.Ends(events.OK, "task_engine_state", object{"running": false}, "paused")
 		b.WantIn(b.LastBurpCall(), b.Named("set_task_execution_engine_state", "task_engine_state"), "running:false")
 		b.Ends(events.OK, "proxy_intercept", object{"intercepting": true}, "enabled")
@@ -90,7 +90,7 @@ func TestBurpsSwitches(t *testing.T) {
 
 func TestEditorIsReadRedactedInSlicesAndInScope(t *testing.T) {
 	t.Parallel()
-	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		b.Ends(events.Failed, "editor_get", object{}, "no message editor")
 		cookie := "editor" + strings.Repeat("7q", 8)
 		b.Demo.Burp.Focus("POST / HTTP/1.1\r\nHost: " + b.Demo.Target.Authority() + "\r\nCookie: sid=" + cookie +
@@ -122,7 +122,7 @@ func TestOptions(t *testing.T) {
 	tooltest.Shop(t).RefusedUnasked("project_options_get", object{}, "[tools] enabled")
 	tooltest.Shop(t, tooltest.OptIn).Ends(events.Blocked, "user_options_set", object{"json": "{}"},
 		"Enable tools that can edit your config")
-	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		b.Vault.SetMode(privacy.Off)
 		b.Ends(events.OK, "project_options_get", object{}, `"username":"tester"`, `"password":"*****"`)
 		b.Ends(events.OK, "user_options_get", object{}, "look_and_feel")
@@ -146,7 +146,7 @@ func TestOptions(t *testing.T) {
 
 func TestCollaboratorWorksWithoutItsKey(t *testing.T) {
 	t.Parallel()
-	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		b.RefusedUnasked("collaborator_generate", object{"customData": "two words"}, "letters and digits")
 		for _, label := range []string{"first", "second"} {
 			b.Ends(events.OK, "collaborator_generate", object{"customData": label})

@@ -53,7 +53,7 @@ const switching = "HTTP/1.1 101 Switching Protocols\r\n\r\n"
 
 func TestLiveSocketMessagesAreHiddenOnceASocketIsOutOfScope(t *testing.T) {
 	t.Parallel()
-	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		b.Demo.Burp.Add(b.Request("/live"), []byte(switching))
 		b.Demo.Burp.AddSocketMessage(httpmsg.ToServer, "ours")
 		b.WantIn(b.Run("proxy_ws_history", object{}).Text, "ours")
@@ -121,7 +121,7 @@ func TestDeniedListIsNotAskedForAgain(t *testing.T) {
 
 func TestScannerIssuesAreTiedToTheirEvidence(t *testing.T) {
 	t.Parallel()
-	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		secret := seeded.Token("secret")
 		issue := httpmsg.Issue{Name: "SQL injection", Severity: "HIGH", Confidence: "FIRM", Target: b.Demo.Target,
 			Path: "/find", Detail: "sent password=" + secret, Remediation: "Bind it"}

@@ -61,7 +61,7 @@ func TestEitherExtensionBringsTheHistoryAndSends(t *testing.T) {
 
 func TestHTTP2(t *testing.T) {
 	t.Parallel()
-	tooltest.BothExtensions(t, func(t *testing.T, b *tooltest.Bench) {
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		card, result := b.Sends("http2_request", b.ToSite(object{
 			"pseudoHeaders": object{":method": "GET", "path": "/api/me"}, "headers": object{"X-B": "1", "Connection": "close"},
 		}))
