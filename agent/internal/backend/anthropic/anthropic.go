@@ -1,4 +1,4 @@
-// Package anthropic is the kind that speaks Anthropic's Messages API. Encode writes a request, and readEvents reads
+// Package anthropic is the kind that speaks Anthropic's Messages API. requestBody writes a request, and readEvents reads
 // the reply. Anthropic's SDK is not used: its client reads settings from the environment, sends telemetry and
 // retries by itself, and its event types alone add megabytes to the binary.
 package anthropic
@@ -27,50 +27,33 @@ const thinkingMaxTokens = 32000
 // recentClaude matches Claude 4 and later, whose names have the family before the version.
 var recentClaude = regexp.MustCompile(`claude-[a-z]+-\d`)
 
-type anthropic struct {
-	*httpapi.Client
-	options backend.Options
-}
-
 // New returns the backend that o describes.
 func New(o backend.Options) (backend.Backend, error) {
-	client, err := httpapi.New(o, httpapi.API{
+	return httpapi.New(o, httpapi.API{
 		Name: "Messages", ChatPath: "messages", ModelsPath: "models?limit=1000", AddV1: true,
 		Header: http.Header{"Anthropic-Version": {version}}, AsRecords: asEvents,
+		Body: requestBody, Read: readEvents, Describe: describe,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &anthropic{client, o}, nil
 }
 
-// Describe asks for the model by name first, because the list of models has no aliases.
-func (a *anthropic) Describe(ctx context.Context) backend.Facts {
+// describe asks for the model by name, because the list of models has no aliases.
+func describe(ctx context.Context, c *httpapi.Client) (backend.Facts, bool) {
 	var model struct {
 		Context int `json:"max_input_tokens"`
 	}
-	if a.Fetch(ctx, "models/"+url.PathEscape(a.options.Model), nil, &model) == nil && model.Context > 0 {
-		return backend.Facts{Context: model.Context}
-	}
-	return a.Client.Describe(ctx)
+	err := c.Fetch(ctx, "models/"+url.PathEscape(c.Options.Model), nil, &model)
+	return backend.Facts{Context: model.Context}, err == nil && model.Context > 0
 }
 
-func (a *anthropic) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	return a.Chat(ctx, a.Encode(request), emit, func(records *httpapi.Records, reply *payload.ReplyBuilder) error {
-		// Claude ties its thinking to the whole request, whatever name a gateway gives the model.
-		reply.Bound = !payload.NeedsReasoning(a.options.Model, request)
-		return readEvents(records, reply)
-	})
-}
-
-func (a *anthropic) Encode(request backend.Request) []byte {
+func requestBody(c *httpapi.Client, request backend.Request) payload.Object {
+	model := c.Options.Model
 	messages := joinMessages(request.Messages)
-	if payload.NeedsReasoning(a.options.Model, request) {
+	if payload.NeedsReasoning(model, request) {
 		addPlaceholderThinking(messages)
 	}
 	body := payload.Object{
-		"model": a.options.Model, "system": request.System.String(), "messages": messages,
-		"max_tokens": request.Limit(cmp.Or(a.options.MaxTokens, a.defaultLimit())), "stream": true,
+		"model": model, "system": request.System.String(), "messages": messages,
+		"max_tokens": request.Limit(cmp.Or(c.Options.MaxTokens, defaultLimit(model))), "stream": true,
 	}
 	var tools []payload.Object
 	for _, tool := range request.Tools {
@@ -78,19 +61,19 @@ func (a *anthropic) Encode(request backend.Request) []byte {
 		body["tools"] = tools
 	}
 	// Claude takes no temperature, and other servers of this API have no such cache.
-	claude := strings.Contains(a.options.Model, "claude")
+	claude := strings.Contains(model, "claude")
 	if claude && !request.OneShot {
 		body["cache_control"] = payload.Object{"type": "ephemeral"}
 	}
 	if !claude && request.Deterministic {
 		body["temperature"] = 0
 	}
-	return payload.JSON(body)
+	return body
 }
 
 // defaultLimit leaves room for thinking, which counts towards the limit.
-func (a *anthropic) defaultLimit() int {
-	if recentClaude.MatchString(a.options.Model) {
+func defaultLimit(model string) int {
+	if recentClaude.MatchString(model) {
 		return thinkingMaxTokens
 	}
 	return payload.DefaultMaxTokens

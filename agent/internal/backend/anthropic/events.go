@@ -3,9 +3,7 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -49,33 +47,26 @@ func asEvents(document gjson.Result) []string {
 		fmt.Sprintf(`{"type":"message_delta","delta":%s,"usage":%s}`, document.Raw, cmp.Or(document.Get("usage").Raw, "{}")))
 }
 
-func readEvents(records *httpapi.Records, reply *payload.ReplyBuilder) error {
+func readEvents(c *httpapi.Client, request backend.Request, records *httpapi.Records, reply *payload.ReplyBuilder) error {
+	// Claude ties its thinking to the whole request, whatever name a gateway gives the model.
+	reply.Bound = !payload.NeedsReasoning(c.Options.Model, request)
 	a := assembler{reply: reply, byIndex: map[int64]*block{}}
-	for {
-		record, err := records.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return a.finish()
-		case err != nil:
-			return err
-		case !json.Valid(record):
-			return httpapi.ErrGarbled
-		}
-		event := gjson.ParseBytes(record)
-		kind := event.Get("type").String()
-		if kind == "message_stop" {
-			return a.finish()
-		}
-		if err := a.add(kind, event); err != nil {
-			return err
-		}
+	if err := httpapi.ForEach(records.Next, a.add); err != nil {
+		return err
 	}
+	return a.finish()
 }
 
-func (a *assembler) add(kind string, event gjson.Result) error {
-	switch kind {
+func (a *assembler) add(record []byte) (done bool, err error) {
+	if !json.Valid(record) {
+		return false, httpapi.ErrGarbled
+	}
+	event := gjson.ParseBytes(record)
+	switch event.Get("type").String() {
 	case "":
-		return httpapi.ErrGarbled
+		err = httpapi.ErrGarbled
+	case "message_stop":
+		done = true
 	case "message_start":
 		a.setUsage(event.Get("message.usage"))
 	case "message_delta":
@@ -84,11 +75,11 @@ func (a *assembler) add(kind string, event gjson.Result) error {
 			a.stop = delta
 		}
 	case "content_block_start":
-		return a.startBlock(event.Get("index").Int(), event.Get("content_block"))
+		err = a.startBlock(event.Get("index").Int(), event.Get("content_block"))
 	case "content_block_delta":
-		return a.extendBlock(event.Get("index").Int(), event.Get("delta"))
+		err = a.extendBlock(event.Get("index").Int(), event.Get("delta"))
 	}
-	return nil
+	return done, err
 }
 
 // setUsage takes running totals. A later event may leave some of them out.

@@ -86,7 +86,7 @@ func (c codingCLI) Stream(
 			err = errors.Join(err, fmt.Errorf("the prompt may be left on disk (%w); delete %s", cause, folder.Path))
 		}
 	}()
-	w := &workspace{recipe: c.recipe, options: c.options, root: folder.Path, key: key, oneShot: request.OneShot}
+	w := &workspace{codingCLI: c, root: folder.Path, key: key, oneShot: request.OneShot}
 	w.options.MaxTokens = request.Limit(c.options.MaxTokens)
 	system, prompt := c.texts(request)
 	w.setUp(system)

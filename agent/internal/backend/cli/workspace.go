@@ -24,8 +24,7 @@ const (
 
 // A workspace is the private folder and the environment in which a coding CLI gives one reply.
 type workspace struct {
-	recipe  recipe
-	options backend.Options
+	codingCLI
 	root    string
 	key     string
 	oneShot bool     // see backend.Request
@@ -51,7 +50,7 @@ func inheritedEnv(more []string) []string {
 
 // setUp makes the folders, files and variables that every CLI gets.
 func (w *workspace) setUp(system string) {
-	w.env = inheritedEnv(w.recipe.inherits)
+	w.env = inheritedEnv(w.inherits)
 	// Gemini CLI searches parent folders for .env and GEMINI.md. An empty .env and a .git folder stop both searches.
 	for _, dir := range []string{"home", "tmp", "work/.git"} {
 		w.mkdir(w.path(dir))
@@ -106,17 +105,17 @@ func (w *workspace) run(
 	ctx context.Context, args []string, stdin string, read readFunc, emit func(backend.Delta),
 ) (backend.Reply, error) {
 	if w.err != nil {
-		return backend.Reply{}, fmt.Errorf(
-			"the private folder of %s cannot be set up (%w); check TMPDIR, or set a key in the place of a login", w.recipe.program, w.err)
+		const next = "check TMPDIR, or set a key in the place of a login"
+		return backend.Reply{}, fmt.Errorf("the private folder of %s cannot be set up (%w); %s", w.program, w.err, next)
 	}
 	return invocation{
 		Spec: child.Spec{
 			Command: slices.Concat(w.options.Command, args),
 			Env:     w.env, Dir: w.path("work"), Stdin: strings.NewReader(stdin),
 		},
-		name: w.recipe.program, key: w.key, read: read, checkLog: w.recipe.checkLog,
-		installHint: "install it with `npm install -g " + w.recipe.npmPackage + "`, or set command",
-		failureHint: "check model, args and the login (" + w.recipe.loginHint + ")",
+		name: w.program, key: w.key, read: read, checkLog: w.checkLog,
+		installHint: "install it with `npm install -g " + w.npmPackage + "`, or set command",
+		failureHint: "check model, args and the login (" + w.loginHint + ")",
 	}.run(ctx, w.options, emit)
 }
 

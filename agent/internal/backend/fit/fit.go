@@ -4,6 +4,7 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -50,12 +51,7 @@ type Gauge struct {
 	ceiling       int // in bytes; set after the server refused a request as too long
 }
 
-func (g *Gauge) rate() float64 {
-	if g.bytesPerToken == 0 {
-		return usualBytesPerToken
-	}
-	return g.bytesPerToken
-}
+func (g *Gauge) rate() float64 { return cmp.Or(g.bytesPerToken, usualBytesPerToken) }
 
 // Tokens estimates the number of tokens in size bytes.
 func (g *Gauge) Tokens(size int) int {
@@ -80,7 +76,7 @@ func (g *Gauge) RecordOverflow(size int) {
 	g.ceiling = size * 2 / 3
 }
 
-// ClearOverflow removes the limit that Refused has set.
+// ClearOverflow removes the limit that RecordOverflow has set.
 func (g *Gauge) ClearOverflow() {
 	g.mu.Lock()
 	defer g.mu.Unlock()

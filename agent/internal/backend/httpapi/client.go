@@ -1,5 +1,5 @@
-// Package httpapi is the HTTP client that the kinds for model servers share. A kind describes its [API], makes a
-// [Client], and calls [Client.Chat] with a function that reads the [Records] of the answer. The client handles the
+// Package httpapi is the HTTP client that the kinds for model servers share. A kind describes its [API],
+// with one function that writes a request and one that reads the [Records] of the answer. The [Client] handles the
 // key, the proxy and the silence limit, turns every failure into a message with a next step, and asks the server
 // about its model. The JSON in both directions is the job of package payload.
 package httpapi
@@ -43,19 +43,28 @@ type API struct {
 	// AsRecords converts a reply that came as one document into the records that a stream would have had.
 	// It returns nil if the document is not a reply of this API.
 	AsRecords func(document gjson.Result) []string
+
+	// Body returns the body of a chat request.
+	Body func(*Client, backend.Request) payload.Object
+	// Read builds the reply from the records of the answer. It returns nil only if the server has said that the
+	// reply is complete.
+	Read func(*Client, backend.Request, *Records, *payload.ReplyBuilder) error
+	// Describe, if set, asks about the model in the API's own way. If done is false, the list of models is read next.
+	Describe func(context.Context, *Client) (facts backend.Facts, done bool)
 }
 
-// A Client talks to one server about one model. It implements backend.Server, and is safe for concurrent use.
+// A Client talks to one server about one model. It implements backend.Backend and backend.Server.
 type Client struct {
-	options   backend.Options
+	Options backend.Options
+
 	api       API
 	base      *url.URL
 	transport *transport
 	explainer explainer
 }
 
-// New returns a client. It connects to nothing yet.
-func New(o backend.Options, api API) (*Client, error) {
+// New returns a *Client. It connects to nothing yet.
+func New(o backend.Options, api API) (backend.Backend, error) {
 	base, err := url.Parse(o.BaseURL)
 	if err != nil || base.Host == "" {
 		return nil, errors.New(`base_url is missing; add one, such as base_url = "http://127.0.0.1:11434/v1"`)
@@ -69,7 +78,7 @@ func New(o backend.Options, api API) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		options: o, api: api, base: base, transport: transport,
+		Options: o, api: api, base: base, transport: transport,
 		explainer: explainer{options: o, api: api, base: base, proxy: transport.proxy},
 	}, nil
 }
@@ -79,21 +88,20 @@ func New(o backend.Options, api API) (*Client, error) {
 func (c *Client) Info() backend.Info {
 	proxy := c.transport.proxy
 	loopback := httpmsg.IsLoopback(c.base.Hostname()) && (proxy == nil || httpmsg.IsLoopback(proxy.Hostname()))
-	forwarded := strings.HasSuffix(strings.ToLower(c.options.Model), "cloud")
-	return backend.Info{Model: c.options.Model, Local: loopback && !forwarded}
+	forwarded := strings.HasSuffix(strings.ToLower(c.Options.Model), "cloud")
+	return backend.Info{Model: c.Options.Model, Local: loopback && !forwarded}
 }
 
-// A ReadFunc builds a reply from the records of an answer. It returns nil only if the server has said that the
-// reply is complete.
-type ReadFunc func(*Records, *payload.ReplyBuilder) error
+// Encode returns the body that Stream posts.
+func (c *Client) Encode(request backend.Request) []byte { return payload.JSON(c.api.Body(c, request)) }
 
-// Chat posts body and reads the answer with read. It keeps the contract of backend.Backend's Stream.
-func (c *Client) Chat(ctx context.Context, body []byte, emit func(backend.Delta), read ReadFunc) (backend.Reply, error) {
-	noLoneTag := !c.Info().Local && closedModel.MatchString(c.options.Model)
+// Stream posts a request and reads the answer.
+func (c *Client) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
+	noLoneTag := !c.Info().Local && closedModel.MatchString(c.Options.Model)
 	reply := payload.NewReplyBuilder(emit, noLoneTag)
-	err := c.do(ctx, c.api.ChatPath, body, func(stream io.Reader) error {
+	err := c.do(ctx, c.api.ChatPath, c.Encode(request), func(stream io.Reader) error {
 		defer reply.Flush()
-		return read(newRecords(stream, c.api), reply)
+		return c.api.Read(c, request, newRecords(stream, c.api), reply)
 	})
 	if err != nil {
 		return reply.Partial(), err
@@ -121,17 +129,17 @@ func (c *Client) Fetch(ctx context.Context, path string, query payload.Object, a
 
 // do makes one request under the silence limit, and words any failure for the tester.
 func (c *Client) do(ctx context.Context, path string, body []byte, read func(io.Reader) error) error {
-	key, err := c.options.Key(ctx)
+	key, err := c.Options.Key(ctx)
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
 	untilSilent, cancel := context.WithCancel(ctx)
 	defer cancel()
-	timer := time.AfterFunc(c.options.SilenceLimit, cancel)
+	timer := time.AfterFunc(c.Options.SilenceLimit, cancel)
 	defer timer.Stop()
 
 	err = c.send(untilSilent, path, key, body, func(r io.Reader) error {
-		return read(timedReader{Reader: r, timer: timer, limit: c.options.SilenceLimit})
+		return read(timedReader{Reader: r, timer: timer, limit: c.Options.SilenceLimit})
 	})
 	switch {
 	case ctx.Err() != nil || err == nil:

@@ -39,7 +39,7 @@ func (c *Client) list(ctx context.Context, path string) ([]listedModel, error) {
 func (c *Client) findModel(models []listedModel) listedModel {
 	for _, m := range models {
 		name := cmp.Or(m.ID, m.Name)
-		if strings.EqualFold(name, c.options.Model) || strings.EqualFold(name, c.options.Model+":latest") {
+		if strings.EqualFold(name, c.Options.Model) || strings.EqualFold(name, c.Options.Model+":latest") {
 			return m
 		}
 	}
@@ -80,6 +80,11 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 // Describe returns what the server says of the model. It finds out which server it is talking to and does not go by
 // the kind, because each local server speaks several APIs.
 func (c *Client) Describe(ctx context.Context) backend.Facts {
+	if c.api.Describe != nil {
+		if facts, done := c.api.Describe(ctx, c); done {
+			return facts
+		}
+	}
 	models, err := c.list(ctx, c.api.ModelsPath)
 	if err != nil {
 		return backend.Facts{}
@@ -92,7 +97,7 @@ func (c *Client) Describe(ctx context.Context) backend.Facts {
 		return backend.Facts{Context: size, NoTools: m.Parameters != nil && !slices.Contains(m.Parameters, "tools")}
 	}
 	// The vendors' own services are not asked for the paths of local servers.
-	if kind := c.options.Kind; kind != "openai-compatible" && kind != "lmstudio" && c.base.Scheme == "https" {
+	if kind := c.Options.Kind; kind != "openai-compatible" && kind != "lmstudio" && c.base.Scheme == "https" {
 		return backend.Facts{}
 	}
 	if facts, ok := c.describeOllamaV1(ctx); ok {
@@ -136,7 +141,7 @@ func (c *Client) describeLMStudio(ctx context.Context) backend.Facts {
 		return backend.Facts{}
 	}
 	for _, m := range list.Models {
-		if m.Key != c.options.Model {
+		if m.Key != c.Options.Model {
 			continue
 		}
 		facts := backend.Facts{Context: min(m.Max, smallContext), NoTools: isFalse(m.Capabilities.Tools)}
@@ -155,7 +160,7 @@ func (c *Client) OllamaModel(ctx context.Context) (facts backend.Facts, found bo
 		RemoteHost   string         `json:"remote_host"`
 		Info         map[string]any `json:"model_info"`
 	}
-	if c.Fetch(ctx, "../api/show", payload.Object{"model": c.options.Model}, &show) != nil {
+	if c.Fetch(ctx, "../api/show", payload.Object{"model": c.Options.Model}, &show) != nil {
 		return facts, false
 	}
 	family, _ := show.Info["general.architecture"].(string)
@@ -185,7 +190,7 @@ func (c *Client) describeOllamaV1(ctx context.Context) (backend.Facts, bool) {
 		return facts, found
 	}
 	facts.Context = min(cmp.Or(facts.Context, smallContext), smallContext)
-	if c.Fetch(ctx, "../api/generate", payload.Object{"model": c.options.Model, "stream": false}, &struct{}{}) == nil {
+	if c.Fetch(ctx, "../api/generate", payload.Object{"model": c.Options.Model, "stream": false}, &struct{}{}) == nil {
 		facts.Context = cmp.Or(c.OllamaLoadedContext(ctx), facts.Context)
 	}
 	return facts, true

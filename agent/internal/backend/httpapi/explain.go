@@ -16,7 +16,7 @@ import (
 	"belay/internal/listener"
 )
 
-// ErrGarbled is what a ReadFunc returns for a record that does not belong to its API.
+// ErrGarbled is what API.Read returns for a record that does not belong to the API.
 var ErrGarbled = errors.New("garbled record")
 
 // A brokenStreamError says that a reply stopped because its connection broke. It is backend.ErrStopped, and is

@@ -52,6 +52,22 @@ func (r *Records) Next() ([]byte, error) {
 	return []byte(record), nil
 }
 
+// ForEach passes the records from next to handle, until the stream ends or handle says that it is done.
+func ForEach(next func() ([]byte, error), handle func(record []byte) (done bool, err error)) error {
+	for {
+		record, err := next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if done, err := handle(record); done || err != nil {
+			return err
+		}
+	}
+}
+
 // scan reads another line, unless enough has been read of a body that is not a stream.
 func (r *Records) scan() bool {
 	// Only JSON can be a complete reply. Of anything else, the start is enough for an error message.

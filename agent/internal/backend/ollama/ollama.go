@@ -1,5 +1,5 @@
 // Package ollama is the kind that speaks Ollama's own API. Of the APIs that Ollama serves, only this one can set the
-// context size and refuse a chat that does not fit. Encode writes a request, and read reads the reply.
+// context size and refuse a chat that does not fit. Start at [New].
 package ollama
 
 import (
@@ -19,33 +19,25 @@ import (
 // maxDefaultContext bounds the context that belay asks Ollama to load, because memory use grows with it.
 const maxDefaultContext = 16384
 
-type ollama struct {
-	*httpapi.Client
-	options backend.Options
-}
-
 // New returns the backend that o describes.
 func New(o backend.Options) (backend.Backend, error) {
-	client, err := httpapi.New(o, httpapi.API{
+	return httpapi.New(o, httpapi.API{
 		Name: "Ollama", ChatPath: "../api/chat", ModelsPath: "../api/tags",
 		AddV1: true, JSONLines: true, AsRecords: asRecords,
+		Body: requestBody, Read: read, Describe: describe,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &ollama{client, o}, nil
 }
 
-// Describe keeps a larger context that is loaded already, which saves loading the model again.
-func (o *ollama) Describe(ctx context.Context) backend.Facts {
-	facts, found := o.OllamaModel(ctx)
+// describe keeps a larger context that is loaded already, which saves loading the model again.
+func describe(ctx context.Context, c *httpapi.Client) (backend.Facts, bool) {
+	facts, found := c.OllamaModel(ctx)
 	if found && !facts.Remote {
-		facts.Context = max(min(facts.Context, maxDefaultContext), o.OllamaLoadedContext(ctx))
+		facts.Context = max(min(facts.Context, maxDefaultContext), c.OllamaLoadedContext(ctx))
 	}
-	return facts
+	return facts, true
 }
 
-func (o *ollama) Encode(request backend.Request) []byte {
+func requestBody(c *httpapi.Client, request backend.Request) payload.Object {
 	messages := []payload.Object{{"role": "system", "content": request.System.String()}}
 	for _, m := range request.Messages {
 		messages = append(messages, message(m))
@@ -54,7 +46,7 @@ func (o *ollama) Encode(request backend.Request) []byte {
 	if request.Context > 0 {
 		options["num_ctx"] = request.Context
 	}
-	if limit := request.Limit(o.options.MaxTokens); limit > 0 {
+	if limit := request.Limit(c.Options.MaxTokens); limit > 0 {
 		options["num_predict"] = limit
 	}
 	if request.Deterministic {
@@ -62,11 +54,11 @@ func (o *ollama) Encode(request backend.Request) []byte {
 	}
 	// With truncate or shift, Ollama drops the start of a long chat and says nothing.
 	body := payload.Object{
-		"model": o.options.Model, "messages": messages, "options": options,
+		"model": c.Options.Model, "messages": messages, "options": options,
 		"stream": true, "truncate": false, "shift": false,
 	}
 	payload.AddTools(body, request.Tools)
-	return payload.JSON(body)
+	return body
 }
 
 func message(m backend.Message) payload.Object {
@@ -86,10 +78,6 @@ func message(m backend.Message) payload.Object {
 		message["tool_calls"] = calls
 	}
 	return message
-}
-
-func (o *ollama) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	return o.Chat(ctx, o.Encode(request), emit, read)
 }
 
 type record struct {
@@ -118,7 +106,7 @@ func asRecords(document gjson.Result) []string {
 	return []string{document.Raw}
 }
 
-func read(records *httpapi.Records, reply *payload.ReplyBuilder) error {
+func read(_ *httpapi.Client, _ backend.Request, records *httpapi.Records, reply *payload.ReplyBuilder) error {
 	var thinking strings.Builder
 	called := false
 	for {

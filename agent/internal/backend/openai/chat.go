@@ -10,40 +10,33 @@ import (
 	"belay/agent/internal/backend/payload"
 )
 
-type chat struct {
-	*httpapi.Client
-	options backend.Options
-}
-
 // NewChat returns a backend that speaks Chat Completions.
 func NewChat(o backend.Options) (backend.Backend, error) {
-	client, err := httpapi.New(o, httpapi.API{
+	return httpapi.New(o, httpapi.API{
 		Name: "Chat Completions", ChatPath: "chat/completions", ModelsPath: "models", AsRecords: completionAsChunks,
+		Body: chatBody, Read: readChat,
 	})
+}
+
+func readChat(_ *httpapi.Client, request backend.Request, records *httpapi.Records, reply *payload.ReplyBuilder) error {
+	stream, err := clientReading(records).CreateChatCompletionStream(context.Background(), goopenai.ChatCompletionRequest{})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return &chat{client, o}, nil
+	a := chatAssembler{
+		reply: reply, afterResults: request.AfterResults(),
+		byID: map[payload.LooseString]*openCall{}, byIndex: map[int]*openCall{},
+	}
+	// Usage comes after the finish reason, so the stream is read to its end.
+	if err := httpapi.ForEach(stream.RecvRaw, func(raw []byte) (bool, error) { return false, a.add(raw) }); err != nil {
+		return err
+	}
+	return a.finish()
 }
 
-func (c *chat) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	return c.Chat(ctx, c.Encode(request), emit, func(records *httpapi.Records, reply *payload.ReplyBuilder) error {
-		stream, err := clientReading(records).CreateChatCompletionStream(ctx, goopenai.ChatCompletionRequest{})
-		if err != nil {
-			return err
-		}
-		a := chatAssembler{reply: reply, afterResults: request.AfterResults()}
-		// Usage comes after the finish reason, so the stream is read to its end.
-		if err := forEachRecord(stream.RecvRaw, func(raw []byte) (bool, error) { return false, a.add(raw) }); err != nil {
-			return err
-		}
-		return a.finish()
-	})
-}
-
-func (c *chat) Encode(request backend.Request) []byte {
+func chatBody(c *httpapi.Client, request backend.Request) payload.Object {
 	messages := []payload.Object{{"role": "system", "content": request.System.String()}}
-	model := c.options.Model
+	model := c.Options.Model
 	for i, opaque := range opaqueOfMessages(model, request) {
 		messages = append(messages, chatMessage(request.Messages[i], opaque))
 	}
@@ -57,12 +50,12 @@ func (c *chat) Encode(request backend.Request) []byte {
 	if request.Deterministic && !strict {
 		body["temperature"] = 0
 	}
-	if limit := request.Limit(c.options.MaxTokens); limit > 0 && strict {
+	if limit := request.Limit(c.Options.MaxTokens); limit > 0 && strict {
 		body["max_completion_tokens"] = limit
 	} else if limit > 0 {
 		body["max_tokens"] = limit
 	}
-	return payload.JSON(body)
+	return body
 }
 
 func chatMessage(m backend.Message, opaque chatOpaque) payload.Object {

@@ -166,10 +166,6 @@ func (c *openCall) followedBy(piece callPiece) bool {
 }
 
 func (a *chatAssembler) open(piece callPiece) *openCall {
-	if a.calls == nil {
-		a.byID = map[payload.LooseString]*openCall{}
-		a.byIndex = map[int]*openCall{}
-	}
 	call := &openCall{id: piece.ID}
 	a.calls = append(a.calls, call)
 	a.byID[piece.ID] = call

@@ -5,7 +5,6 @@ package openai
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net/http"
 	"path"
@@ -52,25 +51,10 @@ func (s *openStream) Read(p []byte) (int, error) {
 	return s.unread.Read(p)
 }
 
+// clientReading returns a client whose every stream is records. Callers take each record as raw JSON, because
+// go-openai's types drop reasoning and opaque data.
 func clientReading(records *httpapi.Records) *goopenai.Client {
 	options := goopenai.DefaultConfig("")
 	options.HTTPClient = &openStream{records: records}
 	return goopenai.NewClientWithConfig(options)
-}
-
-// forEachRecord passes records to handle until the stream ends or handle says that it is done. The records are raw
-// JSON, because go-openai's types drop reasoning and opaque data.
-func forEachRecord(next func() ([]byte, error), handle func([]byte) (done bool, err error)) error {
-	for {
-		record, err := next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if done, err := handle(record); done || err != nil {
-			return err
-		}
-	}
 }

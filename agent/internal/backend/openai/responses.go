@@ -12,27 +12,35 @@ import (
 	"belay/agent/internal/backend/payload"
 )
 
-type responses struct {
-	*httpapi.Client
-	options backend.Options
-}
-
 // NewResponses returns a backend that speaks Responses, and asks the service not to store them.
 func NewResponses(o backend.Options) (backend.Backend, error) {
-	client, err := httpapi.New(o, httpapi.API{
-		Name: "Responses", ChatPath: "responses", ModelsPath: "models", AsRecords: responseAsEvents,
-	})
-	if err != nil {
-		return nil, err
-	}
 	if o.Kind == "perplexity" && strings.HasPrefix(o.Model, "anthropic/") {
 		o.MaxTokens = cmp.Or(o.MaxTokens, payload.DefaultMaxTokens)
 	}
-	return &responses{client, o}, nil
+	return httpapi.New(o, httpapi.API{
+		Name: "Responses", ChatPath: "responses", ModelsPath: "models", AsRecords: responseAsEvents,
+		Body: responsesBody, Read: readResponse,
+	})
 }
 
-func (r *responses) Encode(request backend.Request) []byte {
-	model := r.options.Model
+func readResponse(c *httpapi.Client, request backend.Request, records *httpapi.Records, reply *payload.ReplyBuilder) error {
+	stream, err := clientReading(records).CreateResponseStream(context.Background(), goopenai.CreateResponseRequest{})
+	if err != nil {
+		return err
+	}
+	a := responseAssembler{reply: reply, limit: request.Limit(c.Options.MaxTokens), result: backend.ErrStopped}
+	reply.Bound = strings.Contains(c.Options.Model, "claude")
+	if c.Info().Local {
+		a.localContext = request.Context
+	}
+	if err := httpapi.ForEach(stream.RecvRaw, a.add); err != nil {
+		return err
+	}
+	return a.result
+}
+
+func responsesBody(c *httpapi.Client, request backend.Request) payload.Object {
+	model := c.Options.Model
 	body := payload.Object{
 		"model": model, "instructions": request.System.String(), "input": inputItems(request.Messages),
 		"stream": true, "store": false,
@@ -46,16 +54,16 @@ func (r *responses) Encode(request backend.Request) []byte {
 		body["tools"] = tools
 	}
 	// Other models refuse include, and Perplexity refuses any field that it does not know.
-	if isReasoningModel(model) && r.options.Kind != "perplexity" {
+	if isReasoningModel(model) && c.Options.Kind != "perplexity" {
 		body["include"] = []string{"reasoning.encrypted_content"}
 	}
 	if request.Deterministic && !isReasoningModel(model) && !strings.Contains(model, "claude") {
 		body["temperature"] = 0
 	}
-	if limit := request.Limit(r.options.MaxTokens); limit > 0 {
+	if limit := request.Limit(c.Options.MaxTokens); limit > 0 {
 		body["max_output_tokens"] = limit
 	}
-	return payload.JSON(body)
+	return body
 }
 
 func inputItems(messages []backend.Message) []any {
@@ -87,22 +95,4 @@ func callItem(call backend.PastCall) payload.Object {
 
 func resultItem(m backend.Message) payload.Object {
 	return payload.Object{"type": "function_call_output", "call_id": m.CallID.String(), "output": m.Text.String()}
-}
-
-func (r *responses) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	return r.Chat(ctx, r.Encode(request), emit, func(records *httpapi.Records, reply *payload.ReplyBuilder) error {
-		stream, err := clientReading(records).CreateResponseStream(ctx, goopenai.CreateResponseRequest{})
-		if err != nil {
-			return err
-		}
-		a := responseAssembler{reply: reply, limit: request.Limit(r.options.MaxTokens), result: backend.ErrStopped}
-		reply.Bound = strings.Contains(r.options.Model, "claude")
-		if r.Info().Local {
-			a.localContext = request.Context
-		}
-		if err := forEachRecord(stream.RecvRaw, a.add); err != nil {
-			return err
-		}
-		return a.result
-	})
 }
