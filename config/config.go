@@ -1,7 +1,7 @@
 // Package config finds and reads belay's settings, and seals the secrets in them.
 //
 // Start with Locate, which finds the files, and Load, which merges them into Settings. To add a setting, give it a key
-// in the type file, a field in Settings and a line in Settings.apply, and write it into testdata/every-key.toml.
+// in the type file and a field of the same name in Settings, and write it into testdata/every-key.toml.
 package config
 
 import (
@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -133,6 +134,10 @@ func Load(files ...string) (Settings, error) {
 	return s, nil
 }
 
+func (s *Settings) warn(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
 // Choose sets Backend. It accepts a name in another letter case, if that matches only one backend.
 func (s *Settings) Choose(backend string) error {
 	choices := append(slices.Sorted(maps.Keys(s.Backends)), "rules")
@@ -158,58 +163,41 @@ func (b Backend) with(written backendKeys) Backend {
 	if written.secretKeys().sourceCount() > 0 {
 		b.APIKey, b.APIKeyEnv, b.APIKeyCmd = "", "", nil
 	}
-	set(&b.Kind, written.Kind)
-	set(&b.Model, written.Model)
-	set(&b.BaseURL, written.BaseURL)
-	set(&b.APIKeyEnv, written.APIKeyEnv)
-	set(&b.APIKey, written.APIKey)
-	set(&b.APIKeyCmd, written.APIKeyCmd)
-	set(&b.ViaProxy, written.ViaProxy)
-	set(&b.Command, written.Command)
-	set(&b.Args, written.Args)
-	set(&b.Start, written.Start)
-	set(&b.Context, written.Context)
-	set(&b.MaxTokens, written.MaxTokens)
-	set(&b.ToolCalls, written.ToolCalls)
+	overlay(&b, written)
 	return b
 }
 
 func (s *Settings) apply(name string, f *file) {
 	if f.Backend != nil {
-		s.Backend = *f.Backend
 		s.chosenIn = name
 	}
+	if f.Serve.Cert != nil || f.Serve.Key != nil { // a certificate never pairs with another file's key
+		s.Serve.Cert, s.Serve.Key = "", ""
+	}
+	overlay(s, *f)
+	f.Serve.secretKeys().applyTo(&s.Serve.bearer)
+	f.Burp.secretKeys().applyTo(&s.Burp.bearer)
 	for key, written := range f.Backends {
 		s.Backends[key] = s.Backends[key].with(written)
 	}
-	set(&s.Deterministic, f.Deterministic)
-	set(&s.Bell, f.Bell)
-	set(&s.Profile, f.Profile)
-	set(&s.Budget.Warn, f.Budget.Warn)
-	set(&s.Budget.Cap, f.Budget.Cap)
-	set(&s.Scan.Backend, f.Scan.Backend)
-	set(&s.Audit.Enabled, f.Audit.Enabled)
-	set(&s.Audit.Verbose, f.Audit.Verbose)
-	set(&s.Audit.RollKB, f.Audit.RollKB)
-	set(&s.Burp.URL, f.Burp.URL)
-	set(&s.Burp.Proxy, f.Burp.Proxy)
-	set(&s.Burp.CA, f.Burp.CA)
-	set(&s.Burp.Cert, f.Burp.Cert)
-	set(&s.Burp.Send, f.Burp.Send)
-	set(&s.Burp.Watch, f.Burp.Watch)
-	f.Burp.secretKeys().applyTo(&s.Burp.bearer)
-	f.Serve.applyTo(&s.Serve)
-	add(&s.Tools.Enabled, f.Tools.Enabled)
-	set(&s.Privacy.Mode, f.Privacy.Mode)
-	set(&s.Scope.Include, f.Scope.Include)
-	set(&s.Tools.Unsafe, f.Tools.Unsafe)
-	set(&s.Tools.ScopeOnly, f.Tools.ScopeOnly)
-	set(&s.Tools.Headers, f.Tools.Headers)
-	add(&s.Privacy.Patterns, f.Privacy.Patterns)
-	add(&s.Scope.Exclude, f.Scope.Exclude)
-	add(&s.Tools.Disabled, f.Tools.Disabled)
 	for key, written := range f.MCP {
 		s.MCP[key] = s.MCP[key].with(written)
+	}
+}
+
+// overlay applies the keys that are written in a file's table to the settings' fields of the same names. A key
+// that is a pointer replaces its setting, and a plain list adds to it. Maps and tokens are left to the caller.
+func overlay(settings, table any) {
+	for key, written := range reflect.ValueOf(table).Fields() {
+		setting := reflect.ValueOf(settings).Elem().FieldByName(key.Name)
+		switch {
+		case written.Kind() == reflect.Pointer && !written.IsNil():
+			setting.Set(written.Elem())
+		case written.Kind() == reflect.Slice:
+			add(setting.Addr().Interface().(*[]string), written.Interface().([]string))
+		case written.Kind() == reflect.Struct && !key.Anonymous:
+			overlay(setting.Addr().Interface(), written.Interface())
+		}
 	}
 }
 
@@ -234,7 +222,7 @@ func (s *Settings) Discover(paths Paths) {
 	folder := filepath.Join(filepath.Dir(paths.Settings), "backends")
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%v; make it a folder that you may read", err))
+		s.warn("%v; make it a folder that you may read", err)
 	}
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())

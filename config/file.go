@@ -84,12 +84,21 @@ func filled(s *string) bool { return s != nil && *s != "" }
 
 // readFile returns a settings file, checked, and its bytes. A file that does not exist counts as empty.
 func readFile(name string) (*file, []byte, error) {
-	data, err := os.ReadFile(name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("%w; check that it is a file that you may read", err)
+	data, err := readIfExists(name)
+	if err != nil {
+		return nil, nil, err
 	}
 	f, err := parseFile(name, data)
 	return f, data, err
+}
+
+// readIfExists returns no data for a file that does not exist.
+func readIfExists(name string) ([]byte, error) {
+	data, err := os.ReadFile(name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w; check that it is a file that you may read", err)
+	}
+	return data, nil
 }
 
 func parseFile(name string, data []byte) (*file, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,12 +32,9 @@ func (k *Keeper) Read(name string) (string, error) {
 		return k.memory[name], nil
 	}
 	file := filepath.Join(k.Paths.Engagement, name)
-	data, err := os.ReadFile(file)
-	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("%w; check that it is a file that you may read", err)
-	case len(data) == 0: // the file is also empty while another belay is creating it
-		return "", nil
+	data, err := readIfExists(file)
+	if len(data) == 0 { // the file is also empty while another belay is creating it
+		return "", err
 	}
 	secret, err := unseal(k.Paths.MasterKey, name, strings.TrimSpace(string(data)))
 	switch {

@@ -23,7 +23,7 @@ const maxServerName = 24
 // Server is one table under [mcp]: an external MCP server. It has a Command or a URL.
 type Server struct {
 	Command []string
-	passEnv []string          // the names of belay's environment variables that the program inherits
+	PassEnv []string          // the names of belay's environment variables that the program inherits
 	env     map[string]string // sealed; read them with Variables
 
 	URL       string
@@ -51,7 +51,7 @@ func (s Server) Token(ctx context.Context, paths Paths) (string, error) {
 // Variables returns the environment variables that the settings give the program. No error holds a value.
 func (s Server) Variables(ctx context.Context, paths Paths) (map[string]string, error) {
 	variables := map[string]string{}
-	for _, name := range s.passEnv {
+	for _, name := range s.PassEnv {
 		if value, set := os.LookupEnv(name); set {
 			variables[name] = value
 		}
@@ -73,11 +73,7 @@ func (s Server) with(written serverKeys) Server {
 	if written.Command != nil || written.URL != nil {
 		s = Server{}
 	}
-	set(&s.Command, written.Command)
-	set(&s.passEnv, written.PassEnv)
-	set(&s.URL, written.URL)
-	set(&s.Transport, written.Transport)
-	set(&s.Timeout, written.Timeout)
+	overlay(&s, written)
 	written.secretKeys().applyTo(&s.bearer)
 	if s.env == nil {
 		s.env = written.Env
@@ -144,7 +140,7 @@ func (s *Settings) checkServers() error {
 		case server.Command != nil && (server.Transport != "" || server.bearer.isSet()):
 			return fmt.Errorf("[mcp.%s] has a command, which takes no token or transport; "+
 				"remove that, and give the program its secrets under env", name)
-		case server.URL != "" && len(server.env)+len(server.passEnv) > 0:
+		case server.URL != "" && len(server.env)+len(server.PassEnv) > 0:
 			return fmt.Errorf("[mcp.%s] has a url, which takes no env or pass_env; remove that, and use token for a bearer token", name)
 		}
 	}
@@ -158,12 +154,10 @@ func (s *Settings) warnAboutServers() {
 		if server.URL == "" || err != nil || httpmsg.IsLoopback(u.Hostname()) {
 			continue
 		}
-		s.Warnings = append(s.Warnings,
-			fmt.Sprintf("[mcp.%s] is at %s, which is not a loopback address: "+
-				"the arguments of calls that you approve may leave this machine", name, u.Host))
+		s.warn("[mcp.%s] is at %s, which is not a loopback address: the arguments of calls that you approve may leave this machine",
+			name, u.Host)
 		if u.Scheme == "http" && server.bearer.isSet() {
-			s.Warnings = append(s.Warnings,
-				fmt.Sprintf("[mcp.%s] sends its token over plain HTTP, where others can read it; use https", name))
+			s.warn("[mcp.%s] sends its token over plain HTTP, where others can read it; use https", name)
 		}
 	}
 }

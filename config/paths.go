@@ -31,8 +31,8 @@ const maxNameBytes = 128
 // else in the user's config and data folders. It creates nothing.
 func Locate(engagement string) (Paths, error) {
 	if len(engagement) > maxNameBytes || !folderName.MatchString(engagement) || deviceName.MatchString(engagement) {
-		return Paths{},
-			errors.New("the engagement's name is not a safe folder name; use a short one of letters, digits, - and _, such as acme-web")
+		const next = "use a short one of letters, digits, - and _, such as acme-web"
+		return Paths{}, errors.New("the engagement's name is not a safe folder name; " + next)
 	}
 	settings, data, err := folders()
 	if err != nil {

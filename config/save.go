@@ -44,8 +44,6 @@ func SealKeys(paths Paths, files ...string) (notices []string) {
 	return notices
 }
 
-func backendKey(backend, key string) []string { return []string{"backends", backend, key} }
-
 // SaveKey seals the secret that ask returns, and saves it in place of any other source: as the api_key of the backend
 // named table, or as the token of "burp", "serve" or "mcp.NAME". It writes to the last file that defines the table or
 // gives it a secret, and returns that file. It calls ask only after it has found the table.
@@ -116,7 +114,7 @@ func SaveBackend(paths Paths, name string, b Backend) error {
 		}
 		for _, field := range [][2]string{{"kind", b.Kind}, {"model", b.Model}, {"base_url", b.BaseURL}, {"api_key_env", b.APIKeyEnv}} {
 			if field[1] != "" {
-				doc.Set(backendKey(name, field[0]), field[1])
+				doc.Set([]string{"backends", name, field[0]}, field[1])
 			}
 		}
 		after, err := parseFile(paths.Settings, doc.Bytes())

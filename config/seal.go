@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
@@ -9,7 +10,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -83,10 +83,10 @@ type masterKey struct {
 }
 
 func loadMasterKey(name string) (masterKey, error) {
-	key, err := os.ReadFile(name)
+	key, err := readIfExists(name)
 	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return masterKey{}, fmt.Errorf("cannot read the master key: %w; check that it is a file that you may read", err)
+	case err != nil:
+		return masterKey{}, fmt.Errorf("cannot read the master key: %w", err)
 	case len(key) == 0: // the file is also empty while another belay is creating it
 		return masterKey{}, fmt.Errorf("the master key %s %w; put it back, or %s", name, errNoMasterKey, storeAgain)
 	case len(key) != masterKeySize:
@@ -103,11 +103,8 @@ func loadMasterKey(name string) (masterKey, error) {
 
 // createMasterKey holds a lock, so that if two belays race, one creates the key and both use it.
 func createMasterKey(name string) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-		return err
-	}
 	lock := flock.New(name + ".lock")
-	if err := lock.Lock(); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o700), lock.Lock()); err != nil {
 		return err
 	}
 	defer func() { _ = lock.Unlock() }()

@@ -154,22 +154,8 @@ func normalizeOrigin(written string) string {
 	return strings.TrimSuffix(normal, ":80")
 }
 
-func (k serveKeys) applyTo(s *Serve) {
-	set(&s.Enabled, k.Enabled)
-	set(&s.Listen, k.Listen)
-	set(&s.External, k.External)
-	set(&s.Elicitation, k.Elicitation)
-	set(&s.Origins, k.Origins)
-	if k.Cert != nil || k.Key != nil {
-		s.Cert, s.Key = "", ""
-	}
-	set(&s.Cert, k.Cert)
-	set(&s.Key, k.Key)
-	k.secretKeys().applyTo(&s.bearer)
-}
-
 func (s *Settings) warnAboutServe() {
 	if !s.Serve.External && (len(s.Serve.Origins) > 0 || s.Serve.Cert != "") {
-		s.Warnings = append(s.Warnings, "serve.origins, serve.cert and serve.key have no effect without serve.external")
+		s.warn("serve.origins, serve.cert and serve.key have no effect without serve.external")
 	}
 }
