@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"time"
 
+	"belay/internal/wait"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -88,9 +90,8 @@ func New(o Options) (*Client, error) {
 // tool may have run, or may run yet.
 func (c *Client) Call(ctx context.Context, tool string, arguments map[string]any) (Result, error) {
 	// A server may hold the POST open while the tool runs, so ending the stream does not end the wait.
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := wait.While(ctx, c.lifetime)
 	defer cancel()
-	defer context.AfterFunc(c.lifetime, cancel)()
 	if arguments == nil {
 		arguments = map[string]any{} // A nil map would be sent as null, which servers refuse.
 	}

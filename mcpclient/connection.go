@@ -11,6 +11,8 @@ import (
 	"path"
 	"sync/atomic"
 
+	"belay/internal/wait"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -30,8 +32,8 @@ type connection struct {
 	cleanedUp  chan struct{} // is closed when the session and any program have ended
 
 	toolCache atomic.Pointer[toolCache]
-	changes   atomic.Int64  // how many changes to its tools the server has announced
-	changed   chan struct{} // is signalled at each such announcement
+	changes   atomic.Int64 // how many changes to its tools the server has announced
+	changed   wait.Signal  // is signalled at each such announcement
 }
 
 // connection returns the live connection, and makes one if there is none.
@@ -110,14 +112,13 @@ func (o Options) transport(ctx context.Context, endpoint *url.URL, kind Transpor
 		pipes, err := o.Start(ctx)
 		return &mcp.IOTransport{Reader: pipes, Writer: pipes, MaxLineLength: o.MaxMessage}, pipes, err
 	}
+	address := endpoint.String()
 	client, err := o.httpClient(ctx, endpoint, kind)
 	if kind == SSE {
 		client.Transport = &fastPath{next: client.Transport, limit: o.MaxMessage}
-		transport := &mcp.SSEClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: o.MaxMessage}
-		return transport, http.NoBody, err
+		return &mcp.SSEClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: o.MaxMessage}, http.NoBody, err
 	}
-	transport := &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: o.MaxMessage}
-	return transport, http.NoBody, err
+	return &mcp.StreamableClientTransport{Endpoint: address, HTTPClient: client, MaxEventSize: o.MaxMessage}, http.NoBody, err
 }
 
 func (c *Client) dial(ctx context.Context, endpoint *url.URL, kind Transport, version string) (*connection, error) {
@@ -125,7 +126,7 @@ func (c *Client) dial(ctx context.Context, endpoint *url.URL, kind Transport, ve
 	if err != nil {
 		return nil, err
 	}
-	conn := &connection{isProgram: c.options.Start != nil, cleanedUp: make(chan struct{}), changed: make(chan struct{}, 1)}
+	conn := &connection{isProgram: c.options.Start != nil, cleanedUp: make(chan struct{}), changed: wait.NewSignal()}
 	// The stream lives as long as its context, so ctx may bound the handshake only.
 	conn.alive, conn.disconnect = context.WithCancel(c.lifetime)
 	handshake, done := context.WithTimeout(ctx, c.options.Handshake)
@@ -158,10 +159,7 @@ func (conn *connection) sdkClient(version string) *mcp.Client {
 		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true}, // The SDK would otherwise repeat a call.
 		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
 			conn.changes.Add(1)
-			select {
-			case conn.changed <- struct{}{}:
-			default:
-			}
+			conn.changed.Send()
 		},
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"belay/internal/wait"
 )
 
 const (
@@ -28,7 +30,7 @@ func (c *Client) Follow(report func([]Tool, error) (keepGoing bool)) {
 		if errors.Is(err, errEnded) && time.Since(started) > maxDelay {
 			delay = firstDelay
 		}
-		c.pause(delay)
+		_ = wait.For(c.lifetime, delay) // After Close, the next attempt fails at once.
 	}
 }
 
@@ -46,19 +48,12 @@ func (c *Client) followConnection(report func([]Tool, error) bool) error {
 		}
 		select {
 		case <-conn.changed:
-			c.pause(listPause)
+			_ = wait.For(c.lifetime, listPause)
 		case <-conn.alive.Done():
 		}
 		// The connection may also have ended during the pause. Going on would redial it with no report and no backoff.
 		if conn.alive.Err() != nil {
 			return errEnded
 		}
-	}
-}
-
-func (c *Client) pause(delay time.Duration) {
-	select {
-	case <-time.After(delay):
-	case <-c.lifetime.Done():
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"belay/internal/wait"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -86,9 +88,8 @@ func (c *Client) Ping(ctx context.Context) error {
 // query runs a request that changes nothing, so it may be repeated on a new connection.
 // An error wraps ErrNotSent, unless the server itself refused.
 func (c *Client) query(ctx context.Context, request func(context.Context, *connection) error) error {
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := wait.While(ctx, c.lifetime)
 	defer cancel()
-	defer context.AfterFunc(c.lifetime, cancel)()
 	for redialled := false; ; redialled = true {
 		conn, err := c.connection(ctx)
 		if err != nil {
