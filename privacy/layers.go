@@ -1,6 +1,7 @@
 package privacy
 
 import (
+	"encoding/hex"
 	"slices"
 
 	"belay/privacy/internal/decode"
@@ -76,7 +77,7 @@ func (b *layerBuffers) decode(raw []byte, kind detect.Kind) []byte {
 	case detect.Base64:
 		b.text = decode.AppendBase64(slices.Grow(b.text[:0], len(raw)*3/4), raw)
 	case detect.Hex:
-		b.text = decode.AppendHex(b.text[:0], raw)
+		b.text, _ = hex.AppendDecode(b.text[:0], raw) // FindHex reports only valid hex
 	case detect.Wrapped:
 		b.text = b.unescaper.Unwrap(slices.Grow(b.text[:0], len(raw)), raw)
 	default:

@@ -19,16 +19,18 @@ import (
 // FromArguments redacts what a tool made from a call's arguments alone, for the chat of that call.
 // Only known values that nobody could guess are hidden, unless the mode has tightened since the call.
 func (r *Redactor) FromArguments(text string, call ModelText) Clean {
-	policy := policyFromArguments(r, call)
-	p := newGuardedPass(r, policy)
-	p.rules = p.rules && !policy.fromModel
-	return p.cleanText(text)
+	return cleanArguments(r, text, policyFromArguments(r, call))
 }
 
 // ArgumentError redacts belay's complaint about a call's arguments. The text may quote them, but must hold no raw traffic.
 func (r *Redactor) ArgumentError(text string, call ModelText) Clean {
 	policy := policyQuotingArguments(r, call)
 	policy.fromModel = policy.written != ""
+	return cleanArguments(r, text, policy)
+}
+
+// cleanArguments skips the rules if the whole text was made from what the model wrote.
+func cleanArguments(r *Redactor, text string, policy guessPolicy) Clean {
 	p := newGuardedPass(r, policy)
 	p.rules = p.rules && !policy.fromModel
 	return p.cleanText(text)

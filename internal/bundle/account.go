@@ -153,9 +153,8 @@ func (a *account) addDecision(r audit.Record, outcome string) {
 func (a *account) notes(b Bundle, x extract) []string {
 	notes := []string{fmt.Sprintf("Other calls, which only read or computed, or were faulty and did not run: %d.", a.unasked)}
 	if missing := b.Turns - len(a.turns); missing > 0 {
-		notes = append(notes,
-			fmt.Sprintf("**Turns of the transcript that are not on record: %d of %d.** "+
-				"The audit log was off, or they ended before anything left.", missing, b.Turns))
+		const why = "The audit log was off, or they ended before anything left."
+		notes = append(notes, fmt.Sprintf("**Turns of the transcript that are not on record: %d of %d.** %s", missing, b.Turns, why))
 	}
 	return append(notes,
 		fmt.Sprintf("The engagement's record also has, outside this account: messages to models, %d; requests to hosts, %d.",

@@ -78,21 +78,19 @@ func (b Bundle) files() ([]file, error) {
 	if err != nil {
 		return nil, err
 	}
-	var recordLines []byte
+	var recordLines strings.Builder
 	for i := range x.records {
 		x.records[i].Record = x.records[i].Redacted(b.Redact)
 		r := x.records[i]
 		r.Body, r.Arguments = "", ""
-		line, err := rawjson.Line(r)
-		if err != nil {
+		if err := rawjson.WriteLine(&recordLines, r); err != nil {
 			return nil, err
 		}
-		recordLines = append(recordLines, line...)
 	}
 	settings, err := b.settings(x.records)
 	files := []file{
 		{"account.md", b.account(x)}, {"transcript.md", cmp.Or(b.Transcript, transcriptOf(x.records))},
-		{"records.jsonl", string(recordLines)}, {"settings.toml", settings},
+		{"records.jsonl", recordLines.String()}, {"settings.toml", settings},
 	}
 	var sums strings.Builder
 	for _, f := range files {

@@ -14,10 +14,7 @@ func ProvenTarget(request, response Message) (Target, bool) {
 		return Target{}, false
 	}
 	tls, proven := provenTLS(request, response, host, port)
-	if port == 0 {
-		port = defaultPort(tls)
-	}
-	return Target{Host: host, Port: port, TLS: tls}, proven
+	return newTarget(host, port, tls), proven
 }
 
 // provenTLS reports whether the messages prove that TLS was or was not used. It tries the strongest evidence first.
@@ -59,7 +56,7 @@ func hasSecureOnlyCookie(request Message) bool {
 // cookie does not count, because that happens over TLS too.
 func redirectsToTLS(request, response Message, host string) bool {
 	to, path, err := SplitURL(response.Get("Location"))
-	sameAddress := err == nil && to == Target{Host: host, Port: defaultPort(true), TLS: true} && path == request.Path()
+	sameAddress := err == nil && to == newTarget(host, 0, true) && path == request.Path()
 	return sameAddress && request.Method() == http.MethodGet && response.Status()/100 == 3 && response.Get("Set-Cookie") == ""
 }
 
@@ -67,8 +64,7 @@ func redirectsToTLS(request, response Message, host string) bool {
 func pageOnSameHost(request Message, host string, port int) (Target, bool) {
 	for _, name := range []string{"Origin", "Referer"} {
 		from, _, err := SplitURL(request.Get(name))
-		samePort := from.Port == port || port == 0 && from.Port == defaultPort(from.TLS)
-		if err == nil && from.Host == host && samePort {
+		if err == nil && from == newTarget(host, port, from.TLS) {
 			return from, true
 		}
 	}

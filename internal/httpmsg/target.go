@@ -1,6 +1,7 @@
 package httpmsg
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"net/netip"
@@ -14,6 +15,11 @@ type Target struct {
 	Host string // a name or an address, without brackets
 	Port int
 	TLS  bool
+}
+
+// newTarget takes a port of 0 for the scheme's default.
+func newTarget(host string, port int, tls bool) Target {
+	return Target{Host: host, Port: cmp.Or(port, defaultPort(tls)), TLS: tls}
 }
 
 // Scheme returns "http" or "https".
@@ -76,10 +82,7 @@ func SplitURL(address string) (Target, string, error) {
 	if err != nil {
 		return Target{}, "", err
 	}
-	if port == 0 {
-		port = defaultPort(tls)
-	}
-	return Target{Host: host, Port: port, TLS: tls}, pathOf(address), nil
+	return newTarget(host, port, tls), pathOf(address), nil
 }
 
 // splitAuthority returns port 0 when none is written.
@@ -107,11 +110,7 @@ func GuessTarget(request Message) (t Target, guessed bool, err error) {
 	if err != nil {
 		return Target{}, true, errors.New("the request has no usable Host header")
 	}
-	t = Target{Host: host, Port: port, TLS: guessTLS(request, host, port)}
-	if port == 0 {
-		t.Port = defaultPort(t.TLS)
-	}
-	return t, true, nil
+	return newTarget(host, port, guessTLS(request, host, port)), true, nil
 }
 
 func guessTLS(request Message, host string, port int) bool {

@@ -2,6 +2,7 @@ package httpmsg
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -76,11 +77,7 @@ func (m Message) WithheldIfBinary(edited []byte) (text []byte, withheld bool) {
 }
 
 func (m Message) withheld(why error) []byte {
-	mediaType := m.MediaType()
-	if mediaType == "" {
-		mediaType = "no type"
-	}
-	return fmt.Appendf(nil, "[body withheld: %s, %d bytes, %v]", mediaType, len(m.Body), why)
+	return fmt.Appendf(nil, "[body withheld: %s, %d bytes, %v]", cmp.Or(m.MediaType(), "no type"), len(m.Body), why)
 }
 
 func multipartText(content []byte, boundary string) []byte {

@@ -26,7 +26,8 @@ func Cut(buffer, src []byte) (text, rest []byte, ok bool) {
 			eight := binary.LittleEndian.Uint64(src[i:])
 			binary.LittleEndian.PutUint64(text[n:], eight)
 			plain := plainBytes(eight)
-			if i, n = i+plain, n+plain; plain == 8 {
+			i, n = i+plain, n+plain
+			if plain == 8 {
 				continue
 			}
 		}

@@ -11,7 +11,8 @@ import (
 )
 
 func TestCutAgreesWithTheStandardLibrary(t *testing.T) {
-	parts := []string{`"`, `\`, `\"`, `\\`, `\/`, `\b`, `\f`, `\n`, `\r`, `\t`, `\x`, `\u`, `\u00e9`, `\u0000`, `\u+123`, `\ud83d`, `\uDE00`, "é", "a", "]#", "1234567"}
+	parts := []string{`"`, `\`, `\"`, `\\`, `\/`, `\b`, `\f`, `\n`, `\r`, `\t`, `\x`, `\u`, `\u00e9`, `\u0000`,
+		`\u+123`, `\ud83d`, `\uDE00`, "é", "a", "]#", "1234567"}
 	seeded.Check(t, func(t *rapid.T) {
 		whole := `"` + strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 12).Draw(t, "parts"), "") + `","next"`
 		for end := range len(whole) + 1 {

@@ -4,6 +4,7 @@ package rawjson
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -43,4 +44,13 @@ func Line(value any) ([]byte, error) {
 		}
 	}
 	return append(line, '\n'), nil
+}
+
+// WriteLine writes a value as Line returns it.
+func WriteLine(out io.Writer, value any) error {
+	line, err := Line(value)
+	if err == nil {
+		_, err = out.Write(line)
+	}
+	return err
 }

@@ -18,7 +18,7 @@ func WriterFor(format string) (write func(Report, io.Writer) error, known bool) 
 	case "json":
 		return Report.jsonLines, true
 	case "sarif":
-		return func(r Report, out io.Writer) error { return writeJSONLine(out, r.SARIF()) }, true
+		return func(r Report, out io.Writer) error { return rawjson.WriteLine(out, r.SARIF()) }, true
 	}
 	return nil, false
 }
@@ -26,17 +26,9 @@ func WriterFor(format string) (write func(Report, io.Writer) error, known bool) 
 // jsonLines writes each entry as one line of JSON.
 func (r Report) jsonLines(out io.Writer) error {
 	for _, entry := range r.Entries {
-		if err := writeJSONLine(out, entry); err != nil {
+		if err := rawjson.WriteLine(out, entry); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func writeJSONLine(out io.Writer, value any) error {
-	line, err := rawjson.Line(value)
-	if err == nil {
-		_, err = out.Write(line)
-	}
-	return err
 }

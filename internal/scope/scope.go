@@ -159,7 +159,7 @@ func (s Scope) decide(t httpmsg.Target, path string) (Verdict, *rule) {
 	names := hostSpellings(host)
 	loc := newLocation(path)
 	for i, r := range s.exclude {
-		if r.matchesTarget(t, names...) && r.excludes(&loc) {
+		if r.matchesTarget(t, names...) && r.matchesQuery(loc.query) && r.excludesPath(&loc) {
 			return Out, &s.exclude[i]
 		}
 	}
@@ -167,7 +167,7 @@ func (s Scope) decide(t httpmsg.Target, path string) (Verdict, *rule) {
 		return Unset, nil
 	}
 	for i, r := range s.include {
-		if r.matchesTarget(t, host) && r.includes(&loc) {
+		if r.matchesTarget(t, host) && r.matchesQuery(loc.query) && r.includesPath(&loc) {
 			return In, &s.include[i]
 		}
 	}
@@ -192,10 +192,9 @@ func (r rule) matchesTarget(t httpmsg.Target, names ...string) bool {
 		(r.port == nil || r.port(t))
 }
 
-func (r rule) includes(loc *location) bool {
-	if r.query != nil && !r.query(loc.query) {
-		return false
-	}
+func (r rule) matchesQuery(query string) bool { return r.query == nil || r.query(query) }
+
+func (r rule) includesPath(loc *location) bool {
 	if r.path == nil {
 		return true
 	}
@@ -203,10 +202,7 @@ func (r rule) includes(loc *location) bool {
 	return complete && !slices.ContainsFunc(all, func(p string) bool { return !r.path(p) })
 }
 
-func (r rule) excludes(loc *location) bool {
-	if r.query != nil && !r.query(loc.query) {
-		return false
-	}
+func (r rule) excludesPath(loc *location) bool {
 	if r.path == nil {
 		return true
 	}

@@ -52,8 +52,8 @@ func IsPerBrowserCookie(name string) bool {
 
 // isUsersHeader reports whether a header is a credential that stays with its user, unlike the token of one page or one captcha.
 func isUsersHeader(h httpmsg.Header) bool {
-	return privacy.IsCredential(h) && !containsAny(strings.ToLower(h.Name), "proxy-",
-		"idempotency", "page", "continuation", "captcha", "signature")
+	return privacy.IsCredential(h) &&
+		!containsAny(strings.ToLower(h.Name), "proxy-", "idempotency", "page", "continuation", "captcha", "signature")
 }
 
 func isCSRF(name string) bool {

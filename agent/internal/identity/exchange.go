@@ -63,8 +63,8 @@ func (e *exchange) asksToLogIn() bool {
 }
 
 func (e *exchange) logsOut() bool {
-	return containsAny(e.action, "logout", "signout", "logoff") && !e.refused() ||
-		e.request.Method() == http.MethodDelete && strings.HasSuffix(strings.TrimSuffix(e.action, "s"), "session") && !e.refused()
+	deletesSession := e.request.Method() == http.MethodDelete && strings.HasSuffix(strings.TrimSuffix(e.action, "s"), "session")
+	return (deletesSession || containsAny(e.action, "logout", "signout", "logoff")) && !e.refused()
 }
 
 func (e *exchange) refused() bool { return e.response.Status() == 0 || e.response.Status() >= 400 }

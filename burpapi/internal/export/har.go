@@ -70,6 +70,8 @@ type harPair struct {
 	Type     string `json:"contentType"`
 }
 
+func (p harPair) String() string { return p.Name + "=" + string(p.Value) }
+
 // fieldPath matches a JSON pointer that is safe to show in an error.
 var fieldPath = regexp.MustCompile(`^(/[A-Za-z0-9]{1,20}){1,4}$`)
 

@@ -58,7 +58,7 @@ func (j *jsonReader) readLargeEntry(sockets *spool) (emitted bool, err error) {
 		err = j.copyMembers(entryMembers(), sockets)
 		fault = nil
 	} else {
-		err = j.value(&cappedBuffer{})
+		err = j.skipValue()
 	}
 	switch {
 	case errors.Is(err, errNotJSON):
@@ -66,7 +66,7 @@ func (j *jsonReader) readLargeEntry(sockets *spool) (emitted bool, err error) {
 	case err != nil:
 		return false, err
 	case sockets.err != nil:
-		return false, sockets.failure()
+		return false, SpoolError{sockets.err}
 	case j.scratch.over:
 		fault = errTooLarge
 	case fault == nil:
@@ -86,7 +86,7 @@ func (j *jsonReader) copyMembers(wanted memberTree, sockets *spool) error {
 		case name == socketsMember && sockets != nil:
 			return j.value(&cappedBuffer{to: sockets})
 		case !isWanted:
-			return j.value(&cappedBuffer{})
+			return j.skipValue()
 		}
 		j.scratch.add([]byte(separator + name + `":`))
 		separator = `,"`

@@ -51,7 +51,7 @@ func encodeForm(params []harPair) string {
 func otherForms(params []harPair) [][]byte {
 	pairs := make([]string, len(params))
 	for i, p := range params {
-		pairs[i] = p.Name + "=" + string(p.Value)
+		pairs[i] = p.String()
 	}
 	encoded := encodeForm(params)
 	asBrowser := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(encoded)

@@ -74,7 +74,7 @@ func (r *harResponse) endsCookie(text string, comma int) bool {
 		return false
 	}
 	pair, _, _ := strings.Cut(strings.TrimSpace(text), ";")
-	listed := slices.ContainsFunc(optional[[]harPair](r.Cookies), func(c harPair) bool { return c.Name+"="+string(c.Value) == pair })
+	listed := slices.ContainsFunc(optional[[]harPair](r.Cookies), func(c harPair) bool { return c.String() == pair })
 	// An exporter that has kept two of these headers apart has joined none.
 	apart := len(slices.DeleteFunc(slices.Clone(r.Headers), func(h harPair) bool { return !isSetCookie(h) })) > 1
 	return !listed && !apart

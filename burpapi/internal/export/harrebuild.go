@@ -108,7 +108,7 @@ func (r *harRequest) addCookies() {
 	}
 	var pairs []string
 	for _, cookie := range optional[[]harPair](r.Cookies) {
-		pairs = append(pairs, cookie.Name+"="+string(cookie.Value))
+		pairs = append(pairs, cookie.String())
 	}
 	if pairs != nil {
 		r.Headers = append(r.Headers, harPair{Name: "Cookie", Value: scalar(strings.Join(pairs, "; "))})

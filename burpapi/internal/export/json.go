@@ -67,7 +67,7 @@ func (j *jsonReader) topMember(name string) error {
 	case name == "target":
 		return j.target()
 	}
-	return j.value(&cappedBuffer{})
+	return j.skipValue()
 }
 
 func (j *jsonReader) logMember(name string) error {
@@ -78,7 +78,7 @@ func (j *jsonReader) logMember(name string) error {
 		return err
 	}
 	if name != "entries" || !j.skipPrefix("[") {
-		return j.value(&cappedBuffer{})
+		return j.skipValue()
 	}
 	j.recognised = true
 	for {
@@ -156,6 +156,8 @@ func (s *lookaheadReader) smallValue(limit int) (text []byte, small bool) {
 
 // value moves the next JSON value to out, without checking its syntax.
 func (s *lookaheadReader) value(out *cappedBuffer) error { return s.valueFrom(valueScanner{}, out) }
+
+func (s *lookaheadReader) skipValue() error { return s.value(&cappedBuffer{}) }
 
 func (s *lookaheadReader) valueFrom(f valueScanner, out *cappedBuffer) error {
 	for size := 0; ; {

@@ -42,8 +42,6 @@ func (s *spool) ReadAt(b []byte, offset int64) (int, error) {
 
 func (s *spool) isEmpty() bool { return s.file == nil && len(s.memory) == 0 }
 
-func (s *spool) failure() error { return SpoolError{s.err} }
-
 func (s *spool) close() {
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is needed any more

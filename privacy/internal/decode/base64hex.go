@@ -1,8 +1,6 @@
 package decode
 
 import (
-	"encoding/hex"
-
 	"belay/privacy/internal/word"
 )
 
@@ -118,10 +116,4 @@ func FindHex(text []byte, start, end int, found func(start, end int)) {
 
 func isHexOfText(high, low byte) bool {
 	return high-'2' < 6 && word.Hex(low) || high == '0' && (low == '9' || low|0x20 == 'a' || low|0x20 == 'd')
-}
-
-// AppendHex decodes a range that FindHex reported.
-func AppendHex(to, encoded []byte) []byte {
-	to, _ = hex.AppendDecode(to, encoded)
-	return to
 }

@@ -23,7 +23,7 @@ func TestBase64OfTextIsFoundAtAnyAlignment(t *testing.T) {
 func TestOnlyTheHexOfTextIsFound(t *testing.T) {
 	text := []byte("00ff80" + hex.EncodeToString([]byte(note)) + "9fceb02d0ae598e95dc9")
 	var decoded []byte
-	FindHex(text, 0, len(text), func(start, end int) { decoded = AppendHex(decoded, text[start:end]) })
+	FindHex(text, 0, len(text), func(start, end int) { decoded, _ = hex.AppendDecode(decoded, text[start:end]) })
 	if string(decoded) != note {
 		t.Errorf("got %q", decoded)
 	}

@@ -59,8 +59,7 @@ func (j *judgement) baselineServed() bool { return !j.stale && j.baseline.served
 
 // showsBaselineRecord reports whether a response has the private parts of the baseline.
 func (j *judgement) showsBaselineRecord(resp response) bool {
-	return resp.served() && j.baselineRecord.isShownIn(recordOf(resp, j.results[0].User)) &&
-		(resp.sameShape(j.baseline) || resp.similarTo(j.baseline))
+	return resp.served() && j.baselineRecord.isShownIn(recordOf(resp, j.results[0].User)) && resp.resembles(j.baseline)
 }
 
 // behindRedirect treats a redirect that still carries the baseline's content as that content. Some servers send a
@@ -68,7 +67,7 @@ func (j *judgement) showsBaselineRecord(resp response) bool {
 func (j *judgement) behindRedirect(resp response) response {
 	content := resp
 	content.status = j.baseline.status
-	if resp.status/100 == 3 && (content.sameShape(j.baseline) || content.similarTo(j.baseline)) {
+	if resp.status/100 == 3 && content.resembles(j.baseline) {
 		return content
 	}
 	return resp
@@ -81,7 +80,7 @@ func (j *judgement) needsLogin() bool {
 		return false
 	}
 	resp := j.behindRedirect(j.responses[i])
-	return resp.status != 0 && resp.status < 500 && (!resp.served() || !resp.similarTo(j.baseline) && !resp.sameShape(j.baseline))
+	return resp.status != 0 && resp.status < 500 && (!resp.served() || !resp.resembles(j.baseline))
 }
 
 func judgeAnonymous(j *judgement, i int) {
@@ -110,14 +109,10 @@ func judgeIdentity(j *judgement, i int) {
 	// A record that names the other user is theirs, or is shared with them.
 	case !j.protected || !resp.served() || recordOf(resp, j.results[i].User).namesUser:
 	case j.showsBaselineRecord(resp):
-		j.addFinding(i, j.baselineRecord.private[0].written, finding.Finding{
-			Key: j.key("idor", j.method, j.template), Title: "Another user's record can be read",
-			Severity: finding.High, Confidence: j.baselineRecord.confidence(), CWE: 639, Fix: ownerFix,
-			Observed: fmt.Sprintf("Another user gets the same record, with its %s. With no login it is refused.",
-				displayName(j.baselineRecord.private[0].path)),
-			Steps: []string{fmt.Sprintf("Send it with the credentials of %s, as in #%d.",
-				cmp.Or(j.results[i].User, "another user"), resp.id)},
-		})
+		private := j.baselineRecord.private[0]
+		j.addIDOR(i, private.written,
+			fmt.Sprintf("Another user gets the same record, with its %s. With no login it is refused.", displayName(private.path)),
+			fmt.Sprintf("Send it with the credentials of %s, as in #%d.", cmp.Or(j.results[i].User, "another user"), resp.id))
 	case resp.text == j.baseline.text:
 		j.note("another user gets the same answer in #%d; nothing marks it as private, so see whether it should be shared", resp.id)
 	}
@@ -136,14 +131,19 @@ func judgeIDs(j *judgement, i int) {
 	switch {
 	case theirs.namesUser && resp.jsonValues != nil || resp.text == j.baseline.text:
 	case foreign && resp.sameShape(j.baseline) && slices.ContainsFunc(resp.jsonValues, isPrivate):
-		j.addFinding(i, owner.written, finding.Finding{
-			Key: j.key("idor", j.method, j.template), Title: "Another user's record can be read",
-			Severity: finding.High, Confidence: j.baselineRecord.confidence(), CWE: 639, Fix: ownerFix,
-			Observed: fmt.Sprintf("A neighbouring id gives a private record with another %s. With no login the request is refused.",
-				displayName(owner.path)),
-			Steps: []string{fmt.Sprintf("Change %s by one, as in #%d.", displayName(j.results[i].Parameter), resp.id)},
-		})
+		const observed = "A neighbouring id gives a private record with another %s. With no login the request is refused."
+		j.addIDOR(i, owner.written, fmt.Sprintf(observed, displayName(owner.path)),
+			fmt.Sprintf("Change %s by one, as in #%d.", displayName(j.results[i].Parameter), resp.id))
 	default:
 		j.note("a neighbouring id was served in #%d; nothing proves it private and someone else's, so read it", resp.id)
 	}
+}
+
+// addIDOR adds the finding that both the identity check and the ids check can prove.
+func (j *judgement) addIDOR(i int, quote, observed, step string) {
+	j.addFinding(i, quote, finding.Finding{
+		Key: j.key("idor", j.method, j.template), Title: "Another user's record can be read",
+		Severity: finding.High, Confidence: j.baselineRecord.confidence(), CWE: 639,
+		Observed: observed, Steps: []string{step}, Fix: ownerFix,
+	})
 }

@@ -135,6 +135,5 @@ func (j *judgement) addFinding(i int, quote string, f finding.Finding) {
 
 // displayName makes a name from traffic short, and keeps it on one line.
 func displayName(name string) string {
-	quoted := fmt.Sprintf("%.60q", name)
-	return strings.Trim(quoted, `"`)
+	return strings.Trim(fmt.Sprintf("%.60q", name), `"`)
 }

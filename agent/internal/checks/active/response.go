@@ -78,7 +78,7 @@ var (
 )
 
 // served reports whether the response gives content. It is false for a refusal, even with the status 200: a login form,
-// resp soft 404, an error in JSON.
+// a soft 404, an error in JSON.
 func (resp response) served() bool {
 	const short = 200
 	switch {
@@ -118,6 +118,10 @@ func (resp response) sameShape(other response) bool {
 		return names
 	}
 	return resp.jsonValues != nil && overlap(fields(resp.jsonValues), fields(other.jsonValues)) >= 0.7
+}
+
+func (resp response) resembles(other response) bool {
+	return resp.sameShape(other) || resp.similarTo(other)
 }
 
 // overlap returns the share of all distinct words that are in both lists.

@@ -76,14 +76,9 @@ func personalField(record gjson.Result, descend bool) (quote string) {
 	return quote
 }
 
-func cacheControl(x *exchange) string {
-	return strings.ToLower(strings.Join(x.response.Values("Cache-Control"), ","))
-}
-
 // allowsSharedCaches follows RFC 9111: the response to a request with Authorization is only shared if it says so.
 func allowsSharedCaches(x *exchange) bool {
-	control := cacheControl(x)
-	vary := strings.ToLower(strings.Join(x.response.Values("Vary"), ","))
+	control, vary := x.lowerHeader("Cache-Control"), x.lowerHeader("Vary")
 	lasts := func(directive string) bool {
 		return strings.Contains(control, directive+"=") && !strings.Contains(control, directive+"=0")
 	}
@@ -104,7 +99,8 @@ func sharedCache(x *exchange) []hit {
 }
 
 func browserCache(x *exchange) []hit {
-	if strings.Contains(cacheControl(x), "no-store") || x.personal.get(x, personalQuote) == "" || allowsSharedCaches(x) {
+	noStore := strings.Contains(x.lowerHeader("Cache-Control"), "no-store")
+	if noStore || x.personal.get(x, personalQuote) == "" || allowsSharedCaches(x) {
 		return nil
 	}
 	return inResponse(x.personal.value, "A logged-in answer about its user has no Cache-Control: no-store.")

@@ -34,9 +34,7 @@ func cookieChecks() []check {
 		looksFor: "A session cookie whose SameSite is neither Lax nor Strict",
 		step:     "See whether requests that change something have another defence against CSRF.",
 		fix:      "Set SameSite=Lax or Strict on the cookie.",
-		run: weakCookie("has neither SameSite=Lax nor Strict", func(_ *exchange, c setCookie) bool {
-			return !c.has("samesite=lax") && !c.has("samesite=strict")
-		}),
+		run:      weakCookie("has neither SameSite=Lax nor Strict", func(_ *exchange, c setCookie) bool { return !c.isSameSite() }),
 	}}
 }
 
@@ -61,6 +59,8 @@ type setCookie struct {
 func (c setCookie) has(attribute string) bool {
 	return slices.ContainsFunc(c.attributes, func(a string) bool { return a == attribute || strings.HasPrefix(a, attribute+"=") })
 }
+
+func (c setCookie) isSameSite() bool { return c.has("samesite=lax") || c.has("samesite=strict") }
 
 // sessionCookiesSet returns the session cookies that a browser would keep from the response.
 func sessionCookiesSet(x *exchange) []setCookie {

@@ -136,6 +136,11 @@ func hostOf(address string) string {
 	return strings.ToLower(target.Host)
 }
 
+// lowerHeader returns all the values of a response header as one list, in lower case.
+func (x *exchange) lowerHeader(name string) string {
+	return strings.ToLower(strings.Join(x.response.Values(name), ","))
+}
+
 // headerLine returns the first header of that name as it was written, for a quote.
 func headerLine(m httpmsg.Message, name string) string {
 	for _, h := range m.Headers {

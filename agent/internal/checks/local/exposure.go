@@ -157,10 +157,7 @@ func debugPage(x *exchange) []hit {
 	if name == "" {
 		return nil
 	}
-	return []hit{{
-		name: name, part: finding.Response, quote: quote,
-		observed: "The response is " + name + ".",
-	}}
+	return []hit{{name: name, part: finding.Response, quote: quote, observed: "The response is " + name + "."}}
 }
 
 var listingTitle = regexp.MustCompile(`(?i)<title>(?:Index of|Directory listing for|listing directory) \[?(/[^<\]]*)|` +

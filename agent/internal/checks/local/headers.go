@@ -117,7 +117,7 @@ func limitsScripts(policy string) bool {
 
 func frameable(x *exchange) []hit {
 	if !x.isPage() || x.sessionCookieName() == "" || !x.isDocument() || x.response.Get("X-Frame-Options") != "" ||
-		strings.Contains(strings.ToLower(strings.Join(x.response.Values("Content-Security-Policy"), ";")), "frame-ancestors") {
+		strings.Contains(x.lowerHeader("Content-Security-Policy"), "frame-ancestors") {
 		return nil
 	}
 	for _, f := range x.markup().forms {

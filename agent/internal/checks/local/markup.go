@@ -40,8 +40,7 @@ func formWithoutToken(x *exchange) []hit {
 	})
 	// A script may add the token from a meta element or a cookie.
 	mentioned := func(n needle.Needle) bool { return n.In(x.body) || n.In(x.request.Head) || n.In(x.response.Head) }
-	sameSite := func(c setCookie) bool { return c.has("samesite=lax") || c.has("samesite=strict") }
-	if i < 0 || slices.ContainsFunc(csrfWords, mentioned) || slices.ContainsFunc(sessionCookiesSet(x), sameSite) {
+	if i < 0 || slices.ContainsFunc(csrfWords, mentioned) || slices.ContainsFunc(sessionCookiesSet(x), setCookie.isSameSite) {
 		return nil
 	}
 	return inResponse(x.markup().forms[i].raw,

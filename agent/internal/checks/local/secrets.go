@@ -77,8 +77,8 @@ func (s secret) isPublicKey() bool {
 }
 
 func (s secret) isPlaceholder() bool {
-	return containsAny(strings.ToLower(s.Spelling), "example", "xxxx", "your",
-		"****", "redacted", "stripped", "placeholder", "${", "{{")
+	return containsAny(strings.ToLower(s.Spelling),
+		"example", "xxxx", "your", "****", "redacted", "stripped", "placeholder", "${", "{{")
 }
 
 // looksRandom tells a value that was issued from a word or a constant's name.
@@ -128,8 +128,9 @@ func findSecretsInURL(x *exchange) []secret {
 
 func grantsAccess(s secret) bool {
 	name := normalizeName(s.Name)
-	if s.isPublicKey() || containsAny(name, "page", "next", "continu", "cursor", "sync",
-		"csrf", "xsrf", "captcha", "hint", "state", "verificationtoken") {
+	harmless := containsAny(name,
+		"page", "next", "continu", "cursor", "sync", "csrf", "xsrf", "captcha", "hint", "state", "verificationtoken")
+	if harmless || s.isPublicKey() {
 		return false
 	}
 	return s.Kind == privacy.JWT || s.Kind == privacy.Key || len(s.Spelling) >= 12 && !consistsOf(s.Spelling, digits+".") &&
