@@ -136,6 +136,22 @@ func TestAnAnsweredRowIsNotTakenForADeletedAttempt(t *testing.T) {
 	})
 }
 
+func TestARetryWithANewNoteIsNotTakenForItsDeletedAttempt(t *testing.T) {
+	t.Parallel()
+	everyForm(t, func(r *fixture) {
+		r.browse("a")
+		r.burp.Add(get("report"), nil)
+		r.burp.Add(get("report"), ok(marked(1)))
+		r.pull()
+		r.burp.Annotate(2, strings.Repeat("a note moves the cut ", 50))
+		r.burp.Delete(1)
+		r.sync(ingest.Pulled{Deleted: 1})
+		if copies := copiesOf(1, r.all()); copies != 1 {
+			r.Errorf("the response is stored %d times", copies)
+		}
+	})
+}
+
 func TestWhatBurpShowsMoreOfGrowsUnderItsID(t *testing.T) {
 	r := newFixture(t, standin.Options{})
 	r.burp.Add(post(marked(1)), ok("taken"))
@@ -236,15 +252,20 @@ func (p *randomSession) syncAndCheck(restart bool) {
 
 func TestNothingIsLostOrDoubledWhateverHappensInBurp(t *testing.T) {
 	t.Parallel()
-	everyForm(t, func(r *fixture) {
-		p := &randomSession{fixture: r, random: rand.New(rand.NewPCG(0, 12)), expected: map[int]bool{}}
-		for round := range 25 {
-			for range 1 + p.random.IntN(8) {
-				p.step()
-			}
-			p.syncAndCheck(round%6 == 0)
-		}
-	})
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			everyForm(t, func(r *fixture) {
+				p := &randomSession{fixture: r, random: rand.New(rand.NewPCG(seed, 12)), expected: map[int]bool{}}
+				for round := range 25 {
+					for range 1 + p.random.IntN(8) {
+						p.step()
+					}
+					p.syncAndCheck(round%6 == 0)
+				}
+			})
+		})
+	}
 }
 
 func TestRowsThatAppearAmongOldOnesDoubleNothing(t *testing.T) {

@@ -21,6 +21,8 @@ type listedRow struct {
 	match int  // the index of the known row, or isNew
 	dated bool // its response has a Date, so repeating the request gives other bytes
 	clues clues
+	// rivals are the answered known rows that this row can be too, if its match is a known row in flight.
+	rivals []int
 }
 
 // An alignment matches Burp's whole history, oldest first, with the known rows, and uses each of those once.
@@ -65,8 +67,10 @@ func (a *alignment) add(row *shownRow, c clues) {
 	} else {
 		a.inOrder++
 	}
+	var rivals []int
 	if match != isNew {
 		a.taken[match] = true
+		rivals = a.rivalsOf(match, row)
 	}
 	x := row.traffic()
 	if len(x.Request) > 0 {
@@ -74,7 +78,7 @@ func (a *alignment) add(row *shownRow, c clues) {
 		a.lastRequest = x.Request
 	}
 	dated := httpmsg.Parse(x.Response).Get("Date") != ""
-	a.listed = append(a.listed, listedRow{Fingerprint: row.Fingerprint, match: match, dated: dated, clues: c})
+	a.listed = append(a.listed, listedRow{Fingerprint: row.Fingerprint, match: match, dated: dated, clues: c, rivals: rivals})
 }
 
 // nextInOrder returns the first known row after the last match that row can be.
@@ -90,6 +94,21 @@ func (a *alignment) nextInOrder(row *shownRow) int {
 		}
 	}
 	return isNew
+}
+
+// rivalsOf returns the answered known rows after match that row can be, if row would bring match its response.
+func (a *alignment) rivalsOf(match int, row *shownRow) (rivals []int) {
+	if a.known[match].Answered() || !row.Answered() {
+		return nil
+	}
+	candidates := a.byRoute[row.Request&routeBits]
+	from, _ := slices.BinarySearch(candidates, match+1)
+	for _, i := range candidates[from:min(len(candidates), from+maxComparisons)] {
+		if a.known[i].Answered() && a.same(a.known[i], row) {
+			rivals = append(rivals, i)
+		}
+	}
+	return rivals
 }
 
 // findStray returns any known row that row can be, and an identical one if possible.
@@ -147,23 +166,32 @@ func (a *alignment) dismissStrays() {
 	}
 }
 
-// preferIdentical undoes matches such as that of a retry with its failed first attempt, when only the attempt was deleted.
-func (a *alignment) preferIdentical() {
+// preferCloser undoes matches such as that of a retry with its failed first attempt, when only the attempt was deleted.
+// It moves a match on to a later known row that is identical, or else that has the row's response already.
+func (a *alignment) preferCloser() {
 	before := len(a.known)
 	for i := a.inOrder - 1; i >= 0; i-- {
 		row := &a.listed[i]
-		candidates := a.byKeys[keysOf(row.Fingerprint)]
-		at, _ := slices.BinarySearch(candidates, before)
-		if at > 0 && a.bringsNews(*row) {
-			better := candidates[at-1]
-			if better > row.match && !a.taken[better] && identical(a.known[better].Fingerprint, row.Fingerprint) {
-				a.taken[row.match] = false
-				a.taken[better] = true
-				row.match = better
-			}
+		closer := lastBelow(a.byKeys[keysOf(row.Fingerprint)], before)
+		if closer <= row.match || !identical(a.known[closer].Fingerprint, row.Fingerprint) {
+			closer = lastBelow(row.rivals, before)
+		}
+		if closer > row.match && !a.taken[closer] && a.bringsNews(*row) {
+			a.taken[row.match] = false
+			a.taken[closer] = true
+			row.match = closer
 		}
 		before = row.match
 	}
+}
+
+// lastBelow returns the last of some rising indexes that is below limit, or -1.
+func lastBelow(indexes []int, limit int) int {
+	at, _ := slices.BinarySearch(indexes, limit)
+	if at == 0 {
+		return -1
+	}
+	return indexes[at-1]
 }
 
 // bringsNews reports whether a listed row is new, or is not as it was known.

@@ -76,7 +76,7 @@ func (p *pull) align(ctx context.Context, known []burpapi.Entry) (a *alignment, 
 		}
 	}
 	p.result.Undecided = len(read) == 0
-	a.preferIdentical()
+	a.preferCloser()
 	return a, p.failed
 }
 
