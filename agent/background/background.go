@@ -34,18 +34,18 @@ type Report struct {
 
 // A Runner runs the background work of one engagement. It is safe for concurrent use.
 type Runner struct {
-	store   *store.Store
-	syncer  *ingest.Syncer // nil while Burp is off
-	folder  string         // the watched folder, if any
-	options Options
-	watcher *ingest.Watcher
-	news    burpNews
+	store     *store.Store
+	pollsBurp bool
+	folder    string // the watched folder, if any
+	options   Options
+	watcher   *ingest.Watcher
+	news      burpNews
 }
 
 // New returns a runner that has not started.
 func New(e *engagement.Engagement, o Options) *Runner {
 	return &Runner{
-		store: e.Store, syncer: e.Syncer, folder: e.Settings.Burp.Watch, options: o,
+		store: e.Store, pollsBurp: e.Syncer != nil, folder: e.Settings.Burp.Watch, options: o,
 		watcher: ingest.NewWatcher(e.Store, e.Syncer),
 	}
 }
@@ -82,15 +82,14 @@ func (r *Runner) Run(ctx context.Context, report func(Report)) {
 // Touch says that the tester is at the keys, so that polling does not slow down for their absence.
 func (r *Runner) Touch() { r.watcher.Touch() }
 
+// PollsBurp is false while Burp is switched off.
+func (r *Runner) PollsBurp() bool { return r.pollsBurp }
+
 // PollNow polls Burp and ends a pause. With accept, another project's history is taken as this engagement's.
-// The outcome is reported even if nothing has changed. It reports false if Burp is off.
-func (r *Runner) PollNow(accept bool) bool {
-	if r.syncer == nil {
-		return false
-	}
+// The outcome is reported even if nothing has changed.
+func (r *Runner) PollNow(accept bool) {
 	r.news.ask()
 	r.watcher.Wake(accept)
-	return true
 }
 
 const (

@@ -48,7 +48,7 @@ func TestTheRunnerChecksNewTrafficAndIsQuietOtherwise(t *testing.T) {
 		}
 		defer func() { _ = st.Close() }()
 		runner := New(engagement.On(st, engagement.Options{}), Options{Checks: true, SeeFindings: "the list"})
-		if runner.PollNow(false) {
+		if runner.PollsBurp() {
 			t.Error("it polls, though Burp is off")
 		}
 		ctx, cancel := context.WithCancel(t.Context())

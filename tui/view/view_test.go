@@ -75,7 +75,7 @@ func TestOnlyAStandingCardOffersStandingAnswers(t *testing.T) {
 		for _, choice := range Choices(card) {
 			keys += choice.Key
 			approves := choice.Decision == events.Approve || choice.Decision == events.ApproveForChat
-			if approves != strings.Contains("yas", choice.Key) {
+			if approves != slices.Contains([]string{"y", "a", "s"}, choice.Key) {
 				t.Errorf("%+v", choice)
 			}
 		}

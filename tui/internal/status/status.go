@@ -28,7 +28,8 @@ type Sources struct {
 // Background polls Burp and runs the local checks.
 type Background interface {
 	Run(ctx context.Context, report func(background.Report))
-	PollNow(accept bool) bool
+	PollsBurp() bool
+	PollNow(accept bool)
 }
 
 // A Line is the component.
@@ -184,13 +185,14 @@ func (l *Line) takeStatus(r refreshed) ui.Intent {
 }
 
 // SyncCommand is /sync. Its answer comes as a report.
-func (l *Line) SyncCommand(s ui.State, argument string) (ui.Intent, error) {
+func (l *Line) SyncCommand(_ ui.State, argument string) (ui.Intent, error) {
 	accept := strings.EqualFold(argument, "accept")
-	if argument != "" && !accept && s.Burp.State != ingest.Off {
+	switch {
+	case !l.sources.Background.PollsBurp():
+		return nil, errors.New("the link to Burp is off; start belay with --burp and the extension's address")
+	case argument != "" && !accept:
 		return nil, errors.New(`/sync takes "accept" or nothing`)
 	}
-	if !l.sources.Background.PollNow(accept) {
-		return nil, errors.New("the link to Burp is off; start belay with --burp and the extension's address")
-	}
+	l.sources.Background.PollNow(accept)
 	return nil, nil
 }

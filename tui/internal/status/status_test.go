@@ -21,10 +21,8 @@ type polls struct {
 	asked []bool
 }
 
-func (p *polls) PollNow(accept bool) bool {
-	p.asked = append(p.asked, accept)
-	return true
-}
+func (p *polls) PollsBurp() bool     { return true }
+func (p *polls) PollNow(accept bool) { p.asked = append(p.asked, accept) }
 
 // newLine returns a line that reads its status from now.
 func newLine(t *testing.T, now *agent.Status) (*Line, *polls) {
@@ -88,7 +86,6 @@ func TestOnlyANewRevisionReloadsTheHistory(t *testing.T) {
 func TestSyncAcceptsOnlyWhenToldTo(t *testing.T) {
 	l, p := newLine(t, &agent.Status{})
 	r := uitest.New(t, l)
-	r.State.Burp.State = ingest.OtherProject
 	r.Run(l.SyncCommand, "")
 	r.Refuses(l.SyncCommand, "yes", `takes "accept"`)
 	r.Run(l.SyncCommand, "ACCEPT")
