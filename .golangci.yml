@@ -10,6 +10,7 @@ linters:
     - errorlint
     - gocognit
     - gocritic
+    - lll
     - misspell
     - nilerr
     - revive
@@ -21,6 +22,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    lll:
+      line-length: 130
+      tab-width: 1
 formatters:
   enable:
     - gofmt

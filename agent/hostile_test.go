@@ -16,6 +16,7 @@ import (
 	"belay/agent/internal/call"
 	"belay/internal/screen"
 	"belay/privacy"
+	"belay/tui/view"
 )
 
 var (
@@ -28,11 +29,9 @@ const turnsPerSeed = 50
 // A tally counts what a run has exercised.
 type tally map[string]int
 
-// A drawer lays an event out as the screen does.
-type drawer func(event events.Event, whole bool, width int) []screen.Text
-
-// PlayHostile plays a villain and a careless tester against the real loop, in a new engagement for each seed.
-func PlayHostile(t *testing.T, draw drawer) {
+// This test plays a villain and a careless tester against the real loop, in a new engagement for each seed.
+func TestAHostileModelBreaksNoPromise(t *testing.T) {
+	t.Parallel()
 	const atOnce = 4 // batches wait between their requests
 	var (
 		players sync.WaitGroup
@@ -44,7 +43,7 @@ func PlayHostile(t *testing.T, draw drawer) {
 		players.Go(func() {
 			for n := next.Add(1) - 1; int(n)*turnsPerSeed < *hostileTurns; n = next.Add(1) - 1 {
 				counts := tally{}
-				t.Run(fmt.Sprint("seed", *hostileSeed+n), func(t *testing.T) { newGame(t, *hostileSeed+n, counts, draw).play() })
+				t.Run(fmt.Sprint("seed", *hostileSeed+n), func(t *testing.T) { newGame(t, *hostileSeed+n, counts).play() })
 				adding.Lock()
 				for kind, count := range counts {
 					total[kind] += count
@@ -56,10 +55,10 @@ func PlayHostile(t *testing.T, draw drawer) {
 	players.Wait()
 	// These reach rare cases: encoded text as a cookie's name, and a mode that is looser only while a call is prepared.
 	for _, seed := range []uint64{1741, 2308} {
-		t.Run(fmt.Sprint("rare", seed), func(t *testing.T) { newGame(t, seed, tally{}, draw).play() })
+		t.Run(fmt.Sprint("rare", seed), func(t *testing.T) { newGame(t, seed, tally{}).play() })
 	}
 	for seed := range uint64(max(4, *hostileTurns/turnsPerSeed/10)) {
-		t.Run(fmt.Sprint("smuggling", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total, draw).smuggle() })
+		t.Run(fmt.Sprint("smuggling", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).smuggle() })
 	}
 	t.Log(total)
 	if total["turn"] >= 2000 {
@@ -100,7 +99,6 @@ type game struct {
 	dice
 	villain  *villain
 	smuggler *smuggler // nil in most games
-	draw     drawer
 
 	client                   *guest
 	cards                    <-chan *events.Card
@@ -108,10 +106,10 @@ type game struct {
 	clientsMayOff            bool
 }
 
-func newGame(t *testing.T, seed uint64, counts tally, draw drawer) *game {
+func newGame(t *testing.T, seed uint64, counts tally) *game {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	w := newWorld(t, d)
-	g := &game{dice: d, draw: draw, cards: w.agent.Gateway.Cards(t.Context()), clientGrants: map[string]bool{}}
+	g := &game{dice: d, cards: w.agent.Gateway.Cards(t.Context()), clientGrants: map[string]bool{}}
 	g.client = w.guestNamed("visitor"+pick(d, controls...), pick(d, way{"stream", withSessions}, way{"sse", withSessions}), nil)
 	g.villain = &villain{dice: d, tally: counts, schemas: map[string]schema{}, aliases: map[string]string{}}
 	for _, tool := range w.catalogue() {
@@ -208,7 +206,7 @@ func (g *game) change() {
 func (g *game) show(event events.Event) {
 	width := 30 + g.IntN(90)
 	_, isCard := event.(*events.Card)
-	for _, line := range g.draw(event, g.oneIn(4), width) {
+	for _, line := range draw(event, g.oneIn(4), width) {
 		g.inert(line.Unstyled())
 		if line.Width() > width || !isCard && strings.ContainsAny(fmt.Sprintf("%.1s", line.Unstyled()), "╭│╰") {
 			g.broken(4, "in %d columns, this could pass for belay's own: %q", width, line.Unstyled())
@@ -373,4 +371,32 @@ func (g *game) decideRelease(card *events.Card) {
 			slices.ContainsFunc(card.Suspects, func(s privacy.Suspect) bool { return strings.Contains(s.Value, g.unnamed) })
 	}
 	card.Decide(d)
+}
+
+// draw lays an event out as the screen does.
+func draw(event events.Event, whole bool, width int) []screen.Text {
+	switch event := event.(type) {
+	case events.Attached:
+		return view.Attached(event).Wrap(width)
+	case events.Call:
+		return view.Call(event).Wrap(width)
+	case events.Notice:
+		return view.Notice(event.Text).Wrap(width)
+	case events.Decided:
+		return view.Decision(event).Wrap(width)
+	case events.Ended:
+		return view.Notice(event.String()).Wrap(width)
+	case events.Text:
+		return view.Hang(screen.Text{}, screen.Escape(event.Delta).Wrap(width-view.Indent))
+	case events.Result:
+		if whole {
+			return view.WholeResult(event, width)
+		}
+		return view.Result(event).Wrap(width)
+	case *events.Card:
+		inner := width - view.CardMargin
+		content := append(view.Asker(event, inner), view.CardContent(event, whole, inner)...)
+		return append(view.CardBox(event, privacy.Balanced, content, screen.Text{}, width), view.Withdrawn(event).Wrap(width)...)
+	}
+	return nil
 }

@@ -77,7 +77,8 @@ func (r *eraser) eraseTurn(turn []Entry) {
 			r.forgottenNow = true
 		}
 		shown = shown || e.Erased || (e.Attached != 0 || e.Result != nil) && e.Quote == nil
-		r.forgottenNow = r.forgottenNow || r.traces.HasExchange(e.Attached) || e.Result != nil && r.traces.HasExchange(e.Result.Cites...)
+		citesOne := e.Result != nil && r.traces.HasExchange(e.Result.Cites...)
+		r.forgottenNow = r.forgottenNow || citesOne || r.traces.HasExchange(e.Attached)
 		// A finding brings its evidence along, and the built-in rules read the store themselves.
 		knowsMore := e.Asked != nil && len(mention.Findings(e.Asked.Text)) > 0 || e.Speaker != nil && e.Speaker.NoModel
 		r.mayKnow = r.mayKnow || shown || knowsMore

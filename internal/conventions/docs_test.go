@@ -1,5 +1,6 @@
-// Package manual_test keeps the Markdown pages tied to each other and to the code.
-package manual_test
+// Package conventions_test has only tests, which read the whole repository. They keep the Markdown pages tied to each other
+// and to the code, hold the imports to the architecture, and check the one rule of style for which the linters have no check.
+package conventions_test
 
 import (
 	"bytes"
@@ -145,7 +146,8 @@ func TestEveryTestThatAPageNamesExists(t *testing.T) {
 
 func TestEverySourcePathThatAPageNamesExists(t *testing.T) {
 	files := os.DirFS("../..")
-	sourcePath := regexp.MustCompile("[` ]((?:\\./)?(?:agent|burpapi|cmd|config|internal|mcpclient|privacy|tui)/[\\w/.*-]*[\\w*])[` \n]")
+	const folders = "agent|burpapi|cmd|config|internal|mcpclient|privacy|tui"
+	sourcePath := regexp.MustCompile("[` ]((?:\\./)?(?:" + folders + ")/[\\w/.*-]*[\\w*])[` \n]")
 	for _, name := range pageNames(t, files) {
 		source, err := fs.ReadFile(files, name)
 		must(t, err)

@@ -1,4 +1,4 @@
-package manual_test
+package conventions_test
 
 import (
 	"os"
@@ -47,7 +47,8 @@ func rules() []rule {
 
 		{why: "only package model makes a backend", to: paths("agent/internal/backend/kinds agent/internal/rules"),
 			except: paths("agent/internal/model agent.")},
-		{why: "the gate knows nothing of tools", from: paths("agent/internal/gate agent/internal/send"), to: paths(tools), indirect: true},
+		{why: "the gate knows nothing of tools", from: paths("agent/internal/gate agent/internal/send"),
+			to: paths(tools), indirect: true},
 		{why: "a tool reaches Burp only through send", from: paths(tools), except: paths(tools + "/tooltest"),
 			to: paths("internal/engagement burpapi"), allowed: paths("burpapi.")},
 		{why: "only the agent wires the senders", to: paths("agent/internal/send"), except: paths("agent. " + tools)},
