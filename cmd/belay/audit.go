@@ -9,6 +9,7 @@ import (
 
 	"belay/config"
 	"belay/internal/audit"
+	"belay/internal/rawjson"
 )
 
 func newAuditCommand(f *globalFlags) *cobra.Command {
@@ -63,7 +64,7 @@ func verifyAudit(f *globalFlags, asJSON bool) error {
 	case err != nil:
 		return err
 	case asJSON:
-		err = printJSON(os.Stdout, verdict)
+		err = rawjson.WriteLine(os.Stdout, verdict)
 	case verdict.Intact:
 		_, err = fmt.Println(verdict)
 	}

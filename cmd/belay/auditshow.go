@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/audit"
+	"belay/internal/rawjson"
 )
 
 func newAuditShowCommand(f *globalFlags) *cobra.Command {
@@ -80,7 +81,7 @@ func showAudit(f *globalFlags, filter audit.Filter, asJSON bool) error {
 		}
 		listed = true
 		if asJSON {
-			return printJSON(out, r)
+			return rawjson.WriteLine(out, r)
 		}
 		return printRecord(out, r)
 	})

@@ -48,7 +48,7 @@ gets one short chat with a tool call, which holds none of your traffic.`,
 				return err
 			}
 			if d.failures > 0 {
-				return errors.Join(command.Context().Err(), fmt.Errorf("%s failed", view.Count(d.failures, "check")))
+				return errors.Join(command.Context().Err(), fmt.Errorf("%s failed", screen.Count(d.failures, "check")))
 			}
 			return nil
 		},
@@ -165,7 +165,7 @@ func (d *doctor) checkStore(ctx context.Context, options engagement.Options) (*e
 		return substitute, nil
 	}
 	count, err := e.Store.Exchanges.Count(ctx)
-	d.report("store", d.flags.engagement+", "+view.Count(count, "exchange"), err)
+	d.report("store", d.flags.engagement+", "+screen.Count(count, "exchange"), err)
 	return e, nil
 }
 
@@ -251,7 +251,7 @@ func (d *doctor) checkServers(ctx context.Context, e *engagement.Engagement) {
 			const hint = "see that its command starts an MCP server on standard input and output, or check its url"
 			d.report(check, "", errors.New("no answer in time; "+hint))
 		case "up":
-			d.report(check, view.Count(server.Tools, "tool"), nil)
+			d.report(check, screen.Count(server.Tools, "tool"), nil)
 		default:
 			d.report(check, server.State, nil)
 		}
@@ -316,5 +316,5 @@ func (d *doctor) askForToolCall(ctx context.Context, a *agent.Agent) (string, er
 	case !slices.ContainsFunc(results, func(r events.Result) bool { return r.Outcome == events.OK }):
 		return "", fmt.Errorf("%s called a tool wrongly (%.200s); choose a larger model", backend, results[0].Text)
 	}
-	return fmt.Sprintf("%s streamed a reply and called a tool, in %s", backend, view.Count(status.Tokens, "token")), nil
+	return fmt.Sprintf("%s streamed a reply and called a tool, in %s", backend, screen.Count(status.Tokens, "token")), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/config"
+	"belay/internal/rawjson"
 	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/tui/view"
@@ -67,7 +68,7 @@ func listEngagements(current string, asJSON bool) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, e := range all {
 		if asJSON {
-			err = printJSON(os.Stdout, e)
+			err = rawjson.WriteLine(os.Stdout, e)
 		} else {
 			name := screen.Escape(e.Name).Unstyled()
 			_, err = fmt.Fprintf(table, "%s\t%s\t%s\n", name, view.Size(int(e.Size)), e.Changed.Format("2006-01-02 15:04"))

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
+	"belay/internal/screen"
 	"belay/internal/store"
-	"belay/tui/view"
 )
 
 func newForgetCommand(f *globalFlags) *cobra.Command {
@@ -48,7 +48,7 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 		}
 		ids = append(ids, s.ID)
 	}
-	count := view.Count(len(ids), "exchange")
+	count := screen.Count(len(ids), "exchange")
 	if ask && len(ids) > 0 {
 		if err := confirm(ctx, count, "yes"); err != nil {
 			return err
@@ -57,7 +57,7 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 	// This runs even with no ids, as it also removes what an earlier release left behind.
 	socketMessages, err := agent.Forget(ctx, w.Store, ids)
 	if socketMessages > 0 {
-		messages := view.Count(int(socketMessages), "live WebSocket message")
+		messages := screen.Count(int(socketMessages), "live WebSocket message")
 		warn(messages + " forgotten too, as Burp does not say which socket one belongs to")
 	}
 	if err != nil {

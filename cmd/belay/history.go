@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/internal/rawjson"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/tui/view"
@@ -47,7 +48,7 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 		}
 		listed = true
 		if asJSON {
-			err = printJSON(out, newHistoryRecord(s))
+			err = rawjson.WriteLine(out, newHistoryRecord(s))
 		} else {
 			err = printRow(out, s)
 		}

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/term"
 
-	"belay/internal/rawjson"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
@@ -50,15 +49,6 @@ func printLine(line view.Line) {
 	for _, below := range line.Below {
 		fmt.Fprintln(os.Stderr, screen.Join(screen.Spaces(view.Indent), below))
 	}
-}
-
-// printJSON writes a value as one line of JSON that is safe for a terminal.
-func printJSON(out io.Writer, value any) error {
-	line, err := rawjson.Line(value)
-	if err == nil {
-		_, err = out.Write(line)
-	}
-	return err
 }
 
 // A progressLine is a line on standard error that each update overwrites. It shows nothing unless that is a terminal.

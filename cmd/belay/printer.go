@@ -88,7 +88,7 @@ func (p *eventPrinter) decide(ctx context.Context, card *events.Card) {
 // unattendedNotice says what happened to a card that nobody could be asked about.
 func unattendedNotice(card *events.Card) view.Line {
 	if card.Subject == events.SendSuspects {
-		secrets := view.Count(len(card.Suspects), "likely secret")
+		secrets := screen.Count(len(card.Suspects), "likely secret")
 		return view.Notice("the tripwire hid " + secrets + ", as there is no terminal to ask on")
 	}
 	return view.Notice("this needs your approval, and there is no terminal to ask on")

@@ -78,12 +78,12 @@ func runLocalChecks(ctx context.Context, st *store.Store, query store.Query) (ag
 		if p.Waiting {
 			warn("another belay is checking this engagement; waiting for it")
 		} else {
-			line.show(fmt.Sprintf("checking: %d%%, %s", p.Percent, view.Count(len(p.Fresh), "new finding")))
+			line.show(fmt.Sprintf("checking: %d%%, %s", p.Percent, screen.Count(len(p.Fresh), "new finding")))
 		}
 	})
 	line.erase()
 	if errors.Is(err, context.Canceled) {
-		warn("checked " + view.Count(done.Checked, "exchange") + "; run belay scan again for the rest")
+		warn("checked " + screen.Count(done.Checked, "exchange") + "; run belay scan again for the rest")
 	}
 	return done, err
 }
@@ -109,10 +109,10 @@ func summarizeScan(ctx context.Context, st *store.Store, done agent.CheckProgres
 	case done.Checked == 0:
 		fmt.Println("no new exchanges to check")
 	default:
-		fmt.Printf("checked %s: %s\n", view.Count(done.Checked, "exchange"), view.Count(len(done.Fresh), "new finding"))
+		fmt.Printf("checked %s: %s\n", screen.Count(done.Checked, "exchange"), screen.Count(len(done.Fresh), "new finding"))
 	}
 	if len(found) > 0 {
-		count := view.Count(len(found), "finding")
+		count := screen.Count(len(found), "finding")
 		fmt.Printf("%s in all: %s; belay findings prints the report\n", count, finding.BySeverity(found))
 	}
 	return nil
@@ -150,7 +150,7 @@ func runModelScan(ctx context.Context, w *workspace, f filter.Filter) error {
 		} else {
 			p.print(ctx, event)
 		}
-		line.show(fmt.Sprintf("model scan: %s, %s", view.ScanFraction(last), view.Count(last.Found, "finding")))
+		line.show(fmt.Sprintf("model scan: %s, %s", view.ScanFraction(last), screen.Count(last.Found, "finding")))
 	})
 	line.erase()
 	fmt.Fprintln(os.Stderr, "model scan:", view.ScanCounts(last))

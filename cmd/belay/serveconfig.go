@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"belay/config"
+	"belay/internal/rawjson"
 )
 
 const (
@@ -126,7 +127,7 @@ func (entry clientEntry) formatFor(client, system string) (text, advice string, 
 			return text, "add this to .mcp.json in your project", err
 		}
 		var line strings.Builder
-		err = printJSON(&line, entry)
+		err = rawjson.WriteLine(&line, entry)
 		quoted := strings.ReplaceAll(strings.TrimSpace(line.String()), "'", `'\''`)
 		return "claude mcp add-json belay '" + quoted + "'\n", "run this in the folder where you use Claude Code", err
 	case "claudedesktop":
@@ -150,7 +151,7 @@ func (entry clientEntry) formatFor(client, system string) (text, advice string, 
 
 func (entry clientEntry) asJSON() (string, error) {
 	var line, indented bytes.Buffer
-	if err := printJSON(&line, map[string]map[string]clientEntry{"mcpServers": {"belay": entry}}); err != nil {
+	if err := rawjson.WriteLine(&line, map[string]map[string]clientEntry{"mcpServers": {"belay": entry}}); err != nil {
 		return "", err
 	}
 	err := json.Indent(&indented, line.Bytes(), "", "  ")

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
+	"belay/internal/rawjson"
 )
 
 // A toolRecord is a line of belay tools --json.
@@ -52,7 +53,7 @@ func newToolsCommand(f *globalFlags) *cobra.Command {
 
 func printTool(t agent.Tool, asJSON bool) error {
 	if asJSON {
-		return printJSON(os.Stdout, toolRecord{
+		return rawjson.WriteLine(os.Stdout, toolRecord{
 			Name: t.Name, Tier: t.Tier, Unsafe: t.Unsafe, Available: t.Reason == "", Reason: t.Reason,
 		})
 	}

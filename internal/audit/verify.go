@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"belay/internal/activity"
+	"belay/internal/screen"
 )
 
 // A Verdict is what Verify found. Its JSON is what belay audit verify prints.
@@ -38,18 +39,11 @@ func (v Verdict) String() string {
 		return fmt.Sprintf("the audit log is broken: %s (%s, line %d)", f.Text, f.File, f.Line)
 	}
 	text := fmt.Sprintf("the audit log is intact: %s in %s, ending in %s",
-		plural(v.Records, "record"), plural(int64(v.Files), "file"), v.Last)
+		screen.Count(int(v.Records), "record"), screen.Count(v.Files, "file"), v.Last)
 	if v.Tears > 0 {
-		text += fmt.Sprintf("; %s torn by a crash before anything relied on it", plural(int64(v.Tears), "line"))
+		text += fmt.Sprintf("; %s torn by a crash before anything relied on it", screen.Count(v.Tears, "line"))
 	}
 	return text
-}
-
-func plural(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // Verify follows the chain from the first record to the head. An error means that it could not check; tampering is a

@@ -1,6 +1,9 @@
 package screen
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Truncate returns t if it fits in width, and otherwise its start and "…".
 func (t Text) Truncate(width int) Text {
@@ -98,4 +101,12 @@ func Frame(lines []Text, width, height int) string {
 		b.WriteString(line.Truncate(width).String())
 	}
 	return b.String()
+}
+
+// Count returns a number with its noun, as in "1 finding" and "3 findings".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
 }

@@ -139,7 +139,7 @@ func destination(card *events.Card, width int) []screen.Text {
 	to := screen.Escape(card.Requests[0].Destination).Styled(screen.Bold)
 	line := screen.Join(screen.Fixed("to "), to, screen.Fixed(" · "), verdict)
 	if len(card.Requests) > 1 {
-		line = screen.Join(screen.Escape(Count(len(card.Requests), "request")+" ").Styled(screen.Yellow|screen.Bold), line)
+		line = screen.Join(screen.Escape(screen.Count(len(card.Requests), "request")+" ").Styled(screen.Yellow|screen.Bold), line)
 	}
 	// The comparison names the captured exchange too, so here it is left out unless it fits on the line.
 	if from := screen.Join(line, screen.Escape(fmt.Sprintf(" · from #%d", card.From))); card.From != 0 && from.Width() <= width {

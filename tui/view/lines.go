@@ -62,7 +62,7 @@ func shortened(s string) screen.Text {
 func Attached(a events.Attached) Line {
 	text := fmt.Sprintf("#%d %s %.120s %s · %s attached", a.ID, a.Method, a.URL, Status(a.Status), Size(a.Size))
 	if a.Secrets > 0 {
-		text += " · " + Count(a.Secrets, "secret") + " hidden"
+		text += " · " + screen.Count(a.Secrets, "secret") + " hidden"
 	}
 	return marked(screen.Fixed("+").Styled(screen.Cyan), shortened(text).Styled(screen.Faint))
 }
@@ -143,12 +143,4 @@ func Size(n int) string {
 		return fmt.Sprintf("%.1f kB", float64(n)/1e3)
 	}
 	return fmt.Sprintf("%.1f MB", float64(n)/1e6)
-}
-
-// Count returns a number with its noun.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

@@ -171,7 +171,7 @@ func (c comparison) lines(from string) (lines []screen.Text) {
 		lines = append(lines, Hang(screen.Fixed("-").Styled(screen.Red), without.Wrap(c.width-Indent))...)
 	}
 	if c.folded > 0 {
-		hang("…", screen.Escape(Count(c.folded, "more line")+" as in "+from), screen.Faint)
+		hang("…", screen.Escape(screen.Count(c.folded, "more line")+" as in "+from), screen.Faint)
 	}
 	return lines
 }

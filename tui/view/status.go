@@ -56,7 +56,8 @@ func ScanFraction(p events.ScanProgress) string {
 
 // ScanCounts says all that a model scan has done.
 func ScanCounts(p events.ScanProgress) string {
-	text := fmt.Sprintf("%s read in %s, %s", Count(p.Scanned, "exchange"), Count(p.Calls, "call"), Count(p.Found, "finding"))
+	text := fmt.Sprintf("%s read in %s, %s",
+		screen.Count(p.Scanned, "exchange"), screen.Count(p.Calls, "call"), screen.Count(p.Found, "finding"))
 	for _, more := range []struct {
 		n    int
 		what string
@@ -66,7 +67,7 @@ func ScanCounts(p events.ScanProgress) string {
 		}
 	}
 	if p.Dropped > 0 {
-		text += "; " + Count(p.Dropped, "claim") + " dropped as unsure or without evidence"
+		text += "; " + screen.Count(p.Dropped, "claim") + " dropped as unsure or without evidence"
 	}
 	return text
 }

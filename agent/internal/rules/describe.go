@@ -12,6 +12,7 @@ import (
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -67,7 +68,7 @@ func (b *Backend) answerQuestion(ctx context.Context, request backend.Request, l
 		reply += fmt.Sprintf("\n#%d %s\n\n%s", id, out.code(s.Method+" "+s.URL()), describe(out, checkedExchange{x, found}))
 	}
 	if more := len(last.Exchanges) - maxDescribed; more > 0 {
-		reply += fmt.Sprintf("\nThat leaves out %s.\n", plural(more, "exchange"))
+		reply += fmt.Sprintf("\nThat leaves out %s.\n", screen.Count(more, "exchange"))
 	}
 	return backend.Reply{Text: reply}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"belay/agent/internal/checks"
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
+	"belay/internal/screen"
 	"belay/internal/store"
 )
 
@@ -156,11 +157,11 @@ func (s survey) text(out formatter) string {
 		part = "some of "
 	}
 	fmt.Fprintf(&b, "With no model I cannot read your question, so I ran the local checks on %s%s",
-		part, plural(s.checked, "exchange"))
+		part, screen.Count(s.checked, "exchange"))
 	if len(s.leads) == 0 {
 		b.WriteString(". They found nothing, which does not make it safe.\n")
 	} else {
-		fmt.Fprintf(&b, ". They found %s:\n\n", plural(len(s.leads), "lead"))
+		fmt.Fprintf(&b, ". They found %s:\n\n", screen.Count(len(s.leads), "lead"))
 	}
 	for i, l := range s.leads[:min(len(s.leads), maxLeads)] {
 		fmt.Fprintf(&b, "%d. **%s** (%s) in %s\n   %s: %s %s\n",
@@ -168,7 +169,7 @@ func (s survey) text(out formatter) string {
 			out.code(l.Target.URL(l.Path)), out.sentence(l.Observed), out.nextStep(l.Finding))
 	}
 	if more := len(s.leads) - maxLeads; more > 0 {
-		fmt.Fprintf(&b, "\nThat leaves out %s.\n", plural(more, "lesser lead"))
+		fmt.Fprintf(&b, "\nThat leaves out %s.\n", screen.Count(more, "lesser lead"))
 	}
 	if s.unfinished {
 		b.WriteString("\nThe checks are not through yet. Ask again later, or run `belay scan`.\n")

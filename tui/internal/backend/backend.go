@@ -115,7 +115,7 @@ func sayChoices(heading string, all []agent.Choice) ui.Intent {
 			line.Below = append(line.Below, command(fmt.Sprintf("%s %.100s", c.Name, model)))
 		}
 		if more := len(c.Models) - mostModels; more > 0 {
-			line.Below = append(line.Below, screen.Escape("and "+view.Count(more, "more model")).Styled(screen.Faint))
+			line.Below = append(line.Below, screen.Escape("and "+screen.Count(more, "more model")).Styled(screen.Faint))
 		}
 	}
 	return ui.Say(line)
@@ -171,9 +171,9 @@ func diagnosticsPage(now agent.Status, d agent.Diagnostics, launch string) []pag
 	fact("address", d.Address, d.Address != "")
 	fact("state", now.State, true)
 	fact("problem", d.Problem, d.Problem != "")
-	fact("context", view.Count(d.Context, "token"), d.Context > 0)
+	fact("context", screen.Count(d.Context, "token"), d.Context > 0)
 	fact("calls", "as text", d.CallsAsText)
-	fact("used", view.Count(now.Tokens, "token"), true)
+	fact("used", screen.Count(now.Tokens, "token"), true)
 	fact("note", d.Caveat, d.Caveat != "")
 	fact("launch", launch, true)
 	for _, p := range d.Programs {

@@ -279,7 +279,7 @@ func (c *Chat) WaitingLines(s ui.State, width, height int) []screen.Text {
 	if len(c.queue) == 0 || height < 1 {
 		return nil
 	}
-	heading := screen.Escape(view.Count(len(c.queue), "message") + " waiting").Styled(screen.Yellow)
+	heading := screen.Escape(screen.Count(len(c.queue), "message") + " waiting").Styled(screen.Yellow)
 	if !s.CardShown { // otherwise the key scrolls the card
 		heading = screen.Join(heading, screen.Spaces(2), ui.Hint("↑", "take back"))
 	}

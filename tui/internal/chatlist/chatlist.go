@@ -232,7 +232,7 @@ func row(c store.Chat, selected, open bool, width int) screen.Text {
 	}
 	facts := fmt.Sprintf(" %6s", when)
 	if width >= widthForTurns {
-		facts = fmt.Sprintf(" %9s%s", view.Count(c.Turns, "turn"), facts)
+		facts = fmt.Sprintf(" %9s%s", screen.Count(c.Turns, "turn"), facts)
 	}
 	mark, style := ui.RowMark(selected)
 	title := screen.Escape(titleOf(c)).Styled(style).Pad(max(1, width-view.Indent-len(facts)))

@@ -8,6 +8,7 @@ import (
 
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
+	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
@@ -58,7 +59,7 @@ func (c *Composer) Paste(_ ui.State, paste string) ui.Intent {
 }
 
 func fold(text string) *editor.Chip {
-	lines := view.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line")
+	lines := screen.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line")
 	return &editor.Chip{Label: "paste: " + lines + ", " + view.Size(len(text)), Text: text, Opened: text}
 }
 

@@ -32,7 +32,7 @@ func (r *reader) fill(f finding.Finding, texts vault.RedactedFinding) {
 	r.finding = f
 	r.prose(texts.Title.String(), screen.Bold)
 	r.prose(texts.URL.String(), screen.Cyan)
-	facts := []string{fmt.Sprintf("%d%% confident", f.Confidence), view.Count(f.Count, "exchange")}
+	facts := []string{fmt.Sprintf("%d%% confident", f.Confidence), screen.Count(f.Count, "exchange")}
 	if f.CWE != 0 {
 		facts = slices.Insert(facts, 0, fmt.Sprint("CWE-", f.CWE))
 	}

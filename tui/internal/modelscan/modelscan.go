@@ -157,7 +157,7 @@ func (w *Switch) report(event events.Event) ui.Intent {
 		before := w.progress
 		w.progress = &event
 		if before != nil && event.Found > before.Found {
-			return ui.Notice("the model scan has " + view.Count(event.Found, "finding"))
+			return ui.Notice("the model scan has " + screen.Count(event.Found, "finding"))
 		}
 	}
 	return nil

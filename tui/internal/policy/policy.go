@@ -186,7 +186,7 @@ func GrantsCommand(openChat func() ChatGrants, ofClients func() []events.ClientG
 		for _, g := range grants {
 			g.revoke()
 		}
-		return ui.Notice("revoked " + view.Count(len(grants), "grant") + "; the next call gets a card"), nil
+		return ui.Notice("revoked " + screen.Count(len(grants), "grant") + "; the next call gets a card"), nil
 	}
 }
 

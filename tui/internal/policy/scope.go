@@ -37,7 +37,7 @@ func ScopeCommand(ctx context.Context, e Engagement) ui.Handler {
 				if err != nil {
 					return ui.Fail(err)
 				}
-				return ui.Notice("removed " + view.Count(removed, "rule") + " that cards had added; /scope shows what is left")
+				return ui.Notice("removed " + screen.Count(removed, "rule") + " that cards had added; /scope shows what is left")
 			}), nil
 		}
 		if first, _, _ := strings.Cut(argument, "/"); !strings.HasSuffix(first, ":") {

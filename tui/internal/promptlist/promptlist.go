@@ -197,7 +197,7 @@ func folderLine(list prompts.List) screen.Text {
 }
 
 func (l *List) draw(_ ui.State, width, height int) []screen.Text {
-	about := view.Count(len(l.ids), "exchange")
+	about := screen.Count(len(l.ids), "exchange")
 	if len(l.ids) == 1 {
 		about = fmt.Sprint("#", l.ids[0])
 	}

@@ -25,7 +25,7 @@ func (l *Line) View(width, cards, openFindings int) screen.Text {
 		start = screen.Join(start, screen.Fixed(" UNSAFE").Styled(screen.Red|screen.Bold))
 	}
 	if cards > 0 {
-		start = screen.Join(start, screen.Escape(" "+view.Count(cards, "card")).Styled(screen.Magenta|screen.Bold))
+		start = screen.Join(start, screen.Escape(" "+screen.Count(cards, "card")).Styled(screen.Magenta|screen.Bold))
 	}
 	state, tokens := backendState(now)
 	model, where := screen.Join(view.Backend(now.Destination), state), view.Whereabouts(now.Destination)
@@ -59,7 +59,7 @@ func (l *Line) View(width, cards, openFindings int) screen.Text {
 	if openFindings == 0 {
 		return line
 	}
-	for _, count := range []string{view.Count(openFindings, "finding") + " (F3)", fmt.Sprint(openFindings, " open")} {
+	for _, count := range []string{screen.Count(openFindings, "finding") + " (F3)", fmt.Sprint(openFindings, " open")} {
 		if longer := screen.Join(line, dot, screen.Escape(count)); longer.Width() <= width {
 			return longer
 		}
