@@ -86,13 +86,13 @@ type SyncResult struct {
 type History interface {
 	// Put stores rows under their ids, and returns their entries. A row with a known id adds no exchange: it brings the
 	// stored one a late response, or more of a message that was cut. So a row can be delivered any number of times.
-	Put(ctx context.Context, rows []Row) ([]Entry, error)
+	Put(ctx context.Context, rows []Row) ([]match.Entry, error)
 	// Entries lists the stored rows by id. The caller may change the list.
-	Entries(ctx context.Context) ([]Entry, error)
+	Entries(ctx context.Context) ([]match.Entry, error)
 	// Replace makes entries the whole list, to drop rows or to give them other ids. It deletes no exchange.
-	Replace(ctx context.Context, entries []Entry) error
+	Replace(ctx context.Context, entries []match.Entry) error
 	// Archived lists the rows of the projects that Burp held before the tester accepted another.
-	Archived(ctx context.Context) ([]Entry, error)
+	Archived(ctx context.Context) ([]match.Entry, error)
 	// Exchange returns a stored exchange. If the tester has had it forgotten, its ID is 0.
 	Exchange(ctx context.Context, id int64) (httpmsg.Exchange, error)
 	// Hosts returns the host of each of the given exchanges that is still stored.
@@ -106,13 +106,6 @@ type Row struct {
 	Exchange    httpmsg.Exchange  // has no Request if the row cannot be read
 	// Advice is given to the tester if the row is stored partial. Without it, the row is counted as cut by Burp.
 	Advice string
-}
-
-// An Entry ties a stored row to its exchange.
-type Entry struct {
-	ID         int64
-	ExchangeID int64 // 0 for a row that could not be read, or that was a request of belay's to a model
-	match.Fingerprint
 }
 
 // IsModelRequest reports whether belay made a request to a model. Such a request holds the backend's key, and is never stored.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"belay/burpapi"
 	"belay/burpapi/internal/mcpext"
@@ -34,13 +33,7 @@ var (
 	errTruncated = errors.New("the answer was cut at the extension's size limit; raise that in its MCP settings")
 )
 
-// actions implements mcpext.ActAdapter.
-type actions struct {
-	privacy  privacyMode
-	answered sync.Map // the targets that have answered over TLS, and so have a certificate that passes
-}
-
-func (*actions) Normalize(tool burpapi.Tool, request mcpext.Request) (mcpext.Request, error) {
+func (*adapter) Normalize(tool burpapi.Tool, request mcpext.Request) (mcpext.Request, error) {
 	if tool.Name != mcpext.SendHTTP1 && tool.Name != positionsTool && tool.Takes != burpapi.RawRequests {
 		return request, nil
 	}
@@ -68,22 +61,20 @@ func withRewrittenLength(r mcpext.Request) (mcpext.Request, error) {
 }
 
 // CheckTarget refuses one of the extension's own aliases, which it would swap for a host that the card did not show.
-func (*actions) CheckTarget(target httpmsg.Target) error {
+func (*adapter) CheckTarget(target httpmsg.Target) error {
 	if wholeAlias.MatchString(target.Host) {
 		return errors.New("the host is an alias that burp-ai-agent may resolve unseen, so nothing was sent; use the real host")
 	}
 	return nil
 }
 
-func (*actions) KeepsPositions(tool string) bool { return tool == positionsTool }
-
-func (a *actions) Send(target httpmsg.Target, request []byte, send func() (string, error)) (burpapi.Response, error) {
+func (a *adapter) Send(target httpmsg.Target, request []byte, send func() (string, error)) (burpapi.Response, error) {
 	var response burpapi.Response
 	answer, err := send()
 	if err == nil {
 		response.Bytes, err = parseResponse(answer, request)
 	}
-	if a.privacy.altered(response.Bytes) {
+	if a.Altered(response.Bytes) {
 		response.Loss = "burp-ai-agent redacted or cut this response; the markers without a handle are its own"
 	}
 	if target.TLS {
@@ -115,7 +106,7 @@ func (certificateError) Error() string {
 }
 
 // suspectCertificate adds a certificateError to a failure that the extension's check of certificates would explain.
-func (a *actions) suspectCertificate(target httpmsg.Target, err error) error {
+func (a *adapter) suspectCertificate(target httpmsg.Target, err error) error {
 	if err == nil {
 		a.answered.Store(target, true)
 		return nil
@@ -128,7 +119,7 @@ func (a *actions) suspectCertificate(target httpmsg.Target, err error) error {
 	return err
 }
 
-func (*actions) CollaboratorPayload(answer string) (payload burpapi.CollaboratorPayload) {
+func (*adapter) CollaboratorPayload(answer string) (payload burpapi.CollaboratorPayload) {
 	if line := payloadLine.FindStringSubmatch(answer); line != nil {
 		payload.Host = line[1]
 	}
@@ -139,7 +130,7 @@ func (*actions) CollaboratorPayload(answer string) (payload burpapi.Collaborator
 }
 
 // CollaboratorInteractions asks about each payload by its key, newest first.
-func (*actions) CollaboratorInteractions(ctx context.Context, act mcpext.Call, poll burpapi.CollaboratorPoll) (string, error) {
+func (*adapter) CollaboratorInteractions(ctx context.Context, act mcpext.Call, poll burpapi.CollaboratorPoll) (string, error) {
 	keys := slices.Clone(poll.Keys[max(0, len(poll.Keys)-maxPolled):])
 	if poll.ExtraKey != "" && !slices.Contains(keys, poll.ExtraKey) {
 		keys = append(keys, poll.ExtraKey)
@@ -166,7 +157,7 @@ func (*actions) CollaboratorInteractions(ctx context.Context, act mcpext.Call, p
 }
 
 // Analyze goes by the text of the answer, since the extension reports the AI's failures as successes.
-func (*actions) Analyze(ctx context.Context, act mcpext.Call, text string, maxTokens int) (string, error) {
+func (*adapter) Analyze(ctx context.Context, act mcpext.Call, text string, maxTokens int) (string, error) {
 	arguments := map[string]any{"text": text, "jsonMode": false}
 	if maxTokens > 0 {
 		arguments["maxOutputTokens"] = maxTokens

@@ -7,20 +7,36 @@ import (
 	"errors"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	"belay/burpapi"
+	"belay/burpapi/internal/align"
 	"belay/burpapi/internal/mcpext"
 	"belay/mcpclient"
 )
 
 const name = "burp-ai-agent"
 
+// What the tester can do about the extension's settings.
+const (
+	scopeAdvice = "Burp's scope cannot be read; enable project_options_get in burp-ai-agent's MCP tools, " +
+		"or set [scope] in belay's settings"
+	cutAdvice   = "burp-ai-agent cut some responses; in its settings, allow unpreprocessed proxy history and raise the size limit"
+	orderAdvice = "burp-ai-agent lists new rows below older ones, which is slow to follow; " +
+		"in its settings, choose newest first and switch determinism mode off"
+	privacyAdvice = "burp-ai-agent's privacy mode spoils items before belay sees them, and those cannot be replayed; " +
+		"set it to OFF there, since belay redacts for the model itself"
+)
+
+// An adapter implements mcpext.Adapter. Its methods for reading are in lists.go, and those for acting in actions.go.
 type adapter struct {
-	*lists
-	*actions
-	server mcpext.Server
-	stream *streamWatch
+	server  mcpext.Server
+	stream  streamWatch
+	redacts bool // the extension's privacy mode is on, or may be; a change of the mode ends the connection
+
+	pageLimits sync.Map // by tool: the page size that the extension has named in a refusal
+	answered   sync.Map // the targets that have answered over TLS, and so have a certificate that passes
 }
 
 // Detect is an mcpext.Detector.
@@ -32,28 +48,26 @@ func detect(ctx context.Context, server mcpext.Server, pingTimeout time.Duration
 	if server.Name != name {
 		return nil
 	}
-	privacy := probePrivacyMode(ctx, server.Client)
-	return adapter{
-		lists:   &lists{privacy: privacy},
-		actions: &actions{privacy: privacy},
+	return &adapter{
 		server:  server,
-		stream:  &streamWatch{client: server.Client, timeout: pingTimeout},
+		stream:  streamWatch{client: server.Client, timeout: pingTimeout},
+		redacts: mayRedact(ctx, server.Client),
 	}
 }
 
-func (a adapter) Describe() burpapi.Extension {
-	extension := burpapi.Extension{
-		Name: name,
-		ScopeAdvice: "Burp's scope cannot be read; enable project_options_get in burp-ai-agent's MCP tools, " +
-			"or set [scope] in belay's settings",
+func (a *adapter) Traits() mcpext.Traits {
+	traits := mcpext.Traits{
+		Extension:     burpapi.Extension{Name: name, ScopeAdvice: scopeAdvice},
+		Order:         align.Order{NewestFirst: true, Advice: orderAdvice},
+		PositionsTool: positionsTool,
 	}
-	if a.lists.privacy.on {
-		extension.PrivacyAdvice = privacyAdvice
+	if a.redacts {
+		traits.PrivacyAdvice = privacyAdvice
 	}
-	return extension
+	return traits
 }
 
-func (a adapter) Lacks(tool string) error {
+func (a *adapter) Lacks(tool string) error {
 	listed := a.server.Tools
 	storeBuild := !listed[burpapi.HistoryTool]
 	// Burp's free edition shows in the missing Scanner tools. Collaborator's are listed there all the same.
@@ -73,14 +87,14 @@ func (a adapter) Lacks(tool string) error {
 }
 
 // Ready pings before an action, since the extension would run it and give the answer to whoever has taken the stream.
-func (a adapter) Ready(ctx context.Context, acting bool) error {
+func (a *adapter) Ready(ctx context.Context, acting bool) error {
 	if acting || a.stream.taken.Load() {
 		return a.stream.ping(ctx)
 	}
 	return nil
 }
 
-func (a adapter) Call(ctx context.Context, tool string, given map[string]any) (string, error) {
+func (a *adapter) Call(ctx context.Context, tool string, given map[string]any) (string, error) {
 	arguments := map[string]any{}
 	if tool == "scan_report" { // these are optional, but must be present
 		arguments["taskId"] = nil

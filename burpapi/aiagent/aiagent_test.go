@@ -37,7 +37,7 @@ func TestTheFormsOfRowsKeepTheirSpelling(t *testing.T) {
 		{item: start + `a\n[SNIP - 9 bytes truncated]\nb"}`, form: "body replaced", advice: cutAdvice},
 		{item: start + `a... (truncated)`, form: "cut at 47", advice: cutAdvice},
 	} {
-		row := (&lists{privacy: privacyMode{on: c.private}}).Row(c.item)
+		row := (&adapter{redacts: c.private}).Row(c.item)
 		if row.Form != c.form || row.Partial.Any() != (c.advice != "") || row.Partial.Any() && row.Advice != c.advice {
 			t.Errorf("%s: got %+v", c.item, row)
 		}
@@ -47,7 +47,7 @@ func TestTheFormsOfRowsKeepTheirSpelling(t *testing.T) {
 func TestRepairJSONRestoresOnlyAnEatenBackslash(t *testing.T) {
 	const broken = `{"request":"<a href=\"?code=[REDACTED]">","response":"?code=[REDACTED]"}`
 	const want = `{"request":"<a href=\"?code=[REDACTED]\">","response":"?code=[REDACTED]"}`
-	if got := (privacyMode{on: true}).repairJSON(broken); got != want {
+	if got := (&adapter{redacts: true}).RepairJSON(broken); got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -62,9 +62,9 @@ func TestAPageLimitIsLearnedOnce(t *testing.T) {
 		}
 		return "{}\n\n{}", nil
 	}
-	var l lists
+	var a adapter
 	for range 2 {
-		if items, more, err := l.Page(t.Context(), read, burpapi.HistoryTool, 0, 100); len(items) != 2 || !more || err != nil {
+		if items, more, err := a.Page(t.Context(), read, burpapi.HistoryTool, 0, 100); len(items) != 2 || !more || err != nil {
 			t.Errorf("got %q, %t, %v", items, more, err)
 		}
 	}
@@ -105,11 +105,11 @@ func TestAFailedPollDropsNoInteraction(t *testing.T) {
 		}
 		return "No interactions", nil
 	}
-	got, err := new(actions).CollaboratorInteractions(t.Context(), act, poll)
+	got, err := new(adapter).CollaboratorInteractions(t.Context(), act, poll)
 	if got != "type=DNS\n\nSome payloads could not be polled: busy" || err != nil || len(asked) != maxPolled+1 {
 		t.Errorf("got %q, %v, after asking for %v", got, err, asked)
 	}
-	if _, err := new(actions).CollaboratorInteractions(t.Context(), act, burpapi.CollaboratorPoll{}); err == nil {
+	if _, err := new(adapter).CollaboratorInteractions(t.Context(), act, burpapi.CollaboratorPoll{}); err == nil {
 		t.Error("a poll with no payload gave no error")
 	}
 }

@@ -10,9 +10,6 @@ import (
 	"belay/mcpclient"
 )
 
-const privacyAdvice = "burp-ai-agent's privacy mode spoils items before belay sees them, and those cannot be replayed; " +
-	"set it to OFF there, since belay redacts for the model itself"
-
 // hostAlias is what the strictest privacy mode puts in place of a host.
 const hostAlias = `host-[0-9a-f]{12}\.local`
 
@@ -52,30 +49,26 @@ func truncationLength[T string | []byte](text T) int {
 	return len(truncation.Find([]byte(text[max(0, len(text)-longestNote):])))
 }
 
-// privacyMode is the extension's own redaction. A change of the mode ends the connection.
-type privacyMode struct {
-	on bool // or it may be
-}
-
-// probePrivacyMode has the extension decode a credential, since no tool reports the mode.
-func probePrivacyMode(ctx context.Context, client *mcpclient.Client) privacyMode {
+// mayRedact reports whether the extension's privacy mode is on, or may be.
+// It has the extension decode a credential, since no tool reports the mode.
+func mayRedact(ctx context.Context, client *mcpclient.Client) bool {
 	result, err := client.Call(ctx, "url_decode", map[string]any{"content": "Bearer%20belay"})
-	return privacyMode{on: err != nil || result.Text != "Bearer belay"}
+	return err != nil || result.Text != "Bearer belay"
 }
 
-func (p privacyMode) redacted(message []byte) bool {
-	return p.on && (containsAny(message, "[REDACTED]", "[JWT_REDACTED]", "[STRIPPED]") || aliasedHost.Match(message))
+func (a *adapter) redacted(message []byte) bool {
+	return a.redacts && (containsAny(message, "[REDACTED]", "[JWT_REDACTED]", "[STRIPPED]") || aliasedHost.Match(message))
 }
 
-// altered reports whether a message was redacted, or cut at the size limit.
-func (p privacyMode) altered(message []byte) bool {
-	return p.redacted(message) || truncationLength(message) > 0
+// Altered reports whether a message was redacted, or cut at the size limit.
+func (a *adapter) Altered(message []byte) bool {
+	return a.redacted(message) || truncationLength(message) > 0
 }
 
-// repairJSON restores the backslash that the redaction eats when a value ends at an escaped quote.
-func (p privacyMode) repairJSON(text string) string {
+// RepairJSON restores the backslash that the redaction eats when a value ends at an escaped quote.
+func (a *adapter) RepairJSON(text string) string {
 	const marker = `=[REDACTED]`
-	if !p.on {
+	if !a.redacts {
 		return text
 	}
 	var repaired strings.Builder

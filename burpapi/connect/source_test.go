@@ -54,8 +54,7 @@ func pullAll(t *testing.T, o standin.Options, rows [][2]string) []align.Row {
 	for _, row := range rows {
 		burp.Add([]byte(row[0]), []byte(row[1]))
 	}
-	page, err := client.Source.(align.Pager).Page(t.Context(), 0, len(rows)+1)
-	pulled := page.Rows
+	pulled, _, err := client.Source.(align.Pager).Page(t.Context(), 0, len(rows)+1)
 	if err != nil || len(pulled) != len(rows) {
 		t.Fatalf("got %d rows of %d, %v", len(pulled), len(rows), err)
 	}
@@ -132,7 +131,7 @@ func TestHistoryDenied(t *testing.T) {
 		if err := client.Source.CheckHistory(t.Context()); !errors.Is(err, burpapi.ErrDenied) {
 			t.Errorf("got %v; want a denial", err)
 		}
-		if rows, err := client.Source.(align.Pager).Page(t.Context(), 1, 10); len(rows.Rows) > 0 || err != nil {
+		if rows, _, err := client.Source.(align.Pager).Page(t.Context(), 1, 10); len(rows) > 0 || err != nil {
 			t.Errorf("past offset 0: got %v, %v; want an empty page", rows, err)
 		}
 	})

@@ -40,6 +40,14 @@ var ownNames = map[string]string{
 	"collaborator_poll":         "get_collaborator_interactions",
 }
 
+const waiting = "waiting for Burp, which may be asking whether to allow access"
+
+var dialogHints = map[string]string{
+	burpapi.HistoryTool:   waiting + `; choose "Always allow HTTP history" there`,
+	burpapi.SocketsTool:   waiting + ` to its WebSocket messages; choose "Always allow" there`,
+	burpapi.OrganizerTool: waiting + ` to its Organizer items; choose "Always allow" there`,
+}
+
 var payloadLine = regexp.MustCompile(`(?m)^Payload: (\S+)`)
 
 type adapter struct{ server mcpext.Server }
@@ -55,8 +63,8 @@ func Detect(_ context.Context, server mcpext.Server) mcpext.Adapter {
 
 func (a adapter) has(tool string) bool { return a.server.Tools[ownNames[tool]] }
 
-func (adapter) Describe() burpapi.Extension {
-	return burpapi.Extension{Name: "PortSwigger's MCP Server"}
+func (adapter) Traits() mcpext.Traits {
+	return mcpext.Traits{Extension: burpapi.Extension{Name: "PortSwigger's MCP Server"}, DialogHints: dialogHints}
 }
 
 func (a adapter) Lacks(tool string) error {
@@ -108,21 +116,6 @@ func refusalIn(text string) error {
 	return nil
 }
 
-func (adapter) DialogHint(tool string) string {
-	const waiting = "waiting for Burp, which may be asking whether to allow access"
-	switch tool {
-	case burpapi.HistoryTool:
-		return waiting + `; choose "Always allow HTTP history" there`
-	case burpapi.SocketsTool:
-		return waiting + ` to its WebSocket messages; choose "Always allow" there`
-	case burpapi.OrganizerTool:
-		return waiting + ` to its Organizer items; choose "Always allow" there`
-	}
-	return ""
-}
-
-func (adapter) Order() align.Order { return align.Order{} }
-
 // Page cannot tell a denial from the end of the list past offset 0, since the extension pages a denial as a list of one item.
 func (adapter) Page(ctx context.Context, read mcpext.Call, tool string, offset, count int) ([]string, bool, error) {
 	text, err := read(ctx, tool, map[string]any{"offset": offset, "count": count})
@@ -162,8 +155,6 @@ func (a adapter) Normalize(tool burpapi.Tool, request mcpext.Request) (mcpext.Re
 }
 
 func (adapter) CheckTarget(httpmsg.Target) error { return nil }
-
-func (adapter) KeepsPositions(string) bool { return false }
 
 func (adapter) Send(_ httpmsg.Target, request []byte, send func() (string, error)) (burpapi.Response, error) {
 	answer, err := send()

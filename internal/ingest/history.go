@@ -4,43 +4,46 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"belay/burpapi"
 	"belay/burpapi/connect"
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 	"belay/internal/store"
 )
 
 // history implements burpapi.History on the store's mirror, and counts what is put into it. It is for one sync at a time.
 type history struct {
-	store *store.Store
+	store.Mirror // for Replace and Archived
+	store        *store.Store
 
-	entries  []burpapi.Entry // remembered, so that a sync that finds nothing need not read them all
-	revision int64           // of the store, when entries were read
+	entries  []match.Entry // remembered, so that a sync that finds nothing need not read them all
+	revision int64         // of the store, when entries were read
 
-	tally  Pulled
-	advice []string
+	tally   Pulled // of the current sync
+	advised []string
 }
 
 func isModelRequest(x httpmsg.Exchange) bool { return burpapi.IsModelRequest(httpmsg.Parse(x.Request)) }
 
 // Put keeps the place of a request to a model, but not its exchange.
-func (h *history) Put(ctx context.Context, rows []burpapi.Row) ([]burpapi.Entry, error) {
+func (h *history) Put(ctx context.Context, rows []burpapi.Row) ([]match.Entry, error) {
 	incoming := make([]*store.IncomingRow, len(rows))
 	for i, row := range rows {
-		incoming[i] = &store.IncomingRow{MirrorRow: store.MirrorRow{ID: row.ID, Fingerprint: row.Fingerprint}}
+		incoming[i] = &store.IncomingRow{Entry: match.Entry{ID: row.ID, Fingerprint: row.Fingerprint}}
 		if !isModelRequest(row.Exchange) {
 			incoming[i].Exchange = row.Exchange
 		}
 	}
-	added, err := h.store.Mirror.Put(ctx, incoming, connect.Placeholders)
+	added, err := h.Mirror.Put(ctx, incoming, connect.Placeholders)
 	if err != nil {
 		return nil, err
 	}
 	h.tally.Added += added
-	entries := make([]burpapi.Entry, len(rows))
+	entries := make([]match.Entry, len(rows))
 	for i, row := range incoming {
-		entries[i] = burpapi.Entry(row.MirrorRow)
+		entries[i] = row.Entry
 		switch {
 		case !row.IsNew:
 		case len(rows[i].Exchange.Request) == 0:
@@ -54,41 +57,19 @@ func (h *history) Put(ctx context.Context, rows []burpapi.Row) ([]burpapi.Entry,
 	return entries, nil
 }
 
-func (h *history) Entries(ctx context.Context) ([]burpapi.Entry, error) {
+func (h *history) Entries(ctx context.Context) ([]match.Entry, error) {
 	revision, err := h.store.Revision(ctx) // first, so that a change during the reading shows next time
 	if err != nil {
 		return nil, err
 	}
 	if h.entries == nil || revision != h.revision {
-		rows, err := h.store.Mirror.Rows(ctx)
+		h.entries, err = h.Mirror.Entries(ctx)
 		if err != nil {
 			return nil, err
 		}
-		h.entries = entriesOf(rows)
 		h.revision = revision
 	}
 	return slices.Clone(h.entries), nil
-}
-
-func (h *history) Archived(ctx context.Context) ([]burpapi.Entry, error) {
-	rows, err := h.store.Mirror.ArchivedRows(ctx)
-	return entriesOf(rows), err
-}
-
-func entriesOf(rows []store.MirrorRow) []burpapi.Entry {
-	entries := make([]burpapi.Entry, len(rows))
-	for i, row := range rows {
-		entries[i] = burpapi.Entry(row)
-	}
-	return entries
-}
-
-func (h *history) Replace(ctx context.Context, entries []burpapi.Entry) error {
-	rows := make([]store.MirrorRow, len(entries))
-	for i, entry := range entries {
-		rows[i] = store.MirrorRow(entry)
-	}
-	return h.store.Mirror.Replace(ctx, rows)
 }
 
 func (h *history) Exchange(ctx context.Context, id int64) (httpmsg.Exchange, error) {
@@ -112,17 +93,10 @@ func (h *history) Hosts(ctx context.Context, exchanges map[int64]bool) (map[int6
 	return hosts, nil
 }
 
-// advise notes a line for the tester, unless it is empty or is noted already.
-func (h *history) advise(text string) {
-	if text != "" && !slices.Contains(h.advice, text) {
-		h.advice = append(h.advice, text)
+// advise adds a line for the tester to the tally, unless the line is empty or was given before.
+func (h *history) advise(line string) {
+	if line != "" && !slices.Contains(h.advised, line) {
+		h.advised = append(h.advised, line)
+		h.tally.Advice = strings.TrimPrefix(h.tally.Advice+"\n"+line, "\n")
 	}
-}
-
-// takeTally returns the counts and the advice since the last call.
-func (h *history) takeTally() (Pulled, []string) {
-	tally, advice := h.tally, h.advice
-	h.tally = Pulled{}
-	h.advice = nil
-	return tally, advice
 }

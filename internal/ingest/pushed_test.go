@@ -117,7 +117,7 @@ func TestASourceWithRealIDsPushesItsRows(t *testing.T) {
 	if x, want := r.exchange(2), pushedRow(7, nil, nil).Exchange; x.Target != want.Target || x.Guessed || !x.Time.Equal(want.Time) {
 		t.Errorf("the row has the target %v (guessed: %t) and the time %v", x.Target, x.Guessed, x.Time)
 	}
-	rows, err := r.store.Mirror.Rows(t.Context())
+	rows, err := r.store.Mirror.Entries(t.Context())
 	r.must(err)
 	want := map[int64]int64{3: 1, 5: 5, 7: 2, 8: 3, 12: 4, 13: 0}
 	for _, row := range rows {

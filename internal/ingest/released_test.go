@@ -5,15 +5,14 @@ import (
 
 	"belay/internal/ingest"
 	"belay/internal/match"
-	"belay/internal/store"
 )
 
 // asFormat13 leaves of the mirror what the migration makes of one that format 13 stored.
-func (r *fixture) asFormat13() []store.MirrorRow {
-	rows, err := r.store.Mirror.Rows(r.Context())
+func (r *fixture) asFormat13() []match.Entry {
+	rows, err := r.store.Mirror.Entries(r.Context())
 	r.must(err)
 	for i, row := range rows {
-		rows[i] = store.MirrorRow{ID: row.ID, ExchangeID: row.ExchangeID}
+		rows[i] = match.Entry{ID: row.ID, ExchangeID: row.ExchangeID}
 		rows[i].Fingerprint = match.Fingerprint{Request: row.Request, Response: row.Response}
 	}
 	r.must(r.store.Mirror.Replace(r.Context(), rows))
@@ -30,7 +29,7 @@ func TestAMirrorOfFormat13GoesOnSyncing(t *testing.T) {
 			r.burp.Add(post(marked(n)), ok(""))
 		}
 		r.pull()
-		released := store.MirrorRow{ID: 1, ExchangeID: 1}
+		released := match.Entry{ID: 1, ExchangeID: 1}
 		released.Fingerprint = match.Fingerprint{Request: 4489667757898457609, Response: -5289758177906345999}
 		if rows := r.asFormat13(); rows[0] != released {
 			r.Fatalf("the keys are %+v, but format 13 stored %+v", rows[0], released)

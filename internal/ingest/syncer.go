@@ -59,9 +59,8 @@ type Syncer struct {
 	lock     syncLock
 	pace     *pace
 
-	syncing wait.Lock // guards history and advised
+	syncing wait.Lock // guards history
 	history *history
-	advised []string
 
 	confirmedOn atomic.Int64          // the connection on which Burp was last known to hold this project
 	doubt       atomic.Pointer[error] // why the last sync left the project unsure, or a nil error; nil before the first sync
@@ -78,7 +77,7 @@ func NewSyncer(st *store.Store, source burpapi.Source) *Syncer {
 		lock:    newSyncLock(st.Dir()),
 		pace:    newPace(),
 		syncing: wait.NewLock(),
-		history: &history{store: st},
+		history: &history{Mirror: st.Mirror, store: st},
 		inbox:   inboxReader{store: st, source: source},
 	}
 	s.follower = source.Follow(s.history)
@@ -137,10 +136,8 @@ func (s *Syncer) syncAlone(ctx context.Context) (Pulled, error) {
 	if doubt == nil {
 		s.confirmedOn.Store(s.source.Extension().Connection)
 	}
-	pulled, advice := s.history.takeTally()
-	advice = slices.DeleteFunc(advice, func(text string) bool { return slices.Contains(s.advised, text) })
-	s.advised = append(s.advised, advice...)
-	pulled.Advice = strings.Join(advice, "\n")
+	pulled := s.history.tally
+	s.history.tally = Pulled{}
 	pulled.Deleted = result.Deleted
 	return pulled, err
 }

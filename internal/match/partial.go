@@ -2,7 +2,7 @@
 // by a proxy. It knows no extension and no SQL: callers supply the [Placeholders] to look for, and the exchanges.
 //
 // An [Index] pairs partial exchanges with whole ones. [Merge] joins two exports of one exchange.
-// [Placeholders.ChangedHeaders] finds a request of belay's in Burp's history.
+// [Placeholders.ChangedHeaders] finds a request of belay's in Burp's history. An [Entry] is what is kept of a row there.
 package match
 
 import (
@@ -58,22 +58,6 @@ func (p Placeholders) beforeFirst(message []byte) []byte {
 	}
 	return bytes.TrimRight(message[:found[0].Start], ` "`)
 }
-
-// A Fingerprint lets a source that has no ids know a row of Burp's history again. The store keeps it without reading it.
-type Fingerprint struct {
-	Request  int64 // hashes of the request's parts
-	Response int64 // likewise; 0 while there is no response
-	Checksum int64 // of the request in its high half, and of the response in its low half
-	// View stands for the row's note and for the extension's way to cut and redact. While it stays the same,
-	// Burp shows an answered row the same. It is 0, as is Checksum, in a row that format 13 stored.
-	View int64
-
-	ResponseCutAway bool // the cut came before the response, so none will show
-	Background      bool // a browser makes this request by itself, in any project
-}
-
-// Answered reports whether Burp has shown as much of a response as it will.
-func (f Fingerprint) Answered() bool { return f.Response != 0 || f.ResponseCutAway }
 
 // oneValue matches what one placeholder can hide. A redaction may run over into the name of the next header.
 var oneValue = regexp.MustCompile(`^[^\n]*(?:\n\S*)?$`)

@@ -16,18 +16,6 @@ import (
 // keptStart is how many bytes of a message every cut leaves.
 const keptStart = 256
 
-// A messageKey is what a live message is stored under.
-type messageKey struct {
-	digest digest
-	copy   int
-}
-
-// A longMessage is a stored live message that Burp may have cut. Its Payload is only the start.
-type longMessage struct {
-	httpmsg.SocketMessage
-	key messageKey
-}
-
 // MatchCutMessages must be given Burp's whole list before that is imported. If the list has a stored message with another
 // cut, the message gets the key of its new form, so that it is not added again. It keeps the longer of the two payloads.
 func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMessage) error {
@@ -63,9 +51,9 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 	if err := s.sightings.Add(ctx, seen); err != nil {
 		return err
 	}
-	return s.db.writeQuietly(ctx, func(w *transaction) error {
+	return s.db.writeQuietly(ctx, func(tx *transaction) error {
 		for _, m := range matches {
-			err := w.exec(`UPDATE socket_messages SET digest = ?, copy = ?, direction = ?, partial = ?, note = ?, payload = ?
+			err := tx.exec(`UPDATE socket_messages SET digest = ?, copy = ?, direction = ?, partial = ?, note = ?, payload = ?
 				WHERE id = ? AND exchange = 0`,
 				m.digest[:], m.copy, string(m.Direction), m.Partial, m.Note, m.Payload, m.ID)
 			if err != nil {
@@ -83,13 +71,13 @@ func (s Sockets) unmatchedMessages(
 ) (missing []httpmsg.SocketMessage, unstored map[string][]numberedMessage, err error) {
 	const query = `SELECT id, digest, copy, direction, partial, note, substr(payload, 1, ?1)
 		FROM socket_messages WHERE exchange = 0 AND length(payload) >= ?1 ORDER BY id`
-	stored, err := collect(ctx, s.db.cached, scanLongMessage, query, keptStart)
+	stored, err := collect(ctx, s.db.cached, scanNumberedMessage, query, keptStart)
 	if err != nil {
 		return nil, nil, err
 	}
 	unlisted := map[messageKey]bool{}
 	for _, m := range stored {
-		unlisted[m.key] = true
+		unlisted[m.messageKey] = true
 	}
 	unstored = map[string][]numberedMessage{}
 	counter := copyCounter{}
@@ -98,25 +86,25 @@ func (s Sockets) unmatchedMessages(
 			continue
 		}
 		numbered := numberLive(counter, m)
-		if key := (messageKey{numbered.digest, numbered.copy}); unlisted[key] {
-			delete(unlisted, key)
+		if unlisted[numbered.messageKey] {
+			delete(unlisted, numbered.messageKey)
 			continue
 		}
 		start := string(m.Payload[:keptStart])
 		unstored[start] = append(unstored[start], numbered)
 	}
 	for _, m := range stored {
-		if unlisted[m.key] {
+		if unlisted[m.messageKey] {
 			missing = append(missing, m.SocketMessage)
 		}
 	}
 	return missing, unstored, nil
 }
 
-func scanLongMessage(rows *sql.Rows) (m longMessage, err error) {
+func scanNumberedMessage(rows *sql.Rows) (m numberedMessage, err error) {
 	var storedDigest []byte
-	err = rows.Scan(&m.ID, &storedDigest, &m.key.copy, &m.Direction, &m.Partial, &m.Note, &m.Payload)
-	copy(m.key.digest[:], storedDigest)
+	err = rows.Scan(&m.ID, &storedDigest, &m.copy, &m.Direction, &m.Partial, &m.Note, &m.Payload)
+	copy(m.digest[:], storedDigest)
 	return m, err
 }
 

@@ -68,20 +68,6 @@ func (db *database) makeLogPrivate() {
 
 func (db *database) close() error { return errors.Join(db.pool.Close(), db.release()) }
 
-func (db *database) flush() error {
-	if db.dir == "" {
-		return nil
-	}
-	log, err := os.OpenFile(db.path+"-wal", os.O_RDWR, 0)
-	if errors.Is(err, os.ErrNotExist) { // SQLite has moved the log into the database, and flushed that
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(log.Sync(), log.Close())
-}
-
 // QueryContext makes a database a querier.
 func (db *database) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	return db.pool.QueryContext(ctx, query, args...)

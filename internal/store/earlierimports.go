@@ -32,7 +32,7 @@ type earlierImport struct {
 
 const noTime = -1 << 62
 
-// fromFile is an SQL condition. It leaves out Burp's partial rows, which findPartial pairs.
+// fromFile is an SQL condition. It leaves out Burp's partial rows, which a match.Index pairs.
 const fromFile = `source != 'belay' AND (source != 'burp' OR captured IS NOT NULL AND NOT partial)`
 
 func newEarlierImports(w *exchangeWriter) (*earlierImports, error) {

@@ -50,13 +50,13 @@ func (s Issues) All(ctx context.Context) iter.Seq2[httpmsg.Issue, error] {
 }
 
 // NoteFiled remembers an issue that belay is about to file in Burp, so that it does not come back as a second finding.
-// stamp is the httpmsg.Draft.Stamp of the model's texts in the issue.
-func (s Issues) NoteFiled(ctx context.Context, issue httpmsg.Issue, stamp string) error {
-	return s.properties.AddLine(ctx, filedIssues, filingKey(issue)+" "+stamp)
+// provenance is the httpmsg.Draft.Provenance of the model's texts in the issue.
+func (s Issues) NoteFiled(ctx context.Context, issue httpmsg.Issue, provenance string) error {
+	return s.properties.AddLine(ctx, filedIssues, filingKey(issue)+" "+provenance)
 }
 
-// FiledStamp returns what NoteFiled was given for an issue, or "" if belay did not file the issue.
-func (s Issues) FiledStamp(ctx context.Context, issue httpmsg.Issue) (stamp string, err error) {
+// FiledStamp returns the provenance that NoteFiled was given for an issue, or "" if belay did not file the issue.
+func (s Issues) FiledStamp(ctx context.Context, issue httpmsg.Issue) (provenance string, err error) {
 	if !strings.HasPrefix(issue.Name, match.FiledPrefix) {
 		return "", nil
 	}
@@ -64,10 +64,10 @@ func (s Issues) FiledStamp(ctx context.Context, issue httpmsg.Issue) (stamp stri
 	key := filingKey(issue)
 	for line := range strings.Lines(string(filed)) {
 		if rest, found := strings.CutPrefix(line, key); found {
-			stamp = cmp.Or(strings.TrimSpace(rest), privacy.Off.String()) // an older belay kept no stamp
+			provenance = cmp.Or(strings.TrimSpace(rest), privacy.Off.String()) // an older belay kept none
 		}
 	}
-	return stamp, err
+	return provenance, err
 }
 
 // filingKey identifies a filed issue. It takes only the letters and digits of the name, since Burp may drop its markup.
@@ -185,11 +185,11 @@ func (im *IssueImporter) Add(ctx context.Context, issue httpmsg.Issue, evidence 
 	if known != 0 || err != nil {
 		return false, err
 	}
-	stamp, err := im.issues.FiledStamp(ctx, issue)
+	provenance, err := im.issues.FiledStamp(ctx, issue)
 	if err != nil {
 		return false, err
 	}
-	if len(evidence) > 0 && stamp == "" { // a model made up the evidence of an issue that belay filed
+	if len(evidence) > 0 && provenance == "" { // a model made up the evidence of an issue that belay filed
 		clear(im.evidence.used) // one exchange can be evidence of several issues
 		stored, err := im.evidence.Add(ctx, evidence)
 		if err != nil {

@@ -23,30 +23,23 @@ type unpulledIndex struct {
 	index *match.Index // nil before the first Put, and after one that failed
 }
 
-// A MirrorRow ties one row of Burp's history to an exchange.
-type MirrorRow struct {
-	ID         int64 // from 1 up; the column is named position
-	ExchangeID int64 // 0 for a row that has no request
-	match.Fingerprint
-}
-
 // An IncomingRow is a row with its contents. Put fills in ExchangeID and IsNew.
 // If the store has the whole version of a new row's exchange, Put clears Exchange.Partial.
 type IncomingRow struct {
-	MirrorRow
+	match.Entry
 	Exchange httpmsg.Exchange
 	IsNew    bool
 }
 
-// mirrorColumns are those of a row, but for its id.
+// mirrorColumns are those of a row, but for its id, whose column is named position.
 const mirrorColumns = `request, response, exchange, checksum, view, response_cut_away, background`
 
-func scanMirrorRow(rows *sql.Rows) (r MirrorRow, err error) {
+func scanEntry(rows *sql.Rows) (r match.Entry, err error) {
 	err = rows.Scan(&r.ID, &r.Request, &r.Response, &r.ExchangeID, &r.Checksum, &r.View, &r.ResponseCutAway, &r.Background)
 	return r, err
 }
 
-func writeMirrorRow(tx *transaction, r MirrorRow) error {
+func writeEntry(tx *transaction, r match.Entry) error {
 	return tx.exec(`INSERT OR REPLACE INTO burp_rows (position, `+mirrorColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 		r.ID, r.Request, r.Response, r.ExchangeID, r.Checksum, r.View, r.ResponseCutAway, r.Background)
 }
@@ -56,14 +49,14 @@ func (m Mirror) IsEmpty(ctx context.Context) (bool, error) {
 	return queryValue[bool](ctx, m.db.cached, `SELECT NOT EXISTS (SELECT 1 FROM burp_rows)`)
 }
 
-// Rows returns all rows, in the order of their ids.
-func (m Mirror) Rows(ctx context.Context) ([]MirrorRow, error) {
-	return collect(ctx, m.db, scanMirrorRow, `SELECT position, `+mirrorColumns+` FROM burp_rows ORDER BY position`)
+// Entries returns all rows, in the order of their ids.
+func (m Mirror) Entries(ctx context.Context) ([]match.Entry, error) {
+	return collect(ctx, m.db, scanEntry, `SELECT position, `+mirrorColumns+` FROM burp_rows ORDER BY position`)
 }
 
-// ArchivedRows returns the rows that Archive has set aside, in their order. Their ids only count them.
-func (m Mirror) ArchivedRows(ctx context.Context) ([]MirrorRow, error) {
-	return collect(ctx, m.db, scanMirrorRow, `SELECT position, `+mirrorColumns+` FROM former_burp_rows ORDER BY position`)
+// Archived returns the rows that Archive has set aside, in their order. Their ids only count them.
+func (m Mirror) Archived(ctx context.Context) ([]match.Entry, error) {
+	return collect(ctx, m.db, scanEntry, `SELECT position, `+mirrorColumns+` FROM former_burp_rows ORDER BY position`)
 }
 
 // Archive empties the mirror, and keeps its rows for when Burp holds their project again.
@@ -77,13 +70,13 @@ func (m Mirror) Archive(ctx context.Context) error {
 }
 
 // Replace makes rows the whole mirror, and takes those of them that were archived out of the archive. It deletes no exchange.
-func (m Mirror) Replace(ctx context.Context, rows []MirrorRow) error {
+func (m Mirror) Replace(ctx context.Context, rows []match.Entry) error {
 	return m.db.write(ctx, func(tx *transaction) error {
 		if err := tx.exec(`DELETE FROM burp_rows`); err != nil {
 			return err
 		}
 		for _, row := range rows {
-			if err := writeMirrorRow(tx, row); err != nil {
+			if err := writeEntry(tx, row); err != nil {
 				return err
 			}
 		}
@@ -166,7 +159,7 @@ func addRows(w *exchangeWriter, rows []*IncomingRow, unpulled *match.Index) (add
 		if inserted {
 			added++
 		}
-		if err := writeMirrorRow(w.transaction, row.MirrorRow); err != nil {
+		if err := writeEntry(w.transaction, row.Entry); err != nil {
 			return 0, err
 		}
 	}
@@ -209,7 +202,7 @@ func updateRow(w *exchangeWriter, row *IncomingRow) (err error) {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(addLateResponse(w, row), extendCutMessages(w, row), writeMirrorRow(w.transaction, row.MirrorRow))
+	return cmp.Or(addLateResponse(w, row), extendCutMessages(w, row), writeEntry(w.transaction, row.Entry))
 }
 
 // addLateResponse gives a row's exchange its response, unless it has one by now, as from an import. It leaves

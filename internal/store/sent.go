@@ -24,8 +24,8 @@ func (s Sent) Expect(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	return s.db.writeQuietly(ctx, func(w *transaction) error {
-		return w.exec(`INSERT OR IGNORE INTO proxied (exchange, line) VALUES (?, ?)`, id, match.MethodAndPath(x.Request))
+	return s.db.writeQuietly(ctx, func(tx *transaction) error {
+		return tx.exec(`INSERT OR IGNORE INTO proxied (exchange, line) VALUES (?, ?)`, id, match.MethodAndPath(x.Request))
 	})
 }
 
@@ -42,12 +42,12 @@ func (s Sent) Finish(ctx context.Context, id int64, response []byte, partial boo
 // Drop deletes a request that was stored and then certainly not sent. Its
 // secrets stay known, but not as carried to its target.
 func (s Sent) Drop(ctx context.Context, id int64) error {
-	return s.sightings.writeResettingCache(ctx, func(w *transaction) error {
+	return s.sightings.writeResettingCache(ctx, func(tx *transaction) error {
 		return cmp.Or(
-			w.exec(`DELETE FROM exchanges WHERE id = ?`, id),
-			w.exec(`DELETE FROM messages WHERE id = ?`, id),
-			w.exec(`DELETE FROM proxied WHERE exchange = ?`, id),
-			w.exec(`UPDATE sightings SET digest = randomblob(16), exchange = 0, host = '', port = 0, tls = 0, guessed = 0
+			tx.exec(`DELETE FROM exchanges WHERE id = ?`, id),
+			tx.exec(`DELETE FROM messages WHERE id = ?`, id),
+			tx.exec(`DELETE FROM proxied WHERE exchange = ?`, id),
+			tx.exec(`UPDATE sightings SET digest = randomblob(16), exchange = 0, host = '', port = 0, tls = 0, guessed = 0
 				WHERE exchange = ?`, id))
 	})
 }

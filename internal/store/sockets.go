@@ -108,6 +108,10 @@ func (im *SocketImporter) Add(ctx context.Context, messages []httpmsg.SocketMess
 // A numberedMessage is a message with the key that it is stored under.
 type numberedMessage struct {
 	httpmsg.SocketMessage
+	messageKey
+}
+
+type messageKey struct {
 	digest digest
 	copy   int // 0 if insertNextCopy is to find it
 }
@@ -116,7 +120,7 @@ type numberedMessage struct {
 // A handshake that is imported again has a new id, and brings its messages back.
 func (im *SocketImporter) number(ctx context.Context, m httpmsg.SocketMessage) (_ numberedMessage, forgotten bool, err error) {
 	if m.Exchange != 0 {
-		return numberedMessage{SocketMessage: m, digest: digestOfPair([]byte(routeOf(m)), m.Payload)}, false, nil
+		return numberedMessage{m, messageKey{digest: digestOfPair([]byte(routeOf(m)), m.Payload)}}, false, nil
 	}
 	numbered := numberLive(im.live, m)
 	forgotten, err = itemForgotten(ctx, im.db.cached, numbered.digest, numbered.copy)
@@ -126,7 +130,7 @@ func (im *SocketImporter) number(ctx context.Context, m httpmsg.SocketMessage) (
 // numberLive numbers a message that has no handshake.
 func numberLive(copies copyCounter, m httpmsg.SocketMessage) numberedMessage {
 	d, n := copies.next(routeOf(m), m.Payload)
-	return numberedMessage{SocketMessage: m, digest: d, copy: n}
+	return numberedMessage{m, messageKey{d, n}}
 }
 
 // routeOf goes into the digests of stored messages, so its form must stay.

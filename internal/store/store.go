@@ -205,10 +205,22 @@ func (s *Store) Check(ctx context.Context) error {
 }
 
 // Flush makes all that is stored survive a power failure, which a commit alone does not.
-func (s *Store) Flush() error { return s.db.flush() }
+func (s *Store) Flush() error {
+	if s.db.dir == "" {
+		return nil
+	}
+	log, err := os.OpenFile(s.db.path+"-wal", os.O_RDWR, 0)
+	if errors.Is(err, os.ErrNotExist) { // SQLite has moved the log into the database, and flushed that
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.Sync(), log.Close())
+}
 
 // FinishWipe wipes what an interrupted deletion has left in the file. If it cannot, the wipe stays due.
-func (s *Store) FinishWipe(ctx context.Context) { s.wiper.finishLeftover(ctx) }
+func (s *Store) FinishWipe(ctx context.Context) { _ = s.wiper.run(ctx, leftoverTimeout) }
 
 // Close finishes any wipe that is due, and closes the store.
 func (s *Store) Close() error {

@@ -59,9 +59,6 @@ func (w *wiper) afterDeletion(ctx context.Context) error {
 	return nil
 }
 
-// finishLeftover tries a wipe that an earlier deletion has left due.
-func (w *wiper) finishLeftover(ctx context.Context) { _ = w.run(ctx, leftoverTimeout) }
-
 func (w *wiper) run(ctx context.Context, timeout time.Duration) error {
 	db := w.db
 	if due, err := property(ctx, db.cached, emptyLogDue); due == nil || db.dir == "" {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"belay/burpapi"
 	"belay/internal/httpmsg"
 	"belay/internal/match"
 )
@@ -31,7 +30,7 @@ type listedRow struct {
 // so the later rows are matched too, as strays.
 type alignment struct {
 	*recognizer
-	known  []burpapi.Entry
+	known  []match.Entry
 	listed []listedRow
 
 	taken   []bool          // whether each known row has a match
@@ -43,7 +42,7 @@ type alignment struct {
 	lastRequest []byte
 }
 
-func newAlignment(r *recognizer, known []burpapi.Entry) *alignment {
+func newAlignment(r *recognizer, known []match.Entry) *alignment {
 	a := &alignment{
 		recognizer: r, known: known, taken: make([]bool, len(known)),
 		byRoute: map[int64][]int{}, byKeys: map[keys][]int{}, sorted: true,
@@ -58,19 +57,19 @@ func newAlignment(r *recognizer, known []burpapi.Entry) *alignment {
 
 // add matches the next row of the history.
 func (a *alignment) add(row *shownRow, c clues) {
-	match := isNew
+	found := isNew
 	if a.inOrder == len(a.listed) {
-		match = a.nextInOrder(row)
+		found = a.nextInOrder(row)
 	}
-	if match == isNew {
-		match = a.findStray(row)
+	if found == isNew {
+		found = a.findStray(row)
 	} else {
 		a.inOrder++
 	}
 	var rivals []int
-	if match != isNew {
-		a.taken[match] = true
-		rivals = a.rivalsOf(match, row)
+	if found != isNew {
+		a.taken[found] = true
+		rivals = a.rivalsOf(found, row)
 	}
 	x := row.traffic()
 	if len(x.Request) > 0 {
@@ -78,7 +77,7 @@ func (a *alignment) add(row *shownRow, c clues) {
 		a.lastRequest = x.Request
 	}
 	dated := httpmsg.Parse(x.Response).Get("Date") != ""
-	a.listed = append(a.listed, listedRow{Fingerprint: row.Fingerprint, match: match, dated: dated, clues: c, rivals: rivals})
+	a.listed = append(a.listed, listedRow{Fingerprint: row.Fingerprint, match: found, dated: dated, clues: c, rivals: rivals})
 }
 
 // nextInOrder returns the first known row after the last match that row can be.
@@ -96,13 +95,13 @@ func (a *alignment) nextInOrder(row *shownRow) int {
 	return isNew
 }
 
-// rivalsOf returns the answered known rows after match that row can be, if row would bring match its response.
-func (a *alignment) rivalsOf(match int, row *shownRow) (rivals []int) {
-	if a.known[match].Answered() || !row.Answered() {
+// rivalsOf returns the answered known rows after the index found that row can be, if row would answer the one at found.
+func (a *alignment) rivalsOf(found int, row *shownRow) (rivals []int) {
+	if a.known[found].Answered() || !row.Answered() {
 		return nil
 	}
 	candidates := a.byRoute[row.Request&routeBits]
-	from, _ := slices.BinarySearch(candidates, match+1)
+	from, _ := slices.BinarySearch(candidates, found+1)
 	for _, i := range candidates[from:min(len(candidates), from+maxComparisons)] {
 		if a.known[i].Answered() && a.same(a.known[i], row) {
 			rivals = append(rivals, i)

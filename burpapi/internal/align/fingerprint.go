@@ -57,9 +57,9 @@ type shownRow struct {
 	toModel  bool // it is a request of belay's to a model, which says nothing about the project
 }
 
-func shownRows(page Page) []*shownRow {
-	rows := make([]*shownRow, len(page.Rows))
-	for i, row := range page.Rows {
+func shownRows(page []Row) []*shownRow {
+	rows := make([]*shownRow, len(page))
+	for i, row := range page {
 		request := httpmsg.Parse(row.Request)
 		f := match.Fingerprint{
 			Request:         keyOf(row.Request, 48),
@@ -130,7 +130,7 @@ type recognizer struct {
 	failed error
 }
 
-func (r *recognizer) same(known burpapi.Entry, row *shownRow) bool {
+func (r *recognizer) same(known match.Entry, row *shownRow) bool {
 	switch {
 	case identical(known.Fingerprint, row.Fingerprint):
 		return true
@@ -153,6 +153,6 @@ func (r *recognizer) same(known burpapi.Entry, row *shownRow) bool {
 		(known.Response == 0 || same(stored.Response, stored.Partial.Response, shown.Response, shown.Partial.Response))
 }
 
-func (r *recognizer) startsWith(rows []*shownRow, known []burpapi.Entry) bool {
+func (r *recognizer) startsWith(rows []*shownRow, known []match.Entry) bool {
 	return len(rows) >= len(known) && slices.EqualFunc(known, rows[:len(known)], r.same)
 }

@@ -14,7 +14,7 @@ import (
 	"belay/internal/match"
 )
 
-// thoroughEvery so many syncs, one looks further back for changes.
+// One sync in thoroughEvery looks further back for changes.
 const thoroughEvery = 16
 
 // A Pager reads Burp's history by offset.
@@ -23,8 +23,9 @@ type Pager interface {
 	Connect(ctx context.Context) error
 	// Order says how the extension that was last attached lists the history. It never waits.
 	Order() Order
-	// Page returns at most count rows from offset on. Past offset 0, a denial may read as an empty page.
-	Page(ctx context.Context, offset, count int) (Page, error)
+	// Page returns at most count rows from offset on, and whether more may follow. A row that cannot be read is there too,
+	// with no Request, since the offsets count it. Past offset 0, a denial may read as an empty page.
+	Page(ctx context.Context, offset, count int) (rows []Row, more bool, err error)
 }
 
 // An Order says how an extension lists the history.
@@ -32,12 +33,6 @@ type Order struct {
 	// NewestFirst says that offset 0 is the newest row, unless the extension's settings sort the rows in another way.
 	NewestFirst bool
 	Advice      string // for the tester, if the rows turn out to be in another order
-}
-
-// A Page is a run of rows. A row that cannot be read is there too, with no Request, since the offsets count it.
-type Page struct {
-	Rows []Row
-	More bool // the page is full, so rows may follow
 }
 
 // A Row is one row of the history, as the extension shows it.

@@ -11,6 +11,7 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 )
 
 // These tests cover the ids that a follower gives. The package ingest tests it with real adapters and a real store.
@@ -24,7 +25,7 @@ type slicePager struct {
 func (*slicePager) Connect(context.Context) error { return nil }
 func (p *slicePager) Order() Order                { return p.order }
 
-func (p *slicePager) Page(_ context.Context, offset, count int) (page Page, err error) {
+func (p *slicePager) Page(_ context.Context, offset, count int) (rows []Row, more bool, err error) {
 	listed := slices.Clone(p.requests)
 	if p.order.NewestFirst {
 		slices.Reverse(listed)
@@ -32,29 +33,28 @@ func (p *slicePager) Page(_ context.Context, offset, count int) (page Page, err 
 	count = min(count, 20)
 	for _, address := range listed[min(offset, len(listed)):min(offset+count, len(listed))] {
 		host, path, _ := strings.Cut(address, "/")
-		page.Rows = append(page.Rows, Row{Exchange: httpmsg.Exchange{
+		rows = append(rows, Row{Exchange: httpmsg.Exchange{
 			Target:   httpmsg.Target{Host: host, Port: 80},
 			Request:  fmt.Appendf(nil, "GET /%s HTTP/1.1\r\nHost: %s\r\n\r\n", path, host),
 			Response: []byte("HTTP/1.1 200 OK\r\nDate: noon\r\n\r\n"),
 		}})
 	}
-	page.More = len(page.Rows) == count
-	return page, nil
+	return rows, len(rows) == count, nil
 }
 
 // A sliceHistory holds the exchange with the id n at index n-1.
 type sliceHistory struct {
-	entries   []burpapi.Entry
+	entries   []match.Entry
 	exchanges []httpmsg.Exchange
 }
 
-func (h *sliceHistory) Put(_ context.Context, rows []burpapi.Row) (entries []burpapi.Entry, err error) {
+func (h *sliceHistory) Put(_ context.Context, rows []burpapi.Row) (entries []match.Entry, err error) {
 	for _, row := range rows {
-		at, known := slices.BinarySearchFunc(h.entries, row.ID, func(e burpapi.Entry, id int64) int { return cmp.Compare(e.ID, id) })
+		at, known := slices.BinarySearchFunc(h.entries, row.ID, func(e match.Entry, id int64) int { return cmp.Compare(e.ID, id) })
 		if !known {
 			row.Exchange.ID = int64(len(h.exchanges) + 1)
 			h.exchanges = append(h.exchanges, row.Exchange)
-			h.entries = slices.Insert(h.entries, at, burpapi.Entry{ID: row.ID, ExchangeID: row.Exchange.ID})
+			h.entries = slices.Insert(h.entries, at, match.Entry{ID: row.ID, ExchangeID: row.Exchange.ID})
 		}
 		h.entries[at].Fingerprint = row.Fingerprint
 		entries = append(entries, h.entries[at])
@@ -62,16 +62,16 @@ func (h *sliceHistory) Put(_ context.Context, rows []burpapi.Row) (entries []bur
 	return entries, nil
 }
 
-func (h *sliceHistory) Entries(context.Context) ([]burpapi.Entry, error) {
+func (h *sliceHistory) Entries(context.Context) ([]match.Entry, error) {
 	return slices.Clone(h.entries), nil
 }
 
-func (h *sliceHistory) Replace(_ context.Context, entries []burpapi.Entry) error {
+func (h *sliceHistory) Replace(_ context.Context, entries []match.Entry) error {
 	h.entries = slices.Clone(entries)
 	return nil
 }
 
-func (*sliceHistory) Archived(context.Context) ([]burpapi.Entry, error) { return nil, nil }
+func (*sliceHistory) Archived(context.Context) ([]match.Entry, error) { return nil, nil }
 
 func (h *sliceHistory) Exchange(_ context.Context, id int64) (httpmsg.Exchange, error) {
 	return h.exchanges[id-1], nil

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"belay/burpapi"
+	"belay/internal/match"
 )
 
 // A lookDepth says how many of the old requests in flight one sync asks about.
@@ -29,7 +29,7 @@ const (
 	neighbours = 2
 )
 
-func inFlight(row burpapi.Entry) bool { return !row.Answered() && row.ExchangeID != 0 }
+func inFlight(row match.Entry) bool { return !row.Answered() && row.ExchangeID != 0 }
 
 // lateResponses fetches the responses to requests that are too far back for each sync to read.
 // Most of those requests never get one, so the search must cost Burp little.
@@ -82,7 +82,7 @@ func rereadInFlight(ctx context.Context, p *pull, end, run, budget int) (next in
 		from, to := max(0, start-neighbours), end+neighbours
 		rows, err := p.walker().reread(ctx, from, to)
 		if err == nil {
-			_, err = p.save(ctx, rows, p.known[from:to])
+			_, err = p.save(ctx, rows, p.known[from:to], 0)
 		}
 		if err != nil {
 			return 0, err

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"belay/burpapi"
+	"belay/internal/match"
 )
 
 const (
@@ -72,7 +72,7 @@ func (w *newestFirstWalker) saveAbove(ctx context.Context, chunk *window, at int
 	from := len(w.known) - (len(chunk.rows) - at)
 	rows := slices.Clone(chunk.rows)
 	slices.Reverse(rows)
-	entries, err := w.save(ctx, rows, w.known[from:])
+	entries, err := w.save(ctx, rows, w.known[from:], 0)
 	if err == nil {
 		w.known = append(w.known[:from], entries...)
 		w.thorough = false // once is enough, however many chunks follow
@@ -81,7 +81,7 @@ func (w *newestFirstWalker) saveAbove(ctx context.Context, chunk *window, at int
 }
 
 // nextChunk reads the next rows that are newer than the given ones, down to those. It returns the index at which those start.
-func (w *newestFirstWalker) nextChunk(ctx context.Context, older []burpapi.Entry) (*window, int, error) {
+func (w *newestFirstWalker) nextChunk(ctx context.Context, older []match.Entry) (*window, int, error) {
 	chunk := &window{pull: w.pull, offset: max(0, w.newer-chunkRows)}
 	expected := w.newer - chunk.offset
 	for at := expected; len(older) == 0 || at < expected+slackRows; at++ {
@@ -104,7 +104,7 @@ func (w *newestFirstWalker) nextChunk(ctx context.Context, older []burpapi.Entry
 
 func (w *newestFirstWalker) fromOldest() nextRows {
 	counted := false
-	return func(ctx context.Context, before []burpapi.Entry) ([]*shownRow, bool, error) {
+	return func(ctx context.Context, before []match.Entry) ([]*shownRow, bool, error) {
 		if !counted {
 			total, err := w.total(ctx, len(w.known))
 			if err != nil {
@@ -145,16 +145,16 @@ func (w *newestFirstWalker) reread(ctx context.Context, from, to int) ([]*shownR
 func (w *newestFirstWalker) total(ctx context.Context, guess int) (int, error) {
 	atLeast, atMost := 0, -1
 	for offset, step := max(0, guess-1), 2; atLeast != atMost; step *= 2 {
-		page, err := w.page(ctx, offset, 2)
+		rows, more, err := w.page(ctx, offset, 2)
 		switch {
 		case err != nil:
 			return 0, err
-		case len(page.Rows) == 0:
+		case len(rows) == 0:
 			atMost = offset
-		case !page.More:
-			return offset + len(page.Rows), nil
+		case !more:
+			return offset + len(rows), nil
 		default:
-			atLeast = offset + len(page.Rows)
+			atLeast = offset + len(rows)
 		}
 		offset = atLeast + step
 		if atMost >= 0 {
@@ -181,11 +181,10 @@ func (w *window) extendTo(ctx context.Context, n int) error {
 		if w.canOverlap {
 			next--
 		}
-		page, err := w.pull.page(ctx, w.offset+next, smallestPage)
+		rows, more, err := w.pull.page(ctx, w.offset+next, smallestPage)
 		if err != nil {
 			return err
 		}
-		rows := shownRows(page)
 		at := next
 		for at >= 0 && !w.agrees(at, rows) {
 			at--
@@ -195,7 +194,7 @@ func (w *window) extendTo(ctx context.Context, n int) error {
 		}
 		w.offset += next - at
 		w.rows = append(w.rows, rows[min(len(rows), len(w.rows)-at):]...)
-		w.ended = !page.More
+		w.ended = !more
 		w.canOverlap = len(rows) > 1
 	}
 	return nil
@@ -205,12 +204,12 @@ func (w *window) extendTo(ctx context.Context, n int) error {
 func (w *window) agrees(at int, page []*shownRow) bool {
 	n := min(len(page), len(w.rows)-at)
 	return slices.EqualFunc(w.rows[at:at+n], page[:n], func(was, is *shownRow) bool {
-		return w.pull.same(burpapi.Entry{Fingerprint: was.Fingerprint}, is)
+		return w.pull.same(match.Entry{Fingerprint: was.Fingerprint}, is)
 	})
 }
 
 // fits reports whether the newest known row is at an index, with enough of the others below it and nothing else.
-func (w *window) fits(known []burpapi.Entry, at int) bool {
+func (w *window) fits(known []match.Entry, at int) bool {
 	below := len(w.rows) - at
 	tooFew := below < min(len(known), overlapRows) || w.ended && below < len(known) || !w.ended && below == 0
 	if at < 0 || tooFew || below > len(known) {
@@ -225,7 +224,7 @@ func (w *window) fits(known []burpapi.Entry, at int) bool {
 }
 
 // find returns the first index at which the known rows fit, or -1.
-func (w *window) find(known []burpapi.Entry) (first int, unique bool) {
+func (w *window) find(known []match.Entry) (first int, unique bool) {
 	first = -1
 	for at := range len(w.rows) + 1 {
 		if w.fits(known, at) {
@@ -240,6 +239,6 @@ func (w *window) find(known []burpapi.Entry) (first int, unique bool) {
 
 // stillOnTop reports whether no request has arrived since the window was read.
 func (w *window) stillOnTop(ctx context.Context) bool {
-	page, err := w.pull.page(ctx, 0, overlapRows)
-	return err == nil && w.offset == 0 && w.agrees(0, shownRows(page))
+	rows, _, err := w.pull.page(ctx, 0, overlapRows)
+	return err == nil && w.offset == 0 && w.agrees(0, rows)
 }

@@ -3,7 +3,7 @@ package align
 import (
 	"context"
 
-	"belay/burpapi"
+	"belay/internal/match"
 )
 
 // An oldestFirstWalker reads a history that is listed oldest first, where only a deletion shifts an offset.
@@ -20,7 +20,7 @@ func (w oldestFirstWalker) catchUp(ctx context.Context) error {
 		if !w.startsWith(rows, known) {
 			return errMoved
 		}
-		entries, err := w.save(ctx, rows, known)
+		entries, err := w.save(ctx, rows, known, 0)
 		if err != nil {
 			return err
 		}
@@ -35,15 +35,15 @@ func (w oldestFirstWalker) catchUp(ctx context.Context) error {
 func pageAfter(rows int) int { return min(max(smallestPage, 4*rows), largestPage) }
 
 func (w oldestFirstWalker) read(ctx context.Context, offset, count int) (rows []*shownRow, more bool, err error) {
-	page, err := w.page(ctx, offset, count)
+	rows, more, err = w.page(ctx, offset, count)
 	if err == nil && w.newestFirst() { // the extension has changed
 		err = errShifted
 	}
-	return shownRows(page), page.More, err
+	return rows, more, err
 }
 
 func (w oldestFirstWalker) fromOldest() nextRows {
-	return func(ctx context.Context, before []burpapi.Entry) ([]*shownRow, bool, error) {
+	return func(ctx context.Context, before []match.Entry) ([]*shownRow, bool, error) {
 		overlap := before[max(0, len(before)-overlapRows):]
 		rows, more, err := w.read(ctx, len(before)-len(overlap), len(overlap)+pageAfter(len(before)))
 		if err != nil {

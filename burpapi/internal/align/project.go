@@ -7,6 +7,7 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/httpmsg"
+	"belay/internal/match"
 	"belay/internal/scope"
 )
 
@@ -14,7 +15,7 @@ import (
 const somePages, manyPages = 3, 10
 
 // marksProject reports whether a row is the tester's own traffic, which another project would not have.
-func marksProject(row burpapi.Entry) bool { return row.ExchangeID != 0 && !row.Background }
+func marksProject(row match.Entry) bool { return row.ExchangeID != 0 && !row.Background }
 
 // scopes are Burp's options as they were stored and as Burp has them now. Either may be nil.
 type scopes struct{ before, now []byte }
@@ -132,7 +133,7 @@ func pageOf(row listedRow) int64 { return row.Request & (routeBits | hostBits) }
 // sitesOfDeleted returns the sites of the tester's rows that Burp no longer has. Of a forgotten row
 // only a hash of the host is left. Unless a survivor shares that hash, the row counts as the site "".
 func sitesOfDeleted(ctx context.Context, history burpapi.History, a *alignment) (map[string]bool, error) {
-	var deleted []burpapi.Entry
+	var deleted []match.Entry
 	exchanges, survivingHosts := map[int64]bool{}, map[int64]bool{}
 	for i, row := range a.known {
 		switch {

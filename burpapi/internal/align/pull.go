@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"belay/burpapi"
+	"belay/internal/match"
 )
 
 const (
@@ -30,7 +31,7 @@ type pull struct {
 	pager    Pager
 	history  burpapi.History
 	progress *progress
-	known    []burpapi.Entry // the stored rows, oldest first
+	known    []match.Entry // the stored rows, oldest first
 	scopes   scopes
 	// thorough has a pull check more known rows, and on a newest-first history look beyond a first page that is known.
 	thorough bool
@@ -50,7 +51,7 @@ type walker interface {
 }
 
 // nextRows returns the next rows of Burp's history, oldest first, given all the rows before them.
-type nextRows func(ctx context.Context, before []burpapi.Entry) (rows []*shownRow, more bool, err error)
+type nextRows func(ctx context.Context, before []match.Entry) (rows []*shownRow, more bool, err error)
 
 func (p *pull) newestFirst() bool { return p.pager.Order().NewestFirst }
 
@@ -116,45 +117,35 @@ func (p *pull) newestUnique() int {
 }
 
 // page asks Burp for one page, and times the answer.
-func (p *pull) page(ctx context.Context, offset, count int) (Page, error) {
+func (p *pull) page(ctx context.Context, offset, count int) (_ []*shownRow, more bool, err error) {
 	p.progress.asking(offset)
-	defer p.progress.answered()
-	return p.pager.Page(ctx, offset, count)
+	rows, more, err := p.pager.Page(ctx, offset, count)
+	p.progress.answered()
+	return shownRows(rows), more, err
 }
 
-// save stores what is new in rows, which start with the known ones, and returns their entries.
-// If known is empty, rows must be the first of the history.
-func (p *pull) save(ctx context.Context, rows []*shownRow, known []burpapi.Entry) ([]burpapi.Entry, error) {
-	return p.saveAfter(ctx, 0, rows, func(i int) (burpapi.Entry, bool) {
-		if i < len(known) {
-			return known[i], true
-		}
-		return burpapi.Entry{}, false
-	})
-}
-
-// saveAfter is save for known and new rows in any order. lookUp gives the entry of row i, if that is known.
-// A new row gets the id after that of the row before it, and lastID is the id before the first row.
-func (p *pull) saveAfter(
-	ctx context.Context, lastID int64, rows []*shownRow, lookUp func(i int) (burpapi.Entry, bool),
-) ([]burpapi.Entry, error) {
+// save stores what is new in rows, and returns their entries. known holds the entries of the first rows, with no ID for a
+// new row. A new row gets the id after that of the row before it.
+// lastID is the id before the first row, and counts only if that row is new.
+func (p *pull) save(ctx context.Context, rows []*shownRow, known []match.Entry, lastID int64) ([]match.Entry, error) {
 	if p.failed != nil {
 		return nil, p.failed
 	}
-	entries := make([]burpapi.Entry, len(rows))
+	entries := make([]match.Entry, len(rows))
+	copy(entries, known)
 	var news []burpapi.Row
 	var indexes []int // of the news among the rows
 	for i, row := range rows {
-		entry, known := lookUp(i)
-		if !known {
+		entry := &entries[i]
+		unknown := entry.ID == 0
+		if unknown {
 			entry.ID = lastID + 1
 		}
-		if !known || entry.Fingerprint != row.Fingerprint && entry.ExchangeID != 0 {
+		if unknown || entry.Fingerprint != row.Fingerprint && entry.ExchangeID != 0 {
 			news = append(news, burpapi.Row{ID: entry.ID, Fingerprint: row.Fingerprint, Exchange: row.exchange, Advice: row.advice})
 			indexes = append(indexes, i)
 		}
 		entry.Fingerprint = row.Fingerprint
-		entries[i] = entry
 		lastID = entry.ID
 	}
 	stored, err := p.history.Put(ctx, news)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belay/burpapi"
+	"belay/internal/match"
 )
 
 // realign follows a history whose rows are not where they were. It reads all of it, and stores
@@ -43,7 +44,7 @@ func (p *pull) realign(ctx context.Context) error {
 }
 
 // resume takes in a history that the tester has accepted, which may be that of a project that Burp held before.
-func (p *pull) resume(ctx context.Context, archived []burpapi.Entry) error {
+func (p *pull) resume(ctx context.Context, archived []match.Entry) error {
 	a, err := p.align(ctx, archived)
 	if err != nil || p.result.Undecided {
 		return err
@@ -58,12 +59,12 @@ func (p *pull) resume(ctx context.Context, archived []burpapi.Entry) error {
 }
 
 // align reads the whole history, keeps only its fingerprints, and matches those with the known rows.
-func (p *pull) align(ctx context.Context, known []burpapi.Entry) (a *alignment, err error) {
+func (p *pull) align(ctx context.Context, known []match.Entry) (a *alignment, err error) {
 	p.realigned = true
 	a = newAlignment(&p.recognizer, known)
 	next := p.walker().fromOldest()
 	clientScopes := p.scopes.narrow()
-	var read []burpapi.Entry
+	var read []match.Entry
 	for more := true; more; {
 		var rows []*shownRow
 		rows, more, err = next(ctx, read)
@@ -72,7 +73,7 @@ func (p *pull) align(ctx context.Context, known []burpapi.Entry) (a *alignment, 
 		}
 		for _, row := range rows {
 			a.add(row, cluesOf(row.traffic(), clientScopes))
-			read = append(read, burpapi.Entry{Fingerprint: row.Fingerprint})
+			read = append(read, match.Entry{Fingerprint: row.Fingerprint})
 		}
 	}
 	p.result.Undecided = len(read) == 0
@@ -83,17 +84,18 @@ func (p *pull) align(ctx context.Context, known []burpapi.Entry) (a *alignment, 
 // apply numbers the rows anew as the alignment has listed them, and reads the history again from the first row that is
 // new or has changed. The survivors are stored first, so that a pull that is cut off doubles nothing later.
 func (p *pull) apply(ctx context.Context, a *alignment) error {
-	expected := make([]burpapi.Entry, len(a.listed))
-	var survivors []burpapi.Entry
+	expected := make([]match.Entry, len(a.listed)) // a new row has no ID yet
+	var survivors []match.Entry
 	first := len(a.listed)
 	for i, row := range a.listed {
-		expected[i] = burpapi.Entry{ID: int64(i + 1), Fingerprint: row.Fingerprint}
+		expected[i] = match.Entry{Fingerprint: row.Fingerprint}
 		if a.bringsNews(row) {
 			first = min(first, i)
 		}
 		if row.match == isNew {
 			continue
 		}
+		expected[i].ID = int64(i + 1)
 		expected[i].ExchangeID = a.known[row.match].ExchangeID
 		if a.bringsNews(row) { // the row keeps its old fingerprint until its news are stored
 			expected[i].Fingerprint = a.known[row.match].Fingerprint
@@ -103,11 +105,11 @@ func (p *pull) apply(ctx context.Context, a *alignment) error {
 	if err := p.history.Replace(ctx, survivors); err != nil || first == len(a.listed) {
 		return err
 	}
-	return p.saveFrom(ctx, a, expected, first)
+	return p.saveFrom(ctx, expected, first)
 }
 
 // saveFrom stores the history from an index on, as long as it is what was expected.
-func (p *pull) saveFrom(ctx context.Context, a *alignment, expected []burpapi.Entry, first int) error {
+func (p *pull) saveFrom(ctx context.Context, expected []match.Entry, first int) error {
 	next := p.walker().fromOldest()
 	saved := slices.Clone(expected[:first])
 	for {
@@ -120,12 +122,7 @@ func (p *pull) saveFrom(ctx context.Context, a *alignment, expected []burpapi.En
 		if !p.startsWith(rows, ahead) || !more && from+len(rows) < len(expected) {
 			return errShifted
 		}
-		entries, err := p.saveAfter(ctx, int64(len(saved)), rows, func(i int) (burpapi.Entry, bool) {
-			if i >= len(ahead) || a.listed[from+i].match == isNew {
-				return burpapi.Entry{}, false
-			}
-			return ahead[i], true
-		})
+		entries, err := p.save(ctx, rows, ahead, int64(len(saved)))
 		if err != nil || !more {
 			return err
 		}

@@ -80,10 +80,7 @@ func (c controls) Stage(ctx context.Context, staged burpapi.Staged) (string, err
 	return stage(ctx, a, c.actor(a), staged)
 }
 
-func (c controls) KeepsPositions(tool string) bool {
-	a := c.attached.Load()
-	return a != nil && a.KeepsPositions(tool)
-}
+func (c controls) KeepsPositions(tool string) bool { return tool == c.traits().PositionsTool }
 
 func (c controls) NewCollaboratorPayload(
 	ctx context.Context, customData string, options []string,
@@ -149,7 +146,7 @@ func argumentsOf(a Adapter, staged burpapi.Staged) (map[string]any, error) {
 	maps.Copy(arguments, staged.Arguments)
 	if tool.Takes == burpapi.MarkedRequest {
 		request := string(contents[0])
-		if a.KeepsPositions(tool.Name) {
+		if tool.Name == a.Traits().PositionsTool {
 			request, arguments["insertionPoints"] = burpapi.SplitPositions(request)
 		} else {
 			request = strings.ReplaceAll(request, burpapi.PositionMark, "\xa7") // Burp knows the mark as one byte

@@ -29,32 +29,25 @@ type Detector func(context.Context, Server) Adapter
 // A Call runs one tool, and turns a broken connection into an error for the tester.
 type Call func(ctx context.Context, tool string, arguments map[string]any) (string, error)
 
+// Traits are the facts about an extension that need no code.
+type Traits struct {
+	burpapi.Extension                   // its name and its advice
+	Order             align.Order       // of the HTTP history
+	DialogHints       map[string]string // by tool; see burpapi.Source
+	PositionsTool     string            // takes Intruder's positions apart from the request, as insertionPoints; may be empty
+}
+
 // An Adapter holds the quirks of one extension, and what one connection has learned about it.
 // It must be safe for concurrent use. Its methods take belay's names for tools and their arguments.
 type Adapter interface {
-	CallAdapter
-	ReadAdapter
-	ActAdapter
-}
-
-// A CallAdapter knows an extension's tools, and how it words a refusal.
-type CallAdapter interface {
-	// Describe gives the extension's name and its advice.
-	Describe() burpapi.Extension
+	Traits() Traits
 	// Lacks says why the extension cannot run a tool.
 	Lacks(tool string) error
 	// Ready says why no answer could come now. With acting, the next call may change something, so a check is worth its cost.
 	Ready(ctx context.Context, acting bool) error
 	// Call runs a tool once. It returns the errors of mcpclient as they are, and a refusal as an error.
 	Call(ctx context.Context, tool string, arguments map[string]any) (string, error)
-}
 
-// A ReadAdapter knows how an extension pages, cuts and alters what it shows.
-type ReadAdapter interface {
-	// DialogHint is that of burpapi.Source.
-	DialogHint(tool string) string
-	// Order says how the HTTP history is listed.
-	Order() align.Order
 	// Page returns up to count items of a list from offset on, each as its JSON. An item that was cut ends with CutMark.
 	Page(ctx context.Context, read Call, tool string, offset, count int) (items []string, more bool, err error)
 	// Row reads an item of the HTTP history.
@@ -63,16 +56,11 @@ type ReadAdapter interface {
 	Altered(message []byte) bool
 	// RepairJSON undoes what the extension has broken in an answer that should be JSON.
 	RepairJSON(text string) string
-}
 
-// An ActAdapter knows what an extension does to requests, and how it runs the tools that need more than one plain call.
-type ActAdapter interface {
 	// Normalize returns a request, whose head has CRLF line ends already, in a form that the tool leaves unchanged.
 	Normalize(tool burpapi.Tool, request Request) (Request, error)
 	// CheckTarget refuses a target that the extension might exchange for another.
 	CheckTarget(target httpmsg.Target) error
-	// KeepsPositions is that of burpapi.Controls. If so, the positions go in the argument insertionPoints.
-	KeepsPositions(tool string) bool
 	// Send runs send, which has Burp send request and returns its answer, and reads the response from that answer.
 	Send(target httpmsg.Target, request []byte, send func() (string, error)) (burpapi.Response, error)
 	// CollaboratorPayload reads the answer of collaborator_generate. The Host is empty if there is no payload in it.

@@ -71,12 +71,17 @@ func (c *connection) Connect(ctx context.Context) error {
 	return err
 }
 
-func (c *connection) Extension() burpapi.Extension {
-	var extension burpapi.Extension
+// traits returns those of the extension that was last attached, or the zero value.
+func (c *connection) traits() Traits {
 	if a := c.attached.Load(); a != nil {
-		extension = a.Describe()
-		extension.Reachable = c.failure.Load() == nil
+		return a.Traits()
 	}
+	return Traits{}
+}
+
+func (c *connection) Extension() burpapi.Extension {
+	extension := c.traits().Extension
+	extension.Reachable = extension.Name != "" && c.failure.Load() == nil
 	extension.Connection = c.dials.Load()
 	return extension
 }

@@ -27,12 +27,7 @@ type source struct {
 	placeholders match.Placeholders
 }
 
-func (s source) DialogHint(tool string) string {
-	if a := s.attached.Load(); a != nil {
-		return a.DialogHint(tool)
-	}
-	return ""
-}
+func (s source) DialogHint(tool string) string { return s.traits().DialogHints[tool] }
 
 func (s source) Scope(ctx context.Context) ([]byte, error) {
 	const tool = "project_options_get"
@@ -52,28 +47,23 @@ func (s source) Follow(history burpapi.History) burpapi.Follower {
 }
 
 func (s source) CheckHistory(ctx context.Context) error {
-	_, err := s.Page(ctx, 0, 1)
+	_, _, err := s.Page(ctx, 0, 1)
 	return err
 }
 
-func (s source) Order() align.Order {
-	if a := s.attached.Load(); a != nil {
-		return a.Order()
-	}
-	return align.Order{}
-}
+func (s source) Order() align.Order { return s.traits().Order }
 
-func (s source) Page(ctx context.Context, offset, count int) (align.Page, error) {
+func (s source) Page(ctx context.Context, offset, count int) ([]align.Row, bool, error) {
 	a, err := s.attachFor(ctx, burpapi.HistoryTool)
 	if err != nil {
-		return align.Page{}, err
+		return nil, false, err
 	}
 	items, more, err := a.Page(ctx, s.reader(a), burpapi.HistoryTool, offset, count)
-	page := align.Page{Rows: make([]align.Row, len(items)), More: more}
+	rows := make([]align.Row, len(items))
 	for i, item := range items {
-		page.Rows[i] = a.Row(item)
+		rows[i] = a.Row(item)
 	}
-	return page, err
+	return rows, more, err
 }
 
 func (s source) SocketMessages(ctx context.Context) ([]httpmsg.SocketMessage, error) {
