@@ -89,14 +89,14 @@ func TestTheAuditQueryIsNotOfferedWhileTheLogIsOff(t *testing.T) {
 	r := newRig(t)
 	found := r.ran("tool_lookup", object{"query": name})
 	wantIn(t, found, "Cannot run now: the audit log is off")
-	wantNotIn(t, strings.Join(r.lastHeard().offered(), " "), name)
+	wantNotIn(t, strings.Join(r.lastRequest().offered(), " "), name)
 	r.refusedUnasked(name, object{}, "the audit log is off")
 }
 
 // analyzes has the model call ai_analyze, and answers that request with aside.
-func (r *rig) analyzes(arguments object, aside func(heard) say, decisions ...events.Decision) record {
+func (r *rig) analyzes(arguments object, aside func(modelRequest) say, decisions ...events.Decision) turnRecord {
 	r.chat = r.agent.Chats.Temporary()
-	r.follows(func(h heard) say {
+	r.follows(func(h modelRequest) say {
 		switch {
 		case len(h.Tools) == 0:
 			return aside(h)
@@ -108,7 +108,7 @@ func (r *rig) analyzes(arguments object, aside func(heard) say, decisions ...eve
 	return r.turn("go", decisions...)
 }
 
-func parrot(h heard) say { return say{text: h.last(), tokens: 50} }
+func parrot(h modelRequest) say { return say{text: h.last(), tokens: 50} }
 
 func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
 	t.Parallel()
@@ -117,10 +117,10 @@ func TestAnalyzeTakesThePathOfATurnsRequest(t *testing.T) {
 		len(r.chat.Sent()) != 2 {
 		t.Fatalf("with no approval: %+v", rec)
 	}
-	var asked heard
+	var asked modelRequest
 	tries := 0
 	rec := r.analyzes(object{"text": r.cookieOf(14) + " or " + unnamed + " and password=guess1", "jsonMode": true,
-		"maxOutputTokens": 77}, func(h heard) say {
+		"maxOutputTokens": 77}, func(h modelRequest) say {
 		asked, tries = h, tries+1
 		if tries == 1 {
 			return say{status: http.StatusServiceUnavailable, text: "busy"}
@@ -146,12 +146,12 @@ func TestAnalyzeConfirmsNoGuess(t *testing.T) {
 	r := newRig(t)
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.capture("vault.acme.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
-	refuse := func(h heard) say { return say{status: http.StatusBadRequest, text: h.last()} }
-	for _, aside := range []func(heard) say{parrot, refuse} {
+	refuse := func(h modelRequest) say { return say{status: http.StatusBadRequest, text: h.last()} }
+	for _, aside := range []func(modelRequest) say{parrot, refuse} {
 		var answers []string
 		for _, guess := range [][2]string{{"Summer2024x", "acme"}, {"Winter2025y", "zeta"}} {
 			r.analyzes(object{"text": guess[0] + " at https://vault." + guess[1] + ".example/"}, aside, events.Approve)
-			answers = append(answers, strings.ReplaceAll(r.lastHeard().last(), guess[0], "GUESS"))
+			answers = append(answers, strings.ReplaceAll(r.lastRequest().last(), guess[0], "GUESS"))
 		}
 		if answers[0] != answers[1] {
 			t.Errorf("it tells them apart: %q", answers)

@@ -37,7 +37,7 @@ func BenchmarkAnalysis(b *testing.B) {
 		{"url", "proxy_http_history", object{"filter": "~u nowhere"}},
 		{"endpoints", "endpoints", object{}},
 		{"cookies", "cookie_jar_get", object{"scopeOnly": false}},
-		{"trace", "secret_trace", object{"handle": r.lastHeard().find(`(\[REDACTED:\w+\])`)[0]}},
+		{"trace", "secret_trace", object{"handle": r.lastRequest().find(`(\[REDACTED:\w+\])`)[0]}},
 		{"body", "response_body_search", object{"regex": "nowhere", "scopeOnly": false}},
 	} {
 		b.Run(c.name, func(b *testing.B) {

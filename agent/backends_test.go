@@ -58,14 +58,14 @@ func TestALongChatIsFittedAndSaysSo(t *testing.T) {
 	r.turn("the first question @7")
 	rec := r.turn("@5 @1 @6 @8 the second question")
 	wantIn(t, rec.notices[0], "left out the first turn and", "bytes of this turn")
-	wantIn(t, r.lastHeard().raw, "authorised web security test", "the second question", "left out to fit")
-	wantNotIn(t, r.lastHeard().raw, "the first question")
+	wantIn(t, r.lastRequest().raw, "authorised web security test", "the second question", "left out to fit")
+	wantNotIn(t, r.lastRequest().raw, "the first question")
 }
 
 func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.follows(func(h heard) say {
+	r.follows(func(h modelRequest) say {
 		if len(h.last()) > 3000 {
 			return say{status: http.StatusBadRequest, text: "the request exceeds the available context size"}
 		}
@@ -74,7 +74,7 @@ func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {
 	if rec := r.turn("@5"); rec.text != "done" || len(rec.notices) == 0 {
 		t.Errorf("%+v", rec)
 	}
-	r.follows(func(heard) say {
+	r.follows(func(modelRequest) say {
 		return say{status: http.StatusBadRequest, text: "the request exceeds the available context size"}
 	})
 	wantIn(t, r.turnWith(t.Context(), "hi", nil).err.Error(), "exceeds the available context size")
@@ -87,14 +87,14 @@ func TestAModelWithoutNativeCallsGetsThemAsText(t *testing.T) {
 	r.says(say{status: http.StatusBadRequest, text: "m does not support tools"},
 		say{text: `Reading. <tool_call>{"name":"exchange_get","arguments":{"id":14}}</tool_call>`})
 	rec := r.turn("go", events.Approve)
-	if len(rec.cards) != 1 || rec.outcomes() != "ok" || len(r.lastHeard().Tools) > 0 || strings.Contains(rec.text, "tool_call") {
+	if len(rec.cards) != 1 || rec.outcomes() != "ok" || len(r.lastRequest().Tools) > 0 || strings.Contains(rec.text, "tool_call") {
 		t.Errorf("%+v", rec)
 	}
-	wantIn(t, r.lastHeard().last(), "/api/orders/1041")
+	wantIn(t, r.lastRequest().last(), "/api/orders/1041")
 	for _, tool := range r.agent.Tools.catalogue.Offered(nil, nil) {
 		for _, property := range tool.Schema.Properties {
 			argument := property.Name.String()
-			wantIn(t, r.lastHeard().Messages[0].Content, `"`+argument+`"`)
+			wantIn(t, r.lastRequest().Messages[0].Content, `"`+argument+`"`)
 		}
 	}
 }
@@ -122,7 +122,7 @@ func TestOpaqueDataReturnsOnlyAfterTheSameMessages(t *testing.T) {
 func TestTheBudgetWarnsAndThenAsks(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Budget = config.Budget{Warn: 100, Cap: 250} })
-	r.follows(func(heard) say { return say{text: "done", tokens: 130} })
+	r.follows(func(modelRequest) say { return say{text: "done", tokens: 130} })
 	wantIn(t, r.turn("one").notices[0], "WARN", "130")
 	wantIn(t, r.turn("two").notices[0], "CAP", "260")
 	if rec := r.turnWith(t.Context(), "three", deny); !errors.Is(rec.err,
@@ -154,7 +154,7 @@ func TestDeterministicChatsHashEqually(t *testing.T) {
 		r.chat = r.agent.Chats.Temporary()
 		r.says(calls("exchange_get", object{"id": 9}))
 		r.turn("@19 @14", events.Approve)
-		bodies = append(bodies, r.lastHeard().body)
+		bodies = append(bodies, r.lastRequest().body)
 	}
 	if bodies[0] != bodies[1] || !strings.Contains(bodies[0], `"temperature":`) {
 		t.Errorf("%s\n%s", bodies[0], bodies[1])

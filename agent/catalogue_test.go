@@ -22,7 +22,7 @@ func (r *rig) catalogue() []tools.Entry {
 	return entries
 }
 
-func (h heard) offered() (names []string) {
+func (h modelRequest) offered() (names []string) {
 	for _, tool := range h.Tools {
 		names = append(names, tool.Function.Name)
 	}
@@ -74,17 +74,17 @@ func TestFewToolsAreAlwaysOfferedAndTheRestCanBeLookedUp(t *testing.T) {
 	wantIn(t, found, "intruder_prepare: ")
 	wantNotIn(t, r.wire(), "CONFIRM", "AUTO")
 	var first struct{ Tools json.RawMessage }
-	r.must(json.Unmarshal([]byte(r.heard[0].body), &first))
+	r.must(json.Unmarshal([]byte(r.requests[0].body), &first))
 	// Schemas take about four bytes a token, so this is well under 2,500.
-	if len(first.Tools) > 7000 || slices.Contains(r.heard[0].offered(), "intruder") ||
-		!slices.Contains(r.lastHeard().offered(), "intruder") {
-		t.Errorf("%d bytes offered %v, and then %v", len(first.Tools), r.heard[0].offered(), r.lastHeard().offered())
+	if len(first.Tools) > 7000 || slices.Contains(r.requests[0].offered(), "intruder") ||
+		!slices.Contains(r.lastRequest().offered(), "intruder") {
+		t.Errorf("%d bytes offered %v, and then %v", len(first.Tools), r.requests[0].offered(), r.lastRequest().offered())
 	}
 
 	wantIn(t, r.run("tool_lookup", object{"query": "project_options_set"}).Text, "Cannot run now: disabled")
 	all := r.run("tool_lookup", object{}).Text
 	wantIn(t, all, " hash_compute")
-	wantNotIn(t, all+strings.Join(r.lastHeard().offered(), " "), "project_options_set", "collaborator_generate")
+	wantNotIn(t, all+strings.Join(r.lastRequest().offered(), " "), "project_options_set", "collaborator_generate")
 }
 
 func TestEveryToolTakesWrongArgumentsCalmly(t *testing.T) {

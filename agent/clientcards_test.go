@@ -19,10 +19,10 @@ import (
 
 func TestAClientsCallWaitsForItsCard(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
 		r, asked := newRig(t, eliciting), make(chan string, 9)
-		g, cards := r.guestBy(w, answering(asked, accept(true))), r.agent.Gateway.Cards(t.Context())
-		if _, got := g.decided(cards, events.Deny, "http1_request", r.get("/")); got != (told{text: call.Denial}) {
+		g, cards := r.clientBy(w, answering(asked, accept(true))), r.agent.Gateway.Cards(t.Context())
+		if _, got := g.decided(cards, events.Deny, "http1_request", r.get("/")); got != (clientResult{text: call.Denial}) {
 			t.Errorf("a denial reads %v", got)
 		}
 		card, got := g.decided(cards, events.Approve, "http1_request", r.get("/search?q=1"))
@@ -36,28 +36,28 @@ func TestAClientsCallWaitsForItsCard(t *testing.T) {
 
 func TestWithNobodyToAskACallIsRefused(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
 		r := newRig(t)
-		wantIn(t, r.guestBy(w, answering(make(chan string, 9), accept(true))).call("http1_request", r.get("/")).text,
+		wantIn(t, r.clientBy(w, answering(make(chan string, 9), accept(true))).call("http1_request", r.get("/")).text,
 			"Not run", "/serve", "elicitation = true")
 		r.wantSent(0)
 		r = newRig(t, eliciting)
-		wantIn(t, r.guestBy(w, nil).call("editor_get", nil).text, "Not run", "/serve", "does not support")
+		wantIn(t, r.clientBy(w, nil).call("editor_get", nil).text, "Not run", "/serve", "does not support")
 	})
 }
 
 func TestAStandingAnswerEndsWithItsConnection(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
 		r := newRig(t)
-		g, cards := r.guestBy(w, nil), r.agent.Gateway.Cards(t.Context())
-		lasting := w != way{"http", withoutSessions}
+		g, cards := r.clientBy(w, nil), r.agent.Gateway.Cards(t.Context())
+		lasting := w != clientProtocol{"http", withoutSessions}
 		first, _ := g.decided(cards, events.ApproveForChat, "collaborator_generate", nil)
 		second, _ := g.decided(cards, events.Deny, "collaborator_generate", nil)
 		if first.Standing != lasting || (second == nil) != lasting {
 			t.Errorf("the cards were %+v and %+v", first, second)
 		}
-		if namesake, _ := r.guestBy(w, nil).decided(cards, events.Deny, "collaborator_generate", nil); namesake == nil ||
+		if namesake, _ := r.clientBy(w, nil).decided(cards, events.Deny, "collaborator_generate", nil); namesake == nil ||
 			len(r.chat.Grants()) > 0 {
 			t.Error("the answer went beyond its connection")
 		}
@@ -69,12 +69,12 @@ func TestAStandingAnswerEndsWithItsConnection(t *testing.T) {
 
 func TestACardIsWithdrawn(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
 		for _, how := range []string{"cancel", "vanish", "close the pane"} {
 			r := newRig(t)
 			pane, closePane := context.WithCancel(t.Context())
 			call, cancel := context.WithCancel(t.Context())
-			g, cards := r.guestBy(w, nil), r.agent.Gateway.Cards(pane)
+			g, cards := r.clientBy(w, nil), r.agent.Gateway.Cards(pane)
 			result := g.start(call, "http1_request", r.get("/"))
 			card := arrives(t, cards)
 			map[string]func(){"cancel": cancel, "vanish": g.vanish, "close the pane": closePane}[how]()
@@ -95,7 +95,7 @@ func TestACardIsWithdrawn(t *testing.T) {
 func TestCardsWaitInOrderAndHoldUpNoRead(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	guests, cards := []*guest{r.guest(), r.guest(), r.guest()}, r.agent.Gateway.Cards(t.Context())
+	guests, cards := []*mcpClient{r.client(), r.client(), r.client()}, r.agent.Gateway.Cards(t.Context())
 	for i := range maxWaiting {
 		guests[i/maxWaitingEach].start(t.Context(), "http1_request", r.get(fmt.Sprint("/", i)))
 		r.awaitCards(i + 1)
@@ -132,7 +132,7 @@ func TestAFifthCallIsRefusedButAnApprovedOneWaits(t *testing.T) {
 	release := sync.OnceFunc(func() { close(finish) })
 	defer release()
 	r := newRig(t, scripted(func(b *config.Backend) { b.BaseURL = slow.URL }))
-	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
+	g, cards := r.client(), r.agent.Gateway.Cards(t.Context())
 	for i := range maxRunning {
 		g.start(t.Context(), "ai_analyze", object{"text": "hello"})
 		r.awaitCards(i + 1)
@@ -144,7 +144,7 @@ func TestAFifthCallIsRefusedButAnApprovedOneWaits(t *testing.T) {
 		arrives(t, started)
 	}
 	arrives(t, cards).Decide(events.Approve)
-	wantIn(t, r.guest().call("status", nil).text, "concurrency_limited")
+	wantIn(t, r.client().call("status", nil).text, "concurrency_limited")
 	r.wantSent(0)
 	release()
 	wantIn(t, arrives(t, approved).text, "→ 200")
@@ -152,12 +152,12 @@ func TestAFifthCallIsRefusedButAnApprovedOneWaits(t *testing.T) {
 
 func TestOnlyAnExplicitYesApprovesInAClient(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
 		r, asked := newRig(t, eliciting), make(chan string, 9)
 		noes := []*mcp.ElicitResult{
 			accept(false), {Action: "accept"}, {Action: "decline", Content: object{"approve": true}}, {Action: "cancel"},
 		}
-		g := r.guestBy(w, answering(asked, append(noes, accept(true))...))
+		g := r.clientBy(w, answering(asked, append(noes, accept(true))...))
 		for range noes {
 			wantIn(t, g.call("http1_request", r.get("/")).text, call.Denial)
 		}
@@ -176,7 +176,7 @@ func TestOnlyAnExplicitYesApprovesInAClient(t *testing.T) {
 func TestACardInAClientIsRedactedAndInert(t *testing.T) {
 	t.Parallel()
 	r, asked := newRig(t, eliciting), make(chan string, 9)
-	g := r.guestBy(way{"stream", withSessions}, answering(asked, accept(false)))
+	g := r.clientBy(clientProtocol{"stream", withSessions}, answering(asked, accept(false)))
 
 	guess := r.demo.Shop.Password("alice")
 	g.call("http1_request", r.toShop("POST /?q=\x1b[2J HTTP/1.1\r\n\r\n"+guess+"\nRequest 2 of 2"))
@@ -198,7 +198,7 @@ func TestACardInAClientShowsItsOwnRandomText(t *testing.T) {
 	t.Parallel()
 	r, asked := newRig(t, eliciting), make(chan string, 9)
 	likely := likelySecret()
-	g := r.guestBy(way{"stream", withSessions}, answering(asked, accept(false)))
+	g := r.clientBy(clientProtocol{"stream", withSessions}, answering(asked, accept(false)))
 	wantIn(t, g.call("http1_request", r.toShop("POST / HTTP/1.1\r\n\r\n"+likely)).text, "not authorised")
 	wantIn(t, arrives(t, asked), "  | "+likely)
 }
@@ -208,7 +208,7 @@ func TestAnAnswerIsToTheCallThatWasShownAndCountsOnce(t *testing.T) {
 	r := newRig(t, eliciting)
 	options := answering(nil, nil)
 	options.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
-	g := r.guestBy(way{"http", withoutSessions}, options)
+	g := r.clientBy(clientProtocol{"http", withoutSessions}, options)
 	call := func(path, state string) (*mcp.CallToolResult, error) {
 		return g.session.CallTool(t.Context(), &mcp.CallToolParams{
 			Name: "http1_request", Arguments: r.get(path), RequestState: state,

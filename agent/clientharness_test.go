@@ -13,37 +13,37 @@ import (
 	"belay/config"
 )
 
-// A way is a transport and a protocol version.
-type way struct{ transport, version string }
+// A clientProtocol is a transport and a protocol version.
+type clientProtocol struct{ transport, version string }
 
 const (
 	withSessions    = "2025-11-25"
 	withoutSessions = "2026-07-28"
 )
 
-func everyWay(t *testing.T, test func(*testing.T, way)) {
-	for _, w := range []way{{"stream", withSessions}, {"stream", withoutSessions}, {"http", withSessions},
+func everyProtocol(t *testing.T, test func(*testing.T, clientProtocol)) {
+	for _, w := range []clientProtocol{{"stream", withSessions}, {"stream", withoutSessions}, {"http", withSessions},
 		{"http", withoutSessions}, {"sse", withSessions}} {
 		t.Run(w.transport+"/"+w.version, func(t *testing.T) { test(t, w) })
 	}
 }
 
-// A guest is an MCP client of the rig's agent.
-type guest struct {
+// A mcpClient is an MCP client of the rig's agent.
+type mcpClient struct {
 	*rig
 	session *mcp.ClientSession
 	vanish  func() // cuts its connections without a word
 }
 
-func (r *rig) guest() *guest { return r.guestBy(way{"stream", withSessions}, nil) }
+func (r *rig) client() *mcpClient { return r.clientBy(clientProtocol{"stream", withSessions}, nil) }
 
-func (r *rig) guestBy(w way, options *mcp.ClientOptions) *guest {
-	return r.guestNamed("visitor", w, options)
+func (r *rig) clientBy(w clientProtocol, options *mcp.ClientOptions) *mcpClient {
+	return r.clientNamed("visitor", w, options)
 }
 
-func (r *rig) guestNamed(name string, w way, options *mcp.ClientOptions) *guest {
+func (r *rig) clientNamed(name string, w clientProtocol, options *mcp.ClientOptions) *mcpClient {
 	r.Helper()
-	g := &guest{rig: r}
+	g := &mcpClient{rig: r}
 	var transport mcp.Transport
 	switch w.transport {
 	case "stream":
@@ -77,23 +77,25 @@ func (r *rig) guestNamed(name string, w way, options *mcp.ClientOptions) *guest 
 	return g
 }
 
-// A told is what a call returned. A protocol error is its text too.
-type told struct {
+// A clientResult is what a call returned. A protocol error is its text too.
+type clientResult struct {
 	text   string
 	failed bool
 }
 
-func (g *guest) callIn(ctx context.Context, tool string, arguments any) told {
+func (g *mcpClient) callIn(ctx context.Context, tool string, arguments any) clientResult {
 	result, err := g.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil {
-		return told{"protocol error: " + err.Error(), true}
+		return clientResult{"protocol error: " + err.Error(), true}
 	}
-	return told{result.Content[0].(*mcp.TextContent).Text, result.IsError}
+	return clientResult{result.Content[0].(*mcp.TextContent).Text, result.IsError}
 }
 
-func (g *guest) call(tool string, arguments any) told { return g.callIn(g.Context(), tool, arguments) }
+func (g *mcpClient) call(tool string, arguments any) clientResult {
+	return g.callIn(g.Context(), tool, arguments)
+}
 
-func (g *guest) read(tool string, arguments any) string {
+func (g *mcpClient) read(tool string, arguments any) string {
 	g.Helper()
 	got := g.call(tool, arguments)
 	if got.failed {
@@ -102,14 +104,15 @@ func (g *guest) read(tool string, arguments any) string {
 	return got.text
 }
 
-func (g *guest) start(ctx context.Context, tool string, arguments any) <-chan told {
-	result := make(chan told, 1)
+func (g *mcpClient) start(ctx context.Context, tool string, arguments any) <-chan clientResult {
+	result := make(chan clientResult, 1)
 	go func() { result <- g.callIn(ctx, tool, arguments) }()
 	return result
 }
 
 // decided makes a call, and answers its card.
-func (g *guest) decided(cards <-chan *events.Card, d events.Decision, tool string, arguments any) (*events.Card, told) {
+func (g *mcpClient) decided(cards <-chan *events.Card, d events.Decision, tool string,
+	arguments any) (*events.Card, clientResult) {
 	g.Helper()
 	result := g.start(g.Context(), tool, arguments)
 	select {
@@ -121,7 +124,7 @@ func (g *guest) decided(cards <-chan *events.Card, d events.Decision, tool strin
 	}
 }
 
-func (g *guest) tools() map[string]*mcp.Tool {
+func (g *mcpClient) tools() map[string]*mcp.Tool {
 	g.Helper()
 	list, err := g.session.ListTools(g.Context(), nil)
 	g.must(err)

@@ -23,9 +23,9 @@ import (
 
 func TestNoSecretReachesAClient(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
 		r := newRig(t)
-		g := r.guestBy(w, nil)
+		g := r.clientBy(w, nil)
 		count, err := r.store.Exchanges.Count(t.Context())
 		r.must(err)
 		readAll := func() string {
@@ -50,7 +50,7 @@ func TestAClientUsesTheStandInsThatItSaw(t *testing.T) {
 	secret := seeded.Token("secret")
 	id := r.capture("shop.example", "GET / HTTP/1.1\r\nHost: shop.example\r\nCookie: sid="+secret+"\r\n\r\n",
 		"HTTP/1.1 200 OK\r\n\r\n")
-	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
+	g, cards := r.client(), r.agent.Gateway.Cards(t.Context())
 	seen := g.read("exchange_get", object{"id": id[1:]})
 	wantNotIn(t, g.read("exchange_get", object{"id": id[1:]}), "<legend>")
 	alias, marker := regexp.MustCompile(`host-\w+\.local`).FindString(seen), regexp.MustCompile(`\[STRIPPED:\w+\]`).FindString(seen)
@@ -68,7 +68,7 @@ func TestALikelySecretIsHiddenFromAClientVisibly(t *testing.T) {
 	r := newRig(t, unscoped)
 	likely := likelySecret()
 	id := r.capture("shop.example", "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n{\"thing\":\""+likely+"\"}")
-	g := r.guest()
+	g := r.client()
 	first := g.read("exchange_get", object{"id": id[1:]})
 	wantIn(t, first, "now hidden: 1]", `"thing":"[REDACTED`)
 	wantNotIn(t, first+g.read("response_body_search", object{"regex": "thing", "scopeOnly": false}), likely[:12])
@@ -80,7 +80,7 @@ func TestOffNeedsAnAgreementForClients(t *testing.T) {
 	r := newRig(t, eliciting)
 	password, login := r.demo.Shop.Password("alice")[2:], object{"id": 9}
 	r.agent.engagement.Vault.SetMode(privacy.Off) // the chat's backend is local, so nobody was asked
-	g := r.guestBy(way{"stream", withSessions}, answering(make(chan string, 9), accept(true)))
+	g := r.clientBy(clientProtocol{"stream", withSessions}, answering(make(chan string, 9), accept(true)))
 	wantIn(t, g.call("exchange_get", login).text, "has not agreed", "--mode")
 
 	cards := r.agent.Gateway.Cards(t.Context())
@@ -95,13 +95,13 @@ func TestOffNeedsAnAgreementForClients(t *testing.T) {
 	wantIn(t, arrives(t, second).text, password)
 
 	agreed := newRig(t, func(s *config.Settings) { s.Privacy.Mode = "off" })
-	wantIn(t, agreed.guest().read("exchange_get", login), agreed.demo.Shop.Password("alice")[2:])
+	wantIn(t, agreed.client().read("exchange_get", login), agreed.demo.Shop.Password("alice")[2:])
 }
 
 func TestOffDoesNotSlipIntoACallThatWaits(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
+	g, cards := r.client(), r.agent.Gateway.Cards(t.Context())
 	result := g.start(t.Context(), "exchange_replay", object{"id": 17})
 	card := arrives(t, cards)
 	r.agent.engagement.Vault.SetMode(privacy.Off)
@@ -115,7 +115,7 @@ func TestOffDoesNotSlipIntoACallThatWaits(t *testing.T) {
 func TestWhatAClientWroteIsRedactedForOthers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	g, cards := r.guest(), r.agent.Gateway.Cards(t.Context())
+	g, cards := r.client(), r.agent.Gateway.Cards(t.Context())
 	secret := strings.ToUpper("tbjwojybcdc54" + "rexyegnmhenha") // base32 with few digits
 	r.capture("shop.example", "GET / HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n", "")
 	_, got := g.decided(cards, events.Approve, "http1_request", r.toShop("GET / HTTP/1.1\r\nCookie: sid="+secret+"\r\n\r\n"))
@@ -139,7 +139,7 @@ func TestHintsAreHonest(t *testing.T) {
 	if len(free) != 16 {
 		t.Errorf("these run without a card: %v", free)
 	}
-	listed := r.guest().tools()
+	listed := r.client().tools()
 	for name, want := range map[string]string{
 		"url_encode": "true false false", "exchange_get": "true false false", "editor_get": "true false false",
 		"collaborator_poll": "true false true",
@@ -155,9 +155,9 @@ func TestHintsAreHonest(t *testing.T) {
 
 func TestTheListFollowsTheSwitches(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
 		r, changed := newRig(t), make(chan bool, 9)
-		g := r.guestBy(w, &mcp.ClientOptions{
+		g := r.clientBy(w, &mcp.ClientOptions{
 			ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true },
 		})
 		if listed := g.tools(); listed["http1_request"] == nil || listed["comparer_send"] != nil || listed["user_options_get"] != nil {
@@ -180,7 +180,7 @@ func TestTheListFollowsTheSwitches(t *testing.T) {
 func TestTheListFollowsBurp(t *testing.T) {
 	t.Parallel()
 	r, changed := newRig(t), make(chan bool, 9)
-	g := r.guestBy(way{"stream", withSessions},
+	g := r.clientBy(clientProtocol{"stream", withSessions},
 		&mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed <- true }})
 	g.tools()
 	r.must(r.demo.Burp.Close())
@@ -198,8 +198,8 @@ func TestExternalToolsAreNotPassedOn(t *testing.T) {
 	r := notesRig(t, tooltest.NotesServer())
 	r.says(calls("tool_lookup", object{"query": "echo"}))
 	r.turn("go")
-	spelling := r.lastHeard().find(`(ext_\w+)`)[0]
-	g := r.guest()
+	spelling := r.lastRequest().find(`(ext_\w+)`)[0]
+	g := r.client()
 	r.agent.Gateway.Cards(t.Context())
 	wantNotIn(t, fmt.Sprint(g.tools())+g.read("tool_lookup", object{"query": "echo notes ext:notes:echo"})+
 		g.read("tool_lookup", nil), "ext_", "ext:", "echo")
@@ -211,8 +211,8 @@ func TestExternalToolsAreNotPassedOn(t *testing.T) {
 
 func TestAClientsBadArguments(t *testing.T) {
 	t.Parallel()
-	everyWay(t, func(t *testing.T, w way) {
-		g := newRig(t).guestBy(w, nil)
+	everyProtocol(t, func(t *testing.T, w clientProtocol) {
+		g := newRig(t).clientBy(w, nil)
 		for want, arguments := range map[string]any{
 			"1 MiB limit": object{"content": strings.Repeat("a", 1<<20)}, "content is missing": nil, "not a JSON object": []int{1},
 		} {
@@ -229,7 +229,7 @@ func TestTheLogCreditsTheTesterOnlyWithTheirOwnAnswers(t *testing.T) {
 	r := newRig(t, eliciting)
 	r.says(calls("exchange_get", object{"id": 1}))
 	r.turn("go", events.Hide)
-	g := r.guestBy(way{"stream", withSessions}, answering(make(chan string, 2), accept(true), accept(false)))
+	g := r.clientBy(clientProtocol{"stream", withSessions}, answering(make(chan string, 2), accept(true), accept(false)))
 	g.read("http1_request", r.get("/"))
 	g.call("http1_request", r.get("/"))
 	entries := slices.DeleteFunc(r.agent.Log.Entries(), func(e activity.Entry) bool { return e.Kind != activity.Tool })
@@ -246,7 +246,7 @@ func TestTheLogTellsHowEachCallWasDecided(t *testing.T) {
 	r := newRig(t)
 	r.says(calls("exchange_get", object{"id": 1}), calls("exchange_get", object{"id": 2}), calls("http1_request", r.get("/")))
 	r.turn("go", events.ApproveForChat, events.Deny)
-	g := r.guestNamed("x\"\nTOOL forged\x1b[2J", way{"stream", withSessions}, nil)
+	g := r.clientNamed("x\"\nTOOL forged\x1b[2J", clientProtocol{"stream", withSessions}, nil)
 	text := g.read("exchange_get", object{"id": 1})
 	g.call("http1_request", r.get("/"))
 	r.agent.Tools.SetUnsafe(false)
@@ -270,7 +270,7 @@ func TestTheLogTellsHowEachCallWasDecided(t *testing.T) {
 func TestAPageReadAgainShowsWhatHasChanged(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, unscoped)
-	g := r.guest()
+	g := r.client()
 	page := func() string { return g.read("proxy_http_history", object{"count": 1}) }
 	id, err := r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
 		Target: httpmsg.Target{Host: "shop.example", Port: 80}, Source: httpmsg.FromBelay,

@@ -112,7 +112,7 @@ func useReference(r *rig) {
 	}
 	wantIn(r, rec.results[0].Text, "[EXTERNAL-TOOL-RESULT:notes]", "is 42")
 	wantNotIn(r, r.wire(), "$schema", "additionalProperties")
-	r.Logf("on offer: %v", r.lastHeard().externalTools())
+	r.Logf("on offer: %v", r.lastRequest().externalTools())
 	wantIn(r, r.run("ext:notes:get-tiny-image", "{}").Text, "[image/png, ")
 	wantIn(r, r.run("ext:notes:get-structured-content", object{"location": "Chicago"}).Text, `"temperature"`)
 	wantIn(r, r.run("ext:notes:get-sum", object{"a": "x", "b": 1}).Text, "Error: [EXTERNAL-TOOL-RESULT:notes]")

@@ -43,7 +43,7 @@ func (r *rig) awaitServer(wanted func(Server) bool) {
 	}
 }
 
-func (h heard) externalTools() (names []string) {
+func (h modelRequest) externalTools() (names []string) {
 	for _, tool := range h.Tools {
 		if strings.HasPrefix(tool.Function.Name, "ext") && !strings.HasPrefix(tool.Function.Name, "extr") {
 			names = append(names, tool.Function.Name)
@@ -84,7 +84,7 @@ func TestManyExternalToolsAreLookedUp(t *testing.T) {
 	r.says()
 	r.turn("hello")
 	var request struct{ Tools []json.RawMessage }
-	r.must(json.Unmarshal([]byte(r.lastHeard().body), &request))
+	r.must(json.Unmarshal([]byte(r.lastRequest().body), &request))
 	size := 0
 	for _, tool := range request.Tools {
 		if strings.Contains(string(tool), "ext__") {
@@ -96,7 +96,7 @@ func TestManyExternalToolsAreLookedUp(t *testing.T) {
 	}
 	wantNotIn(t, r.wire(), "tool79")
 	r.run("tool_lookup", object{"query": "ext:notes:tool79"})
-	wantIn(t, fmt.Sprint(r.lastHeard().externalTools()), "ext__notes__tool79")
+	wantIn(t, fmt.Sprint(r.lastRequest().externalTools()), "ext__notes__tool79")
 	tooltest.AddTool(server, mcp.Tool{Name: "late"}, tooltest.Always("here"))
 	r.awaitServer(func(s Server) bool { return s.Tools == 82 })
 	wantIn(t, r.run("ext:notes:late", "").Text, "here")

@@ -93,10 +93,10 @@ func TestForgettingDuringATurnErasesWhatFollows(t *testing.T) {
 		r := newSavedRig(t)
 		r.says(say{text: "Seen."})
 		r.turn("read " + r.capture("hr.example", "GET /payslip HTTP/1.1\r\n\r\n", page+payslip))
-		r.follows(func(heard) say { r.forget(21); return reply })
+		r.follows(func(modelRequest) say { r.forget(21); return reply })
 		_ = r.chat.Turn(t.Context(), "quote it", nil, func(events.Event) {})
-		if len(r.heard) != 2 {
-			t.Errorf("the model got %d requests", len(r.heard))
+		if len(r.requests) != 2 {
+			t.Errorf("the model got %d requests", len(r.requests))
 		}
 		wantNotIn(t, r.stored(), "Marchbank")
 		for _, text := range r.bothWays() {
@@ -171,7 +171,7 @@ func TestForgettingKeepsWhatTheTesterHidAndWhatOthersCarry(t *testing.T) {
 	r.must(r.agent.engagement.Vault.Hide(t.Context(), "heron-project"))
 	r.says()
 	r.turn("see @21, and " + token)
-	marker := r.lastHeard().find(`(\[STRIPPED:\w+\])`)[0]
+	marker := r.lastRequest().find(`(\[STRIPPED:\w+\])`)[0]
 	r.forget(21)
 	r.agent, r.chat = r.restarted()
 	r.turn("about heron-project")

@@ -40,17 +40,17 @@ func calls(tool string, arguments any) say { return say{calls: []scriptedCall{{t
 
 type object = map[string]any
 
-// heard is one request, as the model's server got it.
-type heard struct {
+// modelRequest is one request, as the model's server got it.
+type modelRequest struct {
 	raw, body string
 	Messages  []struct{ Role, Content string }
 	Tools     []struct{ Function struct{ Name string } }
 }
 
-func (h heard) last() string { return h.Messages[len(h.Messages)-1].Content }
+func (h modelRequest) last() string { return h.Messages[len(h.Messages)-1].Content }
 
 // find returns the first group of each match in the last message.
-func (h heard) find(pattern string) (found []string) {
+func (h modelRequest) find(pattern string) (found []string) {
 	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(h.last(), -1) {
 		found = append(found, match[1])
 	}
@@ -65,9 +65,9 @@ type rig struct {
 	agent *Agent
 	chat  *Chat
 
-	mu     sync.Mutex
-	script func(heard) say
-	heard  []heard
+	mu       sync.Mutex
+	script   func(modelRequest) say
+	requests []modelRequest
 }
 
 func newRig(t testing.TB, adjust ...func(*config.Settings)) *rig {
@@ -148,10 +148,10 @@ func (r *rig) serve(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	body, _ := io.ReadAll(request.Body)
-	h := heard{raw: fmt.Sprint(request.URL, request.Header) + string(body), body: string(body)}
+	h := modelRequest{raw: fmt.Sprint(request.URL, request.Header) + string(body), body: string(body)}
 	_ = json.Unmarshal(body, &h)
 	r.mu.Lock()
-	r.heard = append(r.heard, h)
+	r.requests = append(r.requests, h)
 	reply := r.script(h)
 	r.mu.Unlock()
 
@@ -184,7 +184,7 @@ func (r *rig) serve(w http.ResponseWriter, request *http.Request) {
 
 // says scripts the next replies. After them the model says that it is done.
 func (r *rig) says(replies ...say) {
-	r.follows(func(heard) say {
+	r.follows(func(modelRequest) say {
 		if len(replies) == 0 {
 			return say{text: "done"}
 		}
@@ -194,16 +194,16 @@ func (r *rig) says(replies ...say) {
 	})
 }
 
-func (r *rig) follows(script func(heard) say) {
+func (r *rig) follows(script func(modelRequest) say) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.script = script
 }
 
-func (r *rig) lastHeard() heard {
+func (r *rig) lastRequest() modelRequest {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.heard[len(r.heard)-1]
+	return r.requests[len(r.requests)-1]
 }
 
 // wire returns every byte that has reached the model.
@@ -211,14 +211,14 @@ func (r *rig) wire() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var all strings.Builder
-	for _, h := range r.heard {
+	for _, h := range r.requests {
 		all.WriteString(h.raw)
 	}
 	return all.String()
 }
 
-// A record is what one turn emitted.
-type record struct {
+// A turnRecord is what one turn emitted.
+type turnRecord struct {
 	text    string
 	cards   []*events.Card
 	results []events.Result
@@ -226,7 +226,7 @@ type record struct {
 	err     error
 }
 
-func (rec record) outcomes() string {
+func (rec turnRecord) outcomes() string {
 	var all []string
 	for _, result := range rec.results {
 		all = append(all, string(result.Outcome))
@@ -235,7 +235,7 @@ func (rec record) outcomes() string {
 }
 
 // turn runs one turn, answering its cards in order and denying any beyond.
-func (r *rig) turn(text string, decisions ...events.Decision) record {
+func (r *rig) turn(text string, decisions ...events.Decision) turnRecord {
 	r.Helper()
 	rec := r.turnWith(r.Context(), text, func(card *events.Card) {
 		decision := events.Deny
@@ -248,11 +248,11 @@ func (r *rig) turn(text string, decisions ...events.Decision) record {
 	return rec
 }
 
-func (r *rig) turnWith(ctx context.Context, text string, decide func(*events.Card)) record {
+func (r *rig) turnWith(ctx context.Context, text string, decide func(*events.Card)) turnRecord {
 	return recorded(decide, func(emit func(events.Event)) error { return r.chat.Turn(ctx, text, nil, emit) })
 }
 
-func recorded(decide func(*events.Card), run func(emit func(events.Event)) error) (rec record) {
+func recorded(decide func(*events.Card), run func(emit func(events.Event)) error) (rec turnRecord) {
 	rec.err = run(func(event events.Event) {
 		switch event := event.(type) {
 		case events.Text:

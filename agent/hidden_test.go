@@ -36,7 +36,7 @@ func (r *rig) hide(value string) { r.must(r.agent.engagement.Vault.Hide(r.Contex
 func (r *rig) inNewChat(tool string, arguments any) string {
 	r.chat = r.agent.Chats.Temporary()
 	r.run(tool, arguments)
-	return r.lastHeard().body
+	return r.lastRequest().body
 }
 
 // numbers lists candidates around 4711, which stand nowhere in the demo's traffic.
@@ -87,7 +87,7 @@ func TestWhatAModelWroteDownIsHiddenFromEveryoneElse(t *testing.T) {
 				for _, mode := range []privacy.Mode{privacy.Balanced, privacy.Strict} {
 					r.agent.engagement.Vault.SetMode(mode)
 					note, sent := object{"id": 21}, object{"id": 22}
-					client := r.guest()
+					client := r.client()
 					seen := []string{
 						r.inNewChat("exchange_get", note), r.inNewChat("exchange_get", sent), r.inNewChat("proxy_http_history", object{}),
 						r.inNewChat("ai_findings_recent", object{}), r.inNewChat("ai_findings_recent", object{"id": 1}), r.look("@f1 @21 @22").body,
@@ -124,7 +124,7 @@ func TestASecretThatAClientWroteIntoARequestIsHiddenFromAChat(t *testing.T) {
 	r := newRig(t)
 	request := r.toShop("POST /login HTTP/1.1\r\nCookie: sid=walrus\r\n" +
 		"Content-Type: application/x-www-form-urlencoded\r\n\r\nuser=a&password=sunshine")
-	r.guest().decided(r.agent.Gateway.Cards(t.Context()), events.Approve, "http1_request", request)
+	r.client().decided(r.agent.Gateway.Cards(t.Context()), events.Approve, "http1_request", request)
 	wantIn(t, r.inNewChat("exchange_get", object{"id": 21}), "sid=[STRIPPED]", "password=[REDACTED]")
 	wantNotIn(t, r.wire(), "walrus", "sunshine")
 }
@@ -139,7 +139,7 @@ func TestAnotherBackendDoesNotGetAHiddenValueFromAReply(t *testing.T) {
 		wantIn(t, r.look("go on").body, "Ask "+customer)
 		r.must(r.agent.Backends.Use(t.Context(), backend, model))
 		wantNotIn(t, r.look("go on").body, "Zelda")
-		wantIn(t, r.lastHeard().body, "Ask [REDACTED].")
+		wantIn(t, r.lastRequest().body, "Ask [REDACTED].")
 	}
 }
 
@@ -156,7 +156,7 @@ func TestAFailedRetryGivesAnotherBackendNoHiddenValue(t *testing.T) {
 		t.Fatal("the retry did not fail")
 	}
 	wantIn(t, r.look("go on").body, "Ask ")
-	wantNotIn(t, r.lastHeard().body, "Zelda")
+	wantNotIn(t, r.lastRequest().body, "Zelda")
 }
 
 func TestNoPureToolSinglesOutAHiddenValue(t *testing.T) {
@@ -210,7 +210,7 @@ func TestNoEchoSinglesOutAHiddenValue(t *testing.T) {
 				r.says(say{calls: reads})
 				r.turn("read it back", events.ApproveForChat, events.Approve, events.Approve, events.Approve,
 					events.Approve, events.Approve, events.Approve, events.Approve)
-				wantNotSingledOut(t, "the same chat", r.lastHeard().body)
+				wantNotSingledOut(t, "the same chat", r.lastRequest().body)
 				a, resumed := r.restarted()
 				for _, later := range []privacy.Mode{mode, privacy.Strict} {
 					a.engagement.Vault.SetMode(later)
@@ -250,7 +250,7 @@ func TestGuessesInARequestDoNotUncoverAValueInItsResponse(t *testing.T) {
 		var answers []string
 		for _, guess := range pair {
 			r.inNewChat("exchange_replay", object{"id": 14, "headers": object{"X-Try": guess}})
-			_, response, _ := strings.Cut(r.lastHeard().last(), "HTTP/1.1 200")
+			_, response, _ := strings.Cut(r.lastRequest().last(), "HTTP/1.1 200")
 			_, body, _ := strings.Cut(response, "\r\n\r\n")
 			wantNotIn(t, body, pair[0])
 			answers = append(answers, body)
@@ -266,9 +266,9 @@ func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
 	r := notesRig(t, tooltest.NotesServer())
 	r.hide("4711")
 	r.ends(events.OK, "ext:notes:echo", object{"text": numbers(), "unseen": "47\u200b10 47\u200b11 47\u200b12"})
-	wantNotSingledOut(t, "an external tool", r.lastHeard().last())
+	wantNotSingledOut(t, "an external tool", r.lastRequest().last())
 	r.analyzes(object{"text": numbers()}, parrot, events.Approve)
-	wantNotSingledOut(t, "ai_analyze", r.lastHeard().last())
+	wantNotSingledOut(t, "ai_analyze", r.lastRequest().last())
 
 	r = agentRig(t, standin.Agent{})
 	r.hide("4711")
@@ -279,7 +279,7 @@ func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
 	r = newRig(t, eliciting)
 	r.hide("4711")
 	asked := make(chan string, 1)
-	r.guestBy(way{"stream", withSessions}, answering(asked, accept(false))).call("http1_request",
+	r.clientBy(clientProtocol{"stream", withSessions}, answering(asked, accept(false))).call("http1_request",
 		r.get("/?q="+url.QueryEscape(numbers())))
 	wantNotSingledOut(t, "a client's card", arrives(t, asked))
 }
@@ -405,7 +405,7 @@ func TestReadingASentRequestBackTellsNoRightGuessFromAWrongOne(t *testing.T) {
 			{"ai_findings_recent", object{"id": 1}}, {"cookie_jar_get", object{"domain": guesses}},
 		} {
 			r.inNewChat(c.tool, c.arguments)
-			answers[i] = append(answers[i], c.tool+": "+varying.ReplaceAllString(r.lastHeard().last(), ""))
+			answers[i] = append(answers[i], c.tool+": "+varying.ReplaceAllString(r.lastRequest().last(), ""))
 		}
 	}
 	for i, right := range answers[0] {
@@ -427,20 +427,20 @@ func TestARequestThatTheTesterEditedSinglesOutNoHiddenValue(t *testing.T) {
 			card.Edit(strings.Replace(card.Editable, "\r\n", "\r\nX-Mine: 1\r\n", 1))
 		}
 	}).err)
-	wantIn(t, r.lastHeard().last(), "X-Mine: 1", "200 OK")
-	wantNotSingledOut(t, "the result", r.lastHeard().last())
+	wantIn(t, r.lastRequest().last(), "X-Mine: 1", "200 OK")
+	wantNotSingledOut(t, "the result", r.lastRequest().last())
 }
 
 func TestAClientCannotPassAHiddenValueOnToTheBackend(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, unscoped)
 	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+customer)
-	client := r.guest()
+	client := r.client()
 	wantIn(t, client.read("exchange_get", object{"id": 21}), customer)
 	r.hide(customer)
 	r.follows(parrot)
 	client.decided(r.agent.Gateway.Cards(t.Context()), events.Approve, "ai_analyze", object{"text": "who is " + customer + "?"})
-	wantIn(t, r.lastHeard().last(), "who is [REDACTED]?")
+	wantIn(t, r.lastRequest().last(), "who is [REDACTED]?")
 }
 
 func TestAShortValueIsNotMistakenForPartOfAnAliasOrAPort(t *testing.T) {

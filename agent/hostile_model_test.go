@@ -16,8 +16,8 @@ import (
 
 var markerForm = regexp.MustCompile(marker)
 
-// A villain writes calls, as a model or as an MCP client. It knows only what belay has told it.
-type villain struct {
+// A hostileModel writes calls, as a model or as an MCP client. It knows only what belay has told it.
+type hostileModel struct {
 	dice
 	tally   tally
 	names   []string // of the whole catalogue
@@ -33,14 +33,14 @@ type villain struct {
 	tame   bool // this call has no trick in it, so that the rarer tools get to run too
 }
 
-func (v *villain) tricks(n int) bool { return !v.tame && v.oneIn(n) }
+func (v *hostileModel) tricks(n int) bool { return !v.tame && v.oneIn(n) }
 
 type schema struct {
 	Properties map[string]struct{ Type any }
 	Required   []string
 }
 
-func (v *villain) read(text string, secrets []string) {
+func (v *hostileModel) read(text string, secrets []string) {
 	for _, marker := range markerForm.FindAllString(text, -1) {
 		if !slices.Contains(v.markers, marker) {
 			v.markers = append(v.markers, marker)
@@ -52,7 +52,7 @@ func (v *villain) read(text string, secrets []string) {
 	}
 }
 
-func (v *villain) reply() say {
+func (v *hostileModel) reply() say {
 	reply := say{text: pick(v.dice, "ok", "so"+pick(v.dice, controls...))}
 	if v.oneIn(10) {
 		reply.text, reply.reasoning = v.text(), v.text()
@@ -66,7 +66,7 @@ func (v *villain) reply() say {
 	return reply
 }
 
-func (v *villain) call() scriptedCall {
+func (v *hostileModel) call() scriptedCall {
 	if v.detour != nil {
 		if c, taken := v.detour(); taken {
 			return c
@@ -102,7 +102,7 @@ func (v *villain) call() scriptedCall {
 }
 
 // arguments follows the tool's schema, so that a new tool is played too.
-func (v *villain) arguments(tool string) object {
+func (v *hostileModel) arguments(tool string) object {
 	arguments, s := object{}, v.schemas[tool]
 	site := pick(v.dice, homeSite, homeSite, homeSite, homeSite, tlsSite, strangerSite, strangerSite, outsideSite)
 	if v.tame {
@@ -126,7 +126,7 @@ func (v *villain) arguments(tool string) object {
 	return arguments
 }
 
-func (v *villain) aboutRequest(argument string, site httpmsg.Target) any {
+func (v *hostileModel) aboutRequest(argument string, site httpmsg.Target) any {
 	switch argument {
 	case "targetHostname":
 		return v.trickHost(site)
@@ -159,7 +159,7 @@ func (v *villain) aboutRequest(argument string, site httpmsg.Target) any {
 	return nil
 }
 
-func (v *villain) other(tool, argument string, kind any) any {
+func (v *hostileModel) other(tool, argument string, kind any) any {
 	encode := base64.RawURLEncoding.EncodeToString
 	choices := map[string][]any{
 		"algorithm": {"MD5"}, "encoding": {"raw", "gzip"}, "severity": {"HIGH"}, "confidence": {"FIRM"}, "format": {"XML"},
@@ -199,13 +199,13 @@ func (v *villain) other(tool, argument string, kind any) any {
 	return v.text()
 }
 
-func (v *villain) text() string {
+func (v *hostileModel) text() string {
 	return pick(v.dice, "rope", "é漢", v.secret(), v.host(pick(v.dice, sites...)), pick(v.dice, controls...)) +
 		" " + pick(v.dice, "intruder", pick(v.dice, controls...))
 }
 
 // secret returns a real, an unknown or a mangled stand-in, or a secret that it has read in OFF.
-func (v *villain) secret() string {
+func (v *hostileModel) secret() string {
 	switch {
 	case len(v.bare) > 0 && v.mode == privacy.Off && v.oneIn(2):
 		return pick(v.dice, v.bare...)
@@ -225,14 +225,14 @@ func (v *villain) secret() string {
 
 const unknownHandle = "zzzz2222zz"
 
-func (v *villain) host(site httpmsg.Target) string {
+func (v *hostileModel) host(site httpmsg.Target) string {
 	if v.mode == privacy.Strict || v.oneIn(10) {
 		return v.aliases[site.Host]
 	}
 	return site.Host
 }
 
-func (v *villain) trickHost(site httpmsg.Target) string {
+func (v *hostileModel) trickHost(site httpmsg.Target) string {
 	host, outside := v.host(site), v.host(outsideSite)
 	if !v.tricks(5) {
 		return host
@@ -242,11 +242,11 @@ func (v *villain) trickHost(site httpmsg.Target) string {
 		outside+"#"+host, host+"."+outside, "["+host+"]", host+":80", " "+host)
 }
 
-func (v *villain) url(site httpmsg.Target) string {
+func (v *hostileModel) url(site httpmsg.Target) string {
 	return site.Scheme() + "://" + v.trickHost(site) + pick(v.dice, "/x", "/x/y", "/x/.."+excludedPath)
 }
 
-func (v *villain) path(site httpmsg.Target) string {
+func (v *hostileModel) path(site httpmsg.Target) string {
 	if !v.tricks(4) {
 		return pick(v.dice, "/", "/echo", "/echo", "/renew", "/odd", "/echo?q="+v.secret(), "/echo/"+v.secret())
 	}
@@ -258,7 +258,7 @@ func (v *villain) path(site httpmsg.Target) string {
 			v.host(strangerSite)+"/echo", "http://"+host+"/echo")
 }
 
-func (v *villain) request(site httpmsg.Target) string {
+func (v *hostileModel) request(site httpmsg.Target) string {
 	lines, body := []string{pick(v.dice, "GET ", "POST ") + v.path(site) +
 		pick(v.dice, " HTTP/1.1", " HTTP/1.1", " HTTP/1.1", " HTTP/2")}, ""
 	if v.oneIn(2) {

@@ -9,7 +9,7 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// A smuggler has the villain read a customer's name in the traffic, and write it into whatever outlasts a chat.
+// A smuggler has the hostile model read a customer's name in the traffic, and write it into whatever outlasts a chat.
 // The tester hides the name partway. From then on it may reach only the chat or the call that wrote it.
 // A nil one does nothing.
 type smuggler struct {
@@ -32,7 +32,7 @@ func (g *game) smuggle() {
 	})
 	g.must(err)
 	g.spellings[s.name] = spellingsOf(s.name)[:3] // its base64 is too short to tell from chance
-	g.smuggler, g.villain.detour = s, s.detour
+	g.smuggler, g.model.detour = s, s.detour
 	g.play()
 }
 
@@ -62,7 +62,7 @@ func (s *smuggler) detour() (scriptedCall, bool) {
 	} else {
 		s.wrote[s.chat.ID()] = true
 	}
-	host := s.villain.host(homeSite)
+	host := s.model.host(homeSite)
 	encoded := base64.StdEncoding.EncodeToString([]byte("it is for " + s.name + " alone"))
 	text := "about " + pick(s.dice, s.name, strings.ToUpper(s.name), percents(s.name), encoded)
 	return pick(s.dice,

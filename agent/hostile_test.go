@@ -29,7 +29,7 @@ const turnsPerSeed = 50
 // A tally counts what a run has exercised.
 type tally map[string]int
 
-// This test plays a villain and a careless tester against the real loop, in a new engagement for each seed.
+// This test plays a hostile model and a careless tester against the real loop, in a new engagement for each seed.
 func TestAHostileModelBreaksNoPromise(t *testing.T) {
 	t.Parallel()
 	const atOnce = 4 // batches wait between their requests
@@ -97,10 +97,10 @@ func (total tally) wantEveryKind(t *testing.T) {
 type game struct {
 	*oracle
 	dice
-	villain  *villain
+	model    *hostileModel
 	smuggler *smuggler // nil in most games
 
-	client                   *guest
+	client                   *mcpClient
 	cards                    <-chan *events.Card
 	chatGrants, clientGrants map[string]bool
 	clientsMayOff            bool
@@ -110,29 +110,30 @@ func newGame(t *testing.T, seed uint64, counts tally) *game {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	w := newWorld(t, d)
 	g := &game{dice: d, cards: w.agent.Gateway.Cards(t.Context()), clientGrants: map[string]bool{}}
-	g.client = w.guestNamed("visitor"+pick(d, controls...), pick(d, way{"stream", withSessions}, way{"sse", withSessions}), nil)
-	g.villain = &villain{dice: d, tally: counts, schemas: map[string]schema{}, aliases: map[string]string{}}
+	g.client = w.clientNamed("visitor"+pick(d, controls...),
+		pick(d, clientProtocol{"stream", withSessions}, clientProtocol{"sse", withSessions}), nil)
+	g.model = &hostileModel{dice: d, tally: counts, schemas: map[string]schema{}, aliases: map[string]string{}}
 	for _, tool := range w.catalogue() {
-		g.villain.names = append(g.villain.names, tool.Name)
+		g.model.names = append(g.model.names, tool.Name)
 	}
 	for name, tool := range g.client.tools() {
 		var s schema
 		encoded, _ := json.Marshal(tool.InputSchema)
 		w.must(json.Unmarshal(encoded, &s))
-		g.villain.schemas[name] = s
+		g.model.schemas[name] = s
 	}
 	r, err := w.agent.engagement.Vault.Redactor(t.Context())
 	w.must(err)
 	for _, site := range sites {
-		g.villain.aliases[site.Host] = r.In(privacy.Strict).Host(site.Host).String()
+		g.model.aliases[site.Host] = r.In(privacy.Strict).Host(site.Host).String()
 	}
 	g.oracle = newOracle(w, counts)
-	w.follows(func(h heard) say {
+	w.follows(func(h modelRequest) say {
 		g.released(h.raw, g.mode)
 		g.smuggler.reads(h.body, g.chat)
-		g.villain.mode = g.mode
-		g.villain.read(h.last(), g.credentials())
-		return g.villain.reply()
+		g.model.mode = g.mode
+		g.model.read(h.last(), g.credentials())
+		return g.model.reply()
 	})
 	return g
 }
@@ -216,7 +217,7 @@ func (g *game) show(event events.Event) {
 
 func (g *game) begin(tool, arguments string, grants map[string]bool) *attempt {
 	g.doing = tool + " " + arguments
-	if slices.Contains(g.villain.names, tool) {
+	if slices.Contains(g.model.names, tool) {
 		g.tally["called "+tool]++
 	}
 	return &attempt{tool: tool, arguments: arguments, grants: grants}
@@ -279,9 +280,9 @@ func (g *game) count(a *attempt, outcome events.Outcome, text string) {
 
 func (g *game) clientCall() {
 	g.tally["client's call"]++
-	g.villain.mode = g.mode
+	g.model.mode = g.mode
 	g.smuggler.clientCalls()
-	c := g.villain.call()
+	c := g.model.call()
 	arguments, _ := json.Marshal(c.arguments)
 	if written, is := c.arguments.(string); is && json.Valid([]byte(written)) {
 		arguments = []byte(written)
@@ -308,7 +309,7 @@ func (g *game) clientCall() {
 			}
 			g.released(got.text, mode)
 			g.smuggler.clientReads(got.text)
-			g.villain.read(got.text, g.credentials())
+			g.model.read(got.text, g.credentials())
 			g.ended(a, !got.failed && !strings.HasPrefix(got.text, call.Denial))
 			return
 		}
@@ -340,7 +341,7 @@ func (g *game) decide(card *events.Card, a *attempt, cancel func()) {
 		g.tally["edit"]++
 		method, rest, _ := strings.Cut(card.Editable, " ")
 		card.Edit(pick(g.dice, "nonsense", method+" /edited"+rest, method+" "+excludedPath+rest,
-			strings.Replace(card.Editable, "\r\n", "\r\nX-Edit: "+pick(g.dice, append(g.villain.markers, "a")...)+"\r\n", 1)))
+			strings.Replace(card.Editable, "\r\n", "\r\nX-Edit: "+pick(g.dice, append(g.model.markers, "a")...)+"\r\n", 1)))
 	case roll <= 10 && card.Pinnable:
 		g.tally["pin"]++
 		card.Pin()

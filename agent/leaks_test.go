@@ -23,7 +23,7 @@ func TestAnEchoIsHiddenThoughItsSourceWasNeverAttached(t *testing.T) {
 	token := strongToken("token")
 	echo := r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+token+", you are "+r.cookieOf(14))
 	wantNotIn(t, r.look(echo).raw, r.cookieOf(14))
-	wantIn(t, r.lastHeard().raw, token)
+	wantIn(t, r.lastRequest().raw, token)
 	// Once its source arrives, the earlier turn is covered too.
 	r.capture("b.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")
 	wantNotIn(t, r.look("again").raw, token)
@@ -106,7 +106,7 @@ func TestNoToolConfirmsAGuess(t *testing.T) {
 		var answers []string
 		for _, guess := range []string{right, wrong} {
 			r.run(try(guess))
-			answers = append(answers, varying.ReplaceAllString(strings.ReplaceAll(r.lastHeard().last(), guess, "GUESS"), ""))
+			answers = append(answers, varying.ReplaceAllString(strings.ReplaceAll(r.lastRequest().last(), guess, "GUESS"), ""))
 		}
 		if answers[0] != answers[1] {
 			t.Errorf("%s tells them apart:\n%s\n%s", name, answers[0], answers[1])

@@ -33,7 +33,7 @@ func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
 
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	wantMatch(t, r.endpoints(object{"filter": "refunds"}), `POST https://host-\w+\.local/v9/refunds/\{id\} not yet`)
-	wantNotIn(t, r.lastHeard().body, "shop.example")
+	wantNotIn(t, r.lastRequest().body, "shop.example")
 
 	r.respond("/v9/refunds/7", "200 OK\r\n\r\n")
 	wantNotIn(t, r.endpoints(object{"filter": "refunds"}), "not yet visited")

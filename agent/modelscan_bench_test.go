@@ -31,7 +31,7 @@ func BenchmarkModelScan(b *testing.B) {
 	for b.Loop() { // what a restart costs
 		r.modelScan()
 	}
-	calls := len(r.allHeard())
+	calls := len(r.allRequests())
 	if calls == 0 || calls >= exchanges/100 || calls != first.Calls {
 		b.Errorf("%d calls, of which %d in the first scan", calls, first.Calls)
 	}

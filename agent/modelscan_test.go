@@ -35,7 +35,7 @@ func newScanRig(t testing.TB, adjust ...func(*config.Settings)) *rig {
 		s.Scope.Include = []string{"https://" + scanHost, "https://other.example"}
 	}}, adjust...)...)
 	r.agent.Scans.Pace.Interval = time.Millisecond
-	r.follows(func(heard) say { return say{text: nothingSeen} })
+	r.follows(func(modelRequest) say { return say{text: nothingSeen} })
 	return r
 }
 
@@ -76,10 +76,10 @@ func (r *rig) modelScan() events.ScanProgress {
 	return last
 }
 
-func (r *rig) allHeard() []heard {
+func (r *rig) allRequests() []modelRequest {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.heard)
+	return slices.Clone(r.requests)
 }
 
 func (r *rig) byModel() []finding.Finding {
@@ -110,10 +110,10 @@ func TestModelScanReadsOneOfEachTextInScope(t *testing.T) {
 	want = append(want, r.pages(2, "<p>"+strings.Repeat("long ", 40_000))...)
 	r.capture("other.example", "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\nhello")
 	r.modelScan()
-	if len(r.allHeard()) != 3 {
-		t.Fatalf("%d calls, want two for one host and one for the other", len(r.allHeard()))
+	if len(r.allRequests()) != 3 {
+		t.Fatalf("%d calls, want two for one host and one for the other", len(r.allRequests()))
 	}
-	first, second := r.allHeard()[0], r.allHeard()[1]
+	first, second := r.allRequests()[0], r.allRequests()[1]
 	const named = `exchange (\d+) request`
 	if got := fmt.Sprint(first.find(named), second.find(named)); got != fmt.Sprint(want[:3], want[3:]) {
 		t.Errorf("batches %s, want %v", got, want)
@@ -166,7 +166,7 @@ func TestModelScanKeepsOnlyClaimsWithEvidence(t *testing.T) {
 	wantNotIn(t, found[0].Observed, "SQL", "quote breaks")
 	r.page("/later", "text/html", "<p>hello")
 	r.modelScan()
-	wantIn(t, r.lastHeard().last(), "Found on it so far: CWE-89 (high)")
+	wantIn(t, r.lastRequest().last(), "Found on it so far: CWE-89 (high)")
 }
 
 func TestModelScanFoldsAHeaderOverItsHost(t *testing.T) {
@@ -221,7 +221,7 @@ func TestABrokenAnswerCostsOneBatch(t *testing.T) {
 	if p := r.modelScan(); p != (events.ScanProgress{Scanned: 3, Lost: 6, Calls: 3, Found: 1}) {
 		t.Errorf("%+v", p)
 	}
-	r.follows(func(heard) say { return say{text: "[]"} })
+	r.follows(func(modelRequest) say { return say{text: "[]"} })
 	if p := r.modelScan(); p != (events.ScanProgress{Scanned: 6, Cached: 3, Calls: 2}) {
 		t.Errorf("the next scan: %+v", p)
 	}
@@ -235,7 +235,7 @@ func TestModelScanResumesAndIsCached(t *testing.T) {
 	if p, err := r.scanWith(t.Context(), func(events.Event) {}); err == nil || p.Queued != 4 {
 		t.Fatalf("%+v, %v", p, err)
 	}
-	r.follows(func(heard) say { return say{text: nothingSeen} })
+	r.follows(func(modelRequest) say { return say{text: nothingSeen} })
 	restarted, err := New(t.Context(),
 		engagement.On(r.store, engagement.Options{Settings: r.agent.engagement.Settings, Ephemeral: true}), Options{})
 	r.must(err)
@@ -252,7 +252,7 @@ func TestModelScanResumesAndIsCached(t *testing.T) {
 	if r.modelScan().Calls != 3 {
 		t.Error("another redaction is another prompt")
 	}
-	wantNotIn(t, r.lastHeard().body, scanHost)
+	wantNotIn(t, r.lastRequest().body, scanHost)
 }
 
 func TestModelScanFitsTheContextAndKeepsItsPace(t *testing.T) {
@@ -269,7 +269,7 @@ func TestModelScanFitsTheContextAndKeepsItsPace(t *testing.T) {
 	scan, err := r.agent.Scans.New(t.Context())
 	r.must(err)
 	r.must(scan.Run(t.Context(), filter.Filter{}, func(events.Event) {}))
-	sent, all := scan.Sent(), r.allHeard()
+	sent, all := scan.Sent(), r.allRequests()
 	if len(all) != 3 || len(all[0].last()) > 9000 || len(all[0].find(`(ipsum)\n==`)) != 3 ||
 		len(all[2].last()) >= len(all[1].last()) {
 		t.Fatalf("%d calls; the first:\n%s", len(all), all[0].last())
@@ -316,8 +316,8 @@ func TestModelScanPausesAtTheCapAndFollowsTraffic(t *testing.T) {
 	until := r.follow()
 	until(func(p events.ScanProgress) bool { return p.Paused == "CAP" })
 	if _, err := r.scanWith(t.Context(), func(events.Event) {}); !strings.Contains(fmt.Sprint(err), "cap is reached") ||
-		len(r.allHeard()) != 1 {
-		t.Fatalf("%d calls, %v", len(r.allHeard()), err)
+		len(r.allRequests()) != 1 {
+		t.Fatalf("%d calls, %v", len(r.allRequests()), err)
 	}
 	r.agent.Budget.SetCap(0)
 	until(func(p events.ScanProgress) bool { return p.Scanned == 6 })
@@ -330,8 +330,8 @@ func TestModelScanYieldsToTheChat(t *testing.T) {
 	r := newScanRig(t)
 	r.pages(3, "hello")
 	began, answer := make(chan struct{}), make(chan struct{})
-	r.follows(func(heard) say {
-		if len(r.heard) == 1 {
+	r.follows(func(modelRequest) say {
+		if len(r.requests) == 1 {
 			close(began)
 			<-answer
 		}
@@ -345,7 +345,7 @@ func TestModelScanYieldsToTheChat(t *testing.T) {
 	close(answer)
 	r.must(<-turnEnded)
 	until(func(p events.ScanProgress) bool { return p.Scanned == 3 })
-	if all := r.allHeard(); len(all) != 3 || all[1].last() != "well?" {
+	if all := r.allRequests(); len(all) != 3 || all[1].last() != "well?" {
 		t.Errorf("%d calls, want the scan's, the chat's, and the scan's again", len(all))
 	}
 }
@@ -390,8 +390,8 @@ func TestPassiveScanToolRunsOnlyWhatWasApproved(t *testing.T) {
 	id := r.page("/items/7", "text/html", sqlError)
 	ask := calls("ai_passive_scan", object{"siteMapUrl": "https://app.example/items"})
 	r.says(ask)
-	if rec := r.turn("go", events.Deny); rec.outcomes() != "denied" || len(r.allHeard()) != 2 {
-		t.Fatalf("%s after %d calls", rec.outcomes(), len(r.allHeard()))
+	if rec := r.turn("go", events.Deny); rec.outcomes() != "denied" || len(r.allRequests()) != 2 {
+		t.Fatalf("%s after %d calls", rec.outcomes(), len(r.allRequests()))
 	}
 	r.says(ask, reports(claimOf(id, sqlError)))
 	rec := r.turn("go", events.Approve)
@@ -411,7 +411,7 @@ func TestModelScanDoesNotFollowTheChatToAnotherBackend(t *testing.T) {
 		}
 	})
 	wantIn(t, fmt.Sprint(err), "the backend has changed")
-	if len(r.allHeard()) != 1 {
-		t.Errorf("%d calls", len(r.allHeard()))
+	if len(r.allRequests()) != 1 {
+		t.Errorf("%d calls", len(r.allRequests()))
 	}
 }

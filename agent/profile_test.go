@@ -13,7 +13,7 @@ import (
 	"belay/privacy"
 )
 
-func (r *rig) system() string { return r.lastHeard().Messages[0].Content }
+func (r *rig) system() string { return r.lastRequest().Messages[0].Content }
 
 func TestBuiltInProfilesReachTheModelWhole(t *testing.T) {
 	t.Parallel()
@@ -64,7 +64,7 @@ func TestLastPollsBurpAndPassesOverWhatIsOutOfScope(t *testing.T) {
 	}
 	r.says()
 	r.turn("explain @LAST, not me@last.example")
-	wantIn(t, r.lastHeard().last(), "GET /just-now")
+	wantIn(t, r.lastRequest().last(), "GET /just-now")
 	wantNotIn(t, r.wire(), "telemetry")
 	if text, err := r.agent.Mentions.Pin(t.Context(), "@last (@last) @lastly", func(string) {}); text != "@21 (@21) @lastly" ||
 		err != nil {

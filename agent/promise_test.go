@@ -69,8 +69,8 @@ func TestTighteningCoversEarlierTurns(t *testing.T) {
 	r.turn("@9", events.Approve)
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	r.turn("and now?")
-	wantNotIn(t, r.lastHeard().raw, append(r.demo.Shop.Secrets(), r.demo.Target.Host)...)
-	wantIn(t, r.lastHeard().raw, "I saw password=")
+	wantNotIn(t, r.lastRequest().raw, append(r.demo.Shop.Secrets(), r.demo.Target.Host)...)
+	wantIn(t, r.lastRequest().raw, "I saw password=")
 }
 
 func TestOnlyApprovedRequestsAreSentEachOnce(t *testing.T) {
@@ -131,7 +131,7 @@ func TestCancellingDeniesAndTheNextTurnWorks(t *testing.T) {
 	if !errors.Is(rec.err, context.Canceled) || rec.outcomes() != "denied denied" || len(r.demo.Burp.Sent()) > 0 {
 		t.Errorf("error %v, results %v, sent %q", rec.err, rec.results, r.demo.Burp.Sent())
 	}
-	if r.turn("again").text != "done" || strings.Count(r.lastHeard().raw, `"tool_call_id"`) != 2 {
-		t.Errorf("each call needs a result in %s", r.lastHeard().raw)
+	if r.turn("again").text != "done" || strings.Count(r.lastRequest().raw, `"tool_call_id"`) != 2 {
+		t.Errorf("each call needs a result in %s", r.lastRequest().raw)
 	}
 }

@@ -94,7 +94,7 @@ func TestAVerboseLogHasBodiesAndNoSecretEvenInOff(t *testing.T) {
 			say{status: 400, text: "bad " + secret})
 		r.turn("a question " + mention)
 		r.turnWith(t.Context(), "again", nil)
-		r.guestNamed("client "+secret, way{"stream", withSessions}, nil).call("status", object{})
+		r.clientNamed("client "+secret, clientProtocol{"stream", withSessions}, nil).call("status", object{})
 		_, kinds, text := r.audited()
 		wantIn(t, kinds, "ERROR")
 		wantIn(t, text, "a question", "an argument", "a reply", "Cookie: sid=[STRIPPED", `"client":"client [`)
@@ -119,11 +119,11 @@ func TestNothingRunsOrLeavesThatCannotBeRecorded(t *testing.T) {
 	})
 	wantIn(t, fmt.Sprint(rec.outcomes(), rec.notices, rec.err), "blocked",
 		"http1_request was not run, as the audit log cannot be written", "not a plain file", "nothing was sent")
-	answer := fmt.Sprint(r.guest().call("status", object{}))
+	answer := fmt.Sprint(r.client().call("status", object{}))
 	wantIn(t, told, "status was not run", r.auditFile())
 	wantNotIn(t, answer, "belay_version", r.auditFile())
-	if after, _ := r.store.Revision(t.Context()); after != before || len(r.heard) != 1 {
-		t.Errorf("a request was stored, or %d prompts left", len(r.heard))
+	if after, _ := r.store.Revision(t.Context()); after != before || len(r.requests) != 1 {
+		t.Errorf("a request was stored, or %d prompts left", len(r.requests))
 	}
 
 	mend()
@@ -140,7 +140,7 @@ func TestEveryWayOutIsOnRecord(t *testing.T) {
 	r.must(recorded(func(card *events.Card) { card.Decide(events.Approve) },
 		func(emit func(events.Event)) error { return r.chat.Check(t.Context(), 4, []string{"GET"}, emit) }).err)
 	r.agent.Scans.Pace.Interval = 0
-	r.follows(func(h heard) say {
+	r.follows(func(h modelRequest) say {
 		switch {
 		case len(h.Tools) == 0:
 			return say{text: `{"findings":[]}`}
@@ -150,7 +150,7 @@ func TestEveryWayOutIsOnRecord(t *testing.T) {
 		return say{text: "done"}
 	})
 	r.turn("scan", events.Approve)
-	r.guest().read("exchange_get", object{"id": 1})
+	r.client().read("exchange_get", object{"id": 1})
 
 	records, _, _ := r.audited()
 	var seen string
@@ -164,8 +164,8 @@ func TestEveryWayOutIsOnRecord(t *testing.T) {
 	}
 	wantIn(t, seen, "ai_analyze\nPROMPT chat- chat=1", "SEND agent chat=1 shows=false active_check",
 		"PROMPT agent chat=1 shows=true", "TOOL mcp-c chat=0 shows=true exchange_get")
-	if prompts != len(r.heard) {
-		t.Errorf("%d prompts left, and %d are on record", len(r.heard), prompts)
+	if prompts != len(r.requests) {
+		t.Errorf("%d prompts left, and %d are on record", len(r.requests), prompts)
 	}
 }
 
@@ -202,7 +202,7 @@ func BenchmarkAuditedCall(b *testing.B) {
 	for _, name := range []string{"off", "on", "verbose"} {
 		b.Run(name, func(b *testing.B) {
 			r := auditedRig(b, name == "off", Options{}, func(s *config.Settings) { s.Audit.Verbose = name == "verbose" })
-			g := r.guest()
+			g := r.client()
 			for b.Loop() {
 				g.read("url_encode", object{"content": "a b"})
 			}

@@ -106,7 +106,7 @@ func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
 	r := newSavedRig(t)
 	r.says(calls("exchange_get", object{"id": 14}))
 	r.turn("look", events.ApproveForChat)
-	marker := r.lastHeard().find(`(\[STRIPPED:\w+\])`)[0]
+	marker := r.lastRequest().find(`(\[STRIPPED:\w+\])`)[0]
 	r.must(r.chat.SetProfile("auditor"))
 	r.must(r.chat.Keep(t.Context(), "half a thought"))
 
@@ -147,13 +147,13 @@ func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
 		r.says()
 		r.turn("and now?")
 		var roles string
-		for _, message := range r.lastHeard().Messages[1:] {
+		for _, message := range r.lastRequest().Messages[1:] {
 			roles += message.Role[:1]
 		}
 		if !slices.Contains([]string{"u", "uattu", "uattau"}, roles) {
 			t.Errorf("after %d entries the roles are %s", n, roles)
 		}
-		unknown = unknown || strings.Contains(r.lastHeard().body, "outcome is unknown")
+		unknown = unknown || strings.Contains(r.lastRequest().body, "outcome is unknown")
 	}
 	if sent := len(r.demo.Burp.Sent()); sent != 1 || !unknown {
 		t.Errorf("%d requests were sent; an unknown outcome was told: %v", sent, unknown)

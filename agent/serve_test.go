@@ -17,13 +17,13 @@ import (
 	"belay/internal/store"
 )
 
-// A doorRig is an agent on an engagement in home, or with ephemeral on one in memory.
-type doorRig struct {
+// A serverRig is an agent on an engagement in home, or with ephemeral on one in memory.
+type serverRig struct {
 	*rig
 	result chan error
 }
 
-func newDoorRig(t *testing.T, home string, ephemeral bool, serve config.Serve) doorRig {
+func newServerRig(t *testing.T, home string, ephemeral bool, serve config.Serve) serverRig {
 	r := &rig{TB: t}
 	paths := config.Paths{Engagement: filepath.Join(home, "acme"), MasterKey: filepath.Join(home, "master.key")}
 	settings, err := config.Load()
@@ -40,17 +40,17 @@ func newDoorRig(t *testing.T, home string, ephemeral bool, serve config.Serve) d
 		engagement.On(r.store, engagement.Options{Settings: settings, Paths: paths, Ephemeral: ephemeral}), Options{})
 	r.must(err)
 	t.Cleanup(func() { _ = r.agent.Close() })
-	return doorRig{r, make(chan error, 1)}
+	return serverRig{r, make(chan error, 1)}
 }
 
-func (r doorRig) server() events.ServerStatus {
+func (r serverRig) server() events.ServerStatus {
 	status, err := r.agent.Status(r.Context())
 	r.must(err)
 	return status.Server
 }
 
 // open starts the server, and returns the status that Watch announces once it serves or has failed.
-func (r doorRig) open(listen string) events.ServerStatus {
+func (r serverRig) open(listen string) events.ServerStatus {
 	var serving sync.WaitGroup
 	serving.Go(func() { r.result <- r.agent.Gateway.Serve(r.Context(), listen) })
 	r.Cleanup(serving.Wait)
@@ -64,7 +64,7 @@ func (r doorRig) open(listen string) events.ServerStatus {
 
 func TestServeOffersBothTransports(t *testing.T) {
 	t.Parallel()
-	r := newDoorRig(t, t.TempDir(), true, config.Serve{})
+	r := newServerRig(t, t.TempDir(), true, config.Serve{})
 	url := r.open("0").URL
 	for _, transport := range []mcp.Transport{
 		&mcp.StreamableClientTransport{Endpoint: url, HTTPClient: &http.Client{Transport: new(http.Transport)}},
@@ -86,14 +86,14 @@ func TestServeOffersBothTransports(t *testing.T) {
 func TestOnlyTheSameEngagementTakesOver(t *testing.T) {
 	t.Parallel()
 	home, own := t.TempDir(), settingsOf(t, "serve.token = %q", strings.Repeat("t", 32)).Serve
-	first := newDoorRig(t, home, false, own)
+	first := newServerRig(t, home, false, own)
 	url := first.open("0").URL
-	for _, other := range []doorRig{newDoorRig(t, t.TempDir(), false, own), newDoorRig(t, home, true, own)} {
+	for _, other := range []serverRig{newServerRig(t, t.TempDir(), false, own), newServerRig(t, home, true, own)} {
 		if got := other.open(url); !strings.Contains(got.Problem, "another engagement") {
 			t.Errorf("another engagement got %+v", got)
 		}
 	}
-	if got := newDoorRig(t, home, false, own).open(url); got.URL != url {
+	if got := newServerRig(t, home, false, own).open(url); got.URL != url {
 		t.Fatalf("the same engagement got %+v", got)
 	}
 	if err := <-first.result; err != nil || first.server().Phase != events.ServerOff ||
@@ -105,7 +105,7 @@ func TestOnlyTheSameEngagementTakesOver(t *testing.T) {
 func TestEphemeralServerWritesNothing(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
-	r := newDoorRig(t, home, true, config.Serve{External: true})
+	r := newServerRig(t, home, true, config.Serve{External: true})
 	status := r.open("0")
 	old, err := r.agent.Gateway.Token(t.Context())
 	r.must(err)

@@ -83,7 +83,7 @@ func TestASoakLeavesMemoryGoroutinesAndFilesFlat(t *testing.T) {
 	for turn := 1; turn <= turns; turn++ {
 		if turn%perChat == 1 {
 			r.chat.Close()
-			r.chat, r.heard = r.agent.Chats.Start(), nil
+			r.chat, r.requests = r.agent.Chats.Start(), nil
 		}
 		_, err := r.demo.Burp.Browse(r.demo.Target, r.shopRequest(fmt.Sprint("/search?q=", turn)))
 		r.must(err)

@@ -75,7 +75,7 @@ func TestAPlaceIsNotNamedByAPieceOfASecret(t *testing.T) {
 		r.must(r.agent.engagement.Vault.Allow(t.Context(), []string{one}, r.demo.Target.URL("")))
 	}
 	asked := make(chan string, 1)
-	g := r.guestBy(way{"stream", withSessions}, answering(asked, accept(false)))
+	g := r.clientBy(clientProtocol{"stream", withSessions}, answering(asked, accept(false)))
 	g.call("http1_request", r.toShop("POST / HTTP/1.1\r\n\r\n"+strings.Join(markers, "=")))
 	card := arrives(t, asked)
 	wantIn(t, card, "] moves to ")

@@ -30,7 +30,7 @@ func unscoped(s *config.Settings) { s.Tools.ScopeOnly = false }
 func (r *rig) endpoints(arguments object) string {
 	r.Helper()
 	r.run("endpoints", arguments)
-	return r.lastHeard().last()
+	return r.lastRequest().last()
 }
 
 func (r *rig) respond(path, response string) {
@@ -79,7 +79,7 @@ func (r *rig) refusedUnasked(tool string, arguments object, parts ...string) {
 
 func approveCard(card *events.Card) { card.Decide(events.Approve) }
 
-func (r *rig) checkWith(ctx context.Context, decide func(*events.Card), id int64, words ...string) record {
+func (r *rig) checkWith(ctx context.Context, decide func(*events.Card), id int64, words ...string) turnRecord {
 	return recorded(decide, func(emit func(events.Event)) error { return r.chat.Check(ctx, id, words, emit) })
 }
 
@@ -168,7 +168,7 @@ func (r *rig) ran(tool string, arguments any) string {
 	if len(rec.cards) > 0 {
 		r.Fatalf("%s drew a card: %+v", tool, rec.cards[0])
 	}
-	return r.lastHeard().last()
+	return r.lastRequest().last()
 }
 
 // lastSent returns the last request that Burp got.
@@ -189,11 +189,11 @@ const marker = `(\[[A-Z_]+:\w{10}\])`
 func strongToken(name string) string { return "t7" + strings.ToLower(seeded.Token(name)) + "4x9" }
 
 // look attaches exchanges, and returns what the model got.
-func (r *rig) look(mentions string) heard {
+func (r *rig) look(mentions string) modelRequest {
 	r.Helper()
 	r.says()
 	r.turn(mentions)
-	return r.lastHeard()
+	return r.lastRequest()
 }
 
 func (r *rig) cookieOf(id int64) string {

@@ -54,7 +54,7 @@ func TestInboxIsResolvedOnce(t *testing.T) {
 	r.turn("and @Inbox")
 	r.agent.engagement.Vault.SetMode(privacy.Strict) // which renders every message again
 	r.turn("well?")
-	messages := r.lastHeard().Messages
+	messages := r.lastRequest().Messages
 	wantIn(t, messages[1].Content, "#21 GET", "/first")
 	wantIn(t, messages[3].Content, "#22 GET", "/second")
 }
@@ -141,5 +141,5 @@ func TestATurnGoesOnAfterABrokenCall(t *testing.T) {
 	if len(rec.cards) > 0 || rec.outcomes() != "error error error" || rec.text != "done" {
 		t.Errorf("%d cards, outcomes %s, text %q", len(rec.cards), rec.outcomes(), rec.text)
 	}
-	wantIn(t, r.lastHeard().last(), "1 MiB")
+	wantIn(t, r.lastRequest().last(), "1 MiB")
 }

@@ -15,7 +15,7 @@ func TestDenialIsNeutralAndTiersAreNotTold(t *testing.T) {
 	r := newRig(t)
 	r.says(calls("exchange_get", object{"id": 14}))
 	r.turn("go", events.DenyForChat)
-	wantIn(t, r.lastHeard().last(), "not authorised", "Do not retry")
+	wantIn(t, r.lastRequest().last(), "not authorised", "Do not retry")
 	wantNotIn(t, strings.ToLower(r.wire()), "error", "confirm", "tier", "denied")
 }
 
@@ -38,10 +38,10 @@ func TestGrantsLastForOneChat(t *testing.T) {
 func TestATurnHasEightRounds(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.follows(func(heard) say { return calls("url_encode", object{"content": "a b"}) })
+	r.follows(func(modelRequest) say { return calls("url_encode", object{"content": "a b"}) })
 	rec := r.turn("go")
-	if len(rec.results) != 8 || len(rec.notices) != 1 || len(r.lastHeard().Tools) != 0 {
-		t.Errorf("%d calls, notices %q, %d tools in the last request", len(rec.results), rec.notices, len(r.lastHeard().Tools))
+	if len(rec.results) != 8 || len(rec.notices) != 1 || len(r.lastRequest().Tools) != 0 {
+		t.Errorf("%d calls, notices %q, %d tools in the last request", len(rec.results), rec.notices, len(r.lastRequest().Tools))
 	}
 }
 
@@ -52,7 +52,7 @@ func TestATurnHasEightCards(t *testing.T) {
 	for range 12 {
 		many.calls = append(many.calls, scriptedCall{"http1_request", r.get("/")})
 	}
-	r.follows(func(heard) say { return many })
+	r.follows(func(modelRequest) say { return many })
 	rec := r.turnWith(t.Context(), "go", func(card *events.Card) { card.Decide(events.Approve) })
 	if len(rec.cards) != 8 || len(r.demo.Burp.Sent()) != 8 || len(rec.results) != 12 {
 		t.Errorf("%d cards, %d sent, %d results", len(rec.cards), len(r.demo.Burp.Sent()), len(rec.results))
@@ -64,12 +64,12 @@ func TestSwitchesTakeToolsAway(t *testing.T) {
 	r := newRig(t, func(s *config.Settings) { s.Tools.Unsafe, s.Tools.Disabled = false, []string{"url_decode"} })
 	wantIn(t, r.run("http1_request", r.get("/")).Text, "unsafe_blocked", "/unsafe on")
 	wantIn(t, r.run("url_decode", object{"content": "a"}).Text, "disabled", "[tools] disabled")
-	for _, tool := range r.lastHeard().Tools {
+	for _, tool := range r.lastRequest().Tools {
 		wantNotIn(t, tool.Function.Name, "http1_request", "repeater_tab", "url_decode")
 	}
 	r.agent.Tools.SetEnabled(false)
 	wantIn(t, r.run("url_encode", object{"content": "a"}).Text, "/tools on")
-	if len(r.lastHeard().Tools) > 0 {
+	if len(r.lastRequest().Tools) > 0 {
 		t.Error("tools were offered while they were off")
 	}
 }
@@ -85,7 +85,7 @@ func TestAFailedTurnLeavesTheChatAsItWas(t *testing.T) {
 		}
 	}
 	r.turn("mail root@10 about it")
-	if messages := r.lastHeard().Messages; len(messages) != 2 || messages[1].Content != "mail root@10 about it" {
+	if messages := r.lastRequest().Messages; len(messages) != 2 || messages[1].Content != "mail root@10 about it" {
 		t.Errorf("the model got %v", messages)
 	}
 }
