@@ -50,6 +50,10 @@ type Agent struct {
 
 // New returns an agent. It connects to nothing yet.
 func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, error) {
+	actions, err := e.BurpActions()
+	if err != nil {
+		return nil, err
+	}
 	a := &Agent{engagement: e, Log: activity.New(), Budget: model.NewBudget(e.Settings.Budget), changed: wait.NewSignal()}
 	a.startAudit()
 	asker := &model.Asker{
@@ -63,17 +67,17 @@ func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, erro
 		}
 	}
 	models := model.NewRegistry(e, a.Log, a.changed)
+	a.Scans = modelscan.NewScans(e.Store, e.Scope, asker, models)
+	a.Servers = newServers(e, a.Log, a.changed)
+	a.Tools, err = newTools(a, actions, asker, models)
+	if err != nil {
+		return nil, err
+	}
 	a.Backends = &Backends{engagement: e, models: models}
 	if err := a.Backends.chooseFirst(ctx, o.Pinned); err != nil {
 		return nil, err
 	}
-	forScans, err := a.Backends.forScans()
-	if err != nil {
-		return nil, err
-	}
-	a.Scans = modelscan.NewScans(e.Store, e.Scope, asker, models, forScans)
-	a.Servers = newServers(e, a.Log, a.changed)
-	a.Tools, err = newTools(e, a, asker, models)
+	a.Scans.Own, err = a.Backends.forScans()
 	if err != nil {
 		return nil, err
 	}

@@ -217,3 +217,36 @@ func TestTheUsualKeyGoesOnlyToTheUsualAddress(t *testing.T) {
 		t.Errorf("%+v, %+v", usual, own)
 	}
 }
+
+func TestFaultsInTheSettingsAreReportedInAFixedOrder(t *testing.T) {
+	t.Parallel()
+	settings, err := config.Load()
+	if err != nil {
+		t.Fatal(err)
+	}
+	settings.Burp = config.Burp{URL: config.BurpOff, Send: "proxy", Proxy: "https://proxy.example"}
+	settings.Profile = "absent"
+	settings.Tools.Disabled = []string{"absent"}
+	settings.Backend = "absent"
+	settings.Scan.Backend = "absent"
+	for _, fault := range []struct {
+		message string
+		correct func()
+	}{
+		{`send = "proxy"`, func() { settings.Burp.Send = "mcp" }},
+		{"the setting profile", func() { settings.Profile = "" }},
+		{"the setting tools.disabled", func() { settings.Tools.Disabled = nil }},
+		{"backend", func() { settings.Backend = "" }},
+		{"scan.backend", func() {}},
+	} {
+		e, err := engagement.Open(t.Context(), engagement.Options{Settings: settings, Ephemeral: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = e.Close() })
+		if _, err := New(t.Context(), e, Options{}); err == nil || !strings.HasPrefix(err.Error(), fault.message) {
+			t.Errorf("want a fault of %s, got %v", fault.message, err)
+		}
+		fault.correct()
+	}
+}

@@ -23,6 +23,7 @@ import (
 	"belay/agent/internal/tools/status"
 	"belay/agent/internal/tools/text"
 	"belay/agent/internal/tools/visible"
+	"belay/burpapi"
 	"belay/internal/activity"
 	"belay/internal/engagement"
 )
@@ -35,14 +36,11 @@ type Tools struct {
 	forClients *tools.Catalogue // without the external servers' tools
 }
 
-func newTools(e *engagement.Engagement, a *Agent, asker *model.Asker, models *model.Registry) (*Tools, error) {
+func newTools(a *Agent, actions burpapi.Actions, asker *model.Asker, models *model.Registry) (*Tools, error) {
+	e := a.engagement
 	settings := e.Settings.Tools
 	g := gate.New(settings.Enabled, settings.Disabled, e.Scope)
 	g.Unsafe.Store(settings.Unsafe)
-	actions, err := e.BurpActions()
-	if err != nil {
-		return nil, err
-	}
 	sender := send.New(send.Options{Actions: actions, Gate: g, Store: e.Store, Log: a.Log})
 	aiTools := ai.Family{Store: e.Store, Vault: e.Vault, Models: models, Asker: asker, Scans: a.Scans, Log: a.Log}
 	if a.audit != nil {

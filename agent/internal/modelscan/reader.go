@@ -39,7 +39,7 @@ func (r *reader) Name() string { return r.model.Name + "\n" + r.model.Settings.M
 func (r *reader) Ready(ctx context.Context) error {
 	for {
 		// The tester switched the scan on for one backend, and was told where that is.
-		if now, _ := r.scans.model(); now != r.model && r.model != r.scans.own {
+		if now, _ := r.scans.model(); now != r.model && r.model != r.scans.Own {
 			return errors.New("the backend has changed; /scan on goes on with the new one")
 		}
 		progress := r.progress

@@ -19,17 +19,17 @@ const Interval = 5 * time.Second
 // Scans starts the model scans of one agent. It is safe for concurrent use.
 type Scans struct {
 	Pace *Pace
+	Own  *model.Model // the backend that the settings name for scans, if any; it must be set before the first scan
 
 	store  *store.Store
 	scope  scope.Current
 	asker  *model.Asker
 	models *model.Registry
-	own    *model.Model // nil unless the settings name a backend for scans
 }
 
-// NewScans returns scans by own, or by the chat's backend if own is nil. Close closes own.
-func NewScans(st *store.Store, current scope.Current, asker *model.Asker, models *model.Registry, own *model.Model) *Scans {
-	return &Scans{Pace: &Pace{Interval: Interval}, store: st, scope: current, asker: asker, models: models, own: own}
+// NewScans returns scans that use the chat's backend, unless Own is set.
+func NewScans(st *store.Store, current scope.Current, asker *model.Asker, models *model.Registry) *Scans {
+	return &Scans{Pace: &Pace{Interval: Interval}, store: st, scope: current, asker: asker, models: models}
 }
 
 // New returns a scan that has sent no traffic yet. If only the backend fails, it returns the scan with that error.
@@ -58,8 +58,8 @@ func (s *Scans) Unavailable() error {
 // model shares the chat's backend where it can, so that a server is not started twice.
 func (s *Scans) model() (*model.Model, error) {
 	m := s.models.Current()
-	if s.own != nil && (s.own.Name != m.Name || s.own.Settings.Model != m.Settings.Model) {
-		m = s.own
+	if s.Own != nil && (s.Own.Name != m.Name || s.Own.Settings.Model != m.Settings.Model) {
+		m = s.Own
 	}
 	if m.Destination().NoModel {
 		return nil, errors.New("the model scan needs a model; " +
@@ -70,7 +70,7 @@ func (s *Scans) model() (*model.Model, error) {
 
 // Close ends any server that was started for the scans alone.
 func (s *Scans) Close() {
-	if s.own != nil {
-		s.own.Close()
+	if s.Own != nil {
+		s.Own.Close()
 	}
 }
