@@ -63,6 +63,18 @@ func Join(parts ...Clean) Clean {
 	return Clean{text.String(), marks}
 }
 
+// Format is Join for parts that stand in a constant text. Each %s in format takes the next part, and there is no other verb.
+func Format(format literal, parts ...Clean) Clean {
+	all := make([]Clean, 0, 16) // which stays on the stack
+	rest := string(format)
+	for _, part := range parts {
+		var before string
+		before, rest, _ = strings.Cut(rest, "%s")
+		all = append(all, Clean{text: before}, part)
+	}
+	return Join(append(all, Clean{text: rest})...)
+}
+
 // String returns the text.
 func (c Clean) String() string { return c.text }
 

@@ -57,6 +57,8 @@ func TestMisuseDoesNotCompile(t *testing.T) {
 	for misuse, complaint := range map[string]string{
 		`r.OwnText(text, privacy.Strict)`:         "r.OwnText undefined",
 		`privacy.Fixed(text)`:                     "cannot use text",
+		`privacy.Format(text)`:                    "cannot use text",
+		`privacy.Format("%s", text)`:              "cannot use text",
 		`privacy.Clean(text)`:                     "cannot convert",
 		`privacy.Clean{text: text}`:               "unexported field",
 		`privacy.ModelText(text)`:                 "cannot convert",
@@ -123,7 +125,9 @@ func TestNoFunctionMakesACleanOfUnredactedText(t *testing.T) {
 	}
 
 	// These take constants, numbers or Cleans, or give only handles, digests and names that they redact.
-	harmless := []string{"Fixed", "Number", "Join", "Slice", "JSON", "Digest", "SecretLegend", "SiteLegend", "UnmarshalResult"}
+	harmless := []string{
+		"Fixed", "Number", "Join", "Format", "Slice", "JSON", "Digest", "SecretLegend", "SiteLegend", "UnmarshalResult",
+	}
 	for _, name := range functionsThatReturnClean(t) {
 		if _, found := tried[name]; !found && !slices.Contains(harmless, name) {
 			t.Errorf("%s returns a Clean; try it in this test", name)
