@@ -73,7 +73,7 @@ func (s *session) importMany(count int, body string) {
 			Request: fmt.Appendf(nil, "GET /item/%d HTTP/1.1\r\n\r\n", i+1), Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + body),
 		})
 	}
-	must(s.Store.Exchanges.NewImporter().Add(s.ctx, batch))
+	must(s.Store.Exchanges.NewImporter(nil).Add(s.ctx, batch))
 	s.wait(background.PollInterval)
 }
 

@@ -12,8 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"belay/internal/lockfile"
 	"belay/internal/store"
 	"belay/internal/userfile"
 	"belay/internal/wait"
@@ -27,7 +26,7 @@ var ErrWatchedElsewhere = errors.New("another belay watches the folder; what it 
 type Folder struct {
 	store    *store.Store
 	path     string
-	lock     *flock.Flock                 // nil for a store in memory
+	lock     lockfile.Lock
 	imported map[string]store.FileVersion // nil until this process holds the lock
 	growing  map[string]store.FileVersion // as they were at the last scan
 	problems map[string]string            // the last problem with each path
@@ -35,11 +34,7 @@ type Folder struct {
 
 // NewFolder returns a folder that has not been read yet.
 func NewFolder(st *store.Store, path string) *Folder {
-	f := &Folder{store: st, path: path, problems: map[string]string{}}
-	if st.Dir() != "" {
-		f.lock = flock.New(filepath.Join(st.Dir(), "watch.lock"))
-	}
-	return f
+	return &Folder{store: st, path: path, lock: lockfile.New(st.Dir(), "watch.lock"), problems: map[string]string{}}
 }
 
 // Run scans the folder every interval until ctx ends, and takes over when another belay stops.
@@ -75,12 +70,8 @@ func (f *Folder) acquire(ctx context.Context) (err error) {
 	if f.imported != nil {
 		return nil
 	}
-	if f.lock != nil {
-		if locked, err := f.lock.TryLock(); err != nil {
-			return err
-		} else if !locked {
-			return ErrWatchedElsewhere
-		}
+	if err := f.lock.Take(ErrWatchedElsewhere); err != nil {
+		return err
 	}
 	imported, err := f.store.WatchedFiles.All(ctx)
 	if err == nil {
@@ -91,9 +82,7 @@ func (f *Folder) acquire(ctx context.Context) (err error) {
 
 func (f *Folder) release() {
 	f.imported = nil
-	if f.lock != nil {
-		_ = f.lock.Unlock() // it ends with the process anyway
-	}
+	_ = f.lock.Release() // it ends with the process anyway
 }
 
 // Entries lists the folder, and imports nothing.

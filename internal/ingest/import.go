@@ -64,8 +64,11 @@ func (e contentError) Unwrap() error { return e.error }
 // is skipped or doubtful. What was read before an error is kept and counted.
 func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(string)) (Imported, error) {
 	run := importRun{
-		store: st, warn: warn,
-		importer: newImporter(st), sockets: st.Sockets.NewImporter(), issues: st.Issues.NewImporter(connect.Placeholders),
+		store:    st,
+		warn:     warn,
+		importer: st.Exchanges.NewImporter(connect.Placeholders),
+		sockets:  st.Sockets.NewImporter(),
+		issues:   st.Issues.NewImporter(connect.Placeholders),
 	}
 	for item, err := range burpapi.ReadExport(file, st.Dir()) {
 		if err != nil {
@@ -83,13 +86,6 @@ func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(stri
 	}
 	err := run.finish(ctx)
 	return run.counts, err
-}
-
-// newImporter returns an importer that can complete the exchanges that an extension has redacted.
-func newImporter(st *store.Store) *store.Importer {
-	importer := st.Exchanges.NewImporter()
-	importer.Placeholders = connect.Placeholders
-	return importer
 }
 
 // An importRun gathers the items of one file into batches, and stores them.

@@ -53,7 +53,7 @@ func (s *Syncer) Pull(ctx context.Context, list List) (int, error) {
 	if err := s.lists[list].denied(); err != nil {
 		return 0, err
 	}
-	if !s.lock.held() {
+	if !s.lock.Held() {
 		defer func() { _ = s.Release() }() // a command that waits for a model must not keep a screen from polling
 	}
 	if err := s.confirmProject(ctx); err != nil {

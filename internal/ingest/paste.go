@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/burpapi"
+	"belay/burpapi/connect"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
@@ -33,7 +34,7 @@ func Paste(ctx context.Context, st *store.Store, paste string) ([]store.Summary,
 		}
 		pasted = append(pasted, item.Exchange)
 	}
-	stored, err := newImporter(st).Add(ctx, pasted)
+	stored, err := st.Exchanges.NewImporter(connect.Placeholders).Add(ctx, pasted)
 	if err != nil {
 		return nil, err
 	}

@@ -204,7 +204,7 @@ func TestAnExportBringsNoCopyOfAProxiedRequest(t *testing.T) {
 		entry(time.Now().Add(-time.Hour), ok("earlier")), entry(time.Now(), whole), entry(time.Now(), ok("later")),
 	}
 	for _, added := range []int{2, 0} {
-		stored, err := r.store.Exchanges.NewImporter().Add(t.Context(), file)
+		stored, err := r.store.Exchanges.NewImporter(nil).Add(t.Context(), file)
 		if err != nil || stored.Added != added || stored.IDs[1] != id {
 			t.Errorf("imported %+v, %v", stored, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"belay/burpapi"
+	"belay/internal/lockfile"
 	"belay/internal/store"
 	"belay/internal/wait"
 )
@@ -56,7 +57,7 @@ type Syncer struct {
 	store    *store.Store
 	source   burpapi.Source
 	follower burpapi.Follower
-	lock     syncLock
+	lock     lockfile.Lock // lets one process at a time sync the engagement
 	pace     *pace
 
 	syncing wait.Lock // guards history
@@ -74,7 +75,7 @@ func NewSyncer(st *store.Store, source burpapi.Source) *Syncer {
 	s := &Syncer{
 		store:   st,
 		source:  source,
-		lock:    newSyncLock(st.Dir()),
+		lock:    lockfile.New(st.Dir(), "burp.lock"),
 		pace:    newPace(),
 		syncing: wait.NewLock(),
 		history: &history{Mirror: st.Mirror, store: st},
@@ -90,14 +91,18 @@ func NewSyncer(st *store.Store, source burpapi.Source) *Syncer {
 // Touch says that somebody is reading the history. If polling had backed off for want of readers, a Watcher polls now.
 func (s *Syncer) Touch() { s.pace.touch() }
 
+func (s *Syncer) claim() error {
+	return s.lock.Claim(burpapi.ErrHeld, "; what it pulls shows up here too")
+}
+
 // Release lets another process sync the engagement, until the next Sync here.
-func (s *Syncer) Release() error { return s.lock.release() }
+func (s *Syncer) Release() error { return s.lock.Release() }
 
 // Sync reads Burp's scope and whatever is new in its history. If that takes long, it calls slow from another goroutine,
 // once for each reason that it can give the tester; slow may be nil. If another process syncs the engagement,
 // or has the extension to itself, the error is burpapi.ErrHeld.
 func (s *Syncer) Sync(ctx context.Context, slow func(why string)) (Pulled, error) {
-	if err := s.lock.acquire(); err != nil {
+	if err := s.claim(); err != nil {
 		return Pulled{}, err
 	}
 	stop := s.whileSlow(slow)
@@ -111,7 +116,7 @@ func (s *Syncer) Sync(ctx context.Context, slow func(why string)) (Pulled, error
 
 // Accept answers burpapi.ErrOtherProject: the next Sync takes Burp's history as this engagement's.
 func (s *Syncer) Accept(ctx context.Context) error {
-	if err := s.lock.acquire(); err != nil {
+	if err := s.claim(); err != nil {
 		return err
 	}
 	if err := s.syncing.Lock(ctx); err != nil {

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"belay/internal/httpmsg"
+	"belay/internal/lockfile"
 	"belay/internal/wait"
 	"belay/privacy"
 )
@@ -103,22 +102,12 @@ func (c Chats) Peek(id int64) *HeldChat {
 	return h
 }
 
-// lockChat takes the lock file of a chat in an engagement's folder. The system releases it when the process ends.
-// With no folder it returns nil, since nobody shares a store in memory.
-func lockChat(dir string, id int64) (*flock.Flock, error) {
-	if dir == "" {
-		return nil, nil
-	}
-	folder := filepath.Join(dir, "locks")
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(folder, "chat-"+strconv.FormatInt(id, 10)))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		err = ErrChatHeld
-	}
-	return lock, err
+// chatLockName names the lock file of a chat, within the engagement's folder.
+func chatLockName(id int64) string { return filepath.Join("locks", "chat-"+strconv.FormatInt(id, 10)) }
+
+func lockChat(dir string, id int64) (lockfile.Lock, error) {
+	lock := lockfile.New(dir, chatLockName(id))
+	return lock, lock.Take(ErrChatHeld)
 }
 
 // Delete deletes a chat that nobody holds, with the secrets and hosts that were seen only in it, and wipes it from the file.
@@ -128,14 +117,12 @@ func (c Chats) Delete(ctx context.Context, id int64) error {
 		return err
 	}
 	err = c.deleteRows(ctx, id)
-	if lock != nil {
-		_ = lock.Unlock()
-		if err == nil { // an id is never used again, so nobody needs the file
-			_ = os.Remove(lock.Path())
-		}
-	}
+	_ = lock.Release()
 	if err != nil {
 		return err
+	}
+	if c.db.dir != "" { // an id is never used again, so nobody needs the file
+		_ = os.Remove(filepath.Join(c.db.dir, chatLockName(id)))
 	}
 	return c.wiper.afterDeletion(ctx)
 }

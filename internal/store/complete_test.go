@@ -80,8 +80,7 @@ func TestPairsOnlyWhatIsCertain(t *testing.T) {
 					pull(t, s, []*IncomingRow{row(whole, []byte(c.request), []byte(c.response))})
 				},
 				func() {
-					importer := s.Exchanges.NewImporter()
-					importer.Placeholders = findPlaceholders
+					importer := s.Exchanges.NewImporter(findPlaceholders)
 					must(importer.Add(t.Context(), []httpmsg.Exchange{whole}))
 				},
 			}
@@ -107,7 +106,7 @@ func TestFilesThatLackTheRestCompleteNothing(t *testing.T) {
 	raw.Source, raw.Response = httpmsg.FromRaw, nil
 	bodiless.Response = httpmsg.Parse(whole.Response).Head
 	evidence.Source, evidence.Time, evidence.Response = httpmsg.FromBurpXML, time.Time{}, []byte("HTTP/1.1 500 Oops\r\n\r\n")
-	got := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{raw, bodiless, evidence, whole}))
+	got := must(s.Exchanges.NewImporter(nil).Add(t.Context(), []httpmsg.Exchange{raw, bodiless, evidence, whole}))
 	if !slices.Equal(got.IDs, []int64{2, 3, 4, 1}) {
 		t.Errorf("stored as %v", got.IDs)
 	}
@@ -144,7 +143,7 @@ func pairUp(t testing.TB, n int, exportFirst bool) {
 	defer func() { _ = s.Close() }()
 	entries, rows, of := alike(n)
 	importAll := func() (added int) {
-		importer := s.Exchanges.NewImporter()
+		importer := s.Exchanges.NewImporter(nil)
 		for batch := range slices.Chunk(entries, 500) {
 			added += must(importer.Add(t.Context(), batch)).Added
 		}
@@ -195,7 +194,7 @@ func TestRowsCutAlikeGetTheirEntriesByTimeHoweverTheFileIsSorted(t *testing.T) {
 			entries = append(entries, x)
 			pull(t, s, []*IncomingRow{row(x, x.Request, []byte(head))})
 		}
-		importer := s.Exchanges.NewImporter()
+		importer := s.Exchanges.NewImporter(nil)
 		must(importer.Add(t.Context(), entries))
 		if err := importer.Finish(t.Context()); err != nil {
 			t.Fatal(err)
@@ -206,7 +205,7 @@ func TestRowsCutAlikeGetTheirEntriesByTimeHoweverTheFileIsSorted(t *testing.T) {
 				t.Errorf("in the order %v, #%d is %q at %v", order, i+1, got.Response, got.Time)
 			}
 		}
-		if again := must(s.Exchanges.NewImporter().Add(t.Context(), entries)); again.Added != 0 {
+		if again := must(s.Exchanges.NewImporter(nil).Add(t.Context(), entries)); again.Added != 0 {
 			t.Errorf("importing again adds %d", again.Added)
 		}
 	}

@@ -10,8 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"belay/internal/lockfile"
 	"belay/internal/wait"
 )
 
@@ -22,7 +21,7 @@ type HeldChat struct {
 	id    atomic.Int64
 
 	writing  wait.Lock // guards the fields below
-	lockFile *flock.Flock
+	lockFile lockfile.Lock
 	released bool
 }
 
@@ -44,13 +43,7 @@ func (h *HeldChat) Release() {
 	_ = h.writing.Lock(context.Background()) // which never ends
 	defer h.writing.Unlock()
 	h.released = true
-	h.unlockFile()
-}
-
-func (h *HeldChat) unlockFile() {
-	if h.lockFile != nil {
-		_ = h.lockFile.Unlock()
-	}
+	_ = h.lockFile.Release()
 }
 
 // Title returns the title as it is now.
@@ -141,7 +134,7 @@ func (h *HeldChat) write(ctx context.Context, do func(tx *transaction, id int64)
 	if err == nil {
 		h.id.Store(id)
 	} else if h.ID() == 0 {
-		h.unlockFile()
+		_ = h.lockFile.Release()
 	}
 	return err
 }

@@ -14,15 +14,12 @@ import (
 // for one entry of the file at most, so importing twice adds nothing, while
 // two identical entries stay two.
 type Importer struct {
-	// Placeholders finds what a source may have hidden in the stored exchanges, which the file can then complete.
-	// It must be set before the first Add, if at all.
-	Placeholders match.Placeholders
-
-	db       *database
-	seed     maphash.Seed
-	used     map[uint64]int64 // by the hash of an entryKey: the highest id that an earlier entry took
-	partials *match.Index     // the partial exchanges of the endpoints met so far; nil before the first batch
-	tiedSent map[int64]bool   // the requests of belay's own that an entry stood for
+	placeholders match.Placeholders
+	db           *database
+	seed         maphash.Seed
+	used         map[uint64]int64 // by the hash of an entryKey: the highest id that an earlier entry took
+	partials     *match.Index     // the partial exchanges of the endpoints met so far
+	tiedSent     map[int64]bool   // the requests of belay's own that an entry stood for
 
 	earlier     *earlierImports         // nil before the first batch
 	completions map[digest][]completion // by the digest of what Burp had left of the exchange
@@ -35,14 +32,17 @@ type entryKey struct {
 	target   httpmsg.Target
 }
 
-// NewImporter starts the import of one file.
-func (e Exchanges) NewImporter() *Importer {
+// NewImporter starts the import of one file. placeholders finds what a source may have hidden
+// in the stored exchanges, which the file can then complete. It may be nil.
+func (e Exchanges) NewImporter(placeholders match.Placeholders) *Importer {
 	return &Importer{
-		db:          e.db,
-		seed:        maphash.MakeSeed(),
-		used:        map[uint64]int64{},
-		tiedSent:    map[int64]bool{},
-		completions: map[digest][]completion{},
+		db:           e.db,
+		placeholders: placeholders,
+		partials:     match.NewIndex(placeholders),
+		seed:         maphash.MakeSeed(),
+		used:         map[uint64]int64{},
+		tiedSent:     map[int64]bool{},
+		completions:  map[digest][]completion{},
 	}
 }
 
@@ -57,9 +57,6 @@ type Stored struct {
 // in the place of its partial version if there is one. After an error the
 // Importer must not be used.
 func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored Stored, err error) {
-	if im.partials == nil {
-		im.partials = match.NewIndex(im.Placeholders)
-	}
 	err = writeExchanges(ctx, im.db, func(w *exchangeWriter) error {
 		known, err := w.lookUpBatch(batch)
 		if im.earlier == nil && err == nil {
@@ -96,7 +93,7 @@ func (im *Importer) Add(ctx context.Context, batch []httpmsg.Exchange) (stored S
 // addEntry stores an entry that has no exact copy in the store, counts it in stored, and returns its id.
 func (im *Importer) addEntry(w *exchangeWriter, x httpmsg.Exchange, d digest, known batchLookup, stored *Stored) (int64, error) {
 	if known.anyProxied {
-		id, err := sentMatcher{w, im.Placeholders}.tieEntry(x, im.tiedSent)
+		id, err := sentMatcher{w, im.placeholders}.tieEntry(x, im.tiedSent)
 		if id != 0 || err != nil {
 			return id, err
 		}

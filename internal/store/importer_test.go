@@ -39,7 +39,7 @@ func TestWhatFormat13MisreadIsCorrectedOnce(t *testing.T) {
 		s := importedByFormat13(t, written, written)
 		both := []Correction{{written, corrected}, {written, corrected}}
 		first, second := must(s.Exchanges.Correct(t.Context(), both)), must(s.Exchanges.Correct(t.Context(), both))
-		stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{corrected, corrected}))
+		stored := must(s.Exchanges.NewImporter(nil).Add(t.Context(), []httpmsg.Exchange{corrected, corrected}))
 		got := must(s.Exchanges.Get(t.Context(), 2))
 		same := digestOf(got) == digestOf(corrected) && got.Partial == corrected.Partial && got.Target == corrected.Target
 		if first != 2 || second != 0 || stored.Added != 0 || !same {
@@ -50,7 +50,7 @@ func TestWhatFormat13MisreadIsCorrectedOnce(t *testing.T) {
 
 func TestABetterExportCompletesWhatFormat13TookForWhole(t *testing.T) {
 	s := importedByFormat13(t, fromHAR(fiveBytesHead+"ab"))
-	stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{fromHAR(fiveBytesHead + "abcde")}))
+	stored := must(s.Exchanges.NewImporter(nil).Add(t.Context(), []httpmsg.Exchange{fromHAR(fiveBytesHead + "abcde")}))
 	if stored.Completed != 1 {
 		t.Errorf("stored %+v", stored)
 	}

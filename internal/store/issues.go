@@ -55,8 +55,8 @@ func (s Issues) NoteFiled(ctx context.Context, issue httpmsg.Issue, provenance s
 	return s.properties.AddLine(ctx, filedIssues, filingKey(issue)+" "+provenance)
 }
 
-// FiledStamp returns the provenance that NoteFiled was given for an issue, or "" if belay did not file the issue.
-func (s Issues) FiledStamp(ctx context.Context, issue httpmsg.Issue) (provenance string, err error) {
+// FiledProvenance returns the provenance that NoteFiled was given for an issue, or "" if belay did not file the issue.
+func (s Issues) FiledProvenance(ctx context.Context, issue httpmsg.Issue) (provenance string, err error) {
 	if !strings.HasPrefix(issue.Name, match.FiledPrefix) {
 		return "", nil
 	}
@@ -163,9 +163,7 @@ type IssueImporter struct {
 // NewImporter starts the import of one source. Call Adopt after its last issue.
 // placeholders is as for an Importer, and may be nil.
 func (s Issues) NewImporter(placeholders match.Placeholders) *IssueImporter {
-	evidence := s.exchanges.NewImporter()
-	evidence.Placeholders = placeholders
-	return &IssueImporter{issues: s, evidence: evidence, copies: copyCounter{}}
+	return &IssueImporter{issues: s, evidence: s.exchanges.NewImporter(placeholders), copies: copyCounter{}}
 }
 
 // Add stores an issue, and any evidence that is not stored yet. Of a known issue
@@ -185,7 +183,7 @@ func (im *IssueImporter) Add(ctx context.Context, issue httpmsg.Issue, evidence 
 	if known != 0 || err != nil {
 		return false, err
 	}
-	provenance, err := im.issues.FiledStamp(ctx, issue)
+	provenance, err := im.issues.FiledProvenance(ctx, issue)
 	if err != nil {
 		return false, err
 	}

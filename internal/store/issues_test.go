@@ -12,7 +12,10 @@ func TestAFindingFollowsBurpUntilTheTesterDecides(t *testing.T) {
 	s, ctx := open(t, t.TempDir()), t.Context()
 	rated := func(severity string, want finding.Severity, state finding.State) finding.Finding {
 		t.Helper()
-		issue := httpmsg.Issue{Name: "XSS", Severity: severity, Confidence: "FIRM", Detail: "<p>The <b>q</b> echoes &lt;i&gt;</p>", Remediation: "<p>Encode</p>"}
+		issue := httpmsg.Issue{
+			Name: "XSS", Severity: severity, Confidence: "FIRM",
+			Detail: "<p>The <b>q</b> echoes &lt;i&gt;</p>", Remediation: "<p>Encode</p>",
+		}
 		must(s.Issues.NewImporter(nil).Add(ctx, issue, []httpmsg.Exchange{exchange("/a", 1)}))
 		if err := s.Issues.Adopt(ctx); err != nil {
 			t.Fatal(err)
@@ -29,7 +32,8 @@ func TestAFindingFollowsBurpUntilTheTesterDecides(t *testing.T) {
 	}
 	rated("FALSE_POSITIVE", finding.High, finding.Dismissed)
 	rated("LOW", finding.Low, finding.Open)
-	if err := errors.Join(s.Findings.SetSeverity(ctx, f.ID, finding.Medium), s.Findings.SetState(ctx, f.ID, finding.Confirmed)); err != nil {
+	err := errors.Join(s.Findings.SetSeverity(ctx, f.ID, finding.Medium), s.Findings.SetState(ctx, f.ID, finding.Confirmed))
+	if err != nil {
 		t.Fatal(err)
 	}
 	rated("HIGH", finding.Medium, finding.Confirmed)
@@ -38,10 +42,12 @@ func TestAFindingFollowsBurpUntilTheTesterDecides(t *testing.T) {
 
 func TestIssuesStoredEarlierBecomeFindingsOnce(t *testing.T) {
 	dir := t.TempDir()
-	must(open(t, dir).db.pool.Exec(`INSERT INTO issues (digest, copy, name, severity, confidence, host, port, tls, path, detail, remediation, exchanges)
+	must(open(t, dir).db.pool.Exec(`INSERT INTO issues
+		(digest, copy, name, severity, confidence, host, port, tls, path, detail, remediation, exchanges)
 		VALUES (x'01', 1, 'Old', 'FALSE_POSITIVE', 'FIRM', 'a', 80, 0, '/', '', '', CAST('null' AS BLOB))`))
 	for range 2 {
-		if all := must(open(t, dir).Findings.All(t.Context())); len(all) != 1 || all[0].Title != "Old" || all[0].State != finding.Dismissed {
+		all := must(open(t, dir).Findings.All(t.Context()))
+		if len(all) != 1 || all[0].Title != "Old" || all[0].State != finding.Dismissed {
 			t.Fatalf("%+v", all)
 		}
 	}

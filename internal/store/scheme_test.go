@@ -89,7 +89,7 @@ func TestAnExportCorrectsAResolvedGuess(t *testing.T) {
 	id := must(s.Exchanges.Add(t.Context(), row))
 	exported := exchange("/", 0)
 	exported.Request, exported.Response, exported.Target.Port = row.Request, row.Response, 8443
-	stored := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{exported}))
+	stored := must(s.Exchanges.NewImporter(nil).Add(t.Context(), []httpmsg.Exchange{exported}))
 	if x := must(s.Exchanges.Get(t.Context(), id)); stored.Added != 0 || x.Target != exported.Target {
 		t.Errorf("%d added, and the target is %v", stored.Added, x.Target)
 	}
@@ -124,7 +124,7 @@ func TestAnImportThatCompletesARowKeepsGuessesResolved(t *testing.T) {
 	} {
 		s := openMemory(t)
 		pull(t, s, []*IncomingRow{{Exchange: c.pulled}, {Exchange: c.beside}})
-		must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{c.imported}))
+		must(s.Exchanges.NewImporter(nil).Add(t.Context(), []httpmsg.Exchange{c.imported}))
 		if got, want := targets(t, s), []string{plain.String(), plain.String()}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}

@@ -99,7 +99,7 @@ func TestImportCountsCopies(t *testing.T) {
 		{"with no time", []httpmsg.Exchange{timeless, timeless}, 2},
 		{"with no time, again", []httpmsg.Exchange{timeless, timeless}, 0},
 	} {
-		importer, added := s.Exchanges.NewImporter(), 0
+		importer, added := s.Exchanges.NewImporter(nil), 0
 		for batch := range slices.Chunk(step.file, 2) {
 			added += must(importer.Add(t.Context(), batch)).Added
 		}
@@ -116,7 +116,7 @@ func TestExportAndLiveHistoryMeet(t *testing.T) {
 	}
 	s, a, b := open(t, t.TempDir()), exchange("/a", 0), exchange("/b", 0)
 	pull(t, s, live(a))
-	if added := must(s.Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{a, b})).Added; added != 1 {
+	if added := must(s.Exchanges.NewImporter(nil).Add(t.Context(), []httpmsg.Exchange{a, b})).Added; added != 1 {
 		t.Errorf("the export added %d, want only the one not pulled", added)
 	}
 	if got := must(s.Exchanges.Get(t.Context(), 1)); got.Guessed || got.Target != a.Target || !got.Time.Equal(a.Time) {
@@ -134,7 +134,7 @@ func TestFindWalksPagesBothWays(t *testing.T) {
 	for i := 1; i <= 600; i++ {
 		batch = append(batch, exchange(fmt.Sprint("/", i), i))
 	}
-	must(s.Exchanges.NewImporter().Add(t.Context(), batch))
+	must(s.Exchanges.NewImporter(nil).Add(t.Context(), batch))
 	ids := func(r Range, source string) (found []int64) {
 		for summary, err := range s.Exchanges.Find(t.Context(), Query{Range: r, Filter: must(filter.Parse(source))}) {
 			found = append(found, must(summary, err).ID)
@@ -154,7 +154,7 @@ func TestSeveralOpenOneNewEngagement(t *testing.T) {
 	var wg sync.WaitGroup
 	for range 4 {
 		wg.Go(func() {
-			must(open(t, dir).Exchanges.NewImporter().Add(t.Context(), []httpmsg.Exchange{exchange("/a", 0), exchange("/b", 0)}))
+			must(open(t, dir).Exchanges.NewImporter(nil).Add(t.Context(), []httpmsg.Exchange{exchange("/a", 0), exchange("/b", 0)}))
 		})
 	}
 	wg.Wait()

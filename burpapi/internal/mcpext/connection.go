@@ -42,7 +42,7 @@ func New(o burpapi.Options, placeholders match.Placeholders, detectors ...Detect
 	return burpapi.Client{
 		Source:  source{c, placeholders},
 		Actions: burpapi.Actions{Sender: sender{c}, Controls: controls{c}, AI: controls{c}},
-		Close:   func() error { return errors.Join(c.mcp.Close(), c.lock.release()) },
+		Close:   func() error { return errors.Join(c.mcp.Close(), c.lock.Release()) },
 	}, nil
 }
 
@@ -122,7 +122,7 @@ func (c *connection) attachFor(ctx context.Context, tool string) (Adapter, error
 func (c *connection) detect(ctx context.Context) (*attachment, error) {
 	name, err := c.mcp.Server(ctx)
 	if err != nil {
-		return nil, errors.Join(err, c.lock.release())
+		return nil, errors.Join(err, c.lock.Release())
 	}
 	dial := c.dials.Load()
 	if known := c.attached.Load(); known != nil && known.dial == dial {

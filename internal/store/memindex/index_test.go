@@ -34,7 +34,7 @@ func TestNewestSkipsOnlyWhatTheQuerySelects(t *testing.T) {
 			Request: fmt.Appendf(nil, "GET /%d HTTP/1.1\r\n\r\n", i),
 		})
 	}
-	if _, err := s.Exchanges.NewImporter().Add(t.Context(), batch); err != nil {
+	if _, err := s.Exchanges.NewImporter(nil).Add(t.Context(), batch); err != nil {
 		t.Fatal(err)
 	}
 	ids := func(rows iter.Seq2[store.Summary, error]) (all []int64) {

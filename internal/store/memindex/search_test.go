@@ -43,7 +43,7 @@ func TestASearchKeepsUpWithTheStore(t *testing.T) {
 				Response: fmt.Appendf(nil, "HTTP/1.1 200 OK\r\n\r\n%s word%d", filler, count%5),
 			})
 		}
-		if _, err := s.Exchanges.NewImporter().Add(t.Context(), batch); err != nil {
+		if _, err := s.Exchanges.NewImporter(nil).Add(t.Context(), batch); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -62,7 +62,7 @@ func testersNote(note string, r *privacy.Redactor) privacy.Clean {
 
 func (f Family) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 	return listItemsOf(f.Store.Issues.All(ctx), func(issue httpmsg.Issue) (listItem, error) {
-		stamp, err := f.Store.Issues.FiledStamp(ctx, issue)
+		stamp, err := f.Store.Issues.FiledProvenance(ctx, issue)
 		origin := store.Summary{Target: issue.Target, Path: issue.Path}
 		return listItem{id: issue.ID, origin: origin, render: func(r *privacy.Redactor) (shown, searched privacy.Clean) {
 			clean := func(text string) privacy.Clean {

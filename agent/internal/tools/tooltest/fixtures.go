@@ -49,7 +49,7 @@ func (b *Bench) Import(x httpmsg.Exchange) int64 {
 	b.Helper()
 	x.Target = b.Demo.Target
 	x.Source = httpmsg.FromHAR
-	stored, err := b.Store.Exchanges.NewImporter().Add(b.Context(), []httpmsg.Exchange{x})
+	stored, err := b.Store.Exchanges.NewImporter(nil).Add(b.Context(), []httpmsg.Exchange{x})
 	b.Must(err)
 	return stored.IDs[0]
 }
