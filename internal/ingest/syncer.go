@@ -206,6 +206,17 @@ func (s *Syncer) confirmProject(ctx context.Context) error {
 	return *s.doubt.Load()
 }
 
+// whySlow returns what to tell the tester about a sync that is taking long.
+func (s *Syncer) whySlow() string {
+	if s.source.Extension().Name == "" {
+		return "waiting for Burp to answer"
+	}
+	if hint := s.source.DialogHint(burpapi.HistoryTool); hint != "" && s.follower.Stalled() {
+		return hint
+	}
+	return "reading Burp's history, which takes a while when it is long"
+}
+
 // whileSlow calls slow whenever there is a new reason for the wait, until stop is called.
 func (s *Syncer) whileSlow(slow func(why string)) (stop func()) {
 	if slow == nil {
@@ -216,11 +227,7 @@ func (s *Syncer) whileSlow(slow func(why string)) (stop func()) {
 	watching.Go(func() {
 		var given []string
 		for wait.For(ctx, slowAfter) == nil {
-			why := s.source.DialogHint(burpapi.HistoryTool)
-			if why == "" || !s.follower.Stalled() {
-				why = "reading Burp's history, which takes a while when it is long"
-			}
-			if !slices.Contains(given, why) {
+			if why := s.whySlow(); !slices.Contains(given, why) {
 				given = append(given, why)
 				slow(why)
 			}

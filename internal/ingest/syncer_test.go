@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -319,6 +320,28 @@ func TestBurpStartsLateAndRestarts(t *testing.T) {
 		r.sync(ingest.Pulled{Added: 1})
 		r.isIdleWith("a", "b", "c")
 	})
+}
+
+func TestAConnectionThatHangsIsNotCalledALongHistory(t *testing.T) {
+	t.Parallel()
+	r := &fixture{T: t}
+	r.openStore(newEngagementDir(t))
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	r.must(err)
+	client, err := connect.New(burpapi.Options{URL: "http://" + silent.Addr().String()})
+	r.must(err)
+	syncer := ingest.NewSyncer(r.store, client.Source)
+	t.Cleanup(func() { r.must(errors.Join(syncer.Release(), client.Close(), silent.Close())) })
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var reason string
+	_, _ = syncer.Sync(ctx, func(why string) {
+		reason = why
+		cancel()
+	})
+	if reason != "waiting for Burp to answer" {
+		t.Errorf("the tester is told %q", reason)
+	}
 }
 
 func TestDenialIsNotTakenForADeletion(t *testing.T) {
