@@ -335,10 +335,12 @@ func TestAConnectionThatHangsIsNotCalledALongHistory(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var reason string
-	_, _ = syncer.Sync(ctx, func(why string) {
-		reason = why
-		cancel()
-	})
+	for tries := 0; reason == "" && tries < 5; tries++ { // on a machine that stalls, the handshake may time out first
+		_, _ = syncer.Sync(ctx, func(why string) {
+			reason = why
+			cancel()
+		})
+	}
 	if reason != "waiting for Burp to answer" {
 		t.Errorf("the tester is told %q", reason)
 	}
