@@ -27,7 +27,7 @@ func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(ev
 	if err := c.read(ctx); err != nil {
 		return err
 	}
-	t := newTranscript(c, activity.NewScanTrace(), emit)
+	t := &transcript{chat: c, trace: activity.NewScanTrace(), show: emit}
 	typed := strings.Join(append([]string{fmt.Sprint("#", id)}, words...), " ")
 	t.Emit(events.Call{Tool: requests.ActiveCheck, Arguments: typed})
 

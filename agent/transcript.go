@@ -30,10 +30,6 @@ type transcript struct {
 	cards   int          // put so far
 }
 
-func newTranscript(c *Chat, trace string, show func(events.Event)) *transcript {
-	return &transcript{chat: c, trace: trace, show: show}
-}
-
 // about returns what all log records of the turn share.
 func (t *transcript) about() activity.Record {
 	return activity.Record{Trace: t.trace, Chat: t.chat.ID()}

@@ -40,8 +40,7 @@ type turn struct {
 func runTurn(ctx context.Context, c *Chat, q journal.Question, emit func(events.Event)) error {
 	defer c.chats.scans.HoldBack()()
 	current := c.chats.models.Current()
-	t := &turn{chat: c, question: q, transcript: newTranscript(c, activity.NewTrace(), emit)}
-	t.transcript.speaker = current
+	t := &turn{chat: c, question: q, transcript: &transcript{chat: c, trace: activity.NewTrace(), show: emit, speaker: current}}
 	before := c.history
 	c.history = before.Branch(q.After)
 	c.last = &t.question

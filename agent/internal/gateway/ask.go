@@ -110,7 +110,7 @@ func (c *clientCall) agreeToOff(ctx context.Context) error {
 
 // elicit has the client ask its user. The answer never stands for more than this call.
 func (c *clientCall) elicit(ctx context.Context, q gate.Question) (events.Decision, error) {
-	card := tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) { return cardText(q, r), nil }}
+	card := tools.Rendered(func(r *privacy.Redactor) privacy.Clean { return cardText(q, r) })
 	text, _, err := c.redact(ctx, card)
 	if err == nil {
 		err = c.clients.engagement.Vault.RecordStandIns(ctx, text)

@@ -171,6 +171,5 @@ func (c *clientCall) redact(ctx context.Context, output tools.Output) (text priv
 	}
 	c.clients.calls.Log.Add(c.about.Trace, activity.Tool,
 		"likely secrets that no rule named are hidden from now on: %d, client=%+q", hidden, c.label)
-	lead := privacy.Fixed("\n[likely secrets that no rule named, now hidden: ")
-	return privacy.Join(text, lead, privacy.Number(hidden), privacy.Fixed("]")), r, nil
+	return privacy.Format("%s\n[likely secrets that no rule named, now hidden: %s]", text, privacy.Number(hidden)), r, nil
 }

@@ -17,26 +17,24 @@ import (
 func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	prepared := q.Call
 	clean := func(text string) privacy.Clean { return r.QuotingArguments(text, prepared.Words) }
-	newline := privacy.Fixed("\n")
 	heading := fmt.Sprintf("belay asks whether %s may run once. Privacy mode: %s.", prepared.Tool.Name, r.Mode())
-	parts := []privacy.Clean{r.Text(heading), newline}
+	parts := []privacy.Clean{r.Text(heading), privacy.Fixed("\n")}
 	if len(prepared.Requests) > 0 && q.Scope != scope.In {
 		parts = append(parts, privacy.Fixed("No scope is set.\n"))
 	}
 	for _, warning := range prepared.Warnings {
-		parts = append(parts, privacy.Fixed("Warning: "), clean(cmp.Or(warning.ForClient, warning.Text)), newline)
+		parts = append(parts, privacy.Format("Warning: %s\n", clean(cmp.Or(warning.ForClient, warning.Text))))
 	}
 	for _, line := range slices.Concat(prepared.Secrets, prepared.Remarks) {
-		parts = append(parts, clean(line), newline)
+		parts = append(parts, clean(line), privacy.Fixed("\n"))
 	}
-	parts = append(parts, privacy.Fixed("Arguments: "), r.FromArguments(prepared.Arguments, prepared.Words), newline)
+	parts = append(parts, privacy.Format("Arguments: %s\n", r.FromArguments(prepared.Arguments, prepared.Words)))
 	for i, request := range prepared.Requests {
 		to := request.Target
 		to.Host = r.Host(to.Host).String()
-		parts = append(parts,
-			privacy.Fixed("\nRequest "), privacy.Number(i+1), privacy.Fixed(" of "), privacy.Number(len(prepared.Requests)),
-			privacy.Fixed(", to "), clean(to.String()), privacy.Fixed(":\n"),
-			indent(r.QuotingDrafts(request.Masked, request.Draft)), newline)
+		quoted := indent(r.QuotingDrafts(request.Masked, request.Draft))
+		parts = append(parts, privacy.Format("\nRequest %s of %s, to %s:\n%s\n",
+			privacy.Number(i+1), privacy.Number(len(prepared.Requests)), clean(to.String()), quoted))
 	}
 	return privacy.Join(parts...)
 }

@@ -29,7 +29,7 @@ func (m *Mentions) Message(text string, attach []int64) model.Renderer {
 			if err != nil {
 				return message, err
 			}
-			pieces = append(pieces, privacy.Fixed("<finding>\n"), shown, privacy.Fixed("</finding>\n"))
+			pieces = append(pieces, privacy.Format("<finding>\n%s</finding>\n", shown))
 		}
 		for _, id := range attach {
 			attachment := m.Exchange(id)
@@ -37,7 +37,7 @@ func (m *Mentions) Message(text string, attach []int64) model.Renderer {
 			if err != nil {
 				return message, err
 			}
-			pieces = append(pieces, privacy.Fixed("<exchange>\n"), shown, privacy.Fixed("\n</exchange>\n"))
+			pieces = append(pieces, privacy.Format("<exchange>\n%s\n</exchange>\n", shown))
 			message.Exchanges = append(message.Exchanges, attachment.Exchanges...)
 		}
 		message.Text = privacy.Join(append(pieces, r.Text(text))...)

@@ -79,27 +79,20 @@ func (s *Session) Ask(ctx context.Context, p Prompt) (Reply, error) {
 	return reply, refusal
 }
 
-// A Question is one message with no chat before it, and no tools.
-type Question struct {
-	Render    Renderer      // is called afresh for each attempt
-	System    privacy.Clean // if empty, the default profile and belay's rules for chats
-	MaxTokens int           // of the reply; 0 leaves it to the settings
-	// Wait, if set, is called before each attempt after the first.
-	Wait func(context.Context) error
-}
-
-// AskOnce is Ask for a question on its own. It logs a failure, since no turn ends with it.
-func (s *Session) AskOnce(ctx context.Context, q Question) (Reply, error) {
-	history := s.asker.NewHistory()
-	history.AddQuestion(q.Render)
-	beforeRetry := func(ctx context.Context) error {
-		history.Refresh() // there may be less room now
-		if q.Wait == nil {
+// AskOnce is Ask for one message with no chat before it, which is rendered afresh for each attempt. It takes the place of
+// the prompt's History. AskOnce logs a failure, since no turn ends with it.
+func (s *Session) AskOnce(ctx context.Context, message Renderer, p Prompt) (Reply, error) {
+	p.History = s.asker.NewHistory()
+	p.History.AddQuestion(message)
+	wait := p.BeforeRetry
+	p.BeforeRetry = func(ctx context.Context) error {
+		p.History.Refresh() // there may be less room now
+		if wait == nil {
 			return nil
 		}
-		return q.Wait(ctx)
+		return wait(ctx)
 	}
-	reply, err := s.Ask(ctx, Prompt{History: history, System: q.System, MaxTokens: q.MaxTokens, BeforeRetry: beforeRetry})
+	reply, err := s.Ask(ctx, p)
 	if err != nil && ctx.Err() == nil {
 		s.log(activity.Error, err.Error())
 	}

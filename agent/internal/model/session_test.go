@@ -83,7 +83,7 @@ func typed(text string) Renderer {
 }
 
 func (f *fixture) ask(text string) error {
-	_, err := f.AskOnce(f.t.Context(), Question{System: privacy.Fixed("Be brief."), Render: typed(text)})
+	_, err := f.AskOnce(f.t.Context(), typed(text), Prompt{System: privacy.Fixed("Be brief.")})
 	return err
 }
 
@@ -157,9 +157,9 @@ func TestTheCapAsksOnceItIsReached(t *testing.T) {
 func TestAnOverflowIsAskedAgainWithLessAfterTheWait(t *testing.T) {
 	f := newFixture(t, &scripted{refusals: []error{&backend.Failure{Message: "too long", Cause: backend.Overflow}}})
 	waits := 0
-	reply, err := f.AskOnce(t.Context(), Question{
-		System: privacy.Fixed("Be brief."), Render: typed(strings.Repeat("many words ", 3000)),
-		Wait: func(context.Context) error { waits++; return nil },
+	reply, err := f.AskOnce(t.Context(), typed(strings.Repeat("many words ", 3000)), Prompt{
+		System:      privacy.Fixed("Be brief."),
+		BeforeRetry: func(context.Context) error { waits++; return nil },
 	})
 	if got := f.backend.got; err != nil || !reply.Shortened || waits != 1 || len(got) != 2 || len(got[1]) >= len(got[0]) {
 		t.Errorf("%v after %d requests and %d waits; shortened: %v", err, len(got), waits, reply.Shortened)

@@ -87,8 +87,8 @@ func (r *reader) Ask(ctx context.Context, exchanges []int64, render batchRendere
 		}
 		r.emit(event)
 	}))
-	question := model.Question{System: passive.Instructions(), Render: r.fitted(exchanges, render), Wait: r.Ready}
-	reply, err := session.AskOnce(ctx, question)
+	prompt := model.Prompt{System: passive.Instructions(), BeforeRetry: r.Ready}
+	reply, err := session.AskOnce(ctx, r.fitted(exchanges, render), prompt)
 	switch {
 	case err == nil:
 		return passive.Answer{Text: reply.Text, Sent: reply.Asked(), Mode: reply.By.Mode}, nil

@@ -85,12 +85,6 @@ func (s *Scan) awaitChange(ctx context.Context, revision int64, rest time.Durati
 	}
 }
 
-// A Selection is the exchanges that a tool wants scanned.
-type Selection struct {
-	Wants func(store.Summary) bool
-	Most  int
-}
-
 // A Summary counts exchanges, each of which stands for an endpoint and a response shape.
 type Summary struct {
 	Read, Before, Left int
@@ -100,7 +94,7 @@ type Summary struct {
 // RunNewest is Run for a tool, whose caller waits for it, so it gives way to no chat. It has nobody to put a
 // card to, and passes only each Notice and Outgoing to emit. Its log records belong to the chat or client of about.
 func (s *Scan) RunNewest(
-	ctx context.Context, selection Selection, about activity.Record, emit func(events.Event),
+	ctx context.Context, wants func(store.Summary) bool, most int, about activity.Record, emit func(events.Event),
 ) (Summary, error) {
 	r := &reader{about: about, emit: events.Unattended(func(event events.Event) {
 		if _, isProgress := event.(events.ScanProgress); !isProgress {
@@ -108,12 +102,12 @@ func (s *Scan) RunNewest(
 		}
 	})}
 	scanner := s.newScanner(r)
-	queue, err := scanner.Plan(ctx, store.Query{}, selection.Wants)
+	queue, err := scanner.Plan(ctx, store.Query{}, wants)
 	if err != nil {
 		return Summary{}, err
 	}
 	slices.Reverse(queue) // the newest of each host first
-	err = scanner.Scan(ctx, queue[:min(len(queue), selection.Most)])
+	err = scanner.Scan(ctx, queue[:min(len(queue), most)])
 	done := Summary{Read: r.progress.Scanned, Before: r.progress.Cached, Left: len(queue) - r.progress.Scanned, Found: r.found}
 	if err != nil && ctx.Err() == nil {
 		emit(events.Notice{Text: "the model scan stopped: " + err.Error()})

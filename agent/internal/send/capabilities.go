@@ -97,9 +97,6 @@ func (c Capabilities) repeaterToolFor(request []byte) burpapi.Tool {
 // KeepsPositions reports whether Intruder is sure to get the payload positions that a tool gives it.
 func (c Capabilities) KeepsPositions(tool string) bool { return c.controls.KeepsPositions(tool) }
 
-// MayUpgrade reports whether Burp may send a request as HTTP/2, though its request line says otherwise.
-func MayUpgrade(r gate.Request) bool { return burpapi.MayUpgrade(r.Target, []byte(r.Bytes)) }
-
 // WhySlow returns what to tell the tester while a call's requests take long to send.
 func (c Capabilities) WhySlow(call gate.Call) string {
 	if len(call.Requests) > 1 {

@@ -9,6 +9,13 @@ import (
 	"belay/privacy"
 )
 
+const (
+	// MaxResult is the most bytes of a result that a model gets at once.
+	MaxResult = 16000
+	// maxPart leaves room in a result for a note on how to get the rest.
+	maxPart = MaxResult - 100
+)
+
 // Output is what a tool returns. It is rendered rather than kept as text, so
 // that it is redacted before it is cut, and afresh after a change of mode.
 type Output struct {
@@ -17,9 +24,65 @@ type Output struct {
 	Offers    []string // tools that the model is offered from now on
 }
 
+// Redacted renders the output. If it showed an exchange that has been forgotten since, it says so, and the chat can go on.
+func (o Output) Redacted(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+	text, err := o.Render(ctx, r)
+	if errors.Is(err, store.ErrNotFound) {
+		return Forgotten(), nil
+	}
+	return text, err
+}
+
+// Forgotten takes the place of a result that showed an exchange which is gone.
+func Forgotten() privacy.Clean {
+	return privacy.Fixed("[withheld: this showed an exchange that the tester has deleted]")
+}
+
 // Freeze returns the output in a form that can be saved with a chat, and redacted again later.
 func (o Output) Freeze(ctx context.Context, r *privacy.Redactor) ([]byte, error) {
 	return r.MarshalResult(func(r *privacy.Redactor) (privacy.Clean, error) { return o.Render(ctx, r) })
+}
+
+// Under puts a heading above an output. Outputs made of rows leave 1,500 bytes of room for one.
+func (o Output) Under(heading privacy.Clean) Output {
+	return o.between(privacy.Format("%s\n", heading), privacy.Clean{})
+}
+
+// FollowedBy puts a note after an output.
+func (o Output) FollowedBy(note privacy.Clean) Output { return o.between(privacy.Clean{}, note) }
+
+func (o Output) between(before, after privacy.Clean) Output {
+	render := o.Render
+	o.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		text, err := render(ctx, r)
+		return privacy.Join(before, text, after), err
+	}
+	return o
+}
+
+// A Rendering redacts the whole text of a result.
+type Rendering func(*privacy.Redactor) privacy.Clean
+
+// Rendered returns an output that needs no store, and is not cut.
+func Rendered(result Rendering) Output {
+	return Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) { return result(r), nil }}
+}
+
+// Clipped returns an output that is cut at MaxResult.
+func Clipped(result Rendering) Output {
+	return Rendered(func(r *privacy.Redactor) privacy.Clean { return Clip(result(r), MaxResult) })
+}
+
+// Bounded is Clipped for a result that grows with the arguments. If it cuts the result, it asks for less text.
+func Bounded(result Rendering) Output {
+	return Rendered(func(r *privacy.Redactor) privacy.Clean {
+		text := result(r)
+		if size := len(text.String()); size > MaxResult {
+			return privacy.Format("%s\n[cut, of %s bytes; for the rest, call again with a part of the text]",
+				text.Slice(0, maxPart), privacy.Number(size))
+		}
+		return text
+	})
 }
 
 // Text returns an output that is just text. It must hold nothing that the model wrote.
@@ -37,11 +100,15 @@ func Failure(text string, call privacy.ModelText) Output {
 	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.QuotingArguments(text, call) })
 }
 
-// Clipped returns an output that is cut at MaxResult.
-func Clipped(redact Rendering) Output {
-	return Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		return Clip(redact(r), MaxResult), nil
-	}}
+// UntilTightened withholds a result once the mode hides more than it did when the call was written.
+// No rule of the redactor's would recognise the hash of a secret, or a value that stands apart from its name.
+func UntilTightened(result Rendering, call privacy.ModelText) Rendering {
+	return func(r *privacy.Redactor) privacy.Clean {
+		if r.Mode() < call.Mode() {
+			return privacy.Fixed("[withheld: made under a looser privacy mode; call again if you need it]")
+		}
+		return result(r)
+	}
 }
 
 // Clip cuts text at limit bytes, and says so.
@@ -52,54 +119,21 @@ func Clip(text privacy.Clean, limit int) privacy.Clean {
 	return privacy.Join(text.Slice(0, limit), privacy.Fixed("… [cut]"))
 }
 
-// MaxResult is the most bytes of a result that a model gets at once.
-const MaxResult = 16000
+// PartNotes returns what a tool says of an offset that is past the end of its text, and what it says after a part that
+// more text follows. The next part starts at the offset next.
+type PartNotes func(size, next privacy.Clean) (pastEnd, readOn privacy.Clean)
 
-// Under puts a heading above an output. Outputs made of rows leave 1,500 bytes of room for one.
-func (o Output) Under(heading privacy.Clean) Output {
-	render := o.Render
-	o.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		text, err := render(ctx, r)
-		return privacy.Join(heading, privacy.Fixed("\n"), text), err
+// Part returns as much of a long text as fits in a result, from an offset on.
+func Part(whole privacy.Clean, offset int, notes PartNotes) privacy.Clean {
+	size := len(whole.String())
+	pastEnd, readOn := notes(privacy.Number(size), privacy.Number(offset+maxPart))
+	switch {
+	case offset > 0 && offset >= size:
+		return pastEnd
+	case size-offset > maxPart:
+		return privacy.Join(whole.Slice(offset, maxPart), readOn)
 	}
-	return o
-}
-
-// FollowedBy puts a note after an output.
-func (o Output) FollowedBy(note privacy.Clean) Output {
-	render := o.Render
-	o.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		text, err := render(ctx, r)
-		return privacy.Join(text, note), err
-	}
-	return o
-}
-
-// A Rendering redacts the whole text of a result.
-type Rendering func(*privacy.Redactor) privacy.Clean
-
-// Bounded is Clipped for a result that grows with the arguments. If it cuts the result, it asks for less text.
-func Bounded(result Rendering) Output {
-	return Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		text := result(r)
-		if size := len(text.String()); size > MaxResult {
-			const room = 100
-			return privacy.Join(text.Slice(0, MaxResult-room), privacy.Fixed("\n[cut, of "), privacy.Number(size),
-				privacy.Fixed(" bytes; for the rest, call again with a part of the text]")), nil
-		}
-		return text, nil
-	}}
-}
-
-// UntilTightened withholds a result once the mode hides more than it did when the call was written.
-// No rule of the redactor's would recognise the hash of a secret, or a value that stands apart from its name.
-func UntilTightened(result Rendering, call privacy.ModelText) Rendering {
-	return func(r *privacy.Redactor) privacy.Clean {
-		if r.Mode() < call.Mode() {
-			return privacy.Fixed("[withheld: made under a looser privacy mode; call again if you need it]")
-		}
-		return result(r)
-	}
+	return whole.Slice(offset, maxPart)
 }
 
 // Replace replaces each match of a pattern in redacted text.
@@ -117,17 +151,3 @@ func Replace(text privacy.Clean, pattern *regexp.Regexp, with privacy.Clean) pri
 type ServerError struct{ Output Output }
 
 func (*ServerError) Error() string { return "the external server reported a failure" }
-
-// Redacted renders the output. If it showed an exchange that has been forgotten since, it says so, and the chat can go on.
-func (o Output) Redacted(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-	text, err := o.Render(ctx, r)
-	if errors.Is(err, store.ErrNotFound) {
-		return Forgotten(), nil
-	}
-	return text, err
-}
-
-// Forgotten takes the place of a result that showed an exchange which is gone.
-func Forgotten() privacy.Clean {
-	return privacy.Fixed("[withheld: this showed an exchange that the tester has deleted]")
-}

@@ -61,7 +61,9 @@ type Definition[A any] struct {
 	Unavailable func() error
 	// WhySlow, if set, returns what to tell the tester about a call that takes long.
 	WhySlow func(gate.Call) string
-	// Prepare, if set, checks the arguments, and adds to the call its requests and whatever else its card shows.
+	// Check, if set, refuses arguments that are wrong in themselves.
+	Check func(A) error
+	// Prepare, if set, adds to the call its requests and whatever else its card shows. It can refuse the call too.
 	Prepare func(context.Context, A, *gate.Call) error
 	Run     func(context.Context, A, Invocation) (Output, error)
 }
@@ -135,6 +137,9 @@ func Define[A any](d Definition[A]) Tool {
 			AllowedMethod: earlier.AllowedMethod, About: earlier.About,
 		}
 		args, err := decode(call.Arguments, schema, d.Defaults)
+		if err == nil && d.Check != nil {
+			err = d.Check(args)
+		}
 		if err == nil && d.Prepare != nil {
 			err = d.Prepare(ctx, args, &call)
 		}

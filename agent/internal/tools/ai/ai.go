@@ -72,70 +72,66 @@ func (f Family) prepareAnalysis(_ context.Context, args analyzeArgs, call *gate.
 	return nil
 }
 
-// analyze redacts the question without the known secrets. The answer can repeat the question,
+// analyze puts one question to the backend in use. It has nobody to put a card to.
+//
+// It redacts the question without the known secrets. The answer can repeat the question,
 // and would otherwise show which of the model's guesses in it were hidden.
 func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocation) (tools.Output, error) {
-	question := run.Words.ForwardedInput(run.Words.Draft(args.Text, run.Redactor))
-	answer, err := f.ask(ctx, run, args.MaxTokens, func(r *privacy.Redactor) privacy.Clean {
-		text := r.OutputWithUniformStandIns(args.Text, r.Mode(), question)
-		if args.JSON {
-			text = privacy.Join(text, privacy.Fixed("\n\nAnswer with one JSON value and nothing else."))
-		}
-		return text
-	})
-	if block := codeBlock.FindStringSubmatch(answer.Text); args.JSON && block != nil && json.Valid([]byte(block[1])) {
-		answer.Text = strings.TrimSpace(block[1])
-	}
-	return tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		const length = tools.MaxResult - 200
-		whole := r.FromArguments(answer.Text, run.Words.WithLooserMode(answer.WrittenIn))
-		parts := []privacy.Clean{whole.Slice(0, length)}
-		if answer.Incomplete || len(whole.String()) > length {
-			parts = append(parts, privacy.Fixed("\n[the answer is incomplete; ask for a shorter one]"))
-		}
-		if answer.Shortened {
-			parts = append(parts, privacy.Fixed("\n[the text was cut to fit the model's context; send it in parts]"))
-		}
-		return privacy.Join(parts...), nil
-	}}, err
-}
-
-// An analysis is the backend's answer, not yet redacted.
-type analysis struct {
-	Text       string
-	WrittenIn  privacy.Mode
-	Incomplete bool // the answer broke off
-	Shortened  bool // the question was cut to fit the context
-}
-
-// ask puts one question to the backend in use. It has nobody to put a card to.
-// Its errors hold none of the backend's own words, which could quote the question or give its address.
-func (f Family) ask(ctx context.Context, run tools.Invocation, maxTokens int, text tools.Rendering) (analysis, error) {
 	current := f.Models.Current()
 	if current.Destination().NoModel { // the rules-only backend would answer from the store
-		return analysis{}, errors.New("no model is in use any more")
+		return tools.Output{}, errors.New("no model is in use any more")
 	}
 	session := f.Asker.Begin(current, run.About, events.Unattended(events.WithoutText(run.Emit)))
 	if err := session.CheckBudget(ctx); err != nil {
-		return analysis{}, err
+		return tools.Output{}, err
 	}
-	render := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
-		return backend.Message{Role: backend.User, Text: text(r)}, nil
+	input := run.Words.ForwardedInput(run.Words.Draft(args.Text, run.Redactor))
+	question := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
+		text := r.OutputWithUniformStandIns(args.Text, r.Mode(), input)
+		if args.JSON {
+			text = privacy.Join(text, privacy.Fixed("\n\nAnswer with one JSON value and nothing else."))
+		}
+		return backend.Message{Role: backend.User, Text: text}, nil
 	}
-	reply, err := session.AskOnce(ctx, model.Question{Render: render, MaxTokens: maxTokens})
+	reply, err := session.AskOnce(ctx, question, model.Prompt{MaxTokens: args.MaxTokens})
+	if strings.TrimSpace(reply.Text) == "" {
+		return tools.Output{}, whyNoAnswer(ctx, err)
+	}
+	answer := reply.Text
+	if block := codeBlock.FindStringSubmatch(answer); args.JSON && block != nil && json.Valid([]byte(block[1])) {
+		answer = strings.TrimSpace(block[1])
+	}
+	return showAnswer(answer, run.Words.WithLooserMode(reply.By.Mode), err != nil, reply.Shortened), nil
+}
+
+func showAnswer(answer string, call privacy.ModelText, brokeOff, questionCut bool) tools.Output {
+	return tools.Rendered(func(r *privacy.Redactor) privacy.Clean {
+		const length = tools.MaxResult - 200
+		whole := r.FromArguments(answer, call)
+		parts := []privacy.Clean{whole.Slice(0, length)}
+		if brokeOff || len(whole.String()) > length {
+			parts = append(parts, privacy.Fixed("\n[the answer is incomplete; ask for a shorter one]"))
+		}
+		if questionCut {
+			parts = append(parts, privacy.Fixed("\n[the text was cut to fit the model's context; send it in parts]"))
+		}
+		return privacy.Join(parts...)
+	})
+}
+
+// whyNoAnswer leaves out the backend's own error, which could quote the question or give the backend's address.
+func whyNoAnswer(ctx context.Context, err error) error {
 	switch {
-	case strings.TrimSpace(reply.Text) != "":
-		return analysis{Text: reply.Text, WrittenIn: reply.By.Mode, Incomplete: err != nil, Shortened: reply.Shortened}, nil
 	case ctx.Err() != nil:
-		return analysis{}, ctx.Err()
+		return ctx.Err()
 	case errors.Is(err, model.ErrUnrecorded):
-		return analysis{}, tools.ErrUnrecorded
+		return tools.ErrUnrecorded
 	case errors.Is(err, model.ErrHeldBack):
-		return analysis{}, err
+		return err
 	case err == nil:
-		return analysis{}, errors.New("the backend's answer was empty; ask in other words")
+		return errors.New("the backend's answer was empty; ask in other words")
 	}
-	return analysis{}, errNoAnswer
+	return errNoAnswer
 }
 
 var errNoAnswer = errors.New("the backend gave no answer; the tester can see why with /log")

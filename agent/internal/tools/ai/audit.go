@@ -53,13 +53,13 @@ func (f Family) queryAudit(_ context.Context, args auditArgs, _ tools.Invocation
 	case len(records) == 0:
 		return tools.Text("No audit entries recorded."), nil
 	}
-	return tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean {
 		var parts []privacy.Clean
 		for _, record := range slices.Backward(records) { // newest first, so that a cut loses the oldest
 			parts = append(parts, auditLine(record.Record, r), privacy.Fixed("\n"))
 		}
-		return tools.Clip(privacy.Join(parts...), tools.MaxResult), nil
-	}}, nil
+		return privacy.Join(parts...)
+	}), nil
 }
 
 func shownToModels(r audit.Record) bool {

@@ -76,14 +76,12 @@ func (f Family) passiveScan(ctx context.Context, args passiveScanArgs, run tools
 	wanted := func(x store.Summary) bool {
 		return (len(args.IDs) == 0 || slices.Contains(args.IDs, x.ID)) && args.matchesURL(x, run.Redactor)
 	}
-	done, err := scan.RunNewest(ctx, modelscan.Selection{Wants: wanted, Most: args.MaxRequests}, run.About, run.Emit)
+	done, err := scan.RunNewest(ctx, wanted, args.MaxRequests, run.About, run.Emit)
 	if err != nil {
 		return tools.Output{}, err
 	}
-	heading := privacy.Join(privacy.Fixed("Scanned "), privacy.Number(done.Read),
-		privacy.Fixed(" exchanges, one per endpoint and response shape; "),
-		privacy.Number(done.Before), privacy.Fixed(" were scanned before, and "), privacy.Number(done.Left),
-		privacy.Fixed(" are left."))
+	heading := privacy.Format("Scanned %s exchanges, one per endpoint and response shape; %s were scanned before, and %s are left.",
+		privacy.Number(done.Read), privacy.Number(done.Before), privacy.Number(done.Left))
 	return show.Rows(done.Found, 0, false, privacy.Fixed("No finding with evidence."), f.scannedFinding).Under(heading), nil
 }
 
@@ -96,8 +94,8 @@ func (f Family) scannedFinding(ctx context.Context, r *privacy.Redactor, id int6
 		return privacy.Clean{}, err
 	}
 	shown, err := f.Vault.ForModel(ctx, found, r)
-	return privacy.Join(r.Text(found.Severity.String()+": "), shown.Title, privacy.Fixed(" at "),
-		tools.Clip(shown.URL, show.MaxLine), privacy.Fixed("\n  "), shown.Observed), err
+	return privacy.Format("%s%s at %s\n  %s",
+		r.Text(found.Severity.String()+": "), shown.Title, tools.Clip(shown.URL, show.MaxLine), shown.Observed), err
 }
 
 // newScan returns a scan. It keeps a backend's own error, which may give the backend's address, from the model.

@@ -31,7 +31,7 @@ func (f Family) Tools() []tools.Tool {
 				"filter: as in proxy_http_history."),
 			Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: visible.FilterArgs{Page: show.Page{Count: endpointsPerPage}},
-			Prepare:  visible.CheckFilter,
+			Check:    visible.FilterArgs.Check,
 			Run:      f.endpoints,
 		}),
 		tools.Define(tools.Definition[show.Page]{
@@ -39,7 +39,7 @@ func (f Family) Tools() []tools.Tool {
 			Description: privacy.Fixed("List each method and URL once, with its newest exchange."),
 			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
 			Defaults: show.Page{Count: 20},
-			Prepare:  func(_ context.Context, p show.Page, _ *gate.Call) error { return p.Check() },
+			Check:    show.Page.Check,
 			Run: func(ctx context.Context, p show.Page, run tools.Invocation) (tools.Output, error) {
 				return f.siteMap(ctx, filter.Filter{}, p, run.Redactor)
 			},
@@ -49,7 +49,7 @@ func (f Family) Tools() []tools.Tool {
 			Description: privacy.Fixed("List the site map's URLs that match a regex."),
 			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
 			Defaults: visible.RegexArgs{Page: show.Page{Count: 20}},
-			Prepare:  visible.CheckRegex,
+			Check:    visible.RegexArgs.Check,
 			Run: func(ctx context.Context, args visible.RegexArgs, run tools.Invocation) (tools.Output, error) {
 				pattern, err := filter.Compile(args.Regex)
 				if err != nil {

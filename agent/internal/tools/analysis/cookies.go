@@ -173,7 +173,7 @@ func (c jarEntry) render(x show.Redacted, withValue bool) privacy.Clean {
 		message, partial = x.Response, x.Raw.Partial.Response
 		verb = privacy.Fixed(" set by ")
 	}
-	origin := privacy.Join(verb, x.Origin(), privacy.Fixed(" in #"), privacy.Number(c.exchange))
+	origin := privacy.Format("%s%s in #%s", verb, x.Origin(), privacy.Number(c.exchange))
 	all := cookiesIn(httpmsg.Parse([]byte(message.String())).Head, c.header(), partial)
 	if c.nth >= len(all) {
 		return privacy.Join(privacy.Fixed("a hidden cookie"), origin)

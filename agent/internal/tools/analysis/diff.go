@@ -90,7 +90,7 @@ func (f Family) renderDiff(ctx context.Context, r *privacy.Redactor, args diffAr
 	if err := errors.Join(errA, errB); err != nil {
 		return privacy.Clean{}, err
 	}
-	heading := privacy.Join(privacy.Fixed("a: "), x.Headline(r), privacy.Fixed("\nb: "), y.Headline(r), privacy.Fixed("\n"))
+	heading := privacy.Format("a: %s\nb: %s\n", x.Headline(r), y.Headline(r))
 	if len(x.Raw.Response) == 0 || len(y.Raw.Response) == 0 {
 		return privacy.Join(heading, privacy.Fixed("There are not two responses to compare.")), nil
 	}
@@ -111,17 +111,17 @@ func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 	bodyA, bodyB := a.text[a.body:], b.text[b.body:]
 	head := privacy.Fixed("Same status and headers (dates, lengths and request ids aside). ")
 	if n := result.Total - result.Body; n > 0 {
-		head = privacy.Join(privacy.Fixed("Differences in status and headers: "), privacy.Number(n), privacy.Fixed(". "))
+		head = privacy.Format("Differences in status and headers: %s. ", privacy.Number(n))
 	}
 	var body privacy.Clean
 	switch {
 	case a.LacksResponseBody() || b.LacksResponseBody():
 		return privacy.Join(head, privacy.Fixed("The bodies were not compared, since the capture lacks one or both."))
 	case result.Cut:
-		body = privacy.Join(privacy.Fixed("The bodies are too large to compare whole; exchange_get reads the rest. "),
-			privacy.Fixed("Differences so far: "), privacy.Number(result.Body), privacy.Fixed("."))
+		body = privacy.Format("The bodies are too large to compare whole; exchange_get reads the rest. Differences so far: %s.",
+			privacy.Number(result.Body))
 	case result.Body > 0:
-		body = privacy.Join(privacy.Fixed("Differences in the body: "), privacy.Number(result.Body), privacy.Fixed("."))
+		body = privacy.Format("Differences in the body: %s.", privacy.Number(result.Body))
 	case strings.Contains(bodyA, "[body withheld"):
 		body = privacy.Fixed("The bodies are not text, and were compared by type and size only.")
 	case a.Raw.Partial.Response || b.Raw.Partial.Response:
@@ -145,7 +145,7 @@ func changeLine(c compare.Change, a, b diffSide) privacy.Clean {
 	case c.JSON:
 		where = privacy.Join(tools.Clip(diffPath(c.Path, a, b), show.MaxLine), privacy.Fixed(": "))
 	case c.Line > 0:
-		where = privacy.Join(privacy.Fixed("line "), privacy.Number(c.Line), privacy.Fixed(": "))
+		where = privacy.Format("line %s: ", privacy.Number(c.Line))
 	}
 	switch c.Kind {
 	case compare.Removed:
@@ -163,7 +163,7 @@ func changeLine(c compare.Change, a, b diffSide) privacy.Clean {
 	if same > maxChangedText/2 {
 		skip = same - show.Margin
 	}
-	return privacy.Join(privacy.Fixed("~ "), where, a.excerpt(c.A, skip), privacy.Fixed(" → "), b.excerpt(c.B, skip))
+	return privacy.Format("~ %s%s → %s", where, a.excerpt(c.A, skip), b.excerpt(c.B, skip))
 }
 
 // excerpt returns the start of a span, after skip bytes of it, on one line.
@@ -192,9 +192,9 @@ func diffPath(steps []compare.Step, a, b diffSide) privacy.Clean {
 		}
 		switch key := side.text[step.Key.Start:step.Key.End]; {
 		case key == "":
-			parts = append(parts, privacy.Fixed("["), privacy.Number(step.Index), privacy.Fixed("]"))
+			parts = append(parts, privacy.Format("[%s]", privacy.Number(step.Index)))
 		case strings.ContainsAny(key, ".[ :") || key == `""`:
-			parts = append(parts, privacy.Fixed("["), side.excerpt(step.Key, 0), privacy.Fixed("]"))
+			parts = append(parts, privacy.Format("[%s]", side.excerpt(step.Key, 0)))
 		default:
 			parts = append(parts, privacy.Fixed("."), side.excerpt(compare.Span{Start: step.Key.Start + 1, End: step.Key.End - 1}, 0))
 		}

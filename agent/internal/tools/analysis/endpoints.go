@@ -61,11 +61,11 @@ func (f Family) endpoints(ctx context.Context, args visible.FilterArgs, run tool
 	if err != nil {
 		return tools.Output{}, err
 	}
-	heading := privacy.Join(privacy.Number(len(all)), privacy.Fixed(" endpoints in "), privacy.Number(len(requests)),
-		privacy.Fixed(" exchanges; "), privacy.Number(static), privacy.Fixed(" more are static files, which site_map lists"))
+	heading := privacy.Format("%s endpoints in %s exchanges; %s more are static files, which site_map lists",
+		privacy.Number(len(all)), privacy.Number(len(requests)), privacy.Number(static))
 	if len(unvisited) > 0 {
-		heading = privacy.Join(heading, privacy.Fixed("; from offset "), privacy.Number(len(all)), privacy.Fixed(", "),
-			privacy.Number(len(unvisited)), privacy.Fixed(" only in scripts"))
+		heading = privacy.Format("%s; from offset %s, %s only in scripts",
+			heading, privacy.Number(len(all)), privacy.Number(len(unvisited)))
 	}
 	for _, one := range unvisited {
 		rows = append(rows, endpointRow{unvisited: &one})
@@ -203,19 +203,19 @@ func (f Family) renderEndpoint(ctx context.Context, r *privacy.Redactor, row end
 		parts = append(parts, tools.Clip(request(m.ID).Method(), 20), privacy.Fixed(" "))
 	}
 	template := tools.Clip(urlTemplate(request(row.example), row.segments), show.MaxLine)
-	parts = append(parts, template, privacy.Fixed(" ×"), privacy.Number(row.count), privacy.Fixed(" →"))
+	parts = append(parts, privacy.Format("%s ×%s →", template, privacy.Number(row.count)))
 	for _, s := range row.statuses {
 		if s.Status == 0 {
 			parts = append(parts, privacy.Fixed(" none"))
 		} else {
-			parts = append(parts, privacy.Fixed(" "), privacy.Number(s.Status))
+			parts = append(parts, privacy.Format(" %s", privacy.Number(s.Status)))
 		}
 	}
 	var names paramNames
 	for _, id := range row.withParams {
 		names.add(request(id).Request)
 	}
-	return privacy.Join(append(parts, names.text(), privacy.Fixed("; e.g. #"), privacy.Number(row.example))...), failure
+	return privacy.Join(append(parts, privacy.Format("%s; e.g. #%s", names.text(), privacy.Number(row.example)))...), failure
 }
 
 // urlTemplate puts placeholders into an exchange's URL.

@@ -36,7 +36,7 @@ func (f Family) traceTool() tools.Tool {
 			"handle: its marker or handle."),
 		Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
 		Defaults: traceArgs{Page: show.Page{Count: 20}},
-		Prepare: func(_ context.Context, args traceArgs, _ *gate.Call) error {
+		Check: func(args traceArgs) error {
 			if args.handle() == "" {
 				return errors.New("handle must be a marker such as [STRIPPED:k3f7a2mq4x], or its ten characters; copy one from the traffic")
 			}
@@ -63,13 +63,12 @@ type traceRow struct {
 func (f Family) trace(ctx context.Context, args traceArgs, run tools.Invocation) (tools.Output, error) {
 	rows, exchanges, err := f.traceRows(ctx, args.handle(), run.Redactor)
 	if err != nil || len(rows) == 0 {
-		return tools.Output{Render: func(context.Context, *privacy.Redactor) (privacy.Clean, error) {
+		return tools.Rendered(func(*privacy.Redactor) privacy.Clean {
 			return privacy.Fixed("No captured exchange shows that handle; copy one exactly. " +
-				"A value that is not hidden has none: search for it with proxy_http_history_regex."), nil
-		}}, err
+				"A value that is not hidden has none: search for it with proxy_http_history_regex.")
+		}), err
 	}
-	heading := privacy.Join(privacy.Fixed("In "), privacy.Number(exchanges),
-		privacy.Fixed(" exchanges, not counting the requests that belay sent."))
+	heading := privacy.Format("In %s exchanges, not counting the requests that belay sent.", privacy.Number(exchanges))
 	rows[0].issued = rows[0].response
 	if !rows[0].issued {
 		heading = privacy.Join(heading, privacy.Fixed(" No response was seen to issue it."))
@@ -155,12 +154,11 @@ func (row traceRow) render(x show.Redacted, handle string) privacy.Clean {
 	}
 	parts := []privacy.Clean{verb, x.Origin()}
 	if found := occurrences(x, handle); row.nth < len(found) { // unless the mode has changed
-		parts = append(parts, privacy.Fixed(" as "), found[row.nth].marker, privacy.Fixed(", "), found[row.nth].text)
+		parts = append(parts, privacy.Format(" as %s, %s", found[row.nth].marker, found[row.nth].text))
 	}
-	parts = append(parts, privacy.Fixed(": #"), privacy.Number(row.first))
+	parts = append(parts, privacy.Format(": #%s", privacy.Number(row.first)))
 	if row.count > 1 {
-		parts = append(parts, privacy.Fixed(" to #"), privacy.Number(row.last),
-			privacy.Fixed(", "), privacy.Number(row.count), privacy.Fixed(" exchanges"))
+		parts = append(parts, privacy.Format(" to #%s, %s exchanges", privacy.Number(row.last), privacy.Number(row.count)))
 	}
 	if !x.Raw.Target.TLS {
 		parts = append(parts, privacy.Fixed("; over plain HTTP"))
@@ -220,7 +218,7 @@ func fieldAt(message privacy.Clean, text string, head, at int) privacy.Clean {
 	if at < head {
 		line := strings.LastIndexByte(text[:at], '\n') + 1
 		name, _, _ := strings.Cut(text[line:at], ":")
-		part = privacy.Join(privacy.Fixed("the "), message.Slice(line, min(len(name), 60)), privacy.Fixed(" header"))
+		part = privacy.Format("the %s header", message.Slice(line, min(len(name), 60)))
 		from = max(min(at, line+len(name)+1), at-reach)
 		if line == 0 {
 			part = privacy.Fixed("the URL")

@@ -78,6 +78,6 @@ func (s *redactedScripts) render(ctx context.Context, m endpoint.Mentioned) (pri
 	}
 	methods := s.redactor.Text(strings.Join(append(slices.Clip(m.Methods), ""), " "))
 	address := privacy.Join(show.Redact(httpmsg.Exchange{Target: m.Target}, s.redactor).URL, template)
-	source := privacy.Join(privacy.Fixed(" not yet visited; in script #"), privacy.Number(m.Script))
-	return privacy.Join(methods, tools.Clip(address, show.MaxLine), source), err
+	return privacy.Format("%s%s not yet visited; in script #%s",
+		methods, tools.Clip(address, show.MaxLine), privacy.Number(m.Script)), err
 }

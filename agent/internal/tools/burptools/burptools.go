@@ -39,7 +39,7 @@ type Family struct {
 func (f Family) Tools() []tools.Tool {
 	b := &burp{Capabilities: f.Sender.Capabilities(), sender: f.Sender, answers: map[string]string{}}
 	return slices.Concat(
-		repeater{burp: b, preparer: f.Preparer}.tools(),
+		repeaterTools(b, f.Preparer),
 		intruder{burp: b, preparer: f.Preparer, checkPolicy: f.CheckPolicy}.tools(),
 		controls{burp: b, traffic: f.Traffic}.tools(),
 		optionTools(b),
@@ -100,8 +100,6 @@ func (a offsetArgs) check() error {
 	return nil
 }
 
-func checkOffset(_ context.Context, args offsetArgs, _ *gate.Call) error { return args.check() }
-
 // slice shows part of a tool's long answer. Only offset 0 asks Burp again, so that the slices fit together.
 func (b *burp) slice(tool string, offset int, ask func() (string, error)) (tools.Output, error) {
 	b.mu.Lock()
@@ -117,19 +115,12 @@ func (b *burp) slice(tool string, offset int, ask func() (string, error)) (tools
 		b.answers[tool] = text
 		b.mu.Unlock()
 	}
-	return tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		const length = tools.MaxResult - 100
-		whole := b.redact(text, r)
-		size := len(whole.String())
-		switch {
-		case offset > 0 && offset >= size:
-			return privacy.Join(privacy.Fixed("[there are only "), privacy.Number(size), privacy.Fixed(" bytes]")), nil
-		case size-offset > length:
-			return privacy.Join(whole.Slice(offset, length), privacy.Fixed("\n[of "), privacy.Number(size),
-				privacy.Fixed(" bytes; call again with offset "), privacy.Number(offset+length), privacy.Fixed(" to read on]")), nil
-		}
-		return whole.Slice(offset, length), nil
-	}}, nil
+	return tools.Rendered(func(r *privacy.Redactor) privacy.Clean {
+		return tools.Part(b.redact(text, r), offset, func(size, next privacy.Clean) (pastEnd, readOn privacy.Clean) {
+			return privacy.Format("[there are only %s bytes]", size),
+				privacy.Format("\n[of %s bytes; call again with offset %s to read on]", size, next)
+		})
+	}), nil
 }
 
 // oneOf returns the choice that a value means, in any letter case.

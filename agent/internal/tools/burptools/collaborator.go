@@ -39,7 +39,7 @@ func (c collaborator) tools() []tools.Tool {
 			Description: privacy.Fixed("Make a Burp Collaborator host name, to detect out-of-band calls. " +
 				"customData is a short label."),
 			Tier: gate.Confirm, Effect: tools.AddsOutside,
-			Prepare: func(_ context.Context, args generateArgs, _ *gate.Call) error {
+			Check: func(args generateArgs) error {
 				if !customData.MatchString(args.CustomData) {
 					return errors.New("customData must be at most 16 letters and digits")
 				}
@@ -52,7 +52,7 @@ func (c collaborator) tools() []tools.Tool {
 			Description: privacy.Fixed("List the DNS, HTTP and SMTP calls to the Collaborator payloads made so far. " +
 				"No secretKey is needed."),
 			Tier: gate.Confirm, Effect: tools.ReadsOutside,
-			Prepare: func(_ context.Context, args pollArgs, _ *gate.Call) error { return args.check() },
+			Check: pollArgs.check,
 			Run: func(ctx context.Context, args pollArgs, run tools.Invocation) (tools.Output, error) {
 				return c.burp.slice(run.Tool.Name, args.Offset, func() (string, error) { return c.poll(ctx, args, run) })
 			},

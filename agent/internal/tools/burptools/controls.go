@@ -68,7 +68,7 @@ func (c controls) tools() []tools.Tool {
 		inBurp(c.burp, tools.Definition[offsetArgs]{
 			Name:        privacy.Fixed("editor_get"),
 			Description: privacy.Fixed("Read the message editor that has the focus in Burp."),
-			Tier:        gate.Confirm, Effect: tools.ReadsState, Prepare: checkOffset,
+			Tier:        gate.Confirm, Effect: tools.ReadsState, Check: offsetArgs.check,
 			Run: func(ctx context.Context, args offsetArgs, run tools.Invocation) (tools.Output, error) {
 				return c.burp.slice(run.Tool.Name, args.Offset, func() (string, error) { return c.readEditor(ctx, run) })
 			},

@@ -34,7 +34,7 @@ func optionTools(b *burp) []tools.Tool {
 
 func optionsGetter(b *burp, name, description privacy.Clean) tools.Tool {
 	return inBurp(b, tools.Definition[offsetArgs]{
-		Name: name, Description: description, Tier: gate.Confirm, Effect: tools.ReadsState, OptIn: true, Prepare: checkOffset,
+		Name: name, Description: description, Tier: gate.Confirm, Effect: tools.ReadsState, OptIn: true, Check: offsetArgs.check,
 		Run: func(ctx context.Context, args offsetArgs, run tools.Invocation) (tools.Output, error) {
 			return b.slice(name.String(), args.Offset, func() (string, error) {
 				text, err := b.sender.Do(ctx, run.Permit, nil)

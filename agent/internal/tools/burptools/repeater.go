@@ -20,6 +20,8 @@ type tabArgs struct {
 	TabName string `json:"tabName,omitempty"`
 }
 
+func (a tabArgs) tab() string { return a.TabName }
+
 type repeaterArgs struct {
 	tabArgs
 	prepare.RawArgs
@@ -35,61 +37,51 @@ type repeaterHTTP2Args struct {
 	prepare.HTTP2Args
 }
 
-// repeater has the Repeater tools. They leave a request one click from being sent, so they ask each time, as a sending tool does.
-type repeater struct {
-	burp     *burp
-	preparer prepare.Preparer
+// repeaterTool defines a tool that opens a tab. That leaves a request one click from being sent, so it asks each time.
+func repeaterTool[A interface{ tab() string }](b *burp, d tools.Definition[A]) tools.Tool {
+	d.Tier = gate.ConfirmEach
+	d.Effect = tools.Adds
+	d.Unsafe = true
+	d.Run = func(ctx context.Context, args A, run tools.Invocation) (tools.Output, error) {
+		return tools.Text("Repeater tab created"), b.sender.OpenRepeaterTab(ctx, run.Permit, args.tab())
+	}
+	return inBurp(b, d)
 }
 
-func (r repeater) tools() []tools.Tool {
-	delivery := prepare.Delivery{Form: r.burp.FormForRepeater}
+func repeaterTools(b *burp, preparer prepare.Preparer) []tools.Tool {
+	delivery := prepare.Delivery{Form: b.FormForRepeater}
 	return []tools.Tool{
-		inBurp(r.burp, tools.Definition[repeaterArgs]{
-			Name:        privacy.Fixed(send.RepeaterTab),
-			Description: privacy.Fixed("Put a raw request in Burp Repeater, unsent."),
-			Tier:        gate.ConfirmEach, Effect: tools.Adds, Unsafe: true, AlwaysOffered: true,
+		repeaterTool(b, tools.Definition[repeaterArgs]{
+			Name:            privacy.Fixed(send.RepeaterTab),
+			Description:     privacy.Fixed("Put a raw request in Burp Repeater, unsent."),
+			AlwaysOffered:   true,
 			ShownInRequests: prepare.RawNames(),
 			Prepare: func(ctx context.Context, args repeaterArgs, call *gate.Call) error {
-				return r.preparer.Raw(ctx, call, args.RawArgs, delivery)
-			},
-			Run: func(ctx context.Context, args repeaterArgs, run tools.Invocation) (tools.Output, error) {
-				return r.open(ctx, args.tabArgs, run)
+				return preparer.Raw(ctx, call, args.RawArgs, delivery)
 			},
 		}),
-		inBurp(r.burp, tools.Definition[payloadArgs]{
-			Name:        privacy.Fixed(send.RepeaterTabReplaced),
-			Description: privacy.Fixed("Put a raw request in Burp Repeater, with each key of replacements replaced by its value."),
-			Tier:        gate.ConfirmEach, Effect: tools.Adds, Unsafe: true,
-			ShownInRequests: prepare.RawNames("replacements"), Unavailable: r.burp.Needs(send.RepeaterTab),
+		repeaterTool(b, tools.Definition[payloadArgs]{
+			Name:            privacy.Fixed(send.RepeaterTabReplaced),
+			Description:     privacy.Fixed("Put a raw request in Burp Repeater, with each key of replacements replaced by its value."),
+			ShownInRequests: prepare.RawNames("replacements"), Unavailable: b.Needs(send.RepeaterTab),
 			Prepare: func(ctx context.Context, args payloadArgs, call *gate.Call) (err error) {
 				args.Content, err = replaced(args.Content, args.Replacements)
 				if err != nil {
 					return err
 				}
-				return r.preparer.Raw(ctx, call, args.RawArgs, delivery)
-			},
-			Run: func(ctx context.Context, args payloadArgs, run tools.Invocation) (tools.Output, error) {
-				return r.open(ctx, args.tabArgs, run)
+				return preparer.Raw(ctx, call, args.RawArgs, delivery)
 			},
 		}),
-		inBurp(r.burp, tools.Definition[repeaterHTTP2Args]{
-			Name:        privacy.Fixed(send.RepeaterTabHTTP2),
-			Description: privacy.Fixed("Put an HTTP/2 request in Burp Repeater, unsent. pseudoHeaders has method and path."),
-			Tier:        gate.ConfirmEach, Effect: tools.Adds, Unsafe: true,
+		repeaterTool(b, tools.Definition[repeaterHTTP2Args]{
+			Name:            privacy.Fixed(send.RepeaterTabHTTP2),
+			Description:     privacy.Fixed("Put an HTTP/2 request in Burp Repeater, unsent. pseudoHeaders has method and path."),
 			ShownInRequests: prepare.HTTP2Names(),
 			Prepare: func(ctx context.Context, args repeaterHTTP2Args, call *gate.Call) error {
-				form := r.burp.FormFor(send.RepeaterTabHTTP2, burpapi.HTTP2Request)
-				return r.preparer.HTTP2(ctx, call, args.HTTP2Args, prepare.Delivery{Form: form})
-			},
-			Run: func(ctx context.Context, args repeaterHTTP2Args, run tools.Invocation) (tools.Output, error) {
-				return r.open(ctx, args.tabArgs, run)
+				form := b.FormFor(send.RepeaterTabHTTP2, burpapi.HTTP2Request)
+				return preparer.HTTP2(ctx, call, args.HTTP2Args, prepare.Delivery{Form: form})
 			},
 		}),
 	}
-}
-
-func (r repeater) open(ctx context.Context, args tabArgs, run tools.Invocation) (tools.Output, error) {
-	return tools.Text("Repeater tab created"), r.burp.sender.OpenRepeaterTab(ctx, run.Permit, args.TabName)
 }
 
 // replaced makes all replacements in one pass, the longest key first. It works

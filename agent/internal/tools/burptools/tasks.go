@@ -27,7 +27,7 @@ type taskArgs struct {
 	TaskID string `json:"taskId"`
 }
 
-func checkTask(_ context.Context, args taskArgs, _ *gate.Call) error {
+func (args taskArgs) check() error {
 	if !taskID.MatchString(args.TaskID) {
 		return errors.New("taskId must be the id that starting the task gave")
 	}
@@ -48,7 +48,7 @@ func taskTools(b *burp) []tools.Tool {
 			Description: privacy.Fixed("Start an empty audit in Burp Scanner, " +
 				"with LEGACY_ACTIVE_AUDIT_CHECKS or LEGACY_PASSIVE_AUDIT_CHECKS."),
 			Tier: gate.ConfirmEach, Unsafe: true,
-			Prepare: func(_ context.Context, args auditStartArgs, _ *gate.Call) error {
+			Check: func(args auditStartArgs) error {
 				_, err := args.configuration()
 				return err
 			},
@@ -61,18 +61,18 @@ func taskTools(b *burp) []tools.Tool {
 		inBurp(b, tools.Definition[taskArgs]{
 			Name:        privacy.Fixed("scan_task_status"),
 			Description: privacy.Fixed("Say how far a scanner task has come."),
-			Tier:        gate.Auto, Prepare: checkTask,
+			Tier:        gate.Auto, Check: taskArgs.check,
 			Run: func(ctx context.Context, args taskArgs, run tools.Invocation) (tools.Output, error) {
 				text, err := b.sender.Do(ctx, run.Permit, map[string]any{"taskId": args.TaskID})
-				return tools.Output{Render: func(_ context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-					return tools.Clip(b.redact(text, r), show.MaxLine), nil
-				}}, err
+				return tools.Rendered(func(r *privacy.Redactor) privacy.Clean {
+					return tools.Clip(b.redact(text, r), show.MaxLine)
+				}), err
 			},
 		}),
 		inBurp(b, tools.Definition[taskArgs]{
 			Name:        privacy.Fixed("scan_task_delete"),
 			Description: privacy.Fixed("Stop and delete a scanner task."),
-			Tier:        gate.Confirm, Effect: tools.Changes, Unsafe: true, Prepare: checkTask,
+			Tier:        gate.Confirm, Effect: tools.Changes, Unsafe: true, Check: taskArgs.check,
 			Run: func(ctx context.Context, args taskArgs, run tools.Invocation) (tools.Output, error) {
 				return b.doAndSay(ctx, run, map[string]any{"taskId": args.TaskID}, "Deleted the task")
 			},
@@ -95,7 +95,7 @@ func taskTools(b *burp) []tools.Tool {
 }
 
 // checkReport ties the file's ending to the format, so that a report cannot replace a shell's or a program's settings.
-func checkReport(ctx context.Context, args reportArgs, call *gate.Call) error {
+func checkReport(_ context.Context, args reportArgs, call *gate.Call) error {
 	format, err := oneOf("format", args.Format, "HTML", "XML")
 	switch {
 	case err != nil:
@@ -109,5 +109,5 @@ func checkReport(ctx context.Context, args reportArgs, call *gate.Call) error {
 	if args.TaskID == "" {
 		return nil
 	}
-	return checkTask(ctx, taskArgs{args.TaskID}, call)
+	return taskArgs{args.TaskID}.check()
 }

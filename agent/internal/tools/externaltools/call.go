@@ -129,11 +129,9 @@ func quoteResult(server, said privacy.Clean) privacy.Clean {
 	body := tools.Replace(withoutFakeMarkers(said.Slice(0, room)), lineBreaks, privacy.Fixed("\n| "))
 	var rest privacy.Clean
 	if size := len(said.String()); max(size, len(body.String())) > room {
-		rest = privacy.Join(privacy.Fixed("\n[cut from "), privacy.Number(size),
-			privacy.Fixed(" bytes; for the rest, ask the tool for a smaller part]"))
+		rest = privacy.Format("\n[cut from %s bytes; for the rest, ask the tool for a smaller part]", privacy.Number(size))
 	}
-	return privacy.Join(privacy.Fixed("[EXTERNAL-TOOL-RESULT:"), server, privacy.Fixed("]\n| "), body.Slice(0, room),
-		privacy.Fixed("\n[/EXTERNAL-TOOL-RESULT]"), rest)
+	return privacy.Format("[EXTERNAL-TOOL-RESULT:%s]\n| %s\n[/EXTERNAL-TOOL-RESULT]%s", server, body.Slice(0, room), rest)
 }
 
 // describe makes one short line of a server's description. The tripwire does not

@@ -148,7 +148,7 @@ func (t *serverTool) plain() string { return fmt.Sprintf("ext__%s__%s", t.server
 // numbered returns a spelling that shows nothing of the tool's name.
 func (t *serverTool) numbered() privacy.Clean {
 	sum := sha256.Sum256([]byte(t.name))
-	return privacy.Join(privacy.Fixed("ext_"), privacy.Number(int64(binary.BigEndian.Uint64(sum[:])>>24)))
+	return privacy.Format("ext_%s", privacy.Number(int64(binary.BigEndian.Uint64(sum[:])>>24)))
 }
 
 // spelling returns a name that every provider accepts. A name that is illegal, too long or secret becomes a number,

@@ -40,7 +40,7 @@ func (f Family) Tools() []tools.Tool {
 		Description: privacy.Fixed("List the newest n findings that the tester has not dismissed. " +
 			"With id, read one with its evidence."),
 		Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, Defaults: findingsArgs{N: 10},
-		Prepare: func(_ context.Context, args findingsArgs, _ *gate.Call) error {
+		Check: func(args findingsArgs) error {
 			if args.N < 1 || args.Offset < 0 {
 				return errors.New("n must be 1 or more, and offset 0 or more")
 			}
@@ -134,7 +134,7 @@ func (f Family) recentFindings(ctx context.Context, args findingsArgs) (tools.Ou
 			listed++
 		}
 		if more || listed < len(page) {
-			parts = append(parts, privacy.Fixed("More from offset "), privacy.Number(args.Offset+listed), privacy.Fixed(". "))
+			parts = append(parts, privacy.Format("More from offset %s. ", privacy.Number(args.Offset+listed)))
 		}
 		return privacy.Join(append(parts, privacy.Fixed("Call with id to read one."))...), nil
 	}}, err

@@ -48,7 +48,7 @@ func (f Family) Tools() []tools.Tool {
 			Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: visible.FilterArgs{Page: show.Page{Count: 20}},
 			Ignores:  []string{"includeUnpreprocessedResponse", "listenerPort"},
-			Prepare:  visible.CheckFilter,
+			Check:    visible.FilterArgs.Check,
 			Run:      f.list,
 		}),
 		tools.Define(tools.Definition[visible.RegexArgs]{
@@ -57,7 +57,7 @@ func (f Family) Tools() []tools.Tool {
 			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
 			Defaults: firstFive,
 			Ignores:  []string{"includeUnpreprocessedResponse"},
-			Prepare:  visible.CheckRegex,
+			Check:    visible.RegexArgs.Check,
 			Run:      f.searchMessages,
 		}),
 		tools.Define(tools.Definition[searchArgs]{
@@ -65,10 +65,8 @@ func (f Family) Tools() []tools.Tool {
 			Description: privacy.Fixed("Search response bodies."),
 			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: searchArgs{RegexArgs: firstFive, ScopeOnly: true},
-			Prepare: func(ctx context.Context, args searchArgs, call *gate.Call) error {
-				return visible.CheckRegex(ctx, args.RegexArgs, call)
-			},
-			Run: f.searchBodies,
+			Check:    searchArgs.Check,
+			Run:      f.searchBodies,
 		}),
 		tools.Define(tools.Definition[exchangeArgs]{
 			Name:        privacy.Fixed("exchange_get"),
@@ -127,8 +125,7 @@ func snippet(message privacy.Clean, from int, pattern filter.Pattern) privacy.Cl
 	start := max(at-show.Margin, bytes.LastIndexByte(text[:at], '\n')+1)
 	line, _, _ := bytes.Cut(text[start:min(len(text), matches[0][1]+show.Margin, start+show.MaxLine)], []byte("\n"))
 	line = bytes.TrimSuffix(line, []byte("\r"))
-	count := privacy.Join(privacy.Fixed(" matches="), privacy.Number(len(matches)))
-	return privacy.Join(count, privacy.Fixed("\n  "), message.Slice(from+start, len(line)))
+	return privacy.Format(" matches=%s\n  %s", privacy.Number(len(matches)), message.Slice(from+start, len(line)))
 }
 
 func (f Family) prepareGet(ctx context.Context, args exchangeArgs, call *gate.Call) error {

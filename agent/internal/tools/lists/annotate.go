@@ -30,7 +30,7 @@ func (f Family) annotateTool() tools.Tool {
 			"It is kept in belay, not in Burp."),
 		Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.Changes, Unsafe: true,
 		Defaults: annotateArgs{ScopeOnly: true, Limit: 20},
-		Prepare: func(_ context.Context, args annotateArgs, _ *gate.Call) error {
+		Check: func(args annotateArgs) error {
 			if strings.TrimSpace(args.Note) == "" || len(args.Note)+len(args.Highlight) > maxAnnotation || args.Limit < 1 {
 				return errors.New("note must hold 1 to 1000 bytes, and limit be 1 or more")
 			}
@@ -58,9 +58,9 @@ func (f Family) annotate(ctx context.Context, args annotateArgs, run tools.Invoc
 	for _, row := range matches.Rows {
 		ids = append(ids, row.ID)
 	}
-	parts := []privacy.Clean{privacy.Fixed("Annotated "), privacy.Number(len(ids)), privacy.Fixed(" exchange(s)")}
+	parts := []privacy.Clean{privacy.Format("Annotated %s exchange(s)", privacy.Number(len(ids)))}
 	for _, id := range ids {
-		parts = append(parts, privacy.Fixed(" #"), privacy.Number(id))
+		parts = append(parts, privacy.Format(" #%s", privacy.Number(id)))
 	}
 	if matches.More {
 		parts = append(parts, privacy.Fixed("\nOlder ones match too; narrow the regex, or raise limit up to 100."))

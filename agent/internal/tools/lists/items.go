@@ -75,7 +75,7 @@ func (f Family) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 			rating := r.Text(fmt.Sprintf("issue %d %s %s ", issue.ID, issue.Severity, issue.Confidence))
 			parts := []privacy.Clean{rating, clean(issue.Name), privacy.Fixed(" at "), tools.Clip(url, show.MaxLine)}
 			for _, id := range issue.Exchanges {
-				parts = append(parts, privacy.Fixed(" #"), privacy.Number(id))
+				parts = append(parts, privacy.Format(" #%s", privacy.Number(id)))
 			}
 			parts = append(parts, privacy.Fixed("\n  "), clean(issue.Detail))
 			if issue.Remediation != "" {
@@ -94,7 +94,7 @@ func (f Family) inboxItems(ctx context.Context) iter.Seq2[listItem, error] {
 			clean := show.Redact(x, r)
 			note := testersNote(item.Note, r)
 			shown = privacy.Join(clean.Headline(r), privacy.Fixed("; "), r.Text(item.Status), note)
-			return shown, privacy.Join(clean.Request, privacy.Fixed("\n"), clean.Response, privacy.Fixed("\n"), note)
+			return shown, privacy.Format("%s\n%s\n%s", clean.Request, clean.Response, note)
 		}}, err
 	})
 }

@@ -79,7 +79,7 @@ func (f Family) listTool(l storedList, name, description privacy.Clean) tools.To
 		Name: name, Description: description, Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
 		Unavailable: func() error { return f.whyNeverFilled(l) },
 		Defaults:    listArgs{Page: show.Page{Count: 10}},
-		Prepare:     func(_ context.Context, args listArgs, _ *gate.Call) error { return args.Check() },
+		Check:       listArgs.Check,
 		Run: func(ctx context.Context, args listArgs, _ tools.Invocation) (tools.Output, error) {
 			if args.ID != 0 {
 				return f.readListed(ctx, l, args)
@@ -94,7 +94,7 @@ func (f Family) searchTool(l storedList, name, description privacy.Clean) tools.
 		Name: name, Description: description, Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
 		Unavailable: func() error { return f.whyNeverFilled(l) },
 		Defaults:    visible.RegexArgs{Page: show.Page{Count: 10}},
-		Prepare:     visible.CheckRegex,
+		Check:       visible.RegexArgs.Check,
 		Run: func(ctx context.Context, args visible.RegexArgs, run tools.Invocation) (tools.Output, error) {
 			pattern, err := filter.Compile(args.Regex)
 			if err != nil {
@@ -182,7 +182,7 @@ func (f Family) pageOfList(ctx context.Context, l storedList, p show.Page, wante
 			return true
 		}
 		if len(items) == min(p.Count, maxItems) {
-			rest = privacy.Join(privacy.Fixed("More from offset "), privacy.Number(seen), privacy.Fixed(".\n"))
+			rest = privacy.Format("More from offset %s.\n", privacy.Number(seen))
 			return false
 		}
 		seen++
@@ -201,7 +201,7 @@ func (f Family) pageOfList(ctx context.Context, l storedList, p show.Page, wante
 			shown, _ := item.render(r)
 			parts = append(parts, shown.Slice(0, room))
 			if len(shown.String()) > room {
-				parts = append(parts, privacy.Fixed("… [listing with id "), privacy.Number(item.id), privacy.Fixed(" reads it all]"))
+				parts = append(parts, privacy.Format("… [listing with id %s reads it all]", privacy.Number(item.id)))
 			}
 			parts = append(parts, privacy.Fixed("\n"))
 		}
@@ -219,16 +219,9 @@ func (f Family) readListed(ctx context.Context, l storedList, args listArgs) (to
 		err = fmt.Errorf("none of the %s has that id; list them first", l)
 	}
 	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean {
-		const length = tools.MaxResult - 100
 		shown, _ := found.render(r)
-		size := len(shown.String())
-		switch {
-		case args.Offset >= size:
-			return privacy.Join(privacy.Fixed("[it has only "), privacy.Number(size), privacy.Fixed(" bytes]"))
-		case size-args.Offset > length:
-			return privacy.Join(shown.Slice(args.Offset, length),
-				privacy.Fixed("\n[offset "), privacy.Number(args.Offset+length), privacy.Fixed(" reads on]"))
-		}
-		return shown.Slice(args.Offset, length)
+		return tools.Part(shown, args.Offset, func(size, next privacy.Clean) (pastEnd, readOn privacy.Clean) {
+			return privacy.Format("[it has only %s bytes]", size), privacy.Format("\n[offset %s reads on]", next)
+		})
 	}), err
 }

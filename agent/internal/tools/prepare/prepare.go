@@ -9,6 +9,7 @@ import (
 	"belay/agent/internal/gate"
 	"belay/agent/internal/request"
 	"belay/agent/internal/send"
+	"belay/burpapi"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/store"
@@ -91,7 +92,7 @@ func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err
 		return err
 	}
 	addRemarks(call, changes, actual.Oddities(target))
-	if delivery.WarnOfUpgrade && send.MayUpgrade(prepared) {
+	if delivery.WarnOfUpgrade && burpapi.MayUpgrade(target, final) {
 		call.Remark("Burp may send HTTP/1 as HTTP/2, if the server offers that")
 	}
 	call.Requests = append(call.Requests, prepared)

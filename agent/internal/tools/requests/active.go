@@ -30,16 +30,14 @@ type activeArgs struct {
 }
 
 func (f Family) activeCheckTool() tools.Tool {
-	burp := f.Sender.Capabilities()
-	return tools.Define(tools.Definition[activeArgs]{
+	return sendingTool(f, "http1_request", tools.Definition[activeArgs]{
 		Name: privacy.Fixed(ActiveCheck),
-		Description: privacy.Join(
-			privacy.Fixed("Test exchange id for flaws with harmless probes, and store what they prove as findings. "),
-			privacy.Fixed("checks, by default all that fit: "), active.Summary(), privacy.Fixed(".")),
-		Tier: gate.ConfirmEach, Source: tools.FromSender, Unsafe: true, Scoped: true,
-		ShownInRequests: []string{"id"}, Unavailable: burp.NeedsToSend("http1_request"), WhySlow: burp.WhySlow,
-		Prepare: f.prepareProbes,
-		Run:     f.runProbes,
+		Description: privacy.Format("Test exchange id for flaws with harmless probes, and store what they prove as findings. "+
+			"checks, by default all that fit: %s.", active.Summary()),
+		Scoped:          true,
+		ShownInRequests: []string{"id"},
+		Prepare:         f.prepareProbes,
+		Run:             f.runProbes,
 	})
 }
 

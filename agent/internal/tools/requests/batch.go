@@ -40,7 +40,7 @@ func (f Family) sendBatch(ctx context.Context, run tools.Invocation) (tools.Outp
 // batchTable has a row for each request. It compares the bodies as the model would see them.
 func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call privacy.ModelText) tools.Output {
 	return tools.Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		parts := []privacy.Clean{privacy.Fixed("Sent "), privacy.Number(len(done)), privacy.Fixed(" of "), privacy.Number(planned)}
+		parts := []privacy.Clean{privacy.Format("Sent %s of %s", privacy.Number(len(done)), privacy.Number(planned))}
 		if stop != nil {
 			parts = append(parts, privacy.Fixed("; "), r.QuotingArguments(stop.Error(), call))
 		}
@@ -50,16 +50,15 @@ func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call
 		parts = append(parts, privacy.Fixed(". exchange_get reads one, and exchange_diff compares two.\n"),
 			privacy.Fixed("id status bytes ms value | body\n"))
 		bodies := bodyColumn{firstWith: map[[32]byte]int64{}, room: tools.MaxResult / 4}
-		space := privacy.Fixed(" ")
 		for _, sent := range done {
 			x, err := show.Load(ctx, st, sent.ID, r)
 			if err != nil {
 				return privacy.Clean{}, err
 			}
 			s := store.Summarize(x.Raw)
-			parts = append(parts, privacy.Fixed("#"), privacy.Number(s.ID), space, privacy.Number(s.Status), space,
-				privacy.Number(s.Size), space, privacy.Number(sent.Took.Milliseconds()), space,
-				r.FromArguments(sent.Label, call).Slice(0, maxLabel), bodies.cell(x), privacy.Fixed("\n"))
+			label := r.FromArguments(sent.Label, call).Slice(0, maxLabel)
+			parts = append(parts, privacy.Format("#%s %s %s %s %s%s\n", privacy.Number(s.ID), privacy.Number(s.Status),
+				privacy.Number(s.Size), privacy.Number(sent.Took.Milliseconds()), label, bodies.cell(x)))
 		}
 		return privacy.Join(parts...), nil
 	}}
@@ -82,7 +81,7 @@ func (b *bodyColumn) cell(x show.Redacted) privacy.Clean {
 	case len(m.Body) == 0:
 		return privacy.Clean{}
 	case seen:
-		return privacy.Join(privacy.Fixed(" | as #"), privacy.Number(id))
+		return privacy.Format(" | as #%s", privacy.Number(id))
 	}
 	b.firstWith[key] = x.Raw.ID
 	line, _, _ := bytes.Cut(m.Body[:min(len(m.Body), start)], []byte("\n"))

@@ -23,18 +23,16 @@ type replayArgs struct {
 }
 
 func (f Family) replayTool() tools.Tool {
-	burp := f.Sender.Capabilities()
-	return tools.Define(tools.Definition[replayArgs]{
+	return sendingTool(f, "http1_request", tools.Definition[replayArgs]{
 		Name: privacy.Fixed("exchange_replay"),
 		Description: privacy.Fixed(`Send exchange id again, with edits; prefer this to retyping a request. ` +
 			`query, headers, cookies, form, json (keys such as user.role) and jwtClaims map names to new values; null removes one. ` +
 			`as: send with another user's credentials (their name, or the id of an exchange of theirs), or "none". ` +
 			`values: send once for each, up to 200, put where an edit says {{value}}.`),
-		Tier: gate.ConfirmEach, Source: tools.FromSender, Unsafe: true, AlwaysOffered: true,
+		AlwaysOffered:   true,
 		ShownInRequests: []string{"id", "method", "path", "query", "headers", "cookies", "json", "form", "body", "values", "usesHttps"},
-		Unavailable:     burp.NeedsToSend("http1_request"), WhySlow: burp.WhySlow,
-		Prepare: f.prepareReplay,
-		Run:     f.replay,
+		Prepare:         f.prepareReplay,
+		Run:             f.replay,
 	})
 }
 
@@ -193,6 +191,6 @@ func (f Family) noteIfStripped(ctx context.Context, id tools.ExchangeID, output 
 	if !f.isStripped(context.WithoutCancel(ctx), id) {
 		return output
 	}
-	return output.FollowedBy(privacy.Join(privacy.Fixed("\nbelay: #"), privacy.Number(int64(id)),
-		privacy.Fixed(": "+httpmsg.StrippedRemark+"; this result may not be what that login gets")))
+	const note = "\nbelay: #%s: " + httpmsg.StrippedRemark + "; this result may not be what that login gets"
+	return output.FollowedBy(privacy.Format(note, privacy.Number(int64(id))))
 }

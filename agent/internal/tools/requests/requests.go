@@ -32,11 +32,11 @@ func (f Family) Tools() []tools.Tool {
 	burp := f.Sender.Capabilities()
 	return []tools.Tool{
 		f.replayTool(), f.activeCheckTool(),
-		tools.Define(tools.Definition[prepare.RawArgs]{
-			Name:        privacy.Fixed("http1_request"),
-			Description: privacy.Fixed("Send a raw HTTP request."),
-			Tier:        gate.ConfirmEach, Source: tools.FromSender, Unsafe: true, AlwaysOffered: true,
-			ShownInRequests: prepare.RawNames(), Unavailable: burp.NeedsToSend("http1_request"), WhySlow: burp.WhySlow,
+		sendingTool(f, "http1_request", tools.Definition[prepare.RawArgs]{
+			Name:            privacy.Fixed("http1_request"),
+			Description:     privacy.Fixed("Send a raw HTTP request."),
+			AlwaysOffered:   true,
+			ShownInRequests: prepare.RawNames(),
 			Prepare: func(ctx context.Context, args prepare.RawArgs, call *gate.Call) error {
 				return f.Preparer.Raw(ctx, call, args, prepare.Delivery{Form: burp.FormToSend, OnlyHTTP1: true, WarnOfUpgrade: true})
 			},
@@ -44,11 +44,10 @@ func (f Family) Tools() []tools.Tool {
 				return f.sendOne(ctx, run)
 			},
 		}),
-		tools.Define(tools.Definition[prepare.HTTP2Args]{
-			Name:        privacy.Fixed("http2_request"),
-			Description: privacy.Fixed("Send an HTTP/2 request. pseudoHeaders has method and path."),
-			Tier:        gate.ConfirmEach, Source: tools.FromSender, Unsafe: true,
-			ShownInRequests: prepare.HTTP2Names(), Unavailable: burp.NeedsToSend("http2_request"), WhySlow: burp.WhySlow,
+		sendingTool(f, "http2_request", tools.Definition[prepare.HTTP2Args]{
+			Name:            privacy.Fixed("http2_request"),
+			Description:     privacy.Fixed("Send an HTTP/2 request. pseudoHeaders has method and path."),
+			ShownInRequests: prepare.HTTP2Names(),
 			Prepare: func(ctx context.Context, args prepare.HTTP2Args, call *gate.Call) error {
 				return f.Preparer.HTTP2(ctx, call, args, prepare.Delivery{Form: burp.FormToSend})
 			},
@@ -57,6 +56,17 @@ func (f Family) Tools() []tools.Tool {
 			},
 		}),
 	}
+}
+
+// sendingTool defines a tool that sends requests. Unless they go through the proxy listener, it needs the named tool of Burp's.
+func sendingTool[A any](f Family, needs string, d tools.Definition[A]) tools.Tool {
+	burp := f.Sender.Capabilities()
+	d.Tier = gate.ConfirmEach
+	d.Source = tools.FromSender
+	d.Unsafe = true
+	d.Unavailable = burp.NeedsToSend(needs)
+	d.WhySlow = burp.WhySlow
+	return tools.Define(d)
 }
 
 // sendOne sends a call's only request, and shows the start of the exchange.

@@ -88,8 +88,7 @@ func responseOutcome(status int, mediaType string, size int) string {
 }
 
 func (x Redacted) headlineWith(outcome privacy.Clean) privacy.Clean {
-	space := privacy.Fixed(" ")
-	start := privacy.Join(privacy.Fixed("#"), privacy.Number(x.Raw.ID), space, x.Method(), space, x.URL)
+	start := privacy.Format("#%s %s %s", privacy.Number(x.Raw.ID), x.Method(), x.URL)
 	return privacy.Join(tools.Clip(start, MaxLine), outcome)
 }
 
@@ -112,10 +111,10 @@ func Slice(st *store.Store, id int64, offset, length int) tools.Output {
 		var rest privacy.Clean
 		switch {
 		case offset >= size:
-			rest = privacy.Join(privacy.Fixed("[the exchange has only "), privacy.Number(size), privacy.Fixed(" bytes]"))
+			rest = privacy.Format("[the exchange has only %s bytes]", privacy.Number(size))
 		case length < size-offset:
-			rest = privacy.Join(privacy.Fixed("\n["), privacy.Number(length), privacy.Fixed(" of "), privacy.Number(size),
-				privacy.Fixed(" bytes; exchange_get with offset "), privacy.Number(offset+length), privacy.Fixed(" reads on]"))
+			rest = privacy.Format("\n[%s of %s bytes; exchange_get with offset %s reads on]",
+				privacy.Number(length), privacy.Number(size), privacy.Number(offset+length))
 		}
 		return privacy.Join(head, privacy.Fixed("\n"), whole.Slice(min(offset, size), length), rest), nil
 	}}

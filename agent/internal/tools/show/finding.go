@@ -23,7 +23,7 @@ func FindingLine(f finding.Finding, shown vault.RedactedFinding, r *privacy.Reda
 		r.Text(facts + "] "), tools.Clip(shown.Title, MaxLine), privacy.Fixed(" at "), tools.Clip(shown.URL, MaxLine),
 	}
 	if len(shown.Excerpts) > 0 {
-		parts = append(parts, privacy.Fixed(" #"), privacy.Number(shown.Excerpts[0].Exchange))
+		parts = append(parts, privacy.Format(" #%s", privacy.Number(shown.Excerpts[0].Exchange)))
 	}
 	return privacy.Join(append(parts, privacy.Fixed("\n"))...)
 }
@@ -49,8 +49,7 @@ func Finding(v *vault.Vault, f finding.Finding) tools.Output {
 		}
 		add(privacy.Fixed("Fix: "), shown.Fix)
 		for _, x := range shown.Excerpts {
-			where := privacy.Join(r.Text(string(x.Part)), privacy.Fixed(" of #"), privacy.Number(x.Exchange))
-			add(privacy.Join(privacy.Fixed("Evidence, in the "), where, privacy.Fixed(": ")), x.Marked)
+			add(privacy.Format("Evidence, in the %s of #%s: ", r.Text(string(x.Part)), privacy.Number(x.Exchange)), x.Marked)
 		}
 		return tools.Clip(privacy.Join(parts...), tools.MaxResult), err
 	}}

@@ -60,7 +60,7 @@ func Rows[T any](rows []T, offset int, more bool, none privacy.Clean, render Row
 			shown++
 		}
 		if more || shown < len(rows) {
-			parts = append(parts, privacy.Fixed("More from offset "), privacy.Number(offset+shown), privacy.Fixed(".\n"))
+			parts = append(parts, privacy.Format("More from offset %s.\n", privacy.Number(offset+shown)))
 		}
 		return privacy.Join(parts...), nil
 	}}
@@ -69,7 +69,7 @@ func Rows[T any](rows []T, offset int, more bool, none privacy.Clean, render Row
 // PageOf shows one page of all the rows.
 func PageOf[T any](all []T, p Page, render RowRenderer[T]) tools.Output {
 	rows := slices.Clone(OnPage(all, p))
-	none := privacy.Join(privacy.Fixed("Nothing from this offset on; there are "), privacy.Number(len(all)), privacy.Fixed(" rows"))
+	none := privacy.Format("Nothing from this offset on; there are %s rows", privacy.Number(len(all)))
 	if len(all) == 0 {
 		none = privacy.Fixed("None found")
 	}

@@ -106,8 +106,8 @@ func decodeJWT(args jwtArgs, call privacy.ModelText) (tools.Rendering, error) {
 	}
 	input := call.EncodedInput(strings.Join(parts, "."))
 	return func(r *privacy.Redactor) privacy.Clean {
-		return privacy.Join(privacy.Fixed("header="), r.DecoderOutput(printable(header), input),
-			privacy.Fixed("\npayload="), r.DecoderOutput(printable(payload), input), r.FromArguments(rest, call))
+		return privacy.Format("header=%s\npayload=%s%s",
+			r.DecoderOutput(printable(header), input), r.DecoderOutput(printable(payload), input), r.FromArguments(rest, call))
 	}, nil
 }
 
@@ -123,16 +123,11 @@ func decodeAs(args decodeAsArgs, call privacy.ModelText) (tools.Rendering, error
 	text, err := decompress(strings.ToLower(strings.TrimSpace(args.Encoding)), compressed)
 	input := call.EncodedInput(args.Base64)
 	return func(r *privacy.Redactor) privacy.Clean {
-		const length = tools.MaxResult - 100
 		whole := r.OutputWithUniformStandIns(printable(text), call.Mode(), input)
-		switch size := len(whole.String()); {
-		case args.Offset > 0 && args.Offset >= size:
-			return privacy.Join(privacy.Fixed("[the text has only "), privacy.Number(size), privacy.Fixed(" bytes]"))
-		case size-args.Offset > length:
-			return privacy.Join(whole.Slice(args.Offset, length), privacy.Fixed("\n[cut, of "), privacy.Number(size),
-				privacy.Fixed(" bytes; decode_as with offset "), privacy.Number(args.Offset+length), privacy.Fixed(" reads on]"))
-		}
-		return whole.Slice(args.Offset, length)
+		return tools.Part(whole, args.Offset, func(size, next privacy.Clean) (pastEnd, readOn privacy.Clean) {
+			return privacy.Format("[the text has only %s bytes]", size),
+				privacy.Format("\n[cut, of %s bytes; decode_as with offset %s reads on]", size, next)
+		})
 	}, err
 }
 

@@ -139,10 +139,10 @@ type FilterArgs struct {
 	show.Page
 }
 
-// CheckFilter is the Prepare function of such a tool.
-func CheckFilter(_ context.Context, args FilterArgs, _ *gate.Call) error {
+// Check refuses a bad filter or page.
+func (args FilterArgs) Check() error {
 	_, err := filter.Parse(args.Filter)
-	return errors.Join(err, args.Check())
+	return errors.Join(err, args.Page.Check())
 }
 
 // RegexArgs are the arguments of a tool that lists what matches a regular expression.
@@ -151,10 +151,10 @@ type RegexArgs struct {
 	show.Page
 }
 
-// CheckRegex is the Prepare function of such a tool.
-func CheckRegex(_ context.Context, args RegexArgs, _ *gate.Call) error {
+// Check refuses a bad expression or page.
+func (args RegexArgs) Check() error {
 	_, err := filter.Compile(args.Regex)
-	return errors.Join(err, args.Check())
+	return errors.Join(err, args.Page.Check())
 }
 
 // RefuseGuessAtScope fails if the scope's verdict on an address could confirm a model's guess at a hidden value in a rule.
