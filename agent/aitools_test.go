@@ -48,7 +48,7 @@ func (r *rig) direct(c scriptedCall) string {
 	r.must(err)
 	author, reply := r.agent.engagement.NewAuthor(), privacy.Reply{Calls: []privacy.Call{{Arguments: string(arguments)}}}
 	words := author.RecordReply(reply, author.Provenance(reply, redactor)).Calls[0].Arguments
-	prepared, err := r.agent.Tools.catalogue.Prepare(r.Context(), c.tool, gate.Call{Arguments: string(arguments), Words: words})
+	prepared, err := r.agent.Tools.catalogue.Prepare(r.Context(), c.tool, gate.Call{Arguments: string(arguments), ModelText: words})
 	if err != nil {
 		return redactor.ArgumentError(err.Error(), words).String()
 	}

@@ -38,7 +38,7 @@ type Choice struct {
 	Models []string
 }
 
-// chooseFirst never picks a model unasked, even if the settings define only one.
+// chooseFirst sets the backend that belay starts with. It never picks a model unasked, even if the settings define only one.
 // A choice that is kept with the engagement counts while the settings still have it.
 func (b *Backends) chooseFirst(ctx context.Context, pinned bool) error {
 	kept, err := b.engagement.Store.Properties.Get(ctx, store.Backend)
@@ -55,7 +55,7 @@ func (b *Backends) chooseFirst(ctx context.Context, pinned bool) error {
 		return err
 	}
 	settings.Model = cmp.Or(modelName, settings.Model)
-	first, err := b.atStart(name, settings)
+	first, err := b.newAtStartup(name, settings)
 	if errors.Is(err, model.ErrNoModelName) {
 		err = fmt.Errorf(`%w; add model = "…" to its table`, err)
 	}
@@ -66,7 +66,7 @@ func (b *Backends) chooseFirst(ctx context.Context, pinned bool) error {
 	return nil
 }
 
-// forScans returns nil unless the settings give the model scan a backend of its own.
+// forScans returns the backend that the settings give the model scan, or nil if they give it none.
 func (b *Backends) forScans() (*model.Model, error) {
 	wanted := b.engagement.Settings.Scan.Backend
 	if wanted == "" {
@@ -76,15 +76,16 @@ func (b *Backends) forScans() (*model.Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("scan.%w", err)
 	}
-	own, err := b.atStart(name, settings)
+	own, err := b.newAtStartup(name, settings)
 	if err != nil {
 		return nil, fmt.Errorf("scan.backend %s: %w", name, err)
 	}
 	return own, nil
 }
 
-// atStart makes a backend that belay starts with. Only for those does OFF in the settings stand for the tester's agreement.
-func (b *Backends) atStart(name string, settings config.Backend) (*model.Model, error) {
+// newAtStartup makes a backend that belay starts with. OFF in the settings stands for the tester's agreement
+// only for such a backend, and not for one that /backend chooses later.
+func (b *Backends) newAtStartup(name string, settings config.Backend) (*model.Model, error) {
 	m, err := b.models.New(name, settings)
 	if err == nil && asksForOff(b.engagement.Settings) {
 		m.AgreeToOff()
@@ -97,7 +98,7 @@ func (b *Backends) watch() {
 	b.models.Current().Watch()
 }
 
-// Names returns those that Use takes with no change to the settings. It asks no server.
+// Names returns the names that Use accepts with no change to the settings. It asks no server.
 func (b *Backends) Names() []string { return b.models.Names() }
 
 // List returns the backends of the settings. The one in use has its server's models, if that lists any.
@@ -233,7 +234,7 @@ type Diagnostics struct {
 	Programs      []Program // the newest first
 }
 
-// Program is one that belay ran for the backend.
+// Program is a process that belay ran for the backend.
 type Program struct {
 	Command string
 	Running bool
@@ -242,7 +243,7 @@ type Program struct {
 	Output  []string // its last lines
 }
 
-// Diagnostics returns those of the backend in use.
+// Diagnostics describes the backend in use.
 func (b *Backends) Diagnostics() Diagnostics {
 	m := b.models.Current()
 	access := m.Access()

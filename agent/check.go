@@ -19,7 +19,7 @@ func ActiveChecks() []string { return active.Names() }
 
 // Check puts a plan of active checks for one exchange on a card, and runs it if
 // that is approved. It needs no model, and adds nothing to a model's history.
-// Words are the checks to run, by default all that fit. One may be the
+// The words name the checks to run, by default all that fit. One may be the
 // request's method, which allows a request that may change state.
 func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error {
 	c.busy.Lock()
@@ -37,7 +37,7 @@ func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(ev
 	output := toolCall.PerformForTester(ctx, gate.Call{Arguments: string(arguments), AllowedMethod: method})
 
 	lasting := context.WithoutCancel(ctx)
-	text, err := c.chats.asker.Show(lasting, c.history, output)
+	text, err := c.chats.asker.ShowToTester(lasting, c.history, output)
 	result := t.addResult(lasting, toolCall, output, text, err)
 	if result.Outcome == events.OK { // no reply follows to tell what the result's first line leaves out
 		lines := strings.FieldsFunc(result.Text, func(r rune) bool { return r == '\n' })

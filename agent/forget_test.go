@@ -33,7 +33,7 @@ func (r *rig) stored() string {
 		if len(e.Quote) > 0 {
 			r.must(json.Unmarshal(e.Quote, &quote))
 		}
-		text += string(quote.Frozen) // which is stored encoded
+		text += string(quote.Marshaled) // which is stored encoded
 	}
 	return text
 }

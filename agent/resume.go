@@ -118,7 +118,7 @@ func (r *replay) apply(e journal.Entry) {
 		r.await(r.history.AddReply(*e.Reply))
 	case e.Result != nil && len(r.waiting) > 0:
 		answered := r.waiting[0]
-		r.history.AddResult(answered, e.Output(r.chats.store, answered.Words()))
+		r.history.AddResult(answered, e.Output(r.chats.store, answered.ModelText()))
 		r.lookedUp = tools.Remember(r.lookedUp, e.Result.Offers)
 		r.await(r.waiting[1:])
 	case e.Decided != nil:
@@ -132,7 +132,7 @@ func (r *replay) apply(e journal.Entry) {
 	}
 }
 
-// await sets the calls that need a result. Nothing is known yet of the first, whatever a /check before it has noted.
+// await sets the calls that need a result. It clears the state of the first, which the entries of an earlier /check may have set.
 func (r *replay) await(calls []model.Call) {
 	r.waiting = calls
 	r.announced, r.running = false, false

@@ -81,7 +81,7 @@ func (t *Tools) SetUnsafe(on bool) { t.gate.Unsafe.Store(on) }
 // SetEnabled switches all tools on or off.
 func (t *Tools) SetEnabled(on bool) { t.gate.ToolsOff.Store(!on) }
 
-// Tool is one of the catalogue.
+// Tool is a row of the tester's list of tools.
 type Tool struct {
 	Name, Tier string
 	Unsafe     bool   // it needs the unsafe switch

@@ -66,7 +66,7 @@ func (t *transcript) notify(text string) { t.Emit(events.Notice{Text: text}) }
 // Slow tells the tester why a call takes long.
 func (t *transcript) Slow(why string) { t.notify(why) }
 
-// Grants returns the chat's.
+// Grants returns the chat's standing answers.
 func (t *transcript) Grants() *gate.Grants { return &t.chat.grants }
 
 // Ask puts a call's card in the chat.
@@ -109,7 +109,7 @@ func (t *transcript) addResult(
 	return result
 }
 
-// saveResult freezes an output, since the tool cannot be run again to make it.
+// saveResult saves an output with the chat, since the tool cannot be run again to make it.
 func (t *transcript) saveResult(ctx context.Context, output tools.Output, shown events.Result) {
 	saved := journal.Result{Outcome: shown.Outcome, Exchanges: output.Exchanges, Cites: output.Exchanges, Offers: output.Offers}
 	if len(saved.Cites) == 0 {
@@ -117,7 +117,7 @@ func (t *transcript) saveResult(ctx context.Context, output tools.Output, shown 
 	}
 	quote := journal.Quote{Shown: shown.Text}
 	if r, err := t.chat.chats.vault.Redactor(ctx); err == nil {
-		quote.Frozen, _ = output.Freeze(ctx, r) // without it, the model is told that the result was not saved
+		quote.Marshaled, _ = output.Marshal(ctx, r) // without it, the model is told that the result was not saved
 	}
 	t.chat.journal.Add(journal.Entry{Result: &saved, Quote: &quote})
 }

@@ -36,7 +36,7 @@ type turn struct {
 	session    *model.Session
 }
 
-// runTurn needs the chat's lock. If no reply comes, it leaves the history as it was.
+// runTurn runs one turn. If no reply comes, it leaves the history as it was. The caller holds c.busy.
 func runTurn(ctx context.Context, c *Chat, q journal.Question, emit func(events.Event)) error {
 	defer c.chats.scans.HoldBack()()
 	current := c.chats.models.Current()
@@ -130,7 +130,7 @@ func (t *turn) nextReply(ctx context.Context, mayCall bool) ([]model.Call, error
 	calls := t.addReply(reply)
 	if err != nil {
 		t.transcript.notify("the reply above is incomplete")
-	} else if name := reply.ShownCall(); name != "" { // or it would pass in silence for an answer
+	} else if name := reply.UnparsedCall(); name != "" { // or it would pass in silence for an answer
 		t.transcript.notify("the reply only shows a call of " + name +
 			", and nothing was run; to run it, ask the model to make the call")
 	}
@@ -171,7 +171,7 @@ func (t *turn) addReply(reply model.Reply) []model.Call {
 	if history.Len() == t.question.After+1 {
 		entries = append(entries, journal.Entry{Question: &t.question})
 	}
-	past := history.Keep(reply)
+	past := history.ToPastReply(reply)
 	t.chat.journal.Add(append(entries, journal.Entry{Reply: &past})...)
 	return history.AddReply(past)
 }
@@ -182,11 +182,11 @@ func (t *turn) answer(ctx context.Context, written model.Call) {
 	chats := t.chat.chats
 	t.transcript.Emit(events.Call{Tool: chats.calls.Catalogue.Name(written.Name), Arguments: chats.vault.Reveal(written.Arguments)})
 	c := chats.calls.New(t.transcript, written.Name, written.Arguments, written.By.Sign(t.transcript.about()))
-	output := c.Perform(ctx, written.Words())
+	output := c.Perform(ctx, written.ModelText())
 	t.chat.lookedUp = tools.Remember(t.chat.lookedUp, output.Offers)
 	t.chat.history.AddResult(written, output)
 	lasting := context.WithoutCancel(ctx)
-	text, err := chats.asker.Newest(lasting, t.chat.history)
+	text, err := chats.asker.DeliverNewest(lasting, t.chat.history)
 	t.transcript.addResult(lasting, c, output, text, err)
 }
 

@@ -1,4 +1,4 @@
-// Package call takes one tool call from a model's words to its result: prepare, card, permit, run, record.
+// Package call takes one tool call from what a model wrote to its result: prepare, card, permit, run, record.
 // A chat's call, an MCP client's and the tester's /check all take this path. They differ only in their Caller.
 package call
 
@@ -57,7 +57,7 @@ type UnaskedError string
 
 func (e UnaskedError) Error() string { return string(e) }
 
-// A deniedWithNote is a denial with the tester's words for the model.
+// A deniedWithNote is a denial with the tester's note for the model.
 type deniedWithNote string
 
 func (deniedWithNote) Error() string { return gate.ErrDenied.Error() }
@@ -86,30 +86,30 @@ func (r *Runner) New(caller Caller, name, arguments string, about activity.Recor
 }
 
 // Perform takes a model's call to its end, and returns what the model is told, however it ends.
-func (c *Call) Perform(ctx context.Context, words privacy.ModelText) tools.Output {
+func (c *Call) Perform(ctx context.Context, modelText privacy.ModelText) tools.Output {
 	if ctx.Err() != nil {
-		return c.Fail(gate.ErrDenied, words)
+		return c.Fail(gate.ErrDenied, modelText)
 	}
 	// Preparing mixes in stored text as the mode shows it now. If that is the looser one, a later tightening must cover it all.
 	now, err := c.runner.Vault.Mode(ctx)
 	if err != nil {
-		return c.Fail(err, words)
+		return c.Fail(err, modelText)
 	}
-	words = words.WithLooserMode(now)
-	output, err := c.perform(ctx, gate.Call{Arguments: c.arguments, Words: words})
+	modelText = modelText.WithLooserMode(now)
+	output, err := c.perform(ctx, gate.Call{Arguments: c.arguments, ModelText: modelText})
 	if err != nil {
-		return c.Fail(err, words)
+		return c.Fail(err, modelText)
 	}
 	return output
 }
 
 // PerformForTester is Perform for a call that the tester made with a command. Its arguments
-// and any allowed method are in written; the log has the command's words.
+// and any allowed method are in written; the log has the command as it was typed.
 func (c *Call) PerformForTester(ctx context.Context, written gate.Call) tools.Output {
 	var output tools.Output
 	mode, err := c.runner.Vault.Mode(ctx)
 	if err == nil {
-		written.Words = privacy.ModelText{}.WithLooserMode(mode)
+		written.ModelText = privacy.ModelText{}.WithLooserMode(mode)
 		output, err = c.perform(ctx, written)
 	}
 	if err != nil {
@@ -143,15 +143,15 @@ func (c *Call) perform(ctx context.Context, written gate.Call) (tools.Output, er
 func (c *Call) run(ctx context.Context, permit gate.Permit, r *privacy.Redactor) (tools.Output, error) {
 	var output tools.Output
 	var err error
-	told := make(chan events.Event)
+	emitted := make(chan events.Event)
 	go func() {
-		defer close(told)
-		output, err = c.runner.Catalogue.Run(ctx, permit, r, func(event events.Event) { told <- event })
+		defer close(emitted)
+		output, err = c.runner.Catalogue.Run(ctx, permit, r, func(event events.Event) { emitted <- event })
 	}()
 	slow := time.After(slowAfter)
 	for {
 		select {
-		case event, running := <-told:
+		case event, running := <-emitted:
 			if !running {
 				return output, err
 			}
@@ -166,10 +166,10 @@ func (c *Call) run(ctx context.Context, permit gate.Permit, r *privacy.Redactor)
 }
 
 // Fail ends the call with err, and returns what the model is told.
-func (c *Call) Fail(err error, words privacy.ModelText) tools.Output {
+func (c *Call) Fail(err error, modelText privacy.ModelText) tools.Output {
 	c.err = err
 	// An error in preparing may quote the model. One in running may quote anything else too.
-	say := tools.Objection
+	say := tools.BadArguments
 	if c.prepared != nil {
 		say = tools.Failure
 	}
@@ -178,14 +178,14 @@ func (c *Call) Fail(err error, words privacy.ModelText) tools.Output {
 	}
 	switch c.Outcome() {
 	case events.Denied:
-		return say(Denial, words)
+		return say(Denial, modelText)
 	case events.Blocked:
-		return say("Not run, "+err.Error(), words)
+		return say("Not run, "+err.Error(), modelText)
 	}
 	if said, ok := errors.AsType[*tools.ServerError](err); ok {
 		return said.Output
 	}
-	return say("Error: "+err.Error(), words)
+	return say("Error: "+err.Error(), modelText)
 }
 
 // Withhold marks a call as failed whose result could not be given to its caller, unless it had failed already.

@@ -48,7 +48,7 @@ type Tool struct {
 type Call struct {
 	Tool      Tool
 	Arguments string            // JSON
-	Words     privacy.ModelText // the arguments as their author wrote them, and in which mode
+	ModelText privacy.ModelText // the arguments as they were written, with who wrote them and in which mode
 	Requests  []Request         // the requests that the call sends or stages
 	Texts     []string          // what the call puts in Burp with no destination, such as the items for Comparer
 

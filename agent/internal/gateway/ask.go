@@ -27,7 +27,7 @@ const (
 // maxElicited is the longest card that a client's dialog is trusted to show whole.
 const maxElicited = 64 << 10
 
-// Ask asks in the pane, or else in the client. A call that waits does not count among those that run.
+// Ask asks in the pane, or else in the client. A call that waits does not count towards maxRunning.
 func (c *clientCall) Ask(ctx context.Context, card *events.Card, q gate.Question) (call.Answer, error) {
 	if c.waiter == nil {
 		at := c.clients.cards.listening()

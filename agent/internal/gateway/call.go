@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// slotTimeout is how long a new call waits for one of those that run to end.
+	// slotTimeout is how long a new call waits for a running call to end.
 	slotTimeout   = 250 * time.Millisecond
 	maxClientName = 60
 )
@@ -35,7 +35,7 @@ type clientCall struct {
 	request    mcpserver.Request
 	label      string          // the client's own name for itself
 	about      activity.Record // what its log records share
-	hasSlot    bool            // it counts among those that run
+	hasSlot    bool            // the call counts towards maxRunning
 	waiter     *waiter         // its place in the queue of cards, if it has one
 }
 
@@ -50,11 +50,11 @@ func (c *connection) Call(ctx context.Context, request mcpserver.Request) mcpser
 	}
 	toolCall := c.clients.calls.New(caller, request.Tool, request.Arguments, about)
 	var output tools.Output
-	if words, err := caller.accept(ctx); err != nil {
-		output = toolCall.Fail(err, words)
+	if modelText, err := caller.accept(ctx); err != nil {
+		output = toolCall.Fail(err, modelText)
 	} else {
-		toolCall.About.Mode = words.Mode().String()
-		output = toolCall.Perform(ctx, words)
+		toolCall.About.Mode = modelText.Mode().String()
+		output = toolCall.Perform(ctx, modelText)
 	}
 	caller.leaveQueue()
 	text, err := caller.release(context.WithoutCancel(ctx), output)
@@ -118,7 +118,7 @@ func (c *clientCall) freeSlot() {
 	}
 }
 
-// Grants returns the connection's.
+// Grants returns the connection's standing answers.
 func (c *clientCall) Grants() *gate.Grants { return c.connection.grants }
 
 // Start lets an approved call wait for a slot as long as it takes, so that no answer is wasted.

@@ -16,7 +16,7 @@ import (
 // as it is, or the card would confirm its guesses.
 func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	prepared := q.Call
-	clean := func(text string) privacy.Clean { return r.QuotingArguments(text, prepared.Words) }
+	clean := func(text string) privacy.Clean { return r.QuotingArguments(text, prepared.ModelText) }
 	heading := fmt.Sprintf("belay asks whether %s may run once. Privacy mode: %s.", prepared.Tool.Name, r.Mode())
 	parts := []privacy.Clean{r.Text(heading), privacy.Fixed("\n")}
 	if len(prepared.Requests) > 0 && q.Scope != scope.In {
@@ -28,7 +28,7 @@ func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	for _, line := range slices.Concat(prepared.Secrets, prepared.Remarks) {
 		parts = append(parts, clean(line), privacy.Fixed("\n"))
 	}
-	parts = append(parts, privacy.Format("Arguments: %s\n", r.FromArguments(prepared.Arguments, prepared.Words)))
+	parts = append(parts, privacy.Format("Arguments: %s\n", r.FromArguments(prepared.Arguments, prepared.ModelText)))
 	for i, request := range prepared.Requests {
 		to := request.Target
 		to.Host = r.Host(to.Host).String()

@@ -87,7 +87,8 @@ func (all *clients) Connect(present context.Context, lasting bool) mcpserver.Cal
 	return &connection{clients: all, present: present, lasting: lasting, grants: gate.ClientGrants()}
 }
 
-// redactor returns the current one, but never in an OFF that came about, unagreed, while a call was under way.
+// redactor returns the current redactor. If the mode went to OFF during a call, and the tester has not agreed to that
+// for clients, it returns one for BALANCED.
 func (all *clients) redactor(ctx context.Context) (*privacy.Redactor, error) {
 	r, err := all.engagement.Vault.Redactor(ctx)
 	if err == nil && r.Mode() == privacy.Off && !all.offAgreed.Load() {

@@ -30,7 +30,7 @@ func (gs *grantees) add(c *connection, label string) {
 	}
 }
 
-// grants returns the standing answers of those that are still connected.
+// grants returns the standing answers of the clients that are still connected.
 func (gs *grantees) grants() (all []events.ClientGrant) {
 	gs.mu.Lock()
 	defer gs.mu.Unlock()

@@ -14,14 +14,14 @@ func (g *Gateway) hostRelay(ctx context.Context) {
 	if !g.pane || e.Store.Dir() == "" {
 		return
 	}
-	host := relay.Host{Engagement: e.Store.Dir(), Settings: e.Paths.Settings, CheckMode: g.keepsClient, Serve: g.ServeStream}
+	host := relay.Host{Engagement: e.Store.Dir(), Settings: e.Paths.Settings, CheckMode: g.checkRelayedClient, Serve: g.ServeStream}
 	if err := host.Run(ctx); ctx.Err() == nil {
 		g.log.ofServer("takes no clients from belay serve --stdio: " + err.Error())
 	}
 }
 
-// keepsClient says why the pane cannot serve a relayed client that was started with --mode name, if it cannot.
-func (g *Gateway) keepsClient(ctx context.Context, name string) error {
+// checkRelayedClient says why the pane cannot serve a relayed client that was started with --mode name, if it cannot.
+func (g *Gateway) checkRelayedClient(ctx context.Context, name string) error {
 	// A closing pane denies its cards, which the client must not take for the tester's no.
 	if g.clients.cards.listening() == nil {
 		return context.Canceled

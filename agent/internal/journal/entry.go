@@ -57,9 +57,9 @@ type Result struct {
 
 // A Quote is what an entry shows of the traffic. It is stored apart, so that it can go when an exchange is forgotten.
 type Quote struct {
-	Attached events.Attached `json:",omitzero"`
-	Shown    string          `json:",omitempty"` // to the tester
-	Frozen   []byte          `json:",omitempty"` // the result in every mode, to redact it anew
+	Attached  events.Attached `json:",omitzero"`
+	Shown     string          `json:",omitempty"`       // to the tester
+	Marshaled []byte          `json:"Frozen,omitempty"` // from tools.Output.Marshal, to redact the result anew
 }
 
 func (e Entry) encode() store.ChatEntry {
@@ -119,18 +119,18 @@ func (e Entry) Event() events.Event {
 	return nil
 }
 
-// Output returns what a result's entry stands for. words are the arguments of its call.
+// Output returns what a result's entry stands for. modelText is the arguments of its call.
 //
-// A tool cannot be run again to remake its result, so the entry holds that frozen, and it is redacted from there.
-func (e Entry) Output(st *store.Store, words privacy.ModelText) tools.Output {
+// A tool cannot be run again to remake its result, so the entry holds the result itself, which is redacted from there.
+func (e Entry) Output(st *store.Store, modelText privacy.ModelText) tools.Output {
 	render := func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		switch gone, err := st.Exchanges.AnyForgotten(ctx, e.Result.Cites); {
 		case err != nil:
 			return privacy.Clean{}, err
 		case gone || e.Quote == nil:
 			return tools.Forgotten(), nil
-		case e.Quote.Frozen != nil:
-			return r.UnmarshalResult(e.Quote.Frozen, words)
+		case e.Quote.Marshaled != nil:
+			return r.UnmarshalResult(e.Quote.Marshaled, modelText)
 		case e.Quote.Shown == call.Denial || e.Quote.Shown == LostResult:
 			return r.Text(e.Quote.Shown), nil
 		}

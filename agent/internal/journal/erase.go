@@ -95,7 +95,7 @@ func (r *eraser) eraseTurn(turn []Entry) {
 
 // quotes finds a result that shows something of a forgotten exchange without naming it.
 func (r *eraser) quotes(e Entry) bool {
-	held := e.Quote.Shown + "\n" + string(e.Quote.Frozen)
+	held := e.Quote.Shown + "\n" + string(e.Quote.Marshaled)
 	namesNone := e.Result != nil && e.Result.Outcome == events.OK && len(e.Result.Cites) == 0
 	return namesNone && r.traces.AppearsIn(e.Quote.Shown) || r.traces.EraseSecrets(held) != held
 }
@@ -120,31 +120,31 @@ func (r *eraser) eraseReplies(turn []Entry) {
 	if turn[0].Asked != nil {
 		turn[0].Erased = true
 	}
-	told := slices.ContainsFunc(turn, func(e Entry) bool { return e.Notice != nil && e.Notice.Text == erasedNotice })
+	hasNotice := slices.ContainsFunc(turn, func(e Entry) bool { return e.Notice != nil && e.Notice.Text == erasedNotice })
 	for i := range turn {
 		switch e := &turn[i]; {
-		case e.Text != nil && !told:
+		case e.Text != nil && !hasNotice:
 			*e = Entry{Notice: &events.Notice{Text: erasedNotice}}
-			told = true
+			hasNotice = true
 		case e.Text != nil, e.Notice != nil && e.Notice.Text != erasedNotice && r.traces.AppearsIn(e.Notice.Text):
 			*e = Entry{}
 		case e.Call != nil && e.Call.Arguments != "{}":
 			e.Call = &events.Call{Tool: e.Call.Tool, Arguments: "{}"}
 		case e.Reply != nil && e.Reply.Text != erasedReply:
-			e.Reply = withoutWords(e.Reply)
+			e.Reply = erased(e.Reply)
 		case e.Result != nil && e.Result.Outcome != events.Denied && len(e.Result.Cites) == 0:
 			e.Quote = nil // it was made from the call's arguments
 		}
 	}
 }
 
-// withoutWords returns an erased reply. It keeps the calls' ids and names, which their results need.
-func withoutWords(s *model.PastReply) *model.PastReply {
-	erased := &model.PastReply{Text: erasedReply, By: s.By, Fallback: s.Fallback}
+// erased returns an erased reply. It keeps the calls' ids and names, which their results need.
+func erased(s *model.PastReply) *model.PastReply {
+	empty := &model.PastReply{Text: erasedReply, By: s.By, Fallback: s.Fallback}
 	for _, call := range s.Calls {
-		erased.Calls = append(erased.Calls, backend.Call{ID: call.ID, Name: call.Name, Arguments: "{}"})
+		empty.Calls = append(empty.Calls, backend.Call{ID: call.ID, Name: call.Name, Arguments: "{}"})
 	}
-	return erased
+	return empty
 }
 
 // eraseSecrets leaves the rest of what the tester and belay wrote.

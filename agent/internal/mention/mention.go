@@ -62,7 +62,7 @@ func (m *Mentions) Resolve(ctx context.Context, text string, attach []int64, not
 	return slices.Compact(ids), nil
 }
 
-// Findings returns the ids of those that text mentions.
+// Findings returns the ids of the findings that text mentions.
 func Findings(text string) []int64 {
 	ids := idsIn(findingMention, text)
 	slices.Sort(ids)

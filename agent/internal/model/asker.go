@@ -42,9 +42,9 @@ func (a *Asker) Preview(ctx context.Context, m *Model, p Prompt) (events.Outgoin
 	return o, err
 }
 
-// Newest returns the last message of a history as the model will get it, but for its legend,
+// DeliverNewest returns the last message of a history as the model will get it, but for its legend,
 // and makes its stand-ins restorable.
-func (a *Asker) Newest(ctx context.Context, h *History) (privacy.Clean, error) {
+func (a *Asker) DeliverNewest(ctx context.Context, h *History) (privacy.Clean, error) {
 	r, err := a.Vault.Redactor(ctx)
 	if err != nil {
 		return privacy.Clean{}, err
@@ -56,11 +56,11 @@ func (a *Asker) Newest(ctx context.Context, h *History) (privacy.Clean, error) {
 	return newest.message.Text, h.deliver(ctx, a.Guard, []*part{newest})
 }
 
-// Show is Newest for a result that the tester reads in the chat of h, and that is not added to it.
-func (a *Asker) Show(ctx context.Context, h *History, output tools.Output) (privacy.Clean, error) {
+// ShowToTester is DeliverNewest for a result that the tester reads in the chat of h, and that is not added to it.
+func (a *Asker) ShowToTester(ctx context.Context, h *History, output tools.Output) (privacy.Clean, error) {
 	alone := h.Branch(0)
 	alone.AddResult(Call{}, output)
-	return a.Newest(ctx, alone)
+	return a.DeliverNewest(ctx, alone)
 }
 
 // Answered returns the log record of an answer to a card that is not about a call.

@@ -103,11 +103,11 @@ func (g *Guard) Deliver(ctx context.Context, reader *privacy.Author, text privac
 	return nil
 }
 
-// WithLegend adds to a message the legend of its stand-ins that are not in told, and returns those.
+// WithLegend adds to a message the legend of its stand-ins that are not explained already, and returns those.
 func (g *Guard) WithLegend(
-	ctx context.Context, r *privacy.Redactor, m backend.Message, told vault.Explained,
+	ctx context.Context, r *privacy.Redactor, m backend.Message, already vault.Explained,
 ) (privacy.Clean, vault.Explained, error) {
-	legend, explained, err := g.vault.Legend(ctx, r, m.Text, told)
+	legend, explained, err := g.vault.Legend(ctx, r, m.Text, already)
 	switch {
 	case legend.String() == "":
 		return m.Text, explained, err

@@ -19,7 +19,7 @@ import (
 // A History is the messages of one chat. It keeps them unredacted, so that a change of mode,
 // or a secret that is learned later, covers them too. Only one goroutine may use it at a time.
 type History struct {
-	// author is the only one whose words may go back into this history unredacted.
+	// author is the only one whose own text may go back into this history unredacted.
 	author *privacy.Author
 	parts  []*part
 }
@@ -95,14 +95,14 @@ func (a Author) Sign(r activity.Record) activity.Record {
 	return r
 }
 
-// A PastReply is all that a history needs of a reply. Saved chats hold it as JSON, so the names of its fields must stay.
+// A PastReply is all that a history needs of a reply. Saved chats hold it as JSON, so its keys must stay.
 type PastReply struct {
-	Text   string
-	Calls  []backend.Call
-	By     Author
-	Stamp  string // from the history's author; empty if an older belay saved it
-	Opaque []byte
-	After  []byte // the hash of the request
+	Text       string
+	Calls      []backend.Call
+	By         Author
+	Provenance string `json:"Stamp"` // from the history's privacy.Author; empty if an older belay saved the reply
+	Opaque     []byte
+	After      []byte // the hash of the request
 
 	Fallback []byte `json:",omitempty"`
 	Bound    bool   `json:",omitempty"`
@@ -117,33 +117,33 @@ func (p PastReply) written() privacy.Reply {
 	return written
 }
 
-// Keep returns a reply that has just come, in the form that AddReply takes and that can be saved.
-func (h *History) Keep(reply Reply) PastReply {
+// ToPastReply returns a reply that has just come, in the form that AddReply takes and that can be saved.
+func (h *History) ToPastReply(reply Reply) PastReply {
 	past := PastReply{
 		Text: reply.Text, Calls: reply.Calls, By: reply.By,
 		Opaque: reply.Opaque, Fallback: reply.Fallback, Bound: reply.Bound,
 		After: reply.request.hash[:], History: reply.request.historyHash[:],
 	}
-	past.Stamp = h.author.Provenance(past.written(), reply.request.redactor)
+	past.Provenance = h.author.Provenance(past.written(), reply.request.redactor)
 	return past
 }
 
 // A Call is a tool call in a reply. It needs a result before the next request.
 type Call struct {
 	backend.Call
-	By    Author
-	heard privacy.RecordedCall
+	By       Author
+	recorded privacy.RecordedCall
 }
 
-// Words returns the call's arguments as its author's own words.
-func (c Call) Words() privacy.ModelText { return c.heard.Arguments }
+// ModelText returns the call's arguments, with who wrote them and in which mode.
+func (c Call) ModelText() privacy.ModelText { return c.recorded.Arguments }
 
 // AddReply adds a model's reply, and returns its calls.
 func (h *History) AddReply(reply PastReply) []Call {
-	heard := h.author.RecordReply(reply.written(), cmp.Or(reply.Stamp, reply.By.Mode.String()))
+	recorded := h.author.RecordReply(reply.written(), cmp.Or(reply.Provenance, reply.By.Mode.String()))
 	render := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
-		message := backend.Message{Role: backend.Assistant, Text: h.echo(heard.Text, reply.By, r)}
-		for _, call := range heard.Calls {
+		message := backend.Message{Role: backend.Assistant, Text: h.echo(recorded.Text, reply.By, r)}
+		for _, call := range recorded.Calls {
 			arguments := h.echo(call.Arguments, reply.By, r)
 			if !isReplayable(arguments.String()) {
 				arguments = privacy.Fixed("{}")
@@ -156,13 +156,13 @@ func (h *History) AddReply(reply PastReply) []Call {
 	h.parts = append(h.parts, &part{render: render, opaque: opaqueOf(reply)})
 	calls := make([]Call, len(reply.Calls))
 	for i, call := range reply.Calls {
-		calls[i] = Call{Call: call, By: reply.By, heard: heard.Calls[i]}
+		calls[i] = Call{Call: call, By: reply.By, recorded: recorded.Calls[i]}
 	}
 	return calls
 }
 
-// isReplayable matters because servers refuse a whole chat, for good, over one
-// earlier call whose arguments are not a JSON object.
+// isReplayable reports whether a past call's arguments can go back to the model. Servers refuse a whole chat,
+// for good, over one earlier call whose arguments are not a JSON object.
 func isReplayable(arguments string) bool {
 	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") &&
 		json.Valid([]byte(arguments))
@@ -175,7 +175,7 @@ func (h *History) AddResult(call Call, output tools.Output) {
 		if text.String() == "" {
 			text = privacy.Fixed("(empty)") // servers refuse a result with no content
 		}
-		id, name := h.echoCall(call.heard, call.By, r)
+		id, name := h.echoCall(call.recorded, call.By, r)
 		return backend.Message{Role: backend.Result, CallID: id, CallName: name, Text: text, Exchanges: output.Exchanges}, err
 	}})
 }
@@ -184,29 +184,29 @@ func (h *History) echoCall(call privacy.RecordedCall, by Author, r *privacy.Reda
 	return h.echo(call.ID, by, r), tools.Replayable(h.echo(call.Name, by, r))
 }
 
-// echo returns what a backend wrote in this chat. The built-in rules quote the store, so their words are redacted like traffic.
-func (h *History) echo(words privacy.ModelText, by Author, r *privacy.Redactor) privacy.Clean {
+// echo returns what a backend wrote in this chat. The built-in rules quote the store, so their text is redacted like traffic.
+func (h *History) echo(modelText privacy.ModelText, by Author, r *privacy.Redactor) privacy.Clean {
 	if by.NoModel {
-		return words.Redacted(r)
+		return modelText.Redacted(r)
 	}
-	return h.author.OwnText(words, r)
+	return h.author.OwnText(modelText, r)
 }
 
 // messages redacts every part, and explains each stand-in in the first message that has it.
 func (h *History) messages(ctx context.Context, g *Guard, r *privacy.Redactor) ([]backend.Message, error) {
-	messages, told := make([]backend.Message, len(h.parts)), vault.Explained{}
+	messages, explained := make([]backend.Message, len(h.parts)), vault.Explained{}
 	for i, p := range h.parts {
 		if err := p.redact(ctx, r); err != nil {
 			return nil, err
 		}
 		if p.explained == nil && p.message.Role != backend.Assistant {
 			var err error
-			p.message.Text, p.explained, err = g.WithLegend(ctx, r, p.message, told)
+			p.message.Text, p.explained, err = g.WithLegend(ctx, r, p.message, explained)
 			if err != nil {
 				return nil, err
 			}
 		}
-		maps.Copy(told, p.explained)
+		maps.Copy(explained, p.explained)
 		messages[i] = p.message
 	}
 	return messages, nil

@@ -136,7 +136,7 @@ func (m *Model) FetchKey(ctx context.Context) error {
 	return err
 }
 
-// Models returns those that the backend's server lists, if it is a server.
+// Models returns the models that the backend's server lists, if it is a server.
 func (m *Model) Models(ctx context.Context) ([]string, error) {
 	server, isServer := m.native.(backend.Server)
 	if !isServer {

@@ -52,7 +52,7 @@ func (r *Registry) SetCurrent(m *Model) {
 	}
 }
 
-// Names returns those of the defined backends, in order, and then that of the rules.
+// Names returns the names of the defined backends, sorted, and then Rules.
 func (r *Registry) Names() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

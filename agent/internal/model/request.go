@@ -95,7 +95,7 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 	return r, nil
 }
 
-// withSchemas returns the request with what is needed to read its reply. The record of what was sent does without that.
+// withSchemas returns the request with the schemas that a call in its reply is read by. The SentLog keeps it without them.
 func (r request) withSchemas() backend.Request {
 	r.Unoffered = r.schemaOf
 	return r.Request
@@ -125,7 +125,7 @@ func (r request) sinceLastReply() string {
 	return strings.Join(texts, "\n\n")
 }
 
-// exchanges returns the ids of those that the request shows, in order.
+// exchanges returns the ids of the exchanges that the request shows, in order.
 func (r request) exchanges() (ids []int64) {
 	for _, m := range r.Messages {
 		ids = append(ids, m.Exchanges...)

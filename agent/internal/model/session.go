@@ -41,11 +41,11 @@ type Reply struct {
 	request request
 }
 
-// Asked returns the first message of the request, as it left.
-func (r Reply) Asked() string { return r.request.Messages[0].Text.String() }
+// FirstMessage returns the first message of the request, as it left.
+func (r Reply) FirstMessage() string { return r.request.Messages[0].Text.String() }
 
-// ShownCall returns the name of a tool whose call the reply only writes out, where belay did not take it for one.
-func (r Reply) ShownCall() string {
+// UnparsedCall returns the name of a tool whose call the reply only writes out, where belay did not take it for one.
+func (r Reply) UnparsedCall() string {
 	if len(r.Calls) > 0 || len(r.request.Tools) == 0 || r.By.NoModel {
 		return ""
 	}

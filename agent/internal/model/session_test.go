@@ -172,7 +172,7 @@ func TestAValueHiddenLaterLeavesEarlierMessagesToo(t *testing.T) {
 	history.AddQuestion(typed("about project falcon"))
 	prompt := Prompt{History: history, System: privacy.Fixed("Be brief.")}
 	reply, err := f.Ask(t.Context(), prompt)
-	history.AddReply(history.Keep(reply))
+	history.AddReply(history.ToPastReply(reply))
 	history.AddQuestion(typed("go on"))
 	err = errors.Join(err, f.asker.Vault.Hide(t.Context(), "project falcon"))
 	_, again := f.Ask(t.Context(), prompt)

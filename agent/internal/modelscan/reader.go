@@ -25,8 +25,8 @@ type reader struct {
 	model      *model.Model
 	about      activity.Record // the chat or client that the scan is for, if any
 	emit       func(events.Event)
-	givesWay   bool // to a chat's turn
-	waitsAtCap bool // where others stop
+	givesWay   bool // the scan waits while a chat's turn runs
+	waitsAtCap bool // the scan pauses at the budget's cap, and does not stop
 
 	progress events.ScanProgress
 	reported bool // progress has been emitted once
@@ -91,7 +91,7 @@ func (r *reader) Ask(ctx context.Context, exchanges []int64, render batchRendere
 	reply, err := session.AskOnce(ctx, r.fitted(exchanges, render), prompt)
 	switch {
 	case err == nil:
-		return passive.Answer{Text: reply.Text, Sent: reply.Asked(), Mode: reply.By.Mode}, nil
+		return passive.Answer{Text: reply.Text, Sent: reply.FirstMessage(), Mode: reply.By.Mode}, nil
 	case ctx.Err() != nil:
 		return passive.Answer{}, context.Cause(ctx)
 	case isOfThisBatch(err):
@@ -107,7 +107,7 @@ func isOfThisBatch(err error) bool {
 		slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
 }
 
-// fitted leaves room for the legend, so that every exchange gets its share and none is cut out of the middle.
+// fitted renders a batch with room for the legend, so that every exchange gets its share and none is cut out of the middle.
 func (r *reader) fitted(exchanges []int64, render batchRenderer) model.Renderer {
 	const attempts, markup = 4, 100
 	return func(ctx context.Context, redactor *privacy.Redactor) (backend.Message, error) {

@@ -55,7 +55,7 @@ func (s *Scans) Unavailable() error {
 	return err
 }
 
-// model shares the chat's backend where it can, so that a server is not started twice.
+// model returns the backend for a scan. It shares the chat's where it can, so that a server is not started twice.
 func (s *Scans) model() (*model.Model, error) {
 	m := s.models.Current()
 	if s.Own != nil && (s.Own.Name != m.Name || s.Own.Settings.Model != m.Settings.Model) {

@@ -58,7 +58,7 @@ func decode[A any](arguments string, schema *jsonschema.Schema, defaults A) (A, 
 	return defaults, err
 }
 
-// wrongType words a type error for a model. It tells a wrong value inside an argument from a wrong argument,
+// wrongType explains a type error to a model. It tells a wrong value inside an argument from a wrong argument,
 // because a model that is asked for the very type that it gave only repeats its call.
 func wrongType(wrong *json.UnmarshalTypeError, schema *jsonschema.Schema) error {
 	path := strings.Split(wrong.Field, ".") // the path may start with embedded structs

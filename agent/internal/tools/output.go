@@ -38,8 +38,8 @@ func Forgotten() privacy.Clean {
 	return privacy.Fixed("[withheld: this showed an exchange that the tester has deleted]")
 }
 
-// Freeze returns the output in a form that can be saved with a chat, and redacted again later.
-func (o Output) Freeze(ctx context.Context, r *privacy.Redactor) ([]byte, error) {
+// Marshal returns the output in a form that can be saved with a chat, and redacted again later.
+func (o Output) Marshal(ctx context.Context, r *privacy.Redactor) ([]byte, error) {
 	return r.MarshalResult(func(r *privacy.Redactor) (privacy.Clean, error) { return o.Render(ctx, r) })
 }
 
@@ -90,8 +90,8 @@ func Text(text string) Output {
 	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(text) })
 }
 
-// Objection returns an output that says what is wrong with a call's arguments, and confirms no guess in them.
-func Objection(text string, call privacy.ModelText) Output {
+// BadArguments returns an output that says what is wrong with a call's arguments, and confirms no guess in them.
+func BadArguments(text string, call privacy.ModelText) Output {
 	return Clipped(func(r *privacy.Redactor) privacy.Clean { return r.ArgumentError(text, call) })
 }
 

@@ -133,7 +133,7 @@ func Define[A any](d Definition[A]) Tool {
 	}
 	t.prepareAgain = func(ctx context.Context, earlier gate.Call) (gate.Call, error) {
 		call := gate.Call{
-			Tool: t.Tool, Arguments: earlier.Arguments, Words: earlier.Words, Revision: earlier.Revision,
+			Tool: t.Tool, Arguments: earlier.Arguments, ModelText: earlier.ModelText, Revision: earlier.Revision,
 			AllowedMethod: earlier.AllowedMethod, About: earlier.About,
 		}
 		args, err := decode(call.Arguments, schema, d.Defaults)

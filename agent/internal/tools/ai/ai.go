@@ -85,7 +85,7 @@ func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocat
 	if err := session.CheckBudget(ctx); err != nil {
 		return tools.Output{}, err
 	}
-	input := run.Words.ForwardedInput(run.Words.Draft(args.Text, run.Redactor))
+	input := run.ModelText.ForwardedInput(run.ModelText.Draft(args.Text, run.Redactor))
 	question := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
 		text := r.OutputWithUniformStandIns(args.Text, r.Mode(), input)
 		if args.JSON {
@@ -101,7 +101,7 @@ func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocat
 	if block := codeBlock.FindStringSubmatch(answer); args.JSON && block != nil && json.Valid([]byte(block[1])) {
 		answer = strings.TrimSpace(block[1])
 	}
-	return showAnswer(answer, run.Words.WithLooserMode(reply.By.Mode), err != nil, reply.Shortened), nil
+	return showAnswer(answer, run.ModelText.WithLooserMode(reply.By.Mode), err != nil, reply.Shortened), nil
 }
 
 func showAnswer(answer string, call privacy.ModelText, brokeOff, questionCut bool) tools.Output {

@@ -29,7 +29,7 @@ func (f Family) cookieTool() tools.Tool {
 		Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
 		Defaults: cookieJarArgs{IncludeSubdomains: true, ScopeOnly: true, Page: show.Page{Count: 40}},
 		Prepare: func(ctx context.Context, args cookieJarArgs, call *gate.Call) error {
-			_, err := f.jarDomain(ctx, args, call.Words.Mode())
+			_, err := f.jarDomain(ctx, args, call.ModelText.Mode())
 			return cmp.Or(err, args.Check())
 		},
 		Run: f.cookieJar,
@@ -57,7 +57,7 @@ type jarEntry struct {
 }
 
 func (f Family) cookieJar(ctx context.Context, args cookieJarArgs, run tools.Invocation) (tools.Output, error) {
-	domain, err := f.jarDomain(ctx, args, run.Words.Mode())
+	domain, err := f.jarDomain(ctx, args, run.ModelText.Mode())
 	if err != nil {
 		return tools.Output{}, err
 	}

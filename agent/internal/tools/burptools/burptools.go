@@ -70,7 +70,7 @@ func inBurp[A any](b *burp, d tools.Definition[A]) tools.Tool {
 	}
 	runInBurp := d.Run
 	d.Run = func(ctx context.Context, args A, run tools.Invocation) (tools.Output, error) {
-		b.remember(run.Words.Draft(run.Arguments, run.Redactor))
+		b.remember(run.ModelText.Draft(run.Arguments, run.Redactor))
 		return runInBurp(ctx, args, run)
 	}
 	return tools.Define(d)

@@ -69,7 +69,7 @@ func (i issues) tools() []tools.Tool {
 
 // prepare does not look for the quote yet, or a model could search an exchange with no card.
 func (i issues) prepare(ctx context.Context, args issueArgs, call *gate.Call) error {
-	issue, _, err := i.asIssue(ctx, args, call.Words.Mode())
+	issue, _, err := i.asIssue(ctx, args, call.ModelText.Mode())
 	switch {
 	case err != nil:
 		return err
@@ -94,11 +94,11 @@ func (i issues) prepare(ctx context.Context, args issueArgs, call *gate.Call) er
 }
 
 func (i issues) file(ctx context.Context, args issueArgs, run tools.Invocation) (tools.Output, error) {
-	issue, arguments, err := i.asIssue(ctx, args, run.Words.Mode())
+	issue, arguments, err := i.asIssue(ctx, args, run.ModelText.Mode())
 	if err != nil {
 		return tools.Output{}, err
 	}
-	written := run.Words.Draft(args.texts(), run.Redactor)
+	written := run.ModelText.Draft(args.texts(), run.Redactor)
 	severity, _ := finding.ParseSeverity(issue.Severity) // asIssue has checked it
 	f := finding.Finding{
 		Key:   finding.KeyOf("filed", issue.Target, issue.Path, strings.ToLower(strings.TrimSpace(args.Name))),

@@ -132,7 +132,7 @@ func (s scanner) prepareCrawl(ctx context.Context, args crawlArgs, call *gate.Ca
 			return errors.Join(err, errors.New("each of seedUrls must be a whole URL, with no space or marker in it"))
 		}
 		written := prepare.TargetArgs{Hostname: target.Host, Port: target.Port, HTTPS: target.TLS}
-		to, err := s.preparer.Destination(ctx, written, call.Words)
+		to, err := s.preparer.Destination(ctx, written, call.ModelText)
 		if err != nil {
 			return err
 		}

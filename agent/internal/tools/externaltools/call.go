@@ -47,7 +47,7 @@ func (t *serverTool) prepare(ctx context.Context, call gate.Call) (gate.Call, er
 	}
 	arguments, err := rawjson.Encode(given) // the card shows these bytes
 	return gate.Call{
-		Tool: t.forGate(), Arguments: arguments, Words: call.Words, About: call.About,
+		Tool: t.forGate(), Arguments: arguments, ModelText: call.ModelText, About: call.About,
 		Remarks: []string{t.name + " gets these arguments as they stand: no marker or alias is restored"},
 	}, err
 }
@@ -73,7 +73,7 @@ func (t *serverTool) run(ctx context.Context, call tools.Invocation) (tools.Outp
 	if err != nil {
 		return tools.Output{}, err
 	}
-	t.drafts.Add(call.Words.Draft(unescaped(call.Arguments), call.Redactor), maxDrafts)
+	t.drafts.Add(call.ModelText.Draft(unescaped(call.Arguments), call.Redactor), maxDrafts)
 	written := t.drafts.All()
 	result, err := t.server.Call(ctx, t.ownName, arguments)
 	if err != nil {

@@ -66,5 +66,5 @@ func (f Family) annotate(ctx context.Context, args annotateArgs, run tools.Invoc
 		parts = append(parts, privacy.Fixed("\nOlder ones match too; narrow the regex, or raise limit up to 100."))
 	}
 	return tools.Clipped(func(*privacy.Redactor) privacy.Clean { return privacy.Join(parts...) }),
-		f.Store.Exchanges.Annotate(ctx, ids, run.Words.Draft(args.Note, run.Redactor))
+		f.Store.Exchanges.Annotate(ctx, ids, run.ModelText.Draft(args.Note, run.Redactor))
 }

@@ -62,14 +62,14 @@ func testersNote(note string, r *privacy.Redactor) privacy.Clean {
 
 func (f Family) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 	return listItemsOf(f.Store.Issues.All(ctx), func(issue httpmsg.Issue) (listItem, error) {
-		stamp, err := f.Store.Issues.FiledProvenance(ctx, issue)
+		provenance, err := f.Store.Issues.FiledProvenance(ctx, issue)
 		origin := store.Summary{Target: issue.Target, Path: issue.Path}
 		return listItem{id: issue.ID, origin: origin, render: func(r *privacy.Redactor) (shown, searched privacy.Clean) {
 			clean := func(text string) privacy.Clean {
-				return r.StoredDraftWithHosts(httpmsg.Draft{Text: text, Provenance: stamp})
+				return r.StoredDraftWithHosts(httpmsg.Draft{Text: text, Provenance: provenance})
 			}
 			url := show.URL(issue.Target, issue.Path, r)
-			if stamp != "" { // a model filed the issue, and wrote its URL
+			if provenance != "" { // a model filed the issue, and wrote its URL
 				url = clean(issue.Target.URL(issue.Path))
 			}
 			rating := r.Text(fmt.Sprintf("issue %d %s %s ", issue.ID, issue.Severity, issue.Confidence))

@@ -72,7 +72,7 @@ func (p Preparer) Destination(ctx context.Context, args TargetArgs, call privacy
 
 // AddRaw is Add for a request that a model wrote out.
 func (p Preparer) AddRaw(ctx context.Context, call *gate.Call, args RawArgs, delivery Delivery) error {
-	to, err := p.Destination(ctx, args.TargetArgs, call.Words)
+	to, err := p.Destination(ctx, args.TargetArgs, call.ModelText)
 	if err != nil {
 		return err
 	}

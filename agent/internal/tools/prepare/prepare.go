@@ -125,11 +125,11 @@ func (p Preparer) draftOf(ctx context.Context, call *gate.Call, earlier httpmsg.
 	if err != nil {
 		return httpmsg.Draft{}, err
 	}
-	words := call.Words
+	modelText := call.ModelText
 	if call.Revision.Text != "" {
-		words = words.WithLooserMode(privacy.Off)
+		modelText = modelText.WithLooserMode(privacy.Off)
 	}
-	return words.EditedDraft(earlier, text, r), nil
+	return modelText.EditedDraft(earlier, text, r), nil
 }
 
 func (p Preparer) setOwnHeaders(r *request.Request) (changes []string) {

@@ -277,8 +277,9 @@ func reportOutput(subject httpmsg.Exchange, report active.Report, done []send.Se
 	}
 	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean {
 		// The details name parameters, which a model may have written.
-		if stamp := subject.Draft.Provenance; stamp != "" {
-			return privacy.Join(r.Text(summary), r.StoredDraft(httpmsg.Draft{Text: details.String(), Provenance: stamp}))
+		if provenance := subject.Draft.Provenance; provenance != "" {
+			draft := httpmsg.Draft{Text: details.String(), Provenance: provenance}
+			return privacy.Join(r.Text(summary), r.StoredDraft(draft))
 		}
 		return r.Text(summary + details.String())
 	})

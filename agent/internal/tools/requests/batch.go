@@ -34,7 +34,7 @@ func (f Family) sendBatch(ctx context.Context, run tools.Invocation) (tools.Outp
 	if len(done) == 0 {
 		return tools.Output{}, stop
 	}
-	return batchTable(f.Store, done, len(run.Requests), stop, run.Words), nil
+	return batchTable(f.Store, done, len(run.Requests), stop, run.ModelText), nil
 }
 
 // batchTable has a row for each request. It compares the bodies as the model would see them.

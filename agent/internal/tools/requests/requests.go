@@ -77,9 +77,9 @@ func (f Family) sendOne(ctx context.Context, run tools.Invocation) (tools.Output
 	}
 	output := show.Slice(f.Store, sent.ID, 0, min(len(run.Requests[0].Bytes)+show.DefaultSlice, tools.MaxResult))
 	render := output.Render
-	words := run.Words
+	modelText := run.ModelText
 	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		return render(ctx, r.ForResultOf(words))
+		return render(ctx, r.ForResultOf(modelText))
 	}
 	return output, nil
 }

@@ -64,11 +64,11 @@ func (f Family) checkScope(ctx context.Context, args urlArgs, run tools.Invocati
 	if err != nil {
 		return tools.Output{}, fmt.Errorf("%w; pass a whole URL", err)
 	}
-	target.Host, err = f.Vault.Host(ctx, target.Host, run.Words.Mode())
+	target.Host, err = f.Vault.Host(ctx, target.Host, run.ModelText.Mode())
 	if err != nil {
 		return tools.Output{}, err
 	}
-	if err := visible.RefuseGuessAtScope(ctx, f.Scope, f.Vault, args.URL, run.Words); err != nil {
+	if err := visible.RefuseGuessAtScope(ctx, f.Scope, f.Vault, args.URL, run.ModelText); err != nil {
 		return tools.Output{}, err
 	}
 	current, err := f.Scope(ctx)
@@ -113,11 +113,11 @@ func (f Family) scopeRule(ctx context.Context, written string, mode privacy.Mode
 }
 
 func (f Family) prepareInclude(ctx context.Context, args urlArgs, call *gate.Call) error {
-	_, entry, err := f.scopeRule(ctx, args.URL, call.Words.Mode())
+	_, entry, err := f.scopeRule(ctx, args.URL, call.ModelText.Mode())
 	if err != nil {
 		return err
 	}
-	if err := visible.RefuseGuessAtScope(ctx, f.Scope, f.Vault, args.URL, call.Words); err != nil {
+	if err := visible.RefuseGuessAtScope(ctx, f.Scope, f.Vault, args.URL, call.ModelText); err != nil {
 		return err
 	}
 	current, err := f.Scope(ctx)
@@ -139,7 +139,7 @@ func (f Family) prepareInclude(ctx context.Context, args urlArgs, call *gate.Cal
 }
 
 func (f Family) prepareExclude(ctx context.Context, args urlArgs, call *gate.Call) error {
-	_, entry, err := f.scopeRule(ctx, args.URL, call.Words.Mode())
+	_, entry, err := f.scopeRule(ctx, args.URL, call.ModelText.Mode())
 	if err == nil {
 		call.Remark("goes out of scope: " + entry.Excluded() + "\nthis is kept until /scope reset")
 	}
@@ -149,7 +149,7 @@ func (f Family) prepareExclude(ctx context.Context, args urlArgs, call *gate.Cal
 // addRule returns the Run function of a tool that adds its URL to a list of rules, and answers with done.
 func (f Family) addRule(to store.Property, done string) func(context.Context, urlArgs, tools.Invocation) (tools.Output, error) {
 	return func(ctx context.Context, args urlArgs, run tools.Invocation) (tools.Output, error) {
-		text, _, err := f.scopeRule(ctx, args.URL, run.Words.Mode())
+		text, _, err := f.scopeRule(ctx, args.URL, run.ModelText.Mode())
 		if err != nil {
 			return tools.Output{}, err
 		}

@@ -79,12 +79,12 @@ func previewRedaction(_ context.Context, args previewArgs, run tools.Invocation)
 		return tools.Output{}, errors.New("mode must be STRICT, BALANCED or OFF")
 	}
 	return tools.Bounded(tools.UntilTightened(func(r *privacy.Redactor) privacy.Clean {
-		preview := r.OutputWithUniformStandIns(args.Text, mode, run.Words.PlainInput())
+		preview := r.OutputWithUniformStandIns(args.Text, mode, run.ModelText.PlainInput())
 		if mode <= r.Mode() {
 			return preview
 		}
 		return privacy.Join(privacy.Fixed("[shown in the current mode, which is tighter]\n"), preview)
-	}, run.Words)), nil
+	}, run.ModelText)), nil
 }
 
 func (f Family) listBackends(context.Context, struct{}, tools.Invocation) (tools.Output, error) {

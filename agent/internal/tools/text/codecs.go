@@ -34,7 +34,7 @@ func encoder(name, description privacy.Clean, encode func(string) string) tools.
 		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments, AlwaysOffered: true,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text := encode(args.Content)
-			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.FromArguments(text, run.Words) }), nil
+			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.FromArguments(text, run.ModelText) }), nil
 		},
 	})
 }
@@ -47,7 +47,7 @@ func decoder(
 		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments, AlwaysOffered: true,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text, err := decode(args.Content)
-			input := asInput(run.Words, args.Content)
+			input := asInput(run.ModelText, args.Content)
 			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.DecoderOutput(printable(text), input) }), err
 		},
 	})

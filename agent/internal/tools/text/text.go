@@ -24,8 +24,8 @@ func define[A any](name, description privacy.Clean, compute func(A, privacy.Mode
 	return tools.Define(tools.Definition[A]{
 		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments,
 		Run: func(_ context.Context, args A, run tools.Invocation) (tools.Output, error) {
-			result, err := compute(args, run.Words)
-			return tools.Bounded(tools.UntilTightened(result, run.Words)), err
+			result, err := compute(args, run.ModelText)
+			return tools.Bounded(tools.UntilTightened(result, run.ModelText)), err
 		},
 	})
 }

@@ -83,8 +83,8 @@ func (b *Bench) Call(ctx context.Context, tool string, arguments any, decide fun
 	written := b.encode(arguments)
 	reply := privacy.Reply{Calls: []privacy.Call{{Name: tool, Arguments: written}}}
 	author := b.model.author
-	words := author.RecordReply(reply, author.Provenance(reply, b.Redactor())).Calls[0].Arguments
-	return b.perform(tool, written, decide, func(c *call.Call) tools.Output { return c.Perform(ctx, words) })
+	modelText := author.RecordReply(reply, author.Provenance(reply, b.Redactor())).Calls[0].Arguments
+	return b.perform(tool, written, decide, func(c *call.Call) tools.Output { return c.Perform(ctx, modelText) })
 }
 
 // Check runs active checks as the tester's /check does. The method, if not empty, may be sent though it can change state.
