@@ -204,3 +204,16 @@ func TestTheAIAndStatusToolsPassTheGate(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatABackendTellsAChatIsNotLoggedForAClient(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(s *config.Settings) { s.Budget.Warn = 1 })
+	r.says(say{text: "fine"})
+	_, result := r.client().decided(r.agent.Gateway.Cards(t.Context()), events.Approve, "ai_analyze", object{"text": "well?"})
+	wantIn(t, result.text, "fine")
+	for _, entry := range r.agent.Log.Entries() {
+		if entry.Kind == activity.Server {
+			t.Errorf("the server's log has %q", entry.Text)
+		}
+	}
+}

@@ -81,7 +81,7 @@ func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocat
 	if current.Destination().NoModel { // the rules-only backend would answer from the store
 		return tools.Output{}, errors.New("no model is in use any more")
 	}
-	session := f.Asker.Begin(current, run.About, events.Unattended(events.WithoutText(run.Emit)))
+	session := f.Asker.Begin(current, run.About, events.Unattended(events.WithoutText(toChat(run))))
 	if err := session.CheckBudget(ctx); err != nil {
 		return tools.Output{}, err
 	}
@@ -102,6 +102,15 @@ func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocat
 		answer = strings.TrimSpace(block[1])
 	}
 	return showAnswer(answer, run.ModelText.WithLooserMode(reply.By.Mode), err != nil, reply.Shortened), nil
+}
+
+// toChat returns where the events of a tool's own requests to a backend go. An MCP client's call has no chat for them,
+// and the log has its own records of their retries and failures.
+func toChat(run tools.Invocation) func(events.Event) {
+	if run.About.Client != "" {
+		return func(events.Event) {}
+	}
+	return run.Emit
 }
 
 func showAnswer(answer string, call privacy.ModelText, brokeOff, questionCut bool) tools.Output {

@@ -76,7 +76,7 @@ func (f Family) passiveScan(ctx context.Context, args passiveScanArgs, run tools
 	wanted := func(x store.Summary) bool {
 		return (len(args.IDs) == 0 || slices.Contains(args.IDs, x.ID)) && args.matchesURL(x, run.Redactor)
 	}
-	done, err := scan.RunNewest(ctx, wanted, args.MaxRequests, run.About, run.Emit)
+	done, err := scan.RunNewest(ctx, wanted, args.MaxRequests, run.About, toChat(run))
 	if err != nil {
 		return tools.Output{}, err
 	}
