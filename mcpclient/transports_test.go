@@ -69,7 +69,7 @@ func TestFollowSeesChangesAndReconnects(t *testing.T) {
 	t.Parallel()
 	everyTransport(t, func(t *testing.T, server *mcp.Server, client *mcpclient.Client) {
 		counts := make(chan int, 100)
-		go client.Follow(func(tools []mcpclient.Tool, _ error) bool { counts <- len(tools); return true })
+		go client.WatchTools(func(tools []mcpclient.Tool, _ error) bool { counts <- len(tools); return true })
 		await := func(want int) {
 			for count := -1; count != want; {
 				select {
@@ -93,7 +93,7 @@ func TestFollowSeesChangesAndReconnects(t *testing.T) {
 
 func TestFollowReportsAProgramThatEndsJustAfterAChange(t *testing.T) {
 	server, reports := paged(), make(chan error, 100)
-	go open(t, mcpclient.Options{Start: piped(server)}).Follow(func(_ []mcpclient.Tool,
+	go open(t, mcpclient.Options{Start: piped(server)}).WatchTools(func(_ []mcpclient.Tool,
 		err error) bool {
 		reports <- err
 		return true

@@ -7,7 +7,7 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// A handling says what happens to the known values in a text that a model could guess. The numbers are stored.
+// A handling says what happens to the guessable known values in a text. The numbers are stored.
 type handling uint8
 
 const (

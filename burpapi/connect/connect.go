@@ -10,7 +10,8 @@ import (
 )
 
 // New returns a client for the extension that the options point to. It connects on first use.
-// An MCP extension is one more detector here. An extension with a protocol of its own returns its Client before that line.
+// An MCP extension is one more detector here. An extension with a protocol of its own needs a test of o.URL
+// here, and returns its own Client in place of the call of mcpext.New.
 func New(o burpapi.Options) (burpapi.Client, error) {
 	return mcpext.New(o, Placeholders, aiagent.Detect, portswigger.Detect)
 }

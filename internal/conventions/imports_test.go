@@ -38,7 +38,8 @@ func rules() []rule {
 			allowed: paths("internal/rawjson internal/wait")},
 		{why: "a leaf knows only other leaves", from: paths(leaves), to: paths(ours), allowed: paths(leaves)},
 
-		{why: "only connect names an extension", except: paths("burpapi/connect"), to: paths("burpapi/portswigger burpapi/aiagent")},
+		{why: "only connect names an extension", except: paths("burpapi/connect"), to: paths("burpapi"),
+			allowed: paths("burpapi. burpapi/connect burpapi/proxy burpapi/internal")},
 		{why: "only the engagement connects to Burp", to: paths("burpapi/connect burpapi/proxy"),
 			except: paths("internal/engagement internal/ingest cmd")},
 		{why: "the store knows nothing of Burp", from: paths("internal/store"), to: paths("burpapi"), indirect: true},
@@ -105,7 +106,7 @@ func TestTheRulesCatchAWrongImport(t *testing.T) {
 	for from, to := range map[string]string{
 		"internal/store":                "burpapi",
 		"internal/report":               "agent/events",
-		"internal/ingest":               "burpapi/aiagent",
+		"internal/ingest":               "burpapi/newextension",
 		"agent/internal/backend/ollama": "internal/store/filter",
 		"agent/internal/tools/text":     "internal/engagement",
 		"agent/internal/tools/history":  "burpapi/proxy",

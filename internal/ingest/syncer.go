@@ -34,7 +34,7 @@ type Pulled struct {
 	Advice     string // lines for the tester, each of which a Syncer gives only once
 }
 
-// Warnings returns a sentence for each thing in a sync that was not a whole new row.
+// Warnings returns a sentence each about the cut, unreadable and deleted rows of a sync, and then its advice.
 func (p Pulled) Warnings() []string {
 	var sentences []string
 	add := func(format string, count int) {

@@ -11,7 +11,7 @@ type Properties struct{ db *database }
 // Property names a value that is kept with the engagement.
 type Property string
 
-// The properties that other packages use.
+// The properties that other packages use. Released engagements hold these keys, so a key stays when its Go name changes.
 const (
 	Salt          Property = "salt"          // keys the host aliases and the handles
 	Mode          Property = "mode"          // the privacy mode last chosen in the TUI

@@ -2,8 +2,9 @@
 // secrets that belong with it.
 //
 // Start with [Open] and [Store]. Each field of a Store is one kind of data, with a type and a file of its own, as in
-// st.Findings.All(ctx). To keep a new kind, add a file to migrations/, a type like [WatchedFiles], and a field in
-// newStore. If the data comes from exchanges, [Store.Forget] must delete it too, by a trigger or in forget.go.
+// st.Findings.All(ctx). A single value for the whole engagement needs only a [Property]. For a new kind with
+// rows, add a file to migrations/, a type like [WatchedFiles], and a field in newStore.
+// If the data comes from exchanges, [Store.Forget] must delete it too, by a trigger or in forget.go.
 //
 // SQLite runs in WAL mode, so several processes can share an engagement. The summary of an exchange and its messages
 // are in separate tables, so that a list never reads a body. A file from a newer belay is refused untouched.

@@ -101,7 +101,7 @@ func (s *Server) start() {
 		go func() {
 			defer s.endFirstAttempt()
 			if s.client != nil {
-				s.client.Follow(s.report)
+				s.client.WatchTools(s.report)
 			}
 		}()
 	})

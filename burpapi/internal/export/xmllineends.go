@@ -50,8 +50,8 @@ func hasCRLFHead(message []byte) bool {
 	return found && bytes.HasSuffix(line, []byte("\r"))
 }
 
-// restoreMessage undoes an editor's change of line ends. Length is that of the whole message, if it is known. LostCR
-// says that bare LF in the head is the editor's doing.
+// restoreMessage undoes an editor's change of line ends. length is that of the whole message, if it is known.
+// lostCR says that bare LF in the head is the editor's doing.
 func restoreMessage(message []byte, length int, lostCR bool) (restored []byte, partial bool) {
 	line, _, hasLF := bytes.Cut(message, lf)
 	switch {

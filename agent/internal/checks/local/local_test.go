@@ -79,8 +79,11 @@ func TestEachCheckAndItsCleanTwins(t *testing.T) {
 func TestEveryCheckIsCompleteAndHasATwin(t *testing.T) {
 	seen := map[string]bool{}
 	for _, c := range allChecks() {
-		if seen[c.id] || seen[c.title] || c.cwe == 0 || c.confidence == 0 || slices.Contains([]string{c.looksFor, c.step, c.fix}, "") {
-			t.Errorf("%s is incomplete or a repeat", c.id)
+		if seen[c.id] || seen[c.title] {
+			t.Errorf("%s has the id or the title of another check", c.id)
+		}
+		if c.cwe == 0 || c.confidence == 0 || slices.Contains([]string{c.looksFor, c.step, c.fix}, "") {
+			t.Errorf("%s needs a cwe, a confidence, a looksFor, a step and a fix", c.id)
 		}
 		seen[c.id], seen[c.title] = true, true
 		if !slices.ContainsFunc(cases(), func(k testCase) bool { return k.id == c.id && len(k.twins) > 0 }) {

@@ -1,5 +1,5 @@
-// Package passive is the model scan: it has a model read stored traffic, and keeps the findings that come with a quote
-// which belay can find in the exchange.
+// Package passive decides what the model scan asks about stored traffic, and keeps the findings that come with a quote
+// which belay can find in the exchange. Package modelscan runs it on a backend, and keeps its pace.
 //
 // Scanner.Plan picks the exchanges and Scanner.Scan works through them in batches. The package sends nothing itself:
 // its caller supplies a Model.

@@ -18,9 +18,9 @@ const (
 // errEnded says that a connection which had worked is gone.
 var errEnded = errors.New("the connection ended")
 
-// Follow keeps a connection until Close, or until report returns false. It reports the
+// WatchTools keeps a connection until Close, or until report returns false. It reports the
 // tools whenever they may have changed, and each failure, after which it tries again later.
-func (c *Client) Follow(report func([]Tool, error) (keepGoing bool)) {
+func (c *Client) WatchTools(report func([]Tool, error) (keepGoing bool)) {
 	for delay := firstDelay; ; delay = min(2*delay, maxDelay) {
 		started := time.Now()
 		err := c.followConnection(report)
