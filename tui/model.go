@@ -161,9 +161,7 @@ func (m *model) handle(msg tea.Msg) {
 	switch msg := msg.(type) {
 	case nil:
 	case tea.WindowSizeMsg:
-		if m.size.width == 0 { // the first size brings the first frame
-			m.do(m.mcpServer.Autostart())
-		}
+		m.do(m.mcpServer.Autostart()) // the first size brings the first frame
 		m.size = size{width: msg.Width, height: msg.Height}
 	case keyboard.Burst:
 		m.runner.Touch()

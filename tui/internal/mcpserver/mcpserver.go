@@ -49,10 +49,12 @@ func New(ctx context.Context, gateway Gateway, settings config.Serve, engagement
 }
 
 // Autostart starts the server if the settings ask for that, but only after the frame that is about to be drawn.
+// Only its first call does anything.
 func (w *Switch) Autostart() ui.Intent {
 	if !w.settings.Enabled {
 		return nil
 	}
+	w.settings.Enabled = false
 	return ui.Run(func() tea.Msg { return autostart{} })
 }
 

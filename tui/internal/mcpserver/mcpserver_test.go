@@ -59,3 +59,13 @@ func TestServingIsReportedOnce(t *testing.T) {
 		t.Errorf("it was said again: %s", uitest.Said(again))
 	}
 }
+
+func TestTheSettingsStartTheServerOnlyOnce(t *testing.T) {
+	w := New(t.Context(), &gateway{}, config.Serve{Enabled: true}, "")
+	if w.Autostart() == nil {
+		t.Error("it does not start, though the settings ask for that")
+	}
+	if w.Autostart() != nil {
+		t.Error("a resize starts it again")
+	}
+}
