@@ -126,7 +126,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.keys = m.newKeyTable()
 	m.receivers = []ui.Receiver{
 		m.status, m.saved, m.chat, m.composer, m.cards, m.picker, m.chatList, m.history, m.detail,
-		m.findings, m.prompts, m.preview, m.pages, m.privacy, m.modelScan, m.mcpServer,
+		m.findings, m.prompts, m.preview, m.pages, m.privacy, m.backends, m.modelScan, m.mcpServer,
 	}
 
 	for _, notice := range o.Notices {

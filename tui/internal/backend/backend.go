@@ -73,7 +73,7 @@ func (p *Picker) BackendCommand(s ui.State, argument string) (ui.Intent, error) 
 	words := strings.Fields(argument)
 	switch {
 	case len(words) == 0:
-		return ui.Run(func() tea.Msg { return p.list(s.Status.Backend) }), nil
+		return ui.Run(p.list), nil
 	case len(words) > 2:
 		return nil, errors.New("write /backend NAME, or /backend NAME MODEL")
 	case s.Replying:
@@ -92,16 +92,26 @@ func (p *Picker) BackendCommand(s ui.State, argument string) (ui.Intent, error) 
 	}), nil
 }
 
-func (p *Picker) list(inUse string) ui.Intent {
+type backendsListed struct {
+	choices []agent.Choice
+	err     error
+}
+
+func (p *Picker) list() tea.Msg {
 	choices, err := p.backends.List(p.ctx)
 	if onlyRules := len(choices) == 1; onlyRules && p.discover != nil {
 		choices = append(choices, p.discover(p.ctx)...)
 	}
-	listed := sayChoices("In use: "+inUse+". To switch, type one of these:", choices)
-	if err != nil {
-		return ui.All(listed, ui.Fail(err))
+	return backendsListed{choices: choices, err: err}
+}
+
+// Update takes the list of backends. The tester may have switched while their servers were being asked for it.
+func (p *Picker) Update(s ui.State, msg tea.Msg) ui.Intent {
+	listed, ok := msg.(backendsListed)
+	if !ok {
+		return nil
 	}
-	return listed
+	return ui.All(sayChoices("In use: "+s.Status.Backend+". To switch, type one of these:", listed.choices), ui.Fail(listed.err))
 }
 
 // sayChoices spells out the command for each choice, so that it can be typed as it stands.

@@ -41,7 +41,8 @@ func newPicker(t *testing.T) (*Picker, *uitest.Root) {
 	discover := func(context.Context) []agent.Choice {
 		return []agent.Choice{{Name: "ollama", Models: slices.Repeat([]string{"small\x1b[2J"}, 14)}}
 	}
-	return NewPicker(t.Context(), b, status, discover), uitest.New(t, nil)
+	p := NewPicker(t.Context(), b, status, discover)
+	return p, uitest.New(t, p)
 }
 
 func TestOnlyTheFirstRunLooksForBackends(t *testing.T) {
@@ -66,6 +67,18 @@ func TestMessagesWaitForASwitch(t *testing.T) {
 	}
 	r.State.Replying = true
 	r.Refuses(p.BackendCommand, "work", "a reply is running")
+}
+
+func TestALateListNamesTheBackendThatIsInUseByThen(t *testing.T) {
+	p, r := newPicker(t)
+	r.State.Status.Backend = "before"
+	listing, err := p.BackendCommand(r.State, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.State.Status.Backend = "after"
+	r.Do(listing)
+	r.Says("In use: after.")
 }
 
 type oneTurn struct{}

@@ -26,8 +26,13 @@ func All(intents ...Intent) Intent { return Sequence(intents) }
 // Notice says something in the chat.
 func Notice(text string) Intent { return Say(view.Notice(text)) }
 
-// Fail reports an error in the chat.
-func Fail(err error) Intent { return Say(view.Failure(err)) }
+// Fail reports an error in the chat. It returns nil if err is nil.
+func Fail(err error) Intent {
+	if err == nil {
+		return nil
+	}
+	return Say(view.Failure(err))
+}
 
 // Change runs a job that the next message must not overtake, and delivers its result.
 func Change(job func() tea.Msg) Intent {
