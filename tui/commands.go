@@ -34,11 +34,11 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "unsafe", Argument: "on|off", Help: "whether tools may send requests", Run: policy.UnsafeCommand(a.Tools)},
 		{Name: "tools", Argument: "on|off", Help: "whether the model has tools", Run: policy.ToolsCommand(a.Tools)},
 		{Name: "grants", Argument: "[revoke [TOOL]]", Help: "list or end the standing answers to cards", Run: grants},
-		{Name: "findings", Help: "triage the findings", Run: ui.Always(ui.OpenFindings{})},
+		{Name: "findings", Help: "triage the findings", Run: ui.NoArgument(m.findings.Open)},
 		{Name: "finding", Argument: "@ID… [SEVERITY] TITLE", Help: "record a finding of your own", Run: m.findings.RecordCommand},
-		{Name: "chats", Help: "list the chats: switch, rename, delete", Run: ui.Always(ui.OpenChats{})},
-		{Name: "new", Help: "start another chat, and keep this one", Run: ui.Always(ui.NewChat{})},
-		{Name: "clear", Help: "delete this chat and start again, with no grants", Run: ui.Always(ui.ClearChat{})},
+		{Name: "chats", Help: "list the chats: switch, rename, delete", Run: ui.NoArgument(m.chatList.Open)},
+		{Name: "new", Help: "start another chat, and keep this one", Run: ui.NoArgument(ui.Emit(ui.NewChat{}))},
+		{Name: "clear", Help: "delete this chat and start again, with no grants", Run: ui.NoArgument(ui.Emit(ui.ClearChat{}))},
 		{Name: "rename", Argument: "TITLE", Help: "give this chat a title", Run: m.saved.RenameCommand},
 		{Name: "retry", Help: "ask the last message again", Run: m.chat.RetryCommand},
 		{
@@ -58,7 +58,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "diagnostics", Help: "the backend's state and last output", Run: backend.DiagnosticsCommand(a.Backends, a.Log)},
 		{Name: "budget", Argument: "TOKENS|off", Help: "set this run's cap", Run: backend.BudgetCommand(a.Budget.SetCap)},
 		{Name: "log", Help: "prompts, replies, retries and calls", Run: backend.LogCommand(a.Log)},
-		{Name: "help", Help: "keys, commands and filters", Run: ui.Always(ui.ToggleHelp{})},
-		{Name: "quit", Help: "leave belay", Run: ui.Always(ui.Quit{})},
+		{Name: "help", Help: "keys, commands and filters", Run: ui.NoArgument(ui.Emit(ui.ToggleHelp{}))},
+		{Name: "quit", Help: "leave belay", Run: ui.NoArgument(m.saved.Quit)},
 	}
 }

@@ -27,13 +27,14 @@ func (m *model) newKeyTable() keyTable {
 			transcript().Page(pages, m.size.chatWidth(), max(1, m.size.bodyHeight()-len(m.belowTranscript(m.state()))))
 		})
 	}
+	pick := func(ui.State) ui.Intent { return m.picker.Open(transcript().Passages) }
 	inChat := ui.KeyGroup{Title: "In the chat", Keys: []ui.Binding{
 		ui.Key("Esc", "stop the reply, denying its card; with none, deny a client's card", m.escape),
 		ui.Key("Ctrl+T", "unfold or fold reasoning and tool results", ui.Act(func() { transcript().ToggleFolds() })),
-		ui.Key("Ctrl+O", "open or copy a reply, code, a result or a cited exchange", ui.Emit(ui.OpenPicker{})),
+		ui.Key("Ctrl+O", "open or copy a reply, code, a result or a cited exchange", pick),
 		ui.Key("Ctrl+Y", "copy the last reply", func(ui.State) ui.Intent { return transcript().CopyReply() }),
-		ui.Key("F2", "list the chats: switch, rename, delete", ui.Emit(ui.OpenChats{})),
-		ui.Key("F3", "triage the findings", ui.Emit(ui.OpenFindings{})),
+		ui.Key("F2", "list the chats: switch, rename, delete", m.chatList.Open),
+		ui.Key("F3", "triage the findings", m.findings.Open),
 		ui.Explain("#12", "alone in the draft, Enter opens that exchange"),
 		ui.Key("PgUp", "scroll the chat up", scroll(-1)),
 		ui.Key("PgDn", "scroll the chat down", scroll(1)),
@@ -160,7 +161,7 @@ func (m *model) interrupt(s ui.State) ui.Intent {
 	case s.Busy():
 		return m.chat.Stop()
 	case !s.CardShown || time.Since(m.interruptedAt) < quitWithin: // otherwise a client's cards could keep belay from ending
-		return ui.Quit{}
+		return m.saved.Quit(s)
 	}
 	m.interruptedAt = time.Now()
 	return ui.All(ui.Flash("Ctrl+C again quits"), m.cards.Deny())

@@ -65,7 +65,6 @@ type model struct {
 	cards     *card.Cards
 	picker    *picker.Picker
 	chatList  *chatlist.List
-	marks     history.Marks
 	history   *history.List
 	detail    *history.Detail
 	findings  *findings.Findings
@@ -73,7 +72,7 @@ type model struct {
 	preview   *preview.Preview
 	pages     *page.Pages
 	privacy   *policy.Privacy
-	backends  *backend.Picker
+	backends  *backend.Switch
 	modelScan *modelscan.Switch
 	mcpServer *mcpserver.Switch
 	receivers []ui.Receiver
@@ -94,7 +93,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	if err != nil {
 		return nil, err
 	}
-	saved, resumed, err := chat.Resume(ctx, a.Chats)
+	saved, problem, err := chat.Resume(ctx, a.Chats)
 	if err != nil {
 		return nil, err
 	}
@@ -109,20 +108,19 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.cards = card.New(ctx, a.Gateway, o.Settings.Bell)
 	m.picker = &picker.Picker{}
 	m.chatList = chatlist.New(a.Chats, func() int64 { return saved.Chat().ID() })
-	m.marks = history.Marks{}
-	m.history = history.NewList(ctx, listing.NewSource(o.Store, o.Scope), m.marks)
-	m.detail = history.NewDetail(ctx, exchanges, o.Vault, m.marks)
+	m.history = history.NewList(ctx, listing.NewSource(o.Store, o.Scope))
+	m.detail = history.NewDetail(ctx, exchanges, o.Vault, m.history)
 	m.findings = findings.New(ctx, o.Store.Findings, exchanges, o.Engagement)
-	m.prompts = promptlist.New(o.Paths.Settings, func() promptlist.Chat { return saved.Chat() })
+	m.prompts = promptlist.New(o.Paths.Settings, saved.Chat)
 	m.preview = preview.New(ctx, o.Vault, func() preview.Chat { return saved.Chat() })
 	m.pages = &page.Pages{}
 	m.privacy = policy.NewPrivacy(ctx, o.Vault, a.Backends.AskBefore)
-	m.backends = backend.NewPicker(ctx, a.Backends, a.Status, o.Discover)
+	m.backends = backend.New(ctx, a.Backends, a.Status, o.Discover)
 	m.modelScan = modelscan.New(ctx, func(ctx context.Context) (modelscan.Scan, error) { return a.Scans.New(ctx) })
 	m.mcpServer = mcpserver.New(ctx, a.Gateway, o.Settings.Serve, findableAs)
 	m.commands = m.newCommands(o.Engagement)
 	sources := composer.Sources{Exchanges: exchanges, Pin: a.Mentions.Pin, StorePaste: o.StorePaste}
-	m.composer = composer.New(ctx, sources, m.commands, resumed.Draft)
+	m.composer = composer.New(ctx, sources, m.commands, saved.Draft())
 	m.keys = m.newKeyTable()
 	m.receivers = []ui.Receiver{
 		m.status, m.saved, m.chat, m.composer, m.cards, m.picker, m.chatList, m.history, m.detail,
@@ -132,7 +130,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	for _, notice := range o.Notices {
 		m.do(ui.Say(notice))
 	}
-	m.do(resumed.Problem)
+	m.do(problem)
 	return m, nil
 }
 

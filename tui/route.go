@@ -61,25 +61,10 @@ func (m *model) do(intent ui.Intent) {
 		m.history.TrafficChanged()
 	case ui.FindingsChanged:
 		m.findings.Changed()
-	case ui.Quit:
-		if warning := m.saved.BeforeQuit(); warning != nil {
-			m.do(warning)
-		} else {
-			m.jobs.add(tea.Quit)
-		}
-
 	case ui.OpenExchange:
 		m.do(m.detail.Open(m.state(), intent))
-	case ui.StepHistory:
-		m.do(m.detail.Follow(m.history.Step(int(intent))))
-	case ui.Unmark:
-		clear(m.marks)
 	case ui.OpenFindings:
 		m.do(m.findings.Open(m.state()))
-	case ui.OpenChats:
-		m.do(m.chatList.Open())
-	case ui.OpenPicker:
-		m.do(m.picker.Open(m.chat.Transcript().Passages))
 	case ui.OpenPrompts:
 		m.do(m.prompts.Open(m.state(), intent))
 	case ui.OpenPreview:
@@ -107,6 +92,7 @@ func (m *model) doInChat(intent ui.Intent) {
 		}
 		m.do(m.chat.Send(intent.Message))
 	case ui.SendPrompt:
+		m.history.Unmark()
 		m.do(m.prompts.Send(m.state(), intent))
 	case ui.CheckExchange:
 		m.checkExchange(int64(intent))

@@ -48,7 +48,7 @@ Cards become questions on the terminal; with no terminal they are denied.`,
 
 func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error {
 	if strings.TrimSpace(prompt) == "" {
-		return usageError{errors.New("the prompt is empty; write a question")}
+		return badUsage("the prompt is empty; write a question")
 	}
 	a, err := w.newAgent(ctx, agent.Options{})
 	if err != nil {

@@ -15,9 +15,7 @@ import (
 func newAuditCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "audit", Short: "Read, check or pack the audit log", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usageError{errors.New("say what to do: belay audit show, verify or bundle")}
-		},
+		RunE: needsSubcommand("belay audit show, verify or bundle"),
 	}
 	command.AddCommand(newAuditShowCommand(f), newAuditVerifyCommand(f), newAuditBundleCommand(f))
 	return command
@@ -26,7 +24,7 @@ func newAuditCommand(f *globalFlags) *cobra.Command {
 // openAudit reads neither the settings nor the database, so that the log can be read when those are damaged.
 func (f *globalFlags) openAudit() (*audit.Snapshot, error) {
 	if f.inMemory() {
-		return nil, usageError{errors.New("--ephemeral and --demo keep no audit log; leave them out")}
+		return nil, badUsage("--ephemeral and --demo keep no audit log; leave them out")
 	}
 	paths, err := config.Locate(f.engagement)
 	if err != nil {

@@ -66,7 +66,7 @@ type doctor struct {
 // runChecks counts the checks that fail. It returns an error only for bad usage, or if it cannot go on.
 func (d *doctor) runChecks(ctx context.Context) error {
 	options, err := d.flags.engagementOptions()
-	if _, badUsage := errors.AsType[usageError](err); badUsage {
+	if _, isUsage := errors.AsType[usageError](err); isUsage {
 		return err
 	}
 	d.report("settings", describeSettings(options.Paths), err)
@@ -103,7 +103,7 @@ func (d *doctor) report(check, found string, err error) {
 		found = strings.ReplaceAll(err.Error(), "\n", "; ")
 		d.failures++
 	}
-	fmt.Println(screen.Join(verdict, screen.Escape(fmt.Sprintf(" %-9s%s", check, found))))
+	fmt.Println(screen.Join(verdict, screen.Format(" %-9s%s", check, found)))
 }
 
 // note prints advice that is no failure.

@@ -21,9 +21,7 @@ import (
 func newEngagementCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "engagement", Short: "List, rotate or delete engagements", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usageError{errors.New("say what to do: belay engagement list, rotate or delete")}
-		},
+		RunE: needsSubcommand("belay engagement list, rotate or delete"),
 	}
 	command.AddCommand(newEngagementListCommand(f), newEngagementDeleteCommand(f), &cobra.Command{
 		Use:   "rotate",
@@ -92,9 +90,9 @@ func newEngagementDeleteCommand(f *globalFlags) *cobra.Command {
 			}
 			switch {
 			case len(names) != 1:
-				return usageError{errors.New("name one engagement to delete; belay engagement list shows them")}
+				return badUsage("name one engagement to delete; belay engagement list shows them")
 			case f.inMemory():
-				return usageError{errors.New("--ephemeral and --demo change nothing on disk; leave them out to delete")}
+				return badUsage("--ephemeral and --demo change nothing on disk; leave them out to delete")
 			}
 			return deleteEngagement(command.Context(), names[0], yes)
 		},

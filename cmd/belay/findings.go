@@ -31,7 +31,7 @@ Those that are dismissed or outside the scope are left out. belay scan finds the
 			}
 			severity, err := finding.ParseSeverity(least)
 			if err != nil {
-				return usageError{fmt.Errorf("--severity: %w", err)}
+				return badUsage("--severity: %w", err)
 			}
 			if w.flags.demo { // the demo's store lasts for one command, so no scan can have come before
 				if _, err := runLocalChecks(ctx, w.Store, store.Query{}); err != nil {
@@ -52,7 +52,7 @@ Those that are dismissed or outside the scope are left out. belay scan finds the
 func printFindings(ctx context.Context, w *workspace, format string, o report.Options) (err error) {
 	write, known := report.WriterFor(format)
 	if !known {
-		return usageError{errors.New("--format is md, json, sarif or html")}
+		return badUsage("--format is md, json, sarif or html")
 	}
 	o.Engagement = w.Name
 	o.Version = w.Version

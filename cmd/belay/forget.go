@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -74,15 +73,15 @@ func queryToDelete(ctx context.Context, w *workspace, filterText string) (store.
 		return query, err
 	}
 	if query.Filter.HasBlank() {
-		return query, usageError{errors.New(
-			"an empty filter or pattern would delete everything; name what to forget, or use belay engagement delete")}
+		return query, badUsage(
+			"an empty filter or pattern would delete everything; name what to forget, or use belay engagement delete")
 	}
 	if err := query.CheckScope(); err != nil {
-		return query, usageError{fmt.Errorf("nothing was deleted: %w", err)}
+		return query, badUsage("nothing was deleted: %w", err)
 	}
 	if problems := query.Scope.Problems(); query.Filter.UsesScope() && len(problems) > 0 {
 		const format = "nothing was deleted, as the scope has a rule that belay cannot read (%s); fix it, or filter by host with ~d"
-		return query, usageError{fmt.Errorf(format, problems[0])}
+		return query, badUsage(format, problems[0])
 	}
 	return query, nil
 }

@@ -36,7 +36,7 @@ func openInput(name string) (*os.File, error) {
 func parseID(text string) (int64, error) {
 	id, err := strconv.ParseInt(strings.TrimLeft(strings.TrimSpace(text), "#@"), 10, 64)
 	if err != nil {
-		return 0, usageError{errors.New("an exchange's id is a number, such as 12; belay history lists them")}
+		return 0, badUsage("an exchange's id is a number, such as 12; belay history lists them")
 	}
 	return id, nil
 }

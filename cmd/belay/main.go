@@ -29,6 +29,8 @@ func main() {
 // A usageError is a mistake in the command line, for which belay exits with 2.
 type usageError struct{ error }
 
+func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
 // run executes a command line, and returns the exit status.
 func run(ctx context.Context, args []string) int {
 	f := &globalFlags{}
@@ -42,11 +44,11 @@ func run(ctx context.Context, args []string) int {
 		return err
 	}
 	command, err := root.ExecuteContextC(ctx)
-	_, badUsage := errors.AsType[usageError](err)
+	_, isUsage := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
 		return 0
-	case badUsage || !started:
+	case isUsage || !started:
 		printError(err)
 		fmt.Fprintf(os.Stderr, "belay: see %s --help\n", command.CommandPath())
 		return 2
@@ -72,6 +74,11 @@ func newRoot(f *globalFlags) *cobra.Command {
 	f.addCompletions(root)
 	explainArguments(root)
 	return root
+}
+
+// needsSubcommand returns the RunE of a command that only groups others.
+func needsSubcommand(usage string) func(*cobra.Command, []string) error {
+	return func(*cobra.Command, []string) error { return badUsage("say what to do: %s", usage) }
 }
 
 // explainArguments makes every command show its usage line when it gets too few or too many arguments.

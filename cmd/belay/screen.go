@@ -44,7 +44,7 @@ func refuseMistypedCommand(command *cobra.Command, args []string) error {
 
 func runScreen(ctx context.Context, w *workspace, files []string) error {
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
-		return usageError{errors.New("the screen needs a terminal; in a script, use belay import, history or ask")}
+		return badUsage("the screen needs a terminal; in a script, use belay import, history or ask")
 	}
 	a, err := w.newAgent(ctx, agent.Options{Pane: true})
 	if err != nil {

@@ -22,9 +22,7 @@ const maxKeyBytes = 64 << 10
 func newSecretCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use: "secret", Short: "Store a backend's key, or a server's token", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usageError{errors.New("say what to do: belay secret set NAME")}
-		},
+		RunE: needsSubcommand("belay secret set NAME"),
 	}
 	command.AddCommand(&cobra.Command{
 		Use:   "set NAME",
@@ -41,10 +39,9 @@ file, but not against someone who can read your home folder.`,
 func setSecret(ctx context.Context, f *globalFlags, args []string) error {
 	switch {
 	case len(args) != 1:
-		const text = "give only the backend's name, burp, serve or mcp.NAME; the key is asked for, or read from standard input"
-		return usageError{errors.New(text)}
+		return badUsage("give only the backend's name, burp, serve or mcp.NAME; the key is asked for, or read from standard input")
 	case f.inMemory():
-		return usageError{errors.New("--ephemeral and --demo write nothing; leave them out to store a key")}
+		return badUsage("--ephemeral and --demo write nothing; leave them out to store a key")
 	}
 	_, paths, err := f.loadSettings()
 	if err != nil {

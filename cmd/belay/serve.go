@@ -9,11 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"belay/agent"
+	"belay/agent/background"
 	"belay/internal/relay"
 )
 
@@ -67,9 +69,9 @@ func (s *serveCommand) run(command *cobra.Command, _ []string) (err error) {
 	token := s.printToken || s.rotateToken
 	switch {
 	case token && (printsConfig || s.stdio || s.listen != ""):
-		return usageError{errors.New("--print-token and --rotate-token start no server and print no set-up; give them alone")}
+		return badUsage("--print-token and --rotate-token start no server and print no set-up; give them alone")
 	case token && s.flags.inMemory():
-		return usageError{errors.New("--ephemeral and --demo keep no token; leave them out to get the engagement's")}
+		return badUsage("--ephemeral and --demo keep no token; leave them out to get the engagement's")
 	case token:
 		return s.flags.withWorkspace(ctx, readWrite, func(w *workspace) error { return s.showToken(ctx, w) })
 	case printsConfig:
@@ -167,4 +169,18 @@ func (s *serveCommand) serve(ctx context.Context, w *workspace, in io.Reader, ou
 		})
 	}
 	return work.Wait()
+}
+
+// followBurp does what the screen does unasked, until ctx ends, and reports on stderr.
+func followBurp(ctx context.Context, w *workspace) {
+	var work sync.WaitGroup
+	defer work.Wait()
+	work.Go(func() { returnMemory(ctx) })
+	runner := background.New(w.Engagement, background.Options{
+		Checks:        true,
+		SeeFindings:   "belay findings",
+		AskAgain:      "start belay serve again to ask again",
+		AcceptProject: "stop this server and run belay sync --accept",
+	})
+	runner.Run(ctx, func(report background.Report) { warnEach(report.Lines) })
 }

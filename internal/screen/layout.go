@@ -32,6 +32,14 @@ func (t Text) Pad(width int) Text {
 // A width below 1 counts as 1.
 func (t Text) Wrap(width int) []Text { return t.split(width, cutAtSpace) }
 
+// WrapLines gives each line of a text a style, and wraps it.
+func WrapLines(text string, style Style, width int) (rows []Text) {
+	for _, line := range Lines(text) {
+		rows = append(rows, line.Styled(style).Wrap(width)...)
+	}
+	return rows
+}
+
 // Break is Wrap for payloads: it fills every line and keeps every character.
 // One that is wider than a whole line is spelled out as an escape.
 func (t Text) Break(width int) []Text {

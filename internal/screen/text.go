@@ -3,6 +3,7 @@
 package screen
 
 import (
+	"fmt"
 	"sort"
 	"strings"
 )
@@ -25,6 +26,9 @@ type literal string // callers can pass a constant, not a string variable
 
 // Fixed returns a constant as a line.
 func Fixed(s literal) Text { return Escape(string(s)) }
+
+// Format returns formatted text as a line, escaped as by Escape.
+func Format(format string, args ...any) Text { return Escape(fmt.Sprintf(format, args...)) }
 
 // Spaces returns n spaces, or none if n is negative.
 func Spaces(n int) Text {

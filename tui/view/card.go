@@ -1,8 +1,6 @@
 package view
 
 import (
-	"fmt"
-
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
@@ -142,7 +140,7 @@ func destination(card *events.Card, width int) []screen.Text {
 		line = screen.Join(screen.Escape(screen.Count(len(card.Requests), "request")+" ").Styled(screen.Yellow|screen.Bold), line)
 	}
 	// The comparison names the captured exchange too, so here it is left out unless it fits on the line.
-	if from := screen.Join(line, screen.Escape(fmt.Sprintf(" · from #%d", card.From))); card.From != 0 && from.Width() <= width {
+	if from := screen.Join(line, screen.Format(" · from #%d", card.From)); card.From != 0 && from.Width() <= width {
 		line = from
 	}
 	return line.Wrap(width)

@@ -214,7 +214,7 @@ const originalLabel = "nothing changed"
 // otherRequests lists the requests after the first.
 func otherRequests(card *events.Card, whole bool, width int) (lines []screen.Text) {
 	heading := func(format string, args ...any) {
-		lines = append(lines, screen.Escape(fmt.Sprintf(format, args...)).Styled(screen.Bold).Wrap(width)...)
+		lines = append(lines, screen.Format(format, args...).Styled(screen.Bold).Wrap(width)...)
 	}
 	for i := 1; i < len(card.Requests); i++ {
 		r := card.Requests[i]
@@ -260,7 +260,7 @@ func variantLines(i int, r, first events.Request, width int) []screen.Text {
 	if len(lines) == 0 { // it differs in a secret, by leaving something out, or not at all
 		lines = breakWithMarks(screen.Escape("with "+r.Label), width-margin)
 	}
-	number := screen.Escape(fmt.Sprintf("%3d", i+1)).Styled(screen.Faint)
+	number := screen.Format("%3d", i+1).Styled(screen.Faint)
 	for n := range lines {
 		lines[n] = screen.Join(number.Pad(margin), lines[n])
 		number = screen.Text{}

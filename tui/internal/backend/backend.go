@@ -29,31 +29,31 @@ type Backends interface {
 	Diagnostics() agent.Diagnostics
 }
 
-// A Picker lists the backends, and switches between them.
-type Picker struct {
+// A Switch lists the backends, and switches between them.
+type Switch struct {
 	ctx      context.Context
 	backends Backends
 	status   func(context.Context) (agent.Status, error)
 	discover func(context.Context) []agent.Choice
 }
 
-// NewPicker returns the component. discover looks for backends on this machine, and may be nil.
-func NewPicker(
+// New returns the component. discover looks for backends on this machine, and may be nil.
+func New(
 	ctx context.Context,
 	backends Backends,
 	status func(context.Context) (agent.Status, error),
 	discover func(context.Context) []agent.Choice,
-) *Picker {
-	return &Picker{ctx: ctx, backends: backends, status: status, discover: discover}
+) *Switch {
+	return &Switch{ctx: ctx, backends: backends, status: status, discover: discover}
 }
 
 // Offer says what would work on this machine, unless a backend has been chosen.
-func (p *Picker) Offer(s ui.State) ui.Intent {
-	if p.discover == nil || s.Status.Chosen {
+func (w *Switch) Offer(s ui.State) ui.Intent {
+	if w.discover == nil || s.Status.Chosen {
 		return nil
 	}
 	return ui.Run(func() tea.Msg {
-		if found := p.discover(p.ctx); len(found) > 0 {
+		if found := w.discover(w.ctx); len(found) > 0 {
 			return sayChoices("Or type one of these, which belay found on this machine. It saves your choice.", found)
 		}
 		return nil
@@ -61,19 +61,19 @@ func (p *Picker) Offer(s ui.State) ui.Intent {
 }
 
 // Names is the ui.Command's Complete of /backend.
-func (p *Picker) Names() (all []ui.Completion) {
-	for _, name := range p.backends.Names() {
+func (w *Switch) Names() (all []ui.Completion) {
+	for _, name := range w.backends.Names() {
 		all = append(all, ui.Completion{Text: name, Label: name})
 	}
 	return all
 }
 
 // BackendCommand is /backend.
-func (p *Picker) BackendCommand(s ui.State, argument string) (ui.Intent, error) {
+func (w *Switch) BackendCommand(s ui.State, argument string) (ui.Intent, error) {
 	words := strings.Fields(argument)
 	switch {
 	case len(words) == 0:
-		return ui.Run(p.list), nil
+		return ui.Run(w.list), nil
 	case len(words) > 2:
 		return nil, errors.New("write /backend NAME, or /backend NAME MODEL")
 	case s.Replying:
@@ -81,8 +81,8 @@ func (p *Picker) BackendCommand(s ui.State, argument string) (ui.Intent, error) 
 	}
 	name, model := words[0], strings.Join(words[1:], "")
 	return ui.Change(func() tea.Msg {
-		useErr := p.backends.Use(p.ctx, name, model)
-		now, statusErr := p.status(p.ctx)
+		useErr := w.backends.Use(w.ctx, name, model)
+		now, statusErr := w.status(w.ctx)
 		if err := errors.Join(useErr, statusErr); err != nil {
 			return ui.Fail(err)
 		}
@@ -97,16 +97,16 @@ type backendsListed struct {
 	err     error
 }
 
-func (p *Picker) list() tea.Msg {
-	choices, err := p.backends.List(p.ctx)
-	if onlyRules := len(choices) == 1; onlyRules && p.discover != nil {
-		choices = append(choices, p.discover(p.ctx)...)
+func (w *Switch) list() tea.Msg {
+	choices, err := w.backends.List(w.ctx)
+	if onlyRules := len(choices) == 1; onlyRules && w.discover != nil {
+		choices = append(choices, w.discover(w.ctx)...)
 	}
 	return backendsListed{choices: choices, err: err}
 }
 
 // Update takes the list of backends. The tester may have switched while their servers were being asked for it.
-func (p *Picker) Update(s ui.State, msg tea.Msg) ui.Intent {
+func (w *Switch) Update(s ui.State, msg tea.Msg) ui.Intent {
 	listed, ok := msg.(backendsListed)
 	if !ok {
 		return nil
@@ -132,8 +132,8 @@ func sayChoices(heading string, all []agent.Choice) ui.Intent {
 }
 
 // RestartCommand is /restart.
-func (p *Picker) RestartCommand(s ui.State, _ string) (ui.Intent, error) {
-	p.backends.Restart()
+func (w *Switch) RestartCommand(s ui.State, _ string) (ui.Intent, error) {
+	w.backends.Restart()
 	return ui.Notice(s.Status.Backend + " gets a fresh start"), nil
 }
 
@@ -203,7 +203,7 @@ func diagnosticsPage(now agent.Status, d agent.Diagnostics, launch string) []pag
 
 // LogCommand returns /log.
 func LogCommand(log Log) ui.Handler {
-	return ui.Always(ui.OpenPage{AtEnd: true, Draw: func() []pager.Block { return logPage(log) }})
+	return ui.NoArgument(ui.Emit(ui.OpenPage{AtEnd: true, Draw: func() []pager.Block { return logPage(log) }}))
 }
 
 // logPage puts each turn's entries under its trace id.

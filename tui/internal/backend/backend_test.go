@@ -35,44 +35,44 @@ func (b *rulesOnly) Diagnostics() agent.Diagnostics {
 	return agent.Diagnostics{Kind: "exec", Programs: []agent.Program{{Exit: 3, Stopped: true, Output: []string{"bad\x1b[2J"}}}}
 }
 
-func newPicker(t *testing.T) (*Picker, *uitest.Root) {
+func newSwitch(t *testing.T) (*Switch, *uitest.Root) {
 	b := &rulesOnly{}
 	status := func(context.Context) (agent.Status, error) { return agent.Status{Destination: b.inUse}, nil }
 	discover := func(context.Context) []agent.Choice {
 		return []agent.Choice{{Name: "ollama", Models: slices.Repeat([]string{"small\x1b[2J"}, 14)}}
 	}
-	p := NewPicker(t.Context(), b, status, discover)
-	return p, uitest.New(t, p)
+	w := New(t.Context(), b, status, discover)
+	return w, uitest.New(t, w)
 }
 
 func TestOnlyTheFirstRunLooksForBackends(t *testing.T) {
-	p, r := newPicker(t)
-	r.Do(p.Offer(r.State))
+	w, r := newSwitch(t)
+	r.Do(w.Offer(r.State))
 	r.Says(`/backend ollama small\x1b[2J`, "and 2 more models")
-	r.Run(p.BackendCommand, "")
+	r.Run(w.BackendCommand, "")
 	r.Says("/backend rules", "/backend ollama")
 	r.State.Status.Chosen = true
-	if p.Offer(r.State) != nil {
+	if w.Offer(r.State) != nil {
 		t.Error("it looked, though a backend was chosen")
 	}
 }
 
 func TestMessagesWaitForASwitch(t *testing.T) {
-	p, r := newPicker(t)
+	w, r := newSwitch(t)
 	for argument, want := range map[string]string{"work big": "the chat goes on with big (remote)", "broken": "no such backend"} {
-		r.Run(p.BackendCommand, argument)
+		r.Run(w.BackendCommand, argument)
 		r.Says(want)
 		uitest.Only[ui.HoldMessages](t, r.Intents...)
 		uitest.Only[ui.ReleaseMessages](t, r.Intents...)
 	}
 	r.State.Replying = true
-	r.Refuses(p.BackendCommand, "work", "a reply is running")
+	r.Refuses(w.BackendCommand, "work", "a reply is running")
 }
 
 func TestALateListNamesTheBackendThatIsInUseByThen(t *testing.T) {
-	p, r := newPicker(t)
+	w, r := newSwitch(t)
 	r.State.Status.Backend = "before"
-	listing, err := p.BackendCommand(r.State, "")
+	listing, err := w.BackendCommand(r.State, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -100,7 +100,7 @@ func (c *Cards) Show(question *events.Card) ui.Intent {
 
 // Ask shows a command's question. It goes ahead of a client's card, since the tester is waiting for it.
 func (c *Cards) Ask(ask ui.Ask) ui.Intent {
-	client := c.find(true)
+	client := c.clientCard()
 	gone := c.hideShown()
 	c.shown = newCard(ask.Card)
 	c.shown.approved = ask.Approved
@@ -111,7 +111,7 @@ func (c *Cards) Ask(ask ui.Ask) ui.Intent {
 // Count returns how many cards wait, including the clients' that are still in the gateway's queue.
 func (c *Cards) Count() int {
 	count := c.clients.waiting
-	if c.find(true) != nil {
+	if c.clientCard() != nil {
 		count = max(count, 1)
 	}
 	if c.HasOwn() {
@@ -136,7 +136,7 @@ type requestEdited struct {
 // Update takes a client's next card, and an edited request.
 func (c *Cards) Update(_ ui.State, msg tea.Msg) ui.Intent {
 	switch msg := msg.(type) {
-	case clientCard:
+	case cardArrived:
 		return ui.All(c.Show(msg.Card), c.clients.watch(msg.Card))
 	case requestEdited:
 		return c.edited(msg)
@@ -148,14 +148,14 @@ func (c *Cards) Update(_ ui.State, msg tea.Msg) ui.Intent {
 // asks for the clients' next one, and brings forward the card that stands behind.
 func (c *Cards) Advance(s ui.State) ui.Intent {
 	var withdrawal, closed ui.Intent
-	if client := c.find(true); client != nil && client.isWithdrawn() {
+	if client := c.clientCard(); client != nil && client.isWithdrawn() {
 		withdrawal = client.reportWithdrawal()
 		// A note that is being typed keeps its card, or the rest of the note would land in the chat.
 		if client != c.shown || s.BeneathHelp != Note {
 			closed = c.close(client)
 		}
 	}
-	next := c.clients.next(c.find(true) != nil)
+	next := c.clients.next(c.clientCard() != nil)
 	if c.shown == nil {
 		c.shown = c.behind
 		c.behind = nil

@@ -96,6 +96,9 @@ func (c *card) noteLines(width int) []screen.Text {
 // A card of the chat or of a command is called the tester's own.
 type queue struct{ shown, behind *card }
 
+func (q *queue) ownCard() *card    { return q.find(false) }
+func (q *queue) clientCard() *card { return q.find(true) }
+
 func (q *queue) find(ofClient bool) *card {
 	for _, c := range []*card{q.shown, q.behind} {
 		if c != nil && c.ofClient() == ofClient {
@@ -112,10 +115,10 @@ func (q *queue) Shown() bool { return q.shown != nil }
 func (q *queue) OwnShown() bool { return q.shown != nil && !q.shown.ofClient() }
 
 // HasOwn reports whether the chat or a command has a card, shown or not.
-func (q *queue) HasOwn() bool { return q.find(false) != nil }
+func (q *queue) HasOwn() bool { return q.ownCard() != nil }
 
 // CloseOwn takes away the tester's own card, if there is one, without answering it.
-func (q *queue) CloseOwn() ui.Intent { return q.close(q.find(false)) }
+func (q *queue) CloseOwn() ui.Intent { return q.close(q.ownCard()) }
 
 func (q *queue) close(c *card) ui.Intent {
 	switch c {
@@ -148,7 +151,7 @@ type clientFeed struct {
 }
 
 type (
-	clientCard    struct{ *events.Card }
+	cardArrived   struct{ *events.Card }
 	cardWithdrawn struct{} // only wakes the screen, which then calls Advance
 )
 
@@ -171,7 +174,7 @@ func (f *clientFeed) next(hasOne bool) ui.Intent {
 	cards := f.cards
 	return ui.Run(func() tea.Msg {
 		if question, open := <-cards; open {
-			return clientCard{question}
+			return cardArrived{question}
 		}
 		return nil
 	})

@@ -46,16 +46,17 @@ type Chat struct {
 type turn struct {
 	text   string // goes back to the draft if the turn gets no reply
 	cancel context.CancelFunc
-	events chan events.Event
-	err    error // set before events is closed
 }
 
 type (
-	turnEvents struct {
-		turn   *turn
-		events []events.Event
+	turnEvent struct {
+		turn  *turn
+		event events.Event
 	}
-	turnEnded  struct{ turn *turn }
+	turnEnded struct {
+		turn *turn
+		err  error
+	}
 	pastLoaded struct {
 		conversation Conversation
 		past         []events.Event
@@ -161,47 +162,25 @@ func (c *Chat) Check(s ui.State, id int64, words []string) (ui.Intent, error) {
 
 func (c *Chat) start(text string, run func(context.Context, func(events.Event)) error) ui.Intent {
 	ctx, cancel := context.WithCancel(c.ctx)
-	t := &turn{text: text, cancel: cancel, events: make(chan events.Event, eventBatch)}
+	t := &turn{text: text, cancel: cancel}
 	c.turn = t
-	return ui.All(ui.Go(func() {
-		defer close(t.events)
+	return ui.Stream(c.ctx, eventBatch, func(send func(tea.Msg)) tea.Msg {
 		defer cancel()
-		t.err = run(ctx, func(e events.Event) {
-			select {
-			case t.events <- e:
-			case <-c.ctx.Done():
-			}
-		})
-	}), ui.Run(t.await))
-}
-
-// await delivers all the events that are ready, so that a fast stream costs one frame.
-func (t *turn) await() tea.Msg {
-	first, open := <-t.events
-	if !open {
-		return turnEnded{t}
-	}
-	ready := []events.Event{first}
-	for range len(t.events) {
-		ready = append(ready, <-t.events)
-	}
-	return turnEvents{turn: t, events: ready}
+		err := run(ctx, func(event events.Event) { send(turnEvent{turn: t, event: event}) })
+		return turnEnded{turn: t, err: err}
+	})
 }
 
 // Update takes the events of a turn and the saved past. It drops those of a chat that has been left.
 func (c *Chat) Update(s ui.State, msg tea.Msg) ui.Intent {
 	switch msg := msg.(type) {
-	case turnEvents:
-		intents := ui.Sequence{ui.Run(msg.turn.await)}
+	case turnEvent:
 		if msg.turn == c.turn {
-			for _, event := range msg.events {
-				intents = append(intents, c.show(s, event))
-			}
+			return c.show(s, msg.event)
 		}
-		return intents
 	case turnEnded:
 		if msg.turn == c.turn {
-			return c.finish(s)
+			return c.finish(s, msg.err)
 		}
 	case pastLoaded:
 		if msg.conversation == c.conversation {
@@ -239,18 +218,18 @@ func (c *Chat) showPast(past []events.Event, err error) ui.Intent {
 
 // finish sends the next message that waits. The waiting messages were written
 // for a reply that went well, so after any other they return to the draft.
-func (c *Chat) finish(s ui.State) ui.Intent {
-	t := c.turn
+func (c *Chat) finish(s ui.State, err error) ui.Intent {
+	text := c.turn.text
 	c.turn = nil
 	c.unanswered = ""
 	c.transcript.endReply()
 	intents := ui.Sequence{ui.CloseOwnCard{}}
 	switch {
-	case errors.Is(t.err, context.Canceled):
+	case errors.Is(err, context.Canceled):
 		c.transcript.Say(view.Notice("stopped"))
-	case t.err != nil:
-		c.transcript.Say(view.Failure(t.err))
-		if !agent.HeldBack(t.err) && !s.Status.NoModel {
+	case err != nil:
+		c.transcript.Say(view.Failure(err))
+		if !agent.HeldBack(err) && !s.Status.NoModel {
 			intents = append(intents, ui.TroubleHint)
 		}
 	case len(c.queue) > 0 && !s.Changing:
@@ -259,9 +238,9 @@ func (c *Chat) finish(s ui.State) ui.Intent {
 		return append(intents, c.Send(next))
 	}
 	intents = append(intents, c.returnQueue())
-	if _, unanswered := errors.AsType[*agent.UnansweredError](t.err); unanswered && t.text != "" {
-		c.unanswered = t.text
-		intents = append(intents, ui.ReturnMessage{Message: editor.With(t.text)})
+	if _, unanswered := errors.AsType[*agent.UnansweredError](err); unanswered && text != "" {
+		c.unanswered = text
+		intents = append(intents, ui.ReturnMessage{Message: editor.With(text)})
 	}
 	return intents
 }

@@ -19,18 +19,10 @@ import (
 	"belay/tui/internal/ui"
 )
 
-// Chats starts and opens the engagement's chats.
-type Chats interface {
-	Start() *agent.Chat
-	Last(context.Context) (id int64, err error)
-	Open(ctx context.Context, id int64) (chat *agent.Chat, draft string, err error)
-	Rename(ctx context.Context, id int64, title string) error
-}
-
 // Saved holds the agent's chat that is open, and saves what the tester has not sent yet. Its writes are InOrder jobs.
 type Saved struct {
 	ctx   context.Context
-	chats Chats
+	chats *agent.Chats
 	open  *agent.Chat
 
 	draft      draft // as it was last handed to the store
@@ -53,37 +45,33 @@ type (
 	}
 )
 
-// Resumed is what Resume found of the last chat.
-type Resumed struct {
-	Draft   string
-	Problem ui.Intent // tells the tester why it could not be opened
-}
-
-// Resume opens the chat that was last in use, or else starts one.
-func Resume(ctx context.Context, chats Chats) (*Saved, Resumed, error) {
+// Resume opens the chat that was last in use, or else starts one. The intent tells the tester why it could not be opened.
+func Resume(ctx context.Context, chats *agent.Chats) (*Saved, ui.Intent, error) {
 	id, err := chats.Last(ctx)
 	if err != nil {
-		return nil, Resumed{}, err
+		return nil, nil, err
 	}
 	saved := &Saved{ctx: ctx, chats: chats, open: chats.Start()}
-	var resumed Resumed
+	var problem ui.Intent
 	if id != 0 {
 		switch last, text, err := chats.Open(ctx, id); {
 		case errors.Is(err, store.ErrChatHeld):
-			resumed.Problem = ui.Notice("another belay has the last chat open, so this is a new one; /chats lists the others")
+			problem = ui.Notice("another belay has the last chat open, so this is a new one; /chats lists the others")
 		case err != nil:
-			resumed.Problem = ui.Fail(err)
+			problem = ui.Fail(err)
 		default:
 			saved.open = last
-			resumed.Draft = text
+			if text != "" {
+				saved.draft.unsent = []string{text}
+			}
 		}
 	}
 	saved.draft.profile = saved.open.Profile()
-	if resumed.Draft != "" {
-		saved.draft.unsent = []string{resumed.Draft}
-	}
-	return saved, resumed, nil
+	return saved, problem, nil
 }
+
+// Draft returns what is saved of the open chat's draft.
+func (v *Saved) Draft() string { return strings.Join(v.draft.unsent, "\n") }
 
 // Chat returns the chat that is open.
 func (v *Saved) Chat() *agent.Chat { return v.open }
@@ -176,11 +164,11 @@ func (v *Saved) Open(s ui.State, id int64) ui.Intent {
 	}))
 }
 
-// BeforeQuit returns a warning if quitting would lose something, as on a full disk, and nil when asked again soon after.
-func (v *Saved) BeforeQuit() ui.Intent {
+// Quit ends belay. If that would lose something, as on a full disk, it only warns, unless it has just done so.
+func (v *Saved) Quit(ui.State) ui.Intent {
 	err := v.open.Unsaved(v.ctx)
 	if err == nil || time.Since(v.warnedAt) < time.Minute {
-		return nil
+		return ui.Run(tea.Quit)
 	}
 	v.warnedAt = time.Now()
 	return ui.Fail(fmt.Errorf("%w. If you quit again while that is so, it is lost", err))

@@ -101,10 +101,7 @@ func (t *Transcript) addMessage(text string) {
 	t.endReply()
 	t.ScrollToEnd()
 	t.pager.Add(pager.Cached(func(width int) []screen.Text {
-		var lines []screen.Text
-		for _, line := range screen.Lines(strings.TrimSpace(text)) {
-			lines = append(lines, line.Styled(screen.Bold).Wrap(width-view.Indent)...)
-		}
+		lines := screen.WrapLines(strings.TrimSpace(text), screen.Bold, width-view.Indent)
 		return append([]screen.Text{{}}, view.Hang(screen.Fixed("›").Styled(screen.Cyan|screen.Bold), lines)...)
 	}))
 }

@@ -37,13 +37,13 @@ type List struct {
 	chats  Chats
 	openID func() int64
 
-	all, shown []store.Chat
-	opened     bool // the tester has asked for the list
-	loaded     bool
-	cursor     ui.Cursor
-	filter     editor.Editor
-	title      editor.Editor
-	target     store.Chat // the chat that is being renamed or deleted
+	all    []store.Chat
+	shown  ui.List[store.Chat] // those that the filter lets through
+	opened bool                // the tester has asked for the list
+	loaded bool
+	filter editor.Editor
+	title  editor.Editor
+	target store.Chat // the chat that is being renamed or deleted
 }
 
 type chatsLoaded struct {
@@ -57,7 +57,7 @@ func New(chats Chats, openID func() int64) *List { return &List{chats: chats, op
 // Scenes returns the list, its filter, and the questions for a title and before a deletion.
 func (l *List) Scenes() []ui.Scene {
 	keys := []ui.Binding{
-		ui.Key("Enter", "switch to the chat", l.onSelected(l.switchTo)).InFooter("open"),
+		ui.Key("Enter", "switch to the chat", l.shown.OnSelected(l.switchTo)).InFooter("open"),
 		ui.Key("n", "start a new chat", ui.Emit(ui.NewChat{})).InFooter("new"),
 		ui.Key("r", "rename the chat", l.askAbout(renaming)).InFooter("rename"),
 		ui.Key("d", "delete the chat, after a question", l.askAbout(deleting)).InFooter("delete"),
@@ -66,17 +66,10 @@ func (l *List) Scenes() []ui.Scene {
 	}
 	return []ui.Scene{{
 		ID: listed, Draw: l.draw, Beside: true,
-		KeyGroup: ui.KeyGroup{Title: "The list of chats", Keys: append(keys, l.cursor.Motion(func() int { return len(l.shown) })...)},
+		KeyGroup: ui.KeyGroup{Title: "The list of chats", Keys: l.shown.Keys(keys...)},
 	}, {
 		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.refilter),
-		KeyGroup: ui.KeyGroup{Title: "Filtering the chats", Keys: []ui.Binding{
-			ui.Key("Enter", "keep the filter", ui.GoTo(listed)).InFooter("keep"),
-			ui.Key("Esc", "drop the filter", func(ui.State) ui.Intent {
-				l.filter.Set("")
-				l.refilter()
-				return ui.Focus(listed)
-			}).InFooter("drop"),
-		}},
+		KeyGroup: ui.FilterKeys("Filtering the chats", ui.GoTo(listed), l.dropFilter),
 	}, {
 		ID: renaming, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.title, nil),
 		KeyGroup: ui.KeyGroup{Title: "Renaming a chat", Keys: []ui.Binding{
@@ -94,7 +87,7 @@ func (l *List) Scenes() []ui.Scene {
 }
 
 // Open shows the list afresh.
-func (l *List) Open() ui.Intent {
+func (l *List) Open(ui.State) ui.Intent {
 	*l = List{chats: l.chats, openID: l.openID, opened: true}
 	return ui.All(ui.Focus(listed), l.Reload())
 }
@@ -118,7 +111,7 @@ func (l *List) Update(_ ui.State, msg tea.Msg) ui.Intent {
 		return nil
 	}
 	if !l.loaded {
-		l.cursor.At = slices.IndexFunc(loaded.all, func(c store.Chat) bool { return c.ID == l.openID() })
+		l.shown.At = slices.IndexFunc(loaded.all, func(c store.Chat) bool { return c.ID == l.openID() })
 	}
 	l.all = loaded.all
 	l.loaded = true
@@ -131,23 +124,20 @@ func (l *List) Update(_ ui.State, msg tea.Msg) ui.Intent {
 
 func (l *List) refilter() {
 	words := strings.Fields(strings.ToLower(l.filter.Text()))
-	l.shown = slices.DeleteFunc(slices.Clone(l.all), func(c store.Chat) bool {
+	l.shown.Rows = slices.DeleteFunc(slices.Clone(l.all), func(c store.Chat) bool {
 		title := strings.ToLower(titleOf(c))
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(title, word) })
 	})
-	l.cursor.Move(0, len(l.shown))
+	l.shown.Move(0)
+}
+
+func (l *List) dropFilter(ui.State) ui.Intent {
+	l.filter.Set("")
+	l.refilter()
+	return ui.Focus(listed)
 }
 
 func titleOf(c store.Chat) string { return cmp.Or(c.Title, "draft: "+store.TitleOf(c.Draft)) }
-
-func (l *List) onSelected(do func(ui.State, store.Chat) ui.Intent) ui.Action {
-	return func(s ui.State) ui.Intent {
-		if len(l.shown) == 0 {
-			return nil
-		}
-		return do(s, l.shown[l.cursor.At])
-	}
-}
 
 func (l *List) switchTo(s ui.State, c store.Chat) ui.Intent {
 	switch {
@@ -163,7 +153,7 @@ func (l *List) switchTo(s ui.State, c store.Chat) ui.Intent {
 
 // askAbout returns the action that puts a question about the selected chat.
 func (l *List) askAbout(question ui.SceneID) ui.Action {
-	return l.onSelected(func(_ ui.State, c store.Chat) ui.Intent {
+	return l.shown.OnSelected(func(_ ui.State, c store.Chat) ui.Intent {
 		l.target = c
 		l.title.Set(c.Title)
 		return ui.Focus(question)
@@ -194,13 +184,12 @@ func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	case l.loaded && len(l.all) == 0:
 		const none = "None yet. Esc goes back; send a message, and its chat is saved here."
 		lines = append(lines, screen.Fixed(none).Styled(screen.Faint).Wrap(width)...)
-	case l.loaded && len(l.shown) == 0:
+	case l.loaded && len(l.shown.Rows) == 0:
 		lines = append(lines, screen.Fixed("No title matches; / changes the filter.").Styled(screen.Faint).Wrap(width)...)
 	}
 	below := l.belowList(s.Focus, width)
-	from, to := l.cursor.Window(len(l.shown), height-1-len(below))
-	for i := from; i < to; i++ {
-		lines = append(lines, row(l.shown[i], i == l.cursor.At, l.shown[i].ID == l.openID(), width))
+	for c, selected := range l.shown.Visible(height - 1 - len(below)) {
+		lines = append(lines, row(c, selected, c.ID == l.openID(), width))
 	}
 	return append(ui.Fill(lines, max(0, height-len(below))), below...)
 }

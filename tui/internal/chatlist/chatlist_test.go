@@ -35,7 +35,7 @@ func open(t *testing.T) (titles, *uitest.Root) {
 	all := titles{1: "Orders API", 2: "Login", 3: ""}
 	l := New(all, func() int64 { return 2 })
 	r := uitest.New(t, l, l.Scenes()...)
-	r.Do(l.Open())
+	r.Do(l.Open(r.State))
 	return all, r
 }
 

@@ -58,13 +58,14 @@ func (o *offer) take(found completionsFound) bool {
 	return o.tabPending
 }
 
-func (c *Composer) offerStands(focus ui.SceneID) bool {
+// offerIsCurrent reports whether the offer was made for the draft and the cursor as they are now.
+func (c *Composer) offerIsCurrent(focus ui.SceneID) bool {
 	return focus == ui.Composer && c.offer.cursor == c.draft.Cursor()
 }
 
 // Offering reports whether a list of completions is shown.
 func (c *Composer) Offering(focus ui.SceneID) bool {
-	return len(c.offer.all) > 0 && c.offerStands(focus)
+	return len(c.offer.all) > 0 && c.offerIsCurrent(focus)
 }
 
 func (c *Composer) enterOnOffer(s ui.State) ui.Intent {
@@ -78,13 +79,13 @@ func (c *Composer) enterOnOffer(s ui.State) ui.Intent {
 // tab completes if it can, and otherwise leaves the composer. While a search runs, the choice waits for its end.
 func (c *Composer) tab(s ui.State) ui.Intent {
 	switch o := &c.offer; {
-	case o.cancel != nil && c.offerStands(s.Focus):
+	case o.cancel != nil && c.offerIsCurrent(s.Focus):
 		o.tabPending = true
 		return nil
 	case c.Offering(s.Focus):
 		c.draft.Replace(o.wordStart, o.cursor.At, o.all[o.selected].Text+" ")
 		return c.offerCompletions() // of the next word
-	case s.CardShown && o.completable && c.offerStands(s.Focus): // the next letter is meant for the draft
+	case s.CardShown && o.completable && c.offerIsCurrent(s.Focus): // the next letter is meant for the draft
 		o.close()
 		return ui.Flash("nothing to complete; Tab again goes to the card")
 	case s.CardShown:

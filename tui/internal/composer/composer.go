@@ -287,7 +287,7 @@ func (c *Composer) preview(ui.State) ui.Intent {
 func (c *Composer) Update(s ui.State, msg tea.Msg) ui.Intent {
 	switch msg := msg.(type) {
 	case completionsFound:
-		if c.offer.take(msg) && c.offerStands(s.Focus) {
+		if c.offer.take(msg) && c.offerIsCurrent(s.Focus) {
 			return c.tab(s)
 		}
 	case pasteStored:

@@ -1,8 +1,6 @@
 package document
 
 import (
-	"fmt"
-
 	"belay/internal/screen"
 )
 
@@ -82,14 +80,14 @@ func bytesPerRow(width int) int {
 }
 
 func (p part) drawDump(l rowStyles, perRow int) screen.Text {
-	digits := []screen.Text{screen.Escape(fmt.Sprintf("%07x  ", l.start)).Styled(screen.Faint)}
+	digits := []screen.Text{screen.Format("%07x  ", l.start).Styled(screen.Faint)}
 	letters := []screen.Text{screen.Spaces(3*(perRow-len(l.styles)) + 1)}
 	for i, c := range p.data[l.start:l.end()] {
 		letter := screen.Fixed(".").Styled(screen.Faint)
 		if ' ' <= c && c <= '~' {
 			letter = screen.Escape(string(rune(c)))
 		}
-		digits = append(digits, screen.Escape(fmt.Sprintf("%02x", c)).Styled(l.styles[i]), screen.Spaces(1))
+		digits = append(digits, screen.Format("%02x", c).Styled(l.styles[i]), screen.Spaces(1))
 		letters = append(letters, letter.Styled(l.styles[i]))
 	}
 	return screen.Join(append(digits, letters...)...)

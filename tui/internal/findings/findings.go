@@ -14,7 +14,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/finding"
-	"belay/internal/httpmsg"
 	"belay/internal/ingest"
 	"belay/internal/store"
 	"belay/internal/vault"
@@ -34,11 +33,6 @@ type Store interface {
 	Get(ctx context.Context, id int64) (finding.Finding, error)
 }
 
-// Exchanges is where evidence is read.
-type Exchanges interface {
-	Get(ctx context.Context, id int64) (httpmsg.Exchange, error)
-}
-
 // Engagement redacts a finding for people to read, and makes every change.
 type Engagement interface {
 	Finding(ctx context.Context, id int64) (finding.Finding, vault.RedactedFinding, error)
@@ -51,7 +45,7 @@ type Engagement interface {
 type Findings struct {
 	ctx        context.Context
 	store      Store
-	exchanges  Exchanges
+	exchanges  store.Exchanges
 	engagement Engagement
 
 	list      list
@@ -93,8 +87,8 @@ type (
 )
 
 // New returns a component that has loaded nothing yet.
-func New(ctx context.Context, store Store, exchanges Exchanges, engagement Engagement) *Findings {
-	return &Findings{ctx: ctx, store: store, exchanges: exchanges, engagement: engagement}
+func New(ctx context.Context, st Store, exchanges store.Exchanges, engagement Engagement) *Findings {
+	return &Findings{ctx: ctx, store: st, exchanges: exchanges, engagement: engagement}
 }
 
 // Scenes returns the list, its filter and the open finding.
@@ -130,17 +124,14 @@ func (f *Findings) Scenes() []ui.Scene {
 	}
 	return []ui.Scene{{
 		ID: listed, Draw: l.draw, Beside: true, Shared: verdicts,
-		KeyGroup: ui.KeyGroup{Title: "Findings", Keys: append(listKeys, l.cursor.Motion(func() int { return len(l.shown) })...)},
+		KeyGroup: ui.KeyGroup{Title: "Findings", Keys: l.shown.Keys(listKeys...)},
 	}, {
 		ID: filtering, Draw: l.draw, Beside: true,
 		Type: ui.TypeInto(&l.filter, func() {
-			l.cursor.At = 0
+			l.shown.At = 0
 			l.refilter(0)
 		}),
-		KeyGroup: ui.KeyGroup{Title: "Filtering the findings", Keys: []ui.Binding{
-			ui.Key("Enter", "keep the filter", ui.GoTo(listed)).Also("tab", "down").InFooter("keep"),
-			ui.Key("Esc", "drop the filter", dropFilter).InFooter("drop"),
-		}},
+		KeyGroup: ui.FilterKeys("Filtering the findings", ui.GoTo(listed), dropFilter, "tab", "down"),
 	}, {
 		ID: opened, Draw: f.reader.draw, Beside: true, Shared: verdicts,
 		KeyGroup: ui.KeyGroup{Title: "An open finding", Keys: append(readerKeys, f.reader.motion()...)},
@@ -294,7 +285,7 @@ func (f *Findings) show(s ui.State, got loaded) ui.Intent {
 
 // read opens the selected finding.
 func (f *Findings) read(ui.State) ui.Intent {
-	if len(f.list.shown) == 0 {
+	if len(f.list.shown.Rows) == 0 {
 		return nil
 	}
 	f.reader.start(f.list.selected())
@@ -310,10 +301,10 @@ func (f *Findings) step(by int) ui.Action {
 		if next := l.selected(); next.ID != open.ID && (gravestFirst(next, open) > 0) == (by > 0) {
 			move = 0
 		}
-		if to := l.cursor.At + move; to < 0 || to >= len(l.shown) {
+		if to := l.shown.At + move; to < 0 || to >= len(l.shown.Rows) {
 			return ui.Flash("there is no more that way")
 		}
-		l.cursor.Move(move, len(l.shown))
+		l.shown.Move(move)
 		return f.read(s)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"belay/internal/finding"
+	"belay/internal/store"
 	"belay/internal/vault"
 	"belay/privacy"
 	"belay/tui/internal/editor"
@@ -50,7 +51,7 @@ func open(t *testing.T) (*memory, *uitest.Root) {
 		{ID: 2, Title: "Grave", Severity: finding.High, State: finding.Open},
 	}}
 	m.findings[1].Evidence = []finding.Evidence{{Exchange: 4}, {Exchange: 4}, {Exchange: 5}, {Exchange: 6}}
-	f := New(t.Context(), m, nil, m)
+	f := New(t.Context(), m, store.Exchanges{}, m)
 	r := uitest.New(t, f, f.Scenes()...)
 	r.After = func() ui.Intent { return f.Load(r.State) }
 	r.Do(f.Open(r.State))

@@ -17,9 +17,8 @@ import (
 // A list is the findings, gravest first, and which of them are shown.
 type list struct {
 	all    []finding.Finding
-	shown  []*finding.Finding // point into all
+	shown  ui.List[*finding.Finding] // point into all
 	loaded bool
-	cursor ui.Cursor
 
 	filter        editor.Editor
 	withDismissed bool
@@ -28,10 +27,10 @@ type list struct {
 
 // selected returns the zero Finding if no row is shown.
 func (l *list) selected() finding.Finding {
-	if len(l.shown) == 0 {
+	if len(l.shown.Rows) == 0 {
 		return finding.Finding{}
 	}
-	return *l.shown[l.cursor.At]
+	return *l.shown.Rows[l.shown.At]
 }
 
 func (l *list) replace(all []finding.Finding) {
@@ -67,18 +66,18 @@ func (l *list) toggle(option *bool) ui.Action {
 // so that a scan does not change what a key acts on.
 func (l *list) refilter(keep int64) {
 	words := strings.Fields(strings.ToLower(l.filter.Text()))
-	l.shown = l.shown[:0]
+	l.shown.Rows = l.shown.Rows[:0]
 	for i := range l.all {
 		f := &l.all[i]
 		if f.State == finding.Dismissed && !l.withDismissed || f.Severity == finding.Info && l.withoutInfo || !matches(f, words) {
 			continue
 		}
 		if f.ID == keep {
-			l.cursor.At = len(l.shown)
+			l.shown.At = len(l.shown.Rows)
 		}
-		l.shown = append(l.shown, f)
+		l.shown.Rows = append(l.shown.Rows, f)
 	}
-	l.cursor.Move(0, len(l.shown))
+	l.shown.Move(0)
 }
 
 // matches compares a word that names a severity, a state or a source only with those, so "low" does not match "allows".
@@ -108,20 +107,19 @@ func (l *list) draw(s ui.State, width, height int) []screen.Text {
 	if typing := s.Focus == filtering; typing || l.filter.Text() != "" {
 		lines = append(lines, l.filter.View(screen.Fixed("/"), width, 1, typing)...)
 	}
-	if len(l.shown) == 0 {
+	if len(l.shown.Rows) == 0 {
 		return append(lines, l.whyEmpty().Styled(screen.Faint).Wrap(width)...)
 	}
-	from, to := l.cursor.Window(len(l.shown), (height-len(lines))/2)
-	for i := from; i < to; i++ {
-		lines = append(lines, rowsOf(l.shown[i], i == l.cursor.At, width)...)
+	for f, selected := range l.shown.Visible((height - len(lines)) / 2) {
+		lines = append(lines, rowsOf(f, selected, width)...)
 	}
 	return lines
 }
 
 func (l *list) heading() screen.Text {
 	var counts string
-	if len(l.shown) > 0 {
-		counts = fmt.Sprintf(" %d/%d", l.cursor.At+1, len(l.shown))
+	if len(l.shown.Rows) > 0 {
+		counts = fmt.Sprintf(" %d/%d", l.shown.At+1, len(l.shown.Rows))
 	}
 	var dismissed, info int
 	for i := range l.all {
@@ -175,13 +173,13 @@ func stateLabel(s finding.State) screen.Text {
 func rowsOf(f *finding.Finding, selected bool, width int) []screen.Text {
 	const column = 7
 	mark, style := ui.RowMark(selected)
-	facts := screen.Escape(fmt.Sprintf("f%d ", f.ID)).Styled(screen.Faint)
+	facts := screen.Format("f%d ", f.ID).Styled(screen.Faint)
 	facts = screen.Join(facts.Pad(max(column, facts.Width())), screen.Escape(string(f.Source)+" ").Styled(screen.Faint))
 	if f.State != finding.Open {
 		facts = screen.Join(facts, stateLabel(f.State), screen.Spaces(1))
 	}
 	if f.Count > 1 {
-		facts = screen.Join(facts, screen.Escape(fmt.Sprintf("×%d ", f.Count)).Styled(screen.Faint))
+		facts = screen.Join(facts, screen.Format("×%d ", f.Count).Styled(screen.Faint))
 	}
 	return []screen.Text{
 		screen.Join(mark, severityLabel(f.Severity).Pad(column), ui.Clipped(f.Title, width).Styled(style)).Truncate(width),

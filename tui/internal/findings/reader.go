@@ -56,12 +56,7 @@ func (r *reader) fill(f finding.Finding, texts vault.RedactedFinding) {
 
 // prose is indented, so that no text can pass for a heading.
 func (r *reader) prose(text string, style screen.Style) {
-	block := pager.Cached(func(width int) (rows []screen.Text) {
-		for _, line := range screen.Lines(text) {
-			rows = append(rows, line.Styled(style).Wrap(width)...)
-		}
-		return rows
-	})
+	block := pager.Cached(func(width int) []screen.Text { return screen.WrapLines(text, style, width) })
 	block.Indent = view.Indent
 	r.pager.Add(block)
 }
@@ -105,7 +100,7 @@ func (r *reader) motion() []ui.Binding {
 
 func (r *reader) draw(_ ui.State, width, height int) []screen.Text {
 	f, dot := &r.finding, screen.Fixed(" · ").Styled(screen.Faint)
-	id := screen.Escape(fmt.Sprintf("f%d ", f.ID)).Styled(screen.Bold)
+	id := screen.Format("f%d ", f.ID).Styled(screen.Bold)
 	title := screen.Join(id, severityLabel(f.Severity), dot, stateLabel(f.State), dot, screen.Escape("by "+string(f.Source)))
 	return append([]screen.Text{title.Truncate(width)}, r.pager.View(width, max(0, height-1))...)
 }

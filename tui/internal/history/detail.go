@@ -2,8 +2,6 @@ package history
 
 import (
 	"context"
-	"fmt"
-	"iter"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -20,12 +18,6 @@ const (
 	searching ui.SceneID = "exchange search"
 )
 
-// Exchanges is where a Detail reads.
-type Exchanges interface {
-	Get(ctx context.Context, id int64) (httpmsg.Exchange, error)
-	Summaries(context.Context, store.Range) iter.Seq2[store.Summary, error]
-}
-
 // A Redactor returns an exchange as the model gets it.
 type Redactor interface {
 	Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error)
@@ -34,9 +26,9 @@ type Redactor interface {
 // A Detail shows one exchange. It starts unredacted, since this is the tester's own screen.
 type Detail struct {
 	ctx       context.Context
-	exchanges Exchanges
+	exchanges store.Exchanges
 	redactor  Redactor
-	marks     Marks
+	list      *List // has the marks, and the neighbours of an exchange that was opened from it
 
 	openExchange
 }
@@ -68,8 +60,8 @@ type (
 )
 
 // NewDetail returns a Detail with nothing open.
-func NewDetail(ctx context.Context, exchanges Exchanges, redactor Redactor, marks Marks) *Detail {
-	return &Detail{ctx: ctx, exchanges: exchanges, redactor: redactor, marks: marks}
+func NewDetail(ctx context.Context, exchanges store.Exchanges, redactor Redactor, list *List) *Detail {
+	return &Detail{ctx: ctx, exchanges: exchanges, redactor: redactor, list: list}
 }
 
 // Scenes returns the open exchange and its search.
@@ -90,22 +82,22 @@ func (d *Detail) Scenes() []ui.Scene {
 		ui.Key("J", "the exchange below in the list; also →", d.step(1)).Also("right").InFooter("next"),
 		ui.Key("K", "the exchange above; also ←", d.step(-1)).Also("left"),
 		ui.Key("o", "jump to the response, and back to the request", ui.Act(d.otherMessage)),
-		ui.Key("m", "mark or unmark the exchange", ui.Act(func() { d.marks.toggle(d.id) })),
+		ui.Key("m", "mark or unmark the exchange", ui.Act(func() { d.list.marks.toggle(d.id) })),
 		ui.Key("Tab", "back to the chat", func(ui.State) ui.Intent {
 			d.Close()
 			return ui.Focus(ui.Composer)
 		}).InFooter("chat"),
 	}
 	chosen := func() []int64 {
-		if !d.marks[d.id] { // a key always acts on what is in view
+		if !d.list.marks[d.id] { // a key always acts on what is in view
 			return []int64{d.id}
 		}
-		return d.marks.orElse(d.id)
+		return d.list.marks.orElse(d.id)
 	}
 	return []ui.Scene{{
 		ID: reading, Draw: d.draw, Beside: true,
 		KeyGroup: ui.KeyGroup{Title: "An exchange", Keys: append(keys, ui.Motion(d.scroll, d.jump)...)},
-		Shared:   d.marks.keys(func() int64 { return d.id }, chosen),
+		Shared:   d.list.marks.keys(func() int64 { return d.id }, chosen),
 	}, {
 		ID: searching, Draw: d.draw, Beside: true, Type: d.typeInSearch,
 		KeyGroup: ui.KeyGroup{Title: "Searching an exchange", Keys: []ui.Binding{
@@ -198,26 +190,28 @@ func (d *Detail) Update(s ui.State, msg tea.Msg) ui.Intent {
 // step returns the action that opens the exchange below (1) or above (-1), in the same form and with the same search.
 func (d *Detail) step(by int) ui.Action {
 	return func(ui.State) ui.Intent {
-		if d.from == ui.History {
-			return ui.StepHistory(by)
+		l := d.list
+		if d.from != ui.History || len(l.loaded.Lines) == 0 {
+			return d.findNeighbour(by > 0)
 		}
-		return d.Follow(Step{by: by})
+		before := l.at()
+		l.move(by)
+		line := l.loaded.Lines[l.at()]
+		// One script can stand for many lines, each an endpoint that it names. Such a line has a search of its own.
+		if line.Unvisited() && l.at() != before {
+			d.id = line.Row.ID()
+			d.search.input.Set(l.searchText())
+			return d.load()
+		}
+		return d.goTo(line.Row.ID())
 	}
 }
 
-// Follow shows the exchange that the list has stepped to. Without a list, an exchange's neighbours are those by id.
-func (d *Detail) Follow(step Step) ui.Intent {
-	switch {
-	case step.newSearch:
-		d.id = step.id
-		d.search.input.Set(step.search)
-		return d.load()
-	case step.id != 0:
-		return d.goTo(step.id)
-	}
+// findNeighbour looks for the next exchange by id, since there is no list to step through.
+func (d *Detail) findNeighbour(older bool) ui.Intent {
 	id := d.id
 	return ui.Run(func() tea.Msg {
-		for s, err := range d.exchanges.Summaries(d.ctx, store.Range{NewestFirst: step.by > 0, From: id}) {
+		for s, err := range d.exchanges.Summaries(d.ctx, store.Range{NewestFirst: older, From: id}) {
 			if err != nil {
 				return ui.Flash(err.Error())
 			}
@@ -306,8 +300,8 @@ func (d *Detail) draw(s ui.State, width, _ int) []screen.Text {
 
 // title says what is shown, in which form, and how far down. In a narrow pane the target is cut first.
 func (d *Detail) title(width int, top, next document.Place) screen.Text {
-	id := screen.Escape(fmt.Sprintf("#%d ", d.id)).Styled(screen.Bold)
-	if d.marks[d.id] {
+	id := screen.Format("#%d ", d.id).Styled(screen.Bold)
+	if d.list.marks[d.id] {
 		id = screen.Join(screen.Fixed("*").Styled(screen.Magenta|screen.Bold), id)
 	}
 	state := screen.Fixed(" raw").Styled(screen.Faint)
@@ -317,12 +311,12 @@ func (d *Detail) title(width int, top, next document.Place) screen.Text {
 	if d.form != document.Pretty {
 		state = screen.Join(state, screen.Escape(" · "+d.form.String()).Styled(screen.Cyan))
 	}
-	state = screen.Join(state, d.marks.count())
+	state = screen.Join(state, d.list.marks.count())
 	switch {
 	case d.cancelLoad != nil:
 		state = screen.Join(state, screen.Fixed(" · reading…").Styled(screen.Yellow))
 	case top != document.Place{} || next != d.doc.End():
-		state = screen.Join(state, screen.Escape(fmt.Sprintf(" · %d%%", d.doc.Percent(next))).Styled(screen.Faint))
+		state = screen.Join(state, screen.Format(" · %d%%", d.doc.Percent(next)).Styled(screen.Faint))
 	}
 	return screen.Join(id, ui.Clipped(d.target, width-id.Width()-state.Width()).Styled(screen.Bold), state).Truncate(width)
 }

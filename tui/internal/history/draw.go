@@ -16,7 +16,7 @@ import (
 
 func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	lines := l.heading(width, s.Focus == filtering)
-	all := l.list.Lines
+	all := l.loaded.Lines
 	if len(all) == 0 {
 		return append(lines, l.whyEmpty(s.Burp.Count).Styled(screen.Faint).Wrap(width)...)
 	}
@@ -36,11 +36,11 @@ func (l *List) heading(width int, typing bool) []screen.Text {
 		title = screen.Fixed("Endpoints")
 	}
 	title = title.Styled(screen.Bold)
-	if l.load.visited && len(l.list.Lines) > 0 && l.list.Shape.Endpoints == l.shape.Endpoints {
-		title = screen.Join(title, screen.Escape(fmt.Sprintf(" %d/%d", l.at()+1, len(l.list.Lines))).Styled(screen.Faint))
+	if l.load.visited && len(l.loaded.Lines) > 0 && l.loaded.Shape.Endpoints == l.shape.Endpoints {
+		title = screen.Join(title, screen.Format(" %d/%d", l.at()+1, len(l.loaded.Lines)).Styled(screen.Faint))
 	}
 	// The counts take one line, so that the rows stay where they are as the counts change.
-	lines := []screen.Text{screen.Join(title, l.progress(), l.marks.count(), leftOut(l.list)).Truncate(width)}
+	lines := []screen.Text{screen.Join(title, l.progress(), l.marks.count(), leftOut(l.loaded)).Truncate(width)}
 	if at := l.shape.Within; at != (listing.Endpoint{}) {
 		back := screen.Fixed(" Esc leaves").Styled(screen.Faint)
 		lines = append(lines, screen.Join(ui.Clipped(at.Template, width).Styled(screen.Cyan).Truncate(width-back.Width()), back))
@@ -81,11 +81,11 @@ func (l *List) progress() screen.Text {
 	case load.outdated && l.shape.Endpoints:
 		doing = " · folding…"
 	case load.stopped:
-		doing = fmt.Sprintf(" · stopped at %d%%, / Enter resumes", l.list.Percent)
+		doing = fmt.Sprintf(" · stopped at %d%%, / Enter resumes", l.loaded.Percent)
 	case l.searching():
-		doing = fmt.Sprintf(" · searching %d%%, Esc stops", l.list.Percent)
-	case load.visited && !load.outdated && !l.list.Done && load.failure == nil:
-		doing = fmt.Sprintf(" · reading %d%%", l.list.Percent)
+		doing = fmt.Sprintf(" · searching %d%%, Esc stops", l.loaded.Percent)
+	case load.visited && !load.outdated && !l.loaded.Done && load.failure == nil:
+		doing = fmt.Sprintf(" · reading %d%%", l.loaded.Percent)
 	}
 	return screen.Escape(doing).Styled(screen.Yellow)
 }
@@ -96,11 +96,11 @@ func (l *List) whyEmpty(stored int) screen.Text {
 		return screen.Fixed("The list is read again when the filter or the traffic changes.")
 	case l.load.stopped:
 		return screen.Fixed("No hit so far. Esc drops the filter.")
-	case !l.list.Done:
+	case !l.loaded.Done:
 		return screen.Fixed("Searching…")
 	case stored == 0:
 		return screen.Fixed("No traffic yet. Browse through Burp, or run belay import FILE.")
-	case l.list.Static > 0:
+	case l.loaded.Static > 0:
 		return screen.Fixed("Only static files are left. Z shows them.")
 	case l.entered.Row != nil:
 		return screen.Fixed("Nothing here matches. Esc goes back to the endpoints.")
@@ -171,7 +171,7 @@ func (c columns) draw(line listing.Line, selected, marked bool) []screen.Text {
 func (c columns) exchange(line listing.Line) cells {
 	s := line.Row.Summary()
 	row := cells{method: s.Method, path: s.Path}
-	row.lead = screen.Join(screen.Escape(fmt.Sprintf("#%-*d ", c.digits, s.ID)).Styled(screen.Faint), statusCode(s.Status))
+	row.lead = screen.Join(screen.Format("#%-*d ", c.digits, s.ID).Styled(screen.Faint), statusCode(s.Status))
 	_, subtype, _ := strings.Cut(s.Type, "/")
 	facts := fmt.Sprintf(" %.12s %s", subtype, view.BodySize(s))
 	if rowHeight(c.width) == 1 {
@@ -182,7 +182,7 @@ func (c columns) exchange(line listing.Line) cells {
 		row.facts = screen.Join(screen.Escape(" "+caveat).Styled(screen.Yellow), row.facts)
 	}
 	if line.Count > 1 {
-		row.facts = screen.Join(screen.Escape(fmt.Sprintf(" ×%d", line.Count)).Styled(screen.Cyan), row.facts)
+		row.facts = screen.Join(screen.Format(" ×%d", line.Count).Styled(screen.Cyan), row.facts)
 	}
 	s.Path = ""
 	row.origin = view.URL(s)
@@ -193,12 +193,12 @@ func (c columns) endpoint(line listing.Line) cells {
 	g := line.Group
 	row := cells{method: strings.Join(g.Methods, ","), origin: g.Origin, path: g.Template}
 	if line.Unvisited() {
-		row.lead = screen.Escape(fmt.Sprintf("%*s", c.digits+1, "js")).Styled(screen.Yellow)
+		row.lead = screen.Format("%*s", c.digits+1, "js").Styled(screen.Yellow)
 		row.method = cmp.Or(row.method, "?")
-		row.facts = screen.Escape(fmt.Sprintf(" not yet visited · #%d", line.Row.ID())).Styled(screen.Yellow)
+		row.facts = screen.Format(" not yet visited · #%d", line.Row.ID()).Styled(screen.Yellow)
 		return row
 	}
-	row.lead = screen.Escape(fmt.Sprintf("%*d×", c.digits, line.Count)).Styled(screen.Cyan)
+	row.lead = screen.Format("%*d×", c.digits, line.Count).Styled(screen.Cyan)
 	for _, code := range g.Statuses {
 		row.facts = screen.Join(row.facts, screen.Spaces(1), statusCode(code))
 	}

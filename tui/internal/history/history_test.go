@@ -41,7 +41,7 @@ func capture(t *testing.T, st *store.Store, paths ...string) {
 
 func openList(t *testing.T, st *store.Store) (*List, *uitest.Root) {
 	noScope := func(context.Context) (scope.Scope, error) { return scope.Scope{}, nil }
-	l := NewList(t.Context(), listing.NewSource(st, noScope), Marks{})
+	l := NewList(t.Context(), listing.NewSource(st, noScope))
 	r := uitest.New(t, l, l.Scenes()...)
 	r.After = func() ui.Intent { return l.Load(r.State.Focus, false, false) }
 	r.Do(ui.Focus(ui.History))
@@ -100,16 +100,19 @@ func (blanker) Redacted(context.Context, int64) (httpmsg.Exchange, error) {
 	return httpmsg.Exchange{Request: []byte("GET /hidden HTTP/1.1\r\n\r\n")}, nil
 }
 
-func openDetail(t *testing.T, from ui.SceneID, x ui.OpenExchange) (*Detail, *uitest.Root) {
-	d := NewDetail(t.Context(), shop(t, "/a", "/b").Exchanges, blanker{}, Marks{2: true})
+func openDetail(t *testing.T, from ui.SceneID, x ui.OpenExchange) *uitest.Root {
+	st := shop(t, "/a", "/b")
+	l, list := openList(t, st)
+	list.Press("mk") // marks #2, and goes back to it
+	d := NewDetail(t.Context(), st.Exchanges, blanker{}, l)
 	r := uitest.New(t, d, d.Scenes()...)
 	r.State.Focus = from
 	r.Do(d.Open(r.State, x))
-	return d, r
+	return r
 }
 
 func TestAnExchangeIsSearchedAndRedacted(t *testing.T) {
-	_, r := openDetail(t, "elsewhere", ui.OpenExchange{ID: 1})
+	r := openDetail(t, "elsewhere", ui.OpenExchange{ID: 1})
 	r.Shows("GET /a ", "!needle")
 	r.Press("/NEEDLE", "enter", "n")
 	r.Shows(">needle, needle", "2/2")
@@ -124,16 +127,13 @@ func TestAnExchangeIsSearchedAndRedacted(t *testing.T) {
 }
 
 func TestAnExchangeStepsThroughTheListOrElseByID(t *testing.T) {
-	_, r := openDetail(t, ui.Composer, ui.OpenExchange{ID: 1})
+	r := openDetail(t, ui.Composer, ui.OpenExchange{ID: 1})
 	r.Press("J")
 	r.Says("no more that way")
 	r.Press("K")
 	r.Shows("*#2 ", "GET /b ")
 
-	d, r := openDetail(t, ui.History, ui.OpenExchange{ID: 2, AtResponse: true})
+	r = openDetail(t, ui.History, ui.OpenExchange{ID: 2, AtResponse: true})
 	r.Press("J")
-	r.Asks(ui.StepHistory(1))
-	l, _ := openList(t, shop(t, "/a", "/b"))
-	r.Do(d.Follow(l.Step(1)))
 	r.Shows("#1 ", "── response", "!── request")
 }

@@ -1,11 +1,10 @@
 // Package history shows the traffic. List is the exchanges, newest first, or their endpoints, with a filter.
-// Detail is one exchange. Marks are the exchanges that the keys of both act on.
+// Detail is one exchange.
 package history
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -24,7 +23,7 @@ const filtering ui.SceneID = "history filter"
 type List struct {
 	ctx    context.Context
 	source *listing.Source
-	marks  Marks
+	marks  marks
 
 	filter      editor.Editor
 	filterError error
@@ -40,8 +39,8 @@ type List struct {
 }
 
 // NewList returns a list that has loaded nothing yet.
-func NewList(ctx context.Context, source *listing.Source, marks Marks) *List {
-	return &List{ctx: ctx, source: source, marks: marks, search: source.Search(filter.Filter{}), load: loadState{outdated: true}}
+func NewList(ctx context.Context, source *listing.Source) *List {
+	return &List{ctx: ctx, source: source, marks: marks{}, search: source.Search(filter.Filter{}), load: loadState{outdated: true}}
 }
 
 // Scenes returns the list and its filter.
@@ -71,19 +70,19 @@ func (l *List) Scenes() []ui.Scene {
 		Shared:   l.marks.keys(l.selectedID, func() []int64 { return l.marks.orElse(l.selectedID()) }),
 	}, {
 		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.applyFilter),
-		KeyGroup: ui.KeyGroup{Title: "The history's filter", Keys: []ui.Binding{
-			ui.Key("Enter", "keep the filter", l.keepFilter).Also("tab", "down").InFooter("keep"),
-			ui.Key("Esc", "drop the filter", l.dropFilter).InFooter("drop"),
-		}},
+		KeyGroup: ui.FilterKeys("The history's filter", l.keepFilter, l.dropFilter, "tab", "down"),
 	}}
 }
 
+// Unmark clears the marks.
+func (l *List) Unmark() { clear(l.marks) }
+
 // selected returns the selected line, or the zero Line if there is none.
 func (l *List) selected() listing.Line {
-	if len(l.list.Lines) == 0 || l.load.outdated {
+	if len(l.loaded.Lines) == 0 || l.load.outdated {
 		return listing.Line{}
 	}
-	return l.list.Lines[l.at()]
+	return l.loaded.Lines[l.at()]
 }
 
 // selectedID returns the newest exchange of the selected line, or 0.
@@ -114,27 +113,6 @@ func (l *List) open(ui.State) ui.Intent {
 		return nil
 	}
 	return ui.OpenExchange{ID: l.selectedID(), Search: l.searchText()}
-}
-
-// A Step is where List.Step has taken the selection.
-type Step struct {
-	by int
-	id int64 // 0 if the list is empty
-
-	// One script can stand for many lines, each an endpoint that it names. Such a line has a search of its own.
-	newSearch bool
-	search    string
-}
-
-// Step moves the selection down (1) or up (-1), for Detail.Follow.
-func (l *List) Step(by int) Step {
-	if len(l.list.Lines) == 0 {
-		return Step{by: by}
-	}
-	before := l.at()
-	l.move(by)
-	line := l.list.Lines[l.at()]
-	return Step{by: by, id: line.Row.ID(), newSearch: line.Unvisited() && l.at() != before, search: l.searchText()}
 }
 
 // applyFilter searches with what the tester has typed. A faulty filter leaves the lines as they are.
@@ -202,14 +180,14 @@ func (l *List) backOut(s ui.State) ui.Intent {
 
 // rows is the lines that have been loaded, and the tester's place among them.
 type rows struct {
-	list   listing.List
+	loaded listing.List
 	cursor int          // may lie past the lines while they load
 	wanted listing.Line // to be selected when it has been loaded
 	top    int
 	fit    int // how many lines are in view
 }
 
-func (r *rows) at() int { return max(0, min(r.cursor, len(r.list.Lines)-1)) }
+func (r *rows) at() int { return max(0, min(r.cursor, len(r.loaded.Lines)-1)) }
 
 // move goes a page at most. The caller's page is counted in rows, and a line can be two rows high.
 func (r *rows) move(n int) {
@@ -230,10 +208,10 @@ func (r *rows) moveTo(cursor int) {
 	r.wanted = listing.Line{}
 }
 
-// Marks are the ids of the exchanges that the tester has marked. A List and a Detail share them.
-type Marks map[int64]bool
+// marks are the ids of the exchanges that the tester has marked, for the keys of the List and the Detail to act on.
+type marks map[int64]bool
 
-func (m Marks) toggle(id int64) {
+func (m marks) toggle(id int64) {
 	if m[id] {
 		delete(m, id)
 	} else if id != 0 {
@@ -242,23 +220,23 @@ func (m Marks) toggle(id int64) {
 }
 
 // orElse returns the marked exchanges or, if there are none, id unless that is 0.
-func (m Marks) orElse(id int64) []int64 {
+func (m marks) orElse(id int64) []int64 {
 	if len(m) > 0 || id == 0 {
 		return slices.Sorted(maps.Keys(m))
 	}
 	return []int64{id}
 }
 
-func (m Marks) count() screen.Text {
+func (m marks) count() screen.Text {
 	if len(m) == 0 {
 		return screen.Text{}
 	}
-	return screen.Escape(fmt.Sprintf(" · %d marked", len(m))).Styled(screen.Magenta)
+	return screen.Format(" · %d marked", len(m)).Styled(screen.Magenta)
 }
 
 // keys returns the keys that work on a row of the list and in an open exchange alike.
 // inView returns that exchange, or 0, and chosen the exchanges that a key acts on.
-func (m Marks) keys(inView func() int64, chosen func() []int64) ui.KeyGroup {
+func (m marks) keys(inView func() int64, chosen func() []int64) ui.KeyGroup {
 	onChosen := func(intent func(ids []int64) ui.Intent) ui.Action {
 		return func(ui.State) ui.Intent {
 			if ids := chosen(); len(ids) > 0 {
@@ -273,7 +251,10 @@ func (m Marks) keys(inView func() int64, chosen func() []int64) ui.KeyGroup {
 	copyAs := func(curl bool) ui.Action {
 		return onChosen(func(ids []int64) ui.Intent { return ui.CopyRequests{IDs: ids, AsCurl: curl} })
 	}
-	attach := onChosen(func(ids []int64) ui.Intent { return ui.All(ui.Attach{Exchanges: ids}, ui.Unmark{}) })
+	attach := onChosen(func(ids []int64) ui.Intent {
+		clear(m)
+		return ui.Attach{Exchanges: ids}
+	})
 	choosePrompt := onChosen(func(ids []int64) ui.Intent { return ui.OpenPrompts(ids) })
 	check := func(ui.State) ui.Intent { // whatever is marked
 		if id := inView(); id != 0 {
@@ -283,7 +264,7 @@ func (m Marks) keys(inView func() int64, chosen func() []int64) ui.KeyGroup {
 	}
 	return ui.KeyGroup{Title: "On a row or an open exchange", Keys: []ui.Binding{
 		ui.Key("@", "attach the exchange, or all that are marked, to the draft", attach).InFooter("attach"),
-		ui.Key("u", "unmark all", ui.Emit(ui.Unmark{})),
+		ui.Key("u", "unmark all", ui.Act(func() { clear(m) })),
 		ui.Key("t", "test it: plan the active checks, and ask before sending", check),
 		ui.Key("c", "copy the request as curl, with its real secrets", copyAs(true)),
 		ui.Key("C", "copy the request's bytes", copyAs(false)),

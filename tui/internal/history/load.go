@@ -54,7 +54,7 @@ func (l *List) restart(keep listing.Line) {
 
 // searching reports whether the tester is waiting for more hits.
 func (l *List) searching() bool {
-	return l.applied != "" && !l.load.stopped && !l.load.outdated && !l.list.Done && l.load.failure == nil
+	return l.applied != "" && !l.load.stopped && !l.load.outdated && !l.loaded.Done && l.load.failure == nil
 }
 
 // StopSearch keeps the hits so far. It reports false unless the list has the focus and there was a search to stop.
@@ -77,13 +77,13 @@ func (l *List) Load(focus ui.SceneID, behindDetail, besideChat bool) ui.Intent {
 	if !load.inUse && !besideChat || load.cancel != nil || load.stopped {
 		return nil
 	}
-	if resting := load.walk == nil || !load.visited && len(l.list.Lines) >= screenful; resting {
+	if resting := load.walk == nil || !load.visited && len(l.loaded.Lines) >= screenful; resting {
 		if !load.stale && !load.outdated {
 			return nil
 		}
 		load.walk = l.source.Walk(l.search, l.shape)
 		load.stale = false
-		load.renewing = load.visited && !load.outdated && l.list.Done
+		load.renewing = load.visited && !load.outdated && l.loaded.Done
 	}
 	walk, enough := load.walk, math.MaxInt
 	if load.outdated && l.wanted.Row == nil || !load.visited {
@@ -112,7 +112,7 @@ func (l *List) Update(_ ui.State, msg tea.Msg) ui.Intent {
 	}
 	switch {
 	case loaded.err != nil && load.outdated:
-		l.list = listing.List{Shape: l.shape}
+		l.loaded = listing.List{Shape: l.shape}
 		load.outdated = false
 	case loaded.err == nil && (loaded.list.Done || !load.renewing):
 		l.replace(loaded.list)
@@ -123,8 +123,8 @@ func (l *List) Update(_ ui.State, msg tea.Msg) ui.Intent {
 // replace keeps the selection on its exchange while the tester is in the list,
 // so that new traffic does not change what Enter opens.
 func (l *List) replace(list listing.List) {
-	sorting := list.Shape.Endpoints && !l.list.Done // endpoints that are still to come may sort above the first line
-	if l.wanted.Row == nil && l.cursor < len(l.list.Lines) && (l.load.inUse && !sorting || l.cursor > 0) {
+	sorting := list.Shape.Endpoints && !l.loaded.Done // endpoints that are still to come may sort above the first line
+	if l.wanted.Row == nil && l.cursor < len(l.loaded.Lines) && (l.load.inUse && !sorting || l.cursor > 0) {
 		l.wanted = l.selected()
 	}
 	if l.wanted.Row != nil {
@@ -137,7 +137,7 @@ func (l *List) replace(list listing.List) {
 			l.moveTo(i)
 		}
 	}
-	l.list = list
+	l.loaded = list
 	l.load.outdated = false
 	if list.Done {
 		l.moveTo(l.at())

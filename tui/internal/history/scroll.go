@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"fmt"
 
 	"belay/internal/screen"
 	"belay/tui/internal/document"
@@ -136,9 +135,9 @@ func (s *search) line(width int, typing bool) screen.Text {
 	case s.cancel != nil:
 		outcome = screen.Fixed(" searching…").Styled(screen.Faint)
 	case s.found.Count > 0 && typing:
-		outcome = screen.Escape(fmt.Sprintf(" %d/%d", s.found.Number, s.found.Count))
+		outcome = screen.Format(" %d/%d", s.found.Number, s.found.Count)
 	case s.found.Count > 0:
-		outcome = screen.Escape(fmt.Sprintf(" %d/%d, n next", s.found.Number, s.found.Count))
+		outcome = screen.Format(" %d/%d, n next", s.found.Number, s.found.Count)
 	case s.input.Text() != "":
 		outcome = screen.Fixed(" no match").Styled(screen.Yellow)
 	}

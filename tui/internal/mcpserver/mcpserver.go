@@ -90,12 +90,12 @@ func (w *Switch) start() ui.Intent {
 	}
 	ctx, cancel := context.WithCancel(w.ctx)
 	w.cancel = cancel
-	listen, ended := w.listen, make(chan runEnded, 1)
-	return ui.All(ui.Go(func() {
+	listen := w.listen
+	return ui.Stream(ctx, 0, func(func(tea.Msg)) tea.Msg {
 		defer cancel()
 		err := w.gateway.Serve(ctx, listen)
-		ended <- runEnded{last: w.gateway.Status(), err: err}
-	}), ui.Run(func() tea.Msg { return <-ended }))
+		return runEnded{last: w.gateway.Status(), err: err}
+	})
 }
 
 // Update takes the end of a run, which the status alone does not show: there, two failures in a row look like one.

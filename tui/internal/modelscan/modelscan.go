@@ -36,13 +36,6 @@ type Switch struct {
 	problem  error // that stopped it
 }
 
-// A run carries the events of one Follow.
-type run struct {
-	ctx    context.Context
-	events chan events.Event
-	err    error // set before events is closed
-}
-
 type (
 	scanPrepared struct {
 		scan     Scan
@@ -50,8 +43,12 @@ type (
 	}
 	scanApproved struct{ scan Scan }
 	scanEvent    struct {
-		run   *run
-		event events.Event // nil when the run has ended
+		ctx   context.Context // has ended if the scan has been switched off since
+		event events.Event
+	}
+	scanEnded struct {
+		ctx context.Context
+		err error
 	}
 )
 
@@ -103,12 +100,12 @@ func (w *Switch) Update(s ui.State, msg tea.Msg) ui.Intent {
 	case scanApproved:
 		return w.start(msg.scan)
 	case scanEvent:
-		switch {
-		case msg.run.ctx.Err() != nil:
-		case msg.event != nil:
-			return ui.All(w.report(msg.event), ui.Run(msg.run.await))
-		default:
-			w.end(msg.run.err)
+		if msg.ctx.Err() == nil {
+			return w.report(msg.event)
+		}
+	case scanEnded:
+		if msg.ctx.Err() == nil {
+			w.end(msg.err)
 			return w.sayState()
 		}
 	}
@@ -135,19 +132,11 @@ func (w *Switch) start(scan Scan) ui.Intent {
 	w.scan = scan
 	w.stop = stop
 	w.progress = nil
-	r := &run{ctx: ctx, events: make(chan events.Event)}
-	return ui.All(w.sayState(), ui.Go(func() {
-		defer close(r.events)
-		r.err = scan.Follow(ctx, func(event events.Event) {
-			select {
-			case r.events <- event:
-			case <-ctx.Done():
-			}
-		})
-	}), ui.Run(r.await))
+	return ui.All(w.sayState(), ui.Stream(ctx, 0, func(send func(tea.Msg)) tea.Msg {
+		err := scan.Follow(ctx, func(event events.Event) { send(scanEvent{ctx: ctx, event: event}) })
+		return scanEnded{ctx: ctx, err: err}
+	}))
 }
-
-func (r *run) await() tea.Msg { return scanEvent{run: r, event: <-r.events} }
 
 func (w *Switch) report(event events.Event) ui.Intent {
 	switch event := event.(type) {

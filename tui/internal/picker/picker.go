@@ -40,22 +40,20 @@ type pick struct {
 
 // A Picker is the component. Its zero value is ready for use.
 type Picker struct {
-	picks  []pick
-	cursor ui.Cursor
-	sheet  ui.Sheet
+	picks ui.List[pick]
+	sheet ui.Sheet
 }
 
 // Scenes returns the list and the picked text.
 func (p *Picker) Scenes() []ui.Scene {
 	keys := []ui.Binding{
-		ui.Key("Enter", "open the exchange, or read the text as it was written", p.onPick(p.read)).InFooter("open"),
+		ui.Key("Enter", "open the exchange, or read the text as it was written", p.picks.OnSelected(p.read)).InFooter("open"),
 		ui.Key("c", "copy the text, or the exchange's request as curl", p.copy(true)).InFooter("copy"),
 		ui.Key("C", "copy the exchange's request as its bytes", p.copy(false)),
 		ui.Key("Esc", "back to the chat; also q or Tab", ui.GoTo(ui.Composer)).Also("q", "tab").InFooter("back"),
 	}
-	keys = append(keys, p.cursor.Motion(func() int { return len(p.picks) })...)
 	return []ui.Scene{{
-		ID: listed, Draw: p.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "Picking from the chat", Keys: keys},
+		ID: listed, Draw: p.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "Picking from the chat", Keys: p.picks.Keys(keys...)},
 	}, {
 		ID: reading, Draw: p.sheet.Draw,
 		KeyGroup: ui.KeyGroup{Title: "A picked text", Keys: p.sheet.Keys(
@@ -67,14 +65,14 @@ func (p *Picker) Scenes() []ui.Scene {
 
 // Open lists what is in the chat's passages, which come newest first, each with its kind.
 func (p *Picker) Open(passages iter.Seq2[string, string]) ui.Intent {
-	p.picks = nil
-	p.cursor = ui.Cursor{}
+	var picks []pick
 	for kind, text := range passages {
-		p.picks = append(p.picks, picksIn(kind, text)...)
-		if len(p.picks) >= maxPicks {
+		picks = append(picks, picksIn(kind, text)...)
+		if len(picks) >= maxPicks {
 			break
 		}
 	}
+	p.picks = ui.List[pick]{Rows: picks}
 	return ui.Focus(listed)
 }
 
@@ -105,16 +103,7 @@ func (p *Picker) Update(_ ui.State, msg tea.Msg) ui.Intent {
 	return nil
 }
 
-func (p *Picker) onPick(do func(pick) ui.Intent) ui.Action {
-	return func(ui.State) ui.Intent {
-		if len(p.picks) == 0 {
-			return nil
-		}
-		return do(p.picks[p.cursor.At])
-	}
-}
-
-func (p *Picker) read(picked pick) ui.Intent {
+func (p *Picker) read(_ ui.State, picked pick) ui.Intent {
 	if picked.exchange != 0 {
 		return ui.OpenExchange{ID: picked.exchange}
 	}
@@ -124,7 +113,7 @@ func (p *Picker) read(picked pick) ui.Intent {
 }
 
 func (p *Picker) copy(asCurl bool) ui.Action {
-	return p.onPick(func(picked pick) ui.Intent {
+	return p.picks.OnSelected(func(_ ui.State, picked pick) ui.Intent {
 		if picked.exchange != 0 {
 			return ui.CopyRequests{IDs: []int64{picked.exchange}, AsCurl: asCurl}
 		}
@@ -135,15 +124,14 @@ func (p *Picker) copy(asCurl bool) ui.Action {
 func (p *Picker) draw(_ ui.State, width, height int) []screen.Text {
 	title := screen.Join(screen.Fixed("In this chat").Styled(screen.Bold), screen.Fixed(" newest first").Styled(screen.Faint))
 	lines := []screen.Text{title}
-	if len(p.picks) == 0 {
+	if len(p.picks.Rows) == 0 {
 		const none = "Nothing yet. Ask something, and replies, code, results and the exchanges that they cite show here."
 		return append(lines, screen.Fixed(none).Styled(screen.Faint).Wrap(width)...)
 	}
-	from, to := p.cursor.Window(len(p.picks), height-1)
-	for i := from; i < to; i++ {
-		mark, style := ui.RowMark(i == p.cursor.At)
-		kind := screen.Escape(fmt.Sprintf("%-7s ", p.picks[i].kind)).Styled(screen.Cyan)
-		start, _, _ := strings.Cut(fmt.Sprintf("%.*s", width, strings.TrimSpace(p.picks[i].text)), "\n")
+	for row, selected := range p.picks.Visible(height - 1) {
+		mark, style := ui.RowMark(selected)
+		kind := screen.Format("%-7s ", row.kind).Styled(screen.Cyan)
+		start, _, _ := strings.Cut(fmt.Sprintf("%.*s", width, strings.TrimSpace(row.text)), "\n")
 		text := screen.Escape(strings.TrimSpace(start)).Styled(cmp.Or(style, screen.Faint))
 		lines = append(lines, screen.Join(mark, kind, text).Truncate(width))
 	}

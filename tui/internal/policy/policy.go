@@ -68,12 +68,7 @@ func (p *Privacy) Update(s ui.State, msg tea.Msg) ui.Intent {
 func (p *Privacy) switchTo(s ui.State, mode privacy.Mode) ui.Intent {
 	p.vault.SetMode(mode)
 	s.Status.Mode = mode
-	keep := ui.Run(func() tea.Msg {
-		if err := p.vault.KeepMode(p.ctx); err != nil {
-			return ui.Fail(err)
-		}
-		return nil
-	})
+	keep := ui.Run(func() tea.Msg { return ui.Fail(p.vault.KeepMode(p.ctx)) })
 	return ui.All(ui.Notice(mode.String()+": "+meaningOf(mode)+", in earlier turns too"), keep, ui.SetStatus(s.Status))
 }
 
@@ -94,22 +89,18 @@ func (p *Privacy) AllowCommand(_ ui.State, argument string) (ui.Intent, error) {
 		return nil, errors.New("write /allow HANDLE HOST, such as /allow k3f7a2mq4x api.shop.example")
 	}
 	handles, host := words[:len(words)-1], words[len(words)-1]
-	return ui.Run(func() tea.Msg {
-		if err := p.vault.Allow(p.ctx, handles, host); err != nil {
-			return ui.Fail(err)
-		}
-		return ui.Notice(strings.Join(handles, ", ") + " may go to " + host + " until belay ends; each request still gets a card")
-	}), nil
+	notice := strings.Join(handles, ", ") + " may go to " + host + " until belay ends; each request still gets a card"
+	return ui.Report(func() (string, error) { return notice, p.vault.Allow(p.ctx, handles, host) }), nil
 }
 
-// Switches turn the model's tools on and off.
-type Switches interface {
+// Tools are the model's tools, which can be switched on and off.
+type Tools interface {
 	SetUnsafe(on bool)
 	SetEnabled(on bool)
 }
 
 // UnsafeCommand returns /unsafe.
-func UnsafeCommand(tools Switches) ui.Handler {
+func UnsafeCommand(tools Tools) ui.Handler {
 	return func(s ui.State, argument string) (ui.Intent, error) {
 		on, err := parseSwitch(argument, s.Status.Unsafe)
 		if err != nil {
@@ -126,7 +117,7 @@ func UnsafeCommand(tools Switches) ui.Handler {
 }
 
 // ToolsCommand returns /tools.
-func ToolsCommand(tools Switches) ui.Handler {
+func ToolsCommand(tools Tools) ui.Handler {
 	return func(s ui.State, argument string) (ui.Intent, error) {
 		on, err := parseSwitch(argument, !s.Status.ToolsOff)
 		if err != nil {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/screen"
@@ -32,12 +30,9 @@ func ScopeCommand(ctx context.Context, e Engagement) ui.Handler {
 		case "":
 			return ui.OpenPage{Draw: func() []pager.Block { return scopePage(ctx, e) }}, nil
 		case "reset":
-			return ui.Run(func() tea.Msg {
+			return ui.Report(func() (string, error) {
 				removed, err := e.ResetScope(ctx)
-				if err != nil {
-					return ui.Fail(err)
-				}
-				return ui.Notice("removed " + screen.Count(removed, "rule") + " that cards had added; /scope shows what is left")
+				return "removed " + screen.Count(removed, "rule") + " that cards had added; /scope shows what is left", err
 			}), nil
 		}
 		if first, _, _ := strings.Cut(argument, "/"); !strings.HasSuffix(first, ":") {
@@ -47,12 +42,9 @@ func ScopeCommand(ctx context.Context, e Engagement) ui.Handler {
 		if err != nil {
 			return nil, fmt.Errorf(`%w; /scope takes a URL, "reset" or nothing`, err)
 		}
-		return ui.Run(func() tea.Msg {
+		return ui.Report(func() (string, error) {
 			current, err := e.Scope(ctx)
-			if err != nil {
-				return ui.Fail(err)
-			}
-			return ui.Notice(target.URL(path) + ": " + current.Explain(target, path))
+			return target.URL(path) + ": " + current.Explain(target, path), err
 		}), nil
 	}
 }

@@ -179,7 +179,7 @@ func (p *Preview) showSent(index int) ui.Intent {
 
 func requestBlocks(title string, request events.Outgoing) []pager.Block {
 	body := request.Bytes()
-	size := screen.Join(screen.Escape(fmt.Sprintf("%d bytes to ", len(body))), view.Backend(request.To))
+	size := screen.Join(screen.Format("%d bytes to ", len(body)), view.Backend(request.To))
 	if body == nil {
 		size = screen.Fixed("belay's own rules answer, so nothing is sent")
 	}

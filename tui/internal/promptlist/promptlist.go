@@ -8,6 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/agent"
 	"belay/internal/prompts"
 	"belay/internal/screen"
 	"belay/tui/internal/editor"
@@ -17,21 +18,15 @@ import (
 
 const choosing ui.SceneID = "prompts"
 
-// A Chat has a profile.
-type Chat interface {
-	Profile() string
-	SetProfile(name string) error
-}
-
 // A List is the component.
 type List struct {
 	settingsFile string // the tester's own prompts stand beside it
-	openChat     func() Chat
+	openChat     func() *agent.Chat
 
-	prompts prompts.List
+	entries ui.List[prompts.Entry]
+	folder  string  // where the tester's own prompts go
 	ids     []int64 // the exchanges that a prompt is being chosen for
 	from    ui.SceneID
-	cursor  ui.Cursor
 }
 
 type (
@@ -44,19 +39,18 @@ type (
 )
 
 // New returns the component.
-func New(settingsFile string, openChat func() Chat) *List {
+func New(settingsFile string, openChat func() *agent.Chat) *List {
 	return &List{settingsFile: settingsFile, openChat: openChat}
 }
 
 // Scenes returns the list.
 func (l *List) Scenes() []ui.Scene {
-	keys := []ui.Binding{
-		ui.Key("Enter", "send the prompt", func(s ui.State) ui.Intent {
-			return l.Send(s, ui.SendPrompt{Name: l.prompts.Entries[l.cursor.At].Name, IDs: l.ids})
-		}).InFooter("send"),
+	keys := l.entries.Keys(
+		ui.Key("Enter", "send the prompt", l.entries.OnSelected(func(_ ui.State, e prompts.Entry) ui.Intent {
+			return ui.SendPrompt{Name: e.Name, IDs: l.ids}
+		})).InFooter("send"),
 		ui.Key("Esc", "go back; also q", func(ui.State) ui.Intent { return ui.Focus(l.from) }).Also("q").InFooter("back"),
-	}
-	keys = append(keys, l.cursor.Motion(func() int { return len(l.prompts.Entries) })...)
+	)
 	return []ui.Scene{{ID: choosing, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "The list of prompts", Keys: keys}}}
 }
 
@@ -90,7 +84,7 @@ func (l *List) Send(s ui.State, prompt ui.SendPrompt) ui.Intent {
 	case focus == choosing:
 		focus = l.from
 	}
-	return ui.All(ui.Unmark{}, ui.Focus(focus), l.compose(prompt.Name, mentions.String(), ""))
+	return ui.All(ui.Focus(focus), l.compose(prompt.Name, mentions.String(), ""))
 }
 
 func (l *List) compose(name, before, after string) ui.Intent {
@@ -108,10 +102,10 @@ func (l *List) Update(s ui.State, msg tea.Msg) ui.Intent {
 	switch msg := msg.(type) {
 	case listLoaded:
 		if s.Focus == msg.from {
-			l.prompts = msg.prompts
+			l.entries = ui.List[prompts.Entry]{Rows: msg.prompts.Entries}
+			l.folder = msg.prompts.Folder
 			l.ids = msg.ids
 			l.from = msg.from
-			l.cursor = ui.Cursor{}
 			return ui.Focus(choosing)
 		}
 	case messageReady:
@@ -176,12 +170,12 @@ func sayEntries(heading, command string, list prompts.List) ui.Intent {
 	for _, e := range list.Entries {
 		line.Below = append(line.Below, entryLine(command, e))
 	}
-	line.Below = append(line.Below, folderLine(list))
+	line.Below = append(line.Below, folderLine(list.Folder))
 	return ui.Say(line)
 }
 
 func entryLine(command string, e prompts.Entry) screen.Text {
-	name := screen.Escape(fmt.Sprintf("%s%-9s", command, e.Name)).Styled(screen.Cyan)
+	name := screen.Format("%s%-9s", command, e.Name).Styled(screen.Cyan)
 	return screen.Join(name, screen.Escape("  "+summary(e)).Styled(screen.Faint))
 }
 
@@ -192,8 +186,8 @@ func summary(e prompts.Entry) string {
 	return fmt.Sprintf("%.100s", e.Summary)
 }
 
-func folderLine(list prompts.List) screen.Text {
-	return screen.Escape("Your own .md files go in " + list.Folder).Styled(screen.Faint)
+func folderLine(folder string) screen.Text {
+	return screen.Escape("Your own .md files go in " + folder).Styled(screen.Faint)
 }
 
 func (l *List) draw(_ ui.State, width, height int) []screen.Text {
@@ -201,16 +195,14 @@ func (l *List) draw(_ ui.State, width, height int) []screen.Text {
 	if len(l.ids) == 1 {
 		about = fmt.Sprint("#", l.ids[0])
 	}
-	entries := l.prompts.Entries
+	entries := l.entries.Rows
 	lines := []screen.Text{screen.Escape("Ask about " + about).Styled(screen.Bold)}
-	for i := max(0, l.cursor.At-height+2); i < len(entries) && len(lines) < height; i++ {
-		mark, _ := ui.RowMark(i == l.cursor.At)
+	for i := max(0, l.entries.At-height+2); i < len(entries) && len(lines) < height; i++ {
+		mark, _ := ui.RowMark(i == l.entries.At)
 		lines = append(lines, screen.Join(mark, entryLine("", entries[i])).Truncate(width))
 	}
 	lines = append(lines, screen.Text{})
-	for _, line := range screen.Lines(fmt.Sprintf("%.*s", width*height, entries[l.cursor.At].Text)) {
-		lines = append(lines, line.Wrap(width)...)
-	}
+	lines = append(lines, screen.WrapLines(fmt.Sprintf("%.*s", width*height, entries[l.entries.At].Text), 0, width)...)
 	lines = append(lines, screen.Text{})
-	return append(lines, folderLine(l.prompts).Wrap(width)...)
+	return append(lines, folderLine(l.folder).Wrap(width)...)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"belay/agent"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 	"belay/tui/internal/ui/uitest"
@@ -16,7 +17,7 @@ func newList(t *testing.T) (*List, *uitest.Root) {
 	if err := os.CopyFS(folder, fstest.MapFS{"prompts/aaa.md": {Data: []byte("# Mine\nLook closely.")}}); err != nil {
 		t.Fatal(err)
 	}
-	l := New(filepath.Join(folder, "config.toml"), func() Chat { return nil })
+	l := New(filepath.Join(folder, "config.toml"), func() *agent.Chat { return nil })
 	r := uitest.New(t, l, l.Scenes()...)
 	r.State.Focus = ui.History
 	return l, r
@@ -29,6 +30,7 @@ func TestAChosenPromptIsSentWithItsExchanges(t *testing.T) {
 		r.Do(l.Open(r.State, []int64{3, 4}))
 		r.Shows("Ask about 2 exchanges", "> aaa", "explain", "Look closely.")
 		r.Press("enter")
+		r.Do(l.Send(r.State, uitest.Only[ui.SendPrompt](t, r.Intents...)))
 		if sent := uitest.Only[ui.Send](t, r.Intents...); sent.Message.Text() != "@3 @4 Look closely." {
 			t.Errorf("sent %q", sent.Message.Text())
 		}

@@ -43,8 +43,7 @@ type Line struct {
 	agentChanges  <-chan struct{}
 	scopeProblems []string // those that have been reported
 
-	burp    ingest.Update
-	reports chan background.Report
+	burp ingest.Update
 }
 
 type (
@@ -64,7 +63,7 @@ func New(ctx context.Context, sources Sources, engagement string) (*Line, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Line{ctx: ctx, sources: sources, engagement: engagement, status: now, reports: make(chan background.Report)}, nil
+	return &Line{ctx: ctx, sources: sources, engagement: engagement, status: now}, nil
 }
 
 // Status returns the agent's status as it was last read.
@@ -76,23 +75,10 @@ func (l *Line) Burp() ingest.Update { return l.burp }
 // Start runs the background work, and follows its reports and the agent's changes. The screen is redrawn only when one comes.
 func (l *Line) Start(agentChanges <-chan struct{}) ui.Intent {
 	l.agentChanges = agentChanges
-	return ui.All(ui.Go(func() {
-		l.sources.Background.Run(l.ctx, func(report background.Report) {
-			select {
-			case l.reports <- report:
-			case <-l.ctx.Done():
-			}
-		})
-	}), ui.Run(l.awaitReport), ui.Run(l.awaitAgent))
-}
-
-func (l *Line) awaitReport() tea.Msg {
-	select {
-	case report := <-l.reports:
-		return report
-	case <-l.ctx.Done():
+	return ui.All(ui.Run(l.awaitAgent), ui.Stream(l.ctx, 0, func(send func(tea.Msg)) tea.Msg {
+		l.sources.Background.Run(l.ctx, func(report background.Report) { send(report) })
 		return nil
-	}
+	}))
 }
 
 func (l *Line) awaitAgent() tea.Msg {
@@ -142,7 +128,7 @@ func (l *Line) Update(_ ui.State, msg tea.Msg) ui.Intent {
 }
 
 func (l *Line) takeReport(report background.Report) ui.Intent {
-	intents := ui.Sequence{ui.Run(l.awaitReport)}
+	var intents ui.Sequence
 	for _, line := range report.Lines {
 		intents = append(intents, ui.Notice(line))
 	}

@@ -9,8 +9,10 @@ import (
 // A Handler runs a slash command. If it returns an error, the command stays in the composer to be corrected.
 type Handler func(s State, argument string) (Intent, error)
 
-// Always returns the handler of a command that has no argument, and always the same intent.
-func Always(intent Intent) Handler { return func(State, string) (Intent, error) { return intent, nil } }
+// NoArgument returns the handler of a command that does what a key would.
+func NoArgument(do Action) Handler {
+	return func(s State, _ string) (Intent, error) { return do(s), nil }
+}
 
 // A Command is typed in the composer, after a slash.
 type Command struct {

@@ -39,6 +39,45 @@ func Change(job func() tea.Msg) Intent {
 	return All(HoldMessages{}, Run(func() tea.Msg { return All(ReleaseMessages{}, Deliver{job()}) }))
 }
 
+// Report runs a job in the background, and then says its notice or its error in the chat.
+func Report(job func() (notice string, err error)) Intent {
+	return Run(func() tea.Msg {
+		notice, err := job()
+		if err != nil {
+			return Fail(err)
+		}
+		return Notice(notice)
+	})
+}
+
+// Stream runs produce as a Go. The messages that it sends are delivered in order, and all that are ready cost one frame.
+// Its result is delivered last. send waits while buffer messages are ahead of it, and gives up when ctx ends.
+func Stream(ctx context.Context, buffer int, produce func(send func(tea.Msg)) tea.Msg) Intent {
+	messages := make(chan tea.Msg, buffer)
+	var result tea.Msg // set before messages is closed
+	var await Run
+	await = func() tea.Msg {
+		first, open := <-messages
+		if !open {
+			return result
+		}
+		ready := Sequence{Deliver{first}}
+		for range len(messages) {
+			ready = append(ready, Deliver{<-messages})
+		}
+		return append(ready, await)
+	}
+	return All(Go(func() {
+		defer close(messages)
+		result = produce(func(msg tea.Msg) {
+			select {
+			case messages <- msg:
+			case <-ctx.Done():
+			}
+		})
+	}), await)
+}
+
 // RenameChat runs a job that renames a saved chat.
 func RenameChat(rename func(context.Context) error) Intent {
 	return All(InOrder(func(ctx context.Context) tea.Msg {
@@ -106,8 +145,6 @@ type (
 	TrafficChanged struct{}
 	// FindingsChanged says that the store may hold other findings.
 	FindingsChanged struct{}
-	// Quit ends belay.
-	Quit struct{}
 )
 
 // Intents that open another screen, or act on it.
@@ -118,16 +155,8 @@ type (
 		Search     string // the text to open it at, if any
 		AtResponse bool
 	}
-	// StepHistory moves the history's selection down (1) or up (-1), and shows that exchange in place of the open one.
-	StepHistory int
-	// Unmark clears the marks in the history.
-	Unmark struct{}
 	// OpenFindings lists the findings.
 	OpenFindings struct{}
-	// OpenChats lists the saved chats.
-	OpenChats struct{}
-	// OpenPicker lists what can be opened or copied from the chat.
-	OpenPicker struct{}
 	// OpenPrompts lets the tester choose a saved prompt for these exchanges.
 	OpenPrompts []int64
 	// OpenPreview shows what the draft would send.
@@ -246,13 +275,8 @@ func (SetStatus) isIntent()       {}
 func (ServerChanged) isIntent()   {}
 func (TrafficChanged) isIntent()  {}
 func (FindingsChanged) isIntent() {}
-func (Quit) isIntent()            {}
 func (OpenExchange) isIntent()    {}
-func (StepHistory) isIntent()     {}
-func (Unmark) isIntent()          {}
 func (OpenFindings) isIntent()    {}
-func (OpenChats) isIntent()       {}
-func (OpenPicker) isIntent()      {}
 func (OpenPrompts) isIntent()     {}
 func (OpenPreview) isIntent()     {}
 func (OpenSent) isIntent()        {}

@@ -128,3 +128,11 @@ func TypeInto(field *editor.Editor, changed func()) func(State, tea.KeyMsg) Inte
 		return nil
 	}
 }
+
+// FilterKeys returns the keys that end the typing of a filter. also are further keys that keep it.
+func FilterKeys(title string, keep, drop Action, also ...string) KeyGroup {
+	return KeyGroup{Title: title, Keys: []Binding{
+		Key("Enter", "keep the filter", keep).Also(also...).InFooter("keep"),
+		Key("Esc", "drop the filter", drop).InFooter("drop"),
+	}}
+}

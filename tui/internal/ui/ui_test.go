@@ -1,6 +1,7 @@
 package ui_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 
@@ -25,12 +26,12 @@ func TestALabelNamesItsKeys(t *testing.T) {
 func TestATypedWordIsNotTheKeyOfThatName(t *testing.T) {
 	var field editor.Editor
 	scene := ui.Scene{Type: ui.TypeInto(&field, nil)}
-	scene.Keys = []ui.Binding{ui.Key("Enter", "", ui.Emit(ui.Quit{}))}
+	scene.Keys = []ui.Binding{ui.Key("Enter", "", ui.Emit(ui.Submit{}))}
 	got := scene.Press(ui.State{}, tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("enter")})
 	if got != nil || field.Text() != "enter" {
 		t.Errorf("the word gave %v, and the field holds %q", got, field.Text())
 	}
-	uitest.Only[ui.Quit](t, scene.Press(ui.State{}, tea.KeyMsg{Type: tea.KeyEnter}))
+	uitest.Only[ui.Submit](t, scene.Press(ui.State{}, tea.KeyMsg{Type: tea.KeyEnter}))
 
 	uitest.Holds(t, uitest.Said(scene.TakePaste(ui.State{}, "\r\xe9")), "not all UTF-8")
 	if field.Text() != "enter\n"+`\xe9` {
@@ -56,15 +57,17 @@ func TestCommandsAreToldFromMessages(t *testing.T) {
 	}
 }
 
-func TestACursorScrollsNoMoreThanItMust(t *testing.T) {
-	var c ui.Cursor
+func TestAListScrollsNoMoreThanItMust(t *testing.T) {
+	l := ui.List[int]{Rows: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}}
 	for _, step := range []struct{ move, at, from int }{
 		{move: 2, at: 2, from: 0}, {move: 2, at: 4, from: 2}, {move: -1, at: 3, from: 2},
 		{move: 99, at: 9, from: 7}, {move: -99, at: 0, from: 0},
 	} {
-		c.Move(step.move, 10)
-		if from, to := c.Window(10, 3); c.At != step.at || from != step.from || to != from+3 {
-			t.Errorf("%+v: at %d, showing %d to %d", step, c.At, from, to)
+		l.Move(step.move)
+		want := map[int]bool{step.from: false, step.from + 1: false, step.from + 2: false}
+		want[step.at] = true
+		if got := maps.Collect(l.Visible(3)); !maps.Equal(got, want) {
+			t.Errorf("%+v: showing %v", step, got)
 		}
 	}
 }
@@ -89,4 +92,15 @@ func TestAChangeHoldsMessagesUntilItEnds(t *testing.T) {
 	r := uitest.New(t, nil)
 	r.Do(ui.Change(func() tea.Msg { return ui.Flash("done") }))
 	r.Asks(ui.HoldMessages{}, ui.ReleaseMessages{}, ui.Flash("done"))
+}
+
+func TestAStreamDeliversInOrderAndItsResultLast(t *testing.T) {
+	r := uitest.New(t, nil)
+	r.Do(ui.Stream(t.Context(), 2, func(send func(tea.Msg)) tea.Msg {
+		for _, word := range []ui.Flash{"a", "b", "c", "d"} {
+			send(word)
+		}
+		return ui.Flash("end")
+	}))
+	r.Asks(ui.Flash("a"), ui.Flash("b"), ui.Flash("c"), ui.Flash("d"), ui.Flash("end"))
 }

@@ -1,7 +1,7 @@
 package ui
 
 import (
-	"fmt"
+	"iter"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -10,30 +10,48 @@ import (
 	"belay/tui/view"
 )
 
-// A Cursor is the selected row of a list, and how far the list is scrolled.
-type Cursor struct {
-	At  int
-	top int
+// A List is rows of which one is selected, and how far they are scrolled. The zero value is empty.
+type List[T any] struct {
+	Rows []T
+	At   int // the selected row; call Move after changing Rows
+	top  int
 }
 
-// Move goes down by n rows, or up if n is negative, and stays within a list of count rows.
-func (c *Cursor) Move(n, count int) { c.At = max(0, min(c.At+n, count-1)) }
+// Move goes down by n rows, or up if n is negative, and stays within the list.
+func (l *List[T]) Move(n int) { l.At = max(0, min(l.At+n, len(l.Rows)-1)) }
 
-// Motion returns the keys that move the cursor through a list whose length count gives.
-func (c *Cursor) Motion(count func() int) []Binding {
-	return Motion(func(_ State, n int) { c.Move(n, count()) }, func(toEnd bool) {
-		c.At = 0
+// Keys returns the given keys, and after them those that move through the list.
+func (l *List[T]) Keys(first ...Binding) []Binding {
+	return append(first, Motion(func(_ State, n int) { l.Move(n) }, func(toEnd bool) {
+		l.At = 0
 		if toEnd {
-			c.Move(count(), count())
+			l.Move(len(l.Rows))
 		}
-	})
+	})...)
 }
 
-// Window returns the rows to draw when only fit of them fit. It scrolls no more than it must to show the cursor.
-func (c *Cursor) Window(count, fit int) (from, to int) {
+// OnSelected returns an action on the selected row, which does nothing while the list is empty.
+func (l *List[T]) OnSelected(do func(State, T) Intent) Action {
+	return func(s State) Intent {
+		if len(l.Rows) == 0 {
+			return nil
+		}
+		return do(s, l.Rows[l.At])
+	}
+}
+
+// Visible yields the rows to draw when only fit of them fit, and whether each is selected.
+// It scrolls no more than it must to show the selected row.
+func (l *List[T]) Visible(fit int) iter.Seq2[T, bool] {
 	fit = max(1, fit)
-	c.top = max(0, min(c.top, c.At, count-fit), c.At-fit+1)
-	return c.top, min(count, c.top+fit)
+	l.top = max(0, min(l.top, l.At, len(l.Rows)-fit), l.At-fit+1)
+	return func(yield func(T, bool) bool) {
+		for i := l.top; i < min(len(l.Rows), l.top+fit); i++ {
+			if !yield(l.Rows[i], i == l.At) {
+				return
+			}
+		}
+	}
 }
 
 // RowMark returns the margin of a row in a list, and the style of its text.
@@ -46,7 +64,7 @@ func RowMark(selected bool) (screen.Text, screen.Style) {
 
 // Clipped escapes no more of text than can be seen.
 func Clipped(text string, width int) screen.Text {
-	return screen.Escape(fmt.Sprintf("%.*s", 2*max(0, width)+1, text)).Truncate(width)
+	return screen.Format("%.*s", 2*max(0, width)+1, text).Truncate(width)
 }
 
 // Fill returns exactly rows lines.
