@@ -198,7 +198,7 @@ func TestTheAIAndStatusToolsPassTheGate(t *testing.T) {
 			r.chat = r.agent.Chats.Temporary()
 			if sampled {
 				r.runsAtItsTier(tool.Tool, s)
-			} else if tool.Source == tools.FromBelay && !strings.HasPrefix(tool.Name, "scope_") && tool.Unavailable == nil {
+			} else if tool.WorksOn == tools.OnBelay && !strings.HasPrefix(tool.Name, "scope_") && tool.Unavailable == nil {
 				r.Errorf("%s has no sample", tool.Name)
 			}
 		}

@@ -119,11 +119,11 @@ func TestToolsPageIsCurrent(t *testing.T) {
 	var table strings.Builder
 	table.WriteString("| Tool | Arguments | Tier | Needs | Works on | What the model is told |\n|---|---|---|---|---|---|\n")
 	for i, tool := range official {
-		source, name := string(tool.Source), "`"+tool.Name+"`"
+		source, name := string(tool.WorksOn), "`"+tool.Name+"`"
 		switch onOfficial, onAgent := tool.Unavailable == nil, agent[i].Unavailable == nil; {
 		case tool.Name == "ai_audit_query":
 			source = "the audit log"
-		case tool.Source == tools.FromBurp && onOfficial != onAgent:
+		case tool.WorksOn == tools.OnBurp && onOfficial != onAgent:
 			source = "burp-ai-agent"
 			if onOfficial {
 				source = "PortSwigger's extension"

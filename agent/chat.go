@@ -24,7 +24,7 @@ type Chat struct {
 
 	busy     sync.Mutex // held by a turn; it guards the fields below
 	history  *model.History
-	lookedUp []string          // tools on offer beyond the working set
+	lookedUp []string          // tools on offer beyond those that are always offered
 	calls    int               // made so far; it numbers their ids
 	last     *journal.Question // for Retry
 

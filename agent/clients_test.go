@@ -131,7 +131,7 @@ func TestHintsAreHonest(t *testing.T) {
 	for _, entry := range r.agent.Tools.catalogue.List(nil) {
 		if entry.Reads {
 			free = append(free, entry.Name)
-			if entry.Unsafe || entry.Tier.String() != "CONFIRM" || entry.Source != "the store" {
+			if entry.Unsafe || entry.Tier.String() != "CONFIRM" || entry.WorksOn != "the store" {
 				t.Errorf("%s runs without a card, and is no plain read of the store", entry.Name)
 			}
 		}

@@ -14,9 +14,6 @@ import (
 	"belay/privacy"
 )
 
-// maxCards bounds the calls of one turn that the tester is asked about.
-const maxCards = 8
-
 // unshown keeps a failure after a call, such as a full disk, from passing for the call's own.
 const unshown = "The call may have run, so do not repeat it if it sends or changes anything. Its result cannot be shown: "
 
@@ -72,7 +69,7 @@ func (t *transcript) Grants() *gate.Grants { return &t.chat.grants }
 // Ask puts a call's card in the chat.
 func (t *transcript) Ask(ctx context.Context, card *events.Card, _ gate.Question) (call.Answer, error) {
 	if t.cards == maxCards {
-		return call.Answer{}, gate.ErrDenied
+		return call.Answer{}, gate.ErrNotApproved
 	}
 	answer, answered := card.Put(ctx, func(card *events.Card) { t.show(card) })
 	if answered && answer.Change == events.NoChange { // after a change, the same question comes again

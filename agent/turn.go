@@ -19,6 +19,7 @@ import (
 const (
 	maxRounds        = 8
 	maxCallsPerRound = 16
+	maxCards         = 8 // calls that the tester is asked about
 )
 
 var (
@@ -207,6 +208,6 @@ func (t *turn) end(err error, emit func(events.Event)) {
 		}
 	}
 	if unwritten := c.chats.log.Flush(); unwritten != nil && err == nil {
-		emit(events.Notice{Text: fmt.Sprint("the end of this turn is not on record yet, as ", unwritten)})
+		emit(events.Notice{Text: fmt.Sprint("the end of this turn is not in the audit log yet, as ", unwritten)})
 	}
 }

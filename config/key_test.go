@@ -114,7 +114,7 @@ func TestWhatANewerBelaySealedIsNeitherUsedNorReplaced(t *testing.T) {
 	paths.Engagement = t.TempDir()
 	kept := filepath.Join(paths.Engagement, "token")
 	must(t, os.WriteFile(kept, []byte(newer), 0o600))
-	_, err := (&Keeper{Paths: paths}).Update("token", func(string, error) (string, error) { return "other", nil })
+	_, err := (&SealedSecrets{Paths: paths}).Update("token", func(string, error) (string, error) { return "other", nil })
 	if !errors.Is(err, errSealedByNewer) || content(t, kept) != newer {
 		t.Errorf("replacing it gives %v, and leaves %q", err, content(t, kept))
 	}
@@ -145,12 +145,12 @@ func TestAKeeperStoresSecretsSealedOrInMemory(t *testing.T) {
 	onDisk := newHome(t, "")
 	onDisk.Engagement = filepath.Join(t.TempDir(), "job")
 	for _, paths := range []Paths{{}, onDisk} {
-		keeper := &Keeper{Paths: paths}
+		secrets := &SealedSecrets{Paths: paths}
 		for range 2 {
-			_, err := keeper.Update("token", func(old string, err error) (string, error) { return old + "hush!", err })
+			_, err := secrets.Update("token", func(old string, err error) (string, error) { return old + "hush!", err })
 			must(t, err)
 		}
-		if got, err := keeper.Read("token"); got != "hush!hush!" || err != nil {
+		if got, err := secrets.Read("token"); got != "hush!hush!" || err != nil {
 			t.Errorf("with %+v, got %q, %v", paths, got, err)
 		}
 	}
@@ -160,7 +160,7 @@ func TestAKeeperStoresSecretsSealedOrInMemory(t *testing.T) {
 	}
 	wantMode(t, file, 0o600)
 	must(t, os.Remove(onDisk.MasterKey))
-	if _, err := (&Keeper{Paths: onDisk}).Read("token"); !errors.Is(err, ErrSealed) {
+	if _, err := (&SealedSecrets{Paths: onDisk}).Read("token"); !errors.Is(err, ErrSealed) {
 		t.Errorf("without the master key, got %v", err)
 	}
 }

@@ -1,6 +1,6 @@
 // Package mcpclient calls the tools of an MCP server, over SSE, Streamable HTTP or a program's
 // pipes. It connects on first use and again after the connection dies, and never repeats a call.
-// Start at [Client.Call]. [Client.Follow] keeps a connection open and reports changes to the tools.
+// Start at [Client.Call]. [Client.WatchTools] keeps a connection open and reports changes to the tools.
 package mcpclient
 
 import (

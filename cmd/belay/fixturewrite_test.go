@@ -156,7 +156,8 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 	must(t, err)
 	must(t, a.Backends.Use(ctx, "work", "big"))
 	must(t, w.Vault.Hide(ctx, "project falcon"))
-	_, err = (&config.Keeper{Paths: w.Paths}).Update("serve-token", func(string, error) (string, error) { return "made up", nil })
+	_, err = (&config.SealedSecrets{Paths: w.Paths}).Update("serve-token",
+		func(string, error) (string, error) { return "made up", nil })
 	must(t, err)
 	chat := a.Chats.Start()
 	defer chat.Close()

@@ -89,7 +89,7 @@ type stateError struct{ text string }
 
 func (e *stateError) Error() string { return e.text }
 
-func (f logFolder) keeper() *config.Keeper { return &config.Keeper{Paths: f.paths} }
+func (f logFolder) keeper() *config.SealedSecrets { return &config.SealedSecrets{Paths: f.paths} }
 
 // key returns the log's key, or "" if there is none.
 func (f logFolder) key() (string, error) {

@@ -60,8 +60,8 @@ func (e UnaskedError) Error() string { return string(e) }
 // A deniedWithNote is a denial with the tester's note for the model.
 type deniedWithNote string
 
-func (deniedWithNote) Error() string { return gate.ErrDenied.Error() }
-func (deniedWithNote) Unwrap() error { return gate.ErrDenied }
+func (deniedWithNote) Error() string { return gate.ErrNotApproved.Error() }
+func (deniedWithNote) Unwrap() error { return gate.ErrNotApproved }
 
 // A Call is one tool call. Perform or fail it once, and then pass its result to Finish.
 type Call struct {
@@ -88,9 +88,10 @@ func (r *Runner) New(caller Caller, name, arguments string, about activity.Recor
 // Perform takes a model's call to its end, and returns what the model is told, however it ends.
 func (c *Call) Perform(ctx context.Context, modelText privacy.ModelText) tools.Output {
 	if ctx.Err() != nil {
-		return c.Fail(gate.ErrDenied, modelText)
+		return c.Fail(gate.ErrNotApproved, modelText)
 	}
-	// Preparing mixes in stored text as the mode shows it now. If that is the looser one, a later tightening must cover it all.
+	// Preparing mixes in stored text as the present mode shows it. So the call records the looser of
+	// that mode and the one it was written in, and a later, stricter mode redacts all of it again.
 	now, err := c.runner.Vault.Mode(ctx)
 	if err != nil {
 		return c.Fail(err, modelText)
@@ -199,7 +200,7 @@ func (c *Call) Outcome() events.Outcome {
 	switch {
 	case c.err == nil:
 		return events.OK
-	case errors.Is(c.err, gate.ErrDenied):
+	case errors.Is(c.err, gate.ErrNotApproved):
 		return events.Denied
 	case blocked || refused || unasked || errors.Is(c.err, burpapi.ErrDenied) || errors.Is(c.err, tools.ErrUnrecorded):
 		return events.Blocked

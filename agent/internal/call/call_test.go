@@ -68,7 +68,7 @@ func newFixture(t *testing.T) *fixture {
 
 func (f *fixture) visit() tools.Tool {
 	return tools.Define(tools.Definition[pathArgs]{
-		Name: privacy.Fixed("visit"), Tier: gate.ConfirmEach, Source: tools.FromBelay,
+		Name: privacy.Fixed("visit"), Tier: gate.ConfirmEach, WorksOn: tools.OnBelay,
 		Prepare: func(_ context.Context, args pathArgs, call *gate.Call) error {
 			text := cmp.Or(call.Revision.Text, "GET "+args.Path)
 			if !strings.HasPrefix(text, "GET /") {

@@ -67,7 +67,7 @@ func (c *Call) ask(ctx context.Context, card *events.Card, q gate.Question) (eve
 	d := answer.Decision
 	if err != nil || ctx.Err() != nil || d == events.Hide {
 		c.decision = "unanswered"
-		return events.Answer{}, gate.Answer{}, cmp.Or(err, gate.ErrDenied)
+		return events.Answer{}, gate.Answer{}, cmp.Or(err, gate.ErrNotApproved)
 	}
 	decided := gate.Answer{
 		Approve: d == events.Approve || d == events.ApproveForChat,
@@ -86,7 +86,7 @@ func (c *Call) ask(ctx context.Context, card *events.Card, q gate.Question) (eve
 
 // noteEarlierAnswer notes for the log that the answer to an earlier card decided, if it did.
 func (c *Call) noteEarlierAnswer(tool gate.Tool, err error) {
-	if c.decision == "" && !c.caller.Grants().Waives(tool) && (err == nil || errors.Is(err, gate.ErrDenied)) {
+	if c.decision == "" && !c.caller.Grants().Waives(tool) && (err == nil || errors.Is(err, gate.ErrNotApproved)) {
 		c.decision = verb(err == nil) + "_earlier"
 	}
 }

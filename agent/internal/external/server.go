@@ -113,7 +113,7 @@ func (s *Server) close() {
 	}
 }
 
-// report takes each result of the client's Follow. It stops the retries if a secret cannot be read, because the
+// report takes each result of the client's WatchTools. It stops the retries if a secret cannot be read, because the
 // secret's command may ask for a passphrase each time.
 func (s *Server) report(tools []mcpclient.Tool, err error) (keepGoing bool) {
 	defer s.endFirstAttempt()

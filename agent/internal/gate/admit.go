@@ -19,11 +19,11 @@ type Answer struct {
 	ForChat bool // remembered only for a Confirm tool
 }
 
-// ErrDenied says that the tester did not approve a call.
-var ErrDenied = errors.New("denied")
+// ErrNotApproved says that the tester did not approve a call.
+var ErrNotApproved = errors.New("denied")
 
 // Admit applies policy to a call, and then asks the tester unless the tool's tier or an earlier answer decides.
-// It returns a permit, or ErrDenied, or the reason why policy refuses the call.
+// It returns a permit, or ErrNotApproved, or the reason why policy refuses the call.
 func (g *Gate) Admit(ctx context.Context, call Call, grants *Grants, ask func(Question) Answer) (Permit, error) {
 	call = call.clone()
 	verdict, err := g.Check(ctx, call)
@@ -31,7 +31,7 @@ func (g *Gate) Admit(ctx context.Context, call Call, grants *Grants, ask func(Qu
 		return Permit{}, err
 	}
 	if !approved(Question{Call: call.clone(), Scope: verdict}, grants, ask) || ctx.Err() != nil {
-		return Permit{}, ErrDenied
+		return Permit{}, ErrNotApproved
 	}
 	return Permit{&permit{gate: g, call: call}}, nil
 }

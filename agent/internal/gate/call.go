@@ -34,13 +34,13 @@ func (t Tier) String() string {
 
 // Tool is what the gate knows of a tool.
 type Tool struct {
-	Name   string
-	Tier   Tier
-	Unsafe bool // runs only while the unsafe switch is on
-	OptIn  bool // runs only if the settings name it
-	Scoped bool // its requests need a scope that includes them
-	Reads  bool // it only reads traffic or findings
-	Sends  bool // its requests go to the target; those of other tools are only staged in Burp
+	Name       string
+	Tier       Tier
+	Unsafe     bool // runs only while the unsafe switch is on
+	OptIn      bool // runs only if the settings name it
+	NeedsScope bool // its requests need a scope that includes them
+	Reads      bool // it only reads traffic or findings
+	Sends      bool // its requests go to the target; those of other tools are only staged in Burp
 }
 
 // Call is a prepared call. The card and the permit both come from this one

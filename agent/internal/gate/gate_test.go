@@ -104,7 +104,7 @@ func TestRefusals(t *testing.T) {
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := f.admit(ended, send("shop.example", "/"), yes); !errors.Is(err, ErrDenied) {
+	if _, err := f.admit(ended, send("shop.example", "/"), yes); !errors.Is(err, ErrNotApproved) {
 		t.Errorf("an approval after a cancel gives %v", err)
 	}
 }

@@ -64,7 +64,7 @@ func (g *Gate) Check(ctx context.Context, call Call) (scope.Verdict, error) {
 		if verdict == scope.Out {
 			return verdict, OutOfScope("the destination")
 		}
-		if verdict == scope.Unset && call.Tool.Scoped {
+		if verdict == scope.Unset && call.Tool.NeedsScope {
 			return verdict, blocked("out_of_scope",
 				"this tool needs a scope, and none is set; the tester can set one in Burp or under [scope] in the settings")
 		}

@@ -56,7 +56,7 @@ func (c *clientCall) Ask(ctx context.Context, card *events.Card, q gate.Question
 	}
 	answer, answered := c.waiter.put(ctx, card)
 	if !answered || c.connection.present.Err() != nil { // the client may have left as the answer came
-		return call.Answer{}, gate.ErrDenied
+		return call.Answer{}, gate.ErrNotApproved
 	}
 	return call.Answer{Answer: answer}, nil
 }
@@ -92,7 +92,7 @@ func (c *clientCall) agreeToOff(ctx context.Context) error {
 	select {
 	case <-c.waiter.first:
 	case <-ctx.Done():
-		return gate.ErrDenied
+		return gate.ErrNotApproved
 	}
 	if mode, err := c.clients.engagement.Vault.Mode(ctx); err != nil || mode != privacy.Off || agreed.Load() {
 		return err
@@ -123,7 +123,7 @@ func (c *clientCall) elicit(ctx context.Context, q gate.Question) (events.Decisi
 	}
 	switch yes, err := c.request.Elicit(ctx, text); {
 	case err != nil:
-		return events.Deny, gate.ErrDenied
+		return events.Deny, gate.ErrNotApproved
 	case yes:
 		return events.Approve, nil
 	}

@@ -107,7 +107,7 @@ func (c *clientCall) takeSlot(ctx context.Context) error {
 		if errors.Is(context.Cause(ctx), errBusy) {
 			return errBusy
 		}
-		return gate.ErrDenied
+		return gate.ErrNotApproved
 	}
 }
 

@@ -43,7 +43,7 @@ type Gateway struct {
 	log        serverLog
 	pane       bool
 
-	keeper  config.Keeper
+	secrets config.SealedSecrets
 	token   mcphttp.Token
 	serving atomic.Bool
 	status  atomic.Pointer[events.ServerStatus]
@@ -55,9 +55,9 @@ func New(o Options) *Gateway {
 	g := &Gateway{engagement: e, pane: o.Pane, log: serverLog{activity: o.Calls.Log, print: o.Print, changed: o.Changed}}
 	g.clients = newClients(o, g.log)
 	if !e.Ephemeral && e.Store.Dir() != "" {
-		g.keeper.Paths = e.Paths
+		g.secrets.Paths = e.Paths
 	}
-	g.token.Keeper = &g.keeper
+	g.token.Secrets = &g.secrets
 	if e.Settings.Serve.HasToken() {
 		g.token.Own = func(ctx context.Context) (string, error) { return e.Settings.Serve.Token(ctx, e.Paths) }
 	}
@@ -99,7 +99,7 @@ func (g *Gateway) Serve(ctx context.Context, listen string) error {
 	protocol := g.Protocol(ctx)
 	return mcphttp.Serve(ctx, listen, mcphttp.Options{
 		Serve: g.engagement.Settings.Serve, Streamable: protocol.Streamable(), SSE: protocol.SSE(),
-		Engagement: g.engagementID(), Keeper: &g.keeper, Token: &g.token,
+		Engagement: g.engagementID(), Secrets: &g.secrets, Token: &g.token,
 		Changed: changed, Log: g.log.ofServer,
 	})
 }

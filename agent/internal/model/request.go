@@ -20,7 +20,7 @@ type Prompt struct {
 	System  privacy.Clean // if set, it replaces the profile and belay's rules for chats
 
 	Catalogue *tools.Catalogue // nil for a question that is no part of a chat
-	LookedUp  []string         // the tools on offer beyond the working set
+	LookedUp  []string         // the tools on offer beyond those that are always offered
 	MayCall   bool             // false: no tool is on offer this time
 
 	MaxTokens int  // of the reply, if it is to be shorter than the settings allow

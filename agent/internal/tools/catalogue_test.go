@@ -17,7 +17,7 @@ type greeting struct {
 
 func greeter() Definition[greeting] {
 	return Definition[greeting]{
-		Name: privacy.Fixed("greet"), Description: privacy.Fixed("Greet somebody."), Tier: gate.ConfirmEach, Source: FromSender,
+		Name: privacy.Fixed("greet"), Description: privacy.Fixed("Greet somebody."), Tier: gate.ConfirmEach, WorksOn: OnSender,
 		Run: func(context.Context, greeting, Invocation) (Output, error) { return Text("hello"), nil },
 	}
 }
@@ -106,7 +106,7 @@ func TestAFaultyDefinitionPanics(t *testing.T) {
 	t.Parallel()
 	for fault, spoil := range map[string]func(*Definition[greeting]){
 		"no tier":             func(d *Definition[greeting]) { d.Tier = 0 },
-		"no source":           func(d *Definition[greeting]) { d.Source = "" },
+		"no source":           func(d *Definition[greeting]) { d.WorksOn = "" },
 		"an unknown argument": func(d *Definition[greeting]) { d.ShownInRequests = []string{"age"} },
 	} {
 		t.Run(fault, func(t *testing.T) {

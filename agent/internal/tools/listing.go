@@ -13,7 +13,7 @@ type Entry struct {
 	gate.Tool
 	Description   string
 	Arguments     []string // an optional one ends in ?
-	Source        Source
+	WorksOn       WorksOn
 	AlwaysOffered bool
 	Unavailable   error // why it cannot run now
 }
@@ -24,7 +24,7 @@ func (c *Catalogue) List(r *privacy.Redactor) []Entry {
 	for _, t := range c.all() {
 		offer := t.Offer(r)
 		entry := Entry{
-			Tool: t.Tool, Description: offer.Description.String(), Source: t.Source, AlwaysOffered: t.AlwaysOffered,
+			Tool: t.Tool, Description: offer.Description.String(), WorksOn: t.WorksOn, AlwaysOffered: t.AlwaysOffered,
 			Unavailable: c.allReasons(t),
 		}
 		for _, argument := range offer.Schema.Properties {

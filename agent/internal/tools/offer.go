@@ -61,7 +61,7 @@ func (c *Catalogue) lookUpTools() []Tool {
 		Name: privacy.Fixed("tool_lookup"),
 		Description: privacy.Fixed("Find more tools by name or words, " +
 			"such as intruder, scanner, collaborator, websocket, organizer, cookie, hash. With no query, list all."),
-		Tier: gate.Auto, Source: FromBelay, AlwaysOffered: true,
+		Tier: gate.Auto, WorksOn: OnBelay, AlwaysOffered: true,
 		Run: func(_ context.Context, args lookUpArgs, run Invocation) (Output, error) {
 			if found := c.search(args.Query, run.Redactor); len(found) > 0 {
 				return c.describe(found), nil

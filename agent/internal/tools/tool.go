@@ -13,17 +13,17 @@ import (
 	"belay/privacy"
 )
 
-// A Source is what a tool works on.
-type Source string
+// WorksOn says what a tool works on.
+type WorksOn string
 
-// The sources.
+// What a tool can work on.
 const (
-	FromArguments Source = "its arguments"
-	FromStore     Source = "the store"
-	FromBelay     Source = "belay"
-	FromBurp      Source = "Burp"
-	FromSender    Source = "Burp or its listener" // only such a tool may send its requests
-	FromServer    Source = "its server"
+	OnArguments WorksOn = "its arguments"
+	OnStore     WorksOn = "the store"
+	OnBelay     WorksOn = "belay"
+	OnBurp      WorksOn = "Burp"
+	OnSender    WorksOn = "Burp or its listener" // only such a tool may send its requests
+	OnServer    WorksOn = "its server"
 )
 
 // An Effect is the most that a tool can do. MCP clients are told it as hints. An Auto tool needs none, as it only reads.
@@ -44,11 +44,11 @@ const (
 type Definition[A any] struct {
 	Name, Description privacy.Clean
 	Tier              gate.Tier
-	Source            Source
+	WorksOn           WorksOn
 	Effect            Effect
 	Unsafe            bool // the tool runs only while the unsafe switch is on
 	OptIn             bool // the tool runs only if the settings name it
-	Scoped            bool // the tool sends nothing while no scope is set
+	NeedsScope        bool // the tool sends nothing while no scope is set
 	AlwaysOffered     bool // a model gets the tool without looking it up
 
 	Defaults A
@@ -82,7 +82,7 @@ func (i Invocation) Notify(line string) { i.Emit(events.Notice{Text: line}) }
 // A Tool is a Definition with its argument type erased.
 type Tool struct {
 	gate.Tool
-	Source        Source
+	WorksOn       WorksOn
 	AlwaysOffered bool
 	Unavailable   func() error
 	// Offer returns the tool as a model gets it. Only an external server's tool needs the redactor.
@@ -103,8 +103,8 @@ func Define[A any](d Definition[A]) Tool {
 	schema, err := jsonschema.For[A](nil)
 	offered, offerErr := privacy.SchemaOf[A]()
 	err = errors.Join(err, offerErr)
-	if err != nil || d.Tier < gate.Auto || d.Tier > gate.ConfirmEach || d.Source == "" {
-		panic(fmt.Sprintf("tool %s needs a tier, a source and plain arguments: %v", d.Name, err))
+	if err != nil || d.Tier < gate.Auto || d.Tier > gate.ConfirmEach || d.WorksOn == "" {
+		panic(fmt.Sprintf("tool %s needs a Tier, a WorksOn and plain arguments: %v", d.Name, err))
 	}
 	for _, name := range d.ShownInRequests {
 		if schema.Properties[name] == nil {
@@ -114,10 +114,10 @@ func Define[A any](d Definition[A]) Tool {
 	simplify(schema)
 	t := Tool{
 		Tool: gate.Tool{
-			Name: d.Name.String(), Tier: d.Tier, Unsafe: d.Unsafe, OptIn: d.OptIn, Scoped: d.Scoped,
-			Reads: d.Effect == ReadsTraffic, Sends: d.Source == FromSender,
+			Name: d.Name.String(), Tier: d.Tier, Unsafe: d.Unsafe, OptIn: d.OptIn, NeedsScope: d.NeedsScope,
+			Reads: d.Effect == ReadsTraffic, Sends: d.WorksOn == OnSender,
 		},
-		Source: d.Source, AlwaysOffered: d.AlwaysOffered, Unavailable: d.Unavailable,
+		WorksOn: d.WorksOn, AlwaysOffered: d.AlwaysOffered, Unavailable: d.Unavailable,
 		effect: d.Effect, shownInRequests: d.ShownInRequests, whySlow: d.WhySlow,
 	}
 	t.Offer = func(*privacy.Redactor) backend.Tool {

@@ -31,13 +31,13 @@ const (
 
 // certificate returns the certificate that external mode presents on a host, and the file that a client should trust. The
 // file is "" if nothing may be written. Unless the settings name a certificate, it makes or renews belay's own.
-func certificate(settings config.Serve, keeper *config.Keeper, host string) (tls.Certificate, string, error) {
+func certificate(settings config.Serve, secrets *config.SealedSecrets, host string) (tls.Certificate, string, error) {
 	if settings.Cert != "" {
 		pair, err := configuredCertificate(settings)
 		return pair, settings.Cert, err
 	}
 	// A stored key that cannot be read is replaced.
-	kept, err := keeper.Update(keyFile, func(old string, _ error) (string, error) {
+	kept, err := secrets.Update(keyFile, func(old string, _ error) (string, error) {
 		pair, err := tls.X509KeyPair([]byte(old), []byte(old))
 		if err == nil && validFor(pair.Leaf, day) && pair.Leaf.VerifyHostname(publicName(host)) == nil {
 			return old, nil
@@ -51,7 +51,7 @@ func certificate(settings config.Serve, keeper *config.Keeper, host string) (tls
 	if err != nil {
 		return pair, "", err
 	}
-	file, err := keeper.Publish(certFile, encodePEM("CERTIFICATE", pair.Leaf.Raw))
+	file, err := secrets.Publish(certFile, encodePEM("CERTIFICATE", pair.Leaf.Raw))
 	return pair, file, err
 }
 

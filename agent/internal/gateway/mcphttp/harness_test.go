@@ -58,10 +58,10 @@ type testServer struct {
 
 func newTestServer(t *testing.T, paths config.Paths, settings config.Serve) *testServer {
 	b := &testServer{t: t, states: make(chan events.ServerStatus, 100), done: make(chan error, 1)}
-	keeper := &config.Keeper{Paths: paths}
+	secrets := &config.SealedSecrets{Paths: paths}
 	b.Options = Options{
 		Serve: settings, Streamable: http.HandlerFunc(echo), SSE: http.HandlerFunc(echo),
-		Engagement: paths.Engagement, Keeper: keeper, Token: &Token{Keeper: keeper},
+		Engagement: paths.Engagement, Secrets: secrets, Token: &Token{Secrets: secrets},
 		Changed: func(s events.ServerStatus) { b.states <- s },
 		Log: func(line string) {
 			b.mu.Lock()

@@ -22,9 +22,9 @@ func TestBelaysThatStartAtOnceAgree(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range got {
 		all.Go(func() {
-			keeper := &config.Keeper{Paths: paths}
-			token, err := (&Token{Keeper: keeper}).Get(t.Context())
-			cert, _, certErr := certificate(config.Serve{}, keeper, "127.0.0.1")
+			secrets := &config.SealedSecrets{Paths: paths}
+			token, err := (&Token{Secrets: secrets}).Get(t.Context())
+			cert, _, certErr := certificate(config.Serve{}, secrets, "127.0.0.1")
 			if err != nil || certErr != nil {
 				t.Error(err, certErr)
 				return
@@ -57,7 +57,7 @@ func TestRotationReachesARunningServer(t *testing.T) {
 		stream := b.open("GET", "/sse", nil, old)
 		defer func() { _ = stream.Body.Close() }()
 
-		token, err := (&Token{Keeper: &config.Keeper{Paths: paths}}).Rotate() // as another process would
+		token, err := (&Token{Secrets: &config.SealedSecrets{Paths: paths}}).Rotate() // as another process would
 		must(t, err)
 		since := time.Now()
 		b.expect(401, "GET /sse", old)
@@ -96,11 +96,11 @@ func TestOwnToken(t *testing.T) {
 
 func TestCertificateIsKeptUntilItNoLongerFits(t *testing.T) {
 	onFakeClock(t, func(t *testing.T) {
-		keeper := &config.Keeper{Paths: newEngagement(t)}
+		secrets := &config.SealedSecrets{Paths: newEngagement(t)}
 		var last *x509.Certificate
 		expect := func(host string, renewed bool) {
 			t.Helper()
-			pair, file, err := certificate(config.Serve{}, keeper, host)
+			pair, file, err := certificate(config.Serve{}, secrets, host)
 			must(t, err)
 			published, _ := os.ReadFile(file)
 			roots := x509.NewCertPool()
@@ -118,7 +118,7 @@ func TestCertificateIsKeptUntilItNoLongerFits(t *testing.T) {
 		expect("box.example", false)
 		time.Sleep(3 * day)
 		expect("box.example", true)
-		must(t, os.WriteFile(filepath.Join(keeper.Paths.Engagement, keyFile), []byte("damaged"), 0o600))
+		must(t, os.WriteFile(filepath.Join(secrets.Paths.Engagement, keyFile), []byte("damaged"), 0o600))
 		expect("box.example", true)
 	})
 }

@@ -36,7 +36,7 @@ type Options struct {
 	config.Serve
 	Streamable, SSE http.Handler
 	Engagement      string // an id that only belays on the same engagement share
-	Keeper          *config.Keeper
+	Secrets         *config.SealedSecrets
 	Token           *Token
 	Changed         func(events.ServerStatus)
 	Log             func(line string) // each line continues "the MCP server ..."
@@ -109,7 +109,7 @@ func (s *server) open(ctx context.Context, requested string) (net.Listener, erro
 	}
 	s.state.Warning = tokenWarning(token)
 	if s.External {
-		s.cert, s.state.Cert, err = certificate(s.Serve, s.Keeper, host)
+		s.cert, s.state.Cert, err = certificate(s.Serve, s.Secrets, host)
 		if err != nil {
 			return nil, err
 		}

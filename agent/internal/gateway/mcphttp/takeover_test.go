@@ -126,7 +126,7 @@ func TestStrangerGetsNoProof(t *testing.T) {
 }
 
 func TestForeignCertificateStopsATakeover(t *testing.T) {
-	lookAlike, _, err := certificate(config.Serve{}, new(config.Keeper), "127.0.0.1")
+	lookAlike, _, err := certificate(config.Serve{}, new(config.SealedSecrets), "127.0.0.1")
 	must(t, err)
 	foreign, plain := newSquatter(t, likeBelay), newSquatter(t, likeBelay)
 	foreign.TLS = &tls.Config{Certificates: []tls.Certificate{lookAlike}}

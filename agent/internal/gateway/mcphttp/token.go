@@ -19,8 +19,8 @@ const (
 
 // A Token is the server's bearer token: the one that the tester has set, or else one that is kept with the engagement.
 type Token struct {
-	Keeper *config.Keeper
-	Own    func(context.Context) (string, error) // nil if the tester has none
+	Secrets *config.SealedSecrets
+	Own     func(context.Context) (string, error) // nil if the tester has none
 
 	mu  sync.Mutex
 	own string
@@ -31,9 +31,9 @@ func (t *Token) Get(ctx context.Context) (string, error) {
 	if t.Own != nil {
 		return t.getOwn(ctx)
 	}
-	token, err := t.Keeper.Read(tokenFile)
+	token, err := t.Secrets.Read(tokenFile)
 	if token == "" && err == nil {
-		token, err = t.Keeper.Update(tokenFile, func(old string, err error) (string, error) {
+		token, err = t.Secrets.Update(tokenFile, func(old string, err error) (string, error) {
 			if old != "" || err != nil {
 				return old, err
 			}
@@ -61,7 +61,7 @@ func (t *Token) Rotate() (string, error) {
 	if t.Own != nil {
 		return "", errors.New("the token is your own, from [serve]; change it there and start belay again")
 	}
-	return t.Keeper.Update(tokenFile, func(string, error) (string, error) { return newToken(), nil })
+	return t.Secrets.Update(tokenFile, func(string, error) (string, error) { return newToken(), nil })
 }
 
 func newToken() string {

@@ -48,7 +48,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[analyzeArgs]{
 			Name:        privacy.Fixed("ai_analyze"),
 			Description: privacy.Fixed("Put one question to the AI backend in use, which sees only this text and has no tools."),
-			Tier:        gate.ConfirmEach, Source: tools.FromBelay, Effect: tools.AddsOutside, Unavailable: f.noModel,
+			Tier:        gate.ConfirmEach, WorksOn: tools.OnBelay, Effect: tools.AddsOutside, Unavailable: f.noModel,
 			Prepare: f.prepareAnalysis,
 			Run:     f.analyze,
 		}),

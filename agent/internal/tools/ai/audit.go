@@ -26,7 +26,7 @@ func (f Family) auditTool() tools.Tool {
 	return tools.Define(tools.Definition[auditArgs]{
 		Name:        privacy.Fixed("ai_audit_query"),
 		Description: privacy.Fixed("List the newest n entries of the audit log."),
-		Tier:        gate.Confirm, Source: tools.FromBelay, Effect: tools.ReadsState, Defaults: auditArgs{N: 20},
+		Tier:        gate.Confirm, WorksOn: tools.OnBelay, Effect: tools.ReadsState, Defaults: auditArgs{N: 20},
 		Unavailable: func() error {
 			if f.Audit == nil {
 				return errors.New("the audit log is off; " +

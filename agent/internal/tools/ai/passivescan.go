@@ -30,7 +30,7 @@ func (f Family) passiveScanTool() tools.Tool {
 		Name: privacy.Fixed("ai_passive_scan"),
 		Description: privacy.Fixed("Have the AI backend read in-scope exchanges for flaws: " +
 			"all, those under a URL, or those with the given ids."),
-		Tier: gate.ConfirmEach, Source: tools.FromBelay, Effect: tools.AddsOutside,
+		Tier: gate.ConfirmEach, WorksOn: tools.OnBelay, Effect: tools.AddsOutside,
 		Unavailable: f.Scans.Unavailable,
 		Defaults:    passiveScanArgs{MaxRequests: 10},
 		Prepare:     f.preparePassiveScan,

@@ -29,7 +29,7 @@ func (f Family) Tools() []tools.Tool {
 			Name: privacy.Fixed("endpoints"),
 			Description: privacy.Fixed("Map the site as templates such as /orders/{id}, with methods and parameters. " +
 				"filter: as in proxy_http_history."),
-			Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+			Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: visible.FilterArgs{Page: show.Page{Count: endpointsPerPage}},
 			Check:    visible.FilterArgs.Check,
 			Run:      f.endpoints,
@@ -37,7 +37,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[show.Page]{
 			Name:        privacy.Fixed("site_map"),
 			Description: privacy.Fixed("List each method and URL once, with its newest exchange."),
-			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
+			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
 			Defaults: show.Page{Count: 20},
 			Check:    show.Page.Check,
 			Run: func(ctx context.Context, p show.Page, run tools.Invocation) (tools.Output, error) {
@@ -47,7 +47,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[visible.RegexArgs]{
 			Name:        privacy.Fixed("site_map_regex"),
 			Description: privacy.Fixed("List the site map's URLs that match a regex."),
-			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
+			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
 			Defaults: visible.RegexArgs{Page: show.Page{Count: 20}},
 			Check:    visible.RegexArgs.Check,
 			Run: func(ctx context.Context, args visible.RegexArgs, run tools.Invocation) (tools.Output, error) {

@@ -26,7 +26,7 @@ func (f Family) cookieTool() tools.Tool {
 	return tools.Define(tools.Definition[cookieJarArgs]{
 		Name:        privacy.Fixed("cookie_jar_get"),
 		Description: privacy.Fixed("List the newest value of each cookie in the traffic, with its domain, path, expiry and flags."),
-		Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
+		Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
 		Defaults: cookieJarArgs{IncludeSubdomains: true, ScopeOnly: true, Page: show.Page{Count: 40}},
 		Prepare: func(ctx context.Context, args cookieJarArgs, call *gate.Call) error {
 			_, err := f.jarDomain(ctx, args, call.ModelText.Mode())

@@ -31,7 +31,7 @@ func (f Family) diffTool() tools.Tool {
 	return tools.Define(tools.Definition[diffArgs]{
 		Name:        privacy.Fixed("exchange_diff"),
 		Description: privacy.Fixed("Compare the responses of two exchanges, by id."),
-		Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+		Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 		Prepare: f.checkDiff,
 		Run: func(ctx context.Context, args diffArgs, _ tools.Invocation) (tools.Output, error) {
 			render := func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {

@@ -34,7 +34,7 @@ func (f Family) traceTool() tools.Tool {
 		Name: privacy.Fixed("secret_trace"),
 		Description: privacy.Fixed("Show where a secret, such as a cookie or token, was issued and used. " +
 			"handle: its marker or handle."),
-		Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
+		Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
 		Defaults: traceArgs{Page: show.Page{Count: 20}},
 		Check: func(args traceArgs) error {
 			if args.handle() == "" {

@@ -64,7 +64,7 @@ type burp struct {
 // inBurp defines a tool that needs Burp's tool of the same name, unless the definition says what else it needs.
 // The tool's arguments are remembered as written to Burp.
 func inBurp[A any](b *burp, d tools.Definition[A]) tools.Tool {
-	d.Source = tools.FromBurp
+	d.WorksOn = tools.OnBurp
 	if d.Unavailable == nil {
 		d.Unavailable = b.Needs(d.Name.String())
 	}

@@ -61,7 +61,7 @@ func (i issues) tools() []tools.Tool {
 		Description: privacy.Fixed("Record a finding, and file it as an issue in Burp if that can take one. " +
 			"severity: HIGH, MEDIUM, LOW or INFORMATION; confidence: CERTAIN, FIRM or TENTATIVE. " +
 			"Give exchangeIds as evidence, and a short exact quote from one of them. Markers stay markers."),
-		Tier: gate.ConfirmEach, Source: tools.FromStore, Effect: tools.Adds,
+		Tier: gate.ConfirmEach, WorksOn: tools.OnStore, Effect: tools.Adds,
 		Prepare: i.prepare,
 		Run:     i.file,
 	})}

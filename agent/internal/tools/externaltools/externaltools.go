@@ -107,7 +107,7 @@ func (f *Family) add(server *external.Server, list []mcpclient.Tool, room int) i
 		f.names[t.plain()] = t.name
 		f.names[t.numbered().String()] = t.name
 		tool := tools.Tool{
-			Tool: t.forGate(), Source: tools.FromServer, Unavailable: server.Lacks, Offer: t.offer, Prepare: t.prepare, Run: t.run,
+			Tool: t.forGate(), WorksOn: tools.OnServer, Unavailable: server.Lacks, Offer: t.offer, Prepare: t.prepare, Run: t.run,
 		}
 		const frame = 120 // bytes of the label, and of a provider's JSON around a tool
 		cost := frame + len(t.name) + min(len(t.description), maxDescription) + offeredSize(t.schema)

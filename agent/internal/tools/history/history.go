@@ -45,7 +45,7 @@ func (f Family) Tools() []tools.Tool {
 			Name: privacy.Fixed("proxy_http_history"),
 			Description: privacy.Fixed("List exchanges, newest first. " +
 				"filter: ~d host ~u url ~m method ~c status ~h header ~b body ~t type, with ! & |"),
-			Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+			Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: visible.FilterArgs{Page: show.Page{Count: 20}},
 			Ignores:  []string{"includeUnpreprocessedResponse", "listenerPort"},
 			Check:    visible.FilterArgs.Check,
@@ -54,7 +54,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[visible.RegexArgs]{
 			Name:        privacy.Fixed("proxy_http_history_regex"),
 			Description: privacy.Fixed("Search whole requests and responses, headers included."),
-			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
+			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
 			Defaults: firstFive,
 			Ignores:  []string{"includeUnpreprocessedResponse"},
 			Check:    visible.RegexArgs.Check,
@@ -63,7 +63,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[searchArgs]{
 			Name:        privacy.Fixed("response_body_search"),
 			Description: privacy.Fixed("Search response bodies."),
-			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: searchArgs{RegexArgs: firstFive, ScopeOnly: true},
 			Check:    searchArgs.Check,
 			Run:      f.searchBodies,
@@ -71,7 +71,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[exchangeArgs]{
 			Name:        privacy.Fixed("exchange_get"),
 			Description: privacy.Fixed("Read one exchange, in slices."),
-			Tier:        gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: exchangeArgs{Length: show.DefaultSlice},
 			Prepare:  f.prepareGet,
 			Run:      f.get,

@@ -28,7 +28,7 @@ func (f Family) annotateTool() tools.Tool {
 		Name: privacy.Fixed("proxy_history_annotate"),
 		Description: privacy.Fixed("Put a note on the newest exchanges whose request or response matches. " +
 			"It is kept in belay, not in Burp."),
-		Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.Changes, Unsafe: true,
+		Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.Changes, Unsafe: true,
 		Defaults: annotateArgs{ScopeOnly: true, Limit: 20},
 		Check: func(args annotateArgs) error {
 			if strings.TrimSpace(args.Note) == "" || len(args.Note)+len(args.Highlight) > maxAnnotation || args.Limit < 1 {

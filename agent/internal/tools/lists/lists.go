@@ -76,7 +76,7 @@ func (f Family) Tools() []tools.Tool {
 
 func (f Family) listTool(l storedList, name, description privacy.Clean) tools.Tool {
 	return tools.Define(tools.Definition[listArgs]{
-		Name: name, Description: description, Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
+		Name: name, Description: description, Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
 		Unavailable: func() error { return f.whyNeverFilled(l) },
 		Defaults:    listArgs{Page: show.Page{Count: 10}},
 		Check:       listArgs.Check,
@@ -91,7 +91,7 @@ func (f Family) listTool(l storedList, name, description privacy.Clean) tools.To
 
 func (f Family) searchTool(l storedList, name, description privacy.Clean) tools.Tool {
 	return tools.Define(tools.Definition[visible.RegexArgs]{
-		Name: name, Description: description, Tier: gate.Confirm, Source: tools.FromStore, Effect: tools.ReadsTraffic,
+		Name: name, Description: description, Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
 		Unavailable: func() error { return f.whyNeverFilled(l) },
 		Defaults:    visible.RegexArgs{Page: show.Page{Count: 10}},
 		Check:       visible.RegexArgs.Check,

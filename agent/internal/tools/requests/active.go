@@ -34,7 +34,7 @@ func (f Family) activeCheckTool() tools.Tool {
 		Name: privacy.Fixed(ActiveCheck),
 		Description: privacy.Format("Test exchange id for flaws with harmless probes, and store what they prove as findings. "+
 			"checks, by default all that fit: %s.", active.Summary()),
-		Scoped:          true,
+		NeedsScope:      true,
 		ShownInRequests: []string{"id"},
 		Prepare:         f.prepareProbes,
 		Run:             f.runProbes,

@@ -62,7 +62,7 @@ func (f Family) Tools() []tools.Tool {
 func sendingTool[A any](f Family, needs string, d tools.Definition[A]) tools.Tool {
 	burp := f.Sender.Capabilities()
 	d.Tier = gate.ConfirmEach
-	d.Source = tools.FromSender
+	d.WorksOn = tools.OnSender
 	d.Unsafe = true
 	d.Unavailable = burp.NeedsToSend(needs)
 	d.WhySlow = burp.WhySlow

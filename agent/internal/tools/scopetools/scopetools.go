@@ -38,13 +38,13 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[urlArgs]{
 			Name:        privacy.Fixed("scope_check"),
 			Description: privacy.Fixed("Say whether a URL is in scope."),
-			Tier:        gate.Auto, Source: tools.FromBelay, AlwaysOffered: true,
+			Tier:        gate.Auto, WorksOn: tools.OnBelay, AlwaysOffered: true,
 			Run: f.checkScope,
 		}),
 		tools.Define(tools.Definition[urlArgs]{
 			Name:        privacy.Fixed("scope_include"),
 			Description: privacy.Fixed("Add a URL prefix to belay's scope, not to Burp's. It lifts no exclude."),
-			Tier:        gate.ConfirmEach, Source: tools.FromBelay, Effect: tools.Changes, Unsafe: true,
+			Tier:        gate.ConfirmEach, WorksOn: tools.OnBelay, Effect: tools.Changes, Unsafe: true,
 			Prepare: f.prepareInclude,
 			Run: f.addRule(store.AddedIncludes,
 				"Scope include applied, in belay only. Whatever no include covers is out of scope."),
@@ -52,7 +52,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[urlArgs]{
 			Name:        privacy.Fixed("scope_exclude"),
 			Description: privacy.Fixed("Exclude a URL prefix from belay's scope, not from Burp's."),
-			Tier:        gate.Confirm, Source: tools.FromBelay, Effect: tools.Changes, Unsafe: true,
+			Tier:        gate.Confirm, WorksOn: tools.OnBelay, Effect: tools.Changes, Unsafe: true,
 			Prepare: f.prepareExclude,
 			Run:     f.addRule(store.AddedExcludes, "Scope exclude applied, in belay only. Only the tester can undo it."),
 		}),

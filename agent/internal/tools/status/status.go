@@ -35,20 +35,20 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[struct{}]{
 			Name:        privacy.Fixed("status"),
 			Description: privacy.Fixed("Give belay's version, the privacy mode, the Burp extension and the number of exchanges."),
-			Tier:        gate.Auto, Source: tools.FromBelay,
+			Tier:        gate.Auto, WorksOn: tools.OnBelay,
 			Run: f.status,
 		}),
 		tools.Define(tools.Definition[previewArgs]{
 			Name: privacy.Fixed("redact_preview"),
 			Description: privacy.Fixed("Show what the privacy rules hide in a text. " +
 				"mode: STRICT, BALANCED or OFF, but never looser than the current one."),
-			Tier: gate.Auto, Source: tools.FromBelay,
+			Tier: gate.Auto, WorksOn: tools.OnBelay,
 			Run: previewRedaction,
 		}),
 		tools.Define(tools.Definition[struct{}]{
 			Name:        privacy.Fixed("ai_backends_list"),
 			Description: privacy.Fixed("List the AI backends, the one in use and its state."),
-			Tier:        gate.Auto, Source: tools.FromBelay,
+			Tier:        gate.Auto, WorksOn: tools.OnBelay,
 			Run: f.listBackends,
 		}),
 	}

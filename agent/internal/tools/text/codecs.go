@@ -31,7 +31,7 @@ func codecTools() []tools.Tool {
 
 func encoder(name, description privacy.Clean, encode func(string) string) tools.Tool {
 	return tools.Define(tools.Definition[contentArgs]{
-		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments, AlwaysOffered: true,
+		Name: name, Description: description, Tier: gate.Auto, WorksOn: tools.OnArguments, AlwaysOffered: true,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text := encode(args.Content)
 			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.FromArguments(text, run.ModelText) }), nil
@@ -44,7 +44,7 @@ func decoder(
 	name, description privacy.Clean, decode func(string) (string, error), asInput func(privacy.ModelText, string) privacy.ToolInput,
 ) tools.Tool {
 	return tools.Define(tools.Definition[contentArgs]{
-		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments, AlwaysOffered: true,
+		Name: name, Description: description, Tier: gate.Auto, WorksOn: tools.OnArguments, AlwaysOffered: true,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text, err := decode(args.Content)
 			input := asInput(run.ModelText, args.Content)

@@ -22,7 +22,7 @@ var marker = regexp.MustCompile(`\[(?:JWT_REDACTED|REDACTED|STRIPPED)(?::\w+)?\]
 // define makes a tool of a function from arguments to a result.
 func define[A any](name, description privacy.Clean, compute func(A, privacy.ModelText) (tools.Rendering, error)) tools.Tool {
 	return tools.Define(tools.Definition[A]{
-		Name: name, Description: description, Tier: gate.Auto, Source: tools.FromArguments,
+		Name: name, Description: description, Tier: gate.Auto, WorksOn: tools.OnArguments,
 		Run: func(_ context.Context, args A, run tools.Invocation) (tools.Output, error) {
 			result, err := compute(args, run.ModelText)
 			return tools.Bounded(tools.UntilTightened(result, run.ModelText)), err
