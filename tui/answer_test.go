@@ -1,12 +1,12 @@
 package tui
 
 import (
-	"belay/tui/internal/card"
-
 	"testing"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/tui/internal/card"
 )
 
 func TestALetterInTheComposerIsTextAtAnySpeed(t *testing.T) {

@@ -2,14 +2,13 @@ package tui
 
 import (
 	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent/background"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
-
-	"testing"
-
-	tea "github.com/charmbracelet/bubbletea"
 )
 
 func withChecks(o *Options) { o.Checks = true }

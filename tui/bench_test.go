@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"belay/tui/internal/ui"
-
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +14,7 @@ import (
 
 	"belay/agent/events"
 	"belay/internal/store"
+	"belay/tui/internal/ui"
 )
 
 const richReply = "## Findings\n\nThe ids in #12 are **sequential**, so `GET /orders/1042` is worth a try as another user.\n\n" +

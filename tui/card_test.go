@@ -1,18 +1,17 @@
 package tui
 
 import (
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent/events"
 	"belay/internal/store"
 	"belay/tui/internal/card"
 	"belay/tui/internal/keyboard"
 	"belay/tui/internal/ui"
 	"belay/tui/internal/ui/uitest"
-
-	"testing"
-	"time"
-
-	"belay/agent/events"
-
-	tea "github.com/charmbracelet/bubbletea"
 )
 
 const (
@@ -54,7 +53,7 @@ func (s *session) editRequest(text string) {
 	intent, _ := s.cards.Enter(s.state())
 	edit := uitest.Only[ui.EditText](s.t, intent)
 	s.send(ui.ClearDraft{})
-	s.send(editorClosed{edit.Done(text, nil)})
+	s.send(s.backFromEditor(edit, text, nil))
 }
 
 func (s *session) stillWaits(draft string) {

@@ -1,12 +1,12 @@
 package tui
 
 import (
-	"belay/tui/internal/ui"
-
 	"strings"
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/tui/internal/ui"
 )
 
 func TestEachChatHasItsOwnDraftAndATitleStaysText(t *testing.T) {

@@ -1,11 +1,6 @@
 package tui
 
 import (
-	"belay/tui/internal/awkward"
-	"belay/tui/internal/card"
-	"belay/tui/internal/chat"
-	"belay/tui/internal/ui"
-
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,9 +10,13 @@ import (
 	"testing"
 	"time"
 
-	"belay/agent/events"
-
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/agent/events"
+	"belay/tui/internal/awkward"
+	"belay/tui/internal/card"
+	"belay/tui/internal/chat"
+	"belay/tui/internal/ui"
 )
 
 // A caller is an MCP client, on pipes since the test's clock stands still while a socket is open.

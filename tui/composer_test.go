@@ -1,10 +1,6 @@
 package tui
 
 import (
-	"belay/internal/screen"
-	"belay/tui/internal/awkward"
-	"belay/tui/internal/ui"
-
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -12,7 +8,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/internal/screen"
+	"belay/tui/internal/awkward"
 	"belay/tui/internal/keyboard"
+	"belay/tui/internal/ui"
 )
 
 func TestRecallKeepsTheDraftAndNoHiddenValue(t *testing.T) {

@@ -1,13 +1,12 @@
 package tui
 
 import (
-	"belay/agent/background"
-
 	"strings"
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/agent/background"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/seeded"

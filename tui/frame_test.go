@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"belay/tui/internal/awkward"
-
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -13,6 +11,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
+
+	"belay/tui/internal/awkward"
 )
 
 func steersTheTerminal(r rune) bool {

@@ -1,20 +1,18 @@
 package tui
 
 import (
-	"math/rand/v2"
-
-	"belay/agent/background"
-	"belay/tui/internal/awkward"
-	"belay/tui/internal/keyboard"
-	"belay/tui/internal/ui"
-
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/agent/background"
 	"belay/internal/httpmsg"
+	"belay/tui/internal/awkward"
+	"belay/tui/internal/keyboard"
+	"belay/tui/internal/ui"
 )
 
 func TestHistoryFilterAndDetail(t *testing.T) {

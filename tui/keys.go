@@ -172,5 +172,6 @@ func (m *model) suspend(ui.State) ui.Intent {
 		return ui.Flash("no shell to return to, so belay goes on")
 	}
 	m.away = true
-	return ui.Run(tea.Suspend)
+	m.jobs.add(tea.Suspend)
+	return nil
 }

@@ -75,7 +75,6 @@ type model struct {
 	backends  *backend.Switch
 	modelScan *modelscan.Switch
 	mcpServer *mcpserver.Switch
-	receivers []ui.Receiver
 }
 
 // newModel gives each component what it needs. work counts the goroutines that must end before the store closes.
@@ -122,10 +121,6 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	sources := composer.Sources{Exchanges: exchanges, Pin: a.Mentions.Pin, StorePaste: o.StorePaste}
 	m.composer = composer.New(ctx, sources, m.commands, saved.Draft())
 	m.keys = m.newKeyTable()
-	m.receivers = []ui.Receiver{
-		m.status, m.saved, m.chat, m.composer, m.cards, m.picker, m.chatList, m.history, m.detail,
-		m.findings, m.prompts, m.preview, m.pages, m.privacy, m.backends, m.modelScan, m.mcpServer,
-	}
 
 	for _, notice := range o.Notices {
 		m.do(ui.Say(notice))
@@ -157,7 +152,6 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 
 func (m *model) handle(msg tea.Msg) {
 	switch msg := msg.(type) {
-	case nil:
 	case tea.WindowSizeMsg:
 		m.do(m.mcpServer.Autostart()) // the first size brings the first frame
 		m.size = size{width: msg.Width, height: msg.Height}
@@ -166,16 +160,8 @@ func (m *model) handle(msg tea.Msg) {
 		m.input(msg)
 	case tea.ResumeMsg:
 		m.away = false
-	case editorClosed:
-		m.away = false
-		m.handle(msg.done)
 	case ui.Intent:
 		m.do(msg)
-	default:
-		s := m.state()
-		for _, r := range m.receivers {
-			m.do(r.Update(s, msg))
-		}
 	}
 }
 
@@ -205,6 +191,8 @@ type jobs struct {
 }
 
 func (j *jobs) add(command tea.Cmd) { j.commands = append(j.commands, command) }
+
+func (j *jobs) run(job ui.Run) { j.add(func() tea.Msg { return job() }) }
 
 func (j *jobs) take() tea.Cmd {
 	commands := j.commands

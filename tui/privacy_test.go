@@ -3,9 +3,9 @@ package tui
 import (
 	"testing"
 
-	"belay/internal/store"
-
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/store"
 )
 
 func TestThePreviewShowsWhatLeavesAndHidesOneMoreValue(t *testing.T) {

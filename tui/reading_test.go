@@ -1,12 +1,12 @@
 package tui
 
 import (
-	"belay/tui/internal/card"
-
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
+
+	"belay/tui/internal/card"
 )
 
 func (s *session) copied(want string) {

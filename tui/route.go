@@ -24,13 +24,13 @@ func (m *model) do(intent ui.Intent) {
 		}
 
 	case ui.Run:
-		m.jobs.add(tea.Cmd(intent))
+		m.jobs.run(intent)
 	case ui.Go:
 		m.jobs.work.Go(intent)
 	case ui.InOrder:
 		m.jobs.inOrder(intent)
-	case ui.Deliver:
-		m.handle(intent.Message)
+	case ui.Action:
+		m.do(intent(m.state()))
 	case ui.HoldMessages:
 		m.holds++
 	case ui.ReleaseMessages:
@@ -61,6 +61,8 @@ func (m *model) do(intent ui.Intent) {
 		m.history.TrafficChanged()
 	case ui.FindingsChanged:
 		m.findings.Changed()
+	case ui.Quit:
+		m.jobs.add(tea.Quit)
 	case ui.OpenExchange:
 		m.do(m.detail.Open(m.state(), intent))
 	case ui.OpenFindings:
@@ -172,15 +174,22 @@ func (m *model) checkExchange(id int64) {
 	m.chat.Transcript().ScrollToEnd()
 }
 
-// editorClosed says that the terminal is back from the tester's editor.
-type editorClosed struct{ done tea.Msg }
-
 func (m *model) editText(edit ui.EditText) {
 	file, err := editing.Create(m.folder, edit.FileName, edit.Text)
 	if err != nil {
-		m.handle(edit.Done("", err))
+		m.do(edit.Done("", err))
 		return
 	}
 	m.away = true
-	m.jobs.add(tea.ExecProcess(file.Editor(), func(err error) tea.Msg { return editorClosed{edit.Done(file.Finish(err))} }))
+	m.jobs.add(tea.ExecProcess(file.Editor(), func(err error) tea.Msg {
+		text, err := file.Finish(err)
+		return m.backFromEditor(edit, text, err)
+	}))
+}
+
+func (m *model) backFromEditor(edit ui.EditText, text string, err error) ui.Intent {
+	return ui.Then(func(ui.State) ui.Intent {
+		m.away = false
+		return edit.Done(text, err)
+	})
 }

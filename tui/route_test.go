@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	tea "github.com/charmbracelet/bubbletea"
+	"belay/tui/internal/ui"
 )
 
 func TestEveryIntentHasARoute(t *testing.T) {
@@ -46,7 +46,7 @@ func TestWritesKeepTheirOrderAndOutlastTheScreen(t *testing.T) {
 	j := jobs{ctx: ctx, work: &sync.WaitGroup{}}
 	var done []int
 	for i := range 50 {
-		j.inOrder(func(ctx context.Context) tea.Msg {
+		j.inOrder(func(ctx context.Context) ui.Intent {
 			if ctx.Err() == nil {
 				done = append(done, i)
 			}

@@ -1,16 +1,13 @@
 package tui
 
 import (
-	"os"
-
-	"belay/agent/background"
-
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -22,6 +19,7 @@ import (
 	"github.com/muesli/termenv"
 
 	"belay/agent"
+	"belay/agent/background"
 	"belay/config"
 	"belay/internal/engagement"
 	"belay/internal/httpmsg"

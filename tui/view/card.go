@@ -90,8 +90,8 @@ func ChoiceLines(choices []Choice, width int) []screen.Text {
 	return lines
 }
 
-// CardContent returns what the tester is asked. Unless it is to be whole,
-// secrets stand as markers, and lines that are as they were captured are counted.
+// CardContent returns what the tester is asked. Unless whole is set, secrets
+// stand as markers, and the lines that are as they were captured are only counted.
 func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	switch card.Subject {
 	case events.SendAll:

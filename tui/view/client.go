@@ -29,7 +29,7 @@ func clientName(name string, width int) screen.Text {
 	return screen.Join(quote, screen.Escape(plain.String()).Truncate(min(nameWidth, width-2)), quote)
 }
 
-// Asker returns the line that tells a client's card from the chat's, which have none.
+// Asker returns the line that names the MCP client on its card. The chat's own cards have no such line.
 func Asker(card *events.Card, width int) []screen.Text {
 	if card.Client == "" {
 		return nil
@@ -38,8 +38,8 @@ func Asker(card *events.Card, width int) []screen.Text {
 	return []screen.Text{screen.Join(label, clientName(card.Client, width-label.Width()))}
 }
 
-// Answered returns the line that an answered card leaves. No line comes before a
-// client's card, so that one also says what was asked.
+// Answered returns the line that an answered card leaves. A client's call has no line
+// of its own in the chat, so for a client's card this line also says what was asked.
 func Answered(card *events.Card, d events.Decision, note string) Line {
 	decided := events.Decided{Subject: card.Subject, Decision: d, Note: note}
 	line := Decision(decided)

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent"
 	"belay/internal/activity"
 	"belay/internal/screen"
@@ -52,7 +50,7 @@ func (w *Switch) Offer(s ui.State) ui.Intent {
 	if w.discover == nil || s.Status.Chosen {
 		return nil
 	}
-	return ui.Run(func() tea.Msg {
+	return ui.Run(func() ui.Intent {
 		if found := w.discover(w.ctx); len(found) > 0 {
 			return sayChoices("Or type one of these, which belay found on this machine. It saves your choice.", found)
 		}
@@ -80,7 +78,7 @@ func (w *Switch) BackendCommand(s ui.State, argument string) (ui.Intent, error) 
 		return nil, ui.ErrReplying
 	}
 	name, model := words[0], strings.Join(words[1:], "")
-	return ui.Change(func() tea.Msg {
+	return ui.Change(func() ui.Intent {
 		useErr := w.backends.Use(w.ctx, name, model)
 		now, statusErr := w.status(w.ctx)
 		if err := errors.Join(useErr, statusErr); err != nil {
@@ -92,26 +90,14 @@ func (w *Switch) BackendCommand(s ui.State, argument string) (ui.Intent, error) 
 	}), nil
 }
 
-type backendsListed struct {
-	choices []agent.Choice
-	err     error
-}
-
-func (w *Switch) list() tea.Msg {
+func (w *Switch) list() ui.Intent {
 	choices, err := w.backends.List(w.ctx)
 	if onlyRules := len(choices) == 1; onlyRules && w.discover != nil {
 		choices = append(choices, w.discover(w.ctx)...)
 	}
-	return backendsListed{choices: choices, err: err}
-}
-
-// Update takes the list of backends. The tester may have switched while their servers were being asked for it.
-func (w *Switch) Update(s ui.State, msg tea.Msg) ui.Intent {
-	listed, ok := msg.(backendsListed)
-	if !ok {
-		return nil
-	}
-	return ui.All(sayChoices("In use: "+s.Status.Backend+". To switch, type one of these:", listed.choices), ui.Fail(listed.err))
+	return ui.Then(func(s ui.State) ui.Intent { // the tester may have switched while the servers were being asked
+		return ui.All(sayChoices("In use: "+s.Status.Backend+". To switch, type one of these:", choices), ui.Fail(err))
+	})
 }
 
 // sayChoices spells out the command for each choice, so that it can be typed as it stands.

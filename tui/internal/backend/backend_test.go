@@ -42,7 +42,7 @@ func newSwitch(t *testing.T) (*Switch, *uitest.Root) {
 		return []agent.Choice{{Name: "ollama", Models: slices.Repeat([]string{"small\x1b[2J"}, 14)}}
 	}
 	w := New(t.Context(), b, status, discover)
-	return w, uitest.New(t, w)
+	return w, uitest.New(t)
 }
 
 func TestOnlyTheFirstRunLooksForBackends(t *testing.T) {
@@ -90,7 +90,7 @@ func (oneTurn) Entries() []activity.Entry {
 }
 
 func TestThePagesShowOutputAsText(t *testing.T) {
-	r := uitest.New(t, nil)
+	r := uitest.New(t)
 	r.Run(DiagnosticsCommand(&rulesOnly{}, oneTurn{}), "")
 	r.Says("exec", "launch-1", "exit code 3, stopped by belay", `bad\x1b[2J`, "!address")
 	r.Run(LogCommand(oneTurn{}), "")

@@ -126,24 +126,6 @@ func (c *Cards) Scroll(lines int) { c.shown.offset += lines }
 // Deny denies the card in view, which there must be.
 func (c *Cards) Deny() ui.Intent { return c.decide(events.Deny, "") }
 
-// requestEdited is what came back from the tester's editor.
-type requestEdited struct {
-	card *card
-	text string
-	err  error
-}
-
-// Update takes a client's next card, and an edited request.
-func (c *Cards) Update(_ ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case cardArrived:
-		return ui.All(c.Show(msg.Card), c.clients.watch(msg.Card))
-	case requestEdited:
-		return c.edited(msg)
-	}
-	return nil
-}
-
 // Advance must follow every message. It drops a card that its client has withdrawn,
 // asks for the clients' next one, and brings forward the card that stands behind.
 func (c *Cards) Advance(s ui.State) ui.Intent {
@@ -155,7 +137,7 @@ func (c *Cards) Advance(s ui.State) ui.Intent {
 			closed = c.close(client)
 		}
 	}
-	next := c.clients.next(c.clientCard() != nil)
+	next := c.clients.next(c.clientCard() != nil, c.Show)
 	if c.shown == nil {
 		c.shown = c.behind
 		c.behind = nil
@@ -176,7 +158,7 @@ func (c *Cards) choose(choice view.Choice) ui.Intent {
 		shown.toggleWhole()
 		return nil
 	case view.EditKey:
-		done := func(text string, err error) tea.Msg { return requestEdited{card: shown, text: text, err: err} }
+		done := func(text string, err error) ui.Intent { return c.edited(shown, text, err) }
 		return ui.EditText{Text: shown.Editable, FileName: "request.http", Done: done}
 	case view.PinKey:
 		shown.Pin()
@@ -186,19 +168,19 @@ func (c *Cards) choose(choice view.Choice) ui.Intent {
 }
 
 // edited hands the tester's text to whoever put the card, who then puts a new one.
-func (c *Cards) edited(e requestEdited) ui.Intent {
+func (c *Cards) edited(asked *card, text string, err error) ui.Intent {
 	switch {
-	case e.card != c.shown:
+	case asked != c.shown:
 		return nil
-	case e.card.isWithdrawn():
-		return e.card.reportWithdrawal()
-	case e.err != nil:
-		return ui.Fail(e.err)
-	case e.text == e.card.Editable || strings.TrimSpace(e.text) == "":
+	case asked.isWithdrawn():
+		return asked.reportWithdrawal()
+	case err != nil:
+		return ui.Fail(err)
+	case text == asked.Editable || strings.TrimSpace(text) == "":
 		return ui.Flash("the request is unchanged")
 	}
-	e.card.Edit(e.text)
-	return ui.All(c.close(e.card), e.card.say(view.Notice("you edited the request")))
+	asked.Edit(text)
+	return ui.All(c.close(asked), asked.say(view.Notice("you edited the request")))
 }
 
 func (c *Cards) decide(d events.Decision, note string) ui.Intent {
@@ -213,10 +195,10 @@ func (c *Cards) decide(d events.Decision, note string) ui.Intent {
 		shown.Decide(d)
 	}
 	answered := shown.say(view.Answered(shown.Card, d, note))
-	if shown.approved == nil || d != events.Approve {
+	if d != events.Approve {
 		return ui.All(closed, answered)
 	}
-	return ui.All(closed, answered, ui.Deliver{Message: shown.approved})
+	return ui.All(closed, answered, shown.approved)
 }
 
 // View fits the card in view, which there must be, into height lines, and says how many of its lines are hidden.

@@ -124,11 +124,11 @@ func TestACommandsQuestionGoesFirstAndOnlyAYesIsDelivered(t *testing.T) {
 	withTable(t, func(b *table) {
 		b.show("coder")
 		for letter, delivered := range map[string]bool{"n": false, "y": true} {
-			b.Ask(ui.Ask{Card: b.offer(""), Approved: "agreed"})
+			b.Ask(ui.Ask{Card: b.offer(""), Approved: ui.Flash("agreed")})
 			b.frame()
 			time.Sleep(TimeToRead)
 			steps := uitest.Steps(b.enter(alone(letter), letter))
-			if got := steps[len(steps)-1] == ui.Intent(ui.Deliver{Message: "agreed"}); got != delivered {
+			if got := steps[len(steps)-1] == ui.Intent(ui.Flash("agreed")); got != delivered {
 				t.Errorf("%s gave %#v", letter, steps)
 			}
 			b.frame()
@@ -139,7 +139,7 @@ func TestACommandsQuestionGoesFirstAndOnlyAYesIsDelivered(t *testing.T) {
 
 func TestANoteCanOnlyDeny(t *testing.T) {
 	withTable(t, func(b *table) {
-		r := uitest.New(t, b.Cards, b.Scenes(ui.KeyGroup{})...)
+		r := uitest.New(t, b.Scenes(ui.KeyGroup{})...)
 		b.show("")
 		time.Sleep(TimeToRead)
 		r.Do(b.enter(alone("r"), "r"))

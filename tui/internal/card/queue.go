@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/internal/editor"
@@ -22,7 +20,7 @@ type card struct {
 	note    editor.Editor
 	whole   bool // requests show as their exact bytes
 
-	approved           tea.Msg   // delivered if the tester agrees to a command's question
+	approved           ui.Intent // carried out if the tester agrees to a command's question
 	inViewSince        time.Time // zero while it is out of view
 	withdrawalReported bool
 }
@@ -150,16 +148,11 @@ type clientFeed struct {
 	waiting  int
 }
 
-type (
-	cardArrived   struct{ *events.Card }
-	cardWithdrawn struct{} // only wakes the screen, which then calls Advance
-)
-
 // Listen has the clients' cards come to this screen from now on.
 func (c *Cards) Listen() { c.clients.cards = c.clients.source.Cards(c.clients.ctx) }
 
-// next waits for another card, unless the screen still has one.
-func (f *clientFeed) next(hasOne bool) ui.Intent {
+// next waits for another card and has show take it, unless the screen still has one.
+func (f *clientFeed) next(hasOne bool, show func(*events.Card) ui.Intent) ui.Intent {
 	if f.cards == nil {
 		return nil
 	}
@@ -172,9 +165,9 @@ func (f *clientFeed) next(hasOne bool) ui.Intent {
 		f.unwatch()
 	}
 	cards := f.cards
-	return ui.Run(func() tea.Msg {
+	return ui.Run(func() ui.Intent {
 		if question, open := <-cards; open {
-			return cardArrived{question}
+			return ui.Then(func(ui.State) ui.Intent { return ui.All(show(question), f.watch(question)) })
 		}
 		return nil
 	})
@@ -185,10 +178,10 @@ func (f *clientFeed) watch(question *events.Card) ui.Intent {
 	ctx, cancel := context.WithCancel(f.ctx)
 	f.awaiting = false
 	f.unwatch = cancel
-	return ui.Run(func() tea.Msg {
+	return ui.Run(func() ui.Intent {
 		select {
 		case <-question.Withdrawn():
-			return cardWithdrawn{}
+			return ui.All() // it asks for nothing, but like any message it is followed by Advance
 		case <-ctx.Done():
 			return nil
 		}

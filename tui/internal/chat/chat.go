@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent"
 	"belay/agent/events"
 	"belay/internal/screen"
@@ -48,22 +46,6 @@ type turn struct {
 	cancel context.CancelFunc
 }
 
-type (
-	turnEvent struct {
-		turn  *turn
-		event events.Event
-	}
-	turnEnded struct {
-		turn *turn
-		err  error
-	}
-	pastLoaded struct {
-		conversation Conversation
-		past         []events.Event
-		err          error
-	}
-)
-
 // New returns a chat with an empty transcript. LoadPast fills in what was said before.
 func New(ctx context.Context, conversation Conversation) *Chat {
 	return &Chat{ctx: ctx, conversation: conversation, transcript: newTranscript()}
@@ -89,9 +71,14 @@ func (c *Chat) Enter(conversation Conversation) ui.Intent {
 // LoadPast reads the conversation's saved turns.
 func (c *Chat) LoadPast() ui.Intent {
 	conversation := c.conversation
-	return ui.InOrder(func(ctx context.Context) tea.Msg {
+	return ui.InOrder(func(ctx context.Context) ui.Intent {
 		past, err := conversation.Past(ctx)
-		return pastLoaded{conversation: conversation, past: past, err: err}
+		return ui.Then(func(ui.State) ui.Intent {
+			if conversation != c.conversation { // the chat has been left
+				return nil
+			}
+			return c.showPast(past, err)
+		})
 	})
 }
 
@@ -164,30 +151,21 @@ func (c *Chat) start(text string, run func(context.Context, func(events.Event)) 
 	ctx, cancel := context.WithCancel(c.ctx)
 	t := &turn{text: text, cancel: cancel}
 	c.turn = t
-	return ui.Stream(c.ctx, eventBatch, func(send func(tea.Msg)) tea.Msg {
-		defer cancel()
-		err := run(ctx, func(event events.Event) { send(turnEvent{turn: t, event: event}) })
-		return turnEnded{turn: t, err: err}
-	})
-}
-
-// Update takes the events of a turn and the saved past. It drops those of a chat that has been left.
-func (c *Chat) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case turnEvent:
-		if msg.turn == c.turn {
-			return c.show(s, msg.event)
-		}
-	case turnEnded:
-		if msg.turn == c.turn {
-			return c.finish(s, msg.err)
-		}
-	case pastLoaded:
-		if msg.conversation == c.conversation {
-			return c.showPast(msg.past, msg.err)
-		}
+	unlessLeft := func(do ui.Action) ui.Intent { // what comes from a chat that has been left is dropped
+		return ui.Then(func(s ui.State) ui.Intent {
+			if c.turn != t {
+				return nil
+			}
+			return do(s)
+		})
 	}
-	return nil
+	return ui.Stream(c.ctx, eventBatch, func(send func(ui.Intent)) ui.Intent {
+		defer cancel()
+		err := run(ctx, func(event events.Event) {
+			send(unlessLeft(func(s ui.State) ui.Intent { return c.show(s, event) }))
+		})
+		return unlessLeft(func(s ui.State) ui.Intent { return c.finish(s, err) })
+	})
 }
 
 func (c *Chat) show(s ui.State, event events.Event) ui.Intent {

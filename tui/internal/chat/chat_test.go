@@ -36,7 +36,7 @@ func words(t *Transcript) string {
 
 func TestMessagesWaitForTheRunningReply(t *testing.T) {
 	c := New(t.Context(), &echo{})
-	r := uitest.New(t, c)
+	r := uitest.New(t)
 	started := c.Send(editor.With("one"))
 	for _, text := range []string{"two", "three"} {
 		c.Send(editor.With(text))
@@ -54,7 +54,7 @@ func TestMessagesWaitForTheRunningReply(t *testing.T) {
 
 func TestWaitingMessagesReturnAfterAFailure(t *testing.T) {
 	c := New(t.Context(), &echo{})
-	r := uitest.New(t, c)
+	r := uitest.New(t)
 	r.Do(ui.All(c.Send(editor.With("fail")), c.Send(editor.With("two"))))
 	r.Asks(ui.CloseOwnCard{}, ui.TroubleHint, ui.ReturnMessage{Message: editor.With("two")})
 	uitest.Holds(t, words(c.Transcript()), "it broke", "!re: two")
@@ -62,7 +62,7 @@ func TestWaitingMessagesReturnAfterAFailure(t *testing.T) {
 
 func TestTheEventsOfAChatThatWasLeftAreDropped(t *testing.T) {
 	c := New(t.Context(), &echo{past: []events.Event{events.Asked{Text: "old past"}}})
-	r := uitest.New(t, c)
+	r := uitest.New(t)
 	r.Do(ui.All(c.LoadPast(), c.Send(editor.With("old turn")), c.Enter(&echo{past: []events.Event{events.Asked{Text: "new past"}}})))
 	r.Asks(ui.Remember{"new past"})
 	if got := words(c.Transcript()); got != "› new past" {
@@ -72,7 +72,7 @@ func TestTheEventsOfAChatThatWasLeftAreDropped(t *testing.T) {
 
 func TestABusyChatStartsNoOtherTurn(t *testing.T) {
 	c := New(t.Context(), &echo{})
-	r := uitest.New(t, c)
+	r := uitest.New(t)
 	r.Refuses(c.CheckCommand, "origin", "name an exchange first")
 	r.State.Changing = true
 	r.Refuses(c.CheckCommand, "#1", "one moment")

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent"
 	"belay/internal/store"
 	"belay/internal/userfile"
@@ -36,14 +34,6 @@ type draft struct {
 	unsent  []string // the messages that wait, and then the composer's text
 	profile string
 }
-
-type (
-	draftSaved struct{ err error }
-	chatOpened struct {
-		enter ui.EnterChat
-		from  ui.SceneID
-	}
-)
 
 // Resume opens the chat that was last in use, or else starts one. The intent tells the tester why it could not be opened.
 func Resume(ctx context.Context, chats *agent.Chats) (*Saved, ui.Intent, error) {
@@ -92,25 +82,19 @@ func (v *Saved) save(unsent []string) ui.Intent {
 	open := v.open
 	v.draft = draft{unsent: unsent, profile: open.Profile()}
 	v.saving = true
-	return ui.InOrder(func(ctx context.Context) tea.Msg { return draftSaved{open.Keep(ctx, strings.Join(unsent, "\n"))} })
+	return ui.InOrder(func(ctx context.Context) ui.Intent {
+		err := open.Keep(ctx, strings.Join(unsent, "\n"))
+		return ui.Then(func(ui.State) ui.Intent { return v.afterSave(err) })
+	})
 }
 
-// Update takes the outcome of a save, and a chat that has been opened.
-func (v *Saved) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case draftSaved:
-		isNews := msg.err != nil && !v.saveFailed
-		v.saving = false
-		v.saveFailed = msg.err != nil
-		if isNews {
-			return ui.Fail(fmt.Errorf("the draft is not saved: %w", msg.err))
-		}
-	case chatOpened:
-		var focus ui.Intent
-		if s.Focus == msg.from {
-			focus = ui.Focus(ui.Composer)
-		}
-		return ui.All(ui.ReleaseMessages{}, focus, ui.LeaveChat{}, msg.enter)
+// afterSave reports only the first of several failures in a row.
+func (v *Saved) afterSave(err error) ui.Intent {
+	isNews := err != nil && !v.saveFailed
+	v.saving = false
+	v.saveFailed = err != nil
+	if isNews {
+		return ui.Fail(fmt.Errorf("the draft is not saved: %w", err))
 	}
 	return nil
 }
@@ -122,7 +106,7 @@ func (v *Saved) Leave(unsent []string) ui.Intent {
 		save = v.save(unsent)
 	}
 	open := v.open
-	return ui.All(save, ui.InOrder(func(context.Context) tea.Msg {
+	return ui.All(save, ui.InOrder(func(context.Context) ui.Intent {
 		open.Close()
 		return nil
 	}))
@@ -155,12 +139,13 @@ func (v *Saved) Clear() ui.Intent {
 
 // Open switches to a saved chat, and then gives the composer the focus unless the tester has gone elsewhere.
 func (v *Saved) Open(s ui.State, id int64) ui.Intent {
-	return ui.All(ui.HoldMessages{}, ui.InOrder(func(ctx context.Context) tea.Msg {
+	return ui.All(ui.HoldMessages{}, ui.InOrder(func(ctx context.Context) ui.Intent {
 		next, text, err := v.chats.Open(ctx, id)
 		if err != nil {
 			return ui.All(ui.ReleaseMessages{}, ui.Flash(err.Error()))
 		}
-		return chatOpened{enter: ui.EnterChat{Chat: next, Draft: text}, from: s.Focus}
+		focus := ui.IfStillIn(s.Focus, ui.Focus(ui.Composer))
+		return ui.All(ui.ReleaseMessages{}, focus, ui.LeaveChat{}, ui.EnterChat{Chat: next, Draft: text})
 	}))
 }
 
@@ -168,7 +153,7 @@ func (v *Saved) Open(s ui.State, id int64) ui.Intent {
 func (v *Saved) Quit(ui.State) ui.Intent {
 	err := v.open.Unsaved(v.ctx)
 	if err == nil || time.Since(v.warnedAt) < time.Minute {
-		return ui.Run(tea.Quit)
+		return ui.Quit{}
 	}
 	v.warnedAt = time.Now()
 	return ui.Fail(fmt.Errorf("%w. If you quit again while that is so, it is lost", err))
@@ -197,7 +182,7 @@ func (v *Saved) ExportCommand(_ ui.State, argument string) (ui.Intent, error) {
 		state = "NOT redacted"
 	}
 	open := v.open
-	return ui.InOrder(func(ctx context.Context) tea.Msg {
+	return ui.InOrder(func(ctx context.Context) ui.Intent {
 		text, err := open.Export(ctx, raw)
 		if err != nil {
 			return ui.Fail(err)

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/tui/internal/editor"
@@ -44,11 +42,6 @@ type List struct {
 	filter editor.Editor
 	title  editor.Editor
 	target store.Chat // the chat that is being renamed or deleted
-}
-
-type chatsLoaded struct {
-	all []store.Chat
-	err error
 }
 
 // New returns a list that has loaded nothing yet. openID returns the id of the chat that is open.
@@ -98,26 +91,22 @@ func (l *List) Reload() ui.Intent {
 		return nil
 	}
 	chats := l.chats
-	return ui.InOrder(func(ctx context.Context) tea.Msg {
+	return ui.InOrder(func(ctx context.Context) ui.Intent {
 		all, err := chats.List(ctx)
-		return chatsLoaded{all: all, err: err}
+		return ui.Then(func(ui.State) ui.Intent { return l.show(all, err) })
 	})
 }
 
-// Update takes the list. The first time, it selects the chat that is open.
-func (l *List) Update(_ ui.State, msg tea.Msg) ui.Intent {
-	loaded, ok := msg.(chatsLoaded)
-	if !ok {
-		return nil
-	}
+// show takes the list. The first time, it selects the chat that is open.
+func (l *List) show(all []store.Chat, err error) ui.Intent {
 	if !l.loaded {
-		l.shown.At = slices.IndexFunc(loaded.all, func(c store.Chat) bool { return c.ID == l.openID() })
+		l.shown.At = slices.IndexFunc(all, func(c store.Chat) bool { return c.ID == l.openID() })
 	}
-	l.all = loaded.all
+	l.all = all
 	l.loaded = true
 	l.refilter()
-	if loaded.err != nil {
-		return ui.Flash(loaded.err.Error())
+	if err != nil {
+		return ui.Flash(err.Error())
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func (all titles) Delete(_ context.Context, id int64) error {
 func open(t *testing.T) (titles, *uitest.Root) {
 	all := titles{1: "Orders API", 2: "Login", 3: ""}
 	l := New(all, func() int64 { return 2 })
-	r := uitest.New(t, l, l.Scenes()...)
+	r := uitest.New(t, l.Scenes()...)
 	r.Do(l.Open(r.State))
 	return all, r
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/screen"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
@@ -29,11 +27,6 @@ type offer struct {
 	tabPending  bool               // Tab came during the search
 }
 
-type completionsFound struct {
-	ctx context.Context // has ended if the draft has changed since
-	all []ui.Completion
-}
-
 func (o *offer) close() {
 	if o.cancel != nil {
 		o.cancel()
@@ -44,18 +37,6 @@ func (o *offer) close() {
 func (o *offer) move(n int) {
 	o.selected = (o.selected + n + len(o.all)) % len(o.all)
 	o.moved = true
-}
-
-// take shows what a search has found, and reports whether a Tab was waiting for it.
-func (o *offer) take(found completionsFound) bool {
-	if found.ctx.Err() != nil {
-		return false
-	}
-	o.cancel()
-	o.cancel = nil
-	o.all = found.all
-	o.selected = min(o.selected, max(0, len(o.all)-1))
-	return o.tabPending
 }
 
 // offerIsCurrent reports whether the offer was made for the draft and the cursor as they are now.
@@ -114,7 +95,23 @@ func (c *Composer) offerCompletions() ui.Intent {
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	c.offer.cancel = cancel
-	return ui.Run(func() tea.Msg { return completionsFound{ctx: ctx, all: slices.Concat(known, search(ctx))} })
+	return ui.Run(func() ui.Intent {
+		found := slices.Concat(known, search(ctx))
+		return ui.IfWanted(ctx, func(s ui.State) ui.Intent { return c.showFound(s, found) })
+	})
+}
+
+// showFound offers what a search has found, and then handles a Tab that was waiting for it.
+func (c *Composer) showFound(s ui.State, found []ui.Completion) ui.Intent {
+	o := &c.offer
+	o.cancel()
+	o.cancel = nil
+	o.all = found
+	o.selected = min(o.selected, max(0, len(o.all)-1))
+	if o.tabPending && c.offerIsCurrent(s.Focus) {
+		return c.tab(s)
+	}
+	return nil
 }
 
 // Suggestions lists the completions or, if there are none, how the command in the draft is used.

@@ -41,18 +41,6 @@ type Composer struct {
 	pastes   pastes
 }
 
-type (
-	draftEdited struct {
-		before, after string
-		err           error
-	}
-	mentionsPinned struct {
-		before, after string
-		notices       []string
-		err           error
-	}
-)
-
 // New returns a composer that holds draft.
 func New(ctx context.Context, sources Sources, commands ui.Commands, draft string) *Composer {
 	return &Composer{ctx: ctx, sources: sources, commands: commands, draft: editor.With(draft), recall: recall{commands: commands}}
@@ -67,7 +55,7 @@ func (c *Composer) Scenes(inChat ui.KeyGroup) []ui.Scene {
 		ui.Key("Ctrl+P", "preview exactly what would be sent", c.preview).InFooter("preview"),
 		ui.Key("↑", "a row up; from the top, take back a waiting message or recall earlier input", c.up),
 		ui.Key("↓", "a row down; from the bottom, later input and then the draft", c.down),
-		ui.Key("Ctrl+X", "edit the draft in $EDITOR", editDraft),
+		ui.Key("Ctrl+X", "edit the draft in $EDITOR", c.editDraft),
 		ui.Key("Ctrl+R", "open a folded paste, or a pasted request, as plain text", c.openChip),
 		ui.Explain("Ctrl+U", "delete to the start of the line; readline's other keys work too"),
 		ui.Explain("@12", "attach exchange 12"),
@@ -264,8 +252,13 @@ func (c *Composer) down(s ui.State) ui.Intent {
 }
 
 // editDraft opens the tester's editor. What comes back is never sent unasked.
-func editDraft(s ui.State) ui.Intent {
-	done := func(text string, err error) tea.Msg { return draftEdited{before: s.Draft, after: text, err: err} }
+func (c *Composer) editDraft(s ui.State) ui.Intent {
+	done := func(text string, err error) ui.Intent {
+		if err == nil && text != s.Draft {
+			c.draft.Set(editor.WithLineFeeds(text))
+		}
+		return ui.Fail(err)
+	}
 	return ui.EditText{Text: s.Draft, FileName: "message.md", Done: done}
 }
 
@@ -276,44 +269,18 @@ func (c *Composer) preview(ui.State) ui.Intent {
 	if ui.IsCommand(text) || !strings.Contains(lower, "@last") && !strings.Contains(lower, "@inbox") {
 		return ui.OpenPreview{}
 	}
-	return ui.All(ui.Flash("asking Burp…"), ui.Run(func() tea.Msg {
-		var notices []string
-		pinned, err := c.sources.Pin(c.ctx, text, func(notice string) { notices = append(notices, notice) })
-		return mentionsPinned{before: text, after: pinned, notices: notices, err: err}
+	return ui.All(ui.Flash("asking Burp…"), ui.Run(func() ui.Intent {
+		outcome := ui.Sequence{ui.Flash("")}
+		pinned, err := c.sources.Pin(c.ctx, text, func(notice string) { outcome = append(outcome, ui.Notice(notice)) })
+		if err != nil {
+			return append(outcome, ui.Fail(err))
+		}
+		return append(outcome, ui.Then(func(s ui.State) ui.Intent {
+			if c.Text() != text || s.Focus != ui.Composer {
+				return nil
+			}
+			c.draft.Revise(pinned)
+			return ui.OpenPreview{}
+		}))
 	}))
-}
-
-// Update takes completions, stored pastes, pinned mentions, and what comes back from the tester's editor.
-func (c *Composer) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case completionsFound:
-		if c.offer.take(msg) && c.offerIsCurrent(s.Focus) {
-			return c.tab(s)
-		}
-	case pasteStored:
-		outcome := c.pastes.stored(msg)
-		c.draft.Refresh()
-		return outcome
-	case draftEdited:
-		if msg.err != nil {
-			return ui.Fail(msg.err)
-		}
-		if msg.after != msg.before {
-			c.draft.Set(editor.WithLineFeeds(msg.after))
-		}
-	case mentionsPinned:
-		intents := ui.Sequence{ui.Flash("")}
-		for _, notice := range msg.notices {
-			intents = append(intents, ui.Notice(notice))
-		}
-		if msg.err != nil {
-			return append(intents, ui.Fail(msg.err))
-		}
-		if c.Text() != msg.before || s.Focus != ui.Composer {
-			return intents
-		}
-		c.draft.Revise(msg.after)
-		return append(intents, ui.OpenPreview{})
-	}
-	return nil
 }

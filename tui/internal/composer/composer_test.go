@@ -47,7 +47,7 @@ func newWriter(t *testing.T) writer {
 		{Name: "hide", Argument: "VALUE", Secret: true},
 		{Name: "use", Argument: "NAME", Complete: func() []ui.Completion { return []ui.Completion{{Text: "local"}} }},
 	}, "")
-	return writer{Root: uitest.New(t, c, c.Scenes(ui.KeyGroup{})...), c: c, t: t}
+	return writer{Root: uitest.New(t, c.Scenes(ui.KeyGroup{})...), c: c, t: t}
 }
 
 func (w writer) draftIs(want string) {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
 	"belay/internal/screen"
@@ -27,13 +25,6 @@ type pastes struct {
 	thenSend bool // Enter came meanwhile
 }
 
-type pasteStored struct {
-	chip         *editor.Chip
-	exchanges    []store.Summary
-	lineEndsSure bool
-	err          error
-}
-
 // Paste puts text into the draft as one edit. A raw HTTP request is folded at once,
 // and its chip becomes a mention when the exchange has been stored.
 func (c *Composer) Paste(_ ui.State, paste string) ui.Intent {
@@ -43,9 +34,9 @@ func (c *Composer) Paste(_ ui.State, paste string) ui.Intent {
 			chip := fold(editor.SpellInvalid(editor.WithLineFeeds(restored)))
 			c.draft.InsertChip(chip)
 			c.pastes.storing++
-			return ui.Run(func() tea.Msg {
+			return ui.Run(func() ui.Intent {
 				exchanges, err := c.sources.StorePaste(c.ctx, paste)
-				return pasteStored{chip: chip, exchanges: exchanges, lineEndsSure: sure, err: err}
+				return ui.Then(func(ui.State) ui.Intent { return c.afterStoring(chip, exchanges, sure, err) })
 			})
 		}
 		text, warning := ui.PasteAsText(paste)
@@ -63,24 +54,26 @@ func fold(text string) *editor.Chip {
 	return &editor.Chip{Label: "paste: " + lines + ", " + view.Size(len(text)), Text: text, Opened: text}
 }
 
-// stored turns the chip into mentions, and submits the draft if Enter was waiting for that.
-func (p *pastes) stored(paste pasteStored) ui.Intent {
+// afterStoring turns the chip into mentions, and submits the draft if Enter was waiting for that.
+func (c *Composer) afterStoring(chip *editor.Chip, exchanges []store.Summary, lineEndsSure bool, err error) ui.Intent {
+	p := &c.pastes
 	p.storing--
-	if paste.err != nil {
+	if err != nil {
 		p.thenSend = false
-		return ui.Fail(fmt.Errorf("the paste stays text, which Ctrl+R opens: %w", paste.err))
+		return ui.Fail(fmt.Errorf("the paste stays text, which Ctrl+R opens: %w", err))
 	}
-	chip, first := paste.chip, paste.exchanges[0]
+	first := exchanges[0]
 	chip.Label = fmt.Sprintf("@%d %.10s %.30s", first.ID, first.Method, first.Path)
-	if more := len(paste.exchanges) - 1; more > 0 {
+	if more := len(exchanges) - 1; more > 0 {
 		chip.Label += fmt.Sprintf(" and %d more", more)
 	}
 	chip.Text = " "
-	for _, x := range paste.exchanges {
+	for _, x := range exchanges {
 		chip.Text += fmt.Sprintf("@%d ", x.ID)
 	}
+	c.draft.Refresh()
 	intents := ui.Sequence{ui.TrafficChanged{}}
-	if !paste.lineEndsSure {
+	if !lineEndsSure {
 		const guess = "the line ends in the body of #%d are a guess, as terminals change them; belay import reads a file exactly"
 		intents = append(intents, ui.Notice(fmt.Sprintf(guess, first.ID)))
 	}

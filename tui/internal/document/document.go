@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"time"
 
-	"belay/internal/store"
-	"belay/tui/view"
-
 	"belay/internal/httpmsg"
 	"belay/internal/screen"
+	"belay/internal/store"
+	"belay/tui/view"
 )
 
 // Form is a way to show a message.

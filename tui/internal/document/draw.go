@@ -39,35 +39,35 @@ type rowStyles struct {
 	styles []screen.Style
 }
 
-func (l rowStyles) end() int { return l.start + len(l.styles) }
+func (row rowStyles) end() int { return row.start + len(row.styles) }
 
 // set styles the bytes of a stretch that lie in the row.
-func (l rowStyles) set(from, to int, style screen.Style) {
-	for at := max(from, l.start); at < min(to, l.end()); at++ {
-		l.styles[at-l.start] = style
+func (row rowStyles) set(from, to int, style screen.Style) {
+	for at := max(from, row.start); at < min(to, row.end()); at++ {
+		row.styles[at-row.start] = style
 	}
 }
 
-func (p part) draw(l rowStyles, width int) screen.Text {
+func (p part) draw(row rowStyles, width int) screen.Text {
 	switch p.kind {
 	case rule:
 		title := screen.Escape("── " + string(p.data) + " ")
 		return screen.Join(title, screen.Fixed("─").Repeat(width-title.Width())).Truncate(width).Styled(screen.Faint)
 	case dump:
-		return p.drawDump(l, bytesPerRow(width))
+		return p.drawDump(row, bytesPerRow(width))
 	}
 	var runs []screen.Text
-	for from, to := 0, 1; from < len(l.styles); to++ {
-		if to == len(l.styles) || l.styles[to] != l.styles[from] {
-			runs = append(runs, p.escaped(l.start+from, l.start+to).Styled(l.styles[from]))
+	for from, to := 0, 1; from < len(row.styles); to++ {
+		if to == len(row.styles) || row.styles[to] != row.styles[from] {
+			runs = append(runs, p.escaped(row.start+from, row.start+to).Styled(row.styles[from]))
 			from = to
 		}
 	}
-	if row := screen.Join(runs...); row.Width() <= width {
-		return row
+	if drawn := screen.Join(runs...); drawn.Width() <= width {
+		return drawn
 	}
 	// A style changed inside a cluster, whose marks were then spelled out.
-	return p.escaped(l.start, l.end())
+	return p.escaped(row.start, row.end())
 }
 
 // bytesPerRow returns how many fit beside an offset, at four columns each.
@@ -79,16 +79,16 @@ func bytesPerRow(width int) int {
 	return n
 }
 
-func (p part) drawDump(l rowStyles, perRow int) screen.Text {
-	digits := []screen.Text{screen.Format("%07x  ", l.start).Styled(screen.Faint)}
-	letters := []screen.Text{screen.Spaces(3*(perRow-len(l.styles)) + 1)}
-	for i, c := range p.data[l.start:l.end()] {
+func (p part) drawDump(row rowStyles, perRow int) screen.Text {
+	digits := []screen.Text{screen.Format("%07x  ", row.start).Styled(screen.Faint)}
+	letters := []screen.Text{screen.Spaces(3*(perRow-len(row.styles)) + 1)}
+	for i, c := range p.data[row.start:row.end()] {
 		letter := screen.Fixed(".").Styled(screen.Faint)
 		if ' ' <= c && c <= '~' {
 			letter = screen.Escape(string(rune(c)))
 		}
-		digits = append(digits, screen.Format("%02x", c).Styled(l.styles[i]), screen.Spaces(1))
-		letters = append(letters, letter.Styled(l.styles[i]))
+		digits = append(digits, screen.Format("%02x", c).Styled(row.styles[i]), screen.Spaces(1))
+		letters = append(letters, letter.Styled(row.styles[i]))
 	}
 	return screen.Join(append(digits, letters...)...)
 }

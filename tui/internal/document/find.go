@@ -61,17 +61,17 @@ func (d *Document) Above(f Found, n, width int) Place {
 }
 
 // highlight marks the matches in a row, and reports whether the current one starts there.
-func (f Found) highlight(p part, row Place, l rowStyles) bool {
+func (f Found) highlight(p part, row Place, styles rowStyles) bool {
 	if f.Count == 0 {
 		return false
 	}
-	from := max(0, l.start-f.needle.Longest())
-	for start, end := range f.needle.All(p.data[from:min(len(p.data), l.end()+f.needle.Longest())]) {
-		l.set(from+start, from+end, screen.Reverse)
+	from := max(0, styles.start-f.needle.Longest())
+	for start, end := range f.needle.All(p.data[from:min(len(p.data), styles.end()+f.needle.Longest())]) {
+		styles.set(from+start, from+end, screen.Reverse)
 	}
 	if row.part != f.start.part {
 		return false
 	}
-	l.set(f.start.at, f.end, screen.Reverse|screen.Bold|screen.Yellow)
-	return l.start <= f.start.at && f.start.at < l.end()
+	styles.set(f.start.at, f.end, screen.Reverse|screen.Bold|screen.Yellow)
+	return styles.start <= f.start.at && f.start.at < styles.end()
 }

@@ -23,28 +23,28 @@ func StatusColour(status int) screen.Style {
 }
 
 func (p part) colours(start, end int) rowStyles {
-	l := rowStyles{start, make([]screen.Style, end-start)}
+	row := rowStyles{start, make([]screen.Style, end-start)}
 	line, found := p.lineStart(start)
 	switch {
 	case p.kind == prose, p.kind == head && found && line == 0:
-		l.set(start, end, p.style)
+		row.set(start, end, p.style)
 	case p.kind == head && found && line+1 < end && p.data[line] > ' ':
 		// The search starts at 1 because a pseudo-header's name starts with a colon.
-		l.set(line, line+1+bytes.IndexByte(p.data[line+1:end], ':'), screen.Cyan)
+		row.set(line, line+1+bytes.IndexByte(p.data[line+1:end], ':'), screen.Cyan)
 	case p.kind == indented && found:
-		colourJSON(p.data[:min(len(p.data), end+maxLookBack)], line, l)
+		colourJSON(p.data[:min(len(p.data), end+maxLookBack)], line, row)
 	case p.kind == indented: // only a JSON string can make a line so long
-		l.set(start, end, screen.Green)
+		row.set(start, end, screen.Green)
 	}
 	if p.exact {
-		l.set(p.beforeLineEnd(end), end, screen.Faint)
+		row.set(p.beforeLineEnd(end), end, screen.Faint)
 	}
-	return l
+	return row
 }
 
 // colourJSON reads valid JSON from the start of a line to the end of the row.
-func colourJSON(data []byte, at int, l rowStyles) {
-	for at < l.end() {
+func colourJSON(data []byte, at int, row rowStyles) {
+	for at < row.end() {
 		end, style := at+1, screen.Yellow
 		switch data[at] {
 		case '"':
@@ -56,7 +56,7 @@ func colourJSON(data []byte, at int, l rowStyles) {
 		case '{', '}', '[', ']', ',', ':', ' ', '\t', '\r', '\n':
 			style = 0
 		}
-		l.set(at, end, style)
+		row.set(at, end, style)
 		at = end
 	}
 }

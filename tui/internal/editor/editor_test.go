@@ -1,8 +1,6 @@
 package editor
 
 import (
-	"belay/tui/internal/awkward"
-
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -11,6 +9,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/internal/screen"
+	"belay/tui/internal/awkward"
 )
 
 func TestEditorKeys(t *testing.T) {

@@ -7,28 +7,20 @@ import (
 	"slices"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/finding"
 	"belay/tui/internal/document"
 	"belay/tui/internal/ui"
 )
 
-// evidenceRead carries what to do with a finding's evidence, if the focus is still where it was.
-type evidenceRead struct {
-	focus ui.SceneID
-	next  ui.Intent
-}
-
 // withEvidence returns an action that reads the chosen finding with its evidence, and calls use in the background.
 func (f *Findings) withEvidence(use func(finding.Finding) ui.Intent) ui.Action {
 	return f.onFinding(func(s ui.State, chosen finding.Finding) ui.Intent {
-		return ui.Run(func() tea.Msg {
+		return ui.Run(func() ui.Intent {
 			whole, err := f.store.Get(f.ctx, chosen.ID)
 			if err != nil {
-				return evidenceRead{focus: s.Focus, next: ui.Flash(err.Error())}
+				return ui.IfStillIn(s.Focus, ui.Flash(err.Error()))
 			}
-			return evidenceRead{focus: s.Focus, next: use(whole)}
+			return ui.IfStillIn(s.Focus, use(whole))
 		})
 	})
 }

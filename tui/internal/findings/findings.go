@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/finding"
 	"belay/internal/ingest"
 	"belay/internal/store"
@@ -69,22 +67,15 @@ type query struct {
 	made     bool  // false in the zero value, so that there is a first load
 }
 
-type (
-	loaded struct {
-		query     query
-		openCount int
-		all       []finding.Finding
-		one       finding.Finding
-		texts     vault.RedactedFinding
-		err       error
-	}
-	issuesPulled struct {
-		asked bool
-		added int
-		err   error
-	}
-	verdictStored struct{ err error }
-)
+// loaded is the answer to a query.
+type loaded struct {
+	query     query
+	openCount int
+	all       []finding.Finding
+	one       finding.Finding
+	texts     vault.RedactedFinding
+	err       error
+}
 
 // New returns a component that has loaded nothing yet.
 func New(ctx context.Context, st Store, exchanges store.Exchanges, engagement Engagement) *Findings {
@@ -199,9 +190,20 @@ func (f *Findings) pullIssues(s ui.State, asked bool) ui.Intent {
 		return intents
 	}
 	f.pulling = true
-	return append(intents, ui.Run(func() tea.Msg {
+	return append(intents, ui.Run(func() ui.Intent {
 		added, err := f.engagement.PullIssues(f.ctx)
-		return issuesPulled{asked: asked, added: added, err: err}
+		outcome := ui.Flash(fmt.Sprintf("new issues from Burp: %d", added))
+		if err != nil {
+			outcome = ui.Flash(err.Error())
+		}
+		return ui.Then(func(ui.State) ui.Intent {
+			f.pulling = false
+			f.changes++
+			if !asked {
+				return nil
+			}
+			return outcome
+		})
 	}))
 }
 
@@ -217,7 +219,7 @@ func (f *Findings) Load(s ui.State) ui.Intent {
 	}
 	f.loading = true
 	f.lastLoad = q
-	return ui.Run(func() tea.Msg {
+	return ui.Run(func() ui.Intent {
 		got := loaded{query: q}
 		got.openCount, got.err = f.store.CountOpen(f.ctx)
 		if q.list && got.err == nil {
@@ -226,41 +228,15 @@ func (f *Findings) Load(s ui.State) ui.Intent {
 		if q.reading != 0 && got.err == nil {
 			got.one, got.texts, got.err = f.engagement.Finding(f.ctx, q.reading)
 		}
-		return got
+		return ui.Then(func(s ui.State) ui.Intent { return f.show(s, got) })
 	})
 }
 
-// Update takes the outcome of loads, pulls and verdicts, and evidence that has been read.
-func (f *Findings) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case loaded:
-		f.loading = false
-		if msg.query.changes == f.changes {
-			return f.show(s, msg)
-		}
-	case issuesPulled:
-		f.pulling = false
-		f.changes++
-		if msg.asked && msg.err != nil {
-			return ui.Flash(msg.err.Error())
-		}
-		if msg.asked {
-			return ui.Flash(fmt.Sprintf("new issues from Burp: %d", msg.added))
-		}
-	case verdictStored:
-		f.writing--
-		if msg.err != nil {
-			return ui.Flash("the change was not saved: " + msg.err.Error())
-		}
-	case evidenceRead:
-		if s.Focus == msg.focus { // otherwise the tester has left meanwhile
-			return msg.next
-		}
-	}
-	return nil
-}
-
 func (f *Findings) show(s ui.State, got loaded) ui.Intent {
+	f.loading = false
+	if got.query.changes != f.changes {
+		return nil
+	}
 	var failure ui.Intent
 	if got.err != nil {
 		failure = ui.Flash(got.err.Error())
@@ -340,7 +316,13 @@ func (f *Findings) storeVerdict(was, now finding.Finding) ui.Intent {
 	}
 	f.writing++
 	f.changes++
-	return ui.InOrder(func(ctx context.Context) tea.Msg { return verdictStored{f.engagement.Triage(ctx, was, now)} })
+	return ui.InOrder(func(ctx context.Context) ui.Intent {
+		stored := ui.Act(func() { f.writing-- })
+		if err := f.engagement.Triage(ctx, was, now); err != nil {
+			return ui.All(stored, ui.Flash("the change was not saved: "+err.Error()))
+		}
+		return stored
+	})
 }
 
 // RecordCommand is /finding.
@@ -349,7 +331,7 @@ func (f *Findings) RecordCommand(_ ui.State, argument string) (ui.Intent, error)
 	if err != nil {
 		return nil, err
 	}
-	return ui.InOrder(func(ctx context.Context) tea.Msg {
+	return ui.InOrder(func(ctx context.Context) ui.Intent {
 		id, isNew, err := f.engagement.RecordFinding(ctx, own)
 		if err != nil {
 			return ui.Fail(fmt.Errorf("%w; ↑ brings the command back", err))

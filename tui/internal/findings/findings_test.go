@@ -52,7 +52,7 @@ func open(t *testing.T) (*memory, *uitest.Root) {
 	}}
 	m.findings[1].Evidence = []finding.Evidence{{Exchange: 4}, {Exchange: 4}, {Exchange: 5}, {Exchange: 6}}
 	f := New(t.Context(), m, store.Exchanges{}, m)
-	r := uitest.New(t, f, f.Scenes()...)
+	r := uitest.New(t, f.Scenes()...)
 	r.After = func() ui.Intent { return f.Load(r.State) }
 	r.Do(f.Open(r.State))
 	return m, r

@@ -50,15 +50,6 @@ type openExchange struct {
 	search search
 }
 
-type (
-	exchangeLoaded struct {
-		ctx    context.Context // has ended if the exchange is no longer wanted
-		doc    document.Document
-		target string
-	}
-	neighbourFound struct{ of, id int64 }
-)
-
 // NewDetail returns a Detail with nothing open.
 func NewDetail(ctx context.Context, exchanges store.Exchanges, redactor Redactor, list *List) *Detail {
 	return &Detail{ctx: ctx, exchanges: exchanges, redactor: redactor, list: list}
@@ -155,36 +146,20 @@ func (d *Detail) load() ui.Intent {
 	d.cancelLoad = cancel
 	d.doc = document.Document{}
 	d.top = document.Place{}
-	return ui.Run(func() tea.Msg {
-		loaded := exchangeLoaded{ctx: ctx}
+	return ui.Run(func() ui.Intent {
+		var doc document.Document
+		var target string
 		if x, err := read(ctx, id); err != nil {
-			loaded.doc.Note(err.Error(), screen.Red)
+			doc.Note(err.Error(), screen.Red)
 		} else if ctx.Err() == nil {
-			loaded.doc = document.Of(x, form)
-			loaded.target = x.Target.String()
+			doc = document.Of(x, form)
+			target = x.Target.String()
 		}
-		return loaded
-	})
-}
-
-// Update takes an exchange that has been read, a match, and a neighbour.
-func (d *Detail) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case exchangeLoaded:
-		if msg.ctx.Err() == nil {
-			d.show(msg.doc, msg.target)
+		return ui.IfWanted(ctx, func(ui.State) ui.Intent {
+			d.show(doc, target)
 			return d.find(d.top, 0)
-		}
-	case matchFound:
-		if msg.ctx.Err() == nil {
-			d.reveal(s, msg.found)
-		}
-	case neighbourFound:
-		if msg.of == d.id {
-			return d.goTo(msg.id)
-		}
-	}
-	return nil
+		})
+	})
 }
 
 // step returns the action that opens the exchange below (1) or above (-1), in the same form and with the same search.
@@ -210,16 +185,23 @@ func (d *Detail) step(by int) ui.Action {
 // findNeighbour looks for the next exchange by id, since there is no list to step through.
 func (d *Detail) findNeighbour(older bool) ui.Intent {
 	id := d.id
-	return ui.Run(func() tea.Msg {
+	return ui.Run(func() ui.Intent {
+		neighbour := id
 		for s, err := range d.exchanges.Summaries(d.ctx, store.Range{NewestFirst: older, From: id}) {
 			if err != nil {
 				return ui.Flash(err.Error())
 			}
 			if s.ID != id {
-				return neighbourFound{of: id, id: s.ID}
+				neighbour = s.ID
+				break
 			}
 		}
-		return neighbourFound{of: id, id: id}
+		return ui.Then(func(ui.State) ui.Intent {
+			if d.id != id { // another exchange is open by now
+				return nil
+			}
+			return d.goTo(neighbour)
+		})
 	})
 }
 
@@ -276,7 +258,13 @@ func (d *Detail) find(from document.Place, skip int) ui.Intent {
 	ctx, cancel := context.WithCancel(d.ctx)
 	s.cancel = cancel
 	s.from, s.skip = from, skip
-	return ui.Run(func() tea.Msg { return matchFound{ctx: ctx, found: doc.Find(ctx, text, from, skip)} })
+	return ui.Run(func() ui.Intent {
+		found := doc.Find(ctx, text, from, skip)
+		return ui.IfWanted(ctx, func(s ui.State) ui.Intent {
+			d.reveal(s, found)
+			return nil
+		})
+	})
 }
 
 func (d *Detail) draw(s ui.State, width, _ int) []screen.Text {

@@ -42,7 +42,7 @@ func capture(t *testing.T, st *store.Store, paths ...string) {
 func openList(t *testing.T, st *store.Store) (*List, *uitest.Root) {
 	noScope := func(context.Context) (scope.Scope, error) { return scope.Scope{}, nil }
 	l := NewList(t.Context(), listing.NewSource(st, noScope))
-	r := uitest.New(t, l, l.Scenes()...)
+	r := uitest.New(t, l.Scenes()...)
 	r.After = func() ui.Intent { return l.Load(r.State.Focus, false, false) }
 	r.Do(ui.Focus(ui.History))
 	return l, r
@@ -105,7 +105,7 @@ func openDetail(t *testing.T, from ui.SceneID, x ui.OpenExchange) *uitest.Root {
 	l, list := openList(t, st)
 	list.Press("mk") // marks #2, and goes back to it
 	d := NewDetail(t.Context(), st.Exchanges, blanker{}, l)
-	r := uitest.New(t, d, d.Scenes()...)
+	r := uitest.New(t, d.Scenes()...)
 	r.State.Focus = from
 	r.Do(d.Open(r.State, x))
 	return r

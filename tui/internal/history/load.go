@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/tui/internal/listing"
 	"belay/tui/internal/ui"
 )
@@ -25,12 +23,6 @@ type loadState struct {
 	stale    bool // the store has changed
 	renewing bool // the walk replaces the lines only when it is done
 	stopped  bool // by the tester
-}
-
-type linesLoaded struct {
-	ctx  context.Context // has ended if the tester has moved on
-	list listing.List
-	err  error
 }
 
 func (l *loadState) abandonWalk() {
@@ -91,33 +83,28 @@ func (l *List) Load(focus ui.SceneID, behindDetail, besideChat bool) ui.Intent {
 	}
 	ctx, cancel := context.WithCancel(l.ctx)
 	load.cancel = cancel
-	return ui.Run(func() tea.Msg {
+	return ui.Run(func() ui.Intent {
 		list, err := walk.Advance(ctx, enough)
-		return linesLoaded{ctx: ctx, list: list, err: err}
+		return ui.IfWanted(ctx, ui.Act(func() { l.afterStep(list, err) }))
 	})
 }
 
-// Update takes the lines that a step of loading has found.
-func (l *List) Update(_ ui.State, msg tea.Msg) ui.Intent {
-	loaded, ok := msg.(linesLoaded)
-	if !ok || loaded.ctx.Err() != nil {
-		return nil
-	}
+// afterStep takes the lines that a step of loading has found.
+func (l *List) afterStep(list listing.List, err error) {
 	load := &l.load
 	load.cancel()
 	load.cancel = nil
-	load.failure = loaded.err
-	if loaded.err != nil || loaded.list.Done {
+	load.failure = err
+	if err != nil || list.Done {
 		load.walk = nil
 	}
 	switch {
-	case loaded.err != nil && load.outdated:
+	case err != nil && load.outdated:
 		l.loaded = listing.List{Shape: l.shape}
 		load.outdated = false
-	case loaded.err == nil && (loaded.list.Done || !load.renewing):
-		l.replace(loaded.list)
+	case err == nil && (list.Done || !load.renewing):
+		l.replace(list)
 	}
-	return nil
 }
 
 // replace keeps the selection on its exchange while the tester is in the list,

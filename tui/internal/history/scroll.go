@@ -107,11 +107,6 @@ type search struct {
 	skip   int
 }
 
-type matchFound struct {
-	ctx   context.Context // has ended if the search has changed since
-	found document.Found
-}
-
 func (s *search) stop() {
 	if s.cancel != nil {
 		s.cancel()

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/wait"
-
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/internal/store/memindex"
+	"belay/internal/wait"
 )
 
 // Endpoint names a template, such as /orders/{id}, at an origin.

@@ -1,5 +1,5 @@
 // Package listing turns the hits of a search into the lines of the history:
-// one to an exchange, to a run of repeats, or to an endpoint. Start with Source.
+// one for each exchange, run of repeats or endpoint. Start with Source.
 package listing
 
 import (
@@ -13,7 +13,7 @@ import (
 	"belay/internal/store/memindex"
 )
 
-// Shape says how hits become lines. The zero value gives each its own.
+// Shape says how hits become lines. The zero value gives each hit a line of its own.
 type Shape struct {
 	FoldRepeats bool
 	HideStatic  bool
@@ -39,7 +39,7 @@ type List struct {
 	Done      bool
 }
 
-// Locate returns the index of the line that stands for the same as one of another list, or -1.
+// Locate finds a line of an earlier list in this one. It returns -1 if the line is gone.
 func (l List) Locate(old Line) int {
 	return slices.IndexFunc(l.Lines, func(line Line) bool {
 		switch {
@@ -66,7 +66,7 @@ type Walk struct {
 	groups     map[*ranked]int
 }
 
-// Advance works until the list has enough lines or is done, but only for a moment.
+// Advance works until the list has enough lines or is done, but for no more than about 40 ms.
 func (w *Walk) Advance(ctx context.Context, enough int) (List, error) {
 	const moment = 40 * time.Millisecond
 	if w.pass == nil {

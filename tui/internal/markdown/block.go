@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/util"
-
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 
 	"belay/internal/screen"
 )
@@ -26,52 +25,52 @@ func render(source blockSource, width int) []screen.Text {
 	return source.children(blockParser.Parse(text.NewReader(source)), width)
 }
 
-func (d blockSource) children(parent ast.Node, width int) []screen.Text {
+func (b blockSource) children(parent ast.Node, width int) []screen.Text {
 	var lines []screen.Text
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		if len(lines) > 0 && d.followsBlank(d.start(node)) {
+		if len(lines) > 0 && b.followsBlank(b.start(node)) {
 			lines = append(lines, screen.Text{})
 		}
-		lines = append(lines, d.block(node, width)...)
+		lines = append(lines, b.block(node, width)...)
 	}
 	return lines
 }
 
-func (d blockSource) block(node ast.Node, width int) []screen.Text {
+func (b blockSource) block(node ast.Node, width int) []screen.Text {
 	switch node := node.(type) {
 	case *ast.List:
-		return d.children(node, width)
+		return b.children(node, width)
 	case *ast.ListItem:
-		marker := d.marker(node)
-		return d.nested(node, marker, screen.Spaces(marker.Width()), width)
+		marker := b.marker(node)
+		return b.nested(node, marker, screen.Spaces(marker.Width()), width)
 	case *ast.Blockquote:
 		bar := screen.Fixed("> ").Styled(screen.Faint)
-		return d.nested(node, bar, bar, width)
+		return b.nested(node, bar, bar, width)
 	case *ast.Heading: // the marks stay: they give the level, also without colour
-		return inline(d.lineFrom(d.start(node))).Styled(screen.Bold).Wrap(width)
+		return inline(b.lineFrom(b.start(node))).Styled(screen.Bold).Wrap(width)
 	case *ast.ThematicBreak:
 		dash := screen.Fixed("─")
 		return []screen.Text{dash.Repeat(width / dash.Width()).Styled(screen.Faint)}
 	case *ast.CodeBlock:
-		return code(d.lines(node), codeStyle, width)
+		return code(b.lines(node), codeStyle, width)
 	case *ast.FencedCodeBlock:
 		var label []screen.Text
 		if node.Info != nil {
-			label = code([]string{string(node.Info.Segment.Value(d))}, screen.Faint, width)
+			label = code([]string{string(node.Info.Segment.Value(b))}, screen.Faint, width)
 		}
-		return append(label, code(d.lines(node), codeStyle, width)...)
+		return append(label, code(b.lines(node), codeStyle, width)...)
 	case *ast.HTMLBlock:
-		return d.html(node, width)
+		return b.html(node, width)
 	}
-	return paragraph(d.lines(node), width)
+	return paragraph(b.lines(node), width)
 }
 
 // nested draws the children of node behind first and, on later lines, rest.
-func (d blockSource) nested(node ast.Node, first, rest screen.Text, width int) []screen.Text {
+func (b blockSource) nested(node ast.Node, first, rest screen.Text, width int) []screen.Text {
 	if width-first.Width() < minWidth {
-		return append(first.Wrap(width), d.children(node, width)...)
+		return append(first.Wrap(width), b.children(node, width)...)
 	}
-	lines := d.children(node, width-first.Width())
+	lines := b.children(node, width-first.Width())
 	if len(lines) == 0 {
 		return []screen.Text{first}
 	}
@@ -83,18 +82,18 @@ func (d blockSource) nested(node ast.Node, first, rest screen.Text, width int) [
 }
 
 // marker keeps an item's own number, since the text may refer to it.
-func (d blockSource) marker(item *ast.ListItem) screen.Text {
-	marker, _, _ := strings.Cut(d.lineFrom(d.start(item)), " ")
+func (b blockSource) marker(item *ast.ListItem) screen.Text {
+	marker, _, _ := strings.Cut(b.lineFrom(b.start(item)), " ")
 	if len(marker) == 1 {
 		return screen.Fixed("• ")
 	}
 	return screen.Escape(marker + " ")
 }
 
-func (d blockSource) html(node *ast.HTMLBlock, width int) []screen.Text {
-	source := d.lines(node)
+func (b blockSource) html(node *ast.HTMLBlock, width int) []screen.Text {
+	source := b.lines(node)
 	if node.HasClosure() {
-		source = append(source, d.lineFrom(node.ClosureLine.Start))
+		source = append(source, b.lineFrom(node.ClosureLine.Start))
 	}
 	var lines []screen.Text
 	for _, line := range source {
@@ -132,31 +131,31 @@ func paragraph(source []string, width int) []screen.Text {
 // lines returns the source of a leaf block. The parser strips the indentation
 // of a paragraph's lines; outside lists and quotes it is put back, for the sake
 // of JSON or code that came without a fence.
-func (d blockSource) lines(node ast.Node) []string {
+func (b blockSource) lines(node ast.Node) []string {
 	indented := node.Kind() == ast.KindParagraph && node.Parent().Kind() == ast.KindDocument
 	lines := make([]string, node.Lines().Len())
 	for i := range lines {
 		start := node.Lines().At(i).Start
 		if indented {
-			start = d.lineStart(start)
+			start = b.lineStart(start)
 		}
-		lines[i] = d.lineFrom(start)
+		lines[i] = b.lineFrom(start)
 	}
 	return lines
 }
 
-func (d blockSource) start(node ast.Node) int { return min(max(node.Pos(), 0), len(d)) }
+func (b blockSource) start(node ast.Node) int { return min(max(node.Pos(), 0), len(b)) }
 
-func (d blockSource) lineStart(at int) int { return bytes.LastIndexByte(d[:at], '\n') + 1 }
+func (b blockSource) lineStart(at int) int { return bytes.LastIndexByte(b[:at], '\n') + 1 }
 
-func (d blockSource) lineFrom(at int) string {
-	line, _, _ := bytes.Cut(d[at:], []byte("\n"))
+func (b blockSource) lineFrom(at int) string {
+	line, _, _ := bytes.Cut(b[at:], []byte("\n"))
 	return string(line)
 }
 
-func (d blockSource) followsBlank(at int) bool {
-	start := d.lineStart(at)
-	return start > 0 && strings.Trim(d.lineFrom(d.lineStart(start-1)), " >") == ""
+func (b blockSource) followsBlank(at int) bool {
+	start := b.lineStart(at)
+	return start > 0 && strings.Trim(b.lineFrom(b.lineStart(start-1)), " >") == ""
 }
 
 // blockParser finds blocks only. It leaves out underlined headings, which would

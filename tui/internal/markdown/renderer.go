@@ -28,25 +28,25 @@ type renderer struct {
 }
 
 // add takes a line of source or, unless ends is set, a piece of one.
-func (p *renderer) add(source string, ends bool) {
-	p.read += len(source)
+func (r *renderer) add(source string, ends bool) {
+	r.read += len(source)
 	line := clean(source)
-	whole := ends && !p.midLine
+	whole := ends && !r.midLine
 	switch {
-	case p.fence.isOpen() && whole && p.fence.closedBy(line):
-		p.indent = p.fence.indent
-		p.fence = fence{}
-	case p.fence.isOpen():
-		if !p.midLine {
-			line = dedent(line, p.fence.indent)
+	case r.fence.isOpen() && whole && r.fence.closedBy(line):
+		r.indent = r.fence.indent
+		r.fence = fence{}
+	case r.fence.isOpen():
+		if !r.midLine {
+			line = dedent(line, r.fence.indent)
 		}
-		p.drawVerbatim(line, ends, p.fence.indent+codeIndent, codeStyle)
+		r.drawVerbatim(line, ends, r.fence.indent+codeIndent, codeStyle)
 	case whole && indentOf(line) == len(line):
-		p.blank++
-	case whole && p.read <= maxFormatted:
-		p.addText(line)
+		r.blank++
+	case whole && r.read <= maxFormatted:
+		r.addText(line)
 	default:
-		p.drawPlain(line, ends)
+		r.drawPlain(line, ends)
 	}
 }
 
@@ -57,92 +57,92 @@ func clean(source string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(screen.Plain(source), "\n"), "\t", tab)
 }
 
-func (p *renderer) addText(line string) {
+func (r *renderer) addText(line string) {
 	indent, marker := indentOf(line), listMarker(line)
-	if f, info := openFence(line, marker); f.isOpen() && (indent < 4 || p.inList) {
+	if f, info := openFence(line, marker); f.isOpen() && (indent < 4 || r.inList) {
 		if marker > 0 {
-			p.addText(line[:marker])
+			r.addText(line[:marker])
 		}
-		p.startBlock()
-		p.fence = f
+		r.startBlock()
+		r.fence = f
 		if info != "" {
-			p.drawVerbatim(info, true, f.indent+codeIndent, screen.Faint)
+			r.drawVerbatim(info, true, f.indent+codeIndent, screen.Faint)
 		}
 		return
 	}
-	if p.endsBlock(indent, marker > 0) {
-		p.startBlock()
-		p.indent = min(p.indent, indent)
-		p.inList = p.indent > 0
+	if r.endsBlock(indent, marker > 0) {
+		r.startBlock()
+		r.indent = min(r.indent, indent)
+		r.inList = r.indent > 0
 	}
-	p.inList = p.inList || marker > 0
-	if p.plain || len(p.block)+p.blank+len(line) > maxBlock || markersEnd(line) > maxMarkers {
-		p.drawPlain(line, true)
+	r.inList = r.inList || marker > 0
+	if r.plain || len(r.block)+r.blank+len(line) > maxBlock || markersEnd(line) > maxMarkers {
+		r.drawPlain(line, true)
 		return
 	}
-	if len(p.block) == 0 {
-		p.startBlock()
+	if len(r.block) == 0 {
+		r.startBlock()
 	}
-	p.block = append(p.block, strings.Repeat("\n", p.blank)+line[p.indent:]+"\n"...)
-	p.blank = 0
-	p.rawEnd = awaitedEnd(line, p.rawEnd)
+	r.block = append(r.block, strings.Repeat("\n", r.blank)+line[r.indent:]+"\n"...)
+	r.blank = 0
+	r.rawEnd = awaitedEnd(line, r.rawEnd)
 }
 
 // endsBlock reports whether the next line of text is no part of the open block.
 // Each outermost list item is a block, so that a long list costs no more than a short one.
-func (p *renderer) endsBlock(indent int, isItem bool) bool {
-	if indent < p.indent || p.blank > maxBlank {
+func (r *renderer) endsBlock(indent int, isItem bool) bool {
+	if indent < r.indent || r.blank > maxBlank {
 		return true
 	}
-	return indent == p.indent && p.rawEnd == "" && (p.blank > 0 || isItem)
+	return indent == r.indent && r.rawEnd == "" && (r.blank > 0 || isItem)
 }
 
 // startBlock ends the open block and leaves a gap where the source has one.
-func (p *renderer) startBlock() {
-	p.closeBlock()
-	if p.blank > 0 && len(p.lines) > 0 {
-		p.lines = append(p.lines, screen.Text{})
+func (r *renderer) startBlock() {
+	r.closeBlock()
+	if r.blank > 0 && len(r.lines) > 0 {
+		r.lines = append(r.lines, screen.Text{})
 	}
-	p.blank = 0
-	p.plain = false
-	p.rawEnd = ""
+	r.blank = 0
+	r.plain = false
+	r.rawEnd = ""
 }
 
-func (p *renderer) closeBlock() {
-	if len(p.block) > 0 {
-		margin := margin(p.indent, p.width)
-		for _, line := range render(p.block, p.width-margin.Width()) {
-			p.lines = append(p.lines, screen.Join(margin, line))
+func (r *renderer) closeBlock() {
+	if len(r.block) > 0 {
+		margin := margin(r.indent, r.width)
+		for _, line := range render(r.block, r.width-margin.Width()) {
+			r.lines = append(r.lines, screen.Join(margin, line))
 		}
-		p.block = nil
+		r.block = nil
 	}
 }
 
-func (p *renderer) drawPlain(line string, ends bool) {
-	p.startBlock()
-	p.plain = true
-	p.drawVerbatim(line, ends, 0, 0)
+func (r *renderer) drawPlain(line string, ends bool) {
+	r.startBlock()
+	r.plain = true
+	r.drawVerbatim(line, ends, 0, 0)
 }
 
-func (p *renderer) drawVerbatim(line string, ends bool, indent int, style screen.Style) {
-	margin := margin(indent, p.width)
+func (r *renderer) drawVerbatim(line string, ends bool, indent int, style screen.Style) {
+	margin := margin(indent, r.width)
 	text := screen.Escape(line)
 	if style != 0 {
 		text = text.Styled(style)
 	}
-	if p.midLine {
-		text = screen.Join(p.row, text)
+	if r.midLine {
+		text = screen.Join(r.row, text)
 	}
-	rows := text.Break(p.width - margin.Width())
-	p.midLine = !ends
-	if p.midLine {
-		rows, p.row = rows[:len(rows)-1], rows[len(rows)-1]
+	rows := text.Break(r.width - margin.Width())
+	r.midLine = !ends
+	if r.midLine {
+		rows, r.row = rows[:len(rows)-1], rows[len(rows)-1]
 	}
 	for _, row := range rows {
 		if indent > 0 {
 			row = screen.Join(margin, row)
 		}
-		p.lines = append(p.lines, row)
+		r.lines = append(r.lines, row)
 	}
 }
 

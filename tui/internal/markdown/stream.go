@@ -57,7 +57,7 @@ func (s *Stream) Lines(width int) []screen.Text {
 		unfinished.add(string(unread), true)
 	}
 	unfinished.closeBlock()
-	s.rendered.lines = unfinished.lines[:len(s.rendered.lines)] // keep any room that the unfinished grew
+	s.rendered.lines = unfinished.lines[:len(s.rendered.lines)] // keep any room that drawing the unfinished end added
 	s.lines = slices.Clip(unfinished.lines)
 	return s.lines
 }

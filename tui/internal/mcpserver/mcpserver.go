@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent/events"
 	"belay/config"
 	"belay/tui/internal/ui"
@@ -35,14 +33,6 @@ type Switch struct {
 	reported events.ServerStatus
 }
 
-type (
-	autostart struct{}
-	runEnded  struct {
-		last events.ServerStatus
-		err  error
-	}
-)
-
 // New returns a switch that is off. engagement is the name that another belay finds this one by, or "" if none can.
 func New(ctx context.Context, gateway Gateway, settings config.Serve, engagement string) *Switch {
 	return &Switch{ctx: ctx, gateway: gateway, settings: settings, engagement: engagement}
@@ -55,7 +45,7 @@ func (w *Switch) Autostart() ui.Intent {
 		return nil
 	}
 	w.settings.Enabled = false
-	return ui.Run(func() tea.Msg { return autostart{} })
+	return ui.Run(func() ui.Intent { return ui.Then(func(ui.State) ui.Intent { return w.start() }) })
 }
 
 // Command is /serve.
@@ -91,26 +81,19 @@ func (w *Switch) start() ui.Intent {
 	ctx, cancel := context.WithCancel(w.ctx)
 	w.cancel = cancel
 	listen := w.listen
-	return ui.Stream(ctx, 0, func(func(tea.Msg)) tea.Msg {
+	return ui.Stream(ctx, 0, func(func(ui.Intent)) ui.Intent {
 		defer cancel()
 		err := w.gateway.Serve(ctx, listen)
-		return runEnded{last: w.gateway.Status(), err: err}
+		last := w.gateway.Status()
+		return ui.Then(func(s ui.State) ui.Intent {
+			s.Status.Server = last
+			return ui.All(ui.SetStatus(s.Status), w.afterRun(last, err))
+		})
 	})
 }
 
-// Update takes the end of a run, which the status alone does not show: there, two failures in a row look like one.
-func (w *Switch) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case autostart:
-		return w.start()
-	case runEnded:
-		s.Status.Server = msg.last
-		return ui.All(ui.SetStatus(s.Status), w.afterRun(msg))
-	}
-	return nil
-}
-
-func (w *Switch) afterRun(ended runEnded) ui.Intent {
+// afterRun reports the end of a run, which the status alone does not show: there, two failures in a row look like one.
+func (w *Switch) afterRun(last events.ServerStatus, err error) ui.Intent {
 	restart := w.restart
 	w.cancel = nil
 	w.on = false
@@ -119,10 +102,10 @@ func (w *Switch) afterRun(ended runEnded) ui.Intent {
 	switch {
 	case restart:
 		return w.start()
-	case ended.err != nil:
-		return ui.Fail(fmt.Errorf("the MCP server failed: %w. /serve on tries again, and /serve PORT another port", ended.err))
+	case err != nil:
+		return ui.Fail(fmt.Errorf("the MCP server failed: %w. /serve on tries again, and /serve PORT another port", err))
 	}
-	return ui.Say(view.Serving(ended.last, w.engagement))
+	return ui.Say(view.Serving(last, w.engagement))
 }
 
 // Report tells the tester, once, that the server is serving or restarting.

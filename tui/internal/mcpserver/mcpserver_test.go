@@ -28,7 +28,7 @@ func (g *gateway) Serve(ctx context.Context, listen string) error {
 func TestAnotherAddressWaitsForTheEndOfTheRun(t *testing.T) {
 	g := &gateway{}
 	w := New(t.Context(), g, config.Serve{}, "")
-	r := uitest.New(t, w)
+	r := uitest.New(t)
 	running := w.start()
 	r.Refuses(w.Command, "stop", "write /serve on")
 	r.Run(w.Command, "1")
@@ -41,7 +41,7 @@ func TestAnotherAddressWaitsForTheEndOfTheRun(t *testing.T) {
 
 func TestOffEndsTheRun(t *testing.T) {
 	w := New(t.Context(), &gateway{}, config.Serve{}, "")
-	r := uitest.New(t, w)
+	r := uitest.New(t)
 	if w.Autostart() != nil {
 		t.Error("it starts, though the settings do not ask for that")
 	}

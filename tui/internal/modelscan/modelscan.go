@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
@@ -35,22 +33,6 @@ type Switch struct {
 	progress *events.ScanProgress
 	problem  error // that stopped it
 }
-
-type (
-	scanPrepared struct {
-		scan     Scan
-		switches int
-	}
-	scanApproved struct{ scan Scan }
-	scanEvent    struct {
-		ctx   context.Context // has ended if the scan has been switched off since
-		event events.Event
-	}
-	scanEnded struct {
-		ctx context.Context
-		err error
-	}
-)
 
 // New returns a switch that is off.
 func New(ctx context.Context, newScan func(context.Context) (Scan, error)) *Switch {
@@ -81,35 +63,18 @@ func (w *Switch) Command(_ ui.State, argument string) (ui.Intent, error) {
 func (w *Switch) prepare() ui.Intent {
 	w.switches++
 	switches := w.switches
-	return ui.Run(func() tea.Msg {
+	return ui.Run(func() ui.Intent {
 		scan, err := w.newScan(w.ctx)
 		if err != nil {
 			return ui.Fail(err)
 		}
-		return scanPrepared{scan: scan, switches: switches}
+		return ui.Then(func(s ui.State) ui.Intent {
+			if switches != w.switches {
+				return nil
+			}
+			return w.askOrStart(s, scan)
+		})
 	})
-}
-
-// Update takes a scan that is ready to start, the tester's agreement, and the events of a scan that runs.
-func (w *Switch) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case scanPrepared:
-		if msg.switches == w.switches {
-			return w.askOrStart(s, msg.scan)
-		}
-	case scanApproved:
-		return w.start(msg.scan)
-	case scanEvent:
-		if msg.ctx.Err() == nil {
-			return w.report(msg.event)
-		}
-	case scanEnded:
-		if msg.ctx.Err() == nil {
-			w.end(msg.err)
-			return w.sayState()
-		}
-	}
-	return nil
 }
 
 func (w *Switch) askOrStart(s ui.State, scan Scan) ui.Intent {
@@ -122,7 +87,7 @@ func (w *Switch) askOrStart(s ui.State, scan Scan) ui.Intent {
 	}
 	return ui.All(
 		ui.Say(view.ScanDestination("the model scan would send traffic in scope to ", scan.Destination())),
-		ui.Ask{Card: question, Approved: scanApproved{scan}},
+		ui.Ask{Card: question, Approved: ui.Then(func(ui.State) ui.Intent { return w.start(scan) })},
 	)
 }
 
@@ -132,9 +97,14 @@ func (w *Switch) start(scan Scan) ui.Intent {
 	w.scan = scan
 	w.stop = stop
 	w.progress = nil
-	return ui.All(w.sayState(), ui.Stream(ctx, 0, func(send func(tea.Msg)) tea.Msg {
-		err := scan.Follow(ctx, func(event events.Event) { send(scanEvent{ctx: ctx, event: event}) })
-		return scanEnded{ctx: ctx, err: err}
+	return ui.All(w.sayState(), ui.Stream(ctx, 0, func(send func(ui.Intent)) ui.Intent {
+		err := scan.Follow(ctx, func(event events.Event) {
+			send(ui.IfWanted(ctx, func(ui.State) ui.Intent { return w.report(event) }))
+		})
+		return ui.IfWanted(ctx, func(ui.State) ui.Intent {
+			w.end(err)
+			return w.sayState()
+		})
 	}))
 }
 

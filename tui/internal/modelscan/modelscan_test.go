@@ -26,14 +26,14 @@ func (shortScan) Follow(_ context.Context, emit func(events.Event)) error {
 
 func newSwitch(t *testing.T, scan shortScan) (*Switch, *uitest.Root) {
 	w := New(t.Context(), func(context.Context) (Scan, error) { return scan, nil })
-	return w, uitest.New(t, w)
+	return w, uitest.New(t)
 }
 
 func TestAScanThatNeedsAYesWaitsForItAndReportsItsEnd(t *testing.T) {
 	w, r := newSwitch(t, shortScan{question: &events.Card{}})
 	r.Run(w.Command, "on")
 	r.Says("would send traffic in scope to work (remote)", "!is on")
-	r.Do(ui.Deliver{Message: uitest.Only[ui.Ask](t, r.Intents...).Approved})
+	r.Do(uitest.Only[ui.Ask](t, r.Intents...).Approved)
 	r.Says("the model scan is on", "has 1 finding", "stopped, until /scan on: out of tokens", "2 exchanges read")
 	uitest.Holds(t, w.Label().Unstyled(), "scan stopped")
 	r.Refuses(w.Command, "sent", "has sent nothing")

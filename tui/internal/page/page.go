@@ -2,8 +2,6 @@
 package page
 
 import (
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/screen"
 	"belay/internal/store/filter"
 	"belay/tui/internal/pager"
@@ -30,12 +28,6 @@ func (p *Pages) Open(o ui.OpenPage) ui.Intent {
 	load := p.page.Load(o.Draw)
 	p.page.AtEnd = o.AtEnd
 	return ui.All(ui.Focus(reading), load)
-}
-
-// Update takes the text of the page.
-func (p *Pages) Update(_ ui.State, msg tea.Msg) ui.Intent {
-	p.page.Update(msg)
-	return nil
 }
 
 // OpenHelp shows the help, scrolled to the section with the title at.

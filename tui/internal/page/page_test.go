@@ -11,7 +11,7 @@ import (
 
 func TestTheHelpOpensAtASection(t *testing.T) {
 	p := &Pages{}
-	r := uitest.New(t, p, p.Scenes()...)
+	r := uitest.New(t, p.Scenes()...)
 	r.State.Height = 3
 	r.Do(p.OpenHelp([]ui.KeyGroup{
 		{Title: "First", Keys: []ui.Binding{ui.Explain("a", "does one thing")}},
@@ -26,7 +26,7 @@ func TestTheHelpOpensAtASection(t *testing.T) {
 
 func TestAPageCanOpenAtItsEnd(t *testing.T) {
 	p := &Pages{}
-	r := uitest.New(t, p, p.Scenes()...)
+	r := uitest.New(t, p.Scenes()...)
 	draw := func() []pager.Block { return pager.Verbatim("first" + strings.Repeat("\n", 50) + "last") }
 	r.Do(p.Open(ui.OpenPage{Draw: draw, AtEnd: true}))
 	r.Shows("last", "!first")

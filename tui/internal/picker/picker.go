@@ -10,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/screen"
 	"belay/tui/internal/markdown"
 	"belay/tui/internal/pager"
@@ -95,12 +93,6 @@ func picksIn(kind, text string) []pick {
 		}
 	}
 	return picks
-}
-
-// Update takes the picked text.
-func (p *Picker) Update(_ ui.State, msg tea.Msg) ui.Intent {
-	p.sheet.Update(msg)
-	return nil
 }
 
 func (p *Picker) read(_ ui.State, picked pick) ui.Intent {

@@ -9,7 +9,7 @@ import (
 
 func TestCodeAndCitedExchangesCanBePicked(t *testing.T) {
 	p := &Picker{}
-	r := uitest.New(t, p, p.Scenes()...)
+	r := uitest.New(t, p.Scenes()...)
 	r.Do(p.Open(func(yield func(kind, text string) bool) {
 		_ = yield("reply", "See #1 and #1, not &#39; or #12ab34.\n```\n<a>\n```") && yield("attached", "#5 GET /a")
 	}))
@@ -25,7 +25,7 @@ func TestCodeAndCitedExchangesCanBePicked(t *testing.T) {
 
 func TestAnEmptyChatHasNothingToPick(t *testing.T) {
 	p := &Picker{}
-	r := uitest.New(t, p, p.Scenes()...)
+	r := uitest.New(t, p.Scenes()...)
 	r.Do(p.Open(func(func(kind, text string) bool) {}))
 	r.Press("Gc", "enter")
 	r.Asks()

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
@@ -33,8 +31,6 @@ type Vault interface {
 	Allow(ctx context.Context, handles []string, host string) error
 }
 
-type modeApproved struct{ mode privacy.Mode }
-
 // NewPrivacy returns the commands. askBefore returns the question that the backend in use needs before a mode, or nil.
 func NewPrivacy(ctx context.Context, vault Vault, askBefore func(privacy.Mode) *events.Card) *Privacy {
 	return &Privacy{ctx: ctx, vault: vault, askBefore: askBefore}
@@ -53,22 +49,14 @@ func (p *Privacy) ModeCommand(s ui.State, argument string) (ui.Intent, error) {
 	case s.Replying:
 		return nil, ui.ErrReplying
 	}
-	return ui.Ask{Card: question, Approved: modeApproved{mode}}, nil
-}
-
-// Update takes the tester's agreement to a mode.
-func (p *Privacy) Update(s ui.State, msg tea.Msg) ui.Intent {
-	if approved, ok := msg.(modeApproved); ok {
-		return p.switchTo(s, approved.mode)
-	}
-	return nil
+	return ui.Ask{Card: question, Approved: ui.Then(func(s ui.State) ui.Intent { return p.switchTo(s, mode) })}, nil
 }
 
 // switchTo takes effect before the store is written, so that the very next message is covered.
 func (p *Privacy) switchTo(s ui.State, mode privacy.Mode) ui.Intent {
 	p.vault.SetMode(mode)
 	s.Status.Mode = mode
-	keep := ui.Run(func() tea.Msg { return ui.Fail(p.vault.KeepMode(p.ctx)) })
+	keep := ui.Run(func() ui.Intent { return ui.Fail(p.vault.KeepMode(p.ctx)) })
 	return ui.All(ui.Notice(mode.String()+": "+meaningOf(mode)+", in earlier turns too"), keep, ui.SetStatus(s.Status))
 }
 

@@ -38,13 +38,13 @@ func (s *settings) Scope(context.Context) (scope.Scope, error) {
 func TestAModeThatNeedsAYesWaitsForIt(t *testing.T) {
 	s := &settings{mode: privacy.Strict, kept: privacy.Strict}
 	p := NewPrivacy(t.Context(), s, func(privacy.Mode) *events.Card { return &events.Card{} })
-	r := uitest.New(t, p)
+	r := uitest.New(t)
 	r.Run(p.ModeCommand, "off")
 	ask := uitest.Only[ui.Ask](t, r.Intents...)
 	if s.mode != privacy.Strict {
 		t.Fatal("the mode changed before the answer")
 	}
-	r.Do(ui.Deliver{Message: ask.Approved})
+	r.Do(ask.Approved)
 	shown := uitest.Only[ui.SetStatus](t, r.Intents...).Mode
 	if s.mode != privacy.Off || s.kept != privacy.Off || shown != privacy.Off {
 		t.Errorf("the mode is %v, kept as %v and shown as %v", s.mode, s.kept, shown)
@@ -55,7 +55,7 @@ func TestAModeThatNeedsAYesWaitsForIt(t *testing.T) {
 
 func TestASwitchWithNoWordFlips(t *testing.T) {
 	s := &settings{enabled: true}
-	r := uitest.New(t, nil)
+	r := uitest.New(t)
 	r.Run(UnsafeCommand(s), "")
 	r.Run(ToolsCommand(s), "")
 	if !s.unsafe || s.enabled || !uitest.Only[ui.SetStatus](t, r.Intents...).ToolsOff {
@@ -69,7 +69,7 @@ func TestRevokingAToolEndsItsGrantsEverywhere(t *testing.T) {
 	command := GrantsCommand(func() ChatGrants { return s }, func() []events.ClientGrant {
 		return []events.ClientGrant{{Client: "coder", Tool: "a", Revoke: func() { revoked = true }}}
 	})
-	r := uitest.New(t, nil)
+	r := uitest.New(t)
 	r.Run(command, "")
 	r.Says("approved a for this chat", "denied   b for this chat", `denied   a for MCP client "coder"`)
 	r.Refuses(command, "revoke c", "no grant")
@@ -81,7 +81,7 @@ func TestRevokingAToolEndsItsGrantsEverywhere(t *testing.T) {
 
 func TestTheScopeIsShownAndAsked(t *testing.T) {
 	command := ScopeCommand(t.Context(), &settings{})
-	r := uitest.New(t, nil)
+	r := uitest.New(t)
 	r.Run(command, "")
 	r.Says("+ https://shop.example", "!No scope")
 	r.Run(command, "other.example/?to=http://x")

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
@@ -51,9 +49,6 @@ type Preview struct {
 	index  int       // among those
 }
 
-// valueHidden has the preview made again, if it is still in view.
-type valueHidden struct{}
-
 // New returns the component.
 func New(ctx context.Context, vault Vault, openChat func() Chat) *Preview {
 	return &Preview{ctx: ctx, vault: vault, openChat: openChat}
@@ -72,7 +67,7 @@ func (p *Preview) Scenes() []ui.Scene {
 		ID: hiding, Draw: p.drawQuestion, Type: ui.TypeInto(&p.value, nil),
 		KeyGroup: ui.KeyGroup{Title: "Hiding a value", Keys: []ui.Binding{
 			ui.Key("Enter", "hide the value", func(ui.State) ui.Intent {
-				return ui.All(ui.Focus(previewing), p.hide(p.value.Text(), valueHidden{}))
+				return ui.All(ui.Focus(previewing), p.hide(p.value.Text(), ui.IfStillIn(previewing, ui.Then(p.Open))))
 			}).InFooter("hide"),
 			ui.Key("Esc", "back to the preview", ui.GoTo(previewing)).InFooter("back"),
 		}},
@@ -113,15 +108,6 @@ func (p *Preview) send(s ui.State) ui.Intent {
 	return ui.All(ui.Focus(ui.Composer), ui.Submit{})
 }
 
-// Update takes the text of the sheet, and a value that has been hidden.
-func (p *Preview) Update(s ui.State, msg tea.Msg) ui.Intent {
-	p.sheet.Update(msg)
-	if _, hidden := msg.(valueHidden); hidden && s.Focus == previewing {
-		return p.Open(s)
-	}
-	return nil
-}
-
 // HideCommand is /hide.
 func (p *Preview) HideCommand(_ ui.State, value string) (ui.Intent, error) {
 	if value == "" {
@@ -130,9 +116,9 @@ func (p *Preview) HideCommand(_ ui.State, value string) (ui.Intent, error) {
 	return p.hide(value, ui.Notice("that value is hidden from now on, in every mode")), nil
 }
 
-// hide holds back the next message until the value is stored, and then delivers done.
-func (p *Preview) hide(value string, done tea.Msg) ui.Intent {
-	return ui.Change(func() tea.Msg {
+// hide holds back the next message until the value is stored, and then has done carried out.
+func (p *Preview) hide(value string, done ui.Intent) ui.Intent {
+	return ui.Change(func() ui.Intent {
 		if err := p.vault.Hide(p.ctx, value); err != nil {
 			return ui.All(ui.Flash(err.Error()), ui.Fail(err))
 		}

@@ -39,7 +39,7 @@ func (c *fakeChat) Hide(_ context.Context, values ...string) error {
 func newPreview(t *testing.T) (*Preview, *uitest.Root) {
 	c := &fakeChat{}
 	p := New(t.Context(), c, func() Chat { return c })
-	return p, uitest.New(t, p, p.Scenes()...)
+	return p, uitest.New(t, p.Scenes()...)
 }
 
 func TestEnterSendsOnlyWhatHasBeenShown(t *testing.T) {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent"
 	"belay/internal/prompts"
 	"belay/internal/screen"
@@ -29,15 +27,6 @@ type List struct {
 	from    ui.SceneID
 }
 
-type (
-	listLoaded struct {
-		prompts prompts.List
-		ids     []int64
-		from    ui.SceneID
-	}
-	messageReady struct{ text string }
-)
-
 // New returns the component.
 func New(settingsFile string, openChat func() *agent.Chat) *List {
 	return &List{settingsFile: settingsFile, openChat: openChat}
@@ -54,9 +43,9 @@ func (l *List) Scenes() []ui.Scene {
 	return []ui.Scene{{ID: choosing, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "The list of prompts", Keys: keys}}}
 }
 
-// load reads the files of a kind, and has use make a message of them in the background.
-func (l *List) load(kind prompts.Kind, use func(prompts.List) tea.Msg) ui.Intent {
-	return ui.Run(func() tea.Msg {
+// load reads the files of a kind, and has use make an intent of them in the background.
+func (l *List) load(kind prompts.Kind, use func(prompts.List) ui.Intent) ui.Intent {
+	return ui.Run(func() ui.Intent {
 		list, err := prompts.Load(kind, l.settingsFile)
 		if err != nil {
 			return ui.All(ui.Focus(ui.Composer), ui.Fail(err))
@@ -67,7 +56,15 @@ func (l *List) load(kind prompts.Kind, use func(prompts.List) tea.Msg) ui.Intent
 
 // Open lets the tester choose a prompt for some exchanges.
 func (l *List) Open(s ui.State, ids []int64) ui.Intent {
-	return l.load(prompts.Quick, func(list prompts.List) tea.Msg { return listLoaded{prompts: list, ids: ids, from: s.Focus} })
+	return l.load(prompts.Quick, func(list prompts.List) ui.Intent {
+		show := ui.Act(func() {
+			l.entries = ui.List[prompts.Entry]{Rows: list.Entries}
+			l.folder = list.Folder
+			l.ids = ids
+			l.from = s.Focus
+		})
+		return ui.IfStillIn(s.Focus, ui.All(show, ui.Focus(choosing)))
+	})
 }
 
 // Send sends a prompt about some exchanges, and leaves the draft as it is.
@@ -88,43 +85,28 @@ func (l *List) Send(s ui.State, prompt ui.SendPrompt) ui.Intent {
 }
 
 func (l *List) compose(name, before, after string) ui.Intent {
-	return l.load(prompts.Quick, func(list prompts.List) tea.Msg {
+	return l.load(prompts.Quick, func(list prompts.List) ui.Intent {
 		prompt, err := list.Find(name)
 		if err != nil {
 			return ui.Fail(fmt.Errorf("prompt: %w", err))
 		}
-		return messageReady{strings.TrimSpace(before + prompt.Text + " " + after)}
+		message := editor.With(strings.TrimSpace(before + prompt.Text + " " + after))
+		return ui.Then(func(s ui.State) ui.Intent {
+			switch {
+			case s.Replying:
+				return ui.All(ui.Flash("it waits for the running reply"), ui.Send{Message: message})
+			case s.Changing || s.Busy(): // a change of backend or mode is under way
+				return ui.ReturnMessage{Message: message}
+			}
+			return ui.Send{Message: message}
+		})
 	})
-}
-
-// Update takes the list, and a message that is ready to be sent.
-func (l *List) Update(s ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case listLoaded:
-		if s.Focus == msg.from {
-			l.entries = ui.List[prompts.Entry]{Rows: msg.prompts.Entries}
-			l.folder = msg.prompts.Folder
-			l.ids = msg.ids
-			l.from = msg.from
-			return ui.Focus(choosing)
-		}
-	case messageReady:
-		message := editor.With(msg.text)
-		switch {
-		case s.Replying:
-			return ui.All(ui.Flash("it waits for the running reply"), ui.Send{Message: message})
-		case s.Changing || s.Busy(): // a change of backend or mode is under way
-			return ui.ReturnMessage{Message: message}
-		}
-		return ui.Send{Message: message}
-	}
-	return nil
 }
 
 // PromptCommand is /prompt.
 func (l *List) PromptCommand(_ ui.State, argument string) (ui.Intent, error) {
 	if argument == "" {
-		return l.load(prompts.Quick, func(list prompts.List) tea.Msg {
+		return l.load(prompts.Quick, func(list prompts.List) ui.Intent {
 			return sayEntries("Add a mention such as @last to one of these.", "/prompt ", list)
 		}), nil
 	}
@@ -139,14 +121,14 @@ func (l *List) PromptCommand(_ ui.State, argument string) (ui.Intent, error) {
 func (l *List) ProfileCommand(s ui.State, name string) (ui.Intent, error) {
 	open := l.openChat()
 	if name == "" {
-		return l.load(prompts.Profiles, func(list prompts.List) tea.Msg {
+		return l.load(prompts.Profiles, func(list prompts.List) ui.Intent {
 			return sayEntries("In use: "+open.Profile()+". To switch, type one of these.", "/profile ", list)
 		}), nil
 	}
 	if s.Replying {
 		return nil, ui.ErrReplying
 	}
-	return ui.Change(func() tea.Msg {
+	return ui.Change(func() ui.Intent {
 		if err := open.SetProfile(name); err != nil {
 			return ui.Fail(err)
 		}

@@ -18,7 +18,7 @@ func newList(t *testing.T) (*List, *uitest.Root) {
 		t.Fatal(err)
 	}
 	l := New(filepath.Join(folder, "config.toml"), func() *agent.Chat { return nil })
-	r := uitest.New(t, l, l.Scenes()...)
+	r := uitest.New(t, l.Scenes()...)
 	r.State.Focus = ui.History
 	return l, r
 }

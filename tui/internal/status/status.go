@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/agent"
 	"belay/agent/background"
 	"belay/internal/ingest"
@@ -46,17 +44,6 @@ type Line struct {
 	burp ingest.Update
 }
 
-type (
-	agentChanged struct{}
-	refreshed    struct {
-		number        int
-		status        agent.Status
-		scopeProblems []string
-		err           error
-		thenWatch     bool // the agent caused this refresh, and its next change waits for the end of it
-	}
-)
-
 // New reads the status once. engagement is the name to show.
 func New(ctx context.Context, sources Sources, engagement string) (*Line, error) {
 	now, err := sources.Status(ctx)
@@ -75,16 +62,19 @@ func (l *Line) Burp() ingest.Update { return l.burp }
 // Start runs the background work, and follows its reports and the agent's changes. The screen is redrawn only when one comes.
 func (l *Line) Start(agentChanges <-chan struct{}) ui.Intent {
 	l.agentChanges = agentChanges
-	return ui.All(ui.Run(l.awaitAgent), ui.Stream(l.ctx, 0, func(send func(tea.Msg)) tea.Msg {
-		l.sources.Background.Run(l.ctx, func(report background.Report) { send(report) })
+	return ui.All(ui.Run(l.awaitAgent), ui.Stream(l.ctx, 0, func(send func(ui.Intent)) ui.Intent {
+		l.sources.Background.Run(l.ctx, func(report background.Report) {
+			send(ui.Then(func(ui.State) ui.Intent { return l.takeReport(report) }))
+		})
 		return nil
 	}))
 }
 
-func (l *Line) awaitAgent() tea.Msg {
+func (l *Line) awaitAgent() ui.Intent {
 	select {
 	case <-l.agentChanges:
-		return agentChanged{}
+		// The next change waits for the end of this refresh, however fast MCP clients cause them.
+		return ui.Then(func(ui.State) ui.Intent { return l.refresh(ui.Run(l.awaitAgent)) })
 	case <-l.ctx.Done():
 		return nil
 	}
@@ -93,38 +83,25 @@ func (l *Line) awaitAgent() tea.Msg {
 // Set shows a status that a command has just changed, and reads it again.
 func (l *Line) Set(now agent.Status) ui.Intent {
 	l.status = now
-	return l.refresh(false)
+	return l.refresh(nil)
 }
 
 // refresh also picks up what the store decides, since another belay may have changed the mode or the scope.
-func (l *Line) refresh(thenWatch bool) ui.Intent {
+// after is carried out when it has ended.
+func (l *Line) refresh(after ui.Intent) ui.Intent {
 	l.refreshes++
-	result := refreshed{number: l.refreshes, thenWatch: thenWatch}
-	return ui.Run(func() tea.Msg {
-		result.status, result.err = l.sources.Status(l.ctx)
-		if result.err == nil {
-			var current scope.Scope
-			current, result.err = l.sources.Scope(l.ctx)
-			result.scopeProblems = current.Problems()
+	number := l.refreshes
+	return ui.Run(func() ui.Intent {
+		now, err := l.sources.Status(l.ctx)
+		if err != nil {
+			return ui.All(ui.Fail(err), after)
 		}
-		return result
+		current, err := l.sources.Scope(l.ctx)
+		if err != nil {
+			return ui.All(ui.Fail(err), after)
+		}
+		return ui.All(ui.Then(func(ui.State) ui.Intent { return l.takeStatus(number, now, current.Problems()) }), after)
 	})
-}
-
-// Update takes the reports of the background work, and the agent's changes.
-func (l *Line) Update(_ ui.State, msg tea.Msg) ui.Intent {
-	switch msg := msg.(type) {
-	case background.Report:
-		return l.takeReport(msg)
-	case agentChanged:
-		return l.refresh(true)
-	case refreshed:
-		if msg.thenWatch { // one refresh at a time, however fast MCP clients cause changes
-			return ui.All(l.takeStatus(msg), ui.Run(l.awaitAgent))
-		}
-		return l.takeStatus(msg)
-	}
-	return nil
 }
 
 func (l *Line) takeReport(report background.Report) ui.Intent {
@@ -136,37 +113,34 @@ func (l *Line) takeReport(report background.Report) ui.Intent {
 		return intents
 	}
 	if report.Burp.Revision != l.burp.Revision {
-		intents = append(intents, ui.TrafficChanged{}, l.refresh(false))
+		intents = append(intents, ui.TrafficChanged{}, l.refresh(nil))
 	}
 	l.burp = *report.Burp
 	return intents
 }
 
-func (l *Line) takeStatus(r refreshed) ui.Intent {
-	switch {
-	case r.err != nil:
-		return ui.Fail(r.err)
-	case r.number != l.refreshes:
+func (l *Line) takeStatus(refresh int, now agent.Status, scopeProblems []string) ui.Intent {
+	if refresh != l.refreshes {
 		return nil
 	}
 	var intents ui.Sequence
-	if r.status.Problem != l.status.Problem && r.status.Problem != "" {
-		intents = append(intents, ui.Notice(r.status.Backend+": "+r.status.Problem))
-		if r.status.State == "crashed" {
+	if now.Problem != l.status.Problem && now.Problem != "" {
+		intents = append(intents, ui.Notice(now.Backend+": "+now.Problem))
+		if now.State == "crashed" {
 			intents = append(intents, ui.TroubleHint)
 		}
 	}
 	for _, news := range l.sources.ServerNews() {
 		intents = append(intents, ui.Notice(news))
 	}
-	intents = append(intents, ui.ServerChanged(r.status.Server))
-	for _, problem := range r.scopeProblems {
+	intents = append(intents, ui.ServerChanged(now.Server))
+	for _, problem := range scopeProblems {
 		if !slices.Contains(l.scopeProblems, problem) {
 			intents = append(intents, ui.Notice(problem))
 		}
 	}
-	l.status = r.status
-	l.scopeProblems = r.scopeProblems
+	l.status = now
+	l.scopeProblems = scopeProblems
 	return intents
 }
 

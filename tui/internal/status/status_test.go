@@ -59,19 +59,19 @@ func TestThePillIsTheLastThingToGo(t *testing.T) {
 func TestAProblemIsSaidOnceAndALateStatusIsDropped(t *testing.T) {
 	now := &agent.Status{}
 	l, _ := newLine(t, now)
-	r := uitest.New(t, l)
-	late := uitest.Only[ui.Run](t, l.refresh(false))()
+	r := uitest.New(t)
+	late := uitest.Only[ui.Run](t, l.refresh(nil))()
 	*now = agent.Status{State: "crashed", Problem: "it exited"}
-	r.Do(l.refresh(false))
+	r.Do(l.refresh(nil))
 	r.Says("it exited", string(ui.TroubleHint))
-	r.Do(ui.All(ui.Deliver{Message: late}, l.refresh(false)))
+	r.Do(ui.All(late, l.refresh(nil)))
 	r.Says("!it exited")
 }
 
 func TestOnlyANewRevisionReloadsTheHistory(t *testing.T) {
 	l, _ := newLine(t, &agent.Status{})
 	for i, want := range []bool{true, false} {
-		intent := l.Update(ui.State{}, background.Report{Lines: []string{"news"}, Burp: &ingest.Update{Revision: 1, Count: i}})
+		intent := l.takeReport(background.Report{Lines: []string{"news"}, Burp: &ingest.Update{Revision: 1, Count: i}})
 		uitest.Holds(t, uitest.Said(intent), "news")
 		reloads := slices.ContainsFunc(uitest.Steps(intent), func(step ui.Intent) bool {
 			_, changed := step.(ui.TrafficChanged)
@@ -85,7 +85,7 @@ func TestOnlyANewRevisionReloadsTheHistory(t *testing.T) {
 
 func TestSyncAcceptsOnlyWhenToldTo(t *testing.T) {
 	l, p := newLine(t, &agent.Status{})
-	r := uitest.New(t, l)
+	r := uitest.New(t)
 	r.Run(l.SyncCommand, "")
 	r.Refuses(l.SyncCommand, "yes", `takes "accept"`)
 	r.Run(l.SyncCommand, "ACCEPT")

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -14,7 +13,6 @@ import (
 )
 
 // An Intent is something that a component asks the root to do. The nil Intent asks for nothing.
-// Work in the background may return one as its message.
 type Intent interface{ isIntent() }
 
 // A Sequence is carried out in order, and each step sees the effects of those before it.
@@ -34,80 +32,14 @@ func Fail(err error) Intent {
 	return Say(view.Failure(err))
 }
 
-// Change runs a job that the next message must not overtake, and delivers its result.
-func Change(job func() tea.Msg) Intent {
-	return All(HoldMessages{}, Run(func() tea.Msg { return All(ReleaseMessages{}, Deliver{job()}) }))
-}
-
-// Report runs a job in the background, and then says its notice or its error in the chat.
-func Report(job func() (notice string, err error)) Intent {
-	return Run(func() tea.Msg {
-		notice, err := job()
-		if err != nil {
-			return Fail(err)
-		}
-		return Notice(notice)
-	})
-}
-
-// Stream runs produce as a Go. The messages that it sends are delivered in order, and all that are ready cost one frame.
-// Its result is delivered last. send waits while buffer messages are ahead of it, and gives up when ctx ends.
-func Stream(ctx context.Context, buffer int, produce func(send func(tea.Msg)) tea.Msg) Intent {
-	messages := make(chan tea.Msg, buffer)
-	var result tea.Msg // set before messages is closed
-	var await Run
-	await = func() tea.Msg {
-		first, open := <-messages
-		if !open {
-			return result
-		}
-		ready := Sequence{Deliver{first}}
-		for range len(messages) {
-			ready = append(ready, Deliver{<-messages})
-		}
-		return append(ready, await)
-	}
-	return All(Go(func() {
-		defer close(messages)
-		result = produce(func(msg tea.Msg) {
-			select {
-			case messages <- msg:
-			case <-ctx.Done():
-			}
-		})
-	}), await)
-}
-
-// RenameChat runs a job that renames a saved chat.
-func RenameChat(rename func(context.Context) error) Intent {
-	return All(InOrder(func(ctx context.Context) tea.Msg {
-		if err := rename(ctx); err != nil {
-			return Flash(err.Error())
-		}
-		return nil
-	}), ChatsChanged{})
-}
-
-// DeleteChat runs a job that deletes a saved chat. A failure also goes into the chat, where the next key does not clear it.
-func DeleteChat(remove func(context.Context) error) Intent {
-	return All(InOrder(func(ctx context.Context) tea.Msg {
-		if err := remove(ctx); err != nil {
-			return All(Flash(err.Error()), Fail(fmt.Errorf("deleting the chat: %w", err)))
-		}
-		return nil
-	}), ChatsChanged{})
-}
-
 // Intents that start work. Update must not block, so whatever reads a file, the store or the network is one of these.
 type (
-	// Run runs in the background, and its result is delivered as a message.
-	Run func() tea.Msg
+	// Run runs in the background, and the intent that it returns is then carried out.
+	Run func() Intent
 	// Go starts at once, and belay waits for it before it closes the store. It must end with the screen's context.
 	Go func()
 	// InOrder is Run for writes: it starts when the InOrder jobs before it have ended, and it finishes even if belay quits.
-	InOrder func(context.Context) tea.Msg
-	// Deliver hands a message to the components at once.
-	Deliver struct{ Message tea.Msg }
+	InOrder func(context.Context) Intent
 	// HoldMessages sets State.Changing until a ReleaseMessages, so that no message overtakes a change of backend,
 	// profile or chat, or a value that is being hidden.
 	HoldMessages struct{}
@@ -132,10 +64,10 @@ type (
 		IDs    []int64
 		AsCurl bool
 	}
-	// EditText opens a text in the tester's own editor. Done makes the message that is delivered afterwards.
+	// EditText opens a text in the tester's own editor. Done is called as by Then.
 	EditText struct {
 		Text, FileName string
-		Done           func(text string, err error) tea.Msg
+		Done           func(text string, err error) Intent
 	}
 	// SetStatus shows a status that a command has just changed, and has it read again.
 	SetStatus agent.Status
@@ -145,6 +77,8 @@ type (
 	TrafficChanged struct{}
 	// FindingsChanged says that the store may hold other findings.
 	FindingsChanged struct{}
+	// Quit ends belay.
+	Quit struct{}
 )
 
 // Intents that open another screen, or act on it.
@@ -242,10 +176,10 @@ type (
 type (
 	// ShowCard queues the card of a turn.
 	ShowCard struct{ Card *events.Card }
-	// Ask shows a command's question. If the tester agrees, Approved is delivered.
+	// Ask shows a command's question. If the tester agrees, Approved is carried out.
 	Ask struct {
 		Card     *events.Card
-		Approved tea.Msg
+		Approved Intent
 	}
 	// CloseOwnCard takes away the card of the chat or of a command, without answering it.
 	CloseOwnCard struct{}
@@ -261,7 +195,7 @@ func (Sequence) isIntent()        {}
 func (Run) isIntent()             {}
 func (Go) isIntent()              {}
 func (InOrder) isIntent()         {}
-func (Deliver) isIntent()         {}
+func (Action) isIntent()          {}
 func (HoldMessages) isIntent()    {}
 func (ReleaseMessages) isIntent() {}
 func (Focus) isIntent()           {}
@@ -275,6 +209,7 @@ func (SetStatus) isIntent()       {}
 func (ServerChanged) isIntent()   {}
 func (TrafficChanged) isIntent()  {}
 func (FindingsChanged) isIntent() {}
+func (Quit) isIntent()            {}
 func (OpenExchange) isIntent()    {}
 func (OpenFindings) isIntent()    {}
 func (OpenPrompts) isIntent()     {}

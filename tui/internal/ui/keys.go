@@ -12,7 +12,7 @@ import (
 	"belay/tui/internal/keyboard"
 )
 
-// An Action is what a key does.
+// An Action is what a key does, or what follows a job in the background.
 type Action func(State) Intent
 
 // Act returns an action that only changes its own component.

@@ -1,8 +1,8 @@
 // Package ui is what the root model and the components of the screen have in common.
 //
 // A component owns its state. It offers the root one or more Scenes, each a set of key Bindings and a way to
-// draw. When a key or one of its own messages reaches it, the component reads a State, changes only itself, and
-// returns an Intent for the root to carry out. Start with Scene, and then read intent.go.
+// draw. When a key or the outcome of one of its jobs reaches it, the component reads a State, changes only itself,
+// and returns an Intent for the root to carry out. Start with Scene, and then read intent.go and jobs.go.
 package ui
 
 import (
@@ -74,12 +74,6 @@ func PasteAsText(paste string) (text string, warning Intent) {
 		)
 	}
 	return editor.SpellInvalid(editor.WithLineFeeds(paste)), warning
-}
-
-// A Receiver is a component that starts work in the background. The root gives every message that is not an Intent
-// to every Receiver, which ignores all but its own.
-type Receiver interface {
-	Update(State, tea.Msg) Intent
 }
 
 // State is what a component may know of the rest of the screen. It is a copy, taken just before the call.

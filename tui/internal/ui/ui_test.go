@@ -1,6 +1,7 @@
 package ui_test
 
 import (
+	"context"
 	"maps"
 	"strings"
 	"testing"
@@ -73,34 +74,43 @@ func TestAListScrollsNoMoreThanItMust(t *testing.T) {
 }
 
 func TestASheetDropsALateLoad(t *testing.T) {
-	var sheet, other ui.Sheet
-	load := func(h *ui.Sheet, text string) tea.Msg {
-		return uitest.Only[ui.Run](t, h.Load(func() []pager.Block { return pager.Verbatim(text) }))()
-	}
-	first, second := load(&sheet, "first"), load(&sheet, "second")
-	load(&other, "other")
-	sheet.Update(load(&other, "other"))
-	sheet.Update(first)
+	var sheet ui.Sheet
+	load := func(text string) ui.Intent { return sheet.Load(func() []pager.Block { return pager.Verbatim(text) }) }
+	first, second := load("first"), load("second")
+	r := uitest.New(t)
+	r.Do(first)
 	if sheet.Ready() {
 		t.Error("the sheet took a load that was not its last")
 	}
-	sheet.Update(second)
+	r.Do(second)
 	uitest.Holds(t, uitest.Text(sheet.View(20, 5)), "second", "!Working")
 }
 
 func TestAChangeHoldsMessagesUntilItEnds(t *testing.T) {
-	r := uitest.New(t, nil)
-	r.Do(ui.Change(func() tea.Msg { return ui.Flash("done") }))
+	r := uitest.New(t)
+	r.Do(ui.Change(func() ui.Intent { return ui.Flash("done") }))
 	r.Asks(ui.HoldMessages{}, ui.ReleaseMessages{}, ui.Flash("done"))
 }
 
 func TestAStreamDeliversInOrderAndItsResultLast(t *testing.T) {
-	r := uitest.New(t, nil)
-	r.Do(ui.Stream(t.Context(), 2, func(send func(tea.Msg)) tea.Msg {
+	r := uitest.New(t)
+	r.Do(ui.Stream(t.Context(), 2, func(send func(ui.Intent)) ui.Intent {
 		for _, word := range []ui.Flash{"a", "b", "c", "d"} {
 			send(word)
 		}
 		return ui.Flash("end")
 	}))
 	r.Asks(ui.Flash("a"), ui.Flash("b"), ui.Flash("c"), ui.Flash("d"), ui.Flash("end"))
+}
+
+func TestAnOutcomeThatIsNoLongerWantedIsDropped(t *testing.T) {
+	job, cancel := context.WithCancel(t.Context())
+	outcomes := ui.All(ui.IfWanted(job, ui.Emit(ui.Flash("wanted"))), ui.IfStillIn(ui.Composer, ui.Flash("still here")))
+	r := uitest.New(t)
+	r.Do(outcomes)
+	r.Asks(ui.Flash("wanted"), ui.Flash("still here"))
+	cancel()
+	r.State.Focus = ui.History
+	r.Do(outcomes)
+	r.Asks()
 }

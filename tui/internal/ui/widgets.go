@@ -3,8 +3,6 @@ package ui
 import (
 	"iter"
 
-	tea "github.com/charmbracelet/bubbletea"
-
 	"belay/internal/screen"
 	"belay/tui/internal/pager"
 	"belay/tui/view"
@@ -75,17 +73,11 @@ func Fill(lines []screen.Text, rows int) []screen.Text {
 }
 
 // A Sheet is a pager across the whole terminal. It can make its text in the background, since redacting
-// and encoding a chat can take a while. The component that has one passes its messages on to Update.
+// and encoding a chat can take a while.
 type Sheet struct {
 	pager.Pager
 	loads int // numbers them, so that a late one is dropped
 	ready bool
-}
-
-type sheetLoaded struct {
-	sheet  *Sheet
-	load   int
-	blocks []pager.Block
 }
 
 // Load empties the sheet, and has draw fill it.
@@ -93,15 +85,15 @@ func (h *Sheet) Load(draw func() []pager.Block) Intent {
 	*h = Sheet{loads: h.loads + 1}
 	h.Add(pager.Prose(screen.Fixed("Working…").Styled(screen.Faint)))
 	load := h.loads
-	return Run(func() tea.Msg { return sheetLoaded{sheet: h, load: load, blocks: draw()} })
-}
-
-// Update takes the result of the last Load.
-func (h *Sheet) Update(msg tea.Msg) {
-	if loaded, ok := msg.(sheetLoaded); ok && loaded.sheet == h && loaded.load == h.loads {
-		h.Blocks = loaded.blocks
-		h.ready = true
-	}
+	return Run(func() Intent {
+		blocks := draw()
+		return Act(func() {
+			if load == h.loads {
+				h.Blocks = blocks
+				h.ready = true
+			}
+		})
+	})
 }
 
 // Ready reports whether the sheet shows what the last Load made.

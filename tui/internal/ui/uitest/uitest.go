@@ -14,7 +14,7 @@ import (
 	"belay/tui/view"
 )
 
-// A Root gives keys and messages to one component. It moves the focus and runs jobs as the real root does,
+// A Root gives keys to one component. It moves the focus and runs jobs as the real root does,
 // and records every other intent. A job runs when the key that started it has been handled, and must end.
 type Root struct {
 	State   ui.State    // tests may change it
@@ -22,16 +22,15 @@ type Root struct {
 	// After, if set, follows every message, for a component that has a method such as Load.
 	After func() ui.Intent
 
-	t        *testing.T
-	receiver ui.Receiver
-	scenes   []ui.Scene
-	jobs     []func() tea.Msg
+	t      *testing.T
+	scenes []ui.Scene
+	jobs   []func() ui.Intent
 }
 
-// New returns a root with a terminal of 80 columns, and the focus in the composer. receiver may be nil.
-func New(t *testing.T, receiver ui.Receiver, scenes ...ui.Scene) *Root {
+// New returns a root with a terminal of 80 columns, and the focus in the composer.
+func New(t *testing.T, scenes ...ui.Scene) *Root {
 	state := ui.State{Focus: ui.Composer, Width: 80, SideWidth: 80, Height: 22}
-	return &Root{State: state, t: t, receiver: receiver, scenes: scenes}
+	return &Root{State: state, t: t, scenes: scenes}
 }
 
 // Do carries out an intent, and all that follows from it.
@@ -89,9 +88,9 @@ func (r *Root) scene() ui.Scene {
 	return r.scenes[i]
 }
 
-func (r *Root) finish(msg tea.Msg) {
+func (r *Root) finish(intent ui.Intent) {
 	for {
-		r.handle(msg)
+		r.handle(intent)
 		if r.After != nil {
 			r.handle(r.After())
 		}
@@ -100,31 +99,29 @@ func (r *Root) finish(msg tea.Msg) {
 		}
 		job := r.jobs[0]
 		r.jobs = r.jobs[1:]
-		msg = job()
+		intent = job()
 	}
 }
 
-func (r *Root) handle(msg tea.Msg) {
-	switch msg := msg.(type) {
+func (r *Root) handle(intent ui.Intent) {
+	switch intent := intent.(type) {
 	case nil:
 	case ui.Sequence:
-		for _, step := range msg {
+		for _, step := range intent {
 			r.handle(step)
 		}
 	case ui.Run:
-		r.jobs = append(r.jobs, msg)
+		r.jobs = append(r.jobs, intent)
 	case ui.InOrder:
-		r.jobs = append(r.jobs, func() tea.Msg { return msg(r.t.Context()) })
+		r.jobs = append(r.jobs, func() ui.Intent { return intent(r.t.Context()) })
 	case ui.Go:
-		go msg()
-	case ui.Deliver:
-		r.handle(msg.Message)
+		go intent()
+	case ui.Action:
+		r.handle(intent(r.State))
 	case ui.Focus:
-		r.State.Focus = ui.SceneID(msg)
-	case ui.Intent:
-		r.Intents = append(r.Intents, msg)
+		r.State.Focus = ui.SceneID(intent)
 	default:
-		r.handle(r.receiver.Update(r.State, msg))
+		r.Intents = append(r.Intents, intent)
 	}
 }
 
