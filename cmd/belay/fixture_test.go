@@ -154,7 +154,7 @@ func checkFixtureSettings(t *testing.T, home string) {
 			Cert: filepath.Join(home, "serve.pem"), Key: filepath.Join(home, "serve-key.pem"),
 		}},
 		{s.MCP, map[string]config.Server{
-			"notes": {Command: []string{"notes", "--stdio"}, Timeout: 30},
+			"notes": {Command: []string{"notes", "--stdio"}, PassEnv: []string{"LANG"}, Timeout: 30},
 			"wiki":  {URL: "https://wiki.example/mcp", Transport: "sse"},
 		}},
 	} {
