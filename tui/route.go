@@ -72,7 +72,7 @@ func (m *model) do(intent ui.Intent) {
 	case ui.OpenPreview:
 		m.do(m.preview.Open(m.state()))
 	case ui.OpenSent:
-		m.do(m.preview.OpenSent(intent.By))
+		m.do(m.preview.OpenSent(intent.Log))
 	case ui.OpenPage:
 		m.do(m.pages.Open(intent))
 

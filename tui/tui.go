@@ -2,8 +2,11 @@
 //
 // The root model in this package keeps the focus, the layout (layout.go), the table of keys and commands (keys.go,
 // commands.go) and the routing of intents (route.go). Everything else is a component under internal, which owns its
-// state and returns intents; package ui describes that contract. To add a screen, write its package, make it in
-// newModel, list its scenes in newKeyTable, and give it an intent or a command that opens it.
+// state and returns intents; package ui describes that contract.
+//
+// A page of text to scroll needs only a command that returns ui.OpenPage. For any other screen, write its package, make
+// it in newModel, list its scenes in newKeyTable, and give it a command or an intent that opens it. A new intent is
+// declared in internal/ui/intent.go and carried out in route.go.
 package tui
 
 import (

@@ -171,7 +171,7 @@ func (s *serveCommand) serve(ctx context.Context, w *workspace, in io.Reader, ou
 	return work.Wait()
 }
 
-// followBurp does what the screen does unasked, until ctx ends, and reports on stderr.
+// followBurp polls Burp and checks new traffic until ctx ends, as happens behind the screen. It reports on stderr.
 func followBurp(ctx context.Context, w *workspace) {
 	var work sync.WaitGroup
 	defer work.Wait()

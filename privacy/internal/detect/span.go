@@ -8,7 +8,8 @@ import (
 // Kind is what a span holds.
 type Kind uint8
 
-// The kinds. Those up to TooDeep are stored by their number.
+// The kinds. Those up to TooDeep are stored by their number, so a new kind of secret goes right after TooDeep.
+// It also needs a constant in package privacy, and a label in that package's writer.go.
 const (
 	Cookie Kind = iota + 1
 	JWT

@@ -90,7 +90,7 @@ func (c *card) noteLines(width int) []screen.Text {
 	return append([]screen.Text{heading.Styled(screen.Bold)}, c.note.View(screen.Fixed(">"), width, 2, true)...)
 }
 
-// A queue needs two places, since the chat and the MCP clients each have one card on the screen at most.
+// A queue holds at most two cards: one of the chat's, and one of the MCP clients'.
 // A card of the chat or of a command is called the tester's own.
 type queue struct{ shown, behind *card }
 

@@ -16,7 +16,7 @@ import (
 
 // A Scan has a model read the traffic in scope, for as long as Follow runs.
 type Scan interface {
-	ui.Sender
+	ui.SentLog
 	Destination() events.Destination
 	AskBefore(privacy.Mode) *events.Card
 	Follow(context.Context, func(events.Event)) error
@@ -53,7 +53,7 @@ func (w *Switch) Command(_ ui.State, argument string) (ui.Intent, error) {
 		if w.scan == nil || len(w.scan.Sent()) == 0 {
 			return nil, errors.New("the model scan has sent nothing; /scan on starts it")
 		}
-		return ui.OpenSent{By: w.scan}, nil
+		return ui.OpenSent{Log: w.scan}, nil
 	default:
 		return nil, errors.New("write /scan on, /scan off, /scan sent, or /scan for its state")
 	}

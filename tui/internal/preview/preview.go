@@ -27,7 +27,7 @@ const (
 
 // A Chat can say what it would send, and what it has sent.
 type Chat interface {
-	ui.Sender
+	ui.SentLog
 	Preview(ctx context.Context, text string) (events.Outgoing, error)
 }
 
@@ -45,8 +45,8 @@ type Preview struct {
 	sheet ui.Sheet
 	value editor.Editor // to hide
 
-	sender ui.Sender // whose requests are shown
-	index  int       // among those
+	sent  ui.SentLog // the requests that are shown
+	index int        // among those
 }
 
 // New returns the component.
@@ -142,10 +142,10 @@ func (p *Preview) SentCommand(ui.State, string) (ui.Intent, error) {
 	return p.OpenSent(open), nil
 }
 
-// OpenSent shows the last request of a sender.
-func (p *Preview) OpenSent(sender ui.Sender) ui.Intent {
-	p.sender = sender
-	return p.showSent(len(sender.Sent()) - 1)
+// OpenSent shows the last request in a log.
+func (p *Preview) OpenSent(log ui.SentLog) ui.Intent {
+	p.sent = log
+	return p.showSent(len(log.Sent()) - 1)
 }
 
 func (p *Preview) stepSent(by int) ui.Action {
@@ -153,7 +153,7 @@ func (p *Preview) stepSent(by int) ui.Action {
 }
 
 func (p *Preview) showSent(index int) ui.Intent {
-	all := p.sender.Sent()
+	all := p.sent.Sent()
 	if index < 0 || index >= len(all) {
 		return nil
 	}

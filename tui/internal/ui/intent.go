@@ -96,7 +96,7 @@ type (
 	// OpenPreview shows what the draft would send.
 	OpenPreview struct{}
 	// OpenSent shows the requests that a chat or a model scan has sent.
-	OpenSent struct{ By Sender }
+	OpenSent struct{ Log SentLog }
 	// OpenPage shows a page of text, which Draw makes in the background.
 	OpenPage struct {
 		Draw  func() []pager.Block
@@ -104,8 +104,8 @@ type (
 	}
 )
 
-// A Sender keeps the requests that it has sent to a model.
-type Sender interface{ Sent() []events.Outgoing }
+// A SentLog keeps the requests that have gone to a model.
+type SentLog interface{ Sent() []events.Outgoing }
 
 // Intents for the chat.
 type (
