@@ -171,7 +171,8 @@ func TestNoPureToolSinglesOutAHiddenValue(t *testing.T) {
 				right.agent.engagement.Vault.SetMode(mode)
 				wrong.agent.engagement.Vault.SetMode(mode)
 				for _, text := range texts {
-					for _, c := range everyPureCall(text) {
+					for _, call := range tooltest.EveryTextCall(text) {
+						c := scriptedCall{call.Tool, call.Arguments}
 						if a, b := right.direct(c), wrong.direct(c); a != b {
 							t.Fatalf("%s in %s, %s %q:\nright %q\nwrong %q", way, mode, c.tool, c.arguments, a, b)
 						}
@@ -287,7 +288,7 @@ func TestServersAndOtherModelsSingleOutNoHiddenValue(t *testing.T) {
 func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
 	t.Parallel()
 	const plain = "greetings from " + customer + ", whose other words stay; Summer2024x"
-	compressed := packed("gzip", plain)
+	compressed := tooltest.Packed("gzip", plain)
 	for way, hiding := range waysToHide {
 		r := hiding(t, customer, unscoped)
 		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
@@ -300,7 +301,7 @@ func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
 			{"decode_as", object{"base64": compressed[:8] + " " + compressed[8:], "encoding": "gzip"}},
 			{"base64_decode", object{"content": base64.StdEncoding.EncodeToString([]byte(plain))}},
 			{"url_decode", object{"content": percents(customer)}},
-			{"jwt_decode", object{"token": jwtOf(`{"name":"` + customer + `"}`)}},
+			{"jwt_decode", object{"token": tooltest.JWTOf(`{"name":"` + customer + `"}`)}},
 		} {
 			if got := r.inNewChat(c.tool, c.arguments); strings.Contains(got, "Zelda") || strings.Contains(got, "Quill") {
 				t.Errorf("hidden %s, %s shows it: %s", way, c.tool, got)

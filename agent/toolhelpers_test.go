@@ -1,20 +1,12 @@
 package agent
 
 import (
-	"bytes"
-	"compress/flate"
-	"compress/gzip"
-	"compress/zlib"
 	"context"
-	"encoding/base64"
 	"fmt"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/andybalholm/brotli"
 
 	"belay/agent/events"
 	"belay/agent/internal/tools/tooltest"
@@ -100,34 +92,6 @@ func (r *rig) filing(more object) object {
 		"baseUrl": r.demo.Target.URL("/api"), "severity": "high", "confidence": "firm"}, more)
 }
 
-// everyPureCall puts a text into each argument of each tool that works on its arguments alone.
-func everyPureCall(text string) (all []scriptedCall) {
-	encoded := base64.StdEncoding.EncodeToString([]byte(text))
-	for _, content := range []string{text, "POST /?q=" + text, "POST / HTTP/1.1\n\n" + text, "HTTP/1.1 200 OK\n" + text} {
-		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract",
-			"insertion_points"} {
-			all = append(all, scriptedCall{tool, object{"content": content}})
-		}
-		all = append(all,
-			scriptedCall{"request_parse", object{"content": content, "includeBody": true}},
-			scriptedCall{"response_parse", object{"content": content, "includeBody": true}},
-			scriptedCall{"diff_requests", object{"requestA": text, "requestB": "x\n" + content}},
-			scriptedCall{"find_reflected", object{"request": content, "response": text}},
-			scriptedCall{"redact_preview", object{"text": content}},
-			scriptedCall{"redact_preview", object{"text": content, "mode": "balanced"}})
-	}
-	for _, encoding := range []string{"gzip", "deflate", "brotli", "raw"} {
-		all = append(all, scriptedCall{"decode_as", object{"base64": encoded, "encoding": encoding}})
-	}
-	return append(all,
-		scriptedCall{"decode_as", object{"base64": packed("deflate", text), "encoding": "deflate"}},
-		scriptedCall{"base64_decode", object{"content": encoded}},
-		scriptedCall{"jwt_decode", object{"token": text}},
-		scriptedCall{"jwt_decode", object{"token": jwtOf(text)}},
-		scriptedCall{"hash_compute", object{"content": text, "algorithm": "md5"}},
-		scriptedCall{"hash_compute", object{"content": text, "algorithm": "sha256"}})
-}
-
 func (r *rig) shopRequest(path string) []byte {
 	return fmt.Appendf(nil, "GET %s HTTP/1.1\r\nHost: %s\r\n\r\n", path, r.demo.Target.Authority())
 }
@@ -135,29 +99,6 @@ func (r *rig) shopRequest(path string) []byte {
 const fineResponse = "HTTP/1.1 200 OK\r\n\r\nfine"
 
 const switching = "HTTP/1.1 101 Switching Protocols\r\n\r\n"
-
-func packed(encoding, text string) string {
-	var out bytes.Buffer
-	var w io.WriteCloser
-	switch encoding {
-	case "gzip":
-		w = gzip.NewWriter(&out)
-	case "zlib":
-		w = zlib.NewWriter(&out)
-	case "brotli":
-		w = brotli.NewWriterLevel(&out, 1)
-	default:
-		w, _ = flate.NewWriter(&out, flate.BestSpeed)
-	}
-	_, _ = io.WriteString(w, text)
-	_ = w.Close()
-	return base64.StdEncoding.EncodeToString(out.Bytes())
-}
-
-func jwtOf(payload string) string {
-	encode := base64.RawURLEncoding.EncodeToString
-	return encode([]byte(`{"alg":"none"}`)) + "." + encode([]byte(payload)) + ".c2ln"
-}
 
 // ran is run for a tool that needs no card. It starts a new chat, and returns the result as the model got it.
 func (r *rig) ran(tool string, arguments any) string {

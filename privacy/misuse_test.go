@@ -1,50 +1,23 @@
 package privacy
 
 import (
-	"go/ast"
-	"go/importer"
-	"go/parser"
-	"go/token"
 	"go/types"
-	"io"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 
+	"belay/internal/compiletest"
 	"belay/internal/httpmsg"
 )
 
-// compiledPackages imports the given packages of this module, as the compiler has built them.
-func compiledPackages(t *testing.T, files *token.FileSet, paths ...string) types.Importer {
-	arguments := append([]string{"list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}"}, paths...)
-	listed, err := exec.Command("go", arguments...).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	exports := map[string]string{}
-	for line := range strings.Lines(string(listed)) {
-		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")
-		exports[path] = file
-	}
-	return importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
-}
-
 func TestMisuseDoesNotCompile(t *testing.T) {
 	t.Parallel()
-	files := token.NewFileSet()
-	imports := compiledPackages(t, files, "belay/agent/internal/backend", "belay/internal/vault")
+	compiler := compiletest.New(t, "belay/agent/internal/backend", "belay/internal/vault")
 	check := func(expression string) error {
-		file, err := parser.ParseFile(files, "tool.go", `package tool
+		return compiler.Check(`package tool
 			import ("belay/agent/internal/backend"; "belay/internal/vault"; "belay/privacy")
 			var (text string; r *privacy.Redactor; v *vault.Vault; call privacy.ModelText; author *privacy.Author; _ backend.Tool)
-			var _ = `+expression, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, err = (&types.Config{Importer: imports}).Check("tool", files, []*ast.File{file}, nil)
-		return err
+			var _ = ` + expression)
 	}
 	for _, use := range []string{
 		`privacy.Fixed("a constant")`, `r.Text(text)`, `r.FromArguments(text, call)`, `author.OwnText(call, r)`,
@@ -136,7 +109,7 @@ func TestNoFunctionMakesACleanOfUnredactedText(t *testing.T) {
 }
 
 func functionsThatReturnClean(t *testing.T) (names []string) {
-	self, err := compiledPackages(t, token.NewFileSet(), ".").Import("belay/privacy")
+	self, err := compiletest.New(t, ".").Import("belay/privacy")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,14 +1,7 @@
 package send
 
 import (
-	"go/ast"
-	"go/importer"
-	"go/parser"
-	"go/token"
-	"go/types"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -16,21 +9,16 @@ import (
 	"testing"
 
 	"belay/agent/internal/gate"
+	"belay/internal/compiletest"
 )
 
 func TestSendingWithoutAPermitDoesNotCompile(t *testing.T) {
 	t.Parallel()
-	files := token.NewFileSet()
-	imports := compiledPackages(t, files, "belay/agent/internal/send")
+	compiler := compiletest.New(t, "belay/agent/internal/send")
 	check := func(statement string) error {
-		file, err := parser.ParseFile(files, "tool.go", `package tool
+		return compiler.Check(`package tool
 			import ("context"; "belay/agent/internal/gate"; "belay/agent/internal/send")
-			func run(ctx context.Context, s *send.Sender, permit gate.Permit, call gate.Call) { `+statement+` }`, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, err = (&types.Config{Importer: imports}).Check("tool", files, []*ast.File{file}, nil)
-		return err
+			func run(ctx context.Context, s *send.Sender, permit gate.Permit, call gate.Call) { ` + statement + ` }`)
 	}
 	if err := check(`s.Send(ctx, permit, nil); s.SendAll(ctx, permit, nil); s.Do(ctx, permit, nil)`); err != nil {
 		t.Errorf("with a permit: %v", err)
@@ -53,20 +41,6 @@ func TestSendingWithoutAPermitDoesNotCompile(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", misuse, err, complaint)
 		}
 	}
-}
-
-// compiledPackages imports from the build cache, which is much quicker than checking the sources.
-func compiledPackages(t *testing.T, files *token.FileSet, path string) types.Importer {
-	listed, err := exec.Command("go", "list", "-export", "-deps", "-f", "{{.ImportPath}}={{.Export}}", path).Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	exports := map[string]string{}
-	for line := range strings.Lines(string(listed)) {
-		path, file, _ := strings.Cut(strings.TrimSpace(line), "=")
-		exports[path] = file
-	}
-	return importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 }
 
 func TestEveryMethodOfSenderNeedsAPermit(t *testing.T) {

@@ -15,44 +15,11 @@ import (
 	"belay/privacy"
 )
 
-type toolCall struct {
-	tool      string
-	arguments object
-}
-
 // answerOn returns the result of a call in a new chat, and what the tripwire suspects in it.
-func (c toolCall) answerOn(b *tooltest.Bench) string {
+func answerOn(b *tooltest.Bench, c tooltest.TextCall) string {
 	b.NewChat()
-	result := b.Run(c.tool, c.arguments)
+	result := b.Run(c.Tool, c.Arguments)
 	return fmt.Sprint(result.ForModel, " ", result.Suspects)
-}
-
-// everyCall puts a text into each argument of each tool that works on its arguments alone.
-func everyCall(text string) (all []toolCall) {
-	encoded := base64.StdEncoding.EncodeToString([]byte(text))
-	for _, content := range []string{text, "POST /?q=" + text, "POST / HTTP/1.1\n\n" + text, "HTTP/1.1 200 OK\n" + text} {
-		for _, tool := range []string{"url_encode", "url_decode", "base64_encode", "base64_decode", "params_extract",
-			"insertion_points"} {
-			all = append(all, toolCall{tool, object{"content": content}})
-		}
-		all = append(all,
-			toolCall{"request_parse", object{"content": content, "includeBody": true}},
-			toolCall{"response_parse", object{"content": content, "includeBody": true}},
-			toolCall{"diff_requests", object{"requestA": text, "requestB": "x\n" + content}},
-			toolCall{"find_reflected", object{"request": content, "response": text}},
-			toolCall{"redact_preview", object{"text": content}},
-			toolCall{"redact_preview", object{"text": content, "mode": "balanced"}})
-	}
-	for _, encoding := range []string{"gzip", "deflate", "brotli", "raw"} {
-		all = append(all, toolCall{"decode_as", object{"base64": encoded, "encoding": encoding}})
-	}
-	return append(all,
-		toolCall{"decode_as", object{"base64": packed("deflate", text), "encoding": "deflate"}},
-		toolCall{"base64_decode", object{"content": encoded}},
-		toolCall{"jwt_decode", object{"token": text}},
-		toolCall{"jwt_decode", object{"token": jwtOf(text)}},
-		toolCall{"hash_compute", object{"content": text, "algorithm": "md5"}},
-		toolCall{"hash_compute", object{"content": text, "algorithm": "sha256"}})
 }
 
 // The same guess must get the same answer in an engagement where it is right as in one where it is wrong.
@@ -91,9 +58,9 @@ func TestNoTextToolTellsARightGuessFromAWrongOne(t *testing.T) {
 		right.Vault.SetMode(mode)
 		wrong.Vault.SetMode(mode)
 		for _, text := range texts {
-			for _, c := range everyCall(text) {
-				if a, b := handles(c.answerOn(right)), handles(c.answerOn(wrong)); a != b {
-					t.Fatalf("%s, %s %q:\nright %q\nwrong %q", mode, c.tool, c.arguments, a, b)
+			for _, c := range tooltest.EveryTextCall(text) {
+				if a, b := handles(answerOn(right, c)), handles(answerOn(wrong, c)); a != b {
+					t.Fatalf("%s, %s %q:\nright %q\nwrong %q", mode, c.Tool, c.Arguments, a, b)
 				}
 			}
 		}
@@ -116,9 +83,9 @@ func TestTextToolsStayBoundedOnAnyBytes(t *testing.T) {
 				text.WriteString(pieces[random.IntN(len(pieces))])
 			}
 		}
-		for _, c := range everyCall(text.String()) {
-			if got := c.answerOn(b); len(got) > bound {
-				t.Fatalf("%s returned %d bytes", c.tool, len(got))
+		for _, c := range tooltest.EveryTextCall(text.String()) {
+			if got := answerOn(b, c); len(got) > bound {
+				t.Fatalf("%s returned %d bytes", c.Tool, len(got))
 			}
 		}
 	}

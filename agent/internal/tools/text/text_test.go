@@ -1,19 +1,12 @@
 package text_test
 
 import (
-	"bytes"
-	"compress/flate"
-	"compress/gzip"
-	"compress/zlib"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/andybalholm/brotli"
 
 	"belay/agent/events"
 	"belay/agent/internal/tools/tooltest"
@@ -68,29 +61,6 @@ func TestCodecs(t *testing.T) {
 	}
 }
 
-func packed(encoding, text string) string {
-	var out bytes.Buffer
-	var w io.WriteCloser
-	switch encoding {
-	case "gzip":
-		w = gzip.NewWriter(&out)
-	case "zlib":
-		w = zlib.NewWriter(&out)
-	case "brotli":
-		w = brotli.NewWriterLevel(&out, 1)
-	default:
-		w, _ = flate.NewWriter(&out, flate.BestSpeed)
-	}
-	_, _ = io.WriteString(w, text)
-	_ = w.Close()
-	return base64.StdEncoding.EncodeToString(out.Bytes())
-}
-
-func jwtOf(payload string) string {
-	encode := base64.RawURLEncoding.EncodeToString
-	return encode([]byte(`{"alg":"none"}`)) + "." + encode([]byte(payload)) + ".c2ln"
-}
-
 func TestTextTools(t *testing.T) {
 	t.Parallel()
 	const form = "POST /a?q=%3Cb%3E HTTP/2\nHost: shop.example\nCookie: lang=en\n\nnote=it's&n=\n"
@@ -108,13 +78,13 @@ func TestTextTools(t *testing.T) {
 		{"hash_compute", object{"content": "abc", "algorithm": "sha_512"},
 			"ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a" +
 				"2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f"},
-		{"jwt_decode", object{"token": "Bearer " + jwtOf(`{"sub":"7","password":"hunter22"}`)},
+		{"jwt_decode", object{"token": "Bearer " + tooltest.JWTOf(`{"sub":"7","password":"hunter22"}`)},
 			"header={\"alg\":\"none\"}\npayload={\"sub\":\"7\",\"password\":\"[REDACTED]\"}\nsignature=c2ln"},
-		{"jwt_decode", object{"token": jwtOf("") + ".a.b"}, "header={\"alg\":\"none\"}\npayload=(encrypted)"},
-		{"decode_as", object{"base64": packed("gzip", "é token=abc123xyz"), "encoding": "GZIP"}, "é token=[REDACTED]"},
-		{"decode_as", object{"base64": packed("zlib", "wrapped"), "encoding": "deflate"}, "wrapped"},
-		{"decode_as", object{"base64": strings.ReplaceAll(packed("deflate", "bare"), "=", "%3D"), "encoding": "deflate"}, "bare"},
-		{"decode_as", object{"base64": packed("brotli", "use "+unnamed), "encoding": "brotli"}, "use [REDACTED]"},
+		{"jwt_decode", object{"token": tooltest.JWTOf("") + ".a.b"}, "header={\"alg\":\"none\"}\npayload=(encrypted)"},
+		{"decode_as", object{"base64": tooltest.Packed("gzip", "é token=abc123xyz"), "encoding": "GZIP"}, "é token=[REDACTED]"},
+		{"decode_as", object{"base64": tooltest.Packed("zlib", "wrapped"), "encoding": "deflate"}, "wrapped"},
+		{"decode_as", object{"base64": strings.ReplaceAll(tooltest.Packed("deflate", "bare"), "=", "%3D"), "encoding": "deflate"}, "bare"},
+		{"decode_as", object{"base64": tooltest.Packed("brotli", "use "+unnamed), "encoding": "brotli"}, "use [REDACTED]"},
 		{"decode_as", object{"base64": "/wA=", "encoding": "raw"}, `not UTF-8: "\xff\x00"`},
 		{"params_extract", object{"content": form},
 			"type=URL name=q value=%3Cb%3E\ntype=COOKIE name=lang value=en\ntype=BODY name=note value=it's\ntype=BODY name=n value="},
@@ -166,7 +136,7 @@ func TestTextToolsSayWhatIsWrong(t *testing.T) {
 			"the legend gives its JWT's algorithm and claim names, and exchange_replay"},
 		{"jwt_decode", object{"token": ""}, "invalid JWT"},
 		{"jwt_decode", object{"token": "www.shop.example"}, "invalid JWT"},
-		{"decode_as", object{"base64": packed("gzip", strings.Repeat("0", 4<<20)), "encoding": "gzip"}, "1 MiB limit"},
+		{"decode_as", object{"base64": tooltest.Packed("gzip", strings.Repeat("0", 4<<20)), "encoding": "gzip"}, "1 MiB limit"},
 		{"decode_as", object{"base64": "cGxhaW4", "encoding": "gzip"}, "not gzip"},
 		{"decode_as", object{"base64": "", "encoding": "rot13"}, "encoding must be"},
 		{"decode_as", object{"base64": "!", "encoding": "raw"}, "not base64"},
@@ -210,7 +180,7 @@ func TestInsertionPointsCountInTheTextAsGiven(t *testing.T) {
 func TestLongResultsSayHowToGetTheRest(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Offline(t)
-	long := packed("gzip", strings.Repeat("line\n", 4000)+"the end")
+	long := tooltest.Packed("gzip", strings.Repeat("line\n", 4000)+"the end")
 	got, _ := b.Unasked("decode_as", object{"base64": long, "encoding": "gzip"})
 	b.WantIn(got, "decode_as with offset 15900 reads on")
 	got, _ = b.Unasked("decode_as", object{"base64": long, "encoding": "gzip", "offset": 15900})
