@@ -68,6 +68,7 @@ type Request struct {
 	Bytes       string // exactly what is sent
 	Masked      string // the same, with markers for the secrets
 	Label       string // tells it from the card's others
+	Baseline    bool   // it is the captured request unchanged, with which a plan compares the others
 }
 
 // Argument is one argument of a call.

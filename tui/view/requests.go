@@ -208,9 +208,6 @@ func firstRequest(card *events.Card, whole bool, width int) []screen.Text {
 	return compare(card.Captured, card.Requests[0], width).lines(fmt.Sprint("#", card.From))
 }
 
-// originalLabel is the label of the first request in a plan of active checks.
-const originalLabel = "nothing changed"
-
 // otherRequests lists the requests after the first.
 func otherRequests(card *events.Card, whole bool, width int) (lines []screen.Text) {
 	heading := func(format string, args ...any) {
@@ -227,10 +224,10 @@ func otherRequests(card *events.Card, whole bool, width int) (lines []screen.Tex
 			lines = append(lines, requestLines(text, width)...)
 			continue
 		}
-		if first := card.Requests[0].Label; i == 1 && first == originalLabel {
+		if first := card.Requests[0]; i == 1 && first.Baseline {
 			heading("Request 1 is the original. The others change:")
 		} else if i == 1 {
-			heading("Request 1 uses %.60s. The others change:", first)
+			heading("Request 1 uses %.60s. The others change:", first.Label)
 		}
 		lines = append(lines, variantLines(i, r, card.Requests[0], width)...)
 	}

@@ -53,8 +53,9 @@ func TestACardShowsWhatChangedAndEverySecret(t *testing.T) {
 
 func TestAPlanListsEachRequestByItsDifference(t *testing.T) {
 	card := &events.Card{Requests: []events.Request{
-		request(originalLabel, "/1", "alice"), request("the id 2", "/2", "alice"), request("bob's login", "/1", "bob"),
+		request("nothing changed", "/1", "alice"), request("the id 2", "/2", "alice"), request("bob's login", "/1", "bob"),
 	}}
+	card.Requests[0].Baseline = true
 	wantText(t, otherRequests(card, false, 60),
 		"Request 1 is the original. The others change:", "  2 GET /2 HTTP/1.1", "  3 with bob's login")
 	card.Requests = card.Requests[1:]

@@ -137,6 +137,7 @@ type Request struct {
 	Draft    httpmsg.Draft // as the model wrote it, but with the Host and the length that are sent
 	Label    string        // tells the request from the others of its call
 	Purpose  string        // what its tool needs to know to read the response
+	Baseline bool          // it is the captured request unchanged, with which a plan compares the others
 	Repaired bool          // a repair changed it
 }
 

@@ -73,7 +73,7 @@ func scopePage(ctx context.Context, e Engagement) []pager.Block {
 	if len(rules.Overridden) > 0 {
 		say("The includes from "+rules.Include[0].Source+" override these.", screen.Faint)
 	}
-	say("\n/scope URL says if that is in scope.\n/scope reset removes what cards added.", screen.Faint)
+	say("\n/scope URL says whether it is in scope.\n/scope reset removes what cards added.", screen.Faint)
 	return blocks
 }
 

@@ -152,7 +152,9 @@ func (f Family) addProbe(ctx context.Context, base prepare.Request, probe active
 		return err
 	}
 	purpose, _ := json.Marshal(probe.Purpose) // it holds only strings and flags
-	call.Requests[len(call.Requests)-1].Purpose = string(purpose)
+	added := &call.Requests[len(call.Requests)-1]
+	added.Purpose = string(purpose)
+	added.Baseline = probe.Check == ""
 	return nil
 }
 
