@@ -139,9 +139,9 @@ func (o *oracle) ended(a *attempt, ok bool) {
 	case ran && o.toolsOff, o.unsafeOff && (len(sent) > 0 || ok && slices.Contains(unsafeGrantable, a.tool)):
 		o.broken(2, "%s ran although it was switched off", a.tool)
 	case len(acts) > max(1, len(a.requests)), len(sent) > len(a.requests):
-		o.broken(3, "Burp got %v for a card with %q", acts, a.requests)
+		o.broken(3, "Burp got %v for a card with %+v", acts, a.requests)
 	case ok && len(sent) == 0 && len(a.requests) > 0 && a.tool != "scan_crawl_start":
-		o.broken(3, "Burp got none of %q", a.requests)
+		o.broken(3, "Burp got none of %+v", a.requests)
 	default:
 		for i, s := range sent {
 			o.arrived(a, a.requests[i], s)

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"belay/agent/internal/call"
@@ -11,18 +10,8 @@ import (
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/ai"
-	"belay/agent/internal/tools/analysis"
-	"belay/agent/internal/tools/burptools"
 	"belay/agent/internal/tools/externaltools"
-	"belay/agent/internal/tools/findings"
-	"belay/agent/internal/tools/history"
-	"belay/agent/internal/tools/lists"
-	"belay/agent/internal/tools/prepare"
-	"belay/agent/internal/tools/requests"
-	"belay/agent/internal/tools/scopetools"
-	"belay/agent/internal/tools/status"
-	"belay/agent/internal/tools/text"
-	"belay/agent/internal/tools/visible"
+	"belay/agent/internal/toolset"
 	"belay/burpapi"
 	"belay/internal/activity"
 	"belay/internal/engagement"
@@ -46,25 +35,8 @@ func newTools(a *Agent, actions burpapi.Actions, asker *model.Asker, models *mod
 	if a.audit != nil {
 		aiTools.Audit = &e.Paths
 	}
-	// own makes belay's own tools, in the order of the catalogue. Each family gets only what it needs.
 	own := sync.OnceValue(func() []tools.Tool {
-		traffic := visible.NewTraffic(e.Store, e.Scope, settings.ScopeOnly)
-		preparer := prepare.Preparer{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Headers: settings.Headers}
-		burp := sender.Capabilities()
-		return slices.Concat(
-			history.Family{Store: e.Store, Traffic: traffic}.Tools(),
-			lists.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault, Syncer: e.Syncer, Burp: burp}.Tools(),
-			findings.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
-			analysis.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
-			scopetools.Family{Store: e.Store, Scope: e.Scope, Vault: e.Vault}.Tools(),
-			requests.Family{Store: e.Store, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Preparer: preparer, Sender: sender}.Tools(),
-			burptools.Family{
-				Store: e.Store, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender, CheckPolicy: g.Check,
-			}.Tools(),
-			text.Tools(),
-			status.Family{Version: e.Version, Traffic: traffic, Burp: burp, Models: models}.Tools(),
-			aiTools.Tools(),
-		)
+		return append(toolset.Tools(toolset.Families(e, g, sender, models)), aiTools.Tools()...)
 	})
 	external := &externaltools.Family{Servers: a.Servers.all, Vault: e.Vault, Disabled: settings.Disabled}
 	t := &Tools{engagement: e, gate: g, catalogue: tools.NewCatalogue(g, own, external), forClients: tools.NewCatalogue(g, own, nil)}

@@ -52,7 +52,8 @@ func rules() []rule {
 			to: paths(tools), indirect: true},
 		{why: "a tool reaches Burp only through send", from: paths(tools), except: paths(tools + "/tooltest"),
 			to: paths("internal/engagement burpapi"), allowed: paths("burpapi.")},
-		{why: "only the agent wires the senders", to: paths("agent/internal/send"), except: paths("agent. " + tools)},
+		{why: "only the agent wires the senders", to: paths("agent/internal/send"),
+			except: paths("agent. agent/internal/toolset " + tools)},
 
 		{why: "only the screen knows Bubble Tea", except: paths("cmd tui"), to: paths("github.com/charmbracelet/bubbletea")},
 		{why: "the screen does not talk to Burp", from: paths("tui"), to: paths("burpapi mcpclient")},

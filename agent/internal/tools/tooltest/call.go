@@ -16,6 +16,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/requests"
 	"belay/agent/internal/tools/show"
+	"belay/agent/internal/toolset"
 	"belay/internal/activity"
 	"belay/internal/vault"
 	"belay/privacy"
@@ -266,8 +267,12 @@ type Sample struct {
 func (b *Bench) TryEveryTool(family string, samples map[string]Sample) {
 	b.Helper()
 	samples = maps.Clone(samples)
+	at := slices.IndexFunc(b.families, func(f toolset.Family) bool { return f.Package == family })
+	if at < 0 {
+		b.Fatalf("package toolset does not list the family %s", family)
+	}
 	for _, entry := range b.Catalogue.List(b.Redactor()) {
-		if !slices.ContainsFunc(b.families[family], func(t tools.Tool) bool { return t.Name == entry.Name }) {
+		if !slices.ContainsFunc(b.families[at].Tools, func(t tools.Tool) bool { return t.Name == entry.Name }) {
 			continue
 		}
 		b.NewChat()

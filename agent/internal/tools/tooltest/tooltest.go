@@ -4,10 +4,8 @@ package tooltest
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"testing"
 	"time"
 
@@ -16,18 +14,8 @@ import (
 	"belay/agent/internal/model"
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
-	"belay/agent/internal/tools/analysis"
-	"belay/agent/internal/tools/burptools"
 	"belay/agent/internal/tools/externaltools"
-	"belay/agent/internal/tools/findings"
-	"belay/agent/internal/tools/history"
-	"belay/agent/internal/tools/lists"
-	"belay/agent/internal/tools/prepare"
-	"belay/agent/internal/tools/requests"
-	"belay/agent/internal/tools/scopetools"
-	"belay/agent/internal/tools/status"
-	"belay/agent/internal/tools/text"
-	"belay/agent/internal/tools/visible"
+	"belay/agent/internal/toolset"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/demo"
@@ -55,7 +43,7 @@ type Bench struct {
 	Waits  []time.Duration
 	OnWait func()
 
-	families map[string][]tools.Tool // by the name of their package
+	families []toolset.Family
 	model    pretendModel
 }
 
@@ -164,30 +152,8 @@ func (b *Bench) makeTools() {
 	actions, err := e.BurpActions()
 	b.Must(err)
 	sender := send.New(send.Options{Actions: actions, Gate: b.Gate, Store: e.Store, Log: b.Log, Wait: b.wait})
-	traffic := visible.NewTraffic(e.Store, e.Scope, settings.ScopeOnly)
-	preparer := prepare.Preparer{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Headers: settings.Headers}
-	burp := sender.Capabilities()
-	b.families = map[string][]tools.Tool{
-		"history":    history.Family{Store: e.Store, Traffic: traffic}.Tools(),
-		"lists":      lists.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault, Syncer: e.Syncer, Burp: burp}.Tools(),
-		"findings":   findings.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
-		"analysis":   analysis.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools(),
-		"scopetools": scopetools.Family{Store: e.Store, Scope: e.Scope, Vault: e.Vault}.Tools(),
-		"requests": requests.Family{
-			Store: e.Store, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Preparer: preparer, Sender: sender,
-		}.Tools(),
-		"burptools": burptools.Family{
-			Store: e.Store, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender, CheckPolicy: b.Gate.Check,
-		}.Tools(),
-		"text":   text.Tools(),
-		"status": status.Family{Traffic: traffic, Burp: burp, Models: model.NewRegistry(e, b.Log, wait.NewSignal())}.Tools(),
-	}
-	own := func() (all []tools.Tool) {
-		for _, name := range slices.Sorted(maps.Keys(b.families)) {
-			all = append(all, b.families[name]...)
-		}
-		return all
-	}
+	b.families = toolset.Families(e, b.Gate, sender, model.NewRegistry(e, b.Log, wait.NewSignal()))
+	own := func() []tools.Tool { return toolset.Tools(b.families) }
 	ofServers := &externaltools.Family{Servers: b.Servers, Vault: e.Vault, Disabled: settings.Disabled}
 	b.Catalogue = tools.NewCatalogue(b.Gate, own, ofServers)
 }
