@@ -5,7 +5,6 @@ package agent
 import (
 	"crypto/rand"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	"belay/agent/events"
 	"belay/config"
+	"belay/internal/porttest"
 )
 
 // preload keeps the reference server on loopback, for which it has no setting, and tells its process id.
@@ -41,12 +41,7 @@ func newReference(t *testing.T, transport string) reference {
 	if err := os.WriteFile(first, []byte(preload), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_ = listener.Close()
-	port := fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+	_, port, _ := strings.Cut(porttest.Free(t), ":")
 	return reference{t, []string{"node", "--require", first, script, transport}, first + ".pid", port}
 }
 

@@ -1,13 +1,12 @@
 package tui
 
 import (
-	"net/http"
-	"net/http/httptest"
 	"testing"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/internal/porttest"
 	"belay/internal/store"
 )
 
@@ -68,12 +67,11 @@ func TestAFaultyCommandStaysInTheComposer(t *testing.T) {
 
 func TestADeadModelServerLeavesTheDraft(t *testing.T) {
 	t.Parallel()
-	dead := httptest.NewServer(http.NotFoundHandler())
-	dead.Close()
-	playAt(t, dead.URL, func(s *session) {
+	dead := porttest.Free(t)
+	playAt(t, "http://"+dead, func(s *session) {
 		s.enter("a long\nquestion")
 		s.wait(5 * time.Second)
-		s.shows("nothing answers at "+dead.Listener.Addr().String(), "retry 4 in 2s", "!working")
+		s.shows("nothing answers at "+dead, "retry 4 in 2s", "!working")
 		s.draftIs("a long\nquestion")
 		s.write("/restart")
 		s.press(tea.KeyEnter)

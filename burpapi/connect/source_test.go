@@ -14,6 +14,7 @@ import (
 	"belay/burpapi"
 	"belay/burpapi/internal/align"
 	"belay/internal/demo/standin"
+	"belay/internal/porttest"
 )
 
 const (
@@ -147,11 +148,9 @@ func TestScopeLeavesOtherOptionsBehind(t *testing.T) {
 }
 
 func TestUnreachableNamesTheCause(t *testing.T) {
-	gone, _ := startBurp(t, standin.Options{})
 	page := httptest.NewServer(http.NotFoundHandler())
 	defer page.Close()
-	_ = gone.Close()
-	for address, want := range map[string]string{gone.URL(): "nothing answers", page.URL: "status 404"} {
+	for address, want := range map[string]string{porttest.FreeURL(t): "nothing answers", page.URL: "status 404"} {
 		client := clientOf(t, address)
 		readErr := client.Source.CheckHistory(t.Context())
 		_, sendErr := client.Actions.Sender.Send(t.Context(), shop(), []byte(getRoot))

@@ -12,6 +12,7 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/httpmsg"
+	"belay/internal/porttest"
 )
 
 const (
@@ -141,9 +142,7 @@ func TestSenderKeepsTheStartOfAStreamThatNeverEnds(t *testing.T) {
 func TestSenderFailuresSayWhetherTheRequestLeft(t *testing.T) {
 	silent := answering(t, "", false)
 	silent.timeouts.answer = 20 * time.Millisecond
-	l, _ := net.Listen("tcp", "127.0.0.1:0")
-	_ = l.Close()
-	down, _ := New(l.Addr().String(), "")
+	down, _ := New(porttest.Free(t), "")
 	for _, c := range []struct {
 		p     *Sender
 		tls   bool

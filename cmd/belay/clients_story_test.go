@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"belay/internal/porttest"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -46,7 +48,7 @@ func TestThePaneDecidesForMCPClients(t *testing.T) {
 	for _, width := range []int{50, 120} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
 			t.Parallel()
-			home := writeSettings(t, fmt.Sprintf("[serve]\nenabled = true\nlisten = %q\n", freeAddress(t)))
+			home := writeSettings(t, fmt.Sprintf("[serve]\nenabled = true\nlisten = %q\n", porttest.Free(t)))
 			p := openPane(t, width, 30, home, "--demo")
 			p.sends("/serve")
 			p.sees("the MCP server is off") // whatever the setting says
@@ -95,7 +97,7 @@ func TestThePanesServerFailsMovesAndYields(t *testing.T) {
 	p.sends("/serve 0.0.0.0:0")
 	p.sees("not a loopback address", "MCP ●")
 	p.presses("C-u")
-	address := freeAddress(t)
+	address := porttest.Free(t)
 	p.sends("/serve " + address)
 	p.sees("http://"+address+"/mcp", "belay serve --stdio --engagement")
 

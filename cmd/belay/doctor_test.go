@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"belay/internal/demo/standin"
+	"belay/internal/porttest"
 )
 
 func TestDoctorChecksTheListener(t *testing.T) {
@@ -21,7 +22,7 @@ func TestDoctorChecksTheListener(t *testing.T) {
 	home := t.TempDir()
 	for want, keys := range map[string]string{
 		"ok   listener it answers":                         fmt.Sprintf("proxy = %q", listener),
-		"FAIL listener cannot reach Burp: nothing answers": fmt.Sprintf("proxy = %q", freeAddress(t)),
+		"FAIL listener cannot reach Burp: nothing answers": fmt.Sprintf("proxy = %q", porttest.Free(t)),
 		"FAIL listener cannot read the certificate":        fmt.Sprintf("proxy = %q\nca = %q", listener, filepath.Join(home, "none")),
 	} {
 		must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte("[burp]\nurl = 'off'\nsend = 'proxy'\n"+keys), 0o600))

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"belay/internal/porttest"
 )
 
 func TestFaultKillDuringAnImport(t *testing.T) {
@@ -28,7 +30,7 @@ func TestFaultKillDuringAnImport(t *testing.T) {
 func TestFaultKillDuringASync(t *testing.T) {
 	t.Parallel()
 	h := newFaultHome(t)
-	burp, pause := slowHistory(t, freeAddress(t))
+	burp, pause := slowHistory(t, porttest.Free(t))
 	s := start(t, h.command("--burp", burp.URL(), "sync"))
 	receive(t, pause.reached, "the third page")
 	s.kill()

@@ -10,12 +10,14 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"belay/internal/porttest"
 )
 
 func TestFaultBurpDiesDuringASync(t *testing.T) {
 	t.Parallel()
 	h := newFaultHome(t)
-	burp, pause := slowHistory(t, freeAddress(t))
+	burp, pause := slowHistory(t, porttest.Free(t))
 	s := start(t, h.command("--burp", burp.URL(), "sync"))
 	receive(t, pause.reached, "the third page")
 	must(t, burp.Close())

@@ -23,6 +23,7 @@ import (
 
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
+	"belay/internal/porttest"
 )
 
 // A faultHome is a BELAY_HOME for a test that causes a fault. Its audit log is on, and its model is a shell script. When
@@ -256,7 +257,7 @@ const sendTool = "send_http1_request"
 func slowShop(t *testing.T) (*demo.Demo, burpPause) {
 	pause := newBurpPause()
 	options := pause.at(func(call standin.Call) bool { return call.Tool == sendTool })
-	options.Addr = freeAddress(t) // so that another Burp can take its place
+	options.Addr = porttest.Free(t) // so that another Burp can take its place
 	d, err := demo.Start(options)
 	must(t, err)
 	t.Cleanup(func() { _ = d.Close() })
@@ -290,7 +291,7 @@ func slowHistory(t *testing.T, address string) (*standin.Burp, burpPause) {
 		return offset > 150
 	})
 	options.Addr = address
-	waitUntilClosed(t, address) // an earlier Burp may have been there
+	porttest.WaitUntilClosed(t, address) // an earlier Burp may have been there
 	burp, err := standin.Start(options)
 	must(t, err)
 	t.Cleanup(func() { _ = burp.Close() })

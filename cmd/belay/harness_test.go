@@ -2,8 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,34 +69,6 @@ func writeSettings(t *testing.T, text string) (home string) {
 	home = t.TempDir()
 	must(t, os.WriteFile(filepath.Join(home, "config.toml"), []byte(text), 0o600))
 	return home
-}
-
-// freeAddress returns a loopback address that nothing listens on, and that a server may bind. Until the test ends, an open
-// connection keeps the system from giving its port to another test that asks for any free one.
-func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	address := listener.Addr().String()
-	near, err := net.Dial("tcp", address)
-	must(t, err)
-	far, err := listener.Accept()
-	must(t, errors.Join(err, listener.Close()))
-	t.Cleanup(func() { _ = errors.Join(near.Close(), far.Close()) })
-	waitUntilClosed(t, address)
-	return address
-}
-
-// waitUntilClosed waits until nothing listens at an address. A listener stays open for a moment after Close if another test
-// has just forked, as the child holds it until it has started its program.
-func waitUntilClosed(t testing.TB, address string) {
-	t.Helper()
-	waitUntil(t, address+" to close", func() bool {
-		conn, err := net.Dial("tcp", address)
-		if err == nil {
-			_ = conn.Close()
-		}
-		return err != nil
-	})
 }
 
 // eventually reports whether a condition comes to hold within waitLimit. It checks less and less often, as a check may

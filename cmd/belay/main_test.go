@@ -18,6 +18,7 @@ import (
 
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
+	"belay/internal/porttest"
 )
 
 // TestMain puts this binary on the PATH as belay, so tests run the real main.
@@ -47,7 +48,7 @@ func TestScripts(t *testing.T) {
 			env.Defer(func() { _ = d.Close() })
 			env.Setenv("BELAY_HOME", filepath.Join(env.WorkDir, "home"))
 			env.Setenv("BURP", d.Burp.URL())
-			env.Setenv("NOBODY", freeAddress(t))
+			env.Setenv("NOBODY", porttest.Free(t))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": wantStatus},

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"belay/internal/demo/standin"
+	"belay/internal/porttest"
 )
 
 func TestDemoFindsAndProvesTheAccessFlaw(t *testing.T) {
@@ -51,7 +52,7 @@ func TestDemoFindsAndProvesTheAccessFlaw(t *testing.T) {
 
 func TestBurpStartsLateAndRestarts(t *testing.T) {
 	t.Parallel()
-	address := freeAddress(t)
+	address := porttest.Free(t)
 	p := openPane(t, 120, 20, t.TempDir(), "--burp", address, "--backend", "rules")
 	p.sees("Burp down", "nothing answers")
 	for restarts := range 2 {
@@ -63,7 +64,7 @@ func TestBurpStartsLateAndRestarts(t *testing.T) {
 		p.sees(fmt.Sprintf("Burp ● %d", restarts+1), fmt.Sprintf("/page%d", restarts))
 		must(t, burp.Close())
 		p.sees("Burp down")
-		waitUntilClosed(t, address)
+		porttest.WaitUntilClosed(t, address)
 	}
 }
 
@@ -125,7 +126,7 @@ func llamaCommand(t *testing.T, cues ...string) (command []string, address strin
 	if out, err := writeModel.CombinedOutput(); err != nil {
 		t.Fatalf("tiny-model: %v\n%s", err, out)
 	}
-	address = freeAddress(t)
+	address = porttest.Free(t)
 	host, port, _ := net.SplitHostPort(address)
 	return []string{
 		"env", "-i", "HOME=" + dir, llama, "-m", filepath.Join(dir, "tiny.gguf"), "-a", "tiny",

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"belay/internal/porttest"
 )
 
 func homeThatStarts(t *testing.T, address string, command ...string) string {
@@ -39,7 +41,7 @@ func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {
 	p.sees("reasoning,", "◆ tiny (local)", "tiny (local) running")
 
 	p.tmux("kill-server")
-	waitUntilClosed(t, address) // the server must not outlive the pane
+	porttest.WaitUntilClosed(t, address) // the server must not outlive the pane
 }
 
 func TestACrashLoopStops(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 
 	"belay/config"
 	"belay/internal/httpmsg"
+	"belay/internal/porttest"
 	"belay/internal/seeded"
 )
 
@@ -144,10 +145,9 @@ func TestARefusedTokenNamesTheFix(t *testing.T) {
 }
 
 func TestADeadServerIsNamedWithoutTheKeyInItsAddress(t *testing.T) {
-	dead := httptest.NewServer(http.NotFoundHandler())
-	dead.Close()
+	dead := porttest.Free(t)
 	key := seeded.Token("query")
-	s := connect(t, fmt.Sprintf("url = %q", dead.URL+"/mcp?k="+key), Options{})
+	s := connect(t, fmt.Sprintf("url = %q", "http://"+dead+"/mcp?k="+key), Options{})
 	wantDown(t, s, "nothing answers", "check url under [mcp.notes]")
 	if problem := s.Status().Problem; strings.Contains(problem, key) {
 		t.Errorf("the problem is %q", problem)

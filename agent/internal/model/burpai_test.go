@@ -15,6 +15,7 @@ import (
 	"belay/burpapi/connect"
 	"belay/config"
 	"belay/internal/demo/standin"
+	"belay/internal/porttest"
 )
 
 // A burpFixture is a stand-in Burp, belay's connection to it, and the options of a burp-ai backend on that connection.
@@ -35,14 +36,20 @@ func startBurp(t *testing.T, answer func(ctx context.Context, text string, maxTo
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = burp.Close() })
-	client, err := connect.New(burpapi.Options{URL: burp.URL()})
+	fixture := connectTo(t, burp.URL())
+	fixture.Burp = burp
+	return fixture
+}
+
+func connectTo(t *testing.T, url string) *burpFixture {
+	client, err := connect.New(burpapi.Options{URL: url})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = client.Close() })
 	options := backendtest.Options(config.Backend{})
 	options.BurpAI = analyzerOf(client.Actions.AI)
-	return &burpFixture{Burp: burp, source: client.Source, options: options}
+	return &burpFixture{source: client.Source, options: options}
 }
 
 func newBurpAI(t *testing.T, o backend.Options) backend.Backend {
@@ -113,10 +120,7 @@ func TestNoBurpAIToAsk(t *testing.T) {
 	off.BurpAI = analyzerOf(nil)
 	wantBurpAIFailure(t, off, "link to Burp, which is off", backend.Other)
 	wantBurpAIFailure(t, startBurp(t, nil).options, "is PortSwigger's MCP Server", backend.Other)
-
-	gone := startBurp(t, nil)
-	_ = gone.Close()
-	wantBurpAIFailure(t, gone.options, "nothing answers", backend.Down)
+	wantBurpAIFailure(t, connectTo(t, porttest.FreeURL(t)).options, "nothing answers", backend.Down)
 
 	silent := startBurp(t, func(ctx context.Context, _ string, _ int) (string, bool) {
 		<-ctx.Done()

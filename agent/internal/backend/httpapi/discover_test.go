@@ -8,6 +8,7 @@ import (
 	"belay/agent/internal/backend"
 	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
+	"belay/internal/porttest"
 )
 
 func documents(byPath map[string]string) http.HandlerFunc {
@@ -118,7 +119,8 @@ func TestHealth(t *testing.T) {
 	}
 	eachAPI(t, func(t *testing.T, kind bt.Kind) {
 		for want, address := range map[string]string{
-			"nothing answers": closedAddress(), "Loading model": bt.Listen(t, loading), "a web page": bt.Listen(t, bt.Streams("<html>")),
+			"nothing answers": porttest.FreeURL(t), "Loading model": bt.Listen(t, loading),
+			"a web page": bt.Listen(t, bt.Streams("<html>")),
 		} {
 			err := server(t, kind.Connect(t, config.Backend{BaseURL: address})).Health(t.Context())
 			if err == nil || !strings.Contains(err.Error(), want) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"belay/agent/internal/backend/ollama"
 	"belay/agent/internal/backend/openai"
 	"belay/config"
+	"belay/internal/porttest"
 )
 
 var (
@@ -44,12 +44,6 @@ func failureOf(t *testing.T, b backend.Backend, words string, cause backend.Caus
 		t.Errorf("got %v, of cause %d; want %q, of cause %d", err, backend.CauseOf(err), words, cause)
 	}
 	return err
-}
-
-func closedAddress() string {
-	dead := httptest.NewServer(http.NotFoundHandler())
-	dead.Close()
-	return dead.URL
 }
 
 func TestEachFailureHasItsWordsAndItsCause(t *testing.T) {
@@ -90,7 +84,7 @@ func TestEachFailureHasItsWordsAndItsCause(t *testing.T) {
 				t.Errorf("%v is wrongly a refusal, or wrongly none", err)
 			}
 		}
-		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "nothing answers at", backend.Down)
+		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: porttest.FreeURL(t)}), "nothing answers at", backend.Down)
 		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: strings.Replace(bt.Listen(t, bt.Streams()), "http", "https", 1)}),
 			"http or https", backend.Other)
 		expectFailure(t, kind.Serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),

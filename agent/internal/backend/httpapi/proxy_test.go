@@ -17,6 +17,7 @@ import (
 	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
 	"belay/internal/httpmsg"
+	"belay/internal/porttest"
 )
 
 // says answers a chat from belay with text.
@@ -122,7 +123,7 @@ func TestViaProxy(t *testing.T) {
 }
 
 func TestAProxyThatFailsIsNamedAndNotBypassed(t *testing.T) {
-	l, dead := newFakeProxy(t), closedAddress()
+	l, dead := newFakeProxy(t), porttest.FreeURL(t)
 	plain, secure := unreachedServers(t)
 	for _, b := range []backend.Backend{
 		viaProxy(t, plain, dead, ""), viaProxy(t, secure, dead, ""),

@@ -16,6 +16,7 @@ import (
 	"belay/agent/internal/backend"
 	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
+	"belay/internal/porttest"
 	"belay/privacy"
 )
 
@@ -26,7 +27,7 @@ type realServer struct {
 }
 
 func newRealServer(t *testing.T) realServer {
-	url := closedAddress()
+	url := porttest.FreeURL(t)
 	host := strings.TrimPrefix(url, "http://")
 	return realServer{t, t.TempDir(), url, host, host[strings.LastIndexByte(host, ':')+1:]}
 }
@@ -195,6 +196,6 @@ func TestRealMitmproxy(t *testing.T) {
 	bt.Expect(t, b, bt.Outcome{Text: "mitmproxy"})
 	expectFailure(t, viaProxy(t, target.URL, m.url, own), "export the CA certificate", backend.Other)
 	expectFailure(t, viaProxy(t, target.URL, m.url, ""), "gives no certificate at /cert", backend.Other)
-	expectFailure(t, viaProxy(t, closedAddress(), m.url, ""),
+	expectFailure(t, viaProxy(t, porttest.FreeURL(t), m.url, ""),
 		"(through the proxy at "+m.host+") answered 502: a web page", backend.Transient)
 }

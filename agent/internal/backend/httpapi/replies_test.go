@@ -11,6 +11,7 @@ import (
 	"belay/agent/internal/backend/payload"
 	"belay/agent/internal/backend/textcalls"
 	"belay/config"
+	"belay/internal/porttest"
 )
 
 // An api has the records with which one API streams text.
@@ -187,7 +188,7 @@ func TestAnErrorBlamesTheAddressOnlyWhenThatIsTheCause(t *testing.T) {
 			blames(t, kind.Serve(t, bt.Answers(c.status, "application/json", c.body)), c.want)
 		}
 		blames(t, kind.Serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }), false)
-		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: closedAddress()}), "start the model server", backend.Down)
+		expectFailure(t, kind.Connect(t, config.Backend{BaseURL: porttest.FreeURL(t)}), "start the model server", backend.Down)
 	})
 	for _, a := range apis() {
 		blames(t, a.kind.Serve(t, bt.Streams(a.start, "\n", fmt.Sprintf(a.piece, `"a"`), "\n",

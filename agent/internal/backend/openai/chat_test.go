@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"reflect"
 	"strings"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"belay/agent/internal/backend"
 	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
+	"belay/internal/porttest"
 	"belay/internal/seeded"
 	"belay/privacy"
 )
@@ -151,10 +151,9 @@ func TestSilence(t *testing.T) {
 }
 
 func TestUnreachableServer(t *testing.T) {
-	dead := httptest.NewServer(http.NotFoundHandler())
-	dead.Close()
-	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: dead.URL}),
-		bt.Outcome{Err: "nothing answers at " + dead.Listener.Addr().String()})
+	dead := porttest.Free(t)
+	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: "http://" + dead}),
+		bt.Outcome{Err: "nothing answers at " + dead})
 	plain := bt.Listen(t, bt.Streams())
 	bt.Expect(t, chatKind.Connect(t, config.Backend{BaseURL: strings.Replace(plain, "http", "https", 1)}),
 		bt.Outcome{Err: "http or https"})
