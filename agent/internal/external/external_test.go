@@ -145,9 +145,8 @@ func TestARefusedTokenNamesTheFix(t *testing.T) {
 }
 
 func TestADeadServerIsNamedWithoutTheKeyInItsAddress(t *testing.T) {
-	dead := porttest.Free(t)
 	key := seeded.Token("query")
-	s := connect(t, fmt.Sprintf("url = %q", "http://"+dead+"/mcp?k="+key), Options{})
+	s := connect(t, fmt.Sprintf("url = %q", porttest.FreeURL(t)+"/mcp?k="+key), Options{})
 	wantDown(t, s, "nothing answers", "check url under [mcp.notes]")
 	if problem := s.Status().Problem; strings.Contains(problem, key) {
 		t.Errorf("the problem is %q", problem)

@@ -26,7 +26,8 @@ type Family struct {
 	Tools   []tools.Tool
 }
 
-// Families returns them in the order of the catalogue. The agent adds those that ask a model, and the external servers'.
+// Families returns the families in the catalogue's order. It leaves out two that the agent adds:
+// the tools that ask a model, and those of external servers.
 func Families(e *engagement.Engagement, g *gate.Gate, sender *send.Sender, models *model.Registry) []Family {
 	settings := e.Settings.Tools
 	traffic := visible.NewTraffic(e.Store, e.Scope, settings.ScopeOnly)
