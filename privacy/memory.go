@@ -3,6 +3,7 @@ package privacy
 import (
 	"bytes"
 	"hash/maphash"
+	"iter"
 	"slices"
 	"strings"
 
@@ -20,6 +21,15 @@ type passage struct {
 	traffic bool         // the text did not come from a model
 	quoted  string       // what a model wrote, which the traffic may quote
 	key     uint64
+	sketch  sketch // of text; made on first use
+}
+
+// mayHold reports false only if the passage does not hold some folded or normalized words, in any encoding.
+func (p *passage) mayHold(folded string) bool {
+	if p.sketch == nil {
+		p.sketch = sketchOf(p.text)
+	}
+	return p.sketch.mayHold(folded)
 }
 
 // A memory holds an author's passages, oldest first.
@@ -27,14 +37,11 @@ type memory struct {
 	passages []passage
 	size     int
 	seed     maphash.Seed
-	held     map[uint64]bool // the keys of the passages, since the whole chat is shown again with each request
+	held     map[uint64]bool // the keys of the passages, since a text is shown again whenever it is redacted again
 
-	// The sets values and words are made on first use. They cover the first valuesUpTo and wordsUpTo passages.
-	values       fingerprints
-	valuesUpTo   int
-	knownVersion int // the Known.Version that values was made for
-	words        map[string]bool
-	wordsUpTo    int
+	// The set words is made on first use. It covers the first wordsUpTo passages.
+	words     map[string]bool
+	wordsUpTo int
 }
 
 func (m *memory) add(p passage) {
@@ -65,7 +72,7 @@ func (m *memory) dropOlderHalf() {
 		delete(m.held, m.passages[dropped].key)
 	}
 	m.passages = slices.Clone(m.passages[dropped:])
-	m.values, m.words = nil, nil
+	m.words = nil
 }
 
 // addShown remembers a text that the author was shown, without its stand-ins. It leaves out what
@@ -89,22 +96,37 @@ func (m *memory) addShown(text Clean) {
 	}
 }
 
-// valuesShown returns the known values that stand in the passages, other than as guesses.
-// The author was shown those before they were hidden.
-func (m *memory) valuesShown(r *Redactor) fingerprints {
-	if version := r.known.Version(); m.values == nil || m.knownVersion != version {
-		m.values, m.valuesUpTo = fingerprints{}, 0
-		m.knownVersion = version
-	}
-	for _, p := range m.passages[m.valuesUpTo:] {
-		for value := range knownValuesIn(r.In(Balanced), p.text) {
-			if !p.guesses[value] {
-				m.values[value] = true
+// candidates yields the passages that may hold some folded or normalized words, newest first.
+func (m *memory) candidates(folded string) iter.Seq[*passage] {
+	return func(yield func(*passage) bool) {
+		for i := len(m.passages) - 1; i >= 0; i-- {
+			if p := &m.passages[i]; p.mayHold(folded) && !yield(p) {
+				return
 			}
 		}
 	}
-	m.valuesUpTo = len(m.passages)
-	return m.values
+}
+
+// neverShown returns those of some known values that stand in no passage, other than as guesses. The author
+// was shown the others before they were hidden. The values are normalized, and keyed by their fingerprints.
+func (m *memory) neverShown(values map[string]string, r *Redactor) fingerprints {
+	unseen, searched := fingerprints{}, map[*passage]fingerprints{}
+	for fingerprint, value := range values {
+		unseen[fingerprint] = true
+		for p := range m.candidates(value) {
+			if p.guesses[fingerprint] {
+				continue
+			}
+			if searched[p] == nil {
+				searched[p] = knownValuesIn(r.In(Balanced), p.text)
+			}
+			if searched[p][fingerprint] {
+				delete(unseen, fingerprint)
+				break
+			}
+		}
+	}
+	return unseen
 }
 
 // wordsInTraffic reports whether each word of a normalized text stood in traffic, and the words also stood together.
@@ -120,9 +142,15 @@ func (m *memory) wordsInTraffic(text string) bool {
 	if slices.ContainsFunc(words, func(word string) bool { return !m.words[word] }) {
 		return false
 	}
-	return len(words) == 1 || slices.ContainsFunc(m.passages, func(p passage) bool {
-		return p.traffic && strings.Contains(strings.ToLower(p.text), text)
-	})
+	if len(words) == 1 {
+		return true
+	}
+	for p := range m.candidates(text) {
+		if p.traffic && strings.Contains(strings.ToLower(p.text), text) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *memory) learnWords(p passage) {
@@ -142,11 +170,14 @@ func (m *memory) learnWords(p passage) {
 
 // textInTraffic reports whether text stood in traffic, with or without escapes, other than as a quotation of a model.
 func (m *memory) textInTraffic(text string) bool {
-	return slices.ContainsFunc(m.passages, func(p passage) bool {
+	for p := range m.candidates(fold(text)) {
 		if !p.traffic {
-			return false
+			continue
 		}
 		stood := strings.Contains(p.text, text) || bytes.Contains(decode.Unescape([]byte(p.text)), []byte(text))
-		return stood && !strings.Contains(normalize([]byte(p.quoted)), normalize([]byte(text)))
-	})
+		if stood && !strings.Contains(normalize([]byte(p.quoted)), normalize([]byte(text))) {
+			return true
+		}
+	}
+	return false
 }
