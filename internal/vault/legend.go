@@ -14,6 +14,28 @@ const maxLegend = 24
 // Explained holds the handles and aliases that legends have explained in a chat. An alias maps to its host, and a handle to "".
 type Explained map[string]string
 
+// RelevantTo returns as much of e as the legend of text depends on: the stand-ins
+// in text, and every host if text has a new one, which may share their site.
+func (e Explained) RelevantTo(text privacy.Clean) Explained {
+	relevant := Explained{}
+	newHosts := false
+	for _, hidden := range text.Hidden() {
+		if host, was := e[hidden.Handle]; was {
+			relevant[hidden.Handle] = host
+		} else if hidden.Kind == privacy.Host {
+			newHosts = true
+		}
+	}
+	if newHosts {
+		for standIn, host := range e {
+			if host != "" {
+				relevant[standIn] = host
+			}
+		}
+	}
+	return relevant
+}
+
 // Legend returns what a model may know of the stand-ins in text, apart from those in earlier.
 // It also returns the stand-ins that it explains.
 func (v *Vault) Legend(
@@ -65,4 +87,18 @@ func (v *Vault) RecordStandIns(ctx context.Context, text privacy.Clean) error {
 		}
 	}
 	return v.store.Sightings.Add(ctx, seen)
+}
+
+// RecallAliases has Reveal know the aliases in a text that an earlier process has sent, if the store knows them.
+func (v *Vault) RecallAliases(ctx context.Context, text string) error {
+	for _, unknown := range v.unknownAliases(text) {
+		seen, err := v.store.Sightings.Of(ctx, unknown)
+		if err != nil {
+			return err
+		}
+		if len(seen) > 0 {
+			v.addAlias(unknown, seen[0].Value())
+		}
+	}
+	return nil
 }

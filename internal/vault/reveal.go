@@ -2,6 +2,7 @@ package vault
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -25,6 +26,15 @@ func (t *aliasTable) addAlias(alias, host string) {
 		t.hosts = map[string]string{}
 	}
 	t.hosts[alias] = host
+}
+
+// unknownAliases returns the aliases in text that the table lacks, each once.
+func (t *aliasTable) unknownAliases(text string) []string {
+	found := alias.FindAllString(strings.ToLower(text), -1)
+	slices.Sort(found)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Compact(found), func(one string) bool { return t.hosts[one] != "" })
 }
 
 // Reveal puts the real hosts back into text for the tester's screen.

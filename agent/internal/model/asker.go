@@ -53,7 +53,7 @@ func (a *Asker) DeliverNewest(ctx context.Context, h *History) (privacy.Clean, e
 	if err := newest.redact(ctx, r); err != nil {
 		return privacy.Clean{}, err
 	}
-	return newest.message.Text, h.deliver(ctx, a.Guard, []*part{newest})
+	return newest.message.Text, newest.deliver(ctx, a.Guard, h.author)
 }
 
 // ShowToTester is DeliverNewest for a result that the tester reads in the chat of h, and that is not added to it.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,6 +102,15 @@ func (g *Guard) Deliver(ctx context.Context, reader *privacy.Author, text privac
 	}
 	reader.RecordShown(text)
 	return nil
+}
+
+// RecallAliases lets the tester see the hosts behind the aliases in an earlier reply.
+func (g *Guard) RecallAliases(ctx context.Context, reply backend.Message) error {
+	err := g.vault.RecallAliases(ctx, reply.Text.String())
+	for _, call := range reply.Calls {
+		err = cmp.Or(err, g.vault.RecallAliases(ctx, call.Arguments.String()))
+	}
+	return err
 }
 
 // WithLegend adds to a message the legend of its stand-ins that are not explained already, and returns those.

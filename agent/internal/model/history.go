@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 	"belay/agent/internal/backend"
 	"belay/agent/internal/tools"
 	"belay/internal/activity"
-	"belay/internal/vault"
 	"belay/privacy"
 )
 
@@ -22,31 +20,6 @@ type History struct {
 	// author is the only one whose own text may go back into this history unredacted.
 	author *privacy.Author
 	parts  []*part
-}
-
-// A Renderer redacts one message.
-type Renderer func(context.Context, *privacy.Redactor) (backend.Message, error)
-
-// A part is one message, with its redacted form for as long as the redactor stays the same.
-type part struct {
-	render Renderer
-	opaque *opaque // of a reply
-
-	message    backend.Message
-	redactedBy *privacy.Redactor
-	explained  vault.Explained // by the legend in message; nil until that is added
-	delivered  bool            // its stand-ins can be restored
-}
-
-func (p *part) redact(ctx context.Context, r *privacy.Redactor) error {
-	if p.redactedBy == r {
-		return nil
-	}
-	message, err := p.render(ctx, r)
-	if err == nil {
-		*p = part{render: p.render, opaque: p.opaque, message: message, redactedBy: r}
-	}
-	return err
 }
 
 // Len returns the number of messages.
@@ -65,7 +38,9 @@ func (h *History) Refresh() {
 }
 
 // AddQuestion adds a message of the tester's, or of belay's own.
-func (h *History) AddQuestion(render Renderer) { h.parts = append(h.parts, &part{render: render}) }
+func (h *History) AddQuestion(render Renderer) {
+	h.parts = append(h.parts, &part{render: render, opensTurn: true})
+}
 
 // An Author is the backend that wrote a reply, and the mode that it saw the chat in. Saved chats hold it as JSON.
 type Author struct {
@@ -106,7 +81,9 @@ type PastReply struct {
 
 	Fallback []byte `json:",omitempty"`
 	Bound    bool   `json:",omitempty"`
-	History  []byte `json:",omitempty"` // the hash of the chat before it
+	History  []byte `json:",omitempty"` // the hash of the turns that were sent, before any cut
+
+	redactor *privacy.Redactor // of the request; nil in a saved reply
 }
 
 func (p PastReply) written() privacy.Reply {
@@ -122,7 +99,7 @@ func (h *History) ToPastReply(reply Reply) PastReply {
 	past := PastReply{
 		Text: reply.Text, Calls: reply.Calls, By: reply.By,
 		Opaque: reply.Opaque, Fallback: reply.Fallback, Bound: reply.Bound,
-		After: reply.request.hash[:], History: reply.request.historyHash[:],
+		After: reply.request.hash[:], History: reply.request.historyHash[:], redactor: reply.request.redactor,
 	}
 	past.Provenance = h.author.Provenance(past.written(), reply.request.redactor)
 	return past
@@ -153,7 +130,7 @@ func (h *History) AddReply(reply PastReply) []Call {
 		}
 		return message, nil
 	}
-	h.parts = append(h.parts, &part{render: render, opaque: opaqueOf(reply)})
+	h.parts = append(h.parts, &part{render: render, makesCalls: len(reply.Calls) > 0, opaque: opaqueOf(reply)})
 	calls := make([]Call, len(reply.Calls))
 	for i, call := range reply.Calls {
 		calls[i] = Call{Call: call, By: reply.By, recorded: recorded.Calls[i]}
@@ -192,44 +169,10 @@ func (h *History) echo(modelText privacy.ModelText, by Author, r *privacy.Redact
 	return h.author.OwnText(modelText, r)
 }
 
-// messages redacts every part, and explains each stand-in in the first message that has it.
-func (h *History) messages(ctx context.Context, g *Guard, r *privacy.Redactor) ([]backend.Message, error) {
-	messages, explained := make([]backend.Message, len(h.parts)), vault.Explained{}
-	for i, p := range h.parts {
-		if err := p.redact(ctx, r); err != nil {
-			return nil, err
-		}
-		if p.explained == nil && p.message.Role != backend.Assistant {
-			var err error
-			p.message.Text, p.explained, err = g.WithLegend(ctx, r, p.message, explained)
-			if err != nil {
-				return nil, err
-			}
-		}
-		maps.Copy(explained, p.explained)
-		messages[i] = p.message
-	}
-	return messages, nil
-}
-
-// deliver makes the stand-ins in parts restorable. It leaves out what a model wrote, which must teach belay nothing.
-func (h *History) deliver(ctx context.Context, g *Guard, parts []*part) error {
-	for _, p := range parts {
-		if p.delivered || p.message.Role == backend.Assistant {
-			continue
-		}
-		if err := g.Deliver(ctx, h.author, p.message.Text); err != nil {
-			return err
-		}
-		p.delivered = true
-	}
-	return nil
-}
-
-// callingRounds counts the replies that made calls, among the parts that have been redacted.
+// callingRounds counts the replies that made calls.
 func (h *History) callingRounds() (rounds int) {
 	for _, p := range h.parts {
-		if len(p.message.Calls) > 0 {
+		if p.makesCalls {
 			rounds++
 		}
 	}

@@ -8,40 +8,54 @@ import (
 	"io"
 
 	"belay/agent/internal/backend"
+	"belay/privacy"
 )
 
 // opaque is a provider's own data for one reply, such as signed reasoning, and what the reply came after.
 // The data can hold anything that the model saw, in a form that belay cannot redact. So it goes back only to the
 // same backend and model, in the same mode, and while the chat before it is redacted as it was.
+// That cannot be checked for a turn that is left out, so data that has seen one goes back only until the redactor changes.
 type opaque struct {
 	data     json.RawMessage
 	fallback json.RawMessage // goes back when data must not
 	bound    bool            // the provider takes data only after the very same request
 	refused  bool            // the provider did not accept data
 	by       Author
-	history  digest // of the chat before the reply
-	request  digest // of what was sent of it, and the tools on offer
+	history  digest // of the turns that were sent before the reply, uncut
+	request  digest // of those turns as they were sent, and the tools on offer
+
+	checkedBy *privacy.Redactor // the last redactor that is known to hide nothing more of what the model saw
 }
 
 func opaqueOf(reply PastReply) *opaque {
 	if reply.Opaque == nil && reply.Fallback == nil {
 		return nil
 	}
-	o := &opaque{data: reply.Opaque, fallback: reply.Fallback, bound: reply.Bound, by: reply.By}
+	o := &opaque{data: reply.Opaque, fallback: reply.Fallback, bound: reply.Bound, by: reply.By, checkedBy: reply.redactor}
 	copy(o.history[:], reply.History)
 	copy(o.request[:], reply.After)
 	return o
 }
 
 // goesBack returns what may go with the reply in r, where it follows this history and these sent messages.
-func (o *opaque) goesBack(r *request, history, sent digest) json.RawMessage {
-	switch {
-	case o == nil || o.by.Backend != r.by.Backend || o.by.Info != r.by.Info:
+// If that is data which has seen more than the history, it adds a trace of that to the history. A later
+// reply can repeat what is in the data, and so its own data must not outlast it.
+func (o *opaque) goesBack(r *request, history, sent chatHash) json.RawMessage {
+	if o == nil || o.by.Backend != r.by.Backend || o.by.Info != r.by.Info {
 		return nil
-	case o.refused || o.by != r.by || o.history != history:
+	}
+	sameHistory := o.history == history.sum()
+	if sameHistory {
+		o.checkedBy = r.redactor
+	}
+	unchanged := sameHistory || r.window.leftOut.Turns > 0 && o.checkedBy == r.redactor
+	switch {
+	case o.refused || o.by != r.by || !unchanged:
 		return o.fallback
-	case o.request != sent && (o.bound || r.leftOut.Bytes > 0): // reasoning takes room too
+	case o.request != sent.sum() && (o.bound || r.window.leftOut.Bytes > 0): // reasoning takes room too
 		return o.fallback
+	case !sameHistory:
+		history.write(string(o.history[:]))
 	}
 	return o.data
 }
@@ -58,16 +72,14 @@ func (h *History) refuseOpaque() (found bool) {
 }
 
 // attachOpaque hashes the request, and gives each reply its opaque data back if that is safe: only to its maker,
-// and only while all before it is redacted as it was. whole is the chat before it was fitted to the context.
+// and only while all before it is redacted as it was.
 // The list of tools is no part of that history, but external tools are, as their texts are redacted too.
-func (r *request) attachOpaque(parts []*part, whole []backend.Message, external []backend.Tool) {
+func (r *request) attachOpaque(external []backend.Tool) {
 	history, sent := newChatHash(r.System.String(), external), newChatHash(r.System.String(), r.Tools)
-	for i, m := range whole {
-		if at := i - r.leftOut.Messages; at >= 0 {
-			r.Messages[at].Opaque = parts[i].opaque.goesBack(r, history.sum(), sent.sum())
-			sent.add(r.Messages[at])
-		}
-		history.add(m)
+	for i, p := range r.window.parts {
+		r.Messages[i].Opaque = p.opaque.goesBack(r, history, sent)
+		sent.add(r.Messages[i])
+		history.add(p.withLegend())
 	}
 	r.historyHash, r.hash = history.sum(), sent.sum()
 }

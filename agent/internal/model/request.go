@@ -46,9 +46,9 @@ type request struct {
 	access      Access
 	by          Author
 	redactor    *privacy.Redactor
-	leftOut     fit.LeftOut
+	window      window
 	hash        digest // of the request
-	historyHash digest // of the whole chat, with what was left out
+	historyHash digest // of the window before any cut; see attachOpaque
 
 	schemaOf func(name string) (privacy.Schema, bool) // of any tool in the catalogue
 }
@@ -76,10 +76,6 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 			return r, err
 		}
 	}
-	whole, err := p.History.messages(ctx, a.Guard, redactor)
-	if err != nil {
-		return r, err
-	}
 	var external []backend.Tool
 	if p.Catalogue != nil {
 		external = p.Catalogue.External(redactor)
@@ -88,10 +84,14 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 		r.Tools = p.Catalogue.Offered(redactor, p.LookedUp)
 		r.schemaOf = func(name string) (privacy.Schema, bool) { return p.Catalogue.Schema(name, redactor) }
 	}
-	r.Messages = whole
 	r.OneShot = p.isOneShot()
-	r.Request, r.leftOut = fit.To(m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)), r.Request)
-	r.attachOpaque(p.History.parts, whole, external)
+	room := m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - fit.Size(r.Request)
+	r.window, err = p.History.window(ctx, a.Guard, redactor, room)
+	if err != nil {
+		return r, err
+	}
+	r.Messages = r.window.messages
+	r.attachOpaque(external)
 	return r, nil
 }
 
@@ -137,8 +137,8 @@ func (r request) exchanges() (ids []int64) {
 func (r request) outgoing() events.Outgoing {
 	to, sent := r.access.Backend, r.Request
 	o := events.Outgoing{Time: time.Now(), Mode: r.by.Mode, To: r.by.destination(), Bytes: func() []byte { return to.Encode(sent) }}
-	if r.leftOut != (fit.LeftOut{}) {
-		o.LeftOut = r.leftOut.String()
+	if r.window.leftOut != (fit.LeftOut{}) {
+		o.LeftOut = r.window.leftOut.String()
 	}
 	for _, message := range r.Messages {
 		o.Messages = append(o.Messages, events.Message{Role: string(message.Role), Text: message.Text})

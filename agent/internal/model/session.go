@@ -69,7 +69,7 @@ func (s *Session) Ask(ctx context.Context, p Prompt) (Reply, error) {
 		if backend.CauseOf(refusal) == backend.Overflow && r.hash == reply.request.hash {
 			break // nothing more can be left out
 		}
-		reply = Reply{By: r.by, Shortened: r.leftOut != fit.LeftOut{}, request: r}
+		reply = Reply{By: r.by, Shortened: r.window.leftOut != fit.LeftOut{}, request: r}
 		reply.Reply, refusal = s.send(ctx, r)
 		if reply.Text != "" || !s.learnFrom(backend.CauseOf(refusal), r, p.History) {
 			return reply, refusal
@@ -127,8 +127,8 @@ func (s *Session) approvedRequest(ctx context.Context, p Prompt) (request, error
 	if err != nil {
 		return r, err
 	}
-	guard, history := s.asker.Guard, p.History
-	return r, errors.Join(guard.Deliver(ctx, history.author, r.System), history.deliver(ctx, guard, history.parts))
+	guard, reader := s.asker.Guard, p.History.author
+	return r, errors.Join(guard.Deliver(ctx, reader, r.System), r.window.deliver(ctx, guard, reader))
 }
 
 // buildInAgreedMode asks before a backend that is not local gets text in OFF. It then builds again, as anything may have changed.
@@ -184,10 +184,10 @@ func (s *Session) learnFrom(cause backend.Cause, refused request, history *Histo
 
 // send puts a request on record, sends it, and counts and records the reply.
 func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
-	if r.leftOut != s.leftOut && r.leftOut != (fit.LeftOut{}) {
-		s.notify("to fit the model's context, belay left out " + r.leftOut.String())
+	if r.window.leftOut != s.leftOut && r.window.leftOut != (fit.LeftOut{}) {
+		s.notify("to fit the model's context, belay left out " + r.window.leftOut.String())
 	}
-	s.leftOut = r.leftOut
+	s.leftOut = r.window.leftOut
 	size := fit.Size(r.Request)
 	started := time.Now()
 	if err := s.announce(r, size); err != nil {

@@ -1,6 +1,6 @@
 // Package fit makes a chat fit a model's context. It counts bytes, and learns
 // from the server's own counts how many make a token. [Gauge.Room] gives the
-// bytes that a request may have, and [To] shortens a request to them.
+// bytes that a request may have, [Surplus] the turns that must go, and [Shorten] cuts the rest.
 package fit
 
 import (
@@ -29,13 +29,18 @@ func Size(request backend.Request) int {
 	for _, tool := range request.Tools {
 		size += perTool + len(tool.Description.String())
 	}
-	for _, m := range request.Messages {
-		size += sizeOf(m)
+	return size + sizeOfAll(request.Messages)
+}
+
+func sizeOfAll(messages []backend.Message) (size int) {
+	for _, m := range messages {
+		size += SizeOf(m)
 	}
 	return size
 }
 
-func sizeOf(m backend.Message) int {
+// SizeOf is Size for one message.
+func SizeOf(m backend.Message) int {
 	size := perMessage + len(m.Text.String())
 	for _, call := range m.Calls {
 		size += perMessage + len(call.Name.String()) + len(call.Arguments.String())
@@ -99,8 +104,8 @@ func (g *Gauge) Room(context, maxReply int) int {
 
 // LeftOut says what did not fit.
 type LeftOut struct {
-	Turns, Messages int // dropped from the start
-	Bytes           int // cut out of the rest
+	Turns int // dropped from the start
+	Bytes int // cut out of the rest
 }
 
 func (l LeftOut) String() string {
@@ -118,34 +123,29 @@ func (l LeftOut) String() string {
 	return turns + " and " + bytes
 }
 
-// To drops whole turns, oldest first, and then cuts the longest texts of the
-// last. The instructions and the question always stay, even if they do not fit.
-func To(room int, request backend.Request) (backend.Request, LeftOut) {
-	var left LeftOut
-	over := Size(request) - room
-	messages := request.Messages
-	for over > 0 {
-		next := 1 + slices.IndexFunc(messages[1:], func(m backend.Message) bool { return m.Role == backend.User })
-		if next == 0 {
-			break
+// Surplus returns how many messages must go for the rest to fit in room bytes. Whole turns go,
+// oldest first. The last turn always stays, even if it does not fit.
+func Surplus(room int, messages []backend.Message) (surplus int) {
+	over := sizeOfAll(messages) - room
+	for i, m := range messages {
+		if m.Role == backend.User {
+			surplus = i
+			if over <= 0 {
+				break
+			}
 		}
-		for _, m := range messages[:next] {
-			over -= sizeOf(m)
-		}
-		messages = messages[next:]
-		left.Turns++
-		left.Messages += next
+		over -= SizeOf(m)
 	}
-	request.Messages = messages
-	if over > 0 {
-		request.Messages = slices.Clone(messages)
-		left.Bytes = shorten(request.Messages, over)
-	}
-	return request, left
+	return surplus
 }
 
-// shorten cuts the middle out of every text above one length, which is the greatest length that frees over bytes.
-func shorten(messages []backend.Message, over int) (freed int) {
+// Shorten cuts the middle out of every text above one length, which is the greatest length
+// at which the messages fit in room bytes. It returns them, and how many bytes it cut.
+func Shorten(room int, messages []backend.Message) (shortened []backend.Message, freed int) {
+	over := sizeOfAll(messages) - room
+	if over <= 0 {
+		return messages, 0
+	}
 	gap := privacy.Fixed("\n[… left out to fit the context …]\n")
 	excess := func(m backend.Message, limit int) int {
 		if m.Role == backend.Assistant {
@@ -163,13 +163,14 @@ func shorten(messages []backend.Message, over int) (freed int) {
 			limit += step
 		}
 	}
+	shortened = slices.Clone(messages)
 	for i, m := range messages {
 		if excess(m, limit) > 0 {
 			// The end holds the question, or says how to read on.
 			tail := limit / 3
-			messages[i].Text = privacy.Join(m.Text.Slice(0, limit-tail), gap, m.Text.Slice(len(m.Text.String())-tail, tail))
+			shortened[i].Text = privacy.Join(m.Text.Slice(0, limit-tail), gap, m.Text.Slice(len(m.Text.String())-tail, tail))
 			freed += len(m.Text.String()) - limit
 		}
 	}
-	return freed
+	return shortened, freed
 }

@@ -28,11 +28,13 @@ func TestAFittedChatIsValidAndKeepsItsQuestion(t *testing.T) {
 			}
 		}
 		room, before := 3000+r.IntN(30000), Size(request)
-		fitted, left := To(room, request)
-		if Size(fitted) > room || Size(request) != before || (left == LeftOut{}) != (before <= room) ||
+		surplus := Surplus(room, request.Messages)
+		messages, cut := Shorten(room, request.Messages[surplus:])
+		fitted := backend.Request{Messages: messages}
+		if Size(fitted) > room || Size(request) != before || (surplus+cut == 0) != (before <= room) ||
 			fitted.Messages[0].Role != backend.User ||
-			len(fitted.Messages)+left.Messages != len(request.Messages) || left.Bytes > 0 && Size(fitted) < room-100 {
-			t.Fatalf("seed %d: %d bytes of %d for a room of %d; left out %v", seed, Size(fitted), before, room, left)
+			len(fitted.Messages)+surplus != len(request.Messages) || cut > 0 && Size(fitted) < room-100 {
+			t.Fatalf("seed %d: %d bytes of %d for a room of %d; %d messages went", seed, Size(fitted), before, room, surplus)
 		}
 		for _, m := range fitted.Messages {
 			if !strings.HasSuffix(m.Text.String(), "the end") {
