@@ -117,6 +117,10 @@ func (f *file) checkPrivacy() error {
 			return fmt.Errorf("privacy.mode: %w", err)
 		}
 	}
+	lowerInPlace(f.Privacy.Personal)
+	if personal := f.Privacy.Personal; personal != nil && *personal != "hide" && *personal != "keep" {
+		return errors.New(`privacy.personal: unknown value; use "hide" or "keep"`)
+	}
 	// "\bACME\b" is valid TOML and a valid pattern, but looks for backspaces.
 	if i := slices.IndexFunc(f.Privacy.Patterns, func(pattern string) bool { return strings.Contains(pattern, "\b") }); i >= 0 {
 		return fmt.Errorf("privacy.patterns entry %d: %s", i+1, useSingleQuotes)

@@ -89,7 +89,11 @@ type Audit struct {
 type Privacy struct {
 	Mode     string // in lower case
 	Patterns []string
+	Personal string // "hide" or "keep"
 }
+
+// KeepsPersonal reports whether personal data may reach a model.
+func (p Privacy) KeepsPersonal() bool { return p.Personal == "keep" }
 
 // Scope holds URL prefixes.
 type Scope struct {
@@ -116,7 +120,7 @@ func Load(files ...string) (Settings, error) {
 		MCP:      map[string]Server{},
 		Bell:     true,
 		Burp:     Burp{URL: "http://127.0.0.1:9876", Proxy: "http://127.0.0.1:8080", Send: "mcp"},
-		Privacy:  Privacy{Mode: "balanced"},
+		Privacy:  Privacy{Mode: "balanced", Personal: "hide"},
 		Tools:    Tools{ScopeOnly: true},
 	}
 	for _, name := range files {

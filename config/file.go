@@ -35,6 +35,7 @@ type file struct {
 	} `toml:"burp"`
 	Privacy struct {
 		Mode     *string  `toml:"mode"`
+		Personal *string  `toml:"personal"`
 		Patterns []string `toml:"patterns"`
 	} `toml:"privacy"`
 	Scope struct {

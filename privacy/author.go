@@ -103,21 +103,10 @@ func (a *Author) OwnText(t ModelText, r *Redactor) Clean {
 
 // guessesIn returns the known values in text that the author has never been shown.
 func (a *Author) guessesIn(text string, r *Redactor) fingerprints {
-	values := normalizedValuesIn(r, text)
+	values := knownValuesIn(r, text)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.memory.neverShown(values, r)
-}
-
-// normalizedValuesIn is knownValuesIn, with the normalized value for each fingerprint.
-func normalizedValuesIn(r *Redactor, text string) map[string]string {
-	found := map[string]string{}
-	p := newPass(r)
-	p.rules = false
-	p.search.Hosts = false
-	p.onMatch = func(value []byte) { found[fingerprintOf(value)] = normalize(value) }
-	p.run([]piece{{text: []byte(text)}}, func(int, spans) {})
-	return found
 }
 
 // newLookAlikesIn returns the words in text that have the shape of a hidden value, and that the author

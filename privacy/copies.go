@@ -25,13 +25,13 @@ type CopyFinder struct {
 func NewCopyFinder(of []Sighting) *CopyFinder {
 	f := &CopyFinder{layers: layerReader{detector: detect.Detector{NoSecrets: true}}}
 	for _, s := range of {
-		if s.Learnable() {
+		if s.Learnable() && s.Kind != RecordID {
 			f.known.add(s)
 		}
 	}
 	f.known.set.Index()
 	f.eraser = newPass(&Redactor{mode: Off, known: &f.known})
-	f.eraser.search = known.Search{Secrets: known.Wordlike}
+	f.eraser.search = known.Search{Secrets: known.Wordlike, Personal: true}
 	return f
 }
 
@@ -50,7 +50,7 @@ func (f *CopyFinder) inPieces(pieces []piece, found func(Sighting)) {
 	for i := range pieces {
 		f.layers.walk(f.layers.scan(&pieces[i]), func(l *layer) {
 			f.spans.Reset()
-			search := known.Search{Secrets: known.Wordlike, Hosts: true, Cut: l.cut, Shortened: true}
+			search := known.Search{Secrets: known.Wordlike, Personal: true, Hosts: true, Cut: l.cut, Shortened: true}
 			f.known.set.Find(&f.spans, l.text, &l.findings, search)
 			for n := range f.spans.Len() {
 				span := f.spans.At(n)

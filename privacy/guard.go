@@ -1,8 +1,6 @@
 package privacy
 
 import (
-	"bytes"
-	"index/suffixarray"
 	"regexp"
 	"slices"
 	"strings"
@@ -100,6 +98,8 @@ func (g *guessGuard) mustKeep(text []byte, s detect.Span) bool {
 	switch handling := g.policy.handling; {
 	case handling != keepRecordedGuesses && handling != keepQuoted, isUnguessable(text, s):
 		return false
+	case s.Kind.IsPersonal(): // it has no look-alikes, since every word has the shape of some name
+		return g.written.holdsWords(value) || g.allWritten == "" && g.provenance.guesses[fingerprintOf(value)]
 	case handling == keepQuoted:
 		return strings.Contains(g.allWritten, normalize(value)) && (s.Kind == detect.Pattern || g.policy.written != "")
 	case s.Kind == detect.Host:
@@ -175,6 +175,9 @@ func (g *guessGuard) hidesLookAlike(words []byte, isClose bool) bool {
 
 // allowsHandle is false where a handle would let the model test a guess, and for a secret that is cut short.
 func (g *guessGuard) allowsHandle(p *piece, s detect.Span) bool {
+	if s.Kind.IsPersonal() { // mail addresses share their domain with the request, so only the whole value counts
+		return !g.policy.fromModel && !g.written.holds(s.In(p.text), s) && (!p.cut || int(s.End) < len(p.text))
+	}
 	byValue := s.Kind == detect.Pattern || s.Flags&(detect.Copy|detect.Packed) != 0
 	amongGuesses := len(g.shapes)+len(g.laterShapes) > 0 || s.Kind == detect.Pattern && g.allWritten != ""
 	if amongGuesses && byValue && s.Kind != detect.Host && (s.Flags&detect.Packed != 0 || !isUnguessable(p.text, s)) {
@@ -189,40 +192,4 @@ func (g *guessGuard) allowsHandle(p *piece, s detect.Span) bool {
 // isEveryday reports whether a text has only words that any request or note may have.
 func isEveryday(text string) bool {
 	return !slices.ContainsFunc(shape.Words(text), func(w string) bool { return !word.Everyday([]byte(w)) })
-}
-
-// A writtenIndex holds what a model wrote, such as a request, so that its guesses
-// are recognised when a response reflects them. The zero value holds nothing.
-type writtenIndex struct{ index *suffixarray.Index }
-
-func newWrittenIndex(written string) writtenIndex {
-	return writtenIndex{suffixarray.New(bytes.ToLower(plusAsSpace(decode.Unescape([]byte(written)))))}
-}
-
-// holds reports whether the value v of a span is guessable and stands in what the model wrote.
-func (w writtenIndex) holds(v []byte, s detect.Span) bool {
-	if w.index == nil || len(v) < 4 {
-		return false
-	}
-	v = decode.Unescape(v)
-	return known.StrengthOf(v, s.Kind, s.Flags) != known.Unguessable && w.index.Lookup(bytes.ToLower(plusAsSpace(v)), 1) != nil
-}
-
-// holdsPartOf is holds for any six bytes of v, since a guess can come back with more around it.
-func (w writtenIndex) holdsPartOf(v []byte, s detect.Span) bool {
-	const part = 6
-	if w.index == nil || s.Kind == detect.Host || len(v) <= part {
-		return w.holds(v, s)
-	}
-	v = decode.Unescape(v)
-	if known.StrengthOf(v, s.Kind, s.Flags) == known.Unguessable {
-		return false
-	}
-	v = bytes.ToLower(plusAsSpace(v))
-	for i := 0; i+part <= len(v); i++ {
-		if w.index.Lookup(v[i:i+part], 1) != nil {
-			return true
-		}
-	}
-	return w.holds(v, s)
 }

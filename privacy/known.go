@@ -11,7 +11,8 @@ import (
 	"belay/privacy/internal/shape"
 )
 
-// Known is the secrets and hosts of one engagement, whose copies a redactor hides wherever they stand.
+// Known is the secrets, personal data and hosts of one engagement, whose copies a redactor hides wherever they
+// stand. It also holds the ids that need not be hidden.
 // The zero value is empty, and it is safe for concurrent use.
 type Known struct {
 	mu     sync.RWMutex
@@ -54,7 +55,7 @@ func (k *Known) add(s Sighting) {
 		k.short = append(k.short, regexp.MustCompile("(?i)"+literalPattern(s.Spelling)))
 		k.set.Version++
 	default:
-		k.set.AddSecret(v, detect.Kind(s.Kind), flags)
+		k.set.Add(v, detect.Kind(s.Kind), flags)
 	}
 }
 

@@ -16,6 +16,7 @@ type layer struct {
 	depth    int  // how many encodings were undone
 	outer    int  // where the outermost encoded range starts in the piece, if depth is not 0
 	cut      bool // the text ends where Burp cut the piece
+	context  detect.Context
 }
 
 // A layerReader scans a piece, and decodes and scans the layers inside it. It keeps one set
@@ -34,7 +35,8 @@ type layerBuffers struct {
 // scan runs the rules over a piece, and returns its top layer.
 func (r *layerReader) scan(p *piece) *layer {
 	p.top.text, p.top.cut = p.text, p.cut
-	r.detector.Scan(&p.top.findings, p.text, p.form)
+	p.top.context = detect.Context{Form: p.form, InRequest: p.inRequest, Asked: p.asked}
+	r.detector.Scan(&p.top.findings, p.text, p.top.context)
 	return &p.top
 }
 
@@ -58,6 +60,7 @@ func (r *layerReader) open(l *layer, encoded detect.Span) *layer {
 	b, raw := r.buffers[l.depth+1], encoded.In(l.text)
 	inner := &b.layer
 	inner.cut = l.cut && int(encoded.End) == len(l.text)
+	inner.context = detect.Context{InRequest: l.context.InRequest, InFragment: l.context.InFragment || encoded.Flags&detect.Fragment != 0}
 	inner.outer = l.outer
 	if l.depth == 0 {
 		inner.outer = int(encoded.Start)
@@ -67,7 +70,7 @@ func (r *layerReader) open(l *layer, encoded detect.Span) *layer {
 	} else {
 		inner.text = b.decode(raw, encoded.Kind)
 	}
-	r.detector.Scan(&inner.findings, inner.text, detect.AnyText)
+	r.detector.Scan(&inner.findings, inner.text, inner.context)
 	return inner
 }
 
@@ -99,15 +102,21 @@ func (r *layerReader) toOuter(l *layer, encoded, s detect.Span) detect.Span {
 	return s
 }
 
-// eachFound calls visit for each secret and host that the rules found in the layer. It first flags those that end at a cut.
+// eachFound calls visit for the secrets, personal data and hosts that the rules found in the layer.
+// It first flags those that end at a cut.
 func (l *layer) eachFound(visit func(detect.Span)) {
-	for _, list := range []*detect.List{&l.findings.Secrets, &l.findings.Hosts} {
+	for _, list := range []*detect.List{&l.findings.Secrets, &l.findings.Personal, &l.findings.Hosts} {
 		for i := range list.Len() {
 			span := list.At(i)
-			if l.cut && int(span.End) == len(l.text) {
-				span.Flags |= detect.Cut
-			}
+			*span = l.flagIfCut(*span)
 			visit(*span)
 		}
 	}
+}
+
+func (l *layer) flagIfCut(span detect.Span) detect.Span {
+	if l.cut && int(span.End) == len(l.text) {
+		span.Flags |= detect.Cut
+	}
+	return span
 }

@@ -34,6 +34,8 @@ func (r *Redactor) SecretLegend(handle string, seen []Sighting, text Clean) Clea
 		facts = "a JWT"
 	case Key:
 		facts = "a key"
+	case Opaque:
+		facts = "a random value of unknown purpose"
 	}
 	if first.Exchange != 0 {
 		facts += fmt.Sprintf(", first seen in #%d", first.Exchange)

@@ -110,7 +110,7 @@ func (m *memory) candidates(folded string) iter.Seq[*passage] {
 // neverShown returns those of some known values that stand in no passage, other than as guesses. The author
 // was shown the others before they were hidden. The values are normalized, and keyed by their fingerprints.
 func (m *memory) neverShown(values map[string]string, r *Redactor) fingerprints {
-	unseen, searched := fingerprints{}, map[*passage]fingerprints{}
+	unseen, searched := fingerprints{}, map[*passage]map[string]string{}
 	for fingerprint, value := range values {
 		unseen[fingerprint] = true
 		for p := range m.candidates(value) {
@@ -120,7 +120,7 @@ func (m *memory) neverShown(values map[string]string, r *Redactor) fingerprints 
 			if searched[p] == nil {
 				searched[p] = knownValuesIn(r.In(Balanced), p.text)
 			}
-			if searched[p][fingerprint] {
+			if searched[p][fingerprint] != "" {
 				delete(unseen, fingerprint)
 				break
 			}

@@ -37,7 +37,10 @@ func TestAValueIsAGuessUnlessASearchFindsItInWhatWasShown(t *testing.T) {
 		c.author.memory.add(passage{text: shown, traffic: true})
 		c.hide(value)
 		written := "is it " + encoded(value) + " then"
-		want := knownValuesIn(c.Redactor, written)
+		want := fingerprints{}
+		for fingerprint := range knownValuesIn(c.Redactor, written) {
+			want[fingerprint] = true
+		}
 		for fingerprint := range knownValuesIn(c.Redactor, shown) {
 			delete(want, fingerprint)
 		}

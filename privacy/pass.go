@@ -23,11 +23,12 @@ type pass struct {
 	inStandIns bool               // patterns match inside stand-ins too
 	onMatch    func(value []byte) // if set, it is called for each known value and each match of a pattern
 
-	layers   layerReader
-	local    known.Set        // the secrets and hosts that the rules found in the pieces
-	patterns []*regexp.Regexp // the tester's patterns, and hidden values too short for a known.Set
-	hosts    hostCache
-	matches  [decode.MaxDepth + 1]*layerMatches // by depth; made on first use
+	layers    layerReader
+	local     known.Set        // what the rules found in the pieces
+	explained known.IDs        // the random values that some place in the pieces shows to be harmless
+	patterns  []*regexp.Regexp // the tester's patterns, and hidden values too short for a known.Set
+	hosts     hostCache
+	matches   [decode.MaxDepth + 1]*layerMatches // by depth; made on first use
 }
 
 // layerMatches are what a pass finds in one layer, besides the findings of the rules.
@@ -35,7 +36,7 @@ type layerMatches struct{ copies, patterns, lookAlikes, nested detect.List }
 
 // newPass returns a pass for traffic.
 func newPass(r *Redactor) *pass {
-	p := &pass{redactor: r, rules: r.mode != Off, search: known.Search{Hosts: r.mode == Strict}}
+	p := &pass{redactor: r, rules: r.mode != Off, search: known.Search{Hosts: r.mode == Strict, Personal: !r.keepPersonal}}
 	if p.rules {
 		p.search.Secrets = known.Wordlike
 	}
@@ -102,6 +103,8 @@ func (p *pass) run(pieces []piece, each func(int, spans)) {
 	}
 	p.layers.detector.Hosts = p.search.Hosts || p.guard.policy.uniform && r.mode == Strict
 	p.layers.detector.NoSecrets = !p.rules
+	p.layers.detector.NoOpaque = p.guard.policy.isModelsOwnWords()
+	p.layers.detector.NoPersonal = p.guard.policy.isModelsOwnWords() || r.keepPersonal
 	for i := range pieces {
 		top := p.layers.scan(&pieces[i])
 		p.local.Reserve(&top.findings.Secrets)
@@ -119,18 +122,38 @@ func (p *pass) run(pieces []piece, each func(int, spans)) {
 func (p *pass) learn(l *layer) {
 	l.eachFound(func(span detect.Span) {
 		switch v := span.In(l.text); {
-		case p.guard.policy.fromModel || p.guard.written.holds(v, span):
+		case p.guard.policy.fromModel || p.guard.written.isOwnValue(v, span):
+		case span.Kind == detect.Email: // its shape gives its copies away
 		case span.Kind != detect.Host:
-			p.local.AddSecret(v, span.Kind, span.Flags)
+			p.local.Add(v, span.Kind, span.Flags)
 		case p.hosts.add(v):
 			p.local.AddHost(v, false)
 		}
+	})
+	for span := range l.findings.Explained.All {
+		p.explained.Add(span.In(l.text))
+	}
+}
+
+// dropHarmless removes from a layer's findings the random values that are ids elsewhere, and what a model wrote itself.
+func (p *pass) dropHarmless(l *layer) {
+	isOwn := func(s detect.Span) bool { return p.guard.written.holdsWords(s.In(l.text)) }
+	l.findings.Personal.Delete(isOwn)
+	if l.findings.Opaque.Len() == 0 {
+		return
+	}
+	p.explained.Index()
+	engagement := p.redactor.known
+	l.findings.Opaque.Delete(func(s detect.Span) bool {
+		v := s.In(l.text)
+		return p.explained.Has(v) || engagement != nil && engagement.set.IsID(v) || isOwn(s)
 	})
 }
 
 // find returns all that must be hidden in a layer, including what the layers inside it hold.
 func (p *pass) find(l *layer) spans {
 	m := p.emptyMatches(l.depth)
+	p.dropHarmless(l)
 	search := p.search
 	search.Cut = l.cut && p.rules
 	search.Shortened = p.rules && !p.guard.policy.fromModel && p.guard.policy.written == ""
@@ -156,7 +179,9 @@ func (p *pass) find(l *layer) spans {
 	for encoded := range l.findings.Encoded {
 		p.findInside(&m.nested, l, encoded)
 	}
-	return detect.Merge(&l.findings.Secrets, &m.lookAlikes, &m.patterns, &l.findings.Hosts, &m.copies, &m.nested)
+	rules := &l.findings
+	return detect.Merge(
+		&rules.Secrets, &m.lookAlikes, &m.patterns, &rules.Personal, &rules.Hosts, &m.copies, &m.nested, &rules.Opaque)
 }
 
 func (p *pass) emptyMatches(depth int) *layerMatches {

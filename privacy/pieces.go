@@ -28,6 +28,8 @@ type piece struct {
 	body      bool
 	mediaType string
 	cut       bool // Burp cut the text short
+	inRequest bool
+	asked     word.Role // the kind of secret that the request asked for, if this is the response's body
 	// So many bytes at the start and at the end are scanned, but not written. They let a value be found across a cut.
 	contextBefore, contextAfter int
 	top                         layer // set by layerReader.scan
@@ -55,6 +57,14 @@ func bodyPiece(m httpmsg.Message) piece {
 		p.form = detect.FormBody
 	}
 	return p
+}
+
+// fit adjusts spans so that the piece's JSON or scripts stay valid when they are replaced.
+func (p *piece) fit(found spans) spans {
+	if isPage := strings.Contains(p.mediaType, "html"); isPage || strings.HasSuffix(p.mediaType, "script") {
+		found = detect.KeepScriptsValid(p.text, isPage, found)
+	}
+	return detect.KeepJSONValid(p.text, found)
 }
 
 // withheld reports whether the text is only the notice that stands for an unreadable body.
@@ -88,7 +98,9 @@ func exchangePieces(x httpmsg.Exchange) []piece {
 	}
 	for i := range pieces {
 		pieces[i].dropHalfEscape()
+		pieces[i].inRequest = i < responseHead
 	}
+	pieces[responseBody].asked = detect.AskedFor(pieces[requestPath].text, pieces[requestBody].text, pieces[responseBody].text)
 	return pieces
 }
 
@@ -110,6 +122,7 @@ func startsMessage(text []byte) bool {
 
 // splitMessages finds the raw HTTP messages at the start of a text, and unpacks their bodies. Any other text is one last piece.
 func splitMessages(text []byte) (pieces []piece) {
+	var path, requestBody []byte // of the last message, if that is a request
 	for grown := 0; len(text) > 0; {
 		start := word.Skip(text, 0, word.Space)
 		if start >= maxHead || !startsMessage(text[start:]) {
@@ -127,7 +140,13 @@ func splitMessages(text []byte) (pieces []piece) {
 			body = bodyPiece(m)
 			grown += growth(m, body)
 		}
-		pieces = append(pieces, piece{text: text[:bodyStart], form: detect.HTTPHead}, body)
+		if body.inRequest = !bytes.HasPrefix(m.Head, []byte("HTTP/")); body.inRequest {
+			path, requestBody = []byte(m.Path()), body.text
+		} else {
+			body.asked = detect.AskedFor(path, requestBody, body.text)
+			path, requestBody = nil, nil
+		}
+		pieces = append(pieces, piece{text: text[:bodyStart], form: detect.HTTPHead, inRequest: body.inRequest}, body)
 		text = text[end:]
 	}
 	if len(text) > 0 {

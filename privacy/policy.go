@@ -45,6 +45,12 @@ type guessPolicy struct {
 
 func (p guessPolicy) allWritten() string { return p.written + p.writtenLooser }
 
+// isModelsOwnWords reports whether a model wrote the whole text, as with a note. A random value or a mail address
+// in it is then one that the model made up or was shown, so it is not hidden for its looks.
+func (p guessPolicy) isModelsOwnWords() bool {
+	return p.fromModel && p.handling == keepRecordedGuesses && !p.uniform
+}
+
 // forReader withdraws what only the backend that wrote the call is allowed, if r redacts for another reader.
 func (p guessPolicy) forReader(r *Redactor, call ModelText) guessPolicy {
 	if call.returnsToWriter(r) {

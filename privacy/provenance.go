@@ -78,12 +78,13 @@ func normalize(text []byte) string {
 func plusAsSpace(v []byte) []byte { return bytes.ReplaceAll(v, []byte("+"), []byte(" ")) }
 
 // knownValuesIn returns the known values and the matches of patterns in a text, in any encoding.
-func knownValuesIn(r *Redactor, text string) fingerprints {
-	found := fingerprints{}
+// Each is normalized, and keyed by its fingerprint.
+func knownValuesIn(r *Redactor, text string) map[string]string {
+	found := map[string]string{}
 	p := newPass(r)
 	p.rules = false
 	p.search.Hosts = false
-	p.onMatch = func(value []byte) { found[fingerprintOf(value)] = true }
+	p.onMatch = func(value []byte) { found[fingerprintOf(value)] = normalize(value) }
 	p.run([]piece{{text: []byte(text)}}, func(int, spans) {})
 	return found
 }

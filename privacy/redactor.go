@@ -17,6 +17,8 @@ type Options struct {
 	Mode     Mode
 	Salt     []byte   // keys the host aliases and the handles
 	Patterns []string // regular expressions, hidden in every mode
+	// KeepPersonal leaves personal data as it is.
+	KeepPersonal bool
 	// Known is an engagement's secrets and hosts. Only with it do markers carry handles and the tripwire run.
 	Known *Known
 }
@@ -24,6 +26,7 @@ type Options struct {
 // Redactor hides secrets. It is safe for concurrent use. The package comment says which method suits which text.
 type Redactor struct {
 	mode          Mode
+	keepPersonal  bool
 	keys          Keys
 	patterns      []*regexp.Regexp
 	patternShapes []shape.Shape
@@ -36,7 +39,7 @@ func New(o Options) (*Redactor, error) {
 	if o.Mode < Strict || o.Mode > Off {
 		return nil, errMode
 	}
-	r := &Redactor{mode: o.Mode, keys: NewKeys(slices.Clone(o.Salt)), known: o.Known}
+	r := &Redactor{mode: o.Mode, keepPersonal: o.KeepPersonal, keys: NewKeys(slices.Clone(o.Salt)), known: o.Known}
 	for i, pattern := range o.Patterns {
 		compiled, err := regexp.Compile(pattern)
 		if err != nil {
@@ -58,6 +61,9 @@ func New(o Options) (*Redactor, error) {
 
 // Mode returns the mode.
 func (r *Redactor) Mode() Mode { return r.mode }
+
+// KeepsPersonal reports whether the settings leave personal data as it is.
+func (r *Redactor) KeepsPersonal() bool { return r.keepPersonal }
 
 // In returns the same redactor in another mode.
 func (r *Redactor) In(mode Mode) *Redactor {

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy/internal/detect/detecttest"
 )
 
@@ -41,7 +42,7 @@ func allCases(t testing.TB) []string {
 	return append(detecttest.ReadTables(t, "internal/detect/testdata"), wholeRedactorCases...)
 }
 
-var anyStandIn = regexp.MustCompile(`\[(REDACTED|STRIPPED|JWT_REDACTED)\]|host-[0-9a-f]{12}\.local`)
+var anyStandIn = regexp.MustCompile(MarkerPattern + `|host-[0-9a-f]{12}\.local`)
 
 func TestEachCaseLosesItsSecretsAndNothingElse(t *testing.T) {
 	t.Parallel()
@@ -57,7 +58,7 @@ func TestEachCaseLosesItsSecretsAndNothingElse(t *testing.T) {
 
 func TestTheTripwireSeesWhatTheRulesLeaveExceptInOff(t *testing.T) {
 	t.Parallel()
-	token := detecttest.Token(rand.New(rand.NewPCG(2, 2)), 32)
+	token := seeded.Password("bob")
 	r := mustRedactor(t, Options{Mode: Balanced, Known: &Known{}})
 	if got := r.Text("X-Magic: " + token).Suspects(); !slices.Equal(got, []Suspect{{Value: token, Before: "X-Magic: "}}) {
 		t.Errorf("got %q", got)

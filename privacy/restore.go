@@ -17,9 +17,14 @@ var standInPattern = func() *regexp.Regexp {
 		return fmt.Sprintf(`(?:\\*\x%02x|%%(?:25)*%02[1]x|\\+u00%02[1]x|&#x%02[1]x;|&#%[1]d;)`, c)
 	}
 	name := `(?:stripped|(?:jwt(?:\\*_|%5f))?redacted)`
+	personal := strings.ReplaceAll(personalMarkers, "_", `\\*_`)
 	return regexp.MustCompile(`(?i)(host-[0-9a-f]{12})` + sign('.') + `local` +
 		`|` + sign('[') + name + `(?:` + sign(':') + `(?:[ +]|%20)?([a-z0-9]*))?` + sign(']') +
-		`|` + name + sign(':') + `([a-z2-7]{10})\b`)
+		`|` + name + sign(':') + `([a-z2-7]{10})\b` +
+		// Forms have fields such as user[email], so a marker of personal data needs a handle or its capitals.
+		`|` + sign('[') + `(?:` + personal + `)` + sign(':') + `(?:[ +]|%20)?([a-z2-7]{10})` + sign(']') +
+		`|` + sign('[') + `(?-i:` + personal + `)` + sign(':') + `([a-z0-9]*)` + sign(']') +
+		`|\b(?-i:` + personal + `)` + sign(':') + `((?-i:[a-z2-7]{10}))\b`)
 }()
 
 var (
@@ -29,8 +34,10 @@ var (
 		"write it as it was shown, and belay will encode the value")
 )
 
-// partialStandIn matches enough of a marker or an alias to recognise a damaged one.
-var partialStandIn = regexp.MustCompile(`(?i)\[(stripped|(jwt_)?redacted)[:\]]|host-[0-9a-f]{8,}\.local`)
+// partialStandIn matches enough of a marker or an alias to recognise a damaged one. A marker of personal data with no
+// handle counts only as a whole value, since templates have placeholders such as [NAME].
+var partialStandIn = regexp.MustCompile(`(?i:\[(stripped|(jwt_)?redacted)[:\]]|host-[0-9a-f]{8,}\.local)|` +
+	`\[(` + personalMarkers + `):|(="?|": ?")\[(` + personalMarkers + `)\](["&\s]|$)`)
 
 // A LookUp returns the sightings of the secret that has a handle, or of the host
 // that has an alias, oldest first. It returns an error if the value may not go to that place.

@@ -23,6 +23,9 @@ type savedText struct {
 	Stretches []segment
 	Origins   []savedPolicy // the first is the zero policy
 	Suspects  []Suspect
+	// Rules is the RulesVersion that the text was redacted with, and KeptPersonal says that it holds personal data.
+	Rules        int
+	KeptPersonal bool
 }
 
 // A segment is one stand-in, or some text between stand-ins that has one policy.
@@ -80,7 +83,7 @@ func (r *Redactor) MarshalResult(render func(*Redactor) (Clean, error)) ([]byte,
 			return nil, err
 		}
 		segments, policies := segmentsOf(text)
-		modes[mode] = savedText{Stretches: segments, Suspects: suspectsToSave(text)}
+		modes[mode] = savedText{Stretches: segments, Suspects: suspectsToSave(text), Rules: RulesVersion, KeptPersonal: r.keepPersonal}
 		for _, policy := range policies {
 			modes[mode].Origins = append(modes[mode].Origins, savePolicy(policy))
 		}
@@ -174,7 +177,7 @@ func (r *Redactor) UnmarshalResult(data []byte, call ModelText) (Clean, error) {
 			pieces[n] = saved.Stretches[i].piece()
 		}
 		p := newGuardedPass(r, saved.Origins[policy].load().forReader(r, call))
-		p.rules = false // they were applied before the text was saved
+		p.rules = p.rules && saved.lacksRulesOf(r) && !p.guard.policy.fromModel
 		for n, part := range p.clean(pieces) {
 			parts[indexes[n]] = part
 		}
@@ -182,6 +185,11 @@ func (r *Redactor) UnmarshalResult(data []byte, call ModelText) (Clean, error) {
 	c := Join(parts...)
 	markSavedSuspects(&c, saved.Suspects)
 	return c, nil
+}
+
+// lacksRulesOf reports whether r has rules that were not applied before the text was saved.
+func (s savedText) lacksRulesOf(r *Redactor) bool {
+	return s.Rules < RulesVersion || s.KeptPersonal && !r.keepPersonal
 }
 
 func (s segment) piece() piece {

@@ -39,7 +39,11 @@ func spell(seen []Sighting, at Place) (string, error) {
 	}
 	// The shortest spelling is the one under the fewest encodings.
 	shortest := slices.MinFunc(seen, func(a, b Sighting) int { return len(a.Spelling) - len(b.Spelling) })
-	spelling := encodeFor(at, decodeFrom(shortest.Place, shortest.Spelling))
+	plain := decodeFrom(shortest.Place, shortest.Spelling)
+	if shortest.Kind.IsPersonal() { // a plus in it may be a space, or may be itself
+		plain = string(detect.PlainPersonal([]byte(shortest.Spelling), detect.Kind(shortest.Kind)))
+	}
+	spelling := encodeFor(at, plain)
 	if at.Part != inBody && strings.ContainsAny(spelling, "\r\n") {
 		return "", errLineBreak
 	}

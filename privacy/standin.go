@@ -11,20 +11,25 @@ import (
 	"belay/privacy/internal/detect"
 )
 
-// Marker returns the stand-in for a secret. The handle may be empty. No other code spells out a marker.
+// Marker returns the stand-in for a secret or for personal data. The handle may be empty. No other code spells out a marker.
 func Marker(kind Kind, handle string) string {
-	marker := "[REDACTED]"
-	switch kind {
-	case Cookie:
-		marker = "[STRIPPED]"
-	case JWT:
-		marker = "[JWT_REDACTED]"
-	}
+	name := detect.Kind(kind).MarkerName()
 	if handle == "" {
-		return marker
+		return "[" + name + "]"
 	}
-	return marker[:len(marker)-1] + ":" + handle + "]"
+	return "[" + name + ":" + handle + "]"
 }
+
+// personalMarkers is a regular expression for the names in the markers of personal data.
+const personalMarkers = `EMAIL|PHONE|CARD|IBAN|NATIONAL_ID|BIRTH_DATE|ADDRESS|NAME`
+
+// MarkerPattern is a regular expression for any marker as belay writes it, with or without a handle.
+const MarkerPattern = `\[(?:STRIPPED|REDACTED|JWT_REDACTED|` + personalMarkers + `)(?::\w+)?\]`
+
+// AboutStandIns tells a model what the stand-ins in its input mean.
+const AboutStandIns = "Markers such as [STRIPPED:handle] and [REDACTED:handle] stand for secrets, " +
+	"[EMAIL:handle], [NAME:handle] and the like for personal data, and host-….local for hosts. They are not flaws. " +
+	"Equal handles mean equal values."
 
 // uniformAlias stands for any host, where a model could compare a real alias with another.
 const uniformAlias = "host-000000000000.local"
@@ -52,6 +57,9 @@ func (k Keys) Handle(s Sighting) string {
 		return "host-" + hex.EncodeToString(derive([]byte(s.Value()), k.salt, "burp-ai-agent:host", 6)) + ".local"
 	}
 	mac := hmac.New(sha256.New, k.handle)
+	if s.Kind.IsPersonal() { // or the handles would show that a password is someone's name
+		mac.Write([]byte("personal\x00"))
+	}
 	mac.Write([]byte(s.Value()))
 	return strings.ToLower(base32.StdEncoding.EncodeToString(mac.Sum(nil))[:detect.HandleLength])
 }

@@ -75,7 +75,7 @@ func (w *writer) writePlain(out output, p *piece, found spans) {
 // replace copies a piece to out, but calls writeStandIn in the place of each span.
 func (w *writer) replace(out output, p *piece, found spans, writeStandIn func(detect.Span)) {
 	text, at, end := p.text, p.contextBefore, len(p.text)-p.contextAfter
-	for span := range detect.KeepJSONValid(text, found) {
+	for span := range p.fit(found) {
 		if int(span.End) <= p.contextBefore && p.contextBefore > 0 || int(span.Start) >= end && p.contextAfter > 0 {
 			continue
 		}
@@ -117,30 +117,6 @@ func (w *writer) standIn(text []byte, span detect.Span, handle string) string {
 	default:
 		return w.hosts.alias(v, w.keys)
 	}
-}
-
-// reasonFor tells the tester why a span was hidden.
-func reasonFor(span detect.Span) string {
-	switch {
-	case span.Flags&detect.Packed != 0:
-		return "base64 or hex that holds something hidden"
-	case span.Kind == detect.Pattern && span.Flags&detect.Copy != 0:
-		return "a value that you hid"
-	case span.Kind != detect.Host && span.Flags&detect.Copy != 0:
-		return "a copy of a known secret"
-	}
-	return reasonsByKind[span.Kind]
-}
-
-var reasonsByKind = [...]string{
-	detect.Cookie:     "a cookie",
-	detect.JWT:        "a JWT",
-	detect.Password:   "a password's name",
-	detect.Credential: "a credential's name",
-	detect.Key:        "a key's shape",
-	detect.Pattern:    "your pattern",
-	detect.Host:       "a host",
-	detect.TooDeep:    "over 8 encodings deep",
 }
 
 // A hostCache remembers recent hosts. A page names a few hosts many times, and each need be learned and aliased only once.

@@ -14,13 +14,15 @@ const keptSent = 100
 // Outgoing is a request to a backend, for the tester to look at. As an event, it says that the request is leaving.
 // The chat or the scan takes that event into its SentLog, so no front end gets it.
 type Outgoing struct {
-	Number   int // in its chat, from 1; 0 if it has not left
-	Time     time.Time
-	Mode     privacy.Mode
-	To       Destination
-	LeftOut  string // to fit the context
-	Messages []Message
-	Suspects []privacy.Suspect // that the tripwire will ask about; a request that has left has none
+	Number int // in its chat, from 1; 0 if it has not left
+	Time   time.Time
+	Mode   privacy.Mode
+	// KeepsPersonal says that the settings leave personal data in the request, though the mode hides secrets.
+	KeepsPersonal bool
+	To            Destination
+	LeftOut       string // to fit the context
+	Messages      []Message
+	Suspects      []privacy.Suspect // that the tripwire will ask about; a request that has left has none
 
 	// Bytes returns the body of the request exactly as it leaves, or nil if the backend sends nothing anywhere.
 	Bytes func() []byte

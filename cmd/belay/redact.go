@@ -49,7 +49,9 @@ func redact(f *globalFlags, name, salt string) error {
 	if err != nil {
 		return err
 	}
-	redactor, err := privacy.New(privacy.Options{Mode: mode, Salt: []byte(salt), Patterns: settings.Privacy.Patterns})
+	redactor, err := privacy.New(privacy.Options{
+		Mode: mode, Salt: []byte(salt), Patterns: settings.Privacy.Patterns, KeepPersonal: settings.Privacy.KeepsPersonal(),
+	})
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (b Bundle) settings(records []audit.Record) (string, error) {
 		"deterministic": s.Deterministic,
 		"backends":      backends,
 		"audit":         table{"enabled": s.Audit.Enabled, "verbose": s.Audit.Verbose},
-		"privacy":       table{"mode": s.Privacy.Mode, "pattern_count": len(s.Privacy.Patterns)},
+		"privacy":       table{"mode": s.Privacy.Mode, "personal": s.Privacy.Personal, "pattern_count": len(s.Privacy.Patterns)},
 		"scope":         table{"include": b.redactAll(s.Scope.Include), "exclude": b.redactAll(s.Scope.Exclude)},
 		"tools": table{
 			"unsafe": s.Tools.Unsafe, "scope_only": s.Tools.ScopeOnly,

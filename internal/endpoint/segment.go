@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"belay/privacy"
 	"net/http"
 	"path"
 	"regexp"
@@ -47,7 +48,9 @@ func Split(pathAndQuery string) (texts []string, starts []int) {
 
 var (
 	marker = regexp.MustCompile(`\[(STRIPPED|(JWT_)?REDACTED)[:\]]|\*{8}`)
-	date   = regexp.MustCompile(`^(19|20)\d\d-[01]\d(-[0-3]\d([T _].*)?)?$`)
+	// personalMarker matches any other marker. Personal data in a path names a record, as a mail address does.
+	personalMarker = regexp.MustCompile(privacy.MarkerPattern)
+	date           = regexp.MustCompile(`^(19|20)\d\d-[01]\d(-[0-3]\d([T _].*)?)?$`)
 	// numbered matches an id with digits in it. A version, or a product such as 2fa, base64 and x509, is a name.
 	numbered = regexp.MustCompile(`^-?\d[\d,.]*$|(^|[-_:.])\d{3,}($|[-_:.])|\d{5}`)
 	version  = regexp.MustCompile(`^(v\d+\w{0,7}|v?\d\.\d{1,2})$`)
@@ -65,7 +68,7 @@ func classify(text string) Segment {
 		return Segment{Secret, extension}
 	case date.MatchString(stem):
 		return Segment{Date, extension}
-	case strings.Contains(stem, "@") || strings.Contains(stem, "%40"):
+	case strings.Contains(stem, "@") || strings.Contains(stem, "%40") || personalMarker.MatchString(stem):
 		return Segment{Kind: ID}
 	case looksRandom(stem) || numbered.MatchString(stem):
 		return Segment{ID, extension}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"flag"
+	"fmt"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -15,6 +16,17 @@ import (
 func Token(name string) string {
 	sum := sha256.Sum256([]byte(name))
 	return base32.StdEncoding.EncodeToString(sum[:])[:26]
+}
+
+// Password returns one as people choose them: a word, digits and a sign. No rule hides it for its looks, so it trips the tripwire.
+func Password(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	letters := make([]byte, 6)
+	for i := range letters {
+		choices := [...]string{"bdfgklmnprstvz", "aeiou"}[i%2]
+		letters[i] = choices[int(sum[i])%len(choices)]
+	}
+	return fmt.Sprintf("Harbor%s%02d!", letters, sum[len(letters)]%100)
 }
 
 // Check runs a property with seed 1, unless -rapid.seed or RAPID_SEED gives another.

@@ -58,7 +58,7 @@ func (s Sightings) Of(ctx context.Context, handle string) ([]privacy.Sighting, e
 	return collect(ctx, s.db, func(rows *sql.Rows) (privacy.Sighting, error) {
 		one, err := scanSighting(rows)
 		return one.Sighting, err
-	}, selectSighting+` WHERE handle = ? ORDER BY exchange = 0, exchange, id`, handle)
+	}, selectSighting+` WHERE handle = ? AND kind != ? ORDER BY exchange = 0, exchange, id`, handle, privacy.RecordID)
 }
 
 // Rotate gives the engagement a new salt, and so every secret a new handle and every host a new alias.

@@ -46,7 +46,7 @@ func (v *Vault) Legend(
 	newHosts := false
 	for _, hidden := range text.Hidden() {
 		_, was := earlier[hidden.Handle]
-		if _, now := fresh[hidden.Handle]; was || now || hidden.Handle == "" {
+		if _, now := fresh[hidden.Handle]; was || now || hidden.Handle == "" || hidden.Kind.IsPersonal() { // its marker says all
 			continue
 		}
 		if hidden.Kind == privacy.Host {

@@ -127,7 +127,7 @@ func (r *Restored) describe(handle string, seen []privacy.Sighting, at privacy.P
 	if seen[0].Exchange != 0 {
 		origin = fmt.Sprintf("from #%d", seen[0].Exchange)
 	}
-	line := fmt.Sprintf("%s is the real %s %s", marker, nounFor(seen[0].Kind), origin)
+	line := fmt.Sprintf("%s is the real %s %s", marker, seen[0].Kind.Noun(), origin)
 	if !slices.Contains(r.Secrets, line) {
 		r.Secrets = append(r.Secrets, line)
 	}
@@ -144,18 +144,4 @@ func (r *Restored) describe(handle string, seen []privacy.Sighting, at privacy.P
 	if !slices.Contains(r.Moves, move) {
 		r.Moves = append(r.Moves, move)
 	}
-}
-
-func nounFor(kind privacy.Kind) string {
-	switch kind {
-	case privacy.Cookie:
-		return "cookie"
-	case privacy.JWT:
-		return "JWT"
-	case privacy.Password:
-		return "password"
-	case privacy.Custom:
-		return "value"
-	}
-	return "token"
 }

@@ -25,7 +25,7 @@ type Vault struct {
 	allowances
 
 	store    *store.Store
-	patterns []string
+	settings config.Privacy
 	scope    scope.Current
 	known    *privacy.Known
 
@@ -49,7 +49,7 @@ func New(known *privacy.Known, st *store.Store, settings config.Privacy, current
 	return &Vault{
 		choices:  &choices{store: st, known: known, defaultMode: settings.Mode, storing: wait.NewLock()},
 		store:    st,
-		patterns: settings.Patterns,
+		settings: settings,
 		scope:    currentScope,
 		known:    known,
 		building: wait.NewLock(),
@@ -83,7 +83,9 @@ func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 	if r := v.latest.Load(); r != nil && inputs == v.inputs {
 		return r, nil
 	}
-	r, err := privacy.New(privacy.Options{Mode: mode, Salt: salt, Patterns: v.patterns, Known: v.known})
+	r, err := privacy.New(privacy.Options{
+		Mode: mode, Salt: salt, Patterns: v.settings.Patterns, KeepPersonal: v.settings.KeepsPersonal(), Known: v.known,
+	})
 	v.inputs = inputs
 	v.latest.Store(r)
 	return r, err
@@ -139,7 +141,7 @@ func (v *Vault) ForRecord(text string) string {
 	r := v.latest.Load()
 	if r == nil {
 		var err error
-		r, err = privacy.New(privacy.Options{Patterns: v.patterns})
+		r, err = privacy.New(privacy.Options{Patterns: v.settings.Patterns, KeepPersonal: v.settings.KeepsPersonal()})
 		if err != nil {
 			return "[withheld]"
 		}

@@ -82,7 +82,7 @@ func (m *Mentions) Announce(ctx context.Context, ids []int64, emit func(events.E
 func countSecrets(text privacy.Clean) int {
 	secrets := map[string]bool{}
 	for _, hidden := range text.Hidden() {
-		if hidden.Kind != privacy.Host {
+		if hidden.Kind != privacy.Host && !hidden.Kind.IsPersonal() {
 			secrets[hidden.StandIn] = true
 		}
 	}

@@ -137,6 +137,7 @@ func (r request) exchanges() (ids []int64) {
 func (r request) outgoing() events.Outgoing {
 	to, sent := r.access.Backend, r.Request
 	o := events.Outgoing{Time: time.Now(), Mode: r.by.Mode, To: r.by.destination(), Bytes: func() []byte { return to.Encode(sent) }}
+	o.KeepsPersonal = r.redactor.KeepsPersonal() && o.Mode != privacy.Off
 	if r.window.leftOut != (fit.LeftOut{}) {
 		o.LeftOut = r.window.leftOut.String()
 	}

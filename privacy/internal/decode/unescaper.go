@@ -44,7 +44,7 @@ func (u *Unescaper) Decode(to, text []byte, mark byte) []byte {
 		if next < 0 {
 			return append(to, text[i:]...)
 		}
-		plain, n := Escape(buffer[:0], text[i+next:])
+		plain, n := escapeInLayer(buffer[:0], text[i+next:])
 		if n == 0 {
 			plain = append(plain, mark)
 			n = 1
@@ -56,6 +56,15 @@ func (u *Unescaper) Decode(to, text []byte, mark byte) []byte {
 		}
 		i += n
 	}
+}
+
+// escapeInLayer is Escape, and also knows the escapes of cmd.exe and PowerShell, and doubled quotes.
+// Those are undone only in a range that is known to have them, since a value may hold the same bytes for themselves.
+func escapeInLayer(to, text []byte) ([]byte, int) {
+	if len(text) >= 2 && (text[0] == '^' || text[0] == '`' || text[0] == '"' && text[1] == '"') {
+		return append(to, text[1]), 2
+	}
+	return Escape(to, text)
 }
 
 // SourceOffset maps an offset in the decoded text to one in the encoded text. Offsets must not decrease from call to call.

@@ -1,4 +1,4 @@
-// Package detect holds the rules that find secrets and hosts in text of any format. Start at Detector.Scan.
+// Package detect holds the rules that find secrets, personal data and hosts in text of any format. Start at Detector.Scan.
 //
 // No format is parsed, since the text may be cut, broken or of several formats at once. One scan stops at the few
 // bytes that can tie a name to a value (: = < ( [) and at long words, and small rules look at what stands around
@@ -17,9 +17,18 @@
 //	rule_script.go      calls, defaults and declarations in source code
 //	rule_login.go       logins in URLs, connection strings and command lines
 //	rule_csv.go         columns under a secret's name
-//	rule_context.go     random values after a hint: "your token is …", Bearer …, /reset/…
+//	rule_table.go       the same in an HTML table
+//	rule_command.go     the short options of command lines: curl -b …, http -a …
+//	rule_rpc.go         passwords among a call's arguments, and the answer to a request for a secret
+//	rule_context.go     random values after a hint: "your token is …", Bearer …
+//	rule_link.go        links that grant access: /reset/…, /hooks/…
 //	rule_shape.go       keys that need no name: JWTs, PEM blocks, the keys of cloud services
+//	rule_opaque.go      any other random value, unless explain.go finds it to be an id or a hash
+//	rule_personal.go    personal data under a telling name, in any of the carriers above
+//	rule_personalshape.go  mail addresses, phone numbers, cards and IBANs, wherever they stand
 //	rule_host.go        host names and IP addresses
+//
+// KeepJSONValid and KeepScriptsValid fit the results to the syntax around them, and Suspects is the tripwire.
 //
 // To add a rule, write a function in its family's file, call it from the dispatcher or from a rule of that family,
 // and add cases to the family's table in testdata. A new sensitive name needs only a word in package
@@ -34,9 +43,21 @@
 // ahead without a bound either moves a mark past what it has read or calls scanner.lookedAhead.
 package detect
 
-import "slices"
+import (
+	"slices"
 
-// Form is what is known about a text before it is scanned.
+	"belay/privacy/internal/word"
+)
+
+// Context is what is known about a text before it is scanned.
+type Context struct {
+	Form       Form
+	InRequest  bool      // a client sent it, so it holds no captions
+	InFragment bool      // it was decoded from a Fragment, so randomness in it means nothing
+	Asked      word.Role // it answers a request for a secret; see AskedFor
+}
+
+// Form is the syntax of a text, where that changes how it is read.
 type Form uint8
 
 // The forms.
@@ -48,8 +69,12 @@ const (
 
 // Findings are the result of scanning one text. What its encoded ranges hold is not included.
 type Findings struct {
-	Secrets List
-	Hosts   List
+	Secrets  List
+	Personal List
+	Hosts    List
+	// Opaque are the random values that nothing beside them explains. Explained are the others, and some of those are a RecordID.
+	Opaque, Explained List
+
 	escaped List // ranges with URL, HTML or string escapes; in order, and none overlap
 	packed  List // ranges of base64 or hex
 }
@@ -74,20 +99,23 @@ func (f *Findings) Encoded(yield func(Span) bool) {
 	}
 }
 
-// A Detector scans texts, one at a time. Its zero value looks for secrets, but not for hosts.
+// A Detector scans texts, one at a time. Its zero value looks for everything but hosts.
 type Detector struct {
 	Hosts bool
-	// NoSecrets turns the rules for secrets off. Encoded ranges are then reported even where they lie inside a secret.
-	NoSecrets bool
-	roles     *roleCache // made for the first text that is long enough to pay for it
+	// NoSecrets turns all other rules off. Encoded ranges are then reported even where they lie inside a secret.
+	NoSecrets            bool
+	NoPersonal, NoOpaque bool
+
+	roles *roleCache // made for the first text that is long enough to pay for it
 }
 
 // Scan replaces the contents of into with what the rules find in input.
-func (d *Detector) Scan(into *Findings, input []byte, form Form) {
-	into.Secrets.Reset()
-	into.Hosts.Reset()
-	into.escaped.Reset()
-	into.packed.Reset()
+func (d *Detector) Scan(into *Findings, input []byte, context Context) {
+	for _, list := range [...]*List{
+		&into.Secrets, &into.Personal, &into.Hosts, &into.Opaque, &into.Explained, &into.escaped, &into.packed,
+	} {
+		list.Reset()
+	}
 	if d.roles == nil && len(input) >= len(roleCache{}) {
 		d.roles = &roleCache{}
 	}
@@ -95,9 +123,15 @@ func (d *Detector) Scan(into *Findings, input []byte, form Form) {
 	// A text can hold millions of tiny encoded ranges, each with a scan of its own.
 	// Filling the fields in place is measurably faster than copying a composite literal.
 	var rules dispatcher
-	rules.scanner.init(t, form, &into.Secrets, d)
-	rules.hosts.init(t, form, &into.Hosts)
-	rules.encodings.init(t, form, into)
+	rules.scanner.init(t, context, into, d)
+	rules.hosts.init(t, context.Form, &into.Hosts)
+	rules.encodings.init(t, context.Form, into)
 	rules.wantHosts = d.Hosts
+	if !d.NoSecrets {
+		if !d.NoOpaque && !context.InFragment {
+			rules.opaque.unexplained, rules.opaque.explained = &into.Opaque, &into.Explained
+		}
+		rules.readAhead(context.Asked)
+	}
 	rules.run()
 }

@@ -15,9 +15,24 @@ type dispatcher struct {
 
 	labels    labelRules
 	markup    markupRules
+	tables    tableRules
 	hints     hintRules
+	opaque    opaqueRules
 	hosts     hostFinder
 	encodings encodingFinder
+}
+
+// readAhead runs the rules that go through the text by themselves. They leave no marks, so the other rules read all of it.
+func (d *dispatcher) readAhead(asked word.Role) {
+	s := &d.scanner
+	findCSVColumns(s)
+	findSecretOptions(s)
+	findRPCPasswords(s)
+	if asked != word.NoRole {
+		findAnswer(s, asked)
+	}
+	s.ahead.start = never
+	s.hiddenTo, s.valueTo, s.cookiesTo = 0, 0, 0
 }
 
 // run is the hot loop. It turns each block of text into bit masks, with no branch for each byte,
@@ -27,12 +42,12 @@ func (d *dispatcher) run() {
 	if d.wantHosts {
 		table = &stopsWithHosts
 	}
-	findCSVColumns(s)
 	var before uint64
 	for base, t := 0, s.text; base < len(t); base += blockSize {
 		stops, inWords := classify(t[base:], table)
 		long := longWords(before<<blockSize | inWords)
-		for events := stops | long; events != 0 && base+blockSize > s.skipTo; {
+		groups := groupsOfFour(before<<blockSize | inWords)
+		for events := stops | long | groups; events != 0 && base+blockSize > s.skipTo; {
 			offset := bits.LeadingZeros32(events)
 			bit := uint32(1<<31) >> offset
 			events &^= bit
@@ -46,15 +61,18 @@ func (d *dispatcher) run() {
 			if long&bit != 0 {
 				d.atLongWord(s.position + 1 - longWord)
 			}
+			if groups&bit != 0 {
+				d.atGroups(s.position)
+			}
 		}
 		before = inWords
 	}
 }
 
-// The bytes to stop at. The B is that of Basic and Bearer, and the last three start escapes.
+// The bytes to stop at. The B is that of Basic and Bearer, and the last four start escapes.
 var (
-	stopsWithoutHosts = newStopTable(`:=<([B%&\`)
-	stopsWithHosts    = newStopTable(`.:=<([B%&\`)
+	stopsWithoutHosts = newStopTable(`:=<([@+B%&\^`)
+	stopsWithHosts    = newStopTable(`.:=<([@+B%&\^`)
 )
 
 func (d *dispatcher) atStop(i int) {
@@ -69,7 +87,14 @@ func (d *dispatcher) atStop(i int) {
 		if s.at(i-len("@tcp")) == '@' {
 			findMySQLDataSource(s, i-len("@tcp"))
 		}
+		findBracketedPhone(s, i)
 		findStringPair(s, i)
+	case '@':
+		findMailAddress(s, i)
+	case '+':
+		findInternationalPhone(s, i)
+	case '^':
+		d.encodings.findCarets(i)
 	case '[':
 		if n := markerLength(s.text[i:]); n > 0 {
 			s.valueTo = max(s.valueTo, i+n) // the colon in a marker separates no name from a value
@@ -97,6 +122,9 @@ func (d *dispatcher) atColon(i int) {
 	if d.wantHosts {
 		d.hosts.findIPv6(i)
 	}
+	if s.at(i-1) == '"' && s.is(i-2, word.Quote) {
+		d.encodings.findEscapedQuotes(i)
+	}
 	d.atSeparator(i)
 }
 
@@ -107,7 +135,7 @@ func (d *dispatcher) atSeparator(sep int) {
 		return
 	}
 	n := s.nameBefore(sep)
-	if n.role == word.Host && d.wantHosts {
+	if n.role.IsHost() && d.wantHosts {
 		d.hosts.readHostField(n, sep)
 	}
 	if s.isRead(sep) {
@@ -122,12 +150,15 @@ func (d *dispatcher) atSeparator(sep int) {
 	header := s.text[sep] == ':' && !n.quoted && s.at(sep+1) != '=' && s.at(sep+1) != ':' && s.startsLine(n.start)
 	switch {
 	case header && tryCookieHeader(s, n, sep):
-	case n.role == word.NoRole || n.role == word.Host:
+	case n.role == word.NoRole || n.role.IsHost() || n.role.IsPersonal() && s.personal == nil:
 	case n.role == word.NameField:
 		d.labels.tryNameField(s, n, sep+1)
+		if mayBeFullName(s, sep+1) && word.IsPlainName(s.spelling(n)) {
+			readAssignment(s, n, sep)
+		}
 	case n.role == word.ValueField:
 		findFilledInput(s, n.start, sep+1)
-		d.labels.readValueField(s, sep+1)
+		d.labels.readValueField(s, n, sep+1)
 	case tryTypedDeclaration(s, n, sep):
 	case n.role == word.KeyOrCode && d.labels.tryNameField(s, n, sep+1):
 	case header && n.role != word.Cookie && (sep == n.end || s.is(sep+1, word.Blank)):
@@ -188,8 +219,14 @@ func (d *dispatcher) atTag(open int) {
 	if n.end-n.start < len("pw") {
 		return
 	}
+	if s.text[n.start]|0x20 == 't' {
+		d.tables.readTag(s, n)
+	}
 	n.role = s.roleOf(n.start, n.end)
 	switch {
+	case n.role.IsPersonal(), n.role == word.NameField && s.at(n.end) == '>' && word.IsPlainName(s.spelling(n)):
+		start, end := elementText(s, n.end)
+		s.hide(n, start, end)
 	case n.role == word.Host && d.wantHosts && s.at(n.end) == '>':
 		d.hosts.readHost(n.end + 1)
 	case n.role != word.NoRole && n.role <= word.Cookie:
@@ -219,11 +256,31 @@ func (d *dispatcher) atLongWord(start int) {
 		if s.is(start-1, word.Blank) || s.is(start-2, word.Blank) || s.at(start-1) == '>' {
 			findAfterWords(s, start, end)
 		}
+		if classes&word.Dash == 0 && end-start >= 2*longWord {
+			d.opaque.findAt(s, start, end)
+		}
 	default:
 		d.atToken(start, end)
+		if classes&word.Lower == 0 && classes&word.Digit != 0 {
+			findNumberedShape(s, start)
+		}
 		if end > s.hiddenTo {
+			if start >= d.encodings.wrappedTo {
+				d.opaque.findAt(s, start, end)
+			}
 			d.encodings.findBase64OrHex(start, end, classes)
 		}
+	}
+}
+
+// atGroups handles a word of four bytes and a second short word, which end at i. Cards, IBANs and some keys start so.
+func (d *dispatcher) atGroups(i int) {
+	s := &d.scanner
+	second := word.SkipBack(s.text, i, i-6, word.Alnum)
+	start := second - len("1234 ")
+	if s.isOneOf(second-1, " +") && start >= 0 && word.Classes(s.text[start+1:i])&(word.Upper|word.Digit) != 0 {
+		findNumberedShape(s, start)
+		d.opaque.findGroups(s, start)
 	}
 }
 
@@ -303,4 +360,13 @@ func longWords(inWords uint64) uint32 {
 	two := inWords & (inWords >> 1)
 	four := two & (two >> 2)
 	return uint32(four & (four >> 4) & (two >> 8) &^ (inWords >> longWord))
+}
+
+// groupsOfFour marks the byte after a word of four bytes, one other byte, and a word of four or six.
+func groupsOfFour(inWords uint64) uint32 {
+	two := inWords & (inWords >> 1)
+	afterFour := ^inWords & ((two & (two >> 2)) >> 1)
+	four := afterFour &^ (inWords >> 5)
+	six := afterFour & (two >> 5) &^ (inWords >> 7)
+	return uint32(four&(four>>5) | six&(four>>7))
 }

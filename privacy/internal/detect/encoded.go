@@ -13,6 +13,7 @@ type encodingFinder struct {
 	inHead          bool
 	escaped, packed *List
 	base64To        int // how far base64 has been read
+	wrappedTo       int // the end of the last token that is broken over lines
 }
 
 func (e *encodingFinder) init(t text, form Form, into *Findings) {
@@ -34,8 +35,15 @@ func (e *encodingFinder) findBase64OrHex(start, end int, classes word.Class) {
 	}
 }
 
+// addPacked notes a range. One that is only a part of a word may be text by chance, or be a part of a file, and is flagged as a Fragment.
 func (e *encodingFinder) addPacked(kind Kind, start, end int) {
-	e.packed.Add(Span{Start: int32(start), End: int32(end), Kind: kind})
+	const longestAffix = 8
+	span := Span{Start: int32(start), End: int32(end), Kind: kind}
+	before, after := start-word.SkipBack(e.text, start, start-2*longestAffix, word.Alnum), word.Skip(e.near(end, 2*longestAffix), 0, word.Alnum)
+	if before+after > min(longestAffix, (end-start)/10) {
+		span.Flags = Fragment
+	}
+	e.packed.Add(span)
 }
 
 // findWrapped notes a token that continues on the next lines, as base64 does in mail and PEM.
@@ -55,13 +63,16 @@ func (e *encodingFinder) findWrapped(start, end int) {
 	}
 	if end > firstEnd {
 		e.base64To = e.pastPadding(end)
+		e.wrappedTo = e.base64To
 		e.addPacked(Wrapped, start, e.base64To)
 	}
 }
 
 // endsEscaped says which bytes end an escaped range of each kind. They are bytes that the encoding would have escaped.
-var endsEscaped = func() (table [Backslash + 1][256]bool) {
-	for kind, members := range map[Kind]string{Percent: " \t\r\n&<>\"", Entity: "<>\"", Backslash: "\"\n"} {
+var endsEscaped = func() (table [Caret + 1][256]bool) {
+	for kind, members := range map[Kind]string{
+		Percent: " \t\r\n&<>\"", Entity: "<>\"", Backslash: "\"\n", DoubledQuote: "\n", Backtick: "\n", Caret: "\n",
+	} {
 		for _, c := range []byte(members) {
 			table[kind][c] = true
 		}
@@ -69,8 +80,8 @@ var endsEscaped = func() (table [Backslash + 1][256]bool) {
 	return table
 }()
 
-// EscapeByte returns the byte that starts an escape of the kind Percent, Entity or Backslash.
-func (k Kind) EscapeByte() byte { return `%&\`[k-Percent] }
+// EscapeByte returns the byte that starts an escape of a kind from Percent on.
+func (k Kind) EscapeByte() byte { return "%&\\\"`^"[k-Percent] }
 
 func escapeKind(c byte) Kind {
 	switch c {
@@ -82,15 +93,45 @@ func escapeKind(c byte) Kind {
 	return Backslash
 }
 
-// findEscaped notes the range around the escape at i. The range absorbs those of a lower
-// kind that it overlaps, which are found again once this one is decoded.
+// findEscaped notes the range around the URL, HTML or string escape at i.
 func (e *encodingFinder) findEscaped(i int) {
-	kind, last := escapeKind(e.text[i]), e.escaped.last()
-	if i < int(last.End) && kind <= last.Kind || separatesParameters(e.text, i) || !decode.StartsEscape(e.text[i:]) {
-		return
+	if kind := escapeKind(e.text[i]); !e.covers(i, kind) && !separatesParameters(e.text, i) && decode.StartsEscape(e.text[i:]) {
+		e.addEscaped(i, kind)
 	}
+}
+
+// findCarets notes a line of cmd.exe, given a caret that opens an option's argument or escapes a quote inside it.
+func (e *encodingFinder) findCarets(i int) {
+	opensArgument := e.at(i+1) == '"' && e.at(i-1) == ' ' &&
+		(e.at(e.wordBefore(i)) == '-' || word.Starts(e.from(e.wordBefore(i)), "curl"))
+	if (opensArgument || word.Starts(e.from(i), `^\^"`)) && !e.covers(i, Caret) {
+		e.addEscaped(i, Caret)
+	}
+}
+
+// findEscapedQuotes notes a line that holds JSON with its quotes doubled or after backticks, given the colon after a name.
+func (e *encodingFinder) findEscapedQuotes(colon int) {
+	kind := DoubledQuote
+	if e.at(colon-2) == '`' {
+		kind = Backtick
+	}
+	if e.at(colon-2) == kind.EscapeByte() && e.is(colon-3, word.Alnum) && !e.covers(colon, kind) {
+		e.addEscaped(colon, kind)
+	}
+}
+
+// covers reports whether i lies in a range of this kind or an outer one.
+func (e *encodingFinder) covers(i int, kind Kind) bool {
+	last := e.escaped.last()
+	return i < int(last.End) && kind <= last.Kind
+}
+
+// addEscaped notes the range around the escape at i. The range absorbs those of a lower
+// kind that it overlaps, which are found again once this one is decoded.
+func (e *encodingFinder) addEscaped(i int, kind Kind) {
+	atLeast := int(e.escaped.last().End)
 	start := e.extendBack(i, kind)
-	end := escapedEnd(e.text, i, kind, int(last.End))
+	end := escapedEnd(e.text, i, kind, atLeast)
 	e.escaped.addOrJoin(Span{Start: int32(start), End: int32(end), Kind: kind})
 }
 

@@ -62,6 +62,8 @@ func readValue(s *scanner, n name, i int) {
 			readString(s, n, i)
 		}
 	case markerLength(s.from(i)) > 0: // hidden already
+	case n.isPersonal() && (c == '[' || c == '{'):
+		readPersonalParts(s, n, i)
 	case c == '[' && s.is(i+1, word.Alnum): // as Go prints a list
 		readIfSecretLike(s, n, i+1)
 		readContainer(s, n, i)
@@ -74,7 +76,7 @@ func readValue(s *scanner, n name, i int) {
 	case !n.quoted && (s.startsLine(n.start) || s.isOneOf(n.start-1, ">=") && opensBlock(s.text, i)):
 		readLine(s, n, i)
 	case opensInlineElement(s.text, i):
-		readPageText(s, n, nextPageText(s.text, i), false)
+		readPageText(s, n, nextPageText(s.text, i), n.isPersonal())
 	default:
 		readIfSecretLike(s, n, i)
 	}
@@ -97,7 +99,9 @@ func readString(s *scanner, n name, quote int) {
 	switch v := s.text[start:end]; {
 	case n.role == word.Cookie:
 		readCookieString(s, n, start, end)
-	case n.role == word.KeyOrCode && !isSecretKeyOrCode(v, n.quoted), n.role == word.SecretIfRandom && !word.Random(v):
+	case n.role == word.KeyOrCode && !isSecretKeyOrCode(v, n.quoted), n.role == word.SecretIfRandom && !word.Issued(v):
+	case len(v) < 4 && word.Classes(v)&(word.Alnum|word.NonASCII) == 0, isLexersToken(s.text, n, v):
+	case s.text[quote] == '`' && bytes.Contains(v, []byte("${")): // a template; a random part of it is found by itself
 	case n.role != word.Password && (word.Starts(v, "https://") || word.Starts(v, "http://")) && !word.Random(v):
 	default:
 		s.hide(n, pastAuthScheme(s.text, start, end), end)

@@ -37,7 +37,7 @@ func (h *hintRules) findAfterName(s *scanner, start, end int) {
 		sep--
 	}
 	sep = word.SkipBack(s.text, sep+1, sep-8, word.Blank) - 1
-	if end-start < 16 || sep < 0 {
+	if sep < 0 || end-start < 16 && !word.Only(s.text[start:end], word.HexDigit) {
 		return
 	}
 	var n name
@@ -50,14 +50,14 @@ func (h *hintRules) findAfterName(s *scanner, start, end int) {
 	if n.start == n.end {
 		return
 	}
-	if s.text[sep] == '=' {
-		findCurlCookies(s, n)
-	}
 	switch field, v := s.spelling(n), s.text[start:end]; {
 	case n.quoted && privateKeyMembers.Has(field) && h.jsonWebKey.containsAny(s.text, `"kty"`),
-		len(field) > len("ref") && word.HintsAtSecret(field) && word.Random(v),
+		len(field) > len("ref") && (n.role.IsSecret() && word.Only(v, word.HexDigit) || word.HintsAtSecret(field) && word.Random(v)),
 		!word.HexOrUUID(v) && word.Random(v) && s.text[sep] == ':' &&
 			h.kubernetesSecret.containsAny(s.text, `"kind":"Secret"`, `"kind": "Secret"`, "kind: Secret"):
+		if n.role != word.Password {
+			n.role = word.Secret
+		}
 		s.hide(n, start, end)
 	}
 }
@@ -180,26 +180,4 @@ func BasicPassword(v []byte) (password []byte, ok bool) {
 	}
 	_, password, ok = bytes.Cut(raw, []byte(":"))
 	return password, ok
-}
-
-// secretLinkSegments come before a secret in the path of a link, such as /reset/….
-var secretLinkSegments = word.NewList(`reset verify confirm activate invite unlock magic magic-link verify-email confirm-email`)
-
-// findInPath hides a random segment of a path, if the segment before it announces a secret or the path is a webhook's.
-func findInPath(s *scanner, start, end int) {
-	n := name{start: s.wordBefore(start), end: start - 1}
-	segment, v := s.spelling(n), s.text[start:end]
-	if len(v) < 20 || s.at(n.start-1) != '/' || s.at(end) == '.' && s.is(end+1, word.Letter) {
-		return
-	}
-	// After a plural, such as /sessions/ or /tokens/, comes an id.
-	announced := secretLinkSegments.Has(segment) || s.roleOf(n.start, n.end).IsSecret() && !word.Ends(segment, "s")
-	if (announced || isWebhookPath(s.text[max(0, start-64):start])) && word.Random(v) {
-		s.hide(n, start, end)
-	}
-}
-
-// isWebhookPath recognises the paths of Slack's and Discord's webhooks.
-func isWebhookPath(path []byte) bool {
-	return bytes.Contains(path, []byte("/services/T")) || bytes.Contains(path, []byte("/api/webhooks/"))
 }

@@ -34,19 +34,9 @@ func mentionsCookie(field []byte) bool {
 	return false
 }
 
-// findCurlCookies reads curl's -b 'a=…; b=…', if the name n stands in such an argument.
-func findCurlCookies(s *scanner, n name) {
-	floor := max(0, n.start-nearby)
-	quote := floor + bytes.LastIndexAny(s.text[floor:n.start], `"'`)
-	lead := s.before(quote)
-	if s.is(quote, word.Quote) && (word.Ends(lead, " -b ") || word.Ends(lead, "--cookie ") || word.Ends(lead, " -b $")) {
-		readCookies(s, name{}, quote+1, s.stringEnd(quote))
-	}
-}
-
 // readCookieString reads a value under a name such as "cookie", if it holds name=value or looks like a secret.
 func readCookieString(s *scanner, n name, start, end int) {
-	if v := s.text[start:end]; bytes.IndexByte(v, '=') > 0 || word.SecretLike(v) {
+	if v := s.text[start:end]; bytes.IndexByte(v, '=') > 0 || word.SecretLike(v) && !isMask(v) {
 		readCookies(s, n, start, end)
 	}
 }
@@ -74,6 +64,7 @@ func readCookies(s *scanner, header name, start, end int) {
 		label, _, named := bytes.Cut(s.text[start:next], []byte("="))
 		switch {
 		case isSetCookie && !first && s.text[start-1] != ',' && cookieAttributes.Has(bytes.TrimSpace(label)):
+		case isSetCookie && named && isDeletion(s.text[start+len(label)+1:next]):
 		case named && !isPaddedBase64(s.text[start:next], len(label)) && !isEncodedText(label):
 			hideCookie(s, name{start: start, end: start + len(label)}, start+len(label)+1, next)
 		default:
@@ -81,8 +72,13 @@ func readCookies(s *scanner, header name, start, end int) {
 		}
 		start = next + 1
 	}
-	s.valueTo = end
+	s.valueTo, s.cookiesTo = end, end
 }
+
+// isDeletion reports whether a value is what servers set in order to delete a cookie.
+func isDeletion(v []byte) bool { return deletions.Has(bytes.TrimSpace(v)) }
+
+var deletions = word.NewList(`deleted delete deleteme expired %20 + -`)
 
 // isPaddedBase64 tells base64 with no name from a cookie with no value, given the offset of the first equals sign.
 func isPaddedBase64(cookie []byte, equals int) bool {
@@ -120,6 +116,9 @@ func hideCookie(s *scanner, n name, start, end int) {
 	end = word.SkipBack(s.text, end, start, word.Space)
 	if end-start >= 2 && s.text[start] == '"' && s.text[end-1] == '"' {
 		start, end = start+1, end-1
+	}
+	if isMask(s.text[start:end]) {
+		return
 	}
 	span := Span{Kind: Cookie}
 	if word.HintsAtSecret(s.spelling(n)) {

@@ -8,12 +8,13 @@ import (
 	"belay/privacy/internal/word"
 )
 
-// findCSVColumns hides the columns that have a secret's name, if the text starts as CSV does. It runs before all other rules.
+// findCSVColumns hides the columns that have a telling name, if the text starts as CSV does. It runs before the other rules.
 func findCSVColumns(s *scanner) {
 	columns, separator, i := csvHeadings(s)
-	if !slices.ContainsFunc(columns, func(n name) bool { return n.role.IsSecret() }) {
+	if !slices.ContainsFunc(columns, func(n name) bool { return n.role.IsSecret() || n.role.IsPersonal() }) {
 		return
 	}
+	namePeople(s.text, columns)
 	for i < len(s.text) {
 		end := word.Until(s.text, i, word.Newline)
 		cells := csvCellCount(s.text, i, end, separator)
@@ -32,13 +33,14 @@ func readCSVRow(s *scanner, columns []name, i, end int, separator byte) {
 		from, to, next := csvCell(s.text, i, end, separator)
 		i = next
 		switch v := s.text[from:to]; {
+		case n.role.IsPersonal():
+			s.hide(n, from, to)
 		case n.role != word.Password && (n.role != word.Secret || !word.SecretLike(v)):
 		case decode.StartsEscape(v) && markerLength(v[max(0, bytes.IndexByte(v, '[')):]) > 0: // a marker between escaped quotes
 		default:
 			s.hide(n, from, to)
 		}
 	}
-	s.ahead.start = never // the other rules have yet to read the row
 }
 
 // csvHeadings returns the names that end the first line, and where the rows start.

@@ -15,14 +15,14 @@ const longestHost = 253
 // decides. Hosts with other endings are found by package known, once their site has been seen.
 var (
 	// hostEndings are seldom anything but the end of a host.
-	hostEndings = word.NewList(`com net org edu gov mil biz io example test invalid internal intranet corp lan local localdomain
+	hostEndings = word.NewList(`com net org edu gov mil biz io example test internal intranet corp lan local localdomain
 		localhost arpa onion uk eu de fr nl ch se dk fi ru jp cn kr au nz br mx za ie cz hu ua tw hk sg ca cloud xyz`)
 	// likelyEndings count in a name of three labels or more that has a dash, or starts with one of subdomains.
 	likelyEndings = word.NewList(`app dev co ai info tech site online us me tv at be es it pt pl no in`)
 	subdomains    = word.NewList(`www api mail smtp cdn static sso vpn staging portal`)
 	// codePackages start names in code, such as java.io and System.Net.
 	codePackages = word.NewList(`java javax jakarta android kotlin scala sun system microsoft com org
-		this self window document socket asp vb`)
+		this self window document socket asp vb string comment keyword number delimiter constant variable`)
 	// namespaceHosts are those of XML namespaces and vocabularies. They are the same for every client, so they stay.
 	namespaceHosts = word.NewList(`www.w3.org schemas.xmlsoap.org docs.oasis-open.org schema.org json-schema.org purl.org`)
 )
@@ -33,6 +33,7 @@ type hostFinder struct {
 	inHead   bool
 	found    *List
 	readTo   int // the end of the last name that was looked at
+	drawing  drawingSearch
 	colonsTo int // the end of the last run of hex digits and colons that was too long for an address
 }
 
@@ -145,10 +146,28 @@ func (h *hostFinder) readHostField(n name, sep int) {
 	field := h.spelling(n)
 	switch isSetting := quoted || h.text[sep] == '=' && i == sep+1 && !h.inScript(n) || h.startsLine(n.start); {
 	case !isSetting || h.startsCode(i) && !quoted || h.at(i+len(v)) == ' ' && quoted:
+	case (n.role == word.HostIfHostLike || !word.Ends(field, "name") && word.HasWord(field, addressWords)) && !isMachineName(v):
 	case word.Ends(field, "server") && h.text[sep] == ':' && !quoted: // the Server header names a product
 	case (word.Ends(field, "domain") || quoted && word.Ends(field, "authority")) && bytes.IndexByte(v, '.') < 0:
 	case len(v) > 2 && (word.Classes(v)&word.Letter != 0 || h.inHead):
 		h.readHost(i)
+	}
+}
+
+// addressWords end the name of a field that may hold a whole URL in the place of a host.
+var addressWords = word.NewList(`url uri`)
+
+// isMachineName reports whether a name with no dot is spelled as those of machines are: db01, pop3-prd-02.
+func isMachineName(v []byte) bool {
+	all := word.Classes(v)
+	return len(v) > 2 && len(v) < 64 && word.Is(v[0], word.Letter) && all&word.Digit != 0 && word.Only(v, word.Alnum|word.Dash) &&
+		bytes.IndexByte(v, '_') < 0 && (len(v) < 8 || !word.HexOrUUID(v))
+}
+
+// hideLabelledHost records a machine's name that a label, a heading or a setter announces. Dotted names need no label.
+func hideLabelledHost(s *scanner, start, end int) {
+	if v, _, _ := bytes.Cut(s.text[min(start, end):end], []byte(":")); s.hosts != nil && isMachineName(v) {
+		s.hosts.Add(Span{Start: int32(start), End: int32(start + len(v)), Kind: Host})
 	}
 }
 
@@ -172,7 +191,7 @@ func (h *hostFinder) findIPv4(start, end int) {
 	if size := end - start; size < len("1.1.1.1") || size > len("255.255.255.255") || isVersion(h.text, start, end) {
 		return
 	}
-	if _, err := netip.ParseAddr(string(h.text[start:end])); err == nil {
+	if _, err := netip.ParseAddr(string(h.text[start:end])); err == nil && !h.drawing.holds(h.text, start) {
 		h.add(start, end)
 	}
 }

@@ -32,11 +32,14 @@ func (l *labelRules) tryNameField(s *scanner, field name, i int) bool {
 		label.end = word.Until(window, label.end, word.Quote|word.Newline)
 	}
 	label.role = s.roleOf(label.start, label.end)
-	if !isSensitiveLabel(s.text, field, label) {
+	if !isSensitiveLabel(s, field, label) {
 		return field.role == word.KeyOrCode && !word.Random(s.spelling(label)) && isKeyBeforeValue(s.text, field, label)
 	}
-	if s.text[field.end] == '=' && inButton(s.text, field.start) {
+	if s.text[field.end] == '=' && label.role <= word.Cookie && inButton(s.text, field.start) {
 		label.role = word.SecretIfRandom
+	}
+	if label.role > word.Cookie && l.pendingLabel.role.IsSecret() && inOneRecord(s.text, l.pendingLabel.end, i) {
+		return false // a secret's label outranks one of another kind
 	}
 	l.pendingLabel = label
 	switch {
@@ -47,30 +50,45 @@ func (l *labelRules) tryNameField(s *scanner, field name, i int) bool {
 	case !field.quoted && s.text[field.end] == '=':
 		readLabelledElement(s, field, label)
 	}
-	l.pendingValue = 0
+	if label.role <= word.Cookie {
+		l.pendingValue = 0
+	}
 	return field.role != word.KeyOrCode || isKeyBeforeValue(s.text, field, label) || word.Ordinary(s.spelling(label), 10)
 }
 
 // readValueField reads the value at i of a field such as "value" or "content", now or once its label is known.
-func (l *labelRules) readValueField(s *scanner, i int) {
-	if l.pendingLabel.end > 0 && inOneRecord(s.text, l.pendingLabel.end, i) {
-		readLabelledValue(s, l.pendingLabel, i)
-		l.pendingValue = 0
-	} else {
+func (l *labelRules) readValueField(s *scanner, field name, i int) {
+	label := l.pendingLabel
+	l.pendingLabel = name{}
+	switch {
+	case label.end > 0 && inOneRecord(s.text, label.end, i):
+		readLabelledValue(s, label, i)
+		l.pendingValue = i
+		if label.role <= word.Cookie { // otherwise a secret's label may still follow
+			l.pendingValue = 0
+		}
+	case word.Starts(s.spelling(field), "key") || word.Starts(s.spelling(field), "name"): // "keyValue": "X-API-Key"
+		l.tryNameField(s, field, i)
+	default:
 		l.pendingValue = i
 	}
-	l.pendingLabel = name{}
 }
 
-// isSensitiveLabel reports whether a label can make its value a secret, given the field that holds the label.
-func isSensitiveLabel(t text, field, label name) bool {
-	switch spelled := t.spelling(field); {
+// isSensitiveLabel reports whether a label can make its value something to hide, given the field that holds the label.
+func isSensitiveLabel(s *scanner, field, label name) bool {
+	switch spelled := s.spelling(field); {
+	case label.role == word.NoRole || label.role == word.ValueField:
+		return false
 	case label.role == word.KeyOrCode || label.role == word.SecretIfRandom:
 		return word.Equal(spelled, "name")
 	case word.Ends(spelled, "type"):
-		return word.Equal(spelled, "type") && label.role == word.Password
+		return word.Equal(spelled, "type") && (label.role == word.Password || label.role == word.Phone)
+	case label.role == word.NameField:
+		return s.personal != nil && word.IsPlainName(s.spelling(label))
+	case label.role.IsHost():
+		return s.hosts != nil
 	}
-	return (label.role.IsSecret() || label.role == word.Cookie) && !word.Random(t.spelling(label))
+	return !word.Random(s.spelling(label))
 }
 
 // inButton reports whether i is in the tag of a button, whose value is mostly its caption.
@@ -133,7 +151,8 @@ func readLabelledValue(s *scanner, label name, i int) {
 func readLabelledElement(s *scanner, field, label name) {
 	start, end := elementText(s, label.end)
 	v := s.text[start:end]
-	if word.SecretLike(v) && (bytes.IndexByte(v, ' ') < 0 || !word.Equal(s.spelling(field), "id")) ||
+	if label.isPersonal() && (label.role < word.Person && label.role != word.NameField || !word.Equal(s.spelling(field), "id")) ||
+		word.SecretLike(v) && (bytes.IndexByte(v, ' ') < 0 || !word.Equal(s.spelling(field), "id")) ||
 		label.role.IsSecret() && (word.Starts(s.from(end), "</textarea") || word.Starts(s.from(end), "</value")) {
 		readElementValue(s, label, start, end)
 	}

@@ -13,6 +13,12 @@ func readLine(s *scanner, n name, i int) {
 	header := isHeader(s, n)
 	i = s.skip(i, word.Blank)
 	switch {
+	case n.isPersonal() && !s.is(i, word.Quote) && !s.isOneOf(i, "{[<"):
+		readPersonalInline(s, n, i)
+		return
+	case n.isPersonal() && s.at(i) == '<':
+		readPageText(s, n, nextPageText(s.text, i), true)
+		return
 	case header:
 	case s.is(i, word.Quote) && s.at(n.start-1) != s.text[i], s.at(i) == '{', s.at(i) == '[':
 		readValue(s, n, i)
@@ -28,7 +34,7 @@ func readLine(s *scanner, n name, i int) {
 		v, _, _ = bytes.Cut(v, []byte(" #"))
 	}
 	switch {
-	case n.role == word.SecretIfRandom && !word.Random(v), n.role == word.KeyOrCode && !isSecretKeyOrCode(v, false):
+	case n.role == word.SecretIfRandom && !word.Issued(v), n.role == word.KeyOrCode && !isSecretKeyOrCode(v, false):
 	case !header && (isCode(v) || word.Sentence(v) && word.Ordinary(v, 10) || endsAsCode(v)):
 	case len(v) > 0 && !authSchemes.Has(v):
 		s.hide(n, pastAuthScheme(s.text, i, i+len(v)), i+len(v))

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"regexp"
 
 	"belay/privacy/internal/word"
 )
@@ -86,7 +87,7 @@ func readElementValue(s *scanner, n name, start, end int) {
 	switch v := s.text[start:end]; {
 	case n.role == word.Cookie:
 		readCookieString(s, n, start, end)
-	case n.role.IsSecret():
+	case n.role.IsSecret() || n.isPersonal() || n.role.IsHost():
 		s.hide(n, start, end)
 	// <code> is mostly HTML's, and <key> a property list's, so their text must look random.
 	case word.Only(bytes.TrimRight(v, "="), word.Alnum|word.Dash|word.Slash|word.Newline) && word.Random(v) &&
@@ -107,14 +108,46 @@ func findNameInElementText(s *scanner, closing int) {
 	default:
 		return
 	}
-	n := name{start: word.SkipBack(s.text, closing, closing-longest, word.Name|word.Blank|word.Subscript|word.Quote), end: closing}
+	n := name{end: word.SkipBack(s.text, closing, closing-longest, word.Space)}
+	n.start = word.SkipBack(s.text, n.end, n.end-longest, word.Name|word.Blank|word.Subscript|word.Quote)
 	if s.at(n.start-1) == ':' {
-		n.start = word.SkipBack(s.text, n.start-1, closing-longest, word.Name|word.Blank)
+		n.start = word.SkipBack(s.text, n.start-1, n.end-longest, word.Name|word.Blank)
 	}
-	n.role = s.roleOf(n.start, n.end)
-	if s.at(n.start-1) == '>' && (n.role.IsSecret() || n.role == word.Cookie) {
+	if n.start == n.end || s.at(word.SkipBack(s.text, n.start, n.start-longest, word.Space)-1) != '>' {
+		return
+	}
+	switch n.role = s.roleOf(n.start, n.end); {
+	case n.role.IsSecret() || n.role == word.Cookie:
+	case n.role == word.Person && word.Equal(s.spelling(tag), "span") && s.at(n.end-1) != ':': // a menu's "Contact"
+		return
+	case n.role.IsPersonal(), n.role.IsHost(), n.role == word.NameField && word.IsPlainName(s.spelling(n)):
+		certain = true
+	default:
+		return
+	}
+	if start, end, isInput := nextInputValue(s.text, tag.end); !isInput {
 		readPageText(s, n, nextPageText(s.text, tag.end), certain)
+	} else if certain || word.SecretLike(s.text[start:end]) {
+		readElementValue(s, n, start, end)
 	}
+}
+
+var labelledInput = regexp.MustCompile(`^>\s*(?:</?(?:div|span|td|th|br ?/?)\b[^>]*>\s*){0,3}<input\b[^>]*>`)
+
+// nextInputValue returns the value of an input that directly follows the closing tag whose name ends at i.
+// The range is empty if the input has no value that a person types.
+func nextInputValue(t text, i int) (start, end int, isInput bool) {
+	const attribute = ` value="`
+	if !bytes.Contains(t.near(i, 2*longestName), []byte("<input")) {
+		return 0, 0, false
+	}
+	tags := labelledInput.Find(t.near(i, 2*nearby))
+	at := bytes.LastIndex(tags, []byte(attribute))
+	if at < 0 || bytes.Contains(tags, []byte(`"submit"`)) || bytes.Contains(tags, []byte(`"hidden"`)) {
+		return 0, 0, tags != nil
+	}
+	start = at + len(attribute)
+	return i + start, i + start + max(0, bytes.IndexByte(tags[start:], '"')), true
 }
 
 // inlineElements set a word off from the text around it.

@@ -98,10 +98,16 @@ func findStringPair(s *scanner, bracket int) {
 	}
 	i := s.skip(n.end+2, word.Space)
 	n.role = s.roleOf(n.start, n.end)
-	if !s.is(i, word.Quote) || !n.role.IsSecret() && n.role != word.Cookie && n.role != word.SecretIfRandom {
+	if !s.is(i, word.Quote) {
 		return
 	}
-	if s.text[bracket] == '(' && word.HasWord(s.text[s.wordBefore(bracket+1):bracket], setters) || isPair(s, n, bracket, i) {
+	switch function := s.text[s.wordBefore(bracket+1):bracket]; {
+	case string(function) == "Cookie" || word.Ends(function, "net.cookie"): // in Java, C# and PowerShell
+		hideCookie(s, n, i+1, s.stringEnd(i))
+	case n.role.IsHost() && word.HasWord(function, setters):
+		s.hide(n, i+1, s.stringEnd(i))
+	case !n.role.IsSecret() && n.role != word.Cookie && n.role != word.SecretIfRandom:
+	case s.text[bracket] == '(' && word.HasWord(function, setters) || isPair(s, n, bracket, i):
 		readString(s, n, i)
 	}
 }

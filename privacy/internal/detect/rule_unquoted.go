@@ -20,6 +20,8 @@ func readField(s *scanner, n name, i int) {
 		readInlineCookies(s, n, i)
 	case inURL && s.at(n.start-2) != '&' && (s.at(n.start+1) != '.' || !s.startsCode(i)): // not a?b.auth=!0:c
 		readUnquoted(s, n, i, s.lookedAhead(i, wordEnd(s.text, i, true)))
+	case n.isPersonal():
+		readPersonalInline(s, n, i)
 	case lead == ';' && n.role == word.Password && tryConnectionString(s, n, i):
 	case lead == ';' && s.form == HTTPHead && isPathParameter(s.text, i):
 		readUnquoted(s, n, i, s.skip(i, word.Name))
@@ -73,7 +75,7 @@ func readUnquoted(s *scanner, n name, start, end int) {
 	switch v := s.text[start:end]; {
 	case word.Classes(v)&(word.Alnum|word.NonASCII) == 0 && len(v) < 4: // only punctuation
 	case s.at(end) == '}' && word.Literal(s.text[start:end+1]): // ${key}
-	case n.role == word.SecretIfRandom && !word.Random(v), n.role == word.Cookie && !word.SecretLike(v),
+	case n.role == word.SecretIfRandom && !word.Issued(v), n.role == word.Cookie && !word.SecretLike(v),
 		n.role == word.KeyOrCode && s.is(n.end-1, word.Digit) && !word.Random(v): // key1=value1
 		s.valueTo = end
 	default:
@@ -85,6 +87,10 @@ func readUnquoted(s *scanner, n name, start, end int) {
 // so the value must look like a secret too.
 func readIfSecretLike(s *scanner, n name, i int) {
 	if i >= len(s.text) || s.startsCode(i) {
+		return
+	}
+	if n.isPersonal() {
+		readPersonalInline(s, n, i)
 		return
 	}
 	i = pastAuthScheme(s.text, i, len(s.text))

@@ -13,16 +13,16 @@ import (
 
 func scan(input string, form Form) *Findings {
 	var found Findings
-	(&Detector{Hosts: true}).Scan(&found, []byte(input), form)
+	(&Detector{Hosts: true}).Scan(&found, []byte(input), Context{Form: form})
 	return &found
 }
 
-// blanked returns the input with «» in the place of each secret and host.
+// blanked returns the input with «» in the place of all that the rules would hide.
 func blanked(input string, form Form) string {
 	found := scan(input, form)
 	var out strings.Builder
 	at := int32(0)
-	for span := range Merge(&found.Secrets, &found.Hosts) {
+	for span := range Merge(&found.Secrets, &found.Personal, &found.Hosts, &found.Opaque) {
 		out.WriteString(input[at:span.Start] + "«»")
 		at = span.End
 	}

@@ -13,26 +13,41 @@ import (
 type scanner struct {
 	text
 	form      Form
+	inRequest bool
 	secrets   *List
+	personal  *List // nil if it is not wanted
+	hosts     *List // likewise
 	noSecrets bool
 	roles     *roleCache // may be nil
 
-	position int // the byte that the dispatcher has reached
-	ahead    secretsAhead
+	position  int // the byte that the dispatcher has reached
+	ahead     secretsAhead
+	idAt      int // the start of the last cell in a table's column of ids
+	captions  captionSearch
+	drawing   drawingSearch
+	enrolment cachedSearch // whether the text sets up an authenticator
 
 	// A rule skips the text before these marks.
 	hiddenTo    int // the end of the last secret that the dispatcher has reached
 	valueTo     int // the end of the last unquoted value that was read, whether it was hidden or not
+	cookiesTo   int // the end of the last list of cookies, in which only names and attributes are left
 	containerTo int // how far a list, an object or a YAML block has been read
 
 	// These keep the time linear. See lookedAhead.
 	furthestLook, rereadBudget, skipTo int
 }
 
-func (s *scanner) init(t text, form Form, secrets *List, d *Detector) {
+func (s *scanner) init(t text, context Context, into *Findings, d *Detector) {
 	s.text = t
-	s.form = form
-	s.secrets = secrets
+	s.form, s.inRequest = context.Form, context.InRequest
+	s.secrets = &into.Secrets
+	if !d.NoSecrets && !d.NoPersonal {
+		s.personal = &into.Personal
+	}
+	if d.Hosts {
+		s.hosts = &into.Hosts
+	}
+	s.idAt = -1
 	s.noSecrets = d.NoSecrets
 	s.roles = d.roles
 	s.ahead.start = never
@@ -50,10 +65,14 @@ type name struct {
 // isRead reports whether i lies in a secret or a value that a rule has read already.
 func (s *scanner) isRead(i int) bool { return i < max(s.hiddenTo, s.valueTo) }
 
-// hide records the text from start to end as the secret value of n, unless it is only a literal or a reference.
+// hide records the text from start to end as the value of n, unless it is only a literal, a mask, a reference or a caption.
 func (s *scanner) hide(n name, start, end int) {
 	switch v := s.text[min(start, end):end]; {
-	case word.Literal(v), isReference(s.spelling(n), v):
+	case n.isPersonal():
+		hidePersonal(s, n, start, end)
+	case n.role.IsHost():
+		hideLabelledHost(s, start, end)
+	case word.Literal(v), isMask(v), isReference(s.spelling(n), v), len(v) > 0 && isCaption(s, n, start, end), isConstant(s, n, v):
 	case jwtLength(v) == len(v):
 		s.add(n, Span{Kind: JWT}, start, end)
 	case n.role == word.Password:
@@ -61,6 +80,11 @@ func (s *scanner) hide(n name, start, end int) {
 	default:
 		s.add(n, Span{Kind: Credential}, start, end)
 	}
+}
+
+// isMask reports whether the server has hidden the value itself.
+func isMask(v []byte) bool {
+	return word.Mask(v) || bytes.Contains(v, []byte("***")) && word.Mask(decode.Unescape(v))
 }
 
 // isReference reports whether the value v only says where something is: a variable, a header's name, or a shell's directory.
@@ -180,7 +204,7 @@ func (s *scanner) nameBefore(sep int) name {
 	// A quoted name can hold more: "API Key", "pass\u0077ord".
 	if n.quoted && s.at(n.start-1) != s.text[n.end] {
 		floor := max(0, n.end-longestName)
-		if open := bytes.LastIndexByte(s.text[floor:n.end], s.text[n.end]); open >= 0 {
+		if open := bytes.LastIndexByte(s.text[floor:n.end], s.text[n.end]); open >= 0 && !bytes.ContainsAny(s.text[floor+open:n.end], "=;") {
 			n.start = floor + open + 1
 		}
 	}
@@ -189,6 +213,30 @@ func (s *scanner) nameBefore(sep int) name {
 		if role := s.roleOf(s.wordBefore(n.start), n.end); role.IsSecret() { // API key: …
 			n.role = role
 		}
+	}
+	if !n.quoted && s.at(n.start-1) == ' ' && s.at(sep) == ':' && s.personal != nil && (n.role == word.NoRole || n.role > word.Cookie) {
+		return s.withWordsBefore(n)
+	}
+	return n
+}
+
+// withWordsBefore widens a name to the label that it ends, if that announces personal data: "Last name", "Date of birth".
+func (s *scanner) withWordsBefore(n name) name {
+	label := n
+	for range 2 {
+		if s.at(label.start-1) != ' ' || !s.is(label.start-2, word.Letter) {
+			break
+		}
+		label.start = s.wordBefore(label.start)
+		if label.role = s.roleOf(label.start, label.end); label.role != n.role {
+			if label.role.IsPersonal() {
+				return label
+			}
+			break
+		}
+	}
+	if n.role == word.NameField && word.Equal(s.spelling(n), "name") && s.is(n.start, word.Lower) && label.start < n.start {
+		n.start = s.wordBefore(n.start) // "Product name" is no plain name
 	}
 	return n
 }

@@ -8,8 +8,8 @@ import (
 // Kind is what a span holds.
 type Kind uint8
 
-// The kinds. Those up to TooDeep are stored by their number, so a new kind of secret goes right after TooDeep.
-// It also needs a constant in package privacy, and a label in that package's writer.go.
+// The kinds. Those up to RecordID are stored by their number, so a new kind goes right after RecordID.
+// It also needs a line in package privacy's kind.go.
 const (
 	Cookie Kind = iota + 1
 	JWT
@@ -19,6 +19,18 @@ const (
 	Pattern    // a match of the tester's pattern, or a value that the tester hid
 	Host
 	TooDeep // encoded more than decode.MaxDepth times, so it could not be read
+	Opaque  // random, with no name and nothing to explain it
+
+	Email
+	Phone
+	Card
+	IBAN
+	NationalID
+	Birth
+	Address
+	Name
+
+	RecordID // random, but a record's id or a commit; it is never hidden
 
 	// Encoded ranges, which are decoded and scanned in their turn. Where two kinds
 	// of escape overlap, the later kind is taken for the outer one.
@@ -28,7 +40,13 @@ const (
 	Percent
 	Entity
 	Backslash
+	DoubledQuote // as CSV and PowerShell escape a quote
+	Backtick     // PowerShell's escape
+	Caret        // that of cmd.exe
 )
+
+// IsPersonal reports whether the kind is one of personal data.
+func (k Kind) IsPersonal() bool { return k >= Email && k <= Name }
 
 // Flags say how a span was found. They are stored.
 type Flags uint8
@@ -39,7 +57,8 @@ const (
 	Copy                         // it was found as a copy of a known value, not by a rule
 	Packed                       // it is a whole range of base64 or hex, with something to hide inside
 	Cut                          // it ends where Burp cut the text, so it is only the start of a value
-	BareNumber                   // it is a JSON number or literal, so its marker needs quotes
+	BareNumber                   // it stands outside the strings of JSON or a script, so its marker needs quotes
+	Fragment                     // it is an encoded range that covers only a part of a word
 )
 
 // Span is a range of a text. It is small because a text can have millions of them.
@@ -96,6 +115,15 @@ func (l *List) last() Span {
 
 // At returns span i.
 func (l *List) At(i int) *Span { return &l.chunks[i/chunkSize][i%chunkSize] }
+
+// All yields the spans in the order in which they are stored.
+func (l *List) All(yield func(Span) bool) {
+	for i := range l.size {
+		if !yield(*l.At(i)) {
+			return
+		}
+	}
+}
 
 // Len returns the number of spans.
 func (l *List) Len() int { return l.size }

@@ -1,6 +1,11 @@
 package detect
 
-import "belay/privacy/internal/word"
+import (
+	"cmp"
+	"slices"
+
+	"belay/privacy/internal/word"
+)
 
 // A stand-in is a marker such as [REDACTED:k3f7a2mq4x] or a host's alias. The rules must
 // recognise both, so that redacting a redacted text changes nothing.
@@ -11,13 +16,22 @@ const (
 	aliasLength  = len("host-0123456789ab.local")
 )
 
+// markerNames has the name of the marker for each kind that is hidden.
+var markerNames = [...]string{
+	0: "REDACTED", Cookie: "STRIPPED", JWT: "JWT_REDACTED", Email: "EMAIL", Phone: "PHONE", Card: "CARD", IBAN: "IBAN",
+	NationalID: "NATIONAL_ID", Birth: "BIRTH_DATE", Address: "ADDRESS", Name: "NAME", RecordID: "",
+}
+
+// MarkerName returns what stands in the brackets of the kind's marker, before the handle.
+func (k Kind) MarkerName() string { return cmp.Or(markerNames[k], markerNames[0]) }
+
 // markerLength returns the length of the marker that starts input, or 0.
 func markerLength(input []byte) int {
 	if word.At(input, 0) != '[' || !word.Is(word.At(input, 1), word.Upper) {
 		return 0
 	}
 	end := word.Skip(input[:min(len(input), 16)], 1, word.Upper|word.Dash)
-	if name := string(input[1:end]); name != "REDACTED" && name != "STRIPPED" && name != "JWT_REDACTED" {
+	if !slices.Contains(markerNames[:], string(input[1:end])) {
 		return 0
 	}
 	handleEnd := end + 1 + HandleLength

@@ -82,7 +82,7 @@ func (t text) opensString(quote int) bool {
 func (t text) inScript(n name) bool {
 	lead := t.before(n.start)
 	return t.isOneOf(n.start-1, "({!&|:") && t.at(n.end) == '=' && t[n.start] != '_' ||
-		word.Starts(t[n.start:], "this.") || t.at(n.start+1) == '.' ||
+		word.Starts(t[n.start:], "this.") || word.Starts(t[n.start:], "window.") || t.at(n.start+1) == '.' ||
 		word.Ends(lead, "var ") || word.Ends(lead, "let ") || word.Ends(lead, "const ")
 }
 
@@ -94,6 +94,8 @@ func isCode(v []byte) bool {
 	n := word.Skip(v, 0, word.Name)
 	first, next := v[:n], word.At(v, n)
 	switch {
+	case word.Starts(v, "(0,"): // how a bundler calls an import
+		return true
 	case n == 0 && (next == '$' || next == '!' || next == '('):
 		end := word.Skip(v, 1, word.Letter|word.Dash|word.Dot)
 		return !word.Is(word.At(v, end), word.Digit) && word.Ordinary(v[1:end], 10) ||

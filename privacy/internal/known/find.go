@@ -1,6 +1,8 @@
 package known
 
 import (
+	"bytes"
+
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/word"
 )
@@ -10,6 +12,7 @@ type Search struct {
 	Secrets Strength // the least strength to look for; Common looks for no secrets
 	// OnlyUnguessableHidden skips the values that the tester hid if a model could guess them.
 	OnlyUnguessableHidden bool
+	Personal              bool // as far as Secrets allows
 	Hosts                 bool
 	Cut                   bool // the text was cut, so the start of a value counts at its end
 	// Shortened also finds the start of a token before an ellipsis. That is unsafe in
@@ -21,7 +24,7 @@ type Search struct {
 // The search continues inside a match. Otherwise a target could uncover the rest of one secret by
 // making another secret overlap its start.
 func (s *Set) Find(found *detect.List, text []byte, hidden *detect.Findings, search Search) {
-	f := finder{Search: search, trie: &s.trie, found: found, hidden: hidden, text: text, budget: 4*len(text) + 1<<20}
+	f := finder{Search: search, set: s, found: found, hidden: hidden, text: text, budget: 4*len(text) + 1<<20}
 	for i := range s.filters {
 		f.cursors = cursors{}
 		if s.filters[i].values > 0 {
@@ -33,12 +36,15 @@ func (s *Set) Find(found *detect.List, text []byte, hidden *detect.Findings, sea
 	for i := max(0, len(text)-2*Shortest); search.Cut && i+Shortest <= len(text); i++ {
 		f.try(i)
 	}
+	if search.wants(entry{kind: detect.Name, strength: Wordlike}) {
+		s.shortNames.find(found, text)
+	}
 }
 
 // A finder is one search of one text.
 type finder struct {
 	Search
-	trie   *trie
+	set    *Set
 	found  *detect.List
 	hidden *detect.Findings
 	text   []byte
@@ -58,9 +64,7 @@ func (f *finder) try(i int) {
 	if i < f.skipTo || f.isHidden(i) {
 		return
 	}
-	e, length, prefix := f.trie.longest(f.text[i:], func(e entry, length int) bool {
-		return f.wants(e) && (e.strength != Wordlike || standsAlone(f.text, i, i+length, e.kind))
-	})
+	e, length, prefix := f.set.trie.longest(f.text[i:], func(e entry, length int) bool { return f.accepts(e, i, i+length) })
 	if f.overBudget(i, prefix) {
 		// Any value that starts in the part that is skipped ends in the part that is hidden.
 		f.add(i, min(len(f.text), i+2*maxPart), detect.Credential)
@@ -87,6 +91,17 @@ func (f *finder) try(i int) {
 	if e.kind != detect.Host || !spanCovers(&f.hidden.Hosts, f.nextHost, start, end) {
 		f.add(start, end, e.kind)
 	}
+}
+
+// accepts reports whether the match of a value from start to end counts.
+func (f *finder) accepts(e entry, start, end int) bool {
+	switch v := f.text[start:end]; {
+	case !f.wants(e), e.kind == detect.Opaque && f.set.ids.Has(v):
+		return false
+	case e.kind == detect.Name && word.Is(v[0], word.Lower) && !bytes.ContainsAny(v, " +"): // an account's name
+		return false
+	}
+	return e.strength != Wordlike || standsAlone(f.text, start, end, e.kind)
 }
 
 // add lengthens the last span if it can, since a value that repeats itself matches every few bytes.
@@ -120,8 +135,11 @@ func (f *finder) isCut(start, end int) bool {
 	}
 	rest := f.text[end:]
 	return f.Shortened && end-start >= 2*Shortest &&
-		(word.Starts(rest, "...") || word.Starts(rest, "…")) && word.Random(f.text[start:end])
+		(word.Starts(rest, "...") || word.Starts(rest, "…")) && (word.Random(f.text[start:end]) || isMostlyDigits(f.text[start:end]))
 }
+
+// isMostlyDigits recognises the start of a hex token that by chance has too few letters to look random.
+func isMostlyDigits(v []byte) bool { return word.Only(v, word.HexDigit) && !word.WellKnown(v) }
 
 // isHidden reports whether i is the start of a whole string that is hidden already, or inside a host.
 func (f *finder) isHidden(i int) bool {
@@ -159,7 +177,7 @@ func (s Search) wants(e entry) bool {
 	case detect.Pattern:
 		return !s.OnlyUnguessableHidden || e.strength == Unguessable
 	}
-	return s.Secrets != Common && e.strength >= s.Secrets
+	return s.Secrets != Common && e.strength >= s.Secrets && (s.Personal || !e.kind.IsPersonal())
 }
 
 func standsAlone(text []byte, start, end int, kind detect.Kind) bool {

@@ -1,10 +1,11 @@
-// Package known finds copies of the secrets and hosts that were seen before, at a cost per byte that does not
+// Package known finds copies of the secrets, personal data and hosts that were seen before, at a cost per byte that does not
 // depend on how many there are. Add values to a Set, call Index, and then Find. Bloom filters reject nearly all
 // positions of a text, and a trie is asked about the rest. StrengthOf decides which values are worth looking for.
 package known
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,9 +18,11 @@ import (
 
 // Set holds known values. The zero value is empty.
 type Set struct {
-	trie      trie
-	filters   []filter
-	unindexed []int32 // the nodes of values that are in no filter yet
+	trie       trie
+	filters    []filter
+	shortNames shortNames
+	ids        IDs     // an Opaque value is not looked for if it is among these
+	unindexed  []int32 // the nodes of values that are in no filter yet
 	// Version counts the changes that can alter what is found.
 	Version int
 }
@@ -33,9 +36,24 @@ type entry struct {
 
 // outranks reports whether e should replace an earlier entry for the same value, because it hides more.
 func (e entry) outranks(earlier entry) bool {
-	return e.strength > earlier.strength ||
-		e.kind == detect.Pattern && earlier.kind != detect.Pattern ||
-		earlier.kind == detect.Host && e.kind != detect.Host
+	return cmp.Or(cmp.Compare(rankOf(e.kind), rankOf(earlier.kind)), cmp.Compare(e.strength, earlier.strength)) > 0
+}
+
+// rankOf orders the kinds by how many searches want them.
+func rankOf(kind detect.Kind) int {
+	switch {
+	case kind == 0:
+		return 0
+	case kind == detect.Host:
+		return 1
+	case kind == detect.Opaque:
+		return 2
+	case kind.IsPersonal():
+		return 3
+	case kind == detect.Pattern:
+		return 5
+	}
+	return 4
 }
 
 // Reserve makes room for secrets that are about to be added, so that the set need not grow step by step.
@@ -53,8 +71,23 @@ func (s *Set) Reserve(secrets *detect.List) {
 	s.unindexed = withRoom(s.unindexed, count)
 }
 
-// AddSecret learns a secret as it was spelled, with its escapes undone, and by its parts.
-func (s *Set) AddSecret(v []byte, kind detect.Kind, flags detect.Flags) {
+// Add learns a value of any kind but a host.
+func (s *Set) Add(v []byte, kind detect.Kind, flags detect.Flags) {
+	switch {
+	case kind == detect.RecordID:
+		s.ids.Add(v)
+	case kind.IsPersonal():
+		s.addPersonal(v, kind)
+	default:
+		s.addSecret(v, kind, flags)
+	}
+}
+
+// IsID reports whether v was added as a RecordID.
+func (s *Set) IsID(v []byte) bool { return s.ids.Has(v) }
+
+// addSecret learns a secret as it was spelled, with its escapes undone, and by its parts.
+func (s *Set) addSecret(v []byte, kind detect.Kind, flags detect.Flags) {
 	plain := v
 	hasVariants := word.Classes(v)&word.Upper != 0 // small letters and digits alone have no other form
 	if !word.Only(v, word.Alnum) {
@@ -97,7 +130,7 @@ func (s *Set) addVariants(v []byte, e entry) {
 	}
 	// A signed cookie's id, or a JWT's signature, gets logged alone.
 	for part := range bytes.FieldsFuncSeq(v, func(r rune) bool { return strings.ContainsRune(".:|;,=&\" \r\n", r) }) {
-		if len(part) >= 20 && len(part) < len(v) && !word.Starts(part, "eyj") && word.Random(part) && e.kind != detect.Pattern {
+		if len(part) >= 20 && len(part) < len(v) && !word.Starts(part, "eyj") && word.Random(part) && e.kind <= detect.Key {
 			s.add(part, entry{kind: detect.Credential, strength: strengthOfRandom(part, e.kind)})
 		}
 	}
@@ -130,6 +163,9 @@ func (s *Set) add(v []byte, e entry) {
 func (s *Set) Index() {
 	if s.filters == nil {
 		s.filters = newFilters()
+	}
+	if s.ids.Index() {
+		s.Version++
 	}
 	for _, id := range s.unindexed {
 		s.filterOf(&s.trie.nodes[id]).values++

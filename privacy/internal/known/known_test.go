@@ -51,12 +51,12 @@ func TestFindAgreesWithANaiveSearch(t *testing.T) {
 			v := values[random.IntN(len(values))]
 			return v[:min(len(v), random.IntN(2*len(v)))]
 		}
-		set.AddSecret(values[0], detect.Pattern, 0)
+		set.Add(values[0], detect.Pattern, 0)
 		for range 5 { // values arrive between searches
 			for range 10 {
 				v := slices.Concat(startOfOne(), letters(random.IntN(8)))
 				if len(v) >= Shortest {
-					set.AddSecret(v, detect.Pattern, 0)
+					set.Add(v, detect.Pattern, 0)
 					values = append(values, v)
 				}
 			}
@@ -79,8 +79,8 @@ func TestLongAndSelfSimilarValuesAreCoveredWhole(t *testing.T) {
 		long[i] = "abcdefgh01234567"[random.IntN(16)]
 	}
 	var set Set
-	set.AddSecret(long, detect.Key, 0)
-	set.AddSecret([]byte(strings.Repeat("a1", 500)+"z"), detect.Key, 0)
+	set.Add(long, detect.Key, 0)
+	set.Add([]byte(strings.Repeat("a1", 500)+"z"), detect.Key, 0)
 	set.Index()
 	// The run uses up the budget, and the value starts in a part that is skipped.
 	for _, lead := range []string{"see ", strings.Repeat("a1", 20_000)} {
@@ -100,7 +100,7 @@ func TestValuesAreFoundAfterTheFiltersGrow(t *testing.T) {
 		for range Shortest + i%9 {
 			text = append(text, byte('a'+random.IntN(26)))
 		}
-		set.AddSecret(text[start:], detect.Pattern, 0)
+		set.Add(text[start:], detect.Pattern, 0)
 		if i%500 == 499 {
 			set.Index()
 		}

@@ -30,7 +30,9 @@ func StrengthOf(v []byte, kind detect.Kind, flags detect.Flags) Strength {
 	const longWord = 12
 	plainCookie := kind == detect.Cookie && flags&detect.Named == 0
 	switch {
-	case len(v) < Shortest:
+	case kind.IsPersonal():
+		return strengthOfPersonal(v, kind)
+	case len(v) < Shortest, kind != detect.Key && len(v) < unguessable && word.WellKnown(v):
 		return Common
 	case plainCookie && (v[0] == '/' || word.Starts(v, "http")):
 		return Common
@@ -124,6 +126,10 @@ func strengthOfGuessable(v []byte, password bool) Strength {
 	switch {
 	case password && len(v) >= 12 && word.Only(v, word.Lower) && word.RoleOf(v) == word.NoRole:
 		return Wordlike // real word or not, it is worth hiding
+	case !password && bytes.ContainsAny(v, "({") && !word.Random(v): // code that a rule took for a value
+		return Common
+	case password && len(v) >= 8 && word.Only(v, word.Upper|word.Dash) && !word.ReadsAsWords(v):
+		return Wordlike // a code to type in, such as WDJB-MJHT
 	case word.Ordinary(v, long) || word.Sentence(v) && !password || len(v) < 8 && !password:
 		return Common
 	case word.Only(v, word.Letter) || word.Only(v, word.Digit):

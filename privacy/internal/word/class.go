@@ -1,6 +1,6 @@
 // Package word classifies the names and values that the redactor meets. RoleOf says what a field's name
-// implies about its value, from the word lists in vocabulary.go. Random, Ordinary and SecretLike judge a value
-// by its looks. The byte classes and the functions in this file are what every rule reads text with.
+// implies about its value, from the word lists in vocabulary.go and personal.go. Opaque, Random, Ordinary and
+// SecretLike judge a value by its looks. The byte classes and the functions in this file are what every rule reads text with.
 package word
 
 // Class is a set of bytes.

@@ -1,5 +1,11 @@
 package word
 
+import (
+	"cmp"
+	"iter"
+	"maps"
+)
+
 // Role is what a name says about its value.
 type Role uint8
 
@@ -14,8 +20,27 @@ const (
 	NameField           // the value is the name of a ValueField nearby: name="password"
 	ValueField          // the value is named by a NameField nearby: value, content
 	Host                // the value is a host
-	generic             // the word before this one decides: the "id" of session_id
+	HostIfHostLike      // a host only if the value is spelled like a machine's name: broker, upstream
+
+	// The value is personal data, if it has the form.
+	Email
+	Phone
+	Card
+	IBAN
+	NationalID
+	Birth
+	Street
+	PersonName // all or part of a name: first_name
+	Person     // a name only if it is spelled as a full one, since it may be an account's: author
+
+	generic // the word before this one decides: the "id" of session_id
 )
+
+// IsPersonal reports whether the name announces personal data.
+func (r Role) IsPersonal() bool { return r >= Email && r <= Person }
+
+// IsHost reports whether the name announces a host.
+func (r Role) IsHost() bool { return r == Host || r == HostIfHostLike }
 
 // IsSecret reports whether the name alone makes its value a secret.
 func (r Role) IsSecret() bool { return r == Password || r == Secret }
@@ -44,6 +69,21 @@ func roleOfWord(w []byte) Role {
 // RoleOf returns what a name says about its value.
 func RoleOf(name []byte) Role {
 	rest, w := cutLastWord(name)
+	role := secretRole(rest, w)
+	if role != NoRole && role != NameField {
+		return role
+	}
+	if hostSuffixes.Has(w) && secretRole(cutLastWord(rest)) == Host { // mailserver_url
+		return Host
+	}
+	if HasWord(rest, nonceWords) && !nonceSettings.Has(w) { // _wpnonce_create-user is the nonce of that action
+		return Secret
+	}
+	return cmp.Or(personalRole(rest, w), role)
+}
+
+// secretRole returns the role of a name in the rules for secrets and hosts, given its last word and what stands before that.
+func secretRole(rest, w []byte) Role {
 	role := roleOfWord(w)
 	outer := NoRole // the role if no secret's name comes before the generic words
 	if role == ValueField || role == NameField {
@@ -93,12 +133,25 @@ func qualifiedRole(before, w []byte) Role {
 		singular = singular[:len(singular)-1]
 	}
 	switch list := qualifiers[string(singular)]; {
-	case list == nil || !list.Has(before) && !roleOfWord(before).IsSecret():
-		return NoRole
-	case string(singular) == "key" || string(singular) == "nonce":
-		return Secret
+	case list != nil && (list.Has(before) || roleOfWord(before).IsSecret()):
+		if string(singular) == "key" {
+			return Secret
+		}
+		return Password
+	case Equal(w, "key") && !HarmlessKey(before):
+		return SecretIfRandom
 	}
-	return Password
+	return NoRole
+}
+
+// HarmlessKey reports whether a word makes the "key" after it one for sorting or looking up, or a public one.
+func HarmlessKey(w []byte) bool { return harmlessKeys.Has(w) }
+
+// LastWords returns the last word of a name in any spelling, and the word before it.
+func LastWords(name []byte) (before, last []byte) {
+	rest, last := cutLastWord(name)
+	_, before = cutLastWord(rest)
+	return before, last
 }
 
 // compoundRole returns the role of several words that are written as one: dbpass, JSESSIONID.
@@ -108,7 +161,7 @@ func compoundRole(w []byte) Role {
 		return NoRole
 	}
 	for _, ending := range endings {
-		if Ends(w, ending.text) {
+		if Ends(w, ending.text) && !falseCompounds.Has(w) {
 			return ending.role
 		}
 	}
@@ -148,6 +201,11 @@ var lastLetters = func() (table [32][32]uint32) {
 	}
 	for _, ending := range endings {
 		mark(ending.text)
+	}
+	for _, words := range []iter.Seq[string]{maps.Keys(personalRoles), maps.Keys(personalSuffixes.words), maps.Keys(hostSuffixes.words)} {
+		for w := range words {
+			mark(w)
+		}
 	}
 	return table
 }()

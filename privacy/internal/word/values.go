@@ -5,6 +5,12 @@ import (
 	"slices"
 )
 
+// Mask reports whether a value is what a server writes in the place of a secret, such as a row of asterisks.
+func Mask(v []byte) bool {
+	v = bytes.Trim(v, `'"`)
+	return len(v) >= 3 && (v[0] == '*' || Is(v[0], NonASCII)) && len(bytes.Trim(v, "*•●")) == 0 || masks.Has(v)
+}
+
 // Literal reports whether a value is true, null or the like, a version, a time, or a template's placeholder.
 func Literal(v []byte) bool {
 	switch At(v, 0) {

@@ -9,13 +9,14 @@ var roles = func() map[string]Role {
 		Password: `password passwd pass passphrase passcode pwd pw psw pswd pword pin otp totp cvv cvc mnemonic psk
 			passwort kennwort wachtwoord motdepasse mdp contrasena senha`,
 		Secret: `token secret auth authorization authorisation authentication session sess sid jwt bearer credential cred
-			csrf xsrf antiforgery verifier sesskey cfid cftoken wpnonce samlresponse samlart wresult`,
+			csrf xsrf antiforgery verifier sesskey cfid cftoken nonce samlresponse samlart wresult`,
 		SecretIfRandom: `sig signature salt hmac assertion ticket saml pat dpop`,
 		KeyOrCode:      `key code`,
 		Cookie:         `cookie`,
-		NameField:      `name property field type equiv label`,
+		NameField:      `name property field type equiv label itemprop autocomplete`,
 		ValueField:     `value val content`,
 		Host:           `host hostname authority fqdn domain server`,
+		HostIfHostLike: `broker upstream backend gateway proxy relay endpoint machine computer node peer smtp imap ldap`,
 		generic: `id hash hashed confirm confirmation old new current repeat retype again verify base data string str
 			response hint plain plaintext raw enc encrypted encoded hex header input text prod dev live test first digest pem`,
 	} {
@@ -32,8 +33,7 @@ var qualifiers = map[string]*List{
 	"key": NewList(`api access private priv signing sign enc encryption decryption crypto validation subscription
 		master account shared preshared consumer app application admin functions hmac license licence role tls ssl ssh rsa client`),
 	"code": NewList(`api access private signing enc recovery backup verification reset mfa fa sms device security login
-		oob activation`),
-	"nonce":  NewList(`wp`),
+		oob activation user invite invitation confirmation`),
 	"phrase": NewList(`seed recovery backup`),
 	"answer": NewList(`security`),
 }
@@ -41,8 +41,22 @@ var qualifiers = map[string]*List{
 // entryWords come before a "key" that is the name of a setting, not a secret: ParameterKey, meta_key.
 var entryWords = NewList(`parameter setting config option meta`)
 
+// harmlessKeys come before a "key" that opens nothing. After any other word, a key that looks random is a secret.
+var harmlessKeys = NewList(`public pub publishable site cache primary foreign sort partition idempotency row object storage
+	translation message unique lookup file websocket dedup group routing index react`)
+
+// hostSuffixes may follow the name of a host's field: server_name.
+var hostSuffixes = NewList(`url uri addr address name`)
+
+// nonceWords make a whole name that of a nonce, wherever they stand in it, unless one of nonceSettings ends it.
+var (
+	nonceWords    = NewList(`nonce wpnonce`)
+	nonceSettings = NewList(`name field param parameter header length size life lifetime ttl count enabled supported required error
+		expired url endpoint type`)
+)
+
 // needQualifier are the keys of qualifiers that have no role by themselves.
-var needQualifier = NewList(`phrase answer answers nonce`)
+var needQualifier = NewList(`phrase answer answers`)
 
 // prefixes are written together with a following word, all in lower or upper case: dbpass, APIKEY.
 var prefixes = strings.Fields(`api access secret auth private signing enc user admin db new old app client login
@@ -54,8 +68,14 @@ var endings = []struct {
 	role Role
 }{
 	{"token", Secret}, {"secret", Secret}, {"sessionid", Secret}, {"sessid", Secret}, {"apikey", Secret},
-	{"password", Password}, {"passwd", Password}, {"pwd", Password},
+	{"password", Password}, {"passwd", Password}, {"pwd", Password}, {"pass", Password}, {"passwort", Password},
+	{"passcode", Password}, {"passphrase", Password}, {"pswd", Password}, {"psw", Password},
+	{"nonce", Secret}, {"server", Host}, {"hostname", Host}, {"dbhost", Host}, {"mailhost", Host}, {"smtphost", Host},
 }
+
+// falseCompounds are words that only happen to end in one of endings.
+var falseCompounds = NewList(`bypass compass encompass surpass trespass overpass underpass lowpass highpass bandpass allpass
+	multipass renderpass subpass onepass prepass annonce denonce enonce renonce prononce observer preserver`)
 
 // flagWords turn a name into a flag: has_password.
 var flagWords = NewList(`has is use uses require requires need needs show hide allow enable forgot`)
@@ -67,6 +87,13 @@ var metadataWords = NewList(`id ids uuid guid type kind name url uri endpoint pa
 
 // literals are values that say that there is no secret, or are settings of fetch and OpenAPI.
 var literals = NewList(`true false null nil none undefined include same-origin omit required optional string`)
+
+// masks are what servers write in the place of a secret, besides a row of asterisks or bullets.
+var masks = NewList(`[filtered] [hidden] [masked] <hidden> <redacted> (hidden)`)
+
+// weakPasswords are the well-known ones that pages also hold as words, apart from those in the other lists.
+var weakPasswords = NewList(`administrator root guest demo default welcome changeme letmein master manager system support
+	hello monkey dragon django wordpress drupal joomla tomcat jenkins grafana postgres mysql oracle ubuntu`)
 
 // usualEndings are the endings of nearly all long English words.
 var usualEndings = strings.Fields(`ion ment ing ty ive able ible ate ance ence ure ize ise ist ism ship al ly ed er or

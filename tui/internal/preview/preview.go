@@ -174,6 +174,9 @@ func requestBlocks(title string, request events.Outgoing) []pager.Block {
 	if request.LeftOut != "" {
 		blocks = append(blocks, pager.Cached(view.Notice("to fit the model's context, this leaves out "+request.LeftOut).Wrap))
 	}
+	if request.KeepsPersonal {
+		blocks = append(blocks, pager.Cached(view.Notice(`personal data is not hidden, since privacy.personal is "keep"`).Wrap))
+	}
 	if len(request.Suspects) > 0 {
 		suspects := pager.Cached(func(width int) []screen.Text { return view.Suspects(request.Suspects, width) })
 		blocks = append(blocks, pager.Rule("the tripwire will ask"), suspects)

@@ -61,7 +61,7 @@ type secret struct {
 // secretsOf returns the secrets in x, with quotes taken from text.
 func (m sharedState) secretsOf(x httpmsg.Exchange, text []byte) (secrets []secret) {
 	for _, s := range m.findSecrets(x) {
-		if s.Kind == privacy.Host || len(secrets) == maxParameters {
+		if !s.Kind.IsNamedSecret() || len(secrets) == maxParameters {
 			continue
 		}
 		if at := bytes.Index(text, []byte(s.Spelling)); at >= 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/finding"
+	"belay/privacy"
 )
 
 const (
@@ -22,6 +23,7 @@ const (
 var (
 	// filler matches text that proves nothing: belay's own markers, and lines that every exchange has.
 	filler = regexp.MustCompile(`(?im)\[(STRIPPED|REDACTED|JWT_REDACTED|left out|body withheld)[^\]]*\]?|` +
+		`(?-i:` + privacy.MarkerPattern + `)|` +
 		`HTTP/[\d.]+( \d{3}.*)?|<!doctype html>|</?(html|head|body)>|` +
 		`^(host|date|accept[\w-]*|connection|user-agent|content-(type|length|encoding)):.*|\s`)
 	// promptInjection matches text that speaks to a model, or writes its answer for it.

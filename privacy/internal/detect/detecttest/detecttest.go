@@ -4,7 +4,7 @@
 //
 // A table has one case on each line, written as a Go string literal. Lines that start with # are comments. What
 // stands in «» is a slot: it must be hidden, and all other text must stay. A case without a slot is a near miss.
-// The slots «tok», «hex», «pw», «jwt», «aws», «github», «login» and «host» are filled with made-up values.
+// The slots «tok», «hex», «uuid», «base64», «pw», «jwt», «aws», «github», «login» and «host» get made-up values.
 package detecttest
 
 import (
@@ -78,6 +78,11 @@ func valueFor(random *rand.Rand, slot string) string {
 		return Token(random, 32)
 	case "hex":
 		return String(random, 32, "abcdef", Digits)
+	case "uuid":
+		hex := valueFor(random, "hex")
+		return strings.Join([]string{hex[:8], hex[8:12], hex[12:16], hex[16:20], hex[20:]}, "-")
+	case "base64":
+		return Token(random, 11) + "+" + Token(random, 19) + "/" + Token(random, 11) + "="
 	case "pw":
 		return Token(random, 14)
 	case "jwt":

@@ -1,0 +1,273 @@
+package detect
+
+import (
+	"bytes"
+
+	"belay/privacy/internal/word"
+)
+
+// The functions in this file look around an opaque value for evidence that it is no secret.
+
+// evidence is what the text around an opaque value says about it.
+type evidence uint8
+
+const (
+	noEvidence evidence = iota
+	isHarmless          // it serves one request or one page: a request's id, an asset's hash, OAuth's state
+	isRecordID          // it names a record or a commit, so it is worth remembering for the whole engagement
+)
+
+var (
+	// idWords end the names of fields that hold a record's id or a commit.
+	idWords = word.NewList(`id ids uuid uuids guid guids uid uids oid pk sub sha commit commits rev revision ref refs parent parents
+		tree slug`)
+	// harmlessWords end the names of fields whose random values are no secrets either.
+	harmlessWords = word.NewList(`etag tag hash hashes digest checksum md integrity fingerprint thumbprint kid jti state challenge
+		cursor after before next marker offset trace traceparent tracestate boundary version ver v build release sitekey
+		pubkey publickey viewstate eventvalidation viewstategenerator class for labelledby describedby controls gclid fbclid
+		msclkid verification certificate cert certificates modulus image tx transaction`)
+	// requestWords make an id that of one request, wherever they stand in its name. In a header's name they are enough.
+	requestWords = word.NewList(`request req trace span correlation etag match boundary via cf amz amzn azure akamai report nel
+		reporting websocket cache served idempotency baggage traceparent tracestate digest checksum md sha version revision`)
+	// recordWords name things whose ids look like UUIDs, in a field's name, in a path or in prose.
+	recordWords = word.NewList(`user owner author by customer account tenant org organization organisation project team group role
+		order invoice product item document file folder record entity object post comment message ticket job task client`)
+	// commitWords come before a hash in a path or in prose.
+	commitWords = word.NewList(`commit commits blob blobs tree trees raw compare archive sha hash digest checksum revision rev md
+		avatar avatars build version id uuid guid`)
+	// assetEndings are those of files that a page loads, whose names often hold a hash.
+	assetEndings = word.NewList(`js mjs cjs css map png jpg jpeg gif svg webp avif ico woff woff2 ttf otf eot wasm`)
+	// publicKeyMembers are the members of a JSON Web Key that hold its public parts.
+	publicKeyMembers = word.NewList(`n x y x5c x5t`)
+)
+
+// explain returns the evidence about the opaque value from start to end.
+func explain(s *scanner, start, end int) evidence {
+	t := s.text
+	first := word.SkipBack(t, start, start-longestName, word.Alnum|word.Dash)
+	prefix, v := t[first:start], t[start:end]
+	switch {
+	case s.idAt == start:
+		return isRecordID
+	case word.HintsAtSecret(prefix) && !word.Ends(prefix, "nonce-") && t.at(end) != '=':
+		return noEvidence
+	case inDataURL(t, first):
+		return explainDataURL(s, first)
+	case hasHarmlessPrefix(t[first:end]), isNameOfSomething(s, start, end), isAsset(t, first, end),
+		word.Classes(v)&word.Digit != 0 && t.isOneOf(first-1, " .,") && s.drawing.holds(t, start):
+		return isHarmless
+	case word.HasWord(prefix, commitWords), isKeyOfRecord(t, start, end):
+		return isRecordID
+	case s.form == HTTPHead && inHarmlessHeader(t, first):
+		return isHarmless
+	case t.at(first-1) == '/' && t.at(first-2) != 'W':
+		return explainInPath(t, first, v)
+	}
+	return explainByName(t, first, v)
+}
+
+func hasHarmlessPrefix(w []byte) bool {
+	for _, prefix := range [...]string{"sha256-", "sha384-", "sha512-", "nonce-", "pk_", "xn--", "--", "webkitformboundary"} {
+		if word.Starts(w, prefix) && (prefix != "--" || word.At(w, 2) == '-' || word.HexOrUUID(w)) {
+			return true
+		}
+	}
+	return false
+}
+
+// isNameOfSomething reports whether a value is part of the name of a cookie, a parameter or a host.
+func isNameOfSomething(s *scanner, start, end int) bool {
+	t := s.text
+	if after := t.skip(end, word.Alnum|word.Dash); t.at(after) == '=' {
+		return start < s.cookiesTo || t.isOneOf(word.SkipBack(t, start, start-longestName, word.Name)-1, "?&") && !isPadding(t, start, after)
+	}
+	if t.at(end) != '.' {
+		return false
+	}
+	rest := bytes.TrimRight(t[end+1:word.Skip(t.before(min(len(t), end+longestHost)), end+1, word.Name)], ".")
+	return word.Classes(t[start:end])&word.Upper == 0 && IsDomain(rest)
+}
+
+// isKeyOfRecord reports whether a value is a UUID that a JSON object has as a key.
+func isKeyOfRecord(t text, start, end int) bool {
+	return t.at(start-1) == '"' && t.at(end) == '"' && t.at(end+1) == ':' && looksLikeID(t[start:end])
+}
+
+// looksLikeID reports whether v has one of the forms that databases give to records: a UUID, an ObjectId or a ULID.
+func looksLikeID(v []byte) bool {
+	return word.UUID(v) || len(v) == 24 && word.Only(v, word.HexDigit) ||
+		len(v) == 26 && v[0] == '0' && word.Only(v, word.Upper|word.Digit)
+}
+
+// isAsset reports whether a value stands in the path of a script, a style sheet, a picture or a font.
+func isAsset(t text, start, end int) bool {
+	if t.at(end) != '.' && (t.at(start-1) != '/' || t.at(end) != '/') && !t.is(end, word.Dash) {
+		return false
+	}
+	return isAssetName(t[end:word.Skip(t.before(min(len(t), end+longestName)), end, word.Token)])
+}
+
+func isAssetName(path []byte) bool {
+	dot := bytes.LastIndexByte(path, '.')
+	return dot >= 0 && assetEndings.Has(path[dot+1:])
+}
+
+func inDataURL(t text, start int) bool { return word.Ends(t.before(start), ";base64,") }
+
+// explainDataURL takes a file in a data: URL for harmless, unless it is a picture on a page that sets up an authenticator.
+// That is a QR code of the seed.
+func explainDataURL(s *scanner, start int) evidence {
+	isPicture := bytes.Contains(s.text[max(0, start-len("(data:image/svg+xml;base64,")):start], []byte(`data:image`))
+	if isPicture && !s.lineHolds(start, "url(") && s.enrolment.containsAny(s.text, enrolmentPhrases...) {
+		return noEvidence
+	}
+	return isHarmless
+}
+
+var enrolmentPhrases = []string{"otpauth", "QR code", "QR-Code", "qr_code", "qrcode", "qrCode", "totp", "TOTP", "two_factor"}
+
+// inHarmlessHeader reports whether i lies in a header that traces a request or describes a body.
+func inHarmlessHeader(t text, i int) bool {
+	floor := max(0, i-2*nearby)
+	line := floor + bytes.LastIndexByte(t[floor:i], '\n') + 1
+	end := t.skip(line, word.Name)
+	return t.at(end) == ':' && word.HasWord(t[line:end], requestWords)
+}
+
+// explainInPath judges a path's segment by the one before it: /commit/…, /orders/…, /user/….
+func explainInPath(t text, start int, v []byte) evidence {
+	const longestID = 28 // Firebase's
+	segment := segmentBefore(t, start)
+	switch _, last := word.LastWords(segment); {
+	case commitWords.Has(last) && (word.HexOrUUID(v) || idWords.Has(last)):
+	case recordWords.Has(last) && looksLikeID(v):
+	case isCollection(segment) && (looksLikeID(v) || len(v) <= longestID && !word.RoleOf(segment).IsSecret()):
+	case isCollection(segment) && len(v) == 32 && word.HexOrUUID(v) && recordWords.Has(last[:len(last)-1]):
+	default:
+		return noEvidence
+	}
+	return isRecordID
+}
+
+// segmentBefore returns the segment of a path that comes before the one at start.
+func segmentBefore(t text, start int) []byte {
+	end := start - 1
+	if t.at(end-1) == '\\' {
+		end--
+	}
+	return t[word.SkipBack(t, end, end-longestName, word.Name):max(end, 0)]
+}
+
+// isCollection reports whether a path's segment is a noun in the plural, and not one for links that grant access.
+func isCollection(segment []byte) bool {
+	return len(segment) > 3 && word.Only(segment, word.Letter|word.Dash) && word.Ends(segment, "s") && !word.Ends(segment, "ss") &&
+		!word.HasWord(segment, secretLinkWords)
+}
+
+// explainByName judges a value by its field's name, or by the word before it.
+func explainByName(t text, start int, v []byte) evidence {
+	n, tied := nameOfValue(t, start)
+	field := t.spelling(n)
+	before, last := word.LastWords(field)
+	inQuery := t.isOneOf(n.start-1, "?&;") && t.at(n.end) == '='
+	switch {
+	case inQuery && (word.Equal(last, "hash") || idWords.Has(last) && inSecretLink(t, n.start)):
+		return noEvidence
+	case (!tied || t.at(start-1) == '>') && commitWords.Has(last) && (word.HexOrUUID(v) || idWords.Has(last)), recordWords.Has(last) && looksLikeID(v):
+		return isRecordID
+	case !tied:
+		return noEvidence
+	case idWords.Has(last) && word.HasWord(field, requestWords) && !word.Equal(last, "sha"):
+		return isHarmless
+	case idWords.Has(last):
+		return isRecordID
+	case harmlessWords.Has(last), word.Starts(last, "key") && word.HarmlessKey(before), n.quoted && publicKeyMembers.Has(field):
+		return isHarmless
+	}
+	return noEvidence
+}
+
+// nameOfValue returns the name that leads up to the value at start, across punctuation and tags.
+// Tied is false if only spaces or quotes stand between the two, as in prose.
+func nameOfValue(t text, start int) (n name, tied bool) {
+	const mostTags = 4
+	i, tags := start, 0
+	for floor := max(0, start-nearby); i > floor; {
+		switch c := t[i-1]; {
+		case c == '>' && t.at(i-2) != '=':
+			open := floor + bytes.LastIndexByte(t[floor:i], '<')
+			if tags++; open < floor || tags > mostTags || startsBlock(t, open) {
+				return name{}, false
+			}
+			if n, found := idInTag(t, open, i); found {
+				return n, true
+			}
+			i, tied = open, true
+		case c == '/' && t.at(i-2) == 'W': // a weak ETag
+			i -= len("W/")
+		case c == '\n' && followsPartHeader(t, i):
+			return labelNear(t, word.SkipBack(t, i, floor, word.Space)), true
+		case c == '\n' && !tied && !t.isOneOf(word.SkipBack(t, i, floor, word.Space)-1, "[>"):
+			return name{}, false
+		case word.Is(c, word.Space|word.Quote) || c == '\\' || c == '#':
+			i--
+		case c == ':' || c == '=' || c == '[' || c == '(' || c == '>':
+			i, tied = i-1, true
+		default:
+			n = name{start: word.SkipBack(t, i, i-longestName, word.Name|word.Subscript), end: i, quoted: t.at(i) == '"'}
+			if tied && word.RoleOf(t.spelling(n)) == word.ValueField && !word.HasWord(t.spelling(n), idWords) {
+				return labelNear(t, n.start), true
+			}
+			return n, tied
+		}
+	}
+	return name{}, false
+}
+
+// startsBlock reports whether the tag at open parts what follows it from what came before.
+func startsBlock(t text, open int) bool {
+	if t.at(open+1) == '/' {
+		open++
+	}
+	return blockElements.Has(t.spelling(tagName(t, open+1)))
+}
+
+var blockElements = word.NewList(`tr li p br h1 h2 h3 h4 title table tbody ul`)
+
+// idInTag returns the name or the class of an opening tag, if that says that the element's text is an id.
+func idInTag(t text, open, end int) (name, bool) {
+	n := tagName(t, open+1)
+	if _, last := word.LastWords(t.spelling(n)); idWords.Has(last) || harmlessWords.Has(last) {
+		return n, true
+	}
+	at := bytes.Index(t[open:end], []byte(` class="`))
+	if at < 0 {
+		return name{}, false
+	}
+	for i := open + at + len(` class=`); i < end && t[i] != '>' && t.is(i+1, word.Name); {
+		n = name{start: i + 1, end: t.skip(i+1, word.Name)}
+		if _, last := word.LastWords(t.spelling(n)); idWords.Has(last) {
+			return n, true
+		}
+		i = n.end
+	}
+	return name{}, false
+}
+
+// followsPartHeader reports whether i starts the content of a part of a multipart form.
+func followsPartHeader(t text, i int) bool {
+	return word.Ends(t.before(i), "\"\r\n\r\n") || word.Ends(t.before(i), "\"\n\n")
+}
+
+// labelNear returns what the "name" or "key" says that stands before i in the same tag or object.
+func labelNear(t text, i int) name {
+	floor := max(0, i-2*longestName)
+	floor += bytes.LastIndexAny(t[floor:i], "<{") + 1
+	for _, field := range [...]string{`name="`, `name='`, `"name":"`, `"key":"`, `"name": "`, `id="`} {
+		if at := bytes.LastIndex(t[floor:i], []byte(field)); at >= 0 {
+			start := floor + at + len(field)
+			return name{start: start, end: t.skip(start, word.Name|word.Subscript)}
+		}
+	}
+	return name{}
+}

@@ -1,0 +1,134 @@
+package detect
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"belay/privacy/internal/word"
+)
+
+// The rules in this file read secrets that a call names instead of a field: the password among the arguments
+// of XML-RPC or JSON-RPC, and the bare answer to a request for a token. They run before the other rules.
+
+var (
+	xmlMethod    = regexp.MustCompile(`methodName(?:</name>\s*<value>\s*(?:<string)?)?>\s*([\w./-]+)\s*<`)
+	xmlArgument  = regexp.MustCompile(`<value>\s*(?:<(?:string|int|i4)>([^<]*)|([^<]*)</value>|<string ?/>)|<struct>|</params>|</data>`)
+	jsonMethod   = regexp.MustCompile(`"method"\s*:\s*"([\w./-]+)"[^\[\]]{0,200}"(?:params|args|arguments)"\s*:\s*\[`)
+	jsonArgument = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|(\d+)|[\[\]{]`)
+
+	loginMethods = word.NewList(`login logon signin auth authenticate authorize password passwd`)
+)
+
+// findRPCPasswords reads the calls in a text that starts as a remote procedure call does.
+func findRPCPasswords(s *scanner) {
+	method, argument := xmlMethod, xmlArgument
+	if opening := s.near(0, 2*nearby); !bytes.Contains(opening, []byte("<methodCall")) {
+		if !bytes.Contains(opening, []byte(`"method"`)) {
+			return
+		}
+		method, argument = jsonMethod, jsonArgument
+	}
+	for at := 0; ; {
+		call := method.FindSubmatchIndex(s.text[at:])
+		if call == nil {
+			return
+		}
+		called := s.text[at+call[2] : at+call[3]]
+		for _, v := range passwordsAmong(s.text, called, argumentsAt(s.text, at+call[1], argument)) {
+			s.hide(name{role: word.Password}, v.start, v.end)
+		}
+		at += call[3] // a call may wrap another
+	}
+}
+
+// argumentsAt returns the first few strings and numbers of a call, up to the first argument of another kind.
+func argumentsAt(t text, i int, argument *regexp.Regexp) (all []name) {
+	const most = 5
+	for _, m := range argument.FindAllSubmatchIndex(t.near(i, 2*nearby), most) {
+		start, end := max(m[2], m[4]), max(m[3], m[5])
+		if start < 0 && !word.Starts(t[i+m[0]:], "<value") {
+			break
+		}
+		all = append(all, name{start: i + max(start, 0), end: i + max(end, 0)})
+	}
+	return all
+}
+
+// passwordsAmong returns the arguments that are passwords, by their position.
+func passwordsAmong(t text, method []byte, arguments []name) []name {
+	family, _, _ := bytes.Cut(method, []byte("."))
+	switch string(family) {
+	case "blogger": // its calls start with the client's key
+		arguments = arguments[min(1, len(arguments)):]
+		fallthrough
+	case "wp", "metaWeblog", "mt": // ids, then the account, then its password
+		account := slices.IndexFunc(arguments, func(v name) bool { return v.start < v.end && !word.Only(t.spelling(v), word.Digit) })
+		if account >= 0 && account+1 < len(arguments) {
+			return arguments[account+1 : account+2]
+		}
+	case "execute", "execute_kw": // Odoo: the database, the account's id, its password
+		return arguments[min(2, len(arguments)):min(3, len(arguments))]
+	}
+	if !word.HasWord(method, loginMethods) {
+		return nil
+	}
+	// A login mostly ends with the password, and starts with the account.
+	var passwords []name
+	for i, argument := range arguments {
+		v := t.spelling(argument)
+		isLast := i > 0 && i == len(arguments)-1 && len(v) > 3
+		if isLast || word.SecretLike(v) && (i > 0 || word.RoleOf(method) == word.Password) && !IsDomain(v) {
+			passwords = append(passwords, argument)
+		}
+	}
+	return passwords
+}
+
+// longestAnswer is the most bytes of a response that holds little but the secret that was asked for.
+const longestAnswer = 1024
+
+var (
+	operation = regexp.MustCompile(`(?i)(?:^|[?&{,])\s*"?(?:action|method|op|cmd|operationName)"?\s*[=:]\s*"?([\w.-]+)|<methodName>([\w.]+)`)
+	answer    = regexp.MustCompile(`^\s*"?([^\s"<{\[]+)"?\s*$|"(?:data|result|value|response|output|d)"\s*:\s*"([^\s"]+)"|<string>([^\s<]+)<`)
+	makingOne = word.NewList(`generate regenerate new create rotate refresh renew reset get show reveal`)
+)
+
+// AskedFor returns the role of the secret that a request asks for by its path or its action, as
+// action=generate-password does. It returns NoRole for any other request, and for a response that is too long to be the answer.
+func AskedFor(path, body, response []byte) word.Role {
+	if len(response) == 0 || len(response) > longestAnswer {
+		return word.NoRole
+	}
+	route, query, _ := bytes.Cut(path, []byte("?"))
+	segments := bytes.Split(bytes.TrimRight(route, "/"), []byte("/"))
+	names := [][]byte{segments[len(segments)-1]}
+	if len(segments) > 1 && makingOne.Has(names[0]) {
+		names[0] = segments[len(segments)-2]
+	}
+	for _, fields := range [][]byte{query, body} {
+		if fields = fields[:min(len(fields), nearby)]; bytes.Contains(fields, []byte("tion")) || bytes.ContainsAny(fields, "=<") {
+			if m := operation.FindSubmatch(fields); m != nil {
+				names = append(names, m[1], m[2])
+			}
+		}
+	}
+	for _, n := range names {
+		if role := word.RoleOf(n); role.IsSecret() {
+			return role
+		}
+	}
+	return word.NoRole
+}
+
+// findAnswer hides the value that a response gives with no telling name, when the request asked for a secret.
+func findAnswer(s *scanner, asked word.Role) {
+	for _, m := range answer.FindAllSubmatchIndex(s.text, -1) {
+		start, end := max(m[2], m[4], m[6]), max(m[3], m[5], m[7])
+		v := s.text[start:end]
+		isAddress := v[0] == '/' || bytes.Contains(v, []byte("://")) || IsDomain(v)
+		if word.SecretLike(v) && !isAddress && (asked == word.Password || word.Issued(v) || word.Only(v, word.Digit)) {
+			s.hide(name{role: asked}, start, end)
+		}
+	}
+}
