@@ -1,0 +1,106 @@
+// Package lab runs real web applications on loopback for the end-to-end tests, and records what two users do in them.
+//
+// Each application has a package below this one. Its Start runs the programs in a [Folder] and returns a [Site], and its
+// Drive takes alice and bob through a session, each with a [Browser]. The site records every exchange, and keeps the
+// [Truth] about them. Whatever goes wrong ends the test that started the application.
+package lab
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"testing"
+
+	"belay/internal/lab/madeup"
+	"belay/internal/porttest"
+)
+
+// A Site is one application, as its users reach it. It is for one goroutine.
+type Site struct {
+	URL     string // with a made-up host name, which only the site's browsers can resolve
+	Host    string // the host name in URL
+	Domain  string // of the company that runs the site
+	Address string // where the application listens, on loopback
+
+	Alice User // an administrator
+	Bob   User // an ordinary user
+	Truth Truth
+
+	t        testing.TB
+	recorder *recorder
+	fetched  map[string]bool // the URLs of the scripts and style sheets that have been recorded
+}
+
+// A User is an account, and the person behind it.
+type User struct {
+	madeup.Person
+	Login    string `json:"username"`
+	Password string `json:"password"` // the one that is valid now
+}
+
+// NewSite makes up a site at a subdomain of a new company, with its users, and reserves its port. The patterns say where
+// the application puts the secrets that it issues.
+func NewSite(t testing.TB, subdomain string, issued []Pattern) *Site {
+	t.Helper()
+	s := &Site{Domain: madeup.Domain(), Address: porttest.Free(t), t: t, fetched: map[string]bool{}}
+	s.Host = subdomain + "." + s.Domain
+	_, port, err := net.SplitHostPort(s.Address)
+	must(t, err)
+	authority := net.JoinHostPort(s.Host, port)
+	s.URL = "http://" + authority
+	s.Truth.AddHosts(s.Host, s.Domain)
+	s.Alice, s.Bob = s.newUser("alice", s.Domain), s.newUser("bob", "postbox.example")
+
+	transport := &http.Transport{
+		DisableCompression: true,
+		DisableKeepAlives:  true,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			if address != authority {
+				return nil, fmt.Errorf("%s is outside the lab", address)
+			}
+			return new(net.Dialer).DialContext(ctx, network, s.Address)
+		},
+	}
+	s.recorder = &recorder{next: transport, issued: issued, truth: &s.Truth}
+	return s
+}
+
+// NewPerson makes up someone with a mailbox at a domain, and adds their data to the truth.
+func (s *Site) NewPerson(domain string) madeup.Person {
+	p := madeup.NewPerson(domain)
+	s.Truth.AddPersonal("name", p.FullName(), p.Given, p.Family)
+	s.Truth.AddPersonal("email", p.Email)
+	s.Truth.AddPersonal("phone", p.Phone)
+	s.Truth.AddPersonal("address", p.Address)
+	s.Truth.AddPersonal("card", p.Card)
+	s.Truth.AddPersonal("iban", p.IBAN)
+	s.Truth.AddPersonal("national_id", p.NationalID)
+	s.Truth.AddPersonal("birth", p.Birth)
+	return p
+}
+
+// NewPassword makes up a password, and adds it to the truth.
+func (s *Site) NewPassword() string { return s.Truth.AddCredential("password", madeup.Password()) }
+
+// NewKey makes up a random secret, and adds it to the truth.
+func (s *Site) NewKey(kind string) string { return s.Truth.AddCredential(kind, madeup.Key()) }
+
+// HAR returns every exchange of the site's browsers so far.
+func (s *Site) HAR() []byte {
+	s.t.Helper()
+	har, err := marshalHAR(s.recorder.entries)
+	must(s.t, err)
+	return har
+}
+
+func (s *Site) newUser(login, domain string) User {
+	return User{Person: s.NewPerson(domain), Login: login, Password: s.NewPassword()}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
