@@ -1,0 +1,8 @@
+"""Names the application in the admin."""
+
+from django.apps import AppConfig
+
+
+class CRMConfig(AppConfig):
+    name = "crm"
+    verbose_name = "Customer relations"
