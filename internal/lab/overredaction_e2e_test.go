@@ -1,0 +1,100 @@
+//go:build e2e
+
+package lab_test
+
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+
+	"belay/privacy"
+)
+
+// checkLittleIsHidden fails if the redactor hides so much of the scripts or the pages that a model could not work with them.
+func checkLittleIsHidden(t *testing.T, traffic []exchange) {
+	const maxPercent = 0.5
+	for _, bodies := range []struct {
+		name    string
+		include func(exchange) bool
+	}{{"scripts", exchange.isScript}, {"pages", exchange.isPage}} {
+		for _, mode := range hidingModes() {
+			byRule, size := hiddenBytes(traffic, bodies.include, mode)
+			hidden := 0
+			for _, count := range byRule {
+				hidden += count
+			}
+			percent := 100 * float64(hidden) / float64(size)
+			t.Logf("hidden in %s in %v: %.3f%%, %d of %d bytes", bodies.name, mode, percent, hidden, size)
+			if size == 0 || percent >= maxPercent {
+				t.Errorf("%v must hide under %v%% of the %s; bytes by rule: %v", mode, maxPercent, bodies.name, byRule)
+			}
+		}
+	}
+}
+
+// hiddenBytes returns how much each rule hides in some of the response bodies, and the size of those.
+func hiddenBytes(traffic []exchange, include func(exchange) bool, mode privacy.Mode) (byRule map[string]int, size int) {
+	byRule = map[string]int{}
+	for _, x := range traffic {
+		if !include(x) {
+			continue
+		}
+		size += len(x.shown[privacy.Off].body.String())
+		for _, h := range x.shown[mode].body.Hidden() {
+			byRule[h.Rule] += len(h.Spelling)
+		}
+	}
+	return byRule, size
+}
+
+// checkScriptsStillParse fails for each script that parses before redaction, but not after it.
+func checkScriptsStillParse(t *testing.T, traffic []exchange, parser *scriptParser) {
+	var total, changed, broken int
+	for _, x := range traffic {
+		before := x.scripts(privacy.Off)
+		for _, mode := range hidingModes() {
+			after := x.scripts(mode)
+			if len(after) != len(before) {
+				t.Errorf("BROKEN: in %v, %s has %d scripts in place of %d", mode, x.name, len(after), len(before))
+				continue
+			}
+			total += len(before)
+			for i := range before {
+				if after[i] == before[i] {
+					continue
+				}
+				changed++
+				if problem := parser.problem(t, after[i]); problem != "" && parser.problem(t, before[i]) == "" {
+					broken++
+					t.Errorf("BROKEN: script %d in %v, %s: %s", i+1, mode, x.name, problem)
+				}
+			}
+		}
+	}
+	t.Logf("scripts in both modes: %d, of which %d changed and %d broke", total, changed, broken)
+	if total == 0 {
+		t.Error("the recording has no scripts")
+	}
+}
+
+// scripts returns the body of a script, or the text of each script element of a page.
+func (x exchange) scripts(mode privacy.Mode) (all []string) {
+	body := x.shown[mode].body.String()
+	if x.isScript() {
+		return []string{body}
+	}
+	if !x.isPage() {
+		return nil
+	}
+	tokens := html.NewTokenizer(strings.NewReader(body))
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		if kind != html.StartTagToken {
+			continue
+		}
+		if name, _ := tokens.TagName(); string(name) == "script" && tokens.Next() == html.TextToken {
+			all = append(all, string(tokens.Raw()))
+		}
+	}
+	return all
+}

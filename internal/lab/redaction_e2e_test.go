@@ -1,0 +1,74 @@
+//go:build e2e
+
+package lab_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"belay/internal/lab"
+	"belay/internal/lab/django"
+	"belay/internal/lab/gitea"
+	"belay/internal/lab/wordpress"
+)
+
+func TestRedactionOfRealApplications(t *testing.T) {
+	parser := startScriptParser(t)
+	t.Run("gitea", func(t *testing.T) {
+		t.Parallel()
+		app := gitea.Start(t)
+		app.Drive()
+		app.LogIn(app.Bob) // the session must leave his account usable
+		checkLittleIsHidden(t, checkRecording(t, "gitea", app.Site, parser))
+	})
+	t.Run("django", func(t *testing.T) {
+		t.Parallel()
+		app := django.Start(t)
+		app.Drive()
+		app.LogIn(app.Bob) // the session must leave his account usable
+		checkRecording(t, "django", app.Site, parser)
+	})
+	t.Run("wordpress", func(t *testing.T) {
+		t.Parallel()
+		app := wordpress.Start(t)
+		app.Drive()
+		app.LogIn(app.Bob) // the session must leave his account usable
+		checkRecording(t, "wordpress", app.Site, parser)
+	})
+	t.Run("sample", func(t *testing.T) {
+		t.Parallel()
+		traffic := redact(t, giteaSample(t))
+		checkScriptsStillParse(t, traffic, parser)
+		checkLittleIsHidden(t, traffic)
+	})
+}
+
+// checkRecording makes the checks that hold for every application, and returns its traffic.
+func checkRecording(t *testing.T, name string, site *lab.Site, parser *scriptParser) []exchange {
+	har := site.HAR()
+	if folder := os.Getenv("BELAY_LAB_OUT"); folder != "" {
+		truth, err := json.MarshalIndent(site.Truth, "", " ")
+		must(t, err)
+		must(t, os.MkdirAll(folder, 0o700))
+		must(t, os.WriteFile(filepath.Join(folder, name+".har"), har, 0o600))
+		must(t, os.WriteFile(filepath.Join(folder, name+".truth.json"), truth, 0o600))
+	}
+	traffic := redact(t, har)
+	checkAgainstTruth(t, traffic, site.Truth)
+	checkScriptsStillParse(t, traffic, parser)
+	return traffic
+}
+
+// giteaSample returns a real browser's capture of Gitea, which also has the scripts that other scripts load.
+func giteaSample(t *testing.T) []byte {
+	path := filepath.Join("..", "..", "..", "shared", "real", "gitea.har.xz")
+	if _, err := os.Stat(path); err != nil {
+		t.Skip("../shared/real/gitea.har.xz is absent")
+	}
+	har, err := exec.Command(lab.Program(t, "xz"), "-dc", path).Output()
+	must(t, err)
+	return har
+}
