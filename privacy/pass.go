@@ -197,7 +197,8 @@ func (p *pass) emptyMatches(depth int) *layerMatches {
 }
 
 // findInside adds what must be hidden in an encoded range of l, by its offsets in l.
-// Base64 and hex are hidden whole, and so is a range that is nested too deep to read.
+// Base64 and hex are hidden whole, so that they can be sent again, and so is a range that is nested too deep to read.
+// A data: URL is a file that no request repeats, so it loses only the characters that encode something hidden.
 func (p *pass) findInside(found *detect.List, l *layer, encoded detect.Span) {
 	if l.depth == decode.MaxDepth {
 		if p.rules || len(p.patterns)+len(p.guard.shapes) > 0 {
@@ -207,9 +208,14 @@ func (p *pass) findInside(found *detect.List, l *layer, encoded detect.Span) {
 	}
 	for span := range p.find(p.layers.open(l, encoded)) {
 		if encoded.Kind < detect.Wrapped {
-			flags := span.Flags&detect.Copy | detect.Packed
-			found.Add(detect.Span{Start: encoded.Start, End: encoded.End, Kind: detect.Credential, Flags: flags})
-			return
+			packed := detect.Span{Start: encoded.Start, End: encoded.End, Kind: detect.Credential, Flags: span.Flags&detect.Copy | detect.Packed}
+			if encoded.Kind != detect.Base64 || !detect.InDataURL(l.text, int(encoded.Start)) || p.guard.policy.fromModel {
+				found.Add(packed)
+				return
+			}
+			packed.Start, packed.End = encoded.Start+span.Start/3*4, min(encoded.End, encoded.Start+(span.End+2)/3*4)
+			found.Add(packed)
+			continue
 		}
 		found.Add(p.layers.toOuter(l, encoded, span))
 	}

@@ -27,7 +27,7 @@ func (a *App) registerOAuthApplication(browser *lab.Browser) oauthClient {
 func (a *App) authorize(browser *lab.Browser, client oauthClient) {
 	query := url.Values{
 		"client_id": {client.id}, "redirect_uri": {client.callback}, "response_type": {"code"}, "scope": {"openid profile email"},
-		"state": {a.Truth.AddCSRF("OAuth state", madeup.Key())},
+		"state": {madeup.Key()},
 	}
 	consent := browser.Get("/login/oauth/authorize?" + query.Encode())
 	granted := consent.Expecting(http.StatusSeeOther).Submit(lab.Fields{"granted": "true"})

@@ -51,8 +51,8 @@ func explain(s *scanner, start, end int) evidence {
 		return isRecordID
 	case word.HintsAtSecret(prefix) && !word.Ends(prefix, "nonce-") && t.at(end) != '=':
 		return noEvidence
-	case inDataURL(t, first):
-		return explainDataURL(s, first)
+	case InDataURL(t, first):
+		return explaInDataURL(s, first)
 	case hasHarmlessPrefix(t[first:end]), isNameOfSomething(s, start, end), isAsset(t, first, end),
 		word.Classes(v)&word.Digit != 0 && t.isOneOf(first-1, " .,") && s.drawing.holds(t, start):
 		return isHarmless
@@ -112,11 +112,12 @@ func isAssetName(path []byte) bool {
 	return dot >= 0 && assetEndings.Has(path[dot+1:])
 }
 
-func inDataURL(t text, start int) bool { return word.Ends(t.before(start), ";base64,") }
+// InDataURL reports whether the base64 of a data: URL starts at start.
+func InDataURL(input []byte, start int) bool { return word.Ends(input[:start], ";base64,") }
 
 // explainDataURL takes a file in a data: URL for harmless, unless it is a picture on a page that sets up an authenticator.
 // That is a QR code of the seed.
-func explainDataURL(s *scanner, start int) evidence {
+func explaInDataURL(s *scanner, start int) evidence {
 	isPicture := bytes.Contains(s.text[max(0, start-len("(data:image/svg+xml;base64,")):start], []byte(`data:image`))
 	if isPicture && !s.lineHolds(start, "url(") && s.enrolment.containsAny(s.text, enrolmentPhrases...) {
 		return noEvidence
