@@ -62,6 +62,21 @@ func (b *Browser) Expecting(status int) *Browser {
 	return &other
 }
 
+// Cookie returns the value of a cookie that the site has set for all its paths.
+func (b *Browser) Cookie(name string) string {
+	t := b.site.t
+	t.Helper()
+	root, err := url.Parse(b.site.URL)
+	must(t, err)
+	for _, cookie := range b.client.Jar.Cookies(root) {
+		if cookie.Name == name {
+			return cookie.Value
+		}
+	}
+	t.Fatalf("the browser has no cookie %s", name)
+	return ""
+}
+
 // Get fetches a path, or a URL of the site.
 func (b *Browser) Get(target string) *Page {
 	b.site.t.Helper()

@@ -35,7 +35,7 @@ func (r *recorder) RoundTrip(request *http.Request) (*http.Response, error) {
 	response.Body = io.NopCloser(bytes.NewReader(received))
 	r.entries = append(r.entries, newHAREntry(started, request, sent, response, received))
 	if isAsset(response.Header) {
-		return response, nil
+		return response, r.addSecrets(response.Header, nil) // a script that the application renders can set a cookie
 	}
 	return response, r.addSecrets(response.Header, received)
 }

@@ -43,7 +43,7 @@ func (a *App) tryTwoFactor(browser *lab.Browser) {
 	page := browser.Get(security + "/two_factor/enroll")
 	seed := a.Truth.AddCredential("TOTP seed", page.Find(`enter the secret: ([A-Z2-7]+)`))
 	a.Truth.AddCredential("TOTP seed as a QR code", page.Find(`<img src="data:image/png;base64,([^"]+)"`))
-	code, err := passcode(seed, time.Now())
+	code, err := lab.Passcode(seed, time.Now())
 	if err != nil {
 		a.t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package gitea
+package lab
 
 import (
 	"crypto/hmac"
@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// passcode returns the six digits that an authenticator shows for a seed at a time, as RFC 6238 defines them.
-func passcode(seed string, at time.Time) (string, error) {
+// Passcode returns the six digits that an authenticator shows for a seed at a time, as RFC 6238 defines them.
+func Passcode(seed string, at time.Time) (string, error) {
 	key, err := base32.StdEncoding.WithPadding(base32.NoPadding).DecodeString(seed)
 	if err != nil {
 		return "", fmt.Errorf("the TOTP seed is not base32: %w", err)
