@@ -12,6 +12,7 @@ import (
 	"belay/internal/lab"
 	"belay/internal/lab/django"
 	"belay/internal/lab/gitea"
+	"belay/internal/lab/redmine"
 	"belay/internal/lab/wordpress"
 )
 
@@ -37,6 +38,13 @@ func TestRedactionOfRealApplications(t *testing.T) {
 		app.Drive()
 		app.LogIn(app.Bob) // the session must leave his account usable
 		checkRecording(t, "wordpress", app.Site, parser)
+	})
+	t.Run("redmine", func(t *testing.T) {
+		t.Parallel()
+		app := redmine.Start(t)
+		app.Drive()
+		app.LogIn(app.Bob) // the session must leave his account usable
+		checkRecording(t, "redmine", app.Site, parser)
 	})
 	t.Run("sample", func(t *testing.T) {
 		t.Parallel()
