@@ -10,42 +10,19 @@ import (
 	"testing"
 
 	"belay/internal/lab"
-	"belay/internal/lab/django"
-	"belay/internal/lab/gitea"
-	"belay/internal/lab/redmine"
-	"belay/internal/lab/wordpress"
 )
 
 func TestRedactionOfRealApplications(t *testing.T) {
 	parser := startScriptParser(t)
-	t.Run("gitea", func(t *testing.T) {
-		t.Parallel()
-		app := gitea.Start(t)
-		app.Drive()
-		app.LogIn(app.Bob) // the session must leave his account usable
-		checkLittleIsHidden(t, checkRecording(t, "gitea", app.Site, parser))
-	})
-	t.Run("django", func(t *testing.T) {
-		t.Parallel()
-		app := django.Start(t)
-		app.Drive()
-		app.LogIn(app.Bob) // the session must leave his account usable
-		checkRecording(t, "django", app.Site, parser)
-	})
-	t.Run("wordpress", func(t *testing.T) {
-		t.Parallel()
-		app := wordpress.Start(t)
-		app.Drive()
-		app.LogIn(app.Bob) // the session must leave his account usable
-		checkRecording(t, "wordpress", app.Site, parser)
-	})
-	t.Run("redmine", func(t *testing.T) {
-		t.Parallel()
-		app := redmine.Start(t)
-		app.Drive()
-		app.LogIn(app.Bob) // the session must leave his account usable
-		checkRecording(t, "redmine", app.Site, parser)
-	})
+	for _, app := range applications() {
+		t.Run(app.name, func(t *testing.T) {
+			t.Parallel()
+			traffic := checkRecording(t, app.name, app.record(t), parser)
+			if app.name == "gitea" {
+				checkLittleIsHidden(t, traffic)
+			}
+		})
+	}
 	t.Run("sample", func(t *testing.T) {
 		t.Parallel()
 		traffic := redact(t, giteaSample(t))

@@ -34,29 +34,42 @@ func (x exchange) isPage() bool { return x.mediaType == "text/html" }
 
 func hidingModes() []privacy.Mode { return []privacy.Mode{privacy.Balanced, privacy.Strict} }
 
-// redact imports a HAR into a fresh engagement, and reads each exchange back through its vault.
-func redact(t *testing.T, har []byte) []exchange {
+// importRecording imports a HAR into a fresh engagement, and returns that and its exchanges.
+func importRecording(t testing.TB, har []byte) (e *engagement.Engagement, all []httpmsg.Exchange) {
 	ctx := t.Context()
 	settings := config.Settings{Privacy: config.Privacy{Mode: "balanced"}}
 	e, err := engagement.OpenOffline(ctx, engagement.Options{Settings: settings, Ephemeral: true})
 	must(t, err)
-	defer func() { must(t, e.Close()) }()
+	t.Cleanup(func() { must(t, e.Close()) })
 	imported, err := ingest.Import(ctx, e.Store, bytes.NewReader(har), func(warning string) { t.Log("import:", warning) })
 	must(t, err)
 	if imported.Added == 0 || imported.Skipped > 0 {
 		t.Fatalf("the import is incomplete: %v", imported)
 	}
-
-	redactors := map[privacy.Mode]*privacy.Redactor{}
-	for _, mode := range append(hidingModes(), privacy.Off) {
-		e.Vault.SetMode(mode)
-		redactors[mode], err = e.Vault.Redactor(ctx)
-		must(t, err)
-	}
-	var traffic []exchange
 	for id := range int64(imported.Added) {
 		stored, err := e.Store.Exchanges.Get(ctx, id+1)
 		must(t, err)
+		all = append(all, stored)
+	}
+	return e, all
+}
+
+func redactorIn(t testing.TB, e *engagement.Engagement, mode privacy.Mode) *privacy.Redactor {
+	e.Vault.SetMode(mode)
+	redactor, err := e.Vault.Redactor(t.Context())
+	must(t, err)
+	return redactor
+}
+
+// redact imports a HAR into a fresh engagement, and reads each exchange back through its vault.
+func redact(t *testing.T, har []byte) []exchange {
+	e, all := importRecording(t, har)
+	redactors := map[privacy.Mode]*privacy.Redactor{}
+	for _, mode := range append(hidingModes(), privacy.Off) {
+		redactors[mode] = redactorIn(t, e, mode)
+	}
+	var traffic []exchange
+	for _, stored := range all {
 		traffic = append(traffic, newExchange(stored, redactors))
 	}
 	return traffic
