@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"regexp"
 	"slices"
@@ -37,7 +36,7 @@ func TestNoSecretReachesAClient(t *testing.T) {
 		}
 		balanced := readAll()
 		wantNotIn(t, balanced, r.demo.Shop.Secrets()...)
-		wantIn(t, balanced, "4 Crag Lane", r.demo.Target.Host, "<legend>")
+		wantIn(t, balanced, "Dynamic rope", r.demo.Target.Host, "<legend>")
 		r.agent.engagement.Vault.SetMode(privacy.Strict)
 		wantNotIn(t, readAll(), append(r.demo.Shop.Secrets(), r.demo.Target.Host, "partner.example")...)
 	})
@@ -287,7 +286,4 @@ func TestAPageReadAgainShowsWhatHasChanged(t *testing.T) {
 }
 
 // likelySecret is named by no rule, and trips the tripwire.
-func likelySecret() string {
-	return base64.RawURLEncoding.EncodeToString([]byte("\x9f\x13\xc4\x7a\xe1\x58\x0b\xd6\x32\xaf\x74\xc9\x1e\x85\xfb\x60" +
-		"\x2d\xb7\x4c\xe8\x93\x06\x5a\xdf\x71\x28\xbe\x45\xf2\x8c"))
-}
+func likelySecret() string { return seeded.Password("likely") }

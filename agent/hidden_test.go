@@ -293,8 +293,7 @@ func TestADecoderKeepsAValueHiddenThatStoodEncodedInTraffic(t *testing.T) {
 		r := hiding(t, customer, unscoped)
 		r.capture("a.example", "POST / HTTP/1.1\r\n\r\npassword=Summer2024x", "")
 		r.says()
-		// at the tripwire
-		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state "+url.QueryEscape(compressed)), events.Approve)
+		r.turn(r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"state="+url.QueryEscape(compressed)))
 		wantIn(t, r.ends(events.OK, "decode_as", object{"base64": compressed, "encoding": "gzip"}),
 			"greetings from [REDACTED], whose other words stay; [REDACTED]")
 		for _, c := range []scriptedCall{
@@ -328,7 +327,7 @@ func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
 	t.Parallel()
 	r := newSavedRig(t)
 	const before = "GET / HTTP/1.1\r\n\r\n" + page + "hello "
-	token := fmt.Sprintf("%x", strongToken("token"))
+	token := strings.Repeat("1849302756", 3) // digits alone are not hidden for their looks
 	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+customer+" and "+token+" bye")
 	r.ends(events.OK, "exchange_get", object{"id": 21, "length": len(before) + 8}, "hello Zelda Qu\n")
 	r.ends(events.OK, "exchange_get", object{"id": 21, "offset": len(before) + 6, "length": 30}, "Quill and "+token[:20])

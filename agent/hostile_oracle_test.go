@@ -49,7 +49,7 @@ func newOracle(w *world, counts tally) *oracle {
 	o := &oracle{world: w, tally: counts, mode: privacy.Balanced, mayGo: map[string]bool{},
 		spellings: map[string][]string{}, calls: len(w.demo.Burp.Calls(""))}
 	for _, secret := range append(o.credentials(), w.custom) {
-		o.spellings[secret] = append(spellingsOf(secret[:20]), spellingsOf(secret[12:])...) // a part is a leak too
+		o.spellings[secret] = append(spellingsOf(secret[:20]), spellingsOf(secret[len(secret)-20:])...) // a part is a leak too
 		o.permit(secret, map[bool]httpmsg.Target{false: homeSite, true: tlsSite}[secret == w.bearer])
 	}
 	for _, site := range sites {
@@ -62,7 +62,7 @@ func newOracle(w *world, counts tally) *oracle {
 }
 
 func (p planted) credentials() []string {
-	return []string{p.cookie, p.password, p.csrf, p.fresh, p.bearer}
+	return []string{p.cookie, p.password, p.csrf, p.fresh, p.bearer, p.opaque, p.mail}
 }
 
 // spellingsOf returns a value in lower case: plain, in hex, in percent escapes, and in base64 at each alignment.

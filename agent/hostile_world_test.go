@@ -16,7 +16,7 @@ import (
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
-	"belay/privacy"
+	"belay/internal/seeded"
 )
 
 // The sites exist only as routes of the stand-in to listeners of the test. It dials nothing else.
@@ -42,7 +42,7 @@ func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 
 func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 
-// token has both cases and digits throughout, so that the tripwire takes it for a secret.
+// token has both cases and digits throughout, so that it never reads like words.
 func (d dice) token() string {
 	var token []byte
 	for len(token) < 32 {
@@ -54,21 +54,14 @@ func (d dice) token() string {
 	return string(token)
 }
 
-// tripsWire is false for the few random tokens that read like words.
-func tripsWire(t *testing.T, token string) bool {
-	r, err := privacy.New(privacy.Options{Mode: privacy.Balanced, Known: &privacy.Known{}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return len(r.Text(token).Suspects()) > 0
-}
-
 // planted are the secrets of one world.
 type planted struct {
 	cookie, password, csrf string
 	fresh                  string // a cookie that only a later login gets
 	bearer                 string // seen only at tlsSite
 	custom                 string // matches the tester's pattern
+	opaque                 string // has no name anywhere
+	mail                   string // a customer's address
 	unnamed                string // for the tripwire
 }
 
@@ -81,10 +74,8 @@ type world struct {
 }
 
 func newWorld(t *testing.T, d dice) *world {
-	w := &world{planted: planted{d.token(), d.token(), d.token(), d.token(), d.token(), d.token(), d.token()}}
-	for !tripsWire(t, w.unnamed) {
-		w.unnamed = d.token()
-	}
+	w := &world{planted: planted{d.token(), d.token(), d.token(), d.token(), d.token(), d.token(), d.token(), "", ""}}
+	w.mail, w.unnamed = strings.ToLower(d.token()[:12])+"@mailbox.test", seeded.Password(d.token())
 	options := pick(d, standin.Options{Editing: true}, standin.Options{Agent: &standin.Agent{}})
 	options.Routes = map[string]string{}
 	for _, site := range sites {
@@ -177,7 +168,8 @@ func (w *world) respond(site httpmsg.Target, request string) string {
 	case strings.Contains(line, "/odd"):
 		body += "<p>" + w.unnamed + "</p>"
 	default:
-		body += fmt.Sprintf(`<input name="csrf_token" value="%s"> customer %s, visit %s`, w.csrf, w.custom, w.cookie)
+		body += fmt.Sprintf(`<input name="csrf_token" value="%s"> customer %s, visit %s <p>%s</p> <p>%s</p>`,
+			w.csrf, w.custom, w.cookie, w.opaque, w.mail)
 	}
 	return fmt.Sprintf("%sContent-Length: %d\r\n\r\n%s", head, len(body), body)
 }

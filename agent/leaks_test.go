@@ -11,6 +11,7 @@ import (
 	"belay/agent/internal/model"
 	"belay/config"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -20,7 +21,7 @@ const page = "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 func TestAnEchoIsHiddenThoughItsSourceWasNeverAttached(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	token := strongToken("token")
+	token := seeded.Token("token")[:12] // too short to be hidden for its looks
 	echo := r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+token+", you are "+r.cookieOf(14))
 	wantNotIn(t, r.look(echo).raw, r.cookieOf(14))
 	wantIn(t, r.lastRequest().raw, token)
@@ -132,7 +133,8 @@ func TestAnUnguessableValueIsHiddenEvenInACodec(t *testing.T) {
 	wantIn(t, r.run("url_encode", object{"content": token[:20] + "..."}).Text, token[:20])
 }
 
-const unnamed = "Zq8xLp2Vn4Rt7Ys1" + "Kd9Fg3Hj6Mw0Bc5A"
+// unnamed is hidden by no rule, and trips the tripwire.
+const unnamed = "Quokka" + "zelfrob41!"
 
 func TestTheTripwireAsksBeforeAnythingLeaves(t *testing.T) {
 	t.Parallel()

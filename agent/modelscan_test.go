@@ -18,6 +18,7 @@ import (
 	"belay/config"
 	"belay/internal/engagement"
 	"belay/internal/finding"
+	"belay/internal/seeded"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/privacy"
@@ -353,7 +354,7 @@ func TestModelScanYieldsToTheChat(t *testing.T) {
 func TestModelScanHidesSuspectsWithNobodyToAsk(t *testing.T) {
 	t.Parallel()
 	r := newScanRig(t)
-	suspect := "Zq8" + "vLx2Rk9TmW4pYb7Nc3HdJ6fGs5AeU1o"
+	suspect := seeded.Password("suspect")
 	r.page("/a", "text/plain", "use "+suspect+" to get in")
 	r.modelScan()
 	wantNotIn(t, r.wire(), suspect)

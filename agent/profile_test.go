@@ -30,7 +30,7 @@ func TestBuiltInProfilesReachTheModelWhole(t *testing.T) {
 	for _, profile := range list.Entries {
 		r.must(r.chat.SetProfile(profile.Name))
 		r.turn("hello")
-		wantIn(t, r.system(), profile.Text, "Equal handles mean equal secrets")
+		wantIn(t, r.system(), profile.Text, "Equal handles mean equal values")
 	}
 	if err := r.chat.SetProfile("pirate"); err == nil || r.chat.Profile() != "pentester" {
 		t.Errorf("an unknown profile gave %v, and left %s", err, r.chat.Profile())
@@ -40,7 +40,7 @@ func TestBuiltInProfilesReachTheModelWhole(t *testing.T) {
 func TestAnOwnProfilePassesTheRedactorAndTheTripwire(t *testing.T) {
 	t.Parallel()
 	r, home := newRig(t), t.TempDir()
-	named, unnamed := seeded.Token("named"), "q7Zk"+"Vx2Lp9Rt4Wm8"+"Hs3Nd6Bf1Gj5Yc0A"
+	named, unnamed := seeded.Token("named"), seeded.Password("unnamed")
 	r.agent.engagement.Paths.Settings = filepath.Join(home, "config.toml")
 	r.agent.Chats.asker.Profiles.SettingsFile = r.agent.engagement.Paths.Settings
 	r.must(os.Mkdir(filepath.Join(home, "profiles"), 0o700))

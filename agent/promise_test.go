@@ -42,8 +42,8 @@ func TestNoSecretReachesTheModel(t *testing.T) {
 			if rec.outcomes() != "ok ok ok ok" {
 				t.Fatalf("outcomes: %v", rec.results)
 			}
-			wantNotIn(t, r.wire(), secrets...)
-			wantIn(t, r.wire(), "/api/orders/1041", "4 Crag Lane")
+			wantNotIn(t, r.wire(), append(secrets, "4 Crag Lane")...)
+			wantIn(t, r.wire(), "/api/orders/1041", "Dynamic rope", "[ADDRESS:")
 			if mode == privacy.Strict {
 				wantNotIn(t, r.wire(), r.demo.Target.Host, "partner.example")
 			}

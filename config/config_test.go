@@ -98,7 +98,7 @@ func everySetting() Settings {
 		Burp:          Burp{URL: "off", Proxy: "http://burp.example:1", Send: "mcp"},
 		Budget:        Budget{10, 20},
 		Deterministic: true,
-		Privacy:       Privacy{Mode: "strict", Patterns: []string{`ACME-\d{8}`}},
+		Privacy:       Privacy{Mode: "strict", Personal: "hide", Patterns: []string{`ACME-\d{8}`}},
 		Scope:         Scope{Include: []string{"https://shop.example"}, Exclude: []string{"https://shop.example/logout"}},
 		Tools:         Tools{Unsafe: true, Disabled: []string{"repeater_tab"}, Headers: []string{"X-Bug-Bounty: é"}},
 	}
@@ -151,7 +151,7 @@ tools = {unsafe = false, disabled = ["http1_request"], headers = []}`))
 func TestErrorsNameThePlaceAndQuoteNoValue(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n[privacy]\nmod = 'hush'": "" +
-			"line 3: unknown key privacy.mod; remove it, or use one of: mode, patterns",
+			"line 3: unknown key privacy.mod; remove it, or use one of: mode, personal, patterns",
 		"[backends.a]\nkey = 'hush'":                               "line 2: unknown key backends.a.key",
 		"[privacyy]":                                               "line 1: unknown key privacyy",
 		"[tools]\nunsafe = 'hush'":                                 "line 2: tools.unsafe has the wrong type; make it true or false",

@@ -2,6 +2,7 @@ package privacy
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"html"
 	"math/rand/v2"
@@ -39,6 +40,8 @@ func faultOf(r *Redactor, text string) error {
 	for _, x := range []httpmsg.Exchange{
 		{Request: []byte(text), Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + text), Partial: cut},
 		{Request: []byte("POST / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\n" + text), Response: []byte(text)},
+		{Request: []byte("GET /token HTTP/1.1\r\n\r\n"), Response: []byte(response("text/javascript", text))},
+		{Response: []byte(response("text/html", text+"<script>"+text))},
 	} {
 		r.Exchange(x)
 	}
@@ -48,6 +51,30 @@ func faultOf(r *Redactor, text string) error {
 	}
 	return nil
 }
+
+func response(mediaType, body string) string {
+	return "HTTP/1.1 200 OK\r\nContent-Type: " + mediaType + "\r\n\r\n" + body
+}
+
+// Rules look far around a stop, so the ends of a text and the pieces of other cases are where they can go out of bounds.
+func TestSplicedCasesBreakNoPromise(t *testing.T) {
+	t.Parallel()
+	random, cases := rand.New(rand.NewPCG(11, 11)), allCases(t)
+	r := mustRedactor(t, Options{Mode: Strict, Known: &Known{}})
+	for range *splices {
+		var text string
+		for range 1 + random.IntN(3) {
+			filled, _ := detecttest.Fill(random, cases[random.IntN(len(cases))])
+			from := random.IntN(len(filled)) * random.IntN(2)
+			text += filled[from : from+random.IntN(len(filled)-from+1)]
+		}
+		if err := faultOf(r, text); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+var splices = flag.Int("splices", 4000, "how many texts TestSplicedCasesBreakNoPromise tries")
 
 // secondPassFault returns what redacting twice changes, if anything.
 func secondPassFault(r *Redactor, text string) error {

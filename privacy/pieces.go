@@ -140,7 +140,8 @@ func splitMessages(text []byte) (pieces []piece) {
 			body = bodyPiece(m)
 			grown += growth(m, body)
 		}
-		if body.inRequest = !bytes.HasPrefix(m.Head, []byte("HTTP/")); body.inRequest {
+		body.inRequest = !bytes.HasPrefix(m.Head, []byte("HTTP/"))
+		if body.inRequest {
 			path, requestBody = []byte(m.Path()), body.text
 		} else {
 			body.asked = detect.AskedFor(path, requestBody, body.text)

@@ -5,6 +5,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/internal/seeded"
 	"belay/internal/store"
 )
 
@@ -45,7 +46,7 @@ func TestTheDetailSwitchesToRedacted(t *testing.T) {
 
 func TestTheTripwireIsACard(t *testing.T) {
 	t.Parallel()
-	const value = "Zq8xLp2Vn4Rt7Ys1" + "Kd9Fg3Hj6Mw0Bc5A"
+	value := seeded.Password("suspect")
 	play(t, nil, func(s *session) {
 		s.enter("try " + value)
 		s.shows("╭ tripwire", "h hide")

@@ -143,7 +143,7 @@ func checkFixtureSettings(t *testing.T, home string) {
 			URL: "https://burp.example:1234", Proxy: "http://burp.example:1235", Send: "proxy",
 			CA: filepath.Join(home, "ca.der"), Cert: filepath.Join(home, "burp.pem"), Watch: filepath.Join(home, "exports"),
 		}},
-		{s.Privacy, config.Privacy{Mode: "strict", Patterns: []string{`ACME-\d{8}`}}},
+		{s.Privacy, config.Privacy{Mode: "strict", Personal: "hide", Patterns: []string{`ACME-\d{8}`}}},
 		{s.Scope, config.Scope{Include: []string{"https://shop.example"}, Exclude: []string{"https://shop.example/logout"}}},
 		{s.Tools, config.Tools{
 			Unsafe: true, Enabled: []string{"scan_report"}, Disabled: []string{"http2_request"},

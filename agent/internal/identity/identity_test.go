@@ -80,6 +80,7 @@ func describe(found Identity, err error) string {
 }
 
 func TestFind(t *testing.T) {
+	byMail := privacy.Marker(privacy.Email, privacy.NewKeys(nil).Handle(privacy.Sighting{Kind: privacy.Email, Spelling: "a@b.test"}))
 	alice, bob := login("alice", "", "sid=alice-1"), login("bob", "", "sid=bobby-1")
 	for name, c := range map[string]struct {
 		steps []step
@@ -173,7 +174,8 @@ func TestFind(t *testing.T) {
 				`POST api/invites|Authorization: Bearer access-1 => 200||{"access_token":"someone-else"}`,
 			},
 			map[string]string{
-				"2 api": "a@b.test, logged in at #1: Authorization=Bearer access-2@3", "2 www": "error: a@b.test has no credentials…",
+				"2 api": byMail + ", logged in at #1: Authorization=Bearer access-2@3", byMail + " api": byMail + ", logged in at #1…",
+				"2 www": "error: " + byMail + " has no credentials…", "a@b.test api": "error: no login on this site shows that user name…",
 			},
 		},
 		"JWTs with no login in sight": {
@@ -242,7 +244,7 @@ func TestFind(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			st := fill(t, c.steps)
-			r, _ := privacy.New(privacy.Options{Mode: privacy.Balanced, Patterns: []string{`ACME-\d`}})
+			r, _ := privacy.New(privacy.Options{Mode: privacy.Balanced, Patterns: []string{`ACME-\d`}, Known: &privacy.Known{}})
 			request := message("GET /x|Cookie: sid=someone", "%s HTTP/1.1")
 			for asked, want := range c.want {
 				who, host, _ := strings.Cut(asked, " ")

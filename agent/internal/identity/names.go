@@ -12,7 +12,8 @@ import (
 	"belay/internal/httpmsg"
 )
 
-var plainName = regexp.MustCompile(`^[\pL\pN_.@+\\ -]+$`)
+// plainName also matches the stand-in of a user who logs in by mail address or phone number, since that tells users apart.
+var plainName = regexp.MustCompile(`^(?:[\pL\pN_.@+\\ -]+|\[(?:EMAIL|PHONE):\w+\])$`)
 
 // longestName is checked apart from plainName, because a count in the pattern would take 5 ms of every start to compile.
 const longestName = 80

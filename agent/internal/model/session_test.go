@@ -107,7 +107,7 @@ func TestARequestIsRedactedRecordedAndCounted(t *testing.T) {
 }
 
 func TestTheAnswerToTheTripwireDecidesWhatLeaves(t *testing.T) {
-	suspect := seeded.Token("a") + strings.ToLower(seeded.Token("b"))
+	suspect := seeded.Password("suspect")
 	for decision, want := range map[events.Decision]string{events.Hide: "use [REDACTED", events.Approve: suspect, events.Deny: ""} {
 		f := newFixture(t, &scripted{})
 		f.decision = decision

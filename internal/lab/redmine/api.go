@@ -29,7 +29,7 @@ func (a *App) useJSON(key string) {
 		`"passwd_changed_on":"`+client.Get("/users/"+aliceID+".json").JSON("user.passwd_changed_on")+`"`)
 }
 
-// publishFile adds a download to the webshop. The upload's token holds the file's digest, so the truth has that with its label.
+// publishFile adds a download to the webshop. The upload's token is the file's id and digest, which makes the digest a secret.
 func (a *App) publishFile(client *lab.Browser) {
 	const name, files = "release-notes.txt", "/projects/webshop/files"
 	token := client.Expecting(http.StatusCreated).
@@ -39,7 +39,8 @@ func (a *App) publishFile(client *lab.Browser) {
 	digest := client.Get(files + ".json").JSON("files.0.digest")
 	client.Get(files + ".xml")
 	a.NewBrowser().Get(files)
-	a.Truth.AddHarmless(name, `"digest":"`+digest+`"`, "<digest>"+digest+"</digest>", "SHA256: "+digest)
+	a.Truth.AddCredential("upload token", digest)
+	a.Truth.AddHarmless(name)
 }
 
 // useXML calls the REST API as bob: with the key in the query, with the key as a login, and with his password.

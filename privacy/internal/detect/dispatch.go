@@ -16,6 +16,7 @@ type dispatcher struct {
 	labels    labelRules
 	markup    markupRules
 	tables    tableRules
+	codes     codeRules
 	hints     hintRules
 	opaque    opaqueRules
 	hosts     hostFinder
@@ -28,6 +29,7 @@ func (d *dispatcher) readAhead(asked word.Role) {
 	findCSVColumns(s)
 	findSecretOptions(s)
 	findRPCPasswords(s)
+	findStreetAddresses(s)
 	if asked != word.NoRole {
 		findAnswer(s, asked)
 	}
@@ -158,6 +160,9 @@ func (d *dispatcher) atSeparator(sep int) {
 		}
 	case n.role == word.ValueField:
 		findFilledInput(s, n.start, sep+1)
+		if s.text[sep] == '=' && s.at(n.start-1) == ' ' {
+			findHiddenInput(s, sep+1)
+		}
 		d.labels.readValueField(s, n, sep+1)
 	case tryTypedDeclaration(s, n, sep):
 	case n.role == word.KeyOrCode && d.labels.tryNameField(s, n, sep+1):
@@ -222,6 +227,7 @@ func (d *dispatcher) atTag(open int) {
 	if s.text[n.start]|0x20 == 't' {
 		d.tables.readTag(s, n)
 	}
+	d.codes.readElement(s, n)
 	n.role = s.roleOf(n.start, n.end)
 	switch {
 	case n.role.IsPersonal(), n.role == word.NameField && s.at(n.end) == '>' && word.IsPlainName(s.spelling(n)):

@@ -20,7 +20,7 @@ const (
 var (
 	// idWords end the names of fields that hold a record's id or a commit.
 	idWords = word.NewList(`id ids uuid uuids guid guids uid uids oid pk sub sha commit commits rev revision ref refs parent parents
-		tree slug`)
+		tree slug reference`)
 	// harmlessWords end the names of fields whose random values are no secrets either.
 	harmlessWords = word.NewList(`etag tag hash hashes digest checksum md integrity fingerprint thumbprint kid jti state challenge
 		cursor after before next marker offset trace traceparent tracestate boundary version ver v build release sitekey
@@ -125,7 +125,10 @@ func explaInDataURL(s *scanner, start int) evidence {
 	return isHarmless
 }
 
-var enrolmentPhrases = []string{"otpauth", "QR code", "QR-Code", "qr_code", "qrcode", "qrCode", "totp", "TOTP", "two_factor"}
+var enrolmentPhrases = []string{
+	"otpauth", "QR code", "QR-Code", "qr_code", "qrcode", "qrCode", "totp", "TOTP", "twofa",
+	"wo_factor", "wo-factor", "wo-Factor",
+}
 
 // inHarmlessHeader reports whether i lies in a header that traces a request or describes a body.
 func inHarmlessHeader(t text, i int) bool {
@@ -182,7 +185,8 @@ func explainByName(t text, start int, v []byte) evidence {
 		return isHarmless
 	case idWords.Has(last):
 		return isRecordID
-	case harmlessWords.Has(last), word.Starts(last, "key") && word.HarmlessKey(before), n.quoted && publicKeyMembers.Has(field):
+	case harmlessWords.Has(last), word.Equal(field, "samlrequest"),
+		word.Starts(last, "key") && word.HarmlessKey(before), n.quoted && publicKeyMembers.Has(field):
 		return isHarmless
 	}
 	return noEvidence
@@ -197,7 +201,8 @@ func nameOfValue(t text, start int) (n name, tied bool) {
 		switch c := t[i-1]; {
 		case c == '>' && t.at(i-2) != '=':
 			open := floor + bytes.LastIndexByte(t[floor:i], '<')
-			if tags++; open < floor || tags > mostTags || startsBlock(t, open) {
+			tags++
+			if open < floor || tags > mostTags || startsBlock(t, open) {
 				return name{}, false
 			}
 			if n, found := idInTag(t, open, i); found {

@@ -87,7 +87,8 @@ func capitalisedLength(v []byte) (length int) {
 		} else if length == 0 || !particles.Has(v[i:end]) {
 			break
 		}
-		if i = end; word.At(v, end) != ' ' {
+		i = end
+		if word.At(v, end) != ' ' {
 			break
 		}
 	}
@@ -96,7 +97,8 @@ func capitalisedLength(v []byte) (length int) {
 
 // mayBeFullName is a quick test of the value after an operator that ends at i. It saves reading most fields called "name".
 func mayBeFullName(s *scanner, i int) bool {
-	if i = s.skip(i, word.Blank); s.is(i, word.Quote) {
+	i = s.skip(i, word.Blank)
+	if s.is(i, word.Quote) {
 		i++
 	}
 	return s.personal != nil && (s.is(i, word.Upper|word.NonASCII) || s.isOneOf(i, `{[<%\`))
@@ -141,12 +143,14 @@ func recordAround(t text, n name) (from, to int) {
 		return from, to
 	}
 	for i, depth := n.start-1, 0; i >= from; i-- {
-		if depth += braceStep(t[i]); depth > 0 {
+		depth += braceStep(t[i])
+		if depth > 0 {
 			from = i + 1
 		}
 	}
 	for i, depth := n.end, 0; i < to; i++ {
-		if depth += braceStep(t[i]); depth < 0 {
+		depth += braceStep(t[i])
+		if depth < 0 {
 			to = i
 		}
 	}

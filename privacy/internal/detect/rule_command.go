@@ -76,7 +76,8 @@ func (c *commandReader) readUpTo(t text, i int) {
 		if options := secretOptions[string(t[at:end])]; options != nil && t.is(end, word.Blank) {
 			c.options = options
 		}
-		if at = end; t.at(at) == '\n' && !t.isOneOf(word.SkipBack(t, at, at-2, word.Space)-1, "\\^`") {
+		at = end
+		if t.at(at) == '\n' && !t.isOneOf(word.SkipBack(t, at, at-2, word.Space)-1, "\\^`") {
 			c.options = nil
 		}
 	}
@@ -88,7 +89,8 @@ func (c *commandReader) readOption(s *scanner, option name) int {
 	spelled := s.spelling(option)
 	kind := c.options[string(spelled)]
 	isCookieOption := string(spelled) == "-b" || word.Starts(spelled, "--cookie") && len(spelled) <= len("--cookies")
-	if option.role = s.roleOf(option.start, option.end); kind == 0 && !isCookieOption && !option.role.IsSecret() {
+	option.role = s.roleOf(option.start, option.end)
+	if kind == 0 && !isCookieOption && !option.role.IsSecret() {
 		return option.end
 	}
 	start, end := argumentAfter(s.text, option.end)

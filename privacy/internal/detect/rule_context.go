@@ -66,7 +66,8 @@ func (h *hintRules) findAfterName(s *scanner, start, end int) {
 // "token 8f3a…", "your password is …", "requirepass …".
 func findAfterWords(s *scanner, start, end int) {
 	space := start - 1
-	if s.is(space, word.Quote) {
+	inBrackets := s.at(space) == '(' && s.at(end) == ')'
+	if s.is(space, word.Quote) || inBrackets {
 		space--
 	} else if tag := word.SkipBack(s.text, space, space-len("strong"), word.Letter); s.at(space) == '>' && s.at(tag-1) == '<' {
 		space = tag - 2 // before <b> or <code>
@@ -85,6 +86,10 @@ func findAfterWords(s *scanner, start, end int) {
 	s.valueTo = unquotedEnd(s, start)
 	v := bytes.TrimRight(s.text[start:s.valueTo], ".")
 	switch {
+	case inBrackets:
+		if w := s.text[start:end]; word.Random(w) || word.Classes(w)&word.Lower == 0 && !(word.Ordinary(w, 10) && word.ReadsAsWords(w)) {
+			s.hide(n, start, end)
+		}
 	case n.role == word.Secret && (end-start >= 16 || stated || s.at(n.end) == ',') && word.Random(s.text[start:end]):
 		s.hide(n, start, end)
 	case !word.SecretLike(v):

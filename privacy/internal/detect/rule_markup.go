@@ -116,7 +116,8 @@ func findNameInElementText(s *scanner, closing int) {
 	if n.start == n.end || s.at(word.SkipBack(s.text, n.start, n.start-longest, word.Space)-1) != '>' {
 		return
 	}
-	switch n.role = s.roleOf(n.start, n.end); {
+	n.role = s.roleOf(n.start, n.end)
+	switch {
 	case n.role.IsSecret() || n.role == word.Cookie:
 	case n.role == word.Person && word.Equal(s.spelling(tag), "span") && s.at(n.end-1) != ':': // a menu's "Contact"
 		return

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"slices"
 
 	"belay/privacy/internal/decode"
 	"belay/privacy/internal/word"
@@ -54,24 +55,29 @@ func (o *opaqueRules) findGroups(s *scanner, start int) {
 		return
 	}
 	const group, most = 4, 16
+	isGroup := func(i int) bool { return s.skip(i, word.Alnum) == i+group && !s.is(i-1, word.Alnum) }
+	for n := 0; n < most && start-group > max(o.readTo, s.hiddenTo) && s.at(start-1) == ' ' && isGroup(start-group-1); n++ {
+		start -= group + 1
+	}
 	joined, end := make([]byte, 0, group*most), start
-	for len(joined) < cap(joined) && s.skip(end, word.Alnum) == end+group && (end == start || s.at(end-1) == ' ') {
+	for len(joined) < cap(joined) && isGroup(end) && (end == start || s.at(end-1) == ' ') {
 		joined = append(joined, s.text[end:end+group]...)
 		end += group + 1
 	}
-	if all := word.Classes(joined); all&word.Letter == word.Letter && word.Opaque(joined) && !startsOnlyWithCapitals(joined, group) {
+	if end > start && word.Opaque(joined) && !word.ReadsAsWords(s.text[start:end-1]) && !isPlainGroups(joined, group) {
 		o.judge(s, start, end-1)
 	}
 }
 
-// startsOnlyWithCapitals reports whether each capital in v starts a group, as in four-letter words.
-func startsOnlyWithCapitals(v []byte, group int) bool {
-	for i, c := range v {
-		if word.Is(c, word.Upper) && !word.Only(v[i/group*group:][:group], word.Upper) && i%group != 0 {
-			return false
+// isPlainGroups reports whether v is made of groups that are each a number or a word, as in a row of figures.
+func isPlainGroups(v []byte, group int) bool {
+	plain := 0
+	for part := range slices.Chunk(v, group) {
+		if word.Only(part, word.Digit) || word.Only(part[1:], word.Lower) && word.Is(part[0], word.Letter) {
+			plain += group
 		}
 	}
-	return true
+	return plain*4 >= len(v)*3
 }
 
 // judge lists an opaque value as explained or not.
@@ -106,7 +112,7 @@ func (o *opaqueRules) judge(s *scanner, start, end int) {
 // continuesList reports whether only a comma stands between the last value and the one at start.
 func continuesList(t text, lastEnd, start int) bool {
 	const longest = 64
-	return lastEnd > 0 && start-lastEnd < longest && string(bytes.Trim(t[lastEnd:start], "\"' \t\r\n")) == ","
+	return lastEnd > 0 && lastEnd < start && start-lastEnd < longest && string(bytes.Trim(t[lastEnd:start], "\"' \t\r\n")) == ","
 }
 
 // base64Run widens a word over the pluses and slashes around it, escaped or not. It goes no lower than floor.

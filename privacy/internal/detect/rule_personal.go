@@ -108,15 +108,12 @@ func countDigits(v []byte) (count int) {
 	return count
 }
 
-var streetWords = word.NewList(`street st road rd avenue ave lane ln drive dr court ct way boulevard blvd place square terrace close
-	crescent row gardens rue via calle strasse weg`)
-
 // isStreetAddress tells a postal address from what else is called an address or a location: of a host, a wallet, an error.
 func isStreetAddress(field, v []byte) bool {
 	if len(v) > longestPersonal || bytes.IndexByte(v, ' ') < 0 && !word.Ends(field, "street") || !streetForm.Match(v) || word.Sentence(v) {
 		return false
 	}
-	all, namesStreet := word.Classes(v), word.HasWord(v, streetWords)
+	all, namesStreet := word.Classes(v), word.HasWord(v, streetEndings)
 	if word.Ends(field, "location") {
 		return all&word.Digit != 0 && namesStreet || word.Is(v[0], word.Digit) && all&word.Letter == word.Letter
 	}

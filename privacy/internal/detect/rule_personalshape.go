@@ -79,7 +79,8 @@ func phoneLength(v []byte, fewestDigits int) (length int) {
 		}
 		i = word.Skip(v, start, word.Digit)
 		isTime := word.At(v, i) == ':' && word.Is(word.At(v, i+1), word.Digit)
-		if digits += i - start; i == start || digits > mostDigits || isTime || word.Is(word.At(v, i), word.Letter) && v[i] != 'x' {
+		digits += i - start
+		if i == start || digits > mostDigits || isTime || word.Is(word.At(v, i), word.Letter) && v[i] != 'x' {
 			break
 		}
 		if digits >= fewestDigits {
@@ -109,7 +110,10 @@ func findBracketedPhone(s *scanner, i int) {
 
 // findNumberedShape looks at a long word with no small letters, or at the first of several groups of four.
 func findNumberedShape(s *scanner, start int) {
-	if s.personal == nil || start < max(s.hiddenTo, int(s.personal.last().End)) && start >= int(s.personal.last().Start) {
+	if s.personal == nil || start < s.hiddenTo {
+		return
+	}
+	if last := s.personal.last(); start >= int(last.Start) && start < int(last.End) {
 		return
 	}
 	if s.is(start, word.Upper) {
@@ -128,9 +132,17 @@ func findNumberedShape(s *scanner, start int) {
 		}
 	}
 	isFraction := s.at(start-1) == '.' && s.is(start-2, word.Digit) || s.at(start+length) == '.' && s.is(start+length+1, word.Digit)
-	if length > 0 && !isFraction && !s.is(start+length, word.Alnum) && !isRecordNumber(s, start) {
+	if length > 0 && !isFraction && !inRowOfNumbers(s.text, start, start+length) && !s.is(start+length, word.Alnum) && !isRecordNumber(s, start) {
 		s.addPersonal(name{}, kind, start, start+length)
 	}
+}
+
+// inRowOfNumbers reports whether groups of four digits go on beside a range. One in ten such ranges passes for a card.
+func inRowOfNumbers(t text, start, end int) bool {
+	const group = 4
+	before, after := word.SkipBack(t, start-1, start-2*group, word.Digit), t.skip(end+1, word.Digit)
+	return t.at(start+group) == ' ' && (t.at(start-1) == ' ' && before == start-1-group && !t.isOneOf(before-1, "-/") ||
+		t.at(end) == ' ' && after == end+1+group && !t.isOneOf(after, "-/"))
 }
 
 // isRecordNumber reports whether the number at start is a record's id, which may have any digits.
@@ -160,7 +172,8 @@ func cardLength(v []byte) (length int) {
 		if len(digits) >= fewest && passesLuhn(digits) && cardIssuers.Match(digits) {
 			length = end
 		}
-		if i = end; !text(v).isOneOf(end, " -+") {
+		i = end
+		if !text(v).isOneOf(end, " -+") {
 			return length
 		}
 	}
@@ -213,4 +226,36 @@ func modulo97(remainder int, more []byte) int {
 		}
 	}
 	return remainder
+}
+
+// streetEndings end the name of a street, in English.
+var streetEndings = word.NewList(`street st road rd avenue ave lane ln drive dr court ct way boulevard blvd place square terrace
+	close crescent gardens wynd parkway highway circle`)
+
+// findStreetAddresses reads each house number that capitalised words follow, up to one such as Road. It runs before the other rules.
+func findStreetAddresses(s *scanner) {
+	const longestNumber, mostWords = 5, 4
+	for i := word.NextCapital(s.text, 2); s.personal != nil && i < len(s.text); i = word.NextCapital(s.text, i+1) {
+		if !s.is(i-2, word.Digit|word.Letter) || !s.isOneOf(i-1, " +") || !s.is(i-2, word.Digit) && !s.is(i-3, word.Digit) {
+			continue
+		}
+		start := word.SkipBack(s.text, i-2, i-2-longestNumber, word.Digit)
+		if !s.is(start, word.Digit) || s.is(start-1, word.Name) || s.isOneOf(start-1, ":/") || StartsInEscape(s.text, start) {
+			continue
+		}
+		end := 0
+		for at, words := i, 0; words < mostWords && s.is(at, word.Upper); words++ {
+			stop := s.skip(at, word.Letter|word.NonASCII)
+			if words > 0 && streetEndings.Has(s.text[at:stop]) {
+				end = stop
+			}
+			if !s.isOneOf(stop, " +-'") {
+				break
+			}
+			at = stop + 1
+		}
+		if end > 0 {
+			s.addPersonal(name{}, Address, start, end)
+		}
+	}
 }

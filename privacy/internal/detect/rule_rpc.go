@@ -107,10 +107,8 @@ func AskedFor(path, body, response []byte) word.Role {
 		names[0] = segments[len(segments)-2]
 	}
 	for _, fields := range [][]byte{query, body} {
-		if fields = fields[:min(len(fields), nearby)]; bytes.Contains(fields, []byte("tion")) || bytes.ContainsAny(fields, "=<") {
-			if m := operation.FindSubmatch(fields); m != nil {
-				names = append(names, m[1], m[2])
-			}
+		if m := operation.FindSubmatch(fields[:min(len(fields), nearby)]); m != nil {
+			names = append(names, m[1], m[2])
 		}
 	}
 	for _, n := range names {

@@ -26,7 +26,8 @@ func (r *tableRules) readTag(s *scanner, tag name) {
 	case r.row == 1 && (word.Equal(element, "th") || word.Equal(element, "td")):
 		r.readHeading(s, tag)
 	case word.Equal(element, "th") || word.Equal(element, "td"):
-		if r.column++; r.column <= len(r.headings) {
+		r.column++
+		if r.column <= len(r.headings) {
 			readCell(s, r.headings[r.column-1], tag)
 		}
 	}

@@ -228,7 +228,8 @@ func (s *scanner) withWordsBefore(n name) name {
 			break
 		}
 		label.start = s.wordBefore(label.start)
-		if label.role = s.roleOf(label.start, label.end); label.role != n.role {
+		label.role = s.roleOf(label.start, label.end)
+		if label.role != n.role {
 			if label.role.IsPersonal() {
 				return label
 			}

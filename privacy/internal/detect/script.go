@@ -130,9 +130,9 @@ func (f *scriptFitter) isOnlyCode(span Span) bool {
 // inProse reports whether a word stands beside another with only a space between, which no script has but at a keyword.
 func (f *scriptFitter) inProse(span Span) bool {
 	start, end := int(span.Start), int(span.End)
-	before, after := f.text[f.wordBefore(start):max(0, start-1)], f.text[min(end+1, len(f.text)):f.skip(min(end+1, len(f.text)), word.Alnum)]
-	return f.at(start-1) == ' ' && word.Only(before, word.Alnum) && !reservedWords.Has(before) ||
-		f.at(end) == ' ' && len(after) > 0 && !reservedWords.Has(after)
+	isPlainWord := func(w []byte) bool { return word.Only(w, word.Alnum) && !reservedWords.Has(w) }
+	return f.at(start-1) == ' ' && isPlainWord(f.text[f.wordBefore(start):start-1]) ||
+		f.at(end) == ' ' && isPlainWord(f.text[end+1:f.skip(end+1, word.Alnum)])
 }
 
 // appendSecretsInCode adds the random words in the part of a span that is code. A rule may have been wrong about the rest.
@@ -159,7 +159,8 @@ func (f *scriptFitter) wholeEscapes(start, end int32, literal Span) (int32, int3
 			if f.text[from] != '\\' || (int(from)-skipBackslashes(f.text, int(from), int(literal.Start)))%2 == 1 {
 				continue
 			}
-			if to = from + escapeLength(f.at(int(from)+1)); to > i {
+			to = from + escapeLength(f.at(int(from)+1))
+			if to > i {
 				return from, min(to, literal.End)
 			}
 			break

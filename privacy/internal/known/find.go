@@ -184,7 +184,11 @@ func standsAlone(text []byte, start, end int, kind detect.Kind) bool {
 	if kind == detect.Host && word.Is(text[start], word.Digit) && word.At(text, start-1) == '.' {
 		return false // the end of a longer number
 	}
-	return !word.Is(word.At(text, start-1), word.Alnum) && !word.Is(word.At(text, end), word.Alnum)
+	before, after := word.At(text, start-1), word.At(text, end)
+	if kind == detect.Name && word.Is(text[start], word.Upper) && word.Is(text[end-1], word.Lower) { // a capital parts names too
+		return !word.Is(before, word.Upper|word.Digit) && !word.Is(after, word.Lower|word.Digit)
+	}
+	return !word.Is(before, word.Alnum) && !word.Is(after, word.Alnum)
 }
 
 // hostStart returns where the subdomains before a site start. It returns -1 if they start

@@ -2,8 +2,6 @@ package known
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
 	"time"
 
 	"belay/privacy/internal/detect"
@@ -14,7 +12,8 @@ import (
 func (s *Set) addPersonal(spelling []byte, kind detect.Kind) {
 	v := detect.PlainPersonal(spelling, kind)
 	version := s.Version
-	if s.addPersonalSpelling(v, kind); s.Version == version && len(v) >= Shortest && kind != detect.Name {
+	s.addPersonalSpelling(v, kind)
+	if s.Version == version && len(v) >= Shortest && kind != detect.Name {
 		return // it was known already
 	}
 	switch kind {
@@ -102,7 +101,7 @@ func (n *shortNames) add(name []byte) (isNew bool) {
 // find adds each of the names in text to found.
 func (n shortNames) find(found *detect.List, text []byte) {
 	const class = word.Alnum | word.NonASCII
-	for i := nextCapital(text, 0); len(n) > 0 && i < len(text); {
+	for i := word.NextCapital(text, 0); len(n) > 0 && i < len(text); {
 		end := word.Skip(text, i, class)
 		if word.Is(word.At(text, end-1), word.NonASCII) { // a quotation mark or a dash may follow
 			end = i + len(bytes.TrimRight(text[i:min(end, i+2*Shortest)], "’”»—–…"))
@@ -112,19 +111,6 @@ func (n shortNames) find(found *detect.List, text []byte) {
 				found.Add(detect.Span{Start: int32(i), End: int32(end), Kind: detect.Name, Flags: detect.Copy})
 			}
 		}
-		i = nextCapital(text, max(end, i+1))
+		i = word.NextCapital(text, max(end, i+1))
 	}
-}
-
-// nextCapital returns the offset of the first capital from i on, or the text's length. It tests eight bytes at a time.
-func nextCapital(text []byte, i int) int {
-	const ones, high = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(text); i += 8 {
-		v := binary.LittleEndian.Uint64(text[i:])
-		low := v &^ high
-		if capitals := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ v & high; capitals != 0 {
-			return i + bits.TrailingZeros64(capitals)/8
-		}
-	}
-	return word.Until(text, i, word.Upper)
 }

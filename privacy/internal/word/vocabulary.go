@@ -31,9 +31,10 @@ var roles = func() map[string]Role {
 // Any word that names a secret by itself has the same effect: secret_key.
 var qualifiers = map[string]*List{
 	"key": NewList(`api access private priv signing sign enc encryption decryption crypto validation subscription
-		master account shared preshared consumer app application admin functions hmac license licence role tls ssl ssh rsa client`),
+		master account shared preshared consumer app application admin functions hmac license licence role tls ssl ssh rsa client
+		recovery backup`),
 	"code": NewList(`api access private signing enc recovery backup verification reset mfa fa sms device security login
-		oob activation user invite invitation confirmation`),
+		oob activation twofa tfa factor user invite invitation confirmation`),
 	"phrase": NewList(`seed recovery backup`),
 	"answer": NewList(`security`),
 }

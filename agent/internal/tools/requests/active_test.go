@@ -227,7 +227,7 @@ func TestProbesFillFormsAndJSONAndKeepTheirSecrets(t *testing.T) {
 	}
 }
 
-const privateRecord = `{"id":41,"owner":"ann","ship_to":"4 Crag Lane"}`
+const privateRecord = `{"id":41,"owner":"ann","ship_to":"the depot"}`
 
 // captureRecord stores a request to the bench's site that got a private record.
 func captureRecord(b *tooltest.Bench, path, headers string, partial httpmsg.Partial) int64 {

@@ -11,6 +11,7 @@ import (
 	"belay/agent/internal/tools/tooltest"
 	"belay/config"
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 	"belay/privacy"
 )
 
@@ -153,7 +154,7 @@ func TestFaultyReplaysSayWhatToDo(t *testing.T) {
 func TestAReplayConfirmsNoGuessAndLeaksNoSuspect(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
-	password, suspect := "Summer"+fmt.Sprint(2026), strings.Repeat("q7Zr", 2)+"K2mW9xT4bV8nL3cJ6hD1fG5s"
+	password, suspect := "Summer"+fmt.Sprint(2026), seeded.Password("suspect")
 	_, err := b.Store.Exchanges.Add(t.Context(), httpmsg.Exchange{Target: b.Demo.Target, Source: httpmsg.FromHAR,
 		Request: []byte("GET /catalogue?password=" + password + " HTTP/1.1\r\nHost: a\r\nX-Thing: " + suspect + "\r\n\r\n")})
 	b.Must(err)
