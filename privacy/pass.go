@@ -26,6 +26,7 @@ type pass struct {
 	layers    layerReader
 	local     known.Set        // what the rules found in the pieces
 	explained known.IDs        // the random values that some place in the pieces shows to be harmless
+	unnoted   []*layer         // top layers whose explained values are added only if they are needed
 	patterns  []*regexp.Regexp // the tester's patterns, and hidden values too short for a known.Set
 	hosts     hostCache
 	matches   [decode.MaxDepth + 1]*layerMatches // by depth; made on first use
@@ -130,6 +131,14 @@ func (p *pass) learn(l *layer) {
 			p.local.AddHost(v, false)
 		}
 	})
+	if l.depth > 0 {
+		p.noteExplained(l)
+	} else if l.findings.Explained.Len() > 0 {
+		p.unnoted = append(p.unnoted, l)
+	}
+}
+
+func (p *pass) noteExplained(l *layer) {
 	for span := range l.findings.Explained.All {
 		p.explained.Add(span.In(l.text))
 	}
@@ -142,6 +151,10 @@ func (p *pass) dropHarmless(l *layer) {
 	if l.findings.Opaque.Len() == 0 {
 		return
 	}
+	for _, top := range p.unnoted {
+		p.noteExplained(top)
+	}
+	p.unnoted = nil
 	p.explained.Index()
 	engagement := p.redactor.known
 	l.findings.Opaque.Delete(func(s detect.Span) bool {

@@ -13,11 +13,11 @@ import (
 
 // Marker returns the stand-in for a secret or for personal data. The handle may be empty. No other code spells out a marker.
 func Marker(kind Kind, handle string) string {
-	name := detect.Kind(kind).MarkerName()
+	marker := detect.Kind(kind).Marker()
 	if handle == "" {
-		return "[" + name + "]"
+		return marker
 	}
-	return "[" + name + ":" + handle + "]"
+	return marker[:len(marker)-1] + ":" + handle + "]"
 }
 
 // personalMarkers is a regular expression for the names in the markers of personal data.

@@ -27,6 +27,7 @@
 //	rule_opaque.go      any other random value, unless explain.go finds it to be an id or a hash
 //	rule_personal.go    personal data under a telling name, in any of the carriers above
 //	rule_personalshape.go  mail addresses, phone numbers, cards and IBANs, wherever they stand
+//	rule_street.go      street addresses, likewise
 //	rule_host.go        host names and IP addresses
 //
 // KeepJSONValid and KeepScriptsValid fit the results to the syntax around them, and Suspects is the tripwire.
@@ -117,7 +118,7 @@ func (d *Detector) Scan(into *Findings, input []byte, context Context) {
 	} {
 		list.Reset()
 	}
-	if d.roles == nil && len(input) >= len(roleCache{}) {
+	if d.roles == nil && len(input) >= 4*len(roleCache{}) {
 		d.roles = &roleCache{}
 	}
 	t := text(slices.Clip(input))

@@ -89,8 +89,11 @@ func (d *dispatcher) atStop(i int) {
 		if s.at(i-len("@tcp")) == '@' {
 			findMySQLDataSource(s, i-len("@tcp"))
 		}
-		findBracketedPhone(s, i)
-		findStringPair(s, i)
+		if s.is(i+1, word.Digit) {
+			findBracketedPhone(s, i)
+		} else if s.is(i+1, word.Quote|word.Blank) {
+			findStringPair(s, i)
+		}
 	case '@':
 		findMailAddress(s, i)
 	case '+':
@@ -127,13 +130,24 @@ func (d *dispatcher) atColon(i int) {
 	if s.at(i-1) == '"' && s.is(i-2, word.Quote) {
 		d.encodings.findEscapedQuotes(i)
 	}
-	d.atSeparator(i)
+	if !inTimeOfDay(s.text, i) {
+		d.atSeparator(i)
+	}
+}
+
+// inTimeOfDay reports whether a colon stands in 2026-01-02T10:15:00. Records are full of those.
+func inTimeOfDay(t text, colon int) bool {
+	if t.at(colon-3) == ':' {
+		colon -= len(":15")
+	}
+	return t.at(colon-3) == 'T' && t.at(colon-6) == '-' && t.at(colon+3) == ':' && word.Only(t[colon-2:colon], word.Digit) &&
+		word.Only(t[colon+1:colon+3], word.Digit)
 }
 
 // atSeparator handles a colon or an equals sign, which may tie a name to a value.
 func (d *dispatcher) atSeparator(sep int) {
 	s := &d.scanner
-	if followsHarmlessName(s.text, sep) {
+	if s.at(sep-1) == '=' || followsHarmlessName(s.text, sep) { // the first sign of == has had the name
 		return
 	}
 	n := s.nameBefore(sep)
@@ -152,7 +166,8 @@ func (d *dispatcher) atSeparator(sep int) {
 	header := s.text[sep] == ':' && !n.quoted && s.at(sep+1) != '=' && s.at(sep+1) != ':' && s.startsLine(n.start)
 	switch {
 	case header && tryCookieHeader(s, n, sep):
-	case n.role == word.NoRole || n.role.IsHost() || n.role.IsPersonal() && s.personal == nil:
+	case n.role == word.NoRole || n.role.IsHost() || n.role == word.Email || n.role.IsPersonal() && s.personal == nil:
+	case n.role == word.Person && !mayBeFullName(s, sep+1):
 	case n.role == word.NameField:
 		d.labels.tryNameField(s, n, sep+1)
 		if mayBeFullName(s, sep+1) && word.IsPlainName(s.spelling(n)) {
@@ -221,7 +236,7 @@ func (d *dispatcher) atTag(open int) {
 		return
 	}
 	n := tagName(s.text, open+1)
-	if n.end-n.start < len("pw") {
+	if n.end-n.start < len("pw") || s.at(n.start+1) == '.' { // or a script's i<e.length
 		return
 	}
 	if s.text[n.start]|0x20 == 't' {
@@ -258,12 +273,13 @@ func (d *dispatcher) atLongWord(start int) {
 	case s.text[start] == '-' && tryMySQLPassword(s, start):
 	case s.text[start] == '-' && s.text[start+1] == '-':
 		atDashes(s, start, end)
+	case end-start == len("2026-01-02T10") && s.at(end) == ':' && inTimeOfDay(s.text, end):
 	case classes&(word.Upper|word.Digit) == 0:
 		if s.is(start-1, word.Blank) || s.is(start-2, word.Blank) || s.at(start-1) == '>' {
 			findAfterWords(s, start, end)
 		}
 		if classes&word.Dash == 0 && end-start >= 2*longWord {
-			d.opaque.findAt(s, start, end)
+			d.opaque.findAt(s, start, end, classes)
 		}
 	default:
 		d.atToken(start, end)
@@ -272,7 +288,7 @@ func (d *dispatcher) atLongWord(start int) {
 		}
 		if end > s.hiddenTo {
 			if start >= d.encodings.wrappedTo {
-				d.opaque.findAt(s, start, end)
+				d.opaque.findAt(s, start, end, classes)
 			}
 			d.encodings.findBase64OrHex(start, end, classes)
 		}

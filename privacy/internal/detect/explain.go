@@ -49,6 +49,8 @@ func explain(s *scanner, start, end int) evidence {
 	switch {
 	case s.idAt == start:
 		return isRecordID
+	case t.at(start-1) == '"' && t.at(end) == '"' && t.at(end+1) != ':' && s.form != HTTPHead && !hasHarmlessPrefix(v):
+		return explainByName(s, start, v) // the usual case, a whole string
 	case word.HintsAtSecret(prefix) && !word.Ends(prefix, "nonce-") && t.at(end) != '=':
 		return noEvidence
 	case InDataURL(t, first):
@@ -63,12 +65,12 @@ func explain(s *scanner, start, end int) evidence {
 	case t.at(first-1) == '/' && t.at(first-2) != 'W':
 		return explainInPath(t, first, v)
 	}
-	return explainByName(t, first, v)
+	return explainByName(s, first, v)
 }
 
 func hasHarmlessPrefix(w []byte) bool {
 	for _, prefix := range [...]string{"sha256-", "sha384-", "sha512-", "nonce-", "pk_", "xn--", "--", "webkitformboundary"} {
-		if word.Starts(w, prefix) && (prefix != "--" || word.At(w, 2) == '-' || word.HexOrUUID(w)) {
+		if w[0]|0x20 == prefix[0] && word.Starts(w, prefix) && (prefix != "--" || word.At(w, 2) == '-' || word.HexOrUUID(w)) {
 			return true
 		}
 	}
@@ -169,14 +171,17 @@ func isCollection(segment []byte) bool {
 }
 
 // explainByName judges a value by its field's name, or by the word before it.
-func explainByName(t text, start int, v []byte) evidence {
-	n, tied := nameOfValue(t, start)
+func explainByName(s *scanner, start int, v []byte) evidence {
+	t := s.text
+	n, tied := nameOfValue(s, start)
 	field := t.spelling(n)
 	before, last := word.LastWords(field)
-	inQuery := t.isOneOf(n.start-1, "?&;") && t.at(n.end) == '='
+	inQuery := t.at(n.end) == '=' && t.isOneOf(n.start-1, "?&;")
 	switch {
 	case inQuery && (word.Equal(last, "hash") || idWords.Has(last) && inSecretLink(t, n.start)):
 		return noEvidence
+	case tied && idWords.Has(field):
+		return isRecordID
 	case (!tied || t.at(start-1) == '>') && commitWords.Has(last) && (word.HexOrUUID(v) || idWords.Has(last)), recordWords.Has(last) && looksLikeID(v):
 		return isRecordID
 	case !tied:
@@ -194,9 +199,9 @@ func explainByName(t text, start int, v []byte) evidence {
 
 // nameOfValue returns the name that leads up to the value at start, across punctuation and tags.
 // Tied is false if only spaces or quotes stand between the two, as in prose.
-func nameOfValue(t text, start int) (n name, tied bool) {
+func nameOfValue(s *scanner, start int) (n name, tied bool) {
 	const mostTags = 4
-	i, tags := start, 0
+	t, i, tags := s.text, start, 0
 	for floor := max(0, start-nearby); i > floor; {
 		switch c := t[i-1]; {
 		case c == '>' && t.at(i-2) != '=':
@@ -212,7 +217,7 @@ func nameOfValue(t text, start int) (n name, tied bool) {
 		case c == '/' && t.at(i-2) == 'W': // a weak ETag
 			i -= len("W/")
 		case c == '\n' && followsPartHeader(t, i):
-			return labelNear(t, word.SkipBack(t, i, floor, word.Space)), true
+			return labelNear(s, word.SkipBack(t, i, floor, word.Space)), true
 		case c == '\n' && !tied && !t.isOneOf(word.SkipBack(t, i, floor, word.Space)-1, "[>"):
 			return name{}, false
 		case word.Is(c, word.Space|word.Quote) || c == '\\' || c == '#':
@@ -221,8 +226,9 @@ func nameOfValue(t text, start int) (n name, tied bool) {
 			i, tied = i-1, true
 		default:
 			n = name{start: word.SkipBack(t, i, i-longestName, word.Name|word.Subscript), end: i, quoted: t.at(i) == '"'}
-			if tied && word.RoleOf(t.spelling(n)) == word.ValueField && !word.HasWord(t.spelling(n), idWords) {
-				return labelNear(t, n.start), true
+			n.role = s.roleOf(n.start, n.end)
+			if tied && n.role == word.ValueField && !word.HasWord(t.spelling(n), idWords) {
+				return labelNear(s, n.start), true
 			}
 			return n, tied
 		}
@@ -266,13 +272,15 @@ func followsPartHeader(t text, i int) bool {
 }
 
 // labelNear returns what the "name" or "key" says that stands before i in the same tag or object.
-func labelNear(t text, i int) name {
+func labelNear(s *scanner, i int) name {
+	t := s.text
 	floor := max(0, i-2*longestName)
 	floor += bytes.LastIndexAny(t[floor:i], "<{") + 1
 	for _, field := range [...]string{`name="`, `name='`, `"name":"`, `"key":"`, `"name": "`, `id="`} {
 		if at := bytes.LastIndex(t[floor:i], []byte(field)); at >= 0 {
 			start := floor + at + len(field)
-			return name{start: start, end: t.skip(start, word.Name|word.Subscript)}
+			end := t.skip(start, word.Name|word.Subscript)
+			return name{start: start, end: end, role: s.roleOf(start, end)}
 		}
 	}
 	return name{}

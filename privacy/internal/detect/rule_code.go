@@ -18,7 +18,7 @@ type codeRules struct {
 var (
 	codePhrases  = []string{"ackup code", "ackup_code", "ackup-code", "ecovery code", "ecovery_code", "ecovery-code", "cratch code"}
 	codeElements = word.NewList(`code kbd li samp tt`)
-	oneTimeCode  = regexp.MustCompile(`^[A-Za-z\d]{4,16}(?:[ -][A-Za-z\d]{4,8}){0,7}$`)
+	oneTimeCode  = regexp.MustCompile(`^[A-Za-z\d]{4,}(?:[ -][A-Za-z\d]{4,})*$`)
 )
 
 // readElement reads the text of the element whose opening tag has this name.
@@ -57,10 +57,10 @@ func findHiddenInput(s *scanner, i int) {
 	}
 	floor := max(0, i-2*longestName)
 	tag := s.text[floor+max(0, bytes.LastIndexByte(s.text[floor:i], '<')) : i]
-	label := labelNear(s.text, i)
+	label := labelNear(s, i)
 	isFrameworks := s.at(label.start) == '_' && word.Only(v, word.HexDigit) // its random hex may by chance be only digits
 	if (isFrameworks || word.Issued(v) && !word.ReadsAsWords(v)) && bytes.Contains(tag, []byte("hidden")) &&
-		explainByName(s.text, i+1, v) == noEvidence {
+		explainByName(s, i+1, v) == noEvidence {
 		s.hide(name{start: label.start, end: label.end, role: word.Secret}, i+1, end)
 	}
 }

@@ -61,14 +61,19 @@ func (h *hostFinder) findAtDot(dot int) {
 	if h.at(h.readTo) == '(' && h.is(h.readTo-1, word.Letter) { // a script's call
 		return
 	}
+	start := word.SkipBack(h.text, dot, dot-longestHost, word.Name)
+	marked := h.at(start-1) == '/' || h.at(start-1) == '@'
+	if last := h.text[h.readTo-2 : h.readTo]; !marked && word.Only(last, word.Letter) && !hostEndings.MayEndIn(last) &&
+		!likelyEndings.MayEndIn(last) {
+		return // most of a script's members
+	}
 	end := word.SkipBack(h.text, h.readTo, dot, word.Dot|word.Dash)
 	ending := h.text[word.SkipBack(h.text, end, dot, word.Alnum|word.Dash):end]
 	numeric := word.Is(ending[0], word.Digit)
 	if numeric && end-dot < len(".1.1.1") || !numeric && len(ending) < 2 {
 		return
 	}
-	start := word.SkipBack(h.text, dot, dot-longestHost, word.Name)
-	if lead := h.at(start - 1); !numeric && lead != '/' && lead != '@' && !hostEndings.Has(ending) && !likelyEndings.Has(ending) {
+	if !numeric && !marked && !hostEndings.Has(ending) && !likelyEndings.Has(ending) {
 		return
 	}
 	start = h.skip(start, word.Dot|word.Dash)

@@ -30,8 +30,10 @@ func (l *labelRules) tryNameField(s *scanner, field name, i int) bool {
 	label.end = word.Skip(window, label.start, word.Name|word.Subscript|word.Slash)
 	if s.is(i, word.Quote) && s.at(label.end) != s.text[i] {
 		label.end = word.Until(window, label.end, word.Quote|word.Newline)
+		label.role = roleOfPhrase(s, label)
+	} else {
+		label.role = s.roleOf(label.start, label.end)
 	}
-	label.role = s.roleOf(label.start, label.end)
 	if !isSensitiveLabel(s, field, label) {
 		return field.role == word.KeyOrCode && !word.Random(s.spelling(label)) && isKeyBeforeValue(s.text, field, label)
 	}
@@ -54,6 +56,14 @@ func (l *labelRules) tryNameField(s *scanner, field name, i int) bool {
 		l.pendingValue = 0
 	}
 	return field.role != word.KeyOrCode || isKeyBeforeValue(s.text, field, label) || word.Ordinary(s.spelling(label), 10)
+}
+
+// roleOfPhrase is roleOf for a label with spaces in it. Most are captions, and their last letters show that.
+func roleOfPhrase(s *scanner, label name) word.Role {
+	if last := s.text[max(label.start, label.end-3):label.end]; len(last) == 3 && word.Only(last, word.Lower) && !word.MayHaveRole(last) {
+		return word.NoRole
+	}
+	return s.roleOf(label.start, label.end)
 }
 
 // readValueField reads the value at i of a field such as "value" or "content", now or once its label is known.

@@ -133,7 +133,7 @@ func findNameInElementText(s *scanner, closing int) {
 	}
 }
 
-var labelledInput = regexp.MustCompile(`^>\s*(?:</?(?:div|span|td|th|br ?/?)\b[^>]*>\s*){0,3}<input\b[^>]*>`)
+var labelledInput = regexp.MustCompile(`^>\s*(?:</?(?:div|span|td|th|br ?/?)\b[^>]*>\s*)*<input\b[^>]*>`)
 
 // nextInputValue returns the value of an input that directly follows the closing tag whose name ends at i.
 // The range is empty if the input has no value that a person types.

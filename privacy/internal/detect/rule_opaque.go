@@ -24,8 +24,8 @@ type opaqueRules struct {
 // longestOpaque is the length past which a value is a file, not a token. Servers take no longer header.
 const longestOpaque = 8192
 
-// findAt looks at a long word, and at the base64 that it may be a part of.
-func (o *opaqueRules) findAt(s *scanner, start, end int) {
+// findAt looks at a long word whose bytes have these classes, and at the base64 that it may be a part of.
+func (o *opaqueRules) findAt(s *scanner, start, end int, classes word.Class) {
 	if o.unexplained == nil || start < o.readTo || end <= s.hiddenTo {
 		return
 	}
@@ -38,13 +38,19 @@ func (o *opaqueRules) findAt(s *scanner, start, end int) {
 		}
 	}
 	if end-start >= word.ShortestOpaque {
-		start, end = withoutWords(s.text, max(start, s.hiddenTo), end)
+		start = max(start, s.hiddenTo)
+		if classes&word.Dash != 0 {
+			start, end = withoutWords(s.text, start, end)
+		}
 		if word.Opaque(s.text[start:end]) {
 			o.judge(s, start, end)
 			return
 		}
 	}
-	if from, to := wholeValue(s.text, start, end); to-from > end-start && isGeneratedPassword(s.text[from:to]) {
+	if !s.is(start-1, word.Sign) && !s.is(end, word.Sign) {
+		return
+	}
+	if from, to := wholeValue(s.text, start, end); isGeneratedPassword(s.text[from:to]) {
 		o.judge(s, from, to)
 	}
 }

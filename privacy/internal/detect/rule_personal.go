@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"regexp"
+	"strings"
+	"unicode"
 
 	"belay/privacy/internal/decode"
 	"belay/privacy/internal/word"
@@ -18,19 +20,19 @@ func (n name) isPersonal() bool { return n.role.IsPersonal() || n.role == word.N
 // longestPersonal is the most bytes that a personal value has.
 const longestPersonal = 200
 
+// The forms of the values. A count in a pattern makes it slow to compile, which every start would pay for.
 var (
-	cardDigits = regexp.MustCompile(`^\d{4}(?:[ -]?\d){8,15}\b`)
-	ibanForm   = regexp.MustCompile(`^[A-Za-z]{2}\d\d(?: ?[A-Za-z\d]){11,30}\b`)
-	idForm     = regexp.MustCompile(`^[A-Za-z\d]+(?:[ ./-][A-Z\d]+\b){0,5}`)
-	dateForm   = regexp.MustCompile(`^(?:\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?(?:st|nd|rd|th|\.)?[ -]\pL{3,10}\.?,?[ -]\d{2,4}|` +
-		`\pL{3,10}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}|-?\d{6,13}\b)`)
-	streetForm = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN\s.,'’#/°-]{4,}$`)
+	cardDigits = regexp.MustCompile(`^\d{4}(?:[ -]?\d)+\b`)
+	ibanForm   = regexp.MustCompile(`^[A-Za-z]{2}\d\d(?: ?[A-Za-z\d])+$`)
+	idForm     = regexp.MustCompile(`^[A-Za-z\d]+(?:[ ./-][A-Z\d]+\b)*`)
+	dateForm   = regexp.MustCompile(`^(?:\d+[-/.]\d\d?[-/.]\d\d+|\d\d?(?:st|nd|rd|th|\.)?[ -][^\s\d[:punct:]]+\.?,?[ -]\d\d+|` +
+		`[A-Z][a-z]+\.? \d\d?(?:st|nd|rd|th)?,? \d{4}|-?\d{6}\d*\b)`)
 )
 
 // hidePersonal records the personal data that starts the value from start to end, if it has the form that n announces.
 func hidePersonal(s *scanner, n name, start, end int) {
 	end = word.SkipBack(s.text, end, start, word.Space)
-	if s.personal == nil || start >= end || end-start > 3*longestPersonal || !mayStartPersonal(n.role, s.text[start:end]) {
+	if s.personal == nil || start >= end || end-start > 3*longestPersonal || n.role == word.Email { // a mail address has a shape
 		return
 	}
 	raw := s.text[start:end]
@@ -44,18 +46,6 @@ func hidePersonal(s *scanner, n name, start, end int) {
 	default:
 		s.addPersonal(n, kind, start, start+len(raw))
 	}
-}
-
-// mayStartPersonal rules out most values quickly: account names, code, and the mail addresses that their shape gives away.
-func mayStartPersonal(role word.Role, v []byte) bool {
-	switch role {
-	case word.Email:
-		at := bytes.IndexByte(v, '@')
-		return at > 0 && !IsDomain(v[at+1:])
-	case word.Person, word.NameField:
-		return !word.Is(v[0], word.Lower|word.Digit)
-	}
-	return true
 }
 
 // PlainPersonal returns personal data with no escapes, and with a space for each plus that a form has written for one.
@@ -77,15 +67,13 @@ func measurePersonal(s *scanner, n name, v []byte) (Kind, int) {
 		return 0
 	}
 	switch n.role {
-	case word.Email:
-		local, domain, _ := bytes.Cut(v, []byte("@"))
-		return Email, whole(word.Only(local, word.Name|word.Blank) && word.Only(domain, word.Name) && word.Is(domain[0], word.Letter))
 	case word.Phone:
 		return Phone, phoneLength(v, 7)
 	case word.Card:
-		return Card, len(cardDigits.Find(v))
+		number := cardDigits.Find(v)
+		return Card, min(len(number), whole(countDigits(number) >= 12))
 	case word.IBAN:
-		return IBAN, whole(len(ibanForm.Find(v)) == len(v))
+		return IBAN, whole(len(v) >= 15 && ibanForm.Match(v))
 	case word.NationalID:
 		id := idForm.Find(v)
 		return NationalID, min(len(id), whole(len(id) <= 24 && countDigits(id) >= 5 && !word.Literal(id)))
@@ -110,7 +98,11 @@ func countDigits(v []byte) (count int) {
 
 // isStreetAddress tells a postal address from what else is called an address or a location: of a host, a wallet, an error.
 func isStreetAddress(field, v []byte) bool {
-	if len(v) > longestPersonal || bytes.IndexByte(v, ' ') < 0 && !word.Ends(field, "street") || !streetForm.Match(v) || word.Sentence(v) {
+	isForeign := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune(" \r\n.,'’#/°-", r)
+	}
+	isOneWord := bytes.IndexByte(v, ' ') < 0 && !word.Ends(field, "street")
+	if len(v) < 5 || len(v) > longestPersonal || isOneWord || v[0] == '/' || bytes.ContainsFunc(v, isForeign) || word.Sentence(v) {
 		return false
 	}
 	all, namesStreet := word.Classes(v), word.HasWord(v, streetEndings)

@@ -27,8 +27,13 @@ func findMailAddress(s *scanner, at int) {
 	local, domain := s.text[start:at], s.text[at+1:end]
 	isLogin := word.Ends(s.before(start), "//") || string(local) == "git" || string(domain) == "openssh.com" // or an algorithm of SSH
 	isPicture := word.Is(domain[0], word.Digit) && word.At(domain, 1) == 'x' && word.At(domain, 2) == '.'    // logo@2x.zip
-	if len(local) == 0 || isLogin || isPicture || !IsDomain(domain) || s.at(end) == '(' {
+	if len(local) == 0 || isLogin || isPicture || s.at(end) == '(' {
 		return
+	}
+	if !IsDomain(domain) { // such as ann@corp, which needs a field to say what it is
+		if n, tied := nameOfValue(s, start); !tied || n.role != word.Email || !word.Is(domain[0], word.Letter) {
+			return
+		}
 	}
 	if s.at(start-1) == '<' && s.at(start-2) == ' ' {
 		findNameBeforeAddress(s, start-len(" <"))
@@ -101,7 +106,7 @@ var (
 
 // findBracketedPhone reads a North American number whose area code opens at i: (202) 555-0143.
 func findBracketedPhone(s *scanner, i int) {
-	if s.personal != nil && s.at(i+4) == ')' && s.is(i+1, word.Digit) {
+	if s.personal != nil && s.at(i+4) == ')' {
 		if v := bracketedPhone.Find(s.near(i, len("(202) 555-0143 "))); v != nil {
 			s.addPersonal(name{}, Phone, i, i+len(v))
 		}
@@ -151,9 +156,9 @@ func isRecordNumber(s *scanner, start int) bool {
 		segment := segmentBefore(s.text, start)
 		return isCollection(segment) && !word.RoleOf(segment).IsPersonal()
 	}
-	n, tied := nameOfValue(s.text, start)
+	n, tied := nameOfValue(s, start)
 	_, last := word.LastWords(s.spelling(n))
-	return s.idAt == start || tied && idWords.Has(last) && !word.RoleOf(s.spelling(n)).IsPersonal()
+	return s.idAt == start || tied && idWords.Has(last) && !n.role.IsPersonal()
 }
 
 // cardIssuers matches the numbers of Visa, Mastercard, American Express, Diners, JCB, Discover, UnionPay and Maestro.
@@ -226,36 +231,4 @@ func modulo97(remainder int, more []byte) int {
 		}
 	}
 	return remainder
-}
-
-// streetEndings end the name of a street, in English.
-var streetEndings = word.NewList(`street st road rd avenue ave lane ln drive dr court ct way boulevard blvd place square terrace
-	close crescent gardens wynd parkway highway circle`)
-
-// findStreetAddresses reads each house number that capitalised words follow, up to one such as Road. It runs before the other rules.
-func findStreetAddresses(s *scanner) {
-	const longestNumber, mostWords = 5, 4
-	for i := word.NextCapital(s.text, 2); s.personal != nil && i < len(s.text); i = word.NextCapital(s.text, i+1) {
-		if !s.is(i-2, word.Digit|word.Letter) || !s.isOneOf(i-1, " +") || !s.is(i-2, word.Digit) && !s.is(i-3, word.Digit) {
-			continue
-		}
-		start := word.SkipBack(s.text, i-2, i-2-longestNumber, word.Digit)
-		if !s.is(start, word.Digit) || s.is(start-1, word.Name) || s.isOneOf(start-1, ":/") || StartsInEscape(s.text, start) {
-			continue
-		}
-		end := 0
-		for at, words := i, 0; words < mostWords && s.is(at, word.Upper); words++ {
-			stop := s.skip(at, word.Letter|word.NonASCII)
-			if words > 0 && streetEndings.Has(s.text[at:stop]) {
-				end = stop
-			}
-			if !s.isOneOf(stop, " +-'") {
-				break
-			}
-			at = stop + 1
-		}
-		if end > 0 {
-			s.addPersonal(name{}, Address, start, end)
-		}
-	}
 }

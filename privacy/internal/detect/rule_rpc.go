@@ -12,9 +12,9 @@ import (
 // of XML-RPC or JSON-RPC, and the bare answer to a request for a token. They run before the other rules.
 
 var (
-	xmlMethod    = regexp.MustCompile(`methodName(?:</name>\s*<value>\s*(?:<string)?)?>\s*([\w./-]+)\s*<`)
+	xmlMethod    = regexp.MustCompile(`^methodName(?:</name>\s*<value>\s*(?:<string)?)?>\s*([\w./-]+)\s*<`)
 	xmlArgument  = regexp.MustCompile(`<value>\s*(?:<(?:string|int|i4)>([^<]*)|([^<]*)</value>|<string ?/>)|<struct>|</params>|</data>`)
-	jsonMethod   = regexp.MustCompile(`"method"\s*:\s*"([\w./-]+)"[^\[\]]{0,200}"(?:params|args|arguments)"\s*:\s*\[`)
+	jsonMethod   = regexp.MustCompile(`^"method"\s*:\s*"([\w./-]+)"[^\[\]]*"(?:params|args|arguments)"\s*:\s*\[`)
 	jsonArgument = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|(\d+)|[\[\]{]`)
 
 	loginMethods = word.NewList(`login logon signin auth authenticate authorize password passwd`)
@@ -22,23 +22,29 @@ var (
 
 // findRPCPasswords reads the calls in a text that starts as a remote procedure call does.
 func findRPCPasswords(s *scanner) {
-	method, argument := xmlMethod, xmlArgument
-	if opening := s.near(0, 2*nearby); !bytes.Contains(opening, []byte("<methodCall")) {
-		if !bytes.Contains(opening, []byte(`"method"`)) {
-			return
-		}
-		method, argument = jsonMethod, jsonArgument
+	switch opening := s.near(0, 2*nearby); {
+	case bytes.Contains(opening, []byte("<methodCall")):
+		readCalls(s, "methodName", xmlMethod, xmlArgument)
+	case bytes.Contains(opening, []byte(`"method"`)):
+		readCalls(s, `"method"`, jsonMethod, jsonArgument)
 	}
-	for at := 0; ; {
-		call := method.FindSubmatchIndex(s.text[at:])
-		if call == nil {
+}
+
+// readCalls tries the pattern of a method at each place where field stands, since one call may wrap another.
+func readCalls(s *scanner, field string, method, argument *regexp.Regexp) {
+	for at := 0; ; at += len(field) {
+		n := bytes.Index(s.text[at:], []byte(field))
+		if n < 0 {
 			return
 		}
-		called := s.text[at+call[2] : at+call[3]]
-		for _, v := range passwordsAmong(s.text, called, argumentsAt(s.text, at+call[1], argument)) {
+		at += n
+		call := method.FindSubmatchIndex(s.near(at, 2*longestName))
+		if call == nil {
+			continue
+		}
+		for _, v := range passwordsAmong(s.text, s.text[at+call[2]:at+call[3]], argumentsAt(s.text, at+call[1], argument)) {
 			s.hide(name{role: word.Password}, v.start, v.end)
 		}
-		at += call[3] // a call may wrap another
 	}
 }
 

@@ -84,7 +84,7 @@ func (s *scanner) hide(n name, start, end int) {
 
 // isMask reports whether the server has hidden the value itself.
 func isMask(v []byte) bool {
-	return word.Mask(v) || bytes.Contains(v, []byte("***")) && word.Mask(decode.Unescape(v))
+	return !word.Is(word.At(v, 0), word.Alnum) && word.Mask(decode.Unescape(v))
 }
 
 // isReference reports whether the value v only says where something is: a variable, a header's name, or a shell's directory.
@@ -243,7 +243,10 @@ func (s *scanner) withWordsBefore(n name) name {
 }
 
 // A roleCache remembers the roles of names of up to 16 bytes, since a document repeats a few names many times.
-type roleCache [1024]struct {
+// Each slot holds two, so that two frequent names with one hash do not push each other out.
+type roleCache [1024][2]cachedRole
+
+type cachedRole struct {
 	head, tail uint64
 	role       word.Role
 }
@@ -251,21 +254,26 @@ type roleCache [1024]struct {
 // roleOf returns the role of the name from start to end, which may hold escapes.
 func (s *scanner) roleOf(start, end int) word.Role {
 	size := end - start
-	if size == 0 || size > 16 || start+16 > len(s.text) || s.roles == nil {
+	if size == 0 {
+		return word.NoRole
+	}
+	if size > 16 || start+16 > len(s.text) || s.roles == nil {
 		return uncachedRole(s.text[start:end])
 	}
 	head := binary.LittleEndian.Uint64(s.text[start:]) & (1<<(8*uint(size)) - 1)
 	tail := binary.LittleEndian.Uint64(s.text[start+8:]) & (1<<(8*uint(max(size-8, 0))) - 1)
-	entry := &s.roles[(head^tail*31)*0x9e3779b97f4a7c15>>54]
-	if entry.head != head || entry.tail != tail {
-		entry.head, entry.tail = head, tail
-		entry.role = uncachedRole(s.text[start:end])
+	slot := &s.roles[(head^tail*31)*0x9e3779b97f4a7c15>>54]
+	for i := range slot {
+		if slot[i].head == head && slot[i].tail == tail {
+			return slot[i].role
+		}
 	}
-	return entry.role
+	slot[0], slot[1] = cachedRole{head, tail, uncachedRole(s.text[start:end])}, slot[0]
+	return slot[0].role
 }
 
 func uncachedRole(spelling []byte) word.Role {
-	if !word.Only(spelling, word.Name) {
+	if !word.Only(spelling, word.Name|word.Blank) {
 		spelling = decode.Unescape(spelling)
 	}
 	return word.RoleOf(spelling)

@@ -16,14 +16,14 @@ const (
 	aliasLength  = len("host-0123456789ab.local")
 )
 
-// markerNames has the name of the marker for each kind that is hidden.
-var markerNames = [...]string{
-	0: "REDACTED", Cookie: "STRIPPED", JWT: "JWT_REDACTED", Email: "EMAIL", Phone: "PHONE", Card: "CARD", IBAN: "IBAN",
-	NationalID: "NATIONAL_ID", Birth: "BIRTH_DATE", Address: "ADDRESS", Name: "NAME", RecordID: "",
+// markers has the marker without a handle for each kind. A kind that has none of its own takes the first.
+var markers = [RecordID + 1]string{
+	0: "[REDACTED]", Cookie: "[STRIPPED]", JWT: "[JWT_REDACTED]", Email: "[EMAIL]", Phone: "[PHONE]", Card: "[CARD]", IBAN: "[IBAN]",
+	NationalID: "[NATIONAL_ID]", Birth: "[BIRTH_DATE]", Address: "[ADDRESS]", Name: "[NAME]",
 }
 
-// MarkerName returns what stands in the brackets of the kind's marker, before the handle.
-func (k Kind) MarkerName() string { return cmp.Or(markerNames[k], markerNames[0]) }
+// Marker returns the kind's marker, without a handle.
+func (k Kind) Marker() string { return cmp.Or(markers[k], markers[0]) }
 
 // markerLength returns the length of the marker that starts input, or 0.
 func markerLength(input []byte) int {
@@ -31,7 +31,7 @@ func markerLength(input []byte) int {
 		return 0
 	}
 	end := word.Skip(input[:min(len(input), 16)], 1, word.Upper|word.Dash)
-	if !slices.Contains(markerNames[:], string(input[1:end])) {
+	if !slices.Contains(markers[:], string(input[:end])+"]") {
 		return 0
 	}
 	handleEnd := end + 1 + HandleLength

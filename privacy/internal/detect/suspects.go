@@ -18,14 +18,9 @@ func Suspects(input []byte) iter.Seq[Span] {
 	t := text(input)
 	return func(yield func(Span) bool) {
 		for end := 0; end < len(t); {
-			n := bytes.IndexAny(t[end:], passwordSigns)
-			if n < 0 {
-				return
-			}
-			start := word.SkipBack(t, end+n, end, word.Alnum)
-			for end += n; t.is(end, word.Alnum) || t.isOneOf(end, passwordSigns); {
-				end++
-			}
+			sign := word.Until(t, end, word.Sign)
+			start := word.SkipBack(t, sign, end, word.Alnum)
+			end = t.skip(sign, word.Alnum|word.Sign)
 			if end-start >= shortest && end-start <= longest && standsAsValue(t, start, end) && looksLikePassword(t[start:end]) &&
 				!yield(Span{Start: int32(start), End: int32(end), Kind: Password}) {
 				return
@@ -33,8 +28,6 @@ func Suspects(input []byte) iter.Seq[Span] {
 		}
 	}
 }
-
-const passwordSigns = "!#$%*@^"
 
 func looksLikePassword(v []byte) bool {
 	if word.Classes(v)&word.Alnum != word.Alnum || percentEscape.Match(v) || bytes.Contains(v, []byte("***")) {

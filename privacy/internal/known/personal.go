@@ -2,6 +2,8 @@ package known
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"time"
 
 	"belay/privacy/internal/detect"
@@ -101,7 +103,7 @@ func (n *shortNames) add(name []byte) (isNew bool) {
 // find adds each of the names in text to found.
 func (n shortNames) find(found *detect.List, text []byte) {
 	const class = word.Alnum | word.NonASCII
-	for i := word.NextCapital(text, 0); len(n) > 0 && i < len(text); {
+	for i := nextCapital(text, 0); len(n) > 0 && i < len(text); {
 		end := word.Skip(text, i, class)
 		if word.Is(word.At(text, end-1), word.NonASCII) { // a quotation mark or a dash may follow
 			end = i + len(bytes.TrimRight(text[i:min(end, i+2*Shortest)], "’”»—–…"))
@@ -111,6 +113,19 @@ func (n shortNames) find(found *detect.List, text []byte) {
 				found.Add(detect.Span{Start: int32(i), End: int32(end), Kind: detect.Name, Flags: detect.Copy})
 			}
 		}
-		i = word.NextCapital(text, max(end, i+1))
+		i = nextCapital(text, max(end, i+1))
 	}
+}
+
+// nextCapital returns the offset of the first capital from i on, or the text's length. It tests eight bytes at a time.
+func nextCapital(text []byte, i int) int {
+	const ones, high = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(text); i += 8 {
+		v := binary.LittleEndian.Uint64(text[i:])
+		low := v &^ high
+		if capitals := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ v & high; capitals != 0 {
+			return i + bits.TrailingZeros64(capitals)/8
+		}
+	}
+	return word.Until(text, i, word.Upper)
 }

@@ -3,11 +3,6 @@
 // SecretLike judge a value by its looks. The byte classes and the functions in this file are what every rule reads text with.
 package word
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
-
 // Class is a set of bytes.
 type Class uint16
 
@@ -26,6 +21,7 @@ const (
 	Subscript // the other bytes that field names can hold: user[0], ctl00$pwd, user%5B0%5D
 	Delimiter // punctuation that ends an unquoted value, unless more of the value follows
 	HexDigit
+	Sign // the punctuation that passwords have
 
 	Letter = Lower | Upper
 	Alnum  = Letter | Digit
@@ -38,7 +34,7 @@ var classes = func() (table [256]Class) {
 	for class, members := range map[Class]string{
 		Lower: "abcdefghijklmnopqrstuvwxyz", Upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", Digit: "0123456789",
 		HexDigit: "0123456789abcdefABCDEF", Dash: "-_", Dot: ".", Slash: "+/", Blank: " \t", Newline: "\r\n",
-		Quote: "\"'`", Subscript: "[]$%", Delimiter: "'`;,)}]#?|",
+		Quote: "\"'`", Subscript: "[]$%", Delimiter: "'`;,)}]#?|", Sign: "!#$%*@^",
 	} {
 		for _, c := range []byte(members) {
 			table[c] |= class
@@ -83,19 +79,6 @@ func Until(text []byte, i int, class Class) int {
 		i++
 	}
 	return i
-}
-
-// NextCapital returns the offset of the first capital from i on, or the text's length. It tests eight bytes at a time.
-func NextCapital(text []byte, i int) int {
-	const ones, high = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(text); i += 8 {
-		v := binary.LittleEndian.Uint64(text[i:])
-		low := v &^ high
-		if capitals := (low + (0x80-'A')*ones) &^ (low + (0x7f-'Z')*ones) &^ v & high; capitals != 0 {
-			return i + bits.TrailingZeros64(capitals)/8
-		}
-	}
-	return Until(text, min(i, len(text)), Upper)
 }
 
 // SkipBack returns the start of the run of class that ends at end, going no lower than floor.

@@ -10,6 +10,8 @@ type List struct {
 	words map[string]bool
 	// filter has a bit for each word's length, first letter and last letter. It rejects most other words without hashing them.
 	filter [longest + 1][32]uint32
+	// endings has a bit for each word's last two letters.
+	endings [32]uint32
 }
 
 // NewList returns the words of text, which are in lower case.
@@ -17,10 +19,14 @@ func NewList(text string) *List {
 	list := &List{words: map[string]bool{}}
 	for w := range strings.FieldsSeq(text) {
 		list.words[w] = true
+		list.endings[w[max(0, len(w)-2)]&31] |= 1 << (w[len(w)-1] & 31)
 		list.filter[len(w)][w[0]&31] |= 1 << (w[len(w)-1] & 31)
 	}
 	return list
 }
+
+// MayEndIn is false if no word of the list ends in these two letters.
+func (l *List) MayEndIn(two []byte) bool { return l.endings[two[0]&31]>>(two[1]&31)&1 != 0 }
 
 // Has reports whether the list holds w.
 func (l *List) Has(w []byte) bool {

@@ -69,17 +69,33 @@ func roleOfWord(w []byte) Role {
 // RoleOf returns what a name says about its value.
 func RoleOf(name []byte) Role {
 	rest, w := cutLastWord(name)
-	role := secretRole(rest, w)
+	role, plausible := NoRole, len(w) < 3 || MayHaveRole(w)
+	if plausible {
+		role = secretRole(rest, w)
+	}
 	if role != NoRole && role != NameField {
 		return role
 	}
-	if hostSuffixes.Has(w) && secretRole(cutLastWord(rest)) == Host { // mailserver_url
+	if len(rest) > 0 && hostSuffixes.Has(w) && secretRole(cutLastWord(rest)) == Host { // mailserver_url
 		return Host
 	}
-	if HasWord(rest, nonceWords) && !nonceSettings.Has(w) { // _wpnonce_create-user is the nonce of that action
+	// _wpnonce_create-user is the nonce of that action.
+	if mentionsNonce(rest) && !nonceSettings.Has(w) {
 		return Secret
 	}
+	if !plausible || len(w) < 2 {
+		return role
+	}
 	return cmp.Or(personalRole(rest, w), role)
+}
+
+func mentionsNonce(name []byte) bool {
+	for i := 0; i+len("nonce") <= len(name); i++ {
+		if name[i+2]|0x20 == 'n' && name[i+3]|0x20 == 'c' {
+			return HasWord(name, nonceWords)
+		}
+	}
+	return false
 }
 
 // secretRole returns the role of a name in the rules for secrets and hosts, given its last word and what stands before that.
@@ -161,7 +177,7 @@ func compoundRole(w []byte) Role {
 		return NoRole
 	}
 	for _, ending := range endings {
-		if Ends(w, ending.text) && !falseCompounds.Has(w) {
+		if w[len(w)-1]|0x20 == ending.text[len(ending.text)-1] && Ends(w, ending.text) && !falseCompounds.Has(w) {
 			return ending.role
 		}
 	}

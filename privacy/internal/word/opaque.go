@@ -11,7 +11,8 @@ const ShortestOpaque = 16
 // Opaque reports whether a word is too random to be anything that a person wrote. It is stricter than Random, since
 // no name backs it up: it must leave the long identifiers of scripts, the names of ciphers, and words of any language.
 func Opaque(v []byte) bool {
-	switch all := Classes(v); {
+	all := Classes(v)
+	switch {
 	case len(v) < ShortestOpaque:
 		return false
 	case UUID(v):
@@ -19,7 +20,9 @@ func Opaque(v []byte) bool {
 	case all&Letter == 0 || isDate(v):
 		return false
 	case Only(v, HexDigit):
-		return isVaried(v) && !bytes.Equal(bytes.Trim(v, "0123456789"), []byte("e")) // and no number with an exponent
+		first := Skip(v, 0, Digit)
+		isNumber := v[first] == 'e' && Skip(v, first+1, Digit) == len(v) // with an exponent
+		return !isNumber && isVaried(v)
 	case all&Digit == 0 && all&Letter != Letter:
 		pairs, odd := countPairs(v)
 		return odd*10 >= pairs*3 && (all&Upper != 0 || len(v) >= 20) && !isBrokenUp(v) && isVaried(v)

@@ -55,10 +55,13 @@ func personalRole(rest, w []byte) Role {
 
 // roleOfLastWords looks up the last three words of a name, then the last two, and then the last, w.
 func roleOfLastWords(rest, w []byte) Role {
+	var buffer [longest]byte
+	if len(rest) == 0 {
+		return personalRoles[string(lowered(&buffer, w))]
+	}
 	rest, second := cutLastWord(rest)
 	_, third := cutLastWord(rest)
 	var joined [3 * longest]byte
-	var buffer [longest]byte
 	name := joined[:0]
 	for _, part := range [][]byte{third, second, w} {
 		name = append(name, lowered(&buffer, part)...)
