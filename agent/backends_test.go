@@ -103,7 +103,7 @@ func TestOpaqueDataReturnsOnlyAfterTheSameMessages(t *testing.T) {
 	t.Parallel()
 	for name, change := range map[string]func(*rig){
 		"mode":   func(r *rig) { r.agent.engagement.Vault.SetMode(privacy.Strict) },
-		"hidden": func(r *rig) { r.must(r.agent.engagement.Vault.Hide(t.Context(), "Crag Lane")) },
+		"hidden": func(r *rig) { r.must(r.agent.engagement.Vault.Hide(t.Context(), "Dynamic rope")) },
 		"model":  func(r *rig) { r.must(r.agent.Backends.Use(t.Context(), "scripted", "other")) },
 	} {
 		r := newRig(t)

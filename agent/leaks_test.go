@@ -173,8 +173,8 @@ func TestPreviewAndSentAreTheBytesOnTheWire(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.look("@9")
-	r.must(r.agent.engagement.Vault.Hide(t.Context(), "crag lane"))
-	r.must(r.agent.engagement.Vault.Hide(t.Context(), "Ash"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "dynamic rope"))
+	r.must(r.agent.engagement.Vault.Hide(t.Context(), "60 m"))
 	preview, err := r.chat.Preview(t.Context(), "and @14 @19?")
 	r.must(err)
 	if len(r.chat.Sent()) != 1 {
@@ -185,7 +185,7 @@ func TestPreviewAndSentAreTheBytesOnTheWire(t *testing.T) {
 		t.Errorf("preview %s\nsent %s\nwire %s", preview.Bytes(), sent[1].Bytes(), wire)
 	}
 	r.agent.engagement.Vault.SetMode(privacy.Off)
-	wantNotIn(t, wire+r.look("again").body, "Crag Lane", "Ashby")
+	wantNotIn(t, wire+r.look("again").body, "Dynamic rope", "60 m")
 }
 
 func TestOffWithARemoteBackendAsksOnce(t *testing.T) {

@@ -51,7 +51,8 @@ func (r *Redactor) SecretLegend(handle string, seen []Sighting, text Clean) Clea
 // before the value, which can be a piece of another secret that no rule would recognise by itself. So it must
 // stand in the text already, or be a cookie's name, which is never hidden.
 func mayShowName(s Sighting, text Clean) bool {
-	if s.Name == "" || detect.Flags(s.Flags)&detect.Copy != 0 {
+	isElement := s.Kind == Opaque && strings.HasSuffix(s.Place.Lead, ">") // such as td, which says nothing
+	if s.Name == "" || isElement || detect.Flags(s.Flags)&detect.Copy != 0 {
 		return false
 	}
 	return s.Kind == Cookie && s.Place.Part == inCookie && s.Place.Lead == s.Name+"=" || strings.Contains(text.text, s.Name)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"belay/internal/httpmsg"
+	"belay/internal/seeded"
 )
 
 func TestAResultSavedByTheFirstReleaseOpensWholeAndHidesWhatWasHiddenSince(t *testing.T) {
@@ -75,11 +76,32 @@ func TestASavedResultFollowsTheModeTheSaltAndLaterSecrets(t *testing.T) {
 	}
 }
 
+func TestASavedResultLosesWhatItsRulesOrSettingsLeftInIt(t *testing.T) {
+	t.Parallel()
+	token, r := seeded.Token("saved"), mustRedactor(t, Options{Mode: Balanced, Known: &Known{}})
+	text := "write to ann@mailbox.test, quoting " + token
+	keeping := mustRedactor(t, Options{Mode: Balanced, KeepPersonal: true, Known: &Known{}})
+	kept, err := keeping.MarshalResult(func(r *Redactor) (Clean, error) { return r.Text(text), nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	var older bytes.Buffer
+	unruled := savedText{Stretches: []segment{{Text: text}}, Origins: []savedPolicy{{}}}
+	if err := gob.NewEncoder(&older).Encode([...]savedText{unruled, unruled, unruled}); err != nil {
+		t.Fatal(err)
+	}
+	for _, data := range [][]byte{kept, older.Bytes()} {
+		if got, err := r.UnmarshalResult(data, ModelText{}); err != nil || got.String() != r.Text(text).String() {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
 // Package gob matches fields by name, and silently drops one that was renamed. New fields may be added.
 func TestTheStoredFieldsKeepTheirNames(t *testing.T) {
 	t.Parallel()
 	for stored, names := range map[reflect.Type]string{
-		reflect.TypeFor[savedText]():      "Stretches Origins Suspects",
+		reflect.TypeFor[savedText]():      "Stretches Origins Suspects Rules KeptPersonal",
 		reflect.TypeFor[segment]():        "Text Hidden Origin Before After",
 		reflect.TypeFor[savedPolicy]():    "Treatment Stamp Derived Blind RealHosts Base Spared Looser Legible Own",
 		reflect.TypeFor[Hidden]():         "Sighting StandIn Handle Rule",

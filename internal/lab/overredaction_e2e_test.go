@@ -8,15 +8,17 @@ import (
 
 	"golang.org/x/net/html"
 
+	"belay/internal/lab"
 	"belay/privacy"
 )
 
 // checkLittleIsHidden fails if the redactor hides so much of the scripts or the pages that a model could not work with them.
-func checkLittleIsHidden(t *testing.T, traffic []exchange) {
+// What isMeant accepts does not count.
+func checkLittleIsHidden(t *testing.T, traffic []exchange, isMeant func(privacy.Hidden) bool) {
 	const maxPercent = 0.5
 	for _, mode := range hidingModes() {
 		measure := func(name string, include func(exchange) bool) (percent float64, byRule map[string]int) {
-			byRule, size := hiddenBytes(traffic, include, mode)
+			byRule, size := hiddenBytes(traffic, include, mode, isMeant)
 			hidden := 0
 			for _, count := range byRule {
 				hidden += count
@@ -37,8 +39,22 @@ func checkLittleIsHidden(t *testing.T, traffic []exchange) {
 	}
 }
 
+// listedIn accepts the hosts, and the secrets and personal values of a truth.
+func listedIn(truth lab.Truth) func(privacy.Hidden) bool {
+	listed := map[string]bool{}
+	for _, secret := range truth.Secrets {
+		listed[strings.ReplaceAll(secret.Value, "+", " ")] = true
+	}
+	for _, personal := range truth.Personal {
+		listed[personal.Value] = true
+	}
+	return func(h privacy.Hidden) bool { return h.Kind == privacy.Host || listed[h.Value()] || listed[h.Spelling] }
+}
+
 // hiddenBytes returns how much each rule hides in some of the response bodies, and the size of those.
-func hiddenBytes(traffic []exchange, include func(exchange) bool, mode privacy.Mode) (byRule map[string]int, size int) {
+func hiddenBytes(
+	traffic []exchange, include func(exchange) bool, mode privacy.Mode, isMeant func(privacy.Hidden) bool,
+) (byRule map[string]int, size int) {
 	byRule = map[string]int{}
 	for _, x := range traffic {
 		if !include(x) {
@@ -46,7 +62,9 @@ func hiddenBytes(traffic []exchange, include func(exchange) bool, mode privacy.M
 		}
 		size += len(x.shown[privacy.Off].body.String())
 		for _, h := range x.shown[mode].body.Hidden() {
-			byRule[h.Rule] += len(h.Spelling)
+			if !isMeant(h) {
+				byRule[h.Rule] += len(h.Spelling)
+			}
 		}
 	}
 	return byRule, size

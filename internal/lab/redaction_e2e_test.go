@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"belay/internal/lab"
+	"belay/privacy"
 )
 
 func TestRedactionOfRealApplications(t *testing.T) {
@@ -17,22 +18,19 @@ func TestRedactionOfRealApplications(t *testing.T) {
 	for _, app := range applications() {
 		t.Run(app.name, func(t *testing.T) {
 			t.Parallel()
-			traffic := checkRecording(t, app.name, app.record(t), parser)
-			if app.name == "gitea" {
-				checkLittleIsHidden(t, traffic)
-			}
+			checkRecording(t, app.name, app.record(t), parser)
 		})
 	}
 	t.Run("sample", func(t *testing.T) {
 		t.Parallel()
 		traffic := redact(t, giteaSample(t))
 		checkScriptsStillParse(t, traffic, parser)
-		checkLittleIsHidden(t, traffic)
+		checkLittleIsHidden(t, traffic, func(privacy.Hidden) bool { return false }) // it has no truth, so everything counts
 	})
 }
 
-// checkRecording makes the checks that hold for every application, and returns its traffic.
-func checkRecording(t *testing.T, name string, site *lab.Site, parser *scriptParser) []exchange {
+// checkRecording makes the checks that hold for every application.
+func checkRecording(t *testing.T, name string, site *lab.Site, parser *scriptParser) {
 	har := site.HAR()
 	if folder := os.Getenv("BELAY_LAB_OUT"); folder != "" {
 		truth, err := json.MarshalIndent(site.Truth, "", " ")
@@ -44,7 +42,7 @@ func checkRecording(t *testing.T, name string, site *lab.Site, parser *scriptPar
 	traffic := redact(t, har)
 	checkAgainstTruth(t, traffic, site.Truth)
 	checkScriptsStillParse(t, traffic, parser)
-	return traffic
+	checkLittleIsHidden(t, traffic, listedIn(site.Truth))
 }
 
 // giteaSample returns a real browser's capture of Gitea, which also has the scripts that other scripts load.

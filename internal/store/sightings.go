@@ -2,17 +2,14 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"database/sql"
 	"errors"
 	"slices"
-	"strconv"
 	"sync"
 
-	"belay/internal/httpmsg"
 	"belay/privacy"
 )
 
@@ -91,6 +88,10 @@ func (s Sightings) Add(ctx context.Context, seen []privacy.Sighting) error {
 	}
 	s.cache.mu.Lock()
 	defer s.cache.mu.Unlock()
+	return s.addLocked(ctx, seen)
+}
+
+func (s Sightings) addLocked(ctx context.Context, seen []privacy.Sighting) error {
 	for {
 		if err := s.tryAdd(ctx, seen); !errors.Is(err, errCacheStale) {
 			return err
@@ -123,95 +124,6 @@ func (s Sightings) tryAdd(ctx context.Context, seen []privacy.Sighting) error {
 			return true
 		}))
 	})
-}
-
-// Learn stores the secrets and hosts of each exchange that came or changed since
-// it last ran, in any process. When it returns, no exchange is left to learn from.
-func (s Sightings) Learn(ctx context.Context) error {
-	s.cache.mu.Lock()
-	defer s.cache.mu.Unlock()
-	if err := s.requeueForNewRules(ctx); err != nil {
-		return err
-	}
-	if err := s.queueNew(ctx); err != nil {
-		return err
-	}
-	for {
-		if err := s.cache.refresh(ctx, s.db.cached); err != nil {
-			return err
-		}
-		fresh, done, err := s.readQueue(ctx)
-		if err != nil {
-			s.cache.reset()
-			return explain(err)
-		}
-		if done == 0 {
-			return nil
-		}
-		err = s.writeUnlessStale(ctx, func(tx *transaction) error {
-			return cmp.Or(insertSightings(tx, fresh), tx.exec(`DELETE FROM unlearned WHERE position <= ?`, done))
-		})
-		if err != nil && !errors.Is(err, errCacheStale) {
-			return err
-		}
-	}
-}
-
-// requeueForNewRules queues every exchange again if this belay's rules find more than those that read the exchanges.
-func (s Sightings) requeueForNewRules(ctx context.Context) error {
-	stored, err := property(ctx, s.db.cached, rulesVersion)
-	if version, _ := strconv.Atoi(string(stored)); err != nil || version >= privacy.RulesVersion {
-		return err
-	}
-	return s.db.writeQuietly(ctx, func(tx *transaction) error {
-		return cmp.Or(
-			tx.exec(`UPDATE properties SET value = 0 WHERE name = 'queued'`),
-			tx.exec(`INSERT OR REPLACE INTO properties VALUES (?, ?)`, string(rulesVersion), []byte(strconv.Itoa(privacy.RulesVersion))))
-	})
-}
-
-// queueNew queues the exchanges above the last id that was queued. Ids only rise, so no new exchange can be missed.
-func (s Sightings) queueNew(ctx context.Context) error {
-	const unqueued = ` FROM exchanges WHERE id > (SELECT value FROM properties WHERE name = 'queued')`
-	if first, err := queryValue[int64](ctx, s.db.cached, `SELECT id`+unqueued+` LIMIT 1`); first == 0 {
-		return err
-	}
-	return s.db.writeQuietly(ctx, func(tx *transaction) error {
-		return cmp.Or(
-			tx.exec(`INSERT INTO unlearned (exchange) SELECT id`+unqueued+` ORDER BY id`),
-			tx.exec(`UPDATE properties SET value = ifnull((SELECT max(id) FROM exchanges), 0) WHERE name = 'queued'`))
-	})
-}
-
-// readQueue returns the new sightings at the start of the queue, as many as suit one transaction,
-// and the position in the queue that it got to.
-func (s Sightings) readQueue(ctx context.Context) (fresh []privacy.Sighting, done int64, err error) {
-	const most = 20_000
-	// An exchange that was deleted meanwhile reads as an empty one, with the id 0.
-	const query = `SELECT position, ifnull(e.id, 0), ifnull(host, ''), ifnull(port, 0), ifnull(tls, 0), ifnull(guessed, 0),
-		ifnull(partial, 0), ifnull(draft, ''), ifnull(draft_mode, ''), request, response
-		FROM unlearned LEFT JOIN exchanges AS e ON e.id = exchange LEFT JOIN messages AS m ON m.id = exchange
-		ORDER BY position LIMIT 2000`
-	rows, err := s.db.cached.QueryContext(context.WithoutCancel(ctx), query)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer func() { _ = rows.Close() }()
-	var finder privacy.SightingFinder
-	for len(fresh) <= most && ctx.Err() == nil && rows.Next() {
-		var x httpmsg.Exchange
-		var request, response sql.RawBytes
-		err := rows.Scan(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed,
-			(*partialColumn)(&x.Partial), &x.Draft.Text, &x.Draft.Provenance, &request, &response)
-		if err != nil {
-			return nil, 0, err
-		}
-		if x.ID != 0 {
-			x.Request, x.Response = request, response
-			fresh = append(fresh, s.cache.addNew(finder.InExchange(x))...)
-		}
-	}
-	return fresh, done, cmp.Or(rows.Err(), ctx.Err())
 }
 
 // writeUnlessStale runs a write of sightings that the cache has picked as new.

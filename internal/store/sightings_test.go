@@ -64,8 +64,12 @@ func TestLearningIsKeptAndNotRepeated(t *testing.T) {
 	if len(one) != 1 || one[0].Exchange != 1 || one[0].Target.Host != "a.example" || len(two) != 0 {
 		t.Errorf("after a restart and a rotation: %+v and %+v", one, two)
 	}
+	_, err = first.Sockets.NewImporter().Add(ctx, []httpmsg.SocketMessage{{Direction: httpmsg.ToServer, Payload: []byte("hello")}})
+	check(t, err)
+	_, err = first.db.pool.ExecContext(ctx, `UPDATE socket_messages SET payload = ?`, []byte("sid=three"))
+	check(t, err)
 	check(t, first.Properties.Set(ctx, rulesVersion, []byte("0")))
-	if len(learned("two")) != 1 {
+	if len(learned("two")) != 1 || len(learned("three")) != 1 {
 		t.Error("newer rules did not read the traffic again")
 	}
 }

@@ -49,6 +49,8 @@ func explain(s *scanner, start, end int) evidence {
 	switch {
 	case s.idAt == start:
 		return isRecordID
+	case word.Is(v[0], word.Upper) && ibanLength(v) == len(v): // the setting for personal data decides
+		return isHarmless
 	case t.at(start-1) == '"' && t.at(end) == '"' && t.at(end+1) != ':' && s.form != HTTPHead && !hasHarmlessPrefix(v):
 		return explainByName(s, start, v) // the usual case, a whole string
 	case word.HintsAtSecret(prefix) && !word.Ends(prefix, "nonce-") && t.at(end) != '=':

@@ -101,6 +101,7 @@ func readString(s *scanner, n name, quote int) {
 		readCookieString(s, n, start, end)
 	case n.role == word.KeyOrCode && !isSecretKeyOrCode(v, n.quoted), n.role == word.SecretIfRandom && !word.Issued(v):
 	case len(v) < 4 && word.Classes(v)&(word.Alnum|word.NonASCII) == 0, isLexersToken(s.text, n, v):
+	case len(v) == 1 && word.Equal(s.spelling(n), "accesskey"): // HTML's shortcut
 	case s.text[quote] == '`' && bytes.Contains(v, []byte("${")): // a template; a random part of it is found by itself
 	case n.role != word.Password && (word.Starts(v, "https://") || word.Starts(v, "http://")) && !word.Random(v):
 	default:

@@ -70,9 +70,17 @@ func (o *opaqueRules) findGroups(s *scanner, start int) {
 		joined = append(joined, s.text[end:end+group]...)
 		end += group + 1
 	}
-	if end > start && word.Opaque(joined) && !word.ReadsAsWords(s.text[start:end-1]) && !isPlainGroups(joined, group) {
+	if end > start && !amongCodes(s.text, start, end-1) && word.Opaque(joined) && !word.ReadsAsWords(s.text[start:end-1]) && !isPlainGroups(joined, group) {
 		o.judge(s, start, end-1)
 	}
+}
+
+// amongCodes reports whether other words with digits stand beside a range, as in a table that a script has packed.
+func amongCodes(t text, start, end int) bool {
+	const reach = 12
+	before, after := t[word.SkipBack(t, max(0, start-1), start-reach, word.Name):max(0, start-1)], t.near(end+1, reach)
+	return t.at(start-1) == ' ' && word.Classes(before)&word.Digit != 0 ||
+		t.at(end) == ' ' && word.Classes(after[:word.Skip(after, 0, word.Name)])&word.Digit != 0
 }
 
 // isPlainGroups reports whether v is made of groups that are each a number or a word, as in a row of figures.

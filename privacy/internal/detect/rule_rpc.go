@@ -96,7 +96,7 @@ const longestAnswer = 1024
 
 var (
 	operation = regexp.MustCompile(`(?i)(?:^|[?&{,])\s*"?(?:action|method|op|cmd|operationName)"?\s*[=:]\s*"?([\w.-]+)|<methodName>([\w.]+)`)
-	answer    = regexp.MustCompile(`^\s*"?([^\s"<{\[]+)"?\s*$|"(?:data|result|value|response|output|d)"\s*:\s*"([^\s"]+)"|<string>([^\s<]+)<`)
+	answer    = regexp.MustCompile(`^\s*"?([^\s"'<{\[]+)"?\s*$|"(?:data|result|value|response|output|d)"\s*:\s*"([^\s"]+)"|<string>([^\s<]+)<`)
 	makingOne = word.NewList(`generate regenerate new create rotate refresh renew reset get show reveal`)
 )
 
