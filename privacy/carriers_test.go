@@ -17,6 +17,7 @@ func TestScriptsLoseTheirSecretsAndKeepTheirCode(t *testing.T) {
 		`x=/"/.test(s)?a.b.local:'~'/2 // by ann@shop.test`: `x=/"/.test(s)?a.b.local:'[REDACTED]'/2 // by [EMAIL]`,
 		"t=`${a.b.local} and ~ ${f({})} too`":               "t=`${a.b.local} and [REDACTED] ${f({})} too`",
 		`if(a)/'/.exec(b);c=d.e.local`:                      `if(a)/'/.exec(b);c=d.e.local`,
+		`/[?&]access_token=(.*?)(?:$|&)/.test(s)`:           `/[?&]access_token=(.*?)(?:$|&)/.test(s)`,
 		// What is served as a script need not be one.
 		`Your key: use x~ here`:    `Your key: use "[REDACTED]" here`,
 		"it's no script\nkey(x~);": "it's no script\nkey([REDACTED]);",

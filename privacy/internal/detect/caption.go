@@ -3,8 +3,10 @@ package detect
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"unicode"
 
+	"belay/privacy/internal/decode"
 	"belay/privacy/internal/word"
 )
 
@@ -15,6 +17,8 @@ var (
 	// captionNames are words in the names of captions and messages: invalidEncryptionKey, addSshKey.
 	captionNames = word.NewList(`invalid missing wrong incorrect bad empty expired failed error no enter choose select add load
 		loading copy delete remove revoke generate regenerate forgot change edit create manage label title placeholder`)
+	// predicates start a message that follows its field's name: "is too short".
+	predicates = word.NewList(`is must can't cannot doesn't should`)
 	// messageWords are words in the messages themselves.
 	messageWords = word.NewList(`invalid required missing incorrect wrong expired enter please must cannot your`)
 )
@@ -22,17 +26,33 @@ var (
 // isCaption reports whether the value of n is a label, a message or a translation. A request holds none of those.
 func isCaption(s *scanner, n name, start, end int) bool {
 	field, v := s.spelling(n), s.text[start:end]
-	if s.inRequest || s.form != AnyText || len(field) == 0 || !readsAsText(v) {
+	if s.inRequest || s.form != AnyText || len(field) == 0 {
 		return false
 	}
-	hasSpace := bytes.IndexByte(v, ' ') > 0
+	if bytes.Contains(v, []byte(`\u`)) {
+		v = decode.Unescape(v)
+	}
+	first, _, hasSpace := bytes.Cut(v, []byte(" "))
 	switch {
-	case restates(field, v) && (hasSpace || n.role != word.Password): // "Password" is also a weak password
-	case hasSpace && (word.HasWord(field, captionNames) || word.HasWord(v, messageWords)):
+	case hasSpace && predicates.Has(first):
+	case word.Classes(v)&word.Digit != 0 || !isWording(v):
+		return false
+	case n.role != word.Password && !n.isPersonal() && word.Classes(v)&word.NonASCII != 0: // no machine issues such a token
+	case hasSpace && bytes.Count(field, []byte(" ")) >= 3: // the name is a sentence, and the value its translation
+	case readsAsText(v) && restates(field, v) && (hasSpace || n.role != word.Password): // "Password" is also a weak password
+	case readsAsText(v) && hasSpace && (word.HasWord(field, captionNames) || word.HasWord(v, messageWords)):
 	default:
-		return s.captions.surround(s.text, n.start)
+		s.captions.survey(s.text, n.start)
+		return s.captions.isTable || s.captions.mayBeTable && readsAsText(v) ||
+			s.captions.mostlyText && n.role == word.Password && translatesPassword(v)
 	}
 	return true
+}
+
+// translatesPassword reports whether v may be the word for a password in another language than English.
+func translatesPassword(v []byte) bool {
+	return word.Classes(v)&word.NonASCII != 0 ||
+		!word.Equal(v, "password") && word.RoleOf(bytes.ToLower(bytes.ReplaceAll(v, []byte(" "), nil))) == word.Password
 }
 
 // isConstant reports whether v only spells the name of the secret that it stands for: ACCESS_TOKEN = "access_token".
@@ -40,8 +60,14 @@ func isConstant(s *scanner, n name, v []byte) bool {
 	if n.role != word.Secret || s.inRequest || len(v) > n.end-n.start+longWord || !restates(s.spelling(n), v) {
 		return false
 	}
-	before, _ := word.LastWords(v)
-	return len(before) > 0 && word.Only(v, word.Letter|word.Dash)
+	return word.Only(v, word.Letter|word.Dash) && word.RoleOf(v) == word.Secret && !word.Equal(v, "secret") // a weak one
+}
+
+// isWording reports whether v could be a message in any language, which may have tags and placeholders in it.
+func isWording(v []byte) bool {
+	all := word.Classes(v)
+	return all&(word.Letter|word.NonASCII) != 0 && !word.Random(v) &&
+		(all&word.Blank != 0 || all&word.Digit == 0 && !bytes.ContainsAny(v, "@/!#$%^*"))
 }
 
 // readsAsText reports whether v starts as a sentence does, and has no digit or odd sign.
@@ -69,33 +95,39 @@ func restates(field, v []byte) bool {
 	return true
 }
 
-// A captionSearch tells whether a place lies in a table of translations. It keeps its answer for the text nearby.
+// A captionSearch judges the members around a place, and keeps its answers for the text nearby.
 type captionSearch struct {
-	validTo int
-	found   bool
+	validTo    int
+	mostlyText bool // there are several, and most are text
+	mayBeTable bool // most are text or wording, and one restates its name
+	isTable    bool // they are translations: there are many, nearly all are wording, and most read as text
 }
 
-var member = regexp.MustCompile(`([\w.-]+)["']?\s*:\s*(?:"([^"]*)"|'([^']*)'|[^\s{])`)
+var member = regexp.MustCompile(`([\w.-]+)["']?\s*:\s*\[?\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|[^\s{"'])`)
 
-// surround reports whether the members around i are nearly all text, and one restates its name, or whether many are and all are text.
-func (c *captionSearch) surround(t text, i int) bool {
-	const reach, many = 400, 10
+func (c *captionSearch) survey(t text, i int) {
+	const reach, several, many = 1000, 3, 10
 	if i < c.validTo {
-		return c.found
+		return
 	}
-	var all, texts, restating int
+	var all, wordings, texts, restating int
 	for _, m := range member.FindAllSubmatch(t[max(0, i-reach):min(len(t), i+reach)], -1) {
 		all++
-		if v := append(m[2][:len(m[2]):len(m[2])], m[3]...); readsAsText(v) {
+		v := slices.Concat(m[2], m[3])
+		if isWording(v) {
+			wordings++
+		}
+		if readsAsText(v) {
 			texts++
 			if restates(m[1], v) && !word.RoleOf(m[1]).IsSecret() {
 				restating++
 			}
 		}
 	}
-	c.validTo = i + reach/4
-	c.found = restating > 0 && texts*3 >= all*2 || texts >= many && texts*10 >= all*9
-	return c.found
+	c.validTo = i + reach/2
+	c.mostlyText = texts >= several && texts*3 >= all*2
+	c.mayBeTable = restating > 0 && (texts*3 >= all*2 || wordings*10 >= all*9)
+	c.isTable = all >= many && wordings*100 >= all*95 && texts*2 >= all
 }
 
 // isLexersToken reports whether a string is what a syntax highlighter calls a kind of word: token: "delimiter.bracket".

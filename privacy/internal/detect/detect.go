@@ -18,6 +18,7 @@
 //	rule_login.go       logins in URLs, connection strings and command lines
 //	rule_csv.go         columns under a secret's name
 //	rule_table.go       the same in an HTML table
+//	rule_rows.go        the same in SQL's INSERT, and in JSON with columns and rows
 //	rule_command.go     the short options of command lines: curl -b …, http -a …
 //	rule_rpc.go         passwords among a call's arguments, and the answer to a request for a secret
 //	rule_code.go        short secrets that their place on a page gives away: backup codes, hidden inputs

@@ -29,6 +29,7 @@ func (d *dispatcher) readAhead(asked word.Role) {
 	findCSVColumns(s)
 	findSecretOptions(s)
 	findRPCPasswords(s)
+	findTerseLogin(s)
 	findStreetAddresses(s)
 	if asked != word.NoRole {
 		findAnswer(s, asked)
@@ -89,6 +90,9 @@ func (d *dispatcher) atStop(i int) {
 		if s.at(i-len("@tcp")) == '@' {
 			findMySQLDataSource(s, i-len("@tcp"))
 		}
+		if s.at(i-1)|0x20 == 's' || s.is(i-1, word.Space) {
+			findRows(s, i)
+		}
 		if s.is(i+1, word.Digit) {
 			findBracketedPhone(s, i)
 		} else if s.is(i+1, word.Quote|word.Blank) {
@@ -104,6 +108,7 @@ func (d *dispatcher) atStop(i int) {
 		if n := markerLength(s.text[i:]); n > 0 {
 			s.valueTo = max(s.valueTo, i+n) // the colon in a marker separates no name from a value
 		} else {
+			findRows(s, i)
 			findStringPair(s, i)
 		}
 	case '.':
@@ -127,8 +132,8 @@ func (d *dispatcher) atColon(i int) {
 	if d.wantHosts {
 		d.hosts.findIPv6(i)
 	}
-	if s.at(i-1) == '"' && s.is(i-2, word.Quote) {
-		d.encodings.findEscapedQuotes(i)
+	if s.at(i-1) == '"' && s.is(i-2, word.Quote) && d.encodings.tryEscapedQuotes(i) {
+		return
 	}
 	if !inTimeOfDay(s.text, i) {
 		d.atSeparator(i)
@@ -166,6 +171,8 @@ func (d *dispatcher) atSeparator(sep int) {
 	header := s.text[sep] == ':' && !n.quoted && s.at(sep+1) != '=' && s.at(sep+1) != ':' && s.startsLine(n.start)
 	switch {
 	case header && tryCookieHeader(s, n, sep):
+	case n.quoted && (string(s.spelling(n)) == "data" || string(s.spelling(n)) == "v"):
+		readAfterSibling(s, n, sep+1)
 	case n.role == word.NoRole || n.role.IsHost() || n.role == word.Email || n.role.IsPersonal() && s.personal == nil:
 	case n.role == word.Person && !mayBeFullName(s, sep+1):
 	case n.role == word.NameField:
@@ -220,10 +227,10 @@ func followsHarmlessName(t text, sep int) bool {
 			return false
 		}
 	}
-	if word.Is(last[2], word.Lower) && word.Is(last[1], word.Letter) {
+	if word.Is(last[2], word.Lower) && word.Is(last[1], word.Letter) && !word.Is(last[0], word.NonASCII) {
 		return !word.MayHaveRole(last[:])
 	}
-	return !word.Is(last[2], word.Name|word.Subscript) // a script's one-letter variable
+	return !word.Is(last[2], word.Name|word.Subscript|word.NonASCII) && string(last[2:]) != `"v` // a script's one-letter variable
 }
 
 func (d *dispatcher) atTag(open int) {
@@ -248,6 +255,9 @@ func (d *dispatcher) atTag(open int) {
 	case n.role.IsPersonal(), n.role == word.NameField && s.at(n.end) == '>' && word.IsPlainName(s.spelling(n)):
 		start, end := elementText(s, n.end)
 		s.hide(n, start, end)
+		if word.Starts(s.from(n.end), " value=") { // <birthDate value="…"/>
+			d.labels.expectValue(n)
+		}
 	case n.role == word.Host && d.wantHosts && s.at(n.end) == '>':
 		d.hosts.readHost(n.end + 1)
 	case n.role != word.NoRole && n.role <= word.Cookie:
@@ -269,6 +279,9 @@ func (d *dispatcher) atLongWord(start int) {
 		findNameOfString(s, start-1)
 	}
 	end, classes := word.Run(s.text, start, word.Alnum|word.Dash)
+	if s.at(end) == ' ' && (word.Starts(s.from(end), " code is") || word.Starts(s.from(end), " by '")) {
+		findShortAfterPhrase(s, start)
+	}
 	switch {
 	case s.text[start] == '-' && tryMySQLPassword(s, start):
 	case s.text[start] == '-' && s.text[start+1] == '-':
@@ -290,6 +303,7 @@ func (d *dispatcher) atLongWord(start int) {
 			if start >= d.encodings.wrappedTo {
 				d.opaque.findAt(s, start, end, classes)
 			}
+			d.encodings.inHarmlessValue = d.opaque.last.end > start && d.opaque.last.evidence != noEvidence
 			d.encodings.findBase64OrHex(start, end, classes)
 		}
 	}

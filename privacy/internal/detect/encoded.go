@@ -12,8 +12,9 @@ type encodingFinder struct {
 	text
 	inHead          bool
 	escaped, packed *List
-	base64To        int // how far base64 has been read
-	wrappedTo       int // the end of the last token that is broken over lines
+	inHarmlessValue bool // the word at hand is an id or the like, so what it encodes need not be explained again
+	base64To        int  // how far base64 has been read
+	wrappedTo       int  // the end of the last token that is broken over lines
 }
 
 func (e *encodingFinder) init(t text, form Form, into *Findings) {
@@ -40,7 +41,7 @@ func (e *encodingFinder) addPacked(kind Kind, start, end int) {
 	const longestAffix = 8
 	span := Span{Start: int32(start), End: int32(end), Kind: kind}
 	before, after := start-word.SkipBack(e.text, start, start-2*longestAffix, word.Alnum), word.Skip(e.near(end, 2*longestAffix), 0, word.Alnum)
-	if before+after > min(longestAffix, (end-start)/10) {
+	if e.inHarmlessValue && !InDataURL(e.text, start) || before+after > min(longestAffix, (end-start)/10) {
 		span.Flags = Fragment
 	}
 	e.packed.Add(span)
@@ -109,15 +110,19 @@ func (e *encodingFinder) findCarets(i int) {
 	}
 }
 
-// findEscapedQuotes notes a line that holds JSON with its quotes doubled or after backticks, given the colon after a name.
-func (e *encodingFinder) findEscapedQuotes(colon int) {
+// tryEscapedQuotes notes a line that holds JSON with its quotes doubled or after backticks, given the colon after a name.
+func (e *encodingFinder) tryEscapedQuotes(colon int) bool {
 	kind := DoubledQuote
 	if e.at(colon-2) == '`' {
 		kind = Backtick
 	}
-	if e.at(colon-2) == kind.EscapeByte() && e.is(colon-3, word.Alnum) && !e.covers(colon, kind) {
+	if e.at(colon-2) != kind.EscapeByte() || !e.is(colon-3, word.Alnum) {
+		return false
+	}
+	if !e.covers(colon, kind) {
 		e.addEscaped(colon, kind)
 	}
+	return true
 }
 
 // covers reports whether i lies in a range of this kind or an outer one.

@@ -27,7 +27,7 @@ var (
 		pubkey publickey viewstate eventvalidation viewstategenerator class for labelledby describedby controls gclid fbclid
 		msclkid verification certificate cert certificates modulus image tx transaction`)
 	// requestWords make an id that of one request, wherever they stand in its name. In a header's name they are enough.
-	requestWords = word.NewList(`request req trace span correlation etag match boundary via cf amz amzn azure akamai report nel
+	requestWords = word.NewList(`request req trace span correlation etag tag match boundary via cf amz amzn azure akamai report nel
 		reporting websocket cache served idempotency baggage traceparent tracestate digest checksum md sha version revision`)
 	// recordWords name things whose ids look like UUIDs, in a field's name, in a path or in prose.
 	recordWords = word.NewList(`user owner author by customer account tenant org organization organisation project team group role
@@ -149,13 +149,20 @@ func explainInPath(t text, start int, v []byte) evidence {
 	switch _, last := word.LastWords(segment); {
 	case commitWords.Has(last) && (word.HexOrUUID(v) || idWords.Has(last)):
 	case recordWords.Has(last) && looksLikeID(v):
-	case isCollection(segment) && (looksLikeID(v) || len(v) <= longestID && !word.RoleOf(segment).IsSecret()):
+	case isCollection(segment) && (looksLikeID(v) || len(v) <= longestID && !holdsKeys(segment)):
 	case isCollection(segment) && len(v) == 32 && word.HexOrUUID(v) && recordWords.Has(last[:len(last)-1]):
 	default:
 		return noEvidence
 	}
 	return isRecordID
 }
+
+// holdsKeys reports whether the members of a collection are often named by the secret that opens them.
+func holdsKeys(collection []byte) bool {
+	return word.RoleOf(collection).IsSecret() || word.HasWord(collection, keyedCollections)
+}
+
+var keyedCollections = word.NewList(`keys codes links feeds calendars downloads exports`)
 
 // segmentBefore returns the segment of a path that comes before the one at start.
 func segmentBefore(t text, start int) []byte {
@@ -182,6 +189,8 @@ func explainByName(s *scanner, start int, v []byte) evidence {
 	switch {
 	case inQuery && (word.Equal(last, "hash") || idWords.Has(last) && inSecretLink(t, n.start)):
 		return noEvidence
+	case word.Equal(field, "hash") && isOfAccount(t, n): // it is that of a password
+		return noEvidence
 	case tied && idWords.Has(field):
 		return isRecordID
 	case (!tied || t.at(start-1) == '>') && commitWords.Has(last) && (word.HexOrUUID(v) || idWords.Has(last)), recordWords.Has(last) && looksLikeID(v):
@@ -192,11 +201,18 @@ func explainByName(s *scanner, start int, v []byte) evidence {
 		return isHarmless
 	case idWords.Has(last):
 		return isRecordID
+	case word.Only(field, word.Digit) && word.Only(v, word.HexDigit) && len(v) <= 20 && !s.inRequest: // a bundler's map of chunks
+		return isHarmless
 	case harmlessWords.Has(last), word.Equal(field, "samlrequest"),
 		word.Starts(last, "key") && word.HarmlessKey(before), n.quoted && publicKeyMembers.Has(field):
 		return isHarmless
 	}
 	return noEvidence
+}
+
+func isOfAccount(t text, n name) bool {
+	from, to := recordAround(t, n)
+	return containsAny(t[from:to], []string{`"user"`, `"username"`, `"login"`, `"salt"`})
 }
 
 // nameOfValue returns the name that leads up to the value at start, across punctuation and tags.

@@ -84,7 +84,7 @@ func capitalisedLength(v []byte) (length int) {
 		}
 		if isCapitalised(v[i:end]) && word.At(v, end) != ':' {
 			length = end
-		} else if length == 0 || !particles.Has(v[i:end]) {
+		} else if !particles.Has(v[i:end]) {
 			break
 		}
 		i = end
@@ -104,22 +104,46 @@ func mayBeFullName(s *scanner, i int) bool {
 	return s.personal != nil && (s.is(i, word.Upper|word.NonASCII) || s.isOneOf(i, `{[<%\`))
 }
 
-// personHints are parts of the names of fields that people have, and products do not.
-var personHints = [...]string{"mail", "hone", "irth", "dob", "obile", "vatar", "ssn", "iban", "ast_name", "astName", "urname"}
+var (
+	// personHints are parts of the names of fields that people have, and products do not.
+	personHints = []string{"mail", "hone", "irth", "dob", "obile", "ssn", "iban", "ast_name", "astName", "urname"}
+	// accountHints mark the record of an account, unless serviceHints show it to be a login for another server.
+	accountHints = []string{`"username"`, `"userName"`, `"login"`, `"avatar`}
+	serviceHints = []string{`"host`, `"port"`, `"password"`, `"database"`}
+)
 
-// inPersonsRecord reports whether the plain name n belongs to a person: its object
-// stands under a name such as "author", or has a field such as "email" or "phone".
+// inPersonsRecord reports whether the plain name n belongs to a person: its object stands under a name
+// such as "author", has a field such as "email" or "phone", or follows such an object in a list.
 func inPersonsRecord(s *scanner, n name) bool {
-	if before, _ := word.LastWords(s.spelling(n)); word.RoleOf(before) == word.Person { // customer[name]
+	if before, _ := word.LastWords(s.spelling(n)); word.NamesParty(before) || opensPerson(s.text, n) { // customer[name]
 		return true
 	}
 	from, to := recordAround(s.text, n)
-	if s.at(from-1) == '{' {
-		colon := word.SkipBack(s.text, from-1, from-longestName, word.Space|word.Subscript) - 1
-		if s.at(colon) == ':' && s.nameBefore(colon).role == word.Person {
-			return true
-		}
+	record := s.text[from:to]
+	followsOne := s.at(s.personEnd) == '}' && s.at(s.personEnd+1) == ',' && s.skip(s.personEnd+2, word.Space) == from-1
+	if followsOne || standsUnderPerson(s, from) || containsAny(record, accountHints) && !containsAny(record, serviceHints) ||
+		hasPersonalField(s, from, to) {
+		s.personEnd = to
+		return true
 	}
+	return false
+}
+
+// standsUnderPerson reports whether the object whose members start at i is the value of a name such as "author".
+func standsUnderPerson(s *scanner, i int) bool {
+	colon := word.SkipBack(s.text, i-1, i-longestName, word.Space|word.Subscript) - 1
+	return s.at(i-1) == '{' && s.at(colon) == ':' && word.NamesParty(s.spelling(s.nameBefore(colon)))
+}
+
+// opensPerson reports whether n names the first element inside one such as <Customer>.
+func opensPerson(t text, n name) bool {
+	open := bytes.LastIndexByte(t[max(0, n.start-longestName):n.start], '<') + max(0, n.start-longestName)
+	end := word.SkipBack(t, max(open, 0), open-longestName, word.Space) - 1
+	start := word.SkipBack(t, max(end, 0), end-longestName, word.Name)
+	return t.at(n.end) == '>' && t.at(end) == '>' && t.isOneOf(start-1, "<:") && word.NamesParty(t[start:end])
+}
+
+func hasPersonalField(s *scanner, from, to int) bool {
 	for _, hint := range personHints {
 		for i := from; i < to; {
 			at := bytes.Index(s.text[i:to], []byte(hint))
@@ -127,7 +151,7 @@ func inPersonsRecord(s *scanner, n name) bool {
 				break
 			}
 			start, end := word.SkipBack(s.text, i+at, from, word.Name), word.Skip(s.text[:to], i+at, word.Name)
-			if role := s.roleOf(start, end); role.IsPersonal() && s.at(end) != '@' || hint == "vatar" {
+			if s.roleOf(start, end).IsPersonal() && s.at(end) != '@' {
 				return true
 			}
 			i = end

@@ -16,6 +16,8 @@ func readAssignment(s *scanner, n name, sep int) {
 	case c == '=' && s.text[sep] == '=':
 		readComparison(s, n, i+1)
 		return
+	case c == ':' && s.at(i+1) == ' ' && s.startsLine(n.start): // LDIF's sign for base64
+		i++
 	case c == ':' || n.quoted && s.at(word.SkipBack(s.text, n.start-1, n.start-4, word.Blank)-1) == '?':
 		return // a namespace, or the two halves of a conditional
 	case c == '=' || c == '>' && s.text[sep] == '=':
@@ -101,6 +103,7 @@ func readString(s *scanner, n name, quote int) {
 		readCookieString(s, n, start, end)
 	case n.role == word.KeyOrCode && !isSecretKeyOrCode(v, n.quoted), n.role == word.SecretIfRandom && !word.Issued(v):
 	case len(v) < 4 && word.Classes(v)&(word.Alnum|word.NonASCII) == 0, isLexersToken(s.text, n, v):
+	case word.Equal(s.spelling(n), "key") && bytes.IndexByte(v, '-') > 0 && word.ReadsAsWords(v) && !word.Opaque(v): // a setting's
 	case len(v) == 1 && word.Equal(s.spelling(n), "accesskey"): // HTML's shortcut
 	case s.text[quote] == '`' && bytes.Contains(v, []byte("${")): // a template; a random part of it is found by itself
 	case n.role != word.Password && (word.Starts(v, "https://") || word.Starts(v, "http://")) && !word.Random(v):

@@ -3,7 +3,6 @@ package detect
 import (
 	"bytes"
 	"regexp"
-	"slices"
 
 	"belay/privacy/internal/word"
 )
@@ -34,8 +33,7 @@ func (c *codeRules) readElement(s *scanner, tag name) {
 		return
 	}
 	lead := s.text[max(0, start-reach):start]
-	announces := func(phrase string) bool { return bytes.Contains(lead, []byte(phrase)) }
-	if c.lastEnd > 0 && start-c.lastEnd < longestName || !isCapitalisedWords(v) && slices.ContainsFunc(codePhrases, announces) {
+	if c.lastEnd > 0 && start-c.lastEnd < longestName || !isCapitalisedWords(v) && containsAny(lead, codePhrases) {
 		c.lastEnd = start + len(v)
 		s.hide(name{role: word.Password}, start, c.lastEnd)
 	}

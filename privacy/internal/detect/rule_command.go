@@ -28,7 +28,7 @@ var secretOptions = func() map[string]map[string]argumentKind {
 		takesLogin: `http:-a,--auth https:-a,--auth xh:-a,--auth curl:-E ab:-A,-P hey:-a nikto:-id wfuzz:--basic,--ntlm
 			sqlmap:--auth-cred,--proxy-cred smbclient:-U rpcclient:-U lftp:-u`,
 		takesPassword: `sshpass:-p redis-cli:-a ldapsearch:-w ldapmodify:-w ldapwhoami:-w mongo:-p mongosh:-p mongodump:-p
-			login:-p sqlcmd:-P mosquitto_pub:-P mosquitto_sub:-P hydra:-p gobuster:-P netexec:-p nxc:-p evil-winrm:-p
+			login:-p sqlcmd:-P hydra:-p gobuster:-P netexec:-p nxc:-p evil-winrm:-p
 			ipmitool:-P zip:-P unzip:-P`,
 	} {
 		for entry := range strings.FieldsSeq(entries) {
@@ -88,6 +88,9 @@ func (c *commandReader) readUpTo(t text, i int) {
 func (c *commandReader) readOption(s *scanner, option name) int {
 	spelled := s.spelling(option)
 	kind := c.options[string(spelled)]
+	if word.Equal(spelled, "-asplaintext") {
+		readSecureString(s, option.start)
+	}
 	isCookieOption := string(spelled) == "-b" || word.Starts(spelled, "--cookie") && len(spelled) <= len("--cookies")
 	option.role = s.roleOf(option.start, option.end)
 	if kind == 0 && !isCookieOption && !option.role.IsSecret() {
@@ -108,6 +111,17 @@ func (c *commandReader) readOption(s *scanner, option name) int {
 		s.hide(option, start, end)
 	}
 	return max(end, option.end)
+}
+
+// readSecureString reads the password of PowerShell's ConvertTo-SecureString "…" -AsPlainText, which ends before i.
+func readSecureString(s *scanner, i int) {
+	const command = "SecureString"
+	floor := max(0, i-2*longestName)
+	if at := bytes.LastIndex(s.text[floor:i], []byte(command)); at >= 0 {
+		if start, end := argumentAfter(s.before(i), floor+at+len(command)); !s.startsCode(start) {
+			s.hide(name{role: word.Password}, start, end)
+		}
+	}
 }
 
 // argumentAfter returns the argument of the option that ends at i, without its quotes. The range is empty if there is none.

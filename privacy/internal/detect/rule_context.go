@@ -3,7 +3,7 @@ package detect
 import (
 	"bytes"
 	"encoding/base64"
-	"slices"
+	"regexp"
 
 	"belay/privacy/internal/word"
 )
@@ -22,7 +22,7 @@ type cachedSearch struct{ done, found bool }
 func (c *cachedSearch) containsAny(t text, phrases ...string) bool {
 	if !c.done {
 		c.done = true
-		c.found = slices.ContainsFunc(phrases, func(phrase string) bool { return bytes.Contains(t, []byte(phrase)) })
+		c.found = containsAny(t, phrases)
 	}
 	return c.found
 }
@@ -95,6 +95,16 @@ func findAfterWords(s *scanner, start, end int) {
 	case !word.SecretLike(v):
 	case isSetting(s.text, n, s.valueTo), n.role == word.Password && (stated || word.Classes(v)&word.Digit != 0):
 		s.hide(n, start, start+len(v))
+	}
+}
+
+// phraseAndValue matches a statement of a secret that is too short to be a long word, from the phrase's first word on.
+var phraseAndValue = regexp.MustCompile(
+	`^(?i:identified by '([^']+)'|(?:verification|confirmation|authentication|activation) code is:? (\d{4,})\b)`)
+
+func findShortAfterPhrase(s *scanner, start int) {
+	if m := phraseAndValue.FindSubmatchIndex(s.near(start, longestName)); m != nil {
+		s.hide(name{role: word.Password}, start+max(m[2], m[4]), start+max(m[3], m[5]))
 	}
 }
 

@@ -76,6 +76,9 @@ func (h *hostFinder) findAtDot(dot int) {
 	if !numeric && !marked && !hostEndings.Has(ending) && !likelyEndings.Has(ending) {
 		return
 	}
+	for !numeric && start > dot-longestHost && isAccented(h.text, start-1) { // münchen.example
+		start = word.SkipBack(h.text, start-1, dot-longestHost, word.Name)
+	}
 	start = h.skip(start, word.Dot|word.Dash)
 	if numeric {
 		h.findIPv4Range(start, end)
@@ -152,6 +155,7 @@ func (h *hostFinder) readHostField(n name, sep int) {
 	switch isSetting := quoted || h.text[sep] == '=' && i == sep+1 && !h.inScript(n) || h.startsLine(n.start); {
 	case !isSetting || h.startsCode(i) && !quoted || h.at(i+len(v)) == ' ' && quoted:
 	case (n.role == word.HostIfHostLike || !word.Ends(field, "name") && word.HasWord(field, addressWords)) && !isMachineName(v):
+	case quoted && word.Is(word.At(v, 0), word.Upper) && restates(field, v): // a caption
 	case word.Ends(field, "server") && h.text[sep] == ':' && !quoted: // the Server header names a product
 	case (word.Ends(field, "domain") || quoted && word.Ends(field, "authority")) && bytes.IndexByte(v, '.') < 0:
 	case len(v) > 2 && (word.Classes(v)&word.Letter != 0 || h.inHead):
@@ -210,7 +214,7 @@ func isVersion(t text, start, end int) bool {
 	}
 	lead := t.before(word.SkipBack(t, start, start-4, word.Blank|word.Quote))
 	lead = bytes.TrimRight(lead[max(0, len(lead)-16):], `:=>"'`)
-	return word.Ends(lead, "version") || word.Ends(lead, "build") || word.Ends(lead, "?v") ||
+	return word.Ends(lead, "version") || word.Ends(lead, "build") || word.Ends(lead, "?v") || word.Ends(lead, ":oid") ||
 		word.Ends(lead, "ver") && !word.Ends(lead, "rver")
 }
 

@@ -81,6 +81,26 @@ func (l *labelRules) readValueField(s *scanner, field name, i int) {
 		l.tryNameField(s, field, i)
 	default:
 		l.pendingValue = i
+		readAfterSibling(s, field, i)
+	}
+}
+
+// readAfterSibling takes the member before a value field for its label, whatever that member is called:
+// {"setting": "smtp_password", "data": "…"}. That is weak evidence, so a secret must also look like one.
+func readAfterSibling(s *scanner, field name, i int) {
+	comma := word.SkipBack(s.text, field.start-1, field.start-longestName, word.Space) - 1
+	quote := s.skip(i, word.Blank)
+	if !field.quoted || s.at(comma) != ',' || s.at(comma-1) != '"' || !s.is(quote, word.Quote) {
+		return
+	}
+	label := name{start: word.SkipBack(s.text, comma-1, comma-longestName, word.Name|word.Slash), end: comma - 1, quoted: true}
+	label.role = s.roleOf(label.start, label.end)
+	switch {
+	case s.at(label.start-1) != '"':
+	case label.role.IsPersonal():
+		readString(s, label, quote)
+	default:
+		readSecretLikeString(s, label, quote)
 	}
 }
 
@@ -101,7 +121,7 @@ func isSensitiveLabel(s *scanner, field, label name) bool {
 	return !word.Random(s.spelling(label))
 }
 
-// inButton reports whether i is in the tag of a button, whose value is mostly its caption.
+// inButton reports whether i is in the tag of a button or a box to tick, whose value is mostly a caption or a flag.
 func inButton(t text, i int) bool {
 	floor := max(0, i-longestName)
 	open := bytes.LastIndexAny(t[floor:i], "<>")
@@ -109,7 +129,7 @@ func inButton(t text, i int) bool {
 		return false
 	}
 	tag, _, _ := bytes.Cut(t.near(floor+open, 2*longestName), []byte(">"))
-	return word.Starts(tag, "<button ") || bytes.Contains(tag, []byte(` type="submit"`))
+	return word.Starts(tag, "<button ") || containsAny(tag, []string{` type="submit"`, ` type="checkbox"`, ` type="radio"`})
 }
 
 // isKeyBeforeValue reports whether the field is a "key" that "value" follows, as in {"key": "colour", "value": "teal"}.

@@ -104,7 +104,7 @@ func findNameInElementText(s *scanner, closing int) {
 	switch string(s.spelling(tag)) {
 	case "key", "name", "Key", "Name":
 		certain = true
-	case "td", "th", "dt", "b", "strong", "label", "span", "TD", "TH":
+	case "td", "th", "dt", "b", "strong", "label", "span", "div", "TD", "TH":
 	default:
 		return
 	}
@@ -119,7 +119,8 @@ func findNameInElementText(s *scanner, closing int) {
 	n.role = s.roleOf(n.start, n.end)
 	switch {
 	case n.role.IsSecret() || n.role == word.Cookie:
-	case n.role == word.Person && word.Equal(s.spelling(tag), "span") && s.at(n.end-1) != ':': // a menu's "Contact"
+	case n.role == word.Person && (word.Equal(s.spelling(tag), "span") || word.Equal(s.spelling(tag), "div")) &&
+		s.at(n.end-1) != ':': // a menu's "Contact"
 		return
 	case n.role.IsPersonal(), n.role.IsHost(), n.role == word.NameField && word.IsPlainName(s.spelling(n)):
 		certain = true

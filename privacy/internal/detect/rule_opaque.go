@@ -107,6 +107,7 @@ func (o *opaqueRules) judge(s *scanner, start, end int) {
 	o.last.end, o.last.evidence = end, found
 	span := Span{Start: int32(start), End: int32(end), Kind: Opaque}
 	switch {
+	case s.at(start-2) == '\\' && s.is(start-1, word.Quote): // it is judged once the escapes are undone
 	case found == isRecordID:
 		span.Kind = RecordID
 		o.explained.Add(span)

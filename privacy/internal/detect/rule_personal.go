@@ -116,7 +116,7 @@ func isStreetAddress(field, v []byte) bool {
 
 // readPersonalInline reads personal data in the middle of a line, where nothing marks the end of the value.
 func readPersonalInline(s *scanner, n name, start int) {
-	if s.is(start, word.Lower) || s.startsCode(start) {
+	if s.is(start, word.Lower) && !particles.Has(s.text[start:s.skip(start, word.Letter)]) || s.startsCode(start) {
 		return
 	}
 	rest := s.near(start, longestPersonal)
@@ -130,7 +130,7 @@ func readPersonalInline(s *scanner, n name, start int) {
 }
 
 // personalParts are the members of an object that hold the parts of a name, a number or an address.
-var personalParts = word.NewList(`first last given family middle full text formatted line number value display`)
+var personalParts = word.NewList(`first last given family middle full text formatted line number value display s`)
 
 // readPersonalParts reads the list or object at open, which stands under the name n: "name": {"first": …, "last": …}.
 func readPersonalParts(s *scanner, n name, open int) {
@@ -138,6 +138,9 @@ func readPersonalParts(s *scanner, n name, open int) {
 		return
 	}
 	t := s.text[:min(len(s.text), open+nearby)]
+	if n.role == word.Birth {
+		readDateParts(s, n, open)
+	}
 	part := name{start: n.start, end: n.end}
 	if s.at(open) == '[' {
 		part.role = n.role
@@ -162,6 +165,19 @@ func readPersonalParts(s *scanner, n name, open int) {
 			part.role = n.role
 		}
 		i = end
+	}
+}
+
+// readDateParts hides the numbers in "dob": {"day": 12, "month": 3, "year": 1984}.
+func readDateParts(s *scanner, n name, open int) {
+	parts := s.near(open+1, 2*longestName)
+	parts = parts[:max(0, bytes.IndexAny(parts, "}]("))]
+	for i := word.Until(parts, 0, word.Digit); i < len(parts); {
+		end := word.Skip(parts, i, word.Digit)
+		if !word.Is(word.At(parts, i-1), word.Name|word.Quote) && !word.Is(word.At(parts, end), word.Name) {
+			s.addPersonal(n, Birth, open+1+i, open+1+end)
+		}
+		i = word.Until(parts, end, word.Digit)
 	}
 }
 

@@ -41,20 +41,21 @@ func findMailAddress(s *scanner, at int) {
 	s.addPersonal(name{}, Email, start, end)
 }
 
-// continuesLocalPart reports whether the byte at i is an accented Latin letter's, or the apostrophe of o'brien.
+// continuesLocalPart reports whether the byte at i is an accented letter's, or the apostrophe of o'brien.
 func continuesLocalPart(t text, i int) bool {
-	isLatin := func(lead byte) bool { return lead >= 0xc3 && lead <= 0xc5 }
-	return t.is(i, word.NonASCII) && (isLatin(t[i]) || isLatin(t.at(i-1))) || t.at(i) == '\'' && t.at(i-1)|0x20 == 'o' && !t.is(i-2, word.Alnum)
+	return isAccented(t, i) || t.at(i) == '\'' && t.at(i-1)|0x20 == 'o' && !t.is(i-2, word.Alnum)
 }
 
 // findNameBeforeAddress takes the most words before end that make a full name.
 func findNameBeforeAddress(s *scanner, end int) {
+	first := word.SkipBack(s.text, end, end-longestPersonsName, word.Letter|word.NonASCII|word.Blank|word.Dash|word.Dot)
 	if s.at(end-1) == '"' {
 		end--
+		floor := max(0, end-longestPersonsName)
+		first = floor + bytes.LastIndexByte(s.text[floor:end], '"') + 1
 	}
-	first := word.SkipBack(s.text, end, end-longestPersonsName, word.Letter|word.NonASCII|word.Blank|word.Dash|word.Dot)
 	for start := s.skip(first, word.Blank); start < end; start = word.Until(s.text, start, word.Blank) + 1 {
-		if isFullName(s.text[start:end]) && !StartsInEscape(s.text, start) {
+		if v := s.text[start:end]; bytes.IndexByte(v, ' ') > 0 && isFullName(v) && !StartsInEscape(s.text, start) {
 			s.addPersonal(name{}, Name, start, end)
 			return
 		}

@@ -91,6 +91,21 @@ func passwordsAmong(t text, method []byte, arguments []name) []name {
 	return passwords
 }
 
+var terseLogin = regexp.MustCompile(`\b(?:u|un|usr|user|login)(?:=[^&\s]*&|":"[^"]*",")p[aps]?(?:=([^&\s"<\\]+)|":"([^"]+))`)
+
+// findTerseLogin reads the password in u=…&p=…, where only the account's field before it says what p is.
+func findTerseLogin(s *scanner) {
+	opening := s.near(0, 2*nearby)
+	if !bytes.Contains(opening, []byte("&p")) && !bytes.Contains(opening, []byte(`"u"`)) {
+		return
+	}
+	if m := terseLogin.FindSubmatchIndex(opening); m != nil {
+		if start, end := max(m[2], m[4]), max(m[3], m[5]); word.SecretLike(opening[start:end]) && !word.Only(opening[start:end], word.Digit) {
+			s.hide(name{role: word.Password}, start, end)
+		}
+	}
+}
+
 // longestAnswer is the most bytes of a response that holds little but the secret that was asked for.
 const longestAnswer = 1024
 

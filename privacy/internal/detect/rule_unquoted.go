@@ -27,6 +27,10 @@ func readField(s *scanner, n name, i int) {
 		readUnquoted(s, n, i, s.skip(i, word.Name))
 	case s.at(i) == '{' || s.at(i) == '[' && markerLength(s.text[i:]) == 0:
 		readContainer(s, n, i)
+	case s.at(i) == '(' && s.is(i+1, word.Quote): // auth=("user", "password")
+		if second := s.skip(s.stringEnd(i+1)+2, word.Blank); s.is(second, word.Quote) && n.role.IsSecret() {
+			readString(s, name{role: word.Password}, second)
+		}
 	case s.startsCode(i):
 	case s.startsLine(n.start) && !s.is(n.start-1, word.Quote):
 		readUnquoted(s, n, i, settingEnd(s, i))

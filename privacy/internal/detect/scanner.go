@@ -22,6 +22,7 @@ type scanner struct {
 
 	position  int // the byte that the dispatcher has reached
 	ahead     secretsAhead
+	personEnd int // the end of the last record that was a person's
 	idAt      int // the start of the last cell in a table's column of ids
 	captions  captionSearch
 	drawing   drawingSearch
@@ -31,6 +32,7 @@ type scanner struct {
 	hiddenTo    int // the end of the last secret that the dispatcher has reached
 	valueTo     int // the end of the last unquoted value that was read, whether it was hidden or not
 	cookiesTo   int // the end of the last list of cookies, in which only names and attributes are left
+	rowsTo      int // how far rows under a list of columns have been read
 	containerTo int // how far a list, an object or a YAML block has been read
 
 	// These keep the time linear. See lookedAhead.

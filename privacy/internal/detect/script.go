@@ -103,10 +103,12 @@ func (f *scriptFitter) fit(span Span) (fitted []Span) {
 		if part.Start != span.Start {
 			part.NameGap = 0
 		}
-		fitted = append(fitted, part)
+		if literal.Kind != Pattern || span.Kind == Pattern || span.Flags&Copy != 0 || !bytes.ContainsAny(part.In(f.text), "()[]|") {
+			fitted = append(fitted, part) // but not the syntax of /token=(.*?)&/
+		}
 		at = literal.End
 	}
-	if len(fitted) == 0 && !f.isOnlyCode(span) {
+	if at == span.Start && !f.isOnlyCode(span) {
 		span.Flags |= BareNumber
 		return []Span{span}
 	}

@@ -13,7 +13,7 @@ var reservedWords = word.NewList(`return typeof instanceof in of new delete void
 // A scriptLexer finds the strings, comments and regular expressions of JavaScript. It reads nothing else of the grammar.
 type scriptLexer struct {
 	text
-	literals []Span
+	literals []Span // those of regular expressions have the kind Pattern
 	// brackets has an entry for each open bracket: '`' for the ${ of a template, 'i' for the ( of a condition, or else 0.
 	brackets     []byte
 	conditionEnd int // the last ) that closed a condition
@@ -67,6 +67,9 @@ func (l *scriptLexer) readUntil(start int, closing byte) int {
 		}
 	}
 	l.add(start, i)
+	if closing == '/' && start < i {
+		l.literals[len(l.literals)-1].Kind = Pattern
+	}
 	return i
 }
 

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"belay/privacy/internal/word"
@@ -33,6 +34,16 @@ func (t text) near(i, n int) []byte { return t[min(i, len(t)):min(i+n, len(t))] 
 
 // spelling returns the bytes of a name.
 func (t text) spelling(n name) []byte { return t[n.start:n.end] }
+
+func containsAny(v []byte, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return bytes.Contains(v, []byte(phrase)) })
+}
+
+// isAccented reports whether the byte at i is one of the two of an accented Latin letter.
+func isAccented(t text, i int) bool {
+	isLead := func(c byte) bool { return c >= 0xc3 && c <= 0xc5 }
+	return t.is(i, word.NonASCII) && (isLead(t[i]) || isLead(t.at(i-1)))
+}
 
 // wordBefore returns the start of the word that ends one byte before i.
 func (t text) wordBefore(i int) int { return word.SkipBack(t, i-1, i-longestName, word.Name) }
@@ -133,6 +144,6 @@ func isSecretVariable(w []byte, next byte) bool {
 var (
 	scriptObjects = word.NewList(`this self window document process props req request res response config
 		localstorage sessionstorage os env`)
-	scriptKeywords    = word.NewList(`new await async void typeof function string number boolean bool int str any`)
+	scriptKeywords    = word.NewList(`new new-object await async void typeof function string number boolean bool int str any`)
 	wordsBeforeDigits = word.NewList(`md sha bin base uuid pbkdf argon`)
 )

@@ -126,6 +126,11 @@ func strengthOfGuessable(v []byte, password bool) Strength {
 	switch {
 	case password && len(v) >= 12 && word.Only(v, word.Lower) && word.RoleOf(v) == word.NoRole:
 		return Wordlike // real word or not, it is worth hiding
+	case word.Classes(v)&word.Digit == 0 && word.Classes(v)&word.NonASCII != 0: // a word of some language
+		if password && len(v) >= 2*long {
+			return Wordlike
+		}
+		return Common
 	case !password && bytes.ContainsAny(v, "({") && !word.Random(v): // code that a rule took for a value
 		return Common
 	case password && len(v) >= 8 && word.Only(v, word.Upper|word.Dash) && !word.ReadsAsWords(v):

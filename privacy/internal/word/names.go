@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"maps"
+	"strings"
 )
 
 // Role is what a name says about its value.
@@ -68,6 +69,11 @@ func roleOfWord(w []byte) Role {
 
 // RoleOf returns what a name says about its value.
 func RoleOf(name []byte) Role {
+	if len(name) <= longest && Classes(name)&NonASCII != 0 {
+		if role := foreignRoles[strings.ToLower(string(name))]; role != NoRole {
+			return role
+		}
+	}
 	rest, w := cutLastWord(name)
 	role, plausible := NoRole, len(w) < 3 || MayHaveRole(w)
 	if plausible {
@@ -83,7 +89,7 @@ func RoleOf(name []byte) Role {
 	if mentionsNonce(rest) && !nonceSettings.Has(w) {
 		return Secret
 	}
-	if !plausible || len(w) < 2 {
+	if !plausible || len(w) < 2 && !Ends(rest, "__") {
 		return role
 	}
 	return cmp.Or(personalRole(rest, w), role)

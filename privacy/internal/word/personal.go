@@ -8,19 +8,20 @@ var personalRoles = func() map[string]Role {
 	for role, names := range map[Role]string{
 		Email: `email mail emailaddress mailaddress courriel correo`,
 		Phone: `phone telephone tel mobile mobilephone cellphone cell fax msisdn telefon telefono whatsapp phonenumber
-			contactnumber`,
+			contactnumber portable celular`,
 		Card: `card creditcard debitcard cardnumber ccnumber ccnum pan`,
 		IBAN: `iban`,
 		NationalID: `ssn socialsecurity sin nino nationalinsurance nationalid nationalidentity passport taxid tin taxpayerid
 			governmentid personalid identitynumber idnumber idcard identitycard driverlicense driverslicense driverslicence
 			drivinglicence cpf curp dni nie nif bsn pesel aadhaar personnummer codicefiscale steuerid nhsnumber ninumber`,
-		Birth: `dob birth birthday birthdate dateofbirth bday born geburtsdatum geburtstag datenaissance naissance nacimiento`,
+		Birth: `dob birth birthday birthdate dateofbirth bday born geburtsdatum geburtstag datenaissance naissance nacimiento birthdt`,
 		Street: `address addr street streetaddress strasse adresse anschrift direccion indirizzo rue location shipto billto
-			deliverto`,
+			deliverto adrline strtnm`,
 		PersonName: `firstname lastname middlename givenname familyname maidenname surname forename fullname realname legalname
-			fname lname cardholder cardholdername nameoncard ccname holdername vorname nachname prenom apellido apellidos`,
+			fname lname cardholder cardholdername nameoncard ccname holdername vorname nachname prenom apellido apellidos
+			cognome sobrenome voornaam achternaam nazwisko efternamn fornamn`,
 		Person: `author committer customer contact recipient patient employee person passenger beneficiary holder owner member
-			guest sender payee applicant candidate student user assignee reporter createdby`,
+			guest sender payee applicant candidate student user assignee reporter createdby assistant spouse guardian`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			all[name], all[name+"s"] = role, role
@@ -35,13 +36,18 @@ var personalSuffixes = NewList(`number numbers num no nr line lines`)
 // partyWords make the name after them that of a person, though they are no person by themselves: billing_name.
 var partyWords = NewList(`billing shipping delivery client buyer`)
 
+// NamesParty reports whether a name is that of a person's record: author, billing_details.
+func NamesParty(name []byte) bool {
+	return len(name) > 0 && (RoleOf(name) == Person || HasWord(name, partyWords))
+}
+
 // personalRole returns the kind of personal data that a name announces, given its last word and what stands before that.
 func personalRole(rest, w []byte) Role {
 	role := roleOfLastWords(rest, w)
 	switch {
 	case role != NoRole:
 		return role
-	case personalSuffixes.Has(w):
+	case personalSuffixes.Has(w), len(w) == 1 && len(rest) > 0: // Salesforce's SSN__c
 		return roleOfLastWords(cutLastWord(rest))
 	case !Equal(w, "name"):
 		return NoRole
@@ -114,5 +120,5 @@ var (
 		store team support service services system systems admin admins administrator administrators bot project app
 		account accounts department office university foundation software solutions technologies labs org organization
 		organisation site website server manager developers users user test default notification notifications alert
-		alerts the of for example sample dummy editor reader visitor`)
+		alerts the of for example sample dummy editor reader visitor nom nombre nome`)
 )

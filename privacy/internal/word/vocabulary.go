@@ -7,7 +7,7 @@ var roles = func() map[string]Role {
 	all := map[string]Role{}
 	for role, words := range map[Role]string{
 		Password: `password passwd pass passphrase passcode pwd pw psw pswd pword pin otp totp cvv cvc mnemonic psk
-			passwort kennwort wachtwoord motdepasse mdp contrasena senha`,
+			passwort kennwort wachtwoord motdepasse mdp contrasena senha passe clave haslo heslo parola salasana losenord jelszo`,
 		Secret: `token secret auth authorization authorisation authentication session sess sid jwt bearer credential cred
 			csrf xsrf antiforgery verifier sesskey cfid cftoken nonce samlresponse samlart wresult`,
 		SecretIfRandom: `sig signature salt hmac assertion ticket saml pat dpop`,
@@ -22,6 +22,24 @@ var roles = func() map[string]Role {
 	} {
 		for w := range strings.FieldsSeq(words) {
 			all[w], all[w+"s"] = role, role
+		}
+	}
+	return all
+}()
+
+// foreignRoles has the whole names, in lower case, that hold letters beyond ASCII.
+var foreignRoles = func() map[string]Role {
+	all := map[string]Role{}
+	for role, names := range map[Role]string{
+		Password:   `contraseña hasło lösenord jelszó şifre пароль 密码 密碼 パスワード 비밀번호`,
+		Phone:      `téléphone teléfono телефон 手机 手机号 电话 電話 電話番号 전화번호`,
+		NationalID: `паспорт 身份证 身份证号`,
+		Birth:      `生日 出生日期 生年月日 생년월일`,
+		Street:     `straße dirección endereço адрес 地址 住所 주소`,
+		PersonName: `prénom förnamn imię фамилия отчество 姓名 氏名 성명`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			all[name] = role
 		}
 	}
 	return all
