@@ -46,7 +46,8 @@ func TestACopiedCommandLosesItsSecretsInEveryShell(t *testing.T) {
 		"PowerShell": `$session.Cookies.Add((New-Object System.Net.Cookie("uid", "48213", "/", "shop.test")))` + "\n" +
 			"Invoke-WebRequest -Uri \"https://shop.test/in\" `\n-Headers @{\n  \"x-api-key\"=\"ann.k2\"\n} `\n" +
 			"-Body \"{`\"user`\":`\"ann`\",`\"password`\":`\"marma`$lade`\"}\"",
-		"curl.exe in PowerShell": `curl.exe -b "uid=48213; keep=ann.k2" -d "{""user"":""ann"",""password"":""marmalade""}" https://shop.test/in`,
+		"curl.exe in PowerShell": `curl.exe -b "uid=48213; keep=ann.k2" ` +
+			`-d "{""user"":""ann"",""password"":""marmalade""}" https://shop.test/in`,
 	} {
 		got := r.Text(command).String()
 		for _, secret := range []string{"48213", "ann.k2", "marma", "lade"} {

@@ -26,7 +26,8 @@ func (r *Redactor) IsCredential(h httpmsg.Header) bool {
 	return r.HoldsSecret("GET / HTTP/1.1\r\n" + h.Name + ": " + h.Value + "\r\n\r\n")
 }
 
-// HoldsSecret reports whether BALANCED would hide or withhold any of a text besides personal data, or the tripwire would ask about it.
+// HoldsSecret reports whether BALANCED would hide or withhold any of a text besides personal data,
+// or the tripwire would ask about it.
 func (r *Redactor) HoldsSecret(text string) bool {
 	onlySecrets := r.In(Balanced)
 	onlySecrets.keepPersonal = true

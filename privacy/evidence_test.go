@@ -120,7 +120,8 @@ func TestTheRequestNamesTheSecretInItsAnswer(t *testing.T) {
 func TestACaptionIsAPasswordInARequest(t *testing.T) {
 	t.Parallel()
 	const captions = `{"username":"Username","password":"Password"}`
-	shown := readAfterLearning(t, Options{Mode: Balanced}, answered("POST / HTTP/1.1\r\n\r\n"+captions, "application/json", captions))[0]
+	login := answered("POST / HTTP/1.1\r\n\r\n"+captions, "application/json", captions)
+	shown := readAfterLearning(t, Options{Mode: Balanced}, login)[0]
 	if strings.Count(shown, captions) != 1 || !strings.HasSuffix(shown, captions) {
 		t.Errorf("got %q", shown)
 	}

@@ -60,7 +60,8 @@ func (r *layerReader) open(l *layer, encoded detect.Span) *layer {
 	b, raw := r.buffers[l.depth+1], encoded.In(l.text)
 	inner := &b.layer
 	inner.cut = l.cut && int(encoded.End) == len(l.text)
-	inner.context = detect.Context{InRequest: l.context.InRequest, InFragment: l.context.InFragment || encoded.Flags&detect.Fragment != 0}
+	noOpaque := l.context.NoOpaque || encoded.Flags&detect.NoOpaque != 0
+	inner.context = detect.Context{InRequest: l.context.InRequest, NoOpaque: noOpaque}
 	inner.outer = l.outer
 	if l.depth == 0 {
 		inner.outer = int(encoded.Start)

@@ -221,7 +221,8 @@ func (p *pass) findInside(found *detect.List, l *layer, encoded detect.Span) {
 	}
 	for span := range p.find(p.layers.open(l, encoded)) {
 		if encoded.Kind < detect.Wrapped {
-			packed := detect.Span{Start: encoded.Start, End: encoded.End, Kind: detect.Credential, Flags: span.Flags&detect.Copy | detect.Packed}
+			flags := span.Flags&detect.Copy | detect.Packed
+			packed := detect.Span{Start: encoded.Start, End: encoded.End, Kind: detect.Credential, Flags: flags}
 			if encoded.Kind != detect.Base64 || !detect.InDataURL(l.text, int(encoded.Start)) || p.guard.policy.fromModel {
 				found.Add(packed)
 				return

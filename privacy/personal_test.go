@@ -21,7 +21,8 @@ func TestPersonalDataGetsTypedStandInsUnlessItIsKept(t *testing.T) {
 		}
 	}
 	for _, o := range []Options{{Mode: Off}, {Mode: Balanced, KeepPersonal: true}} {
-		if got := readAfterLearning(t, o, answered(anyRequest, "application/json", customerRecord))[0]; !strings.HasSuffix(got, customerRecord) {
+		got := readAfterLearning(t, o, answered(anyRequest, "application/json", customerRecord))[0]
+		if !strings.HasSuffix(got, customerRecord) {
 			t.Errorf("%+v: got %s", o, got)
 		}
 	}

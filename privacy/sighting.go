@@ -13,8 +13,8 @@ import (
 // RulesVersion must be raised whenever the rules find more than before. Stored traffic is then read again.
 const RulesVersion = 2
 
-// Sighting is one occurrence of a secret, personal data, a host or an id: how it was spelled, and where it stood. Sightings are what the
-// store keeps of all that the redactor has learned. They fill Known, and say where Restore may put a secret.
+// Sighting is one occurrence of a secret, personal data, a host or an id: how it was spelled, and where it stood. Sightings
+// are what the store keeps of all that the redactor has learned. They fill Known, and say where Restore may put a value.
 type Sighting struct {
 	Kind     Kind
 	Flags    uint8  // how it was found; other packages only store this

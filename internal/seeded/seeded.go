@@ -18,7 +18,8 @@ func Token(name string) string {
 	return base32.StdEncoding.EncodeToString(sum[:])[:26]
 }
 
-// Password returns one as people choose them: a word, digits and a sign. No rule hides it for its looks, so it trips the tripwire.
+// Password returns one as people choose them: a word, digits and a sign.
+// No rule hides it for its looks, so it trips the tripwire.
 func Password(name string) string {
 	sum := sha256.Sum256([]byte(name))
 	letters := make([]byte, 6)

@@ -20,7 +20,7 @@
 //	rule_table.go       the same in an HTML table
 //	rule_rows.go        the same in SQL's INSERT, and in JSON with columns and rows
 //	rule_command.go     the short options of command lines: curl -b …, http -a …
-//	rule_rpc.go         passwords among a call's arguments, and the answer to a request for a secret
+//	rule_rpc.go         passwords by their position among a call's arguments
 //	rule_code.go        short secrets that their place on a page gives away: backup codes, hidden inputs
 //	rule_context.go     random values after a hint: "your token is …", Bearer …
 //	rule_link.go        links that grant access: /reset/…, /hooks/…
@@ -31,6 +31,7 @@
 //	rule_street.go      street addresses, likewise
 //	rule_host.go        host names and IP addresses
 //
+// answer.go reads a secret that only its request names, and caption.go tells labels and translations from secrets.
 // KeepJSONValid and KeepScriptsValid fit the results to the syntax around them, and Suspects is the tripwire.
 //
 // To add a rule, write a function in its family's file, call it from the dispatcher or from a rule of that family,
@@ -54,10 +55,10 @@ import (
 
 // Context is what is known about a text before it is scanned.
 type Context struct {
-	Form       Form
-	InRequest  bool      // a client sent it, so it holds no captions
-	InFragment bool      // it was decoded from a Fragment, so randomness in it means nothing
-	Asked      word.Role // it answers a request for a secret; see AskedFor
+	Form      Form
+	InRequest bool      // a client sent it, so it holds no captions
+	NoOpaque  bool      // it was decoded from a range with that flag
+	Asked     word.Role // it answers a request for a secret; see AskedFor
 }
 
 // Form is the syntax of a text, where that changes how it is read.
@@ -131,7 +132,7 @@ func (d *Detector) Scan(into *Findings, input []byte, context Context) {
 	rules.encodings.init(t, context.Form, into)
 	rules.wantHosts = d.Hosts
 	if !d.NoSecrets {
-		if !d.NoOpaque && !context.InFragment {
+		if !d.NoOpaque && !context.NoOpaque {
 			rules.opaque.unexplained, rules.opaque.explained = &into.Opaque, &into.Explained
 		}
 		rules.readAhead(context.Asked)

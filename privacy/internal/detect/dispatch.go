@@ -107,7 +107,7 @@ func (d *dispatcher) atStop(i int) {
 	case '[':
 		if n := markerLength(s.text[i:]); n > 0 {
 			s.valueTo = max(s.valueTo, i+n) // the colon in a marker separates no name from a value
-		} else {
+		} else if s.is(i+1, word.Quote|word.Space|word.Digit) || s.at(i-1) == '[' {
 			findRows(s, i)
 			findStringPair(s, i)
 		}
@@ -279,8 +279,8 @@ func (d *dispatcher) atLongWord(start int) {
 		findNameOfString(s, start-1)
 	}
 	end, classes := word.Run(s.text, start, word.Alnum|word.Dash)
-	if s.at(end) == ' ' && (word.Starts(s.from(end), " code is") || word.Starts(s.from(end), " by '")) {
-		findShortAfterPhrase(s, start)
+	if s.at(end) == ' ' {
+		findShortAfterPhrase(s, start, end)
 	}
 	switch {
 	case s.text[start] == '-' && tryMySQLPassword(s, start):
@@ -296,17 +296,24 @@ func (d *dispatcher) atLongWord(start int) {
 		}
 	default:
 		d.atToken(start, end)
-		if classes&word.Lower == 0 && classes&word.Digit != 0 {
-			findNumberedShape(s, start)
-		}
-		if end > s.hiddenTo {
-			if start >= d.encodings.wrappedTo {
-				d.opaque.findAt(s, start, end, classes)
-			}
-			d.encodings.inHarmlessValue = d.opaque.last.end > start && d.opaque.last.evidence != noEvidence
-			d.encodings.findBase64OrHex(start, end, classes)
-		}
+		d.atUnnamedWord(start, end, classes)
 	}
+}
+
+// atUnnamedWord handles a long word with capitals or digits, unless the rules for names have hidden it.
+func (d *dispatcher) atUnnamedWord(start, end int, classes word.Class) {
+	s := &d.scanner
+	if end <= s.hiddenTo {
+		return
+	}
+	if classes&word.Lower == 0 && classes&word.Digit != 0 {
+		findNumberedShape(s, start)
+	}
+	if start >= d.encodings.wrappedTo { // a token that is broken over lines is judged once it is joined
+		d.opaque.findAt(s, start, end, classes)
+	}
+	d.encodings.inHarmlessValue = d.opaque.last.end > start && d.opaque.last.evidence != noEvidence
+	d.encodings.findBase64OrHex(start, end, classes)
 }
 
 // atGroups handles a word of four bytes and a second short word, which end at i. Cards, IBANs and some keys start so.

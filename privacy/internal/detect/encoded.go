@@ -36,13 +36,15 @@ func (e *encodingFinder) findBase64OrHex(start, end int, classes word.Class) {
 	}
 }
 
-// addPacked notes a range. One that is only a part of a word may be text by chance, or be a part of a file, and is flagged as a Fragment.
+// addPacked notes a range. No random value is looked for in one that is only a fragment of a word, since that may be
+// text by chance or be a part of a file. Nor is one looked for in a value that is known to be harmless.
 func (e *encodingFinder) addPacked(kind Kind, start, end int) {
 	const longestAffix = 8
 	span := Span{Start: int32(start), End: int32(end), Kind: kind}
-	before, after := start-word.SkipBack(e.text, start, start-2*longestAffix, word.Alnum), word.Skip(e.near(end, 2*longestAffix), 0, word.Alnum)
-	if e.inHarmlessValue && !InDataURL(e.text, start) || before+after > min(longestAffix, (end-start)/10) {
-		span.Flags = Fragment
+	before := start - word.SkipBack(e.text, start, start-2*longestAffix, word.Alnum)
+	after := word.Skip(e.near(end, 2*longestAffix), 0, word.Alnum)
+	if before+after > min(longestAffix, (end-start)/10) || e.inHarmlessValue && !InDataURL(e.text, start) {
+		span.Flags = NoOpaque
 	}
 	e.packed.Add(span)
 }

@@ -79,7 +79,7 @@ func isFullName(v []byte) bool {
 func capitalisedLength(v []byte) (length int) {
 	for i := 0; i < len(v); i++ {
 		end := i
-		for end < len(v) && (word.Is(v[end], word.Letter|word.NonASCII) || v[end] == '-' || v[end] == '\'' && word.Is(word.At(v, end+1), word.Upper)) {
+		for end < len(v) && continuesName(v, end) {
 			end++
 		}
 		if isCapitalised(v[i:end]) && word.At(v, end) != ':' {
@@ -93,6 +93,10 @@ func capitalisedLength(v []byte) (length int) {
 		}
 	}
 	return length
+}
+
+func continuesName(t text, i int) bool {
+	return t.is(i, word.Letter|word.NonASCII) || t[i] == '-' || t[i] == '\'' && t.is(i+1, word.Upper)
 }
 
 // mayBeFullName is a quick test of the value after an operator that ends at i. It saves reading most fields called "name".

@@ -87,7 +87,8 @@ func findAfterWords(s *scanner, start, end int) {
 	v := bytes.TrimRight(s.text[start:s.valueTo], ".")
 	switch {
 	case inBrackets:
-		if w := s.text[start:end]; word.Random(w) || word.Classes(w)&word.Lower == 0 && !(word.Ordinary(w, 10) && word.ReadsAsWords(w)) {
+		w := s.text[start:end]
+		if isWord := word.Ordinary(w, 10) && word.ReadsAsWords(w); word.Random(w) || word.Classes(w)&word.Lower == 0 && !isWord {
 			s.hide(n, start, end)
 		}
 	case n.role == word.Secret && (end-start >= 16 || stated || s.at(n.end) == ',') && word.Random(s.text[start:end]):
@@ -102,7 +103,11 @@ func findAfterWords(s *scanner, start, end int) {
 var phraseAndValue = regexp.MustCompile(
 	`^(?i:identified by '([^']+)'|(?:verification|confirmation|authentication|activation) code is:? (\d{4,})\b)`)
 
-func findShortAfterPhrase(s *scanner, start int) {
+// findShortAfterPhrase is given the phrase's first word.
+func findShortAfterPhrase(s *scanner, start, end int) {
+	if next := s.from(end); !word.Starts(next, " code is") && !word.Starts(next, " by '") {
+		return
+	}
 	if m := phraseAndValue.FindSubmatchIndex(s.near(start, longestName)); m != nil {
 		s.hide(name{role: word.Password}, start+max(m[2], m[4]), start+max(m[3], m[5]))
 	}

@@ -60,7 +60,8 @@ func (l *labelRules) tryNameField(s *scanner, field name, i int) bool {
 
 // roleOfPhrase is roleOf for a label with spaces in it. Most are captions, and their last letters show that.
 func roleOfPhrase(s *scanner, label name) word.Role {
-	if last := s.text[max(label.start, label.end-3):label.end]; len(last) == 3 && word.Only(last, word.Lower) && !word.MayHaveRole(last) {
+	last := s.text[max(label.start, label.end-3):label.end]
+	if len(last) == 3 && word.Only(last, word.Lower) && !word.MayHaveRole(last) {
 		return word.NoRole
 	}
 	return s.roleOf(label.start, label.end)

@@ -70,7 +70,8 @@ func (o *opaqueRules) findGroups(s *scanner, start int) {
 		joined = append(joined, s.text[end:end+group]...)
 		end += group + 1
 	}
-	if end > start && !amongCodes(s.text, start, end-1) && word.Opaque(joined) && !word.ReadsAsWords(s.text[start:end-1]) && !isPlainGroups(joined, group) {
+	if end > start && !amongCodes(s.text, start, end-1) && word.Opaque(joined) &&
+		!word.ReadsAsWords(s.text[start:end-1]) && !isPlainGroups(joined, group) {
 		o.judge(s, start, end-1)
 	}
 }

@@ -25,9 +25,10 @@ func findMailAddress(s *scanner, at int) {
 	start = min(at, s.skip(start, word.Dot|word.Slash))
 	end := word.SkipBack(s.text, word.Skip(s.before(min(len(s.text), at+longestHost)), at+1, word.Name), at, word.Dot|word.Dash)
 	local, domain := s.text[start:at], s.text[at+1:end]
-	isLogin := word.Ends(s.before(start), "//") || string(local) == "git" || string(domain) == "openssh.com" // or an algorithm of SSH
-	isPicture := word.Is(domain[0], word.Digit) && word.At(domain, 1) == 'x' && word.At(domain, 2) == '.'    // logo@2x.zip
-	if len(local) == 0 || isLogin || isPicture || s.at(end) == '(' {
+	isLogin := word.Ends(s.before(start), "//") || string(local) == "git"
+	isAlgorithm := string(domain) == "openssh.com"
+	isPicture := word.Is(domain[0], word.Digit) && word.At(domain, 1) == 'x' && word.At(domain, 2) == '.' // logo@2x.zip
+	if len(local) == 0 || isLogin || isAlgorithm || isPicture || s.at(end) == '(' {
 		return
 	}
 	if !IsDomain(domain) { // such as ann@corp, which needs a field to say what it is
@@ -138,7 +139,8 @@ func findNumberedShape(s *scanner, start int) {
 		}
 	}
 	isFraction := s.at(start-1) == '.' && s.is(start-2, word.Digit) || s.at(start+length) == '.' && s.is(start+length+1, word.Digit)
-	if length > 0 && !isFraction && !inRowOfNumbers(s.text, start, start+length) && !s.is(start+length, word.Alnum) && !isRecordNumber(s, start) {
+	standsAlone := length > 0 && !s.is(start+length, word.Alnum) && !inRowOfNumbers(s.text, start, start+length)
+	if standsAlone && !isFraction && !isRecordNumber(s, start) {
 		s.addPersonal(name{}, kind, start, start+length)
 	}
 }

@@ -70,7 +70,7 @@ var (
 // nextScript returns the script after the current one. Past the last, it returns a range beyond the text.
 func (f *scriptFitter) nextScript() (start, end int) {
 	if !f.isPage {
-		return 0, len(f.text) + 1 - min(1, len(f.text))
+		return 0, len(f.text)
 	}
 	for end = f.end; ; {
 		tag := scriptTag.FindIndex(f.from(end))
@@ -126,7 +126,8 @@ func (f *scriptFitter) isOnlyCode(span Span) bool {
 	case span.Flags&Copy != 0:
 		return false
 	}
-	return bytes.ContainsAny(v, "(){}[],;=?:&|<> ") || !word.SecretLike(v) || f.isOneOf(int(span.End), "(.[") || f.at(int(span.Start)-1) == '.'
+	inChain := f.isOneOf(int(span.End), "(.[") || f.at(int(span.Start)-1) == '.'
+	return inChain || bytes.ContainsAny(v, "(){}[],;=?:&|<> ") || !word.SecretLike(v)
 }
 
 // inProse reports whether a word stands beside another with only a space between, which no script has but at a keyword.

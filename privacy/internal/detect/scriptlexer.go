@@ -6,7 +6,7 @@ import (
 	"belay/privacy/internal/word"
 )
 
-// reservedWords can stand beside another word in a script. After any but the last few, a slash starts a regular expression.
+// reservedWords can stand beside another word in a script. After most of them, a slash starts a regular expression.
 var reservedWords = word.NewList(`return typeof instanceof in of new delete void throw case do else yield await
 	var let const function class extends async static get set import export from as default break continue`)
 
@@ -124,14 +124,12 @@ func (l *scriptLexer) expectsValue(end int) bool {
 		return l.at(end-2) != last
 	case word.Is(last, word.Lower):
 		start := word.SkipBack(l.text, end, end-len("instanceof "), word.Alnum)
-		return reservedWords.Has(l.text[start:end]) && !l.isOneOf(start-1, "._$") && end-start > 1 && !isContextual(l.text[start:end])
+		return reservedWords.Has(l.text[start:end]) && !l.isOneOf(start-1, "._$") && !contextualWords.Has(l.text[start:end])
 	}
 	return !l.is(end-1, word.Alnum|word.Quote|word.NonASCII) && !l.isOneOf(end-1, "]_$./")
 }
 
-// isContextual is true for the reserved words that can also name a variable.
-func isContextual(w []byte) bool { return contextualWords.Has(w) }
-
+// contextualWords are the reserved words that can also name a variable.
 var contextualWords = word.NewList(`of get set from as async static let`)
 
 func (l *scriptLexer) open(i int) {

@@ -58,7 +58,7 @@ const (
 	Packed                       // it is a whole range of base64 or hex, with something to hide inside
 	Cut                          // it ends where Burp cut the text, so it is only the start of a value
 	BareNumber                   // it stands outside the strings of JSON or a script, so its marker needs quotes
-	Fragment                     // it is an encoded range that covers only a part of a word
+	NoOpaque                     // it is an encoded range in which a random value means nothing
 )
 
 // Span is a range of a text. It is small because a text can have millions of them.

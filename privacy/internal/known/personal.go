@@ -26,7 +26,8 @@ func (s *Set) addPersonal(spelling []byte, kind detect.Kind) {
 			}
 		}
 	case detect.Address:
-		if street, _, _ := bytes.Cut(bytes.ReplaceAll(v, []byte("\n"), []byte(",")), []byte(",")); word.Classes(street)&word.Digit != 0 {
+		street, _, _ := bytes.Cut(bytes.ReplaceAll(v, []byte("\n"), []byte(",")), []byte(","))
+		if word.Classes(street)&word.Digit != 0 {
 			s.addPersonalSpelling(bytes.TrimSpace(street), kind)
 		}
 	case detect.Birth:
@@ -66,7 +67,7 @@ func (s *Set) addPersonalSpelling(v []byte, kind detect.Kind) {
 func strengthOfPersonal(v []byte, kind detect.Kind) Strength {
 	const shortestName = 3
 	switch {
-	case kind == detect.Name && (len(v) < shortestName || word.CommonWord(v) || len(v) < Shortest && !word.Only(v, word.Letter|word.NonASCII)):
+	case kind == detect.Name && (len(v) < shortestName || word.CommonWord(v)):
 		return Common
 	case kind != detect.Name && (len(v) < Shortest || word.WellKnown(v)):
 		return Common

@@ -2,8 +2,6 @@ package word
 
 import (
 	"cmp"
-	"iter"
-	"maps"
 	"strings"
 )
 
@@ -224,8 +222,11 @@ var lastLetters = func() (table [32][32]uint32) {
 	for _, ending := range endings {
 		mark(ending.text)
 	}
-	for _, words := range []iter.Seq[string]{maps.Keys(personalRoles), maps.Keys(personalSuffixes.words), maps.Keys(hostSuffixes.words)} {
-		for w := range words {
+	for w := range personalRoles {
+		mark(w)
+	}
+	for _, list := range []*List{personalSuffixes, hostSuffixes} {
+		for w := range list.words {
 			mark(w)
 		}
 	}

@@ -133,7 +133,8 @@ func endOfWord(v []byte, i int) int {
 	return end
 }
 
-// isPronounceable asks less of a word in a value with both letter cases, where chance seldom gives several small letters in a row.
+// isPronounceable asks less of a word in a value with both letter cases,
+// where chance seldom gives several small letters in a row.
 func isPronounceable(w []byte, mixedCase bool) bool {
 	if len(w) < 3 || !bytes.ContainsAny(w, "aeiouyAEIOUY") {
 		return false

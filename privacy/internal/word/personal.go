@@ -88,8 +88,8 @@ func IsPlainName(name []byte) bool {
 		return Equal(w, "displayname")
 	}
 	_, before := cutLastWord(rest)
-	return len(before) == 0 || Equal(before, "display") || Equal(before, "your") || RoleOf(before) == Person && !Equal(before, "user") ||
-		At(rest, len(rest)-1) == '['
+	return len(before) == 0 || Equal(before, "display") || Equal(before, "your") ||
+		RoleOf(before) == Person && !Equal(before, "user") || At(rest, len(rest)-1) == '['
 }
 
 // CommonWord reports whether a word of a person's name also stands in pages for other reasons, as Mark and May do.
