@@ -149,8 +149,11 @@ func countControls(b []byte) int {
 	const textual = 1<<'\t' | 1<<'\n' | 1<<'\f' | 1<<'\r' | 1<<0x1b
 	n := 0
 	for ; len(b) > 0; b = b[min(8, len(b)):] {
-		for len(b) >= 8 && isLineText(binary.LittleEndian.Uint64(b)) {
-			b = b[8:]
+		for len(b) >= 32 && hasNoneBelowSpace((*[32]byte)(b)) {
+			b = b[32:]
+		}
+		if len(b) >= 8 && isLineText(binary.LittleEndian.Uint64(b)) {
+			continue
 		}
 		for _, c := range b[:min(8, len(b))] {
 			if c < ' ' && textual&(uint32(1)<<c) == 0 {
@@ -161,9 +164,19 @@ func countControls(b []byte) int {
 	return n
 }
 
+// These constants test the eight bytes of a uint64 at once.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
+func hasNoneBelowSpace(block *[32]byte) bool {
+	below := func(at int) uint64 {
+		v := binary.LittleEndian.Uint64(block[at:])
+		return (v - ' '*ones) &^ v
+	}
+	return (below(0)|below(8)|below(16)|below(24))&tops == 0
+}
+
 // isLineText reports whether eight bytes hold no control but tabs and line feeds.
 func isLineText(v uint64) bool {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	// Adding sets the top bit of each byte that is at least as large.
 	low := v &^ tops
 	atLeast := func(c uint64) uint64 { return low + ones*(0x80-c) }

@@ -129,13 +129,14 @@ func (d *dispatcher) atColon(i int) {
 		}
 		return
 	}
-	if d.wantHosts {
-		d.hosts.findIPv6(i)
-	}
-	if s.at(i-1) == '"' && s.is(i-2, word.Quote) && d.encodings.tryEscapedQuotes(i) {
+	quotedName := s.at(i-1) == '"'
+	if !quotedName && inTimeOfDay(s.text, i) {
 		return
 	}
-	if !inTimeOfDay(s.text, i) {
+	if d.wantHosts && (!quotedName || s.at(i+1) == ':') {
+		d.hosts.findIPv6(i)
+	}
+	if !quotedName || !s.is(i-2, word.Quote) || !d.encodings.tryEscapedQuotes(i) {
 		d.atSeparator(i)
 	}
 }

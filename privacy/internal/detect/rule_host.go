@@ -57,6 +57,9 @@ func (h *hostFinder) findAtDot(dot int) {
 	if dot < h.readTo || !h.is(dot+1, word.Alnum) || !h.is(dot-1, word.Alnum) {
 		return
 	}
+	if h.is(dot-1, word.Letter) && !h.is(dot-2, word.Token|word.NonASCII) && h.at(dot-2) != '@' {
+		return // a script's one-letter variable; m.example.com is found at its next dot
+	}
 	h.readTo = h.skip(dot, word.Name)
 	if h.at(h.readTo) == '(' && h.is(h.readTo-1, word.Letter) { // a script's call
 		return
