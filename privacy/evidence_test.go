@@ -1,6 +1,7 @@
 package privacy
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"strings"
 	"testing"
@@ -134,5 +135,33 @@ func TestADataURLLosesOnlyWhatIsHiddenInIt(t *testing.T) {
 	got := mustRedactor(t, Options{Mode: Strict}).Text("data:application/json;base64," + encoded).String()
 	if want := "data:application/json;base64," + encoded[:28] + "[REDACTED]" + encoded[52:]; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAPictureIsHiddenOnlyOnAPageThatSetsUpAnAuthenticator(t *testing.T) {
+	t.Parallel()
+	noise := func(size int) (out string) {
+		for len(out) < size {
+			sum := sha256.Sum256([]byte(out))
+			out += string(sum[:])
+		}
+		return out
+	}
+	const png = "\x89PNG\r\n\x1a\n"
+	for _, picture := range []struct{ mediaType, content string }{
+		{"image/png", png + noise(3000)},
+		{"image/png", png + noise(30_000)},
+		{"image/svg+xml", `<svg><path d="` + strings.Repeat("M4,4H5V5H4z", 2000) + `"/></svg>`},
+	} {
+		image := `<img src="data:` + picture.mediaType + ";base64,"
+		encoded := base64.StdEncoding.EncodeToString([]byte(picture.content))
+		redactor := mustRedactor(t, Options{Mode: Balanced})
+		got := redactor.Text("Scan the QR code." + image + encoded + `">`).String()
+		if !strings.HasSuffix(got, image+`[REDACTED]">`) {
+			t.Errorf("%s of %d bytes became %.120q", picture.mediaType, len(picture.content), got)
+		}
+		if page := "Our logo." + image + encoded + `">`; redactor.Text(page).String() != page {
+			t.Errorf("%s of %d bytes is hidden on an ordinary page", picture.mediaType, len(picture.content))
+		}
 	}
 }

@@ -56,7 +56,7 @@ func explain(s *scanner, start, end int) evidence {
 	case word.HintsAtSecret(prefix) && !word.Ends(prefix, "nonce-") && t.at(end) != '=':
 		return noEvidence
 	case InDataURL(t, first):
-		return explaInDataURL(s, first)
+		return explainDataURL(s, first)
 	case hasHarmlessPrefix(t[first:end]), isNameOfSomething(s, start, end), isAsset(t, first, end),
 		word.Classes(v)&word.Digit != 0 && t.isOneOf(first-1, " .,") && s.drawing.holds(t, start):
 		return isHarmless
@@ -122,7 +122,7 @@ func InDataURL(input []byte, start int) bool { return word.Ends(input[:start], "
 
 // explainDataURL takes a file in a data: URL for harmless, unless it is a picture on a page that sets up an authenticator.
 // That is a QR code of the seed.
-func explaInDataURL(s *scanner, start int) evidence {
+func explainDataURL(s *scanner, start int) evidence {
 	isPicture := bytes.Contains(s.text[max(0, start-len("(data:image/svg+xml;base64,")):start], []byte(`data:image`))
 	if isPicture && !s.lineHolds(start, "url(") && s.enrolment.containsAny(s.text, enrolmentPhrases...) {
 		return noEvidence

@@ -98,7 +98,8 @@ func isPlainGroups(v []byte, group int) bool {
 // judge lists an opaque value as explained or not.
 func (o *opaqueRules) judge(s *scanner, start, end int) {
 	o.readTo = end
-	if end-start > longestOpaque || InStandIn(s.text, start, end) {
+	isFile := InDataURL(s.text, start) // explainDataURL alone decides, whatever its size and format
+	if !isFile && end-start > longestOpaque || InStandIn(s.text, start, end) {
 		return
 	}
 	found := o.last.evidence
@@ -114,7 +115,7 @@ func (o *opaqueRules) judge(s *scanner, start, end int) {
 		o.explained.Add(span)
 	case found == isHarmless:
 		o.explained.Add(span)
-	case !touchesEscape(s.text, start, end) && !isEncodedOrKnownFile(s.text, start, end):
+	case !touchesEscape(s.text, start, end) && (isFile || !isEncodedOrKnownFile(s.text, start, end)):
 		if from, to := wholeValue(s.text, start, end); to-from > end-start && isGeneratedPassword(s.text[from:to]) {
 			span.Start, span.End = int32(from), int32(to)
 		} else if word.Classes(span.In(s.text))&word.Upper != 0 && isPadding(s.text, start, end) {
