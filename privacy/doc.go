@@ -7,7 +7,10 @@
 // piece, and each encoded range is decoded and scanned in its turn. A second, sampled search (internal/known) then
 // finds copies of those secrets and of the engagement's Known values. Each match is replaced by a stand-in: a marker
 // such as [REDACTED:k3f7a2mq4x], whose handle identifies the secret, or in Strict a host's alias. Finally the
-// tripwire marks what still looks like a secret, so that the tester can be asked about it.
+// tripwire marks what still looks like a password, so that the tester can be asked about it.
+//
+// Personal data is treated as secrets are, with markers such as [EMAIL:k3f7a2mq4x]. A random value with no name is
+// hidden too, unless its place or the engagement's Known values show that it is harmless, as a record's id is.
 //
 // # Which method to use
 //
