@@ -27,35 +27,86 @@ func findCSVColumns(s *scanner) {
 	}
 }
 
-// readCSV reads the table that starts at i, if one does, and returns how far it has read.
+// readCSV reads the table that starts at i, or a few lines below it, and returns how far it has read.
 func readCSV(s *scanner, i int) int {
+	const mostLinesAbove = 8 // a title, Excel's sep=, or a question about the table
 	if word.Starts(s.from(i), "\ufeff") {
 		i += len("\ufeff")
 	}
-	if word.Starts(s.from(i), "sep=") && s.is(i+len("sep=;"), word.Newline) { // as Excel writes it
-		i = s.skip(i+len("sep=;"), word.Newline)
-	}
-	columns, separator, i := csvHeadings(s, i)
-	if !slices.ContainsFunc(columns, isTelling) {
-		return 0
-	}
-	namePeople(s.text, columns)
-	for i < len(s.text) {
-		end := word.Until(s.text, i, word.Newline)
-		cells := csvCellCount(s.text, i, end, separator)
-		if cells < len(columns) {
+	for above := range mostLinesAbove + 1 {
+		end := i + word.Until(s.near(i, 4*nearby), 0, word.Newline)
+		if !s.is(end, word.Newline) || above > 0 && s.form == HTTPHead {
 			break
 		}
-		if cells == len(columns) { // a row with more cells still has its quotes escaped, and is read once they are undone
-			for _, column := range columns {
-				from, to, next := csvCell(s.text, i, end, separator)
-				readCellOf(s, column, from, to)
-				i = next
-			}
+		table := csvHeadings(s, i, end)
+		if slices.ContainsFunc(table.columns, isTelling) && table.isLikely(s.text, above > 0, end) {
+			return table.readRows(s, end)
 		}
 		i = s.skip(end, word.Newline)
 	}
-	return i
+	return 0
+}
+
+// A csvTable is what the line of headings says about the rows below it.
+type csvTable struct {
+	columns   []name
+	separator byte
+	spaced    bool // a space follows the separator, as it does in prose
+}
+
+// isLikely tells a table from code and prose that have commas too. The headings end at i.
+func (c csvTable) isLikely(t text, belowOtherLines bool, i int) bool {
+	isCode := func(column name) bool { return bytes.ContainsAny(t[column.start:column.end], `(){}[];&|+*!'"`) }
+	if (belowOtherLines || c.spaced) && slices.ContainsFunc(c.columns, isCode) {
+		return false
+	}
+	if !c.spaced {
+		return true
+	}
+	_, end, first := c.nextRow(t, i)
+	_, _, second := c.nextRow(t, end)
+	return first == len(c.columns) && second == len(c.columns)
+}
+
+// readRows reads the rows after i, and returns where they end.
+func (c csvTable) readRows(s *scanner, i int) int {
+	namePeople(s.text, c.columns)
+	for {
+		start, end, cells := c.nextRow(s.text, i)
+		if cells < len(c.columns) {
+			return start
+		}
+		if cells == len(c.columns) { // a row with more cells still has its quotes escaped, and is read once they are undone
+			for _, column := range c.columns {
+				from, to, next := csvCell(s.text, start, end, c.separator)
+				readCellOf(s, column, from, to)
+				start = next
+			}
+		}
+		i = end
+	}
+}
+
+// nextRow returns the range of the first row after the line that ends at i, and its number of cells.
+func (c csvTable) nextRow(t text, i int) (start, end, cells int) {
+	start = t.skip(i, word.Newline)
+	for blanksTo := t.skip(start, word.Blank); t.is(blanksTo, word.Newline); blanksTo = t.skip(start, word.Blank) {
+		start = t.skip(blanksTo, word.Newline)
+	}
+	end = word.Until(t, start, word.Newline)
+	cells = csvCellCount(t, start, end, c.separator)
+	for cells < len(c.columns) && bytes.Count(t[start:end], []byte(`"`))%2 == 1 && end-start < 4*nearby {
+		closing := bytes.IndexByte(t.near(end, 4*nearby), '"') // of a cell with line breaks
+		if closing < 0 {
+			break
+		}
+		end = word.Until(t, end+closing, word.Newline)
+		cells = csvCellCount(t, start, end, c.separator)
+	}
+	if cells == len(c.columns)+1 && t[end-1] == c.separator {
+		cells--
+	}
+	return start, end, cells
 }
 
 func isTelling(column name) bool { return column.role.IsSecret() || column.role.IsPersonal() }
@@ -72,13 +123,8 @@ func readCellOf(s *scanner, column name, from, to int) {
 	}
 }
 
-// csvHeadings returns the names that end the line at lineStart, and where the rows start.
-// What stands before the names is the field or the string that holds the table.
-func csvHeadings(s *scanner, lineStart int) (columns []name, separator byte, rows int) {
-	end := lineStart + word.Until(s.near(lineStart, 4*nearby), 0, word.Newline)
-	if !s.is(end, word.Newline) {
-		return nil, 0, 0
-	}
+// csvHeadings returns the names that end a line. What stands before them is the field or the string that holds the table.
+func csvHeadings(s *scanner, lineStart, end int) (table csvTable) {
 	start := lineStart + bytes.LastIndexAny(s.text[lineStart:end], `:=>{[`) + 1
 	line := s.text[start:end]
 	if bytes.Count(line, []byte(`"`))%2 == 1 { // the first one opens the string that holds the table
@@ -86,21 +132,22 @@ func csvHeadings(s *scanner, lineStart int) (columns []name, separator byte, row
 	}
 	last := bytes.LastIndexAny(s.text[start:end], ",;\t")
 	if last < 0 {
-		return nil, 0, 0
+		return csvTable{}
 	}
-	separator = s.text[start+last]
+	table.separator = s.text[start+last]
 	for start = s.skip(start, word.Blank); start < end; {
-		from, to, next := csvCell(s.text, start, end, separator)
-		if heading := s.text[from:to]; word.Sentence(heading) || word.At(heading, 0) == ' ' {
-			return nil, 0, 0
+		from, to, next := csvCell(s.text, start, end, table.separator)
+		if word.Sentence(s.text[from:to]) {
+			return csvTable{}
 		}
-		columns = append(columns, name{start: from, end: to, role: s.roleOf(from, to)})
+		table.spaced = table.spaced || s.text[start] == ' '
+		table.columns = append(table.columns, name{start: from, end: to, role: s.roleOf(from, to)})
 		start = next
 	}
-	if len(columns) < 2 {
-		return nil, 0, 0
+	if len(table.columns) < 2 {
+		return csvTable{}
 	}
-	return columns, separator, s.skip(end, word.Newline)
+	return table
 }
 
 func csvCellCount(t text, i, lineEnd int, separator byte) (count int) {
@@ -110,16 +157,21 @@ func csvCellCount(t text, i, lineEnd int, separator byte) (count int) {
 	return count
 }
 
-// csvCell returns the range of the cell at i, without its quotes, and the start of the next cell.
+// csvCell returns the range of the cell at i, without its quotes and the spaces around it, and the start of the next cell.
 func csvCell(t text, i, lineEnd int, separator byte) (start, end, next int) {
+	for i < lineEnd && t[i] == ' ' {
+		i++
+	}
 	inQuotes := false
 	for end = i; end < lineEnd && (inQuotes || t[end] != separator); end++ {
 		if t[end] == '"' && t[i] == '"' {
 			inQuotes = !inQuotes
 		}
 	}
+	next = end + 1
+	end = word.SkipBack(t, end, i, word.Blank)
 	if end-i >= 2 && t[i] == '"' && t[end-1] == '"' {
-		return i + 1, end - 1, end + 1
+		return i + 1, end - 1, next
 	}
-	return i, end, end + 1
+	return i, end, next
 }
