@@ -71,7 +71,7 @@ func fingerprintOf(value []byte) string {
 
 // normalize returns a text with no escapes and no capitals, so that all its spellings compare equal.
 func normalize(text []byte) string {
-	return strings.ToLower(string(plusAsSpace(decode.Unescape(text))))
+	return fold(string(decode.Unescape(text)))
 }
 
 // plusAsSpace replaces each plus, which a form writes for a space, so that both spellings compare equal.

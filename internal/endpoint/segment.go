@@ -1,12 +1,13 @@
 package endpoint
 
 import (
-	"belay/privacy"
 	"net/http"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"belay/privacy"
 )
 
 // Kind is what a segment of a template stands for.

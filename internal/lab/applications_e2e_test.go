@@ -14,36 +14,42 @@ import (
 
 // An application is one of the lab's.
 type application struct {
-	name string
-	// record starts it and drives its session. Bob then logs in once more, since the session must leave his account usable.
-	record func(testing.TB) *lab.Site
+	name  string
+	start func(testing.TB) (driver, *lab.Site)
+}
+
+// A driver works a running application.
+type driver interface {
+	Drive()
+	LogIn(lab.User) *lab.Browser
+}
+
+// record starts the application and drives its session.
+// Bob then logs in once more, since the session must leave his account usable.
+func (a application) record(t testing.TB) *lab.Site {
+	app, site := a.start(t)
+	app.Drive()
+	app.LogIn(site.Bob)
+	return site
 }
 
 func applications() []application {
 	return []application{
-		{"gitea", func(t testing.TB) *lab.Site {
+		{"gitea", func(t testing.TB) (driver, *lab.Site) {
 			app := gitea.Start(t)
-			app.Drive()
-			app.LogIn(app.Bob)
-			return app.Site
+			return app, app.Site
 		}},
-		{"django", func(t testing.TB) *lab.Site {
+		{"django", func(t testing.TB) (driver, *lab.Site) {
 			app := django.Start(t)
-			app.Drive()
-			app.LogIn(app.Bob)
-			return app.Site
+			return app, app.Site
 		}},
-		{"wordpress", func(t testing.TB) *lab.Site {
+		{"wordpress", func(t testing.TB) (driver, *lab.Site) {
 			app := wordpress.Start(t)
-			app.Drive()
-			app.LogIn(app.Bob)
-			return app.Site
+			return app, app.Site
 		}},
-		{"redmine", func(t testing.TB) *lab.Site {
+		{"redmine", func(t testing.TB) (driver, *lab.Site) {
 			app := redmine.Start(t)
-			app.Drive()
-			app.LogIn(app.Bob)
-			return app.Site
+			return app, app.Site
 		}},
 	}
 }

@@ -13,11 +13,11 @@ import (
 const longestAnswer = 1024
 
 var (
-	operation = regexp.MustCompile(`(?i)(?:^|[?&{,])\s*"?(?:action|method|op|cmd|operationName)"?\s*[=:]\s*"?([\w.-]+)` +
+	operationField = regexp.MustCompile(`(?i)(?:^|[?&{,])\s*"?(?:action|method|op|cmd|operationName)"?\s*[=:]\s*"?([\w.-]+)` +
 		`|<methodName>([\w.]+)`)
-	answer = regexp.MustCompile(`^\s*"?([^\s"'<{\[]+)"?\s*$|"(?:data|result|value|response|output|d)"\s*:\s*"([^\s"]+)"` +
+	bareAnswer = regexp.MustCompile(`^\s*"?([^\s"'<{\[]+)"?\s*$|"(?:data|result|value|response|output|d)"\s*:\s*"([^\s"]+)"` +
 		`|<string>([^\s<]+)<`)
-	makingOne = word.NewList(`generate regenerate new create rotate refresh renew reset get show reveal`)
+	issuingVerbs = word.NewList(`generate regenerate new create rotate refresh renew reset get show reveal`)
 )
 
 // AskedFor returns the role of the secret that a request asks for by its path or its action, as
@@ -29,11 +29,11 @@ func AskedFor(path, body, response []byte) word.Role {
 	route, query, _ := bytes.Cut(path, []byte("?"))
 	segments := bytes.Split(bytes.TrimRight(route, "/"), []byte("/"))
 	names := [][]byte{segments[len(segments)-1]}
-	if len(segments) > 1 && makingOne.Has(names[0]) {
+	if len(segments) > 1 && issuingVerbs.Has(names[0]) {
 		names[0] = segments[len(segments)-2]
 	}
 	for _, fields := range [][]byte{query, body} {
-		if m := operation.FindSubmatch(fields[:min(len(fields), nearby)]); m != nil {
+		if m := operationField.FindSubmatch(fields[:min(len(fields), nearby)]); m != nil {
 			names = append(names, m[1], m[2])
 		}
 	}
@@ -47,8 +47,8 @@ func AskedFor(path, body, response []byte) word.Role {
 
 // findAnswer hides the value that a response gives with no telling name, when the request asked for a secret.
 func findAnswer(s *scanner, asked word.Role) {
-	for _, m := range answer.FindAllSubmatchIndex(s.text, -1) {
-		start, end := max(m[2], m[4], m[6]), max(m[3], m[5], m[7])
+	for _, m := range bareAnswer.FindAllSubmatchIndex(s.text, -1) {
+		start, end := matchedGroup(m)
 		v := s.text[start:end]
 		isAddress := v[0] == '/' || bytes.Contains(v, []byte("://")) || IsDomain(v)
 		if word.SecretLike(v) && !isAddress && (asked == word.Password || word.Issued(v) || word.Only(v, word.Digit)) {

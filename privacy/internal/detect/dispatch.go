@@ -261,7 +261,7 @@ func (d *dispatcher) atTag(open int) {
 		}
 	case n.role == word.Host && d.wantHosts && s.at(n.end) == '>':
 		d.hosts.readHost(n.end + 1)
-	case n.role != word.NoRole && n.role <= word.Cookie:
+	case n.role.MayBeSecret():
 		d.markup.readElement(s, n)
 		if n.role.IsSecret() && s.is(n.end, word.Blank) { // <password value="…"/>
 			d.labels.expectValue(n)

@@ -45,7 +45,7 @@ func (s *scanner) nameBefore(sep int) name {
 			n.role = role
 		}
 	}
-	if !n.quoted && s.at(n.start-1) == ' ' && s.at(sep) == ':' && (n.role == word.NoRole || n.role > word.Cookie) {
+	if !n.quoted && s.at(n.start-1) == ' ' && s.at(sep) == ':' && !n.role.MayBeSecret() {
 		return s.withWordsBefore(n)
 	}
 	return n

@@ -56,8 +56,8 @@ func findHiddenInput(s *scanner, i int) {
 	floor := max(0, i-2*longestName)
 	tag := s.text[floor+max(0, bytes.LastIndexByte(s.text[floor:i], '<')) : i]
 	label := labelNear(s, i)
-	isFrameworks := s.at(label.start) == '_' && word.Only(v, word.HexDigit) // its random hex may by chance be only digits
-	if (isFrameworks || word.Issued(v) && !word.ReadsAsWords(v)) && bytes.Contains(tag, []byte("hidden")) &&
+	isFrameworkField := s.at(label.start) == '_' && word.Only(v, word.HexDigit) // its random hex may by chance be only digits
+	if (isFrameworkField || word.Issued(v) && !word.ReadsAsWords(v)) && bytes.Contains(tag, []byte("hidden")) &&
 		explainByName(s, i+1, v) == noEvidence {
 		s.hide(name{start: label.start, end: label.end, role: word.Secret}, i+1, end)
 	}

@@ -109,7 +109,8 @@ func findShortAfterPhrase(s *scanner, start, end int) {
 		return
 	}
 	if m := phraseAndValue.FindSubmatchIndex(s.near(start, longestName)); m != nil {
-		s.hide(name{role: word.Password}, start+max(m[2], m[4]), start+max(m[3], m[5]))
+		from, to := matchedGroup(m)
+		s.hide(name{role: word.Password}, start+from, start+to)
 	}
 }
 

@@ -37,10 +37,10 @@ func (l *labelRules) tryNameField(s *scanner, field name, i int) bool {
 	if !isSensitiveLabel(s, field, label) {
 		return field.role == word.KeyOrCode && !word.Random(s.spelling(label)) && isKeyBeforeValue(s.text, field, label)
 	}
-	if s.text[field.end] == '=' && label.role <= word.Cookie && inButton(s.text, field.start) {
+	if s.text[field.end] == '=' && label.role.MayBeSecret() && inButton(s.text, field.start) {
 		label.role = word.SecretIfRandom
 	}
-	if label.role > word.Cookie && l.pendingLabel.role.IsSecret() && inOneRecord(s.text, l.pendingLabel.end, i) {
+	if !label.role.MayBeSecret() && l.pendingLabel.role.IsSecret() && inOneRecord(s.text, l.pendingLabel.end, i) {
 		return false // a secret's label outranks one of another kind
 	}
 	l.pendingLabel = label
@@ -52,7 +52,7 @@ func (l *labelRules) tryNameField(s *scanner, field name, i int) bool {
 	case !field.quoted && s.text[field.end] == '=':
 		readLabelledElement(s, field, label)
 	}
-	if label.role <= word.Cookie {
+	if label.role.MayBeSecret() {
 		l.pendingValue = 0
 	}
 	return field.role != word.KeyOrCode || isKeyBeforeValue(s.text, field, label) || word.Ordinary(s.spelling(label), 10)
@@ -75,7 +75,7 @@ func (l *labelRules) readValueField(s *scanner, field name, i int) {
 	case label.end > 0 && inOneRecord(s.text, label.end, i):
 		readLabelledValue(s, label, i)
 		l.pendingValue = i
-		if label.role <= word.Cookie { // otherwise a secret's label may still follow
+		if label.role.MayBeSecret() { // otherwise a secret's label may still follow
 			l.pendingValue = 0
 		}
 	case word.Starts(s.spelling(field), "key") || word.Starts(s.spelling(field), "name"): // "keyValue": "X-API-Key"

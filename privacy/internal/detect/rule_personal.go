@@ -40,11 +40,11 @@ func hidePersonal(s *scanner, n name, start, end int) {
 	kind, length := measurePersonal(s, n, v)
 	switch {
 	case length == 0, len(v) != len(raw) && length < len(v): // the part of an escaped value is found once it is decoded
-	case (kind == Name || kind == Address) && isCaption(s, n, start, start+len(raw)):
+	case (kind == Name || kind == Address) && isCaption(s, n, start, end):
 	case length < len(v):
 		s.addPersonal(n, kind, start, start+length)
 	default:
-		s.addPersonal(n, kind, start, start+len(raw))
+		s.addPersonal(n, kind, start, end)
 	}
 }
 
@@ -120,13 +120,13 @@ func readPersonalInline(s *scanner, n name, start int) {
 		return
 	}
 	rest := s.near(start, longestPersonal)
+	length := len(rest)
 	if n.role >= word.PersonName || n.role == word.NameField {
-		hidePersonal(s, n, start, start+capitalisedLength(rest))
+		length = capitalisedLength(rest)
 	} else if end := bytes.IndexAny(rest, "\r\n<\"\\;|"); end >= 0 {
-		hidePersonal(s, n, start, start+end)
-	} else {
-		hidePersonal(s, n, start, start+len(rest))
+		length = end
 	}
+	hidePersonal(s, n, start, start+length)
 }
 
 // personalParts are the members of an object that hold the parts of a name, a number or an address.
@@ -159,7 +159,7 @@ func readPersonalParts(s *scanner, n name, open int) {
 			}
 		case !personalParts.Has(last) || n.role == word.NameField && i > open+nearby/2:
 			part.role = word.NoRole
-		case n.role == word.NameField && namesPart.Has(last):
+		case n.role == word.NameField && partsOfName.Has(last):
 			part.role = word.PersonName
 		default:
 			part.role = n.role
@@ -181,7 +181,7 @@ func readDateParts(s *scanner, n name, open int) {
 	}
 }
 
-var namesPart = word.NewList(`first last given family middle`)
+var partsOfName = word.NewList(`first last given family middle`)
 
 // addPersonal records personal data. It moves no mark, since the rules for secrets must still read the value.
 func (s *scanner) addPersonal(n name, kind Kind, start, end int) {

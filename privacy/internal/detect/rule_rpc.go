@@ -53,7 +53,7 @@ func readCalls(s *scanner, field string, method, argument *regexp.Regexp) {
 func argumentsAt(t text, i int, argument *regexp.Regexp) (all []name) {
 	const most = 5
 	for _, m := range argument.FindAllSubmatchIndex(t.near(i, 2*nearby), most) {
-		start, end := max(m[2], m[4]), max(m[3], m[5])
+		start, end := matchedGroup(m)
 		if start < 0 && !word.Starts(t[i+m[0]:], "<value") {
 			break
 		}
@@ -101,7 +101,7 @@ func findTerseLogin(s *scanner) {
 		return
 	}
 	if m := terseLogin.FindSubmatchIndex(opening); m != nil {
-		start, end := max(m[2], m[4]), max(m[3], m[5])
+		start, end := matchedGroup(m)
 		if word.SecretLike(opening[start:end]) && !word.Only(opening[start:end], word.Digit) {
 			s.hide(name{role: word.Password}, start, end)
 		}

@@ -103,8 +103,9 @@ func (f *scriptFitter) fit(span Span) (fitted []Span) {
 		if part.Start != span.Start {
 			part.NameGap = 0
 		}
-		if literal.Kind != Pattern || span.Kind == Pattern || span.Flags&Copy != 0 || !bytes.ContainsAny(part.In(f.text), "()[]|") {
-			fitted = append(fitted, part) // but not the syntax of /token=(.*?)&/
+		isSyntax := literal.Kind == regexpLiteral && bytes.ContainsAny(part.In(f.text), "()[]|") // as in /token=(.*?)&/
+		if !isSyntax || span.Kind == Pattern || span.Flags&Copy != 0 {
+			fitted = append(fitted, part)
 		}
 		at = literal.End
 	}

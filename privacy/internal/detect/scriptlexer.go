@@ -10,15 +10,18 @@ import (
 var reservedWords = word.NewList(`return typeof instanceof in of new delete void throw case do else yield await
 	var let const function class extends async static get set import export from as default break continue`)
 
+// regexpLiteral is the kind of a literal that is a regular expression. Strings and comments have no kind.
+const regexpLiteral = Pattern
+
 // A scriptLexer finds the strings, comments and regular expressions of JavaScript. It reads nothing else of the grammar.
 type scriptLexer struct {
 	text
-	literals []Span // those of regular expressions have the kind Pattern
+	literals []Span
 	// brackets has an entry for each open bracket: '`' for the ${ of a template, 'i' for the ( of a condition, or else 0.
-	brackets     []byte
-	conditionEnd int // the last ) that closed a condition
-	commentEnd   int // where the last comment ends
-	beforeIt     int // the end of the code before that comment
+	brackets          []byte
+	conditionEnd      int // the last ) that closed a condition
+	commentEnd        int // where the last comment ends
+	codeBeforeComment int // the end of the code before that comment
 }
 
 // literalsOf appends the contents of each literal in the script from start on. It reports false if the text is no script.
@@ -68,7 +71,7 @@ func (l *scriptLexer) readUntil(start int, closing byte) int {
 	}
 	l.add(start, i)
 	if closing == '/' && start < i {
-		l.literals[len(l.literals)-1].Kind = Pattern
+		l.literals[len(l.literals)-1].Kind = regexpLiteral
 	}
 	return i
 }
@@ -93,7 +96,7 @@ func (l *scriptLexer) readTemplate(start int) int {
 func (l *scriptLexer) readAtSlash(i, floor int) int {
 	codeEnd := word.SkipBack(l.text, i, max(floor, l.commentEnd), word.Space)
 	if codeEnd == l.commentEnd {
-		codeEnd = l.beforeIt
+		codeEnd = l.codeBeforeComment
 	}
 	closing := "*/"
 	switch l.at(i + 1) {
@@ -111,7 +114,7 @@ func (l *scriptLexer) readAtSlash(i, floor int) int {
 		end = i + 2 + n
 	}
 	l.add(i+2, end)
-	l.commentEnd, l.beforeIt = min(len(l.text), end+len(closing)), codeEnd
+	l.commentEnd, l.codeBeforeComment = min(len(l.text), end+len(closing)), codeEnd
 	return l.commentEnd - 1
 }
 

@@ -39,6 +39,16 @@ func containsAny(v []byte, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return bytes.Contains(v, []byte(phrase)) })
 }
 
+// matchedGroup returns the range of the one group that took part in a match, given the offsets from package regexp.
+// Both are -1 if none did.
+func matchedGroup(match []int) (start, end int) {
+	start, end = -1, -1
+	for i := 2; i < len(match); i += 2 {
+		start, end = max(start, match[i]), max(end, match[i+1])
+	}
+	return start, end
+}
+
 // isAccented reports whether the byte at i is one of the two of an accented Latin letter.
 func isAccented(t text, i int) bool {
 	isLead := func(c byte) bool { return c >= 0xc3 && c <= 0xc5 }

@@ -135,11 +135,11 @@ func (f *finder) isCut(start, end int) bool {
 	}
 	rest := f.text[end:]
 	return f.Shortened && end-start >= 2*Shortest &&
-		(word.Starts(rest, "...") || word.Starts(rest, "…")) && (word.Random(f.text[start:end]) || isMostlyDigits(f.text[start:end]))
+		(word.Starts(rest, "...") || word.Starts(rest, "…")) && (word.Random(f.text[start:end]) || startsHexToken(f.text[start:end]))
 }
 
-// isMostlyDigits recognises the start of a hex token that by chance has too few letters to look random.
-func isMostlyDigits(v []byte) bool { return word.Only(v, word.HexDigit) && !word.WellKnown(v) }
+// startsHexToken recognises the start of a hex token that by chance has too few letters to look random.
+func startsHexToken(v []byte) bool { return word.Only(v, word.HexDigit) && !word.WellKnown(v) }
 
 // isHidden reports whether i is the start of a whole string that is hidden already, or inside a host.
 func (f *finder) isHidden(i int) bool {

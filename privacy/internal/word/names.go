@@ -35,6 +35,9 @@ const (
 	generic // the word before this one decides: the "id" of session_id
 )
 
+// MayBeSecret reports whether the value is a secret or a cookie, or is one if it looks the part.
+func (r Role) MayBeSecret() bool { return r != NoRole && r <= Cookie }
+
 // IsPersonal reports whether the name announces personal data.
 func (r Role) IsPersonal() bool { return r >= Email && r <= Person }
 
