@@ -47,6 +47,7 @@ type Card struct {
 
 	// For a call that sends or stages requests; Arguments then lacks what these show.
 	Requests []Request
+	Overview []string // if set, it sums up the requests, which are too many to list; they and Secrets are then a key away
 	InScope  bool     // false: no scope is set, for a request outside one gets no card
 	From     int64    // the exchange that they are compared with, or 0
 	Captured Request  // its request

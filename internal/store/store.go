@@ -44,6 +44,7 @@ type Store struct {
 	Mirror       Mirror
 	WatchedFiles WatchedFiles
 	Scopes       Scopes
+	Access       Access
 
 	db    *database
 	wiper *wiper
@@ -184,6 +185,7 @@ func newStore(db *database) *Store {
 		Mirror:       Mirror{db, &unpulledIndex{}},
 		WatchedFiles: WatchedFiles{db},
 		Scopes:       Scopes{properties},
+		Access:       Access{db},
 		db:           db,
 		wiper:        wiper,
 	}

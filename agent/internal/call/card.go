@@ -129,6 +129,7 @@ func showRequests(card *events.Card, q gate.Question) {
 		shown := events.Request{Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label, Baseline: r.Baseline}
 		card.Requests = append(card.Requests, shown)
 	}
+	card.Overview = call.Overview
 	card.InScope = q.Scope == scope.In
 	card.From = call.From.ID
 	card.Captured = events.Request{Bytes: call.From.Bytes, Masked: call.From.Masked}

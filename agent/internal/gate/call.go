@@ -61,6 +61,7 @@ type Call struct {
 	About activity.Record
 
 	// The card shows each of these on a line of its own.
+	Overview []string // sums up a plan that is too long to list; the card then shows its requests and secrets on a key
 	Remarks  []string // such as what was repaired
 	Secrets  []string // the secrets that the requests carry
 	Warnings []Warning
@@ -123,6 +124,7 @@ type Captured struct {
 func (c Call) clone() Call {
 	c.Requests = slices.Clone(c.Requests)
 	c.Texts = slices.Clone(c.Texts)
+	c.Overview = slices.Clone(c.Overview)
 	c.Remarks = slices.Clone(c.Remarks)
 	c.Secrets = slices.Clone(c.Secrets)
 	c.Warnings = slices.Clone(c.Warnings)
