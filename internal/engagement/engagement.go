@@ -14,6 +14,7 @@ import (
 	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/internal/users"
 	"belay/internal/vault"
 	"belay/privacy"
 )
@@ -34,6 +35,7 @@ type Engagement struct {
 	Options
 	Store  *store.Store
 	Vault  *vault.Vault
+	Users  *users.Directory
 	Burp   burpapi.Source // only reads, unlike BurpActions; nil while Burp is off
 	Syncer *ingest.Syncer // copies what Burp holds into Store; nil while Burp is off
 
@@ -84,6 +86,7 @@ func On(st *store.Store, o Options) *Engagement {
 
 func (e *Engagement) use(st *store.Store) {
 	e.Store = st
+	e.Users = users.New(st)
 	e.known = &privacy.Known{}
 	e.Vault = vault.New(e.known, st, e.Settings.Privacy, e.Scope)
 	if e.Mode != nil {
