@@ -69,7 +69,7 @@ func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, erro
 	models := model.NewRegistry(e, a.Log, a.changed)
 	a.Scans = modelscan.NewScans(e.Store, e.Scope, asker, models)
 	a.Servers = newServers(e, a.Log, a.changed)
-	a.Tools, err = newTools(a, actions, asker, models)
+	a.Tools, err = newTools(ctx, a, actions, asker, models)
 	if err != nil {
 		return nil, err
 	}

@@ -25,12 +25,15 @@ type Tools struct {
 	forClients *tools.Catalogue // without the external servers' tools
 }
 
-func newTools(a *Agent, actions burpapi.Actions, asker *model.Asker, models *model.Registry) (*Tools, error) {
+func newTools(ctx context.Context, a *Agent, actions burpapi.Actions, asker *model.Asker, models *model.Registry) (*Tools, error) {
 	e := a.engagement
 	settings := e.Settings.Tools
 	g := gate.New(settings.Enabled, settings.Disabled, e.Scope)
 	g.Unsafe.Store(settings.Unsafe)
-	sender := send.New(send.Options{Actions: actions, Gate: g, Store: e.Store, Log: a.Log})
+	if err := e.Rate.Load(ctx); err != nil {
+		return nil, err
+	}
+	sender := send.New(send.Options{Actions: actions, Gate: g, Store: e.Store, Log: a.Log, Rate: e.Rate.PerSecond})
 	aiTools := ai.Family{Store: e.Store, Vault: e.Vault, Models: models, Asker: asker, Scans: a.Scans, Log: a.Log}
 	if a.audit != nil {
 		aiTools.Audit = &e.Paths

@@ -35,7 +35,7 @@ func (f *file) check() error {
 	}
 	return cmp.Or(
 		f.checkServers(), f.checkSecrets(), f.checkAudit(), f.checkBurp(), f.checkSend(), f.checkProxy(),
-		f.checkPrivacy(), f.checkScope(), f.checkHeaders(), f.Serve.check(),
+		f.checkPrivacy(), f.checkScope(), f.checkHeaders(), f.checkRate(), f.Serve.check(),
 		checkCount("budget.warn", f.Budget.Warn), checkCount("budget.cap", f.Budget.Cap),
 	)
 }

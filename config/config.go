@@ -107,6 +107,7 @@ type Tools struct {
 	Enabled   []string // tools that are off until they are named here, in lower case
 	Disabled  []string // tools that never run, in lower case
 	Headers   []string // each "Name: value"
+	Rate      float64  // the most requests of a batch in one second; 0 leaves it at DefaultRate
 }
 
 // Load applies each file that exists to the defaults. A later file wins key by key, except that four lists add up:

@@ -96,6 +96,8 @@ func describeType(t reflect.Type) string {
 		return "true or false, without quotes"
 	case reflect.Int:
 		return "a whole number"
+	case reflect.Float64:
+		return "a number, such as 2 or 0.5, without quotes"
 	case reflect.Slice:
 		return `a list of texts, such as ["a", "b"]`
 	case reflect.Struct:

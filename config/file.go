@@ -48,6 +48,7 @@ type file struct {
 		Enabled   []string  `toml:"enabled"`
 		Disabled  []string  `toml:"disabled"`
 		Headers   *[]string `toml:"headers"`
+		Rate      *float64  `toml:"rate"`
 	} `toml:"tools"`
 	Budget struct {
 		Warn *int `toml:"warn"`

@@ -36,6 +36,7 @@ type Engagement struct {
 	Store  *store.Store
 	Vault  *vault.Vault
 	Users  *users.Directory
+	Rate   *Rate
 	Burp   burpapi.Source // only reads, unlike BurpActions; nil while Burp is off
 	Syncer *ingest.Syncer // copies what Burp holds into Store; nil while Burp is off
 
@@ -87,6 +88,7 @@ func On(st *store.Store, o Options) *Engagement {
 func (e *Engagement) use(st *store.Store) {
 	e.Store = st
 	e.Users = users.New(st)
+	e.Rate = &Rate{properties: st.Properties, settings: &e.Settings.Tools}
 	e.known = &privacy.Known{}
 	e.Vault = vault.New(e.known, st, e.Settings.Privacy, e.Scope)
 	if e.Mode != nil {

@@ -16,6 +16,7 @@ const (
 	Salt          Property = "salt"          // keys the host aliases and the handles
 	Mode          Property = "mode"          // the privacy mode last chosen in the TUI
 	Backend       Property = "backend"       // last chosen in the TUI: its name, a line feed, and any model
+	Rate          Property = "rate"          // of batches, as last chosen in the TUI; empty leaves it to the settings
 	BurpScope     Property = "scope.burp"    // as last read from Burp
 	FileScope     Property = "scope.file"    // from an imported Burp settings file
 	AddedIncludes Property = "scope.include" // the scope rules that tools added, a line each

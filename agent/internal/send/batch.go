@@ -12,18 +12,28 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// PerSecond is the most requests of a batch that leave in one second.
-const PerSecond = 5
-
 const (
 	maxFailures = 3 // requests in a row that may get no response
 	maxPauses   = 5 // responses in a row that may ask for a pause
 	maxPause    = 15 * time.Minute
 )
 
-// SendAll sends the permit's requests one after another, as Send does. It skips none and repeats none, and pauses when the
-// target asks for that. If it stops early, it returns the reason together with what was sent.
+// Rate returns the most requests of a batch that leave in one second. It may be a fraction, so print it with %g.
+func (s *Sender) Rate() float64 { return s.rate() }
+
+// SendAll is SendEach for a caller that looks at the requests only when the batch has ended.
 func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, notify func(string)) (done []Sent, stop error) {
+	return s.SendEach(ctx, permit, notify, func(int, Sent) error { return nil })
+}
+
+// SendEach sends the permit's requests one after another, as Send does. It skips none and repeats none, and pauses when the
+// target asks for that. If it stops early, it returns the reason together with what was sent.
+//
+// It calls finished for each request that has left or may have, once its exchange is stored, even if ctx has ended by then.
+// index is the request's place in the call. An error from finished ends the batch.
+func (s *Sender) SendEach(
+	ctx context.Context, permit gate.Permit, notify func(string), finished func(index int, sent Sent) error,
+) (done []Sent, stop error) {
 	call, err := s.sendingCall(permit)
 	if err != nil {
 		return nil, err
@@ -32,17 +42,20 @@ func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, notify func(st
 	failures := 0
 	for {
 		started := time.Now()
-		sent, err := s.sendNext(ctx, permit, call)
+		sent, response, err := s.sendNext(ctx, permit, call)
 		if sent.ID != 0 {
+			stop = finished(len(done), sent)
 			done = append(done, sent)
 		}
 		left := len(call.Requests) - len(done)
 		failures++
 		switch {
+		case stop != nil:
+			stop = errors.Join(stop, err)
 		case err == nil && left > 0:
 			failures = 0
-			stop = s.pauseIfAsked(ctx, &pace, sent.ID, left, notify)
-		case err != nil && (!errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures):
+			stop = s.pauseIfAsked(ctx, &pace, sent.ID, response, left, notify)
+		case err != nil && (sent.ID == 0 || !errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures):
 			stop = err
 		case left == 0 && errors.Is(err, burpapi.ErrCertificate): // a short batch must name the cause too
 			stop = err
@@ -50,7 +63,8 @@ func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, notify func(st
 		if stop != nil || left == 0 {
 			break
 		}
-		_ = s.wait(ctx, time.Second/PerSecond-time.Since(started)) // the next round sees that ctx has ended
+		interval := time.Duration(float64(time.Second) / s.rate())
+		_ = s.wait(ctx, interval-time.Since(started)) // the next round sees that ctx has ended
 	}
 	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
 		stop = errors.New("the tester stopped it")
@@ -60,12 +74,9 @@ func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, notify func(st
 }
 
 // pauseIfAsked waits as long as the response of an exchange asks, and tells the tester. An error ends the batch.
-func (s *Sender) pauseIfAsked(ctx context.Context, pace *throttle, id int64, left int, notify func(string)) error {
-	x, err := s.store.Exchanges.Get(ctx, id)
-	if err != nil {
-		return err
-	}
-	response := httpmsg.Parse(x.Response)
+func (s *Sender) pauseIfAsked(
+	ctx context.Context, pace *throttle, id int64, response httpmsg.Message, left int, notify func(string),
+) error {
 	pause, err := pace.pauseAfter(response)
 	if pause == 0 {
 		return err

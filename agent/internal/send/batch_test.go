@@ -1,9 +1,14 @@
 package send
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"belay/internal/httpmsg"
 )
@@ -31,5 +36,65 @@ func TestWhatAResponseAsksOfABatch(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", responses, got, want)
 		}
+	}
+}
+
+func TestACallerSeesEachRequestAndCanEndTheBatch(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	permit, _ := f.running(f.gate, callOf(sending(), "/a", "/b", "/c"))
+	enough := errors.New("enough")
+	var seen []string
+	done, stop := f.sender.SendEach(t.Context(), permit, nil, func(index int, sent Sent) error {
+		x, err := f.store.Exchanges.Get(t.Context(), sent.ID)
+		seen = append(seen, fmt.Sprint(index, " ", httpmsg.Parse(x.Request).Path(), " ", httpmsg.Parse(x.Response).Status(), sent.Status))
+		if index == 1 {
+			return enough
+		}
+		return err
+	})
+	if !slices.Equal(seen, []string{"0 /a 204 204", "1 /b 204 204"}) || !errors.Is(stop, enough) {
+		t.Errorf("the caller saw %q, and the batch ended with %v", seen, stop)
+	}
+	if len(done) != 2 || len(f.burp.did) != 2 {
+		t.Errorf("%d are reported, and Burp did %q", len(done), f.burp.did)
+	}
+}
+
+func TestABatchKeepsToTheRateOfTheMoment(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	rate := 0.01
+	var waits []time.Duration
+	f.sender.rate = func() float64 { return rate }
+	f.sender.wait = func(_ context.Context, d time.Duration) error {
+		waits = append(waits, d.Round(50*time.Second))
+		rate = 0.02
+		return nil
+	}
+	permit, call := f.running(f.gate, callOf(sending(), "/a", "/b", "/c"))
+	if why := f.sender.Capabilities().WhySlow(call); !strings.Contains(why, "at most 0.01 a second") {
+		t.Errorf("the notice is %q", why)
+	}
+	_, stop := f.sender.SendAll(t.Context(), permit, nil)
+	if stop != nil || !slices.Equal(waits, []time.Duration{100 * time.Second, 50 * time.Second}) {
+		t.Errorf("it waited %v, and ended with %v", waits, stop)
+	}
+}
+
+// The cost of a request must not grow with the size of its batch.
+func BenchmarkBatch(b *testing.B) {
+	for _, size := range []int{200, 2000} {
+		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			f := newFixture(b)
+			call := callOf(sending(), slices.Repeat([]string{"/a"}, size)...)
+			for b.Loop() {
+				permit, _ := f.running(f.gate, call)
+				if _, stop := f.sender.SendAll(b.Context(), permit, nil); stop != nil {
+					b.Fatal(stop)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/request")
+		})
 	}
 }

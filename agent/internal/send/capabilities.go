@@ -15,6 +15,7 @@ import (
 type Capabilities struct {
 	sender   burpapi.Sender
 	controls burpapi.Controls
+	rate     func() float64
 }
 
 // Extension describes the extension that was last attached.
@@ -100,7 +101,7 @@ func (c Capabilities) KeepsPositions(tool string) bool { return c.controls.Keeps
 // WhySlow returns what to tell the tester while a call's requests take long to send.
 func (c Capabilities) WhySlow(call gate.Call) string {
 	if len(call.Requests) > 1 {
-		return fmt.Sprintf("sending %d requests, at most %d a second; stopping the reply stops them", len(call.Requests), PerSecond)
+		return fmt.Sprintf("sending %d requests, at most %g a second; stopping the reply stops them", len(call.Requests), c.rate())
 	}
 	return c.sender.Route().SlowHint
 }

@@ -47,7 +47,7 @@ func TestEveryMethodOfSenderNeedsAPermit(t *testing.T) {
 	t.Parallel()
 	for method := range reflect.TypeFor[*Sender]().Methods() {
 		takesPermit := method.Type.NumIn() > 2 && method.Type.In(2) == reflect.TypeFor[gate.Permit]()
-		if !takesPermit && method.Name != "Capabilities" {
+		if !takesPermit && method.Name != "Capabilities" && method.Name != "Rate" {
 			t.Errorf("%s takes no permit", method.Name)
 		}
 	}

@@ -1,7 +1,7 @@
 // Package send is the only code under agent that can make Burp act: send a request, stage one in Repeater, Intruder or
 // Scanner, or run another of Burp's tools.
 //
-// Every method of Sender needs the gate.Permit of a running tool, and takes requests and their destinations from that permit,
+// Every method of Sender that acts needs the gate.Permit of a running tool, and takes requests and their destinations from it,
 // never from the tool. Capabilities answers the questions that come up before a call is approved, and changes nothing.
 package send
 
@@ -15,6 +15,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/burpapi"
+	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
@@ -38,6 +39,8 @@ type Options struct {
 	Gate    *gate.Gate      // only its permits are accepted
 	Store   *store.Store
 	Log     *activity.Log
+	// Rate returns the most requests of a batch in one second. It is asked before each, and gives config.DefaultRate by default.
+	Rate func() float64
 	// Wait paces a batch. It is wait.For by default.
 	Wait func(context.Context, time.Duration) error
 }
@@ -49,12 +52,18 @@ type Sender struct {
 	gate     *gate.Gate
 	store    *store.Store
 	log      *activity.Log
+	rate     func() float64
 	wait     func(context.Context, time.Duration) error
 }
 
 // New returns a sender.
 func New(o Options) *Sender {
-	s := &Sender{sender: o.Actions.Sender, controls: o.Actions.Controls, gate: o.Gate, store: o.Store, log: o.Log, wait: o.Wait}
+	s := &Sender{
+		sender: o.Actions.Sender, controls: o.Actions.Controls, gate: o.Gate, store: o.Store, log: o.Log, rate: o.Rate, wait: o.Wait,
+	}
+	if s.rate == nil {
+		s.rate = func() float64 { return config.DefaultRate }
+	}
 	if s.wait == nil {
 		s.wait = wait.For
 	}
@@ -63,7 +72,7 @@ func New(o Options) *Sender {
 
 // Capabilities returns the read-only view of the way in which this sender reaches Burp.
 func (s *Sender) Capabilities() Capabilities {
-	return Capabilities{sender: s.sender, controls: s.controls}
+	return Capabilities{sender: s.sender, controls: s.controls, rate: s.rate}
 }
 
 // Sent is a request that has left, or may have.
@@ -71,6 +80,7 @@ type Sent struct {
 	ID       int64 // of the stored exchange
 	Label    string
 	Took     time.Duration
+	Status   int  // of the response; 0 if none came
 	Upgraded bool // the request left as HTTP/2, though its request line says otherwise
 }
 
@@ -81,7 +91,7 @@ func (s *Sender) Send(ctx context.Context, permit gate.Permit, notify func(strin
 	if err != nil {
 		return Sent{}, err
 	}
-	sent, err := s.sendNext(ctx, permit, call)
+	sent, _, err := s.sendNext(ctx, permit, call)
 	if err == nil {
 		notifyOfUpgrades(notify, sent)
 	}
@@ -97,11 +107,11 @@ func (s *Sender) sendingCall(permit gate.Permit) (gate.Call, error) {
 }
 
 // sendNext stores the request before it sends it, so that whatever may have reached the target is on record.
-// If the result has no ID, nothing left.
-func (s *Sender) sendNext(ctx context.Context, permit gate.Permit, call gate.Call) (Sent, error) {
+// It returns the response too. If the result has no ID, nothing left.
+func (s *Sender) sendNext(ctx context.Context, permit gate.Permit, call gate.Call) (Sent, httpmsg.Message, error) {
 	next, err := s.gate.TakeRequests(ctx, permit, 1)
 	if err != nil {
-		return Sent{}, err
+		return Sent{}, httpmsg.Message{}, err
 	}
 	r := next[0]
 	x := httpmsg.Exchange{
@@ -110,10 +120,14 @@ func (s *Sender) sendNext(ctx context.Context, permit gate.Permit, call gate.Cal
 	}
 	id, err := s.store.Exchanges.Add(ctx, x)
 	if err != nil {
-		return Sent{}, fmt.Errorf("not sent, as it cannot be stored: %w", err)
+		return Sent{}, httpmsg.Message{}, fmt.Errorf("not sent, as it cannot be stored: %w", err)
 	}
 	response, sendErr := s.deliver(ctx, id, x)
-	sent := Sent{ID: id, Label: r.Label, Took: time.Since(x.Time), Upgraded: burpapi.Upgraded(x.Request, response.Bytes)}
+	answer := httpmsg.Parse(response.Bytes)
+	sent := Sent{
+		ID: id, Label: r.Label, Took: time.Since(x.Time), Status: answer.Status(),
+		Upgraded: burpapi.Upgraded(x.Request, response.Bytes),
+	}
 	ctx = context.WithoutCancel(ctx)
 	switch {
 	case sendErr == nil:
@@ -122,19 +136,19 @@ func (s *Sender) sendNext(ctx context.Context, permit gate.Permit, call gate.Cal
 		storeErr := s.store.Sent.Finish(ctx, id, nil, false, sendErr.Error())
 		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), storeErr)
 	default:
-		return Sent{}, errors.Join(sendErr, s.store.Sent.Drop(ctx, id))
+		return Sent{}, httpmsg.Message{}, errors.Join(sendErr, s.store.Sent.Drop(ctx, id))
 	}
 
 	logged := r.ForLog()
 	logged.Exchange = id
-	logged.Response = httpmsg.Parse(response.Bytes).Status()
+	logged.Response = sent.Status
 	record := call.About
 	record.Kind = activity.Send
 	record.Tool = call.Tool.Name
 	record.Requests = []activity.Request{logged}
 	record.Millis = activity.Since(x.Time)
 	s.log.Write(record)
-	return sent, err
+	return sent, answer, err
 }
 
 func (s *Sender) deliver(ctx context.Context, id int64, x httpmsg.Exchange) (burpapi.Response, error) {

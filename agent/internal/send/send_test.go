@@ -58,7 +58,7 @@ func (s fakeSender) Send(_ context.Context, target httpmsg.Target, request []byt
 }
 
 type fixture struct {
-	*testing.T
+	testing.TB
 	sender  *Sender
 	burp    *fakeBurp
 	gate    *gate.Gate
@@ -67,13 +67,13 @@ type fixture struct {
 	exclude []string
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t testing.TB) *fixture {
 	st, err := store.OpenMemory(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = st.Close() })
-	f := &fixture{T: t, burp: &fakeBurp{}, store: st, log: activity.New()}
+	f := &fixture{TB: t, burp: &fakeBurp{}, store: st, log: activity.New()}
 	f.gate = gate.New(nil, nil, f.scope)
 	f.sender = New(Options{
 		Actions: burpapi.Actions{Sender: fakeSender{burp: f.burp}, Controls: f.burp}, Gate: f.gate, Store: st, Log: f.log,
@@ -128,8 +128,11 @@ func second[T any](_ T, err error) error { return err }
 func (f *fixture) methods() map[string]func(gate.Permit) error {
 	ctx, s := f.Context(), f.sender
 	return map[string]func(gate.Permit) error{
-		"Send":            func(p gate.Permit) error { return second(s.Send(ctx, p, nil)) },
-		"SendAll":         func(p gate.Permit) error { return second(s.SendAll(ctx, p, nil)) },
+		"Send":    func(p gate.Permit) error { return second(s.Send(ctx, p, nil)) },
+		"SendAll": func(p gate.Permit) error { return second(s.SendAll(ctx, p, nil)) },
+		"SendEach": func(p gate.Permit) error {
+			return second(s.SendEach(ctx, p, nil, func(int, Sent) error { return nil }))
+		},
 		"Stage":           func(p gate.Permit) error { return second(s.Stage(ctx, p, burpapi.RawRequests, nil)) },
 		"StageTexts":      func(p gate.Permit) error { return s.StageTexts(ctx, p, burpapi.Texts) },
 		"OpenRepeaterTab": func(p gate.Permit) error { return s.OpenRepeaterTab(ctx, p, "") },
@@ -206,7 +209,7 @@ func TestAPermitAllowsOnlyWhatWasApproved(t *testing.T) {
 		call gate.Call
 		want string
 	}{
-		{"a sending tool", callOf(sending(), "/"), "Send SendAll"},
+		{"a sending tool", callOf(sending(), "/"), "Send SendAll SendEach"},
 		{"an AUTO tool that claims to send", callOf(gate.Tool{Name: "http1_request", Tier: gate.Auto, Sends: true}, "/"), ""},
 		{"a CONFIRM tool that claims to send", callOf(gate.Tool{Name: "http1_request", Tier: gate.Confirm, Sends: true}, "/"), ""},
 		{"an AUTO tool with a request", callOf(gate.Tool{Name: RepeaterTab, Tier: gate.Auto}, "/"), ""},

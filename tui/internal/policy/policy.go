@@ -1,5 +1,5 @@
-// Package policy has the commands that decide what the model may see and do: /mode, /allow, /unsafe, /tools,
-// /grants and /scope.
+// Package policy has the commands that decide what the model may see and do: /mode, /allow, /unsafe, /rate,
+// /tools, /grants and /scope.
 package policy
 
 import (

@@ -75,7 +75,7 @@ func (f Family) prepareProbes(ctx context.Context, args activeArgs, call *gate.C
 	if more := subject.Unprobed(); more > 0 {
 		call.Warn(fmt.Sprintf("the last %d parameters are not probed, to keep the plan short", more))
 	}
-	remarkOnPace(call)
+	f.remarkOnPace(call)
 	return nil
 }
 

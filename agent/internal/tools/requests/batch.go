@@ -22,9 +22,9 @@ const (
 )
 
 // remarkOnPace puts the rate of sending on the card of a batch.
-func remarkOnPace(call *gate.Call) {
+func (f Family) remarkOnPace(call *gate.Call) {
 	if len(call.Requests) > 1 {
-		call.Remark(fmt.Sprintf("at most %d a second; a 429 pauses or stops them", send.PerSecond))
+		call.Remark(fmt.Sprintf("at most %g a second; a 429 pauses or stops them", f.Sender.Rate()))
 	}
 }
 

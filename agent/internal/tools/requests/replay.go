@@ -68,7 +68,7 @@ func (f Family) prepareReplay(ctx context.Context, args replayArgs, call *gate.C
 			return errors.New("the requests are over 16 MiB together; give fewer values")
 		}
 	}
-	remarkOnPace(call)
+	f.remarkOnPace(call)
 	if args.ChangesJWT() {
 		call.Warn("its JWT is edited, and not signed again")
 	}
