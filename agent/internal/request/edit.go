@@ -147,10 +147,13 @@ func (e Edits) editBody(r *Request) (err error) {
 		r.setDefaultContentType("application/json")
 	case len(e.JSON) > 0 && !gjson.Valid(r.Body):
 		return errors.New("the request's body is not JSON; use form, or replace it with body")
-	case len(e.Form) > 0 && r.Body == "":
+	case len(e.Form) > 0 && r.Body == "" && !r.isMultipart():
 		r.setDefaultContentType(form)
+	case len(e.Form) > 0 && r.isMultipart():
+		r.Body, err = editMultipart(r.Body, e.Form)
+		return err
 	case len(e.Form) > 0 && r.mediaType() != form:
-		return errors.New("the request's body is not a URL-encoded form; use json, or replace it with body")
+		return errors.New("the request's body is not a form; use json, or replace it with body")
 	}
 	if len(e.Form) > 0 {
 		r.Body = editForm(r.Body, e.Form)

@@ -30,7 +30,7 @@ func (r *Request) Repair(target httpmsg.Target, http1 bool) (changes []string) {
 		r.Headers = slices.Insert(r.Headers, 0, "Host: "+target.Authority())
 		changed(true, "set Host")
 	}
-	if framed := strings.HasPrefix(r.mediaType(), "multipart/") || r.isChunked(); framed && !strings.Contains(r.Body, "\r") {
+	if framed := r.isMultipart() || r.isChunked(); framed && !strings.Contains(r.Body, "\r") {
 		r.Body = strings.ReplaceAll(r.Body, "\n", "\r\n")
 		changed(r.Body != was.Body, "made the body's line ends CRLF")
 	}

@@ -72,7 +72,7 @@ func TestEdits(t *testing.T) {
 		{post, `{"json":{"u.r.#(==\"a\")":1}}`, "error: no place"},
 		{post, `{"json":{"https://a.example/role":1}}`, `"a.b":0,"https://a.example/role":1}`},
 		{post, `{"json":{"u.r.999999999":1}}`, "error: no place"},
-		{post, `{"form":{"k":"v"}}`, "error: not a URL-encoded form"},
+		{post, `{"form":{"k":"v"}}`, "error: not a form"},
 		{post, `{"body":{"k":"v"}}`, `||{"k":"v"}`},
 		{post, `{"cookies":{"k":"v\nX: y"}}`, "error: line break"},
 		{post, `{"json":{"u.id":"{{value}}","a.b":"<{{value}}>"},"values":[7]}`, `{"id":7, "r":["a"]}, "a.b":"<7>"}`},

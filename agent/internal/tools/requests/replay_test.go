@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -188,4 +189,26 @@ func TestARequestFromChromesDefaultExportIsSentWithAWarning(t *testing.T) {
 		b.WantIn(result, httpmsg.StrippedRemark)
 	}
 	b.RefusedUnasked("active_check", object{"id": id, "checks": []string{"anonymous"}}, "needs credentials", httpmsg.StrippedRemark)
+}
+
+func TestAFormEditLeavesAnUploadedFileAsItIs(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Site(t, func(http.ResponseWriter, *http.Request) {})
+	boundary, token := "----WebKitFormBoundary"+tooltest.StrongToken("boundary")[:16], tooltest.StrongToken("csrf")
+	part := func(attributes, value string) string {
+		return "--" + boundary + "\r\nContent-Disposition: form-data; " + attributes + "\r\n\r\n" + value + "\r\n"
+	}
+	kept := part(`name="csrf_token"`, token) + part(`name="file"; filename="a.png"`, "\x89PNG\r\n\x1a\n\x00\x00\xff\xfe\x01")
+	end := "--" + boundary + "--\r\n"
+	id := b.Import(httpmsg.Exchange{Request: []byte("POST /upload HTTP/1.1\r\nHost: " + b.Demo.Target.Authority() +
+		"\r\nContent-Type: multipart/form-data; boundary=" + boundary + "\r\n\r\n" +
+		part(`name="old"`, "1") + kept + part(`name="title"`, "mine") + end)})
+
+	card, result := b.Sends("exchange_replay", object{"id": id, "form": object{"title": "yours", "old": nil, "role": "admin"}})
+	want := kept + part(`name="title"`, "yours") + part(`name="role"`, "admin") + end
+	if got := httpmsg.Parse([]byte(card.Requests[0].Bytes)); string(got.Body) != want || !got.Framed() {
+		t.Errorf("sent %q", card.Requests[0].Bytes)
+	}
+	b.WantIn(result, "yours", "admin", "body withheld")
+	b.WantNotIn(b.Seen(), token, "PNG")
 }
