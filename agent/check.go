@@ -34,7 +34,7 @@ func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(ev
 	checks, method := splitMethod(words)
 	arguments, _ := json.Marshal(map[string]any{"id": id, "checks": checks}) // a number and strings
 	toolCall := c.chats.calls.New(t, requests.ActiveCheck, typed, t.about())
-	output := toolCall.PerformForTester(ctx, gate.Call{Arguments: string(arguments), AllowedMethod: method})
+	output := toolCall.PerformForTester(ctx, gate.Call{Arguments: string(arguments), AllowedMethods: strings.Fields(method)})
 
 	lasting := context.WithoutCancel(ctx)
 	text, err := c.chats.asker.ShowToTester(lasting, c.history, output)

@@ -50,6 +50,8 @@ type Cell struct {
 	Shown   []string // some of the owner's content that the other answer holds, with HTML's and JSON's escapes undone
 	Finding int64    // the id of the finding that the cell is evidence for, or 0
 
+	// Pending says that the cell has yet to be sent, or to be sent again with a live session. It reads as Skipped until then.
+	Pending bool
 	// Expected says that the tester has accepted this access. An Exposed or Unsure cell then reads as Shared.
 	Expected bool
 }

@@ -61,12 +61,14 @@ func (a Access) Finish(ctx context.Context) error {
 
 // putCells leaves out a cell if one of its exchanges has been forgotten meanwhile.
 func putCells(tx *transaction, cells []access.Cell) error {
-	const put = `INSERT INTO access_cells SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10
+	const put = `INSERT INTO access_cells SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11
 		WHERE NOT EXISTS (SELECT 1 FROM forgotten WHERE id IN (?1, ?4, ?5))
-		ON CONFLICT DO UPDATE SET (owner, baseline, sent, verdict, reason, shown, finding, key) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)`
+		ON CONFLICT DO UPDATE
+		SET (owner, baseline, sent, verdict, reason, shown, finding, pending, key) = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)`
 	for _, c := range cells {
 		shown, _ := json.Marshal(c.Shown) // strings always encode
-		err := tx.exec(put, c.Exchange, c.As, c.Owner, c.Baseline, c.Sent, string(c.Verdict), c.Reason, shown, c.Finding, cellKey(c))
+		err := tx.exec(put, c.Exchange, c.As, c.Owner, c.Baseline, c.Sent,
+			string(c.Verdict), c.Reason, shown, c.Finding, c.Pending, cellKey(c))
 		if err != nil {
 			return err
 		}
@@ -82,11 +84,11 @@ func cellKey(c access.Cell) []byte {
 // Cells returns the cells of the last test, in the order in which they were planned.
 func (a Access) Cells(ctx context.Context) ([]access.Cell, error) {
 	const query = `SELECT exchange, baseline, sent, method, host, port, tls, path, owner, as_user, verdict, reason, shown, finding,
-		key IN access_expected FROM access_cells JOIN exchanges ON id = exchange ORDER BY access_cells.rowid`
+		pending, key IN access_expected FROM access_cells JOIN exchanges ON id = exchange ORDER BY access_cells.rowid`
 	return collect(ctx, a.db, func(rows *sql.Rows) (c access.Cell, err error) {
 		var shown []byte
 		err = rows.Scan(&c.Exchange, &c.Baseline, &c.Sent, &c.Method, &c.Target.Host, &c.Target.Port, &c.Target.TLS, &c.Path,
-			&c.Owner, &c.As, &c.Verdict, &c.Reason, &shown, &c.Finding, &c.Expected)
+			&c.Owner, &c.As, &c.Verdict, &c.Reason, &shown, &c.Finding, &c.Pending, &c.Expected)
 		if c.Expected && (c.Verdict == access.Exposed || c.Verdict == access.Unsure) {
 			c.Verdict, c.Reason = access.Shared, "the tester marked this as expected"
 		}

@@ -105,11 +105,12 @@ func (c *Call) Perform(ctx context.Context, modelText privacy.ModelText) tools.O
 }
 
 // PerformForTester is Perform for a call that the tester made with a command. Its arguments
-// and any allowed method are in written; the log has the command as it was typed.
+// and any allowed methods are in written; the log has the command as it was typed.
 func (c *Call) PerformForTester(ctx context.Context, written gate.Call) tools.Output {
 	var output tools.Output
 	mode, err := c.runner.Vault.Mode(ctx)
 	if err == nil {
+		written.ByTester = true
 		written.ModelText = privacy.ModelText{}.WithLooserMode(mode)
 		output, err = c.perform(ctx, written)
 	}

@@ -55,8 +55,12 @@ type Call struct {
 	Revision Revision
 	From     Captured // the captured request that the card compares the requests with
 
-	// AllowedMethod may be sent though it can change state. The tester names it with /check; no argument of a model's sets it.
-	AllowedMethod string
+	// ByTester says that the tester typed the call as a command, so its arguments may name what a model must not see.
+	ByTester bool
+	// AllowedMethods may be sent though they can change state. The tester names them in a command; no argument of a model's does.
+	AllowedMethods []string
+	// Plan is what the tool has worked out besides its requests, and needs when it runs. It is never changed.
+	Plan any
 	// About holds what the call's log records share, such as its trace and its chat.
 	About activity.Record
 
@@ -124,6 +128,7 @@ type Captured struct {
 func (c Call) clone() Call {
 	c.Requests = slices.Clone(c.Requests)
 	c.Texts = slices.Clone(c.Texts)
+	c.AllowedMethods = slices.Clone(c.AllowedMethods)
 	c.Overview = slices.Clone(c.Overview)
 	c.Remarks = slices.Clone(c.Remarks)
 	c.Secrets = slices.Clone(c.Secrets)

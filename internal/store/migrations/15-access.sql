@@ -16,6 +16,7 @@ CREATE TABLE access_cells (
 	reason   TEXT NOT NULL,
 	shown    BLOB NOT NULL, -- in JSON
 	finding  INTEGER NOT NULL,
+	pending  INTEGER NOT NULL,
 	key      BLOB NOT NULL, -- a digest of the address, the owner and the other user, which a retest has too
 	UNIQUE (exchange, as_user)
 ) STRICT;

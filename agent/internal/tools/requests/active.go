@@ -81,7 +81,7 @@ func (f Family) prepareProbes(ctx context.Context, args activeArgs, call *gate.C
 
 // checkRepeatable refuses a request that may change state, unless the tester has named its method.
 func checkRepeatable(r request.Request, call *gate.Call) error {
-	allowed := call.AllowedMethod
+	allowed := strings.Join(call.AllowedMethods, " ")
 	why := fmt.Sprintf("a %.20s may change state", r.Method)
 	if r.Method == http.MethodGet {
 		why = "this GET reads like an action"
