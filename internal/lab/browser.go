@@ -109,6 +109,25 @@ func (b *Browser) SendJSON(method, target string, value any) *Page {
 func (b *Browser) Send(method, target, contentType, body string) *Page {
 	t := b.site.t
 	t.Helper()
+	page := b.exchange(b.client, method, target, contentType, body)
+	if page.Status != b.status {
+		t.Fatalf("%s %s: status %d, want %d: %.500s", method, target, page.Status, b.status, page.Body)
+	}
+	b.fetchAssets(page)
+	return page
+}
+
+// peek returns the first answer at a target, whatever its status, and follows no redirect.
+func (b *Browser) peek(target string) *Page {
+	b.site.t.Helper()
+	client := *b.client
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return b.exchange(&client, http.MethodGet, target, "", "")
+}
+
+func (b *Browser) exchange(client *http.Client, method, target, contentType, body string) *Page {
+	t := b.site.t
+	t.Helper()
 	if strings.HasPrefix(target, "/") {
 		target = b.site.URL + target
 	}
@@ -118,16 +137,11 @@ func (b *Browser) Send(method, target, contentType, body string) *Page {
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
 	}
-	response, err := b.client.Do(request) //nolint:bodyclose // readAndClose closes it.
+	response, err := client.Do(request) //nolint:bodyclose // readAndClose closes it.
 	must(t, err)
 	content, err := readAndClose(response.Body)
 	must(t, err)
-	if response.StatusCode != b.status {
-		t.Fatalf("%s %s: status %d, want %d: %.500s", method, target, response.StatusCode, b.status, content)
-	}
-	page := &Page{URL: response.Request.URL, Header: response.Header, Body: string(content), browser: b}
-	b.fetchAssets(page)
-	return page
+	return &Page{URL: response.Request.URL, Status: response.StatusCode, Header: response.Header, Body: string(content), browser: b}
 }
 
 // postOver sends a form's values, with fields in place of those of the same name.

@@ -13,6 +13,7 @@ import (
 // A Page is the response at the end of a request's redirects. Its methods fail the test if it lacks what they look for.
 type Page struct {
 	URL    *url.URL
+	Status int
 	Header http.Header
 	Body   string
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 )
@@ -52,6 +53,17 @@ func (r *recorder) addSecrets(header http.Header, body []byte) error {
 		}
 	}
 	return nil
+}
+
+// pages returns the path and query of each HTML page that has been fetched, once.
+func (r *recorder) pages() (addresses []string) {
+	for _, entry := range r.entries {
+		isPage := entry.Response.Status == http.StatusOK && strings.HasPrefix(entry.Response.Body.Type, "text/html")
+		if address, err := url.Parse(entry.Request.URL); err == nil && isPage && entry.Request.Method == http.MethodGet {
+			addresses = appendNew(addresses, address.RequestURI())
+		}
+	}
+	return addresses
 }
 
 // isAsset reports whether a response is a script or a style sheet, which is the same for every user.

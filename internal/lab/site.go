@@ -2,12 +2,14 @@
 //
 // Each application has a package below this one. Its Start runs the programs in a [Folder] and returns a [Site], and its
 // Drive takes alice and bob through a session, each with a [Browser]. The site records every exchange, and keeps the
-// [Truth] about them. Whatever goes wrong ends the test that started the application.
+// [Truth] about them. Its Browse takes them through another, the [Session] for an access test, in which a [Flaw] can be
+// planted. Whatever goes wrong ends the test that started the application.
 package lab
 
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"testing"
@@ -92,6 +94,13 @@ func (s *Site) HAR() []byte {
 	har, err := marshalHAR(s.recorder.entries)
 	must(s.t, err)
 	return har
+}
+
+// OffRecord runs a function, and leaves what the site's browsers do meanwhile out of the recording.
+func (s *Site) OffRecord(run func()) {
+	recorded, fetched := len(s.recorder.entries), maps.Clone(s.fetched)
+	run()
+	s.recorder.entries, s.fetched = s.recorder.entries[:recorded], fetched
 }
 
 func (s *Site) newUser(login, domain string) User {

@@ -9,7 +9,7 @@ import (
 	"belay/internal/lab/madeup"
 )
 
-//go:embed site/*.py site/crm/*.py
+//go:embed site/*.py site/crm/*.py site/portal/*.py site/portal/templates
 var source embed.FS
 
 // An App is the running site.

@@ -16,13 +16,16 @@ func (a *App) fillInProfile(browser *lab.Browser, user lab.User) {
 	a.Truth.AddHarmless("Keeps the builds green.")
 }
 
+// shownToken finds a new access token in the settings.
+const shownToken = `flash-info[^>]*>\s*<p>([0-9a-f]{40})<`
+
 // createToken makes an access token in the settings, and returns a client of the API that uses it.
 func (a *App) createToken(browser *lab.Browser) *lab.Browser {
 	page := browser.Get("/user/settings/applications").Submit(lab.Fields{
 		"name": "deploy-script", "scope-repository": "write:repository", "scope-user": "read:user", "scope-admin": "read:admin",
 	})
 	a.Truth.AddHarmless("deploy-script", "write:repository")
-	return a.apiClient(page.Find(`flash-info[^>]*>\s*<p>([0-9a-f]{40})<`))
+	return a.apiClient(page.Find(shownToken))
 }
 
 // createTokenByAPI is createToken for a user who sends their password to the API.

@@ -18,6 +18,7 @@ type App struct {
 	*lab.Site
 	t      testing.TB
 	folder *lab.Folder
+	php    string
 }
 
 // Start runs a WordPress with no posts, in which alice is the administrator and bob an author, until the test ends.
@@ -42,7 +43,7 @@ func Start(t testing.TB) *App {
 		"--skip-networking", "--skip-grant-tables", "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0")
 	folder.Run(php, "site/install.php")
 	folder.Serve("tcp", site.Address, php, "-d", "opcache.enable_cli=1", "-S", site.Address, "-t", "www")
-	return &App{Site: site, t: t, folder: folder}
+	return &App{Site: site, t: t, folder: folder, php: php}
 }
 
 // LogIn returns a browser in which a user has logged in.

@@ -6,6 +6,7 @@ from django.contrib.auth.models import Permission, User
 from django.core.management import call_command
 
 from crm.models import Customer
+from portal.seed import add_records
 from settings import lab_data
 
 
@@ -22,3 +23,4 @@ def fill_database() -> None:
     bob.user_permissions.set(Permission.objects.filter(codename__in=["view_customer", "change_customer"]))
     for owner, person in zip(cycle([alice, bob]), data["customers"]):
         Customer.objects.create(owner=owner, **person)
+    add_records(alice, bob)

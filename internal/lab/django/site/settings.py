@@ -14,6 +14,7 @@ DEBUG = True
 SECRET_KEY = lab_data()["secret_key"]
 ALLOWED_HOSTS = [lab_data()["host"]]
 ROOT_URLCONF = "urls"
+LOGIN_URL = "/portal/login/"
 STATIC_URL = "/static/"
 TIME_ZONE = "UTC"
 DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "crm.sqlite3"}}
@@ -28,6 +29,7 @@ INSTALLED_APPS = [
     "rest_framework",
     "rest_framework.authtoken",
     "crm",
+    "portal",
 ]
 MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",

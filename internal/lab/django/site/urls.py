@@ -17,4 +17,5 @@ urlpatterns = [
     path("api/token/", obtain_auth_token),
     path("api/", include(router.urls)),
     path("customers.csv", export_customers),
+    path("portal/", include("portal.urls")),
 ]
