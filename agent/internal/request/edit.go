@@ -150,8 +150,7 @@ func (e Edits) editBody(r *Request) (err error) {
 	case len(e.Form) > 0 && r.Body == "" && !r.isMultipart():
 		r.setDefaultContentType(form)
 	case len(e.Form) > 0 && r.isMultipart():
-		r.Body, err = editMultipart(r.Body, e.Form)
-		return err
+		return r.editMultipart(e.Form)
 	case len(e.Form) > 0 && r.mediaType() != form:
 		return errors.New("the request's body is not a form; use json, or replace it with body")
 	}

@@ -101,15 +101,16 @@ func (f *multipartForm) set(name string, value Value) error {
 }
 
 // editMultipart applies fields to a multipart form. Every other part stays byte for byte.
-func editMultipart(body string, fields Fields) (string, error) {
-	form, ok := readMultipart(body)
+func (r *Request) editMultipart(fields Fields) error {
+	form, ok := readMultipart(r.Body)
 	if !ok {
-		return "", errors.New("the request's multipart body has no whole parts to edit; replace it with body")
+		return errors.New("the request's multipart body has no whole parts to edit; replace it with body")
 	}
 	for _, name := range fields.names() {
 		if err := form.set(name, fields[name]); err != nil {
-			return "", err
+			return err
 		}
 	}
-	return form.String(), nil
+	r.Body = form.String()
+	return nil
 }

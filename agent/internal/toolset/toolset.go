@@ -40,7 +40,7 @@ func Families(e *engagement.Engagement, g *gate.Gate, sender *send.Sender, model
 		{"analysis", analysis.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools()},
 		{"scopetools", scopetools.Family{Store: e.Store, Scope: e.Scope, Vault: e.Vault}.Tools()},
 		{"requests", requests.Family{
-			Store: e.Store, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Preparer: preparer, Sender: sender,
+			Store: e.Store, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Users: e.Users, Preparer: preparer, Sender: sender,
 		}.Tools()},
 		{"burptools", burptools.Family{
 			Store: e.Store, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender, CheckPolicy: g.Check,

@@ -105,20 +105,24 @@ func (f Family) subject(ctx context.Context, base prepare.Request, from gate.Cap
 	if err != nil {
 		return active.Subject{}, err
 	}
-	own := credentialsOf(from.Bytes, r)
-	s := active.Subject{
-		ID: from.ID, Request: base.Draft, Hidden: tools.HoldsStandIn,
-		LoggedIn: own.any(), KeepsSecret: own.secretRemains(from.Bytes, r),
+	_, swapper, err := f.swapper(ctx)
+	if err != nil {
+		return active.Subject{}, err
 	}
-	summary, err := f.Traffic.Summary(ctx, tools.ExchangeID(from.ID))
-	s.Status = summary.Status
+	x, summary, err := f.Traffic.Exchange(ctx, tools.ExchangeID(from.ID))
+	if err != nil {
+		return active.Subject{}, err
+	}
+	s := active.Subject{ID: from.ID, Request: base.Draft, Hidden: tools.HoldsStandIn, Status: summary.Status}
+	s.LoggedIn, s.KeepsSecret, err = swapper.Inspect(ctx, x)
 	if err != nil || !s.LoggedIn {
 		return s, err
 	}
-	query, err := f.identityQuery(ctx, base.To.Actual, from.Bytes)
+	all, err := f.Traffic.All(ctx)
 	if err != nil {
 		return s, err
 	}
+	query := identity.Query{Target: base.To.Actual, Path: summary.Path, Request: x.Request, Redactor: r, Hidden: all.Hides}
 	var others []identity.User
 	s.User, others, err = identity.Others(ctx, f.Store, query, from.ID)
 	for _, other := range others {

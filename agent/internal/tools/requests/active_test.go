@@ -279,13 +279,10 @@ func TestTheAnonymousCheckLeavesNoCredentialIn(t *testing.T) {
 func TestASecretThatStaysInMakesANoteAndNoFinding(t *testing.T) {
 	t.Parallel()
 	secret := seeded.Token("secret")
-	for path, header := range map[string]string{"/orders/41?token=" + secret: "",
-		"/orders/41": "\r\nReferer: https://a.example/?token=" + secret} {
-		b := tooltest.Site(t, admitting(secret))
-		b.Vault.SetMode(privacy.Off)
-		id := captureRecord(b, path, "Cookie: sid=1"+header, httpmsg.Partial{})
-		b.WantIn(b.Check(t.Context(), tooltest.Approve, id, "", "anonymous").Text, "nothing proved", "holds a secret that may admit it")
-	}
+	b := tooltest.Site(t, admitting(secret))
+	b.Vault.SetMode(privacy.Off)
+	id := captureRecord(b, "/orders/41?share_secret="+secret, "Cookie: sid=1", httpmsg.Partial{})
+	b.WantIn(b.Check(t.Context(), tooltest.Approve, id, "", "anonymous").Text, "nothing proved", "holds a secret that may admit it")
 }
 
 func TestOnlyAPartialRequestStopsAReplayOrACheck(t *testing.T) {

@@ -69,6 +69,11 @@ func (f Family) prepareReplay(ctx context.Context, args replayArgs, call *gate.C
 		}
 	}
 	f.remarkOnPace(call)
+	if args.As.Text() == "" {
+		if err := f.remarkOnCapturedSession(ctx, call); err != nil {
+			return err
+		}
+	}
 	if args.ChangesJWT() {
 		call.Warn("its JWT is edited, and not signed again")
 	}
@@ -91,7 +96,7 @@ func (f Family) replay(ctx context.Context, args replayArgs, run tools.Invocatio
 	if args.As.Text() == "" {
 		output = f.noteIfStripped(ctx, args.ID, output)
 	}
-	return output, nil
+	return f.noteOnSession(context.WithoutCancel(ctx), args, run, output), nil
 }
 
 // edited applies edits to a copy of a request. It edits the model's view first, so that an error tells the model

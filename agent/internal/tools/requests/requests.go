@@ -13,6 +13,7 @@ import (
 	"belay/agent/internal/tools/visible"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/internal/users"
 	"belay/internal/vault"
 	"belay/privacy"
 )
@@ -23,6 +24,7 @@ type Family struct {
 	Traffic  *visible.Traffic
 	Scope    scope.Current
 	Vault    *vault.Vault
+	Users    *users.Directory
 	Preparer prepare.Preparer
 	Sender   *send.Sender
 }
