@@ -101,15 +101,17 @@ func (a Access) Cells(ctx context.Context) ([]access.Cell, error) {
 // The cell's finding is dismissed once none of its exposed cells is left, and is open again when one returns.
 func (a Access) Expect(ctx context.Context, c access.Cell, expected bool) error {
 	const unexpected = `EXISTS (SELECT 1 FROM access_cells WHERE finding = ?1 AND verdict = ?2 AND key NOT IN access_expected)`
-	change, was, now, when := `DELETE FROM access_expected WHERE key = ?`, finding.Dismissed, finding.Open, unexpected
+	// The key is read and not worked out again, since an import may have settled the cell's scheme or port meanwhile.
+	const key = `SELECT key FROM access_cells WHERE exchange = ? AND as_user = ?`
+	change, was, now, when := `DELETE FROM access_expected WHERE key IN (`+key+`)`, finding.Dismissed, finding.Open, unexpected
 	if expected {
-		change, was, now, when = `INSERT OR IGNORE INTO access_expected VALUES (?)`, finding.Open, finding.Dismissed, `NOT `+unexpected
+		change, was, now, when = `INSERT OR IGNORE INTO access_expected `+key, finding.Open, finding.Dismissed, `NOT `+unexpected
 	}
 	return a.db.write(ctx, func(tx *transaction) error {
-		const wasExposed = `EXISTS (SELECT 1 FROM access_cells WHERE key = ?5 AND verdict = ?2)`
+		const wasExposed = `EXISTS (SELECT 1 FROM access_cells WHERE exchange = ?5 AND as_user = ?6 AND verdict = ?2)`
 		return cmp.Or(
-			tx.exec(change, cellKey(c)),
+			tx.exec(change, c.Exchange, c.As),
 			tx.exec(`UPDATE findings SET state = ?4, judged = 1 WHERE id = ?1 AND state = ?3 AND `+wasExposed+` AND `+when,
-				c.Finding, string(access.Exposed), string(was), string(now), cellKey(c)))
+				c.Finding, string(access.Exposed), string(was), string(now), c.Exchange, c.As))
 	})
 }
