@@ -128,7 +128,7 @@ func (m *model) doInChat(intent ui.Intent) {
 		m.cards.Scroll(int(intent))
 	case ui.CardGone:
 		for _, focus := range []*ui.SceneID{&m.focus, &m.beneathHelp} {
-			if *focus == ui.Card || *focus == card.Note {
+			if card.IsScene(*focus) {
 				*focus = ui.Composer
 			}
 		}

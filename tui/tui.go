@@ -10,6 +10,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -18,10 +19,13 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent"
+	"belay/agent/events"
 	"belay/internal/engagement"
+	"belay/privacy"
 	"belay/tui/internal/card"
 	"belay/tui/internal/editing"
 	"belay/tui/internal/keyboard"
+	"belay/tui/internal/plan"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
@@ -73,4 +77,13 @@ func Choose(ctx context.Context, choices []view.Choice) (view.Choice, error) {
 		return choice, nil
 	}
 	return view.Choice{}, context.Canceled
+}
+
+// ReadPlan shows the requests of a long plan whose card was printed on a plain terminal, until the tester goes back to it.
+func ReadPlan(ctx context.Context, question *events.Card, mode privacy.Mode) error {
+	reader := plan.NewProgram(question, mode)
+	program := keyboard.NewProgram(reader, tea.WithOutput(os.Stderr), tea.WithAltScreen(), tea.WithoutSignalHandler())
+	defer context.AfterFunc(ctx, program.Quit)()
+	_, err := program.Run()
+	return cmp.Or(err, ctx.Err())
 }

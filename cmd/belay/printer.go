@@ -67,7 +67,11 @@ func (p *eventPrinter) decide(ctx context.Context, card *events.Card) {
 		for _, line := range view.CardBox(card, p.mode, lines, screen.Text{}, width) {
 			fmt.Fprintln(os.Stderr, line)
 		}
-		switch choice, err := tui.Choose(ctx, choices); {
+		choice, err := tui.Choose(ctx, choices)
+		if choice.Key == view.WholeKey && view.IsLongPlan(card) {
+			err = tui.ReadPlan(ctx, card, p.mode)
+		}
+		switch {
 		case err != nil:
 			if !errors.Is(err, context.Canceled) {
 				printError(fmt.Errorf("the terminal gave no answer: %w", err))

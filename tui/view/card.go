@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
@@ -68,7 +70,9 @@ func Changes(card *events.Card, whole bool) (changes []Choice) {
 	} else if card.Pinnable {
 		changes = append(changes, Choice{Key: PinKey, Label: "pin as written"})
 	}
-	if len(card.Requests) > 0 && whole {
+	if IsLongPlan(card) {
+		changes = append(changes, Choice{Key: WholeKey, Label: "view requests"})
+	} else if len(card.Requests) > 0 && whole {
 		changes = append(changes, Choice{Key: WholeKey, Label: "view less"})
 	} else if len(card.Requests) > 0 {
 		changes = append(changes, Choice{Key: WholeKey, Label: "view all"})
@@ -78,9 +82,16 @@ func Changes(card *events.Card, whole bool) (changes []Choice) {
 
 // ChoiceLines lays out a card's keys, never splitting one from its label.
 func ChoiceLines(choices []Choice, width int) []screen.Text {
-	var lines []screen.Text
+	var items []screen.Text
 	for _, choice := range choices {
-		item := screen.Join(screen.Escape(choice.Key).Styled(screen.Bold), screen.Spaces(1), screen.Escape(choice.Label))
+		items = append(items, screen.Join(screen.Escape(choice.Key).Styled(screen.Bold), screen.Spaces(1), screen.Escape(choice.Label)))
+	}
+	return Flow(items, width)
+}
+
+// Flow puts as many items on each line as fit, and splits none.
+func Flow(items []screen.Text, width int) (lines []screen.Text) {
+	for _, item := range items {
 		if last := len(lines) - 1; last >= 0 && lines[last].Width()+2+item.Width() <= width {
 			lines[last] = screen.Join(lines[last], screen.Spaces(2), item)
 		} else {
@@ -103,18 +114,14 @@ func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	case events.SendSuspects:
 		return append(screen.Fixed("This looks like a secret, and no rule hid it:").Wrap(width), Suspects(card.Suspects, width)...)
 	}
-	lines := destination(card, width)
+	if IsLongPlan(card) {
+		return longPlanContent(card, width)
+	}
+	lines := slices.Concat(destination(card, width), warningLines(card, width), argumentLines(card, width))
 	say := func(texts []string, style screen.Style) {
 		for _, text := range texts {
 			lines = append(lines, screen.Escape(text).Styled(style).Wrap(width)...)
 		}
-	}
-	for _, warning := range card.Warnings {
-		say([]string{"warning: " + warning}, screen.Red|screen.Bold)
-	}
-	for _, argument := range card.Arguments {
-		name := screen.Escape(argument.Name + ": ").Styled(screen.Cyan)
-		lines = append(lines, breakWithMarks(screen.Join(name, screen.Escape(argument.Value)), width)...)
 	}
 	lines = append(lines, firstRequest(card, whole, width)...)
 	say(card.Secrets, screen.Cyan)
@@ -126,16 +133,34 @@ func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	return lines
 }
 
+func warningLines(card *events.Card, width int) (lines []screen.Text) {
+	for _, warning := range card.Warnings {
+		lines = append(lines, screen.Escape("warning: "+warning).Styled(screen.Red|screen.Bold).Wrap(width)...)
+	}
+	return lines
+}
+
+func argumentLines(card *events.Card, width int) (lines []screen.Text) {
+	for _, argument := range card.Arguments {
+		name := screen.Escape(argument.Name + ": ").Styled(screen.Cyan)
+		lines = append(lines, breakWithMarks(screen.Join(name, screen.Escape(argument.Value)), width)...)
+	}
+	return lines
+}
+
+func destinationWithVerdict(to string, inScope bool) screen.Text {
+	verdict := screen.Fixed("in scope").Styled(screen.Green)
+	if !inScope {
+		verdict = screen.Fixed("no scope is set").Styled(screen.Yellow | screen.Bold)
+	}
+	return screen.Join(screen.Fixed("to "), screen.Escape(to).Styled(screen.Bold), screen.Fixed(" · "), verdict)
+}
+
 func destination(card *events.Card, width int) []screen.Text {
 	if len(card.Requests) == 0 {
 		return nil
 	}
-	verdict := screen.Fixed("in scope").Styled(screen.Green)
-	if !card.InScope {
-		verdict = screen.Fixed("no scope is set").Styled(screen.Yellow | screen.Bold)
-	}
-	to := screen.Escape(card.Requests[0].Destination).Styled(screen.Bold)
-	line := screen.Join(screen.Fixed("to "), to, screen.Fixed(" · "), verdict)
+	line := destinationWithVerdict(card.Requests[0].Destination, card.InScope)
 	if len(card.Requests) > 1 {
 		line = screen.Join(screen.Escape(screen.Count(len(card.Requests), "request")+" ").Styled(screen.Yellow|screen.Bold), line)
 	}

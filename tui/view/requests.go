@@ -201,9 +201,9 @@ func firstRequest(card *events.Card, whole bool, width int) []screen.Text {
 	case len(card.Requests) == 0:
 		return nil
 	case whole:
-		return requestLines(card.Requests[0].Bytes, width)
+		return RequestLines(card.Requests[0].Bytes, width)
 	case card.From == 0:
-		return requestLines(card.Requests[0].Masked, width)
+		return RequestLines(card.Requests[0].Masked, width)
 	}
 	return compare(card.Captured, card.Requests[0], width).lines(fmt.Sprint("#", card.From))
 }
@@ -221,7 +221,7 @@ func otherRequests(card *events.Card, whole bool, width int) (lines []screen.Tex
 			if whole {
 				text = r.Bytes
 			}
-			lines = append(lines, requestLines(text, width)...)
+			lines = append(lines, RequestLines(text, width)...)
 			continue
 		}
 		if first := card.Requests[0]; i == 1 && first.Baseline {
@@ -234,7 +234,8 @@ func otherRequests(card *events.Card, whole bool, width int) (lines []screen.Tex
 	return lines
 }
 
-func requestLines(request string, width int) (lines []screen.Text) {
+// RequestLines shows every character of a request, and marks where a line was broken.
+func RequestLines(request string, width int) (lines []screen.Text) {
 	for _, line := range screen.Lines(strings.TrimSuffix(request, "\r\n\r\n")) {
 		lines = append(lines, breakWithMarks(line, width)...)
 	}

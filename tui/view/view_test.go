@@ -63,7 +63,7 @@ func TestAPlanListsEachRequestByItsDifference(t *testing.T) {
 }
 
 func TestABrokenLineCannotPassForAnother(t *testing.T) {
-	wantText(t, requestLines("X: 123456Host: a", 10), "X: 123456↩", "Host: a")
+	wantText(t, RequestLines("X: 123456Host: a", 10), "X: 123456↩", "Host: a")
 }
 
 func TestOnlyAStandingCardOffersStandingAnswers(t *testing.T) {
@@ -113,5 +113,21 @@ func TestSizes(t *testing.T) {
 		if got := Size(n); got != want {
 			t.Errorf("%d: got %s, want %s", n, got, want)
 		}
+	}
+}
+
+func TestALongPlanIsSummedUp(t *testing.T) {
+	card := &events.Card{
+		InScope: true, Requests: slices.Repeat([]events.Request{request("#1 as bob", "/1", "real")}, 2000),
+		Overview: []string{"alice, bob and no login", "left out: 14 that change state, 2 that log the user out"},
+		Secrets:  []string{"one", "two"}, Remarks: []string{"bob has no token"}, Warnings: []string{"it is slow"},
+	}
+	card.Requests[1999].Destination = "https://api.example:443"
+	for _, whole := range []bool{false, true} {
+		wantText(t, CardContent(card, whole, 46),
+			"to https://shop.example:443 · in scope", "to https://api.example:443 · in scope", "warning: it is slow",
+			"· alice, bob and no login", "· left out: 14 that change state, 2 that log", "  the user out",
+			"· bob has no token", "· they carry 2 secrets")
+		wantText(t, ChoiceLines(append(Choices(card), Changes(card, whole)...), 46), "y approve once  n deny  v view requests")
 	}
 }

@@ -25,7 +25,7 @@ func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	for _, warning := range prepared.Warnings {
 		parts = append(parts, privacy.Format("Warning: %s\n", clean(cmp.Or(warning.ForClient, warning.Text))))
 	}
-	for _, line := range slices.Concat(prepared.Secrets, prepared.Remarks) {
+	for _, line := range slices.Concat(prepared.Overview, prepared.Secrets, prepared.Remarks) {
 		parts = append(parts, clean(line), privacy.Fixed("\n"))
 	}
 	parts = append(parts, privacy.Format("Arguments: %s\n", r.FromArguments(prepared.Arguments, prepared.ModelText)))
@@ -33,8 +33,12 @@ func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 		to := request.Target
 		to.Host = r.Host(to.Host).String()
 		quoted := indent(r.QuotingDrafts(request.Masked, request.Draft))
-		parts = append(parts, privacy.Format("\nRequest %s of %s, to %s:\n%s\n",
-			privacy.Number(i+1), privacy.Number(len(prepared.Requests)), clean(to.String()), quoted))
+		var label privacy.Clean
+		if len(prepared.Overview) > 0 { // its requests differ in little but their secrets
+			label = privacy.Format(" (%s)", clean(request.Label))
+		}
+		parts = append(parts, privacy.Format("\nRequest %s of %s%s, to %s:\n%s\n",
+			privacy.Number(i+1), privacy.Number(len(prepared.Requests)), label, clean(to.String()), quoted))
 	}
 	return privacy.Join(parts...)
 }

@@ -15,6 +15,7 @@ import (
 
 	"belay/agent/events"
 	"belay/internal/screen"
+	"belay/tui/internal/plan"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
@@ -36,7 +37,8 @@ type Cards struct {
 	queue
 	clients clientFeed
 	keys    recentKeys
-	hadCard bool // a card was shown since the last message, so a lone letter may be a late answer
+	plan    plan.Reader // of the card in view
+	hadCard bool        // a card was shown since the last message, so a lone letter may be a late answer
 
 	bell   bool
 	rangAt time.Time
@@ -47,9 +49,9 @@ func New(ctx context.Context, clients Clients, bell bool) *Cards {
 	return &Cards{clients: clientFeed{ctx: ctx, source: clients}, bell: bell}
 }
 
-// Scenes returns the card, which has the keys inChat too, and its note.
+// Scenes returns the card, which has the keys inChat too, its note, and the requests of a long plan.
 func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
-	return []ui.Scene{{
+	return append([]ui.Scene{{
 		ID: ui.Card, Shared: inChat, Type: c.typeOnCard,
 		Paste: func(_ ui.State, text string) ui.Intent { return ui.PasteInDraft(text) },
 		KeyGroup: ui.KeyGroup{Title: "Cards", Keys: []ui.Binding{
@@ -57,7 +59,7 @@ func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
 			ui.Explain("y n", "approve once, or deny. Type a card's letter alone and Enter, or press it after Tab"),
 			ui.Explain("a d", "the same for this whole chat, or this client; never for a tool that sends"),
 			ui.Explain(noteKey, "deny with a reason, which the model or the client gets"),
-			ui.Explain(view.WholeKey, "show every byte that is sent, real secrets too"),
+			ui.Explain(view.WholeKey, "show every byte that is sent, real secrets too; for a long plan, list its requests"),
 			ui.Explain(view.EditKey, "edit the request in $EDITOR, and be asked again"),
 			ui.Explain(view.PinKey, "pin the request as written, without belay's repairs"),
 			ui.Explain("h s n", "on the tripwire: hide the value, send it, or cancel"),
@@ -79,8 +81,11 @@ func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
 			}).InFooter("deny"),
 			ui.Key("Esc", "back to the card", ui.GoTo(ui.Card)).InFooter("back"),
 		}},
-	}}
+	}}, c.plan.Scenes()...)
 }
+
+// IsScene reports whether a scene belongs to the card in view, and so must lose the focus when that card goes.
+func IsScene(id ui.SceneID) bool { return id == ui.Card || id == Note || plan.IsScene(id) }
 
 // Show queues a card. It never takes the place of the card that the tester is reading.
 func (c *Cards) Show(question *events.Card) ui.Intent {
@@ -139,6 +144,7 @@ func (c *Cards) Advance(s ui.State) ui.Intent {
 	}
 	next := c.clients.next(c.clientCard() != nil, c.Show)
 	if c.shown == nil {
+		c.plan.Close()
 		c.shown = c.behind
 		c.behind = nil
 	}
@@ -155,6 +161,9 @@ func (c *Cards) choose(choice view.Choice) ui.Intent {
 	case noteKey:
 		return ui.Focus(Note)
 	case view.WholeKey:
+		if view.IsLongPlan(shown.Card) {
+			return ui.Then(func(s ui.State) ui.Intent { return c.plan.Open(s.Focus, shown.Card) })
+		}
 		shown.toggleWhole()
 		return nil
 	case view.EditKey:

@@ -146,6 +146,11 @@ func (p *Pager) Jump(toEnd bool) {
 	p.AtEnd = toEnd
 }
 
+// HasMore reports whether any line lies below the window.
+func (p *Pager) HasMore(width, height int) bool {
+	return p.currentTop(width, height).before(p.lastTop(width, height))
+}
+
 // View returns at most height lines.
 func (p *Pager) View(width, height int) []screen.Text {
 	var lines []screen.Text

@@ -1,0 +1,42 @@
+package view
+
+import (
+	"slices"
+
+	"belay/agent/events"
+	"belay/internal/screen"
+)
+
+// IsLongPlan reports whether a card only sums up its requests. WholeKey then opens them on a screen of their own.
+func IsLongPlan(card *events.Card) bool { return len(card.Overview) > 0 }
+
+// Destinations returns where a card's requests go, each place once.
+func Destinations(card *events.Card) (all []string) {
+	for _, r := range card.Requests {
+		if !slices.Contains(all, r.Destination) {
+			all = append(all, r.Destination)
+		}
+	}
+	return all
+}
+
+// longPlanContent names every destination, since no request is in view to do so.
+func longPlanContent(card *events.Card, width int) (lines []screen.Text) {
+	for _, to := range Destinations(card) {
+		lines = append(lines, destinationWithVerdict(to, card.InScope).Wrap(width)...)
+	}
+	// The rest of a wrapped line is indented, so that each fact can be told from the next at a glance.
+	say := func(style screen.Style, texts ...string) {
+		for _, text := range texts {
+			lines = append(lines, Hang(screen.Fixed("·").Styled(style), screen.Escape(text).Styled(style).Wrap(width-Indent))...)
+		}
+	}
+	lines = append(lines, warningLines(card, width)...)
+	lines = append(lines, argumentLines(card, width)...)
+	say(0, card.Overview...)
+	say(screen.Yellow, card.Remarks...)
+	if len(card.Secrets) > 0 {
+		say(screen.Cyan, "they carry "+screen.Count(len(card.Secrets), "secret"))
+	}
+	return lines
+}
