@@ -209,3 +209,26 @@ func TestTheKeyAndTheCommandPutAPlanOnOneCard(t *testing.T) {
 		}
 	})
 }
+
+func TestALongPlansRequestsAnswerNothingAndGoWithTheirCard(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		plan := events.Offer(events.RunTool, func(a events.Answer) { t.Errorf("the card got the answer %+v", a) })
+		plan.Overview = []string{"alice and bob"}
+		plan.Requests = []events.Request{{Label: "#1 as bob", Bytes: "GET /a HTTP/1.1\r\nCookie: crumb", Masked: "GET /a HTTP/1.1"}}
+		s.send(ui.ShowCard{Card: plan})
+		s.shows("alice and bob", "v view requests", "!GET /a")
+		s.answer("v")
+		s.shows("> #1 as bob GET /a", "a card waits")
+		s.answer("y")
+		s.shows("Cookie: crumb")
+		s.press(tea.KeyEsc, tea.KeyEsc)
+		s.write("y") // the time to read has started again
+		s.press(tea.KeyEnter, tea.KeyBackspace)
+
+		s.answer("v")
+		s.send(ui.CloseOwnCard{})
+		s.write("hi")
+		s.draftIs("hi")
+	})
+}

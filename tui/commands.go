@@ -31,6 +31,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "allow", Argument: "HANDLE… HOST", Help: "let secrets go to one more host", Run: m.privacy.AllowCommand},
 		{Name: "scope", Argument: "[URL|reset]", Help: "the rules, or one URL's verdict", Run: policy.ScopeCommand(m.ctx, e)},
 		{Name: "check", Argument: "ID [CHECK…] [METHOD]", Help: "plan active checks of an exchange", Run: m.chat.CheckCommand},
+		{Name: "grid", Help: "the last access test: who can read what", Run: ui.NoArgument(m.grid.Open)},
 		{Name: "unsafe", Argument: "on|off", Help: "whether tools may send requests", Run: policy.UnsafeCommand(a.Tools)},
 		{Name: "rate", Argument: "[N|reset]", Help: "how many requests a second a batch sends", Run: policy.RateCommand(m.ctx, e.Rate)},
 		{Name: "tools", Argument: "on|off", Help: "whether the model has tools", Run: policy.ToolsCommand(a.Tools)},

@@ -17,6 +17,7 @@ import (
 	"belay/tui/internal/clipboard"
 	"belay/tui/internal/composer"
 	"belay/tui/internal/findings"
+	"belay/tui/internal/grid"
 	"belay/tui/internal/history"
 	"belay/tui/internal/keyboard"
 	"belay/tui/internal/listing"
@@ -68,6 +69,7 @@ type model struct {
 	history   *history.List
 	detail    *history.Detail
 	findings  *findings.Findings
+	grid      *grid.Grid
 	prompts   *promptlist.List
 	preview   *preview.Preview
 	pages     *page.Pages
@@ -110,6 +112,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.history = history.NewList(ctx, listing.NewSource(o.Store, o.Scope))
 	m.detail = history.NewDetail(ctx, exchanges, o.Vault, m.history)
 	m.findings = findings.New(ctx, o.Store.Findings, exchanges, o.Engagement)
+	m.grid = grid.New(ctx, o.Store.Access, exchanges)
 	m.prompts = promptlist.New(o.Paths.Settings, saved.Chat)
 	m.preview = preview.New(ctx, o.Vault, func() preview.Chat { return saved.Chat() })
 	m.pages = &page.Pages{}
@@ -147,6 +150,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.do(m.saved.SaveChanges(m.unsent()))
 	m.do(m.history.Load(m.focus, m.detail.FromList(m.focus), m.size.wide() && m.inChat()))
 	m.do(m.findings.Load(m.state()))
+	m.do(m.grid.Load(m.state()))
 	return m, m.jobs.take()
 }
 

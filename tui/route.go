@@ -61,12 +61,16 @@ func (m *model) do(intent ui.Intent) {
 		m.history.TrafficChanged()
 	case ui.FindingsChanged:
 		m.findings.Changed()
+	case ui.AccessTested:
+		m.do(m.grid.Offer())
 	case ui.Quit:
 		m.jobs.add(tea.Quit)
 	case ui.OpenExchange:
 		m.do(m.detail.Open(m.state(), intent))
 	case ui.OpenFindings:
 		m.do(m.findings.Open(m.state()))
+	case ui.OpenFinding:
+		m.do(m.findings.OpenOne(m.state(), int64(intent)))
 	case ui.OpenPrompts:
 		m.do(m.prompts.Open(m.state(), intent))
 	case ui.OpenPreview:

@@ -37,6 +37,7 @@ const (
 	rule       // a title in a line across the pane
 	head       // this kind and those below are the traffic itself, which a search reads
 	text
+	words    // text that is wrapped at its spaces
 	indented // JSON, a value to a line
 	dump
 )
@@ -47,6 +48,7 @@ type part struct {
 	data  []byte
 	style screen.Style // of prose, or of a head's first line
 	exact bool
+	marks []Mark // in their order
 }
 
 // A Document is notes and messages. Once they are added, it is safe for concurrent use.

@@ -126,7 +126,7 @@ func TestFindGoesRound(t *testing.T) {
 		row          string
 	}{{0, 1, "GET /key"}, {1, 2, "K"}, {1, 3, "key2"}, {1, 1, "GET /key"}, {-1, 3, "key2"}, {-4, 2, "K"}} {
 		found = d.Find(t.Context(), "Key", found.Start(), c.skip)
-		page := d.Page(d.Above(found, 2, 40), 40, 5, found)
+		page := d.Page(d.RowAbove(found.Start(), 2, 40), 40, 5, found)
 		if found.Number != c.number || found.Count != 3 || page.Match < 0 ||
 			!strings.Contains(page.Rows[page.Match].Unstyled(), c.row) {
 			t.Fatalf("step %d: %d of %d, on row %d of %q", i, found.Number, found.Count, page.Match, plain(page.Rows))

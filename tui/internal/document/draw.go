@@ -7,8 +7,9 @@ import (
 // A Page is the rows in view.
 type Page struct {
 	Rows  []screen.Text
-	Next  Place // after the last row
-	Match int   // the row on which the current match starts, or -1
+	Marks [][]Mark // those in each row
+	Next  Place    // after the last row
+	Match int      // the row on which the current match starts, or -1
 }
 
 // Page draws up to height rows from top, with the matches of a search picked out.
@@ -21,6 +22,7 @@ func (d *Document) Page(top Place, width, height int, found Found) Page {
 		}
 		end := p.rowEnd(at.at, width)
 		styles := p.colours(at.at, end)
+		page.Marks = append(page.Marks, p.showMarks(styles))
 		if p.kind >= head && found.highlight(p, at, styles) {
 			page.Match = len(page.Rows)
 		}

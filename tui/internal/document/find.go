@@ -55,11 +55,6 @@ func (d *Document) eachMatch(ctx context.Context, n needle.Needle, more func(sta
 // Start returns the place of the current match.
 func (f Found) Start() Place { return f.start }
 
-// Above returns the start of the row that lies n rows above the current match.
-func (d *Document) Above(f Found, n, width int) Place {
-	return d.Scroll(Place{f.start.part, f.start.at + 1}, -n-1, width)
-}
-
 // highlight marks the matches in a row, and reports whether the current one starts there.
 func (f Found) highlight(p part, row Place, styles rowStyles) bool {
 	if f.Count == 0 {

@@ -33,6 +33,24 @@ func (d *Document) Scroll(p Place, n, width int) Place {
 	return p
 }
 
+// RowAbove returns the start of the row that lies n rows above the one that holds p.
+func (d *Document) RowAbove(p Place, n, width int) Place {
+	return d.Scroll(Place{p.part, p.at + 1}, -n-1, width)
+}
+
+// Settle returns top, except that the end of the document never rises above the last row of a window.
+func (d *Document) Settle(top Place, width, height int) Place {
+	if d.Scroll(top, height, width) != d.End() {
+		return top
+	}
+	// In a very long line, the rows that are counted backwards may differ from those that are counted forwards.
+	top = d.Scroll(d.End(), -height, width)
+	for d.Scroll(top, height, width) != d.End() {
+		top = d.Scroll(top, 1, width)
+	}
+	return top
+}
+
 // rowsBefore returns the starts of one or more rows, the last of which holds the byte before at.
 func (p part) rowsBefore(at, width int) (starts []int) {
 	if p.kind == dump {
@@ -90,7 +108,7 @@ func (p part) rowEnd(start, width int) int {
 		tooWide := func(n int) bool { return p.escaped(start, p.charStart(start+n+1)).Width() > width }
 		end = p.charStart(start + sort.Search(limit-start, tooWide))
 	}
-	if space := bytes.LastIndexByte(p.data[start:end], ' '); p.kind == prose && space > 0 {
+	if space := bytes.LastIndexByte(p.data[start:end], ' '); (p.kind == prose || p.kind == words) && space > 0 {
 		return start + space + 1
 	}
 	_, first := utf8.DecodeRune(p.data[start:])

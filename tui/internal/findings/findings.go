@@ -3,6 +3,7 @@
 package findings
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,7 @@ type Findings struct {
 
 	list      list
 	reader    reader
+	back      ui.SceneID // where Esc goes from the open finding
 	openCount int
 	undo      []finding.Finding // as each was before a verdict
 
@@ -105,7 +107,7 @@ func (f *Findings) Scenes() []ui.Scene {
 		}).Also("q"),
 	}
 	readerKeys := []ui.Binding{
-		ui.Key("Esc", "back to the list; also q", ui.GoTo(listed)).Also("q").InFooter("back"),
+		ui.Key("Esc", "go back; also q", func(ui.State) ui.Intent { return ui.Focus(f.back) }).Also("q").InFooter("back"),
 		ui.Key("J", "the finding below; also →", f.step(1)).Also("right").InFooter("next"),
 		ui.Key("K", "the finding above; also ←", f.step(-1)).Also("left"),
 		ui.Key("1", "open the first piece of evidence; also Enter", f.openEvidence(0)).Also("enter"),
@@ -168,7 +170,27 @@ func (f *Findings) onFinding(do func(ui.State, finding.Finding) ui.Intent) ui.Ac
 
 // Open shows the list, and asks Burp for its scanner's issues.
 func (f *Findings) Open(s ui.State) ui.Intent {
+	f.back = listed
 	return ui.All(ui.Focus(listed), f.pullIssues(s, false))
+}
+
+// OpenOne shows one finding. Esc gives the focus back to the scene that has it now.
+func (f *Findings) OpenOne(s ui.State, id int64) ui.Intent {
+	return ui.Run(func() ui.Intent {
+		all, err := f.store.All(f.ctx)
+		i := slices.IndexFunc(all, func(one finding.Finding) bool { return one.ID == id })
+		if i < 0 {
+			return ui.Flash(cmp.Or(err, store.ErrNoFinding).Error())
+		}
+		return ui.IfStillIn(s.Focus, ui.Then(func(ui.State) ui.Intent {
+			f.list.replace(all)
+			f.list.refilter(id)
+			f.reader.start(all[i])
+			f.back = s.Focus
+			f.changes++
+			return ui.Focus(opened)
+		}))
+	})
 }
 
 // OpenCount returns how many findings have the state open, for the status line.
@@ -252,7 +274,7 @@ func (f *Findings) show(s ui.State, got loaded) ui.Intent {
 	switch {
 	case s.Focus != opened || got.query.reading != f.reader.finding.ID:
 	case gone:
-		return ui.All(failure, ui.Focus(listed))
+		return ui.All(failure, ui.Focus(f.back))
 	default:
 		f.reader.fill(got.one, got.texts)
 	}

@@ -97,6 +97,21 @@ func TestAnOpenFindingShowsOnlyRedactedTextAndAttachesOnlyIDs(t *testing.T) {
 	r.Says("f1 has no evidence 2")
 }
 
+func TestAFindingThatIsOpenedFromElsewhereGoesBackThere(t *testing.T) {
+	m, _ := open(t)
+	f := New(t.Context(), m, store.Exchanges{}, m)
+	r := uitest.New(t, f.Scenes()...)
+	r.After = func() ui.Intent { return f.Load(r.State) }
+	r.Do(f.OpenOne(r.State, 9))
+	r.Says("no such finding")
+	r.Do(f.OpenOne(r.State, 1))
+	r.Shows("f1 medium", "redacted title")
+	r.Press("esc")
+	if r.State.Focus != ui.Composer {
+		t.Errorf("the focus is in %q", r.State.Focus)
+	}
+}
+
 func TestATestersOwnFindingIsParsed(t *testing.T) {
 	f, err := parseOwn("high #1 @2 Information low\nSeen as bob")
 	if err != nil || f.Title != "Information low" || f.Severity != finding.High ||

@@ -49,15 +49,7 @@ func (x *openExchange) textArea(s ui.State) (width, height int) {
 // visibleTop is top, except that the end of the document never rises above the last row.
 func (x *openExchange) visibleTop(s ui.State) document.Place {
 	width, height := x.textArea(s)
-	if x.doc.Scroll(x.top, height, width) != x.doc.End() {
-		return x.top
-	}
-	// In a very long line, the rows that are counted backwards may differ from those that are counted forwards.
-	top := x.doc.Scroll(x.doc.End(), -height, width)
-	for x.doc.Scroll(top, height, width) != x.doc.End() {
-		top = x.doc.Scroll(top, 1, width)
-	}
-	return top
+	return x.doc.Settle(x.top, width, height)
 }
 
 func (x *openExchange) scroll(s ui.State, n int) {
@@ -91,7 +83,7 @@ func (x *openExchange) reveal(s ui.State, found document.Found) {
 	x.search.found = found
 	width, height := x.textArea(s)
 	if found.Count > 0 && x.doc.Page(x.visibleTop(s), width, max(1, height-1), found).Match < 0 {
-		x.top = x.doc.Above(found, height/3, width)
+		x.top = x.doc.RowAbove(found.Start(), height/3, width)
 	}
 }
 

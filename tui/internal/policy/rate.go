@@ -19,7 +19,9 @@ type Rate interface {
 
 // RateCommand returns /rate.
 func RateCommand(ctx context.Context, rate Rate) ui.Handler {
-	say := func(more string) string { return fmt.Sprintf("batches leave at up to %g a second; %s", rate.PerSecond(), more) }
+	say := func(more string) string {
+		return fmt.Sprintf("batches leave at up to %g a second; %s", rate.PerSecond(), more)
+	}
 	return func(_ ui.State, argument string) (ui.Intent, error) {
 		switch strings.ToLower(argument) {
 		case "":

@@ -77,6 +77,8 @@ type (
 	TrafficChanged struct{}
 	// FindingsChanged says that the store may hold other findings.
 	FindingsChanged struct{}
+	// AccessTested says that an access test which the tester typed has ended.
+	AccessTested struct{}
 	// Quit ends belay.
 	Quit struct{}
 )
@@ -91,6 +93,8 @@ type (
 	}
 	// OpenFindings lists the findings.
 	OpenFindings struct{}
+	// OpenFinding shows the finding with this id.
+	OpenFinding int64
 	// OpenPrompts lets the tester choose a saved prompt for these exchanges.
 	OpenPrompts []int64
 	// OpenPreview shows what the draft would send.
@@ -209,9 +213,11 @@ func (SetStatus) isIntent()       {}
 func (ServerChanged) isIntent()   {}
 func (TrafficChanged) isIntent()  {}
 func (FindingsChanged) isIntent() {}
+func (AccessTested) isIntent()    {}
 func (Quit) isIntent()            {}
 func (OpenExchange) isIntent()    {}
 func (OpenFindings) isIntent()    {}
+func (OpenFinding) isIntent()     {}
 func (OpenPrompts) isIntent()     {}
 func (OpenPreview) isIntent()     {}
 func (OpenSent) isIntent()        {}

@@ -1,0 +1,243 @@
+// Package grid shows the last access test: addresses by users with the exposed first, and for one cell the two answers
+// with the content that they share marked. Start with Grid.
+package grid
+
+import (
+	"context"
+	"fmt"
+
+	"belay/internal/access"
+	"belay/internal/httpmsg"
+	"belay/internal/store"
+	"belay/tui/internal/ui"
+	"belay/tui/view"
+)
+
+const (
+	listed    ui.SceneID = "grid"
+	filtering ui.SceneID = "grid filter"
+	comparing ui.SceneID = "grid answers"
+)
+
+// Store holds the last access test.
+type Store interface {
+	Test(context.Context) (store.AccessTest, error)
+	Cells(context.Context) ([]access.Cell, error)
+	Expect(ctx context.Context, c access.Cell, expected bool) error
+}
+
+// Exchanges is where a cell's answers are read.
+type Exchanges interface {
+	Get(ctx context.Context, id int64) (httpmsg.Exchange, error)
+}
+
+// Grid is the component.
+type Grid struct {
+	ctx       context.Context
+	store     Store
+	exchanges Exchanges
+
+	table   table
+	answers answers
+
+	loading  bool
+	lastLoad query
+	changes  int // counts what this screen has changed or opened, so that a load from before that is dropped
+	writing  int // changes on their way to the store
+}
+
+// A query is all that a load depends on.
+type query struct {
+	revision int64
+	changes  int
+}
+
+// New returns a component that has loaded nothing yet.
+func New(ctx context.Context, st Store, exchanges Exchanges) *Grid {
+	return &Grid{ctx: ctx, store: st, exchanges: exchanges}
+}
+
+// Scenes returns the grid, its filter and a cell's two answers.
+func (g *Grid) Scenes() []ui.Scene {
+	t, a, onCell := &g.table, &g.answers, g.cellKeys()
+	dropFilter := func(ui.State) ui.Intent {
+		t.filter.Set("")
+		t.refilter()
+		return ui.Focus(listed)
+	}
+	tableKeys := append([]ui.Binding{
+		ui.Key("Enter", "show the two answers, with the content that they share marked", g.compare).InFooter("answers"),
+		ui.Key("← h", "the cell to the left", ui.Act(func() { t.moveAcross(-1) })),
+		ui.Key("→ l", "the cell to the right", ui.Act(func() { t.moveAcross(1) })),
+		ui.Key("/", "filter by words of the address, its owner or a verdict; !word leaves out", ui.GoTo(filtering)).InFooter("filter"),
+		ui.Key("Esc", "drop the filter, or go to the chat; also q", func(s ui.State) ui.Intent {
+			if t.filter.Text() != "" {
+				return dropFilter(s)
+			}
+			return ui.Focus(ui.Composer)
+		}).Also("q"),
+	}, ui.Motion(func(_ ui.State, n int) { t.moveDown(n) }, t.jump)...)
+	answerKeys := append([]ui.Binding{
+		ui.Key("Esc", "back to the grid; also q", ui.GoTo(listed)).Also("q").InFooter("back"),
+		ui.Key("n", "the next mark", a.stepMark(1)).InFooter("mark"),
+		ui.Key("N", "the mark before", a.stepMark(-1)),
+		ui.Key("x", "switch between the text and the raw responses", a.switchForm).InFooter("raw"),
+		ui.Key("J", "the row below", g.step(t.moveDown, 1)),
+		ui.Key("K", "the row above", g.step(t.moveDown, -1)),
+		ui.Key("← h", "the cell to the left", g.step(t.moveAcross, -1)),
+		ui.Key("→ l", "the cell to the right", g.step(t.moveAcross, 1)),
+	}, ui.Motion(a.scroll, a.jump)...)
+	return []ui.Scene{{
+		ID: listed, Draw: t.draw, Shared: onCell, KeyGroup: ui.KeyGroup{Title: "The access grid", Keys: tableKeys},
+	}, {
+		ID: filtering, Draw: t.draw,
+		Type: ui.TypeInto(&t.filter, func() {
+			t.refilter()
+			t.jump(false)
+		}),
+		KeyGroup: ui.FilterKeys("Filtering the grid", ui.GoTo(listed), dropFilter, "tab", "down"),
+	}, {
+		ID: comparing, Draw: a.draw, Shared: onCell, KeyGroup: ui.KeyGroup{Title: "A cell's two answers", Keys: answerKeys},
+	}}
+}
+
+// cellKeys work in the grid and in a cell's answers alike.
+func (g *Grid) cellKeys() ui.KeyGroup {
+	return ui.KeyGroup{Title: "On a cell, in the grid or open", Keys: []ui.Binding{
+		ui.Key("e", "say that this access is expected, or take that back; it holds for a retest", g.onCell(g.toggleExpected)).
+			InFooter("expected"),
+		ui.Key("o", "open the other user's exchange", g.onCell(func(c access.Cell) ui.Intent {
+			if c.Sent == 0 {
+				return ui.Flash("this request was not sent; O opens the owner's")
+			}
+			return ui.OpenExchange{ID: c.Sent}
+		})).InFooter("open"),
+		ui.Key("O", "open the owner's exchange", g.onCell(func(c access.Cell) ui.Intent { return ui.OpenExchange{ID: ownersAnswer(c)} })),
+		ui.Key("f", "open the cell's finding", g.onCell(func(c access.Cell) ui.Intent {
+			if c.Finding == 0 {
+				return ui.Flash("this cell has no finding")
+			}
+			return ui.OpenFinding(c.Finding)
+		})).InFooter("finding"),
+		ui.Key("Tab", "back to the chat", ui.GoTo(ui.Composer)).InFooter("chat"),
+	}}
+}
+
+// onCell returns an action on the selected cell, which is also the one whose answers are open.
+func (g *Grid) onCell(do func(access.Cell) ui.Intent) ui.Action {
+	return func(ui.State) ui.Intent {
+		if c, selected := g.table.selected(); selected {
+			return do(c)
+		}
+		return nil
+	}
+}
+
+// Open shows the grid from its top.
+func (g *Grid) Open(ui.State) ui.Intent {
+	g.table = table{}
+	g.changes++
+	return ui.Focus(listed)
+}
+
+// Offer follows an access test that the tester ran. It opens the grid, unless that would interrupt them.
+func (g *Grid) Offer() ui.Intent {
+	g.changes++ // for a grid that is open already
+	return ui.Run(func() ui.Intent {
+		if cells, err := g.store.Cells(g.ctx); err != nil || len(cells) == 0 {
+			return ui.Fail(err)
+		}
+		return ui.Then(func(s ui.State) ui.Intent {
+			if s.Focus != ui.Composer || s.Draft != "" || s.CardShown || s.Busy() {
+				return nil
+			}
+			return g.Open(s)
+		})
+	})
+}
+
+// Load must follow every message. While the grid is in view, it reads the test again if that may have changed.
+func (g *Grid) Load(s ui.State) ui.Intent {
+	q := query{revision: s.Burp.Revision, changes: g.changes}
+	if !inView(s) || g.loading || g.writing > 0 || q == g.lastLoad {
+		return nil
+	}
+	g.loading, g.lastLoad = true, q
+	return ui.Run(func() ui.Intent {
+		got, err := read(g.ctx, g.store)
+		return ui.Then(func(s ui.State) ui.Intent {
+			g.loading = false
+			switch {
+			case q.changes != g.changes || !inView(s):
+				g.lastLoad = query{}
+				return nil
+			case err != nil:
+				return ui.Flash(err.Error())
+			}
+			g.table.replace(got)
+			return g.refreshAnswers(s)
+		})
+	})
+}
+
+func inView(s ui.State) bool {
+	return s.Focus == listed || s.Focus == filtering || s.Focus == comparing
+}
+
+// refreshAnswers brings the open cell up to date. The grid's cursor is on it, unless it has gone.
+func (g *Grid) refreshAnswers(s ui.State) ui.Intent {
+	if s.Focus != comparing {
+		return nil
+	}
+	was := g.answers.cell
+	now, stays := g.table.selected()
+	switch {
+	case !stays || now.Exchange != was.Exchange || now.As != was.As:
+		return ui.All(ui.Flash("that cell is no longer in the grid"), ui.Focus(listed))
+	case now.Baseline != was.Baseline || now.Sent != was.Sent:
+		return g.compare(s)
+	}
+	g.answers.cell = now
+	return nil
+}
+
+// compare opens the selected cell.
+func (g *Grid) compare(ui.State) ui.Intent {
+	c, selected := g.table.selected()
+	if !selected {
+		return nil
+	}
+	return ui.All(ui.Focus(comparing), g.answers.open(g.ctx, g.exchanges, c))
+}
+
+// step returns the action that moves the grid's cursor, and opens the cell that it comes to.
+func (g *Grid) step(move func(int), by int) ui.Action {
+	return func(s ui.State) ui.Intent {
+		row, column := g.table.shown.At, g.table.as
+		move(by)
+		if row == g.table.shown.At && column == g.table.as {
+			return ui.Flash("there is no more that way")
+		}
+		return g.compare(s)
+	}
+}
+
+func (g *Grid) toggleExpected(c access.Cell) ui.Intent {
+	if !c.Expected && c.Verdict != access.Exposed && c.Verdict != access.Unsure {
+		return ui.Flash("only an exposed or unsure cell can be expected")
+	}
+	outcome := fmt.Sprintf("expected for %s, in retests too; e undoes", view.Requester(c.As))
+	if c.Expected {
+		outcome = "no longer expected"
+	}
+	g.table.setExpected(!c.Expected) // so that a second key undoes it, however soon that comes
+	g.writing++
+	g.changes++
+	return ui.All(ui.Flash(outcome), ui.InOrder(func(ctx context.Context) ui.Intent {
+		stored := ui.All(ui.Act(func() { g.writing-- }), ui.FindingsChanged{})
+		if err := g.store.Expect(ctx, c, !c.Expected); err != nil {
+			return ui.All(stored, ui.Flash("the change was not saved: "+err.Error()))
+		}
+		return stored
+	}))
+}
