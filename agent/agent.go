@@ -119,6 +119,7 @@ type Status struct {
 	Problem  string // that its health checks see
 	Tokens   int    // used since belay started
 	Unsafe   bool
+	Direct   bool // requests go straight to their targets, and not through Burp
 	ToolsOff bool
 	Server   events.ServerStatus
 }
@@ -134,7 +135,7 @@ func (a *Agent) Status(ctx context.Context) (Status, error) {
 	return Status{
 		Destination: current.Destination(), Mode: mode, Chosen: a.Backends.chosen.Load(), State: string(state), Problem: problem,
 		Tokens: a.Budget.Spending().Used, Unsafe: a.Tools.gate.Unsafe.Load(), ToolsOff: a.Tools.gate.ToolsOff.Load(),
-		Server: a.Gateway.Status(),
+		Direct: a.Tools.burp.Direct(), Server: a.Gateway.Status(),
 	}, err
 }
 

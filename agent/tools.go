@@ -21,6 +21,7 @@ import (
 type Tools struct {
 	engagement *engagement.Engagement
 	gate       *gate.Gate
+	burp       send.Capabilities
 	catalogue  *tools.Catalogue
 	forClients *tools.Catalogue // without the external servers' tools
 }
@@ -42,12 +43,15 @@ func newTools(ctx context.Context, a *Agent, actions burpapi.Actions, asker *mod
 		return append(toolset.Tools(toolset.Families(e, g, sender, models)), aiTools.Tools()...)
 	})
 	external := &externaltools.Family{Servers: a.Servers.all, Vault: e.Vault, Disabled: settings.Disabled}
-	t := &Tools{engagement: e, gate: g, catalogue: tools.NewCatalogue(g, own, external), forClients: tools.NewCatalogue(g, own, nil)}
+	t := &Tools{
+		engagement: e, gate: g, burp: sender.Capabilities(),
+		catalogue: tools.NewCatalogue(g, own, external), forClients: tools.NewCatalogue(g, own, nil),
+	}
 	return t, t.catalogue.CheckSettings(settings)
 }
 
 func (t *Tools) runner(catalogue *tools.Catalogue, log *activity.Log) *call.Runner {
-	return &call.Runner{Catalogue: catalogue, Gate: t.gate, Vault: t.engagement.Vault, Log: log}
+	return &call.Runner{Catalogue: catalogue, Gate: t.gate, Burp: t.burp, Vault: t.engagement.Vault, Log: log}
 }
 
 // SetUnsafe sets the switch without which no tool may send or stage a request.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
@@ -17,7 +18,7 @@ type Actions struct {
 	AI       AI
 }
 
-// A Sender sends requests to their targets through Burp.
+// A Sender sends requests to their targets, through Burp unless its Route says otherwise.
 type Sender interface {
 	// Route describes the way that requests take.
 	Route() Route
@@ -35,6 +36,14 @@ type Sender interface {
 type Route struct {
 	InHistory bool   // they show up in Burp's HTTP history
 	SlowHint  string // what to tell the tester while a request takes long
+
+	Direct     bool     // they go straight to their targets, and Burp does not see them
+	Unverified []string // the hosts, in lower case, whose certificates a direct sender does not check
+}
+
+// SkipsCertificate reports whether a request to target goes over TLS with no check of who answers.
+func (r Route) SkipsCertificate(target httpmsg.Target) bool {
+	return target.TLS && slices.Contains(r.Unverified, strings.TrimSuffix(strings.ToLower(target.Host), "."))
 }
 
 // A Response is what a sender got back.

@@ -4,7 +4,7 @@
 // [Controls] for Burp's other tools. Tools go by the names under which belay offers them to a model.
 //
 // The package connect makes both sides. Each extension has an adapter package that holds its quirks (portswigger,
-// aiagent), and the package proxy is a Sender that uses Burp's proxy listener.
+// aiagent), the package proxy is a Sender that uses Burp's proxy listener, and direct is one that needs no Burp.
 package burpapi
 
 import (

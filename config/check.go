@@ -81,14 +81,6 @@ func (f *file) checkAudit() error {
 	return nil
 }
 
-func (f *file) checkSend() error {
-	lowerInPlace(f.Burp.Send)
-	if f.Burp.Send != nil && *f.Burp.Send != "mcp" && *f.Burp.Send != "proxy" {
-		return errors.New(`burp.send is not known; use "mcp" or "proxy"`)
-	}
-	return nil
-}
-
 func (f *file) checkBurp() error {
 	switch {
 	case f.Burp.URL == nil:

@@ -64,8 +64,10 @@ type Burp struct {
 	Proxy string // the address of Burp's proxy listener
 	CA    string // a file with the listener's certificate; if empty, the listener is asked
 	Cert  string // a file with the certificate of the extension's own TLS
-	Send  string // "mcp", through the extension, or "proxy", through the listener
+	Send  string // SendByExtension, SendByListener or SendDirectly
 	Watch string // a folder whose exports are imported as they appear
+
+	UnverifiedHosts []string // in lower case; SendDirectly does not check their certificates
 
 	bearer secret // read it with Token
 }
@@ -112,6 +114,7 @@ type Tools struct {
 
 // Load applies each file that exists to the defaults. A later file wins key by key, except that four lists add up:
 // tools.enabled, and the three that a later file must not weaken, privacy.patterns, scope.exclude and tools.disabled.
+// The first file is the main one, which all engagements share, so it may not have burp.unverified_hosts.
 // Errors never quote a value.
 //
 // Backend is left as written: pass it to Choose, after Discover has added its backends.
@@ -120,14 +123,17 @@ func Load(files ...string) (Settings, error) {
 		Backends: map[string]Backend{},
 		MCP:      map[string]Server{},
 		Bell:     true,
-		Burp:     Burp{URL: "http://127.0.0.1:9876", Proxy: "http://127.0.0.1:8080", Send: "mcp"},
+		Burp:     Burp{URL: "http://127.0.0.1:9876", Proxy: "http://127.0.0.1:8080", Send: SendByExtension},
 		Privacy:  Privacy{Mode: "balanced", Personal: "hide"},
 		Tools:    Tools{ScopeOnly: true},
 	}
-	for _, name := range files {
+	for i, name := range files {
 		f, _, err := readFile(name)
 		if err != nil {
 			return Settings{}, err
+		}
+		if i == 0 && len(f.Burp.UnverifiedHosts) > 0 {
+			return Settings{}, fmt.Errorf("%s: %w", name, errUnverifiedForAll)
 		}
 		s.apply(name, f)
 		if err := s.checkServers(); err != nil {
@@ -136,6 +142,7 @@ func Load(files ...string) (Settings, error) {
 	}
 	s.warnAboutServers()
 	s.warnAboutServe()
+	s.warnAboutSend()
 	return s, nil
 }
 

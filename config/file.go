@@ -32,6 +32,8 @@ type file struct {
 		Send  *string `toml:"send"`
 		Watch *string `toml:"watch"`
 		tokenKeys
+
+		UnverifiedHosts []string `toml:"unverified_hosts"`
 	} `toml:"burp"`
 	Privacy struct {
 		Mode     *string  `toml:"mode"`

@@ -10,20 +10,13 @@ import (
 	"strconv"
 
 	"belay/burpapi"
+	"belay/burpapi/internal/wire"
 	"belay/internal/httpmsg"
 	"belay/internal/listener"
 )
 
-// notSentError matches burpapi.ErrUnreachable but does not say so, since the fault may be the target's.
-type notSentError string
-
-func (e notSentError) Error() string      { return "not sent: " + string(e) }
-func (notSentError) Is(target error) bool { return target == burpapi.ErrUnreachable }
-
-func notSent(format string, args ...any) error { return notSentError(fmt.Sprintf(format, args...)) }
-
 func (p *Sender) dial(ctx context.Context) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: p.timeouts.connect}
+	dialer := net.Dialer{Timeout: p.timeouts.Connect}
 	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort(p.address.Hostname(), cmp.Or(p.address.Port(), "80")))
 	if err != nil {
 		const fix = "start it in Burp's proxy settings, or correct proxy under [burp]"
@@ -38,7 +31,7 @@ func (p *Sender) open(ctx context.Context, target httpmsg.Target, tunnel, http2 
 	if err != nil || !tunnel {
 		return plain, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, p.timeouts.connect)
+	ctx, cancel := context.WithTimeout(ctx, p.timeouts.Connect)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = plain.Close() })()
 	conn := plain
@@ -55,14 +48,13 @@ func (p *Sender) open(ctx context.Context, target httpmsg.Target, tunnel, http2 
 func (p *Sender) openTunnel(conn net.Conn, target httpmsg.Target) error {
 	authority := net.JoinHostPort(target.Host, strconv.Itoa(target.Port))
 	_, _ = fmt.Fprintf(conn, "CONNECT %[1]s HTTP/1.1\r\nHost: %[1]s\r\n\r\n", authority)
-	answer := responseReader{from: bufio.NewReader(conn)}
-	head, err := answer.head()
+	head, err := wire.ReadHead(bufio.NewReader(conn))
 	switch status := head.Status(); {
 	case err != nil || status == 0:
-		return notSent("what is at %s did not answer as a proxy does; check proxy under [burp], and that the target is up",
+		return wire.NotSent("what is at %s did not answer as a proxy does; check proxy under [burp], and that the target is up",
 			p.address.Host)
 	case status/100 != 2:
-		return notSent("the listener at %s opened no tunnel to the target (status %d); check the host and the port",
+		return wire.NotSent("the listener at %s opened no tunnel to the target (status %d); check the host and the port",
 			p.address.Host, status)
 	}
 	return nil
@@ -73,25 +65,21 @@ func (p *Sender) startTLS(ctx context.Context, plain net.Conn, target httpmsg.Ta
 	if roots == nil {
 		roots, err = listener.Roots(ctx, p.address, p.caFile)
 		if err != nil {
-			return nil, notSentError(err.Error())
+			return nil, wire.NotSent("%v", err)
 		}
 		p.roots.Store(roots)
 	}
-	protocols := []string{"http/1.1"}
-	if http2 {
-		protocols = []string{"h2", "http/1.1"}
-	}
-	conn := tls.Client(plain, &tls.Config{ServerName: target.Host, RootCAs: roots, NextProtos: protocols})
+	conn := tls.Client(plain, &tls.Config{ServerName: target.Host, RootCAs: roots, NextProtos: wire.Protocols(http2)})
 	switch err := conn.HandshakeContext(ctx); {
 	case listener.Untrusted(err):
 		p.roots.Store(nil) // Burp may have a new CA, or the tester may correct the file
-		return nil, notSent("the certificate that the listener at %s showed is not trusted; %s",
+		return nil, wire.NotSent("the certificate that the listener at %s showed is not trusted; %s",
 			p.address.Host, listener.ExportCA)
 	case err != nil:
-		return nil, notSent("the TLS handshake through the listener at %s failed; check the host, the port and whether it uses TLS",
+		return nil, wire.NotSent("the TLS handshake through the listener at %s failed; check the host, the port and whether it uses TLS",
 			p.address.Host)
 	case http2 && conn.ConnectionState().NegotiatedProtocol != "h2":
-		return nil, notSent("the listener at %s offers no HTTP/2 for this target; send the request as HTTP/1.1",
+		return nil, wire.NotSent("the listener at %s offers no HTTP/2 for this target; send the request as HTTP/1.1",
 			p.address.Host)
 	}
 	return conn, nil

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"belay/burpapi"
+	"belay/burpapi/internal/wire"
 	"belay/internal/httpmsg"
 	"belay/internal/listener"
 )
@@ -26,15 +27,7 @@ type Sender struct {
 	address  *url.URL
 	caFile   string
 	roots    atomic.Pointer[x509.CertPool] // read at the first request over TLS
-	timeouts timeouts
-}
-
-// timeouts say how long each stage of an exchange may take.
-type timeouts struct {
-	connect time.Duration
-	answer  time.Duration // until a response's head is there; the tester may have to press Forward
-	silence time.Duration // between two pieces of a body
-	stream  time.Duration // for all of a body that states no length
+	timeouts wire.Timeouts
 }
 
 // New returns a sender for the listener at address. caFile holds the listener's CA. If it is empty, the listener is asked.
@@ -47,7 +40,7 @@ func New(address, caFile string) (*Sender, error) {
 		return nil, errors.New(`send = "proxy" needs a listener that speaks plain HTTP and asks for no password; ` +
 			`correct proxy under [burp]`)
 	}
-	limits := timeouts{connect: 30 * time.Second, answer: 2 * time.Minute, silence: 15 * time.Second, stream: time.Minute}
+	limits := wire.UsualTimeouts(2 * time.Minute) // the tester may have to press Forward
 	return &Sender{address: parsed, caFile: caFile, timeouts: limits}, nil
 }
 
@@ -73,7 +66,7 @@ func (p *Sender) Check(ctx context.Context) error {
 // Normalize gives an HTTP/1 request only the empty line that ends its head, if it has none. Lengths stay as written.
 // It refuses a request that the listener might take to another place than target, which spares the tester a card.
 func (*Sender) Normalize(_ context.Context, target httpmsg.Target, request []byte) ([]byte, error) {
-	normal, err := normalize(request)
+	normal, err := wire.Normalize(request)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +76,8 @@ func (*Sender) Normalize(_ context.Context, target httpmsg.Target, request []byt
 // Send sends a normalized request to target, once, and returns the response as it came.
 // Of a response that broke off, stalled or did not end, it returns the start.
 func (p *Sender) Send(ctx context.Context, target httpmsg.Target, request []byte) (burpapi.Response, error) {
-	if normal, err := normalize(request); err != nil || !bytes.Equal(normal, request) {
-		return burpapi.Response{}, errors.New("the request is not one that would leave unchanged, so it was not sent")
+	if err := wire.CheckNormal(request); err != nil {
+		return burpapi.Response{}, err
 	}
 	if err := checkRouting(target, request); err != nil {
 		return burpapi.Response{}, err
@@ -93,39 +86,24 @@ func (p *Sender) Send(ctx context.Context, target httpmsg.Target, request []byte
 	tunnel := target.TLS || !fitsAbsoluteForm(m)
 	conn, err := p.open(ctx, target, tunnel, burpapi.IsHTTP2(m))
 	if err != nil {
-		return burpapi.Response{}, cmp.Or(cancelled(ctx), err)
+		return burpapi.Response{}, cmp.Or(wire.Cancelled(ctx), err)
 	}
-	defer func() { _ = conn.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err := cancelled(ctx); err != nil {
+	if err := wire.Cancelled(ctx); err != nil {
+		_ = conn.Close()
 		return burpapi.Response{}, err
 	}
 	if !tunnel {
 		request = absoluteForm(target, request)
 	}
-	exchange := exchangeHTTP1
-	if burpapi.IsHTTP2(m) {
-		exchange = exchangeHTTP2
-	}
-	response, err := exchange(newDeadlineConn(conn, p.timeouts), request)
+	response, err := wire.Exchange(ctx, conn, request, p.timeouts)
 	switch {
-	case isErrorPage(httpmsg.Parse(response)):
+	case err != nil:
+		return burpapi.Response{}, unanswered(ctx, err)
+	case isErrorPage(httpmsg.Parse(response.Bytes)):
 		const why = "answered with an error page of its own; its event log says why"
 		return burpapi.Response{}, fmt.Errorf("%w (the listener at %s %s)", burpapi.ErrNoResponse, p.address.Host, why)
-	case len(response) == 0:
-		return burpapi.Response{}, unanswered(ctx, err)
-	case err != nil || len(response) >= httpmsg.MaxSize:
-		const loss = "the response did not come to its end; this is as far as it came"
-		return burpapi.Response{Bytes: response[:min(len(response), httpmsg.MaxSize)], Loss: loss}, nil
 	}
-	return burpapi.Response{Bytes: response}, nil
-}
-
-func cancelled(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return fmt.Errorf("not sent: %w", ctx.Err())
-	}
-	return nil
+	return response, nil
 }
 
 // unanswered explains a request that reached the listener and got no byte back.

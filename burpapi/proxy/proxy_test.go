@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belay/burpapi"
+	"belay/burpapi/internal/wire"
 	"belay/internal/httpmsg"
 	"belay/internal/porttest"
 )
@@ -36,10 +37,9 @@ func scripted(t *testing.T, play func(conn net.Conn, head func() string)) *Sende
 		if err != nil {
 			return
 		}
-		r := responseReader{from: bufio.NewReader(conn)}
+		r := bufio.NewReader(conn)
 		play(conn, func() string {
-			r.seen.Reset()
-			m, _ := r.head()
+			m, _ := wire.ReadHead(r)
 			return string(m.Head)
 		})
 		_, _ = io.Copy(io.Discard, conn)
@@ -119,10 +119,10 @@ func TestSenderKeepsAResponseAsItCame(t *testing.T) {
 
 func TestSenderKeepsTheStartOfAStreamThatNeverEnds(t *testing.T) {
 	const head = "HTTP/1.1 200 OK\r\n\r\n"
-	for piece, shorten := range map[string]func(*timeouts){
-		"":                         func(p *timeouts) { p.silence = time.Millisecond },
-		"data: 1\n\n":              func(p *timeouts) { p.stream = 20 * time.Millisecond },
-		strings.Repeat("x", 1<<20): func(*timeouts) {},
+	for piece, shorten := range map[string]func(*wire.Timeouts){
+		"":                         func(p *wire.Timeouts) { p.Silence = time.Millisecond },
+		"data: 1\n\n":              func(p *wire.Timeouts) { p.Stream = 20 * time.Millisecond },
+		strings.Repeat("x", 1<<20): func(*wire.Timeouts) {},
 	} {
 		p := scripted(t, func(conn net.Conn, read func() string) {
 			read()
@@ -141,7 +141,7 @@ func TestSenderKeepsTheStartOfAStreamThatNeverEnds(t *testing.T) {
 
 func TestSenderFailuresSayWhetherTheRequestLeft(t *testing.T) {
 	silent := answering(t, "", false)
-	silent.timeouts.answer = 20 * time.Millisecond
+	silent.timeouts.Answer = 20 * time.Millisecond
 	down, _ := New(porttest.Free(t), "")
 	for _, c := range []struct {
 		p     *Sender
@@ -202,25 +202,6 @@ func TestSenderRefusesWhatCouldGoElsewhere(t *testing.T) {
 		if !passes {
 			p := scripted(t, func(net.Conn, func() string) { t.Errorf("%q reached the listener", request) })
 			_, _ = p.Send(t.Context(), plainShop(), []byte(request))
-		}
-	}
-}
-
-func TestNormalize(t *testing.T) {
-	const wrong = "POST /a\\n HTTP/1.1\nContent-Length : 9\r\n\r\nb\n"
-	for given, want := range map[string]string{
-		wrong: wrong,
-		"\r\n" + strings.TrimSpace(plainGet) + "\r\n":     plainGet,
-		"PUT / HTTP/2.0\nHost:a\nContent-Length:  9\n\nb": "PUT / HTTP/2\r\nHost: a\r\nContent-Length: 9\r\n\r\nb",
-		"GET / HTTP/2\r\n\r\n":                            "",
-		"GET / HTTP/2\r\nHost: a\r\nno colon\r\n\r\n":     "",
-		"GET / HTTP/2\r\nHost: a\r\n:path: /b\r\n\r\n":    "",
-		"\r\n": "",
-	} {
-		got, err := normalize([]byte(given))
-		again, _ := normalize(got)
-		if string(got) != want || string(again) != want || (err != nil) != (want == "") {
-			t.Errorf("%q was normalized as %q, then %q: %v", given, got, again, err)
 		}
 	}
 }

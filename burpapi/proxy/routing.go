@@ -8,34 +8,21 @@ import (
 	"strings"
 
 	"belay/burpapi"
+	"belay/burpapi/internal/wire"
 	"belay/internal/httpmsg"
 )
 
 var (
-	plainHost = regexp.MustCompile(`^[\w.:-]+$`)
 	plainLine = regexp.MustCompile(`^[A-Za-z-]+ /[!-~]* HTTP/1\.[01]$`)
 	// routingLine finds what a proxy could read as a request for a host of its own choosing.
 	routingLine = regexp.MustCompile(`(?i)(?:CONNECT[ \t]|[ \t]([a-z][a-z0-9+.-]*://\S*))[^\n]*HTTP/\d`)
 )
 
-// normalize returns request in the form in which it leaves.
-func normalize(request []byte) ([]byte, error) {
-	m := httpmsg.Parse(bytes.TrimLeft(request, "\r\n"))
-	if strings.TrimSpace(m.Line) == "" {
-		return nil, errors.New("the request is empty; start it with a line such as GET / HTTP/1.1")
-	}
-	head := m.Head
-	switch {
-	case burpapi.IsHTTP2(m):
-		return normalizeHTTP2(m)
-	case !bytes.HasSuffix(head, []byte("\n\r\n")) && !bytes.HasSuffix(head, []byte("\n\n")):
-		head = slices.Concat(bytes.TrimRight(head, "\r\n"), []byte("\r\n\r\n"))
-	}
-	return slices.Concat(head, m.Body), nil
-}
-
 // checkRouting refuses a request that a listener might take to another place than target.
 func checkRouting(target httpmsg.Target, request []byte) error {
+	if err := wire.CheckHost(target); err != nil {
+		return err
+	}
 	const tryMCP = `, or have the tester set send = "mcp"`
 	otherHost := func(host string) bool { return !pointsTo(target, "http://"+host) }
 	m := httpmsg.Parse(request)
@@ -44,8 +31,6 @@ func checkRouting(target httpmsg.Target, request []byte) error {
 		routed = []byte(m.Line) // the listener will not take the rest for a request
 	}
 	switch {
-	case !plainHost.MatchString(target.Host):
-		return errors.New("the target is not a bare host name or address")
 	case burpapi.IsHTTP2(m) && !target.TLS:
 		return errors.New("a listener takes HTTP/2 only over TLS; send the request as HTTP/1.1")
 	case strings.EqualFold(m.Method(), "CONNECT") || pointsElsewhere(target, routed):

@@ -88,6 +88,7 @@ func (d *doctor) runChecks(ctx context.Context) error {
 	found, err = d.checkBurp(ctx, e, shop)
 	d.report("burp", found, err)
 	d.checkListener(ctx, e.Settings.Burp)
+	d.checkDirect(e.Settings.Burp)
 	d.checkWatchedFolder(e)
 	d.checkServers(ctx, e)
 	found, err = d.checkBackend(ctx, e)
@@ -209,7 +210,7 @@ func (d *doctor) checkBurp(ctx context.Context, e *engagement.Engagement, shop *
 
 // checkListener reports on Burp's listener, if requests are sent through it.
 func (d *doctor) checkListener(ctx context.Context, settings config.Burp) {
-	if settings.Send != "proxy" {
+	if settings.Send != config.SendByListener {
 		return
 	}
 	sender, err := proxy.New(settings.Proxy, settings.CA)
@@ -217,6 +218,21 @@ func (d *doctor) checkListener(ctx context.Context, settings config.Burp) {
 		err = sender.Check(ctx)
 	}
 	d.report("listener", "it answers, and its CA certificate can be read", err)
+}
+
+// checkDirect says so if requests go straight to their targets. It contacts none of them.
+func (d *doctor) checkDirect(settings config.Burp) {
+	if settings.Send != config.SendDirectly {
+		return
+	}
+	found := "directly, so Burp sees no request; certificates are checked"
+	if len(settings.UnverifiedHosts) > 0 {
+		found += ", but not for " + strings.Join(settings.UnverifiedHosts, ", ")
+	}
+	d.report("send", found, nil)
+	if settings.URL != config.BurpOff {
+		d.note(`belay still reads from Burp; to work with no Burp at all, set url = "off" under [burp]`)
+	}
 }
 
 // checkWatchedFolder reports on the watched folder, if there is one.

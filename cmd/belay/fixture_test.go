@@ -114,7 +114,7 @@ func checkFixtureChat(ctx context.Context, t *testing.T, w *workspace, requests 
 
 // checkFixtureSettings only reads the settings: nothing that they name is run or contacted.
 func checkFixtureSettings(t *testing.T, home string) {
-	s, err := config.Load(filepath.Join(home, "every-key.toml"))
+	s, err := config.Load("", filepath.Join(home, "every-key.toml")) // as an engagement's file, which may have every key
 	must(t, err)
 	paths := config.Paths{MasterKey: filepath.Join(home, "master.key")}
 	t.Setenv("SERVE_TOKEN", "served")

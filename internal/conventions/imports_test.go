@@ -39,8 +39,8 @@ func rules() []rule {
 		{why: "a leaf knows only other leaves", from: paths(leaves), to: paths(ours), allowed: paths(leaves)},
 
 		{why: "only connect names an extension", except: paths("burpapi/connect"), to: paths("burpapi"),
-			allowed: paths("burpapi. burpapi/connect burpapi/proxy burpapi/internal")},
-		{why: "only the engagement connects to Burp", to: paths("burpapi/connect burpapi/proxy"),
+			allowed: paths("burpapi. burpapi/connect burpapi/proxy burpapi/direct burpapi/internal")},
+		{why: "only the engagement connects to Burp", to: paths("burpapi/connect burpapi/proxy burpapi/direct"),
 			except: paths("internal/engagement internal/ingest cmd")},
 		{why: "the store knows nothing of Burp", from: paths("internal/store"), to: paths("burpapi"), indirect: true},
 		{why: "a backend knows neither the store nor Burp", from: paths("agent/internal/backend"),

@@ -8,6 +8,7 @@ import (
 
 	"belay/burpapi"
 	"belay/burpapi/connect"
+	"belay/burpapi/direct"
 	"belay/burpapi/proxy"
 	"belay/config"
 	"belay/internal/finding"
@@ -125,10 +126,13 @@ func (e *Engagement) ShareBurp(other *Engagement) {
 }
 
 // BurpActions returns the side of Burp that can send and change things. While Burp is off its parts
-// are nil, except for a Sender that the settings point at Burp's listener, which needs no extension.
+// are nil, except for a Sender that the settings point at Burp's listener or straight at the targets, which needs no extension.
 func (e *Engagement) BurpActions() (burpapi.Actions, error) {
 	actions := e.actions
-	if settings := e.Settings.Burp; settings.Send == "proxy" {
+	switch settings := e.Settings.Burp; settings.Send {
+	case config.SendDirectly:
+		actions.Sender = direct.New(settings.UnverifiedHosts)
+	case config.SendByListener:
 		sender, err := proxy.New(settings.Proxy, settings.CA)
 		if err != nil {
 			return burpapi.Actions{}, err

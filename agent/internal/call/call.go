@@ -10,6 +10,7 @@ import (
 
 	"belay/agent/events"
 	"belay/agent/internal/gate"
+	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
 	"belay/burpapi"
 	"belay/internal/activity"
@@ -28,6 +29,7 @@ const slowAfter = 3 * time.Second
 type Runner struct {
 	Catalogue *tools.Catalogue
 	Gate      *gate.Gate
+	Burp      send.Capabilities
 	Vault     *vault.Vault
 	Log       *activity.Log
 }

@@ -29,10 +29,12 @@ func (c Capabilities) Extension() burpapi.Extension {
 // Off reports whether Burp is switched off.
 func (c Capabilities) Off() bool { return c.controls == nil }
 
+var errBurpOff = errors.New("this tool needs Burp, which is switched off; the tester can pass --burp with its address")
+
 // Lacks says why a tool of Burp's cannot run now, or returns nil. It never waits.
 func (c Capabilities) Lacks(tool string) error {
 	if c.controls == nil {
-		return errors.New("this tool needs Burp, which is switched off; the tester can pass --burp with its address")
+		return errBurpOff
 	}
 	return c.controls.Lacks(tool)
 }
@@ -42,12 +44,13 @@ func (c Capabilities) Needs(tool string) func() error {
 	return func() error { return AsPolicy(c.Lacks(tool)) }
 }
 
-// NeedsToSend is Needs for a tool that sends. Such a tool needs no extension if requests go through the proxy listener.
+// NeedsToSend is Needs for a tool that sends. Such a tool needs no extension if requests take another way.
 func (c Capabilities) NeedsToSend(tool string) func() error {
-	if c.sender == nil {
-		return c.Needs(tool)
+	lacks := c.Lacks
+	if c.sender != nil {
+		lacks = c.sender.Lacks
 	}
-	return func() error { return AsPolicy(c.sender.Lacks(tool)) }
+	return func() error { return AsPolicy(orDirectly(lacks(tool))) }
 }
 
 // AsPolicy turns a refusal of Burp's into a *gate.BlockedError, if policy has a word for it. It returns other errors as they are.
@@ -67,7 +70,7 @@ type FinalForm func(ctx context.Context, target httpmsg.Target, request []byte) 
 // FormToSend is the FinalForm of a request for Sender.Send and Sender.SendAll.
 func (c Capabilities) FormToSend(ctx context.Context, target httpmsg.Target, request []byte) ([]byte, error) {
 	final, err := c.sender.Normalize(ctx, target, request)
-	return final, AsPolicy(err)
+	return final, AsPolicy(orDirectly(err))
 }
 
 // FormForRepeater is the FinalForm of a request for Sender.OpenRepeaterTab.

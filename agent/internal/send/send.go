@@ -35,7 +35,7 @@ var (
 
 // Options are what a Sender works with.
 type Options struct {
-	Actions burpapi.Actions // its parts are nil when Burp is off, except the Sender for the proxy listener
+	Actions burpapi.Actions // its parts are nil when Burp is off, except a Sender that needs no extension
 	Gate    *gate.Gate      // only its permits are accepted
 	Store   *store.Store
 	Log     *activity.Log

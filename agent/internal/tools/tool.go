@@ -22,7 +22,7 @@ const (
 	OnStore     WorksOn = "the store"
 	OnBelay     WorksOn = "belay"
 	OnBurp      WorksOn = "Burp"
-	OnSender    WorksOn = "Burp or its listener" // only such a tool may send its requests
+	OnSender    WorksOn = "Burp, its listener or the target" // only such a tool may send its requests
 	OnServer    WorksOn = "its server"
 )
 

@@ -31,8 +31,8 @@ type Family struct {
 func Families(e *engagement.Engagement, g *gate.Gate, sender *send.Sender, models *model.Registry) []Family {
 	settings := e.Settings.Tools
 	traffic := visible.NewTraffic(e.Store, e.Scope, settings.ScopeOnly)
-	preparer := prepare.Preparer{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Headers: settings.Headers}
 	burp := sender.Capabilities()
+	preparer := prepare.Preparer{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Burp: burp, Headers: settings.Headers}
 	return []Family{
 		{"history", history.Family{Store: e.Store, Traffic: traffic}.Tools()},
 		{"lists", lists.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault, Syncer: e.Syncer, Burp: burp}.Tools()},

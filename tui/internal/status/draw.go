@@ -24,6 +24,9 @@ func (l *Line) View(width, cards, openFindings int) screen.Text {
 	case now.Unsafe:
 		start = screen.Join(start, screen.Fixed(" UNSAFE").Styled(screen.Red|screen.Bold))
 	}
+	if now.Direct {
+		start = screen.Join(start, screen.Fixed(" direct").Styled(screen.Yellow))
+	}
 	if cards > 0 {
 		start = screen.Join(start, screen.Escape(" "+screen.Count(cards, "card")).Styled(screen.Magenta|screen.Bold))
 	}

@@ -9,7 +9,6 @@ import (
 	"belay/agent/internal/gate"
 	"belay/agent/internal/request"
 	"belay/agent/internal/send"
-	"belay/burpapi"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/store"
@@ -22,6 +21,7 @@ type Preparer struct {
 	Store   *store.Store
 	Vault   *vault.Vault
 	Scope   scope.Current
+	Burp    send.Capabilities
 	Headers []string // the settings' headers, which every request gets
 }
 
@@ -80,7 +80,7 @@ func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err
 	}
 	prepared.Bytes = string(final)
 	if prepared.Bytes != actual.String() {
-		changes = append(changes, describeRewrite(actual))
+		changes = append(changes, describeRewrite(actual, final))
 		if finalMasked, err := delivery.Form(ctx, target, []byte(masked.String())); err == nil {
 			masked, _ = request.Read(string(finalMasked)) // a final form has its request line
 		}
@@ -92,7 +92,7 @@ func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err
 		return err
 	}
 	addRemarks(call, changes, actual.Oddities(target))
-	if delivery.WarnOfUpgrade && burpapi.MayUpgrade(target, final) {
+	if delivery.WarnOfUpgrade && p.Burp.MayUpgrade(target, final) {
 		call.Remark("Burp may send HTTP/1 as HTTP/2, if the server offers that")
 	}
 	call.Requests = append(call.Requests, prepared)
@@ -143,7 +143,10 @@ func (p Preparer) setOwnHeaders(r *request.Request) (changes []string) {
 	return changes
 }
 
-func describeRewrite(r request.Request) string {
+func describeRewrite(r request.Request, final []byte) string {
+	if version := httpmsg.Parse(final).Version(); r.Version == "HTTP/2" && version != r.Version {
+		return "set the version to " + version + ", as the target has no HTTP/2"
+	}
 	if r.Version == "HTTP/2" {
 		return "put the headers in HTTP/2 form"
 	}

@@ -1,49 +1,16 @@
-package proxy
+package wire
 
 import (
 	"bufio"
 	"bytes"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"belay/internal/httpmsg"
 )
-
-// A deadlineConn gives up on a response that does not come, stalls, or never ends.
-type deadlineConn struct {
-	net.Conn
-	timeouts timeouts
-	inBody   bool
-	end      time.Time // zero while the body's stated length is the only limit
-}
-
-func newDeadlineConn(conn net.Conn, limits timeouts) *deadlineConn {
-	_ = conn.SetDeadline(time.Now().Add(limits.answer))
-	return &deadlineConn{Conn: conn, timeouts: limits}
-}
-
-func (c *deadlineConn) startBody(head httpmsg.Message) {
-	c.inBody = true
-	if head.Get("Content-Length") == "" {
-		c.end = time.Now().Add(c.timeouts.stream)
-	}
-}
-
-func (c *deadlineConn) Read(into []byte) (int, error) {
-	if c.inBody {
-		deadline := time.Now().Add(c.timeouts.silence)
-		if !c.end.IsZero() && c.end.Before(deadline) {
-			deadline = c.end
-		}
-		_ = c.SetDeadline(deadline)
-	}
-	return c.Conn.Read(into)
-}
 
 // exchangeHTTP1 returns as much of the response as came, with an error too. net/http would not do:
 // it rewrites the request, and keeps no bytes of the response.
@@ -66,6 +33,12 @@ func isInterim(status int) bool { return status/100 == 1 && status != http.Statu
 
 func hasBody(method string, status int) bool {
 	return method != http.MethodHead && status/100 != 1 && status != http.StatusNoContent && status != http.StatusNotModified
+}
+
+// ReadHead reads the head of an HTTP/1 message.
+func ReadHead(from *bufio.Reader) (httpmsg.Message, error) {
+	r := responseReader{from: from}
+	return r.head()
 }
 
 // A responseReader keeps each byte that it reads.
