@@ -10,8 +10,11 @@ import (
 
 	"belay/agent/events"
 	"belay/config"
+	"belay/internal/demo"
+	"belay/internal/demo/standin"
 	"belay/internal/engagement"
 	"belay/internal/httpmsg"
+	"belay/privacy"
 )
 
 // withoutBurp gives the rig a new agent on the same store, with Burp switched off.
@@ -53,9 +56,46 @@ func TestSendingDirectly(t *testing.T) {
 	r.withoutBurp(t, func(s *config.Settings) { s.Burp.UnverifiedHosts = []string{target.Host} })
 	card, result = approve("http1_request", get)
 	wantIn(t, card, "Burp will not see this request", "the certificate of 127.0.0.1 is not checked")
-	wantIn(t, result, "#21 ", "arrival 1 with 0 headers")
-	card, result = approve("exchange_replay", object{"id": 21, "path": "/{{value}}", "values": []string{"a", "b"}})
+	wantIn(t, result, "#22 ", "arrival 1 with 0 headers")
+	card, result = approve("exchange_replay", object{"id": 22, "path": "/{{value}}", "values": []string{"a", "b"}})
 	wantIn(t, card, "Burp will not see these requests")
 	wantIn(t, result, "Sent 2 of 2", "arrival 3")
 	r.wantSent(0)
+}
+
+func TestARefusalOffersTheLikelyScopeAndConfirmsNoGuess(t *testing.T) {
+	t.Parallel()
+	for _, host := range []string{"git.acme.example", "intranet", "10.1.2.3"} {
+		burp, err := standin.Start(standin.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { _ = burp.Close() })
+		r := newRigAt(t, &demo.Demo{Burp: burp})
+		_, err = r.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
+			Target:   httpmsg.Target{Host: host, Port: 3000},
+			Request:  []byte("GET /?a=1 HTTP/1.1\r\nHost: " + host + ":3000\r\n\r\n"),
+			Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<p>"),
+		})
+		r.must(err)
+		offer := "/scope add http://" + host + ":3000 "
+		wantIn(t, r.run("active_check", object{"id": 1}).Text, "needs a scope", offer)
+		wantIn(t, r.run("proxy_http_history", object{"filter": "~scope"}).Text, offer)
+
+		r.agent.engagement.Vault.SetMode(privacy.Strict)
+		r.chat = r.agent.Chats.Temporary()
+		told := func(tool string, arguments object) string {
+			r.run(tool, arguments)
+			_, advice, _ := strings.Cut(r.lastRequest().last(), "/scope add")
+			return advice
+		}
+		plain := told("active_check", object{"id": 1})
+		wantIn(t, plain, ":3000 ")
+		wantNotIn(t, plain, host)
+		for _, guess := range []string{"wrong.example", host} {
+			if got := told("proxy_http_history", object{"filter": "~scope ~d " + guess}); got != plain {
+				t.Errorf("after the guess %s the model is told %q, and otherwise %q", guess, got, plain)
+			}
+		}
+	}
 }

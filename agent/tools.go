@@ -51,7 +51,7 @@ func newTools(ctx context.Context, a *Agent, actions burpapi.Actions, asker *mod
 }
 
 func (t *Tools) runner(catalogue *tools.Catalogue, log *activity.Log) *call.Runner {
-	return &call.Runner{Catalogue: catalogue, Gate: t.gate, Burp: t.burp, Vault: t.engagement.Vault, Log: log}
+	return &call.Runner{Catalogue: catalogue, Gate: t.gate, Vault: t.engagement.Vault, Log: log, WarnOfRoute: t.burp.WarnOfRoute}
 }
 
 // SetUnsafe sets the switch without which no tool may send or stage a request.

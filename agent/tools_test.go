@@ -6,7 +6,6 @@ import (
 
 	"belay/agent/events"
 	"belay/config"
-	"belay/internal/engagement"
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )
@@ -118,12 +117,7 @@ func TestSendingThroughTheListener(t *testing.T) {
 	r := newRig(t)
 	listener, err := r.demo.Burp.Listen()
 	r.must(err)
-	settings := r.agent.engagement.Settings
-	settings.Burp.Send, settings.Burp.Proxy = "proxy", listener
-	r.agent, err = New(t.Context(), engagement.On(r.store, engagement.Options{Settings: settings, Ephemeral: true}), Options{})
-	r.must(err)
-	t.Cleanup(func() { _ = r.agent.Close() })
-	r.chat = r.agent.Chats.Temporary()
+	r.withoutBurp(t, func(s *config.Settings) { s.Burp.Send, s.Burp.Proxy = config.SendByListener, listener })
 	r.ends(events.OK, "exchange_replay", object{"id": 14, "path": "/api/orders/1042"}, "#21 ", "sent by belay", "Harness")
 	if x, err := r.store.Exchanges.Get(t.Context(), 21); err != nil || x.Source != httpmsg.FromBelay ||
 		x.Note != "" || len(r.demo.Burp.Sent()) > 0 {

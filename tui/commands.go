@@ -29,7 +29,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "sent", Help: "what has left for the model, byte for byte", Run: m.preview.SentCommand},
 		{Name: "hide", Argument: "VALUE", Help: "hide one more value from the model", Run: m.preview.HideCommand, Secret: true},
 		{Name: "allow", Argument: "HANDLE… HOST", Help: "let secrets go to one more host", Run: m.privacy.AllowCommand},
-		{Name: "scope", Argument: "[URL|reset]", Help: "the rules, or one URL's verdict", Run: policy.ScopeCommand(m.ctx, e)},
+		{
+			Name: "scope", Argument: "[[add|exclude] URL|reset]", Help: "the rules, one URL's verdict, or a new rule",
+			Run: policy.ScopeCommand(m.ctx, e),
+		},
 		{Name: "check", Argument: "ID [CHECK…] [METHOD]", Help: "plan active checks of an exchange", Run: m.chat.CheckCommand},
 		{Name: "grid", Help: "the last access test: who can read what", Run: ui.NoArgument(m.grid.Open)},
 		{Name: "unsafe", Argument: "on|off", Help: "whether tools may send requests", Run: policy.UnsafeCommand(a.Tools)},

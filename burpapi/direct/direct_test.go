@@ -94,7 +94,7 @@ func normalizeAndSend(ctx context.Context, s *Sender, target httpmsg.Target, req
 		return "", err
 	}
 	response, err := s.Send(ctx, target, final)
-	return string(httpmsg.Parse(httpmsg.Readable(response.Bytes)).Body), err
+	return string(httpmsg.Parse(response.Bytes).Readable()), err
 }
 
 func TestTheApprovedBytesLeaveOnceAndNoRedirectOrProxyIsUsed(t *testing.T) {

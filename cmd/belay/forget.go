@@ -76,7 +76,7 @@ func queryToDelete(ctx context.Context, w *workspace, filterText string) (store.
 		return query, badUsage(
 			"an empty filter or pattern would delete everything; name what to forget, or use belay engagement delete")
 	}
-	if err := query.CheckScope(); err != nil {
+	if err := w.Store.Exchanges.CheckScope(ctx, query); err != nil {
 		return query, badUsage("nothing was deleted: %w", err)
 	}
 	if problems := query.Scope.Problems(); query.Filter.UsesScope() && len(problems) > 0 {

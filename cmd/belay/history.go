@@ -38,7 +38,7 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 	if err != nil {
 		return err
 	}
-	warnOfScopeInQuery(query)
+	w.warnOfScopeInQuery(ctx, query)
 	out := bufio.NewWriter(os.Stdout)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	listed := false
@@ -56,7 +56,7 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 			return err
 		}
 	}
-	if !listed && query.CheckScope() == nil && isTerminal(os.Stdout) {
+	if !listed && !query.LacksScope() && isTerminal(os.Stdout) {
 		warn("no exchanges to list; belay import and belay sync bring them in")
 	}
 	return nil

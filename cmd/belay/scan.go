@@ -48,10 +48,10 @@ func runScan(ctx context.Context, w *workspace, filterText string, options scanF
 	if err != nil {
 		return err
 	}
-	if err := query.CheckScope(); err != nil {
+	if err := w.Store.Exchanges.CheckScope(ctx, query); err != nil {
 		return usageError{err}
 	}
-	warnOfScopeInQuery(query)
+	w.warnOfScopeInQuery(ctx, query)
 	done, err := runLocalChecks(ctx, w.Store, query)
 	if err == nil && options.model {
 		err = runModelScan(ctx, w, query.Filter)

@@ -107,11 +107,11 @@ func (w *workspace) parseQuery(ctx context.Context, filterText string) (store.Qu
 }
 
 // warnOfScopeInQuery says why "~scope" in a query may not select what the tester expects.
-func warnOfScopeInQuery(query store.Query) {
+func (w *workspace) warnOfScopeInQuery(ctx context.Context, query store.Query) {
 	if !query.Filter.UsesScope() {
 		return
 	}
-	if err := query.CheckScope(); err != nil {
+	if err := w.Store.Exchanges.CheckScope(ctx, query); err != nil {
 		warn(err.Error())
 	}
 	warnEach(query.Scope.Problems())

@@ -2,7 +2,6 @@ package engagement
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"belay/internal/finding"
@@ -47,19 +46,4 @@ func (e *Engagement) RecordFinding(ctx context.Context, f finding.Finding) (id i
 		return 0, false, err
 	}
 	return ids[0], added > 0, nil
-}
-
-// ResetScope removes the rules that cards have added to the scope, and returns how many those were.
-func (e *Engagement) ResetScope(ctx context.Context) (int, error) {
-	current, err := e.Scope(ctx)
-	if err != nil {
-		return 0, err
-	}
-	added := 0
-	for _, rule := range slices.Concat(current.Rules().Include, current.Rules().Exclude) {
-		if rule.Source == store.ScopeFromCard {
-			added++
-		}
-	}
-	return added, e.Store.Scopes.RemoveAdded(ctx)
 }

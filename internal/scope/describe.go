@@ -24,6 +24,19 @@ func ParseEntry(text string) (Entry, error) {
 	return Entry{p}, nil
 }
 
+// String returns the rule as it was read.
+func (e Entry) String() string { return e.text }
+
+// Misses returns the first of the origins that is on the entry's host, if the entry, as an include, covers none of them.
+func (e Entry) Misses(origins []httpmsg.Target) (meant httpmsg.Target, missed bool) {
+	included := Scope{include: []rule{e.asInclude()}}
+	i := slices.IndexFunc(origins, func(t httpmsg.Target) bool { return strings.EqualFold(t.Host, e.host) })
+	if i < 0 || e.wildcard || slices.ContainsFunc(origins, included.Reaches) {
+		return httpmsg.Target{}, false
+	}
+	return origins[i], true
+}
+
 // Included says in words what the entry covers as an include.
 func (e Entry) Included() string {
 	hosts := e.host + " but not its subdomains"
@@ -64,12 +77,16 @@ func (e Entry) describe(hosts, ports string, openEnded bool) string {
 	if e.addresses != nil {
 		hosts = "every address in " + e.host
 	}
-	paths := e.path + " and all below it"
+	path, query, _ := strings.Cut(e.path, "?")
+	paths := path + " and all below it"
 	switch {
-	case e.path == "" || e.path == "/":
+	case path == "" || path == "/":
 		paths = "every path"
 	case openEnded:
-		paths = "every path that starts with " + e.path
+		paths = "every path that starts with " + path
+	}
+	if query != "" {
+		paths += ", but only where the query holds " + query
 	}
 	return hosts + "; " + ports + "; " + paths
 }

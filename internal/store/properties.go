@@ -13,16 +13,18 @@ type Property string
 
 // The properties that other packages use. Released engagements hold these keys, so a key stays when its Go name changes.
 const (
-	Salt          Property = "salt"          // keys the host aliases and the handles
-	Mode          Property = "mode"          // the privacy mode last chosen in the TUI
-	Backend       Property = "backend"       // last chosen in the TUI: its name, a line feed, and any model
-	Rate          Property = "rate"          // of batches, as last chosen in the TUI; empty leaves it to the settings
-	BurpScope     Property = "scope.burp"    // as last read from Burp
-	FileScope     Property = "scope.file"    // from an imported Burp settings file
-	AddedIncludes Property = "scope.include" // the scope rules that tools added, a line each
-	AddedExcludes Property = "scope.exclude" // likewise
-	Collaborator  Property = "collaborator"  // the key to each Collaborator payload, a line each
-	LastDeletion  Property = "forgetting"    // changes whenever exchanges are forgotten or a chat is deleted
+	Salt          Property = "salt"                // keys the host aliases and the handles
+	Mode          Property = "mode"                // the privacy mode last chosen in the TUI
+	Backend       Property = "backend"             // last chosen in the TUI: its name, a line feed, and any model
+	Rate          Property = "rate"                // of batches, as last chosen in the TUI; empty leaves it to the settings
+	BurpScope     Property = "scope.burp"          // as last read from Burp
+	FileScope     Property = "scope.file"          // from an imported Burp settings file
+	AddedIncludes Property = "scope.include"       // the scope rules that tools added, a line each
+	AddedExcludes Property = "scope.exclude"       // likewise
+	TypedIncludes Property = "scope.typed.include" // the scope rules that the tester added with /scope, a line each
+	TypedExcludes Property = "scope.typed.exclude" // likewise
+	Collaborator  Property = "collaborator"        // the key to each Collaborator payload, a line each
+	LastDeletion  Property = "forgetting"          // changes whenever exchanges are forgotten or a chat is deleted
 )
 
 // The properties that only the store uses. SQL also names "revision" and "queued", which are numbers.

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"belay/internal/endpoint"
@@ -72,15 +74,17 @@ type Query struct {
 }
 
 // ErrNoScope says that a filter has "~scope" while no scope is set.
-var ErrNoScope = errors.New("no scope is set, so ~scope matches nothing and !~scope matches everything; " +
-	"include a target in Burp's scope or under [scope] in the settings, or filter by host with ~d")
+var ErrNoScope = errors.New("no scope is set, so ~scope matches nothing and !~scope matches everything (~d filters by host)")
 
-// CheckScope returns ErrNoScope if the filter asks for a scope and there is none.
-func (q Query) CheckScope() error {
-	if q.Filter.UsesScope() && !q.Scope.HasIncludes() {
-		return ErrNoScope
+// LacksScope reports whether the filter asks for a scope and there is none.
+func (q Query) LacksScope() bool { return q.Filter.UsesScope() && !q.Scope.HasIncludes() }
+
+// CheckScope returns ErrNoScope, with a scope.Advice, if the query lacks a scope.
+func (e Exchanges) CheckScope(ctx context.Context, q Query) error {
+	if !q.LacksScope() {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%w; %w", ErrNoScope, Scopes{Properties(e)}.Advise(ctx, q.Scope))
 }
 
 // Hides reports whether the scope keeps s out of q, whatever the filter says.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -10,11 +11,14 @@ import (
 // Scopes holds the scope rules that are kept with the engagement.
 type Scopes struct{ properties Properties }
 
-// ScopeFromCard is the source of the rules that a tool added.
-const ScopeFromCard = "a card"
+// The sources of the rules that are added on the screen.
+const (
+	ScopeFromCard    = "a card"
+	ScopeFromCommand = "/scope"
+)
 
 // InForce returns the scope in force. Includes come from the settings, which are given, else from Burp,
-// else from an imported settings file, and those from cards join them. All excludes add up.
+// else from an imported settings file, and those that were added join them. All excludes add up.
 func (s Scopes) InForce(ctx context.Context, include, exclude []string) (scope.Scope, error) {
 	ours, err := scope.FromPrefixes(include, exclude)
 	if err != nil {
@@ -41,32 +45,36 @@ func (s Scopes) InForce(ctx context.Context, include, exclude []string) (scope.S
 	return s.withAdded(ctx, scope.Merge(all...))
 }
 
-// withAdded adds the rules that tools added.
+// withAdded adds the rules that the tester and tools added.
 // It reads the includes apart from the excludes, so that no include can narrow an exclude.
 func (s Scopes) withAdded(ctx context.Context, current scope.Scope) (scope.Scope, error) {
-	for kept, read := range map[Property]func([]string) (scope.Scope, error){
-		AddedIncludes: func(entries []string) (scope.Scope, error) { return scope.FromPrefixes(entries, nil) },
-		AddedExcludes: func(entries []string) (scope.Scope, error) { return scope.FromPrefixes(nil, entries) },
-	} {
-		lines, err := s.properties.Get(ctx, kept)
-		if err != nil {
+	for _, source := range []struct {
+		includes, excludes Property
+		name               string
+	}{{TypedIncludes, TypedExcludes, ScopeFromCommand}, {AddedIncludes, AddedExcludes, ScopeFromCard}} {
+		includes, inErr := s.properties.Get(ctx, source.includes)
+		excludes, outErr := s.properties.Get(ctx, source.excludes)
+		if err := cmp.Or(inErr, outErr); err != nil {
 			return scope.Scope{}, err
 		}
-		added, err := read(strings.Fields(string(lines)))
-		if err != nil {
+		in, inErr := scope.FromPrefixes(strings.Fields(string(includes)), nil)
+		out, outErr := scope.FromPrefixes(nil, strings.Fields(string(excludes)))
+		if err := cmp.Or(inErr, outErr); err != nil {
 			return scope.Scope{}, err
 		}
-		current = current.With(added.From(ScopeFromCard))
+		current = current.With(in.With(out).From(source.name))
 	}
 	return current, nil
 }
 
-// RemoveAdded removes the rules that tools added.
+// RemoveAdded removes the rules that the tester and tools added.
 func (s Scopes) RemoveAdded(ctx context.Context) error {
-	if err := s.properties.Set(ctx, AddedIncludes, []byte{}); err != nil {
-		return err
+	for _, kept := range []Property{TypedIncludes, AddedIncludes, TypedExcludes, AddedExcludes} {
+		if err := s.properties.Set(ctx, kept, []byte{}); err != nil {
+			return err
+		}
 	}
-	return s.properties.Set(ctx, AddedExcludes, []byte{})
+	return nil
 }
 
 // Save keeps Burp's scope settings as BurpScope or FileScope. It refuses what InForce could not read back.

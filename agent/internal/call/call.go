@@ -6,14 +6,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"belay/agent/events"
 	"belay/agent/internal/gate"
-	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
 	"belay/burpapi"
 	"belay/internal/activity"
+	"belay/internal/scope"
 	"belay/internal/vault"
 	"belay/privacy"
 )
@@ -29,9 +30,10 @@ const slowAfter = 3 * time.Second
 type Runner struct {
 	Catalogue *tools.Catalogue
 	Gate      *gate.Gate
-	Burp      send.Capabilities
 	Vault     *vault.Vault
 	Log       *activity.Log
+	// WarnOfRoute, if set, adds to every card what the tester must know of the way that its requests take.
+	WarnOfRoute func(*gate.Call)
 }
 
 // A Caller is what differs between the calls of a chat and those of an MCP client.
@@ -177,6 +179,9 @@ func (c *Call) Fail(err error, modelText privacy.ModelText) tools.Output {
 	if c.prepared != nil {
 		say = tools.Failure
 	}
+	if advice, ok := errors.AsType[scope.Advice](err); ok {
+		say = withAdviceApart(say, advice)
+	}
 	if note, ok := errors.AsType[deniedWithNote](err); ok {
 		return tools.Text(Denial + "\nThe tester's note: " + string(note))
 	}
@@ -190,6 +195,23 @@ func (c *Call) Fail(err error, modelText privacy.ModelText) tools.Output {
 		return said.Output
 	}
 	return say("Error: "+err.Error(), modelText)
+}
+
+// A wording makes an output of an error's text, which may quote a call's arguments.
+type wording = func(text string, call privacy.ModelText) tools.Output
+
+// withAdviceApart redacts the advice in an error as traffic, whatever the call's arguments hold. Otherwise its host would be
+// left as it is for a model that had guessed it.
+func withAdviceApart(say wording, advice scope.Advice) wording {
+	return func(text string, call privacy.ModelText) tools.Output {
+		output := say(strings.ReplaceAll(text, advice.Error(), ""), call)
+		render := output.Render
+		output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+			refusal, err := render(ctx, r)
+			return privacy.Join(refusal, r.Text(advice.Error())), err
+		}
+		return output
+	}
 }
 
 // Withhold marks a call as failed whose result could not be given to its caller, unless it had failed already.

@@ -19,7 +19,9 @@ func (c *Call) admit(ctx context.Context, call gate.Call) (gate.Permit, error) {
 	var refused error // why the tester's last change was not taken
 	var revision gate.Revision
 	for {
-		c.runner.Burp.WarnOfRoute(&call)
+		if c.runner.WarnOfRoute != nil {
+			c.runner.WarnOfRoute(&call)
+		}
 		c.prepared = &call
 		var answer events.Answer
 		var unanswered error

@@ -65,17 +65,21 @@ func (g *Gate) Check(ctx context.Context, call Call) (scope.Verdict, error) {
 			return verdict, OutOfScope("the destination")
 		}
 		if verdict == scope.Unset && call.Tool.NeedsScope {
-			return verdict, blocked("out_of_scope",
-				"this tool needs a scope, and none is set; the tester can set one in Burp or under [scope] in the settings")
+			return verdict, NoScope(scope.Advice{Likely: r.Target})
 		}
 	}
 	return verdict, nil
 }
 
+// NoScope returns the refusal of a tool that needs a scope while none is set.
+func NoScope(advice scope.Advice) error {
+	return fmt.Errorf("%w; %w", blocked("out_of_scope", "this tool needs a scope, and none is set"), advice)
+}
+
 // OutOfScope returns the refusal for something outside the scope.
 func OutOfScope(what string) error {
 	return blocked("out_of_scope",
-		what+" is outside the scope; the tester can change that in Burp or under [scope] in the settings")
+		what+" is outside the scope; the tester can change that with /scope add, in Burp or under [scope] in the settings")
 }
 
 // Disabled returns the refusal of a tool that the settings switch off.

@@ -5,6 +5,7 @@ package modelscan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"belay/agent/internal/checks/passive"
@@ -43,7 +44,7 @@ func (s *Scans) New(ctx context.Context) (*Scan, error) {
 		return nil, err
 	}
 	if len(rules.Rules().Include) == 0 {
-		return nil, passive.ErrNoScope
+		return nil, fmt.Errorf("%w; %w", passive.ErrNoScope, s.store.Scopes.Advise(ctx, rules))
 	}
 	// Only the server knows whether it forwards to another machine.
 	return &Scan{scans: s, model: m}, m.Describe(ctx)

@@ -45,7 +45,7 @@ func (s *Search) Begin(ctx context.Context, rules scope.Scope) (*Pass, error) {
 		return nil, err
 	}
 	query := store.Query{Filter: s.filter, Scope: rules}
-	if err := query.CheckScope(); err != nil {
+	if err := s.index.exchanges.CheckScope(ctx, query); err != nil {
 		return nil, err
 	}
 	matcher := s.index.exchanges.NewMatcher(query)

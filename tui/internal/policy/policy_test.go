@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"belay/agent/events"
+	"belay/internal/engagement"
 	"belay/internal/scope"
 	"belay/privacy"
 	"belay/tui/internal/ui"
@@ -87,4 +88,39 @@ func TestTheScopeIsShownAndAsked(t *testing.T) {
 	r.Run(command, "other.example/?to=http://x")
 	r.Says("https://other.example/", "out of scope")
 	r.Refuses(command, "ftp://x", "/scope takes a URL")
+}
+
+func inMemory(t *testing.T) *engagement.Engagement {
+	e, err := engagement.OpenOffline(t.Context(), engagement.Options{Ephemeral: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = e.Close() })
+	return e
+}
+
+func TestTypedRulesAreListedAndReset(t *testing.T) {
+	command := ScopeCommand(t.Context(), inMemory(t))
+	r := uitest.New(t)
+	for _, step := range [][2]string{
+		{"ADD  Git.example:3000/", "now in scope: git.example"},
+		{"exclude git.example/logout", "now out of scope: git.example"},
+		{"http://git.example:3000/a", "in scope, by the rule git.example:3000 from /scope"},
+		{"", "excluded, from /scope"},
+		{"reset", "removed 2 rules"},
+		{"", "No scope is set"},
+	} {
+		r.Run(command, step[0])
+		r.Says(step[1])
+	}
+}
+
+func TestTheRateIsSetAndReset(t *testing.T) {
+	command := RateCommand(t.Context(), inMemory(t).Rate)
+	r := uitest.New(t)
+	for _, step := range [][2]string{{"0.5", "up to 0.5 a"}, {"1000", "out of range"}, {"", "up to 0.5 a"}, {"reset", "up to 5 a"}} {
+		r.Run(command, step[0])
+		r.Says(step[1])
+	}
+	r.Refuses(command, "fast", "/rate 2")
 }

@@ -15,24 +15,34 @@ import (
 )
 
 const noScope = `No scope is set: a request may go to any host that you approve, and tools see all traffic that is not excluded.
-To set one, add the target to Burp's scope, import Burp's saved project settings, or put this in belay's settings:`
+To set one, type /scope add URL, add the target to Burp's scope, import Burp's saved project settings, or put this in belay's settings:`
 
 // An Engagement has a scope.
 type Engagement interface {
 	Scope(context.Context) (scope.Scope, error)
+	AddToScope(ctx context.Context, typed string) (told string, err error)
+	ExcludeFromScope(ctx context.Context, typed string) (told string, err error)
 	ResetScope(context.Context) (removed int, err error)
 }
 
 // ScopeCommand returns /scope.
 func ScopeCommand(ctx context.Context, e Engagement) ui.Handler {
 	return func(_ ui.State, argument string) (ui.Intent, error) {
+		verb, rule, _ := strings.Cut(argument, " ")
+		rule = strings.TrimSpace(rule)
+		switch strings.ToLower(verb) {
+		case "add", "include":
+			return ui.Report(func() (string, error) { return e.AddToScope(ctx, rule) }), nil
+		case "exclude":
+			return ui.Report(func() (string, error) { return e.ExcludeFromScope(ctx, rule) }), nil
+		}
 		switch strings.ToLower(argument) {
 		case "":
 			return ui.OpenPage{Draw: func() []pager.Block { return scopePage(ctx, e) }}, nil
 		case "reset":
 			return ui.Report(func() (string, error) {
 				removed, err := e.ResetScope(ctx)
-				return "removed " + screen.Count(removed, "rule") + " that cards had added; /scope shows what is left", err
+				return "removed " + screen.Count(removed, "rule") + " that you or cards had added; /scope shows what is left", err
 			}), nil
 		}
 		if first, _, _ := strings.Cut(argument, "/"); !strings.HasSuffix(first, ":") {
@@ -40,7 +50,7 @@ func ScopeCommand(ctx context.Context, e Engagement) ui.Handler {
 		}
 		target, path, err := httpmsg.SplitURL(argument)
 		if err != nil {
-			return nil, fmt.Errorf(`%w; /scope takes a URL, "reset" or nothing`, err)
+			return nil, fmt.Errorf(`%w; /scope takes a URL, "add URL", "exclude URL", "reset" or nothing`, err)
 		}
 		return ui.Report(func() (string, error) {
 			current, err := e.Scope(ctx)
@@ -73,7 +83,8 @@ func scopePage(ctx context.Context, e Engagement) []pager.Block {
 	if len(rules.Overridden) > 0 {
 		say("The includes from "+rules.Include[0].Source+" override these.", screen.Faint)
 	}
-	say("\n/scope URL says whether it is in scope.\n/scope reset removes what cards added.", screen.Faint)
+	say("\n/scope URL says whether it is in scope.\n/scope add URL and /scope exclude URL add a rule.\n"+
+		"/scope reset removes what you and cards added.", screen.Faint)
 	return blocks
 }
 

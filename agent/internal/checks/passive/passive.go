@@ -26,8 +26,7 @@ var (
 )
 
 // ErrNoScope says that nothing can be scanned.
-var ErrNoScope = errors.New("the model scan reads only what is in scope, and no scope is set; " +
-	"set one in Burp, or as include under [scope] in the settings")
+var ErrNoScope = errors.New("the model scan reads only what is in scope, and no scope is set")
 
 // A Model answers prompts.
 type Model interface {

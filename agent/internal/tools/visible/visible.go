@@ -88,7 +88,7 @@ func (t *Traffic) Restrict(ctx context.Context, q store.Query, r *privacy.Redact
 		return q, view, err
 	}
 	q.Scope = rules
-	return q, view, q.CheckScope()
+	return q, view, t.store.Exchanges.CheckScope(ctx, q)
 }
 
 // Find returns one page of the exchanges that match a query, as a model sees them.
