@@ -70,11 +70,13 @@ func Changes(card *events.Card, whole bool) (changes []Choice) {
 	} else if card.Pinnable {
 		changes = append(changes, Choice{Key: PinKey, Label: "pin as written"})
 	}
-	if IsLongPlan(card) {
+	switch {
+	case len(card.Requests) == 0:
+	case IsLongPlan(card):
 		changes = append(changes, Choice{Key: WholeKey, Label: "view requests"})
-	} else if len(card.Requests) > 0 && whole {
+	case whole:
 		changes = append(changes, Choice{Key: WholeKey, Label: "view less"})
-	} else if len(card.Requests) > 0 {
+	default:
 		changes = append(changes, Choice{Key: WholeKey, Label: "view all"})
 	}
 	return changes

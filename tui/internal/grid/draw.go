@@ -47,7 +47,7 @@ func (t *table) draw(s ui.State, width, height int) []screen.Text {
 		lines = append(lines, t.filter.View(screen.Fixed("/"), width, 1, typing)...)
 	}
 	if len(t.shown.Rows) == 0 {
-		return append(lines, screen.Fixed("Nothing matches. / changes the filter, and Esc drops it.").Styled(screen.Faint).Wrap(width)...)
+		return append(lines, screen.Fixed("Nothing matches. Esc drops the filter.").Styled(screen.Faint).Wrap(width)...)
 	}
 	t.left = l.scrollTo(slices.Index(t.users, t.as), t.left)
 	lines = append(lines, l.header())

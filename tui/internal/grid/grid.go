@@ -112,7 +112,9 @@ func (g *Grid) cellKeys() ui.KeyGroup {
 			}
 			return ui.OpenExchange{ID: c.Sent}
 		})).InFooter("open"),
-		ui.Key("O", "open the owner's exchange", g.onCell(func(c access.Cell) ui.Intent { return ui.OpenExchange{ID: ownersAnswer(c)} })),
+		ui.Key("O", "open the owner's exchange", g.onCell(func(c access.Cell) ui.Intent {
+			return ui.OpenExchange{ID: ownersAnswer(c)}
+		})),
 		ui.Key("f", "open the cell's finding", g.onCell(func(c access.Cell) ui.Intent {
 			if c.Finding == 0 {
 				return ui.Flash("this cell has no finding")

@@ -116,7 +116,7 @@ func TestTheHostShowsOnlyWhenThereAreSeveral(t *testing.T) {
 func TestEveryCellCanBeSeenAtAnySize(t *testing.T) {
 	m := shop()
 	users := []string{"alice@shop.example", "alice@shop.example.org", "bob", "carol", "dave", "tester1", "tester2", "利用者", "none"}
-	m.add(2, m.cell(2, "bob").Path, slices.DeleteFunc(slices.Clone(users), func(u string) bool { return u == "bob" || u == "none" })...)
+	m.add(2, m.cell(2, "bob").Path, slices.Concat(users[:2], users[3:8])...) // it has bob and none already
 	for _, width := range []int{1, 10, 30, 40, 50, 60, 80, 120} {
 		for _, height := range []int{0, 1, 8, 22} {
 			g, r := open(t, m, width)

@@ -3,6 +3,7 @@ package grid
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -57,7 +58,7 @@ func read(ctx context.Context, from Store) (result, error) {
 		if severalHosts {
 			r.address = cells[0].Target.Authority() + r.address
 		}
-		if cells[0].Method != "GET" {
+		if cells[0].Method != http.MethodGet {
 			r.address = cells[0].Method + " " + r.address
 		}
 		got.rows = append(got.rows, r)
