@@ -37,7 +37,7 @@ func (t *table) draw(s ui.State, width, height int) []screen.Text {
 	if len(t.rows) == 0 {
 		return append(lines, t.whyEmpty().Styled(screen.Faint).Wrap(width)...)
 	}
-	l := layOut(t.users, t.longest, width)
+	l := layOut(t.users, t.addressWidth, width)
 	const fewestRows = 3
 	about := t.aboutSelected(width)
 	if tally := t.tally(l.inWords, width); 2+len(tally)+fewestRows+len(about) <= height {
@@ -104,7 +104,11 @@ func (t *table) tally(inWords bool, width int) []screen.Text {
 
 func (t *table) drawRow(l layout, r *row, selected bool) screen.Text {
 	mark, addressStyle := ui.RowMark(selected)
-	return l.line(screen.Join(mark, ui.Elided(r.address, l.address).Styled(addressStyle)), func(c column) screen.Text {
+	address := ui.Elided(r.address, l.address).Styled(addressStyle)
+	if gap := l.address - address.Width() - 1; selected && gap > 1 { // dots lead the eye along the row
+		address = screen.Join(address, screen.Spaces(1), screen.Fixed("·").Repeat(gap).Styled(screen.Faint))
+	}
+	return l.line(screen.Join(mark, address), func(c column) screen.Text {
 		letter, word, style := "", "", screen.Faint
 		if i := r.index(c.user); i >= 0 {
 			word = string(r.cells[i].Verdict)

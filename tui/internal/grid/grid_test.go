@@ -142,6 +142,13 @@ func TestEveryCellCanBeSeenAtAnySize(t *testing.T) {
 	r.Shows("‹", "!›")
 }
 
+func TestFiveUsersFitInFiftyColumns(t *testing.T) {
+	m := shop()
+	m.add(1, "/account", "administrator", "carol", "dave")
+	_, r := open(t, m, 50)
+	r.Shows(" adm ali bob car dav none\n", "!›")
+}
+
 func TestTheFilterReadsAddressesAndVerdicts(t *testing.T) {
 	_, r := open(t, shop(), 80)
 	r.Press("/exposed !invoices", "enter")

@@ -3,13 +3,14 @@ package grid
 import (
 	"slices"
 
+	"belay/internal/access"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
 
 const (
 	widestName     = 16 // in a column's head
-	narrowestName  = 5
+	narrowestName  = 3
 	wordWidth      = len("[exposed]")
 	letterWidth    = len("[X]")
 	roomyAddress   = 40 // verdicts are spelled out only if that leaves the address this much
@@ -32,22 +33,22 @@ type layout struct {
 	from, to int // the columns in view
 }
 
-// layOut returns the most readable layout that fits. longest is the width of the widest address.
-func layOut(users []string, longest, width int) layout {
+// layOut returns the most readable layout that fits. wanted is the width that the addresses should have.
+func layOut(users []string, wanted, width int) layout {
 	width -= view.Indent
 	l := layout{inWords: true, columns: columnsOf(users, widestName, wordWidth)}
-	if width-widthOf(l.columns) < min(longest, roomyAddress) {
+	if width-widthOf(l.columns) < min(wanted, roomyAddress) {
 		l = layout{columns: columnsOf(users, widestName, letterWidth)}
 	}
 	for limit := widestName - 1; !l.inWords && limit >= narrowestName; limit-- {
 		narrower := columnsOf(users, limit, letterWidth)
-		if width-widthOf(l.columns) >= min(longest, max(crampedAddress, width/2)) || !toldApart(narrower) {
+		if width-widthOf(l.columns) >= min(wanted, max(crampedAddress, width/2)) || !toldApart(narrower) {
 			break
 		}
 		l.columns = narrower
 	}
-	// The columns stand next to the widest address, and not at the far edge, so that the eye can follow a row.
-	l.address = min(longest+1, max(width-widthOf(l.columns), min(crampedAddress, width/2)))
+	// The columns stand next to the addresses, and not at the far edge, so that the eye can follow a row.
+	l.address = min(wanted+1, max(width-widthOf(l.columns), min(crampedAddress, width/2)))
 	for _, c := range l.columns {
 		l.address = max(0, min(l.address, width-min(c.width+1, widthOf(l.columns)))) // each column must fit, with an arrow
 	}
@@ -57,7 +58,10 @@ func layOut(users []string, longest, width int) layout {
 
 func columnsOf(users []string, nameWidth, cellWidth int) (columns []column) {
 	for _, user := range users {
-		head := screen.Escape(user).Truncate(nameWidth)
+		head := screen.Escape(user)
+		if user != access.Nobody {
+			head = head.Break(nameWidth)[0] // with no room for an ellipsis; the selected cell's user is named in full
+		}
 		columns = append(columns, column{user: user, head: head, width: max(head.Width()+1, cellWidth)})
 	}
 	return columns

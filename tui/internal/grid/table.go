@@ -16,11 +16,11 @@ import (
 
 // A result is the last access test, ready to be drawn.
 type result struct {
-	rows     []*row
-	users    []string // the columns
-	counts   map[access.Verdict]int
-	longest  int // the width of the widest address
-	finished bool
+	rows         []*row
+	users        []string // the columns
+	counts       map[access.Verdict]int
+	addressWidth int // that the addresses should have, if there is room
+	finished     bool
 }
 
 // A row is one address of one owner.
@@ -62,9 +62,20 @@ func read(ctx context.Context, from Store) (result, error) {
 			r.address = cells[0].Method + " " + r.address
 		}
 		got.rows = append(got.rows, r)
-		got.longest = max(got.longest, screen.Escape(r.address).Width())
 	}
+	got.addressWidth = addressWidth(got.rows)
 	return got, nil
+}
+
+// addressWidth lets no few long addresses push the verdicts far from all the others.
+func addressWidth(rows []*row) int {
+	const easyToFollow = 60
+	widths := []int{0}
+	for _, r := range rows {
+		widths = append(widths, screen.Escape(r.address).Width())
+	}
+	slices.Sort(widths)
+	return min(slices.Max(widths), max(easyToFollow, widths[len(widths)*9/10]))
 }
 
 // A table is the grid's rows, which of them are shown, and the cursor.
