@@ -83,7 +83,7 @@ func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, erro
 	}
 	a.Mentions = &mention.Mentions{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Syncer: e.Syncer}
 	a.Chats = &Chats{
-		store: e.Store, vault: e.Vault, log: a.Log, models: models, asker: asker,
+		store: e.Store, users: e.Users, vault: e.Vault, log: a.Log, models: models, asker: asker,
 		calls: a.Tools.runner(a.Tools.catalogue, a.Log), mentions: a.Mentions, servers: a.Servers, scans: a.Scans.Pace,
 	}
 	a.Gateway = gateway.New(gateway.Options{

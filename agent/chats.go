@@ -13,12 +13,14 @@ import (
 	"belay/agent/internal/modelscan"
 	"belay/internal/activity"
 	"belay/internal/store"
+	"belay/internal/users"
 	"belay/internal/vault"
 )
 
 // Chats starts, opens and deletes the chats of one engagement, and holds what their turns share.
 type Chats struct {
 	store    *store.Store
+	users    *users.Directory
 	vault    *vault.Vault
 	log      *activity.Log
 	models   *model.Registry

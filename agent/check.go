@@ -29,16 +29,13 @@ func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(ev
 	}
 	t := &transcript{chat: c, trace: activity.NewScanTrace(), show: emit}
 	typed := strings.Join(append([]string{fmt.Sprint("#", id)}, words...), " ")
-	t.Emit(events.Call{Tool: requests.ActiveCheck, Arguments: typed})
-
 	checks, method := splitMethod(words)
 	arguments, _ := json.Marshal(map[string]any{"id": id, "checks": checks}) // a number and strings
-	toolCall := c.chats.calls.New(t, requests.ActiveCheck, typed, t.about())
-	output := toolCall.PerformForTester(ctx, gate.Call{Arguments: string(arguments), AllowedMethods: strings.Fields(method)})
-
-	lasting := context.WithoutCancel(ctx)
-	text, err := c.chats.asker.ShowToTester(lasting, c.history, output)
-	result := t.addResult(lasting, toolCall, output, text, err)
+	written := gate.Call{Arguments: string(arguments), AllowedMethods: strings.Fields(method)}
+	if prepared, err := c.chats.calls.PrepareForTester(ctx, requests.ActiveCheck, written); err == nil {
+		c.offerLogins(ctx, t, requests.DeadUsers(prepared), map[string]bool{})
+	}
+	result := t.performForTester(ctx, requests.ActiveCheck, typed, written)
 	if result.Outcome == events.OK { // no reply follows to tell what the result's first line leaves out
 		lines := strings.FieldsFunc(result.Text, func(r rune) bool { return r == '\n' })
 		for _, line := range lines[1:] {

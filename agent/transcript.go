@@ -88,6 +88,17 @@ func (t *transcript) Start(ctx context.Context) (*privacy.Redactor, error) {
 	return r, err
 }
 
+// performForTester takes a command of the tester's from its card to its result. The log has it as it was typed.
+func (t *transcript) performForTester(ctx context.Context, tool, typed string, written gate.Call) events.Result {
+	t.Emit(events.Call{Tool: tool, Arguments: typed})
+	toolCall := t.chat.chats.calls.New(t, tool, typed, t.about())
+	output := toolCall.PerformForTester(ctx, written)
+
+	lasting := context.WithoutCancel(ctx)
+	text, err := t.chat.chats.asker.ShowToTester(lasting, t.chat.history, output)
+	return t.addResult(lasting, toolCall, output, text, err)
+}
+
 // addResult logs, saves and shows the end of a call. text is its output as a model gets it, unless that failed with err.
 func (t *transcript) addResult(
 	ctx context.Context, c *call.Call, output tools.Output, text privacy.Clean, err error,

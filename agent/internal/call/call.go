@@ -112,10 +112,8 @@ func (c *Call) Perform(ctx context.Context, modelText privacy.ModelText) tools.O
 // and any allowed methods are in written; the log has the command as it was typed.
 func (c *Call) PerformForTester(ctx context.Context, written gate.Call) tools.Output {
 	var output tools.Output
-	mode, err := c.runner.Vault.Mode(ctx)
+	written, err := c.runner.asTesters(ctx, written)
 	if err == nil {
-		written.ByTester = true
-		written.ModelText = privacy.ModelText{}.WithLooserMode(mode)
 		output, err = c.perform(ctx, written)
 	}
 	if err != nil {
@@ -123,6 +121,22 @@ func (c *Call) PerformForTester(ctx context.Context, written gate.Call) tools.Ou
 		return tools.Text(err.Error())
 	}
 	return output
+}
+
+// PrepareForTester returns what a command of the tester's would put on its card. Nothing can run it.
+func (r *Runner) PrepareForTester(ctx context.Context, name string, written gate.Call) (gate.Call, error) {
+	written, err := r.asTesters(ctx, written)
+	if err != nil {
+		return gate.Call{}, err
+	}
+	return r.Catalogue.Prepare(ctx, name, written)
+}
+
+func (r *Runner) asTesters(ctx context.Context, written gate.Call) (gate.Call, error) {
+	mode, err := r.Vault.Mode(ctx)
+	written.ByTester = true
+	written.ModelText = privacy.ModelText{}.WithLooserMode(mode)
+	return written, err
 }
 
 func (c *Call) perform(ctx context.Context, written gate.Call) (tools.Output, error) {

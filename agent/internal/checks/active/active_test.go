@@ -14,7 +14,7 @@ import (
 func subject(method, target string) Subject {
 	return Subject{
 		ID: 7, Request: request.Request{Method: method, Target: target}, Status: 200,
-		LoggedIn: true, User: "alice", Others: []User{{"bob", 3}},
+		LoggedIn: true, Others: []User{{"bob", "bob"}},
 		Hidden: func(text string) bool { return strings.Contains(text, "[REDACTED") },
 	}
 }
@@ -28,9 +28,6 @@ func TestVerdicts(t *testing.T) {
 	const (
 		ok, page = "200 OK||", "200 OK|Content-Type: text/html||"
 		mine     = ok + `{"id":5,"owner":"alice","ship_to":"4 Crag Lane"}`
-		theirs   = ok + `{"id":6,"owner":"bob","ship_to":"19 Scree Road"}`
-		public   = ok + `{"id":5,"owner":"alice","stars":3}`
-		refusal  = "401 No||"
 		denied   = "403 No||staff only"
 		broken   = "500 Oops||You have an error in your SQL syntax; check the manual"
 		cors     = "200 OK|Access-Control-Allow-Credentials: true|Access-Control-Allow-Origin: "
@@ -42,27 +39,10 @@ func TestVerdicts(t *testing.T) {
 		cwe             int
 		note            string
 	}{
-		"no login needed":         {Anonymous, mine, nil, 306, ""},
-		"a public page":           {Anonymous, public, nil, 0, "counts as public"},
-		"a login form with 200":   {Anonymous, mine, answers{"no credentials": page + "<input type=password>"}, 0, ""},
-		"a redirect to the login": {Anonymous, mine, answers{"no credentials": "302 Found|Location: /in||Found"}, 0, ""},
-		"a redirect with the record": {
-			Anonymous, mine, answers{"no credentials": strings.Replace(mine, "200 OK", "302 Found", 1)}, 306, "",
-		},
-		"an expired session":   {Anonymous, refusal, nil, 0, "session has expired"},
-		"read by another":      {"identity", mine, answers{"no credentials": refusal}, 639, ""},
-		"each gets their own":  {"identity", mine, answers{"no credentials": refusal, "the login of #3": theirs}, 0, ""},
-		"shared among members": {"identity", public, answers{"no credentials": refusal}, 0, "should be shared"},
-		"a neighbour's record": {"ids", mine, answers{"no credentials": refusal, "the id 6": theirs}, 639, ""},
-		"my next record": {
-			"ids", mine, answers{"no credentials": refusal, "the id 6": strings.Replace(mine, "5", "6", 1)}, 0, "",
-		},
-		"an error with 200": {
-			"ids", mine, answers{"no credentials": refusal, "the id 6": ok + `{"error":"no"}`}, 0, "",
-		},
-		"a tag":          {"reflection", page, answers{"a marker in to": page + "<p><belay7p1>"}, 79, ""},
-		"an escaped tag": {"reflection", page, answers{"a marker in to": page + "&lt;belay7p1&gt;"}, 0, ""},
-		"a tag in JSON":  {"reflection", ok, answers{"a marker in to": ok + `"<belay7p1>"`}, 0, ""},
+		"an expired session": {"origin", "401 No||", nil, 0, "session has expired"},
+		"a tag":              {"reflection", page, answers{"a marker in to": page + "<p><belay7p1>"}, 79, ""},
+		"an escaped tag":     {"reflection", page, answers{"a marker in to": page + "&lt;belay7p1&gt;"}, 0, ""},
+		"a tag in JSON":      {"reflection", ok, answers{"a marker in to": ok + `"<belay7p1>"`}, 0, ""},
 		"a tag in a script": {
 			"reflection", page, answers{"a marker in to": page + "<script>'<belay7p1>'</script>"}, 0, "inside a script",
 		},
@@ -74,10 +54,9 @@ func TestVerdicts(t *testing.T) {
 		"a baseline that was limited": {
 			"quote", "429 Slow||", answers{"a quote in to": broken, "two quotes in to": ok}, 89, "captured response",
 		},
-		"a limit that looks like a refusal": {"identity", mine, answers{"no credentials": "429 Slow||"}, 0, "was not judged"},
-		"an error all along":                {"quote", broken, nil, 0, ""},
-		"a trusted null":                    {"origin", mine, answers{"the origin null": cors + "null||{}"}, 942, ""},
-		"a wildcard":                        {"origin", cors + "*||{}", nil, 0, ""},
+		"an error all along": {"quote", broken, nil, 0, ""},
+		"a trusted null":     {"origin", mine, answers{"the origin null": cors + "null||{}"}, 942, ""},
+		"a wildcard":         {"origin", cors + "*||{}", nil, 0, ""},
 		"a redirect abroad": {
 			"redirect", ok, answers{"//belay-check.example/ in to": "302 Found|Location: //belay-check.example/"}, 601, "",
 		},

@@ -2,8 +2,12 @@ package active
 
 import "belay/privacy"
 
-// Anonymous names the check whose request carries no credentials.
-const Anonymous = "anonymous"
+// The names of the checks of access, whose probes get their verdicts from package judge.
+const (
+	Anonymous = "anonymous"
+	Identity  = "identity"
+	IDs       = "ids"
+)
 
 // A check is one kind of active check.
 type check struct {
@@ -27,15 +31,15 @@ func allChecks() []check {
 	return []check{{
 		name:     privacy.Fixed(Anonymous),
 		requires: "credentials",
-		plan:     planAnonymous, judge: judgeAnonymous,
+		plan:     planAnonymous, judge: judgeAccess,
 	}, {
-		name:     privacy.Fixed("identity"),
-		requires: "credentials, and the login of another user", needsAnonymous: true,
-		plan: planIdentity, judge: judgeIdentity,
+		name:     privacy.Fixed(Identity),
+		requires: "a known user's credentials, and a live session of another user (see /users)", needsAnonymous: true,
+		plan: planIdentity, judge: judgeAccess,
 	}, {
-		name: privacy.Fixed("ids"), finds: privacy.Fixed("access control, IDOR"),
+		name: privacy.Fixed(IDs), finds: privacy.Fixed("access control, IDOR"),
 		requires: "credentials and a numeric id, in a request that changes nothing", needsAnonymous: true,
-		plan: planIDs, judge: judgeIDs,
+		plan: planIDs, judge: judgeAccess,
 	}, {
 		name: privacy.Fixed("reflection"), finds: privacy.Fixed("XSS"),
 		requires: "a parameter",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/agent/internal/checks/judge"
 	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
@@ -21,13 +22,15 @@ const (
 type Result struct {
 	Purpose
 	ID       int64
-	Response []byte // redacted and decoded; empty if there was none
+	Response []byte      // redacted and decoded; empty if there was none
+	Access   judge.Proof // for a check of access
 }
 
 // A Report is what the responses show.
 type Report struct {
 	Findings []finding.Finding
-	Notes    []string // what could not be judged
+	Statuses string   // of each check's responses, as in "baseline 200; quote 500, 200"
+	Notes    []string // verdicts on access, and what could not be judged
 }
 
 // A judgement holds the responses to one plan while the checks judge them, and collects their report.
@@ -38,9 +41,6 @@ type judgement struct {
 	results          []Result
 	responses        []response
 	baseline         response
-	stale            bool   // the baseline no longer gets what was captured
-	baselineRecord   record // what the baseline shows
-	protected        bool   // the record is known to need a login
 }
 
 // Judge compares each result with the first, which is the baseline. The results may be only the start of a plan. From
@@ -51,22 +51,16 @@ func Judge(subject httpmsg.Exchange, results []Result) Report {
 	for _, r := range results {
 		j.responses = append(j.responses, j.responseOf(r))
 	}
+	j.Statuses = j.statuses()
 	if len(results) == 0 || j.responses[0].status == 0 {
-		return Report{Notes: []string{"the baseline got no response to compare with, so nothing was judged"}}
+		j.note("the baseline got no response to compare with, so nothing was judged")
+		return j.Report
 	}
 	j.baseline = j.responses[0]
-	capturedStatus := httpmsg.Parse(subject.Response).Status()
-	switch {
-	case capturedStatus != 0 && capturedStatus != j.baseline.status && capturedStatus != 304:
-		j.stale = true
-		j.note("the baseline #%d got %d where #%d got %d, so access was not judged; "+
-			"if the session has expired, log in and check a newer exchange",
-			j.baseline.id, j.baseline.status, subject.ID, capturedStatus)
-	case j.baseline.status/100 == 2 && j.baseline.text != "" && !j.baseline.served() && j.firstResultOf(Anonymous) > 0:
-		j.note("the baseline #%d reads like a login form or an error, so access was not judged", j.baseline.id)
+	if captured := httpmsg.Parse(subject.Response).Status(); captured != 0 && captured != j.baseline.status && captured != 304 {
+		j.note("the baseline #%d got %d where #%d got %d; if the session has expired, log in again and repeat the check",
+			j.baseline.id, j.baseline.status, subject.ID, captured)
 	}
-	j.baselineRecord = recordOf(j.baseline, results[0].User)
-	j.protected = j.needsLogin()
 	for _, c := range allChecks() {
 		for i, r := range results {
 			if r.Check == c.name.String() && !r.Control && j.responses[i].status != 0 {
@@ -96,9 +90,25 @@ func (j *judgement) note(format string, args ...any) {
 	j.Notes = append(j.Notes, fmt.Sprintf(format, args...))
 }
 
-// firstResultOf returns the index of a check's first result, or -1.
-func (j *judgement) firstResultOf(check string) int {
-	return slices.IndexFunc(j.results, func(r Result) bool { return r.Check == check })
+// statuses lists the status of each result under its check.
+func (j *judgement) statuses() string {
+	var text strings.Builder
+	for i, r := range j.results {
+		switch {
+		case i == 0:
+			text.WriteString("baseline ")
+		case r.Check != j.results[i-1].Check:
+			text.WriteString("; " + r.Check + " ")
+		default:
+			text.WriteString(", ")
+		}
+		if status := httpmsg.Parse(r.Response).Status(); status != 0 {
+			fmt.Fprint(&text, status)
+		} else {
+			text.WriteString("no response")
+		}
+	}
+	return text.String()
 }
 
 // control returns the response to the control of probe i, and whether there is one.
@@ -113,11 +123,8 @@ func (j *judgement) key(kind string, where ...string) string {
 	return finding.KeyOf(kind, j.subject.Target, where...)
 }
 
-// addFinding adds what probe i shows, with a quote from its response. Only the first proof of a fault is kept.
+// addFinding adds what probe i shows, with a quote from its response.
 func (j *judgement) addFinding(i int, quote string, f finding.Finding) {
-	if slices.ContainsFunc(j.Findings, func(earlier finding.Finding) bool { return earlier.Key == f.Key }) {
-		return
-	}
 	probe := j.responses[i].id
 	f.Target, f.Path = j.subject.Target, j.template
 	f.Source = finding.Check
@@ -130,7 +137,14 @@ func (j *judgement) addFinding(i int, quote string, f finding.Finding) {
 	if control, sent := j.control(i); sent {
 		f.Evidence = append(f.Evidence, finding.Evidence{Exchange: control.id, Part: finding.Response})
 	}
-	j.Findings = append(j.Findings, f)
+	j.record(f)
+}
+
+// record keeps a finding, unless an earlier probe has proved the same fault.
+func (j *judgement) record(f finding.Finding) {
+	if !slices.ContainsFunc(j.Findings, func(earlier finding.Finding) bool { return earlier.Key == f.Key }) {
+		j.Findings = append(j.Findings, f)
+	}
 }
 
 // displayName makes a name from traffic short, and keeps it on one line.

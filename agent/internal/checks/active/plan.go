@@ -1,5 +1,5 @@
 // Package active plans the active checks of one exchange, and judges the responses. It sends nothing, and reads only
-// redacted text, so that neither a plan nor a verdict can confirm a guess at a secret.
+// redacted text, so that neither a plan nor a verdict can confirm a guess at a secret. Access is judged by package judge.
 //
 // Plan returns the probes to send, and Judge turns their responses into findings. To add a check, add one value to the
 // list in checks.go.
@@ -24,16 +24,13 @@ type Subject struct {
 	// Hidden reports whether a text holds a stand-in.
 	Hidden   func(string) bool
 	LoggedIn bool
-	// KeepsSecret says that a secret stays in the request when its credentials are taken out.
-	KeepsSecret bool
-	User        string // who made the request, if a login shows that
-	Others      []User
+	Others   []User // who are known to be someone else than the request's user
 }
 
-// A User is another identity seen in the engagement.
+// A User is an account that a probe can be sent as.
 type User struct {
-	Name     string // empty if no login shows the name
-	Exchange int64  // an exchange that this user made
+	Name  string
+	Shown string // the name as a model may see it
 }
 
 // A Probe is one request of a plan.
@@ -41,7 +38,6 @@ type Probe struct {
 	Purpose
 	Label string // what is changed, in words that can follow "with"
 	Edits request.Edits
-	As    int64 // if set, the probe carries the credentials of that exchange's user
 }
 
 // Purpose is what Judge needs to know about a probe. It travels in the permit, as JSON.
@@ -49,11 +45,9 @@ type Purpose struct {
 	Check      string // empty for the baseline
 	Parameter  string `json:",omitempty"` // the parameter that is changed, or the variant of the request
 	Marker     string `json:",omitempty"`
-	User       string `json:",omitempty"` // the user whose credentials the probe carries
+	As         string `json:",omitempty"` // another user whose credentials the probe carries, or access.Nobody
 	Controlled bool   `json:",omitempty"` // the probe proves nothing without the control that follows it
 	Control    bool   `json:",omitempty"` // the probe is only there to be compared with the one before it
-	// KeepsSecret says that the URL, the body or Referer holds a secret, which may admit a request that has no credentials.
-	KeepsSecret bool `json:",omitempty"`
 }
 
 // Plan returns the baseline, which is the request unchanged, and then the probes of the named checks. With no names, it
@@ -68,7 +62,7 @@ func Plan(s Subject, names []string) ([]Probe, error) {
 		chosen[name] = true
 	}
 	needsAnonymous := slices.ContainsFunc(allChecks(), func(c check) bool { return c.needsAnonymous && chosen[c.name.String()] })
-	probes := []Probe{{Purpose: Purpose{User: s.User}, Label: "nothing changed"}}
+	probes := []Probe{{Label: "nothing changed"}}
 	for _, c := range allChecks() {
 		name := c.name.String()
 		if len(names) > 0 && !chosen[name] && (name != Anonymous || !needsAnonymous) {

@@ -22,14 +22,13 @@ const (
 type jsonValue struct {
 	path, value string
 	kind        gjson.Type
-	written     string // its key as written, which evidence can quote
 }
 
 func jsonValuesOf(text string) (all []jsonValue) {
-	var walk func(path []string, key, node gjson.Result)
-	walk = func(path []string, key, node gjson.Result) {
+	var walk func(path []string, node gjson.Result)
+	walk = func(path []string, node gjson.Result) {
 		if node.Type != gjson.JSON {
-			all = append(all, jsonValue{path: strings.Join(path, "."), value: node.String(), kind: node.Type, written: key.Raw})
+			all = append(all, jsonValue{path: strings.Join(path, "."), value: node.String(), kind: node.Type})
 			return
 		}
 		index := 0
@@ -40,13 +39,13 @@ func jsonValuesOf(text string) (all []jsonValue) {
 			}
 			index++
 			if len(path) < maxDepth {
-				walk(append(slices.Clip(path), step), key, child)
+				walk(append(slices.Clip(path), step), child)
 			}
 			return len(all) < maxJSONValues
 		})
 	}
 	if root := gjson.Parse(text); root.Type == gjson.JSON && gjson.Valid(text) {
-		walk(nil, gjson.Result{}, root)
+		walk(nil, root)
 	}
 	return all
 }
@@ -107,21 +106,6 @@ var wordPattern = regexp.MustCompile(`[\pL\pN]+`)
 func (resp response) similarTo(other response) bool {
 	return resp.status == other.status &&
 		overlap(wordPattern.FindAllString(resp.text, -1), wordPattern.FindAllString(other.text, -1)) >= 0.7
-}
-
-// sameShape reports whether two JSON responses have mostly the same keys, and so are records of one kind.
-func (resp response) sameShape(other response) bool {
-	fields := func(jsonValues []jsonValue) (names []string) {
-		for _, v := range jsonValues {
-			names = append(names, v.written)
-		}
-		return names
-	}
-	return resp.jsonValues != nil && overlap(fields(resp.jsonValues), fields(other.jsonValues)) >= 0.7
-}
-
-func (resp response) resembles(other response) bool {
-	return resp.sameShape(other) || resp.similarTo(other)
 }
 
 // overlap returns the share of all distinct words that are in both lists.

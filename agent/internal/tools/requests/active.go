@@ -10,7 +10,6 @@ import (
 
 	"belay/agent/internal/checks/active"
 	"belay/agent/internal/gate"
-	"belay/agent/internal/identity"
 	"belay/agent/internal/request"
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
@@ -49,7 +48,11 @@ func (f Family) prepareProbes(ctx context.Context, args activeArgs, call *gate.C
 	if err := checkRepeatable(base.Draft, call); err != nil {
 		return err
 	}
-	subject, err := f.subject(ctx, base, call.From)
+	users, err := f.newProbeUsers(ctx, call)
+	if err != nil {
+		return err
+	}
+	subject, err := users.subject(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -64,7 +67,7 @@ func (f Family) prepareProbes(ctx context.Context, args activeArgs, call *gate.C
 		return errors.New("the requests would be over 16 MiB together; choose fewer checks")
 	}
 	for _, probe := range probes {
-		if err := f.addProbe(ctx, base, probe, call); err != nil {
+		if err := f.addProbe(ctx, users, base, probe, call); err != nil {
 			return err
 		}
 	}
@@ -99,59 +102,16 @@ func checkRepeatable(r request.Request, call *gate.Call) error {
 	return nil
 }
 
-// subject gathers what the checks need to know of the exchange that they test.
-func (f Family) subject(ctx context.Context, base prepare.Request, from gate.Captured) (active.Subject, error) {
-	r, err := f.Vault.Redactor(ctx)
-	if err != nil {
-		return active.Subject{}, err
+func (f Family) addProbe(ctx context.Context, users *probeUsers, base prepare.Request, probe active.Probe, call *gate.Call) error {
+	// The credentials go in first, so that a probe's edits stay.
+	if err := users.giveCredentials(ctx, probe.As, &base); err != nil {
+		return err
 	}
-	_, swapper, err := f.swapper(ctx)
-	if err != nil {
-		return active.Subject{}, err
-	}
-	x, summary, err := f.Traffic.Exchange(ctx, tools.ExchangeID(from.ID))
-	if err != nil {
-		return active.Subject{}, err
-	}
-	s := active.Subject{ID: from.ID, Request: base.Draft, Hidden: tools.HoldsStandIn, Status: summary.Status}
-	s.LoggedIn, s.KeepsSecret, err = swapper.Inspect(ctx, x)
-	if err != nil || !s.LoggedIn {
-		return s, err
-	}
-	all, err := f.Traffic.All(ctx)
-	if err != nil {
-		return s, err
-	}
-	query := identity.Query{Target: base.To.Actual, Path: summary.Path, Request: x.Request, Redactor: r, Hidden: all.Hides}
-	var others []identity.User
-	s.User, others, err = identity.Others(ctx, f.Store, query, from.ID)
-	for _, other := range others {
-		s.Others = append(s.Others, active.User(other))
-	}
-	return s, err
-}
-
-func (f Family) addProbe(ctx context.Context, base prepare.Request, probe active.Probe, call *gate.Call) error {
 	wanted, err := edited(base, probe.Edits)
 	if err != nil {
 		return err
 	}
 	wanted.Label = probe.Label
-	// The remarks of swapCredentials are true of this request alone, so they do not go on the card as they are.
-	alone := gate.Call{From: call.From}
-	switch {
-	case probe.Check == active.Anonymous:
-		err = f.swapCredentials(ctx, "none", &wanted, &alone)
-	case probe.As != 0:
-		err = f.swapCredentials(ctx, fmt.Sprint(probe.As), &wanted, &alone)
-		call.Remark("identity: " + strings.Join(alone.Remarks, "\n"))
-		for _, warning := range alone.Warnings {
-			call.AddWarning(warning)
-		}
-	}
-	if err != nil {
-		return err
-	}
 	if err := f.Preparer.Add(ctx, call, wanted); err != nil {
 		return err
 	}
@@ -253,6 +213,9 @@ func (f Family) evaluate(
 		}
 		results[i] = active.Result{Purpose: purposeOf(probes[i]), ID: one.ID, Response: x.Response.Searchable()}
 	}
+	if err := f.judgeAccess(ctx, subject, results); err != nil {
+		return active.Report{}, err
+	}
 	subject.Response = show.Redact(subject, r).Response.Searchable()
 	return active.Judge(subject, results), nil
 }
@@ -275,6 +238,7 @@ func reportOutput(subject httpmsg.Exchange, report active.Report, done []send.Se
 		summary += "; " + upgrades
 	}
 	var details strings.Builder
+	details.WriteString("\nstatuses: " + report.Statuses)
 	for _, f := range report.Findings {
 		fmt.Fprintf(&details, "\n%s: %s (#%d). %s", f.Severity, f.Title, f.Evidence[0].Exchange, f.Observed)
 	}

@@ -66,7 +66,7 @@ func TestActiveChecksProveTheShopsFlaws(t *testing.T) {
 	}
 	for _, f := range found {
 		if !slices.ContainsFunc(shop.Flaws(), func(flaw shop.Flaw) bool { return shows(flaw, f) }) {
-			t.Errorf("not planted: %s at %s", f.Title, f.Path)
+			t.Errorf("not planted: %s at %s: %s", f.Title, f.Path, f.Observed)
 		}
 		f, err := b.Store.Findings.Get(t.Context(), f.ID)
 		b.Must(err)
@@ -227,7 +227,7 @@ func TestProbesFillFormsAndJSONAndKeepTheirSecrets(t *testing.T) {
 	}
 }
 
-const privateRecord = `{"id":41,"owner":"ann","ship_to":"the depot"}`
+const privateRecord = `{"id":41,"owner":"ann","email":"ann@mail.example"}`
 
 // captureRecord stores a request to the bench's site that got a private record.
 func captureRecord(b *tooltest.Bench, path, headers string, partial httpmsg.Partial) int64 {
@@ -290,7 +290,7 @@ func TestOnlyAPartialRequestStopsAReplayOrACheck(t *testing.T) {
 	b := tooltest.Site(t, admitting(""))
 	cutResponse := captureRecord(b, "/orders/41", "Cookie: sid=1", httpmsg.Partial{Response: true})
 	_, result := b.Sends("exchange_replay", object{"id": cutResponse})
-	b.WantIn(result, privateRecord)
+	b.WantIn(result, `"owner":"ann"`)
 	b.WantIn(b.Check(t.Context(), tooltest.Approve, cutResponse, "", "anonymous").Text, "readable with no login")
 
 	cutRequest := captureRecord(b, "/orders/41", "Cookie: sid=1", httpmsg.Partial{Request: true})

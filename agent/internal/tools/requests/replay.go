@@ -130,35 +130,15 @@ func (f Family) captured(ctx context.Context, args replayArgs, call *gate.Call) 
 	if err != nil {
 		return base, err
 	}
-	r, err := f.Vault.Redactor(ctx)
-	if err != nil {
-		return base, err
-	}
 	target := x.Target
 	if args.HTTPS != nil && *args.HTTPS != target.TLS {
 		target = target.OtherScheme()
 	} else if x.Guessed {
 		call.Remark("the scheme and port are a guess, as Burp's history has neither")
 	}
-	base.To = prepare.Destination{Actual: target, Written: target}
-	base.To.Written.Host = r.Host(x.Target.Host).String()
-	base.Delivery = prepare.Delivery{Form: f.Sender.Capabilities().FormToSend, WarnOfUpgrade: true}
-
-	editable, err := f.Vault.Editable(ctx, x)
+	base, call.From, err = f.Preparer.FromCaptured(ctx, x, target, f.Sender.Capabilities())
 	if err != nil {
 		return base, err
-	}
-	call.From = gate.Captured{ID: x.ID, Bytes: string(x.Request), Masked: editable.Masked}
-	base.Earlier = editable.Earlier
-	var maskedErr error
-	base.Masked, maskedErr = request.Read(editable.Masked)
-	base.Draft, err = request.Read(editable.Shown)
-	if maskedErr != nil || err != nil {
-		return base, fmt.Errorf("#%d has no request line that can be edited; write the request with http1_request", x.ID)
-	}
-	for _, conditional := range []string{"If-None-Match", "If-Modified-Since"} { // a 304 has nothing to look at
-		base.Masked.Remove(conditional)
-		base.Draft.Remove(conditional)
 	}
 	if user := strings.TrimSpace(args.As.Text()); user != "" {
 		err = f.swapCredentials(ctx, user, &base, call)

@@ -1,0 +1,85 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"belay/internal/access"
+)
+
+// excuseAdministrator calls a user's exposed cells shared if the user administers their owner.
+func (j *Judge) excuseAdministrator(user *viewer, pairs []pair) {
+	evidence := map[*viewer]string{}
+	for _, p := range pairs {
+		if p.cell.Verdict != access.Exposed || !p.cell.served() && !p.changesState {
+			continue
+		}
+		why, known := evidence[p.owner]
+		if !known {
+			why = j.whyAdministers(user, p.owner, pairs)
+			evidence[p.owner] = why
+		}
+		if why != "" {
+			p.cell.decide(access.Shared, "%s is an administrator, %s", user.Name, why)
+		}
+	}
+}
+
+func isAdministratorRole(role string) bool {
+	role = strings.ToLower(role)
+	return strings.Contains(role, "admin") || strings.Contains(role, "superuser") || role == "root"
+}
+
+// whyAdministers returns the evidence that a user is above an owner, or "". Pairs are the user's cells.
+func (j *Judge) whyAdministers(user, owner *viewer, pairs []pair) string {
+	switch {
+	case isAdministratorRole(user.Role):
+		return "by their role"
+	case user.RoleGiven || isAdministratorRole(owner.Role) || j.reservedFor(owner, user) != nil:
+		return ""
+	}
+	const instead = "; give them another role if that is wrong"
+	reserved := j.reservedFor(user, owner)
+	switch {
+	case reserved != nil && reserved.isAdminArea:
+		return fmt.Sprintf("by their browsing at #%d", reserved.captured.id) + instead
+	case user.adminArea != 0 && owner.adminArea == 0:
+		return fmt.Sprintf("by their browsing at #%d", user.adminArea) + instead
+	case reserved != nil && readsAllOf(owner, pairs):
+		return fmt.Sprintf("as they alone may use #%d, and are refused nothing", reserved.captured.id) + instead
+	}
+	return ""
+}
+
+// reservedFor returns a row of a user's that names no record, and that another user is refused. It prefers one in an
+// administration area.
+func (j *Judge) reservedFor(user, other *viewer) (found *row) {
+	for _, r := range j.rows {
+		if r.owner != user || r.namesSomething() || found != nil && found.isAdminArea {
+			continue
+		}
+		last, visited := other.visits[r.key]
+		refused := func(c *cell) bool { return c.viewer == other && c.Verdict == access.Denied }
+		if visited && !last.served || slices.ContainsFunc(r.cells, refused) {
+			found = r
+		}
+	}
+	return found
+}
+
+// readsAllOf reports whether a user's cells have several records of an owner's, and no refusal.
+func readsAllOf(owner *viewer, pairs []pair) bool {
+	const several = 3
+	read := 0
+	for _, p := range pairs {
+		switch {
+		case p.owner != owner:
+		case p.cell.Verdict == access.Denied:
+			return false
+		case p.cell.Verdict == access.Exposed:
+			read++
+		}
+	}
+	return read >= several
+}

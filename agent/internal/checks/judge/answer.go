@@ -1,0 +1,165 @@
+package judge
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/url"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"belay/internal/httpmsg"
+)
+
+// maxRead is how much of a body is compared.
+const maxRead = 2 << 20
+
+type format uint8
+
+const (
+	plainText format = iota
+	markup           // HTML or XML
+	jsonText
+	binary
+)
+
+// An answer is a response, cut into what can be compared.
+type answer struct {
+	id       int64
+	status   int
+	redirect string // the host and path of Location
+	cut      bool   // its source dropped the end
+	throttle bool   // the server asks for fewer requests
+	format   format
+	isPage   bool // a whole HTML page, which has a frame
+	hasLogin bool // it has a field for a password
+
+	phrases []phrase
+	pieces  []string // the texts that the phrases come from
+	texts   set      // of the phrases
+	slots   set      // of the phrases, and of JSON's empty values
+	links   set      // the addresses that it names
+	objects []object // of JSON, outermost last
+}
+
+func (a *answer) served() bool     { return a.status/100 == 2 }
+func (a *answer) redirected() bool { return a.status/100 == 3 }
+
+// A reader fills an answer.
+type reader struct {
+	splitter
+	*answer
+	base *url.URL // of the request; nil if that is no URL
+}
+
+// readAnswer reads the response of an exchange. The splitter needs only its names and marks.
+func readAnswer(x httpmsg.Exchange, s splitter) *answer {
+	request, response := httpmsg.Parse(x.Request), httpmsg.Parse(x.Response)
+	s.echoed = set{}
+	eachWord(httpmsg.Unescape(request.Path(), true), func(word string, _ bool) { s.echoed.add(hashOf(word)) })
+	r := reader{splitter: s, answer: &answer{
+		id: x.ID, status: response.Status(), cut: x.Partial.Response, throttle: response.AsksToSlowDown(),
+		texts: set{}, slots: set{}, links: set{},
+	}}
+	r.base, _ = url.Parse(x.Target.URL(request.Path()))
+	if to := r.resolve(response.Get("Location")); to != nil && r.redirected() {
+		r.redirect = to.Host + to.Path
+		r.links.add(addressKey(to))
+	}
+	r.readBody(response)
+	return r.answer
+}
+
+func (r reader) readBody(response httpmsg.Message) {
+	body, err := response.Text()
+	if err != nil {
+		r.readBinary(response)
+		return
+	}
+	body = bytes.TrimSpace(body[:min(len(body), maxRead)])
+	mediaType := response.MediaType()
+	switch {
+	case len(body) == 0:
+	case (body[0] == '{' || body[0] == '[') && (strings.Contains(mediaType, "json") || gjson.ValidBytes(body)):
+		r.format = jsonText
+		r.readJSON(gjson.ParseBytes(body), emptyHash, 0)
+	case strings.Contains(mediaType, "html") || body[0] == '<' && strings.Contains(mediaType+" ", "xml ") || mediaType == "" && body[0] == '<':
+		r.format = markup
+		r.readMarkup(body, strings.Contains(mediaType, "xml") && !strings.Contains(mediaType, "html"))
+	default:
+		for line := range strings.Lines(string(body)) {
+			r.addText(line, emptyHash, isValue)
+		}
+	}
+}
+
+// readBinary makes one phrase of a body that is no text.
+func (r reader) readBinary(response httpmsg.Message) {
+	content, err := response.Content()
+	if err != nil {
+		content = response.Body
+	}
+	sum := sha256.Sum256(content)
+	r.format = binary
+	r.add(phrase{text: hashOf(hex.EncodeToString(sum[:])), slot: hashOf(response.MediaType()), piece: -1, length: 64, traits: isValue})
+}
+
+// addText adds the phrases of a text that stands in a slot.
+func (r reader) addText(text string, slot hash, traits trait) {
+	before := len(r.phrases)
+	r.split(text, func(p phrase) {
+		p.slot, p.piece = slot, int32(len(r.pieces))
+		p.traits |= traits
+		r.add(p)
+	})
+	if len(r.phrases) > before {
+		r.pieces = append(r.pieces, text)
+	}
+}
+
+func (r reader) add(p phrase) {
+	r.phrases = append(r.phrases, p)
+	r.texts.add(p.text)
+	r.slots.add(p.slot)
+}
+
+func (r reader) addLink(reference string) {
+	if to := r.resolve(reference); to != nil {
+		r.links.add(addressKey(to))
+	}
+}
+
+// resolve returns where a reference leads, or nil if it leads nowhere.
+func (r reader) resolve(reference string) *url.URL {
+	const longest = 2000
+	if reference == "" || reference[0] == '#' || len(reference) > longest || r.base == nil {
+		return nil
+	}
+	to, _ := r.base.Parse(strings.TrimSpace(reference)) // nil if it is broken
+	return to
+}
+
+// quote returns the text that a phrase is part of, on one line and not too long.
+func (a *answer) quote(p phrase) string {
+	const longest = 200
+	if p.piece < 0 {
+		return ""
+	}
+	text := strings.Join(strings.Fields(a.pieces[p.piece]), " ")
+	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+}
+
+// isLike reports whether two answers are the same but for tokens, clocks and echoes.
+func (a *answer) isLike(other *answer) bool {
+	return a.status == other.status && a.redirect == other.redirect && a.isWithin(other) && other.isWithin(a)
+}
+
+func (a *answer) isWithin(other *answer) bool {
+	for _, p := range a.phrases {
+		if !other.texts.has(p.text) && !p.is(hasDigit|isEcho) {
+			return false
+		}
+	}
+	return true
+}

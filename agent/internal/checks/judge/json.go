@@ -1,0 +1,87 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const maxDepth = 16
+
+// An object is the strings and numbers that stand directly in a JSON object.
+type object []member
+
+type member struct {
+	name, value hash
+	isText      bool // a string that is no date, and so is not expected to change
+}
+
+// readJSON adds the values of a document. A slot is a value's path, without the indexes of arrays.
+func (r reader) readJSON(node gjson.Result, slot hash, depth int) {
+	r.slots.add(slot)
+	switch {
+	case node.Type == gjson.String:
+		r.readJSONString(node.Str, slot)
+	case node.Type == gjson.Number:
+		// A number means little apart from its name.
+		r.split(node.Raw, func(p phrase) {
+			r.add(phrase{text: slot.followedBy(p.text), slot: slot, piece: int32(len(r.pieces)), length: p.length, traits: p.traits | isValue})
+			r.pieces = append(r.pieces, node.Raw)
+		})
+	case depth == maxDepth:
+	case node.IsArray():
+		for _, child := range node.ForEach {
+			r.readJSON(child, slot, depth+1)
+		}
+	case node.IsObject():
+		r.readJSONObject(node, slot, depth)
+	}
+}
+
+func (r reader) readJSONObject(node gjson.Result, slot hash, depth int) {
+	var members object
+	for name, child := range node.ForEach {
+		r.readJSON(child, slot.followedBy(hashOf(name.Str)), depth+1)
+		if text := child.String(); text != "" && (child.Type == gjson.String || child.Type == gjson.Number) {
+			isText := child.Type == gjson.String && !isDateOrTime(text)
+			members = append(members, member{name: hashOf(name.Str), value: hashOf(text), isText: isText})
+		}
+	}
+	if len(members) > 1 {
+		r.objects = append(r.objects, members)
+	}
+}
+
+func (r reader) readJSONString(text string, slot hash) {
+	isAddress := strings.HasPrefix(text, "/") || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
+	if !isAddress || strings.ContainsAny(text, " \n") {
+		r.addText(text, slot, isValue)
+		return
+	}
+	r.addLink(text)
+	r.add(phrase{text: hashOf(text), slot: slot, piece: int32(len(r.pieces)), length: uint16(min(len(text), 100)), traits: isValue})
+	r.pieces = append(r.pieces, text)
+}
+
+// describesSame reports whether two objects are views of one record: they agree on some text, and disagree on none.
+func (o object) describesSame(other object) bool {
+	agreed := 0
+	for _, a := range o {
+		for _, b := range other {
+			switch {
+			case a.name != b.name:
+			case a.value != b.value && a.isText:
+				return false
+			case a.value == b.value && a.isText:
+				agreed++
+			}
+		}
+	}
+	return agreed > 0
+}
+
+// hasOutermost reports whether one of some words is a value of the outermost JSON object.
+func (a *answer) hasOutermost(words set) bool {
+	return len(a.objects) > 0 && slices.ContainsFunc(a.objects[len(a.objects)-1], func(m member) bool { return words.has(m.value) })
+}

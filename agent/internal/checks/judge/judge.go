@@ -1,0 +1,251 @@
+// Package judge decides, from content, whether one user gets what is another's. It sends nothing.
+//
+// An answer is cut into phrases. Those that are on nearly every page are the frame, and the rest is the owner's content,
+// in which data weighs and wording does not. The judge looks for that content in the other answer. If it is there, the
+// other user's own browsing decides whether they are meant to have it.
+//
+// Make a [Judge], give it the traffic with [Judge.Browsed] and the test's answers with [Judge.Add], and call
+// [Judge.Outcomes]. It reads unredacted text. Of an Outcome, only Shown holds any.
+package judge
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"belay/internal/access"
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+// A User is an account that takes part in a test.
+type User struct {
+	Name      string
+	Aliases   []string // other names by which the application shows the user
+	Unnamed   bool     // no login shows the account, so it may be another of the users
+	Role      string
+	RoleGiven bool // the tester has set the role, so nothing else is inferred
+}
+
+// A Row is one address of one owner, with all that was sent to test it.
+type Row struct {
+	Captured httpmsg.Exchange
+	Baseline Attempt   // the captured request, sent again as its owner
+	Others   []Attempt // as other users, and as access.Nobody
+}
+
+// An Attempt is a request that belay sent as a user.
+type Attempt struct {
+	httpmsg.Exchange
+	As string
+	// Kind is equal for credentials that stand in for each other, such as two users' session cookies.
+	Kind string
+	// KeepsSecret says that the request holds a secret that may admit it, whoever sends it.
+	KeepsSecret bool
+}
+
+// An Outcome is the verdict on one attempt.
+type Outcome struct {
+	Verdict access.Verdict
+	Reason  string
+	Shown   []string // some of the owner's content that the answer has, the most telling first
+	Dead    string   // the user whose dead session prevented a verdict
+	// Leak is set if a request with no login was served personal data or secrets.
+	Leak *Leak
+}
+
+// A viewer is someone to whom answers were given.
+type viewer struct {
+	User
+	*browsing
+	names set
+	frame *frame
+}
+
+// frames reports whether a phrase of an answer is part of the viewer's frame.
+func (v *viewer) frames(a *answer, p phrase) bool {
+	return a.isPage && (p.is(inLandmark) || v.frame.has(p))
+}
+
+// A Judge holds the evidence of one test. It is not safe for concurrent use.
+type Judge struct {
+	viewers map[string]*viewer
+	nobody  *viewer
+	names   set // of all users
+	rows    []*row
+	finder  privacy.SightingFinder
+}
+
+// A row is a Row that has been read.
+type row struct {
+	address
+	changesState bool
+	owner        *viewer
+	captured     *answer
+	baseline     *cell
+	content      []item
+	cells        []*cell
+	anonymous    *cell // nil if there is none
+	marks        marks
+}
+
+// A cell is an Attempt that has been read.
+type cell struct {
+	*answer
+	viewer      *viewer
+	kind        string
+	keepsSecret bool // see Attempt
+	keepsOwners bool // its request has a named secret of the captured one, such as the token of a link
+	comparison
+	Outcome
+}
+
+// New returns a judge for some users.
+func New(users []User) *Judge {
+	j := &Judge{viewers: map[string]*viewer{}, names: set{}}
+	j.nobody = j.viewer(access.Nobody)
+	for _, u := range users {
+		v := j.viewer(u.Name)
+		v.User = u
+		for _, name := range append([]string{u.Name}, u.Aliases...) {
+			v.names.add(hashOf(name))
+			j.names.add(hashOf(name))
+		}
+	}
+	return j
+}
+
+func (j *Judge) viewer(name string) *viewer {
+	if j.viewers[name] == nil {
+		j.viewers[name] = &viewer{User: User{Name: name}, browsing: newBrowsing(), names: set{}, frame: newFrame()}
+	}
+	return j.viewers[name]
+}
+
+// Browsed takes in an exchange that a user made without belay, or access.Nobody for a visitor. Call it oldest first.
+func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
+	v, s := j.viewer(user), splitter{names: j.names}
+	request := httpmsg.Parse(x.Request)
+	a := readAnswer(x, s)
+	isRead := reads(request)
+	if !isRead {
+		v.addRequest(request, s, j.nobody.browsing)
+	}
+	v.addAnswer(a)
+	u, err := url.Parse(x.Target.URL(request.Path()))
+	if err != nil || !isRead || a.status == 0 || a.status >= 500 || a.throttle {
+		return
+	}
+	v.frame.add(addressKey(u), a)
+	served := a.served() || a.status == http.StatusNotModified
+	v.addVisit(u, string(request.Body), visit{id: x.ID, served: served, whole: a.served() && !a.cut})
+	if a.served() && strings.Contains(strings.ToLower(u.Path), "admin") && !j.names.has(hashOf("admin")) {
+		v.adminArea = x.ID
+	}
+}
+
+// Add takes in a row whose baseline has been sent.
+func (j *Judge) Add(given Row) {
+	request := httpmsg.Parse(given.Captured.Request)
+	r := &row{
+		changesState: !reads(request), owner: j.viewer(given.Baseline.As),
+		captured: readAnswer(given.Captured, splitter{names: j.names}), marks: j.marksIn(given.Baseline.Exchange),
+	}
+	r.address = readAddress(given.Captured.Target.URL(request.Path()), string(request.Body), j.names, j.isChosen)
+	r.baseline = j.read(r, given.Baseline)
+	secrets := j.secretsIn(given.Captured)
+	for _, attempt := range given.Others {
+		c := j.read(r, attempt)
+		c.keepsOwners = slices.ContainsFunc(secrets, func(secret string) bool { return bytes.Contains(attempt.Request, []byte(secret)) })
+		c.pieces, c.objects = nil, nil // only the baseline is quoted
+		r.cells = append(r.cells, c)
+		if c.viewer == j.nobody {
+			r.anonymous = c
+		}
+	}
+	j.rows = append(j.rows, r)
+}
+
+func (j *Judge) read(r *row, attempt Attempt) *cell {
+	c := &cell{viewer: j.viewer(attempt.As), kind: attempt.Kind, keepsSecret: attempt.KeepsSecret}
+	c.answer = readAnswer(attempt.Exchange, splitter{names: j.names, marked: r.marks.words})
+	c.viewer.frame.add(r.key, c.answer)
+	return c
+}
+
+// isChosen reports whether some user has typed a word, as the name of a project is typed.
+func (j *Judge) isChosen(word string) bool {
+	spaced := strings.NewReplacer("-", " ", "_", " ").Replace(word)
+	chosen := false
+	for _, spelling := range []string{word, spaced} {
+		splitter{}.split(spelling, func(p phrase) {
+			for _, v := range j.viewers {
+				chosen = chosen || v.typed.has(p.text)
+			}
+		})
+	}
+	return chosen
+}
+
+// Outcomes judges every row, and returns an outcome for each of its Others. Call it once.
+func (j *Judge) Outcomes() [][]Outcome {
+	for _, r := range j.rows {
+		j.compareAll(r)
+	}
+	sessions := followSessions(j.rows)
+	for _, r := range j.rows {
+		j.decideByContent(r, sessions)
+	}
+	for _, v := range j.viewers {
+		if v != j.nobody {
+			j.decideWhatIsMeant(v)
+		}
+	}
+	doubtTwins(j.rows)
+	all := make([][]Outcome, len(j.rows))
+	for i, r := range j.rows {
+		for _, c := range r.cells {
+			if c.Verdict == access.Exposed || c.Verdict == access.Shared || c.Verdict == access.Public {
+				c.Shown = r.quotes(c)
+			}
+			all[i] = append(all[i], c.Outcome)
+		}
+	}
+	return all
+}
+
+func (j *Judge) compareAll(r *row) {
+	r.content = contentOf(r.baseline.answer, r.captured, r.owner)
+	for _, c := range r.cells {
+		c.comparison = compare(r.baseline.answer, r.content, c.answer, r.owner, c.viewer, j.nobody.browsing)
+	}
+	if r.captured.served() && len(r.captured.phrases) > 0 {
+		captured := contentOf(r.captured, r.captured, r.owner)
+		r.baseline.comparison = compare(r.captured, captured, r.baseline.answer, r.owner, r.owner, j.nobody.browsing)
+	} else { // there is nothing that the baseline could have lost
+		r.baseline.samePage = true
+	}
+}
+
+// quotes returns the texts of the owner's that a cell has. With no data to show, its wording has to do.
+func (r *row) quotes(c *cell) (texts []string) {
+	const most = 40
+	items := append(append([]item{}, c.news...), c.shown...)
+	for _, i := range r.content {
+		if len(c.shown) == 0 && c.texts.has(i.text) {
+			items = append(items, i)
+		}
+	}
+	quoted := map[string]bool{"": true}
+	for _, least := range []int{tellingData, plainData, 0} {
+		for _, i := range items {
+			if text := r.baseline.quote(i.phrase); i.weight >= least && !quoted[text] && len(texts) < most {
+				quoted[text] = true
+				texts = append(texts, text)
+			}
+		}
+	}
+	return texts
+}

@@ -1,0 +1,108 @@
+package judge
+
+import (
+	"html"
+	"slices"
+	"strings"
+
+	"belay/internal/httpmsg"
+	"belay/internal/users"
+	"belay/privacy"
+)
+
+// A Leak is personal data or secrets in an answer to a request with no login.
+type Leak struct {
+	Kinds []string // such as "mail address"
+	// Grave says that it is a secret or someone's record, and not just a way to get in touch, which sites publish on purpose.
+	Grave bool
+}
+
+// marks are the personal data and the secrets in an answer.
+type marks struct {
+	words  map[hash]trait
+	values []markedValue
+}
+
+type markedValue struct {
+	kind  privacy.Kind
+	words set
+}
+
+// marksIn asks the redactor's rules about a response. They find the same whatever the mode and the settings.
+func (j *Judge) marksIn(x httpmsg.Exchange) marks {
+	const shortestWord = 3
+	m := marks{words: map[hash]trait{}}
+	x.Request = nil
+	for _, s := range j.finder.InExchange(x) {
+		mark := isPersonal
+		switch {
+		case s.Place.Part != "body" && s.Place.Part != "" || s.Kind == privacy.Cookie || users.IsCSRF(s.Name):
+			continue
+		case s.Kind.IsNamedSecret():
+			mark = isSecret
+		case !s.Kind.IsPersonal():
+			continue
+		}
+		value := markedValue{kind: s.Kind, words: set{}}
+		eachWord(html.UnescapeString(s.Spelling), func(word string, _ bool) {
+			// A street's other words are ordinary ones.
+			if len(word) >= shortestWord && (s.Kind != privacy.Address || len(value.words) == 0) {
+				m.words[hashOf(word)] |= mark
+				value.words.add(hashOf(word))
+			}
+		})
+		m.values = append(m.values, value)
+	}
+	return m
+}
+
+// secretsIn returns the keys and tokens in the address of a request.
+func (j *Judge) secretsIn(x httpmsg.Exchange) (secrets []string) {
+	x.Request, x.Response = []byte(httpmsg.Parse(x.Request).Line+"\r\n\r\n"), nil
+	for _, s := range j.finder.InExchange(x) {
+		if s.Kind.IsNamedSecret() && !users.IsCSRF(s.Name) {
+			secrets = append(secrets, s.Spelling)
+		}
+	}
+	return secrets
+}
+
+// leakIn returns the personal data and secrets among what a cell shows of the owner's content, or nil.
+func (r *row) leakIn(c *cell) *Leak {
+	words, namesUser := set{}, false
+	for _, i := range c.shown {
+		namesUser = namesUser || i.is(isName)
+		if i.is(isPersonal|isSecret) && i.piece >= 0 {
+			eachWord(r.baseline.pieces[i.piece], func(word string, _ bool) { words.add(hashOf(word)) })
+		}
+	}
+	var kinds []privacy.Kind
+	for _, value := range r.marks.values {
+		if !slices.Contains(kinds, value.kind) && value.isIn(words) {
+			kinds = append(kinds, value.kind)
+		}
+	}
+	// Authors' names are on most public pages.
+	telling := slices.DeleteFunc(slices.Clone(kinds), func(k privacy.Kind) bool { return k == privacy.Name })
+	if len(telling) == 0 {
+		return nil
+	}
+	isContact := func(k privacy.Kind) bool { return k == privacy.Email || k == privacy.Phone || k == privacy.Address }
+	// A mail address beside a comment or a commit is a way to reach its author. In the record itself, it is the record's data.
+	isRecord := r.namesSomething() && (namesUser || !c.isPage) && (len(telling) > 1 || telling[0] != privacy.Email) ||
+		len(r.records) > 0 && r.baseline.hasOutermost(words)
+	leak := &Leak{Grave: isRecord || slices.ContainsFunc(telling, func(k privacy.Kind) bool { return !isContact(k) })}
+	for _, k := range kinds {
+		leak.Kinds = append(leak.Kinds, strings.ToLower(k.Noun()[:1])+k.Noun()[1:])
+	}
+	return leak
+}
+
+func (v markedValue) isIn(words set) bool {
+	for word := range v.words {
+		if !words.has(word) {
+			return false
+		}
+	}
+	return len(v.words) > 0
+}

@@ -1,0 +1,219 @@
+package judge
+
+import (
+	"slices"
+
+	"belay/internal/access"
+)
+
+// An entitlement works out which of the things that one user gets they are meant to get. Their own browsing is the
+// evidence. What belay fetched as them counts only where that browsing leads to it, since a flaw shows its own links.
+type entitlement struct {
+	user  *viewer
+	pairs []pair
+
+	gained  set            // links that the user is shown now on pages of their own, but was not while browsing
+	offered set            // other links in the answers that the user is meant to get
+	within  set            // those of them in answers about a shared record
+	areas   set            // the addresses at which the user gets a page of their own
+	public  set            // records that anybody can read a part of
+	shared  map[hash]int64 // private records that the user is meant to read, each with an exchange that shows it
+	content set            // the texts of the answers that are public or shared
+}
+
+// A pair is a cell with its row.
+type pair struct {
+	*row
+	cell *cell
+}
+
+// decideWhatIsMeant turns each exposed cell of a user into a shared or an own one, if the evidence allows.
+func (j *Judge) decideWhatIsMeant(user *viewer) {
+	e := entitlement{
+		user: user, gained: set{}, offered: set{}, within: set{}, areas: set{}, public: set{}, shared: map[hash]int64{}, content: set{},
+	}
+	for _, r := range j.rows {
+		e.add(r)
+	}
+	for _, p := range e.pairs {
+		if p.cell.Verdict == access.Public || p.cell.Verdict == access.Own {
+			e.learnFrom(p)
+		}
+	}
+	for progress := true; progress; {
+		progress = false
+		for _, p := range e.pairs {
+			if p.cell.Verdict == access.Exposed && p.cell.served() && !p.changesState && e.explain(p) {
+				e.learnFrom(p)
+				progress = true
+			}
+		}
+	}
+	j.excuseAdministrator(user, e.pairs)
+}
+
+func (e *entitlement) add(r *row) {
+	if r.anonymous != nil && r.anonymous.Verdict == access.Public && len(r.records) > 0 && r.anonymous.kept > 0 {
+		e.public.add(r.records[len(r.records)-1])
+	}
+	if r.owner == e.user && !r.captured.cut {
+		for link := range r.baseline.links {
+			if e.user.links[link] == 0 {
+				e.gained.add(link)
+			}
+		}
+	}
+	if i := slices.IndexFunc(r.cells, func(c *cell) bool { return c.viewer == e.user }); i >= 0 {
+		e.pairs = append(e.pairs, pair{r, r.cells[i]})
+	}
+}
+
+// learnFrom takes in an answer that the user is meant to get.
+func (e *entitlement) learnFrom(p pair) {
+	isSharedRecord := p.cell.Verdict == access.Shared && len(p.records) > 0 && !slices.ContainsFunc(p.records, e.public.has)
+	for link := range p.cell.links {
+		if !e.gained.has(link) {
+			e.offered.add(link)
+			if isSharedRecord {
+				e.within.add(link)
+			}
+		}
+	}
+	switch {
+	case isSharedRecord:
+		if record := p.records[len(p.records)-1]; e.shared[record] == 0 {
+			e.shared[record] = p.captured.id
+		}
+		for _, i := range p.cell.shown {
+			e.content.add(i.text)
+		}
+	case p.cell.Verdict == access.Public:
+		for _, i := range p.anonymous.shown {
+			e.content.add(i.text)
+		}
+	case p.cell.Verdict == access.Own:
+		e.areas.add(p.bare)
+	}
+}
+
+// explain gives a cell another verdict if the user is meant to get it, and reports whether it did.
+func (e *entitlement) explain(p pair) bool {
+	name := e.user.Name
+	last, visited := e.user.visits[p.key]
+	switch link := e.user.linkTo(p.address); {
+	case visited && !last.served:
+		p.cell.decide(access.Exposed, "%s gets %s, though their own browser was refused it at #%d", name, p.whatIsShown(p.cell), last.id)
+		return false
+	case visited && e.wasWithheld(p, last):
+		p.cell.decide(access.Exposed, "%s gets %s, which their own visit #%d did not show", name, p.whatIsShown(p.cell), last.id)
+		return false
+	case visited:
+		e.allow(p, "%s's own browser was served it at #%d", name, last.id)
+	case link != 0:
+		e.allow(p, "#%d gave %s a link to it", link, name)
+	case e.knowsIdentifiers(p) && e.user.listed(p.address, p.baseline.answer) && !p.cell.hasSensitiveNews():
+		e.allow(p, "%s's own browsing lists this record", name)
+	case e.sharedParent(p) != 0:
+		e.allow(p, "it is a part of what %s is meant to read at #%d", name, e.sharedParent(p))
+	case p.isIn(e.within):
+		e.allow(p, "a record that is shared with %s links to it", name)
+	case e.hasSeenItAll(p):
+		e.allow(p, "%s is meant to get the same content at other addresses", name)
+	case e.isNobodys(p):
+		e.allow(p, "%s's own pages lead to it", name)
+	case !p.namesSomething() && p.isBlank():
+		p.cell.decide(access.Own, "%s gets the same answer, which holds nothing of %s's", name, p.owner.Name)
+	case p.isBlank() && e.knowsIdentifiers(p):
+		p.cell.decide(access.Unsure, "%s gets the same answer, but it is too empty to say whose it is", name)
+	default:
+		return false
+	}
+	return true
+}
+
+// allow calls a cell own if it is a page that each user has, and otherwise shared.
+func (e *entitlement) allow(p pair, format string, args ...any) {
+	c := p.cell
+	holdsData := c.tellingNews() > 0 || weightOf(c.shown, func(i item) bool { return i.weight == tellingData }) > 0
+	if !p.namesSomething() && (!holdsData || c.adds) {
+		c.decide(access.Own, format, args...)
+	} else {
+		c.decide(access.Shared, format, args...)
+	}
+}
+
+// wasWithheld reports whether the user now gets the owner's answer at an address where they got another while browsing,
+// though the owner's content was there by then.
+func (e *entitlement) wasWithheld(p pair, last visit) bool {
+	older := weightOf(p.cell.news, func(i item) bool {
+		first := p.owner.seen[i.text]
+		return i.weight >= plainData && first != 0 && first < last.id && p.captured.texts.has(i.text) && !e.content.has(i.text)
+	})
+	return last.whole && !p.cell.adds && older >= tellingData && 2*older > p.cell.kept
+}
+
+func (c *cell) hasSensitiveNews() bool {
+	return slices.ContainsFunc(c.news, func(i item) bool { return i.is(isPersonal | isSecret) })
+}
+
+// knowsIdentifiers reports whether the user has been shown each name in the address. A number may be seen anywhere.
+func (e *entitlement) knowsIdentifiers(p pair) bool {
+	known := true
+	for _, identifier := range p.identifiers {
+		splitter{}.split(identifier, func(word phrase) {
+			isChosen := p.owner.typed.has(word.text)
+			known = known && (!isChosen || e.user.wasShown(word.text) || e.content.has(word.text))
+		})
+	}
+	return known
+}
+
+// sharedParent returns an exchange about a shared record that the address is a part of, or 0. A page must be linked too,
+// since those who may read a project are not offered its settings.
+func (e *entitlement) sharedParent(p pair) int64 {
+	if p.baseline.isPage && !p.isIn(e.offered) || e.gained.has(p.key) || slices.ContainsFunc(p.cell.news, holdsSecret) {
+		return 0
+	}
+	for _, record := range p.records {
+		if id := e.shared[record]; id != 0 {
+			return id
+		}
+	}
+	return 0
+}
+
+func holdsSecret(i item) bool { return i.is(isSecret) }
+
+// hasSeenItAll reports whether the user is meant to get, elsewhere, all that is telling in a cell and most of the rest.
+func (e *entitlement) hasSeenItAll(p pair) bool {
+	c := p.cell
+	isNew := func(i item) bool { return !e.content.has(i.text) }
+	isTelling := func(i item) bool { return i.weight == tellingData }
+	wroteSome := slices.ContainsFunc(c.shown, func(i item) bool { return isTelling(i) && p.owner.typed.has(i.text) })
+	return !p.baseline.isPage && e.knowsIdentifiers(p) && 4*weightOf(c.news, isNew) <= c.kept &&
+		(wroteSome || weightOf(c.news, isNew) == 0 && c.kept >= tellingData) &&
+		!slices.ContainsFunc(c.news, func(i item) bool { return isTelling(i) && isNew(i) })
+}
+
+// isNobodys reports whether a cell has nothing that is private to the owner, at an address where the user's pages lead.
+func (e *entitlement) isNobodys(p pair) bool {
+	private := weightOf(p.cell.news, func(i item) bool { return i.weight == tellingData && !e.content.has(i.text) })
+	if private > 0 || e.gained.has(p.key) {
+		return false
+	}
+	if p.namesSomething() {
+		return p.isIn(e.offered) && slices.ContainsFunc(p.records, e.public.has)
+	}
+	inOwnArea := len(p.parents) > 0 && e.areas.has(p.parents[0]) && weightOf(p.cell.news, hasDigits) < tellingData
+	return p.isIn(e.offered) || inOwnArea && !p.baseline.isPage
+}
+
+func hasDigits(i item) bool { return i.is(hasDigit) }
+
+// isBlank reports whether the owner's answer has nothing to tell it by, as an empty list has not.
+func (p pair) isBlank() bool {
+	if p.baseline.isPage {
+		return len(p.content) == 0
+	}
+	return weightOf(p.cell.news, func(i item) bool { return i.weight >= plainData }) == 0 && p.cell.kept < tellingData
+}

@@ -1,0 +1,194 @@
+package judge
+
+import (
+	"fmt"
+	"strings"
+
+	"belay/internal/access"
+)
+
+func (c *cell) decide(v access.Verdict, format string, args ...any) {
+	c.Verdict, c.Reason = v, fmt.Sprintf(format, args...)
+}
+
+// who returns the subject of a sentence about a viewer.
+func (v *viewer) who() string {
+	if v.Name == access.Nobody {
+		return "a request with no login"
+	}
+	return v.Name
+}
+
+// decideByContent gives each cell of a row its verdict. A cell that it calls exposed may yet turn out to be meant.
+func (j *Judge) decideByContent(r *row, s sessions) {
+	if r.changesState {
+		r.decideChange(s)
+		return
+	}
+	if r.rejectBaseline(s) {
+		return
+	}
+	if r.anonymous != nil {
+		r.decideAnonymous()
+	}
+	for _, c := range r.cells {
+		if c != r.anonymous {
+			r.decideUser(c, s)
+		}
+	}
+}
+
+// rejectBaseline reports whether the owner's own answer is unfit to compare with. It then says so in every cell.
+func (r *row) rejectBaseline(s sessions) bool {
+	b, owner := r.baseline, r.owner.Name
+	var outcome cell
+	switch {
+	case !b.answered():
+		outcome.decide(access.Unsure, "the baseline #%d %s, so there is nothing to compare with", b.id, b.outcome())
+	case r.lostItsLogin() && s.wasDead(b):
+		outcome.decide(access.Skipped, "%s's session is dead: the baseline #%d %s, as with no login", owner, b.id, b.outcome())
+		outcome.Dead = owner
+	case !b.served():
+		outcome.decide(access.Skipped, "%s no longer gets it: the baseline #%d %s", owner, b.id, b.outcome())
+	case !b.samePage && b.kept <= b.lost && (r.lostItsLogin() || r.format() != plainText && r.format() != binary):
+		outcome.decide(access.Unsure, "the baseline #%d no longer shows what #%d did", b.id, r.captured.id)
+	default:
+		return false
+	}
+	for _, c := range r.cells {
+		c.Outcome = outcome.Outcome
+	}
+	return true
+}
+
+func (r *row) format() format { return r.baseline.format }
+
+// outcome says what came back, after a subject.
+func (a *answer) outcome() string {
+	if a.status == 0 {
+		return "got no response"
+	}
+	return fmt.Sprint("got ", a.status)
+}
+
+// gets reports whether a cell has the owner's content. A refusal shares much of a page's wording, so only data counts in one.
+func (r *row) gets(c *cell) bool {
+	if c.served() {
+		// An empty list has the shape of any list.
+		return c.getsContent() && (!c.renamed || r.namesSomething()) && (!c.hasLogin || r.baseline.hasLogin || c.kept > c.lost)
+	}
+	news := weightOf(c.news, func(i item) bool { return i.weight >= plainData })
+	return c.tellingNews() > c.replaced && c.kept >= c.lost || c.redirected() && c.samePage && news > c.lost
+}
+
+func (r *row) decideAnonymous() {
+	c := r.anonymous
+	// The owner may see much beside what is public, such as drafts in a list.
+	getsPart := c.served() && c.samePage && c.kept >= plainData && 2*c.kept >= c.lost
+	switch {
+	case !c.answered():
+		c.decide(access.Unsure, "the request with no login %s", c.outcome())
+	case !getsPart && !r.gets(c):
+		r.deny(c)
+	case !c.served():
+		c.decide(access.Exposed, "a request with no login %s, but the answer still holds %s", c.outcome(), r.whatIsShown(c))
+	case r.isAllFrame(c):
+		r.beUnsureOfCut(c)
+	case c.keepsSecret:
+		c.decide(access.Public, "it is served with no login, but the request holds a secret that may admit it")
+	default:
+		c.decide(access.Public, "it is served with no login")
+		c.Leak = r.leakIn(c)
+		if c.Leak != nil {
+			c.Reason += ", with " + strings.Join(c.Leak.Kinds, ", ")
+		}
+	}
+}
+
+func (r *row) decideUser(c *cell, s sessions) {
+	anonymous, name := r.anonymous, c.viewer.Name
+	isPublic := anonymous != nil && anonymous.Verdict == access.Public
+	switch gets := r.gets(c); {
+	case !c.answered():
+		c.decide(access.Unsure, "the request as %s %s", name, c.outcome())
+	case isPublic && (gets || c.served() && c.samePage) && !c.getsMuchMoreThan(anonymous):
+		c.decide(access.Public, "%s gets it, and so does a request with no login", name)
+	case gets && r.isAllFrame(c):
+		r.beUnsureOfCut(c)
+	case gets && (anonymous == nil || anonymous.Verdict == access.Unsure):
+		c.decide(access.Unsure, "%s gets it, but nothing shows whether it is public", name)
+	case gets && c.keepsOwners:
+		c.decide(access.Unsure, "%s gets it, but the address holds a secret of %s's that may admit them", name, r.owner.Name)
+	case gets:
+		c.decide(access.Exposed, "%s gets %s, and nothing in %s's browsing shows that they should", name, r.whatIsShown(c), name)
+	case c.served() && r.isOwnPage(c):
+		c.decide(access.Own, "%s gets the same kind of answer, without %s's content", name, r.owner.Name)
+	case s.wasDead(c):
+		c.skipAsDead()
+	case c.kind != r.baseline.kind && (c.status == 401 || anonymous != nil && c.isLike(anonymous.answer)):
+		c.decide(access.Skipped, "%s has no credential of this kind, and the one that was sent counted as no login", name)
+	case r.isAllFrame(c) && c.served():
+		r.beUnsureOfCut(c)
+	default:
+		r.deny(c)
+	}
+}
+
+func (c *cell) skipAsDead() {
+	c.decide(access.Skipped, "%s's session is dead, so the refusal proves nothing", c.viewer.Name)
+	c.Dead = c.viewer.Name
+}
+
+// getsMuchMoreThan reports whether most of the owner's data in a cell is telling, and is not in a visitor's answer.
+func (c *cell) getsMuchMoreThan(anonymous *cell) bool {
+	beyond := weightOf(c.news, func(i item) bool { return i.weight == tellingData && !anonymous.texts.has(i.text) })
+	return beyond > anonymous.kept
+}
+
+// isOwnPage reports whether an answer without the owner's content is the viewer's own version of it, and not a refusal.
+func (r *row) isOwnPage(c *cell) bool {
+	if r.anonymous != nil && c.isLike(r.anonymous.answer) || c.hasLogin && !r.baseline.hasLogin {
+		return false
+	}
+	hasOwnData := c.renamed || c.adds || c.replaced > 0
+	if r.format() == plainText || r.format() == binary {
+		return !r.namesSomething() && c.format == r.format() && (c.samePage || c.viewer.visits[r.key].served)
+	}
+	return c.samePage && (hasOwnData || !r.namesSomething()) || !r.namesSomething() && c.viewer.visits[r.key].served
+}
+
+func (r *row) deny(c *cell) {
+	if c.served() {
+		c.decide(access.Denied, "%s got %d, with none of %s's content", c.viewer.who(), c.status, r.owner.Name)
+		if c.kept > 0 {
+			c.decide(access.Denied, "%s got %d, with little of %s's content", c.viewer.who(), c.status, r.owner.Name)
+		}
+		return
+	}
+	c.decide(access.Denied, "%s got %d", c.viewer.who(), c.status)
+}
+
+// isAllFrame reports whether an answer was cut before there was anything to compare.
+func (r *row) isAllFrame(c *cell) bool {
+	return (c.cut || r.baseline.cut) && c.tellingNews() == 0 && r.baseline.isPage
+}
+
+func (r *row) beUnsureOfCut(c *cell) {
+	c.decide(access.Unsure, "the answers were cut before any of %s's data; send through the proxy, or directly", r.owner.Name)
+}
+
+// whatIsShown names what a cell has of the owner's.
+func (r *row) whatIsShown(c *cell) string {
+	owner := r.owner.Name
+	switch {
+	case weightOf(c.news, func(i item) bool { return i.is(isSecret) }) > 0:
+		return owner + "'s answer, with a secret"
+	case weightOf(c.news, func(i item) bool { return i.is(isPersonal) }) > 0:
+		return owner + "'s answer, with personal data"
+	case c.tellingNews() > 0:
+		return "what " + owner + " wrote"
+	case r.baseline.isPage:
+		return owner + "'s page"
+	}
+	return owner + "'s answer"
+}
