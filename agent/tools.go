@@ -26,7 +26,9 @@ type Tools struct {
 	forClients *tools.Catalogue // without the external servers' tools
 }
 
-func newTools(ctx context.Context, a *Agent, actions burpapi.Actions, asker *model.Asker, models *model.Registry) (*Tools, error) {
+func newTools(
+	ctx context.Context, a *Agent, actions burpapi.Actions, asker *model.Asker, models *model.Registry,
+) (*Tools, error) {
 	e := a.engagement
 	settings := e.Settings.Tools
 	g := gate.New(settings.Enabled, settings.Disabled, e.Scope)

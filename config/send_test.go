@@ -32,7 +32,7 @@ func TestOnlyAnEngagementNamesUnverifiedHosts(t *testing.T) {
 	if _, err := loadBoth(t, hosts, ""); !strings.Contains(fmt.Sprint(err), "move it to the engagement's own file") {
 		t.Errorf("in the main file: %v", err)
 	}
-	for _, entry := range []string{"", "*", "*.git.example", ".git.example", "https://git.example", "git.example:443", "10.0.0.0/24"} {
+	for _, entry := range []string{"", "*", "*.git.example", ".git.example", "https://git", "git:443", "10.0.0.0/24"} {
 		_, err := loadBoth(t, "", fmt.Sprintf("[burp]\nunverified_hosts = [%q]", entry))
 		if !strings.Contains(fmt.Sprint(err), "entry 1 is not one host") {
 			t.Errorf("%q: %v", entry, err)

@@ -76,8 +76,8 @@ func (p *Sender) startTLS(ctx context.Context, plain net.Conn, target httpmsg.Ta
 		return nil, wire.NotSent("the certificate that the listener at %s showed is not trusted; %s",
 			p.address.Host, listener.ExportCA)
 	case err != nil:
-		return nil, wire.NotSent("the TLS handshake through the listener at %s failed; check the host, the port and whether it uses TLS",
-			p.address.Host)
+		return nil, wire.NotSent("the TLS handshake through the listener at %s failed; "+
+			"check the host, the port and whether it uses TLS", p.address.Host)
 	case http2 && conn.ConnectionState().NegotiatedProtocol != "h2":
 		return nil, wire.NotSent("the listener at %s offers no HTTP/2 for this target; send the request as HTTP/1.1",
 			p.address.Host)

@@ -30,13 +30,15 @@ func (e *Engagement) AddToScope(ctx context.Context, typed string) (string, erro
 		return "", err
 	}
 	told := "now in scope: " + entry.Included()
-	if !was.HasIncludes() {
+	meant, missed := entry.Misses(origins)
+	switch {
+	case missed:
+		told += ". That misses this host's traffic; for that, type /scope add " + meant.URL("")
+	case !was.HasIncludes():
 		told += ". All else is now out of scope"
 	}
-	if meant, missed := entry.Misses(origins); missed {
-		told += ". But this host's traffic is at another scheme or port: /scope add " + meant.URL("")
-	} else if risk := entry.Risk(); risk != "" {
-		told += ". Note, " + risk
+	if risk := entry.Risk(); risk != "" {
+		told += " (" + risk + ")"
 	}
 	return told, e.Store.Properties.AddLine(ctx, store.TypedIncludes, entry.String())
 }
@@ -46,7 +48,7 @@ func (e *Engagement) askForInclude(ctx context.Context, rules scope.Scope) error
 	switch {
 	case err != nil:
 		return err
-	case likely.Host == "":
+	case likely.Host == "" || rules.HasIncludes():
 		return errors.New("name what to add, such as /scope add https://shop.example")
 	}
 	return errors.New("name what to add; the traffic suggests /scope add " + likely.URL(""))

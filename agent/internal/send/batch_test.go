@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/store"
 )
 
 func TestWhatAResponseAsksOfABatch(t *testing.T) {
@@ -47,7 +48,8 @@ func TestACallerSeesEachRequestAndCanEndTheBatch(t *testing.T) {
 	var seen []string
 	done, stop := f.sender.SendEach(t.Context(), permit, nil, func(index int, sent Sent) error {
 		x, err := f.store.Exchanges.Get(t.Context(), sent.ID)
-		seen = append(seen, fmt.Sprint(index, " ", httpmsg.Parse(x.Request).Path(), " ", httpmsg.Parse(x.Response).Status(), sent.Status))
+		stored := store.Summarize(x)
+		seen = append(seen, fmt.Sprint(index, " ", stored.Path, " ", stored.Status, sent.Status))
 		if index == 1 {
 			return enough
 		}

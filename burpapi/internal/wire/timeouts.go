@@ -18,7 +18,9 @@ type Timeouts struct {
 
 // UsualTimeouts returns the timeouts of a sender that waits so long for a response's head.
 func UsualTimeouts(answer time.Duration) Timeouts {
-	return Timeouts{Connect: 30 * time.Second, Answer: answer, Silence: 15 * time.Second, Stream: time.Minute, Events: 5 * time.Second}
+	return Timeouts{
+		Connect: 30 * time.Second, Answer: answer, Silence: 15 * time.Second, Stream: time.Minute, Events: 5 * time.Second,
+	}
 }
 
 // A deadlineConn gives up on a response that does not come, stalls, or never ends.

@@ -15,7 +15,7 @@ import (
 )
 
 const noScope = `No scope is set: a request may go to any host that you approve, and tools see all traffic that is not excluded.
-To set one, type /scope add URL, add the target to Burp's scope, import Burp's saved project settings, or put this in belay's settings:`
+To set one, type /scope add URL, set Burp's target scope, import Burp's saved project settings, or put this in the settings:`
 
 // An Engagement has a scope.
 type Engagement interface {
