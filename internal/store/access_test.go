@@ -36,8 +36,10 @@ func TestAnAccessTestIsFilledInAndReplacedByTheNext(t *testing.T) {
 		t.Errorf("before any test: %+v", test)
 	}
 	first, second := cellOf(t, s, 2, "bob", access.Skipped), cellOf(t, s, 1, access.Nobody, access.Skipped)
+	first.Pending, second.Pending = true, true
 	check(t, s.Access.Begin(ctx, "orders", []access.Cell{first, second}))
 	first.Verdict, first.Reason, first.Shown, first.Baseline, first.Sent = access.Exposed, "gets it", []string{`<"é">`}, 4, 6
+	first.Pending = false
 	check(t, s.Access.Put(ctx, first))
 	wantCells(t, s, first, second)
 	if test := must(s.Access.Test(ctx)); test.Finished || test.Started.IsZero() || !test.IsOf("orders") || test.IsOf("") {

@@ -64,13 +64,14 @@ func (t *table) heading(s ui.State) screen.Text {
 	if len(t.shown.Rows) > 0 {
 		heading = screen.Join(heading, screen.Format(" %d/%d", t.shown.At+1, len(t.shown.Rows)).Styled(screen.Faint))
 	}
-	switch {
-	case len(t.rows) == 0 || t.finished:
+	if len(t.rows) == 0 || t.finished {
 		return heading
-	case s.Replying:
-		return screen.Join(heading, screen.Fixed(" · not finished yet").Styled(screen.Yellow))
 	}
-	return screen.Join(heading, screen.Fixed(" · part-way; /access goes on").Styled(screen.Yellow))
+	left := fmt.Sprintf(" · %d to go", t.pending)
+	if !s.Replying {
+		left += "; /access resumes"
+	}
+	return screen.Join(heading, screen.Escape(left).Styled(screen.Yellow))
 }
 
 func (t *table) whyEmpty() screen.Text {

@@ -162,8 +162,9 @@ func TestTheFilterReadsAddressesAndVerdicts(t *testing.T) {
 func TestARunningTestLeavesTheCursorOnItsCell(t *testing.T) {
 	m := shop()
 	m.test.Finished = false
+	m.cell(2, access.Nobody).Pending = true
 	_, r := open(t, m, 60)
-	r.Shows("part-way")
+	r.Shows("1 to go; /access resumes")
 	r.Press("l", "enter")
 	r.Shows("This request was not sent")
 	m.cell(1, "bob").Verdict = access.Exposed

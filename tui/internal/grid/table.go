@@ -20,6 +20,7 @@ type result struct {
 	users        []string // the columns
 	counts       map[access.Verdict]int
 	addressWidth int // that the addresses should have, if there is room
+	pending      int // cells that are yet to be sent
 	finished     bool
 }
 
@@ -50,6 +51,9 @@ func read(ctx context.Context, from Store) (result, error) {
 	got := result{users: view.AccessColumns(cells), counts: map[access.Verdict]int{}, finished: test.Finished}
 	for _, c := range cells {
 		got.counts[c.Verdict]++
+		if c.Pending {
+			got.pending++
+		}
 	}
 	severalHosts := slices.ContainsFunc(cells, func(c access.Cell) bool { return c.Target != cells[0].Target })
 	for _, cells := range access.Rows(cells) {
