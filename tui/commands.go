@@ -34,6 +34,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Run: policy.ScopeCommand(m.ctx, e),
 		},
 		{Name: "check", Argument: "ID [CHECK…] [METHOD]", Help: "plan active checks of an exchange", Run: m.chat.CheckCommand},
+		{
+			Name: "access", Argument: "[new] [METHOD…] [FILTER]", Run: m.chat.AccessCommand,
+			Help: "test who can read what. A stopped test goes on, unless new; a method in capitals adds requests that change state",
+		},
 		{Name: "grid", Help: "the last access test: who can read what", Run: ui.NoArgument(m.grid.Open)},
 		{Name: "unsafe", Argument: "on|off", Help: "whether tools may send requests", Run: policy.UnsafeCommand(a.Tools)},
 		{Name: "rate", Argument: "[N|reset]", Help: "how many requests a second a batch sends", Run: policy.RateCommand(m.ctx, e.Rate)},

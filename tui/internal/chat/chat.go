@@ -26,6 +26,7 @@ type Conversation interface {
 	Turn(ctx context.Context, text string, attach []int64, emit func(events.Event)) error
 	Retry(ctx context.Context, emit func(events.Event)) error
 	Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error
+	Access(ctx context.Context, words string, emit func(events.Event)) error
 	Past(context.Context) ([]events.Event, error)
 }
 
@@ -44,6 +45,10 @@ type Chat struct {
 type turn struct {
 	text   string // goes back to the draft if the turn gets no reply
 	cancel context.CancelFunc
+
+	testsAccess bool // it is the tester's /access, which may put the cards of logins too
+	planAsked   bool // its last card was that of a long plan
+	planRan     bool
 }
 
 // New returns a chat with an empty transcript. LoadPast fills in what was said before.
@@ -147,6 +152,20 @@ func (c *Chat) Check(s ui.State, id int64, words []string) (ui.Intent, error) {
 	}), nil
 }
 
+// AccessCommand is /access.
+func (c *Chat) AccessCommand(s ui.State, words string) (ui.Intent, error) {
+	switch {
+	case s.Busy():
+		return nil, ui.ErrReplying
+	case s.Changing:
+		return nil, errors.New("one moment, then press Enter again")
+	}
+	conversation := c.conversation
+	started := c.start("", func(ctx context.Context, emit func(events.Event)) error { return conversation.Access(ctx, words, emit) })
+	c.turn.testsAccess = true
+	return started, nil
+}
+
 func (c *Chat) start(text string, run func(context.Context, func(events.Event)) error) ui.Intent {
 	ctx, cancel := context.WithCancel(c.ctx)
 	t := &turn{text: text, cancel: cancel}
@@ -173,8 +192,10 @@ func (c *Chat) show(s ui.State, event events.Event) ui.Intent {
 	c.transcript.Show(event)
 	switch event := event.(type) {
 	case *events.Card:
+		c.turn.planAsked = view.IsLongPlan(event)
 		return ui.ShowCard{Card: event}
 	case events.Result:
+		c.turn.planRan = c.turn.planRan || c.turn.planAsked && event.Outcome == events.OK
 		return ui.All(ui.CloseOwnCard{}, ui.TrafficChanged{}, ui.FindingsChanged{})
 	}
 	return nil
@@ -197,11 +218,14 @@ func (c *Chat) showPast(past []events.Event, err error) ui.Intent {
 // finish sends the next message that waits. The waiting messages were written
 // for a reply that went well, so after any other they return to the draft.
 func (c *Chat) finish(s ui.State, err error) ui.Intent {
-	text := c.turn.text
+	text, testedAccess := c.turn.text, c.turn.testsAccess && c.turn.planRan
 	c.turn = nil
 	c.unanswered = ""
 	c.transcript.endReply()
 	intents := ui.Sequence{ui.CloseOwnCard{}}
+	if testedAccess {
+		intents = append(intents, ui.AccessTested{})
+	}
 	switch {
 	case errors.Is(err, context.Canceled):
 		c.transcript.Say(view.Notice("stopped"))

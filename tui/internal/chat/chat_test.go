@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -135,5 +136,40 @@ func BenchmarkReplay500Messages(b *testing.B) {
 		tr := newTranscript()
 		tr.replay(past)
 		tr.View(100, 50)
+	}
+}
+
+// A scripted conversation gives the same events for every /access.
+type scripted struct {
+	Conversation
+	events []events.Event
+	words  string
+}
+
+func (s *scripted) Access(_ context.Context, words string, emit func(events.Event)) error {
+	s.words = words
+	for _, event := range s.events {
+		emit(event)
+	}
+	return nil
+}
+
+func TestOnlyAnAccessTestThatRanLeadsToTheGrid(t *testing.T) {
+	login, plan := &events.Card{}, &events.Card{Overview: []string{"alice and bob"}}
+	ok, denied := events.Result{Outcome: events.OK}, events.Result{Outcome: events.Denied}
+	for i, c := range []struct {
+		events []events.Event
+		want   bool
+	}{
+		{[]events.Event{plan, ok}, true},
+		{[]events.Event{plan, ok, login, denied}, true},
+		{[]events.Event{login, ok, plan, denied}, false},
+	} {
+		const words = `new POST ~u "a,  b"`
+		conversation, r := &scripted{events: c.events}, uitest.New(t)
+		r.Run(New(t.Context(), conversation).AccessCommand, words)
+		if got := slices.Contains(r.Intents, ui.Intent(ui.AccessTested{})); got != c.want || conversation.words != words {
+			t.Errorf("case %d: %q gives %#v", i, conversation.words, r.Intents)
+		}
 	}
 }
