@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"belay/internal/endpoint"
+	"belay/internal/users"
 )
 
-// addressKey is equal for spellings of one address. It ignores the scheme, a final slash, the order of the query, and
-// empty parameters.
+// addressKey is equal for spellings of one address. It ignores the scheme, a final slash, the order of the query,
+// empty parameters, and the tokens that differ from user to user.
 func addressKey(u *url.URL) hash {
 	key := hashOf(u.Hostname()).plus(strings.TrimSuffix(u.Path, "/"))
 	if u.RawQuery == "" {
@@ -19,7 +20,8 @@ func addressKey(u *url.URL) hash {
 	pairs := strings.Split(u.RawQuery, "&")
 	slices.Sort(pairs)
 	for _, pair := range pairs {
-		if plain, _ := url.QueryUnescape(pair); plain != "" && !strings.HasSuffix(plain, "=") {
+		plain, _ := url.QueryUnescape(pair)
+		if name, value, _ := strings.Cut(plain, "="); plain != "" && plain != name+"=" && !isToken(name, value) {
 			key = key.followedBy(hashOf(plain))
 		}
 	}
@@ -80,7 +82,7 @@ func readAddress(rawURL, body string, names set, isChosen func(word string) bool
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		value, _ = url.QueryUnescape(value)
-		if !pagesOrBustsCache(name, value) && consider(name, value) {
+		if !pagesOrBustsCache(name, value) && !isToken(name, value) && consider(name, value) {
 			a.inQuery = true
 		}
 	}
@@ -90,6 +92,12 @@ func readAddress(rawURL, body string, names set, isChosen func(word string) bool
 		eachWord(body, func(word string, _ bool) { consider("", word) })
 	}
 	return a
+}
+
+func isToken(name, value string) bool {
+	const shortest = 16
+	name = strings.ToLower(name)
+	return users.IsCSRF(name) || len(value) >= shortest && (strings.HasSuffix(name, "token") || strings.HasSuffix(name, "key"))
 }
 
 // pagesOrBustsCache reports whether a parameter is one of the usual ones that name no record, though they are numbers.
