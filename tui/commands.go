@@ -30,7 +30,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "hide", Argument: "VALUE", Help: "hide one more value from the model", Run: m.preview.HideCommand, Secret: true},
 		{Name: "allow", Argument: "HANDLE… HOST", Help: "let secrets go to one more host", Run: m.privacy.AllowCommand},
 		{
-			Name: "scope", Argument: "[[add|exclude] URL|reset]", Help: "the rules, one URL's verdict, or a new rule",
+			Name: "scope", Argument: "[add|exclude|reset] [URL]", Help: "the rules, one URL's verdict, or a new rule",
 			Run: policy.ScopeCommand(m.ctx, e),
 		},
 		{Name: "check", Argument: "ID [CHECK…] [METHOD]", Help: "plan active checks of an exchange", Run: m.chat.CheckCommand},

@@ -123,7 +123,13 @@ func checkFixtureSettings(t *testing.T, home string) {
 	burpToken, burpErr := s.Burp.Token(t.Context(), paths)
 	serveToken, serveErr := s.Serve.Token(t.Context(), paths)
 	variables, err := s.MCP["notes"].Variables(t.Context(), paths)
-	must(t, errors.Join(keyErr, burpErr, serveErr, err))
+	written, readErr := os.ReadFile(filepath.Join(home, "every-key.toml"))
+	must(t, errors.Join(keyErr, burpErr, serveErr, err, readErr))
+	var rate float64
+	var unverified []string
+	if strings.Contains(string(written), "unverified_hosts") { // 0.1.0 had neither key
+		rate, unverified = 0.5, []string{"staging.shop.example"}
+	}
 	for _, pair := range [][2]any{
 		{[]any{s.Backend, s.Bell, s.Deterministic, s.Profile}, []any{"work", false, true, "auditor"}},
 		{s.Backends, map[string]config.Backend{
@@ -142,12 +148,13 @@ func checkFixtureSettings(t *testing.T, home string) {
 		{s.Burp, config.Burp{
 			URL: "https://burp.example:1234", Proxy: "http://burp.example:1235", Send: "proxy",
 			CA: filepath.Join(home, "ca.der"), Cert: filepath.Join(home, "burp.pem"), Watch: filepath.Join(home, "exports"),
+			UnverifiedHosts: unverified,
 		}},
 		{s.Privacy, config.Privacy{Mode: "strict", Personal: "hide", Patterns: []string{`ACME-\d{8}`}}},
 		{s.Scope, config.Scope{Include: []string{"https://shop.example"}, Exclude: []string{"https://shop.example/logout"}}},
 		{s.Tools, config.Tools{
 			Unsafe: true, Enabled: []string{"scan_report"}, Disabled: []string{"http2_request"},
-			Headers: []string{"X-Bug-Bounty: me"},
+			Headers: []string{"X-Bug-Bounty: me"}, Rate: rate,
 		}},
 		{s.Serve, config.Serve{
 			Enabled: true, Listen: "0.0.0.0:1236", External: true, Elicitation: true, Origins: []string{"https://app.example"},
