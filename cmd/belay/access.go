@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -75,7 +76,7 @@ func writeAccessGrid(out io.Writer, cells []access.Cell) error {
 		lines = append(lines, line(func(user string) string { return accessWord(row, user) }, address))
 		for _, c := range row {
 			if c.Verdict == access.Exposed || c.Verdict == access.Unsure {
-				lines = append(lines, screen.Format("  ↳ %s: %s", view.Requester(c.As), c.Reason))
+				lines = append(lines, screen.Escape("  ↳ "+reasonWithUser(c)))
 			}
 		}
 	}
@@ -85,6 +86,14 @@ func writeAccessGrid(out io.Writer, cells []access.Cell) error {
 		}
 	}
 	return nil
+}
+
+// reasonWithUser returns a cell's reason, which starts with its user so that it can be told from the row's others.
+func reasonWithUser(c access.Cell) string {
+	if user := view.Requester(c.As); !strings.HasPrefix(c.Reason, user+" ") {
+		return user + ": " + c.Reason
+	}
+	return c.Reason
 }
 
 // accessWord returns what stands in a user's column of a row.

@@ -1,8 +1,6 @@
 package view
 
 import (
-	"slices"
-
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
@@ -119,25 +117,22 @@ func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	if IsLongPlan(card) {
 		return longPlanContent(card, width)
 	}
-	lines := slices.Concat(destination(card, width), warningLines(card, width), argumentLines(card, width))
+	lines := destination(card, width)
 	say := func(texts []string, style screen.Style) {
 		for _, text := range texts {
 			lines = append(lines, screen.Escape(text).Styled(style).Wrap(width)...)
 		}
 	}
+	for _, warning := range card.Warnings {
+		say([]string{"warning: " + warning}, screen.Red|screen.Bold)
+	}
+	lines = append(lines, argumentLines(card, width)...)
 	lines = append(lines, firstRequest(card, whole, width)...)
 	say(card.Secrets, screen.Cyan)
 	say(card.Remarks, screen.Yellow)
 	lines = append(lines, otherRequests(card, whole, width)...)
 	if len(lines) == 0 {
 		return []screen.Text{screen.Fixed("no arguments").Styled(screen.Faint)}
-	}
-	return lines
-}
-
-func warningLines(card *events.Card, width int) (lines []screen.Text) {
-	for _, warning := range card.Warnings {
-		lines = append(lines, screen.Escape("warning: "+warning).Styled(screen.Red|screen.Bold).Wrap(width)...)
 	}
 	return lines
 }

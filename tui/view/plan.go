@@ -31,12 +31,16 @@ func longPlanContent(card *events.Card, width int) (lines []screen.Text) {
 			lines = append(lines, Hang(screen.Fixed("·").Styled(style), screen.Escape(text).Styled(style).Wrap(width-Indent))...)
 		}
 	}
-	lines = append(lines, warningLines(card, width)...)
 	lines = append(lines, argumentLines(card, width)...)
 	say(0, card.Overview...)
 	say(screen.Yellow, card.Remarks...)
 	if len(card.Secrets) > 0 {
 		say(screen.Cyan, "they carry "+screen.Count(len(card.Secrets), "secret"))
 	}
+	// The warnings come after the few lines that say what is asked, since many of them would push those out of view.
+	if len(card.Warnings) > 0 {
+		lines = append(lines, screen.Escape(screen.Count(len(card.Warnings), "warning")+":").Styled(screen.Red|screen.Bold))
+	}
+	say(screen.Red, card.Warnings...)
 	return lines
 }

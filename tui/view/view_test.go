@@ -125,9 +125,9 @@ func TestALongPlanIsSummedUp(t *testing.T) {
 	card.Requests[1999].Destination = "https://api.example:443"
 	for _, whole := range []bool{false, true} {
 		wantText(t, CardContent(card, whole, 46),
-			"to https://shop.example:443 · in scope", "to https://api.example:443 · in scope", "warning: it is slow",
+			"to https://shop.example:443 · in scope", "to https://api.example:443 · in scope",
 			"· alice, bob and no login", "· left out: 14 that change state, 2 that log", "  the user out",
-			"· bob has no token", "· they carry 2 secrets")
+			"· bob has no token", "· they carry 2 secrets", "1 warning:", "· it is slow")
 		wantText(t, ChoiceLines(append(Choices(card), Changes(card, whole)...), 46), "y approve once  n deny  v view requests")
 	}
 }

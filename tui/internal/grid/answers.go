@@ -46,8 +46,9 @@ func (a *answers) open(ctx context.Context, from Exchanges, c access.Cell) ui.In
 	load := a.loads
 	return ui.Run(func() ui.Intent {
 		var forms [2]pair
-		forms[asText].owner, forms[asRaw].owner = readPanes(ctx, from, c.Owner+" (owner)", ownersAnswer(c), c.Shown)
-		forms[asText].other, forms[asRaw].other = readPanes(ctx, from, view.Requester(c.As), c.Sent, c.Shown)
+		shared := worthMarking(c.Shown)
+		forms[asText].owner, forms[asRaw].owner = readPanes(ctx, from, c.Owner+" (owner)", ownersAnswer(c), shared)
+		forms[asText].other, forms[asRaw].other = readPanes(ctx, from, view.Requester(c.As), c.Sent, shared)
 		return ui.Then(func(s ui.State) ui.Intent {
 			if load != a.loads {
 				return nil
@@ -61,6 +62,15 @@ func (a *answers) open(ctx context.Context, from Exchanges, c access.Cell) ui.In
 			return nil
 		})
 	})
+}
+
+// worthMarking leaves out texts such as "0", which stand all over an answer, unless there are no others.
+func worthMarking(shared []string) []string {
+	const shortest = 4
+	if longer := slices.DeleteFunc(slices.Clone(shared), func(text string) bool { return len(text) < shortest }); len(longer) > 0 {
+		return longer
+	}
+	return shared
 }
 
 func (a *answers) shown() *pair { return &a.forms[a.form] }

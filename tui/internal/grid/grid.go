@@ -176,7 +176,7 @@ func (g *Grid) Load(s ui.State) ui.Intent {
 			case err != nil:
 				return ui.Flash(err.Error())
 			}
-			g.table.replace(got)
+			g.table.replace(got, s.Focus == listed)
 			return g.refreshAnswers(s)
 		})
 	})

@@ -144,9 +144,9 @@ func TestEveryCellCanBeSeenAtAnySize(t *testing.T) {
 
 func TestFiveUsersFitInFiftyColumns(t *testing.T) {
 	m := shop()
-	m.add(1, "/account", "administrator", "carol", "dave")
+	m.add(1, "/account", "administrator", "user-109", "user-13")
 	_, r := open(t, m, 50)
-	r.Shows(" adm ali bob car dav none\n", "!›")
+	r.Shows(" adm ali bob u109 u13 none\n", "!›")
 }
 
 func TestTheFilterReadsAddressesAndVerdicts(t *testing.T) {
@@ -176,6 +176,20 @@ func TestARunningTestLeavesTheCursorOnItsCell(t *testing.T) {
 	storeChanged(r)
 	r.Says("no longer in the grid")
 	r.Shows("type /access")
+}
+
+func TestACursorThatWaitsAtTheTopGetsTheFirstExposedCell(t *testing.T) {
+	m := shop()
+	for i := range m.cells {
+		m.cells[i].Verdict = access.Skipped
+	}
+	_, r := open(t, m, 60)
+	m.cell(3, access.Nobody).Verdict = access.Exposed
+	storeChanged(r)
+	r.Shows("Access 1/3", "exposed · alice's #3")
+	m.cell(1, "bob").Verdict = access.Exposed
+	storeChanged(r)
+	r.Shows("Access 2/3", "exposed · alice's #3")
 }
 
 func TestExpectedIsStoredAndItsRowStaysUntilTheGridOpensAgain(t *testing.T) {
@@ -214,6 +228,16 @@ func TestTheAnswersOpenAtTheSharedContent(t *testing.T) {
 	r.Shows("> 12 Elm St & Co" + strings.Repeat(" ", 42) + " │ > 12 Elm St & Co")
 	r.Press("J")
 	r.Shows(`/orders/7\x1b`, "no such exchange")
+}
+
+func TestAShortTextIsMarkedOnlyForWantOfAnother(t *testing.T) {
+	m := shop()
+	for want, shared := range map[string][]string{"> [card: 4242]": {"12", "4242"}, "> 12 Elm": {"12"}} {
+		m.cell(2, "bob").Shown = shared
+		_, r := open(t, m, 60)
+		r.Press("enter")
+		r.Shows("mark 1/1", want)
+	}
 }
 
 func TestContentThatOnlyTheMarkupHoldsOpensRaw(t *testing.T) {
@@ -263,7 +287,7 @@ func BenchmarkTwoThousandCells(b *testing.B) {
 	b.Run("load", func(b *testing.B) {
 		for b.Loop() {
 			got, _ := read(b.Context(), m)
-			t.replace(got)
+			t.replace(got, true)
 		}
 	})
 	b.Run("frame", func(b *testing.B) {

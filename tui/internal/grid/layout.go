@@ -2,6 +2,7 @@ package grid
 
 import (
 	"slices"
+	"strings"
 
 	"belay/internal/access"
 	"belay/internal/screen"
@@ -58,13 +59,21 @@ func layOut(users []string, wanted, width int) layout {
 
 func columnsOf(users []string, nameWidth, cellWidth int) (columns []column) {
 	for _, user := range users {
-		head := screen.Escape(user)
-		if user != access.Nobody {
-			head = head.Break(nameWidth)[0] // with no room for an ellipsis; the selected cell's user is named in full
-		}
+		head := shortName(user, nameWidth)
 		columns = append(columns, column{user: user, head: head, width: max(head.Width()+1, cellWidth)})
 	}
 	return columns
+}
+
+// shortName cuts a name with no ellipsis, for which there is no room; the selected cell's user is named in full.
+// A number at its end stays whole, or user-109 would read as user-10.
+func shortName(user string, width int) screen.Text {
+	stem := strings.TrimRight(user, "0123456789")
+	number := screen.Escape(user[len(stem):])
+	if user == access.Nobody || number.Width() >= widestName {
+		return screen.Escape(user).Truncate(widestName)
+	}
+	return screen.Join(screen.Escape(stem).Break(max(1, width-number.Width()))[0], number)
 }
 
 func widthOf(columns []column) (width int) {

@@ -111,13 +111,20 @@ func (t *table) selected() (access.Cell, bool) {
 	return r.cells[r.index(t.as)], true
 }
 
-func (t *table) replace(got result) {
+// replace shows a newer result. With mayMove, a cursor that waits at the top for the first verdicts stays there,
+// where the gravest will be, and does not follow its row down.
+func (t *table) replace(got result, mayMove bool) {
+	was, _ := t.selected()
+	waits := mayMove && t.shown.At == 0 && was.Verdict == access.Skipped
 	t.result, t.loaded = got, true
 	rank := func(r *row) int { return slices.Index(access.Verdicts(), cmp.Or(t.held[r.id()], r.cells.Gravest())) }
 	slices.SortFunc(t.rows, func(a, b *row) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a.url, b.url), cmp.Compare(a.id(), b.id()))
 	})
 	t.refilter()
+	if waits && t.shown.At > 0 {
+		t.jump(false)
+	}
 }
 
 // refilter keeps the cursor on its cell if that is still shown, so that a running test does not change what a key acts on.
