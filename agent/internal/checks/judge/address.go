@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/endpoint"
+	"belay/internal/httpmsg"
 	"belay/internal/users"
 )
 
@@ -30,10 +31,9 @@ func addressKey(u *url.URL) hash {
 
 // An address is a tested URL, with what it says of the record that it names.
 type address struct {
-	key  hash
-	bare hash // the key without the query
-	// parents are the keys of the folders that it is in, the nearest first, without the site's root.
-	parents []hash
+	key    hash
+	bare   hash // the key without the query
+	parent hash // the key of the folder that it is in
 	// records has a key for each record that it names, the outermost first. The page /alice/notes/issues/1 and the call
 	// /api/repos/alice/notes/issues/1 have the same two.
 	records     []hash
@@ -42,56 +42,74 @@ type address struct {
 	isAdminArea bool
 }
 
-// readAddress finds the identifiers in a URL: ids, the names of users, and names that a user has chosen.
-func readAddress(rawURL, body string, names set, isChosen func(word string) bool) address {
-	u, err := url.Parse(rawURL)
+// An addressReader finds the identifiers in a request: ids, the names of users, and names that a user has chosen.
+type addressReader struct {
+	address
+	names    set
+	isChosen func(word string) bool
+	record   hash // of the identifiers so far
+}
+
+func readAddress(to httpmsg.Target, request httpmsg.Message, names set, isChosen func(word string) bool) address {
+	u, err := url.Parse(to.URL(request.Path()))
 	if err != nil {
-		return address{key: hashOf(rawURL)}
+		return address{key: hashOf(request.Path())}
 	}
-	a := address{key: addressKey(u), bare: addressKey(&url.URL{Host: u.Host, Path: u.Path})}
-	for folder := path.Dir(strings.TrimSuffix(u.Path, "/")); len(folder) > 1; folder = path.Dir(folder) {
-		a.parents = append(a.parents, addressKey(&url.URL{Host: u.Host, Path: folder}))
-	}
-	record := emptyHash
-	consider := func(kind, value string) (isIdentifier bool) {
-		stem := strings.TrimSuffix(value, path.Ext(value))
-		switch {
-		case stem == "":
-			return false
-		case names.has(hashOf(value)):
-			record = record.followedBy(hashOf(value))
-			a.identifiers = append(a.identifiers, value)
-			return true
-		case endpoint.Template("/"+value) != "/"+value:
-			record = record.followedBy(hashOf(strings.TrimSuffix(kind, "s")))
-		case !isChosen(stem):
-			return false
-		}
-		record = record.followedBy(hashOf(stem))
-		a.records = append(a.records, record)
-		a.identifiers = append(a.identifiers, stem)
-		return true
-	}
+	r := addressReader{names: names, isChosen: isChosen}
+	r.key, r.bare = requestKey(u, request), addressKey(&url.URL{Host: u.Host, Path: u.Path})
+	r.parent = addressKey(&url.URL{Host: u.Host, Path: path.Dir(strings.TrimSuffix(u.Path, "/"))})
 	previous := ""
 	for segment := range strings.SplitSeq(u.Path, "/") {
-		if !consider(previous, segment) && strings.Contains(strings.ToLower(segment), "admin") {
-			a.isAdminArea = true
+		if !r.consider(previous, segment) && strings.Contains(strings.ToLower(segment), "admin") {
+			r.isAdminArea = true
 		}
 		previous = segment
 	}
-	for pair := range strings.SplitSeq(u.RawQuery, "&") {
-		name, value, _ := strings.Cut(pair, "=")
-		value, _ = url.QueryUnescape(value)
-		if !pagesOrBustsCache(name, value) && !isToken(name, value) && consider(name, value) {
-			a.inQuery = true
+	for p := range request.Params() {
+		// A body has much that is typed, so only an id in it names a record.
+		mayName := p.Type == httpmsg.InURL || p.Type != httpmsg.InCookie && strings.HasSuffix(strings.ToLower(p.Name), "id")
+		if mayName && !pagesOrBustsCache(p.Name, p.Value) && !isToken(p.Name, p.Value) && r.consider(p.Name, p.Value) {
+			r.inQuery = true
 		}
 	}
-	if body != "" { // what the body asks for is unknown, but it is not what another body does
-		a.key = a.key.followedBy(hashOf(body))
-		a.inQuery = true
-		eachWord(body, func(word string, _ bool) { consider("", word) })
+	if IsQuery(request) {
+		r.inQuery = true
+		eachWord(Document(string(request.Body)), func(word string, _ bool) {
+			if shapeOf(word) != 0 {
+				r.consider("", word)
+			}
+		})
 	}
-	return a
+	return r.address
+}
+
+// requestKey is addressKey for a request that may have a body, as a GraphQL query has.
+func requestKey(u *url.URL, request httpmsg.Message) hash {
+	if len(request.Body) == 0 {
+		return addressKey(u)
+	}
+	return addressKey(u).followedBy(hashOf(string(request.Body)))
+}
+
+// consider notes a value if it is an identifier, and reports whether it is. Kind is the segment or the name before it.
+func (r *addressReader) consider(kind, value string) bool {
+	stem := strings.TrimSuffix(value, path.Ext(value))
+	switch {
+	case stem == "":
+		return false
+	case r.names.has(hashOf(value)) && !isAdministratorRole(value):
+		r.record = r.record.followedBy(hashOf(value))
+		r.identifiers = append(r.identifiers, value)
+		return true
+	case endpoint.Template("/"+value) != "/"+value:
+		r.record = r.record.followedBy(hashOf(strings.TrimSuffix(kind, "s")))
+	case !r.isChosen(stem):
+		return false
+	}
+	r.record = r.record.followedBy(hashOf(stem))
+	r.records = append(r.records, r.record)
+	r.identifiers = append(r.identifiers, stem)
+	return true
 }
 
 func isToken(name, value string) bool {

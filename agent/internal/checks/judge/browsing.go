@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"net/url"
 	"slices"
 
 	"belay/internal/httpmsg"
@@ -68,16 +67,6 @@ func (b *browsing) addAnswer(a *answer) {
 				b.objects[m.value] = append(b.objects[m.value], o)
 			}
 		}
-	}
-}
-
-func (b *browsing) addVisit(u *url.URL, body string, v visit) {
-	key := addressKey(u)
-	if body != "" {
-		key = key.followedBy(hashOf(body))
-	}
-	if v.id >= b.visits[key].id {
-		b.visits[key] = v
 	}
 }
 

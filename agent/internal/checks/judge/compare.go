@@ -15,7 +15,8 @@ const (
 // An item is a phrase of the owner's answer that is not part of the frame.
 type item struct {
 	phrase
-	weight int // 0 unless it is data
+	weight int  // 0 unless it is data
+	steady bool // the captured answer had it too, or has nothing to say
 }
 
 // A comparison says how much of the owner's content another answer has.
@@ -24,21 +25,47 @@ type comparison struct {
 	shown      []item // the data that it has, the weightiest first
 	news       []item // the part of shown that its viewer has not been shown before
 	replaced   int    // the weight of the data in whose place it has other data
-	renamed    bool   // it has its viewer's name where the owner's stood, and the owner's nowhere
+	reworded   int    // how many other steady phrases, too slight to weigh, have another in their place
+	newWording int    // how many phrases it has that are no data, and are new to its viewer
+	renamed    bool   // it has another name where the owner's stood, and the owner's nowhere
 	adds       bool   // it has data that its viewer typed, and that the owner's answer lacks
-	// samePage says that, data apart, one of the two answers has most of what the other has.
-	samePage bool
+	// samePage says that one of the two answers has most of what the other has, and whole that this one lacks next to nothing.
+	samePage, whole bool
 }
 
-// getsContent reports whether the answer gives its viewer the owner's content.
-func (c comparison) getsContent() bool {
+// getsRecord reports whether an answer has the owner's content, at an address that names a record. Some of a record's
+// page is about its viewer, so that may differ.
+func (c comparison) getsRecord() bool {
 	switch {
+	case c.renamed && len(c.news) == 0 && c.newWording < 2:
+		return false
 	case c.kept+c.lost < plainData:
 		return c.samePage && c.replaced == 0
 	case c.tellingNews() > c.replaced:
 		return true
 	}
 	return c.samePage && c.kept >= c.lost && c.kept > 2*c.replaced
+}
+
+// getsPage is getsRecord for an address that names none. There, any steady difference suggests that each user has their own.
+// A page may greet its viewer anywhere, but JSON that has the viewer's name in the owner's place is about the viewer.
+func (c comparison) getsPage(f format) bool {
+	differs := c.replaced + plainData*c.reworded
+	if c.renamed {
+		differs += plainData
+	}
+	switch {
+	case c.renamed && f == jsonText && c.tellingNews() <= 2*tellingData:
+		return false
+	case differs == 0:
+		return c.getsRecord()
+	}
+	return c.tellingNews() > 2*differs || c.samePage && c.kept >= c.lost && c.newsWeight()+c.newWording > 4*differs+tellingData
+}
+
+// newsWeight returns the weight of the news that is more than slight.
+func (c comparison) newsWeight() int {
+	return weightOf(c.news, func(i item) bool { return i.weight >= plainData })
 }
 
 // tellingNews returns the weight of the most telling data among the news.
@@ -59,12 +86,12 @@ func weightOf(items []item, counts func(item) bool) (sum int) {
 func contentOf(own, captured *answer, owner *viewer) (content []item) {
 	at := map[hash]int{}
 	for _, p := range own.phrases {
-		changes := p.is(hasDigit) && captured.served() && !captured.cut && !captured.texts.has(p.text)
-		if p.is(isEcho) || changes && p.is(isRandom) || owner.frames(own, p) {
+		steady := !captured.served() || captured.cut || captured.texts.has(p.text)
+		if p.is(isEcho) || !steady && p.is(isRandom) || owner.frames(own, p) {
 			continue
 		}
-		next := item{phrase: p, weight: weigh(p, owner)}
-		if changes {
+		next := item{phrase: p, weight: weigh(p, owner), steady: steady}
+		if !steady && p.is(hasDigit) && next.weight < tellingData {
 			next.weight = min(next.weight, slightData)
 		}
 		if i, repeated := at[p.text]; !repeated {
@@ -94,47 +121,67 @@ func weigh(p phrase, owner *viewer) int {
 
 // compare looks for the owner's content in what a viewer got. Everyone is what a viewer with no login has been shown.
 func compare(own *answer, content []item, got *answer, owner, other *viewer, everyone *browsing) (c comparison) {
-	// Whatever the other answer has that the owner's lacks may stand in the place of the owner's data.
-	filled, namedIn, present := set{}, set{}, set{}
+	present, filled, namedIn := set{}, set{}, set{} // texts; the slots of those that the owner's answer lacks; of the viewer's name
 	for _, p := range got.phrases {
+		isShared := own.texts.has(p.text)
 		if p.is(isEcho) || other.frames(got, p) || owner.frames(got, p) {
 			continue
 		}
-		present.add(p.text)
+		if isShared || !p.is(isRandom) {
+			present.add(p.text)
+		}
 		if other.names.has(p.text) {
 			namedIn.add(p.slot)
 		}
-		if !own.texts.has(p.text) {
+		if !isShared {
 			filled.add(p.slot)
 			c.adds = c.adds || other.typed.has(p.text)
 		}
 	}
-	common, ownerNamed := 0, false
+	common, counted, ownerNamed := 0, len(content), false
 	for _, i := range content {
 		isOwner := owner.names.has(i.text)
-		if !got.texts.has(i.text) {
-			c.lost += i.weight
-			c.renamed = c.renamed || isOwner && namedIn.has(i.slot)
-			if filled.has(i.slot) {
-				c.replaced += i.weight
-			}
-			continue
+		switch has := got.texts.has(i.text); {
+		case has:
+			ownerNamed = ownerNamed || isOwner
+			c.keep(i, other.wasShown(i.text) || everyone.wasShown(i.text) || i.is(isName))
+		case isOwner && namedIn.has(i.slot): // a greeting, or all the difference; renamed tells
+			c.renamed = true
+		default:
+			c.renamed = c.renamed || isOwner && filled.has(i.slot)
+			c.lose(i, filled.has(i.slot))
 		}
-		ownerNamed = ownerNamed || isOwner
 		if present.has(i.text) {
 			common++
-		}
-		if i.weight > 0 {
-			c.keep(i, other.wasShown(i.text) || everyone.wasShown(i.text) || i.is(isName))
+		} else if i.is(isRandom) {
+			counted--
 		}
 	}
 	c.renamed = c.renamed && !ownerNamed
-	c.samePage = own.format == got.format && isSamePage(own, got, common, len(content), len(present))
+	c.samePage = own.format == got.format && isSamePage(own, got, common, counted, len(present))
+	c.whole = c.samePage && 5*common >= 4*counted
 	slices.SortStableFunc(c.shown, func(a, b item) int { return cmp.Or(b.weight-a.weight, int(b.length)-int(a.length)) })
 	return c
 }
 
+func (c *comparison) lose(i item, isReplaced bool) {
+	c.lost += i.weight
+	switch {
+	case !isReplaced || !i.steady && i.weight < tellingData:
+	case i.weight >= plainData:
+		c.replaced += i.weight
+	case !i.is(isLabel):
+		c.reworded++
+	}
+}
+
 func (c *comparison) keep(i item, known bool) {
+	if i.weight == 0 {
+		if !known && !i.is(isLabel) {
+			c.newWording++
+		}
+		return
+	}
 	c.kept += i.weight
 	c.shown = append(c.shown, i)
 	if !known {

@@ -140,8 +140,8 @@ func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
 	}
 	v.frame.add(addressKey(u), a)
 	served := a.served() || a.status == http.StatusNotModified
-	v.addVisit(u, string(request.Body), visit{id: x.ID, served: served, whole: a.served() && !a.cut})
-	if a.served() && strings.Contains(strings.ToLower(u.Path), "admin") && !j.names.has(hashOf("admin")) {
+	v.visits[requestKey(u, request)] = visit{id: x.ID, served: served, whole: a.served() && !a.cut}
+	if a.served() && strings.Contains(strings.ToLower(u.Path), "admin") {
 		v.adminArea = x.ID
 	}
 }
@@ -153,7 +153,7 @@ func (j *Judge) Add(given Row) {
 		changesState: !reads(request), owner: j.viewer(given.Baseline.As),
 		captured: readAnswer(given.Captured, splitter{names: j.names}), marks: j.marksIn(given.Baseline.Exchange),
 	}
-	r.address = readAddress(given.Captured.Target.URL(request.Path()), string(request.Body), j.names, j.isChosen)
+	r.address = readAddress(given.Captured.Target, request, j.names, j.isChosen)
 	r.baseline = j.read(r, given.Baseline)
 	secrets := j.secretsIn(given.Captured)
 	for _, attempt := range given.Others {
@@ -222,7 +222,7 @@ func (j *Judge) compareAll(r *row) {
 		c.comparison = compare(r.baseline.answer, r.content, c.answer, r.owner, c.viewer, j.nobody.browsing)
 	}
 	if r.captured.served() && len(r.captured.phrases) > 0 {
-		captured := contentOf(r.captured, r.captured, r.owner)
+		captured := contentOf(r.captured, r.baseline.answer, r.owner)
 		r.baseline.comparison = compare(r.captured, captured, r.baseline.answer, r.owner, r.owner, j.nobody.browsing)
 	} else { // there is nothing that the baseline could have lost
 		r.baseline.samePage = true

@@ -91,7 +91,7 @@ func (e *entitlement) learnFrom(p pair) {
 		for _, i := range p.anonymous.shown {
 			e.content.add(i.text)
 		}
-	case p.cell.Verdict == access.Own:
+	case p.cell.Verdict == access.Own && p.bare != p.parent: // everything is in the root
 		e.areas.add(p.bare)
 	}
 }
@@ -204,7 +204,7 @@ func (e *entitlement) isNobodys(p pair) bool {
 	if p.namesSomething() {
 		return p.isIn(e.offered) && slices.ContainsFunc(p.records, e.public.has)
 	}
-	inOwnArea := len(p.parents) > 0 && e.areas.has(p.parents[0]) && weightOf(p.cell.news, hasDigits) < tellingData
+	inOwnArea := e.areas.has(p.parent) && weightOf(p.cell.news, hasDigits) < tellingData
 	return p.isIn(e.offered) || inOwnArea && !p.baseline.isPage
 }
 
@@ -215,5 +215,5 @@ func (p pair) isBlank() bool {
 	if p.baseline.isPage {
 		return len(p.content) == 0
 	}
-	return weightOf(p.cell.news, func(i item) bool { return i.weight >= plainData }) == 0 && p.cell.kept < tellingData
+	return p.cell.newsWeight() == 0 && p.cell.kept < tellingData
 }

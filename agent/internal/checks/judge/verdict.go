@@ -71,14 +71,17 @@ func (a *answer) outcome() string {
 	return fmt.Sprint("got ", a.status)
 }
 
-// gets reports whether a cell has the owner's content. A refusal shares much of a page's wording, so only data counts in one.
+// gets reports whether a cell has the owner's content.
 func (r *row) gets(c *cell) bool {
-	if c.served() {
-		// An empty list has the shape of any list.
-		return c.getsContent() && (!c.renamed || r.namesSomething()) && (!c.hasLogin || r.baseline.hasLogin || c.kept > c.lost)
+	switch {
+	case !c.served(): // a refusal may share a page's wording, so it must have something that its viewer did not know
+		return c.tellingNews() > c.replaced && c.kept >= c.lost || c.samePage && c.newsWeight() > c.lost || c.whole && c.newWording > 1
+	case c.hasLogin && !r.baseline.hasLogin && c.kept <= c.lost:
+		return false
+	case r.namesSomething():
+		return c.getsRecord()
 	}
-	news := weightOf(c.news, func(i item) bool { return i.weight >= plainData })
-	return c.tellingNews() > c.replaced && c.kept >= c.lost || c.redirected() && c.samePage && news > c.lost
+	return c.getsPage(r.format())
 }
 
 func (r *row) decideAnonymous() {
@@ -150,11 +153,13 @@ func (r *row) isOwnPage(c *cell) bool {
 	if r.anonymous != nil && c.isLike(r.anonymous.answer) || c.hasLogin && !r.baseline.hasLogin {
 		return false
 	}
-	hasOwnData := c.renamed || c.adds || c.replaced > 0
-	if r.format() == plainText || r.format() == binary {
-		return !r.namesSomething() && c.format == r.format() && (c.samePage || c.viewer.visits[r.key].served)
+	if !r.namesSomething() && (c.samePage || c.viewer.visits[r.key].served || c.viewer.linkTo(r.address) != 0 && c.format == r.format()) {
+		return true
 	}
-	return c.samePage && (hasOwnData || !r.namesSomething()) || !r.namesSomething() && c.viewer.visits[r.key].served
+	if r.format() == plainText || r.format() == binary { // any line stands in the place of any other
+		return false
+	}
+	return c.samePage && (c.renamed || c.adds || c.replaced > 0) || c.replaced >= 2*plainData && 2*c.replaced >= c.lost
 }
 
 func (r *row) deny(c *cell) {
