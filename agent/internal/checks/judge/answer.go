@@ -38,7 +38,7 @@ type answer struct {
 	phrases []phrase
 	pieces  []string // the texts that the phrases come from
 	texts   set      // of the phrases
-	slots   set      // of the phrases, and of JSON's empty values
+	slots   set      // of JSON's values, the empty ones too
 	links   set      // the addresses that it names
 	objects []object // of JSON, outermost last
 }
@@ -51,6 +51,7 @@ type reader struct {
 	splitter
 	*answer
 	base *url.URL // of the request; nil if that is no URL
+	host hash
 }
 
 // readAnswer reads the response of an exchange. The splitter needs only its names and marks.
@@ -60,14 +61,19 @@ func readAnswer(x httpmsg.Exchange, s splitter) *answer {
 	eachWord(httpmsg.Unescape(request.Path(), true), func(word string, _ bool) { s.echoed.add(hashOf(word)) })
 	r := reader{splitter: s, answer: &answer{
 		id: x.ID, status: response.Status(), cut: x.Partial.Response, throttle: response.AsksToSlowDown(),
-		texts: set{}, slots: set{}, links: set{},
+		slots: set{}, links: set{},
 	}}
 	r.base, _ = url.Parse(x.Target.URL(request.Path()))
+	r.host = hashOf(x.Target.Host)
 	if to := r.resolve(response.Get("Location")); to != nil && r.redirected() {
 		r.redirect = to.Host + to.Path
 		r.links.add(addressKey(to))
 	}
 	r.readBody(response)
+	r.texts = make(set, len(r.phrases))
+	for _, p := range r.phrases {
+		r.texts.add(p.text)
+	}
 	return r.answer
 }
 
@@ -118,16 +124,21 @@ func (r reader) addText(text string, slot hash, traits trait) {
 	}
 }
 
-func (r reader) add(p phrase) {
-	r.phrases = append(r.phrases, p)
-	r.texts.add(p.text)
-	r.slots.add(p.slot)
-}
+func (r reader) add(p phrase) { r.phrases = append(r.phrases, p) }
 
 func (r reader) addLink(reference string) {
+	if r.base != nil && isPlainPath(reference) { // most are, and parsing a URL is slow
+		r.links.add(r.host.plus(strings.TrimSuffix(reference, "/")))
+		return
+	}
 	if to := r.resolve(reference); to != nil {
 		r.links.add(addressKey(to))
 	}
+}
+
+func isPlainPath(reference string) bool {
+	return strings.HasPrefix(reference, "/") && !strings.HasPrefix(reference, "//") &&
+		!strings.ContainsAny(reference, "?#% \n") && !strings.Contains(reference, "/.")
 }
 
 // resolve returns where a reference leads, or nil if it leads nowhere.

@@ -1,10 +1,5 @@
 package judge
 
-import (
-	"cmp"
-	"slices"
-)
-
 // The weights of the owner's data. The wording of a page has none.
 const (
 	slightData  = 1  // a small number or a short word, which two users may well have in common
@@ -22,7 +17,7 @@ type item struct {
 // A comparison says how much of the owner's content another answer has.
 type comparison struct {
 	kept, lost int    // the weights of the data that it has and lacks
-	shown      []item // the data that it has, the weightiest first
+	shown      []item // the data that it has
 	news       []item // the part of shown that its viewer has not been shown before
 	replaced   int    // the weight of the data in whose place it has other data
 	reworded   int    // how many other steady phrases, too slight to weigh, have another in their place
@@ -84,7 +79,8 @@ func weightOf(items []item, counts func(item) bool) (sum int) {
 
 // contentOf returns what is the owner's in their answer, each text once. Captured tells tokens and counters from data.
 func contentOf(own, captured *answer, owner *viewer) (content []item) {
-	at := map[hash]int{}
+	at := make(map[hash]int, len(own.texts))
+	content = make([]item, 0, len(own.texts))
 	for _, p := range own.phrases {
 		steady := !captured.served() || captured.cut || captured.texts.has(p.text)
 		if p.is(isEcho) || !steady && p.is(isRandom) || owner.frames(own, p) {
@@ -121,7 +117,8 @@ func weigh(p phrase, owner *viewer) int {
 
 // compare looks for the owner's content in what a viewer got. Everyone is what a viewer with no login has been shown.
 func compare(own *answer, content []item, got *answer, owner, other *viewer, everyone *browsing) (c comparison) {
-	present, filled, namedIn := set{}, set{}, set{} // texts; the slots of those that the owner's answer lacks; of the viewer's name
+	present := make(set, len(got.texts))
+	filled, namedIn := set{}, set{} // the slots of the texts that the owner's answer lacks, and of the viewer's name
 	for _, p := range got.phrases {
 		isShared := own.texts.has(p.text)
 		if p.is(isEcho) || other.frames(got, p) || owner.frames(got, p) {
@@ -160,7 +157,6 @@ func compare(own *answer, content []item, got *answer, owner, other *viewer, eve
 	c.renamed = c.renamed && !ownerNamed
 	c.samePage = own.format == got.format && isSamePage(own, got, common, counted, len(present))
 	c.whole = c.samePage && 5*common >= 4*counted
-	slices.SortStableFunc(c.shown, func(a, b item) int { return cmp.Or(b.weight-a.weight, int(b.length)-int(a.length)) })
 	return c
 }
 

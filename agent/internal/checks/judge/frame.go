@@ -14,7 +14,7 @@ func (f *frame) add(at hash, a *answer) {
 		return
 	}
 	f.pages.add(at)
-	counted := set{}
+	counted := make(set, len(a.phrases))
 	for _, p := range a.phrases {
 		if key := p.key(); !counted.has(key) {
 			counted.add(key)

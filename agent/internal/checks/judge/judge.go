@@ -241,7 +241,10 @@ func (r *row) quotes(c *cell) (texts []string) {
 	quoted := map[string]bool{"": true}
 	for _, least := range []int{tellingData, plainData, 0} {
 		for _, i := range items {
-			if text := r.baseline.quote(i.phrase); i.weight >= least && !quoted[text] && len(texts) < most {
+			if i.weight < least || len(texts) == most {
+				continue
+			}
+			if text := r.baseline.quote(i.phrase); !quoted[text] {
 				quoted[text] = true
 				texts = append(texts, text)
 			}

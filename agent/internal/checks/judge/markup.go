@@ -68,7 +68,7 @@ func (m *markupReader) startTag(selfClosing bool) {
 	e.inMain = parent.inMain || e.atom == atom.Main || e.atom == atom.Article || e.atom == atom.Section
 	e.traits = parent.traits | traitsOf(e.atom, e.inMain)
 	e.self = e.tag
-	if hasAttributes {
+	if hasAttributes && e.atom != atom.Svg && parent.atom != atom.Svg { // icons are much of a page, and say nothing
 		m.readAttributes(&e)
 	}
 	e.slot = grandparent.self.followedBy(parent.self).followedBy(e.self)
@@ -84,25 +84,25 @@ func (m *markupReader) readAttributes(e *element) {
 	for more := true; more; {
 		var key, text []byte
 		key, text, more = m.tokens.TagAttr()
-		switch name := string(key); {
-		case m.isXML && name != "href":
-			m.addText(string(text), e.tag.plus(name), isValue)
-		case name == "class":
+		switch name := atom.Lookup(key); {
+		case m.isXML && name != atom.Href:
+			m.addText(string(text), e.tag.plus(string(key)), isValue)
+		case name == atom.Class:
 			first, _, _ := bytes.Cut(text, []byte(" "))
 			e.self = e.tag.plus(string(first))
-		case name == "href" || name == "src" || name == "action":
+		case name == atom.Href || name == atom.Src || name == atom.Action:
 			m.addLink(string(text))
-		case name == "type":
+		case name == atom.Type:
 			inputType = strings.ToLower(string(text))
-		case name == "name":
+		case name == atom.Name:
 			inputName = string(text)
-		case name == "value":
+		case name == atom.Value:
 			value = string(text)
-		case name == "role" && slices.Contains([]string{"navigation", "banner", "contentinfo", "menu"}, string(text)):
+		case string(key) == "role" && slices.Contains([]string{"navigation", "banner", "contentinfo", "menu"}, string(text)):
 			e.traits |= inLandmark
 		case bytes.HasPrefix(text, []byte("/")): // scripts fetch what attributes such as data-url name
 			m.addLink(string(text))
-		case name == "data-page" && gjson.ValidBytes(text): // Inertia's whole page
+		case string(key) == "data-page" && gjson.ValidBytes(text): // Inertia's whole page
 			m.readJSON(gjson.ParseBytes(text), e.tag, 0)
 		}
 	}

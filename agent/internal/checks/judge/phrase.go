@@ -184,7 +184,9 @@ func shapeOf(word string) (traits trait) {
 
 // isDateOrTime recognises 2027-01-31, 31.01.2027, 12:30, their combinations, and a count of seconds since 1970.
 func isDateOrTime(word string) bool {
-	if !isDigit(word[0]) || strings.Trim(word, "0123456789-./:+TZapm") != "" {
+	const shortest = len("1:30")
+	if len(word) < shortest || !isDigit(word[0]) || len(word) < len("1.1.2027") && !strings.Contains(word, ":") ||
+		strings.Trim(word, "0123456789-./:+TZapm") != "" {
 		return false
 	}
 	whole, _, _ := strings.Cut(word, ".")
