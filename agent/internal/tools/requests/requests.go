@@ -33,7 +33,7 @@ type Family struct {
 func (f Family) Tools() []tools.Tool {
 	burp := f.Sender.Capabilities()
 	return []tools.Tool{
-		f.replayTool(), f.activeCheckTool(),
+		f.replayTool(), f.activeCheckTool(), f.loginTool(),
 		sendingTool(f, "http1_request", tools.Definition[prepare.RawArgs]{
 			Name:            privacy.Fixed("http1_request"),
 			Description:     privacy.Fixed("Send a raw HTTP request."),

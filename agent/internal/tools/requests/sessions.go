@@ -142,12 +142,13 @@ func (f Family) remarkOnCapturedSession(ctx context.Context, call *gate.Call) er
 // noteOnSession tells the model and the tester if a replay's session is now known to be dead, or is not its user's newest.
 func (f Family) noteOnSession(ctx context.Context, args replayArgs, run tools.Invocation, output tools.Output) tools.Output {
 	st, err := f.standingOf(ctx, int64(args.ID), args.As.Text())
-	note := st.describe("the tool user_login")
+	note := st.describe("the tool " + UserLogin)
 	if err != nil || note == "" { // the request was sent, so its result matters more than the note
 		return output
 	}
 	if st.newer.ID == 0 {
 		run.Notify(fmt.Sprintf("The session of %s is dead (%s). /login %[1]s logs in again.", st.user, st.used.Why))
+		output.Offers = append(output.Offers, UserLogin)
 	}
 	render := output.Render
 	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {

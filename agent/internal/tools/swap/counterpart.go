@@ -110,15 +110,15 @@ func (ps *pages) bestMatch(ctx context.Context, session users.SessionID, origins
 		if err != nil {
 			return best, err
 		}
-		if m := p.bestMatch(origins, mayBeToken); m.score > best.score {
+		if m := p.bestMatch(origins); m.score > best.score {
 			best = m
 		}
 	}
 	return best, nil
 }
 
-// bestMatch returns the page's mention that is most like one of origins, among those whose value fits.
-func (p *page) bestMatch(origins []mention, fits func(value string) bool) (best match) {
+// bestMatch returns the page's mention that is most like one of origins.
+func (p *page) bestMatch(origins []mention) (best match) {
 	const forSamePath, forSameAddress = 12, 2
 	for _, origin := range origins {
 		if !strings.EqualFold(origin.page.host, p.host) {
@@ -132,7 +132,7 @@ func (p *page) bestMatch(origins []mention, fits func(value string) bool) (best 
 			if p.address == origin.page.address {
 				candidate.score += forSameAddress
 			}
-			if candidate.score > best.score && fits(m.value) {
+			if candidate.score > best.score && mayBeToken(m.value) {
 				best = candidate
 			}
 		}
