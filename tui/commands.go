@@ -39,6 +39,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Help: "test who can read what. A stopped test goes on, unless new; a method in capitals adds requests that change state",
 		},
 		{Name: "grid", Help: "the last access test: who can read what", Run: ui.NoArgument(m.grid.Open)},
+		{Name: "login", Argument: "NAME", Help: "log a user in again, with their captured login", Run: m.chat.LogInCommand},
 		{Name: "unsafe", Argument: "on|off", Help: "whether tools may send requests", Run: policy.UnsafeCommand(a.Tools)},
 		{Name: "rate", Argument: "[N|reset]", Help: "how many requests a second a batch sends", Run: policy.RateCommand(m.ctx, e.Rate)},
 		{Name: "tools", Argument: "on|off", Help: "whether the model has tools", Run: policy.ToolsCommand(a.Tools)},

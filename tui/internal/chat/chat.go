@@ -27,6 +27,7 @@ type Conversation interface {
 	Retry(ctx context.Context, emit func(events.Event)) error
 	Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error
 	Access(ctx context.Context, words string, emit func(events.Event)) error
+	LogIn(ctx context.Context, user string, emit func(events.Event)) error
 	Past(context.Context) ([]events.Event, error)
 }
 
@@ -164,6 +165,25 @@ func (c *Chat) AccessCommand(s ui.State, words string) (ui.Intent, error) {
 	started := c.start("", func(ctx context.Context, emit func(events.Event)) error { return conversation.Access(ctx, words, emit) })
 	c.turn.testsAccess = true
 	return started, nil
+}
+
+// LogInCommand is /login.
+func (c *Chat) LogInCommand(s ui.State, user string) (ui.Intent, error) {
+	switch {
+	case strings.TrimSpace(user) == "":
+		return nil, errors.New("name a user, as in /login alice; /users lists them")
+	case s.Busy():
+		return nil, ui.ErrReplying
+	case s.Changing:
+		return nil, errors.New("one moment, then try again")
+	}
+	conversation := c.conversation
+	return c.start("", func(ctx context.Context, emit func(events.Event)) error {
+		if err := conversation.LogIn(ctx, strings.TrimSpace(user), emit); !errors.Is(err, agent.ErrNotLoggedIn) {
+			return err
+		}
+		return nil // the chat shows the result that says why
+	}), nil
 }
 
 func (c *Chat) start(text string, run func(context.Context, func(events.Event)) error) ui.Intent {

@@ -170,6 +170,9 @@ func (ps *pages) origins(ctx context.Context, exchange int64, value string) (all
 	earlier, _ := slices.BinarySearch(own.ids, exchange)
 	hits, sinceFirst := 0, 0
 	for _, id := range searched(own.ids[:earlier]) {
+		if rank, _ := slices.BinarySearch(own.ids, id); rank >= firstPages && (hits >= enoughPages || sinceFirst > searchedPastFirst) {
+			continue
+		}
 		p, err := ps.get(ctx, id)
 		if err != nil {
 			return nil, err
@@ -179,9 +182,6 @@ func (ps *pages) origins(ctx context.Context, exchange int64, value string) (all
 			hits++
 		}
 		sinceFirst += min(hits, 1)
-		if hits == enoughPages || sinceFirst > searchedPastFirst {
-			break
-		}
 	}
 	ps.known[key] = all
 	return all, nil

@@ -237,11 +237,15 @@ func (own *ties) hasTokenAt(at place) bool {
 	return slices.ContainsFunc(own.tokens, func(t token) bool { return t.equals(at) })
 }
 
-// missingFrom names the request's credentials that have no counterpart among others.
-func (own *ties) missingFrom(others []users.Credential) (names []string) {
+// missingFrom names the request's credentials that an identity lacks. A known session of the same kind has the cookies that
+// it needs, so one that only holds a setting or a message does not count.
+func (s *Swapper) missingFrom(own *ties, who identity) (names []string) {
+	whole := who.SameKind && who.Session.ID != 0
 	for _, at := range own.credentials {
-		has := slices.ContainsFunc(others, func(c users.Credential) bool { return placeOf(c).equals(at) })
-		if !has && !own.hasTokenAt(at) && (at.in != inCookie || !users.IsPerBrowserCookie(at.name)) {
+		needless := at.in == inCookie &&
+			(users.IsPerBrowserCookie(at.name) || whole && (users.IsCSRF(at.name) || !s.namesSecret(at.name)))
+		has := slices.ContainsFunc(who.Credentials, func(c users.Credential) bool { return placeOf(c).equals(at) })
+		if !has && !needless && !own.hasTokenAt(at) {
 			names = append(names, at.name)
 		}
 	}

@@ -1,0 +1,160 @@
+package requests_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"belay/agent/events"
+	"belay/agent/internal/tools/tooltest"
+	"belay/internal/httpmsg"
+	"belay/internal/seeded"
+	"belay/privacy"
+)
+
+const loginPage = `<form method="post"><input type="hidden" name="_csrf" value="%s"><input type="hidden" name="made" value="%d">` +
+	`<input name="username"><input type="password" name="password"></form>`
+
+// A loginSite gives each visitor a cookie and a form that are good for one login.
+type loginSite struct {
+	visits atomic.Int64
+	answer string // where a right login leads, if not to a session
+}
+
+func issued(what string, visit int64) string { return seeded.Token(fmt.Sprint(what, visit)) }
+
+func (s *loginSite) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	posted, _ := url.ParseQuery(string(body))
+	visit := s.visits.Load()
+	switch {
+	case r.URL.Path == "/api/login":
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintf(w, `{"access_token":%q}`, issued("bearer", 1))
+	case r.URL.Path != "/login":
+		_, _ = fmt.Fprint(w, "a page")
+	case r.Method == http.MethodGet:
+		visit = s.visits.Add(1)
+		w.Header().Set("Set-Cookie", "sid="+issued("guest", visit))
+		_, _ = fmt.Fprintf(w, loginPage, issued("csrf", visit), 1800000000+visit)
+	case r.Header.Get("Cookie") != "sid="+issued("guest", visit) || posted.Get("_csrf") != issued("csrf", visit) ||
+		posted.Get("made") != fmt.Sprint(1800000000+visit) || posted.Get("password") != seeded.Password("alice"):
+		w.WriteHeader(http.StatusForbidden)
+	case s.answer != "":
+		http.Redirect(w, r, s.answer, http.StatusFound)
+	default:
+		w.Header().Set("Set-Cookie", "sid="+issued("session", visit))
+		http.Redirect(w, r, "/", http.StatusFound)
+	}
+}
+
+// record stores an exchange in which | is a line end.
+func record(b *tooltest.Bench, line, rest, response string) int64 {
+	crlf := strings.NewReplacer("|", "\r\n").Replace
+	return b.Import(httpmsg.Exchange{
+		Request:  []byte(crlf(line + " HTTP/1.1|Host: " + b.Demo.Target.Authority() + "|" + rest)),
+		Response: []byte(crlf("HTTP/1.1 " + response)),
+	})
+}
+
+func recordForm(b *tooltest.Bench) {
+	record(b, "GET /login", "|", "200 OK|Content-Type: text/html|Set-Cookie: sid="+issued("guest", 0)+"||"+
+		fmt.Sprintf(loginPage, issued("csrf", 0), 1800000000))
+}
+
+// recordSession stores alice's login, a page and her logout. It returns the page's id.
+func recordSession(b *tooltest.Bench, moreFields, next string) int64 {
+	session := "sid=" + issued("session", 0)
+	record(b, "POST /login", "Cookie: sid="+issued("guest", 0)+"|Content-Type: application/x-www-form-urlencoded||_csrf="+
+		issued("csrf", 0)+"&made=1800000000&username=alice&password="+url.QueryEscape(seeded.Password("alice"))+moreFields,
+		"302 Found|Location: "+next+"|Set-Cookie: "+session+"||")
+	page := record(b, "GET /account", "Cookie: "+session+"||", "200 OK||hers")
+	record(b, "POST /logout", "Cookie: "+session+"||", "302 Found|Location: /login||")
+	return page
+}
+
+func TestALoginWithAFormTakesTwoCardsEachTime(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced} {
+		b := tooltest.Site(t, new(loginSite).ServeHTTP)
+		b.Vault.SetMode(mode)
+		recordForm(b)
+		page := recordSession(b, "", "/")
+		card := b.Denied("exchange_replay", object{"id": page, "as": "alice"}).Cards[0]
+		b.WantIn(strings.Join(card.Warnings, "\n"), "is dead", "/login alice")
+		dead := b.Run("exchange_replay", object{"id": page})
+		b.WantIn(strings.Join(dead.Cards[0].Warnings, "\n"), "is dead")
+		b.WantIn(dead.ForModel, "is dead", "user_login")
+		b.WantIn(strings.Join(dead.Notices, "\n"), "/login alice")
+
+		for visit := int64(1); visit <= 2; visit++ {
+			card, result := b.Sends("user_login", object{"user": "alice"})
+			b.WantIn(card.Requests[0].Bytes, "GET /login ")
+			b.WantNotIn(card.Requests[0].Bytes, "Cookie")
+			b.WantIn(result, "call user_login again")
+
+			card, result = b.Sends("user_login", object{"user": "alice"})
+			b.WantNotIn(card.Requests[0].Masked, issued("guest", visit), issued("csrf", visit), url.QueryEscape(seeded.Password("alice")))
+			b.WantIn(result, "alice is logged in again")
+
+			card, _ = b.Sends("exchange_replay", object{"id": page, "as": "alice"})
+			b.WantIn(card.Requests[0].Bytes, "sid="+issued("session", visit))
+			b.WantNotIn(b.Seen(), issued("guest", visit), issued("csrf", visit), issued("session", visit), seeded.Password("alice"))
+		}
+	}
+}
+
+func TestALoginWhoseFormWasNotCapturedLooksForItAtItsOwnAddress(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Site(t, new(loginSite).ServeHTTP)
+	recordSession(b, "", "/")
+	card, _ := b.Sends("user_login", object{"user": "alice"})
+	b.WantMatch(card.Requests[0].Bytes, `^GET /login HTTP/1.1\r\nHost: \S+\r\n\r\n$`)
+	b.WantIn(b.Denied("user_login", object{"user": "alice"}).Cards[0].Requests[0].Bytes, issued("guest", 1), issued("csrf", 1))
+}
+
+func TestALoginInJSONTakesOneCard(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Site(t, new(loginSite).ServeHTTP)
+	record(b, "POST /api/login", `Content-Type: application/json||{"username":"alice","password":"`+issued("password", 0)+`"}`,
+		`200 OK|Content-Type: application/json||{"access_token":"`+issued("bearer", 0)+`"}`)
+	id := record(b, "GET /api/me", "Authorization: Bearer "+issued("bearer", 0)+"||", "200 OK||hers")
+	_, result := b.Sends("user_login", object{"user": id})
+	b.WantIn(result, "alice is logged in again")
+	card, _ := b.Sends("exchange_replay", object{"id": id, "as": "alice"})
+	b.WantIn(card.Requests[0].Bytes, "Bearer "+issued("bearer", 1))
+}
+
+func TestALoginThatNeedsAPersonIsLeftToTheBrowser(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ fields, next, why string }{
+		{"&otp=123456", "/", "second factor"},
+		{"", "/user/two_factor", "second factor"},
+		{"&g-recaptcha-response=abc", "/", "captcha"},
+		{"", "https://app.example/callback?code=abcdefgh12&state=1", "single sign-on"},
+	} {
+		b := tooltest.Site(t, http.NotFound)
+		b.RefusedUnasked("user_login", object{"user": "none"}, "no known user")
+		recordForm(b)
+		b.RefusedUnasked("user_login", object{"user": recordSession(b, c.fields, c.next)}, c.why, "in the browser")
+	}
+}
+
+func TestALoginThatFailsSaysSo(t *testing.T) {
+	t.Parallel()
+	for answer, why := range map[string]string{"/login?error=1": "began no session", "/mfa": "second factor"} {
+		b := tooltest.Site(t, (&loginSite{answer: answer}).ServeHTTP)
+		recordForm(b)
+		recordSession(b, "", "/")
+		b.Sends("user_login", object{"user": "alice"})
+		b.Ends(events.Failed, "user_login", object{"user": "alice"}, why, "log in as alice in the browser")
+	}
+	b := tooltest.Site(t, http.NotFound)
+	recordForm(b)
+	recordSession(b, "", "/")
+	b.Ends(events.Failed, "user_login", object{"user": "alice"}, "status 404, lacks the form")
+}
