@@ -16,7 +16,7 @@ import (
 	"belay/privacy"
 )
 
-const loginPage = `<form method="post"><input type="hidden" name="_csrf" value="%s"><input type="hidden" name="made" value="%d">` +
+const loginPage = `<form><input type="hidden" name="_csrf" value="%s"><input type="hidden" name="made" value="%d">` +
 	`<input name="username"><input type="password" name="password"></form>`
 
 // A loginSite gives each visitor a cookie and a form that are good for one login.

@@ -26,7 +26,8 @@ func (f Family) swapper(ctx context.Context) (*users.Roster, *swap.Swapper, erro
 	return roster, s, err
 }
 
-// swapCredentials gives a request that was built from call.From the credentials of the user that as names, and says so on the card.
+// swapCredentials gives a request that was built from call.From the credentials of the user that as names.
+// It says so on the card.
 func (f Family) swapCredentials(ctx context.Context, as string, wanted *prepare.Request, call *gate.Call) error {
 	roster, s, err := f.swapper(ctx)
 	if err != nil {

@@ -3,6 +3,7 @@ package swap
 import (
 	"encoding/json"
 	"html"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -134,7 +135,7 @@ func tokenCharacter(text string) int {
 	switch text[0] {
 	case '&':
 		end := strings.IndexByte(text[:min(len(text), len("&#x002B;"))], ';') + 1
-		if end == 0 || !strings.Contains("+/=", html.UnescapeString(text[:end])) {
+		if !slices.Contains([]string{"+", "/", "="}, html.UnescapeString(text[:end])) {
 			return 0
 		}
 		return end

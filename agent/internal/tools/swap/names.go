@@ -35,11 +35,10 @@ func (s *Swapper) Resolve(ctx context.Context, written string, traffic *visible.
 	if err == nil {
 		return s.makerOf(ctx, id, named, traffic)
 	}
-	matching := slices.DeleteFunc(slices.Clone(named), func(u users.User) bool { return !strings.EqualFold(s.Shown(u.Name), written) })
+	isWritten := func(name string) bool { return strings.EqualFold(s.Shown(name), written) }
+	matching := slices.DeleteFunc(slices.Clone(named), func(u users.User) bool { return !isWritten(u.Name) })
 	if len(matching) == 0 {
-		matching = slices.DeleteFunc(slices.Clone(named), func(u users.User) bool {
-			return !slices.ContainsFunc(u.Aliases, func(alias string) bool { return strings.EqualFold(s.Shown(alias), written) })
-		})
+		matching = slices.DeleteFunc(slices.Clone(named), func(u users.User) bool { return !slices.ContainsFunc(u.Aliases, isWritten) })
 	}
 	switch len(matching) {
 	case 1:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -123,7 +124,7 @@ func (ps *pages) of(ctx context.Context, session users.SessionID) (*sessionPages
 func isStatic(s store.Summary) bool {
 	family, _, _ := strings.Cut(s.Type, "/")
 	path := withoutQuery(s.Path)
-	return s.Method == "GET" && (slices.Contains([]string{"image", "font", "audio", "video"}, family) ||
+	return s.Method == http.MethodGet && (slices.Contains([]string{"image", "font", "audio", "video"}, family) ||
 		strings.HasSuffix(path, ".js") || strings.HasSuffix(path, ".css"))
 }
 

@@ -103,7 +103,8 @@ func (s *Swapper) AsExchange(ctx context.Context, x, other httpmsg.Exchange, wan
 	return s.become(ctx, x, who, wanted)
 }
 
-// Inspect reports whether a captured request has anything that may say who is asking, and what Result.KeepsSecret would say of it.
+// Inspect reports whether a captured request has anything that may say who is asking,
+// and what Result.KeepsSecret would say of it.
 func (s *Swapper) Inspect(ctx context.Context, x httpmsg.Exchange) (hasCredentials, keepsSecret bool, err error) {
 	own, err := s.tiesOf(ctx, x)
 	if err != nil {
@@ -149,8 +150,8 @@ func (s *Swapper) setCredentials(ctx context.Context, own *ties, who identity, w
 	stale := slices.Clone(own.credentials)
 	for _, c := range who.Credentials {
 		at := placeOf(c)
-		isToken := own.hasTokenAt(at) || users.IsCSRF(c.Name) && who.SameKind
-		if at.in != inCookie && isToken {
+		swappedApart := own.hasTokenAt(at) || users.IsCSRF(c.Name) && who.SameKind
+		if at.in != inCookie && swappedApart {
 			continue
 		}
 		value, err := s.standInFor(ctx, placedValue{at, c.Prefix + c.Secret}, c.Exchange)

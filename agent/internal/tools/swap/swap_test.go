@@ -8,7 +8,12 @@ import (
 	"testing"
 
 	"belay/agent/events"
+	"belay/agent/internal/request"
+	"belay/agent/internal/tools/prepare"
+	"belay/agent/internal/tools/swap"
 	"belay/agent/internal/tools/tooltest"
+	"belay/config"
+	"belay/internal/access"
 	"belay/internal/httpmsg"
 	"belay/internal/seeded"
 	"belay/privacy"
@@ -119,9 +124,9 @@ func TestATokenIsFoundWhereverItIsHandedOut(t *testing.T) {
 		"hidden input":     {"||" + decoy + hiddenInput, "&#43;", "/"},
 		"value first":      {"||" + decoy + `<input value='TOKEN' type=hidden name=_csrf />`, "&#x2B;", "&#x2F;"},
 		"meta tag":         {"||" + decoy + `<meta content="TOKEN" name="csrf-token">`, "+", "/"},
-		"script":           {`||<script>var a={"nonce":"0123456789"};var apiSettings={"root":"/api","nonce":"TOKEN"}</script>`, `\u002B`, `\/`},
+		"script":           {`||<script>a={"nonce":"0123456789"};apiSettings={"root":"/api","nonce":"TOKEN"}`, `\u002B`, `\/`},
 		"JSON":             {`||{"id":"0123456789","session":{"guard":"TOKEN"}}`, "+", `\/`},
-		"JSON in HTML":     {`||<div data-page="{&quot;id&quot;:&quot;0123456789&quot;,&quot;csrf&quot;:&quot;TOKEN&quot;}">`, "+", "/"},
+		"JSON in HTML":     {`||<p data-page="{&quot;id&quot;:&quot;0123456789&quot;,&quot;csrf&quot;:&quot;TOKEN&quot;}">`, "+", "/"},
 		"link":             {`||<a href="/out?a=1&amp;_csrf=TOKEN&amp;b=2">`, "%2B", "%2F"},
 		"header":           {"|X-Guard: TOKEN||", "+", "/"},
 		"the whole answer": {"||TOKEN", "+", "/"},
@@ -273,4 +278,49 @@ func TestAnExchangeOfNoKnownUserGivesExactlyItsCredentials(t *testing.T) {
 	s.WantIn(sent, "Cookie: u=7\r\n", stranger.token)
 	s.WantIn(warnings, "not seen with sid")
 	s.WantIn(strings.Join(card.Remarks, "\n"), "exactly the credentials of")
+}
+
+func TestAUserWhoseLoginIsOutOfScopeHasNoName(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, func(s *config.Settings) { s.Scope.Exclude = []string{"127.0.0.1:*/login"} })
+	id := s.logIn("alice", "").opens("/", "")
+	bob := s.logIn("bob", "")
+	s.RefusedUnasked("exchange_replay", object{"id": id, "as": "bob"}, "no user has that name")
+	s.RefusedUnasked("exchange_replay", object{"id": id, "as": bob.login}, "out of scope")
+	sent, _, card := s.replay(id, bob.opens("/", ""))
+	s.WantIn(sent, bob.sid)
+	s.WantNotIn(strings.Join(card.Remarks, "\n")+s.Seen(), "alice", "bob")
+}
+
+// BenchmarkAPlan swaps 500 requests four times each. Each has a token of its own page, as with Rails.
+func BenchmarkAPlan(b *testing.B) {
+	s := newSite(b)
+	browsers := []*browser{s.logIn("alice", ""), s.logIn("bob", ""), s.logIn("carol", "")}
+	filler := strings.Repeat(`<li><a href="/somewhere">Some text</a></li>`, 1000)
+	var captured []httpmsg.Exchange
+	for i := range 500 {
+		for _, user := range browsers {
+			user.token = seeded.Token(fmt.Sprint(user.sid, i))
+			user.opens(fmt.Sprint("/page/", i), `<meta name="csrf-token" content="TOKEN">`+filler)
+		}
+		id := browsers[0].sends(fmt.Sprintf("GET /api/%d?a=1|Accept: */*|Referer: http://a.example/page/%[1]d|X-CSRF-Token: TOKEN||", i))
+		x, err := s.Store.Exchanges.Get(b.Context(), id)
+		s.Must(err)
+		captured = append(captured, x)
+	}
+	roster, err := s.Engagement.Users.Roster(b.Context())
+	s.Must(err)
+	s.Redactor()
+	for b.Loop() {
+		swapper, err := swap.New(b.Context(), s.Store, s.Vault, roster)
+		s.Must(err)
+		for _, x := range captured {
+			r, err := request.Read(string(x.Request))
+			s.Must(err)
+			for _, user := range []string{"alice", "bob", "carol", access.Nobody} {
+				_, err := swapper.As(b.Context(), x, user, &prepare.Request{To: prepare.Destination{Actual: x.Target}, Masked: r, Draft: r})
+				s.Must(err)
+			}
+		}
+	}
 }

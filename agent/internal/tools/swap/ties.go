@@ -69,8 +69,8 @@ func (s *Swapper) tiesOf(ctx context.Context, x httpmsg.Exchange) (*ties, error)
 	return own, nil
 }
 
-// mayBeGuess reports whether a model wrote a value of x's in the clear. What becomes of such a value must not depend on whether it
-// is a known secret.
+// mayBeGuess reports whether a model wrote a value of x's in the clear. What becomes of such a value must not depend on
+// whether it is a known secret.
 func (s *Swapper) mayBeGuess(x httpmsg.Exchange, value string) bool {
 	return x.Draft.Text != "" && s.redactor.ShowsDraft(x.Draft) && holds(x.Draft.Text, value) && !holds(x.Draft.Base, value)
 }

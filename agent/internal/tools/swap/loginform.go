@@ -36,6 +36,7 @@ type LoginForm struct {
 type oneTimeField struct {
 	token
 	origins []mention
+	needed  bool // false for a field that is no secret, such as the time when the form was made
 }
 
 // FormOf finds the form of a captured login. It returns nil for a login that can be sent again as it is.
@@ -46,35 +47,19 @@ func (s *Swapper) FormOf(ctx context.Context, login httpmsg.Exchange) (*LoginFor
 	}
 	r.Unpack()
 	carried := users.Carried(httpmsg.Parse(login.Request))
-	var fields, named []token
+	var fields []token
 	for _, f := range fieldsOf(r) {
-		t := token{field: f, echoes: s.echoed(f, carried)}
-		fields = append(fields, t)
-		if mayBeToken(f.value) && (users.IsCSRF(f.name) || t.echoes != nil) {
-			named = append(named, t)
-		}
+		fields = append(fields, token{field: f, echoes: s.echoed(f, carried)})
 	}
 	form := &LoginForm{login: login}
-	form.Captured, err = s.pageBefore(ctx, login, fields, named)
+	form.Captured, err = s.pageBefore(ctx, login, fields)
 	if err != nil {
 		return nil, err
 	}
 	old := newPage(form.Captured)
-	for _, t := range fields {
-		if !mayBeToken(t.value) {
-			continue
-		}
-		origins := old.mentionsOf(t.value)
-		hidden := slices.ContainsFunc(origins, func(m mention) bool { return m.hidden })
-		if slices.Contains(named, t) || len(origins) > 0 && (hidden || t.in == inQuery) && s.isCredential(t.name, t.value) {
-			form.oneTime = append(form.oneTime, oneTimeField{t, origins})
-		} else if hidden && t.in != inHeader { // such as the time when the form was made; it needs no page by itself
-			t.unnamed = true
-			form.oneTime = append(form.oneTime, oneTimeField{t, origins})
-		}
-	}
+	form.oneTime = s.oneTimeFields(old, fields)
 	hasCookie := slices.ContainsFunc(carried, func(c users.Credential) bool { return c.In == users.InCookie })
-	switch needsField := slices.ContainsFunc(form.oneTime, func(f oneTimeField) bool { return !f.unnamed }); {
+	switch needsField := slices.ContainsFunc(form.oneTime, func(f oneTimeField) bool { return f.needed }); {
 	case form.Captured.ID != 0 && (needsField || hasCookie):
 		form.Path = old.path
 	case needsField || hasCookie && slices.ContainsFunc(fields, func(t token) bool { return t.in == inForm }):
@@ -88,11 +73,30 @@ func (s *Swapper) FormOf(ctx context.Context, login httpmsg.Exchange) (*LoginFor
 	return form, nil
 }
 
+// isToken reports whether a login's field is a token by its name, or because it repeats a cookie.
+func isToken(t token) bool { return mayBeToken(t.value) && (users.IsCSRF(t.name) || t.echoes != nil) }
+
+// oneTimeFields picks the fields of a login that its form has handed out.
+func (s *Swapper) oneTimeFields(form *page, fields []token) (all []oneTimeField) {
+	for _, t := range fields {
+		if !mayBeToken(t.value) {
+			continue
+		}
+		f := oneTimeField{token: t, origins: form.mentionsOf(t.value)}
+		hidden := t.in != inHeader && slices.ContainsFunc(f.origins, func(m mention) bool { return m.hidden })
+		inAction := t.in == inQuery && len(f.origins) > 0
+		f.needed = isToken(t) || (hidden || inAction) && s.isCredential(t.name, t.value)
+		if f.needed || hidden {
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
 // pageBefore returns the last page before a login that handed out one of its tokens. For a login with no token, or if there
 // is no such page, it is the last that has the login's form. The result may be the zero exchange.
-func (s *Swapper) pageBefore(
-	ctx context.Context, login httpmsg.Exchange, fields, tokens []token,
-) (withForm httpmsg.Exchange, err error) {
+func (s *Swapper) pageBefore(ctx context.Context, login httpmsg.Exchange, fields []token) (withForm httpmsg.Exchange, err error) {
+	tokens := slices.DeleteFunc(slices.Clone(fields), func(t token) bool { return !isToken(t) })
 	seen := 0
 	for summary, err := range s.store.Exchanges.Summaries(ctx, store.Range{NewestFirst: true, From: login.ID}) {
 		seen++
@@ -184,7 +188,7 @@ func (s *Swapper) FreshCopy(ctx context.Context, form *LoginForm) (none httpmsg.
 
 func (form *LoginForm) servedBy(x httpmsg.Exchange) bool {
 	fresh, cookies := newPage(x), form.cookiesFrom(x)
-	return !slices.ContainsFunc(form.oneTime, func(f oneTimeField) bool { return !f.unnamed && f.renewed(fresh, cookies).value == "" })
+	return !slices.ContainsFunc(form.oneTime, func(f oneTimeField) bool { return f.needed && f.renewed(fresh, cookies).value == "" })
 }
 
 // cookiesFrom returns the cookies that a response sets, as far as a browser would send them with the login.
