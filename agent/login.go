@@ -36,16 +36,11 @@ func (c *Chat) logIn(ctx context.Context, t *transcript, user string) error {
 	}
 	const steps = 2
 	for range steps {
-		t.Emit(events.Call{Tool: requests.UserLogin, Arguments: user})
-		toolCall := c.chats.calls.New(t, requests.UserLogin, user, t.about())
-		output := toolCall.PerformForTester(ctx, gate.Call{Arguments: arguments})
-
-		lasting := context.WithoutCancel(ctx)
-		text, err := c.chats.asker.ShowToTester(lasting, c.history, output)
-		if t.addResult(lasting, toolCall, output, text, err).Outcome != events.OK {
+		result, offers := t.performStep(ctx, requests.UserLogin, user, gate.Call{Arguments: arguments})
+		if result.Outcome != events.OK {
 			break
 		}
-		if !slices.Contains(output.Offers, requests.UserLogin) {
+		if !slices.Contains(offers, requests.UserLogin) {
 			return nil
 		}
 	}

@@ -90,13 +90,19 @@ func (t *transcript) Start(ctx context.Context) (*privacy.Redactor, error) {
 
 // performForTester takes a command of the tester's from its card to its result. The log has it as it was typed.
 func (t *transcript) performForTester(ctx context.Context, tool, typed string, written gate.Call) events.Result {
+	result, _ := t.performStep(ctx, tool, typed, written)
+	return result
+}
+
+// performStep is performForTester for a command of several calls. It also returns the tools that the result offers next.
+func (t *transcript) performStep(ctx context.Context, tool, typed string, written gate.Call) (events.Result, []string) {
 	t.Emit(events.Call{Tool: tool, Arguments: typed})
 	toolCall := t.chat.chats.calls.New(t, tool, typed, t.about())
 	output := toolCall.PerformForTester(ctx, written)
 
 	lasting := context.WithoutCancel(ctx)
 	text, err := t.chat.chats.asker.ShowToTester(lasting, t.chat.history, output)
-	return t.addResult(lasting, toolCall, output, text, err)
+	return t.addResult(lasting, toolCall, output, text, err), output.Offers
 }
 
 // addResult logs, saves and shows the end of a call. text is its output as a model gets it, unless that failed with err.
