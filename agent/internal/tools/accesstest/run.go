@@ -16,7 +16,6 @@ import (
 // A progress stores each request's place in the grid as it is sent, so that a test can go on after any kind of stop.
 type progress struct {
 	Family
-	steps    []step
 	rows     map[int64]access.Row // by exchange
 	refusals map[users.SessionID]int
 }
@@ -34,7 +33,7 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 	if err != nil {
 		return tools.Output{}, fmt.Errorf("nothing was sent, as the test cannot be stored: %w", err)
 	}
-	track := progress{Family: f, steps: p.steps, rows: map[int64]access.Row{}, refusals: map[users.SessionID]int{}}
+	track := progress{Family: f, rows: map[int64]access.Row{}, refusals: map[users.SessionID]int{}}
 	for _, row := range rowsIn(cells) {
 		track.rows[row[0].Exchange] = row
 	}
@@ -57,6 +56,11 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 func (p *progress) note(ctx context.Context, s step, id int64) error {
 	row := p.rows[s.exchange]
 	isBaseline := s.as == row[0].Owner
+	if isBaseline { // a baseline that ends the test is not kept, and so is sent again
+		if err := p.checkSession(ctx, s, id); err != nil {
+			return err
+		}
+	}
 	for i := range row {
 		switch c := &row[i]; {
 		case isBaseline:
@@ -65,10 +69,7 @@ func (p *progress) note(ctx context.Context, s step, id int64) error {
 			c.Sent, c.Pending, c.Reason = id, false, "sent, and not judged yet"
 		}
 	}
-	if err := p.Store.Access.Put(ctx, row...); err != nil || !isBaseline {
-		return err
-	}
-	return p.checkSession(ctx, s, id)
+	return p.Store.Access.Put(ctx, row...)
 }
 
 // checkSession ends the test once a session has died, since all that is sent with it would be refused.

@@ -54,7 +54,7 @@ func addRow(ctx context.Context, j *judge.Judge, source judge.Source, row access
 		given.Baseline, err = source.Attempt(ctx, row[0].Baseline, row[0].Owner)
 	}
 	for i := 0; i < len(row) && err == nil; i++ {
-		if row[i].Sent != 0 {
+		if row[i].Sent != 0 && !row[i].Pending {
 			var attempt judge.Attempt
 			attempt, err = source.Attempt(ctx, row[i].Sent, row[i].As)
 			given.Others = append(given.Others, attempt)

@@ -91,8 +91,14 @@ func (b *Bench) Call(ctx context.Context, tool string, arguments any, decide fun
 // Check runs active checks as the tester's /check does. The method, if not empty, may be sent though it can change state.
 func (b *Bench) Check(ctx context.Context, decide func(*events.Card), id int64, method string, checks ...string) Result {
 	b.Helper()
-	written := gate.Call{Arguments: b.encode(map[string]any{"id": id, "checks": checks}), AllowedMethods: strings.Fields(method)}
-	return b.perform(requests.ActiveCheck, written.Arguments, decide, func(c *call.Call) tools.Output {
+	return b.Command(ctx, decide, requests.ActiveCheck, map[string]any{"id": id, "checks": checks}, strings.Fields(method)...)
+}
+
+// Command makes a call as a command of the tester's does. The methods may be sent though they can change state.
+func (b *Bench) Command(ctx context.Context, decide func(*events.Card), tool string, arguments any, methods ...string) Result {
+	b.Helper()
+	written := gate.Call{Arguments: b.encode(arguments), AllowedMethods: methods}
+	return b.perform(tool, written.Arguments, decide, func(c *call.Call) tools.Output {
 		return c.PerformForTester(ctx, written)
 	})
 }
