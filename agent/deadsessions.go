@@ -15,13 +15,15 @@ func (c *Chat) hasDeadSession(ctx context.Context) bool {
 	})
 }
 
-// offerLogins has each user log in again who has not been offered that, and reports whether any did.
-func (c *Chat) offerLogins(_ context.Context, t *transcript, dead []string, offered map[string]bool) (any bool) {
+// offerLogins puts the login of each user on a card, unless it has been offered before. It reports whether any worked.
+func (c *Chat) offerLogins(ctx context.Context, t *transcript, dead []string, offered map[string]bool) (worked bool) {
 	for _, name := range dead {
-		if !offered[name] {
-			offered[name] = true
-			t.notify(name + "'s session is dead; log in again in the browser")
+		if offered[name] || ctx.Err() != nil {
+			continue
 		}
+		offered[name] = true
+		t.notify(name + "'s session is dead, so belay offers to log in again first")
+		worked = c.logIn(ctx, t, name) == nil || worked
 	}
-	return false
+	return worked
 }

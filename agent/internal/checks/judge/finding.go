@@ -17,7 +17,7 @@ const ownerFix = "Check on every request that the caller may have the record."
 // A Proof is a judged cell, with what its finding needs besides.
 type Proof struct {
 	access.Cell
-	Leak      *Leak
+	Evidence
 	Anonymous int64  // the same request, sent with no login; 0 if there is none
 	Response  string // the text of the answer in Sent, in which the finding points at the owner's content
 }
@@ -51,7 +51,7 @@ func (p Proof) Finding() (f finding.Finding, isFault bool) {
 
 func (p Proof) describeExposure(f *finding.Finding) {
 	f.Title, f.CWE, f.Fix = "Another user's record can be read", 639, ownerFix
-	if p.Method != "GET" && len(p.Shown) == 0 {
+	if p.Changed {
 		f.Title = "Another user's record can be changed"
 	}
 	f.Observed = p.Reason + "."

@@ -52,8 +52,13 @@ type Outcome struct {
 	Reason  string
 	Shown   []string // some of the owner's content that the answer has, the most telling first
 	Dead    string   // the user whose dead session prevented a verdict
-	// Leak is set if a request with no login was served personal data or secrets.
-	Leak *Leak
+	Evidence
+}
+
+// Evidence is what a finding needs to know of an outcome besides its verdict.
+type Evidence struct {
+	Leak    *Leak // set if a request with no login was served personal data or secrets
+	Changed bool  // the request changes state
 }
 
 // A viewer is someone to whom answers were given.
@@ -210,6 +215,7 @@ func (j *Judge) Outcomes() [][]Outcome {
 			if c.Verdict == access.Exposed || c.Verdict == access.Shared || c.Verdict == access.Public {
 				c.Shown = r.quotes(c)
 			}
+			c.Changed = r.changesState
 			all[i] = append(all[i], c.Outcome)
 		}
 	}

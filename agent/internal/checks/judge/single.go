@@ -49,7 +49,7 @@ func (s Source) JudgeOne(ctx context.Context, x httpmsg.Exchange, others, neighb
 		outcomes = append(outcomes, j.Neighbour(attempt.Exchange))
 	}
 	for i, p := range all {
-		p.Verdict, p.Reason, p.Shown, p.Leak = outcomes[i].Verdict, outcomes[i].Reason, outcomes[i].Shown, outcomes[i].Leak
+		p.Verdict, p.Reason, p.Shown, p.Evidence = outcomes[i].Verdict, outcomes[i].Reason, outcomes[i].Shown, outcomes[i].Evidence
 		p.Anonymous, p.Response = anonymous, string(httpmsg.Parse(attempts[i].Response).Readable())
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"belay/internal/access"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/store"
 	"belay/privacy"
 )
 
@@ -106,14 +107,14 @@ func TestOnlyTheTesterAddsWhatChangesState(t *testing.T) {
 
 func TestATestNeedsTheSwitchAScopeAndUsers(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, tooltest.Unscoped)
-	s.get("/notes/1")
-	s.RefusedUnasked(tool, object{}, "out_of_scope", "/scope add")
-	s.Gate.Unsafe.Store(false)
-	s.RefusedUnasked(tool, object{}, "unsafe_blocked")
-	s = newSite(t)
+	b := tooltest.Shop(t, tooltest.Unscoped)
+	b.Must(b.Store.Properties.Set(t.Context(), store.BurpScope, []byte(`{"target":{"scope":{"include":[]}}}`)))
+	b.RefusedUnasked(tool, object{}, "out_of_scope", "/scope add")
+	b.Gate.Unsafe.Store(false)
+	b.RefusedUnasked(tool, object{}, "unsafe_blocked")
+	s := newSite(t)
 	s.RefusedUnasked(tool, object{"filter": "nothing"}, "no user's read")
-	s.RefusedUnasked(tool, object{"filter": "~x"}, "~x")
+	s.RefusedUnasked(tool, object{"filter": "~x"}, "bad filter")
 }
 
 func TestAStoppedTestGoesOnAfterANewCard(t *testing.T) {

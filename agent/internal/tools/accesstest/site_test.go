@@ -24,20 +24,16 @@ type site struct {
 	newest   map[string]string // the cookie of each user
 	logins   int
 	served   []string
-	onServe  func(count int) // is called with the lock held
 }
 
-func newSite(t testing.TB, options ...tooltest.Option) *site {
+func newSite(t testing.TB) *site {
 	s := &site{sessions: map[string]string{}, newest: map[string]string{}}
 	s.Bench = tooltest.Site(t, func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.served = append(s.served, fmt.Sprintf("%s %s as %q", r.Method, r.URL, s.userOf(r)))
-		if s.onServe != nil {
-			s.onServe(len(s.served))
-		}
 		s.serve(w, r)
-	}, options...)
+	})
 	s.logIn("alice")
 	s.logIn("bob")
 	return s
@@ -114,7 +110,7 @@ func (s *site) get(paths ...string) {
 	}
 }
 
-// endSessions has the application forget a user's cookies, as after a night. The lock must be held, or nothing be running.
+// endSessions has the application forget a user's cookies, as after a night.
 func (s *site) endSessions(user string) { delete(s.sessions, s.newest[user]) }
 
 func (s *site) cells() []access.Cell {

@@ -33,14 +33,14 @@ func (f Family) judge(ctx context.Context, cells []access.Cell) (result, error) 
 			judged = append(judged, sent)
 		}
 	}
-	leaks := map[int64]*judge.Leak{} // by Cell.Sent
+	evidence := map[int64]judge.Evidence{} // by Cell.Sent
 	for i, outcomes := range j.Outcomes() {
 		for k, outcome := range outcomes {
 			apply(outcome, judged[i][k])
-			leaks[judged[i][k].Sent] = outcome.Leak
+			evidence[judged[i][k].Sent] = outcome.Evidence
 		}
 	}
-	return f.keep(ctx, cells, leaks)
+	return f.keep(ctx, cells, evidence)
 }
 
 // addRow gives the judge a row that has its baseline and its request with no login, and returns the cells that were sent.
@@ -78,7 +78,7 @@ func apply(outcome judge.Outcome, c *access.Cell) {
 }
 
 // keep stores the cells, and then a finding for each endpoint that they show a fault of.
-func (f Family) keep(ctx context.Context, cells []access.Cell, leaks map[int64]*judge.Leak) (r result, err error) {
+func (f Family) keep(ctx context.Context, cells []access.Cell, evidence map[int64]judge.Evidence) (r result, err error) {
 	if err := f.Store.Access.Put(ctx, cells...); err != nil {
 		return r, err
 	}
@@ -89,7 +89,7 @@ func (f Family) keep(ctx context.Context, cells []access.Cell, leaks map[int64]*
 	var proving []access.Cell
 	var found []finding.Finding
 	for _, row := range rowsIn(r.cells) {
-		proofs, err := f.proofsIn(ctx, row, leaks)
+		proofs, err := f.proofsIn(ctx, row, evidence)
 		if err != nil {
 			return r, err
 		}
@@ -116,7 +116,7 @@ func (f Family) keep(ctx context.Context, cells []access.Cell, leaks map[int64]*
 }
 
 // proofsIn returns the cells of a row that may be faults. If anybody can read an address, that is its one fault.
-func (f Family) proofsIn(ctx context.Context, row access.Row, leaks map[int64]*judge.Leak) (proofs []judge.Proof, err error) {
+func (f Family) proofsIn(ctx context.Context, row access.Row, evidence map[int64]judge.Evidence) (proofs []judge.Proof, err error) {
 	var anonymous int64
 	if i := slices.IndexFunc(row, func(c access.Cell) bool { return c.As == access.Nobody }); i >= 0 {
 		anonymous = row[i].Sent
@@ -125,7 +125,7 @@ func (f Family) proofsIn(ctx context.Context, row access.Row, leaks map[int64]*j
 		}
 	}
 	for _, c := range row {
-		if c.Verdict != access.Exposed && leaks[c.Sent] == nil {
+		if c.Verdict != access.Exposed && evidence[c.Sent].Leak == nil {
 			continue
 		}
 		x, err := f.Store.Exchanges.Get(ctx, c.Sent)
@@ -133,7 +133,7 @@ func (f Family) proofsIn(ctx context.Context, row access.Row, leaks map[int64]*j
 			return nil, err
 		}
 		response := string(httpmsg.Parse(x.Response).Readable())
-		proofs = append(proofs, judge.Proof{Cell: c, Leak: leaks[c.Sent], Anonymous: anonymous, Response: response})
+		proofs = append(proofs, judge.Proof{Cell: c, Evidence: evidence[c.Sent], Anonymous: anonymous, Response: response})
 	}
 	return proofs, nil
 }
