@@ -5,6 +5,7 @@ package agent_test
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 
@@ -71,14 +72,18 @@ func checkVerdicts(t *testing.T, cells []access.Cell, truth lab.Exposure) {
 	for _, c := range score.falseAlarms {
 		t.Errorf("FALSE ALARM %s; it shows %.40q", describe(c), c.Shown)
 	}
-	unsure := 0
+	unsure, skipped := 0, map[string]int{}
 	for _, c := range cells {
-		if c.Verdict == access.Unsure {
+		switch c.Verdict {
+		case access.Unsure:
 			unsure++
-		}
-		if c.Verdict == access.Unsure || c.Verdict == access.Skipped {
 			t.Log(describe(c))
+		case access.Skipped:
+			skipped[c.Reason]++
 		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
+		t.Logf("%d skipped: %s", skipped[reason], reason)
 	}
 	if 100*unsure >= maxUnsure*len(cells) {
 		t.Errorf("%d of %d cells are unsure, want under %d%%", unsure, len(cells), maxUnsure)
