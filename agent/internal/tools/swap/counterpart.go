@@ -88,7 +88,7 @@ func (m match) found() found {
 // be good for its own form alone, and a word such as "nonce" may lead to any token.
 func (m match) isSure() bool {
 	const muchAlike = 8
-	return m.samePage || strings.HasPrefix(m.lead, "content=") || m.field == "" && m.score >= muchAlike
+	return m.samePage || m.inMetaTag() || m.field == "" && m.score >= muchAlike
 }
 
 // bestMatch looks in a session's pages for the mention that is most like one of origins. Among equals it takes the newest.
@@ -99,6 +99,11 @@ func (ps *pages) bestMatch(ctx context.Context, session users.SessionID, origins
 	own, err := ps.of(ctx, session)
 	if err != nil {
 		return best, err
+	}
+	if i := slices.IndexFunc(origins, mention.inMetaTag); i >= 0 {
+		if newest, err := ps.newestLike(ctx, own, origins[i]); err != nil || newest.page != nil {
+			return match{mention: newest}, err
+		}
 	}
 	var samePath []int64
 	for _, origin := range origins {
@@ -115,6 +120,20 @@ func (ps *pages) bestMatch(ctx context.Context, session users.SessionID, origins
 		}
 	}
 	return best, nil
+}
+
+// newestLike returns a session's last mention with the same label as another, whatever the page.
+func (ps *pages) newestLike(ctx context.Context, own *sessionPages, origin mention) (mention, error) {
+	for _, id := range searched(own.ids) {
+		p, err := ps.get(ctx, id)
+		if err != nil {
+			return mention{}, err
+		}
+		if m := p.bestMatch([]mention{origin}); m.page != nil {
+			return m.mention, nil
+		}
+	}
+	return mention{}, nil
 }
 
 // bestMatch returns the page's mention that is most like one of origins.

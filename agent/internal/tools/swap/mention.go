@@ -25,6 +25,8 @@ type label struct {
 	field string // the name of the input or meta tag that the value is an attribute of, if any
 }
 
+func (m mention) inMetaTag() bool { return m.hidden && strings.HasPrefix(m.lead, "content=") }
+
 // maxMentions bounds what is read of one page, such as a long list with a token in each row.
 const maxMentions = 300
 

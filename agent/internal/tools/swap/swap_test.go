@@ -286,7 +286,7 @@ func TestAUserWhoseLoginIsOutOfScopeHasNoName(t *testing.T) {
 	id := s.logIn("alice", "").opens("/", "")
 	bob := s.logIn("bob", "")
 	s.RefusedUnasked("exchange_replay", object{"id": id, "as": "bob"}, "no user has that name")
-	s.RefusedUnasked("exchange_replay", object{"id": id, "as": bob.login}, "out of scope")
+	s.RefusedUnasked("exchange_replay", object{"id": id, "as": bob.login}, "outside the scope")
 	sent, _, card := s.replay(id, bob.opens("/", ""))
 	s.WantIn(sent, bob.sid)
 	s.WantNotIn(strings.Join(card.Remarks, "\n")+s.Seen(), "alice", "bob")
