@@ -55,11 +55,13 @@ func (r *recorder) addSecrets(header http.Header, body []byte) error {
 	return nil
 }
 
-// pages returns the path and query of each HTML page that has been fetched, once.
-func (r *recorder) pages() (addresses []string) {
+// pagesShowing returns the path and query of each fetched page that holds a text, once.
+func (r *recorder) pagesShowing(text string) (addresses []string) {
 	for _, entry := range r.entries {
-		isPage := entry.Response.Status == http.StatusOK && strings.HasPrefix(entry.Response.Body.Type, "text/html")
-		if address, err := url.Parse(entry.Request.URL); err == nil && isPage && entry.Request.Method == http.MethodGet {
+		body := entry.Response.Body
+		shows := strings.HasPrefix(body.Type, "text/html") && strings.Contains(body.Text, text)
+		fetched := entry.Request.Method == http.MethodGet && entry.Response.Status == http.StatusOK
+		if address, err := url.Parse(entry.Request.URL); err == nil && fetched && shows {
 			addresses = appendNew(addresses, address.RequestURI())
 		}
 	}

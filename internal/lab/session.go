@@ -63,7 +63,8 @@ func (s *Session) Browse(alice, bob Addresses, flaw Flaw) {
 	s.AsBob.browse(bob)
 
 	// Either user has also come by pages on the way, such as those with the forms that they sent.
-	pages := slices.DeleteFunc(s.recorder.pages(), s.Acts)
+	// The login page is not among them, since opening it again can replace a session.
+	pages := slices.DeleteFunc(s.recorder.pagesShowing(s.accounts.Greeting), s.Acts)
 	for _, c := range s.clients() {
 		c.browsed.Pages = slices.Concat(c.browsed.Pages, without(pages, c.browsed.all()))
 	}
