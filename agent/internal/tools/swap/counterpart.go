@@ -1,6 +1,7 @@
 package swap
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ func (s *Swapper) counterpart(ctx context.Context, x httpmsg.Exchange, t token, 
 	case key.from == key.in && (!best.samePage || best.page.id <= origins[0].page.id):
 		result = found{value: t.value, exchange: x.ID}
 	case !best.isSure():
-		result, err = s.pages.secondBest(ctx, theirs.Session, t, best, origins)
+		result, err = s.pages.secondBest(ctx, theirs, t, best, origins)
 	}
 	if err == nil {
 		s.searches[key] = result
@@ -159,38 +160,52 @@ func (p *page) bestMatch(origins []mention) (best match) {
 	return best
 }
 
-// secondBest chooses between a doubtful match, if there is one, and what the session last sent under the token's name.
-func (ps *pages) secondBest(ctx context.Context, session users.Session, t token, best match, origins []mention) (found, error) {
+// secondBest chooses between a doubtful match, if there is one, the session's token for all forms, and what the session last
+// sent under the token's name.
+func (ps *pages) secondBest(ctx context.Context, theirs users.Access, t token, best match, origins []mention) (found, error) {
+	own, err := ps.of(ctx, theirs.Session.ID)
+	if err != nil {
+		return found{}, err
+	}
+	if len(origins) > 0 && origins[0].field != "" && isGuardField(t.name) {
+		for _, tag := range origins[0].page.csrfMetaTags() {
+			if newest, err := ps.newestLike(ctx, own, tag); err != nil || newest.page != nil {
+				return match{mention: newest}.found(), err
+			}
+		}
+	}
 	result := best.found()
 	if best.field == "" {
-		sent, err := ps.lastSent(ctx, session, t)
+		sent, err := ps.lastSent(ctx, own, theirs.Session.Login, t)
 		if err != nil {
 			return found{}, err
 		}
-		if sent.value != "" {
-			result = sent
-		}
+		result = cmp.Or(sent, result)
 	}
-	// A token that several pages share, or that goes in a header, is good for the whole session.
-	general := t.in == inHeader || slices.ContainsFunc(origins, func(m mention) bool { return m.page.path != origins[0].page.path })
+	// A token is good for the whole session if it goes in a header, if several pages share it, or if a cookie is its other half.
+	general := t.in == inHeader ||
+		slices.ContainsFunc(origins, func(m mention) bool { return m.page.path != origins[0].page.path }) ||
+		slices.ContainsFunc(theirs.Credentials, func(c users.Credential) bool { return c.In == users.InCookie && users.IsCSRF(c.Name) })
 	if len(origins) > 0 && (result.value == "" || !general) {
 		result.wantedPage = origins[0].page.id
 	}
 	return result, nil
 }
 
+// isGuardField reports whether a field is a framework's own guard against CSRF, which takes the token of the meta tag too.
+func isGuardField(name string) bool {
+	name = strings.ToLower(name)
+	return users.IsCSRF(name) && !strings.Contains(name, "nonce")
+}
+
 // lastSent passes over the session's login, since a login ends the token that it carries.
-func (ps *pages) lastSent(ctx context.Context, session users.Session, t token) (found, error) {
-	own, err := ps.of(ctx, session.ID)
-	if err != nil {
-		return found{}, err
-	}
+func (ps *pages) lastSent(ctx context.Context, own *sessionPages, login int64, t token) (found, error) {
 	for _, id := range searched(own.ids) {
 		p, err := ps.get(ctx, id)
 		if err != nil {
 			return found{}, err
 		}
-		if sent := p.sent(t); sent.value != "" && id != session.Login {
+		if sent := p.sent(t); sent.value != "" && id != login {
 			return sent, nil
 		}
 	}

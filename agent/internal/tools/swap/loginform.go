@@ -215,12 +215,9 @@ func (f oneTimeField) renewed(fresh *page, cookies []users.Credential) found {
 	if len(f.origins) > 0 {
 		return fresh.bestMatch(f.origins).found()
 	}
-	for _, quote := range []string{`"`, `'`} {
-		for _, m := range slices.Concat(
-			fresh.mentionsLike(label{"value=" + quote, f.name}), fresh.mentionsLike(label{"content=" + quote, "csrf-token"}),
-		) {
-			return match{mention: m}.found()
-		}
+	named := slices.Concat(fresh.mentionsLike(label{`value="`, f.name}), fresh.mentionsLike(label{`value='`, f.name}))
+	for _, m := range append(named, fresh.csrfMetaTags()...) {
+		return match{mention: m}.found()
 	}
 	return found{}
 }

@@ -80,6 +80,16 @@ func (p *page) mentionsLike(like label) (all []mention) {
 	return all
 }
 
+// csrfMetaTags returns the page's tokens that serve all its forms and scripts.
+func (p *page) csrfMetaTags() (all []mention) {
+	for _, name := range []string{"csrf-token", "csrf_token", "_csrf"} {
+		for _, quote := range []string{`"`, `'`} {
+			all = append(all, p.mentionsLike(label{"content=" + quote, name})...)
+		}
+	}
+	return all
+}
+
 func (p *page) mentionAt(start int) mention {
 	m := mention{page: p, start: start}
 	m.value, m.end = p.valueAt(start)

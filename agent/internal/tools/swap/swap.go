@@ -125,7 +125,7 @@ func (s *Swapper) become(ctx context.Context, x httpmsg.Exchange, who identity, 
 		return Result{}, err
 	}
 	// A refusal for want of a credential would read as access control that works.
-	if missing := s.missingFrom(own, who); len(missing) > 0 && who.tokens != nil {
+	if missing := own.missingFrom(who); len(missing) > 0 && who.tokens != nil {
 		result.warn("%s was not seen with %s, so a refusal may prove nothing", who.name, s.Shown(strings.Join(missing, ", ")))
 	}
 	for _, t := range own.tokens {

@@ -185,6 +185,18 @@ func TestATokenForOneFormComesFromThatForm(t *testing.T) {
 	s.WantNotIn(warnings, "another form")
 }
 
+func TestAFormThatTheUserNeverOpenedGetsTheTokenForAllForms(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	alice, bob := s.logIn("alice", ""), s.logIn("bob", "")
+	const page = `<meta name="csrf-token" content="allTOKEN"><input type="hidden" name="authenticity_token" value="oneTOKEN">`
+	alice.opens("/admin", page)
+	bob.opens("/home", page)
+	sent, warnings, _ := s.replay(alice.sends(form+"authenticity_token=oneTOKEN"), "bob")
+	s.WantIn(sent, "authenticity_token=all"+bob.token)
+	s.WantNotIn(warnings, "another form")
+}
+
 func TestATokenWithNoKnownOriginIsTheOneLastSent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -22,6 +22,7 @@ const (
 // ties are what ties a captured request to its user.
 type ties struct {
 	credentials []place
+	settings    []place // the cookies among those that hold no secret
 	tokens      []token
 	referer     refererCut
 	keepsSecret bool
@@ -56,6 +57,11 @@ func (s *Swapper) tiesOf(ctx context.Context, x httpmsg.Exchange) (*ties, error)
 	carried := users.Carried(httpmsg.Parse(x.Request))
 	fields := fieldsOf(r)
 	own := &ties{credentials: s.credentialsIn(x, r, fields, carried)}
+	for _, pair := range r.Cookies() {
+		if name, value, _ := strings.Cut(pair, "="); !s.namesSecret(name) || !mayBeToken(httpmsg.Unescape(value, false)) {
+			own.settings = append(own.settings, place{inCookie, name})
+		}
+	}
 	own.tokens, err = s.tokensIn(ctx, x, fields, carried)
 	if err != nil {
 		return nil, err
@@ -239,11 +245,11 @@ func (own *ties) hasTokenAt(at place) bool {
 
 // missingFrom names the request's credentials that an identity lacks. A known session of the same kind has the cookies that
 // it needs, so one that only holds a setting or a message does not count.
-func (s *Swapper) missingFrom(own *ties, who identity) (names []string) {
+func (own *ties) missingFrom(who identity) (names []string) {
 	whole := who.SameKind && who.Session.ID != 0
 	for _, at := range own.credentials {
 		needless := at.in == inCookie &&
-			(users.IsPerBrowserCookie(at.name) || whole && (users.IsCSRF(at.name) || !s.namesSecret(at.name)))
+			(users.IsPerBrowserCookie(at.name) || whole && (users.IsCSRF(at.name) || slices.Contains(own.settings, at)))
 		has := slices.ContainsFunc(who.Credentials, func(c users.Credential) bool { return placeOf(c).equals(at) })
 		if !has && !needless && !own.hasTokenAt(at) {
 			names = append(names, at.name)
