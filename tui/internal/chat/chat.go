@@ -48,7 +48,7 @@ type turn struct {
 	cancel context.CancelFunc
 
 	testsAccess bool // it is the tester's /access, which may put the cards of logins too
-	planAsked   bool // its last card was that of a long plan
+	planAsked   bool // its running call has put the card of a long plan
 	planRan     bool
 }
 
@@ -216,6 +216,7 @@ func (c *Chat) show(s ui.State, event events.Event) ui.Intent {
 		return ui.ShowCard{Card: event}
 	case events.Result:
 		c.turn.planRan = c.turn.planRan || c.turn.planAsked && event.Outcome == events.OK
+		c.turn.planAsked = false
 		return ui.All(ui.CloseOwnCard{}, ui.TrafficChanged{}, ui.FindingsChanged{})
 	}
 	return nil
@@ -301,6 +302,8 @@ func (c *Chat) Activity(s ui.State) screen.Text {
 		doing = screen.Fixed("↓ more  ")
 	case c.turn != nil && c.transcript.reasoning != nil:
 		doing = screen.Fixed("thinking…  ")
+	case c.turn != nil && c.turn.planAsked && !s.OwnCard:
+		doing = screen.Fixed("testing… see /grid  ")
 	case c.turn != nil && !s.OwnCard:
 		doing = screen.Fixed("working…  ")
 	}
