@@ -37,10 +37,14 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 	if err != nil {
 		return err
 	}
+	roster, err := w.Users.Roster(ctx)
+	if err != nil {
+		return err
+	}
 	var ids []int64
 	for s, err := range w.Store.Exchanges.Find(ctx, query) {
 		if err == nil && ask && len(ids) < rowsToShow {
-			err = printRow(os.Stderr, s)
+			err = printRow(os.Stderr, s, roster.NameOfMaker(s.ID))
 		}
 		if err != nil {
 			return err

@@ -39,6 +39,10 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 		return err
 	}
 	w.warnOfScopeInQuery(ctx, query)
+	roster, err := w.Users.Roster(ctx)
+	if err != nil {
+		return err
+	}
 	out := bufio.NewWriter(os.Stdout)
 	defer func() { err = errors.Join(err, out.Flush()) }()
 	listed := false
@@ -48,9 +52,9 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 		}
 		listed = true
 		if asJSON {
-			err = rawjson.WriteLine(out, newHistoryRecord(s))
+			err = rawjson.WriteLine(out, newHistoryRecord(s, roster.NameOfMaker(s.ID)))
 		} else {
-			err = printRow(out, s)
+			err = printRow(out, s, roster.NameOfMaker(s.ID))
 		}
 		if err != nil {
 			return err
@@ -62,13 +66,17 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 	return nil
 }
 
-func printRow(out io.Writer, s store.Summary) error {
+func printRow(out io.Writer, s store.Summary, user string) error {
 	facts := strings.TrimSpace(strings.Join(append([]string{s.Type, view.BodySize(s)}, view.Caveats(s)...), " "))
 	line := fmt.Sprintf("#%-5d %s %-6s %s  %s", s.ID, view.Status(s.Status), s.Method, view.URL(s), facts)
+	if user != "" {
+		line += "  by " + user
+	}
 	return writeEscaped(out, line)
 }
 
-// A historyRecord is a line of belay history --json. Its Status is null if there is no response.
+// A historyRecord is a line of belay history --json. Its Status is null if there is no response,
+// and its User if there is no user.
 type historyRecord struct {
 	ID      int64     `json:"id"`
 	Time    time.Time `json:"time"`
@@ -80,12 +88,13 @@ type historyRecord struct {
 	Source  string    `json:"source"`
 	Partial bool      `json:"partial"`
 	Guessed bool      `json:"guessed"`
+	User    *string   `json:"user"`
 
 	PartialRequest  bool `json:"partial_request,omitempty"`
 	PartialResponse bool `json:"partial_response,omitempty"`
 }
 
-func newHistoryRecord(s store.Summary) historyRecord {
+func newHistoryRecord(s store.Summary, user string) historyRecord {
 	record := historyRecord{
 		ID: s.ID, Time: s.Time.UTC(), Method: s.Method, URL: s.URL(),
 		Type: s.Type, Size: s.Size, Source: string(s.Source), Guessed: s.Guessed,
@@ -93,6 +102,9 @@ func newHistoryRecord(s store.Summary) historyRecord {
 	}
 	if s.Status != 0 {
 		record.Status = &s.Status
+	}
+	if user != "" {
+		record.User = &user
 	}
 	return record
 }

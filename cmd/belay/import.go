@@ -27,7 +27,8 @@ Partial exchanges are completed in place. Importing a file again adds nothing.
 A bad entry is reported and skipped.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, files []string) error {
-			err := importFiles(ctx, w, files, printResult, warn)
+			var err error
+			w.Users.Follow(ctx, func() { err = importFiles(ctx, w, files, printResult, warn) })
 			return errors.Join(err, w.warnOfUnreadableScope(context.WithoutCancel(ctx)))
 		}),
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
@@ -35,6 +36,7 @@ type database struct {
 	cached  *statementCache
 	damage  *damageChecker
 	writing wait.Lock // this process's writers queue here, since SQLite would have them poll
+	makers  atomic.Pointer[func(context.Context) (Makers, error)]
 }
 
 // connect opens a database as it is, without migrating it. If that fails, it releases the location.

@@ -159,6 +159,7 @@ func (p *forgetPlan) apply(tx *transaction, revise Reviser) (liveMessages int64,
 	forgotten := p.content()
 	return liveMessages, cmp.Or(
 		p.deleteExchanges(tx),
+		forgetUsers(tx, p.list),
 		reviseChats(tx, revise, forgotten),
 		eraseInNotes(tx, forgotten),
 		p.sightings.apply(tx),

@@ -48,6 +48,12 @@ func (m *Matcher) All(ctx context.Context, n int, summary func(int) Summary) ite
 // and returns the indexes of those that match and how many it looked at.
 func (m *Matcher) Some(ctx context.Context, n int, summary func(int) Summary) (found []int, looked int, err error) {
 	s := m.subject
+	if s.query.Filter.UsesUsers() && s.makers == nil {
+		s.makers, err = Users{m.exchanges.db}.Makers(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+	}
 	matchUntil := func(enough func() bool) error {
 		for ; looked < n && !enough(); looked++ {
 			s.moveTo(summary(looked))
@@ -79,20 +85,22 @@ func (m *Matcher) Some(ctx context.Context, n int, summary func(int) Summary) (f
 	return found, looked, err
 }
 
-// UsedScope reports whether the filter has looked at the scope since the last call of UsedScope.
-func (m *Matcher) UsedScope() bool {
-	used := m.subject.usedScope
-	m.subject.usedScope = false
+// UsedContext reports whether the filter has looked at the scope or the users since the last call of UsedContext.
+// Those can change while an exchange does not.
+func (m *Matcher) UsedContext() bool {
+	used := m.subject.usedContext
+	m.subject.usedContext = false
 	return used
 }
 
 // A subject is the filter.Subject of each exchange in turn.
 type subject struct {
-	query     Query
-	read      func(id int64) (request, response []byte, err error)
-	origins   map[httpmsg.Target]string // the start of each target's URLs
-	field     []byte                    // reused, since most rows are looked at only to be passed over
-	usedScope bool
+	query       Query
+	read        func(id int64) (request, response []byte, err error)
+	origins     map[httpmsg.Target]string // the start of each target's URLs
+	field       []byte                    // reused, since most rows are looked at only to be passed over
+	makers      Makers                    // nil unless the filter needs them
+	usedContext bool
 
 	summary           Summary
 	loaded            bool // request and response are those of summary
@@ -145,8 +153,22 @@ func (s *subject) URL() []byte {
 }
 
 func (s *subject) InScope() bool {
-	s.usedScope = true
+	s.usedContext = true
 	return s.summary.Verdict(s.query.Scope) == scope.In
+}
+
+func (s *subject) Sent() bool { return s.summary.Source == httpmsg.FromBelay }
+
+func (s *subject) User() string {
+	s.usedContext = true
+	if s.makers == nil {
+		return ""
+	}
+	name := s.makers.NameOfMaker(s.summary.ID)
+	if name != "" && s.query.View != nil {
+		return s.query.View.User(name)
+	}
+	return name
 }
 
 func (s *subject) Request() []byte {

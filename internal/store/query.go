@@ -60,6 +60,7 @@ type View interface {
 	Method(Summary) (string, error)
 	URL(Summary) (string, error)
 	Host(Summary) (string, error)
+	User(name string) string
 	Messages(httpmsg.Exchange) (request, response []byte)
 }
 

@@ -45,6 +45,7 @@ type Store struct {
 	WatchedFiles WatchedFiles
 	Scopes       Scopes
 	Access       Access
+	Users        Users
 
 	db    *database
 	wiper *wiper
@@ -186,6 +187,7 @@ func newStore(db *database) *Store {
 		WatchedFiles: WatchedFiles{db},
 		Scopes:       Scopes{properties},
 		Access:       Access{db},
+		Users:        Users{db},
 		db:           db,
 		wiper:        wiper,
 	}

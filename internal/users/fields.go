@@ -1,6 +1,7 @@
 package users
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -45,9 +46,14 @@ func smallBody(m httpmsg.Message) string {
 	return strings.TrimSpace(string(text[:min(len(text), maxForm)]))
 }
 
-func (f fields) add(name, value string) {
+// fieldName returns the name under which fields holds a parameter.
+func fieldName(name string) string {
 	name = strings.TrimRight(name, "]")
-	name = normalizeName(name[strings.LastIndexAny(name, "[.$:")+1:])
+	return normalizeName(name[strings.LastIndexAny(name, "[.$:")+1:])
+}
+
+func (f fields) add(name, value string) {
+	name = fieldName(name)
 	if f[name] == "" {
 		f[name] = value
 	}
@@ -81,16 +87,48 @@ func (f fields) first(names ...string) string {
 	return ""
 }
 
+// password returns the name of the field that holds a password to log in with, if there is one.
+func (f fields) password() (found string) {
+	for name, value := range f {
+		named := slices.Contains([]string{"pass", "pw", "psw", "mdp", "pin", "clave", "parola", "sifre", "пароль", "密码"}, name) ||
+			hasAnySuffix(name, "password", "passwd", "pwd", "passphrase", "passwort", "kennwort", "contrasena", "contraseña",
+				"senha", "motdepasse", "wachtwoord", "haslo", "heslo", "losenord", "salasana")
+		if named && value != "" && !containsAny(name, "new", "old", "confirm", "current", "show", "usable", "remember") {
+			found = max(found, name) // any of them, but the same one each time
+		}
+	}
+	return found
+}
+
 // user returns the user name in a request, if the request has a password too.
 func (f fields) user() string {
-	if f.first("password", "passwd", "pass", "pwd", "passphrase", "jpassword",
-		"userpassword", "txtpassword", "loginpassword") == "" {
+	if f.password() == "" {
 		return ""
 	}
-	return strings.TrimSpace(f.first(
+	return f.first(
 		"username", "user", "login", "email", "jusername", "userid", "loginid", "loginname", "userlogin", "useremail",
 		"emailaddress", "usernameoremail", "identifier", "txtusername", "uname", "uid", "log", "account", "phone", "name",
-	))
+	)
+}
+
+// onlyOther returns the one field beside the password that could hold a user name, however it is called.
+func (f fields) onlyOther() (found string) {
+	password := f.password()
+	if password == "" {
+		return ""
+	}
+	for name, value := range f {
+		if name == password || IsCSRF(name) || !isPlainName(value) || looksRandom(value) || len(value) < 2 ||
+			containsAny(name, "submit", "button", "btn", "commit", "action", "remember", "lang", "token", "code") ||
+			slices.Contains([]string{"on", "off", "true", "false", "yes", "no", "login"}, strings.ToLower(value)) {
+			continue
+		}
+		if found != "" {
+			return ""
+		}
+		found = value
+	}
+	return found
 }
 
 func (f fields) tenant() string {

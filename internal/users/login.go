@@ -9,150 +9,217 @@ import (
 	"belay/internal/httpmsg"
 )
 
+// shortestCode is the least length of a refresh token, or of a code that passes a login on.
+const shortestCode = 8
+
 // An issuance is the credentials that a response issues, and what they mean for the session that asked.
 type issuance struct {
 	cookies []httpmsg.JarCookie
-	tokens  []Credential
-	fresh   bool // one of them identifies a user, and was not in the request
-	foreign bool // one of them belongs to another user than the one who asked
-	logsIn  bool // the response is to a login that succeeded
-	renews  bool // the request asked for new credentials
+	tokens  []candidate
+	all     []candidate // the tokens, and the cookies that are not deleted
+	fresh   bool        // one of them identifies a user, and was not in the request
+	foreign bool        // one of them belongs to another user than the one who asked
+	logsIn  bool        // the response is to a login that succeeded
+	renews  bool        // the request asked for new credentials
 }
 
-func (t *tracker) issuanceOf(e *exchange, asker *session) issuance {
-	issued := issuance{cookies: e.setCookies(), tokens: e.tokens()}
-	issued.renews = containsAny(e.action+e.fields["granttype"], "refresh", "renew", "token")
-	all := slices.Clone(issued.tokens)
-	for _, set := range issued.cookies {
+func cookieCandidate(set httpmsg.JarCookie, e *exchange) candidate {
+	return newCandidate(Credential{Name: set.Name, In: InCookie, Secret: set.Value, Exchange: e.ID})
+}
+
+func (t *tracker) issuanceOf(e *exchange, m match) issuance {
+	given := issuance{cookies: e.setCookies(), tokens: e.tokens()}
+	if given.cookies == nil && given.tokens == nil && e.user == "" {
+		return given
+	}
+	given.renews = containsAny(e.action+e.parsedFields["granttype"], "refresh", "renew", "token", "session")
+	given.all = slices.Clone(given.tokens)
+	for _, set := range given.cookies {
 		if !set.Deleted {
-			all = append(all, Credential{Name: set.Name, In: InCookie, Secret: set.Value})
+			given.all = append(given.all, cookieCandidate(set, e))
 		}
 	}
-	for _, c := range all {
-		if !c.identifies() && (!looksLikeSessionID(c) || !e.asksToLogIn()) {
+	asker, asks := m.session, e.asksToLogIn()
+	for _, c := range given.all {
+		if !c.telling && (!c.mayBeSessionCookie() || !asks) {
 			continue
 		}
-		o := t.owners[c.Secret]
-		if !slices.ContainsFunc(e.carried, func(old Credential) bool { return old.Secret == c.Secret }) {
-			issued.fresh = true
-		}
-		if asker != nil && (asker.contradicts(t.subjectOf(c.Secret)) || o.isCertain() && !asker.sameUser(o.session)) {
-			issued.foreign = true
+		given.fresh = given.fresh || !e.carries(c.Secret)
+		if holder := t.holder(c.digest); asker != nil {
+			given.foreign = given.foreign || asker.contradicts(e.subjectOf(c.Secret)) || holder.isLoggedIn() && !asker.sameUser(holder)
 		}
 	}
-	asks := e.asksToLogIn()
-	named := e.fields.user() != ""
-	if issued.fresh && (asks || named || issued.foreign) || asks && named {
-		issued.logsIn = !e.loginFailed()
+	named := e.user != ""
+	own := asker != nil && named && asker.Account.is(accountOf(e))
+	byKey := slices.ContainsFunc(m.unowned, func(c candidate) bool { return c.In != InCookie })
+	if named && !asks && (own || (asker != nil || byKey) && e.managesAccount()) {
+		named = false // someone saves an account, and the server may rotate their cookie as with any request
+	}
+	if given.fresh && (asks || named || given.foreign) || asks && named {
+		given.logsIn = !e.loginFailed(given.fresh)
 		// What looks like another user's failed login may have succeeded, so its credentials are not the asker's.
-		if issued.fresh && !e.refused() && asker != nil && !asker.guest && (!named || asker.account != accountOf(e)) {
-			issued.foreign = true
-		}
+		given.foreign = given.foreign || given.fresh && !e.refused() && asker != nil && !own
 	}
-	return issued
+	return given
 }
 
-// looksLikeSessionID reports whether a cookie could be a session's, whatever its name.
-func looksLikeSessionID(c Credential) bool {
-	return len(c.Secret) >= 16 && !IsCSRF(c.Name) && !strings.ContainsAny(c.Secret[:1], "/%")
+func accountOf(e *exchange) account {
+	if !isPlainName(e.user) || looksRandom(e.user) {
+		return account{}
+	}
+	name := strings.Clone(e.user)
+	return account{Name: name, Typed: name, Evidence: byLogin, Tenant: strings.Clone(e.tenant())}
 }
 
 // logIn starts a session for a successful login. Previous is the session that the request came from, if any.
-func (t *tracker) logIn(e *exchange, previous *session, issued issuance) *session {
+func (t *tracker) logIn(e *exchange, previous *session, given issuance) *session {
 	s := t.startSession(e)
-	s.login = e.ID
-	s.account = accountOf(e)
-	switch codeOwner := t.owners[e.fields.first("code", "ticket")]; {
-	case codeOwner.session != nil && s.account.name == "":
-		s.account = codeOwner.account
-		s.subjects = maps.Clone(codeOwner.subjects)
-	case previous != nil && !previous.guest && s.account != previous.account && (!e.asksToLogIn() || !issued.fresh):
+	s.Login, s.Account = e.ID, accountOf(e)
+	s.Health.Served, s.Health.ServedAt = e.ID, e.Time.UnixMilli()
+	if previous != nil && !e.sentByBelay() && previous.onlyVisited() && e.asksToLogIn() {
+		previous.Guest = true
+	}
+	switch passedOn := t.session(t.Owners[digestOf(e.parsedFields.first("code", "ticket"))].Session); {
+	case passedOn != nil && s.Account.Name == "":
+		s.Account, s.Subjects = passedOn.Account, maps.Clone(passedOn.Subjects)
+	case previous.isLoggedIn() && previous.byCookie() && !s.Account.is(previous.Account) && (!e.asksToLogIn() || !given.fresh):
 		// The name proves nothing: an admin may be adding a user, or the server may ignore a second login.
-		s.account = account{}
+		s.Account = account{}
 	}
-	// The browser's cookies now serve this user, unless the response replaces them.
-	kept := slices.DeleteFunc(slices.Clone(e.carried), func(c Credential) bool {
-		replaces := func(set httpmsg.JarCookie) bool {
-			return c.In == InCookie && set.Name == c.Name && set.Value != c.Secret
-		}
-		return issued.fresh && c.In != InCookie || slices.ContainsFunc(issued.cookies, replaces)
-	})
-	identifying := slices.DeleteFunc(slices.Clone(kept), func(c Credential) bool {
-		return !c.identifies() && t.owners[c.Secret].session == nil
-	})
-	t.recordRequest(s, e, kept, identifying, issued.fresh)
-	for _, set := range issued.cookies { // some servers give a user the same cookie at each login
-		if o := t.owners[set.Value]; o.session != nil && o.session != s {
-			t.setOwner(s, set.Value, !s.sameUser(o.session))
+	if e.parsedFields["granttype"] != "" && len(given.tokens) > 0 { // any client without a cookie would get these
+		t.giveToGuest(e, given)
+		given.cookies = nil
+	}
+	t.keepCarried(s, e, given)
+	for _, set := range given.cookies { // some servers give a user the same cookie at each login
+		c := cookieCandidate(set, e)
+		switch other := t.session(t.Owners[c.digest].Session); {
+		case other == nil || other == s || set.Deleted:
+		case other.Guest || s.sameUser(other):
+			t.setOwner(s, e, c, issued)
+		default:
+			t.setOwner(s, e, c, inherited)
 		}
 	}
-	t.applyResponse(s, e, issued)
-	if s.account.name != "" && e.fields.user() != "" {
-		s.nameExchange = e.ID
+	t.applyResponse(s, e, given)
+	if p := e.answeredProfile(); s.Account.Name != "" || p.name != "" || p.mail != "" {
+		s.Account.complete(p, byLogin)
 	}
 	return s
 }
 
-func accountOf(e *exchange) account {
-	if e.fields.user() == "" {
-		return account{}
+// onlyVisited reports whether nothing shows that a session's cookie was more than a visitor's.
+func (s *session) onlyVisited() bool {
+	return s.Account.Name == "" && s.Login == 0 && !s.Proven && len(s.Subjects) == 0 && s.Health.Refused == 0 && s.byCookie()
+}
+
+func (s *session) byCookie() bool {
+	return s.Login != 0 || !slices.ContainsFunc(s.Jar, func(c storedCredential) bool { return c.In != InCookie && c.identifies() })
+}
+
+// keepCarried gives a new session the browser's cookies, which now serve this user unless the response replaces them.
+func (t *tracker) keepCarried(s *session, e *exchange, given issuance) {
+	var kept, identifying []candidate
+	for _, c := range e.carried {
+		o := t.Owners[c.digest]
+		replaces := func(set httpmsg.JarCookie) bool { return set.Name == c.Name && set.Value != c.Secret }
+		switch {
+		case c.In != InCookie && c.telling && (given.fresh || o != owner{}):
+			s.Beside = remember(s.Beside, c.digest)
+		case c.In != InCookie && given.fresh, c.In == InCookie && slices.ContainsFunc(given.cookies, replaces):
+		case o.Hold != shared && (c.telling || o != owner{} || c.mayBeSessionCookie() && !given.fresh):
+			kept, identifying = append(kept, c), append(identifying, c)
+		default:
+			kept = append(kept, c)
+		}
 	}
-	return account{name: strings.ToLower(e.fields.user()), host: strings.ToLower(e.Target.Authority()), tenant: e.fields.tenant()}
+	t.recordRequest(s, e, kept, identifying, given.fresh)
+}
+
+// giveToGuest notes that the cookies which a response sets are nobody's.
+func (t *tracker) giveToGuest(e *exchange, given issuance) {
+	for _, c := range given.all {
+		if c.In == InCookie && (c.telling || c.mayBeSessionCookie()) && t.Owners[c.digest] == (owner{}) && !e.sentByBelay() {
+			t.Owners[c.digest] = owner{Hold: toGuest}
+			t.application(e.origin).SetsSessions = true
+		}
+	}
 }
 
 // applyResponse updates a session with the credentials that a response issued, or marks it as logged out.
-func (t *tracker) applyResponse(s *session, e *exchange, issued issuance) {
-	byCookie := slices.ContainsFunc(e.carried, func(c Credential) bool { return c.In == InCookie && t.owners[c.Secret].session != nil })
-	if s.login != e.ID && !s.guest && (e.logsOut() || t.deletesSession(s, e, issued)) {
-		s.logout = e.ID
+func (t *tracker) applyResponse(s *session, e *exchange, given issuance) {
+	if s.Login != e.ID && !s.Guest && (e.logsOut() || t.deletesSession(s, e, given)) {
+		s.Logout = e.ID
+		s.Doubtful = s.Doubtful && !e.logsOut()
+		t.giveToGuest(e, given)
 		return
 	}
-	for _, set := range issued.cookies {
-		c := Credential{Name: set.Name, In: InCookie, Secret: set.Value, Exchange: e.ID, inResponse: true}
-		if _, has := s.current(c.key(), e.Target, e.path); has && !byCookie && s.firstExchange != e.ID && !issued.renews {
-			continue // the server gives this value to any client that lacks the cookie
+	// A server gives a cookie to any client that lacks one, and to one whose session has ended.
+	byCookie := slices.ContainsFunc(e.carried, func(c candidate) bool { return c.In == InCookie && t.holder(c.digest) == s })
+	if s.Login == e.ID || given.renews && !e.demandsLogin() || s.Health.Refused == 0 && (byCookie || len(e.carried) == 0) {
+		for _, set := range given.cookies {
+			t.storeCookie(s, e, set)
 		}
-		s.store(storedCredential{Credential: c, validFor: set, age: s.ageOf(c, e)})
-		if _, owned := t.owners[c.Secret]; !set.Deleted && !owned && t.isSessionCookie(c, s, e) {
-			t.setOwner(s, c.Secret, false)
-		}
-		if plain, err := url.PathUnescape(c.Secret); err == nil && !set.Deleted && IsCSRF(c.Name) {
-			// Scripts copy a CSRF cookie into a header, so it is a token too.
-			t.storeToken(s, e, Credential{Name: c.key(), Secret: plain, Exchange: e.ID, inResponse: true})
-		}
+	} else {
+		t.giveToGuest(e, given)
 	}
-	for _, c := range issued.tokens {
+	for _, c := range given.tokens {
 		t.storeToken(s, e, c)
-		if c.identifies() {
-			t.setOwner(s, c.Secret, false)
+		if c.telling && !e.carries(c.Secret) {
+			t.setOwner(s, e, c, issued)
+			s.revive()
 		}
 	}
-	if code := e.redirectCode(); len(code) >= 8 {
-		t.owners[code] = owner{session: s}
+	if code := e.redirectCode(); len(code) >= shortestCode {
+		t.Owners[digestOf(code)] = owner{s.Number, issued}
+	}
+}
+
+func (t *tracker) storeCookie(s *session, e *exchange, set httpmsg.JarCookie) {
+	c := cookieCandidate(set, e)
+	if !set.Deleted && t.Owners[c.digest] == (owner{}) && t.isSessionCookie(c, s, e) {
+		t.setOwner(s, e, c, issued)
+		t.application(e.origin).SetsSessions = true
+	}
+	s.store(storedCredential{
+		Credential: c.Credential, Digest: c.digest, Age: t.ageOf(s, e, c, true),
+		Domain: strings.Clone(set.Domain), Path: strings.Clone(set.Path), Subdomains: set.Subdomains, Deleted: set.Deleted,
+	})
+	if plain, err := url.PathUnescape(c.Secret); err == nil && !set.Deleted && IsCSRF(c.Name) {
+		// Scripts copy a CSRF cookie into a header, so it is a token too.
+		t.storeToken(s, e, newCandidate(Credential{Name: c.Name + "=", Secret: plain, Exchange: e.ID}))
 	}
 }
 
 // isSessionCookie reports whether a cookie that a response sets identifies its user. A cookie with an unusual name does
 // so if a login sets it, or if it replaces one of the session's cookies.
-func (t *tracker) isSessionCookie(c Credential, s *session, e *exchange) bool {
-	replaced := func(old Credential) bool { return old.key() == c.key() && t.owners[old.Secret].session == s }
-	return c.identifies() || looksLikeSessionID(c) && (s.login == e.ID || slices.ContainsFunc(e.carried, replaced))
+func (t *tracker) isSessionCookie(c candidate, s *session, e *exchange) bool {
+	old, _ := s.current(c.Credential, e.Target, e.path)
+	return c.telling || c.mayBeSessionCookie() && (s.Login == e.ID || t.holder(old.Digest) == s)
 }
 
-func (t *tracker) storeToken(s *session, e *exchange, c Credential) {
-	from := tokenSource{host: domainFor(c, e.Target), field: c.Name, audience: claimsOf(c.Secret).Get("aud").Raw}
-	t.sources[c.Secret] = from
-	s.tokens[from] = storedCredential{Credential: c, age: s.ageOf(c, e)}
+func (t *tracker) storeToken(s *session, e *exchange, c candidate) {
+	const most = 32
+	c.Secret = strings.Clone(c.Secret)
+	from := tokenSource{Host: e.origin.String(), Field: c.Name, Audience: claimsOf(c.Secret).Get("aud").Raw}
+	token := storedToken{from, storedCredential{Credential: c.Credential, Digest: c.digest, Age: t.ageOf(s, e, c, true)}}
+	t.Sources[c.digest] = from
+	i := slices.IndexFunc(s.Tokens, func(old storedToken) bool { return old.Source == from })
+	if i < 0 && len(s.Tokens) < most {
+		s.Tokens = append(s.Tokens, token)
+	} else if i >= 0 && token.Stored.Age >= s.Tokens[i].Stored.Age {
+		s.Tokens[i] = token
+	}
 }
 
 // deletesSession reports whether a response deletes every cookie that identified the user, and issues nothing in their place.
-func (t *tracker) deletesSession(s *session, e *exchange, issued issuance) bool {
-	if issued.fresh || len(issued.cookies) == 0 {
+func (t *tracker) deletesSession(s *session, e *exchange, given issuance) bool {
+	if given.fresh || len(given.cookies) == 0 {
 		return false
 	}
-	own := slices.DeleteFunc(t.identifyingCredentials(e), func(c Credential) bool { return t.owners[c.Secret] != owner{session: s} })
-	return len(own) > 0 && !slices.ContainsFunc(own, func(c Credential) bool {
+	own := slices.DeleteFunc(slices.Clone(e.carried), func(c candidate) bool { return t.holder(c.digest) != s })
+	return len(own) > 0 && t.carriesNewest(s, e) && !slices.ContainsFunc(own, func(c candidate) bool {
 		deletes := func(set httpmsg.JarCookie) bool { return c.In == InCookie && set.Deleted && set.Name == c.Name }
-		return !slices.ContainsFunc(issued.cookies, deletes)
+		return !slices.ContainsFunc(given.cookies, deletes)
 	})
 }

@@ -1,13 +1,12 @@
 package users
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
-	"belay/internal/httpmsg"
+	"belay/internal/store"
 )
 
 // State says whether a session's credentials still work.
@@ -20,23 +19,26 @@ const (
 	Unknown State = "unknown"
 )
 
+// rank is higher for a better state.
+func (s State) rank() int { return slices.Index([]State{Dead, Unknown, Live}, s) }
+
 // A SessionID is the id of the exchange that began a session.
 type SessionID int64
 
 // A Maker is who made an exchange.
 type Maker struct {
 	User    string
-	Session SessionID
+	Session SessionID // zero if the tester gave the user this exchange alone
 }
 
-// A User is one account, with all its sessions.
+// A User is one account, with all its sessions. Its names and its role come from traffic, and are not redacted.
 type User struct {
 	Name, Role string
 	RoleGiven  bool     // by the tester
 	Named      bool     // false for a made-up name such as user-57
 	Aliases    []string // other account names, and mail addresses
 	Exchanges  int
-	State      State
+	State      State // that of Best
 	Sessions   []Session
 }
 
@@ -49,124 +51,129 @@ type Session struct {
 	Login int64  // the exchange of its login, or 0
 }
 
-// Access is what a request needs to be a user's.
-type Access struct {
-	Session     Session
-	Credentials []Credential
-	SameKind    bool // the credentials are of the kind that was asked for
-}
-
-// A Roster is the users at one moment. It never changes.
-type Roster struct {
-	tracker  *tracker
-	users    []User
-	sessions [][]*session // of each user
-	userOf   map[*session]int
-	makers   map[int64]*session
-}
-
-func newRoster(t *tracker, makers map[int64]*session) *Roster {
-	r := &Roster{tracker: t, makers: makers, userOf: map[*session]int{}}
-	for _, s := range t.sessions {
-		if s.guest {
-			continue
-		}
-		i := slices.IndexFunc(r.sessions, func(own []*session) bool {
-			return own[0].sameUser(s) || s.account.name != "" && own[0].account.name == s.account.name
-		})
-		if i < 0 {
-			i = len(r.users)
-			name := cmp.Or(s.account.name, fmt.Sprintf("user-%d", s.firstExchange))
-			r.users = append(r.users, User{Name: name, Named: s.account.name != "", State: Dead})
-			r.sessions = append(r.sessions, nil)
-		}
-		r.userOf[s] = i
-		r.sessions[i] = append(r.sessions[i], s)
-		r.users[i].Sessions = append(r.users[i].Sessions, r.describe(s))
-		if s.logout == 0 {
-			r.users[i].State = Unknown
+// Best returns the newest of the user's login sessions in the best state, or of their tokens if they have no login.
+func (u User) Best() Session {
+	best := Session{State: Unknown, Why: "no credentials were seen"}
+	hasLogin := slices.ContainsFunc(u.Sessions, func(s Session) bool { return s.Login != 0 && s.Kinds != nil })
+	for _, s := range u.Sessions {
+		if s.Kinds != nil && (s.Login != 0 || !hasLogin) && (best.ID == 0 || s.State.rank() >= best.State.rank()) {
+			best = s
 		}
 	}
-	for _, s := range makers {
-		if i, found := r.userOf[s]; found {
-			r.users[i].Exchanges++
+	return best
+}
+
+// Kinds returns the kinds of credential in all of the user's sessions.
+func (u User) Kinds() (all []string) {
+	for _, s := range u.Sessions {
+		for _, kind := range s.Kinds {
+			if !slices.Contains(all, kind) {
+				all = append(all, kind)
+			}
 		}
+	}
+	return all
+}
+
+// A Roster is the users at one moment. It never changes, and its callers must not change the lists in a User.
+type Roster struct {
+	grouping  *grouping
+	uses      []tokenUse
+	now       time.Time
+	until     time.Time // when some session's state changes by itself; zero for never
+	decisions [2]int64  // as in store.UserStatus
+}
+
+func newRoster(t *tracker, decisions []store.UserDecision, now time.Time) *Roster {
+	sessions := make([]*session, len(t.Sessions))
+	for i, s := range t.Sessions {
+		sessions[i] = t.copyOf(s)
+	}
+	r := &Roster{grouping: newGrouping(sessions, slices.Clone(t.Makers), decisions), uses: slices.Clone(t.Uses), now: now}
+	for _, u := range r.grouping.groups {
+		for _, s := range u.sessions {
+			shown, until := r.describe(s, r.ownCredentials(s))
+			u.Sessions = append(u.Sessions, shown)
+			r.until = earlier(r.until, until)
+		}
+		u.State = u.Best().State
 	}
 	return r
 }
 
-func (r *Roster) describe(s *session) Session {
-	shown := Session{ID: SessionID(s.firstExchange), State: Unknown, Login: s.login}
-	if s.logout != 0 {
-		shown.State, shown.Why = Dead, fmt.Sprintf("logged out at #%d", s.logout)
+// copyOf returns a session that later traffic does not change, and in which each credential knows its owner.
+// The lists that it shares only grow.
+func (t *tracker) copyOf(original *session) *session {
+	s := *original
+	s.Subjects, s.Jar, s.Tokens = maps.Clone(s.Subjects), slices.Clone(s.Jar), slices.Clone(s.Tokens)
+	for i := range s.Jar {
+		s.Jar[i].owner = t.Owners[s.Jar[i].Digest]
 	}
-	for _, list := range s.jar {
-		if c := list[0]; r.tracker.owners[c.Secret].session != nil {
-			shown.Kinds = append(shown.Kinds, c.kind())
-		}
+	for i := range s.Tokens {
+		s.Tokens[i].Stored.owner = t.Owners[s.Tokens[i].Stored.Digest]
+	}
+	return &s
+}
+
+// ownCredentials returns all that identifies a session, for any destination.
+func (r *Roster) ownCredentials(s *session) []storedCredential {
+	return slices.DeleteFunc(slices.Concat(s.Jar, s.tokensInUse(r.uses)), func(c storedCredential) bool { return !s.owns(c) })
+}
+
+// describe returns a session as callers see it, with the state of some of its own credentials, and when that changes.
+func (r *Roster) describe(s *session, own []storedCredential) (shown Session, until time.Time) {
+	shown = Session{ID: SessionID(s.First), Login: s.Login}
+	shown.State, shown.Why, until = s.stateAt(r.now, own)
+	for _, c := range own {
+		shown.Kinds = append(shown.Kinds, c.kind())
 	}
 	slices.Sort(shown.Kinds)
-	return shown
+	shown.Kinds = slices.Compact(shown.Kinds)
+	return shown, until
 }
 
 // Users returns the users in the order of their first appearance.
-func (r *Roster) Users() []User { return slices.Clone(r.users) }
+func (r *Roster) Users() []User {
+	all := make([]User, len(r.grouping.groups))
+	for i, u := range r.grouping.groups {
+		all[i] = u.User
+	}
+	return all
+}
 
-func (r *Roster) indexOf(name string) int {
-	return slices.IndexFunc(r.users, func(u User) bool { return strings.EqualFold(u.Name, name) })
+func (r *Roster) group(name string) *group {
+	for _, u := range r.grouping.groups {
+		if strings.EqualFold(u.Name, name) {
+			return u
+		}
+	}
+	return nil
 }
 
 // User returns the user with a name, in any letter case.
 func (r *Roster) User(name string) (User, bool) {
-	if i := r.indexOf(name); i >= 0 {
-		return r.users[i], true
+	if u := r.group(name); u != nil {
+		return u.User, true
 	}
 	return User{}, false
 }
 
 // MakerOf returns who made an exchange. It reports false for a visitor with no login, and where that is uncertain.
 func (r *Roster) MakerOf(exchange int64) (Maker, bool) {
-	s := r.makers[exchange]
-	if i, found := r.userOf[s]; found {
-		return Maker{r.users[i].Name, SessionID(s.firstExchange)}, true
+	g := r.grouping
+	u := g.ofExchange(exchange)
+	if u == nil {
+		return Maker{}, false
 	}
-	return Maker{}, false
+	maker := Maker{User: u.Name}
+	if number := g.sessionOf(exchange); g.ofSession(number) == u {
+		maker.Session = SessionID(g.sessions[number-1].First)
+	}
+	return maker, true
 }
 
-// Credentials returns a user's newest credentials for a destination, of the kind that the request like carries.
-// They are all of one session, because a CSRF token fits only its own.
-func (r *Roster) Credentials(user string, to httpmsg.Target, like []byte) (Access, error) {
-	i := r.indexOf(user)
-	if i < 0 {
-		return Access{}, errors.New("no user has that name; list the users to see their names")
-	}
-	request := httpmsg.Parse(like)
-	wanted := Carried(request)
-	own := slices.Clone(r.sessions[i])
-	slices.SortStableFunc(own, func(a, b *session) int {
-		return cmp.Or(cmp.Compare(min(b.logout, 1), min(a.logout, 1)), a.renewed.Compare(b.renewed))
-	})
-	var other Access
-	for _, s := range slices.Backward(own) {
-		all := slices.DeleteFunc(s.credentials(to, request.Path(), r.tracker.uses), func(c Credential) bool {
-			o := r.tracker.owners[c.Secret]
-			return o.session != nil && !s.sameUser(o.session)
-		})
-		same := slices.DeleteFunc(slices.Clone(all), func(c Credential) bool {
-			return !slices.ContainsFunc(wanted, func(w Credential) bool {
-				return w.In == c.In && (c.In == InCookie || strings.EqualFold(w.kind(), c.kind()))
-			})
-		})
-		identifies := func(c Credential) bool { return r.tracker.owners[c.Secret].session != nil }
-		if slices.ContainsFunc(same, identifies) {
-			return Access{Session: r.describe(s), Credentials: same, SameKind: true}, nil
-		}
-		if other.Credentials == nil && slices.ContainsFunc(all, identifies) {
-			other = Access{Session: r.describe(s), Credentials: all}
-		}
-	}
-	if other.Credentials == nil {
-		return other, errors.New("that user has no credentials for this destination; log in there as that user")
-	}
-	return other, nil
+// NameOfMaker returns the name of the user who made an exchange, or "".
+func (r *Roster) NameOfMaker(exchange int64) string {
+	maker, _ := r.MakerOf(exchange)
+	return maker.User
 }

@@ -1,87 +1,90 @@
 package users
 
 import (
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"belay/internal/httpmsg"
 )
 
-// An account is a user name together with where it was given, since each host and tenant may have an admin of its own.
-type account struct{ name, host, tenant string }
+// A sessionNumber is a session's place among the tracker's, from 1.
+type sessionNumber int32
 
-// A session is one chain of credentials, each issued to a holder of the one before.
+// A session is one chain of credentials, each issued to a holder of the one before. Its fields are exported to be stored.
 type session struct {
-	account  account           // zero if no login showed the user's name
-	subjects map[string]string // the subject of the session's JWTs, by issuer
-	guest    bool              // the session's cookie was given to a visitor who had none
-	renewed  time.Time         // when the session last got a new secret
+	Number   sessionNumber
+	Account  account
+	Subjects map[string]string // the claims of the session's subject, by issuer
+	Guest    bool              // it is known to be a visitor's, who has not logged in
+	Doubtful bool              // nothing but a random value under a plain name says that it is anybody's
+	Proven   bool              // the application has offered it a way to log out
 
-	// These are ids of exchanges, or zero.
-	login, logout int64
-	firstExchange int64 // began the session
-	nameExchange  int64 // shows the user's name
+	First, Login, Logout int64 // ids of exchanges, or zero
+	Renewed              int64 // when it last got a new secret, in Unix milliseconds
+	Health               health
 
-	jar    map[string][]storedCredential    // by Credential.key
-	tokens map[tokenSource]storedCredential // the newest token from each source
-	ages   map[string]int64                 // by secret; see ageOf
+	Origins []origin // where it has been; it began at the first
+	Paths   []string // the starts of the paths that it was served
+	Jar     []storedCredential
+	Tokens  []storedToken
+	Beside  []digest // the headers that came with its login or its requests, and are not known to be its own
 }
 
-// A storedCredential is a credential with the domain and path that it is valid for. A header's domain includes the port.
+// A storedCredential is a credential with the domain and path that it is valid for. Only a cookie's domain has no port.
 type storedCredential struct {
 	Credential
-	validFor httpmsg.JarCookie
-	age      int64 // higher is newer
+	Digest       digest
+	Domain, Path string
+	Subdomains   bool
+	Deleted      bool
+	Age          int64 // higher is newer
+	owner        owner // set only in a roster's copy
+}
+
+// A storedToken is the newest token from one source.
+type storedToken struct {
+	Source tokenSource
+	Stored storedCredential
 }
 
 // A tokenSource is a field in which a server hands out tokens.
-type tokenSource struct{ host, field, audience string }
+type tokenSource struct{ Host, Field, Audience string }
 
-func newSession(e *exchange) *session {
-	return &session{
-		firstExchange: e.ID, subjects: map[string]string{}, jar: map[string][]storedCredential{},
-		tokens: map[tokenSource]storedCredential{}, ages: map[string]int64{},
-	}
+// A tokenUse records that some client sent the tokens of a source to a host, and in which header or parameter.
+type tokenUse struct {
+	Source           tokenSource
+	To, Name, Prefix string
+	In               Carrier
 }
 
-// ageOf returns a number that is higher for newer secrets. It goes by the first sight of a secret, so that a late or
-// repeated request does not bring an old one back.
-func (s *session) ageOf(c Credential, e *exchange) int64 {
-	age, seen := s.ages[c.Secret]
-	if !seen || c.inResponse {
-		age = 2 * e.ID
-		if c.inResponse { // a response is newer than its request
-			age++
-		}
-		s.ages[c.Secret] = age
-		if !seen && e.Time.After(s.renewed) {
-			s.renewed = e.Time
-		}
+// remember adds an item to a short list, and drops the oldest but the first from one that is full.
+func remember[T comparable](list []T, item T) []T {
+	const most = 32
+	if slices.Contains(list, item) {
+		return list
 	}
-	return age
+	if len(list) == most {
+		list = slices.Concat(list[:1], list[2:]) // a roster may share the old array
+	}
+	return append(list, item)
 }
 
 func (s *session) store(stored storedCredential) {
-	const most = 200 // credentials of one name; a browser evicts the oldest too
-	list := s.jar[stored.key()]
-	i := slices.IndexFunc(list, func(old storedCredential) bool {
-		a, b := old.validFor, stored.validFor
-		return a.Domain == b.Domain && a.Path == b.Path && a.Subdomains == b.Subdomains
+	const most = 200 // a browser evicts the oldest too
+	// The texts are parts of a whole head, which would stay in memory with them.
+	stored.Name, stored.Prefix = strings.Clone(stored.Name), strings.Clone(stored.Prefix)
+	stored.Secret = strings.Clone(stored.Secret)
+	i := slices.IndexFunc(s.Jar, func(old storedCredential) bool {
+		return old.replaces(stored.Credential) && old.Domain == stored.Domain && old.Path == stored.Path &&
+			old.Subdomains == stored.Subdomains
 	})
-	if i < 0 {
-		s.jar[stored.key()] = append(list[max(0, len(list)-most):], stored)
-	} else if stored.age >= list[i].age {
-		list[i] = stored
-	}
-}
-
-// storeSent stores a credential that a request carried, unless it is the current one already.
-func (s *session) storeSent(c Credential, e *exchange) {
-	if now, found := s.current(c.key(), e.Target, e.path); !found || now.Secret != c.Secret {
-		validFor := httpmsg.JarCookie{Domain: domainFor(c, e.Target), Path: "/"}
-		s.store(storedCredential{Credential: c, validFor: validFor, age: s.ageOf(c, e)})
+	switch {
+	case i < 0 && len(s.Jar) < most:
+		s.Jar = append(s.Jar, stored)
+	case i < 0: // the first half stays, since a session begins with its own credentials
+		s.Jar = append(slices.Delete(s.Jar, most/2, most/2+1), stored)
+	case stored.Age >= s.Jar[i].Age:
+		s.Jar[i] = stored
 	}
 }
 
@@ -89,71 +92,115 @@ func domainFor(c Credential, to httpmsg.Target) string {
 	if c.In == InCookie {
 		return strings.ToLower(to.Host)
 	}
-	return strings.ToLower(to.Authority())
+	return originOf(to).String()
 }
 
-// current returns the newest value under a key that would go to a destination. It may be a deletion.
-func (s *session) current(key string, to httpmsg.Target, path string) (newest storedCredential, found bool) {
-	for _, stored := range s.jar[key] {
-		if stored.validFor.GoesTo(domainFor(stored.Credential, to), path) && stored.age >= newest.age {
+func (c storedCredential) goesTo(to httpmsg.Target, path string) bool {
+	validFor := httpmsg.JarCookie{Domain: c.Domain, Path: c.Path, Subdomains: c.Subdomains}
+	return validFor.GoesTo(domainFor(c.Credential, to), path)
+}
+
+// current returns the newest value in the place of c that would go to a destination. It may be a deletion.
+func (s *session) current(c Credential, to httpmsg.Target, path string) (newest storedCredential, found bool) {
+	for _, stored := range s.Jar {
+		if stored.replaces(c) && stored.Age >= newest.Age && stored.goesTo(to, path) {
 			newest, found = stored, true
 		}
 	}
 	return newest, found
 }
 
-// contradicts reports whether a JWT is about someone else.
+// contradicts reports whether a subject is someone else.
 func (s *session) contradicts(about subject) bool {
-	known := s.subjects[about.issuer]
-	return about.name != "" && known != "" && known != about.name
+	return differ(s.Subjects[about.issuer], about.claims)
+}
+
+// compareSubjects reports whether some issuer knows two sets of subjects as one user, and whether some knows them as two.
+func compareSubjects(some, others map[string]string) (agree, disagree bool) {
+	for issuer, claims := range some {
+		if known := others[issuer]; known != "" {
+			different := differ(known, claims)
+			agree, disagree = agree || !different, disagree || different
+		}
+	}
+	return agree, disagree
 }
 
 // sameUser reports whether there is evidence that two sessions are one user's, and none against it.
 func (s *session) sameUser(other *session) bool {
-	same := s == other || s.account.name != "" && s.account == other.account
-	for issuer, name := range other.subjects {
-		if s.contradicts(subject{issuer, name}) {
-			return false
-		}
-		same = same || s.subjects[issuer] == name && (s.account.name == "" || other.account.name == "")
+	if s == other {
+		return true
 	}
-	return same
+	agree, disagree := compareSubjects(s.Subjects, other.Subjects)
+	bothNamed := s.Account.Name != "" && other.Account.Name != ""
+	return !disagree && (s.Account.is(other.Account) || agree && !bothNamed)
 }
 
-// A tokenUse records that some client sent the tokens of a source to a host, and in which header.
-type tokenUse struct {
-	tokenSource
-	to, header, prefix string
+// isUsers reports whether a session is enough to show that there is a user.
+func (s *session) isUsers() bool {
+	switch {
+	case s.Guest:
+		return false
+	case s.Account.Name != "":
+		return s.Login != 0 || s.Health.Addresses > 0
+	}
+	return s.Health.Addresses > 0 && !s.Doubtful
+}
+
+// offeredTo reports whether the session's credentials may go to an origin. Cookies know no ports, but applications do.
+func (s *session) offeredTo(to origin) bool {
+	return slices.Contains(s.Origins, to) || !slices.ContainsFunc(s.Origins, func(o origin) bool { return o.Host == to.Host })
 }
 
 // credentials returns the newest value of each credential that the session has for a destination.
-func (s *session) credentials(to httpmsg.Target, path string, uses map[tokenUse]bool) (all []Credential) {
-	newest := map[string]storedCredential{}
-	authority := strings.ToLower(to.Authority())
-	for key := range s.jar {
-		if stored, found := s.current(key, to, path); found {
-			newest[key] = stored
+func (s *session) credentials(to httpmsg.Target, path string, uses []tokenUse) (all []storedCredential) {
+	add := func(c storedCredential) {
+		i := slices.IndexFunc(all, func(old storedCredential) bool { return old.replaces(c.Credential) })
+		if i < 0 {
+			all = append(all, c)
+		} else if c.Age > all[i].Age {
+			all[i] = c
 		}
 	}
-	for u := range uses {
-		stored, found := s.tokens[u.tokenSource]
-		stored.Name, stored.Prefix = u.header, u.prefix
-		if found && u.to == authority && stored.age > newest[stored.key()].age {
-			newest[stored.key()] = stored
+	at := originOf(to)
+	for _, c := range s.Jar {
+		if c.goesTo(to, path) && s.offeredTo(at) {
+			add(c)
 		}
 	}
-	// If there is nothing else, a token that nobody was seen to use is sent as a bearer token.
-	for from, stored := range s.tokens {
-		if len(newest) == 0 && from.host == authority &&
-			slices.Contains([]string{"accesstoken", "access", "token", "jwt"}, from.field) {
-			stored.Name, stored.Prefix = "Authorization", "Bearer "
-			newest[stored.key()] = stored
+	for _, c := range s.tokensInUse(uses) {
+		if c.Domain == at.String() {
+			add(c)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(newest)) {
-		if stored := newest[key]; !stored.validFor.Deleted {
-			all = append(all, stored.Credential)
+	return slices.DeleteFunc(all, func(c storedCredential) bool { return c.Deleted })
+}
+
+// tokensInUse returns the session's tokens, once for each way in which any client has sent a token of the same source.
+// If the session has nothing else, an access token that nobody was seen to use counts as a bearer token.
+func (s *session) tokensInUse(uses []tokenUse) (all []storedCredential) {
+	for _, token := range s.Tokens {
+		c := token.Stored
+		for _, u := range uses {
+			if u.Source == token.Source {
+				c.Name, c.In, c.Prefix, c.Domain = u.Name, u.In, u.Prefix, u.To
+				all = append(all, c)
+			}
+		}
+	}
+	if slices.ContainsFunc(all, s.owns) || slices.ContainsFunc(s.Jar, s.owns) {
+		return all
+	}
+	for _, token := range s.Tokens {
+		if c := token.Stored; slices.Contains([]string{"accesstoken", "access", "token", "jwt"}, token.Source.Field) {
+			c.Name, c.Prefix, c.Domain = "Authorization", "Bearer ", token.Source.Host
+			all = append(all, c)
 		}
 	}
 	return all
+}
+
+// owns reports whether a credential of a roster's copy is one that identifies this session.
+func (s *session) owns(c storedCredential) bool {
+	return c.owner.Session == s.Number && c.owner.Hold != inherited && !c.Deleted
 }

@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type Subject interface {
 	Host() []byte
 	Status() int
 	InScope() bool
+	Sent() bool   // by belay
+	User() string // empty if there is none
 	Request() []byte
 	Response() []byte
 }
@@ -27,11 +30,15 @@ type Filter struct {
 	test      test
 	sought    string
 	usesScope bool
+	usesUsers bool
 	blank     bool
 }
 
 // UsesScope reports whether the filter has "~scope" anywhere in it.
 func (f Filter) UsesScope() bool { return f.usesScope }
+
+// UsesUsers reports whether the filter has "~user" anywhere in it.
+func (f Filter) UsesUsers() bool { return f.usesUsers }
 
 // HasBlank reports whether the filter, one of its patterns or an alternative in one is blank.
 // An unset variable in a script leaves such a blank, which matches everything.
@@ -64,12 +71,13 @@ func InMessages(p Pattern) Filter {
 	return Filter{test: func(s Subject) bool { return p.Match(s.Request()) || p.Match(s.Response()) }}
 }
 
-// An operator has one of three forms: alone, with a number, or with a pattern.
+// An operator has one of four forms: alone, with a number, with a name, or with a pattern.
 type operator struct {
 	name      string
 	help      string
 	alone     test
 	number    func(Subject) int
+	named     func(Subject, string) bool
 	pattern   func(Subject, Pattern) bool
 	fewValues bool // the pattern sees the same few texts again and again
 }
@@ -93,8 +101,15 @@ func operators() []operator {
 		{name: "q", help: "has no response", alone: func(s Subject) bool { return s.Status() == 0 }},
 		{name: "s", help: "has a response", alone: func(s Subject) bool { return s.Status() != 0 }},
 		{name: "scope", help: "is in scope", alone: Subject.InScope},
+		{name: "user", help: "made by that user, or by none", named: isMadeBy},
+		{name: "sent", help: "belay sent it", alone: Subject.Sent},
 	}
 }
+
+// NoUser is the name that stands for a visitor with no login. No user has it.
+const NoUser = "none"
+
+func isMadeBy(s Subject, name string) bool { return strings.EqualFold(cmp.Or(s.User(), NoUser), name) }
 
 // field returns an operator that matches one field of the summary.
 func field(get func(Subject) []byte) func(Subject, Pattern) bool {
@@ -142,6 +157,8 @@ func Help() string {
 		switch {
 		case op.number != nil:
 			form += " CODE"
+		case op.named != nil:
+			form += " NAME"
 		case op.pattern != nil:
 			form += " REGEX"
 		}

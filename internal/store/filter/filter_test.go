@@ -18,6 +18,9 @@ func (*subject) Host() []byte   { return []byte("api.shop.example") }
 func (*subject) Status() int    { return 201 }
 func (*subject) InScope() bool  { return true }
 
+func (*subject) Sent() bool   { return false }
+func (*subject) User() string { return "Alice B" }
+
 func (s *subject) Request() []byte {
 	s.loads++
 	return []byte("POST /v1/orders HTTP/2\r\nX-Asked: Yes Please\r\nContent-Type: text/xml\r\n\r\n<qty>3</qty>")
@@ -44,6 +47,7 @@ func TestMatch(t *testing.T) {
 		"~d shop": true, "~d orders": false, "~D SHOP": true, "~u ^https": true,
 		"~m post": true, "~m GET|POST": true, "~m GET": false,
 		"~c 201": true, "~c201": true, "~c 20": false, "~s": true, "~q": false, "~scope": true, "!~scope": false,
+		"~sent": false, "!~sent": true, `~user "alice b"`: true, "~user alice": false, "~user .*": false, "~user none": false,
 		"~t json": true, "~t xml": true, "~tq json": false, "~ts json": true,
 		`~h "x-asked: yes please"`: true, "~hs x-asked": false, "~hq ^x-asked": true,
 		"~b qty": true, "~bs qty": false, "~bq qty": true, "~bs café": true, `~bs '\(open\)'`: true, `~bs "\"note\""`: true,

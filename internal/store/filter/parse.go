@@ -29,7 +29,7 @@ func Parse(source string) (Filter, error) {
 	if err == nil && p.at < len(source) {
 		err = p.errorAt(p.at, `")" closes nothing; remove it, or quote the pattern`)
 	}
-	return Filter{test: t, sought: p.sought, usesScope: p.usesScope, blank: p.blank}, err
+	return Filter{test: t, sought: p.sought, usesScope: p.usesScope, usesUsers: p.usesUsers, blank: p.blank}, err
 }
 
 type parser struct {
@@ -37,6 +37,7 @@ type parser struct {
 	at, depth int
 	sought    string
 	usesScope bool
+	usesUsers bool
 	blank     bool
 }
 
@@ -129,9 +130,12 @@ func (p *parser) operator(start int) (test, error) {
 	i := slices.IndexFunc(ops, func(op operator) bool { return op.name == name })
 	switch {
 	case i < 0:
-		return nil, p.errorAt(start, "unknown operator; use ~u ~d ~m ~c ~t ~h ~b ~bq ~bs or ~scope")
+		return nil, p.errorAt(start, "unknown operator; use ~u ~d ~m ~c ~t ~h ~b ~bq ~bs ~user ~sent or ~scope")
 	case ops[i].number != nil:
 		return p.withNumber(ops[i].number)
+	case ops[i].named != nil:
+		p.usesUsers = true
+		return p.withName(ops[i].named)
 	case ops[i].pattern != nil:
 		return p.withPattern(ops[i])
 	}
@@ -157,20 +161,33 @@ func (p *parser) withNumber(get func(Subject) int) (test, error) {
 	return func(s Subject) bool { return get(s) == want }, nil
 }
 
-func (p *parser) withPattern(op operator) (test, error) {
+func (p *parser) withName(has func(Subject, string) bool) (test, error) {
+	name, _, err := p.argument("a name is missing here; write one, such as ~user alice or ~user none")
+	p.blank = p.blank || strings.TrimSpace(name) == ""
+	return func(s Subject) bool { return has(s, name) }, err
+}
+
+// argument reads a word or a text in quotes, and returns where it starts. Missing is the error if there is neither.
+func (p *parser) argument(missing string) (text string, start int, err error) {
 	first, start := p.peek(), p.at
-	var expr string
 	if first == '"' || first == '\'' {
-		var closed bool
-		expr, closed = p.quoted(byte(first))
+		text, closed := p.quoted(byte(first))
 		if !closed {
-			return nil, p.errorAt(start, "the quote is never closed; close it")
+			return "", start, p.errorAt(start, "the quote is never closed; close it")
 		}
-	} else {
-		expr = p.word()
-		if expr == "" {
-			return nil, p.errorAt(start, "a pattern is missing here; add one, in quotes if it holds brackets")
-		}
+		return text, start, nil
+	}
+	text = p.word()
+	if text == "" {
+		return "", start, p.errorAt(start, missing)
+	}
+	return text, start, nil
+}
+
+func (p *parser) withPattern(op operator) (test, error) {
+	expr, start, err := p.argument("a pattern is missing here; add one, in quotes if it holds brackets")
+	if err != nil {
+		return nil, err
 	}
 	pattern, err := Compile(expr)
 	if err != nil {

@@ -85,7 +85,7 @@ func (p *Pass) Next(ctx context.Context) ([]*Row, error) {
 	p.rest = p.rest[looked:]
 	if len(p.rest) == 0 {
 		p.left = p.left[:number]
-		if !p.matcher.UsedScope() { // the next pass may have another scope
+		if !p.matcher.UsedContext() { // the next pass may have another scope, or other users
 			p.search.hits.Store(number, blockHits{version, p.hits})
 		}
 	}

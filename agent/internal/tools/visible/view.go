@@ -17,15 +17,16 @@ type View struct {
 	store    *store.Store
 	redactor *privacy.Redactor
 
-	methods, hosts map[string]string
-	origins        map[httpmsg.Target]string
+	methods, hosts, users map[string]string
+	origins               map[httpmsg.Target]string
 }
 
 // NewView returns a view that reads the store under ctx.
 func NewView(ctx context.Context, st *store.Store, r *privacy.Redactor) *View {
 	return &View{
 		ctx: ctx, store: st, redactor: r,
-		methods: map[string]string{}, hosts: map[string]string{}, origins: map[httpmsg.Target]string{},
+		methods: map[string]string{}, hosts: map[string]string{}, users: map[string]string{},
+		origins: map[httpmsg.Target]string{},
 	}
 }
 
@@ -48,6 +49,11 @@ func (v *View) Request(id int64) (show.Redacted, error) {
 // Host returns an exchange's redacted host.
 func (v *View) Host(s store.Summary) (string, error) {
 	return cached(v.hosts, s.Target.Host, func() privacy.Clean { return v.redactor.Host(s.Target.Host) }), nil
+}
+
+// User returns a user's redacted name.
+func (v *View) User(name string) string {
+	return cached(v.users, name, func() privacy.Clean { return v.redactor.Text(name) })
 }
 
 // Method returns an exchange's redacted method.

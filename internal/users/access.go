@@ -1,0 +1,171 @@
+package users
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belay/internal/httpmsg"
+)
+
+// Access is what a request needs to be a user's.
+type Access struct {
+	Session     Session
+	Credentials []Credential
+	SameKind    bool // the credentials are of the kind that was asked for
+}
+
+// How well a session's credential stands in for one of a request's. Higher is better.
+const (
+	fitsNot = iota
+	fitsAsCookie
+	fitsAsNamedCookie
+	fitsAsToken // "Bearer" for "token", or the reverse
+	fitsExactly
+)
+
+// An offer is what one session has for a request.
+type offer struct {
+	session  *session
+	all, own []storedCredential
+	fit      int
+	dead     bool
+	nearness int // how much of the path the session was seen to be served; it matters only where the kind does not decide
+}
+
+// Credentials returns a user's newest credentials for a destination, of the kind that the request like carries, or
+// else of another kind. They are all of one session, because a CSRF token fits only its own.
+// An error names neither a secret nor the user.
+func (r *Roster) Credentials(user string, to httpmsg.Target, like []byte) (Access, error) {
+	u := r.group(user)
+	if u == nil {
+		return Access{}, errors.New("no user has that name; list the users to see their names")
+	}
+	request := httpmsg.Parse(like)
+	wanted, path := Carried(request), request.Path()
+	var best offer
+	var takenAt int64
+	for _, s := range u.sessions {
+		o, taken := r.offerOf(s, u, to, path)
+		takenAt = max(takenAt, taken)
+		if len(o.own) == 0 {
+			continue
+		}
+		o.weigh(wanted, path)
+		state, _, _ := s.stateAt(r.now, o.own)
+		o.dead = state == Dead
+		if best.session == nil || o.compare(best) >= 0 {
+			best = o
+		}
+	}
+	switch {
+	case best.session != nil:
+		return r.accessFrom(best, wanted), nil
+	case takenAt != 0:
+		return Access{}, fmt.Errorf("that user's session may be someone else's since #%d; log in again as that user", takenAt)
+	}
+	return Access{}, errors.New("that user has no credentials for this destination; log in there as that user")
+}
+
+// offerOf leaves out the credentials that have gone on to another user's session, and returns where that began.
+func (r *Roster) offerOf(s *session, u *group, to httpmsg.Target, path string) (o offer, takenAt int64) {
+	o.session = s
+	for _, c := range s.credentials(to, path, r.uses) {
+		if number := c.owner.Session; number != 0 && r.grouping.ofSession(number) != u {
+			if holder := r.grouping.sessions[number-1]; !holder.Guest {
+				takenAt = holder.First
+				continue
+			}
+		}
+		o.all = append(o.all, c)
+		if s.owns(c) {
+			o.own = append(o.own, c)
+		}
+	}
+	return o, takenAt
+}
+
+// weigh finds how well an offer fits a request, and narrows its own credentials to those that do.
+func (o *offer) weigh(wanted []Credential, path string) {
+	var fitting []storedCredential
+	for _, c := range o.own {
+		if fit := fitOf(c.Credential, wanted); fit != fitsNot {
+			o.fit, fitting = max(o.fit, fit), append(fitting, c)
+		}
+	}
+	if fitting != nil {
+		o.own = fitting
+	}
+	if o.fit == fitsNot || o.own[0].In == InQuery { // one parameter may take a feed's key, and elsewhere the API's
+		for _, start := range o.session.Paths {
+			o.nearness = max(o.nearness, sharedSegments(start, strings.ToLower(path)))
+		}
+	}
+}
+
+func fitOf(c Credential, wanted []Credential) (fit int) {
+	isToken := func(c Credential) bool { return c.scheme() == "bearer" || c.scheme() == "token" }
+	for _, w := range wanted {
+		switch {
+		case c.In == InCookie && c.replaces(w):
+			fit = max(fit, fitsAsNamedCookie)
+		case c.In == InCookie && w.In == InCookie && (w.identifies() || w.mayBeSessionCookie()):
+			fit = max(fit, fitsAsCookie)
+		case !c.replaces(w):
+		case c.scheme() == w.scheme():
+			fit = fitsExactly
+		case isToken(c) && isToken(w):
+			fit = max(fit, fitsAsToken)
+		}
+	}
+	return fit
+}
+
+func sharedSegments(path, other string) (n int) {
+	other, _, _ = strings.Cut(other, "?")
+	some, others := strings.Split(path, "/"), strings.Split(other, "/")
+	for n < min(len(some), len(others)) && some[n] == others[n] {
+		n++
+	}
+	return n
+}
+
+func (o offer) compare(other offer) int {
+	alive := func(o offer) int {
+		if o.dead {
+			return 0
+		}
+		return 1
+	}
+	// A token under the other scheme is still the better for being alive.
+	tier := func(o offer) int { return min(o.fit, fitsAsToken) }
+	return cmp.Or(tier(o)-tier(other), alive(o)-alive(other), o.fit-other.fit, o.nearness-other.nearness,
+		cmp.Compare(o.session.Renewed, other.session.Renewed))
+}
+
+// accessFrom picks what to send: the cookies if the request has any, and of the rest what takes the place of the request's.
+// For a request of another kind, it picks the session's own credentials of one carrier.
+func (r *Roster) accessFrom(o offer, wanted []Credential) Access {
+	access := Access{SameKind: o.fit != fitsNot}
+	access.Session, _ = r.describe(o.session, o.own)
+	carrier := slices.MinFunc(o.own, func(a, b storedCredential) int { return cmp.Compare(a.In, b.In) }).In
+	ownsCookie := slices.ContainsFunc(o.all, func(c storedCredential) bool { return c.In == InCookie && o.session.owns(c) })
+	withCookies := carrier == InCookie ||
+		ownsCookie && slices.ContainsFunc(wanted, func(w Credential) bool { return w.In == InCookie })
+	for _, c := range o.all {
+		asked := slices.ContainsFunc(wanted, c.replaces)
+		switch {
+		case c.In == InCookie && !withCookies && (!asked || c.owner != owner{}):
+		case c.In != InCookie && !asked && (access.SameKind || c.In != carrier || !o.session.owns(c)):
+		case c.In != InCookie && asked && access.SameKind && c.Prefix != "" && fitOf(c.Credential, wanted) == fitsNot:
+		default:
+			access.Credentials = append(access.Credentials, c.Credential)
+		}
+	}
+	slices.SortFunc(access.Credentials, func(a, b Credential) int {
+		return cmp.Or(cmp.Compare(b.In, a.In), strings.Compare(a.Name, b.Name))
+	})
+	return access
+}
