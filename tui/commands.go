@@ -38,6 +38,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Name: "access", Argument: "[new] [METHOD…] [FILTER]", Run: m.chat.AccessCommand,
 			Help: "test who can read what. A stopped test goes on, unless new; a method in capitals adds requests that change state",
 		},
+		{
+			Name: "users", Argument: "[name|role|merge|split|assign …]", Help: "list the users, or correct them",
+			Run: m.users.Command,
+		},
 		{Name: "grid", Help: "the last access test: who can read what", Run: ui.NoArgument(m.grid.Open)},
 		{Name: "login", Argument: "NAME", Help: "log a user in again, with their captured login", Run: m.chat.LogInCommand},
 		{Name: "unsafe", Argument: "on|off", Help: "whether tools may send requests", Run: policy.UnsafeCommand(a.Tools)},

@@ -48,6 +48,7 @@ func (m *model) newKeyTable() keyTable {
 			m.history.Scenes(),
 			m.detail.Scenes(),
 			m.findings.Scenes(),
+			m.users.Scenes(),
 			m.grid.Scenes(),
 			m.prompts.Scenes(),
 			m.preview.Scenes(),

@@ -30,6 +30,7 @@ import (
 	"belay/tui/internal/promptlist"
 	"belay/tui/internal/status"
 	"belay/tui/internal/ui"
+	"belay/tui/internal/userlist"
 )
 
 // A terminal is what the screen needs of its terminal besides Bubble Tea.
@@ -68,6 +69,7 @@ type model struct {
 	chatList  *chatlist.List
 	history   *history.List
 	detail    *history.Detail
+	users     *userlist.List
 	findings  *findings.Findings
 	grid      *grid.Grid
 	prompts   *promptlist.List
@@ -109,7 +111,8 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.cards = card.New(ctx, a.Gateway, o.Settings.Bell)
 	m.picker = &picker.Picker{}
 	m.chatList = chatlist.New(a.Chats, func() int64 { return saved.Chat().ID() })
-	m.history = history.NewList(ctx, listing.NewSource(o.Store, o.Scope))
+	m.users = userlist.New(ctx, o.Users)
+	m.history = history.NewList(ctx, listing.NewSource(o.Store, o.Scope), m.users)
 	m.detail = history.NewDetail(ctx, exchanges, o.Vault, m.history)
 	m.findings = findings.New(ctx, o.Store.Findings, exchanges, o.Engagement)
 	m.grid = grid.New(ctx, o.Store.Access, exchanges)
@@ -149,6 +152,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	}
 	m.do(m.saved.SaveChanges(m.unsent()))
 	m.do(m.history.Load(m.focus, m.detail.FromList(m.focus), m.size.wide() && m.inChat()))
+	m.do(m.users.Load(m.state(), m.keys.scene(m.focus).Beside || m.size.wide() && m.inChat()))
 	m.do(m.findings.Load(m.state()))
 	m.do(m.grid.Load(m.state()))
 	return m, m.jobs.take()

@@ -67,6 +67,8 @@ func (m *model) do(intent ui.Intent) {
 		m.jobs.add(tea.Quit)
 	case ui.OpenExchange:
 		m.do(m.detail.Open(m.state(), intent))
+	case ui.FilterHistory:
+		m.do(m.history.Filter(string(intent)))
 	case ui.OpenFindings:
 		m.do(m.findings.Open(m.state()))
 	case ui.OpenFinding:

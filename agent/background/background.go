@@ -1,5 +1,6 @@
 // Package background does what belay does unasked, on the screen and in belay serve alike: it polls Burp,
-// follows the inbox and the watched folder, and runs the local checks on new traffic. Start with Runner.
+// follows the inbox and the watched folder, and finds the users and runs the local checks in new traffic.
+// Start with Runner.
 package background
 
 import (
@@ -11,6 +12,7 @@ import (
 	"belay/internal/engagement"
 	"belay/internal/ingest"
 	"belay/internal/store"
+	"belay/internal/users"
 	"belay/internal/wait"
 )
 
@@ -35,6 +37,7 @@ type Report struct {
 // A Runner runs the background work of one engagement. It is safe for concurrent use.
 type Runner struct {
 	store     *store.Store
+	users     *users.Directory
 	pollsBurp bool
 	folder    string // the watched folder, if any
 	options   Options
@@ -45,7 +48,7 @@ type Runner struct {
 // New returns a runner that has not started.
 func New(e *engagement.Engagement, o Options) *Runner {
 	return &Runner{
-		store: e.Store, pollsBurp: e.Syncer != nil, folder: e.Settings.Burp.Watch, options: o,
+		store: e.Store, users: e.Users, pollsBurp: e.Syncer != nil, folder: e.Settings.Burp.Watch, options: o,
 		watcher: ingest.NewWatcher(e.Store, e.Syncer),
 	}
 }
@@ -56,7 +59,8 @@ func (r *Runner) Run(ctx context.Context, report func(Report)) {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	say := func(line string) { report(Report{Lines: []string{line}}) }
-	storeChanged := wait.NewSignal()
+	storeChanged, trafficChanged := wait.NewSignal(), wait.NewSignal()
+	jobs.Go(func() { r.followUsers(ctx, trafficChanged) })
 	jobs.Go(func() { r.watcher.Run(ctx, PollInterval) })
 	jobs.Go(func() { r.watcher.RunInbox(ctx, say) })
 	if r.folder != "" {
@@ -71,6 +75,9 @@ func (r *Runner) Run(ctx context.Context, report func(Report)) {
 			return
 		case update := <-r.watcher.Updates():
 			if update.Revision != revision {
+				if revision != -1 { // until something changes, the users are read only if someone asks
+					trafficChanged.Send()
+				}
 				revision = update.Revision
 				storeChanged.Send()
 			}
@@ -97,6 +104,18 @@ const (
 	// ChecksRest lies between two runs of the local checks, so that a burst of traffic makes one line.
 	ChecksRest = 2 * time.Second
 )
+
+// followUsers finds the users of new traffic, so that nothing which needs them has to wait.
+func (r *Runner) followUsers(ctx context.Context, trafficChanged wait.Signal) {
+	for {
+		select {
+		case <-trafficChanged:
+			r.users.Update(ctx)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
 
 // runChecks runs the local checks whenever the store has changed, and tells of grave findings and of failures.
 func (r *Runner) runChecks(ctx context.Context, storeChanged wait.Signal, say func(string)) {

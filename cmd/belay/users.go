@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -30,10 +29,11 @@ exchanges, the state of their session and their kinds of credential.`,
 		command.AddCommand(&cobra.Command{
 			Use: c.Name + " " + c.Arguments, Short: c.Help,
 			RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {
-				done, err := w.Users.Run(ctx, append([]string{c.Name}, words...))
-				if errors.Is(err, users.ErrUsage) {
-					return badUsage("give the arguments as in: belay users %s %s", c.Name, c.Arguments)
+				words = append([]string{c.Name}, words...)
+				if _, err := users.CommandFor(words); err != nil {
+					return badUsage("after belay users, %w", err)
 				}
+				done, err := w.Users.Run(ctx, words)
 				if err == nil {
 					printResult(done)
 				}

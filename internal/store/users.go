@@ -148,11 +148,17 @@ func (u Users) FindMakersWith(current func(context.Context) (Makers, error)) {
 	u.db.makers.Store(&current)
 }
 
-// Makers returns who made each exchange, as far as the traffic has come.
+// NoMakers knows no user.
+type NoMakers struct{}
+
+// NameOfMaker returns "".
+func (NoMakers) NameOfMaker(int64) string { return "" }
+
+// Makers returns who made each exchange, as far as the traffic has come. It knows nobody before FindMakersWith.
 func (u Users) Makers(ctx context.Context) (Makers, error) {
 	current := u.db.makers.Load()
 	if current == nil {
-		return nil, errors.New("the users of this traffic are not known here; filter without ~user")
+		return NoMakers{}, nil
 	}
 	return (*current)(ctx)
 }

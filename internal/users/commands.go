@@ -31,27 +31,34 @@ func Commands() []Command {
 	}
 }
 
-// ErrUsage marks an error in the form of a command.
-var ErrUsage = errors.New("usage")
+// CommandFor returns the command that the first word names, if it takes the others. Its error lists the right forms.
+func CommandFor(words []string) (Command, error) {
+	var forms []string
+	for _, c := range Commands() {
+		form := c.Name + " " + c.Arguments
+		switch n := len(words) - 1; {
+		case n < 0 || words[0] != c.Name:
+			forms = append(forms, form)
+		case n < c.fewest || n > c.most:
+			return c, errors.New("use " + form)
+		default:
+			return c, nil
+		}
+	}
+	return Command{}, errors.New("use one of: " + strings.Join(forms, ", "))
+}
 
 // Run runs the command that the first word names, and returns a sentence that says what it did.
 func (d *Directory) Run(ctx context.Context, words []string) (string, error) {
-	var forms []string
-	for _, c := range Commands() {
-		forms = append(forms, c.Name+" "+c.Arguments)
-		if len(words) == 0 || words[0] != c.Name {
-			continue
-		}
-		if n := len(words) - 1; n < c.fewest || n > c.most {
-			return "", fmt.Errorf("%w: %s %s", ErrUsage, c.Name, c.Arguments)
-		}
-		r, err := d.Roster(ctx)
-		if err != nil {
-			return "", err
-		}
-		return c.run(edit{d, r}, ctx, append(slices.Clone(words[1:]), ""))
+	c, err := CommandFor(words)
+	if err != nil {
+		return "", err
 	}
-	return "", fmt.Errorf("%w: %s", ErrUsage, strings.Join(forms, ", "))
+	r, err := d.Roster(ctx)
+	if err != nil {
+		return "", err
+	}
+	return c.run(edit{d, r}, ctx, append(slices.Clone(words[1:]), ""))
 }
 
 // An edit makes one decision about the users of a roster. Its commands get an empty word for one that was left out.

@@ -138,7 +138,8 @@ func TestTheTestersDecisionsHoldInANewProcess(t *testing.T) {
 	for command, want := range map[string]string{
 		"name carol NONE": "stands for no login", "name carol twin": "already", "name carol 12": "not just a number",
 		"name nobody x": "no user is called", "merge carol CAROL": "one user already", "split twin": "no merge",
-		"split 8": "no session", "assign 99 carol": "no such exchange", "assign x carol": "not the id", "name carol": "usage", "list": "usage",
+		"split 8": "no session", "assign 99 carol": "no such exchange", "assign x carol": "not the id",
+		"name carol": "use name OLD NEW", "list": "use one of",
 	} {
 		if got := run(t, d, command); !strings.HasPrefix(got, "error: ") || !strings.Contains(got, want) {
 			t.Errorf("%s: %s", command, got)

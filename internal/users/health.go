@@ -138,7 +138,8 @@ func (s *session) stateAt(now time.Time, own []storedCredential) (state State, w
 	if served.After(expiry.Add(time.Minute)) { // it has none, or the server does not mind
 		expiry = time.Time{}
 	}
-	switch until = served.Add(liveFor); {
+	until = served.Add(liveFor)
+	switch {
 	case !expiry.IsZero() && !now.Before(expiry):
 		return Dead, "its token has expired", time.Time{}
 	case s.Health.Served == 0:

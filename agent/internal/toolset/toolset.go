@@ -35,7 +35,7 @@ func Families(e *engagement.Engagement, g *gate.Gate, sender *send.Sender, model
 	burp := sender.Capabilities()
 	preparer := prepare.Preparer{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Burp: burp, Headers: settings.Headers}
 	return []Family{
-		{"history", history.Family{Store: e.Store, Traffic: traffic}.Tools()},
+		{"history", history.Family{Store: e.Store, Traffic: traffic, Users: e.Users}.Tools()},
 		{"lists", lists.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault, Syncer: e.Syncer, Burp: burp}.Tools()},
 		{"findings", findings.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools()},
 		{"analysis", analysis.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools()},

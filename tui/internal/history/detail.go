@@ -296,6 +296,9 @@ func (d *Detail) title(width int, top, next document.Place) screen.Text {
 	if d.redacted {
 		state = screen.Fixed(" as the model gets it").Styled(screen.Green)
 	}
+	if user := d.list.makers.NameOfMaker(d.id); user != "" {
+		state = screen.Join(ui.Clipped(" by "+user, width/3).Styled(screen.Cyan), screen.Fixed(" ·").Styled(screen.Faint), state)
+	}
 	if d.form != document.Pretty {
 		state = screen.Join(state, screen.Escape(" · "+d.form.String()).Styled(screen.Cyan))
 	}

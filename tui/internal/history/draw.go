@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belay/internal/screen"
+	"belay/internal/store"
 	"belay/tui/internal/document"
 	"belay/tui/internal/listing"
 	"belay/tui/internal/ui"
@@ -23,7 +24,7 @@ func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	l.fit = max(1, (height-len(lines))/rowHeight(width))
 	l.top = max(0, min(l.top, l.at(), len(all)-l.fit), l.at()-l.fit+1)
 	shown := all[l.top:min(len(all), l.top+l.fit)]
-	columns := columnsFor(shown, width)
+	columns := columnsFor(shown, width, l.makers)
 	for i, line := range shown {
 		lines = append(lines, columns.draw(line, l.top+i == l.at() && s.Focus == ui.History, l.marks[line.Row.ID()])...)
 	}
@@ -117,16 +118,22 @@ func rowHeight(width int) int {
 }
 
 // columns is the widths that the lines in view share, so that they align.
-type columns struct{ width, digits, method int }
+type columns struct {
+	width, digits, method int
+	user                  int // 0 if no line in view has one
+	makers                store.Makers
+}
 
-func columnsFor(lines []listing.Line, width int) columns {
-	c := columns{width: width, method: 1}
+func columnsFor(lines []listing.Line, width int, makers store.Makers) columns {
+	const longestUser = 14
+	c := columns{width: width, method: 1, makers: makers}
 	for _, line := range lines {
 		number, method := line.Row.ID(), line.Row.Summary().Method
 		if line.Group != nil {
 			number = int64(line.Count)
 			method = strings.Join(line.Group.Methods, ",")
 		}
+		c.user = max(c.user, ui.Clipped(makers.NameOfMaker(line.Row.ID()), longestUser).Width())
 		c.digits = max(c.digits, len(strconv.FormatInt(number, 10)))
 		c.method = max(c.method, min(len(method), width/5))
 	}
@@ -178,6 +185,10 @@ func (c columns) exchange(line listing.Line) cells {
 		facts = fmt.Sprintf(" %.12s %8s  %s", subtype, view.BodySize(s), s.Time.Format(time.TimeOnly))
 	}
 	row.facts = screen.Escape(facts).Styled(screen.Faint)
+	if c.user > 0 {
+		user := ui.Clipped(c.makers.NameOfMaker(s.ID), c.user).Pad(c.user).Styled(screen.Cyan)
+		row.facts = screen.Join(row.facts, screen.Spaces(1), user)
+	}
 	for _, caveat := range view.Caveats(s) {
 		row.facts = screen.Join(screen.Escape(" "+caveat).Styled(screen.Yellow), row.facts)
 	}

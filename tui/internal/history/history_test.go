@@ -41,7 +41,7 @@ func capture(t *testing.T, st *store.Store, paths ...string) {
 
 func openList(t *testing.T, st *store.Store) (*List, *uitest.Root) {
 	noScope := func(context.Context) (scope.Scope, error) { return scope.Scope{}, nil }
-	l := NewList(t.Context(), listing.NewSource(st, noScope))
+	l := NewList(t.Context(), listing.NewSource(st, noScope), store.NoMakers{})
 	r := uitest.New(t, l.Scenes()...)
 	r.After = func() ui.Intent { return l.Load(r.State.Focus, false, false) }
 	r.Do(ui.Focus(ui.History))

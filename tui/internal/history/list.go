@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"belay/internal/screen"
+	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/internal/store/memindex"
 	"belay/tui/internal/editor"
@@ -23,6 +24,7 @@ const filtering ui.SceneID = "history filter"
 type List struct {
 	ctx    context.Context
 	source *listing.Source
+	makers store.Makers
 	marks  marks
 
 	filter      editor.Editor
@@ -39,8 +41,10 @@ type List struct {
 }
 
 // NewList returns a list that has loaded nothing yet.
-func NewList(ctx context.Context, source *listing.Source) *List {
-	return &List{ctx: ctx, source: source, marks: marks{}, search: source.Search(filter.Filter{}), load: loadState{outdated: true}}
+func NewList(ctx context.Context, source *listing.Source, makers store.Makers) *List {
+	return &List{
+		ctx: ctx, source: source, makers: makers, marks: marks{}, search: source.Search(filter.Filter{}), load: loadState{outdated: true},
+	}
 }
 
 // Scenes returns the list and its filter.
@@ -72,6 +76,13 @@ func (l *List) Scenes() []ui.Scene {
 		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.applyFilter),
 		KeyGroup: ui.FilterKeys("The history's filter", l.keepFilter, l.dropFilter, "tab", "down"),
 	}}
+}
+
+// Filter applies a filter as if the tester had typed it, and takes the focus.
+func (l *List) Filter(text string) ui.Intent {
+	l.filter.Set(text)
+	l.applyFilter()
+	return ui.Focus(ui.History)
 }
 
 // Unmark clears the marks.

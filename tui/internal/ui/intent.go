@@ -91,6 +91,8 @@ type (
 		Search     string // the text to open it at, if any
 		AtResponse bool
 	}
+	// FilterHistory lists the exchanges that this filter selects.
+	FilterHistory string
 	// OpenFindings lists the findings.
 	OpenFindings struct{}
 	// OpenFinding shows the finding with this id.
@@ -216,6 +218,7 @@ func (FindingsChanged) isIntent() {}
 func (AccessTested) isIntent()    {}
 func (Quit) isIntent()            {}
 func (OpenExchange) isIntent()    {}
+func (FilterHistory) isIntent()   {}
 func (OpenFindings) isIntent()    {}
 func (OpenFinding) isIntent()     {}
 func (OpenPrompts) isIntent()     {}

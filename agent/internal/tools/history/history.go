@@ -1,4 +1,4 @@
-// Package history has the tools that list, search and read the stored exchanges.
+// Package history has the tools that list, search and read the stored exchanges, and list their users.
 package history
 
 import (
@@ -14,6 +14,7 @@ import (
 	"belay/internal/httpmsg"
 	"belay/internal/store"
 	"belay/internal/store/filter"
+	"belay/internal/users"
 	"belay/privacy"
 )
 
@@ -24,6 +25,7 @@ const maxMatches = 1000
 type Family struct {
 	Store   *store.Store
 	Traffic *visible.Traffic
+	Users   *users.Directory
 }
 
 type searchArgs struct {
@@ -44,7 +46,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[visible.FilterArgs]{
 			Name: privacy.Fixed("proxy_http_history"),
 			Description: privacy.Fixed("List exchanges, newest first. " +
-				"filter: ~d host ~u url ~m method ~c status ~h header ~b body ~t type, with ! & |"),
+				"filter: ~d host ~u url ~m method ~c status ~h header ~b body ~t type ~user name ~sent, with ! & |"),
 			Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 			Defaults: visible.FilterArgs{Page: show.Page{Count: 20}},
 			Ignores:  []string{"includeUnpreprocessedResponse", "listenerPort"},
@@ -75,6 +77,14 @@ func (f Family) Tools() []tools.Tool {
 			Defaults: exchangeArgs{Length: show.DefaultSlice},
 			Prepare:  f.prepareGet,
 			Run:      f.get,
+		}),
+		tools.Define(tools.Definition[show.Page]{
+			Name:        privacy.Fixed("users_list"),
+			Description: privacy.Fixed("List the users in the traffic: name, role, session state and kinds of credential."),
+			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
+			Defaults: show.Page{Count: 20},
+			Check:    show.Page.Check,
+			Run:      f.listUsers,
 		}),
 	}
 }

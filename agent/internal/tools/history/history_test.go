@@ -25,6 +25,7 @@ func TestEveryToolPassesTheGate(t *testing.T) {
 		"proxy_http_history":       {Arguments: object{"filter": "~c 500"}, Want: "#15"},
 		"proxy_http_history_regex": {Arguments: object{"regex": "partner.example"}, Want: "#12"},
 		"response_body_search":     {Arguments: object{"regex": "Traceback"}, Want: "#15"},
+		"users_list":               {Arguments: object{}, Want: "alice"},
 	})
 }
 

@@ -84,9 +84,10 @@ func OnPage[T any](all []T, p Page) []T {
 
 // Matches is one page of the exchanges that a search found.
 type Matches struct {
-	Page Page
-	Rows []store.Summary
-	More bool // other matches follow these
+	Page   Page
+	Rows   []store.Summary
+	More   bool // other matches follow these
+	Makers store.Makers
 }
 
 // Add adds a row and returns true, unless the page is full.
@@ -109,10 +110,10 @@ func (m Matches) Headlines(st *store.Store, none privacy.Clean) tools.Output {
 		return m.rows(none, func(ctx context.Context, r *privacy.Redactor, s store.Summary) (privacy.Clean, error) {
 			if slices.Contains(missing, s.ID) || !summarySuffices(s) {
 				x, err := Load(ctx, st, s.ID, r)
-				return x.Headline(r), err
+				return privacy.Join(x.Headline(r), m.madeBy(s, r)), err
 			}
 			x := Redact(httpmsg.Exchange{ID: s.ID, Target: s.Target, Request: []byte(s.Method + " " + s.Path + " HTTP/1.1\r\n\r\n")}, r)
-			return x.headlineWith(r.Text(responseOutcome(s.Status, s.Type, s.Size))), nil
+			return privacy.Join(x.headlineWith(r.Text(responseOutcome(s.Status, s.Type, s.Size))), m.madeBy(s, r)), nil
 		}).Render(ctx, r)
 	}}
 }
@@ -121,8 +122,16 @@ func (m Matches) Headlines(st *store.Store, none privacy.Clean) tools.Output {
 func (m Matches) Details(st *store.Store, none privacy.Clean, detail func(Redacted) privacy.Clean) tools.Output {
 	return m.rows(none, func(ctx context.Context, r *privacy.Redactor, s store.Summary) (privacy.Clean, error) {
 		x, err := Load(ctx, st, s.ID, r)
-		return privacy.Join(x.Headline(r), detail(x)), err
+		return privacy.Join(x.Headline(r), m.madeBy(s, r), detail(x)), err
 	})
+}
+
+// madeBy names an exchange's user, if it has one.
+func (m Matches) madeBy(s store.Summary, r *privacy.Redactor) privacy.Clean {
+	if m.Makers == nil || m.Makers.NameOfMaker(s.ID) == "" {
+		return privacy.Clean{}
+	}
+	return privacy.Format(" by %s", r.Text(m.Makers.NameOfMaker(s.ID)))
 }
 
 func (m Matches) rows(none privacy.Clean, render RowRenderer[store.Summary]) tools.Output {

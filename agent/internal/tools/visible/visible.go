@@ -64,17 +64,23 @@ func (t *Traffic) Summary(ctx context.Context, id tools.ExchangeID) (store.Summa
 
 // Count returns the number of exchanges that the scope does not hide.
 func (t *Traffic) Count(ctx context.Context) (count int, err error) {
+	err = t.EachID(ctx, func(int64) { count++ })
+	return count, err
+}
+
+// EachID calls visit for each exchange that the scope does not hide.
+func (t *Traffic) EachID(ctx context.Context, visit func(int64)) error {
 	all, err := t.All(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	for _, err := range t.index.Newest(ctx, all, 0) {
+	for summary, err := range t.index.Newest(ctx, all, 0) {
 		if err != nil {
-			return 0, err
+			return err
 		}
-		count++
+		visit(summary.ID)
 	}
-	return count, nil
+	return nil
 }
 
 // Restrict makes a query see only what a model may see, newest first. It also returns the view that the query now has.
@@ -97,7 +103,11 @@ func (t *Traffic) Find(ctx context.Context, query store.Query, p show.Page, r *p
 	if err != nil {
 		return show.Matches{}, err
 	}
-	matches := show.Matches{Page: p}
+	makers, err := t.store.Users.Makers(ctx)
+	if err != nil {
+		return show.Matches{}, err
+	}
+	matches := show.Matches{Page: p, Makers: makers}
 	for summary, err := range t.index.Newest(ctx, query, p.Offset) {
 		if err != nil || !matches.Add(summary) {
 			return matches, err
