@@ -1,7 +1,6 @@
 package swap
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,63 +23,81 @@ type Who struct {
 }
 
 // Resolve reads a user's name as the redactor shows it, "none", or the id of an exchange (12, #12 or @12). It compares only
-// redacted names, so that no guess at a hidden one is confirmed, and it knows no user whose login the scope hides.
+// redacted names, so that no guess at a hidden one is confirmed, and it knows no user whose exchanges the scope all hides.
 func (s *Swapper) Resolve(ctx context.Context, written string, traffic *visible.Traffic) (Who, error) {
 	written = strings.TrimSpace(written)
 	if strings.EqualFold(written, access.Nobody) {
 		return Who{User: access.Nobody}, nil
 	}
-	named := slices.DeleteFunc(s.roster.Users(), func(u users.User) bool { return !isVisible(ctx, u, traffic) })
-	id, err := strconv.ParseInt(strings.TrimLeft(written, "#@"), 10, 64)
-	if err == nil {
-		return s.makerOf(ctx, id, named, traffic)
+	if id, err := strconv.ParseInt(strings.TrimLeft(written, "#@"), 10, 64); err == nil {
+		x, _, err := traffic.Exchange(ctx, tools.ExchangeID(id))
+		if err != nil {
+			return Who{}, s.withHint(ctx, err, s.roster.Users(), traffic)
+		}
+		return Who{User: s.roster.NameOfMaker(id), Exchange: x}, nil
 	}
 	isWritten := func(name string) bool { return strings.EqualFold(s.Shown(name), written) }
-	matching := slices.DeleteFunc(slices.Clone(named), func(u users.User) bool { return !isWritten(u.Name) })
-	if len(matching) == 0 {
-		matching = slices.DeleteFunc(slices.Clone(named), func(u users.User) bool { return !slices.ContainsFunc(u.Aliases, isWritten) })
-	}
-	switch len(matching) {
-	case 1:
-		return Who{User: matching[0].Name}, nil
-	case 0:
-		return Who{}, errors.Join(ctx.Err(), fmt.Errorf("no user has that name; %s", s.hintAt(named)))
-	}
-	return Who{}, fmt.Errorf("that name fits several users; %s", s.hintAt(matching))
-}
-
-func (s *Swapper) makerOf(ctx context.Context, id int64, named []users.User, traffic *visible.Traffic) (Who, error) {
-	x, _, err := traffic.Exchange(ctx, tools.ExchangeID(id))
-	if err != nil {
-		return Who{}, fmt.Errorf("%w; %s", err, s.hintAt(named))
-	}
-	maker, known := s.roster.MakerOf(id)
-	if known && !slices.ContainsFunc(named, func(u users.User) bool { return u.Name == maker.User }) {
-		s.names[maker.User] = fmt.Sprintf("the user of #%d", id)
-	}
-	return Who{User: maker.User, Exchange: x}, nil
-}
-
-// isVisible reports whether tools may see how any session of a user began.
-func isVisible(ctx context.Context, u users.User, traffic *visible.Traffic) bool {
-	return !traffic.ScopeOnly() || slices.ContainsFunc(u.Sessions, func(session users.Session) bool {
-		_, err := traffic.Summary(ctx, tools.ExchangeID(cmp.Or(session.Login, int64(session.ID))))
-		return err == nil
+	matching := slices.DeleteFunc(s.roster.Users(), func(u users.User) bool {
+		return !isWritten(u.Name) && !slices.ContainsFunc(u.Aliases, isWritten)
 	})
+	seen, err := s.visibleAmong(ctx, matching, traffic)
+	if err != nil {
+		return Who{}, err
+	}
+	if named := slices.DeleteFunc(slices.Clone(seen), func(u seenUser) bool { return !isWritten(u.name) }); len(named) > 0 {
+		seen = named // a name comes before another user's alias
+	}
+	switch len(seen) {
+	case 1:
+		return Who{User: seen[0].name}, nil
+	case 0:
+		return Who{}, s.withHint(ctx, errors.New("no user has that name"), s.roster.Users(), traffic)
+	}
+	return Who{}, s.withHint(ctx, errors.New("that name fits several users"), matching, traffic)
 }
 
-func (s *Swapper) hintAt(named []users.User) string {
-	const most, hint = 12, "give the id of an exchange that the user made"
-	var list []string
-	for _, u := range named[max(0, len(named)-most):] {
-		if len(u.Sessions) > 0 {
-			list = append(list, fmt.Sprintf("%s (#%d)", s.Shown(u.Name), u.Sessions[len(u.Sessions)-1].ID))
+// A seenUser is a user with one of their exchanges that tools may see.
+type seenUser struct {
+	name     string
+	exchange int64
+}
+
+// visibleAmong reads all traffic only if the scope hides how some user's session began.
+func (s *Swapper) visibleAmong(ctx context.Context, all []users.User, traffic *visible.Traffic) (seen []seenUser, err error) {
+	unsure := map[string]bool{}
+	for _, u := range all {
+		id := int64(u.Best().ID)
+		if _, err := traffic.Summary(ctx, tools.ExchangeID(id)); err == nil && s.roster.NameOfMaker(id) == u.Name {
+			seen = append(seen, seenUser{u.Name, id})
+		} else {
+			unsure[u.Name] = true
 		}
 	}
-	if list == nil {
-		return hint
+	if len(unsure) == 0 {
+		return seen, nil
 	}
-	return hint + ", or one of: " + strings.Join(list, ", ")
+	err = traffic.EachID(ctx, func(id int64) {
+		if name := s.roster.NameOfMaker(id); unsure[name] {
+			seen = append(seen, seenUser{name, id})
+			delete(unsure, name)
+		}
+	})
+	return seen, err
+}
+
+// withHint ends an error with the users that could be named.
+func (s *Swapper) withHint(ctx context.Context, why error, among []users.User, traffic *visible.Traffic) error {
+	const most = 12
+	seen, err := s.visibleAmong(ctx, among, traffic)
+	if err != nil {
+		return err
+	}
+	hint, joint := "give the id of an exchange that the user made", ", or one of: "
+	for _, u := range seen[:min(len(seen), most)] {
+		hint += fmt.Sprintf("%s%s (#%d)", joint, s.Shown(u.name), u.exchange)
+		joint = ", "
+	}
+	return fmt.Errorf("%w; %s", why, hint)
 }
 
 // Shown returns the name of a user or of a field as a model may see it, on one line.

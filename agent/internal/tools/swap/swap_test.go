@@ -292,16 +292,17 @@ func TestAnExchangeOfNoKnownUserGivesExactlyItsCredentials(t *testing.T) {
 	s.WantIn(strings.Join(card.Remarks, "\n"), "exactly the credentials of")
 }
 
-func TestAUserWhoseLoginIsOutOfScopeHasNoName(t *testing.T) {
+func TestAUserIsUnknownWhileTheScopeHidesAllTheirTraffic(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, func(s *config.Settings) { s.Scope.Exclude = []string{"127.0.0.1:*/login"} })
 	id := s.logIn("alice", "").opens("/", "")
 	bob := s.logIn("bob", "")
-	s.RefusedUnasked("exchange_replay", object{"id": id, "as": "bob"}, "no user has that name")
+	s.RefusedUnasked("exchange_replay", object{"id": id, "as": "bob"}, "no user has that name", fmt.Sprintf("alice (#%d)", id))
 	s.RefusedUnasked("exchange_replay", object{"id": id, "as": bob.login}, "outside the scope")
-	sent, _, card := s.replay(id, bob.opens("/", ""))
+	s.WantNotIn(s.Seen(), "bob")
+	bob.opens("/", "")
+	sent, _, _ := s.replay(id, "bob")
 	s.WantIn(sent, bob.sid)
-	s.WantNotIn(strings.Join(card.Remarks, "\n")+s.Seen(), "alice", "bob")
 }
 
 // BenchmarkAPlan swaps 500 requests four times each. Each has a token of its own page, as with Rails.
