@@ -77,6 +77,13 @@ func recordSession(b *tooltest.Bench, moreFields, next string) int64 {
 	return page
 }
 
+// recordTokenLogin stores a login in JSON, and returns the id of a call with its token.
+func recordTokenLogin(b *tooltest.Bench) int64 {
+	record(b, "POST /api/login", `Content-Type: application/json||{"username":"alice","password":"`+issued("password", 0)+`"}`,
+		`200 OK|Content-Type: application/json||{"access_token":"`+issued("bearer", 0)+`"}`)
+	return record(b, "GET /api/me", "Authorization: Bearer "+issued("bearer", 0)+"||", "200 OK||hers")
+}
+
 func TestALoginWithAFormTakesTwoCardsEachTime(t *testing.T) {
 	t.Parallel()
 	for _, mode := range []privacy.Mode{privacy.Strict, privacy.Balanced} {
@@ -120,13 +127,29 @@ func TestALoginWhoseFormWasNotCapturedLooksForItAtItsOwnAddress(t *testing.T) {
 func TestALoginInJSONTakesOneCard(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Site(t, new(loginSite).ServeHTTP)
-	record(b, "POST /api/login", `Content-Type: application/json||{"username":"alice","password":"`+issued("password", 0)+`"}`,
-		`200 OK|Content-Type: application/json||{"access_token":"`+issued("bearer", 0)+`"}`)
-	id := record(b, "GET /api/me", "Authorization: Bearer "+issued("bearer", 0)+"||", "200 OK||hers")
+	id := recordTokenLogin(b)
 	_, result := b.Sends("user_login", object{"user": id})
 	b.WantIn(result, "alice is logged in again")
 	card, _ := b.Sends("exchange_replay", object{"id": id, "as": "alice"})
 	b.WantIn(card.Requests[0].Bytes, "Bearer "+issued("bearer", 1))
+}
+
+func TestOfTwoKindsOfLoginTheDeadOneIsRepeated(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Site(t, new(loginSite).ServeHTTP)
+	recordForm(b)
+	recordSession(b, "", "/")
+	recordTokenLogin(b)
+	card, _ := b.Sends("user_login", object{"user": "alice"})
+	b.WantIn(card.Requests[0].Bytes, "GET /login ")
+}
+
+func TestAUserWithOnlyATokenHasNoLoginToRepeat(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Site(t, http.NotFound)
+	id := record(b, "GET /api/me", "Authorization: Bearer "+issued("bearer", 0)+"||",
+		`200 OK|Content-Type: application/json||{"id":1,"username":"alice"}`)
+	b.RefusedUnasked("user_login", object{"user": id}, "no login of that user was captured", "in the browser")
 }
 
 func TestALoginThatNeedsAPersonIsLeftToTheBrowser(t *testing.T) {

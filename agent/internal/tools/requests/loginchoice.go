@@ -17,7 +17,8 @@ import (
 )
 
 // capturedLogin returns the login to send again for a user, or says why there is none. It is the newest that succeeded in the
-// tester's own client. A user may log in to pages and to an API, so a kind of session that has none alive comes first.
+// tester's own client. A user may log in to pages and to an API, so a kind of session that has none alive comes first,
+// and then one with cookies, which tends to end sooner.
 func (f Family) capturedLogin(ctx context.Context, user users.User) (httpmsg.Exchange, error) {
 	isReplaced := func(s users.Session) bool {
 		return slices.ContainsFunc(user.Sessions, func(other users.Session) bool {
@@ -25,7 +26,7 @@ func (f Family) capturedLogin(ctx context.Context, user users.User) (httpmsg.Exc
 			return other.State != users.Dead && (shared || other.ID == s.ID)
 		})
 	}
-	const needed, byTester = 2, 1
+	const needed, byTester, byCookie = 4, 2, 1
 	var best httpmsg.Exchange
 	bestRank, why := -1, errors.New("no login of that user was captured")
 	for _, s := range user.Sessions {
@@ -43,6 +44,9 @@ func (f Family) capturedLogin(ctx context.Context, user users.User) (httpmsg.Exc
 		}
 		if x.Source != httpmsg.FromBelay {
 			rank += byTester
+		}
+		if slices.ContainsFunc(s.Kinds, func(kind string) bool { return strings.HasPrefix(kind, "cookie") }) {
+			rank += byCookie
 		}
 		if cmp.Or(cmp.Compare(rank, bestRank), cmp.Compare(x.ID, best.ID)) > 0 {
 			best, bestRank = x, rank
