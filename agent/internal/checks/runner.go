@@ -1,7 +1,8 @@
 // Package checks runs the local checks over stored exchanges, each exchange once, and stores what they find.
 //
 // The checks themselves are in the packages below: local needs no model and sends nothing, script finds the endpoints
-// that scripts name, active plans probes and judges their responses, and passive is the model scan.
+// that scripts name, active plans probes and judges their responses, judge decides whether one user gets what is another's,
+// and passive is the model scan.
 package checks
 
 import (
