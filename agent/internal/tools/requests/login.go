@@ -152,7 +152,7 @@ func (f Family) logIn(ctx context.Context, args loginArgs, run tools.Invocation)
 	case plan.needsForm():
 		return tools.Output{}, plan.byHand(fmt.Errorf("#%d, with status %d, lacks the form that the login needs", sent.ID, sent.Status))
 	}
-	output := tools.Text(fmt.Sprintf("#%d has a fresh form. %s is not logged in yet: call %s again to send the login.",
+	output := tools.Text(fmt.Sprintf("#%d has a fresh form. %s is not logged in yet: the next call of %s sends the login.",
 		sent.ID, plan.name, UserLogin))
 	output.Offers = []string{UserLogin}
 	return output, nil

@@ -102,7 +102,7 @@ func TestALoginWithAFormTakesTwoCardsEachTime(t *testing.T) {
 			card, result := b.Sends("user_login", object{"user": "alice"})
 			b.WantIn(card.Requests[0].Bytes, "GET /login ")
 			b.WantNotIn(card.Requests[0].Bytes, "Cookie")
-			b.WantIn(result, "call user_login again")
+			b.WantIn(result, "the next call of user_login")
 
 			card, result = b.Sends("user_login", object{"user": "alice"})
 			b.WantNotIn(card.Requests[0].Masked, issued("guest", visit), issued("csrf", visit), url.QueryEscape(seeded.Password("alice")))

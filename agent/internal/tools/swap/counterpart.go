@@ -45,6 +45,15 @@ func (s *Swapper) counterpart(ctx context.Context, x httpmsg.Exchange, t token, 
 	if echoed := t.echoIn(theirs.Credentials); echoed.value != "" {
 		return echoed, nil
 	}
+	for _, c := range theirs.Credentials { // a page may hand out a key too, but the roster knows which is the newest
+		if placeOf(c).equals(t.place) && !users.IsCSRF(c.Name) {
+			value := c.Prefix + c.Secret
+			if c.In == users.InQuery {
+				value = httpmsg.Unescape(value, false)
+			}
+			return found{value: value, exchange: c.Exchange}, nil
+		}
+	}
 	maker, _ := s.roster.MakerOf(x.ID)
 	key := search{from: maker.Session, in: theirs.Session.ID, field: t.field}
 	if known, done := s.searches[key]; done {

@@ -224,6 +224,21 @@ func TestATokenIsToldFromWhatTheRequestIsAboutByItsUse(t *testing.T) {
 	s.WantIn(warnings, "still holds a secret")
 }
 
+func TestAKeyInTheQueryBecomesTheOtherUsersKey(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	alice, bob := s.logIn("alice", ""), s.logIn("bob", "")
+	var ids []int64
+	for _, b := range []*browser{alice, bob} {
+		b.capture("POST /api/tokens|Cookie: sid=SID||", `201 Created|Content-Type: application/json||{"token":"TOKEN"}`)
+		b.capture("GET /api/projects?api_key=TOKEN||", "200 OK||[]")
+		ids = append(ids, b.capture("GET /api/orders?api_key=TOKEN&page=2||", "200 OK||[]"))
+	}
+	sent, warnings, card := s.replay(ids[0], "bob")
+	s.WantIn(sent, bob.fill("GET /api/orders?api_key=TOKEN&page=2 "))
+	s.WantNotIn(sent+warnings+card.Requests[0].Masked, "Cookie", "prove nothing", alice.token)
+}
+
 func TestNoSecretStaysInTheQueryOrInReferer(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -316,7 +331,7 @@ func BenchmarkAPlan(b *testing.B) {
 			user.token = seeded.Token(fmt.Sprint(user.sid, i))
 			user.opens(fmt.Sprint("/page/", i), `<meta name="csrf-token" content="TOKEN">`+filler)
 		}
-		id := browsers[0].sends(fmt.Sprintf("GET /api/%d?a=1|Accept: */*|Referer: http://a.example/page/%[1]d|X-CSRF-Token: TOKEN||", i))
+		id := browsers[0].sends(fmt.Sprintf("GET /api/%d?a=1|Referer: http://a.example/page/%[1]d|X-CSRF-Token: TOKEN||", i))
 		x, err := s.Store.Exchanges.Get(b.Context(), id)
 		s.Must(err)
 		captured = append(captured, x)
