@@ -133,7 +133,8 @@ func forgetUsers(tx *transaction, list string) error {
 	}
 	return cmp.Or(
 		tx.exec(`UPDATE user_checkpoint SET generation = generation + 1, exchange = 0, change = 0, state = x''`),
-		tx.exec(`DELETE FROM user_decisions WHERE `+staying("subject")+` = '[]' OR other != '[]' AND `+staying("other")+` = '[]'`, list),
+		tx.exec(`DELETE FROM user_decisions WHERE `+staying("subject")+` = '[]' OR other != '[]' AND `+staying("other")+` = '[]'`,
+			list),
 		tx.exec(`UPDATE user_decisions SET subject = `+staying("subject")+`, other = `+staying("other"), list))
 }
 

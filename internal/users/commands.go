@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ type Command struct {
 func Commands() []Command {
 	return []Command{
 		{"name", "OLD NEW", "Rename a user", 2, 2, edit.rename},
-		{"role", "NAME [ROLE]", "Give a user a role, or take it away", 1, 2, edit.setRole},
+		{"role", "NAME [ROLE]", "Give a user a role, or take it away", 1, math.MaxInt, edit.setRole},
 		{"merge", "NAME OTHER", "Make two users one", 2, 2, edit.merge},
 		{"split", "NAME|#ID [NEW]", "Undo a merge, or make a user of the session of an exchange", 1, 2, edit.split},
 		{"assign", "ID NAME", "Say whose an exchange is, and its session if that has no name", 2, 2, edit.assign},
@@ -114,7 +115,7 @@ func (e edit) setRole(ctx context.Context, words []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	role, done := words[1], u.Name+" has no role"
+	role, done := strings.TrimSpace(strings.Join(words[1:], " ")), u.Name+" has no role"
 	if role != "" {
 		if !isPlainName(role) {
 			return "", errors.New("a role has up to 80 letters, digits and . _ - + @; choose another")

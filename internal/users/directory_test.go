@@ -108,7 +108,8 @@ func TestForgettingLeavesNothingOfAUser(t *testing.T) {
 
 func TestTheTestersDecisionsHoldInANewProcess(t *testing.T) {
 	d := New(openStore(t, alice, bob, "GET /a|Cookie: sid=carol-1 => 200", "GET /b|Cookie: sid=carol-1 => 200",
-		login("bob", "", "sid=bobby-2"), "GET /a|Cookie: odd="+key("o")+" => 200", "GET /b|Cookie: odd="+key("o")+" => 200", "GET / => 200"))
+		login("bob", "", "sid=bobby-2"), "GET /a|Cookie: odd="+key("o")+" => 200", "GET /b|Cookie: odd="+key("o")+" => 200",
+		"GET / => 200"))
 	for _, c := range [][3]string{
 		{"name alice Owner", "alice is now called Owner", "Owner bob user-3 user-3 bob - - -"},
 		{"merge user-3 bob", "user-3 is now a part of bob", "Owner bob bob bob bob - - -"},

@@ -21,7 +21,8 @@ type exchange struct {
 	status            int
 	mediaType         string
 	carried           []candidate
-	action            string // the route and the name of the operation, passed through normalizeName
+	operation         string // as a field names it, passed through normalizeName
+	action            string // the route and the operation, likewise
 	page              page
 	user              string // the name that came with a password
 	fillsLoginForm    bool
@@ -67,20 +68,34 @@ func parseExchange(x httpmsg.Exchange, headers headerJudge) *exchange {
 	}
 	route, query, _ := strings.Cut(strings.ToLower(e.path), "?")
 	e.route, e.action = route, normalizeName(route)
-	if e.mayChangeState() || containsAny(query, "action=", "do=", "route=", "pass", "pwd", "code=", "ticket=", "token") {
+	if e.mayChangeState() || containsAny(query, "action=", "route=", "log", "sign", "pass", "pwd", "code=", "ticket=", "token") {
 		f := e.fields()
 		operation, _, _ := strings.Cut(f["query"], "(")
 		if !strings.HasPrefix(operation, "mutation") {
 			operation = ""
 		}
 		e.route = strings.ToLower(cmp.Or(f["restroute"], route))
-		e.action = normalizeName(e.route + f["operationname"] + f["action"] + f["do"] + f["route"] + operation)
+		e.operation = normalizeName(f["operationname"] + f["action"] + f["do"] + operation + operationIn(query))
+		e.action = normalizeName(e.route) + e.operation
 		e.user = f.user()
-		if e.user == "" && namesLogin(e.action) {
+		if e.user == "" && (namesLogin(e.action) || containsAny(e.action, "auth", "session", "token")) {
 			e.user = f.onlyOther()
 		}
 	}
 	return e
+}
+
+// operationIn returns the parts of a query with which an application that has one script picks its page.
+func operationIn(query string) (operation string) {
+	for pair := range strings.SplitSeq(query, "&") {
+		switch name, value, _ := strings.Cut(pair, "="); normalizeName(name) {
+		case "mode", "op", "act", "cmd", "task", "r", "route", "page", "module", "title", "view":
+			operation += value
+		case "login", "logout":
+			operation += name
+		}
+	}
+	return operation
 }
 
 // fields returns all of the request's fields. e.parsedFields is nil where none of them can bear on a login.
@@ -124,8 +139,9 @@ func (e *exchange) served() bool {
 
 // demandsLogin reports whether the response is a 401, a redirect to a login page, or a login form.
 func (e *exchange) demandsLogin() bool {
+	location := e.response.Get("Location")
 	return e.status == http.StatusUnauthorized || e.page.form != loginForm{} ||
-		e.status/100 == 3 && isLoginAddress(e.response.Get("Location"))
+		e.status/100 == 3 && (isLoginAddress(location) || containsAny(location, "response_type=", "SAMLRequest="))
 }
 
 func isLoginAddress(location string) bool {
@@ -138,7 +154,8 @@ func isLoginAddress(location string) bool {
 	}
 	last = strings.TrimSuffix(strings.TrimSuffix(last, "form"), "page")
 	return slices.Contains([]string{"login", "signin", "logon", "anmelden", "connexion"}, last) ||
-		last == "new" && hasAnySuffix(before, "session", "sessions") || containsAny("&"+query, "&do=login", "&action=login")
+		last == "new" && hasAnySuffix(before, "session", "sessions") ||
+		containsAny("&"+query, "&do=login", "&action=login") || hasAnySuffix(operationIn(query), "login", "signin")
 }
 
 func namesLogin(text string) bool {
@@ -174,10 +191,32 @@ func (e *exchange) managesAccount() bool {
 
 func (e *exchange) logsOut() bool {
 	deletesSession := e.method == http.MethodDelete && hasAnySuffix(e.action, "session", "sessions")
-	named := containsAny(e.action, "logout", "signout", "logoff", "abmeld", "deconnexion") || e.parsedFields["logout"] != ""
+	named := namesLogout(e.operation) || namesLogout(e.action) && isLogoutPath(e.route) || e.parsedFields["logout"] == "yes"
 	revokes := strings.Contains(e.action, "revo") && e.carries(e.parsedFields["token"])
 	return (deletesSession || named || revokes) && !e.refused() && !e.isStatic() && e.method != http.MethodOptions &&
 		!e.page.offersLogout // such a page only asks whether to log out
+}
+
+func namesLogout(text string) bool {
+	return containsAny(text, "logout", "signout", "logoff", "abmelden", "deconnexion")
+}
+
+// isLogoutPath is false for a setting such as /logout-timeout, and for the end of another session, as at /users/7/logout.
+func isLogoutPath(path string) bool {
+	before := ""
+	for segment := range strings.SplitSeq(normalizeName(path), "/") {
+		word := segment[:strings.IndexAny(segment+".", ".;")]
+		for _, more := range []string{"all", "everywhere", "user", "action"} {
+			word = strings.TrimSuffix(word, more)
+		}
+		if namesLogout(word) && !namesLogout(word[:len(word)-1]) {
+			_, record, _ := strings.Cut(before, "s/") // as in users/7/
+			record = strings.TrimSuffix(record, "/")
+			return record == "" || strings.Trim(record, "0123456789") != "" && !looksRandom(record)
+		}
+		before += segment + "/"
+	}
+	return false
 }
 
 // loginFailed reports whether the response refuses a login. Some servers answer a wrong password with the form again,
@@ -272,10 +311,11 @@ func isTokenField(name, value string) bool {
 
 // redirectCode returns the one-time value with which a redirect passes a login on to another host.
 func (e *exchange) redirectCode() string {
-	_, query, _ := strings.Cut(e.response.Get("Location"), "?")
+	_, query, _ := strings.Cut(strings.ReplaceAll(e.response.Get("Location"), "#", "?"), "?")
 	if query == "" {
 		return ""
 	}
+	query = strings.ReplaceAll(query, "?", "&")
 	return fieldsOf(httpmsg.Message{Line: "GET /?" + query}).first("code", "ticket")
 }
 

@@ -107,7 +107,8 @@ func (f fields) user() string {
 	}
 	return f.first(
 		"username", "user", "login", "email", "jusername", "userid", "loginid", "loginname", "userlogin", "useremail",
-		"emailaddress", "usernameoremail", "identifier", "txtusername", "uname", "uid", "log", "account", "phone", "name",
+		"emailaddress", "usernameoremail", "identifier", "identity", "txtusername", "uname", "uid", "log", "account",
+		"phone", "name",
 	)
 }
 

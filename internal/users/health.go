@@ -62,11 +62,11 @@ func (t *tracker) noteOutcome(s *session, e *exchange) {
 // mayBeGuest reports whether a login form shows that a session which was never served has no login. It does so for a
 // session of unknown origin, and right after a login whose failure only the next page tells.
 func (s *session) mayBeGuest(e *exchange) bool {
-	const soon = 3
+	const soon = 10
 	if e.sentByBelay() || s.Account.Evidence == byAnswer || len(s.Subjects) > 0 {
 		return false
 	}
-	return s.Login == 0 && s.Account.Name == "" || s.Login != 0 && e.ID-s.Login <= soon && e.status != 403 && !e.mayChangeState()
+	return s.Login == 0 && s.Account.Name == "" || s.Landing == digestOf(e.path) && e.ID-s.Login <= soon
 }
 
 func (t *tracker) noteServed(s *session, e *exchange) {

@@ -40,15 +40,7 @@ func (t *tracker) issuanceOf(e *exchange, m match) issuance {
 		}
 	}
 	asker, asks := m.session, e.asksToLogIn()
-	for _, c := range given.all {
-		if !c.telling && (!c.mayBeSessionCookie() || !asks) {
-			continue
-		}
-		given.fresh = given.fresh || !e.carries(c.Secret)
-		if holder := t.holder(c.digest); asker != nil {
-			given.foreign = given.foreign || asker.contradicts(e.subjectOf(c.Secret)) || holder.isLoggedIn() && !asker.sameUser(holder)
-		}
-	}
+	given.fresh, given.foreign = t.judgeIssued(given.all, e, asker)
 	named := e.user != ""
 	own := asker != nil && named && asker.Account.is(accountOf(e))
 	byKey := slices.ContainsFunc(m.unowned, func(c candidate) bool { return c.In != InCookie })
@@ -63,6 +55,20 @@ func (t *tracker) issuanceOf(e *exchange, m match) issuance {
 	return given
 }
 
+// judgeIssued returns the fields fresh and foreign of an issuance.
+func (t *tracker) judgeIssued(all []candidate, e *exchange, asker *session) (fresh, foreign bool) {
+	for _, c := range all {
+		if !c.telling && (!c.mayBeSessionCookie() || !e.asksToLogIn()) {
+			continue
+		}
+		fresh = fresh || !e.carries(c.Secret)
+		if holder := t.holder(c.digest); asker != nil {
+			foreign = foreign || asker.contradicts(e.subjectOf(c.Secret)) || holder.isLoggedIn() && !asker.sameUser(holder)
+		}
+	}
+	return fresh, foreign
+}
+
 func accountOf(e *exchange) account {
 	if !isPlainName(e.user) || looksRandom(e.user) {
 		return account{}
@@ -75,6 +81,7 @@ func accountOf(e *exchange) account {
 func (t *tracker) logIn(e *exchange, previous *session, given issuance) *session {
 	s := t.startSession(e)
 	s.Login, s.Account = e.ID, accountOf(e)
+	s.Landing = landingOf(e)
 	s.Health.Served, s.Health.ServedAt = e.ID, e.Time.UnixMilli()
 	if previous != nil && !e.sentByBelay() && previous.onlyVisited() && e.asksToLogIn() {
 		previous.Guest = true
@@ -106,6 +113,19 @@ func (t *tracker) logIn(e *exchange, previous *session, given issuance) *session
 		s.Account.complete(p, byLogin)
 	}
 	return s
+}
+
+// landingOf returns the digest of the path to which a response redirects, or zero.
+func landingOf(e *exchange) digest {
+	base, err := url.Parse(e.path)
+	if err != nil || e.status/100 != 3 {
+		return 0
+	}
+	to, err := base.Parse(e.response.Get("Location"))
+	if err != nil {
+		return 0
+	}
+	return digestOf(to.RequestURI())
 }
 
 // onlyVisited reports whether nothing shows that a session's cookie was more than a visitor's.
@@ -182,7 +202,7 @@ func (t *tracker) storeCookie(s *session, e *exchange, set httpmsg.JarCookie) {
 		t.application(e.origin).SetsSessions = true
 	}
 	s.store(storedCredential{
-		Credential: c.Credential, Digest: c.digest, Age: t.ageOf(s, e, c, true),
+		Credential: c.Credential, Digest: c.digest, Age: t.ageOf(s, e, c, true), FromServer: true,
 		Domain: strings.Clone(set.Domain), Path: strings.Clone(set.Path), Subdomains: set.Subdomains, Deleted: set.Deleted,
 	})
 	if plain, err := url.PathUnescape(c.Secret); err == nil && !set.Deleted && IsCSRF(c.Name) {

@@ -65,8 +65,10 @@ func profileOf(f fields) profile {
 		p.mail = ""
 	}
 	p.role = cmp.Or(p.role, f["roles"])
-	for _, flag := range []string{"isadmin", "admin", "issuperuser", "superuser", "siteadmin", "issuperadmin"} {
-		if f[flag] == "true" || f[flag] == "1" {
+	for name, value := range f {
+		flag := slices.Contains([]string{"admin", "superuser", "siteadmin"}, name) ||
+			strings.HasPrefix(name, "is") && hasAnySuffix(name, "admin", "administrator", "superuser")
+		if flag && (value == "true" || value == "1") {
 			p.role = "admin"
 		}
 	}

@@ -19,8 +19,9 @@ type session struct {
 	Doubtful bool              // nothing but a random value under a plain name says that it is anybody's
 	Proven   bool              // the application has offered it a way to log out
 
-	First, Login, Logout int64 // ids of exchanges, or zero
-	Renewed              int64 // when it last got a new secret, in Unix milliseconds
+	First, Login, Logout int64  // ids of exchanges, or zero
+	Renewed              int64  // when it last got a new secret, in Unix milliseconds
+	Landing              digest // the path to which its login redirected
 	Health               health
 
 	Origins []origin // where it has been; it began at the first
@@ -37,6 +38,7 @@ type storedCredential struct {
 	Domain, Path string
 	Subdomains   bool
 	Deleted      bool
+	FromServer   bool
 	Age          int64 // higher is newer
 	owner        owner // set only in a roster's copy
 }
@@ -108,6 +110,11 @@ func (s *session) current(c Credential, to httpmsg.Target, path string) (newest 
 		}
 	}
 	return newest, found
+}
+
+// wasSet reports whether a cookie came in a Set-Cookie header, and not from a script.
+func (s *session) wasSet(c candidate) bool {
+	return slices.ContainsFunc(s.Jar, func(stored storedCredential) bool { return stored.Digest == c.digest && stored.FromServer })
 }
 
 // contradicts reports whether a subject is someone else.

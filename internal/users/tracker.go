@@ -156,7 +156,8 @@ func (app *application) learnFrom(e *exchange) {
 // client's secret, and the cookies that a browser brings along from an application on another port.
 func (t *tracker) dropUnrelated(e *exchange, app *application) {
 	f := e.parsedFields
-	byClient := f.first("granttype", "clientid") != "" && e.mayChangeState() || f["token"] != "" && strings.Contains(e.route, "token")
+	byClient := f.first("granttype", "clientid") != "" && e.mayChangeState() ||
+		f["token"] != "" && strings.Contains(e.route, "token")
 	e.carried = slices.DeleteFunc(e.carried, func(c candidate) bool {
 		if byClient && c.scheme() == "basic" {
 			if t.Owners[c.digest] == (owner{}) && !e.sentByBelay() {
@@ -320,7 +321,7 @@ func (t *tracker) recordRequest(s *session, e *exchange, carried, unowned []cand
 		if c.In == InQuery && t.holder(c.digest) != s {
 			continue
 		}
-		if from, found := t.Sources[c.digest]; found && c.In != InCookie {
+		if from, found := t.Sources[c.digest]; found && (c.In != InCookie || c.telling && !s.wasSet(c)) {
 			t.noteUse(tokenUse{Source: from, To: e.origin.String(), Name: c.Name, Prefix: c.Prefix, In: c.In})
 		}
 		t.storeSent(s, e, c)

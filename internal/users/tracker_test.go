@@ -81,8 +81,10 @@ func TestSessionsFollowTheirCookies(t *testing.T) {
 				"GET /a|Cookie: _ga=GA1.2.33333; ab_session=browser-1; sid=bobby-1 => 200",
 				"GET /a|Cookie: ab_session=browser-1; sid=carol-1 => 200",
 			},
-			makers:      "- alice alice bob bob user-6",
-			credentials: wants{"alice": "live: sid=alice-1@2", "bob": "live: sid=bobby-1@4", "user-6": "live: ab_session=browser-1@6 sid=c…"},
+			makers: "- alice alice bob bob user-6",
+			credentials: wants{
+				"alice": "live: sid=alice-1@2", "bob": "live: sid=bobby-1@4", "user-6": "live: ab_session=browser-1@6 sid=c…",
+			},
 		},
 		"a session id that outlives its users": {
 			steps: []step{
@@ -142,7 +144,9 @@ func TestSessionsFollowTheirCookies(t *testing.T) {
 			makers: "alice bob - - alice", credentials: wants{"alice": "live: sid=alice-2@5", "bob": "live: auth=bobby-1@2"},
 		},
 		"cut and redacted values": {
-			steps:  []step{alice, "cut GET /a|Cookie: sid=alice-1 => 200|Set-Cookie: sid=alice-2222", "GET /a|Cookie: sid=[STRIPPED] => 200"},
+			steps: []step{
+				alice, "cut GET /a|Cookie: sid=alice-1 => 200|Set-Cookie: sid=alice-2222", "GET /a|Cookie: sid=[STRIPPED] => 200",
+			},
 			makers: "alice alice -", credentials: wants{"alice": "live: sid=alice-1@1"},
 		},
 		"two applications on one host": {
@@ -155,8 +159,10 @@ func TestSessionsFollowTheirCookies(t *testing.T) {
 			},
 			makers: "alice - bob bob alice alice",
 			credentials: wants{
-				"alice GET :3000/x|Cookie: one_sid=x": "live: one_sid=alice-1@1", "alice GET :4000/x|Cookie: two_sid=x": "error: that user has no…",
-				"alice GET :5000/x|Cookie: one_sid=x": "live: one_sid=alice-1@1", "bob GET :3000/x|Cookie: one_sid=x": "error: that user has no…",
+				"alice GET :3000/x|Cookie: one_sid=x": "live: one_sid=alice-1@1",
+				"alice GET :4000/x|Cookie: two_sid=x": "error: that user has no…",
+				"alice GET :5000/x|Cookie: one_sid=x": "live: one_sid=alice-1@1",
+				"bob GET :3000/x|Cookie: one_sid=x":   "error: that user has no…",
 			},
 		},
 	})
@@ -180,6 +186,12 @@ func TestOnlyLoginsThatSucceedNameAUser(t *testing.T) {
 			steps:  []step{login("bob", "PHPSESSID=fixed-1", "x=1"), "GET /home|Cookie: PHPSESSID=fixed-1 => 200" + formPage},
 			makers: "- -",
 		},
+		"an application whose one page always holds the form": {
+			steps: []step{
+				`POST /login||{"user":"bob","password":"x"} => 204|Set-Cookie: sid=bobby-1`, "GET /|Cookie: sid=bobby-1 => 200" + formPage,
+			},
+			makers: "bob bob",
+		},
 		"a success that looks like a failure": {
 			steps: []step{
 				alice, "POST /login|Cookie: sid=alice-1||user=bob&password=x => 302|Location: /post-login|Set-Cookie: sid=bobby-1",
@@ -201,10 +213,12 @@ func TestOnlyLoginsThatSucceedNameAUser(t *testing.T) {
 		},
 		"one name in two tenants, and on two hosts": {
 			steps: []step{
-				login("admin&tenant=a", "", "sid=first-1"), login("admin&tenant=b", "", "sid=second-1"), login("admin&tenant=b", "", "sid=third-1"),
+				login("admin&tenant=a", "", "sid=first-1"), login("admin&tenant=b", "", "sid=second-1"),
+				login("admin&tenant=b", "", "sid=third-1"),
 				alice, "POST wiki/login||user=alice&password=x => 302|Set-Cookie: sid=alice-2",
 			},
-			makers: "admin admin-2 admin-2 alice alice", credentials: wants{"admin": "live: sid=first-1@1", "alice": "live: sid=alice-1@4"},
+			makers:      "admin admin-2 admin-2 alice alice",
+			credentials: wants{"admin": "live: sid=first-1@1", "alice": "live: sid=alice-1@4"},
 		},
 		"guests and reset links": {
 			steps: []step{
@@ -244,8 +258,10 @@ func TestTokensFindTheirUsers(t *testing.T) {
 				`POST /login|X-Functions-Key: shared-key-1||{"user":"bob","password":"x"} => 200||{"sid":"bobby-123"}`,
 				"GET /a|X-Functions-Key: shared-key-1|X-Sid: bobby-123 => 200",
 			},
-			makers:      "- alice alice bob bob",
-			credentials: wants{"bob GET /a|X-Functions-Key: shared-key-1|X-Sid: x": "live: X-Functions-Key=shared-key-1@5 X-Sid=bobby-123@5"},
+			makers: "- alice alice bob bob",
+			credentials: wants{
+				"bob GET /a|X-Functions-Key: shared-key-1|X-Sid: x": "live: X-Functions-Key=shared-key-1@5 X-Sid=bobby-123@5",
+			},
 		},
 		"a shared key, with no login in sight": {
 			steps: []step{
@@ -264,7 +280,8 @@ func TestTokensFindTheirUsers(t *testing.T) {
 		},
 		"tokens in JSON": {
 			steps: []step{
-				`POST sso/login||{"email":"a@b.test","password":"x"} => 200||{"data":{"access_token":"access-1","refresh_token":"refresh-1"}}`,
+				`POST sso/login||{"email":"a@b.test","password":"x"} => 200||` +
+					`{"data":{"access_token":"access-1","refresh_token":"refresh-1"}}`,
 				"GET api/a|Authorization: Bearer access-1 => 200",
 				`POST sso/token||grant_type=refresh_token&refresh_token=refresh-1 => 200||{"access_token":"access-2"}`,
 				`POST api/invites|Authorization: Bearer access-1 => 200||{"access_token":"someone-else"}`,
@@ -273,6 +290,15 @@ func TestTokensFindTheirUsers(t *testing.T) {
 			credentials: wants{
 				"a@b.test GET api/x|Authorization: Bearer x": "live: Authorization=Bearer access-2@3", "a@b.test": "error: that user has no…",
 			},
+		},
+		"a token that a script also puts in a cookie": {
+			steps: []step{
+				`POST /login||{"identity":"alice","password":"x"} => 200||{"token":"access-1"}`,
+				bearer("access-1") + "|Cookie: token=access-1 => 200",
+				`POST /login||{"identity":"bob","password":"x"} => 200||{"token":"access-2"}`,
+			},
+			makers:      "alice alice bob",
+			credentials: wants{"bob " + bearer("x") + "|Cookie: token=x": "live: token=access-2@3 Authorization=Bearer access-2@3"},
 		},
 		"JWTs with no login in sight": {
 			steps: []step{
@@ -378,6 +404,19 @@ func TestASessionDiesOnlyOnEvidence(t *testing.T) {
 			},
 			makers: "alice alice alice", users: wants{"alice": "live: served at #3"},
 		},
+		"the end of other sessions, and logouts in a query": {
+			steps: []step{
+				alice, "POST /admin/users/7/logout|Cookie: sid=alice-1 => 204", "GET /api/logout-timeout|Cookie: sid=alice-1 => 200",
+				"POST /issues|Cookie: sid=alice-1||title=logout => 302", "GET /ucp.php?mode=logout|Cookie: sid=alice-1 => 302",
+				bob, "POST /api/v4/users/logout|Cookie: sid=bobby-1 => 200",
+			},
+			makers: "alice alice alice alice alice bob bob",
+			users:  wants{"alice": "dead: logged out at #5", "bob": "dead: logged out at #7"},
+		},
+		"a redirect to single sign-on": {
+			steps:  []step{alice, served, "GET /a|Cookie: sid=alice-1 => 302|Location: https://sso.example/auth?response_type=code"},
+			makers: "alice alice alice", users: wants{"alice": "dead: asked to log in at #3"},
+		},
 		"a refusal where it was served, with a guest's cookie": {
 			steps:  []step{alice, served, toLogin + "|Set-Cookie: sid=guest-1", "GET /news|Cookie: sid=alice-1 => 200"},
 			makers: "alice alice alice alice", credentials: wants{"alice": "dead: sid=alice-1@1"},
@@ -427,7 +466,8 @@ func TestOtherRequestsOfBelaysCreateNothing(t *testing.T) {
 	secrets := len(d.tracker.Owners)
 	add(t, d.store,
 		"belay GET /a => 200|Set-Cookie: sid=guest-1", "belay GET /a|Cookie: sid=made-up-1 => 200",
-		"belay GET /a|Authorization: Bearer "+jwt("bob", 2)+" => 200", "belay GET /cb?code=code-0001&state=s => 302|Set-Cookie: sid=new-one",
+		"belay GET /a|Authorization: Bearer "+jwt("bob", 2)+" => 200",
+		"belay GET /cb?code=code-0001&state=s => 302|Set-Cookie: sid=new-one",
 		"belay GET /a|Cookie: sid=alice-1|Authorization: Bearer "+jwt("bob", 1)+" => 200",
 		`belay GET /me|Cookie: sid=alice-1 => 200||{"login":"alice"}`, `belay GET /me|Cookie: sid=alice-1 => 200||{"login":"bob"}`)
 	got := makers(rosterOf(t, d), 9)
@@ -462,4 +502,29 @@ func TestWhatIsACredential(t *testing.T) {
 	if got := Carried(request); len(got) != 1 || got[0].kind() != "query api_key" {
 		t.Errorf("the query carries %v", got)
 	}
+}
+
+func FuzzTracker(f *testing.F) {
+	f.Add(alice,
+		`GET /me?key=`+key("a")+`|Cookie: sid=alice-1 => 200|Set-Cookie: sid=alice-2||{"data":{"login":"bob","roles":["a"]}}`)
+	f.Add("GET /login => 200"+formPage,
+		"POST /users/7/logout|"+basic("a:bc")+"|Authorization: Bearer "+jwt("1", 1)+" => 302|Location: /?code=1")
+	f.Add(`POST /graphql|X-Api-Key: `+key("c")+`||{"query":"{ me { id } }"} => 200|Content-Type: text/xml||<a><id>1</id></a>`,
+		"belay "+bob)
+	f.Fuzz(func(t *testing.T, first, second step) {
+		tracker := newTracker()
+		steps := []step{alice, first, second, first, "GET /a|Cookie: sid=alice-1 => 200"}
+		for i, s := range steps {
+			x := exchangeOf(strings.ReplaceAll(s, "cut ", ""))
+			x.ID = int64(i + 1)
+			tracker.observe(x)
+		}
+		r := newRoster(tracker, nil, time.Now())
+		for _, u := range r.Users() {
+			if found, _ := r.User(u.Name); found.Exchanges != u.Exchanges {
+				t.Errorf("the name %q does not lead to its user", u.Name)
+			}
+			credentialsFor(r, u.Name, strings.ReplaceAll(second, "cut ", ""))
+		}
+	})
 }

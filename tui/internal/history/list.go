@@ -43,7 +43,8 @@ type List struct {
 // NewList returns a list that has loaded nothing yet.
 func NewList(ctx context.Context, source *listing.Source, makers store.Makers) *List {
 	return &List{
-		ctx: ctx, source: source, makers: makers, marks: marks{}, search: source.Search(filter.Filter{}), load: loadState{outdated: true},
+		ctx: ctx, source: source, makers: makers, marks: marks{}, search: source.Search(filter.Filter{}),
+		load: loadState{outdated: true},
 	}
 }
 

@@ -66,7 +66,8 @@ func detailOf(u users.User, width int) []screen.Text {
 	if len(u.Aliases) > 0 {
 		lines = append(lines, ui.Clipped("Also known as "+strings.Join(u.Aliases, ", "), width))
 	}
-	lines = append(lines, screen.Escape(screen.Count(len(u.Sessions), "session")+", newest first").Styled(screen.Bold).Truncate(width))
+	heading := screen.Escape(screen.Count(len(u.Sessions), "session") + ", newest first")
+	lines = append(lines, heading.Styled(screen.Bold).Truncate(width))
 	for _, s := range slices.Backward(u.Sessions[max(0, len(u.Sessions)-most):]) {
 		head := screen.Join(screen.Format("#%d ", s.ID).Styled(screen.Faint), stateOf(s))
 		kinds := ui.Clipped(strings.Join(s.Kinds, ", "), width).Styled(screen.Faint)
