@@ -69,18 +69,19 @@ func (r *Runner) Run(ctx context.Context, report func(Report)) {
 	if r.options.Checks {
 		jobs.Go(func() { r.runChecks(ctx, storeChanged, say) })
 	}
-	for revision := int64(-1); ; {
+	for revision, count := int64(-1), -1; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case update := <-r.watcher.Updates():
 			if update.Revision != revision {
-				if revision != -1 { // until something changes, the users are read only if someone asks
-					trafficChanged.Send()
-				}
 				revision = update.Revision
 				storeChanged.Send()
 			}
+			if count != -1 && update.Count != count { // until traffic comes, the users are read only if someone asks
+				trafficChanged.Send()
+			}
+			count = update.Count
 			report(Report{Lines: r.news.of(update, r.options), Burp: &update})
 		}
 	}

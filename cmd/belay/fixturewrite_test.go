@@ -151,6 +151,8 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 	})
 	must(t, err)
 	must(t, w.Store.Findings.SetState(ctx, ids[0], finding.Confirmed))
+	_, err = w.Users.Run(ctx, []string{"assign", "2", "buyer"})
+	must(t, err)
 
 	a, err := w.newAgent(ctx, agent.Options{})
 	must(t, err)
