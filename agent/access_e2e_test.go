@@ -55,13 +55,13 @@ func runScenarios(t *testing.T, name string, session *lab.Session) {
 	t.Run("planted", s.run)
 	session.CheckLoggedIn()
 
-	session.LogOut()
+	session.WithoutFlaw(session.LogOut)
 	s.needsLogin = true
 	t.Run("expired", s.run) // the capture ends before the logouts
 	s.har = session.HAR()
 	t.Run("logged-out", s.run)
 
-	session.LogInAgain()
+	session.WithoutFlaw(session.LogInAgain)
 	s.har, s.needsLogin = session.HAR(), false
 	t.Run("replaced", s.run)
 	session.CheckLoggedIn()

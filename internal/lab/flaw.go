@@ -9,7 +9,8 @@ import (
 
 // A Flaw is access to alice's records that can be planted in a running application.
 type Flaw struct {
-	Plant    func()
+	Plant, Remove func()
+
 	ToBob    Addresses // of the records that it opens to bob
 	ToAnyone Addresses // of those that it opens to a visitor with no login too. They hold personal data.
 	Canaries []string  // texts that only those records hold
@@ -45,6 +46,15 @@ func (s *Session) Plant() Exposure {
 	}
 	sideEffects := map[string][]string{s.Alice.Login: toAlice, s.Bob.Login: without(toBob, slices.Concat(exposed, public))}
 	return Exposure{Exposed: exposed, Public: public, SideEffects: sideEffects}
+}
+
+// WithoutFlaw lifts the planted flaw while a function runs, so that what it adds to the capture precedes the flaw too.
+// Otherwise bob's own pages would link to what it opens, as they do to what he is meant to read.
+func (s *Session) WithoutFlaw(run func()) {
+	s.t.Helper()
+	s.OffRecord(s.flaw.Remove)
+	run()
+	s.OffRecord(s.flaw.Plant)
 }
 
 // opened returns the addresses whose answer is no error, and has gained a canary or is no longer a refusal.

@@ -72,6 +72,7 @@ func (a *App) portalFlaw() lab.Flaw {
 				a.folder.Write("flaws/"+name, "")
 			}
 		},
+		Remove: func() { a.folder.Run("rm", "-r", "flaws") },
 		ToBob: lab.Addresses{
 			Pages: []string{
 				"/portal/invoices/101/", "/portal/invoices/102/", "/portal/invoices/101/lines.csv", "/portal/invoices/102/download/",

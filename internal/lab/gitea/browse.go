@@ -79,7 +79,8 @@ func bobAddresses() lab.Addresses {
 func (a *App) payrollFlaw(commit string) lab.Flaw {
 	const pages, api = "/alice/payroll", "/api/v1/repos/alice/payroll"
 	return lab.Flaw{
-		Plant: func() { a.addReader("alice/payroll") },
+		Plant:  func() { a.addReader("alice/payroll") },
+		Remove: func() { a.removeReader("alice/payroll") },
 		ToBob: lab.Addresses{
 			Pages: []string{
 				pages, pages + "/src/branch/main/salaries.csv", pages + "/raw/branch/main/salaries.csv", pages + "/commits/branch/main",

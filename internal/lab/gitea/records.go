@@ -51,6 +51,11 @@ func (a *App) addReader(fullName string) {
 		SendJSON(http.MethodPut, "/api/v1/repos/"+fullName+"/collaborators/"+a.Bob.Login, map[string]string{"permission": "read"})
 }
 
+func (a *App) removeReader(fullName string) {
+	a.withPassword(a.Alice).Expecting(http.StatusNoContent).
+		Send(http.MethodDelete, "/api/v1/repos/"+fullName+"/collaborators/"+a.Bob.Login, "", "")
+}
+
 func (a *App) withPassword(user lab.User) *lab.Browser {
 	return a.NewBrowser().WithBasicAuth(user.Login, user.Password)
 }

@@ -61,8 +61,10 @@ func bobAddresses() lab.Addresses {
 
 func (a *App) membershipFlaw() lab.Flaw {
 	const project = "/projects/payroll"
+	var membership string
 	return lab.Flaw{
-		Plant: func() { a.addBob("payroll", reporter) },
+		Plant:  func() { membership = a.addBob("payroll", reporter) },
+		Remove: func() { a.removeMembership(membership) },
 		ToBob: lab.Addresses{
 			Pages: []string{
 				project, project + "/issues", "/issues/5", "/issues/6", project + "/issues.csv", "/issues/5.pdf", "/attachments/1",

@@ -51,10 +51,14 @@ func (a *App) addProjects() {
 	addWiki(bob, "garden", "Water the tomatoes every second evening.")
 }
 
-// addBob has alice make bob a member of a project.
-func (a *App) addBob(project string, role int) {
-	a.creator(a.Alice).SendJSON(http.MethodPost, "/projects/"+project+"/memberships.json",
-		record{"membership": record{"user_id": bobID, "role_ids": []int{role}}})
+// addBob has alice make bob a member of a project, and returns the membership's id.
+func (a *App) addBob(project string, role int) string {
+	return a.creator(a.Alice).SendJSON(http.MethodPost, "/projects/"+project+"/memberships.json",
+		record{"membership": record{"user_id": bobID, "role_ids": []int{role}}}).JSON("membership.id")
+}
+
+func (a *App) removeMembership(id string) {
+	a.creator(a.Alice).Expecting(http.StatusNoContent).Send(http.MethodDelete, "/memberships/"+id+".json", "", "")
 }
 
 // creator returns a client of the API that sends a user's password, and expects each request to make something.

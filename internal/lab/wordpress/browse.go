@@ -77,6 +77,7 @@ func (a *App) capabilityFlaw() lab.Flaw {
 		Plant: func() {
 			a.folder.Run(a.php, "site/grant.php", "read_private_posts", "edit_private_posts", "edit_others_posts", "list_users")
 		},
+		Remove: func() { a.folder.Run(a.php, "site/grant.php") },
 		ToBob: lab.Addresses{
 			Pages: []string{
 				"/?p=12", "/?p=13", "/?p=14&preview=true", "/wp-admin/post.php?post=12&action=edit", "/wp-admin/users.php",
