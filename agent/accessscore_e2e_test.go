@@ -18,6 +18,9 @@ import (
 // maxUnsure is the share of cells, in percent, that a run must stay under.
 const maxUnsure = 5
 
+// minCells is what 30 addresses give. A run that leaves most of a session out must not pass for having no false alarm.
+const minCells = 60
+
 // An accessScore compares the cells that a rule flags with the truth.
 type accessScore struct {
 	found       int
@@ -57,8 +60,8 @@ func cellsAt(cells []access.Cell, address, as string) []access.Cell {
 
 // checkVerdicts logs belay's score, and fails on each wrong cell and on too many unsure ones.
 func checkVerdicts(t *testing.T, cells []access.Cell, truth lab.Exposure) {
-	if len(cells) == 0 {
-		t.Fatal("the test has no cells")
+	if len(cells) < minCells {
+		t.Errorf("the test has %d cells, want at least %d", len(cells), minCells)
 	}
 	score := scoreRule(cells, truth, func(c access.Cell) bool { return c.Verdict == access.Exposed })
 	t.Logf("%d cells: %s", len(cells), access.Tally(cells))
