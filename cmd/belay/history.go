@@ -39,7 +39,11 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 		return err
 	}
 	w.warnOfScopeInQuery(ctx, query)
-	roster, err := w.Users.Roster(ctx)
+	makers, err := w.Store.Users.Makers(ctx)
+	if err != nil && ctx.Err() == nil { // a damaged message must not keep the list from being saved
+		warn("the users are left out: " + err.Error())
+		makers, err = store.NoMakers{}, nil
+	}
 	if err != nil {
 		return err
 	}
@@ -52,9 +56,9 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 		}
 		listed = true
 		if asJSON {
-			err = rawjson.WriteLine(out, newHistoryRecord(s, roster.NameOfMaker(s.ID)))
+			err = rawjson.WriteLine(out, newHistoryRecord(s, makers.NameOfMaker(s.ID)))
 		} else {
-			err = printRow(out, s, roster.NameOfMaker(s.ID))
+			err = printRow(out, s, makers.NameOfMaker(s.ID))
 		}
 		if err != nil {
 			return err
