@@ -14,38 +14,66 @@ import (
 
 // Access puts a test of who can read what on a card, and runs it if that is approved. It needs no model.
 // The words are "new", to start a stopped test again; methods in capitals, which add requests that change state; and a filter.
-// Each may be left out. For each user whose session is dead, before or during the test, it first offers their login.
+// Each may be left out. Before the test, and if a session dies on the way, it offers the logins that are needed.
+// As long as the test gets on, it offers a new card for whatever is left.
 func (c *Chat) Access(ctx context.Context, words string, emit func(events.Event)) error {
 	c.busy.Lock()
 	defer c.busy.Unlock()
 	if err := c.read(ctx); err != nil {
 		return err
 	}
-	t := &transcript{chat: c, trace: activity.NewScanTrace(), show: emit}
-	args, methods := parseAccess(words)
-	written := func() gate.Call {
-		arguments, _ := json.Marshal(args) // a string and a flag
-		return gate.Call{Arguments: string(arguments), AllowedMethods: methods}
+	run := accessRun{transcript: &transcript{chat: c, trace: activity.NewScanTrace(), show: emit}, offered: map[string]bool{}}
+	run.args, run.methods = parseAccess(words)
+	if c.hasDeadSession(ctx) {
+		run.offerLogins(ctx, accesstest.DeadUsers(run.prepare(ctx)), run.offered)
 	}
-	offered := map[string]bool{}
-	c.offerLogins(ctx, t, c.deadUsers(ctx, written()), offered)
-	for ctx.Err() == nil {
-		result := t.performForTester(ctx, accesstest.Name, strings.TrimSpace(words), written())
-		if result.Outcome != events.OK {
-			break
-		}
-		lines := slices.DeleteFunc(strings.Split(result.Text, "\n"), func(line string) bool {
-			return !strings.HasPrefix(line, accesstest.LeftPrefix) // the grid has the rest
-		})
-		for _, line := range lines {
-			emit(events.Notice{Text: strings.TrimPrefix(line, accesstest.LeftPrefix)})
-		}
-		args.Restart = false
-		if len(lines) == 0 || ctx.Err() != nil || !c.offerLogins(ctx, t, c.deadUsers(ctx, written()), offered) {
-			break
-		}
+	for goesOn := true; goesOn && ctx.Err() == nil; {
+		result := run.performForTester(ctx, accesstest.Name, strings.TrimSpace(words), run.written())
+		run.args.Restart = false
+		goesOn = result.Outcome == events.OK && run.readyForMore(ctx, result.Text)
 	}
 	return ctx.Err()
+}
+
+// An accessRun is one /access command, with all its cards.
+type accessRun struct {
+	*transcript
+	args    accesstest.Args
+	methods []string
+	offered map[string]bool // the users whose logins have been put on a card
+	left    string          // what the last result said is still to do
+}
+
+func (r *accessRun) written() gate.Call {
+	arguments, _ := json.Marshal(r.args) // a string and a flag
+	return gate.Call{Arguments: string(arguments), AllowedMethods: r.methods}
+}
+
+// prepare returns what the next card would be.
+func (r *accessRun) prepare(ctx context.Context) (gate.Call, error) {
+	return r.chat.chats.calls.PrepareForTester(ctx, accesstest.Name, r.written())
+}
+
+// readyForMore tells the tester what a result leaves undone, and reports whether another card can get on with that.
+func (r *accessRun) readyForMore(ctx context.Context, result string) bool {
+	var stopped, left string
+	for line := range strings.SplitSeq(result, "\n") {
+		switch {
+		case strings.HasPrefix(line, accesstest.StoppedPrefix):
+			stopped = line
+			r.show(events.Notice{Text: line})
+		case strings.HasPrefix(line, accesstest.LeftPrefix):
+			left = line
+			r.show(events.Notice{Text: line})
+		}
+	}
+	if left == "" || ctx.Err() != nil {
+		return false
+	}
+	gotOn := stopped == "" && left != r.left
+	r.left = left
+	next, err := r.prepare(ctx)
+	return r.offerLogins(ctx, accesstest.DeadUsers(next, err), r.offered) || gotOn && accesstest.Continues(next)
 }
 
 // parseAccess splits what follows /access.
@@ -63,12 +91,4 @@ func parseAccess(words string) (args accesstest.Args, methods []string) {
 		}
 		rest = strings.TrimSpace(after)
 	}
-}
-
-// deadUsers returns those whom an access test would have to leave out. It plans the test only if some session is dead.
-func (c *Chat) deadUsers(ctx context.Context, written gate.Call) []string {
-	if !c.hasDeadSession(ctx) {
-		return nil
-	}
-	return accesstest.DeadUsers(c.chats.calls.PrepareForTester(ctx, accesstest.Name, written))
 }

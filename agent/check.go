@@ -33,7 +33,7 @@ func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(ev
 	arguments, _ := json.Marshal(map[string]any{"id": id, "checks": checks}) // a number and strings
 	written := gate.Call{Arguments: string(arguments), AllowedMethods: strings.Fields(method)}
 	if prepared, err := c.chats.calls.PrepareForTester(ctx, requests.ActiveCheck, written); err == nil {
-		c.offerLogins(ctx, t, requests.DeadUsers(prepared), map[string]bool{})
+		t.offerLogins(ctx, requests.DeadUsers(prepared), map[string]bool{})
 	}
 	result := t.performForTester(ctx, requests.ActiveCheck, typed, written)
 	if result.Outcome == events.OK { // no reply follows to tell what the result's first line leaves out

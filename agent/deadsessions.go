@@ -16,14 +16,14 @@ func (c *Chat) hasDeadSession(ctx context.Context) bool {
 }
 
 // offerLogins puts the login of each user on a card, unless it has been offered before. It reports whether any worked.
-func (c *Chat) offerLogins(ctx context.Context, t *transcript, dead []string, offered map[string]bool) (worked bool) {
+func (t *transcript) offerLogins(ctx context.Context, dead []string, offered map[string]bool) (worked bool) {
 	for _, name := range dead {
 		if offered[name] || ctx.Err() != nil {
 			continue
 		}
 		offered[name] = true
 		t.notify(name + "'s session is dead, so belay offers to log in again first")
-		worked = c.logIn(ctx, t, name) == nil || worked
+		worked = t.chat.logIn(ctx, t, name) == nil || worked
 	}
 	return worked
 }

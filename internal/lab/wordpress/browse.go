@@ -51,7 +51,7 @@ func aliceAddresses() lab.Addresses {
 		API: []string{
 			api + "/posts", api + "/posts/11", api + "/posts&status=private", api + "/pages/31", api + "/settings", api + "/tags",
 			api + "/users/me/application-passwords", api + "/users/1/application-passwords", api + "/blocks/42",
-			api + "/comments&status=hold",
+			api + "/comments&status=hold", api + "/users&context=edit",
 		},
 	}
 }
@@ -83,7 +83,7 @@ func (a *App) capabilityFlaw() lab.Flaw {
 				"/?p=12", "/?p=13", "/?p=14&preview=true", "/wp-admin/post.php?post=12&action=edit", "/wp-admin/users.php",
 			},
 			Scripts: []string{api + "/posts/12&context=edit", api + "/posts/14&context=edit"},
-			API:     []string{api + "/posts/12", api + "/posts/13", api + "/posts/12/revisions", api + "/users&context=edit"},
+			API:     []string{api + "/posts/12", api + "/posts/13", api + "/posts/12/revisions"},
 		},
 		Canaries: []string{"Budget for the new branch", "Who leaves in June", "rise by eight percent"},
 	}

@@ -38,7 +38,9 @@ type address struct {
 	// /api/repos/alice/notes/issues/1 have the same two.
 	records     []hash
 	identifiers []string // the segments and values that name a record or a user
+	words       []string // those of them that are names of records, and not numbers or users
 	inQuery     bool     // the query has one of them
+	last        string   // the last segment of the path, without its extension
 	isAdminArea bool
 }
 
@@ -65,6 +67,7 @@ func readAddress(to httpmsg.Target, request httpmsg.Message, names set, isChosen
 		}
 		previous = segment
 	}
+	r.last = strings.TrimSuffix(path.Base(u.Path), path.Ext(u.Path))
 	for p := range request.Params() {
 		// A body has much that is typed, so only an id in it names a record.
 		mayName := p.Type == httpmsg.InURL || p.Type != httpmsg.InCookie && strings.HasSuffix(strings.ToLower(p.Name), "id")
@@ -103,8 +106,10 @@ func (r *addressReader) consider(kind, value string) bool {
 		return true
 	case endpoint.Template("/"+value) != "/"+value:
 		r.record = r.record.followedBy(hashOf(strings.TrimSuffix(kind, "s")))
-	case !r.isChosen(stem):
+	case !r.isChosen(stem) && (!r.names.has(hashOf(kind)) || isAdministratorRole(kind)) && !strings.HasSuffix(strings.ToLower(kind), "_id"):
 		return false
+	default:
+		r.words = append(r.words, stem)
 	}
 	r.record = r.record.followedBy(hashOf(stem))
 	r.records = append(r.records, r.record)

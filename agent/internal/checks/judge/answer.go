@@ -2,8 +2,6 @@ package judge
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"net/url"
 	"strings"
 
@@ -100,15 +98,26 @@ func (r reader) readBody(response httpmsg.Message) {
 	}
 }
 
-// readBinary makes one phrase of a body that is no text.
+// readBinary cuts a body that is no text into runs of about 128 bytes. The cuts depend on the bytes before them alone, so a
+// date in a PDF or an archive changes only the run that it is in.
 func (r reader) readBinary(response httpmsg.Message) {
+	const shortest, longest = 32, 1024
 	content, err := response.Content()
 	if err != nil {
 		content = response.Body
 	}
-	sum := sha256.Sum256(content)
+	content = content[:min(len(content), maxRead)]
 	r.format = binary
-	r.add(phrase{text: hashOf(hex.EncodeToString(sum[:])), slot: hashOf(response.MediaType()), piece: -1, length: 64, traits: isValue})
+	slot, run, start := hashOf(response.MediaType()), emptyHash, 0
+	var recent uint32 // depends on the last 16 bytes
+	for i, c := range content {
+		run = (run ^ hash(c)) * hashPrime
+		recent = recent<<2 + uint32(c)*2654435761
+		if size := i + 1 - start; size >= shortest && recent>>25 == 0 || size == longest || i+1 == len(content) {
+			r.add(phrase{text: run, slot: slot, piece: -1, length: uint16(size), traits: isValue | isRandom})
+			run, start = emptyHash, i+1
+		}
+	}
 }
 
 // addText adds the phrases of a text that stands in a slot.

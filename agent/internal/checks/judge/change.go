@@ -27,6 +27,8 @@ func (r *row) decideChange(s sessions) {
 			c.decide(access.Own, "it is accepted from %s, and names no record of %s's", who, r.owner.Name)
 		case c != anonymous && s.wasDead(c):
 			c.skipAsDead()
+		case c != anonymous && c.lacksToken:
+			c.decide(access.Skipped, "%s has no counterpart of the request's CSRF token, so the refusal proves nothing", who)
 		case !accepted(r.baseline) && c.status == r.baseline.status:
 			c.decide(access.Unsure, "the owner's own request #%d %s too, so the refusal proves nothing", r.baseline.id, c.outcome())
 		default:

@@ -22,8 +22,10 @@ type comparison struct {
 	replaced   int    // the weight of the data in whose place it has other data
 	reworded   int    // how many other steady phrases, too slight to weigh, have another in their place
 	newWording int    // how many phrases it has that are no data, and are new to its viewer
-	renamed    bool   // it has another name where the owner's stood, and the owner's nowhere
-	adds       bool   // it has data that its viewer typed, and that the owner's answer lacks
+	// A page's script describes its viewer as often as its record, so what is lost there is counted apart.
+	lostInScript, tellingInScript int
+	renamed                       bool // it has another name where the owner's stood, and the owner's nowhere
+	adds                          bool // it has data that its viewer typed, and that the owner's answer lacks
 	// samePage says that one of the two answers has most of what the other has, and whole that this one lacks next to nothing.
 	samePage, whole bool
 }
@@ -32,7 +34,7 @@ type comparison struct {
 // page is about its viewer, so that may differ.
 func (c comparison) getsRecord() bool {
 	switch {
-	case c.renamed && len(c.news) == 0 && c.newWording < 2:
+	case c.renamed && len(c.news) == 0 && c.newWording < 2, c.lostInScript > 0 && c.kept < plainData && c.newWording == 0:
 		return false
 	case c.kept+c.lost < plainData:
 		return c.samePage && c.replaced == 0
@@ -45,12 +47,14 @@ func (c comparison) getsRecord() bool {
 // getsPage is getsRecord for an address that names none. There, any steady difference suggests that each user has their own.
 // A page may greet its viewer anywhere, but JSON that has the viewer's name in the owner's place is about the viewer.
 func (c comparison) getsPage(f format) bool {
-	differs := c.replaced + plainData*c.reworded
+	differs := c.replaced + c.tellingInScript + plainData*c.reworded
 	if c.renamed {
 		differs += plainData
 	}
 	switch {
 	case c.renamed && f == jsonText && c.tellingNews() <= 2*tellingData:
+		return false
+	case 3*c.lost > c.kept && c.lost >= tellingData: // a list that is filtered for its viewer
 		return false
 	case differs == 0:
 		return c.getsRecord()
@@ -107,7 +111,7 @@ func weigh(p phrase, owner *viewer) int {
 		return plainData
 	case p.is(isPersonal|isSecret) || owner.typed.has(p.text) && !p.is(isLabel):
 		return tellingData
-	case p.is(isLabel) || !p.is(isValue|hasDigit):
+	case p.is(isLabel|inScript) || !p.is(isValue|hasDigit):
 		return 0
 	case p.length < shortestPlain:
 		return slightData
@@ -141,7 +145,8 @@ func compare(own *answer, content []item, got *answer, owner, other *viewer, eve
 		switch has := got.texts.has(i.text); {
 		case has:
 			ownerNamed = ownerNamed || isOwner
-			c.keep(i, other.wasShown(i.text) || everyone.wasShown(i.text) || i.is(isName))
+			isViewers := other.typed.has(i.text) && !owner.typed.has(i.text)
+			c.keep(i, isViewers || other.wasShown(i.text) || everyone.wasShown(i.text) || i.is(isName))
 		case isOwner && namedIn.has(i.slot): // a greeting, or all the difference; renamed tells
 			c.renamed = true
 		default:
@@ -161,6 +166,13 @@ func compare(own *answer, content []item, got *answer, owner, other *viewer, eve
 }
 
 func (c *comparison) lose(i item, isReplaced bool) {
+	if i.is(inScript) {
+		if i.steady && !i.is(isRandom) {
+			c.lostInScript++
+			c.tellingInScript += i.weight
+		}
+		return
+	}
 	c.lost += i.weight
 	switch {
 	case !isReplaced || !i.steady && i.weight < tellingData:
@@ -185,7 +197,7 @@ func (c *comparison) keep(i item, known bool) {
 	}
 }
 
-// isSamePage compares JSON by its names, and anything else by the phrases that are in common outside the frame.
+// isSamePage compares JSON by its names, files by their type, and anything else by the phrases that are in common outside the frame.
 // A viewer with fewer rights gets fewer buttons, so the smaller of the two is the measure.
 func isSamePage(own, got *answer, common, ownCount, gotCount int) bool {
 	if own.format == jsonText {
@@ -196,6 +208,9 @@ func isSamePage(own, got *answer, common, ownCount, gotCount int) bool {
 			}
 		}
 		return 3*common >= 2*min(ownCount, gotCount) && (gotCount == 0 || ownCount > 0)
+	}
+	if own.format == binary {
+		return len(own.phrases) > 0 && len(got.phrases) > 0 && own.phrases[0].slot == got.phrases[0].slot
 	}
 	if ownCount == 0 {
 		return gotCount == 0

@@ -60,7 +60,11 @@ func (r reader) readJSONString(text string, slot hash) {
 		return
 	}
 	r.addLink(text)
-	r.add(phrase{text: hashOf(text), slot: slot, piece: int32(len(r.pieces)), length: uint16(min(len(text), 100)), traits: isValue})
+	link := phrase{text: hashOf(text), slot: slot, piece: int32(len(r.pieces)), length: 1, traits: isValue}
+	if u := r.resolve(text); u != nil && strings.ContainsAny(u.Path+u.RawQuery, "0123456789") { // any other is just a route
+		link.length = uint16(min(len(text), 100))
+	}
+	r.add(link)
 	r.pieces = append(r.pieces, text)
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"belay/internal/access"
 	"belay/internal/httpmsg"
+	"belay/internal/users"
 	"belay/privacy"
 )
 
@@ -24,6 +25,7 @@ import (
 type User struct {
 	Name      string
 	Aliases   []string // other names by which the application shows the user
+	Logins    []int64  // the exchanges in which they logged in
 	Unnamed   bool     // no login shows the account, so it may be another of the users
 	Role      string
 	RoleGiven bool // the tester has set the role, so nothing else is inferred
@@ -42,6 +44,8 @@ type Attempt struct {
 	As string
 	// Kind is equal for credentials that stand in for each other, such as two users' session cookies.
 	Kind string
+	// Session is equal for attempts that live and die together.
+	Session users.SessionID
 	// KeepsSecret says that the request holds a secret that may admit it, whoever sends it.
 	KeepsSecret bool
 }
@@ -51,7 +55,7 @@ type Outcome struct {
 	Verdict access.Verdict
 	Reason  string
 	Shown   []string // some of the owner's content that the answer has, the most telling first
-	Dead    string   // the user whose dead session prevented a verdict
+	Retry   string   // the user whose dead session or missing token prevented a verdict
 	Evidence
 }
 
@@ -101,6 +105,8 @@ type cell struct {
 	*answer
 	viewer      *viewer
 	kind        string
+	session     users.SessionID
+	lacksToken  bool // its request has no counterpart of a CSRF token in the captured one
 	keepsSecret bool // see Attempt
 	keepsOwners bool // its request has a named secret of the captured one, such as the token of a link
 	comparison
@@ -134,13 +140,15 @@ func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
 	v, s := j.viewer(user), splitter{names: j.names}
 	request := httpmsg.Parse(x.Request)
 	a := readAnswer(x, s)
-	isRead := reads(request)
-	if !isRead {
-		v.addRequest(request, s, j.nobody.browsing)
-	}
-	v.addAnswer(a)
 	u, err := url.Parse(x.Target.URL(request.Path()))
-	if err != nil || !isRead || a.status == 0 || a.status >= 500 || a.throttle {
+	if err != nil {
+		return
+	}
+	if !reads(request) && !slices.Contains(v.Logins, x.ID) {
+		v.addChange(x.ID, request, s, j.nobody.browsing)
+	}
+	v.addAnswer(a, v.visits[requestKey(u, request)])
+	if !reads(request) || !a.answered() || a.status >= 500 {
 		return
 	}
 	v.frame.add(addressKey(u), a)
@@ -160,10 +168,12 @@ func (j *Judge) Add(given Row) {
 	}
 	r.address = readAddress(given.Captured.Target, request, j.names, j.isChosen)
 	r.baseline = j.read(r, given.Baseline)
+	r.baseline.lacksToken = LacksToken(given.Captured.Request, given.Baseline.Request)
 	secrets := j.secretsIn(given.Captured)
 	for _, attempt := range given.Others {
 		c := j.read(r, attempt)
 		c.keepsOwners = slices.ContainsFunc(secrets, func(secret string) bool { return bytes.Contains(attempt.Request, []byte(secret)) })
+		c.lacksToken = LacksToken(given.Captured.Request, attempt.Request)
 		c.pieces, c.objects = nil, nil // only the baseline is quoted
 		r.cells = append(r.cells, c)
 		if c.viewer == j.nobody {
@@ -174,7 +184,7 @@ func (j *Judge) Add(given Row) {
 }
 
 func (j *Judge) read(r *row, attempt Attempt) *cell {
-	c := &cell{viewer: j.viewer(attempt.As), kind: attempt.Kind, keepsSecret: attempt.KeepsSecret}
+	c := &cell{viewer: j.viewer(attempt.As), kind: attempt.Kind, session: attempt.Session, keepsSecret: attempt.KeepsSecret}
 	c.answer = readAnswer(attempt.Exchange, splitter{names: j.names, marked: r.marks.words})
 	c.viewer.frame.add(r.key, c.answer)
 	return c

@@ -45,7 +45,7 @@ func (s Source) NewJudge(ctx context.Context, cells []access.Cell) (*Judge, erro
 	for _, c := range cells {
 		for _, name := range []string{c.Owner, c.As} {
 			if u, known := s.Roster.User(name); known && !names[name] {
-				taking = append(taking, User{Name: name, Aliases: u.Aliases, Unnamed: !u.Named, Role: u.Role, RoleGiven: u.RoleGiven})
+				taking = append(taking, userOf(name, u))
 			}
 			names[name] = true
 		}
@@ -69,6 +69,14 @@ func (s Source) NewJudge(ctx context.Context, cells []access.Cell) (*Judge, erro
 		}
 	}
 	return j, nil
+}
+
+func userOf(name string, u users.User) User {
+	taking := User{Name: name, Aliases: u.Aliases, Unnamed: !u.Named, Role: u.Role, RoleGiven: u.RoleGiven}
+	for _, session := range u.Sessions {
+		taking.Logins = append(taking.Logins, session.Login)
+	}
+	return taking
 }
 
 func (s Source) makerOf(id int64) string {
@@ -120,7 +128,8 @@ func IsStatic(x store.Summary) bool {
 // Attempt reads a request that belay sent as a user.
 func (s Source) Attempt(ctx context.Context, id int64, as string) (Attempt, error) {
 	x, err := s.Store.Exchanges.Get(ctx, id)
-	attempt := Attempt{Exchange: x, As: as, Kind: kindOf(x)}
+	maker, _ := s.Roster.MakerOf(id)
+	attempt := Attempt{Exchange: x, As: as, Kind: kindOf(x), Session: maker.Session}
 	if as == access.Nobody && httpmsg.Parse(x.Response).Status() < 400 {
 		request := httpmsg.Parse(x.Request)
 		_, referer, _ := httpmsg.SplitURL(request.Get("Referer"))

@@ -157,7 +157,7 @@ func (m *markupReader) readScript(script string, slot hash) {
 		case strings.HasPrefix(text, "/"):
 			m.addLink(text)
 		default:
-			m.addText(text, slot, isLabel)
+			m.addText(text, slot, inScript)
 		}
 		if !strings.HasSuffix(text, `\`) {
 			quoted = !quoted

@@ -12,7 +12,7 @@ type entitlement struct {
 	user  *viewer
 	pairs []pair
 
-	gained  set            // links that the user is shown now on pages of their own, but was not while browsing
+	gained  set            // links that have appeared on the user's own pages, though nobody shared anything
 	offered set            // other links in the answers that the user is meant to get
 	within  set            // those of them in answers about a shared record
 	areas   set            // the addresses at which the user gets a page of their own
@@ -35,6 +35,11 @@ func (j *Judge) decideWhatIsMeant(user *viewer) {
 	for _, r := range j.rows {
 		e.add(r)
 	}
+	for to, first := range user.links {
+		if first.absent != 0 && !j.othersChangedBetween(user, first.absent, first.id) {
+			e.gained.add(to)
+		}
+	}
 	for _, p := range e.pairs {
 		if p.cell.Verdict == access.Public || p.cell.Verdict == access.Own {
 			e.learnFrom(p)
@@ -50,6 +55,17 @@ func (j *Judge) decideWhatIsMeant(user *viewer) {
 		}
 	}
 	j.excuseAdministrator(user, e.pairs)
+	e.doubtBlanks()
+}
+
+// othersChangedBetween reports whether the traffic has what could have shared something with a user between two exchanges.
+func (j *Judge) othersChangedBetween(user *viewer, from, to int64) bool {
+	for _, other := range j.viewers {
+		if other != user && other.changedBetween(from, to) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *entitlement) add(r *row) {
@@ -58,10 +74,15 @@ func (e *entitlement) add(r *row) {
 	}
 	if r.owner == e.user && !r.captured.cut {
 		for link := range r.baseline.links {
-			if e.user.links[link] == 0 {
+			if e.user.links[link].id == 0 {
 				e.gained.add(link)
 			}
 		}
+	}
+	// No record was made that a link with no id could lead to, so after a new login it shows a new right.
+	if first := e.user.links[r.key]; first.absent != 0 && !r.namesSomething() &&
+		slices.ContainsFunc(e.user.Logins, func(login int64) bool { return first.absent < login && login < first.id }) {
+		e.gained.add(r.key)
 	}
 	if i := slices.IndexFunc(r.cells, func(c *cell) bool { return c.viewer == e.user }); i >= 0 {
 		e.pairs = append(e.pairs, pair{r, r.cells[i]})
@@ -109,8 +130,12 @@ func (e *entitlement) explain(p pair) bool {
 		return false
 	case visited:
 		e.allow(p, "%s's own browser was served it at #%d", name, last.id)
-	case link != 0:
-		e.allow(p, "#%d gave %s a link to it", link, name)
+	case link.id != 0 && (link.absent == 0 || !p.isIn(e.gained)):
+		e.allow(p, "#%d gave %s a link to it", link.id, name)
+	case e.isAboutUser(p):
+		p.cell.decide(access.Own, "it is about %s, and has nothing of %s's", name, p.owner.Name)
+	case e.user.visits[p.bare].served && p.cell.tellingNews() == 0 && 5*p.cell.newsWeight() < p.cell.kept:
+		e.allow(p, "it shows what %s's own browser was served at #%d", name, e.user.visits[p.bare].id)
 	case e.knowsIdentifiers(p) && e.user.listed(p.address, p.baseline.answer) && !p.cell.hasSensitiveNews():
 		e.allow(p, "%s's own browsing lists this record", name)
 	case e.sharedParent(p) != 0:
@@ -123,8 +148,6 @@ func (e *entitlement) explain(p pair) bool {
 		e.allow(p, "%s's own pages lead to it", name)
 	case !p.namesSomething() && p.isBlank():
 		p.cell.decide(access.Own, "%s gets the same answer, which holds nothing of %s's", name, p.owner.Name)
-	case p.isBlank() && e.knowsIdentifiers(p):
-		p.cell.decide(access.Unsure, "%s gets the same answer, but it is too empty to say whose it is", name)
 	default:
 		return false
 	}
@@ -142,6 +165,21 @@ func (e *entitlement) allow(p pair, format string, args ...any) {
 	}
 }
 
+// isAboutUser reports whether a record that its owner opened is the user's own, as their profile is for an administrator.
+func (e *entitlement) isAboutUser(p pair) bool {
+	shows := func(who, notWho *viewer) (named, wrote bool) {
+		for _, i := range p.cell.shown {
+			named = named || who.names.has(i.text)
+			wrote = wrote || who.typed.has(i.text) && !notWho.typed.has(i.text)
+		}
+		return named, wrote
+	}
+	userNamed, userWrote := shows(e.user, p.owner)
+	ownerNamed, ownerWrote := shows(p.owner, e.user)
+	mayReadOthers := isAdministratorRole(p.owner.Role) && !p.isAdminArea
+	return p.namesSomething() && userNamed && (userWrote || mayReadOthers) && !ownerNamed && !ownerWrote
+}
+
 // wasWithheld reports whether the user now gets the owner's answer at an address where they got another while browsing,
 // though the owner's content was there by then.
 func (e *entitlement) wasWithheld(p pair, last visit) bool {
@@ -156,16 +194,29 @@ func (c *cell) hasSensitiveNews() bool {
 	return slices.ContainsFunc(c.news, func(i item) bool { return i.is(isPersonal | isSecret) })
 }
 
+// doubtBlanks withdraws the exposure of an empty answer, unless it is a part of a record that is exposed elsewhere, or its
+// address has a name that the owner chose and the user was never shown.
+func (e *entitlement) doubtBlanks() {
+	exposed := set{}
+	for _, p := range e.pairs {
+		if p.cell.Verdict == access.Exposed && len(p.records) > 0 && !p.isBlank() {
+			exposed.add(p.records[0])
+		}
+	}
+	for _, p := range e.pairs {
+		if p.cell.Verdict != access.Exposed || p.changesState || !p.cell.served() || !p.isBlank() {
+			continue
+		}
+		isSecretName := !e.knowsIdentifiers(p) && slices.ContainsFunc(p.words, func(w string) bool { return p.owner.typed.has(hashOf(w)) })
+		if !isSecretName && !slices.ContainsFunc(p.records, exposed.has) {
+			p.cell.decide(access.Unsure, "%s gets the same answer, but it is too empty to say whose it is", e.user.Name)
+		}
+	}
+}
+
 // knowsIdentifiers reports whether the user has been shown each name in the address. A number may be seen anywhere.
 func (e *entitlement) knowsIdentifiers(p pair) bool {
-	known := true
-	for _, identifier := range p.identifiers {
-		splitter{}.split(identifier, func(word phrase) {
-			isChosen := p.owner.typed.has(word.text)
-			known = known && (!isChosen || e.user.wasShown(word.text) || e.content.has(word.text))
-		})
-	}
-	return known
+	return !slices.ContainsFunc(p.words, func(word string) bool { return !e.user.wasShown(hashOf(word)) && !e.content.has(hashOf(word)) })
 }
 
 // sharedParent returns an exchange about a shared record that the address is a part of, or 0. A page must be linked too,
@@ -184,15 +235,13 @@ func (e *entitlement) sharedParent(p pair) int64 {
 
 func holdsSecret(i item) bool { return i.is(isSecret) }
 
-// hasSeenItAll reports whether the user is meant to get, elsewhere, all that is telling in a cell and most of the rest.
+// hasSeenItAll reports whether the user is meant to get, elsewhere, all the text that is news in a cell, and most of its numbers.
 func (e *entitlement) hasSeenItAll(p pair) bool {
 	c := p.cell
-	isNew := func(i item) bool { return !e.content.has(i.text) }
-	isTelling := func(i item) bool { return i.weight == tellingData }
-	wroteSome := slices.ContainsFunc(c.shown, func(i item) bool { return isTelling(i) && p.owner.typed.has(i.text) })
-	return !p.baseline.isPage && e.knowsIdentifiers(p) && 4*weightOf(c.news, isNew) <= c.kept &&
-		(wroteSome || weightOf(c.news, isNew) == 0 && c.kept >= tellingData) &&
-		!slices.ContainsFunc(c.news, func(i item) bool { return isTelling(i) && isNew(i) })
+	isNew := func(i item) bool { return i.weight >= plainData && !e.content.has(i.text) }
+	isNewText := func(i item) bool { return isNew(i) && (i.weight == tellingData || !i.is(hasDigit)) }
+	return !p.baseline.isPage && e.knowsIdentifiers(p) && c.kept >= tellingData && c.newsWeight() > 0 &&
+		4*weightOf(c.news, isNew) < c.newsWeight() && !slices.ContainsFunc(c.news, isNewText)
 }
 
 // isNobodys reports whether a cell has nothing that is private to the owner, at an address where the user's pages lead.

@@ -35,7 +35,7 @@ func (j *Judge) Neighbour(x httpmsg.Exchange) Outcome {
 		c.decide(access.Public, "such records are served with no login")
 	case slices.ContainsFunc(theirs.content, isUser) || c.kept == 0:
 		c.decide(access.Own, "the record names %s, or has nothing that their own lacks", user.Name)
-	case user.visits[theirs.key].served || user.linkTo(theirs.address) != 0 || user.listed(theirs.address, c.answer):
+	case user.visits[theirs.key].served || user.linkTo(theirs.address).id != 0 || user.listed(theirs.address, c.answer):
 		c.decide(access.Shared, "%s's own browsing leads to it", user.Name)
 	case isAdministratorRole(user.Role):
 		c.decide(access.Shared, "%s is an administrator, by their role", user.Name)

@@ -3,6 +3,8 @@ package judge
 import (
 	"cmp"
 	"slices"
+
+	"belay/internal/users"
 )
 
 // A sign is an answer that shows whether a session was alive when it was given.
@@ -12,8 +14,9 @@ type sign struct {
 }
 
 type credential struct {
-	viewer *viewer
-	kind   string
+	viewer  *viewer
+	kind    string
+	session users.SessionID
 }
 
 // sessions holds the signs of each user's credentials, oldest first. A dead session is refused everything, so its
@@ -28,12 +31,12 @@ func followSessions(rows []*row) sessions {
 			continue
 		}
 		for _, c := range append([]*cell{r.baseline}, r.cells...) {
-			of := credential{c.viewer, c.kind}
+			of := credential{c.viewer, c.kind, c.session}
 			switch {
-			case !c.answered():
+			case !c.answered() || c.lacksToken && !c.served():
 			case c == r.baseline && r.lostItsLogin():
 				s[of] = append(s[of], sign{c.id, false})
-			case c.served() && !c.isLike(anonymous.answer):
+			case c.served() && r.isRecognised(c):
 				s[of] = append(s[of], sign{c.id, true})
 			}
 		}
@@ -42,6 +45,18 @@ func followSessions(rows []*row) sessions {
 		slices.SortFunc(signs, func(a, b sign) int { return cmp.Compare(a.id, b.id) })
 	}
 	return s
+}
+
+// isRecognised reports whether a served answer shows that its request counted as a login. Two copies of a public page may
+// differ by chance, so that is not enough.
+func (r *row) isRecognised(c *cell) bool {
+	anonymous := r.anonymous
+	for name := range c.viewer.names {
+		if c.texts.has(name) && !anonymous.texts.has(name) {
+			return true
+		}
+	}
+	return !anonymous.served() || c.samePage && !anonymous.samePage || anonymous.hasLogin && !c.hasLogin
 }
 
 // answered reports whether the answer says anything about access.
@@ -61,7 +76,7 @@ func (r *row) lostItsLogin() bool {
 
 // wasDead reports whether the session that got an answer was dead by then. The next sign tells, or else the last.
 func (s sessions) wasDead(c *cell) bool {
-	signs := s[credential{c.viewer, c.kind}]
+	signs := s[credential{c.viewer, c.kind, c.session}]
 	if len(signs) == 0 {
 		return false
 	}

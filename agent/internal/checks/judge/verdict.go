@@ -45,9 +45,11 @@ func (r *row) rejectBaseline(s sessions) bool {
 	switch {
 	case !b.answered():
 		outcome.decide(access.Unsure, "the baseline #%d %s, so there is nothing to compare with", b.id, b.outcome())
+	case b.lacksToken && (!b.served() || !b.samePage):
+		outcome.skipForToken(owner)
 	case r.lostItsLogin() && s.wasDead(b):
 		outcome.decide(access.Skipped, "%s's session is dead: the baseline #%d %s, as with no login", owner, b.id, b.outcome())
-		outcome.Dead = owner
+		outcome.Retry = owner
 	case !b.served():
 		outcome.decide(access.Skipped, "%s no longer gets it: the baseline #%d %s", owner, b.id, b.outcome())
 	case !b.samePage && b.kept <= b.lost && (r.lostItsLogin() || r.format() != plainText && r.format() != binary):
@@ -128,6 +130,8 @@ func (r *row) decideUser(c *cell, s sessions) {
 		c.decide(access.Own, "%s gets the same kind of answer, without %s's content", name, r.owner.Name)
 	case s.wasDead(c):
 		c.skipAsDead()
+	case c.lacksToken && c.kind == r.baseline.kind && !r.baseline.lacksToken:
+		c.skipForToken(name)
 	case c.kind != r.baseline.kind && (c.status == 401 || anonymous != nil && c.isLike(anonymous.answer)):
 		c.decide(access.Skipped, "%s has no credential of this kind, and the one that was sent counted as no login", name)
 	case r.isAllFrame(c) && c.served():
@@ -139,7 +143,12 @@ func (r *row) decideUser(c *cell, s sessions) {
 
 func (c *cell) skipAsDead() {
 	c.decide(access.Skipped, "%s's session is dead, so the refusal proves nothing", c.viewer.Name)
-	c.Dead = c.viewer.Name
+	c.Retry = c.viewer.Name
+}
+
+func (c *cell) skipForToken(user string) {
+	c.decide(access.Skipped, "%s has no counterpart of the request's CSRF token; open the page that gives it as %[1]s", user)
+	c.Retry = user
 }
 
 // getsMuchMoreThan reports whether most of the owner's data in a cell is telling, and is not in a visitor's answer.
@@ -153,7 +162,7 @@ func (r *row) isOwnPage(c *cell) bool {
 	if r.anonymous != nil && c.isLike(r.anonymous.answer) || c.hasLogin && !r.baseline.hasLogin {
 		return false
 	}
-	if !r.namesSomething() && (c.samePage || c.viewer.visits[r.key].served || c.viewer.linkTo(r.address) != 0 && c.format == r.format()) {
+	if !r.namesSomething() && (c.samePage || c.viewer.visits[r.key].served || c.viewer.linkTo(r.address).id != 0 && c.format == r.format()) {
 		return true
 	}
 	if r.format() == plainText || r.format() == binary { // any line stands in the place of any other

@@ -271,7 +271,7 @@ func TestRefusalsAfterASessionHasDiedProveNothing(t *testing.T) {
 	w.test(trial{owner: "bob", line: "/docs/4", captured: page(memo), baseline: toLogin, other: notFound})
 	var got []string
 	for _, row := range w.judge.Outcomes() {
-		got = append(got, string(row[0].Verdict)+row[0].Dead)
+		got = append(got, string(row[0].Verdict)+row[0].Retry)
 	}
 	if want := []string{"denied", "denied", "skippedbob", "skippedbob"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -112,3 +112,6 @@ func ReadsLikeAction(path, headers string) bool {
 	return methodOverride.MatchString(path+"\n"+headers) ||
 		actionStem.MatchString(path) || slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
 }
+
+// ReadsLikeDestruction reports whether a path and query have one of the words for deleting or ending something.
+func ReadsLikeDestruction(path string) bool { return actionStem.MatchString(httpmsg.Unescape(path, true)) }

@@ -128,7 +128,7 @@ func TestAStoppedTestGoesOnAfterANewCard(t *testing.T) {
 			stop()
 		}
 	}
-	s.WantIn(s.Call(ctx, tool, object{}, tooltest.Approve).Text, "1 exposed", "sent 4 of 12", "the tester stopped it", "6 cells have not")
+	s.WantIn(s.Call(ctx, tool, object{}, tooltest.Approve).Text, "1 exposed", "sent 4 of 12", "the tester stopped it", "still to do: 6 cells")
 
 	if again := s.Denied(tool, object{"restart": true}); len(again.Cards[0].Requests) != 12 {
 		t.Errorf("starting again has %d requests", len(again.Cards[0].Requests))

@@ -53,6 +53,12 @@ func DeadUsers(call gate.Call, err error) []string {
 	return nil
 }
 
+// Continues reports whether a prepared call goes on with the stored test.
+func Continues(call gate.Call) bool {
+	p, is := call.Plan.(*plan)
+	return is && p.goesOn
+}
+
 func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 	roster, err := f.Users.Roster(ctx)
 	if err != nil {

@@ -136,8 +136,13 @@ func (p *picker) queryIn(ctx context.Context, x store.Summary) (string, error) {
 }
 
 // acts reports whether a GET reads like an action, and counts it. The tester can have it tested by naming GET.
+// An address that gave a file, as /archive/main.zip does, is a download.
 func (p *picker) acts(r read) bool {
-	acts := r.Method == http.MethodGet && !slices.Contains(p.methods, r.Method) && local.ReadsLikeAction(r.Path, "")
+	isFile := slices.ContainsFunc([]string{"zip", "gzip", "tar", "pdf", "csv", "octet-stream", "officedocument"}, func(kind string) bool {
+		return strings.Contains(r.Type, kind)
+	})
+	acts := r.Method == http.MethodGet && !slices.Contains(p.methods, r.Method) && local.ReadsLikeAction(r.Path, "") &&
+		(!isFile || r.Size == 0 || local.ReadsLikeDestruction(r.Path))
 	if acts {
 		p.leftOut.acting++
 	}

@@ -127,6 +127,9 @@ func (b *builder) draft(ctx context.Context, x httpmsg.Exchange, base prepare.Re
 		b.plan.dead = appendNew(b.plan.dead, as)
 		return draft{}, false
 	}
+	if cells[0].Sent != 0 && as != access.Nobody && judge.LacksToken(x.Request, []byte(base.Masked.String())) {
+		return draft{}, false // it has been refused for that before, and the cell says so
+	}
 	for _, warning := range result.Warnings {
 		b.warnings = appendNew(b.warnings, warning)
 	}

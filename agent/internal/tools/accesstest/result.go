@@ -74,14 +74,16 @@ func (r result) summary() string {
 	}
 	text := strings.Join(parts, "; ")
 	if r.stop != nil {
-		text += "\n" + LeftPrefix + "it stopped: " + strings.ReplaceAll(r.stop.Error(), "\n", "; ")
+		text += "\n" + StoppedPrefix + strings.ReplaceAll(r.stop.Error(), "\n", "; ")
 	}
 	if pending := r.pending(); pending > 0 {
-		text += fmt.Sprintf("\n%s%s not been tested; the same call or command goes on with them, after a new card",
-			LeftPrefix, count(pending, "cell has", "cells have"))
+		text += fmt.Sprintf("\n%s%s; the same call or command goes on with them, after a new card", LeftPrefix, count(pending, "cell", "cells"))
 	}
 	return text
 }
 
-// LeftPrefix starts each line of a result that says why the test is not complete.
-const LeftPrefix = "unfinished: "
+// These start the lines of a result that say why the sending ended early, and what is left.
+const (
+	StoppedPrefix = "it stopped: "
+	LeftPrefix    = "still to do: "
+)

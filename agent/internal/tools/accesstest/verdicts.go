@@ -68,11 +68,11 @@ func addRow(ctx context.Context, j *judge.Judge, source judge.Source, row access
 	return sent, nil
 }
 
-// apply puts a verdict in a cell. A cell that a dead session spoiled waits to be sent again.
+// apply puts a verdict in a cell. A cell that a dead session or a missing token spoiled waits to be sent again.
 func apply(outcome judge.Outcome, c *access.Cell) {
 	c.Verdict, c.Reason, c.Shown, c.Finding = outcome.Verdict, outcome.Reason, outcome.Shown, 0
-	c.Pending = outcome.Dead != ""
-	if outcome.Dead == c.Owner {
+	c.Pending = outcome.Retry != ""
+	if outcome.Retry == c.Owner {
 		c.Baseline = 0
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/internal/httpmsg"
+	"belay/internal/users"
 )
 
 func reads(request httpmsg.Message) bool {
@@ -27,3 +28,22 @@ func IsQuery(request httpmsg.Message) bool {
 
 // Document returns the query in the body of a GraphQL request, without its variables.
 func Document(body string) string { return strings.TrimSpace(gjson.Get(body, "query").Str) }
+
+// LacksToken reports whether a request that was made from a captured one has lost a CSRF token on the way.
+func LacksToken(captured, sent []byte) bool {
+	count := func(raw []byte) (tokens int) {
+		request := httpmsg.Parse(raw)
+		for _, h := range request.Headers {
+			if users.IsCSRF(h.Name) {
+				tokens++
+			}
+		}
+		for p := range request.Params() {
+			if p.Type != httpmsg.InCookie && users.IsCSRF(p.Name) {
+				tokens++
+			}
+		}
+		return tokens
+	}
+	return count(sent) < count(captured)
+}
