@@ -180,7 +180,14 @@ func (c Credential) identifies() bool {
 }
 
 // isSideName reports whether a name in lower case is that of something which only travels beside a login.
+// An application's own name may have any word in it, as in tracker_session, so after "sess" only the last word counts.
 func isSideName(name string) bool {
+	if strings.Contains(name, "sess") && !containsAny(name, "anon", "visitor") {
+		name = name[strings.LastIndexAny(name, "_-.")+1:]
+		if len(name) > len("redirects") {
+			return false
+		}
+	}
 	return containsAny(name, "device", "visitor", "anon", "track", "side", "type", "method", "provider", "expir",
 		"flash", "message", "redirect", "return", "author_", "resetpass", "awsalb", "bigipserver", "affinity")
 }

@@ -77,9 +77,18 @@ func parseExchange(x httpmsg.Exchange, headers headerJudge) *exchange {
 		e.route = strings.ToLower(cmp.Or(f["restroute"], route))
 		e.operation = normalizeName(f["operationname"] + f["action"] + f["do"] + operation + operationIn(query))
 		e.action = normalizeName(e.route) + e.operation
+		if namesLogin(e.action) {
+			f.findTersePassword()
+		}
 		e.user = f.user()
 		if e.user == "" && (namesLogin(e.action) || containsAny(e.action, "auth", "session", "token")) {
 			e.user = f.onlyOther()
+		}
+	}
+	if e.user == "" && namesLogin(e.action) && e.response.Get("Set-Cookie") != "" {
+		for _, c := range e.carried { // HTTP Basic may be asked for only once, to begin a session
+			name, _ := c.basicLogin()
+			e.user = cmp.Or(e.user, name)
 		}
 	}
 	return e

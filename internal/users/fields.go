@@ -100,6 +100,16 @@ func (f fields) password() (found string) {
 	return found
 }
 
+// findTersePassword gives the name "password" to a field that can be taken for one only in a request to a login's address.
+func (f fields) findTersePassword() {
+	for _, name := range []string{"p", "secret", "passcode"} {
+		if f[name] != "" && f.password() == "" {
+			f["password"] = f[name]
+			delete(f, name)
+		}
+	}
+}
+
 // user returns the user name in a request, if the request has a password too.
 func (f fields) user() string {
 	if f.password() == "" {

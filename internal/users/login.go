@@ -69,6 +69,24 @@ func (t *tracker) judgeIssued(all []candidate, e *exchange, asker *session) (fre
 	return fresh, foreign
 }
 
+// behavesLikeLogin reports whether a visitor sends a password and little else, and gets a new cookie or is sent on.
+// That is a login whatever its address and its fields are called.
+func (t *tracker) behavesLikeLogin(e *exchange) bool {
+	const mostFields = 5
+	f := e.fields()
+	if f.password() == "" || len(f) > mostFields || e.refused() || e.managesAccount() || e.isOneOffLink() ||
+		containsAny(e.action, "regist", "signup", "join", "install", "setup") {
+		return false
+	}
+	for _, c := range e.carried {
+		if s := t.holder(c.digest); c.In != InCookie && c.telling || s.isLoggedIn() && !s.onlyVisited() {
+			return false
+		}
+	}
+	setsSession := func(set httpmsg.JarCookie) bool { return !set.Deleted && cookieCandidate(set, e).mayBeSessionCookie() }
+	return e.status/100 == 3 || slices.ContainsFunc(e.setCookies(), setsSession)
+}
+
 func accountOf(e *exchange) account {
 	if !isPlainName(e.user) || looksRandom(e.user) {
 		return account{}
@@ -101,6 +119,8 @@ func (t *tracker) logIn(e *exchange, previous *session, given issuance) *session
 	for _, set := range given.cookies { // some servers give a user the same cookie at each login
 		c := cookieCandidate(set, e)
 		switch other := t.session(t.Owners[c.digest].Session); {
+		case other == nil && !given.fresh && s.Account.goesBy(set.Value): // an application that takes the cookie's word for it
+			t.setOwner(s, e, c, issued)
 		case other == nil || other == s || set.Deleted:
 		case other.Guest || s.sameUser(other):
 			t.setOwner(s, e, c, issued)

@@ -1,6 +1,7 @@
 package users
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -123,6 +124,10 @@ func (t *tracker) parse(x httpmsg.Exchange) *exchange {
 			}
 		}
 	}
+	if !e.fillsLoginForm && e.mayChangeState() && t.behavesLikeLogin(e) {
+		e.user = cmp.Or(e.user, e.fields().onlyOther())
+		e.fillsLoginForm = e.user != ""
+	}
 	e.user = strings.TrimSpace(e.user)
 	t.dropUnrelated(e, app)
 	if e.mediaType == "text/html" || e.mediaType == "" && len(e.response.Body) > 0 {
@@ -196,6 +201,9 @@ func (t *tracker) attribute(e *exchange) *session {
 	s := m.session
 	if s == nil {
 		s = t.sessionFor(e, m, given)
+	}
+	if s == nil {
+		s = t.confirmInherited(e, m)
 	}
 	if s == nil {
 		t.giveToGuest(e, given)
@@ -285,6 +293,25 @@ func (t *tracker) sessionFor(e *exchange, m match, given issuance) *session {
 		return t.startSession(e)
 	}
 	return nil
+}
+
+// confirmInherited returns the session whose doubtful cookies alone have got a page of someone who is logged in.
+// From then on they count as that session's own.
+func (t *tracker) confirmInherited(e *exchange, m match) (s *session) {
+	if !e.page.offersLogout || t.application(e.origin).AlwaysLogout {
+		return nil
+	}
+	for _, c := range m.unowned {
+		o := t.Owners[c.digest]
+		if o.Hold != inherited || c.In != InCookie || !t.session(o.Session).isLoggedIn() || s != nil && s.Number != o.Session {
+			return nil
+		}
+		s = t.session(o.Session)
+	}
+	for _, c := range m.unowned {
+		t.setOwner(s, e, c, presented)
+	}
+	return s
 }
 
 // takeOver starts a session with the credentials that a request carried, which were another session's until now.

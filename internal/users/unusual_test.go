@@ -1,0 +1,75 @@
+package users
+
+import (
+	"strings"
+	"testing"
+
+	"belay/internal/seeded"
+)
+
+// Each style is a login and a later request. $U is the user's name, $B their Basic header, $T a token of theirs,
+// and $G one that they had as a visitor.
+func TestUnusualWaysToLogIn(t *testing.T) {
+	const (
+		form   = "|Content-Type: application/x-www-form-urlencoded||"
+		json   = "|Content-Type: application/json||"
+		inside = ` => 200|Content-Type: text/html||<a href="/logout">bye</a>`
+	)
+	stories := map[string]story{}
+	for name, steps := range map[string][]step{
+		"an application called a tracker": {
+			"POST /desk/" + form + "@action=Login&__login_name=$U&__login_password=pw => 302|Set-Cookie: desk_session_Issuetracker=$T",
+			"GET /desk/a|Cookie: desk_session_Issuetracker=$T => 200",
+		},
+		"an application called flashcards": {
+			"POST /login" + form + "user=$U&password=pw => 302|Set-Cookie: flashcards_session=$T",
+			"GET /a|Cookie: flashcards_session=$T => 200",
+		},
+		"Basic once, and then a cookie": {
+			"GET /login|$B|Cookie: app_session=$G => 302|Location: /|Set-Cookie: app_auth=$T",
+			"GET /|$B|Cookie: app_auth=$T => 200", "GET /a|Cookie: app_auth=$T => 200",
+		},
+		"Basic anywhere, and then a cookie": {
+			"GET /start|$B => 302|Location: /|Set-Cookie: app_auth=$T",
+			"GET /|$B|Cookie: app_auth=$T => 200", "GET /a|Cookie: app_auth=$T" + inside,
+		},
+		"German JSON": {
+			"POST /api/anmeldung" + json + `{"benutzer":"$U","kennwort":"pw"} => 200` + json + `{"schluessel":"$T"}`,
+			"GET /api/a|Authorization: Bearer $T => 200",
+		},
+		"Spanish, at an address that does not say login": {
+			"POST /entrar" + form + "usuario=$U&clave=pw => 303|Location: /inicio|Set-Cookie: galleta=$T", "GET /a|Cookie: galleta=$T => 200",
+		},
+		"one-letter fields": {
+			"POST /login" + form + "u=$U&p=secret-word => 302|Location: /|Set-Cookie: s=$T", "GET /a|Cookie: s=$T => 200",
+		},
+		"a header of the application's own": {
+			"POST /api/v2/login" + json + `{"name":"$U","secret":"pw"} => 200` + json + `{"ticket":"$T"}`, "GET /api/a|X-Ticket: $T => 200",
+		},
+		"a token as the whole answer": {
+			"POST /api/login" + json + `{"username":"$U","password":"pw"} => 200|Content-Type: text/plain||$T`, "GET /api/a|X-Auth: $T => 200",
+		},
+		"a GraphQL mutation": {
+			"POST /graphql" + json + `{"query":"mutation($i:In!){tokenCreate(input:$i){jwt}}","variables":{"i":{"login":"$U","password":"pw"}}}` +
+				" => 200" + json + `{"data":{"tokenCreate":{"jwt":"$T"}}}`,
+			"GET /a|Authorization: JWT $T => 200",
+		},
+		"a cookie that is the user's name": {
+			"POST /login" + form + "user=$U&password=pw => 302|Location: /|Set-Cookie: who=$U", "GET /a|Cookie: who=$U => 200",
+		},
+		"a session that the login does not change": {
+			"POST /index.php|Cookie: KB=$G" + form + "username=$U&password=pw => 302|Location: /home", "GET /home|Cookie: KB=$G" + inside,
+		},
+	} {
+		var s story
+		for _, user := range []string{"alice", "bob"} {
+			fill := strings.NewReplacer("$U", user, "$B", basic(user+":a-password"), "$T", seeded.Token(user), "$G", seeded.Token("guest"+user))
+			for _, one := range steps {
+				s.steps = append(s.steps, fill.Replace(one))
+				s.makers = strings.TrimSpace(s.makers + " " + user)
+			}
+		}
+		stories[name] = s
+	}
+	tell(t, stories)
+}
