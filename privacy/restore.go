@@ -1,9 +1,11 @@
 package privacy
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
@@ -47,17 +49,59 @@ type LookUp func(handle string, at Place) ([]Sighting, error)
 // for its place. It also returns the request to show: with real hosts, but with
 // markers for secrets. The caller must correct Content-Length.
 func Restore(request string, lookUp LookUp) (restored, shown string, err error) {
-	if holdsStandIn(standInPattern.ReplaceAllString(request, " ")) {
+	m := httpmsg.Parse([]byte(request))
+	inHead, inBody := findStandIns(m.Head), findStandIns(m.Body)
+	if holdsStandIn(without(m.Head, inHead) + without(m.Body, inBody)) {
 		return "", "", errDamagedStandIn
 	}
-	m := httpmsg.Parse([]byte(request))
 	r := restorer{lookUp: lookUp}
-	for _, p := range []*piece{{text: m.Head, form: detect.HTTPHead}, {text: m.Body, body: true, mediaType: m.MediaType()}} {
-		if err := r.restore(p); err != nil {
-			return "", "", err
-		}
+	err = r.restore(&piece{text: m.Head, form: detect.HTTPHead}, inHead)
+	if err == nil {
+		err = r.restore(&piece{text: m.Body, body: true, mediaType: m.MediaType()}, inBody)
+	}
+	if err != nil {
+		return "", "", err
 	}
 	return string(r.restored), string(r.shown), nil
+}
+
+// findStandIns returns the matches of standInPattern, with their groups. The pattern is slow, and no match spans lines,
+// so it runs only on the lines that have one of its words.
+func findStandIns(text []byte) (matches [][]int) {
+	words := strings.Split("stripped|redacted|host-|"+strings.ToLower(strings.ReplaceAll(personalMarkers, "_", "|")), "|")
+	at := 0
+	for line := range bytes.Lines(text) {
+		folded := strings.ToLower(strings.ToUpper(string(line))) // as the pattern folds, ſ too
+		if slices.ContainsFunc(words, func(word string) bool { return len(word) > len("id") && strings.Contains(folded, word) }) {
+			for _, match := range standInPattern.FindAllSubmatchIndex(line, -1) {
+				matches = append(matches, shifted(match, at))
+			}
+		}
+		at += len(line)
+	}
+	return matches
+}
+
+func shifted(match []int, by int) []int {
+	for i, offset := range match {
+		if offset >= 0 {
+			match[i] += by
+		}
+	}
+	return match
+}
+
+// without returns a text with a space in the place of each match.
+func without(text []byte, matches [][]int) string {
+	var rest strings.Builder
+	at := 0
+	for _, match := range matches {
+		rest.Write(text[at:match[0]])
+		rest.WriteByte(' ')
+		at = match[1]
+	}
+	rest.Write(text[at:])
+	return rest.String()
 }
 
 // holdsStandIn reports whether text holds a stand-in or part of one, in any encoding.
@@ -78,9 +122,9 @@ func (r *restorer) copy(text []byte) {
 	r.shown = append(r.shown, text...)
 }
 
-func (r *restorer) restore(p *piece) error {
+func (r *restorer) restore(p *piece, standIns [][]int) error {
 	text, at, base := p.text, 0, len(r.restored)
-	for _, m := range standInPattern.FindAllSubmatchIndex(text, -1) {
+	for _, m := range standIns {
 		handle := handleIn(text, m)
 		if handle == "" {
 			return errNoHandle

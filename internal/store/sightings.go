@@ -52,7 +52,7 @@ func (s Sightings) After(ctx context.Context, id int64) ([]Sighting, error) {
 
 // Of returns the sightings of the secret with a handle, or of the host with an alias, oldest first.
 func (s Sightings) Of(ctx context.Context, handle string) ([]privacy.Sighting, error) {
-	return collect(ctx, s.db, func(rows *sql.Rows) (privacy.Sighting, error) {
+	return collect(ctx, s.db.cached, func(rows *sql.Rows) (privacy.Sighting, error) {
 		one, err := scanSighting(rows)
 		return one.Sighting, err
 	}, selectSighting+` WHERE handle = ? AND kind != ? ORDER BY exchange = 0, exchange, id`, handle, privacy.RecordID)

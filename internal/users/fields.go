@@ -49,7 +49,7 @@ func smallBody(m httpmsg.Message) string {
 // fieldName returns the name under which fields holds a parameter.
 func fieldName(name string) string {
 	name = strings.TrimRight(name, "]")
-	return normalizeName(name[strings.LastIndexAny(name, "[.$:")+1:])
+	return normalizeName(name[strings.LastIndexAny(name, "[.$:@")+1:])
 }
 
 func (f fields) add(name, value string) {
@@ -118,7 +118,7 @@ func (f fields) user() string {
 	return f.first(
 		"username", "user", "login", "email", "jusername", "userid", "loginid", "loginname", "userlogin", "useremail",
 		"emailaddress", "usernameoremail", "identifier", "identity", "txtusername", "uname", "uid", "log", "account",
-		"phone", "name",
+		"phone", "name", "u",
 	)
 }
 

@@ -48,7 +48,8 @@ type Session struct {
 	Kinds []string // such as "cookie sid", "Authorization: Bearer" or "query key"
 	State State
 	Why   string // such as "logged out at #40"
-	Login int64  // the exchange of its login, or 0
+	// These are exchanges, or 0.
+	Login, Logout int64
 }
 
 // Best returns the newest of the user's login sessions in the best state, or of their tokens if they have no login.
@@ -89,6 +90,7 @@ func newRoster(t *tracker, decisions []store.UserDecision, now time.Time) *Roste
 	for i, s := range t.Sessions {
 		sessions[i] = t.copyOf(s)
 	}
+	markEnded(sessions, t.Makers, decisions)
 	r := &Roster{grouping: newGrouping(sessions, slices.Clone(t.Makers), decisions), uses: slices.Clone(t.Uses), now: now}
 	for _, u := range r.grouping.groups {
 		for _, s := range u.sessions {
@@ -122,7 +124,7 @@ func (r *Roster) ownCredentials(s *session) []storedCredential {
 
 // describe returns a session as callers see it, with the state of some of its own credentials, and when that changes.
 func (r *Roster) describe(s *session, own []storedCredential) (shown Session, until time.Time) {
-	shown = Session{ID: SessionID(s.First), Login: s.Login}
+	shown = Session{ID: SessionID(s.First), Login: s.Login, Logout: s.Logout}
 	shown.State, shown.Why, until = s.stateAt(r.now, own)
 	for _, c := range own {
 		shown.Kinds = append(shown.Kinds, c.kind())
@@ -170,6 +172,17 @@ func (r *Roster) MakerOf(exchange int64) (Maker, bool) {
 		maker.Session = SessionID(g.sessions[number-1].First)
 	}
 	return maker, true
+}
+
+// SessionOf returns the session that made an exchange.
+func (r *Roster) SessionOf(exchange int64) (Session, bool) {
+	maker, _ := r.MakerOf(exchange)
+	u, _ := r.User(maker.User)
+	at := slices.IndexFunc(u.Sessions, func(s Session) bool { return s.ID == maker.Session })
+	if at < 0 {
+		return Session{}, false
+	}
+	return u.Sessions[at], true
 }
 
 // NameOfMaker returns the name of the user who made an exchange, or "".

@@ -40,6 +40,12 @@ func TestUnusualWaysToLogIn(t *testing.T) {
 		"Spanish, at an address that does not say login": {
 			"POST /entrar" + form + "usuario=$U&clave=pw => 303|Location: /inicio|Set-Cookie: galleta=$T", "GET /a|Cookie: galleta=$T => 200",
 		},
+		"a form with many fields, which belay sends": {
+			"belay POST /" + form + "a=1&b=2&c=3&d=4&e=5&f=6&login=$U&password=pw => 302|Set-Cookie: sid=$T", "GET /a|Cookie: sid=$T => 200",
+		},
+		"a wiki's fields": {
+			"POST /doku.php" + form + "id=start&do=login&u=$U&p=secret-word&r=1 => 302|Set-Cookie: DW=$T", "GET /a|Cookie: DW=$T => 200",
+		},
 		"one-letter fields": {
 			"POST /login" + form + "u=$U&p=secret-word => 302|Location: /|Set-Cookie: s=$T", "GET /a|Cookie: s=$T => 200",
 		},

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
@@ -106,7 +108,7 @@ func (r *addressReader) consider(kind, value string) bool {
 		return true
 	case endpoint.Template("/"+value) != "/"+value:
 		r.record = r.record.followedBy(hashOf(strings.TrimSuffix(kind, "s")))
-	case !r.isChosen(stem) && (!r.names.has(hashOf(kind)) || isAdministratorRole(kind)) && !strings.HasSuffix(strings.ToLower(kind), "_id"):
+	case !r.isChosen(stem) && !isTitleAfter(kind, stem) && (!r.names.has(hashOf(kind)) || isAdministratorRole(kind)) && !strings.HasSuffix(strings.ToLower(kind), "_id"):
 		return false
 	default:
 		r.words = append(r.words, stem)
@@ -115,6 +117,12 @@ func (r *addressReader) consider(kind, value string) bool {
 	r.records = append(r.records, r.record)
 	r.identifiers = append(r.identifiers, stem)
 	return true
+}
+
+// isTitleAfter reports whether a segment has capitals or spaces that the route before it lacks, as in /wiki/Salaries.
+func isTitleAfter(route, segment string) bool {
+	first, _ := utf8.DecodeRuneInString(segment)
+	return route != "" && route == strings.ToLower(route) && route != "api" && (unicode.IsUpper(first) || strings.Contains(segment, " "))
 }
 
 func isToken(name, value string) bool {

@@ -32,12 +32,14 @@ type answer struct {
 	format   format
 	isPage   bool // a whole HTML page, which has a frame
 	hasLogin bool // it has a field for a password
+	fields   int  // how many inputs it has to fill in, outside its landmarks
 
 	phrases []phrase
 	pieces  []string // the texts that the phrases come from
 	texts   set      // of the phrases
 	slots   set      // of JSON's values, the empty ones too
 	links   set      // the addresses that it names
+	menu    set      // those of them that stand in a landmark
 	objects []object // of JSON, outermost last
 }
 
@@ -59,7 +61,7 @@ func readAnswer(x httpmsg.Exchange, s splitter) *answer {
 	eachWord(httpmsg.Unescape(request.Path(), true), func(word string, _ bool) { s.echoed.add(hashOf(word)) })
 	r := reader{splitter: s, answer: &answer{
 		id: x.ID, status: response.Status(), cut: x.Partial.Response, throttle: response.AsksToSlowDown(),
-		slots: set{}, links: set{},
+		slots: set{}, links: set{}, menu: set{},
 	}}
 	r.base, _ = url.Parse(x.Target.URL(request.Path()))
 	r.host = hashOf(x.Target.Host)
@@ -135,13 +137,19 @@ func (r reader) addText(text string, slot hash, traits trait) {
 
 func (r reader) add(p phrase) { r.phrases = append(r.phrases, p) }
 
-func (r reader) addLink(reference string) {
+// addLink notes where a reference leads. Traits are those of its place.
+func (r reader) addLink(reference string, traits trait) {
+	var key hash
 	if r.base != nil && isPlainPath(reference) { // most are, and parsing a URL is slow
-		r.links.add(r.host.plus(strings.TrimSuffix(reference, "/")))
+		key = r.host.plus(strings.TrimSuffix(reference, "/"))
+	} else if to := r.resolve(reference); to != nil {
+		key = addressKey(to)
+	} else {
 		return
 	}
-	if to := r.resolve(reference); to != nil {
-		r.links.add(addressKey(to))
+	r.links.add(key)
+	if traits&inLandmark != 0 {
+		r.menu.add(key)
 	}
 }
 
@@ -158,16 +166,6 @@ func (r reader) resolve(reference string) *url.URL {
 	}
 	to, _ := r.base.Parse(strings.TrimSpace(reference)) // nil if it is broken
 	return to
-}
-
-// quote returns the text that a phrase is part of, on one line and not too long.
-func (a *answer) quote(p phrase) string {
-	const longest = 200
-	if p.piece < 0 {
-		return ""
-	}
-	text := strings.Join(strings.Fields(a.pieces[p.piece]), " ")
-	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }
 
 // isLike reports whether two answers are the same but for tokens, clocks and echoes.

@@ -56,11 +56,15 @@ func (r reader) readJSONObject(node gjson.Result, slot hash, depth int) {
 func (r reader) readJSONString(text string, slot hash) {
 	isAddress := strings.HasPrefix(text, "/") || strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
 	if !isAddress || strings.ContainsAny(text, " \n") {
-		r.addText(text, slot, isValue)
+		traits := isValue
+		if strings.Trim(text, "abcdefghijklmnopqrstuvwxyz_-") == "" {
+			traits |= isTerm
+		}
+		r.addText(text, slot, traits)
 		return
 	}
-	r.addLink(text)
-	link := phrase{text: hashOf(text), slot: slot, piece: int32(len(r.pieces)), length: 1, traits: isValue}
+	r.addLink(text, isValue)
+	link := phrase{text: hashOf(text), slot: slot, piece: int32(len(r.pieces)), length: 1, traits: isValue | isTerm}
 	if u := r.resolve(text); u != nil && strings.ContainsAny(u.Path+u.RawQuery, "0123456789") { // any other is just a route
 		link.length = uint16(min(len(text), 100))
 	}

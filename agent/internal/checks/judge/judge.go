@@ -80,11 +80,12 @@ func (v *viewer) frames(a *answer, p phrase) bool {
 
 // A Judge holds the evidence of one test. It is not safe for concurrent use.
 type Judge struct {
-	viewers map[string]*viewer
-	nobody  *viewer
-	names   set // of all users
-	rows    []*row
-	finder  privacy.SightingFinder
+	viewers  map[string]*viewer
+	nobody   *viewer
+	names    set // of all users
+	rows     []*row
+	sessions sessions
+	finder   privacy.SightingFinder
 }
 
 // A row is a Row that has been read.
@@ -209,9 +210,9 @@ func (j *Judge) Outcomes() [][]Outcome {
 	for _, r := range j.rows {
 		j.compareAll(r)
 	}
-	sessions := followSessions(j.rows)
+	j.sessions = followSessions(j.rows)
 	for _, r := range j.rows {
-		j.decideByContent(r, sessions)
+		j.decideByContent(r, j.sessions)
 	}
 	for _, v := range j.viewers {
 		if v != j.nobody {
@@ -243,28 +244,4 @@ func (j *Judge) compareAll(r *row) {
 	} else { // there is nothing that the baseline could have lost
 		r.baseline.samePage = true
 	}
-}
-
-// quotes returns the texts of the owner's that a cell has. With no data to show, its wording has to do.
-func (r *row) quotes(c *cell) (texts []string) {
-	const most = 40
-	items := append(append([]item{}, c.news...), c.shown...)
-	for _, i := range r.content {
-		if len(c.shown) == 0 && c.texts.has(i.text) {
-			items = append(items, i)
-		}
-	}
-	quoted := map[string]bool{"": true}
-	for _, least := range []int{tellingData, plainData, 0} {
-		for _, i := range items {
-			if i.weight < least || len(texts) == most {
-				continue
-			}
-			if text := r.baseline.quote(i.phrase); !quoted[text] {
-				quoted[text] = true
-				texts = append(texts, text)
-			}
-		}
-	}
-	return texts
 }

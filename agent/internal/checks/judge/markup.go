@@ -91,7 +91,7 @@ func (m *markupReader) readAttributes(e *element) {
 			first, _, _ := bytes.Cut(text, []byte(" "))
 			e.self = e.tag.plus(string(first))
 		case name == atom.Href || name == atom.Src || name == atom.Action:
-			m.addLink(string(text))
+			m.addLink(string(text), e.traits)
 		case name == atom.Type:
 			inputType = strings.ToLower(string(text))
 		case name == atom.Name:
@@ -101,12 +101,16 @@ func (m *markupReader) readAttributes(e *element) {
 		case string(key) == "role" && slices.Contains([]string{"navigation", "banner", "contentinfo", "menu"}, string(text)):
 			e.traits |= inLandmark
 		case bytes.HasPrefix(text, []byte("/")): // scripts fetch what attributes such as data-url name
-			m.addLink(string(text))
+			m.addLink(string(text), e.traits)
 		case string(key) == "data-page" && gjson.ValidBytes(text): // Inertia's whole page
 			m.readJSON(gjson.ParseBytes(text), e.tag, 0)
 		}
 	}
 	e.isJSON = strings.Contains(inputType, "json") && !strings.Contains(inputType, "ld+")
+	isField := e.atom == atom.Input && inputType != "hidden" && inputType != "submit" || e.atom == atom.Select
+	if isField && inputName != "" && e.traits&inLandmark == 0 {
+		m.fields++
+	}
 	if e.atom != atom.Input {
 		return
 	}
@@ -155,7 +159,7 @@ func (m *markupReader) readScript(script string, slot hash) {
 		switch {
 		case !quoted:
 		case strings.HasPrefix(text, "/"):
-			m.addLink(text)
+			m.addLink(text, inScript)
 		default:
 			m.addText(text, slot, inScript)
 		}

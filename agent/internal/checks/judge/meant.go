@@ -14,6 +14,7 @@ type entitlement struct {
 
 	gained  set            // links that have appeared on the user's own pages, though nobody shared anything
 	offered set            // other links in the answers that the user is meant to get
+	menus   set            // those of them that stand in a menu, or in a public page
 	within  set            // those of them in answers about a shared record
 	areas   set            // the addresses at which the user gets a page of their own
 	public  set            // records that anybody can read a part of
@@ -30,7 +31,7 @@ type pair struct {
 // decideWhatIsMeant turns each exposed cell of a user into a shared or an own one, if the evidence allows.
 func (j *Judge) decideWhatIsMeant(user *viewer) {
 	e := entitlement{
-		user: user, gained: set{}, offered: set{}, within: set{}, areas: set{}, public: set{}, shared: map[hash]int64{}, content: set{},
+		user: user, gained: set{}, offered: set{}, menus: set{}, within: set{}, areas: set{}, public: set{}, shared: map[hash]int64{}, content: set{},
 	}
 	for _, r := range j.rows {
 		e.add(r)
@@ -95,6 +96,9 @@ func (e *entitlement) learnFrom(p pair) {
 	for link := range p.cell.links {
 		if !e.gained.has(link) {
 			e.offered.add(link)
+			if p.cell.menu.has(link) || p.cell.Verdict == access.Public && p.anonymous.links.has(link) {
+				e.menus.add(link)
+			}
 			if isSharedRecord {
 				e.within.add(link)
 			}
@@ -253,8 +257,13 @@ func (e *entitlement) isNobodys(p pair) bool {
 	if p.namesSomething() {
 		return p.isIn(e.offered) && slices.ContainsFunc(p.records, e.public.has)
 	}
-	inOwnArea := e.areas.has(p.parent) && weightOf(p.cell.news, hasDigits) < tellingData
-	return p.isIn(e.offered) || inOwnArea && !p.baseline.isPage
+	inOwnArea := e.areas.has(p.parent)
+	if !p.baseline.isPage {
+		return p.isIn(e.menus) || inOwnArea && weightOf(p.cell.news, hasDigits) < tellingData
+	}
+	// A list of recent changes leads to whatever a flaw has opened. A menu or a form is the application's own.
+	const fewestInForm = 3 // a page may have a box to search with
+	return p.isIn(e.menus) || p.isIn(e.offered) && (inOwnArea || p.baseline.fields >= fewestInForm)
 }
 
 func hasDigits(i item) bool { return i.is(hasDigit) }
@@ -263,6 +272,13 @@ func hasDigits(i item) bool { return i.is(hasDigit) }
 func (p pair) isBlank() bool {
 	if p.baseline.isPage {
 		return len(p.content) == 0
+	}
+	if slices.ContainsFunc(p.cell.shown, func(i item) bool { return i.is(isName) }) {
+		return false
+	}
+	if !p.namesSomething() && !p.isAdminArea { // an index, or a list of the terms that the API uses
+		isData := func(i item) bool { return i.weight == tellingData || i.weight == plainData && !i.is(isTerm) }
+		return !slices.ContainsFunc(p.cell.news, isData)
 	}
 	return p.cell.newsWeight() == 0 && p.cell.kept < tellingData
 }

@@ -49,6 +49,7 @@ const (
 	inScript                     // stands in a page's script, among its settings and translations
 	inLandmark                   // stands in a page's navigation, banner or footer
 	hasDigit
+	isTerm     // a JSON value that is an address or one word in small letters, as the terms of an API are
 	isRandom   // holds a word that looks generated, as tokens and hashes do
 	isName     // is a user's account name
 	isEcho     // the request has all of its words

@@ -85,3 +85,19 @@ func (s sessions) wasDead(c *cell) bool {
 	return !signs[len(signs)-1].alive && !slices.ContainsFunc(signs[next:], func(s sign) bool { return s.alive }) ||
 		next < len(signs)-1 && !signs[next].alive && !signs[next+1].alive
 }
+
+// Ended returns, for each session that has stopped working, the first answer that shows it. Call it after Outcomes.
+// One refusal may have another cause, so it takes two, unless the session never worked at all.
+func (j *Judge) Ended() (exchanges []int64) {
+	for _, signs := range j.sessions {
+		first := len(signs)
+		for first > 0 && !signs[first-1].alive {
+			first--
+		}
+		if first == 0 || len(signs)-first > 1 {
+			exchanges = append(exchanges, signs[first].id)
+		}
+	}
+	slices.Sort(exchanges)
+	return exchanges
+}

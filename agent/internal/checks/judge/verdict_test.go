@@ -220,8 +220,14 @@ func TestWhatBrowsingShowsToBeMeant(t *testing.T) {
 			w.browse("bob", "/docs/8", page(memo))
 		}, record, access.Exposed},
 		"a page that each user has, two links away": {func(w *world) {
-			w.test(trial{line: "/settings", captured: settings("alice") + `<a href="/keys">Keys</a>`, other: settings("bob") + `<a href="/keys">Keys</a>`})
+			w.test(trial{line: "/settings", captured: settings("alice") + `<nav><a href="/keys">Keys</a></nav>`, other: settings("bob") + `<nav><a href="/keys">Keys</a></nav>`})
 		}, trial{line: "/keys", captured: page("<h1>Your keys</h1><p>You have none.</p>")}, access.Own},
+		"a page that their list of changes has only now": {func(w *world) {
+			w.test(trial{line: "/changes", captured: settings("alice"), other: settings("bob") + `<a href="/wiki/pay">pay</a>`})
+		}, trial{line: "/wiki/pay", captured: page(memo)}, access.Exposed},
+		"the terms of an API": {
+			func(*world) {}, trial{line: "/api/states", captured: jsonBody(`[{"id":"1","name":"resolved","link":"/api/states/1"}]`)}, access.Own,
+		},
 		"an administrator by their browsing": {
 			func(w *world) {
 				w.test(trial{owner: "bob", line: "/admin/users", captured: page("<h1>All</h1>"), other: notFound})

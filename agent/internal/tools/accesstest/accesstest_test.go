@@ -3,6 +3,7 @@ package accesstest_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -179,6 +180,16 @@ func TestADeadSessionProvesNothingAndItsCellsWait(t *testing.T) {
 	s.Ends(events.OK, tool, object{}, "4 exposed, 8 denied")
 }
 
+func TestASessionThatIsRefusedWithoutALoginPageIsFoundDead(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.refusal = http.StatusOK
+	s.get("/notes/1", "/bills/1", "/bills/2", "/other/2")
+	s.endSessions("bob")
+	s.Ends(events.OK, tool, object{}, "2 denied, 6 skipped")
+	s.WantIn(strings.Join(s.Denied(tool, object{}).Cards[0].Warnings, "\n"), "bob's session is dead")
+}
+
 func TestWithNoLiveSessionThereIsNoCard(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -200,6 +211,11 @@ func TestExpectedAccessMakesNoFindingInARetest(t *testing.T) {
 	s.WantNotIn(s.Ends(events.OK, tool, object{}, "1 shared"), "findings")
 	if found := s.Findings(); len(found) != 1 || found[0].State != finding.Dismissed {
 		t.Errorf("%+v", found)
+	}
+	s.get("/notes/3")
+	s.Ends(events.OK, tool, object{}, "1 exposed, 1 shared")
+	if found := s.Findings(); len(found) != 1 || found[0].State != finding.Open {
+		t.Errorf("after another note was exposed: %+v", found)
 	}
 }
 

@@ -74,7 +74,7 @@ func (b *builder) warn(addresses map[int64]bool, userCount int) {
 	}
 	call.Warn(b.warnings[:min(len(b.warnings), mostWarnings)]...)
 	if more := len(b.warnings) - mostWarnings; more > 0 {
-		call.Warn(fmt.Sprintf("%d more credentials or tokens could not be swapped", more))
+		call.Warn(count(more, "more credential or token", "more credentials or tokens") + " could not be swapped")
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"belay/internal/access"
 	"belay/internal/store"
 	"belay/internal/store/filter"
-	"belay/internal/users"
 )
 
 // A plan is what a call has worked out besides its requests.
@@ -32,7 +31,6 @@ type plan struct {
 type step struct {
 	exchange int64
 	as       string // the owner, for the baseline
-	session  users.SessionID
 }
 
 // A DeadSessionsError says that nothing can be tested until these users have logged in again.

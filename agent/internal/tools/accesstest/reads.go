@@ -44,6 +44,7 @@ type picker struct {
 	reads   []read
 	leftOut leftOut
 	seen    map[visit]bool
+	counts  map[[2]string]int // the reads of each owner and endpoint
 	queries int
 }
 
@@ -55,7 +56,7 @@ type visit struct {
 // pickReads returns the newest exchange of each address that a user was served, within the limit for one endpoint.
 // Those come first whose endpoint has had the fewest, so that a test which ends early has gone wide.
 func (p *picker) pickReads(ctx context.Context, q store.Query) error {
-	p.seen = map[visit]bool{}
+	p.seen, p.counts = map[visit]bool{}, map[[2]string]int{}
 	q.NewestFirst = true
 	for x, err := range p.store.Exchanges.Find(ctx, q) {
 		if err == nil {
@@ -65,9 +66,7 @@ func (p *picker) pickReads(ctx context.Context, q store.Query) error {
 			return err
 		}
 	}
-	p.limitEndpoints()
 	p.foldSlugs()
-	p.limitEndpoints()
 	p.reads = slices.DeleteFunc(p.reads, p.acts)
 	slices.SortFunc(p.reads, func(a, b read) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.ID, b.ID)) })
 	return nil
@@ -98,7 +97,7 @@ func (p *picker) consider(ctx context.Context, x store.Summary) error {
 	case x.Partial.Request:
 		p.leftOut.cut++
 	default:
-		p.reads = append(p.reads, read{
+		p.add(read{
 			Summary: x, owner: maker.User, endpoint: endpointOf(x, query), changesState: x.Method != http.MethodGet && query == "",
 		})
 	}
@@ -166,20 +165,16 @@ func endpointOf(x store.Summary, graphQL string) string {
 	return endpoint.Template(file) + "?" + strings.Join(names, "&") + " " + x.Method + " " + x.Target.String() + judge.Document(graphQL)
 }
 
-func (p *picker) limitEndpoints() {
-	counts := map[[2]string]int{}
-	kept := p.reads[:0]
-	for _, r := range p.reads {
-		key := [2]string{r.owner, r.endpoint}
-		r.rank = counts[key]
-		counts[key]++
-		if r.rank < maxPerEndpoint {
-			kept = append(kept, r)
-		} else {
-			p.leftOut.alike++
-		}
+// add keeps a read, unless its endpoint has had enough from its owner.
+func (p *picker) add(r read) {
+	key := [2]string{r.owner, r.endpoint}
+	r.rank = p.counts[key]
+	if r.rank == maxPerEndpoint {
+		p.leftOut.alike++
+		return
 	}
-	p.reads = kept
+	p.counts[key]++
+	p.reads = append(p.reads, r)
 }
 
 // foldSlugs gives one endpoint to addresses that differ in a name, such as the titles of articles. A few plain words may
@@ -195,11 +190,20 @@ func (p *picker) foldSlugs() {
 		if at < 0 {
 			continue
 		}
-		for _, request := range e.Requests {
+		names, distinct := make([]string, len(e.Requests)), map[string]bool{}
+		for i, request := range e.Requests {
 			segments, _ := endpoint.Split(request.Path)
-			if r := &p.reads[request.ID]; len(e.Requests) >= tooManyForPages || strings.ContainsAny(segments[at], "-0123456789") {
+			names[i], distinct[segments[at]] = segments[at], true
+		}
+		for i, request := range e.Requests {
+			if r := &p.reads[request.ID]; len(distinct) >= tooManyForPages || strings.ContainsAny(names[i], "-0123456789") {
 				r.endpoint = e.Template() + r.endpoint[strings.IndexByte(r.endpoint, '?'):]
 			}
 		}
+	}
+	all := p.reads
+	p.reads, p.counts = nil, map[[2]string]int{}
+	for _, r := range all {
+		p.add(r)
 	}
 }

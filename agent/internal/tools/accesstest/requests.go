@@ -72,12 +72,19 @@ func (b *builder) addRow(ctx context.Context, row access.Row) error {
 		skip(row, err.Error())
 	case b.rules.CheckRequest(x.Target, x.Request) != scope.In:
 		skip(row, "it is outside the scope")
+	case len(b.call.AllowedMethods) == 0 && b.endedSession(x):
+		skip(row, "it logged its user out")
 	case len(b.call.AllowedMethods) == 0 && local.ReadsLikeAction("", string(httpmsg.Parse(x.Request).Head)):
 		skip(row, "a header overrides its method; name GET to test it")
 	default:
 		b.addDrafts(ctx, row, b.draftRow(ctx, x, base, row), changesState(x))
 	}
 	return ctx.Err()
+}
+
+func (b *builder) endedSession(x httpmsg.Exchange) bool {
+	session, _ := b.roster.SessionOf(x.ID)
+	return session.Logout == x.ID
 }
 
 func skip(cells []access.Cell, reason string) {
@@ -137,7 +144,7 @@ func (b *builder) draft(ctx context.Context, x httpmsg.Exchange, base prepare.Re
 	if as == access.Nobody {
 		base.Label = fmt.Sprintf("#%d with no login", x.ID)
 	}
-	return draft{step{exchange: x.ID, as: as, session: result.Session.ID}, base}, true
+	return draft{step{exchange: x.ID, as: as}, base}, true
 }
 
 func appendNew(all []string, one string) []string {

@@ -79,8 +79,8 @@ func (p *progress) checkSession(ctx context.Context, s step, baseline int64) err
 	if err != nil {
 		return err
 	}
-	owner, _ := roster.User(s.as)
-	if !slices.ContainsFunc(owner.Sessions, func(its users.Session) bool { return its.ID == s.session && its.State == users.Dead }) {
+	session, _ := roster.SessionOf(baseline)
+	if session.State != users.Dead {
 		return nil
 	}
 	x, err := p.Store.Exchanges.Get(ctx, baseline)
@@ -88,8 +88,8 @@ func (p *progress) checkSession(ctx context.Context, s step, baseline int64) err
 	if err != nil || response.Status()/100 == 2 && !bytes.Contains(response.Readable(), []byte(`type="password"`)) {
 		return err
 	}
-	p.refusals[s.session]++
-	if p.refusals[s.session] < 2 {
+	p.refusals[session.ID]++
+	if p.refusals[session.ID] < 2 {
 		return nil
 	}
 	return fmt.Errorf("%s's session is dead", s.as)

@@ -23,11 +23,12 @@ type site struct {
 	sessions map[string]string // the user of each cookie
 	newest   map[string]string // the cookie of each user
 	logins   int
+	refusal  int // the status for a request with no login
 	served   []string
 }
 
 func newSite(t testing.TB) *site {
-	s := &site{sessions: map[string]string{}, newest: map[string]string{}}
+	s := &site{sessions: map[string]string{}, newest: map[string]string{}, refusal: http.StatusUnauthorized}
 	s.Bench = tooltest.Site(t, func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -61,7 +62,7 @@ func (s *site) serve(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Set-Cookie", "sid="+cookie+"; Path=/")
 		http.Redirect(w, r, "/", http.StatusFound)
 	case user == "" && kind != "cards":
-		http.Error(w, `{"e":"who are you"}`, http.StatusUnauthorized)
+		http.Error(w, `{"e":"who are you"}`, s.refusal)
 	case kind == "bills" && user != owner:
 		http.Error(w, `{"e":"not yours"}`, http.StatusForbidden)
 	case kind == "cards":

@@ -7,9 +7,8 @@ import (
 
 	"belay/agent/internal/checks/judge"
 	"belay/internal/access"
-	"belay/internal/finding"
-	"belay/internal/httpmsg"
 	"belay/internal/store"
+	"belay/internal/users"
 )
 
 // judge gives each cell that has been sent its verdict, and stores the grid and its findings. It judges what earlier cards
@@ -40,7 +39,22 @@ func (f Family) judge(ctx context.Context, cells []access.Cell) (result, error) 
 			evidence[judged[i][k].Sent] = outcome.Evidence
 		}
 	}
+	if err := f.noteEnded(ctx, source.Roster, j.Ended()); err != nil {
+		return result{}, err
+	}
 	return f.keep(ctx, cells, evidence)
+}
+
+// noteEnded tells the directory of the sessions that only the comparison has shown to be dead.
+func (f Family) noteEnded(ctx context.Context, roster *users.Roster, exchanges []int64) error {
+	for _, id := range exchanges {
+		if session, known := roster.SessionOf(id); known && session.State != users.Dead {
+			if err := f.Users.NoteEnded(ctx, id); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // addRow gives the judge a row that has its baseline and its request with no login, and returns the cells that were sent.
@@ -75,67 +89,6 @@ func apply(outcome judge.Outcome, c *access.Cell) {
 	if outcome.Retry == c.Owner {
 		c.Baseline = 0
 	}
-}
-
-// keep stores the cells, and then a finding for each endpoint that they show a fault of.
-func (f Family) keep(ctx context.Context, cells []access.Cell, evidence map[int64]judge.Evidence) (r result, err error) {
-	if err := f.Store.Access.Put(ctx, cells...); err != nil {
-		return r, err
-	}
-	r.cells, err = f.Store.Access.Cells(ctx) // these say what the tester has marked as expected
-	if err != nil {
-		return r, err
-	}
-	var proving []access.Cell
-	var found []finding.Finding
-	for _, row := range rowsIn(r.cells) {
-		proofs, err := f.proofsIn(ctx, row, evidence)
-		if err != nil {
-			return r, err
-		}
-		for _, proof := range proofs {
-			if one, isFault := proof.Finding(); isFault {
-				proving, found = append(proving, proof.Cell), append(found, one)
-			}
-		}
-	}
-	ids, _, err := f.Store.Findings.Record(ctx, found...)
-	if err != nil {
-		return r, err
-	}
-	for i, id := range ids {
-		proving[i].Finding = id
-		if !slices.Contains(ids[:i], id) {
-			r.findings = append(r.findings, found[i])
-		}
-	}
-	if err := f.Store.Access.Put(ctx, proving...); err != nil || r.pending() > 0 {
-		return r, err
-	}
-	return r, f.Store.Access.Finish(ctx)
-}
-
-// proofsIn returns the cells of a row that may be faults. If anybody can read an address, that is its one fault.
-func (f Family) proofsIn(ctx context.Context, row access.Row, evidence map[int64]judge.Evidence) (proofs []judge.Proof, err error) {
-	var anonymous int64
-	if i := slices.IndexFunc(row, func(c access.Cell) bool { return c.As == access.Nobody }); i >= 0 {
-		anonymous = row[i].Sent
-		if row[i].Verdict == access.Exposed {
-			row = row[i : i+1]
-		}
-	}
-	for _, c := range row {
-		if c.Verdict != access.Exposed && evidence[c.Sent].Leak == nil {
-			continue
-		}
-		x, err := f.Store.Exchanges.Get(ctx, c.Sent)
-		if err != nil {
-			return nil, err
-		}
-		response := string(httpmsg.Parse(x.Response).Readable())
-		proofs = append(proofs, judge.Proof{Cell: c, Evidence: evidence[c.Sent], Anonymous: anonymous, Response: response})
-	}
-	return proofs, nil
 }
 
 // ignoreForgotten passes over a row of which the tester has deleted an exchange while the test ran.
