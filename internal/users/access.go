@@ -36,7 +36,7 @@ type offer struct {
 }
 
 // Credentials returns a user's newest credentials for a destination, of the kind that the request like carries, or
-// else of another kind. They are all of one session, because a CSRF token fits only its own.
+// else of another kind. They are of one session, because a CSRF token fits only its own; but see keysBeside.
 // An error names neither a secret nor the user.
 func (r *Roster) Credentials(user string, to httpmsg.Target, like []byte) (Access, error) {
 	u := r.group(user)
@@ -62,11 +62,36 @@ func (r *Roster) Credentials(user string, to httpmsg.Target, like []byte) (Acces
 	}
 	switch {
 	case best.session != nil:
-		return r.accessFrom(best, wanted), nil
+		granted := r.accessFrom(best, wanted)
+		granted.Credentials = append(granted.Credentials, r.keysBeside(u, to, path, wanted, granted.Credentials)...)
+		return granted, nil
 	case takenAt != 0:
 		return Access{}, fmt.Errorf("that user's session may be someone else's since #%d; log in again as that user", takenAt)
 	}
 	return Access{}, errors.New("that user has no credentials for this destination; log in there as that user")
+}
+
+// keysBeside returns the user's newest value of each header that a request has and the chosen session lacks. A key that a
+// browser sends beside its cookies is known only with the session of those cookies, and outlives it.
+func (r *Roster) keysBeside(u *group, to httpmsg.Target, path string, wanted, have []Credential) (keys []Credential) {
+	for _, w := range wanted {
+		if w.In != InHeader || !w.identifies() || slices.ContainsFunc(have, w.replaces) {
+			continue
+		}
+		var newest storedCredential
+		for _, s := range u.sessions {
+			o, _ := r.offerOf(s, u, to, path)
+			for _, c := range o.all {
+				if c.replaces(w) && c.scheme() == w.scheme() && c.Age > newest.Age {
+					newest = c
+				}
+			}
+		}
+		if newest.Secret != "" {
+			keys = append(keys, newest.Credential)
+		}
+	}
+	return keys
 }
 
 // offerOf leaves out the credentials that have gone on to another user's session, and returns where that began.

@@ -79,3 +79,18 @@ func TestUnusualWaysToLogIn(t *testing.T) {
 	}
 	tell(t, stories)
 }
+
+func TestAKeyThatCameBesideCookiesOutlivesThem(t *testing.T) {
+	key := "Authorization: token " + seeded.Token("key")
+	tell(t, map[string]story{"a new login": {
+		steps: []step{
+			login("alice", "", "sid=alice-1"), "GET /api|Cookie: sid=alice-1|" + key + " => 200",
+			"POST /logout|Cookie: sid=alice-1 => 302", login("alice", "", "sid=alice-2"),
+		},
+		makers: "alice alice alice alice",
+		credentials: wants{
+			"alice GET /api|Cookie: sid=alice-1|" + key: "live: sid=alice-2@4 Authorization=token " + seeded.Token("key") + "@2",
+			"alice": "live: sid=alice-2@4",
+		},
+	}})
+}

@@ -32,7 +32,6 @@ type answer struct {
 	format   format
 	isPage   bool // a whole HTML page, which has a frame
 	hasLogin bool // it has a field for a password
-	fields   int  // how many inputs it has to fill in, outside its landmarks
 
 	phrases []phrase
 	pieces  []string // the texts that the phrases come from

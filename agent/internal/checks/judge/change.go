@@ -4,7 +4,7 @@ import "belay/internal/access"
 
 // decideChange judges a request that changes state. Its answer seldom has content, so it counts as accepted if it is
 // answered as the owner's was. The owner's is sent last, and may fail because another has deleted the record.
-func (r *row) decideChange(s sessions) {
+func (r *row) decideChange(dead deaths) {
 	accepted := func(c *cell) bool {
 		if c.status != r.captured.status || c.redirect != r.captured.redirect && c.redirect != r.baseline.redirect {
 			return false
@@ -25,7 +25,7 @@ func (r *row) decideChange(s sessions) {
 			c.decide(access.Exposed, "%s is answered as %s was, so the change was accepted", who, r.owner.Name)
 		case accepted(c):
 			c.decide(access.Own, "it is accepted from %s, and names no record of %s's", who, r.owner.Name)
-		case c != anonymous && s.wasDead(c):
+		case c != anonymous && dead.wasDead(c):
 			c.skipAsDead()
 		case c != anonymous && c.lacksToken:
 			c.decide(access.Skipped, "%s has no counterpart of the request's CSRF token, so the refusal proves nothing", who)

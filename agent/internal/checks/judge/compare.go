@@ -10,8 +10,9 @@ const (
 // An item is a phrase of the owner's answer that is not part of the frame.
 type item struct {
 	phrase
-	weight int  // 0 unless it is data
-	steady bool // the captured answer had it too, or has nothing to say
+	weight    int  // 0 unless it is data
+	bothTyped bool // its viewer has typed it too, so it may be a constant of the protocol
+	steady    bool // the captured answer had it too, or has nothing to say
 }
 
 // A comparison says how much of the owner's content another answer has.
@@ -51,15 +52,17 @@ func (c comparison) getsPage(f format) bool {
 	if c.renamed {
 		differs += plainData
 	}
+	telling := weightOf(c.news, func(i item) bool { return i.weight == tellingData && !i.bothTyped })
 	switch {
-	case c.renamed && f == jsonText && c.tellingNews() <= 2*tellingData:
+	case c.renamed && f == jsonText && telling <= 2*tellingData:
 		return false
 	case 3*c.lost > c.kept && c.lost >= tellingData: // a list that is filtered for its viewer
 		return false
 	case differs == 0:
 		return c.getsRecord()
 	}
-	return c.tellingNews() > 2*differs || c.samePage && c.kept >= c.lost && c.newsWeight()+c.newWording > 4*differs+tellingData
+	news := weightOf(c.news, func(i item) bool { return i.weight >= plainData && !i.bothTyped }) + c.newWording
+	return telling > 2*differs || c.samePage && c.kept >= c.lost && news > 4*differs+tellingData
 }
 
 // newsWeight returns the weight of the news that is more than slight.
@@ -109,7 +112,7 @@ func weigh(p phrase, owner *viewer) int {
 	switch {
 	case p.is(isName) && !p.is(isPersonal):
 		return plainData
-	case p.is(isPersonal|isSecret) || owner.typed.has(p.text) && !p.is(isLabel):
+	case p.is(isPersonal) || (p.is(isSecret) || owner.typed.has(p.text)) && !p.is(isLabel):
 		return tellingData
 	case p.is(isLabel|inScript) || !p.is(isValue|hasDigit):
 		return 0
@@ -145,6 +148,7 @@ func compare(own *answer, content []item, got *answer, owner, other *viewer, eve
 		switch has := got.texts.has(i.text); {
 		case has:
 			ownerNamed = ownerNamed || isOwner
+			i.bothTyped = other.typed.has(i.text) && owner.typed.has(i.text)
 			isViewers := other.typed.has(i.text) && !owner.typed.has(i.text)
 			c.keep(i, isViewers || other.wasShown(i.text) || everyone.wasShown(i.text) || i.is(isName))
 		case isOwner && namedIn.has(i.slot): // a greeting, or all the difference; renamed tells

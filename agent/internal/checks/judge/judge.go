@@ -80,12 +80,13 @@ func (v *viewer) frames(a *answer, p phrase) bool {
 
 // A Judge holds the evidence of one test. It is not safe for concurrent use.
 type Judge struct {
-	viewers  map[string]*viewer
-	nobody   *viewer
-	names    set // of all users
-	rows     []*row
-	sessions sessions
-	finder   privacy.SightingFinder
+	viewers map[string]*viewer
+	nobody  *viewer
+	names   set // of all users
+	rows    []*row
+	deaths  deaths
+	words   *vocabulary
+	finder  privacy.SightingFinder
 }
 
 // A row is a Row that has been read.
@@ -117,6 +118,7 @@ type cell struct {
 // New returns a judge for some users.
 func New(users []User) *Judge {
 	j := &Judge{viewers: map[string]*viewer{}, names: set{}}
+	j.words = newVocabulary(j.names)
 	j.nobody = j.viewer(access.Nobody)
 	for _, u := range users {
 		v := j.viewer(u.Name)
@@ -132,6 +134,7 @@ func New(users []User) *Judge {
 func (j *Judge) viewer(name string) *viewer {
 	if j.viewers[name] == nil {
 		j.viewers[name] = &viewer{User: User{Name: name}, browsing: newBrowsing(), names: set{}, frame: newFrame()}
+		j.words.typed = append(j.words.typed, j.viewers[name].typed)
 	}
 	return j.viewers[name]
 }
@@ -153,6 +156,7 @@ func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
 		return
 	}
 	v.frame.add(addressKey(u), a)
+	j.words.learn(u.Path)
 	served := a.served() || a.status == http.StatusNotModified
 	v.visits[requestKey(u, request)] = visit{id: x.ID, served: served, whole: a.served() && !a.cut}
 	if a.served() && strings.Contains(strings.ToLower(u.Path), "admin") {
@@ -167,7 +171,7 @@ func (j *Judge) Add(given Row) {
 		changesState: !reads(request), owner: j.viewer(given.Baseline.As),
 		captured: readAnswer(given.Captured, splitter{names: j.names}), marks: j.marksIn(given.Baseline.Exchange),
 	}
-	r.address = readAddress(given.Captured.Target, request, j.names, j.isChosen)
+	r.address = readAddress(given.Captured.Target, request, j.words)
 	r.baseline = j.read(r, given.Baseline)
 	r.baseline.lacksToken = LacksToken(given.Captured.Request, given.Baseline.Request)
 	secrets := j.secretsIn(given.Captured)
@@ -191,28 +195,14 @@ func (j *Judge) read(r *row, attempt Attempt) *cell {
 	return c
 }
 
-// isChosen reports whether some user has typed a word, as the name of a project is typed.
-func (j *Judge) isChosen(word string) bool {
-	spaced := strings.NewReplacer("-", " ", "_", " ").Replace(word)
-	chosen := false
-	for _, spelling := range []string{word, spaced} {
-		splitter{}.split(spelling, func(p phrase) {
-			for _, v := range j.viewers {
-				chosen = chosen || v.typed.has(p.text)
-			}
-		})
-	}
-	return chosen
-}
-
 // Outcomes judges every row, and returns an outcome for each of its Others. Call it once.
 func (j *Judge) Outcomes() [][]Outcome {
 	for _, r := range j.rows {
 		j.compareAll(r)
 	}
-	j.sessions = followSessions(j.rows)
+	j.deaths = findDeaths(j.rows)
 	for _, r := range j.rows {
-		j.decideByContent(r, j.sessions)
+		j.decideByContent(r, j.deaths)
 	}
 	for _, v := range j.viewers {
 		if v != j.nobody {

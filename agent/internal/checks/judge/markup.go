@@ -107,9 +107,8 @@ func (m *markupReader) readAttributes(e *element) {
 		}
 	}
 	e.isJSON = strings.Contains(inputType, "json") && !strings.Contains(inputType, "ld+")
-	isField := e.atom == atom.Input && inputType != "hidden" && inputType != "submit" || e.atom == atom.Select
-	if isField && inputName != "" && e.traits&inLandmark == 0 {
-		m.fields++
+	if inputName != "" && (e.atom == atom.Input && inputType != "hidden" && inputType != "submit" || e.atom == atom.Select) {
+		m.add(phrase{text: e.tag.plus(inputName), slot: e.tag, piece: -1, length: 1, traits: e.traits&inLandmark | isField | isLabel})
 	}
 	if e.atom != atom.Input {
 		return

@@ -12,14 +12,14 @@ type entitlement struct {
 	user  *viewer
 	pairs []pair
 
-	gained  set            // links that have appeared on the user's own pages, though nobody shared anything
-	offered set            // other links in the answers that the user is meant to get
-	menus   set            // those of them that stand in a menu, or in a public page
-	within  set            // those of them in answers about a shared record
-	areas   set            // the addresses at which the user gets a page of their own
-	public  set            // records that anybody can read a part of
-	shared  map[hash]int64 // private records that the user is meant to read, each with an exchange that shows it
-	content set            // the texts of the answers that are public or shared
+	gained  set             // links that have appeared on the user's own pages, though nobody shared anything
+	offered set             // other links in the answers that the user is meant to get
+	menus   set             // those of them that stand in a menu, or in a public page
+	within  map[hash]string // those of them in answers about a shared record, each with the template of such an answer
+	areas   set             // the addresses at which the user gets a page of their own
+	public  set             // records that anybody can read a part of
+	shared  map[hash]int64  // private records that the user is meant to read, each with an exchange that shows it
+	content set             // the texts of the answers that are public or shared
 }
 
 // A pair is a cell with its row.
@@ -31,7 +31,7 @@ type pair struct {
 // decideWhatIsMeant turns each exposed cell of a user into a shared or an own one, if the evidence allows.
 func (j *Judge) decideWhatIsMeant(user *viewer) {
 	e := entitlement{
-		user: user, gained: set{}, offered: set{}, menus: set{}, within: set{}, areas: set{}, public: set{}, shared: map[hash]int64{}, content: set{},
+		user: user, gained: set{}, offered: set{}, menus: set{}, within: map[hash]string{}, areas: set{}, public: set{}, shared: map[hash]int64{}, content: set{},
 	}
 	for _, r := range j.rows {
 		e.add(r)
@@ -56,7 +56,9 @@ func (j *Judge) decideWhatIsMeant(user *viewer) {
 		}
 	}
 	j.excuseAdministrator(user, e.pairs)
-	e.doubtBlanks()
+	exposed := e.exposedRecords()
+	e.doubtBlanks(exposed)
+	e.exposeParts(exposed)
 }
 
 // othersChangedBetween reports whether the traffic has what could have shared something with a user between two exchanges.
@@ -92,7 +94,8 @@ func (e *entitlement) add(r *row) {
 
 // learnFrom takes in an answer that the user is meant to get.
 func (e *entitlement) learnFrom(p pair) {
-	isSharedRecord := p.cell.Verdict == access.Shared && len(p.records) > 0 && !slices.ContainsFunc(p.records, e.public.has)
+	isSharedRecord := p.cell.Verdict == access.Shared && len(p.records) > 0 && !p.cell.adds &&
+		!slices.ContainsFunc(p.records, e.public.has)
 	for link := range p.cell.links {
 		if !e.gained.has(link) {
 			e.offered.add(link)
@@ -100,7 +103,7 @@ func (e *entitlement) learnFrom(p pair) {
 				e.menus.add(link)
 			}
 			if isSharedRecord {
-				e.within.add(link)
+				e.within[link] = p.template
 			}
 		}
 	}
@@ -132,6 +135,9 @@ func (e *entitlement) explain(p pair) bool {
 	case visited && e.wasWithheld(p, last):
 		p.cell.decide(access.Exposed, "%s gets %s, which their own visit #%d did not show", name, p.whatIsShown(p.cell), last.id)
 		return false
+	case !visited && p.isVariant() && e.user.visits[p.bare].served && e.wasWithheld(p, e.user.visits[p.bare]):
+		p.cell.decide(access.Exposed, "%s gets %s, which their own visit #%d did not show", name, p.whatIsShown(p.cell), e.user.visits[p.bare].id)
+		return false
 	case visited:
 		e.allow(p, "%s's own browser was served it at #%d", name, last.id)
 	case link.id != 0 && (link.absent == 0 || !p.isIn(e.gained)):
@@ -144,7 +150,7 @@ func (e *entitlement) explain(p pair) bool {
 		e.allow(p, "%s's own browsing lists this record", name)
 	case e.sharedParent(p) != 0:
 		e.allow(p, "it is a part of what %s is meant to read at #%d", name, e.sharedParent(p))
-	case p.isIn(e.within):
+	case e.within[p.key] != "" && e.within[p.key] != p.template: // "next" leads to whatever a flaw has opened
 		e.allow(p, "a record that is shared with %s links to it", name)
 	case e.hasSeenItAll(p):
 		e.allow(p, "%s is meant to get the same content at other addresses", name)
@@ -198,21 +204,26 @@ func (c *cell) hasSensitiveNews() bool {
 	return slices.ContainsFunc(c.news, func(i item) bool { return i.is(isPersonal | isSecret) })
 }
 
-// doubtBlanks withdraws the exposure of an empty answer, unless it is a part of a record that is exposed elsewhere, or its
-// address has a name that the owner chose and the user was never shown.
-func (e *entitlement) doubtBlanks() {
+// exposedRecords returns the records of which the user gets some content that is not meant for them.
+func (e *entitlement) exposedRecords() set {
 	exposed := set{}
 	for _, p := range e.pairs {
 		if p.cell.Verdict == access.Exposed && len(p.records) > 0 && !p.isBlank() {
 			exposed.add(p.records[0])
 		}
 	}
+	return exposed
+}
+
+// doubtBlanks withdraws the exposure of an empty answer, unless it is a part of a record that is exposed elsewhere, or its
+// address has a name that the owner chose and the user was never shown.
+func (e *entitlement) doubtBlanks(exposed set) {
 	for _, p := range e.pairs {
 		if p.cell.Verdict != access.Exposed || p.changesState || !p.cell.served() || !p.isBlank() {
 			continue
 		}
 		isSecretName := !e.knowsIdentifiers(p) && slices.ContainsFunc(p.words, func(w string) bool { return p.owner.typed.has(hashOf(w)) })
-		if !isSecretName && !slices.ContainsFunc(p.records, exposed.has) {
+		if !isSecretName && (p.inQuery || !slices.ContainsFunc(p.records, exposed.has)) {
 			p.cell.decide(access.Unsure, "%s gets the same answer, but it is too empty to say whose it is", e.user.Name)
 		}
 	}
@@ -244,14 +255,15 @@ func (e *entitlement) hasSeenItAll(p pair) bool {
 	c := p.cell
 	isNew := func(i item) bool { return i.weight >= plainData && !e.content.has(i.text) }
 	isNewText := func(i item) bool { return isNew(i) && (i.weight == tellingData || !i.is(hasDigit)) }
-	return !p.baseline.isPage && e.knowsIdentifiers(p) && c.kept >= tellingData && c.newsWeight() > 0 &&
-		4*weightOf(c.news, isNew) < c.newsWeight() && !slices.ContainsFunc(c.news, isNewText)
+	return !p.baseline.isPage && e.knowsIdentifiers(p) && c.kept >= tellingData &&
+		4*weightOf(c.news, isNew) <= c.newsWeight() && !slices.ContainsFunc(c.news, isNewText)
 }
 
 // isNobodys reports whether a cell has nothing that is private to the owner, at an address where the user's pages lead.
 func (e *entitlement) isNobodys(p pair) bool {
 	private := weightOf(p.cell.news, func(i item) bool { return i.weight == tellingData && !e.content.has(i.text) })
-	if private > 0 || e.gained.has(p.key) {
+	isBareExposed := func(other pair) bool { return other.key == p.bare && other.cell.Verdict == access.Exposed }
+	if private > 0 || e.gained.has(p.key) || p.isVariant() && slices.ContainsFunc(e.pairs, isBareExposed) {
 		return false
 	}
 	if p.namesSomething() {
@@ -262,8 +274,7 @@ func (e *entitlement) isNobodys(p pair) bool {
 		return p.isIn(e.menus) || inOwnArea && weightOf(p.cell.news, hasDigits) < tellingData
 	}
 	// A list of recent changes leads to whatever a flaw has opened. A menu or a form is the application's own.
-	const fewestInForm = 3 // a page may have a box to search with
-	return p.isIn(e.menus) || p.isIn(e.offered) && (inOwnArea || p.baseline.fields >= fewestInForm)
+	return p.isIn(e.menus) || p.isIn(e.offered) && (inOwnArea || p.hasForm())
 }
 
 func hasDigits(i item) bool { return i.is(hasDigit) }
@@ -271,7 +282,7 @@ func hasDigits(i item) bool { return i.is(hasDigit) }
 // isBlank reports whether the owner's answer has nothing to tell it by, as an empty list has not.
 func (p pair) isBlank() bool {
 	if p.baseline.isPage {
-		return len(p.content) == 0
+		return len(p.content) == 0 || p.isEmptyForm()
 	}
 	if slices.ContainsFunc(p.cell.shown, func(i item) bool { return i.is(isName) }) {
 		return false
@@ -281,4 +292,34 @@ func (p pair) isBlank() bool {
 		return !slices.ContainsFunc(p.cell.news, isData)
 	}
 	return p.cell.newsWeight() == 0 && p.cell.kept < tellingData
+}
+
+func (p pair) hasForm() bool {
+	const fewestFields = 3 // any page may have a box to search with
+	fields := 0
+	for _, i := range p.content {
+		if i.is(isField) {
+			fields++
+		}
+	}
+	return fields >= fewestFields
+}
+
+// isEmptyForm reports whether a page is a short form with nothing filled in, such as the one to change one's password.
+func (p pair) isEmptyForm() bool {
+	const mostText = 12
+	c, isForm := p.cell, p.baseline.hasLogin || p.hasForm()
+	hasData := slices.ContainsFunc(c.news, func(i item) bool { return i.weight == tellingData || i.is(hasDigit) })
+	return isForm && !p.namesSomething() && !p.isAdminArea && !hasData && len(c.news)+c.newWording <= mostText
+}
+
+// exposeParts calls a page exposed if it is one of an exposed record's, and the user gets it in a reader's plainer form.
+func (e *entitlement) exposeParts(exposed set) {
+	for _, p := range e.pairs {
+		c := p.cell
+		isPlainer := c.Verdict == access.Denied && c.served() && c.isPage && c.samePage && c.replaced == 0 && c.kept > 0
+		if isPlainer && p.anonymous != nil && p.anonymous.Verdict == access.Denied && slices.ContainsFunc(p.records, exposed.has) {
+			c.decide(access.Exposed, "%s gets a page of a record of %s's that is exposed elsewhere too", e.user.Name, p.owner.Name)
+		}
+	}
 }

@@ -13,7 +13,7 @@ func (j *Judge) Neighbour(x httpmsg.Exchange) Outcome {
 	user := mine.owner
 	request := httpmsg.Parse(x.Request)
 	theirs := &row{owner: user, marks: j.marksIn(x)}
-	theirs.address = readAddress(x.Target, request, j.names, j.isChosen)
+	theirs.address = readAddress(x.Target, request, j.words)
 	c := j.read(theirs, Attempt{Exchange: x, As: user.Name})
 	theirs.baseline, theirs.content = c, contentOf(c.answer, c.answer, user)
 	// The neighbour is the content that is in question, and the user's own record is what it is held against.

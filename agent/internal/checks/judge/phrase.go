@@ -46,6 +46,7 @@ type trait uint16
 const (
 	isValue    trait = 1 << iota // stands where documents put data, such as a table's cell or a JSON value
 	isLabel                      // stands where documents put their own wording, such as a button
+	isField                      // stands for an input of a form, by its name
 	inScript                     // stands in a page's script, among its settings and translations
 	inLandmark                   // stands in a page's navigation, banner or footer
 	hasDigit

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 
 	"belay/internal/users"
@@ -11,6 +12,7 @@ import (
 type sign struct {
 	id    int64
 	alive bool
+	weak  bool // a record that has been deleted would give the same
 }
 
 type credential struct {
@@ -19,83 +21,101 @@ type credential struct {
 	session users.SessionID
 }
 
-// sessions holds the signs of each user's credentials, oldest first. A dead session is refused everything, so its
-// refusals must not pass for access control that works.
-type sessions map[credential][]sign
+func (c *cell) credential() credential { return credential{c.viewer, c.kind, c.session} }
 
-func followSessions(rows []*row) sessions {
-	s := sessions{}
+// A death is what is known of when a session ended.
+type death struct {
+	lastAlive int64 // 0 if it never worked
+	shownBy   int64 // the first answer after that which was refused
+	certain   bool  // one refusal may have another cause, such as a page that asks for the password again
+}
+
+// deaths holds the sessions that did not work to the end of a test. A dead session is refused everything, and gets the public
+// version of every page, so none of its answers proves anything.
+type deaths map[credential]death
+
+func findDeaths(rows []*row) deaths {
+	all := map[credential][]sign{}
 	for _, r := range rows {
-		anonymous := r.anonymous
-		if anonymous == nil || !anonymous.answered() || r.changesState {
+		if r.anonymous == nil || !r.anonymous.answered() || r.changesState {
 			continue
 		}
 		for _, c := range append([]*cell{r.baseline}, r.cells...) {
-			of := credential{c.viewer, c.kind, c.session}
-			switch {
-			case !c.answered() || c.lacksToken && !c.served():
-			case c == r.baseline && r.lostItsLogin():
-				s[of] = append(s[of], sign{c.id, false})
-			case c.served() && r.isRecognised(c):
-				s[of] = append(s[of], sign{c.id, true})
+			if s, isSign := r.signIn(c); isSign {
+				all[c.credential()] = append(all[c.credential()], s)
 			}
 		}
 	}
-	for _, signs := range s {
+	found := deaths{}
+	for of, signs := range all {
 		slices.SortFunc(signs, func(a, b sign) int { return cmp.Compare(a.id, b.id) })
+		if d, died := deathIn(signs); died {
+			found[of] = d
+		}
 	}
-	return s
+	return found
 }
 
-// isRecognised reports whether a served answer shows that its request counted as a login. Two copies of a public page may
-// differ by chance, so that is not enough.
-func (r *row) isRecognised(c *cell) bool {
+// deathIn reads the signs of one session, oldest first.
+func deathIn(signs []sign) (d death, died bool) {
+	first := len(signs)
+	for first > 0 && !signs[first-1].alive {
+		first--
+	}
+	last := signs[first:]
+	isStrong := slices.ContainsFunc(last, func(s sign) bool { return !s.weak })
+	if !isStrong && (first > 0 || len(last) < 2) {
+		return death{}, false
+	}
+	d = death{shownBy: last[0].id, certain: first == 0 || len(last) > 1}
+	if first > 0 {
+		d.lastAlive = signs[first-1].id
+	}
+	return d, true
+}
+
+// signIn returns what an answer shows about its session, and reports whether it shows anything.
+func (r *row) signIn(c *cell) (sign, bool) {
+	switch {
+	case !c.answered() || c.lacksToken || c.status >= http.StatusInternalServerError || c == r.anonymous:
+		return sign{}, false
+	case c == r.baseline && !c.served():
+		return sign{id: c.id, weak: c.status == http.StatusNotFound || c.status == http.StatusGone}, !r.showsViewer(c)
+	case c == r.baseline && c.isLike(r.anonymous.answer) && (!c.samePage || c.kept < c.lost || c.renamed):
+		return sign{id: c.id, weak: c.samePage && !c.renamed}, true
+	}
 	anonymous := r.anonymous
+	isRecognised := r.showsViewer(c) || !anonymous.served() || c.samePage && !anonymous.samePage ||
+		anonymous.hasLogin && !c.hasLogin || c == r.baseline && anonymous.lost > anonymous.kept
+	return sign{id: c.id, alive: true}, c.served() && isRecognised
+}
+
+// showsViewer reports whether an answer has its viewer's name, and a visitor's has not.
+func (r *row) showsViewer(c *cell) bool {
 	for name := range c.viewer.names {
-		if c.texts.has(name) && !anonymous.texts.has(name) {
+		if c.texts.has(name) && !r.anonymous.texts.has(name) {
 			return true
 		}
 	}
-	return !anonymous.served() || c.samePage && !anonymous.samePage || anonymous.hasLogin && !c.hasLogin
+	return false
 }
 
 // answered reports whether the answer says anything about access.
 func (a *answer) answered() bool {
-	return a.status != 0 && !a.throttle && (a.status < 502 || a.status > 504)
+	return a.status != 0 && !a.throttle && (a.status < http.StatusBadGateway || a.status > http.StatusGatewayTimeout)
 }
 
-// lostItsLogin reports whether the owner no longer gets the captured content, but only what a visitor gets.
-func (r *row) lostItsLogin() bool {
-	b := r.baseline
-	if r.anonymous == nil || b.served() && b.samePage {
-		return false
-	}
-	// A server may word the refusal of a dead token differently from that of none.
-	return b.status == 401 || b.isLike(r.anonymous.answer) || !b.served() && b.status == r.anonymous.status && b.status != 404
+// wasDead reports whether the session that got an answer may have been dead by then.
+func (d deaths) wasDead(c *cell) bool {
+	end, died := d[c.credential()]
+	return died && c.id > end.lastAlive
 }
 
-// wasDead reports whether the session that got an answer was dead by then. The next sign tells, or else the last.
-func (s sessions) wasDead(c *cell) bool {
-	signs := s[credential{c.viewer, c.kind, c.session}]
-	if len(signs) == 0 {
-		return false
-	}
-	next, _ := slices.BinarySearchFunc(signs, c.id, func(s sign, id int64) int { return cmp.Compare(s.id, id) })
-	// A page may have gone, or may ask for the password again, while the session lives on.
-	return !signs[len(signs)-1].alive && !slices.ContainsFunc(signs[next:], func(s sign) bool { return s.alive }) ||
-		next < len(signs)-1 && !signs[next].alive && !signs[next+1].alive
-}
-
-// Ended returns, for each session that has stopped working, the first answer that shows it. Call it after Outcomes.
-// One refusal may have another cause, so it takes two, unless the session never worked at all.
+// Ended returns, for each session that has surely stopped working, the first answer that shows it. Call it after Outcomes.
 func (j *Judge) Ended() (exchanges []int64) {
-	for _, signs := range j.sessions {
-		first := len(signs)
-		for first > 0 && !signs[first-1].alive {
-			first--
-		}
-		if first == 0 || len(signs)-first > 1 {
-			exchanges = append(exchanges, signs[first].id)
+	for _, d := range j.deaths {
+		if d.certain {
+			exchanges = append(exchanges, d.shownBy)
 		}
 	}
 	slices.Sort(exchanges)

@@ -20,12 +20,12 @@ func (v *viewer) who() string {
 }
 
 // decideByContent gives each cell of a row its verdict. A cell that it calls exposed may yet turn out to be meant.
-func (j *Judge) decideByContent(r *row, s sessions) {
+func (j *Judge) decideByContent(r *row, dead deaths) {
 	if r.changesState {
-		r.decideChange(s)
+		r.decideChange(dead)
 		return
 	}
-	if r.rejectBaseline(s) {
+	if r.rejectBaseline(dead) {
 		return
 	}
 	if r.anonymous != nil {
@@ -33,13 +33,13 @@ func (j *Judge) decideByContent(r *row, s sessions) {
 	}
 	for _, c := range r.cells {
 		if c != r.anonymous {
-			r.decideUser(c, s)
+			r.decideUser(c, dead)
 		}
 	}
 }
 
 // rejectBaseline reports whether the owner's own answer is unfit to compare with. It then says so in every cell.
-func (r *row) rejectBaseline(s sessions) bool {
+func (r *row) rejectBaseline(dead deaths) bool {
 	b, owner := r.baseline, r.owner.Name
 	var outcome cell
 	switch {
@@ -47,12 +47,12 @@ func (r *row) rejectBaseline(s sessions) bool {
 		outcome.decide(access.Unsure, "the baseline #%d %s, so there is nothing to compare with", b.id, b.outcome())
 	case b.lacksToken && (!b.served() || !b.samePage):
 		outcome.skipForToken(owner)
-	case r.lostItsLogin() && s.wasDead(b):
-		outcome.decide(access.Skipped, "%s's session is dead: the baseline #%d %s, as with no login", owner, b.id, b.outcome())
+	case dead.wasDead(b):
+		outcome.decide(access.Skipped, "%s's session is dead, as #%d shows", owner, dead[b.credential()].shownBy)
 		outcome.Retry = owner
 	case !b.served():
 		outcome.decide(access.Skipped, "%s no longer gets it: the baseline #%d %s", owner, b.id, b.outcome())
-	case !b.samePage && b.kept <= b.lost && (r.lostItsLogin() || r.format() != plainText && r.format() != binary):
+	case !b.samePage && b.kept <= b.lost && (r.format() != plainText && r.format() != binary || b.format != r.captured.format):
 		outcome.decide(access.Unsure, "the baseline #%d no longer shows what #%d did", b.id, r.captured.id)
 	default:
 		return false
@@ -110,12 +110,14 @@ func (r *row) decideAnonymous() {
 	}
 }
 
-func (r *row) decideUser(c *cell, s sessions) {
+func (r *row) decideUser(c *cell, dead deaths) {
 	anonymous, name := r.anonymous, c.viewer.Name
 	isPublic := anonymous != nil && anonymous.Verdict == access.Public
 	switch gets := r.gets(c); {
 	case !c.answered():
 		c.decide(access.Unsure, "the request as %s %s", name, c.outcome())
+	case dead.wasDead(c):
+		c.skipAsDead()
 	case isPublic && (gets || c.served() && c.samePage) && !c.getsMuchMoreThan(anonymous):
 		c.decide(access.Public, "%s gets it, and so does a request with no login", name)
 	case gets && r.isAllFrame(c):
@@ -128,8 +130,6 @@ func (r *row) decideUser(c *cell, s sessions) {
 		c.decide(access.Exposed, "%s gets %s, and nothing in %s's browsing shows that they should", name, r.whatIsShown(c), name)
 	case c.served() && r.isOwnPage(c):
 		c.decide(access.Own, "%s gets the same kind of answer, without %s's content", name, r.owner.Name)
-	case s.wasDead(c):
-		c.skipAsDead()
 	case c.lacksToken && c.kind == r.baseline.kind && !r.baseline.lacksToken:
 		c.skipForToken(name)
 	case c.kind != r.baseline.kind && (c.status == 401 || anonymous != nil && c.isLike(anonymous.answer)):
@@ -142,7 +142,7 @@ func (r *row) decideUser(c *cell, s sessions) {
 }
 
 func (c *cell) skipAsDead() {
-	c.decide(access.Skipped, "%s's session is dead, so the refusal proves nothing", c.viewer.Name)
+	c.decide(access.Skipped, "%s's session is dead, so the answer proves nothing", c.viewer.Name)
 	c.Retry = c.viewer.Name
 }
 

@@ -101,17 +101,21 @@ var (
 		`submit|subscribe|terminate|toggle|transfer|trash|unblock|unfollow|unlink|unlock|update|verify|vote|wipe|withdraw|` +
 		`mutation)$`)
 	// A word ends at a capital too, as in addItem.
-	wordPattern    = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	wordPattern = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	// What someone searches for is no order.
+	searchTerm     = regexp.MustCompile(`[?&](?:q|s|search|term|keywords?)=[^&]*`)
 	methodOverride = regexp.MustCompile(`(?i)[?&]_method=|\nx-(?:http-)?method(?:-override)?:`)
 )
 
 // ReadsLikeAction reports whether a request may change something whatever its method. It goes by the path and query,
 // and by the header lines.
 func ReadsLikeAction(path, headers string) bool {
-	path = httpmsg.Unescape(path, true)
+	path = httpmsg.Unescape(searchTerm.ReplaceAllString(path, ""), true)
 	return methodOverride.MatchString(path+"\n"+headers) ||
 		actionStem.MatchString(path) || slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
 }
 
 // ReadsLikeDestruction reports whether a path and query have one of the words for deleting or ending something.
-func ReadsLikeDestruction(path string) bool { return actionStem.MatchString(httpmsg.Unescape(path, true)) }
+func ReadsLikeDestruction(path string) bool {
+	return actionStem.MatchString(httpmsg.Unescape(path, true))
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 
@@ -152,7 +151,7 @@ func (p *picker) acts(r read) bool {
 // site, as in /index.php?page=settings, the words in the query choose the endpoint too.
 func endpointOf(x store.Summary, graphQL string) string {
 	file, query, _ := strings.Cut(x.Path, "?")
-	isRouter := file == "/" || slices.Contains([]string{".php", ".asp", ".aspx", ".jsp", ".do", ".cgi"}, path.Ext(file))
+	isRouter := judge.IsScript(file)
 	var names []string
 	for pair := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(pair, "=")

@@ -86,7 +86,10 @@ func (s *Swapper) oneTimeFields(form *page, fields []token) (all []oneTimeField)
 		hidden := t.in != inHeader && slices.ContainsFunc(f.origins, func(m mention) bool { return m.hidden })
 		inAction := t.in == inQuery && len(f.origins) > 0
 		f.needed = isToken(t) || (hidden || inAction) && s.isCredential(t.name, t.value)
-		if f.needed || hidden {
+		if !f.needed { // a link that looks alike must never turn the login into another request
+			f.origins = slices.DeleteFunc(f.origins, func(m mention) bool { return !m.hidden || m.field != t.name })
+		}
+		if f.needed || len(f.origins) > 0 && t.in.isBody() {
 			all = append(all, f)
 		}
 	}
