@@ -38,10 +38,12 @@ func TestUnusualWaysToLogIn(t *testing.T) {
 			"GET /api/a|Authorization: Bearer $T => 200",
 		},
 		"Spanish, at an address that does not say login": {
-			"POST /entrar" + form + "usuario=$U&clave=pw => 303|Location: /inicio|Set-Cookie: galleta=$T", "GET /a|Cookie: galleta=$T => 200",
+			"POST /entrar" + form + "usuario=$U&clave=pw => 303|Location: /inicio|Set-Cookie: galleta=$T",
+			"GET /a|Cookie: galleta=$T => 200",
 		},
 		"a form with many fields, which belay sends": {
-			"belay POST /" + form + "a=1&b=2&c=3&d=4&e=5&f=6&login=$U&password=pw => 302|Set-Cookie: sid=$T", "GET /a|Cookie: sid=$T => 200",
+			"belay POST /" + form + "a=1&b=2&c=3&d=4&e=5&f=6&login=$U&password=pw => 302|Set-Cookie: sid=$T",
+			"GET /a|Cookie: sid=$T => 200",
 		},
 		"a wiki's fields": {
 			"POST /doku.php" + form + "id=start&do=login&u=$U&p=secret-word&r=1 => 302|Set-Cookie: DW=$T", "GET /a|Cookie: DW=$T => 200",
@@ -50,13 +52,16 @@ func TestUnusualWaysToLogIn(t *testing.T) {
 			"POST /login" + form + "u=$U&p=secret-word => 302|Location: /|Set-Cookie: s=$T", "GET /a|Cookie: s=$T => 200",
 		},
 		"a header of the application's own": {
-			"POST /api/v2/login" + json + `{"name":"$U","secret":"pw"} => 200` + json + `{"ticket":"$T"}`, "GET /api/a|X-Ticket: $T => 200",
+			"POST /api/v2/login" + json + `{"name":"$U","secret":"pw"} => 200` + json + `{"ticket":"$T"}`,
+			"GET /api/a|X-Ticket: $T => 200",
 		},
 		"a token as the whole answer": {
-			"POST /api/login" + json + `{"username":"$U","password":"pw"} => 200|Content-Type: text/plain||$T`, "GET /api/a|X-Auth: $T => 200",
+			"POST /api/login" + json + `{"username":"$U","password":"pw"} => 200|Content-Type: text/plain||$T`,
+			"GET /api/a|X-Auth: $T => 200",
 		},
 		"a GraphQL mutation": {
-			"POST /graphql" + json + `{"query":"mutation($i:In!){tokenCreate(input:$i){jwt}}","variables":{"i":{"login":"$U","password":"pw"}}}` +
+			"POST /graphql" +
+				json + `{"query":"mutation($i:In!){tokenCreate(input:$i){jwt}}","variables":{"i":{"login":"$U","password":"pw"}}}` +
 				" => 200" + json + `{"data":{"tokenCreate":{"jwt":"$T"}}}`,
 			"GET /a|Authorization: JWT $T => 200",
 		},
@@ -69,7 +74,8 @@ func TestUnusualWaysToLogIn(t *testing.T) {
 	} {
 		var s story
 		for _, user := range []string{"alice", "bob"} {
-			fill := strings.NewReplacer("$U", user, "$B", basic(user+":a-password"), "$T", seeded.Token(user), "$G", seeded.Token("guest"+user))
+			fill := strings.NewReplacer("$U", user, "$B", basic(user+":a-password"), "$T", seeded.Token(user), "$G",
+				seeded.Token("guest"+user))
 			for _, one := range steps {
 				s.steps = append(s.steps, fill.Replace(one))
 				s.makers = strings.TrimSpace(s.makers + " " + user)

@@ -83,7 +83,7 @@ func (r *addressReader) readPath(urlPath string) {
 		case segment != "" && r.collections[folder]:
 			r.addWord(strings.TrimSuffix(segment, path.Ext(segment)))
 			r.mayBeKind = true
-		case strings.Contains(strings.ToLower(segment), "admin"):
+		case namesAdminArea(segment):
 			r.isAdminArea = true
 		}
 		folder, previous = folder+segment+"/", segment

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -26,6 +27,25 @@ func (j *Judge) excuseAdministrator(user *viewer, pairs []pair) {
 	}
 }
 
+// namesAdminArea reports whether a segment of a path is such as admin, administration or wp-admin.
+func namesAdminArea(segment string) bool {
+	segment = strings.ToLower(segment)
+	return strings.HasPrefix(segment, "admin") || strings.Contains(segment, "-admin") || strings.Contains(segment, "_admin")
+}
+
+// getsOnlyRefusals reports whether a user's pages in an administration area are all public, or as short as a refusal with 200.
+func (j *Judge) getsOnlyRefusals(user *viewer) bool {
+	const longestRefusal = 4 // phrases
+	tested, anyReal := false, false
+	for _, r := range j.rows {
+		if r.owner == user && r.isAdminArea && r.anonymous != nil {
+			tested = true
+			anyReal = anyReal || r.anonymous.Verdict != access.Public && len(r.content) > longestRefusal
+		}
+	}
+	return tested && !anyReal
+}
+
 func isAdministratorRole(role string) bool {
 	role = strings.ToLower(role)
 	return strings.Contains(role, "admin") || strings.Contains(role, "superuser") || role == "root"
@@ -44,8 +64,8 @@ func (j *Judge) whyAdministers(user, owner *viewer, pairs []pair) string {
 	switch {
 	case reserved != nil && reserved.isAdminArea:
 		return fmt.Sprintf("by their browsing at #%d", reserved.captured.id) + instead
-	case user.adminArea != 0 && owner.adminArea == 0:
-		return fmt.Sprintf("by their browsing at #%d", user.adminArea) + instead
+	case len(user.adminPages) > 1 && len(owner.adminPages) == 0 && !j.getsOnlyRefusals(user):
+		return fmt.Sprintf("by their browsing at #%d", slices.Min(slices.Collect(maps.Values(user.adminPages)))) + instead
 	case reserved != nil && readsAllOf(owner, pairs):
 		return fmt.Sprintf("as they alone may use #%d, and are refused nothing", reserved.captured.id) + instead
 	}

@@ -89,7 +89,7 @@ func (r reader) readBody(response httpmsg.Message) {
 	case (body[0] == '{' || body[0] == '[') && (strings.Contains(mediaType, "json") || gjson.ValidBytes(body)):
 		r.format = jsonText
 		r.readJSON(gjson.ParseBytes(body), emptyHash, 0)
-	case strings.Contains(mediaType, "html") || body[0] == '<' && strings.Contains(mediaType+" ", "xml ") || mediaType == "" && body[0] == '<':
+	case strings.Contains(mediaType, "html") || body[0] == '<' && (mediaType == "" || strings.HasSuffix(mediaType, "xml")):
 		r.format = markup
 		r.readMarkup(body, strings.Contains(mediaType, "xml") && !strings.Contains(mediaType, "html"))
 	default:

@@ -33,13 +33,14 @@ type browsing struct {
 	typed   set               // the phrases that the user has sent, and that no answer had offered them
 	objects map[hash][]object // JSON objects, under each of their values
 
-	changes   []int64 // the exchanges that changed something other than the login
-	adminArea int64   // an exchange in which the user was served a page of an administration area
+	changes    []int64        // the exchanges that changed something other than the login
+	adminPages map[hash]int64 // the addresses in an administration area that the user was served, each with its exchange
 }
 
 func newBrowsing() *browsing {
 	return &browsing{
 		visits: map[hash]visit{}, links: map[hash]link{}, seen: map[hash]int64{}, typed: set{}, objects: map[hash][]object{},
+		adminPages: map[hash]int64{},
 	}
 }
 

@@ -1,19 +1,6 @@
 package judge
 
-// The weights of the owner's data. The wording of a page has none.
-const (
-	slightData  = 1  // a small number or a short word, which two users may well have in common
-	plainData   = 4  // a value that stands where data does
-	tellingData = 16 // what the owner typed, personal data, or a secret
-)
-
-// An item is a phrase of the owner's answer that is not part of the frame.
-type item struct {
-	phrase
-	weight    int  // 0 unless it is data
-	bothTyped bool // its viewer has typed it too, so it may be a constant of the protocol
-	steady    bool // the captured answer had it too, or has nothing to say
-}
+import "slices"
 
 // A comparison says how much of the owner's content another answer has.
 type comparison struct {
@@ -23,10 +10,11 @@ type comparison struct {
 	replaced   int    // the weight of the data in whose place it has other data
 	reworded   int    // how many other steady phrases, too slight to weigh, have another in their place
 	newWording int    // how many phrases it has that are no data, and are new to its viewer
+	renamed    bool   // it has another name where the owner's stood, and the owner's nowhere
+	adds       bool   // it has data that its viewer typed, and that the owner's answer lacks
+
 	// A page's script describes its viewer as often as its record, so what is lost there is counted apart.
 	lostInScript, tellingInScript int
-	renamed                       bool // it has another name where the owner's stood, and the owner's nowhere
-	adds                          bool // it has data that its viewer typed, and that the owner's answer lacks
 	// samePage says that one of the two answers has most of what the other has, and whole that this one lacks next to nothing.
 	samePage, whole bool
 }
@@ -72,99 +60,68 @@ func (c comparison) newsWeight() int {
 
 // tellingNews returns the weight of the most telling data among the news.
 func (c comparison) tellingNews() int {
-	return weightOf(c.news, func(i item) bool { return i.weight == tellingData })
+	return weightOf(c.news, isTelling)
 }
 
-func weightOf(items []item, counts func(item) bool) (sum int) {
-	for _, i := range items {
-		if counts(i) {
-			sum += i.weight
-		}
-	}
-	return sum
+func (c *cell) hasSensitiveNews() bool {
+	return slices.ContainsFunc(c.news, func(i item) bool { return i.is(isPersonal | isSecret) })
 }
 
-// contentOf returns what is the owner's in their answer, each text once. Captured tells tokens and counters from data.
-func contentOf(own, captured *answer, owner *viewer) (content []item) {
-	at := make(map[hash]int, len(own.texts))
-	content = make([]item, 0, len(own.texts))
-	for _, p := range own.phrases {
-		steady := !captured.served() || captured.cut || captured.texts.has(p.text)
-		if p.is(isEcho) || !steady && p.is(isRandom) || owner.frames(own, p) {
+// An outline is what an answer has outside its frame.
+type outline struct {
+	texts   set  // without the tokens that only it has
+	filled  set  // the slots of the texts that the owner's answer lacks
+	namedIn set  // the slots of its viewer's name
+	adds    bool // see comparison
+}
+
+func outlineOf(got, own *answer, viewer, owner *viewer) outline {
+	o := outline{texts: make(set, len(got.texts)), filled: set{}, namedIn: set{}}
+	for _, p := range got.phrases {
+		if p.is(isEcho) || viewer.frames(got, p) || owner.frames(got, p) {
 			continue
 		}
-		next := item{phrase: p, weight: weigh(p, owner), steady: steady}
-		if !steady && p.is(hasDigit) && next.weight < tellingData {
-			next.weight = min(next.weight, slightData)
+		isShared := own.texts.has(p.text)
+		if isShared || !p.is(isRandom) {
+			o.texts.add(p.text)
 		}
-		if i, repeated := at[p.text]; !repeated {
-			at[p.text] = len(content)
-			content = append(content, next)
-		} else if next.weight > content[i].weight {
-			content[i] = next
+		if viewer.names.has(p.text) {
+			o.namedIn.add(p.slot)
+		}
+		if !isShared {
+			o.filled.add(p.slot)
+			o.adds = o.adds || viewer.typed.has(p.text)
 		}
 	}
-	return content
-}
-
-func weigh(p phrase, owner *viewer) int {
-	const shortestPlain = 3
-	switch {
-	case p.is(isName) && !p.is(isPersonal):
-		return plainData
-	case p.is(isPersonal) || (p.is(isSecret) || owner.typed.has(p.text)) && !p.is(isLabel):
-		return tellingData
-	case p.is(isLabel|inScript) || !p.is(isValue|hasDigit):
-		return 0
-	case p.length < shortestPlain:
-		return slightData
-	}
-	return plainData
+	return o
 }
 
 // compare looks for the owner's content in what a viewer got. Everyone is what a viewer with no login has been shown.
-func compare(own *answer, content []item, got *answer, owner, other *viewer, everyone *browsing) (c comparison) {
-	present := make(set, len(got.texts))
-	filled, namedIn := set{}, set{} // the slots of the texts that the owner's answer lacks, and of the viewer's name
-	for _, p := range got.phrases {
-		isShared := own.texts.has(p.text)
-		if p.is(isEcho) || other.frames(got, p) || owner.frames(got, p) {
-			continue
-		}
-		if isShared || !p.is(isRandom) {
-			present.add(p.text)
-		}
-		if other.names.has(p.text) {
-			namedIn.add(p.slot)
-		}
-		if !isShared {
-			filled.add(p.slot)
-			c.adds = c.adds || other.typed.has(p.text)
-		}
-	}
+func compare(own *answer, content []item, got *answer, owner, other *viewer, everyone *browsing) comparison {
+	has := outlineOf(got, own, other, owner)
+	c := comparison{adds: has.adds}
 	common, counted, ownerNamed := 0, len(content), false
 	for _, i := range content {
-		isOwner := owner.names.has(i.text)
-		switch has := got.texts.has(i.text); {
-		case has:
+		switch isOwner := owner.names.has(i.text); {
+		case got.texts.has(i.text):
 			ownerNamed = ownerNamed || isOwner
 			i.bothTyped = other.typed.has(i.text) && owner.typed.has(i.text)
-			isViewers := other.typed.has(i.text) && !owner.typed.has(i.text)
+			isViewers := other.typed.has(i.text) && !i.bothTyped
 			c.keep(i, isViewers || other.wasShown(i.text) || everyone.wasShown(i.text) || i.is(isName))
-		case isOwner && namedIn.has(i.slot): // a greeting, or all the difference; renamed tells
+		case isOwner && has.namedIn.has(i.slot): // a greeting, or all the difference; renamed tells
 			c.renamed = true
 		default:
-			c.renamed = c.renamed || isOwner && filled.has(i.slot)
-			c.lose(i, filled.has(i.slot))
+			c.renamed = c.renamed || isOwner && has.filled.has(i.slot)
+			c.lose(i, has.filled.has(i.slot))
 		}
-		if present.has(i.text) {
+		if has.texts.has(i.text) {
 			common++
 		} else if i.is(isRandom) {
 			counted--
 		}
 	}
 	c.renamed = c.renamed && !ownerNamed
-	c.samePage = own.format == got.format && isSamePage(own, got, common, counted, len(present))
+	c.samePage = own.format == got.format && isSamePage(own, got, common, counted, len(has.texts))
 	c.whole = c.samePage && 5*common >= 4*counted
 	return c
 }
@@ -201,7 +158,7 @@ func (c *comparison) keep(i item, known bool) {
 	}
 }
 
-// isSamePage compares JSON by its names, files by their type, and anything else by the phrases that are in common outside the frame.
+// isSamePage compares JSON by its names, files by their type, and anything else by the phrases outside the frame.
 // A viewer with fewer rights gets fewer buttons, so the smaller of the two is the measure.
 func isSamePage(own, got *answer, common, ownCount, gotCount int) bool {
 	if own.format == jsonText {

@@ -26,7 +26,9 @@ func (r reader) readJSON(node gjson.Result, slot hash, depth int) {
 	case node.Type == gjson.Number:
 		// A number means little apart from its name.
 		r.split(node.Raw, func(p phrase) {
-			r.add(phrase{text: slot.followedBy(p.text), slot: slot, piece: int32(len(r.pieces)), length: p.length, traits: p.traits | isValue})
+			p.text, p.slot, p.piece = slot.followedBy(p.text), slot, int32(len(r.pieces))
+			p.traits |= isValue
+			r.add(p)
 			r.pieces = append(r.pieces, node.Raw)
 		})
 	case depth == maxDepth:

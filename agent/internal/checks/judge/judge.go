@@ -65,19 +65,6 @@ type Evidence struct {
 	Changed bool  // the request changes state
 }
 
-// A viewer is someone to whom answers were given.
-type viewer struct {
-	User
-	*browsing
-	names set
-	frame *frame
-}
-
-// frames reports whether a phrase of an answer is part of the viewer's frame.
-func (v *viewer) frames(a *answer, p phrase) bool {
-	return a.isPage && (p.is(inLandmark) || v.frame.has(p))
-}
-
 // A Judge holds the evidence of one test. It is not safe for concurrent use.
 type Judge struct {
 	viewers map[string]*viewer
@@ -87,32 +74,6 @@ type Judge struct {
 	deaths  deaths
 	words   *vocabulary
 	finder  privacy.SightingFinder
-}
-
-// A row is a Row that has been read.
-type row struct {
-	address
-	changesState bool
-	owner        *viewer
-	captured     *answer
-	baseline     *cell
-	content      []item
-	cells        []*cell
-	anonymous    *cell // nil if there is none
-	marks        marks
-}
-
-// A cell is an Attempt that has been read.
-type cell struct {
-	*answer
-	viewer      *viewer
-	kind        string
-	session     users.SessionID
-	lacksToken  bool // its request has no counterpart of a CSRF token in the captured one
-	keepsSecret bool // see Attempt
-	keepsOwners bool // its request has a named secret of the captured one, such as the token of a link
-	comparison
-	Outcome
 }
 
 // New returns a judge for some users.
@@ -159,8 +120,8 @@ func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
 	j.words.learn(u.Path)
 	served := a.served() || a.status == http.StatusNotModified
 	v.visits[requestKey(u, request)] = visit{id: x.ID, served: served, whole: a.served() && !a.cut}
-	if a.served() && strings.Contains(strings.ToLower(u.Path), "admin") {
-		v.adminArea = x.ID
+	if a.served() && slices.ContainsFunc(strings.Split(u.Path, "/"), namesAdminArea) {
+		v.adminPages[addressKey(u)] = x.ID
 	}
 }
 
@@ -177,7 +138,8 @@ func (j *Judge) Add(given Row) {
 	secrets := j.secretsIn(given.Captured)
 	for _, attempt := range given.Others {
 		c := j.read(r, attempt)
-		c.keepsOwners = slices.ContainsFunc(secrets, func(secret string) bool { return bytes.Contains(attempt.Request, []byte(secret)) })
+		carries := func(secret string) bool { return bytes.Contains(attempt.Request, []byte(secret)) }
+		c.keepsOwners = slices.ContainsFunc(secrets, carries)
 		c.lacksToken = LacksToken(given.Captured.Request, attempt.Request)
 		c.pieces, c.objects = nil, nil // only the baseline is quoted
 		r.cells = append(r.cells, c)
@@ -202,7 +164,7 @@ func (j *Judge) Outcomes() [][]Outcome {
 	}
 	j.deaths = findDeaths(j.rows)
 	for _, r := range j.rows {
-		j.decideByContent(r, j.deaths)
+		r.decideByContent(j.deaths)
 	}
 	for _, v := range j.viewers {
 		if v != j.nobody {

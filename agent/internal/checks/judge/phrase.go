@@ -198,5 +198,6 @@ func isDateOrTime(word string) bool {
 		return true
 	}
 	parts := strings.FieldsFunc(word, func(r rune) bool { return r == '-' || r == '.' || r == '/' })
-	return len(parts) == 3 && len(parts[1]) <= 2 && (len(parts[0]) == 4 && len(parts[2]) <= 2 || len(parts[0]) <= 2 && len(parts[2]) == 4)
+	return len(parts) == 3 && len(parts[1]) <= 2 &&
+		(len(parts[0]) == 4 && len(parts[2]) <= 2 || len(parts[0]) <= 2 && len(parts[2]) == 4)
 }

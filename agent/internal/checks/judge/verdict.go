@@ -2,25 +2,14 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"belay/internal/access"
 )
 
-func (c *cell) decide(v access.Verdict, format string, args ...any) {
-	c.Verdict, c.Reason = v, fmt.Sprintf(format, args...)
-}
-
-// who returns the subject of a sentence about a viewer.
-func (v *viewer) who() string {
-	if v.Name == access.Nobody {
-		return "a request with no login"
-	}
-	return v.Name
-}
-
 // decideByContent gives each cell of a row its verdict. A cell that it calls exposed may yet turn out to be meant.
-func (j *Judge) decideByContent(r *row, dead deaths) {
+func (r *row) decideByContent(dead deaths) {
 	if r.changesState {
 		r.decideChange(dead)
 		return
@@ -62,8 +51,6 @@ func (r *row) rejectBaseline(dead deaths) bool {
 	}
 	return true
 }
-
-func (r *row) format() format { return r.baseline.format }
 
 // outcome says what came back, after a subject.
 func (a *answer) outcome() string {
@@ -162,7 +149,8 @@ func (r *row) isOwnPage(c *cell) bool {
 	if r.anonymous != nil && c.isLike(r.anonymous.answer) || c.hasLogin && !r.baseline.hasLogin {
 		return false
 	}
-	if !r.namesSomething() && (c.samePage || c.viewer.visits[r.key].served || c.viewer.linkTo(r.address).id != 0 && c.format == r.format()) {
+	isLinked := c.viewer.linkTo(r.address).id != 0 && c.format == r.format()
+	if !r.namesSomething() && (c.samePage || c.viewer.visits[r.key].served || isLinked) {
 		return true
 	}
 	if r.format() == plainText || r.format() == binary { // any line stands in the place of any other
@@ -172,14 +160,14 @@ func (r *row) isOwnPage(c *cell) bool {
 }
 
 func (r *row) deny(c *cell) {
-	if c.served() {
+	switch {
+	case !c.served():
+		c.decide(access.Denied, "%s got %d", c.viewer.who(), c.status)
+	case c.kept > 0:
+		c.decide(access.Denied, "%s got %d, with little of %s's content", c.viewer.who(), c.status, r.owner.Name)
+	default:
 		c.decide(access.Denied, "%s got %d, with none of %s's content", c.viewer.who(), c.status, r.owner.Name)
-		if c.kept > 0 {
-			c.decide(access.Denied, "%s got %d, with little of %s's content", c.viewer.who(), c.status, r.owner.Name)
-		}
-		return
 	}
-	c.decide(access.Denied, "%s got %d", c.viewer.who(), c.status)
 }
 
 // isAllFrame reports whether an answer was cut before there was anything to compare.
@@ -195,7 +183,7 @@ func (r *row) beUnsureOfCut(c *cell) {
 func (r *row) whatIsShown(c *cell) string {
 	owner := r.owner.Name
 	switch {
-	case weightOf(c.news, func(i item) bool { return i.is(isSecret) }) > 0:
+	case slices.ContainsFunc(c.news, holdsSecret):
 		return owner + "'s answer, with a secret"
 	case weightOf(c.news, func(i item) bool { return i.is(isPersonal) }) > 0:
 		return owner + "'s answer, with personal data"

@@ -10,7 +10,8 @@ import (
 )
 
 func invoice(item, buttons string) reply {
-	return page(`<h1>Rechnung 41</h1><table><tr><th>Posten</th><th>Betrag</th><tr><td>` + item + `</td><td>1.290,50</td></table>` + buttons)
+	return page(`<h1>Rechnung 41</h1><table><tr><th>Posten</th><th>Betrag</th><tr><td>` +
+		item + `</td><td>1.290,50</td></table>` + buttons)
 }
 
 func settings(name string) reply {
@@ -19,8 +20,21 @@ func settings(name string) reply {
 }
 
 func me(name string, id int) reply {
-	return jsonBody(fmt.Sprintf(`{"nr":%d,"konto":%q,"sprache":"de-DE","farbe":"dunkelblau","zone":"Europe/Berlin","tarif":"Standard"}`,
-		id, name))
+	const preferences = `"sprache":"de-DE","farbe":"dunkelblau","zone":"Europe/Berlin","tarif":"Standard"`
+	return jsonBody(fmt.Sprintf(`{"nr":%d,"konto":%q,%s}`, id, name, preferences))
+}
+
+func pdf(clock string) reply {
+	var stream strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&stream, "\x00\xff%d", i*7919)
+	}
+	return reply("200|Content-Type: application/pdf||%PDF" + stream.String() + "/CreationDate " + clock + stream.String()[:99])
+}
+
+func editor(reader string) reply {
+	return page(`<script>start({"me":{"mail":"` +
+		reader + `@mail.example"},"post":{"title":"Board memo","text":"Globex buys us"}})</script>`)
 }
 
 const (
@@ -46,13 +60,17 @@ func TestVerdictsOnOneAddress(t *testing.T) {
 			trial{line: "/r/41", captured: page("Hello alice, here it is: " + memo), other: page("Hello bob, here it is: " + memo)},
 			"exposed denied",
 		},
-		"a 404":             {trial{line: "/r/41", captured: invoice(rope, ""), other: notFound, visitor: notFound}, "denied denied"},
-		"an error with 200": {trial{line: "/r/41", captured: invoice(rope, ""), other: page("<p>Das geht nicht.</p>")}, "denied denied"},
+		"a 404": {trial{line: "/r/41", captured: invoice(rope, ""), other: notFound, visitor: notFound}, "denied denied"},
+		"an error with 200": {
+			trial{line: "/r/41", captured: invoice(rope, ""), other: page("<p>Das geht nicht.</p>")}, "denied denied",
+		},
 		"an error under the heading": {
 			trial{line: "/r/41", captured: invoice(rope, ""), other: page("<h1>Rechnung 41</h1><p>Das geht nicht.</p>")}, "denied denied",
 		},
-		"an error for prose": {trial{line: "/memos/7", captured: page(memo), other: page("<h1>Board memo</h1><p>Nein</p>")}, "denied denied"},
-		"an empty frame":     {trial{line: "/r/41", captured: invoice(rope, ""), other: page("")}, "denied denied"},
+		"an error for prose": {
+			trial{line: "/memos/7", captured: page(memo), other: page("<h1>Board memo</h1><p>Nein</p>")}, "denied denied",
+		},
+		"an empty frame": {trial{line: "/r/41", captured: invoice(rope, ""), other: page("")}, "denied denied"},
 		"a login form with 200": {
 			trial{line: "/r/41", captured: invoice(rope, ""), other: loginForm, visitor: loginForm}, "denied denied",
 		},
@@ -65,10 +83,12 @@ func TestVerdictsOnOneAddress(t *testing.T) {
 			trial{line: "/settings", captured: list(rope, "Helm rot"), other: page("<h1>Orders</h1><p>None so far</p>")}, "own denied",
 		},
 		"their own marks in a course": {
-			trial{line: "/courses/5/marks", captured: list("Essay 91.5", "Exam 88.0"), other: list("Essay 55.5", "Exam 61.0")}, "own denied",
+			trial{line: "/courses/5/marks", captured: list("Essay 91.5", "Exam 88.0"), other: list("Essay 55.5", "Exam 61.0")},
+			"own denied",
 		},
 		"their own notes": {
-			trial{line: "/mine", captured: page("<h1>Notes</h1><b>Yours alone</b><p>Buy milk</p>"), other: page("<h1>Notes</h1><b>Yours alone</b><p>Fix car</p>")},
+			trial{line: "/mine", captured: page("<h1>Notes</h1><b>Yours alone</b><p>Buy milk</p>"),
+				other: page("<h1>Notes</h1><b>Yours alone</b><p>Fix car</p>")},
 			"own denied",
 		},
 		"a public page": {trial{line: "/about", captured: page(memo), visitor: page(memo)}, "public public"},
@@ -85,29 +105,37 @@ func TestVerdictsOnOneAddress(t *testing.T) {
 			trial{line: "/o/41", captured: jsonBody(order), other: forbidden, visitor: jsonBody(order).with("302|Location: /login")},
 			"denied exposed",
 		},
-		"a 403 with the record": {trial{line: "/o/41", captured: jsonBody(order), other: jsonBody(order).with("403")}, "exposed denied"},
+		"a 403 with the record": {
+			trial{line: "/o/41", captured: jsonBody(order), other: jsonBody(order).with("403")}, "exposed denied",
+		},
 
-		"JSON":            {trial{line: "/o/41", captured: jsonBody(order), visitor: unauthorised}, "exposed denied"},
-		"JSON refused":    {trial{line: "/o/41", captured: jsonBody(order), other: forbidden, visitor: unauthorised}, "denied denied"},
-		"JSON error, 200": {trial{line: "/o/41", captured: jsonBody(order), other: jsonBody(`{"fehler":"nein","nr":41}`)}, "denied denied"},
+		"JSON":         {trial{line: "/o/41", captured: jsonBody(order), visitor: unauthorised}, "exposed denied"},
+		"JSON refused": {trial{line: "/o/41", captured: jsonBody(order), other: forbidden, visitor: unauthorised}, "denied denied"},
+		"JSON error, 200": {
+			trial{line: "/o/41", captured: jsonBody(order), other: jsonBody(`{"fehler":"nein","nr":41}`)}, "denied denied",
+		},
 		"JSON with no record": {
-			trial{line: "/o/41", captured: jsonBody(`{"ok":true,"d":` + order + `}`), other: jsonBody(`{"ok":false,"d":null}`)}, "denied denied",
+			trial{line: "/o/41", captured: jsonBody(`{"ok":true,"d":` + order + `}`), other: jsonBody(`{"ok":false,"d":null}`)},
+			"denied denied",
 		},
 		"JSON with the viewer": {
 			trial{
-				line: "/o/41", captured: jsonBody(`{"leser":"alice","d":` + order + `}`), other: jsonBody(`{"leser":"bob","d":` + order + `}`),
+				line: "/o/41", captured: jsonBody(`{"leser":"alice","d":` + order + `}`),
+				other: jsonBody(`{"leser":"bob","d":` + order + `}`),
 			}, "exposed denied",
 		},
 		"JSON in part": {
 			trial{line: "/o/41", captured: jsonBody(order), other: jsonBody(`{"nr":41,"besitzer":"alice","ware":"` + rope + `"}`)},
 			"exposed denied",
 		},
-		"who am I":                 {trial{line: "/api/ich", captured: me("alice", 1), other: me("bob", 2)}, "own denied"},
-		"an empty list":            {trial{line: "/api/keys", captured: jsonBody(`[]`)}, "own denied"},
-		"a counter":                {trial{line: "/api/unread", captured: jsonBody(`{"neu":0}`)}, "own denied"},
-		"their empty list":         {trial{line: "/api/o", captured: jsonBody("[" + order + "]"), other: jsonBody(`[]`)}, "own denied"},
-		"an empty list by id":      {trial{line: "/api/o/41/notes", captured: jsonBody(`[]`)}, "unsure denied"},
-		"the figures of the staff": {trial{line: "/api/zahlen", captured: jsonBody(`{"umsatz":912345.5,"kunden":1204}`)}, "exposed denied"},
+		"who am I":            {trial{line: "/api/ich", captured: me("alice", 1), other: me("bob", 2)}, "own denied"},
+		"an empty list":       {trial{line: "/api/keys", captured: jsonBody(`[]`)}, "own denied"},
+		"a counter":           {trial{line: "/api/unread", captured: jsonBody(`{"neu":0}`)}, "own denied"},
+		"their empty list":    {trial{line: "/api/o", captured: jsonBody("[" + order + "]"), other: jsonBody(`[]`)}, "own denied"},
+		"an empty list by id": {trial{line: "/api/o/41/notes", captured: jsonBody(`[]`)}, "unsure denied"},
+		"the figures of the staff": {
+			trial{line: "/api/zahlen", captured: jsonBody(`{"umsatz":912345.5,"kunden":1204}`)}, "exposed denied",
+		},
 		"XML": {
 			trial{line: "/o/41.xml", captured: `200|Content-Type: application/xml||<o nr="41"><title>Kletterseil</title><p>189.5</p></o>`},
 			"exposed denied",
@@ -117,32 +145,51 @@ func TestVerdictsOnOneAddress(t *testing.T) {
 			trial{line: "/export", captured: text("item,sum\nSeil,189.5\n"), other: text("item,sum\nGurt,74.5\n")}, "own denied",
 		},
 		"a word for a file": {trial{line: "/x/9", captured: text("the door code is tulip"), other: text("Nein")}, "denied denied"},
-		"a file":            {trial{line: "/x/9", captured: "200|Content-Type: application/pdf||%PDF\x00\x01\x02\xff\x00\x00"}, "exposed denied"},
+		"a file": {
+			trial{line: "/x/9", captured: "200|Content-Type: application/pdf||%PDF\x00\x01\x02\xff\x00\x00"}, "exposed denied",
+		},
 		"another file": {
 			trial{
 				line: "/x/9", captured: "200|Content-Type: image/png||\x89PNG\x00\x01\x02\xff\x00\x00",
 				other: "200|Content-Type: image/png||\x89PNG\x00\x01\x02\xfe\x00\x00",
 			}, "denied denied",
 		},
+		"a file with a date in it": {
+			trial{line: "/x/9.pdf", captured: pdf("100000"), baseline: pdf("110000"), other: pdf("110001")}, "exposed denied",
+		},
+		"a list that is filtered": {
+			trial{line: "/all.csv", captured: text("Karl Klein,510\nIda Gross,620\nUwe Lang,730\n"), other: text("Karl Klein,510\n")},
+			"own denied",
+		},
+		"an empty form": {trial{line: "/pw", captured: loginForm}, "own denied"},
+		"a record in a script, beside its reader": {
+			trial{line: "/edit?post=7", captured: editor("alice.a"), other: editor("bob.b")}, "exposed denied",
+		},
 		"a page's own JSON": {
-			trial{line: "/o/41", captured: page(`<div id=app></div><script type="application/json">` + order + `</script>`)}, "exposed denied",
+			trial{line: "/o/41", captured: page(`<div id=app></div><script type="application/json">` + order + `</script>`)},
+			"exposed denied",
 		},
 		"another alphabet": {trial{line: "/r/41", captured: page("<h1>請求書</h1><p>登山用ロープ、六十メートル。山田様</p>")}, "exposed denied"},
 		"a GraphQL query": {
 			trial{line: `POST /graphql||{"query":"{order(id:41){ware}}"}`, captured: jsonBody(`{"data":` + order + `}`)}, "exposed denied",
 		},
 
-		"a record that is gone": {trial{line: "/r/41", captured: invoice(rope, ""), baseline: notFound, other: notFound}, "skipped skipped"},
+		"a record that is gone": {
+			trial{line: "/r/41", captured: invoice(rope, ""), baseline: notFound, other: notFound}, "skipped skipped",
+		},
 		"an error for the owner too": {
 			trial{line: "/r/41", captured: invoice(rope, ""), baseline: page("<p>Weg</p>"), other: page("<p>Weg</p>")}, "unsure unsure",
 		},
 		"the owner's dead session": {trial{line: "/r/41", captured: invoice(rope, ""), baseline: toLogin}, "skipped skipped"},
 		"the owner's dead session, with 200": {
-			trial{line: "/o/41", captured: jsonBody(order), baseline: jsonBody(`{"f":"x"}`), visitor: jsonBody(`{"f":"x"}`)}, "skipped skipped",
+			trial{line: "/o/41", captured: jsonBody(order), baseline: jsonBody(`{"f":"x"}`), visitor: jsonBody(`{"f":"x"}`)},
+			"skipped skipped",
 		},
-		"a limit":                {trial{line: "/r/41", captured: invoice(rope, ""), other: "429||"}, "unsure denied"},
-		"a limit for no login":   {trial{line: "/r/41", captured: invoice(rope, ""), visitor: "429||"}, "unsure unsure"},
-		"another kind of secret": {trial{line: "/o/41", captured: jsonBody(order), other: unauthorised, otherKind: true}, "skipped denied"},
+		"a limit":              {trial{line: "/r/41", captured: invoice(rope, ""), other: "429||"}, "unsure denied"},
+		"a limit for no login": {trial{line: "/r/41", captured: invoice(rope, ""), visitor: "429||"}, "unsure unsure"},
+		"another kind of secret": {
+			trial{line: "/o/41", captured: jsonBody(order), other: unauthorised, otherKind: true}, "skipped denied",
+		},
 		"cut before the content": {trial{line: "/r/41", captured: page(""), cut: true}, "unsure denied"},
 
 		"a change that is accepted": {
@@ -177,16 +224,23 @@ func TestWhatBrowsingShowsToBeMeant(t *testing.T) {
 		trial
 		want access.Verdict
 	}{
-		"a visit":               {func(w *world) { w.browse("bob", "/docs/7", page(memo)) }, record, access.Shared},
-		"a link":                {func(w *world) { w.browse("bob", "/inbox", page(`<a href="docs/7/">Memo</a>`)) }, record, access.Shared},
-		"a link to another":     {func(w *world) { w.browse("bob", "/inbox", page(`<a href="/docs/70">Memo</a>`)) }, record, access.Exposed},
-		"a link of the owner's": {func(w *world) { w.browse("alice", "/inbox", page(`<a href="/docs/7">Memo</a>`)) }, record, access.Exposed},
+		"a visit": {func(w *world) { w.browse("bob", "/docs/7", page(memo)) }, record, access.Shared},
+		"a link": {
+			func(w *world) { w.browse("bob", "/inbox", page(`<a href="docs/7/">Memo</a>`)) }, record, access.Shared,
+		},
+		"a link to another": {
+			func(w *world) { w.browse("bob", "/inbox", page(`<a href="/docs/70">Memo</a>`)) }, record, access.Exposed,
+		},
+		"a link of the owner's": {
+			func(w *world) { w.browse("alice", "/inbox", page(`<a href="/docs/7">Memo</a>`)) }, record, access.Exposed,
+		},
 		"a link, and a refusal": {func(w *world) {
 			w.browse("bob", "/inbox", page(`<a href="/docs/7">Memo</a>`))
 			w.browse("bob", "/docs/7", notFound)
 		}, record, access.Exposed},
 		"a link that came with the flaw": {func(w *world) {
-			w.test(trial{owner: "bob", line: "/inbox", captured: page("<p>Your mail</p>"), baseline: page(`<p>Your mail</p><a href="/docs/7"></a>`)})
+			w.test(trial{owner: "bob", line: "/inbox", captured: page("<p>Your mail</p>"),
+				baseline: page(`<p>Your mail</p><a href="/docs/7"></a>`)})
 			w.test(trial{line: "/inbox", captured: page(`<p>Your mail</p><a href="/docs/7"></a>`)})
 		}, record, access.Exposed},
 		"a list with the record": {
@@ -204,7 +258,8 @@ func TestWhatBrowsingShowsToBeMeant(t *testing.T) {
 			trial{line: "/api/u/1", captured: jsonBody(`{"nr":1,"konto":"alice","post":"a.person@mail.example"}`)}, access.Exposed,
 		},
 		"the API of a shared project": {
-			shareProject, trial{line: "/api/repos/alice/roadmap/issues", captured: jsonBody(`[{"title":"Hire two people"}]`)}, access.Shared,
+			shareProject, trial{line: "/api/repos/alice/roadmap/issues", captured: jsonBody(`[{"title":"Hire two people"}]`)},
+			access.Shared,
 		},
 		"the settings of a shared project": {
 			shareProject, trial{line: "/alice/roadmap/settings", captured: project("roadmap", "<h2>Danger zone</h2>")}, access.Exposed,
@@ -220,14 +275,45 @@ func TestWhatBrowsingShowsToBeMeant(t *testing.T) {
 			w.browse("bob", "/docs/8", page(memo))
 		}, record, access.Exposed},
 		"a page that each user has, two links away": {func(w *world) {
-			w.test(trial{line: "/settings", captured: settings("alice") + `<nav><a href="/keys">Keys</a></nav>`, other: settings("bob") + `<nav><a href="/keys">Keys</a></nav>`})
+			w.test(trial{line: "/settings", captured: settings("alice") + `<nav><a href="/keys">Keys</a></nav>`,
+				other: settings("bob") + `<nav><a href="/keys">Keys</a></nav>`})
 		}, trial{line: "/keys", captured: page("<h1>Your keys</h1><p>You have none.</p>")}, access.Own},
 		"a page that their list of changes has only now": {func(w *world) {
 			w.test(trial{line: "/changes", captured: settings("alice"), other: settings("bob") + `<a href="/wiki/pay">pay</a>`})
 		}, trial{line: "/wiki/pay", captured: page(memo)}, access.Exposed},
 		"the terms of an API": {
-			func(*world) {}, trial{line: "/api/states", captured: jsonBody(`[{"id":"1","name":"resolved","link":"/api/states/1"}]`)}, access.Own,
+			func(*world) {}, trial{line: "/api/states", captured: jsonBody(`[{"id":"1","name":"resolved","link":"/api/states/1"}]`)},
+			access.Own,
 		},
+		"the parts of a shared record, by its id in a filter": {func(w *world) {
+			w.browse("bob", "/api/trips/k3Jd82LqPz", jsonBody(`{"name":"Book club"}`))
+			w.test(trial{line: "/api/trips/k3Jd82LqPz", captured: jsonBody(`{"name":"Book club"}`)})
+		}, trial{line: "/api/stops?f=(trip='k3Jd82LqPz')", captured: jsonBody(`[{"at":"Lake house"}]`)}, access.Shared},
+		"the record after a shared one": {func(w *world) {
+			w.browse("bob", "/docs/6", page("<h1>Lunch</h1><p>At noon</p>"))
+			w.test(trial{line: "/docs/6", captured: page(`<h1>Lunch</h1><p>At noon</p><a href="/docs/7"></a>`)})
+		}, record, access.Exposed},
+		"a link to the script that serves every page": {
+			func(w *world) { w.browse("bob", "/inbox", page(`<a href="/index.php">Start</a>`)) },
+			trial{line: "/index.php?title=Memo", captured: page(memo)}, access.Exposed,
+		},
+		"a link that appears though nobody shared": {func(w *world) {
+			w.browse("alice", "POST /logout", "302||")
+			w.browse("bob", "/", page(`<h1>Start</h1><a href="/docs/7">Memo</a>`))
+		}, record, access.Exposed},
+		"a link that appears after sharing": {func(w *world) {
+			w.browse("alice", "POST /docs/7/share||with=bob", "302||")
+			w.browse("bob", "/", page(`<h1>Start</h1><a href="/docs/7">Memo</a>`))
+		}, record, access.Shared},
+		"their own profile, which an administrator opened": {
+			func(w *world) { w.browse("bob", "POST /konto||about=Climbs+on+Sundays", "303||") },
+			trial{line: "/people/2", captured: page("<h1>bob</h1><p>Climbs on Sundays</p>")}, access.Own,
+		},
+		"refusals with 200 in an administration area": {func(w *world) {
+			for _, line := range []string{"/admin", "/admin/users"} {
+				w.test(trial{owner: "bob", line: line, captured: page("<h1>No entry</h1><p>Staff only</p>")})
+			}
+		}, record, access.Exposed},
 		"an administrator by their browsing": {
 			func(w *world) {
 				w.test(trial{owner: "bob", line: "/admin/users", captured: page("<h1>All</h1>"), other: notFound})
@@ -284,6 +370,16 @@ func TestRefusalsAfterASessionHasDiedProveNothing(t *testing.T) {
 	}
 }
 
+func TestADeadSessionsEmptyListIsNotPublic(t *testing.T) {
+	w := newWorld()
+	none := jsonBody(`{"items":[]}`)
+	w.test(trial{line: "/stops?trip=7", captured: jsonBody(`{"items":[` + order + `]}`), baseline: none, other: none, visitor: none})
+	w.test(trial{line: "/trips/7", captured: jsonBody(order), baseline: "400||", other: notFound, visitor: notFound})
+	if got := w.outcomesAt("/stops?trip=7")[0]; got.Retry != "alice" || len(w.judge.Ended()) != 1 {
+		t.Errorf("%+v; ended at %v", got, w.judge.Ended())
+	}
+}
+
 func TestAUserWithNoNameMayBeTheOwner(t *testing.T) {
 	for other, want := range map[reply]access.Verdict{me("alice", 1): access.Unsure, me("carol", 3): access.Exposed} {
 		w := newWorld(User{Name: "bob", Unnamed: true})
@@ -316,7 +412,9 @@ func TestLeaksToVisitors(t *testing.T) {
 		"a contact page": {"/contact", page("<p>Write to sales.team@mail.example</p>"), "slight"},
 		"an author":      {"/posts/4", jsonBody(`{"nr":4,"t":"Hi","by":{"n":"alice","m":"a.person@mail.example"}}`), "slight"},
 		"an order":       {"/o/41", jsonBody(order), "none"},
-		"a CSRF token":   {"/form", page(`<p>Say hello</p><script>var csrf_token = "` + strings.Repeat("a8Xk2", 6) + `"</script>`), "none"},
+		"a CSRF token": {
+			"/form", page(`<p>Say hello</p><script>var csrf_token = "` + strings.Repeat("a8Xk2", 6) + `"</script>`), "none",
+		},
 	} {
 		w := newWorld()
 		w.test(trial{line: c.line, captured: c.answer, visitor: c.answer})
@@ -359,8 +457,9 @@ func TestNeighbours(t *testing.T) {
 func BenchmarkCell(b *testing.B) {
 	var body strings.Builder
 	for i := 0; body.Len() < 100_000; i++ {
-		fmt.Fprintf(&body, `<div class="row item"><a class="link" href="/orders/%d"><svg viewBox="0 0 16 16"><path d="M1 2h3v4z"/></svg>`+
-			"Order %d</a>\n\t<span class=\"note\">Rope and chalk, sent on 2027-01-02 to depot %d</span></div>\n", i, i, i*7)
+		fmt.Fprintf(&body,
+			`<div class="row item"><a class="link" href="/orders/%d"><svg viewBox="0 0 16 16"><path d="M1 2h3v4z"/></svg>`+
+				"Order %d</a>\n\t<span class=\"note\">Rope and chalk, sent on 2027-01-02 to depot %d</span></div>\n", i, i, i*7)
 	}
 	w := newWorld()
 	answer := func(user string) Attempt {

@@ -38,7 +38,9 @@ func (v *vocabulary) learn(urlPath string) {
 }
 
 // isName reports whether a word is a user's name. One called admin does not make /admin their address.
-func (v *vocabulary) isName(word string) bool { return v.names.has(hashOf(word)) && !isAdministratorRole(word) }
+func (v *vocabulary) isName(word string) bool {
+	return v.names.has(hashOf(word)) && !isAdministratorRole(word)
+}
 
 // hasName reports whether a segment is a user's name, or has one, as User:Alice does.
 func (v *vocabulary) hasName(segment string) (found bool) {

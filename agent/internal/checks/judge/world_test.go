@@ -62,7 +62,8 @@ func (w *world) exchange(user, line string, r reply) httpmsg.Exchange {
 		if user != access.Nobody {
 			corner = fmt.Sprintf(`Signed in as %s (%sson Person) <a href="/settings">Settings</a>`, user, strings.ToUpper(user))
 		}
-		body = fmt.Sprintf(`<html><title>Acme portal</title><body><div class=top><a href="/">Home</a><a href="/help">Help desk</a>%s</div>
+		body = fmt.Sprintf(`<html><title>Acme portal</title><body>
+			<div class=top><a href="/">Home</a><a href="/help">Help desk</a>%s</div>
 			<div class=main>%s</div><div class=end>Acme Limited, all rights reserved. Made at 12:%02d:07 for request %s</div>`,
 			corner, body, w.lastID%60, seeded.Token(fmt.Sprint(w.lastID)))
 	}

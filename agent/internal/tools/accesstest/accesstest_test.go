@@ -35,9 +35,11 @@ func TestATestSendsItsCardAndStoresAGridAndFindings(t *testing.T) {
 	s := newSite(t)
 	s.get("/notes/1", "/notes/3", "/notes/2", "/bills/1", "/bills/2", "/cards/1")
 	card, result := s.Sends(tool, object{})
-	s.WantIn(strings.Join(card.Overview, "\n"), "as alice, bob and with no login", "6 addresses, 18 requests", "5 a second, about 4 seconds")
+	s.WantIn(strings.Join(card.Overview, "\n"),
+		"as alice, bob and with no login", "6 addresses, 18 requests", "5 a second, about 4 seconds")
 	s.WantIn(result, "3 exposed, 2 public, 7 denied; findings: 2 high; sent 18 of 18")
-	s.WantIn(s.grid(), "/notes/1 bob exposed", "/notes/2 alice exposed", "/bills/1 bob denied", "/notes/1 none denied", "/cards/1 none public")
+	s.WantIn(s.grid(),
+		"/notes/1 bob exposed", "/notes/2 alice exposed", "/bills/1 bob denied", "/notes/1 none denied", "/cards/1 none public")
 
 	exposed := s.cells()[slices.IndexFunc(s.cells(), func(c access.Cell) bool { return c.Verdict == access.Exposed })]
 	f, err := s.Store.Findings.Get(t.Context(), exposed.Finding)
@@ -63,7 +65,8 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 		s.get(fmt.Sprint("/notes/", id), fmt.Sprint("/notes/", id), fmt.Sprint("/index.php?page=p", strings.Repeat("a", id), "&x=1"))
 	}
 	for _, line := range []string{
-		"GET /app.js", "GET /logo.png", "GET /notes/1/delete", "GET /x?do=remove", "POST /notes/1|text=a", "GET /bills/2", "HEAD /notes/21",
+		"GET /app.js", "GET /logo.png", "GET /notes/1/delete", "GET /x?do=remove", "POST /notes/1|text=a",
+		"GET /bills/2", "HEAD /notes/21",
 		`POST /graphql|{"query":"query { note(id: 1) { text } }"}`, `POST /graphql|{"query":"mutation { drop(id: 1) }"}`,
 	} {
 		s.browse("alice", line)
@@ -83,7 +86,8 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 	if want := []string{"/graphql", "/notes/11", "/notes/13", "/notes/5", "/notes/7", "/notes/9"}; !slices.Equal(paths, want) {
 		t.Errorf("got %q, want %q", paths, want)
 	}
-	s.WantIn(strings.Join(card.Overview, "\n"), "13 addresses", "that change state, 2 that read like actions, 2 past 5 for one endpoint")
+	s.WantIn(strings.Join(card.Overview, "\n"),
+		"13 addresses", "that change state, 2 that read like actions, 2 past 5 for one endpoint")
 	s.WantNotIn(fmt.Sprint(card.Requests), "mutation")
 	s.WantSent(0)
 	if len(s.cells()) > 0 {
@@ -100,7 +104,8 @@ func TestOnlyTheTesterAddsWhatChangesState(t *testing.T) {
 
 	got := s.Command(t.Context(), tooltest.Approve, tool, object{"filter": "notes"}, "DELETE")
 	s.WantIn(strings.Join(got.Cards[0].Warnings, "\n"), "1 address may change state (DELETE)")
-	if want := []string{`DELETE /notes/1 as ""`, `DELETE /notes/1 as "bob"`, `DELETE /notes/1 as "alice"`}; !slices.Equal(s.served, want) {
+	want := []string{`DELETE /notes/1 as ""`, `DELETE /notes/1 as "bob"`, `DELETE /notes/1 as "alice"`}
+	if !slices.Equal(s.served, want) {
 		t.Errorf("sent %q", s.served)
 	}
 	s.WantIn(s.Findings()[0].Title, "can be changed")
@@ -129,7 +134,8 @@ func TestAStoppedTestGoesOnAfterANewCard(t *testing.T) {
 			stop()
 		}
 	}
-	s.WantIn(s.Call(ctx, tool, object{}, tooltest.Approve).Text, "1 exposed", "sent 4 of 12", "the tester stopped it", "still to do: 6 cells")
+	s.WantIn(s.Call(ctx, tool, object{}, tooltest.Approve).Text,
+		"1 exposed", "sent 4 of 12", "the tester stopped it", "still to do: 6 cells")
 
 	if again := s.Denied(tool, object{"restart": true}); len(again.Cards[0].Requests) != 12 {
 		t.Errorf("starting again has %d requests", len(again.Cards[0].Requests))

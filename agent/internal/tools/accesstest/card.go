@@ -2,10 +2,10 @@ package accesstest
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"belay/internal/access"
 )
@@ -26,7 +26,7 @@ func (b *builder) describe() {
 	call.Overview = []string{
 		"as " + list(append(b.shown(names), "with no login")),
 		fmt.Sprintf("%s, %s", count(len(addresses), "address", "addresses"), count(len(p.steps), "request", "requests")),
-		fmt.Sprintf("%g a second, %s; a 429 pauses or stops them", rate, about(time.Duration(float64(len(p.steps))/rate*float64(time.Second)))),
+		fmt.Sprintf("%g a second, %s; a 429 pauses or stops them", rate, about(float64(len(p.steps))/rate)),
 	}
 	if p.goesOn {
 		call.Overview = append(call.Overview, "goes on with the test that was stopped; /access new starts again")
@@ -120,9 +120,10 @@ func count(n int, one, many string) string {
 	return fmt.Sprint(n, " ", many)
 }
 
-func about(d time.Duration) string {
-	if d < 100*time.Second {
-		return "about " + count(max(1, int(d.Round(time.Second).Seconds())), "second", "seconds")
+// about says how long a number of seconds is.
+func about(seconds float64) string {
+	if seconds < 100 {
+		return "about " + count(max(1, int(math.Round(seconds))), "second", "seconds")
 	}
-	return fmt.Sprintf("about %.0f minutes", d.Minutes())
+	return fmt.Sprintf("about %.0f minutes", seconds/60)
 }

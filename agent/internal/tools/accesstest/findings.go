@@ -71,7 +71,9 @@ func (f Family) reopen(ctx context.Context, proving, all []access.Cell) error {
 }
 
 // proofsIn returns the cells of a row that may be faults. If anybody can read an address, that is its one fault.
-func (f Family) proofsIn(ctx context.Context, row access.Row, evidence map[int64]judge.Evidence) (proofs []judge.Proof, err error) {
+func (f Family) proofsIn(
+	ctx context.Context, row access.Row, evidence map[int64]judge.Evidence,
+) (proofs []judge.Proof, err error) {
 	var anonymous int64
 	if i := slices.IndexFunc(row, func(c access.Cell) bool { return c.As == access.Nobody }); i >= 0 {
 		anonymous = row[i].Sent

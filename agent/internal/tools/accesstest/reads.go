@@ -136,9 +136,8 @@ func (p *picker) queryIn(ctx context.Context, x store.Summary) (string, error) {
 // acts reports whether a GET reads like an action, and counts it. The tester can have it tested by naming GET.
 // An address that gave a file, as /archive/main.zip does, is a download.
 func (p *picker) acts(r read) bool {
-	isFile := slices.ContainsFunc([]string{"zip", "gzip", "tar", "pdf", "csv", "octet-stream", "officedocument"}, func(kind string) bool {
-		return strings.Contains(r.Type, kind)
-	})
+	fileTypes := []string{"zip", "x-tar", "pdf", "csv", "octet-stream", "officedocument"}
+	isFile := slices.ContainsFunc(fileTypes, func(kind string) bool { return strings.Contains(r.Type, kind) })
 	acts := r.Method == http.MethodGet && !slices.Contains(p.methods, r.Method) && local.ReadsLikeAction(r.Path, "") &&
 		(!isFile || r.Size == 0 || local.ReadsLikeDestruction(r.Path))
 	if acts {
@@ -161,7 +160,8 @@ func endpointOf(x store.Summary, graphQL string) string {
 		names = append(names, name)
 	}
 	slices.Sort(names)
-	return endpoint.Template(file) + "?" + strings.Join(names, "&") + " " + x.Method + " " + x.Target.String() + judge.Document(graphQL)
+	rest := []string{strings.Join(names, "&"), x.Method, x.Target.String(), judge.Document(graphQL)}
+	return endpoint.Template(file) + "?" + strings.Join(rest, " ")
 }
 
 // add keeps a read, unless its endpoint has had enough from its owner.

@@ -121,7 +121,9 @@ func (b *builder) draftRow(ctx context.Context, x httpmsg.Exchange, base prepare
 }
 
 // draft returns a request as a user. If there can be none, it says why in the cells that need it.
-func (b *builder) draft(ctx context.Context, x httpmsg.Exchange, base prepare.Request, as string, cells []access.Cell) (draft, bool) {
+func (b *builder) draft(
+	ctx context.Context, x httpmsg.Exchange, base prepare.Request, as string, cells []access.Cell,
+) (draft, bool) {
 	result, err := b.swapper.As(ctx, x, as, &base)
 	if err != nil {
 		skip(cells, err.Error())

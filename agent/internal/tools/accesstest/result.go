@@ -77,7 +77,7 @@ func (r result) summary() string {
 		text += "\n" + StoppedPrefix + strings.ReplaceAll(r.stop.Error(), "\n", "; ")
 	}
 	if pending := r.pending(); pending > 0 {
-		text += fmt.Sprintf("\n%s%s; the same call or command goes on with them, after a new card", LeftPrefix, count(pending, "cell", "cells"))
+		text += "\n" + LeftPrefix + count(pending, "cell", "cells") + "; the same call or command goes on, after a new card"
 	}
 	return text
 }

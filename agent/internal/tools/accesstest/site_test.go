@@ -72,8 +72,8 @@ func (s *site) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// browse stores an exchange of a user's browser, and returns its id. A body follows the request line after a "|".
-func (s *site) browse(user, line string) int64 {
+// browse stores an exchange of a user's browser. A body follows the request line after a "|".
+func (s *site) browse(user, line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	line, body, _ := strings.Cut(line, "|")
@@ -94,7 +94,7 @@ func (s *site) browse(user, line string) int64 {
 	var response strings.Builder
 	fmt.Fprintf(&response, "HTTP/1.1 %d X\r\n", recorder.Code)
 	s.Must(recorder.Header().Write(&response))
-	return s.Add(httpmsg.Exchange{
+	s.Add(httpmsg.Exchange{
 		Time: time.Now(), Target: s.Demo.Target, Source: httpmsg.FromHAR,
 		Request: []byte(head + "\r\n" + body), Response: []byte(response.String() + "\r\n" + recorder.Body.String()),
 	})

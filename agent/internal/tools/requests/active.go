@@ -102,7 +102,9 @@ func checkRepeatable(r request.Request, call *gate.Call) error {
 	return nil
 }
 
-func (f Family) addProbe(ctx context.Context, users *probeUsers, base prepare.Request, probe active.Probe, call *gate.Call) error {
+func (f Family) addProbe(
+	ctx context.Context, users *probeUsers, base prepare.Request, probe active.Probe, call *gate.Call,
+) error {
 	// The credentials go in first, so that a probe's edits stay.
 	if err := users.giveCredentials(ctx, probe.As, &base); err != nil {
 		return err

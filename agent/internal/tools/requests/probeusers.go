@@ -3,7 +3,6 @@ package requests
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
 
 	"belay/agent/internal/checks/active"
@@ -65,7 +64,7 @@ func DeadUsers(call gate.Call) []string {
 func (p *probeUsers) noteIfDead(user string, session users.Session) {
 	if session.State == users.Dead {
 		p.call.Plan = append(DeadUsers(*p.call), user)
-		p.call.Warn(fmt.Sprintf("the newest session of %s is dead (%s); /login %[1]s logs in again", p.swapper.Shown(user), session.Why))
+		warnOfDead(p.call, p.swapper.Shown(user), session)
 	}
 }
 

@@ -62,13 +62,17 @@ func (f Family) swapCredentials(ctx context.Context, as string, wanted *prepare.
 		call.Remark("as " + name)
 	}
 	if swapped.Session.State == users.Dead {
-		call.Warn(fmt.Sprintf("the newest session of %s is dead (%s); /login %[1]s logs in again", name, swapped.Session.Why))
+		warnOfDead(call, name, swapped.Session)
 	}
 	call.Warn(swapped.Warnings...)
 	if owner, known := roster.MakerOf(x.ID); swapped.KeepsSecret && (!known || owner.User != who.User) {
 		call.Warn("its URL or body still holds a secret, which may admit it")
 	}
 	return nil
+}
+
+func warnOfDead(call *gate.Call, name string, newest users.Session) {
+	call.Warn(fmt.Sprintf("the newest session of %s is dead (%s); /login %[1]s logs in again", name, newest.Why))
 }
 
 // A standing says whether the session that a replay uses is still its user's current one. The zero value is nothing to tell.

@@ -151,7 +151,9 @@ func (b *Bench) makeTools() {
 	b.Gate.Unsafe.Store(settings.Unsafe)
 	actions, err := e.BurpActions()
 	b.Must(err)
-	sender := send.New(send.Options{Actions: actions, Gate: b.Gate, Store: e.Store, Log: b.Log, Rate: e.Rate.PerSecond, Wait: b.wait})
+	sender := send.New(send.Options{
+		Actions: actions, Gate: b.Gate, Store: e.Store, Log: b.Log, Rate: e.Rate.PerSecond, Wait: b.wait,
+	})
 	b.families = toolset.Families(e, b.Gate, sender, model.NewRegistry(e, b.Log, wait.NewSignal()))
 	own := func() []tools.Tool { return toolset.Tools(b.families) }
 	ofServers := &externaltools.Family{Servers: b.Servers, Vault: e.Vault, Disabled: settings.Disabled}
