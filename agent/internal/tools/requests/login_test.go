@@ -181,3 +181,24 @@ func TestALoginThatFailsSaysSo(t *testing.T) {
 	recordSession(b, "", "/")
 	b.Ends(events.Failed, "user_login", object{"user": "alice"}, "status 404, lacks the form")
 }
+
+func TestALinkOnTheFormsPageDoesNotChangeWhereALoginGoes(t *testing.T) {
+	t.Parallel()
+	const form = `<a href="/index.php?title=%s">x</a><form><input type="hidden" name="_csrf" value="%s">` +
+		`<input type="hidden" name="%s" value="Special:UserLogin"><input name="username"><input type="password" name="password"></form>`
+	b := tooltest.Site(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = fmt.Fprintf(w, form, "Special:CreateAccount", issued("csrf", 1), "was")
+	})
+	record(b, "GET /index.php", "|", "200 OK|Content-Type: text/html||"+
+		fmt.Sprintf(form, "Special:UserLogin", issued("csrf", 0), "title"))
+	record(b, "POST /index.php?title=Special:UserLogin", "Content-Type: application/x-www-form-urlencoded||title=Special:UserLogin"+
+		"&_csrf="+issued("csrf", 0)+"&username=alice&password="+url.QueryEscape(seeded.Password("alice")),
+		"302 Found|Location: /|Set-Cookie: sid="+issued("session", 0)+"||")
+	record(b, "GET /account", "Cookie: sid="+issued("session", 0)+"||", "200 OK||hers")
+
+	b.Sends("user_login", object{"user": "alice"})
+	login := b.Denied("user_login", object{"user": "alice"}).Cards[0].Requests[0].Bytes
+	b.WantIn(login, "POST /index.php?title=Special:UserLogin ", issued("csrf", 1))
+	b.WantNotIn(login, "CreateAccount")
+}
