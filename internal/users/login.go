@@ -48,11 +48,16 @@ func (t *tracker) issuanceOf(e *exchange, m match) issuance {
 		named = false // someone saves an account, and the server may rotate their cookie as with any request
 	}
 	if given.fresh && (asks || named || given.foreign) || asks && named {
-		given.logsIn = !e.loginFailed(given.fresh)
+		given.logsIn = !e.loginFailed(given.fresh) && !t.staysOutside(e, given)
 		// What looks like another user's failed login may have succeeded, so its credentials are not the asker's.
 		given.foreign = given.foreign || given.fresh && !e.refused() && asker != nil && !own
 	}
 	return given
+}
+
+// staysOutside reports whether a login is answered with a visitor's page by an application that redirects after a right one.
+func (t *tracker) staysOutside(e *exchange, given issuance) bool {
+	return t.application(e.origin).SendsOn && e.status/100 == 2 && e.mediaType == "text/html" && !given.fresh && !e.page.offersLogout
 }
 
 // judgeIssued returns the fields fresh and foreign of an issuance.
@@ -100,6 +105,9 @@ func (t *tracker) logIn(e *exchange, previous *session, given issuance) *session
 	s := t.startSession(e)
 	s.Login, s.Account = e.ID, accountOf(e)
 	s.Landing = landingOf(e)
+	if s.Landing != 0 {
+		t.application(e.origin).SendsOn = true
+	}
 	s.Health.Served, s.Health.ServedAt = e.ID, e.Time.UnixMilli()
 	if previous != nil && !e.sentByBelay() && previous.onlyVisited() && e.asksToLogIn() {
 		previous.Guest = true

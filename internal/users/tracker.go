@@ -32,6 +32,7 @@ type tracker struct {
 type application struct {
 	SetsSessions bool
 	AlwaysLogout bool              // it offers a way to log out even to a visitor with no cookie
+	SendsOn      bool              // it has answered a login with a redirect
 	Forms        map[string]string // the user field of each login form, by its password field
 }
 

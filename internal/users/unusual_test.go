@@ -100,3 +100,15 @@ func TestAKeyThatCameBesideCookiesOutlivesThem(t *testing.T) {
 		},
 	}})
 }
+
+func TestAVisitorsPageIsNoLoginWhereLoginsRedirect(t *testing.T) {
+	guest := "Cookie: sid=" + seeded.Token("guest")
+	tell(t, map[string]story{"after a logout": {
+		steps: []step{
+			login("alice", "", "sid=alice-1"), "POST /logout|Cookie: sid=alice-1 => 302",
+			"belay POST /login|" + guest + "||user=alice&password=pw => 200" + asHTML + "<h1>Suche</h1>",
+		},
+		makers:      "alice alice -",
+		credentials: wants{"alice": "dead…"},
+	}})
+}

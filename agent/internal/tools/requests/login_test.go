@@ -202,3 +202,30 @@ func TestALinkOnTheFormsPageDoesNotChangeWhereALoginGoes(t *testing.T) {
 	b.WantIn(login, "POST /index.php?title=Special:UserLogin ", issued("csrf", 1))
 	b.WantNotIn(login, "CreateAccount")
 }
+
+func TestALoginToAWikiWhoseOneScriptServesEveryPage(t *testing.T) {
+	t.Parallel()
+	const search = `<form><input type="hidden" name="title" value="Special:Search"></form>`
+	form := func(visit int64) string {
+		return `<form><input type="hidden" value="Special:UserLogin" name="title"/><input name="wpName">` +
+			`<input name="wpPassword" type="password"><input name="wpLoginToken" type="hidden" value="` + issued("token", visit) +
+			`+\"/></form>` + search
+	}
+	b := tooltest.Site(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = fmt.Fprint(w, map[bool]string{true: form(1), false: search}[r.URL.RawQuery == "title=Special:UserLogin"])
+	})
+	record(b, "GET /index.php?title=Special:UserLogin", "|", "200 OK|Content-Type: text/html||"+form(0))
+	record(b, "POST /index.php", "Content-Type: application/x-www-form-urlencoded||title=Special:UserLogin&wpLoginToken="+
+		issued("token", 0)+"%2B%5C&wpName=alice&wpPassword="+url.QueryEscape(seeded.Password("alice")),
+		"302 Found|Location: /index.php|Set-Cookie: sid="+issued("session", 0)+"||")
+	start := record(b, "GET /index.php", "Cookie: sid="+issued("session", 0)+"||", "200 OK||hers")
+	b.Sends("exchange_replay", object{"id": start, "as": "none"})
+
+	card, _ := b.Sends("user_login", object{"user": "alice"})
+	b.WantIn(card.Requests[0].Bytes, "GET /index.php?title=Special:UserLogin ")
+	login := b.Denied("user_login", object{"user": "alice"}).Cards[0].Requests[0].Bytes
+	b.WantIn(login, "title=Special:UserLogin&wpLoginToken="+issued("token", 1)+"%2B%5C&")
+	b.Ends(events.Failed, "user_login", object{"user": "alice"}, "began no session")
+	b.WantNotIn(b.Seen(), issued("token", 1))
+}

@@ -30,6 +30,8 @@ type LoginForm struct {
 
 	login   httpmsg.Exchange
 	oneTime []oneTimeField
+	// typed is the login's fields, if the captured page asked for the password among them. One script may serve every page.
+	typed []token
 }
 
 // A oneTimeField is a field of a login that its form hands out anew.
@@ -58,6 +60,9 @@ func (s *Swapper) FormOf(ctx context.Context, login httpmsg.Exchange) (*LoginFor
 	}
 	old := newPage(form.Captured)
 	form.oneTime = s.oneTimeFields(old, fields)
+	if old.asksForPassword(fields) {
+		form.typed = fields
+	}
 	hasCookie := slices.ContainsFunc(carried, func(c users.Credential) bool { return c.In == users.InCookie })
 	switch needsField := slices.ContainsFunc(form.oneTime, func(f oneTimeField) bool { return f.needed }); {
 	case form.Captured.ID != 0 && (needsField || hasCookie):
@@ -191,6 +196,9 @@ func (s *Swapper) FreshCopy(ctx context.Context, form *LoginForm) (none httpmsg.
 
 func (form *LoginForm) servedBy(x httpmsg.Exchange) bool {
 	fresh, cookies := newPage(x), form.cookiesFrom(x)
+	if form.typed != nil && !fresh.asksForPassword(form.typed) {
+		return false
+	}
 	return !slices.ContainsFunc(form.oneTime, func(f oneTimeField) bool { return f.needed && f.renewed(fresh, cookies).value == "" })
 }
 
@@ -214,6 +222,9 @@ func (form *LoginForm) cookiesFrom(x httpmsg.Exchange) (all []users.Credential) 
 func (f oneTimeField) renewed(fresh *page, cookies []users.Credential) found {
 	if echoed := f.echoIn(cookies); echoed.value != "" {
 		return echoed
+	}
+	if !f.needed && slices.ContainsFunc(fresh.mentionsOf(f.value), func(m mention) bool { return m.field == f.name }) {
+		return found{} // it has not changed, though another form may have a field of that name
 	}
 	if len(f.origins) > 0 {
 		return fresh.bestMatch(f.origins).found()

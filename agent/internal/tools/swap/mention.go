@@ -127,6 +127,11 @@ func attribute(tag, name string) string {
 // valueAt reads the value that starts at an offset, up to the first character that no token has.
 func (p *page) valueAt(start int) (value string, end int) {
 	text := p.text[start:min(len(p.text), start+longestToken)]
+	if strings.HasSuffix(p.text[:start], ` value="`) { // in markup a backslash escapes nothing, so it may end a token
+		if attribute, _, _ := strings.Cut(text, `"`); strings.HasSuffix(attribute, `\`) && mayBeToken(attribute) {
+			return html.UnescapeString(attribute), start + len(attribute)
+		}
+	}
 	n := 0
 	for n < len(text) {
 		step := tokenCharacter(text[n:])
