@@ -45,21 +45,7 @@ func (r *Roster) Credentials(user string, to httpmsg.Target, like []byte) (Acces
 	}
 	request := httpmsg.Parse(like)
 	wanted, path := Carried(request), request.Path()
-	var best offer
-	var takenAt int64
-	for _, s := range u.sessions {
-		o, taken := r.offerOf(s, u, to, path)
-		takenAt = max(takenAt, taken)
-		if len(o.own) == 0 {
-			continue
-		}
-		o.weigh(wanted, path)
-		state, _, _ := s.stateAt(r.now, o.own)
-		o.dead = state == Dead
-		if best.session == nil || o.compare(best) >= 0 {
-			best = o
-		}
-	}
+	best, takenAt := r.bestOffer(u, to, path, wanted)
 	switch {
 	case best.session != nil:
 		granted := r.accessFrom(best, wanted)
@@ -69,6 +55,15 @@ func (r *Roster) Credentials(user string, to httpmsg.Target, like []byte) (Acces
 		return Access{}, fmt.Errorf("that user's session may be someone else's since #%d; log in again as that user", takenAt)
 	}
 	return Access{}, errors.New("that user has no credentials for this destination; log in there as that user")
+}
+
+// HasCredentials reports whether a user has any credentials for a destination, dead or alive.
+func (r *Roster) HasCredentials(user string, to httpmsg.Target, path string) bool {
+	u := r.group(user)
+	return u != nil && slices.ContainsFunc(u.sessions, func(s *session) bool {
+		o, _ := r.offerOf(s, u, to, path)
+		return len(o.own) > 0
+	})
 }
 
 // keysBeside returns the user's newest value of each header that a request has and the chosen session lacks. A key that a

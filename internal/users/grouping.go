@@ -20,6 +20,8 @@ type group struct {
 	merges    []merge // that the tester made into this group
 	mergedTo  *group
 
+	cookiePaths []string // see cookiePathsOf
+
 	tenant   string
 	logins   map[origin]account // the last at each application
 	subjects map[string]string

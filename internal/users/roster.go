@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"belay/internal/store"
@@ -83,6 +84,7 @@ type Roster struct {
 	now       time.Time
 	until     time.Time // when some session's state changes by itself; zero for never
 	decisions [2]int64  // as in store.UserStatus
+	chosen    sync.Map  // the best session for each question so far, as a list of one
 }
 
 func newRoster(t *tracker, decisions []store.UserDecision, now time.Time) *Roster {
@@ -98,7 +100,7 @@ func newRoster(t *tracker, decisions []store.UserDecision, now time.Time) *Roste
 			u.Sessions = append(u.Sessions, shown)
 			r.until = earlier(r.until, until)
 		}
-		u.State = u.Best().State
+		u.State, u.cookiePaths = u.Best().State, cookiePathsOf(u.sessions)
 	}
 	return r
 }

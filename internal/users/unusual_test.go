@@ -112,3 +112,20 @@ func TestAVisitorsPageIsNoLoginWhereLoginsRedirect(t *testing.T) {
 		credentials: wants{"alice": "dead…"},
 	}})
 }
+
+func TestOneRosterChoosesASessionForEachFolderAndKind(t *testing.T) {
+	bearer := "Authorization: Bearer " + seeded.Token("bearer")
+	tell(t, map[string]story{"three sessions": {
+		steps: []step{
+			login("alice", "", "sid=alice-1; Path=/shop"), login("alice", "", "sid=alice-2; Path=/wiki"),
+			`POST /api/login||user=alice&password=pw => 200|Content-Type: application/json||{"token":"` + seeded.Token("bearer") + `"}`,
+			"GET /shop/api|" + bearer + " => 200",
+		},
+		makers: "alice alice alice alice",
+		credentials: wants{
+			"alice GET /shop/a|Cookie: sid=some-one": "live: sid=alice-1@1",
+			"alice GET /wiki/a|Cookie: sid=some-one": "live: sid=alice-2@2",
+			"alice GET /shop/a|" + bearer:            "live: Authorization=Bearer…",
+		},
+	}})
+}

@@ -9,11 +9,14 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// BenchmarkPlan prepares a full card from 100,000 exchanges of two users, at 300 endpoints.
+// BenchmarkPlan prepares a full card from 100,000 exchanges of two users, at 300 endpoints. They have 2,000 sessions.
 func BenchmarkPlan(b *testing.B) {
 	s := newSite(b)
 	for i := range 100_000 {
 		user := []string{"alice", "bob"}[i/7%2]
+		if i%50 == 0 {
+			s.logIn(user)
+		}
 		path := fmt.Sprintf("/api/v1/%c%c.do/%d?view=full", 'a'+i%300/26, 'a'+i%300%26, i)
 		s.Add(httpmsg.Exchange{
 			Time: time.Now(), Target: s.Demo.Target, Source: httpmsg.FromHAR,

@@ -2,7 +2,6 @@ package accesstest
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -66,8 +65,7 @@ func (c reach) has(user string, r read) bool {
 	key := reachKey{user: user, folder: folder, target: r.Target}
 	has, known := c.known[key]
 	if !known {
-		_, err := c.roster.Credentials(user, r.Target, fmt.Appendf(nil, "GET %s HTTP/1.1\r\n\r\n", path))
-		has = err == nil
+		has = c.roster.HasCredentials(user, r.Target, path)
 		c.known[key] = has
 	}
 	return has
