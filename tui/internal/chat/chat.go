@@ -118,11 +118,8 @@ func (c *Chat) Stop() ui.Intent {
 
 // RetryCommand is /retry.
 func (c *Chat) RetryCommand(s ui.State, _ string) (ui.Intent, error) {
-	switch {
-	case s.Busy():
-		return nil, ui.ErrReplying
-	case s.Changing:
-		return nil, errors.New("one moment, then press Enter again")
+	if err := whyNoTurn(s); err != nil {
+		return nil, err
 	}
 	// The messages that waited behind the unanswered one stay in the draft.
 	return ui.All(ui.DropReturned(c.unanswered), c.start("", c.conversation.Retry)), nil
@@ -141,11 +138,8 @@ func (c *Chat) CheckCommand(s ui.State, argument string) (ui.Intent, error) {
 
 // Check starts a turn that plans the active checks of an exchange. words may name checks and a method.
 func (c *Chat) Check(s ui.State, id int64, words []string) (ui.Intent, error) {
-	switch {
-	case s.Busy():
-		return nil, ui.ErrReplying
-	case s.Changing:
-		return nil, errors.New("one moment, then try again")
+	if err := whyNoTurn(s); err != nil {
+		return nil, err
 	}
 	conversation := c.conversation
 	return c.start("", func(ctx context.Context, emit func(events.Event)) error {
@@ -155,11 +149,8 @@ func (c *Chat) Check(s ui.State, id int64, words []string) (ui.Intent, error) {
 
 // AccessCommand is /access.
 func (c *Chat) AccessCommand(s ui.State, words string) (ui.Intent, error) {
-	switch {
-	case s.Busy():
-		return nil, ui.ErrReplying
-	case s.Changing:
-		return nil, errors.New("one moment, then press Enter again")
+	if err := whyNoTurn(s); err != nil {
+		return nil, err
 	}
 	conversation := c.conversation
 	started := c.start("", func(ctx context.Context, emit func(events.Event)) error { return conversation.Access(ctx, words, emit) })
@@ -169,13 +160,11 @@ func (c *Chat) AccessCommand(s ui.State, words string) (ui.Intent, error) {
 
 // LogInCommand is /login.
 func (c *Chat) LogInCommand(s ui.State, user string) (ui.Intent, error) {
-	switch {
-	case strings.TrimSpace(user) == "":
+	if strings.TrimSpace(user) == "" {
 		return nil, errors.New("name a user, as in /login alice; /users lists them")
-	case s.Busy():
-		return nil, ui.ErrReplying
-	case s.Changing:
-		return nil, errors.New("one moment, then try again")
+	}
+	if err := whyNoTurn(s); err != nil {
+		return nil, err
 	}
 	conversation := c.conversation
 	return c.start("", func(ctx context.Context, emit func(events.Event)) error {
@@ -184,6 +173,17 @@ func (c *Chat) LogInCommand(s ui.State, user string) (ui.Intent, error) {
 		}
 		return nil // the chat shows the result that says why
 	}), nil
+}
+
+// whyNoTurn returns what keeps a command from starting a turn now, or nil.
+func whyNoTurn(s ui.State) error {
+	switch {
+	case s.Busy():
+		return ui.ErrReplying
+	case s.Changing:
+		return errors.New("one moment, then try again")
+	}
+	return nil
 }
 
 func (c *Chat) start(text string, run func(context.Context, func(events.Event)) error) ui.Intent {
