@@ -11,7 +11,7 @@ import (
 )
 
 // rulesVersion must rise with any change to what the tracker stores or concludes, so that stored traffic is read again.
-const rulesVersion = 4
+const rulesVersion = 5
 
 const (
 	fewestToSave = 200  // fewer exchanges are read again in no time

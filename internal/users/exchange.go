@@ -3,10 +3,12 @@ package users
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
+	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/privacy"
 )
@@ -26,6 +28,8 @@ type exchange struct {
 	page              page
 	user              string // the name that came with a password
 	fillsLoginForm    bool
+	sentToLogin       bool   // the response redirects to where the application's logins are posted
+	redeemed          string // the refresh token in its fields
 	parsedFields      fields
 }
 
@@ -149,8 +153,17 @@ func (e *exchange) served() bool {
 // demandsLogin reports whether the response is a 401, a redirect to a login page, or a login form.
 func (e *exchange) demandsLogin() bool {
 	location := e.response.Get("Location")
-	return e.status == http.StatusUnauthorized || e.page.form != loginForm{} ||
+	return e.status == http.StatusUnauthorized || e.page.form != loginForm{} || e.sentToLogin ||
 		e.status/100 == 3 && (isLoginAddress(location) || containsAny(location, "response_type=", "SAMLRequest="))
+}
+
+// redirectPath returns the path in the response's Location.
+func (e *exchange) redirectPath() string {
+	to, err := url.Parse(e.response.Get("Location"))
+	if err != nil {
+		return ""
+	}
+	return to.Path
 }
 
 func isLoginAddress(location string) bool {
@@ -207,7 +220,8 @@ func (e *exchange) logsOut() bool {
 }
 
 func namesLogout(text string) bool {
-	return containsAny(text, "logout", "signout", "logoff", "abmelden", "deconnexion")
+	_, last := splitLast(text)
+	return containsAny(text, "logout", "signout", "logoff", "signoff", "abmelden", "deconnexion") || endpoint.IsForeignLogout(last)
 }
 
 // isLogoutPath is false for a setting such as /logout-timeout, and for the end of another session, as at /users/7/logout.
@@ -247,7 +261,7 @@ func (e *exchange) loginFailed(fresh bool) bool {
 		text = strings.ReplaceAll(text, harmless, "")
 	}
 	if containsAny(text, "invalid", "incorrect", "wrong", "failed", "failure", "denied", `"success":false`, `"ok":false`,
-		`"authenticated":false`, `"error":"`, `"error":{`, `"error":true`, `"errors":[`, `"errors":{`, `"errors":"`) {
+		`"status":"error"`, `"authenticated":false`, `"error":"`, `"error":{`, `"error":true`, `"errors":[`, `"errors":{`, `"errors":"`) {
 		return true
 	}
 	// A refusal may be in any language, so JSON that issues nothing must show some sign of success.
@@ -280,21 +294,31 @@ func (e *exchange) setCookies() (all []httpmsg.JarCookie) {
 // tokens returns what the response issues for use in headers or in a later token request, each under its field's name.
 // It leaves out a new API key, which outlives the session that made it, and may be for someone else.
 func (e *exchange) tokens() (all []candidate) {
-	found := fields{}
-	mayIssue := e.user != "" || namesLogin(e.action) ||
+	mayIssue := e.user != "" || e.redeemed != "" || namesLogin(e.action) ||
 		containsAny(e.action, "token", "refresh", "renew", "auth", "session", "csrf", "mfa", "2fa", "otp")
 	makesKey := e.user == "" && containsAny(e.action, "tokens", "apitoken", "key", "authoriz")
 	if mayIssue && !makesKey && !e.refused() && !e.isStatic() && e.mediaType != "text/html" || e.user != "" && !e.refused() {
-		if body := smallBody(e.response); strings.HasPrefix(body, "{") {
-			found.addJSON(body)
-		}
+		all = e.tokensInBody()
 	}
+	inHeaders := fields{}
 	for _, h := range e.response.Headers {
 		if name := strings.ToLower(h.Name); containsAny(name, "auth", "token", "session", "jwt", "srf", "nonce", "sid") &&
 			!strings.HasSuffix(name, "-authenticate") {
-			found.add(name, strings.TrimPrefix(h.Value, "Bearer "))
+			inHeaders.add(name, strings.TrimPrefix(h.Value, "Bearer "))
 		}
 	}
+	return append(all, e.tokensAmong(inHeaders)...)
+}
+
+func (e *exchange) tokensInBody() []candidate {
+	found := fields{}
+	if body := smallBody(e.response); strings.HasPrefix(body, "{") {
+		found.addJSON(body)
+	}
+	return e.tokensAmong(found)
+}
+
+func (e *exchange) tokensAmong(found fields) (all []candidate) {
 	for name, value := range found {
 		if isTokenField(name, value) {
 			all = append(all, newCandidate(Credential{Name: name, Secret: value, Exchange: e.ID}))

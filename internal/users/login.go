@@ -32,7 +32,7 @@ func (t *tracker) issuanceOf(e *exchange, m match) issuance {
 	if given.cookies == nil && given.tokens == nil && e.user == "" {
 		return given
 	}
-	given.renews = containsAny(e.action+e.parsedFields["granttype"], "refresh", "renew", "token", "session")
+	given.renews = e.redeemed != "" || containsAny(e.action+e.parsedFields["granttype"], "refresh", "renew", "token", "session")
 	given.all = slices.Clone(given.tokens)
 	for _, set := range given.cookies {
 		if !set.Deleted {
@@ -74,7 +74,7 @@ func (t *tracker) judgeIssued(all []candidate, e *exchange, asker *session) (fre
 	return fresh, foreign
 }
 
-// behavesLikeLogin reports whether a visitor sends a password and little else, and gets a new cookie or is sent on.
+// behavesLikeLogin reports whether a visitor sends a password and little else, and gets a new cookie or a token, or is sent on.
 // That is a login whatever its address and its fields are called.
 func (t *tracker) behavesLikeLogin(e *exchange) bool {
 	const mostFields = 5
@@ -89,7 +89,29 @@ func (t *tracker) behavesLikeLogin(e *exchange) bool {
 		}
 	}
 	setsSession := func(set httpmsg.JarCookie) bool { return !set.Deleted && cookieCandidate(set, e).mayBeSessionCookie() }
-	return e.status/100 == 3 || slices.ContainsFunc(e.setCookies(), setsSession)
+	return e.status/100 == 3 || slices.ContainsFunc(e.setCookies(), setsSession) || e.tokensInBody() != nil
+}
+
+// redeemedIn returns the token that a request posts, with little else, to get the next one: a refresh token by any name.
+func (t *tracker) redeemedIn(e *exchange) string {
+	const mostFields = 3
+	if token := e.parsedFields.first("refreshtoken", "refresh"); token != "" || len(e.parsedFields) > mostFields || e.user != "" {
+		return token
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.parsedFields)) {
+		token := digestOf(e.parsedFields[name])
+		_, wasIssued := t.Sources[token]
+		s := t.holder(token)
+		isOthers := func(c candidate) bool { return c.digest == token || c.telling && t.holder(c.digest) != s }
+		if wasIssued && s.isLoggedIn() && !slices.ContainsFunc(e.carried, isOthers) && !t.isSentAsCredential(t.Sources[token]) {
+			return e.parsedFields[name]
+		}
+	}
+	return ""
+}
+
+func (t *tracker) isSentAsCredential(from tokenSource) bool {
+	return slices.ContainsFunc(t.Uses, func(u tokenUse) bool { return u.Source == from })
 }
 
 func accountOf(e *exchange) account {
@@ -105,9 +127,7 @@ func (t *tracker) logIn(e *exchange, previous *session, given issuance) *session
 	s := t.startSession(e)
 	s.Login, s.Account = e.ID, accountOf(e)
 	s.Landing = landingOf(e)
-	if s.Landing != 0 {
-		t.application(e.origin).SendsOn = true
-	}
+	t.application(e.origin).learnLogin(e)
 	s.Health.Served, s.Health.ServedAt = e.ID, e.Time.UnixMilli()
 	if previous != nil && !e.sentByBelay() && previous.onlyVisited() && e.asksToLogIn() {
 		previous.Guest = true

@@ -23,8 +23,8 @@ func (t *tracker) identifying(e *exchange) (all []candidate) {
 			lastResort = append(lastResort, c)
 		}
 	}
-	if token := e.parsedFields.first("refreshtoken", "refresh"); len(token) >= shortestCode && usable(token) {
-		all = append(all, newCandidate(Credential{Secret: token}))
+	if len(e.redeemed) >= shortestCode && usable(e.redeemed) {
+		all = append(all, newCandidate(Credential{Secret: e.redeemed}))
 	}
 	if !slices.ContainsFunc(all, func(c candidate) bool { return c.In != InQuery }) {
 		return append(all, lastResort...)

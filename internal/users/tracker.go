@@ -33,6 +33,7 @@ type application struct {
 	SetsSessions bool
 	AlwaysLogout bool              // it offers a way to log out even to a visitor with no cookie
 	SendsOn      bool              // it has answered a login with a redirect
+	LoginPage    string            // the path to which such a login was posted, if that serves nothing else
 	Forms        map[string]string // the user field of each login form, by its password field
 }
 
@@ -131,6 +132,8 @@ func (t *tracker) parse(x httpmsg.Exchange) *exchange {
 	}
 	e.user = strings.TrimSpace(e.user)
 	t.dropUnrelated(e, app)
+	e.redeemed = t.redeemedIn(e)
+	e.sentToLogin = e.status/100 == 3 && app.LoginPage != "" && app.LoginPage == e.redirectPath()
 	if e.mediaType == "text/html" || e.mediaType == "" && len(e.response.Body) > 0 {
 		body, plain := httpmsg.PlainBody(x.Response)
 		if !plain {
@@ -155,6 +158,19 @@ func (app *application) learnFrom(e *exchange) {
 			app.Forms = map[string]string{}
 		}
 		app.Forms[form.password] = form.user
+	}
+}
+
+// learnLogin takes in a login that has succeeded.
+func (app *application) learnLogin(e *exchange) {
+	if e.status/100 != 3 {
+		return
+	}
+	app.SendsOn = true
+	own, _, _ := strings.Cut(e.path, "?")
+	_, last := splitLast(own)
+	if e.fillsLoginForm && last != "" && !strings.Contains(last, ".") && e.operation == "" && !strings.HasPrefix(e.redirectPath(), own) {
+		app.LoginPage = strings.Clone(own)
 	}
 }
 

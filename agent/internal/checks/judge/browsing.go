@@ -83,7 +83,7 @@ func (b *browsing) addAnswer(a *answer, earlier visit) {
 		}
 	}
 	for _, o := range a.objects {
-		for _, m := range o {
+		for _, m := range o.members {
 			if len(b.objects[m.value]) < mostAlike {
 				b.objects[m.value] = append(b.objects[m.value], o)
 			}
@@ -113,14 +113,11 @@ func (b *browsing) listed(a address, record *answer) bool {
 	}
 	// The record is the outermost object, or is in an envelope. Those inside it, such as its author, may be seen anywhere.
 	const largestEnvelope = 3
-	for _, o := range slices.Backward(record.objects) {
-		if at := slices.IndexFunc(o, func(m member) bool { return m.value == id }); at >= 0 {
+	for _, o := range slices.Backward(record.outerObjects(largestEnvelope + 1)) {
+		if at := slices.IndexFunc(o.members, func(m member) bool { return m.value == id }); at >= 0 {
 			return slices.ContainsFunc(b.objects[id], func(other object) bool {
-				return slices.Contains(other, o[at]) && o.describesSame(other)
+				return slices.Contains(other.members, o.members[at]) && o.describesSame(other)
 			})
-		}
-		if len(o) > largestEnvelope {
-			break
 		}
 	}
 	return false

@@ -27,7 +27,7 @@ func (c comparison) getsRecord() bool {
 		return false
 	case c.kept+c.lost < plainData:
 		return c.samePage && c.replaced == 0
-	case c.tellingNews() > c.replaced:
+	case c.tellingNews() > c.replaced && (c.samePage || c.ownersTelling() > c.replaced):
 		return true
 	}
 	return c.samePage && c.kept >= c.lost && c.kept > 2*c.replaced
@@ -40,7 +40,7 @@ func (c comparison) getsPage(f format) bool {
 	if c.renamed {
 		differs += plainData
 	}
-	telling := weightOf(c.news, func(i item) bool { return i.weight == tellingData && !i.bothTyped })
+	telling := c.ownersTelling()
 	switch {
 	case c.renamed && f == jsonText && telling <= 2*tellingData:
 		return false
@@ -63,6 +63,11 @@ func (c comparison) tellingNews() int {
 	return weightOf(c.news, isTelling)
 }
 
+// ownersTelling is tellingNews without what the viewer has typed too.
+func (c comparison) ownersTelling() int {
+	return weightOf(c.news, func(i item) bool { return isTelling(i) && !i.bothTyped })
+}
+
 func (c *cell) hasSensitiveNews() bool {
 	return slices.ContainsFunc(c.news, func(i item) bool { return i.is(isPersonal | isSecret) })
 }
@@ -78,7 +83,7 @@ type outline struct {
 func outlineOf(got, own *answer, viewer, owner *viewer) outline {
 	o := outline{texts: make(set, len(got.texts)), filled: set{}, namedIn: set{}}
 	for _, p := range got.phrases {
-		if p.is(isEcho) || viewer.frames(got, p) || owner.frames(got, p) {
+		if p.is(isEcho) || viewer.frame.has(got, p) || owner.frame.has(got, p) {
 			continue
 		}
 		isShared := own.texts.has(p.text)
@@ -116,12 +121,18 @@ func compare(own *answer, content []item, got *answer, owner, other *viewer, eve
 		}
 		if has.texts.has(i.text) {
 			common++
-		} else if i.is(isRandom) {
+		} else if i.is(isRandom) || got.texts.has(i.text) { // the viewer's frame has the latter
 			counted--
 		}
 	}
 	c.renamed = c.renamed && !ownerNamed
-	c.samePage = own.format == got.format && isSamePage(own, got, common, counted, len(has.texts))
+	switch {
+	case own.format != got.format:
+	case own.format == jsonText:
+		c.samePage = hasSameNames(own, got, owner.frame)
+	default:
+		c.samePage = isSamePage(own, got, common, counted, len(has.texts))
+	}
 	c.whole = c.samePage && 5*common >= 4*counted
 	return c
 }
@@ -158,18 +169,23 @@ func (c *comparison) keep(i item, known bool) {
 	}
 }
 
-// isSamePage compares JSON by its names, files by their type, and anything else by the phrases outside the frame.
-// A viewer with fewer rights gets fewer buttons, so the smaller of the two is the measure.
-func isSamePage(own, got *answer, common, ownCount, gotCount int) bool {
-	if own.format == jsonText {
-		common, ownCount, gotCount = -1, len(own.slots)-1, len(got.slots)-1 // each has the document's own slot
-		for slot := range got.slots {
-			if own.slots.has(slot) {
-				common++
+// hasSameNames compares two JSON answers by their names, outside the envelope.
+func hasSameNames(own, got *answer, f *frame) bool {
+	count := func(some, within set) (n int) {
+		for slot := range some {
+			if within.has(slot) && !f.wraps(slot) {
+				n++
 			}
 		}
-		return 3*common >= 2*min(ownCount, gotCount) && (gotCount == 0 || ownCount > 0)
+		return n
 	}
+	ownCount, gotCount := count(own.slots, own.slots), count(got.slots, got.slots)
+	return 3*count(got.slots, own.slots) >= 2*min(ownCount, gotCount) && (gotCount == 0 || ownCount > 0)
+}
+
+// isSamePage compares files by their type, and anything else by the phrases outside the frame.
+// A viewer with fewer rights gets fewer buttons, so the smaller of the two is the measure.
+func isSamePage(own, got *answer, common, ownCount, gotCount int) bool {
 	if own.format == binary {
 		return len(own.phrases) > 0 && len(got.phrases) > 0 && own.phrases[0].slot == got.phrases[0].slot
 	}

@@ -34,7 +34,7 @@ func contentOf(own, captured *answer, owner *viewer) (content []item) {
 	content = make([]item, 0, len(own.texts))
 	for _, p := range own.phrases {
 		steady := !captured.served() || captured.cut || captured.texts.has(p.text)
-		if p.is(isEcho) || !steady && p.is(isRandom) || owner.frames(own, p) {
+		if p.is(isEcho) || !steady && p.is(isRandom) || owner.frame.has(own, p) {
 			continue
 		}
 		next := item{phrase: p, weight: weigh(p, owner), steady: steady}

@@ -10,7 +10,10 @@ import (
 const maxDepth = 16
 
 // An object is the strings and numbers that stand directly in a JSON object.
-type object []member
+type object struct {
+	members []member
+	depth   int
+}
 
 type member struct {
 	name, value hash
@@ -42,7 +45,7 @@ func (r reader) readJSON(node gjson.Result, slot hash, depth int) {
 }
 
 func (r reader) readJSONObject(node gjson.Result, slot hash, depth int) {
-	var members object
+	var members []member
 	for name, child := range node.ForEach {
 		r.readJSON(child, slot.followedBy(hashOf(name.Str)), depth+1)
 		if text := child.String(); text != "" && (child.Type == gjson.String || child.Type == gjson.Number) {
@@ -51,7 +54,7 @@ func (r reader) readJSONObject(node gjson.Result, slot hash, depth int) {
 		}
 	}
 	if len(members) > 1 {
-		r.objects = append(r.objects, members)
+		r.objects = append(r.objects, object{members, depth})
 	}
 }
 
@@ -67,7 +70,11 @@ func (r reader) readJSONString(text string, slot hash) {
 	}
 	r.addLink(text, isValue)
 	link := phrase{text: hashOf(text), slot: slot, piece: int32(len(r.pieces)), length: 1, traits: isValue | isTerm}
-	if u := r.resolve(text); u != nil && strings.ContainsAny(u.Path+u.RawQuery, "0123456789") { // any other is just a route
+	switch u := r.resolve(text); {
+	case u == nil:
+	case u.Path == r.base.Path && (u.RawQuery == "" || u.RawQuery == r.base.RawQuery):
+		link.traits |= isEcho
+	case strings.ContainsAny(u.Path+u.RawQuery, "0123456789"): // any other is just a route
 		link.length = uint16(min(len(text), 100))
 	}
 	r.add(link)
@@ -77,8 +84,8 @@ func (r reader) readJSONString(text string, slot hash) {
 // describesSame reports whether two objects are views of one record: they agree on some text, and disagree on none.
 func (o object) describesSame(other object) bool {
 	agreed := 0
-	for _, a := range o {
-		for _, b := range other {
+	for _, a := range o.members {
+		for _, b := range other.members {
 			switch {
 			case a.name != b.name:
 			case a.value != b.value && a.isText:
@@ -91,7 +98,20 @@ func (o object) describesSame(other object) bool {
 	return agreed > 0
 }
 
-// hasOutermost reports whether one of some words is a value of the outermost JSON object.
+// outerObjects returns the objects that lie no deeper than the outermost one with some number of members.
+func (a *answer) outerObjects(members int) []object {
+	deepest := maxDepth
+	for _, o := range a.objects {
+		if len(o.members) >= members {
+			deepest = min(deepest, o.depth)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(a.objects), func(o object) bool { return o.depth > deepest })
+}
+
+// hasOutermost reports whether one of some words is a value of an outermost JSON object.
 func (a *answer) hasOutermost(words set) bool {
-	return len(a.objects) > 0 && slices.ContainsFunc(a.objects[len(a.objects)-1], func(m member) bool { return words.has(m.value) })
+	return slices.ContainsFunc(a.outerObjects(0), func(o object) bool {
+		return slices.ContainsFunc(o.members, func(m member) bool { return words.has(m.value) })
+	})
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"belay/internal/access"
+	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/internal/users"
 	"belay/privacy"
@@ -67,18 +68,19 @@ type Evidence struct {
 
 // A Judge holds the evidence of one test. It is not safe for concurrent use.
 type Judge struct {
-	viewers map[string]*viewer
-	nobody  *viewer
-	names   set // of all users
-	rows    []*row
-	deaths  deaths
-	words   *vocabulary
-	finder  privacy.SightingFinder
+	viewers  map[string]*viewer
+	nobody   *viewer
+	names    set // of all users
+	rows     []*row
+	deaths   deaths
+	rotating set // see findRotating
+	words    *vocabulary
+	finder   privacy.SightingFinder
 }
 
 // New returns a judge for some users.
 func New(users []User) *Judge {
-	j := &Judge{viewers: map[string]*viewer{}, names: set{}}
+	j := &Judge{viewers: map[string]*viewer{}, names: set{}, rotating: set{}}
 	j.words = newVocabulary(j.names)
 	j.nobody = j.viewer(access.Nobody)
 	for _, u := range users {
@@ -94,7 +96,7 @@ func New(users []User) *Judge {
 
 func (j *Judge) viewer(name string) *viewer {
 	if j.viewers[name] == nil {
-		j.viewers[name] = &viewer{User: User{Name: name}, browsing: newBrowsing(), names: set{}, frame: newFrame()}
+		j.viewers[name] = &viewer{User: User{Name: name}, browsing: newBrowsing(), names: set{}, frame: newFrame(j.rotating)}
 		j.words.typed = append(j.words.typed, j.viewers[name].typed)
 	}
 	return j.viewers[name]
@@ -116,7 +118,7 @@ func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
 	if !reads(request) || !a.answered() || a.status >= 500 {
 		return
 	}
-	v.frame.add(addressKey(u), a)
+	v.frame.add(addressKey(u), endpoint.Template(u.Path), a)
 	j.words.learn(u.Path)
 	served := a.served() || a.status == http.StatusNotModified
 	v.visits[requestKey(u, request)] = visit{id: x.ID, served: served, whole: a.served() && !a.cut}
@@ -153,12 +155,13 @@ func (j *Judge) Add(given Row) {
 func (j *Judge) read(r *row, attempt Attempt) *cell {
 	c := &cell{viewer: j.viewer(attempt.As), kind: attempt.Kind, session: attempt.Session, keepsSecret: attempt.KeepsSecret}
 	c.answer = readAnswer(attempt.Exchange, splitter{names: j.names, marked: r.marks.words})
-	c.viewer.frame.add(r.key, c.answer)
+	c.viewer.frame.add(r.key, r.template, c.answer)
 	return c
 }
 
 // Outcomes judges every row, and returns an outcome for each of its Others. Call it once.
 func (j *Judge) Outcomes() [][]Outcome {
+	findRotating(j.rows, j.rotating)
 	for _, r := range j.rows {
 		j.compareAll(r)
 	}

@@ -47,11 +47,6 @@ type viewer struct {
 	frame *frame
 }
 
-// frames reports whether a phrase of an answer is part of the viewer's frame.
-func (v *viewer) frames(a *answer, p phrase) bool {
-	return a.isPage && (p.is(inLandmark) || v.frame.has(p))
-}
-
 // who returns the subject of a sentence about a viewer.
 func (v *viewer) who() string {
 	if v.Name == access.Nobody {

@@ -81,13 +81,15 @@ func (r *row) signIn(c *cell) (sign, bool) {
 		return sign{}, false
 	case c == r.baseline && !c.served():
 		return sign{id: c.id, weak: c.status == http.StatusNotFound || c.status == http.StatusGone}, !r.showsViewer(c)
+	case c == r.baseline && c.hasLogin && r.anonymous.hasLogin && !r.captured.hasLogin && !r.captured.cut && !r.showsViewer(c):
+		return sign{id: c.id}, r.captured.served()
 	case c == r.baseline && c.isLike(r.anonymous.answer) && (!c.samePage || c.kept < c.lost || c.renamed):
 		return sign{id: c.id, weak: c.samePage && !c.renamed}, true
 	}
 	anonymous := r.anonymous
 	isRecognised := r.showsViewer(c) || !anonymous.served() || c.samePage && !anonymous.samePage ||
-		anonymous.hasLogin && !c.hasLogin || c == r.baseline && anonymous.lost > anonymous.kept
-	return sign{id: c.id, alive: true}, c.served() && isRecognised
+		anonymous.hasLogin && !c.hasLogin || c == r.baseline && anonymous.lost >= anonymous.kept+plainData
+	return sign{id: c.id, alive: true}, c.served() && isRecognised && !(c.isLike(anonymous.answer) && anonymous.lost < plainData)
 }
 
 // showsViewer reports whether an answer has its viewer's name, and a visitor's has not.

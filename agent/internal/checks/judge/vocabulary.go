@@ -68,8 +68,12 @@ func (v *vocabulary) isChosen(word string) bool {
 }
 
 // looksGenerated reports whether a word changes between small letters, capitals and digits more often than a name does.
+// It may have its kind in front, as cus_9s6XKzkNRiz8i3 does.
 func looksGenerated(word string) bool {
-	const shortest = 8
+	const shortest, longestKind = 8, 8
+	if kind, id, found := strings.Cut(word, "_"); found && len(kind) <= longestKind && len(id) >= len(kind) {
+		word = id
+	}
 	changes, digits := 0, 0
 	for i := 1; i < len(word); i++ {
 		if isDigit(word[i]) {
@@ -79,6 +83,6 @@ func looksGenerated(word string) bool {
 			changes++
 		}
 	}
-	isPlain := !strings.ContainsAny(word, " _.:") && (!strings.Contains(word, "-") || 3*digits > len(word))
+	isPlain := !strings.ContainsAny(word, " .:") && (!strings.ContainsAny(word, "-_") || 3*digits > len(word) || 5*changes > 2*len(word))
 	return len(word) >= shortest && isPlain && (4*changes > len(word) || digits > 0 && changes > 0 && len(word) >= 15)
 }

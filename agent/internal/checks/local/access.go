@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 )
@@ -112,10 +113,16 @@ var (
 func ReadsLikeAction(path, headers string) bool {
 	path = httpmsg.Unescape(searchTerm.ReplaceAllString(path, ""), true)
 	return methodOverride.MatchString(path+"\n"+headers) ||
-		actionStem.MatchString(path) || slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
+		endsSomething(path) || slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
 }
 
 // ReadsLikeDestruction reports whether a path and query have one of the words for deleting or ending something.
 func ReadsLikeDestruction(path string) bool {
-	return actionStem.MatchString(httpmsg.Unescape(path, true))
+	return endsSomething(httpmsg.Unescape(path, true))
+}
+
+func endsSomething(plainPath string) bool {
+	words := strings.FieldsFunc(plainPath, func(r rune) bool { return strings.ContainsRune("/?&=:", r) })
+	return actionStem.MatchString(plainPath) || slices.ContainsFunc(words, endpoint.IsForeignLogout) ||
+		slices.ContainsFunc(words, endpoint.IsForeignDeletion)
 }

@@ -44,10 +44,28 @@ func (f Family) keep(ctx context.Context, cells []access.Cell, evidence map[int6
 			r.findings = append(r.findings, found[i])
 		}
 	}
-	if err := cmp.Or(f.Store.Access.Put(ctx, proving...), f.reopen(ctx, proving, r.cells)); err != nil || r.pending() > 0 {
+	filed := slices.Concat(proving, besideAnonymous(proving, r.cells))
+	if err := cmp.Or(f.Store.Access.Put(ctx, filed...), f.reopen(ctx, proving, r.cells)); err != nil || r.pending() > 0 {
 		return r, err
 	}
 	return r, f.Store.Access.Finish(ctx)
+}
+
+// besideAnonymous returns the users' exposed cells at addresses that anybody can read, each with the finding that says so.
+func besideAnonymous(proving, all []access.Cell) (beside []access.Cell) {
+	findings := map[int64]int64{} // by exchange
+	for _, c := range proving {
+		if c.As == access.Nobody && c.Verdict == access.Exposed {
+			findings[c.Exchange] = c.Finding
+		}
+	}
+	for _, c := range all {
+		if c.As != access.Nobody && c.Verdict == access.Exposed && findings[c.Exchange] != 0 {
+			c.Finding = findings[c.Exchange]
+			beside = append(beside, c)
+		}
+	}
+	return beside
 }
 
 // reopen takes back the dismissal of an endpoint's finding that came of expected access, if other access is exposed there now.

@@ -176,7 +176,8 @@ func (s *Swapper) FreshCopy(ctx context.Context, form *LoginForm) (none httpmsg.
 			continue
 		}
 		path := withoutQuery(summary.Path)
-		if time.Since(summary.Time) > formLifetime || summary.Method == login.Method && path == withoutQuery(login.Path) {
+		mayBeLogin := summary.Method == login.Method && (login.Method != http.MethodGet || path == withoutQuery(login.Path))
+		if time.Since(summary.Time) > formLifetime || mayBeLogin {
 			break
 		}
 		if !isPage(summary) || path != form.Path {
