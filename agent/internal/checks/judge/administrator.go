@@ -95,7 +95,7 @@ func readsAllOf(owner *viewer, pairs []pair) bool {
 	for _, p := range pairs {
 		switch {
 		case p.owner != owner:
-		case p.cell.Verdict == access.Denied:
+		case p.cell.Verdict == access.Denied && (!p.cell.served() || !p.cell.samePage): // an empty list is no refusal
 			return false
 		case p.cell.Verdict == access.Exposed:
 			read++

@@ -74,20 +74,26 @@ func (c *cell) hasSensitiveNews() bool {
 
 // An outline is what an answer has outside its frame.
 type outline struct {
-	texts   set  // without the tokens that only it has
+	texts   set  // without the tokens and counters that only it has
 	filled  set  // the slots of the texts that the owner's answer lacks
 	namedIn set  // the slots of its viewer's name
 	adds    bool // see comparison
 }
 
-func outlineOf(got, own *answer, viewer, owner *viewer) outline {
+func outlineOf(got, own *answer, content []item, viewer, owner *viewer) outline {
 	o := outline{texts: make(set, len(got.texts)), filled: set{}, namedIn: set{}}
+	counters := set{} // their slots
+	for _, i := range content {
+		if i.isCounter() {
+			counters.add(i.slot)
+		}
+	}
 	for _, p := range got.phrases {
 		if p.is(isEcho) || viewer.frame.has(got, p) || owner.frame.has(got, p) {
 			continue
 		}
 		isShared := own.texts.has(p.text)
-		if isShared || !p.is(isRandom) {
+		if isShared || !p.is(isRandom) && (!p.is(hasDigit) || !counters.has(p.slot)) {
 			o.texts.add(p.text)
 		}
 		if viewer.names.has(p.text) {
@@ -103,7 +109,7 @@ func outlineOf(got, own *answer, viewer, owner *viewer) outline {
 
 // compare looks for the owner's content in what a viewer got. Everyone is what a viewer with no login has been shown.
 func compare(own *answer, content []item, got *answer, owner, other *viewer, everyone *browsing) comparison {
-	has := outlineOf(got, own, other, owner)
+	has := outlineOf(got, own, content, other, owner)
 	c := comparison{adds: has.adds}
 	common, counted, ownerNamed := 0, len(content), false
 	for _, i := range content {
@@ -121,7 +127,7 @@ func compare(own *answer, content []item, got *answer, owner, other *viewer, eve
 		}
 		if has.texts.has(i.text) {
 			common++
-		} else if i.is(isRandom) || got.texts.has(i.text) { // the viewer's frame has the latter
+		} else if i.is(isRandom) || i.isCounter() || got.texts.has(i.text) { // the viewer's frame has the last kind
 			counted--
 		}
 	}

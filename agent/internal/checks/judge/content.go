@@ -15,6 +15,9 @@ type item struct {
 	steady    bool // the captured answer had it too, or has nothing to say
 }
 
+// isCounter reports whether an item is a number that changes by itself, such as the time that the page took.
+func (i item) isCounter() bool { return !i.steady && i.is(hasDigit) && i.weight < tellingData }
+
 func isTelling(i item) bool   { return i.weight == tellingData }
 func holdsSecret(i item) bool { return i.is(isSecret) }
 func hasDigits(i item) bool   { return i.is(hasDigit) }
@@ -38,7 +41,7 @@ func contentOf(own, captured *answer, owner *viewer) (content []item) {
 			continue
 		}
 		next := item{phrase: p, weight: weigh(p, owner), steady: steady}
-		if !steady && p.is(hasDigit) && next.weight < tellingData {
+		if next.isCounter() {
 			next.weight = min(next.weight, slightData)
 		}
 		if i, repeated := at[p.text]; !repeated {

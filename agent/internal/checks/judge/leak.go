@@ -40,7 +40,7 @@ func (j *Judge) marksIn(x httpmsg.Exchange) marks {
 			continue
 		case s.Kind.IsNamedSecret():
 			mark = isSecret
-		case !s.Kind.IsPersonal():
+		case !s.Kind.IsPersonal() || s.Kind == privacy.Email && isOfficeMailbox(s.Spelling):
 			continue
 		}
 		value := markedValue{kind: s.Kind, words: set{}}
@@ -54,6 +54,15 @@ func (j *Judge) marksIn(x httpmsg.Exchange) marks {
 		m.values = append(m.values, value)
 	}
 	return m
+}
+
+// isOfficeMailbox reports whether a mail address is one at which an organisation, and not a person, wants to be reached.
+func isOfficeMailbox(address string) bool {
+	mailbox, _, _ := strings.Cut(strings.ToLower(address), "@")
+	return slices.Contains([]string{
+		"info", "contact", "contacto", "kontakt", "hello", "help", "support", "service", "sales", "office", "team", "press", "jobs",
+		"privacy", "legal", "billing", "security", "abuse", "webmaster", "postmaster", "noreply", "no-reply",
+	}, mailbox)
 }
 
 // secretsIn returns the keys and tokens in the address of a request.

@@ -156,7 +156,8 @@ func (r *row) isOwnPage(c *cell) bool {
 	if r.format() == plainText || r.format() == binary { // any line stands in the place of any other
 		return false
 	}
-	return c.samePage && (c.renamed || c.adds || c.replaced > 0) || c.replaced >= 2*plainData && 2*c.replaced >= c.lost
+	hasOtherData := c.replaced >= 2*plainData && 2*c.replaced >= c.lost && (!r.namesSomething() || c.kept > 0 || c.newWording > 0)
+	return c.samePage && (c.renamed || c.adds || c.replaced > 0) || hasOtherData
 }
 
 func (r *row) deny(c *cell) {
