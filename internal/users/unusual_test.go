@@ -1,6 +1,7 @@
 package users
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,6 +37,12 @@ func TestUnusualWaysToLogIn(t *testing.T) {
 		"German JSON": {
 			"POST /api/anmeldung" + json + `{"benutzer":"$U","kennwort":"pw"} => 200` + json + `{"schluessel":"$T"}`,
 			"GET /api/a|Authorization: Bearer $T => 200",
+		},
+		"Polish JSON, with a token that is renewed": {
+			"POST /sesje" + json + `{"uzytkownik":"$U","haslo":"pw"} => 200` + json + `{"dane":{"zeton":"$Ta","odnowienie":"$G"}}`,
+			"GET /ja|Authorization: Bearer $Ta => 200",
+			"POST /sesje/odnow" + json + `{"odnowienie":"$G"} => 200` + json + `{"dane":{"zeton":"$Tb"}}`,
+			"GET /ja|Authorization: Bearer $Tb => 200",
 		},
 		"Spanish, at an address that does not say login": {
 			"POST /entrar" + form + "usuario=$U&clave=pw => 303|Location: /inicio|Set-Cookie: galleta=$T",
@@ -128,4 +135,19 @@ func TestOneRosterChoosesASessionForEachFolderAndKind(t *testing.T) {
 			"alice GET /shop/a|" + bearer:            "live: Authorization=Bearer…",
 		},
 	}})
+}
+
+func TestASessionEndsInAnyLanguage(t *testing.T) {
+	begun := []step{
+		"POST /entrar||usuario=alice&clave=pw => 303|Location: /inicio|Set-Cookie: sid=alice-1", "GET /a|Cookie: sid=alice-1 => 200",
+	}
+	ends := func(last step, want string) story {
+		return story{steps: append(slices.Clip(begun), last), makers: "alice alice alice", credentials: wants{"alice": want}}
+	}
+	tell(t, map[string]story{
+		"a logout":                ends("GET /cerrar-sesion|Cookie: sid=alice-1 => 302|Location: /", "dead…"),
+		"a redirect to the login": ends("GET /a|Cookie: sid=alice-1 => 302|Location: /entrar?volver=/a", "dead…"),
+		"a redirect elsewhere":    ends("GET /a|Cookie: sid=alice-1 => 302|Location: /inicio", "live…"),
+		"leaving a group":         ends("GET /grupos/7/salir|Cookie: sid=alice-1 => 302|Location: /", "live…"),
+	})
 }

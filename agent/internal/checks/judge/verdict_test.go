@@ -289,6 +289,9 @@ func TestWhatBrowsingShowsToBeMeant(t *testing.T) {
 			w.browse("bob", "/api/trips/k3Jd82LqPz", jsonBody(`{"name":"Book club"}`))
 			w.test(trial{line: "/api/trips/k3Jd82LqPz", captured: jsonBody(`{"name":"Book club"}`)})
 		}, trial{line: "/api/stops?f=(trip='k3Jd82LqPz')", captured: jsonBody(`[{"at":"Lake house"}]`)}, access.Shared},
+		"a record whose id has its kind in front": {func(w *world) {
+			w.test(trial{line: "/api/pay", captured: jsonBody(`[{"sum":24.5}]`), other: jsonBody(`[{"sum":19.5}]`)})
+		}, trial{line: "/api/pay/prz_NmEcYmYwYWQtZT", captured: jsonBody(`{"title":"Lawyer"}`)}, access.Exposed},
 		"the record after a shared one": {func(w *world) {
 			w.browse("bob", "/docs/6", page("<h1>Lunch</h1><p>At noon</p>"))
 			w.test(trial{line: "/docs/6", captured: page(`<h1>Lunch</h1><p>At noon</p><a href="/docs/7"></a>`)})
@@ -410,6 +413,7 @@ func TestLeaksToVisitors(t *testing.T) {
 		"a customer":     {"/c/41", jsonBody(`{"nr":41,"post":"a.person@mail.example"}`), "grave"},
 		"a key":          {"/config", text("aws_key = " + key), "grave"},
 		"a contact page": {"/contact", page("<p>Write to sales.team@mail.example</p>"), "slight"},
+		"an office":      {"/contact", page("<p>Write to info@acme.example</p>"), "none"},
 		"an author":      {"/posts/4", jsonBody(`{"nr":4,"t":"Hi","by":{"n":"alice","m":"a.person@mail.example"}}`), "slight"},
 		"an order":       {"/o/41", jsonBody(order), "none"},
 		"a CSRF token": {

@@ -58,6 +58,18 @@ func TestATestSendsItsCardAndStoresAGridAndFindings(t *testing.T) {
 	s.WantNotIn(s.Seen(), "person@mail.example")
 }
 
+func TestWhatAnybodyCanReadIsOneFindingForAllItsCells(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.get("/slips/1")
+	s.Sends(tool, object{})
+	cells := s.cells()
+	s.WantIn(s.grid(), "/slips/1 bob exposed", "/slips/1 none exposed")
+	if cells[0].Finding == 0 || cells[0].Finding != cells[1].Finding {
+		t.Errorf("%+v", cells)
+	}
+}
+
 func TestWhatAPlanLeavesOut(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -66,7 +78,7 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 	}
 	for _, line := range []string{
 		"GET /app.js", "GET /logo.png", "GET /notes/1/delete", "GET /x?do=remove", "POST /notes/1|text=a",
-		"GET /bills/2", "HEAD /notes/21",
+		"GET /bills/2", "HEAD /notes/21", "GET /notes/1/borrar", "GET /x?aktion=eintrag&tu=l%C3%B6schen",
 		`POST /graphql|{"query":"query { note(id: 1) { text } }"}`, `POST /graphql|{"query":"mutation { drop(id: 1) }"}`,
 	} {
 		s.browse("alice", line)
@@ -87,7 +99,7 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 		t.Errorf("got %q, want %q", paths, want)
 	}
 	s.WantIn(strings.Join(card.Overview, "\n"),
-		"13 addresses", "that change state, 2 that read like actions, 2 past 5 for one endpoint")
+		"13 addresses", "that change state, 4 that read like actions, 2 past 5 for one endpoint")
 	s.WantNotIn(fmt.Sprint(card.Requests), "mutation")
 	s.WantSent(0)
 	if len(s.cells()) > 0 {

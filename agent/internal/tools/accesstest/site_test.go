@@ -61,6 +61,9 @@ func (s *site) serve(w http.ResponseWriter, r *http.Request) {
 		s.sessions[cookie], s.newest[r.FormValue("user")] = r.FormValue("user"), cookie
 		w.Header().Set("Set-Cookie", "sid="+cookie+"; Path=/")
 		http.Redirect(w, r, "/", http.StatusFound)
+	case kind == "slips" && user != owner: // it refuses, and forgets to stop
+		w.WriteHeader(http.StatusForbidden)
+		_, _ = fmt.Fprintf(w, `{"nr":%d,"of":%q,"text":"Entry %[1]d of the %[3]s"}`, id, owner, kind)
 	case user == "" && kind != "cards":
 		http.Error(w, `{"e":"who are you"}`, s.refusal)
 	case kind == "bills" && user != owner:

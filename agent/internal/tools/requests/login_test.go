@@ -229,3 +229,16 @@ func TestALoginToAWikiWhoseOneScriptServesEveryPage(t *testing.T) {
 	b.Ends(events.Failed, "user_login", object{"user": "alice"}, "began no session")
 	b.WantNotIn(b.Seen(), issued("token", 1))
 }
+
+func TestOneUsersLoginUsesUpTheFormForAll(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Site(t, new(loginSite).ServeHTTP)
+	for _, user := range []string{"alice", "bob"} {
+		recordForm(b)
+		record(b, "POST /login;jsessionid="+issued(user, 0), "Content-Type: application/x-www-form-urlencoded||_csrf="+issued("csrf", 0)+
+			"&username="+user+"&password="+issued("password", 0), "302 Found|Location: /|Set-Cookie: sid="+issued(user, 1)+"||")
+	}
+	b.Sends("user_login", object{"user": "alice"})
+	b.Run("user_login", object{"user": "alice"})
+	b.WantIn(b.Denied("user_login", object{"user": "bob"}).Cards[0].Requests[0].Bytes, "GET /login ")
+}
