@@ -14,10 +14,11 @@ func plainWord(word string) string {
 // IsForeignLogout reports whether a segment of a path, or a value in a query, says "log out" in a language other than English.
 func IsForeignLogout(word string) bool {
 	return slices.Contains([]string{
-		"abmelden", "abmeldung", "ausloggen", "deconnexion", "déconnexion", "deconnecter", "sedeconnecter", "salir", "cerrarsesion",
-		"cerrarsesión", "desconectar", "sair", "terminarsessao", "esci", "disconnetti", "uitloggen", "afmelden", "wyloguj",
-		"wylogowanie", "odhlasit", "odhlaseni", "loggaut", "loggut", "logud", "kirjauduulos", "kijelentkezes", "deconectare", "cikis",
-		"keluar", "dangxuat", "vyhod", "выход", "выйти", "退出", "注销", "登出", "ログアウト", "로그아웃",
+		"abmelden", "abmeldung", "ausloggen", "deconnexion", "déconnexion", "deconnecter", "sedeconnecter", "salir",
+		"cerrarsesion", "cerrarsesión", "desconectar", "sair", "terminarsessao", "esci", "disconnetti", "uitloggen",
+		"afmelden", "wyloguj", "wylogowanie", "odhlasit", "odhlaseni", "loggaut", "loggut", "logud", "kirjauduulos",
+		"kijelentkezes", "deconectare", "cikis", "keluar", "dangxuat", "vyhod", "выход", "выйти", "退出", "注销", "登出", "ログアウト",
+		"로그아웃",
 	}, plainWord(word))
 }
 
@@ -25,9 +26,9 @@ func IsForeignLogout(word string) bool {
 func IsForeignDeletion(word string) bool {
 	word = plainWord(word)
 	return slices.ContainsFunc([]string{
-		"loeschen", "löschen", "loschen", "entfernen", "stornieren", "kuendigen", "kündigen", "supprimer", "effacer", "annuler", "borrar",
-		"elimina", "anular", "excluir", "apagar", "deletar", "annulla", "rimuovi", "verwijder", "annuleren", "usun", "usuń", "anuluj",
-		"skasuj", "smazat", "odstranit", "zrusit", "radera", "tabort", "slett", "poista", "torles", "sterge", "hapus", "batalkan", "iptal",
-		"udalit", "удали", "отмени", "删除", "取消", "削除", "삭제",
+		"loeschen", "löschen", "loschen", "entfernen", "stornieren", "kuendigen", "kündigen", "supprimer", "effacer",
+		"annuler", "borrar", "elimina", "anular", "excluir", "apagar", "deletar", "annulla", "rimuovi", "verwijder",
+		"annuleren", "usun", "usuń", "anuluj", "skasuj", "smazat", "odstranit", "zrusit", "radera", "tabort", "slett",
+		"poista", "torles", "sterge", "hapus", "batalkan", "iptal", "udalit", "удали", "отмени", "删除", "取消", "削除", "삭제",
 	}, func(verb string) bool { return strings.HasPrefix(word, verb) })
 }

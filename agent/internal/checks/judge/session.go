@@ -89,7 +89,8 @@ func (r *row) signIn(c *cell) (sign, bool) {
 	anonymous := r.anonymous
 	isRecognised := r.showsViewer(c) || !anonymous.served() || c.samePage && !anonymous.samePage ||
 		anonymous.hasLogin && !c.hasLogin || c == r.baseline && anonymous.lost >= anonymous.kept+plainData
-	return sign{id: c.id, alive: true}, c.served() && isRecognised && !(c.isLike(anonymous.answer) && anonymous.lost < plainData)
+	isVisitors := c.isLike(anonymous.answer) && anonymous.lost < plainData
+	return sign{id: c.id, alive: true}, c.served() && isRecognised && !isVisitors
 }
 
 // showsViewer reports whether an answer has its viewer's name, and a visitor's has not.

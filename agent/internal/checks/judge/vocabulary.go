@@ -83,6 +83,7 @@ func looksGenerated(word string) bool {
 			changes++
 		}
 	}
-	isPlain := !strings.ContainsAny(word, " .:") && (!strings.ContainsAny(word, "-_") || 3*digits > len(word) || 5*changes > 2*len(word))
+	isWords := strings.ContainsAny(word, "-_") && 3*digits <= len(word) && 5*changes <= 2*len(word)
+	isPlain := !strings.ContainsAny(word, " .:") && !isWords
 	return len(word) >= shortest && isPlain && (4*changes > len(word) || digits > 0 && changes > 0 && len(word) >= 15)
 }

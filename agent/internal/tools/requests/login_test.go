@@ -235,8 +235,9 @@ func TestOneUsersLoginUsesUpTheFormForAll(t *testing.T) {
 	b := tooltest.Site(t, new(loginSite).ServeHTTP)
 	for _, user := range []string{"alice", "bob"} {
 		recordForm(b)
-		record(b, "POST /login;jsessionid="+issued(user, 0), "Content-Type: application/x-www-form-urlencoded||_csrf="+issued("csrf", 0)+
-			"&username="+user+"&password="+issued("password", 0), "302 Found|Location: /|Set-Cookie: sid="+issued(user, 1)+"||")
+		record(b, "POST /login;jsessionid="+issued(user, 0), "Content-Type: application/x-www-form-urlencoded||_csrf="+
+			issued("csrf", 0)+"&username="+user+"&password="+issued("password", 0),
+			"302 Found|Location: /|Set-Cookie: sid="+issued(user, 1)+"||")
 	}
 	b.Sends("user_login", object{"user": "alice"})
 	b.Run("user_login", object{"user": "alice"})
