@@ -22,7 +22,7 @@ func IsForeignLogout(word string) bool {
 	}, plainWord(word))
 }
 
-// IsForeignDeletion is IsForeignLogout for deleting or cancelling something. The word may go on, as in borrar_mensaje.
+// IsForeignDeletion is IsForeignLogout for deleting, cancelling or unsubscribing. The word may go on, as in borrar_mensaje.
 func IsForeignDeletion(word string) bool {
 	word = plainWord(word)
 	return slices.ContainsFunc([]string{
@@ -30,5 +30,7 @@ func IsForeignDeletion(word string) bool {
 		"annuler", "borrar", "elimina", "anular", "excluir", "apagar", "deletar", "annulla", "rimuovi", "verwijder",
 		"annuleren", "usun", "usuń", "anuluj", "skasuj", "smazat", "odstranit", "zrusit", "radera", "tabort", "slett",
 		"poista", "torles", "sterge", "hapus", "batalkan", "iptal", "udalit", "удали", "отмени", "删除", "取消", "削除", "삭제",
+		"abbestellen", "deaktivieren", "widerrufen", "austragen", "desabonner", "désabonner", "desinscri", "désinscri",
+		"desactiv", "désactiv", "darsedebaja", "desuscrib", "disattiva", "uitschrijven", "wypisz",
 	}, func(verb string) bool { return strings.HasPrefix(word, verb) })
 }

@@ -48,7 +48,8 @@ func profileOf(f fields) profile {
 		return ""
 	}
 	p := profile{
-		name:  plain("preferredusername", "username", "login", "loginname", "accountname", "uniquename", "handle", "slug"),
+		name: plain("preferredusername", "username", "login", "loginname", "accountname", "uniquename", "handle", "slug",
+			"benutzername", "benutzer", "usuario", "utilisateur", "identifiant", "utente", "gebruikersnaam", "uzytkownik"),
 		mail:  plain("email", "mail", "emailaddress", "upn", "userprincipalname"),
 		label: plain("name", "displayname"),
 		id:    f.first("userid", "uid", "sub", "id", "pk", "uuid"),
@@ -122,7 +123,8 @@ func profileInJSON(object gjson.Result) profile {
 func isWrapper(name string) bool {
 	return slices.Contains([]string{
 		"user", "data", "me", "viewer", "currentuser", "whoami", "identity", "account", "profile", "result", "attributes",
-		"principal", "userinfo", "record", "ocs",
+		"principal", "userinfo", "record", "ocs", "daten", "datos", "dados", "donnees", "dati", "dane", "benutzer", "usuario",
+		"utilisateur", "utente",
 	}, name)
 }
 
@@ -174,11 +176,11 @@ func (e *exchange) asksWhoAmI() bool {
 	before, last := splitLast(e.route)
 	last = normalizeName(strings.TrimSuffix(strings.TrimSuffix(last, ".json"), ".xml"))
 	switch last {
-	case "me", "@me", "whoami", "userinfo", "currentuser", "myself":
+	case "me", "@me", "whoami", "userinfo", "currentuser", "myself", "ich", "moi", "yo":
 		return (e.method == http.MethodGet || last == "userinfo") && !e.namesRecord()
 	case "current", "self":
 		return e.method == http.MethodGet && hasAnySuffix(before, "user", "users", "account", "accounts") && !e.namesRecord()
-	case "user", "account", "profile", "session":
+	case "user", "account", "profile", "session", "profil", "perfil", "profilo":
 		return e.method == http.MethodGet && isAPIRoot(before) && !e.namesRecord()
 	}
 	return false

@@ -1,6 +1,7 @@
 package users
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -191,4 +192,15 @@ func (r *Roster) SessionOf(exchange int64) (Session, bool) {
 func (r *Roster) NameOfMaker(exchange int64) string {
 	maker, _ := r.MakerOf(exchange)
 	return maker.User
+}
+
+// NewestOf returns the ids of a user's exchanges, the newest first.
+func (r *Roster) NewestOf(user string) iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for id := int64(len(r.grouping.makers)) - 1; id > 0; id-- {
+			if r.NameOfMaker(id) == user && !yield(id) {
+				return
+			}
+		}
+	}
 }

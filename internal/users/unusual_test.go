@@ -151,3 +151,13 @@ func TestASessionEndsInAnyLanguage(t *testing.T) {
 		"leaving a group":         ends("GET /grupos/7/salir|Cookie: sid=alice-1 => 302|Location: /", "live…"),
 	})
 }
+
+func TestWhoAmIInAnotherLanguage(t *testing.T) {
+	tell(t, map[string]story{"German": {
+		steps: []step{
+			"GET /api/ich|Authorization: Bearer " + seeded.Token("a") +
+				` => 200|Content-Type: application/json||{"daten":{"benutzer":"ida"}}`,
+		},
+		makers: "ida",
+	}})
+}

@@ -27,6 +27,7 @@ type answer struct {
 	id       int64
 	status   int
 	redirect string // the host and path of Location
+	handsOff bool   // it redirects to a signed address, which is as good as what is there
 	cut      bool   // its source dropped the end
 	throttle bool   // the server asks for fewer requests
 	format   format
@@ -42,7 +43,7 @@ type answer struct {
 	objects []object // of JSON, outermost last
 }
 
-func (a *answer) served() bool     { return a.status/100 == 2 }
+func (a *answer) served() bool     { return a.status/100 == 2 || a.handsOff }
 func (a *answer) redirected() bool { return a.status/100 == 3 }
 
 // A reader fills an answer.
@@ -68,7 +69,13 @@ func readAnswer(x httpmsg.Exchange, s splitter) *answer {
 		r.redirect = to.Host + to.Path
 		r.links.add(addressKey(to))
 	}
-	r.readBody(response)
+	if file, isSigned := signedTarget(response); isSigned {
+		r.handsOff = true
+		r.add(phrase{text: hashOf(file), length: 1, traits: isValue | isSecret})
+		r.pieces = append(r.pieces, file)
+	} else {
+		r.readBody(response)
+	}
 	r.texts = make(set, len(r.phrases))
 	for _, p := range r.phrases {
 		r.texts.add(p.text)
@@ -99,10 +106,10 @@ func (r reader) readBody(response httpmsg.Message) {
 	}
 }
 
-// readBinary cuts a body that is no text into runs of about 128 bytes. The cuts depend on the bytes before them alone, so a
-// date in a PDF or an archive changes only the run that it is in.
+// readBinary cuts a body that is no text into runs of about 160 bytes, or 24 in its first kilobytes. The cuts depend on the
+// bytes before them alone, so a date in a PDF or an archive changes only the run that it is in.
 func (r reader) readBinary(response httpmsg.Message) {
-	const shortest, longest = 32, 1024
+	const shortest, longest, finePart = 32, 1024, 4096
 	content, err := response.Content()
 	if err != nil {
 		content = response.Body
@@ -114,7 +121,9 @@ func (r reader) readBinary(response httpmsg.Message) {
 	for i, c := range content {
 		run = (run ^ hash(c)) * hashPrime
 		recent = recent<<2 + uint32(c)*2654435761
-		if size := i + 1 - start; size >= shortest && recent>>25 == 0 || size == longest || i+1 == len(content) {
+		size := i + 1 - start
+		isCut := size >= shortest && recent>>25 == 0 || i < finePart && size >= shortest/4 && recent>>28 == 0
+		if isCut || size == longest || i+1 == len(content) {
 			r.add(phrase{text: run, slot: slot, piece: -1, length: uint16(size), traits: isValue | isRandom})
 			run, start = emptyHash, i+1
 		}

@@ -10,6 +10,7 @@ type comparison struct {
 	replaced   int    // the weight of the data in whose place it has other data
 	reworded   int    // how many other steady phrases, too slight to weigh, have another in their place
 	newWording int    // how many phrases it has that are no data, and are new to its viewer
+	wording    int    // the letters of other text that it has, less those that it lacks; labels do not count
 	renamed    bool   // it has another name where the owner's stood, and the owner's nowhere
 	adds       bool   // it has data that its viewer typed, and that the owner's answer lacks
 
@@ -26,7 +27,7 @@ func (c comparison) getsRecord() bool {
 	case c.renamed && len(c.news) == 0 && c.newWording < 2, c.lostInScript > 0 && c.kept < plainData && c.newWording == 0:
 		return false
 	case c.kept+c.lost < plainData:
-		return c.samePage && c.replaced == 0
+		return c.samePage && c.replaced == 0 && c.wording >= 0
 	case c.tellingNews() > c.replaced && (c.samePage || c.ownersTelling() > c.replaced):
 		return true
 	}
@@ -152,6 +153,9 @@ func (c *comparison) lose(i item, isReplaced bool) {
 		return
 	}
 	c.lost += i.weight
+	if i.weight == 0 && i.steady && !i.is(isLabel) {
+		c.wording -= int(i.length)
+	}
 	switch {
 	case !isReplaced || !i.steady && i.weight < tellingData:
 	case i.weight >= plainData:
@@ -163,8 +167,11 @@ func (c *comparison) lose(i item, isReplaced bool) {
 
 func (c *comparison) keep(i item, known bool) {
 	if i.weight == 0 {
-		if !known && !i.is(isLabel) {
-			c.newWording++
+		if !i.is(isLabel) {
+			c.wording += int(i.length)
+			if !known {
+				c.newWording++
+			}
 		}
 		return
 	}

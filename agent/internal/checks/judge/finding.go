@@ -24,7 +24,7 @@ type Proof struct {
 
 // Finding returns what a cell proves, and reports whether that is a fault. The cells of one endpoint have one key.
 func (p Proof) Finding() (f finding.Finding, isFault bool) {
-	template := endpoint.Template(p.Path)
+	template := Endpoint(p.Path)
 	f = finding.Finding{Severity: finding.High, Confidence: confidence, Target: p.Target, Path: template, Source: finding.Check}
 	f.Steps = []string{fmt.Sprintf("Send the request as %s, as in #%d.", p.Owner, p.Baseline)}
 	kind := "no-login"
@@ -47,6 +47,18 @@ func (p Proof) Finding() (f finding.Finding, isFault bool) {
 		f.Evidence = append(f.Evidence, finding.Evidence{Exchange: p.Anonymous, Part: finding.Response})
 	}
 	return f, true
+}
+
+// Endpoint is endpoint.Template that also folds a title in a collection, as in /tickets/vpn-is-down. It goes by one path alone,
+// so that a retest comes to the same finding.
+func Endpoint(path string) string {
+	segments := strings.Split(endpoint.Template(path), "/")
+	for i := 1; i < len(segments); i++ {
+		if IsTitle(segments[i-1], segments[i]) {
+			segments[i] = "{slug}"
+		}
+	}
+	return strings.Join(segments, "/")
 }
 
 func (p Proof) describeExposure(f *finding.Finding) {

@@ -96,7 +96,9 @@ func New(users []User) *Judge {
 
 func (j *Judge) viewer(name string) *viewer {
 	if j.viewers[name] == nil {
-		j.viewers[name] = &viewer{User: User{Name: name}, browsing: newBrowsing(), names: set{}, frame: newFrame(j.rotating)}
+		j.viewers[name] = &viewer{
+			User: User{Name: name}, browsing: newBrowsing(), names: set{}, frame: newFrame(j.rotating), served: map[servedAs]int64{},
+		}
 		j.words.typed = append(j.words.typed, j.viewers[name].typed)
 	}
 	return j.viewers[name]
@@ -137,6 +139,9 @@ func (j *Judge) Add(given Row) {
 	r.address = readAddress(given.Captured.Target, request, j.words)
 	r.baseline = j.read(r, given.Baseline)
 	r.baseline.lacksToken = LacksToken(given.Captured.Request, given.Baseline.Request)
+	if r.baseline.served() {
+		r.owner.served[servedAs{r.key, r.baseline.kind}] = r.baseline.id
+	}
 	secrets := j.secretsIn(given.Captured)
 	for _, attempt := range given.Others {
 		c := j.read(r, attempt)

@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -121,8 +122,20 @@ func (s Source) browsed(ctx context.Context, cells []access.Cell, names map[stri
 
 // IsStatic reports whether an exchange fetched a part of the application itself, such as a script or an icon.
 func IsStatic(x store.Summary) bool {
-	return endpoint.Static(endpoint.Request{Method: x.Method, Path: x.Path}) || x.Type == "text/css" ||
+	return endpoint.Static(endpoint.Request{Method: x.Method, Path: x.Path}) && !isRecordsPicture(x) || x.Type == "text/css" ||
 		strings.HasSuffix(x.Type, "javascript") || strings.HasPrefix(x.Type, "font/") || x.Type == "application/manifest+json"
+}
+
+// isRecordsPicture reports whether an image is kept under a record's id, as /scans/102/page-1.png and /receipts/7.jpg are.
+func isRecordsPicture(x store.Summary) bool {
+	if x.Type != "image/png" && x.Type != "image/jpeg" && x.Type != "image/webp" {
+		return false
+	}
+	file, _, _ := strings.Cut(strings.ToLower(x.Path), "?")
+	file = strings.TrimSuffix(file, path.Ext(file))
+	ofApplication := []string{"asset", "static", "avatar", "/img/", "icon", "theme", "emoji", "/build/", "/dist/", "wp-content"}
+	return !slices.ContainsFunc(ofApplication, func(word string) bool { return strings.Contains(file, word) }) &&
+		endpoint.Template(file) != file
 }
 
 // Attempt reads a request that belay sent as a user.

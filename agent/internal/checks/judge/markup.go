@@ -21,7 +21,7 @@ type element struct {
 	slot   hash // of self and the two elements around it
 	traits trait
 	isJSON bool // a script that holds data
-	inMain bool // within the page's main content, where a header or a footer is no landmark
+	inMain bool // within the page's main content, where a header, a footer or an aside is no landmark
 }
 
 // A markupReader follows the open elements of an HTML or XML document.
@@ -176,7 +176,7 @@ func traitsOf(tag atom.Atom, inMain bool) trait {
 		return isLabel
 	case atom.Nav:
 		return inLandmark
-	case atom.Header, atom.Footer:
+	case atom.Header, atom.Footer, atom.Aside:
 		if !inMain {
 			return inLandmark
 		}

@@ -48,7 +48,7 @@ const (
 	isLabel                      // stands where documents put their own wording, such as a button
 	isField                      // stands for an input of a form, by its name
 	inScript                     // stands in a page's script, among its settings and translations
-	inLandmark                   // stands in a page's navigation, banner or footer
+	inLandmark                   // stands in a page's navigation, banner, sidebar or footer
 	hasDigit
 	isTerm     // a JSON value that is an address or one word in small letters, as the terms of an API are
 	isRandom   // holds a word that looks generated, as tokens and hashes do

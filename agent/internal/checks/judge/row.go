@@ -37,14 +37,25 @@ func (c *cell) decide(v access.Verdict, format string, args ...any) {
 	c.Verdict, c.Reason = v, fmt.Sprintf(format, args...)
 }
 
+// isOpenToAll is false for an address that is public only to whoever has the secret in it, as a signed download is.
+func (r *row) isOpenToAll() bool {
+	return r.anonymous != nil && r.anonymous.Verdict == access.Public && !r.anonymous.keepsSecret
+}
+
 func (r *row) format() format { return r.baseline.format }
 
 // A viewer is someone to whom answers were given.
 type viewer struct {
 	User
 	*browsing
-	names set
-	frame *frame
+	names  set
+	frame  *frame
+	served map[servedAs]int64 // their own baselines that were served
+}
+
+type servedAs struct {
+	address hash
+	kind    string // of the credentials
 }
 
 // who returns the subject of a sentence about a viewer.

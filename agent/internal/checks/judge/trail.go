@@ -25,7 +25,7 @@ func (j *Judge) newTrail(user *viewer) *trail {
 		shared: map[hash]int64{}, content: set{},
 	}
 	for _, r := range j.rows {
-		if r.anonymous != nil && r.anonymous.Verdict == access.Public && len(r.records) > 0 && r.anonymous.kept > 0 {
+		if r.isOpenToAll() && len(r.records) > 0 && r.anonymous.kept > 0 {
 			t.public.add(r.records[len(r.records)-1])
 		}
 		t.noteGains(r, user)
@@ -87,7 +87,9 @@ func (t *trail) follow(p pair) {
 		}
 		t.addContent(p.cell)
 	case p.cell.Verdict == access.Public:
-		t.addContent(p.anonymous)
+		if p.isOpenToAll() {
+			t.addContent(p.anonymous)
+		}
 	case p.cell.Verdict != access.Shared && p.bare != p.parent: // everything is in the root
 		t.areas.add(p.bare)
 	}

@@ -121,6 +121,9 @@ func (r *row) decideUser(c *cell, dead deaths) {
 		c.skipForToken(name)
 	case c.kind != r.baseline.kind && (c.status == 401 || anonymous != nil && c.isLike(anonymous.answer)):
 		c.decide(access.Skipped, "%s has no credential of this kind, and the one that was sent counted as no login", name)
+	case !c.served() && c.viewer.served[servedAs{r.key, c.kind}] != 0:
+		c.decide(access.Unsure, "%s got %d, though their own request #%d was served; compare the two for what is still %s's",
+			name, c.status, c.viewer.served[servedAs{r.key, c.kind}], r.owner.Name)
 	case r.isAllFrame(c) && c.served():
 		r.beUnsureOfCut(c)
 	default:

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"belay/internal/access"
+	"belay/internal/seeded"
+	"belay/internal/store"
 )
 
 func invoice(item, buttons string) reply {
@@ -32,14 +34,24 @@ func pdf(clock string) reply {
 	return reply("200|Content-Type: application/pdf||%PDF" + stream.String() + "/CreationDate " + clock + stream.String()[:99])
 }
 
+func small(clock string) reply {
+	return reply("200|Content-Type: application/zip||PK\x00\xff" + clock + seeded.Token("a") + "\x00" + seeded.Token("b") + "\x00" +
+		seeded.Token("c") + "\x00" + seeded.Token("d") + "PK\x00" + clock)
+}
+
+func signed(signing string) reply {
+	return reply("302|Location: https://store.example/blob/9?X-Amz-Signature=" + seeded.Token(signing) + "||")
+}
+
 func editor(reader string) reply {
 	return page(`<script>start({"me":{"mail":"` +
 		reader + `@mail.example"},"post":{"title":"Board memo","text":"Globex buys us"}})</script>`)
 }
 
 const (
-	order = `{"nr":41,"besitzer":"alice","ware":"Kletterseil 60 m","summe":189.5,"stand":"2027-01-01T10:00:00Z"}`
-	memo  = `<h1>Board memo</h1><p>The merger with Globex closes in spring.</p><p>Tell nobody before the auditors agree.</p>`
+	order  = `{"nr":41,"besitzer":"alice","ware":"Kletterseil 60 m","summe":189.5,"stand":"2027-01-01T10:00:00Z"}`
+	lately = `<aside><table><td>Rechnung 41<td>Rechnung 57<td>Rechnung 63</table></aside>`
+	memo   = `<h1>Board memo</h1><p>The merger with Globex closes in spring.</p><p>Tell nobody before the auditors agree.</p>`
 )
 
 func TestVerdictsOnOneAddress(t *testing.T) {
@@ -160,6 +172,21 @@ func TestVerdictsOnOneAddress(t *testing.T) {
 		"a list that is filtered": {
 			trial{line: "/all.csv", captured: text("Karl Klein,510\nIda Gross,620\nUwe Lang,730\n"), other: text("Karl Klein,510\n")},
 			"own denied",
+		},
+		"a small file with a date in it": {
+			trial{line: "/x/9.zip", captured: small("1000"), baseline: small("1100"), other: small("1101")}, "exposed denied",
+		},
+		"a signed download": {
+			trial{line: "/files/9", captured: signed("a"), baseline: signed("b"), other: signed("c")}, "exposed denied",
+		},
+		"a signed download refused": {trial{line: "/files/9", captured: signed("a"), other: toLogin}, "denied denied"},
+		"a public page beside what was viewed lately": {
+			trial{line: "/about", captured: page(lately + "<p>We are in Graz</p>"), other: page("<p>We are in Graz</p>"),
+				visitor: page("<p>We are in Graz</p>")}, "public public",
+		},
+		"a heading without the prose": {
+			trial{line: "/find/7", captured: page("<h1>Results</h1><h2>Newest</h2><div>Refund for a double charge of the card</div>"),
+				other: page("<h1>Results</h1><h2>Newest</h2>")}, "denied denied",
 		},
 		"an empty form": {trial{line: "/pw", captured: loginForm}, "own denied"},
 		"a record in a script, beside its reader": {
@@ -292,6 +319,14 @@ func TestWhatBrowsingShowsToBeMeant(t *testing.T) {
 		"a record whose id has its kind in front": {func(w *world) {
 			w.test(trial{line: "/api/pay", captured: jsonBody(`[{"sum":24.5}]`), other: jsonBody(`[{"sum":19.5}]`)})
 		}, trial{line: "/api/pay/prz_NmEcYmYwYWQtZT", captured: jsonBody(`{"title":"Lawyer"}`)}, access.Exposed},
+		"a file that its signed address gives to anybody": {func(w *world) {
+			ledger := text("Counsel fees,4200.00\nCourt filing,569.00\n")
+			w.test(trial{line: "/blob?signature=a", captured: ledger, visitor: ledger, keepsSecret: true})
+		}, trial{line: "/docs/7/file", captured: text("Counsel fees,4200.00\nCourt filing,569.00\n")}, access.Exposed},
+		"a refusal where their own request is served": {
+			func(w *world) { w.test(trial{owner: "bob", line: "/api/trips", captured: jsonBody(`[]`)}) },
+			trial{line: "/api/trips", captured: jsonBody("[" + order + "]"), other: forbidden}, access.Unsure,
+		},
 		"the record after a shared one": {func(w *world) {
 			w.browse("bob", "/docs/6", page("<h1>Lunch</h1><p>At noon</p>"))
 			w.test(trial{line: "/docs/6", captured: page(`<h1>Lunch</h1><p>At noon</p><a href="/docs/7"></a>`)})
@@ -428,6 +463,28 @@ func TestLeaksToVisitors(t *testing.T) {
 		}
 		if got != c.want || outcome.Verdict != access.Public {
 			t.Errorf("%s: got %s, want %s: %+v", name, got, c.want, outcome)
+		}
+	}
+}
+
+func TestTitlesInACollectionAreOneEndpoint(t *testing.T) {
+	for path, want := range map[string]string{
+		"/tickets/vpn-down/notes?x=1": "/tickets/{slug}/notes", "/settings/two-factor": "/settings/two-factor",
+		"/tickets/7": "/tickets/{id}", "/account/change-password": "/account/change-password",
+	} {
+		if got := Endpoint(path); got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestARecordsPictureIsNotStatic(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/scans/102/page-1.png": false, "/receipts/7.png": false, "/logo.png": true,
+		"/assets/12/logo.png": true, "/avatars/7.png": true,
+	} {
+		if got := IsStatic(store.Summary{Method: "GET", Path: path, Type: "image/png"}); got != want {
+			t.Errorf("%s: static is %t", path, got)
 		}
 	}
 }

@@ -29,12 +29,21 @@ func (v *vocabulary) learn(urlPath string) {
 		if word := strings.TrimRight(segment, "0123456789"); len(word) > len("v") && word != segment && varies(word+"#", segment) {
 			v.numbered[word] = true
 		}
-		isPlural := strings.HasSuffix(folder, "s/") && !strings.HasSuffix(folder, "settings/")
-		if isPlural && i+1 < len(segments) && segments[i+1] != "" && varies(folder+"*/"+segments[i+1], segment) {
+		goesOn := i+1 < len(segments) && segments[i+1] != ""
+		if goesOn && isPlural(strings.TrimSuffix(folder, "/")) && varies(folder+"*/"+segments[i+1], segment) {
 			v.collections[folder] = true
 		}
 		folder += segment + "/"
 	}
+}
+
+func isPlural(folder string) bool {
+	return strings.HasSuffix(folder, "s") && !strings.HasSuffix(folder, "settings")
+}
+
+// IsTitle reports whether a segment of a path may be a record's title, by its dashes and by the folder that it is in.
+func IsTitle(folder, segment string) bool {
+	return isPlural(folder) && strings.Contains(segment, "-") && !strings.Contains(segment, ".")
 }
 
 // isName reports whether a word is a user's name. One called admin does not make /admin their address.

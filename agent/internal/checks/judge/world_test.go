@@ -78,10 +78,10 @@ func (w *world) browse(user, line string, r reply) { w.judge.Browsed(user, w.exc
 
 // A trial is one row. Whatever is left out is the same as what was captured, but for the redirect of a visitor.
 type trial struct {
-	owner, line              string
-	captured                 reply
-	baseline, other, visitor reply
-	otherKind, cut           bool
+	owner, line                 string
+	captured                    reply
+	baseline, other, visitor    reply
+	otherKind, cut, keepsSecret bool
 }
 
 func (w *world) test(t trial) {
@@ -90,7 +90,7 @@ func (w *world) test(t trial) {
 	row := Row{Captured: w.exchange(owner, t.line, t.captured)}
 	w.judge.Browsed(owner, row.Captured)
 	attempt := func(as string, r reply) Attempt {
-		a := Attempt{Exchange: w.exchange(as, t.line, r), As: as, Kind: "cookie"}
+		a := Attempt{Exchange: w.exchange(as, t.line, r), As: as, Kind: "cookie", KeepsSecret: t.keepsSecret}
 		a.Partial.Response = t.cut
 		if t.otherKind && as == other {
 			a.Kind = "token"

@@ -70,6 +70,18 @@ func TestWhatAnybodyCanReadIsOneFindingForAllItsCells(t *testing.T) {
 	}
 }
 
+func TestSignedDownloadsAndTitlesWithAVerbAreTested(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const ticket = "/tickets/add-five-seats"
+	for _, path := range []string{"/files/1", "/done/1", ticket, ticket + "/notes", "/tickets/send-all"} {
+		s.browse("alice", "GET "+path)
+	}
+	s.Sends(tool, object{})
+	s.WantIn(s.grid(), "/files/1 bob exposed", "/files/1 none denied", ticket+" bob", ticket+"/notes bob")
+	s.WantNotIn(strings.Join(s.served, "\n"), "/done", "send-all", "/blobs")
+}
+
 func TestWhatAPlanLeavesOut(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

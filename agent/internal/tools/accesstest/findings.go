@@ -7,7 +7,6 @@ import (
 
 	"belay/agent/internal/checks/judge"
 	"belay/internal/access"
-	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 )
@@ -70,7 +69,7 @@ func besideAnonymous(proving, all []access.Cell) (beside []access.Cell) {
 
 // reopen takes back the dismissal of an endpoint's finding that came of expected access, if other access is exposed there now.
 func (f Family) reopen(ctx context.Context, proving, all []access.Cell) error {
-	endpointOf := func(c access.Cell) string { return c.Method + c.Target.URL(endpoint.Template(c.Path)) }
+	endpointOf := func(c access.Cell) string { return c.Method + c.Target.URL(judge.Endpoint(c.Path)) }
 	expected := map[string]bool{}
 	for _, c := range all {
 		if c.Expected {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"belay/agent/internal/checks/judge"
-	"belay/agent/internal/checks/local"
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
@@ -18,7 +17,7 @@ import (
 
 const (
 	maxPerEndpoint = 5    // addresses of one endpoint and user
-	maxQueries     = 2000 // of the newest GraphQL requests are opened, to see whether they only read
+	maxOpened      = 2000 // of each kind of exchange that must be read whole to be picked, such as GraphQL requests
 )
 
 // A read is a captured request of a user's that is to be tested.
@@ -40,11 +39,11 @@ type picker struct {
 	rules   scope.Scope
 	methods []string // the tester has named them, so they are tested though they may change state
 
-	reads   []read
-	leftOut leftOut
-	seen    map[visit]bool
-	counts  map[[2]string]int // the reads of each owner and endpoint
-	queries int
+	reads              []read
+	leftOut            leftOut
+	seen               map[visit]bool
+	counts             map[[2]string]int // the reads of each owner and endpoint
+	queries, redirects int               // how many were opened
 }
 
 type visit struct {
@@ -65,20 +64,27 @@ func (p *picker) pickReads(ctx context.Context, q store.Query) error {
 			return err
 		}
 	}
+	if err := p.dropActions(ctx); err != nil {
+		return err
+	}
 	p.foldSlugs()
-	p.reads = slices.DeleteFunc(p.reads, p.acts)
 	slices.SortFunc(p.reads, func(a, b read) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.ID, b.ID)) })
 	return nil
 }
 
 func (p *picker) consider(ctx context.Context, x store.Summary) error {
 	maker, known := p.roster.MakerOf(x.ID)
-	if !known || x.Source == httpmsg.FromBelay || !wasServed(x) || judge.IsStatic(x) {
+	if !known || x.Source == httpmsg.FromBelay || !wasServed(x) && !isRedirectedRead(x) || judge.IsStatic(x) {
 		return nil
 	}
 	v := visit{owner: maker.User, method: x.Method, path: x.Path, target: x.Target}
 	if p.seen[v] || p.rules.Check(x.Target, x.Path) != scope.In {
 		return nil
+	}
+	if isRedirectedRead(x) {
+		if isDownload, err := p.handsOff(ctx, x); !isDownload {
+			return err
+		}
 	}
 	query, err := p.queryIn(ctx, x)
 	v.body = query
@@ -115,6 +121,20 @@ func wasServed(x store.Summary) bool {
 	return x.Status >= 200 && x.Status < 400
 }
 
+func isRedirectedRead(x store.Summary) bool {
+	return x.Method == http.MethodGet && x.Status/100 == 3 && x.Status != http.StatusNotModified
+}
+
+// handsOff reports whether a redirect led to a download. Any other may have followed an action, and is never sent again.
+func (p *picker) handsOff(ctx context.Context, x store.Summary) (bool, error) {
+	if p.redirects == maxOpened {
+		return false, nil
+	}
+	p.redirects++
+	whole, err := p.store.Exchanges.Get(ctx, x.ID)
+	return judge.HandsOff(httpmsg.Parse(whole.Response)), err
+}
+
 func mayBeQuery(x store.Summary) bool {
 	name := strings.ToLower(x.Path)
 	return x.Method == http.MethodPost && (strings.Contains(name, "graphql") || strings.Contains(name, "/gql") || name == "/query")
@@ -122,7 +142,7 @@ func mayBeQuery(x store.Summary) bool {
 
 // queryIn returns the body of a GraphQL query, or "" for any other request.
 func (p *picker) queryIn(ctx context.Context, x store.Summary) (string, error) {
-	if !mayBeQuery(x) || p.queries == maxQueries {
+	if !mayBeQuery(x) || p.queries == maxOpened {
 		return "", nil
 	}
 	p.queries++
@@ -131,19 +151,6 @@ func (p *picker) queryIn(ctx context.Context, x store.Summary) (string, error) {
 		return string(request.Body), err
 	}
 	return "", err
-}
-
-// acts reports whether a GET reads like an action, and counts it. The tester can have it tested by naming GET.
-// An address that gave a file, as /archive/main.zip does, is a download.
-func (p *picker) acts(r read) bool {
-	fileTypes := []string{"zip", "x-tar", "pdf", "csv", "octet-stream", "officedocument"}
-	isFile := slices.ContainsFunc(fileTypes, func(kind string) bool { return strings.Contains(r.Type, kind) })
-	acts := r.Method == http.MethodGet && !slices.Contains(p.methods, r.Method) && local.ReadsLikeAction(r.Path, "") &&
-		(!isFile || r.Size == 0 || local.ReadsLikeDestruction(r.Path))
-	if acts {
-		p.leftOut.acting++
-	}
-	return acts
 }
 
 // endpointOf returns a request's method, origin and template, and the names in its query. Where one script serves a whole

@@ -66,6 +66,13 @@ func (s *site) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprintf(w, `{"nr":%d,"of":%q,"text":"Entry %[1]d of the %[3]s"}`, id, owner, kind)
 	case user == "" && kind != "cards":
 		http.Error(w, `{"e":"who are you"}`, s.refusal)
+	case kind == "files":
+		http.Redirect(w, r, "/blobs/"+number+"?signature="+seeded.Token(fmt.Sprint(len(s.served))), http.StatusFound)
+	case kind == "done":
+		http.Redirect(w, r, "/", http.StatusFound)
+	case kind == "tickets":
+		w.Header().Set("Content-Type", "text/html")
+		_, _ = fmt.Fprint(w, "<title>Add five seats</title>")
 	case kind == "bills" && user != owner:
 		http.Error(w, `{"e":"not yours"}`, http.StatusForbidden)
 	case kind == "cards":

@@ -1,5 +1,6 @@
 // Package swap makes a captured request another user's. It replaces the cookies, the credentials in headers and in the query,
-// and the CSRF tokens wherever they stand. New values go in as stand-ins, which package prepare restores like any other.
+// the CSRF tokens wherever they stand, and headers such as a tenant's id. New values go in as stand-ins, which package prepare
+// restores like any other.
 //
 // Start with New and Swapper.As. The file ties.go says what is replaced, and counterpart.go where the new tokens come from.
 package swap
@@ -30,6 +31,7 @@ type Swapper struct {
 	pages    *pages
 	ties     map[int64]*ties
 	searches map[search]found
+	habits   map[userAt]map[string]habit
 	standIns map[placedValue]standIn
 	names    map[string]string       // as a model may see them
 	secret   map[httpmsg.Header]bool // whether a header is a credential; under no name, whether an address holds a secret
@@ -44,7 +46,7 @@ func New(ctx context.Context, st *store.Store, v *vault.Vault, roster *users.Ros
 	return &Swapper{
 		store: st, vault: v, roster: roster, redactor: r, pages: newPages(st, roster), ties: map[int64]*ties{},
 		standIns: map[placedValue]standIn{}, names: map[string]string{}, secret: map[httpmsg.Header]bool{},
-		searches: map[search]found{},
+		searches: map[search]found{}, habits: map[userAt]map[string]habit{},
 	}, nil
 }
 
@@ -78,7 +80,11 @@ func (s *Swapper) As(ctx context.Context, x httpmsg.Exchange, user string, wante
 	}
 	who := identity{Access: granted, name: s.Shown(user)}
 	who.tokens = func(ctx context.Context, t token) (found, error) { return s.counterpart(ctx, x, t, granted) }
-	return s.become(ctx, x, who, wanted)
+	result, err := s.become(ctx, x, who, wanted)
+	if err != nil {
+		return Result{}, err
+	}
+	return result, s.setHabits(ctx, x, user, wanted)
 }
 
 // AsExchange is As with exactly the credentials and tokens of another exchange, for one that belongs to no known user.

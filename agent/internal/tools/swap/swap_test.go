@@ -352,3 +352,19 @@ func BenchmarkAPlan(b *testing.B) {
 		}
 	}
 }
+
+func TestAHeaderThatIsSteadilyAnothersIsSwapped(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	var last int64
+	for _, user := range [][2]string{{"bob", "finch"}, {"alice", "harbour"}} {
+		b := s.logIn(user[0], "")
+		for n := range 3 {
+			last = b.sends(fmt.Sprintf("GET /trips/%d|X-Azienda: %s|X-Step: %s%[1]d|X-Version: 4||", n, user[1], user[0]))
+		}
+	}
+	sent, _, _ := s.replay(last, "bob")
+	s.WantIn(sent, "X-Azienda: finch\r\n", "X-Step: alice2\r\n", "X-Version: 4\r\n")
+	sent, _, _ = s.replay(last, "alice")
+	s.WantIn(sent, "X-Azienda: harbour\r\n")
+}
