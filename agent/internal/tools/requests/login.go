@@ -43,6 +43,7 @@ func (f Family) loginTool() tools.Tool {
 type loginPlan struct {
 	swapper    *swap.Swapper
 	user, name string // the real name, and the one for a model
+	unnamed    bool   // nothing would tie a new session to the user
 	login      httpmsg.Exchange
 	form       *swap.LoginForm  // nil if the login needs none
 	fresh      httpmsg.Exchange // the copy of the form that belay has fetched, if it has
@@ -52,6 +53,10 @@ func (p loginPlan) needsForm() bool { return p.form != nil && p.fresh.ID == 0 }
 
 // byHand ends an error with the way out that is always left.
 func (p loginPlan) byHand(why error) error {
+	if p.unnamed {
+		return fmt.Errorf("%w; the tester must log in again in the browser, and join the new user to this one with /users merge %s NEW",
+			why, p.name)
+	}
 	return fmt.Errorf("%w; the tester must log in as %s in the browser, and belay then uses that session", why, p.name)
 }
 
@@ -68,7 +73,7 @@ func (f Family) planLogin(ctx context.Context, args loginArgs) (p loginPlan, err
 	if !known {
 		return p, errors.New("that is no known user; give a user's name, or the id of an exchange that one made")
 	}
-	p = loginPlan{swapper: swapper, user: user.Name, name: swapper.Shown(user.Name)}
+	p = loginPlan{swapper: swapper, user: user.Name, name: swapper.Shown(user.Name), unnamed: !user.Named}
 	p.login, err = f.capturedLogin(ctx, user)
 	if err != nil {
 		return p, p.byHand(err)

@@ -150,6 +150,8 @@ func TestAUserWithOnlyATokenHasNoLoginToRepeat(t *testing.T) {
 	id := record(b, "GET /api/me", "Authorization: Bearer "+issued("bearer", 0)+"||",
 		`200 OK|Content-Type: application/json||{"id":1,"username":"alice"}`)
 	b.RefusedUnasked("user_login", object{"user": id}, "no login of that user was captured", "in the browser")
+	id = record(b, "GET /api/trips", "Authorization: Bearer "+issued("bearer", 1)+"||", "200 OK||some")
+	b.RefusedUnasked("user_login", object{"user": id}, fmt.Sprintf("/users merge user-%d NEW", id))
 }
 
 func TestALoginThatNeedsAPersonIsLeftToTheBrowser(t *testing.T) {
