@@ -25,8 +25,8 @@ func signedTarget(response httpmsg.Message) (file string, isSigned bool) {
 		return "", false
 	}
 	var names []string
-	for name, values := range to.Query() {
-		switch name = strings.ToLower(name); {
+	for written, values := range to.Query() {
+		switch name := strings.ToLower(written); {
 		case strings.HasPrefix(name, "saml"): // a login
 			return "", false
 		case name == "sig" || strings.HasSuffix(name, "signature"):
