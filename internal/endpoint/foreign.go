@@ -8,7 +8,7 @@ import (
 // plainWord returns a word in lower case, without its extension, its dashes and its underscores.
 func plainWord(word string) string {
 	word = word[:strings.IndexAny(word+".", ".;")]
-	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(word))
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(word), "-", ""), "_", "")
 }
 
 // IsForeignLogout reports whether a segment of a path, or a value in a query, says "log out" in a language other than English.
