@@ -113,11 +113,11 @@ func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
 	if err != nil {
 		return
 	}
-	if !reads(request) && !slices.Contains(v.Logins, x.ID) {
+	if !OnlyReads(request) && !slices.Contains(v.Logins, x.ID) {
 		v.addChange(x.ID, request, s, j.nobody.browsing)
 	}
 	v.addAnswer(a, v.visits[requestKey(u, request)])
-	if !reads(request) || !a.answered() || a.status >= 500 {
+	if !OnlyReads(request) || !a.answered() || a.status >= 500 {
 		return
 	}
 	v.frame.add(addressKey(u), endpoint.Template(u.Path), a)
@@ -133,7 +133,7 @@ func (j *Judge) Browsed(user string, x httpmsg.Exchange) {
 func (j *Judge) Add(given Row) {
 	request := httpmsg.Parse(given.Captured.Request)
 	r := &row{
-		changesState: !reads(request), owner: j.viewer(given.Baseline.As),
+		changesState: !OnlyReads(request), owner: j.viewer(given.Baseline.As),
 		captured: readAnswer(given.Captured, splitter{names: j.names}), marks: j.marksIn(given.Baseline.Exchange),
 	}
 	r.address = readAddress(given.Captured.Target, request, j.words)

@@ -10,7 +10,8 @@ import (
 	"belay/internal/users"
 )
 
-func reads(request httpmsg.Message) bool {
+// OnlyReads reports whether a request is a GET or a GraphQL query.
+func OnlyReads(request httpmsg.Message) bool {
 	return request.Method() == http.MethodGet || IsQuery(request)
 }
 

@@ -66,7 +66,7 @@ func (v *vocabulary) isNumbered(segment string) bool {
 // a term of the application's.
 func (v *vocabulary) isChosen(word string) bool {
 	spaced := emptyHash
-	splitter{}.split(strings.NewReplacer("-", " ", "_", " ").Replace(word), func(p phrase) { spaced = p.text })
+	splitter{}.split(strings.ReplaceAll(strings.ReplaceAll(word, "-", " "), "_", " "), func(p phrase) { spaced = p.text })
 	typists := 0
 	for _, typed := range v.typed {
 		if typed.has(hashOf(word)) || typed.has(spaced) {

@@ -3,7 +3,6 @@ package accesstest
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -65,6 +64,7 @@ func (b *builder) addRow(ctx context.Context, row access.Row) error {
 		return err
 	}
 	base, _, err := b.Preparer.FromCaptured(ctx, x, x.Target, b.Sender.Capabilities())
+	request := httpmsg.Parse(x.Request)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -74,10 +74,10 @@ func (b *builder) addRow(ctx context.Context, row access.Row) error {
 		skip(row, "it is outside the scope")
 	case len(b.call.AllowedMethods) == 0 && b.endedSession(x):
 		skip(row, "it logged its user out")
-	case len(b.call.AllowedMethods) == 0 && local.ReadsLikeAction("", string(httpmsg.Parse(x.Request).Head)):
+	case len(b.call.AllowedMethods) == 0 && local.ReadsLikeAction("", string(request.Head)):
 		skip(row, "a header overrides its method; name GET to test it")
 	default:
-		b.addDrafts(ctx, row, b.draftRow(ctx, x, base, row), changesState(x))
+		b.addDrafts(ctx, row, b.draftRow(ctx, x, base, row), !judge.OnlyReads(request))
 	}
 	return ctx.Err()
 }
@@ -93,11 +93,6 @@ func skip(cells []access.Cell, reason string) {
 			cells[i].Pending, cells[i].Verdict, cells[i].Reason = false, access.Skipped, reason
 		}
 	}
-}
-
-func changesState(x httpmsg.Exchange) bool {
-	request := httpmsg.Parse(x.Request)
-	return request.Method() != http.MethodGet && !judge.IsQuery(request)
 }
 
 // draftRow returns the owner's request, unless that has been sent, and then one for each pending cell that can be sent.
