@@ -19,6 +19,9 @@ type Prompt struct {
 	Profile string        // names the instructions; empty for the settings' own
 	System  privacy.Clean // if set, it replaces the profile and belay's rules for chats
 
+	// Orders, if set, follow the instructions. Briefing, if set, starts the first message. Neither is ever cut.
+	Orders, Briefing tools.Rendering
+
 	Catalogue *tools.Catalogue // nil for a question that is no part of a chat
 	LookedUp  []string         // the tools on offer beyond those that are always offered
 	MayCall   bool             // false: no tool is on offer this time
@@ -76,6 +79,13 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 			return r, err
 		}
 	}
+	if p.Orders != nil {
+		r.System = privacy.Join(r.System, p.Orders(redactor))
+	}
+	var briefing privacy.Clean
+	if p.Briefing != nil {
+		briefing = p.Briefing(redactor)
+	}
 	var external []backend.Tool
 	if p.Catalogue != nil {
 		external = p.Catalogue.External(redactor)
@@ -85,12 +95,13 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 		r.schemaOf = func(name string) (privacy.Schema, bool) { return p.Catalogue.Schema(name, redactor) }
 	}
 	r.OneShot = p.isOneShot()
-	room := m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - fit.Size(r.Request)
+	room := m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - fit.Size(r.Request) - len(briefing.String())
 	r.window, err = p.History.window(ctx, a.Guard, redactor, room)
 	if err != nil {
 		return r, err
 	}
 	r.Messages = r.window.messages
+	r.Messages[0].Text = privacy.Join(briefing, r.Messages[0].Text)
 	r.attachOpaque(external)
 	return r, nil
 }
