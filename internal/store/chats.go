@@ -12,17 +12,14 @@ import (
 	"strings"
 	"time"
 
-	"belay/internal/httpmsg"
 	"belay/internal/lockfile"
 	"belay/internal/wait"
-	"belay/privacy"
 )
 
 // Chats holds the saved chats. A chat is read and written through a HeldChat.
 type Chats struct {
 	db      *database
-	traffic traffic // searched for the secrets of a chat that is deleted
-	wiper   *wiper
+	deleter textDeleter
 }
 
 // ErrChatHeld says that a chat is open in another belay.
@@ -75,7 +72,9 @@ func TitleOf(text string) string {
 }
 
 // New returns a chat that is stored with its first write.
-func (c Chats) New() *HeldChat { return &HeldChat{db: c.db, wiper: c.wiper, writing: wait.NewLock()} }
+func (c Chats) New() *HeldChat {
+	return &HeldChat{db: c.db, wiper: c.deleter.wiper, writing: wait.NewLock()}
+}
 
 // Hold takes a saved chat for this process, and writes nothing.
 func (c Chats) Hold(ctx context.Context, id int64) (*HeldChat, Chat, error) {
@@ -124,57 +123,23 @@ func (c Chats) Delete(ctx context.Context, id int64) error {
 	if c.db.dir != "" { // an id is never used again, so nobody needs the file
 		_ = os.Remove(filepath.Join(c.db.dir, chatLockName(id)))
 	}
-	return c.wiper.afterDeletion(ctx)
+	return c.deleter.wiper.afterDeletion(ctx)
 }
 
 func (c Chats) deleteRows(ctx context.Context, id int64) error {
-	hosts, err := c.hostsIn(ctx, id)
+	entries, err := entriesOf(ctx, c.db, id)
 	if err != nil {
 		return err
 	}
-	removal, err := planSightingRemoval(ctx, c.db, nil, func(host string) bool { return hosts[host] })
-	if err != nil {
-		return err
+	texts := make([][]byte, len(entries)) // without what the chat quotes of the traffic
+	for i, e := range entries {
+		texts[i] = e.Data
 	}
-	walk := trafficWalk{traffic: c.traffic}
-	searchTraffic := func() error {
-		if removal.copies == nil {
-			return nil
-		}
-		return walk.run(ctx, removal.search, func(m httpmsg.SocketMessage) { removal.search(m.AsBody()) })
-	}
-	if err := searchTraffic(); err != nil {
-		return err
-	}
-	return c.db.writeQuietly(ctx, func(tx *transaction) error {
-		if err := searchTraffic(); err != nil { // for what came meanwhile
-			return err
-		}
-		tables := []string{"chats", "chat_entries"}
-		if removal.copies != nil {
-			tables = append(tables, "sightings")
-		}
+	return c.deleter.delete(ctx, texts, []string{"chats", "chat_entries"}, func(tx *transaction) error {
 		return cmp.Or(
 			tx.exec(`DELETE FROM chat_cites WHERE entry IN (SELECT id FROM chat_entries WHERE chat = ?)`, id),
 			tx.exec(`DELETE FROM chat_entries WHERE chat = ?`, id),
 			tx.exec(`DELETE FROM chats WHERE id = ?`, id),
-			removal.apply(tx),
-			rewriteTables(tx, tables...),
 			tx.exec(`UPDATE OR REPLACE properties SET name = ? WHERE name = ?`, string(rewriteDue), string(oldDrafts)))
 	})
-}
-
-// hostsIn returns the hosts that a chat names, apart from what it quotes of the traffic.
-func (c Chats) hostsIn(ctx context.Context, id int64) (map[string]bool, error) {
-	entries, err := entriesOf(ctx, c.db, id)
-	hosts := map[string]bool{}
-	var finder privacy.SightingFinder
-	for _, e := range entries {
-		for _, seen := range finder.InExchange(httpmsg.SocketMessage{Payload: e.Data}.AsBody()) {
-			if seen.Kind == privacy.Host && seen.Spelling != "" {
-				hosts[seen.Value()] = true
-			}
-		}
-	}
-	return hosts, err
 }

@@ -79,6 +79,7 @@ func planForgetting(ctx context.Context, db *database, all traffic, ids []int64)
 	return p, p.searchStaying(ctx)
 }
 
+// wordsInChats returns the words of the chats, and of the notes that their models wrote.
 func wordsInChats(ctx context.Context, from querier) (words.Set, error) {
 	found := words.Set{}
 	err := eachRow(ctx, from, func(rows *sql.Rows) error {
@@ -87,7 +88,7 @@ func wordsInChats(ctx context.Context, from querier) (words.Set, error) {
 		found.AddJSON(data)
 		found.AddJSON(quote)
 		return err
-	}, `SELECT data, quote FROM chat_entries`)
+	}, `SELECT data, quote FROM chat_entries UNION ALL SELECT json_quote(draft), NULL FROM notes`)
 	return found, err
 }
 
@@ -161,6 +162,7 @@ func (p *forgetPlan) apply(tx *transaction, revise Reviser) (liveMessages int64,
 		p.deleteExchanges(tx),
 		forgetUsers(tx, p.list),
 		reviseChats(tx, revise, forgotten),
+		forgetModelNotes(tx, forgotten),
 		eraseInNotes(tx, forgotten),
 		p.sightings.apply(tx),
 		tx.exec(`DELETE FROM properties WHERE name = ?`, string(oldDrafts)),

@@ -31,6 +31,7 @@ type ChatEntry struct {
 	Quote   []byte  // what the entry shows of the traffic; erased when one of Cites is forgotten
 	Cites   []int64 // the exchanges that Quote comes from; written, and not read back
 	Message string  // the tester's message, if the entry starts a turn; written, and not read back
+	Erased  bool    // set by a Reviser: what a model wrote in the entry's turn is erased, so a note from there goes too
 
 	id int64
 }
@@ -153,7 +154,7 @@ type Reviser func(*ChatText, ForgottenContent)
 // been through the chat.
 func (h *HeldChat) Revise(ctx context.Context, revise Reviser) error {
 	err := h.write(ctx, func(tx *transaction, id int64) error {
-		return cmp.Or(reviseChat(tx, id, revise, ForgottenContent{}), rewriteTables(tx, "chat_entries"))
+		return cmp.Or(reviseChat(tx, id, revise, ForgottenContent{}), rewriteTables(tx, "chat_entries", "notes"))
 	})
 	if err != nil {
 		return err
@@ -177,6 +178,9 @@ func reviseChat(tx *transaction, id int64, revise Reviser, forgotten ForgottenCo
 	changed := false
 	for i, e := range after.Entries {
 		was := before.Entries[i]
+		if e.Erased {
+			err = cmp.Or(err, tx.exec(`DELETE FROM notes WHERE by_model AND chat = ? AND entry = ?`, id, was.id))
+		}
 		switch {
 		case e.Data == nil:
 			err = cmp.Or(err,

@@ -52,6 +52,18 @@ func (s Sent) Drop(ctx context.Context, id int64) error {
 	})
 }
 
+// NoteProbed notes that the active checks have been run on an exchange.
+func (s Sent) NoteProbed(ctx context.Context, id int64) error {
+	return s.db.writeQuietly(ctx, func(tx *transaction) error {
+		return tx.exec(`INSERT OR IGNORE INTO probed SELECT id FROM exchanges WHERE id = ?`, id)
+	})
+}
+
+// Probed returns the exchanges that the active checks have been run on, the newest first.
+func (s Sent) Probed(ctx context.Context) ([]int64, error) {
+	return collect(ctx, s.db, scanID, `SELECT exchange FROM probed ORDER BY exchange DESC`)
+}
+
 // maxChangedHeaders is how many headers of a request the tester's match and replace rules may have touched.
 const maxChangedHeaders = 2
 

@@ -98,6 +98,7 @@ func noteTables() []textTable {
 	const sentByBelay = `id IN (SELECT id FROM exchanges WHERE source = 'belay')`
 	return []textTable{
 		{name: "findings", columns: []string{"title", "path", "observed", "supposed", "steps", "fix"}},
+		{name: "notes", columns: []string{"text", "draft"}},
 		{name: "issues", columns: []string{"name", "path", "detail", "remediation"}},
 		{name: "annotations", columns: []string{"annotation"}},
 		{name: "inbox", columns: []string{"note"}},

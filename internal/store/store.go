@@ -35,6 +35,7 @@ type Store struct {
 	Findings     Findings
 	Issues       Issues
 	Chats        Chats
+	Notes        Notes
 	Sightings    Sightings
 	Properties   Properties
 	Checks       Checks
@@ -171,12 +172,14 @@ func newStore(db *database) *Store {
 	sightings := Sightings{db, &sightingCache{}}
 	sockets := Sockets{db: db, exchanges: exchanges, sightings: sightings}
 	wiper := &wiper{db: db}
+	deleter := textDeleter{db: db, traffic: traffic{exchanges, sockets}, wiper: wiper}
 	return &Store{
 		Exchanges:    exchanges,
 		Sent:         Sent{db: db, exchanges: exchanges, sightings: sightings},
 		Findings:     Findings{db, exchanges},
 		Issues:       Issues{db: db, exchanges: exchanges, properties: properties},
-		Chats:        Chats{db: db, traffic: traffic{exchanges, sockets}, wiper: wiper},
+		Chats:        Chats{db: db, deleter: deleter},
+		Notes:        Notes{db: db, deleter: deleter},
 		Sightings:    sightings,
 		Properties:   properties,
 		Checks:       Checks{db: db, exchanges: exchanges, running: wait.NewLock()},

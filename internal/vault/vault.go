@@ -33,6 +33,7 @@ type Vault struct {
 	building     wait.Lock                        // guards the fields below
 	inputs       redactorInputs                   // of latest
 	lastSighting int64                            // the id of the last that known was given
+	learnedNotes map[int64]string                 // the texts that known was given, by their note's id
 }
 
 // redactorInputs is all that a redactor's output depends on.
@@ -53,6 +54,8 @@ func New(known *privacy.Known, st *store.Store, settings config.Privacy, current
 		scope:    currentScope,
 		known:    known,
 		building: wait.NewLock(),
+
+		learnedNotes: map[int64]string{},
 	}
 }
 
@@ -65,6 +68,9 @@ func (v *Vault) Redactor(ctx context.Context) (*privacy.Redactor, error) {
 	}
 	defer v.building.Unlock()
 	if err := v.loadSightings(ctx); err != nil {
+		return nil, err
+	}
+	if err := v.learnNotes(ctx); err != nil {
 		return nil, err
 	}
 	mode, err := v.Mode(ctx)

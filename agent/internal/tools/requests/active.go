@@ -191,7 +191,8 @@ func (f Family) runProbes(ctx context.Context, args activeArgs, run tools.Invoca
 	if err != nil {
 		return tools.Output{}, err
 	}
-	if _, _, err := f.Store.Findings.Record(ctx, report.Findings...); err != nil {
+	_, _, err = f.Store.Findings.Record(ctx, report.Findings...)
+	if err := errors.Join(err, f.Store.Sent.NoteProbed(ctx, subject.ID)); err != nil {
 		return tools.Output{}, fmt.Errorf("the requests were sent, but their findings cannot be stored: %w", err)
 	}
 	return f.noteIfStripped(ctx, args.ID, reportOutput(subject, report, done, len(run.Requests), stop)), nil
