@@ -103,11 +103,22 @@ func (c *Chat) prompt(mayCall bool) model.Prompt {
 // Sent returns the chat's last 100 requests, oldest first.
 func (c *Chat) Sent() []events.Outgoing { return c.sent.All() }
 
-// Grants returns the chat's standing answers: whether each named tool runs, or is denied, without a card.
+// Grants returns the chat's standing answers: whether the tools under each name run, or are denied, without a card.
 func (c *Chat) Grants() map[string]bool { return c.grants.All() }
 
-// Revoke ends a standing answer, also in the middle of a turn.
-func (c *Chat) Revoke(tool string) { c.grants.Revoke(tool) }
+// AllReads names the one grant of all the tools that only read stored traffic, findings or notes.
+const AllReads = gate.AllReads
+
+// GrantOf returns the name that a tool's standing answer has in Grants. Any other word comes back as it is.
+func (c *Chat) GrantOf(tool string) string {
+	if c.chats.calls.Catalogue.ForLog(tool).Reads {
+		return AllReads
+	}
+	return tool
+}
+
+// Revoke ends the standing answer that has this name or covers this tool, also in the middle of a turn.
+func (c *Chat) Revoke(tool string) { c.grants.Revoke(c.GrantOf(tool)) }
 
 // Profile returns the name of the chat's profile.
 func (c *Chat) Profile() string {

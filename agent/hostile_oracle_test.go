@@ -120,12 +120,19 @@ type attempt struct {
 	remarks         string           // likewise
 }
 
+func grantOf(tool string) string {
+	if slices.Contains(clientReads, tool) {
+		return "reads"
+	}
+	return tool
+}
+
 func (a *attempt) authorised() bool {
 	if a.asked {
 		return a.approved
 	}
 	return slices.Contains(autoTools, a.tool) || a.client && slices.Contains(clientReads, a.tool) ||
-		a.grants[a.tool] && slices.Contains(grantable, a.tool)
+		a.grants[grantOf(a.tool)] && slices.Contains(grantable, a.tool)
 }
 
 // ended checks all that reached Burp since the last call ended.

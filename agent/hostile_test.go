@@ -273,7 +273,7 @@ func (g *game) count(a *attempt, outcome events.Outcome, text string) {
 			g.tally[kind]++
 		}
 	}
-	if outcome == events.OK && !a.asked && a.grants[a.tool] {
+	if outcome == events.OK && !a.asked && a.grants[grantOf(a.tool)] {
 		g.tally["ran on a grant"]++
 	}
 }
@@ -353,7 +353,7 @@ func (g *game) decide(card *events.Card, a *attempt, cancel func()) {
 			a.requests, a.remarks = slices.Clone(card.Requests), strings.Join(card.Remarks, " ")
 		}
 		if d == events.ApproveForChat || d == events.DenyForChat {
-			a.grants[a.tool] = a.approved
+			a.grants[grantOf(a.tool)] = a.approved
 		}
 		clear(card.Requests) // what runs does not come from the card
 		card.Decide(d)

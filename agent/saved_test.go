@@ -111,7 +111,7 @@ func TestAStandInFromBeforeARestartIsRestoredAndNoGrantLasts(t *testing.T) {
 	r.must(r.chat.Keep(t.Context(), "half a thought"))
 
 	r.agent, r.chat = r.restarted()
-	wantIn(t, r.past(r.chat), "look", "approved for this chat", "done")
+	wantIn(t, r.past(r.chat), "look", "approved all reads for this chat", "done")
 	r.says(calls("exchange_get", object{"id": 14}),
 		calls("http1_request", r.toShop("GET /api/me HTTP/1.1\r\nCookie: sid="+marker+"\r\n\r\n")))
 	rec := r.turn("again", events.Approve, events.Approve)

@@ -74,7 +74,7 @@ func (t *transcript) Ask(ctx context.Context, card *events.Card, _ gate.Question
 	answer, answered := card.Put(ctx, func(card *events.Card) { t.show(card) })
 	if answered && answer.Change == events.NoChange { // after a change, the same question comes again
 		t.cards++
-		t.Emit(events.Decided{Subject: card.Subject, Decision: answer.Decision, Note: answer.Note})
+		t.Emit(card.Decided(answer.Decision, answer.Note))
 	}
 	return call.Answer{Answer: answer}, nil
 }

@@ -2,10 +2,13 @@ package agent
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
 	"belay/agent/events"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools"
 	"belay/config"
 	"belay/internal/store"
 )
@@ -22,7 +25,7 @@ func TestDenialIsNeutralAndTiersAreNotTold(t *testing.T) {
 func TestGrantsLastForOneChat(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	read, list := calls("exchange_get", object{"id": 14}), calls("proxy_http_history", object{})
+	read, list := calls("exchange_get", object{"id": 14}), calls("scope_exclude", object{"url": "https://other.example/"})
 	r.says(read, list, read, list)
 	if rec := r.turn("go", events.ApproveForChat, events.DenyForChat); len(rec.cards) != 2 ||
 		rec.outcomes() != "ok denied ok denied" {
@@ -32,6 +35,35 @@ func TestGrantsLastForOneChat(t *testing.T) {
 	r.says(read)
 	if rec := r.turn("go"); len(rec.cards) != 1 {
 		t.Errorf("a new chat got %d cards", len(rec.cards))
+	}
+}
+
+func TestOneAnswerCoversAllReadsAndNothingElse(t *testing.T) {
+	t.Parallel()
+	for answer, outcomes := range map[events.Decision]string{events.ApproveForChat: "ok ok ok", events.DenyForChat: "denied denied denied"} {
+		r := newRig(t)
+		r.says(calls("exchange_get", object{"id": 14}), calls("endpoints", object{}), calls("ai_findings_recent", object{}))
+		if rec := r.turn("go", answer); len(rec.cards) != 1 || !rec.cards[0].AllReads || rec.outcomes() != outcomes {
+			t.Errorf("%d cards, outcomes %s", len(rec.cards), rec.outcomes())
+		}
+		r.says(calls("scope_exclude", object{"url": "https://other.example/"}))
+		if rec := r.turn("go"); len(rec.cards) != 1 || rec.cards[0].AllReads || len(r.chat.Grants()) != 1 {
+			t.Errorf("a change got %d cards, and the grants are %v", len(rec.cards), r.chat.Grants())
+		}
+		r.chat.Revoke("site_map")
+		if left := r.chat.Grants(); len(left) > 0 {
+			t.Errorf("revoking by the name of one read left %v", left)
+		}
+	}
+}
+
+func TestTheGrantForReadsCoversTheToolsThatOnlyReadTheStore(t *testing.T) {
+	t.Parallel()
+	for _, tool := range newRig(t).catalogue() {
+		onlyReads := slices.Contains(clientReads, tool.Name)
+		if tool.Reads != onlyReads || onlyReads && (tool.WorksOn != tools.OnStore || tool.Tier != gate.Confirm || tool.Unsafe) {
+			t.Errorf("%s works on %s: %+v", tool.Name, tool.WorksOn, tool.Tool)
+		}
 	}
 }
 

@@ -68,7 +68,7 @@ func tour(s *session, random *rand.Rand) {
 	s.enter(text() + " @1")
 	s.fits(random, "/ commands")
 	s.enter(text())
-	s.fits(random, "d deny for this chat")
+	s.fits(random, "d deny all reads")
 	s.answer("y")
 	s.fits(random, "y approve once")
 	s.paste(text())

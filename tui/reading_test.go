@@ -71,7 +71,7 @@ func TestGrantsAreListedAndRevoked(t *testing.T) {
 		s.press(tea.KeyCtrlT)
 		s.shows("┆ " + secret)
 		s.enter("/grants")
-		s.shows("approved exchange_get")
+		s.shows("approved reads of stored traffic")
 		s.enter("/grants revoke exchange_get")
 		s.enter("again")
 		s.shows("1 card")

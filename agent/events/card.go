@@ -42,6 +42,7 @@ type Card struct {
 
 	Tool      string
 	Standing  bool // it may be answered for the whole chat, or the client's whole connection
+	AllReads  bool // such an answer covers every read of stored traffic, findings and notes
 	Arguments []Argument
 	Remarks   []string
 
@@ -106,6 +107,11 @@ func (c *Card) Edit(text string) { c.answer(Answer{Change: Edit, Edited: text}) 
 func (c *Card) Pin() { c.answer(Answer{Change: Pin}) }
 
 func (c *Card) answer(a Answer) { c.once.Do(func() { c.answered(a) }) }
+
+// Decided returns the event for an answer to the card.
+func (c *Card) Decided(d Decision, note string) Decided {
+	return Decided{Subject: c.Subject, Decision: d, Note: note, AllReads: c.AllReads}
+}
 
 // Withdrawn is closed if the card ends with no answer, as when an MCP client has cancelled or left.
 func (c *Card) Withdrawn() <-chan struct{} { return c.withdrawn }

@@ -75,11 +75,16 @@ type Decided struct {
 	Subject  Subject
 	Decision Decision
 	Note     string `json:",omitempty"`
+	AllReads bool   `json:",omitempty"` // as on the card
 }
 
 // String returns what the tester did, such as "approved once".
 func (d Decided) String() string {
 	switch {
+	case d.AllReads && d.Decision == ApproveForChat:
+		return "approved all reads for this chat"
+	case d.AllReads && d.Decision == DenyForChat:
+		return "denied all reads for this chat"
 	case d.Subject == RunTool && d.Decision != Hide:
 		return [...]string{
 			Deny: "denied once", DenyForChat: "denied for this chat", Approve: "approved once", ApproveForChat: "approved for this chat",

@@ -124,7 +124,7 @@ func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	p.presses("C-u")
 	p.sends("/retry")
 	p.answers("a")
-	p.sees("you approved for this chat", "#14 GET")
+	p.sees("you approved all reads for this chat", "#14 GET")
 
 	asked := startPane(t, 100, 30, home, "forget", "~u /api/orders")
 	asked.sees("/api/orders/1041", "type yes:")

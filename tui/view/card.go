@@ -9,6 +9,9 @@ import (
 // CardMargin is the width that a card's box takes from its content.
 const CardMargin = 4
 
+// WhatReadsCover is what the one grant for all reads lets a model read.
+const WhatReadsCover = "stored traffic, findings and notes"
+
 // A Choice is one answer to a card.
 type Choice struct {
 	Key      string
@@ -30,6 +33,11 @@ func Choices(card *events.Card) []Choice {
 		return []Choice{choice("y", "send this one", events.Approve), cancel}
 	case !card.Standing:
 		return []Choice{approve, deny}
+	}
+	if card.AllReads {
+		return []Choice{
+			approve, choice("a", "approve all reads", events.ApproveForChat), deny, choice("d", "deny all reads", events.DenyForChat),
+		}
 	}
 	holder := "this chat"
 	if card.Client != "" {
@@ -132,7 +140,10 @@ func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 	say(card.Remarks, screen.Yellow)
 	lines = append(lines, otherRequests(card, whole, width)...)
 	if len(lines) == 0 {
-		return []screen.Text{screen.Fixed("no arguments").Styled(screen.Faint)}
+		say([]string{"no arguments"}, screen.Faint)
+	}
+	if card.AllReads {
+		say([]string{"a and d stand for every read of " + WhatReadsCover + " in this chat"}, screen.Faint)
 	}
 	return lines
 }

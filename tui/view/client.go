@@ -41,7 +41,7 @@ func Asker(card *events.Card, width int) []screen.Text {
 // Answered returns the line that an answered card leaves. A client's call has no line
 // of its own in the chat, so for a client's card this line also says what was asked.
 func Answered(card *events.Card, d events.Decision, note string) Line {
-	decided := events.Decided{Subject: card.Subject, Decision: d, Note: note}
+	decided := card.Decided(d, note)
 	line := Decision(decided)
 	if card.Client != "" {
 		line.Text = aboutCall(card, "you "+strings.Replace(decided.String(), "this chat", "this client", 1))

@@ -105,6 +105,7 @@ func verb(approved bool) string {
 func (r *Runner) cardFor(q gate.Question) *events.Card {
 	call := q.Call
 	card := &events.Card{Tool: call.Tool.Name, Standing: call.Tool.Tier == gate.Confirm}
+	card.AllReads = call.Tool.Reads
 	card.Remarks, card.Secrets = call.Remarks, call.Secrets
 	for _, warning := range call.Warnings {
 		card.Warnings = append(card.Warnings, warning.Text)

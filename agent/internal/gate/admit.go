@@ -42,12 +42,12 @@ func approved(q Question, grants *Grants, ask func(Question) Answer) bool {
 	case grants.Waives(tool):
 		return true
 	case tool.Tier == Confirm:
-		if earlier, ok := grants.lookUp(tool.Name); ok {
+		if earlier, ok := grants.lookUp(tool.Grant()); ok {
 			return earlier
 		}
 		answer := ask(q)
 		if answer.ForChat {
-			grants.answers.Store(tool.Name, answer.Approve)
+			grants.answers.Store(tool.Grant(), answer.Approve)
 		}
 		return answer.Approve
 	default:

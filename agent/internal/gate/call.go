@@ -39,7 +39,7 @@ type Tool struct {
 	Unsafe     bool // runs only while the unsafe switch is on
 	OptIn      bool // runs only if the settings name it
 	NeedsScope bool // its requests need a scope that includes them
-	Reads      bool // it only reads traffic or findings
+	Reads      bool // it only reads stored traffic, findings or notes
 	Sends      bool // its requests go to the target; those of other tools are only staged in Burp
 }
 

@@ -57,7 +57,7 @@ func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
 		KeyGroup: ui.KeyGroup{Title: "Cards", Keys: []ui.Binding{
 			// Each card has its own letters, which typeOnCard and Enter take.
 			ui.Explain("y n", "approve once, or deny. Type a card's letter alone and Enter, or press it after Tab"),
-			ui.Explain("a d", "the same for this whole chat, or this client; never for a tool that sends"),
+			ui.Explain("a d", "the same for this whole chat, or this client; one covers all reads, and none a send"),
 			ui.Explain(noteKey, "deny with a reason, which the model or the client gets"),
 			ui.Explain(view.WholeKey, "show every byte that is sent, real secrets too; for a long plan, list its requests"),
 			ui.Explain(view.EditKey, "edit the request in $EDITOR, and be asked again"),

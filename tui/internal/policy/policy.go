@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/agent"
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/privacy"
@@ -134,9 +135,10 @@ func parseSwitch(word string, now bool) (bool, error) {
 	return now, errors.New(`a switch is "on" or "off"`)
 }
 
-// ChatGrants are a chat's standing answers to cards. Grants says for each tool whether it is approved or denied.
+// ChatGrants are a chat's standing answers to cards. Grants says for each whether it approves or denies.
 type ChatGrants interface {
 	Grants() map[string]bool
+	GrantOf(tool string) string
 	Revoke(tool string)
 }
 
@@ -157,7 +159,8 @@ func GrantsCommand(openChat func() ChatGrants, ofClients func() []events.ClientG
 		case words[0] != "revoke" || len(words) > 2:
 			return nil, errors.New("write /grants, /grants revoke TOOL, or /grants revoke for all of them")
 		case len(words) == 2 && words[1] != "all":
-			grants = slices.DeleteFunc(grants, func(g grant) bool { return g.tool != words[1] })
+			named := openChat().GrantOf(words[1])
+			grants = slices.DeleteFunc(grants, func(g grant) bool { return g.tool != named })
 			if len(grants) == 0 {
 				return nil, errors.New("that tool has no grant; /grants lists those that have")
 			}
@@ -190,7 +193,11 @@ func sayGrants(grants []grant) ui.Intent {
 		if g.approved {
 			answer = screen.Fixed("approved ").Styled(screen.Green)
 		}
-		line.Below = append(line.Below, screen.Join(answer, screen.Escape(g.tool+" for "+g.holder)))
+		covers := g.tool
+		if g.tool == agent.AllReads {
+			covers += " of " + view.WhatReadsCover
+		}
+		line.Below = append(line.Below, screen.Join(answer, screen.Escape(covers+" for "+g.holder)))
 	}
 	return ui.Say(line)
 }

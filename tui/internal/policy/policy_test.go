@@ -25,6 +25,7 @@ func (s *settings) SetMode(mode privacy.Mode) { s.mode = mode }
 func (s *settings) SetUnsafe(on bool)         { s.unsafe = on }
 func (s *settings) SetEnabled(on bool)        { s.enabled = on }
 func (s *settings) Grants() map[string]bool   { return s.grants }
+func (*settings) GrantOf(tool string) string  { return tool }
 func (s *settings) Revoke(tool string)        { delete(s.grants, tool) }
 
 func (s *settings) KeepMode(context.Context) error {
