@@ -1,0 +1,251 @@
+package page
+
+import (
+	"strings"
+
+	"belay/privacy"
+)
+
+// A depth is how much is said of each thing.
+type depth int
+
+const (
+	namesOnly depth = iota // for forms that do not fit otherwise
+	inBrief
+	inDetail
+)
+
+const (
+	briefValue    = 80
+	detailedValue = 240
+	briefOptions  = 8
+	// manyAlike is how many forms must have the same fields before all but the first are given by their differences.
+	manyAlike = 4
+)
+
+// formLines returns a line for each form. Those that repeat an earlier one come last, so that they crowd out no other.
+func (v *viewer) formLines(d depth) []line {
+	shapes, alike := make([]string, len(v.forms)), map[string][]*form{}
+	for i, f := range v.forms {
+		shapes[i] = v.shapeOf(f)
+		alike[shapes[i]] = append(alike[shapes[i]], f)
+	}
+	var lines, repeats []line
+	for i, f := range v.forms {
+		if group := alike[shapes[i]]; len(group) >= manyAlike && group[0] != f {
+			repeats = append(repeats, v.differences(f, group[0], d)...)
+		} else {
+			lines = append(lines, v.withFields(v.formHead(f), f.fields, d)...)
+		}
+	}
+	if len(v.loose) > 0 {
+		lines = append(lines, v.withFields(newLine(privacy.Fixed("In no form")), v.loose, d)...)
+	}
+	lines = append(lines, repeats...)
+	if d == namesOnly {
+		note := privacy.Format("[%s forms, with field names only; in full: %s]", privacy.Number(len(v.forms)), v.ask(Forms, 0))
+		return append([]line{newLine(note)}, lines...)
+	}
+	return lines
+}
+
+// shapeOf returns what alike forms have in common: all but their actions and values.
+func (v *viewer) shapeOf(f *form) string {
+	words := []string{v.lower(f.method), v.at(f.enctype)}
+	for _, one := range f.fields {
+		words = append(words, v.at(one.kind), v.at(one.name))
+	}
+	return strings.Join(words, "\x00")
+}
+
+func (v *viewer) formHead(f *form) line {
+	l := newLine(privacy.Format("%s. ", privacy.Number(f.number)))
+	switch v.lower(f.method) {
+	case "", "get":
+		l = l.with(own(privacy.Fixed("GET")))
+	case "post":
+		l = l.with(own(privacy.Fixed("POST")))
+	default:
+		l = l.with(v.clipped(f.method, briefValue/4)...)
+	}
+	l = l.with(v.action(f)...)
+	if !f.enctype.empty() {
+		l = l.with(own(privacy.Fixed(" "))).with(v.clipped(f.enctype, briefValue/4)...)
+	}
+	if f.action.empty() && !f.id.empty() { // a script probably sends it, and finds it by this
+		l = l.with(own(privacy.Fixed(" id="))).with(v.clipped(f.id, briefValue/4)...)
+	}
+	if f.hidden {
+		l = l.with(own(privacy.Fixed(" (hidden)")))
+	}
+	return l.with(own(privacy.Format(" @%s", privacy.Number(v.Offset+f.start))))
+}
+
+func (v *viewer) action(f *form) []piece {
+	if f.action.empty() {
+		return []piece{own(privacy.Fixed(" (no action)"))}
+	}
+	return append([]piece{own(privacy.Fixed(" "))}, v.target(f.action)...)
+}
+
+// differences describes a form by how it differs from the first of its shape.
+func (v *viewer) differences(f, first *form, d depth) []line {
+	head := newLine(privacy.Format("%s. like %s", privacy.Number(f.number), privacy.Number(first.number)))
+	if v.at(f.action) != v.at(first.action) {
+		head = head.with(v.action(f)...)
+	}
+	var changed []*field
+	for i, one := range f.fields {
+		if d != namesOnly && v.spelling(one) != v.spelling(first.fields[i]) {
+			changed = append(changed, one)
+		}
+	}
+	return v.withFields(head, changed, d)
+}
+
+// spelling returns a text that is equal for fields that say the same.
+func (v *viewer) spelling(f *field) string {
+	var text strings.Builder
+	add := func(spans ...span) {
+		for _, s := range spans {
+			text.WriteString(v.at(s))
+			text.WriteByte(0)
+		}
+		text.WriteByte(1)
+	}
+	add(f.kind, f.name, f.value)
+	add(f.label...)
+	add(f.states...)
+	if f.name.empty() {
+		add(f.hint)
+	}
+	for _, a := range f.settings {
+		add(a.nameAt, a.value)
+	}
+	for _, o := range f.options {
+		add(o.value)
+		add(o.label...)
+		if o.selected {
+			add()
+		}
+	}
+	return text.String()
+}
+
+// withFields returns a form's head with its fields. A field that says the same as an earlier one with no name is left out.
+func (v *viewer) withFields(head line, fields []*field, d depth) []line {
+	var groups [][]piece
+	said := map[string]bool{}
+	for _, f := range fields {
+		if f.name.empty() {
+			if d == namesOnly || said[v.spelling(f)] {
+				continue
+			}
+			said[v.spelling(f)] = true
+		}
+		words := v.describe(f, d)
+		separator := privacy.Fixed("; ")
+		if len(groups) == 0 {
+			separator = privacy.Fixed(": ")
+		}
+		words[0] = append([]piece{own(separator)}, words[0]...)
+		groups = append(groups, words...)
+	}
+	return wrap(head, groups)
+}
+
+// describe returns a field's description, in groups between which a line may end.
+func (v *viewer) describe(f *field, d depth) [][]piece {
+	name := v.clipped(f.name, briefValue)
+	if d == namesOnly {
+		return [][]piece{name}
+	}
+	most := briefValue
+	if d == inDetail {
+		most = detailedValue
+	}
+	first := v.clipped(f.kind, briefValue/4)
+	if f.kind.empty() {
+		first = []piece{own(privacy.Fixed("text"))}
+	}
+	if !f.name.empty() {
+		first = append(append(first, own(privacy.Fixed(" "))), name...)
+	}
+	groups := [][]piece{first}
+	if !f.value.empty() {
+		groups = append(groups, append([]piece{own(privacy.Fixed("="))}, v.value(f.value, most)...))
+	}
+	switch {
+	case len(f.label) > 0:
+		groups = append(groups, v.label(f.label...))
+	case !f.hint.empty() && (f.name.empty() || d == inDetail):
+		groups = append(groups, v.label(f.hint))
+	}
+	for _, state := range f.states {
+		groups = append(groups, []piece{own(privacy.Fixed(" ")), {span: state}})
+	}
+	for _, a := range f.settings {
+		if d == inDetail || strings.HasPrefix(a.name, "form") || a.name == "accept" {
+			setting := []piece{own(privacy.Fixed(" ")), {span: a.nameAt}, own(privacy.Fixed("="))}
+			groups = append(groups, append(setting, v.value(a.value, detailedValue)...))
+		}
+	}
+	return append(groups, v.options(f.options, d)...)
+}
+
+// value returns a value, in quotes if it has spaces or could be taken for several.
+func (v *viewer) value(s span, most int) []piece {
+	if !s.empty() && !strings.ContainsAny(v.at(s), " \t\n;,") {
+		return v.clipped(s, most)
+	}
+	quote := own(privacy.Fixed(`"`))
+	return append(append([]piece{quote}, v.clipped(s, most)...), quote)
+}
+
+func (v *viewer) label(words ...span) []piece {
+	pieces := []piece{own(privacy.Fixed(` "`))}
+	for i, s := range words {
+		if i > 0 {
+			pieces = append(pieces, own(privacy.Fixed(" ")))
+		}
+		pieces = append(pieces, v.clipped(s, briefValue)...)
+	}
+	return append(pieces, own(privacy.Fixed(`"`)))
+}
+
+// options lists a select's options. In brief, those are the first few and the selected ones.
+func (v *viewer) options(all []*option, d depth) (groups [][]piece) {
+	for i, o := range all {
+		if d == inDetail || i < briefOptions || o.selected || len(all) == briefOptions+1 {
+			separator := privacy.Fixed(", ")
+			if i == 0 {
+				separator = privacy.Fixed(" (")
+			}
+			groups = append(groups, append([]piece{own(separator)}, v.option(o)...))
+		}
+	}
+	switch {
+	case len(groups) < len(all):
+		note := privacy.Format(", %s more: %s)", privacy.Number(len(all)-len(groups)), v.ask(Forms, 0))
+		return append(groups, []piece{own(note)})
+	case len(all) > 0:
+		return append(groups, []piece{own(privacy.Fixed(")"))})
+	}
+	return nil
+}
+
+func (v *viewer) option(o *option) (pieces []piece) {
+	switch {
+	case !o.hasValue:
+		pieces = v.label(o.label...)
+		pieces[0] = own(privacy.Fixed(`"`))
+	case len(o.label) == 0 || len(o.label) == 1 && v.at(o.label[0]) == v.at(o.value):
+		pieces = v.value(o.value, briefValue)
+	default:
+		pieces = append(v.value(o.value, briefValue), v.label(o.label...)...)
+	}
+	if o.selected {
+		pieces = append(pieces, own(privacy.Fixed(" selected")))
+	}
+	return pieces
+}

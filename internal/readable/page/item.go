@@ -1,0 +1,207 @@
+package page
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+// An item is a link, a script, a comment or some data. Equal ones are one item.
+type item struct {
+	place
+	part    Part
+	kind    itemKind
+	element span // its name, where the attribute's name does not say enough
+	name    span // of the attribute or the meta tag
+	value   span
+	label   span
+	minor   bool // the overview only counts it
+	inText  bool // it is a link whose target the text gives
+	inFrame bool
+}
+
+type itemKind int
+
+const (
+	named itemKind = iota // an attribute or a meta tag
+	inline
+	comment
+	unfinished
+)
+
+// itemText is what equal items have in common.
+type itemText struct {
+	part                 Part
+	kind                 itemKind
+	element, name, value string
+}
+
+func (d *document) textOf(it *item) itemText {
+	return itemText{it.part, it.kind, d.at(it.element), d.at(it.name), d.at(it.value)}
+}
+
+// add returns the document's item that equals it, which may be a new one.
+func (p *parser) add(it item) *item {
+	text := p.textOf(&it)
+	if known := p.itemsByText[text]; known != nil {
+		known.landmark = known.landmark && it.landmark
+		return known
+	}
+	added := new(it)
+	p.itemsByText[text] = added
+	p.items = append(p.items, added)
+	p.entries++
+	return added
+}
+
+func (p *parser) addCode(part Part, kind itemKind, s span) {
+	// Frameworks leave empty comments, and ones such as <!--[--> and <!--/$-->, to mark places.
+	s = p.trim(s)
+	if strings.Trim(p.at(s), "[]/$!?->") != "" {
+		p.add(item{part: part, kind: kind, value: s, place: p.top().place})
+	}
+}
+
+func (p *parser) addScript(t *tag, content span) {
+	content = p.trim(content)
+	if content.empty() {
+		return
+	}
+	it := item{part: Scripts, kind: inline, name: t.get("id", "type"), value: content}
+	if kind := p.lower(t.get("type")); kind != "" && kind != "module" && !strings.HasSuffix(kind, "script") {
+		it.part = Data
+	} else {
+		it.name = span{}
+	}
+	p.add(it)
+}
+
+func (p *parser) addAttribute(part Part, t *tag, a attribute, e *element) *item {
+	it := item{part: part, name: a.nameAt, value: a.value, place: e.place}
+	if isAddress(a.name) && t.atom != atom.A && t.atom != atom.Script || isHandler(a.name) {
+		it.element = t.nameAt
+	}
+	return p.add(it)
+}
+
+// addAttributes keeps those of a tag's attributes that lead somewhere, run something or hold data.
+func (p *parser) addAttributes(t *tag, e *element) {
+	if t.atom == atom.Meta {
+		p.addMeta(t)
+	}
+	for _, a := range t.attributes {
+		value := p.at(a.value)
+		switch {
+		case value == "" || t.atom == atom.Form && a.name == "action":
+		case t.atom == atom.Script && a.name == "src":
+			p.addAttribute(Scripts, t, a, e).landmark = true
+		case isAddress(a.name):
+			p.addAddress(t, a, e)
+		case isHandler(a.name) || isAction(a.name, value):
+			it := p.addAttribute(Links, t, a, e)
+			if t.atom == atom.A || t.atom == atom.Button {
+				e.action = it
+			}
+		case a.name == "srcdoc" || holdsData(a.name, value):
+			p.addAttribute(Data, t, a, e)
+		case strings.HasPrefix(a.name, "data-"):
+			p.addAttribute(Data, t, a, e).minor = true
+		}
+	}
+}
+
+func (p *parser) addAddress(t *tag, a attribute, e *element) {
+	it, value := p.addAttribute(Links, t, a, e), p.at(a.value)
+	switch t.atom {
+	case atom.A:
+		// A fragment such as #/orders or #!orders is an application's route.
+		it.minor = value[0] == '#' && !strings.ContainsAny(value, "/!=")
+		e.action = it
+		if !it.minor && e.link == nil {
+			it.inText, e.link = true, it
+		}
+	case atom.Base:
+		p.hasBase = true
+	case atom.Link:
+		rel := p.lower(t.get("rel"))
+		it.minor = !slices.Contains([]string{"alternate", "search", "pingback", "edituri", "next", "prev", "import"}, rel) &&
+			!strings.Contains(rel, "/")
+		it.landmark = it.minor
+	case atom.Img, atom.Source, atom.Image, atom.Input:
+		it.minor = !hasTellingQuery(value)
+	default:
+		it.minor = e.foreign
+	}
+}
+
+// hasTellingQuery reports whether an image's address has a parameter besides its version and size.
+func hasTellingQuery(address string) bool {
+	_, query, _ := strings.Cut(address, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		name, _, hasValue := strings.Cut(strings.TrimPrefix(parameter, "amp;"), "=")
+		if hasValue && !slices.Contains([]string{"v", "ver", "version", "t", "s", "size", "w", "h", "width", "height"}, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *parser) addMeta(t *tag) {
+	it := item{part: Data, element: t.nameAt, name: t.get("name", "http-equiv", "property", "itemprop"), value: t.get("content")}
+	if it.value.empty() {
+		return
+	}
+	switch name := p.lower(it.name); name {
+	case "refresh":
+		it.part = Links
+	case "viewport", "keywords", "description", "theme-color", "color-scheme", "content-type", "x-ua-compatible", "referrer",
+		"robots", "format-detection":
+		it.minor = true
+	default:
+		it.minor = hasAnyPrefix(name, "og:", "twitter:", "article:", "msapplication", "apple-", "mobile-")
+	}
+	p.add(it)
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// isAddress reports whether HTML defines an attribute as an address.
+func isAddress(name string) bool {
+	switch name {
+	case "href", "xlink:href", "src", "data", "action", "ping", "poster", "cite":
+		return true
+	}
+	return false
+}
+
+// isHandler reports whether an attribute holds code that an event runs, in HTML or in a common framework.
+func isHandler(name string) bool {
+	return len(name) > len("on") && hasAnyPrefix(name, "on", "@", "v-on:", "x-on:", "hx-on", "ng-click", "ng-submit", "wire:", "(")
+}
+
+// isAction reports whether an attribute holds an address or a method for a script to use.
+func isAction(name, value string) bool {
+	switch name = strings.TrimPrefix(name, "data-"); name {
+	case "hx-get", "hx-post", "hx-put", "hx-patch", "hx-delete", "method", "turbo-method", "routerlink", "ng-href", ":href":
+		return true
+	case "value", "placeholder", "title", "alt", "content", "formaction", "srcset", "pattern", "aria-label", "d":
+		return false
+	}
+	if strings.HasPrefix(name, "xmlns") || strings.HasPrefix(name, "item") || value[0] == '#' || value[0] == '{' {
+		return false
+	}
+	return len(value) > 1 && hasAnyPrefix(value, "/", "./", "../", "?", "http://", "https://", "ws://", "wss://", "javascript:") ||
+		slices.ContainsFunc([]string{"url", "uri", "href", "endpoint"}, func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+// holdsData reports whether an attribute holds JSON, or is a data attribute with a secret or personal data.
+func holdsData(name, value string) bool {
+	switch name {
+	case "value", "content", "placeholder", "title", "alt", "class", "id", "name", "pattern", "aria-label", "nonce", "integrity":
+		return false
+	}
+	return len(value) > len("{}") && (value[0] == '{' || value[0] == '[')
+}
