@@ -49,8 +49,9 @@ func (p *parser) startInForm(t *tag, e *element) {
 	case atom.Select:
 		e.choice = p.addField(t)
 	case atom.Button:
-		// A button that belongs to no form and sends nothing is only text.
-		if p.form != nil || t.has("form") || t.has("name") || t.has("formaction") {
+		// A button that sends nothing is only text.
+		submits := (p.form != nil || t.has("form")) && p.lower(t.get("type")) != "button"
+		if submits || t.has("name") || t.has("formaction") {
 			e.label = &p.addField(t).label
 		}
 	case atom.Option:

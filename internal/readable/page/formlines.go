@@ -1,6 +1,7 @@
 package page
 
 import (
+	"slices"
 	"strings"
 
 	"belay/privacy"
@@ -16,6 +17,7 @@ const (
 )
 
 const (
+	briefName     = 40
 	briefValue    = 80
 	detailedValue = 240
 	briefOptions  = 8
@@ -43,7 +45,7 @@ func (v *viewer) formLines(d depth) []line {
 	}
 	lines = append(lines, repeats...)
 	if d == namesOnly {
-		note := privacy.Format("[%s forms, with field names only; in full: %s]", privacy.Number(len(v.forms)), v.ask(Forms, 0))
+		note := privacy.Format("[%s forms, shortened; in full: %s]", privacy.Number(len(v.forms)), v.ask(Forms, 0))
 		return append([]line{newLine(note)}, lines...)
 	}
 	return lines
@@ -66,14 +68,14 @@ func (v *viewer) formHead(f *form) line {
 	case "post":
 		l = l.with(own(privacy.Fixed("POST")))
 	default:
-		l = l.with(v.clipped(f.method, briefValue/4)...)
+		l = l.with(v.clipped(f.method, briefName)...)
 	}
 	l = l.with(v.action(f)...)
 	if !f.enctype.empty() {
-		l = l.with(own(privacy.Fixed(" "))).with(v.clipped(f.enctype, briefValue/4)...)
+		l = l.with(own(privacy.Fixed(" "))).with(v.clipped(f.enctype, briefName)...)
 	}
 	if f.action.empty() && !f.id.empty() { // a script probably sends it, and finds it by this
-		l = l.with(own(privacy.Fixed(" id="))).with(v.clipped(f.id, briefValue/4)...)
+		l = l.with(own(privacy.Fixed(" id="))).with(v.clipped(f.id, briefName)...)
 	}
 	if f.hidden {
 		l = l.with(own(privacy.Fixed(" (hidden)")))
@@ -132,17 +134,16 @@ func (v *viewer) spelling(f *field) string {
 	return text.String()
 }
 
-// withFields returns a form's head with its fields. A field that says the same as an earlier one with no name is left out.
+// withFields returns a form's head with its fields. Of equal fields with no name, it gives one.
 func (v *viewer) withFields(head line, fields []*field, d depth) []line {
 	var groups [][]piece
 	said := map[string]bool{}
 	for _, f := range fields {
-		if f.name.empty() {
-			if d == namesOnly || said[v.spelling(f)] {
-				continue
-			}
-			said[v.spelling(f)] = true
+		spelling := v.spelling(f)
+		if said[spelling] && f.name.empty() || d == namesOnly && (f.name.empty() || said[v.at(f.name)]) {
+			continue
 		}
+		said[spelling], said[v.at(f.name)] = true, true
 		words := v.describe(f, d)
 		separator := privacy.Fixed("; ")
 		if len(groups) == 0 {
@@ -157,14 +158,18 @@ func (v *viewer) withFields(head line, fields []*field, d depth) []line {
 // describe returns a field's description, in groups between which a line may end.
 func (v *viewer) describe(f *field, d depth) [][]piece {
 	name := v.clipped(f.name, briefValue)
-	if d == namesOnly {
+	switch {
+	case d != namesOnly:
+	case v.lower(f.kind) == "hidden" && !f.value.empty() && f.value.len() < briefName/2: // such as action=delete
+		return [][]piece{slices.Concat(name, []piece{own(privacy.Fixed("="))}, v.value(f.value, briefName))}
+	default:
 		return [][]piece{name}
 	}
 	most := briefValue
 	if d == inDetail {
 		most = detailedValue
 	}
-	first := v.clipped(f.kind, briefValue/4)
+	first := v.clipped(f.kind, briefName)
 	if f.kind.empty() {
 		first = []piece{own(privacy.Fixed("text"))}
 	}

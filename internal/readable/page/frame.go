@@ -63,7 +63,7 @@ func (f *Frame) blockKey(d *document, b *block) uint64 {
 		maphash.WriteComparable(&h, d.at(r.span))
 		switch {
 		case r.link != nil:
-			maphash.WriteComparable(&h, d.at(r.link.value))
+			maphash.WriteComparable(&h, d.textOf(r.link))
 		case r.form != nil:
 			maphash.WriteComparable(&h, d.at(r.form.action))
 		}

@@ -16,6 +16,7 @@ type item struct {
 	name    span // of the attribute or the meta tag
 	value   span
 	label   span
+	method  span // that a script sends it with
 	minor   bool // the overview only counts it
 	inText  bool // it is a link whose target the text gives
 	inFrame bool
@@ -32,13 +33,13 @@ const (
 
 // itemText is what equal items have in common.
 type itemText struct {
-	part                 Part
-	kind                 itemKind
-	element, name, value string
+	part                         Part
+	kind                         itemKind
+	element, name, value, method string
 }
 
 func (d *document) textOf(it *item) itemText {
-	return itemText{it.part, it.kind, d.at(it.element), d.at(it.name), d.at(it.value)}
+	return itemText{it.part, it.kind, d.at(it.element), d.at(it.name), d.at(it.value), d.at(it.method)}
 }
 
 // add returns the document's item that equals it, which may be a new one.
@@ -82,6 +83,9 @@ func (p *parser) addAttribute(part Part, t *tag, a attribute, e *element) *item 
 	if isAddress(a.name) && t.atom != atom.A && t.atom != atom.Script || isHandler(a.name) {
 		it.element = t.nameAt
 	}
+	if part == Links {
+		it.method = t.method
+	}
 	return p.add(it)
 }
 
@@ -102,6 +106,9 @@ func (p *parser) addAttributes(t *tag, e *element) {
 			it := p.addAttribute(Links, t, a, e)
 			if t.atom == atom.A || t.atom == atom.Button {
 				e.action = it
+			}
+			if it.label.empty() {
+				it.label = e.caption
 			}
 		case a.name == "srcdoc" || holdsData(a.name, value):
 			p.addAttribute(Data, t, a, e)
@@ -182,10 +189,10 @@ func isHandler(name string) bool {
 	return len(name) > len("on") && hasAnyPrefix(name, "on", "@", "v-on:", "x-on:", "hx-on", "ng-click", "ng-submit", "wire:", "(")
 }
 
-// isAction reports whether an attribute holds an address or a method for a script to use.
+// isAction reports whether an attribute holds an address for a script to use.
 func isAction(name, value string) bool {
 	switch name = strings.TrimPrefix(name, "data-"); name {
-	case "hx-get", "hx-post", "hx-put", "hx-patch", "hx-delete", "method", "turbo-method", "routerlink", "ng-href", ":href":
+	case "hx-get", "hx-post", "hx-put", "hx-patch", "hx-delete", "routerlink", "ng-href", ":href":
 		return true
 	case "value", "placeholder", "title", "alt", "content", "formaction", "srcset", "pattern", "aria-label", "d":
 		return false
@@ -197,7 +204,7 @@ func isAction(name, value string) bool {
 		slices.ContainsFunc([]string{"url", "uri", "href", "endpoint"}, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
-// holdsData reports whether an attribute holds JSON, or is a data attribute with a secret or personal data.
+// holdsData reports whether an attribute holds JSON, or a marker.
 func holdsData(name, value string) bool {
 	switch name {
 	case "value", "content", "placeholder", "title", "alt", "class", "id", "name", "pattern", "aria-label", "nonce", "integrity":

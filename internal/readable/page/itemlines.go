@@ -1,6 +1,7 @@
 package page
 
 import (
+	"slices"
 	"strings"
 
 	"belay/privacy"
@@ -19,6 +20,14 @@ func (v *viewer) target(s span) []piece {
 		s.start = s.end - len(path)
 	}
 	return v.clipped(s, longestTarget)
+}
+
+// destination returns a link's target, with its method if it names one.
+func (v *viewer) destination(it *item) []piece {
+	if it.method.empty() {
+		return v.target(it.value)
+	}
+	return slices.Concat(v.target(it.value), []piece{own(privacy.Fixed(" method="))}, v.clipped(it.method, briefName))
 }
 
 func (v *viewer) itemLines(d depth, listed func(*item) bool) (lines []line) {
@@ -40,15 +49,15 @@ func (v *viewer) itemLines(d depth, listed func(*item) bool) (lines []line) {
 func (v *viewer) namedLines(it *item, d depth) []line {
 	l := newLine(privacy.Fixed("- "))
 	if !it.element.empty() {
-		l = l.with(v.clipped(it.element, briefValue/4)...).with(own(privacy.Fixed(" ")))
+		l = l.with(v.clipped(it.element, briefName)...).with(own(privacy.Fixed(" ")))
 	}
 	if !it.element.empty() || !isAddress(v.lower(it.name)) {
-		l = l.with(v.clipped(it.name, briefValue/2)...).with(own(privacy.Fixed("=")))
+		l = l.with(v.clipped(it.name, briefName)...).with(own(privacy.Fixed("=")))
 	}
 	if it.part == Data {
 		return v.excerpt(l, []span{it.value}, d, false)
 	}
-	l = l.with(v.target(it.value)...)
+	l = l.with(v.destination(it)...)
 	if !it.label.empty() {
 		l = l.with(v.label(it.label)...)
 	}
@@ -62,7 +71,7 @@ func (v *viewer) codeLines(it *item, d depth) []line {
 	case it.kind == unfinished:
 		l = l.with(own(privacy.Fixed(" a tag that never ends")))
 	case !it.name.empty():
-		l = l.with(own(privacy.Fixed(" "))).with(v.clipped(it.name, briefValue/2)...)
+		l = l.with(own(privacy.Fixed(" "))).with(v.clipped(it.name, briefName)...)
 	}
 	shown := []span{it.value}
 	if it.kind == inline && d == inBrief && v.frameCode != nil {
@@ -99,13 +108,13 @@ func (v *viewer) excerpt(head line, spans []span, d depth, isCode bool) []line {
 			groups, room = append(groups, []piece{own(privacy.Fixed(" "))}), room-1
 		}
 		for !s.empty() {
-			if room < briefValue/2 {
+			if room < briefName {
 				rest := spans[len(spans)-1].end - s.start
 				note := privacy.Format("…(%s more bytes @%s)", privacy.Number(rest), privacy.Number(v.Offset+s.start))
 				return wrap(head, append(groups, []piece{own(note)}))
 			}
 			chunk := s
-			if most := min(room, lineLength-briefValue); s.len() > most+briefValue/2 {
+			if most := min(room, lineLength-briefValue); s.len() > most+briefName {
 				chunk.end = v.cutBefore(s.start, s.start+most)
 			}
 			groups = append(groups, []piece{{span: chunk, isCode: isCode}})

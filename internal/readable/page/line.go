@@ -73,7 +73,7 @@ func wrap(first line, groups [][]piece) []line {
 	return lines
 }
 
-// clipped returns the start of a long span, with the size and the raw offset of the rest.
+// clipped returns the start of a long span, with the size and the raw offset of the rest. Any stand-in is shorter than most.
 func (v *viewer) clipped(s span, most int) []piece {
 	const worthANote = 30
 	if s.len() <= most+worthANote {
@@ -162,10 +162,10 @@ func (v *viewer) quote(to []privacy.Clean, p piece) []privacy.Clean {
 	return to
 }
 
-// mayCloseTag reports whether the text after a "<" starts with a slash, or might once the next piece follows it.
+// mayCloseTag reports whether the text after a "<" starts with a slash, or might once it is decoded or continued.
 func mayCloseTag(after string) bool {
 	after = strings.TrimLeftFunc(after, isBlank)
-	return after == "" || after[0] == '/'
+	return after == "" || after[0] == '/' || after[0] == '&'
 }
 
 // isBlank reports whether a character is a space, or anything that could start a new line.

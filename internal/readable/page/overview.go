@@ -2,6 +2,7 @@ package page
 
 import (
 	"slices"
+	"strings"
 
 	"belay/privacy"
 )
@@ -51,16 +52,19 @@ func (v *viewer) overview() privacy.Clean {
 // sections returns the overview's sections, which together fit in room.
 func (v *viewer) sections(room int) []*section {
 	text := &section{part: Text, weight: 8, lines: v.textLines(false)}
-	forms := &section{part: Forms, weight: 12, lines: v.formLines(inBrief)}
+	forms := &section{part: Forms, weight: 20, lines: v.formLines(inBrief)}
 	all := []*section{text, forms}
 	depth := inBrief
 	if len(v.blocks) < 5 { // the shell of an application, whose scripts and data are all that there is to read
 		depth = inDetail
 		room -= len("[no text and no forms]\n")
 	}
+	given := v.targetsInText()
 	for _, part := range []Part{Links, Scripts, Comments, Data} {
-		listed := func(it *item) bool { return it.part == part && !it.inFrame && !it.inText && !it.minor }
-		all = append(all, &section{part: part, weight: 2, lines: v.itemLines(depth, listed)})
+		listed := func(it *item) bool {
+			return it.part == part && !it.inFrame && !it.inText && !it.minor && !v.repeats(it, given)
+		}
+		all = append(all, &section{part: part, weight: 3, lines: v.itemLines(depth, listed)})
 	}
 	v.fit(all, room)
 	if len(text.shown) < len(text.lines) {
@@ -72,6 +76,26 @@ func (v *viewer) sections(room int) []*section {
 		v.fit(all, room)
 	}
 	return all
+}
+
+func (v *viewer) targetsInText() map[string]bool {
+	given := map[string]bool{}
+	for _, it := range v.items {
+		if it.inText && !it.inFrame {
+			given[v.at(it.value)] = true
+		}
+	}
+	return given
+}
+
+// repeats reports whether a data attribute, such as data-context, only holds an address that is given already.
+// If not, it adds the address.
+func (v *viewer) repeats(it *item, given map[string]bool) bool {
+	name, address := v.lower(it.name), v.at(it.value)
+	isPlain := strings.HasPrefix(name, "data-") && !strings.Contains(name, "hx-") && it.label.empty() && it.method.empty()
+	repeated := it.part == Links && isPlain && given[address]
+	given[address] = true
+	return repeated
 }
 
 // fit shares room among the sections by weight. What one does not need goes to the others.

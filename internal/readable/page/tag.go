@@ -13,6 +13,7 @@ type tag struct {
 	nameAt     span
 	atom       atom.Atom
 	attributes []attribute
+	method     span // with which a script requests the addresses in the attributes
 }
 
 type attribute struct {
@@ -57,6 +58,7 @@ func (d *document) readTag(t *tag, s span) {
 		}
 		t.attributes = append(t.attributes, a)
 	}
+	t.method = t.get("data-method", "data-turbo-method")
 }
 
 func (d *document) readValue(s span) (value span, next int) {

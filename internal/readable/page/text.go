@@ -98,17 +98,16 @@ func (p *parser) endInFlow(e *element) {
 
 // addLink puts a link's target after its words, also if a block inside the link has ended their line.
 func (p *parser) addLink(r run, e *element) {
-	if p.block == nil && e.words < p.words {
-		if last := p.blocks[len(p.blocks)-1]; last.length < lineLength {
-			last.runs = append(last.runs, r)
-			last.length += lineLength
-			return
-		}
+	if e.words == p.words {
+		p.addRun(r, e.place)
+		return
 	}
-	if p.block != nil && e.words < p.words {
-		e.place = p.block.place
+	ended := p.block == nil
+	p.block = p.blocks[len(p.blocks)-1]
+	p.addRun(r, p.block.place)
+	if ended {
+		p.endBlock()
 	}
-	p.addRun(r, e.place)
 }
 
 // breakLine ends the block, unless that would take a table's row or a heading apart.
@@ -128,11 +127,15 @@ func (p *parser) addRun(r run, at place) {
 	weight := min(r.len(), lineLength) + 1
 	switch {
 	case r.link != nil:
-		weight = min(r.len(), briefValue) + min(r.link.value.len(), longestTarget) + len(" →")
+		weight = min(r.len(), briefValue) + min(r.link.value.len(), longestTarget) + min(r.link.method.len(), briefValue) + len(" →")
 	case r.form != nil:
 		weight = len(" {form 1000}")
 	}
-	if b := p.block; b != nil && (b.hidden != at.hidden || b.length+weight > lineLength+briefValue) {
+	room := lineLength + briefValue
+	if r.link != nil { // it stays with its words if at all possible
+		room += 2 * briefValue
+	}
+	if b := p.block; b != nil && (b.hidden != at.hidden || b.length+weight > room) {
 		p.endBlock()
 	}
 	if p.block == nil {
@@ -245,9 +248,9 @@ func (v *viewer) appendRun(to []piece, r run, given map[*item]bool) []piece {
 	}
 	given[r.link] = true
 	if !r.empty() {
-		to = append(append(to, space), v.clipped(r.span, briefValue/2)...)
+		to = append(append(to, space), v.clipped(r.span, briefName)...)
 	}
-	return append(append(to, own(privacy.Fixed(" →"))), v.target(r.link.value)...)
+	return append(append(to, own(privacy.Fixed(" →"))), v.destination(r.link)...)
 }
 
 // start returns what stands before a block's words.
