@@ -8,6 +8,8 @@ type form struct {
 	number                      int
 	start                       int
 	method, action, enctype, id span
+	scriptMethod                span
+	scripted                    *item // where a script sends it
 	hidden                      bool
 	fields                      []*field
 }
@@ -18,6 +20,7 @@ type field struct {
 	name, value span
 	hint        span // what the page calls it, if it has no name or no text
 	label       []span
+	spelling    string // made on first use
 	options     []*option
 	states      []span      // the names of attributes such as checked
 	settings    []attribute // attributes such as formaction
@@ -71,7 +74,7 @@ func (p *parser) startForm(t *tag, e *element) {
 		return
 	}
 	p.form = &form{
-		number: len(p.forms) + 1, start: t.start, hidden: e.hidden,
+		number: len(p.forms) + 1, start: t.start, hidden: e.hidden, scriptMethod: t.method,
 		method: t.get("method"), action: t.get("action"), enctype: t.get("enctype"), id: t.get("id"),
 	}
 	p.forms = append(p.forms, p.form)

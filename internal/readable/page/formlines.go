@@ -53,7 +53,7 @@ func (v *viewer) formLines(d depth) []line {
 
 // shapeOf returns what alike forms have in common: all but their actions and values.
 func (v *viewer) shapeOf(f *form) string {
-	words := []string{v.lower(f.method), v.at(f.enctype)}
+	words := []string{v.lower(f.method), v.at(f.enctype), v.at(f.scriptMethod)}
 	for _, one := range f.fields {
 		words = append(words, v.at(one.kind), v.at(one.name))
 	}
@@ -84,16 +84,26 @@ func (v *viewer) formHead(f *form) line {
 }
 
 func (v *viewer) action(f *form) []piece {
-	if f.action.empty() {
-		return []piece{own(privacy.Fixed(" (no action)"))}
+	pieces := []piece{own(privacy.Fixed(" "))}
+	switch {
+	case !f.action.empty():
+		pieces = append(pieces, v.target(f.action)...)
+	case f.scripted != nil:
+		name := append(v.clipped(f.scripted.name, briefName), own(privacy.Fixed("=")))
+		pieces = slices.Concat(pieces, name, v.target(f.scripted.value))
+	default:
+		pieces = append(pieces, own(privacy.Fixed("(no action)")))
 	}
-	return append([]piece{own(privacy.Fixed(" "))}, v.target(f.action)...)
+	if !f.scriptMethod.empty() {
+		pieces = append(pieces, own(privacy.Fixed(" data-method=")), piece{span: f.scriptMethod})
+	}
+	return pieces
 }
 
 // differences describes a form by how it differs from the first of its shape.
 func (v *viewer) differences(f, first *form, d depth) []line {
 	head := newLine(privacy.Format("%s. like %s", privacy.Number(f.number), privacy.Number(first.number)))
-	if v.at(f.action) != v.at(first.action) {
+	if v.at(f.action) != v.at(first.action) || f.scripted != first.scripted {
 		head = head.with(v.action(f)...)
 	}
 	var changed []*field
@@ -107,6 +117,9 @@ func (v *viewer) differences(f, first *form, d depth) []line {
 
 // spelling returns a text that is equal for fields that say the same.
 func (v *viewer) spelling(f *field) string {
+	if f.spelling != "" {
+		return f.spelling
+	}
 	var text strings.Builder
 	add := func(spans ...span) {
 		for _, s := range spans {
@@ -131,7 +144,8 @@ func (v *viewer) spelling(f *field) string {
 			add()
 		}
 	}
-	return text.String()
+	f.spelling = text.String()
+	return f.spelling
 }
 
 // withFields returns a form's head with its fields. Of equal fields with no name, it gives one.
@@ -177,12 +191,14 @@ func (v *viewer) describe(f *field, d depth) [][]piece {
 		first = append(append(first, own(privacy.Fixed(" "))), name...)
 	}
 	groups := [][]piece{first}
-	if !f.value.empty() {
+	if !f.value.empty() && !f.name.empty() {
 		groups = append(groups, append([]piece{own(privacy.Fixed("="))}, v.value(f.value, most)...))
 	}
 	switch {
 	case len(f.label) > 0:
 		groups = append(groups, v.label(f.label...))
+	case !f.value.empty() && f.name.empty():
+		groups = append(groups, v.label(f.value))
 	case !f.hint.empty() && (f.name.empty() || d == inDetail):
 		groups = append(groups, v.label(f.hint))
 	}

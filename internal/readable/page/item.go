@@ -27,6 +27,7 @@ type itemKind int
 const (
 	named itemKind = iota // an attribute or a meta tag
 	inline
+	style
 	comment
 	unfinished
 )
@@ -81,7 +82,7 @@ func (p *parser) addScript(t *tag, content span) {
 func (p *parser) addAttribute(part Part, t *tag, a attribute, e *element) *item {
 	it := item{part: part, name: a.nameAt, value: a.value, place: e.place}
 	if isAddress(a.name) && t.atom != atom.A && t.atom != atom.Script || isHandler(a.name) {
-		it.element = t.nameAt
+		it.element = t.nameAt.ifShort()
 	}
 	if part == Links {
 		it.method = t.method
@@ -103,18 +104,25 @@ func (p *parser) addAttributes(t *tag, e *element) {
 		case isAddress(a.name):
 			p.addAddress(t, a, e)
 		case isHandler(a.name) || isAction(a.name, value):
-			it := p.addAttribute(Links, t, a, e)
-			if t.atom == atom.A || t.atom == atom.Button {
-				e.action = it
-			}
-			if it.label.empty() {
-				it.label = e.caption
-			}
+			p.addAction(t, a, e)
 		case a.name == "srcdoc" || holdsData(a.name, value):
 			p.addAttribute(Data, t, a, e)
 		case strings.HasPrefix(a.name, "data-"):
 			p.addAttribute(Data, t, a, e).minor = true
 		}
+	}
+}
+
+func (p *parser) addAction(t *tag, a attribute, e *element) {
+	it := p.addAttribute(Links, t, a, e)
+	if t.atom == atom.A || t.atom == atom.Button {
+		e.action = it
+	}
+	if t.atom == atom.Form && p.form != nil && p.form.start == t.start && !isHandler(a.name) {
+		p.form.scripted = it
+	}
+	if it.label.empty() {
+		it.label = e.caption
 	}
 }
 
@@ -131,7 +139,7 @@ func (p *parser) addAddress(t *tag, a attribute, e *element) {
 	case atom.Base:
 		p.hasBase = true
 	case atom.Link:
-		rel := p.lower(t.get("rel"))
+		rel := p.lower(t.rel)
 		it.minor = !slices.Contains([]string{"alternate", "search", "pingback", "edituri", "next", "prev", "import"}, rel) &&
 			!strings.Contains(rel, "/")
 		it.landmark = it.minor
@@ -142,12 +150,12 @@ func (p *parser) addAddress(t *tag, a attribute, e *element) {
 	}
 }
 
-// hasTellingQuery reports whether an image's address has a parameter besides its version and size.
+// hasTellingQuery reports whether an image's address has a parameter besides its version, its size and its fallback.
 func hasTellingQuery(address string) bool {
 	_, query, _ := strings.Cut(address, "?")
 	for parameter := range strings.SplitSeq(query, "&") {
 		name, _, hasValue := strings.Cut(strings.TrimPrefix(parameter, "amp;"), "=")
-		if hasValue && !slices.Contains([]string{"v", "ver", "version", "t", "s", "size", "w", "h", "width", "height"}, name) {
+		if hasValue && !slices.Contains(strings.Fields("v ver version t s size w h width height d r"), name) {
 			return true
 		}
 	}

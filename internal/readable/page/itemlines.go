@@ -30,20 +30,25 @@ func (v *viewer) destination(it *item) []piece {
 	return slices.Concat(v.target(it.value), []piece{own(privacy.Fixed(" method="))}, v.clipped(it.method, briefName))
 }
 
-func (v *viewer) itemLines(d depth, listed func(*item) bool) (lines []line) {
-	var minor []line
+// itemLines describes the listed items, with those that say the least at the end.
+func (v *viewer) itemLines(d depth, listed func(*item) bool) []line {
+	var first, handlers, minor []line
 	for _, it := range v.items {
 		switch {
 		case !listed(it):
+		case it.kind == style:
+			minor = append(minor, v.codeLines(it, inBrief)...)
 		case it.minor:
 			minor = append(minor, v.namedLines(it, d)...)
-		case it.kind == named:
-			lines = append(lines, v.namedLines(it, d)...)
+		case it.kind != named:
+			first = append(first, v.codeLines(it, d)...)
+		case isHandler(v.lower(it.name)):
+			handlers = append(handlers, v.namedLines(it, d)...)
 		default:
-			lines = append(lines, v.codeLines(it, d)...)
+			first = append(first, v.namedLines(it, d)...)
 		}
 	}
-	return append(lines, minor...)
+	return slices.Concat(first, handlers, minor)
 }
 
 func (v *viewer) namedLines(it *item, d depth) []line {
@@ -70,6 +75,8 @@ func (v *viewer) codeLines(it *item, d depth) []line {
 	switch {
 	case it.kind == unfinished:
 		l = l.with(own(privacy.Fixed(" a tag that never ends")))
+	case it.kind == style:
+		l = l.with(own(privacy.Fixed(" style")))
 	case !it.name.empty():
 		l = l.with(own(privacy.Fixed(" "))).with(v.clipped(it.name, briefName)...)
 	}

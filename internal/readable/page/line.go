@@ -14,6 +14,14 @@ type span struct{ start, end int }
 func (s span) len() int    { return s.end - s.start }
 func (s span) empty() bool { return s.end <= s.start }
 
+// ifShort returns a span that could be a keyword, and otherwise nothing.
+func (s span) ifShort() span {
+	if s.len() > briefName {
+		return span{}
+	}
+	return s
+}
+
 // A piece of a line is either belay's own words or a span of the page.
 type piece struct {
 	own privacy.Clean
@@ -28,7 +36,8 @@ type line struct {
 	// These are set for a line of text.
 	number int    // in the part Text
 	list   uint64 // equal for the entries of one list
-	folded int    // how many lines it stands for, if it is a note
+	hidden bool
+	folded int // how many lines it stands for, if it is a note
 }
 
 // lineLength is where a long line is continued on the next. No line is much more than twice as long.
@@ -135,7 +144,10 @@ func (v *viewer) quote(to []privacy.Clean, p piece) []privacy.Clean {
 		for start < end && !utf8.RuneStart(v.source[start]) {
 			start++
 		}
-		text := v.body.Slice(start, end-start)
+		var text privacy.Clean
+		if start < end {
+			text = v.slice(span{start, end})
+		}
 		if !p.isCode {
 			text = text.DecodeEntities()
 		}
@@ -160,6 +172,27 @@ func (v *viewer) quote(to []privacy.Clean, p piece) []privacy.Clean {
 	}
 	cut(p.end, p.end, privacy.Clean{})
 	return to
+}
+
+// A window is a stretch of the body. Slicing it is quick, since it has few of the body's markers to look through.
+type window struct {
+	start int
+	text  privacy.Clean
+}
+
+// slice returns a piece's span of the body.
+func (v *viewer) slice(s span) privacy.Clean {
+	const step, margin = 128 << 10, 8 << 10 // the margin holds any piece, and the context that a slice remembers
+	w, found := v.windows[s.start/step]
+	if !found {
+		w.start = max(0, s.start/step*step-margin)
+		for n := 1; n < utf8.UTFMax && w.start > 0 && !utf8.RuneStart(v.source[w.start]); n++ {
+			w.start++ // or Slice would move it back
+		}
+		w.text = v.body.Slice(w.start, step+2*margin)
+		v.windows[s.start/step] = w
+	}
+	return w.text.Slice(s.start-w.start, s.len())
 }
 
 // mayCloseTag reports whether the text after a "<" starts with a slash, or might once it is decoded or continued.

@@ -24,7 +24,6 @@ type element struct {
 // surroundings is what an element hands down to those inside it.
 type surroundings struct {
 	place
-	unseen       bool // a browser never shows its text
 	foreign      bool // SVG or MathML
 	preformatted bool
 	code         bool
@@ -93,7 +92,7 @@ func (p *parser) closeImplied(next atom.Atom) {
 func endsBefore(open, next atom.Atom) bool {
 	switch open {
 	case atom.P, atom.Head:
-		return isBlock(next) && next != atom.Br && next != atom.Title
+		return isBlock(next) && next != atom.Br
 	case atom.Li, atom.Tr:
 		return next == open
 	case atom.Dt, atom.Dd:
@@ -112,8 +111,6 @@ func (p *parser) newElement(t *tag) element {
 	switch t.atom {
 	case atom.Svg, atom.Math:
 		e.foreign = true
-	case atom.Style:
-		e.unseen = true
 	case atom.Pre, atom.Textarea, atom.Xmp, atom.Plaintext, atom.Listing:
 		e.preformatted, e.code = true, true
 	case atom.Code:
@@ -122,12 +119,10 @@ func (p *parser) newElement(t *tag) element {
 		e.inRow = true
 	case atom.Table:
 		e.inRow = false
-	case atom.Template, atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Datalist, atom.Title, atom.Desc:
+	case atom.Template, atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Datalist:
 		e.hidden = true
 	}
-	if e.foreign && (isBlock(t.atom) && t.atom != atom.Title || t.name == "foreignobject") {
-		e.foreign, e.unseen = false, false
-	}
+	e.foreign = e.foreign && !isBlock(t.atom) && t.name != "foreignobject"
 	role := p.at(t.get("role"))
 	e.inContent = e.inContent || t.atom == atom.Main || t.atom == atom.Article || role == "main"
 	e.landmark = e.landmark ||
@@ -171,7 +166,7 @@ func isBlock(a atom.Atom) bool {
 	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Br, atom.Caption, atom.Center, atom.Dd, atom.Details,
 		atom.Dialog, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Form, atom.H1,
 		atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header, atom.Hr, atom.Legend, atom.Li, atom.Main, atom.Menu, atom.Nav,
-		atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table, atom.Title, atom.Tr, atom.Ul, atom.Xmp:
+		atom.Ol, atom.P, atom.Pre, atom.Section, atom.Summary, atom.Table, atom.Tr, atom.Ul, atom.Xmp:
 		return true
 	}
 	return false

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -32,6 +33,9 @@ func (v *viewer) overview() privacy.Clean {
 		head = v.render(newLine(privacy.Fixed("Title: ")).with(v.clipped(v.title, briefValue*2)...))
 	}
 	foot := privacy.Join(v.minorNote(), v.frameNote(), v.unreadNote())
+	if len(v.blocks) == 0 {
+		foot = privacy.Join(privacy.Fixed("[the page has no text]\n"), foot)
+	}
 	sections := v.sections(v.Budget - size(head, foot))
 	all := []privacy.Clean{head}
 	for _, s := range sections {
@@ -42,9 +46,6 @@ func (v *viewer) overview() privacy.Clean {
 		if len(s.shown) < len(s.lines) {
 			all = append(all, v.restNote(s))
 		}
-	}
-	if len(v.blocks)+len(v.forms) == 0 {
-		return privacy.Join(privacy.Join(all...), foot, privacy.Fixed("[no text and no forms]\n"))
 	}
 	return privacy.Join(append(all, foot)...)
 }
@@ -57,7 +58,6 @@ func (v *viewer) sections(room int) []*section {
 	depth := inBrief
 	if len(v.blocks) < 5 { // the shell of an application, whose scripts and data are all that there is to read
 		depth = inDetail
-		room -= len("[no text and no forms]\n")
 	}
 	given := v.targetsInText()
 	for _, part := range []Part{Links, Scripts, Comments, Data} {
@@ -67,9 +67,11 @@ func (v *viewer) sections(room int) []*section {
 		all = append(all, &section{part: part, weight: 3, lines: v.itemLines(depth, listed)})
 	}
 	v.fit(all, room)
-	if len(text.shown) < len(text.lines) {
-		text.lines = v.foldLists(text.lines)
-		v.fit(all, room)
+	for _, fold := range []func([]line) []line{v.foldHidden, v.foldLists} {
+		if len(text.shown) < len(text.lines) {
+			text.lines = fold(text.lines)
+			v.fit(all, room)
+		}
 	}
 	if len(forms.shown) < len(forms.lines) {
 		forms.lines = v.formLines(namesOnly)
@@ -130,24 +132,54 @@ func (v *viewer) restNote(s *section) privacy.Clean {
 	return v.moreNote(last.number+max(last.folded, 1)-rest[0].number, Text, rest[0].number)
 }
 
+// foldHidden folds each long stretch of hidden text, such as a closed help panel, so that the visible text has room.
+func (v *viewer) foldHidden(lines []line) (kept []line) {
+	for stretch := range stretches(lines, func(a, b line) bool { return a.hidden && b.hidden }) {
+		if !stretch[0].hidden || estimate(stretch) < 3*noteRoom {
+			kept = append(kept, stretch...)
+		} else {
+			kept = append(kept, v.foldNote(stretch, privacy.Fixed("hidden lines")))
+		}
+	}
+	return kept
+}
+
 // foldLists keeps only the first lines of each long list or table, so that what follows it has room.
 func (v *viewer) foldLists(lines []line) (kept []line) {
 	const long, first = 20, 8
-	for len(lines) > 0 {
-		n := 1
-		for n < len(lines) && lines[n].list == lines[0].list && lines[0].list != 0 {
-			n++
-		}
-		if n < long || n == len(lines) {
-			kept = append(kept, lines[:n]...)
+	last := lines[len(lines)-1].number
+	for stretch := range stretches(lines, func(a, b line) bool { return a.list == b.list && a.folded+b.folded == 0 }) {
+		// A list that is most of the page is what the page is about.
+		isMain := len(stretch) > len(lines)/2 && last-stretch[len(stretch)-1].number < long
+		if len(stretch) < long || isMain {
+			kept = append(kept, stretch...)
 		} else {
-			note := newLine(privacy.Format("[%s more like these: %s]", privacy.Number(n-first), v.ask(Text, lines[first].number)))
-			note.number, note.folded = lines[first].number, n-first
-			kept = append(append(kept, lines[:first]...), note)
+			kept = append(append(kept, stretch[:first]...), v.foldNote(stretch[first:], privacy.Fixed("more like these")))
 		}
-		lines = lines[n:]
 	}
 	return kept
+}
+
+// stretches splits lines wherever two neighbours do not belong together.
+func stretches(lines []line, together func(a, b line) bool) iter.Seq[[]line] {
+	return func(yield func([]line) bool) {
+		start := 0
+		for end := 1; end <= len(lines); end++ {
+			if end < len(lines) && together(lines[end-1], lines[end]) {
+				continue
+			}
+			if !yield(lines[start:end]) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+func (v *viewer) foldNote(lines []line, what privacy.Clean) line {
+	note := newLine(privacy.Format("[%s %s: %s]", privacy.Number(len(lines)), what, v.ask(Text, lines[0].number)))
+	note.number, note.folded = lines[0].number, len(lines)
+	return note
 }
 
 // minorNote counts what only a part lists.
@@ -160,10 +192,10 @@ func (v *viewer) minorNote() privacy.Clean {
 	}
 	var notes privacy.Clean
 	if n := count[Links]; n > 0 {
-		notes = privacy.Format("[%s images, styles and anchors: %s]\n", privacy.Number(n), v.ask(Links, 0))
+		notes = privacy.Format("[images, style sheets and anchors (%s): %s]\n", privacy.Number(n), v.ask(Links, 0))
 	}
 	if n := count[Data]; n > 0 {
-		notes = privacy.Format("%s[%s data attributes and meta tags: %s]\n", notes, privacy.Number(n), v.ask(Data, 0))
+		notes = privacy.Format("%s[other data attributes, styles and meta tags (%s): %s]\n", notes, privacy.Number(n), v.ask(Data, 0))
 	}
 	return notes
 }

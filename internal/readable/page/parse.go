@@ -125,7 +125,6 @@ func (p *parser) contentOf(t *tag, s span) {
 	switch t.atom {
 	case atom.Script:
 		p.addScript(t, s)
-	case atom.Style:
 	case atom.Title:
 		if p.title.empty() {
 			p.title = p.trim(s)
@@ -143,7 +142,12 @@ func (p *parser) contentOf(t *tag, s span) {
 }
 
 func (p *parser) text(s span) {
-	if e := p.top(); !e.unseen && !p.takeLabel(e, s) {
+	switch e := p.top(); {
+	case e.atom == atom.Style:
+		if s := p.trim(s); !s.empty() {
+			p.add(item{part: Data, kind: style, value: s, minor: true, place: place{landmark: true}})
+		}
+	case !p.takeLabel(e, s):
 		p.addText(s)
 	}
 }

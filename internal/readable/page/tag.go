@@ -13,6 +13,7 @@ type tag struct {
 	nameAt     span
 	atom       atom.Atom
 	attributes []attribute
+	rel        span
 	method     span // with which a script requests the addresses in the attributes
 }
 
@@ -58,7 +59,7 @@ func (d *document) readTag(t *tag, s span) {
 		}
 		t.attributes = append(t.attributes, a)
 	}
-	t.method = t.get("data-method", "data-turbo-method")
+	t.method, t.rel = t.get("data-method", "data-turbo-method").ifShort(), t.get("rel").ifShort()
 }
 
 func (d *document) readValue(s span) (value span, next int) {

@@ -14,7 +14,6 @@ type block struct {
 	lead    atom.Atom // the heading or the list item that it starts
 	runs    []run
 	length  int
-	list    uint64 // equal for the entries of one list or table
 	inFrame bool
 }
 
@@ -139,7 +138,7 @@ func (p *parser) addRun(r run, at place) {
 		p.endBlock()
 	}
 	if p.block == nil {
-		p.block = &block{place: at, lead: p.lead, list: at.path}
+		p.block = &block{place: at, lead: p.lead}
 		p.blocks, p.lead = append(p.blocks, p.block), 0
 	}
 	b := p.block
@@ -175,6 +174,9 @@ func (p *parser) addText(s span) {
 
 func (p *parser) addWords(s span) {
 	e := p.top()
+	if e.preformatted && p.lead == atom.Li { // a listing with numbered lines
+		p.lead = 0
+	}
 	if e.action != nil && e.action.label.empty() {
 		e.action.label = p.trim(s)
 	}
@@ -220,7 +222,7 @@ func (v *viewer) textLines(ofFrame bool) (lines []line) {
 		if b.inFrame != ofFrame {
 			continue
 		}
-		l := line{pieces: make([]piece, 1, 2*len(b.runs)+2), number: len(lines), list: b.list}
+		l := line{pieces: make([]piece, 1, 2*len(b.runs)+2), number: len(lines), list: b.path, hidden: b.hidden}
 		l.pieces[0] = own(b.start())
 		for _, r := range b.runs {
 			l.pieces = v.appendRun(l.pieces, r, given)

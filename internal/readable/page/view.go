@@ -63,7 +63,7 @@ type Options struct {
 // View returns the reading view of a redacted HTML body. It ends with a line end.
 func View(body privacy.Clean, o Options) privacy.Clean {
 	o.Budget = max(o.Budget, MinBudget)
-	v := &viewer{Options: o, body: body, document: parse(body.String())}
+	v := &viewer{Options: o, body: body, document: parse(body.String()), windows: map[int]window{}}
 	v.origin = originOf(o.URL.String())
 	o.Frame.mark(v.document)
 	if slices.Contains(Parts(), o.Part) {
@@ -76,8 +76,9 @@ func View(body privacy.Clean, o Options) privacy.Clean {
 type viewer struct {
 	Options
 	*document
-	body   privacy.Clean
-	origin string
+	body    privacy.Clean
+	origin  string
+	windows map[int]window
 }
 
 func originOf(url string) string {
@@ -170,7 +171,7 @@ func (v *viewer) frameNote() privacy.Clean {
 	if lines+links+others == 0 {
 		return privacy.Clean{}
 	}
-	return privacy.Format("[as on the site's other pages, %s lines, %s links, %s scripts or data: %s]\n",
+	return privacy.Format("[the site's frame (%s lines, %s links, %s scripts or data): %s]\n",
 		privacy.Number(lines), privacy.Number(links), privacy.Number(others), v.ask(SiteFrame, 0))
 }
 
