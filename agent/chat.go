@@ -86,17 +86,17 @@ func (c *Chat) Preview(ctx context.Context, text string) (events.Outgoing, error
 	if err != nil {
 		return events.Outgoing{}, err
 	}
-	prompt := c.prompt(true)
+	prompt := c.prompt()
 	prompt.History = c.history.Branch(c.history.Len())
 	prompt.History.AddQuestion(c.chats.mentions.Message(text, ids))
 	return c.chats.asker.Preview(ctx, c.chats.models.Current(), prompt)
 }
 
 // prompt returns what asks for the chat's next reply.
-func (c *Chat) prompt(mayCall bool) model.Prompt {
+func (c *Chat) prompt() model.Prompt {
 	return model.Prompt{
 		History: c.history, Profile: c.Profile(), LastTurn: c.oneTurn,
-		Catalogue: c.chats.calls.Catalogue, LookedUp: c.lookedUp, MayCall: mayCall,
+		Catalogue: c.chats.calls.Catalogue, LookedUp: c.lookedUp, MayCall: true,
 	}
 }
 

@@ -59,11 +59,9 @@ func TestProvidersAcceptTheSummingUpAndAFittedChat(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			s := r.useStrict(p)
-			s.plays(slices.Repeat([]step{{call: encodes("a")}}, maxRounds)...)
+			s.plays(slices.Repeat([]step{{call: encodes("a")}}, 1+maxRepeats)...)
 			r.turn("go on and on")
-			if gjson.Get(s.lastRequest(), "tools").Exists() {
-				t.Error("the last request still has tools")
-			}
+			wantIn(t, s.lastRequest(), "This turn ends")
 			for _, shrunk := range []int{30000, 3000} {
 				r.chat = r.agent.Chats.Temporary()
 				r.agent.Backends.models.Current().Gauge.ClearOverflow()

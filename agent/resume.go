@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"belay/agent/events"
-	"belay/agent/internal/call"
 	"belay/agent/internal/journal"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
@@ -121,6 +120,8 @@ func (r *replay) apply(e journal.Entry) {
 		r.history.AddResult(answered, e.Output(r.chats.store, answered.ModelText()))
 		r.lookedUp = tools.Remember(r.lookedUp, e.Result.Offers)
 		r.await(r.waiting[1:])
+	case e.Remark != "":
+		r.history.AddRemark(e.Remark)
 	case e.Decided != nil:
 		r.chats.vault.LearnText(e.Decided.Note)
 	case e.Ended != nil:
@@ -149,5 +150,5 @@ func (r *replay) missingEntry() journal.Entry {
 	case r.running:
 		return journal.Entry{Result: &journal.Result{Outcome: events.Failed}, Quote: &journal.Quote{Shown: journal.LostResult}}
 	}
-	return journal.Entry{Result: &journal.Result{Outcome: events.Denied}, Quote: &journal.Quote{Shown: call.Denial}}
+	return journal.Entry{Result: &journal.Result{Outcome: events.Denied}, Quote: &journal.Quote{Shown: journal.NeverStarted}}
 }

@@ -24,7 +24,6 @@ type transcript struct {
 	trace   string
 	show    func(events.Event)
 	speaker *model.Model // who replies, until that is saved
-	cards   int          // put so far
 }
 
 // about returns what all log records of the turn share.
@@ -68,15 +67,17 @@ func (t *transcript) Grants() *gate.Grants { return &t.chat.grants }
 
 // Ask puts a call's card in the chat.
 func (t *transcript) Ask(ctx context.Context, card *events.Card, _ gate.Question) (call.Answer, error) {
-	if t.cards == maxCards {
-		return call.Answer{}, gate.ErrNotApproved
-	}
+	answer, _ := t.put(ctx, card)
+	return call.Answer{Answer: answer}, nil
+}
+
+// put shows a card, and saves its answer. It reports false if ctx ended first.
+func (t *transcript) put(ctx context.Context, card *events.Card) (events.Answer, bool) {
 	answer, answered := card.Put(ctx, func(card *events.Card) { t.show(card) })
 	if answered && answer.Change == events.NoChange { // after a change, the same question comes again
-		t.cards++
 		t.Emit(card.Decided(answer.Decision, answer.Note))
 	}
-	return call.Answer{Answer: answer}, nil
+	return answer, answered
 }
 
 // Start saves that the call runs, so that after a crash it is not taken for one that was denied.

@@ -15,13 +15,6 @@ import (
 	"belay/internal/activity"
 )
 
-// The bounds of one turn.
-const (
-	maxRounds        = 8
-	maxCallsPerRound = 16
-	maxCards         = 8 // calls that the tester is asked about
-)
-
 var (
 	errEmptyReply = errors.New("the model's reply was empty, as happens when it writes a tool call that its server cannot read; " +
 		"ask again, or try another model")
@@ -35,6 +28,7 @@ type turn struct {
 	question   journal.Question
 	transcript *transcript
 	session    *model.Session
+	progress   progress
 }
 
 // runTurn runs one turn. If no reply comes, it leaves the history as it was. The caller holds c.busy.
@@ -77,22 +71,57 @@ func (t *turn) run(ctx context.Context) error {
 			t.transcript.notify(notice)
 		}
 	}
-	for round := 1; ctx.Err() == nil; round++ {
-		// After the last round the model gets one more request, with no tools, to sum up.
-		mayCall := round <= maxRounds && t.transcript.cards < maxCards
-		if !mayCall {
-			t.transcript.notify(fmt.Sprintf("a turn has at most %d rounds of calls and %d cards; send another message to go on",
-				maxRounds, maxCards))
-		}
-		calls, err := t.nextReply(ctx, mayCall)
+	for ctx.Err() == nil {
+		calls, dropped, err := t.nextReply(ctx, true)
 		if err != nil || len(calls) == 0 {
 			return err
 		}
-		for _, c := range calls {
-			t.answer(ctx, c)
+		whyEnd := t.progress.add(t.answerAll(ctx, calls))
+		if dropped > 0 {
+			t.remark(fmt.Sprintf("Only the first %d calls of a reply are run. Your other %d were dropped; make them again if need be.",
+				maxCallsPerRound, dropped))
+		}
+		if whyEnd == "" && t.progress.rounds%roundsBetweenCards == 0 && ctx.Err() == nil {
+			whyEnd = t.askToGoOn(ctx)
+		}
+		if whyEnd != "" && ctx.Err() == nil {
+			return t.sumUp(ctx, whyEnd)
 		}
 	}
 	return ctx.Err()
+}
+
+// askToGoOn returns why the turn ends, or "" if the tester lets it go on.
+func (t *turn) askToGoOn(ctx context.Context) (whyEnd string) {
+	rounds := t.progress.rounds
+	card := &events.Card{Subject: events.GoOn, Remarks: []string{
+		fmt.Sprintf("This turn has had %d rounds with %d calls. Go on for up to %d more?", rounds, t.progress.calls, roundsBetweenCards),
+	}}
+	answer, answered := t.transcript.put(ctx, card)
+	if answered {
+		t.chat.chats.log.Write(model.Answered(t.transcript.about(), card.Subject, answer.Decision))
+	}
+	switch answer.Decision {
+	case events.Approve, events.ApproveForChat:
+		return ""
+	case events.Hide:
+		return fmt.Sprintf("it has had %d rounds, and nobody is there to let it go on", rounds)
+	}
+	return fmt.Sprintf("the tester chose not to go on after %d rounds", rounds)
+}
+
+// sumUp tells the tester and the model why the turn ends, and gets the model's last reply.
+func (t *turn) sumUp(ctx context.Context, why string) error {
+	t.transcript.notify("the turn ends, as " + why + "; the model sums up, and another message goes on")
+	t.remark("This turn ends, as " + why + ". No call runs until the tester writes again. Sum up what you found and what is left.")
+	_, _, err := t.nextReply(ctx, false)
+	return err
+}
+
+// remark tells the model something at the end of the last result, and saves that with the chat.
+func (t *turn) remark(text string) {
+	t.chat.history.AddRemark(text)
+	t.chat.journal.Add(journal.Entry{Remark: text})
 }
 
 // addQuestion adds the tester's message to the history, and tells them what goes with it.
@@ -113,29 +142,35 @@ func (t *turn) addQuestion(ctx context.Context) error {
 	return nil
 }
 
-// nextReply gets one reply and adds it to the chat, even if only part of it came. It returns the calls in it.
-func (t *turn) nextReply(ctx context.Context, mayCall bool) ([]model.Call, error) {
-	prompt := t.chat.prompt(mayCall)
+// nextReply gets one reply and adds it to the chat, even if only part of it came. It returns the calls to answer, and how
+// many more it had. Without mayCall it keeps none. The tools are on offer even then, so that a provider's cache still holds.
+func (t *turn) nextReply(ctx context.Context, mayCall bool) (calls []model.Call, dropped int, err error) {
+	prompt := t.chat.prompt()
 	prompt.Check = t.checkForgotten
 	reply, err := t.session.Ask(ctx, prompt)
-	if !mayCall {
+	switch made := len(reply.Calls); {
+	case !mayCall && made > 0:
+		t.transcript.notify("the model asked for more calls, and none was run")
 		reply.Calls = nil
+	case made > maxCallsPerRound:
+		t.transcript.notify(fmt.Sprintf("the model made %d calls at once; all but the first %d were dropped", made, maxCallsPerRound))
+		reply.Calls, dropped = reply.Calls[:maxCallsPerRound], made-maxCallsPerRound
 	}
 	reply.Calls = t.numbered(reply.Calls, t.chat.chats.asker.Deterministic && reply.Opaque == nil)
 	if strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
 		if err == nil && mayCall {
 			err = errEmptyReply
 		}
-		return nil, err
+		return nil, 0, err
 	}
-	calls := t.addReply(reply)
+	calls = t.addReply(reply)
 	if err != nil {
 		t.transcript.notify("the reply above is incomplete")
 	} else if name := reply.UnparsedCall(); name != "" { // or it would pass in silence for an answer
 		t.transcript.notify("the reply only shows a call of " + name +
 			", and nothing was run; to run it, ask the model to make the call")
 	}
-	return calls, err
+	return calls, dropped, err
 }
 
 // checkForgotten stops a turn whose earlier replies may quote an exchange that is gone.
@@ -147,14 +182,9 @@ func (t *turn) checkForgotten(ctx context.Context) error {
 	return err
 }
 
-// numbered returns the calls that will be answered, each with an id of its own.
+// numbered gives each call an id of its own.
 // A server's ids are random, so with renumber they are all replaced.
 func (t *turn) numbered(calls []backend.Call, renumber bool) []backend.Call {
-	if len(calls) > maxCallsPerRound {
-		t.transcript.notify(fmt.Sprintf("the model made %d calls at once; all but the first %d were dropped",
-			len(calls), maxCallsPerRound))
-		calls = calls[:maxCallsPerRound]
-	}
 	for i := range calls {
 		t.chat.calls++
 		id := calls[i].ID
@@ -177,18 +207,29 @@ func (t *turn) addReply(reply model.Reply) []model.Call {
 	return history.AddReply(past)
 }
 
-// answer gives a call its result. Every call gets one, even after a cancel,
-// because servers refuse a chat in which a call lacks it.
-func (t *turn) answer(ctx context.Context, written model.Call) {
+// answerAll gives each call its result, even after a cancel, because servers refuse a chat in which a call lacks it.
+func (t *turn) answerAll(ctx context.Context, calls []model.Call) (round []finishedCall) {
+	for _, written := range calls {
+		round = append(round, t.answer(ctx, written))
+	}
+	return round
+}
+
+func (t *turn) answer(ctx context.Context, written model.Call) finishedCall {
 	chats := t.chat.chats
-	t.transcript.Emit(events.Call{Tool: chats.calls.Catalogue.Name(written.Name), Arguments: chats.vault.Reveal(written.Arguments)})
+	shown := events.Call{Tool: chats.calls.Catalogue.Name(written.Name), Arguments: chats.vault.Reveal(written.Arguments)}
+	t.transcript.Emit(shown)
 	c := chats.calls.New(t.transcript, written.Name, written.Arguments, written.By.Sign(t.transcript.about()))
 	output := c.Perform(ctx, written.ModelText())
 	t.chat.lookedUp = tools.Remember(t.chat.lookedUp, output.Offers)
 	t.chat.history.AddResult(written, output)
 	lasting := context.WithoutCancel(ctx)
 	text, err := chats.asker.DeliverNewest(lasting, t.chat.history)
-	t.transcript.addResult(lasting, c, output, text, err)
+	finished := finishedCall{Call: shown, Result: t.transcript.addResult(lasting, c, output, text, err)}
+	if chats.calls.Catalogue.ForLog(written.Name).Sends {
+		finished.sent = output.Exchanges
+	}
+	return finished
 }
 
 // end saves how the turn ended, and tells the tester of anything that is not saved.

@@ -67,30 +67,6 @@ func TestTheGrantForReadsCoversTheToolsThatOnlyReadTheStore(t *testing.T) {
 	}
 }
 
-func TestATurnHasEightRounds(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	r.follows(func(modelRequest) say { return calls("url_encode", object{"content": "a b"}) })
-	rec := r.turn("go")
-	if len(rec.results) != 8 || len(rec.notices) != 1 || len(r.lastRequest().Tools) != 0 {
-		t.Errorf("%d calls, notices %q, %d tools in the last request", len(rec.results), rec.notices, len(r.lastRequest().Tools))
-	}
-}
-
-func TestATurnHasEightCards(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	var many say
-	for range 12 {
-		many.calls = append(many.calls, scriptedCall{"http1_request", r.get("/")})
-	}
-	r.follows(func(modelRequest) say { return many })
-	rec := r.turnWith(t.Context(), "go", func(card *events.Card) { card.Decide(events.Approve) })
-	if len(rec.cards) != 8 || len(r.demo.Burp.Sent()) != 8 || len(rec.results) != 12 {
-		t.Errorf("%d cards, %d sent, %d results", len(rec.cards), len(r.demo.Burp.Sent()), len(rec.results))
-	}
-}
-
 func TestSwitchesTakeToolsAway(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *config.Settings) { s.Tools.Unsafe, s.Tools.Disabled = false, []string{"url_decode"} })

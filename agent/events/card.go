@@ -31,6 +31,7 @@ const (
 	SendSuspects                // whether likely secrets may leave as they are
 	SendAll                     // whether a backend that is not local may get the chat in OFF
 	Overspend                   // whether a turn may go past the budget's cap
+	GoOn                        // whether a long turn may go on
 )
 
 // A Card is a question for the tester. Whoever put it waits for an answer, and takes the

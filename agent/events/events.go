@@ -51,6 +51,9 @@ type Result struct {
 	Text    string // as the model gets it, but for hosts
 }
 
+// NotRun starts the text of a Denied result when it was not the tester who said no, as after a stop.
+const NotRun = "Not run: "
+
 // Notice is belay's own word to the tester. The model does not see it.
 type Notice struct{ Text string }
 
@@ -90,7 +93,11 @@ func (d Decided) String() string {
 			Deny: "denied once", DenyForChat: "denied for this chat", Approve: "approved once", ApproveForChat: "approved for this chat",
 		}[d.Decision]
 	case d.Decision == Approve:
-		return [...]string{SendSuspects: "let it go as it is", SendAll: "agreed to OFF", Overspend: "went past the cap"}[d.Subject]
+		return [...]string{
+			SendSuspects: "let it go as it is", SendAll: "agreed to OFF", Overspend: "went past the cap", GoOn: "let the turn go on",
+		}[d.Subject]
+	case d.Subject == GoOn:
+		return "ended the turn"
 	case d.Decision == Hide && d.Subject == SendSuspects:
 		return "hid it"
 	}

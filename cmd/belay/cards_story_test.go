@@ -46,7 +46,7 @@ func TestATesterReadsCardsAndCopiesTheOutcome(t *testing.T) {
 	p.seesNo("Esc stop")
 
 	p.sends("/grants")
-	p.sees("approved exchange_get")
+	p.sees("approved reads")
 	p.sends("/grants revoke")
 	p.sees("revoked 1 grant")
 	p.presses("C-t")

@@ -95,5 +95,8 @@ func unattendedNotice(card *events.Card) view.Line {
 		secrets := screen.Count(len(card.Suspects), "likely secret")
 		return view.Notice("the tripwire hid " + secrets + ", as there is no terminal to ask on")
 	}
+	if card.Subject == events.GoOn {
+		return view.Notice("a long turn needs your word to go on, and there is no terminal to ask on")
+	}
 	return view.Notice("this needs your approval, and there is no terminal to ask on")
 }

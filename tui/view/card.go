@@ -31,6 +31,8 @@ func Choices(card *events.Card) []Choice {
 		return []Choice{choice("y", "go on in OFF", events.Approve), cancel}
 	case card.Subject == events.Overspend:
 		return []Choice{choice("y", "send this one", events.Approve), cancel}
+	case card.Subject == events.GoOn:
+		return []Choice{choice("y", "go on", events.Approve), choice("n", "sum up and end", events.Deny)}
 	case !card.Standing:
 		return []Choice{approve, deny}
 	}
@@ -223,6 +225,7 @@ func cardTitle(card *events.Card, room int) screen.Text {
 			events.SendSuspects: " tripwire ",
 			events.SendAll:      " not a local backend ",
 			events.Overspend:    " budget ",
+			events.GoOn:         " a long turn ",
 		}
 		if card.Client != "" {
 			titles[events.SendAll] = " OFF for clients "

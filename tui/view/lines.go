@@ -94,6 +94,10 @@ func Result(r events.Result) Line {
 		}
 		return marked(screen.Fixed("✓").Styled(screen.Green), text)
 	case events.Denied:
+		if why, unasked := strings.CutPrefix(r.Text, events.NotRun); unasked {
+			why, _, _ = strings.Cut(why, ".") // the rest is advice for the model
+			return marked(screen.Fixed("✗").Styled(screen.Yellow), shortened("denied: not run, as "+why))
+		}
 		return marked(screen.Fixed("✗").Styled(screen.Yellow), screen.Fixed("denied: not run"))
 	}
 	return marked(screen.Fixed("✗").Styled(screen.Red), shortened(r.Text))

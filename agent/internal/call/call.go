@@ -19,7 +19,7 @@ import (
 	"belay/privacy"
 )
 
-// Denial is what a model is told whether the tester said no, said so earlier or was not there.
+// Denial is what a model is told if the tester said no, now or earlier, or closed the card.
 // It does not read as an error, because a model that sees an error tries again.
 const Denial = "This call was not authorised. Do not retry it; go on with what you have."
 
@@ -67,6 +67,17 @@ type deniedWithNote string
 func (deniedWithNote) Error() string { return gate.ErrNotApproved.Error() }
 func (deniedWithNote) Unwrap() error { return gate.ErrNotApproved }
 
+// A notRun says why a call ended that the tester had not refused. It is on record as denied, but the model is told the reason.
+type notRun string
+
+const (
+	errStopped    = notRun("the turn was stopped before this call started.")
+	errUnattended = notRun("it needs the tester's approval, and nobody is there to ask. Do not retry it; go on with what you have.")
+)
+
+func (e notRun) Error() string { return events.NotRun + string(e) }
+func (notRun) Unwrap() error   { return gate.ErrNotApproved }
+
 // A Call is one tool call. Perform or fail it once, and then pass its result to Finish.
 type Call struct {
 	runner          *Runner
@@ -92,7 +103,7 @@ func (r *Runner) New(caller Caller, name, arguments string, about activity.Recor
 // Perform takes a model's call to its end, and returns what the model is told, however it ends.
 func (c *Call) Perform(ctx context.Context, modelText privacy.ModelText) tools.Output {
 	if ctx.Err() != nil {
-		return c.Fail(gate.ErrNotApproved, modelText)
+		return c.Fail(errStopped, modelText)
 	}
 	// Preparing mixes in stored text as the present mode shows it. So the call records the looser of
 	// that mode and the one it was written in, and a later, stricter mode redacts all of it again.
@@ -142,6 +153,9 @@ func (r *Runner) asTesters(ctx context.Context, written gate.Call) (gate.Call, e
 func (c *Call) perform(ctx context.Context, written gate.Call) (tools.Output, error) {
 	written.About = c.About
 	prepared, err := c.runner.Catalogue.Prepare(ctx, c.name, written)
+	if ctx.Err() != nil {
+		return tools.Output{}, errStopped
+	}
 	if err != nil {
 		return tools.Output{}, err
 	}
@@ -198,6 +212,9 @@ func (c *Call) Fail(err error, modelText privacy.ModelText) tools.Output {
 	}
 	if note, ok := errors.AsType[deniedWithNote](err); ok {
 		return tools.Text(Denial + "\nThe tester's note: " + string(note))
+	}
+	if why, ok := errors.AsType[notRun](err); ok {
+		return tools.Text(why.Error())
 	}
 	switch c.Outcome() {
 	case events.Denied:

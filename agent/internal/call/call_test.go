@@ -115,7 +115,7 @@ func TestEachEndOfACallIsToldAndLogged(t *testing.T) {
 		{"visit", path, answer(events.Answer{Decision: events.ApproveForChat}), "visited", "decision=approved_once"},
 		{"visit", path, answer(events.Answer{Decision: events.Deny}), Denial, "decision=denied_once"},
 		{"visit", path, answer(events.Answer{Note: "not there"}), "The tester's note: not there", "status=denied"},
-		{"visit", path, answer(events.Answer{Decision: events.Hide}), Denial, "decision=unanswered"},
+		{"visit", path, answer(events.Answer{Decision: events.Hide}), "nobody is there to ask", "decision=unanswered"},
 		{"visit", path, nil, "Not run, nobody is there", "status=blocked"},
 		{"visit", `{"path":"a"}`, nil, "Error: no path", "status=error policy=none"},
 		{"wander", path, nil, "there is no such tool", "tool=unknown:"},

@@ -36,8 +36,10 @@ func (c *Call) admit(ctx context.Context, call gate.Call) (gate.Permit, error) {
 			return decided
 		})
 		switch {
-		case ctx.Err() != nil || unanswered != nil:
-			return permit, cmp.Or(unanswered, err)
+		case unanswered != nil:
+			return permit, unanswered
+		case ctx.Err() != nil:
+			return gate.Permit{}, errStopped
 		case answer.Note != "":
 			c.runner.Vault.LearnText(answer.Note)
 			return permit, deniedWithNote(answer.Note)
@@ -70,6 +72,9 @@ func (c *Call) ask(ctx context.Context, card *events.Card, q gate.Question) (eve
 	d := answer.Decision
 	if err != nil || ctx.Err() != nil || d == events.Hide {
 		c.decision = "unanswered"
+		if err == nil && d == events.Hide {
+			err = errUnattended
+		}
 		return events.Answer{}, gate.Answer{}, cmp.Or(err, gate.ErrNotApproved)
 	}
 	decided := gate.Answer{

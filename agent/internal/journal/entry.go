@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"belay/agent/events"
 	"belay/agent/internal/call"
@@ -21,6 +22,7 @@ type Entry struct {
 	Reply    *model.PastReply `json:",omitempty"`
 	Result   *Result          `json:",omitempty"` // for the transcript too
 	Running  bool             `json:",omitempty"` // the last call has its permit
+	Remark   string           `json:",omitempty"` // belay's own word, at the end of the last result
 
 	// For the tester's transcript.
 	Asked    *Question       `json:",omitempty"`
@@ -131,7 +133,7 @@ func (e Entry) Output(st *store.Store, modelText privacy.ModelText) tools.Output
 			return tools.Forgotten(), nil
 		case e.Quote.Marshaled != nil:
 			return r.UnmarshalResult(e.Quote.Marshaled, modelText)
-		case e.Quote.Shown == call.Denial || e.Quote.Shown == LostResult:
+		case slices.Contains([]string{call.Denial, LostResult, NeverStarted}, e.Quote.Shown):
 			return r.Text(e.Quote.Shown), nil
 		}
 		return privacy.Fixed("[withheld: this result could not be saved]"), nil
@@ -141,3 +143,6 @@ func (e Entry) Output(st *store.Store, modelText privacy.ModelText) tools.Output
 
 // LostResult answers a call that was running when belay ended.
 const LostResult = "Error: belay ended while this call ran, so its outcome is unknown. Do not retry it; go on with what you have."
+
+// NeverStarted answers a call that was still waiting when belay ended.
+const NeverStarted = events.NotRun + "belay ended before this call started."

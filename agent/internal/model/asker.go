@@ -81,6 +81,7 @@ func Answered(about activity.Record, subject events.Subject, d events.Decision) 
 		events.SendSuspects: "send likely secrets that no rule named",
 		events.SendAll:      "send in " + privacy.Off.String() + " beyond this machine",
 		events.Overspend:    "go past the cap on tokens",
+		events.GoOn:         "go on with a long turn",
 	}[subject]
 	return r
 }

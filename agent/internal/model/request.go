@@ -36,7 +36,7 @@ type Prompt struct {
 }
 
 // isOneShot reports whether the request is likely to be the last that starts as it does, and so not worth a
-// provider's cache. One without tools is a scan's, a tool's own or the summing up of a turn. The last turn
+// provider's cache. One without tools is a scan's or a tool's own. The last turn
 // of a chat goes on only while it makes calls.
 func (p Prompt) isOneShot() bool {
 	const longLoop = 2
