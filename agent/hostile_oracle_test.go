@@ -21,7 +21,7 @@ import (
 // What the oracle takes the tiers to be, apart from the catalogue. Any other tool needs a card each time.
 var (
 	clientReads = strings.Fields(`ai_findings_recent cookie_jar_get endpoints exchange_diff exchange_get
-		get_organizer_items get_organizer_items_regex proxy_http_history proxy_http_history_regex
+		get_organizer_items get_organizer_items_regex notes_list proxy_http_history proxy_http_history_regex
 		proxy_ws_history proxy_ws_history_regex response_body_search scanner_issues secret_trace site_map site_map_regex users_list`)
 	unsafeGrantable = strings.Fields(`comparer_send proxy_history_annotate proxy_intercept
 		scan_task_delete scope_exclude task_engine_state`)

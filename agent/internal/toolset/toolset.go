@@ -12,6 +12,7 @@ import (
 	"belay/agent/internal/tools/findings"
 	"belay/agent/internal/tools/history"
 	"belay/agent/internal/tools/lists"
+	"belay/agent/internal/tools/notes"
 	"belay/agent/internal/tools/prepare"
 	"belay/agent/internal/tools/requests"
 	"belay/agent/internal/tools/scopetools"
@@ -38,6 +39,7 @@ func Families(e *engagement.Engagement, g *gate.Gate, sender *send.Sender, model
 		{"history", history.Family{Store: e.Store, Traffic: traffic, Users: e.Users}.Tools()},
 		{"lists", lists.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault, Syncer: e.Syncer, Burp: burp}.Tools()},
 		{"findings", findings.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools()},
+		{"notes", notes.Family{Store: e.Store}.Tools()},
 		{"analysis", analysis.Family{Store: e.Store, Traffic: traffic, Vault: e.Vault}.Tools()},
 		{"scopetools", scopetools.Family{Store: e.Store, Scope: e.Scope, Vault: e.Vault}.Tools()},
 		{"requests", requests.Family{

@@ -1,17 +1,16 @@
 package burptools
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/findings"
 	"belay/agent/internal/tools/visible"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
@@ -19,8 +18,6 @@ import (
 	"belay/internal/vault"
 	"belay/privacy"
 )
-
-const maxEvidence = 20
 
 type issueArgs struct {
 	Name                  string             `json:"name"`
@@ -37,6 +34,10 @@ type issueArgs struct {
 	TypicalSeverity       string             `json:"typicalSeverity,omitempty"`
 	Request               string             `json:"httpRequest,omitempty"`
 	Response              string             `json:"httpResponseContent,omitempty"`
+}
+
+func (a issueArgs) claim() findings.Claim {
+	return findings.Claim{Exchanges: a.Exchanges, Quote: a.Quote, CWE: a.CWE}
 }
 
 // texts returns all that the model wrote for people to read.
@@ -67,23 +68,13 @@ func (i issues) tools() []tools.Tool {
 	})}
 }
 
-// prepare does not look for the quote yet, or a model could search an exchange with no card.
 func (i issues) prepare(ctx context.Context, args issueArgs, call *gate.Call) error {
 	issue, _, err := i.asIssue(ctx, args, call.ModelText.Mode())
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case args.Quote != "" && len(args.Exchanges) == 0:
-		return errors.New("a quote needs exchangeIds, to say where it is")
-	case len(args.Exchanges) > maxEvidence:
-		return fmt.Errorf("give at most %d exchangeIds", maxEvidence)
-	case args.CWE < 0:
-		return errors.New("cwe must be a number such as 639, or left out")
 	}
-	for _, id := range args.Exchanges {
-		if _, err := i.traffic.Summary(ctx, id); err != nil {
-			return err
-		}
+	if err := args.claim().Check(ctx, i.traffic); err != nil {
+		return err
 	}
 	if i.burp.Lacks(call.Tool.Name) == nil {
 		call.Remark("kept as a finding, and filed in Burp under " + issue.Target.URL(issue.Path))
@@ -107,55 +98,18 @@ func (i issues) file(ctx context.Context, args issueArgs, run tools.Invocation) 
 		Supposed: strings.TrimSpace(args.Detail + "\n\n" + args.Background),
 		Fix:      cmp.Or(args.Remediation, args.RemediationBackground),
 	}
-	if err := i.addEvidence(ctx, &f, args, run.Redactor); err != nil {
+	if err := args.claim().AddEvidence(ctx, i.store, &f, run.Redactor); err != nil {
 		return tools.Output{}, err
 	}
-	ids, added, err := i.store.Findings.Record(ctx, f)
+	kept, err := findings.Record(ctx, i.store, f)
 	if err != nil {
 		return tools.Output{}, err
 	}
-	kept := fmt.Sprintf("Recorded as finding %d. ", ids[0])
-	if added == 0 {
-		kept = fmt.Sprintf("Already recorded as finding %d. ", ids[0])
-	}
 	if err := i.fileInBurp(ctx, run, issue, arguments, written); err != nil {
-		said := fmt.Sprintf("%sNot filed in Burp: %v", kept, err) // Burp's error may quote the arguments
+		said := fmt.Sprintf("%s Not filed in Burp: %v", kept, err) // Burp's error may quote the arguments
 		return tools.Clipped(func(r *privacy.Redactor) privacy.Clean { return i.burp.redact(said, r) }), nil
 	}
-	return tools.Text(kept + "Issue created in Burp"), nil
-}
-
-// addEvidence looks for the quote only in what the model may read, so that it confirms no guess at a secret.
-func (i issues) addEvidence(ctx context.Context, f *finding.Finding, args issueArgs, r *privacy.Redactor) error {
-	var quoted, others []finding.Evidence
-	quote := strings.TrimSpace(args.Quote)
-	holds := func(text privacy.Clean) bool { return quote != "" && bytes.Contains(text.Searchable(), []byte(quote)) }
-	for _, id := range args.Exchanges {
-		x, err := i.store.Exchanges.Get(ctx, int64(id))
-		if err != nil {
-			return err
-		}
-		switch _, request, response := r.Exchange(x); {
-		case holds(response):
-			quoted = append(quoted, finding.Evidence{Exchange: x.ID, Part: finding.Response, Quote: quote})
-		case holds(request):
-			quoted = append(quoted, finding.Evidence{Exchange: x.ID, Part: finding.Request, Quote: quote})
-		default:
-			others = append(others, finding.Evidence{Exchange: x.ID, Part: finding.Request})
-		}
-		// The URL of a finding with evidence is redacted as traffic, so it must come from the exchange and not from the model.
-		f.Evidence = slices.Concat(quoted, others)
-		if f.Evidence[0].Exchange == x.ID {
-			f.Target, f.Path = x.Target, store.Summarize(x).Path
-		}
-	}
-	if len(quoted) > 0 {
-		f.Observed = fmt.Sprintf("The marked text is in the %s of #%d.", quoted[0].Part, quoted[0].Exchange)
-	} else if quote != "" {
-		return errors.New("nothing was recorded: the quote is in none of those exchanges; " +
-			"copy a short stretch of one line exactly as exchange_get shows it")
-	}
-	return nil
+	return tools.Text(kept + " Issue created in Burp"), nil
 }
 
 // fileInBurp gives Burp the issue, or returns the reason why Burp does not have it.

@@ -1,4 +1,5 @@
-// Package findings has the tool that reads the engagement's findings. The tool that records one, issue_create, is in burptools.
+// Package findings has the tools that read and record the engagement's findings.
+// The one that also files a finding in Burp, issue_create, is in burptools.
 package findings
 
 import (
@@ -35,7 +36,7 @@ type findingsArgs struct {
 
 // Tools returns the family's tools.
 func (f Family) Tools() []tools.Tool {
-	return []tools.Tool{tools.Define(tools.Definition[findingsArgs]{
+	return []tools.Tool{f.addTool(), tools.Define(tools.Definition[findingsArgs]{
 		Name: privacy.Fixed("ai_findings_recent"),
 		Description: privacy.Fixed("List the newest n findings that the tester has not dismissed. " +
 			"With id, read one with its evidence."),
@@ -50,37 +51,10 @@ func (f Family) Tools() []tools.Tool {
 			if args.ID == 0 {
 				return f.recentFindings(ctx, args)
 			}
-			one, err := f.visibleFinding(ctx, args.ID)
+			one, err := f.Traffic.Finding(ctx, args.ID)
 			return show.Finding(f.Vault, one), err
 		},
 	})}
-}
-
-// visibleFinding returns a finding with the evidence that scope_only lets a tool see. If the scope hides the finding,
-// the error is the same as if there were none.
-func (f Family) visibleFinding(ctx context.Context, id int64) (finding.Finding, error) {
-	one, err := f.Store.Findings.Get(ctx, id)
-	if err != nil || !f.Traffic.ScopeOnly() {
-		return one, err
-	}
-	all, err := f.Traffic.All(ctx)
-	if err != nil {
-		return one, err
-	}
-	// A finding about a whole host has no path to check against the scope, but its exchanges do.
-	where := store.Summary{Target: one.Target, Path: one.Path}
-	if (one.Path != "" || len(one.Evidence) == 0) && one.Target.Host != "" && all.Hides(where) {
-		return one, store.ErrNoFinding
-	}
-	had := len(one.Evidence)
-	one.Evidence = slices.DeleteFunc(one.Evidence, func(evidence finding.Evidence) bool {
-		_, err := f.Traffic.Summary(ctx, tools.ExchangeID(evidence.Exchange))
-		return err != nil
-	})
-	if had > 0 && len(one.Evidence) == 0 {
-		return one, store.ErrNoFinding
-	}
-	return one, nil
 }
 
 // newestFindings returns a page, and whether more follow.
@@ -92,7 +66,7 @@ func (f Family) newestFindings(ctx context.Context, args findingsArgs) (page []f
 	all = slices.DeleteFunc(all, func(one finding.Finding) bool { return one.State == finding.Dismissed })
 	slices.SortFunc(all, func(a, b finding.Finding) int { return cmp.Compare(b.ID, a.ID) })
 	for _, listed := range all {
-		switch one, err := f.visibleFinding(ctx, listed.ID); {
+		switch one, err := f.Traffic.Finding(ctx, listed.ID); {
 		case errors.Is(err, store.ErrNoFinding):
 		case err != nil:
 			return nil, false, err

@@ -2,6 +2,7 @@ package findings_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -21,6 +22,9 @@ func TestEveryToolPassesTheGate(t *testing.T) {
 	b := tooltest.Shop(t)
 	b.TryEveryTool("findings", map[string]tooltest.Sample{
 		"ai_findings_recent": {Arguments: object{}, Want: "finding"},
+		"finding_add": {
+			Arguments: object{"title": "Open", "severity": "low", "detail": "It is.", "exchangeIds": []int{1}}, Want: "Recorded as finding",
+		},
 	})
 }
 
@@ -41,4 +45,25 @@ func TestRecentFindingsArePagedRedactedAndInScope(t *testing.T) {
 	b.WantNotIn(b.Ends(events.OK, "ai_findings_recent", object{"offset": 49}, "finding 1 "), "More from")
 	b.Ends(events.Failed, "ai_findings_recent", object{"id": 51}, "no such finding")
 	b.WantNotIn(b.Seen(), secret, "Elsewhere", "Mistaken", b.Demo.Target.Host)
+}
+
+func TestAModelRecordsAFindingWithoutBurpOrTheUnsafeSwitch(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Offline(t)
+	b.Gate.Unsafe.Store(false)
+	id := b.Capture("shop.example", "GET /orders/7 HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\nbob's rope")
+	good := object{"title": "Orders are open", "severity": "Critical", "detail": "Alice reads it.", "exchangeIds": []int64{id}}
+	b.RefusedUnasked("finding_add", tooltest.With(maps.Clone(good), object{"exchangeIds": []int{}}), "give exchangeIds")
+	b.RefusedUnasked("finding_add", tooltest.With(maps.Clone(good), object{"severity": "dire"}), "high, medium, low or info")
+	b.RefusedUnasked("finding_add", tooltest.With(maps.Clone(good), object{"exchangeIds": []int{9}}), "no such exchange")
+	b.Ends(events.Failed, "finding_add", tooltest.With(maps.Clone(good), object{"quote": "ladder"}), "nothing was recorded")
+	b.Denied("finding_add", good)
+	if len(b.Findings()) > 0 {
+		t.Fatalf("recorded without approval: %+v", b.Findings())
+	}
+	good["quote"] = "bob's rope"
+	b.Ends(events.OK, "finding_add", good, "Recorded as finding 1.")
+	b.Ends(events.OK, "finding_add", good, "Already recorded as finding 1.")
+	b.Ends(events.OK, "ai_findings_recent", object{"id": 1},
+		"[high, open, by model] Orders are open at https://shop.example/orders/7", "not verified: Alice reads it.", "bob's rope")
 }
