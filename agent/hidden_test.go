@@ -329,7 +329,7 @@ func TestASavedResultKeepsNoPartOfAValueThatItsCutRanThrough(t *testing.T) {
 	const before = "GET / HTTP/1.1\r\n\r\n" + page + "hello "
 	token := strings.Repeat("1849302756", 3) // digits alone are not hidden for their looks
 	r.capture("a.example", "GET / HTTP/1.1\r\n\r\n", page+"hello "+customer+" and "+token+" bye")
-	r.ends(events.OK, "exchange_get", object{"id": 21, "length": len(before) + 8}, "hello Zelda Qu\n")
+	r.ends(events.OK, "exchange_get", object{"id": 21, "offset": 0, "length": len(before) + 8}, "hello Zelda Qu\n")
 	r.ends(events.OK, "exchange_get", object{"id": 21, "offset": len(before) + 6, "length": 30}, "Quill and "+token[:20])
 	r.hide(customer)
 	r.capture("a.example", "GET /?token="+token+" HTTP/1.1\r\n\r\n", "")

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -28,6 +29,26 @@ func (s Sockets) All(ctx context.Context) iter.Seq2[httpmsg.SocketMessage, error
 		func(rows *sql.Rows, m *httpmsg.SocketMessage) (*int64, error) {
 			return &m.ID, rows.Scan(&m.ID, &m.Exchange, &m.Direction, &m.Partial, &m.Note, &m.Payload)
 		})
+}
+
+// Of returns the messages of the socket that an exchange opened, oldest first, without their payloads.
+func (s Sockets) Of(ctx context.Context, exchange int64) ([]httpmsg.SocketMessage, error) {
+	return collect(ctx, s.db, func(rows *sql.Rows) (m httpmsg.SocketMessage, err error) {
+		err = rows.Scan(&m.ID, &m.Exchange, &m.Direction, &m.Partial)
+		return m, err
+	}, `SELECT id, exchange, direction, partial FROM socket_messages WHERE exchange = ? ORDER BY id`, exchange)
+}
+
+// Payload returns the payload of a message, or ErrNotFound once it is forgotten.
+func (s Sockets) Payload(ctx context.Context, id int64) ([]byte, error) {
+	payloads, err := collect(ctx, s.db, func(rows *sql.Rows) (payload []byte, err error) {
+		err = rows.Scan(&payload)
+		return payload, err
+	}, `SELECT payload FROM socket_messages WHERE id = ?`, id)
+	if len(payloads) == 0 {
+		return nil, cmp.Or(err, ErrNotFound)
+	}
+	return payloads[0], err
 }
 
 // HidesLive reports whether q's scope keeps out the WebSocket messages that came from Burp, which does not say which

@@ -13,9 +13,9 @@ import (
 	"belay/internal/endpoint"
 
 	"belay/agent/internal/checks/local"
-	"belay/agent/internal/checks/script"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/script"
 	"belay/internal/store"
 )
 

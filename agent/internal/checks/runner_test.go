@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"belay/agent/internal/checks/local"
-	"belay/agent/internal/checks/script"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/script"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 )

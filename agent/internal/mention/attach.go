@@ -9,13 +9,19 @@ import (
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
+	"belay/internal/readable"
 	"belay/internal/store"
 	"belay/privacy"
 )
 
-// Exchange shows the start of an exchange that the tester attached. Their choice overrides the scope.
+// Exchange shows the view of an exchange that the tester attached. Their choice overrides the scope, but only for that exchange.
 func (m *Mentions) Exchange(id int64) tools.Output {
-	return show.Slice(m.Store, id, 0, tools.MaxResult)
+	return show.Viewer{Store: m.Store, Visible: m.inScope}.View(id, readable.Options{})
+}
+
+func (m *Mentions) inScope(ctx context.Context) (store.Query, error) {
+	rules, err := m.Scope(ctx)
+	return store.Query{Scope: rules, HideOutOfScope: true}, err
 }
 
 // Message returns what redacts the tester's message, with the findings that it mentions and the

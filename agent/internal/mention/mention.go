@@ -115,11 +115,11 @@ func (m *Mentions) newest(ctx context.Context, notice func(string)) (int64, erro
 		}
 		return err
 	})
-	rules, err := m.Scope(ctx)
+	query, err := m.inScope(ctx)
 	if err != nil {
 		return 0, err
 	}
-	query := store.Query{Range: store.Range{NewestFirst: true}, Scope: rules, HideOutOfScope: true}
+	query.NewestFirst = true
 	for s, err := range m.Store.Exchanges.Find(ctx, query) {
 		return s.ID, err
 	}

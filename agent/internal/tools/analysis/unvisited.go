@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"belay/agent/internal/checks/script"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
+	"belay/internal/script"
 	"belay/internal/store"
 	"belay/privacy"
 )

@@ -2,6 +2,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,11 +11,15 @@ import (
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
 	"belay/agent/internal/tools/visible"
+	"belay/internal/readable"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/internal/users"
 	"belay/privacy"
 )
+
+// maxPath is the most bytes of a path into JSON.
+const maxPath = 500
 
 // Family is what the history tools work with.
 type Family struct {
@@ -25,7 +30,10 @@ type Family struct {
 
 type exchangeArgs struct {
 	ID     tools.ExchangeID `json:"id"`
-	Offset int              `json:"offset,omitempty"`
+	Part   string           `json:"part,omitempty"`
+	Path   string           `json:"path,omitempty"`
+	From   int              `json:"from,omitempty"`
+	Offset *int             `json:"offset,omitempty"`
 	Length int              `json:"length,omitempty"`
 }
 
@@ -46,11 +54,10 @@ func (f Family) Tools() []tools.Tool {
 		f.bodySearch(),
 		tools.Define(tools.Definition[exchangeArgs]{
 			Name:        privacy.Fixed("exchange_get"),
-			Description: privacy.Fixed("Read one exchange, in slices."),
+			Description: privacy.Fixed("Read an exchange. The view says which part, path or from shows more; offset reads raw bytes."),
 			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
-			Defaults: exchangeArgs{Length: show.DefaultSlice},
-			Prepare:  f.prepareGet,
-			Run:      f.get,
+			Prepare: f.prepareGet,
+			Run:     f.get,
 		}),
 		tools.Define(tools.Definition[show.Page]{
 			Name:        privacy.Fixed("users_list"),
@@ -73,8 +80,11 @@ func (f Family) list(ctx context.Context, args visible.FilterArgs, run tools.Inv
 }
 
 func (f Family) prepareGet(ctx context.Context, args exchangeArgs, call *gate.Call) error {
-	if args.Length < 1 || args.Offset < 0 {
-		return errors.New("length must be 1 or more, and offset 0 or more")
+	if args.Length < 0 || args.From < 0 || args.Offset != nil && *args.Offset < 0 {
+		return errors.New("length must be 1 or more, and offset and from 0 or more")
+	}
+	if len(args.Path) > maxPath {
+		return errors.New("path is too long; give one such as items[3].name")
 	}
 	s, err := f.Traffic.Summary(ctx, args.ID)
 	call.Remark(fmt.Sprintf("#%d is %s %.200s", s.ID, s.Method, s.URL()))
@@ -83,5 +93,11 @@ func (f Family) prepareGet(ctx context.Context, args exchangeArgs, call *gate.Ca
 
 func (f Family) get(ctx context.Context, args exchangeArgs, _ tools.Invocation) (tools.Output, error) {
 	_, err := f.Traffic.Summary(ctx, args.ID) // the scope may have changed while the card waited
-	return show.Slice(f.Store, int64(args.ID), args.Offset, min(args.Length, tools.MaxResult)), err
+	length := min(args.Length, tools.MaxResult)
+	// Some models fill in every argument, so an offset of 0 yields to a part or a path.
+	if args.Offset != nil && (*args.Offset > 0 || args.Part+args.Path == "") {
+		return show.Slice(f.Store, int64(args.ID), *args.Offset, cmp.Or(length, show.DefaultSlice)), err
+	}
+	options := readable.Options{Part: args.Part, Path: args.Path, From: args.From, Size: length}
+	return show.Viewer{Store: f.Store, Visible: f.Traffic.All}.View(int64(args.ID), options), err
 }

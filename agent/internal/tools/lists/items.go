@@ -46,8 +46,7 @@ func (f Family) socketItems(ctx context.Context) iter.Seq2[listItem, error] {
 			head += " (partial message)"
 		}
 		return listItem{id: m.ID, origin: handshake, render: func(r *privacy.Redactor) (shown, searched privacy.Clean) {
-			_, _, response := r.Exchange(m.AsBody())
-			payload := response.Slice(len(httpmsg.Parse([]byte(response.String())).Head), len(response.String()))
+			payload := show.Payload(m, r)
 			return privacy.Join(r.Text(head), testersNote(m.Note, r), privacy.Fixed("\n  "), payload), payload
 		}}, nil
 	})

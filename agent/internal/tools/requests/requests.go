@@ -11,6 +11,7 @@ import (
 	"belay/agent/internal/tools/prepare"
 	"belay/agent/internal/tools/show"
 	"belay/agent/internal/tools/visible"
+	"belay/internal/readable"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/users"
@@ -71,13 +72,13 @@ func sendingTool[A any](f Family, needs string, d tools.Definition[A]) tools.Too
 	return tools.Define(d)
 }
 
-// sendOne sends a call's only request, and shows the start of the exchange.
+// sendOne sends a call's only request, and shows the view of the exchange.
 func (f Family) sendOne(ctx context.Context, run tools.Invocation) (tools.Output, error) {
 	sent, err := f.Sender.Send(ctx, run.Permit, run.Notify)
 	if err != nil {
 		return tools.Output{}, err
 	}
-	output := show.Slice(f.Store, sent.ID, 0, min(len(run.Requests[0].Bytes)+show.DefaultSlice, tools.MaxResult))
+	output := show.Viewer{Store: f.Store, Visible: f.Traffic.All}.View(sent.ID, readable.Options{})
 	render := output.Render
 	modelText := run.ModelText
 	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {

@@ -9,6 +9,7 @@ import (
 
 	"belay/agent/internal/tools"
 	"belay/internal/httpmsg"
+	"belay/internal/readable"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -16,7 +17,7 @@ import (
 const (
 	// MaxLine is the most bytes of a URL, a title or another part of one line.
 	MaxLine = 300
-	// DefaultSlice is how many bytes of an exchange a model gets unless it asks for more.
+	// DefaultSlice is how many raw bytes of an exchange a model gets unless it asks for more.
 	DefaultSlice = 4000
 	// Margin is how many bytes are shown before a match or a difference.
 	Margin = 60
@@ -98,15 +99,22 @@ func (x Redacted) LacksResponseBody() bool {
 	return x.Raw.Partial.Response && len(response.Body) == 0 && response.Get("Content-Length") != "0"
 }
 
-// Slice shows part of a stored exchange: the request, then the response. Offsets count bytes of the redacted text.
+// Whole returns the text whose bytes an offset counts: the request, then the response.
+func (x Redacted) Whole() privacy.Clean { return readable.Raw(x.Request, x.Response) }
+
+// Heading returns the headline, and what the messages themselves do not show.
+func (x Redacted) Heading(r *privacy.Redactor) privacy.Clean {
+	return privacy.Join(x.Headline(r), captureNotes(x.Raw), sendingNote(x.Raw, r), modelNote(x.Raw, r))
+}
+
+// Slice shows part of a stored exchange as it is, redacted. Offsets count bytes of [Redacted.Whole].
 func Slice(st *store.Store, id int64, offset, length int) tools.Output {
 	return tools.Output{Exchanges: []int64{id}, Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
 		x, err := Load(ctx, st, id, r)
 		if err != nil {
 			return privacy.Clean{}, err
 		}
-		head := privacy.Join(x.Headline(r), captureNotes(x.Raw), sendingNote(x.Raw, r), modelNote(x.Raw, r))
-		whole := privacy.Join(x.Request, separatorAfter(x.Request), x.Response)
+		head, whole := x.Heading(r), x.Whole()
 		size := len(whole.String())
 		var rest privacy.Clean
 		switch {
@@ -118,13 +126,6 @@ func Slice(st *store.Store, id int64, offset, length int) tools.Output {
 		}
 		return privacy.Join(head, privacy.Fixed("\n"), whole.Slice(min(offset, size), length), rest), nil
 	}}
-}
-
-func separatorAfter(request privacy.Clean) privacy.Clean {
-	if strings.HasSuffix(request.String(), "\n") {
-		return privacy.Clean{}
-	}
-	return privacy.Fixed("\n\n")
 }
 
 // captureNotes says what the capture lacks, which the messages themselves do not show.

@@ -12,10 +12,10 @@ import (
 	"belay/agent/internal/backend"
 	"belay/agent/internal/call"
 	"belay/agent/internal/gate"
+	"belay/agent/internal/mention"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/requests"
-	"belay/agent/internal/tools/show"
 	"belay/agent/internal/toolset"
 	"belay/internal/activity"
 	"belay/internal/vault"
@@ -230,7 +230,7 @@ func (b *Bench) Sends(tool string, arguments any) (card *events.Card, text strin
 // Attach shows the model an exchange as the tester's mention of it would, whatever the scope.
 func (b *Bench) Attach(id int64) {
 	b.Helper()
-	b.read(show.Slice(b.Store, id, 0, tools.MaxResult))
+	b.read((&mention.Mentions{Store: b.Store, Scope: b.Engagement.Scope}).Exchange(id))
 }
 
 // Last returns the last text that the model got.

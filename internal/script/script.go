@@ -1,5 +1,5 @@
 // Package script finds the endpoints that the scripts of an exchange call, in one pass and without running them. It
-// would rather miss an endpoint than list something that is not one.
+// would rather miss an endpoint than list something that is not one. For a reader, it outlines a script and formats it.
 package script
 
 import (

@@ -30,6 +30,9 @@ type parser struct {
 	constants  map[string]string // by the last part of their name
 	base       string            // the baseURL of a client
 	candidates []candidate
+
+	// spans has the place of each candidate in its source.
+	spans []Span
 }
 
 func (p *parser) advance() {
@@ -48,9 +51,9 @@ func (p *parser) parse(source string) {
 			p.advance()
 			continue
 		}
-		context := p.before
+		context, start := p.before, len(source)-p.fromLast
 		if text := p.concatenation(); strings.Contains(text, "/") || isCall(context) && text != unknown {
-			p.addCandidate(text, context)
+			p.addCandidate(text, context, Span{start, len(source) - p.fromLast})
 		}
 	}
 }
@@ -159,7 +162,7 @@ func unescape(text string) string {
 	return text
 }
 
-func (p *parser) addCandidate(text string, before [6]token) {
+func (p *parser) addCandidate(text string, before [6]token, at Span) {
 	c := candidate{address: text, called: isCall(before)}
 	var name string
 	if before[0].is("=") && before[1].kind != punctuation || before[0].is(":") {
@@ -180,6 +183,7 @@ func (p *parser) addCandidate(text string, before [6]token) {
 		p.addConstant(name, text, before)
 	}
 	p.candidates = append(p.candidates, c)
+	p.spans = append(p.spans, at)
 }
 
 // addConstant keeps a constant that could start an address. A minifier reuses short names in every function, so a short

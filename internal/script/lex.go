@@ -25,6 +25,8 @@ func (t token) is(text string) bool { return t.kind == punctuation && t.text == 
 type lexer struct {
 	rest string
 	last token
+	// fromLast is how many bytes the source has from the start of the last token on.
+	fromLast int
 }
 
 func isWordByte(c byte) bool {
@@ -34,6 +36,7 @@ func isWordByte(c byte) bool {
 func (l *lexer) next() token {
 	l.skipBlanks()
 	s := l.rest
+	l.fromLast = len(s)
 	size := 1
 	if s == "" {
 		return token{}

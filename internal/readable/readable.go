@@ -1,0 +1,173 @@
+// Package readable makes the view of an exchange that is meant for reading: short, with what a tester looks for, and with
+// the argument that gets whatever it leaves out. Start with [View].
+//
+// A view is made after redaction, and only of slices of the redacted text, constants and numbers. So its markers, its legend
+// and the tripwire's suspects are those of the text. It decodes no letter or digit, and never repeats an option.
+package readable
+
+import (
+	"cmp"
+	"strings"
+
+	"belay/privacy"
+)
+
+const (
+	// DefaultSize is the most bytes of a view, unless its options say otherwise.
+	DefaultSize = 10_000
+	// MinSize is the least that a view can be held to.
+	MinSize = 500
+)
+
+// The parts that any exchange has. A page and a script have more.
+const (
+	PartHeaders  = "headers"  // both heads, with the routine headers
+	PartRequest  = "request"  // the request's body
+	PartResponse = "response" // the response's body
+	PartMessages = "messages" // the messages of a WebSocket
+
+	commonParts = PartHeaders + ", " + PartRequest + ", " + PartResponse
+)
+
+// Exchange is a redacted exchange, with what a view needs from beside it.
+type Exchange struct {
+	// Heading is belay's own lines about the exchange, with which each view starts.
+	Heading                privacy.Clean
+	URL, Request, Response privacy.Clean
+	// OtherPages returns the responses of a few other pages of the site, from which the view of a page learns what to fold.
+	// It may be nil, and is called only for a page.
+	OtherPages func() []privacy.Clean
+	// Sent is set if a model wrote the request. Its view shows where the values that the model chose come back.
+	Sent *Sent
+	// Messages are those of the WebSocket that the exchange opened, oldest first.
+	Messages []SocketMessage
+}
+
+// Options choose a view. The zero value is the whole exchange in DefaultSize.
+type Options struct {
+	Part string // one part of the exchange, or of its page or script
+	Path string // a value in JSON, a function or an offset in a script, or a WebSocket message
+	From int    // where to go on, as a view has said: a line of a page, an item, a message or an offset
+	Size int    // the most bytes
+}
+
+// Raw returns the text whose bytes all offsets count: the request, a separator if it needs one, and the response.
+func Raw(request, response privacy.Clean) privacy.Clean {
+	if strings.HasSuffix(request.String(), "\n") {
+		return privacy.Join(request, response)
+	}
+	return privacy.Join(request, privacy.Fixed("\n\n"), response)
+}
+
+// View returns the view of an exchange. If the options name something that is not there, it says what is.
+func View(x Exchange, o Options) privacy.Clean {
+	size := max(cmp.Or(o.Size, DefaultSize), MinSize)
+	raw := newSource(Raw(x.Request, x.Response))
+	v := view{
+		Exchange: x,
+		request:  newMessage(raw, span{0, length(x.Request)}, true),
+		response: newMessage(raw, span{len(raw.text) - length(x.Response), len(raw.text)}, false),
+	}
+	var out output
+	out.write(x.Heading)
+	out.append(v.show(wish{
+		part: strings.ToLower(strings.TrimSpace(o.Part)), path: strings.TrimSpace(o.Path), from: max(o.From, 0),
+		room: size - out.size - len("\nbelay: \n"+imitationNote), brief: o.Size == 0 && o.Part == "" && o.Path == "" && o.From == 0,
+	}))
+	return out.result(size)
+}
+
+// A wish is what the reader wants of one part of an exchange.
+type wish struct {
+	part, path string
+	from, room int
+	brief      bool // the reader has asked for nothing special, so bulky data need not fill the room
+}
+
+func (w wish) in(room int) wish {
+	w.room = room
+	return w
+}
+
+type view struct {
+	Exchange
+	request, response message
+}
+
+func (v view) show(w wish) output {
+	part := w.part
+	w.part = ""
+	switch {
+	case part == PartHeaders:
+		return v.showHeads(w.room)
+	case part == PartRequest:
+		return v.showRequest(w)
+	case part == PartMessages, part == "" && len(v.Messages) > 0 && (w.path != "" || w.from > 0):
+		return showMessages(v.Messages, w)
+	case part == "" && w.path == "" && w.from == 0:
+		return v.showWhole(w)
+	case part == "" && w.path != "" && !v.responseBody().takesPath() && v.requestBody().takesPath():
+		return v.showRequest(w)
+	case part != PartResponse && part != "body":
+		w.part = part
+	}
+	return v.responseBody().show(w)
+}
+
+func (v view) showHeads(room int) output {
+	out := v.request.showHead(max(room-v.response.head.size(), room/2), false)
+	out.append(v.response.showHead(room-out.size, false))
+	return out
+}
+
+func (v view) showRequest(w wish) (out output) {
+	if w.path == "" && w.from == 0 {
+		out = v.request.showHead(max(w.room/3, w.room-v.request.body.size()), false)
+	}
+	out.append(v.requestBody().show(w.in(w.room - out.size)))
+	return out
+}
+
+// showWhole shows both messages. What is left after the heads goes to the bodies, and most of it to the response's.
+func (v view) showWhole(w wish) output {
+	ending := v.countRoutine()
+	fold := ending.size > 0
+	ending.append(v.showReflections(w.room / 6))
+	room := w.room - ending.size
+	headRoom := func(m message) int { return max(room/4, room-len(m.text)+m.head.size()) }
+	out := v.request.showHead(headRoom(v.request), fold)
+	responseHead := v.response.showHead(headRoom(v.response), fold)
+	room -= out.size + responseHead.size + len("\n\n\n\n")
+	if body := v.requestBody().show(wish{room: max(room/3, room-v.response.body.size()), brief: w.brief}); body.size > 0 {
+		out.append(body)
+		out.blankLine()
+		room -= body.size
+	}
+	body := v.responseBody().show(w.in(room))
+	out.append(responseHead)
+	out.append(body)
+	if len(v.Messages) > 0 {
+		out.append(previewMessages(v.Messages, w.in(room-body.size)))
+	}
+	out.append(ending)
+	return out
+}
+
+// countRoutine returns the line that stands for the routine headers, or nothing if it would be longer than they are.
+func (v view) countRoutine() (out output) {
+	var counts []privacy.Clean
+	saved := 0
+	for _, m := range []message{v.request, v.response} {
+		_, routine := m.sortLines()
+		counts = append(counts, privacy.Number(len(routine)))
+		for _, line := range routine {
+			saved += line.size()
+		}
+	}
+	out.note(privacy.Format("part=headers adds %s+%s routine headers such as Accept and Date; no security, cache or cookie header is left out",
+		counts...))
+	if saved <= out.size {
+		return output{}
+	}
+	return out
+}
