@@ -71,7 +71,7 @@ func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {
 		}
 		return say{text: "done"}
 	})
-	if rec := r.turn("@5"); rec.text != "done" || len(rec.notices) == 0 {
+	if rec := r.turn("@5 @1 @6 @8 @7"); rec.text != "done" || len(rec.notices) == 0 {
 		t.Errorf("%+v", rec)
 	}
 	r.follows(func(modelRequest) say {

@@ -101,7 +101,8 @@ func (b body) isQuery(op operation) bool {
 	}
 	before, selection, braced := strings.Cut(text, "{")
 	words := strings.FieldsFunc(before, func(r rune) bool { return r > 0x7f || !isNameByte(byte(r)) })
-	if selection = strings.TrimLeft(selection, blanks); !braced || selection == "" || selection[0] == '"' {
+	selection = strings.TrimLeft(selection, blanks)
+	if !braced || selection == "" || selection[0] == '"' {
 		return false
 	}
 	return strings.Trim(before, blanks) == "" || len(words) > 0 && (isOperationType(words[0]) || words[0] == "fragment")

@@ -13,7 +13,7 @@ func isRoutine(name, value string, inRequest bool) bool {
 	switch {
 	case name == "content-length":
 		return isNumber(value)
-	case name == "connection":
+	case name == "connection", name == "proxy-connection":
 		return madeOf(value, "-", "keep alive close")
 	case inRequest:
 		return isRoutineInRequest(name, value)
@@ -23,7 +23,7 @@ func isRoutine(name, value string, inRequest bool) bool {
 		_, err := http.ParseTime(value)
 		return err == nil
 	case "etag":
-		return strings.Trim(strings.TrimPrefix(value, "W/"), `"-0123456789abcdef`) == ""
+		return !strings.ContainsFunc(value, func(r rune) bool { return r > 'z' || !isNameByte(byte(r)) && !strings.ContainsRune(`"/+-=:.`, r) })
 	case "keep-alive":
 		return madeOf(value, "=, ", "timeout max")
 	case "transfer-encoding":
