@@ -9,7 +9,6 @@ import (
 	"belay/agent/events"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools/accesstest"
-	"belay/internal/activity"
 )
 
 // Access puts a test of who can read what on a card, and runs it if that is approved. It needs no model.
@@ -19,10 +18,10 @@ import (
 func (c *Chat) Access(ctx context.Context, words string, emit func(events.Event)) error {
 	c.busy.Lock()
 	defer c.busy.Unlock()
-	if err := c.read(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return err
 	}
-	run := accessRun{transcript: &transcript{chat: c, trace: activity.NewScanTrace(), show: emit}, offered: map[string]bool{}}
+	run := accessRun{transcript: c.forCommand(emit), offered: map[string]bool{}}
 	run.args, run.methods = parseAccess(words)
 	if c.hasDeadSession(ctx) {
 		run.offerLogins(ctx, accesstest.DeadUsers(run.prepare(ctx)), run.offered)

@@ -22,6 +22,8 @@ type Chat struct {
 	sent    events.SentLog
 	profile atomic.Pointer[string] // nil for the settings' own
 
+	fullness atomic.Pointer[events.Fullness]
+
 	busy     sync.Mutex // held by a turn; it guards the fields below
 	history  *model.History
 	lookedUp []string          // tools on offer beyond those that are always offered

@@ -11,23 +11,22 @@ import (
 	"belay/agent/internal/checks/active"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools/requests"
-	"belay/internal/activity"
 )
 
 // ActiveChecks returns the names that Check takes.
 func ActiveChecks() []string { return active.Names() }
 
 // Check puts a plan of active checks for one exchange on a card, and runs it if
-// that is approved. It needs no model, and adds nothing to a model's history.
+// that is approved. It needs no model; a model gets the result with the next message.
 // The words name the checks to run, by default all that fit. One may be the
 // request's method, which allows a request that may change state.
 func (c *Chat) Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error {
 	c.busy.Lock()
 	defer c.busy.Unlock()
-	if err := c.read(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return err
 	}
-	t := &transcript{chat: c, trace: activity.NewScanTrace(), show: emit}
+	t := c.forCommand(emit)
 	typed := strings.Join(append([]string{fmt.Sprint("#", id)}, words...), " ")
 	checks, method := splitMethod(words)
 	arguments, _ := json.Marshal(map[string]any{"id": id, "checks": checks}) // a number and strings

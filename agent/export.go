@@ -101,6 +101,9 @@ func (x *exporter) add(ctx context.Context, e journal.Entry) error {
 	case events.Result:
 		x.paragraph("Result: %s", event.Outcome)
 		return x.output(ctx, e.Output(x.chats.store, privacy.ModelText{}))
+	case events.Summarised:
+		x.paragraph("### Summary of the chat so far")
+		x.block(event.Text)
 	case events.Notice:
 		x.paragraph("belay: %s", x.span(event.Text))
 	case events.Ended:

@@ -11,7 +11,6 @@ import (
 	"belay/agent/events"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools/requests"
-	"belay/internal/activity"
 )
 
 // ErrNotLoggedIn says that a login was denied, was not possible or has failed. The result that was emitted last says which.
@@ -22,10 +21,10 @@ var ErrNotLoggedIn = errors.New("the user is not logged in; log in as that user 
 func (c *Chat) LogIn(ctx context.Context, user string, emit func(events.Event)) error {
 	c.busy.Lock()
 	defer c.busy.Unlock()
-	if err := c.read(ctx); err != nil {
+	if err := c.catchUp(ctx); err != nil {
 		return err
 	}
-	return c.logIn(ctx, &transcript{chat: c, trace: activity.NewScanTrace(), show: emit}, user)
+	return c.logIn(ctx, c.forCommand(emit), user)
 }
 
 // logIn is LogIn for a caller that holds the chat.

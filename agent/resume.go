@@ -8,6 +8,7 @@ import (
 	"belay/agent/internal/journal"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
+	"belay/privacy"
 )
 
 // Past returns, once, the events from before the chat was opened. It does not wait for a turn.
@@ -66,7 +67,7 @@ func resume(ctx context.Context, c *Chat) ([]events.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := replay{chats: c.chats, history: c.history.Branch(0)}
+	r := replay{chats: c.chats, history: c.history.Empty()}
 	for _, e := range entries {
 		r.apply(e)
 	}
@@ -76,6 +77,7 @@ func resume(ctx context.Context, c *Chat) ([]events.Event, error) {
 		c.journal.Add(e)
 	}
 	c.history, c.last, c.lookedUp, c.calls = r.history, r.last, r.lookedUp, r.calls
+	c.fullness.Store(&r.fullness)
 	c.revision = revision
 	c.unread = false
 	return r.past, nil
@@ -90,7 +92,9 @@ type replay struct {
 	last     *journal.Question
 	lookedUp []string
 	calls    int
+	fullness events.Fullness
 
+	call      events.Call // the last in the transcript
 	inTurn    bool
 	waiting   []model.Call // those of the last reply that have no result yet
 	announced bool         // the first of them is in the transcript
@@ -114,20 +118,28 @@ func (r *replay) apply(e journal.Entry) {
 		r.history.AddQuestion(r.chats.mentions.Message(r.last.Text, r.last.Attach))
 	case e.Reply != nil:
 		r.calls += len(e.Reply.Calls)
+		r.fullness = e.Reply.Fullness
 		r.await(r.history.AddReply(*e.Reply))
+	case e.Summary != nil:
+		r.fullness = events.Fullness{}
+		r.history.AddSummary(*e.Summary)
+	case e.Result != nil && e.Result.ByTester:
+		r.chats.vault.LearnText(r.call.Arguments)
+		r.history.AddCommand(r.call.Tool, r.call.Arguments, e.Output(r.chats.store, privacy.ModelText{}))
 	case e.Result != nil && len(r.waiting) > 0:
 		answered := r.waiting[0]
-		r.history.AddResult(answered, e.Output(r.chats.store, answered.ModelText()))
+		r.history.AddResult(answered, e.Output(r.chats.store, answered.ModelText()), r.chats.calls.Catalogue.OnlyReads(answered.Name))
 		r.lookedUp = tools.Remember(r.lookedUp, e.Result.Offers)
 		r.await(r.waiting[1:])
 	case e.Remark != "":
 		r.history.AddRemark(e.Remark)
 	case e.Decided != nil:
 		r.chats.vault.LearnText(e.Decided.Note)
+		r.history.AddNote(e.Decided.Note)
 	case e.Ended != nil:
 		r.inTurn = false
 	case e.Call != nil:
-		r.announced = true
+		r.call, r.announced = *e.Call, true
 	case e.Running:
 		r.running = true
 	}

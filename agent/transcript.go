@@ -20,10 +20,16 @@ const unshown = "The call may have run, so do not repeat it if it sends or chang
 // A transcript is the tester's side of a turn or a /check. It saves each event before
 // it shows it, and puts the cards. It is the call.Caller of a chat.
 type transcript struct {
-	chat    *Chat
-	trace   string
-	show    func(events.Event)
-	speaker *model.Model // who replies, until that is saved
+	chat     *Chat
+	trace    string
+	show     func(events.Event)
+	byTester bool         // it is a command's, and no turn's
+	speaker  *model.Model // who replies, until that is saved
+}
+
+// forCommand returns the transcript of a command of the tester's that runs tools.
+func (c *Chat) forCommand(emit func(events.Event)) *transcript {
+	return &transcript{chat: c, trace: activity.NewScanTrace(), show: emit, byTester: true}
 }
 
 // about returns what all log records of the turn share.
@@ -40,6 +46,7 @@ func (t *transcript) Emit(event events.Event) {
 		return
 	case events.Decided:
 		saved.Add(journal.Entry{Decided: &event})
+		t.chat.history.AddNote(event.Note)
 		return
 	case events.Attached:
 		saved.Add(journal.Entry{Attached: event.ID, Quote: &journal.Quote{Attached: event}})
@@ -103,6 +110,10 @@ func (t *transcript) performStep(ctx context.Context, tool, typed string, writte
 
 	lasting := context.WithoutCancel(ctx)
 	text, err := t.chat.chats.asker.ShowToTester(lasting, t.chat.history, output)
+	if toolCall.Outcome() == events.OK {
+		t.chat.chats.vault.LearnText(typed)
+		t.chat.history.AddCommand(tool, typed, output)
+	}
 	return t.addResult(lasting, toolCall, output, text, err), output.Offers
 }
 
@@ -127,6 +138,7 @@ func (t *transcript) addResult(
 // saveResult saves an output with the chat, since the tool cannot be run again to make it.
 func (t *transcript) saveResult(ctx context.Context, output tools.Output, shown events.Result) {
 	saved := journal.Result{Outcome: shown.Outcome, Exchanges: output.Exchanges, Cites: output.Exchanges, Offers: output.Offers}
+	saved.ByTester = t.byTester && shown.Outcome == events.OK
 	if len(saved.Cites) == 0 {
 		saved.Cites = mention.Cited(shown.Text)
 	}

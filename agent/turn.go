@@ -29,6 +29,8 @@ type turn struct {
 	transcript *transcript
 	session    *model.Session
 	progress   progress
+
+	summaryFailed bool // so it is not tried again in this turn
 }
 
 // runTurn runs one turn. If no reply comes, it leaves the history as it was. The caller holds c.busy.
@@ -145,8 +147,11 @@ func (t *turn) addQuestion(ctx context.Context) error {
 // nextReply gets one reply and adds it to the chat, even if only part of it came. It returns the calls to answer, and how
 // many more it had. Without mayCall it keeps none. The tools are on offer even then, so that a provider's cache still holds.
 func (t *turn) nextReply(ctx context.Context, mayCall bool) (calls []model.Call, dropped int, err error) {
+	if err := t.makeRoom(ctx); err != nil {
+		return nil, 0, err
+	}
 	prompt := t.chat.prompt()
-	prompt.Check = t.checkForgotten
+	prompt.Check = t.chat.checkForgotten
 	reply, err := t.session.Ask(ctx, prompt)
 	switch made := len(reply.Calls); {
 	case !mayCall && made > 0:
@@ -174,8 +179,8 @@ func (t *turn) nextReply(ctx context.Context, mayCall bool) (calls []model.Call,
 }
 
 // checkForgotten stops a turn whose earlier replies may quote an exchange that is gone.
-func (t *turn) checkForgotten(ctx context.Context) error {
-	revised, err := t.chat.isRevised(ctx)
+func (c *Chat) checkForgotten(ctx context.Context) error {
+	revised, err := c.isRevised(ctx)
 	if revised {
 		return errForgottenMeanwhile
 	}
@@ -203,6 +208,7 @@ func (t *turn) addReply(reply model.Reply) []model.Call {
 		entries = append(entries, journal.Entry{Question: &t.question})
 	}
 	past := history.ToPastReply(reply)
+	t.chat.fullness.Store(&past.Fullness)
 	t.chat.journal.Add(append(entries, journal.Entry{Reply: &past})...)
 	return history.AddReply(past)
 }
@@ -222,7 +228,7 @@ func (t *turn) answer(ctx context.Context, written model.Call) finishedCall {
 	c := chats.calls.New(t.transcript, written.Name, written.Arguments, written.By.Sign(t.transcript.about()))
 	output := c.Perform(ctx, written.ModelText())
 	t.chat.lookedUp = tools.Remember(t.chat.lookedUp, output.Offers)
-	t.chat.history.AddResult(written, output)
+	t.chat.history.AddResult(written, output, chats.calls.Catalogue.OnlyReads(written.Name))
 	lasting := context.WithoutCancel(ctx)
 	text, err := chats.asker.DeliverNewest(lasting, t.chat.history)
 	finished := finishedCall{Call: shown, Result: t.transcript.addResult(lasting, c, output, text, err)}

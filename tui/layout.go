@@ -37,7 +37,7 @@ func (m *model) inChat() bool { return m.keys.scene(m.focus).Draw == nil }
 // View puts the status line first, so that the privacy pill is the last thing that a low terminal loses.
 func (m *model) View() string {
 	s := m.state()
-	statusLine := m.status.View(s.Width, m.cards.Count(), m.findings.OpenCount())
+	statusLine := m.status.View(s.Width, m.cards.Count(), m.findings.OpenCount(), m.chat.Fullness())
 	lines := slices.Concat([]screen.Text{statusLine}, ui.Fill(m.body(s), s.Height), []screen.Text{m.footer(s)})
 	return screen.Frame(lines, m.size.width, m.size.height)
 }

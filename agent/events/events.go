@@ -4,8 +4,8 @@
 // Saved chats hold events as JSON, so the names of their fields and the values of their constants must stay.
 package events
 
-// An Event is one thing that happens in a turn: an Attached, Text, Call, *Card, Result or Notice. A chat's
-// past also has Asked, Speaker, Decided and Ended, and a model scan has ScanProgress.
+// An Event is one thing that happens in a turn: an Attached, Text, Call, *Card, Result, Summarised or Notice.
+// A chat's past also has Asked, Speaker, Decided and Ended, and a model scan has ScanProgress.
 //
 // An event's text is untrusted, and must be escaped to be drawn. Hosts have their real names in it, whatever the mode.
 type Event interface{ event() }
@@ -56,6 +56,15 @@ const NotRun = "Not run: "
 
 // Notice is belay's own word to the tester. The model does not see it.
 type Notice struct{ Text string }
+
+// Summarised says that the model's summary stands for its earlier replies and their results from now on.
+type Summarised struct{ Text string }
+
+// Fullness says how much of a model's context a chat takes.
+type Fullness struct {
+	Used, Size int // in tokens; Size is 0 if it is unknown
+	Cached     int // the percentage of the last request that came from the provider's cache
+}
 
 // Asked is the tester's message.
 type Asked struct {
@@ -162,4 +171,5 @@ func (Text) event()         {}
 func (Call) event()         {}
 func (*Card) event()        {}
 func (Result) event()       {}
+func (Summarised) event()   {}
 func (Notice) event()       {}

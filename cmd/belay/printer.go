@@ -43,6 +43,8 @@ func (p *eventPrinter) print(ctx context.Context, event events.Event) {
 		p.decide(ctx, event)
 	case events.Result:
 		printLine(view.Result(event))
+	case events.Summarised:
+		printLine(view.Summary(event, true))
 	case events.Notice:
 		printLine(view.Notice(event.Text))
 	}

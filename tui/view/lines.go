@@ -103,6 +103,18 @@ func Result(r events.Result) Line {
 	return marked(screen.Fixed("✗").Styled(screen.Red), shortened(r.Text))
 }
 
+// Summary says that the chat has been summed up, and with unfolded shows the summary.
+func Summary(s events.Summarised, unfolded bool) Line {
+	line := Notice("the model goes on from its summary and your messages · Ctrl+T shows it")
+	if unfolded {
+		line = Notice("the model goes on from your messages and this summary:")
+		for _, text := range screen.Lines(strings.TrimSpace(s.Text)) {
+			line.Below = append(line.Below, text.Styled(screen.Faint))
+		}
+	}
+	return line
+}
+
 // WholeResult returns all of a result, behind a bar that sets it off from belay's own lines.
 func WholeResult(r events.Result, width int) []screen.Text {
 	summary := Result(r)

@@ -166,8 +166,19 @@ type Reply struct {
 	Fallback json.RawMessage
 }
 
-// Usage counts tokens. Both are zero if the backend does not say.
-type Usage struct{ Input, Output int }
+// Usage counts tokens. Each is zero if the backend does not say.
+type Usage struct {
+	Input, Output int
+	Cached        int // the part of Input that came from the provider's cache
+}
+
+// CachedShare returns how much of the input came from the provider's cache, in percent.
+func (u Usage) CachedShare() int {
+	if u.Input <= 0 {
+		return 0
+	}
+	return min(100, max(0, u.Cached)*100/u.Input)
+}
 
 // Call is a tool call as the backend wrote it. Nothing in it has been checked.
 type Call struct{ ID, Name, Arguments string }

@@ -21,6 +21,7 @@ type Entry struct {
 	Question *Question        `json:",omitempty"`
 	Reply    *model.PastReply `json:",omitempty"`
 	Result   *Result          `json:",omitempty"` // for the transcript too
+	Summary  *model.Summary   `json:",omitempty"` // likewise
 	Running  bool             `json:",omitempty"` // the last call has its permit
 	Remark   string           `json:",omitempty"` // belay's own word, at the end of the last result
 
@@ -55,6 +56,7 @@ type Result struct {
 	Exchanges []int64  // that it shows
 	Cites     []int64  // that it shows, or else names
 	Offers    []string // tools that the model is offered from then on
+	ByTester  bool     `json:",omitempty"` // it is a command's, and goes to the model with the next message
 }
 
 // A Quote is what an entry shows of the traffic. It is stored apart, so that it can go when an exchange is forgotten.
@@ -105,6 +107,8 @@ func (e Entry) Event() events.Event {
 		return events.Result{Outcome: e.Result.Outcome, Text: tools.Forgotten().String()}
 	case e.Result != nil:
 		return events.Result{Outcome: e.Result.Outcome, Text: e.Quote.Shown}
+	case e.Summary != nil:
+		return events.Summarised{Text: e.Summary.Reply.Text}
 	case e.Speaker != nil:
 		return *e.Speaker
 	case e.Text != nil:

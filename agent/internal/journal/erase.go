@@ -57,7 +57,23 @@ func erase(entries []Entry, traces store.ForgottenContent) (changed []int) {
 		}
 		start = end
 	}
+	// A summary retells the whole chat in other words, so it goes with anything else. The chat is summed up anew when it needs that.
+	touched := len(changed) > 0 || e.forgottenNow || slices.ContainsFunc(entries, e.summarises)
+	for i := range entries {
+		if touched && entries[i].Summary != nil {
+			entries[i], changed = Entry{}, append(changed, i)
+		}
+	}
 	return changed
+}
+
+// dropSummaries is a store.Reviser that takes out every summary.
+func dropSummaries(chat *store.ChatText, _ store.ForgottenContent) {
+	for i, stored := range chat.Entries {
+		if e, _ := decodeEntry(stored); e.Summary != nil {
+			chat.Entries[i] = store.ChatEntry{}
+		}
+	}
 }
 
 // An eraser goes through a chat turn by turn. It replaces what an entry points to, and never changes that.
@@ -98,6 +114,15 @@ func (r *eraser) quotes(e Entry) bool {
 	held := e.Quote.Shown + "\n" + string(e.Quote.Marshaled)
 	namesNone := e.Result != nil && e.Result.Outcome == events.OK && len(e.Result.Cites) == 0
 	return namesNone && r.traces.AppearsIn(e.Quote.Shown) || r.traces.EraseSecrets(held) != held
+}
+
+// summarises finds a summary that has something of a forgotten exchange.
+func (r *eraser) summarises(e Entry) bool {
+	if e.Summary == nil {
+		return false
+	}
+	text := e.Summary.Reply.Text
+	return r.traces.AppearsIn(text) || r.traces.EraseSecrets(text) != text
 }
 
 // writtenIn returns what the model wrote in a turn.

@@ -4,6 +4,7 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -142,3 +143,8 @@ func (j *Journal) Revision(ctx context.Context) (int64, error) {
 
 // Erase takes out of the saved chat what it still has from forgotten exchanges.
 func (j *Journal) Erase(ctx context.Context) error { return j.held.Revise(ctx, EraseForgotten) }
+
+// DropSummaries takes every summary out of the saved chat.
+func (j *Journal) DropSummaries(ctx context.Context) error {
+	return errors.Join(j.Flush(), j.held.Revise(ctx, dropSummaries))
+}

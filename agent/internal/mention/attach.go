@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"belay/agent/events"
-	"belay/agent/internal/backend"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
@@ -24,31 +23,17 @@ func (m *Mentions) inScope(ctx context.Context) (store.Query, error) {
 	return store.Query{Scope: rules, HideOutOfScope: true}, err
 }
 
-// Message returns what redacts the tester's message, with the findings that it mentions and the
-// exchanges in attach. Their own text comes last, where a model attends to it best.
-func (m *Mentions) Message(text string, attach []int64) model.Renderer {
-	return func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
-		message := backend.Message{Role: backend.User}
-		var pieces []privacy.Clean
-		for _, id := range Findings(text) {
-			shown, err := m.finding(ctx, id, r)
-			if err != nil {
-				return message, err
-			}
-			pieces = append(pieces, privacy.Format("<finding>\n%s</finding>\n", shown))
-		}
-		for _, id := range attach {
-			attachment := m.Exchange(id)
-			shown, err := attachment.Redacted(ctx, r)
-			if err != nil {
-				return message, err
-			}
-			pieces = append(pieces, privacy.Format("<exchange>\n%s\n</exchange>\n", shown))
-			message.Exchanges = append(message.Exchanges, attachment.Exchanges...)
-		}
-		message.Text = privacy.Join(append(pieces, r.Text(text))...)
-		return message, nil
+// Message returns the tester's message, with the findings that it mentions and the exchanges in attach.
+func (m *Mentions) Message(text string, attach []int64) model.Question {
+	q := model.Question{Text: text}
+	for _, id := range Findings(text) {
+		shown := tools.Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) { return m.finding(ctx, id, r) }}
+		q.Attached = append(q.Attached, model.Exhibit{Tag: privacy.Fixed("finding"), Output: shown})
 	}
+	for _, id := range attach {
+		q.Attached = append(q.Attached, model.Exhibit{Tag: privacy.Fixed("exchange"), Output: m.Exchange(id)})
+	}
+	return q
 }
 
 func (m *Mentions) finding(ctx context.Context, id int64, r *privacy.Redactor) (privacy.Clean, error) {

@@ -53,13 +53,13 @@ func (a *Asker) DeliverNewest(ctx context.Context, h *History) (privacy.Clean, e
 	if err := newest.redact(ctx, r); err != nil {
 		return privacy.Clean{}, err
 	}
-	return newest.message.Text, newest.deliver(ctx, a.Guard, h.author)
+	return newest.whole.message.Text, newest.whole.deliver(ctx, a.Guard, h.author)
 }
 
 // ShowToTester is DeliverNewest for a result that the tester reads in the chat of h, and that is not added to it.
 func (a *Asker) ShowToTester(ctx context.Context, h *History, output tools.Output) (privacy.Clean, error) {
-	alone := h.Branch(0)
-	alone.AddResult(Call{}, output)
+	alone := h.Empty()
+	alone.AddResult(Call{}, output, false)
 	return a.DeliverNewest(ctx, alone)
 }
 

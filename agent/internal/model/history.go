@@ -3,14 +3,11 @@ package model
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
-	"belay/agent/events"
 	"belay/agent/internal/backend"
 	"belay/agent/internal/tools"
-	"belay/internal/activity"
 	"belay/privacy"
 )
 
@@ -18,163 +15,141 @@ import (
 // or a secret that is learned later, covers them too. Only one goroutine may use it at a time.
 type History struct {
 	// author is the only one whose own text may go back into this history unredacted.
-	author *privacy.Author
-	parts  []*part
+	author   *privacy.Author
+	parts    []*part
+	commands []Exhibit // what the tester has run since the last question; it goes with the next
+	note     string    // what the tester wrote on the card of the call that is being answered
+
+	last lastRequest
+}
+
+// A lastRequest is what the next request of a history keeps of the one before, so that both start alike.
+type lastRequest struct {
+	shrunk    int // the messages before this one are shrunk
+	shrunkFor int // the room that made it so
+	lead      *form
+	leadBy    *privacy.Redactor
+	leftOut   leftOut // as the tester knows it
 }
 
 // Len returns the number of messages.
 func (h *History) Len() int { return len(h.parts) }
 
 // Branch returns a history that starts with the first n messages of h. Adding to either leaves the other as it is.
+// What the tester ran after those messages goes with the branch's next question.
 func (h *History) Branch(n int) *History {
-	return &History{author: h.author, parts: slices.Clone(h.parts[:min(n, len(h.parts))])}
+	n = min(n, len(h.parts))
+	branch := &History{author: h.author, parts: slices.Clone(h.parts[:n]), last: h.last}
+	branch.last.shrunk = min(h.last.shrunk, n)
+	for _, p := range h.parts[n:] {
+		branch.commands = append(branch.commands, p.commands...)
+	}
+	branch.commands = append(branch.commands, h.commands...)
+	return branch
 }
+
+// Empty returns a history with nothing in it, for the same author.
+func (h *History) Empty() *History { return &History{author: h.author} }
 
 // Refresh has every message redacted again for the next request.
 func (h *History) Refresh() {
 	for _, p := range h.parts {
 		p.redactedBy = nil
-	}
-}
-
-// AddQuestion adds a message of the tester's, or of belay's own.
-func (h *History) AddQuestion(render Renderer) {
-	h.parts = append(h.parts, &part{render: render, opensTurn: true})
-}
-
-// An Author is the backend that wrote a reply, and the mode that it saw the chat in. Saved chats hold it as JSON.
-type Author struct {
-	backend.Info
-	Backend string
-	Mode    privacy.Mode
-}
-
-// fullName has the model too, since one backend can serve a local model and forward another.
-func (a Author) fullName() string { return a.Backend + "\n" + a.Model }
-
-func (a Author) destination() events.Destination {
-	return events.Destination{Backend: a.Backend, Model: a.Model, Local: a.Local, NoModel: a.NoModel}
-}
-
-// Sign adds the backend and the mode to a log record.
-func (a Author) Sign(r activity.Record) activity.Record {
-	r.Backend, r.Model, r.Mode = a.Backend, a.Model, a.Mode.String()
-	switch {
-	case a.NoModel:
-		r.Where = "built-in"
-	case a.Local:
-		r.Where = "local"
-	default:
-		r.Where = "remote"
-	}
-	return r
-}
-
-// A PastReply is all that a history needs of a reply. Saved chats hold it as JSON, so its keys must stay.
-type PastReply struct {
-	Text       string
-	Calls      []backend.Call
-	By         Author
-	Provenance string `json:"Stamp"` // from the history's privacy.Author; empty if an older belay saved the reply
-	Opaque     []byte
-	After      []byte // the hash of the request
-
-	Fallback []byte `json:",omitempty"`
-	Bound    bool   `json:",omitempty"`
-	History  []byte `json:",omitempty"` // the hash of the turns that were sent, before any cut
-
-	redactor *privacy.Redactor // of the request; nil in a saved reply
-}
-
-func (p PastReply) written() privacy.Reply {
-	written := privacy.Reply{Backend: p.By.fullName(), Text: p.Text}
-	for _, call := range p.Calls {
-		written.Calls = append(written.Calls, privacy.Call{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
-	}
-	return written
-}
-
-// ToPastReply returns a reply that has just come, in the form that AddReply takes and that can be saved.
-func (h *History) ToPastReply(reply Reply) PastReply {
-	past := PastReply{
-		Text: reply.Text, Calls: reply.Calls, By: reply.By,
-		Opaque: reply.Opaque, Fallback: reply.Fallback, Bound: reply.Bound,
-		After: reply.request.hash[:], History: reply.request.historyHash[:], redactor: reply.request.redactor,
-	}
-	past.Provenance = h.author.Provenance(past.written(), reply.request.redactor)
-	return past
-}
-
-// A Call is a tool call in a reply. It needs a result before the next request.
-type Call struct {
-	backend.Call
-	By       Author
-	recorded privacy.RecordedCall
-}
-
-// ModelText returns the call's arguments, with who wrote them and in which mode.
-func (c Call) ModelText() privacy.ModelText { return c.recorded.Arguments }
-
-// AddReply adds a model's reply, and returns its calls.
-func (h *History) AddReply(reply PastReply) []Call {
-	recorded := h.author.RecordReply(reply.written(), cmp.Or(reply.Provenance, reply.By.Mode.String()))
-	render := func(_ context.Context, r *privacy.Redactor) (backend.Message, error) {
-		message := backend.Message{Role: backend.Assistant, Text: h.echo(recorded.Text, reply.By, r)}
-		for _, call := range recorded.Calls {
-			arguments := h.echo(call.Arguments, reply.By, r)
-			if !isReplayable(arguments.String()) {
-				arguments = privacy.Fixed("{}")
-			}
-			id, name := h.echoCall(call, reply.By, r)
-			message.Calls = append(message.Calls, backend.PastCall{ID: id, Name: name, Arguments: arguments})
+		if p.summary != nil {
+			p.summary.redactedBy = nil
 		}
-		return message, nil
 	}
-	h.parts = append(h.parts, &part{render: render, makesCalls: len(reply.Calls) > 0, opaque: opaqueOf(reply)})
-	calls := make([]Call, len(reply.Calls))
-	for i, call := range reply.Calls {
-		calls[i] = Call{Call: call, By: reply.By, recorded: recorded.Calls[i]}
+}
+
+// A Question is a message of the tester's.
+type Question struct {
+	Text     string
+	Attached []Exhibit
+}
+
+// AddQuestion adds a message of the tester's.
+func (h *History) AddQuestion(q Question) {
+	h.parts = append(h.parts, &part{
+		role: backend.User, render: fixedMessage(privacy.Clean{}), words: words{typed: q.Text},
+		exhibits: slices.Concat(h.commands, q.Attached), commands: h.commands,
+	})
+	h.commands, h.note = nil, ""
+}
+
+// addOwnQuestion adds a message of belay's.
+func (h *History) addOwnQuestion(render Renderer) {
+	h.parts = append(h.parts, &part{role: backend.User, render: render, kind: evidence})
+}
+
+func fixedMessage(text privacy.Clean) Renderer {
+	return func(context.Context, *privacy.Redactor) (backend.Message, error) {
+		return backend.Message{Role: backend.User, Text: text}, nil
 	}
-	return calls
 }
 
-// isReplayable reports whether a past call's arguments can go back to the model. Servers refuse a whole chat,
-// for good, over one earlier call whose arguments are not a JSON object.
-func isReplayable(arguments string) bool {
-	return len(arguments) <= tools.MaxArguments && strings.HasPrefix(strings.TrimSpace(arguments), "{") &&
-		json.Valid([]byte(arguments))
-}
-
-// AddResult adds the result of a call.
-func (h *History) AddResult(call Call, output tools.Output) {
-	h.parts = append(h.parts, &part{render: func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
-		text, err := output.Redacted(ctx, r)
-		if text.String() == "" {
-			text = privacy.Fixed("(empty)") // servers refuse a result with no content
-		}
-		id, name := h.echoCall(call.recorded, call.By, r)
-		return backend.Message{Role: backend.Result, CallID: id, CallName: name, Text: text, Exchanges: output.Exchanges}, err
-	}})
-}
-
-func (h *History) echoCall(call privacy.RecordedCall, by Author, r *privacy.Redactor) (id, name privacy.Clean) {
-	return h.echo(call.ID, by, r), tools.Replayable(h.echo(call.Name, by, r))
-}
-
-// echo returns what a backend wrote in this chat. The built-in rules quote the store, so their text is redacted like traffic.
-func (h *History) echo(modelText privacy.ModelText, by Author, r *privacy.Redactor) privacy.Clean {
-	if by.NoModel {
-		return modelText.Redacted(r)
+// AddCommand adds what a tool found that the tester ran with a command. The model gets it with their next message.
+func (h *History) AddCommand(tool, typed string, output tools.Output) {
+	render := output.Render
+	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		text, err := render(ctx, r)
+		return privacy.Format("The tester ran %s: %s", r.Text(strings.TrimSpace(tool+" "+typed)), text), err
 	}
-	return h.author.OwnText(modelText, r)
+	h.commands = append(h.commands, Exhibit{Tag: privacy.Fixed("tool_output"), Output: output})
+}
+
+// AddNote keeps what the tester wrote on a card for as long as their messages, though the result that has it shrinks or goes.
+func (h *History) AddNote(note string) { h.note = cmp.Or(note, h.note) }
+
+// AddRemark puts belay's own word at the end of the newest message, which is a result that no request has had yet.
+// A message of its own would pass for the tester's, and start another turn.
+func (h *History) AddRemark(text string) {
+	remarked := *h.parts[len(h.parts)-1] // other branches may share the part
+	remarked.remark += "\n\nbelay: " + text
+	remarked.redactedBy = nil
+	h.parts[len(h.parts)-1] = &remarked
+}
+
+// unread returns the index of the first message that the model is to answer now: the question, or the first of the last results.
+func (h *History) unread() int {
+	i := h.lastRound()
+	if h.parts[i].role == backend.Assistant {
+		i++
+	}
+	return i
+}
+
+// lastRound returns the index of the last question or reply.
+func (h *History) lastRound() int {
+	i := len(h.parts) - 1
+	for h.parts[i].role == backend.Result {
+		i--
+	}
+	return i
+}
+
+// questionOf returns the question of the turn that a message belongs to.
+func (h *History) questionOf(index int) *part {
+	for h.parts[index].role != backend.User {
+		index--
+	}
+	return h.parts[index]
 }
 
 // callingRounds counts the replies that made calls.
 func (h *History) callingRounds() (rounds int) {
 	for _, p := range h.parts {
-		if p.makesCalls {
+		if len(p.calls) > 0 {
 			rounds++
 		}
 	}
 	return rounds
+}
+
+func countReplies(parts []*part) (replies int) {
+	for _, p := range parts {
+		if p.role == backend.Assistant {
+			replies++
+		}
+	}
+	return replies
 }

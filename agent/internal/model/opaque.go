@@ -14,7 +14,7 @@ import (
 // opaque is a provider's own data for one reply, such as signed reasoning, and what the reply came after.
 // The data can hold anything that the model saw, in a form that belay cannot redact. So it goes back only to the
 // same backend and model, in the same mode, and while the chat before it is redacted as it was.
-// That cannot be checked for a turn that is left out, so data that has seen one goes back only until the redactor changes.
+// That cannot be checked for a message that is shrunk or left out, so data that has seen one goes back only until the redactor changes.
 type opaque struct {
 	data     json.RawMessage
 	fallback json.RawMessage // goes back when data must not
@@ -48,11 +48,11 @@ func (o *opaque) goesBack(r *request, history, sent chatHash) json.RawMessage {
 	if sameHistory {
 		o.checkedBy = r.redactor
 	}
-	unchanged := sameHistory || r.window.leftOut.Turns > 0 && o.checkedBy == r.redactor
+	unchanged := sameHistory || r.window.reduced && o.checkedBy == r.redactor
 	switch {
 	case o.refused || o.by != r.by || !unchanged:
 		return o.fallback
-	case o.request != sent.sum() && (o.bound || r.window.leftOut.Bytes > 0): // reasoning takes room too
+	case o.request != sent.sum() && (o.bound || r.window.leftOut.bytes > 0): // reasoning takes room too
 		return o.fallback
 	case !sameHistory:
 		history.write(string(o.history[:]))
@@ -76,10 +76,10 @@ func (h *History) refuseOpaque() (found bool) {
 // The list of tools is no part of that history, but external tools are, as their texts are redacted too.
 func (r *request) attachOpaque(external []backend.Tool) {
 	history, sent := newChatHash(r.System.String(), external), newChatHash(r.System.String(), r.Tools)
-	for i, p := range r.window.parts {
-		r.Messages[i].Opaque = p.opaque.goesBack(r, history, sent)
+	for i, s := range r.window.slots {
+		r.Messages[i].Opaque = s.opaque.goesBack(r, history, sent)
 		sent.add(r.Messages[i])
-		history.add(p.withLegend())
+		history.add(s.message(s.uncut))
 	}
 	r.historyHash, r.hash = history.sum(), sent.sum()
 }

@@ -2,10 +2,8 @@ package model
 
 import (
 	"context"
-	"maps"
 
 	"belay/agent/internal/backend"
-	"belay/internal/vault"
 	"belay/privacy"
 )
 
@@ -14,74 +12,69 @@ type Renderer func(context.Context, *privacy.Redactor) (backend.Message, error)
 
 // A part is one message of a history. It is redacted only when a request needs it.
 type part struct {
-	render     Renderer
-	opensTurn  bool
-	makesCalls bool
-	opaque     *opaque // of a reply
-	redaction
+	role     backend.Role
+	render   Renderer  // gives all of the message but its exhibits and the tester's words
+	kind     pieceKind // of the text that render gives
+	exhibits []Exhibit // what can shrink once the model has read it
+	words    words     // a question, or the note on a card
+	remark   string    // belay's own word after a result
+	commands []Exhibit // those of the exhibits that the tester's commands made
+	calls    []Call    // of a reply
+	opaque   *opaque   // of a reply
+	summary  *part     // if set, it stands for this message and all before it
+
+	redactedBy   *privacy.Redactor
+	whole, short *form // the same form, if nothing in it shrinks
 }
 
-// A redaction is the redacted form of a part, which lasts for as long as the redactor stays the same.
-type redaction struct {
+// words are what the tester wrote. They can be redacted without the rest of their message.
+type words struct {
+	typed      string
 	redactedBy *privacy.Redactor
-	message    backend.Message // without its legend
-	legend     *legend         // the last that was made for message, if any
-	delivered  bool            // its stand-ins can be restored
+	text       privacy.Clean
 }
 
-// A legend explains the stand-ins of a message that the messages before it in a request do not.
-type legend struct {
-	withMessage privacy.Clean
-	explains    vault.Explained
-	buildsOn    vault.Explained // what it takes as explained already
+func (w *words) redacted(r *privacy.Redactor) privacy.Clean {
+	if w.redactedBy != r {
+		w.redactedBy, w.text = r, r.Text(w.typed)
+	}
+	return w.text
 }
 
+// redact makes the part's forms, which last for as long as the redactor stays the same.
 func (p *part) redact(ctx context.Context, r *privacy.Redactor) error {
 	if p.redactedBy == r {
 		return nil
 	}
 	message, err := p.render(ctx, r)
-	if err == nil {
-		p.redaction = redaction{redactedBy: r, message: message}
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// explain gives a redacted part the legend that it needs after what is explained, and adds its stand-ins to that.
-func (p *part) explain(ctx context.Context, g *Guard, explained vault.Explained) error {
-	if p.message.Role == backend.Assistant {
-		return nil
-	}
-	if buildsOn := explained.RelevantTo(p.message.Text); p.legend == nil || !maps.Equal(p.legend.buildsOn, buildsOn) {
-		text, explains, err := g.WithLegend(ctx, p.redactedBy, p.message, buildsOn)
+	whole := []piece{{text: message.Text, kind: p.kind}}
+	short, shrinks := []piece{whole[0]}, false
+	for _, exhibit := range p.exhibits {
+		text, err := exhibit.redacted(ctx, r)
 		if err != nil {
 			return err
 		}
-		p.legend = &legend{withMessage: text, explains: explains, buildsOn: buildsOn}
+		line, shrunk := exhibit.shrink(text)
+		whole, short = append(whole, exhibit.wrapped(text)...), append(short, exhibit.wrapped(line)...)
+		message.Exchanges = append(message.Exchanges, exhibit.Output.Exchanges...)
+		shrinks = shrinks || shrunk
 	}
-	maps.Copy(explained, p.legend.explains)
+	if p.remark != "" {
+		whole = append(whole, piece{text: r.Text(p.remark)})
+	}
+	switch said := (piece{text: p.words.redacted(r), kind: written}); {
+	case p.role == backend.User: // the tester's own text comes last, where a model attends to it best
+		whole, short = append(whole, said), append(short, said)
+	case p.words.typed != "": // the whole result has the note already
+		short = append(short, piece{text: privacy.Fixed("\nThe tester's note: ")}, said)
+	}
+	p.redactedBy, p.whole = r, newForm(message, whole)
+	p.short = p.whole
+	if shrinks {
+		p.short = newForm(message, short)
+	}
 	return nil
-}
-
-// withLegend returns the redacted message, with its legend if it has one.
-func (p *part) withLegend() backend.Message {
-	message := p.message
-	if p.legend != nil {
-		message.Text = p.legend.withMessage
-	}
-	return message
-}
-
-// deliver makes the stand-ins of a redacted part restorable. What a model wrote must teach belay nothing, but the
-// aliases in it may come from a turn that this process has never sent, and the tester is to see their hosts.
-func (p *part) deliver(ctx context.Context, g *Guard, reader *privacy.Author) (err error) {
-	switch {
-	case p.delivered:
-	case p.message.Role == backend.Assistant:
-		err = g.RecallAliases(ctx, p.message)
-	default:
-		err = g.Deliver(ctx, reader, p.withLegend().Text)
-	}
-	p.delivered = err == nil
-	return err
 }

@@ -49,6 +49,7 @@ type request struct {
 	access      Access
 	by          Author
 	redactor    *privacy.Redactor
+	room        int // the bytes that its messages may have
 	window      window
 	hash        digest // of the request
 	historyHash digest // of the window before any cut; see attachOpaque
@@ -95,13 +96,12 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 		r.schemaOf = func(name string) (privacy.Schema, bool) { return p.Catalogue.Schema(name, redactor) }
 	}
 	r.OneShot = p.isOneShot()
-	room := m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - fit.Size(r.Request) - len(briefing.String())
-	r.window, err = p.History.window(ctx, a.Guard, redactor, room)
+	r.room = m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - fit.Size(r.Request)
+	r.window, err = (&fitter{history: p.History, guard: a.Guard, redactor: redactor, briefing: briefing, room: r.room}).window(ctx)
 	if err != nil {
 		return r, err
 	}
 	r.Messages = r.window.messages
-	r.Messages[0].Text = privacy.Join(briefing, r.Messages[0].Text)
 	r.attachOpaque(external)
 	return r, nil
 }
@@ -149,9 +149,7 @@ func (r request) outgoing() events.Outgoing {
 	to, sent := r.access.Backend, r.Request
 	o := events.Outgoing{Time: time.Now(), Mode: r.by.Mode, To: r.by.destination(), Bytes: func() []byte { return to.Encode(sent) }}
 	o.KeepsPersonal = r.redactor.KeepsPersonal() && o.Mode != privacy.Off
-	if r.window.leftOut != (fit.LeftOut{}) {
-		o.LeftOut = r.window.leftOut.String()
-	}
+	o.LeftOut = r.window.leftOut.String()
 	for _, message := range r.Messages {
 		o.Messages = append(o.Messages, events.Message{Role: string(message.Role), Text: message.Text})
 	}

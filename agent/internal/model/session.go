@@ -25,11 +25,12 @@ var ErrUnrecorded = fmt.Errorf("%w", ErrHeldBack)
 
 // A Session is the requests of one turn, of one batch of a scan, or of one tool call. Only one goroutine may use it.
 type Session struct {
-	asker   *Asker
-	model   *Model
-	about   activity.Record
-	emit    func(events.Event)
-	leftOut fit.LeftOut // as the tester was last told
+	asker *Asker
+	model *Model
+	about activity.Record
+	emit  func(events.Event)
+
+	toldOfShrinking bool
 }
 
 // A Reply is what a model answered. After an error, it holds as much as came.
@@ -37,6 +38,7 @@ type Reply struct {
 	backend.Reply
 	By        Author
 	Shortened bool // the prompt was cut to fit the context
+	Fullness  events.Fullness
 
 	request request
 }
@@ -69,8 +71,10 @@ func (s *Session) Ask(ctx context.Context, p Prompt) (Reply, error) {
 		if backend.CauseOf(refusal) == backend.Overflow && r.hash == reply.request.hash {
 			break // nothing more can be left out
 		}
-		reply = Reply{By: r.by, Shortened: r.window.leftOut != fit.LeftOut{}, request: r}
+		reply = Reply{By: r.by, Shortened: r.window.leftOut != leftOut{}, request: r}
+		s.tellLeftOut(p.History, r.window.leftOut)
 		reply.Reply, refusal = s.send(ctx, r)
+		reply.Fullness = events.Fullness{Size: r.Context, Used: reply.Usage.Input + reply.Usage.Output, Cached: reply.Usage.CachedShare()}
 		if reply.Text != "" || !s.learnFrom(backend.CauseOf(refusal), r, p.History) {
 			return reply, refusal
 		}
@@ -83,7 +87,7 @@ func (s *Session) Ask(ctx context.Context, p Prompt) (Reply, error) {
 // the prompt's History. AskOnce logs a failure, since no turn ends with it.
 func (s *Session) AskOnce(ctx context.Context, message Renderer, p Prompt) (Reply, error) {
 	p.History = s.asker.NewHistory()
-	p.History.AddQuestion(message)
+	p.History.addOwnQuestion(message)
 	wait := p.BeforeRetry
 	p.BeforeRetry = func(ctx context.Context) error {
 		p.History.Refresh() // there may be less room now
@@ -182,12 +186,18 @@ func (s *Session) learnFrom(cause backend.Cause, refused request, history *Histo
 	return true
 }
 
+// tellLeftOut tells the tester when a request lacks more than the one before. Results shrink all the time, so that is said once.
+func (s *Session) tellLeftOut(h *History, now leftOut) {
+	before := h.last.leftOut
+	if now.losesMoreThan(before) || now.shrunk > before.shrunk && !s.toldOfShrinking {
+		s.notify("to fit the model's context: " + now.String())
+		s.toldOfShrinking = now.shrunk > 0
+	}
+	h.last.leftOut = now
+}
+
 // send puts a request on record, sends it, and counts and records the reply.
 func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
-	if r.window.leftOut != s.leftOut && r.window.leftOut != (fit.LeftOut{}) {
-		s.notify("to fit the model's context, belay left out " + r.window.leftOut.String())
-	}
-	s.leftOut = r.window.leftOut
 	size := fit.Size(r.Request)
 	started := time.Now()
 	if err := s.announce(r, size); err != nil {
@@ -199,10 +209,10 @@ func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
 		return reply, err
 	}
 	s.model.learn(func() { s.model.described = true })
-	usage := s.count(r, size, reply)
+	reply.Usage = s.count(r, size, reply)
 	record := r.by.Sign(s.about)
 	record.Kind = activity.Reply
-	record.InputTokens, record.OutputTokens = usage.Input, usage.Output
+	record.InputTokens, record.OutputTokens = reply.Usage.Input, reply.Usage.Output
 	record.Calls = len(reply.Calls)
 	record.Millis = activity.Since(started)
 	record.Hash, record.Body = activity.Hash(allWritten(reply)), reply.Text

@@ -169,11 +169,11 @@ func TestAnOverflowIsAskedAgainWithLessAfterTheWait(t *testing.T) {
 func TestAValueHiddenLaterLeavesEarlierMessagesToo(t *testing.T) {
 	f := newFixture(t, &scripted{})
 	history := f.asker.NewHistory()
-	history.AddQuestion(typed("about project falcon"))
+	history.AddQuestion(Question{Text: "about project falcon"})
 	prompt := Prompt{History: history, System: privacy.Fixed("Be brief.")}
 	reply, err := f.Ask(t.Context(), prompt)
 	history.AddReply(history.ToPastReply(reply))
-	history.AddQuestion(typed("go on"))
+	history.AddQuestion(Question{Text: "go on"})
 	err = errors.Join(err, f.asker.Vault.Hide(t.Context(), "project falcon"))
 	_, again := f.Ask(t.Context(), prompt)
 	if err := errors.Join(err, again); err != nil {

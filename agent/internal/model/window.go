@@ -4,85 +4,46 @@ import (
 	"context"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/fit"
-	"belay/internal/vault"
 	"belay/privacy"
 )
 
-// A window is the newest turns of a history that fit in a request. It is found from the end, and the turns
-// before it are not redacted, so a request costs the same however long the chat is.
+// A window is as much of a history as fits in a request. What gives way, in this order:
+//
+//  1. Old results and attachments shrink to a line. Several go at once, so that the next requests start alike.
+//  2. Old replies go, for a summary if the history has one. What the tester wrote before them is kept in the first message.
+//  3. The newest results are cut.
+//  4. What the tester wrote is cut.
+//
+// Messages that are gone are not redacted, so a request costs the same however long the chat is.
 type window struct {
-	parts    []*part
-	messages []backend.Message // the parts as they are sent: with their legends, and cut if the last turn is too long
-	leftOut  fit.LeftOut
+	slots    []slot
+	messages []backend.Message // one for each slot, as it is sent
+	leftOut  leftOut
+	reduced  bool // an earlier request may have shown more of the same messages
+	crowded  bool // old replies take so much room that a summary would help
 }
 
-// window returns the turns that fit in room bytes, with each stand-in explained in the first of their messages that has it.
-func (h *History) window(ctx context.Context, g *Guard, r *privacy.Redactor, room int) (window, error) {
-	start, err := h.redactNewest(ctx, r, room)
-	if err != nil {
-		return window{}, err
-	}
-	// Legends take room too, and those of a turn that goes move to later messages.
-	for {
-		whole, err := withLegends(ctx, g, h.parts[start:])
-		if err != nil {
-			return window{}, err
-		}
-		if surplus := fit.Surplus(room, whole); surplus > 0 {
-			start += surplus
-			continue
-		}
-		messages, cut := fit.Shorten(room, whole)
-		return window{parts: h.parts[start:], messages: messages, leftOut: fit.LeftOut{Turns: h.turnsBefore(start), Bytes: cut}}, nil
-	}
+// A slot is one message of a window.
+type slot struct {
+	forms  []*form // the message's own comes last; those before it start the chat, or take up a turn again
+	opaque *opaque
+	pieces []piece       // with the legends
+	uncut  privacy.Clean // the pieces before any cut
 }
 
-// redactNewest redacts the newest turns that fit in room bytes without legends, and at least the last.
-// It returns the index of their first part.
-func (h *History) redactNewest(ctx context.Context, r *privacy.Redactor, room int) (start int, err error) {
-	start = len(h.parts)
-	for i := start - 1; i >= 0; i-- {
-		p := h.parts[i]
-		if err := p.redact(ctx, r); err != nil {
-			return 0, err
-		}
-		room -= fit.SizeOf(p.message)
-		if room < 0 && start < len(h.parts) {
-			break
-		}
-		if p.opensTurn {
-			start = i
-		}
-	}
-	return start, nil
-}
-
-func withLegends(ctx context.Context, g *Guard, parts []*part) ([]backend.Message, error) {
-	messages, explained := make([]backend.Message, len(parts)), vault.Explained{}
-	for i, p := range parts {
-		if err := p.explain(ctx, g, explained); err != nil {
-			return nil, err
-		}
-		messages[i] = p.withLegend()
-	}
-	return messages, nil
-}
-
-func (h *History) turnsBefore(index int) (turns int) {
-	for _, p := range h.parts[:index] {
-		if p.opensTurn {
-			turns++
-		}
-	}
-	return turns
+func (s slot) message(text privacy.Clean) backend.Message {
+	message := s.forms[len(s.forms)-1].message
+	message.Text = text
+	return message
 }
 
 // deliver notes that reader gets the window.
 func (w window) deliver(ctx context.Context, g *Guard, reader *privacy.Author) error {
-	for _, p := range w.parts {
-		if err := p.deliver(ctx, g, reader); err != nil {
-			return err
+	for _, s := range w.slots {
+		for _, form := range s.forms {
+			if err := form.deliver(ctx, g, reader); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

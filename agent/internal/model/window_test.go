@@ -41,7 +41,7 @@ func (c *windowChat) turn(text string) request {
 	c.t.Helper()
 	c.turns++
 	render := typed(fmt.Sprintf("%-950s\nturn %d", text+"\n", c.turns))
-	c.history.AddQuestion(func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
+	c.history.addOwnQuestion(func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
 		c.redactions++
 		return render(ctx, r)
 	})
@@ -88,7 +88,7 @@ func TestTurnsThatAreLeftOutAreCountedButNotRedacted(t *testing.T) {
 		c.redactions = 0
 		r := c.turn("hello")
 		left := max(0, turn-3)
-		if c.redactions > 4 || r.window.leftOut != (fit.LeftOut{Turns: left}) {
+		if c.redactions > 4 || r.window.leftOut != (leftOut{replies: left}) {
 			t.Fatalf("turn %d redacted %d questions, and left out %v", turn, c.redactions, r.window.leftOut)
 		}
 		if first := r.Messages[0].Text.String(); !strings.HasSuffix(first, fmt.Sprint("turn ", left+1)) {
@@ -131,7 +131,7 @@ func TestLegendsCountTowardsTheRoom(t *testing.T) {
 		}
 		r := c.turn("Cookie: " + strings.Join(cookies, "; "))
 		sent := strings.Count(textOf(r), "turn ")
-		if fit.Size(r.Request) > c.model.Gauge.Room(0, 0) || sent != min(turn+1, 2) || r.window.leftOut.Turns != turn+1-sent {
+		if fit.Size(r.Request) > c.model.Gauge.Room(0, 0) || sent != min(turn+1, 2) || r.window.leftOut.replies != turn+1-sent {
 			t.Errorf("%d turns take %d bytes, and %v is left out", sent, fit.Size(r.Request), r.window.leftOut)
 		}
 	}
@@ -161,7 +161,7 @@ func TestOpaqueDataDoesNotOutlastAValueInATurnThatIsLeftOut(t *testing.T) {
 	// The third reply has seen only turns that are still sent, but also data that has seen the first.
 	c.hide("project-falcon")
 	r := c.turn("hello")
-	if r.window.leftOut.Turns != 1 {
+	if r.window.leftOut.replies != 1 {
 		t.Fatalf("%v is left out", r.window.leftOut)
 	}
 	wantOpaque(t, r)

@@ -130,6 +130,12 @@ func (c *Catalogue) Revise(ctx context.Context, call gate.Call, revision gate.Re
 	return call, err
 }
 
+// OnlyReads reports whether a call of the tool can be made again with no effect, and without a card each time.
+func (c *Catalogue) OnlyReads(name string) bool {
+	t, _ := c.find(name)
+	return t.Reads || t.Tier == gate.Auto
+}
+
 // ForLog returns what the log may say of a tool. An unknown name is a model's text, and is hashed.
 func (c *Catalogue) ForLog(name string) gate.Tool {
 	if t, found := c.find(name); found {

@@ -28,6 +28,8 @@ type Conversation interface {
 	Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error
 	Access(ctx context.Context, words string, emit func(events.Event)) error
 	LogIn(ctx context.Context, user string, emit func(events.Event)) error
+	Compact(ctx context.Context, wish string, emit func(events.Event)) error
+	Fullness() events.Fullness
 	Past(context.Context) ([]events.Event, error)
 }
 
@@ -124,6 +126,25 @@ func (c *Chat) RetryCommand(s ui.State, _ string) (ui.Intent, error) {
 	// The messages that waited behind the unanswered one stay in the draft.
 	return ui.All(ui.DropReturned(c.unanswered), c.start("", c.conversation.Retry)), nil
 }
+
+// CompactCommand is /compact.
+func (c *Chat) CompactCommand(s ui.State, wish string) (ui.Intent, error) {
+	if err := whyNoTurn(s); err != nil {
+		return nil, err
+	}
+	conversation := c.conversation
+	return c.start("", func(ctx context.Context, emit func(events.Event)) error {
+		err := conversation.Compact(ctx, wish, emit)
+		if errors.Is(err, agent.ErrNothingToSumUp) {
+			emit(events.Notice{Text: err.Error()})
+			return nil
+		}
+		return err
+	}), nil
+}
+
+// Fullness returns how much of the model's context the chat takes.
+func (c *Chat) Fullness() events.Fullness { return c.conversation.Fullness() }
 
 // CheckCommand is /check.
 func (c *Chat) CheckCommand(s ui.State, argument string) (ui.Intent, error) {

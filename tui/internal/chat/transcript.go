@@ -125,8 +125,10 @@ func (t *Transcript) Show(event events.Event) {
 	case events.Call:
 		t.Say(view.Call(event))
 	case events.Result:
-		t.pager.Add(t.foldable(event))
+		t.pager.Add(t.foldable(view.Result(event).Wrap, func(width int) []screen.Text { return view.WholeResult(event, width) }))
 		t.addPassage("result", event.Text)
+	case events.Summarised:
+		t.pager.Add(t.foldable(view.Summary(event, false).Wrap, view.Summary(event, true).Wrap))
 	case events.Notice:
 		t.Say(view.Notice(event.Text))
 	case events.Asked:
@@ -163,10 +165,9 @@ func (t *Transcript) replay(past []events.Event) {
 	*t = live
 }
 
-// foldable returns a block that shows a result as one line, and whole when the transcript is unfolded.
-func (t *Transcript) foldable(r events.Result) pager.Block {
-	folded := pager.Cached(view.Result(r).Wrap)
-	whole := pager.Cached(func(width int) []screen.Text { return view.WholeResult(r, width) })
+// foldable returns a block that shows something as one line, and whole when the transcript is unfolded.
+func (t *Transcript) foldable(drawFolded, drawWhole func(width int) []screen.Text) pager.Block {
+	folded, whole := pager.Cached(drawFolded), pager.Cached(drawWhole)
 	return pager.Block{Draw: func(width int) []screen.Text {
 		if t.unfolded {
 			return whole.Draw(width)

@@ -172,7 +172,7 @@ func requestBlocks(title string, request events.Outgoing) []pager.Block {
 	heading := screen.Join(screen.Escape(title+" ").Styled(screen.Bold), view.Pill(request.Mode), screen.Spaces(1), size)
 	blocks := []pager.Block{pager.Prose(heading)}
 	if request.LeftOut != "" {
-		blocks = append(blocks, pager.Cached(view.Notice("to fit the model's context, this leaves out "+request.LeftOut).Wrap))
+		blocks = append(blocks, pager.Cached(view.Notice("to fit the model's context: "+request.LeftOut).Wrap))
 	}
 	if request.KeepsPersonal {
 		blocks = append(blocks, pager.Cached(view.Notice(`personal data is not hidden, since privacy.personal is "keep"`).Wrap))

@@ -15,7 +15,7 @@ import (
 
 // View draws the status line. As the terminal narrows it gives up the count of open findings,
 // the engagement and then the names, so that the privacy pill is the last thing to go.
-func (l *Line) View(width, cards, openFindings int) screen.Text {
+func (l *Line) View(width, cards, openFindings int, fullness events.Fullness) screen.Text {
 	now := &l.status
 	start := view.Pill(now.Mode)
 	switch {
@@ -43,15 +43,21 @@ func (l *Line) View(width, cards, openFindings int) screen.Text {
 	longServer, shortServer := serverLabel(now.Server)
 	server, briefServer := after(dot, longServer), after(dot, shortServer)
 	burp := screen.Join(dot, burpLabel(l.burp.State), screen.Escape(fmt.Sprint(" ", l.burp.Count)))
+	var full, cached screen.Text
+	if !now.NoModel {
+		full, cached = fullnessLabel(fullness)
+	}
 	var line screen.Text
 	for _, parts := range [][]screen.Text{
-		{screen.Escape(l.engagement), dot, named, tokens, server, burp},
-		{named, tokens, server, burp},
-		{model, tokens, server, burp},
-		{model, tokens, briefServer, burp},
-		{model, briefServer, burp},
-		{where, tokens, briefServer, burp},
-		{where, briefServer, burp},
+		{screen.Escape(l.engagement), dot, named, tokens, full, cached, server, burp},
+		{named, tokens, full, cached, server, burp},
+		{model, tokens, full, cached, server, burp},
+		{model, tokens, full, cached, briefServer, burp},
+		{model, tokens, full, briefServer, burp},
+		{model, full, briefServer, burp},
+		{where, tokens, full, briefServer, burp},
+		{where, full, briefServer, burp},
+		{where, full, after(space, shortServer), space, burpLabel(l.burp.State)},
 		{where, after(space, shortServer), space, burpLabel(l.burp.State)},
 	} {
 		line = screen.Join(start, space, screen.Join(parts...))
@@ -94,11 +100,34 @@ func backendState(now *agent.Status) (state, tokens screen.Text) {
 	case "crashed":
 		style = screen.Red | screen.Bold
 	}
-	used := strconv.Itoa(now.Tokens)
-	if now.Tokens >= 1000 {
-		used = fmt.Sprintf("%.1fk", float64(now.Tokens)/1000)
+	return screen.Escape(" " + now.State).Styled(style), screen.Escape(" " + thousands(now.Tokens) + " tok").Styled(screen.Faint)
+}
+
+func thousands(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
 	}
-	return screen.Escape(" " + now.State).Styled(style), screen.Escape(" " + used + " tok").Styled(screen.Faint)
+	return fmt.Sprintf("%.1fk", float64(n)/1000)
+}
+
+// fullnessLabel says how full the model's context is, or how many tokens it holds if its size is unknown.
+func fullnessLabel(f events.Fullness) (full, cached screen.Text) {
+	const nearlyFull = 70 // percent; a small context keeps a quarter free for the reply
+	switch {
+	case f.Used == 0:
+	case f.Size == 0:
+		full = screen.Escape(" ctx " + thousands(f.Used)).Styled(screen.Faint)
+	default:
+		percent, style := min(100, max(1, f.Used*100/f.Size)), screen.Faint
+		if percent >= nearlyFull {
+			style = screen.Yellow
+		}
+		full = screen.Escape(fmt.Sprintf(" ctx %d%%", percent)).Styled(style)
+	}
+	if f.Cached > 0 {
+		cached = screen.Escape(fmt.Sprintf(" (%d%% cached)", f.Cached)).Styled(screen.Faint)
+	}
+	return full, cached
 }
 
 func burpLabel(state ingest.State) screen.Text {

@@ -50,10 +50,21 @@ func TestThePillIsTheLastThingToGo(t *testing.T) {
 		65:  " STRICT  UNSAFE 1 card qwen3 (local) idle 1.5k tok · Burp ● 12",
 		20:  " STRICT  UNSAFE 1 card local Burp ●",
 	} {
-		if got := l.View(width, 1, 2).Unstyled(); got != want {
+		if got := l.View(width, 1, 2, events.Fullness{}).Unstyled(); got != want {
 			t.Errorf("at %d columns: got %q, want %q", width, got, want)
 		}
 	}
+}
+
+func TestTheContextsFullnessOutlastsTheNames(t *testing.T) {
+	l, _ := newLine(t, &agent.Status{
+		Destination: events.Destination{Backend: "ollama", Model: "qwen3", Local: true},
+		Mode:        privacy.Balanced, State: "idle", Tokens: 1500,
+	})
+	known := events.Fullness{Used: 4100, Size: 8192, Cached: 93}
+	uitest.Holds(t, l.View(120, 0, 0, known).Unstyled(), "1.5k tok ctx 50% (93% cached) · Burp")
+	uitest.Holds(t, l.View(50, 0, 0, known).Unstyled(), "ctx 50% · Burp")
+	uitest.Holds(t, l.View(120, 0, 0, events.Fullness{Used: 4100}).Unstyled(), "ctx 4.1k · Burp")
 }
 
 func TestAProblemIsSaidOnceAndALateStatusIsDropped(t *testing.T) {

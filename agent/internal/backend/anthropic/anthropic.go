@@ -63,7 +63,10 @@ func requestBody(c *httpapi.Client, request backend.Request) payload.Object {
 	// Claude takes no temperature, and other servers of this API have no such cache.
 	claude := strings.Contains(model, "claude")
 	if claude && !request.OneShot {
-		body["cache_control"] = payload.Object{"type": "ephemeral"}
+		// The second mark keeps the tools and the instructions cached when old messages shrink, and for the next chat.
+		mark := payload.Object{"type": "ephemeral"}
+		body["cache_control"] = mark
+		body["system"] = []payload.Object{{"type": "text", "text": request.System.String(), "cache_control": mark}}
 	}
 	if !claude && request.Deterministic {
 		body["temperature"] = 0

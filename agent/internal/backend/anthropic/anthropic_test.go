@@ -65,7 +65,7 @@ func TestThinkingReturnsInItsPlace(t *testing.T) {
 		says(1, "Look."), streamed(2, opening, `"type":"signature_delta","signature":"s2"`), says(3, " Both."),
 		called(4, "a", "get", `{"n":1}`), streamed(5, redacted), called(6, "b", "get", ""), stops("tool_use", "")))
 	reply := bt.Expect(t, b, bt.Outcome{Text: "Look. Both.", Reasoning: "hm", Calls: `a:get({"n":1}) b:get({})`})
-	if reply.Usage != (backend.Usage{Input: 321, Output: 7}) {
+	if reply.Usage != (backend.Usage{Input: 321, Output: 7, Cached: 300}) {
 		t.Errorf("the usage is %+v", reply.Usage)
 	}
 	bt.Holds(t, b.Encode(bt.AfterCalls(reply.Opaque)), `{"system":"Be brief.","messages":[

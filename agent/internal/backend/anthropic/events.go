@@ -88,6 +88,7 @@ func (a *assembler) setUsage(usage gjson.Result) {
 	input := count("input_tokens") + count("cache_creation_input_tokens") + count("cache_read_input_tokens")
 	a.reply.Usage.Input = max(a.reply.Usage.Input, input)
 	a.reply.Usage.Output = max(a.reply.Usage.Output, count("output_tokens"))
+	a.reply.Usage.Cached = max(a.reply.Usage.Cached, count("cache_read_input_tokens"))
 }
 
 func (a *assembler) startBlock(index int64, start gjson.Result) error {

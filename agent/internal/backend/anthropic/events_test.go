@@ -18,7 +18,8 @@ func TestTheBytesOfARequest(t *testing.T) {
 		`{"role":"assistant","content":[{"signature":"s","thinking":"hm","type":"thinking"},{"text":"Look. Both.","type":"text"},` +
 		`{"id":"a","input":{"n":1},"name":"get","type":"tool_use"},{"id":"b","input":{},"name":"get","type":"tool_use"}]},` +
 		`{"role":"user","content":[{"content":"found","tool_use_id":"a","type":"tool_result"},` +
-		`{"content":"","tool_use_id":"b","type":"tool_result"}]}],"model":"claude-opus-5-5","stream":true,"system":"Be brief.",` +
+		`{"content":"","tool_use_id":"b","type":"tool_result"}]}],"model":"claude-opus-5-5","stream":true,` +
+		`"system":[{"cache_control":{"type":"ephemeral"},"text":"Be brief.","type":"text"}],` +
 		`"tools":[{"description":"Reads a request.",` +
 		`"input_schema":{"type":"object","properties":{"id":{"type":"integer"}},"required":["id"]},"name":"get_request"}]}`
 	received := make(chan string, 1)
@@ -46,6 +47,7 @@ func TestEveryEvent(t *testing.T) {
 		stream string
 		want   bt.Outcome
 		input  int
+		cached int
 		opaque string
 	}{
 		"pings and unknown events": {
@@ -94,7 +96,7 @@ func TestEveryEvent(t *testing.T) {
 		"usage is a running total": {
 			stream: event("message_start", `"message":{"usage":{"input_tokens":5,"output_tokens":1}}`) +
 				event("message_delta", `"usage":{"input_tokens":6,"cache_read_input_tokens":20,"cache_creation_input_tokens":null}`) + end,
-			input: 26,
+			input: 26, cached: 20,
 		},
 		"a later delta keeps the stop reason": {
 			stream: event("message_delta", `"delta":{"stop_reason":"max_tokens"}`) + stops("", ""),
@@ -111,7 +113,7 @@ func TestEveryEvent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			reply := bt.Expect(t, kind.Serve(t, bt.Streams(c.stream)), c.want)
-			if reply.Usage != (backend.Usage{Input: c.input, Output: 7}) || string(reply.Opaque) != c.opaque {
+			if reply.Usage != (backend.Usage{Input: c.input, Output: 7, Cached: c.cached}) || string(reply.Opaque) != c.opaque {
 				t.Errorf("the usage is %+v, and the opaque data %s", reply.Usage, reply.Opaque)
 			}
 		})

@@ -64,7 +64,8 @@ func readClaude(reply *replyBuilder, e gjson.Result) error {
 		return reportedError(cmp.Or(e.Get("result").Str, e.Get("errors.0").Str, e.Get("subtype").Str))
 	case kind == "result":
 		reply.setMessage(e.Get("result").Str)
-		reply.addUsage(e, "usage.[input_tokens,cache_creation_input_tokens,cache_read_input_tokens]", "usage.output_tokens")
+		reply.addUsage(e, "usage.[input_tokens,cache_creation_input_tokens,cache_read_input_tokens]", "usage.output_tokens",
+			"usage.cache_read_input_tokens")
 		reply.markComplete()
 	}
 	return nil

@@ -106,7 +106,7 @@ func readCodex(reply *replyBuilder, e gjson.Result) error {
 	case kind == "turn.failed":
 		return reportedError(e.Get("error.message").Str)
 	case kind == "turn.completed":
-		reply.addUsage(e, "usage.input_tokens", "usage.output_tokens")
+		reply.addUsage(e, "usage.input_tokens", "usage.output_tokens", "usage.cached_input_tokens")
 		reply.markComplete()
 	}
 	return nil

@@ -64,7 +64,7 @@ func readExec(reply *replyBuilder, e gjson.Result) error {
 		arguments := cmp.Or(e.Get("arguments").String(), "{}")
 		reply.addCall(backend.Call{ID: e.Get("id").String(), Name: e.Get("name").Str, Arguments: arguments})
 	case "usage":
-		reply.addUsage(e, "input", "output")
+		reply.addUsage(e, "input", "output", "cached")
 	case "error":
 		return reportedError(e.Get("message").String())
 	case "done":

@@ -87,7 +87,7 @@ func readGemini(reply *replyBuilder, e gjson.Result) error {
 	case kind == "result" && e.Get("status").Str != "success":
 		return reportedError(cmp.Or(e.Get("error.message").Str, "the reply broke off"))
 	case kind == "result":
-		reply.addUsage(e, "stats.input_tokens", "stats.output_tokens")
+		reply.addUsage(e, "stats.input_tokens", "stats.output_tokens", "stats.cached")
 		if e.Get("stats.total_tokens").Int()-e.Get("stats.input_tokens").Int() >= geminiMaxTokens {
 			return backend.ErrCut
 		}

@@ -65,7 +65,7 @@ func readOpenCode(reply *replyBuilder, e gjson.Result) error {
 	case reason == "content-filter":
 		return backend.ErrRefused
 	case reason == "stop":
-		reply.addUsage(e, "part.tokens.[input,cache.read,cache.write]", "part.tokens.[output,reasoning]")
+		reply.addUsage(e, "part.tokens.[input,cache.read,cache.write]", "part.tokens.[output,reasoning]", "part.tokens.cache.read")
 		reply.markComplete()
 	case kind == "step_finish": // If it were not stopped, the CLI would ask again without end.
 		return backend.ErrStopped

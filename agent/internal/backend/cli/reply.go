@@ -65,8 +65,8 @@ func (b *replyBuilder) addCall(call backend.Call) {
 	b.calls = append(b.calls, call)
 }
 
-// addUsage adds the token counts at two gjson paths of an event. A path may give a list of counts.
-func (b *replyBuilder) addUsage(event gjson.Result, inputPath, outputPath string) {
+// addUsage adds the token counts at the gjson paths of an event. A path may give a list of counts.
+func (b *replyBuilder) addUsage(event gjson.Result, inputPath, outputPath, cachedPath string) {
 	sum := func(path string) (n int) {
 		for _, part := range event.Get(path).Array() {
 			n += max(0, int(part.Int()))
@@ -75,6 +75,7 @@ func (b *replyBuilder) addUsage(event gjson.Result, inputPath, outputPath string
 	}
 	b.usage.Input += sum(inputPath)
 	b.usage.Output += sum(outputPath)
+	b.usage.Cached += sum(cachedPath)
 }
 
 // markComplete records that the reply is whole. The program must still exit with code 0.

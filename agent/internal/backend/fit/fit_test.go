@@ -5,42 +5,48 @@ import (
 	"strings"
 	"testing"
 
-	"belay/agent/internal/backend"
 	"belay/privacy"
 )
 
-func message(role backend.Role, size int) backend.Message {
-	text := privacy.Fixed("x")
-	for len(text.String()) < size {
-		text = privacy.Join(text, text)
+func textOf(size int, word privacy.Clean) privacy.Clean {
+	for len(word.String()) < size {
+		word = privacy.Join(word, word)
 	}
-	return backend.Message{Role: role, Text: privacy.Join(text.Slice(0, size), privacy.Fixed("the end"))}
+	return privacy.Join(privacy.Fixed("start "), word.Slice(0, size), privacy.Fixed(" end"))
 }
 
-func TestAFittedChatIsValidAndKeepsItsQuestion(t *testing.T) {
+func TestShortenFreesWhatIsNeededAndKeepsBothEnds(t *testing.T) {
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		var request backend.Request
+		var texts []*privacy.Clean
+		before, spare := 0, 0
 		for range 1 + r.IntN(6) {
-			request.Messages = append(request.Messages, message(backend.User, r.IntN(9000)))
-			for range r.IntN(3) {
-				request.Messages = append(request.Messages, message(backend.Assistant, 20), message(backend.Result, r.IntN(9000)))
+			text := textOf(r.IntN(9000), privacy.Fixed("x"))
+			texts = append(texts, &text)
+			before += len(text.String())
+			spare += max(0, len(text.String())-Shortest-gapSize)
+		}
+		needed := r.IntN(spare + 1)
+		Shorten(texts, needed)
+		after := 0
+		for _, text := range texts {
+			after += len(text.String())
+			if !strings.HasPrefix(text.String(), "start ") || !strings.HasSuffix(text.String(), " end") {
+				t.Fatalf("seed %d: a text lost an end", seed)
 			}
 		}
-		room, before := 3000+r.IntN(30000), Size(request)
-		surplus := Surplus(room, request.Messages)
-		messages, cut := Shorten(room, request.Messages[surplus:])
-		fitted := backend.Request{Messages: messages}
-		if Size(fitted) > room || Size(request) != before || (surplus+cut == 0) != (before <= room) ||
-			fitted.Messages[0].Role != backend.User ||
-			len(fitted.Messages)+surplus != len(request.Messages) || cut > 0 && Size(fitted) < room-100 {
-			t.Fatalf("seed %d: %d bytes of %d for a room of %d; %d messages went", seed, Size(fitted), before, room, surplus)
+		if freed := before - after; freed < needed || freed > needed+gapSize*len(texts) {
+			t.Fatalf("seed %d: freed %d bytes for %d", seed, freed, needed)
 		}
-		for _, m := range fitted.Messages {
-			if !strings.HasSuffix(m.Text.String(), "the end") {
-				t.Fatalf("seed %d: a message lost its end", seed)
-			}
-		}
+	}
+}
+
+func TestACutFallsBetweenWords(t *testing.T) {
+	text := textOf(28*200, privacy.Fixed("[REDACTED:abcdefghij] spare "))
+	Shorten([]*privacy.Clean{&text}, 3000)
+	got := text.String()
+	if !strings.Contains(got, "left out") || strings.Count(got, "REDACTED") != strings.Count(got, "[REDACTED:abcdefghij]") {
+		t.Errorf("the text is %q", got)
 	}
 }
 

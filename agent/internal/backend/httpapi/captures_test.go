@@ -80,7 +80,11 @@ func replayStreams(t *testing.T, capture func(string) string) {
 	} {
 		stream := capture(name)
 		t.Run(name, func(t *testing.T) {
-			if got := bt.Expect(t, c.kind.Serve(t, bt.Streams(stream)), c.want).Usage; got != (backend.Usage{Input: c.in, Output: c.out}) {
+			want := backend.Usage{Input: c.in, Output: c.out}
+			if c.in == 207 { // these were recorded after a request that starts alike
+				want.Cached = 193
+			}
+			if got := bt.Expect(t, c.kind.Serve(t, bt.Streams(stream)), c.want).Usage; got != want {
 				t.Errorf("the usage is %+v", got)
 			}
 		})

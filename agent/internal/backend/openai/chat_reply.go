@@ -19,9 +19,15 @@ type chunk struct {
 		Message      delta // takes the place of Delta in a reply that was not streamed
 	}
 	Usage *struct {
-		Input  int `json:"prompt_tokens"`
-		Output int `json:"completion_tokens"`
+		Input   int          `json:"prompt_tokens"`
+		Output  int          `json:"completion_tokens"`
+		Details cacheDetails `json:"prompt_tokens_details"`
+		Hits    int          `json:"prompt_cache_hit_tokens"` // DeepSeek's name for the cached tokens
 	}
+}
+
+type cacheDetails struct {
+	Cached int `json:"cached_tokens"`
 }
 
 type delta struct {
@@ -84,7 +90,7 @@ func (a *chatAssembler) add(raw []byte) error {
 		return httpapi.ErrGarbled
 	}
 	if c.Usage != nil {
-		a.reply.Usage = backend.Usage(*c.Usage)
+		a.reply.Usage = backend.Usage{Input: c.Usage.Input, Output: c.Usage.Output, Cached: max(c.Usage.Details.Cached, c.Usage.Hits)}
 	}
 	if len(c.Choices) == 0 {
 		return nil

@@ -143,14 +143,15 @@ func (a *responseAssembler) finish(event goopenai.ResponseStreamEventType, raw j
 		Status     string
 		Incomplete struct{ Reason string } `json:"incomplete_details"`
 		Usage      struct {
-			Input  int `json:"input_tokens"`
-			Output int `json:"output_tokens"`
+			Input   int          `json:"input_tokens"`
+			Output  int          `json:"output_tokens"`
+			Details cacheDetails `json:"input_tokens_details"`
 		}
 	}
 	if json.Unmarshal(raw, &response) != nil {
 		return httpapi.ErrGarbled
 	}
-	a.reply.Usage = backend.Usage(response.Usage)
+	a.reply.Usage = backend.Usage{Input: response.Usage.Input, Output: response.Usage.Output, Cached: response.Usage.Details.Cached}
 	switch {
 	case event == goopenai.ResponseStreamEventFailed || response.Status == "failed":
 		return httpapi.ErrorIn(raw)
