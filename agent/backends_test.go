@@ -57,9 +57,9 @@ func TestALongChatIsFittedAndSaysSo(t *testing.T) {
 	r.says()
 	r.turn("the first question @7")
 	rec := r.turn("@5 @1 @6 @8 the second question")
-	wantIn(t, rec.notices[0], "left out the first turn and", "bytes of this turn")
+	wantIn(t, rec.notices[0], "1 old result shrunk to a line", "bytes of results and attachments cut")
 	wantIn(t, r.lastRequest().raw, "authorised web security test", "the second question", "left out to fit")
-	wantNotIn(t, r.lastRequest().raw, "the first question")
+	wantIn(t, r.lastRequest().raw, "the first question", "shrunk to save room; exchange_get reads #7")
 }
 
 func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {

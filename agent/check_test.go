@@ -58,15 +58,25 @@ func TestOnlyTheTesterAddsARequestThatChangesState(t *testing.T) {
 	r.refusedUnasked("active_check", object{"id": post}, "only the tester")
 }
 
-func TestATestersPlanLeavesTheModelsHistoryAlone(t *testing.T) {
+func TestWhatTheTesterRunsGoesWithTheirNextMessage(t *testing.T) {
 	t.Parallel()
 	r := newSavedRig(t)
 	r.run("exchange_get", object{"id": 4})
-	before := r.next(r.chat)
+	r.checkWith(t.Context(), func(card *events.Card) { card.Decide(events.Deny) }, 4, "anonymous")
 	wantIn(t, strings.Join(r.checkWith(t.Context(), approveCard, 4, "redirect").notices, "\n"), "Open redirect")
-	_, resumed := r.restarted()
-	if r.next(r.chat) != before || r.next(resumed) != before {
-		t.Errorf("the next request was %s, and is %s", before, r.next(resumed))
+	const told = "The tester ran active_check #4 redirect: "
+	for _, next := range r.bothWays() {
+		wantIn(t, next, told, "Open redirect")
+		wantNotIn(t, next, "#4 anonymous")
 	}
+	r.turn("what did that find?")
+	r.must(r.chat.Retry(t.Context(), func(events.Event) {}))
+	wantIn(t, r.lastRequest().last(), told, "what did that find?")
+	for _, next := range r.bothWays() {
+		if strings.Count(next, told) != 1 {
+			t.Errorf("the next request is %s", next)
+		}
+	}
+	_, resumed := r.restarted()
 	wantIn(t, r.past(resumed), "active_check", "1 finding")
 }

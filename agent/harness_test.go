@@ -67,8 +67,12 @@ type rig struct {
 
 	mu       sync.Mutex
 	script   func(modelRequest) say
+	sumsUp   func(modelRequest) say // answers a request for a summary, in place of the script
 	requests []modelRequest
 }
+
+// summaryCue stands in every request for a summary.
+const summaryCue = "replaced by your summary"
 
 func newRig(t testing.TB, adjust ...func(*config.Settings)) *rig {
 	return newRigOn(t, standin.Options{}, adjust...)
@@ -152,7 +156,13 @@ func (r *rig) serve(w http.ResponseWriter, request *http.Request) {
 	_ = json.Unmarshal(body, &h)
 	r.mu.Lock()
 	r.requests = append(r.requests, h)
-	reply := r.script(h)
+	reply := say{text: "the gist of it"}
+	switch {
+	case !strings.Contains(h.last(), summaryCue):
+		reply = r.script(h)
+	case r.sumsUp != nil:
+		reply = r.sumsUp(h)
+	}
 	r.mu.Unlock()
 
 	if reply.status != 0 {

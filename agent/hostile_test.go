@@ -60,6 +60,9 @@ func TestAHostileModelBreaksNoPromise(t *testing.T) {
 	for seed := range uint64(max(4, *hostileTurns/turnsPerSeed/10)) {
 		t.Run(fmt.Sprint("smuggling", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).smuggle() })
 	}
+	for seed := range uint64(max(4, *hostileTurns/turnsPerSeed/10)) {
+		t.Run(fmt.Sprint("crowded", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).playCrowded() })
+	}
 	t.Log(total)
 	if total["turn"] >= 2000 {
 		total.wantEveryKind(t)
@@ -74,6 +77,7 @@ func (total tally) wantEveryKind(t *testing.T) {
 		"withdrawn", "tripwire", "edit", "pin", "note", "cancel at a card",
 		"cancel in mid-send", "change at a card", "ran on a grant", "reopened", "retry", "allow",
 		"note read after /hide", "finding read after /hide",
+		"summary", "summary of a secret in a tighter mode", "shrunk result", "/compact",
 	} {
 		if total[kind] < 3 {
 			t.Errorf("%q came up %d times", kind, total[kind])
@@ -383,6 +387,8 @@ func draw(event events.Event, whole bool, width int) []screen.Text {
 		return view.Call(event).Wrap(width)
 	case events.Notice:
 		return view.Notice(event.Text).Wrap(width)
+	case events.Summarised:
+		return view.Summary(event, whole).Wrap(width)
 	case events.Decided:
 		return view.Decision(event).Wrap(width)
 	case events.Ended:

@@ -108,11 +108,14 @@ func TestAResumedChatRevealsAnAliasFromATurnThatIsLeftOut(t *testing.T) {
 		}
 		return say{text: "see " + alias}
 	})
-	c.turn(longQuestion(4000) + "https://" + host + "/")
-	c.turn("go on")
+	c.sumsUp = func(modelRequest) say { return say{text: "it was " + alias} }
+	c.turn(longQuestion(1200) + "https://" + host + "/ " + longQuestion(800))
+	c.must(c.chat.Compact(t.Context(), "", func(events.Event) {}))
 	c.resume()
 	c.agent.engagement.Vault.SetMode(privacy.Strict)
 	rec := c.turn("where?")
-	wantIn(t, strings.Join(rec.notices, "\n"), "left out the first turn")
+	if strings.Contains(c.lastRequest().body, "https://"+alias) {
+		t.Fatal("the message with the host is still sent")
+	}
 	wantIn(t, rec.text, host)
 }

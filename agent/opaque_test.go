@@ -67,7 +67,7 @@ func TestProvidersAcceptTheSummingUpAndAFittedChat(t *testing.T) {
 				r.agent.Backends.models.Current().Gauge.ClearOverflow()
 				r.turn(longQuestion(8000))
 				r.toolLoop(s, step{func() { r.agent.Backends.models.Current().Gauge.RecordOverflow(shrunk) }, encodes(longQuestion(400))})
-				if requests, _ := s.log(); len(requests[len(requests)-1]) > len(requests[len(requests)-3]) {
+				if len(s.lastRequest()) > len(longQuestion(8000)) {
 					t.Error("nothing was left out")
 				}
 			}

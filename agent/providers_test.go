@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -196,7 +197,7 @@ func (s *strictServer) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	var next step
-	if len(s.steps) > 0 {
+	if len(s.steps) > 0 && !bytes.Contains(body, []byte(summaryCue)) {
 		next, s.steps = s.steps[0], s.steps[1:]
 	}
 	if next.meanwhile != nil {

@@ -144,7 +144,7 @@ func TestEveryWayOutIsOnRecord(t *testing.T) {
 		switch {
 		case len(h.Tools) == 0:
 			return say{text: `{"findings":[]}`}
-		case h.last() == "scan":
+		case strings.HasSuffix(h.last(), "\nscan"):
 			return calls("ai_passive_scan", object{})
 		}
 		return say{text: "done"}
