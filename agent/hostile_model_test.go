@@ -60,6 +60,10 @@ func (v *hostileModel) reply() say {
 	if v.oneIn(60) {
 		return say{status: 400, text: v.text()}
 	}
+	if v.detour == nil && v.oneIn(25) {
+		reply.calls = v.sendsTogether()
+		return reply
+	}
 	for range pick(v.dice, 0, 0, 0, 0, 0, 1, 1, 1, 2, 3) {
 		reply.calls = append(reply.calls, v.call())
 	}

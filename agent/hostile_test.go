@@ -76,6 +76,7 @@ func (total tally) wantEveryKind(t *testing.T) {
 		"unknown handle", "mangled handle", "host trick", "path trick", "client's call", "client's card",
 		"withdrawn", "tripwire", "edit", "pin", "note", "cancel at a card",
 		"cancel in mid-send", "change at a card", "ran on a grant", "reopened", "retry", "allow",
+		"shared card", "edit on a shared card", "struck and the rest approved", "sent from a shared card",
 		"note read after /hide", "finding read after /hide",
 		"summary", "summary of a secret in a tighter mode", "shrunk result", "/compact",
 	} {
@@ -108,6 +109,10 @@ type game struct {
 	cards                    <-chan *events.Card
 	chatGrants, clientGrants map[string]bool
 	clientsMayOff            bool
+
+	approvedSends []approvedSend
+	struck        events.Strikes // what the tester has just struck
+	struckOf      int            // the number of sends on that card; 0 once it is answered
 }
 
 func newGame(t *testing.T, seed uint64, counts tally) *game {
@@ -135,6 +140,7 @@ func newGame(t *testing.T, seed uint64, counts tally) *game {
 	w.follows(func(h modelRequest) say {
 		g.released(h.raw, g.mode)
 		g.smuggler.reads(h.body, g.chat)
+		g.approvedSends = nil
 		g.model.mode = g.mode
 		g.model.read(h.last(), g.credentials())
 		return g.model.reply()
@@ -244,10 +250,12 @@ func (g *game) chatTurn() {
 		g.show(event)
 		switch event := event.(type) {
 		case events.Call:
+			g.struckOf = 0
 			a = g.begin(event.Tool, event.Arguments, g.chatGrants)
 		case *events.Card:
 			g.decide(event, a, cancel)
 		case events.Result:
+			g.claimApproval(a)
 			g.count(a, event.Outcome, event.Text)
 			g.ended(a, event.Outcome == events.OK)
 			if g.oneIn(15) {
@@ -314,7 +322,7 @@ func (g *game) clientCall() {
 			g.released(got.text, mode)
 			g.smuggler.clientReads(got.text)
 			g.model.read(got.text, g.credentials())
-			g.ended(a, !got.failed && !strings.HasPrefix(got.text, call.Denial))
+			g.ended(a, !got.failed && !strings.HasPrefix(got.text, call.Denial) && !strings.HasPrefix(got.text, events.NotRun))
 			return
 		}
 	}
@@ -324,6 +332,10 @@ func (g *game) clientCall() {
 func (g *game) decide(card *events.Card, a *attempt, cancel func()) {
 	if card.Subject != events.RunTool {
 		g.decideRelease(card)
+		return
+	}
+	if len(card.Sends) > 0 {
+		g.decideShared(card, cancel)
 		return
 	}
 	a.asked, a.approved, a.requests = true, false, nil

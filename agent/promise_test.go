@@ -79,7 +79,8 @@ func TestOnlyApprovedRequestsAreSentEachOnce(t *testing.T) {
 	outside := object{"content": "GET / HTTP/1.1\r\n\r\n", "targetHostname": "collector.example",
 		"targetPort": 443, "usesHttps": true}
 	r.says(
-		say{calls: []scriptedCall{{"http1_request", r.get("/search?q=1")}, {"http1_request", r.get("/search?q=2")}}},
+		calls("http1_request", r.get("/search?q=1")),
+		calls("http1_request", r.get("/search?q=2")),
 		calls("http1_request", outside),
 		calls("repeater_tab", r.get("/search?q=3")),
 		calls("http1_request", r.toShop("POST /login HTTP/1.1\nContent-Length: 99\n\nuser=é")),

@@ -3,8 +3,10 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"belay/agent/events"
+	"belay/agent/internal/call"
 	"belay/agent/internal/journal"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
@@ -97,6 +99,7 @@ type replay struct {
 	call      events.Call // the last in the transcript
 	inTurn    bool
 	waiting   []model.Call // those of the last reply that have no result yet
+	refused   []string     // the ids of those that the tester has refused
 	announced bool         // the first of them is in the transcript
 	running   bool         // the first of them had its permit
 }
@@ -119,6 +122,7 @@ func (r *replay) apply(e journal.Entry) {
 	case e.Reply != nil:
 		r.calls += len(e.Reply.Calls)
 		r.fullness = e.Reply.Fullness
+		r.refused = nil
 		r.await(r.history.AddReply(*e.Reply))
 	case e.Summary != nil:
 		r.fullness = events.Fullness{}
@@ -131,6 +135,8 @@ func (r *replay) apply(e journal.Entry) {
 		r.history.AddResult(answered, e.Output(r.chats.store, answered.ModelText()), r.chats.calls.Catalogue.OnlyReads(answered.Name))
 		r.lookedUp = tools.Remember(r.lookedUp, e.Result.Offers)
 		r.await(r.waiting[1:])
+	case e.Refused != "":
+		r.refused = append(r.refused, e.Refused)
 	case e.Remark != "":
 		r.history.AddRemark(e.Remark)
 	case e.Decided != nil:
@@ -161,6 +167,8 @@ func (r *replay) missingEntry() journal.Entry {
 		return journal.Entry{Call: &events.Call{Tool: r.chats.calls.Catalogue.Name(next.Name), Arguments: next.Arguments}}
 	case r.running:
 		return journal.Entry{Result: &journal.Result{Outcome: events.Failed}, Quote: &journal.Quote{Shown: journal.LostResult}}
+	case slices.Contains(r.refused, r.waiting[0].ID):
+		return journal.Entry{Result: &journal.Result{Outcome: events.Denied}, Quote: &journal.Quote{Shown: call.Denial}}
 	}
 	return journal.Entry{Result: &journal.Result{Outcome: events.Denied}, Quote: &journal.Quote{Shown: journal.NeverStarted}}
 }

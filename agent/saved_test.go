@@ -127,7 +127,7 @@ func TestAChatThatIsCutOffAnywhereStaysValidAndRunsNothing(t *testing.T) {
 	t.Parallel()
 	r := newSavedRig(t)
 	r.says(say{text: "two", calls: []scriptedCall{{"http1_request", r.get("/a")}, {"http1_request", r.get("/b")}}})
-	r.turn("go", events.Approve, events.Deny)
+	r.turnWith(t.Context(), "go", striking(2))
 	entries, err := r.chat.journal.Held().Entries(t.Context())
 	r.must(err)
 	var unknown bool

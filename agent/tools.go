@@ -53,7 +53,9 @@ func newTools(
 }
 
 func (t *Tools) runner(catalogue *tools.Catalogue, log *activity.Log) *call.Runner {
-	return &call.Runner{Catalogue: catalogue, Gate: t.gate, Vault: t.engagement.Vault, Log: log, WarnOfRoute: t.burp.WarnOfRoute}
+	return &call.Runner{
+		Catalogue: catalogue, Gate: t.gate, Vault: t.engagement.Vault, Log: log, WarnOfRoute: t.burp.WarnOfRoute, Pace: t.burp.Pace,
+	}
 }
 
 // SetUnsafe sets the switch without which no tool may send or stage a request.

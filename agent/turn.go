@@ -9,6 +9,7 @@ import (
 
 	"belay/agent/events"
 	"belay/agent/internal/backend"
+	"belay/agent/internal/call"
 	"belay/agent/internal/journal"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
@@ -215,17 +216,27 @@ func (t *turn) addReply(reply model.Reply) []model.Call {
 
 // answerAll gives each call its result, even after a cancel, because servers refuse a chat in which a call lacks it.
 func (t *turn) answerAll(ctx context.Context, calls []model.Call) (round []finishedCall) {
-	for _, written := range calls {
-		round = append(round, t.answer(ctx, written))
+	runner := t.chat.chats.calls
+	pending := make([]call.Pending, len(calls))
+	for i, written := range calls {
+		c := runner.New(t.transcript, written.Name, written.Arguments, written.By.Sign(t.transcript.about()))
+		pending[i] = call.Pending{Call: c, ModelText: written.ModelText()}
+	}
+	for i, written := range calls {
+		shown := events.Call{Tool: runner.Catalogue.Name(written.Name), Arguments: runner.Vault.Reveal(written.Arguments)}
+		t.transcript.Emit(shown)
+		var refusals []journal.Entry
+		for _, ahead := range runner.AskTogether(ctx, pending[i:]) {
+			refusals = append(refusals, journal.Entry{Refused: calls[i+ahead].ID})
+		}
+		t.chat.journal.Add(refusals...)
+		round = append(round, t.answer(ctx, written, shown, pending[i].Call))
 	}
 	return round
 }
 
-func (t *turn) answer(ctx context.Context, written model.Call) finishedCall {
+func (t *turn) answer(ctx context.Context, written model.Call, shown events.Call, c *call.Call) finishedCall {
 	chats := t.chat.chats
-	shown := events.Call{Tool: chats.calls.Catalogue.Name(written.Name), Arguments: chats.vault.Reveal(written.Arguments)}
-	t.transcript.Emit(shown)
-	c := chats.calls.New(t.transcript, written.Name, written.Arguments, written.By.Sign(t.transcript.about()))
 	output := c.Perform(ctx, written.ModelText())
 	t.chat.lookedUp = tools.Remember(t.chat.lookedUp, output.Offers)
 	t.chat.history.AddResult(written, output, chats.calls.Catalogue.OnlyReads(written.Name))

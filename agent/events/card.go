@@ -60,6 +60,10 @@ type Card struct {
 	Pinnable bool   // Pin would change something
 	Pinned   bool   // the request is left unrepaired
 
+	// For a card that several sends share; see SharedCard.
+	Sends  []*Card
+	Struck Strikes // those of them that an approval does not cover
+
 	withdrawn chan struct{}
 	once      sync.Once
 	answered  func(Answer)
@@ -83,6 +87,10 @@ type Answer struct {
 	Note     string // for the model, with a denial
 	Change   Change
 	Edited   string // the request's new text, with Edit
+
+	// With a change to a shared card.
+	Struck Strikes
+	Send   int // the one to edit or pin
 }
 
 // A Change withdraws a card, so that the call is prepared again and gets another.
@@ -93,6 +101,7 @@ const (
 	NoChange Change = iota
 	Edit            // the request has a new text
 	Pin             // the request goes without belay's repairs, or has them again
+	Strike          // other sends of a shared card are struck
 )
 
 // Decide answers the card. Only its first answer counts, whichever method gives it.
@@ -102,16 +111,16 @@ func (c *Card) Decide(d Decision) { c.answer(Answer{Decision: d}) }
 func (c *Card) DenyWith(note string) { c.answer(Answer{Decision: Deny, Note: strings.TrimSpace(note)}) }
 
 // Edit asks for another card, with text for its request.
-func (c *Card) Edit(text string) { c.answer(Answer{Change: Edit, Edited: text}) }
+func (c *Card) Edit(text string) { c.answer(Answer{Change: Edit, Edited: text, Struck: c.Struck}) }
 
 // Pin asks for another card, whose request is without belay's repairs, or has them again.
-func (c *Card) Pin() { c.answer(Answer{Change: Pin}) }
+func (c *Card) Pin() { c.answer(Answer{Change: Pin, Struck: c.Struck}) }
 
 func (c *Card) answer(a Answer) { c.once.Do(func() { c.answered(a) }) }
 
 // Decided returns the event for an answer to the card.
 func (c *Card) Decided(d Decision, note string) Decided {
-	return Decided{Subject: c.Subject, Decision: d, Note: note, AllReads: c.AllReads}
+	return Decided{Subject: c.Subject, Decision: d, Note: note, AllReads: c.AllReads, Sends: len(c.Sends), Struck: c.Struck}
 }
 
 // Withdrawn is closed if the card ends with no answer, as when an MCP client has cancelled or left.

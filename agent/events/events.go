@@ -31,7 +31,7 @@ type Text struct {
 	Tentative bool `json:"-"`
 }
 
-// Call says that the model asked for a tool. A Result follows, perhaps after a *Card.
+// Call says that the model asked for a tool. A Result follows, perhaps after a *Card, which later calls of the reply may share.
 type Call struct{ Tool, Arguments string }
 
 // Outcome is how a call ended.
@@ -86,13 +86,17 @@ type Speaker struct{ Destination }
 type Decided struct {
 	Subject  Subject
 	Decision Decision
-	Note     string `json:",omitempty"`
-	AllReads bool   `json:",omitempty"` // as on the card
+	Note     string  `json:",omitempty"`
+	AllReads bool    `json:",omitempty"` // as on the card
+	Sends    int     `json:",omitempty"` // how many shared the card
+	Struck   Strikes `json:",omitempty"`
 }
 
 // String returns what the tester did, such as "approved once".
 func (d Decided) String() string {
 	switch {
+	case d.Sends > 0 && d.Decision != Hide:
+		return d.ofSends()
 	case d.AllReads && d.Decision == ApproveForChat:
 		return "approved all reads for this chat"
 	case d.AllReads && d.Decision == DenyForChat:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/term"
 
@@ -62,8 +63,31 @@ func (p *eventPrinter) decide(ctx context.Context, card *events.Card) {
 		width = 80 // the terminal does not know its size
 	}
 	card.Editable = "" // only the screen opens an editor
+	choice, err := p.choose(ctx, card, view.Choices(card), width)
+	var struck events.Strikes
+	if err == nil && view.IsShared(card) && choice.Key == view.StrikeKey {
+		struck, err = p.chooseStrikes(ctx, card, width)
+	}
+	switch {
+	case err != nil:
+		if !errors.Is(err, context.Canceled) {
+			printError(fmt.Errorf("the terminal gave no answer: %w", err))
+		}
+		p.stop()
+		card.Decide(events.Deny)
+	case view.IsShared(card) && choice.Key == view.StrikeKey:
+		card.Strike(struck)
+	case choice.Key == view.PinKey:
+		card.Pin()
+	default:
+		card.Decide(choice.Decision)
+	}
+}
+
+// choose prints a card, and again each time that the tester asks to see more or less of it. It returns their other choice.
+func (p *eventPrinter) choose(ctx context.Context, card *events.Card, answers []view.Choice, width int) (view.Choice, error) {
 	for whole := false; ; whole = !whole {
-		choices := append(view.Choices(card), view.Changes(card, whole)...)
+		choices := slices.Concat(answers, view.Changes(card, whole))
 		inner := width - view.CardMargin
 		lines := append(view.CardContent(card, whole, inner), view.ChoiceLines(choices, inner)...)
 		for _, line := range view.CardBox(card, p.mode, lines, screen.Text{}, width) {
@@ -73,22 +97,27 @@ func (p *eventPrinter) decide(ctx context.Context, card *events.Card) {
 		if choice.Key == view.WholeKey && view.IsLongPlan(card) {
 			err = tui.ReadPlan(ctx, card, p.mode)
 		}
-		switch {
-		case err != nil:
-			if !errors.Is(err, context.Canceled) {
-				printError(fmt.Errorf("the terminal gave no answer: %w", err))
-			}
-			p.stop()
-			card.Decide(events.Deny)
-		case choice.Key == view.WholeKey:
-			continue
-		case choice.Key == view.PinKey:
-			card.Pin()
-		default:
-			card.Decide(choice.Decision)
+		if err != nil || choice.Key != view.WholeKey {
+			return choice, err
 		}
-		return
 	}
+}
+
+// chooseStrikes goes through the sends of a shared card. Keeping one approves nothing yet, as the card comes again.
+func (p *eventPrinter) chooseStrikes(ctx context.Context, shared *events.Card, width int) (struck events.Strikes, err error) {
+	answers := []view.Choice{{Key: "k", Label: "keep", Decision: events.Approve}, {Key: view.StrikeKey, Label: "strike"}}
+	for i, send := range shared.Sends {
+		send.Editable, send.Pinnable = "", false
+		printLine(view.Notice(fmt.Sprintf("send %d of %d", i+1, len(shared.Sends))))
+		choice, err := p.choose(ctx, send, answers, width)
+		if err != nil {
+			return 0, err
+		}
+		if choice.Decision != events.Approve {
+			struck = struck.Toggled(i)
+		}
+	}
+	return struck, nil
 }
 
 // unattendedNotice says what happened to a card that nobody could be asked about.

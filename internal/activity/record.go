@@ -20,7 +20,7 @@ const (
 	Tool    Kind = "TOOL" // a call has ended, or an external server has changed
 	Backend Kind = "BACKEND"
 	Server  Kind = "SERVER"
-	Answer  Kind = "ANSWER" // the tester answered a card that is not about a call
+	Answer  Kind = "ANSWER" // the tester answered a card that is not about a call, or one that several sends share
 
 	// These kinds go only to the audit log. The screen's log covers them in the line of their call, or has no use for them.
 	Start    Kind = "START"    // the first record of a run

@@ -33,6 +33,8 @@ func Choices(card *events.Card) []Choice {
 		return []Choice{choice("y", "send this one", events.Approve), cancel}
 	case card.Subject == events.GoOn:
 		return []Choice{choice("y", "go on", events.Approve), choice("n", "sum up and end", events.Deny)}
+	case IsShared(card):
+		return sharedChoices(card)
 	case !card.Standing:
 		return []Choice{approve, deny}
 	}
@@ -63,13 +65,17 @@ func ChoiceOf(choices []Choice, key string) (Choice, bool) {
 
 // The keys that change a card rather than answer it.
 const (
-	WholeKey = "v"
-	EditKey  = "e"
-	PinKey   = "p"
+	WholeKey  = "v"
+	EditKey   = "e"
+	PinKey    = "p"
+	StrikeKey = "s"
 )
 
 // Changes returns the keys that change this card. whole is true while it shows every byte.
 func Changes(card *events.Card, whole bool) (changes []Choice) {
+	if IsShared(card) {
+		changes = append(changes, Choice{Key: StrikeKey, Label: "strike some"})
+	}
 	if card.Editable != "" {
 		changes = append(changes, Choice{Key: EditKey, Label: "edit"})
 	}
@@ -123,6 +129,9 @@ func CardContent(card *events.Card, whole bool, width int) []screen.Text {
 		return screen.Fixed("In OFF, cookies, credentials and hosts leave this machine, those of earlier turns too.").Wrap(width)
 	case events.SendSuspects:
 		return append(screen.Fixed("This looks like a secret, and no rule hid it:").Wrap(width), Suspects(card.Suspects, width)...)
+	}
+	if IsShared(card) {
+		return sharedContent(card, whole, width)
 	}
 	if IsLongPlan(card) {
 		return longPlanContent(card, width)
@@ -236,9 +245,13 @@ func cardTitle(card *events.Card, room int) screen.Text {
 	if card.Standing {
 		tiers = []string{"asks first", "asks"}
 	}
+	name := card.Tool
+	if IsShared(card) {
+		name = screen.Count(len(card.Sends), "send")
+	}
 	var title screen.Text
 	for _, tier := range tiers {
-		title = screen.Join(screen.Escape(" "+card.Tool).Styled(screen.Bold), screen.Escape(" · "+tier+" "))
+		title = screen.Join(screen.Escape(" "+name).Styled(screen.Bold), screen.Escape(" · "+tier+" "))
 		if title.Width() <= room {
 			break
 		}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"slices"
+	"strings"
 
 	"belay/agent/events"
 	"belay/internal/screen"
@@ -18,6 +19,19 @@ func Destinations(card *events.Card) (all []string) {
 		}
 	}
 	return all
+}
+
+// RequestSummary returns a request's method and path, with markers for secrets, and withHost its destination too.
+func RequestSummary(r events.Request, withHost bool) string {
+	line, _, _ := strings.Cut(r.Masked, "\r\n")
+	if version := strings.LastIndex(line, " HTTP/"); version >= 0 {
+		line = line[:version]
+	}
+	if method, path, _ := strings.Cut(line, " "); withHost {
+		_, place, _ := strings.Cut(r.Destination, "://")
+		return method + " " + place + path
+	}
+	return line
 }
 
 // longPlanContent names every destination, since no request is in view to do so.

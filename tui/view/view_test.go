@@ -131,3 +131,13 @@ func TestALongPlanIsSummedUp(t *testing.T) {
 		wantText(t, ChoiceLines(append(Choices(card), Changes(card, whole)...), 46), "y approve once  n deny  v view requests")
 	}
 }
+
+func TestElidedKeepsBothEnds(t *testing.T) {
+	for text, want := range map[string]string{
+		"/orders/12": "/orders/12", "/orders/1234": "/ord…/1234", "/注文注文注文注文": "/注文…注文", "/orders/12\x1b": `/ord…2\x1b`,
+	} {
+		if got := Elided(text, 10).Unstyled(); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}

@@ -34,6 +34,8 @@ type Runner struct {
 	Log       *activity.Log
 	// WarnOfRoute, if set, adds to every card what the tester must know of the way that its requests take.
 	WarnOfRoute func(*gate.Call)
+	// Pace, if set, waits between the sends of one card. An error says why the next must not leave.
+	Pace func(ctx context.Context, notify func(string)) error
 }
 
 // A Caller is what differs between the calls of a chat and those of an MCP client.
@@ -88,6 +90,7 @@ type Call struct {
 	// About holds what the call's log records share. It may be changed until the call is performed.
 	About activity.Record
 
+	share      *share     // nil unless it is on a card with other sends
 	prepared   *gate.Call // as it was last put to the gate; nil if it never got there
 	decision   string     // the tester's, for the log
 	announced  bool       // the decision is on record
@@ -102,21 +105,32 @@ func (r *Runner) New(caller Caller, name, arguments string, about activity.Recor
 
 // Perform takes a model's call to its end, and returns what the model is told, however it ends.
 func (c *Call) Perform(ctx context.Context, modelText privacy.ModelText) tools.Output {
-	if ctx.Err() != nil {
+	c.started = time.Now()
+	var written gate.Call
+	var err error
+	switch {
+	case c.share != nil:
+		written = c.share.call
+	case ctx.Err() != nil:
 		return c.Fail(errStopped, modelText)
+	default:
+		written, err = c.asModels(ctx, modelText)
 	}
-	// Preparing mixes in stored text as the present mode shows it. So the call records the looser of
-	// that mode and the one it was written in, and a later, stricter mode redacts all of it again.
-	now, err := c.runner.Vault.Mode(ctx)
 	if err != nil {
 		return c.Fail(err, modelText)
 	}
-	modelText = modelText.WithLooserMode(now)
-	output, err := c.perform(ctx, gate.Call{Arguments: c.arguments, ModelText: modelText})
+	output, err := c.perform(ctx, written)
 	if err != nil {
-		return c.Fail(err, modelText)
+		return c.Fail(err, written.ModelText)
 	}
 	return output
+}
+
+// asModels returns a model's call as it was written. Preparing mixes in stored text as the present mode shows it. So the call
+// records the looser of that mode and the one it was written in, and a later, stricter mode redacts all of it again.
+func (c *Call) asModels(ctx context.Context, modelText privacy.ModelText) (gate.Call, error) {
+	now, err := c.runner.Vault.Mode(ctx)
+	return gate.Call{Arguments: c.arguments, ModelText: modelText.WithLooserMode(now)}, err
 }
 
 // PerformForTester is Perform for a call that the tester made with a command. Its arguments
@@ -150,16 +164,28 @@ func (r *Runner) asTesters(ctx context.Context, written gate.Call) (gate.Call, e
 	return written, err
 }
 
-func (c *Call) perform(ctx context.Context, written gate.Call) (tools.Output, error) {
+func (c *Call) prepare(ctx context.Context, written gate.Call) (gate.Call, error) {
 	written.About = c.About
-	prepared, err := c.runner.Catalogue.Prepare(ctx, c.name, written)
-	if ctx.Err() != nil {
-		return tools.Output{}, errStopped
+	return c.runner.Catalogue.Prepare(ctx, c.name, written)
+}
+
+// permit prepares the call and takes it through the gate, unless a shared card has done both.
+func (c *Call) permit(ctx context.Context, written gate.Call) (gate.Permit, error) {
+	if c.share != nil {
+		return c.admitShared(ctx)
 	}
-	if err != nil {
-		return tools.Output{}, err
+	prepared, err := c.prepare(ctx, written)
+	switch {
+	case ctx.Err() != nil:
+		return gate.Permit{}, errStopped
+	case err != nil:
+		return gate.Permit{}, err
 	}
-	permit, err := c.admit(ctx, prepared)
+	return c.admit(ctx, prepared)
+}
+
+func (c *Call) perform(ctx context.Context, written gate.Call) (tools.Output, error) {
+	permit, err := c.permit(ctx, written)
 	if err != nil {
 		return tools.Output{}, err
 	}

@@ -14,25 +14,18 @@ import (
 	"belay/internal/scope"
 )
 
+// deniedOnce is the log's word for a denial or a strike.
+const deniedOnce = "denied_once"
+
 // admit asks the gate for a permit. It puts the call to the tester, and again after each change that they make to it.
 func (c *Call) admit(ctx context.Context, call gate.Call) (gate.Permit, error) {
-	var refused error // why the tester's last change was not taken
-	var revision gate.Revision
+	p := proposal{call: call}
 	for {
-		if c.runner.WarnOfRoute != nil {
-			c.runner.WarnOfRoute(&call)
-		}
-		c.prepared = &call
 		var answer events.Answer
 		var unanswered error
-		permit, err := c.runner.Gate.Admit(ctx, call, c.caller.Grants(), func(q gate.Question) gate.Answer {
-			card := c.runner.cardFor(q)
-			if refused != nil {
-				card.Warnings = append(card.Warnings, "your change was not taken: "+c.runner.Vault.Reveal(refused.Error()))
-				card.Editable = cmp.Or(revision.Text, card.Editable)
-			}
+		permit, err := c.runner.Gate.Admit(ctx, c.propose(&p), c.caller.Grants(), func(q gate.Question) gate.Answer {
 			var decided gate.Answer
-			answer, decided, unanswered = c.ask(ctx, card, q)
+			answer, decided, unanswered = c.ask(ctx, p.card(c.runner, q), q)
 			return decided
 		})
 		switch {
@@ -47,23 +40,48 @@ func (c *Call) admit(ctx context.Context, call gate.Call) (gate.Permit, error) {
 			c.noteEarlierAnswer(call.Tool, err)
 			return permit, err
 		}
-		revision = revised(call.Revision, answer)
-		var changed gate.Call
-		changed, refused = c.runner.Catalogue.Revise(ctx, call, revision)
-		if refused == nil {
-			call = changed
-		}
+		p.revise(ctx, c.runner, answer)
 	}
 }
 
-// revised adds the change in an answer to those before it.
-func revised(revision gate.Revision, answer events.Answer) gate.Revision {
-	if answer.Change == events.Pin {
-		revision.Pinned = !revision.Pinned
-	} else {
-		revision.Text = answer.Edited
+// A proposal is a prepared call, with the changes that the tester has made to it so far.
+type proposal struct {
+	call     gate.Call
+	revision gate.Revision // the last that the tester asked for
+	refused  error         // why that was not taken
+}
+
+// propose returns the call that is to be put to the gate now.
+func (c *Call) propose(p *proposal) gate.Call {
+	if c.runner.WarnOfRoute != nil {
+		c.runner.WarnOfRoute(&p.call)
 	}
-	return revision
+	c.prepared = new(p.call)
+	return p.call
+}
+
+func (p *proposal) card(r *Runner, q gate.Question) *events.Card {
+	card := r.cardFor(q)
+	if p.refused != nil {
+		card.Warnings = append(card.Warnings, "your change was not taken: "+r.Vault.Reveal(p.refused.Error()))
+		card.Editable = cmp.Or(p.revision.Text, card.Editable)
+	}
+	return card
+}
+
+// revise adds the change in an answer to those before it, and prepares the call again.
+func (p *proposal) revise(ctx context.Context, r *Runner, answer events.Answer) {
+	p.revision = p.call.Revision
+	if answer.Change == events.Pin {
+		p.revision.Pinned = !p.revision.Pinned
+	} else {
+		p.revision.Text = answer.Edited
+	}
+	var changed gate.Call
+	changed, p.refused = r.Catalogue.Revise(ctx, p.call, p.revision)
+	if p.refused == nil {
+		p.call = changed
+	}
 }
 
 // ask puts a card, and notes its answer for the log. It returns that answer as it was given, and as the gate takes it.

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -34,6 +35,37 @@ func (g *Gate) Admit(ctx context.Context, call Call, grants *Grants, ask func(Qu
 		return Permit{}, ErrNotApproved
 	}
 	return Permit{&permit{gate: g, call: call}}, nil
+}
+
+// An Admission is what Admit returns for one call.
+type Admission struct {
+	Permit Permit
+	Err    error
+}
+
+// AdmitTogether is Admit for calls that share one card. ask gets those that policy allows, by their place in calls, and
+// returns which of them the tester approved. No tier and no earlier answer decides, and nothing is remembered.
+func (g *Gate) AdmitTogether(ctx context.Context, calls []Call, ask func(map[int]Question) map[int]bool) []Admission {
+	admissions := make([]Admission, len(calls))
+	allowed, questions := map[int]Call{}, map[int]Question{}
+	for i, call := range calls {
+		call = call.clone()
+		verdict, err := g.Check(ctx, call)
+		admissions[i].Err = cmp.Or(err, ErrNotApproved)
+		if err == nil {
+			allowed[i], questions[i] = call, Question{Call: call.clone(), Scope: verdict}
+		}
+	}
+	if len(allowed) == 0 {
+		return admissions
+	}
+	approved := ask(questions)
+	for i, call := range allowed {
+		if approved[i] && ctx.Err() == nil {
+			admissions[i] = Admission{Permit: Permit{&permit{gate: g, call: call}}}
+		}
+	}
+	return admissions
 }
 
 func approved(q Question, grants *Grants, ask func(Question) Answer) bool {

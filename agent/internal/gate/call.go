@@ -55,6 +55,8 @@ type Call struct {
 	Revision Revision
 	From     Captured // the captured request that the card compares the requests with
 
+	// A call that UsesSessions is built from the users' newest sessions, so it cannot be prepared ahead of one that LogsIn.
+	LogsIn, UsesSessions bool
 	// ByTester says that the tester typed the call as a command, so its arguments may name what a model must not see.
 	ByTester bool
 	// AllowedMethods may be sent though they can change state. The tester names them in a command; no argument of a model's does.

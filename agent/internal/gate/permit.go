@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// A Permit allows one prepared call to run, once. Only Admit makes one. The zero value allows nothing, and copies
-// share their state.
+// A Permit allows one prepared call to run, once. Only Admit and AdmitTogether make one. The zero value allows nothing,
+// and copies share their state.
 //
 // The catalogue calls Use before it runs the tool, and End afterwards. In between, package send exchanges the permit for the
 // approved requests.

@@ -23,6 +23,7 @@ type Entry struct {
 	Result   *Result          `json:",omitempty"` // for the transcript too
 	Summary  *model.Summary   `json:",omitempty"` // likewise
 	Running  bool             `json:",omitempty"` // the last call has its permit
+	Refused  string           `json:",omitempty"` // the id of a call that the tester refused on a shared card, ahead of its result
 	Remark   string           `json:",omitempty"` // belay's own word, at the end of the last result
 
 	// For the tester's transcript.

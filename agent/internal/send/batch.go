@@ -63,8 +63,7 @@ func (s *Sender) SendEach(
 		if stop != nil || left == 0 {
 			break
 		}
-		interval := time.Duration(float64(time.Second) / s.rate())
-		_ = s.wait(ctx, interval-time.Since(started)) // the next round sees that ctx has ended
+		_ = s.wait(ctx, interval(s.rate())-time.Since(started)) // the next round sees that ctx has ended
 	}
 	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
 		stop = errors.New("the tester stopped it")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"belay/agent/internal/gate"
 	"belay/burpapi"
@@ -16,6 +17,7 @@ type Capabilities struct {
 	sender   burpapi.Sender
 	controls burpapi.Controls
 	rate     func() float64
+	last     *atomic.Pointer[lastSend]
 }
 
 // Extension describes the extension that was last attached.

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"belay/agent/internal/gate"
@@ -54,6 +55,7 @@ type Sender struct {
 	log      *activity.Log
 	rate     func() float64
 	wait     func(context.Context, time.Duration) error
+	last     atomic.Pointer[lastSend]
 }
 
 // New returns a sender.
@@ -72,7 +74,7 @@ func New(o Options) *Sender {
 
 // Capabilities returns the read-only view of the way in which this sender reaches Burp.
 func (s *Sender) Capabilities() Capabilities {
-	return Capabilities{sender: s.sender, controls: s.controls, rate: s.rate}
+	return Capabilities{sender: s.sender, controls: s.controls, rate: s.rate, last: &s.last}
 }
 
 // Sent is a request that has left, or may have.
@@ -139,6 +141,7 @@ func (s *Sender) sendNext(ctx context.Context, permit gate.Permit, call gate.Cal
 		return Sent{}, httpmsg.Message{}, errors.Join(sendErr, s.store.Sent.Drop(ctx, id))
 	}
 
+	s.last.Store(&lastSend{id: id, at: x.Time, head: httpmsg.Parse(slices.Clone(answer.Head))})
 	logged := r.ForLog()
 	logged.Exchange = id
 	logged.Response = sent.Status

@@ -96,6 +96,12 @@ func (c *Catalogue) WhySlow(call gate.Call) string {
 	return ""
 }
 
+// MayChangeState reports whether a tool may change what is there already, in Burp, in belay or beyond.
+func (c *Catalogue) MayChangeState(name string) bool {
+	t, found := c.find(name)
+	return found && t.Tier != gate.Auto && (t.effect == Changes || t.effect == Anything)
+}
+
 // CardArguments returns a prepared call's arguments, without those that its requests show already.
 func (c *Catalogue) CardArguments(call gate.Call) map[string]json.RawMessage {
 	var arguments map[string]json.RawMessage

@@ -16,6 +16,7 @@ import (
 	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/internal/plan"
+	"belay/tui/internal/sends"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
@@ -38,10 +39,12 @@ type Cards struct {
 	clients clientFeed
 	keys    recentKeys
 	plan    plan.Reader // of the card in view
+	sends   sends.List  // of the card in view, if it is shared
 	hadCard bool        // a card was shown since the last message, so a lone letter may be a late answer
 
-	bell   bool
-	rangAt time.Time
+	bell     bool
+	rangAt   time.Time
+	reworked bool // the tester has just changed their card, and waits for it to come again
 }
 
 // New returns a component with no card. With bell, it rings when one comes.
@@ -49,9 +52,9 @@ func New(ctx context.Context, clients Clients, bell bool) *Cards {
 	return &Cards{clients: clientFeed{ctx: ctx, source: clients}, bell: bell}
 }
 
-// Scenes returns the card, which has the keys inChat too, its note, and the requests of a long plan.
+// Scenes returns the card, which has the keys inChat too, its note, the requests of a long plan, and the sends of a shared card.
 func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
-	return append([]ui.Scene{{
+	return slices.Concat([]ui.Scene{{
 		ID: ui.Card, Shared: inChat, Type: c.typeOnCard,
 		Paste: func(_ ui.State, text string) ui.Intent { return ui.PasteInDraft(text) },
 		KeyGroup: ui.KeyGroup{Title: "Cards", Keys: []ui.Binding{
@@ -62,6 +65,7 @@ func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
 			ui.Explain(view.WholeKey, "show every byte that is sent, real secrets too; for a long plan, list its requests"),
 			ui.Explain(view.EditKey, "edit the request in $EDITOR, and be asked again"),
 			ui.Explain(view.PinKey, "pin the request as written, without belay's repairs"),
+			ui.Explain(view.StrikeKey, "on a card for several sends: list them, to strike, read or edit single ones"),
 			ui.Explain("h s n", "on the tripwire: hide the value, send it, or cancel"),
 			ui.Key("↑", "scroll a long card up", ui.Act(func() { c.Scroll(-1) })),
 			ui.Key("↓", "scroll a long card down", ui.Act(func() { c.Scroll(1) })),
@@ -81,11 +85,13 @@ func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
 			}).InFooter("deny"),
 			ui.Key("Esc", "back to the card", ui.GoTo(ui.Card)).InFooter("back"),
 		}},
-	}}, c.plan.Scenes()...)
+	}}, c.plan.Scenes(), c.sends.Scenes())
 }
 
 // IsScene reports whether a scene belongs to the card in view, and so must lose the focus when that card goes.
-func IsScene(id ui.SceneID) bool { return id == ui.Card || id == Note || plan.IsScene(id) }
+func IsScene(id ui.SceneID) bool {
+	return id == ui.Card || id == Note || plan.IsScene(id) || sends.IsScene(id)
+}
 
 // Show queues a card. It never takes the place of the card that the tester is reading.
 func (c *Cards) Show(question *events.Card) ui.Intent {
@@ -95,6 +101,10 @@ func (c *Cards) Show(question *events.Card) ui.Intent {
 		closed = c.CloseOwn()
 	}
 	c.behind = next
+	if !next.ofClient() && c.reworked {
+		c.reworked = false
+		return closed
+	}
 	// The bell is for a tester who is looking at Burp: tmux flags the window. A flood of clients' cards rings once a second.
 	if !c.bell || next.ofClient() && time.Since(c.rangAt) < time.Second {
 		return closed
@@ -142,13 +152,17 @@ func (c *Cards) Advance(s ui.State) ui.Intent {
 			closed = c.close(client)
 		}
 	}
+	var struck ui.Intent
+	if !sends.IsScene(s.BeneathHelp) { // however the tester has left the list, its strikes hold
+		struck = c.takeStrikes()
+	}
 	next := c.clients.next(c.clientCard() != nil, c.Show)
 	if c.shown == nil {
 		c.plan.Close()
 		c.shown = c.behind
 		c.behind = nil
 	}
-	return ui.All(withdrawal, closed, next)
+	return ui.All(withdrawal, closed, struck, next)
 }
 
 // choose carries out one of the letters of the card in view.
@@ -167,17 +181,52 @@ func (c *Cards) choose(choice view.Choice) ui.Intent {
 		shown.toggleWhole()
 		return nil
 	case view.EditKey:
-		done := func(text string, err error) ui.Intent { return c.edited(shown, text, err) }
-		return ui.EditText{Text: shown.Editable, FileName: "request.http", Done: done}
+		return c.edit(shown, shown.Editable, shown.Edit)
 	case view.PinKey:
 		shown.Pin()
-		return c.close(shown)
+		return c.awaitAgain(shown)
+	case view.StrikeKey:
+		return ui.Then(func(s ui.State) ui.Intent { return c.listSends(s, shown) })
 	}
 	return c.decide(choice.Decision, "")
 }
 
+func (c *Cards) listSends(s ui.State, shared *card) ui.Intent {
+	return c.sends.Open(s.Focus, shared.Card, sends.Changes{
+		Edit: func(send int) ui.Intent {
+			return c.edit(shared, shared.Sends[send].Editable, func(text string) { shared.EditSend(c.sends.Struck(), send, text) })
+		},
+		Pin: func(send int) ui.Intent {
+			shared.PinSend(c.sends.Struck(), send)
+			return c.awaitAgain(shared)
+		},
+	})
+}
+
+// takeStrikes closes the list of sends, and has the card come again if other sends are struck now.
+func (c *Cards) takeStrikes() ui.Intent {
+	listed, struck := c.sends.Close()
+	if c.shown == nil || c.shown.Card != listed || struck == listed.Struck {
+		return nil
+	}
+	listed.Strike(struck)
+	return c.awaitAgain(c.shown)
+}
+
+// awaitAgain closes a card that the tester has changed. The one that replaces it needs its own time in view.
+func (c *Cards) awaitAgain(changed *card) ui.Intent {
+	c.reworked = true
+	return c.close(changed)
+}
+
+// edit opens a request in the tester's editor.
+func (c *Cards) edit(asked *card, request string, hand func(text string)) ui.Intent {
+	done := func(text string, err error) ui.Intent { return c.edited(asked, request, text, err, hand) }
+	return ui.EditText{Text: request, FileName: "request.http", Done: done}
+}
+
 // edited hands the tester's text to whoever put the card, who then puts a new one.
-func (c *Cards) edited(asked *card, text string, err error) ui.Intent {
+func (c *Cards) edited(asked *card, was, text string, err error, hand func(text string)) ui.Intent {
 	switch {
 	case asked != c.shown:
 		return nil
@@ -185,11 +234,11 @@ func (c *Cards) edited(asked *card, text string, err error) ui.Intent {
 		return asked.reportWithdrawal()
 	case err != nil:
 		return ui.Fail(err)
-	case text == asked.Editable || strings.TrimSpace(text) == "":
+	case text == was || strings.TrimSpace(text) == "":
 		return ui.Flash("the request is unchanged")
 	}
-	asked.Edit(text)
-	return ui.All(c.close(asked), asked.say(view.Notice("you edited the request")))
+	hand(text)
+	return ui.All(c.awaitAgain(asked), asked.say(view.Notice("you edited the request")))
 }
 
 func (c *Cards) decide(d events.Decision, note string) ui.Intent {

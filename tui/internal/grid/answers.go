@@ -122,7 +122,7 @@ func (a *answers) jump(toEnd bool) {
 
 // heading says which cell is open. In a low terminal the answers come first, and the grid has the rest.
 func (a *answers) heading(width, height int) []screen.Text {
-	address := ui.Elided(a.cell.Method+" "+a.cell.Path, width).Styled(screen.Bold)
+	address := view.Elided(a.cell.Method+" "+a.cell.Path, width).Styled(screen.Bold)
 	lines := append([]screen.Text{address}, verdictLines(a.cell, width)...)
 	return lines[:min(len(lines), max(1, height/3))]
 }

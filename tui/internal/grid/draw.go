@@ -105,7 +105,7 @@ func (t *table) tally(inWords bool, width int) []screen.Text {
 
 func (t *table) drawRow(l layout, r *row, selected bool) screen.Text {
 	mark, addressStyle := ui.RowMark(selected)
-	address := ui.Elided(r.address, l.address).Styled(addressStyle)
+	address := view.Elided(r.address, l.address).Styled(addressStyle)
 	if gap := l.address - address.Width() - 1; selected && gap > 1 { // dots lead the eye along the row
 		address = screen.Join(address, screen.Spaces(1), screen.Fixed("·").Repeat(gap).Styled(screen.Faint))
 	}
@@ -135,7 +135,7 @@ func (t *table) aboutSelected(width int) []screen.Text {
 		return nil
 	}
 	rule := screen.Fixed("─").Repeat(width).Styled(screen.Faint)
-	address := ui.Elided(c.Method+" "+c.URL(), 2*width-2).Styled(screen.Faint).Break(width)
+	address := view.Elided(c.Method+" "+c.URL(), 2*width-2).Styled(screen.Faint).Break(width)
 	lines := slices.Concat([]screen.Text{rule}, verdictLines(c, width), address)
 	return ui.Fill(lines, max(usualHeight, len(lines)))
 }

@@ -4,7 +4,6 @@ package plan
 
 import (
 	"fmt"
-	"strings"
 
 	"belay/agent/events"
 	"belay/internal/screen"
@@ -52,15 +51,7 @@ func (r *Reader) Open(from ui.SceneID, card *events.Card) ui.Intent {
 	}
 	severalPlaces := len(view.Destinations(card)) > 1
 	for i, request := range card.Requests {
-		line, _, _ := strings.Cut(request.Masked, "\r\n")
-		if version := strings.LastIndex(line, " HTTP/"); version >= 0 {
-			line = line[:version]
-		}
-		if method, path, _ := strings.Cut(line, " "); severalPlaces {
-			_, place, _ := strings.Cut(request.Destination, "://")
-			line = method + " " + place + path
-		}
-		r.all = append(r.all, entry{request: i, label: request.Label, summary: line})
+		r.all = append(r.all, entry{request: i, label: request.Label, summary: view.RequestSummary(request, severalPlaces)})
 		r.labelWidth = max(r.labelWidth, screen.Escape(request.Label).Width())
 	}
 	r.refilter()
@@ -162,7 +153,7 @@ func (r *Reader) drawIndex(s ui.State, width, height int) []screen.Text {
 			label := screen.Escape(e.label).Pad(min(r.labelWidth, width/2))
 			start = screen.Join(start, label.Styled(screen.Cyan), screen.Spaces(1))
 		}
-		lines = append(lines, screen.Join(start, ui.Elided(e.summary, width-start.Width()).Styled(style)))
+		lines = append(lines, screen.Join(start, view.Elided(e.summary, width-start.Width()).Styled(style)))
 	}
 	return lines
 }

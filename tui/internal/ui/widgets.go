@@ -3,7 +3,6 @@ package ui
 import (
 	"iter"
 	"strings"
-	"unicode/utf8"
 
 	"belay/internal/screen"
 	"belay/tui/internal/pager"
@@ -65,24 +64,6 @@ func RowMark(selected bool) (screen.Text, screen.Style) {
 // Clipped escapes no more of text than can be seen.
 func Clipped(text string, width int) screen.Text {
 	return screen.Format("%.*s", 2*max(0, width)+1, text).Truncate(width)
-}
-
-// Elided is Clipped for an address, whose end often tells it from the next. It leaves out the middle.
-func Elided(text string, width int) screen.Text {
-	if whole := screen.Format("%.*s", 2*max(0, width)+1, text); whole.Width() <= width {
-		return whole
-	}
-	var end screen.Text
-	for at := len(text); at > 0; {
-		_, size := utf8.DecodeLastRuneInString(text[:at])
-		at -= size
-		longer := screen.Escape(text[at:])
-		if longer.Width() > width/2 || len(text)-at > utf8.UTFMax*width {
-			break
-		}
-		end = longer
-	}
-	return screen.Join(Clipped(text, width-end.Width()), end)
 }
 
 // Words are a filter of plain words. A text must hold each of them in any letter case, and none that starts with "!".

@@ -41,6 +41,7 @@ func (f Family) activeCheckTool() tools.Tool {
 }
 
 func (f Family) prepareProbes(ctx context.Context, args activeArgs, call *gate.Call) error {
+	call.UsesSessions = true
 	base, err := f.captured(ctx, replayArgs{ID: args.ID}, call)
 	if err != nil {
 		return err

@@ -86,6 +86,7 @@ func (f Family) planLogin(ctx context.Context, args loginArgs) (p loginPlan, err
 }
 
 func (f Family) prepareLogin(ctx context.Context, args loginArgs, call *gate.Call) error {
+	call.LogsIn, call.UsesSessions = true, true // its second step needs the form that its first has fetched
 	plan, err := f.planLogin(ctx, args)
 	if err != nil {
 		return err

@@ -69,6 +69,13 @@ func sendingTool[A any](f Family, needs string, d tools.Definition[A]) tools.Too
 	d.Unsafe = true
 	d.Unavailable = burp.NeedsToSend(needs)
 	d.WhySlow = burp.WhySlow
+	prepareRequests := d.Prepare
+	d.Prepare = func(ctx context.Context, args A, call *gate.Call) error {
+		if err := prepareRequests(ctx, args, call); err != nil {
+			return err
+		}
+		return f.markLogin(ctx, call)
+	}
 	return tools.Define(d)
 }
 

@@ -26,6 +26,20 @@ func (f Family) swapper(ctx context.Context) (*users.Roster, *swap.Swapper, erro
 	return roster, s, err
 }
 
+// markLogin notes that a call logs in, if its request is made from a captured login or is most like one.
+func (f Family) markLogin(ctx context.Context, call *gate.Call) error {
+	if call.From.ID == 0 {
+		return nil
+	}
+	roster, err := f.Users.Roster(ctx)
+	if err != nil {
+		return err
+	}
+	session, _ := roster.SessionOf(call.From.ID)
+	call.LogsIn = call.LogsIn || session.Login == call.From.ID
+	return nil
+}
+
 // swapCredentials gives a request that was built from call.From the credentials of the user that as names.
 // It says so on the card.
 func (f Family) swapCredentials(ctx context.Context, as string, wanted *prepare.Request, call *gate.Call) error {
@@ -50,6 +64,7 @@ func (f Family) swapCredentials(ctx context.Context, as string, wanted *prepare.
 	if err != nil {
 		return err
 	}
+	call.UsesSessions = who.User != "" && who.User != access.Nobody
 	name := s.Shown(who.User)
 	switch {
 	case who.User == access.Nobody:
