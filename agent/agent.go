@@ -11,10 +11,12 @@ import (
 	"strings"
 
 	"belay/agent/events"
+	"belay/agent/internal/briefing"
 	"belay/agent/internal/gateway"
 	"belay/agent/internal/mention"
 	"belay/agent/internal/model"
 	"belay/agent/internal/modelscan"
+	"belay/agent/internal/tools/visible"
 	"belay/config"
 	"belay/internal/activity"
 	"belay/internal/audit"
@@ -82,9 +84,11 @@ func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, erro
 		return nil, err
 	}
 	a.Mentions = &mention.Mentions{Store: e.Store, Vault: e.Vault, Scope: e.Scope, Syncer: e.Syncer}
+	traffic := visible.NewTraffic(e.Store, e.Scope, e.Settings.Tools.ScopeOnly)
 	a.Chats = &Chats{
 		store: e.Store, users: e.Users, vault: e.Vault, log: a.Log, models: models, asker: asker,
 		calls: a.Tools.runner(a.Tools.catalogue, a.Log), mentions: a.Mentions, servers: a.Servers, scans: a.Scans.Pace,
+		facts: briefing.Source{Store: e.Store, Traffic: traffic, Users: e.Users}, sending: a.Tools.sending,
 	}
 	a.Gateway = gateway.New(gateway.Options{
 		Engagement: e, Calls: a.Tools.runner(a.Tools.forClients, a.Log), Guard: asker.Guard, Changed: a.changed,

@@ -53,7 +53,7 @@ func TestARetryIsShownAndLoggedUnderTheTurnsID(t *testing.T) {
 
 func TestALongChatIsFittedAndSaysSo(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, scripted(func(b *config.Backend) { b.Context = 3000 }))
+	r := newRig(t, scripted(func(b *config.Backend) { b.Context = 3200 }))
 	r.says()
 	r.turn("the first question @7")
 	rec := r.turn("@5 @1 @6 @8 the second question")
@@ -66,7 +66,7 @@ func TestAnOverflowIsTriedAgainWithLess(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.follows(func(h modelRequest) say {
-		if len(h.last()) > 3000 {
+		if len(h.last()) > 4000 {
 			return say{status: http.StatusBadRequest, text: "the request exceeds the available context size"}
 		}
 		return say{text: "done"}

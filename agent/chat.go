@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"belay/agent/events"
+	"belay/agent/internal/briefing"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/journal"
 	"belay/agent/internal/model"
@@ -29,6 +31,8 @@ type Chat struct {
 	lookedUp []string          // tools on offer beyond those that are always offered
 	calls    int               // made so far; it numbers their ids
 	last     *journal.Question // for Retry
+	briefing briefing.Briefing
+	briefed  map[string]bool // what saveBriefed has saved
 
 	reading  sync.Mutex // guards the fields below
 	unread   bool       // the saved entries are not in history yet
@@ -88,18 +92,34 @@ func (c *Chat) Preview(ctx context.Context, text string) (events.Outgoing, error
 	if err != nil {
 		return events.Outgoing{}, err
 	}
-	prompt := c.prompt()
+	c.briefing.NewTurn(c.chats.sending())
+	prompt, err := c.prompt(ctx)
+	if err != nil {
+		return events.Outgoing{}, err
+	}
 	prompt.History = c.history.Branch(c.history.Len())
 	prompt.History.AddQuestion(c.chats.mentions.Message(text, ids))
 	return c.chats.asker.Preview(ctx, c.chats.models.Current(), prompt)
 }
 
 // prompt returns what asks for the chat's next reply.
-func (c *Chat) prompt() model.Prompt {
+func (c *Chat) prompt(ctx context.Context) (model.Prompt, error) {
+	orders, ordersErr := c.chats.orders(ctx)
+	brief, err := c.brief(ctx)
 	return model.Prompt{
-		History: c.history, Profile: c.Profile(), LastTurn: c.oneTurn,
+		History: c.history, Profile: c.Profile(), LastTurn: c.oneTurn, Orders: orders, Briefing: brief,
 		Catalogue: c.chats.calls.Catalogue, LookedUp: c.lookedUp, MayCall: true,
+	}, cmp.Or(ordersErr, err)
+}
+
+// promptToSend is prompt for a request that is about to leave.
+func (c *Chat) promptToSend(ctx context.Context) (model.Prompt, error) {
+	prompt, err := c.prompt(ctx)
+	if err == nil {
+		prompt.Check = c.checkForgotten
+		c.saveBriefed()
 	}
+	return prompt, err
 }
 
 // Sent returns the chat's last 100 requests, oldest first.

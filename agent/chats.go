@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"belay/agent/events"
+	"belay/agent/internal/briefing"
 	"belay/agent/internal/call"
 	"belay/agent/internal/journal"
 	"belay/agent/internal/mention"
@@ -29,12 +30,16 @@ type Chats struct {
 	mentions *mention.Mentions
 	servers  *Servers
 	scans    *modelscan.Pace
+	facts    briefing.Source
+	sending  func() briefing.Sending
 
 	closed journal.Closed
 }
 
 // Temporary returns an empty chat that is not saved.
-func (all *Chats) Temporary() *Chat { return &Chat{chats: all, history: all.asker.NewHistory()} }
+func (all *Chats) Temporary() *Chat {
+	return &Chat{chats: all, history: all.asker.NewHistory(), briefed: map[string]bool{}}
+}
 
 // List returns the saved chats, the latest first.
 func (all *Chats) List(ctx context.Context) ([]store.Chat, error) { return all.store.Chats.All(ctx) }

@@ -135,7 +135,7 @@ func TestHintsAreHonest(t *testing.T) {
 			}
 		}
 	}
-	if len(free) != 17 {
+	if len(free) != 18 {
 		t.Errorf("these run without a card: %v", free)
 	}
 	listed := r.client().tools()

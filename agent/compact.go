@@ -36,7 +36,11 @@ func (c *Chat) Compact(ctx context.Context, wish string, emit func(events.Event)
 	if err := t.summarise(ctx, session, c.history.Len(), wish); err != nil {
 		return err
 	}
-	fullness, err := session.Fullness(ctx, c.prompt())
+	prompt, err := c.prompt(ctx)
+	if err != nil {
+		return err
+	}
+	fullness, err := session.Fullness(ctx, prompt)
 	if err == nil {
 		c.fullness.Store(&fullness)
 	}
@@ -56,7 +60,11 @@ func (t *turn) makeRoom(ctx context.Context) error {
 	if t.summaryFailed {
 		return nil
 	}
-	covers, err := t.session.NeedsSummary(ctx, t.chat.prompt())
+	prompt, err := t.chat.prompt(ctx)
+	if err != nil {
+		return err
+	}
+	covers, err := t.session.NeedsSummary(ctx, prompt)
 	if err != nil || covers == 0 {
 		return err
 	}
@@ -74,8 +82,10 @@ func (t *turn) makeRoom(ctx context.Context) error {
 // summarise puts a summary in the place of the chat's first messages, and saves it.
 func (t *transcript) summarise(ctx context.Context, session *model.Session, covers int, wish string) error {
 	c := t.chat
-	prompt := c.prompt()
-	prompt.Check = c.checkForgotten
+	prompt, err := c.promptToSend(ctx)
+	if err != nil {
+		return err
+	}
 	summary, err := session.Summarise(ctx, prompt, covers, wish)
 	if err != nil {
 		return err

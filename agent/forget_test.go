@@ -79,7 +79,7 @@ func TestAChatThatNeverSawAForgottenExchangeKeepsItsReplies(t *testing.T) {
 	r.capture("news.example", "GET / HTTP/1.1\r\n\r\n", page+"nevertheless")
 	r.says(say{text: "Reason #21, nevertheless."})
 	r.turn("hello")
-	before := r.stored()
+	before := strings.Replace(r.stored(), `\nnews.example`, "", 1) // the briefing named the host, and no more
 	r.forget(21)
 	if after := r.stored(); after != before {
 		t.Errorf("the chat became %s", after)

@@ -47,7 +47,13 @@ type modelRequest struct {
 	Tools     []struct{ Function struct{ Name string } }
 }
 
-func (h modelRequest) last() string { return h.Messages[len(h.Messages)-1].Content }
+// last returns the last message, without the briefing that starts the first.
+func (h modelRequest) last() string { return withoutBriefing(h.Messages[len(h.Messages)-1].Content) }
+
+// briefingForm matches a briefing, also in JSON.
+var briefingForm = regexp.MustCompile(`(?s)(?:<|\\u003c)briefing.*?/briefing(?:>\n|\\u003e\\n)`)
+
+func withoutBriefing(text string) string { return briefingForm.ReplaceAllString(text, "") }
 
 // find returns the first group of each match in the last message.
 func (h modelRequest) find(pattern string) (found []string) {

@@ -75,7 +75,8 @@ func TestAResumedChatSendsWhatTheLiveOneWould(t *testing.T) {
 				a, resumed := r.restarted()
 				a.engagement.Vault.SetMode(mode)
 				r.agent.engagement.Vault.SetMode(mode)
-				if live, got := r.next(r.chat), r.next(resumed); got != live {
+				// A resumed chat takes its briefing anew.
+				if live, got := withoutBriefing(r.next(r.chat)), withoutBriefing(r.next(resumed)); got != live {
 					at := 0
 					for live[at] == got[at] {
 						at++

@@ -42,6 +42,7 @@ func runTurn(ctx context.Context, c *Chat, q journal.Question, emit func(events.
 	before := c.history
 	c.history = before.Branch(q.After)
 	c.last = &t.question
+	c.briefing.NewTurn(c.chats.sending())
 	c.journal.Add(journal.Entry{Asked: &q})
 	t.session = c.chats.asker.Begin(current, t.transcript.about(), t.transcript.Emit)
 
@@ -151,8 +152,10 @@ func (t *turn) nextReply(ctx context.Context, mayCall bool) (calls []model.Call,
 	if err := t.makeRoom(ctx); err != nil {
 		return nil, 0, err
 	}
-	prompt := t.chat.prompt()
-	prompt.Check = t.chat.checkForgotten
+	prompt, err := t.chat.promptToSend(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
 	reply, err := t.session.Ask(ctx, prompt)
 	switch made := len(reply.Calls); {
 	case !mayCall && made > 0:

@@ -93,7 +93,7 @@ func TestAFailedTurnLeavesTheChatAsItWas(t *testing.T) {
 		}
 	}
 	r.turn("mail root@10 about it")
-	if messages := r.lastRequest().Messages; len(messages) != 2 || messages[1].Content != "mail root@10 about it" {
+	if messages := r.lastRequest().Messages; len(messages) != 2 || r.lastRequest().last() != "mail root@10 about it" {
 		t.Errorf("the model got %v", messages)
 	}
 }

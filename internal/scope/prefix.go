@@ -126,9 +126,36 @@ func (p *prefix) setAuthority(authority string) error {
 	return nil
 }
 
+// asRule returns the prefix as it is read.
+func (p prefix) asRule() Rule {
+	r := Rule{Text: p.text}
+	if p.addresses != nil {
+		return r
+	}
+	r.Host, r.AfterHost = p.host, p.path
+	if p.scheme != "" {
+		r.BeforeHost = p.scheme + "://"
+	}
+	if p.wildcard {
+		r.BeforeHost += "*."
+	}
+	if p.port == anyPort {
+		r.AfterHost = ":*" + p.path
+	} else if p.port != 0 {
+		r.AfterHost = fmt.Sprint(":", p.port, p.path)
+	}
+	if p.openEnded {
+		r.AfterHost += "*"
+	}
+	if p.subdomains {
+		r.AfterHost += " and its subdomains"
+	}
+	return r
+}
+
 // asInclude reads the prefix narrowly: with no port written, it covers only the default ports.
 func (p prefix) asInclude() rule {
-	r := rule{Rule: Rule{Text: p.text}, scheme: p.scheme, host: p.hostMatcher(!p.wildcard, p.host), port: p.portMatcher()}
+	r := rule{Rule: p.asRule(), scheme: p.scheme, host: p.hostMatcher(!p.wildcard, p.host), port: p.portMatcher()}
 	if p.port == 0 {
 		r.port = func(t httpmsg.Target) bool { return t.TLS && t.Port == 443 || !t.TLS && t.Port == 80 }
 	}
@@ -155,7 +182,7 @@ func startsWith(s, start string, openEnded bool, separators string) bool {
 // asExclude reads the prefix widely, so that it covers both schemes. The exception is a whole site whose other scheme
 // is included by name.
 func (p prefix) asExclude(includes []prefix) rule {
-	r := rule{Rule: Rule{Text: p.text}, host: p.hostMatcher(true, hostSpellings(p.host)...), port: p.portMatcher()}
+	r := rule{Rule: p.asRule(), host: p.hostMatcher(true, hostSpellings(p.host)...), port: p.portMatcher()}
 	loc := newLocation(p.path)
 	if loc.query != "" {
 		r.query = hasParameters(loc.query)

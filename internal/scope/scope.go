@@ -46,6 +46,9 @@ type Scope struct {
 type Rule struct {
 	Text, Source string
 	Problem      string // what could not be read, and what is done about it
+
+	// These spell a rule for one named host in three parts. They are empty for a pattern or a range of addresses.
+	BeforeHost, Host, AfterHost string
 }
 
 // Rules lists a scope's rules, source by source.

@@ -144,6 +144,7 @@ func (p *forgetPlan) searchStaying(ctx context.Context) error {
 
 func eachTextOf(x httpmsg.Exchange, visit func([]byte)) {
 	visit([]byte(x.Note))
+	visit([]byte(x.Target.Host))
 	for _, raw := range [][]byte{x.Request, x.Response} {
 		message := httpmsg.Parse(raw)
 		visit(message.Head)
@@ -158,6 +159,10 @@ func (p *forgetPlan) apply(tx *transaction, revise Reviser) (liveMessages int64,
 		return 0, err
 	}
 	forgotten := p.content()
+	forgotten.notes, err = collect(tx.ctx, tx, scanNote, selectNotes)
+	if err != nil {
+		return 0, err
+	}
 	return liveMessages, cmp.Or(
 		p.deleteExchanges(tx),
 		forgetUsers(tx, p.list),
@@ -294,6 +299,15 @@ type ForgottenContent struct {
 	ids     map[int64]bool
 	words   words.Set           // that those exchanges have, and no other traffic has
 	secrets *privacy.CopyFinder // likewise; nil if there is none
+	notes   []Note              // all of them, as they were before
+}
+
+// NoteText returns what a model wrote in the note that a NoteReference stands for. It returns any other text as it is.
+func (f ForgottenContent) NoteText(reference string) string {
+	if at := slices.IndexFunc(f.notes, func(n Note) bool { return NoteReference(n.ID) == reference }); at >= 0 {
+		return f.notes[at].Draft.Text
+	}
+	return reference
 }
 
 // HasExchange reports whether any of the exchanges is being forgotten.
@@ -303,14 +317,27 @@ func (f ForgottenContent) HasExchange(ids ...int64) bool {
 
 var exchangeNumber = regexp.MustCompile(`\B#\d{1,18}\b`)
 
+// Within returns what a text has of the forgotten exchanges, for a reader who knew only that text. It holds no secrets.
+func (f ForgottenContent) Within(text string) ForgottenContent {
+	within := ForgottenContent{ids: map[int64]bool{}, words: words.Set{}}
+	for _, id := range exchangesNamedIn(text) {
+		within.ids[id] = f.ids[id]
+	}
+	within.words.AddShared([]byte(text), f.words)
+	return within
+}
+
+func exchangesNamedIn(text string) (ids []int64) {
+	for _, number := range exchangeNumber.FindAllString(text, -1) {
+		id, _ := strconv.ParseInt(number[1:], 10, 64)
+		ids = append(ids, id)
+	}
+	return ids
+}
+
 // AppearsIn reports whether a text names one of the forgotten exchanges, or has a word or a pair of words that only they have.
 func (f ForgottenContent) AppearsIn(text string) bool {
-	for _, number := range exchangeNumber.FindAllString(text, -1) {
-		if id, _ := strconv.ParseInt(number[1:], 10, 64); f.ids[id] {
-			return true
-		}
-	}
-	return f.words.AnyIn([]byte(text))
+	return f.HasExchange(exchangesNamedIn(text)...) || f.words.AnyIn([]byte(text))
 }
 
 // EraseSecrets returns text without the secrets that only the forgotten exchanges have.

@@ -40,6 +40,9 @@ type Note struct {
 // IsTyped reports whether the tester wrote any of the text.
 func (n Note) IsTyped() bool { return n.Text != n.Draft.Text }
 
+// NoteReference returns what a chat keeps of a note that its model was shown. A copy would outlast the note.
+func NoteReference(id int64) string { return fmt.Sprint("note ", id) }
+
 const selectNotes = `SELECT id, written, by_model, text, draft, written_in FROM notes`
 
 func scanNote(rows *sql.Rows) (n Note, err error) {
@@ -163,9 +166,8 @@ func setOrder(tx *transaction, id int64, text string) error {
 
 // forgetModelNotes deletes each note of a model's that has something of the forgotten exchanges.
 // A note that the tester has made their own stays, but not the model's wording that they have replaced.
-func forgetModelNotes(tx *transaction, forgotten ForgottenContent) error {
-	all, err := collect(tx.ctx, tx, scanNote, selectNotes)
-	for _, n := range all {
+func forgetModelNotes(tx *transaction, forgotten ForgottenContent) (err error) {
+	for _, n := range forgotten.notes {
 		switch written := n.Draft.Text; {
 		case !forgotten.AppearsIn(written) && forgotten.EraseSecrets(written) == written:
 		case n.ByModel:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"math"
 	"time"
 
 	"belay/internal/httpmsg"
@@ -60,8 +61,15 @@ func (s Sent) NoteProbed(ctx context.Context, id int64) error {
 }
 
 // Probed returns the exchanges that the active checks have been run on, the newest first.
-func (s Sent) Probed(ctx context.Context) ([]int64, error) {
-	return collect(ctx, s.db, scanID, `SELECT exchange FROM probed ORDER BY exchange DESC`)
+func (s Sent) Probed(ctx context.Context) (probed []Summary, err error) {
+	const isProbed = `id IN (SELECT exchange FROM probed WHERE exchange BETWEEN ? AND ?) ORDER BY id DESC`
+	err = s.exchanges.eachSummary(ctx, isProbed, 0, math.MaxInt64, func(one Summary) { probed = append(probed, one) })
+	return probed, err
+}
+
+// Count returns the number of requests that belay has sent.
+func (s Sent) Count(ctx context.Context) (int, error) {
+	return queryValue[int](ctx, s.db, `SELECT count(*) FROM exchanges WHERE source = 'belay'`)
 }
 
 // maxChangedHeaders is how many headers of a request the tester's match and replace rules may have touched.

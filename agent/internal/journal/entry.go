@@ -36,6 +36,9 @@ type Entry struct {
 	Notice   *events.Notice  `json:",omitempty"`
 	Ended    *events.Ended   `json:",omitempty"`
 
+	// Briefed lists, a line each, what the chat's briefing has said of the traffic from here on. Only forget reads it.
+	Briefed string `json:",omitempty"`
+
 	// Erased stands beside Asked. The turn drew on a forgotten exchange, so its replies are not kept.
 	Erased bool `json:",omitempty"`
 

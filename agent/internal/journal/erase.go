@@ -34,6 +34,13 @@ func EraseForgotten(chat *store.ChatText, traces store.ForgottenContent) {
 			chat.Entries[i] = entries[i].encode()
 		}
 	}
+	erasedTurn := false
+	for i, e := range entries {
+		if e.Asked != nil {
+			erasedTurn = e.Erased
+		}
+		chat.Entries[i].Erased = erasedTurn
+	}
 }
 
 // erase takes the traces out of a chat's entries, and returns the indexes of those that it changed.
@@ -79,15 +86,17 @@ func dropSummaries(chat *store.ChatText, _ store.ForgottenContent) {
 // An eraser goes through a chat turn by turn. It replaces what an entry points to, and never changes that.
 type eraser struct {
 	traces       store.ForgottenContent
-	mayKnow      bool // the model may have read a forgotten exchange by now
-	forgottenNow bool // that exchange is among those being forgotten now
-	erasedAny    bool // a turn so far has lost its replies
+	mayKnow      bool   // the model may have read a forgotten exchange by now
+	forgottenNow bool   // that exchange is among those being forgotten now
+	briefed      string // what the briefing has said of those exchanges
+	erasedAny    bool   // a turn so far has lost its replies
 }
 
 func (r *eraser) eraseTurn(turn []Entry) {
 	shown := false
 	for i := range turn {
 		e := &turn[i]
+		e.Briefed = r.eraseBriefed(e.Briefed)
 		if e.Quote != nil && r.quotes(*e) {
 			e.Quote = nil
 			r.forgottenNow = true
@@ -100,13 +109,27 @@ func (r *eraser) eraseTurn(turn []Entry) {
 		r.mayKnow = r.mayKnow || shown || knowsMore
 	}
 	written := writtenIn(turn)
+	repeats := r.mayKnow && r.traces.AppearsIn(written) || r.traces.Within(r.briefed).AppearsIn(written)
 	// What a running turn is still to write cannot be looked at.
 	running := turn[0].Asked != nil && turn[len(turn)-1].Ended == nil
-	if shown || running && r.forgottenNow || r.mayKnow && r.traces.AppearsIn(written) || r.traces.EraseSecrets(written) != written {
+	if shown || running && r.forgottenNow || repeats || r.traces.EraseSecrets(written) != written {
 		r.mayKnow, r.erasedAny = true, true
 		r.eraseReplies(turn)
 	}
 	r.eraseSecrets(turn)
+}
+
+// eraseBriefed returns the lines that have nothing of a forgotten exchange, and remembers the others.
+func (r *eraser) eraseBriefed(lines string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(lines, "\n"), func(line string) bool {
+		line = r.traces.NoteText(line)
+		gone := r.traces.AppearsIn(line) || r.traces.EraseSecrets(line) != line
+		if gone {
+			r.briefed += line + "\n"
+			r.forgottenNow = true
+		}
+		return gone
+	}), "\n")
 }
 
 // quotes finds a result that shows something of a forgotten exchange without naming it.

@@ -15,3 +15,5 @@ CREATE TABLE probed (exchange INTEGER PRIMARY KEY) STRICT;
 CREATE TRIGGER forget_probed AFTER DELETE ON exchanges BEGIN
 	DELETE FROM probed WHERE exchange = old.id;
 END;
+
+CREATE INDEX exchanges_sent ON exchanges (id) WHERE source = 'belay';
