@@ -50,6 +50,8 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "grants", Argument: "[revoke [TOOL]]", Help: "list or end the standing answers to cards", Run: grants},
 		{Name: "findings", Help: "triage the findings", Run: ui.NoArgument(m.findings.Open)},
 		{Name: "finding", Argument: "@ID… [SEVERITY] TITLE", Help: "record a finding of your own", Run: m.findings.RecordCommand},
+		{Name: "note", Argument: "TEXT", Help: "give every chat an order that lasts", Run: m.notes.NoteCommand},
+		{Name: "notes", Help: "list the notes: read, edit, delete, adopt a model's", Run: ui.NoArgument(m.notes.Open)},
 		{Name: "chats", Help: "list the chats: switch, rename, delete", Run: ui.NoArgument(m.chatList.Open)},
 		{Name: "new", Help: "start another chat, and keep this one", Run: ui.NoArgument(ui.Emit(ui.NewChat{}))},
 		{Name: "clear", Help: "delete this chat and start again, with no grants", Run: ui.NoArgument(ui.Emit(ui.ClearChat{}))},

@@ -49,6 +49,7 @@ func (m *model) newKeyTable() keyTable {
 			m.detail.Scenes(),
 			m.findings.Scenes(),
 			m.users.Scenes(),
+			m.notes.Scenes(),
 			m.grid.Scenes(),
 			m.prompts.Scenes(),
 			m.preview.Scenes(),

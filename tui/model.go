@@ -23,6 +23,7 @@ import (
 	"belay/tui/internal/listing"
 	"belay/tui/internal/mcpserver"
 	"belay/tui/internal/modelscan"
+	"belay/tui/internal/notelist"
 	"belay/tui/internal/page"
 	"belay/tui/internal/picker"
 	"belay/tui/internal/policy"
@@ -70,6 +71,7 @@ type model struct {
 	history   *history.List
 	detail    *history.Detail
 	users     *userlist.List
+	notes     *notelist.List
 	findings  *findings.Findings
 	grid      *grid.Grid
 	prompts   *promptlist.List
@@ -112,6 +114,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.picker = &picker.Picker{}
 	m.chatList = chatlist.New(a.Chats, func() int64 { return saved.Chat().ID() })
 	m.users = userlist.New(ctx, o.Users)
+	m.notes = notelist.New(o.Store.Notes, o.Vault.Notes)
 	m.history = history.NewList(ctx, listing.NewSource(o.Store, o.Scope), m.users)
 	m.detail = history.NewDetail(ctx, exchanges, o.Vault, m.history)
 	m.findings = findings.New(ctx, o.Store.Findings, exchanges, o.Engagement)

@@ -170,6 +170,10 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 		}
 	}))
 	must(t, chat.Keep(ctx, "half a thought"))
+	_, err = w.Store.Notes.Add(ctx, "Leave the till alone.")
+	must(t, err)
+	_, err = w.Store.Notes.AddByModel(ctx, httpmsg.Draft{Text: "Ids count up.", Provenance: "BALANCED"}, chat.ID())
+	must(t, err)
 	w.Vault.SetMode(privacy.Strict)
 	must(t, w.Vault.KeepMode(ctx))
 }

@@ -52,8 +52,10 @@ func (f Family) Tools() []tools.Tool {
 	}
 }
 
-// oneLine returns the text with each run of white space as one space.
-func (a addArgs) oneLine() string { return strings.Join(strings.Fields(a.Text), " ") }
+// oneLine returns the words of the text. It drops what nobody sees, which a tester could adopt unread.
+func (a addArgs) oneLine() string {
+	return strings.Join(strings.FieldsFunc(a.Text, func(r rune) bool { return r == ' ' || show.IsUnseen(r) }), " ")
+}
 
 func checkText(args addArgs) error {
 	if length := utf8.RuneCountInString(args.oneLine()); length == 0 || length > maxLength {

@@ -19,7 +19,7 @@ func Inline(text privacy.Clean) privacy.Clean {
 			with = privacy.Fixed("&lt;")
 		case r == '"':
 			with = privacy.Fixed("'")
-		case !unicode.IsPrint(r) || unicode.Is(unicode.Variation_Selector, r):
+		case IsUnseen(r):
 			with = privacy.Fixed(" ")
 		default:
 			continue
@@ -28,4 +28,9 @@ func Inline(text privacy.Clean) privacy.Clean {
 		from = at + utf8.RuneLen(r)
 	}
 	return privacy.Join(append(parts, text.Slice(from, len(whole)))...)
+}
+
+// IsUnseen reports whether a character other than the space leaves no mark on a screen.
+func IsUnseen(r rune) bool {
+	return !unicode.IsPrint(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
