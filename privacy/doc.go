@@ -12,6 +12,10 @@
 // Personal data is treated as secrets are, with markers such as [EMAIL:k3f7a2mq4x]. A random value with no name is
 // hidden too, unless its place or the engagement's Known values show that it is harmless, as a record's id is.
 //
+// # Searching
+//
+// A search runs on Clean.Searchable. To spare most of the redacting, a Sieve first rules exchanges out by their stored bytes.
+//
 // # Which method to use
 //
 // The redactor must never confirm a model's guess at a secret. If a model could write "4711 4712" and get back

@@ -1,6 +1,8 @@
 package privacy
 
 import (
+	"strings"
+
 	"belay/internal/httpmsg"
 	"belay/privacy/internal/detect"
 )
@@ -11,12 +13,20 @@ func (r *Redactor) Exchange(x httpmsg.Exchange) (url, request, response Clean) {
 	p, pieces := newExchangePass(r, x), exchangePieces(x)
 	if !r.ShowsDraft(x.Draft) {
 		c := locatedIn(x, p.clean(pieces))
-		request, response = Join(c[requestHead], c[requestBody]), Join(c[responseHead], c[responseBody])
+		request, response = joinMessage(c[requestHead], c[requestBody]), joinMessage(c[responseHead], c[responseBody])
 		return Join(redactTarget(r, x.Target), c[requestPath]), request, response
 	}
 	// Redacting the bytes that were sent would tell the model which of its guesses are right.
 	path, request := redactRequestDraft(r, x.Draft)
 	return Join(redactTarget(r, x.Target), path), request, Join(locatedIn(x, p.clean(pieces[responseHead:]))...)
+}
+
+// joinMessage keeps a head and its body apart, even if the empty line between them was hidden with a value.
+func joinMessage(head, body Clean) Clean {
+	if body.text == "" || strings.HasSuffix(head.text, "\n\r\n") || strings.HasSuffix(head.text, "\n\n") {
+		return Join(head, body)
+	}
+	return Join(head, Fixed("\r\n\r\n"), body)
 }
 
 // SentRequest redacts the bytes of a request as they were sent, even where Exchange would show its draft.

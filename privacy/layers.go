@@ -115,6 +115,13 @@ func (l *layer) eachFound(visit func(detect.Span)) {
 	}
 }
 
+// dropContextual keeps only the findings that no text around the layer could change: the mail addresses.
+func (l *layer) dropContextual() {
+	l.findings.Secrets.Reset()
+	l.findings.Hosts.Reset()
+	l.findings.Personal.Delete(func(s detect.Span) bool { return s.Kind != detect.Email })
+}
+
 func (l *layer) flagIfCut(span detect.Span) detect.Span {
 	if l.cut && int(span.End) == len(l.text) {
 		span.Flags |= detect.Cut

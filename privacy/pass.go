@@ -20,6 +20,8 @@ type pass struct {
 	search   known.Search // which known values to look for
 	guard    guessGuard
 
+	anyContext bool               // the text is cut from a longer one, so only what is hidden in any context counts
+	noOpaque   bool               // the rest of the exchange, which may explain a random value, is not at hand
 	inStandIns bool               // patterns match inside stand-ins too
 	onMatch    func(value []byte) // if set, it is called for each known value and each match of a pattern
 
@@ -104,12 +106,12 @@ func (p *pass) run(pieces []piece, each func(int, spans)) {
 	}
 	p.layers.detector.Hosts = p.search.Hosts || p.guard.policy.uniform && r.mode == Strict
 	p.layers.detector.NoSecrets = !p.rules
-	p.layers.detector.NoOpaque = p.guard.policy.isModelsOwnWords()
+	p.layers.detector.NoOpaque = p.noOpaque || p.guard.policy.isModelsOwnWords()
 	p.layers.detector.NoPersonal = p.guard.policy.isModelsOwnWords() || r.keepPersonal
 	for i := range pieces {
 		top := p.layers.scan(&pieces[i])
-		p.local.Reserve(&top.findings.Secrets)
-		if p.rules {
+		if p.rules && !p.anyContext {
+			p.local.Reserve(&top.findings.Secrets)
 			p.layers.walk(top, p.learn)
 		}
 	}
@@ -166,6 +168,9 @@ func (p *pass) dropHarmless(l *layer) {
 // find returns all that must be hidden in a layer, including what the layers inside it hold.
 func (p *pass) find(l *layer) spans {
 	m := p.emptyMatches(l.depth)
+	if p.anyContext {
+		l.dropContextual()
+	}
 	p.dropHarmless(l)
 	search := p.search
 	search.Cut = l.cut && p.rules

@@ -61,10 +61,14 @@ func bodyPiece(m httpmsg.Message) piece {
 
 // fit adjusts spans so that the piece's JSON or scripts stay valid when they are replaced.
 func (p *piece) fit(found spans) spans {
-	if isPage := strings.Contains(p.mediaType, "html"); isPage || strings.HasSuffix(p.mediaType, "script") {
-		found = detect.KeepScriptsValid(p.text, isPage, found)
+	if p.mayHoldScripts() {
+		found = detect.KeepScriptsValid(p.text, strings.Contains(p.mediaType, "html"), found)
 	}
 	return detect.KeepJSONValid(p.text, found)
+}
+
+func (p *piece) mayHoldScripts() bool {
+	return strings.Contains(p.mediaType, "html") || strings.HasSuffix(p.mediaType, "script")
 }
 
 // withheld reports whether the text is only the notice that stands for an unreadable body.

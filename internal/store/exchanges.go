@@ -83,6 +83,7 @@ func (e Exchanges) Summaries(ctx context.Context, r Range) iter.Seq2[Summary, er
 func (e Exchanges) Find(ctx context.Context, q Query) iter.Seq2[Summary, error] {
 	return func(yield func(Summary, error) bool) {
 		matcher := e.NewMatcher(q)
+		defer matcher.Finish()
 		for page, err := range e.pages(ctx, q.Range) {
 			if err != nil {
 				yield(Summary{}, err)

@@ -10,6 +10,7 @@ import (
 
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
+	"belay/internal/store/filter"
 )
 
 // matchBytes is how much of the messages one call of Matcher.Some reads, so that its hits come soon and its lock is short.
@@ -20,10 +21,20 @@ const matchBytes = 2 << 20
 type Matcher struct {
 	exchanges Exchanges
 	subject   *subject
+	ahead     readAhead // for a query with a view
 }
 
 // NewMatcher returns a matcher for q, whose range it ignores.
-func (e Exchanges) NewMatcher(q Query) *Matcher { return &Matcher{e, newSubject(q)} }
+func (e Exchanges) NewMatcher(q Query) *Matcher {
+	return &Matcher{exchanges: e, subject: newSubject(q), ahead: readAhead{db: e.db}}
+}
+
+// Finish must be called when a search with a view ends.
+func (m *Matcher) Finish() {
+	if view := m.subject.query.View; view != nil {
+		view.Finish()
+	}
+}
 
 // All walks the indexes of the summaries that match, among n that summary gives by index.
 func (m *Matcher) All(ctx context.Context, n int, summary func(int) Summary) iter.Seq2[int, error] {
@@ -67,12 +78,10 @@ func (m *Matcher) Some(ctx context.Context, n int, summary func(int) Summary) (f
 		}
 		return nil
 	}
-	if view := s.query.View; view != nil {
+	if s.query.View != nil {
 		// A view is slow and may use the store, so it runs under no lock and no further than the next hit.
-		s.read = func(id int64) (request, response []byte, err error) {
-			x, err := m.exchanges.Get(ctx, id)
-			request, response = view.Messages(x)
-			return request, response, err
+		s.read = func(int64) (httpmsg.Exchange, error) {
+			return m.ahead.read(ctx, n-looked, func(i int) Summary { return summary(looked + i) })
 		}
 		err = matchUntil(func() bool { return found != nil && !s.query.Filter.Empty() }) // only a filter uses the view
 		return found, looked, err
@@ -96,16 +105,16 @@ func (m *Matcher) UsedContext() bool {
 // A subject is the filter.Subject of each exchange in turn.
 type subject struct {
 	query       Query
-	read        func(id int64) (request, response []byte, err error)
+	read        func(id int64) (httpmsg.Exchange, error)
 	origins     map[httpmsg.Target]string // the start of each target's URLs
 	field       []byte                    // reused, since most rows are looked at only to be passed over
 	makers      Makers                    // nil unless the filter needs them
 	usedContext bool
 
-	summary           Summary
-	loaded            bool // request and response are those of summary
-	request, response []byte
-	err               error // the first that occurred for summary
+	summary  Summary
+	loaded   bool // messages are those of summary
+	messages httpmsg.Exchange
+	err      error // the first that occurred for summary
 }
 
 func newSubject(q Query) *subject { return &subject{query: q, origins: map[httpmsg.Target]string{}} }
@@ -123,7 +132,7 @@ func (s *subject) load() {
 		return
 	}
 	var err error
-	s.request, s.response, err = s.read(s.summary.ID)
+	s.messages, err = s.read(s.summary.ID)
 	s.loaded = true
 	s.err = cmp.Or(s.err, err)
 }
@@ -171,14 +180,14 @@ func (s *subject) User() string {
 	return name
 }
 
-func (s *subject) Request() []byte {
+func (s *subject) Text(part httpmsg.Part, p filter.Pattern) []byte {
 	s.load()
-	return s.request
-}
-
-func (s *subject) Response() []byte {
-	s.load()
-	return s.response
+	if s.query.View == nil || s.messages.ID == 0 { // a mention has no messages, nor has what could not be read
+		return filter.Captured(part, s.messages.Request, s.messages.Response)
+	}
+	text, err := s.query.View.Text(s.messages, part, p)
+	s.err = cmp.Or(s.err, err)
+	return text
 }
 
 // A messageReader reads many messages in one transaction, without copying them.
@@ -189,24 +198,25 @@ type messageReader struct {
 	bytes int
 }
 
-// read returns bytes that are valid until it is called again.
-func (r *messageReader) read(id int64) (request, response []byte, err error) {
+// read returns an exchange's id, its draft's provenance, and its messages, which are valid until it is called again.
+func (r *messageReader) read(id int64) (x httpmsg.Exchange, err error) {
 	if r.row == nil {
-		r.row, _, err = r.conn.Prepare(`SELECT request, response FROM messages WHERE id = ?`)
+		r.row, _, err = r.conn.Prepare(`SELECT request, response, draft_mode FROM messages WHERE id = ?`)
 		if err != nil {
-			return nil, nil, err
+			return x, err
 		}
 		r.txn = r.conn.Begin()
 	}
 	if err := cmp.Or(r.row.Reset(), r.row.BindInt64(1, id)); err != nil {
-		return nil, nil, err
+		return x, err
 	}
 	if !r.row.Step() {
-		return nil, nil, cmp.Or(r.row.Err(), ErrNotFound)
+		return x, cmp.Or(r.row.Err(), ErrNotFound)
 	}
-	request, response = r.row.ColumnRawBlob(0), r.row.ColumnRawBlob(1)
-	r.bytes += len(request) + len(response)
-	return request, response, r.row.Err()
+	x = httpmsg.Exchange{ID: id, Request: r.row.ColumnRawBlob(0), Response: r.row.ColumnRawBlob(1)}
+	x.Draft.Provenance = r.row.ColumnText(2)
+	r.bytes += len(x.Request) + len(x.Response)
+	return x, r.row.Err()
 }
 
 func (r *messageReader) close() error {

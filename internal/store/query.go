@@ -61,7 +61,10 @@ type View interface {
 	URL(Summary) (string, error)
 	Host(Summary) (string, error)
 	User(name string) string
-	Messages(httpmsg.Exchange) (request, response []byte)
+	// Text is filter.Subject.Text. The exchange has only its id, its messages and its draft's provenance.
+	Text(x httpmsg.Exchange, part httpmsg.Part, p filter.Pattern) ([]byte, error)
+	// Finish is called when a search ends.
+	Finish()
 }
 
 // Query selects exchanges.

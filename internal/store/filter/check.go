@@ -42,7 +42,7 @@ func exactCheck(re *syntax.Regexp) (_ check, err error) {
 	}
 	likely, matches := roughCheck(re), check(anywhere.Match)
 	if re.Op == syntax.OpConcat && isText(re.Sub[0]) {
-		here, err := regexp.Compile(`\A(?:` + re.String() + `)`)
+		here, err := compileAnchored(re)
 		if err != nil {
 			return nil, err
 		}
@@ -69,22 +69,38 @@ func startingWith(prefix needle.Needle, here, anywhere *regexp.Regexp) check {
 
 // roughCheck returns a quick check that every text with a match of re passes.
 func roughCheck(re *syntax.Regexp) check {
-	subs := slices.Clone(re.Sub)
-	// The longest text is the likeliest to be missing, so it goes first.
-	slices.SortStableFunc(subs, func(a, b *syntax.Regexp) int { return len(b.Rune) - len(a.Rune) })
-	var checks []check
-	for _, sub := range subs {
-		checks = append(checks, roughCheck(sub))
+	return needs(re, func(re *syntax.Regexp) func([]byte) bool {
+		switch {
+		case isText(re):
+			return needle.New(string(re.Rune)).In
+		case re.Op == syntax.OpRepeat && re.Min > 1 && re.Sub[0].Op == syntax.OpCharClass:
+			return runCheck(re.Sub[0].Rune, re.Min)
+		}
+		return nil
+	})
+}
+
+// runCheck returns a quick check that every text passes which has so many characters of a class in a row.
+// The class is a list of ranges, each with its first and last character.
+func runCheck(class []rune, length int) check {
+	var inClass [256]bool
+	for bounds := range slices.Chunk(class, 2) {
+		for c := range inClass {
+			// Any byte outside ASCII may belong to any character outside it.
+			inClass[c] = inClass[c] || min(bounds[0], utf8.RuneSelf) <= rune(c) && min(rune(c), utf8.RuneSelf) <= bounds[1]
+		}
 	}
-	switch {
-	case isText(re):
-		return needle.New(string(re.Rune)).In
-	case re.Op == syntax.OpCapture, re.Op == syntax.OpPlus, re.Op == syntax.OpRepeat && re.Min > 0:
-		return checks[0]
-	case re.Op == syntax.OpConcat:
-		return func(text []byte) bool { return !slices.ContainsFunc(checks, func(c check) bool { return !c(text) }) }
-	case re.Op == syntax.OpAlternate:
-		return anyOf(checks)
+	return func(text []byte) bool {
+		for start := 0; start+length <= len(text); {
+			end := start + length
+			for end > start && inClass[text[end-1]] {
+				end--
+			}
+			if end == start {
+				return true
+			}
+			start = end
+		}
+		return false
 	}
-	return func([]byte) bool { return true }
 }

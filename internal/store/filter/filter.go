@@ -10,8 +10,8 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// Subject is the exchange that a filter looks at. Request and Response may be
-// costly, and are called only by the operators that need them. What a method
+// Subject is the exchange that a filter looks at. Text may be
+// costly, and is called only by the operators that need it. What a method
 // returns need last only until the next call.
 type Subject interface {
 	Method() []byte
@@ -21,17 +21,18 @@ type Subject interface {
 	InScope() bool
 	Sent() bool   // by belay
 	User() string // empty if there is none
-	Request() []byte
-	Response() []byte
+	// Text returns a part of one message, in which p is then looked for. It may be empty if p is not there.
+	Text(part httpmsg.Part, p Pattern) []byte
 }
 
 // Filter is a parsed filter. The zero value matches everything.
 type Filter struct {
-	test      test
-	sought    string
-	usesScope bool
-	usesUsers bool
-	blank     bool
+	test         test
+	sought       string
+	usesScope    bool
+	usesUsers    bool
+	usesMessages bool
+	blank        bool
 }
 
 // UsesScope reports whether the filter has "~scope" anywhere in it.
@@ -39,6 +40,9 @@ func (f Filter) UsesScope() bool { return f.usesScope }
 
 // UsesUsers reports whether the filter has "~user" anywhere in it.
 func (f Filter) UsesUsers() bool { return f.usesUsers }
+
+// UsesMessages reports whether the filter may look at headers or bodies.
+func (f Filter) UsesMessages() bool { return f.usesMessages }
 
 // HasBlank reports whether the filter, one of its patterns or an alternative in one is blank.
 // An unset variable in a script leaves such a blank, which matches everything.
@@ -56,9 +60,13 @@ func (f Filter) Empty() bool { return f.test == nil }
 // Match reports whether s passes the filter.
 func (f Filter) Match(s Subject) bool { return f.test == nil || f.test(s) }
 
-// InResponseBody returns the filter that "~bs" makes of p.
-func InResponseBody(p Pattern) Filter {
-	return Filter{test: func(s Subject) bool { return hasBody(s.Response(), p) }}
+// And returns the filter that passes what both f and other pass. It asks f first.
+func (f Filter) And(other Filter) Filter {
+	return Filter{
+		test: func(s Subject) bool { return f.Match(s) && other.Match(s) }, sought: cmp.Or(f.sought, other.sought),
+		usesScope: f.usesScope || other.usesScope, usesUsers: f.usesUsers || other.usesUsers,
+		usesMessages: f.usesMessages || other.usesMessages, blank: f.blank || other.blank,
+	}
 }
 
 // InURL returns the filter that "~u" makes of p.
@@ -66,9 +74,10 @@ func InURL(p Pattern) Filter {
 	return Filter{test: func(s Subject) bool { return field(Subject.URL)(s, p) }}
 }
 
-// InMessages returns a filter that looks for p in the whole request and the whole response, as they stand.
-func InMessages(p Pattern) Filter {
-	return Filter{test: func(s Subject) bool { return p.Match(s.Request()) || p.Match(s.Response()) }}
+// In returns a filter that looks for p in some parts of an exchange, in the request and the response each by itself.
+func In(parts httpmsg.Part, p Pattern) Filter {
+	op := within(hasText, parts)
+	return Filter{test: func(s Subject) bool { return op(s, p) }, usesMessages: true}
 }
 
 // An operator has one of four forms: alone, with a number, with a name, or with a pattern.
@@ -83,21 +92,20 @@ type operator struct {
 }
 
 func operators() []operator {
-	request, response := Subject.Request, Subject.Response
 	return []operator{
 		{name: "u", help: "URL (also a bare word)", pattern: field(Subject.URL)},
 		{name: "d", help: "host", pattern: field(Subject.Host), fewValues: true},
 		{name: "m", help: "method", pattern: field(Subject.Method), fewValues: true},
 		{name: "c", help: "status code", number: Subject.Status},
-		{name: "t", help: "content type", pattern: within(hasType, request, response)},
-		{name: "tq", help: "request content type", pattern: within(hasType, request)},
-		{name: "ts", help: "response content type", pattern: within(hasType, response)},
-		{name: "h", help: "header line", pattern: within(hasHeader, request, response)},
-		{name: "hq", help: "request header line", pattern: within(hasHeader, request)},
-		{name: "hs", help: "response header line", pattern: within(hasHeader, response)},
-		{name: "b", help: "body", pattern: within(hasBody, request, response)},
-		{name: "bq", help: "request body", pattern: within(hasBody, request)},
-		{name: "bs", help: "response body", pattern: within(hasBody, response)},
+		{name: "t", help: "content type", pattern: within(hasType, httpmsg.Heads)},
+		{name: "tq", help: "request content type", pattern: within(hasType, httpmsg.RequestHead)},
+		{name: "ts", help: "response content type", pattern: within(hasType, httpmsg.ResponseHead)},
+		{name: "h", help: "header line", pattern: within(hasHeader, httpmsg.Heads)},
+		{name: "hq", help: "request header line", pattern: within(hasHeader, httpmsg.RequestHead)},
+		{name: "hs", help: "response header line", pattern: within(hasHeader, httpmsg.ResponseHead)},
+		{name: "b", help: "body", pattern: within(hasText, httpmsg.Bodies)},
+		{name: "bq", help: "request body", pattern: within(hasText, httpmsg.RequestBody)},
+		{name: "bs", help: "response body", pattern: within(hasText, httpmsg.ResponseBody)},
 		{name: "q", help: "has no response", alone: func(s Subject) bool { return s.Status() == 0 }},
 		{name: "s", help: "has a response", alone: func(s Subject) bool { return s.Status() != 0 }},
 		{name: "scope", help: "is in scope", alone: Subject.InScope},
@@ -117,26 +125,36 @@ func field(get func(Subject) []byte) func(Subject, Pattern) bool {
 }
 
 // within returns an operator that looks in the request, the response or both.
-func within(has func(message []byte, p Pattern) bool, sides ...func(Subject) []byte) func(Subject, Pattern) bool {
+func within(has func(text []byte, p Pattern) bool, parts httpmsg.Part) func(Subject, Pattern) bool {
+	sides := []httpmsg.Part{parts & httpmsg.WholeRequest, parts & httpmsg.WholeResponse}
 	return func(s Subject, p Pattern) bool {
-		return slices.ContainsFunc(sides, func(side func(Subject) []byte) bool { return has(side(s), p) })
+		return slices.ContainsFunc(sides, func(part httpmsg.Part) bool { return part != 0 && has(s.Text(part, p), p) })
 	}
 }
 
-func hasType(message []byte, p Pattern) bool {
-	contentType := httpmsg.Parse(message).Get("Content-Type")
+func hasType(head []byte, p Pattern) bool {
+	contentType := httpmsg.Parse(head).Get("Content-Type")
 	return contentType != "" && p.Match([]byte(contentType))
 }
 
-func hasHeader(message []byte, p Pattern) bool {
-	return slices.ContainsFunc(httpmsg.Parse(message).Headers, func(h httpmsg.Header) bool {
+func hasHeader(head []byte, p Pattern) bool {
+	return slices.ContainsFunc(httpmsg.Parse(head).Headers, func(h httpmsg.Header) bool {
 		return p.Match([]byte(h.Name + ": " + h.Value))
 	})
 }
 
-func hasBody(message []byte, p Pattern) bool {
+func hasText(text []byte, p Pattern) bool { return len(text) > 0 && p.Match(text) }
+
+// Captured returns a part of one of two captured messages, for Subject.Text. A body by itself is unpacked and decoded.
+func Captured(part httpmsg.Part, request, response []byte) []byte {
+	message := response
+	if part == httpmsg.RequestBody {
+		message = request
+	} else if part != httpmsg.ResponseBody {
+		return part.Of(request, response)
+	}
 	if body, plain := httpmsg.PlainBody(message); plain {
-		return len(body) > 0 && p.Match(body)
+		return body
 	}
 	m := httpmsg.Parse(message)
 	body, err := m.Text()
@@ -146,7 +164,7 @@ func hasBody(message []byte, p Pattern) bool {
 			body = m.Body
 		}
 	}
-	return len(body) > 0 && p.Match(body)
+	return body
 }
 
 // Help describes the language, an operator a line.

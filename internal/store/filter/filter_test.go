@@ -5,6 +5,8 @@ import (
 	"compress/gzip"
 	"strings"
 	"testing"
+
+	"belay/internal/httpmsg"
 )
 
 type subject struct {
@@ -21,14 +23,10 @@ func (*subject) InScope() bool  { return true }
 func (*subject) Sent() bool   { return false }
 func (*subject) User() string { return "Alice B" }
 
-func (s *subject) Request() []byte {
+func (s *subject) Text(part httpmsg.Part, _ Pattern) []byte {
+	const request = "POST /v1/orders HTTP/2\r\nX-Asked: Yes Please\r\nContent-Type: text/xml\r\n\r\n<qty>3</qty>"
 	s.loads++
-	return []byte("POST /v1/orders HTTP/2\r\nX-Asked: Yes Please\r\nContent-Type: text/xml\r\n\r\n<qty>3</qty>")
-}
-
-func (s *subject) Response() []byte {
-	s.loads++
-	return []byte(s.response)
+	return Captured(part, []byte(request), []byte(s.response))
 }
 
 func packedResponse(t *testing.T) string {

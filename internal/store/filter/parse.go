@@ -29,16 +29,14 @@ func Parse(source string) (Filter, error) {
 	if err == nil && p.at < len(source) {
 		err = p.errorAt(p.at, `")" closes nothing; remove it, or quote the pattern`)
 	}
-	return Filter{test: t, sought: p.sought, usesScope: p.usesScope, usesUsers: p.usesUsers, blank: p.blank}, err
+	p.filter.test = t
+	return p.filter, err
 }
 
 type parser struct {
 	source    string
 	at, depth int
-	sought    string
-	usesScope bool
-	usesUsers bool
-	blank     bool
+	filter    Filter // what is known of it so far
 }
 
 func (p *parser) errorAt(at int, what string) error {
@@ -134,12 +132,12 @@ func (p *parser) operator(start int) (test, error) {
 	case ops[i].number != nil:
 		return p.withNumber(ops[i].number)
 	case ops[i].named != nil:
-		p.usesUsers = true
+		p.filter.usesUsers = true
 		return p.withName(ops[i].named)
 	case ops[i].pattern != nil:
 		return p.withPattern(ops[i])
 	}
-	p.usesScope = p.usesScope || name == "scope"
+	p.filter.usesScope = p.filter.usesScope || name == "scope"
 	return ops[i].alone, nil
 }
 
@@ -163,7 +161,7 @@ func (p *parser) withNumber(get func(Subject) int) (test, error) {
 
 func (p *parser) withName(has func(Subject, string) bool) (test, error) {
 	name, _, err := p.argument("a name is missing here; write one, such as ~user alice or ~user none")
-	p.blank = p.blank || strings.TrimSpace(name) == ""
+	p.filter.blank = p.filter.blank || strings.TrimSpace(name) == ""
 	return func(s Subject) bool { return has(s, name) }, err
 }
 
@@ -194,13 +192,15 @@ func (p *parser) withPattern(op operator) (test, error) {
 		return nil, p.errorAt(start, err.Error())
 	}
 	if strings.TrimSpace(expr) == "" || blankAlternative.MatchString(expr) && pattern.Match(nil) {
-		p.blank = true
+		p.filter.blank = true
 	}
 	if op.fewValues {
 		pattern = pattern.cached()
 	}
-	if inMessage := op.name[0] == 'b' || op.name[0] == 'h'; inMessage && p.sought == "" && regexp.QuoteMeta(expr) == expr {
-		p.sought = expr
+	inMessage := op.name[0] == 'b' || op.name[0] == 'h'
+	p.filter.usesMessages = p.filter.usesMessages || inMessage || op.name[0] == 't'
+	if inMessage && p.filter.sought == "" && regexp.QuoteMeta(expr) == expr {
+		p.filter.sought = expr
 	}
 	return func(s Subject) bool { return op.pattern(s, pattern) }, nil
 }

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,10 +14,10 @@ import (
 func TestShortcutsChangeNoAnswer(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"a", "ab", "B", "é", "k", ".", `\.`, "|", "|", "+", "*", "?", "{2}", "{0,2}", "(ab|c)", "(?-i:aB)", "^", "$",
-		`\b`, `\B`, "(?m)", "(?s)", "(?P<n>a)", `\Q(`, "[ab]", "[Kk]", `\x{fffd}`,
+		`\b`, `\B`, "(?m)", "(?s)", "(?P<n>a)", `\Q(`, "[ab]", "[Kk]", "[^a]", "[aé]{3}", `\x{fffd}`,
 	})
 	letters := rapid.SampledFrom([]string{
-		"a", "A", "b", "B", "c", "É", "\u212a", ".", " ", "\n", "\xff", strings.Repeat("a", 17), strings.Repeat("ab", 15),
+		"a", "A", "b", "B", "c", "É", "\u212a", ".", " ", "\n", "\xff", strings.Repeat("a", 17), strings.Repeat("ab", 45),
 	})
 	seeded.Check(t, func(t *rapid.T) {
 		expr := strings.Join(rapid.SliceOfN(pieces, 0, 5).Draw(t, "expr"), "")
@@ -27,7 +28,8 @@ func TestShortcutsChangeNoAnswer(t *testing.T) {
 		}
 		for i := 0; i < 20 && err == nil; i++ {
 			text := []byte(strings.Join(rapid.SliceOfN(letters, 0, 8).Draw(t, "text"), ""))
-			if want := plain.Match(text); p.Match(text) != want || (p.Find(text, 1) != nil) != want {
+			if want := plain.Match(text); p.Match(text) != want ||
+				!reflect.DeepEqual(p.Find(text, 200), plain.FindAllIndex(text, 200)) {
 				t.Fatalf("%q in %q: want %v", expr, text, want)
 			}
 		}

@@ -130,6 +130,7 @@ func (x *Index) walkNewest(ctx context.Context, q store.Query, skip int, visit f
 		return err
 	}
 	matcher := x.exchanges.NewMatcher(q)
+	defer matcher.Finish()
 	scopeKey := sync.OnceValue(func() string { return scopeKeyOf(q) }) // a first page does not need it
 	for _, version := range slices.Backward(versions) {
 		block, err := x.load(ctx, version)

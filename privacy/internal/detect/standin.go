@@ -70,6 +70,20 @@ func IsAlias(w []byte) bool {
 	return len(w) == aliasLength && word.Starts(w, "host-") && word.Ends(w, ".local") && word.HexOrUUID(w[5:17])
 }
 
+// StandInAround returns the marker or alias that a cut at offset at would split, or else the empty range there.
+func StandInAround(input []byte, at int) (start, end int) {
+	for start = at - 1; start >= max(0, at-len("[JWT_REDACTED:]")-HandleLength); start-- {
+		end = start + markerLength(input[start:])
+		if IsAlias(input[start:min(len(input), start+aliasLength)]) {
+			end = start + aliasLength
+		}
+		if end > at {
+			return start, end
+		}
+	}
+	return at, at
+}
+
 // InStandIn reports whether the input from start to end lies within a marker or an alias.
 func InStandIn(input []byte, start, end int) bool {
 	for i := start; i >= max(0, end-len("[JWT_REDACTED:]")-HandleLength); i-- {

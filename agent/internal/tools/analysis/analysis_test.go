@@ -133,7 +133,7 @@ func TestSiteMapAndWholeSearch(t *testing.T) {
 	b.WantMatch(b.Run("site_map_regex", object{"regex": "/login$"}).ForModel, `^#17 POST [^\n]*\n#16 GET [^\n]*\n$`)
 	b.WantMatch(b.Run("proxy_http_history_regex",
 		object{"regex": `origin: https://partner`, "includeUnpreprocessedResponse": true}).ForModel,
-		`^#12 .* request matches=1\n  Origin: https://partner.example\n$`)
+		`^#12 .* matches=2\n  @\d+ request: Origin: https://partner.example\n`)
 	b.WantMatch(b.Run("proxy_http_history_regex", object{"regex": `(?s)HTTP/1.1 401.*log in first|ValueError`}).ForModel, `^#15 `)
 	b.WantMatch(b.Run("proxy_http_history",
 		object{"count": 1, "listenerPort": 1, "includeUnpreprocessedResponse": false}).ForModel, `^#20 `)

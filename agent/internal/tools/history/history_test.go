@@ -40,7 +40,7 @@ func TestListingSearchingAndReading(t *testing.T) {
 		{"proxy_http_history", "", `(?s)^#20 GET \S+/api/me → 200 application/json.*#5 .*partial response.*\n#1 `},
 		{"proxy_http_history", object{"filter": "~m POST", "count": 1, "offset": 1}, `^#17 POST [^\n]*\nMore from offset 2.\n$`},
 		{"proxy_http_history", object{"filter": "~c 418"}, `^No exchanges found$`},
-		{"response_body_search", object{"regex": "valueerror"}, `^#15 .* matches=1\n .*ValueError`},
+		{"response_body_search", object{"regex": "valueerror"}, `^#15 .* matches=1\n  @\d+: .*ValueError`},
 		{"exchange_get", object{"id": 14, "offset": 4, "length": 11},
 			`\n/api/orders\n\[11 of \d+ bytes; exchange_get with offset 15 reads on\]$`},
 		{"exchange_get", object{"id": 3}, `body withheld: image/png`},

@@ -8,6 +8,7 @@ import (
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
+	"belay/internal/httpmsg"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/privacy"
@@ -46,7 +47,7 @@ func (f Family) annotate(ctx context.Context, args annotateArgs, run tools.Invoc
 	if err != nil {
 		return tools.Output{}, err
 	}
-	query := store.Query{Filter: filter.InMessages(pattern), HideOutOfScope: args.ScopeOnly}
+	query := store.Query{Filter: filter.In(httpmsg.WholeExchange, pattern), HideOutOfScope: args.ScopeOnly}
 	matches, err := f.Traffic.Find(ctx, query, show.Page{Count: args.Limit}, run.Redactor)
 	if err != nil {
 		return tools.Output{}, err

@@ -45,9 +45,14 @@ func (f Family) socketItems(ctx context.Context) iter.Seq2[listItem, error] {
 		if m.Partial {
 			head += " (partial message)"
 		}
-		return listItem{id: m.ID, origin: handshake, render: func(r *privacy.Redactor) (shown, searched privacy.Clean) {
-			payload := show.Payload(m, r)
-			return privacy.Join(r.Text(head), testersNote(m.Note, r), privacy.Fixed("\n  "), payload), payload
+		const indent = "\n  "
+		searched := func(r *privacy.Redactor) searchedItem {
+			heading := privacy.Join(r.Text(head), testersNote(m.Note, r))
+			return searchedItem{heading: heading, text: show.Payload(m, r), offset: len(heading.String()) + len(indent)}
+		}
+		return listItem{id: m.ID, origin: handshake, searched: searched, render: func(r *privacy.Redactor) privacy.Clean {
+			item := searched(r)
+			return privacy.Join(item.heading, privacy.Fixed(indent), item.text)
 		}}, nil
 	})
 }
@@ -63,7 +68,7 @@ func (f Family) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 	return listItemsOf(f.Store.Issues.All(ctx), func(issue httpmsg.Issue) (listItem, error) {
 		provenance, err := f.Store.Issues.FiledProvenance(ctx, issue)
 		origin := store.Summary{Target: issue.Target, Path: issue.Path}
-		return listItem{id: issue.ID, origin: origin, render: func(r *privacy.Redactor) (shown, searched privacy.Clean) {
+		return listItem{id: issue.ID, origin: origin, render: func(r *privacy.Redactor) privacy.Clean {
 			clean := func(text string) privacy.Clean {
 				return r.StoredDraftWithHosts(httpmsg.Draft{Text: text, Provenance: provenance})
 			}
@@ -80,8 +85,7 @@ func (f Family) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 			if issue.Remediation != "" {
 				parts = append(parts, privacy.Fixed("\n  Fix: "), clean(issue.Remediation))
 			}
-			shown = privacy.Join(parts...)
-			return shown, shown
+			return privacy.Join(parts...)
 		}}, err
 	})
 }
@@ -89,11 +93,14 @@ func (f Family) issueItems(ctx context.Context) iter.Seq2[listItem, error] {
 func (f Family) inboxItems(ctx context.Context) iter.Seq2[listItem, error] {
 	return listItemsOf(f.Store.Inbox.All(ctx), func(item store.InboxItem) (listItem, error) {
 		x, err := f.Store.Exchanges.Get(ctx, item.Exchange)
-		return listItem{id: item.ID, origin: store.Summarize(x), render: func(r *privacy.Redactor) (shown, searched privacy.Clean) {
-			clean := show.Redact(x, r)
-			note := testersNote(item.Note, r)
-			shown = privacy.Join(clean.Headline(r), privacy.Fixed("; "), r.Text(item.Status), note)
-			return shown, privacy.Format("%s\n%s\n%s", clean.Request, clean.Response, note)
-		}}, err
+		searched := func(r *privacy.Redactor) searchedItem {
+			clean, note := show.Redact(x, r), testersNote(item.Note, r)
+			return searchedItem{
+				heading: privacy.Join(clean.Headline(r), privacy.Fixed("; "), r.Text(item.Status), note),
+				text:    privacy.Format("%s\n%s", clean.Whole(), note),
+			}
+		}
+		render := func(r *privacy.Redactor) privacy.Clean { return searched(r).heading }
+		return listItem{id: item.ID, origin: store.Summarize(x), render: render, searched: searched}, err
 	})
 }

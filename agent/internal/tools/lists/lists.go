@@ -17,7 +17,6 @@ import (
 	"belay/burpapi"
 	"belay/internal/ingest"
 	"belay/internal/store"
-	"belay/internal/store/filter"
 	"belay/internal/vault"
 	"belay/privacy"
 )
@@ -44,10 +43,10 @@ type storedList struct {
 
 // A listItem is a WebSocket message, a scanner issue or a request in the Organizer.
 type listItem struct {
-	id     int64
-	origin store.Summary // where the item is from, for the scope; it has no host if that is unknown
-	// render returns what a model reads, and what its search sees.
-	render func(*privacy.Redactor) (shown, searched privacy.Clean)
+	id       int64
+	origin   store.Summary                         // where the item is from, for the scope; it has no host if that is unknown
+	render   func(*privacy.Redactor) privacy.Clean // what a model reads
+	searched func(*privacy.Redactor) searchedItem  // nil if no tool searches the list
 }
 
 type listArgs struct {
@@ -63,13 +62,14 @@ func (f Family) Tools() []tools.Tool {
 	return []tools.Tool{
 		f.listTool(sockets, privacy.Fixed("proxy_ws_history"),
 			privacy.Fixed("List WebSocket messages, newest first. With id, read one from byte offset.")),
-		f.searchTool(sockets, privacy.Fixed("proxy_ws_history_regex"), privacy.Fixed("Search WebSocket messages.")),
+		f.searchTool(sockets, privacy.Fixed("proxy_ws_history_regex"),
+			privacy.Fixed("Search WebSocket messages. Each hit's @offset is for proxy_ws_history with id.")),
 		f.listTool(issues, privacy.Fixed("scanner_issues"),
 			privacy.Fixed("List the issues that Burp's scanner found, newest first. With id, read one from byte offset.")),
 		f.listTool(inbox, privacy.Fixed("get_organizer_items"),
 			privacy.Fixed("List the requests that the tester sent to Burp's Organizer, newest first.")),
 		f.searchTool(inbox, privacy.Fixed("get_organizer_items_regex"),
-			privacy.Fixed("Search the Organizer's requests, responses and notes.")),
+			privacy.Fixed("Search the Organizer's requests, responses and notes. Each hit's @offset is for exchange_get.")),
 		f.annotateTool(),
 	}
 }
@@ -84,26 +84,7 @@ func (f Family) listTool(l storedList, name, description privacy.Clean) tools.To
 			if args.ID != 0 {
 				return f.readListed(ctx, l, args)
 			}
-			return f.pageOfList(ctx, l, args.Page, func(listItem) bool { return true })
-		},
-	})
-}
-
-func (f Family) searchTool(l storedList, name, description privacy.Clean) tools.Tool {
-	return tools.Define(tools.Definition[visible.RegexArgs]{
-		Name: name, Description: description, Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic,
-		Unavailable: func() error { return f.whyNeverFilled(l) },
-		Defaults:    visible.RegexArgs{Page: show.Page{Count: 10}},
-		Check:       visible.RegexArgs.Check,
-		Run: func(ctx context.Context, args visible.RegexArgs, run tools.Invocation) (tools.Output, error) {
-			pattern, err := filter.Compile(args.Regex)
-			if err != nil {
-				return tools.Output{}, err
-			}
-			return f.pageOfList(ctx, l, args.Page, func(item listItem) bool {
-				_, searched := item.render(run.Redactor)
-				return len(pattern.Find(searched.Searchable(), 1)) > 0
-			})
+			return f.pageOfList(ctx, l, args.Page)
 		},
 	})
 }
@@ -169,7 +150,7 @@ func (f Family) visibleIn(ctx context.Context, l storedList, visit func(listItem
 	return hint, nil
 }
 
-func (f Family) pageOfList(ctx context.Context, l storedList, p show.Page, wanted func(listItem) bool) (tools.Output, error) {
+func (f Family) pageOfList(ctx context.Context, l storedList, p show.Page) (tools.Output, error) {
 	stale, err := f.refresh(ctx, l.List)
 	if err != nil {
 		return tools.Output{}, err
@@ -178,9 +159,6 @@ func (f Family) pageOfList(ctx context.Context, l storedList, p show.Page, wante
 	var rest privacy.Clean
 	seen := 0
 	hint, err := f.visibleIn(ctx, l, func(item listItem) bool {
-		if !wanted(item) {
-			return true
-		}
 		if len(items) == min(p.Count, maxItems) {
 			rest = privacy.Format("More from offset %s.\n", privacy.Number(seen))
 			return false
@@ -198,7 +176,7 @@ func (f Family) pageOfList(ctx context.Context, l storedList, p show.Page, wante
 		parts := []privacy.Clean{r.Text(stale + hint)}
 		room := min((tools.MaxResult-1000)/len(items)-80, 1000)
 		for _, item := range items {
-			shown, _ := item.render(r)
+			shown := item.render(r)
 			parts = append(parts, shown.Slice(0, room))
 			if len(shown.String()) > room {
 				parts = append(parts, privacy.Format("… [listing with id %s reads it all]", privacy.Number(item.id)))
@@ -219,7 +197,7 @@ func (f Family) readListed(ctx context.Context, l storedList, args listArgs) (to
 		err = fmt.Errorf("none of the %s has that id; list them first", l)
 	}
 	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean {
-		shown, _ := found.render(r)
+		shown := found.render(r)
 		return tools.Part(shown, args.Offset, func(size, next privacy.Clean) (pastEnd, readOn privacy.Clean) {
 			return privacy.Format("[it has only %s bytes]", size), privacy.Format("\n[offset %s reads on]", next)
 		})

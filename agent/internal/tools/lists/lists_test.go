@@ -78,7 +78,7 @@ func TestSocketMessagesArePulledRedactedAndPaged(t *testing.T) {
 		b.WantIn(b.Run("proxy_ws_history_regex", object{"regex": secret[:8]}).Text, "No WebSocket messages found")
 		b.WantIn(b.Run("proxy_ws_history", object{"count": 2}).Text, "message 5", "id 5 reads it all",
 			"message 4 CLIENT_TO_SERVER\n  echo [REDACTED:", "More from offset 2")
-		if got := b.Run("proxy_ws_history_regex", object{"regex": "^ping$"}).Text; strings.Count(got, "ping") != 2 {
+		if got := b.Run("proxy_ws_history_regex", object{"regex": "^ping$"}).Text; !strings.Contains(got, "(+1 alike)") {
 			t.Errorf("two equal messages became:\n%s", got)
 		}
 		b.WantIn(b.Run("proxy_ws_history", object{"id": 5, "offset": 100}).Text, strings.Repeat("long ", 800))

@@ -110,28 +110,20 @@ func (m Matches) Headlines(st *store.Store, none privacy.Clean) tools.Output {
 		return m.rows(none, func(ctx context.Context, r *privacy.Redactor, s store.Summary) (privacy.Clean, error) {
 			if slices.Contains(missing, s.ID) || !summarySuffices(s) {
 				x, err := Load(ctx, st, s.ID, r)
-				return privacy.Join(x.Headline(r), m.madeBy(s, r)), err
+				return privacy.Join(x.Headline(r), MadeBy(m.Makers, s.ID, r)), err
 			}
 			x := Redact(httpmsg.Exchange{ID: s.ID, Target: s.Target, Request: []byte(s.Method + " " + s.Path + " HTTP/1.1\r\n\r\n")}, r)
-			return privacy.Join(x.headlineWith(r.Text(responseOutcome(s.Status, s.Type, s.Size))), m.madeBy(s, r)), nil
+			return privacy.Join(x.headlineWith(r.Text(responseOutcome(s.Status, s.Type, s.Size))), MadeBy(m.Makers, s.ID, r)), nil
 		}).Render(ctx, r)
 	}}
 }
 
-// Details is Headlines with the text that detail returns after each line.
-func (m Matches) Details(st *store.Store, none privacy.Clean, detail func(Redacted) privacy.Clean) tools.Output {
-	return m.rows(none, func(ctx context.Context, r *privacy.Redactor, s store.Summary) (privacy.Clean, error) {
-		x, err := Load(ctx, st, s.ID, r)
-		return privacy.Join(x.Headline(r), m.madeBy(s, r), detail(x)), err
-	})
-}
-
-// madeBy names an exchange's user, if it has one.
-func (m Matches) madeBy(s store.Summary, r *privacy.Redactor) privacy.Clean {
-	if m.Makers == nil || m.Makers.NameOfMaker(s.ID) == "" {
+// MadeBy names an exchange's user, if it has one.
+func MadeBy(makers store.Makers, id int64, r *privacy.Redactor) privacy.Clean {
+	if makers == nil || makers.NameOfMaker(id) == "" {
 		return privacy.Clean{}
 	}
-	return privacy.Format(" by %s", r.Text(m.Makers.NameOfMaker(s.ID)))
+	return privacy.Format(" by %s", r.Text(makers.NameOfMaker(id)))
 }
 
 func (m Matches) rows(none privacy.Clean, render RowRenderer[store.Summary]) tools.Output {

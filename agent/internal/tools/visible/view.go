@@ -13,9 +13,7 @@ import (
 // A View is the store.View that gives a search redacted text. It serves one search, and is not safe for concurrent use.
 // It can redact a request line apart from its exchange, because the redactor knows every secret in the store.
 type View struct {
-	ctx      context.Context
-	store    *store.Store
-	redactor *privacy.Redactor
+	messages
 
 	methods, hosts, users map[string]string
 	origins               map[httpmsg.Target]string
@@ -24,8 +22,8 @@ type View struct {
 // NewView returns a view that reads the store under ctx.
 func NewView(ctx context.Context, st *store.Store, r *privacy.Redactor) *View {
 	return &View{
-		ctx: ctx, store: st, redactor: r,
-		methods: map[string]string{}, hosts: map[string]string{}, users: map[string]string{},
+		messages: messages{ctx: ctx, store: st, redactor: r, sieve: r.NewSieve(), searches: map[searchKey]search{}},
+		methods:  map[string]string{}, hosts: map[string]string{}, users: map[string]string{},
 		origins: map[httpmsg.Target]string{},
 	}
 }
@@ -82,10 +80,4 @@ func (v *View) MethodAndURL(s store.Summary) (method, url string, err error) {
 	method, methodErr := v.Method(s)
 	url, err = v.URL(s)
 	return method, url, cmp.Or(methodErr, err)
-}
-
-// Messages returns an exchange's redacted messages.
-func (v *View) Messages(x httpmsg.Exchange) (request, response []byte) {
-	shown := show.Redact(x, v.redactor)
-	return shown.Request.Searchable(), shown.Response.Searchable()
 }

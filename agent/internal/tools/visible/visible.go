@@ -108,7 +108,7 @@ func (t *Traffic) Find(ctx context.Context, query store.Query, p show.Page, r *p
 		return show.Matches{}, err
 	}
 	matches := show.Matches{Page: p, Makers: makers}
-	for summary, err := range t.index.Newest(ctx, query, p.Offset) {
+	for summary, err := range t.newest(ctx, query, p.Offset, r) {
 		if err != nil || !matches.Add(summary) {
 			return matches, err
 		}
@@ -124,7 +124,7 @@ func (t *Traffic) FindDistinct(ctx context.Context, query store.Query, p show.Pa
 	}
 	matches := show.Matches{Page: p}
 	listed := map[[2]string]bool{}
-	for summary, err := range t.index.Newest(ctx, query, 0) {
+	for summary, err := range t.newest(ctx, query, 0, r) {
 		var line [2]string
 		if err == nil {
 			line[0], line[1], err = view.MethodAndURL(summary)
