@@ -38,7 +38,7 @@ func TestTheDetailSwitchesToRedacted(t *testing.T) {
 		s.press(tea.KeyTab, tea.KeyEnter)
 		s.shows("crumb-of-login")
 		s.write("r")
-		s.shows("as the model gets it", "sid=[STRIPPED:", "!crumb-of-login")
+		s.shows(" redacted", "sid=[STRIPPED:", "!crumb-of-login")
 		s.write("r")
 		s.shows("crumb-of-login")
 	})

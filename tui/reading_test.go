@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"strings"
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -76,4 +77,32 @@ func TestGrantsAreListedAndRevoked(t *testing.T) {
 		s.enter("again")
 		s.shows("1 card")
 	}, says("ok"), readCall())
+}
+
+func TestTheTesterOpensTheViewThatAModelGets(t *testing.T) {
+	t.Parallel()
+	play(t, []string{says("seen")}, func(s *session) {
+		s.capture("/orders/1", "200 OK\r\nContent-Type: text/html\r\n\r\n<h1>Rope</h1><img src=/rope.png><form action=/buy></form>"+
+			strings.Repeat("<div class=padding></div>", 200))
+		s.enter("#1")
+		s.write("v")
+		s.shows("the model's view", "| # Rope", "1. GET /buy", "sid=[STRIPPED:", "!crumb-of-login", "!/rope.png")
+		s.write("p")
+		s.press(tea.KeyTab)
+		s.shows("show: part=links")
+		s.press(tea.KeyEnter)
+		s.shows("img src=/rope.png", "!| # Rope")
+		s.write("p")
+		s.enter("forms")
+		s.shows("a view takes no")
+		s.press(tea.KeyEsc)
+		s.write("p")
+		s.enter("offset=0")
+		s.shows("<h1>Rope</h1>", "!crumb-of-login")
+		s.write("v")
+		s.shows("crumb-of-login", "!the model's view")
+		s.press(tea.KeyTab)
+		s.enter("read @1")
+		s.modelGot(1, "| # Rope", "1. GET /buy")
+	})
 }

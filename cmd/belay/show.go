@@ -9,24 +9,38 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/agent"
 	"belay/internal/httpmsg"
+	"belay/internal/readable"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
 
 func newShowCommand(f *globalFlags) *cobra.Command {
-	var redacted bool
+	var redacted, asView bool
 	command := &cobra.Command{
-		Use:   "show ID",
+		Use:   "show ID [--view [ARGUMENT...]]",
 		Short: "Print an exchange's request, then its response",
 		Long: `Print an exchange's request, then its response, unredacted. A pipe gets the
-exact bytes. A terminal gets bodies unpacked, and controls as visible escapes.`,
-		Args: cobra.ExactArgs(1),
+exact bytes. A terminal gets bodies unpacked, and controls as visible escapes.
+
+With --view, print the view that a model reads. The view names the arguments
+that show more, such as part=forms, path=items[3], from=40 and offset=1200.`,
+		Args: func(command *cobra.Command, args []string) error {
+			if asView {
+				return cobra.MinimumNArgs(1)(command, args)
+			}
+			return cobra.ExactArgs(1)(command, args)
+		},
 		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, args []string) error {
+			if asView {
+				return showView(ctx, w, args[0], strings.Join(args[1:], " "))
+			}
 			return show(ctx, w, args[0], redacted)
 		}),
 	}
-	command.Flags().BoolVar(&redacted, "redacted", false, "print it as a model would get it, in the current mode")
+	command.Flags().BoolVar(&redacted, "redacted", false, "print it redacted, in the current mode")
+	command.Flags().BoolVar(&asView, "view", false, "print the view that a model reads, in the current mode")
 	return command
 }
 
@@ -51,12 +65,35 @@ func show(ctx context.Context, w *workspace, text string, redacted bool) error {
 		_, err = os.Stdout.Write(slices.Concat(x.Request, x.Response))
 		return err
 	}
-	_, err = fmt.Println(strings.TrimSpace(readable(x.Request) + "\n\n" + readable(x.Response)))
+	_, err = fmt.Println(strings.TrimSpace(forTerminal(x.Request) + "\n\n" + forTerminal(x.Response)))
 	return err
 }
 
-// readable returns a message for a terminal: its body unpacked, and its control characters escaped.
-func readable(raw []byte) string {
+func showView(ctx context.Context, w *workspace, text, argumentText string) error {
+	id, err := parseID(text)
+	if err != nil {
+		return err
+	}
+	arguments, err := readable.ParseArguments(argumentText)
+	if err != nil {
+		return usageError{err}
+	}
+	if err := w.LearnSecrets(ctx); err != nil {
+		return err
+	}
+	shown, err := agent.Views{Engagement: w.Engagement}.View(ctx, id, arguments)
+	if err != nil {
+		return err
+	}
+	if isTerminal(os.Stdout) {
+		shown = screen.Plain(shown)
+	}
+	_, err = fmt.Println(shown)
+	return err
+}
+
+// forTerminal returns a message for a terminal: its body unpacked, and its control characters escaped.
+func forTerminal(raw []byte) string {
 	m := httpmsg.Parse(raw)
 	return strings.TrimRight(screen.Plain(string(m.Head)+string(m.Readable())), "\n")
 }

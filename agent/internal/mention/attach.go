@@ -1,6 +1,7 @@
 package mention
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -14,8 +15,14 @@ import (
 )
 
 // Exchange shows the view of an exchange that the tester attached. Their choice overrides the scope, but only for that exchange.
-func (m *Mentions) Exchange(id int64) tools.Output {
-	return show.Viewer{Store: m.Store, Visible: m.inScope}.View(id, readable.Options{})
+func (m *Mentions) Exchange(id int64) tools.Output { return m.View(id, readable.Arguments{}) }
+
+// View is Exchange for a part of the view, or for raw bytes.
+func (m *Mentions) View(id int64, a readable.Arguments) tools.Output {
+	if a.Raw {
+		return show.Slice(m.Store, id, a.Offset, cmp.Or(a.Size, show.DefaultSlice))
+	}
+	return show.Viewer{Store: m.Store, Visible: m.inScope}.View(id, a.Options)
 }
 
 func (m *Mentions) inScope(ctx context.Context) (store.Query, error) {

@@ -22,6 +22,12 @@ func Response(raw []byte) (d Document) {
 	return d
 }
 
+// View returns the text of a view that was made for a model.
+func View(view string) (d Document) {
+	d.add(part{kind: words, data: []byte(view)})
+	return d
+}
+
 // Content returns what a response has to say: where it redirects to, and its body, of which a page keeps only its
 // text and the values of its forms.
 func Content(raw []byte) (d Document) {

@@ -18,7 +18,7 @@ const (
 	searching ui.SceneID = "exchange search"
 )
 
-// A Redactor returns an exchange as the model gets it.
+// A Redactor returns the bytes of an exchange as a model may get them.
 type Redactor interface {
 	Redacted(ctx context.Context, id int64) (httpmsg.Exchange, error)
 }
@@ -28,6 +28,7 @@ type Detail struct {
 	ctx       context.Context
 	exchanges store.Exchanges
 	redactor  Redactor
+	viewer    Viewer
 	list      *List // has the marks, and the neighbours of an exchange that was opened from it
 
 	openExchange
@@ -39,6 +40,7 @@ type openExchange struct {
 	from     ui.SceneID // where Esc goes
 	redacted bool
 	form     document.Form
+	view     modelView
 
 	cancelLoad context.CancelFunc // set while the exchange is being read
 	atResponse bool               // it will open at the response
@@ -51,23 +53,25 @@ type openExchange struct {
 }
 
 // NewDetail returns a Detail with nothing open.
-func NewDetail(ctx context.Context, exchanges store.Exchanges, redactor Redactor, list *List) *Detail {
-	return &Detail{ctx: ctx, exchanges: exchanges, redactor: redactor, list: list}
+func NewDetail(ctx context.Context, exchanges store.Exchanges, redactor Redactor, viewer Viewer, list *List) *Detail {
+	return &Detail{ctx: ctx, exchanges: exchanges, redactor: redactor, viewer: viewer, list: list}
 }
 
-// Scenes returns the open exchange and its search.
+// Scenes returns the open exchange, its search, and the line that asks for a part of its view.
 func (d *Detail) Scenes() []ui.Scene {
 	keys := []ui.Binding{
 		ui.Key("Esc", "drop the search, or go back; also q", d.backOut).Also("q").InFooter("back"),
 		ui.Key("/", "search as you type, for plain text in any letter case", d.startSearch).InFooter("search"),
 		ui.Key("x", "switch between pretty, the exact bytes and hex", func(ui.State) ui.Intent {
-			d.form = d.form.Next()
+			d.form, d.view = d.form.Next(), modelView{}
 			return d.load()
 		}).InFooter("bytes"),
-		ui.Key("r", "switch between raw and as the model gets it", func(ui.State) ui.Intent {
-			d.redacted = !d.redacted
+		ui.Key("r", "switch between raw and redacted", func(ui.State) ui.Intent {
+			d.redacted, d.view = !d.redacted, modelView{}
 			return d.load()
 		}).InFooter("raw/redacted"),
+		ui.Key("v", "switch to the view that a model reads, and back", d.toggleView).InFooter("view"),
+		ui.Key("p", "ask for a part of that view, or for more of it", d.askForPart),
 		ui.Key("n", "the next match", d.stepMatch(1)),
 		ui.Key("N", "the match before", d.stepMatch(-1)),
 		ui.Key("J", "the exchange below in the list; also →", d.step(1)).Also("right").InFooter("next"),
@@ -95,7 +99,7 @@ func (d *Detail) Scenes() []ui.Scene {
 			ui.Key("Enter", "keep the search; n and N then go through its matches", ui.GoTo(reading)).Also("down").InFooter("keep"),
 			ui.Key("Esc", "drop the search", d.dropSearch).InFooter("drop"),
 		}},
-	}}
+	}, d.partScene()}
 }
 
 // Open shows an exchange, and takes the focus. Esc gives that back to the scene that has it now.
@@ -119,7 +123,7 @@ func (d *Detail) Close() {
 
 // FromList reports whether the tester is in an exchange that was opened from the history's list.
 func (d *Detail) FromList(focus ui.SceneID) bool {
-	return (focus == reading || focus == searching) && d.from == ui.History
+	return (focus == reading || focus == searching || focus == askingForPart) && d.from == ui.History
 }
 
 func (d *Detail) backOut(s ui.State) ui.Intent {
@@ -146,6 +150,9 @@ func (d *Detail) load() ui.Intent {
 	d.cancelLoad = cancel
 	d.doc = document.Document{}
 	d.top = document.Place{}
+	if d.view.shown {
+		return d.loadView(ctx)
+	}
 	return ui.Run(func() ui.Intent {
 		var doc document.Document
 		var target string
@@ -272,10 +279,14 @@ func (d *Detail) draw(s ui.State, width, _ int) []screen.Text {
 	top := d.visibleTop(s)
 	page := d.doc.Page(top, textWidth, height, d.search.found)
 	lines := []screen.Text{d.title(width, top, page.Next)}
-	if !d.searchShown(s) {
+	switch {
+	case s.Focus == askingForPart:
+		lines = append(lines, d.view.line(width))
+	case d.lineShown(s):
+		lines = append(lines, d.search.line(width, s.Focus == searching))
+	default:
 		return append(lines, page.Rows...)
 	}
-	lines = append(lines, d.search.line(width, s.Focus == searching))
 	for i, row := range page.Rows {
 		margin := screen.Spaces(1)
 		if i == page.Match {
@@ -293,13 +304,16 @@ func (d *Detail) title(width int, top, next document.Place) screen.Text {
 		id = screen.Join(screen.Fixed("*").Styled(screen.Magenta|screen.Bold), id)
 	}
 	state := screen.Fixed(" raw").Styled(screen.Faint)
-	if d.redacted {
-		state = screen.Fixed(" as the model gets it").Styled(screen.Green)
+	switch {
+	case d.view.shown:
+		state = screen.Fixed(" the model's view").Styled(screen.Green)
+	case d.redacted:
+		state = screen.Fixed(" redacted").Styled(screen.Green)
 	}
 	if user := d.list.makers.NameOfMaker(d.id); user != "" {
 		state = screen.Join(ui.Clipped(" by "+user, width/3).Styled(screen.Cyan), screen.Fixed(" ·").Styled(screen.Faint), state)
 	}
-	if d.form != document.Pretty {
+	if d.form != document.Pretty && !d.view.shown {
 		state = screen.Join(state, screen.Escape(" · "+d.form.String()).Styled(screen.Cyan))
 	}
 	state = screen.Join(state, d.list.marks.count())

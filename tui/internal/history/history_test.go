@@ -104,7 +104,7 @@ func openDetail(t *testing.T, from ui.SceneID, x ui.OpenExchange) *uitest.Root {
 	st := shop(t, "/a", "/b")
 	l, list := openList(t, st)
 	list.Press("mk") // marks #2, and goes back to it
-	d := NewDetail(t.Context(), st.Exchanges, blanker{}, l)
+	d := NewDetail(t.Context(), st.Exchanges, blanker{}, nil, l)
 	r := uitest.New(t, d.Scenes()...)
 	r.State.Focus = from
 	r.Do(d.Open(r.State, x))
@@ -117,7 +117,7 @@ func TestAnExchangeIsSearchedAndRedacted(t *testing.T) {
 	r.Press("/NEEDLE", "enter", "n")
 	r.Shows(">needle, needle", "2/2")
 	r.Press("esc", "r")
-	r.Shows("as the model gets it", "GET /hidden")
+	r.Shows("0 redacted", "GET /hidden")
 	r.Press("c") // the marked exchange is another
 	r.Asks(ui.CopyRequests{IDs: []int64{1}, AsCurl: true})
 	r.Press("esc")

@@ -33,14 +33,15 @@ func (x *openExchange) show(doc document.Document, target string) {
 	}
 }
 
-func (x *openExchange) searchShown(s ui.State) bool {
-	return s.Focus == searching || x.search.input.Text() != ""
+// lineShown reports whether there is a line under the title: a search, or the arguments for a view.
+func (x *openExchange) lineShown(s ui.State) bool {
+	return s.Focus == searching || s.Focus == askingForPart || x.search.input.Text() != ""
 }
 
 // textArea returns the room that the title, and a search's line and margin, leave to the document.
 func (x *openExchange) textArea(s ui.State) (width, height int) {
 	width, height = s.SideWidth, s.Height-1
-	if x.searchShown(s) {
+	if x.lineShown(s) {
 		width, height = width-1, height-1
 	}
 	return max(1, width), max(1, height)
