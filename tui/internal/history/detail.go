@@ -71,7 +71,7 @@ func (d *Detail) Scenes() []ui.Scene {
 			return d.load()
 		}).InFooter("raw/redacted"),
 		ui.Key("v", "switch to the view that a model reads, and back", d.toggleView).InFooter("view"),
-		ui.Key("p", "ask for a part of that view, or for more of it", d.askForPart),
+		ui.Key("V", "ask for a part of that view, or for more of it", d.askForPart),
 		ui.Key("n", "the next match", d.stepMatch(1)),
 		ui.Key("N", "the match before", d.stepMatch(-1)),
 		ui.Key("J", "the exchange below in the list; also →", d.step(1)).Also("right").InFooter("next"),
