@@ -41,6 +41,19 @@ tasks:
       PEERS: { sh: bash .ci/install e2e }
     cmd: PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 30m ./...
 
+  eval:
+    desc: Put a tester's jobs to a backend of the file SETTINGS; docs/eval.md has BACKEND, MODES, JOBS, LIMIT and OUT
+    requires: { vars: [SETTINGS] }
+    vars:
+      PEERS: { sh: '{{if ne .JOBS "demo"}}bash .ci/install e2e{{end}}' }
+    cmds:
+      - go test -tags e2e -c -o build/eval.test ./eval
+      - >-
+        PATH="$PATH{{with .PEERS}}:{{.}}{{end}}" build/eval.test -test.run '^TestBackend$' -settings {{shellQuote .SETTINGS}}
+        {{with .BACKEND}}-backend {{shellQuote .}}{{end}} {{with .MODES}}-modes {{shellQuote .}}{{end}}
+        {{with .JOBS}}-jobs {{shellQuote .}}{{end}} {{with .LIMIT}}-limit {{shellQuote .}}{{end}}
+        -out {{.OUT | default (now | date "build/eval/2006-01-02-150405") | shellQuote}}
+
   release:
     desc: Build the archives for every system, and their checksums, into dist/
     cmd: bash .ci/release

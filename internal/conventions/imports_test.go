@@ -31,6 +31,7 @@ func rules() []rule {
 		{why: "imports run one way", from: paths("tui"), to: paths("cmd")},
 		{why: "imports run one way", from: paths("agent"), to: paths("cmd tui")},
 		{why: "imports run one way", from: paths("internal config"), to: paths("cmd tui agent")},
+		{why: "the binary holds no eval and no lab", from: paths("cmd"), to: paths("eval internal/lab"), indirect: true},
 		{why: "the redactor knows only the leaves", from: paths("privacy"), to: paths(ours), allowed: paths("privacy " + leaves)},
 		{why: "burpapi knows only mcpclient and the leaves", from: paths("burpapi"), to: paths(ours),
 			allowed: paths("burpapi mcpclient " + leaves)},
