@@ -69,7 +69,7 @@ func (b body) show(w wish) (out output) {
 	case !isJSON && b.isScript():
 		return b.showScript(w)
 	case w.part != "":
-		out.note(privacy.Fixed("this exchange has these parts: " + commonParts))
+		out.note(privacy.Fixed(noSuchPart))
 	case isJSON:
 		return b.showJSON(document, w)
 	case w.path != "":
@@ -125,6 +125,9 @@ func (b body) showText(text span, w wish) (out output) {
 	tail := span{text.end, text.end}
 	if w.from == 0 && room >= smallBody {
 		tail.start = cutPoint(b.text, text.end-room/10)
+		if i := strings.IndexByte(b.at(tail), '\n'); i < tail.size()/2 {
+			tail.start += i + 1
+		}
 	}
 	start := b.wholeLines(b.first(text, room-tail.size()))
 	out.quote(b.slice(start))

@@ -3,6 +3,7 @@ package readable
 import (
 	"strings"
 
+	"belay/internal/httpmsg"
 	"belay/privacy"
 )
 
@@ -95,7 +96,12 @@ func (b body) operationInPairs(pairs span) []operation {
 // isQuery tells GraphQL from a search term or SQL under the same name.
 func (b body) isQuery(op operation) bool {
 	const enough = 1000
-	text := b.unescape(op.query, op.escaping, enough).String()
+	text := b.at(b.first(op.query, enough))
+	if op.escaping == inURL {
+		text = httpmsg.Unescape(text, true)
+	} else {
+		text = strings.NewReplacer(`\n`, "\n", `\r`, "", `\t`, " ", `\"`, `"`).Replace(text)
+	}
 	for strings.HasPrefix(strings.TrimLeft(text, blanks), "#") {
 		_, text, _ = strings.Cut(text, "\n")
 	}

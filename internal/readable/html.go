@@ -24,11 +24,11 @@ func (b body) showPage(w wish) (out output) {
 	part := page.Part(w.part)
 	switch {
 	case part == page.Overview && w.path != "", part != page.Overview && !slices.Contains(page.Parts(), part):
-		names := privacy.Fixed(commonParts)
+		names := privacy.Fixed(noSuchPart)
 		for _, known := range page.Parts() {
 			names = privacy.Format("%s, %s", names, known.Name())
 		}
-		out.note(privacy.Format("a page has no paths, and these parts: %s", names))
+		out.note(privacy.Format("a page has no paths; %s", names))
 		return out
 	case part == page.Overview && w.from > 0:
 		part = page.Text

@@ -204,10 +204,13 @@ func (b body) noteFolds(out *output, f *folder, shown value) {
 	if f.largest.size == 0 {
 		return
 	}
-	var column privacy.Clean
+	var column, briefs privacy.Clean
 	if len(f.column) > 0 {
 		column = privacy.Format(" or %s", b.spell(f.column))
 	}
-	out.note(privacy.Format("JSON of %s bytes, folded at each …; %spath=%s%s reads a part%s",
-		privacy.Number(shown.size()), b.again, b.spell(f.largest.path), column, b.rawHint(shown.start)))
+	if f.briefed {
+		briefs = privacy.Fixed(" (a later item shows only some of what differs from the first)")
+	}
+	out.note(privacy.Format("JSON of %s bytes, folded at each …%s; %spath=%s%s reads a part%s",
+		privacy.Number(shown.size()), briefs, b.again, b.spell(f.largest.path), column, b.rawHint(shown.start)))
 }

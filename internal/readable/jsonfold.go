@@ -18,8 +18,14 @@ const (
 	// closedRoom and moreRoom are about the sizes of {…12 keys} and of ,…(+12 items)].
 	closedRoom = 14
 	moreRoom   = 24
+	// leastOpen is the least room in which an object or an array shows any of its values.
+	leastOpen = 70
+	// sampleKeys is how many keys show what an inner object is like, if there is no room for all.
+	sampleKeys = 12
 	// briefElement is the least that a later element of an array gets, which is enough to tell which it is.
 	briefElement = 130
+	// fullerElement is the most that it gets, unless the reader has asked for that array.
+	fullerElement = 300
 )
 
 // A folder writes JSON into a given room. Each value shares its room fairly among its children, so what is small stays whole.
@@ -27,6 +33,8 @@ type folder struct {
 	*excerpt
 	path  []step // of the value that is being written
 	depth int
+	// asked says that the reader has named the value, so that its children may take all the room.
+	asked bool
 	// largest is the fold that hides the most bytes.
 	largest struct {
 		path []step
@@ -34,6 +42,8 @@ type folder struct {
 	}
 	// column is a path to one member of each element, in the outermost array of objects that was folded.
 	column []step
+	// briefed says that an element was shown in brief.
+	briefed bool
 }
 
 func newFolder(s *source, path []step) *folder {
@@ -59,8 +69,8 @@ func (f *folder) write(v value, room int) {
 		if f.copyStart(v.span, max(room, 2*foldRoom)) {
 			f.folded(v.size())
 		}
-	case room < 2*moreRoom || f.depth == maxDepth:
-		f.writeClosed(v)
+	case room < leastOpen || f.depth == maxDepth:
+		f.writeClosed(v, room)
 	case v.kind == '{':
 		f.writeObject(v, room)
 	default:
@@ -68,13 +78,30 @@ func (f *folder) write(v value, room int) {
 	}
 }
 
-func (f *folder) writeClosed(v value) {
-	if v.kind == '{' {
-		f.add(privacy.Format("{…%s keys}", privacy.Number(f.count(v))))
-	} else {
-		f.add(privacy.Format("[…%s items]", privacy.Number(f.count(v))))
-	}
+// writeClosed writes an object or an array without its values. It names an object's keys if they fit, and else counts them.
+func (f *folder) writeClosed(v value, room int) {
 	f.folded(v.size())
+	count, names := 0, len("{…}")
+	for c := range f.children(v) {
+		count++
+		names += c.key.size() - len(`""`) + len(",")
+	}
+	switch {
+	case v.kind == '[':
+		f.add(privacy.Format("[…%s items]", privacy.Number(count)))
+	case names > max(room, closedRoom):
+		f.add(privacy.Format("{…%s keys}", privacy.Number(count)))
+	default:
+		f.add(privacy.Fixed("{"))
+		for c := range f.children(v) {
+			f.copy(span{c.key.start + 1, c.key.end - 1})
+			count--
+			if count > 0 {
+				f.add(privacy.Fixed(","))
+			}
+		}
+		f.add(privacy.Fixed("…}"))
+	}
 }
 
 // writeChild writes a child with its key, and what parts it from the one before.
@@ -147,8 +174,12 @@ func (f *folder) writeObject(v value, room int) {
 		}
 		left++
 	}
+	if left > len(shown) && len(shown) > sampleKeys && f.depth > 0 {
+		left, unshown = left+len(shown)-sampleKeys, shown[sampleKeys]
+		shown, needed, extra = shown[:sampleKeys], needed[:sampleKeys], extra[:sampleKeys]
+	}
 	if len(shown) == 0 {
-		f.writeClosed(v)
+		f.writeClosed(v, room)
 		return
 	}
 	f.add(privacy.Fixed("{"))
@@ -185,6 +216,10 @@ func (f *folder) writeArray(v value, room int) {
 			first = c
 			share = max(share, free*2/5, free-(v.end-c.end), min(free, free-(left-1)*briefElement))
 		}
+		isRecord := left < count && c.kind == '{' && first.kind == '{'
+		if isRecord && (!f.asked || f.depth > 0) {
+			share = min(share, fullerElement)
+		}
 		wants := f.wants(c.value, max(share, 0)+1)
 		if left < count && wants > share && share < briefElement {
 			f.add(privacy.Format(",…(+%s items)", privacy.Number(left)))
@@ -192,7 +227,7 @@ func (f *folder) writeArray(v value, room int) {
 			f.noteColumn(first)
 			break
 		}
-		if left < count && wants > share && c.kind == '{' && first.kind == '{' {
+		if isRecord && wants > share {
 			f.separate(c)
 			f.writeBrief(c, first, share)
 			f.noteColumn(first)
@@ -233,6 +268,7 @@ func (f *folder) writeBrief(element, first child, room int) {
 	for _, c := range f.someMembers(f.opening(first.value)) {
 		usual[f.at(span{c.from(), c.end})] = true
 	}
+	f.briefed = true
 	members := slices.DeleteFunc(f.someMembers(element.value), func(c child) bool { return usual[f.at(span{c.from(), c.end})] })
 	slices.SortStableFunc(members, func(a, b child) int { return cmp.Compare(f.rank(a), f.rank(b)) })
 	room -= len("{…}")

@@ -33,7 +33,7 @@ func (c child) step() step {
 
 // spell writes a path as a.b[3]['c.d'], or $ for the whole document.
 func (s *source) spell(path []step) privacy.Clean {
-	const longestKey = 100
+	const longestKey = 80
 	e := s.excerpt()
 	for _, st := range path {
 		name := span{st.key.start + 1, st.key.end - 1}
@@ -239,6 +239,7 @@ func (b body) showPath(document value, at []step, w wish) (out output) {
 		}
 	}
 	f := newFolder(b.source, only.path)
+	f.asked = true
 	f.write(only.value, b.roomFor(w))
 	out.quote(f.result())
 	b.noteFolds(&out, f, only.value)

@@ -1,6 +1,7 @@
 package readable
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -25,8 +26,13 @@ type output struct {
 // quote adds text that the traffic controls, from the start of a line.
 func (o *output) quote(text privacy.Clean) { o.write(o.spoil(text, imitatedLines(text.String()))) }
 
-// note adds a line of belay's own. Any traffic in it must be free of line ends.
-func (o *output) note(text privacy.Clean) { o.write(privacy.Format("belay: %s\n", text)) }
+// ownLine adds a line of belay's own, in which traffic may stand.
+func (o *output) ownLine(text privacy.Clean) {
+	offsets := slices.DeleteFunc(imitatedLines(text.String()), func(at int) bool { return at == 0 })
+	o.write(privacy.Format("%s\n", o.spoil(text, offsets)))
+}
+
+func (o *output) note(text privacy.Clean) { o.ownLine(privacy.Format("belay: %s", text)) }
 
 func (o *output) blankLine() { o.write(privacy.Fixed("\n")) }
 

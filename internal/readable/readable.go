@@ -17,22 +17,25 @@ const (
 	DefaultSize = 10_000
 	// MinSize is the least that a view can be held to.
 	MinSize = 500
+	// longestHeadline is the room that each line of the heading has in any view.
+	longestHeadline = 420
 )
 
 // The parts that any exchange has. A page and a script have more.
 const (
 	PartHeaders  = "headers"  // both heads, with the routine headers
-	PartRequest  = "request"  // the request's body
-	PartResponse = "response" // the response's body
+	PartRequest  = "request"  // with all its headers
+	PartResponse = "response" // likewise
 	PartMessages = "messages" // the messages of a WebSocket
 
-	commonParts = PartHeaders + ", " + PartRequest + ", " + PartResponse
+	// noSuchPart is the start of a note that lists the parts.
+	noSuchPart = "offset=0 reads the raw bytes, and the parts here are " + PartHeaders + ", " + PartRequest + ", " + PartResponse
 )
 
 // Exchange is a redacted exchange, with what a view needs from beside it.
 type Exchange struct {
 	// Heading is belay's own lines about the exchange, with which each view starts.
-	Heading                privacy.Clean
+	Heading                []privacy.Clean
 	URL, Request, Response privacy.Clean
 	// OtherPages returns the responses of a few other pages of the site, from which the view of a page learns what to fold.
 	// It may be nil, and is called only for a page.
@@ -69,7 +72,10 @@ func View(x Exchange, o Options) privacy.Clean {
 		response: newMessage(raw, span{len(raw.text) - length(x.Response), len(raw.text)}, false),
 	}
 	var out output
-	out.write(x.Heading)
+	for _, line := range x.Heading {
+		text := newSource(line)
+		out.ownLine(text.clipped(span{0, length(line)}, max(size/10, longestHeadline)))
+	}
 	out.append(v.show(wish{
 		part: strings.ToLower(strings.TrimSpace(o.Part)), path: strings.TrimSpace(o.Path), from: max(o.From, 0),
 		room: size - out.size - len("\nbelay: \n"+imitationNote), brief: o.Size == 0 && o.Part == "" && o.Path == "" && o.From == 0,
@@ -95,23 +101,32 @@ type view struct {
 }
 
 func (v view) show(w wish) output {
-	part := w.part
-	w.part = ""
-	switch {
-	case part == PartHeaders:
+	ofBody := w
+	ofBody.part = ""
+	switch w.part {
+	case PartHeaders:
 		return v.showHeads(w.room)
-	case part == PartRequest:
-		return v.showRequest(w)
-	case part == PartMessages, part == "" && len(v.Messages) > 0 && (w.path != "" || w.from > 0):
-		return showMessages(v.Messages, w)
-	case part == "" && w.path == "" && w.from == 0:
-		return v.showWhole(w)
-	case part == "" && w.path != "" && !v.responseBody().takesPath() && v.requestBody().takesPath():
-		return v.showRequest(w)
-	case part != PartResponse && part != "body":
-		w.part = part
+	case PartRequest:
+		return showMessage(v.request, v.requestBody(), ofBody)
+	case PartResponse:
+		return showMessage(v.response, v.responseBody(), ofBody)
+	case PartMessages:
+		return showSocket(v.Messages, w)
+	case "body":
+		return v.responseBody().show(ofBody)
+	case "", "all", "overview":
+	default:
+		return v.responseBody().show(w)
 	}
-	return v.responseBody().show(w)
+	switch {
+	case w.path == "" && w.from == 0:
+		return v.showWhole(ofBody)
+	case len(v.Messages) > 0:
+		return showSocket(v.Messages, w)
+	case w.path != "" && !v.responseBody().takesPath() && v.requestBody().takesPath():
+		return v.requestBody().show(ofBody)
+	}
+	return v.responseBody().show(ofBody)
 }
 
 func (v view) showHeads(room int) output {
@@ -120,11 +135,12 @@ func (v view) showHeads(room int) output {
 	return out
 }
 
-func (v view) showRequest(w wish) (out output) {
+// showMessage shows one message with all its headers, or only the part of its body that is wished for.
+func showMessage(m message, b body, w wish) (out output) {
 	if w.path == "" && w.from == 0 {
-		out = v.request.showHead(max(w.room/3, w.room-v.request.body.size()), false)
+		out = m.showHead(max(w.room/3, w.room-b.size()), false)
 	}
-	out.append(v.requestBody().show(w.in(w.room - out.size)))
+	out.append(b.show(w.in(w.room - out.size)))
 	return out
 }
 

@@ -39,7 +39,7 @@ func (b body) showScript(w wish) (out output) {
 	case w.part == partFunctions:
 		return b.showList(b.functionEntries(b.outline()), privacy.Fixed(partFunctions), w.from, b.roomFor(w))
 	case w.part != "":
-		out.note(privacy.Fixed("a script has these parts: " + commonParts + ", " + partCode + ", " + partEndpoints + ", " + partFunctions))
+		out.note(privacy.Fixed(noSuchPart + ", " + partCode + ", " + partEndpoints + ", " + partFunctions))
 		return out
 	}
 	return b.showOutline(b.roomFor(w))
@@ -58,7 +58,7 @@ func (b body) showCode(from, room int) (out output) {
 	// copyUpTo reports whether all of it had room.
 	copyUpTo := func(end int) bool {
 		line := b.first(span{at, end}, room-e.size)
-		if line.end < end && e.size > room*3/4 && end-at < room/4 {
+		if line.end < end && e.size > room/2 {
 			return false // the next view starts with the whole line
 		}
 		e.copy(line)
@@ -171,7 +171,7 @@ func (b body) showList(entries []entry, part privacy.Clean, from, room int) (out
 }
 
 func (b body) showOutline(room int) (out output) {
-	const startRoom, headingRoom = 300, 120
+	const startRoom, headingRoom = 200, 120
 	o := b.outline()
 	out.note(privacy.Format("the outline of a script of %s bytes, which starts:", privacy.Number(b.size())))
 	out.quote(b.clipped(b.span, min(startRoom, room/8)))
@@ -184,12 +184,16 @@ func (b body) showOutline(room int) (out output) {
 	}
 	functions := b.functionEntries(o)
 	if addresses := append(b.callEntries(o), b.addressEntries(o)...); len(addresses) > 0 {
-		out.note(privacy.Format("%s endpoints, then %s other URLs and paths:", privacy.Number(len(o.Calls)), privacy.Number(len(o.Addresses))))
+		out.note(privacy.Format("%s endpoints, URLs and paths, the likeliest calls first:", privacy.Number(len(addresses))))
 		left := room - out.size - headingRoom
 		out.append(b.showList(addresses, privacy.Fixed(partEndpoints), 0, left-min(left/4, len(functions)*len("functionName "))))
 	}
 	if len(functions) > 0 {
-		const functionsRoom = 1200
+		// Hundreds of names are a library's or a bundle's, and their start says little.
+		functionsRoom := 1500
+		if len(functions) > 200 {
+			functionsRoom = 300
+		}
 		out.note(privacy.Format("%s functions:", privacy.Number(len(functions))))
 		out.append(b.showList(functions, privacy.Fixed(partFunctions), 0, min(room-out.size, functionsRoom)))
 	}

@@ -90,13 +90,13 @@ func previewMessages(messages []SocketMessage, w wish) output {
 	return out
 }
 
-// showMessages lists the messages, or shows the one that a path starts with.
-func showMessages(messages []SocketMessage, w wish) (out output) {
+// showSocket lists the messages, or shows the one that a path starts with.
+func showSocket(messages []SocketMessage, w wish) (out output) {
 	switch {
 	case len(messages) == 0:
 		out.note(privacy.Fixed("no WebSocket messages are stored with this exchange"))
 	case w.path != "":
-		return showMessage(messages, w)
+		return showSocketMessage(messages, w)
 	default:
 		out = countMessages(messages)
 		out.append(listMessages(messages, w.from, body{}.roomFor(w)))
@@ -104,7 +104,7 @@ func showMessages(messages []SocketMessage, w wish) (out output) {
 	return out
 }
 
-func showMessage(messages []SocketMessage, w wish) (out output) {
+func showSocketMessage(messages []SocketMessage, w wish) (out output) {
 	name, rest := cutStep(strings.TrimPrefix(strings.TrimPrefix(w.path, "$"), PartMessages))
 	index, err := strconv.Atoi(name)
 	if index < 0 {

@@ -57,7 +57,7 @@ func (o *Outline) findAddresses(source string) {
 	listed := map[[2]string]bool{}
 	for i, c := range p.candidates {
 		at := p.spans[i]
-		at.End = at.Start + len(strings.TrimRight(source[at.Start:at.End], " \t\r\n"))
+		at.End = at.Start + len(strings.TrimRight(source[at.Start:at.End], "+ \t\r\n"))
 		key := [2]string{c.method, c.address}
 		if listed[key] || len(listed) == maxListed {
 			continue
@@ -79,8 +79,8 @@ func (o *Outline) findAddresses(source string) {
 func isLink(text string) bool {
 	const shortest = 4
 	named := strings.TrimPrefix(text, unknown)
-	_, rest, whole := strings.Cut(named, "://")
-	if !whole {
+	scheme, rest, whole := strings.Cut(named, "://")
+	if !whole || scheme == "" {
 		rest = strings.TrimPrefix(named, "/")
 	}
 	return len(rest) >= shortest-1 && rest != named && isWordByte(rest[0]) && isAddress(named) && !strings.HasPrefix(rest, "www.w3.org/")

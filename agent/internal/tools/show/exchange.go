@@ -102,9 +102,16 @@ func (x Redacted) LacksResponseBody() bool {
 // Whole returns the text whose bytes an offset counts: the request, then the response.
 func (x Redacted) Whole() privacy.Clean { return readable.Raw(x.Request, x.Response) }
 
-// Heading returns the headline, and what the messages themselves do not show.
-func (x Redacted) Heading(r *privacy.Redactor) privacy.Clean {
-	return privacy.Join(x.Headline(r), captureNotes(x.Raw), sendingNote(x.Raw, r), modelNote(x.Raw, r))
+// heading returns the headline, and lines about what the messages themselves do not show.
+func (x Redacted) heading(r *privacy.Redactor) []privacy.Clean {
+	lines := append([]privacy.Clean{x.Headline(r)}, captureNotes(x.Raw)...)
+	if x.Raw.Source == httpmsg.FromBelay && x.Raw.Note != "" { // such as that no response came
+		lines = append(lines, privacy.Format("belay: %s", tools.Clip(r.Text(x.Raw.Note), MaxLine)))
+	}
+	if x.Raw.Annotation.Text != "" { // from proxy_history_annotate
+		lines = append(lines, privacy.Format("A model's note: %s", r.StoredDraft(x.Raw.Annotation)))
+	}
+	return lines
 }
 
 // Slice shows part of a stored exchange as it is, redacted. Offsets count bytes of [Redacted.Whole].
@@ -114,7 +121,11 @@ func Slice(st *store.Store, id int64, offset, length int) tools.Output {
 		if err != nil {
 			return privacy.Clean{}, err
 		}
-		head, whole := x.Heading(r), x.Whole()
+		var head privacy.Clean
+		for _, line := range x.heading(r) {
+			head = privacy.Format("%s%s\n", head, line)
+		}
+		whole := x.Whole()
 		size := len(whole.String())
 		var rest privacy.Clean
 		switch {
@@ -124,46 +135,29 @@ func Slice(st *store.Store, id int64, offset, length int) tools.Output {
 			rest = privacy.Format("\n[%s of %s bytes; exchange_get with offset %s reads on]",
 				privacy.Number(length), privacy.Number(size), privacy.Number(offset+length))
 		}
-		return privacy.Join(head, privacy.Fixed("\n"), whole.Slice(min(offset, size), length), rest), nil
+		return privacy.Join(head, whole.Slice(min(offset, size), length), rest), nil
 	}}
 }
 
 // captureNotes says what the capture lacks, which the messages themselves do not show.
-func captureNotes(x httpmsg.Exchange) privacy.Clean {
-	var lines []privacy.Clean
+func captureNotes(x httpmsg.Exchange) (lines []privacy.Clean) {
 	switch {
 	case !x.Partial.Request:
 	case httpmsg.Parse(x.Request).LacksBody():
 		lines = append(lines,
-			privacy.Fixed("\nbelay: the request had a body, which is missing from the capture; it cannot be replayed"))
+			privacy.Fixed("belay: the request had a body, which is missing from the capture; it cannot be replayed"))
 	default:
-		lines = append(lines, privacy.Fixed("\nbelay: the request was cut or altered in the capture; it cannot be replayed"))
+		lines = append(lines, privacy.Fixed("belay: the request was cut or altered in the capture; it cannot be replayed"))
 	}
 	switch {
 	case !x.Partial.Response:
 	case httpmsg.Parse(x.Response).LacksBody():
-		lines = append(lines, privacy.Fixed("\nbelay: the response's body is missing from the capture; do not take it for empty"))
+		lines = append(lines, privacy.Fixed("belay: the response's body is missing from the capture; do not take it for empty"))
 	default:
-		lines = append(lines, privacy.Fixed("\nbelay: the response was cut or altered in the capture"))
+		lines = append(lines, privacy.Fixed("belay: the response was cut or altered in the capture"))
 	}
 	if x.Stripped {
-		lines = append(lines, privacy.Fixed("\nbelay: "+httpmsg.StrippedRemark))
+		lines = append(lines, privacy.Fixed("belay: "+httpmsg.StrippedRemark))
 	}
-	return privacy.Join(lines...)
-}
-
-// sendingNote is what belay noted about a request that it sent, such as that no response came.
-func sendingNote(x httpmsg.Exchange, r *privacy.Redactor) privacy.Clean {
-	if x.Source != httpmsg.FromBelay || x.Note == "" {
-		return privacy.Clean{}
-	}
-	return privacy.Join(privacy.Fixed("\nbelay: "), tools.Clip(r.Text(x.Note), MaxLine))
-}
-
-// modelNote is the note that proxy_history_annotate put on an exchange.
-func modelNote(x httpmsg.Exchange, r *privacy.Redactor) privacy.Clean {
-	if x.Annotation.Text == "" {
-		return privacy.Clean{}
-	}
-	return privacy.Join(privacy.Fixed("\nA model's note: "), r.StoredDraft(x.Annotation))
+	return lines
 }

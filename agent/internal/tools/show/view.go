@@ -43,7 +43,7 @@ func (v Viewer) View(id int64, o readable.Options) tools.Output {
 // Render returns the view of an exchange that r has redacted.
 func (v Viewer) Render(ctx context.Context, x Redacted, r *privacy.Redactor, o readable.Options) (privacy.Clean, error) {
 	var failed error // of what the view reads only when it needs it
-	in := readable.Exchange{Heading: x.Heading(r), URL: x.URL, Request: x.Request, Response: x.Response, Sent: x.Sent()}
+	in := readable.Exchange{Heading: x.heading(r), URL: x.URL, Request: x.Request, Response: x.Response, Sent: x.Sent()}
 	in.OtherPages = func() []privacy.Clean {
 		pages, err := v.earlierPages(ctx, x.Raw, r)
 		failed = cmp.Or(failed, err)
@@ -55,8 +55,8 @@ func (v Viewer) Render(ctx context.Context, x Redacted, r *privacy.Redactor, o r
 			return privacy.Clean{}, err
 		}
 		if len(messages) == 0 {
-			in.Heading = privacy.Join(in.Heading,
-				privacy.Fixed("\nbelay: no messages are stored with this socket; proxy_ws_history lists those from Burp"))
+			in.Heading = append(in.Heading,
+				privacy.Fixed("belay: no messages are stored with this socket; proxy_ws_history lists those from Burp"))
 		}
 		for _, m := range messages {
 			payload := func() privacy.Clean {
