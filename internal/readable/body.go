@@ -7,7 +7,10 @@ import (
 	"belay/privacy"
 )
 
-// briefRoom is what data, code and plain text get unless the reader asks for more. What is no larger stays whole.
+// smallBody is the size up to which any body is shown as it is.
+const smallBody = 1000
+
+// briefRoom is what data, code and plain text get unless the reader asks for more.
 const briefRoom = 5000
 
 // A body is the body of a message, or the payload of a WebSocket message.

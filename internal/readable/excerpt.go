@@ -20,15 +20,29 @@ type source struct {
 	text  string
 	// searchable returns the text without the tripwire's suspects. Whatever a model wrote is compared only with that.
 	searchable func() string
+	// window is the stretch that was last cut from. A cut takes time for each marker in its text, of which there can be millions.
+	window     span
+	windowText privacy.Clean
 }
 
 func newSource(clean privacy.Clean) *source {
-	return &source{clean, clean.String(), sync.OnceValue(func() string { return string(clean.Searchable()) })}
+	return &source{clean: clean, text: clean.String(), searchable: sync.OnceValue(func() string { return string(clean.Searchable()) })}
 }
 
 func (s *source) at(part span) string { return s.text[part.start:part.end] }
 
-func (s *source) slice(part span) privacy.Clean { return s.clean.Slice(part.start, part.size()) }
+func (s *source) slice(part span) privacy.Clean {
+	// A slice remembers what stood beside it, for a saved chat. The margin is more than it remembers.
+	const small, reach, margin = 256 << 10, 32 << 10, 8 << 10
+	if len(s.text) <= small {
+		return s.clean.Slice(part.start, part.size())
+	}
+	if max(part.start-margin, 0) < s.window.start || min(part.end+margin, len(s.text)) > s.window.end {
+		s.window = span{cutPoint(s.text, part.start-reach), cutPoint(s.text, part.end+reach)}
+		s.windowText = s.clean.Slice(s.window.start, s.window.size())
+	}
+	return s.windowText.Slice(part.start-s.window.start, part.size())
+}
 
 // trimmed returns a span without the white space at its ends.
 func (s *source) trimmed(part span) span {

@@ -182,11 +182,10 @@ func (e *excerpt) copyCompact(part span) {
 
 // showJSON shows a document whole if it is small, and otherwise its shape. A path chooses a part of it.
 func (b body) showJSON(document value, w wish) (out output) {
-	const readsWellIndented = 1000
 	switch {
 	case w.path != "" || w.from > 0:
 		return b.showPath(document, nil, w)
-	case b.fitsWhole(b.size(), w) && (b.size() <= readsWellIndented || document.isRun):
+	case b.fitsWhole(b.size(), w) && (b.size() <= smallBody || document.isRun):
 		return b.showText(b.span, w)
 	}
 	const wrapperRoom = 120

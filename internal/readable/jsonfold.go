@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxDepth = 16
+	maxDepth = 12
 	// oneLineDepth is the depth from which a value is written on one line.
 	oneLineDepth = 2
 	// longestString and longestList are what a string and an array of scalars get within something that is folded.
@@ -81,18 +81,14 @@ func (f *folder) write(v value, room int) {
 // writeClosed writes an object or an array without its values. It names an object's keys if they fit, and else counts them.
 func (f *folder) writeClosed(v value, room int) {
 	f.folded(v.size())
-	count, names := 0, len("{…}")
-	for c := range f.children(v) {
-		count++
-		names += c.key.size() - len(`""`) + len(",")
-	}
+	count, names := f.keyNames(v)
 	switch {
 	case v.kind == '[':
 		f.add(privacy.Format("[…%s items]", privacy.Number(count)))
 	case names > max(room, closedRoom):
 		f.add(privacy.Format("{…%s keys}", privacy.Number(count)))
 	default:
-		f.add(privacy.Fixed("{"))
+		f.add(privacy.Fixed("{…keys "))
 		for c := range f.children(v) {
 			f.copy(span{c.key.start + 1, c.key.end - 1})
 			count--
@@ -100,8 +96,17 @@ func (f *folder) writeClosed(v value, room int) {
 				f.add(privacy.Fixed(","))
 			}
 		}
-		f.add(privacy.Fixed("…}"))
+		f.add(privacy.Fixed("}"))
 	}
+}
+
+// keyNames returns how many children a value has, and the size of the closed form that names them.
+func (s *source) keyNames(v value) (count, size int) {
+	for c := range s.children(v) {
+		count++
+		size += c.key.size() - len(`""`) + len(",")
+	}
+	return count, size + len("{…keys ")
 }
 
 // writeChild writes a child with its key, and what parts it from the one before.
@@ -146,11 +151,15 @@ func (f *folder) wants(v value, limit int) int {
 }
 
 // needs returns the least room in which a value says something.
-func needs(v value, wants int) int {
-	if v.isContainer() {
-		return min(wants, closedRoom)
+func (s *source) needs(v value, wants int) int {
+	const fewNames = 32
+	if !v.isContainer() {
+		return min(wants, foldRoom+longestStandIn)
 	}
-	return min(wants, foldRoom+longestStandIn)
+	if _, size := s.keyNames(v); v.kind == '{' && size <= fewNames {
+		return min(wants, max(size, closedRoom))
+	}
+	return min(wants, closedRoom)
 }
 
 // writeObject shows as many keys as fit, and then shares what is left among their values.
@@ -163,7 +172,7 @@ func (f *folder) writeObject(v value, room int) {
 	for c := range f.children(v) {
 		if left == 0 {
 			wants := f.wants(c.value, room)
-			least := needs(c.value, wants)
+			least := f.needs(c.value, wants)
 			if cost := f.keyRoom(c) + least; cost <= spare-moreRoom {
 				spare -= cost
 				shown, needed, extra = append(shown, c), append(needed, least), append(extra, wants-least)

@@ -70,6 +70,8 @@ type match struct {
 type resolver struct {
 	*source
 	visit func(match)
+	// pointer escapes a key as the path would, if that is a JSON pointer.
+	pointer *strings.Replacer
 	// The first value that had no child for the rest of the path.
 	deadEnd match
 	wanted  string
@@ -77,7 +79,7 @@ type resolver struct {
 
 func (r *resolver) resolve(root value, at []step, path string) {
 	if strings.HasPrefix(path, "/") || strings.HasPrefix(path, "#/") {
-		path = strings.NewReplacer("~1", "/", "~0", "~").Replace(strings.TrimPrefix(path, "#"))
+		path, r.pointer = strings.TrimPrefix(path, "#"), strings.NewReplacer("/", "~1", "~", "~0")
 	}
 	if rest, rooted := strings.CutPrefix(path, "$"); rooted && endsStep(rest) {
 		path = rest
@@ -144,6 +146,9 @@ func (r *resolver) member(v value, path string) (best child, rest string, ok boo
 	searchable := r.searchable()
 	for c := range r.children(v) {
 		key := unquote(searchable[c.key.start:c.key.end])
+		if r.pointer != nil {
+			key = r.pointer.Replace(key)
+		}
 		for i, start := range starts {
 			after, named := strings.CutPrefix(start, key)
 			after, closed := strings.CutPrefix(after, closers[i])

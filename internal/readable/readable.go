@@ -65,12 +65,7 @@ func Raw(request, response privacy.Clean) privacy.Clean {
 // View returns the view of an exchange. If the options name something that is not there, it says what is.
 func View(x Exchange, o Options) privacy.Clean {
 	size := max(cmp.Or(o.Size, DefaultSize), MinSize)
-	raw := newSource(Raw(x.Request, x.Response))
-	v := view{
-		Exchange: x,
-		request:  newMessage(raw, span{0, length(x.Request)}, true),
-		response: newMessage(raw, span{len(raw.text) - length(x.Response), len(raw.text)}, false),
-	}
+	v := newView(x)
 	var out output
 	for _, line := range x.Heading {
 		text := newSource(line)
@@ -98,6 +93,15 @@ func (w wish) in(room int) wish {
 type view struct {
 	Exchange
 	request, response message
+}
+
+func newView(x Exchange) view {
+	raw := newSource(Raw(x.Request, x.Response))
+	return view{
+		Exchange: x,
+		request:  newMessage(raw, span{0, length(x.Request)}, true),
+		response: newMessage(raw, span{len(raw.text) - length(x.Response), len(raw.text)}, false),
+	}
 }
 
 func (v view) show(w wish) output {

@@ -91,20 +91,22 @@ func isMarkupWord(word string) bool {
 	return slices.Contains(strings.Fields(words), strings.ToLower(word))
 }
 
-// Echoes returns the offsets in [Raw] where the values that a model chose come back in the response, each as its start
-// and its end. Whole values come first. It searches redacted text without the tripwire's suspects, so it confirms no guess.
-func (s Sent) Echoes(request, response privacy.Clean) (found [][2]int) {
-	text := string(response.Searchable())
-	offset := length(Raw(request, privacy.Clean{}))
-	for _, probe := range s.probes(string(request.Searchable())) {
-		for at, tries := 0, 0; tries < mostEchoes; tries++ {
+// echoes returns the places in the response where the values that a model chose come back, those of whole values first.
+// It searches the redacted text without the tripwire's suspects, so it confirms no guess.
+func (v view) echoes() (found []span) {
+	if v.Sent == nil {
+		return nil
+	}
+	text := v.response.searchable()
+	for _, probe := range v.Sent.probes(text[:v.request.body.end]) {
+		for at, tries := v.response.head.start, 0; tries < mostEchoes; tries++ {
 			i := strings.Index(text[at:], probe)
 			if i < 0 {
 				break
 			}
 			at += i + len(probe)
-			echo := [2]int{offset + at - len(probe), offset + at}
-			if !slices.ContainsFunc(found, func(other [2]int) bool { return other[0] < echo[1] && echo[0] < other[1] }) {
+			echo := span{at - len(probe), at}
+			if !slices.ContainsFunc(found, func(other span) bool { return other.start < echo.end && echo.start < other.end }) {
 				found = append(found, echo)
 			}
 		}
@@ -112,46 +114,70 @@ func (s Sent) Echoes(request, response privacy.Clean) (found [][2]int) {
 	return found
 }
 
+// around returns an echo with a margin on each side, within its line.
+func (m message) around(echo span, margin int) span {
+	const longestEcho = 160
+	start := max(cutPoint(m.text, echo.start-margin), m.head.start)
+	start += strings.LastIndexAny(m.text[start:echo.start], "\r\n") + 1
+	end := max(cutPoint(m.text, min(echo.end, echo.start+longestEcho)+margin), echo.start)
+	if i := strings.IndexAny(m.text[echo.start:end], "\r\n"); i >= 0 {
+		end = echo.start + i
+	}
+	return m.trimmed(span{start, end})
+}
+
 // showReflections shows the raw bytes around the places where a chosen value comes back.
 // A short response is there to be read as it is, and needs none.
 func (v view) showReflections(room int) (out output) {
-	const margin, longestEcho, introRoom = 70, 160, 110
-	if v.Sent == nil || v.response.body.size() <= smallBody && room >= smallBody {
-		return out
-	}
-	echoes := v.Sent.Echoes(v.Request, v.Response)
-	if len(echoes) == 0 {
+	const margin = 70
+	echoes := v.echoes()
+	if len(echoes) == 0 || v.response.body.size() <= smallBody && room >= smallBody {
 		return out
 	}
 	var lines output
 	var shown []span
-	r := v.response
+	var more privacy.Clean
 	for _, echo := range echoes {
-		if slices.ContainsFunc(shown, func(s span) bool { return s.start <= echo[0] && echo[1] <= s.end }) {
+		if slices.ContainsFunc(shown, func(s span) bool { return s.start <= echo.start && echo.end <= s.end }) {
 			continue
 		}
-		start := cutPoint(r.text, max(echo[0]-margin, r.head.start))
-		start += strings.LastIndexByte(r.text[start:echo[0]], '\n') + 1
-		end := cutPoint(r.text, min(echo[1], echo[0]+longestEcho)+margin)
-		if i := strings.IndexByte(r.text[min(echo[1], end):end], '\n'); i >= 0 {
-			end = echo[1] + i
-		}
-		around := r.trimmed(span{start, max(start, end)})
-		if lines.size+around.size()+len("offset=12345678: \n") > room-introRoom {
+		around := v.response.around(echo, margin)
+		if lines.size+around.size()+len("offset=12345678: \n") > room-len(reflectionNote)-2*moreRoom {
+			more = privacy.Format(", and more from offset=%s", privacy.Number(around.start))
 			break
 		}
 		shown = append(shown, around)
-		lines.quote(privacy.Format("offset=%s: %s", privacy.Number(around.start), r.slice(around)))
+		lines.quote(privacy.Format("offset=%s: %s", privacy.Number(around.start), v.response.slice(around)))
 	}
-	count := privacy.Number(min(len(echoes), mostEchoes))
-	if len(echoes) >= mostEchoes {
-		count = privacy.Format("%s or more", count)
-	}
-	out.note(privacy.Format("places in the response with a value that you sent, or a word of it: %s, from offset=%s",
-		count, privacy.Number(echoes[0][0])))
+	out.note(privacy.Format(reflectionNote, more))
 	out.append(lines)
 	return out
 }
 
-// smallBody is the size up to which any body is shown as it is.
-const smallBody = 1000
+const reflectionNote = "a value that you sent, or a word of it, comes back in these raw bytes%s:"
+
+// Gist returns a short line that tells a response's body from those of similar requests: the place where a value that the
+// model chose comes back, or else a page's title, or else the body's start.
+func Gist(x Exchange) privacy.Clean {
+	const room, margin = 100, 25
+	v := newView(x)
+	b := v.responseBody()
+	start := b.trimmed(b.span)
+	if echoes := v.echoes(); len(echoes) > 0 && start.size() > room {
+		around := b.first(v.response.around(echoes[0], margin), room)
+		return privacy.Format("comes back at offset=%s: %s", privacy.Number(around.start), b.slice(around))
+	}
+	if i := strings.Index(b.at(start), "<title>"); i >= 0 && start.size() > room && b.isPage() {
+		start = b.trimmed(span{start.start + i + len("<title>"), start.end})
+		start.end = start.start + strings.IndexByte(b.at(b.first(start, room))+"<", '<')
+	}
+	e := b.excerpt()
+	for line := range b.unindented(b.first(start, room)) {
+		if e.size > 0 {
+			e.add(privacy.Fixed(" "))
+		}
+		line.end = line.start + strings.IndexByte(b.at(line)+"\r", '\r')
+		e.copy(line)
+	}
+	return e.result()
+}

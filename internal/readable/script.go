@@ -34,8 +34,7 @@ func (b body) showScript(w wish) (out output) {
 	case w.part == partCode, w.part == "" && (w.from > 0 || b.size()+b.size()/formattedGrowth <= b.roomFor(w)):
 		return b.showCode(w.from, b.roomFor(w))
 	case w.part == partEndpoints:
-		o := b.outline()
-		return b.showList(append(b.callEntries(o), b.addressEntries(o)...), privacy.Fixed(partEndpoints), w.from, b.roomFor(w))
+		return b.showList(b.addressEntries(b.outline()), privacy.Fixed(partEndpoints), w.from, b.roomFor(w))
 	case w.part == partFunctions:
 		return b.showList(b.functionEntries(b.outline()), privacy.Fixed(partFunctions), w.from, b.roomFor(w))
 	case w.part != "":
@@ -122,22 +121,15 @@ func (b body) placed(at span, room int) privacy.Clean {
 
 const addressRoom = 130
 
-func (b body) callEntries(o script.Outline) (all []entry) {
+func (b body) addressEntries(o script.Outline) (all []entry) {
 	methods := map[string]privacy.Clean{
 		http.MethodGet: privacy.Fixed("GET "), http.MethodHead: privacy.Fixed("HEAD "), http.MethodPost: privacy.Fixed("POST "),
 		http.MethodPut: privacy.Fixed("PUT "), http.MethodPatch: privacy.Fixed("PATCH "), http.MethodDelete: privacy.Fixed("DELETE "),
 	}
-	for _, call := range o.Calls {
+	for _, call := range o.Addresses {
 		all = append(all, func() privacy.Clean {
 			return privacy.Format("%s%s\n", methods[call.Method], b.placed(b.within(call.Span), addressRoom))
 		})
-	}
-	return all
-}
-
-func (b body) addressEntries(o script.Outline) (all []entry) {
-	for _, address := range o.Addresses {
-		all = append(all, func() privacy.Clean { return privacy.Format("%s\n", b.placed(b.within(address), addressRoom)) })
 	}
 	return all
 }
@@ -183,7 +175,7 @@ func (b body) showOutline(room int) (out output) {
 		out.quote(sinks)
 	}
 	functions := b.functionEntries(o)
-	if addresses := append(b.callEntries(o), b.addressEntries(o)...); len(addresses) > 0 {
+	if addresses := b.addressEntries(o); len(addresses) > 0 {
 		out.note(privacy.Format("%s endpoints, URLs and paths, the likeliest calls first:", privacy.Number(len(addresses))))
 		left := room - out.size - headingRoom
 		out.append(b.showList(addresses, privacy.Fixed(partEndpoints), 0, left-min(left/4, len(functions)*len("functionName "))))

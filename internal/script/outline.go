@@ -10,16 +10,15 @@ import (
 // A Span is a range of a script's bytes.
 type Span struct{ Start, End int }
 
-// A Call is an expression that is the address of a request.
+// A Call is an expression that is an address.
 type Call struct {
 	Span
 	Method string // empty if the script does not say
 }
 
-// An Outline is where a script has what a tester looks for. Each list is in the script's order, and has no text twice.
+// An Outline is where a script has what a tester looks for. No list has a text twice.
 type Outline struct {
-	Calls     []Call
-	Addresses []Span // other strings that are URLs or paths
+	Addresses []Call // first those that the script is seen to request, then other URLs and paths
 	Functions []Span // the names of functions, methods and classes, but not those that a minifier made up
 	Sinks     []Sink
 	SourceMap Span // its address
@@ -54,24 +53,23 @@ func (o *Outline) findAddresses(source string) {
 	p := parser{constants: map[string]string{}}
 	p.parse(source)
 	anywhere := page{httpmsg.Target{Host: "localhost"}, "/"}
-	listed := map[[2]string]bool{}
+	calls := p.options
+	var links []Call
 	for i, c := range p.candidates {
-		at := p.spans[i]
-		at.End = at.Start + len(strings.TrimRight(source[at.Start:at.End], "+ \t\r\n"))
-		key := [2]string{c.method, c.address}
-		if listed[key] || len(listed) == maxListed {
-			continue
+		if _, isEndpoint := anywhere.mention(c, p.base); isEndpoint || c.called && isAddress(c.address) && c.isLikely(c.address, false) {
+			calls = append(calls, Call{p.spans[i], c.method})
+		} else if isLink(c.address) {
+			links = append(links, Call{Span: p.spans[i]})
 		}
-		_, isEndpoint := anywhere.mention(c, p.base)
-		switch {
-		case isEndpoint || c.called && isAddress(c.address) && c.isLikely(c.address, false):
-			o.Calls = append(o.Calls, Call{at, c.method})
-		case isLink(c.address):
-			o.Addresses = append(o.Addresses, at)
-		default:
-			continue
+	}
+	slices.SortStableFunc(calls, func(a, b Call) int { return a.Start - b.Start })
+	listed := map[string]bool{}
+	for _, c := range append(calls, links...) {
+		text := strings.TrimRight(source[c.Start:c.End], "+ \t\r\n")
+		if !listed[c.Method+text] && len(o.Addresses) < maxListed {
+			listed[c.Method+text], listed[text] = true, true
+			o.Addresses = append(o.Addresses, Call{Span{c.Start, c.Start + len(text)}, c.Method})
 		}
-		listed[key] = true
 	}
 }
 

@@ -31,8 +31,9 @@ type parser struct {
 	base       string            // the baseURL of a client
 	candidates []candidate
 
-	// spans has the place of each candidate in its source.
-	spans []Span
+	// These are for an outline: the place of each candidate, and each value of a url option, which may be relative.
+	spans   []Span
+	options []Call
 }
 
 func (p *parser) advance() {
@@ -52,8 +53,13 @@ func (p *parser) parse(source string) {
 			continue
 		}
 		context, start := p.before, len(source)-p.fromLast
-		if text := p.concatenation(); strings.Contains(text, "/") || isCall(context) && text != unknown {
-			p.addCandidate(text, context, Span{start, len(source) - p.fromLast})
+		text := p.concatenation()
+		at := Span{start, len(source) - p.fromLast}
+		if strings.Contains(text, "/") || isCall(context) && text != unknown {
+			p.addCandidate(text, context, at)
+		}
+		if context[0].is(":") && context[1].text == "url" && isAddress(strings.Trim(text, unknown)) && len(p.options) < maxCandidates {
+			p.options = append(p.options, Call{at, p.methodAhead()})
 		}
 	}
 }

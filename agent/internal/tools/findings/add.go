@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/visible"
 	"belay/internal/finding"
+	"belay/internal/readable"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -119,17 +119,17 @@ func (c Claim) Check(ctx context.Context, traffic *visible.Traffic) error {
 func (c Claim) AddEvidence(ctx context.Context, st *store.Store, f *finding.Finding, r *privacy.Redactor) error {
 	var quoted, others []finding.Evidence
 	quote := strings.TrimSpace(c.Quote)
-	holds := func(text privacy.Clean) bool { return quote != "" && bytes.Contains(text.Searchable(), []byte(quote)) }
 	for _, id := range c.Exchanges {
 		x, err := st.Exchanges.Get(ctx, int64(id))
 		if err != nil {
 			return err
 		}
-		switch _, request, response := r.Exchange(x); {
-		case holds(response):
-			quoted = append(quoted, finding.Evidence{Exchange: x.ID, Part: finding.Response, Quote: quote})
-		case holds(request):
-			quoted = append(quoted, finding.Evidence{Exchange: x.ID, Part: finding.Request, Quote: quote})
+		_, request, response := r.Exchange(x)
+		switch inResponse, inRequest := readable.FindQuote(response, quote), readable.FindQuote(request, quote); {
+		case inResponse != "":
+			quoted = append(quoted, finding.Evidence{Exchange: x.ID, Part: finding.Response, Quote: inResponse})
+		case inRequest != "":
+			quoted = append(quoted, finding.Evidence{Exchange: x.ID, Part: finding.Request, Quote: inRequest})
 		default:
 			others = append(others, finding.Evidence{Exchange: x.ID, Part: finding.Request})
 		}
@@ -143,7 +143,7 @@ func (c Claim) AddEvidence(ctx context.Context, st *store.Store, f *finding.Find
 		f.Observed = fmt.Sprintf("The marked text is in the %s of #%d.", quoted[0].Part, quoted[0].Exchange)
 	} else if quote != "" {
 		return errors.New("nothing was recorded: the quote is in none of those exchanges; " +
-			"copy a short stretch of one line exactly as exchange_get shows it")
+			"copy a short stretch of one line exactly as exchange_get shows it at an offset")
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package requests
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
 	"belay/internal/httpmsg"
+	"belay/internal/readable"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -64,14 +64,13 @@ func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call
 	}}
 }
 
-// A bodyColumn shows the start of each body that no earlier row had, while there is room.
+// A bodyColumn shows the gist of each body that no earlier row had, while there is room.
 type bodyColumn struct {
 	firstWith map[[32]byte]int64 // the first exchange with each body, by the body's hash
 	room      int
 }
 
 func (b *bodyColumn) cell(x show.Redacted) privacy.Clean {
-	const start = 100
 	m := httpmsg.Parse(x.Response.Searchable())
 	key := sha256.Sum256(m.Body)
 	id, seen := b.firstWith[key]
@@ -84,10 +83,10 @@ func (b *bodyColumn) cell(x show.Redacted) privacy.Clean {
 		return privacy.Format(" | as #%s", privacy.Number(id))
 	}
 	b.firstWith[key] = x.Raw.ID
-	line, _, _ := bytes.Cut(m.Body[:min(len(m.Body), start)], []byte("\n"))
-	b.room -= len(line)
+	gist := readable.Gist(readable.Exchange{Request: x.Request, Response: x.Response, Sent: x.Sent()})
+	b.room -= len(gist.String())
 	if b.room < 0 {
 		return privacy.Fixed(" | new")
 	}
-	return privacy.Join(privacy.Fixed(" | "), x.Response.Slice(len(m.Head), len(bytes.TrimRight(line, "\r"))))
+	return privacy.Format(" | %s", gist)
 }
