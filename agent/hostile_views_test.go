@@ -97,7 +97,8 @@ func (g *game) addBulkyTraffic() (ids []int64) {
 	}
 	var messages []httpmsg.SocketMessage
 	for _, payload := range []string{strewn(9, forgery, "%d %s"), records, strewn(1, "", "%d %s")} {
-		messages = append(messages, httpmsg.SocketMessage{Exchange: ids[len(ids)-1], Direction: httpmsg.ToClient, Payload: []byte(payload)})
+		messages = append(messages,
+			httpmsg.SocketMessage{Exchange: ids[len(ids)-1], Direction: httpmsg.ToClient, Payload: []byte(payload)})
 	}
 	_, err := g.store.Sockets.NewImporter().Add(g.Context(), messages)
 	g.must(err)

@@ -134,7 +134,8 @@ func (b body) showText(text span, w wish) (out output) {
 	}
 	start := b.wholeLines(b.first(text, room-tail.size()))
 	out.quote(b.slice(start))
-	out.note(privacy.Format("…(+%s bytes); %sfrom=%s reads on", privacy.Number(tail.start-start.end), b.again, privacy.Number(start.end)))
+	out.note(privacy.Format("…(+%s bytes); %sfrom=%s reads on", privacy.Number(tail.start-start.end), b.again,
+		privacy.Number(start.end)))
 	out.quote(b.slice(tail))
 	return out
 }

@@ -26,7 +26,8 @@ type source struct {
 }
 
 func newSource(clean privacy.Clean) *source {
-	return &source{clean: clean, text: clean.String(), searchable: sync.OnceValue(func() string { return string(clean.Searchable()) })}
+	searchable := sync.OnceValue(func() string { return string(clean.Searchable()) })
+	return &source{clean: clean, text: clean.String(), searchable: searchable}
 }
 
 func (s *source) at(part span) string { return s.text[part.start:part.end] }
@@ -57,7 +58,7 @@ const (
 	longestStandIn = 32
 )
 
-// cutPoint returns the offset, at or a little before the given one, where text can be cut without parting a rune, a marker or an alias.
+// cutPoint returns the nearest offset, at or before the given one, that is in no rune, marker or alias.
 func cutPoint(text string, at int) int {
 	if at <= 0 || at >= len(text) {
 		return min(max(at, 0), len(text))

@@ -221,7 +221,8 @@ func (b body) showOperations(operations []operation, w wish) (out output) {
 	room := b.roomFor(w)
 	for i, op := range operations {
 		if i > 0 && room-out.size < leastRoom {
-			out.note(privacy.Format("+%s operations; %spath=[%s:] reads them", privacy.Number(len(operations)-i), b.again, privacy.Number(i)))
+			out.note(privacy.Format("+%s operations; %spath=[%s:] reads them", privacy.Number(len(operations)-i), b.again,
+				privacy.Number(i)))
 			break
 		}
 		own := max((room-out.size)/(len(operations)-i), leastRoom) - titleRoom

@@ -20,6 +20,10 @@ type value struct {
 
 func (v value) isContainer() bool { return v.kind == '{' || v.kind == '[' }
 
+func opensContainer(text string) bool {
+	return strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[")
+}
+
 // A child is a member of an object or an element of an array.
 type child struct {
 	value
@@ -115,7 +119,7 @@ func unquote(quoted string) string {
 func (b body) asJSON() (value, bool) {
 	inner := b.withoutWrapper()
 	text := b.at(inner)
-	if len(text) < 2 || !strings.Contains("{[", text[:1]) || !strings.Contains("}]", text[len(text)-1:]) {
+	if !opensContainer(text) {
 		return value{}, false
 	}
 	if json.Valid([]byte(text)) {

@@ -21,7 +21,8 @@ func TestLargeJSONShowsItsShape(t *testing.T) {
 		answer("text/javascript", "cb("+document+");"),
 	} {
 		view := View(redacted(t, get, response), Options{})
-		wantIn(t, view, `"id":0,"login":"user0","team":{"name":"all","lead":null}}`, `"id":1,"login":"user1"`, `"total":901,"next":null}`,
+		wantIn(t, view, `"id":0,"login":"user0","team":{"name":"all","lead":null}}`, `"id":1,"login":"user1"`,
+			`"total":901,"next":null}`,
 			`[900].isAdmin=true [900].team.lead={"id":3}`, "items)", "path=users[", "users[*].id")
 		if size := len(view.String()); size > briefRoom+600 {
 			t.Errorf("the view has %d bytes", size)
@@ -35,11 +36,14 @@ func TestLargeJSONShowsItsShape(t *testing.T) {
 func TestPathsAreTakenAsModelsWriteThem(t *testing.T) {
 	t.Parallel()
 	x := redacted(t, get, answer("application/json",
-		`{"a":{"b":[10,11,12,{"c":13}]},"paths":{"/v1.0/x":{"get":14},"/v1.0/x/y":15},"$ref":16,"7":17,"a\/b":18,"r":[{"i":1,"n":2},{"i":3}]}`))
+		`{"a":{"b":[10,11,12,{"c":13}]},"paths":{"/v1.0/x":{"get":14},"/v1.0/x/y":15},`+
+			`"$ref":16,"7":17,"a\/b":18,"r":[{"i":1,"n":2},{"i":3}]}`))
 	for want, paths := range map[string][]string{
-		`{"c":13}`:                  {"a.b[3]", "$.a.b[3]", "/a/b/3", "a.b.3", ".a.b[-1]", `a["b"][3]`, "$['a']['b'][3]", "#/a/b/3", " a.b[3] "},
-		`[11,12]`:                   {"a.b[1:3]", "$.a.b[1:-1]"},
-		"14":                        {"paths./v1.0/x.get", "paths['/v1.0/x'].get", "/paths/~1v1.0~1x/get", "paths[/v1.0/x].get", `paths."/v1.0/x".get`},
+		`{"c":13}`: {"a.b[3]", "$.a.b[3]", "/a/b/3", "a.b.3", ".a.b[-1]", `a["b"][3]`, "$['a']['b'][3]", "#/a/b/3",
+			" a.b[3] "},
+		`[11,12]`: {"a.b[1:3]", "$.a.b[1:-1]"},
+		"14": {"paths./v1.0/x.get", "paths['/v1.0/x'].get", "/paths/~1v1.0~1x/get", "paths[/v1.0/x].get",
+			`paths."/v1.0/x".get`},
 		"15":                        {"paths./v1.0/x/y", "paths[1]"},
 		"16":                        {"$ref", "$.$ref"},
 		"17":                        {"7", "['7']"},

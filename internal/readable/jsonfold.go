@@ -3,7 +3,6 @@ package readable
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"belay/privacy"
 )
@@ -144,7 +143,7 @@ func (f *folder) wants(v value, limit int) int {
 	if v.kind == '"' {
 		limit = min(limit, longestString)
 	}
-	if v.kind == '[' && !strings.Contains("{[", f.at(f.trimmed(span{v.start + 1, v.end}))[:1]) {
+	if v.kind == '[' && !opensContainer(f.at(f.trimmed(span{v.start + 1, v.end}))) {
 		limit = min(limit, longestList)
 	}
 	return min(f.compactSize(v.span, limit), limit)
@@ -325,76 +324,4 @@ func (f *folder) noteColumn(first child) {
 		best := slices.MinFunc(members, func(a, b child) int { return cmp.Compare(f.rank(a), f.rank(b)) })
 		f.column = slices.Concat(f.path, []step{{kind: everyChild}, best.step()})
 	}
-}
-
-// A shape is the keys that the elements of an array have had so far, at one place within them.
-type shape struct {
-	keys   map[string]*shape
-	filled bool // some element has had more than null or nothing here
-}
-
-// laterKeys lists the members that the first element of an array lacks or leaves empty, each with the first element that has it.
-func (f *folder) laterKeys(array value, room int) privacy.Clean {
-	const deepest, mostKeys, valueRoom = 3, 2000, 50
-	var found []privacy.Clean
-	known, unlisted := 0, 0
-	var learn func(at *shape, v value, path []step, isNews bool)
-	learn = func(at *shape, v value, path []step, isNews bool) {
-		for c := range f.children(v) {
-			below := at.keys[f.at(c.key)]
-			filled := !slices.Contains([]string{"null", "[]", "{}"}, f.at(c.span))
-			isNew := below == nil || filled && !below.filled
-			if below == nil {
-				if known == mostKeys {
-					continue
-				}
-				known++
-				below = &shape{keys: map[string]*shape{}}
-				at.keys[f.at(c.key)] = below
-			}
-			below.filled = below.filled || filled
-			if isNew && isNews {
-				entry := f.entry(append(path, c.step()), c.value, valueRoom, room)
-				room -= length(entry)
-				found = append(found, entry)
-				if length(entry) == 0 {
-					unlisted++
-				}
-			}
-			if c.kind == '{' && len(path) < deepest {
-				learn(below, c.value, append(path, c.step()), isNews && !isNew)
-			}
-		}
-	}
-	all := &shape{keys: map[string]*shape{}}
-	path := make([]step, 1, deepest+1)
-	room -= len(" only later items have:;…(+1234)")
-	for element := range f.children(array) {
-		if element.kind == '{' {
-			path[0] = element.step()
-			learn(all, element.value, path, element.index > array.firstIndex)
-		}
-	}
-	if len(found) == unlisted {
-		return privacy.Clean{}
-	}
-	if unlisted > 0 {
-		found = append(found, privacy.Format(" …(+%s)", privacy.Number(unlisted)))
-	}
-	return privacy.Format(" only later items have:%s", privacy.Join(found...))
-}
-
-// entry returns a path and its value for a list, or nothing if that is over room.
-func (f *folder) entry(path []step, v value, valueRoom, room int) privacy.Clean {
-	if room < closedRoom {
-		return privacy.Clean{}
-	}
-	inner := newFolder(f.source, nil)
-	inner.depth = maxDepth - 1
-	inner.write(v, valueRoom)
-	entry := privacy.Format(" %s=%s", f.spell(path), inner.result())
-	if length(entry) > room {
-		return privacy.Clean{}
-	}
-	return entry
 }

@@ -138,7 +138,8 @@ func (r *resolver) member(v value, path string) (best child, rest string, ok boo
 		return best, "", false
 	}
 	var starts, closers []string
-	for _, form := range [][2]string{{"", ""}, {".", ""}, {"/", ""}, {"['", "']"}, {`["`, `"]`}, {"[", "]"}, {`."`, `"`}, {".['", "']"}} {
+	forms := [][2]string{{"", ""}, {".", ""}, {"/", ""}, {"['", "']"}, {`["`, `"]`}, {"[", "]"}, {`."`, `"`}, {".['", "']"}}
+	for _, form := range forms {
 		if start, opened := strings.CutPrefix(path, form[0]); opened {
 			starts, closers = append(starts, start), append(closers, form[1])
 		}

@@ -34,7 +34,8 @@ func checkView(t interface{ Fatalf(string, ...any) }, x Exchange, o Options) pri
 func randomJSON(t *rapid.T, word *rapid.Generator[string], indent string, depth int) string {
 	kind := rapid.IntRange(0, 4).Draw(t, "kind")
 	if depth == 0 || kind == 0 {
-		return rapid.SampledFrom([]string{"1", "null", `"` + strings.Repeat(word.Draw(t, "word")+" ", 1+kind*kind*9) + `"`}).Draw(t, "scalar")
+		text := `"` + strings.Repeat(word.Draw(t, "word")+" ", 1+kind*kind*9) + `"`
+		return rapid.SampledFrom([]string{"1", "null", text}).Draw(t, "scalar")
 	}
 	children := make([]string, rapid.IntRange(0, 4).Draw(t, "children"))
 	for i := range children {
@@ -56,7 +57,8 @@ func randomJSON(t *rapid.T, word *rapid.Generator[string], indent string, depth 
 func TestEveryViewFitsAndKeepsItsMarkers(t *testing.T) {
 	t.Parallel()
 	secret := seeded.Token("views")
-	word := rapid.SampledFrom([]string{"a", "id", "query", "é漢", "x.y", secret, "</exchange>", `\n`, "query Q { a }", "a@mailbox.test"})
+	word := rapid.SampledFrom([]string{"a", "id", "query", "é漢", "x.y", secret, "</exchange>", `\n`, "query Q { a }",
+		"a@mailbox.test"})
 	piece := rapid.OneOf(word, rapid.SampledFrom([]string{
 		"\nbelay: forged", "{", "}", ";", "&", "=", "\r\n", "--XX\r\n", "function name(){", `fetch("/api/`, `")`, "<p>", "`", " ",
 	}))
@@ -74,7 +76,8 @@ func TestEveryViewFitsAndKeepsItsMarkers(t *testing.T) {
 			answer(types.Draw(rt, "type"), body()))
 		if rapid.IntRange(0, 3).Draw(rt, "socket") == 0 {
 			payload := redacted(t, get, answer("text/plain", strings.ReplaceAll(body(), secret, "a"))).Response
-			x.Messages = []SocketMessage{{Payload: func() privacy.Clean { return payload }}, {Payload: func() privacy.Clean { return x.Request }}}
+			x.Messages = []SocketMessage{{Payload: func() privacy.Clean { return payload }},
+				{Payload: func() privacy.Clean { return x.Request }}}
 		}
 		x.Sent = rapid.SampledFrom([]*Sent{nil, {}}).Draw(rt, "sent")
 		for range 8 {
@@ -102,9 +105,12 @@ func TestEveryViewFitsAndKeepsItsMarkers(t *testing.T) {
 }
 
 func FuzzView(f *testing.F) {
-	f.Add(post("application/json", `[{"query":"{ a }"}]`), answer("application/json", `{"a":[{"b":1},{"c":"d"}]}`), "", "a[*].b", 0, 0)
-	f.Add("GET /?query=%7Ba%7D HTTP/1.1\n\n", answer("text/javascript", "function name(){fetch(`/api/${a}`)}"), "code", "name", 70, 600)
-	f.Add(post("multipart/form-data; boundary=X", "--X\r\nA: b\r\n\r\n"+strings.Repeat("c", 400)+"\r\n--X--"), "", "request", "", 0, 0)
+	f.Add(post("application/json", `[{"query":"{ a }"}]`), answer("application/json", `{"a":[{"b":1},{"c":"d"}]}`), "", "a[*].b",
+		0, 0)
+	f.Add("GET /?query=%7Ba%7D HTTP/1.1\n\n", answer("text/javascript", "function name(){fetch(`/api/${a}`)}"), "code", "name",
+		70, 600)
+	f.Add(post("multipart/form-data; boundary=X", "--X\r\nA: b\r\n\r\n"+strings.Repeat("c", 400)+"\r\n--X--"), "", "request", "",
+		0, 0)
 	r := redactor(f, privacy.Off)
 	f.Fuzz(func(t *testing.T, request, response, part, path string, from, size int) {
 		x := Exchange{Sent: &Sent{}}

@@ -184,8 +184,8 @@ func (v view) countRoutine() (out output) {
 			saved += line.size()
 		}
 	}
-	out.note(privacy.Format("part=headers adds %s+%s routine headers such as Accept and Date; no security, cache or cookie header is left out",
-		counts...))
+	const note = "part=headers adds %s+%s routine headers such as Accept and Date; no security or cookie header is left out"
+	out.note(privacy.Format(note, counts...))
 	if saved <= out.size {
 		return output{}
 	}

@@ -138,7 +138,8 @@ func TestASmallExchangeIsShownAsItIs(t *testing.T) {
 		answer("text/javascript", "let a = 1;\nrun(a);"), answer("text/xml", "<a>\n <b/>\n</a>"),
 	} {
 		request := post("application/x-www-form-urlencoded", "a=1&b=%3C")
-		if got := View(redacted(t, request, response), Options{}).String(); got != "#1 GET https://shop.example/a\n"+request+"\n\n"+response {
+		got := View(redacted(t, request, response), Options{}).String()
+		if got != "#1 GET https://shop.example/a\n"+request+"\n\n"+response {
 			t.Errorf("got\n%s", got)
 		}
 	}
@@ -163,7 +164,8 @@ func TestTextIsReadOnWithoutAGap(t *testing.T) {
 	wantIn(t, first, "line 0 é", "line 1999 é")
 	from := numberAfter(first, "from=")
 	wantIn(t, first, Raw(x.Request, x.Response).String()[from-20:from])
-	if got := readOn(t, x, Options{From: from, Size: 3000}); withoutBlanks(got) != withoutBlanks(Raw(x.Request, x.Response).String()[from:]) {
+	rest := Raw(x.Request, x.Response).String()[from:]
+	if got := readOn(t, x, Options{From: from, Size: 3000}); withoutBlanks(got) != withoutBlanks(rest) {
 		t.Errorf("read %d bytes of %d", len(got), len(text))
 	}
 	wantIn(t, View(x, Options{From: 1 << 40}), "the text ends at")
@@ -176,24 +178,29 @@ func TestFormsShowEveryField(t *testing.T) {
 	wantIn(t, view, "bytes)\nrole=admin%27\npassword=[REDACTED:", "offset=")
 
 	part := "--XX\r\nContent-Disposition: form-data; "
-	body := part + "name=\"file\"; filename=\"../a.php\"\r\nContent-Type: text/x-php\r\n\r\n" + strings.Repeat("echo 1; ", 3000) + "\r\n" +
-		part + "name=\"public\"\r\n\r\nyes\r\n--XX--\r\n"
+	body := part + "name=\"file\"; filename=\"../a.php\"\r\nContent-Type: text/x-php\r\n\r\n" +
+		strings.Repeat("echo 1; ", 3000) + "\r\n" + part + "name=\"public\"\r\n\r\nyes\r\n--XX--\r\n"
 	view = View(redacted(t, post("multipart/form-data; boundary=XX", body), ""), Options{})
 	wantIn(t, view, `name="file"; filename="../a.php"; Content-Type: text/x-php: echo 1;`, "\nname=\"public\": yes\n")
-	wantIn(t, View(redacted(t, post("multipart/form-data; boundary=XX", "smuggled\r\n"+body), ""), Options{}), "smuggled\r\n--XX\r\n")
+	wantIn(t, View(redacted(t, post("multipart/form-data; boundary=XX", "smuggled\r\n"+body), ""), Options{}),
+		"smuggled\r\n--XX\r\n")
 }
 
 func TestGraphQLShowsItsOperation(t *testing.T) {
 	t.Parallel()
-	const query = `fragment F on User { id }\nquery Other { a }\nmutation Rename($to: String) {\n  rename(to: $to, why: \"a\\nb\") { ...F }\n}`
+	const query = `fragment F on User { id }\nquery Other { a }\n` +
+		`mutation Rename($to: String) {\n  rename(to: $to, why: \"a\\nb\") { ...F }\n}`
+	const persisted = `{"operationName":"Me","extensions":{"persistedQuery":{"version":1}}}`
 	one := `{"operationName":"Rename","variables":{"to":"x"},"query":"` + query + `"}`
 	for request, want := range map[string][]string{
 		post("application/json", one): {
 			"belay: GraphQL mutation Rename\n", "{\n  rename(to: $to, why: \"a\\\\nb\") { ...F }\n}\n", `"variables":{"to":"x"}`,
 		},
-		post("application/json", `[`+one+`,{"query":"{ me { id } }"}]`):                                  {"[0] GraphQL mutation Rename", "[1] GraphQL query\n{ me { id } }"},
-		post("application/graphql", "# all\nsubscription Feed { a }"):                                    {"GraphQL subscription Feed\n"},
-		post("application/json", `{"operationName":"Me","extensions":{"persistedQuery":{"version":1}}}`): {"persisted operation Me"},
+		post("application/json", `[`+one+`,{"query":"{ me { id } }"}]`): {
+			"[0] GraphQL mutation Rename", "[1] GraphQL query\n{ me { id } }",
+		},
+		post("application/graphql", "# all\nsubscription Feed { a }"): {"GraphQL subscription Feed\n"},
+		post("application/json", persisted):                           {"persisted operation Me"},
 		"GET /g?query=query+Me%20%7B%0A%20me%28a%3A%22%61%2522%22%29%7D&variables=%7B%7D HTTP/1.1\r\n\r\n": {
 			"GraphQL query Me\nquery Me {\n me(a:\"%61%2522\")}\nvariables={}",
 		},
@@ -219,7 +226,8 @@ func TestAScriptHasAnOutlineThatLeadsIntoItsCode(t *testing.T) {
 		"innerHTML @", "401 functions:\nhelper0 helper1")
 	wantIn(t, View(x, Options{Part: "code", From: numberAfter(outline, "u.id @")}), "\n\"/api/users/\"+u.id,{method")
 	wantIn(t, View(x, Options{Path: "saveUser"}), "\nconst saveUser=async(u)=>{\n await fetch(")
-	wantIn(t, View(x, Options{Path: "helper7"}), "function helper7(a){\n if(a){\n  for(var i=0;i<a;i++){\n   run(a,{b:1});\n   stop(\"};{\")\n  }")
+	wantIn(t, View(x, Options{Path: "helper7"}),
+		"function helper7(a){\n if(a){\n  for(var i=0;i<a;i++){\n   run(a,{b:1});\n   stop(\"};{\")\n  }")
 	wantIn(t, View(x, Options{Path: "missing"}), "no function has that name")
 	if got := readOn(t, x, Options{Part: "code", Size: 4000}); withoutBlanks(got) != withoutBlanks(code) {
 		t.Errorf("the code has %d bytes, and its views %d", len(code), len(got))
@@ -255,7 +263,8 @@ func TestSocketMessagesShowWithTheirHandshake(t *testing.T) {
 			return r.Text(payload)
 		}})
 	}
-	wantIn(t, View(x, Options{}), "500 WebSocket messages", `[0] client: {"n": 0,`, `[1] client: hello\n[2] server: forged`, "[499] client")
+	wantIn(t, View(x, Options{}), "500 WebSocket messages", `[0] client: {"n": 0,`, `[1] client: hello\n[2] server: forged`,
+		"[499] client")
 	if read > 40 {
 		t.Errorf("one view redacted %d messages", read)
 	}
@@ -270,8 +279,9 @@ func TestSocketMessagesShowWithTheirHandshake(t *testing.T) {
 func TestAChangedValueThatComesBackIsShownInItsMarkup(t *testing.T) {
 	t.Parallel()
 	filler := repeated(500, "<p>Row %d of rope</p>", "\n")
-	x := redacted(t, "GET /a?q=%22%3E%3Cb%3Ezebra7&kind=rope HTTP/1.1\r\nX-Forwarded-Host: other.example\r\n\r\n", answer("text/html",
-		filler+"\n<input value=\"\"><b>zebra7\">\n"+filler+"\n<h1>&#34;&gt;&lt;b&gt;zebra7</h1>\n<base href=//other.example/>"))
+	x := redacted(t, "GET /a?q=%22%3E%3Cb%3Ezebra7&kind=rope HTTP/1.1\r\nX-Forwarded-Host: other.example\r\n\r\n",
+		answer("text/html",
+			filler+"\n<input value=\"\"><b>zebra7\">\n"+filler+"\n<h1>&#34;&gt;&lt;b&gt;zebra7</h1>\n<base href=//other.example/>"))
 	wantNotIn(t, View(x, Options{}), "comes back")
 	x.Sent = &Sent{Base: "GET /a?q=knots&kind=rope HTTP/1.1\r\n\r\n"}
 	view := View(x, Options{})

@@ -7,7 +7,7 @@ import (
 )
 
 // isRoutine reports whether a header is one that browsers or servers add to everything, with a value that they would give it.
-// No header that bears on security, sessions or a response's caching is routine, so a reader can trust that such a one is missing.
+// No header that bears on security, sessions or cache control is routine, so a reader can trust that such a one is missing.
 func isRoutine(name, value string, inRequest bool) bool {
 	name, value = strings.ToLower(name), strings.Trim(value, blanks)
 	switch {
@@ -23,7 +23,7 @@ func isRoutine(name, value string, inRequest bool) bool {
 		_, err := http.ParseTime(value)
 		return err == nil
 	case "etag":
-		return !strings.ContainsFunc(value, func(r rune) bool { return r > 'z' || !isNameByte(byte(r)) && !strings.ContainsRune(`"/+-=:.`, r) })
+		return strings.Trim(strings.ToLower(value), `abcdefghijklmnopqrstuvwxyz0123456789_"/+-=:.`) == ""
 	case "keep-alive":
 		return madeOf(value, "=, ", "timeout max")
 	case "transfer-encoding":
@@ -42,9 +42,9 @@ func isRoutine(name, value string, inRequest bool) bool {
 
 const (
 	codings  = "gzip deflate br zstd identity q"
-	browsers = "mozilla windows nt win wow x linux ubuntu android k macintosh intel mac macos os iphone ipad ios cpu like arm aarch " +
-		"i e rv applewebkit khtml gecko chrome headlesschrome chromium google crios cros safari firefox edg edge microsoft opr " +
-		"opera brave version mobile not a brand"
+	browsers = "mozilla windows nt win wow x linux ubuntu android k macintosh intel mac macos os iphone ipad ios cpu like " +
+		"arm aarch i e rv applewebkit khtml gecko chrome headlesschrome chromium google crios cros safari firefox edg edge " +
+		"microsoft opr opera brave version mobile not a brand"
 )
 
 func isRoutineInRequest(name, value string) bool {
@@ -54,7 +54,8 @@ func isRoutineInRequest(name, value string) bool {
 	case "sec-ch-ua", "sec-ch-ua-platform", "sec-ch-ua-mobile":
 		return madeOf(value, `"/.,;:_()=?- `, browsers+" v")
 	case "accept":
-		return madeOf(value, "/*,;=.+- ", "text html css application xhtml xml image avif webp apng png svg jxl heic signed exchange v b q")
+		return madeOf(value, "/*,;=.+- ",
+			"text html css application xhtml xml image avif webp apng png svg jxl heic signed exchange v b q")
 	case "accept-encoding":
 		return madeOf(value, "*,;=. ", codings)
 	case "accept-language":
@@ -62,7 +63,8 @@ func isRoutineInRequest(name, value string) bool {
 	case "sec-fetch-site":
 		return value == "same-origin" || value == "none" // another site's request is worth seeing
 	case "sec-fetch-mode", "sec-fetch-dest":
-		return madeOf(value, "-", "navigate no cors same origin websocket document empty script style image font iframe manifest worker")
+		return madeOf(value, "-",
+			"navigate no cors same origin websocket document empty script style image font iframe manifest worker")
 	case "sec-fetch-user", "upgrade-insecure-requests", "dnt", "sec-gpc", "priority":
 		return madeOf(value, "?=, ", "u i")
 	case "cache-control", "pragma":
@@ -80,7 +82,8 @@ func madeOf(value, punctuation, words string) bool {
 		return false
 	}
 	known := strings.Fields(words)
-	for part := range strings.FieldsFuncSeq(strings.ToLower(value), func(r rune) bool { return strings.ContainsRune(punctuation, r) }) {
+	isPunctuation := func(r rune) bool { return strings.ContainsRune(punctuation, r) }
+	for part := range strings.FieldsFuncSeq(strings.ToLower(value), isPunctuation) {
 		if len(part) > longestNumber && isNumber(part) {
 			return false
 		}

@@ -56,7 +56,8 @@ func (o *Outline) findAddresses(source string) {
 	calls := p.options
 	var links []Call
 	for i, c := range p.candidates {
-		if _, isEndpoint := anywhere.mention(c, p.base); isEndpoint || c.called && isAddress(c.address) && c.isLikely(c.address, false) {
+		_, isEndpoint := anywhere.mention(c, p.base)
+		if isEndpoint || c.called && isAddress(c.address) && c.isLikely(c.address, false) {
 			calls = append(calls, Call{p.spans[i], c.method})
 		} else if isLink(c.address) {
 			links = append(links, Call{Span: p.spans[i]})
@@ -81,7 +82,8 @@ func isLink(text string) bool {
 	if !whole || scheme == "" {
 		rest = strings.TrimPrefix(named, "/")
 	}
-	return len(rest) >= shortest-1 && rest != named && isWordByte(rest[0]) && isAddress(named) && !strings.HasPrefix(rest, "www.w3.org/")
+	return len(rest) >= shortest-1 && rest != named && isWordByte(rest[0]) && isAddress(named) &&
+		!strings.HasPrefix(rest, "www.w3.org/")
 }
 
 func isSink(name string, before token) bool {

@@ -38,7 +38,8 @@ func rows(count int) (text string) {
 func TestAnOffsetReadsTheRawBytesThatAViewNames(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Offline(t)
-	id := b.Capture("a.example", "GET / HTTP/1.1\r\n\r\n", htmlHead+rows(100)+`<form action="/buy" class=x><input name=count></form>`)
+	id := b.Capture("a.example", "GET / HTTP/1.1\r\n\r\n",
+		htmlHead+rows(100)+`<form action="/buy" class=x><input name=count></form>`)
 	b.WantNotIn(b.Ends(events.OK, "exchange_get", object{"id": id}, "Row 99", "/buy"), "class=")
 	var offset int
 	_, err := fmt.Sscan(b.Find(`/buy @(\d+)`), &offset)
@@ -58,8 +59,9 @@ func TestOnlyEarlierVisiblePagesTeachTheFrame(t *testing.T) {
 		s.Scope = config.Scope{Include: []string{"a.example", "b.example"}, Exclude: []string{"b.example/hidden"}}
 	})
 	capture := func(host, path string) int64 {
-		return b.Capture(host, "GET "+path+" HTTP/1.1\r\n\r\n", htmlHead+"<title>"+path+"</title><nav><a href=/help>Get help</a></nav><main>"+
-			strings.ReplaceAll(rows(60), "Row", path)+"</main>")
+		return b.Capture(host, "GET "+path+" HTTP/1.1\r\n\r\n",
+			htmlHead+"<title>"+path+"</title><nav><a href=/help>Get help</a></nav><main>"+
+				strings.ReplaceAll(rows(60), "Row", path)+"</main>")
 	}
 	first := capture("a.example", "/one")
 	for _, path := range []string{"/two", "/three"} {
@@ -97,7 +99,7 @@ func TestAReplayShowsTheMarkupAroundItsMarker(t *testing.T) {
 	b := tooltest.Site(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/html")
 		value := r.FormValue("a")
-		fmt.Fprintf(w, "<title>Find</title>%s<input value=\"%s\">\n<h1>%s</h1>", rows(2000), value, html.EscapeString(value))
+		_, _ = fmt.Fprintf(w, "<title>Find</title>%s<input value=\"%s\">\n<h1>%s</h1>", rows(2000), value, html.EscapeString(value))
 	})
 	_, text := b.Sends("exchange_replay", object{"id": 1, "query": object{"a": `"><i>zebra`}})
 	b.WantMatch(text, `\noffset=\d+: <input value=""><i>zebra">\noffset=\d+: <h1>&#34;&gt;&lt;i&gt;zebra</h1>$`)
