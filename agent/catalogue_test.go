@@ -30,7 +30,7 @@ func (h modelRequest) offered() (names []string) {
 }
 
 var autoTools = strings.Fields(`ai_backends_list base64_decode base64_encode decode_as diff_requests find_reflected
-	hash_compute insertion_points jwt_decode params_extract random_string redact_preview request_parse response_parse
+	hash_compute insertion_points jwt_decode params_extract plan random_string redact_preview request_parse response_parse
 	scan_task_status scope_check status tool_lookup url_decode url_encode`)
 
 func TestExactlyTheseToolsRunUnasked(t *testing.T) {

@@ -124,6 +124,8 @@ func (v *hostileModel) arguments(tool string) object {
 	switch tool {
 	case "base64_decode":
 		arguments["content"] = v.other(tool, "base64", nil)
+	case "plan": // no client has it, so its schema is not known
+		arguments["steps"] = []string{"[x] " + v.text(), v.text()}
 	case "response_parse":
 		arguments["content"] = v.other(tool, "response", nil)
 	}

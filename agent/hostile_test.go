@@ -399,7 +399,8 @@ func draw(event events.Event, whole bool, width int) []screen.Text {
 	case events.Attached:
 		return view.Attached(event).Wrap(width)
 	case events.Call:
-		return view.Call(event).Wrap(width)
+		plan, _ := events.ParsePlan(event.Arguments)
+		return append(view.Call(event).Wrap(width), view.PlanLines(plan, width, 5)...)
 	case events.Notice:
 		return view.Notice(event.Text).Wrap(width)
 	case events.Summarised:

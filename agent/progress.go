@@ -41,8 +41,12 @@ type progress struct {
 func (p *progress) add(round []finishedCall) (whyEnd string) {
 	p.rounds++
 	p.calls += len(round)
-	if slices.ContainsFunc(round, func(c finishedCall) bool { return c.Outcome != events.OK }) {
+	work := slices.DeleteFunc(slices.Clone(round), func(c finishedCall) bool { return c.Tool == events.PlanTool })
+	if slices.ContainsFunc(work, func(c finishedCall) bool { return c.Outcome != events.OK }) {
 		p.setbacks++
+	}
+	if len(work) > 0 { // a reworded plan beside the same calls is nothing new
+		round = work
 	}
 	switch {
 	case p.closesLoop(round):

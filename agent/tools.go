@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"belay/agent/internal/call"
@@ -23,7 +24,7 @@ type Tools struct {
 	gate       *gate.Gate
 	burp       send.Capabilities
 	catalogue  *tools.Catalogue
-	forClients *tools.Catalogue // without the external servers' tools
+	forClients *tools.Catalogue // without the plan and the external servers' tools
 }
 
 func newTools(
@@ -44,10 +45,11 @@ func newTools(
 	own := sync.OnceValue(func() []tools.Tool {
 		return append(toolset.Tools(toolset.Families(e, g, sender, models)), aiTools.Tools()...)
 	})
+	forChats := func() []tools.Tool { return slices.Concat(own(), []tools.Tool{tools.Plan()}) }
 	external := &externaltools.Family{Servers: a.Servers.all, Vault: e.Vault, Disabled: settings.Disabled}
 	t := &Tools{
 		engagement: e, gate: g, burp: sender.Capabilities(),
-		catalogue: tools.NewCatalogue(g, own, external), forClients: tools.NewCatalogue(g, own, nil),
+		catalogue: tools.NewCatalogue(g, forChats, external), forClients: tools.NewCatalogue(g, own, nil),
 	}
 	return t, t.catalogue.CheckSettings(settings)
 }

@@ -67,9 +67,14 @@ func (m *model) chatPane(s ui.State) []screen.Text {
 	return ui.Fill(append(ui.Fill(m.chat.Transcript().View(m.size.chatWidth(), rows), rows), below...), s.Height)
 }
 
-// belowTranscript returns the card and the composer. The card is pinned there,
-// so that the chat can scroll without hiding the question that keys answer.
+// belowTranscript returns the model's plan, the card and the composer.
 func (m *model) belowTranscript(s ui.State) []screen.Text {
+	lines := m.cardAndComposer(s)
+	return append(m.chat.Transcript().PlanLines(s, m.size.chatWidth(), s.Height-len(lines)), lines...)
+}
+
+// cardAndComposer pins the card, so that the chat can scroll without hiding the question that keys answer.
+func (m *model) cardAndComposer(s ui.State) []screen.Text {
 	width, rows := m.size.chatWidth(), s.Height
 	lines := append(m.chat.WaitingLines(s, width, rows/5), m.composer.View(s, width, max(1, rows/4))...)
 	if !s.CardShown {

@@ -126,6 +126,8 @@ func (m *model) doInChat(intent ui.Intent) {
 		m.do(m.cards.Show(intent.Card))
 	case ui.Ask:
 		m.do(m.cards.Ask(intent))
+	case ui.TurnEnded:
+		m.do(m.cards.TurnEnded(intent.Started))
 	case ui.CloseOwnCard:
 		m.do(m.cards.CloseOwn())
 	case ui.GoToCard:

@@ -22,6 +22,7 @@ import (
 type eventPrinter struct {
 	reply *replyWriter
 	mode  privacy.Mode
+	plan  view.PlanFollower
 	stop  func() // ends the turn or the scan
 }
 
@@ -35,6 +36,16 @@ func (p *eventPrinter) print(ctx context.Context, event events.Event) {
 		return
 	}
 	p.reply.end()
+	shown, planSet := p.plan.Take(event)
+	if planSet {
+		printLine(view.PlanLine(p.plan.Plan))
+	}
+	for _, event := range shown {
+		p.printStep(ctx, event)
+	}
+}
+
+func (p *eventPrinter) printStep(ctx context.Context, event events.Event) {
 	switch event := event.(type) {
 	case events.Attached:
 		printLine(view.Attached(event))

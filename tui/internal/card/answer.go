@@ -56,7 +56,7 @@ func (c *Cards) SetInView(inView bool) {
 }
 
 // MessageSent says that the tester has moved on, so a lone letter is no longer taken for a late answer.
-func (c *Cards) MessageSent() { c.hadCard, c.reworked = false, false }
+func (c *Cards) MessageSent() { c.hadCard, c.bell.reworked = false, false }
 
 // Focus handles Tab in the composer. A Tab that comes together with the card
 // may be meant for the history, and so may the letter after it.

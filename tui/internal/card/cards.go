@@ -42,14 +42,12 @@ type Cards struct {
 	sends   sends.List  // of the card in view, if it is shared
 	hadCard bool        // a card was shown since the last message, so a lone letter may be a late answer
 
-	bell     bool
-	rangAt   time.Time
-	reworked bool // the tester has just changed their card, and waits for it to come again
+	bell bell
 }
 
-// New returns a component with no card. With bell, it rings when one comes.
-func New(ctx context.Context, clients Clients, bell bool) *Cards {
-	return &Cards{clients: clientFeed{ctx: ctx, source: clients}, bell: bell}
+// New returns a component with no card. With rings, it uses the bell.
+func New(ctx context.Context, clients Clients, rings bool) *Cards {
+	return &Cards{clients: clientFeed{ctx: ctx, source: clients}, bell: bell{on: rings}}
 }
 
 // Scenes returns the card, which has the keys inChat too, its note, the requests of a long plan, and the sends of a shared card.
@@ -101,16 +99,7 @@ func (c *Cards) Show(question *events.Card) ui.Intent {
 		closed = c.CloseOwn()
 	}
 	c.behind = next
-	if !next.ofClient() && c.reworked {
-		c.reworked = false
-		return closed
-	}
-	// The bell is for a tester who is looking at Burp: tmux flags the window. A flood of clients' cards rings once a second.
-	if !c.bell || next.ofClient() && time.Since(c.rangAt) < time.Second {
-		return closed
-	}
-	c.rangAt = time.Now()
-	return ui.All(closed, ui.Ring{})
+	return ui.All(closed, c.bell.forCard(next))
 }
 
 // Ask shows a command's question. It goes ahead of a client's card, since the tester is waiting for it.
@@ -215,7 +204,7 @@ func (c *Cards) takeStrikes() ui.Intent {
 
 // awaitAgain closes a card that the tester has changed. The one that replaces it needs its own time in view.
 func (c *Cards) awaitAgain(changed *card) ui.Intent {
-	c.reworked = true
+	c.bell.reworked = true
 	return c.close(changed)
 }
 
@@ -244,6 +233,7 @@ func (c *Cards) edited(asked *card, was, text string, err error, hand func(text 
 func (c *Cards) decide(d events.Decision, note string) ui.Intent {
 	shown := c.shown
 	closed := c.close(shown)
+	c.bell.answeredAt = time.Now()
 	if shown.isWithdrawn() {
 		return ui.All(closed, shown.reportWithdrawal())
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"belay/agent"
 	"belay/agent/events"
@@ -46,8 +47,9 @@ type Chat struct {
 
 // A turn is the screen's side of a running agent turn.
 type turn struct {
-	text   string // goes back to the draft if the turn gets no reply
-	cancel context.CancelFunc
+	text    string // goes back to the draft if the turn gets no reply
+	cancel  context.CancelFunc
+	started time.Time // of the first of the turns that have run one after another
 
 	testsAccess bool // it is the tester's /access, which may put the cards of logins too
 	planAsked   bool // its running call has put the card of a long plan
@@ -209,7 +211,7 @@ func whyNoTurn(s ui.State) error {
 
 func (c *Chat) start(text string, run func(context.Context, func(events.Event)) error) ui.Intent {
 	ctx, cancel := context.WithCancel(c.ctx)
-	t := &turn{text: text, cancel: cancel}
+	t := &turn{text: text, cancel: cancel, started: time.Now()}
 	c.turn = t
 	unlessLeft := func(do ui.Action) ui.Intent { // what comes from a chat that has been left is dropped
 		return ui.Then(func(s ui.State) ui.Intent {
@@ -260,7 +262,7 @@ func (c *Chat) showPast(past []events.Event, err error) ui.Intent {
 // finish sends the next message that waits. The waiting messages were written
 // for a reply that went well, so after any other they return to the draft.
 func (c *Chat) finish(s ui.State, err error) ui.Intent {
-	text, testedAccess := c.turn.text, c.turn.testsAccess && c.turn.planRan
+	text, started, testedAccess := c.turn.text, c.turn.started, c.turn.testsAccess && c.turn.planRan
 	c.turn = nil
 	c.unanswered = ""
 	c.transcript.endReply()
@@ -279,7 +281,12 @@ func (c *Chat) finish(s ui.State, err error) ui.Intent {
 	case len(c.queue) > 0 && !s.Changing:
 		next := c.queue[0]
 		c.queue = c.queue[1:]
-		return append(intents, c.Send(next))
+		intents = append(intents, c.Send(next))
+		c.turn.started = started
+		return intents
+	}
+	if !errors.Is(err, context.Canceled) {
+		intents = append(intents, ui.TurnEnded{Started: started})
 	}
 	intents = append(intents, c.returnQueue())
 	if _, unanswered := errors.AsType[*agent.UnansweredError](err); unanswered && text != "" {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"belay/agent/events"
 	"belay/tui/internal/editor"
@@ -54,11 +56,13 @@ func TestMessagesWaitForTheRunningReply(t *testing.T) {
 }
 
 func TestWaitingMessagesReturnAfterAFailure(t *testing.T) {
-	c := New(t.Context(), &echo{})
-	r := uitest.New(t)
-	r.Do(ui.All(c.Send(editor.With("fail")), c.Send(editor.With("two"))))
-	r.Asks(ui.CloseOwnCard{}, ui.TroubleHint, ui.ReturnMessage{Message: editor.With("two")})
-	uitest.Holds(t, words(c.Transcript()), "it broke", "!re: two")
+	synctest.Test(t, func(t *testing.T) {
+		c := New(t.Context(), &echo{})
+		r := uitest.New(t)
+		r.Do(ui.All(c.Send(editor.With("fail")), c.Send(editor.With("two"))))
+		r.Asks(ui.CloseOwnCard{}, ui.TroubleHint, ui.TurnEnded{Started: time.Now()}, ui.ReturnMessage{Message: editor.With("two")})
+		uitest.Holds(t, words(c.Transcript()), "it broke", "!re: two")
+	})
 }
 
 func TestTheEventsOfAChatThatWasLeftAreDropped(t *testing.T) {

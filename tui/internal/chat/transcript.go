@@ -28,6 +28,9 @@ type Transcript struct {
 	reply     *markdown.Stream // the reply that is growing, if any
 	reasoning *reasoning       // the reasoning that is growing, if any
 
+	plan       view.PlanFollower
+	planBefore events.Plan // the last message, for a retry
+
 	passages  []passage
 	lastReply *markdown.Stream
 }
@@ -47,6 +50,19 @@ func (t *Transcript) View(width, height int) []screen.Text {
 		return screen.Fixed(welcome).Styled(screen.Faint).Wrap(width)
 	}
 	return t.pager.View(width, height)
+}
+
+// PlanLines shows the model's plan in a part of the rows that are free: one line beside a card, and more once unfolded.
+func (t *Transcript) PlanLines(s ui.State, width, free int) []screen.Text {
+	const most = 6
+	height := min(most, free/3)
+	switch {
+	case s.CardShown:
+		height = min(1, height)
+	case t.unfolded:
+		height = free * 2 / 3
+	}
+	return view.PlanLines(t.plan.Plan, width, height)
 }
 
 // Page scrolls down by a number of pages, or up if that is negative.
@@ -98,6 +114,10 @@ func (t *Transcript) SayRepeatable(line view.Line) {
 
 // addMessage adds what the tester has sent.
 func (t *Transcript) addMessage(text string) {
+	if t.plan.Plan.Next() < 0 { // it has been carried out
+		t.plan.Plan = nil
+	}
+	t.planBefore = t.plan.Plan
 	t.endReply()
 	t.ScrollToEnd()
 	t.pager.Add(pager.Cached(func(width int) []screen.Text {
@@ -118,6 +138,13 @@ func (t *Transcript) Show(event events.Event) {
 		return
 	}
 	t.endReply()
+	shown, _ := t.plan.Take(event)
+	for _, event := range shown {
+		t.add(event)
+	}
+}
+
+func (t *Transcript) add(event events.Event) {
 	switch event := event.(type) {
 	case events.Attached:
 		t.Say(view.Attached(event))
@@ -132,6 +159,9 @@ func (t *Transcript) Show(event events.Event) {
 	case events.Notice:
 		t.Say(view.Notice(event.Text))
 	case events.Asked:
+		if event.Again {
+			t.plan.Plan = t.planBefore
+		}
 		t.addMessage(event.Text)
 		if event.Again {
 			t.Say(view.Notice("asked again; the model no longer sees its earlier answer"))
@@ -161,6 +191,9 @@ func (t *Transcript) replay(past []events.Event) {
 	}
 	live.pager.Prepend(t.pager.Blocks)
 	live.passages = append(t.passages, live.passages...)
+	if live.plan.Plan == nil {
+		live.plan.Plan, live.planBefore = t.plan.Plan, t.planBefore
+	}
 	live.lastReply = cmp.Or(live.lastReply, t.lastReply)
 	*t = live
 }

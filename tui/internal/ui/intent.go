@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -57,6 +58,8 @@ type (
 	Flash string
 	// Ring rings the terminal's bell.
 	Ring struct{}
+	// TurnEnded says that a turn which began at that time has ended by itself, and no other follows.
+	TurnEnded struct{ Started time.Time }
 	// Copy sends a text to the clipboard. What names it for the tester.
 	Copy struct{ What, Text string }
 	// CopyRequests sends the requests of exchanges to the clipboard, as curl commands or as their bytes.
@@ -207,6 +210,7 @@ func (ReleaseMessages) isIntent() {}
 func (Focus) isIntent()           {}
 func (ToggleHelp) isIntent()      {}
 func (Flash) isIntent()           {}
+func (TurnEnded) isIntent()       {}
 func (Ring) isIntent()            {}
 func (Copy) isIntent()            {}
 func (CopyRequests) isIntent()    {}
