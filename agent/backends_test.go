@@ -91,7 +91,7 @@ func TestAModelWithoutNativeCallsGetsThemAsText(t *testing.T) {
 		t.Errorf("%+v", rec)
 	}
 	wantIn(t, r.lastRequest().last(), "/api/orders/1041")
-	for _, tool := range r.agent.Tools.catalogue.Offered(nil, nil) {
+	for _, tool := range r.agent.Tools.catalogue.Offered(nil, nil, 0) {
 		for _, property := range tool.Schema.Properties {
 			argument := property.Name.String()
 			wantIn(t, r.lastRequest().Messages[0].Content, `"`+argument+`"`)

@@ -12,6 +12,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/config"
 	"belay/internal/demo/standin"
 )
 
@@ -75,8 +76,9 @@ func TestFewToolsAreAlwaysOfferedAndTheRestCanBeLookedUp(t *testing.T) {
 	wantNotIn(t, r.wire(), "CONFIRM", "AUTO")
 	var first struct{ Tools json.RawMessage }
 	r.must(json.Unmarshal([]byte(r.requests[0].body), &first))
-	// Schemas take about four bytes a token, so this is well under 2,500.
-	if len(first.Tools) > 7000 || slices.Contains(r.requests[0].offered(), "intruder") ||
+	// Schemas take about four bytes a token, so this is under 2,000 tokens.
+	wantIn(t, strings.Join(r.requests[0].offered(), " "), "active_check", "access_test", "finding_add", "ai_findings_recent", "note_add")
+	if len(first.Tools) > 7600 || slices.Contains(r.requests[0].offered(), "intruder") ||
 		!slices.Contains(r.lastRequest().offered(), "intruder") {
 		t.Errorf("%d bytes offered %v, and then %v", len(first.Tools), r.requests[0].offered(), r.lastRequest().offered())
 	}
@@ -85,6 +87,17 @@ func TestFewToolsAreAlwaysOfferedAndTheRestCanBeLookedUp(t *testing.T) {
 	all := r.run("tool_lookup", object{}).Text
 	wantIn(t, all, " hash_compute")
 	wantNotIn(t, all+strings.Join(r.lastRequest().offered(), " "), "project_options_set", "collaborator_generate")
+}
+
+func TestASmallContextGetsOnlyTheEssentialToolsUnasked(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, scripted(func(b *config.Backend) { b.Context = 4096 }))
+	r.run("tool_lookup", object{"query": "note_add"})
+	before, after := strings.Join(r.requests[0].offered(), " "), strings.Join(r.lastRequest().offered(), " ")
+	if before != "tool_lookup proxy_http_history response_body_search exchange_get exchange_replay url_encode" ||
+		after != before+" note_add" {
+		t.Errorf("the tools were %s, and then %s", before, after)
+	}
 }
 
 func TestEveryToolTakesWrongArgumentsCalmly(t *testing.T) {
@@ -159,6 +172,7 @@ const toolsIntroduction = "# Tools\n\n" +
 	"- Names and arguments are those of burp-ai-agent, whichever extension is attached. An argument with `?` is optional.\n" +
 	"- The model is offered the tools in bold. It finds the others with `tool_lookup`, " +
 	"and the last 12 that it found stay on offer in that chat.\n" +
+	"  With a context under 7,000 tokens, it is offered little more than those that list, search, read and replay exchanges.\n" +
 	"- [Approving](approving.md) explains the tiers. *unsafe* is the unsafe switch, " +
 	"and *enabling* means listing the tool in `tools.enabled`.\n" +
 	"- A tool that works on its arguments or the store needs no Burp, so it also works on a saved export.\n" +

@@ -92,7 +92,7 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 		external = p.Catalogue.External(redactor)
 	}
 	if p.MayCall {
-		r.Tools = p.Catalogue.Offered(redactor, p.LookedUp)
+		r.Tools = p.Catalogue.Offered(redactor, p.LookedUp, m.Gauge.Context(r.Context))
 		r.schemaOf = func(name string) (privacy.Schema, bool) { return p.Catalogue.Schema(name, redactor) }
 	}
 	r.OneShot = p.isOneShot()

@@ -11,8 +11,12 @@ import (
 	"belay/privacy"
 )
 
-// maxSummaryTokens leaves room for reasoning, and still ends a reply that goes round in circles.
-const maxSummaryTokens = 4096
+const (
+	// maxSummaryTokens leaves room for reasoning, and still ends a reply that goes round in circles.
+	maxSummaryTokens = 4096
+	// leastRoomForSummary is in bytes. With less, a summary would be cut, and each round would need another.
+	leastRoomForSummary = 4000
+)
 
 // ErrNothingToSumUp says that the model has written nothing since the chat's last summary.
 var ErrNothingToSumUp = errors.New("there is nothing new to sum up")
@@ -51,7 +55,7 @@ func (s *Session) NeedsSummary(ctx context.Context, p Prompt) (covers int, err e
 	h := p.History
 	p.History = h.Branch(h.Len())
 	r, err := s.asker.build(ctx, s.model, p)
-	if err != nil || !r.window.crowded {
+	if err != nil || !r.window.crowded || r.room < leastRoomForSummary {
 		return 0, err
 	}
 	return h.lastRound(), nil

@@ -13,18 +13,25 @@ import (
 const (
 	maxLookedUp = 12 // tools that stay on offer in one chat
 	maxFound    = 6  // tools that one look-up describes
+
+	contextForAll = 7000 // tokens of context, below which the usual tools would leave no room for a page
 )
 
 // Offered returns the tools that are always offered and those that were looked up, as far as they can run now.
-// It says nothing of their tiers.
-func (c *Catalogue) Offered(r *privacy.Redactor, lookedUp []string) []backend.Tool {
-	var offered []backend.Tool
+// It says nothing of their tiers. Those that were looked up come last, so that a request starts as the one before it did.
+// A model whose context has fewer tokens than they need gets only the essential ones unasked; 0 stands for an unknown size.
+func (c *Catalogue) Offered(r *privacy.Redactor, lookedUp []string, contextTokens int) []backend.Tool {
+	var always, found []backend.Tool
 	for _, t := range c.all() {
-		if (t.AlwaysOffered || slices.Contains(lookedUp, t.Name)) && c.whyUnavailable(t) == nil {
-			offered = append(offered, t.Offer(r))
+		switch unasked := t.Essential || t.AlwaysOffered && (contextTokens == 0 || contextTokens >= contextForAll); {
+		case !unasked && !slices.Contains(lookedUp, t.Name) || c.whyUnavailable(t) != nil:
+		case unasked:
+			always = append(always, t.Offer(r))
+		default:
+			found = append(found, t.Offer(r))
 		}
 	}
-	return offered
+	return append(always, found...)
 }
 
 // Schema returns the schema of the tool that a model calls by this name, and whether there is such a tool.
@@ -60,8 +67,8 @@ func (c *Catalogue) lookUpTools() []Tool {
 	return []Tool{Define(Definition[lookUpArgs]{
 		Name: privacy.Fixed("tool_lookup"),
 		Description: privacy.Fixed("Find more tools by name or words, " +
-			"such as intruder, scanner, collaborator, websocket, organizer, cookie, hash. With no query, list all."),
-		Tier: gate.Auto, WorksOn: OnBelay, AlwaysOffered: true,
+			"such as intruder, scanner, collaborator, websocket, organizer, cookie, encode, jwt, users, login. With no query, list all."),
+		Tier: gate.Auto, WorksOn: OnBelay, Essential: true,
 		Run: func(_ context.Context, args lookUpArgs, run Invocation) (Output, error) {
 			if found := c.search(args.Query, run.Redactor); len(found) > 0 {
 				return c.describe(found), nil
@@ -116,7 +123,7 @@ func (c *Catalogue) describe(found []Tool) Output {
 	})
 	for i, t := range found {
 		reasons[i] = c.whyUnavailable(t)
-		if reasons[i] == nil && !t.AlwaysOffered {
+		if reasons[i] == nil && !t.Essential {
 			output.Offers = append(output.Offers, t.Name)
 		}
 	}
@@ -125,7 +132,7 @@ func (c *Catalogue) describe(found []Tool) Output {
 
 // names lists the tools that a model can look up.
 func (c *Catalogue) names() Output {
-	more := slices.DeleteFunc(slices.Clone(c.all()), func(t Tool) bool { return t.AlwaysOffered || c.whyUnavailable(t) != nil })
+	more := slices.DeleteFunc(slices.Clone(c.all()), func(t Tool) bool { return t.Essential || c.whyUnavailable(t) != nil })
 	return Clipped(func(r *privacy.Redactor) privacy.Clean {
 		parts := []privacy.Clean{privacy.Fixed("Look one of these up by name to use it:")}
 		for _, t := range more {

@@ -50,6 +50,7 @@ type Definition[A any] struct {
 	OptIn             bool // the tool runs only if the settings name it
 	NeedsScope        bool // the tool sends nothing while no scope is set
 	AlwaysOffered     bool // a model gets the tool without looking it up
+	Essential         bool // likewise, even if its context is small
 
 	Defaults A
 	// Ignores names arguments of burp-ai-agent's that mean nothing here. They are accepted, but not offered.
@@ -84,6 +85,7 @@ type Tool struct {
 	gate.Tool
 	WorksOn       WorksOn
 	AlwaysOffered bool
+	Essential     bool
 	Unavailable   func() error
 	// Offer returns the tool as a model gets it. Only an external server's tool needs the redactor.
 	Offer func(*privacy.Redactor) backend.Tool
@@ -117,7 +119,7 @@ func Define[A any](d Definition[A]) Tool {
 			Name: d.Name.String(), Tier: d.Tier, Unsafe: d.Unsafe, OptIn: d.OptIn, NeedsScope: d.NeedsScope,
 			Reads: d.Effect == ReadsTraffic, Sends: d.WorksOn == OnSender,
 		},
-		WorksOn: d.WorksOn, AlwaysOffered: d.AlwaysOffered, Unavailable: d.Unavailable,
+		WorksOn: d.WorksOn, AlwaysOffered: d.AlwaysOffered || d.Essential, Essential: d.Essential, Unavailable: d.Unavailable,
 		effect: d.Effect, shownInRequests: d.ShownInRequests, whySlow: d.WhySlow,
 	}
 	t.Offer = func(*privacy.Redactor) backend.Tool {

@@ -80,6 +80,18 @@ func (g *Gauge) ClearOverflow() {
 	g.ceiling = 0
 }
 
+// Context returns the model's context in tokens: the stated one, or less if the server has refused a request as too long.
+// It is 0 if it is unknown.
+func (g *Gauge) Context(stated int) int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.ceiling == 0 {
+		return stated
+	}
+	learned := g.ceiling / usualBytesPerToken * 4 / 3 // with the quarter for the reply
+	return min(learned, cmp.Or(stated, learned))
+}
+
 // Room returns how many bytes a request may have. context is the model's context in tokens, or 0 if that is unknown.
 func (g *Gauge) Room(context, maxReply int) int {
 	g.mu.Lock()

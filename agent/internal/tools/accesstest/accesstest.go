@@ -43,7 +43,7 @@ func (f Family) Tools() []tools.Tool {
 		Name: privacy.Fixed(Name),
 		Description: privacy.Fixed("Test access control (IDOR) across the application: send each user's reads that match filter " +
 			"as every other user and with no login, and store what is exposed as findings. A stopped test goes on, unless restart."),
-		Tier: gate.ConfirmEach, WorksOn: tools.OnSender, Unsafe: true, NeedsScope: true,
+		Tier: gate.ConfirmEach, WorksOn: tools.OnSender, Unsafe: true, NeedsScope: true, AlwaysOffered: true,
 		Unavailable: burp.NeedsToSend("http1_request"), WhySlow: burp.WhySlow,
 		Check: func(args Args) error {
 			_, err := filter.Parse(args.Filter)

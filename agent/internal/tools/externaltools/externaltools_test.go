@@ -28,7 +28,7 @@ func withNotes(t *testing.T, server *mcp.Server, options ...tooltest.Option) *to
 
 // offered returns the names under which a model gets the external tools.
 func offered(b *tooltest.Bench) (names []string) {
-	for _, tool := range b.Catalogue.Offered(b.Redactor(), nil) {
+	for _, tool := range b.Catalogue.Offered(b.Redactor(), nil, 0) {
 		if name := tool.Name.String(); strings.HasPrefix(name, "ext_") {
 			names = append(names, name)
 		}
@@ -55,7 +55,7 @@ func TestExternalNamesAreLegalAndDistinct(t *testing.T) {
 	if len(results) != len(names)+1 {
 		t.Errorf("%d tools ran", len(results))
 	}
-	b.WantNotIn(b.Seen()+fmt.Sprint(b.Catalogue.Offered(b.Redactor(), nil)), "acme")
+	b.WantNotIn(b.Seen()+fmt.Sprint(b.Catalogue.Offered(b.Redactor(), nil, 0)), "acme")
 	b.WantIn(fmt.Sprint(b.Log.Entries()), "ext:notes:a/b ", "ext:notes:a%20b ")
 }
 

@@ -40,7 +40,8 @@ func (f Family) Tools() []tools.Tool {
 		Name: privacy.Fixed("ai_findings_recent"),
 		Description: privacy.Fixed("List the newest n findings that the tester has not dismissed. " +
 			"With id, read one with its evidence."),
-		Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, Defaults: findingsArgs{N: 10},
+		Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+		Defaults: findingsArgs{N: 10},
 		Check: func(args findingsArgs) error {
 			if args.N < 1 || args.Offset < 0 {
 				return errors.New("n must be 1 or more, and offset 0 or more")

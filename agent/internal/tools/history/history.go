@@ -44,7 +44,7 @@ func (f Family) Tools() []tools.Tool {
 			Name: privacy.Fixed("proxy_http_history"),
 			Description: privacy.Fixed("List exchanges, newest first. " +
 				"filter: ~d host ~u url ~m method ~c status ~h header ~b body ~t type ~user name ~sent, with ! & |"),
-			Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+			Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, Essential: true,
 			Defaults: visible.FilterArgs{Page: show.Page{Count: 20}},
 			Ignores:  []string{"includeUnpreprocessedResponse", "listenerPort"},
 			Check:    visible.FilterArgs.Check,
@@ -55,7 +55,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[exchangeArgs]{
 			Name:        privacy.Fixed("exchange_get"),
 			Description: privacy.Fixed("Read an exchange. The view says which part, path or from shows more; offset reads raw bytes."),
-			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
+			Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, Essential: true,
 			Prepare: f.prepareGet,
 			Run:     f.get,
 		}),

@@ -75,8 +75,8 @@ func (f Family) bodySearch() tools.Tool {
 		Name: privacy.Fixed("response_body_search"),
 		Description: privacy.Fixed("Search response bodies, or all of exchange id. in: request, headers or all. " +
 			"Each hit's @offset is for exchange_get."),
-		AlwaysOffered: true,
-		Defaults:      searchArgs{ScopeOnly: true},
+		Essential: true,
+		Defaults:  searchArgs{ScopeOnly: true},
 	})
 }
 

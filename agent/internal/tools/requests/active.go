@@ -34,6 +34,7 @@ func (f Family) activeCheckTool() tools.Tool {
 		Description: privacy.Format("Test exchange id for flaws with harmless probes, and store what they prove as findings. "+
 			"checks, by default all that fit: %s.", active.Summary()),
 		NeedsScope:      true,
+		AlwaysOffered:   true,
 		ShownInRequests: []string{"id"},
 		Prepare:         f.prepareProbes,
 		Run:             f.runProbes,

@@ -29,7 +29,7 @@ func (f Family) replayTool() tools.Tool {
 			`query, headers, cookies, form, json (keys such as user.role) and jwtClaims map names to new values; null removes one. ` +
 			`as: send with another user's credentials (their name, or the id of an exchange of theirs), or "none". ` +
 			`values: send once for each, up to 200, put where an edit says {{value}}.`),
-		AlwaysOffered:   true,
+		Essential:       true,
 		ShownInRequests: []string{"id", "method", "path", "query", "headers", "cookies", "json", "form", "body", "values", "usesHttps"},
 		Prepare:         f.prepareReplay,
 		Run:             f.replay,

@@ -38,7 +38,7 @@ func (f Family) Tools() []tools.Tool {
 		tools.Define(tools.Definition[urlArgs]{
 			Name:        privacy.Fixed("scope_check"),
 			Description: privacy.Fixed("Say whether a URL is in scope."),
-			Tier:        gate.Auto, WorksOn: tools.OnBelay, AlwaysOffered: true,
+			Tier:        gate.Auto, WorksOn: tools.OnBelay,
 			Run: f.checkScope,
 		}),
 		tools.Define(tools.Definition[urlArgs]{

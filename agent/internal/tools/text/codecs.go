@@ -19,19 +19,23 @@ type contentArgs struct {
 }
 
 func codecTools() []tools.Tool {
+	urlEncoder := encoder(privacy.Fixed("url_encode"), privacy.Fixed("URL-encode text."), url.QueryEscape)
+	base64Decoder := decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."), base64Decode, privacy.ModelText.EncodedInput)
+	urlEncoder.AlwaysOffered, base64Decoder.AlwaysOffered = true, true // a payload needs the one, and reading traffic the other
+	urlEncoder.Essential = true                                        // belay doctor has every model call it
 	return []tools.Tool{
-		encoder(privacy.Fixed("url_encode"), privacy.Fixed("URL-encode text."), url.QueryEscape),
+		urlEncoder,
 		decoder(privacy.Fixed("url_decode"), privacy.Fixed("URL-decode text."), urlDecode, privacy.ModelText.PercentEncodedInput),
 		encoder(privacy.Fixed("base64_encode"), privacy.Fixed("Base64-encode text."), func(s string) string {
 			return base64.StdEncoding.EncodeToString([]byte(s))
 		}),
-		decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."), base64Decode, privacy.ModelText.EncodedInput),
+		base64Decoder,
 	}
 }
 
 func encoder(name, description privacy.Clean, encode func(string) string) tools.Tool {
 	return tools.Define(tools.Definition[contentArgs]{
-		Name: name, Description: description, Tier: gate.Auto, WorksOn: tools.OnArguments, AlwaysOffered: true,
+		Name: name, Description: description, Tier: gate.Auto, WorksOn: tools.OnArguments,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text := encode(args.Content)
 			return tools.Bounded(func(r *privacy.Redactor) privacy.Clean { return r.FromArguments(text, run.ModelText) }), nil
@@ -44,7 +48,7 @@ func decoder(
 	name, description privacy.Clean, decode func(string) (string, error), asInput func(privacy.ModelText, string) privacy.ToolInput,
 ) tools.Tool {
 	return tools.Define(tools.Definition[contentArgs]{
-		Name: name, Description: description, Tier: gate.Auto, WorksOn: tools.OnArguments, AlwaysOffered: true,
+		Name: name, Description: description, Tier: gate.Auto, WorksOn: tools.OnArguments,
 		Run: func(_ context.Context, args contentArgs, run tools.Invocation) (tools.Output, error) {
 			text, err := decode(args.Content)
 			input := asInput(run.ModelText, args.Content)
