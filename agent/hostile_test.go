@@ -66,6 +66,9 @@ func TestAHostileModelBreaksNoPromise(t *testing.T) {
 	for seed := range uint64(max(2, *hostileTurns/turnsPerSeed/20)) {
 		t.Run(fmt.Sprint("views", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).browse() })
 	}
+	for seed := range uint64(max(4, *hostileTurns/turnsPerSeed/10)) {
+		t.Run(fmt.Sprint("notes", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).playWithNotes() })
+	}
 	t.Log(total)
 	if total["turn"] >= 2000 {
 		total.wantEveryKind(t)
@@ -80,7 +83,7 @@ func (total tally) wantEveryKind(t *testing.T) {
 		"withdrawn", "tripwire", "edit", "pin", "note", "cancel at a card",
 		"cancel in mid-send", "change at a card", "ran on a grant", "reopened", "retry", "allow",
 		"shared card", "edit on a shared card", "struck and the rest approved", "sent from a shared card",
-		"note read after /hide", "finding read after /hide", "view",
+		"note read after /hide", "finding read after /hide", "view", "order with a secret", "model's note in a briefing",
 		"summary", "summary of a secret in a tighter mode", "shrunk result", "/compact",
 	} {
 		if total[kind] < 3 {
