@@ -95,8 +95,10 @@ func busyPage(number int) string {
 func BenchmarkView(b *testing.B) {
 	r := newRedactor(b)
 	var pages []privacy.Clean
-	for i := range 7 {
-		pages = append(pages, r.Text(busyPage(i)))
+	var raw []string
+	for i := range 5 {
+		raw = append(raw, busyPage(i))
+		pages = append(pages, r.Text(raw[i]))
 	}
 	o := page.Options{Frame: page.LearnFrame(pages[1:]...), Budget: 8000}
 	b.Run("100kB", func(b *testing.B) {
@@ -104,9 +106,12 @@ func BenchmarkView(b *testing.B) {
 			page.View(pages[0], o)
 		}
 	})
-	b.Run("LearningFromSixPages", func(b *testing.B) {
+	b.Run("RedactingAndLearningFromFourOthers", func(b *testing.B) {
 		for b.Loop() {
-			page.LearnFrame(pages[1:]...)
+			for i, markup := range raw {
+				pages[i] = r.Text(markup)
+			}
+			page.View(pages[0], page.Options{Frame: page.LearnFrame(pages[1:]...), Budget: o.Budget})
 		}
 	})
 }
