@@ -199,7 +199,8 @@ func isHandler(name string) bool {
 
 // isAction reports whether an attribute holds an address for a script to use.
 func isAction(name, value string) bool {
-	switch name = strings.TrimPrefix(name, "data-"); name {
+	name = strings.TrimPrefix(name, "data-")
+	switch name {
 	case "hx-get", "hx-post", "hx-put", "hx-patch", "hx-delete", "routerlink", "ng-href", ":href":
 		return true
 	case "value", "placeholder", "title", "alt", "content", "formaction", "srcset", "pattern", "aria-label", "d":

@@ -19,7 +19,7 @@ type capturedPage struct {
 	page.Options
 }
 
-// capturedPages returns the HTML pages of a shared capture. Each has the frame of the last six other addresses.
+// capturedPages returns the HTML pages of a shared capture. Each has the frame of the last four other addresses.
 func capturedPages(t *testing.T, name string) (pages []capturedPage) {
 	path := filepath.Join("..", "..", "..", "..", "shared", "real", name+".har.xz")
 	if _, err := os.Stat(path); err != nil {
@@ -50,7 +50,7 @@ func capturedPages(t *testing.T, name string) (pages []capturedPage) {
 		if !strings.Contains(content.MimeType, "html") || !strings.Contains(content.Text, "<body") {
 			continue
 		}
-		frame := page.LearnFrame(earlier[max(0, len(earlier)-6):]...)
+		frame := page.LearnFrame(earlier[max(0, len(earlier)-4):]...)
 		body := r.Text(content.Text)
 		pages = append(pages, capturedPage{body, page.Options{URL: r.Text(entry.Request.URL), Frame: frame, Offset: 500, Budget: 7500}})
 		if !seen[entry.Request.URL] {
