@@ -51,7 +51,7 @@ func findingOn(host, title string, severity finding.Severity, exchange int64) fi
 	}
 }
 
-func TestItSaysWhatToolsSeeAndNothingOutOfScope(t *testing.T) {
+func TestABriefingSaysOnlyWhatToolsSee(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Offline(t, scoped([]string{"shop.example"}, "shop.example/logout"))
 	logIn(b, "shop.example", "alice")
@@ -104,7 +104,7 @@ func TestStrictShowsNoHostOfAnyRule(t *testing.T) {
 	b.WantMatch(brief(b), `Scope: \*\.host-\w+\.local, host-\w+\.local:8080/app, 1 not shown`, `Out of scope: 1 not shown`)
 }
 
-func TestItReadsTheSameWhetherAGuessIsRightOrWrong(t *testing.T) {
+func TestABriefingConfirmsNoGuess(t *testing.T) {
 	t.Parallel()
 	for _, guess := range []string{"tulip47", "730419", "Summer2024!x"} {
 		afterGuessing := func(password string) string {
@@ -170,7 +170,7 @@ func denseTexts() map[string][]string {
 	}
 }
 
-func TestItFitsWhateverTheEngagementHolds(t *testing.T) {
+func TestABriefingFitsAndStaysInItsTag(t *testing.T) {
 	t.Parallel()
 	for name, pieces := range denseTexts() {
 		b := crowded(t, pieces)

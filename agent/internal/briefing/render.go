@@ -36,7 +36,7 @@ func (s Sending) line() privacy.Clean {
 	case UnsafeIsOff:
 		return privacy.Fixed("Sending is off until the tester types /unsafe on.\n")
 	case NoWayToSend:
-		return privacy.Fixed("Sending is off, as Burp is not attached.\n")
+		return privacy.Fixed("Sending is off, as no Burp that can send is attached.\n")
 	case ToolsAreOff:
 		return privacy.Fixed("Tools are off until the tester types /tools on.\n")
 	}

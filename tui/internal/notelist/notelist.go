@@ -109,7 +109,7 @@ func returnToDraft(command string) ui.Intent {
 // Open shows the list afresh.
 func (l *List) Open(ui.State) ui.Intent {
 	l.rows, l.loaded, l.failure = ui.List[store.Note]{}, false, nil
-	return l.change(func(context.Context) error { return nil }, ui.Focus(listed))
+	return ui.All(ui.Focus(listed), l.change(func(context.Context) error { return nil }, nil))
 }
 
 // change runs a job, and reads the notes again. If the job fails, the focus stays, so that no edit is lost.
