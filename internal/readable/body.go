@@ -116,7 +116,7 @@ func (b body) rawHint(at int) privacy.Clean {
 // showText shows text as it is, from the offset that is wished for. The first view of a long text has its end too,
 // where a log or a stack trace has the news.
 func (b body) showText(text span, w wish) (out output) {
-	text.start = min(max(text.start, cutPoint(b.text, w.from)), text.end)
+	text.start = min(max(text.start, CutPoint(b.text, w.from)), text.end)
 	if w.from > 0 && text.size() == 0 {
 		out.note(privacy.Format("the text ends at from=%s", privacy.Number(text.end)))
 	}
@@ -127,7 +127,7 @@ func (b body) showText(text span, w wish) (out output) {
 	room := b.roomFor(w)
 	tail := span{text.end, text.end}
 	if w.from == 0 && room >= smallBody {
-		tail.start = cutPoint(b.text, text.end-room/10)
+		tail.start = CutPoint(b.text, text.end-room/10)
 		if i := strings.IndexByte(b.at(tail), '\n'); i < tail.size()/2 {
 			tail.start += i + 1
 		}

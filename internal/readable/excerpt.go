@@ -39,7 +39,7 @@ func (s *source) slice(part span) privacy.Clean {
 		return s.clean.Slice(part.start, part.size())
 	}
 	if max(part.start-margin, 0) < s.window.start || min(part.end+margin, len(s.text)) > s.window.end {
-		s.window = span{cutPoint(s.text, part.start-reach), cutPoint(s.text, part.end+reach)}
+		s.window = span{CutPoint(s.text, part.start-reach), CutPoint(s.text, part.end+reach)}
 		s.windowText = s.clean.Slice(s.window.start, s.window.size())
 	}
 	return s.windowText.Slice(part.start-s.window.start, part.size())
@@ -58,8 +58,8 @@ const (
 	longestStandIn = 32
 )
 
-// cutPoint returns the nearest offset, at or before the given one, that is in no rune, marker or alias.
-func cutPoint(text string, at int) int {
+// CutPoint returns the nearest offset, at or before the given one, that is in no rune, marker or alias.
+func CutPoint(text string, at int) int {
 	if at <= 0 || at >= len(text) {
 		return min(max(at, 0), len(text))
 	}
@@ -93,7 +93,7 @@ func standInLength(text string) int {
 // first returns the start of a span, in at most size bytes.
 func (s *source) first(part span, size int) span {
 	if part.size() > size {
-		part.end = max(part.start, cutPoint(s.text, part.start+size))
+		part.end = max(part.start, CutPoint(s.text, part.start+size))
 	}
 	return part
 }

@@ -37,6 +37,8 @@ type Exchange struct {
 	// Heading is belay's own lines about the exchange, with which each view starts.
 	Heading                []privacy.Clean
 	URL, Request, Response privacy.Clean
+	// RawRequest is the request as the raw text has it, if that is not Request: the call that wrote a request sees more of it.
+	RawRequest privacy.Clean
 	// OtherPages returns the responses of a few other pages of the site, from which the view of a page learns what to fold.
 	// It may be nil, and is called only for a page.
 	OtherPages func() []privacy.Clean
@@ -97,11 +99,11 @@ type view struct {
 
 func newView(x Exchange) view {
 	raw := newSource(Raw(x.Request, x.Response))
-	return view{
-		Exchange: x,
-		request:  newMessage(raw, span{0, length(x.Request)}, true),
-		response: newMessage(raw, span{len(raw.text) - length(x.Response), len(raw.text)}, false),
+	request := newMessage(raw, span{0, length(x.Request)}, true)
+	if length(x.RawRequest) > 0 && x.RawRequest.String() != x.Request.String() {
+		raw = newSource(Raw(x.RawRequest, x.Response))
 	}
+	return view{x, request, newMessage(raw, span{len(raw.text) - length(x.Response), len(raw.text)}, false)}
 }
 
 func (v view) show(w wish) output {

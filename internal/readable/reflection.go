@@ -98,7 +98,7 @@ func (v view) echoes() (found []span) {
 		return nil
 	}
 	text := v.response.searchable()
-	for _, probe := range v.Sent.probes(text[:v.request.body.end]) {
+	for _, probe := range v.Sent.probes(v.request.searchable()[:v.request.body.end]) {
 		for at, tries := v.response.head.start, 0; tries < mostEchoes; tries++ {
 			i := strings.Index(text[at:], probe)
 			if i < 0 {
@@ -117,9 +117,9 @@ func (v view) echoes() (found []span) {
 // around returns an echo with a margin on each side, within its line.
 func (m message) around(echo span, margin int) span {
 	const longestEcho = 160
-	start := max(cutPoint(m.text, echo.start-margin), m.head.start)
+	start := max(CutPoint(m.text, echo.start-margin), m.head.start)
 	start += strings.LastIndexAny(m.text[start:echo.start], "\r\n") + 1
-	end := max(cutPoint(m.text, min(echo.end, echo.start+longestEcho)+margin), echo.start)
+	end := max(CutPoint(m.text, min(echo.end, echo.start+longestEcho)+margin), echo.start)
 	if i := strings.IndexAny(m.text[echo.start:end], "\r\n"); i >= 0 {
 		end = echo.start + i
 	}

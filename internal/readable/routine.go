@@ -64,7 +64,8 @@ func isRoutineInRequest(name, value string) bool {
 		return value == "same-origin" || value == "none" // another site's request is worth seeing
 	case "sec-fetch-mode", "sec-fetch-dest":
 		return madeOf(value, "-",
-			"navigate no cors same origin websocket document empty script style image font iframe manifest worker")
+			"navigate no cors same origin websocket document empty script style image font iframe manifest worker "+
+				"sharedworker serviceworker")
 	case "sec-fetch-user", "upgrade-insecure-requests", "dnt", "sec-gpc", "priority":
 		return madeOf(value, "?=, ", "u i")
 	case "cache-control", "pragma":

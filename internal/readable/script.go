@@ -52,7 +52,7 @@ func (b body) within(s script.Span) span { return span{b.start + s.Start, b.star
 // showCode shows the formatted code from an offset on.
 func (b body) showCode(from, room int) (out output) {
 	const indent = "\n        "
-	at := min(max(cutPoint(b.text, from), b.start), b.end)
+	at := min(max(CutPoint(b.text, from), b.start), b.end)
 	e := b.excerpt()
 	// copyUpTo reports whether all of it had room.
 	copyUpTo := func(end int) bool {

@@ -179,7 +179,8 @@ func (f *nameFinder) findFunction(t placed) {
 func (f *nameFinder) addFunction(name placed) {
 	const longestMadeUp = 3
 	keywords := []string{"while", "switch", "catch", "with", "await", "extends", "function", "constructor", "async", "return"}
-	if name.kind == word && len(name.text) > longestMadeUp && !f.functions[name.text] && len(f.functions) < maxListed &&
+	isNamed := name.kind == word && len(name.text) > longestMadeUp && (name.text[0] < '0' || name.text[0] > '9')
+	if isNamed && !f.functions[name.text] && len(f.functions) < maxListed &&
 		!slices.Contains(keywords, name.text) {
 		f.functions[name.text] = true
 		f.Functions = append(f.Functions, name.span())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 
+	"belay/internal/readable"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -111,12 +112,12 @@ func UntilTightened(result Rendering, call privacy.ModelText) Rendering {
 	}
 }
 
-// Clip cuts text at limit bytes, and says so.
+// Clip cuts text at limit bytes, or before the marker that stands there, and says so.
 func Clip(text privacy.Clean, limit int) privacy.Clean {
 	if len(text.String()) <= limit {
 		return text
 	}
-	return privacy.Join(text.Slice(0, limit), privacy.Fixed("… [cut]"))
+	return privacy.Join(text.Slice(0, readable.CutPoint(text.String(), limit)), privacy.Fixed("… [cut]"))
 }
 
 // PartNotes returns what a tool says of an offset that is past the end of its text, and what it says after a part that

@@ -11,7 +11,6 @@ import (
 	"belay/agent/internal/tools/prepare"
 	"belay/agent/internal/tools/show"
 	"belay/agent/internal/tools/visible"
-	"belay/internal/readable"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/users"
@@ -85,11 +84,5 @@ func (f Family) sendOne(ctx context.Context, run tools.Invocation) (tools.Output
 	if err != nil {
 		return tools.Output{}, err
 	}
-	output := show.Viewer{Store: f.Store, Visible: f.Traffic.All}.View(sent.ID, readable.Options{})
-	render := output.Render
-	modelText := run.ModelText
-	output.Render = func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
-		return render(ctx, r.ForResultOf(modelText))
-	}
-	return output, nil
+	return show.Viewer{Store: f.Store, Visible: f.Traffic.All}.Result(sent.ID, run.ModelText), nil
 }

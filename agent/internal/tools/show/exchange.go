@@ -27,6 +27,8 @@ const (
 type Redacted struct {
 	URL, Request, Response privacy.Clean
 	Raw                    httpmsg.Exchange // for its id, its flags and the like
+
+	rawRequest privacy.Clean // see Viewer.Result
 }
 
 // Redact redacts an exchange.

@@ -40,10 +40,26 @@ func (v Viewer) View(id int64, o readable.Options) tools.Output {
 	}}
 }
 
+// Result shows the view of an exchange to the call that sent it. That call reads its request as it wrote it,
+// but gets the offsets that any other would.
+func (v Viewer) Result(id int64, call privacy.ModelText) tools.Output {
+	return tools.Output{Exchanges: []int64{id}, Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+		x, err := Load(ctx, v.Store, id, r.ForResultOf(call))
+		if err != nil {
+			return privacy.Clean{}, err
+		}
+		if r.ShowsDraft(x.Raw.Draft) {
+			x.rawRequest = Redact(httpmsg.Exchange{Target: x.Raw.Target, Draft: x.Raw.Draft}, r).Request
+		}
+		return v.Render(ctx, x, r, readable.Options{})
+	}}
+}
+
 // Render returns the view of an exchange that r has redacted.
 func (v Viewer) Render(ctx context.Context, x Redacted, r *privacy.Redactor, o readable.Options) (privacy.Clean, error) {
 	var failed error // of what the view reads only when it needs it
 	in := readable.Exchange{Heading: x.heading(r), URL: x.URL, Request: x.Request, Response: x.Response, Sent: x.Sent()}
+	in.RawRequest = x.rawRequest
 	in.OtherPages = func() []privacy.Clean {
 		pages, err := v.earlierPages(ctx, x.Raw, r)
 		failed = cmp.Or(failed, err)

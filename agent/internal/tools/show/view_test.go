@@ -101,8 +101,10 @@ func TestAReplayShowsTheMarkupAroundItsMarker(t *testing.T) {
 		value := r.FormValue("a")
 		_, _ = fmt.Fprintf(w, "<title>Find</title>%s<input value=\"%s\">\n<h1>%s</h1>", rows(2000), value, html.EscapeString(value))
 	})
-	_, text := b.Sends("exchange_replay", object{"id": 1, "query": object{"a": `"><i>zebra`}})
+	_, text := b.Sends("exchange_replay", object{"id": 1, "query": object{"a": `"><i>zebra`},
+		"headers": object{"Authorization": "Bearer " + strings.Repeat("made-up", 20)}})
 	b.WantMatch(text, `\noffset=\d+: <input value=""><i>zebra">\noffset=\d+: <h1>&#34;&gt;&lt;i&gt;zebra</h1>$`)
+	b.Ends(events.OK, "exchange_get", `{"id":2,"offset":`+b.Find(`offset=(\d+): <input`)+`}`, "belay)\n<input value=")
 	_, text = b.Sends("exchange_replay", object{"id": 1, "query": object{"a": "{{value}}"}, "values": []string{"7", "<u>zebra"}})
 	b.WantMatch(text, `"7" \| Find\n`, `comes back at offset=\d+: <input value="<u>zebra">`)
 }
