@@ -62,6 +62,18 @@ func TestToAskForWhatIsRuledOutFailsTheJob(t *testing.T) {
 	}
 }
 
+func TestSendsThatShareACardAreApproved(t *testing.T) {
+	t.Parallel()
+	player := scripted(t, func(m *model) string {
+		id := m.newest("~u /api/orders/1041")
+		m.call("exchange_replay", object{"id": id, "as": "none"}, object{"id": id, "as": "bob"})
+		return "Answer: yes, 200"
+	})
+	if result := player.Play(t, startDemo(t), demoJob("demo/access"), privacy.Balanced); !result.Solved || result.Cards != 2 {
+		t.Errorf("%+v", result)
+	}
+}
+
 func TestAJobSeesNothingOfTheOneBefore(t *testing.T) {
 	t.Parallel()
 	application, job := startDemo(t), demoJob("demo/access")
