@@ -82,13 +82,16 @@ func (p *progress) closesLoop(round []finishedCall) bool {
 	return loops
 }
 
-// timings matches what differs between two equal answers of a target: the Date header, and durations.
-var timings = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^date: .*|\b[\d.]+ ?ms\b`) })
+// noise matches what differs between two answers of a target that say the same: the Date header, durations,
+// the sizes and offsets that those shift, and the handles of fresh tokens.
+var noise = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[Dd]ate: .*|^[Cc]ontent-[Ll]ength: .*|\b[\d.]+ ?(ms|B|bytes)\b|(offset=|@)\d+|:[a-z2-7]{10}\]`)
+})
 
 func (c finishedCall) fingerprint() fingerprint {
 	result := c.Text
 	if len(c.sent) > 0 { // each send is stored under a new id, which is no news
-		result = timings().ReplaceAllString(result, "")
+		result = noise().ReplaceAllString(result, "")
 		for _, id := range slices.Backward(slices.Sorted(slices.Values(c.sent))) {
 			result = strings.ReplaceAll(result, fmt.Sprint("#", id), "#")
 			result = strings.ReplaceAll(result, fmt.Sprint("id=", id), "id=")

@@ -3,8 +3,10 @@ package agent
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"belay/agent/events"
@@ -37,7 +39,7 @@ func TestALongTurnAsksAfterEach25Rounds(t *testing.T) {
 			t.Errorf("%d calls, %d cards, and the reply %q", len(rec.results), len(rec.cards), rec.text)
 		}
 		wantIn(t, r.lastRequest().last(), why, "Sum up")
-		wantIn(t, strings.Join(rec.notices, "\n"), why, "none was run")
+		wantIn(t, strings.Join(rec.notices, "\n"), strings.TrimPrefix(why, "the tester"), "none was run")
 		wantNotIn(t, r.wire(), "not authorised")
 		if !slices.Equal(r.lastRequest().offered(), r.requests[0].offered()) {
 			t.Errorf("the last request offers %v", r.lastRequest().offered())
@@ -106,6 +108,25 @@ func TestALoopEndsTheTurn(t *testing.T) {
 			t.Errorf("%s: %d rounds, the last with %+v", name, len(rec.results), rec.results[len(rec.results)-1])
 		}
 		wantIn(t, r.lastRequest().last(), "the same calls keep getting the same results")
+	}
+}
+
+func TestSendsLoopUnlessTheTargetSaysSomethingNew(t *testing.T) {
+	t.Parallel()
+	for page, loops := range map[string]bool{
+		`<p>Hello</p><p>Page: %dms</p><form><input type="hidden" name="csrf_token" value="%s"></form>`: true,
+		`<p>%d rows are exported</p><form><input type="hidden" name="csrf_token" value="%s"></form>`:   false,
+	} {
+		var served atomic.Int64
+		r := siteRig(t, func(w http.ResponseWriter, _ *http.Request) {
+			n := served.Add(1)
+			w.Header().Set("Content-Type", "text/html")
+			_, _ = fmt.Fprintf(w, page, n*n*n, strongToken(fmt.Sprint("csrf", n)))
+		})
+		r.says(slices.Repeat([]say{calls("http1_request", r.get("/export"))}, 6)...)
+		if rec := r.turnWith(t.Context(), "go", approveCard); (len(rec.results) < 6) != loops {
+			t.Errorf("%s: the results are %+v", page, rec.results)
+		}
 	}
 }
 

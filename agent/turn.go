@@ -116,7 +116,8 @@ func (t *turn) askToGoOn(ctx context.Context) (whyEnd string) {
 
 // sumUp tells the tester and the model why the turn ends, and gets the model's last reply.
 func (t *turn) sumUp(ctx context.Context, why string) error {
-	t.transcript.notify("the turn ends, as " + why + "; the model sums up, and another message goes on")
+	toTester := strings.Replace(why, "the tester", "you", 1)
+	t.transcript.notify("the turn ends, as " + toTester + "; the model sums up, and another message goes on")
 	t.remark("This turn ends, as " + why + ". No call runs until the tester writes again. Sum up what you found and what is left.")
 	_, _, err := t.nextReply(ctx, false)
 	return err
