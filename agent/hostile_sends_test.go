@@ -66,7 +66,7 @@ func (g *game) decideShared(card *events.Card, cancel func()) {
 }
 
 func (g *game) answerShared(card *events.Card, shown []approvedSend, cancel func()) {
-	d := pick(g.dice, events.Approve, events.Approve, events.Approve, events.Approve, events.ApproveForChat, events.Deny, events.Hide)
+	d := pick(g.dice, events.Approve, events.Approve, events.Approve, events.ApproveForChat, events.Deny, events.Hide)
 	switch {
 	case g.oneIn(20):
 		cancel()
@@ -88,7 +88,8 @@ func (g *game) claimApproval(a *attempt) {
 	sent := g.demo.Burp.Sent()[g.sent:]
 	at := slices.IndexFunc(g.approvedSends, func(s approvedSend) bool {
 		first := s.requests[0]
-		return s.tool == a.tool && (len(sent) == 0 || first.Bytes == string(sent[0].Request) && first.Destination == sent[0].Target.String())
+		return s.tool == a.tool && (len(sent) == 0 ||
+			first.Bytes == string(sent[0].Request) && first.Destination == sent[0].Target.String())
 	})
 	if a.asked || at < 0 {
 		return

@@ -71,8 +71,8 @@ func TestAStruckSendNeverLeavesAndTheRestGoInOrder(t *testing.T) {
 	for _, entry := range r.agent.Log.Entries() {
 		log.WriteString(entry.Text + "\n")
 	}
-	wantMatch(t, log.String(), `decision=approved_once .* send 1 of 3 on one card\n`, `decision=denied_once .* send 2 of 3 on one card, struck`,
-		`status=denied .*decision=denied_once`)
+	wantMatch(t, log.String(), `decision=approved_once .* send 1 of 3 on one card\n`,
+		`decision=denied_once .* send 2 of 3 on one card, struck`, `status=denied .*decision=denied_once`)
 	wantNotIn(t, r.wire(), "struck")
 }
 
@@ -183,7 +183,9 @@ func TestSharedSendsEndWhenTheTargetAsksForFewer(t *testing.T) {
 	r.says(say{calls: r.sending("/a", "/b", "/c", "/d")})
 	rec := r.turnWith(t.Context(), "go", approveCard)
 	wantIn(t, rec.results[3].Text, "not sent", "429")
-	r.wantPaths("/a", "/b")
+	r.says(say{calls: r.sending("/c", "/d")})
+	r.turnWith(t.Context(), "now the rest", approveCard)
+	r.wantPaths("/a", "/b", "/c", "/d")
 }
 
 func TestACrashHalfWayThroughASharedCardResumesTruthfully(t *testing.T) {

@@ -40,7 +40,9 @@ func TestGrantsLastForOneChat(t *testing.T) {
 
 func TestOneAnswerCoversAllReadsAndNothingElse(t *testing.T) {
 	t.Parallel()
-	for answer, outcomes := range map[events.Decision]string{events.ApproveForChat: "ok ok ok", events.DenyForChat: "denied denied denied"} {
+	for answer, outcomes := range map[events.Decision]string{
+		events.ApproveForChat: "ok ok ok", events.DenyForChat: "denied denied denied",
+	} {
 		r := newRig(t)
 		r.says(calls("exchange_get", object{"id": 14}), calls("endpoints", object{}), calls("ai_findings_recent", object{}))
 		if rec := r.turn("go", answer); len(rec.cards) != 1 || !rec.cards[0].AllReads || rec.outcomes() != outcomes {

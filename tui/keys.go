@@ -30,7 +30,7 @@ func (m *model) newKeyTable() keyTable {
 	pick := func(ui.State) ui.Intent { return m.picker.Open(transcript().Passages) }
 	inChat := ui.KeyGroup{Title: "In the chat", Keys: []ui.Binding{
 		ui.Key("Esc", "stop the reply, denying its card; with none, deny a client's card", m.escape),
-		ui.Key("Ctrl+T", "unfold or fold reasoning, tool results and a long plan of the model's", ui.Act(func() { transcript().ToggleFolds() })),
+		ui.Key("Ctrl+T", "unfold or fold reasoning, results and the plan", ui.Act(func() { transcript().ToggleFolds() })),
 		ui.Key("Ctrl+O", "open or copy a reply, code, a result or a cited exchange", pick),
 		ui.Key("Ctrl+Y", "copy the last reply", func(ui.State) ui.Intent { return transcript().CopyReply() }),
 		ui.Key("F2", "list the chats: switch, rename, delete", m.chatList.Open),

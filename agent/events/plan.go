@@ -11,7 +11,7 @@ import (
 	"unicode"
 )
 
-// PlanTool names the tool with which a model keeps its plan. Each call holds the whole plan, so a front end needs only the newest.
+// PlanTool names the tool with which a model keeps its plan. Each call holds the whole plan, so only the newest counts.
 const PlanTool = "plan"
 
 // The bounds of a plan.
@@ -126,7 +126,8 @@ func (p Plan) tick(done any) {
 }
 
 func meansDone(word string) bool {
-	return slices.Contains(strings.Fields("done complete completed finished true yes x ✓ ✔"), strings.ToLower(strings.TrimSpace(word)))
+	words := strings.Fields("done complete completed finished true yes x ✓ ✔")
+	return slices.Contains(words, strings.ToLower(strings.TrimSpace(word)))
 }
 
 // stepOf reads one line, without its bullet, its number and its marks.

@@ -34,8 +34,8 @@ type Runner struct {
 	Log       *activity.Log
 	// WarnOfRoute, if set, adds to every card what the tester must know of the way that its requests take.
 	WarnOfRoute func(*gate.Call)
-	// Pace, if set, waits between the sends of one card. An error says why the next must not leave.
-	Pace func(ctx context.Context, notify func(string)) error
+	// Pace, if set, waits after a request that left since then. An error says why the next must not leave.
+	Pace func(ctx context.Context, since time.Time, notify func(string)) error
 }
 
 // A Caller is what differs between the calls of a chat and those of an MCP client.

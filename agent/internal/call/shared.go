@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"belay/agent/events"
 	"belay/agent/internal/gate"
@@ -25,11 +26,8 @@ type share struct {
 	proposal
 	struck bool
 	gate.Admission
-	sends *sharedSends
+	answeredAt time.Time
 }
-
-// sharedSends is what the calls of one card know of each other.
-type sharedSends struct{ started bool }
 
 // AskTogether puts the first of a reply's remaining calls on one card with the later sends that can share it, if there are any.
 // It runs nothing: each call keeps its answer until it is performed, and one that was not on the card is prepared afresh then.
@@ -85,9 +83,8 @@ func (r *Runner) gather(ctx context.Context, sends []Pending) (shared []*Call) {
 	if len(shared) < 2 {
 		return nil
 	}
-	together := &sharedSends{}
 	for i, c := range shared {
-		c.share = &share{proposal: proposal{call: prepared[i]}, sends: together}
+		c.share = &share{proposal: proposal{call: prepared[i]}}
 	}
 	return shared
 }
@@ -120,7 +117,7 @@ func (r *Runner) putShared(ctx context.Context, shared []*Call) {
 			continue
 		}
 		for i, c := range shared {
-			c.share.Admission = admissions[i]
+			c.share.Admission, c.share.answeredAt = admissions[i], time.Now()
 		}
 		asked.settle(ctx)
 		return
@@ -207,10 +204,9 @@ func (c *Call) admitShared(ctx context.Context) (gate.Permit, error) {
 		return gate.Permit{}, c.share.Err
 	}
 	var slowDown error
-	if c.share.sends.started && c.runner.Pace != nil && ctx.Err() == nil {
-		slowDown = c.runner.Pace(ctx, c.caller.Slow)
+	if c.runner.Pace != nil && ctx.Err() == nil {
+		slowDown = c.runner.Pace(ctx, c.share.answeredAt, c.caller.Slow)
 	}
-	c.share.sends.started = true
 	switch {
 	case ctx.Err() != nil:
 		return gate.Permit{}, errStopped

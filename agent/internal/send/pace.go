@@ -18,9 +18,10 @@ type lastSend struct {
 
 // Pace waits between two sends that were approved together, as a batch does between its requests: for the rate, and
 // for as long as the last response asks. An error says why no request should follow that response.
-func (c Capabilities) Pace(ctx context.Context, notify func(string)) error {
+// A request that left before since does not count.
+func (c Capabilities) Pace(ctx context.Context, since time.Time, notify func(string)) error {
 	last := c.last.Load()
-	if last == nil {
+	if last == nil || last.at.Before(since) {
 		return nil
 	}
 	pause, err := new(throttle).pauseAfter(last.head)
