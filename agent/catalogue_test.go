@@ -77,7 +77,8 @@ func TestFewToolsAreAlwaysOfferedAndTheRestCanBeLookedUp(t *testing.T) {
 	var first struct{ Tools json.RawMessage }
 	r.must(json.Unmarshal([]byte(r.requests[0].body), &first))
 	// Schemas take about four bytes a token, so this is under 2,000 tokens.
-	wantIn(t, strings.Join(r.requests[0].offered(), " "), "active_check", "access_test", "finding_add", "ai_findings_recent", "note_add")
+	wantIn(t, strings.Join(r.requests[0].offered(), " "),
+		"active_check", "access_test", "finding_add", "ai_findings_recent", "note_add")
 	if len(first.Tools) > 7600 || slices.Contains(r.requests[0].offered(), "intruder") ||
 		!slices.Contains(r.lastRequest().offered(), "intruder") {
 		t.Errorf("%d bytes offered %v, and then %v", len(first.Tools), r.requests[0].offered(), r.lastRequest().offered())

@@ -114,13 +114,15 @@ func (t *transcript) performStep(ctx context.Context, tool, typed string, writte
 		t.chat.chats.vault.LearnText(typed)
 		t.chat.history.AddCommand(tool, typed, output)
 	}
-	return t.addResult(lasting, toolCall, output, text, err), output.Offers
+	result, _ := t.addResult(lasting, toolCall, output, text, err)
+	return result, output.Offers
 }
 
 // addResult logs, saves and shows the end of a call. text is its output as a model gets it, unless that failed with err.
+// It also returns the entry that it saved, if the chat is saved.
 func (t *transcript) addResult(
 	ctx context.Context, c *call.Call, output tools.Output, text privacy.Clean, err error,
-) events.Result {
+) (events.Result, journal.Entry) {
 	result := events.Result{Outcome: c.Outcome(), Text: t.chat.chats.vault.Reveal(text.String())}
 	if err != nil {
 		result.Text = unshown + err.Error()
@@ -128,15 +130,16 @@ func (t *transcript) addResult(
 	if notice := c.Finish(text.String(), output.Exchanges); notice != "" {
 		t.notify(notice)
 	}
+	var saved journal.Entry
 	if t.chat.journal != nil {
-		t.saveResult(ctx, output, result)
+		saved = t.saveResult(ctx, output, result)
 	}
 	t.show(result)
-	return result
+	return result, saved
 }
 
 // saveResult saves an output with the chat, since the tool cannot be run again to make it.
-func (t *transcript) saveResult(ctx context.Context, output tools.Output, shown events.Result) {
+func (t *transcript) saveResult(ctx context.Context, output tools.Output, shown events.Result) journal.Entry {
 	saved := journal.Result{Outcome: shown.Outcome, Exchanges: output.Exchanges, Cites: output.Exchanges, Offers: output.Offers}
 	saved.ByTester = t.byTester && shown.Outcome == events.OK
 	if len(saved.Cites) == 0 {
@@ -146,5 +149,7 @@ func (t *transcript) saveResult(ctx context.Context, output tools.Output, shown 
 	if r, err := t.chat.chats.vault.Redactor(ctx); err == nil {
 		quote.Marshaled, _ = output.Marshal(ctx, r) // without it, the model is told that the result was not saved
 	}
-	t.chat.journal.Add(journal.Entry{Result: &saved, Quote: &quote})
+	entry := journal.Entry{Result: &saved, Quote: &quote}
+	t.chat.journal.Add(entry)
+	return entry
 }

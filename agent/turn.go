@@ -246,7 +246,11 @@ func (t *turn) answer(ctx context.Context, written model.Call, shown events.Call
 	t.chat.history.AddResult(written, output, chats.calls.Catalogue.OnlyReads(written.Name))
 	lasting := context.WithoutCancel(ctx)
 	text, err := chats.asker.DeliverNewest(lasting, t.chat.history)
-	finished := finishedCall{Call: shown, Result: t.transcript.addResult(lasting, c, output, text, err)}
+	result, saved := t.transcript.addResult(lasting, c, output, text, err)
+	if saved.IsLongView() {
+		t.chat.history.RenderNewestFrom(saved.Output(chats.store, written.ModelText()))
+	}
+	finished := finishedCall{Call: shown, Result: result}
 	if chats.calls.Catalogue.ForLog(written.Name).Sends {
 		finished.sent = output.Exchanges
 	}

@@ -182,7 +182,7 @@ func (r *Redactor) UnmarshalResult(data []byte, call ModelText) (Clean, error) {
 			parts[indexes[n]] = part
 		}
 	}
-	c := Join(parts...)
+	c := r.HideJoined(Join(parts...))
 	markSavedSuspects(&c, saved.Suspects)
 	return c, nil
 }

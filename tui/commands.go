@@ -56,7 +56,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "new", Help: "start another chat, and keep this one", Run: ui.NoArgument(ui.Emit(ui.NewChat{}))},
 		{Name: "clear", Help: "delete this chat and start again, with no grants", Run: ui.NoArgument(ui.Emit(ui.ClearChat{}))},
 		{Name: "rename", Argument: "TITLE", Help: "give this chat a title", Run: m.saved.RenameCommand},
-		{Name: "compact", Argument: "[WHAT TO KEEP]", Help: "have the model sum up this chat, to free its context", Run: m.chat.CompactCommand},
+		{
+			Name: "compact", Argument: "[WHAT TO KEEP]", Help: "have the model sum up this chat, to free its context",
+			Run: m.chat.CompactCommand,
+		},
 		{Name: "retry", Help: "ask the last message again", Run: m.chat.RetryCommand},
 		{
 			Name: "export", Argument: "[raw] [FILE]", Help: "write this chat as Markdown, redacted unless raw",

@@ -149,6 +149,13 @@ func (e Entry) Output(st *store.Store, modelText privacy.ModelText) tools.Output
 	return tools.Output{Exchanges: e.Result.Exchanges, Render: render}
 }
 
+// IsLongView reports whether the entry has a long result that shows exchanges. Each new secret has a chat redacted again,
+// and for such a result the entry's Output does that in a tenth of the time that its tool takes.
+func (e Entry) IsLongView() bool {
+	const long = 2000 // bytes
+	return e.Result != nil && len(e.Result.Exchanges) > 0 && e.Quote.Marshaled != nil && len(e.Quote.Shown) > long
+}
+
 // LostResult answers a call that was running when belay ended.
 const LostResult = "Error: belay ended while this call ran, so its outcome is unknown. Do not retry it; go on with what you have."
 

@@ -34,7 +34,9 @@ func (m *Mentions) inScope(ctx context.Context) (store.Query, error) {
 func (m *Mentions) Message(text string, attach []int64) model.Question {
 	q := model.Question{Text: text}
 	for _, id := range Findings(text) {
-		shown := tools.Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) { return m.finding(ctx, id, r) }}
+		shown := tools.Output{Render: func(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {
+			return m.finding(ctx, id, r)
+		}}
 		q.Attached = append(q.Attached, model.Exhibit{Tag: privacy.Fixed("finding"), Output: shown})
 	}
 	for _, id := range attach {

@@ -164,7 +164,8 @@ func (f *fitter) slots(ctx context.Context, wholeFrom int) (slots []slot, size i
 		if err := question.redact(ctx, f.redactor); err != nil {
 			return nil, 0, err
 		}
-		again := newForm(backend.Message{Role: backend.User}, []piece{{text: privacy.Fixed("You were part of the way through this:\n")}})
+		goOn := privacy.Fixed("You were part of the way through this:\n")
+		again := newForm(backend.Message{Role: backend.User}, []piece{{text: goOn}})
 		slots = append(slots, slot{forms: append(before, again, question.short)})
 		before = nil
 	}

@@ -14,7 +14,8 @@ import (
 // opaque is a provider's own data for one reply, such as signed reasoning, and what the reply came after.
 // The data can hold anything that the model saw, in a form that belay cannot redact. So it goes back only to the
 // same backend and model, in the same mode, and while the chat before it is redacted as it was.
-// That cannot be checked for a message that is shrunk or left out, so data that has seen one goes back only until the redactor changes.
+// That cannot be checked for a message that is shrunk or left out, so data that has seen one goes back
+// only until the redactor changes.
 type opaque struct {
 	data     json.RawMessage
 	fallback json.RawMessage // goes back when data must not

@@ -137,6 +137,11 @@ func (h *History) AddResult(call Call, output tools.Output, onlyReads bool) {
 	h.note = ""
 }
 
+// RenderNewestFrom gives the result that was just added an equal output, for whenever it is redacted again.
+func (h *History) RenderNewestFrom(output tools.Output) {
+	h.parts[len(h.parts)-1].exhibits[0].Output = output
+}
+
 func (h *History) echoCall(call privacy.RecordedCall, by Author, r *privacy.Redactor) (id, name privacy.Clean) {
 	return h.echo(call.ID, by, r), tools.Replayable(h.echo(call.Name, by, r))
 }

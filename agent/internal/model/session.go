@@ -74,7 +74,8 @@ func (s *Session) Ask(ctx context.Context, p Prompt) (Reply, error) {
 		reply = Reply{By: r.by, Shortened: r.window.leftOut != leftOut{}, request: r}
 		s.tellLeftOut(p.History, r.window.leftOut)
 		reply.Reply, refusal = s.send(ctx, r)
-		reply.Fullness = events.Fullness{Size: r.Context, Used: reply.Usage.Input + reply.Usage.Output, Cached: reply.Usage.CachedShare()}
+		usage := reply.Usage
+		reply.Fullness = events.Fullness{Size: r.Context, Used: usage.Input + usage.Output, Cached: usage.CachedShare()}
 		if reply.Text != "" || !s.learnFrom(backend.CauseOf(refusal), r, p.History) {
 			return reply, refusal
 		}

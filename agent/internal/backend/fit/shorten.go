@@ -45,7 +45,8 @@ func Shorten(texts []*privacy.Clean, needed int) (gone int) {
 func cutMiddle(text *privacy.Clean, limit int) (gone int) {
 	whole := text.String()
 	from, to := BreakBefore(whole, limit-limit/3), breakAfter(whole, len(whole)-limit/3)
-	gap := privacy.Format("\n[… %s bytes left out to fit the context; to see them, ask for a smaller part …]\n", privacy.Number(to-from))
+	gap := privacy.Format("\n[… %s bytes left out to fit the context; to see them, ask for a smaller part …]\n",
+		privacy.Number(to-from))
 	*text = privacy.Join(text.Slice(0, from), gap, text.Slice(to, len(whole)))
 	return to - from
 }

@@ -41,7 +41,7 @@ func (f Family) Tools() []tools.Tool {
 			Defaults: show.Page{Count: 20},
 			Check:    show.Page.Check,
 			Run: func(ctx context.Context, p show.Page, run tools.Invocation) (tools.Output, error) {
-				return f.siteMap(ctx, filter.Filter{}, p, run.Redactor)
+				return f.siteMap(ctx, filter.Filter{}, p, run)
 			},
 		}),
 		tools.Define(tools.Definition[visible.RegexArgs]{
@@ -55,14 +55,14 @@ func (f Family) Tools() []tools.Tool {
 				if err != nil {
 					return tools.Output{}, err
 				}
-				return f.siteMap(ctx, filter.InURL(pattern), args.Page, run.Redactor)
+				return f.siteMap(ctx, filter.InURL(pattern), args.Page, run)
 			},
 		}),
 		f.diffTool(), f.traceTool(), f.cookieTool(),
 	}
 }
 
-func (f Family) siteMap(ctx context.Context, wanted filter.Filter, p show.Page, r *privacy.Redactor) (tools.Output, error) {
-	matches, err := f.Traffic.FindDistinct(ctx, store.Query{Filter: wanted}, p, r)
-	return matches.Headlines(f.Store, privacy.Fixed("No URLs found")), err
+func (f Family) siteMap(ctx context.Context, wanted filter.Filter, p show.Page, run tools.Invocation) (tools.Output, error) {
+	matches, err := f.Traffic.FindDistinct(ctx, store.Query{Filter: wanted}, p, run.Redactor)
+	return show.WithOriginOnce(matches.Headlines(f.Store, privacy.Fixed("No URLs found")), run), err
 }

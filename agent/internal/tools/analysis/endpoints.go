@@ -70,7 +70,7 @@ func (f Family) endpoints(ctx context.Context, args visible.FilterArgs, run tool
 	for _, one := range unvisited {
 		rows = append(rows, endpointRow{unvisited: &one})
 	}
-	return f.endpointPage(rows, args.Page).Under(heading), nil
+	return show.WithOriginOnce(f.endpointPage(rows, args.Page), run).Under(heading), nil
 }
 
 // endpointPage redacts each script once for all of its rows.

@@ -76,7 +76,7 @@ func (f Family) list(ctx context.Context, args visible.FilterArgs, run tools.Inv
 		return tools.Output{}, err
 	}
 	matches, err := f.Traffic.Find(ctx, store.Query{Filter: wanted}, args.Page, run.Redactor)
-	return matches.Headlines(f.Store, privacy.Fixed("No exchanges found")), err
+	return show.WithOriginOnce(matches.Headlines(f.Store, privacy.Fixed("No exchanges found")), run), err
 }
 
 func (f Family) prepareGet(ctx context.Context, args exchangeArgs, call *gate.Call) error {

@@ -37,7 +37,7 @@ func TestListingSearchingAndReading(t *testing.T) {
 		arguments any
 		want      string
 	}{
-		{"proxy_http_history", "", `(?s)^#20 GET \S+/api/me → 200 application/json.*#5 .*partial response.*\n#1 `},
+		{"proxy_http_history", "", `(?s)^#20 GET /api/me → 200 application/json.*#5 .*partial response.*\n#1 .* are on http`},
 		{"proxy_http_history", object{"filter": "~m POST", "count": 1, "offset": 1}, `^#17 POST [^\n]*\nMore from offset 2.\n$`},
 		{"proxy_http_history", object{"filter": "~c 418"}, `^No exchanges found$`},
 		{"response_body_search", object{"regex": "valueerror"}, `^#15 .* matches=1\n  @\d+: .*ValueError`},

@@ -83,7 +83,7 @@ func (v Viewer) Render(ctx context.Context, x Redacted, r *privacy.Redactor, o r
 			in.Messages = append(in.Messages, readable.SocketMessage{Direction: m.Direction, Partial: m.Partial, Payload: payload})
 		}
 	}
-	view := readable.View(in, o)
+	view := r.HideJoined(readable.View(in, o))
 	return view, failed
 }
 

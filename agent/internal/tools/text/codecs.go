@@ -20,7 +20,8 @@ type contentArgs struct {
 
 func codecTools() []tools.Tool {
 	urlEncoder := encoder(privacy.Fixed("url_encode"), privacy.Fixed("URL-encode text."), url.QueryEscape)
-	base64Decoder := decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."), base64Decode, privacy.ModelText.EncodedInput)
+	base64Decoder := decoder(privacy.Fixed("base64_decode"), privacy.Fixed("Decode base64."),
+		base64Decode, privacy.ModelText.EncodedInput)
 	urlEncoder.AlwaysOffered, base64Decoder.AlwaysOffered = true, true // a payload needs the one, and reading traffic the other
 	urlEncoder.Essential = true                                        // belay doctor has every model call it
 	return []tools.Tool{
