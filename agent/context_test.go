@@ -137,6 +137,19 @@ func TestASummaryIsKeptOverARestartAndUndoneByARetry(t *testing.T) {
 	}
 }
 
+func TestAnOpenPlanOutlastsASummary(t *testing.T) {
+	t.Parallel()
+	c := newCrowdedChat(t, 100000)
+	c.run(events.PlanTool, object{"steps": []string{"[x] map it", "try the export"}})
+	c.must(c.compact())
+	for _, next := range c.bothWays() {
+		wantIn(t, next, "My plan: ", "try the export")
+	}
+	c.run(events.PlanTool, object{"steps": []string{"[x] map it", "[x] try the export"}})
+	c.must(c.compact())
+	wantNotIn(t, c.next(c.chat), "try the export")
+}
+
 func TestASummaryIsRedactedAgainWhenTheModeTightens(t *testing.T) {
 	t.Parallel()
 	c := newCrowdedChat(t, 100000)

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"belay/agent/events"
@@ -36,7 +37,30 @@ func (h *History) AddSummary(s Summary) {
 	}
 	summary := h.replyPart(s.Reply)
 	summary.kind = evidence
+	if plan, open := openPlan(h.parts[:s.Covers]); open {
+		render := summary.render
+		summary.render = func(ctx context.Context, r *privacy.Redactor) (backend.Message, error) {
+			message, err := render(ctx, r)
+			message.Text = privacy.Format("%s\n\nMy plan: %s", message.Text, h.echo(plan.ModelText(), plan.By, r))
+			return message, err
+		}
+	}
 	h.parts[s.Covers-1].summary = summary
+}
+
+// openPlan returns the newest call that made a plan, and whether that has steps left.
+func openPlan(parts []*part) (Call, bool) {
+	for _, p := range slices.Backward(parts) {
+		for _, call := range slices.Backward(p.calls) {
+			if call.Name != events.PlanTool {
+				continue
+			}
+			if plan, err := events.ParsePlan(call.Arguments); err == nil {
+				return call, plan.Next() >= 0
+			}
+		}
+	}
+	return Call{}, false
 }
 
 // summarised returns the number of messages that the newest summary covers. The last round is never among them.
