@@ -100,6 +100,7 @@ func TestNoFunctionMakesACleanOfUnredactedText(t *testing.T) {
 	// These take constants, numbers or Cleans, or give only handles, digests and names that they redact.
 	harmless := []string{
 		"Fixed", "Number", "Join", "Format", "Slice", "JSON", "Digest", "SecretLegend", "SiteLegend", "UnmarshalResult",
+		"DecodeEntities", "HideJoined",
 	}
 	for _, name := range functionsThatReturnClean(t) {
 		if _, found := tried[name]; !found && !slices.Contains(harmless, name) {
