@@ -38,7 +38,6 @@ func BenchmarkAnalysis(b *testing.B) {
 		{"endpoints", "endpoints", object{}},
 		{"cookies", "cookie_jar_get", object{"scopeOnly": false}},
 		{"trace", "secret_trace", object{"handle": r.lastRequest().find(`(\[REDACTED:\w+\])`)[0]}},
-		{"body", "response_body_search", object{"regex": "nowhere", "scopeOnly": false}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

@@ -119,7 +119,7 @@ func TestModelScanReadsOneOfEachTextInScope(t *testing.T) {
 	if got := fmt.Sprint(first.find(named), second.find(named)); got != fmt.Sprint(want[:3], want[3:]) {
 		t.Errorf("batches %s, want %v", got, want)
 	}
-	if size := len(second.last()); size < 90_000 || size > 97_000 || len(first.Tools) > 0 {
+	if size := len(second.last()); size < 10_000 || size > 13_000 || len(first.Tools) > 0 {
 		t.Errorf("%d bytes for one long exchange, and %d tools", size, len(first.Tools))
 	}
 	wantNotIn(t, r.wire(), "s3ss10nvalue8842", "outside.example")

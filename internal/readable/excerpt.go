@@ -165,8 +165,8 @@ func (s *source) clipped(part span, room int) privacy.Clean {
 
 func length(text privacy.Clean) int { return len(text.String()) }
 
-// fairShare returns the most that any one may take, if all want what is given and there is only so much room.
-func fairShare(wants []int, room int) int {
+// FairShare returns the most that any one may take, if all want what is given and there is only so much room.
+func FairShare(wants []int, room int) int {
 	for i, want := range slices.Sorted(slices.Values(wants)) {
 		if share := room / (len(wants) - i); want > share {
 			return max(share, 0)

@@ -79,7 +79,7 @@ func (b body) showFields(fields []field, what privacy.Clean, w wish) (out output
 	for i, f := range fields {
 		sizes[i] = f.labelSize() + f.value.size() + 1
 	}
-	share := max(fairShare(sizes, room), shortestField)
+	share := max(FairShare(sizes, room), shortestField)
 	e := b.excerpt()
 	unread := 0 // the first value that is cut
 	for i, f := range fields {

@@ -256,7 +256,7 @@ func (b body) besideQuery(op operation, room int) privacy.Clean {
 	for _, pair := range op.pairs {
 		sizes = append(sizes, pair.size()+1)
 	}
-	share := fairShare(sizes, room)
+	share := FairShare(sizes, room)
 	for _, c := range op.members {
 		f.writeChild(c, share-(c.start-c.from())-1, true)
 		f.add(privacy.Fixed("\n"))

@@ -99,7 +99,7 @@ func (m message) showHead(room int, foldRoutine bool) (out output) {
 		sizes[i] = line.size()
 	}
 	room -= len("\r\n")
-	share := max(fairShare(sizes, room), shortestLine)
+	share := max(FairShare(sizes, room), shortestLine)
 	e := m.excerpt()
 	for i, line := range lines {
 		if i > 0 && e.size+min(line.size(), share) > room && m.head.end-line.start > countRoom {

@@ -191,7 +191,7 @@ func (f *folder) writeObject(v value, room int) {
 		return
 	}
 	f.add(privacy.Fixed("{"))
-	share := fairShare(extra, spare)
+	share := FairShare(extra, spare)
 	for _, wanted := range extra {
 		spare -= min(wanted, share)
 	}

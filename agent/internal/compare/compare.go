@@ -37,7 +37,7 @@ type Change struct {
 	A, B Span
 	JSON bool
 	Path []Step // the way to the change in a JSON body
-	Line int    // the line in any other body, from 1: of B for Added, and of A otherwise
+	Line int    // the line in any other body but a listing, from 1: of B for Added, and of A otherwise
 }
 
 // Result is one page of the differences.
@@ -61,6 +61,16 @@ func Messages(a, b string, bodyA, bodyB, offset, count int) Result {
 	default:
 		c.texts(Span{bodyA, len(a)}, Span{bodyB, len(b)})
 	}
+	c.Body = c.Total - inHead
+	return c.Result
+}
+
+// Listings is Messages for two heads that are followed by lists, whose lines are compared whole.
+func Listings(a, b string, bodyA, bodyB, offset, count int) Result {
+	c := comparison{a: a, b: b, offset: offset, count: count}
+	c.heads(Span{0, bodyA}, Span{0, bodyB})
+	inHead := c.Total
+	c.chunks(splitLines(a, bodyA), splitLines(b, bodyB))
 	c.Body = c.Total - inHead
 	return c.Result
 }

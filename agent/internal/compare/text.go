@@ -46,6 +46,20 @@ func splitChunks(text string, s Span, line int) (out chunkList) {
 	return out
 }
 
+// splitLines makes a chunk of each line from an offset on. The lines get no numbers.
+func splitLines(text string, at int) (out chunkList) {
+	for line := range strings.Lines(text[at:]) {
+		out.cut = len(out.chunks) == maxChunks
+		if out.cut {
+			break
+		}
+		u := trim(text, Span{at, at + len(line)})
+		out.chunks, out.texts = append(out.chunks, chunk{Span: u}), append(out.texts, u.in(text))
+		at += len(line)
+	}
+	return out
+}
+
 // startsChunk reports whether a new chunk starts at i. Where it can, it goes only by the bytes at i, so that both texts
 // split the same way after a change.
 func startsChunk(text string, start, i int) bool {
@@ -68,7 +82,10 @@ func (c *comparison) texts(a, b Span) {
 		same = 0
 	}
 	line := 1 + strings.Count(x[:same], "\n")
-	from, to := splitChunks(c.a, Span{a.Start + same, a.End}, line), splitChunks(c.b, Span{b.Start + same, b.End}, line)
+	c.chunks(splitChunks(c.a, Span{a.Start + same, a.End}, line), splitChunks(c.b, Span{b.Start + same, b.End}, line))
+}
+
+func (c *comparison) chunks(from, to chunkList) {
 	c.Cut = from.cut || to.cut
 	rounds := maxRounds
 	for _, d := range refine(from.texts, to.texts, lcs.Diff{End: len(from.chunks), ReplEnd: len(to.chunks)}, &rounds) {
@@ -117,7 +134,7 @@ func (c *comparison) hunk(a, b []chunk) {
 // mergeShortChunks joins neighbouring short chunks of one line.
 func mergeShortChunks(chunks []chunk) (all []chunk) {
 	for _, u := range chunks {
-		if last := len(all) - 1; last >= 0 && all[last].line == u.line && u.End-all[last].Start <= longChunk {
+		if last := len(all) - 1; last >= 0 && u.line > 0 && all[last].line == u.line && u.End-all[last].Start <= longChunk {
 			all[last].End = u.End
 		} else {
 			all = append(all, u)

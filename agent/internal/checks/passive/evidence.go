@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/finding"
+	"belay/internal/readable"
 	"belay/privacy"
 )
 
@@ -22,7 +23,7 @@ const (
 
 var (
 	// filler matches text that proves nothing: belay's own markers, and lines that every exchange has.
-	filler = regexp.MustCompile(`(?im)\[(STRIPPED|REDACTED|JWT_REDACTED|left out|body withheld)[^\]]*\]?|` +
+	filler = regexp.MustCompile(`(?im)\[(STRIPPED|REDACTED|JWT_REDACTED|body withheld)[^\]]*\]?|` +
 		`(?-i:` + privacy.MarkerPattern + `)|` +
 		`HTTP/[\d.]+( \d{3}.*)?|<!doctype html>|</?(html|head|body)>|` +
 		`^(host|date|accept[\w-]*|connection|user-agent|content-(type|length|encoding)):.*|\s`)
@@ -42,7 +43,7 @@ func (b *batch) findings(claims []claim, answer Answer) (found []finding.Finding
 		if i < 0 || err != nil || c.confidence() < minConfidence || strings.TrimSpace(c.Title) == "" {
 			continue
 		}
-		if q, ok := b.findEvidence(b.entries[i], c.Evidence); ok && strings.Contains(answer.Sent, q.text()) {
+		if q, ok := b.findEvidence(b.entries[i], c.Evidence, answer.Sent); ok {
 			f := b.entries[i].finding(c, q)
 			f.Severity = severity
 			f.WrittenIn = answer.Mode.String()
@@ -52,7 +53,7 @@ func (b *batch) findings(claims []claim, answer Answer) (found []finding.Finding
 	return found
 }
 
-// A quote is a range of a message that the model was shown.
+// A quote is a range of a view that the model was shown, or of one of the messages behind it.
 type quote struct {
 	part       finding.Part
 	message    string
@@ -76,7 +77,7 @@ func (q quote) nearInjection() bool {
 func (q quote) header() string {
 	before := q.message[:q.start]
 	line := strings.LastIndexByte(before, '\n') + 1
-	inBody := strings.Contains(before, "\n\r\n") || strings.Contains(before, "\n\n") || strings.Contains(before, "\n[left out]\n")
+	inBody := strings.Contains(before, "\n\r\n") || strings.Contains(before, "\n\n")
 	if q.part != finding.Response || line == 0 || inBody {
 		return ""
 	}
@@ -84,30 +85,39 @@ func (q quote) header() string {
 	return strings.ToLower(name)
 }
 
-// quotes returns the matches of a pattern in the exchange, those in the response first.
+// maxMatches is how many places of a quote are looked at in one text.
+const maxMatches = 50
+
+// quotes returns the matches of a pattern in the exchange's view.
 func (m *batchEntry) quotes(pattern *regexp.Regexp) (all []quote) {
-	const maxMatches = 50
-	for i, part := range slices.Backward([]finding.Part{finding.Request, finding.Response}) {
-		for _, at := range pattern.FindAllStringIndex(m.shown[i], maxMatches) {
-			all = append(all, quote{part: part, message: m.shown[i], start: at[0], end: at[1]})
-		}
+	for _, at := range pattern.FindAllStringIndex(m.shown, maxMatches) {
+		all = append(all, quote{message: m.shown, start: at[0], end: at[1]})
 	}
 	return all
 }
 
-// findEvidence finds a claim's evidence in the exchange that the claim names; only white space may differ. It refuses
-// text that is near a prompt injection. It also refuses text that another exchange of the batch holds in a different
-// context, as a page does that dictates the quote.
-func (b *batch) findEvidence(named *batchEntry, evidence string) (quote, bool) {
-	if len(evidence) > maxQuote || len(filler.ReplaceAllString(strings.TrimSpace(evidence), "")) < minQuote {
+// patternOf matches evidence with any white space. A view's margins and its escapes of closing tags may differ too.
+func patternOf(evidence string) (*regexp.Regexp, error) {
+	words := slices.DeleteFunc(strings.Fields(evidence), func(word string) bool { return word == "|" || word == "~" })
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(regexp.QuoteMeta(strings.ReplaceAll(word, `<\/`, "</")), "</", `<\\?/`)
+	}
+	return regexp.Compile(strings.Join(words, `\s[\s|~]*`))
+}
+
+// findEvidence finds a claim's evidence in the view that was sent of the exchange that the claim names, and returns its place
+// in that exchange. It refuses text that is near a prompt injection. It also refuses text that another exchange of the batch
+// holds in a different context, as a page does that dictates the quote.
+func (b *batch) findEvidence(named *batchEntry, evidence, sent string) (quote, bool) {
+	if len(evidence) > maxQuote || len(withoutFiller(evidence, "")) < minQuote {
 		return quote{}, false
 	}
-	pattern, err := regexp.Compile(strings.Join(strings.Fields(regexp.QuoteMeta(evidence)), `\s+`))
+	pattern, err := patternOf(evidence)
 	if err != nil {
 		return quote{}, false
 	}
 	own := named.quotes(pattern)
-	if len(own) == 0 {
+	if len(own) == 0 || !strings.Contains(sent, own[0].text()) {
 		return quote{}, false
 	}
 	samePrefix := func(q quote) bool {
@@ -119,7 +129,35 @@ func (b *batch) findEvidence(named *batchEntry, evidence string) (quote, bool) {
 			return quote{}, false
 		}
 	}
-	return own[0], true
+	q, found := named.locate(pattern, own[0])
+	return q, found && !q.nearInjection()
+}
+
+func withoutFiller(text, instead string) string {
+	return filler.ReplaceAllString(strings.TrimSpace(text), instead)
+}
+
+// locate returns the place in the exchange that a quote from its view stands for, in the response if it can.
+// What belay says in a view stands for no place.
+func (m *batchEntry) locate(pattern *regexp.Regexp, inView quote) (best quote, found bool) {
+	parts := []finding.Part{finding.Request, finding.Response}
+	for i, part := range slices.Backward(parts) {
+		if at := pattern.FindStringIndex(m.messages[i].String()); at != nil {
+			return quote{part: part, message: m.messages[i].String(), start: at[0], end: at[1]}, true
+		}
+	}
+	line := inView.message[strings.LastIndexByte(inView.message[:inView.start], '\n')+1:]
+	if strings.HasPrefix(line, "belay:") {
+		return quote{}, false
+	}
+	words := withoutFiller(inView.text(), " ")
+	most := minQuote - 1
+	for i, part := range slices.Backward(parts) {
+		if start, end, shared := readable.Locate(m.messages[i].Searchable(), words); shared > most {
+			best, most, found = quote{part: part, message: m.messages[i].String(), start: start, end: end}, shared, true
+		}
+	}
+	return best, found
 }
 
 // finding turns a claim into a finding. The key holds the CWE and not the title, since a model words one fault in many

@@ -18,7 +18,10 @@ const maxFacts = 5
 var productName = regexp.MustCompile(`^[\w./-]{1,24}`)
 
 // hostFacts is what the scan has seen of one host, unredacted. Each prompt starts with a summary of it.
-type hostFacts struct{ technology, authentication, findings []string }
+type hostFacts struct {
+	technology, authentication, findings []string
+	pages                                []int64 // the last that the model has read
+}
 
 type factsByHost map[httpmsg.Target]*hostFacts
 

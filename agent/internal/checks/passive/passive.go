@@ -126,6 +126,12 @@ func (s *Scanner) nextBatch(ctx context.Context, queue []Item) (b *batch, rest [
 			b.entries = append(b.entries, m)
 		}
 	}
+	for _, id := range s.hosts.of(target).pages {
+		page, err := s.Store.Exchanges.Get(ctx, id)
+		if err == nil { // it may have been forgotten
+			b.readPages = append(b.readPages, page)
+		}
+	}
 	found, err := s.Store.Findings.All(ctx)
 	b.hostFacts = s.hosts.of(target).withFindings(found, target)
 	return b, queue, err
@@ -201,6 +207,7 @@ func (s *Scanner) saveAnswer(ctx context.Context, b *batch, claims []claim, answ
 	s.progress.Dropped += len(claims) - len(found)
 	var scans []store.ModelScan
 	for _, m := range b.entries {
+		s.hosts.of(m.Target).notePage(m)
 		scans = append(scans, store.ModelScan{Exchange: m.ID, Prompt: m.hash})
 	}
 	return s.Store.ModelScans.Add(ctx, scans)

@@ -268,7 +268,7 @@ func TestThePromptIsRedactedAndFitsItsRoom(t *testing.T) {
 	if len(prompt) > f.model.room || strings.Contains(prompt, session) {
 		t.Errorf("the prompt has %d bytes: %s", len(prompt), prompt)
 	}
-	for _, want := range []string{"It runs nginx\n", "by cookies\n", "<p>start", "[left out]", " finish", "<p>all of this"} {
+	for _, want := range []string{"It runs nginx\n", "by cookies\n", "| start", "more lines", " finish", "<p>all of this"} {
 		if !strings.Contains(prompt, want) {
 			t.Errorf("the prompt lacks %q: %s", want, prompt)
 		}

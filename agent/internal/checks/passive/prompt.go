@@ -4,20 +4,16 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
 
 	"belay/internal/httpmsg"
+	"belay/internal/readable"
 	"belay/privacy"
 )
 
-const (
-	maxExchange = 96_000
-	// minShare is how many bytes a message gets, however small the context is.
-	minShare = 200
-	// exchangeOverhead is about how many bytes the lines around one exchange take.
-	exchangeOverhead = 200
-)
+// exchangeOverhead is about how many bytes the lines around one exchange take.
+const exchangeOverhead = 100
 
 // Instructions returns the system prompt.
 func Instructions() privacy.Clean {
@@ -38,6 +34,7 @@ type batch struct {
 	model     string
 	hostFacts hostFacts
 	entries   []*batchEntry
+	readPages []httpmsg.Exchange // earlier pages of the host, whose frame the model has read
 }
 
 type batchEntry struct {
@@ -45,9 +42,10 @@ type batchEntry struct {
 	exchange httpmsg.Exchange
 
 	redactedBy *privacy.Redactor
-	messages   [2]privacy.Clean // the request and the response, within maxExchange
+	url        privacy.Clean
+	messages   [2]privacy.Clean // the request and the response
 	hash       [sha256.Size]byte
-	shown      [2]string // the two messages as the last prompt showed them
+	shown      string // the view in the last prompt
 }
 
 func (b *batch) String() string {
@@ -58,18 +56,16 @@ func (b *batch) String() string {
 	return strings.Join(ids, ", ")
 }
 
-// redact redacts the exchange, and hashes its own part of the prompt as the key of the cache. The other exchanges, the
-// host's summary and the room differ from call to call, so they are left out of the hash.
+// redact redacts the exchange, and hashes it as the key of the cache. Its view depends on the room and on the pages before
+// it, which differ from call to call.
 func (m *batchEntry) redact(r *privacy.Redactor, model string) {
 	if m.redactedBy == r {
 		return
 	}
-	url, request, response := r.Exchange(m.exchange)
-	fitted := fitAll([]privacy.Clean{request, response}, maxExchange)
 	m.redactedBy = r
-	m.messages = [2]privacy.Clean(fitted)
+	m.url, m.messages[0], m.messages[1] = r.Exchange(m.exchange)
 	h := sha256.New()
-	for _, text := range []string{model, Instructions().String(), url.String(), fitted[0].String(), fitted[1].String()} {
+	for _, text := range []string{model, Instructions().String(), m.url.String(), m.messages[0].String(), m.messages[1].String()} {
 		_, _ = fmt.Fprintf(h, "%d %s", len(text), text)
 	}
 	h.Sum(m.hash[:0])
@@ -78,54 +74,44 @@ func (m *batchEntry) redact(r *privacy.Redactor, model string) {
 // render builds the prompt. It marks each boundary with a number that is derived from all the texts, so none of them
 // can contain that number.
 func (b *batch) render(r *privacy.Redactor, room int) privacy.Clean {
-	var texts []privacy.Clean
 	var checksum uint32
 	for _, m := range b.entries {
 		m.redact(r, b.model)
-		texts = append(texts, m.messages[:]...)
 		checksum += binary.BigEndian.Uint32(m.hash[:])
 	}
 	origin, _, _ := r.Exchange(httpmsg.Exchange{Target: b.entries[0].Target})
 	number := privacy.Number(int64(checksum))
 	parts := []privacy.Clean{privacy.Join(privacy.Fixed("Host: "), origin, privacy.Fixed("\n"), b.hostFacts.summary(r),
+		privacy.Fixed("Each exchange is shown as a reading view; you cannot ask for what it leaves out.\n"),
 		privacy.Fixed("Only lines that start with =="), number, privacy.Fixed(" divide the exchanges.\n"))}
-	texts = fitAll(texts, room-len(parts[0].String())-exchangeOverhead*len(b.entries))
-	boundary := privacy.Join(privacy.Fixed("\n=="), number, privacy.Fixed(" "))
+	views := b.views(r, room-len(parts[0].String())-exchangeOverhead*len(b.entries))
+	boundary := privacy.Format("\n==%s ", number)
 	for i, m := range b.entries {
-		request, response := texts[2*i], texts[2*i+1]
-		m.shown = [2]string{request.String(), response.String()}
-		name := privacy.Join(boundary, privacy.Fixed("exchange "), privacy.Number(m.ID))
-		parts = append(parts, name, privacy.Fixed(" request\n"), request, name, privacy.Fixed(" response\n"), response)
+		m.shown = views[i].String()
+		parts = append(parts, privacy.Format("%sexchange %s request and response\n%s", boundary, privacy.Number(m.ID), views[i]))
 	}
 	return privacy.Join(append(parts, boundary, privacy.Fixed("end\nAnswer with the JSON."))...)
 }
 
-// fitAll shares room among the texts. What a short text does not use goes to the longer ones.
-func fitAll(texts []privacy.Clean, room int) []privacy.Clean {
-	sizes := make([]int, len(texts))
-	for i, text := range texts {
-		sizes[i] = len(text.String())
+// views shares room among the views of the entries. What a short one does not use goes to the longer ones.
+func (b *batch) views(r *privacy.Redactor, room int) []privacy.Clean {
+	otherPages := sync.OnceValue(func() (pages []privacy.Clean) {
+		for _, x := range b.readPages {
+			_, _, response := r.Exchange(x)
+			pages = append(pages, response)
+		}
+		return pages
+	})
+	views, sizes := make([]privacy.Clean, len(b.entries)), make([]int, len(b.entries))
+	for i, m := range b.entries {
+		views[i] = m.view(maxView, otherPages)
+		sizes[i] = len(views[i].String())
 	}
-	slices.Sort(sizes)
-	for len(sizes) > 1 && sizes[0] <= room/len(sizes) {
-		room -= sizes[0]
-		sizes = sizes[1:]
+	share := readable.FairShare(sizes, room)
+	for i, m := range b.entries {
+		if sizes[i] > share {
+			views[i] = m.view(max(share, readable.MinSize), otherPages)
+		}
 	}
-	fitted := make([]privacy.Clean, len(texts))
-	for i, text := range texts {
-		fitted[i] = cutMiddle(text, max(minShare, room/len(sizes)))
-	}
-	return fitted
-}
-
-// cutMiddle shortens a text to limit. It keeps the end too, because errors are often there.
-func cutMiddle(text privacy.Clean, limit int) privacy.Clean {
-	size := len(text.String())
-	gap := privacy.Fixed("\n[left out]\n")
-	if size <= limit {
-		return text
-	}
-	const slack = 3 // Slice may move the start by this much, to reach the start of a rune
-	tail := limit / 4
-	return privacy.Join(text.Slice(0, limit-tail-len(gap.String())-slack), gap, text.Slice(size-tail, tail))
+	return views
 }

@@ -11,6 +11,9 @@ import (
 // A shape is a hash that is the same for responses that differ only in their data.
 type shape uint64
 
+// maxShaped is how much of a body decides its shape.
+const maxShaped = 96_000
+
 const noText shape = 0
 
 // shapeOf sums the hashes of the distinct names in a body: the keys of JSON, or the tags of markup.
@@ -19,7 +22,7 @@ func shapeOf(response httpmsg.Message) shape {
 	if err != nil {
 		return noText
 	}
-	body = bytes.TrimLeft(body[:min(len(body), maxExchange)], " \t\r\n\ufeff")
+	body = bytes.TrimLeft(body[:min(len(body), maxShaped)], " \t\r\n\ufeff")
 	sum := noText + 1
 	seen := map[uint32]bool{}
 	add := func(name []byte) {

@@ -13,6 +13,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
 	"belay/internal/httpmsg"
+	"belay/internal/readable"
 	"belay/privacy"
 )
 
@@ -24,13 +25,14 @@ const (
 type diffArgs struct {
 	A      tools.ExchangeID `json:"a"`
 	B      tools.ExchangeID `json:"b"`
+	Raw    bool             `json:"raw,omitempty"`
 	Offset int              `json:"offset,omitempty"`
 }
 
 func (f Family) diffTool() tools.Tool {
 	return tools.Define(tools.Definition[diffArgs]{
 		Name:        privacy.Fixed("exchange_diff"),
-		Description: privacy.Fixed("Compare the responses of two exchanges, by id."),
+		Description: privacy.Fixed("Compare the responses of two exchanges; pages by their text, forms and links, unless raw."),
 		Tier:        gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
 		Prepare: f.checkDiff,
 		Run: func(ctx context.Context, args diffArgs, _ tools.Invocation) (tools.Output, error) {
@@ -98,21 +100,42 @@ func (f Family) renderDiff(ctx context.Context, r *privacy.Redactor, args diffAr
 	if a.LacksResponseBody() || b.LacksResponseBody() {
 		a.text, b.text = a.text[:a.body], b.text[:b.body]
 	}
+	if !args.Raw && a.text[a.body:] != b.text[b.body:] {
+		listA, listB, arePages := readable.ListPages(
+			readable.Exchange{URL: x.URL, Response: x.Response}, readable.Exchange{URL: y.URL, Response: y.Response})
+		if arePages {
+			return newPageDiff(a, b, listA, listB).render(ctx, r, heading, args.Offset)
+		}
+	}
 	result := compare.Messages(a.text, b.text, a.body, b.body, args.Offset, maxChanges)
+	return changeRows(result, args.Offset, a, b).Under(privacy.Join(heading, diffVerdict(result, a, b))).Render(ctx, r)
+}
+
+func changeRows(result compare.Result, offset int, a, b diffSide) tools.Output {
 	render := func(_ context.Context, _ *privacy.Redactor, c compare.Change) (privacy.Clean, error) {
 		return changeLine(c, a, b), nil
 	}
-	return show.Rows(result.Changes, args.Offset, args.Offset < result.Total-len(result.Changes), privacy.Clean{}, render).
-		Under(privacy.Join(heading, diffVerdict(result, a, b))).Render(ctx, r)
+	return show.Rows(result.Changes, offset, offset < result.Total-len(result.Changes), privacy.Clean{}, render)
+}
+
+func headVerdict(result compare.Result) privacy.Clean {
+	if n := result.Total - result.Body; n > 0 {
+		return privacy.Format("Differences in status and headers: %s. ", privacy.Number(n))
+	}
+	return privacy.Fixed("Same status and headers (dates, lengths and request ids aside). ")
+}
+
+func partialNote(a, b diffSide) privacy.Clean {
+	if a.Raw.Partial.Response || b.Raw.Partial.Response {
+		return privacy.Fixed(" Some may come from what a partial response lacks.")
+	}
+	return privacy.Clean{}
 }
 
 // diffVerdict sums up a comparison. It never says that two parts are the same unless they were compared.
 func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 	bodyA, bodyB := a.text[a.body:], b.text[b.body:]
-	head := privacy.Fixed("Same status and headers (dates, lengths and request ids aside). ")
-	if n := result.Total - result.Body; n > 0 {
-		head = privacy.Format("Differences in status and headers: %s. ", privacy.Number(n))
-	}
+	head := headVerdict(result)
 	var body privacy.Clean
 	switch {
 	case a.LacksResponseBody() || b.LacksResponseBody():
@@ -133,10 +156,7 @@ func diffVerdict(result compare.Result, a, b diffSide) privacy.Clean {
 	default:
 		body = privacy.Fixed("The bodies are the same.")
 	}
-	if a.Raw.Partial.Response || b.Raw.Partial.Response {
-		body = privacy.Join(body, privacy.Fixed(" Some may come from what a partial response lacks."))
-	}
-	return privacy.Join(head, body)
+	return privacy.Join(head, body, partialNote(a, b))
 }
 
 func changeLine(c compare.Change, a, b diffSide) privacy.Clean {
