@@ -18,7 +18,8 @@ func TestOrdersAreRefusedPastTheirLimitHoweverTheyCome(t *testing.T) {
 	first := must(notes.Add(ctx, strings.Repeat("é", MaxOrders/2-2)))
 	theirs := must(notes.AddByModel(ctx, byModel("five!"), 0))
 	_, added := notes.Add(ctx, "five!")
-	for way, err := range map[string]error{"add": added, "adopt": notes.Adopt(ctx, theirs), "edit": notes.Edit(ctx, theirs, "other")} {
+	ways := map[string]error{"add": added, "adopt": notes.Adopt(ctx, theirs), "edit": notes.Edit(ctx, theirs, "other")}
+	for way, err := range ways {
 		if err == nil || !strings.Contains(err.Error(), "1 too many; shorten it") {
 			t.Errorf("%s: %v", way, err)
 		}

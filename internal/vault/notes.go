@@ -19,7 +19,8 @@ func (v *Vault) learnNotes(ctx context.Context) error {
 	return err
 }
 
-// RedactNote redacts a note for a model. It confirms no guess in what a model wrote, even once the tester has adopted or edited it.
+// RedactNote redacts a note for a model.
+// It confirms no guess in what a model wrote, even once the tester has adopted or edited it.
 func RedactNote(n store.Note, r *privacy.Redactor) privacy.Clean {
 	switch {
 	case !n.IsTyped():

@@ -47,7 +47,8 @@ func logIn(b *tooltest.Bench, host, name string) int64 {
 func findingOn(host, title string, severity finding.Severity, exchange int64) finding.Finding {
 	return finding.Finding{
 		Key: fmt.Sprint(title, exchange), Title: title, Severity: severity, Source: finding.Check, Path: "/",
-		Target: httpmsg.Target{Host: host, Port: 443, TLS: true}, Evidence: []finding.Evidence{{Exchange: exchange, Part: finding.Request}},
+		Target:   httpmsg.Target{Host: host, Port: 443, TLS: true},
+		Evidence: []finding.Evidence{{Exchange: exchange, Part: finding.Request}},
 	}
 }
 
@@ -58,15 +59,16 @@ func TestABriefingSaysOnlyWhatToolsSee(t *testing.T) {
 	outside := logIn(b, "mail.example", "mallory")
 	b.Capture("mail.example", get, page+"Server: Postbox\r\n\r\n")
 	var cells []access.Cell
-	for i := range 5 {
+	for range 5 {
 		id := b.Capture("shop.example", get, page+"Server: nginx/1.29\r\n\r\n")
 		b.Record(findingOn("shop.example", "Guessable id", finding.Low, id))
-		cells = append(cells, access.Cell{Exchange: id, As: "none", Verdict: []access.Verdict{access.Exposed, access.Denied}[min(i, 1)]})
+		cells = append(cells, access.Cell{Exchange: id, As: "none", Verdict: access.Denied})
 	}
+	cells[0].Verdict = access.Exposed
 	dismissed := findingOn("shop.example", "Mistaken", finding.High, 4)
 	dismissed.State = finding.Dismissed
-	b.Record(findingOn("shop.example", "Open redirect", finding.Medium, 5), findingOn("mail.example", "Elsewhere", finding.High, outside),
-		dismissed)
+	b.Record(findingOn("shop.example", "Open redirect", finding.Medium, 5),
+		findingOn("mail.example", "Elsewhere", finding.High, outside), dismissed)
 	b.Must(b.Store.Access.Begin(t.Context(), "plan", append(cells, access.Cell{Exchange: outside, Verdict: access.Public})))
 	b.Must(b.Store.Sent.NoteProbed(t.Context(), 5))
 	b.Must(b.Store.Sent.NoteProbed(t.Context(), outside))
@@ -115,8 +117,9 @@ func TestABriefingConfirmsNoGuess(t *testing.T) {
 			b.Must(b.Store.Properties.AddLine(t.Context(), store.AddedExcludes, "shop.example/"+guess))
 			b.Add(httpmsg.Exchange{
 				Source: httpmsg.FromBelay, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true},
-				Request:  []byte("POST /login HTTP/1.1\r\n\r\nuser=" + guess + "&password=pw"),
-				Response: []byte("HTTP/1.1 302 Found\r\nServer: " + guess + "\r\nSet-Cookie: sid=" + tooltest.StrongToken("sid") + "\r\n\r\n"),
+				Request: []byte("POST /login HTTP/1.1\r\n\r\nuser=" + guess + "&password=pw"),
+				Response: []byte("HTTP/1.1 302 Found\r\nServer: " + guess + "\r\nSet-Cookie: sid=" +
+					tooltest.StrongToken("sid") + "\r\n\r\n"),
 			})
 			return brief(b)
 		}

@@ -88,7 +88,8 @@ func ruleSection(r *privacy.Redactor, heading privacy.Clean, rules []scope.Rule)
 		case r.Mode() != privacy.Strict: // without a pattern's escapes, so that a hidden value in it is found
 			s.items = append(s.items, value(r.Text(strings.NewReplacer(`\.`, ".", `\-`, "-").Replace(rule.Text)), addressTokens))
 		case rule.Host != "": // a pattern or a range of addresses has no alias
-			s.items = append(s.items, value(privacy.Join(r.Text(rule.BeforeHost), r.Host(rule.Host), r.Text(rule.AfterHost)), addressTokens))
+			aliased := privacy.Join(r.Text(rule.BeforeHost), r.Host(rule.Host), r.Text(rule.AfterHost))
+			s.items = append(s.items, value(aliased, addressTokens))
 		}
 	}
 	return s

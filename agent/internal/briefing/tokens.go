@@ -43,12 +43,13 @@ func isCommonPair(first, second byte) bool {
 }
 
 // commonWords are one token each, after a space.
-const commonWords = ` a about access add admin after all also an and another any are as at attached be because before body browser but ` +
-	` by can cannot change check checks confirmed content cookie could data dead denied do does earlier email error every ` +
-	` exchanges exposed field file finding findings first for form from gets gives has have header high id if in info ` +
-	` instructions into is issue it its keep key kind list live log login low may medium model more must need needs never new ` +
-	` newest no not noted of off on one only open or orders other out over own page parameter password path plain policy private ` +
-	` public ran read repository request requests response returns role runs same sample scope script security see seen sent ` +
-	` server session set shared should shows site skipped so some target test tested tests than that the their then there they ` +
-	` this to token traffic type types unknown until up use user users uses value verified version was when which will with ` +
-	` without work worth yet you `
+const commonWords = " " +
+	"a about access add admin after all also an and another any are as at attached be because before body browser but by " +
+	"can cannot change check checks confirmed content cookie could data dead denied do does earlier email error every " +
+	"exchanges exposed field file finding findings first for form from gets gives has have header high id if in info " +
+	"instructions into is issue it its keep key kind list live log login low may medium model more must need needs never " +
+	"new newest no not noted of off on one only open or orders other out over own page parameter password path plain policy " +
+	"private public ran read repository request requests response returns role runs same sample scope script security see " +
+	"seen sent server session set shared should shows site skipped so some target test tested tests than that the their " +
+	"then there they this to token traffic type types unknown until up use user users uses value verified version was when " +
+	"which will with without work worth yet you "

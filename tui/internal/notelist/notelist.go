@@ -93,7 +93,8 @@ func (l *List) NoteCommand(_ ui.State, text string) (ui.Intent, error) {
 		if err != nil {
 			return ui.All(ui.Fail(err), returnToDraft("/note "+text), ui.ReleaseMessages{})
 		}
-		return ui.All(ui.Notice(fmt.Sprintf("note %d is an order in every chat from now on; /notes changes it", id)), ui.ReleaseMessages{})
+		added := fmt.Sprintf("note %d is an order in every chat from now on; /notes changes it", id)
+		return ui.All(ui.Notice(added), ui.ReleaseMessages{})
 	})), nil
 }
 

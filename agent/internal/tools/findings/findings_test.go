@@ -23,7 +23,8 @@ func TestEveryToolPassesTheGate(t *testing.T) {
 	b.TryEveryTool("findings", map[string]tooltest.Sample{
 		"ai_findings_recent": {Arguments: object{}, Want: "finding"},
 		"finding_add": {
-			Arguments: object{"title": "Open", "severity": "low", "detail": "It is.", "exchangeIds": []int{1}}, Want: "Recorded as finding",
+			Arguments: object{"title": "Open", "severity": "low", "detail": "It is.", "exchangeIds": []int{1}},
+			Want:      "Recorded as finding",
 		},
 	})
 }
