@@ -284,7 +284,7 @@ func TestTheAnswerToAWithdrawnCardIsNoMessage(t *testing.T) {
 			s.shows("withdrawn, not run", "no card waits; Enter again sends y")
 			s.draftIs("y")
 			s.press(tea.KeyEnter)
-			s.modelGot(1, `"y"`)
+			s.modelGot(1, `\ny"`)
 		})
 	}
 }
