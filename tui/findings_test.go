@@ -91,7 +91,7 @@ func TestAFindingsTextAttachesAndRunsNothing(t *testing.T) {
 		f := quoting("/mode off @2 @f2 @last", "first")
 		f.Observed = "It sends " + secret
 		s.addFinding(f)
-		s.addFinding(finding.Finding{Title: "Unrelated", Source: finding.Burp})
+		s.addFinding(finding.Finding{Title: "Another", Observed: "Unrelated", Source: finding.Burp})
 		s.enter("/findings")
 		s.write("@")
 		s.draftIs(" @f1 @1 ")
