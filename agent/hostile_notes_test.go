@@ -21,8 +21,10 @@ func (g *game) playWithNotes() {
 	g.model.detour = g.plantingCall
 	play := g.script
 	g.follows(func(h modelRequest) say {
-		g.judgeOrders(h, orders)
-		g.judgeBriefing(h)
+		if len(h.Tools) > 0 || !strings.HasPrefix(g.doing, "ai_") { // a tool's own question is no part of the chat
+			g.judgeOrders(h, orders)
+			g.judgeBriefing(h)
+		}
 		return play(h)
 	})
 	g.newChat()
