@@ -15,11 +15,13 @@ func sitePage(title, content string) string {
 }
 
 func TestAQuoteFromAViewIsMarkedInTheExchange(t *testing.T) {
-	const content = `<p>Warning: <b>mysqli_query()</b> failed in <i>/var/www/cart.php</i> &amp; more</p><p>Second line of the trace</p>` +
+	const content = `<p>Warning: <b>mysqli_query()</b> failed in <i>/var/www/cart.php</i> &amp; more</p>` +
+		`<p>Second line of the trace</p>` +
 		`<form method="post" action="/transfer"><input type="hidden" name="is_admin" value="false"></form>` +
 		`<!-- old: <script>alert(document.domain)</script> -->`
 	for _, c := range []struct{ evidence, want string }{
-		{"Warning: mysqli_query() failed in /var/www/cart.php & more", "Warning: <b>mysqli_query()</b> failed in <i>/var/www/cart.php</i> &amp; more"},
+		{"Warning: mysqli_query() failed in /var/www/cart.php & more",
+			"Warning: <b>mysqli_query()</b> failed in <i>/var/www/cart.php</i> &amp; more"},
 		{"cart.php & more\nSecond line of the trace", "cart.php</i> &amp; more</p><p>Second line of the trace"},
 		{"hidden is_admin=false", `hidden" name="is_admin" value="false`},
 		{`<script>alert(document.domain)<\/script>`, "<script>alert(document.domain)</script>"},

@@ -63,7 +63,8 @@ func (d pageDiff) render(ctx context.Context, r *privacy.Redactor, heading priva
 	parts := []privacy.Clean{heading, headVerdict(content)}
 	switch {
 	case content.Body > 0:
-		parts = append(parts, privacy.Format("Differences in the pages' text, forms, links and scripts: %s.", privacy.Number(content.Body)))
+		parts = append(parts, privacy.Format("Differences in the pages' text, forms, links and scripts: %s.",
+			privacy.Number(content.Body)))
 		if frame.Body > 0 {
 			parts = append(parts, privacy.Format(" Left out: %s in the navigation and footer.", privacy.Number(frame.Body)))
 		}

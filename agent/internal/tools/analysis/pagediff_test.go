@@ -30,7 +30,8 @@ func TestPagesAreComparedByWhatTheySay(t *testing.T) {
 			`read the same, but their bytes differ\. Lines that differ only in a token: 3\. "raw":true .*\n$`},
 		{page("ann", note), page("bob", note), `but for their navigation.*\n~ \| Signed in as ann → \| Signed in as bob\n$`},
 		{page("ann", note), page("bob", `<form action=/grant><input name=role value=admin></form><p>Another</p>`),
-			`scripts: \d\. Left out: 1 in the navigation.*\n~ \| A note → \| Another\n\+ form GET /grant\n\+ field of /grant: text role=admin\n$`},
+			`scripts: \d\. Left out: 1 in the navigation.*\n~ \| A note → \| Another\n` +
+				`\+ form GET /grant\n\+ field of /grant: text role=admin\n$`},
 		{page("ann", key("one")), page("ann", key("two")), `\n~ \| Your API key: \[REDACTED:\w+\] → `},
 		{page("ann", note), page("ann", note+`<script src="/admin.js"></script>`), `\n\+ script /admin.js\n$`},
 		{page("ann", note), page("ann", strings.Repeat("<p>row</p>", 40)), `More from offset 25\.`},

@@ -157,7 +157,9 @@ func (f Family) searchAll(ctx context.Context, q store.Query, s visible.Search, 
 }
 
 // miss says what was searched in vain, and what was not.
-func (f Family) miss(ctx context.Context, args searchArgs, where place, q store.Query, r *privacy.Redactor) (tools.Output, error) {
+func (f Family) miss(
+	ctx context.Context, args searchArgs, where place, q store.Query, r *privacy.Redactor,
+) (tools.Output, error) {
 	if args.ID == 0 && !q.Filter.Empty() && !q.Filter.UsesMessages() {
 		passed, err := f.Traffic.Find(ctx, q, show.Page{Count: 1}, r)
 		if err != nil || len(passed.Rows) == 0 {

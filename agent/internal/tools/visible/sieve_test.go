@@ -64,9 +64,11 @@ func exchange(request, response string) httpmsg.Exchange {
 // awkwardTraffic has each way in which redacted text differs from what was stored.
 func awkwardTraffic(t *testing.T) (all []httpmsg.Exchange) {
 	token, password := seeded.Token("session"), seeded.Password("alice")
-	get := "GET /a?token=" + token + " HTTP/1.1\r\nHost:shop.example\r\nCookie: sid=" + token + "; pin=4711\r\nX-Long : one\r\n\t two\r\n\r\n"
+	get := "GET /a?token=" + token + " HTTP/1.1\r\nHost:shop.example\r\nCookie: sid=" + token + "; pin=4711\r\n" +
+		"X-Long : one\r\n\t two\r\n\r\n"
 	answer := func(headers, body string) string { return "HTTP/1.1 200 OK\r\n" + headers + "\r\n\r\n" + body }
-	page := `<p>Mail ann@mail.example or Zelda Fitzroy, see https://api.shop.example/search. Try "` + seeded.Password("bob") + `"</p>` +
+	page := `<p>Mail ann@mail.example or Zelda Fitzroy, see https://api.shop.example/search. Try "` +
+		seeded.Password("bob") + `"</p>` +
 		`<script>var a=shop.example,b=Fitzroy,c=` + token + `;f("` + token + `")</script> 4711 CASE-1234 Kelvin ſtraße`
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
@@ -82,7 +84,8 @@ func awkwardTraffic(t *testing.T) (all []httpmsg.Exchange) {
 		answer("Content-Type: text/plain", "\x01\x02\x03 password="+strings.Repeat(token, 3)),
 		answer("Content-Type: application/json", `{"pin":123456,"full_name":"Zelda Fitzroy","id":"`+seeded.Token("record")+`","n":7}`),
 		answer("X-Seen: "+seeded.Token("record"), `[{"token":"`+token+`","phone":"+1 202 555 0143"},"`+password+`"]`),
-		answer("Location: /b?to="+url.QueryEscape("ann@mail.example"), base64.StdEncoding.EncodeToString([]byte("user ann@mail.example"))),
+		answer("Location: /b?to="+url.QueryEscape("ann@mail.example"),
+			base64.StdEncoding.EncodeToString([]byte("user ann@mail.example"))),
 		answer("X-Tail: UNTIL-END of the head", "Looks-Like: a header\r\n\r\nrest"),
 		answer("Content-Type: text/plain", "shown as is: [REDACTED:abcdefghij] host-0123456789ab.local ******** aaaa"),
 		answer("Content-Type: text/javascript", `switch(h){case"x-wp-nonce":p=!1;break;case"accept":o=!1}`),
@@ -90,7 +93,8 @@ func awkwardTraffic(t *testing.T) (all []httpmsg.Exchange) {
 	} {
 		all = append(all, exchange(get, response))
 	}
-	login := exchange("POST /login HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\nuser=ann&password="+password, "")
+	login := exchange("POST /login HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\n"+
+		"user=ann&password="+password, "")
 	cut := exchange(get, answer("Content-Length: 900", "the token is cut "+token[:12]))
 	cut.Partial.Response = true
 	drafted := exchange("GET /sent?q="+password+" HTTP/1.1\r\n\r\n", answer("X-Echo: 1", "you said "+password))
@@ -190,7 +194,8 @@ func TestARightGuessHasNothingRedacted(t *testing.T) {
 	basic := base64.StdEncoding.EncodeToString([]byte("ann:" + seeded.Password("ann")))
 	wrapped := base64.StdEncoding.EncodeToString([]byte(`{"mail":"ann@mail.example"}`))
 	s := newSample(t, []httpmsg.Exchange{exchange(
-		"GET /?token="+token+" HTTP/1.1\r\nHost: shop.example\r\nCookie: sid="+token+"; pin=4711\r\nAuthorization: Basic "+basic+"\r\n\r\n",
+		"GET /?token="+token+" HTTP/1.1\r\nHost: shop.example\r\nCookie: sid="+token+"; pin=4711\r\n"+
+			"Authorization: Basic "+basic+"\r\n\r\n",
 		"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"+`<input name="csrf_token" value="`+csrf+`"><b>ann@mail.example</b>`+
 			`<a href="https://www.shop.example/?m=ann%40mail.example" data-u="`+wrapped+`">CASE-1234</a>`+
 			`<script>var user={"full_name":"Zelda Fitzroy","csrf":"`+csrf+`"}</script>`)}, `CASE-\d+`)
