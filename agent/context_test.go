@@ -203,6 +203,21 @@ func TestASummaryThatIsWrittenDuringAForgetIsNotKept(t *testing.T) {
 	wantNotIn(t, c.stored()+c.next(c.chat), "a retelling")
 }
 
+func TestAReplyThatGoesOnWorkingIsNoSummary(t *testing.T) {
+	t.Parallel()
+	c := newCrowdedChat(t, 100000)
+	c.reads("read on", 1, "")
+	native := calls("exchange_get", object{"id": 1})
+	native.text = "One more look."
+	for _, reply := range []say{native, {text: `<tool_call>{"name":"exchange_get","arguments":{"id":1}}</tool_call>`}, {text: " "}} {
+		c.sumsUp = func(modelRequest) say { return reply }
+		if err := c.compact(); err == nil {
+			t.Errorf("%+v was taken for a summary", reply)
+		}
+		wantIn(t, c.next(c.chat), "line of page 0")
+	}
+}
+
 func TestATurnGoesOnWithoutASummaryThatFails(t *testing.T) {
 	t.Parallel()
 	c := newCrowdedChat(t, 8192)

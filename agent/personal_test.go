@@ -48,3 +48,13 @@ func TestTheSettingKeepsPersonalDataAndThePreviewSaysSo(t *testing.T) {
 		wantNotIn(t, string(preview.Bytes()), r.cookieOf(14))
 	}
 }
+
+func TestARandomValueIsCalledATokenOnceAPlaceSaysSo(t *testing.T) {
+	t.Parallel()
+	r, token := newSavedRig(t), strongToken("flash")
+	shown := r.capture("git.example", "GET /tokens HTTP/1.1\r\n\r\n", page+"<p>"+token+"</p>")
+	wantIn(t, r.look(shown).last(), "a random value of unknown purpose")
+	r.capture("git.example", "GET /api HTTP/1.1\r\nAuthorization: token "+token+"\r\n\r\n", page)
+	r.chat = r.agent.Chats.Temporary()
+	wantIn(t, r.look(shown).last(), ": a token, first seen in #"+shown[1:])
+}

@@ -27,7 +27,8 @@ func (r *Redactor) SecretLegend(handle string, seen []Sighting, text Clean) Clea
 		return Join(line, Fixed("a password\n"))
 	}
 	facts := "a token"
-	switch first.Kind {
+	named := slices.IndexFunc(seen, func(s Sighting) bool { return s.Kind.IsNamedSecret() }) // a later place may say what it is
+	switch seen[max(0, named)].Kind {
 	case Cookie:
 		facts = "a cookie"
 	case JWT:

@@ -90,10 +90,10 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 	var external []backend.Tool
 	if p.Catalogue != nil {
 		external = p.Catalogue.External(redactor)
+		r.schemaOf = func(name string) (privacy.Schema, bool) { return p.Catalogue.Schema(name, redactor) }
 	}
 	if p.MayCall {
 		r.Tools = p.Catalogue.Offered(redactor, p.LookedUp, m.Gauge.Context(r.Context))
-		r.schemaOf = func(name string) (privacy.Schema, bool) { return p.Catalogue.Schema(name, redactor) }
 	}
 	r.OneShot = p.isOneShot()
 	r.room = m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - fit.Size(r.Request)

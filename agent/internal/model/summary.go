@@ -9,6 +9,7 @@ import (
 	"belay/agent/events"
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/fit"
+	"belay/agent/internal/backend/textcalls"
 	"belay/privacy"
 )
 
@@ -104,11 +105,12 @@ func (s *Session) Summarise(ctx context.Context, p Prompt, covers int, wish stri
 	if err != nil {
 		return Summary{}, err
 	}
-	if strings.TrimSpace(reply.Text) == "" {
-		return Summary{}, errors.New("the model's summary was empty")
+	wentOn := len(reply.Calls) > 0 || textcalls.UnparsedCall(reply.Text, reply.request.withSchemas()) != ""
+	if wentOn || strings.TrimSpace(reply.Text) == "" {
+		return Summary{}, errors.New("the model wrote no summary; try again, or with another model")
 	}
 	// Reasoning is bound to the messages that the summary replaces.
-	reply.Calls, reply.Opaque, reply.Fullness = nil, nil, events.Fullness{}
+	reply.Opaque, reply.Fullness = nil, events.Fullness{}
 	return Summary{Covers: covers, Reply: h.ToPastReply(reply)}, nil
 }
 
