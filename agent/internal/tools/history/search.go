@@ -103,8 +103,8 @@ func (f Family) search(ctx context.Context, tool privacy.Clean, args searchArgs,
 	pattern, patternErr := filter.Compile(args.Regex)
 	narrowed, filterErr := filter.Parse(args.Filter)
 	where, placeErr := args.place()
-	makers, err := f.Store.Users.Makers(ctx)
-	if err := cmp.Or(patternErr, filterErr, placeErr, err); err != nil {
+	err := cmp.Or(patternErr, filterErr, placeErr)
+	if err != nil {
 		return tools.Output{}, err
 	}
 	args.Count = min(args.Count, maxHits)
@@ -123,9 +123,10 @@ func (f Family) search(ctx context.Context, tool privacy.Clean, args searchArgs,
 	if found.matches == 0 {
 		return f.miss(ctx, args, where, query, run.Redactor)
 	}
+	makers, err := f.Store.Users.Makers(ctx)
 	page := hitPage{traffic: f.Traffic, makers: makers, search: search, tool: tool, call: run.Call}
 	page.fill(found, args.Page)
-	return tools.Output{Render: page.render}, nil
+	return tools.Output{Render: page.render}, err
 }
 
 func (f Family) searchOne(ctx context.Context, id tools.ExchangeID, s visible.Search, r *privacy.Redactor) (t tally, err error) {
