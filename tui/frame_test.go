@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -70,6 +71,7 @@ func tour(s *session, random *rand.Rand) {
 	s.enter(text())
 	s.fits(random, "d deny all reads")
 	s.answer("y")
+	s.wait(time.Second) // a search takes its time, so that a right guess is no slower than a wrong one
 	s.fits(random, "y approve once")
 	s.paste(text())
 	s.press(tea.KeyEnd) // the footer is back after a key

@@ -11,6 +11,7 @@ import (
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/findings"
+	"belay/agent/internal/tools/show"
 	"belay/agent/internal/tools/visible"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
@@ -98,7 +99,7 @@ func (i issues) file(ctx context.Context, args issueArgs, run tools.Invocation) 
 		Supposed: strings.TrimSpace(args.Detail + "\n\n" + args.Background),
 		Fix:      cmp.Or(args.Remediation, args.RemediationBackground),
 	}
-	if err := args.claim().AddEvidence(ctx, i.store, &f, run.Redactor); err != nil {
+	if err := args.claim().AddEvidence(ctx, show.Viewer{Store: i.store, Visible: i.traffic.All}, &f, run.Redactor); err != nil {
 		return tools.Output{}, err
 	}
 	kept, err := findings.Record(ctx, i.store, f)

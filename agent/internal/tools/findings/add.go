@@ -9,6 +9,7 @@ import (
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/show"
 	"belay/agent/internal/tools/visible"
 	"belay/internal/finding"
 	"belay/internal/readable"
@@ -65,7 +66,7 @@ func (f Family) add(ctx context.Context, args addArgs, run tools.Invocation) (to
 		Title: strings.TrimSpace(args.Title), Severity: severity, Confidence: finding.ConfidenceOf("TENTATIVE"), CWE: args.CWE,
 		Supposed: strings.TrimSpace(args.Detail), Fix: args.Fix, Source: finding.Model, WrittenIn: written.Provenance,
 	}
-	if err := args.claim().AddEvidence(ctx, f.Store, &one, run.Redactor); err != nil {
+	if err := args.claim().AddEvidence(ctx, show.Viewer{Store: f.Store, Visible: f.Traffic.All}, &one, run.Redactor); err != nil {
 		return tools.Output{}, err
 	}
 	if one.Observed != "" { // the quote is there
@@ -116,16 +117,22 @@ func (c Claim) Check(ctx context.Context, traffic *visible.Traffic) error {
 
 // AddEvidence gives a finding the claim's exchanges, and the address of the first.
 // It looks for the quote only in what the model may read, so that it confirms no guess at a secret.
-func (c Claim) AddEvidence(ctx context.Context, st *store.Store, f *finding.Finding, r *privacy.Redactor) error {
+func (c Claim) AddEvidence(ctx context.Context, viewer show.Viewer, f *finding.Finding, r *privacy.Redactor) error {
 	var quoted, others []finding.Evidence
 	quote := strings.TrimSpace(c.Quote)
 	for _, id := range c.Exchanges {
-		x, err := st.Exchanges.Get(ctx, int64(id))
+		redacted, err := show.Load(ctx, viewer.Store, int64(id), r)
 		if err != nil {
 			return err
 		}
-		_, request, response := r.Exchange(x)
-		switch inResponse, inRequest := readable.FindQuote(response, quote), readable.FindQuote(request, quote); {
+		x := redacted.Raw
+		inResponse, inRequest := readable.FindQuote(redacted.Response, quote), readable.FindQuote(redacted.Request, quote)
+		if quote != "" && inResponse == "" && inRequest == "" {
+			inResponse, err = quotedFromPage(ctx, viewer, redacted, quote, r)
+		}
+		switch {
+		case err != nil:
+			return err
 		case inResponse != "":
 			quoted = append(quoted, finding.Evidence{Exchange: x.ID, Part: finding.Response, Quote: inResponse})
 		case inRequest != "":
@@ -146,4 +153,26 @@ func (c Claim) AddEvidence(ctx context.Context, st *store.Store, f *finding.Find
 			"copy a short stretch of one line exactly as exchange_get shows it at an offset")
 	}
 	return nil
+}
+
+// quotedFromPage returns the markup that a quote from a page's view was made from, or "" if no view of it has the quote.
+func quotedFromPage(ctx context.Context, viewer show.Viewer, x show.Redacted, quote string, r *privacy.Redactor) (string, error) {
+	if !strings.Contains(store.Summarize(x.Raw).Type, "html") {
+		return "", nil
+	}
+	for _, part := range []string{"", "forms", "text", "links"} {
+		view, err := viewer.Render(ctx, x, r, readable.Options{Part: part})
+		if err != nil {
+			return "", err
+		}
+		if readable.FindQuote(view, quote) == "" {
+			continue
+		}
+		markup := x.Response.Searchable()
+		start, end, shared := readable.Locate(markup, quote)
+		if shared*3 >= len(quote) { // what belay itself says in a view stands for no place
+			return string(markup[start:end]), nil
+		}
+	}
+	return "", nil
 }

@@ -68,3 +68,18 @@ func TestAModelRecordsAFindingWithoutBurpOrTheUnsafeSwitch(t *testing.T) {
 	b.Ends(events.OK, "ai_findings_recent", object{"id": 1},
 		"[high, open, by model] Orders are open at https://shop.example/orders/7", "not verified: Alice reads it.", "bob's rope")
 }
+
+func TestAQuoteFromAPagesViewMarksItsMarkup(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Offline(t)
+	id := b.Capture("a.example", "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"+
+		strings.Repeat("<p class=row>Some filler.</p>", 200)+"<p>Salary of <b>the director</b> is public</p>")
+	claim := object{"title": "Pay is public", "severity": "low", "detail": "See the page.", "exchangeIds": []int64{id}}
+	for _, quote := range []string{"Salary of the director is secret", "reads the markup"} {
+		b.Ends(events.Failed, "finding_add", tooltest.With(maps.Clone(claim), object{"quote": quote}), "nothing was recorded")
+	}
+	b.Ends(events.OK, "finding_add", tooltest.With(claim, object{"quote": "Salary of the director is public"}), "Recorded")
+	recorded, err := b.Store.Findings.Get(t.Context(), 1)
+	b.Must(err)
+	b.WantIn(recorded.Evidence[0].Quote, "Salary of <b>the director</b> is public")
+}

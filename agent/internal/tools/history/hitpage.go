@@ -34,8 +34,16 @@ func (p *hitPage) fill(t tally, page show.Page) {
 	if t.stopped {
 		older = privacy.Fixed(" so far")
 	}
-	p.totals = privacy.Format("%s%s matches in %s exchange(s), %s hit(s)%s", atLeast,
-		privacy.Number(t.matches), privacy.Number(t.exchanges), privacy.Number(len(t.hits)), older)
+	p.totals = privacy.Format("%s%s in %s, as %s%s", atLeast, counted(t.matches, privacy.Fixed("match"), privacy.Fixed("es")),
+		counted(t.exchanges, privacy.Fixed("exchange"), privacy.Fixed("s")),
+		counted(len(t.hits), privacy.Fixed("hit"), privacy.Fixed("s")), older)
+}
+
+func counted(n int, noun, pluralEnding privacy.Clean) privacy.Clean {
+	if n == 1 {
+		pluralEnding = privacy.Clean{}
+	}
+	return privacy.Format("%s %s%s", privacy.Number(n), noun, pluralEnding)
 }
 
 func (p *hitPage) render(ctx context.Context, r *privacy.Redactor) (privacy.Clean, error) {

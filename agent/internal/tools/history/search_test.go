@@ -34,7 +34,7 @@ func TestEveryHitIsPagedToAndReadAtItsOffset(t *testing.T) {
 	arguments, forms := object{"regex": "<form", "id": id, "count": 20}, 0
 	for pages := 1; ; pages++ {
 		text := b.Run("response_body_search", arguments).Text
-		b.WantIn(text, "45 matches in 1 exchange(s), 45 hit(s)")
+		b.WantIn(text, "45 matches in 1 exchange, as 45 hits")
 		for _, hit := range hitLine.FindAllStringSubmatch(text, -1) {
 			b.WantIn(hit[2], fmt.Sprintf("<form action=/f%d>", forms))
 			if strings.Count(hit[2], "[") != strings.Count(hit[2], "]") {
@@ -73,7 +73,7 @@ func TestAlikeHitsCrowdOutNoOthers(t *testing.T) {
 	capturePage(b, "/newest", many.String())
 	b.WantMatch(b.Run("response_body_search", object{"regex": "admin"}).Text,
 		`(?m)^#202 .* matches=26$`, `(?m)^  @\d+ \(\+199 alike #200 #199 #198 …\): <b>199 new`, `the admin console`,
-		`227 matches in 202 exchange\(s\), 28 hit\(s\)\. More: response_body_search \{.*"offset":5`)
+		`227 matches in 202 exchanges, as 28 hits\. More: response_body_search \{.*"offset":5`)
 }
 
 func TestASearchThatStopsEarlySaysSoAndGoesOn(t *testing.T) {
@@ -84,7 +84,7 @@ func TestASearchThatStopsEarlySaysSoAndGoesOn(t *testing.T) {
 	}
 	b.WantIn(b.Run("response_body_search", object{"regex": `item \d+`}).Text, "At least 1000 matches", "item 1002")
 	b.WantMatch(b.Run("response_body_search", object{"regex": `item \d+`, "offset": 999}).Text,
-		`(?s)item 3\n.*item 2\n.*item 1\n1002 matches in 1002 exchange\(s\), 1002 hit\(s\)\.\n$`)
+		`(?s)item 3\n.*item 2\n.*item 1\n1002 matches in 1002 exchanges, as 1002 hits\.\n$`)
 }
 
 func TestWhereASearchLooks(t *testing.T) {
