@@ -3,6 +3,8 @@ package detect
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"iter"
 	"slices"
 
@@ -16,11 +18,12 @@ import (
 func KeepJSONValid(input []byte, spans iter.Seq[Span]) iter.Seq[Span] {
 	return func(yield func(Span) bool) {
 		checked, valid := false, true // valid is assumed until a span needs to know
-		f := jsonFitter{input: input, yield: yield}
+		f := jsonFitter{size: len(input), yield: yield}
 		for span := range spans {
 			risky := valid && (int(span.Start) < f.written || mayBreakJSON(input, span))
 			if risky && !checked {
-				checked, valid = true, isJSONOrJSONLines(input)
+				f.input, valid = asWholeJSON(input)
+				checked = true
 			}
 			if risky && valid {
 				if !f.fit(span) {
@@ -33,17 +36,29 @@ func KeepJSONValid(input []byte, spans iter.Seq[Span]) iter.Seq[Span] {
 	}
 }
 
-// isJSONOrJSONLines reports whether the input is one JSON document, or has one on each line.
-func isJSONOrJSONLines(input []byte) bool {
+// asWholeJSON reports whether the input is one JSON document, or has one on each line. If a capture has cut it, it comes
+// back with enough after it to end an escape and a string.
+func asWholeJSON(input []byte) (_ []byte, valid bool) {
 	if json.Valid(input) {
-		return true
+		return input, true
 	}
+	rest := input
 	for line := range bytes.Lines(input) {
 		if len(bytes.TrimSpace(line)) > 0 && !json.Valid(line) {
-			return false
+			break
 		}
+		rest = rest[len(line):]
 	}
-	return true
+	if len(rest) == 0 {
+		return input, true
+	}
+	if first := bytes.TrimSpace(rest)[0]; first != '{' && first != '[' {
+		return nil, false
+	}
+	if err := json.NewDecoder(bytes.NewReader(rest)).Decode(new(json.RawMessage)); !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, false
+	}
+	return slices.Concat(input, []byte(` 0000"`)), true
 }
 
 // mayBreakJSON is false for a span that can only lie inside a string, and splits no escape there.
@@ -69,6 +84,7 @@ var outsideStrings = func() (table [256]bool) {
 // A jsonFitter walks the strings, numbers and literals of valid JSON, once.
 type jsonFitter struct {
 	input      []byte
+	size       int // without what was added to JSON that is cut
 	yield      func(Span) bool
 	start, end int // of the current string, number or literal, with its quotes
 	char       int // the start of a character or an escape in it
@@ -117,7 +133,7 @@ func (f *jsonFitter) emit(span Span) bool {
 	} else {
 		span.Flags |= BareNumber
 	}
-	start = max(start, f.written)
+	start, end = max(start, f.written), min(end, f.size)
 	if start >= end {
 		return true
 	}

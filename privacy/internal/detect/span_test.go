@@ -42,3 +42,19 @@ func TestKeepJSONValidAdjustsASpan(t *testing.T) {
 		}
 	}
 }
+
+func TestSpansInCutJSONAreFittedAsInTheWhole(t *testing.T) {
+	const whole = `{"a":[123,"b\u00e9\"c",true],"d":"e\\"}`
+	for size := 1; size < len(whole); size++ {
+		for start := range size {
+			span := slices.Values([]Span{{Start: int32(start), End: int32(size)}})
+			want := slices.Collect(KeepJSONValid([]byte(whole), span))
+			for i := range want {
+				want[i].End = min(want[i].End, int32(size))
+			}
+			if got := slices.Collect(KeepJSONValid([]byte(whole[:size]), span)); !slices.Equal(got, want) {
+				t.Errorf("from %d in %s, the spans are %v, not %v", start, whole[:size], got, want)
+			}
+		}
+	}
+}
