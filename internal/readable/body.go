@@ -56,7 +56,11 @@ func (v view) responseBody() body {
 
 func (b body) takesPath() bool {
 	_, isJSON := b.asJSON()
-	return isJSON || b.isScript()
+	if isJSON || b.isScript() {
+		return true
+	}
+	_, _, isCut := b.madeWhole()
+	return isCut
 }
 
 func (b body) show(w wish) (out output) {
@@ -64,6 +68,11 @@ func (b body) show(w wish) (out output) {
 	if b.isRequest && w.path == "" && w.from == 0 {
 		if operations := b.operations(document); len(operations) > 0 {
 			return b.showOperations(operations, w)
+		}
+	}
+	if !isJSON && w.part == "" {
+		if whole, remainder, isCut := b.madeWhole(); isCut {
+			return b.showCutJSON(whole, remainder, w)
 		}
 	}
 	switch {
@@ -92,7 +101,7 @@ func (b body) roomFor(w wish) int {
 	const styleRoom = 1000 // a tester seldom reads these
 	room := w.room - noteRoom
 	switch {
-	case w.brief && (b.mediaType == "text/css" || b.mediaType == "image/svg+xml"):
+	case w.brief && b.mediaType == "text/css":
 		room = min(room, styleRoom)
 	case w.brief:
 		room = min(room, briefRoom)

@@ -75,6 +75,7 @@ func (b body) operationInObject(object value) []operation {
 func (b body) operationInPairs(pairs span) []operation {
 	const mostPairs = 20
 	op := operation{escaping: inURL}
+	persisted := false
 	for _, pair := range b.split(pairs, "&", mostPairs) {
 		name, _, _ := strings.Cut(b.at(pair), "=")
 		text := span{min(pair.start+len(name)+1, pair.end), pair.end}
@@ -85,9 +86,10 @@ func (b body) operationInPairs(pairs span) []operation {
 		if name == "operationName" {
 			op.name = text
 		}
+		persisted = persisted || name == "extensions" && strings.Contains(b.at(text), "persistedQuery")
 		op.pairs = append(op.pairs, pair)
 	}
-	if !b.isQuery(op) {
+	if !b.isQuery(op) && (!persisted || op.query.size() > 0) {
 		return nil
 	}
 	return []operation{op}
@@ -159,6 +161,8 @@ func escapeAt(text string, how escaping) (size int, plain privacy.Clean, known b
 	switch escape {
 	case `\r`:
 		return size, plain, true
+	case `\\`: // or an escaped quote in one of the query's strings would read as its end
+		return size, privacy.Fixed(`\`), true
 	case `\n`:
 		escape = "%0A"
 	case `\t`, "%09", "+":
@@ -236,12 +240,12 @@ func (b body) showOperations(operations []operation, w wish) (out output) {
 		out.quote(query)
 		out.quote(rest)
 	}
-	switch first := operations[0]; first.escaping {
-	case inJSON:
+	switch first := operations[0]; {
+	case len(operations) == 1 && first.query.size() == 0:
+	case first.escaping == inJSON:
 		out.note(privacy.Format(`sent as JSON, with the text under "query"%s`, b.rawHint(b.start)))
-	case inURL:
+	case first.escaping == inURL:
 		out.note(privacy.Format("sent URL-encoded, with the text in query=%s", b.rawHint(first.query.start)))
-	case unescaped:
 	}
 	return out
 }

@@ -125,7 +125,8 @@ func (b body) asJSON() (value, bool) {
 	if json.Valid([]byte(text)) {
 		return value{span: inner, kind: text[0]}, true
 	}
-	for line := range strings.Lines(text) {
+	const recordSeparator = 0x1e // SignalR ends each message with it
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == recordSeparator }) {
 		if strings.Trim(line, blanks) != "" && !json.Valid([]byte(line)) {
 			return value{}, false
 		}
@@ -133,9 +134,10 @@ func (b body) asJSON() (value, bool) {
 	return value{span: inner, kind: '[', isRun: true}, true
 }
 
-// withoutWrapper returns the body without a prefix against script inclusion, or the call of JSONP.
+// withoutWrapper returns the body without a prefix against script inclusion, the call of JSONP, or a packet's type.
 func (b body) withoutWrapper() span {
 	inner := b.trimmed(b.span)
+	inner.start += packetTypeLength(b.at(inner))
 	for _, prefix := range []string{"\ufeff", ")]}',", ")]}'", "while(1);", "for(;;);", "for (;;);", "{}&&", "/**/"} {
 		if strings.HasPrefix(b.at(inner), prefix) {
 			inner = b.trimmed(span{inner.start + len(prefix), inner.end})
@@ -148,6 +150,18 @@ func (b body) withoutWrapper() span {
 		return b.trimmed(span{inner.start + len(callback) + 1, inner.start + len(text) - 1})
 	}
 	return inner
+}
+
+// packetTypeLength returns the length of what Socket.IO or SockJS writes before JSON, such as 42, 42/chat,7 or a.
+func packetTypeLength(text string) int {
+	const digits, longest = "0123456789", 80
+	end := max(strings.IndexAny(text[:min(len(text), longest)], "[{"), 0)
+	kind, namespace, named := strings.Cut(text[:end], "/")
+	if kind == "a" && !named || kind != "" && strings.Trim(kind, digits+"-") == "" &&
+		(!named || !strings.ContainsAny(namespace, blanks) && strings.HasSuffix(strings.TrimRight(namespace, digits), ",")) {
+		return end
+	}
+	return 0
 }
 
 // unindented walks the lines of JSON without their indentation and line ends, neither of which a string can hold.

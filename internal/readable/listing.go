@@ -13,9 +13,10 @@ func ListPages(a, b Exchange) (_, _ page.Listing, ok bool) {
 	}
 	x, y := bodyOf(a.Response), bodyOf(b.Response)
 	for _, one := range []body{x, y} {
-		if _, isJSON := one.asJSON(); isJSON || !one.isPage() || max(x.size(), y.size()) <= smallBody {
+		if one.takesPath() || !one.isPage() || max(x.size(), y.size()) <= smallBody {
 			return page.Listing{}, page.Listing{}, false
 		}
 	}
-	return page.List(x.slice(x.span), a.URL), page.List(y.slice(y.span), b.URL), true
+	return page.List(x.slice(x.span), page.Options{URL: a.URL, IsXML: x.isXML()}),
+		page.List(y.slice(y.span), page.Options{URL: b.URL, IsXML: y.isXML()}), true
 }

@@ -194,7 +194,7 @@ func TestGraphQLShowsItsOperation(t *testing.T) {
 	one := `{"operationName":"Rename","variables":{"to":"x"},"query":"` + query + `"}`
 	for request, want := range map[string][]string{
 		post("application/json", one): {
-			"belay: GraphQL mutation Rename\n", "{\n  rename(to: $to, why: \"a\\\\nb\") { ...F }\n}\n", `"variables":{"to":"x"}`,
+			"belay: GraphQL mutation Rename\n", "{\n  rename(to: $to, why: \"a\\nb\") { ...F }\n}\n", `"variables":{"to":"x"}`,
 		},
 		post("application/json", `[`+one+`,{"query":"{ me { id } }"}]`): {
 			"[0] GraphQL mutation Rename", "[1] GraphQL query\n{ me { id } }",

@@ -1,8 +1,11 @@
 package readable
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"belay/internal/httpmsg"
 	"belay/privacy"
@@ -40,8 +43,10 @@ func (m SocketMessage) line(index, room int) privacy.Clean {
 	b := m.body()
 	f := newFolder(b.source, nil)
 	f.depth = oneLineDepth
-	if document, isJSON := b.asJSON(); isJSON && document.span == b.trimmed(b.span) {
-		f.write(document, room)
+	packetType := span{0, packetTypeLength(b.text)}
+	if document, isJSON := b.asJSON(); isJSON && !document.isRun && document.size()+packetType.size() == b.trimmed(b.span).size() {
+		f.copy(packetType)
+		f.write(document, room-f.size)
 	} else {
 		// The later lines of a text could pass for other messages.
 		for i, line := range b.split(b.span, "\n", room/len(`\n`)) {
@@ -63,7 +68,20 @@ func (m SocketMessage) line(index, room int) privacy.Clean {
 // listMessages adds messages from an index on while they fit, and says how to go on.
 func listMessages(messages []SocketMessage, from, room int) (out output) {
 	share := min(max(room/max(len(messages)-from, 1), briefMessage), room/2)
+	short := map[string]bool{}
+	messages = slices.Clone(messages)
+	for i := range messages {
+		messages[i].Payload = sync.OnceValue(messages[i].Payload)
+	}
 	for i := from; i < len(messages); i++ {
+		if n := countRepeats(messages[i:], short); n >= fewestRepeats && out.size+noteRoom/4 < room {
+			out.note(privacy.Format("[%s] to [%s] only repeat short messages above", privacy.Number(i), privacy.Number(i+n-1)))
+			i += n - 1
+			continue
+		}
+		if text, isShort := messages[i].shortText(); isShort {
+			short[text] = true
+		}
 		line := messages[i].line(i, share)
 		if i > from && out.size+length(line) >= room {
 			out.note(privacy.Format("…(+%s messages); part=messages from=%s reads on", privacy.Number(len(messages)-i), privacy.Number(i)))
@@ -72,6 +90,28 @@ func listMessages(messages []SocketMessage, from, room int) (out output) {
 		out.quote(line)
 	}
 	return out
+}
+
+// fewestRepeats is how many heartbeats in a row are folded.
+const fewestRepeats = 4
+
+// shortText returns a message's direction and payload, and whether it is as short as a heartbeat.
+func (m SocketMessage) shortText() (string, bool) {
+	const longest = 32
+	payload := m.Payload()
+	// Folding a guess at a suspect would confirm it.
+	return fmt.Sprint(m.Direction, " ", payload.String()), length(payload) <= longest && len(payload.Suspects()) == 0
+}
+
+// countRepeats counts the first messages that are among the short ones that were shown. It reads only so many.
+func countRepeats(messages []SocketMessage, shown map[string]bool) (n int) {
+	const most = 500
+	for ; len(shown) > 0 && n < min(len(messages), most); n++ {
+		if text, _ := messages[n].shortText(); !shown[text] {
+			break
+		}
+	}
+	return n
 }
 
 func countMessages(messages []SocketMessage) (out output) {
@@ -115,9 +155,13 @@ func showSocketMessage(messages []SocketMessage, w wish) (out output) {
 		return out
 	}
 	b := messages[index].body()
-	if document, isJSON := b.asJSON(); isJSON {
+	if document, isJSON := b.asJSON(); isJSON && (rest != "" || w.from > 0 || !b.fitsWhole(b.size(), w)) {
+		if rest == "" {
+			out.quote(b.clipped(span{0, document.start}, briefElement))
+		}
 		w.path = "$" + rest
-		return b.showPath(document, []step{{index: index}}, w)
+		out.append(b.showPath(document, []step{{index: index}}, w.in(w.room-out.size)))
+		return out
 	}
 	b.again = privacy.Format("path=[%s] ", privacy.Number(index))
 	return b.showText(b.span, w)

@@ -11,6 +11,7 @@ type form struct {
 	scriptMethod                span
 	scripted                    *item // where a script sends it
 	hidden                      bool
+	unfinished                  bool // the page ends inside it, as one that a capture has cut
 	fields                      []*field
 }
 
@@ -24,6 +25,7 @@ type field struct {
 	options     []*option
 	states      []span      // the names of attributes such as checked
 	settings    []attribute // attributes such as formaction
+	keys        []attribute // what stands for its name if it has none, such as its id
 	form        *form       // the one that it stands in
 	formID      span        // the one that it names
 }
@@ -91,15 +93,28 @@ func (p *parser) addField(t *tag) *field {
 	}
 	for _, a := range t.attributes {
 		switch a.name {
+		case "id":
+			if f.name.empty() && t.atom != atom.Button { // a script finds it by this
+				f.keys = append(f.keys, a)
+			}
 		case "checked", "disabled", "readonly", "required", "multiple":
 			f.states = append(f.states, a.nameAt)
 		case "formaction", "formmethod", "formenctype", "accept", "pattern", "min", "max", "maxlength":
 			f.settings = append(f.settings, a)
+		default:
+			if f.name.empty() && bindsField(a.name) {
+				f.keys = append(f.keys, a)
+			}
 		}
 	}
 	p.fields = append(p.fields, f)
 	p.entries++
 	return f
+}
+
+// bindsField reports whether an attribute names the value that a framework keeps a field in.
+func bindsField(name string) bool {
+	return hasAnyPrefix(name, "v-model", "x-model", "ng-model", "data-ng-model", "wire:model", "formcontrolname", "[(ngmodel)]")
 }
 
 // takeLabel gives text to the button or the option that it stands in, and reports whether it did.

@@ -2,7 +2,10 @@ package page
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/net/html"
 
 	"belay/privacy"
 )
@@ -14,6 +17,7 @@ const (
 	namesOnly depth = iota // for forms that do not fit otherwise
 	inBrief
 	inDetail
+	inFull // for the code and the data of a listing
 )
 
 const (
@@ -53,7 +57,7 @@ func (v *viewer) formLines(d depth) []line {
 
 // shapeOf returns what alike forms have in common: all but their actions and values.
 func (v *viewer) shapeOf(f *form) string {
-	words := []string{v.lower(f.method), v.at(f.enctype), v.at(f.scriptMethod)}
+	words := []string{v.lower(f.method), v.at(f.enctype), v.at(f.scriptMethod), strconv.FormatBool(f.unfinished)}
 	for _, one := range f.fields {
 		words = append(words, v.at(one.kind), v.at(one.name))
 	}
@@ -79,6 +83,9 @@ func (v *viewer) formHead(f *form) line {
 	}
 	if f.hidden {
 		l = l.with(own(privacy.Fixed(" (hidden)")))
+	}
+	if f.unfinished {
+		l = l.with(own(privacy.Fixed(" (the page ends inside it, so fields may be missing)")))
 	}
 	return l.with(own(privacy.Format(" @%s", privacy.Number(v.Offset+f.start))))
 }
@@ -134,7 +141,7 @@ func (v *viewer) spelling(f *field) string {
 	if f.name.empty() {
 		add(f.hint)
 	}
-	for _, a := range f.settings {
+	for _, a := range slices.Concat(f.keys, f.settings) {
 		add(a.nameAt, a.value)
 	}
 	for _, o := range f.options {
@@ -191,6 +198,9 @@ func (v *viewer) describe(f *field, d depth) [][]piece {
 		first = append(append(first, own(privacy.Fixed(" "))), name...)
 	}
 	groups := [][]piece{first}
+	for _, a := range f.keys {
+		groups = append(groups, v.setting(a, briefValue))
+	}
 	if !f.value.empty() && !f.name.empty() {
 		groups = append(groups, append([]piece{own(privacy.Fixed("="))}, v.value(f.value, most)...))
 	}
@@ -199,6 +209,7 @@ func (v *viewer) describe(f *field, d depth) [][]piece {
 		groups = append(groups, v.label(f.label...))
 	case !f.value.empty() && f.name.empty():
 		groups = append(groups, v.label(f.value))
+	case slices.ContainsFunc(f.keys, func(a attribute) bool { return a.value == f.hint }):
 	case !f.hint.empty() && (f.name.empty() || d == inDetail):
 		groups = append(groups, v.label(f.hint))
 	}
@@ -207,20 +218,27 @@ func (v *viewer) describe(f *field, d depth) [][]piece {
 	}
 	for _, a := range f.settings {
 		if d == inDetail || strings.HasPrefix(a.name, "form") || a.name == "accept" {
-			setting := []piece{own(privacy.Fixed(" ")), {span: a.nameAt}, own(privacy.Fixed("="))}
-			groups = append(groups, append(setting, v.value(a.value, detailedValue)...))
+			groups = append(groups, v.setting(a, detailedValue))
 		}
 	}
 	return append(groups, v.options(f.options, d)...)
 }
 
-// value returns a value, in quotes if it has spaces or could be taken for several.
+func (v *viewer) setting(a attribute, most int) []piece {
+	return slices.Concat([]piece{own(privacy.Fixed(" "))}, v.clipped(a.nameAt, briefName), []piece{own(privacy.Fixed("="))},
+		v.value(a.value, most))
+}
+
+// value returns a value, in quotes if it has spaces or could be taken for several. A quote that the page escaped stays so,
+// or a harmless payload would seem to have left its attribute.
 func (v *viewer) value(s span, most int) []piece {
+	pieces := v.clipped(s, most)
 	if !s.empty() && !strings.ContainsAny(v.at(s), " \t\n;,") {
-		return v.clipped(s, most)
+		return pieces
 	}
+	pieces[0].isCode = !opensJSON(v.at(s)) && strings.Contains(html.UnescapeString(v.at(pieces[0].span)), `"`)
 	quote := own(privacy.Fixed(`"`))
-	return append(append([]piece{quote}, v.clipped(s, most)...), quote)
+	return append(append([]piece{quote}, pieces...), quote)
 }
 
 func (v *viewer) label(words ...span) []piece {

@@ -28,7 +28,7 @@ func LearnFrame(pages ...privacy.Clean) *Frame {
 	f := &Frame{seed: maphash.MakeSeed()}
 	for _, body := range pages {
 		// Suspects are blanked, since folding a reflected guess at one would confirm it.
-		f.samples = append(f.samples, f.sampleOf(parse(string(body.Searchable()))))
+		f.samples = append(f.samples, f.sampleOf(parse(string(body.Searchable()), false)))
 	}
 	return f
 }

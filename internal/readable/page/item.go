@@ -16,9 +16,10 @@ type item struct {
 	name    span // of the attribute or the meta tag
 	value   span
 	label   span
-	method  span // that a script sends it with
-	minor   bool // the overview only counts it
-	inText  bool // it is a link whose target the text gives
+	method  span      // that a script sends it with
+	guard   attribute // that limits what it loads: a script's integrity or a frame's sandbox
+	minor   bool      // the overview only counts it
+	inText  bool      // it is a link whose target the text gives
 	inFrame bool
 }
 
@@ -34,13 +35,13 @@ const (
 
 // itemText is what equal items have in common.
 type itemText struct {
-	part                         Part
-	kind                         itemKind
-	element, name, value, method string
+	part                                Part
+	kind                                itemKind
+	element, name, value, method, guard string
 }
 
 func (d *document) textOf(it *item) itemText {
-	return itemText{it.part, it.kind, d.at(it.element), d.at(it.name), d.at(it.value), d.at(it.method)}
+	return itemText{it.part, it.kind, d.at(it.element), d.at(it.name), d.at(it.value), d.at(it.method), d.at(it.guard.nameAt)}
 }
 
 // add returns the document's item that equals it, which may be a new one.
@@ -71,7 +72,7 @@ func (p *parser) addScript(t *tag, content span) {
 		return
 	}
 	it := item{part: Scripts, kind: inline, name: t.get("id", "type"), value: content}
-	if kind := p.lower(t.get("type")); kind != "" && kind != "module" && !strings.HasSuffix(kind, "script") {
+	if kind, _, _ := strings.Cut(p.lower(t.get("type")), ";"); kind != "" && kind != "module" && !strings.HasSuffix(kind, "script") {
 		it.part = Data
 	} else {
 		it.name = span{}
@@ -87,30 +88,58 @@ func (p *parser) addAttribute(part Part, t *tag, a attribute, e *element) *item 
 	if part == Links {
 		it.method = t.method
 	}
+	if a.name == "src" || a.name == "srcdoc" {
+		it.guard = t.guard
+	}
 	return p.add(it)
 }
 
 // addAttributes keeps those of a tag's attributes that lead somewhere, run something or hold data.
 func (p *parser) addAttributes(t *tag, e *element) {
-	if t.atom == atom.Meta {
+	if t.atom == atom.Meta || t.atom == atom.Param {
 		p.addMeta(t)
 	}
 	for _, a := range t.attributes {
 		value := p.at(a.value)
 		switch {
-		case value == "" || t.atom == atom.Form && a.name == "action":
+		case t.atom == atom.Form && a.name == "action", bindsField(a.name) && !t.has("name") && isField(t.atom):
+		case value == "":
+			p.addOther(t, a, e)
 		case t.atom == atom.Script && a.name == "src":
 			p.addAttribute(Scripts, t, a, e).landmark = true
 		case isAddress(a.name):
 			p.addAddress(t, a, e)
-		case isHandler(a.name) || isAction(a.name, value):
+		case isHandler(a.name) && !opensJSON(value) || isAction(a.name, value):
 			p.addAction(t, a, e)
 		case a.name == "srcdoc" || holdsData(a.name, value):
 			p.addAttribute(Data, t, a, e)
 		case strings.HasPrefix(a.name, "data-"):
 			p.addAttribute(Data, t, a, e).minor = true
+		default:
+			p.addOther(t, a, e)
 		}
 	}
+}
+
+func isField(a atom.Atom) bool { return a == atom.Input || a == atom.Select || a == atom.Textarea }
+
+// addOther keeps an attribute that HTML does not define: a framework's, a component's or an injected one.
+func (p *parser) addOther(t *tag, a attribute, e *element) {
+	switch a.name {
+	case "v-html", "x-html", "ng-bind-html", "[innerhtml]", "ng-app", "data-ng-app": // these make markup or code of text
+		p.addAttribute(Data, t, a, e)
+	case "role":
+	default:
+		if !e.foreign && atom.Lookup([]byte(a.name)) == 0 && !hasAnyPrefix(a.name, "aria-", "xmlns", "data-", "_ng") {
+			p.addAttribute(Data, t, a, e).minor = true
+		}
+	}
+}
+
+// opensJSON reports whether an attribute's value starts as a JSON object does, or as an array of objects or strings.
+func opensJSON(value string) bool {
+	inside := strings.TrimLeft(value, "[{ \t\r\n")
+	return len(inside) < len(value) && hasAnyPrefix(inside, `"`, "&quot;", "&#34;", "&#x22;")
 }
 
 func (p *parser) addAction(t *tag, a attribute, e *element) {
@@ -163,14 +192,14 @@ func hasTellingQuery(address string) bool {
 }
 
 func (p *parser) addMeta(t *tag) {
-	it := item{part: Data, element: t.nameAt, name: t.get("name", "http-equiv", "property", "itemprop"), value: t.get("content")}
+	it := item{part: Data, element: t.nameAt, name: t.get("name", "http-equiv", "property", "itemprop"), value: t.get("content", "value")}
 	if it.value.empty() {
 		return
 	}
 	switch name := p.lower(it.name); name {
 	case "refresh":
 		it.part = Links
-	case "viewport", "keywords", "description", "theme-color", "color-scheme", "content-type", "x-ua-compatible", "referrer",
+	case "viewport", "keywords", "description", "theme-color", "color-scheme", "content-type", "x-ua-compatible",
 		"robots", "format-detection":
 		it.minor = true
 	default:

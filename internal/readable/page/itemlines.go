@@ -57,16 +57,32 @@ func (v *viewer) namedLines(it *item, d depth) []line {
 		l = l.with(v.clipped(it.element, briefName)...).with(own(privacy.Fixed(" ")))
 	}
 	if !it.element.empty() || !isAddress(v.lower(it.name)) {
-		l = l.with(v.clipped(it.name, briefName)...).with(own(privacy.Fixed("=")))
+		l = l.with(v.clipped(it.name, briefName)...)
+		if it.value.empty() {
+			return []line{l}
+		}
+		l = l.with(own(privacy.Fixed("=")))
 	}
 	if it.part == Data {
-		return v.excerpt(l, []span{it.value}, d, false)
+		lines := v.content(l, it, []span{it.value}, d)
+		lines[len(lines)-1] = lines[len(lines)-1].with(v.guard(it)...)
+		return lines
 	}
-	l = l.with(v.destination(it)...)
+	l = l.with(v.destination(it)...).with(v.guard(it)...)
 	if !it.label.empty() {
 		l = l.with(v.label(it.label)...)
 	}
 	return []line{l}
+}
+
+func (v *viewer) guard(it *item) []piece {
+	switch {
+	case it.guard.nameAt.empty():
+		return nil
+	case it.guard.value.empty():
+		return []piece{own(privacy.Fixed(" ")), {span: it.guard.nameAt}}
+	}
+	return v.setting(it.guard, briefValue)
 }
 
 // codeLines describes an inline script or a comment. In brief, a script's lines that belong to the frame are left out.
@@ -80,6 +96,9 @@ func (v *viewer) codeLines(it *item, d depth) []line {
 	case !it.name.empty():
 		l = l.with(own(privacy.Fixed(" "))).with(v.clipped(it.name, briefName)...)
 	}
+	if at := strings.Index(v.at(it.value), "<form"); at >= 0 { // in a template, or commented out
+		l = l.with(own(privacy.Format(" (has a form @%s)", privacy.Number(v.Offset+it.value.start+at))))
+	}
 	shown := []span{it.value}
 	if it.kind == inline && d == inBrief && v.frameCode != nil {
 		if fresh, folded := v.freshCode(it.value); folded > it.value.len()/2 {
@@ -87,7 +106,38 @@ func (v *viewer) codeLines(it *item, d depth) []line {
 			l = l.with(own(privacy.Format(" %s bytes, as on other pages but for", privacy.Number(it.value.len()))))
 		}
 	}
-	return v.excerpt(l.with(own(privacy.Fixed(": "))), shown, d, true)
+	return v.content(l.with(own(privacy.Fixed(": "))), it, shown, d)
+}
+
+// content appends what an item holds to a line: all of it for a listing, or the shape of its long JSON, or else its start.
+func (v *viewer) content(head line, it *item, shown []span, d depth) []line {
+	const briefShape, detailedShape = 800, 1900
+	isCode := it.kind != named
+	most, room := briefCode, briefShape
+	if d == inDetail {
+		most, room = detailedCode, detailedShape
+	}
+	switch {
+	case d == inFull:
+		return v.statements(head, it.value, isCode)
+	case v.Shape == nil || !it.mayHoldJSON() || it.value.len() <= most || !slices.Equal(shown, []span{it.value}):
+		return v.excerpt(head, shown, d, isCode)
+	}
+	shape, isJSON := v.Shape(it.inlined(), room)
+	if !isJSON {
+		return v.excerpt(head, shown, d, isCode)
+	}
+	folded := &viewer{body: shape, document: &document{source: shape.String()}, windows: map[int]window{}}
+	lines := folded.excerpt(head, []span{{0, len(folded.source)}}, inDetail, true)
+	for i, l := range lines {
+		start := 0
+		if i == 0 {
+			start = len(head.pieces)
+		}
+		text := folded.render(line{pieces: l.pieces[start:]})
+		lines[i].pieces = append(l.pieces[:start:start], own(text.Slice(0, size(text)-len("\n"))))
+	}
+	return lines
 }
 
 // freshCode returns the lines of a script that are not the frame's, and the size of the others.

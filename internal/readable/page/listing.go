@@ -18,9 +18,9 @@ type Listing struct {
 	Cut     bool          // the page is too large, and its end was not read
 }
 
-// List returns the listing of a redacted HTML body. Links to the origin of url are given as paths.
-func List(body, url privacy.Clean) Listing {
-	v := &viewer{body: body, document: parse(body.String()), origin: originOf(url.String()), windows: map[int]window{}}
+// List returns the listing of a redacted HTML body. Of the options, it reads URL and IsXML.
+func List(body privacy.Clean, o Options) Listing {
+	v := newViewer(body, Options{URL: o.URL, IsXML: o.IsXML})
 	for _, b := range v.blocks {
 		b.inFrame = b.landmark && !b.alert
 		b.runs = slices.DeleteFunc(b.runs, func(r run) bool { return r.form != nil })
@@ -39,7 +39,7 @@ func List(body, url privacy.Clean) Listing {
 	return Listing{
 		Content: v.withoutOffsets(append(content, v.namedItemLines(false)...)),
 		Frame:   v.withoutOffsets(append(v.textLines(true), v.namedItemLines(true)...)),
-		Cut:     v.read < len(v.source),
+		Cut:     v.read < len(v.source) || v.listedCode > mostListedCode,
 	}
 }
 
@@ -65,9 +65,35 @@ func (v *viewer) namedItemLines(inLandmark bool) (lines []line) {
 		if it.kind == named {
 			describe, kind = v.namedLines, privacy.Format("%s ", kind)
 		}
-		described := describe(it, inDetail)
+		described := describe(it, inFull)
 		described[0].pieces[0] = own(kind)
 		lines = append(lines, described...)
+	}
+	return lines
+}
+
+// mostListedCode bounds the scripts and the data that a listing gives in full.
+const mostListedCode = 1 << 20
+
+// statements gives all of some code or data. Its lines end where its text says, so that a change moves no other line's end.
+func (v *viewer) statements(head line, s span, isCode bool) []line {
+	v.listedCode += s.len()
+	if v.listedCode > mostListedCode {
+		return v.excerpt(head, []span{s}, inDetail, isCode)
+	}
+	lines := []line{head}
+	for start := s.start; start < s.end; {
+		end := min(start+lineLength, s.end)
+		if i := strings.IndexAny(v.source[start:end], "\n}"); i >= 0 && s.len() > briefCode {
+			end -= len(strings.TrimLeft(v.source[start+i:end], "}]),; \t\r\n"))
+		} else if end < s.end {
+			end = v.cutBefore(start, end)
+		}
+		if start > s.start {
+			lines = append(lines, newLine(privacy.Fixed("   ")))
+		}
+		lines[len(lines)-1] = lines[len(lines)-1].with(piece{span: span{start, end}, isCode: isCode})
+		start = end
 	}
 	return lines
 }

@@ -84,9 +84,29 @@ func (p *parser) closeImplied(next atom.Atom) {
 	case atom.Input, atom.Select, atom.Textarea:
 		p.closeNamed("select")
 	}
-	for endsBefore(p.top().atom, next) {
-		p.closeDownTo(len(p.stack) - 1)
+	// An open element such as font or a does not keep its cell or its paragraph from ending.
+	const reach = 30
+	for depth := len(p.stack) - 1; isBlock(next) || isCell(next); depth-- {
+		switch open := p.stack[depth].atom; {
+		case endsBefore(open, next):
+			p.closeDownTo(depth)
+		case depth == 0 || len(p.stack)-depth > reach || shields(open, next):
+			return
+		}
 	}
+}
+
+func isCell(a atom.Atom) bool { return a == atom.Td || a == atom.Th }
+
+// shields reports whether an open element keeps a start tag from ending those around it.
+func shields(open, next atom.Atom) bool {
+	switch {
+	case open == atom.Table || open == atom.Template:
+		return true
+	case next == atom.Tr || isCell(next):
+		return false
+	}
+	return isCell(open) || open == atom.Button || open == atom.Object || open == atom.Noscript || isBlock(open) && open != atom.Div
 }
 
 func endsBefore(open, next atom.Atom) bool {
@@ -119,7 +139,9 @@ func (p *parser) newElement(t *tag) element {
 		e.inRow = true
 	case atom.Table:
 		e.inRow = false
-	case atom.Template, atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Datalist:
+	case atom.Template:
+		e.hidden = e.hidden || p.top().name != "turbo-stream" && !t.has("shadowrootmode")
+	case atom.Noscript, atom.Noframes, atom.Noembed, atom.Iframe, atom.Datalist:
 		e.hidden = true
 	}
 	e.foreign = e.foreign && !isBlock(t.atom) && t.name != "foreignobject"
@@ -145,11 +167,25 @@ func (p *place) readClasses(classes string) {
 	for class := range strings.FieldsSeq(classes) {
 		switch class {
 		case "hidden", "hide", "d-none", "tw-hidden", "is-hidden":
-			p.hidden = true
+			p.hidden = p.hidden || !showsOnWideScreens(classes)
 		}
 		p.alert = p.alert || slices.ContainsFunc([]string{"error", "alert", "flash", "warning", "danger"},
 			func(word string) bool { return strings.Contains(class, word) })
 	}
+}
+
+// showsOnWideScreens reports whether one of the classes is such as md:block or d-lg-flex.
+func showsOnWideScreens(classes string) bool {
+	for class := range strings.FieldsSeq(classes) {
+		for _, width := range []string{"sm", "md", "lg", "xl"} {
+			display := strings.TrimPrefix(strings.TrimPrefix(class, width+":"), "d-"+width+"-")
+			if display != class && slices.Contains([]string{"block", "flex", "grid", "inline", "inline-block", "inline-flex",
+				"table", "table-cell"}, display) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func isVoid(a atom.Atom) bool {

@@ -2,6 +2,7 @@ package page
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -76,6 +77,9 @@ func (v *viewer) sections(room int) []*section {
 	if len(forms.shown) < len(forms.lines) {
 		forms.lines = v.formLines(namesOnly)
 		v.fit(all, room)
+	}
+	if len(text.shown) < len(text.lines) {
+		v.keepEnd(text)
 	}
 	return all
 }
@@ -158,6 +162,24 @@ func (v *viewer) foldLists(lines []line) (kept []line) {
 		}
 	}
 	return kept
+}
+
+// keepEnd folds the middle of a text that does not fit, since a total, a pager or an error often stands last.
+func (v *viewer) keepEnd(text *section) {
+	room := size(text.shown...) / 10
+	start := len(text.lines)
+	for start > len(text.shown)+1 && size(v.render(text.lines[start-1])) <= room {
+		start--
+		room -= size(v.render(text.lines[start]))
+	}
+	if start == len(text.lines) {
+		return
+	}
+	end := v.renderUpTo(text.lines[start:], math.MaxInt)
+	first := v.renderUpTo(text.lines, size(text.shown...)-size(end...))
+	note := v.moreNote(text.lines[start].number-text.lines[len(first)].number, Text, text.lines[len(first)].number)
+	text.shown = slices.Concat(first, []privacy.Clean{note}, end)
+	text.lines = slices.Concat(text.lines[:len(first)], []line{newLine(note)}, text.lines[start:])
 }
 
 // stretches splits lines wherever two neighbours do not belong together.

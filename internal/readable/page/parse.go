@@ -39,6 +39,8 @@ type parser struct {
 	*document
 	tokens  *html.Tokenizer
 	tag     tag // the last start tag
+	isXML   bool
+	ended   bool // the end tag of the body or of the page has come
 	rawText bool
 	entries int
 	nesting
@@ -47,8 +49,10 @@ type parser struct {
 	itemsByText map[itemText]*item
 }
 
-func parse(source string) *document {
+// parse reads a page. In XML, any element may close itself.
+func parse(source string, isXML bool) *document {
 	p := &parser{
+		isXML:    isXML,
 		document: &document{source: source}, tokens: html.NewTokenizer(strings.NewReader(source)),
 		nesting: nesting{stack: []element{{}}, open: map[string]int{}}, itemsByText: map[itemText]*item{},
 	}
@@ -62,6 +66,9 @@ func parse(source string) *document {
 		s := span{p.read, p.read + len(p.tokens.Raw())}
 		p.read = s.end
 		p.token(kind, s)
+	}
+	if p.form != nil && !p.ended {
+		p.form.unfinished = true
 	}
 	p.closeDownTo(1)
 	p.endBlock()
@@ -103,17 +110,22 @@ func (p *parser) startTag(t *tag, selfClosing bool) {
 	e := p.newElement(t)
 	switch t.atom {
 	case atom.Script, atom.Style, atom.Textarea, atom.Title:
-		p.rawText = !e.foreign || !selfClosing && t.atom == atom.Script
+		p.rawText = !e.foreign || t.atom == atom.Script
 	case atom.Xmp, atom.Plaintext:
 		p.rawText = !e.foreign
 	}
+	isEmpty := selfClosing && (e.foreign || p.isXML)
+	p.rawText = p.rawText && !isEmpty
 	if !p.rawText {
 		p.tokens.NextIsNotRawText()
 	}
 	p.startInFlow(t, &e)
 	p.startInForm(t, &e)
 	p.addAttributes(t, &e)
-	if isVoid(t.atom) || selfClosing && e.foreign || len(p.stack) > deepest {
+	if t.isStray() && !e.foreign && !p.isXML {
+		p.addText(t.span)
+	}
+	if isVoid(t.atom) || isEmpty || len(p.stack) > deepest {
 		p.closed(&e)
 		return
 	}
@@ -157,6 +169,7 @@ func (p *parser) endTag(name string) {
 	case "form":
 		p.form = nil
 	case "body", "html": // what follows them still belongs to the body
+		p.ended = true
 		return
 	case "br", "p":
 		p.breakLine()

@@ -14,7 +14,8 @@ type tag struct {
 	atom       atom.Atom
 	attributes []attribute
 	rel        span
-	method     span // with which a script requests the addresses in the attributes
+	guard      attribute // its integrity or its sandbox
+	method     span      // with which a script requests the addresses in the attributes
 }
 
 type attribute struct {
@@ -60,6 +61,11 @@ func (d *document) readTag(t *tag, s span) {
 		t.attributes = append(t.attributes, a)
 	}
 	t.method, t.rel = t.get("data-method", "data-turbo-method").ifShort(), t.get("rel").ifShort()
+	if sandbox, found := t.find("sandbox"); found {
+		t.guard = sandbox
+	} else if integrity, _ := t.find("integrity"); !integrity.value.empty() {
+		t.guard.nameAt = integrity.nameAt
+	}
 }
 
 func (d *document) readValue(s span) (value span, next int) {
@@ -73,6 +79,9 @@ func (d *document) readValue(s span) (value span, next int) {
 	}
 	return d.trim(value), value.end + 1
 }
+
+// isStray reports whether a tag is neither HTML's nor a custom element's. It may be a payload, or text that was not escaped.
+func (t *tag) isStray() bool { return t.atom == 0 && !strings.ContainsAny(t.name, "-:") }
 
 func (t *tag) find(name string) (attribute, bool) {
 	for _, a := range t.attributes {

@@ -56,6 +56,9 @@ type Options struct {
 	Budget int           // the most bytes of the view
 	Part   Part          // anything but one of Parts gives the overview
 	From   int           // how many of the part's lines to skip
+	IsXML  bool          // it is served as XHTML or SVG
+	// Shape folds the JSON in a long script or attribute into room bytes, or reports false if it is not mostly JSON. It may be nil.
+	Shape func(in Inline, room int) (privacy.Clean, bool)
 	// Ask words in up to 60 bytes how the reader gets a part from a line on. If it is nil, that is "part text from 40".
 	Ask func(part Part, from int) privacy.Clean
 }
@@ -63,8 +66,7 @@ type Options struct {
 // View returns the reading view of a redacted HTML body. It ends with a line end.
 func View(body privacy.Clean, o Options) privacy.Clean {
 	o.Budget = max(o.Budget, MinBudget)
-	v := &viewer{Options: o, body: body, document: parse(body.String()), windows: map[int]window{}}
-	v.origin = originOf(o.URL.String())
+	v := newViewer(body, o)
 	o.Frame.mark(v.document)
 	if slices.Contains(Parts(), o.Part) {
 		return v.part()
@@ -79,6 +81,14 @@ type viewer struct {
 	body    privacy.Clean
 	origin  string
 	windows map[int]window
+	// listedCode counts the bytes of scripts and data in a listing.
+	listedCode int
+}
+
+func newViewer(body privacy.Clean, o Options) *viewer {
+	return &viewer{
+		Options: o, body: body, document: parse(body.String(), o.IsXML), origin: originOf(o.URL.String()), windows: map[int]window{},
+	}
 }
 
 func originOf(url string) string {
