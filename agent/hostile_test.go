@@ -61,7 +61,9 @@ func TestAHostileModelBreaksNoPromise(t *testing.T) {
 		t.Run(fmt.Sprint("smuggling", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).smuggle() })
 	}
 	for seed := range uint64(max(4, *hostileTurns/turnsPerSeed/10)) {
-		t.Run(fmt.Sprint("crowded", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).playCrowded() })
+		t.Run(fmt.Sprint("crowded", *hostileSeed+seed), func(t *testing.T) {
+			(&crowdedGame{game: newGame(t, *hostileSeed+seed, total)}).play()
+		})
 	}
 	for seed := range uint64(max(2, *hostileTurns/turnsPerSeed/20)) {
 		t.Run(fmt.Sprint("views", *hostileSeed+seed), func(t *testing.T) { newGame(t, *hostileSeed+seed, total).browse() })

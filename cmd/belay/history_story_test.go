@@ -65,7 +65,7 @@ func TestATesterReadsAnExchange(t *testing.T) {
 	p, _ := browsedPane(t, 60)
 	p.follows([][]string{
 		{"G Enter", "#1 https://shop.example", `"total": 1.50,`, "sid=crumb-of-login"},
-		{"r", "as the model gets it", "sid=[STRIPPED"},
+		{"r", "· redacted ·", "sid=[STRIPPED"},
 		{"r", "sid=crumb-of-login"},
 		{"o", "% ── response"},
 		{"o", "── request"},

@@ -37,12 +37,11 @@ func (f *fitter) window(ctx context.Context) (window, error) {
 	if err != nil {
 		return window{}, err
 	}
-	var slots []slot
-	for size := 0; ; roomForOld -= size - cuttable - f.room { // legends take room too, and are known only now
+	for {
 		if err := f.findStart(ctx, roomForOld); err != nil {
 			return window{}, err
 		}
-		slots, size, err = f.shrinkToFit(ctx)
+		slots, size, err := f.shrinkToFit(ctx)
 		if err != nil {
 			return window{}, err
 		}
@@ -52,6 +51,7 @@ func (f *fitter) window(ctx context.Context) (window, error) {
 			w.leftOut, w.crowded = f.leftOut, f.leftOut.replies > 0 || f.wasFull && f.isCrowded()
 			return w, nil
 		}
+		roomForOld -= size - cuttable - f.room // legends take room too, and are known only now
 	}
 }
 

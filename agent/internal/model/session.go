@@ -206,7 +206,7 @@ func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
 	}
 	s.emit(r.outgoing())
 	reply, err := s.stream(ctx, r)
-	if err != nil && reply.Text == "" {
+	if err != nil && reply.Text == "" && reply.Usage == (backend.Usage{}) { // a reply that is cut inside a call costs tokens too
 		return reply, err
 	}
 	s.model.learn(func() { s.model.described = true })

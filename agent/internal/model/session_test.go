@@ -20,9 +20,10 @@ import (
 
 // A scripted backend keeps each request, refuses as many as it has refusals for, and then says "fine".
 type scripted struct {
-	local    bool
-	refusals []error
-	got      []string // the text of each request's messages
+	local        bool
+	refusals     []error
+	refusedUsage backend.Usage
+	got          []string // the text of each request's messages
 }
 
 func (s *scripted) Info() backend.Info          { return backend.Info{Model: "m", Local: s.local} }
@@ -35,7 +36,7 @@ func (s *scripted) Stream(_ context.Context, r backend.Request, emit func(backen
 	}
 	s.got = append(s.got, text.String())
 	if len(s.got) <= len(s.refusals) {
-		return backend.Reply{}, s.refusals[len(s.got)-1]
+		return backend.Reply{Usage: s.refusedUsage}, s.refusals[len(s.got)-1]
 	}
 	emit(backend.Delta{Text: "fine"})
 	return backend.Reply{Text: "fine", Usage: backend.Usage{Input: 7, Output: 3}}, nil
@@ -103,6 +104,13 @@ func TestARequestIsRedactedRecordedAndCounted(t *testing.T) {
 	}
 	if used := f.asker.Budget.Spending().Used; used != 10 || f.left != 1 || fmt.Sprint(logged) != "[trace PROMPT trace REPLY]" {
 		t.Errorf("%d tokens, %d requests, and the log has %v", used, f.left, logged)
+	}
+}
+
+func TestAReplyThatFailsWithNoTextIsCountedIfTheServerCountedIt(t *testing.T) {
+	f := newFixture(t, &scripted{refusals: []error{errors.New("cut")}, refusedUsage: backend.Usage{Input: 70, Output: 30}})
+	if err := f.ask("hi"); err == nil || f.asker.Budget.Spending().Used != 100 {
+		t.Errorf("%+v is spent, and the error is %v", f.asker.Budget.Spending(), err)
 	}
 }
 

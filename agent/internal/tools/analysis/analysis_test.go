@@ -44,7 +44,7 @@ func TestEndpoints(t *testing.T) {
 	respond(b, "/orders/9", "404 No\r\n\r\n")
 	respond(b, "/reset/"+b.Demo.Shop.Secrets()[1], "200 OK\r\n\r\n")
 	b.WantMatch(b.Run("endpoints", object{}).ForModel,
-		`; 2 more are static`, `\nGET POST http://\S+/login ×4 → 200 303; form: csrf_token password user; e.g. #16\n`,
+		`; 2 more are static`, `\nGET POST /login ×4 → 200 303; form: csrf_token password user; e.g. #16\n`,
 		`\nGET PUT https://api.shop.example/orders/\{id\} ×3 → 200 403 404; query: fields dry; json: note paid; e.g. #22\n`,
 		`/reset/\{secret\} `)
 	b.WantMatch(b.Run("endpoints", object{"filter": "~d shop.example", "count": 1}).ForModel,
