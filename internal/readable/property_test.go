@@ -67,7 +67,11 @@ func TestEveryViewFitsAndKeepsItsMarkers(t *testing.T) {
 	seeded.Check(t, func(rt *rapid.T) {
 		body := func() string {
 			if rapid.Bool().Draw(rt, "isJSON") {
-				return randomJSON(rt, word, rapid.SampledFrom([]string{"", "\n  "}).Draw(rt, "indent"), 4)
+				text := randomJSON(rt, word, rapid.SampledFrom([]string{"", "\n  "}).Draw(rt, "indent"), 4)
+				if rapid.IntRange(0, 2).Draw(rt, "isCut") == 0 {
+					text = text[:rapid.IntRange(len(text)/2, len(text)).Draw(rt, "cut")]
+				}
+				return rapid.SampledFrom([]string{"", "", "<script>state="}).Draw(rt, "before") + text
 			}
 			return strings.Repeat(strings.Join(rapid.SliceOfN(piece, 0, 30).Draw(rt, "pieces"), " ")+" ",
 				rapid.IntRange(1, 200).Draw(rt, "times"))

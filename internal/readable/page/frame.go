@@ -128,7 +128,7 @@ func (f *Frame) mark(d *document) {
 	}
 	keepStrayBlocks(d.blocks)
 	for _, it := range d.items {
-		it.inFrame = it.inText || w.repeat(maphash.Comparable(f.seed, d.textOf(it)), it.landmark)
+		it.inFrame = it.inText || !d.namesToken(it) && w.repeat(maphash.Comparable(f.seed, d.textOf(it)), it.landmark)
 	}
 	for _, b := range d.blocks {
 		for _, r := range b.runs {
@@ -138,6 +138,12 @@ func (f *Frame) mark(d *document) {
 		}
 	}
 	d.frameCode = func(line string) bool { return w.repeat(maphash.String(f.seed, line), false) }
+}
+
+// namesToken reports whether an item is such as the meta tag csrf-token, without which a form would seem to have no token.
+func (d *document) namesToken(it *item) bool {
+	name := d.lower(it.name)
+	return it.part == Data && (strings.Contains(name, "csrf") || strings.Contains(name, "xsrf"))
 }
 
 // keepStrayBlocks takes out of the frame the few short lines, such as "Cancel", that other pages have by chance.

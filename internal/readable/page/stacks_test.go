@@ -43,3 +43,12 @@ func TestALongTextKeepsItsEnd(t *testing.T) {
 	shows(t, viewOf(t, markup, page.Options{Budget: 4000}), "more lines: part text from ",
 		"| user 500 →/u/500\n| Error near the quote\n")
 }
+
+func TestATokenThatEachPageHasIsNotFolded(t *testing.T) {
+	const head = `<meta name=csrf-token content=abc><meta name=generator content=Shop>`
+	r := plainRedactor(t)
+	frame := page.LearnFrame(r.Text(head+"<title>a</title><p>one"), r.Text(head+"<title>b</title><p>two"))
+	view := viewOf(t, head+"<title>c</title><p>three", page.Options{Frame: frame})
+	shows(t, view, "- meta csrf-token=abc")
+	lacks(t, view, "generator")
+}

@@ -156,7 +156,7 @@ func captureNotes(x httpmsg.Exchange) (lines []privacy.Clean) {
 	case httpmsg.Parse(x.Response).LacksBody():
 		lines = append(lines, privacy.Fixed("belay: the response's body is missing from the capture; do not take it for empty"))
 	default:
-		lines = append(lines, privacy.Fixed("belay: the response was cut or altered in the capture"))
+		lines = append(lines, privacy.Fixed("belay: the response was cut or altered in the capture; what it lacks may have been sent"))
 	}
 	if x.Stripped {
 		lines = append(lines, privacy.Fixed("belay: "+httpmsg.StrippedRemark))
