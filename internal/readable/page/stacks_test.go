@@ -23,6 +23,7 @@ func TestNothingLooksOtherThanItIs(t *testing.T) {
 		{`<script type=text/x-template><form action=/a></script>`, "(has a form @29)"},
 		{`<p class="hidden md:block">a<p class="d-none d-lg-flex">b<p class="hidden md:p-2">c`, "| a\n| b\n~ c\n"},
 		{`<turbo-stream><template><p>Saved</template></turbo-stream>`, "| Saved\n"},
+		{`<p><span hidden>a</span>, b`, "~ a\n| , b\n"},
 		{`<p><span hidden>a<p>b`, "~ a\n| b\n"},
 		{`<table><tr><td><a href=/a>a<td><font><a href=/b>b<tr><td>c</table>`, "| a →/a | b →/b\n| c\n"},
 		{`<ul><li hidden>a<ul><li>b</ul><li><b>c<li>d`, "~ - a\n~ - b\n| - c\n| - d\n"},

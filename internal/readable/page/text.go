@@ -142,6 +142,7 @@ func (p *parser) addRun(r run, at place) {
 		p.blocks, p.lead = append(p.blocks, p.block), 0
 	}
 	b := p.block
+	r.glued = r.glued && len(b.runs) > 0
 	for range min(p.cells, mostEmptyCells) {
 		b.runs, b.length = append(b.runs, run{cell: true}), b.length+len(" |")
 	}
