@@ -20,7 +20,8 @@ func TestCutJSONHasAShapeAndPaths(t *testing.T) {
 	wantIn(t, View(redacted(t, get, answer("application/x-ndjson", lines[:len(lines)-20])), Options{Path: "[99].id"}), "99\n")
 	followed := redacted(t, get, answer("application/json", document+"\n<!-- took 3 ms in /srv/shop -->"))
 	wantIn(t, View(followed, Options{}), `"next":null}`, "after it stands:\n<!-- took 3 ms in /srv/shop -->")
-	wantIn(t, View(redacted(t, post("application/json", document[:9000]), answer("text/plain", "ok")), Options{Path: "total"}), "900")
+	sent := redacted(t, post("application/json", document[:9000]), answer("text/plain", "ok"))
+	wantIn(t, View(sent, Options{Path: "total"}), "900")
 }
 
 func TestJSONThatIsCutAtAnyByteKeepsItsPathsAndIsShownAsItIs(t *testing.T) {

@@ -192,7 +192,8 @@ func hasTellingQuery(address string) bool {
 }
 
 func (p *parser) addMeta(t *tag) {
-	it := item{part: Data, element: t.nameAt, name: t.get("name", "http-equiv", "property", "itemprop"), value: t.get("content", "value")}
+	it := item{part: Data, element: t.nameAt, name: t.get("name", "http-equiv", "property", "itemprop")}
+	it.value = t.get("content", "value")
 	if it.value.empty() {
 		return
 	}

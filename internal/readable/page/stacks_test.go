@@ -13,6 +13,7 @@ func TestNothingLooksOtherThanItIs(t *testing.T) {
 		{`<input name=q value="{&quot;a&quot;: 1}">`, `text q="{"a": 1}"`},
 		{`<form method=post><input name=a><input type=hid`, "(the page ends inside it, so fields may be missing)"},
 		{`<form method=post><input name=a></body>`, "1. POST (no action) @0: text a"},
+		{`<input name=a disabled>`, "text a disabled"},
 		{`<input type=hidden id=isAdmin value=false>`, `hidden id=isAdmin "false"`},
 		{`<input v-model=a.b><input formControlName=role>`, "text v-model=a.b; text formControlName=role"},
 		{`<div ng-app><p v-html=comment>`, "- ng-app\n- v-html=comment\n"},
