@@ -174,7 +174,7 @@ func (f Family) miss(
 	case !q.Filter.Empty():
 		parts = append(parts, privacy.Fixed(" that pass the filter"))
 	}
-	parts = append(parts, privacy.Fixed(". Hidden values and binary bodies are never searched."))
+	parts = append(parts, privacy.Fixed(". Hidden values, and bodies that are binary or cannot be unpacked, are never searched."))
 	if where.parts != httpmsg.WholeExchange {
 		parts = append(parts, privacy.Fixed(` "in":"all" searches requests, headers and bodies.`))
 	}
