@@ -225,6 +225,9 @@ func TestATurnGoesOnWithoutASummaryThatFails(t *testing.T) {
 	rec := c.reads(standingOrder, 20, strings.Repeat("A long remark. ", 40))
 	wantIn(t, strings.Join(rec.notices, "\n"), "could not be summed up", "not today", "old answers left out")
 	wantIn(t, c.lastRequest().body, standingOrder, "line of page 19")
+	if preview, err := c.chat.Preview(t.Context(), "next"); err != nil || !preview.SummaryFirst {
+		t.Errorf("the preview does not say that a summary comes first: %v", err)
+	}
 	if c.summaries() != 1 || !strings.HasSuffix(rec.text, "done") {
 		t.Errorf("%d summaries were asked for, and the turn ended with %q", c.summaries(), rec.text)
 	}

@@ -21,6 +21,7 @@ type Outgoing struct {
 	KeepsPersonal bool
 	To            Destination
 	LeftOut       string // to fit the context
+	SummaryFirst  bool   // in a preview: the model is asked for a summary first, which then replaces the older replies
 	Messages      []Message
 	Suspects      []privacy.Suspect // that the tripwire will ask about; a request that has left has none
 

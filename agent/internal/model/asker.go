@@ -38,6 +38,7 @@ func (a *Asker) Begin(m *Model, about activity.Record, emit func(events.Event)) 
 func (a *Asker) Preview(ctx context.Context, m *Model, p Prompt) (events.Outgoing, error) {
 	r, err := a.build(ctx, m, p)
 	o := r.outgoing()
+	o.SummaryFirst = r.needsSummary()
 	o.Suspects = a.Guard.Suspects(r.texts()...)
 	return o, err
 }

@@ -80,11 +80,13 @@ func (s *Session) NeedsSummary(ctx context.Context, p Prompt) (covers int, err e
 	h := p.History
 	p.History = h.Branch(h.Len())
 	r, err := s.asker.build(ctx, s.model, p)
-	if err != nil || !r.window.crowded || r.room < leastRoomForSummary {
+	if err != nil || !r.needsSummary() {
 		return 0, err
 	}
 	return h.lastRound(), nil
 }
+
+func (r request) needsSummary() bool { return r.window.crowded && r.room >= leastRoomForSummary }
 
 // Summarise has the model sum up the first messages of the prompt's history. wish is what the tester wants kept, if anything.
 func (s *Session) Summarise(ctx context.Context, p Prompt, covers int, wish string) (Summary, error) {

@@ -171,6 +171,10 @@ func requestBlocks(title string, request events.Outgoing) []pager.Block {
 	}
 	heading := screen.Join(screen.Escape(title+" ").Styled(screen.Bold), view.Pill(request.Mode), screen.Spaces(1), size)
 	blocks := []pager.Block{pager.Prose(heading)}
+	if request.SummaryFirst {
+		const first = "the model is first asked for a summary, which replaces its older replies here; /compact does that now"
+		blocks = append(blocks, pager.Cached(view.Notice(first).Wrap))
+	}
 	if request.LeftOut != "" {
 		blocks = append(blocks, pager.Cached(view.Notice("to fit the model's context: "+request.LeftOut).Wrap))
 	}
