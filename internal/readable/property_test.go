@@ -91,19 +91,7 @@ func TestEveryViewFitsAndKeepsItsMarkers(t *testing.T) {
 				From: rapid.SampledFrom([]int{0, 0, 0, 1, 300, 5000}).Draw(rt, "from"),
 				Size: rapid.SampledFrom([]int{0, 0, 1, 900, 4000, 16000}).Draw(rt, "size"),
 			}
-			view := checkView(rt, x, o)
-			markers := markerStart.FindAllString(view.String(), -1)
-			for _, marker := range markers {
-				if !wholeMarker.MatchString(marker) {
-					rt.Fatalf("%+v cuts %q:\n%s", o, marker, view)
-				}
-			}
-			if len(view.Hidden()) < len(markers) || strings.Contains(view.String(), secret) {
-				rt.Fatalf("%+v shows the secret, or has lost what a marker stands for:\n%s", o, view)
-			}
-			if (o.Size == 0 || o.Size >= 4000) && strings.Contains(view.String(), "belay: cut here") {
-				rt.Fatalf("%+v outgrew its room:\n%s", o, view)
-			}
+			checkMarkersAndRoom(rt, x, o, secret)
 		}
 	})
 }
@@ -123,4 +111,20 @@ func FuzzView(f *testing.F) {
 		checkView(t, x, Options{Size: size % (1 << 16)})
 		Gist(x)
 	})
+}
+
+func checkMarkersAndRoom(rt *rapid.T, x Exchange, o Options, secret string) {
+	view := checkView(rt, x, o)
+	markers := markerStart.FindAllString(view.String(), -1)
+	for _, marker := range markers {
+		if !wholeMarker.MatchString(marker) {
+			rt.Fatalf("%+v cuts %q:\n%s", o, marker, view)
+		}
+	}
+	if len(view.Hidden()) < len(markers) || strings.Contains(view.String(), secret) {
+		rt.Fatalf("%+v shows the secret, or has lost what a marker stands for:\n%s", o, view)
+	}
+	if (o.Size == 0 || o.Size >= 4000) && strings.Contains(view.String(), "belay: cut here") {
+		rt.Fatalf("%+v outgrew its room:\n%s", o, view)
+	}
 }

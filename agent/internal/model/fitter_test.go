@@ -54,7 +54,8 @@ func (c *randomChat) turn() {
 
 func (c *randomChat) checkedRequest() request {
 	briefing := func(*privacy.Redactor) privacy.Clean { return privacy.Fixed("<briefing/>") }
-	r, err := c.asker.build(c.t.Context(), c.model, Prompt{History: c.history, System: privacy.Fixed("Be brief."), Briefing: briefing})
+	prompt := Prompt{History: c.history, System: privacy.Fixed("Be brief."), Briefing: briefing}
+	r, err := c.asker.build(c.t.Context(), c.model, prompt)
 	if err != nil {
 		c.t.Fatal(err)
 	}

@@ -135,7 +135,7 @@ func (v *viewer) content(head line, it *item, shown []span, d depth) []line {
 			start = len(head.pieces)
 		}
 		text := folded.render(line{pieces: l.pieces[start:]})
-		lines[i].pieces = append(l.pieces[:start:start], own(text.Slice(0, size(text)-len("\n"))))
+		lines[i].pieces = append(slices.Clone(l.pieces[:start]), own(text.Slice(0, size(text)-len("\n"))))
 	}
 	return lines
 }
