@@ -55,19 +55,30 @@ func (c *Chat) Fullness() events.Fullness {
 	return events.Fullness{}
 }
 
-// makeRoom has the chat summed up if it has outgrown the model's context. A turn goes on without a summary that fails.
-func (t *turn) makeRoom(ctx context.Context) error {
-	if t.summaryFailed {
-		return nil
+// askWithRoom asks for the next reply, after a summary if the chat has outgrown the model's context.
+func (t *turn) askWithRoom(ctx context.Context) (model.Reply, error) {
+	reply, err := t.ask(ctx, !t.summaryFailed)
+	crowded, isCrowded := errors.AsType[model.CrowdedError](err)
+	if !isCrowded {
+		return reply, err
 	}
-	prompt, err := t.chat.prompt(ctx)
+	if err := t.makeRoom(ctx, crowded.Covers); err != nil {
+		return model.Reply{}, err
+	}
+	return t.ask(ctx, false)
+}
+
+func (t *turn) ask(ctx context.Context, stopIfCrowded bool) (model.Reply, error) {
+	prompt, err := t.chat.promptToSend(ctx)
 	if err != nil {
-		return err
+		return model.Reply{}, err
 	}
-	covers, err := t.session.NeedsSummary(ctx, prompt)
-	if err != nil || covers == 0 {
-		return err
-	}
+	prompt.StopIfCrowded = stopIfCrowded
+	return t.session.Ask(ctx, prompt)
+}
+
+// makeRoom has the chat's first messages summed up. A turn goes on without a summary that fails.
+func (t *turn) makeRoom(ctx context.Context, covers int) error {
 	switch err := t.transcript.summarise(ctx, t.session, covers, ""); {
 	case err == nil, errors.Is(err, model.ErrNothingToSumUp):
 	case ctx.Err() != nil, HeldBack(err), errors.Is(err, errForgottenMeanwhile):

@@ -150,14 +150,7 @@ func (t *turn) addQuestion(ctx context.Context) error {
 // nextReply gets one reply and adds it to the chat, even if only part of it came. It returns the calls to answer, and how
 // many more it had. Without mayCall it keeps none. The tools are on offer even then, so that a provider's cache still holds.
 func (t *turn) nextReply(ctx context.Context, mayCall bool) (calls []model.Call, dropped int, err error) {
-	if err := t.makeRoom(ctx); err != nil {
-		return nil, 0, err
-	}
-	prompt, err := t.chat.promptToSend(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	reply, err := t.session.Ask(ctx, prompt)
+	reply, err := t.askWithRoom(ctx)
 	switch made := len(reply.Calls); {
 	case !mayCall && made > 0:
 		t.transcript.notify("the model asked for more calls, and none was run")

@@ -39,16 +39,20 @@ func (b *Briefing) Update(ctx context.Context, from Source) error {
 	if err == nil && !void && !b.due {
 		return nil
 	}
+	earlier := b.facts
+	if void {
+		earlier = nil
+	}
 	var now *facts
 	if err == nil {
-		now, err = from.take(ctx)
+		now, err = from.take(ctx, earlier)
 	}
 	if err != nil {
 		b.facts = nil
 		return err
 	}
 	b.due = false
-	if void || now.outdate(b.facts) {
+	if now != earlier {
 		b.facts, b.lastDeletion, b.renderedBy = now, string(lastDeletion), nil
 	}
 	return nil

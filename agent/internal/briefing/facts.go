@@ -72,7 +72,8 @@ type kind struct {
 	ids   list[int64]
 }
 
-func (s Source) take(ctx context.Context) (*facts, error) {
+// take returns the facts of now, or the earlier ones, if any, while those are not outdated.
+func (s Source) take(ctx context.Context, earlier *facts) (*facts, error) {
 	all, err := s.Traffic.All(ctx)
 	if err != nil {
 		return nil, err
@@ -86,9 +87,15 @@ func (s Source) take(ctx context.Context) (*facts, error) {
 		return nil, err
 	}
 	f := &facts{rules: all.Scope.Rules(), exchanges: seen.scaled(seen.captured), estimated: seen.isSample()}
-	f.hosts, err = seen.hosts(ctx, s.Store.Exchanges, all.Scope)
 	f.users = s.visibleUsers(ctx, roster, seen)
-	return f, cmp.Or(err, s.takeFindings(ctx, f), s.takeTests(ctx, f, all), s.takeNotes(ctx, f))
+	if err := cmp.Or(s.takeFindings(ctx, f), s.takeTests(ctx, f, all), s.takeNotes(ctx, f)); err != nil {
+		return nil, err
+	}
+	if earlier != nil && !f.outdate(earlier) {
+		return earlier, nil
+	}
+	f.hosts, err = seen.hosts(ctx, s.Store.Exchanges, all.Scope) // last, as it reads whole responses and outdates nothing
+	return f, err
 }
 
 // visibleUsers leaves out a user whom only belay's own requests show, since a model may have chosen that name.

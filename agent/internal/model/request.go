@@ -29,6 +29,8 @@ type Prompt struct {
 	MaxTokens int  // of the reply, if it is to be shorter than the settings allow
 	LastTurn  bool // no message of the tester's follows this turn
 
+	StopIfCrowded bool // if the history needs a summary first, Ask returns a CrowdedError
+
 	// Check, if set, can stop the request each time before it is redacted.
 	Check func(context.Context) error
 	// BeforeRetry, if set, runs before the request is made again in another form.

@@ -79,6 +79,7 @@ func (s *Session) Ask(ctx context.Context, p Prompt) (Reply, error) {
 		if reply.Text != "" || !s.learnFrom(backend.CauseOf(refusal), r, p.History) {
 			return reply, refusal
 		}
+		p.StopIfCrowded = false // a refusal for length may have another cause, and a summary cannot be undone
 	}
 	s.model.Gauge.ClearOverflow() // no shorter request helped, so length was not the cause
 	return reply, refusal
@@ -144,7 +145,12 @@ func (s *Session) buildInAgreedMode(ctx context.Context, p Prompt) (request, err
 				return request{}, err
 			}
 		}
+		last := p.History.last
 		r, err := s.asker.build(ctx, s.model, p)
+		if err == nil && p.StopIfCrowded && r.needsSummary() {
+			p.History.last = last // this request never leaves
+			return r, CrowdedError{Covers: p.History.lastRound()}
+		}
 		if err != nil || r.by.Mode != privacy.Off || r.by.Local || s.model.offAgreed.Load() {
 			return r, err
 		}

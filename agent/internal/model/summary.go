@@ -74,17 +74,13 @@ func (h *History) summarised() int {
 	return 0
 }
 
-// NeedsSummary reports whether the prompt's history is too long to leave the model room to work, though its old results shrink.
-// If so, it returns how many messages a summary should cover.
-func (s *Session) NeedsSummary(ctx context.Context, p Prompt) (covers int, err error) {
-	h := p.History
-	p.History = h.Branch(h.Len())
-	r, err := s.asker.build(ctx, s.model, p)
-	if err != nil || !r.needsSummary() {
-		return 0, err
-	}
-	return h.lastRound(), nil
+// A CrowdedError says that a history is too long to leave the model room to work, though its old results shrink.
+// Nothing was sent. See [Prompt.StopIfCrowded].
+type CrowdedError struct {
+	Covers int // how many messages a summary should cover
 }
+
+func (CrowdedError) Error() string { return "the chat needs a summary" }
 
 func (r request) needsSummary() bool { return r.window.crowded && r.room >= leastRoomForSummary }
 
