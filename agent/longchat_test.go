@@ -81,14 +81,20 @@ func allocatedBy(do func()) float64 {
 
 // This test is not parallel, since it counts what the whole process allocates.
 func TestATurnAllocatesNoMoreInALongChat(t *testing.T) {
+	const cycle = 5 // a turn costs more as the context fills, and about every fifth sums the chat up
 	c := newLongChat(t, 8000)
 	allocatedAt := func(turn int) (live, resumed float64) {
 		c.goOnUntil(turn)
-		live = allocatedBy(c.takeTurn)
-		c.resume()
-		return live, allocatedBy(c.takeTurn)
+		for range cycle {
+			live += allocatedBy(c.takeTurn) / cycle
+		}
+		for range cycle {
+			c.resume()
+			resumed += allocatedBy(c.takeTurn) / cycle
+		}
+		return live, resumed
 	}
-	earlyLive, earlyResumed := allocatedAt(8)
+	earlyLive, earlyResumed := allocatedAt(cycle)
 	lateLive, lateResumed := allocatedAt(60)
 	if lateLive > 1.3*earlyLive || lateResumed > 1.3*earlyResumed {
 		t.Errorf("a turn allocates %.0f bytes and later %.0f; after a restart, %.0f and later %.0f",
