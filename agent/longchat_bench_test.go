@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// BenchmarkLongChat measures the ten turns up to turn 40 and up to turn 400, whose requests have the same size.
+// BenchmarkLongChat measures the ten turns up to turn 40 and up to turn 400, both past the size of the context.
 // It then measures a restart with the chat open, and the first turn after it.
 func BenchmarkLongChat(b *testing.B) {
 	const measured = 10

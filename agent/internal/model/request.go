@@ -52,6 +52,7 @@ type request struct {
 	by          Author
 	redactor    *privacy.Redactor
 	room        int // the bytes that its messages may have
+	size        int // of all of it, in bytes
 	window      window
 	hash        digest // of the request
 	historyHash digest // of the window before any cut; see attachOpaque
@@ -98,12 +99,14 @@ func (a *Asker) build(ctx context.Context, m *Model, p Prompt) (request, error) 
 		r.Tools = p.Catalogue.Offered(redactor, p.LookedUp, m.Gauge.Context(r.Context))
 	}
 	r.OneShot = p.isOneShot()
-	r.room = m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - fit.Size(r.Request)
+	r.size = fit.Size(r.Request)
+	r.room = m.Gauge.Room(r.Context, r.Limit(m.Settings.MaxTokens)) - r.size
 	r.window, err = (&fitter{history: p.History, guard: a.Guard, redactor: redactor, briefing: briefing, room: r.room}).window(ctx)
 	if err != nil {
 		return r, err
 	}
 	r.Messages = r.window.messages
+	r.size += fit.Size(backend.Request{Messages: r.Messages})
 	r.attachOpaque(external)
 	return r, nil
 }

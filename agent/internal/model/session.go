@@ -10,7 +10,6 @@ import (
 
 	"belay/agent/events"
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/fit"
 	"belay/agent/internal/backend/supervisor"
 	"belay/agent/internal/backend/textcalls"
 	"belay/internal/activity"
@@ -177,7 +176,7 @@ func (s *Session) learnFrom(cause backend.Cause, refused request, history *Histo
 	m := s.model
 	switch {
 	case cause == backend.Overflow:
-		m.Gauge.RecordOverflow(fit.Size(refused.Request))
+		m.Gauge.RecordOverflow(refused.size)
 	case cause == backend.NoTools && m.Settings.ToolCalls == "" && !refused.access.CallsAsText:
 		m.learn(func() { m.facts.NoTools = true })
 		s.notify("this model has no native tool calls, so it gets them as text")
@@ -205,9 +204,8 @@ func (s *Session) tellLeftOut(h *History, now leftOut) {
 
 // send puts a request on record, sends it, and counts and records the reply.
 func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
-	size := fit.Size(r.Request)
 	started := time.Now()
-	if err := s.announce(r, size); err != nil {
+	if err := s.announce(r); err != nil {
 		return backend.Reply{}, err
 	}
 	s.emit(r.outgoing())
@@ -216,7 +214,7 @@ func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
 		return reply, err
 	}
 	s.model.learn(func() { s.model.described = true })
-	reply.Usage = s.count(r, size, reply)
+	reply.Usage = s.count(r, reply)
 	record := r.by.Sign(s.about)
 	record.Kind = activity.Reply
 	record.InputTokens, record.OutputTokens = reply.Usage.Input, reply.Usage.Output
@@ -228,10 +226,10 @@ func (s *Session) send(ctx context.Context, r request) (backend.Reply, error) {
 }
 
 // announce fails if the request must not leave, as it would be on no record.
-func (s *Session) announce(r request, size int) error {
+func (s *Session) announce(r request) error {
 	record := r.by.Sign(s.about)
 	record.Kind = activity.Prompt
-	record.Bytes = size
+	record.Bytes = r.size
 	record.Hash = hex.EncodeToString(r.hash[:])
 	record.Exchanges = r.exchanges()
 	if s.asker.Log.Verbose() {
@@ -253,20 +251,20 @@ func allWritten(reply backend.Reply) string {
 }
 
 // count spends a reply's tokens, by an estimate where the backend gives none.
-func (s *Session) count(r request, size int, reply backend.Reply) backend.Usage {
+func (s *Session) count(r request, reply backend.Reply) backend.Usage {
 	usage := reply.Usage
 	gauge := &s.model.Gauge
 	switch {
 	case r.by.NoModel:
 		return usage
 	case usage == backend.Usage{}:
-		usage = backend.Usage{Input: gauge.Tokens(size), Output: gauge.Tokens(len(allWritten(reply)))}
+		usage = backend.Usage{Input: gauge.Tokens(r.size), Output: gauge.Tokens(len(allWritten(reply)))}
 	case r.Context > 0 && usage.Input >= r.Context-r.Context/50:
 		// This count is the only sign that some servers give.
 		s.notify("the request filled the model's context, so the server may have dropped its start; belay sends less from now on")
-		gauge.RecordOverflow(size)
+		gauge.RecordOverflow(r.size)
 	default:
-		gauge.Calibrate(size, usage.Input)
+		gauge.Calibrate(r.size, usage.Input)
 	}
 	if notice := s.asker.Budget.spend(usage.Input + usage.Output); notice != "" {
 		s.notify(notice)

@@ -8,7 +8,6 @@ import (
 
 	"belay/agent/events"
 	"belay/agent/internal/backend"
-	"belay/agent/internal/backend/fit"
 	"belay/agent/internal/backend/textcalls"
 	"belay/privacy"
 )
@@ -135,5 +134,5 @@ func (s *Session) Fullness(ctx context.Context, p Prompt) (events.Fullness, erro
 	p.History = p.History.Branch(p.History.Len())
 	p.History.AddQuestion(Question{})
 	r, err := s.asker.build(ctx, s.model, p)
-	return events.Fullness{Size: r.Context, Used: s.model.Gauge.Tokens(fit.Size(r.Request))}, err
+	return events.Fullness{Size: r.Context, Used: s.model.Gauge.Tokens(r.size)}, err
 }

@@ -23,6 +23,7 @@ func BenchmarkSearch(b *testing.B) {
 	_, err = ingest.Import(b.Context(), bench.Store, har, func(warning string) { b.Error(warning) })
 	bench.Must(errors.Join(err, maker.Wait()))
 	bench.Redactor()
+	bench.Run("proxy_http_history", object{}) // finds the users, as belay import does
 	b.Run("yardstick", func(b *testing.B) {
 		nowhere, err := filter.Parse("~bs nowhere")
 		bench.Must(err)
