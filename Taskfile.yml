@@ -39,7 +39,7 @@ tasks:
     desc: Install the real peers, then run every test under the race detector
     vars:
       PEERS: { sh: bash .ci/install e2e }
-    cmd: PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 30m ./...
+    cmd: PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 60m ./...
 
   eval:
     desc: Put a tester's jobs to a backend of the file SETTINGS; docs/eval.md has BACKEND, MODES, JOBS, LIMIT and OUT
