@@ -1,9 +1,12 @@
 package judge
 
 import (
+	"net/url"
+	"slices"
 	"testing"
 
 	"belay/internal/access"
+	"belay/internal/httpmsg"
 )
 
 func TestAnAgeThatTicksBetweenTwoRequestsChangesNoVerdict(t *testing.T) {
@@ -30,5 +33,17 @@ func TestAnAgeThatTicksBetweenTwoRequestsChangesNoVerdict(t *testing.T) {
 				t.Errorf("%q with the amount %s is %s, want %s: %s", ages, amount, got.Verdict, want, got.Reason)
 			}
 		}
+	}
+}
+
+func TestTypedTextWithAnAgeIsRecognisedInItsPage(t *testing.T) {
+	const typed = "The parcel left 2 days ago from Hull"
+	owner := &viewer{browsing: newBrowsing()}
+	request := httpmsg.Parse([]byte("POST /notes HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\ntext=" +
+		url.QueryEscape(typed)))
+	owner.addChange(1, request, splitter{}, newBrowsing())
+	shown := readAnswer(newWorld().exchange("alice", "/notes/7", text(typed)), splitter{})
+	if !slices.ContainsFunc(shown.phrases, func(p phrase) bool { return weigh(p, owner) == tellingData }) {
+		t.Error("nothing in the page counts as typed by its owner")
 	}
 }

@@ -133,7 +133,7 @@ func (r reader) readBinary(response httpmsg.Message) {
 // addText adds the phrases of a text that stands in a slot.
 func (r reader) addText(text string, slot hash, traits trait) {
 	before := len(r.phrases)
-	r.split(withoutAges(text), func(p phrase) {
+	r.split(text, func(p phrase) {
 		p.slot, p.piece = slot, int32(len(r.pieces))
 		p.traits |= traits
 		r.add(p)

@@ -89,7 +89,7 @@ func (s splitter) split(text string, add func(phrase)) {
 		}
 		run = phrase{}
 	}
-	eachWord(text, func(word string, afterBreak bool) {
+	eachWord(withoutAges(text), func(word string, afterBreak bool) {
 		h := hashOf(word)
 		traits := shapeOf(word) | s.marked[h]
 		isUser := s.names.has(h)
