@@ -90,6 +90,7 @@ func (f *globalFlags) loadSettings() (config.Settings, config.Paths, error) {
 func (f *globalFlags) engagementOptions() (engagement.Options, error) {
 	settings, paths, err := f.loadSettings()
 	options := engagement.Options{Name: f.engagement, Settings: settings, Paths: paths, Version: version(), Ephemeral: f.inMemory()}
+	options.Notify = warn
 	if mode, err := privacy.ParseMode(f.mode); err == nil { // it fails if --mode was not given
 		options.Mode = &mode
 	}

@@ -29,6 +29,7 @@ type Options struct {
 	Mode      *privacy.Mode // if set, it beats the mode that is kept with the engagement
 	Ephemeral bool          // the store starts empty in memory, and nothing is written
 	ReadOnly  bool          // nothing needs to be stored, so it opens where nothing can be written
+	Notify    func(string)  // tells the user how a slow opening goes; it may be nil
 }
 
 // An Engagement is open until Close. Its parts are safe for concurrent use.
@@ -63,6 +64,9 @@ func OpenOffline(ctx context.Context, o Options) (*Engagement, error) {
 	st, err := openStore(ctx, o)
 	if err != nil {
 		return nil, err
+	}
+	if err := compact(ctx, st, o); err != nil {
+		return nil, errors.Join(err, st.Close())
 	}
 	e := On(st, o)
 	e.closers = append(e.closers, st.Close)

@@ -23,6 +23,13 @@ func (m Message) Text() ([]byte, error) {
 	return text, err
 }
 
+// BodyCoding returns the headers that say how to read the body. Equal bodies with an equal result have the same Content and Text.
+func (m Message) BodyCoding() string {
+	return strings.Join([]string{
+		m.Get("Content-Type"), strings.Join(m.Values("Content-Encoding"), ","), strings.Join(m.Values("Transfer-Encoding"), ","),
+	}, "\n")
+}
+
 // text is Text, and also reports whether the content was plain UTF-8 that needed no decoding.
 func (m Message) text() (text []byte, plain bool, err error) {
 	content, err := m.Content()

@@ -15,7 +15,7 @@ func TestDamageStopsTheWritesOfEveryStoreThatIsOpen(t *testing.T) {
 	const page = 16384
 	dir := t.TempDir()
 	writer, large := open(t, dir), exchange("/large", 0)
-	large.Response = append(large.Response, bytes.Repeat([]byte("filler"), page)...)
+	large.Response = append(large.Response, noise(1, 6*page)...)
 	id := must(writer.Exchanges.Add(t.Context(), large))
 	must(writer.db.pool.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`))
 	file := must(os.OpenFile(writer.db.path, os.O_RDWR, 0))

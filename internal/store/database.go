@@ -14,6 +14,7 @@ import (
 	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/ncruces/go-sqlite3/ext/blobio"
 
+	"belay/internal/store/bodyblob"
 	"belay/internal/wait"
 )
 
@@ -35,6 +36,7 @@ type database struct {
 	pool    *sql.DB
 	cached  *statementCache
 	damage  *damageChecker
+	codec   bodyblob.Codec
 	writing wait.Lock // this process's writers queue here, since SQLite would have them poll
 	makers  atomic.Pointer[func(context.Context) (Makers, error)]
 }
@@ -42,6 +44,7 @@ type database struct {
 // connect opens a database as it is, without migrating it. If that fails, it releases the location.
 func connect(at location) (*database, error) {
 	db := &database{location: at, format: len(migrations()), damage: &damageChecker{path: at.path}, writing: wait.NewLock()}
+	db.codec = bodyblob.NewCodec()
 	pool, err := driver.Open(at.source, db.setUp)
 	if err != nil {
 		return nil, errors.Join(err, at.release())

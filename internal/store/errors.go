@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"belay/internal/store/bodyblob"
 )
 
 const writeElsewhere = "set BELAY_HOME to a writable folder, or use --ephemeral"
@@ -36,6 +38,8 @@ func explain(err error) error {
 		return advisedError{err, "let belay write to the engagement's folder and files, " + writeElsewhere}
 	case errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.CORRUPT):
 		return advisedError{err, "move the engagement's " + fileName + "* files away, then restore a backup or start afresh"}
+	case errors.Is(err, bodyblob.ErrDamaged):
+		return advisedError{err, "restore the engagement from a backup, or delete that exchange with belay forget"}
 	case errors.Is(err, sqlite3.BUSY):
 		return advisedError{err, "another belay is writing to this engagement, so try again"}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"belay/internal/httpmsg"
+	"belay/internal/store/bodyblob"
 )
 
 // Exchanges holds the captured requests and responses.
@@ -42,9 +43,9 @@ func (e Exchanges) Annotate(ctx context.Context, ids []int64, note httpmsg.Draft
 	})
 }
 
-const selectExchange = `SELECT time, source, host, port, tls, guessed, partial, stripped, note, request, response,
-	draft, draft_mode, draft_base, ifnull(annotation, ''), ifnull(annotation_mode, '')
-	FROM exchanges JOIN messages USING (id) LEFT JOIN annotations USING (id) WHERE id = ?`
+const selectExchange = `SELECT time, source, host, port, tls, guessed, partial, stripped, note,
+	draft, draft_mode, draft_base, ifnull(annotation, ''), ifnull(annotation_mode, ''), ` + messageColumns + `
+	FROM exchanges JOIN messages USING (id) LEFT JOIN annotations USING (id)` + joinBodies + ` WHERE exchanges.id = ?`
 
 // Get returns the exchange with the given id.
 func (e Exchanges) Get(ctx context.Context, id int64) (httpmsg.Exchange, error) {
@@ -52,21 +53,26 @@ func (e Exchanges) Get(ctx context.Context, id int64) (httpmsg.Exchange, error) 
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return httpmsg.Exchange{ID: id}, explain(err)
 	}
-	return scanExchange(statement.QueryRowContext(context.WithoutCancel(ctx), id), id)
+	return scanExchange(statement.QueryRowContext(context.WithoutCancel(ctx), id), id, e.db.codec)
 }
 
-func scanExchange(row *sql.Row, id int64) (httpmsg.Exchange, error) {
+func scanExchange(row *sql.Row, id int64, codec bodyblob.Codec) (httpmsg.Exchange, error) {
 	x := httpmsg.Exchange{ID: id}
+	var stored storedMessages
 	var millis int64
-	err := row.Scan(&millis, &x.Source,
+	err := row.Scan(stored.after(&millis, &x.Source,
 		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial), &x.Stripped,
-		&x.Note, &x.Request, &x.Response, &x.Draft.Text, &x.Draft.Provenance, &x.Draft.Base,
-		&x.Annotation.Text, &x.Annotation.Provenance)
+		&x.Note, &x.Draft.Text, &x.Draft.Provenance, &x.Draft.Base,
+		&x.Annotation.Text, &x.Annotation.Provenance)...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return x, fmt.Errorf("#%d: %w; the history lists the ids", id, ErrNotFound)
 	}
+	if err != nil {
+		return x, explain(err)
+	}
 	x.Time = time.UnixMilli(millis)
-	return x, explain(err)
+	err = stored.unpackInto(&x, codec)
+	return x, err
 }
 
 // Count returns the number of exchanges.

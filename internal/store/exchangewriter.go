@@ -16,13 +16,18 @@ import (
 // in step with its messages.
 type exchangeWriter struct {
 	*transaction
+	bodies          *bodyWriter
 	writtenByTarget map[httpmsg.Target]int // how many exchanges of each target were added or replaced
+}
+
+func newExchangeWriter(db *database, tx *transaction) *exchangeWriter {
+	return &exchangeWriter{tx, &bodyWriter{tx: tx, codec: db.codec}, map[httpmsg.Target]int{}}
 }
 
 // writeExchanges is database.write for exchanges. Before it commits, it corrects the guessed schemes that they disprove.
 func writeExchanges(ctx context.Context, db *database, do func(*exchangeWriter) error) error {
 	return db.write(ctx, func(tx *transaction) error {
-		w := &exchangeWriter{tx, map[httpmsg.Target]int{}}
+		w := newExchangeWriter(db, tx)
 		if err := do(w); err != nil {
 			return err
 		}
@@ -49,8 +54,26 @@ func (w *exchangeWriter) insert(x httpmsg.Exchange, d digest) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return id, w.exec(`INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)`,
-		id, x.Note, x.Request, x.Response, x.Draft.Text, x.Draft.Provenance, x.Draft.Base)
+	m, err := w.bodies.putBoth(x)
+	if err != nil {
+		return 0, err
+	}
+	return id, w.exec(`INSERT INTO messages
+		(request_inline, request_body, response_inline, response_body, id, note, draft, draft_mode, draft_base)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`, m.values(id, x.Note, x.Draft.Text, x.Draft.Provenance, x.Draft.Base)...)
+}
+
+// replaceMessages gives a stored exchange the messages of x. The caller keeps its summary in step.
+func (w *exchangeWriter) replaceMessages(id int64, x httpmsg.Exchange) error {
+	// If the exchange was forgotten meanwhile, nothing would ever delete its bodies.
+	if stored, err := w.id(`SELECT id FROM messages WHERE id = ?`, id); stored == 0 {
+		return err
+	}
+	m, err := w.bodies.putBoth(x)
+	if err != nil {
+		return err
+	}
+	return w.exec(`UPDATE messages SET `+setMessages+` WHERE id = ?`, m.values(id)...)
 }
 
 // replace puts a better version of an exchange in its place. The mirror of Burp's history keeps the hashes of what Burp shows.
@@ -66,25 +89,22 @@ func (w *exchangeWriter) replace(id int64, x httpmsg.Exchange, d digest) error {
 			at.Valid, x.Time.UnixMilli(), at, x.Target.Host, x.Target.Port, x.Target.TLS, x.Guessed,
 			s.Method, s.Path, s.Status, s.Type, s.Size, partialColumn(x.Partial), x.Stripped, d[:], id),
 		w.exec(`DELETE FROM unmended WHERE exchange = ?`, id),
-		w.exec(`UPDATE messages SET request = ?, response = ?, note = ifnull(nullif(?, ''), note) WHERE id = ?`,
-			x.Request, x.Response, x.Note, id))
+		w.replaceMessages(id, x),
+		w.exec(`UPDATE messages SET note = ?1 WHERE id = ?2 AND ?1 != ''`, x.Note, id))
 }
 
 // setResponse gives an exchange its response. It does nothing if the exchange was forgotten meanwhile.
 func (w *exchangeWriter) setResponse(id int64, response []byte, partial bool) error {
-	x := httpmsg.Exchange{Response: response}
-	err := w.queryRow(`SELECT request FROM messages WHERE id = ?`, id).Scan(&x.Request)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	}
-	if err != nil {
+	x, err := w.load(id, `true`)
+	if x.ID == 0 || err != nil {
 		return err
 	}
+	x.Response = response
 	s, d := Summarize(x), digestOf(x)
 	return cmp.Or(
 		w.exec(`UPDATE exchanges SET status = ?, type = ?, size = ?, partial = partial & ? | ?, digest = ? WHERE id = ?`,
 			s.Status, s.Type, s.Size, partialColumn{Request: true}, partialColumn{Response: partial}, d[:], id),
-		w.exec(`UPDATE messages SET response = ? WHERE id = ?`, response, id))
+		w.replaceMessages(id, x))
 }
 
 // clearStripped notes that exchanges have all their headers after all.
@@ -97,15 +117,24 @@ func (w *exchangeWriter) clearStripped(ids []int64) error {
 
 // load returns only the messages of an exchange. The result has no ID unless the exchange meets an SQL condition.
 func (w *exchangeWriter) load(id int64, condition string) (x httpmsg.Exchange, err error) {
-	statement, err := w.prepare(`SELECT id, request, response FROM exchanges JOIN messages USING (id) WHERE id = ? AND ` + condition)
+	statement, err := w.prepare(`SELECT ` + messageColumns + `
+		FROM exchanges JOIN messages USING (id)` + joinBodies + ` WHERE exchanges.id = ? AND ` + condition)
 	if err != nil {
 		return x, err
 	}
-	err = statement.QueryRowContext(w.ctx, id).Scan(&x.ID, &x.Request, &x.Response)
+	var stored storedMessages
+	err = statement.QueryRowContext(w.ctx, id).Scan(stored.after()...)
 	if errors.Is(err, sql.ErrNoRows) {
 		return x, nil
 	}
-	return x, err
+	if err != nil {
+		return x, err
+	}
+	x.ID = id
+	if err := stored.unpackInto(&x, w.bodies.codec); err != nil {
+		return httpmsg.Exchange{}, err
+	}
+	return x, nil
 }
 
 // exchange returns all that is stored of an exchange. The result has no ID if the exchange is gone.
@@ -114,7 +143,7 @@ func (w *exchangeWriter) exchange(id int64) (httpmsg.Exchange, error) {
 	if err != nil {
 		return httpmsg.Exchange{}, err
 	}
-	x, err := scanExchange(statement.QueryRowContext(w.ctx, id), id)
+	x, err := scanExchange(statement.QueryRowContext(w.ctx, id), id, w.bodies.codec)
 	if errors.Is(err, ErrNotFound) {
 		return httpmsg.Exchange{}, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"belay/internal/httpmsg"
+	"belay/internal/store/bodyblob"
 	"belay/internal/store/words"
 	"belay/privacy"
 )
@@ -18,6 +19,18 @@ import (
 // Forget deletes exchanges, their WebSocket messages, and all that the store has taken from them, and then wipes them
 // from the file. revise cleans each saved chat. Forget returns how many messages it deleted that had no handshake.
 func (s *Store) Forget(ctx context.Context, ids []int64, revise Reviser) (liveMessages int64, err error) {
+	liveMessages, err = s.forgetReadable(ctx, ids, revise)
+	if !errors.Is(err, bodyblob.ErrDamaged) {
+		return liveMessages, err
+	}
+	if dropped, dropErr := dropDamagedBodies(ctx, s.db, ids); !dropped || dropErr != nil {
+		return liveMessages, cmp.Or(dropErr, err)
+	}
+	return s.forgetReadable(ctx, ids, revise)
+}
+
+// forgetReadable is Forget for traffic with no damaged body.
+func (s *Store) forgetReadable(ctx context.Context, ids []int64, revise Reviser) (liveMessages int64, err error) {
 	if err := s.Sightings.Learn(ctx); err != nil {
 		return 0, err
 	}

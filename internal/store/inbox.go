@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"iter"
@@ -56,22 +57,58 @@ func findOriginal(w *exchangeWriter, x httpmsg.Exchange) (int64, error) {
 	if id != 0 || err != nil || len(x.Response) == 0 {
 		return id, err
 	}
-	return w.id(`SELECT id FROM exchanges CROSS JOIN messages USING (id)
-		WHERE endpoint = ?1 AND (partial OR ?2) AND length(response) > 0
-		AND iif(?2, substr(request, 1, length(?3)), request) = iif(partial, substr(?3, 1, length(request)), ?3)
-		AND iif(?2, substr(response, 1, length(?4)), response) = iif(partial, substr(?4, 1, length(response)), ?4)
-		ORDER BY id DESC LIMIT 1`, []byte(match.Endpoint(x)), x.Partial.Any(), x.Request, x.Response)
+	for stored, err := range possibleOriginals(w, x, `(partial OR ?3) AND length(response_inline) > 0`, x.Partial.Any()) {
+		same := func(shown, kept []byte) bool {
+			return sameButForCut(shown, x.Partial.Any(), kept, stored.Partial.Any())
+		}
+		if err != nil || same(x.Request, stored.Request) && same(x.Response, stored.Response) {
+			return stored.ID, err
+		}
+	}
+	return 0, nil
 }
 
 // findOriginalByRequest is findOriginal for an item that shows no response. A cut request may have been edited past the cut,
 // so it is never taken for a request that is stored whole, which could be replayed. It is also never taken for one of
 // several stored requests that differ.
 func findOriginalByRequest(w *exchangeWriter, x httpmsg.Exchange) (int64, error) {
-	return w.id(`SELECT max(id) FROM exchanges CROSS JOIN messages USING (id)
-		WHERE endpoint = ?1 AND (?4 OR ifnull(length(response), 0) = 0)
-		AND iif(?2, substr(request, 1, length(?3)) = ?3 OR partial & ?5 AND substr(?3, 1, length(request)) = request, request = ?3)
-		HAVING count(DISTINCT request) = 1 AND (NOT ?2 OR min(partial & ?5))`,
-		[]byte(match.Endpoint(x)), x.Partial.Request, x.Request, x.Partial.Response, partialColumn{Request: true})
+	var newest httpmsg.Exchange
+	cut := x.Partial.Request
+	for stored, err := range possibleOriginals(w, x, `?3 OR ifnull(length(response_inline), 0) = 0`, x.Partial.Response) {
+		switch {
+		case err != nil:
+			return 0, err
+		case !sameButForCut(x.Request, cut, stored.Request, cut && stored.Partial.Request):
+		case cut && !stored.Partial.Request, newest.ID != 0 && !bytes.Equal(newest.Request, stored.Request):
+			return 0, nil
+		case newest.ID == 0:
+			newest = stored
+		}
+	}
+	return newest.ID, nil
+}
+
+// possibleOriginals walks the exchanges whose request starts as that of x does, newest first. They must also meet
+// an SQL condition, which has argument as its ?3.
+func possibleOriginals(w *exchangeWriter, x httpmsg.Exchange, condition string, argument any) iter.Seq2[httpmsg.Exchange, error] {
+	return func(yield func(httpmsg.Exchange, error) bool) {
+		ids, err := collect(w.ctx, w, scanID, `SELECT id FROM exchanges CROSS JOIN messages USING (id)
+			WHERE endpoint = ?1 AND (`+condition+`) AND substr(request_inline, 1, length(?2)) = substr(?2, 1, length(request_inline))
+			ORDER BY id DESC`, []byte(match.Endpoint(x)), x.Request, argument)
+		if err != nil {
+			yield(httpmsg.Exchange{}, err)
+		}
+		for _, id := range ids {
+			if !yield(w.exchange(id)) {
+				return
+			}
+		}
+	}
+}
+
+// sameButForCut reports whether two messages are equal, or one that may be cut is the start of the other.
+func sameButForCut(a []byte, aCut bool, b []byte, bCut bool) bool {
+	return bytes.Equal(a, b) || aCut && bytes.HasPrefix(b, a) || bCut && bytes.HasPrefix(a, b)
 }
 
 // All walks the Organizer's items, newest first.

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"strconv"
 
@@ -98,8 +97,8 @@ func (s Sightings) readQueue(ctx context.Context) (fresh []privacy.Sighting, don
 	const most = 20_000
 	// An exchange that was deleted meanwhile reads as an empty one, with the id 0.
 	const query = `SELECT position, ifnull(e.id, 0), ifnull(host, ''), ifnull(port, 0), ifnull(tls, 0), ifnull(guessed, 0),
-		ifnull(partial, 0), ifnull(draft, ''), ifnull(draft_mode, ''), request, response
-		FROM unlearned LEFT JOIN exchanges AS e ON e.id = exchange LEFT JOIN messages AS m ON m.id = exchange
+		ifnull(partial, 0), ifnull(draft, ''), ifnull(draft_mode, ''), ` + messageColumns + `
+		FROM unlearned LEFT JOIN exchanges AS e ON e.id = exchange LEFT JOIN messages AS m ON m.id = exchange` + joinBodies + `
 		ORDER BY position LIMIT 2000`
 	rows, err := s.db.cached.QueryContext(context.WithoutCancel(ctx), query)
 	if err != nil {
@@ -107,16 +106,18 @@ func (s Sightings) readQueue(ctx context.Context) (fresh []privacy.Sighting, don
 	}
 	defer func() { _ = rows.Close() }()
 	var finder privacy.SightingFinder
+	var x httpmsg.Exchange
 	for len(fresh) <= most && ctx.Err() == nil && rows.Next() {
-		var x httpmsg.Exchange
-		var request, response sql.RawBytes
-		err := rows.Scan(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed,
-			(*partialColumn)(&x.Partial), &x.Draft.Text, &x.Draft.Provenance, &request, &response)
+		var stored storedMessages
+		err := rows.Scan(stored.borrowedAfter(&done, &x.ID, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed,
+			(*partialColumn)(&x.Partial), &x.Draft.Text, &x.Draft.Provenance)...)
+		if err == nil {
+			err = stored.unpackInto(&x, s.db.codec)
+		}
 		if err != nil {
 			return nil, 0, err
 		}
 		if x.ID != 0 {
-			x.Request, x.Response = request, response
 			fresh = append(fresh, s.cache.addNew(finder.InExchange(x))...)
 		}
 	}

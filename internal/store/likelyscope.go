@@ -25,7 +25,8 @@ func (s Scopes) Advise(ctx context.Context, rules scope.Scope) scope.Advice {
 // logged-in session, or else with the most at all. It is never a third party's, nor one that rules exclude.
 // It is the zero value if there is none. Of a long history it reads an even sample, about 2,000 exchanges.
 func (s Scopes) Likely(ctx context.Context, rules scope.Scope) (httpmsg.Target, error) {
-	const query = `SELECT host, port, tls, method, path, type, substr(request, 1, 8192) FROM exchanges CROSS JOIN messages USING (id)
+	const query = `SELECT host, port, tls, method, path, type, substr(request_inline, 1, 8192)
+		FROM exchanges CROSS JOIN messages USING (id)
 		WHERE status BETWEEN 200 AND 399 AND status != 204 AND id * 40503 % 65536 < 65536 * 2000 / ?`
 	db := s.properties.db.cached
 	total, err := Exchanges{s.properties.db}.Count(ctx)

@@ -21,12 +21,18 @@ const matchBytes = 2 << 20
 type Matcher struct {
 	exchanges Exchanges
 	subject   *subject
-	ahead     readAhead // for a query with a view
+	unpacked  *unpackedBodies
+	captured  *capturedTexts // for a query with no view
+	ahead     readAhead      // for one with a view
 }
 
 // NewMatcher returns a matcher for q, whose range it ignores.
 func (e Exchanges) NewMatcher(q Query) *Matcher {
-	return &Matcher{exchanges: e, subject: newSubject(q), ahead: readAhead{db: e.db}}
+	unpacked := newUnpackedBodies(e.db.codec)
+	return &Matcher{
+		exchanges: e, subject: newSubject(q), unpacked: unpacked,
+		captured: newCapturedTexts(), ahead: readAhead{db: e.db, unpacked: unpacked},
+	}
 }
 
 // Finish must be called when a search with a view ends.
@@ -80,15 +86,16 @@ func (m *Matcher) Some(ctx context.Context, n int, summary func(int) Summary) (f
 	}
 	if s.query.View != nil {
 		// A view is slow and may use the store, so it runs under no lock and no further than the next hit.
-		s.read = func(int64) (httpmsg.Exchange, error) {
+		s.messages = &viewedTexts{view: s.query.View, read: func() (httpmsg.Exchange, error) {
 			return m.ahead.read(ctx, n-looked, func(i int) Summary { return summary(looked + i) })
-		}
+		}}
 		err = matchUntil(func() bool { return found != nil && !s.query.Filter.Empty() }) // only a filter uses the view
 		return found, looked, err
 	}
 	err = m.exchanges.db.withRawConn(ctx, func(conn *sqlite3.Conn) error {
-		reader := messageReader{conn: conn}
-		s.read = reader.read
+		reader := newMessageReader(conn, m.unpacked, n, summary)
+		m.captured.readFrom(reader)
+		s.messages = m.captured
 		return cmp.Or(matchUntil(func() bool { return reader.bytes > matchBytes }), reader.close())
 	})
 	return found, looked, err
@@ -105,37 +112,24 @@ func (m *Matcher) UsedContext() bool {
 // A subject is the filter.Subject of each exchange in turn.
 type subject struct {
 	query       Query
-	read        func(id int64) (httpmsg.Exchange, error)
+	messages    messageTexts
 	origins     map[httpmsg.Target]string // the start of each target's URLs
 	field       []byte                    // reused, since most rows are looked at only to be passed over
 	makers      Makers                    // nil unless the filter needs them
 	usedContext bool
 
-	summary  Summary
-	loaded   bool // messages are those of summary
-	messages httpmsg.Exchange
-	err      error // the first that occurred for summary
+	summary Summary
+	err     error // the first that occurred for summary
 }
 
 func newSubject(q Query) *subject { return &subject{query: q, origins: map[httpmsg.Target]string{}} }
 
 func (s *subject) moveTo(summary Summary) {
 	s.summary = summary
-	s.loaded = false
 	s.err = nil
 }
 
 func (s *subject) matches() bool { return !s.query.Hides(s.summary) && s.query.Filter.Match(s) }
-
-func (s *subject) load() {
-	if s.loaded {
-		return
-	}
-	var err error
-	s.messages, err = s.read(s.summary.ID)
-	s.loaded = true
-	s.err = cmp.Or(s.err, err)
-}
 
 // text returns a field as captured, which is start and rest joined, or what the query's view makes of it.
 func (s *subject) text(start, rest string, viewed func(View, Summary) (string, error)) []byte {
@@ -181,47 +175,10 @@ func (s *subject) User() string {
 }
 
 func (s *subject) Text(part httpmsg.Part, p filter.Pattern) []byte {
-	s.load()
-	if s.query.View == nil || s.messages.ID == 0 { // a mention has no messages, nor has what could not be read
-		return filter.Captured(part, s.messages.Request, s.messages.Response)
-	}
-	text, err := s.query.View.Text(s.messages, part, p)
-	s.err = cmp.Or(s.err, err)
-	return text
-}
-
-// A messageReader reads many messages in one transaction, without copying them.
-type messageReader struct {
-	conn  *sqlite3.Conn
-	row   *sqlite3.Stmt
-	txn   sqlite3.Txn
-	bytes int
-}
-
-// read returns an exchange's id, its draft's provenance, and its messages, which are valid until it is called again.
-func (r *messageReader) read(id int64) (x httpmsg.Exchange, err error) {
-	if r.row == nil {
-		r.row, _, err = r.conn.Prepare(`SELECT request, response, draft_mode FROM messages WHERE id = ?`)
-		if err != nil {
-			return x, err
-		}
-		r.txn = r.conn.Begin()
-	}
-	if err := cmp.Or(r.row.Reset(), r.row.BindInt64(1, id)); err != nil {
-		return x, err
-	}
-	if !r.row.Step() {
-		return x, cmp.Or(r.row.Err(), ErrNotFound)
-	}
-	x = httpmsg.Exchange{ID: id, Request: r.row.ColumnRawBlob(0), Response: r.row.ColumnRawBlob(1)}
-	x.Draft.Provenance = r.row.ColumnText(2)
-	r.bytes += len(x.Request) + len(x.Response)
-	return x, r.row.Err()
-}
-
-func (r *messageReader) close() error {
-	if r.row == nil {
+	if s.messages == nil { // a mention has none
 		return nil
 	}
-	return cmp.Or(r.row.Close(), r.txn.Rollback())
+	text, err := s.messages.text(s.summary.ID, part, p)
+	s.err = cmp.Or(s.err, err)
+	return text
 }

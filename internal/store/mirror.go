@@ -211,7 +211,7 @@ func addLateResponse(w *exchangeWriter, row *IncomingRow) error {
 	if len(row.Exchange.Response) == 0 {
 		return nil
 	}
-	unanswered, err := w.id(`SELECT id FROM messages WHERE id = ? AND ifnull(length(response), 0) = 0`, row.ExchangeID)
+	unanswered, err := w.id(`SELECT id FROM messages WHERE id = ? AND ifnull(length(response_inline), 0) = 0`, row.ExchangeID)
 	if unanswered == 0 {
 		return err
 	}
@@ -234,7 +234,7 @@ func extendCutMessages(w *exchangeWriter, row *IncomingRow) error {
 				s.Method, s.Path, partialColumn{Response: true}, partialColumn{Request: shown.Partial.Request}, d[:], stored.ID),
 			w.exec(`UPDATE exchanges SET host = ?, port = ?, tls = ?, guessed = ? WHERE id = ? AND host = ''`,
 				shown.Target.Host, shown.Target.Port, shown.Target.TLS, shown.Guessed, stored.ID),
-			w.exec(`UPDATE messages SET request = ? WHERE id = ?`, shown.Request, stored.ID))
+			w.replaceMessages(stored.ID, stored))
 	}
 	if err == nil && continues(shown.Response, stored.Response) {
 		err = w.setResponse(stored.ID, shown.Response, shown.Partial.Response)

@@ -27,7 +27,7 @@ const (
 	LastDeletion  Property = "forgetting"          // changes whenever exchanges are forgotten or a chat is deleted
 )
 
-// The properties that only the store uses. SQL also names "revision" and "queued", which are numbers.
+// The properties that only the store uses. SQL also names "revision", "queued" and "compacted", which are numbers.
 const (
 	rulesVersion       Property = "rules"               // of the redactor's rules that found the sightings
 	filedIssues        Property = "issues.filed"        // the issues that belay filed in Burp, a line each

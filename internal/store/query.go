@@ -97,7 +97,6 @@ func (q Query) Hides(s Summary) bool { return q.HideOutOfScope && s.Verdict(q.Sc
 // FilterMentions returns the mentions that q selects, each taken as an exchange with no status and empty messages.
 func (q Query) FilterMentions(mentions []endpoint.Mention) (kept []endpoint.Mention, err error) {
 	s := newSubject(q)
-	s.loaded = true
 	for _, m := range mentions {
 		s.summary = Summary{ID: m.Script, Target: m.Target, Method: m.Method, Path: m.Template}
 		if s.matches() {

@@ -12,15 +12,16 @@ import (
 )
 
 // readAheadBytes is about how much a readAhead holds.
-const readAheadBytes = 256 << 10
+const readAheadBytes = 512 << 10
 
 // A readAhead copies the messages of several exchanges in one transaction, for a reader that must hold no lock and is likely
 // to ask for them next. It reads less far ahead when few of them were asked for.
 type readAhead struct {
-	db     *database
-	buffer []byte
-	held   []httpmsg.Exchange // in the order of their summaries
-	asked  int                // how many of held were asked for
+	db       *database
+	unpacked *unpackedBodies
+	buffer   []byte
+	held     []httpmsg.Exchange // in the order of their summaries
+	asked    int                // how many of held were asked for
 }
 
 // read returns the id, the messages and the draft's provenance of the first of n exchanges that are to come.
@@ -43,23 +44,38 @@ func (r *readAhead) read(ctx context.Context, n int, summary func(int) Summary) 
 
 func (r *readAhead) fill(ctx context.Context, n int, summary func(int) Summary) error {
 	r.buffer, r.held, r.asked = r.buffer[:0], r.held[:0], 0
-	keep := func(message []byte) []byte {
-		r.buffer = append(r.buffer, message...)
-		return slices.Clip(r.buffer[len(r.buffer)-len(message):])
-	}
 	return r.db.withRawConn(ctx, func(conn *sqlite3.Conn) error {
-		reader := messageReader{conn: conn}
+		reader := newMessageReader(conn, r.unpacked, n, summary)
 		for i := 0; i < n && len(r.buffer) < readAheadBytes; i++ {
-			x, err := reader.read(summary(i).ID)
-			if errors.Is(err, ErrNotFound) {
-				continue
-			}
-			if err != nil {
+			if err := r.hold(reader, summary(i).ID); err != nil && !errors.Is(err, ErrNotFound) {
 				return cmp.Or(err, reader.close())
 			}
-			x.Request, x.Response = keep(x.Request), keep(x.Response)
-			r.held = append(r.held, x)
 		}
 		return reader.close()
 	})
+}
+
+func (r *readAhead) hold(reader *messageReader, id int64) error {
+	stored, err := reader.read(id)
+	if err != nil {
+		return err
+	}
+	keep := func(m storedMessage) ([]byte, error) {
+		start := len(r.buffer)
+		longer, err := reader.appendWhole(r.buffer, m)
+		if err != nil {
+			return nil, inExchange(id, err)
+		}
+		r.buffer = longer
+		return slices.Clip(longer[start:]), nil
+	}
+	request, requestErr := keep(stored.request)
+	response, responseErr := keep(stored.response)
+	if err := cmp.Or(requestErr, responseErr); err != nil {
+		return err
+	}
+	x := httpmsg.Exchange{ID: id, Request: request, Response: response}
+	x.Draft.Provenance = reader.provenance()
+	r.held = append(r.held, x)
+	return nil
 }

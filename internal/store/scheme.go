@@ -70,7 +70,7 @@ func resolveBySecureCookies(w *exchangeWriter, guess httpmsg.Target, written int
 	newest, err := collect(w.ctx, w, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
 		err = rows.Scan(&x.ID, &x.Request, &x.Response)
 		return x, err
-	}, `SELECT id, substr(request, 1, ?1), substr(response, 1, ?1) FROM messages
+	}, `SELECT id, substr(request_inline, 1, ?1), substr(response_inline, 1, ?1) FROM messages
 		WHERE id IN (SELECT id FROM exchanges WHERE (host, guessed, port, tls) = (?2, 1, ?3, ?4) ORDER BY id DESC LIMIT ?5)
 		ORDER BY id`,
 		headSize, guess.Host, guess.Port, guess.TLS, written+earlier)

@@ -129,13 +129,20 @@ func (m sentMatcher) tieEntry(x httpmsg.Exchange, taken map[int64]bool) (int64, 
 // find returns the expected request that is most like recorded, the oldest among equals, or 0.
 func (m sentMatcher) find(recorded httpmsg.Exchange, condition string, maxChanged int, taken map[int64]bool) (int64, error) {
 	// The head of the response is enough, and many requests may wait under one line.
-	query := `SELECT id, time, host, port, tls, request, substr(response, 1, 4096) FROM proxied CROSS JOIN exchanges ON id = exchange
-		JOIN messages USING (id) WHERE line = ? AND ` + condition + ` ORDER BY exchange`
+	query := `SELECT exchange, time, host, port, tls, request_inline, request_body, blob, substr(response_inline, 1, 4096)
+		FROM proxied CROSS JOIN exchanges ON exchanges.id = exchange JOIN messages USING (id) LEFT JOIN bodies ON bodies.id = request_body
+		WHERE line = ? AND ` + condition + ` ORDER BY exchange`
 	candidates, err := collect(m.w.ctx, m.w, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
 		var millis int64
-		err = rows.Scan(&x.ID, &millis, &x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Request, &x.Response)
+		var request storedMessage
+		err = rows.Scan(&x.ID, &millis, &x.Target.Host, &x.Target.Port, &x.Target.TLS,
+			&request.inline, &request.body, &request.blob, &x.Response)
+		if err != nil {
+			return x, err
+		}
 		x.Time = time.UnixMilli(millis)
-		return x, err
+		x.Request, err = request.appendTo(nil, m.w.bodies.codec)
+		return x, inExchange(x.ID, err)
 	}, query, match.MethodAndPath(recorded.Request))
 	var best int64
 	for _, sent := range candidates {

@@ -45,7 +45,7 @@ func TestLearningIsKeptAndNotRepeated(t *testing.T) {
 	}
 	check(t, first.Sightings.Learn(ctx))
 	// A second reading would now find another secret.
-	_, err = first.db.pool.ExecContext(ctx, `UPDATE messages SET request = ?`, []byte("GET /?sid=two HTTP/1.1\r\n\r\n"))
+	_, err = first.db.pool.ExecContext(ctx, `UPDATE messages SET request_inline = ?`, []byte("GET /?sid=two HTTP/1.1\r\n\r\n"))
 	check(t, err)
 
 	second, err := Open(ctx, dir)

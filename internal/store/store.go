@@ -7,7 +7,8 @@
 // If the data comes from exchanges, [Store.Forget] must delete it too, by a trigger or in forget.go.
 //
 // SQLite runs in WAL mode, so several processes can share an engagement. The summary of an exchange and its messages
-// are in separate tables, so that a list never reads a body. A file from a newer belay is refused untouched.
+// are in separate tables, so that a list never reads a body. A third holds each body once, however many messages have it:
+// read messages with messageColumns, and write them through an exchangeWriter. A file from a newer belay is refused untouched.
 package store
 
 import (
@@ -207,6 +208,9 @@ func (s *Store) Revision(ctx context.Context) (int64, error) {
 // Check reads the whole file in search of damage, and makes sure that it can be written.
 func (s *Store) Check(ctx context.Context) error {
 	if err := s.db.damage.checkPages(ctx, fullCheck); err != nil {
+		return err
+	}
+	if err := checkBodies(ctx, s.db); err != nil {
 		return err
 	}
 	return s.db.write(ctx, func(*transaction) error { return nil })

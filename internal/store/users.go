@@ -71,23 +71,28 @@ func (u Users) Changed(ctx context.Context, from, to TrafficMark) ([]int64, erro
 // are valid only during the call, and visit must not use the store.
 func (u Users) ReadTraffic(ctx context.Context, first, last int64, visit func(httpmsg.Exchange)) error {
 	return u.db.withRawConn(ctx, func(conn *sqlite3.Conn) error {
-		row, _, err := conn.Prepare(`SELECT id, time, source, host, port, tls, partial, stripped, request, response
-			FROM exchanges JOIN messages USING (id) WHERE id BETWEEN ? AND ? ORDER BY id`)
+		row, _, err := conn.Prepare(`SELECT exchanges.id, time, source, host, port, tls, partial, stripped, ` + messageColumns + `
+			FROM exchanges JOIN messages USING (id)` + joinBodies + ` WHERE exchanges.id BETWEEN ? AND ? ORDER BY exchanges.id`)
 		if err != nil {
 			return err
 		}
 		err = errors.Join(row.BindInt64(1, first), row.BindInt64(2, last))
+		var x httpmsg.Exchange
 		for err == nil && row.Step() {
-			visit(httpmsg.Exchange{
+			x = httpmsg.Exchange{
 				ID:       row.ColumnInt64(0),
 				Time:     time.UnixMilli(row.ColumnInt64(1)),
 				Source:   httpmsg.Source(row.ColumnText(2)),
 				Target:   httpmsg.Target{Host: row.ColumnText(3), Port: row.ColumnInt(4), TLS: row.ColumnBool(5)},
 				Partial:  partialOf(row.ColumnInt64(6)),
 				Stripped: row.ColumnBool(7),
-				Request:  row.ColumnRawBlob(8),
-				Response: row.ColumnRawBlob(9),
-			})
+				Request:  x.Request,
+				Response: x.Response,
+			}
+			err = messagesAt(row, 8).unpackInto(&x, u.db.codec)
+			if err == nil {
+				visit(x)
+			}
 		}
 		return cmp.Or(err, row.Err(), row.Close())
 	})

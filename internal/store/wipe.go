@@ -64,6 +64,34 @@ func (w *wiper) run(ctx context.Context, timeout time.Duration) error {
 	if due, err := property(ctx, db.cached, emptyLogDue); due == nil || db.dir == "" {
 		return err
 	}
+	return w.withOwnConn(ctx, timeout, func(conn *sqlite3.Conn) error {
+		due, err := property(ctx, db.cached, emptyLogDue) // the belay that held the lock may have done the wipe
+		if due == nil {
+			return err
+		}
+		// The log is emptied even if there is no room for a rewrite, since that removes nearly all.
+		if err := cmp.Or(w.rewriteFile(ctx, conn, timeout), w.emptyLog(ctx, conn, timeout)); err != nil {
+			return err
+		}
+		return w.markDone(ctx, emptyLogDue, due)
+	})
+}
+
+// shrink writes the file anew without its free space, though no wipe is due. If that fails, it gives back the room that it took.
+func (w *wiper) shrink(ctx context.Context) error {
+	return w.withOwnConn(ctx, wipeTimeout, func(conn *sqlite3.Conn) error {
+		err := w.vacuum(ctx, conn, wipeTimeout)
+		// Where a reader keeps the log from being emptied, the last belay to close removes it.
+		if logErr := w.emptyLog(ctx, conn, leftoverTimeout); !errors.Is(logErr, sqlite3.BUSY) {
+			return cmp.Or(err, logErr)
+		}
+		return err
+	})
+}
+
+// withOwnConn runs do while no other belay wipes, with a connection whose temporary files are in the engagement's folder.
+func (w *wiper) withOwnConn(ctx context.Context, timeout time.Duration, do func(*sqlite3.Conn) error) error {
+	db := w.db
 	lock := flock.New(filepath.Join(db.dir, "scrub.lock"))
 	waiting, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -72,10 +100,6 @@ func (w *wiper) run(ctx context.Context, timeout time.Duration) error {
 	}
 	defer func() { _ = lock.Unlock() }()
 
-	due, err := property(ctx, db.cached, emptyLogDue) // the belay that held the lock may have done the wipe
-	if due == nil {
-		return err
-	}
 	name, unregister := sqlitefs.RegisterScratch(db.dir)
 	defer unregister()
 	conn, err := sqlite3.OpenContext(ctx, fileURI(db.path)+"?vfs="+name+"&_pragma=temp_store(file)")
@@ -87,11 +111,11 @@ func (w *wiper) run(ctx context.Context, timeout time.Duration) error {
 	if err := db.setUp(conn); err != nil {
 		return err
 	}
-	// The log is emptied even if there is no room for a rewrite, since that removes nearly all.
-	if err := cmp.Or(w.rewriteFile(ctx, conn, timeout), w.emptyLog(ctx, conn, timeout)); err != nil {
-		return err
-	}
-	return w.markDone(ctx, emptyLogDue, due)
+	return do(conn)
+}
+
+func (w *wiper) vacuum(ctx context.Context, conn *sqlite3.Conn, timeout time.Duration) error {
+	return w.db.withWriteLock(ctx, func() error { return cmp.Or(conn.BusyTimeout(timeout), conn.Exec(`VACUUM`)) })
 }
 
 func (w *wiper) rewriteFile(ctx context.Context, conn *sqlite3.Conn, timeout time.Duration) error {
@@ -102,8 +126,7 @@ func (w *wiper) rewriteFile(ctx context.Context, conn *sqlite3.Conn, timeout tim
 	if failed := w.failed.Load(); failed != nil && bytes.Equal(*failed, due) {
 		return errors.New("the file could not be written anew")
 	}
-	err = w.db.withWriteLock(ctx, func() error { return cmp.Or(conn.BusyTimeout(timeout), conn.Exec(`VACUUM`)) })
-	if err != nil {
+	if err := w.vacuum(ctx, conn, timeout); err != nil {
 		if !errors.Is(err, sqlite3.BUSY) {
 			w.failed.Store(&due)
 		}
