@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -54,7 +55,8 @@ func variedExchanges() (all []httpmsg.Exchange) {
 			all = append(all, withBodies(fmt.Sprintf("/%d/%d", i, j), request, response))
 		}
 	}
-	for i, odd := range [][]byte{nil, prose(6, compressedSize), slices.Concat([]byte("HTTP/1.0 200\n\n\r\n"), prose(7, verbatimSize))} {
+	headless, bareLines := prose(6, compressedSize), append([]byte("HTTP/1.0 200\n\n\r\n"), prose(7, verbatimSize)...)
+	for i, odd := range [][]byte{nil, headless, bareLines} {
 		x := exchange(fmt.Sprint("/odd/", i), 0)
 		x.Response = odd
 		all = append(all, x)
@@ -271,6 +273,7 @@ func TestABodyThatIsReplacedOrDroppedIsNotLeftBehind(t *testing.T) {
 
 func TestADamagedBodyIsNamedAndCanBeForgotten(t *testing.T) {
 	t.Parallel()
+	advice := regexp.MustCompile(`^#2: .*belay forget`)
 	for name, damage := range map[string]string{
 		"changed": `UPDATE bodies SET blob = CAST(substr(blob, 1, 99) || 'damage' || substr(blob, 106) AS BLOB) WHERE id = 2`,
 		"cut":     `UPDATE bodies SET blob = substr(blob, 1, 200) WHERE id = 2`,
@@ -293,7 +296,7 @@ func TestADamagedBodyIsNamedAndCanBeForgotten(t *testing.T) {
 				getting, forgettingAnother, s.Check(ctx), s.Sightings.Learn(ctx), s.Users.ReadTraffic(ctx, 1, 2, func(httpmsg.Exchange) {}),
 				search(nil), search(watchingView{see: func(httpmsg.Exchange) {}}),
 			} {
-				if !errors.Is(err, bodyblob.ErrDamaged) || !strings.HasPrefix(err.Error(), "#2: ") || !strings.Contains(err.Error(), "forget") {
+				if !errors.Is(err, bodyblob.ErrDamaged) || !advice.MatchString(err.Error()) {
 					t.Errorf("%s, %d bytes: reader %d gives %v", name, size, i, err)
 				}
 			}

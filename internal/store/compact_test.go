@@ -18,7 +18,8 @@ func fillFormat13(t *testing.T, dir string, all []httpmsg.Exchange) int64 {
 	tx := must(old.Begin())
 	for i, x := range all {
 		s, d := Summarize(x), digestOf(x)
-		must(tx.Exec(`INSERT INTO exchanges (time, source, pulled, host, port, tls, guessed, method, path, status, type, size, partial, digest)
+		must(tx.Exec(`INSERT INTO exchanges
+			(time, source, pulled, host, port, tls, guessed, method, path, status, type, size, partial, digest)
 			VALUES (0, 'har', 0, ?, 443, 1, 0, ?, ?, ?, ?, ?, 0, ?)`, s.Target.Host, s.Method, s.Path, s.Status, s.Type, s.Size, d[:]))
 		must(tx.Exec(`INSERT INTO messages (id, note, request, response, draft) VALUES (?1, 'note ' || ?1, ?, ?, 'draft')`,
 			i+1, x.Request, x.Response))

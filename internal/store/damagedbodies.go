@@ -11,7 +11,9 @@ import (
 )
 
 // eachStored calls visit for the messages of the exchanges that meet an SQL condition. They are valid only during the call.
-func eachStored(ctx context.Context, from querier, visit func(id int64, m storedMessages) error, condition string, args ...any) error {
+func eachStored(
+	ctx context.Context, from querier, visit func(id int64, m storedMessages) error, condition string, args ...any,
+) error {
 	return eachRow(ctx, from, func(rows *sql.Rows) error {
 		var id int64
 		var stored storedMessages

@@ -130,8 +130,8 @@ func (m sentMatcher) tieEntry(x httpmsg.Exchange, taken map[int64]bool) (int64, 
 func (m sentMatcher) find(recorded httpmsg.Exchange, condition string, maxChanged int, taken map[int64]bool) (int64, error) {
 	// The head of the response is enough, and many requests may wait under one line.
 	query := `SELECT exchange, time, host, port, tls, request_inline, request_body, blob, substr(response_inline, 1, 4096)
-		FROM proxied CROSS JOIN exchanges ON exchanges.id = exchange JOIN messages USING (id) LEFT JOIN bodies ON bodies.id = request_body
-		WHERE line = ? AND ` + condition + ` ORDER BY exchange`
+		FROM proxied CROSS JOIN exchanges ON exchanges.id = exchange JOIN messages USING (id)
+		LEFT JOIN bodies ON bodies.id = request_body WHERE line = ? AND ` + condition + ` ORDER BY exchange`
 	candidates, err := collect(m.w.ctx, m.w, func(rows *sql.Rows) (x httpmsg.Exchange, err error) {
 		var millis int64
 		var request storedMessage

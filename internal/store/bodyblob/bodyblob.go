@@ -60,7 +60,8 @@ func NewCodec() Codec {
 
 // Pack returns the blob of a body. It builds the blob in buffer, if that has room.
 func (c Codec) Pack(buffer, body []byte) ([]byte, error) {
-	blob := append(buffer[:0], make([]byte, headerSize)...)
+	blob := buffer[:0]
+	blob = append(blob, make([]byte, headerSize)...)
 	if len(body) >= MinCompressed && len(body) <= maxCompressed {
 		encoder, err := c.encoder()
 		if err != nil {
