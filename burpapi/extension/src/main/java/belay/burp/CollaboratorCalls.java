@@ -29,8 +29,11 @@ final class CollaboratorCalls {
         }
         PayloadOption[] options = call.choices("option", PayloadOption.class).toArray(PayloadOption[]::new);
         CollaboratorClient client = api.collaborator().createClient();
-        CollaboratorPayload payload = data.isEmpty() ? client.generatePayload(options) : client.generatePayload(data, options);
-        answer.write(new Reply("payload").text("host", payload.toString()).text("key", client.getSecretKey().toString()));
+        CollaboratorPayload payload =
+                data.isEmpty() ? client.generatePayload(options) : client.generatePayload(data, options);
+        answer.write(new Reply("payload")
+                .text("host", payload.toString())
+                .text("key", client.getSecretKey().toString()));
     }
 
     void poll(Call call, Answer answer) throws IOException {
@@ -38,7 +41,9 @@ final class CollaboratorCalls {
         for (String key : call.texts("key")) {
             List<Interaction> interactions;
             try {
-                interactions = api.collaborator().restoreClient(SecretKey.secretKey(key)).getAllInteractions();
+                interactions = api.collaborator()
+                        .restoreClient(SecretKey.secretKey(key))
+                        .getAllInteractions();
             } catch (RuntimeException e) {
                 log.thrown("polling Collaborator", e);
                 answer.write(new Reply("skipped"));
@@ -59,7 +64,8 @@ final class CollaboratorCalls {
         reader.attempt(() -> interaction.customData().ifPresent(data -> reply.text("customData", data)));
         reader.attempt(() -> interaction.dnsDetails().ifPresent(dns -> reply.payload("query", dns.query())));
         reader.attempt(() -> interaction.httpDetails().ifPresent(http -> reader.pair(reply, http.requestResponse())));
-        reader.attempt(() -> interaction.smtpDetails().ifPresent(smtp -> reply.text("conversation", smtp.conversation())));
+        reader.attempt(
+                () -> interaction.smtpDetails().ifPresent(smtp -> reply.text("conversation", smtp.conversation())));
         return reply;
     }
 }

@@ -16,7 +16,9 @@ final class DataFolder {
         String chosen = environment.getOrDefault("BELAY_HOME", "");
         if (!chosen.isEmpty()) {
             boolean inHome = "~".equals(chosen) || chosen.startsWith("~/") || windows && chosen.startsWith("~\\");
-            return Path.of(inHome ? home + chosen.substring(1) : chosen).toAbsolutePath().normalize();
+            return Path.of(inHome ? home + chosen.substring(1) : chosen)
+                    .toAbsolutePath()
+                    .normalize();
         }
         if (windows) {
             String local = environment.getOrDefault("LOCALAPPDATA", "");

@@ -17,6 +17,7 @@ final class Dispatcher {
     private static final int MAX_CALLS = 48;
     /** More than the calls, so that there are threads left to say "busy". */
     private static final int MAX_THREADS = 96;
+
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final long THREAD_REUSE_SECONDS = 5;
 
@@ -32,7 +33,12 @@ final class Dispatcher {
         this.handlers = handlers;
         this.log = log;
         this.threads = new ThreadPoolExecutor(
-                0, MAX_THREADS, THREAD_REUSE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), work -> log.thread("call", work));
+                0,
+                MAX_THREADS,
+                THREAD_REUSE_SECONDS,
+                TimeUnit.SECONDS,
+                new SynchronousQueue<>(),
+                work -> log.thread("call", work));
     }
 
     /** Takes over a connection, without blocking. */
@@ -78,14 +84,17 @@ final class Dispatcher {
             return failure.reply();
         } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
             log.thrown("answering belay", e);
-            return new Reply("failed").text("reason", "thrown").text("text", e.getClass().getName());
+            return new Reply("failed")
+                    .text("reason", "thrown")
+                    .text("text", e.getClass().getName());
         }
     }
 
     private void run(Call call, Answer answer) throws IOException, CallFailure {
         Calls.Handler handler = handlers.get(call.kind());
         if (handler == null) {
-            throw CallFailure.refused("the extension does not know this call; load the belay-burp.jar that came with this belay");
+            throw CallFailure.refused(
+                    "the extension does not know this call; load the belay-burp.jar that came with this belay");
         }
         if (!running.tryAcquire()) {
             throw CallFailure.busy();

@@ -36,7 +36,8 @@ final class EditorCalls {
         onEventThread(() -> {
             JTextArea editor = focused();
             if (!editor.isEditable()) {
-                throw CallFailure.refused("this editor is read-only; click into one that you can type in, such as Repeater's");
+                throw CallFailure.refused(
+                        "this editor is read-only; click into one that you can type in, such as Repeater's");
             }
             editor.setText(text);
             return text;
@@ -45,7 +46,9 @@ final class EditorCalls {
 
     private JTextArea focused() throws CallFailure {
         Component owner = KeyboardFocusManager.getCurrentKeyboardFocusManager().getPermanentFocusOwner();
-        if (owner instanceof JTextArea editor && SwingUtilities.isDescendingFrom(editor, api.userInterface().swingUtils().suiteFrame())) {
+        if (owner instanceof JTextArea editor
+                && SwingUtilities.isDescendingFrom(
+                        editor, api.userInterface().swingUtils().suiteFrame())) {
             return editor;
         }
         throw CallFailure.refused("no editor has the focus; click into a message in Burp's main window");

@@ -17,7 +17,8 @@ final class ErrorLog {
         StringBuilder text = new StringBuilder("Failed while ").append(doing).append(':');
         Throwable cause = thrown;
         for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++) {
-            text.append(depth == 0 ? " " : "\nCaused by ").append(cause.getClass().getName());
+            text.append(depth == 0 ? " " : "\nCaused by ")
+                    .append(cause.getClass().getName());
             for (StackTraceElement frame : cause.getStackTrace()) {
                 text.append("\n\tat ").append(frame);
             }
@@ -34,7 +35,7 @@ final class ErrorLog {
     void attempt(String doing, Runnable step) {
         try {
             step.run();
-        } catch (RuntimeException | LinkageError e) {
+        } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
             thrown(doing, e);
         }
     }

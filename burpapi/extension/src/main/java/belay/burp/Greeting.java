@@ -12,7 +12,11 @@ import java.util.Arrays;
 
 /** One connection's greeting, in which each side proves that it has the token. It never waits for the other side. */
 final class Greeting {
-    enum State { WAITING, PROVED, FAILED }
+    enum State {
+        WAITING,
+        PROVED,
+        FAILED
+    }
 
     private static final int VERSION = 1;
     private static final byte[] MAGIC = "\0belay-link\0".getBytes(US_ASCII);
@@ -70,7 +74,10 @@ final class Greeting {
             return State.FAILED;
         }
         ByteBuffer reply = ByteBuffer.allocate(Integer.BYTES + NONCE_BYTES + PROOF_BYTES);
-        reply.putInt(VERSION).put(ourNonce).put(link.proof("burp", theirNonce(), ourNonce)).flip();
+        reply.putInt(VERSION)
+                .put(ourNonce)
+                .put(link.proof("burp", theirNonce(), ourNonce))
+                .flip();
         // A new socket always has room for so few bytes.
         channel.write(reply);
         return reply.hasRemaining() ? State.FAILED : State.WAITING;

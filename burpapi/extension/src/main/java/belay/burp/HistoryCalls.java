@@ -44,7 +44,8 @@ final class HistoryCalls {
             Reply reply = new Reply("row").number("id", row.id());
             reader.attempt(() -> reply.time(row.time()));
             reader.attempt(() -> reply.target(row.httpService()));
-            reader.attempt(() -> reply.message("request", Objects.requireNonNullElseGet(row.finalRequest(), row::request)));
+            reader.attempt(
+                    () -> reply.message("request", Objects.requireNonNullElseGet(row.finalRequest(), row::request)));
             reader.attempt(() -> reply.message("response", row.hasResponse() ? row.response() : null));
             reader.attempt(() -> reply.notes(row.annotations()));
             answer.write(reply);
@@ -53,7 +54,8 @@ final class HistoryCalls {
 
     void sockets(Call call, Answer answer) throws IOException, CallFailure {
         long after = call.number("after");
-        List<ProxyWebSocketMessage> messages = new ArrayList<>(api.proxy().webSocketHistory(message -> message.id() > after));
+        List<ProxyWebSocketMessage> messages =
+                new ArrayList<>(api.proxy().webSocketHistory(message -> message.id() > after));
         messages.sort(Comparator.comparingInt(ProxyWebSocketMessage::id));
         Set<Integer> introduced = new HashSet<>();
         ItemReader reader = new ItemReader(log);
@@ -62,7 +64,8 @@ final class HistoryCalls {
             reader.attempt(() -> reply.number("socket", message.webSocketId()));
             reader.attempt(() -> reply.time(message.time()));
             reader.attempt(() -> reply.text("direction", message.direction().name()));
-            reader.attempt(() -> reply.payload("payload", Objects.requireNonNullElseGet(message.editedPayload(), message::payload)));
+            reader.attempt(() ->
+                    reply.payload("payload", Objects.requireNonNullElseGet(message.editedPayload(), message::payload)));
             reader.attempt(() -> reply.notes(message.annotations()));
             reader.attempt(() -> {
                 if (introduced.add(message.webSocketId())) {
@@ -86,6 +89,9 @@ final class HistoryCalls {
 
     /** This runs for every row that Burp holds, and most lie outside the range of the ids. */
     private static boolean contains(long[] sorted, int id) {
-        return sorted.length > 0 && id >= sorted[0] && id <= sorted[sorted.length - 1] && Arrays.binarySearch(sorted, id) >= 0;
+        return sorted.length > 0
+                && id >= sorted[0]
+                && id <= sorted[sorted.length - 1]
+                && Arrays.binarySearch(sorted, id) >= 0;
     }
 }

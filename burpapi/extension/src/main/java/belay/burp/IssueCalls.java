@@ -75,7 +75,8 @@ final class IssueCalls {
         if (!call.has("request")) {
             return List.of();
         }
-        HttpResponse response = call.has("response") ? HttpResponse.httpResponse(ByteArray.byteArray(call.bytes("response"))) : null;
+        HttpResponse response =
+                call.has("response") ? HttpResponse.httpResponse(ByteArray.byteArray(call.bytes("response"))) : null;
         return List.of(HttpRequestResponse.httpRequestResponse(call.request(), response));
     }
 }

@@ -27,7 +27,9 @@ final class LinkPanel implements SettingsPanel {
         });
 
         JPanel rows = new JPanel(new BorderLayout(GAP, GAP));
-        rows.add(new JLabel("For belay in WSL or behind a tunnel, run \"belay link\" there and paste this line."), BorderLayout.NORTH);
+        rows.add(
+                new JLabel("For belay in WSL or behind a tunnel, run \"belay link\" there and paste this line."),
+                BorderLayout.NORTH);
         rows.add(line, BorderLayout.CENTER);
         rows.add(copy, BorderLayout.EAST);
         panel.setBorder(BorderFactory.createEmptyBorder(GAP, GAP, GAP, GAP));

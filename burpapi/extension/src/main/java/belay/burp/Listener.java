@@ -25,6 +25,7 @@ final class Listener {
     private final SecureRandom random = new SecureRandom();
     /** In the order of arrival, and so of their deadlines. */
     private final Map<SelectionKey, Greeting> waiting = new LinkedHashMap<>();
+
     private final LinkFiles.Claim claim;
     private final Selector selector;
     private final Consumer<SocketChannel> proved;
@@ -99,7 +100,8 @@ final class Listener {
     /** Returns the milliseconds until the next deadline, or 0 if there is none. */
     private long dropOverdue() {
         while (!waiting.isEmpty()) {
-            Map.Entry<SelectionKey, Greeting> oldest = waiting.entrySet().iterator().next();
+            Map.Entry<SelectionKey, Greeting> oldest =
+                    waiting.entrySet().iterator().next();
             long left = oldest.getValue().nanosLeft();
             if (left > 0) {
                 return TimeUnit.NANOSECONDS.toMillis(left) + 1;
@@ -131,7 +133,9 @@ final class Listener {
                 .filter(entry -> !entry.getValue().hasKnocked())
                 .map(Map.Entry::getKey)
                 .toList();
-        return silent.size() > MAX_WAITING / 2 ? silent.get(0) : waiting.keySet().iterator().next();
+        return silent.size() > MAX_WAITING / 2
+                ? silent.get(0)
+                : waiting.keySet().iterator().next();
     }
 
     private void greet(SelectionKey key) {

@@ -9,13 +9,19 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Tells each watching belay what has changed. Announcing only sets a flag, so it never holds up Burp. */
 final class News {
-    enum Topic { HISTORY, SOCKETS, JOURNAL, SCOPE }
+    enum Topic {
+        HISTORY,
+        SOCKETS,
+        JOURNAL,
+        SCOPE
+    }
 
     /** A connection, and a bit for each topic that it has not been told of. */
     private record Watcher(Connection connection, AtomicInteger unread) {}
 
     /** Fewer than the calls that may run, so that watchers cannot take every place. */
     private static final int MAX_WATCHERS = 16;
+
     private static final int EVERY_TOPIC = -1;
 
     private final Semaphore places = new Semaphore(MAX_WATCHERS);

@@ -55,7 +55,8 @@ final class OwnerOnly {
         }
         UserPrincipal user = user(file);
         return accessList(file).getAcl().stream()
-                .allMatch(entry -> entry.type() != AclEntryType.ALLOW || entry.principal().equals(user));
+                .allMatch(entry ->
+                        entry.type() != AclEntryType.ALLOW || entry.principal().equals(user));
     }
 
     private static boolean hasModes(Path path) {
@@ -82,7 +83,9 @@ final class OwnerOnly {
     /** Asks by name first, since what an elevated Burp creates is owned by the administrators and not the user. */
     private static UserPrincipal user(Path path) throws IOException {
         try {
-            return path.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(System.getProperty("user.name"));
+            return path.getFileSystem()
+                    .getUserPrincipalLookupService()
+                    .lookupPrincipalByName(System.getProperty("user.name"));
         } catch (UserPrincipalNotFoundException e) {
             return Files.getOwner(path);
         }

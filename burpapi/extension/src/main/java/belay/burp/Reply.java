@@ -55,7 +55,9 @@ final class Reply {
     }
 
     Reply target(HttpService service) {
-        return service == null ? this : text("host", service.host()).number("port", service.port()).flag("tls", service.secure());
+        return service == null
+                ? this
+                : text("host", service.host()).number("port", service.port()).flag("tls", service.secure());
     }
 
     /** Adds a request or response, unless it is null. */
@@ -72,7 +74,9 @@ final class Reply {
     }
 
     long memorySize() {
-        return fields.stream().mapToLong(field -> field.value().length + FIELD_OVERHEAD).sum();
+        return fields.stream()
+                .mapToLong(field -> field.value().length + FIELD_OVERHEAD)
+                .sum();
     }
 
     void writeTo(DataOutputStream out) throws IOException {

@@ -25,7 +25,8 @@ final class ReportPath {
             }
             return real;
         } catch (IOException | InvalidPathException e) {
-            throw CallFailure.refused("the report's folder does not exist; give one that does, inside your home folder");
+            throw CallFailure.refused(
+                    "the report's folder does not exist; give one that does, inside your home folder");
         }
     }
 }

@@ -50,10 +50,13 @@ final class ScannerCalls {
 
     void status(Call call, Answer answer) throws IOException, CallFailure {
         ScanTask task = task(call);
-        Reply status = new Reply("status").number("requests", task.requestCount()).number("errors", task.errorCount());
+        Reply status =
+                new Reply("status").number("requests", task.requestCount()).number("errors", task.errorCount());
         status.text("message", ifImplemented(task::statusMessage));
         if (task instanceof Audit audit) {
-            status.text("issues", ifImplemented(() -> Integer.toString(audit.issues().size())));
+            status.text(
+                    "issues",
+                    ifImplemented(() -> Integer.toString(audit.issues().size())));
         }
         answer.write(status);
     }
@@ -94,7 +97,8 @@ final class ScannerCalls {
     private ScanTask task(Call call) throws CallFailure {
         ScanTask task = tasks.get(call.text("task"));
         if (task == null) {
-            throw CallFailure.refused("belay has started no such task since the extension was loaded; look in Burp's Dashboard");
+            throw CallFailure.refused(
+                    "belay has started no such task since the extension was loaded; look in Burp's Dashboard");
         }
         return task;
     }

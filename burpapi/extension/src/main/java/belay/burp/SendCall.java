@@ -44,14 +44,16 @@ final class SendCall implements Calls.Handler {
         Reply sent = new Reply("sent");
         if (result != null) {
             HttpResponse response = result.hasResponse() ? result.response() : null;
-            log.attempt("reading a sent request", () -> addRequest(sent, call.bytes("request"), result, response, send));
+            log.attempt(
+                    "reading a sent request", () -> addRequest(sent, call.bytes("request"), result, response, send));
             sent.message("response", response);
         }
         answer.write(sent);
     }
 
     /** Of Burp's two accounts of the request, one that shows a change is the true one. */
-    private static void addRequest(Reply sent, byte[] asked, HttpRequestResponse result, HttpResponse response, SendWitness.Send send) {
+    private static void addRequest(
+            Reply sent, byte[] asked, HttpRequestResponse result, HttpResponse response, SendWitness.Send send) {
         Optional<byte[]> witnessed = response == null ? Optional.empty() : send.requestFor(response, asked);
         if (witnessed.isPresent() && !Arrays.equals(witnessed.get(), asked)) {
             sent.payload("request", ByteArray.byteArray(witnessed.get()));

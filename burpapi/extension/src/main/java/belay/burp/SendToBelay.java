@@ -33,7 +33,8 @@ final class SendToBelay implements ContextMenuItemsProvider {
         this.journal = journal;
         this.news = news;
         this.log = log;
-        this.copier = new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_QUEUED), work -> log.thread("selection", work));
+        this.copier = new ThreadPoolExecutor(
+                0, 1, 1, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_QUEUED), work -> log.thread("selection", work));
     }
 
     void registerMenuItem() {
@@ -42,8 +43,11 @@ final class SendToBelay implements ContextMenuItemsProvider {
 
     /** With no context named, the key works in editors and in every table that supports hot keys. */
     void registerHotKey() {
-        api.userInterface().registerHotKeyHandler(HotKey.hotKey(NAME, HOT_KEY),
-                event -> defer(selection(event.messageEditorRequestResponse(), event::selectedRequestResponses)));
+        api.userInterface()
+                .registerHotKeyHandler(
+                        HotKey.hotKey(NAME, HOT_KEY),
+                        event -> defer(
+                                selection(event.messageEditorRequestResponse(), event::selectedRequestResponses)));
     }
 
     void stop() {
@@ -52,7 +56,8 @@ final class SendToBelay implements ContextMenuItemsProvider {
 
     @Override
     public List<Component> provideMenuItems(ContextMenuEvent event) {
-        List<HttpRequestResponse> selection = selection(event.messageEditorRequestResponse(), event::selectedRequestResponses);
+        List<HttpRequestResponse> selection =
+                selection(event.messageEditorRequestResponse(), event::selectedRequestResponses);
         if (selection.isEmpty()) {
             return List.of();
         }
@@ -61,7 +66,8 @@ final class SendToBelay implements ContextMenuItemsProvider {
         return List.of(item);
     }
 
-    private static List<HttpRequestResponse> selection(Optional<MessageEditorHttpRequestResponse> editor, Supplier<List<HttpRequestResponse>> rows) {
+    private static List<HttpRequestResponse> selection(
+            Optional<MessageEditorHttpRequestResponse> editor, Supplier<List<HttpRequestResponse>> rows) {
         return editor.map(shown -> List.of(shown.requestResponse())).orElseGet(rows);
     }
 

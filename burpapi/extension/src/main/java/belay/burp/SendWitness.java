@@ -26,6 +26,7 @@ final class SendWitness {
 
     /** A send's own response is among the last before it returns, so older ones can go. */
     private static final int MAX_SEEN = 256;
+
     private static final long MAX_SEEN_BYTES = 4L << 20;
 
     private final List<Send> inFlight = new CopyOnWriteArrayList<>();
@@ -47,7 +48,8 @@ final class SendWitness {
         }
         HttpRequest request = response.initiatingRequest();
         Target target = Target.of(request.httpService());
-        List<Send> waiting = inFlight.stream().filter(send -> send.target.isSameAs(target)).toList();
+        List<Send> waiting =
+                inFlight.stream().filter(send -> send.target.isSameAs(target)).toList();
         if (!waiting.isEmpty()) {
             Seen seen = new Seen(request.toByteArray().getBytes(), digest(response));
             waiting.forEach(send -> send.add(seen));
@@ -56,7 +58,8 @@ final class SendWitness {
 
     private static byte[] digest(HttpResponse response) {
         try {
-            return MessageDigest.getInstance("SHA-256").digest(response.toByteArray().getBytes());
+            return MessageDigest.getInstance("SHA-256")
+                    .digest(response.toByteArray().getBytes());
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every Java has SHA-256", e);
         }
@@ -100,7 +103,9 @@ final class SendWitness {
         private static long differingLines(byte[] one, byte[] other) {
             Set<String> ones = lines(one);
             Set<String> others = lines(other);
-            return ones.size() + others.size() - 2 * ones.stream().filter(others::contains).count();
+            return ones.size()
+                    + others.size()
+                    - 2 * ones.stream().filter(others::contains).count();
         }
 
         private static Set<String> lines(byte[] message) {

@@ -18,7 +18,8 @@ final class SettingsCalls {
 
     void getOptions(Call call, Answer answer) {
         BurpSuite burp = api.burpSuite();
-        answer.done().text("text", call.flag("user") ? burp.exportUserOptionsAsJson() : burp.exportProjectOptionsAsJson());
+        answer.done()
+                .text("text", call.flag("user") ? burp.exportUserOptionsAsJson() : burp.exportProjectOptionsAsJson());
     }
 
     void setOptions(Call call, Answer answer) throws CallFailure {
@@ -38,8 +39,11 @@ final class SettingsCalls {
     }
 
     void taskEngine(Call call, Answer answer) {
-        api.burpSuite().taskExecutionEngine().setState(call.flag("on")
-                ? TaskExecutionEngine.TaskExecutionEngineState.RUNNING
-                : TaskExecutionEngine.TaskExecutionEngineState.PAUSED);
+        api.burpSuite()
+                .taskExecutionEngine()
+                .setState(
+                        call.flag("on")
+                                ? TaskExecutionEngine.TaskExecutionEngineState.RUNNING
+                                : TaskExecutionEngine.TaskExecutionEngineState.PAUSED);
     }
 }

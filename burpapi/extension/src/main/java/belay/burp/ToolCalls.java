@@ -32,7 +32,8 @@ final class ToolCalls {
     void intruder(Call call, Answer answer) throws CallFailure {
         HttpService service = call.target().service();
         byte[] request = call.required("request");
-        HttpRequestTemplate template = HttpRequestTemplate.httpRequestTemplate(ByteArray.byteArray(request), positions(call, request.length));
+        HttpRequestTemplate template =
+                HttpRequestTemplate.httpRequestTemplate(ByteArray.byteArray(request), positions(call, request.length));
         if (call.has("name")) {
             api.intruder().sendToIntruder(service, template, call.text("name"));
         } else {
@@ -41,7 +42,9 @@ final class ToolCalls {
     }
 
     void comparer(Call call, Answer answer) throws CallFailure {
-        api.comparer().sendToComparer(call.some("item").stream().map(ByteArray::byteArray).toArray(ByteArray[]::new));
+        api.comparer()
+                .sendToComparer(
+                        call.some("item").stream().map(ByteArray::byteArray).toArray(ByteArray[]::new));
     }
 
     void organizer(Call call, Answer answer) throws IOException, CallFailure {
@@ -61,7 +64,8 @@ final class ToolCalls {
     void ai(Call call, Answer answer) throws CallFailure {
         String prompt = call.requiredText("text");
         if (!api.ai().isEnabled()) {
-            throw CallFailure.refused("Burp's AI is off for belay; tick \"Use AI\" beside it in Burp's list of extensions");
+            throw CallFailure.refused(
+                    "Burp's AI is off for belay; tick \"Use AI\" beside it in Burp's list of extensions");
         }
         answer.done().text("text", api.ai().prompt().execute(prompt).content());
     }
@@ -77,7 +81,8 @@ final class ToolCalls {
             long start = starts.get(i);
             long end = ends.get(i);
             if (start < 0 || start > end || end > length) {
-                throw CallFailure.refused("a position is not inside the request; give offsets in bytes, the start first");
+                throw CallFailure.refused(
+                        "a position is not inside the request; give offsets in bytes, the start first");
             }
             positions.add(Range.range((int) start, (int) end));
         }

@@ -3,13 +3,14 @@ package belay.fake;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
+import javax.net.SocketFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.X509TrustManager;
 
 /** Trusts every server, as Burp does unless it is told otherwise. */
 final class AnyCertificate implements X509TrustManager {
-    static javax.net.SocketFactory sockets() throws IOException {
+    static SocketFactory sockets() throws IOException {
         try {
             SSLContext context = SSLContext.getInstance("TLS");
             context.init(null, new TrustManager[] {new AnyCertificate()}, null);

@@ -50,7 +50,8 @@ record Client(int port, String token) {
     }
 
     static Client of(String line) {
-        Matcher match = Pattern.compile("belay://([0-9a-f]{64})@127\\.0\\.0\\.1:(\\d+)").matcher(line);
+        Matcher match =
+                Pattern.compile("belay://([0-9a-f]{64})@127\\.0\\.0\\.1:(\\d+)").matcher(line);
         assertTrue(match.matches(), "the line has another form");
         return new Client(Integer.parseInt(match.group(2)), match.group(1));
     }
@@ -67,7 +68,11 @@ record Client(int port, String token) {
     }
 
     byte[] knock(byte[] nonce) {
-        return ByteBuffer.allocate(MAGIC.length + 2 * NONCE_BYTES).put(MAGIC).put(nonce).put(proof("knock", nonce)).array();
+        return ByteBuffer.allocate(MAGIC.length + 2 * NONCE_BYTES)
+                .put(MAGIC)
+                .put(nonce)
+                .put(proof("knock", nonce))
+                .array();
     }
 
     Session greet() throws IOException {

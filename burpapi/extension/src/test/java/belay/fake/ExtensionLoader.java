@@ -51,7 +51,8 @@ final class ExtensionLoader {
         try (JarFile file = new JarFile(jar.toFile())) {
             for (JarEntry entry : Collections.list(file.entries())) {
                 if (entry.getName().endsWith(".class")) {
-                    Class<?> type = Class.forName(entry.getName().replace(".class", "").replace('/', '.'), false, loader);
+                    Class<?> type =
+                            Class.forName(entry.getName().replace(".class", "").replace('/', '.'), false, loader);
                     if (BurpExtension.class.isAssignableFrom(type) && Modifier.isPublic(type.getModifiers())) {
                         return type.asSubclass(BurpExtension.class);
                     }

@@ -61,7 +61,9 @@ public final class FakeBurp {
 
     /** Takes the JAR, the project's file, and "community" for that edition. */
     public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
-        if (arguments.length < 2 || arguments.length > 3 || arguments.length == 3 && !"community".equals(arguments[2])) {
+        if (arguments.length < 2
+                || arguments.length > 3
+                || arguments.length == 3 && !"community".equals(arguments[2])) {
             System.err.println("usage: FakeBurp JAR PROJECT_FILE [community]");
             System.exit(2);
         }
@@ -77,7 +79,9 @@ public final class FakeBurp {
         burp.load();
         try (ServerSocket listener = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
             new Thread(() -> new ProxyListener(burp.proxy, parts.messages()).serve(listener), "fake-listener").start();
-            write(List.of(new WireRecord("ready").with("proxy", listener.getLocalPort()).with("project", project.id())));
+            write(List.of(new WireRecord("ready")
+                    .with("proxy", listener.getLocalPort())
+                    .with("project", project.id())));
             burp.obey(new DataInputStream(new BufferedInputStream(System.in, BUFFER_BYTES)));
         } catch (EOFException noMoreCommands) {
             System.exit(0);
@@ -90,7 +94,11 @@ public final class FakeBurp {
             List<WireRecord> answer = new ArrayList<>();
             try {
                 answer.add(run(command, answer));
-            } catch (IOException | ReflectiveOperationException | ExecutionException | InterruptedException | RuntimeException e) {
+            } catch (IOException
+                    | ReflectiveOperationException
+                    | ExecutionException
+                    | InterruptedException
+                    | RuntimeException e) {
                 answer.add(new WireRecord("failed").with("text", e));
             }
             write(answer);
@@ -109,7 +117,9 @@ public final class FakeBurp {
         switch (command.kind()) {
             case "row" -> done.with("id", proxy.add(command));
             case "respond" -> proxy.respond(command.integer("id"), command.bytes("response"));
-            case "annotate" -> project.change(command.has("notes") ? command : command.with("notes", "")).run();
+            case "annotate" ->
+                project.change(command.has("notes") ? command : command.with("notes", ""))
+                        .run();
             case "delete", "project" -> project.change(command).run();
             case "clear" -> {
                 proxy.settle();
@@ -147,8 +157,11 @@ public final class FakeBurp {
     }
 
     private void select(WireRecord command) throws ExecutionException, InterruptedException {
-        List<HttpRequestResponse> rows = command.texts("id").stream().map(id -> project.selected(Integer.parseInt(id))).toList();
-        Optional<HttpRequestResponse> edited = command.has("request") ? Optional.of(parts.messages().pair(command)) : Optional.empty();
+        List<HttpRequestResponse> rows = command.texts("id").stream()
+                .map(id -> project.selected(Integer.parseInt(id)))
+                .toList();
+        Optional<HttpRequestResponse> edited =
+                command.has("request") ? Optional.of(parts.messages().pair(command)) : Optional.empty();
         onEventThread(Executors.callable(() -> window.select(rows, edited, command.has("hotkey"))));
     }
 
@@ -159,7 +172,9 @@ public final class FakeBurp {
     }
 
     private void addStats(WireRecord done) {
-        done.with("calls", parts.strict().calls()).with("historyScans", proxy.scans()).with("bodyReads", project.bodyReads());
+        done.with("calls", parts.strict().calls())
+                .with("historyScans", proxy.scans())
+                .with("bodyReads", project.bodyReads());
         parts.recorder().violations().forEach(text -> done.with("violation", text));
         usage.addTo(done);
     }
@@ -174,19 +189,40 @@ public final class FakeBurp {
         Strict strict = parts.strict();
         Recorder recorder = parts.recorder();
         return strict.fake(MontoyaApi.class)
-                .gives("extension", strict.fake(Extension.class)
-                        .does("setName", given -> recorder.logged("name", given[0]))
-                        .answers("registerUnloadingHandler", parts.handlers().registering(ExtensionUnloadingHandler.class))
-                        .build())
-                .gives("logging", strict.fake(Logging.class)
-                        .does("logToOutput", given -> recorder.logged("output", given[0]))
-                        .does("logToError", given -> recorder.logged("error", Arrays.stream(given).map(String::valueOf).collect(Collectors.joining(" "))))
-                        .does("raiseInfoEvent", given -> recorder.logged("event", given[0]))
-                        .build())
-                .gives("project", strict.fake(Project.class).answers("id", none -> project.id()).gives("name", "Fake project").build())
-                .gives("scope", strict.fake(Scope.class)
-                        .answers("registerScopeChangeHandler", parts.handlers().registering(ScopeChangeHandler.class))
-                        .build())
+                .gives(
+                        "extension",
+                        strict.fake(Extension.class)
+                                .does("setName", given -> recorder.logged("name", given[0]))
+                                .answers(
+                                        "registerUnloadingHandler",
+                                        parts.handlers().registering(ExtensionUnloadingHandler.class))
+                                .build())
+                .gives(
+                        "logging",
+                        strict.fake(Logging.class)
+                                .does("logToOutput", given -> recorder.logged("output", given[0]))
+                                .does(
+                                        "logToError",
+                                        given -> recorder.logged(
+                                                "error",
+                                                Arrays.stream(given)
+                                                        .map(String::valueOf)
+                                                        .collect(Collectors.joining(" "))))
+                                .does("raiseInfoEvent", given -> recorder.logged("event", given[0]))
+                                .build())
+                .gives(
+                        "project",
+                        strict.fake(Project.class)
+                                .answers("id", none -> project.id())
+                                .gives("name", "Fake project")
+                                .build())
+                .gives(
+                        "scope",
+                        strict.fake(Scope.class)
+                                .answers(
+                                        "registerScopeChangeHandler",
+                                        parts.handlers().registering(ScopeChangeHandler.class))
+                                .build())
                 .gives("burpSuite", suite.build())
                 .gives("proxy", proxy.build())
                 .gives("http", http.build())

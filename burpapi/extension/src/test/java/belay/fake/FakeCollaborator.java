@@ -39,7 +39,8 @@ final class FakeCollaborator {
     }
 
     Collaborator build() {
-        return parts.strict().fake(Collaborator.class)
+        return parts.strict()
+                .fake(Collaborator.class)
                 .answers("createClient", none -> client(UUID.randomUUID().toString()))
                 .answers("restoreClient", given -> client(given[0].toString()))
                 .build();
@@ -51,26 +52,50 @@ final class FakeCollaborator {
                 .filter(known -> host.contains(known.id()))
                 .findAny()
                 .orElseThrow(() -> new IllegalArgumentException("no payload has that host"));
-        DnsDetails dns = parts.strict().fake(DnsDetails.class).gives("query", parts.messages().bytes(dnsQuery(host))).build();
-        payload.unread().add(interaction(payload, InteractionType.DNS).gives("dnsDetails", Optional.of(dns)).build());
+        DnsDetails dns = parts.strict()
+                .fake(DnsDetails.class)
+                .gives("query", parts.messages().bytes(dnsQuery(host)))
+                .build();
+        payload.unread()
+                .add(interaction(payload, InteractionType.DNS)
+                        .gives("dnsDetails", Optional.of(dns))
+                        .build());
 
         WireRecord pair = new WireRecord("pair")
                 .with("host", host)
                 .with("port", 80)
                 .with("request", "GET / HTTP/1.1\r\nHost: " + host + "\r\n\r\n")
                 .with("response", "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
-        HttpDetails http = parts.strict().fake(HttpDetails.class).gives("requestResponse", parts.messages().pair(pair)).build();
-        payload.unread().add(interaction(payload, InteractionType.HTTP).gives("httpDetails", Optional.of(http)).build());
+        HttpDetails http = parts.strict()
+                .fake(HttpDetails.class)
+                .gives("requestResponse", parts.messages().pair(pair))
+                .build();
+        payload.unread()
+                .add(interaction(payload, InteractionType.HTTP)
+                        .gives("httpDetails", Optional.of(http))
+                        .build());
 
         if (!conversation.isEmpty()) {
-            SmtpDetails smtp = parts.strict().fake(SmtpDetails.class).gives("conversation", conversation).build();
-            payload.unread().add(interaction(payload, InteractionType.SMTP).gives("smtpDetails", Optional.of(smtp)).build());
+            SmtpDetails smtp = parts.strict()
+                    .fake(SmtpDetails.class)
+                    .gives("conversation", conversation)
+                    .build();
+            payload.unread()
+                    .add(interaction(payload, InteractionType.SMTP)
+                            .gives("smtpDetails", Optional.of(smtp))
+                            .build());
         }
     }
 
     private CollaboratorClient client(String key) {
-        return parts.strict().fake(CollaboratorClient.class)
-                .gives("getSecretKey", parts.strict().fake(SecretKey.class).gives("toString", key).build())
+        return parts.strict()
+                .fake(CollaboratorClient.class)
+                .gives(
+                        "getSecretKey",
+                        parts.strict()
+                                .fake(SecretKey.class)
+                                .gives("toString", key)
+                                .build())
                 .answers("generatePayload", given -> generate(key, given))
                 .answers("getAllInteractions", none -> poll(key))
                 .build();
@@ -85,7 +110,10 @@ final class FakeCollaborator {
         options.forEach(option -> deed.with("option", option.name()));
         parts.recorder().did(deed);
         String host = options.contains(PayloadOption.WITHOUT_SERVER_LOCATION) ? id : id + SERVER;
-        return parts.strict().fake(CollaboratorPayload.class).gives("toString", host).build();
+        return parts.strict()
+                .fake(CollaboratorPayload.class)
+                .gives("toString", host)
+                .build();
     }
 
     private List<Interaction> poll(String key) {
@@ -99,8 +127,14 @@ final class FakeCollaborator {
     }
 
     private Strict.Builder<Interaction> interaction(Payload payload, InteractionType type) {
-        return parts.strict().fake(Interaction.class)
-                .gives("id", parts.strict().fake(InteractionId.class).gives("toString", payload.id()).build())
+        return parts.strict()
+                .fake(Interaction.class)
+                .gives(
+                        "id",
+                        parts.strict()
+                                .fake(InteractionId.class)
+                                .gives("toString", payload.id())
+                                .build())
                 .gives("type", type)
                 .gives("timeStamp", Messages.time(System.currentTimeMillis()))
                 .gives("clientIp", InetAddress.getLoopbackAddress())

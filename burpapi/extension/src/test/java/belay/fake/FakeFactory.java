@@ -79,10 +79,15 @@ final class FakeFactory {
     MontoyaObjectFactory build() {
         return strict.fake(MontoyaObjectFactory.class)
                 .answers("byteArray", given -> messages.bytes(bytes(given[0])))
-                .answers("httpService", given -> messages.service((String) given[0], (int) given[1], (boolean) given[2]))
+                .answers(
+                        "httpService", given -> messages.service((String) given[0], (int) given[1], (boolean) given[2]))
                 .answers("httpRequest", given -> messages.request((HttpService) given[0], bytes(given[1])))
                 .answers("httpResponse", given -> messages.response(bytes(given[0])))
-                .answers("httpRequestResponse", given -> messages.pair(HttpRequestResponse.class, (HttpRequest) given[0], (HttpResponse) given[1]).build())
+                .answers(
+                        "httpRequestResponse",
+                        given -> messages.pair(
+                                        HttpRequestResponse.class, (HttpRequest) given[0], (HttpResponse) given[1])
+                                .build())
                 .gives("requestOptions", new Options(HttpMode.AUTO, RedirectionMode.ALWAYS, 0))
                 .answers("auditConfiguration", given -> new Configuration((BuiltInAuditConfiguration) given[0]))
                 .answers("crawlConfiguration", given -> (CrawlConfiguration) () -> List.of((String[]) given[0]))
@@ -93,13 +98,22 @@ final class FakeFactory {
                 .answers("hotkey", holding(HotKey.class, "name", "hotkey"))
                 .answers("requestResult", holding(RequestToBeSentAction.class, "request"))
                 .answers("responseResult", holding(ResponseReceivedAction.class, "response"))
-                .answers("requestInitialInterceptResultFollowUserRules", holding(ProxyRequestReceivedAction.class, "request"))
-                .answers("requestFinalInterceptResultContinueWith", holding(ProxyRequestToBeSentAction.class, "request"))
-                .answers("responseInitialInterceptResultFollowUserRules", holding(ProxyResponseReceivedAction.class, "response"))
-                .answers("responseFinalInterceptResultContinueWith", holding(ProxyResponseToBeSentAction.class, "response"))
+                .answers(
+                        "requestInitialInterceptResultFollowUserRules",
+                        holding(ProxyRequestReceivedAction.class, "request"))
+                .answers(
+                        "requestFinalInterceptResultContinueWith", holding(ProxyRequestToBeSentAction.class, "request"))
+                .answers(
+                        "responseInitialInterceptResultFollowUserRules",
+                        holding(ProxyResponseReceivedAction.class, "response"))
+                .answers(
+                        "responseFinalInterceptResultContinueWith",
+                        holding(ProxyResponseToBeSentAction.class, "response"))
                 .answers("followUserRulesInitialProxyTextMessage", holding(TextMessageReceivedAction.class, "payload"))
                 .answers("continueWithFinalProxyTextMessage", holding(TextMessageToBeSentAction.class, "payload"))
-                .answers("followUserRulesInitialProxyBinaryMessage", holding(BinaryMessageReceivedAction.class, "payload"))
+                .answers(
+                        "followUserRulesInitialProxyBinaryMessage",
+                        holding(BinaryMessageReceivedAction.class, "payload"))
                 .answers("continueWithFinalProxyBinaryMessage", holding(BinaryMessageToBeSentAction.class, "payload"))
                 .build();
     }
@@ -109,7 +123,8 @@ final class FakeFactory {
         List<String> names = List.of(getters);
         return given -> given.length != getters.length
                 ? Strict.UNFAKED
-                : strict.fake(type, (method, none) -> names.contains(method) ? given[names.indexOf(method)] : Strict.UNFAKED);
+                : strict.fake(
+                        type, (method, none) -> names.contains(method) ? given[names.indexOf(method)] : Strict.UNFAKED);
     }
 
     private Object issue(Object[] given) {

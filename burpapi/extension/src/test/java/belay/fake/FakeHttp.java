@@ -35,11 +35,14 @@ final class FakeHttp {
     }
 
     Http build() {
-        return parts.strict().fake(Http.class)
+        return parts.strict()
+                .fake(Http.class)
                 .answers("registerHttpHandler", parts.handlers().registering(HttpHandler.class))
-                .answers("sendRequest", given -> given.length == 2 && given[1] instanceof FakeFactory.Options options
-                        ? send((HttpRequest) given[0], options)
-                        : Strict.UNFAKED)
+                .answers(
+                        "sendRequest",
+                        given -> given.length == 2 && given[1] instanceof FakeFactory.Options options
+                                ? send((HttpRequest) given[0], options)
+                                : Strict.UNFAKED)
                 .build();
     }
 
@@ -57,23 +60,39 @@ final class FakeHttp {
     }
 
     void requestLeaves(ToolType tool, HttpRequest request) {
-        HttpRequestToBeSent leaving = parts.messages().request(HttpRequestToBeSent.class, request.httpService(), request.toByteArray().getBytes(),
-                Map.of("toolSource", source(tool), "messageId", messageIds.incrementAndGet()));
+        HttpRequestToBeSent leaving = parts.messages()
+                .request(
+                        HttpRequestToBeSent.class,
+                        request.httpService(),
+                        request.toByteArray().getBytes(),
+                        Map.of("toolSource", source(tool), "messageId", messageIds.incrementAndGet()));
         for (HttpHandler handler : parts.handlers().of(HttpHandler.class)) {
-            parts.requireUnchanged(leaving, handler.handleHttpRequestToBeSent(leaving).request());
+            parts.requireUnchanged(
+                    leaving, handler.handleHttpRequestToBeSent(leaving).request());
         }
     }
 
     void responseArrives(ToolType tool, HttpRequest request, byte[] bytes, String notes) {
-        HttpResponseReceived response = parts.messages().response(HttpResponseReceived.class, bytes,
-                Map.of("toolSource", source(tool), "initiatingRequest", request, "annotations", parts.messages().notes(notes)));
+        HttpResponseReceived response = parts.messages()
+                .response(
+                        HttpResponseReceived.class,
+                        bytes,
+                        Map.of(
+                                "toolSource",
+                                source(tool),
+                                "initiatingRequest",
+                                request,
+                                "annotations",
+                                parts.messages().notes(notes)));
         for (HttpHandler handler : parts.handlers().of(HttpHandler.class)) {
-            parts.requireUnchanged(response, handler.handleHttpResponseReceived(response).response());
+            parts.requireUnchanged(
+                    response, handler.handleHttpResponseReceived(response).response());
         }
     }
 
     private ToolSource source(ToolType tool) {
-        return parts.strict().fake(ToolSource.class, (method, none) -> "toolType".equals(method) ? tool : Strict.UNFAKED);
+        return parts.strict()
+                .fake(ToolSource.class, (method, none) -> "toolType".equals(method) ? tool : Strict.UNFAKED);
     }
 
     /** Returns null if the target cannot be reached, and a pair without a response if it does not answer. */
@@ -86,20 +105,25 @@ final class FakeHttp {
         WireRecord applied = rule;
         HttpRequest leaving = asked;
         if (applied.has("header")) {
-            byte[] changed = Http1.withHeader(asked.toByteArray().getBytes(), applied.text("header"), applied.text("value"));
+            byte[] changed =
+                    Http1.withHeader(asked.toByteArray().getBytes(), applied.text("header"), applied.text("value"));
             leaving = parts.messages().request(asked.httpService(), changed);
         }
         try {
             Optional<byte[]> response = exchange(leaving, options);
             Optional<String> location = response.map(Http1::head)
-                    .filter(head -> options.redirects() != RedirectionMode.NEVER && REDIRECT.matcher(head).lookingAt())
+                    .filter(head -> options.redirects() != RedirectionMode.NEVER
+                            && REDIRECT.matcher(head).lookingAt())
                     .flatMap(head -> Http1.header(head, "Location"));
             if (location.isPresent()) {
-                String next = "GET " + location.get() + " HTTP/1.1\r\nHost: " + asked.httpService().host() + "\r\n\r\n";
+                String next = "GET " + location.get() + " HTTP/1.1\r\nHost: "
+                        + asked.httpService().host() + "\r\n\r\n";
                 response = exchange(parts.messages().request(asked.httpService(), next.getBytes(ISO_8859_1)), options);
             }
             HttpResponse received = response.map(parts.messages()::response).orElse(null);
-            return parts.messages().pair(HttpRequestResponse.class, applied.has("hidden") ? asked : leaving, received).build();
+            return parts.messages()
+                    .pair(HttpRequestResponse.class, applied.has("hidden") ? asked : leaving, received)
+                    .build();
         } catch (IOException unreachable) {
             return null;
         }
@@ -109,13 +133,16 @@ final class FakeHttp {
     private Optional<byte[]> exchange(HttpRequest request, FakeFactory.Options options) throws IOException {
         onAnotherThread(() -> requestLeaves(ToolType.EXTENSIONS, request));
         try (Socket socket = Http1.connect(request.httpService())) {
-            Optional<byte[]> response = Http1.exchange(socket, request.toByteArray().getBytes(), options.timeout());
-            response.ifPresent(bytes -> onAnotherThread(() -> responseArrives(ToolType.EXTENSIONS, request, bytes, "")));
+            Optional<byte[]> response =
+                    Http1.exchange(socket, request.toByteArray().getBytes(), options.timeout());
+            response.ifPresent(
+                    bytes -> onAnotherThread(() -> responseArrives(ToolType.EXTENSIONS, request, bytes, "")));
             return response;
         }
     }
 
     private static void onAnotherThread(Runnable work) {
-        CompletableFuture.runAsync(work, task -> new Thread(task, "fake-handler").start()).join();
+        CompletableFuture.runAsync(work, task -> new Thread(task, "fake-handler").start())
+                .join();
     }
 }

@@ -19,7 +19,8 @@ import java.util.function.Function;
 
 /** What a project holds. Each change is written to its file at once, and may be shown to the extension later. */
 final class FakeProject {
-    private static final String NO_SCOPE = "{\"target\":{\"scope\":{\"advanced_mode\":false,\"exclude\":[],\"include\":[]}}}";
+    private static final String NO_SCOPE =
+            "{\"target\":{\"scope\":{\"advanced_mode\":false,\"exclude\":[],\"include\":[]}}}";
     private static final int SKIP_EVERY = 7;
 
     private final Map<Integer, Row> rows = new HashMap<>();
@@ -47,7 +48,8 @@ final class FakeProject {
         FakeProject project = new FakeProject(ProjectFile.open(path), strict, messages);
         project.file.replay(stored -> project.apply(stored).run());
         if (project.id().isEmpty()) {
-            project.change(new WireRecord("project").with("id", UUID.randomUUID())).run();
+            project.change(new WireRecord("project").with("id", UUID.randomUUID()))
+                    .run();
         }
         return project;
     }
@@ -121,10 +123,11 @@ final class FakeProject {
         switch (change.kind()) {
             case "project" -> id = change.text("id");
             case "scope" -> scope = change.text("text");
-            case "delete" -> change.texts("id").stream().map(Integer::valueOf).forEach(gone -> {
-                rows.remove(gone);
-                shown.remove(gone);
-            });
+            case "delete" ->
+                change.texts("id").stream().map(Integer::valueOf).forEach(gone -> {
+                    rows.remove(gone);
+                    shown.remove(gone);
+                });
             case "clear" -> {
                 rows.clear();
                 shown.clear();
@@ -161,7 +164,8 @@ final class FakeProject {
         boolean edited = messageId % 2 == 0;
         ProjectFile.Span payload = stored.span("payload");
         HttpRequest upgrade = upgrades.computeIfAbsent(
-                message.integer("socket"), first -> messages.request(messages.service(message), message.bytes("upgrade")));
+                message.integer("socket"),
+                first -> messages.request(messages.service(message), message.bytes("upgrade")));
         lastMessage = Math.max(lastMessage, messageId);
         ProxyWebSocketMessage fake = strict.fake(ProxyWebSocketMessage.class)
                 .gives("id", messageId)

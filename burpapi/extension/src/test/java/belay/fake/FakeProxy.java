@@ -54,13 +54,20 @@ final class FakeProxy {
     }
 
     Proxy build() {
-        return parts.strict().fake(Proxy.class)
+        return parts.strict()
+                .fake(Proxy.class)
                 .answers("history", given -> scan(project.history(), ((ProxyHistoryFilter) given[0])::matches))
-                .answers("webSocketHistory", given -> scan(project.socketHistory(), ((ProxyWebSocketHistoryFilter) given[0])::matches))
+                .answers(
+                        "webSocketHistory",
+                        given -> scan(project.socketHistory(), ((ProxyWebSocketHistoryFilter) given[0])::matches))
                 .answers("registerRequestHandler", parts.handlers().registering(ProxyRequestHandler.class))
                 .answers("registerResponseHandler", parts.handlers().registering(ProxyResponseHandler.class))
-                .answers("registerWebSocketCreationHandler", parts.handlers().registering(ProxyWebSocketCreationHandler.class))
-                .does("enableIntercept", none -> parts.recorder().did(Recorder.deed("intercept").with("on", true)))
+                .answers(
+                        "registerWebSocketCreationHandler",
+                        parts.handlers().registering(ProxyWebSocketCreationHandler.class))
+                .does(
+                        "enableIntercept",
+                        none -> parts.recorder().did(Recorder.deed("intercept").with("on", true)))
                 .does("disableIntercept", none -> parts.recorder().did(Recorder.deed("intercept")))
                 .build();
     }
@@ -78,11 +85,17 @@ final class FakeProxy {
             return id;
         }
         HttpService service = parts.messages().service(pair);
-        InterceptedRequest request = parts.messages().request(
-                InterceptedRequest.class, service, pair.bytes("request"), Map.of("messageId", messageIds.incrementAndGet()));
+        InterceptedRequest request = parts.messages()
+                .request(
+                        InterceptedRequest.class,
+                        service,
+                        pair.bytes("request"),
+                        Map.of("messageId", messageIds.incrementAndGet()));
         for (ProxyRequestHandler handler : parts.handlers().of(ProxyRequestHandler.class)) {
-            parts.requireUnchanged(request, handler.handleRequestReceived(request).request());
-            parts.requireUnchanged(request, handler.handleRequestToBeSent(request).request());
+            parts.requireUnchanged(
+                    request, handler.handleRequestReceived(request).request());
+            parts.requireUnchanged(
+                    request, handler.handleRequestToBeSent(request).request());
         }
         http.requestLeaves(ToolType.PROXY, request);
         if (pair.has("response")) {
@@ -102,7 +115,8 @@ final class FakeProxy {
     int addMessage(WireRecord message) {
         Direction direction = Direction.valueOf(message.text("direction"));
         int id = project.nextMessageId();
-        Runnable show = project.change(numbered("socket", id, message).withFrom(message, "socket", "direction", "payload", "upgrade"));
+        Runnable show = project.change(
+                numbered("socket", id, message).withFrom(message, "socket", "direction", "payload", "upgrade"));
         for (ProxyMessageHandler handler : sockets.computeIfAbsent(message.integer("socket"), first -> openSocket())) {
             pass(handler, direction, message.bytes("payload"));
         }
@@ -132,20 +146,29 @@ final class FakeProxy {
 
     private void responseArrives(HttpRequest request, byte[] bytes) {
         http.responseArrives(ToolType.PROXY, request, bytes, "");
-        InterceptedResponse response = parts.messages().response(InterceptedResponse.class, bytes, Map.of("messageId", messageIds.get()));
+        InterceptedResponse response =
+                parts.messages().response(InterceptedResponse.class, bytes, Map.of("messageId", messageIds.get()));
         for (ProxyResponseHandler handler : parts.handlers().of(ProxyResponseHandler.class)) {
-            parts.requireUnchanged(response, handler.handleResponseReceived(response).response());
-            parts.requireUnchanged(response, handler.handleResponseToBeSent(response).response());
+            parts.requireUnchanged(
+                    response, handler.handleResponseReceived(response).response());
+            parts.requireUnchanged(
+                    response, handler.handleResponseToBeSent(response).response());
         }
     }
 
     private List<ProxyMessageHandler> openSocket() {
         List<ProxyMessageHandler> registered = new ArrayList<>();
-        ProxyWebSocket socket = parts.strict().fake(ProxyWebSocket.class)
+        ProxyWebSocket socket = parts.strict()
+                .fake(ProxyWebSocket.class)
                 .does("registerProxyMessageHandler", given -> registered.add((ProxyMessageHandler) given[0]))
                 .build();
-        ProxyWebSocketCreation creation = parts.strict().fake(ProxyWebSocketCreation.class).gives("proxyWebSocket", socket).build();
-        parts.handlers().of(ProxyWebSocketCreationHandler.class).forEach(handler -> handler.handleWebSocketCreation(creation));
+        ProxyWebSocketCreation creation = parts.strict()
+                .fake(ProxyWebSocketCreation.class)
+                .gives("proxyWebSocket", socket)
+                .build();
+        parts.handlers()
+                .of(ProxyWebSocketCreationHandler.class)
+                .forEach(handler -> handler.handleWebSocketCreation(creation));
         return registered;
     }
 
@@ -153,14 +176,26 @@ final class FakeProxy {
     private void pass(ProxyMessageHandler handler, Direction direction, byte[] payload) {
         String text = new String(payload, UTF_8);
         if (Arrays.equals(text.getBytes(UTF_8), payload)) {
-            InterceptedTextMessage message = parts.strict().fake(InterceptedTextMessage.class).gives("payload", text).gives("direction", direction).build();
-            parts.requireUnchanged(text, handler.handleTextMessageReceived(message).payload());
-            parts.requireUnchanged(text, handler.handleTextMessageToBeSent(message).payload());
+            InterceptedTextMessage message = parts.strict()
+                    .fake(InterceptedTextMessage.class)
+                    .gives("payload", text)
+                    .gives("direction", direction)
+                    .build();
+            parts.requireUnchanged(
+                    text, handler.handleTextMessageReceived(message).payload());
+            parts.requireUnchanged(
+                    text, handler.handleTextMessageToBeSent(message).payload());
         } else {
             ByteArray bytes = parts.messages().bytes(payload);
-            InterceptedBinaryMessage message = parts.strict().fake(InterceptedBinaryMessage.class).gives("payload", bytes).gives("direction", direction).build();
-            parts.requireUnchanged(bytes, handler.handleBinaryMessageReceived(message).payload());
-            parts.requireUnchanged(bytes, handler.handleBinaryMessageToBeSent(message).payload());
+            InterceptedBinaryMessage message = parts.strict()
+                    .fake(InterceptedBinaryMessage.class)
+                    .gives("payload", bytes)
+                    .gives("direction", direction)
+                    .build();
+            parts.requireUnchanged(
+                    bytes, handler.handleBinaryMessageReceived(message).payload());
+            parts.requireUnchanged(
+                    bytes, handler.handleBinaryMessageToBeSent(message).payload());
         }
     }
 

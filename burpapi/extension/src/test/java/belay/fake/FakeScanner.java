@@ -29,19 +29,23 @@ final class FakeScanner {
     }
 
     void addIssue(WireRecord issue) {
-        issues.add(parts.strict().fake(AuditIssue.class)
+        issues.add(parts.strict()
+                .fake(AuditIssue.class)
                 .gives("name", issue.text("name"))
                 .gives("severity", AuditIssueSeverity.valueOf(issue.text("severity")))
                 .gives("confidence", AuditIssueConfidence.valueOf(issue.text("confidence")))
                 .gives("baseUrl", issue.text("url"))
                 .gives("detail", issue.has("detail") ? issue.text("detail") : null)
                 .gives("remediation", issue.has("remediation") ? issue.text("remediation") : null)
-                .gives("requestResponses", issue.has("request") ? List.of(parts.messages().pair(issue)) : List.of())
+                .gives(
+                        "requestResponses",
+                        issue.has("request") ? List.of(parts.messages().pair(issue)) : List.of())
                 .build());
     }
 
     SiteMap siteMap() {
-        return parts.strict().fake(SiteMap.class)
+        return parts.strict()
+                .fake(SiteMap.class)
                 .answers("issues", none -> {
                     if (!parts.professional()) {
                         throw new IllegalStateException("Community has no issues");
@@ -53,7 +57,8 @@ final class FakeScanner {
     }
 
     Scanner scanner() {
-        return parts.strict().fake(Scanner.class)
+        return parts.strict()
+                .fake(Scanner.class)
                 .answers("startAudit", given -> audit((FakeFactory.Configuration) given[0]))
                 .answers("startCrawl", given -> crawl((CrawlConfiguration) given[0]))
                 .does("generateReport", given -> report((List<?>) given[0], (ReportFormat) given[1], (Path) given[2]))
@@ -72,14 +77,18 @@ final class FakeScanner {
                 .with("typicalSeverity", issue.definition().typicalSeverity().name())
                 .with("confidence", issue.confidence().name());
         for (HttpRequestResponse pair : issue.requestResponses()) {
-            deed.withRequest(pair.request()).with("response", pair.hasResponse() ? pair.response().toByteArray().getBytes() : null);
+            deed.withRequest(pair.request())
+                    .with(
+                            "response",
+                            pair.hasResponse() ? pair.response().toByteArray().getBytes() : null);
         }
         issues.add(issue);
         parts.recorder().did(deed);
     }
 
     private Audit audit(FakeFactory.Configuration configuration) {
-        WireRecord deed = Recorder.deed("audit").with("configuration", configuration.builtIn().name());
+        WireRecord deed = Recorder.deed("audit")
+                .with("configuration", configuration.builtIn().name());
         parts.recorder().did(deed);
         return task(Audit.class)
                 .does("addRequest", given -> {
@@ -108,7 +117,10 @@ final class FakeScanner {
     }
 
     private <T extends ScanTask> Strict.Builder<T> task(Class<T> type) {
-        return parts.strict().fake(type).gives("errorCount", 0).does("delete", none -> parts.recorder().did(Recorder.deed("task_delete")));
+        return parts.strict()
+                .fake(type)
+                .gives("errorCount", 0)
+                .does("delete", none -> parts.recorder().did(Recorder.deed("task_delete")));
     }
 
     private void report(List<?> reported, ReportFormat format, Path path) {
@@ -117,6 +129,10 @@ final class FakeScanner {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        parts.recorder().did(Recorder.deed("report").with("format", format.name()).with("path", path).with("issues", reported.size()));
+        parts.recorder()
+                .did(Recorder.deed("report")
+                        .with("format", format.name())
+                        .with("path", path)
+                        .with("issues", reported.size()));
     }
 }

@@ -20,15 +20,26 @@ final class FakeSuite {
     }
 
     BurpSuite build() {
-        Version version = parts.strict().fake(Version.class)
-                .gives("edition", parts.professional() ? BurpSuiteEdition.PROFESSIONAL : BurpSuiteEdition.COMMUNITY_EDITION)
-                .gives("toString", "Burp Suite " + (parts.professional() ? "Professional" : "Community Edition") + " 2025.12 (fake)")
+        Version version = parts.strict()
+                .fake(Version.class)
+                .gives(
+                        "edition",
+                        parts.professional() ? BurpSuiteEdition.PROFESSIONAL : BurpSuiteEdition.COMMUNITY_EDITION)
+                .gives(
+                        "toString",
+                        "Burp Suite " + (parts.professional() ? "Professional" : "Community Edition")
+                                + " 2025.12 (fake)")
                 .build();
-        TaskExecutionEngine engine = parts.strict().fake(TaskExecutionEngine.class)
-                .does("setState", given -> parts.recorder().did(
-                        Recorder.deed("task_engine").with("on", given[0] == TaskExecutionEngine.TaskExecutionEngineState.RUNNING)))
+        TaskExecutionEngine engine = parts.strict()
+                .fake(TaskExecutionEngine.class)
+                .does(
+                        "setState",
+                        given -> parts.recorder()
+                                .did(Recorder.deed("task_engine")
+                                        .with("on", given[0] == TaskExecutionEngine.TaskExecutionEngineState.RUNNING)))
                 .build();
-        return parts.strict().fake(BurpSuite.class)
+        return parts.strict()
+                .fake(BurpSuite.class)
                 .gives("version", version)
                 .gives("taskExecutionEngine", engine)
                 .answers("exportProjectOptionsAsJson", given -> projectOptions(List.of((String[]) given[0])))

@@ -28,7 +28,8 @@ final class FakeTools {
     }
 
     void organize(WireRecord pair) {
-        organized.add(parts.messages().pair(OrganizerItem.class, pair)
+        organized.add(parts.messages()
+                .pair(OrganizerItem.class, pair)
                 .gives("id", organized.size() + 1)
                 .gives("status", OrganizerItemStatus.NEW)
                 .build());
@@ -39,18 +40,29 @@ final class FakeTools {
     }
 
     Organizer organizer() {
-        return parts.strict().fake(Organizer.class).answers("items", none -> List.copyOf(organized)).build();
+        return parts.strict()
+                .fake(Organizer.class)
+                .answers("items", none -> List.copyOf(organized))
+                .build();
     }
 
     Repeater repeater() {
-        return parts.strict().fake(Repeater.class)
-                .does("sendToRepeater", given -> parts.recorder().did(
-                        Recorder.deed("repeater").withRequest((HttpRequest) given[0]).with("name", given.length > 1 ? given[1] : null)))
+        return parts.strict()
+                .fake(Repeater.class)
+                .does(
+                        "sendToRepeater",
+                        given -> parts.recorder()
+                                .did(Recorder.deed("repeater")
+                                        .withRequest((HttpRequest) given[0])
+                                        .with("name", given.length > 1 ? given[1] : null)))
                 .build();
     }
 
     Intruder intruder() {
-        return parts.strict().fake(Intruder.class).does("sendToIntruder", this::stageAttack).build();
+        return parts.strict()
+                .fake(Intruder.class)
+                .does("sendToIntruder", this::stageAttack)
+                .build();
     }
 
     Comparer comparer() {
@@ -62,8 +74,15 @@ final class FakeTools {
     }
 
     Ai ai() {
-        Prompt prompt = parts.strict().fake(Prompt.class).answers("execute", given -> answer((String[]) given[0])).build();
-        return parts.strict().fake(Ai.class).answers("isEnabled", none -> aiEnabled).gives("prompt", prompt).build();
+        Prompt prompt = parts.strict()
+                .fake(Prompt.class)
+                .answers("execute", given -> answer((String[]) given[0]))
+                .build();
+        return parts.strict()
+                .fake(Ai.class)
+                .answers("isEnabled", none -> aiEnabled)
+                .gives("prompt", prompt)
+                .build();
     }
 
     private void stageAttack(Object[] given) {

@@ -19,6 +19,7 @@ import java.awt.KeyboardFocusManager;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.lang.reflect.Constructor;
 import java.util.List;
 import java.util.Optional;
 import javax.imageio.ImageIO;
@@ -41,18 +42,28 @@ final class FakeWindow {
     }
 
     UserInterface build() {
-        return parts.strict().fake(UserInterface.class)
-                .answers("registerContextMenuItemsProvider", parts.handlers().registering(ContextMenuItemsProvider.class))
+        return parts.strict()
+                .fake(UserInterface.class)
+                .answers(
+                        "registerContextMenuItemsProvider",
+                        parts.handlers().registering(ContextMenuItemsProvider.class))
                 .answers("registerHotKeyHandler", parts.handlers().registering(HotKeyHandler.class))
                 .answers("registerSettingsPanel", parts.handlers().registering(SettingsPanel.class))
-                .gives("swingUtils", parts.strict().fake(SwingUtils.class).gives("suiteFrame", frame).build())
+                .gives(
+                        "swingUtils",
+                        parts.strict()
+                                .fake(SwingUtils.class)
+                                .gives("suiteFrame", frame)
+                                .build())
                 .build();
     }
 
     /** Picks "Send to belay" for rows of a table, or for what an editor shows. It must run on the event thread. */
     void select(List<HttpRequestResponse> rows, Optional<HttpRequestResponse> edited, boolean hotKey) {
-        Optional<MessageEditorHttpRequestResponse> editor = edited.map(
-                pair -> parts.strict().fake(MessageEditorHttpRequestResponse.class).gives("requestResponse", pair).build());
+        Optional<MessageEditorHttpRequestResponse> editor = edited.map(pair -> parts.strict()
+                .fake(MessageEditorHttpRequestResponse.class)
+                .gives("requestResponse", pair)
+                .build());
         if (hotKey) {
             only(HotKeyHandler.class).handle(event(HotKeyEvent.class, rows, editor));
             return;
@@ -67,7 +78,8 @@ final class FakeWindow {
 
     /** Gives a text area the focus. It must run on the event thread. */
     void focusEditor(WireRecord command) {
-        JTextArea editor = new Editor(new String(command.bytes("text"), ISO_8859_1), command.has("outside") ? null : frame, parts.recorder());
+        JTextArea editor = new Editor(
+                new String(command.bytes("text"), ISO_8859_1), command.has("outside") ? null : frame, parts.recorder());
         editor.setEditable(!command.has("readOnly"));
         KeyboardFocusManager.setCurrentKeyboardFocusManager(new DefaultKeyboardFocusManager() {
             @Override
@@ -111,8 +123,13 @@ final class FakeWindow {
         return registered.get(0);
     }
 
-    private <T> T event(Class<T> type, List<HttpRequestResponse> rows, Optional<MessageEditorHttpRequestResponse> editor) {
-        return parts.strict().fake(type).gives("selectedRequestResponses", rows).gives("messageEditorRequestResponse", editor).build();
+    private <T> T event(
+            Class<T> type, List<HttpRequestResponse> rows, Optional<MessageEditorHttpRequestResponse> editor) {
+        return parts.strict()
+                .fake(type)
+                .gives("selectedRequestResponses", rows)
+                .gives("messageEditorRequestResponse", editor)
+                .build();
     }
 
     /** A frame's constructor needs a screen, so this makes one without it, as mocking libraries do. */
@@ -120,9 +137,9 @@ final class FakeWindow {
         try {
             Class<?> type = Class.forName("sun.reflect.ReflectionFactory");
             Object factory = type.getMethod("getReflectionFactory").invoke(null);
-            Object constructor = type.getMethod("newConstructorForSerialization", Class.class, java.lang.reflect.Constructor.class)
+            Object constructor = type.getMethod("newConstructorForSerialization", Class.class, Constructor.class)
                     .invoke(factory, Frame.class, Object.class.getConstructor());
-            return (Frame) ((java.lang.reflect.Constructor<?>) constructor).newInstance();
+            return (Frame) ((Constructor<?>) constructor).newInstance();
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }
@@ -133,12 +150,12 @@ final class FakeWindow {
         private static final long serialVersionUID = 1;
 
         private final Frame frame;
-        private final transient Optional<Recorder> recorder;
+        private final transient Recorder recorder;
 
         Editor(String text, Frame frame, Recorder recorder) {
             super.setText(text);
             this.frame = frame;
-            this.recorder = Optional.of(recorder);
+            this.recorder = recorder;
         }
 
         @Override
@@ -148,15 +165,15 @@ final class FakeWindow {
 
         @Override
         public String getText() {
-            recorder.get().require(SwingUtilities.isEventDispatchThread(), "an editor was read off the event thread");
+            recorder.require(SwingUtilities.isEventDispatchThread(), "an editor was read off the event thread");
             return super.getText();
         }
 
         @Override
         public void setText(String text) {
-            recorder.get().require(SwingUtilities.isEventDispatchThread(), "an editor was changed off the event thread");
+            recorder.require(SwingUtilities.isEventDispatchThread(), "an editor was changed off the event thread");
             super.setText(text);
-            recorder.get().did(Recorder.deed("editor_set").with("text", Messages.truncated(text)));
+            recorder.did(Recorder.deed("editor_set").with("text", Messages.truncated(text)));
         }
     }
 }

@@ -36,7 +36,9 @@ final class Http1 {
         if (!address.isLoopbackAddress()) {
             throw new ConnectException("the fake reaches only loopback");
         }
-        return target.secure() ? AnyCertificate.sockets().createSocket(address, target.port()) : new Socket(address, target.port());
+        return target.secure()
+                ? AnyCertificate.sockets().createSocket(address, target.port())
+                : new Socket(address, target.port());
     }
 
     /** Sends a request, and returns its final response. It is empty if the server hung up or took too long. */
@@ -83,8 +85,11 @@ final class Http1 {
     }
 
     static boolean endsAtClose(String responseHead) {
-        return header(responseHead, "Content-Length").isEmpty() && header(responseHead, "Transfer-Encoding").isEmpty()
-                || header(responseHead, "Connection").filter("close"::equalsIgnoreCase).isPresent();
+        return header(responseHead, "Content-Length").isEmpty()
+                        && header(responseHead, "Transfer-Encoding").isEmpty()
+                || header(responseHead, "Connection")
+                        .filter("close"::equalsIgnoreCase)
+                        .isPresent();
     }
 
     static String head(byte[] message) {
@@ -107,7 +112,9 @@ final class Http1 {
         String head = head(message);
         String line = name + ": " + new String(value.getBytes(UTF_8), ISO_8859_1) + "\r\n";
         Matcher old = headerLine(name).matcher(head);
-        String changed = old.find() ? old.replaceFirst(Matcher.quoteReplacement(line)) : head.stripTrailing() + "\r\n" + line + "\r\n";
+        String changed = old.find()
+                ? old.replaceFirst(Matcher.quoteReplacement(line))
+                : head.stripTrailing() + "\r\n" + line + "\r\n";
         return (changed + new String(message, ISO_8859_1).substring(head.length())).getBytes(ISO_8859_1);
     }
 

@@ -67,7 +67,8 @@ final class Messages {
     }
 
     Annotations notes(String notes) {
-        return strict.fake(Annotations.class, (method, arguments) -> "notes".equals(method) ? emptyAsNull(notes) : Strict.UNFAKED);
+        return strict.fake(
+                Annotations.class, (method, arguments) -> "notes".equals(method) ? emptyAsNull(notes) : Strict.UNFAKED);
     }
 
     HttpRequest request(HttpService service, byte[] bytes) {
@@ -96,7 +97,8 @@ final class Messages {
 
     <T extends HttpRequestResponse> Strict.Builder<T> pair(Class<T> type, WireRecord pair) {
         HttpResponse response = pair.has("response") ? response(pair.bytes("response")) : null;
-        return pair(type, request(service(pair), pair.bytes("request")), response).gives("annotations", notes(pair.text("notes")));
+        return pair(type, request(service(pair), pair.bytes("request")), response)
+                .gives("annotations", notes(pair.text("notes")));
     }
 
     <T extends HttpRequestResponse> Strict.Builder<T> pair(Class<T> type, HttpRequest request, HttpResponse response) {
@@ -104,12 +106,15 @@ final class Messages {
                 .gives("request", request)
                 .gives("response", response)
                 .gives("hasResponse", response != null)
-                .gives("httpService", request.httpService());
+                .gives("httpService", request.httpService())
+                .gives("annotations", notes(""));
     }
 
     private Object message(String method, byte[] bytes, Map<String, Object> more) {
         if ("toByteArray".equals(method)) {
-            recorder.require(!Thread.currentThread().getName().startsWith("AWT-EventQueue"), "a body was read on the event thread");
+            recorder.require(
+                    !Thread.currentThread().getName().startsWith("AWT-EventQueue"),
+                    "a body was read on the event thread");
             return bytes(bytes);
         }
         return more.getOrDefault(method, Strict.UNFAKED);

@@ -17,7 +17,8 @@ import java.util.regex.Pattern;
 final class ProxyListener {
     private static final Pattern REQUEST_LINE = Pattern.compile("(\\S+ )http://(\\[[^]]+]|[^/:? ]+)(?::(\\d+))?/?");
     private static final int HTTP_PORT = 80;
-    private static final byte[] BAD_GATEWAY = "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n".getBytes(US_ASCII);
+    private static final byte[] BAD_GATEWAY =
+            "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\nConnection: close\r\n\r\n".getBytes(US_ASCII);
 
     private final FakeProxy proxy;
     private final Messages messages;

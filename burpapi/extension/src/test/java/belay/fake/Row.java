@@ -50,7 +50,8 @@ final class Row {
             case "finalRequest" -> messages.request(service, bodies.apply(request));
             case "request" -> messages.request(service, Messages.unedited(bodies.apply(request)));
             case "response" -> response == null ? null : messages.response(bodies.apply(response));
-            case "originalResponse" -> response == null ? null : messages.response(Messages.unedited(bodies.apply(response)));
+            case "originalResponse" ->
+                response == null ? null : messages.response(Messages.unedited(bodies.apply(response)));
             case "url", "method", "path" -> throw new MalformedRequestException("the fake parses no request");
             default -> Strict.UNFAKED;
         });

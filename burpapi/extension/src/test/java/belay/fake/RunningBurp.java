@@ -36,7 +36,8 @@ final class RunningBurp implements Closeable {
         return start(home, heap, "project", List.of());
     }
 
-    private static RunningBurp start(Path home, String heap, String projectFile, List<String> edition) throws IOException {
+    private static RunningBurp start(Path home, String heap, String projectFile, List<String> edition)
+            throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xmx" + heap,
@@ -50,7 +51,8 @@ final class RunningBurp implements Closeable {
                 home.resolve(projectFile).toString()));
         command.addAll(edition);
         Path errors = home.resolve("stderr");
-        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.appendTo(errors.toFile()));
+        ProcessBuilder builder =
+                new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.appendTo(errors.toFile()));
         builder.environment().put("BELAY_HOME", home.resolve("belay").toString());
         Process process = builder.start();
         DataInputStream answers = new DataInputStream(process.getInputStream());

@@ -50,7 +50,8 @@ final class Strict {
             }
             return result;
         };
-        return type.cast(java.lang.reflect.Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+        return type.cast(
+                java.lang.reflect.Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
     }
 
     <T> Builder<T> fake(Class<T> type) {
@@ -85,7 +86,10 @@ final class Strict {
         }
 
         T build() {
-            return strict.fake(type, (method, arguments) -> methods.containsKey(method) ? methods.get(method).apply(arguments) : UNFAKED);
+            return strict.fake(
+                    type,
+                    (method, arguments) ->
+                            methods.containsKey(method) ? methods.get(method).apply(arguments) : UNFAKED);
         }
     }
 }

@@ -15,10 +15,16 @@ final class Usage {
                 .mapToLong(pool -> pool.getPeakUsage().getUsed())
                 .sum();
         ManagementFactory.getMemoryMXBean().gc();
-        stats.with("heap", ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed())
+        stats.with(
+                        "heap",
+                        ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed())
                 .with("peakHeap", Math.min(peak, Runtime.getRuntime().maxMemory()))
                 .with("cpuMillis", before - measuringMillis)
-                .with("threads", Thread.getAllStackTraces().keySet().stream().filter(thread -> thread.getName().startsWith("belay-")).count());
+                .with(
+                        "threads",
+                        Thread.getAllStackTraces().keySet().stream()
+                                .filter(thread -> thread.getName().startsWith("belay-"))
+                                .count());
         measuringMillis += cpuMillis() - before;
         return stats;
     }

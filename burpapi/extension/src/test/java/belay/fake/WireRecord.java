@@ -59,7 +59,8 @@ final class WireRecord {
     }
 
     WireRecord withRequest(HttpRequest request) {
-        return withTarget(request.httpService()).with("request", request.toByteArray().getBytes());
+        return withTarget(request.httpService())
+                .with("request", request.toByteArray().getBytes());
     }
 
     String kind() {
