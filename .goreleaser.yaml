@@ -26,12 +26,15 @@ archives:
       - { src: README.md, info: *owner }
       - { src: CHANGELOG.md, info: *owner }
       - { src: CONTRIBUTING.md, info: *owner }
+      - { src: build/belay-burp.jar, strip_parent: true, info: *owner }
       - { src: docs, dst: docs, info: *owner }
       - { src: build/completions, dst: completions, info: *owner }
       - { src: build/man, dst: man, info: *owner }
 
 checksum:
   name_template: checksums.txt
+  extra_files:
+    - glob: build/belay-burp.jar
 
 release:
   disable: true

@@ -6,21 +6,28 @@ tasks:
     desc: Build the static binary ./belay
     cmd: CGO_ENABLED=0 go build -trimpath -o belay{{exeExt}} ./cmd/belay
 
+  extension:
+    desc: Build the Burp extension, burpapi/extension/target/belay-burp.jar, and the fake Burp that tests run it in
+    cmd: mvn -B -q -f burpapi/extension package -DskipTests
+
   test:
-    desc: Run the tests; those that need tmux, a real server or ../shared skip without it
+    desc: Run the tests; those that need tmux, the extension, a real server or ../shared skip without it
     cmd: go test ./...
 
   lint:
-    desc: Run go vet and golangci-lint
+    desc: Run go vet, golangci-lint and the extension's linters
     cmds:
       - go vet -tags e2e ./...
       - go tool -modfile=lint.mod golangci-lint run
+      - mvn -B -q -f burpapi/extension verify -DskipTests
 
   bench:
     desc: Install the yardsticks, then run the benchmarks on one core
     vars:
       PEERS: { sh: bash .ci/install bench }
-    cmd: PATH="$PATH:{{.PEERS}}" go test -run '^$' -bench . -cpu 1 -p 1 -timeout 30m ./...
+    cmds:
+      - task: extension
+      - PATH="$PATH:{{.PEERS}}" go test -run '^$' -bench . -cpu 1 -p 1 -timeout 30m ./...
 
   fuzz:
     desc: Fuzz each target in turn for TIME, five minutes by default; an input that fails stays in testdata, as a test
@@ -39,7 +46,9 @@ tasks:
     desc: Install the real peers, then run every test under the race detector
     vars:
       PEERS: { sh: bash .ci/install e2e }
-    cmd: PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 60m ./...
+    cmds:
+      - mvn -B -q -f burpapi/extension verify
+      - PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 60m ./...
 
   eval:
     desc: Put a tester's jobs to a backend of the file SETTINGS; docs/eval.md has BACKEND, MODES, JOBS, LIMIT and OUT
@@ -55,7 +64,7 @@ tasks:
         -out {{.OUT | default (now | date "build/eval/2006-01-02-150405") | shellQuote}}
 
   release:
-    desc: Build the archives for every system, and their checksums, into dist/
+    desc: Build the archives for every system, the extension, and their checksums, into dist/
     cmd: bash .ci/release
 
   fixture:

@@ -96,17 +96,23 @@ func TestTheArchives(t *testing.T) {
 	c := newClone(t)
 	c.run("bash", ".ci/release")
 	version, dist := c.untaggedVersion(), clone{t, filepath.Join(c.dir, "dist")}
-	if checked := dist.run("sha256sum", "--check", "--strict", "checksums.txt"); strings.Count(checked, ": OK") != 6 {
+	if checked := dist.run("sha256sum", "--check", "--strict", "checksums.txt"); strings.Count(checked, ": OK") != 7 {
 		t.Errorf("the checksums cover:\n%s", checked)
 	}
+	wantExtension(t, filepath.Join(dist.dir, "belay-burp.jar"))
 	unpacked := t.TempDir()
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		for _, arch := range []string{"amd64", "arm64"} {
 			name := "belay_" + version + "_" + system + "_" + arch
 			dist.unpack(name, unpacked)
 			checkArchive(t, filepath.Join(unpacked, name), version, "GOOS="+system, "GOARCH="+arch, "CGO_ENABLED=0", "-trimpath=true")
+			dist.run("cmp", "belay-burp.jar", filepath.Join(unpacked, name, "belay-burp.jar"))
 		}
 	}
+	// Built again, later and in another time zone, the extension has the same bytes.
+	must(t, os.RemoveAll(filepath.Join(c.dir, "burpapi/extension/target")))
+	c.run("env", "TZ=Asia/Tokyo", "mvn", "-B", "-q", "-f", "burpapi/extension", "package", "-Dmaven.test.skip")
+	c.run("cmp", "dist/belay-burp.jar", "burpapi/extension/target/belay-burp.jar")
 	must(t, os.RemoveAll(c.dir))
 
 	ours := clone{t, filepath.Join(unpacked, "belay_"+version+"_linux_"+runtime.GOARCH)}
@@ -154,6 +160,14 @@ func checkArchive(t *testing.T, dir, version string, settings ...string) {
 			t.Errorf("%s was not built with %s", binary, want)
 		}
 	}
+}
+
+func wantExtension(t *testing.T, path string) {
+	jar, err := zip.OpenReader(path)
+	must(t, err)
+	defer func() { _ = jar.Close() }()
+	_, err = fs.Stat(jar, "belay/burp/BelayExtension.class")
+	must(t, err)
 }
 
 func wantStatic(t *testing.T, binary string) {

@@ -19,7 +19,9 @@ import javax.swing.JMenuItem;
 /** The menu item and hot key that put the tester's selection into the journal. */
 final class SendToBelay implements ContextMenuItemsProvider {
     private static final String NAME = "Send to belay";
+    /** Burp has Ctrl+B and Ctrl+Shift+B for Base64. */
     private static final String HOT_KEY = "Ctrl+Alt+B";
+
     private static final int MAX_QUEUED = 64;
 
     private final MontoyaApi api;

@@ -25,6 +25,7 @@ final class SocketSignals implements ProxyWebSocketCreationHandler, ProxyMessage
 
     @Override
     public TextMessageReceivedAction handleTextMessageReceived(InterceptedTextMessage message) {
+        news.announce(News.Topic.SOCKETS);
         return TextMessageReceivedAction.continueWith(message);
     }
 
@@ -36,6 +37,7 @@ final class SocketSignals implements ProxyWebSocketCreationHandler, ProxyMessage
 
     @Override
     public BinaryMessageReceivedAction handleBinaryMessageReceived(InterceptedBinaryMessage message) {
+        news.announce(News.Topic.SOCKETS);
         return BinaryMessageReceivedAction.continueWith(message);
     }
 

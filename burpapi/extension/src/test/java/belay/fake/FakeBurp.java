@@ -135,7 +135,7 @@ public final class FakeBurp {
             case "issue" -> scanner.addIssue(command);
             case "interact" -> collaborator.interact(command.text("host"), command.text("conversation"));
             case "editor" -> onEventThread(Executors.callable(() -> window.focusEditor(command)));
-            case "settings" -> done = onEventThread(window::settings);
+            case "settings" -> done = onEventThread(() -> window.settings(command.has("picture")));
             case "ai" -> tools.enableAi(command.has("on"));
             case "session_rule" -> http.setRule(command);
             case "break" -> parts.strict().breakOnly(command.texts("call"));

@@ -89,12 +89,15 @@ final class FakeWindow {
         });
     }
 
-    /** Returns the texts of the extension's settings, and a picture of them. It must run on the event thread. */
-    WireRecord settings() throws IOException {
+    /** Returns the texts of the extension's settings, and perhaps a picture of them. It must run on the event thread. */
+    WireRecord settings(boolean picture) throws IOException {
         JComponent panel = only(SettingsPanel.class).uiComponent();
         panel.setSize(panel.getPreferredSize());
         WireRecord shown = new WireRecord("done");
         layOut(panel, shown);
+        if (!picture) {
+            return shown;
+        }
         BufferedImage image = new BufferedImage(panel.getWidth(), panel.getHeight(), BufferedImage.TYPE_INT_RGB);
         panel.paint(image.createGraphics());
         ByteArrayOutputStream png = new ByteArrayOutputStream();

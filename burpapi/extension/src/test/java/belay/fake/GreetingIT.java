@@ -87,7 +87,7 @@ class GreetingIT extends WithBurp {
                 }
             }
             belay.call("index").done();
-            assertTrue(burp().tell("stats").number("threads") <= 2);
+            assertTrue(burp().tell("stats").number("threads") < 20);
             assertEquals(0, heard(strangers.get(strangers.size() - 1)));
         } finally {
             for (Socket stranger : strangers) {

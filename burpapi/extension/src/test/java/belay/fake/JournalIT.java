@@ -12,11 +12,17 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class JournalIT extends WithBurp {
+    @AfterEach
+    void loadAnew() throws IOException {
+        reload();
+    }
+
     @Test
     void ofTheToolsOnlyRepeaterIsKept() throws IOException {
         burp().tell(pair("row"));

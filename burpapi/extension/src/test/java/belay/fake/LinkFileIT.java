@@ -17,11 +17,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class LinkFileIT extends WithBurp {
+    @AfterEach
+    void loadAnew() throws IOException {
+        reload();
+    }
+
     @Test
     void onlyTheUserCanReadIt() throws IOException {
         assertEquals(belay(), Client.of(Files.readString(file()).strip()));

@@ -111,8 +111,7 @@ class ToolsIT extends WithBurp {
         WireRecord payload = belay().call(record("collaborator_payload").with("customData", "tag1"))
                 .only();
         burp().tell(record("interact").withFrom(payload, "host").with("conversation", "HELO"));
-        burp().tell("unload");
-        burp().tell("load");
+        reload();
         List<WireRecord> got = belay().call(
                         record("collaborator_poll").with("key", "lost").withFrom(payload, "key"))
                 .records();

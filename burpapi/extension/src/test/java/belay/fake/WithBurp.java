@@ -14,7 +14,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Gives a class of tests one fake Burp, and each test a newly loaded extension and an empty history. */
+/** Gives a class of tests one fake Burp, and each test an empty history. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class WithBurp {
     private final AtomicReference<RunningBurp> running = new AtomicReference<>();
@@ -28,7 +28,7 @@ abstract class WithBurp {
 
     @AfterEach
     void reset() throws IOException {
-        for (String command : List.of("break", "session_rule", "unload", "load", "log", "output")) {
+        for (String command : List.of("break", "session_rule", "log", "output")) {
             burp().tell(command);
         }
         burp().tell(record("clear").with("restartIds", true));
@@ -37,6 +37,12 @@ abstract class WithBurp {
     @AfterAll
     void stop() throws IOException {
         burp().close();
+    }
+
+    void reload() throws IOException {
+        for (String command : List.of("break", "unload", "load")) {
+            burp().tell(command);
+        }
     }
 
     RunningBurp burp() {
