@@ -11,7 +11,7 @@ import (
 )
 
 // compactBytes is about how much of the messages one transaction of Store.Compact moves.
-const compactBytes = 8 << 20
+const compactBytes = 4 << 20
 
 // Compact stores the bodies from before format 18 as new ones are stored, and then shrinks the file. It returns at once
 // if that is done, or if another belay is at it. It calls progress with the percentage of the messages that it has been through.
@@ -34,10 +34,11 @@ func (s *Store) Compact(ctx context.Context, progress func(percent int)) error {
 	if err := s.db.damage.checkPages(ctx, quickCheck); err != nil {
 		return err
 	}
+	defer s.wiper.shrinkLog(ctx) // after a failure too, when the log may hold all that was free on the disk
 	if err := moveAllBodies(ctx, s.db, progress); err != nil {
 		return err
 	}
-	if err := s.wiper.shrink(ctx); err != nil {
+	if err := s.wiper.shrinkFile(ctx); err != nil {
 		return fmt.Errorf("writing the file anew: %w", explain(err))
 	}
 	return s.db.writeQuietly(ctx, func(tx *transaction) error { return tx.exec(`DELETE FROM properties WHERE name = 'compacted'`) })
@@ -50,6 +51,10 @@ func compactionDue(ctx context.Context, db *database) (bool, error) {
 func moveAllBodies(ctx context.Context, db *database, progress func(percent int)) error {
 	last, err := queryValue[int64](ctx, db, `SELECT ifnull(max(id), 0) FROM messages`)
 	for done := int64(0); done < last && err == nil; {
+		// With all of the log in the file, a step that fills the disk leaves nothing in the log that must stay.
+		if _, err := db.pool.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`); err != nil {
+			return explain(err)
+		}
 		err = db.writeQuietly(ctx, func(tx *transaction) (err error) {
 			done, err = moveSomeBodies(newExchangeWriter(db, tx), last)
 			return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"database/sql"
 	"fmt"
-	"slices"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -68,7 +67,7 @@ func (m storedMessages) unpackInto(x *httpmsg.Exchange, codec bodyblob.Codec) er
 
 // appendTo appends the whole message to buffer.
 func (m storedMessage) appendTo(buffer []byte, codec bodyblob.Codec) ([]byte, error) {
-	buffer = append(slices.Grow(buffer, len(m.inline)+len(m.blob)), m.inline...)
+	buffer = append(buffer, m.inline...)
 	if m.body == 0 {
 		return buffer, nil
 	}

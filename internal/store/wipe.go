@@ -77,16 +77,14 @@ func (w *wiper) run(ctx context.Context, timeout time.Duration) error {
 	})
 }
 
-// shrink writes the file anew without its free space, though no wipe is due. If that fails, it gives back the room that it took.
-func (w *wiper) shrink(ctx context.Context) error {
-	return w.withOwnConn(ctx, wipeTimeout, func(conn *sqlite3.Conn) error {
-		err := w.vacuum(ctx, conn, wipeTimeout)
-		// Where a reader keeps the log from being emptied, the last belay to close removes it.
-		if logErr := w.emptyLog(ctx, conn, leftoverTimeout); !errors.Is(logErr, sqlite3.BUSY) {
-			return cmp.Or(err, logErr)
-		}
-		return err
-	})
+// shrinkFile writes the file anew without its free space, though no wipe is due.
+func (w *wiper) shrinkFile(ctx context.Context) error {
+	return w.withOwnConn(ctx, wipeTimeout, func(conn *sqlite3.Conn) error { return w.vacuum(ctx, conn, wipeTimeout) })
+}
+
+// shrinkLog gives back the room that the log takes, if it can. Otherwise the last belay to close does.
+func (w *wiper) shrinkLog(ctx context.Context) {
+	_ = w.withOwnConn(ctx, leftoverTimeout, func(conn *sqlite3.Conn) error { return w.emptyLog(ctx, conn, leftoverTimeout) })
 }
 
 // withOwnConn runs do while no other belay wipes, with a connection whose temporary files are in the engagement's folder.

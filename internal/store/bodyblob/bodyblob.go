@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -60,8 +61,9 @@ func NewCodec() Codec {
 
 // Pack returns the blob of a body. It builds the blob in buffer, if that has room.
 func (c Codec) Pack(buffer, body []byte) ([]byte, error) {
-	blob := buffer[:0]
-	blob = append(blob, make([]byte, headerSize)...)
+	// The room is for a body that grows a little instead of shrinking, so that a long one is not copied again and again.
+	blob := slices.Grow(buffer[:0], headerSize+len(body)+len(body)/1024)[:headerSize]
+	blob[checksumSize] = verbatim
 	if len(body) >= MinCompressed && len(body) <= maxCompressed {
 		encoder, err := c.encoder()
 		if err != nil {
