@@ -5,7 +5,6 @@ package main
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -87,12 +86,8 @@ func TestFaultReadingWorksOnAFullDisk(t *testing.T) {
 
 func TestFaultAnOlderFormatIsReadOnAFullDisk(t *testing.T) {
 	t.Parallel()
-	released, err := filepath.Glob(filepath.Join("testdata", "releases", "*", "engagements", "*", "belay.db"))
-	must(t, err)
 	h := newFaultHome(t)
-	old := h.read(released[0])
-	must(t, os.MkdirAll(h.engagementFile(""), 0o700))
-	must(t, os.WriteFile(h.engagementFile("belay.db"), []byte(old), 0o600))
+	old := h.useReleasedDatabase()
 	commands := [][]string{{"history", "--json"}, {"show", "--redacted", "1"}, {"findings", "--json", "--all"}}
 	var full []string
 	for _, args := range commands {
