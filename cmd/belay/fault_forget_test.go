@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// wantNoFileWith checks that no file in the home holds any of the texts.
+// wantNoFileWith checks that no file in the home holds any of the texts. It cannot see into a compressed body.
 func (h faultHome) wantNoFileWith(texts ...string) {
 	h.Helper()
 	must(h.T, filepath.WalkDir(h.dir, func(path string, entry fs.DirEntry, err error) error {

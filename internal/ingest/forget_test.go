@@ -21,6 +21,7 @@ func (r *fixture) forget(ids ...int64) {
 	r.must(err)
 }
 
+// wantOffDisk cannot see into a body that is long enough to be compressed.
 func (r *fixture) wantOffDisk(texts ...string) {
 	r.Helper()
 	files, _ := filepath.Glob(filepath.Join(r.store.Dir(), "belay.db*"))

@@ -20,6 +20,7 @@ import (
 	"belay/privacy"
 )
 
+// onDisk cannot see into a compressed body; wantBodyOnDisk can.
 func onDisk(dir, text string) bool {
 	for _, path := range must(filepath.Glob(filepath.Join(dir, "*"))) {
 		if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(text)) {
