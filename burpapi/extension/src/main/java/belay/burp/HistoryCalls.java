@@ -46,6 +46,7 @@ final class HistoryCalls {
             reader.attempt(() -> reply.target(row.httpService()));
             reader.attempt(
                     () -> reply.message("request", Objects.requireNonNullElseGet(row.finalRequest(), row::request)));
+            reader.attempt(() -> reply.messageUnlessSame("unedited", row.request(), "request"));
             reader.attempt(() -> reply.message("response", row.hasResponse() ? row.response() : null));
             reader.attempt(() -> reply.notes(row.annotations()));
             answer.write(reply);

@@ -11,6 +11,7 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** A record on its way to belay. It holds copies, and none of Burp's objects. */
@@ -63,6 +64,19 @@ final class Reply {
     /** Adds a request or response, unless it is null. */
     Reply message(String name, HttpMessage message) {
         return message == null ? this : payload(name, message.toByteArray());
+    }
+
+    /** Adds another form of a message that the record has under a name, unless it is null or has the same bytes. */
+    Reply messageUnlessSame(String name, HttpMessage message, String other) {
+        List<Field> added = new Reply(kind).message(name, message).fields;
+        boolean same = added.isEmpty()
+                || fields.stream()
+                        .anyMatch(field -> other.equals(field.name())
+                                && Arrays.equals(field.value(), added.get(0).value()));
+        if (!same) {
+            fields.addAll(added);
+        }
+        return this;
     }
 
     /** Adds Burp's bytes, or only their start if the protocol cannot carry them all. */

@@ -137,6 +137,7 @@ public final class FakeBurp {
             case "editor" -> onEventThread(Executors.callable(() -> window.focusEditor(command)));
             case "settings" -> done = onEventThread(() -> window.settings(command.has("picture")));
             case "ai" -> tools.enableAi(command.has("on"));
+            case "resolve" -> http.resolve(command);
             case "session_rule" -> http.setRule(command);
             case "break" -> parts.strict().breakOnly(command.texts("call"));
             case "log" -> parts.recorder().takeDeeds(answer);

@@ -6,6 +6,7 @@ import burp.api.montoya.core.ToolSource;
 import burp.api.montoya.core.ToolType;
 import burp.api.montoya.http.Http;
 import burp.api.montoya.http.HttpMode;
+import burp.api.montoya.http.HttpService;
 import burp.api.montoya.http.RedirectionMode;
 import burp.api.montoya.http.handler.HttpHandler;
 import burp.api.montoya.http.handler.HttpRequestToBeSent;
@@ -18,8 +19,11 @@ import java.net.Socket;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
 import javax.swing.SwingUtilities;
 
 /** Burp's sender, with its session rule, and the HTTP handlers that see every tool's traffic. */
@@ -27,6 +31,7 @@ final class FakeHttp {
     private static final Pattern REDIRECT = Pattern.compile("\\S+ 30[12378]\\b");
 
     private final AtomicInteger messageIds = new AtomicInteger();
+    private final Map<String, HttpService> resolved = new ConcurrentHashMap<>();
     private final Parts parts;
     private volatile WireRecord rule = new WireRecord("session_rule");
 
@@ -44,6 +49,11 @@ final class FakeHttp {
                                 ? send((HttpRequest) given[0], options)
                                 : Strict.UNFAKED)
                 .build();
+    }
+
+    /** Sends what is meant for a name to a target instead. */
+    void resolve(WireRecord override) {
+        resolved.put(override.text("name"), parts.messages().service(override));
     }
 
     void setRule(WireRecord sessionRule) {
@@ -132,13 +142,24 @@ final class FakeHttp {
     /** The handlers run on another thread, since Burp does not promise the sender's. */
     private Optional<byte[]> exchange(HttpRequest request, FakeFactory.Options options) throws IOException {
         onAnotherThread(() -> requestLeaves(ToolType.EXTENSIONS, request));
-        try (Socket socket = Http1.connect(request.httpService())) {
+        try (Socket socket = connect(request.httpService(), options.mode())) {
             Optional<byte[]> response =
                     Http1.exchange(socket, request.toByteArray().getBytes(), options.timeout());
             response.ifPresent(
                     bytes -> onAnotherThread(() -> responseArrives(ToolType.EXTENSIONS, request, bytes, "")));
             return response;
         }
+    }
+
+    /** Offers the mode's protocol in a TLS handshake, though the fake speaks only HTTP/1 after it. */
+    private Socket connect(HttpService target, HttpMode mode) throws IOException {
+        Socket socket = Http1.connect(resolved.getOrDefault(target.host(), target));
+        if (socket instanceof SSLSocket secure) {
+            SSLParameters parameters = secure.getSSLParameters();
+            parameters.setApplicationProtocols(new String[] {mode == HttpMode.HTTP_1 ? "http/1.1" : "h2"});
+            secure.setSSLParameters(parameters);
+        }
+        return socket;
     }
 
     private static void onAnotherThread(Runnable work) {
