@@ -82,6 +82,10 @@ func (s scenario) run(t *testing.T) {
 	e := s.newEngagement(t)
 	_, err := ingest.Import(t.Context(), e.Store, bytes.NewReader(s.har), func(warning string) { t.Error("import:", warning) })
 	must(t, err)
+	s.testAccess(t, e)
+}
+
+func (s scenario) testAccess(t *testing.T, e *engagement.Engagement) {
 	a, err := agent.New(t.Context(), e, agent.Options{})
 	must(t, err)
 	defer func() { must(t, a.Close()) }()

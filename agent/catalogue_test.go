@@ -138,9 +138,9 @@ func TestToolsPageIsCurrent(t *testing.T) {
 		case tool.Name == "ai_audit_query":
 			source = "the audit log"
 		case tool.WorksOn == tools.OnBurp && onOfficial != onAgent:
-			source = "burp-ai-agent"
+			source = "belay's extension, burp-ai-agent"
 			if onOfficial {
-				source = "PortSwigger's extension"
+				source = "belay's extension, PortSwigger's"
 			}
 		}
 		if tool.AlwaysOffered {

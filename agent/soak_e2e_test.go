@@ -58,7 +58,7 @@ func soakRig(t *testing.T) *rig {
 	t.Cleanup(work.Wait)
 	ctx, watcher := t.Context(), ingest.NewWatcher(st, e.Syncer)
 	work.Go(func() { watcher.Run(ctx, 250*time.Millisecond) })
-	work.Go(func() { watcher.RunInbox(ctx, func(string) {}) })
+	work.Go(func() { watcher.RunInbox(ctx, func(string) {}, func([]int64) {}) })
 	work.Go(func() { r.checkOnUpdates(ctx, watcher) })
 	return r
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,14 +29,16 @@ type Sender interface {
 	// Any rewriting must happen before the tester approves the bytes, not after. Normalizing twice changes nothing.
 	Normalize(ctx context.Context, target httpmsg.Target, request []byte) ([]byte, error)
 	// Send sends a normalized request, once. After any error but ErrOutcomeUnknown and ErrNoResponse, nothing has left.
-	// HTTP/2 in the request line asks for that protocol, but any other request may leave as HTTP/2 too; see Upgraded.
+	// HTTP/2 in the request line asks for that protocol. Unless the route keeps the protocol, any other request may leave
+	// as HTTP/2 too; see Upgraded.
 	Send(ctx context.Context, target httpmsg.Target, request []byte) (Response, error)
 }
 
 // A Route describes the way that a sender's requests take.
 type Route struct {
-	InHistory bool   // they show up in Burp's HTTP history
-	SlowHint  string // what to tell the tester while a request takes long
+	InHistory     bool   // they show up in Burp's HTTP history
+	KeepsProtocol bool   // they leave in the protocol that their first line names
+	SlowHint      string // what to tell the tester while a request takes long
 
 	Direct     bool     // they go straight to their targets, and Burp does not see them
 	Unverified []string // the hosts, in lower case, whose certificates a direct sender does not check
@@ -50,6 +53,8 @@ func (r Route) SkipsCertificate(target httpmsg.Target) bool {
 type Response struct {
 	Bytes []byte
 	Loss  string // says why Bytes is not all that the target sent; empty if it is
+	// Request is the request as it left, if the sender knows that Burp changed it.
+	Request []byte
 }
 
 // IsHTTP2 reports whether the first line of a request names HTTP/2.
@@ -160,6 +165,18 @@ type CollaboratorPoll struct {
 	ExtraKey    string   // of a payload that was made elsewhere; may be empty
 	IncludeHTTP bool
 }
+
+// Newest returns the keys of at most so many of the newest payloads, and the extra key.
+func (p CollaboratorPoll) Newest(limit int) []string {
+	keys := slices.Clone(p.Keys[max(0, len(p.Keys)-limit):])
+	if p.ExtraKey != "" && !slices.Contains(keys, p.ExtraKey) {
+		keys = append(keys, p.ExtraKey)
+	}
+	return keys
+}
+
+// ErrNoPayload is the failure of a poll that has no key.
+var ErrNoPayload = errors.New("no payload has been made yet; call collaborator_generate first")
 
 // AI is Burp's own language model.
 type AI interface {

@@ -24,11 +24,11 @@ type Source interface {
 	DialogHint(tool string) string
 	// Scope returns the project's options reduced to its scope, since the rest can hold credentials.
 	Scope(ctx context.Context) ([]byte, error)
-	// Follow returns a follower that copies Burp's HTTP history into history. It does not connect.
-	Follow(history History) Follower
+	// Follow returns a follower that copies Burp's traffic into project. It does not connect.
+	Follow(project Project) Follower
 	// CheckHistory reports why the HTTP history cannot be read. It keeps nothing.
 	CheckHistory(ctx context.Context) error
-	// SocketMessages returns the proxy's WebSocket history, in Burp's order.
+	// SocketMessages returns the proxy's WebSocket history, in Burp's order, unless the follower copies it.
 	SocketMessages(ctx context.Context) ([]httpmsg.SocketMessage, error)
 	// Issues returns the scanner's issues.
 	Issues(ctx context.Context) ([]Issue, error)
@@ -68,6 +68,9 @@ type SyncOptions struct {
 	StoredScope, Scope []byte
 	// Reconnected says that the project has not been confirmed on the present connection.
 	Reconnected bool
+	// Thorough says that the tester has asked for this sync, or that another process may have synced since the last.
+	// A follower that goes by news must then look at everything again.
+	Thorough bool
 }
 
 // A SyncResult holds what a follower found, besides the rows that it stored. It is valid with an error too.
@@ -78,14 +81,37 @@ type SyncResult struct {
 	Cost      time.Duration // for how long the sync kept Burp busy
 }
 
-// A History is belay's stored copy of Burp's HTTP history. A follower whose rows have real ids needs only Put.
-// The other methods let a follower recognise rows, and projects, by their content.
+// A Project is belay's stored copy of the traffic in Burp's project. An MCP extension fills only its History.
+type Project interface {
+	History
+	// ID returns what SetID was given, or "" if it has not been called since the tester accepted another project.
+	ID(ctx context.Context) (string, error)
+	SetID(ctx context.Context, id string) error
+	// PutSocketMessages stores the messages whose keys are new.
+	PutSocketMessages(ctx context.Context, messages []httpmsg.KeyedSocketMessage) error
+	// JournalEnd returns the number of the last entry that was put from a journal, or 0.
+	JournalEnd(ctx context.Context, journal string) (int64, error)
+	// PutJournal stores entries, and moves the journal's end past them, all or none.
+	PutJournal(ctx context.Context, journal string, entries []JournalEntry) error
+}
+
+// A JournalEntry is traffic that Burp does not list: an exchange of Repeater's, or one that the tester sent to belay.
+type JournalEntry struct {
+	Number   int64
+	Exchange httpmsg.Exchange
+	Selected bool // the tester sent it to belay
+	Stale    bool // and that was too long ago for it to go into a draft
+}
+
+// A History is belay's stored copy of Burp's HTTP history. Its entries let a follower recognise rows, and projects,
+// by their content.
 //
-// Ids mean something only to the follower that gave them. A follower that finds another's entries, which it can tell
-// by their fingerprints, must first Replace their ids with its own, or return ErrOtherProject.
+// An entry's id is Burp's own number if its fingerprint is Numbered, and otherwise only gives its place. A follower that
+// needs Burp's numbers and finds other entries must first Replace their ids, or return ErrOtherProject.
 type History interface {
 	// Put stores rows under their ids, and returns their entries. A row with a known id adds no exchange: it brings the
 	// stored one a late response, or more of a message that was cut. So a row can be delivered any number of times.
+	// A numbered row is exact, and replaces the stored bytes, target, time and note.
 	Put(ctx context.Context, rows []Row) ([]match.Entry, error)
 	// Entries lists the stored rows by id. The caller may change the list.
 	Entries(ctx context.Context) ([]match.Entry, error)
@@ -102,7 +128,7 @@ type History interface {
 // A Row is one row of Burp's HTTP history, as a follower delivers it.
 type Row struct {
 	ID          int64             // 1 or more, and rising with the row's place in the history
-	Fingerprint match.Fingerprint // is kept for the follower; it may be zero
+	Fingerprint match.Fingerprint // is kept for the follower
 	Exchange    httpmsg.Exchange  // has no Request if the row cannot be read
 	// Advice is given to the tester if the row is stored partial. Without it, the row is counted as cut by Burp.
 	Advice string

@@ -81,15 +81,15 @@ func (f *file) checkAudit() error {
 	return nil
 }
 
-func (f *file) checkBurp() error {
-	switch {
-	case f.Burp.URL == nil:
-		return nil
-	case strings.EqualFold(strings.TrimSpace(*f.Burp.URL), BurpOff):
-		*f.Burp.URL = BurpOff
+func (f *file) checkBurp() (err error) {
+	if f.Burp.URL == nil {
 		return nil
 	}
-	return normalizeURLInPlace("burp.url", f.Burp.URL)
+	*f.Burp.URL, err = NormalizeBurpURL(*f.Burp.URL)
+	if err != nil {
+		return fmt.Errorf("burp.url: %w", err)
+	}
+	return nil
 }
 
 func (f *file) checkProxy() error {

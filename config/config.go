@@ -58,7 +58,7 @@ type Backend struct {
 // BurpOff takes the place of Burp's URL to switch the connection to Burp off.
 const BurpOff = "off"
 
-// Burp says where Burp's MCP extension listens.
+// Burp says where Burp's extension listens.
 type Burp struct {
 	URL   string // or "off"
 	Proxy string // the address of Burp's proxy listener
@@ -67,6 +67,7 @@ type Burp struct {
 	Send  string // SendByExtension, SendByListener or SendDirectly
 	Watch string // a folder whose exports are imported as they appear
 
+	PreferOwn       bool     // no URL was given, so belay looks for its own extension first
 	UnverifiedHosts []string // in lower case; SendDirectly does not check their certificates
 
 	bearer secret // read it with Token
@@ -123,7 +124,7 @@ func Load(files ...string) (Settings, error) {
 		Backends: map[string]Backend{},
 		MCP:      map[string]Server{},
 		Bell:     true,
-		Burp:     Burp{URL: "http://127.0.0.1:9876", Proxy: "http://127.0.0.1:8080", Send: SendByExtension},
+		Burp:     Burp{URL: "http://127.0.0.1:9876", PreferOwn: true, Proxy: "http://127.0.0.1:8080", Send: SendByExtension},
 		Privacy:  Privacy{Mode: "balanced", Personal: "hide"},
 		Tools:    Tools{ScopeOnly: true},
 	}
@@ -187,6 +188,7 @@ func (s *Settings) apply(name string, f *file) {
 		s.Serve.Cert, s.Serve.Key = "", ""
 	}
 	overlay(s, *f)
+	s.Burp.PreferOwn = s.Burp.PreferOwn && f.Burp.URL == nil
 	f.Serve.secretKeys().applyTo(&s.Serve.bearer)
 	f.Burp.secretKeys().applyTo(&s.Burp.bearer)
 	for key, written := range f.Backends {

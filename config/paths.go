@@ -16,7 +16,7 @@ type Paths struct {
 	Settings   string // the main config.toml
 	Engagement string // the engagement's folder
 	MasterKey  string // the key file for sealed values; kept with the data, so that a copy of the settings lacks it
-	Links      string // a folder of locks on Burp connections, shared by the belays of all engagements
+	Links      string // a folder with the addresses of belay's extension and locks on Burp, shared by the belays of all engagements
 }
 
 // An engagement's name must be a valid folder name on every system, so that the engagement can be copied.

@@ -37,6 +37,24 @@ func NormalizeURL(s string) (string, error) {
 	return u.String(), nil
 }
 
+// NormalizeBurpURL is NormalizeURL for what may also be BurpOff, or the belay:// address of one Burp with belay's own extension.
+func NormalizeBurpURL(s string) (string, error) {
+	lower := strings.ToLower(strings.TrimSpace(s))
+	place, isOwn := strings.CutPrefix(lower, "belay://")
+	host, port, _ := strings.Cut(strings.TrimRight(place, "/"), ":")
+	switch {
+	case lower == BurpOff:
+		return BurpOff, nil
+	case !isOwn:
+		return NormalizeURL(s)
+	case strings.Contains(place, "@"):
+		return "", errors.New("this line holds the extension's token; remove it here, run belay link, and paste it there")
+	case host != "127.0.0.1" && host != "localhost" || port == "" || !validPort(port):
+		return "", errors.New("write it like belay://127.0.0.1:40123, with the port that the extension's settings show")
+	}
+	return "belay://127.0.0.1:" + port, nil
+}
+
 func validPort(port string) bool {
 	n, err := strconv.ParseUint(port, 10, 16)
 	return port == "" || err == nil && n > 0

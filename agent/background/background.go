@@ -30,8 +30,9 @@ type Options struct {
 
 // A Report is news for the tester.
 type Report struct {
-	Lines []string
-	Burp  *ingest.Update // nil unless the connection to Burp or the store has changed
+	Lines  []string
+	Attach []int64        // the exchanges that the tester has sent to belay from Burp, for the draft
+	Burp   *ingest.Update // nil unless the connection to Burp or the store has changed
 }
 
 // A Runner runs the background work of one engagement. It is safe for concurrent use.
@@ -62,7 +63,7 @@ func (r *Runner) Run(ctx context.Context, report func(Report)) {
 	storeChanged, trafficChanged := wait.NewSignal(), wait.NewSignal()
 	jobs.Go(func() { r.followUsers(ctx, trafficChanged) })
 	jobs.Go(func() { r.watcher.Run(ctx, PollInterval) })
-	jobs.Go(func() { r.watcher.RunInbox(ctx, say) })
+	jobs.Go(func() { r.watcher.RunInbox(ctx, say, func(ids []int64) { report(selectionReport(ids)) }) })
 	if r.folder != "" {
 		jobs.Go(func() { ingest.NewFolder(r.store, r.folder).Run(ctx, PollInterval, say) })
 	}

@@ -1,6 +1,7 @@
 package background
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -18,6 +19,21 @@ func findingsNews(fresh []finding.Finding) string {
 		return "New finding: " + grave[0].Title + " (" + grave[0].Severity.String() + ")."
 	}
 	return "New findings: " + finding.BySeverity(grave) + "."
+}
+
+// maxSelected keeps a slip such as "select all" from filling the draft.
+const maxSelected = 50
+
+// selectionReport is for the exchanges that the tester has sent to belay.
+func selectionReport(ids []int64) Report {
+	line := fmt.Sprintf("from Burp: #%d", ids[0])
+	if len(ids) > 1 {
+		line += fmt.Sprintf(" and %d more", len(ids)-1)
+	}
+	if len(ids) > maxSelected {
+		line += fmt.Sprintf("; a draft takes the first %d", maxSelected)
+	}
+	return Report{Lines: []string{line}, Attach: ids[:min(len(ids), maxSelected)]}
 }
 
 // burpNews remembers what the tester has been told about Burp, so that what recurs with every poll is said once.

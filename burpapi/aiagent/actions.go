@@ -131,12 +131,9 @@ func (*adapter) CollaboratorPayload(answer string) (payload burpapi.Collaborator
 
 // CollaboratorInteractions asks about each payload by its key, newest first.
 func (*adapter) CollaboratorInteractions(ctx context.Context, act mcpext.Call, poll burpapi.CollaboratorPoll) (string, error) {
-	keys := slices.Clone(poll.Keys[max(0, len(poll.Keys)-maxPolled):])
-	if poll.ExtraKey != "" && !slices.Contains(keys, poll.ExtraKey) {
-		keys = append(keys, poll.ExtraKey)
-	}
+	keys := poll.Newest(maxPolled)
 	if len(keys) == 0 {
-		return "", errors.New("no payload has been made yet; call collaborator_generate first")
+		return "", burpapi.ErrNoPayload
 	}
 	var found []string
 	var failure error

@@ -73,12 +73,12 @@ func (a *adapter) Lacks(tool string) error {
 	// Burp's free edition shows in the missing Scanner tools. Collaborator's are listed there all the same.
 	community := !storeBuild && !listed[burpapi.IssuesTool] && !listed["scan_task_status"]
 	switch {
-	case mcpext.NeedsProfessional(tool) && community:
-		return mcpext.ErrCommunity
+	case burpapi.NeedsProfessional(tool) && community:
+		return burpapi.ErrCommunity
 	case listed[tool]:
 		return nil
 	case tool == burpapi.OrganizerTool || tool == "create_repeater_tab_http2":
-		return errors.New("burp-ai-agent has no such tool; the tester can attach PortSwigger's MCP Server instead")
+		return errors.New("burp-ai-agent has no such tool; the tester can attach PortSwigger's MCP Server or belay's own extension instead")
 	case storeBuild:
 		return errors.New("the BApp Store build of burp-ai-agent has no history, senders or controls; " +
 			"the tester can install its full build, or PortSwigger's MCP Server")

@@ -157,8 +157,8 @@ func TestOnlyOneBelayConnectsWhereOneIsServed(t *testing.T) {
 	}{{agent(standin.Agent{}), 1}, {standin.Options{Older: true}, 1}, {standin.Options{}, 2}} {
 		burp, _ := startBurp(t, c.options)
 		dir := filepath.Join(t.TempDir(), "links")
-		first := clientWith(t, burpapi.Options{URL: burp.URL(), LockDir: dir})
-		second := clientWith(t, burpapi.Options{URL: strings.Replace(burp.URL(), "127.0.0.1", "localhost", 1), LockDir: dir})
+		first := clientWith(t, burpapi.Options{URL: burp.URL(), Links: dir})
+		second := clientWith(t, burpapi.Options{URL: strings.Replace(burp.URL(), "127.0.0.1", "localhost", 1), Links: dir})
 		wantError(t, first.Source.Connect(t.Context()), nil, "")
 		if err := second.Source.Connect(t.Context()); c.streams == 1 {
 			wantError(t, err, burpapi.ErrHeld, strconv.Itoa(os.Getpid()))

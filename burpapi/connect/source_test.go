@@ -177,7 +177,7 @@ func TestTheStreamIsFoundWithOrWithoutSSEInTheAddress(t *testing.T) {
 func TestSSEInTheAddressKeepsNoSecondBelayFromPortSwiggers(t *testing.T) {
 	t.Parallel()
 	burp, _ := startBurp(t, standin.Options{})
-	options := burpapi.Options{URL: burp.URL() + "/sse", LockDir: t.TempDir()}
+	options := burpapi.Options{URL: burp.URL() + "/sse", Links: t.TempDir()}
 	for range 2 {
 		if err := clientWith(t, options).Source.Connect(t.Context()); err != nil {
 			t.Error(err)

@@ -34,7 +34,7 @@ func New(unverified []string) *Sender {
 
 // Route says that Burp has no part in it.
 func (s *Sender) Route() burpapi.Route {
-	return burpapi.Route{Direct: true, Unverified: s.unverified, SlowHint: "waiting for the target"}
+	return burpapi.Route{KeepsProtocol: true, Direct: true, Unverified: s.unverified, SlowHint: "waiting for the target"}
 }
 
 // Lacks returns nil, since nothing but the target is needed.
@@ -43,19 +43,11 @@ func (*Sender) Lacks(string) error { return nil }
 // Normalize leaves an HTTP/1 request as it is, but for a missing end of its head. An HTTP/2 request loses the headers that
 // HTTP/2 forbids, or becomes HTTP/1.1 if the target is known not to speak HTTP/2. It contacts nobody.
 func (s *Sender) Normalize(_ context.Context, target httpmsg.Target, request []byte) ([]byte, error) {
-	normal, err := wire.Normalize(request)
-	if err := cmp.Or(err, wire.CheckHost(target)); err != nil {
+	if err := wire.CheckHost(target); err != nil {
 		return nil, err
 	}
-	m := httpmsg.Parse(normal)
 	_, refusedHTTP2 := s.onlyHTTP1.Load(target)
-	switch {
-	case !burpapi.IsHTTP2(m):
-		return normal, nil
-	case !target.TLS || refusedHTTP2:
-		return asHTTP1(m), nil
-	}
-	return withoutConnectionHeaders(m), nil
+	return wire.NormalizeFor(request, target.TLS && !refusedHTTP2)
 }
 
 // Send sends a normalized request to target, once, and returns the response as it came.

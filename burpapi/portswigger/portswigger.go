@@ -70,12 +70,12 @@ func (adapter) Traits() mcpext.Traits {
 func (a adapter) Lacks(tool string) error {
 	community := !a.has(burpapi.IssuesTool) && !a.has("collaborator_poll") // the free edition lists neither
 	switch {
-	case mcpext.NeedsProfessional(tool) && community:
-		return mcpext.ErrCommunity
+	case burpapi.NeedsProfessional(tool) && community:
+		return burpapi.ErrCommunity
 	case a.has(tool):
 		return nil
 	case ownNames[tool] == "":
-		return errors.New("PortSwigger's MCP Server has no such tool; the tester can attach burp-ai-agent instead")
+		return errors.New("PortSwigger's MCP Server has no such tool; the tester can attach burp-ai-agent or belay's own extension instead")
 	}
 	return mcpext.ErrOldVersion
 }
@@ -183,5 +183,5 @@ func (adapter) CollaboratorInteractions(ctx context.Context, act mcpext.Call, _ 
 
 func (a adapter) Analyze(context.Context, mcpext.Call, string, int) (string, error) {
 	return "", fmt.Errorf("the extension at %s is PortSwigger's MCP Server, which does not offer Burp's AI; "+
-		"attach burp-ai-agent, or use another backend", a.server.Address)
+		"attach burp-ai-agent or belay's own extension, or use another backend", a.server.Address)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -35,16 +36,25 @@ const (
 )
 
 func newDoctorCommand(f *globalFlags) *cobra.Command {
-	return &cobra.Command{
+	var selfTest bool
+	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Test the settings, the audit log, the store, Burp, external servers and the backend",
 		Long: `Test each link by its real path, and name the fix for what fails. The backend
-gets one short chat with a tool call, which holds none of your traffic.`,
+gets one short chat with a tool call, which holds none of your traffic.
+
+With --self-test, try belay's own extension in your Burp instead. Burp sends five
+requests to a server that belay starts on 127.0.0.1, one of them through its proxy
+listener. The report holds no traffic, host or project name, so you can pass it on.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			d := &doctor{flags: f}
 			defer func() { err = errors.Join(err, d.closers.closeAll()) }()
-			if err := d.runChecks(command.Context()); err != nil {
+			run := d.runChecks
+			if selfTest {
+				run = d.runSelfTest
+			}
+			if err := run(command.Context()); err != nil {
 				return err
 			}
 			if d.failures > 0 {
@@ -53,6 +63,8 @@ gets one short chat with a tool call, which holds none of your traffic.`,
 			return nil
 		},
 	}
+	command.Flags().BoolVar(&selfTest, "self-test", false, "try belay's extension in Burp, and print a report to pass on")
+	return command
 }
 
 // A doctor runs the checks of belay doctor, and prints a line for each. It opens the engagement step by step, and not as a
@@ -94,6 +106,25 @@ func (d *doctor) runChecks(ctx context.Context) error {
 	found, err = d.checkBackend(ctx, e)
 	d.report("backend", found, err)
 	return nil
+}
+
+// runSelfTest counts the trials of belay's own extension that fail.
+func (d *doctor) runSelfTest(ctx context.Context) error {
+	if d.flags.demo {
+		return badUsage("the self-test is for a real Burp; leave out --demo")
+	}
+	options, err := d.flags.engagementOptions()
+	if err != nil {
+		return err
+	}
+	options.ReadOnly = true
+	e, err := engagement.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	d.closers.add(e.Close)
+	d.report("belay", options.Version+" on "+runtime.GOOS+"/"+runtime.GOARCH, nil)
+	return e.SelfTestBurp(ctx, func(trial burpapi.Trial) { d.report(trial.Name, trial.Found, trial.Err) })
 }
 
 // report prints the line of one check: what it found, or else its error.

@@ -213,9 +213,12 @@ func (h faultHome) openShopPane(d *demo.Demo) (pane, *os.Process) {
 }
 
 // linkedProcess waits until a pane has pulled the shop's history, and returns the process that holds the link to Burp.
-func (h faultHome) linkedProcess(p pane) *os.Process {
+func (h faultHome) linkedProcess(p pane) *os.Process { return h.linkedProcessWith(p, 2) }
+
+// linkedProcessWith is linkedProcess for a count of exchanges that starts with these digits.
+func (h faultHome) linkedProcessWith(p pane, count int) *os.Process {
 	h.Helper()
-	p.sees("Burp ● 2")
+	p.sees(fmt.Sprint("Burp ● ", count))
 	pid, err := strconv.Atoi(h.read(h.engagementFile("burp.pid")))
 	must(h.T, err)
 	process, err := os.FindProcess(pid)

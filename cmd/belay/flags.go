@@ -27,7 +27,7 @@ func (f *globalFlags) register(root *cobra.Command) {
 	set.StringVar(&f.config, "config", "", "read this `FILE` instead of the main settings")
 	set.StringVar(&f.backend, "backend", "", "the `NAME` of a backend in the settings, or rules")
 	set.StringVar(&f.mode, "mode", "", "the privacy `MODE`: strict, balanced or off")
-	set.StringVar(&f.burp, "burp", "", "the `URL` of Burp's MCP extension, or off")
+	set.StringVar(&f.burp, "burp", "", "the `URL` of an extension in Burp, or off; by default belay finds its own")
 	set.BoolVar(&f.unsafe, "unsafe", false, "let the model ask to send requests; each still needs your approval")
 	set.BoolVar(&f.ephemeral, "ephemeral", false, "work in an empty engagement in memory, and write nothing")
 	set.BoolVar(&f.demo, "demo", false, "work on a built-in shop and a stand-in Burp; ephemeral, with unsafe on")
@@ -119,15 +119,12 @@ func (f *globalFlags) override(settings *config.Settings, paths config.Paths) er
 			return fmt.Errorf("--%w (the settings are in %s)", err, paths.Settings)
 		}
 	}
-	switch {
-	case f.burpIsOff():
-		settings.Burp.URL = config.BurpOff
-	case f.burp != "":
-		url, err := config.NormalizeURL(f.burp)
+	if f.burp != "" {
+		url, err := config.NormalizeBurpURL(f.burp)
 		if err != nil {
 			return fmt.Errorf("--burp: %w", err)
 		}
-		settings.Burp.URL = url
+		settings.Burp.URL, settings.Burp.PreferOwn = url, false
 	}
 	return nil
 }

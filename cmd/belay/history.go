@@ -73,6 +73,9 @@ func listHistory(ctx context.Context, w *workspace, filterText string, asJSON bo
 func printRow(out io.Writer, s store.Summary, user string) error {
 	facts := strings.TrimSpace(strings.Join(append([]string{s.Type, view.BodySize(s)}, view.Caveats(s)...), " "))
 	line := fmt.Sprintf("#%-5d %s %-6s %s  %s", s.ID, view.Status(s.Status), s.Method, view.URL(s), facts)
+	if s.Number != 0 {
+		line += "  " + view.BurpNumber(s.Number)
+	}
 	if user != "" {
 		line += "  by " + user
 	}
@@ -94,14 +97,15 @@ type historyRecord struct {
 	Guessed bool      `json:"guessed"`
 	User    *string   `json:"user"`
 
-	PartialRequest  bool `json:"partial_request,omitempty"`
-	PartialResponse bool `json:"partial_response,omitempty"`
+	BurpNumber      int64 `json:"burp_number,omitempty"`
+	PartialRequest  bool  `json:"partial_request,omitempty"`
+	PartialResponse bool  `json:"partial_response,omitempty"`
 }
 
 func newHistoryRecord(s store.Summary, user string) historyRecord {
 	record := historyRecord{
 		ID: s.ID, Time: s.Time.UTC(), Method: s.Method, URL: s.URL(),
-		Type: s.Type, Size: s.Size, Source: string(s.Source), Guessed: s.Guessed,
+		Type: s.Type, Size: s.Size, Source: string(s.Source), Guessed: s.Guessed, BurpNumber: s.Number,
 		Partial: s.Partial.Any(), PartialRequest: s.Partial.Request, PartialResponse: s.Partial.Response,
 	}
 	if s.Status != 0 {

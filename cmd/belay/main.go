@@ -70,7 +70,7 @@ func newRoot(f *globalFlags) *cobra.Command {
 		newImportCommand(f), newSyncCommand(f), newHistoryCommand(f), newForgetCommand(f), newShowCommand(f),
 		newAskCommand(f), newRedactCommand(f), newEngagementCommand(f), newDoctorCommand(f), newSecretCommand(f),
 		newToolsCommand(f), newScanCommand(f), newFindingsCommand(f), newServeCommand(f), newAuditCommand(f),
-		newAccessCommand(f), newUsersCommand(f), newNotesCommand(f),
+		newAccessCommand(f), newUsersCommand(f), newNotesCommand(f), newLinkCommand(f),
 	)
 	f.addCompletions(root)
 	explainArguments(root)

@@ -56,7 +56,7 @@ func setSecret(ctx context.Context, f *globalFlags, args []string) error {
 }
 
 func askKey(ctx context.Context) (string, error) {
-	typed, err := readHidden(ctx)
+	typed, err := readHidden(ctx, "Key (hidden): ")
 	key := strings.TrimSpace(typed)
 	switch {
 	case err != nil:
@@ -70,7 +70,7 @@ func askKey(ctx context.Context) (string, error) {
 }
 
 // readHidden reads standard input: a line without echo from a terminal, or all of a pipe. It gives up when ctx ends.
-func readHidden(ctx context.Context) (string, error) {
+func readHidden(ctx context.Context, prompt string) (string, error) {
 	read := func() (string, error) {
 		data, err := io.ReadAll(io.LimitReader(userfile.Decode(os.Stdin), maxKeyBytes+1))
 		return string(data), err
@@ -81,7 +81,7 @@ func readHidden(ctx context.Context) (string, error) {
 			return "", err
 		}
 		defer func() { _ = term.Restore(fd, state) }()
-		read = promptForKey
+		read = func() (string, error) { return promptHidden(prompt) }
 	}
 	var text string
 	done := make(chan error, 1)
@@ -98,11 +98,11 @@ func readHidden(ctx context.Context) (string, error) {
 	}
 }
 
-func promptForKey() (string, error) {
+func promptHidden(prompt string) (string, error) {
 	text, err := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, os.Stderr}, "").ReadPassword("Key (hidden): ")
+	}{os.Stdin, os.Stderr}, "").ReadPassword(prompt)
 	if errors.Is(err, io.EOF) { // Ctrl+C or Ctrl+D
 		return "", context.Canceled
 	}

@@ -46,6 +46,7 @@ func syncBurp(ctx context.Context, w *workspace, accept bool) error {
 	if err == nil || pulled.Added > 0 {
 		fmt.Printf("%d added\n", pulled.Added)
 	}
+	printAdded(ingest.Sockets, pulled.SocketMessages)
 	if err != nil {
 		return err
 	}
@@ -63,11 +64,15 @@ func syncList(ctx context.Context, w *workspace, list ingest.List) {
 		defer time.AfterFunc(2*time.Second, func() { warn(hint) }).Stop()
 	}
 	added, err := w.Syncer.PullAfterSync(ctx, list)
-	if added > 0 {
-		fmt.Printf("%s: %d added\n", list, added)
-	}
+	printAdded(list, added)
 	if err != nil && ctx.Err() == nil {
 		warn(fmt.Sprintf("%s were not pulled: %v", list, err))
+	}
+}
+
+func printAdded(list ingest.List, added int) {
+	if added > 0 {
+		fmt.Printf("%s: %d added\n", list, added)
 	}
 }
 

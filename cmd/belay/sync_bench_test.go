@@ -1,12 +1,16 @@
 package main
 
 import (
+	"bytes"
+	"crypto/rand"
 	"os"
 	"os/exec"
 	"testing"
 
 	"belay/burpapi"
+	"belay/internal/burptest"
 	"belay/internal/demo/standin"
+	"belay/internal/httpmsg"
 )
 
 // BenchmarkFirstSync pulls 10,000 items. The stand-in runs here, so the CPU time is belay's alone.
@@ -27,17 +31,52 @@ func BenchmarkFirstSync(b *testing.B) {
 }
 
 func burpWithTraffic(b *testing.B, options standin.Options, count string) *standin.Burp {
+	burp, err := standin.Start(options)
+	must(b, err)
+	b.Cleanup(func() { _ = burp.Close() })
+	eachMadeExchange(b, count, func(x httpmsg.Exchange) { burp.Add(x.Request, x.Response) })
+	return burp
+}
+
+func eachMadeExchange(b *testing.B, count string, visit func(httpmsg.Exchange)) {
 	maker := exec.Command(shared(b, "tools/make-traffic"), "--count", count, "--format", "har")
 	har, err := maker.StdoutPipe()
 	must(b, err)
 	must(b, maker.Start())
-	burp, err := standin.Start(options)
-	must(b, err)
-	b.Cleanup(func() { _ = burp.Close() })
 	for item, err := range burpapi.ReadExport(har, "") {
 		must(b, err)
-		burp.Add(item.Exchange.Request, item.Exchange.Response)
+		visit(item.Exchange)
 	}
 	must(b, maker.Wait())
-	return burp
+}
+
+// BenchmarkFirstSyncThroughTheExtension pulls through the real JAR. The time is that of both processes, and the heap is the
+// JVM's, with the fake Burp in it.
+func BenchmarkFirstSyncThroughTheExtension(b *testing.B) {
+	for _, count := range []string{"10000", "100000"} {
+		b.Run(count, func(b *testing.B) {
+			burp := burptest.Start(b, burptest.Options{Home: b.TempDir()})
+			eachMadeExchange(b, count, func(x httpmsg.Exchange) { burp.Hold(x) })
+			for b.Loop() {
+				burp = restartUntimed(b, burp)
+				before := burp.Stat("cpuMillis")
+				sync := commandIn(burp.Home, "belay", "sync", "--engagement", rand.Text())
+				if out, err := sync.CombinedOutput(); err != nil || !bytes.HasPrefix(out, []byte(count+" added")) {
+					b.Fatalf("%v: %s", err, out)
+				}
+				b.StopTimer()
+				b.ReportMetric((sync.ProcessState.UserTime() + sync.ProcessState.SystemTime()).Seconds(), "belay-cpu-s")
+				b.ReportMetric(float64(burp.Stat("cpuMillis")-before)/1000, "jvm-cpu-s")
+				b.ReportMetric(float64(burp.Stat("peakHeap"))/1e6, "peak-heap-MB")
+				b.StartTimer()
+			}
+		})
+	}
+}
+
+// restartUntimed gives each sync a JVM that has compiled nothing yet.
+func restartUntimed(b *testing.B, burp *burptest.Burp) *burptest.Burp {
+	b.StopTimer()
+	defer b.StartTimer()
+	return burp.Restart()
 }

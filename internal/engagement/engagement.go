@@ -42,9 +42,10 @@ type Engagement struct {
 	Burp   burpapi.Source // only reads, unlike BurpActions; nil while Burp is off
 	Syncer *ingest.Syncer // copies what Burp holds into Store; nil while Burp is off
 
-	actions burpapi.Actions
-	known   *privacy.Known // the vault's
-	closers []func() error
+	actions  burpapi.Actions
+	selfTest burpapi.SelfTest // nil unless belay's own extension may be used
+	known    *privacy.Known   // the vault's
+	closers  []func() error
 }
 
 // Open opens the store and prepares the connection to Burp, which connects on first use.
@@ -108,8 +109,9 @@ func (e *Engagement) UseBurp() error {
 		return nil
 	}
 	client, err := connect.New(burpapi.Options{
-		URL: settings.URL, Version: e.Version, Cert: settings.Cert, LockDir: e.Paths.Links,
-		Token: func(ctx context.Context) (string, error) { return settings.Token(ctx, e.Paths) },
+		URL: settings.URL, Version: e.Version, Cert: settings.Cert, Links: e.Paths.Links, PreferOwn: settings.PreferOwn,
+		Project: e.Store.Mirror.ProjectID,
+		Token:   func(ctx context.Context) (string, error) { return settings.Token(ctx, e.Paths) },
 	})
 	if err != nil {
 		return err
@@ -117,6 +119,7 @@ func (e *Engagement) UseBurp() error {
 	e.Burp = client.Source
 	e.Syncer = ingest.NewSyncer(e.Store, client.Source)
 	e.actions = client.Actions
+	e.selfTest = client.SelfTest
 	e.closers = append(e.closers, client.Close, e.Syncer.Release)
 	return nil
 }
@@ -144,6 +147,14 @@ func (e *Engagement) BurpActions() (burpapi.Actions, error) {
 		actions.Sender = sender
 	}
 	return actions, nil
+}
+
+// SelfTestBurp tries belay's own extension in Burp, and reports each trial.
+func (e *Engagement) SelfTestBurp(ctx context.Context, report func(burpapi.Trial)) error {
+	if e.selfTest == nil {
+		return errors.New("the self-test is for belay's own extension; leave out --burp, and url under [burp] in the settings")
+	}
+	return e.selfTest(ctx, e.Settings.Burp.Proxy, report)
 }
 
 // BurpAI returns Burp's own model, or nil while Burp is off.

@@ -18,16 +18,22 @@ type Source string
 
 // The sources of exchanges.
 const (
-	FromBurp    Source = "burp"
-	FromBurpXML Source = "burp-xml"
-	FromHAR     Source = "har"
-	FromRaw     Source = "raw"
-	FromBelay   Source = "belay"
+	FromBurp     Source = "burp"
+	FromBurpXML  Source = "burp-xml"
+	FromHAR      Source = "har"
+	FromRaw      Source = "raw"
+	FromBelay    Source = "belay"
+	FromRepeater Source = "repeater"
 )
+
+// IsTest reports whether a source's requests are a tester's experiments. Such a request may carry a forged token, or ask for
+// another user's record, so it does not show how the application is meant to be used.
+func (s Source) IsTest() bool { return s == FromBelay || s == FromRepeater }
 
 // Exchange is one request and its response, as captured.
 type Exchange struct {
 	ID       int64     // zero until stored
+	Number   int64     // of its row in Burp's history; zero unless belay's own extension gave it
 	Time     time.Time // zero when the source records none
 	Target   Target
 	Guessed  bool // the source gave no scheme or port, so Target is a guess
@@ -122,11 +128,18 @@ func DirectionOf(written string) Direction {
 // SocketMessage is one WebSocket message.
 type SocketMessage struct {
 	ID        int64 // zero until stored
-	Exchange  int64 // the handshake; zero from Burp, which does not name it
+	Exchange  int64 // the handshake; zero from an MCP extension, which does not name it
 	Direction Direction
 	Payload   []byte
 	Partial   bool
 	Note      string
+}
+
+// A KeyedSocketMessage is a WebSocket message as belay's own extension gives it.
+type KeyedSocketMessage struct {
+	SocketMessage
+	Key       string    // tells it from every other message, whatever its bytes
+	Handshake *Exchange // the target and request that opened its socket, and a time by which that was open
 }
 
 // AsBody wraps the payload as the response body of an exchange, because the redactor reads exchanges.

@@ -13,7 +13,7 @@ import (
 	"belay/internal/store"
 )
 
-// history implements burpapi.History on the store's mirror, and counts what is put into it. It is for one sync at a time.
+// history implements burpapi.Project on the store's mirror, and counts what is put into it. It is for one sync at a time.
 type history struct {
 	store.Mirror // for Replace and Archived
 	store        *store.Store
@@ -91,6 +91,34 @@ func (h *history) Hosts(ctx context.Context, exchanges map[int64]bool) (map[int6
 		}
 	}
 	return hosts, nil
+}
+
+func (h *history) ID(ctx context.Context) (string, error) { return h.ProjectID(ctx) }
+
+func (h *history) SetID(ctx context.Context, id string) error { return h.SetProjectID(ctx, id) }
+
+func (h *history) PutSocketMessages(ctx context.Context, messages []httpmsg.KeyedSocketMessage) error {
+	added, err := h.store.Sockets.PutKeyed(ctx, messages)
+	h.tally.SocketMessages += added
+	return err
+}
+
+func (h *history) JournalEnd(ctx context.Context, journal string) (int64, error) {
+	return h.store.Inbox.JournalEnd(ctx, journal)
+}
+
+// PutJournal moves the journal's end past a request to a model, but does not keep its exchange.
+func (h *history) PutJournal(ctx context.Context, journal string, entries []burpapi.JournalEntry) error {
+	incoming := make([]store.JournalEntry, len(entries))
+	for i, entry := range entries {
+		incoming[i] = store.JournalEntry(entry)
+		if isModelRequest(entry.Exchange) {
+			incoming[i].Exchange = httpmsg.Exchange{}
+		}
+	}
+	added, err := h.store.Inbox.PutJournal(ctx, journal, incoming)
+	h.tally.Added += added
+	return err
 }
 
 // advise adds a line for the tester to the tally, unless the line is empty or was given before.

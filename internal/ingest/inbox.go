@@ -69,8 +69,8 @@ func (r *inboxReader) save(ctx context.Context, items []burpapi.OrganizerItem, e
 
 // RunInbox reads the Organizer after each of Run's polls, until ctx ends. It announces each item that
 // arrives, whichever process has stored it. RunInbox needs a goroutine of its own, since it may wait
-// behind a dialog in Burp. tell must be safe for concurrent use.
-func (w *Watcher) RunInbox(ctx context.Context, tell func(string)) {
+// behind a dialog in Burp. tell must be safe for concurrent use. selected gets the exchanges that the tester has just sent to belay.
+func (w *Watcher) RunInbox(ctx context.Context, tell func(string), selected func(exchanges []int64)) {
 	newest, err := w.store.Inbox.Newest(ctx)
 	seen := newest.ID
 	slow := sync.OnceFunc(func() {
@@ -92,7 +92,7 @@ func (w *Watcher) RunInbox(ctx context.Context, tell func(string)) {
 			return
 		case <-w.ticked:
 		}
-		err = errors.Join(w.pollInbox(ctx, slow), w.announce(ctx, &seen, tell))
+		err = errors.Join(w.pollInbox(ctx, slow), w.announce(ctx, &seen, tell, selected))
 	}
 }
 
@@ -101,7 +101,7 @@ func (w *Watcher) pollInbox(ctx context.Context, slow func()) error {
 	if w.syncer == nil {
 		return nil
 	}
-	if w.synced.Swap(false) && w.syncer.projectConfirmed() && w.syncer.source.Lacks(Inbox.Tool()) == nil {
+	if w.synced.Swap(false) && w.syncer.projectConfirmed() && w.syncer.source.Lacks(Inbox.Tool()) == nil && w.organizerDue() {
 		defer time.AfterFunc(slowAfter, slow).Stop()
 		if _, err := w.syncer.pullList(ctx, Inbox, false); err != nil && !errors.Is(err, burpapi.ErrDenied) {
 			return nil
@@ -113,9 +113,21 @@ func (w *Watcher) pollInbox(ctx context.Context, slow func()) error {
 	return nil
 }
 
-// announce tells of each item after seen in a line of its own, and of a backlog in one line for all.
-func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string)) error {
+// organizerDue keeps an extension that pushes its news from being asked while nothing happens. No extension hears of
+// changes in the Organizer, so that is read after a key or new traffic, and no more often than a poll would.
+func (w *Watcher) organizerDue() bool {
+	const rest = time.Second
+	if w.syncer.source.Extension().Pushes && (!w.pace.activeSince(w.organizerRead) || time.Since(w.organizerRead) < rest) {
+		return false
+	}
+	w.organizerRead = time.Now()
+	return true
+}
+
+// announce tells of each of the Organizer's items after seen in a line of its own, and of a backlog in one line for all.
+func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string), selected func([]int64)) error {
 	var lines []string
+	var chosen []int64
 	var newest, backlog int64
 	for item, err := range w.store.Inbox.All(ctx) {
 		if err != nil {
@@ -129,6 +141,10 @@ func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string)) 
 			backlog++
 			continue
 		}
+		if item.Status == store.SentToBelay {
+			chosen = append(chosen, item.Exchange)
+			continue
+		}
 		x, err := w.store.Exchanges.Get(ctx, item.Exchange)
 		if err != nil {
 			return err
@@ -137,13 +153,17 @@ func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string)) 
 		lines = append(lines, fmt.Sprintf("inbox: #%d %.20s %.120s; @inbox attaches it", s.ID, s.Method, s.Target.Authority()+s.Path))
 	}
 	if backlog > 0 {
-		lines = append(lines, fmt.Sprintf("inbox: %d from Burp's Organizer; @inbox attaches the newest", backlog))
+		lines = append(lines, fmt.Sprintf("inbox: %d from Burp; @inbox attaches the newest", backlog))
 	}
 	if len(lines) > 0 {
 		w.Touch()
 	}
 	for _, line := range slices.Backward(lines) {
 		tell(line)
+	}
+	if len(chosen) > 0 {
+		slices.Reverse(chosen)
+		selected(chosen)
 	}
 	*seen = newest
 	return nil

@@ -22,7 +22,9 @@ const organizer = "get_organizer_items"
 func (w watching) listenToInbox() func(want string) {
 	said := make(chan string, 100)
 	var running sync.WaitGroup
-	running.Go(func() { w.RunInbox(w.Context(), func(text string) { said <- text }) })
+	running.Go(func() {
+		w.RunInbox(w.Context(), func(text string) { said <- text }, func(ids []int64) { said <- fmt.Sprint("selected ", ids) })
+	})
 	w.Cleanup(running.Wait)
 	return func(want string) {
 		w.Helper()

@@ -46,6 +46,12 @@ func (p *pace) markActive() (wasAway bool) {
 	return wasAway
 }
 
+func (p *pace) activeSince(t time.Time) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.active.After(t)
+}
+
 func (p *pace) addCost(cost time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -29,7 +29,7 @@ func (s *pushingSource) push(rows ...burpapi.Row) {
 	s.pushed.Send()
 }
 
-func (s *pushingSource) Follow(history burpapi.History) burpapi.Follower {
+func (s *pushingSource) Follow(history burpapi.Project) burpapi.Follower {
 	s.history = history
 	return s
 }

@@ -27,11 +27,12 @@ var errUndecided = errors.New("the history in Burp is empty, or too short for be
 
 // Pulled counts what one sync found.
 type Pulled struct {
-	Added      int
-	Cut        int    // new rows that Burp cut short
-	Unreadable int    // new rows with no request in them
-	Deleted    int    // rows gone from Burp; their exchanges stay
-	Advice     string // lines for the tester, each of which a Syncer gives only once
+	Added          int
+	SocketMessages int    // that came with the history, as they do from belay's own extension
+	Cut            int    // new rows that Burp cut short
+	Unreadable     int    // new rows with no request in them
+	Deleted        int    // rows gone from Burp; their exchanges stay
+	Advice         string // lines for the tester, each of which a Syncer gives only once
 }
 
 // Warnings returns a sentence each about the cut, unreadable and deleted rows of a sync, and then its advice.
@@ -42,7 +43,7 @@ func (p Pulled) Warnings() []string {
 			sentences = append(sentences, fmt.Sprintf(format, count))
 		}
 	}
-	add(`cut short by Burp: %d; "Save items" in Burp exports them whole`, p.Cut)
+	add(`cut short by Burp: %d; belay's own extension gives them whole, as does "Save items" in Burp`, p.Cut)
 	add("items from Burp with no request in them, skipped: %d", p.Unreadable)
 	add("rows deleted in Burp: %d; belay keeps its copies", p.Deleted)
 	if p.Advice != "" {
@@ -65,6 +66,8 @@ type Syncer struct {
 
 	confirmedOn atomic.Int64          // the connection on which Burp was last known to hold this project
 	doubt       atomic.Pointer[error] // why the last sync left the project unsure, or a nil error; nil before the first sync
+
+	thorough atomic.Bool // see burpapi.SyncOptions
 
 	lists [listCount]listState
 	inbox inboxReader // guarded by the lock of the list Inbox
@@ -92,6 +95,9 @@ func NewSyncer(st *store.Store, source burpapi.Source) *Syncer {
 func (s *Syncer) Touch() { s.pace.touch() }
 
 func (s *Syncer) claim() error {
+	if !s.lock.Held() {
+		s.thorough.Store(true)
+	}
 	return s.lock.Claim(burpapi.ErrHeld, "; what it pulls shows up here too")
 }
 
@@ -171,7 +177,9 @@ func (s *Syncer) syncScopeAndHistory(ctx context.Context) (result burpapi.SyncRe
 	if err != nil {
 		return result, err
 	}
-	result, err = s.follower.Sync(ctx, burpapi.SyncOptions{StoredScope: storedScope, Scope: scope, Reconnected: s.reconnected()})
+	result, err = s.follower.Sync(ctx, burpapi.SyncOptions{
+		StoredScope: storedScope, Scope: scope, Reconnected: s.reconnected(), Thorough: s.thorough.Swap(false),
+	})
 	s.history.advise(result.Advice)
 	if err != nil {
 		return result, err

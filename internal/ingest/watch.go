@@ -50,6 +50,8 @@ type Watcher struct {
 	ticked wait.Signal // for RunInbox
 	synced atomic.Bool // a poll has succeeded since RunInbox last looked
 
+	organizerRead time.Time // when RunInbox last did
+
 	asking   atomic.Bool // the last poll found another project
 	accepted atomic.Bool // and the tester has said yes since
 }
@@ -77,6 +79,7 @@ func (w *Watcher) Wake(accept bool) {
 	}
 	if w.syncer != nil {
 		w.syncer.forgetDenials()
+		w.syncer.thorough.Store(true)
 	}
 	w.pace.markActive()
 	w.wake.Send()

@@ -54,7 +54,7 @@ func (s Sockets) MatchCutMessages(ctx context.Context, list []httpmsg.SocketMess
 	return s.db.writeQuietly(ctx, func(tx *transaction) error {
 		for _, m := range matches {
 			err := tx.exec(`UPDATE socket_messages SET digest = ?, copy = ?, direction = ?, partial = ?, note = ?, payload = ?
-				WHERE id = ? AND exchange = 0`,
+				WHERE id = ?`,
 				m.digest[:], m.copy, string(m.Direction), m.Partial, m.Note, m.Payload, m.ID)
 			if err != nil {
 				return err
@@ -70,7 +70,7 @@ func (s Sockets) unmatchedMessages(
 	ctx context.Context, list []httpmsg.SocketMessage,
 ) (missing []httpmsg.SocketMessage, unstored map[string][]numberedMessage, err error) {
 	const query = `SELECT id, digest, copy, direction, partial, note, substr(payload, 1, ?1)
-		FROM socket_messages WHERE exchange = 0 AND length(payload) >= ?1 ORDER BY id`
+		FROM socket_messages WHERE (exchange = 0 OR burp_key IS NOT NULL) AND length(payload) >= ?1 ORDER BY id`
 	stored, err := collect(ctx, s.db.cached, scanNumberedMessage, query, keptStart)
 	if err != nil {
 		return nil, nil, err

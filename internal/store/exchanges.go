@@ -43,7 +43,7 @@ func (e Exchanges) Annotate(ctx context.Context, ids []int64, note httpmsg.Draft
 	})
 }
 
-const selectExchange = `SELECT time, source, host, port, tls, guessed, partial, stripped, note,
+const selectExchange = `SELECT burp_number, time, source, host, port, tls, guessed, partial, stripped, note,
 	draft, draft_mode, draft_base, ifnull(annotation, ''), ifnull(annotation_mode, ''), ` + messageColumns + `
 	FROM exchanges JOIN messages USING (id) LEFT JOIN annotations USING (id)` + joinBodies + ` WHERE exchanges.id = ?`
 
@@ -60,7 +60,7 @@ func scanExchange(row *sql.Row, id int64, codec bodyblob.Codec) (httpmsg.Exchang
 	x := httpmsg.Exchange{ID: id}
 	var stored storedMessages
 	var millis int64
-	err := row.Scan(stored.after(&millis, &x.Source,
+	err := row.Scan(stored.after(&x.Number, &millis, &x.Source,
 		&x.Target.Host, &x.Target.Port, &x.Target.TLS, &x.Guessed, (*partialColumn)(&x.Partial), &x.Stripped,
 		&x.Note, &x.Draft.Text, &x.Draft.Provenance, &x.Draft.Base,
 		&x.Annotation.Text, &x.Annotation.Provenance)...)
@@ -154,8 +154,8 @@ func (e Exchanges) pages(ctx context.Context, r Range) iter.Seq2[[]Summary, erro
 // eachSummary reads the rows that an SQL condition with two parameters selects.
 func (e Exchanges) eachSummary(ctx context.Context, condition string, first, second int64, do func(Summary)) error {
 	return e.db.withRawConn(ctx, func(conn *sqlite3.Conn) error {
-		row, _, err := conn.Prepare(`SELECT id, time, source, host, port, tls, guessed, method, path, status, type, size, partial
-			FROM exchanges WHERE ` + condition)
+		row, _, err := conn.Prepare(`SELECT id, time, source, host, port, tls, guessed, method, path, status, type, size, partial,
+			burp_number FROM exchanges WHERE ` + condition)
 		if err != nil {
 			return err
 		}
@@ -173,6 +173,7 @@ func (e Exchanges) eachSummary(ctx context.Context, condition string, first, sec
 				Type:    row.ColumnText(10),
 				Size:    row.ColumnInt(11),
 				Partial: partialOf(row.ColumnInt64(12)),
+				Number:  row.ColumnInt64(13),
 			})
 		}
 		return cmp.Or(err, row.Err(), row.Close())

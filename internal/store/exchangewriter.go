@@ -42,11 +42,12 @@ func (w *exchangeWriter) insert(x httpmsg.Exchange, d digest) (int64, error) {
 	if s.Time.IsZero() {
 		s.Time = time.Now()
 	}
+	pulled := s.Source == httpmsg.FromBurp || s.Source == httpmsg.FromRepeater // so no new row of the history is taken for it
 	result, err := w.result(`INSERT INTO exchanges
-		(time, captured, source, pulled, host, port, tls, guessed, method, path, status, type, size, partial, digest)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		s.Time.UnixMilli(), captured(x), string(s.Source), s.Source == httpmsg.FromBurp, s.Target.Host, s.Target.Port,
-		s.Target.TLS, s.Guessed, s.Method, s.Path, s.Status, s.Type, s.Size, partialColumn(s.Partial), d[:])
+		(time, captured, source, pulled, host, port, tls, guessed, method, path, status, type, size, partial, digest, burp_number)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		s.Time.UnixMilli(), captured(x), string(s.Source), pulled, s.Target.Host, s.Target.Port,
+		s.Target.TLS, s.Guessed, s.Method, s.Path, s.Status, s.Type, s.Size, partialColumn(s.Partial), d[:], s.Number)
 	if err != nil {
 		return 0, err
 	}

@@ -207,7 +207,11 @@ func (p *forgetPlan) content() ForgottenContent {
 }
 
 func (p *forgetPlan) deleteMessages(tx *transaction) (liveMessages int64, err error) {
-	if err := tx.exec(`DELETE FROM socket_messages WHERE exchange IN `+listed, p.list); err != nil || !p.liveToo {
+	err = cmp.Or( // an MCP extension would give a message of belay's own extension again, with no handshake
+		tx.exec(`INSERT OR IGNORE INTO forgotten_items SELECT digest, copy FROM socket_messages
+			WHERE burp_key IS NOT NULL AND exchange IN `+listed, p.list),
+		tx.exec(`DELETE FROM socket_messages WHERE exchange IN `+listed, p.list))
+	if err != nil || !p.liveToo {
 		return 0, err
 	}
 	err = tx.exec(`INSERT OR IGNORE INTO forgotten_items SELECT digest, copy FROM socket_messages WHERE exchange = 0`)

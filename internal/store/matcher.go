@@ -142,9 +142,10 @@ func (s *subject) text(start, rest string, viewed func(View, Summary) (string, e
 	return s.field
 }
 
-func (s *subject) Status() int    { return s.summary.Status }
-func (s *subject) Method() []byte { return s.text(s.summary.Method, "", View.Method) }
-func (s *subject) Host() []byte   { return s.text(s.summary.Target.Host, "", View.Host) }
+func (s *subject) Status() int     { return s.summary.Status }
+func (s *subject) BurpNumber() int { return int(s.summary.Number) }
+func (s *subject) Method() []byte  { return s.text(s.summary.Method, "", View.Method) }
+func (s *subject) Host() []byte    { return s.text(s.summary.Target.Host, "", View.Host) }
 
 func (s *subject) URL() []byte {
 	origin, known := s.origins[s.summary.Target]

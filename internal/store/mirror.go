@@ -44,9 +44,10 @@ func writeEntry(tx *transaction, r match.Entry) error {
 		r.ID, r.Request, r.Response, r.ExchangeID, r.Checksum, r.View, r.ResponseCutAway, r.Background)
 }
 
-// IsEmpty reports whether no row is stored, apart from archived ones.
+// IsEmpty reports whether nothing is stored from Burp's project, apart from archived rows.
 func (m Mirror) IsEmpty(ctx context.Context) (bool, error) {
-	return queryValue[bool](ctx, m.db.cached, `SELECT NOT EXISTS (SELECT 1 FROM burp_rows)`)
+	return queryValue[bool](ctx, m.db.cached,
+		`SELECT NOT EXISTS (SELECT 1 FROM burp_rows) AND NOT EXISTS (SELECT 1 FROM properties WHERE name = ?)`, string(burpProject))
 }
 
 // Entries returns all rows, in the order of their ids.
@@ -65,7 +66,9 @@ func (m Mirror) Archive(ctx context.Context) error {
 		return cmp.Or(
 			tx.exec(`INSERT INTO former_burp_rows (`+mirrorColumns+`)
 				SELECT `+mirrorColumns+` FROM burp_rows WHERE exchange ORDER BY position`),
-			tx.exec(`DELETE FROM burp_rows`))
+			tx.exec(`DELETE FROM burp_rows`),
+			tx.exec(dropStaleNumbers),
+			tx.exec(`DELETE FROM properties WHERE name = ?`, string(burpProject)))
 	})
 }
 
@@ -80,7 +83,9 @@ func (m Mirror) Replace(ctx context.Context, rows []match.Entry) error {
 				return err
 			}
 		}
-		return tx.exec(`DELETE FROM former_burp_rows WHERE exchange IN (SELECT exchange FROM burp_rows)`)
+		return cmp.Or(
+			tx.exec(`DELETE FROM former_burp_rows WHERE exchange IN (SELECT exchange FROM burp_rows)`),
+			tx.exec(dropStaleNumbers))
 	})
 }
 
@@ -88,6 +93,7 @@ func (m Mirror) Replace(ctx context.Context, rows []match.Entry) error {
 //
 // A new row is tied to an exchange that is stored already, if an export has brought it or belay has sent it. A row with a known
 // id keeps its exchange, which gets a response if it has none, and whatever more of a cut message shows now.
+// A numbered row also gives its exchange its number, and its exact bytes, target, time and note.
 // placeholders must be the same in each call.
 func (m Mirror) Put(ctx context.Context, rows []*IncomingRow, placeholders match.Placeholders) (added int, err error) {
 	if len(rows) == 0 {
@@ -153,6 +159,9 @@ func addRows(w *exchangeWriter, rows []*IncomingRow, unpulled *match.Index) (add
 	}
 	for i, row := range rows {
 		inserted, err := findOrInsertExchange(w, row, known.digests[i], known, unpulled)
+		if row.Numbered() && !inserted && err == nil {
+			err = takeNumberedRow(w, row)
+		}
 		if err != nil {
 			return 0, err
 		}
@@ -192,17 +201,30 @@ func findOrInsertExchange(w *exchangeWriter, row *IncomingRow, d digest, known b
 			return false, err
 		}
 	}
+	return true, insertRow(w, row, d)
+}
+
+func insertRow(w *exchangeWriter, row *IncomingRow, d digest) (err error) {
+	if row.Numbered() {
+		row.Exchange.Number = row.ID
+	}
 	row.ExchangeID, err = w.insert(row.Exchange, d)
-	return true, err
+	return err
 }
 
 // updateRow records how Burp shows a known row now.
 func updateRow(w *exchangeWriter, row *IncomingRow) (err error) {
 	row.ExchangeID, err = w.id(`SELECT exchange FROM burp_rows WHERE position = ?`, row.ID)
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+	case !row.Numbered():
+		err = cmp.Or(addLateResponse(w, row), extendCutMessages(w, row))
+	case row.ExchangeID == 0 && len(row.Exchange.Request) > 0: // Burp could not give it before
+		err = insertRow(w, row, digestOf(row.Exchange))
+	default:
+		err = takeNumberedRow(w, row)
 	}
-	return cmp.Or(addLateResponse(w, row), extendCutMessages(w, row), writeEntry(w.transaction, row.Entry))
+	return cmp.Or(err, writeEntry(w.transaction, row.Entry))
 }
 
 // addLateResponse gives a row's exchange its response, unless it has one by now, as from an import. It leaves

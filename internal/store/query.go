@@ -15,6 +15,7 @@ import (
 // Summary is what a list shows of an exchange.
 type Summary struct {
 	ID      int64
+	Number  int64 // of its row in Burp's history; 0 if that is unknown
 	Time    time.Time
 	Source  httpmsg.Source
 	Target  httpmsg.Target
@@ -31,7 +32,7 @@ type Summary struct {
 func Summarize(x httpmsg.Exchange) Summary {
 	request, response := httpmsg.Parse(x.Request), httpmsg.Parse(x.Response)
 	return Summary{
-		ID: x.ID, Time: x.Time, Source: x.Source, Target: x.Target, Guessed: x.Guessed, Partial: x.Partial,
+		ID: x.ID, Number: x.Number, Time: x.Time, Source: x.Source, Target: x.Target, Guessed: x.Guessed, Partial: x.Partial,
 		Method: request.Method(), Path: request.Path(),
 		Status: response.Status(), Type: response.MediaType(), Size: len(response.Body),
 	}

@@ -9,7 +9,7 @@ import (
 	"belay/internal/httpmsg"
 )
 
-// Burp's live history and raw requests name no scheme. This file replaces the guess where the traffic shows it.
+// The MCP extensions and raw requests name no scheme. This file replaces the guess where the traffic shows it.
 
 // withProvenTarget resolves a guess that the exchange's own messages prove or disprove.
 func withProvenTarget(x httpmsg.Exchange) httpmsg.Exchange {

@@ -40,6 +40,18 @@ func (s Sent) Finish(ctx context.Context, id int64, response []byte, partial boo
 	})
 }
 
+// NoteLeftAs replaces a stored request with the form in which it left, since its response is the answer to that.
+func (s Sent) NoteLeftAs(ctx context.Context, id int64, request []byte) error {
+	return writeExchanges(ctx, s.db, func(w *exchangeWriter) error {
+		x, err := w.exchange(id)
+		if x.ID == 0 {
+			return err
+		}
+		x.Request = request
+		return w.replace(id, x, digestOf(x))
+	})
+}
+
 // Drop deletes a request that was stored and then certainly not sent. Its
 // secrets stay known, but not as carried to its target.
 func (s Sent) Drop(ctx context.Context, id int64) error {

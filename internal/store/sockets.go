@@ -51,7 +51,7 @@ func (s Sockets) Payload(ctx context.Context, id int64) ([]byte, error) {
 	return payloads[0], err
 }
 
-// HidesLive reports whether q's scope keeps out the WebSocket messages that came from Burp, which does not say which
+// HidesLive reports whether q's scope keeps out the WebSocket messages that came from an MCP extension, which does not say which
 // handshake each belongs to. They show only if there are handshakes, and all that Burp has shown are known to be in scope.
 func (s Sockets) HidesLive(ctx context.Context, q Query) (bool, error) {
 	if !q.HideOutOfScope {
@@ -188,7 +188,8 @@ func insertSocketMessage(tx *transaction, m numberedMessage) (int64, error) {
 	if len(m.Payload) > large {
 		payload = sqlite3.ZeroBlob(len(m.Payload))
 	}
-	result, err := tx.result(`INSERT OR IGNORE INTO socket_messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)`,
+	result, err := tx.result(`INSERT OR IGNORE INTO socket_messages (digest, copy, exchange, direction, partial, note, payload)
+		VALUES (?, ?, ?, ?, ?, ?, ?)`,
 		m.digest[:], m.copy, m.Exchange, string(m.Direction), m.Partial, m.Note, payload)
 	if err != nil {
 		return 0, err

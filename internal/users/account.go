@@ -91,7 +91,7 @@ func (t *tracker) takeAnswer(s *session, e *exchange) *session {
 	case !s.Guest && !otherUser:
 	case !s.Guest && s.Account.Evidence < byLogin && s.Login == 0 && !s.contradicts(about):
 		s.Account = account{}
-	case e.sentByBelay():
+	case e.Source.IsTest():
 		return s
 	default:
 		s = t.takeOver(e)

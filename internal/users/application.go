@@ -21,7 +21,7 @@ func (t *tracker) application(at origin) *application {
 func (app *application) learnFrom(e *exchange) {
 	const mostForms = 16
 	app.AlwaysLogout = app.AlwaysLogout || e.page.offersLogout && len(e.carried) == 0 && !e.mayChangeState() &&
-		!e.Stripped && !e.Partial.Request && !e.sentByBelay() && e.request.Get("Cookie") == ""
+		!e.Stripped && !e.Partial.Request && !e.Source.IsTest() && e.request.Get("Cookie") == ""
 	if form := e.page.form; form.user != "" && form.password != "" && len(app.Forms) < mostForms {
 		if app.Forms == nil {
 			app.Forms = map[string]string{}

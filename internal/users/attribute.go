@@ -13,7 +13,7 @@ func (t *tracker) attribute(e *exchange) *session {
 	}
 	given := t.issuanceOf(e, m)
 	switch {
-	case e.sentByBelay() && (!given.logsIn || e.user == "" || !e.asksToLogIn() && m.session.isLoggedIn() || m.mixed):
+	case e.Source.IsTest() && (!given.logsIn || e.user == "" || !e.asksToLogIn() && m.session.isLoggedIn() || m.mixed):
 		return t.attributeSent(e, m, given)
 	case given.logsIn:
 		return t.logIn(e, m.session, given)

@@ -123,8 +123,6 @@ func (e *exchange) subjectOf(secret string) subject {
 	return subjectOf(secret, origin{httpmsg.Site(e.origin.Host), e.origin.Port}.String())
 }
 
-func (e *exchange) sentByBelay() bool { return e.Source == httpmsg.FromBelay }
-
 func (e *exchange) carries(secret string) bool {
 	return slices.ContainsFunc(e.carried, func(c candidate) bool { return c.Secret == secret })
 }

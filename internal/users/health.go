@@ -63,7 +63,7 @@ func (t *tracker) noteOutcome(s *session, e *exchange) {
 // session of unknown origin, and right after a login whose failure only the next page tells.
 func (s *session) mayBeGuest(e *exchange) bool {
 	const soon = 10
-	if e.sentByBelay() || s.Account.Evidence == byAnswer || len(s.Subjects) > 0 {
+	if e.Source.IsTest() || s.Account.Evidence == byAnswer || len(s.Subjects) > 0 {
 		return false
 	}
 	return s.Login == 0 && s.Account.Name == "" || s.Landing == digestOf(e.path) && e.ID-s.Login <= soon

@@ -36,7 +36,7 @@ type search struct {
 
 func (l *leads) note(e *exchange, maker *session) {
 	const keep = 150
-	if e.refused() || e.isStatic() || e.sentByBelay() && maker == nil {
+	if e.refused() || e.isStatic() || e.Source.IsTest() && maker == nil {
 		return
 	}
 	list := &l.Recent

@@ -129,7 +129,7 @@ func (t *tracker) logIn(e *exchange, previous *session, given issuance) *session
 	s.Landing = landingOf(e)
 	t.application(e.origin).learnLogin(e)
 	s.Health.Served, s.Health.ServedAt = e.ID, e.Time.UnixMilli()
-	if previous != nil && !e.sentByBelay() && previous.onlyVisited() && e.asksToLogIn() {
+	if previous != nil && !e.Source.IsTest() && previous.onlyVisited() && e.asksToLogIn() {
 		previous.Guest = true
 	}
 	switch passedOn := t.session(t.Owners[digestOf(e.parsedFields.first("code", "ticket"))].Session); {
@@ -207,7 +207,7 @@ func (t *tracker) keepCarried(s *session, e *exchange, given issuance) {
 // giveToGuest notes that the cookies which a response sets are nobody's.
 func (t *tracker) giveToGuest(e *exchange, given issuance) {
 	for _, c := range given.all {
-		if c.In == InCookie && (c.telling || c.mayBeSessionCookie()) && t.Owners[c.digest] == (owner{}) && !e.sentByBelay() {
+		if c.In == InCookie && (c.telling || c.mayBeSessionCookie()) && t.Owners[c.digest] == (owner{}) && !e.Source.IsTest() {
 			t.Owners[c.digest] = owner{Hold: toGuest}
 			t.application(e.origin).SetsSessions = true
 		}

@@ -35,7 +35,7 @@ func (t *tracker) identifying(e *exchange) (all []candidate) {
 // certainHolder returns the session that a credential surely stands for, if any.
 func (t *tracker) certainHolder(c candidate, e *exchange) *session {
 	s := t.holder(c.digest)
-	if e.sentByBelay() { // belay also sends what a user has logged out of, and forges tokens
+	if e.Source.IsTest() { // a test also sends what a user has logged out of, and forges tokens
 		return s
 	}
 	if t.Owners[c.digest] == (owner{}) {
@@ -81,7 +81,7 @@ func (t *tracker) match(e *exchange) (m match) {
 	}
 	// Another session has come with the same values beside it. If nobody issued those, they are the browser's or the client's.
 	wasIssued := func(c candidate) bool { return t.Owners[c.digest].Hold != presented || c.Prefix != "" }
-	if e.sentByBelay() || !e.served() || slices.ContainsFunc(certain, wasIssued) {
+	if e.Source.IsTest() || !e.served() || slices.ContainsFunc(certain, wasIssued) {
 		return match{mixed: true}
 	}
 	for _, c := range certain {
@@ -105,7 +105,7 @@ func (t *tracker) withoutGateways(e *exchange, identifying []candidate) []candid
 			s := t.holder(other.digest)
 			return s != nil && !s.sameUser(gateway) && slices.Contains(s.Beside, c.digest)
 		})
-		if beside && !e.sentByBelay() {
+		if beside && !e.Source.IsTest() {
 			t.Owners[c.digest] = owner{Hold: shared}
 			gateway.Guest = !slices.ContainsFunc(gateway.Jar, func(c storedCredential) bool { return t.holder(c.Digest) == gateway })
 		}

@@ -140,7 +140,7 @@ func (t *tracker) dropUnrelated(e *exchange, app *application) {
 		f["token"] != "" && strings.Contains(e.route, "token")
 	e.carried = slices.DeleteFunc(e.carried, func(c candidate) bool {
 		if byClient && c.scheme() == "basic" {
-			if t.Owners[c.digest] == (owner{}) && !e.sentByBelay() {
+			if t.Owners[c.digest] == (owner{}) && !e.Source.IsTest() {
 				t.Owners[c.digest] = owner{Hold: shared}
 			}
 			return true
@@ -165,7 +165,7 @@ func (t *tracker) observeAgain(x httpmsg.Exchange) bool {
 	if before != nil && (before.First == e.ID || before.Logout == e.ID) {
 		return false
 	}
-	if !e.sentByBelay() {
+	if !e.Source.IsTest() {
 		m := t.match(e)
 		given := t.issuanceOf(e, m)
 		seenSince := func(c candidate) bool { return t.Owners[c.digest].Session != 0 && t.holder(c.digest) != before }

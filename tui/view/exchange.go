@@ -1,6 +1,8 @@
 package view
 
 import (
+	"fmt"
+
 	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
@@ -14,8 +16,14 @@ func Caveats(s store.Summary) []string {
 	if s.Source == httpmsg.FromBelay {
 		words = append(words, "sent")
 	}
+	if s.Source == httpmsg.FromRepeater {
+		words = append(words, "Repeater")
+	}
 	return words
 }
+
+// BurpNumber names a row of Burp's history. It has no "#", which is for belay's own ids.
+func BurpNumber(number int64) string { return fmt.Sprint("Burp ", number) }
 
 // BodySize returns the size of a response's body, with "?" for one that the capture may lack.
 func BodySize(s store.Summary) string {

@@ -68,7 +68,7 @@ func (s *Sender) SendEach(
 	if len(done) > 0 && ctx.Err() != nil && !errors.Is(stop, burpapi.ErrOutcomeUnknown) {
 		stop = errors.New("the tester stopped it")
 	}
-	notifyOfUpgrades(notify, done...)
+	notifyOfDepartures(notify, done...)
 	return done, stop
 }
 

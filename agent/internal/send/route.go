@@ -20,9 +20,9 @@ func (c Capabilities) route() burpapi.Route {
 // Direct reports whether requests go straight to their targets, and not through Burp.
 func (c Capabilities) Direct() bool { return c.route().Direct }
 
-// MayUpgrade reports whether a request may be sent as HTTP/2 though its line says otherwise. Only Burp does that.
+// MayUpgrade reports whether a request may be sent as HTTP/2 though its line says otherwise.
 func (c Capabilities) MayUpgrade(target httpmsg.Target, request []byte) bool {
-	return !c.Direct() && burpapi.MayUpgrade(target, request)
+	return !c.route().KeepsProtocol && burpapi.MayUpgrade(target, request)
 }
 
 // WarnOfRoute has the card of a call that sends say so if Burp will not see its requests, or if a certificate is not checked.

@@ -26,9 +26,6 @@ import (
 // burpTimeout leaves time for a tester who has to find and answer Burp's own dialog first.
 const burpTimeout = 10 * time.Minute
 
-// upgradedNote describes a request whose protocol Burp changed. That matters to any test of HTTP/1's framing or headers.
-const upgradedNote = "left as HTTP/2, by Burp's choice, and not as the HTTP/1 that was approved"
-
 var (
 	errOnlyStages = errors.New("the tester approved these requests for staging in Burp, not for sending")
 	errOnlySends  = errors.New("the tester approved these requests for sending, not for staging in Burp")
@@ -82,8 +79,9 @@ type Sent struct {
 	ID       int64 // of the stored exchange
 	Label    string
 	Took     time.Duration
-	Status   int  // of the response; 0 if none came
-	Upgraded bool // the request left as HTTP/2, though its request line says otherwise
+	Status   int             // of the response; 0 if none came
+	Upgraded bool            // the request left as HTTP/2, though its request line says otherwise
+	Changes  burpapi.Changes // that Burp made to the request; it is then stored as it left
 }
 
 // Send sends the permit's next request, stores the exchange and records it in the audit log.
@@ -95,7 +93,7 @@ func (s *Sender) Send(ctx context.Context, permit gate.Permit, notify func(strin
 	}
 	sent, _, err := s.sendNext(ctx, permit, call)
 	if err == nil {
-		notifyOfUpgrades(notify, sent)
+		notifyOfDepartures(notify, sent)
 	}
 	return sent, err
 }
@@ -128,14 +126,14 @@ func (s *Sender) sendNext(ctx context.Context, permit gate.Permit, call gate.Cal
 	answer := httpmsg.Parse(response.Bytes)
 	sent := Sent{
 		ID: id, Label: r.Label, Took: time.Since(x.Time), Status: answer.Status(),
-		Upgraded: burpapi.Upgraded(x.Request, response.Bytes),
+		Upgraded: burpapi.Upgraded(x.Request, response.Bytes), Changes: burpapi.ChangesTo(x.Request, response.Request),
 	}
 	ctx = context.WithoutCancel(ctx)
 	switch {
 	case sendErr == nil:
 		err = s.storeResponse(ctx, sent, response)
 	case errors.Is(sendErr, burpapi.ErrOutcomeUnknown), errors.Is(sendErr, burpapi.ErrNoResponse):
-		storeErr := s.store.Sent.Finish(ctx, id, nil, false, sendErr.Error())
+		storeErr := s.finish(ctx, sent, response, sendErr.Error())
 		err = errors.Join(fmt.Errorf("%w (the request is stored as #%d)", sendErr, id), storeErr)
 	default:
 		return Sent{}, httpmsg.Message{}, errors.Join(sendErr, s.store.Sent.Drop(ctx, id))
@@ -166,37 +164,27 @@ func (s *Sender) deliver(ctx context.Context, id int64, x httpmsg.Exchange) (bur
 	return response, AsPolicy(err)
 }
 
-// storeResponse stores a response with the notes that its reader needs. Its error says that the request did leave,
-// so that nobody sends it again.
+// storeResponse stores a response. Its error says that the request did leave, so that nobody sends it again.
 func (s *Sender) storeResponse(ctx context.Context, sent Sent, response burpapi.Response) error {
-	var notes []string
-	if sent.Upgraded {
-		notes = append(notes, "this request "+upgradedNote)
-	}
-	if response.Loss != "" {
-		notes = append(notes, response.Loss)
-	}
-	if err := s.store.Sent.Finish(ctx, sent.ID, response.Bytes, response.Loss != "", strings.Join(notes, "; ")); err != nil {
+	if err := s.finish(ctx, sent, response, response.Loss); err != nil {
 		return fmt.Errorf("#%d was sent and answered, so do not send it again; its response cannot be stored: %w", sent.ID, err)
 	}
 	return nil
 }
 
-// DescribeUpgrades says which of the requests left as HTTP/2. It returns "" if none did.
-func DescribeUpgrades(all []Sent) string {
-	upgraded := slices.DeleteFunc(slices.Clone(all), func(sent Sent) bool { return !sent.Upgraded })
-	switch len(upgraded) {
-	case 0:
-		return ""
-	case 1:
-		return fmt.Sprintf("#%d %s", upgraded[0].ID, upgradedNote)
+// finish stores what came of a request, with the notes that its reader needs. trouble may be empty.
+func (s *Sender) finish(ctx context.Context, sent Sent, response burpapi.Response, trouble string) error {
+	if sent.Changes.Any() {
+		if err := s.store.Sent.NoteLeftAs(ctx, sent.ID, response.Request); err != nil {
+			return err
+		}
 	}
-	return fmt.Sprintf("%d requests from #%d to #%d %s", len(upgraded), upgraded[0].ID, upgraded[len(upgraded)-1].ID, upgradedNote)
-}
-
-// notifyOfUpgrades gives the tester a line of their own, since they see only the start of a result.
-func notifyOfUpgrades(notify func(string), all ...Sent) {
-	if line := DescribeUpgrades(all); line != "" {
-		notify(line)
+	var notes []string
+	for _, departure := range sent.departures() {
+		notes = append(notes, "this request "+departure)
 	}
+	if trouble != "" {
+		notes = append(notes, trouble)
+	}
+	return s.store.Sent.Finish(ctx, sent.ID, response.Bytes, response.Loss != "", strings.Join(notes, "; "))
 }

@@ -165,6 +165,15 @@ func (a *alignment) dismissStrays() {
 	}
 }
 
+// dismissUnlessSeenBefore drops every match if all are background, since the browser has then only made the same requests again.
+func (a *alignment) dismissUnlessSeenBefore() {
+	if !slices.ContainsFunc(a.listed, func(row listedRow) bool { return row.match != isNew && !row.Background }) {
+		for i := range a.listed {
+			a.listed[i].match = isNew
+		}
+	}
+}
+
 // preferCloser undoes matches such as that of a retry with its failed first attempt, when only the attempt was deleted.
 // It moves a match on to a later known row that is identical, or else that has the row's response already.
 func (a *alignment) preferCloser() {

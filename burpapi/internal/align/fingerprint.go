@@ -3,6 +3,7 @@ package align
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"hash/crc32"
 	"slices"
 
@@ -60,28 +61,38 @@ type shownRow struct {
 func shownRows(page []Row) []*shownRow {
 	rows := make([]*shownRow, len(page))
 	for i, row := range page {
-		request := httpmsg.Parse(row.Request)
-		f := match.Fingerprint{
-			Request:         keyOf(row.Request, 48),
-			Response:        keyOf(row.Response, len("HTTP/1.1 200")),
-			Checksum:        checksumOf(row.Exchange),
-			View:            int64(crc32.ChecksumIEEE([]byte(row.Form+"\n"+row.Note)))<<1 | 1,
-			ResponseCutAway: len(row.Response) == 0 && row.Partial.Response,
-			Background:      isBackground(row.Target.Host, request),
-		}
-		if row.Redacted {
-			f.Request |= redactedBit
-		}
-		if row.Cut {
-			f.Request |= cutBit
-		}
-		if row.Cut && f.Response != 0 && len(row.Response) < match.NeverCut {
-			f.Response |= cutBit
-		}
-		rows[i] = &shownRow{Fingerprint: f, exchange: row.Exchange, advice: row.Advice, toModel: burpapi.IsModelRequest(request)}
+		rows[i] = shownRowOf(row)
 	}
 	return rows
 }
+
+func shownRowOf(row Row) *shownRow {
+	request := httpmsg.Parse(row.Request)
+	f := match.Fingerprint{
+		Request:         keyOf(row.Request, 48),
+		Response:        keyOf(row.Response, len("HTTP/1.1 200")),
+		Checksum:        checksumOf(row.Exchange),
+		View:            int64(crc32.ChecksumIEEE([]byte(row.Form+"\n"+row.Note)))<<1 | 1,
+		ResponseCutAway: len(row.Response) == 0 && row.Partial.Response,
+		Background:      isBackground(row.Target.Host, request),
+	}
+	if row.Number != 0 {
+		f.View = int64(match.StampOf(row.Time, row.Note))
+	}
+	if row.Redacted {
+		f.Request |= redactedBit
+	}
+	if row.Cut {
+		f.Request |= cutBit
+	}
+	if row.Cut && f.Response != 0 && len(row.Response) < match.NeverCut {
+		f.Response |= cutBit
+	}
+	return &shownRow{Fingerprint: f, exchange: row.Exchange, advice: row.Advice, toModel: burpapi.IsModelRequest(request)}
+}
+
+// FingerprintOf returns what is kept to know a row again, whichever extension shows it next.
+func FingerprintOf(row Row) match.Fingerprint { return shownRowOf(row).Fingerprint }
 
 // traffic returns the row's exchange, or none for a request to a model.
 func (r *shownRow) traffic() httpmsg.Exchange {
@@ -130,8 +141,15 @@ type recognizer struct {
 	failed error
 }
 
+func newRecognizer(ctx context.Context, history burpapi.History, placeholders match.Placeholders) *recognizer {
+	load := func(id int64) (httpmsg.Exchange, error) { return history.Exchange(ctx, id) }
+	return &recognizer{placeholders: placeholders, load: load}
+}
+
 func (r *recognizer) same(known match.Entry, row *shownRow) bool {
 	switch {
+	case known.Numbered() && row.Numbered():
+		return known.Stamp().SameTime(row.Stamp()) && identicalRequests(known.Fingerprint, row.Fingerprint)
 	case identical(known.Fingerprint, row.Fingerprint):
 		return true
 	case known.View == row.View && known.Answered() || !startAlike(known.Fingerprint, row.Fingerprint):

@@ -4,6 +4,7 @@
 //
 // When the known rows are not where they were, the follower reads the whole history, aligns it with them, and
 // decides whether Burp still holds the same project. Start with [NewFollower], then see pull.run.
+// [Renumber] does the same for an extension that has Burp's own numbers.
 package align
 
 import (
@@ -43,6 +44,7 @@ type Row struct {
 	// how much of a given exchange shows. A hash of it is stored, so an extension's forms must keep their spelling.
 	Form   string
 	Advice string // see burpapi.Row
+	Number int64  // Burp's own; 0 from an extension that gives none
 }
 
 type follower struct {
@@ -78,15 +80,12 @@ func (f *follower) Sync(ctx context.Context, o burpapi.SyncOptions) (burpapi.Syn
 		depth = lookFurther
 	}
 	p := &pull{
-		recognizer: recognizer{
-			placeholders: f.placeholders,
-			load:         func(id int64) (httpmsg.Exchange, error) { return f.history.Exchange(ctx, id) },
-		},
-		pager:    f.pager,
-		history:  f.history,
-		progress: &f.progress,
-		known:    known,
-		scopes:   scopes{before: o.StoredScope, now: o.Scope},
+		recognizer: newRecognizer(ctx, f.history, f.placeholders),
+		pager:      f.pager,
+		history:    f.history,
+		progress:   &f.progress,
+		known:      known,
+		scopes:     scopes{before: o.StoredScope, now: o.Scope},
 	}
 	p.thorough = depth != lookAtNewest || p.scopes.changed()
 	f.progress.start(len(known))

@@ -27,7 +27,7 @@ var (
 
 // A pull is one sync of a follower.
 type pull struct {
-	recognizer
+	*recognizer
 	pager    Pager
 	history  burpapi.History
 	progress *progress

@@ -17,20 +17,9 @@ func (p *pull) realign(ctx context.Context) error {
 	}
 	order := p.pager.Order()
 	reordered := a.reordered(order.NewestFirst)
-	if !reordered {
-		a.dismissStrays()
-	}
-	evidence, err := gatherEvidence(ctx, p.history, p.scopes, a)
-	if err != nil {
+	p.result.Undecided, err = confirmProject(ctx, p.history, p.scopes, a, reordered)
+	if err != nil || p.result.Undecided {
 		return err
-	}
-	if !evidence.sameProject() {
-		// With nothing to take in there is nothing to ask yet. The known rows stay, to compare the next rows with.
-		p.result.Undecided = !p.scopes.changed() && !slices.ContainsFunc(a.listed, a.bringsNews)
-		if p.result.Undecided {
-			return nil
-		}
-		return burpapi.ErrOtherProject
 	}
 	for _, taken := range a.taken {
 		if !taken {
@@ -43,25 +32,36 @@ func (p *pull) realign(ctx context.Context) error {
 	return p.apply(ctx, a)
 }
 
+// confirmProject returns burpapi.ErrOtherProject unless an alignment shows that Burp holds the project of the known rows.
+func confirmProject(ctx context.Context, history burpapi.History, s scopes, a *alignment, reordered bool) (undecided bool, err error) {
+	if !reordered {
+		a.dismissStrays()
+	}
+	evidence, err := gatherEvidence(ctx, history, s, a)
+	if err != nil || evidence.sameProject() {
+		return false, err
+	}
+	// With nothing to take in there is nothing to ask yet. The known rows stay, to compare the next rows with.
+	if !s.changed() && !slices.ContainsFunc(a.listed, a.bringsNews) {
+		return true, nil
+	}
+	return false, burpapi.ErrOtherProject
+}
+
 // resume takes in a history that the tester has accepted, which may be that of a project that Burp held before.
 func (p *pull) resume(ctx context.Context, archived []match.Entry) error {
 	a, err := p.align(ctx, archived)
 	if err != nil || p.result.Undecided {
 		return err
 	}
-	seenBefore := slices.ContainsFunc(a.listed, func(row listedRow) bool { return row.match != isNew && !row.Background })
-	if !seenBefore { // then the browser has only made the same requests again
-		for i := range a.listed {
-			a.listed[i].match = isNew
-		}
-	}
+	a.dismissUnlessSeenBefore()
 	return p.apply(ctx, a)
 }
 
 // align reads the whole history, keeps only its fingerprints, and matches those with the known rows.
 func (p *pull) align(ctx context.Context, known []match.Entry) (a *alignment, err error) {
 	p.realigned = true
-	a = newAlignment(&p.recognizer, known)
+	a = newAlignment(p.recognizer, known)
 	next := p.walker().fromOldest()
 	clientScopes := p.scopes.narrow()
 	var read []match.Entry

@@ -71,16 +71,8 @@ type Adapter interface {
 	Analyze(ctx context.Context, act Call, text string, maxTokens int) (string, error)
 }
 
-// Why an extension lacks a tool.
-var (
-	ErrCommunity  = fmt.Errorf("%w, and this is the Community edition", burpapi.ErrProOnly)
-	ErrOldVersion = errors.New("this version of the extension does not offer the tool; the tester can update it in Burp")
-)
-
-// NeedsProfessional reports whether a tool is one of Scanner's or Collaborator's, which Burp's free edition lacks.
-func NeedsProfessional(tool string) bool {
-	return strings.HasPrefix(tool, "scan") || strings.HasPrefix(tool, "collaborator_")
-}
+// ErrOldVersion says why an extension lacks a tool that its newest version has.
+var ErrOldVersion = errors.New("this version of the extension does not offer the tool; the tester can update it in Burp")
 
 // An Exception was thrown in Burp. Its Text is kept out of the error's message, since it may quote the arguments.
 type Exception struct{ Text string }

@@ -11,13 +11,12 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/listener"
-	"belay/internal/match"
 	"belay/mcpclient"
 )
 
 // New returns a client for the MCP server that the options point to.
 // On each new connection, the first detector that knows the server gives the adapter.
-func New(o burpapi.Options, placeholders match.Placeholders, detectors ...Detector) (burpapi.Client, error) {
+func New(o burpapi.Options, detectors ...Detector) (burpapi.Client, error) {
 	trust, err := trustOnly(o.Cert)
 	if err != nil {
 		return burpapi.Client{}, err
@@ -38,9 +37,9 @@ func New(o burpapi.Options, placeholders match.Placeholders, detectors ...Detect
 		return burpapi.Client{}, fmt.Errorf("burp.url: %w", err)
 	}
 	c.address = address.Host
-	c.lock = newStreamLock(address, o.LockDir)
+	c.lock = newStreamLock(address, o.Links)
 	return burpapi.Client{
-		Source:  source{c, placeholders},
+		Source:  source{c, o.Placeholders},
 		Actions: burpapi.Actions{Sender: sender{c}, Controls: controls{c}, AI: controls{c}},
 		Close:   func() error { return errors.Join(c.mcp.Close(), c.lock.Release()) },
 	}, nil
@@ -57,6 +56,9 @@ type connection struct {
 	attached atomic.Pointer[attachment] // the extension that was seen last
 	failure  atomic.Pointer[error]      // why the last attempt failed
 }
+
+// ErrSilent is matched by the failure to reach an address at which nothing listens.
+var ErrSilent = errors.New("nothing answers")
 
 var errUnknownServer = errors.New("the MCP server at burp.url is neither of Burp's extensions; use the address in Burp's MCP tab")
 
@@ -224,7 +226,7 @@ func unreachable(address string, err error) error {
 	case explained:
 		return fmt.Errorf("%w: %w", burpapi.ErrUnreachable, advice.Err)
 	case ofNetwork && netErr.Op == "dial":
-		why = "nothing answers at " + address + "; in Burp, open the MCP tab and switch the server on"
+		return fmt.Errorf("%w: %w at %s; in Burp, open the MCP tab and switch the server on", burpapi.ErrUnreachable, ErrSilent, address)
 	case listener.Untrusted(err):
 		why = "the certificate at " + address + " is not trusted; " +
 			"export it from the extension's keystore with keytool -exportcert, and name that file in burp.cert"

@@ -42,8 +42,8 @@ func (s source) Scope(ctx context.Context) ([]byte, error) {
 	return scope.KeepScope([]byte(a.RepairJSON(options)))
 }
 
-func (s source) Follow(history burpapi.History) burpapi.Follower {
-	return align.NewFollower(s, history, s.placeholders)
+func (s source) Follow(project burpapi.Project) burpapi.Follower {
+	return align.NewFollower(s, project, s.placeholders)
 }
 
 func (s source) CheckHistory(ctx context.Context) error {

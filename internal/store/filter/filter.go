@@ -18,6 +18,7 @@ type Subject interface {
 	URL() []byte
 	Host() []byte
 	Status() int
+	BurpNumber() int // of its row in Burp's history, or 0
 	InScope() bool
 	Sent() bool   // by belay
 	User() string // empty if there is none
@@ -86,6 +87,7 @@ type operator struct {
 	help      string
 	alone     test
 	number    func(Subject) int
+	example   string // of the number
 	named     func(Subject, string) bool
 	pattern   func(Subject, Pattern) bool
 	fewValues bool // the pattern sees the same few texts again and again
@@ -96,7 +98,7 @@ func operators() []operator {
 		{name: "u", help: "URL (also a bare word)", pattern: field(Subject.URL)},
 		{name: "d", help: "host", pattern: field(Subject.Host), fewValues: true},
 		{name: "m", help: "method", pattern: field(Subject.Method), fewValues: true},
-		{name: "c", help: "status code", number: Subject.Status},
+		{name: "c", help: "status code", number: Subject.Status, example: "404"},
 		{name: "t", help: "content type", pattern: within(hasType, httpmsg.Heads)},
 		{name: "tq", help: "request content type", pattern: within(hasType, httpmsg.RequestHead)},
 		{name: "ts", help: "response content type", pattern: within(hasType, httpmsg.ResponseHead)},
@@ -108,6 +110,7 @@ func operators() []operator {
 		{name: "bs", help: "response body", pattern: within(hasText, httpmsg.ResponseBody)},
 		{name: "q", help: "has no response", alone: func(s Subject) bool { return s.Status() == 0 }},
 		{name: "s", help: "has a response", alone: func(s Subject) bool { return s.Status() != 0 }},
+		{name: "burp", help: "row number in Burp's history", number: Subject.BurpNumber, example: "57"},
 		{name: "scope", help: "is in scope", alone: Subject.InScope},
 		{name: "user", help: "made by that user, or by none", named: isMadeBy},
 		{name: "sent", help: "belay sent it", alone: Subject.Sent},
@@ -174,7 +177,7 @@ func Help() string {
 		form := "~" + op.name
 		switch {
 		case op.number != nil:
-			form += " CODE"
+			form += " N"
 		case op.named != nil:
 			form += " NAME"
 		case op.pattern != nil:

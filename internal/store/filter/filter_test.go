@@ -20,8 +20,9 @@ func (*subject) Host() []byte   { return []byte("api.shop.example") }
 func (*subject) Status() int    { return 201 }
 func (*subject) InScope() bool  { return true }
 
-func (*subject) Sent() bool   { return false }
-func (*subject) User() string { return "Alice B" }
+func (*subject) BurpNumber() int { return 57 }
+func (*subject) Sent() bool      { return false }
+func (*subject) User() string    { return "Alice B" }
 
 func (s *subject) Text(part httpmsg.Part, _ Pattern) []byte {
 	const request = "POST /v1/orders HTTP/2\r\nX-Asked: Yes Please\r\nContent-Type: text/xml\r\n\r\n<qty>3</qty>"
@@ -46,6 +47,7 @@ func TestMatch(t *testing.T) {
 		"~m post": true, "~m GET|POST": true, "~m GET": false,
 		"~c 201": true, "~c201": true, "~c 20": false, "~s": true, "~q": false, "~scope": true, "!~scope": false,
 		"~sent": false, "!~sent": true, `~user "alice b"`: true, "~user alice": false, "~user .*": false, "~user none": false,
+		"~burp 57": true, "~BURP57": true, "~burp 5": false,
 		"~t json": true, "~t xml": true, "~tq json": false, "~ts json": true,
 		`~h "x-asked: yes please"`: true, "~hs x-asked": false, "~hq ^x-asked": true,
 		"~b qty": true, "~bs qty": false, "~bq qty": true, "~bs café": true, `~bs '\(open\)'`: true, `~bs "\"note\""`: true,
@@ -81,8 +83,9 @@ func TestFaultsHaveAPosition(t *testing.T) {
 		"~x foo": "position 1: unknown operator", "é ~zz": "position 3: unknown operator",
 		"~c abc": "position 4: a status code", "~c 2xx": "position 4: a status code", "~d": "position 3: a pattern is missing",
 		"~m GET &": "position 9: a filter is missing", "| a": "position 1: a filter is missing",
-		"()":   "position 2: a filter is missing",
-		"a (b": `position 3: "(" is never closed`, "a )": `position 3: ")" closes nothing`,
+		"~burp": "position 6: a row number in Burp's history is missing here; write one, such as ~burp 57",
+		"()":    "position 2: a filter is missing",
+		"a (b":  `position 3: "(" is never closed`, "a )": `position 3: ")" closes nothing`,
 		`~b "abc`: "position 4: the quote is never closed", "~u [a": "position 4: bad regular expression",
 		`~b "(?<=a)b"`: "no lookahead", `~b "a(?!b)"`: "no lookahead", `~b "(a)\1"`: "backreference",
 		strings.Repeat("(", 5000): "position 101: nested",

@@ -128,9 +128,9 @@ func (p *parser) operator(start int) (test, error) {
 	i := slices.IndexFunc(ops, func(op operator) bool { return op.name == name })
 	switch {
 	case i < 0:
-		return nil, p.errorAt(start, "unknown operator; use ~u ~d ~m ~c ~t ~h ~b ~bq ~bs ~user ~sent or ~scope")
+		return nil, p.errorAt(start, "unknown operator; use ~u ~d ~m ~c ~t ~h ~b ~bq ~bs ~burp ~user ~sent or ~scope")
 	case ops[i].number != nil:
-		return p.withNumber(ops[i].number)
+		return p.withNumber(ops[i])
 	case ops[i].named != nil:
 		p.filter.usesUsers = true
 		return p.withName(ops[i].named)
@@ -149,14 +149,14 @@ func (p *parser) takeWhile(accept func(byte) bool) string {
 	return p.source[start:p.at]
 }
 
-func (p *parser) withNumber(get func(Subject) int) (test, error) {
+func (p *parser) withNumber(op operator) (test, error) {
 	p.peek()
 	start := p.at
 	want, err := strconv.Atoi(p.takeWhile(func(c byte) bool { return !strings.ContainsRune(spaces+"()&|", rune(c)) }))
 	if err != nil {
-		return nil, p.errorAt(start, "a status code is missing here; write one, such as ~c 404")
+		return nil, p.errorAt(start, fmt.Sprintf("a %s is missing here; write one, such as ~%s %s", op.help, op.name, op.example))
 	}
-	return func(s Subject) bool { return get(s) == want }, nil
+	return func(s Subject) bool { return op.number(s) == want }, nil
 }
 
 func (p *parser) withName(has func(Subject, string) bool) (test, error) {

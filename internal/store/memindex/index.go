@@ -33,10 +33,10 @@ func New(e store.Exchanges) *Index {
 
 // A Row is a summary in little memory. It never changes.
 type Row struct {
-	id, millis int64
-	size       int
-	path       string
-	shared     *store.Summary // the other fields, which many rows have in common
+	id, millis   int64
+	size, number int32
+	path         string
+	shared       *store.Summary // the other fields, which many rows have in common
 }
 
 // ID returns the id of the row's exchange.
@@ -47,12 +47,13 @@ func (r *Row) Summary() store.Summary {
 	s := *r.shared
 	s.ID = r.id
 	s.Time = time.UnixMilli(r.millis)
-	s.Size = r.size
+	s.Size = int(r.size)
+	s.Number = int64(r.number)
 	s.Path = r.path
 	return s
 }
 
-// RepeatKey returns a value that is equal for rows that differ only in id and time.
+// RepeatKey returns a value that is equal for rows that differ only in id, number and time.
 func (r *Row) RepeatKey() Row { return Row{size: r.size, path: r.path, shared: r.shared} }
 
 // A cachedBlock holds the rows of one version of a block, newest first. The rows never change.
@@ -104,8 +105,8 @@ func (x *Index) load(ctx context.Context, version store.Block) (*cachedBlock, er
 
 // rowOf packs a summary. The caller holds x.mu.
 func (x *Index) rowOf(s store.Summary) Row {
-	row := Row{id: s.ID, millis: s.Time.UnixMilli(), size: s.Size, path: s.Path}
-	s.ID, s.Time, s.Size, s.Path = 0, time.Time{}, 0, ""
+	row := Row{id: s.ID, millis: s.Time.UnixMilli(), size: int32(s.Size), number: int32(s.Number), path: s.Path}
+	s.ID, s.Number, s.Time, s.Size, s.Path = 0, 0, time.Time{}, 0, ""
 	row.shared = x.shared[s]
 	if row.shared == nil {
 		row.shared = new(s)

@@ -62,7 +62,7 @@ func (c *Composer) Scenes(inChat ui.KeyGroup) []ui.Scene {
 		ui.Explain("@f3", "attach finding 3"),
 		ui.Explain("@orders", "offer the exchanges with that in their URL; + joins words"),
 		ui.Explain("@last", "poll Burp, and attach the newest exchange in scope"),
-		ui.Explain("@inbox", "attach the newest request sent to Burp's Organizer"),
+		ui.Explain("@inbox", "attach the newest request sent to belay or Burp's Organizer"),
 	}
 	completing := []ui.Binding{
 		ui.Key("Tab", "complete", c.tab).InFooter("complete"),

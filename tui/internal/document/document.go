@@ -57,7 +57,11 @@ type Document struct{ parts []part }
 // Of returns an exchange: when and where it was captured, what a reader must know to trust it, and its two messages.
 func Of(x httpmsg.Exchange, form Form) Document {
 	var d Document
-	d.Note(fmt.Sprintf("%s · %s · %s", x.Time.Format(time.DateTime), x.Source, view.BodySize(store.Summarize(x))), screen.Faint)
+	source := string(x.Source)
+	if x.Number != 0 {
+		source = view.BurpNumber(x.Number)
+	}
+	d.Note(fmt.Sprintf("%s · %s · %s", x.Time.Format(time.DateTime), source, view.BodySize(store.Summarize(x))), screen.Faint)
 	for _, remark := range view.Remarks(x) {
 		d.Note(remark, screen.Yellow)
 	}

@@ -121,6 +121,7 @@ func rowHeight(width int) int {
 type columns struct {
 	width, digits, method int
 	user                  int // 0 if no line in view has one
+	burpNumber            int // likewise
 	makers                store.Makers
 }
 
@@ -134,6 +135,9 @@ func columnsFor(lines []listing.Line, width int, makers store.Makers) columns {
 			method = strings.Join(line.Group.Methods, ",")
 		}
 		c.user = max(c.user, ui.Clipped(makers.NameOfMaker(line.Row.ID()), longestUser).Width())
+		if inBurp := line.Row.Summary().Number; inBurp != 0 {
+			c.burpNumber = max(c.burpNumber, len(view.BurpNumber(inBurp)))
+		}
 		c.digits = max(c.digits, len(strconv.FormatInt(number, 10)))
 		c.method = max(c.method, min(len(method), width/5))
 	}
@@ -183,6 +187,11 @@ func (c columns) exchange(line listing.Line) cells {
 	facts := fmt.Sprintf(" %.12s %s", subtype, view.BodySize(s))
 	if rowHeight(c.width) == 1 {
 		facts = fmt.Sprintf(" %.12s %8s  %s", subtype, view.BodySize(s), s.Time.Format(time.TimeOnly))
+	}
+	if s.Number != 0 {
+		facts += fmt.Sprintf("  %*s", c.burpNumber, view.BurpNumber(s.Number))
+	} else if c.burpNumber > 0 {
+		facts += strings.Repeat(" ", 2+c.burpNumber)
 	}
 	row.facts = screen.Escape(facts).Styled(screen.Faint)
 	if c.user > 0 {

@@ -109,6 +109,9 @@ func (l *Line) takeReport(report background.Report) ui.Intent {
 	for _, line := range report.Lines {
 		intents = append(intents, ui.Notice(line))
 	}
+	if len(report.Attach) > 0 {
+		intents = append(intents, ui.Attach{Exchanges: report.Attach})
+	}
 	if report.Burp == nil {
 		return intents
 	}

@@ -105,7 +105,7 @@ func (s Source) browsed(ctx context.Context, cells []access.Cell, names map[stri
 			onSite[x.Target.Host] = sites[httpmsg.Site(x.Target.Host)]
 		}
 		user := s.makerOf(x.ID)
-		if x.Source == httpmsg.FromBelay || !names[user] || !onSite[x.Target.Host] || IsStatic(x) {
+		if x.Source.IsTest() || !names[user] || !onSite[x.Target.Host] || IsStatic(x) {
 			continue
 		}
 		const mostRepeats = 20 // a page that is read again changes, and a form that is sent again has other values

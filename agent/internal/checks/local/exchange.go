@@ -155,5 +155,3 @@ func headerLine(m httpmsg.Message, name string) string {
 func (x *exchange) quote(p httpmsg.Param) string {
 	return string(x.Request[max(0, p.Start-len(p.Name)-1):p.End])
 }
-
-func (x *exchange) fromBelay() bool { return x.Source == httpmsg.FromBelay }

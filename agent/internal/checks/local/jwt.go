@@ -76,7 +76,7 @@ func findJWTs(x *exchange) (found []foundJWT) {
 	if x.isJSON() && len(x.body) <= maxTokenResponse && !bytes.Contains(x.body, []byte(`"example`)) {
 		found = append(found, x.tokensIn(x.body, finding.Response)...)
 	}
-	if x.status/100 == 2 && !x.isStatic() && !x.fromBelay() {
+	if x.status/100 == 2 && !x.isStatic() && !x.Source.IsTest() {
 		found = append(found, x.tokensIn(x.request.Head, finding.Request)...)
 	}
 	return found

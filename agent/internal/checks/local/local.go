@@ -95,7 +95,7 @@ func (c *Checker) Check(x httpmsg.Exchange) []finding.Finding {
 	parsed.sharedState = c.shared
 	var found []finding.Finding
 	for i := range c.checks {
-		if c.checks[i].judgesRequest && parsed.fromBelay() {
+		if c.checks[i].judgesRequest && parsed.Source.IsTest() {
 			continue
 		}
 		for _, h := range c.checks[i].run(parsed) {

@@ -74,7 +74,7 @@ func (p *picker) pickReads(ctx context.Context, q store.Query) error {
 
 func (p *picker) consider(ctx context.Context, x store.Summary) error {
 	maker, known := p.roster.MakerOf(x.ID)
-	if !known || x.Source == httpmsg.FromBelay || !wasServed(x) && !isRedirectedRead(x) || judge.IsStatic(x) {
+	if !known || x.Source.IsTest() || !wasServed(x) && !isRedirectedRead(x) || judge.IsStatic(x) {
 		return nil
 	}
 	v := visit{owner: maker.User, method: x.Method, path: x.Path, target: x.Target}

@@ -69,8 +69,8 @@ func (r result) summary() string {
 		parts = append(parts, "findings: "+finding.BySeverity(r.findings))
 	}
 	parts = append(parts, fmt.Sprintf("sent %d of %d, #%d to #%d", len(r.sent), r.planned, r.sent[0].ID, r.sent[len(r.sent)-1].ID))
-	if upgrades := send.DescribeUpgrades(r.sent); upgrades != "" {
-		parts = append(parts, upgrades)
+	if departures := send.DescribeDepartures(r.sent); departures != "" {
+		parts = append(parts, departures)
 	}
 	text := strings.Join(parts, "; ")
 	if r.stop != nil {

@@ -39,6 +39,9 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 	}
 	lasting := context.WithoutCancel(ctx)
 	done, stop := f.Sender.SendEach(ctx, run.Permit, run.Notify, func(i int, sent send.Sent) error {
+		if err := sent.CheckComparable(); err != nil { // its cell stays to do
+			return err
+		}
 		return track.note(lasting, p.steps[i], sent.ID)
 	})
 	if len(done) == 0 {

@@ -68,9 +68,9 @@ func (f Family) cookieJar(ctx context.Context, args cookieJarArgs, run tools.Inv
 	query.NewestFirst = false
 	site := httpmsg.Site(domain)
 	jar := cookieJar{}
-	// belay's own requests are left out: their cookies may be made up, and no browser got their responses.
+	// belay's and Repeater's requests are left out: their cookies may be made up, and no browser got their responses.
 	for x, err := range f.Store.Exchanges.Each(ctx, query, func(s store.Summary) bool {
-		return s.Source != httpmsg.FromBelay && httpmsg.InDomain(s.Target.Host, cmp.Or(site, s.Target.Host))
+		return !s.Source.IsTest() && httpmsg.InDomain(s.Target.Host, cmp.Or(site, s.Target.Host))
 	}) {
 		if err != nil {
 			return tools.Output{}, err

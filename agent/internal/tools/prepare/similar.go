@@ -52,7 +52,7 @@ func (p Preparer) withClosestPaths(ctx context.Context, target httpmsg.Target, s
 		}
 		theirs := segments(s.Path)
 		sameShape := s.Method == sent.Method() && len(theirs) == len(wanted)
-		if s.Source == httpmsg.FromBelay || !sameShape || !strings.EqualFold(s.Target.Host, target.Host) {
+		if s.Source.IsTest() || !sameShape || !strings.EqualFold(s.Target.Host, target.Host) {
 			continue
 		}
 		if d := distance(wanted, theirs); d == 0 || d < len(byDistance) && len(wanted) > 1 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"belay/agent/internal/checks/active"
@@ -184,12 +185,13 @@ func (f Family) runProbes(ctx context.Context, args activeArgs, run tools.Invoca
 	if err != nil {
 		return tools.Output{}, err
 	}
-	done, stop := f.Sender.SendAll(ctx, run.Permit, run.Notify)
-	if len(done) == 0 {
+	done, stop := f.Sender.SendEach(ctx, run.Permit, run.Notify, func(_ int, sent send.Sent) error { return sent.CheckComparable() })
+	judged := slices.DeleteFunc(slices.Clone(done), func(sent send.Sent) bool { return sent.CheckComparable() != nil })
+	if len(judged) == 0 {
 		return tools.Output{}, stop
 	}
 	ctx = context.WithoutCancel(ctx)
-	report, err := f.evaluate(ctx, subject, done, run.Requests)
+	report, err := f.evaluate(ctx, subject, judged, run.Requests)
 	if err != nil {
 		return tools.Output{}, err
 	}
@@ -239,8 +241,8 @@ func reportOutput(subject httpmsg.Exchange, report active.Report, done []send.Se
 	if stop != nil {
 		summary += "; " + strings.ReplaceAll(stop.Error(), "\n", "; ")
 	}
-	if upgrades := send.DescribeUpgrades(done); upgrades != "" {
-		summary += "; " + upgrades
+	if departures := send.DescribeDepartures(done); departures != "" {
+		summary += "; " + departures
 	}
 	var details strings.Builder
 	details.WriteString("\nstatuses: " + report.Statuses)

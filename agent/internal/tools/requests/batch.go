@@ -44,8 +44,8 @@ func batchTable(st *store.Store, done []send.Sent, planned int, stop error, call
 		if stop != nil {
 			parts = append(parts, privacy.Fixed("; "), r.QuotingArguments(stop.Error(), call))
 		}
-		if upgrades := send.DescribeUpgrades(done); upgrades != "" {
-			parts = append(parts, privacy.Fixed("; "), r.Text(upgrades))
+		if departures := send.DescribeDepartures(done); departures != "" {
+			parts = append(parts, privacy.Fixed("; "), r.Text(departures))
 		}
 		parts = append(parts, privacy.Fixed(". exchange_get reads one, and exchange_diff compares two.\n"),
 			privacy.Fixed("id status bytes ms value | body\n"))

@@ -42,7 +42,7 @@ func (f Family) capturedLogin(ctx context.Context, user users.User) (httpmsg.Exc
 		if !isReplaced(s) {
 			rank += needed
 		}
-		if x.Source != httpmsg.FromBelay {
+		if !x.Source.IsTest() {
 			rank += byTester
 		}
 		if slices.ContainsFunc(s.Kinds, func(kind string) bool { return strings.HasPrefix(kind, "cookie") }) {

@@ -83,6 +83,9 @@ func (x Redacted) Headline(r *privacy.Redactor) privacy.Clean {
 	if x.Raw.Source == httpmsg.FromBelay {
 		outcome += " (sent by belay)"
 	}
+	if x.Raw.Source == httpmsg.FromRepeater {
+		outcome += " (sent by the tester, in Repeater)"
+	}
 	return x.headlineWith(r.Text(outcome))
 }
 

@@ -55,7 +55,7 @@ func (s *Swapper) habitsOf(ctx context.Context, of userAt) (map[string]habit, er
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, err
 		}
-		if x.Source == httpmsg.FromBelay { // a test sends thousands
+		if x.Source.IsTest() { // a test sends thousands
 			continue
 		}
 		read++

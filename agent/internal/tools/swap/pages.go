@@ -46,7 +46,7 @@ func newPage(x httpmsg.Exchange) *page {
 		text: string(response.Head) + "body " + string(body[:min(len(body), maxPageSize)]),
 	}
 	p.path = withoutQuery(p.address)
-	if x.Source != httpmsg.FromBelay && len(x.Request) <= maxPageSize {
+	if !x.Source.IsTest() && len(x.Request) <= maxPageSize {
 		p.request = string(x.Request)
 	}
 	return p

@@ -114,34 +114,43 @@ func SiteDemo(t testing.TB, site http.HandlerFunc) *demo.Demo {
 
 // At returns a bench with the traffic and the stand-in of a demo, which may be nil.
 func At(t testing.TB, d *demo.Demo, options ...Option) *Bench {
-	b := &Bench{TB: t, Demo: d, Log: activity.New()}
+	b := &Bench{TB: t, Demo: d}
+	b.open(config.Paths{}, options...)
+	if d != nil {
+		b.Must(d.Fill(t.Context(), b.Store, b.Engagement.Syncer))
+	}
+	b.start()
+	return b
+}
+
+// open opens the engagement. It finds belay's own extension if that has left its address in paths.
+func (b *Bench) open(paths config.Paths, options ...Option) {
 	settings, err := config.Load()
 	b.Must(err)
 	settings.Tools.Unsafe = true
 	for _, change := range options {
 		change(&settings)
 	}
-	settings.Burp.URL = config.BurpOff
-	if d != nil {
-		settings.Burp.URL = d.Burp.URL()
+	settings.Burp.URL, settings.Burp.PreferOwn = config.BurpOff, paths.Links != ""
+	if b.Demo != nil {
+		settings.Burp.URL = b.Demo.Burp.URL()
 	}
-	e, err := engagement.Open(t.Context(), engagement.Options{Settings: settings, Ephemeral: true})
+	e, err := engagement.Open(b.Context(), engagement.Options{Settings: settings, Paths: paths, Ephemeral: true})
 	b.Must(err)
-	t.Cleanup(func() { _ = e.Close() })
-	b.Engagement = e
-	b.Store = e.Store
-	b.Vault = e.Vault
-	if d != nil {
-		b.Must(d.Fill(t.Context(), e.Store, e.Syncer))
-	}
+	b.Cleanup(func() { _ = e.Close() })
+	b.Engagement, b.Store, b.Vault, b.Log = e, e.Store, e.Vault, activity.New()
+}
+
+// start makes the tools, and a chat.
+func (b *Bench) start() {
+	settings := b.Engagement.Settings
 	b.Servers = external.New(external.Options{
 		Servers: settings.MCP, Disabled: settings.Tools.Disabled, Changed: func(external.Status) {},
 	})
-	t.Cleanup(b.Servers.Close)
-	b.Servers.Await(t.Context())
+	b.Cleanup(b.Servers.Close)
+	b.Servers.Await(b.Context())
 	b.makeTools()
 	b.NewChat()
-	return b
 }
 
 func (b *Bench) makeTools() {

@@ -1,12 +1,27 @@
-package direct
+package wire
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"belay/burpapi"
 	"belay/internal/httpmsg"
 )
+
+// NormalizeFor is Normalize for a request that goes to its target as it is. An HTTP/2 request loses the headers that HTTP/2
+// forbids, or becomes HTTP/1.1 unless the target may speak HTTP/2.
+func NormalizeFor(request []byte, mayBeHTTP2 bool) ([]byte, error) {
+	normal, err := Normalize(request)
+	switch m := httpmsg.Parse(normal); {
+	case err != nil || !burpapi.IsHTTP2(m):
+		return normal, err
+	case mayBeHTTP2:
+		return withoutConnectionHeaders(m), nil
+	default:
+		return asHTTP1(m), nil
+	}
+}
 
 // withoutConnectionHeaders drops the headers for which a server refuses an HTTP/2 request.
 // Firefox's exports list them, though it did not send them.
