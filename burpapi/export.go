@@ -13,11 +13,16 @@ type Item = export.Item
 // A SpoolError is a fault of the disk, and none of the file that is read.
 type SpoolError = export.SpoolError
 
-// ReadExport streams Burp's "Save items" or scanner-issue XML, a HAR, raw
-// HTTP requests or Burp's project settings, telling them apart by content.
+// ErrOtherCommand is why an entry among curl commands is skipped if it is some other command, or prose.
+var ErrOtherCommand = export.ErrOtherCommand
+
+// IsExport reports whether a text starts as curl commands, a log or an export do. It is false for raw requests.
+func IsExport(text string) bool { return export.IsTraffic(text) }
+
+// ReadExport streams a file in any format that belay imports, telling them apart by content.
 // An error ends the stream; a cut file first yields its whole entries.
-// The caller owns the bytes of each item. A large WebSocket's messages wait
-// for their handshake in a file in spoolFolder or, if that is "", in memory.
+// The caller owns the bytes of each item. A zip, and a large WebSocket's
+// messages, wait in a file in spoolFolder or, if that is "", in memory.
 func ReadExport(r io.Reader, spoolFolder string) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
 		err := export.Read(r, spoolFolder, func(item Item) bool { return yield(item, nil) })

@@ -4,6 +4,7 @@ import (
 	"belay/internal/engagement"
 	"belay/internal/prompts"
 	"belay/tui/internal/backend"
+	"belay/tui/internal/history"
 	"belay/tui/internal/policy"
 	"belay/tui/internal/ui"
 )
@@ -65,6 +66,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Name: "export", Argument: "[raw] [FILE]", Help: "write this chat as Markdown, redacted unless raw",
 			Run: m.saved.ExportCommand,
 		},
+		{Name: "import", Argument: "FILE", Help: "read a file of traffic", Run: history.ImportCommand(m.ctx, e.ImportFile)},
 		{Name: "sync", Argument: "[accept]", Help: "poll Burp now, ending a pause", Run: m.status.SyncCommand},
 		{
 			Name: "scan", Argument: "[on|off|sent]", Help: "the model scan: its state, its switch, or what it sent",

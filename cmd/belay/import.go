@@ -19,9 +19,15 @@ const maxWarnings = 20
 func newImportCommand(f *globalFlags) *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE...",
-		Short: "Read Burp XML, HAR, raw requests or Burp's settings",
-		Long: `Read Burp's "Save items" or scanner-issue XML, HAR, raw requests, or the scope
-in a Burp settings file. The format is known by content, and - is standard input.
+		Short: "Read HAR, Burp XML, curl commands and other exports",
+		Long: `Read files of traffic, also gzipped or zipped:
+
+  HAR, and Playwright's zip of one
+  Burp's "Save items" XML, scanner-issue XML, text log, or settings (the scope)
+  ZAP's exported messages, mitmproxy's flows, Caido's JSON or CSV
+  Raw requests, a Postman collection, curl or Invoke-WebRequest commands
+
+The format is known by content, and - is standard input. No command is run.
 A message that the file cut or damaged is restored, or else marked partial.
 Partial exchanges are completed in place. Importing a file again adds nothing.
 A bad entry is reported and skipped.`,

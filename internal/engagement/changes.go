@@ -9,9 +9,14 @@ import (
 	"belay/internal/store"
 )
 
-// StorePaste stores the raw requests that the tester has pasted.
-func (e *Engagement) StorePaste(ctx context.Context, paste string) ([]store.Summary, error) {
+// StorePaste stores the requests that the tester has pasted.
+func (e *Engagement) StorePaste(ctx context.Context, paste string) (ingest.Pasted, error) {
 	return ingest.Paste(ctx, e.Store, paste)
+}
+
+// ImportFile imports a file that the tester has named on the screen.
+func (e *Engagement) ImportFile(ctx context.Context, path string) ingest.FileReport {
+	return ingest.ImportFile(ctx, e.Store, path)
 }
 
 // PullIssues copies the issues of Burp's scanner into the findings, and returns how many are new. Burp must be on.

@@ -16,7 +16,7 @@ func TestATestersFindingIsRecordedOnceAndTriaged(t *testing.T) {
 	}
 	own := finding.Finding{
 		Title: "Guessable ids", Severity: finding.Low, Source: finding.Tester, State: finding.Confirmed,
-		Evidence: []finding.Evidence{{Exchange: pasted[0].ID, Part: finding.Request}},
+		Evidence: []finding.Evidence{{Exchange: pasted.Exchanges[0].ID, Part: finding.Request}},
 	}
 	for _, wantNew := range []bool{true, false} {
 		id, isNew, err := e.RecordFinding(ctx, own)

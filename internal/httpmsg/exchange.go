@@ -24,6 +24,13 @@ const (
 	FromRaw      Source = "raw"
 	FromBelay    Source = "belay"
 	FromRepeater Source = "repeater"
+
+	FromCommand   Source = "command" // curl or Invoke-WebRequest
+	FromBurpLog   Source = "burp-log"
+	FromZAP       Source = "zap"
+	FromMitmproxy Source = "mitmproxy"
+	FromCaido     Source = "caido"
+	FromPostman   Source = "postman"
 )
 
 // IsTest reports whether a source's requests are a tester's experiments. Such a request may carry a forged token, or ask for

@@ -138,38 +138,15 @@ func isTemporary(name string) bool {
 // importAndTell imports a file and tells the tester in one line.
 // A file that fails is tried again, unless the fault is in its content.
 func (f *Folder) importAndTell(ctx context.Context, path string, version store.FileVersion, tell func(string)) {
-	var parts []string
-	counts, err := f.importFile(ctx, path, func(warning string) {
-		if parts == nil {
-			parts = []string{warning}
-		}
-	})
-	if _, bad := errors.AsType[contentError](err); err == nil || bad {
+	report := ImportFile(ctx, f.store, path)
+	if _, bad := errors.AsType[contentError](report.Err); report.Err == nil || bad {
 		f.imported[path] = version
-		err = errors.Join(err, f.store.WatchedFiles.Set(ctx, path, version))
+		report.Err = errors.Join(report.Err, f.store.WatchedFiles.Set(ctx, path, version))
 	}
-	if ctx.Err() != nil || !f.isNewProblem(path, err) && err != nil && counts.Added+counts.Completed == 0 {
+	if ctx.Err() != nil || !f.isNewProblem(path, report.Err) && report.Err != nil && report.Added+report.Completed == 0 {
 		return
 	}
-	if err == nil || counts != (Imported{}) {
-		parts = slices.Insert(parts, 0, counts.String())
-	}
-	if counts.Advice != "" {
-		parts = append(parts, counts.Advice)
-	}
-	if err != nil {
-		parts = append(parts, err.Error())
-	}
-	tell(filepath.Base(path) + ": " + strings.Join(parts, "; "))
-}
-
-func (f *Folder) importFile(ctx context.Context, path string, warn func(string)) (Imported, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Imported{}, withoutPath(err)
-	}
-	defer func() { _ = file.Close() }()
-	return Import(ctx, f.store, file, warn)
+	tell(filepath.Base(path) + ": " + report.String())
 }
 
 // isNewProblem reports whether err is a problem, and another than the last one with the path.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"belay/burpapi"
 	"belay/burpapi/connect"
@@ -63,13 +64,7 @@ func (e contentError) Unwrap() error { return e.error }
 // Import stores the exchanges of one export. It calls warn for each entry that
 // is skipped or doubtful. What was read before an error is kept and counted.
 func Import(ctx context.Context, st *store.Store, file io.Reader, warn func(string)) (Imported, error) {
-	run := importRun{
-		store:    st,
-		warn:     warn,
-		importer: st.Exchanges.NewImporter(connect.Placeholders),
-		sockets:  st.Sockets.NewImporter(),
-		issues:   st.Issues.NewImporter(connect.Placeholders),
-	}
+	run := newImportRun(st, warn)
 	for item, err := range burpapi.ReadExport(file, st.Dir()) {
 		if err != nil {
 			if failed := run.finish(ctx); failed != nil {
@@ -95,6 +90,7 @@ type importRun struct {
 	sockets     *store.SocketImporter
 	issues      *store.IssueImporter
 	warn        func(string)
+	onStored    func(httpmsg.Exchange) // if set, it gets each exchange with its id
 	batch       []httpmsg.Exchange
 	corrections []store.Correction // of entries in the batch
 	messages    []httpmsg.SocketMessage
@@ -104,6 +100,16 @@ type importRun struct {
 	stored      []int64 // the ids of the last batch
 	evidence    []int64 // of the next issue
 	counts      Imported
+}
+
+func newImportRun(st *store.Store, warn func(string)) *importRun {
+	return &importRun{
+		store:    st,
+		warn:     warn,
+		importer: st.Exchanges.NewImporter(connect.Placeholders),
+		sockets:  st.Sockets.NewImporter(),
+		issues:   st.Issues.NewImporter(connect.Placeholders),
+	}
 }
 
 func (r *importRun) finish(ctx context.Context) error {
@@ -128,7 +134,7 @@ func (r *importRun) addItem(ctx context.Context, item burpapi.Item) error {
 	case item.Message != nil:
 		return r.addMessage(ctx, *item.Message)
 	case item.Unstripped || item.Advice != "":
-		return r.confirmStripped(ctx, item)
+		return r.endDocument(ctx, item)
 	default:
 		r.keptLast = !isModelRequest(item.Exchange)
 		if r.keptLast {
@@ -138,8 +144,8 @@ func (r *importRun) addItem(ctx context.Context, item burpapi.Item) error {
 	return nil
 }
 
-// confirmStripped acts on the end of a HAR, which tells whether Chrome's default export has left out its credentials.
-func (r *importRun) confirmStripped(ctx context.Context, item burpapi.Item) error {
+// endDocument keeps the advice on a document. A HAR's end also tells whether Chrome's default export left out its credentials.
+func (r *importRun) endDocument(ctx context.Context, item burpapi.Item) error {
 	if err := r.flush(ctx); err != nil {
 		return err
 	}
@@ -148,7 +154,9 @@ func (r *importRun) confirmStripped(ctx context.Context, item burpapi.Item) erro
 	if item.Unstripped {
 		return r.store.Exchanges.ClearStripped(ctx, marked)
 	}
-	r.counts.Advice = item.Advice
+	if !strings.Contains(r.counts.Advice, item.Advice) {
+		r.counts.Advice = strings.TrimPrefix(r.counts.Advice+"; "+item.Advice, "; ")
+	}
 	return nil
 }
 
@@ -241,6 +249,10 @@ func (r *importRun) flushExchanges(ctx context.Context) error {
 	for i, x := range r.batch {
 		if x.Stripped {
 			r.stripped = append(r.stripped, stored.IDs[i])
+		}
+		if r.onStored != nil {
+			x.ID = stored.IDs[i]
+			r.onStored(x)
 		}
 	}
 	r.counts.Added += stored.Added

@@ -3,11 +3,11 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"strings"
 
 	"belay/burpapi"
-	"belay/burpapi/connect"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
@@ -21,27 +21,63 @@ func IsRequest(paste string) bool {
 	return pastedRequest.MatchString(paste[:min(len(paste), longestStart)])
 }
 
-// Paste stores each pasted request, with its response if one follows. The same paste gives the same exchanges.
-func Paste(ctx context.Context, st *store.Store, paste string) ([]store.Summary, error) {
-	text, sure := httpmsg.RestoreLineEnds(paste)
-	var pasted []httpmsg.Exchange
-	for item, err := range burpapi.ReadExport(strings.NewReader(text), "") {
-		if err := cmp.Or(err, item.Skipped); err != nil {
-			return nil, err
+// IsTraffic reports whether a paste starts as a raw request, a curl command, a log or an export does.
+func IsTraffic(paste string) bool { return IsRequest(paste) || burpapi.IsExport(paste) }
+
+// Pasted is what became of a paste.
+type Pasted struct {
+	Exchanges []store.Summary // at least one
+	Warnings  []string
+}
+
+// Paste stores the exchanges of a paste. The same paste gives the same exchanges. After an error in the paste, nothing is stored.
+func Paste(ctx context.Context, st *store.Store, paste string) (Pasted, error) {
+	items, err := readPaste(paste)
+	if err != nil {
+		return Pasted{}, err
+	}
+	var pasted Pasted
+	run := newImportRun(st, func(warning string) { pasted.Warnings = append(pasted.Warnings, warning) })
+	run.onStored = func(x httpmsg.Exchange) { pasted.Exchanges = append(pasted.Exchanges, store.Summarize(x)) }
+	for _, item := range items {
+		if err := run.addItem(ctx, item); err != nil {
+			return Pasted{}, err
 		}
-		if !sure {
+	}
+	if err := run.finish(ctx); err != nil {
+		return Pasted{}, err
+	}
+	if pasted.Exchanges == nil {
+		return Pasted{}, errors.New(cmp.Or(run.counts.Advice, strings.Join(pasted.Warnings[:min(1, len(pasted.Warnings))], ""), noRequest))
+	}
+	if run.counts.Advice != "" {
+		pasted.Warnings = append([]string{run.counts.Advice}, pasted.Warnings...)
+	}
+	return pasted, nil
+}
+
+const noRequest = "it holds no request"
+
+// readPaste refuses a paste that holds words of the tester's beside its requests, since those must reach the model.
+func readPaste(paste string) (items []burpapi.Item, err error) {
+	raw, sure := IsRequest(paste), true
+	if raw {
+		paste, sure = httpmsg.RestoreLineEnds(paste)
+	}
+	for item, err := range burpapi.ReadExport(strings.NewReader(paste), "") {
+		switch {
+		case err != nil:
+			return nil, err
+		case errors.Is(item.Skipped, burpapi.ErrOtherCommand):
+			return nil, errors.New("it holds more than curl commands; paste those alone to store their requests")
+		case raw && item.Skipped != nil:
+			return nil, item.Skipped
+		case item.Scope != nil:
+			continue // only a file sets the scope
+		case !sure:
 			item.Exchange.Note = "pasted; the line ends in the body are a guess"
 		}
-		pasted = append(pasted, item.Exchange)
+		items = append(items, item)
 	}
-	stored, err := st.Exchanges.NewImporter(connect.Placeholders).Add(ctx, pasted)
-	if err != nil {
-		return nil, err
-	}
-	summaries := make([]store.Summary, len(pasted))
-	for i, x := range pasted {
-		x.ID = stored.IDs[i]
-		summaries[i] = store.Summarize(x)
-	}
-	return summaries, st.Sightings.Learn(ctx)
+	return items, nil
 }

@@ -36,7 +36,7 @@ func TestAPastedRequestSurvivesEachKindOfTerminal(t *testing.T) {
 		for name, terminal := range terminals {
 			paste := terminal.Replace(x[0] + x[1])
 			s, err := Paste(t.Context(), st, paste)
-			got, _ := st.Exchanges.Get(t.Context(), s[0].ID)
+			got, _ := st.Exchanges.Get(t.Context(), s.Exchanges[0].ID)
 			if !IsRequest(paste) || err != nil || string(got.Request) != x[0] || string(got.Response) != x[1] {
 				t.Errorf("%s: %q became %q and %q: %v", name, x, got.Request, got.Response, err)
 			}
@@ -56,10 +56,10 @@ func TestAPasteOfSeveralRequestsStoresEach(t *testing.T) {
 	defer func() { _ = st.Close() }()
 	requests := []string{posted("text/plain", "a\nb"), "GET /b HTTP/1.1\r\nHost: other.example\r\n\r\n"}
 	stored, err := Paste(t.Context(), st, strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(strings.Join(requests, "\n\n")))
-	if err != nil || len(stored) != len(requests) {
+	if err != nil || len(stored.Exchanges) != len(requests) {
 		t.Fatalf("stored %+v, %v", stored, err)
 	}
-	for i, s := range stored {
+	for i, s := range stored.Exchanges {
 		if x, _ := st.Exchanges.Get(t.Context(), s.ID); string(x.Request) != requests[i] || x.Note != "" {
 			t.Errorf("request %d is %q, with the note %q", i, x.Request, x.Note)
 		}

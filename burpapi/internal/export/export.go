@@ -1,6 +1,7 @@
-// Package export reads files of captured traffic, one entry at a time: Burp's XML, HAR, raw HTTP and Burp's settings.
+// Package export reads files of captured traffic, one entry at a time.
 //
-// Start with Read, which picks the format by the file's content. The files of each format start with its name.
+// Start with Read, which picks the format by the file's content. The files of each format start with its name. A format
+// that needs none of this package's repairs has a package below it, and a few lines in formats.go.
 // Exporters and editors change the bytes that they save, so each format has code that restores a message where a
 // recorded size proves what it was, and marks it as partial otherwise.
 package export
@@ -8,12 +9,19 @@ package export
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"belay/burpapi/internal/export/archive"
+	"belay/burpapi/internal/export/caido"
+	"belay/burpapi/internal/export/command"
+	"belay/burpapi/internal/export/foreign"
+	"belay/burpapi/internal/export/lazy"
+	"belay/burpapi/internal/export/mitmproxy"
 	"belay/internal/httpmsg"
 	"belay/internal/userfile"
 )
@@ -37,10 +45,14 @@ type Item struct {
 // maxEncoded is the most base64, with its line breaks, that one message can take.
 const maxEncoded = httpmsg.MaxSize / 10 * 14
 
-const formats = `give Burp's "Save items" or issues XML, a HAR, a raw HTTP request or Burp's project settings`
+// sniffSize is how much of a file's start is looked at to tell its format.
+const sniffSize = 16 << 10
+
+const formats = `give a HAR, Burp's "Save items" XML, raw requests, curl commands, or another format that belay import --help lists`
 
 var (
 	errNotExport = errors.New("not an export that belay can read; " + formats)
+	errComment   = errors.New("the file starts with a comment or a Markdown fence; remove that, and " + formats)
 	errTooLarge  = errors.New("a message is over the 64 MiB limit")
 	errNotJSON   = errors.New("it is not valid JSON")
 	errNotEntry  = errors.New("it is not a HAR entry")
@@ -55,40 +67,101 @@ type reader struct {
 	entries     int // how many have been read, including the skipped ones
 	times       timeParser
 	spoolFolder string
+	zip         *archive.Zip // the archive that holds the file, if any
 }
 
-// Read passes each entry of a file to yield, until yield returns false. WebSocket messages that are too large for
-// memory wait in a file in spoolFolder, unless that is "".
+// Read passes each entry of a file to yield, until yield returns false. A zip, and WebSocket messages that are too
+// large for memory, wait in a file in spoolFolder, unless that is "".
 func Read(file io.Reader, spoolFolder string, yield func(Item) bool) error {
-	text := userfile.Decode(bufio.NewReaderSize(file, readSize))
-	r := reader{lookaheadReader: &lookaheadReader{from: text}, yield: yield, times: timeParser{}, spoolFolder: spoolFolder}
-	switch err := r.read(); {
-	case errors.Is(err, errStopped):
-		return nil
-	case r.failure() != nil:
-		return fmt.Errorf("reading failed: %w; check the file and import it again", r.failure())
-	case errors.Is(err, errCut):
-		return fmt.Errorf("the file is cut or damaged %s; export it again to get the rest", r.position())
-	default:
+	r := reader{yield: yield, times: timeParser{}, spoolFolder: spoolFolder}
+	if err := r.readPacked(bufio.NewReaderSize(file, readSize)); !errors.Is(err, errStopped) {
 		return err
 	}
+	return nil
+}
+
+// readFile reads a file that is not packed, or no longer.
+func (r *reader) readFile(file io.Reader) error {
+	r.lookaheadReader = &lookaheadReader{from: userfile.Decode(file)}
+	start := bytes.Clone(r.peek(sniffSize))
+	err := r.read()
+	switch failure := r.failure(); {
+	case errors.Is(err, errStopped):
+		return err
+	case errors.Is(failure, archive.ErrBomb):
+		return failure
+	case errors.Is(failure, archive.ErrDamaged), failure == nil && errors.Is(err, errCut):
+		return cmp.Or(r.nameForeign(start), fmt.Errorf("the file is cut or damaged %s; export it again to get the rest", r.position()))
+	case failure != nil:
+		return readingFailed(failure)
+	case err != nil:
+		return cmp.Or(r.nameForeign(start), err)
+	}
+	return nil
+}
+
+func readingFailed(cause error) error {
+	return fmt.Errorf("reading failed: %w; check the file and import it again", cause)
+}
+
+// nameForeign names the format of a file that gave no entry, if it is one that belay knows and does not read.
+func (r *reader) nameForeign(start []byte) error {
+	if r.entries > 0 {
+		return nil
+	}
+	return foreign.ByStart(start)
 }
 
 func (r *reader) read() error {
-	first, ok := r.skipAny(space)
-	switch {
-	case !ok:
+	if _, ok := r.skipAny(space); !ok {
 		return errors.New("the file is empty; " + formats)
-	case first == '<':
+	}
+	start := r.peek(sniffSize)
+	if read := readerFor(start); read != nil {
+		return read(r)
+	}
+	switch {
+	case r.has("<"):
 		return r.readXML()
-	case first == '{':
+	case r.has("{"):
 		return r.readJSON()
-	case r.has("\x1f\x8b") || r.has("PK\x03\x04"):
-		return errors.New("the file is a gzip or zip archive; unpack it and import what it holds")
-	case r.has("```") || r.has("//") || r.has("/*") || r.has("#"):
-		return errors.New("the file starts with a comment or a Markdown fence; remove that, and " + formats)
+	case r.has("```") || r.has("//") || r.has("/*"):
+		return errComment
+	case !requestLine.Match(start) && !statusLine.Match(start) && command.Holds(start) && foreign.ByStart(start) == nil:
+		return r.readCommands()
+	case r.has("#"):
+		return errComment
 	}
 	return r.readRaw()
+}
+
+// readerFor returns the reader of a format that its first bytes leave in no doubt, or nil.
+func readerFor(start []byte) func(*reader) error {
+	switch {
+	case command.Starts(start):
+		return (*reader).readCommands
+	case burpLogStart().Match(start):
+		return (*reader).readBurpLog
+	case zapStart().Match(start):
+		return (*reader).readZAP
+	case mitmproxy.Starts(start):
+		return (*reader).readFlows
+	case caido.StartsCSV(start):
+		return (*reader).readCaidoCSV
+	case caido.StartsJSON(start):
+		return (*reader).readCaidoJSON
+	}
+	return nil
+}
+
+// trafficJSON matches the start of a HAR or a Postman collection.
+var trafficJSON = lazy.Regexp(`^\{\s*(?:"log"\s*:\s*\{\s*"(?:version|creator|entries|pages)"|` +
+	`[\s\S]*"https://schema\.(?:get)?postman\.com/)`)
+
+// IsTraffic reports whether a text starts as commands, a log or an export do. It is false for raw requests.
+func IsTraffic(text string) bool {
+	start := bytes.TrimLeft([]byte(text[:min(len(text), sniffSize)]), space+"\ufeff")
+	return readerFor(start) != nil || trafficJSON().Match(start)
 }
 
 func (r *reader) position() string {

@@ -211,7 +211,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestWhatIsNoExport(t *testing.T) {
 	for file, want := range map[string]string{
 		" \n": "empty", "Dear tester\nHost: a.test": "not an export", "[1]": "not an export",
-		"\x1f\x8b\x08": "unpack", "<html>": "no <items>",
+		"\x1f\x8b\x08": "cut or damaged", "<html>": "no <items>",
 		"// mine\n" + har():         "comment",
 		`{"log":{},"target":"es6"}`: "neither", "{a:1}": "not valid JSON", ok: "without its request", "GET / HTTP/1.1\n\n": "Host",
 	} {
@@ -248,17 +248,21 @@ func TestRawRequestAndResponse(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{
+	fuzzFormat(f,
 		har(benchmarkEntry(1)),
-		har(`{"request":{"method":"POST","url":"ws://a","postData":{"params":[{"name":"\ud800` + "\xff" + `"}]}}}`),
-		items(item("<time>Mon Mar 02 09:00:00 IST 2026</time>" + plain("request", get) +
-			"<responselength>19</responselength>" + plain("response", ok))),
-		"<issues><issue><requestresponse>" + encoded("request", get) + "</requestresponse></issue></issues>", get + ok + get,
-		posting(inChunks, "0\r\n\r\n") + "\n###\n" + get, savedPlain(posting(asUpload, binaryFile), ok),
-		har(`{"_webSocketMessages":[{"opcode":2,"data":"YQ=="}],` +
+		har(`{"request":{"method":"POST","url":"ws://a","postData":{"params":[{"name":"\ud800`+"\xff"+`"}]}}}`),
+		items(item("<time>Mon Mar 02 09:00:00 IST 2026</time>"+plain("request", get)+
+			"<responselength>19</responselength>"+plain("response", ok))),
+		"<issues><issue><requestresponse>"+encoded("request", get)+"</requestresponse></issue></issues>", get+ok+get,
+		posting(inChunks, "0\r\n\r\n")+"\n###\n"+get, savedPlain(posting(asUpload, binaryFile), ok),
+		har(`{"_webSocketMessages":[{"opcode":2,"data":"YQ=="}],`+
 			entryOf(object{"url": "http://::1/"}, object{"headers": headerList("Set-Cookie: a=1, b=2")})[1:]),
-		`{"target":{"scope":{}}}`,
-	} {
+		`{"target":{"scope":{}}}`, collection,
+	)
+}
+
+func fuzzFormat(f *testing.F, seeds ...string) {
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {

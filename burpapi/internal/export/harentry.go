@@ -3,6 +3,8 @@ package export
 import (
 	"bytes"
 	"errors"
+
+	"belay/burpapi/internal/export/archive"
 )
 
 // smallEntry is the size up to which a HAR entry is decoded straight from the read buffer. A larger entry is walked
@@ -119,6 +121,12 @@ func (j *jsonReader) copyComment() error {
 // it yielded an exchange.
 func (j *jsonReader) emitEntry(fault error) (emitted bool, err error) {
 	var item Item
+	if fault == nil && j.zip != nil {
+		fault = j.entry.attach(j.zip)
+	}
+	if errors.Is(fault, archive.ErrBomb) {
+		return false, fault
+	}
 	if fault == nil {
 		item, fault = j.entry.item(j.times)
 	}

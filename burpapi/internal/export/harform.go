@@ -2,11 +2,12 @@ package export
 
 import (
 	"cmp"
-	"fmt"
 	"mime"
 	"net/url"
 	"regexp"
 	"strings"
+
+	"belay/burpapi/internal/export/compose"
 )
 
 // rebuildForm fills in a body that the HAR holds only as parameters.
@@ -34,7 +35,11 @@ func (r *harRequest) rebuildForm() {
 		boundary = "belay-form-boundary"
 		contentType.Value += scalar("; boundary=" + boundary)
 	}
-	r.Body.Text.bytes = appendMultipart(r.Body.Text.bytes, params, boundary)
+	fields := make([]compose.Field, len(params))
+	for i, p := range params {
+		fields[i] = compose.Field{Name: p.Name, Value: string(p.Value), FileName: p.FileName, Type: p.Type}
+	}
+	r.Body.Text.bytes = compose.AppendMultipart(r.Body.Text.bytes, fields, boundary)
 }
 
 // encodeForm keeps the order of the parameters, unlike url.Values.
@@ -65,18 +70,3 @@ var encodedTwice = regexp.MustCompile(`%25[0-9A-Fa-f]{2}`)
 
 // emptyFile matches a part of a multipart body that names a file and holds nothing.
 var emptyFile = regexp.MustCompile(`filename="[^"\r\n]+"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n\r\n--`)
-
-// appendMultipart writes the parts as a browser does, with any boundary that was captured.
-func appendMultipart(out []byte, params []harPair, boundary string) []byte {
-	for _, p := range params {
-		out = fmt.Appendf(out, "--%s\r\nContent-Disposition: form-data; name=\"%s\"", boundary, escape(p.Name, "\"\r\n"))
-		if p.FileName != "" {
-			out = fmt.Appendf(out, `; filename="%s"`, escape(p.FileName, "\"\r\n"))
-		}
-		if p.Type != "" {
-			out = appendHeader(out, harPair{Name: "Content-Type", Value: scalar(p.Type)})
-		}
-		out = fmt.Appendf(out, "\r\n\r\n%s\r\n", p.Value)
-	}
-	return fmt.Appendf(out, "--%s--\r\n", boundary)
-}

@@ -2,13 +2,13 @@ package export
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httputil"
 	"slices"
 	"strings"
 
+	"belay/burpapi/internal/export/compose"
 	"belay/internal/httpmsg"
 )
 
@@ -55,7 +55,7 @@ func (r *harRequest) repair(x *httpmsg.Exchange) error {
 		x.Partial.Request = x.Partial.Request || emptyFile.Match(b.bytes)
 	}
 	if chunked && len(b.bytes) > 0 && !x.Partial.Request && !isChunked(b.bytes) {
-		b.bytes = fmt.Appendf(nil, "%x\r\n%s\r\n0\r\n\r\n", len(b.bytes), b.bytes)
+		b.bytes = compose.AppendChunked(nil, b.bytes, nil)
 	}
 	x.Request = withHeadAndBody(x.Request, head, b.bytes)
 	addNote(x, b.note)

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
+	"belay/burpapi/internal/export/foreign"
+	"belay/burpapi/internal/export/postman"
 	"belay/internal/httpmsg"
 	"belay/internal/rawjson"
 	"belay/internal/scope"
@@ -18,12 +21,18 @@ import (
 // maxEntry allows for two messages at the limit, much grown by escapes.
 const maxEntry = 8 * httpmsg.MaxSize
 
+// maxOthers is how many of a document's members are kept to tell its format.
+const maxOthers = 100
+
+var errOtherJSON = errors.New("the JSON is neither a HAR, a Postman collection nor Burp's settings with a scope; " + formats)
+
 type jsonReader struct {
 	*reader
 	scratch    cappedBuffer
 	entry      harEntry
 	chrome     sanitizedHARDetector // for the current document
-	recognised bool                 // HAR entries or a scope were found
+	recognised bool                 // HAR entries, a collection or a scope were found
+	others     map[string][]byte    // the document's other members; only those of a Postman collection have their value
 }
 
 // readJSON reads one document, or several that were joined.
@@ -34,7 +43,7 @@ func (r *reader) readJSON() error {
 			return err
 		}
 		if !j.recognised {
-			return errors.New("the JSON has neither a HAR's log.entries nor Burp's target.scope; " + formats)
+			return cmp.Or(foreign.ByMembers(slices.Collect(maps.Keys(j.others))), errOtherJSON)
 		}
 		if _, more := r.skipAny(space + "\x00\x1a"); !more {
 			return nil
@@ -47,7 +56,12 @@ func (r *reader) readJSON() error {
 
 func (j *jsonReader) document() error {
 	j.chrome = sanitizedHARDetector{}
+	j.others = map[string][]byte{}
 	err := j.members(j.topMember)
+	if err == nil && postman.IsCollection(j.others) {
+		j.recognised = true
+		return j.readCollection(j.others)
+	}
 	if j.chrome.marked && !errors.Is(err, errStopped) {
 		err = cmp.Or(j.yieldItem(Item{Advice: chromeAdvice}), err)
 	}
@@ -66,6 +80,16 @@ func (j *jsonReader) topMember(name string) error {
 		return j.members(j.logMember)
 	case name == "target":
 		return j.target()
+	case postman.Reads(name):
+		value := cappedBuffer{limit: maxDocument}
+		err := j.value(&value)
+		if value.over {
+			return errDocumentTooLarge
+		}
+		j.others[name] = value.data
+		return err
+	case len(j.others) < maxOthers:
+		j.others[name] = nil
 	}
 	return j.skipValue()
 }

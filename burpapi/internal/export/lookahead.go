@@ -45,6 +45,16 @@ func (s *lookaheadReader) skip(n int) {
 	s.offset += int64(n)
 }
 
+// discard skips n bytes without holding them all, and reports whether the file had so many.
+func (s *lookaheadReader) discard(n int) bool {
+	for n > 0 && len(s.peek(1)) > 0 {
+		piece := min(n, len(s.unread))
+		s.skip(piece)
+		n -= piece
+	}
+	return n == 0
+}
+
 // failure returns the error, other than the end of the file, that stopped reading.
 func (s *lookaheadReader) failure() error {
 	if errors.Is(s.err, io.EOF) {

@@ -54,7 +54,7 @@ func (r *reader) readRaw() error {
 			item.AsWritten = asOneExchange(item.Exchange, text)
 		}
 		if guessed {
-			addNote(&item.Exchange, "the line ends in the body are a guess")
+			addNote(&item.Exchange, guessedLineEnds)
 		}
 		r.skip(next)
 		if err := r.emit(item, fault); err != nil {
@@ -117,6 +117,8 @@ func rawItem(text []byte) (item Item, err error) {
 	item.Warning = repaired.Note
 	return item, nil
 }
+
+const guessedLineEnds = "the line ends in the body are a guess"
 
 const staleLength = "the request's body is shorter than its Content-Length; it is taken as edited, not as cut"
 

@@ -6,8 +6,8 @@ import (
 	"os"
 )
 
-// A spool holds bytes that are needed only once the rest of their entry has been read. Chrome
-// writes a WebSocket's messages before its handshake, and there can be more than fit in memory.
+// A spool holds bytes that are needed only once what follows them has been read, and that may not fit in memory.
+// Chrome writes a WebSocket's messages before its handshake, and a zip has its list of files at its end.
 type spool struct {
 	folder string // where the file is made; if empty, the bytes stay in memory
 	memory []byte
@@ -32,6 +32,15 @@ func (s *spool) add(b []byte) {
 	}
 }
 
+// Write implements io.Writer.
+func (s *spool) Write(b []byte) (int, error) {
+	s.add(b)
+	if s.err != nil {
+		return 0, SpoolError{s.err}
+	}
+	return len(b), nil
+}
+
 // ReadAt implements io.ReaderAt.
 func (s *spool) ReadAt(b []byte, offset int64) (int, error) {
 	if s.file == nil {
@@ -53,7 +62,7 @@ func (s *spool) close() {
 type SpoolError struct{ Err error }
 
 func (e SpoolError) Error() string {
-	return fmt.Sprintf("cannot set WebSocket messages aside: %v; free some disk space and import the file again", e.Err)
+	return fmt.Sprintf("cannot set a part of the file aside: %v; free some disk space and import the file again", e.Err)
 }
 
 func (e SpoolError) Unwrap() error { return e.Err }

@@ -10,8 +10,8 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/internal/ingest"
 	"belay/internal/screen"
-	"belay/internal/store"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 )
@@ -25,7 +25,7 @@ type Sources struct {
 	// Pin replaces @last and @inbox in a draft with ids.
 	Pin func(ctx context.Context, draft string, notice func(string)) (string, error)
 	// StorePaste stores the requests in a paste.
-	StorePaste func(ctx context.Context, paste string) ([]store.Summary, error)
+	StorePaste func(ctx context.Context, paste string) (ingest.Pasted, error)
 }
 
 // A Composer holds the draft.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/internal/ingest"
 	"belay/internal/store"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
@@ -39,8 +40,8 @@ func newWriter(t *testing.T) writer {
 		Pin: func(_ context.Context, draft string, _ func(string)) (string, error) {
 			return strings.ReplaceAll(draft, "@last", "@7"), nil
 		},
-		StorePaste: func(context.Context, string) ([]store.Summary, error) {
-			return []store.Summary{{ID: 8, Method: "GET", Path: "/a"}, {ID: 9}}, nil
+		StorePaste: func(context.Context, string) (ingest.Pasted, error) {
+			return ingest.Pasted{Exchanges: []store.Summary{{ID: 8, Method: "GET", Path: "/a"}, {ID: 9}}}, nil
 		},
 	}, ui.Commands{
 		{Name: "mode", Argument: "strict|off"},

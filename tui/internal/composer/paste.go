@@ -7,7 +7,6 @@ import (
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
 	"belay/internal/screen"
-	"belay/internal/store"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
@@ -19,24 +18,33 @@ const (
 	maxPasteBytes = 1000
 )
 
+// A paste can hold a whole capture. These keep it from filling the model's context and the chat.
+const (
+	maxAttached = 20
+	maxWarnings = 3
+)
+
 // pastes counts the pasted requests that are not stored yet.
 type pastes struct {
 	storing  int
 	thenSend bool // Enter came meanwhile
 }
 
-// Paste puts text into the draft as one edit. A raw HTTP request is folded at once,
-// and its chip becomes a mention when the exchange has been stored.
+// Paste puts text into the draft as one edit. Traffic, such as a raw request or a curl command, is folded at
+// once, and its chip becomes a mention when the exchange has been stored.
 func (c *Composer) Paste(_ ui.State, paste string) ui.Intent {
 	return c.edit(paste, func() ui.Intent {
-		if ingest.IsRequest(paste) && !ui.IsCommand(c.Text()) {
-			restored, sure := httpmsg.RestoreLineEnds(paste)
+		if ingest.IsTraffic(paste) && !ui.IsCommand(c.Text()) {
+			restored, sure := paste, true
+			if ingest.IsRequest(paste) {
+				restored, sure = httpmsg.RestoreLineEnds(paste)
+			}
 			chip := fold(editor.SpellInvalid(editor.WithLineFeeds(restored)))
 			c.draft.InsertChip(chip)
 			c.pastes.storing++
 			return ui.Run(func() ui.Intent {
-				exchanges, err := c.sources.StorePaste(c.ctx, paste)
-				return ui.Then(func(ui.State) ui.Intent { return c.afterStoring(chip, exchanges, sure, err) })
+				pasted, err := c.sources.StorePaste(c.ctx, paste)
+				return ui.Then(func(ui.State) ui.Intent { return c.afterStoring(chip, pasted, sure, err) })
 			})
 		}
 		text, warning := ui.PasteAsText(paste)
@@ -55,13 +63,14 @@ func fold(text string) *editor.Chip {
 }
 
 // afterStoring turns the chip into mentions, and submits the draft if Enter was waiting for that.
-func (c *Composer) afterStoring(chip *editor.Chip, exchanges []store.Summary, lineEndsSure bool, err error) ui.Intent {
+func (c *Composer) afterStoring(chip *editor.Chip, pasted ingest.Pasted, lineEndsSure bool, err error) ui.Intent {
 	p := &c.pastes
 	p.storing--
 	if err != nil {
 		p.thenSend = false
 		return ui.Fail(fmt.Errorf("the paste stays text, which Ctrl+R opens: %w", err))
 	}
+	exchanges := pasted.Exchanges[:min(len(pasted.Exchanges), maxAttached)]
 	first := exchanges[0]
 	chip.Label = fmt.Sprintf("@%d %.10s %.30s", first.ID, first.Method, first.Path)
 	if more := len(exchanges) - 1; more > 0 {
@@ -73,6 +82,15 @@ func (c *Composer) afterStoring(chip *editor.Chip, exchanges []store.Summary, li
 	}
 	c.draft.Refresh()
 	intents := ui.Sequence{ui.TrafficChanged{}}
+	if all := len(pasted.Exchanges); all > maxAttached {
+		intents = append(intents, ui.Notice(fmt.Sprintf("%d exchanges are stored, and the first %d attached", all, maxAttached)))
+	}
+	for _, warning := range pasted.Warnings[:min(len(pasted.Warnings), maxWarnings)] {
+		intents = append(intents, ui.Notice("the paste: "+warning))
+	}
+	if more := len(pasted.Warnings) - maxWarnings; more > 0 {
+		intents = append(intents, ui.Notice("the paste has "+screen.Count(more, "more warning")))
+	}
 	if !lineEndsSure {
 		const guess = "the line ends in the body of #%d are a guess, as terminals change them; belay import reads a file exactly"
 		intents = append(intents, ui.Notice(fmt.Sprintf(guess, first.ID)))
