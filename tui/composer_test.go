@@ -3,6 +3,8 @@ package tui
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -106,6 +108,48 @@ func TestAPastedRequestIsAttachedOrText(t *testing.T) {
 		s.paste("GET / HTTP/1.1\nAccept: */*\n")
 		s.shows("the paste stays text", "Host")
 		s.draftIs("GET / HTTP/1.1\nAccept: */*\n")
+	})
+}
+
+func TestTheSecretsOfAPastedCommandStayHidden(t *testing.T) {
+	t.Parallel()
+	const command = "curl ^\"https://shop.example/login^\" ^\r  -b ^\"uid=48213; remember=crumb-of-login^\" ^\r" +
+		`  --data-raw ^"^{^\^"password^\^":^\^"Pear-tree-17^\^"^}^"`
+	play(t, nil, func(s *session) {
+		s.paste(command + " -H @headers")
+		s.shows("[@1 POST /login]", "left out: the file of --header")
+		s.press(tea.KeyEnter)
+		s.modelGot(1, "POST /login", "partial request", "!48213", "!crumb-of-login", "!Pear-tree")
+
+		s.paste(strings.ReplaceAll(command, "17", "18") + "\rwhy is this refused?")
+		s.shows("the paste stays text", "more than curl commands")
+		s.press(tea.KeyEnter)
+		s.modelGot(2, "why is this refused?", "!48213", "!crumb-of-login", "!Pear-tree")
+	})
+}
+
+func TestOnlyTheStartOfAPastedCaptureIsAttached(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		s.paste(strings.Repeat("curl -T a https://shop.example/b\n", 25))
+		s.shows("[@1 PUT /b and 19 more]", "25 exchanges are stored", "22 more warnings")
+	})
+}
+
+func TestImportReadsAFileOrSaysWhyNot(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "my requests")
+	if err := os.WriteFile(path, []byte("curl https://shop.example/a"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	play(t, nil, func(s *session) {
+		for _, step := range [][2]string{
+			{`"` + path + `"`, "my requests: 1 added"}, {path, "1 already stored"}, {filepath.Dir(path), "not a file"},
+		} {
+			s.write("/import " + step[0])
+			s.press(tea.KeyEnter)
+			s.shows(step[1])
+		}
 	})
 }
 

@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -47,16 +46,14 @@ func Paste(ctx context.Context, st *store.Store, paste string) (Pasted, error) {
 	if err := run.finish(ctx); err != nil {
 		return Pasted{}, err
 	}
-	if pasted.Exchanges == nil {
-		return Pasted{}, errors.New(cmp.Or(run.counts.Advice, strings.Join(pasted.Warnings[:min(1, len(pasted.Warnings))], ""), noRequest))
-	}
 	if run.counts.Advice != "" {
 		pasted.Warnings = append([]string{run.counts.Advice}, pasted.Warnings...)
 	}
+	if pasted.Exchanges == nil {
+		return Pasted{}, errors.New(append(pasted.Warnings, "it holds no request")[0])
+	}
 	return pasted, nil
 }
-
-const noRequest = "it holds no request"
 
 // readPaste refuses a paste that holds words of the tester's beside its requests, since those must reach the model.
 func readPaste(paste string) (items []burpapi.Item, err error) {

@@ -66,6 +66,38 @@ func TestAPasteOfSeveralRequestsStoresEach(t *testing.T) {
 	}
 }
 
+func TestPastedCommandsAndExportsAreStoredOnce(t *testing.T) {
+	t.Parallel()
+	st, err := store.OpenMemory(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = st.Close() }()
+	for paste, want := range map[string]string{
+		"curl ^\"https://a.test/1^\" ^\r\r  -d ^\"@b^\" &\r\rcurl ^\"data:a^\"":       "/1, with 2 warnings",
+		"===1 ==========\rGET https://a.test/2 HTTP/1.1\r\rHost: a.test\r\r\r\r\r":    "/2, with 0 warnings",
+		`{"log":{"entries":[{"request":{"method":"GET","url":"https://a.test/3"}}]}}`: "/3, with 0 warnings",
+	} {
+		for range 2 {
+			got, err := Paste(t.Context(), st, paste)
+			if !IsTraffic(paste) || err != nil || fmt.Sprintf("%s, with %d warnings", got.Exchanges[0].Path, len(got.Warnings)) != want {
+				t.Errorf("%q gives %+v, %v", paste, got, err)
+			}
+		}
+	}
+	for paste, want := range map[string]string{
+		"curl https://a.test/4\nwhy is this a 403?": "more than curl commands", "curl https://a.test/5 is slow": "neither an option",
+		"curl https://a.test/6\nit isn't allowed": "quote", `{"log":{"entries":[]},"target":{"scope":{}}}`: "no request",
+	} {
+		if _, err := Paste(t.Context(), st, paste); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q gives %v, want %q", paste, err, want)
+		}
+	}
+	if count, _ := st.Exchanges.Count(t.Context()); count != 3 {
+		t.Errorf("three pastes, each made twice, left %d exchanges", count)
+	}
+}
+
 func TestLineEndsThatNothingConfirmsAreAGuess(t *testing.T) {
 	t.Parallel()
 	text, sure := httpmsg.RestoreLineEnds("POST / HTTP/1.1\rHost: a\rContent-Length: 99\r\rone\rtwo")
@@ -79,8 +111,9 @@ func TestProseIsNoRequest(t *testing.T) {
 	for _, text := range []string{
 		"GET /a HTTP/1.1", "GET /a HTTP/1.1\nlooks odd to me",
 		"why does GET /a HTTP/1.1\nHost: a fail?", "HTTP/1.1 200 OK\nServer: a",
+		"curl gives a 403", `{"log":{"level":1}}`, `[{"id":1,"host":"a"}]`, "id,host,port\n1,a,2", "12:30:00 started",
 	} {
-		if IsRequest(text) {
+		if IsTraffic(text) {
 			t.Errorf("%q passed for a request", text)
 		}
 	}

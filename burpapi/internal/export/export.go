@@ -48,7 +48,7 @@ const maxEncoded = httpmsg.MaxSize / 10 * 14
 // sniffSize is how much of a file's start is looked at to tell its format.
 const sniffSize = 16 << 10
 
-const formats = `give a HAR, Burp's "Save items" XML, raw requests, curl commands, or another format that belay import --help lists`
+const formats = `give a HAR, Burp's "Save items" XML, raw requests, curl commands, or what else belay import --help lists`
 
 var (
 	errNotExport = errors.New("not an export that belay can read; " + formats)

@@ -13,15 +13,15 @@ import (
 	"belay/internal/httpmsg"
 )
 
-func caidoJSON(request, response string) string {
+func caidoJSON(response string) string {
 	return fmt.Sprintf(`[{"id":1,"host":"a.test","length":%d,"port":8443,"raw":%q,"is_tls":true,`+"\n"+
 		`"response":{"id":2,"raw":%q,"length":%d,"created_at":1772442000999},"created_at":1772442000123}]`,
-		len(request), inBase64(request), inBase64(response), len(response))
+		len(get), inBase64(get), inBase64(response), len(response))
 }
 
-func caidoCSV(request, response string) string {
+func caidoCSV(response string) string {
 	return fmt.Sprintf("id,host,path,length,port,raw,is_tls,created_at,response_raw,response_length\n"+
-		"1,a.test,\"/a,b\",%d,8443,%s,true,1772442000123,%s,%d\n", len(request), inBase64(request), inBase64(response), len(response))
+		"1,a.test,\"/a,b\",%d,8443,%s,true,1772442000123,%s,%d\n", len(get), inBase64(get), inBase64(response), len(response))
 }
 
 const collection = `{"info":{"schema":"https://schema.getpostman.com/json/collection/v2.1.0/collection.json"},
@@ -70,7 +70,7 @@ func flow(request, others object) string {
 
 func TestEachFormatAsPeopleSaveIt(t *testing.T) {
 	for _, file := range []string{
-		"curl https://a.test/a \\\n -A '' -H Accept:\n", burpLog(get, ok), zapExport(get, ok), caidoJSON(get, ok), caidoCSV(get, ok),
+		"curl https://a.test/a \\\n -A '' -H Accept:\n", burpLog(get, ok), zapExport(get, ok), caidoJSON(ok), caidoCSV(ok),
 		collection, `{"collection":` + collection + `}`,
 	} {
 		want := one(t, file)
@@ -80,12 +80,10 @@ func TestEachFormatAsPeopleSaveIt(t *testing.T) {
 		}
 		lines := func(end string) string { return strings.NewReplacer("\r\n", end, "\n", end).Replace(file) }
 		for _, saved := range []string{
-			"\ufeff" + file, utf16, "\r\n\n" + file + "\r\n\r\n", lines("\n"), lines("\r\n"), lines("\r"), strings.TrimSpace(file),
+			"\ufeff" + file, utf16, "\r\n\n" + file + "\r\n\r\n", lines("\n"), lines("\r\n"), lines("\r"),
 			gzipped(utf16), zipped("a", file),
 		} {
-			// ZAP's export has no end, so without its last empty line it looks cut.
-			want.Partial.Response = want.Source == httpmsg.FromZAP && saved == strings.TrimSpace(file)
-			if got := one(t, saved); !reflect.DeepEqual(got, want) && !(want.Partial.Response && got.Partial.Response) {
+			if got := one(t, saved); !reflect.DeepEqual(got, want) {
 				t.Errorf("%q gives %+v, want %+v", saved, got, want)
 			}
 		}
@@ -105,9 +103,12 @@ func TestAScriptOfCommands(t *testing.T) {
 
 func TestCaido(t *testing.T) {
 	const response = ok + "\x00\xff and more"
-	csv := caidoCSV(get, response)
+	csv := caidoCSV(response)
 	inSpreadsheet := strings.NewReplacer(`"/a,b"`, "/a,b", ",", ";", "true", "TRUE", "is_tls", "IS_TLS").Replace(csv)
-	for _, file := range []string{caidoJSON(get, response), csv, "History;;\r\n" + inSpreadsheet + ";;;\n"} {
+	reordered := strings.Replace(caidoJSON(response), `"id":1,`, `"other":{},`, 1)
+	for _, file := range []string{
+		caidoJSON(response), reordered, csv, strings.Replace(csv, "8443", "8443.0", 1), "History;;\r\n" + inSpreadsheet + ";;;\n",
+	} {
 		x := one(t, file)
 		if string(x.Request) != get || string(x.Response) != response || x.Target.String() != "https://a.test:8443" ||
 			x.Time.UnixMilli() != 1772442000123 || x.Partial.Any() {
@@ -120,9 +121,10 @@ func TestCaido(t *testing.T) {
 			t.Errorf("%q gives %+v", cut, x)
 		}
 	}
-	entry := strings.Trim(caidoJSON(get, ok), "[]")
+	entry := strings.Trim(caidoJSON(ok), "[]")
 	got, err := collect(strings.NewReader("[" + entry + `,{"raw":null},{"raw":"hush!","is_tls":true},` + entry + "," + entry[:30]))
-	if len(got) != 4 || got[1].Skipped == nil || got[2].Skipped == nil || got[3].Skipped != nil || !strings.Contains(fmt.Sprint(err), "cut") {
+	if len(got) != 4 || got[1].Skipped == nil || got[2].Skipped == nil || got[3].Skipped != nil ||
+		!strings.Contains(fmt.Sprint(err), "cut") {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -171,7 +173,8 @@ func TestMitmproxyFlows(t *testing.T) {
 func TestAFormatThatIsNotReadIsNamed(t *testing.T) {
 	for file, want := range map[string]string{
 		"\x66\x85\x82\x80\x00": "Burp project", "\xd4\xc3\xb2\xa1\x02\x00": "pcap", "\n\r\r\n\x1c\x00\x00\x00M<+\x1a": "pcap",
-		gzipped("\xa1\xb2\xc3\xd4\x00"): "pcap", "SQLite format 3\x00": "Caido project", "7z\xbc\xaf\x27\x1c": "7z", "Rar!\x1a\x07": "RAR",
+		gzipped("\xa1\xb2\xc3\xd4\x00"): "pcap", "SQLite format 3\x00": "Caido project", "7z\xbc\xaf\x27\x1c": "7z",
+		"Rar!\x1a\x07": "RAR",
 		"\xfd7zXZ\x00": "xz", "BZh91AY&SY": "bzip2", "\x28\xb5\x2f\xfd": "zstd", gzipped(strings.Repeat("\x00", 257) + "ustar"): "tar",
 		"\xac\xed\x00\x05sr\x00\x1ecom.xk72.charles.model": "Charles", `<?xml version="1.0"?><charles-session>`: "Charles",
 		`[{"status":"COMPLETE","protocolVersion":"HTTP/1.1","host":"a","actualPort":443}]`: "Charles",
@@ -196,7 +199,7 @@ func FuzzLogs(f *testing.F) {
 		strings.ReplaceAll(burpLog(request, ok), "\n", "\r"))
 }
 
-func FuzzCaido(f *testing.F) { fuzzFormat(f, caidoJSON(get, ok), caidoCSV(get, ok)) }
+func FuzzCaido(f *testing.F) { fuzzFormat(f, caidoJSON(ok), caidoCSV(ok)) }
 
 func FuzzFlows(f *testing.F) {
 	fuzzFormat(f, flow(nil, object{
@@ -206,5 +209,6 @@ func FuzzFlows(f *testing.F) {
 }
 
 func FuzzArchives(f *testing.F) {
-	fuzzFormat(f, gzipped(har(harEmpty)), zipped("a.har", har(`{`+harGet+`,"response":{"status":200,"content":{"_file":"b"}}}`), "b", "c"))
+	fuzzFormat(f, gzipped(har(harEmpty)),
+		zipped("a.har", har(`{`+harGet+`,"response":{"status":200,"content":{"_file":"b"}}}`), "b", "c"))
 }

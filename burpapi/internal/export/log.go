@@ -30,7 +30,8 @@ var (
 	zapStart     = lazy.Regexp(`^` + zapHeading)
 
 	// Each of these matches what follows a message.
-	afterBurpMessage = lazy.Regexp(`^` + burpRule + `(?:\s*(?:\z|` + burpRule + `\s*\z|` + burpHeading + `)|\r?\n` + statusStart + `)`)
+	afterBurpMessage = lazy.Regexp(`^(?:` + burpHeading + `|` +
+		burpRule + `(?:\s*(?:\z|` + burpRule + `\s*\z|` + burpHeading + `)|\r?\n` + statusStart + `))`)
 	afterZAPRequest  = lazy.Regexp(`^(?:\z|` + zapHeading + `|` + statusStart + `)`)
 	afterZAPResponse = lazy.Regexp(`^(?:\z|` + zapHeading + `)`)
 
@@ -145,7 +146,8 @@ func (r *reader) readLoggedPair(x *httpmsg.Exchange, afterRequest, afterResponse
 		if over {
 			tooLarge = errTooLarge
 		}
-		if rule != nil {
+		// In a log that was put together by hand, the next heading may be all that closes a message.
+		if rule != nil && !burpLogStart().Match(r.peek(ruleWindow)) {
 			closing := rule.Find(r.peek(ruleWindow))
 			r.skip(len(closing))
 			if closing == nil {
@@ -157,7 +159,8 @@ func (r *reader) readLoggedPair(x *httpmsg.Exchange, afterRequest, afterResponse
 	x.Request, x.Partial.Request = read(afterRequest, true)
 	if start := r.peek(ruleWindow); statusLine.Match(start) {
 		code := httpmsg.Parse(start[:min(len(start), ruleWindow)]).Status()
-		x.Response, x.Partial.Response = read(afterResponse, httpmsg.StatusHasBody(code) && httpmsg.Parse(x.Request).Method() != http.MethodHead)
+		mayHaveBody := httpmsg.StatusHasBody(code) && httpmsg.Parse(x.Request).Method() != http.MethodHead
+		x.Response, x.Partial.Response = read(afterResponse, mayHaveBody)
 	}
 	return tooLarge, cmp.Or(err, r.failure())
 }
@@ -238,7 +241,7 @@ func loggedOriginal(written, trimmed []byte, contentType string, size int, lostC
 	if lostCRs && size == len(withCRLF(trimmed)) {
 		return withCRLF(trimmed), true
 	}
-	if size <= len(written) && len(bytes.Trim(written[size:], "\r\n")) == 0 {
+	if size <= len(written) && len(bytes.Trim(written[size:], space)) == 0 {
 		return written[:size], true
 	}
 	for _, body := range [][]byte{trimmed, written} {

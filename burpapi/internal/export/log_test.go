@@ -3,6 +3,7 @@ package export
 import (
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -56,7 +57,7 @@ func TestLogsKeepBytesExact(t *testing.T) {
 				x := item.Exchange
 				if len(got) != 2 || string(x.Request) != pair[0] || string(x.Response) != pair[1] || x.Partial.Any() ||
 					x.Target.String() != "https://a.test:8443" || x.Guessed {
-					t.Errorf("%q gives %d entries: %q, %q, %v, %v", log(pair[0], pair[1]), len(got), x.Request, x.Response, x.Partial, item.Skipped)
+					t.Errorf("%q gives %d entries: %q, %q, %v", log(pair[0], pair[1]), len(got), x.Request, x.Response, x.Partial)
 				}
 			}
 		}
@@ -97,9 +98,13 @@ func TestABodyThatZAPWroteAsText(t *testing.T) {
 
 func TestFaultsOfALog(t *testing.T) {
 	whole := burpLog(get, ok+"abc")
-	if got, err := collect(strings.NewReader(whole + whole[:strings.Index(whole, "bc")])); len(got) != 1 ||
+	cut, _, _ := strings.Cut(whole, "bc")
+	if got, err := collect(strings.NewReader(whole + cut)); len(got) != 1 ||
 		!strings.Contains(fmt.Sprint(err), "cut or damaged after entry 1") {
 		t.Errorf("a cut log gives %d entries, %v", len(got), err)
+	}
+	if got := read(t, strings.TrimSuffix(whole, rule+"\r\n\r\n\r\n")+whole); len(got) != 2 || !reflect.DeepEqual(got[0], got[1]) {
+		t.Errorf("an entry with no closing rule gives %+v", got)
 	}
 	if got := read(t, burpLog(ok, "")+whole); len(got) != 2 || !strings.Contains(fmt.Sprint(got[0].Skipped), "no request") {
 		t.Errorf("a response alone gives %+v", got)
@@ -111,7 +116,8 @@ func TestFaultsOfALog(t *testing.T) {
 		t.Errorf("an IPv6 address gives %v", x.Target)
 	}
 	before, after, _ := strings.Cut(whole+whole, "abc")
-	got, err := collect(io.MultiReader(strings.NewReader(before), io.LimitReader(repeated('A'), httpmsg.MaxSize), strings.NewReader(after)))
+	large := io.LimitReader(repeated('A'), httpmsg.MaxSize)
+	got, err := collect(io.MultiReader(strings.NewReader(before), large, strings.NewReader(after)))
 	if err != nil || len(got) != 2 || !strings.Contains(fmt.Sprint(got[0].Skipped), "64 MiB") || got[1].Skipped != nil {
 		t.Errorf("a large response gives %d entries, %v", len(got), err)
 	}

@@ -26,14 +26,14 @@ import (
 type Row map[string]string
 
 var (
-	jsonStart = lazy.Regexp(`^\[\s*\{[^{]*"(?:is_tls"|raw"\s*:\s*"[A-Za-z0-9+/]{16}|alteration")`)
+	jsonStart = lazy.Regexp(`(?s)^\[\s*\{.*"(?:is_tls"|alteration"|raw"\s*:\s*"SFRUUC|port".*"raw"\s*:\s*"[\w+/]{16})`)
 	// A spreadsheet may put a title above the names of the columns.
 	csvStart = lazy.Regexp(`(?i)^(?:[^\r\n]{0,200}[\r\n]+){0,4}?(?:"? ?\w* ?"?[,;\t]){2,}"? ?is_tls ?"?[,;\t\r\n]`)
 )
 
 // StartsJSON reports whether a file starts as the JSON export does.
 func StartsJSON(start []byte) bool {
-	return jsonStart().Match(start) && bytes.Contains(start, []byte(`"host"`))
+	return jsonStart().Match(start)
 }
 
 // StartsCSV reports whether a file starts as the CSV export does.
@@ -117,7 +117,8 @@ func (r Row) Exchange() (x httpmsg.Exchange, err error) {
 		return x, errors.New("its is_tls is neither true nor false")
 	}
 	scheme := httpmsg.Target{TLS: tls}.Scheme()
-	x.Target, _, err = httpmsg.SplitURL(scheme + "://" + net.JoinHostPort(strings.Trim(r["host"], "[]"), r["port"]))
+	port := strings.TrimSuffix(r["port"], ".0") // as a program for tables may write it
+	x.Target, _, err = httpmsg.SplitURL(scheme + "://" + net.JoinHostPort(strings.Trim(r["host"], "[]"), port))
 	var requestFault, responseFault error
 	x.Request, x.Partial.Request, requestFault = r.message("")
 	x.Response, x.Partial.Response, responseFault = r.message("response_")
@@ -137,7 +138,7 @@ func (r Row) message(prefix string) (message []byte, partial bool, err error) {
 	if err != nil {
 		return nil, false, fmt.Errorf("its %sraw is not valid base64", prefix)
 	}
-	length, _ := strconv.Atoi(r[prefix+"length"])
+	length, _ := strconv.Atoi(strings.TrimSuffix(r[prefix+"length"], ".0"))
 	if len(message) == 0 {
 		message = nil
 	}

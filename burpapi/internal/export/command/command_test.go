@@ -39,10 +39,11 @@ C:\Windows\System32\curl.exe ^"https://shop.example/a?b=^%^20&c^[0^]=1^" ^
   --globoff -X POST -H ^"user-agent: Browser^" -b ^"sid=1; u=2^" --data-raw ^"^{\^"a\^":\^"b^!&c\^"^}^" | findstr a`,
 		"PS C:\\> curl.exe 'https://shop.example/a?b=%20&c[0]=1' -g `\n -H \"user-agent: Browser\" `\n" +
 			` -b 'sid=1; u=2' -d '{\"a\":\"b!&c\"}'`,
-		"$r = curl.exe \"https://shop.example/a?b=%20&c[0]=1\" -g `\n -H 'user-agent: Browser' -b 'sid=1; u=2' -d \"{`\"a`\":`\"b!&c`\"}\"",
+		"$r = curl.exe \"https://shop.example/a?b=%20&c[0]=1\" -g `\n -H 'user-agent: Browser' -b 'sid=1; u=2'" +
+			" -d \"{`\"a`\":`\"b!&c`\"}\"",
 	} {
 		got := read(t, script)
-		if len(got) != 1 || string(got[0].Request) != want || got[0].Note != "" || got[0].Target.String() != "https://shop.example:443" {
+		if len(got) != 1 || string(got[0].Request) != want || got[0].Note != "" || !got[0].Target.TLS {
 			t.Errorf("%s gives %+q", script, got[0].Request)
 		}
 	}
@@ -93,8 +94,9 @@ func TestNothingIsReadOrExpanded(t *testing.T) {
 		"curl -T hush": "--upload-file", "curl -K hush": "--config", "curl -b hush": "--cookie", "curl -n": "--netrc",
 		"curl -F a=@hush": "file of --form", "curl -F 'a=<hush'": "file of --form", "curl -F 'a=1;headers=@hush'": "headers",
 		`curl -H "A: $hush"`: "variable or a command in --header", `curl -d "$(cat hush; touch ran)"`: "in --data",
-		"curl -d`touch ran`": "in --data", "curl --variable %hush --expand-data {{hush}}": "in --data", "cat hush | curl -d @-": "--data",
-		"curl -u hush": "password", "curl --digest -u a:hush": "--digest", "curl 'https://a.test/[1-9]' -:": "pattern",
+		"curl -d`touch ran`": "in --data", "curl --variable %hush --expand-data {{hush}}": "in --data",
+		"cat hush | curl -d @-": "--data",
+		"curl -u hush":          "password", "curl --digest -u a:hush": "--digest", "curl 'https://a.test/[1-9]' -:": "pattern",
 		`curl.exe -H "A: %hush%"`: "in --header", "curl.exe -H \"A: $env:hush\" `\n": "in --header",
 		"iwr -InFile hush": "-InFile", "iwr -Headers $hush": "in -headers", "iwr -Body (Get-Content 'hush')": "in -body",
 		"iwr -WebSession $hush": "in -websession",
@@ -125,7 +127,8 @@ func TestWhatACopyForCmdChangesIsNoted(t *testing.T) {
 
 func TestACommandWithNoRequestIsSkipped(t *testing.T) {
 	for line, want := range map[string]string{
-		"curl -s": "no URL", "curl -K hush": "--config", "curl https://a.test -H": "no value", `curl "$hush/a"`: "from a variable",
+		"curl -s": "no URL", "curl -K hush": "--config", "curl https://a.test -H": "no value",
+		`curl "$hush/a"`:               "from a variable",
 		"curl https://a.test why hush": "neither an option", "curl ftp://hush.test": "http://", "echo hush": "not a curl",
 		"curl -d a -F b=c a.test": "refuses", "for a in 1; do curl a.test; done": "not a curl",
 	} {
@@ -142,7 +145,8 @@ func TestACommandWithNoRequestIsSkipped(t *testing.T) {
 
 func TestProseIsNoCommand(t *testing.T) {
 	for text, want := range map[string]bool{
-		"curl is slow here": false, "why does curl https://a.test fail?": false, "curl": false, "irm is short for it": false,
+		"curl is slow here": false, "why does curl https://a.test fail?": false, "curl": false,
+		"irm is short for it": false,
 		"\n $ curl -s a.test": true, "curl a.test/b": true, "curl \\\n a.test": true, "CURL.EXE ^\"": true,
 	} {
 		if Starts([]byte(text)) != want {

@@ -41,7 +41,7 @@ var (
 	escape     = regexp.MustCompile(`%[[:xdigit:]]{2}`)
 )
 
-func comparable(request string) string {
+func levelled(request string) string {
 	request = formLength.ReplaceAllString(byBuild.ReplaceAllString(request, "…"), "$1")
 	return escape.ReplaceAllStringFunc(strings.ReplaceAll(request, "; second=", ";second="), strings.ToUpper)
 }
@@ -83,7 +83,7 @@ func TestTheRequestIsWhatCurlSends(t *testing.T) {
 			t.Fatalf("%s gives %d requests, and curl sent %d", script, len(got), len(sent))
 		}
 		for _, x := range got {
-			if want := <-sent; comparable(string(x.Request)) != comparable(want) || x.Target.Authority() != address || x.Partial.Any() {
+			if want := <-sent; levelled(string(x.Request)) != levelled(want) || x.Target.Authority() != address || x.Partial.Any() {
 				t.Errorf("%s\n gives %q %s\n  curl %q", script, x.Request, x.Note, want)
 			}
 		}

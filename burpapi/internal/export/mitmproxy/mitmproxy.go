@@ -45,7 +45,7 @@ func Parse(written []byte) (Flow, error) {
 	case flow.kind != dictionary:
 		return Flow{}, ErrDamaged
 	case kind == "websocket":
-		return Flow{}, errors.New("its WebSocket messages are in the format before mitmproxy 7; save the file again with a newer one")
+		return Flow{}, errors.New("its WebSocket messages must be saved again by mitmproxy 7 or later")
 	case slices.Contains([]string{"tcp", "udp", "dns"}, kind):
 		return Flow{}, fmt.Errorf("it is a %s flow, and not HTTP", strings.ToUpper(kind))
 	case request.get("method").text() == "":

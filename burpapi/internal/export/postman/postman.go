@@ -21,7 +21,8 @@ import (
 // maxDepth is how deep folders may be nested. Each level reads all that is below it once more.
 const maxDepth = 32
 
-// Reads reports whether a member of a file's outermost object is one that Parse needs. Postman's API wraps the others in "collection".
+// Reads reports whether a member of a file's outermost object is one that Parse needs.
+// Postman's API wraps the others in "collection".
 func Reads(member string) bool {
 	return slices.Contains([]string{"item", "variable", "auth", "event", "protocolProfileBehavior", "collection"}, member)
 }
@@ -100,7 +101,12 @@ func (c *Collection) walk(item gjson.Result, from inherited, depth int, yield fu
 	case depth > maxDepth:
 		return yield(Request{}, errors.New("its folders are nested over 32 deep"))
 	}
-	return !slices.ContainsFunc(members["item"].Array(), func(inner gjson.Result) bool { return !c.walk(inner, from, depth+1, yield) })
+	for _, inner := range members["item"].Array() {
+		if !c.walk(inner, from, depth+1, yield) {
+			return false
+		}
+	}
+	return true
 }
 
 func isScriptBeforeRequest(event gjson.Result) bool {

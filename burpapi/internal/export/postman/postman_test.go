@@ -56,7 +56,8 @@ func TestRequests(t *testing.T) {
 		`{"url":"a.test","header":"A: 1\n// B: 2\n"}`: "GET / HTTP/1.1|Host: a.test|A: 1||",
 
 		post(`null`): "POST / HTTP/1.1|Host: a.test|Content-Length: 0||",
-		post(`{"mode":"raw","raw":"{\"a\":{{n}}}","options":{"raw":{"language":"json"}}}`): posted("application/json", `{"a":7}`),
+		post(`{"mode":"raw","raw":"{\"//\":{{n}}/* a */}// {{b}}","options":{"raw":{"language":"json"}}}`): posted(
+			"application/json", `{"//":7}`),
 		post(`{"mode":"urlencoded","urlencoded":[{"key":"a b","value":"{{n}}&+"},{"key":"c","disabled":true}]}`): posted(
 			"application/x-www-form-urlencoded", "a%20b=7%26%2B"),
 		post(`{"mode":"graphql","graphql":{"query":"{ a(b: \"<\") }","variables":"{\"c\": {{n}}}"}}`): posted(
@@ -71,7 +72,8 @@ func TestRequests(t *testing.T) {
 		`"{{baseUrl}}/a"`: "its host is a variable that has no value", `{}`: "it has no URL",
 	} {
 		got, _ := read(t, withRequest(request))
-		if text := strings.ReplaceAll(string(got[0].Request), "\r\n", "|"); text != want || got[0].Partial.Any() && got[0].Target.Port > 0 {
+		text := strings.ReplaceAll(string(got[0].Request), "\r\n", "|")
+		if text != want || got[0].Partial.Any() && got[0].Target.Port > 0 {
 			t.Errorf("%s\n gives %s %s\n  want %s", request, text, got[0].Note, want)
 		}
 	}
@@ -79,7 +81,7 @@ func TestRequests(t *testing.T) {
 
 func TestWhatTheCollectionLacksMakesARequestPartial(t *testing.T) {
 	for fields, want := range map[string]string{
-		`"header":[{"key":"A","value":"{{token}}{{blank}}{{off}}"}]`:                  "{{token}}, the value of {{blank}}, the value of {{off}}",
+		`"header":[{"key":"A","value":"{{blank}}{{off}}"}]`:                           "{{blank}}, the value of {{off}}",
 		`"body":{"mode":"raw","raw":"{{$guid}}"}`:                                     "{{$guid}}",
 		`"body":{"mode":"file","file":{"src":"/etc/passwd"}}`:                         "the file",
 		`"body":{"mode":"formdata","formdata":[{"key":"a","type":"file","src":"b"}]}`: "uploaded file",
@@ -113,7 +115,8 @@ func TestFoldersPassOnTheirLoginAndVariables(t *testing.T) {
 }
 
 func TestVariablesCannotGrowWithoutEnd(t *testing.T) {
-	c, err := parse(`{"variable":[{"key":"a","value":"` + strings.Repeat("{{a}}", 1000) + `"}],"item":[{"request":"a.test/{{a}}"}]}`)
+	value := strings.Repeat("{{a}}", 1000)
+	c, err := parse(`{"variable":[{"key":"a","value":"` + value + `"}],"item":[{"request":"a.test/{{a}}"}]}`)
 	if err == nil {
 		for _, err = range c.Requests() {
 			continue

@@ -187,12 +187,18 @@ func (b *builder) setAuth(auth gjson.Result, loginInURL string) {
 	}
 }
 
+// stringOrComment serves to drop the comments that Postman allows in JSON.
+var stringOrComment = lazy.Regexp(`("(?:[^"\\]|\\.)*"?)|//[^\r\n]*|/\*[\s\S]*?(?:\*/|\z)`)
+
 func (b *builder) setBody(body gjson.Result) {
 	contentType := ""
 	switch body.Get("mode").Str {
 	case "raw":
-		b.Body = []byte(b.text(body.Get("raw")))
-		contentType = typeOfLanguage(body.Get("options.raw.language").Str)
+		language, text := body.Get("options.raw.language").Str, body.Get("raw").String()
+		if given, _ := b.Get("Content-Type"); language == "json" || language == "" && strings.Contains(given, "json") {
+			text = stringOrComment().ReplaceAllString(text, "$1")
+		}
+		b.Body, contentType = []byte(b.variables.resolve(text, &b.Remarks)), typeOfLanguage(language)
 	case "urlencoded":
 		var pairs []string
 		for _, field := range enabled(body.Get("urlencoded")) {

@@ -69,8 +69,9 @@ func TestEachWayOfSavingOrPastingGivesTheSameWords(t *testing.T) {
 
 func TestAFaultNamesItsLineAndQuotesNothing(t *testing.T) {
 	for script, want := range map[string]string{
-		"curl a\ncurl 'hush": "line 2: a quote", "curl a ^\n b\ncurl ^\"hush": "line 3: a quote", "iwr a\niwr @{hush": "line 2: a quote",
-		"curl hush)": "line 1: it is not valid", "curl 'hush\xe9'": "not UTF-8", "curl " + strings.Repeat("$(", 1e5): "line 1",
+		"curl a\ncurl 'hush": "line 2: a quote", "curl a ^\n b\ncurl ^\"hush": "line 3: a quote",
+		"iwr a\niwr @{hush": "line 2: a quote",
+		"curl hush)":        "line 1: it is not valid", "curl 'hush\xe9'": "not UTF-8", "curl " + strings.Repeat("$(", 1e5): "line 1",
 	} {
 		var last error
 		for _, last = range Commands(script) {
