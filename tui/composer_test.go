@@ -321,6 +321,29 @@ func TestAPasteFiresNoKeyOfAList(t *testing.T) {
 	})
 }
 
+func TestWhatIsSentFromBurpDisturbsNoTyping(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		s.capture("/apple", "200 OK\r\n\r\n")
+		s.capture("/zebra", "200 OK\r\n\r\n")
+		s.write("/mode ")
+		s.send(ui.SentFromBurp{1})
+		s.enter("strict")
+		s.shows("STRICT")
+		s.draftIs(" @1 ")
+
+		s.press(tea.KeyTab)
+		s.write("/ze")
+		s.send(ui.SentFromBurp{2})
+		s.enter("bra")
+		s.shows("1/1", "> #2")
+
+		s.send(ui.SentFromBurp{1})
+		s.write("why")
+		s.draftIs(" @1  @2  @1 why")
+	})
+}
+
 func TestALineAndEnterThatArriveTogetherAreTyping(t *testing.T) {
 	t.Parallel()
 	play(t, nil, func(s *session) {

@@ -149,6 +149,11 @@ func (m *model) doInChat(intent ui.Intent) {
 		m.do(answer)
 	case ui.RunCommand:
 		m.runCommand(string(intent))
+	case ui.SentFromBurp:
+		m.composer.AttachBesideCommand(intent)
+		if m.keys.scene(m.focus).Type == nil {
+			m.focus = ui.Composer
+		}
 	case ui.TypeInDraft, ui.PasteInDraft, ui.ClearDraft, ui.Attach, ui.ReturnMessage, ui.DropReturned, ui.Remember, ui.ForgetInput:
 		m.do(m.composer.Apply(m.state(), intent))
 

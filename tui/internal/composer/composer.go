@@ -142,6 +142,25 @@ func (c *Composer) EnterChat(enter ui.EnterChat) {
 func (c *Composer) Prepend(message editor.Editor) { c.draft.Prepend(message) }
 
 func (c *Composer) attach(a ui.Attach) ui.Intent {
+	mentions := mentionsOf(a)
+	if mentions == "" {
+		return nil
+	}
+	c.draft.Insert(mentions + " ")
+	return ui.Focus(ui.Composer)
+}
+
+// AttachBesideCommand adds mentions of exchanges to the draft. If a command is being typed, they come after that has run.
+func (c *Composer) AttachBesideCommand(exchanges []int64) {
+	mentions := mentionsOf(ui.Attach{Exchanges: exchanges}) + " "
+	if ui.IsCommand(c.Text()) {
+		c.returned += mentions
+		return
+	}
+	c.draft.Insert(mentions)
+}
+
+func mentionsOf(a ui.Attach) string {
 	var mentions strings.Builder
 	if a.Finding != 0 {
 		fmt.Fprintf(&mentions, " @f%d", a.Finding)
@@ -149,11 +168,7 @@ func (c *Composer) attach(a ui.Attach) ui.Intent {
 	for _, id := range a.Exchanges {
 		fmt.Fprintf(&mentions, " @%d", id)
 	}
-	if mentions.Len() == 0 {
-		return nil
-	}
-	c.draft.Insert(mentions.String() + " ")
-	return ui.Focus(ui.Composer)
+	return mentions.String()
 }
 
 // takeReturned puts a message before the draft. If a command is being typed, the message comes back after that has run.

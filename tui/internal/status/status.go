@@ -110,7 +110,7 @@ func (l *Line) takeReport(report background.Report) ui.Intent {
 		intents = append(intents, ui.Notice(line))
 	}
 	if len(report.Attach) > 0 {
-		intents = append(intents, ui.Attach{Exchanges: report.Attach})
+		intents = append(intents, ui.SentFromBurp(report.Attach))
 	}
 	if report.Burp == nil {
 		return intents

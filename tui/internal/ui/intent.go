@@ -171,6 +171,8 @@ type (
 		Finding   int64
 		Exchanges []int64
 	}
+	// SentFromBurp attaches exchanges. Unlike Attach it follows no key, so it must not disturb what is being typed.
+	SentFromBurp []int64
 	// ReturnMessage puts a message that failed, or that waited in vain, back into the draft.
 	ReturnMessage struct{ Message editor.Editor }
 	// DropReturned takes this returned message out of the draft, since it is being sent again.
@@ -247,6 +249,7 @@ func (TypeInDraft) isIntent()     {}
 func (PasteInDraft) isIntent()    {}
 func (ClearDraft) isIntent()      {}
 func (Attach) isIntent()          {}
+func (SentFromBurp) isIntent()    {}
 func (ReturnMessage) isIntent()   {}
 func (DropReturned) isIntent()    {}
 func (Remember) isIntent()        {}
