@@ -8,6 +8,7 @@ import static belay.fake.Samples.pair;
 import static belay.fake.Samples.record;
 import static belay.fake.Samples.request;
 import static belay.fake.Samples.target;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -30,6 +31,7 @@ class HistoryIT extends WithBurp {
         assertPair(row);
         assertEquals(id, row.number("id"));
         assertEquals(1_700_000_000_123L, row.number("time"));
+        assertArrayEquals(Messages.unedited(row.bytes("request")), row.bytes("unedited"));
     }
 
     @Test

@@ -34,7 +34,7 @@ final class Messages {
         return bytes;
     }
 
-    /** Returns a message as it was before the tester edited it, which is never what belay wants. */
+    /** Returns a message as it was before the tester edited it, which belay must never store. */
     static byte[] unedited(byte[] message) {
         return ("unedited " + new String(message, ISO_8859_1)).getBytes(ISO_8859_1);
     }
