@@ -66,8 +66,8 @@ type Client struct {
 }
 
 // A SelfTest tries belay's own extension against a server of belay's on this machine, and reports each trial as it ends.
-// listener is the URL of Burp's proxy listener.
-type SelfTest func(ctx context.Context, listener string, report func(Trial)) error
+// browser sends through Burp's proxy listener.
+type SelfTest func(ctx context.Context, browser Sender, report func(Trial)) error
 
 // A Trial is one step of a self-test. Its texts hold nothing of the tester's traffic or project.
 type Trial struct {

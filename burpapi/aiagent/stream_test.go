@@ -14,7 +14,7 @@ import (
 )
 
 func connectTo(t *testing.T, burp *standin.Burp) burpapi.Client {
-	client, err := mcpext.New(burpapi.Options{URL: burp.URL()}, nil, func(ctx context.Context, server mcpext.Server) mcpext.Adapter {
+	client, err := mcpext.New(burpapi.Options{URL: burp.URL()}, func(ctx context.Context, server mcpext.Server) mcpext.Adapter {
 		return detect(ctx, server, 150*time.Millisecond)
 	})
 	if err != nil {

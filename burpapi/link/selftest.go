@@ -11,7 +11,6 @@ import (
 
 	"belay/burpapi"
 	"belay/burpapi/internal/align"
-	"belay/burpapi/proxy"
 	"belay/internal/httpmsg"
 	"belay/internal/record"
 	"belay/internal/scope"
@@ -25,10 +24,10 @@ type selfTest struct {
 	link       *link
 	attachment *attachment
 	target     *trialTarget
-	listener   string
+	browser    burpapi.Sender
 }
 
-func (l *link) selfTest(ctx context.Context, listener string, report func(burpapi.Trial)) error {
+func (l *link) selfTest(ctx context.Context, browser burpapi.Sender, report func(burpapi.Trial)) error {
 	a, err := l.attach(ctx)
 	if err != nil {
 		return err
@@ -38,7 +37,7 @@ func (l *link) selfTest(ctx context.Context, listener string, report func(burpap
 		return err
 	}
 	defer target.close()
-	s := selfTest{link: l, attachment: a, target: target, listener: listener}
+	s := selfTest{link: l, attachment: a, target: target, browser: browser}
 	for _, trial := range []struct {
 		name string
 		run  func(context.Context) (string, error)
@@ -179,16 +178,12 @@ func (s selfTest) newRow(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	browser, err := proxy.New(s.listener, "")
-	if err != nil {
-		return "", err
-	}
 	var newest int64
 	if len(before) > 0 {
 		newest = before[len(before)-1].number
 	}
 	s.attachment.take(historyNews)
-	if _, err := browser.Send(ctx, s.target.address(false), s.target.request("/row", "HTTP/1.1")); err != nil {
+	if _, err := s.browser.Send(ctx, s.target.address(false), s.target.request("/row", "HTTP/1.1")); err != nil {
 		return "", fmt.Errorf("%w; see that Intercept is off", err)
 	}
 	answered := time.Now()

@@ -154,7 +154,11 @@ func (e *Engagement) SelfTestBurp(ctx context.Context, report func(burpapi.Trial
 	if e.selfTest == nil {
 		return errors.New("the self-test is for belay's own extension; leave out --burp, and url under [burp] in the settings")
 	}
-	return e.selfTest(ctx, e.Settings.Burp.Proxy, report)
+	browser, err := proxy.New(e.Settings.Burp.Proxy, "")
+	if err != nil {
+		return errors.New("the self-test needs a listener of Burp's in plain HTTP, with no password; correct proxy under [burp]")
+	}
+	return e.selfTest(ctx, browser, report)
 }
 
 // BurpAI returns Burp's own model, or nil while Burp is off.

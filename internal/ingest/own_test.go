@@ -159,12 +159,12 @@ func TestNewsArriveUnaskedAndAnIdleLinkMakesNoCall(t *testing.T) {
 	r.sync(ingest.Pulled{Added: 601})
 	r.follow()
 
-	read := r.own.Stat("bodyReads")
+	before := r.own.Stat("bodyReads")
 	r.own.Browse(page("new"))
 	r.eventually("the new row", func() bool { return r.count() == 602 })
 	r.own.Do(record.New("respond").WithNumbers("id", waiting).With("response", ok("late")))
 	r.eventually("the late response", func() bool { return len(r.exchange(1).Response) > 0 })
-	if read = r.own.Stat("bodyReads") - read; read > 10 {
+	if read := r.own.Stat("bodyReads") - before; read > 10 {
 		t.Errorf("two pieces of news made Burp read %d messages", read)
 	}
 	r.own.SetScope("second.example")
