@@ -62,8 +62,8 @@ func (s selfTest) versions(context.Context) (string, error) {
 	if s.attachment.project() == "" {
 		return "", errors.New("this Burp gives its project no id; upgrade it to 2025.12 or later")
 	}
-	return fmt.Sprintf("%.80s; Java %.20s on %.40s; link %d; Professional: %t; AI: %t",
-		hello.Text("burp"), hello.Text("java"), hello.Text("system"), protocolVersion, hello.Flag("professional"), hello.Flag("ai")), nil
+	return fmt.Sprintf("%.80s; Java %.20s on %.40s; link %d; Professional: %t; AI: %t", hello.Text("burp"),
+		hello.Text("java"), hello.Text("system"), protocolVersion, hello.Flag("professional"), hello.Flag("ai")), nil
 }
 
 func (s selfTest) history(ctx context.Context) (string, error) {
@@ -87,7 +87,8 @@ func (s selfTest) history(ctx context.Context) (string, error) {
 		return nil
 	})
 	if err == nil && (faulty > 0 || read < len(sample)) {
-		err = fmt.Errorf("of the newest %d rows, %d came, and %d of those lack a request, a target or a time", len(sample), read, faulty)
+		err = fmt.Errorf("of the newest %d rows, %d came, and %d of those lack a request, a target or a time",
+			len(sample), read, faulty)
 	}
 	return fmt.Sprintf("%d rows listed in %s; the newest %d are whole, and Burp edited %d of them",
 		len(index), took.Round(time.Millisecond), read, edited), err
@@ -145,7 +146,8 @@ func (s selfTest) exactBytes(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("the request was changed in Burp (%s); the extension reported that rightly: %t",
 			burpapi.ChangesTo(request, visits[0].request), bytes.Equal(visits[0].request, response.Request))
 	case response.Request != nil:
-		return "", fmt.Errorf("the request arrived unchanged, but Burp reported changes (%s)", burpapi.ChangesTo(request, response.Request))
+		return "", fmt.Errorf("the request arrived unchanged, but Burp reported changes (%s)",
+			burpapi.ChangesTo(request, response.Request))
 	}
 	return "a request and a response with all 256 bytes passed unchanged", nil
 }

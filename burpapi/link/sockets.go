@@ -40,7 +40,8 @@ func (s *socketCopier) copyFromLast(ctx context.Context) error {
 	}}
 	handshakes := map[int64]*httpmsg.Exchange{} // by socket
 	expected := s.lastKey
-	_, err := s.attachment.read(ctx, record.New("sockets").WithNumbers("after", max(0, s.lastNumber-1)), func(r *record.Record) error {
+	call := record.New("sockets").WithNumbers("after", max(0, s.lastNumber-1))
+	_, err := s.attachment.read(ctx, call, func(r *record.Record) error {
 		socket := r.Number("socket")
 		if upgrade := r.Bytes("upgrade"); handshakes[socket] == nil {
 			handshakes[socket] = &httpmsg.Exchange{Time: r.Time(), Target: r.Target(), Request: upgrade}

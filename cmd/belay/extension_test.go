@@ -129,5 +129,6 @@ func TestTheSelfTestPassesAndCanFail(t *testing.T) {
 	if err == nil {
 		t.Error("the self-test passed")
 	}
-	wantInOrder(t, "the report", string(out), "FAIL bytes", "(Cookie)", "reported that rightly: true", "FAIL new row", "2 checks failed")
+	wantInOrder(t, "the report", string(out), "FAIL bytes", "(Cookie)", "reported that rightly: true",
+		"FAIL new row", "2 checks failed")
 }

@@ -69,7 +69,8 @@ func (r *inboxReader) save(ctx context.Context, items []burpapi.OrganizerItem, e
 
 // RunInbox reads the Organizer after each of Run's polls, until ctx ends. It announces each item that
 // arrives, whichever process has stored it. RunInbox needs a goroutine of its own, since it may wait
-// behind a dialog in Burp. tell must be safe for concurrent use. selected gets the exchanges that the tester has just sent to belay.
+// behind a dialog in Burp. tell must be safe for concurrent use.
+// selected gets the exchanges that the tester has just sent to belay.
 func (w *Watcher) RunInbox(ctx context.Context, tell func(string), selected func(exchanges []int64)) {
 	newest, err := w.store.Inbox.Newest(ctx)
 	seen := newest.ID

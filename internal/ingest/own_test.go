@@ -106,7 +106,7 @@ func (r *ownFixture) eventually(what string, holds func() bool) {
 }
 
 // follow runs a watcher that only news can wake, and drops its updates.
-func (r *ownFixture) follow() watching {
+func (r *ownFixture) follow() {
 	w := r.watchEvery(r.syncer, time.Hour)
 	w.await(ingest.Live, r.count())
 	go func() {
@@ -117,7 +117,6 @@ func (r *ownFixture) follow() watching {
 			}
 		}
 	}()
-	return w
 }
 
 func TestTheOwnExtensionGivesRowsExactly(t *testing.T) {
@@ -231,7 +230,7 @@ func TestTheProjectsIDKeepsClientsApart(t *testing.T) {
 	r.isIdleAfter(ingest.Pulled{Added: 1}, "a", "b", "c")
 	both.Kill()
 
-	r.syncFails(burpapi.ErrOtherProject)
+	_ = r.syncFails(burpapi.ErrOtherProject)
 	r.must(r.syncer.Accept(t.Context()))
 	r.isIdleAfter(ingest.Pulled{Added: 2}, "a", "b", "c", "a", "theirs")
 	r.hasNumbers(0, 0, 0, 1, 0)
@@ -239,7 +238,7 @@ func TestTheProjectsIDKeepsClientsApart(t *testing.T) {
 
 	r.own.Kill()
 	r.own = burptest.Start(t, first)
-	r.syncFails(burpapi.ErrOtherProject)
+	_ = r.syncFails(burpapi.ErrOtherProject)
 	r.must(r.syncer.Accept(t.Context()))
 	r.isIdleAfter(ingest.Pulled{}, "a", "b", "c", "a", "theirs")
 	r.hasNumbers(1, 2, 3, 0, 0)
@@ -299,7 +298,8 @@ func TestTheJournalIsNotReadTwice(t *testing.T) {
 
 func handshake(key string) httpmsg.Exchange {
 	x := page("socket")
-	x.Request = fmt.Appendf(nil, "GET /socket HTTP/1.1\r\nHost: shop.example\r\nUpgrade: websocket\r\nSec-WebSocket-Key: %s\r\n\r\n", key)
+	x.Request = fmt.Appendf(nil, "GET /socket HTTP/1.1\r\nHost: shop.example\r\nUpgrade: websocket\r\n"+
+		"Sec-WebSocket-Key: %s\r\n\r\n", key)
 	x.Response = []byte("HTTP/1.1 101 Switching Protocols\r\n\r\n")
 	return x
 }

@@ -30,8 +30,8 @@ const (
 // The properties that only the store uses. SQL also names "revision", "queued" and "compacted", which are numbers.
 const (
 	rulesVersion       Property = "rules"               // of the redactor's rules that found the sightings
-	burpProject        Property = "burp.project"        // the id of the project that belay's own extension has filled the mirror from
-	journalEnd         Property = "burp.journal"        // the name of that extension's journal, a space, and the number of its last stored entry
+	burpProject        Property = "burp.project"        // the project's id, as belay's own extension gave it
+	journalEnd         Property = "burp.journal"        // that extension's journal: its name, a space, and the last stored entry
 	filedIssues        Property = "issues.filed"        // the issues that belay filed in Burp, a line each
 	handshakeForgotten Property = "handshake.forgotten" // set by a trigger when a WebSocket handshake from Burp is deleted
 	rewriteDue         Property = "scrub.file"          // the wiper must write the whole file anew

@@ -32,8 +32,8 @@ var findingMention = regexp.MustCompile(`(?i)(?:^|[\s(,;])@f(\d{1,18})\b`)
 var citation = regexp.MustCompile(`\B#(\d{1,18})\b`)
 
 var (
-	errEmptyInbox = errors.New(`the inbox is empty; in Burp, right-click a request and choose "Send to belay" or "Send to Organizer". ` +
-		"That takes belay's extension or PortSwigger's, as burp-ai-agent has no Organizer tool")
+	errEmptyInbox = errors.New(`the inbox is empty; in Burp, right-click a request and choose "Send to belay" or ` +
+		`"Send to Organizer". That takes belay's extension or PortSwigger's, as burp-ai-agent has no Organizer tool`)
 	errNoLast = errors.New("@last found no exchange in scope; browse through Burp, paste a request, or use belay import")
 )
 

@@ -33,7 +33,9 @@ func (p *pull) realign(ctx context.Context) error {
 }
 
 // confirmProject returns burpapi.ErrOtherProject unless an alignment shows that Burp holds the project of the known rows.
-func confirmProject(ctx context.Context, history burpapi.History, s scopes, a *alignment, reordered bool) (undecided bool, err error) {
+func confirmProject(
+	ctx context.Context, history burpapi.History, s scopes, a *alignment, reordered bool,
+) (undecided bool, err error) {
 	if !reordered {
 		a.dismissStrays()
 	}

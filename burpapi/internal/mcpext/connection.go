@@ -226,7 +226,8 @@ func unreachable(address string, err error) error {
 	case explained:
 		return fmt.Errorf("%w: %w", burpapi.ErrUnreachable, advice.Err)
 	case ofNetwork && netErr.Op == "dial":
-		return fmt.Errorf("%w: %w at %s; in Burp, open the MCP tab and switch the server on", burpapi.ErrUnreachable, ErrSilent, address)
+		return fmt.Errorf("%w: %w at %s; in Burp, open the MCP tab and switch the server on",
+			burpapi.ErrUnreachable, ErrSilent, address)
 	case listener.Untrusted(err):
 		why = "the certificate at " + address + " is not trusted; " +
 			"export it from the extension's keystore with keytool -exportcert, and name that file in burp.cert"

@@ -58,7 +58,8 @@ func TestTheOwnExtensionLacksNoTool(t *testing.T) {
 func TestTheOwnExtensionStagesTheBytesOnTheCard(t *testing.T) {
 	b := newOwnBench(t, burptest.Options{})
 	const head = "POST /a\\n HTTP/1.1\r\nContent-Length: 9\r\n\r\n"
-	result, did := b.does("repeater_tab", tooltest.With(b.Raw(head+"é\n€\r\\r"), object{"tabName": "tab"}), "repeater", "name", "tab")
+	result, did := b.does("repeater_tab", tooltest.With(b.Raw(head+"é\n€\r\\r"), object{"tabName": "tab"}),
+		"repeater", "name", "tab")
 	if got := did.Text("request"); got != result.Cards[0].Requests[0].Bytes || !strings.HasSuffix(got, "é\n€\r\\r") {
 		t.Errorf("Repeater got %q", got)
 	}
@@ -119,7 +120,8 @@ func TestTheOwnExtensionRunsScansAndCollaborator(t *testing.T) {
 func TestAnIssueFiledThroughTheOwnExtensionIsTextAndOneFinding(t *testing.T) {
 	b := newOwnBench(t, burptest.Options{})
 	b.does("issue_create", object{
-		"name": "<html>IDOR", "detail": "<img src=x>\nmore", "baseUrl": b.Demo.Target.URL("/"), "severity": "high", "confidence": "firm",
+		"name": "<html>IDOR", "detail": "<img src=x>\nmore", "baseUrl": b.Demo.Target.URL("/"),
+		"severity": "high", "confidence": "firm",
 	}, "file_issue", "name", "[AI]  html IDOR", "detail", "&lt;img src=x&gt;<br>more")
 	x, err := b.Store.Exchanges.Get(t.Context(), 3)
 	b.Must(err)

@@ -157,7 +157,8 @@ func TestProseIsNoCommand(t *testing.T) {
 
 func FuzzRequests(f *testing.F) {
 	for _, seed := range []string{
-		`curl -sG 'https://u:p@a.test/../{a,b}' -d @a -H "A: $(b)" --data-urlencode $'a=\ud83d\ude00' | jq; curl -F 'a="b";type=c;d=e' a.b`,
+		`curl -sG 'https://u:p@a.test/../{a,b}' -d @a -H "A: $(b)" --data-urlencode $'a=\ud83d\ude00' | jq; ` +
+			`curl -F 'a="b";type=c;d=e' a.b`,
 		"curl ^\"https://a.test/^%^20^\" ^\n -d ^\"^\\^\"a^\n\n^\"^\"^\" > a &\r\ncurl.exe \"%URL%\"",
 		"$s = New-Object a.WebRequestSession\n$s.Cookies.Add((New-Object System.Net.Cookie('a', 'b')))\n" +
 			"iwr a.test `\n -WebSession $s -Headers @{a=\"$([char]9)`n\"} -Body @{b=1}",

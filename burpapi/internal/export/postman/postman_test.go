@@ -129,7 +129,8 @@ func TestVariablesCannotGrowWithoutEnd(t *testing.T) {
 
 func FuzzRequests(f *testing.F) {
 	f.Add(nested)
-	f.Add(withRequest(`{"method":"POST","url":{"host":"{{base}}","path":[":a"],"variable":[{"key":"a"}]},"body":{"mode":"graphql"}}`))
+	f.Add(withRequest(`{"method":"POST","url":{"host":"{{base}}","path":[":a"],"variable":[{"key":"a"}]},` +
+		`"body":{"mode":"graphql"}}`))
 	f.Fuzz(func(t *testing.T, document string) {
 		c, err := parse(document)
 		if err != nil {
