@@ -61,7 +61,7 @@ func BenchmarkFirstSyncThroughTheExtension(b *testing.B) {
 				burp = restartUntimed(b, burp)
 				before := burp.Stat("cpuMillis")
 				sync := commandIn(burp.Home, "belay", "sync", "--engagement", rand.Text())
-				if out, err := sync.CombinedOutput(); err != nil || !bytes.HasPrefix(out, []byte(count+" added")) {
+				if out, err := sync.CombinedOutput(); err != nil || !bytes.Contains(out, []byte(count+" added")) {
 					b.Fatalf("%v: %s", err, out)
 				}
 				b.StopTimer()

@@ -45,7 +45,7 @@ func Start(t testing.TB, o Options) *Burp {
 	target := builtExtension(t)
 	classes := filepath.Join(target, "test-classes") + string(os.PathListSeparator) + filepath.Join(target, "test-lib", "*")
 	args := []string{
-		"-Xmx100m", "-XX:-UsePerfData", "-Djava.awt.headless=true", "-Duser.home=" + t.TempDir(), "-cp", classes,
+		"-Xmx80m", "-XX:-UsePerfData", "-Djava.awt.headless=true", "-Duser.home=" + t.TempDir(), "-cp", classes,
 		"belay.fake.FakeBurp", filepath.Join(target, "belay-burp.jar"), o.Project,
 	}
 	if o.Community {
