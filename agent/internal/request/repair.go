@@ -52,6 +52,10 @@ func usualVersion(version string) string {
 
 func (r Request) isChunked() bool { return r.Values("Transfer-Encoding") != nil }
 
+func (r Request) bodyLength() string {
+	return strconv.Itoa(len(r.Body) - strings.Count(r.Body, r.Mark)*len(r.Mark))
+}
+
 // repairLength sets Content-Length to the body's length, and says what it changed. That also keeps a second request
 // from being smuggled in the body unnoticed.
 func (r *Request) repairLength() string {
@@ -66,7 +70,7 @@ func (r *Request) repairLength() string {
 			return ""
 		}
 	}
-	switch length := strconv.Itoa(len(r.Body)); {
+	switch length := r.bodyLength(); {
 	case !r.Set("Content-Length", length):
 		return ""
 	case lengths == nil:
@@ -87,7 +91,7 @@ func (r Request) Oddities(target httpmsg.Target) (odd []string) {
 	if slices.ContainsFunc(r.Headers, func(line string) bool { return !strings.Contains(line, ":") }) {
 		odd = append(odd, "a line among the headers has no colon; the server may refuse the request")
 	}
-	if r.isChunked() || len(lengths) > 1 || append(lengths, "0")[0] != strconv.Itoa(len(r.Body)) {
+	if r.isChunked() || len(lengths) > 1 || append(lengths, "0")[0] != r.bodyLength() {
 		odd = append(odd, "the framing is left as written; the server may read the body as a further request")
 	}
 	return odd

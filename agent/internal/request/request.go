@@ -16,6 +16,7 @@ type Request struct {
 	Method, Target, Version string
 	Headers                 []string
 	Body                    string
+	Mark                    string // stands around Intruder's payload positions, and is never sent; empty in other requests
 }
 
 var (

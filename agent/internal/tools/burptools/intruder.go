@@ -69,7 +69,7 @@ func (i intruder) prepare(ctx context.Context, args intruderArgs, call *gate.Cal
 		at = p.End
 	}
 	args.Content = marked.String() + args.Content[at:]
-	delivery := prepare.Delivery{Form: i.burp.FormFor(call.Tool.Name, burpapi.MarkedRequest)}
+	delivery := prepare.Delivery{Form: i.burp.FormFor(call.Tool.Name, burpapi.MarkedRequest), Mark: burpapi.PositionMark}
 	if err := i.preparer.Raw(ctx, call, args.RawArgs, delivery); err != nil {
 		return err
 	}

@@ -72,6 +72,9 @@ func TestTheOwnExtensionStagesTheBytesOnTheCard(t *testing.T) {
 	result, did = b.does("intruder", b.Get("/é?a=§1§&b=§€§"), "intruder", "start", "10,14", "end", "11,17")
 	b.WantIn(did.Text("request"), "GET /é?a=1&b=€ ")
 	b.WantNotIn(result.Text+strings.Join(result.Cards[0].Remarks, " "), "may ignore")
+	result, did = b.does("intruder", b.Raw("POST / HTTP/1.1\n\nq=§€§"), "intruder")
+	b.WantIn(did.Text("request"), "Content-Length: 5\r\n\r\nq=€")
+	b.WantNotIn(strings.Join(result.Cards[0].Remarks, " "), "framing")
 	b.does("comparer_send", object{"items": []string{"é", "b"}}, "comparer", "item", "é,b")
 }
 

@@ -32,6 +32,8 @@ type Delivery struct {
 	OnlyHTTP1 bool
 	// WarnOfUpgrade has the card say so if Burp may send an HTTP/1 request as HTTP/2.
 	WarnOfUpgrade bool
+	// Mark is that of request.Request.
+	Mark string
 }
 
 // A Request is a request that a tool wants, with stand-ins still in it.
@@ -65,6 +67,7 @@ func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err
 		return err
 	}
 	target, delivery := wanted.To.Actual, wanted.Delivery
+	actual.Mark = delivery.Mark
 	if !call.Revision.Pinned {
 		changes = append(changes, actual.Repair(target, delivery.OnlyHTTP1)...)
 		masked.Repair(target, delivery.OnlyHTTP1)
@@ -86,6 +89,7 @@ func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err
 		}
 	}
 	actual, _ = request.Read(prepared.Bytes)
+	actual.Mark = delivery.Mark
 	prepared.Masked = withLengthOf(actual, masked)
 	prepared.Draft, err = p.draftOf(ctx, call, wanted.Earlier, withLengthOf(actual, draft))
 	if err != nil {
