@@ -13,7 +13,6 @@ import (
 	"belay/internal/engagement"
 	"belay/internal/httpmsg"
 	"belay/internal/lab/gitea"
-	"belay/internal/record"
 )
 
 // The traffic comes through the real JAR, as does the scope, and each request of the test leaves through it.
@@ -28,10 +27,8 @@ func TestAccessThroughTheOwnExtension(t *testing.T) {
 	}
 	site, _, err := httpmsg.SplitURL(session.URL)
 	must(t, err)
-	server, _, err := httpmsg.SplitURL("http://" + session.Address)
-	must(t, err)
 	burp.SetScope(session.URL)
-	burp.Do(record.New("resolve").WithText("name", site.Host).WithTarget(server))
+	burp.Resolve(site.Host, session.Address)
 
 	settings, err := config.Load()
 	must(t, err)

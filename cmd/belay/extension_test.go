@@ -18,15 +18,6 @@ import (
 	"belay/internal/store"
 )
 
-// ownURL returns what --burp takes for the only Burp in a home. With it, no test falls back on an MCP extension's default port.
-func ownURL(t testing.TB, home string) string {
-	files, err := filepath.Glob(filepath.Join(home, "links", "*.link"))
-	if err != nil || len(files) != 1 {
-		t.Fatalf("the link files are %v: %v", files, err)
-	}
-	return "belay://127.0.0.1:" + strings.TrimSuffix(filepath.Base(files[0]), ".link")
-}
-
 func TestRealTrafficArrivesThroughTheExtensionByteForByte(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
@@ -86,7 +77,7 @@ func TestAPastedLineReachesABurpWithAnotherHome(t *testing.T) {
 	home := writeSettings(t, "")
 	burp := burptest.Start(t, burptest.Options{Home: t.TempDir()})
 	burp.Hold(recording(t, "django")[0])
-	url := ownURL(t, burp.Home)
+	url := burp.URL()
 	line, err := os.ReadFile(filepath.Join(burp.Home, "links", url[strings.LastIndex(url, ":")+1:]+".link"))
 	must(t, err)
 	for _, misplaced := range [][]string{{"--burp", string(line), "sync"}, {"link", string(line)}} {

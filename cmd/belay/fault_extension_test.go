@@ -31,7 +31,7 @@ func TestFaultKillEitherSideOfASyncThroughTheExtension(t *testing.T) {
 	h.run("history")
 	stored := 0
 	for _, killBurp := range []bool{false, true, false, true} {
-		s := start(t, h.command("--burp", ownURL(t, h.dir), "sync"))
+		s := start(t, h.command("--burp", burp.URL(), "sync"))
 		waitBriskly(t, "more rows", func() bool { return h.countRows("exchanges") > stored || stored == rows })
 		if killBurp {
 			burp = burp.Restart()
@@ -45,7 +45,7 @@ func TestFaultKillEitherSideOfASyncThroughTheExtension(t *testing.T) {
 		}
 		h.wantExchanges(stored)
 	}
-	h.run("--burp", ownURL(t, h.dir), "sync")
+	h.run("--burp", burp.URL(), "sync")
 	h.wantExchanges(rows)
 }
 
@@ -83,7 +83,7 @@ func TestFaultKillEitherSideOfASendThroughTheExtension(t *testing.T) {
 			}
 			h.setModel(sendingModel(t, &demo.Demo{Target: target}))
 			open := func() (pane, *os.Process) {
-				p := openPane(t, 80, 50, h.dir, "--burp", ownURL(t, h.dir), "--unsafe")
+				p := openPane(t, 80, 50, h.dir, "--burp", burp.URL(), "--unsafe")
 				return p, h.linkedProcessWith(p, int(2+arrived.Load()))
 			}
 			p, process := open()

@@ -132,6 +132,13 @@ func (b *Burp) Do(command *record.Record) (answer []*record.Record) {
 	}
 }
 
+// URL returns what --burp takes for this Burp. With it, no test falls back on an MCP extension's default port.
+func (b *Burp) URL() string {
+	b.t.Helper()
+	_, address, _ := strings.Cut(b.Do(record.New("settings"))[0].Text("line"), "@")
+	return "belay://" + address
+}
+
 // Browse sends an exchange through the proxy, and returns its row's number. The row shows up a moment later.
 func (b *Burp) Browse(x httpmsg.Exchange) int64 { return b.addRow(x, false) }
 
@@ -157,6 +164,14 @@ func (b *Burp) SetScope(prefix string) {
 func (b *Burp) SetSessionRule(header, value string, hidden bool) {
 	b.t.Helper()
 	b.Do(record.New("session_rule").WithText("header", header).WithText("value", value).WithFlag("hidden", hidden))
+}
+
+// Resolve has the extension's requests for a host go to an address such as "127.0.0.1:8080".
+func (b *Burp) Resolve(host, address string) {
+	b.t.Helper()
+	server, _, err := httpmsg.SplitURL("http://" + address)
+	b.must(err)
+	b.Do(record.New("resolve").WithText("name", host).WithTarget(server))
 }
 
 // Unedited returns a row's request as the browser made it. The fake takes every row for one that was edited on its way.

@@ -94,6 +94,8 @@ func (s *Sender) Send(ctx context.Context, permit gate.Permit, notify func(strin
 	sent, _, err := s.sendNext(ctx, permit, call)
 	if err == nil {
 		notifyOfDepartures(notify, sent)
+	} else if departures := DescribeDepartures([]Sent{sent}); departures != "" {
+		err = fmt.Errorf("%w; %s", err, departures)
 	}
 	return sent, err
 }
@@ -182,6 +184,9 @@ func (s *Sender) finish(ctx context.Context, sent Sent, response burpapi.Respons
 	var notes []string
 	for _, departure := range sent.departures() {
 		notes = append(notes, "this request "+departure)
+	}
+	if sent.Changes.Any() { // a model sees only its own text of what it sent, so that it cannot test a guess at a secret
+		notes = append(notes, "a model is shown it as it was approved, so any answer is to another request than that")
 	}
 	if trouble != "" {
 		notes = append(notes, trouble)

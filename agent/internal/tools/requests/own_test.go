@@ -1,6 +1,8 @@
 package requests_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -34,12 +36,17 @@ func TestAChangeByBurpsSessionRulesIsToldAndStored(t *testing.T) {
 	for i, hidden := range []bool{false, true} {
 		burp.SetSessionRule("Cookie", cookie, hidden)
 		result := b.Run("http1_request", b.Get("/search?q=a"))
-		b.WantIn(result.ForModel, told)
+		b.WantIn(result.ForModel, told, "any answer is to another request")
 		b.WantIn(strings.Join(result.Notices, "\n"), told)
 		x, err := b.Store.Exchanges.Get(t.Context(), int64(20+i))
 		b.Must(err)
 		b.WantIn(string(x.Request), cookie)
 	}
+	silent := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer silent.Close()
+	burp.Resolve(b.Demo.Target.Host, silent.Listener.Addr().String())
+	burp.SetSessionRule("Cookie", cookie, false)
+	b.Ends(events.Failed, "http1_request", b.Get("/search?q=a"), told)
 	b.WantNotIn(b.Seen(), tooltest.StrongToken("rule"))
 }
 
