@@ -51,7 +51,8 @@ type Options struct {
 	Links string
 	// PreferOwn has belay's own extension take the place of the one at URL, once it is found running.
 	PreferOwn bool
-	// Project returns the id of the engagement's project in Burp, or "". It chooses among several running Burps.
+	// Project returns the id of the engagement's project in Burp, or "". belay's extension is used only if it holds that one.
+	// With nil, any project will do.
 	Project func(context.Context) (string, error)
 	// Placeholders knows those of every extension that may have filled the engagement. The package connect sets it.
 	Placeholders match.Placeholders

@@ -84,9 +84,9 @@ type SyncResult struct {
 // A Project is belay's stored copy of the traffic in Burp's project. An MCP extension fills only its History.
 type Project interface {
 	History
-	// ID returns what SetID was given, or "" if it has not been called since the tester accepted another project.
-	ID(ctx context.Context) (string, error)
-	SetID(ctx context.Context, id string) error
+	// Origin returns what SetOrigin was last given. It is zero after the tester has accepted another project.
+	Origin(ctx context.Context) (Origin, error)
+	SetOrigin(ctx context.Context, origin Origin) error
 	// PutSocketMessages stores the messages whose keys are new.
 	PutSocketMessages(ctx context.Context, messages []httpmsg.KeyedSocketMessage) error
 	// JournalEnd returns the number of the last entry that was put from a journal, or 0.
@@ -95,12 +95,18 @@ type Project interface {
 	PutJournal(ctx context.Context, journal string, entries []JournalEntry) error
 }
 
+// An Origin is where the stored rows are from.
+type Origin struct {
+	Project string // its id in Burp
+	Loading string // names one loading of belay's extension
+}
+
 // A JournalEntry is traffic that Burp does not list: an exchange of Repeater's, or one that the tester sent to belay.
 type JournalEntry struct {
-	Number   int64
-	Exchange httpmsg.Exchange
-	Selected bool // the tester sent it to belay
-	Stale    bool // and that was too long ago for it to go into a draft
+	Number     int64
+	Exchange   httpmsg.Exchange
+	SelectedAt time.Time // when the tester sent it to belay; zero for Repeater's
+	Stale      bool      // that was too long ago for it to go into a draft
 }
 
 // A History is belay's stored copy of Burp's HTTP history. Its entries let a follower recognise rows, and projects,

@@ -78,7 +78,7 @@ func (a *adapter) Lacks(tool string) error {
 	case listed[tool]:
 		return nil
 	case tool == burpapi.OrganizerTool || tool == "create_repeater_tab_http2":
-		return errors.New("burp-ai-agent has no such tool; the tester can attach belay's extension or PortSwigger's MCP Server instead")
+		return errors.New("burp-ai-agent has no such tool; the tester can attach PortSwigger's MCP Server or belay's extension instead")
 	case storeBuild:
 		return errors.New("the BApp Store build of burp-ai-agent has no history, senders or controls; " +
 			"the tester can install its full build, or PortSwigger's MCP Server")

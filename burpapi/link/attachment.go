@@ -35,6 +35,8 @@ func newsIn(changed *record.Record) (all news) {
 	return all
 }
 
+var errReplaced = errors.New("the extension was loaded again or Burp has opened another project, so nothing was done; try again")
+
 // An attachment is belay's link to one loading of the extension, in one project. It ends when either does.
 type attachment struct {
 	address address
@@ -112,7 +114,7 @@ func (a *attachment) open(ctx context.Context) (*connection, error) {
 	case c.hello.Text("instance") != a.instance() || c.hello.Text("project") != a.project():
 		c.close()
 		a.end()
-		return nil, errors.New("the extension was loaded again or Burp has opened another project, so nothing was sent; try again")
+		return nil, errReplaced
 	}
 	return c, nil
 }

@@ -170,7 +170,7 @@ func (c controls) Stage(ctx context.Context, staged burpapi.Staged) (string, err
 func (controls) KeepsPositions(string) bool { return true }
 
 func (c controls) Analyze(ctx context.Context, text string, _ int) (string, error) {
-	a, err := c.attach(ctx)
+	a, err := c.attachToOwn(ctx)
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), err)
 	}

@@ -1,7 +1,10 @@
 package link
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"belay/burpapi"
@@ -27,13 +30,21 @@ func (f *follower) Pushed() <-chan struct{} { return f.link.pushed }
 // Stalled is false, since the extension asks the tester nothing.
 func (*follower) Stalled() bool { return false }
 
-func (f *follower) Sync(ctx context.Context, o burpapi.SyncOptions) (result burpapi.SyncResult, err error) {
+func (f *follower) Sync(ctx context.Context, o burpapi.SyncOptions) (burpapi.SyncResult, error) {
+	result, err := f.syncAttachment(ctx, o)
+	if errors.Is(err, errReplaced) { // the next attachment tells by what
+		return f.syncAttachment(ctx, o)
+	}
+	return result, err
+}
+
+func (f *follower) syncAttachment(ctx context.Context, o burpapi.SyncOptions) (result burpapi.SyncResult, err error) {
 	a, err := f.link.attach(ctx)
 	if err != nil {
 		return result, err
 	}
 	if f.present == nil || f.present.attachment != a || o.Thorough {
-		f.present, err = f.begin(ctx, a)
+		f.present, err = f.begin(ctx, a, o.Scope)
 		if err != nil {
 			return result, err
 		}
@@ -41,25 +52,35 @@ func (f *follower) Sync(ctx context.Context, o burpapi.SyncOptions) (result burp
 	result, err = f.present.copyNews(ctx, o)
 	if err != nil { // what is remembered of the copy may be ahead of the store
 		f.present = nil
+		return result, err
+	}
+	if !result.Undecided && f.link.options.URL == a.address.url() { // the tester's choice holds, even of a Burp with no traffic yet
+		err = f.present.project.claim(ctx)
 	}
 	return result, err
 }
 
 // begin starts to copy from an attachment, unless Burp holds another project than the engagement does.
-func (f *follower) begin(ctx context.Context, a *attachment) (*projectCopier, error) {
-	stored, err := f.project.ID(ctx)
+// scope is the one that the sync will store.
+func (f *follower) begin(ctx context.Context, a *attachment, scope []byte) (*projectCopier, error) {
+	stored, err := f.project.Origin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if stored != "" && stored != a.project() {
+	if stored.Project != "" && stored.Project != a.project() {
 		return nil, otherProjectError(a.hello.Text("projectName"))
 	}
+	if scope != nil && a.scope.Load() == nil { // it is from the Burp that was attached before
+		if now, err := a.readScope(ctx); err != nil || !bytes.Equal(now, scope) {
+			return nil, cmp.Or(err, errReplaced)
+		}
+	}
+	project := &claimedProject{Project: f.project, origin: burpapi.Origin{Project: a.project(), Loading: a.instance()}}
 	a.keep(trafficNews)
-	project := &claimedProject{Project: f.project, id: a.project()}
 	return &projectCopier{
 		attachment: a, project: project,
 		history: historyCopier{attachment: a, project: project, placeholders: f.link.options.Placeholders},
-		sockets: socketCopier{attachment: a, project: project},
+		sockets: socketCopier{attachment: a, project: project, opened: map[int64]bool{}},
 	}, nil
 }
 
@@ -74,26 +95,41 @@ func (p *projectCopier) copyNews(ctx context.Context, o burpapi.SyncOptions) (re
 	if p.history.undecided {
 		return burpapi.SyncResult{Undecided: true}, nil
 	}
-	if unread&socketNews != 0 {
-		if err := p.sockets.copy(ctx); err != nil {
-			return result, err
-		}
-	}
 	if unread&journalNews != 0 {
 		result.Advice, err = copyJournal(ctx, p.attachment, p.project)
 	}
+	if unread&socketNews != 0 {
+		if failure := p.sockets.copy(ctx, func() error { return p.copyLateRows(ctx, o) }); failure != nil && err == nil {
+			err = fmt.Errorf("the history was pulled, but not the WebSocket messages: %w", failure)
+		}
+	}
 	return result, err
+}
+
+// copyLateRows stores the rows that have come since the history was read.
+func (p *projectCopier) copyLateRows(ctx context.Context, o burpapi.SyncOptions) error {
+	if err := p.history.copy(ctx, o); err != nil || !p.history.undecided {
+		return err
+	}
+	return errRenumbered
 }
 
 // A claimedProject is the engagement's copy of one of Burp's projects. An engagement that has taken nothing from a project is
 // not tied to it, so a Burp that was only passed through raises no question later.
 type claimedProject struct {
 	burpapi.Project
-	id string
+	origin burpapi.Origin
 }
 
 // claim must come before anything is stored.
-func (p *claimedProject) claim(ctx context.Context) error { return p.SetID(ctx, p.id) }
+func (p *claimedProject) claim(ctx context.Context) error { return p.SetOrigin(ctx, p.origin) }
+
+// isCertain reports whether the stored rows are from this very loading of the extension. The project's id alone leaves a doubt,
+// since Burp does not promise that each temporary project gets its own.
+func (p *claimedProject) isCertain(ctx context.Context) (bool, error) {
+	stored, err := p.Origin(ctx)
+	return stored == p.origin, err
+}
 
 // An otherProjectError matches burpapi.ErrOtherProject. It is the project's name.
 type otherProjectError string

@@ -67,9 +67,14 @@ func (h *historyCopier) copyAll(ctx context.Context, o burpapi.SyncOptions) erro
 	all := newWindow(entries)
 	unnumbered := slices.ContainsFunc(entries, func(e match.Entry) bool { return !e.Numbered() })
 	if len(entries) == 0 || unnumbered || all.renumbered(index) {
-		h.undecided, err = align.Renumber(ctx, h.project, h.placeholders, o, func(visit func(align.Row) error) error {
-			return eachRow(ctx, h.attachment, index, func(row align.Row, _ *record.Record) error { return visit(row) })
-		})
+		certain, err := h.project.isCertain(ctx)
+		if err != nil {
+			return err
+		}
+		h.undecided, err = align.Renumber(ctx, h.project, h.placeholders, o, certain && !unnumbered,
+			func(visit func(align.Row) error) error {
+				return eachRow(ctx, h.attachment, index, func(row align.Row, _ *record.Record) error { return visit(row) })
+			})
 		if err != nil || h.undecided {
 			return err
 		}

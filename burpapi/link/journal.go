@@ -27,14 +27,15 @@ func copyJournal(ctx context.Context, a *attachment, project *claimedProject) (a
 		return project.PutJournal(ctx, a.instance(), entries)
 	}}
 	_, err = a.read(ctx, record.New("journal").WithNumbers("after", last), func(r *record.Record) error {
-		entry := burpapi.JournalEntry{Number: r.Number("id"), Exchange: exchangeOf(r), Selected: r.Text("origin") == "selection"}
+		entry := burpapi.JournalEntry{Number: r.Number("id"), Exchange: exchangeOf(r)}
 		if missed := entry.Number - last - 1; missed > 0 {
-			advice = fmt.Sprintf("missed from Repeater or Send to belay: %d; the extension keeps only the last 32 MiB for belay", missed)
+			advice = fmt.Sprintf("missed from Repeater or Send to belay: %d; the extension keeps only the open project's last 32 MiB",
+				missed)
 		}
 		last = entry.Number
-		if entry.Selected { // its time is when the tester picked it
-			entry.Stale = time.Since(entry.Exchange.Time) > freshFor
-			entry.Exchange.Time = time.Time{}
+		if r.Text("origin") == "selection" {
+			entry.SelectedAt, entry.Exchange.Time = entry.Exchange.Time, time.Time{}
+			entry.Stale = time.Since(entry.SelectedAt) > freshFor
 		} else {
 			entry.Exchange.Source = httpmsg.FromRepeater
 		}

@@ -76,11 +76,19 @@ func (l *link) attach(ctx context.Context) (*attachment, error) {
 		return nil, fmt.Errorf("nothing was sent: %w", err)
 	}
 	defer l.attaching.Unlock()
-	if a := l.attached.Load(); a != nil && !a.ended() {
-		return a, nil
+	present := l.attached.Load()
+	lasts := present != nil && !present.ended()
+	if lasts && l.checkProject(ctx, present) == nil {
+		return present, nil
 	}
 	var a *attachment
-	to, err := l.find(ctx)
+	to, err := l.find(ctx) // the engagement's own Burp may have started since another was attached
+	if lasts && (err != nil || to.url() == present.address.url()) {
+		return present, nil
+	}
+	if lasts {
+		present.end()
+	}
 	if err == nil {
 		a, err = attach(l.lasting, to, l.pushed)
 	}
@@ -97,9 +105,39 @@ func (l *link) attach(ctx context.Context) (*attachment, error) {
 	return a, nil
 }
 
-// attachFor is attach for a caller that needs one tool.
-func (l *link) attachFor(ctx context.Context, tool string) (*attachment, error) {
+// checkProject fails if Burp holds another project than the engagement was filled from.
+func (l *link) checkProject(ctx context.Context, a *attachment) error {
+	own, err := l.ownProject(ctx)
+	if err == nil && own != "" && own != a.project() {
+		return otherProjectError(a.hello.Text("projectName"))
+	}
+	return err
+}
+
+func (l *link) ownProject(ctx context.Context) (string, error) {
+	if l.options.Project == nil {
+		return "", nil
+	}
+	return l.options.Project(ctx)
+}
+
+// attachToOwn is attach for a caller that must not reach another client's Burp. That one would log this client's
+// requests, apply its own session rules to them, and give a model its own traffic.
+func (l *link) attachToOwn(ctx context.Context) (*attachment, error) {
 	a, err := l.attach(ctx)
+	if err == nil {
+		err = l.checkProject(ctx, a)
+	}
+	if other, isOther := errors.AsType[otherProjectError](err); isOther {
+		return nil, fmt.Errorf("%s, so belay does not use it; open this client's project in Burp or, if it is this client's, "+
+			"type /sync accept or run belay sync --accept", other.Error())
+	}
+	return a, err
+}
+
+// attachFor is attachToOwn for a caller that needs one tool.
+func (l *link) attachFor(ctx context.Context, tool string) (*attachment, error) {
+	a, err := l.attachToOwn(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +159,7 @@ func (l *link) find(ctx context.Context) (address, error) {
 	case 1:
 		return running[0].address, nil
 	}
-	project, err := l.options.Project(ctx)
+	project, err := l.ownProject(ctx)
 	if err != nil {
 		return address{}, err
 	}

@@ -95,7 +95,7 @@ func (s selfTest) history(ctx context.Context) (string, error) {
 }
 
 func (s selfTest) scope(ctx context.Context) (string, error) {
-	options, err := readScope(ctx, s.attachment, record.New("scope"))
+	options, err := scopeIn(ctx, s.attachment, record.New("scope"))
 	if err != nil {
 		return "", fmt.Errorf("it cannot be read by itself, so belay reads all the project's options for it: %w", err)
 	}

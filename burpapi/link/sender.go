@@ -19,7 +19,8 @@ func (sender) Route() burpapi.Route {
 }
 
 func (s sender) Normalize(ctx context.Context, target httpmsg.Target, request []byte) ([]byte, error) {
-	if err := cmp.Or(wire.CheckHost(target), s.Connect(ctx)); err != nil {
+	_, err := s.attachToOwn(ctx)
+	if err := cmp.Or(wire.CheckHost(target), err); err != nil {
 		return nil, err
 	}
 	return wire.NormalizeFor(request, target.TLS)
@@ -29,7 +30,7 @@ func (s sender) Send(ctx context.Context, target httpmsg.Target, request []byte)
 	if err := cmp.Or(wire.CheckNormal(request), wire.CheckHost(target)); err != nil {
 		return response, err
 	}
-	a, err := s.attach(ctx)
+	a, err := s.attachToOwn(ctx)
 	if err != nil {
 		return response, err
 	}

@@ -19,20 +19,30 @@ type socketCopier struct {
 	project    *claimedProject
 
 	lastNumber int64
-	lastKey    string // empty before the first message
+	lastKey    string         // empty before the first message
+	opened     map[int64]bool // the sockets whose handshakes have had their chance to be stored
 }
 
-func (s *socketCopier) copy(ctx context.Context) error {
-	err := s.copyFromLast(ctx)
+// copy calls copyRows before it stores a socket's first message, whose handshake may be newer than the last look at the history.
+func (s *socketCopier) copy(ctx context.Context, copyRows func() error) error {
+	err := s.copyFromLast(ctx, copyRows)
 	if errors.Is(err, errMessageGone) { // then the numbers may have started again
 		s.lastNumber, s.lastKey = 0, ""
-		return s.copyFromLast(ctx)
+		clear(s.opened)
+		return s.copyFromLast(ctx, copyRows)
 	}
 	return err
 }
 
-func (s *socketCopier) copyFromLast(ctx context.Context) error {
+func (s *socketCopier) copyFromLast(ctx context.Context, copyRows func() error) error {
+	openedBefore := len(s.opened)
 	messages := batch[httpmsg.KeyedSocketMessage]{store: func(messages []httpmsg.KeyedSocketMessage) error {
+		if len(s.opened) > openedBefore {
+			openedBefore = len(s.opened)
+			if err := copyRows(); err != nil {
+				return err
+			}
+		}
 		if err := s.project.claim(ctx); err != nil {
 			return err
 		}
@@ -55,7 +65,7 @@ func (s *socketCopier) copyFromLast(ctx context.Context) error {
 			expected = ""
 			return nil
 		}
-		s.lastNumber, s.lastKey = r.Number("id"), key
+		s.lastNumber, s.lastKey, s.opened[socket] = r.Number("id"), key, true
 		m := httpmsg.SocketMessage{
 			Direction: httpmsg.DirectionOf(r.Text("direction")), Payload: r.Bytes("payload"),
 			Partial: r.Flag("payloadCut"), Note: r.Text("notes"),

@@ -16,18 +16,22 @@ type source struct{ *link }
 // DialogHint is empty, since the extension asks the tester nothing.
 func (source) DialogHint(string) string { return "" }
 
-// Scope asks Burp only after a change.
 func (s source) Scope(ctx context.Context) ([]byte, error) {
 	a, err := s.attach(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return a.readScope(ctx)
+}
+
+// readScope asks Burp only after a change.
+func (a *attachment) readScope(ctx context.Context) ([]byte, error) {
 	if kept := a.scope.Load(); a.take(scopeNews) == 0 && kept != nil {
 		return *kept, nil
 	}
-	rules, err := readScope(ctx, a, record.New("scope"))
+	rules, err := scopeIn(ctx, a, record.New("scope"))
 	if err != nil { // Burp's manual does not promise the path under which the extension asks for the scope alone
-		rules, err = readScope(ctx, a, record.New("options_get"))
+		rules, err = scopeIn(ctx, a, record.New("options_get"))
 	}
 	if err != nil {
 		a.keep(scopeNews)
@@ -37,7 +41,7 @@ func (s source) Scope(ctx context.Context) ([]byte, error) {
 	return rules, nil
 }
 
-func readScope(ctx context.Context, a *attachment, call *record.Record) ([]byte, error) {
+func scopeIn(ctx context.Context, a *attachment, call *record.Record) ([]byte, error) {
 	options, err := a.read(ctx, call, nil)
 	if err != nil {
 		return nil, err
@@ -50,7 +54,7 @@ func (s source) Follow(project burpapi.Project) burpapi.Follower {
 }
 
 func (s source) CheckHistory(ctx context.Context) error {
-	a, err := s.attach(ctx)
+	a, err := s.attachToOwn(ctx)
 	if err == nil {
 		_, err = readIndex(ctx, a, 0, nil)
 	}

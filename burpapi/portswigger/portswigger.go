@@ -75,7 +75,7 @@ func (a adapter) Lacks(tool string) error {
 	case a.has(tool):
 		return nil
 	case ownNames[tool] == "":
-		return errors.New("PortSwigger's MCP Server has no such tool; the tester can attach belay's extension or burp-ai-agent instead")
+		return errors.New("PortSwigger's MCP Server has no such tool; the tester can attach burp-ai-agent or belay's extension instead")
 	}
 	return mcpext.ErrOldVersion
 }

@@ -93,9 +93,14 @@ func (h *history) Hosts(ctx context.Context, exchanges map[int64]bool) (map[int6
 	return hosts, nil
 }
 
-func (h *history) ID(ctx context.Context) (string, error) { return h.ProjectID(ctx) }
+func (h *history) Origin(ctx context.Context) (burpapi.Origin, error) {
+	origin, err := h.Mirror.Origin(ctx)
+	return burpapi.Origin(origin), err
+}
 
-func (h *history) SetID(ctx context.Context, id string) error { return h.SetProjectID(ctx, id) }
+func (h *history) SetOrigin(ctx context.Context, origin burpapi.Origin) error {
+	return h.Mirror.SetOrigin(ctx, store.Origin(origin))
+}
 
 func (h *history) PutSocketMessages(ctx context.Context, messages []httpmsg.KeyedSocketMessage) error {
 	added, err := h.store.Sockets.PutKeyed(ctx, messages)

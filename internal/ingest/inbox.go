@@ -129,6 +129,7 @@ func (w *Watcher) organizerDue() bool {
 func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string), selected func([]int64)) error {
 	var lines []string
 	var chosen []int64
+	isChosen := map[int64]bool{}
 	var newest, backlog int64
 	for item, err := range w.store.Inbox.All(ctx) {
 		if err != nil {
@@ -143,7 +144,9 @@ func (w *Watcher) announce(ctx context.Context, seen *int64, tell func(string), 
 			continue
 		}
 		if item.Status == store.SentToBelay {
-			chosen = append(chosen, item.Exchange)
+			if !isChosen[item.Exchange] { // Burp does not say which of several equal rows was selected
+				chosen, isChosen[item.Exchange] = append(chosen, item.Exchange), true
+			}
 			continue
 		}
 		x, err := w.store.Exchanges.Get(ctx, item.Exchange)

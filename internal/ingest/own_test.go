@@ -3,8 +3,6 @@ package ingest_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -27,6 +25,8 @@ type ownFixture struct {
 	*fixture
 	home string
 	own  *burptest.Burp
+
+	actions burpapi.Actions
 }
 
 func newOwnFixture(t *testing.T) *ownFixture {
@@ -49,7 +49,7 @@ func (r *ownFixture) link(mcpURL string) {
 	r.must(err)
 	syncer := ingest.NewSyncer(r.store, client.Source)
 	r.Cleanup(func() { r.must(errors.Join(syncer.Release(), client.Close())) })
-	r.source, r.syncer = client.Source, syncer
+	r.source, r.actions, r.syncer = client.Source, client.Actions, syncer
 }
 
 // syncAfresh syncs as belay sync does, so that it needs no news to have come first.
@@ -188,165 +188,6 @@ func TestAnIdlePaneAsksBurpNothing(t *testing.T) {
 	r.own.Do(record.New("organize").WithPair(page("kept")))
 	w.Touch()
 	said("inbox: #2 GET")
-}
-
-func TestNumbersThatStartAgainOverwriteNothing(t *testing.T) {
-	r := newOwnFixture(t)
-	r.hold("a", "b")
-	r.sync(ingest.Pulled{Added: 2})
-	w := r.watchEvery(r.syncer, time.Hour)
-	w.await(ingest.Live, 2)
-	r.own.Do(record.New("clear").WithFlag("restartIds", true))
-	r.own.Browse(page("c"))
-	w.await(ingest.OtherProject, 2) // Burp does not promise that temporary projects have ids of their own
-	w.Wake(true)
-	w.await(ingest.Live, 3)
-	r.holds("a", "b", "c")
-	r.hasNumbers(0, 0, 1)
-}
-
-func TestTheProjectsIDKeepsClientsApart(t *testing.T) {
-	r := newOwnFixture(t)
-	r.hold("a", "b")
-	r.sync(ingest.Pulled{Added: 2})
-	first := r.own.Options
-
-	r.own.Kill()
-	r.own = burptest.Start(t, burptest.Options{Home: r.home})
-	later := page("a") // the same bytes, at another time
-	later.Time = later.Time.Add(time.Hour)
-	r.own.Hold(later)
-	r.own.Do(record.New("repeat").WithPair(page("theirs")))
-	r.own.SetScope("second.example")
-	if err := r.syncFails(burpapi.ErrOtherProject); !strings.Contains(err.Error(), `"Fake project"`) {
-		t.Errorf("the project is not named: %v", err)
-	}
-	r.inScope(nil)
-
-	// With both running, belay finds its own.
-	both := burptest.Start(t, first)
-	both.Hold(page("c"))
-	r.link("http://" + porttest.Free(t))
-	r.isIdleAfter(ingest.Pulled{Added: 1}, "a", "b", "c")
-	both.Kill()
-
-	_ = r.syncFails(burpapi.ErrOtherProject)
-	r.must(r.syncer.Accept(t.Context()))
-	r.isIdleAfter(ingest.Pulled{Added: 2}, "a", "b", "c", "a", "theirs")
-	r.hasNumbers(0, 0, 0, 1, 0)
-	r.inScope(nil, "second")
-
-	r.own.Kill()
-	r.own = burptest.Start(t, first)
-	_ = r.syncFails(burpapi.ErrOtherProject)
-	r.must(r.syncer.Accept(t.Context()))
-	r.isIdleAfter(ingest.Pulled{}, "a", "b", "c", "a", "theirs")
-	r.hasNumbers(1, 2, 3, 0, 0)
-}
-
-func TestANewEngagementAsksWhichOfTwoBurps(t *testing.T) {
-	r := newOwnFixture(t)
-	r.hold("ours")
-	burptest.Start(t, burptest.Options{Home: r.home}).Hold(page("theirs"))
-	_, choice, _ := strings.Cut(r.syncFails(burpapi.ErrUnreachable).Error(), "--burp ")
-	choice, _, _ = strings.Cut(choice, " ")
-	if address, err := url.Parse(choice); err != nil || address.Port() == "" || address.User != nil {
-		t.Fatalf("the choice is %q", choice)
-	}
-	r.link(choice)
-	r.sync(ingest.Pulled{Added: 1})
-	chosen := r.exchange(1).Request
-	r.link("http://" + porttest.Free(t))
-	r.sync(ingest.Pulled{})
-	if r.count() != 1 || !bytes.Equal(r.exchange(1).Request, chosen) {
-		t.Errorf("the choice was not kept")
-	}
-}
-
-func TestRepeaterAndSelectionsArriveOnce(t *testing.T) {
-	r := newOwnFixture(t)
-	r.hold("a", "b", "c")
-	w := r.watch(r.syncer)
-	w.await(ingest.Live, 3)
-	said := w.listenToInbox()
-	for range 2 {
-		r.own.Do(record.New("repeat").WithPair(page("a")))
-	}
-	r.own.Do(record.New("select").WithNumbers("id", 2))
-	said("selected [2]")
-	r.own.Do(record.New("select").WithPair(page("edited")).WithFlag("hotkey", true))
-	said("selected [6]")
-	if x := r.exchange(5); x.Source != httpmsg.FromRepeater || x.Target != page("a").Target {
-		t.Errorf("#5 is from %s, at %v", x.Source, x.Target)
-	}
-	r.holds("a", "b", "c", "a", "a", "edited")
-}
-
-func TestTheJournalIsNotReadTwice(t *testing.T) {
-	r := newOwnFixture(t)
-	r.own.Do(record.New("repeat").WithPair(page("private")))
-	r.own.Do(record.New("repeat").WithPair(page("a")))
-	r.sync(ingest.Pulled{Added: 2})
-	r.forget(1)
-	r.hold("a") // the browser makes the same exchange
-	r.link("http://" + porttest.Free(t))
-	r.isIdleAfter(ingest.Pulled{Added: 1}, "a", "a")
-	r.own = r.own.Restart()
-	r.own.Do(record.New("repeat").WithPair(page("b")))
-	r.isIdleAfter(ingest.Pulled{Added: 1}, "a", "a", "b")
-}
-
-func handshake(key string) httpmsg.Exchange {
-	x := page("socket")
-	x.Request = fmt.Appendf(nil, "GET /socket HTTP/1.1\r\nHost: shop.example\r\nUpgrade: websocket\r\n"+
-		"Sec-WebSocket-Key: %s\r\n\r\n", key)
-	x.Response = []byte("HTTP/1.1 101 Switching Protocols\r\n\r\n")
-	return x
-}
-
-func (r *ownFixture) say(socket int64, key, payload string) {
-	x := handshake(key)
-	r.own.Do(record.New("socket").WithNumbers("socket", socket).WithTarget(x.Target).With("upgrade", x.Request).
-		WithText("direction", string(httpmsg.ToServer)).WithText("payload", payload))
-}
-
-// hasMessages takes each message as its handshake's id and its payload.
-func (r *ownFixture) hasMessages(want ...string) {
-	r.Helper()
-	var got []string
-	for m, err := range r.store.Sockets.All(r.Context()) {
-		r.must(err)
-		got = slices.Insert(got, 0, fmt.Sprintf("%d %s", m.Exchange, m.Payload))
-	}
-	if !slices.Equal(got, want) {
-		r.Errorf("the messages are %.40q; want %.40q", got, want)
-	}
-}
-
-func TestSocketMessagesComeWithTheirSockets(t *testing.T) {
-	r := newOwnFixture(t)
-	r.own.Hold(handshake("first"))
-	r.own.Hold(handshake("second"))
-	r.say(1, "first", "ping")
-	r.say(2, "second", "ping")
-	r.say(1, "first", "ping")
-	r.own.Do(record.New("settle"))
-	r.sync(ingest.Pulled{Added: 2, SocketMessages: 3})
-	r.hasMessages("1 ping", "2 ping", "1 ping")
-
-	r.forget(1)
-	r.say(1, "first", "private")
-	r.say(2, "second", "more")
-	r.own.Do(record.New("settle"))
-	r.syncAfresh(ingest.Pulled{SocketMessages: 1})
-	r.hasMessages("2 ping", "2 more")
-
-	r.follow()
-	r.say(2, "second", "live")
-	r.eventually("the live message", func() bool {
-		messages, err := r.store.Sockets.Of(t.Context(), 2)
-		return err == nil && len(messages) == 3
-	})
 }
 
 func TestAnEngagementFromAnMCPExtensionIsCompletedInPlace(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	"belay/internal/httpmsg"
 	"belay/internal/store/bodyblob"
@@ -55,8 +56,9 @@ func (s *Store) forgetReadable(ctx context.Context, ids []int64, revise Reviser)
 // A forgetPlan is what must be known before exchanges are deleted. It is worked out before the write lock is taken.
 type forgetPlan struct {
 	ids       map[int64]bool
-	list      string // the same ids, as an idList
-	liveToo   bool   // the WebSocket messages that have no handshake are deleted as well
+	list      string       // the same ids, as an idList
+	liveToo   bool         // the WebSocket messages that have no handshake are deleted as well
+	sockets   []socketName // that the deleted exchanges opened
 	sightings *sightingRemoval
 	walk      trafficWalk // through the traffic that stays
 
@@ -71,7 +73,7 @@ func planForgetting(ctx context.Context, db *database, all traffic, ids []int64)
 	for _, id := range ids {
 		p.ids[id] = true
 	}
-	// Burp does not say which handshake a message belongs to. So its messages stay only if a handshake stays, and none is deleted.
+	// An MCP extension does not name a message's handshake. So its messages stay only if a handshake stays, and none is deleted.
 	const liveToo = `SELECT ?2 AND (EXISTS (SELECT 1 FROM exchanges WHERE status = 101 AND id IN ` + listed + `)
 		OR NOT EXISTS (SELECT 1 FROM exchanges WHERE status = 101))`
 	p.liveToo, err = queryValue[bool](ctx, db, liveToo, p.list, len(ids) > 0)
@@ -124,6 +126,9 @@ func (p *forgetPlan) searchDeleted(ctx context.Context, all traffic, inChats wor
 			return err
 		}
 		search(x)
+		if mayOpenSocket(x) {
+			p.sockets = append(p.sockets, nameOfSocket(x))
+		}
 	}
 	for m, err := range all.sockets.All(ctx) {
 		if err != nil {
@@ -184,6 +189,7 @@ func (p *forgetPlan) apply(tx *transaction, revise Reviser) (liveMessages int64,
 		eraseInNotes(tx, forgotten),
 		p.sightings.apply(tx),
 		tx.exec(`DELETE FROM properties WHERE name = ?`, string(oldDrafts)),
+		tx.exec(`INSERT OR REPLACE INTO properties VALUES (?, ?)`, string(forgottenAt), time.Now().UnixMilli()),
 		setRandom(tx, rewriteDue, emptyLogDue))
 }
 
@@ -207,7 +213,14 @@ func (p *forgetPlan) content() ForgottenContent {
 }
 
 func (p *forgetPlan) deleteMessages(tx *transaction) (liveMessages int64, err error) {
-	err = cmp.Or( // an MCP extension would give a message of belay's own extension again, with no handshake
+	for _, name := range p.sockets {
+		if err := forgetSocket(tx, name); err != nil {
+			return 0, err
+		}
+	}
+	err = cmp.Or( // belay's own extension would give a message again by its key, and an MCP extension by its content
+		tx.exec(`INSERT OR IGNORE INTO forgotten_items SELECT burp_key, 0 FROM socket_messages
+			WHERE burp_key IS NOT NULL AND (exchange IN `+listed+` OR exchange = 0 AND ?2)`, p.list, p.liveToo),
 		tx.exec(`INSERT OR IGNORE INTO forgotten_items SELECT digest, copy FROM socket_messages
 			WHERE burp_key IS NOT NULL AND exchange IN `+listed, p.list),
 		tx.exec(`DELETE FROM socket_messages WHERE exchange IN `+listed, p.list))
@@ -222,7 +235,11 @@ func (p *forgetPlan) deleteMessages(tx *transaction) (liveMessages int64, err er
 	if err != nil {
 		return 0, err
 	}
-	return result.RowsAffected()
+	liveMessages, err = result.RowsAffected()
+	if liveMessages > 0 && err == nil {
+		err = forgetSocket(tx, anySocket)
+	}
+	return liveMessages, err
 }
 
 // deleteExchanges deletes the exchanges and the rows that come from them. Triggers see to findings, checks and model scans.

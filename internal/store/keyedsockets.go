@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"net/http"
 
 	"belay/internal/httpmsg"
-	"belay/internal/match"
 	"belay/privacy"
 )
 
@@ -13,7 +11,7 @@ import (
 // would have from an MCP extension, so that neither extension doubles what the other gave.
 
 // PutKeyed stores the messages whose keys are new, each in the place of its copy from an MCP extension if there is one.
-// It learns their secrets, and returns how many it has added. A message whose handshake may have been forgotten is left out.
+// It learns their secrets, and returns how many it has added. Those of a forgotten socket are left out.
 func (s Sockets) PutKeyed(ctx context.Context, messages []httpmsg.KeyedSocketMessage) (added int, err error) {
 	fresh, err := s.withHandshakes(ctx, messages)
 	if len(fresh) == 0 {
@@ -51,53 +49,29 @@ type keyedMessage struct {
 	key, content digest
 }
 
-// withHandshakes returns the messages that are not stored yet, with the ids of their handshakes.
+// withHandshakes returns the messages that are neither stored nor forgotten, with the ids of their handshakes.
 func (s Sockets) withHandshakes(ctx context.Context, messages []httpmsg.KeyedSocketMessage) (fresh []keyedMessage, err error) {
-	handshakes := map[*httpmsg.Exchange]int64{}
+	handshakes := map[*httpmsg.Exchange]handshake{}
 	for _, given := range messages {
 		m := keyedMessage{SocketMessage: given.SocketMessage}
 		m.content = digestOfPair([]byte(routeOf(m.SocketMessage)), m.Payload)
 		m.key = digestOfPair([]byte(given.Key), m.content[:])
-		stored, err := queryValue[bool](ctx, s.db.cached, `SELECT 1 FROM socket_messages WHERE burp_key = ?`, m.key[:])
-		if _, known := handshakes[given.Handshake]; !known && !stored && err == nil {
-			handshakes[given.Handshake], err = s.findHandshake(ctx, *given.Handshake)
-		}
-		m.Exchange = handshakes[given.Handshake]
-		forgotten := false
-		if m.Exchange == 0 && !stored && err == nil {
-			forgotten, err = queryValue[bool](ctx, s.db.cached,
-				`SELECT 1 FROM properties WHERE name = ? UNION SELECT 1 FROM forgotten_items WHERE digest = ?`,
-				string(handshakeForgotten), m.content[:])
+		known, err := queryValue[bool](ctx, s.db.cached,
+			`SELECT 1 FROM socket_messages WHERE burp_key = ?1 UNION ALL SELECT 1 FROM forgotten_items WHERE digest = ?1`, m.key[:])
+		h, found := handshakes[given.Handshake]
+		if !found && !known && err == nil {
+			h, err = s.handshakeOf(ctx, *given.Handshake)
+			handshakes[given.Handshake] = h
 		}
 		if err != nil {
 			return nil, err
 		}
-		if !stored && !forgotten {
+		m.Exchange = h.id
+		if !known && !h.forgotten {
 			fresh = append(fresh, m)
 		}
 	}
 	return fresh, nil
-}
-
-// findHandshake returns the exchange that opened a socket, or 0. A browser gives each handshake a random key. Among those of
-// a client that does not, it is the last before the socket's first message.
-func (s Sockets) findHandshake(ctx context.Context, upgrade httpmsg.Exchange) (int64, error) {
-	const keyHeader = "Sec-WebSocket-Key"
-	candidates, err := collect(ctx, s.db.cached, scanID, `SELECT id FROM exchanges
-		WHERE (host, guessed, port, tls) = (?, 0, ?, ?) AND status IN (0, ?) AND endpoint = ? AND burp_number
-		ORDER BY time > ?, id DESC`,
-		upgrade.Target.Host, upgrade.Target.Port, upgrade.Target.TLS, http.StatusSwitchingProtocols, []byte(match.Endpoint(upgrade)),
-		upgrade.Time.UnixMilli())
-	for _, id := range candidates {
-		x, err := s.exchanges.Get(ctx, id)
-		if err != nil {
-			return 0, err
-		}
-		if httpmsg.Parse(x.Request).Get(keyHeader) == httpmsg.Parse(upgrade.Request).Get(keyHeader) {
-			return id, nil
-		}
-	}
-	return 0, err
 }
 
 // putKeyedMessage reports whether the message is new, and not one that an MCP extension gave.

@@ -3,21 +3,35 @@ package store
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"belay/internal/httpmsg"
 )
 
 // belay's own extension gives each row with Burp's number, and exactly. This file makes the stored exchange agree with it.
 
-// ProjectID returns the id of the project in Burp that the rows are from, or "" if no extension has given one.
-func (m Mirror) ProjectID(ctx context.Context) (string, error) {
-	id, err := property(ctx, m.db.cached, burpProject)
-	return string(id), err
+// An Origin is where the mirror's rows are from, as that extension says.
+type Origin struct {
+	Project string // its id in Burp
+	Loading string // names one loading of the extension, and has no space
 }
 
-// SetProjectID keeps the id of Burp's project, until Archive.
-func (m Mirror) SetProjectID(ctx context.Context, id string) error {
-	return Properties{m.db}.Set(ctx, burpProject, []byte(id))
+// Origin returns what SetOrigin has kept, or the zero origin.
+func (m Mirror) Origin(ctx context.Context) (origin Origin, err error) {
+	kept, err := property(ctx, m.db.cached, burpProject)
+	origin.Loading, origin.Project, _ = strings.Cut(string(kept), " ")
+	return origin, err
+}
+
+// SetOrigin keeps the origin of the rows, until Archive.
+func (m Mirror) SetOrigin(ctx context.Context, origin Origin) error {
+	return Properties{m.db}.Set(ctx, burpProject, []byte(origin.Loading+" "+origin.Project))
+}
+
+// ProjectID returns the Project of the Origin.
+func (m Mirror) ProjectID(ctx context.Context) (string, error) {
+	origin, err := m.Origin(ctx)
+	return origin.Project, err
 }
 
 // dropStaleNumbers is SQL that takes the numbers from the exchanges that have left the mirror, since other rows may get them.

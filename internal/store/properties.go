@@ -30,8 +30,9 @@ const (
 // The properties that only the store uses. SQL also names "revision", "queued" and "compacted", which are numbers.
 const (
 	rulesVersion       Property = "rules"               // of the redactor's rules that found the sightings
-	burpProject        Property = "burp.project"        // the project's id, as belay's own extension gave it
-	journalEnd         Property = "burp.journal"        // that extension's journal: its name, a space, and the last stored entry
+	burpProject        Property = "burp.project"        // the mirror's Origin: its loading, a space, and its project
+	journalEnd         Property = "burp.journal."       // before a journal's name: the number of its last stored entry
+	forgottenAt        Property = "forgotten.at"        // when exchanges were last forgotten, in milliseconds since 1970
 	filedIssues        Property = "issues.filed"        // the issues that belay filed in Burp, a line each
 	handshakeForgotten Property = "handshake.forgotten" // set by a trigger when a WebSocket handshake from Burp is deleted
 	rewriteDue         Property = "scrub.file"          // the wiper must write the whole file anew

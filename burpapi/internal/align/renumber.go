@@ -10,10 +10,11 @@ import (
 // Renumber finds the stored rows in Burp's history by their content, and gives them Burp's numbers as their ids. With no stored
 // rows, it looks for those of a project that Burp held before. eachRow must visit the whole history, oldest first.
 //
-// It stores no row, and leaves each entry so that it differs from its row until that is put. If it cannot tell whose
-// project Burp holds it changes nothing, and returns burpapi.ErrOtherProject or, with nothing to take in, undecided.
+// It stores no row, and leaves each entry so that it differs from its row until that is put. Unless sameProject is known,
+// the rows must show it. If they do not, it changes nothing, and returns burpapi.ErrOtherProject or, with nothing
+// to take in, undecided.
 func Renumber(
-	ctx context.Context, history burpapi.History, placeholders match.Placeholders, o burpapi.SyncOptions,
+	ctx context.Context, history burpapi.History, placeholders match.Placeholders, o burpapi.SyncOptions, sameProject bool,
 	eachRow func(visit func(Row) error) error,
 ) (undecided bool, err error) {
 	known, err := history.Entries(ctx)
@@ -40,8 +41,10 @@ func Renumber(
 	a.preferCloser()
 	if accepted {
 		a.dismissUnlessSeenBefore()
-	} else if undecided, err := confirmProject(ctx, history, s, a, a.reordered(false)); undecided || err != nil {
-		return undecided, err
+	} else if !sameProject {
+		if undecided, err := confirmProject(ctx, history, s, a, a.reordered(false)); undecided || err != nil {
+			return undecided, err
+		}
 	}
 	return false, history.Replace(ctx, a.survivorsAs(numbers))
 }

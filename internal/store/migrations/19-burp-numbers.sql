@@ -10,3 +10,6 @@ CREATE UNIQUE INDEX socket_messages_by_key ON socket_messages (burp_key) WHERE b
 -- The messages that an MCP extension gave, which wait for their keys and handshakes.
 CREATE INDEX socket_messages_unkeyed ON socket_messages (digest, copy) WHERE exchange = 0 AND burp_key IS NULL;
 CREATE INDEX socket_messages_cut ON socket_messages (id) WHERE exchange = 0 AND burp_key IS NULL AND partial;
+
+-- A socket that was forgotten so far has left no name. The empty name stands for any socket.
+INSERT INTO forgotten_items SELECT x'', 0 FROM forgotten LIMIT 1;

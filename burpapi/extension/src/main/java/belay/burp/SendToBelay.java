@@ -87,7 +87,7 @@ final class SendToBelay implements ContextMenuItemsProvider {
             journal.add(reader.pair(Journal.entry("selection"), pair));
         }
         if (!selection.isEmpty() && !news.isWatched()) {
-            api.logging().raiseInfoEvent("No belay is connected. Start belay, and send the selection again.");
+            api.logging().raiseInfoEvent("No belay is connected. Start belay, and it fetches the selection.");
         }
     }
 }
