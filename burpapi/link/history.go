@@ -84,8 +84,8 @@ func (h *historyCopier) copyAll(ctx context.Context, o burpapi.SyncOptions) erro
 		}
 		all = newWindow(entries)
 	}
-	if len(entries) > 0 {
-		if err := h.project.claim(ctx); err != nil {
+	if len(entries) > 0 && len(index) > 0 {
+		if err := h.project.confirm(ctx); err != nil {
 			return err
 		}
 	}
@@ -95,7 +95,7 @@ func (h *historyCopier) copyAll(ctx context.Context, o burpapi.SyncOptions) erro
 
 func (h *historyCopier) copyChanged(ctx context.Context, index []listedRow) error {
 	rows := batch[burpapi.Row]{store: func(rows []burpapi.Row) error {
-		if err := h.project.claim(ctx); err != nil {
+		if err := h.project.confirm(ctx); err != nil {
 			return err
 		}
 		entries, err := h.project.Put(ctx, rows)

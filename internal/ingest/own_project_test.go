@@ -29,8 +29,10 @@ func TestNumbersThatStartAgainOverwriteNothing(t *testing.T) {
 	// After a restart of Burp it may be another temporary project, and those need not have ids of their own.
 	r.own = r.own.Restart()
 	r.own.Do(record.New("clear").WithFlag("restartIds", true))
+	r.link(r.own.URL())
+	r.sync(ingest.Pulled{})
 	r.hold("c")
-	r.link("http://" + porttest.Free(t))
+	r.must(r.syncer.Release())
 	_ = r.syncFails(burpapi.ErrOtherProject)
 	r.must(r.syncer.Accept(t.Context()))
 	r.isIdleAfter(ingest.Pulled{Added: 1}, "a", "b", "a", "c")
