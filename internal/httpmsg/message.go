@@ -194,6 +194,9 @@ func (m Message) Framed() bool {
 	return m.Values("Transfer-Encoding") == nil && (stated || lengths == nil && len(m.Body) == 0)
 }
 
+// AsksForWebSocket reports whether a request is a WebSocket's handshake.
+func (m Message) AsksForWebSocket() bool { return strings.EqualFold(m.Get("Upgrade"), "websocket") }
+
 // AsksToSlowDown reports whether a response is rate limiting: a 429, or a 503 with Retry-After.
 func (m Message) AsksToSlowDown() bool {
 	status := m.Status()

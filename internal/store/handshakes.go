@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"net/http"
-	"strings"
 
 	"belay/internal/httpmsg"
 	"belay/internal/match"
@@ -41,8 +40,7 @@ func nameOfSocket(upgrade httpmsg.Exchange) socketName {
 func mayOpenSocket(x httpmsg.Exchange) bool {
 	status := httpmsg.Parse(x.Response).Status()
 	isCutGet := status == 0 && x.Partial.Request && bytes.HasPrefix(x.Request, []byte("GET "))
-	return status == http.StatusSwitchingProtocols || isCutGet ||
-		strings.EqualFold(httpmsg.Parse(x.Request).Get("Upgrade"), "websocket")
+	return status == http.StatusSwitchingProtocols || isCutGet || httpmsg.Parse(x.Request).AsksForWebSocket()
 }
 
 // forgetSocket keeps a socket's later messages out of the store.

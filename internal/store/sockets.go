@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
-	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -66,7 +65,7 @@ func (s Sockets) HidesLive(ctx context.Context, q Query) (bool, error) {
 			return true, err
 		}
 		summary := Summarize(x)
-		upgrades := summary.Status != 0 || strings.EqualFold(httpmsg.Parse(x.Request).Get("Upgrade"), "websocket")
+		upgrades := summary.Status != 0 || httpmsg.Parse(x.Request).AsksForWebSocket()
 		if (upgrades || x.Partial.Request) && q.Hides(summary) { // a partial request may have lost the header
 			return true, nil
 		}

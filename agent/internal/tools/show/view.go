@@ -65,7 +65,7 @@ func (v Viewer) Render(ctx context.Context, x Redacted, r *privacy.Redactor, o r
 		failed = cmp.Or(failed, err)
 		return pages
 	}
-	if s := store.Summarize(x.Raw); s.Status == http.StatusSwitchingProtocols || isHandshake(x.Raw) {
+	if s := store.Summarize(x.Raw); s.Status == http.StatusSwitchingProtocols || httpmsg.Parse(x.Raw.Request).AsksForWebSocket() {
 		messages, err := v.Store.Sockets.Of(ctx, x.Raw.ID)
 		if err != nil {
 			return privacy.Clean{}, err
@@ -85,10 +85,6 @@ func (v Viewer) Render(ctx context.Context, x Redacted, r *privacy.Redactor, o r
 	}
 	view := r.HideJoined(readable.View(in, o))
 	return view, failed
-}
-
-func isHandshake(x httpmsg.Exchange) bool {
-	return strings.EqualFold(httpmsg.Parse(x.Request).Get("Upgrade"), "websocket")
 }
 
 // Sent says how the request came about if a model wrote it, and is nil otherwise.
