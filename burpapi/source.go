@@ -106,7 +106,6 @@ type JournalEntry struct {
 	Number     int64
 	Exchange   httpmsg.Exchange
 	SelectedAt time.Time // when the tester sent it to belay; zero for Repeater's
-	Stale      bool      // that was too long ago for it to go into a draft
 }
 
 // A History is belay's stored copy of Burp's HTTP history. Its entries let a follower recognise rows, and projects,

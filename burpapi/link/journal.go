@@ -10,9 +10,6 @@ import (
 	"belay/internal/record"
 )
 
-// A selection goes into the tester's draft only while it is fresh. An older one waits in the inbox.
-const freshFor = 5 * time.Minute
-
 // copyJournal stores Repeater's traffic and what the tester has sent to belay. Burp lists neither, so the extension keeps
 // them in a journal. copyJournal returns advice if entries were dropped from that before belay came for them.
 func copyJournal(ctx context.Context, a *attachment, project *claimedProject) (advice string, err error) {
@@ -35,7 +32,6 @@ func copyJournal(ctx context.Context, a *attachment, project *claimedProject) (a
 		last = entry.Number
 		if r.Text("origin") == "selection" {
 			entry.SelectedAt, entry.Exchange.Time = entry.Exchange.Time, time.Time{}
-			entry.Stale = time.Since(entry.SelectedAt) > freshFor
 		} else {
 			entry.Exchange.Source = httpmsg.FromRepeater
 		}

@@ -94,7 +94,7 @@ func TestASelectionFindsItsRowAndBringsNothingBack(t *testing.T) {
 	r.own.Do(record.New("select").WithNumbers("id", 1)) // now the tester wants it back
 	said("selected [5]")
 }
-func TestEqualRowsAreAttachedOnce(t *testing.T) {
+func TestEqualRowsAreAttachedOnceAndAnOldSelectionIsNot(t *testing.T) {
 	r := newOwnFixture(t)
 	r.hold("a", "a", "b")
 	w := r.watch(r.syncer)
@@ -109,4 +109,9 @@ func TestEqualRowsAreAttachedOnce(t *testing.T) {
 	_, err := r.store.Inbox.PutJournal(t.Context(), "another", selection)
 	r.must(err)
 	said("selected [2 3]")
+
+	old := store.JournalEntry{Number: 4, Exchange: page("b"), SelectedAt: time.Now().Add(-6 * time.Minute)}
+	_, err = r.store.Inbox.PutJournal(t.Context(), "another", []store.JournalEntry{old})
+	r.must(err)
+	said("inbox: 1 from Burp")
 }

@@ -12,12 +12,14 @@ import (
 // SentToBelay is the status of an item in the inbox that the tester has sent to belay itself, and not to the Organizer.
 const SentToBelay = "SENT_TO_BELAY"
 
+// A selection goes into the tester's draft only while it is fresh. An older one counts as the inbox's backlog.
+const freshFor = 5 * time.Minute
+
 // A JournalEntry is traffic that only belay's own extension has a list of. One with no Request only moves the journal's end.
 type JournalEntry struct {
 	Number     int64
 	Exchange   httpmsg.Exchange
 	SelectedAt time.Time // when the tester sent it to belay, which makes it an item of the inbox; zero for Repeater's
-	Stale      bool      // it counts as the inbox's backlog
 }
 
 // JournalEnd returns the number of the last entry that was put from a journal, or 0.
@@ -77,7 +79,7 @@ func putJournalEntry(w *exchangeWriter, entry JournalEntry) (isNew bool, err err
 	}
 	// The random digest keeps the item apart from the Organizer's and another journal's, whose numbers overlap.
 	return isNew, w.exec(`INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?, ?, ?)`,
-		entry.Number, []byte(rand.Text()), id, SentToBelay, x.Note, entry.Stale)
+		entry.Number, []byte(rand.Text()), id, SentToBelay, x.Note, time.Since(entry.SelectedAt) > freshFor)
 }
 
 // findSelected is findOriginal for a selection, whose row may have got its response since.
