@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"belay/internal/httpmsg"
 	"belay/internal/record"
@@ -54,8 +53,7 @@ func (s *socketCopier) copyFromLast(ctx context.Context, copyRows func() error) 
 	_, err := s.attachment.read(ctx, call, func(r *record.Record) error {
 		socket := r.Number("socket")
 		if upgrade := r.Bytes("upgrade"); handshakes[socket] == nil {
-			handshakes[socket] = &httpmsg.Exchange{Time: r.Time(), Target: r.Target(), Request: upgrade}
-			handshakes[socket].Target.Host = strings.ToLower(handshakes[socket].Target.Host)
+			handshakes[socket] = &httpmsg.Exchange{Time: r.Time(), Target: targetOf(r), Request: upgrade}
 		}
 		key := fmt.Sprint(r.Number("id"), socket, r.Time().Unix())
 		if expected != "" {

@@ -110,12 +110,18 @@ func issueOf(r *record.Record) burpapi.Issue {
 // exchangeOf reads a pair. If Burp could not give the request, the exchange has none.
 func exchangeOf(r *record.Record) httpmsg.Exchange {
 	x := httpmsg.Exchange{
-		Time: r.Time(), Target: r.Target(), Request: r.Bytes("request"), Response: r.Bytes("response"), Note: r.Text("notes"),
+		Time: r.Time(), Target: targetOf(r), Request: r.Bytes("request"), Response: r.Bytes("response"), Note: r.Text("notes"),
 		Partial: httpmsg.Partial{Request: r.Flag("requestCut"), Response: r.Flag("responseCut")}, Source: httpmsg.FromBurp,
 	}
-	x.Target.Host = strings.ToLower(strings.Trim(x.Target.Host, "[]"))
 	if x.Target.Host == "" {
 		x.Target, x.Guessed, _ = httpmsg.GuessTarget(httpmsg.Parse(x.Request))
 	}
 	return x
+}
+
+// targetOf spells the host as the store does.
+func targetOf(r *record.Record) httpmsg.Target {
+	target := r.Target()
+	target.Host = strings.ToLower(strings.Trim(target.Host, "[]"))
+	return target
 }

@@ -89,6 +89,18 @@ func TestASocketWithNoRowGetsAHandshakeOfItsOwn(t *testing.T) {
 	r.hasMessages()
 }
 
+func TestASocketFindsItsHandshakeHoweverBurpSpellsTheHost(t *testing.T) {
+	r := newOwnFixture(t)
+	x := handshake("key")
+	x.Target.Host = "[2001:DB8::7]"
+	r.own.Hold(x)
+	r.own.Do(record.New("socket").WithNumbers("socket", 1).WithTarget(x.Target).With("upgrade", x.Request).
+		WithText("direction", string(httpmsg.ToServer)).WithText("payload", "ping"))
+	r.own.Do(record.New("settle"))
+	r.sync(ingest.Pulled{Added: 1, SocketMessages: 1})
+	r.hasMessages("1 ping")
+}
+
 func TestAFirstMessageWaitsForItsHandshake(t *testing.T) {
 	r := newOwnFixture(t)
 	r.sync(ingest.Pulled{})
