@@ -90,6 +90,20 @@ type Evidence struct {
 	Quote    string // from the head or the decoded body; empty points at the first line
 }
 
+// A Trial names the active check that proved a finding, or that would settle a lead. The zero Trial names none.
+type Trial struct {
+	Check    string
+	Input    string // the name of the one input to try, or empty for a check of the whole request
+	Exchange int64  // the captured request that the check starts from
+}
+
+// A Retest is what a later try of a finding showed.
+type Retest struct {
+	Time     time.Time
+	Fixed    bool
+	Exchange int64 // the request whose answer decided it; it may have been forgotten since
+}
+
 // A Finding is one fault, however often it was seen.
 type Finding struct {
 	ID         int64  // zero until stored
@@ -106,6 +120,9 @@ type Finding struct {
 	Steps    []string
 	Fix      string
 	Evidence []Evidence
+
+	Trial   Trial
+	Retests []Retest // the oldest first
 
 	Source    Source
 	WrittenIn string // if a model wrote the texts, the redactor's record of that, as in httpmsg.Draft

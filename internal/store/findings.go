@@ -72,9 +72,11 @@ func recordFinding(tx *transaction, f finding.Finding) (id int64, isNew bool, er
 	}
 	steps, _ := json.Marshal(f.Steps)
 	replaced, err := tx.id(`UPDATE findings SET title = ?, severity = ?, confidence = ?3, cwe = ?, path = ?,
-		observed = ?, supposed = ?, steps = ?, fix = ?, source = ?, written_in = ? WHERE id = ? AND confidence < ?3 RETURNING id`,
+		observed = ?, supposed = ?, steps = ?, fix = ?, source = ?, written_in = ?,
+		trial_check = ?, trial_input = ?, trial_exchange = ? WHERE id = ? AND confidence < ?3 RETURNING id`,
 		f.Title, int(f.Severity), max(0, f.Confidence), f.CWE, f.Path,
-		f.Observed, f.Supposed, steps, f.Fix, string(f.Source), f.WrittenIn, id)
+		f.Observed, f.Supposed, steps, f.Fix, string(f.Source), f.WrittenIn,
+		f.Trial.Check, f.Trial.Input, f.Trial.Exchange, id)
 	if err == nil && replaced != 0 && len(f.Evidence) > 0 {
 		err = tx.exec(`DELETE FROM evidence WHERE finding = ?`, id)
 	}
@@ -108,13 +110,15 @@ func addEvidence(tx *transaction, id int64, evidence []finding.Evidence) error {
 }
 
 const selectFinding = `SELECT id, title, ifnull(rated, severity) AS rank, confidence, cwe, host, port, tls, path,
-	observed, supposed, steps, fix, source, written_in, state, count, found FROM findings`
+	observed, supposed, steps, fix, source, written_in, state, count, found,
+	trial_check, trial_input, trial_exchange FROM findings`
 
 func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
 	var steps []byte
 	var millis int64
 	err = rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS, &f.Path,
-		&f.Observed, &f.Supposed, &steps, &f.Fix, &f.Source, &f.WrittenIn, &f.State, &f.Count, &millis)
+		&f.Observed, &f.Supposed, &steps, &f.Fix, &f.Source, &f.WrittenIn, &f.State, &f.Count, &millis,
+		&f.Trial.Check, &f.Trial.Input, &f.Trial.Exchange)
 	f.Found = time.UnixMilli(millis)
 	err = cmp.Or(err, json.Unmarshal(steps, &f.Steps))
 	return f, err
@@ -125,7 +129,7 @@ func scanEvidence(rows *sql.Rows) (e finding.Evidence, err error) {
 	return e, err
 }
 
-// All returns the findings without their evidence, by severity and then by confidence, highest first.
+// All returns the findings without their evidence and retests, by severity and then by confidence, highest first.
 func (s Findings) All(ctx context.Context) ([]finding.Finding, error) {
 	return collect(ctx, s.db, scanFinding, selectFinding+` ORDER BY rank DESC, confidence DESC, id`)
 }
@@ -148,6 +152,9 @@ func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
 	if err == nil && len(f.Evidence) == 0 && f.Count > 0 {
 		const others = `SELECT exchange, 'request', '' FROM occurrences WHERE finding = ? LIMIT ?`
 		f.Evidence, err = collect(ctx, s.db, scanEvidence, others, id, maxEvidence)
+	}
+	if err == nil {
+		f.Retests, err = s.retests(ctx, id)
 	}
 	return f, err
 }

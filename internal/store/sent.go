@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"math"
 	"time"
 
 	"belay/internal/httpmsg"
@@ -63,20 +62,6 @@ func (s Sent) Drop(ctx context.Context, id int64) error {
 			tx.exec(`UPDATE sightings SET digest = randomblob(16), exchange = 0, host = '', port = 0, tls = 0, guessed = 0
 				WHERE exchange = ?`, id))
 	})
-}
-
-// NoteProbed notes that the active checks have been run on an exchange.
-func (s Sent) NoteProbed(ctx context.Context, id int64) error {
-	return s.db.writeQuietly(ctx, func(tx *transaction) error {
-		return tx.exec(`INSERT OR IGNORE INTO probed SELECT id FROM exchanges WHERE id = ?`, id)
-	})
-}
-
-// Probed returns the exchanges that the active checks have been run on, the newest first.
-func (s Sent) Probed(ctx context.Context) (probed []Summary, err error) {
-	const isProbed = `id IN (SELECT exchange FROM probed WHERE exchange BETWEEN ? AND ?) ORDER BY id DESC`
-	err = s.exchanges.eachSummary(ctx, isProbed, 0, math.MaxInt64, func(one Summary) { probed = append(probed, one) })
-	return probed, err
 }
 
 // Count returns the number of requests that belay has sent.

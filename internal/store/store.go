@@ -33,6 +33,7 @@ const fileName = "belay.db"
 type Store struct {
 	Exchanges    Exchanges
 	Sent         Sent
+	Tested       Tested
 	Findings     Findings
 	Issues       Issues
 	Chats        Chats
@@ -177,6 +178,7 @@ func newStore(db *database) *Store {
 	return &Store{
 		Exchanges:    exchanges,
 		Sent:         Sent{db: db, exchanges: exchanges, sightings: sightings},
+		Tested:       Tested{db, exchanges},
 		Findings:     Findings{db, exchanges},
 		Issues:       Issues{db: db, exchanges: exchanges, properties: properties},
 		Chats:        Chats{db: db, deleter: deleter},

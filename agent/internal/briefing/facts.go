@@ -172,7 +172,7 @@ func foldByKind(all []finding.Finding) (byKind [][]int64) {
 
 func (s Source) takeTests(ctx context.Context, f *facts, all store.Query) error {
 	sent, sentErr := s.Store.Sent.Count(ctx)
-	probed, probedErr := s.Store.Sent.Probed(ctx)
+	probed, probedErr := s.Store.Tested.Probed(ctx)
 	cells, cellsErr := s.Store.Access.Cells(ctx)
 	var ids []int64
 	for _, one := range slices.DeleteFunc(probed, all.Hides) {

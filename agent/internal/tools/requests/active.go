@@ -196,7 +196,11 @@ func (f Family) runProbes(ctx context.Context, args activeArgs, run tools.Invoca
 		return tools.Output{}, err
 	}
 	_, _, err = f.Store.Findings.Record(ctx, report.Findings...)
-	if err := errors.Join(err, f.Store.Sent.NoteProbed(ctx, subject.ID)); err != nil {
+	var ran []string
+	for _, r := range run.Requests[1:len(judged)] {
+		ran = append(ran, purposeOf(r).Check)
+	}
+	if err := errors.Join(err, f.Store.Tested.Note(ctx, subject.ID, ran...)); err != nil {
 		return tools.Output{}, fmt.Errorf("the requests were sent, but their findings cannot be stored: %w", err)
 	}
 	return f.noteIfStripped(ctx, args.ID, reportOutput(subject, report, done, len(run.Requests), stop)), nil
