@@ -88,6 +88,7 @@ type Evidence struct {
 	Exchange int64
 	Part     Part
 	Quote    string // from the head or the decoded body; empty points at the first line
+	Caption  string // the tester's words about it, on one line
 }
 
 // A Trial names the active check that proved a finding, or that would settle a lead. The zero Trial names none.
@@ -110,13 +111,15 @@ type Finding struct {
 	Key        string // equal for repeats of one fault (see KeyOf); the store does not return it
 	Title      string
 	Severity   Severity
-	Confidence int // from 0 to 100
-	CWE        int // 0 if unknown
+	Confidence int    // from 0 to 100
+	CWE        int    // 0 if unknown
+	CVSS       string // a vector of version 3.1 or 4.0, or empty
 	Target     httpmsg.Target
 	Path       string // empty for a fault of the whole host
 
 	Observed string // what belay, Burp or the tester saw: names, never a secret's value
 	Supposed string // what a model concludes, which belay has not verified
+	Impact   string
 	Steps    []string
 	Fix      string
 	Evidence []Evidence
@@ -129,6 +132,37 @@ type Finding struct {
 	State     State
 	Count     int // how many exchanges show the fault
 	Found     time.Time
+
+	// Edited says that the tester has edited the finding, or approved a model's write-up of it. Its texts are then Markdown,
+	// and no scan changes them or its evidence.
+	Edited bool
+	// Adopted says that the tester has confirmed the finding since a model last wrote in it.
+	Adopted bool
+	// Drafts is all that models wrote in an Edited finding. It takes the place of WrittenIn, since the texts have several authors.
+	Drafts []httpmsg.Draft
+}
+
+// IsSupposed reports whether the finding holds a model's words that the tester has not made their own.
+func (f Finding) IsSupposed() bool {
+	return !f.Adopted && (f.Supposed != "" || f.Source == Model && !f.Edited)
+}
+
+// AsRead returns the finding as it is to be read: what a model supposed is a part of what was observed, once it is Adopted.
+func (f Finding) AsRead() Finding {
+	if f.Adopted && f.Supposed != "" {
+		f.Observed, f.Supposed = strings.TrimSpace(f.Supposed+"\n\n"+f.Observed), ""
+	}
+	return f
+}
+
+// ForEditing returns the finding as Edited, with a record of its texts if a model wrote them. Call it before changing them.
+func (f Finding) ForEditing() Finding {
+	if !f.Edited && f.WrittenIn != "" {
+		texts := slices.Concat([]string{f.Title, f.Observed, f.Supposed, f.Impact, f.Fix}, f.Steps)
+		f.Drafts = []httpmsg.Draft{{Text: strings.Join(texts, "\n"), Provenance: f.WrittenIn}}
+	}
+	f.Edited = true
+	return f
 }
 
 // KeyOf returns the key under which repeats of a fault fold into one finding. Where is an endpoint, a name, or nothing

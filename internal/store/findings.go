@@ -21,7 +21,7 @@ type Findings struct {
 	exchanges Exchanges
 }
 
-// A finding keeps this much of its evidence. Further exchanges are only counted.
+// A finding keeps this much of the evidence that scans bring. Further exchanges are only counted.
 const (
 	maxEvidence = 5
 	maxQuote    = 400
@@ -31,7 +31,8 @@ const (
 var ErrNoFinding = errors.New("no such finding; its exchanges may have been forgotten")
 
 // Record stores findings and returns their ids, and how many are new. A finding with a known key adds its
-// exchanges to the stored one, and replaces its texts if it is more confident. The tester's verdict stays.
+// exchanges to the stored one, and replaces its texts if it is more confident. The tester's verdict stays,
+// and so do the texts and the evidence of a finding that they have edited, or of a model's that they have confirmed.
 // Recording the same twice changes nothing, so an interrupted scan can go over its last stretch again.
 func (s Findings) Record(ctx context.Context, found ...finding.Finding) (ids []int64, added int, err error) {
 	if len(found) == 0 {
@@ -53,6 +54,9 @@ func (s Findings) Record(ctx context.Context, found ...finding.Finding) (ids []i
 	return ids, added, err
 }
 
+// isTesters is an SQL condition on a row of findings: its texts and its evidence are the tester's, and no scan may change them.
+const isTesters = `(edited OR adopted AND source IS 'model')`
+
 func findingKey(f finding.Finding) []byte {
 	key := sha256.Sum256([]byte(f.Key))
 	return key[:]
@@ -73,10 +77,11 @@ func recordFinding(tx *transaction, f finding.Finding) (id int64, isNew bool, er
 	steps, _ := json.Marshal(f.Steps)
 	replaced, err := tx.id(`UPDATE findings SET title = ?, severity = ?, confidence = ?3, cwe = ?, path = ?,
 		observed = ?, supposed = ?, steps = ?, fix = ?, source = ?, written_in = ?,
-		trial_check = ?, trial_input = ?, trial_exchange = ? WHERE id = ? AND confidence < ?3 RETURNING id`,
+		trial_check = ?, trial_input = ?, trial_exchange = ?, impact = ?, cvss = ?, adopted = 0
+		WHERE id = ? AND confidence < ?3 AND NOT `+isTesters+` RETURNING id`,
 		f.Title, int(f.Severity), max(0, f.Confidence), f.CWE, f.Path,
 		f.Observed, f.Supposed, steps, f.Fix, string(f.Source), f.WrittenIn,
-		f.Trial.Check, f.Trial.Input, f.Trial.Exchange, id)
+		f.Trial.Check, f.Trial.Input, f.Trial.Exchange, f.Impact, f.CVSS, id)
 	if err == nil && replaced != 0 && len(f.Evidence) > 0 {
 		err = tx.exec(`DELETE FROM evidence WHERE finding = ?`, id)
 	}
@@ -90,12 +95,18 @@ func recordFinding(tx *transaction, f finding.Finding) (id int64, isNew bool, er
 func addEvidence(tx *transaction, id int64, evidence []finding.Evidence) error {
 	for _, e := range evidence[:min(len(evidence), maxEvidence)] {
 		quote := append([]byte{}, e.Quote[:min(len(e.Quote), maxQuote)]...) // never nil, which would be NULL
-		err := tx.exec(`INSERT OR IGNORE INTO evidence SELECT ?1, id, ?3, ?4 FROM exchanges
-			WHERE id = ?2 AND (SELECT count(*) FROM evidence WHERE finding = ?1) < ?5`, id, e.Exchange, string(e.Part), quote, maxEvidence)
+		err := tx.exec(`INSERT OR IGNORE INTO evidence (finding, exchange, part, quote, caption)
+			SELECT ?1, id, ?3, ?4, ?5 FROM exchanges WHERE id = ?2 AND (SELECT count(*) FROM evidence WHERE finding = ?1) < ?6
+			AND NOT (SELECT `+isTesters+` FROM findings WHERE id = ?1)`, id, e.Exchange, string(e.Part), quote, e.Caption, maxEvidence)
 		if err != nil {
 			return err
 		}
 	}
+	return addOccurrences(tx, id, evidence)
+}
+
+// addOccurrences counts the exchanges of some evidence among those that show a finding.
+func addOccurrences(tx *transaction, id int64, evidence []finding.Evidence) error {
 	exchanges := make([]int64, len(evidence))
 	for i, e := range evidence {
 		exchanges[i] = e.Exchange
@@ -111,21 +122,24 @@ func addEvidence(tx *transaction, id int64, evidence []finding.Evidence) error {
 
 const selectFinding = `SELECT id, title, ifnull(rated, severity) AS rank, confidence, cwe, host, port, tls, path,
 	observed, supposed, steps, fix, source, written_in, state, count, found,
-	trial_check, trial_input, trial_exchange FROM findings`
+	trial_check, trial_input, trial_exchange, impact, cvss, edited, adopted, drafts FROM findings`
 
 func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
-	var steps []byte
+	var steps, drafts []byte
 	var millis int64
 	err = rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS, &f.Path,
 		&f.Observed, &f.Supposed, &steps, &f.Fix, &f.Source, &f.WrittenIn, &f.State, &f.Count, &millis,
-		&f.Trial.Check, &f.Trial.Input, &f.Trial.Exchange)
+		&f.Trial.Check, &f.Trial.Input, &f.Trial.Exchange, &f.Impact, &f.CVSS, &f.Edited, &f.Adopted, &drafts)
 	f.Found = time.UnixMilli(millis)
 	err = cmp.Or(err, json.Unmarshal(steps, &f.Steps))
+	if len(drafts) > 0 {
+		err = cmp.Or(err, json.Unmarshal(drafts, &f.Drafts))
+	}
 	return f, err
 }
 
 func scanEvidence(rows *sql.Rows) (e finding.Evidence, err error) {
-	err = rows.Scan(&e.Exchange, &e.Part, &e.Quote)
+	err = rows.Scan(&e.Exchange, &e.Part, &e.Quote, &e.Caption)
 	return e, err
 }
 
@@ -140,17 +154,17 @@ func (s Findings) CountOpen(ctx context.Context) (int, error) {
 }
 
 // Get returns a finding with its evidence. If all the exchanges that it quoted have been forgotten,
-// the evidence is the other exchanges that show the finding, with no quotes.
+// the evidence is the other exchanges that show the finding, with no quotes, unless the tester chose it.
 func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
 	all, err := collect(ctx, s.db, scanFinding, selectFinding+` WHERE id = ?`, id)
 	if len(all) == 0 {
 		return finding.Finding{}, cmp.Or(err, ErrNoFinding)
 	}
 	f := all[0]
-	const quoted = `SELECT exchange, part, quote FROM evidence WHERE finding = ? ORDER BY rowid`
+	const quoted = `SELECT exchange, part, quote, caption FROM evidence WHERE finding = ? ORDER BY id`
 	f.Evidence, err = collect(ctx, s.db, scanEvidence, quoted, id)
-	if err == nil && len(f.Evidence) == 0 && f.Count > 0 {
-		const others = `SELECT exchange, 'request', '' FROM occurrences WHERE finding = ? LIMIT ?`
+	if err == nil && len(f.Evidence) == 0 && f.Count > 0 && !f.Edited {
+		const others = `SELECT exchange, 'request', '', '' FROM occurrences WHERE finding = ? LIMIT ?`
 		f.Evidence, err = collect(ctx, s.db, scanEvidence, others, id, maxEvidence)
 	}
 	if err == nil {
@@ -159,13 +173,13 @@ func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
 	return f, err
 }
 
-// SetState keeps the tester's verdict on a finding.
+// SetState keeps the tester's verdict on a finding. To confirm it is to adopt what a model wrote in it.
 func (s Findings) SetState(ctx context.Context, id int64, state finding.State) error {
 	if !slices.Contains([]finding.State{finding.Open, finding.Confirmed, finding.Dismissed}, state) {
 		return fmt.Errorf("%q is no state of a finding", state)
 	}
 	return s.db.write(ctx, func(tx *transaction) error {
-		return tx.exec(`UPDATE findings SET state = ?, judged = 1 WHERE id = ?`, string(state), id)
+		return tx.exec(`UPDATE findings SET state = ?1, judged = 1, adopted = (?1 = 'confirmed') WHERE id = ?`, string(state), id)
 	})
 }
 

@@ -97,7 +97,9 @@ type textTable struct {
 func noteTables() []textTable {
 	const sentByBelay = `id IN (SELECT id FROM exchanges WHERE source = 'belay')`
 	return []textTable{
-		{name: "findings", columns: []string{"title", "path", "observed", "supposed", "steps", "fix"}},
+		{name: "findings", columns: []string{"title", "path", "observed", "supposed", "impact", "steps", "fix", "drafts"}},
+		{name: "evidence", columns: []string{"caption"}},
+		{name: "report", columns: []string{"title", "summary"}},
 		{name: "notes", columns: []string{"text", "draft"}},
 		{name: "issues", columns: []string{"name", "path", "detail", "remediation"}},
 		{name: "annotations", columns: []string{"annotation"}},

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+
+	"belay/internal/finding"
+)
+
+// FindingChanges is what has happened to the findings since a list last read them.
+type FindingChanges struct {
+	Changed []*finding.Finding // added or changed; of their texts they have only the title and the path
+	Deleted []int64
+	Next    int64 // what to pass to the next call of Changes
+}
+
+// Changes returns what has happened since the call that returned since as its Next. For 0 it returns all findings.
+// It may repeat a change, and never misses one.
+func (s Findings) Changes(ctx context.Context, since int64) (changes FindingChanges, err error) {
+	const (
+		columns = `SELECT id, title, ifnull(rated, severity), confidence, cwe, host, port, tls, path, source, state, count, adopted`
+		changed = `SELECT finding FROM finding_changes WHERE revision >= ?`
+	)
+	// The revision is read first, so that whatever is written meanwhile counts as a change the next time.
+	changes.Next, err = queryValue[int64](ctx, s.db, `SELECT value FROM properties WHERE name = 'revision'`)
+	if err != nil {
+		return changes, err
+	}
+	if since == 0 {
+		changes.Changed, err = collect(ctx, s.db, scanListedFinding, columns+` FROM findings`)
+		return changes, err
+	}
+	changes.Changed, err = collect(ctx, s.db, scanListedFinding, columns+` FROM findings WHERE id IN (`+changed+`)`, since)
+	if err == nil {
+		const deleted = changed + ` AND NOT EXISTS (SELECT 1 FROM findings WHERE id = finding)`
+		changes.Deleted, err = collect(ctx, s.db, scanID, deleted, since)
+	}
+	return changes, err
+}
+
+func scanListedFinding(rows *sql.Rows) (*finding.Finding, error) {
+	f := &finding.Finding{}
+	return f, rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS,
+		&f.Path, &f.Source, &f.State, &f.Count, &f.Adopted)
+}
