@@ -11,7 +11,7 @@ import (
 )
 
 // RulesVersion must be raised whenever the rules find more than before. Stored traffic is then read again.
-const RulesVersion = 2
+const RulesVersion = 3
 
 // Sighting is one occurrence of a secret, personal data, a host or an id: how it was spelled, and where it stood. Sightings
 // are what the store keeps of all that the redactor has learned. They fill Known, and say where Restore may put a value.

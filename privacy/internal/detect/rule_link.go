@@ -9,8 +9,8 @@ import (
 // The rules in this file read the secrets in links that grant access by themselves: to reset a password, or to post to a webhook.
 
 // secretLinkWords stand in the paths of such links.
-var secretLinkWords = word.NewList(`reset recover recovery verify confirm activate invite invites invitation invitations unlock
-	magic unsubscribe hook hooks webhook webhooks shares`)
+var secretLinkWords = word.NewList(`reset resets recover recovery verify confirm activate invite invites invitation invitations
+	unlock magic unsubscribe hook hooks webhook webhooks shares`)
 
 // findInPath hides a random segment of a path, if a segment shortly before it announces a secret.
 func findInPath(s *scanner, start, end int) {

@@ -16,8 +16,9 @@ import (
 func accessChecks() []check {
 	return []check{{
 		id: "idor", title: "Guessable id worth an access check",
-		severity: finding.Info, cwe: 639, confidence: 40, perMethod: true, judgesRequest: true,
+		severity: finding.Info, cwe: 639, confidence: 40, perMethod: true, judgesRequest: true, settledBy: "ids",
 		looksFor: "A logged-in GET that reads a JSON record by a small number",
+		impact:   "If the server does not check who owns the record, any user can read the others' by counting.",
 		step:     "Ask for a neighbouring id as the same user, and see whose record comes back.",
 		fix:      "Check on every request that the record belongs to the caller.",
 		run:      guessableID,
@@ -65,7 +66,14 @@ func guessableID(x *exchange) []hit {
 		return nil
 	}
 	path := x.request.Path()
-	return inRequest(path[:end], "A logged-in request reads record "+path[start:end]+".")
+	lead := hit{part: finding.Request, quote: path[:end]}
+	place := "its path"
+	if start > len(x.path) {
+		lead.input = httpmsg.Unescape(path[strings.LastIndexAny(path[:start], "?&")+1:start-1], true)
+		place = "the parameter " + displayName(lead.input)
+	}
+	lead.observed = "A logged-in request reads a record by a small number in " + place + ", so other records' ids can be guessed."
+	return []hit{lead}
 }
 
 // A Probe is a harmless request that would show whether a suspected fault is real. The zero value means there is none.

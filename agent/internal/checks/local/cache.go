@@ -14,8 +14,9 @@ func cacheChecks() []check {
 	const fix = "Send Cache-Control: no-store with private data."
 	return []check{{
 		id: "shared-cache", title: "Private data that shared caches may keep",
-		severity: finding.Medium, cwe: 524, confidence: 65,
+		severity: finding.Medium, cwe: 524, confidence: 65, perCause: "Cache-Control value",
 		looksFor: "A logged-in answer with personal fields or a way to log out, which Cache-Control offers to shared caches",
+		impact:   "A proxy or CDN may store one user's answer and hand it to the next person who asks for the address.",
 		step:     "Ask for the same address with no login, through the same proxy or CDN, and see whose data comes back.",
 		fix:      fix,
 		run:      sharedCache,
@@ -23,6 +24,7 @@ func cacheChecks() []check {
 		id: "browser-cache", title: "Private data that the browser may keep",
 		severity: finding.Info, cwe: 525, confidence: 60, wholeHost: true,
 		looksFor: "A logged-in answer with personal fields or a way to log out, without no-store",
+		impact:   "The next person at the same computer may read the data from the browser's cache, even after a logout.",
 		step:     "Log out, and look for the data in the browser's cache.",
 		fix:      fix,
 		run:      browserCache,
@@ -94,8 +96,11 @@ func sharedCache(x *exchange) []hit {
 	if !allowsSharedCaches(x) || x.personal.get(x, personalQuote) == "" {
 		return nil
 	}
-	return inResponse(headerLine(x.response, "Cache-Control"),
-		"A logged-in answer about its user may be kept by shared caches, and does not vary by the login.")
+	return []hit{{
+		cause: strings.ReplaceAll(x.lowerHeader("Cache-Control"), " ", ""),
+		part:  finding.Response, quote: headerLine(x.response, "Cache-Control"),
+		observed: "A response with a logged-in user's data lets shared caches keep it, and has no Vary header that ties it to the login.",
+	}}
 }
 
 func browserCache(x *exchange) []hit {
@@ -103,5 +108,5 @@ func browserCache(x *exchange) []hit {
 	if noStore || x.personal.get(x, personalQuote) == "" || allowsSharedCaches(x) {
 		return nil
 	}
-	return inResponse(x.personal.value, "A logged-in answer about its user has no Cache-Control: no-store.")
+	return inResponse(x.personal.value, "A response with a logged-in user's data lacks Cache-Control: no-store.")
 }

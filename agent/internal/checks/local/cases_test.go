@@ -26,6 +26,13 @@ var issued = func() string {
 	return strings.NewReplacer("-", "7", "_", "q").Replace(base64.RawURLEncoding.EncodeToString(sum[:24]))
 }()
 
+func asLetter(r rune) rune {
+	if strings.ContainsRune(digits, r) {
+		return r - '0' + 'Q'
+	}
+	return r
+}
+
 func jwt(algorithm, claims, key string) string {
 	encode := base64.RawURLEncoding.EncodeToString
 	signed := encode([]byte(`{"alg":"`+algorithm+`"}`)) + "." + encode([]byte(claims))
@@ -76,6 +83,11 @@ func secretCases() []testCase {
 		flaw("secret-in-url", "GET /r?access_token="+issued, "200 OK", "access_token => sort",
 			"access_token => pageToken", "access_token => code", "access_token => csrf_token",
 			"access_token => X-Amz-Signature", issued+" => none", "access_token= => key=AI"+"zaSy1"),
+		flaw("secret-in-url", "GET /accounts/reset/Mg/"+issued+"/", "302 Found", "reset => files", issued+" => set-your-new-password",
+			issued+"/ => "+issued+".png", issued+"/ => "+issued+"/|Cookie: step="+issued),
+		flaw("secret-in-url", "GET /password_resets/"+issued+"/edit", "200 OK", "password_resets => tokens"),
+		flaw("secret-in-url", "GET /forgot/"+strings.Map(asLetter, issued), "200 OK", "forgot => notes"),
+		flaw("secret-in-url", "GET /wp-login.php?action=rp&key="+issued, "302 Found", "wp-login => maps"),
 		flaw("secret-in-url", "GET /cart;jsessionid="+issued, "200 OK", "jsessionid => colour"),
 		flaw("secret-in-url", "GET /r?t="+sound, "200 OK", "t= => id_token_hint="),
 		flaw("secret-in-script", "GET /a.js", asScript+`pay("`+stripe+`")`, "sk_ => pk_",
@@ -154,6 +166,14 @@ func pageCases() []testCase {
 			"name=to => type=hidden name=_token", "name=to => type=hidden name=k value="+issued,
 			`<form => <meta name="csrf-token"><form`, "<form => <!-- <form",
 			"sid=abc => sid=abc; XSRF-TOKEN=1", "Vary: Accept => Set-Cookie: sid=abc; SameSite=Strict"),
+		flaw("csrf-form", "GET /"+loggedIn, asPage+`<script nonce="a1b2c3d4e5">a={"build":"76af1fc25e"}</script>`+form,
+			`"build" => "nonce"`, `"build": => requestToken=`, `<script nonce => <head data-requesttoken`,
+			`<script nonce= => <meta name="_token" content=`,
+			"/email => /email/"+issued, "/email => /email?_wpnonce=9faa9e614d", "/email => /email?k="+issued),
+		flaw("csrf-form", "GET /"+loggedIn, asPage+`<script>accessToken="pk.76af1fc25e"</script>`+form),
+		flaw("csrf-form", "GET /step/two"+loggedIn, asPage+"<form method=post></form>", "two => "+issued),
+		flaw("csrf-form", "GET /"+loggedIn, asPage+`<form method=post action="/orders/3f2504e0-4f89-41d3-9a0c-0305e82c3301">`),
+		flaw("csrf-form", "GET /"+loggedIn, asPage+`<form method=post action="/posts/ropes-of-2024/changeDeliveryAddress">`),
 		flaw("csrf-form", "GET /"+loggedIn, asPage+form+"<input type=hidden name=_token>", "</form> => "),
 		flaw("framing", "GET /"+loggedIn, asPage+form, "Vary => X-Frame-Options",
 			"Vary: Accept => Content-Security-Policy: frame-ancestors 'none'", "sid => theme", "POST => get"),
@@ -219,7 +239,9 @@ func fileCases() []testCase {
 		flaw("settings-file", "GET /settings.json", asJSON+`{"db":{"password":"`+issued+`"}}`,
 			issued+" => Password", issued+" => At least 8 letters", issued+" => ${PASSWORD_1}"),
 		flaw("repository", "GET /.git/HEAD", asText+"ref: refs/heads/main", "ref: refs => Not found", ".git => docs"),
-		flaw("source-code", "GET /db.php.bak", asText+"<?php|$a = 1;", "<?php => <html>"),
+		flaw("source-code", "GET /db.php.bak", asText+"<?php|$a = 1;", "<?php => <html>",
+			"/db. => /alice/blog/raw/main/db.", "/db. => /attachments/7/db."),
+		flaw("source-code", "GET /db.php.bak", asText+"<?php|define('DB_PASSWORD', 'x');", "/db. => /wp-config."),
 		flaw("directory-listing", "GET /my%20files/", asPage+"<title>Index of /my files</title>",
 			"GET /my%20files/ => GET /blog/listings", "Index of / => Index of "),
 		flaw("directory-listing", "GET /", asPage+"<title>Directory listing for /</title>"),

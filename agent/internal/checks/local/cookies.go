@@ -1,6 +1,7 @@
 package local
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,31 +11,35 @@ import (
 )
 
 func cookieChecks() []check {
-	const step = "Confirm that the cookie carries the session, by sending a request without it."
+	const step = "Read the cookie's attributes in the response's Set-Cookie header."
 	return []check{{
 		id: "cookie-httponly", title: "Session cookie without HttpOnly",
 		severity: finding.Low, cwe: 1004, confidence: 85, wholeHost: true,
 		looksFor: "A session cookie that scripts can read",
+		impact:   "A script injected into any page of the site could read the cookie and take over the session.",
 		step:     step,
 		fix:      "Set HttpOnly on the cookie.",
-		run: weakCookie("lacks HttpOnly, so scripts can read it",
+		run: weakCookie("is set without HttpOnly, so scripts can read it",
 			func(_ *exchange, c setCookie) bool { return !c.has("httponly") }),
 	}, {
 		id: "cookie-secure", title: "Session cookie without Secure",
 		severity: finding.Low, cwe: 614, confidence: 85, wholeHost: true,
 		looksFor: "A session cookie, set over HTTPS, that may also travel over HTTP",
+		impact:   "Someone on the user's network can provoke a plain HTTP request, read the cookie and take over the session.",
 		step:     step,
 		fix:      "Set Secure on the cookie.",
-		run: weakCookie("lacks Secure, so it may be sent over plain HTTP", func(x *exchange, c setCookie) bool {
+		run: weakCookie("is set without Secure, so browsers also send it over plain HTTP", func(x *exchange, c setCookie) bool {
 			return x.usesTLS() && !c.has("secure")
 		}),
 	}, {
 		id: "cookie-samesite", title: "Session cookie without SameSite protection",
 		severity: finding.Info, cwe: 1275, confidence: 85, wholeHost: true,
 		looksFor: "A session cookie whose SameSite is neither Lax nor Strict",
-		step:     "See whether requests that change something have another defence against CSRF.",
-		fix:      "Set SameSite=Lax or Strict on the cookie.",
-		run:      weakCookie("has neither SameSite=Lax nor Strict", func(_ *exchange, c setCookie) bool { return !c.isSameSite() }),
+		impact: "Browsers may send the cookie with requests that other sites start, so one defence against cross-site " +
+			"request forgery is missing.",
+		step: step,
+		fix:  "Set SameSite=Lax or Strict on the cookie.",
+		run:  weakCookie("is set without SameSite=Lax or Strict", func(_ *exchange, c setCookie) bool { return !c.isSameSite() }),
 	}}
 }
 
@@ -91,17 +96,25 @@ func weakCookie(how string, weak func(*exchange, setCookie) bool) func(*exchange
 	return func(x *exchange) (hits []hit) {
 		for _, c := range sessionCookiesSet(x) {
 			if x.hasWholeHead() && weak(x, c) {
-				// Some frameworks put a random tail on the name.
-				name := c.name
-				if strings.HasPrefix(name, "ASPSESSIONID") {
-					name = "ASPSESSIONID"
-				}
+				name := baseCookieName(c.name)
 				hits = append(hits, hit{
 					name: name, part: finding.Response, quote: c.line,
-					observed: "The cookie " + displayName(c.name) + " " + how + ".",
+					observed: "The session cookie " + displayName(name) + " " + how + ".",
 				})
 			}
 		}
 		return hits
 	}
+}
+
+// cookieTail matches what frameworks add to a cookie's name: for its signature, its copy for old browsers, one of its
+// chunks, or a hash of the site's address.
+var cookieTail = regexp.MustCompile(`(?i)(?:[._-](?:sig|legacy|[0-9a-f]{16,})|\.\d\d?)+$`)
+
+// baseCookieName returns the name that a cookie shares with its companions, since one setting makes them all.
+func baseCookieName(name string) string {
+	if strings.HasPrefix(name, "ASPSESSIONID") {
+		return "ASPSESSIONID"
+	}
+	return cookieTail.ReplaceAllString(name, "")
 }

@@ -8,19 +8,22 @@ import (
 )
 
 func corsChecks() []check {
+	const step = "Set Origin to a site of your own, and read the response's Access-Control headers."
 	const fix = "Compare Origin with a fixed list of whole origins, and never allow null."
 	return []check{{
 		id: "cors", title: "Another site may read responses with credentials",
-		severity: finding.Medium, cwe: 942, confidence: 60, wholeHost: true,
+		severity: finding.Medium, cwe: 942, confidence: 60, wholeHost: true, settledBy: "origin",
 		looksFor: "CORS that lets another site, or the origin null, read the answer to a request with credentials",
-		step:     "Change Origin to a site of your own, to rule out a list of allowed sites.",
+		impact:   "A page with that origin can read a logged-in user's data through their browser.",
+		step:     step,
 		fix:      fix,
 		run:      func(x *exchange) []hit { return trustedOrigin(x, true) },
 	}, {
 		id: "cors-partner", kind: "cors", title: "CORS trusts another site",
-		severity: finding.Info, cwe: 942, confidence: 30, wholeHost: true, judgesRequest: true,
+		severity: finding.Info, cwe: 942, confidence: 30, wholeHost: true, judgesRequest: true, settledBy: "origin",
 		looksFor: "CORS that allows credentials from another site, if a browser on that site made the request or it had no credentials",
-		step:     "Change Origin to a site of your own, and see whether that is allowed too.",
+		impact:   "If every origin is trusted in this way, any site can read a logged-in user's data through their browser.",
+		step:     step,
 		fix:      fix,
 		run:      func(x *exchange) []hit { return trustedOrigin(x, false) },
 	}}

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -18,7 +19,7 @@ func TestTableOfChecksIsCurrent(t *testing.T) {
 	}
 	table := "\n| Finding | Severity | CWE | One for each | Looks for |\n|---|---|---|---|---|\n"
 	for _, c := range allChecks() {
-		each := "endpoint"
+		each := cmp.Or(c.perCause, "endpoint")
 		if c.wholeHost {
 			each = "host"
 		}

@@ -2,6 +2,7 @@ package local
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -15,16 +16,19 @@ import (
 func errorChecks() []check {
 	return []check{{
 		id: "sql-error", title: "Database error in a response",
-		severity: finding.Medium, cwe: 209, confidence: 75,
+		severity: finding.Medium, cwe: 209, confidence: 75, settledBy: "quote", perCause: "source line or endpoint",
 		looksFor: "The error message of a database or its driver, unless the page only talks about one",
-		step:     "Send each parameter with one quote and then with two. An error for one alone points to injection.",
-		fix:      "Pass input to queries as parameters. Log errors on the server, and answer with a plain message.",
-		run:      databaseError,
+		impact: "The message tells an attacker about the database and the query. If input causes it, the query may be open " +
+			"to SQL injection.",
+		step: "Find the database's message in the response.",
+		fix:  "Pass input to queries as parameters. Log errors on the server, and answer with a plain message.",
+		run:  databaseError,
 	}, {
 		id: "stack-trace", title: "Stack trace in an error",
-		severity: finding.Low, cwe: 209, confidence: 90,
+		severity: finding.Low, cwe: 209, confidence: 90, perCause: "source line",
 		looksFor: "A trace from Python, Java, Node.js, .NET, PHP, Ruby or Go, unless the page only talks about one",
-		step:     "Read it for paths, versions and queries.",
+		impact:   "A trace shows file paths, libraries and pieces of code, which help an attacker to prepare other attacks.",
+		step:     "Find the trace in the response.",
 		fix:      "Log errors on the server, and answer with a plain message.",
 		run:      stackTrace,
 	}}
@@ -64,12 +68,23 @@ var traces = []signature{
 }
 
 func databaseError(x *exchange) []hit {
-	name, quote := findError(x, databaseErrors)
+	name, start, end := findError(x, databaseErrors)
 	if name == "" {
 		return nil
 	}
-	return inResponse(quote, fmt.Sprintf("The %d response holds an error message from %s.", x.status, name))
+	h := hit{part: finding.Response, quote: string(x.body[start:end])}
+	h.observed = fmt.Sprintf("The %d response holds an error message from %s.", x.status, name)
+	if i := slices.IndexFunc(x.inputs, hasLoneQuote); i >= 0 {
+		h.input = x.inputs[i].Name
+		h.observed += " The request has an unmatched quote in the parameter " + displayName(h.input) + "."
+	} else if _, line, _ := findTrace(x); line != "" { // such as a lost connection, which every page reports
+		h.cause = line
+		h.observed += " It comes from " + line + "."
+	}
+	return []hit{h}
 }
+
+func hasLoneQuote(p httpmsg.Param) bool { return strings.Count(p.Value, "'")%2 == 1 }
 
 // DatabaseError returns a database's error message in body, or "". It cannot tell whether a page merely talks about
 // such an error.
@@ -79,40 +94,54 @@ func DatabaseError(body []byte) string {
 }
 
 func stackTrace(x *exchange) []hit {
-	name, quote := findError(x, traces)
-	if name == "" && x.isPage() {
-		// PHP prints its warnings into any page. An article about them would have escaped the tags.
-		name, quote = firstSignatureIn([]signature{phpWarning}, x.body)
-	}
-	if name == "" {
+	language, line, quote := findTrace(x)
+	if language == "" {
 		return nil
 	}
-	return inResponse(quote, fmt.Sprintf("The %d response shows where the server's %s code failed.", x.status, name))
+	observed := fmt.Sprintf("The %d response shows an error of the server's %s code, with where it happened", x.status, language)
+	if line != "" {
+		observed += ": " + line
+	}
+	return []hit{{cause: cmp.Or(line, language), part: finding.Response, quote: quote, observed: observed + "."}}
+}
+
+// findTrace returns the language of the trace in a response, and the source line that failed if the trace names it.
+func findTrace(x *exchange) (language, line, quote string) {
+	language, start, end := findError(x, traces)
+	if language == "" && x.isPage() {
+		// PHP prints its warnings into any page. An article about them would have escaped the tags.
+		language = phpWarning.name
+		start, end = phpWarning.find(x.body)
+	}
+	if end == 0 {
+		return "", "", ""
+	}
+	return language, failingLine(language, x.body, start), string(x.body[start:end])
 }
 
 // maxBareError is the most bytes that a response with a good status can hold and still be nothing but an error.
 const maxBareError = 2048
 
 // findError finds an error that happened, as opposed to one that a page mentions or that the client sent.
-func findError(x *exchange, signatures []signature) (name, quote string) {
+func findError(x *exchange, signatures []signature) (name string, start, end int) {
 	// A site's 404 page may list articles about errors.
 	failed := x.status >= http.StatusBadRequest && (x.status != http.StatusNotFound || !x.isPage())
-	provoked := slices.ContainsFunc(x.inputs, func(p httpmsg.Param) bool { return strings.Count(p.Value, "'")%2 == 1 })
+	provoked := slices.ContainsFunc(x.inputs, hasLoneQuote)
 	if !failed && (x.isStatic() || x.isScript() || !provoked && len(x.body) > maxBareError) {
-		return "", ""
+		return "", 0, 0
 	}
 	for _, s := range signatures {
 		start, end := s.find(x.body)
 		if end == 0 {
 			continue
 		}
-		quote = string(x.body[start:end])
+		quote := string(x.body[start:end])
 		sent := slices.ContainsFunc(x.inputs, func(p httpmsg.Param) bool { return strings.Contains(p.Value, quote) })
 		if !sent && (failed || introducesError(x.body[max(0, start-300):start])) {
-			return s.name, quote
+			return s.name, start, end
 		}
 	}
-	return "", ""
+	return "", 0, 0
 }
 
 var (

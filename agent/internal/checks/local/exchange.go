@@ -34,6 +34,7 @@ type exchange struct {
 	inScript   lazy[[]secret]
 	setCookies lazy[[]setCookie]
 	personal   lazy[string]
+	endpoint   lazy[string]
 	credential lazy[bool]
 }
 
@@ -74,7 +75,10 @@ func parse(raw httpmsg.Exchange) *exchange {
 	return x
 }
 
-func (x *exchange) template() string { return endpoint.Template(x.path) }
+// template returns the exchange's endpoint, which holds no secret that stands in the path.
+func (x *exchange) template() string {
+	return x.endpoint.get(x, func(x *exchange) string { return templateWithout(x.path, x.inURL.get(x, findSecretsInURL)) })
+}
 
 // isPage reports whether a browser would show the body as HTML.
 func (x *exchange) isPage() bool {

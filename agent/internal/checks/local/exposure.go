@@ -13,61 +13,72 @@ import (
 )
 
 func exposureChecks() []check {
+	const readFile = "Read the file in the response. Repeat the request with no login, to see who else can."
 	const noMaps = "Leave source maps out of what is deployed, or serve them only to staff."
 	return []check{{
 		id: "settings-file", title: "Settings file exposed",
 		severity: finding.High, cwe: 538, confidence: 90,
 		looksFor: "A file such as .env, web.config or .htpasswd, known by both its name and its content",
-		step:     "Ask for it with no login, and read it for credentials.",
-		fix:      "Move the file out of the web root, and change every secret in it.",
-		run:      servedFile(settingsFiles),
+		impact: "Such files hold passwords and keys. Whoever can fetch this one can use them against the application and its " +
+			"services.",
+		step: readFile,
+		fix:  "Move the file out of the web root, and change every secret in it.",
+		run:  servedFile(settingsFiles),
 	}, {
 		id: "repository", title: "Git repository exposed",
 		severity: finding.High, cwe: 527, confidence: 95, wholeHost: true,
 		looksFor: "A file of a .git folder, known by both its name and its content",
-		step:     "See whether .git/index and the objects are served too.",
-		fix:      "Deploy without the .git folder, and change every secret in its history.",
-		run:      servedFile(repositoryFiles),
+		impact: "The application's source code and its history can usually be rebuilt from this folder, with any secrets " +
+			"that were ever committed.",
+		step: readFile,
+		fix:  "Deploy without the .git folder, and change every secret in its history.",
+		run:  servedFile(repositoryFiles),
 	}, {
 		id: "source-code", title: "Server code or a database dump exposed",
 		severity: finding.Medium, cwe: 540, confidence: 85,
 		looksFor: "PHP that was sent instead of run, as from a backup copy, or an SQL dump",
-		step:     "Ask for it with no login, and read it for credentials and queries.",
+		impact:   "Source code and dumps show how the application works, and often hold passwords or users' data.",
+		step:     readFile,
 		fix:      "Keep backups and dumps out of the web root.",
-		run:      servedFile(sourceFiles),
+		run:      sourceFile,
 	}, {
 		id: "debug-page", title: "Debug page exposed",
 		severity: finding.Medium, cwe: 489, confidence: 90, wholeHost: true,
 		looksFor: "phpinfo, Apache's status page, or the debug page of Django, Werkzeug or Rails",
-		step:     "Ask for it with no login, and read it for settings and secrets.",
+		impact:   "The page shows settings, file paths and other internals that help an attacker, and can include secrets.",
+		step:     "Read the page in the response. Repeat the request with no login, to see who else can.",
 		fix:      "Switch debugging off, and remove status pages or put them behind a login.",
 		run:      debugPage,
 	}, {
 		id: "directory-listing", title: "Directory listing",
-		severity: finding.Low, cwe: 548, confidence: 95,
+		severity: finding.Low, cwe: 548, confidence: 95, perCause: "host",
 		looksFor: "A web server's own index of a folder",
-		step:     "Look through the files for any that are not meant to be public.",
+		impact:   "Visitors can find files that nothing links to, such as backups and uploads.",
+		step:     "Read the list of files in the response.",
 		fix:      "Switch automatic indexes off.",
 		run:      directoryListing,
 	}, {
 		id: "source-map", title: "Source map exposed",
 		severity: finding.Low, cwe: 540, confidence: 90, wholeHost: true,
 		looksFor: "A source map that holds the original code",
-		step:     "Read the sources for hidden routes and secrets.",
+		impact:   "The original code, with its comments, makes hidden routes and flaws easier to find.",
+		step:     "Find the original code under sourcesContent in the response.",
 		fix:      noMaps,
 		run:      sourceMap,
 	}, {
 		id: "source-map-link", kind: "source-map", title: "Script names a source map",
 		severity: finding.Info, cwe: 540, confidence: 40, wholeHost: true,
 		looksFor: "A script that ends with a sourceMappingURL, or has a SourceMap header",
-		step:     "Ask for the map, which may not be served.",
+		impact:   "If the map is served, it shows the original code with its comments.",
+		step:     "Ask for the map that the script names, and see whether it is served.",
 		fix:      noMaps,
 		run:      sourceMapLink,
 	}, {
 		id: "graphql-introspection", title: "GraphQL introspection is on",
 		severity: finding.Low, cwe: 200, confidence: 95,
 		looksFor: "An answer that holds a GraphQL schema",
-		step:     "Read the schema for queries and mutations that the application does not use.",
+		impact:   "The schema lists every query and mutation, also those that the application never shows.",
+		step:     "Read the schema in the response.",
 		fix:      "Switch introspection off, unless the API is public.",
 		run:      introspection,
 	}}
@@ -86,13 +97,13 @@ func newFile(what, names, content string) sensitiveFile {
 
 var (
 	settingsFiles = []sensitiveFile{
-		newFile("an environment file", ".env", `(?m)^(?:export )?[A-Z][A-Z0-9_]+ ?=`),
-		newFile("an IIS configuration", "/web.config", `<configuration[\s>]`),
+		newFile("environment variables", ".env", `(?m)^(?:export )?[A-Z][A-Z0-9_]+ ?=`),
+		newFile("IIS settings", "/web.config", `<configuration[\s>]`),
 		newFile("a Java deployment descriptor", "/web-inf/web.xml", `<web-app[\s>]`),
 		newFile("ASP.NET settings", "/appsettings.", `"ConnectionStrings"`),
 		newFile("Spring settings", "/application. /application-", `(?m)^spring[.:]`),
-		newFile("a Spring environment", "/env", `"propertySources"\s*:`),
-		newFile("a password file", "/.htpasswd", `(?m)^[\w.-]+:(?:\$|\{SHA\})`),
+		newFile("the settings of a Spring application", "/env", `"propertySources"\s*:`),
+		newFile("password hashes", "/.htpasswd", `(?m)^[\w.-]+:(?:\$|\{SHA\})`),
 		newFile("AWS credentials", "/.aws/credentials", `aws_secret_access_key`),
 		newFile("npm credentials", "/.npmrc", `_auth(?:Token)?=`),
 		newFile("a private key", "/id_rsa /id_ed25519 .key .pem", `^-----BEGIN [A-Z ]*PRIVATE KEY`),
@@ -104,7 +115,7 @@ var (
 			`(?i)"\w*(?:password|secret|secret_?key)"\s*:\s*"(?:[^\s"$<{][^\s"]*)?\d[^\s"]*"`),
 	}
 	repositoryFiles = []sensitiveFile{
-		newFile("a file of a Git repository", "/.git/", `^ref: refs/|^\[core\]|^[0-9a-f]{40}\b`),
+		newFile("part of a Git repository", "/.git/", `^ref: refs/|^\[core\]|^[0-9a-f]{40}\b`),
 	}
 	sourceFiles = []sensitiveFile{
 		newFile("PHP source code", ".php .inc", `^<\?php\s`),
@@ -114,7 +125,7 @@ var (
 
 func servedFile(files []sensitiveFile) func(*exchange) []hit {
 	return func(x *exchange) []hit {
-		if x.status/100 != 2 || x.isStatic() {
+		if x.status/100 != 2 || x.isStatic() || isUsersFile(x) {
 			return nil
 		}
 		name := strings.ToLower(httpmsg.Unescape(x.path, false))
@@ -124,11 +135,26 @@ func servedFile(files []sensitiveFile) func(*exchange) []hit {
 			}
 			start := startOf(x.body, 4096)
 			if match := f.content.Find(start); match != nil && (!x.isPage() || !looksLikeHTML(start)) {
-				return inResponse(string(match), "The response has the name and the content of "+f.what+".")
+				return inResponse(string(match), "The server hands out a file that holds "+f.what+".")
 			}
 		}
 		return nil
 	}
+}
+
+// sourceFile leaves out a file of settings, which has a graver finding of its own.
+func sourceFile(x *exchange) []hit {
+	hits := servedFile(sourceFiles)(x)
+	if hits != nil && servedFile(settingsFiles)(x) != nil {
+		return nil
+	}
+	return hits
+}
+
+// isUsersFile reports whether the application serves the file on purpose, as an upload or from a repository that it hosts.
+func isUsersFile(x *exchange) bool {
+	return containsAny(x.path, "/raw/", "/blob/", "/attachments/") ||
+		strings.Contains(x.lowerHeader("Content-Disposition"), "filename") && containsAny(x.path, "/media/", "/download", "/uploads/")
 }
 
 func looksLikeHTML(start []byte) bool {
@@ -157,7 +183,7 @@ func debugPage(x *exchange) []hit {
 	if name == "" {
 		return nil
 	}
-	return []hit{{name: name, part: finding.Response, quote: quote, observed: "The response is " + name + "."}}
+	return []hit{{name: name, part: finding.Response, quote: quote, observed: "The server shows " + name + "."}}
 }
 
 var listingTitle = regexp.MustCompile(`(?i)<title>(?:Index of|Directory listing for|listing directory) \[?(/[^<\]]*)|` +
@@ -173,14 +199,14 @@ func directoryListing(x *exchange) []hit {
 	if m == nil || m[1] != nil && path.Base(httpmsg.Unescape(string(m[1]), false)) != path.Base(httpmsg.Unescape(x.path, false)) {
 		return nil
 	}
-	return inResponse(string(m[0]), "The server lists the files of a folder.")
+	return []hit{{cause: "automatic indexes", part: finding.Response, quote: string(m[0]), observed: "The server lists the files of a folder."}}
 }
 
 func sourceMap(x *exchange) []hit {
 	if !x.isOK() || !strings.HasSuffix(x.path, ".map") || x.isPage() || !gjson.GetBytes(x.body, "sourcesContent.0").Exists() {
 		return nil
 	}
-	return inResponse(`"sourcesContent"`, "A source map holds the original code.")
+	return inResponse(`"sourcesContent"`, "The server hands out a source map that holds a script's original code.")
 }
 
 func sourceMapLink(x *exchange) []hit {
@@ -193,7 +219,7 @@ func sourceMapLink(x *exchange) []hit {
 	// Build tools that write such comments contain the text too, but not as their last line.
 	code := bytes.TrimSpace(x.body)
 	if last := code[bytes.LastIndexByte(code, '\n')+1:]; bytes.HasPrefix(last, []byte("//# sourceMappingURL=")) {
-		return inResponse(string(last[:min(len(last), maxQuote)]), "A script ends by naming its source map.")
+		return inResponse(string(last[:min(len(last), maxQuote)]), "A script names its source map in its last line.")
 	}
 	return nil
 }

@@ -11,50 +11,54 @@ import (
 )
 
 func headerChecks() []check {
-	const (
-		weigh  = "Weigh it with any injection that you find."
-		policy = "Send a Content-Security-Policy that allows scripts only by nonce or hash."
-	)
+	const policy = "Send a Content-Security-Policy that allows scripts only by nonce or hash."
 	return []check{{
 		id: "no-csp", title: "Page without a content security policy",
 		severity: finding.Info, cwe: 693, confidence: 95, wholeHost: true,
 		looksFor: "A page with no Content-Security-Policy that is enforced",
-		step:     weigh,
+		impact:   "A policy would limit the harm of any cross-site scripting flaw. Its absence is no flaw in itself.",
+		step:     "See that the response has no Content-Security-Policy header.",
 		fix:      policy,
 		run:      noPolicy,
 	}, {
 		id: "weak-csp", title: "Content security policy that allows injected scripts",
 		severity: finding.Info, cwe: 693, confidence: 95, wholeHost: true,
 		looksFor: "A policy that allows inline scripts, or scripts from anywhere",
-		step:     weigh,
+		impact:   "The policy would not stop a script that was injected through a cross-site scripting flaw.",
+		step:     "Read script-src, or else default-src, in the response's policy.",
 		fix:      policy,
 		run:      weakPolicy,
 	}, {
 		id: "framing", title: "Logged-in page that other sites may frame",
 		severity: finding.Low, cwe: 1021, confidence: 65, wholeHost: true,
 		looksFor: "A page with a POST form, shown to a session, with neither X-Frame-Options nor frame-ancestors",
-		step:     "Load the page in a frame on another site. A SameSite cookie may leave it logged out there.",
-		fix:      "Send Content-Security-Policy: frame-ancestors 'self'.",
-		run:      frameable,
+		impact: "Another site can show the page invisibly and trick a user into clicking in it (clickjacking), unless " +
+			"SameSite cookies leave it logged out.",
+		step: "Load the page in a frame on another site.",
+		fix:  "Send Content-Security-Policy: frame-ancestors 'self'.",
+		run:  frameable,
 	}, {
 		id: "no-nosniff", title: "Content type may be sniffed",
 		severity: finding.Info, cwe: 693, confidence: 95, wholeHost: true,
 		looksFor: "A page without X-Content-Type-Options: nosniff",
-		step:     "See whether the host serves files that users upload.",
+		impact:   "A browser may guess a response's type, and run as a script or page what was meant as data, such as an upload.",
+		step:     "See that the response has no X-Content-Type-Options header.",
 		fix:      "Send X-Content-Type-Options: nosniff with every response.",
 		run:      sniffable,
 	}, {
 		id: "version", title: "Software version in a header",
 		severity: finding.Info, cwe: 497, confidence: 95, wholeHost: true,
 		looksFor: "A version number in Server, X-Powered-By or the like",
-		step:     "Look up the known flaws of that version. Distributions often fix them without changing the number.",
+		impact:   "An attacker can look up the known flaws of that version.",
+		step:     "Read the header in the response.",
 		fix:      "Take the version out of the header.",
 		run:      versionHeader,
 	}, {
 		id: "internal-address", title: "Internal address in a header",
 		severity: finding.Info, cwe: 497, confidence: 80, wholeHost: true,
 		looksFor: "A private IP address in a response header that the request did not hold",
-		step:     "Note the address for tests of server-side requests.",
+		impact:   "It tells an attacker how the internal network is laid out.",
+		step:     "Read the header in the response.",
 		fix:      "Have the proxy in front remove or rewrite the header.",
 		run:      internalAddress,
 	}}
@@ -94,7 +98,7 @@ func weakPolicy(x *exchange) []hit {
 		return nil
 	}
 	return inResponse(headerLine(x.response, "Content-Security-Policy"),
-		"The policy allows inline scripts, or scripts from any site.")
+		"The page's Content-Security-Policy allows inline scripts, or scripts from any site.")
 }
 
 func limitsScripts(policy string) bool {
@@ -122,7 +126,8 @@ func frameable(x *exchange) []hit {
 	}
 	for _, f := range x.markup().forms {
 		if f.is("method", "post") && f.passwords() != 1 {
-			return inResponse(f.raw, "A page with a form, shown to a session, has neither X-Frame-Options nor frame-ancestors.")
+			return inResponse(f.raw,
+				"A logged-in page with a form is sent with neither X-Frame-Options nor a frame-ancestors policy, so any site may frame it.")
 		}
 	}
 	return nil
@@ -132,7 +137,7 @@ func sniffable(x *exchange) []hit {
 	if !x.isDocument() || strings.Contains(strings.ToLower(x.response.Get("X-Content-Type-Options")), "nosniff") {
 		return nil
 	}
-	return inResponse(headerLine(x.response, "Content-Type"), "The page has no X-Content-Type-Options: nosniff.")
+	return inResponse(headerLine(x.response, "Content-Type"), "The page is sent without the header X-Content-Type-Options: nosniff.")
 }
 
 var versionNumber = regexp.MustCompile(`(?:^|[/ (v])\d+\.\d+`)
@@ -140,7 +145,7 @@ var versionNumber = regexp.MustCompile(`(?:^|[/ (v])\d+\.\d+`)
 func versionHeader(x *exchange) []hit {
 	for _, name := range []string{"Server", "X-Powered-By", "X-AspNet-Version", "X-AspNetMvc-Version", "X-Generator"} {
 		if value := x.response.Get(name); strings.Contains(value, ".") && versionNumber.MatchString(value) {
-			return inResponse(headerLine(x.response, name), "The "+name+" header gives a version.")
+			return inResponse(headerLine(x.response, name), "The "+name+" header names the server's software and its version.")
 		}
 	}
 	return nil

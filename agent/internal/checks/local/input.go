@@ -9,25 +9,31 @@ import (
 )
 
 func inputChecks() []check {
+	const step = "Put another site's address in the parameter, and read the Location header."
+	const impact = "If any address is accepted, a link to this site can lead users to an attacker's, which makes phishing " +
+		"believable."
 	const fix = "Redirect only to paths of this site, or to addresses on a fixed list."
 	return []check{{
 		id: "redirect-elsewhere", kind: "redirect", title: "Redirect to another site from a parameter",
-		severity: finding.Low, cwe: 601, confidence: 60,
+		severity: finding.Low, cwe: 601, confidence: 60, settledBy: "redirect",
 		looksFor: "A Location on another site that equals a parameter, outside sign-in flows and signed links",
-		step:     "Put a site of your own in the parameter, to rule out a list of allowed sites.",
+		impact:   impact,
+		step:     step,
 		fix:      fix,
 		run:      func(x *exchange) []hit { return redirectFromParameter(x, true) },
 	}, {
 		id: "redirect", title: "Redirect taken from a parameter",
-		severity: finding.Info, cwe: 601, confidence: 40, judgesRequest: true,
+		severity: finding.Info, cwe: 601, confidence: 40, judgesRequest: true, settledBy: "redirect",
 		looksFor: "A Location that equals a parameter, on the same site or in a sign-in flow or signed link",
-		step:     "Put another site's address in the parameter, and read the Location header.",
+		impact:   impact,
+		step:     step,
 		fix:      fix,
 		run:      func(x *exchange) []hit { return redirectFromParameter(x, false) },
 	}, {
 		id: "serialized-object", title: "Serialized object sent by the client",
 		severity: finding.Info, cwe: 502, confidence: 60, wholeHost: true, judgesRequest: true,
 		looksFor: "A Java, PHP or .NET object in a parameter or cookie",
+		impact:   "If the server rebuilds the object without checking a signature, a forged one may change its data or run code.",
 		step:     "Change one byte of the value, and see whether the server still tries to read it.",
 		fix:      "Keep objects on the server, or send plain data such as JSON, signed.",
 		run:      serializedObject,
@@ -54,7 +60,7 @@ func redirectFromParameter(x *exchange, looksOpen bool) []hit {
 	}
 	return []hit{{
 		name: name, part: finding.Response, quote: headerLine(x.response, "Location"),
-		observed: "Location equals the parameter " + displayName(name) + ".",
+		observed: "The server redirects to the address that the request gives in the parameter " + displayName(name) + ".",
 	}}
 }
 

@@ -18,8 +18,9 @@ import (
 func jwtChecks() []check {
 	return []check{{
 		id: "jwt-unsigned", title: "JWT with no signature",
-		severity: finding.High, cwe: 347, confidence: 75, wholeHost: true,
+		severity: finding.High, cwe: 347, confidence: 75, wholeHost: true, settledBy: "jwt",
 		looksFor: "A JWT with the algorithm none that the server issued, or answered with success",
+		impact:   "If the server trusts such a token, anyone can write one for any user.",
 		step:     "Change a claim, and see whether the server acts on it. Compare with a request that has no token.",
 		fix:      "Sign every token, and accept only the one algorithm that you sign with.",
 		run:      jwtWithFlaw(func(t *jwtFlaws) bool { return t.unsigned }, "has the algorithm none"),
@@ -27,6 +28,7 @@ func jwtChecks() []check {
 		id: "jwt-known-key", title: "JWT signed with a well-known key",
 		severity: finding.High, cwe: 1391, confidence: 95, wholeHost: true,
 		looksFor: "A JWT whose signature matches a key from tutorials and defaults, worked out offline",
+		impact:   "Anyone can guess the key and sign a token for any user.",
 		step:     "Sign a token for a test account with the same key, and see whether the server takes it.",
 		fix:      "Sign with at least 32 random bytes, and end the sessions that the old key signed.",
 		run: jwtWithFlaw(func(t *jwtFlaws) bool { return t.knownKey },
@@ -35,6 +37,7 @@ func jwtChecks() []check {
 		id: "jwt-password", title: "Password inside a JWT",
 		severity: finding.Medium, cwe: 312, confidence: 90, wholeHost: true,
 		looksFor: "A JWT with a password among its claims",
+		impact:   "A token's claims are not encrypted, so whoever sees the token can read the password.",
 		step:     "Decode the token's middle part, which needs no key.",
 		fix:      "Keep passwords and their hashes out of tokens.",
 		run:      jwtWithFlaw(func(t *jwtFlaws) bool { return t.password }, "has a password among its claims"),
@@ -42,7 +45,8 @@ func jwtChecks() []check {
 		id: "jwt-no-expiry", title: "JWT that never expires",
 		severity: finding.Low, cwe: 613, confidence: 70, wholeHost: true,
 		looksFor: "A JWT that names a user and has no exp claim",
-		step:     "Log out, and see whether the token still works.",
+		impact:   "A stolen token stays valid for good, unless the server keeps a list of those that it has ended.",
+		step:     "Decode the token's middle part, and see that it has no exp claim.",
 		fix:      "Give tokens a short life with exp, and check it.",
 		run:      jwtWithFlaw(func(t *jwtFlaws) bool { return t.noExpiry }, "names a user and has no exp claim"),
 	}}

@@ -15,7 +15,7 @@ import (
 )
 
 // Version must be raised when the checks change, so that stored traffic is checked again.
-const Version = 4
+const Version = 5
 
 // A check looks for one kind of fault.
 type check struct {
@@ -31,11 +31,16 @@ type check struct {
 
 	wholeHost bool // there is one finding for the host, and not one for each endpoint
 	perMethod bool // there is a separate finding for each method of an endpoint
+	// perCause names what has one finding on a host however many endpoints show it, such as a source line. See hit.cause.
+	perCause string
+	// settledBy is the active check that would prove or refute a finding, if there is one.
+	settledBy string
 	// judgesRequest marks a fault in what the client sent. The check is skipped if belay was the client.
 	judgesRequest bool
 
 	looksFor string // the check's description in docs/scanning.md
-	step     string // what the tester should do after opening the evidence
+	impact   string // why it matters. Like the step and the fix, it goes into a client's report
+	step     string // how to see the fault, after sending the request
 	fix      string
 	run      func(*exchange) []hit
 }
@@ -56,7 +61,10 @@ const maxQuote = 200
 // A hit is one occurrence of a check's fault.
 type hit struct {
 	name     string // the parameter or cookie, if each is to be a finding of its own
-	observed string // a sentence for the tester; it may hold names, but never a secret's value
+	input    string // the parameter for an active check to try, if that is not name
+	cause    string // if set, it takes the endpoint's place in the key
+	path     string // the endpoint at fault, if that is not the exchange's own
+	observed string // whole sentences for a report; they may hold names, but never a secret's value
 	part     finding.Part
 	quote    string
 }
@@ -109,7 +117,7 @@ func (c *check) finding(x *exchange, h hit) finding.Finding {
 	quote := strings.Clone(h.quote[:min(len(h.quote), maxQuote)])
 	f := finding.Finding{
 		Title: c.title, Severity: c.severity, Confidence: c.confidence, CWE: c.cwe, Target: x.Target, Source: finding.Check,
-		Observed: h.observed, Steps: []string{"Send the request in the evidence again.", c.step}, Fix: c.fix,
+		Observed: h.observed, Impact: c.impact, Steps: []string{"Send the request shown in the evidence.", c.step}, Fix: c.fix,
 		Evidence: []finding.Evidence{{Exchange: x.ID, Part: h.part, Quote: quote}},
 	}
 	var where []string
@@ -118,11 +126,24 @@ func (c *check) finding(x *exchange, h hit) finding.Finding {
 	}
 	if !c.wholeHost {
 		f.Path = x.template()
-		where = append(where, f.Path)
+		if h.path != "" {
+			f.Path = h.path
+		}
+		if h.cause != "" {
+			where = append(where, "cause "+h.cause)
+		} else {
+			where = append(where, f.Path)
+		}
 	}
 	if h.name != "" {
 		where = append(where, h.name)
 	}
 	f.Key = finding.KeyOf(cmp.Or(c.kind, c.id), x.Target, where...)
+	if c.settledBy != "" {
+		f.Trial = finding.Trial{Check: c.settledBy, Input: cmp.Or(h.input, h.name), Exchange: x.ID}
+	}
+	if h.path != "" { // the active check needs a request to that endpoint, which the store looks for
+		f.Trial.Exchange = 0
+	}
 	return f
 }

@@ -63,7 +63,7 @@ func TestEachCheckAndItsCleanTwins(t *testing.T) {
 		if e.Exchange != x.ID || !bytes.Contains(message, []byte(e.Quote)) {
 			t.Errorf("%s: the %s does not hold %q", c.id, e.Part, e.Quote)
 		}
-		if strings.Contains(fmt.Sprint(f.Title, f.Observed, f.Steps, f.Key), issued) || strings.HasPrefix(e.Quote, issued) {
+		if strings.Contains(fmt.Sprint(f.Title, f.Path, f.Observed, f.Steps, f.Key), issued[:8]) || strings.HasPrefix(e.Quote, issued) {
 			t.Errorf("%s gives the secret away: %+v", c.id, f)
 		}
 		for _, swap := range c.twins {
@@ -82,8 +82,8 @@ func TestEveryCheckIsCompleteAndHasATwin(t *testing.T) {
 		if seen[c.id] || seen[c.title] {
 			t.Errorf("%s has the id or the title of another check", c.id)
 		}
-		if c.cwe == 0 || c.confidence == 0 || slices.Contains([]string{c.looksFor, c.step, c.fix}, "") {
-			t.Errorf("%s needs a cwe, a confidence, a looksFor, a step and a fix", c.id)
+		if c.cwe == 0 || c.confidence == 0 || slices.Contains([]string{c.looksFor, c.impact, c.step, c.fix}, "") {
+			t.Errorf("%s needs a cwe, a confidence, a looksFor, an impact, a step and a fix", c.id)
 		}
 		seen[c.id], seen[c.title] = true, true
 		if !slices.ContainsFunc(cases(), func(k testCase) bool { return k.id == c.id && len(k.twins) > 0 }) {

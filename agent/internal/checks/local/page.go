@@ -21,6 +21,8 @@ type page struct {
 	forms   []form
 	scripts []byte // the text of the inline scripts
 	policy  string // the content security policy of a meta element
+	// settings has the html, head, body and meta tags as written, which is where a page leaves values for its scripts.
+	settings []byte
 }
 
 type element struct {
@@ -133,7 +135,10 @@ func (p *page) addStartTag(z *html.Tokenizer) bool {
 		if last >= 0 && !p.forms[last].closed && len(p.forms[last].fields) < maxElements {
 			p.forms[last].fields = append(p.forms[last].fields, read())
 		}
+	case "html", "head", "body":
+		p.settings = append(p.settings, raw...)
 	case "meta":
+		p.settings = append(p.settings, raw...)
 		if e := read(); e.is("http-equiv", "content-security-policy") {
 			p.policy = e.attribute("content")
 		}

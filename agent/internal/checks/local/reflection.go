@@ -17,18 +17,23 @@ func reflectionChecks() []check {
 	const fix = "Encode input for the place in the page where it is written, as template engines do by default."
 	return []check{{
 		id: "unescaped-input", kind: "reflection", title: "Input reflected unescaped",
-		severity: finding.High, cwe: 79, confidence: 80,
+		severity: finding.High, cwe: 79, confidence: 80, settledBy: "reflection",
 		looksFor: "A parameter that comes back in a page and opens a tag, or ends an attribute or a script's string",
-		step:     "Open it in a browser, and see whether the markup becomes part of the page.",
-		fix:      fix,
-		run:      func(x *exchange) []hit { return reflected(x, true, " comes back in the page with its markup intact.") },
+		impact: "An attacker who gets a user to open a prepared link or form can run a script in their session (cross-site " +
+			"scripting).",
+		step: "Open the response in a browser, and see that the parameter's markup has become part of the page.",
+		fix:  fix,
+		run:  func(x *exchange) []hit { return reflected(x, true, " comes back in the page with its markup intact.") },
 	}, {
 		id: "reflection", title: "Input reflected",
-		severity: finding.Info, cwe: 79, confidence: 30, judgesRequest: true,
+		severity: finding.Info, cwe: 79, confidence: 30, judgesRequest: true, settledBy: "reflection",
 		looksFor: "A parameter with no markup that comes back in a page",
+		impact:   "If markup comes back unescaped too, the page is open to cross-site scripting.",
 		step:     "Put angle brackets and quotes in the parameter, and see whether they are escaped.",
 		fix:      fix,
-		run:      func(x *exchange) []hit { return reflected(x, false, " comes back in the page.") },
+		run: func(x *exchange) []hit {
+			return reflected(x, false, " comes back in the page. The value that was sent does not show whether it is escaped.")
+		},
 	}}
 }
 

@@ -15,37 +15,44 @@ import (
 func secretChecks() []check {
 	return []check{{
 		id: "password-in-url", kind: "secret-in-url", title: "Password in a URL",
-		severity: finding.Medium, cwe: 598, confidence: 85, judgesRequest: true,
+		severity: finding.Medium, cwe: 598, confidence: 85, judgesRequest: true, perCause: "parameter",
 		looksFor: "A password in the query",
-		step:     "Look for the address in the browser's history and the server's logs.",
+		impact:   "Servers, proxies and browsers keep addresses in their logs and history, where others can read the password.",
+		step:     "Find the password in the request's address.",
 		fix:      "Send passwords in the body of a POST, and change those that logs already hold.",
 		run:      func(x *exchange) []hit { return secretsInURL(x, true) },
 	}, {
 		id: "secret-in-url", title: "Secret in a URL",
-		severity: finding.Low, cwe: 598, confidence: 75, judgesRequest: true,
-		looksFor: "A token, session id or key in a URL; paging tokens, OAuth codes and signed links are left out",
-		step:     "See what the value gives access to, and how long it stays valid.",
-		fix:      "Send secrets in a header or the body. Make a token that must be in a link expire soon and work once.",
-		run:      func(x *exchange) []hit { return secretsInURL(x, false) },
+		severity: finding.Low, cwe: 598, confidence: 75, judgesRequest: true, perCause: "parameter or link",
+		looksFor: "A token, session id or key in the query, or a reset link's token in the path; " +
+			"paging tokens, OAuth codes and signed links are left out",
+		impact: "Addresses are kept in logs and browser history, and may reach other sites in the Referer header. Whoever " +
+			"reads the secret there can use it while it is valid.",
+		step: "Find the secret in the request's address.",
+		fix:  "Send secrets in a header or the body. Make a token that must be in a link expire soon and work once.",
+		run:  func(x *exchange) []hit { return secretsInURL(x, false) },
 	}, {
 		id: "secret-in-script", title: "Secret key in a script",
-		severity: finding.High, cwe: 798, confidence: 80,
+		severity: finding.High, cwe: 798, confidence: 80, perCause: "key",
 		looksFor: "A service's secret key, a private key or a random value named as a secret, in a script or a page's inline script",
-		step:     "Ask the owner whether the key is live and what it allows.",
+		impact:   "Anyone who can load the script can read the key and, while it is live, use it as the application does.",
+		step:     "Find the key in the response.",
 		fix:      "Revoke the key, and make the calls that need it from the server.",
 		run:      secretInScript,
 	}, {
 		id: "key-in-script", title: "API key in a script",
 		severity: finding.Info, cwe: 200, confidence: 50, wholeHost: true,
 		looksFor: "An API key in a script, of a kind that is often meant to be public",
-		step:     "Find out whether the key is limited to this site and to what a visitor may do.",
+		impact:   "If the key is not restricted, others can use it at the owner's expense.",
+		step:     "Find the key in the response, and see at its provider what it is restricted to.",
 		fix:      "Restrict the key at its provider, or keep it on the server.",
 		run:      keyInScript,
 	}, {
 		id: "password-hash", title: "Password hash in a response",
 		severity: finding.Medium, cwe: 200, confidence: 85,
 		looksFor: "A password field in JSON that holds a hash",
-		step:     "See whose hash it is, and who may make this request.",
+		impact:   "Whoever gets the hash can guess at the password offline, with no limit on attempts.",
+		step:     "Find the hash in the response's password field.",
 		fix:      "List the fields that a response may hold, instead of sending the stored record.",
 		run:      passwordHash,
 	}}
@@ -58,10 +65,10 @@ type secret struct {
 	quote string
 }
 
-// secretsOf returns the secrets in x, with quotes taken from text.
-func (m sharedState) secretsOf(x httpmsg.Exchange, text []byte) (secrets []secret) {
+// secretsOf returns the wanted secrets in x, with quotes taken from text.
+func (m sharedState) secretsOf(x httpmsg.Exchange, text []byte, wanted func(privacy.Sighting) bool) (secrets []secret) {
 	for _, s := range m.findSecrets(x) {
-		if !s.Kind.IsNamedSecret() || len(secrets) == maxParameters {
+		if !wanted(s) || len(secrets) == maxParameters {
 			continue
 		}
 		if at := bytes.Index(text, []byte(s.Spelling)); at >= 0 {
@@ -102,41 +109,6 @@ func isPassword(name, value string) bool {
 		!slices.Contains([]string{"", "0", "1", "2", "true", "false", "null", "yes", "no", "on", "off"}, value)
 }
 
-func secretsInURL(x *exchange, passwords bool) (hits []hit) {
-	for _, s := range x.inURL.get(x, findSecretsInURL) {
-		if isPassword(s.Name, s.Spelling) == passwords && (passwords || grantsAccess(s)) && !s.isPlaceholder() {
-			what := "A secret in the path"
-			if s.Name != "" {
-				what = "The parameter " + displayName(s.Name)
-			}
-			hits = append(hits, hit{
-				name: s.Name, part: finding.Request, quote: s.quote,
-				observed: what + " is part of the address, which logs and browser history keep.",
-			})
-		}
-	}
-	return hits
-}
-
-func findSecretsInURL(x *exchange) []secret {
-	if !containsAny(x.request.Line, "=", "eyJ") {
-		return nil
-	}
-	line := []byte(x.request.Line + "\r\n\r\n")
-	return x.secretsOf(httpmsg.Exchange{Request: line}, line)
-}
-
-func grantsAccess(s secret) bool {
-	name := normalizeName(s.Name)
-	harmless := containsAny(name,
-		"page", "next", "continu", "cursor", "sync", "csrf", "xsrf", "captcha", "hint", "state", "verificationtoken")
-	if harmless || s.isPublicKey() {
-		return false
-	}
-	return s.Kind == privacy.JWT || s.Kind == privacy.Key || len(s.Spelling) >= 12 && !consistsOf(s.Spelling, digits+".") &&
-		(name == "sid" || endsInAny(name, "token", "secret", "apikey", "accesskey", "sessionid", "sessid", "session", "auth"))
-}
-
 func findSecretsInScript(x *exchange) []secret {
 	code := x.markup().scripts
 	if x.isScript() {
@@ -146,7 +118,8 @@ func findSecretsInScript(x *exchange) []secret {
 		return nil
 	}
 	const head = "HTTP/1.1 200 OK\r\nContent-Type: text/javascript\r\n\r\n"
-	return x.secretsOf(httpmsg.Exchange{Response: append([]byte(head), code...)}, code)
+	isNamed := func(s privacy.Sighting) bool { return s.Kind.IsNamedSecret() }
+	return x.secretsOf(httpmsg.Exchange{Response: append([]byte(head), code...)}, code, isNamed)
 }
 
 func secretInScript(x *exchange) []hit {
@@ -156,17 +129,29 @@ func secretInScript(x *exchange) []hit {
 			(s.looksRandom(16) && endsInAny(normalizeName(s.Name), "secret", "secretkey", "secretaccesskey", "privatekey") ||
 				s.looksRandom(8) && isPasswordName(s.Name))
 		if !s.isPublicKey() && !s.isPlaceholder() && (named || s.Kind == privacy.Key && !startsWithAny(s.Spelling, "ya29.", "EAA")) {
-			return inResponse(s.quote, "A script holds a value with the form or the name of a secret key.")
+			return []hit{keyHit(s)}
 		}
 	}
 	return nil
+}
+
+// keyHit tells keys apart by their name or else by their format's prefix, which give nothing of them away.
+func keyHit(s secret) hit {
+	const prefix = 3
+	h := hit{cause: "named " + s.Name, part: finding.Response, quote: s.quote}
+	h.observed = "A script that the server sends to browsers holds a secret under the name " + displayName(s.Name) + "."
+	if s.Name == "" {
+		h.cause = "starting " + s.Spelling[:min(len(s.Spelling), prefix)]
+		h.observed = "A script that the server sends to browsers holds a value in the format of a secret key."
+	}
+	return h
 }
 
 func keyInScript(x *exchange) []hit {
 	for _, s := range x.inScript.get(x, findSecretsInScript) {
 		named := s.Kind != privacy.Key && s.looksRandom(16) && strings.HasSuffix(normalizeName(s.Name), "apikey")
 		if !s.isPlaceholder() && (named || startsWithAny(s.Spelling, "AIza", "AKIA")) {
-			return inResponse(s.quote, "A script holds an API key.")
+			return inResponse(s.quote, "A script that the server sends to browsers holds an API key.")
 		}
 	}
 	return nil
@@ -183,5 +168,5 @@ func passwordHash(x *exchange) []hit {
 	if end == 0 || containsAny(string(startOf(x.body, 200)), `"openapi"`, `"swagger"`) {
 		return nil
 	}
-	return inResponse(string(x.body[start:end]), "A password field of the response holds a hash.")
+	return inResponse(string(x.body[start:end]), "The response holds a password's hash.")
 }

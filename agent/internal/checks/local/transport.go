@@ -10,50 +10,60 @@ import (
 )
 
 func transportChecks() []check {
+	const seeHTTP = "See that the server takes the request over HTTP, and does not redirect it to HTTPS."
 	const fix = "Serve the whole site over HTTPS, redirect HTTP to it, and send Strict-Transport-Security."
 	const useHTTPS = "Use HTTPS for every address in the page."
 	return []check{{
 		id: "plain-password", title: "Password sent over plain HTTP",
 		severity: finding.Medium, cwe: 319, confidence: 90, wholeHost: true, judgesRequest: true,
 		looksFor: "A password or Basic authentication in a request without TLS",
-		step:     "Confirm that the application, and not your own typing, chose HTTP.",
+		impact:   "Anyone on the network between the user and the server can read the password.",
+		step:     seeHTTP,
 		fix:      fix,
 		run:      plainPassword,
 	}, {
 		id: "plain-session", title: "Session sent over plain HTTP",
 		severity: finding.Low, cwe: 319, confidence: 85, wholeHost: true, judgesRequest: true,
 		looksFor: "A session cookie or bearer token in a request without TLS",
-		step:     "Confirm that the application, and not your own typing, chose HTTP.",
+		impact:   "Anyone on the network between the user and the server can read the session and take it over.",
+		step:     seeHTTP,
 		fix:      fix,
 		run:      plainSession,
 	}, {
 		id: "plain-form", kind: "plain-password", title: "Password form over plain HTTP",
 		severity: finding.Medium, cwe: 319, confidence: 85, wholeHost: true,
 		looksFor: "A form with a password field that is served or submitted without TLS",
-		step:     "Submit the form with a test account, and read the request.",
-		fix:      fix,
-		run:      plainForm,
+		impact: "Anyone on the network between the user and the server can read the password, or change the form so that it " +
+			"goes to them.",
+		step: "Find the form in the response, and see where it is served from and submitted to.",
+		fix:  fix,
+		run:  plainForm,
 	}, {
 		id: "mixed-content", title: "Mixed content",
 		severity: finding.Low, cwe: 319, confidence: 90, wholeHost: true,
 		looksFor: "An HTTPS page that loads a script, style, frame or object over HTTP, or submits a form over it",
-		step:     "Open the page. Current browsers block the load or warn about the form; older ones and some web views do not.",
-		fix:      useHTTPS,
-		run:      mixedContent,
+		impact: "Current browsers block the load or warn about the form. In others, someone on the network can read or " +
+			"replace what travels over HTTP.",
+		step: "Find the http:// address in the response.",
+		fix:  useHTTPS,
+		run:  mixedContent,
 	}, {
 		id: "mixed-media", kind: "mixed-content", title: "Mixed content: images, sound or video",
 		severity: finding.Info, cwe: 319, confidence: 80, wholeHost: true,
 		looksFor: "An HTTPS page that loads an image, sound or video over HTTP",
-		step:     "Open the page. Current browsers try HTTPS instead; older ones and some web views do not.",
+		impact:   "Current browsers try HTTPS instead. In others, someone on the network can see or replace what is loaded.",
+		step:     "Find the http:// address in the response.",
 		fix:      useHTTPS,
 		run:      mixedMedia,
 	}, {
 		id: "no-hsts", title: "No Strict-Transport-Security",
 		severity: finding.Info, cwe: 319, confidence: 90, wholeHost: true,
 		looksFor: "An HTTPS page on a domain name without HSTS, or with a max-age of 0",
-		step:     "See whether a parent domain covers this one, or browsers preload it.",
-		fix:      "Send Strict-Transport-Security: max-age=31536000; includeSubDomains.",
-		run:      noHSTS,
+		impact: "Unless a parent domain or the browsers' preload list covers the host, someone on the network can keep a " +
+			"user on plain HTTP.",
+		step: "Look for Strict-Transport-Security among the response's headers.",
+		fix:  "Send Strict-Transport-Security: max-age=31536000; includeSubDomains.",
+		run:  noHSTS,
 	}}
 }
 
@@ -62,11 +72,11 @@ func plainPassword(x *exchange) []hit {
 		return nil
 	}
 	if strings.HasPrefix(strings.ToLower(x.request.Get("Authorization")), "basic ") {
-		return inRequest(headerLine(x.request, "Authorization"), "Basic authentication travels without TLS.")
+		return inRequest(headerLine(x.request, "Authorization"), "A password is sent over plain HTTP, by Basic authentication.")
 	}
 	for _, p := range x.inputs {
 		if isPassword(p.Name, p.Value) {
-			return inRequest(x.quote(p), "The parameter "+displayName(p.Name)+" travels without TLS.")
+			return inRequest(x.quote(p), "The password in the parameter "+displayName(p.Name)+" is sent over plain HTTP.")
 		}
 	}
 	return nil
@@ -76,9 +86,10 @@ func plainSession(x *exchange) []hit {
 	switch {
 	case !x.usesPlainHTTP():
 	case strings.HasPrefix(strings.ToLower(x.request.Get("Authorization")), "bearer "):
-		return inRequest(headerLine(x.request, "Authorization"), "A bearer token travels without TLS.")
+		return inRequest(headerLine(x.request, "Authorization"), "A bearer token is sent over plain HTTP.")
 	case x.sessionCookieName() != "":
-		return inRequest(x.sessionCookieName()+"=", "The cookie "+displayName(x.sessionCookieName())+" travels without TLS.")
+		return inRequest(x.sessionCookieName()+"=",
+			"The session cookie "+displayName(baseCookieName(x.sessionCookieName()))+" is sent over plain HTTP.")
 	}
 	return nil
 }
@@ -100,7 +111,7 @@ func plainForm(x *exchange) []hit {
 	if i < 0 || !x.usesPlainHTTP() && upgradesToHTTPS(x) {
 		return nil
 	}
-	return inResponse(forms[i].raw, "A form with a password field is served or submitted without TLS.")
+	return inResponse(forms[i].raw, "A form with a password field is served or submitted over plain HTTP.")
 }
 
 func mixedContent(x *exchange) []hit {
