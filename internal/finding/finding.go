@@ -171,6 +171,17 @@ func KeyOf(kind string, target httpmsg.Target, where ...string) string {
 	return strings.Join(append([]string{kind, target.String()}, where...), "\x00")
 }
 
+// CauseOf returns what a key has besides its host and its path, or "" if it has no path. A check's findings with one cause
+// are one fault if their paths turn out to be one endpoint.
+func CauseOf(key string) string {
+	parts := strings.Split(key, "\x00")
+	path := slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "/") })
+	if path < 2 {
+		return ""
+	}
+	return strings.Join(slices.Concat(parts[:1], parts[2:path], parts[path+1:]), " ")
+}
+
 // BySeverity counts findings, as in "1 high, 3 low".
 func BySeverity(found []Finding) string {
 	counts := map[Severity]int{}

@@ -179,8 +179,12 @@ func (c Checks) Record(ctx context.Context, batch Checked) (fresh []finding.Find
 // recordCheckFindings returns the findings that are new, without their evidence.
 // It keeps no finding whose exchanges were all forgotten while they were checked.
 func recordCheckFindings(tx *transaction, found []finding.Finding) (fresh []finding.Finding, err error) {
+	version, err := tx.id(`SELECT version FROM checks`)
+	if err != nil {
+		return nil, err
+	}
 	for _, f := range found {
-		id, isNew, err := recordFinding(tx, f)
+		id, isNew, err := recordFinding(tx, f, int(version))
 		var deleted int64
 		if isNew && err == nil {
 			deleted, err = tx.id(`DELETE FROM findings WHERE id = ? AND count = 0 RETURNING id`, id)

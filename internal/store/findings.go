@@ -40,7 +40,7 @@ func (s Findings) Record(ctx context.Context, found ...finding.Finding) (ids []i
 	}
 	err = s.db.write(ctx, func(tx *transaction) error {
 		for _, f := range found {
-			id, isNew, err := recordFinding(tx, f)
+			id, isNew, err := recordFinding(tx, f, 0)
 			if err != nil {
 				return err
 			}
@@ -62,33 +62,41 @@ func findingKey(f finding.Finding) []byte {
 	return key[:]
 }
 
-// recordFinding is Record for one finding.
-func recordFinding(tx *transaction, f finding.Finding) (id int64, isNew bool, err error) {
-	key := findingKey(f)
-	id, err = tx.id(`SELECT id FROM findings WHERE key = ?`, key)
+// recordFinding is Record for one finding. localVersion is that of the local checks if they made it, and otherwise 0.
+func recordFinding(tx *transaction, f finding.Finding, localVersion int) (id int64, isNew bool, err error) {
+	from := originOf(f, localVersion)
+	id, err = storedTwin(tx, f, from)
 	isNew = id == 0
 	if isNew && err == nil {
 		id, err = tx.id(`INSERT INTO findings (key, host, port, tls, state, found) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
-			key, f.Target.Host, f.Target.Port, f.Target.TLS, string(cmp.Or(f.State, finding.Open)), time.Now().UnixMilli())
+			findingKey(f), f.Target.Host, f.Target.Port, f.Target.TLS, string(cmp.Or(f.State, finding.Open)), time.Now().UnixMilli())
+	} else if localVersion != 0 && err == nil {
+		err = outdateTexts(tx, id, f, from)
 	}
 	if err != nil {
 		return 0, false, err
 	}
+	return id, isNew, updateFinding(tx, id, f, from)
+}
+
+// updateFinding adds a repeat to a stored finding.
+func updateFinding(tx *transaction, id int64, f finding.Finding, from origin) error {
 	steps, _ := json.Marshal(f.Steps)
 	replaced, err := tx.id(`UPDATE findings SET title = ?, severity = ?, confidence = ?3, cwe = ?, path = ?,
 		observed = ?, supposed = ?, steps = ?, fix = ?, source = ?, written_in = ?,
-		trial_check = ?, trial_input = ?, trial_exchange = ?, impact = ?, cvss = ?, adopted = 0
+		trial_check = ?, trial_input = ?, trial_exchange = ?, impact = ?, cvss = ?, adopted = 0,
+		cause = ?, sample = ?, local_version = ?
 		WHERE id = ? AND confidence < ?3 AND NOT `+isTesters+` RETURNING id`,
 		f.Title, int(f.Severity), max(0, f.Confidence), f.CWE, f.Path,
 		f.Observed, f.Supposed, steps, f.Fix, string(f.Source), f.WrittenIn,
-		f.Trial.Check, f.Trial.Input, f.Trial.Exchange, f.Impact, f.CVSS, id)
+		f.Trial.Check, f.Trial.Input, f.Trial.Exchange, f.Impact, f.CVSS, from.cause, from.sample, from.localVersion, id)
 	if err == nil && replaced != 0 && len(f.Evidence) > 0 {
 		err = tx.exec(`DELETE FROM evidence WHERE finding = ?`, id)
 	}
 	if err != nil {
-		return 0, false, err
+		return err
 	}
-	return id, isNew, addEvidence(tx, id, f.Evidence)
+	return addEvidence(tx, id, f.Evidence)
 }
 
 // addEvidence adds evidence to a finding. It skips an exchange that has been forgotten meanwhile.
@@ -138,6 +146,8 @@ func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
 	return f, err
 }
 
+const selectEvidence = `SELECT exchange, part, quote, caption FROM evidence WHERE finding = ? ORDER BY id`
+
 func scanEvidence(rows *sql.Rows) (e finding.Evidence, err error) {
 	err = rows.Scan(&e.Exchange, &e.Part, &e.Quote, &e.Caption)
 	return e, err
@@ -156,13 +166,14 @@ func (s Findings) CountOpen(ctx context.Context) (int, error) {
 // Get returns a finding with its evidence. If all the exchanges that it quoted have been forgotten,
 // the evidence is the other exchanges that show the finding, with no quotes, unless the tester chose it.
 func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
-	all, err := collect(ctx, s.db, scanFinding, selectFinding+` WHERE id = ?`, id)
+	const hasOrTookInID = ` WHERE id = ifnull((SELECT finding FROM folded WHERE folded.id = ?1), ?1)`
+	all, err := collect(ctx, s.db, scanFinding, selectFinding+hasOrTookInID, id)
 	if len(all) == 0 {
 		return finding.Finding{}, cmp.Or(err, ErrNoFinding)
 	}
 	f := all[0]
-	const quoted = `SELECT exchange, part, quote, caption FROM evidence WHERE finding = ? ORDER BY id`
-	f.Evidence, err = collect(ctx, s.db, scanEvidence, quoted, id)
+	id = f.ID
+	f.Evidence, err = collect(ctx, s.db, scanEvidence, selectEvidence, id)
 	if err == nil && len(f.Evidence) == 0 && f.Count > 0 && !f.Edited {
 		const others = `SELECT exchange, 'request', '', '' FROM occurrences WHERE finding = ? LIMIT ?`
 		f.Evidence, err = collect(ctx, s.db, scanEvidence, others, id, maxEvidence)

@@ -127,7 +127,7 @@ func adoptIssue(tx *transaction, issue unadoptedIssue) error {
 			return err
 		}
 	}
-	_, _, err := recordFinding(tx, f)
+	_, _, err := recordFinding(tx, f, 0)
 	return err
 }
 

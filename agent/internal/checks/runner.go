@@ -39,6 +39,10 @@ func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progre
 	if queued == 0 {
 		return Progress{}, err
 	}
+	endpoints, err := LoadEndpoints(ctx, st)
+	if err != nil {
+		return Progress{}, err
+	}
 	r := run{store: st, batch: newBatch()}
 	checker := local.New()
 	for pending, failure := range st.Checks.Unchecked(ctx, q) {
@@ -50,7 +54,7 @@ func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progre
 		// What belay sent is skipped: it would show belay's own probes, and a finding made of a model's words would
 		// confirm the model's guesses.
 		if pending.Source != httpmsg.FromBelay {
-			r.batch.add(checker.Check(pending.Exchange), script.Endpoints(pending.Exchange))
+			r.batch.add(endpoints.place(checker.Check(pending.Exchange), pending.Exchange), script.Endpoints(pending.Exchange))
 		}
 		if r.batch.full() {
 			if err := r.flush(ctx); err != nil {
@@ -60,7 +64,10 @@ func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progre
 			report(r.Progress)
 		}
 	}
-	err = cmp.Or(r.flush(ctx), err)
+	if err := cmp.Or(r.flush(ctx), err); err != nil {
+		return r.Progress, err
+	}
+	r.Fresh, err = endpoints.tidy(ctx, st, r.Fresh)
 	return r.Progress, err
 }
 

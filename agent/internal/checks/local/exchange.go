@@ -77,7 +77,9 @@ func parse(raw httpmsg.Exchange) *exchange {
 
 // template returns the exchange's endpoint, which holds no secret that stands in the path.
 func (x *exchange) template() string {
-	return x.endpoint.get(x, func(x *exchange) string { return templateWithout(x.path, x.inURL.get(x, findSecretsInURL)) })
+	return x.endpoint.get(x, func(x *exchange) string {
+		return withoutSecrets(endpoint.Template(x.path), x.path, x.inURL.get(x, findSecretsInURL))
+	})
 }
 
 // isPage reports whether a browser would show the body as HTML.

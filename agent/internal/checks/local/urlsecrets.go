@@ -90,13 +90,24 @@ func (x *exchange) hasCookieWith(value string) bool {
 	return slices.ContainsFunc(x.cookies, func(cookie httpmsg.Param) bool { return cookie.Value == value })
 }
 
-// templateWithout returns the template of a path, with a placeholder for each segment that holds one of the secrets.
-func templateWithout(path string, secrets []secret) string {
+// WithoutSecrets returns a template of a path, with {secret} for each segment where the path holds one.
+func (c *Checker) WithoutSecrets(template, path string) string {
+	path, _, _ = strings.Cut(path, "?")
+	x := &exchange{sharedState: c.shared, path: path, request: httpmsg.Message{Line: "GET " + path + " HTTP/1.1"}}
+	return withoutSecrets(template, path, findSecretsInURL(x))
+}
+
+func withoutSecrets(template, path string, secrets []secret) string {
+	if len(secrets) == 0 {
+		return template
+	}
 	segments, _ := endpoint.Split(path)
-	for i, segment := range segments {
-		if slices.ContainsFunc(secrets, func(s secret) bool { return len(s.Spelling) >= shortestToken && strings.Contains(segment, s.Spelling) }) {
-			segments[i] = privacy.Marker(privacy.Credential, "")
+	places, _ := endpoint.Split(template)
+	for i := range min(len(segments), len(places)) {
+		isHere := func(s secret) bool { return len(s.Spelling) >= shortestToken && strings.Contains(segments[i], s.Spelling) }
+		if slices.ContainsFunc(secrets, isHere) {
+			places[i] = endpoint.Segment{Kind: endpoint.Secret}.String()
 		}
 	}
-	return endpoint.Template("/" + strings.Join(segments, "/"))
+	return "/" + strings.Join(places, "/")
 }

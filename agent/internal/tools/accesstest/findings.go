@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"belay/agent/internal/checks"
 	"belay/agent/internal/checks/judge"
 	"belay/internal/access"
 	"belay/internal/finding"
@@ -33,15 +34,21 @@ func (f Family) keep(ctx context.Context, cells []access.Cell, evidence map[int6
 			}
 		}
 	}
-	ids, _, err := f.Store.Findings.Record(ctx, found...)
+	ids, err := checks.Record(ctx, f.Store, found...)
 	if err != nil {
 		return r, err
 	}
 	for i, id := range ids {
 		proving[i].Finding = id
-		if !slices.Contains(ids[:i], id) {
-			r.findings = append(r.findings, found[i])
+		if slices.Contains(ids[:i], id) {
+			continue
 		}
+		stored, err := f.Store.Findings.Get(ctx, id)
+		if err != nil {
+			return r, err
+		}
+		found[i].Path = stored.Path
+		r.findings = append(r.findings, found[i])
 	}
 	filed := slices.Concat(proving, besideAnonymous(proving, r.cells))
 	if err := cmp.Or(f.Store.Access.Put(ctx, filed...), f.reopen(ctx, proving, r.cells)); err != nil || r.pending() > 0 {
@@ -69,7 +76,11 @@ func besideAnonymous(proving, all []access.Cell) (beside []access.Cell) {
 
 // reopen takes back the dismissal of an endpoint's finding that came of expected access, if other access is exposed there now.
 func (f Family) reopen(ctx context.Context, proving, all []access.Cell) error {
-	endpointOf := func(c access.Cell) string { return c.Method + c.Target.URL(judge.Endpoint(c.Path)) }
+	endpoints, err := checks.LoadEndpoints(ctx, f.Store)
+	if err != nil {
+		return err
+	}
+	endpointOf := func(c access.Cell) string { return c.Method + c.Target.URL(endpoints.Template(c.Target, c.Path)) }
 	expected := map[string]bool{}
 	for _, c := range all {
 		if c.Expected {
