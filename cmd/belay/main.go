@@ -67,7 +67,7 @@ func newRoot(f *globalFlags) *cobra.Command {
 	root.SetVersionTemplate("belay {{.Version}}\n")
 	f.register(root)
 	root.AddCommand(
-		newImportCommand(f), newSyncCommand(f), newHistoryCommand(f), newForgetCommand(f), newShowCommand(f),
+		newImportCommand(f), newSyncCommand(f), newHistoryCommand(f), newEndpointsCommand(f), newForgetCommand(f), newShowCommand(f),
 		newAskCommand(f), newRedactCommand(f), newEngagementCommand(f), newDoctorCommand(f), newSecretCommand(f),
 		newToolsCommand(f), newScanCommand(f), newFindingsCommand(f), newServeCommand(f), newAuditCommand(f),
 		newAccessCommand(f), newUsersCommand(f), newNotesCommand(f), newLinkCommand(f),

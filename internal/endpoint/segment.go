@@ -1,6 +1,8 @@
 package endpoint
 
 import (
+	"cmp"
+	"encoding/base64"
 	"net/http"
 	"path"
 	"regexp"
@@ -26,10 +28,14 @@ const (
 type Segment struct {
 	Kind Kind
 	Text string // the whole text of a Literal; for other kinds the file extension, if any
+	Name string // what the application calls a Slug, if that is known
 }
 
 func (s Segment) String() string {
-	return [...]string{"", "{id}", "{date}", "{secret}", "{slug}"}[s.Kind] + s.Text
+	if s.Kind == Slug {
+		return "{" + cmp.Or(s.Name, "slug") + "}" + s.Text
+	}
+	return [...]string{"", "{id}", "{date}", "{secret}"}[s.Kind] + s.Text
 }
 
 // Split returns the segments of a path, without the query and matrix parameters, and the offset of each.
@@ -55,26 +61,77 @@ var (
 	// numbered matches an id with digits in it. A version, or a product such as 2fa, base64 and x509, is a name.
 	numbered = regexp.MustCompile(`^-?\d[\d,.]*$|(^|[-_:.])\d{3,}($|[-_:.])|\d{5}`)
 	version  = regexp.MustCompile(`^(v\d+\w{0,7}|v?\d\.\d{1,2})$`)
+	// numberedName matches the name of a class or a page, such as MonthlyReport001.
+	numberedName = regexp.MustCompile(`^([A-Z][a-z]{2,}){2,}\d{1,6}$`)
 )
 
+// classify says what a segment is by its text alone. It reads the placeholders that it writes.
 func classify(text string) Segment {
+	if s, isPlaceholder := readPlaceholder(text); isPlaceholder {
+		return s
+	}
+	if isEncodedNumber(text) || isRandomLetters(text) {
+		return Segment{Kind: ID}
+	}
 	if !strings.ContainsAny(text, "0123456789[*@") || version.MatchString(text) {
-		return Segment{Literal, text}
+		return Segment{Text: text}
 	}
 	extension := extensionOf(text)
 	switch stem := strings.TrimSuffix(text, extension); {
 	case strings.Trim(stem, "0123456789") == "":
-		return Segment{ID, extension}
+		return Segment{Kind: ID, Text: extension}
 	case marker.MatchString(stem):
-		return Segment{Secret, extension}
+		return Segment{Kind: Secret, Text: extension}
 	case date.MatchString(stem):
-		return Segment{Date, extension}
+		return Segment{Kind: Date, Text: extension}
 	case strings.Contains(stem, "@") || strings.Contains(stem, "%40") || personalMarker.MatchString(stem):
 		return Segment{Kind: ID}
-	case looksRandom(stem) || numbered.MatchString(stem):
-		return Segment{ID, extension}
+	case (looksRandom(stem) || numbered.MatchString(stem)) && !numberedName.MatchString(stem):
+		return Segment{Kind: ID, Text: extension}
 	}
-	return Segment{Literal, text}
+	return Segment{Text: text}
+}
+
+func readPlaceholder(text string) (Segment, bool) {
+	if strings.HasPrefix(text, "{") {
+		for _, kind := range []Kind{ID, Date, Secret} {
+			if extension, found := strings.CutPrefix(text, Segment{Kind: kind}.String()); found {
+				return Segment{Kind: kind, Text: extension}, true
+			}
+		}
+	}
+	return Segment{}, false
+}
+
+// isEncodedNumber reports whether text is a number in base64, as "Mg" is 2.
+func isEncodedNumber(text string) bool {
+	if text == "" || text[0] < 'M' || text[0] > 'O' {
+		return false
+	}
+	digits, err := base64.RawURLEncoding.Strict().DecodeString(strings.TrimRight(text, "="))
+	return err == nil && strings.Trim(string(digits), "0123456789") == ""
+}
+
+// isRandomLetters reports whether text is a token that may have no digit: it changes case more often, and has fewer vowels,
+// than a name in camel case.
+func isRandomLetters(text string) bool {
+	if len(text) < 16 || strings.ContainsAny(text, ".%[") {
+		return false
+	}
+	isUpper := func(c byte) bool { return 'A' <= c && c <= 'Z' }
+	var capitals, changes, vowels int
+	for i := range len(text) {
+		if isUpper(text[i]) {
+			capitals++
+		}
+		if i > 0 && isUpper(text[i]) != isUpper(text[i-1]) {
+			changes++
+		}
+		if strings.IndexByte("aeiouAEIOU", text[i]) >= 0 {
+			vowels++
+		}
+	}
+	return capitals*10 >= 3*len(text) && changes*10 >= 3*len(text) && vowels*10 < 3*len(text)
 }
 
 // extensionOf returns a file extension of two to five small letters, with its dot, or "".
@@ -101,26 +158,6 @@ func looksRandom(text string) bool {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// isRoute reports whether a segment is probably a fixed route of the application, however many siblings it has.
-func isRoute(name string) bool {
-	name = strings.ToLower(name)
-	first := name[:strings.IndexAny(name+"-", "-_.")]
-	return name == "" || isRoot(name) || slices.Contains(handlerExtensions, path.Ext(name)) ||
-		strings.Count(name, "-") < 2 && slices.Contains(routeWords, first)
-}
-
-var handlerExtensions = strings.Fields(".php .asp .aspx .jsp .do .action .cgi")
-
-var routeWords = strings.Fields(`add all auth bulk cancel change check config confirm count create current debug delete download
-	edit export forgot get graphql health import index invite latest list login logout me new password profile refresh register
-	remove reset save search self send set settings sign signin signup status token update upload verify`)
-
-// isRoot reports whether the names below a segment are usually resources, not items.
-func isRoot(name string) bool {
-	roots := []string{"", "api", "rest", "admin", "app", "internal", "settings"}
-	return version.MatchString(name) || slices.Contains(roots, strings.ToLower(name))
-}
-
 // Static reports whether a request fetched a script, a style, an image, a font or the like. A file that
 // an application serves by id, with no extension, is not static.
 func Static(r Request) bool {
@@ -132,3 +169,12 @@ func Static(r Request) bool {
 
 var staticExtensions = strings.Fields(`.js .mjs .css .map .png .jpg .jpeg .gif .svg .ico .webp .avif .bmp
 	.woff .woff2 .ttf .otf .eot .mp3 .mp4 .webm .wasm`)
+
+// Template returns the template of a single path. It never has a {slug}, because only a path's siblings can show one.
+func Template(pathAndQuery string) string {
+	texts, _ := Split(pathAndQuery)
+	for i, text := range texts {
+		texts[i] = classify(text).String()
+	}
+	return "/" + strings.Join(texts, "/")
+}

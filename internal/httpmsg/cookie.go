@@ -78,3 +78,6 @@ func (c JarCookie) GoesTo(host, path string) bool {
 	return below && (rest == "" || rest[0] == '/' || rest[0] == '?') &&
 		(strings.EqualFold(host, c.Domain) || c.Subdomains && InDomain(host, c.Domain))
 }
+
+// SameSite reports whether two hosts have one Site.
+func SameSite(a, b string) bool { return Site(a) == Site(b) }

@@ -31,11 +31,14 @@ const (
 	FromMitmproxy Source = "mitmproxy"
 	FromCaido     Source = "caido"
 	FromPostman   Source = "postman"
+
+	// FromDefinition is no traffic: it is an imported OpenAPI file, kept as the response to a request that nobody sent.
+	FromDefinition Source = "definition"
 )
 
 // IsTest reports whether a source's requests are a tester's experiments. Such a request may carry a forged token, or ask for
 // another user's record, so it does not show how the application is meant to be used.
-func (s Source) IsTest() bool { return s == FromBelay || s == FromRepeater }
+func (s Source) IsTest() bool { return s == FromBelay || s == FromRepeater || s == FromDefinition }
 
 // Exchange is one request and its response, as captured.
 type Exchange struct {

@@ -1,13 +1,10 @@
 package script
 
 import (
-	"cmp"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
-
-	"golang.org/x/net/publicsuffix"
 
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
@@ -120,14 +117,6 @@ func templateOf(address string) string {
 		}
 	}
 	return endpoint.Template(strings.Join(segments, "/"))
-}
-
-func sameSite(a, b string) bool {
-	site := func(host string) string {
-		name, _ := publicsuffix.EffectiveTLDPlusOne(host)
-		return cmp.Or(name, host)
-	}
-	return site(a) == site(b)
 }
 
 func containsAny(text string, parts ...string) bool {

@@ -23,23 +23,9 @@ const Version = 1
 // maxMentions bounds what one exchange adds to the store.
 const maxMentions = 2000
 
-// Endpoints returns the endpoints that a script file, or the inline scripts of a page, call. An address on another site
-// counts only if the script is seen to call it.
-func Endpoints(x httpmsg.Exchange) []endpoint.Mention {
-	return mentions(x, sameSite)
-}
-
-// Templates returns the paths that Endpoints would, whatever their hosts, because the hosts of a redacted exchange may
-// be aliases.
-func Templates(x httpmsg.Exchange) map[string]bool {
-	templates := map[string]bool{}
-	for _, m := range mentions(x, func(_, _ string) bool { return true }) {
-		templates[m.Template] = true
-	}
-	return templates
-}
-
-func mentions(x httpmsg.Exchange, related func(a, b string) bool) (found []endpoint.Mention) {
+// Endpoints returns the endpoints that a script file, or the inline scripts of a page, call. An address on a host that is not
+// related to the page's counts only if the script is seen to call it.
+func Endpoints(x httpmsg.Exchange, related func(a, b string) bool) (found []endpoint.Mention) {
 	at, sources := sourcesOf(x)
 	if len(sources) == 0 {
 		return nil

@@ -20,7 +20,7 @@ func fetched(host, request, mediaType, body string) httpmsg.Exchange {
 
 func listed(x httpmsg.Exchange) string {
 	var lines []string
-	for _, m := range Endpoints(x) {
+	for _, m := range Endpoints(x, httpmsg.SameSite) {
 		lines = append(lines, strings.TrimSpace(m.Method+" "+strings.TrimPrefix(m.Target.URL(m.Template), "https://shop.example")))
 	}
 	return strings.Join(lines, ", ")
@@ -103,7 +103,7 @@ func TestAnyTextGivesOnlyPaths(t *testing.T) {
 		"(", ",", "a", "=", ":", ".", "\n", "[", "baseURL", "https://", "\x1b",
 	}
 	seeded.Check(t, func(t *rapid.T) {
-		for _, m := range Endpoints(file(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "source"), ""))) {
+		for _, m := range Endpoints(file(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "source"), "")), httpmsg.SameSite) {
 			if !strings.HasPrefix(m.Template, "/") || strings.ContainsAny(m.Target.URL(m.Template), "\x00\x1b\n ") {
 				t.Fatalf("got %+v", m)
 			}
@@ -118,7 +118,7 @@ func BenchmarkHostile(b *testing.B) {
 		b.Run(unit, func(b *testing.B) {
 			b.SetBytes(int64(len(x.Response)))
 			for b.Loop() {
-				Endpoints(x)
+				Endpoints(x, httpmsg.SameSite)
 			}
 		})
 	}

@@ -106,3 +106,11 @@ func (q Query) FilterMentions(mentions []endpoint.Mention) (kept []endpoint.Ment
 	}
 	return kept, s.err
 }
+
+// MatchesUnsent reports whether q selects a request that was never made, taken as an exchange with no status and empty messages.
+func (q Query) MatchesUnsent(request Summary) (bool, error) {
+	s := newSubject(q)
+	s.summary = request
+	matches := s.matches()
+	return matches, s.err
+}

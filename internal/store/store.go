@@ -49,6 +49,7 @@ type Store struct {
 	Scopes       Scopes
 	Access       Access
 	Users        Users
+	SiteMap      SiteMap
 
 	db    *database
 	wiper *wiper
@@ -194,6 +195,7 @@ func newStore(db *database) *Store {
 		Scopes:       Scopes{properties},
 		Access:       Access{db},
 		Users:        Users{db},
+		SiteMap:      SiteMap{db},
 		db:           db,
 		wiper:        wiper,
 	}

@@ -54,7 +54,8 @@ func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progre
 		// What belay sent is skipped: it would show belay's own probes, and a finding made of a model's words would
 		// confirm the model's guesses.
 		if pending.Source != httpmsg.FromBelay {
-			r.batch.add(endpoints.place(checker.Check(pending.Exchange), pending.Exchange), script.Endpoints(pending.Exchange))
+			found := endpoints.place(checker.Check(pending.Exchange), pending.Exchange)
+			r.batch.add(found, script.Endpoints(pending.Exchange, httpmsg.SameSite))
 		}
 		if r.batch.full() {
 			if err := r.flush(ctx); err != nil {

@@ -66,7 +66,10 @@ func (s *redactedScripts) shows(ctx context.Context, m endpoint.Mention) (bool, 
 	}
 	shown := show.Redact(x, s.redactor)
 	x.Request, x.Response = shown.Request.Searchable(), shown.Response.Searchable()
-	s.templates[m.Script] = script.Templates(x)
+	s.templates[m.Script] = map[string]bool{}
+	for _, one := range script.Endpoints(x, func(_, _ string) bool { return true }) {
+		s.templates[m.Script][one.Template] = true
+	}
 	return s.templates[m.Script][m.Template], err
 }
 

@@ -1,0 +1,127 @@
+package sitemap
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"belay/internal/endpoint"
+	"belay/internal/sitemap/mention"
+)
+
+// Each word of these lists has a space on both sides.
+const (
+	// sensitiveWords are where flaws tend to matter most.
+	sensitiveWords = " admin account auth authorize login password passwd reset token key secret session oauth sso user member " +
+		"role permission invite setting config debug internal upload import export download file attachment backup hook webhook " +
+		"payment pay invoice order transfer billing checkout exec migrate collaborator email "
+	// sinkWords name the inputs that tend to reach a query, a file or another address.
+	sinkWords = " q query search filter sort order id uid url uri redirect next return callback path file filename template " +
+		"cmd command role admin "
+	// ambientWords end the addresses that a page asks for by itself.
+	ambientWords = " avatar gravatar favicon heartbeat keepalive ping healthz health livez readyz poll beacon collect telemetry "
+)
+
+// wordsOf returns the words of a name or a path in lower case and in the singular, each between spaces.
+func wordsOf(text string) (words []string) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
+		words = append(words, " "+strings.TrimSuffix(word, "s")+" ")
+	}
+	return words
+}
+
+func countListed(list string, words []string) (count int) {
+	for _, word := range words {
+		if strings.Contains(list, word) {
+			count++
+		}
+	}
+	return count
+}
+
+// rate works out what the entry's place in the order depends on. How often it was seen is no part of that.
+func (d *draft) rate() {
+	visits := d.seenVisits()
+	d.Missing = d.Mention.Kind != mention.OpenAPI && slices.Equal(d.Statuses, []int{http.StatusNotFound})
+	d.Background = d.isBackground(visits)
+	sinks := 0
+	for _, f := range d.Fields {
+		sinks += countListed(sinkWords, wordsOf(f.Name))
+	}
+	d.interest = min(len(d.Fields), 3) + 2*min(sinks, 1) + 2*min(countListed(sensitiveWords, wordsOf(d.Template+" "+d.Operation)), 2) +
+		2*min(strings.Count(d.Template, "{"), 1)
+	isQuery := strings.HasPrefix(d.Operation, "query ")
+	if !isQuery && !slices.Contains([]string{"", http.MethodGet, http.MethodHead, http.MethodOptions}, d.Method) {
+		d.interest += 3
+	}
+	if slices.ContainsFunc(visits, func(v visit) bool { return v.Traits&isData != 0 }) {
+		d.interest++
+	}
+	if slices.ContainsFunc(d.Statuses, func(status int) bool { return status == http.StatusForbidden || status >= 500 }) {
+		d.interest += 2
+	}
+}
+
+func (d *draft) isBackground(visits []visit) bool {
+	if d.Method == http.MethodOptions && d.Source == Traffic || endpoint.Static(endpoint.Request{Method: d.Method, Path: d.Template}) {
+		return true
+	}
+	name := cmp.Or(d.Operation, lastName(d.Template))
+	words := wordsOf(name)
+	isAvatarUpload := !isRead(d.Method) && strings.Contains(strings.ToLower(name), "avatar")
+	takesAddress := slices.ContainsFunc(d.Fields, func(f Field) bool { return containsAny(f.Name, "host", "ip", "addr", "target") })
+	if len(words) > 0 && strings.Contains(ambientWords, words[len(words)-1]) && !isAvatarUpload && !takesAddress {
+		return true
+	}
+	if len(visits) == 0 || !isRead(d.Method) || countListed(sensitiveWords, words) > 0 {
+		return false
+	}
+	const beats = 30
+	differs := func(v visit) bool { return v.Print != visits[0].Print }
+	isHeartbeat := len(visits) >= beats && visits[0].Traits&(isData|hasInputs) == isData && !slices.ContainsFunc(visits, differs)
+	return isHeartbeat && !strings.Contains(d.Template, "{") ||
+		!slices.ContainsFunc(visits, func(v visit) bool { return v.Traits&isAmbient == 0 && v.Status/100 != 3 }) &&
+			slices.ContainsFunc(visits, func(v visit) bool { return v.Traits&isAmbient != 0 })
+}
+
+// lastName returns the last segment of a template that is no placeholder.
+func lastName(template string) (name string) {
+	for segment := range strings.SplitSeq(template, "/") {
+		if segment != "" && !strings.HasPrefix(segment, "{") {
+			name = segment
+		}
+	}
+	return name
+}
+
+// LastName returns a word of the endpoint that the response which names it must spell out.
+func (e Entry) LastName() string {
+	if e.Operation != "" {
+		return e.Operation[strings.LastIndexAny(e.Operation, " =")+1:]
+	}
+	path, _, _ := strings.Cut(e.Template, "?")
+	return lastName(path)
+}
+
+// tier puts what was visited before what was not, then what does not exist, and the background last.
+func (d *draft) tier() int {
+	switch {
+	case d.Background:
+		return 3
+	case d.Missing:
+		return 2
+	case d.captured == nil: // it stays in its place when the tester tries it
+		return 1
+	}
+	return 0
+}
+
+func byInterest(a, b *draft) int {
+	if order := cmp.Or(a.tier()-b.tier(), b.interest-a.interest); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.Template, b.Template), cmp.Compare(a.Method, b.Method), cmp.Compare(a.Operation, b.Operation),
+		int(a.Example()-b.Example()))
+}
