@@ -4,6 +4,7 @@ import (
 	"belay/internal/engagement"
 	"belay/internal/prompts"
 	"belay/tui/internal/backend"
+	"belay/tui/internal/findings"
 	"belay/tui/internal/history"
 	"belay/tui/internal/policy"
 	"belay/tui/internal/ui"
@@ -13,6 +14,7 @@ import (
 func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 	a := m.agent
 	grants := policy.GrantsCommand(func() policy.ChatGrants { return m.saved.Chat() }, a.Gateway.Grants)
+	reporter := &findings.Reporter{Sources: e.ReportSources(), Paths: e.Paths}
 	return ui.Commands{
 		{Name: "mode", Argument: "strict|balanced|off", Help: "what is hidden from the model", Run: m.privacy.ModeCommand},
 		{
@@ -51,6 +53,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "grants", Argument: "[revoke [TOOL]]", Help: "list or end the standing answers to cards", Run: grants},
 		{Name: "findings", Help: "triage the findings", Run: ui.NoArgument(m.findings.Open)},
 		{Name: "finding", Argument: "@ID… [SEVERITY] TITLE", Help: "record a finding of your own", Run: m.findings.RecordCommand},
+		{
+			Name: "report", Argument: "[edit|[all] [FILE]]", Run: reporter.Command,
+			Help: "write the report as .html, .md, .json or .sarif, or edit its title and summary",
+		},
 		{Name: "note", Argument: "TEXT", Help: "give every chat an order that lasts", Run: m.notes.NoteCommand},
 		{Name: "notes", Help: "list the notes: read, edit, delete, adopt a model's", Run: ui.NoArgument(m.notes.Open)},
 		{Name: "chats", Help: "list the chats: switch, rename, delete", Run: ui.NoArgument(m.chatList.Open)},

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/store"
 )
 
 func TestGoldenScreensAreCurrent(t *testing.T) {
@@ -21,6 +23,7 @@ func TestGoldenScreensAreCurrent(t *testing.T) {
 					screens.WriteString(strings.TrimRight(line, " \n") + "\n")
 				}
 			}
+			must(0, s.Store.Properties.Set(s.ctx, store.Salt, []byte("for equal handles in each run")))
 			s.send(tea.WindowSizeMsg{Width: width, Height: 24})
 			shoot("empty")
 			s.capture("/orders/1041", "200 OK\r\nContent-Type: application/json\r\n\r\n"+`{"id":1041,"owner":"アリス"}`)

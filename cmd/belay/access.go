@@ -61,7 +61,7 @@ func printAccess(ctx context.Context, w *workspace, asJSON bool) error {
 
 // writeAccessGrid puts the address last in its row, so that a long one moves no column.
 func writeAccessGrid(out io.Writer, cells []access.Cell) error {
-	users := view.AccessColumns(cells)
+	users := access.Columns(cells)
 	line := func(wordFor func(user string) string, end string) screen.Text {
 		var parts []screen.Text
 		for _, user := range users {

@@ -67,7 +67,7 @@ func runScan(ctx context.Context, w *workspace, filterText string, options scanF
 		}
 	}
 	if options.asJSON {
-		return printFindings(ctx, w, "json", report.Options{Only: selected})
+		return printFindings(ctx, w, report.Options{Format: report.JSON, Only: selected}, report.Template{})
 	}
 	return summarizeScan(ctx, w.Store, done, selected)
 }

@@ -27,10 +27,14 @@ func (e *Engagement) PullIssues(ctx context.Context) (int, error) {
 // Triage stores the state that the tester gave a finding or, if that is as it was, its severity.
 // Only what changed is stored, so that a confirmed finding still follows Burp's rating.
 func (e *Engagement) Triage(ctx context.Context, was, now finding.Finding) error {
-	if now.State != was.State {
-		return e.Store.Findings.SetState(ctx, now.ID, now.State)
+	if now.State == was.State && now.Adopted == was.Adopted {
+		return e.Store.Findings.SetSeverity(ctx, now.ID, now.Severity)
 	}
-	return e.Store.Findings.SetSeverity(ctx, now.ID, now.Severity)
+	err := e.Store.Findings.SetState(ctx, now.ID, now.State)
+	if err == nil && now.State == finding.Confirmed && !now.Adopted { // an undo, back to before a write-up was confirmed
+		err = e.Store.Findings.Disown(ctx, now.ID)
+	}
+	return err
 }
 
 // RecordFinding stores a finding of the tester's own, at the address of its first evidence.

@@ -11,7 +11,6 @@ import (
 	"belay/burpapi/direct"
 	"belay/burpapi/proxy"
 	"belay/config"
-	"belay/internal/finding"
 	"belay/internal/ingest"
 	"belay/internal/scope"
 	"belay/internal/store"
@@ -167,20 +166,6 @@ func (e *Engagement) BurpAI() burpapi.AI { return e.actions.AI }
 // Scope returns the scope in force.
 func (e *Engagement) Scope(ctx context.Context) (scope.Scope, error) {
 	return e.Store.Scopes.InForce(ctx, e.Settings.Scope.Include, e.Settings.Scope.Exclude)
-}
-
-// Finding returns a finding with its evidence, and its texts as the current mode shows them to people.
-func (e *Engagement) Finding(ctx context.Context, id int64) (finding.Finding, vault.RedactedFinding, error) {
-	f, err := e.Store.Findings.Get(ctx, id)
-	if err != nil {
-		return f, vault.RedactedFinding{}, err
-	}
-	r, err := e.Vault.Redactor(ctx)
-	if err != nil {
-		return f, vault.RedactedFinding{}, err
-	}
-	shown, err := e.Vault.ForPeople(ctx, f, r)
-	return f, shown, err
 }
 
 // NewAuthor returns an author whose own words the vault's redactors give back to it unredacted.

@@ -138,31 +138,10 @@ type Finding struct {
 	Edited bool
 	// Adopted says that the tester has confirmed the finding since a model last wrote in it.
 	Adopted bool
+	// Includes has the findings that the tester reports as parts of this one, for as long as they are not Edited themselves.
+	Includes []int64
 	// Drafts is all that models wrote in an Edited finding. It takes the place of WrittenIn, since the texts have several authors.
-	Drafts []httpmsg.Draft
-}
-
-// IsSupposed reports whether the finding holds a model's words that the tester has not made their own.
-func (f Finding) IsSupposed() bool {
-	return !f.Adopted && (f.Supposed != "" || f.Source == Model && !f.Edited)
-}
-
-// AsRead returns the finding as it is to be read: what a model supposed is a part of what was observed, once it is Adopted.
-func (f Finding) AsRead() Finding {
-	if f.Adopted && f.Supposed != "" {
-		f.Observed, f.Supposed = strings.TrimSpace(f.Supposed+"\n\n"+f.Observed), ""
-	}
-	return f
-}
-
-// ForEditing returns the finding as Edited, with a record of its texts if a model wrote them. Call it before changing them.
-func (f Finding) ForEditing() Finding {
-	if !f.Edited && f.WrittenIn != "" {
-		texts := slices.Concat([]string{f.Title, f.Observed, f.Supposed, f.Impact, f.Fix}, f.Steps)
-		f.Drafts = []httpmsg.Draft{{Text: strings.Join(texts, "\n"), Provenance: f.WrittenIn}}
-	}
-	f.Edited = true
-	return f
+	Drafts []Draft
 }
 
 // KeyOf returns the key under which repeats of a fault fold into one finding. Where is an endpoint, a name, or nothing

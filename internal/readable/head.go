@@ -62,7 +62,7 @@ func (m message) sortLines() (kept, routine []span) {
 	for i, line := range lines {
 		name, value, _ := strings.Cut(m.at(line), ":")
 		goesOn := line.end < m.head.end && strings.IndexByte(" \t", m.text[line.end]) >= 0
-		if i > 0 && count[framingAlike(name)] == 1 && !goesOn && isRoutine(name, value, m.isRequest) &&
+		if i > 0 && count[framingAlike(name)] == 1 && !goesOn && IsRoutine(name, value, m.isRequest) &&
 			!m.misstatesLength(name, value) {
 			routine = append(routine, line)
 		} else {

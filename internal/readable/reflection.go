@@ -35,7 +35,7 @@ func inputs(request string, isEdit bool) (values []string) {
 	for _, h := range m.Headers[:min(len(m.Headers), most)] {
 		name := strings.ToLower(h.Name)
 		usual := !isEdit && slices.Contains([]string{"host", "accept", "content-type", "origin", "referer"}, name)
-		if !usual && name != "cookie" && !isRoutine(name, h.Value, true) {
+		if !usual && name != "cookie" && !IsRoutine(name, h.Value, true) {
 			values = append(values, h.Value)
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// isRoutine reports whether a header is one that browsers or servers add to everything, with a value that they would give it.
+// IsRoutine reports whether a header is one that browsers or servers add to everything, with a value that they would give it.
 // No header that bears on security, sessions or cache control is routine, so a reader can trust that such a one is missing.
-func isRoutine(name, value string, inRequest bool) bool {
+func IsRoutine(name, value string, inRequest bool) bool {
 	name, value = strings.ToLower(name), strings.Trim(value, blanks)
 	switch {
 	case name == "content-length":

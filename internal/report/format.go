@@ -1,34 +1,55 @@
 package report
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"strings"
 
 	"belay/internal/rawjson"
 )
 
-// WriterFor returns the function that writes a report in the named format, and whether there is one.
-// It ignores case, and space around the name.
-func WriterFor(format string) (write func(Report, io.Writer) error, known bool) {
-	switch strings.ToLower(strings.TrimSpace(format)) {
+// A Format is a way to write a report. Its value is the usual extension of such a file.
+type Format string
+
+// The formats.
+const (
+	Markdown Format = "md"
+	HTML     Format = "html"
+	JSON     Format = "json"
+	SARIF    Format = "sarif"
+)
+
+// ParseFormat reads the name of a format, or a file's extension without its dot. It ignores case, and space around the name.
+func ParseFormat(name string) (format Format, known bool) {
+	switch strings.ToLower(strings.TrimSpace(name)) {
 	case "md", "markdown":
-		return Report.Markdown, true
-	case "html":
-		return Report.HTML, true
-	case "json":
-		return Report.jsonLines, true
+		return Markdown, true
+	case "html", "htm":
+		return HTML, true
+	case "json", "jsonl":
+		return JSON, true
 	case "sarif":
-		return func(r Report, out io.Writer) error { return rawjson.WriteLine(out, r.SARIF()) }, true
+		return SARIF, true
 	}
-	return nil, false
+	return "", false
 }
 
-// jsonLines writes each entry as one line of JSON.
-func (r Report) jsonLines(out io.Writer) error {
-	for _, entry := range r.Entries {
-		if err := rawjson.WriteLine(out, entry); err != nil {
-			return err
-		}
+// IsDocument reports whether the format is for people to read, and so has a Template.
+func (f Format) IsDocument() bool { return f == Markdown || f == HTML }
+
+// Write writes the report in the format that it was gathered for. Only a document uses the template.
+func (r Report) Write(w io.Writer, layout Template) error {
+	if r.format.IsDocument() {
+		return layout.write(w, r)
 	}
-	return nil
+	if r.format == SARIF {
+		return rawjson.WriteLine(w, r.sarif())
+	}
+	out := bufio.NewWriter(w)
+	var err error
+	for i := 0; i < len(r.Entries) && err == nil; i++ {
+		err = rawjson.WriteLine(out, r.Entries[i])
+	}
+	return errors.Join(err, out.Flush())
 }

@@ -1,133 +1,161 @@
 // Package report writes an engagement's findings for a client. They are redacted, and whatever came from traffic or a
-// model is inert text. Gather makes a Report, which has a method for each format.
+// model is inert text. Gather makes a Report, and a Format writes it. A tester's own template sees every exported field and
+// method of a Report, so none may hold unredacted text, and docs/reports.md promises some of them.
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"belay/internal/finding"
+	"belay/internal/prose"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/internal/users"
 	"belay/internal/vault"
 	"belay/privacy"
 )
 
+// Sources are the parts of an engagement that a report is made from.
+type Sources struct {
+	Name, Version string // the engagement's, and belay's
+	Store         *store.Store
+	Vault         *vault.Vault
+	Users         *users.Directory
+	Scope         scope.Current
+}
+
 // Options say what a report holds.
 type Options struct {
-	Only                func(finding.Finding) bool // nil for all
-	Engagement, Version string
-	Time                time.Time
-	Scope               scope.Scope
-	Least               finding.Severity
-	All                 bool // include the findings that are dismissed or out of scope
+	Format Format
+	Time   time.Time
+	Only   func(finding.Finding) bool // nil for all
+	Least  finding.Severity
+	All    bool        // include the findings that are dismissed or out of scope, and the leads that nobody has judged
+	Cover  store.Cover // each text that is set replaces the stored one
+	// CheckTitles says what each active check looks for, by its name.
+	CheckTitles map[string]string
 }
 
-// A Report is findings that have been redacted, the gravest first.
+// A Report is findings that have been redacted, the gravest first, and what was done to find them.
 type Report struct {
-	Options
-	Mode                  privacy.Mode
-	Entries               []Entry
-	Dismissed, OutOfScope int // how many findings were left out for each reason
+	Title, Engagement, Version string
+	Time                       time.Time
+	Mode                       privacy.Mode
+	Entries                    []Entry
+	LeftOut                    LeftOut
+
+	// JSON and SARIF have none of these.
+	Work
+	Access   Grid
+	Coverage Coverage
+
+	summary string // the tester's
+	least   finding.Severity
+	format  Format
+
+	hidesPersonal bool
 }
 
-// An Entry is one finding. Its JSON is that of belay findings.
-type Entry struct {
-	ID         int64          `json:"id"`
-	Title      string         `json:"title"`
-	URL        string         `json:"url"`
-	Severity   string         `json:"severity"`
-	Confidence int            `json:"confidence"`
-	CWE        *int           `json:"cwe"`
-	Source     finding.Source `json:"source"`
-	State      finding.State  `json:"state"`
-	Count      int            `json:"count"`
-	WholeHost  bool           `json:"whole_host"`
-	Observed   string         `json:"observed"`
-	Supposed   string         `json:"supposed"`
-	Steps      []string       `json:"steps"`
-	Evidence   []Excerpt      `json:"evidence"`
-	Fix        string         `json:"fix"`
-	Found      time.Time      `json:"found"`
+// LeftOut counts the findings that only Options.All includes.
+type LeftOut struct{ Dismissed, OutOfScope, Leads int }
 
-	byModel bool // a model wrote the title, the steps and the fix too
+// A gatherer reads and redacts, in one mode and with one scope.
+type gatherer struct {
+	Sources
+	redactor *privacy.Redactor
+	roster   *users.Roster
+	rules    scope.Scope
 }
 
-// An Excerpt is the part of a message around the evidence.
-type Excerpt struct {
-	Exchange int64        `json:"exchange"`
-	Part     finding.Part `json:"part"`
-	Before   string       `json:"before"`
-	Marked   string       `json:"marked"`
-	After    string       `json:"after"`
+func newGatherer(ctx context.Context, from Sources) (g gatherer, err error) {
+	g.Sources = from
+	g.rules, err = from.Scope(ctx)
+	if err == nil {
+		g.redactor, err = from.Vault.Redactor(ctx)
+	}
+	if err == nil {
+		g.roster, err = from.Users.Roster(ctx)
+	}
+	return g, err
 }
 
 // Gather reads the findings, and redacts them in the current mode.
-func Gather(ctx context.Context, st *store.Store, v *vault.Vault, o Options) (Report, error) {
-	r, err := v.Redactor(ctx)
+func Gather(ctx context.Context, from Sources, o Options) (Report, error) {
+	g, err := newGatherer(ctx, from)
 	if err != nil {
 		return Report{}, err
 	}
-	all, err := st.Findings.All(ctx)
+	r := Report{
+		Engagement: g.text(from.Name), Version: from.Version, Time: o.Time, Mode: g.redactor.Mode(), least: o.Least, format: o.Format,
+		hidesPersonal: !g.redactor.KeepsPersonal(),
+	}
+	all, err := from.Store.Findings.All(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	report := Report{Options: o, Mode: r.Mode()}
-	report.Engagement = redactedText(r.Text(o.Engagement))
-	unwanted := func(f finding.Finding) bool { return f.Severity < o.Least || o.Only != nil && !o.Only(f) }
-	for _, listed := range slices.DeleteFunc(all, unwanted) {
-		if err := report.add(ctx, st, v, r, listed.ID); err != nil && !errors.Is(err, store.ErrNoFinding) {
+	for _, listed := range all {
+		if listed.Severity < o.Least || o.Only != nil && !o.Only(listed) {
+			continue
+		}
+		if err := g.addFinding(ctx, &r, listed, o); err != nil && !errors.Is(err, store.ErrNoFinding) {
 			return Report{}, err
 		}
 	}
-	return report, nil
+	if !o.Format.IsDocument() {
+		return r, nil
+	}
+	cover, err := from.Store.Findings.Cover(ctx)
+	r.Title, r.summary = g.text(cmp.Or(o.Cover.Title, cover.Title, DefaultTitle)), g.text(cmp.Or(o.Cover.Summary, cover.Summary))
+	if err == nil {
+		r.Work, err = g.work(ctx, all, o.CheckTitles)
+	}
+	if err == nil {
+		r.Access, err = g.grid(ctx, r.Entries, all)
+	}
+	if err == nil {
+		r.Coverage, err = g.coverage(ctx, r.Entries)
+	}
+	return r, err
 }
 
-func (r *Report) add(ctx context.Context, st *store.Store, v *vault.Vault, redactor *privacy.Redactor, id int64) error {
-	f, err := st.Findings.Get(ctx, id)
-	if err != nil {
-		return err
-	}
-	outside, err := st.Findings.OutOfScope(ctx, f, r.Scope)
+func (g gatherer) addFinding(ctx context.Context, r *Report, listed finding.Finding, o Options) error {
+	outside, err := g.Store.Findings.OutOfScope(ctx, listed, g.rules)
 	switch {
 	case err != nil:
 		return err
-	case !r.All && f.State == finding.Dismissed:
-		r.Dismissed++
-	case !r.All && outside:
-		r.OutOfScope++
-	default:
-		shown, err := v.ForPeople(ctx, f, redactor)
-		r.Entries = append(r.Entries, entryOf(f, shown))
+	case o.All:
+	case listed.State == finding.Dismissed:
+		r.LeftOut.Dismissed++
+		return nil
+	case outside:
+		r.LeftOut.OutOfScope++
+		return nil
+	case o.Format.IsDocument() && listed.Severity == finding.Info && listed.State == finding.Open && !listed.Edited:
+		r.LeftOut.Leads++
+		return nil
+	}
+	f, err := g.Store.Findings.Get(ctx, listed.ID)
+	if err != nil {
 		return err
 	}
-	return nil
+	e, err := g.entry(ctx, f)
+	r.Entries = append(r.Entries, e)
+	return err
 }
 
-func entryOf(f finding.Finding, s vault.RedactedFinding) Entry {
-	e := Entry{
-		ID: f.ID, Severity: f.Severity.String(), Confidence: f.Confidence, Source: f.Source, State: f.State,
-		Count: f.Count, WholeHost: f.Path == "", Found: f.Found.UTC(), byModel: f.Source == finding.Model,
-		Title: redactedText(s.Title), URL: redactedText(s.URL),
-		Observed: redactedText(s.Observed), Supposed: redactedText(s.Supposed), Fix: redactedText(s.Fix),
-		Steps: []string{}, Evidence: []Excerpt{},
+// Summary returns the tester's summary or, if they wrote none, one that names the gravest findings.
+func (r Report) Summary() Passage {
+	if r.summary != "" {
+		return Passage{text: prose.Text{Source: r.summary, IsMarkdown: true}}
 	}
-	if f.CWE != 0 {
-		e.CWE = &f.CWE
-	}
-	for _, step := range s.Steps {
-		e.Steps = append(e.Steps, redactedText(step))
-	}
-	for _, x := range s.Excerpts {
-		e.Evidence = append(e.Evidence, Excerpt{
-			Exchange: x.Exchange, Part: x.Part,
-			Before: redactedText(x.Before), Marked: redactedText(x.Marked), After: redactedText(x.After),
-		})
-	}
-	return e
+	return Passage{text: prose.Text{Source: r.defaultSummary()}}
 }
+
+// text redacts a text that is no message.
+func (g gatherer) text(text string) string { return redactedText(g.redactor.Text(text)) }
 
 // redactedText also hides what the tripwire would ask about, since there is nobody to ask while a file is written.
 func redactedText(text privacy.Clean) string { return string(text.Searchable()) }

@@ -2,9 +2,7 @@ package report_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"io"
 	"net/url"
 	"slices"
 	"strings"
@@ -16,13 +14,12 @@ import (
 	"golang.org/x/net/html"
 
 	"belay/config"
+	"belay/internal/access"
+	"belay/internal/engagement"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/report"
-	"belay/internal/scope"
 	"belay/internal/store"
-	"belay/internal/vault"
-	"belay/privacy"
 )
 
 func must[T any](value T, err error) T {
@@ -38,52 +35,86 @@ const attack = "</pre><script>alert(1)</script><img src=//evil.example> " +
 
 var secret = strings.Repeat("k7Qz", 6)
 
-// gather reports on a finding with an attack in every text, one that is dismissed, and one outside the scope.
-func gather(t *testing.T, mode string, all bool) report.Report {
-	ctx := t.Context()
-	st := must(store.OpenMemory(ctx))
-	t.Cleanup(func() { _ = st.Close() })
-	shop := httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
-	id := must(st.Exchanges.Add(ctx, httpmsg.Exchange{
-		Target: shop, Request: []byte("GET /a|<b>%zz?token=" + secret + " HTTP/1.1\r\nHost: shop.example\r\n\r\n"),
-		Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\nhere " + secret + " " + attack),
-	}))
-	text := attack + " shop.example " + secret
-	if _, _, err := st.Findings.Record(ctx,
+var shop = httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
+
+// A bench is an engagement whose scope is the shop.
+type bench struct {
+	*testing.T
+	*engagement.Engagement
+}
+
+func newBench(t *testing.T, mode string) bench {
+	var settings config.Settings
+	settings.Privacy.Mode, settings.Scope.Include = mode, []string{"https://shop.example"}
+	e := must(engagement.OpenOffline(t.Context(), engagement.Options{Name: attack, Settings: settings, Ephemeral: true}))
+	t.Cleanup(func() { _ = e.Close() })
+	return bench{t, e}
+}
+
+func (b bench) check(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b bench) capture(request, response string) int64 {
+	return must(b.Store.Exchanges.Add(b.Context(), httpmsg.Exchange{Target: shop, Request: []byte(request), Response: []byte(response)}))
+}
+
+func (b bench) record(found ...finding.Finding) {
+	_, _, err := b.Store.Findings.Record(b.Context(), found...)
+	b.check(err)
+}
+
+func (b bench) gather(o report.Options) report.Report {
+	return must(report.Gather(b.Context(), b.ReportSources(), o))
+}
+
+func (b bench) write(o report.Options) string {
+	var out strings.Builder
+	b.check(b.gather(o).Write(&out, must(report.FindTemplate(o.Format, "", b.Paths))))
+	return out.String()
+}
+
+// wantIn checks that a text has each of some others, and none of those that start with an exclamation mark.
+func (b bench) wantIn(text string, wants ...string) {
+	b.Helper()
+	for _, want := range wants {
+		if sought, unwanted := strings.CutPrefix(want, "!"); strings.Contains(text, sought) == unwanted {
+			b.Errorf("want %q in:\n%s", want, text)
+		}
+	}
+}
+
+// attacked has a finding with an attack in every text, one that is dismissed, and one outside the scope.
+func attacked(t *testing.T, mode string, source finding.Source) bench {
+	b := newBench(t, mode)
+	id := b.capture("GET /a|<b>%zz?token="+secret+" HTTP/1.1\r\nHost: shop.example\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\nhere "+secret+" "+attack)
+	text := "shop.example " + secret + " " + attack
+	b.record(
 		finding.Finding{
-			Key: "a", Title: text, Severity: finding.High, CWE: 79, Target: shop, Path: "/a", Source: finding.Model, WrittenIn: "OFF",
-			Observed: text, Supposed: text, Steps: []string{text}, Fix: text,
-			Evidence: []finding.Evidence{{Exchange: id, Part: finding.Response, Quote: "here " + secret + " </pre>"}},
+			Key: "a", Title: text, Severity: finding.High, CWE: 79, Target: shop, Path: "/a", Source: source, WrittenIn: "OFF",
+			Observed: text, Supposed: text, Impact: text, Steps: []string{text}, Fix: text,
+			Evidence: []finding.Evidence{{Exchange: id, Part: finding.Response, Quote: "here " + secret + " </pre>", Caption: text}},
 		},
 		finding.Finding{Key: "b", Title: "dismissed", Target: shop, Source: finding.Check, State: finding.Dismissed},
 		finding.Finding{Key: "c", Title: "elsewhere", Target: httpmsg.Target{Host: "::1", Port: 81}, Source: finding.Burp},
-	); err != nil {
-		t.Fatal(err)
-	}
-	current := func(ctx context.Context) (scope.Scope, error) {
-		return st.Scopes.InForce(ctx, []string{"https://shop.example"}, nil)
-	}
-	return must(report.Gather(ctx, st, vault.New(&privacy.Known{}, st, config.Privacy{Mode: mode}, current),
-		report.Options{Engagement: attack, Scope: must(current(ctx)), All: all}))
-}
-
-func written(t *testing.T, write func(io.Writer) error) string {
-	var out strings.Builder
-	if err := write(&out); err != nil {
-		t.Fatal(err)
-	}
-	return out.String()
+	)
+	b.check(b.Store.Findings.SetCover(t.Context(), store.Cover{Title: text, Summary: text}))
+	b.check(b.Store.Access.Begin(t.Context(), "", []access.Cell{{Exchange: id, Owner: text, As: "bob", Verdict: access.Denied}}))
+	return b
 }
 
 func TestEveryFormatIsRedactedByTheMode(t *testing.T) {
 	for mode, hidden := range map[string][2]bool{"strict": {true, true}, "balanced": {true, false}, "off": {}} {
-		r := gather(t, mode, false)
-		if len(r.Entries) != 1 || r.Dismissed != 1 || r.OutOfScope != 1 {
+		b := attacked(t, mode, finding.Model)
+		if r := b.gather(report.Options{}); len(r.Entries) != 1 || r.LeftOut != (report.LeftOut{Dismissed: 1, OutOfScope: 1}) {
 			t.Fatalf("%+v", r)
 		}
-		for _, text := range []string{
-			written(t, r.HTML), written(t, r.Markdown), string(must(json.Marshal(r.Entries))), string(must(json.Marshal(r.SARIF()))),
-		} {
+		for _, format := range []report.Format{report.HTML, report.Markdown, report.JSON, report.SARIF} {
+			text := b.write(report.Options{Format: format})
 			if got := [2]bool{!strings.Contains(text, secret[:8]), !strings.Contains(text, "shop.example")}; got != hidden {
 				t.Errorf("%s hides the secret and the host: %v\n%s", mode, got, text)
 			}
@@ -91,43 +122,52 @@ func TestEveryFormatIsRedactedByTheMode(t *testing.T) {
 	}
 }
 
-// elements returns the tags of a page with their addresses, and its text.
-func elements(page string) (tags []string, text string) {
+// checkInert fails if a page has anything that runs, loads or leads out of it, or a link that leads nowhere. It returns its text.
+func checkInert(t *testing.T, page string) (text string) {
+	t.Helper()
+	var links, ids []string
+	titles := 0
 	for node := range must(html.Parse(strings.NewReader(page))).Descendants() {
-		switch node.Type {
-		case html.TextNode:
+		if node.Type == html.TextNode {
 			text += node.Data
-		case html.ElementNode:
-			tags = append(tags, node.Data)
+		} else if slices.Contains([]string{"script", "img", "link", "iframe"}, node.Data) {
+			t.Errorf("the page has a %s:\n%s", node.Data, page)
+		} else if node.Data == "h1" {
+			titles++
+		}
+		for _, a := range node.Attr {
+			switch a.Key {
+			case "href":
+				links = append(links, a.Val)
+			case "id":
+				ids = append(ids, "#"+a.Val)
+			}
 		}
 	}
-	return tags, text
+	links = slices.DeleteFunc(links, func(link string) bool { return slices.Contains(ids, link) })
+	if len(links) > 0 || titles != 1 {
+		t.Errorf("the page has %d titles, and links to %q", titles, links)
+	}
+	return text
 }
 
 func TestEvidenceStaysText(t *testing.T) {
-	r := gather(t, "balanced", false)
-	var rendered bytes.Buffer
-	viewer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(rawHTML.WithUnsafe()))
-	if err := viewer.Convert([]byte(written(t, r.Markdown)), &rendered); err != nil {
-		t.Fatal(err)
-	}
-	for page, links := range map[string]int{written(t, r.HTML): 1, rendered.String(): 0} {
-		tags, text := elements(page)
-		count := func(tag string) int {
-			return len(slices.DeleteFunc(slices.Clone(tags), func(other string) bool { return other != tag }))
+	for _, source := range []finding.Source{finding.Model, finding.Check} { // one writes Markdown, and the other does not
+		b := attacked(t, "balanced", source)
+		var rendered bytes.Buffer
+		viewer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(rawHTML.WithUnsafe()))
+		b.check(viewer.Convert([]byte(b.write(report.Options{Format: report.Markdown})), &rendered))
+		for _, page := range []string{b.write(report.Options{Format: report.HTML}), rendered.String()} {
+			text := checkInert(t, page)
+			if strings.ContainsAny(text, "\u202e\x1b") || strings.Count(text, "</pre>") < 10 ||
+				!strings.Contains(text, `\u202e\x1b[2J&lt;`) {
+				t.Errorf("the text is %s", text)
+			}
 		}
-		if count("script")+count("img")+count("ul") != 0 || count("a") != links ||
-			count("h1") != 1 || count("pre") != 1 || count("ol") != 1 {
-			t.Errorf("the elements are %v", tags)
+		marked := b.gather(report.Options{}).Entries[0].Evidence[0].Marked
+		if !strings.HasPrefix(marked, "here [REDACTED") || !strings.HasSuffix(marked, "</pre>") {
+			t.Errorf("%q is marked", marked)
 		}
-		if strings.ContainsAny(text, "\u202e\x1b") || strings.Count(text, "</pre>") < 7 ||
-			!strings.Contains(text, `\u202e\x1b[2J&lt;`) {
-			t.Errorf("the text is %s", text)
-		}
-	}
-	marked := r.Entries[0].Evidence[0].Marked
-	if !strings.HasPrefix(marked, "here [REDACTED") || !strings.HasSuffix(marked, "</pre>") {
-		t.Errorf("%q is marked", marked)
 	}
 }
 
@@ -144,9 +184,8 @@ func TestSARIFHasValidAddressesAndNoLinks(t *testing.T) {
 			}
 		}
 	}
-	if err := json.Unmarshal(must(json.Marshal(gather(t, "balanced", true).SARIF())), &log); err != nil {
-		t.Fatal(err)
-	}
+	b := attacked(t, "balanced", finding.Model)
+	b.check(json.Unmarshal([]byte(b.write(report.Options{Format: report.SARIF, All: true})), &log))
 	results := log.Runs[0].Results
 	if len(results) != 3 || results[0].Level != "error" || len(results[1].Suppressions) != 1 ||
 		results[2].RuleID != "burp/elsewhere" {

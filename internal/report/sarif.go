@@ -16,12 +16,15 @@ var (
 	notInURI = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^\w\-.~:/?@!$&'()*+,;=]`)
 )
 
-// SARIF returns the report as a SARIF 2.1.0 log, to be written as JSON.
-func (r Report) SARIF() any {
+// sarif returns the report as a SARIF 2.1.0 log, to be written as JSON.
+func (r Report) sarif() any {
 	rules, results := []object{}, []object{}
 	index := map[string]int{}
 	for _, e := range r.Entries {
 		id := fmt.Sprintf("%s/%.80s", e.Source, strings.Trim(notInID.ReplaceAllString(strings.ToLower(e.Title), "-"), "-"))
+		if e.CVSS != nil { // a rule has one score
+			id += fmt.Sprintf("/cvss-%.1f", e.CVSS.Score)
+		}
 		if _, known := index[id]; !known {
 			index[id] = len(rules)
 			rules = append(rules, e.rule(id))
@@ -43,6 +46,9 @@ func (e Entry) rule(id string) object {
 	}
 	// The scores are the middle of each band in which code-scanning services sort them.
 	score := map[string]string{"high": "8.0", "medium": "5.5", "low": "2.0", "info": "0.0"}[e.Severity]
+	if e.CVSS != nil {
+		score = fmt.Sprintf("%.1f", e.CVSS.Score)
+	}
 	rule := object{"id": id, "shortDescription": message(e.Title), "properties": object{"tags": tags, "security-severity": score}}
 	if e.Fix != "" {
 		rule["help"] = message(e.Fix)
@@ -55,11 +61,17 @@ func (e Entry) result(rule string, index int) object {
 	if e.Supposed != "" {
 		text += "\nSupposed by a model: " + e.Supposed
 	}
+	for _, r := range e.Retests {
+		text += "\nRetest: " + r.String() + "."
+	}
 	result := object{
 		"ruleId": rule, "ruleIndex": index, "message": message(text), "rank": e.Confidence, "occurrenceCount": max(1, e.Count),
 		"level":      map[string]string{"high": "error", "medium": "warning", "low": "note", "info": "note"}[e.Severity],
 		"locations":  []object{{"physicalLocation": object{"artifactLocation": object{"uri": escapeURI(e.URL)}}}},
-		"properties": e,
+		"properties": e, "partialFingerprints": object{"belayFinding/v1": fmt.Sprint("f", e.ID)},
+	}
+	if e.IsFixed() {
+		result["kind"], result["level"] = "pass", "none"
 	}
 	if e.State == finding.Dismissed {
 		result["suppressions"] = []object{{"kind": "external", "status": "accepted"}}

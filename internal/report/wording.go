@@ -2,62 +2,150 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"belay/internal/finding"
+	"belay/internal/screen"
 	"belay/privacy"
 )
 
 // This file holds the wording that the HTML and Markdown reports share.
 
+// DefaultTitle is the title of a report for which the tester has written none.
+const DefaultTitle = "Web application security test"
+
+func formatDate(t time.Time) string { return t.Local().Format("2 January 2006") }
+
 // A Tally counts the findings of one severity.
 type Tally struct {
-	Severity         string
-	Found, Confirmed int
+	Severity                string
+	Found, Confirmed, Fixed int
 }
 
-// Summary returns a tally for each severity that the report covers, the gravest first.
-func (r Report) Summary() (all []Tally) {
-	for severity := finding.High; severity >= r.Least; severity-- {
-		t := Tally{Severity: severity.String()}
-		for _, e := range r.Entries {
-			if e.Severity == t.Severity {
-				t.Found++
-				if e.State == finding.Confirmed {
-					t.Confirmed++
-				}
-			}
+// Tallies returns a tally for each severity that the report covers, the gravest first. It has none for info unless there is some.
+func (r Report) Tallies() (all []Tally) {
+	for severity := finding.High; severity >= r.least; severity-- {
+		of := slices.DeleteFunc(r.Counted(), func(e Entry) bool { return e.Severity != severity.String() })
+		if len(of) > 0 || severity > finding.Info {
+			all = append(all, Tally{
+				Severity: severity.String(), Found: len(of), Fixed: countIf(of, Entry.IsFixed),
+				Confirmed: countIf(of, func(e Entry) bool { return e.State == finding.Confirmed }),
+			})
 		}
-		all = append(all, t)
 	}
 	return all
 }
 
-// Preface says how to read the report.
-func (r Report) Preface() string {
-	hidden := map[privacy.Mode]string{
-		privacy.Strict:   "Cookies and credentials are replaced by markers in square brackets, and hosts by aliases.",
-		privacy.Balanced: "Cookies and credentials are replaced by markers in square brackets.",
+// IsRetested reports whether any finding has been retested.
+func (r Report) IsRetested() bool {
+	return slices.ContainsFunc(r.Entries, func(e Entry) bool { return len(e.Retests) > 0 })
+}
+
+func (r Report) defaultSummary() string {
+	const mostNamed = 5
+	standing := slices.DeleteFunc(r.Counted(), func(e Entry) bool { return e.State == finding.Dismissed })
+	if len(standing) == 0 {
+		return "This report has no findings. The method and the coverage below say what was tested."
+	}
+	var counts, gravest []string
+	for severity := finding.High; severity >= finding.Info; severity-- {
+		if n := countIf(standing, func(e Entry) bool { return e.Severity == severity.String() }); n > 0 {
+			counts = append(counts, fmt.Sprint(n, " ", severity))
+		}
+	}
+	text := fmt.Sprintf("This report has %s: %s.", screen.Count(len(standing), "finding"), strings.Join(counts, ", "))
+	if fixed := countIf(standing, Entry.IsFixed); fixed > 0 {
+		text += fmt.Sprintf(" A retest has shown %d of them to be fixed.", fixed)
+	}
+	standing = slices.DeleteFunc(standing, Entry.IsFixed)
+	for _, e := range standing {
+		title := "“" + e.Title + "”"
+		if e.Severity == standing[0].Severity && len(gravest) < mostNamed && !slices.Contains(gravest, title) {
+			gravest = append(gravest, title)
+		}
+	}
+	if len(gravest) > 0 {
+		text += " Start with " + strings.Join(gravest, ", ") + "."
+	}
+	return text
+}
+
+// Client returns the engagement's name, or "" if the tester has given it none.
+func (r Report) Client() string {
+	if r.Engagement == "default" {
+		return ""
+	}
+	return r.Engagement
+}
+
+// Dates returns the days of the test, or "" if they are not known.
+func (w Work) Dates() string {
+	switch first, last := formatDate(w.Started), formatDate(w.Ended); {
+	case w.Started.IsZero():
+		return ""
+	case first == last:
+		return first
+	default:
+		return first + " to " + last
+	}
+}
+
+// Notes say how to read the report.
+func (r Report) Notes() []string {
+	const markers = "Secrets%s are replaced by markers in square brackets. Equal markers stand for equal values."
+	personal := ""
+	if r.hidesPersonal {
+		personal = " and personal data"
+	}
+	notes := []string{map[privacy.Mode]string{
+		privacy.Strict:   fmt.Sprintf(markers, personal) + " Hosts are replaced by aliases.",
+		privacy.Balanced: fmt.Sprintf(markers, personal),
 		privacy.Off:      "This report is not redacted: it may hold live cookies and credentials.",
-	}[r.Mode]
-	return fmt.Sprintf("Written by belay on %s. %s A finding that is not confirmed has not been judged by the tester.",
-		r.Time.Format("2 January 2006"), hidden)
+	}[r.Mode]}
+	if len(r.Entries) > 0 {
+		notes = append(notes, "A finding keeps its id in every version of this report. "+
+			"Its evidence leaves out routine headers, and shows other cuts as “…”.")
+	}
+	if slices.ContainsFunc(r.Counted(), func(e Entry) bool { return e.State == finding.Open }) {
+		notes = append(notes, "A finding that is not confirmed has not been judged by the tester.")
+	}
+	if r.least > finding.Info {
+		notes = append(notes, fmt.Sprintf("Findings below the severity %s are left out.", r.least))
+	}
+	return notes
+}
+
+// String says what was left out, as in "2 dismissed, 1 outside the scope". It is empty if nothing was.
+func (l LeftOut) String() string {
+	var parts []string
+	if l.Dismissed+l.OutOfScope > 0 {
+		parts = append(parts, fmt.Sprintf("%d dismissed, %d outside the scope", l.Dismissed, l.OutOfScope))
+	}
+	if l.Leads > 0 {
+		parts = append(parts, screen.Count(l.Leads, "untriaged info lead"))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Facts returns one line that says what kind of finding the entry is, and how far to trust it.
 func (e Entry) Facts() string {
-	source := map[finding.Source]string{
-		finding.Check:  "Found by a check",
+	facts := []string{map[finding.Source]string{
+		finding.Check:  "Found by an automated check",
 		finding.Model:  "Proposed by a model",
 		finding.Burp:   "Found by Burp Scanner",
 		finding.Tester: "Found by the tester",
-	}[e.Source]
-	facts := []string{source, fmt.Sprintf("confidence %d of 100", e.Confidence), e.Verdict()}
+	}[e.Source] + " on " + formatDate(e.Found)}
+	if e.State == finding.Open {
+		facts = append(facts, fmt.Sprintf("confidence %d of 100", e.Confidence))
+	}
+	facts = append(facts, e.verdict())
 	if e.CWE != nil {
 		facts = append(facts, fmt.Sprint("CWE-", *e.CWE))
 	}
-	if e.Count > 1 {
-		facts = append(facts, fmt.Sprintf("seen in %d exchanges", e.Count))
+	if e.Count > len(e.Proofs) {
+		facts = append(facts, "seen in "+screen.Count(e.Count, "request"))
 	}
 	if e.WholeHost {
 		facts = append(facts, "concerns the whole host")
@@ -65,23 +153,36 @@ func (e Entry) Facts() string {
 	return strings.Join(facts, " · ")
 }
 
-// Verdict is the state, in a reader's words.
-func (e Entry) Verdict() string {
+func (e Entry) verdict() string {
 	if e.State == finding.Open {
 		return "not confirmed"
 	}
 	return string(e.State)
 }
 
+// IsFixed reports whether the last retest found the fault gone.
+func (e Entry) IsFixed() bool { return len(e.Retests) > 0 && e.Retests[len(e.Retests)-1].Fixed }
+
+// Status is the outcome of the last retest or else the state, in a reader's words.
+func (e Entry) Status() string {
+	if len(e.Retests) == 0 || e.State == finding.Dismissed {
+		return e.verdict()
+	}
+	return e.Retests[len(e.Retests)-1].String()
+}
+
+// String returns the outcome with its date, as in "fixed on 2 January 2027".
+func (r Retest) String() string {
+	if r.Fixed {
+		return "fixed on " + formatDate(r.Time)
+	}
+	return "still there on " + formatDate(r.Time)
+}
+
 // Heading names a section, and says so if a model wrote it.
 func (e Entry) Heading(section string) string {
-	if e.byModel {
+	if e.ByModel {
 		return section + ", as the model suggests"
 	}
 	return section
-}
-
-// Caption says where an excerpt is from.
-func (x Excerpt) Caption() string {
-	return fmt.Sprintf("From the %s of exchange %d", x.Part, x.Exchange)
 }

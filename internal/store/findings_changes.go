@@ -11,6 +11,7 @@ import (
 type FindingChanges struct {
 	Changed []*finding.Finding // added or changed; of their texts they have only the title and the path
 	Deleted []int64
+	Whole   bool  // Changed has all findings
 	Next    int64 // what to pass to the next call of Changes
 }
 
@@ -27,6 +28,7 @@ func (s Findings) Changes(ctx context.Context, since int64) (changes FindingChan
 		return changes, err
 	}
 	if since == 0 {
+		changes.Whole = true
 		changes.Changed, err = collect(ctx, s.db, scanListedFinding, columns+` FROM findings`)
 		return changes, err
 	}

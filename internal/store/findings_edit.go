@@ -13,11 +13,12 @@ import (
 func (s Findings) Rewrite(ctx context.Context, f finding.Finding) error {
 	steps, _ := json.Marshal(f.Steps) // strings always encode
 	drafts, _ := json.Marshal(f.Drafts)
+	includes, _ := json.Marshal(f.Includes)
 	return s.db.write(ctx, func(tx *transaction) error {
 		id, err := tx.id(`UPDATE findings SET rated = iif(ifnull(rated, severity) = ?1, rated, ?1), title = ?, cwe = ?, cvss = ?,
-			observed = ?, supposed = ?, impact = ?, steps = ?, fix = ?, drafts = ?, adopted = ?, edited = 1, judged = 1
+			observed = ?, supposed = ?, impact = ?, steps = ?, fix = ?, drafts = ?, includes = ?, adopted = ?, edited = 1, judged = 1
 			WHERE id = ? RETURNING id`,
-			int(f.Severity), f.Title, f.CWE, f.CVSS, f.Observed, f.Supposed, f.Impact, steps, f.Fix, drafts, f.Adopted, f.ID)
+			int(f.Severity), f.Title, f.CWE, f.CVSS, f.Observed, f.Supposed, f.Impact, steps, f.Fix, drafts, includes, f.Adopted, f.ID)
 		if id == 0 {
 			return cmp.Or(err, ErrNoFinding)
 		}
@@ -34,4 +35,22 @@ func (s Findings) Rewrite(ctx context.Context, f finding.Finding) error {
 // Disown takes back the tester's adoption of what a model wrote in a finding, and leaves their verdict as it is.
 func (s Findings) Disown(ctx context.Context, id int64) error {
 	return s.db.write(ctx, func(tx *transaction) error { return tx.exec(`UPDATE findings SET adopted = 0 WHERE id = ?`, id) })
+}
+
+// KeepUnsaved keeps an edit of a finding that was refused, so that the tester can go on with it. An empty text drops it.
+func (s Findings) KeepUnsaved(ctx context.Context, id int64, text string) error {
+	return s.db.writeQuietly(ctx, func(tx *transaction) error {
+		return tx.exec(`UPDATE findings SET unsaved = ?1 WHERE id = ? AND unsaved != ?1`, text, id)
+	})
+}
+
+// Unsaved returns what KeepUnsaved has kept.
+func (s Findings) Unsaved(ctx context.Context, id int64) (string, error) {
+	return queryValue[string](ctx, s.db, `SELECT unsaved FROM findings WHERE id = ?`, id)
+}
+
+// Alike returns the first few other findings with the same title and host, of those that are neither edited nor dismissed.
+func (s Findings) Alike(ctx context.Context, id int64) ([]int64, error) {
+	return collect(ctx, s.db, scanID, `SELECT id FROM findings WHERE id != ?1 AND NOT edited AND state != 'dismissed'
+		AND source != 'tester' AND (title, host, port) = (SELECT title, host, port FROM findings WHERE id = ?1) ORDER BY id LIMIT 100`, id)
 }

@@ -3,10 +3,10 @@ package store
 import (
 	"errors"
 	"reflect"
+	"strings"
 	"testing"
 
 	"belay/internal/finding"
-	"belay/internal/httpmsg"
 	"belay/internal/seeded"
 )
 
@@ -24,7 +24,7 @@ func TestNoScanChangesAWriteUp(t *testing.T) {
 	}
 	f := recordOne(t, s, seenIn("first", 50, 1)).ForEditing()
 	f.Title, f.Impact, f.CVSS, f.Severity = "Mine", "Grave.", "a vector", finding.High
-	f.Drafts = []httpmsg.Draft{{Text: "a model's", Provenance: "BALANCED"}}
+	f.Drafts = []finding.Draft{f.AsDraft("BALANCED")}
 	f.Evidence = seenIn("mine", 0, 7, 6, 5, 4, 3, 2).Evidence
 	f.Evidence[1].Caption = "As bob"
 	check(t, s.Findings.Rewrite(ctx, f))
@@ -62,12 +62,13 @@ func TestForgetErasesASecretFromAWriteUp(t *testing.T) {
 	secret := seeded.Token("forgotten")
 	gone := must(s.Exchanges.Add(ctx, exchange("/payroll?token="+secret, 0)))
 	f := recordOne(t, s, seenIn("kept", 50, must(s.Exchanges.Add(ctx, exchange("/catalogue", 1))))).ForEditing()
-	f.Impact, f.Evidence[0].Caption, f.Drafts = secret, secret, []httpmsg.Draft{{Text: secret}}
+	f.Impact, f.Evidence[0].Caption = secret, secret
+	f.Drafts = []finding.Draft{f.AsDraft("OFF")}
 	f.Evidence = append(f.Evidence, finding.Evidence{Exchange: gone, Part: finding.Request, Quote: secret})
 	check(t, s.Findings.Rewrite(ctx, f))
 	must(s.Forget(ctx, []int64{gone}, func(*ChatText, ForgottenContent) {}))
 	f = must(s.Findings.Get(ctx, f.ID))
-	if len(f.Evidence) != 1 || f.Impact == secret || f.Evidence[0].Caption == secret || f.Drafts[0].Text == secret {
+	if len(f.Evidence) != 1 || f.Impact == secret || f.Evidence[0].Caption == secret || strings.Contains(f.Drafts[0].Text, secret) {
 		t.Errorf("got %+v", f)
 	}
 }

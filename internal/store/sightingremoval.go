@@ -97,7 +97,7 @@ type textTable struct {
 func noteTables() []textTable {
 	const sentByBelay = `id IN (SELECT id FROM exchanges WHERE source = 'belay')`
 	return []textTable{
-		{name: "findings", columns: []string{"title", "path", "observed", "supposed", "impact", "steps", "fix", "drafts"}},
+		{name: "findings", columns: []string{"title", "path", "observed", "supposed", "impact", "steps", "fix", "drafts", "unsaved"}},
 		{name: "evidence", columns: []string{"caption"}},
 		{name: "report", columns: []string{"title", "summary"}},
 		{name: "notes", columns: []string{"text", "draft"}},

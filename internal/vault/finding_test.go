@@ -17,7 +17,7 @@ func TestAQuoteIsFoundAroundItsSecret(t *testing.T) {
 		"hunter22":                      "HTTP/1.1 200 OK",
 		"":                              "HTTP/1.1 200 OK",
 	} {
-		if start, end := locate(text, quote); text[start:end] != want {
+		if start, end, _ := locate(text, quote); text[start:end] != want {
 			t.Errorf("%q marks %q", quote, text[start:end])
 		}
 	}

@@ -7,6 +7,10 @@ ALTER TABLE findings ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0;
 UPDATE findings SET adopted = 1 WHERE state = 'confirmed';
 -- What models wrote in an edited finding, with its provenance, in JSON.
 ALTER TABLE findings ADD COLUMN drafts BLOB NOT NULL DEFAULT x'';
+-- The ids of the findings that the tester reports as parts of this one, in JSON.
+ALTER TABLE findings ADD COLUMN includes BLOB NOT NULL DEFAULT x'';
+-- An edit that was refused, as the tester left it, until they mend or drop it.
+ALTER TABLE findings ADD COLUMN unsaved TEXT NOT NULL DEFAULT '';
 CREATE INDEX findings_open ON findings (state) WHERE state = 'open';
 
 -- Evidence gains a caption, and an id that gives its order.

@@ -3,8 +3,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -110,22 +108,6 @@ func TestTextThatTurnsOutToBeReasoningIsFolded(t *testing.T) {
 	}
 	tr.ToggleFolds()
 	uitest.Holds(t, words(tr), "let me ponder")
-}
-
-func TestAnExportIntoAFolderFindsAFreeName(t *testing.T) {
-	folder := t.TempDir()
-	for _, name := range []string{"chat.md", "chat-2.md"} {
-		if path, err := writeExport(folder, "chat", name); err != nil || path != filepath.Join(folder, name) {
-			t.Errorf("%s went to %s: %v", name, path, err)
-		}
-	}
-	first := filepath.Join(folder, "chat.md")
-	if _, err := writeExport(first, "chat", "over it"); !errors.Is(err, os.ErrExist) {
-		t.Errorf("writing over a file gave %v", err)
-	}
-	if text, err := os.ReadFile(first); string(text) != "chat.md" {
-		t.Errorf("the first file holds %q: %v", text, err)
-	}
 }
 
 func BenchmarkReplay500Messages(b *testing.B) {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -187,39 +184,10 @@ func (v *Saved) ExportCommand(_ ui.State, argument string) (ui.Intent, error) {
 		if err != nil {
 			return ui.Fail(err)
 		}
-		path, err := writeExport(strings.Trim(argument, `"'`), fmt.Sprint("belay-chat-", open.ID()), text)
+		path, err := userfile.WriteNamed(strings.Trim(argument, `"'`), fmt.Sprint("belay-chat-", open.ID()), "md", []byte(text))
 		if err != nil {
-			return ui.Fail(err)
+			return ui.Fail(fmt.Errorf("nothing was exported: %w; give /export another file name", err))
 		}
 		return ui.Notice("exported, " + state + ", to " + path)
 	}), nil
-}
-
-// writeExport writes a new file at path. If path is a folder, it finds a free name there that starts with stem.
-func writeExport(path, stem, text string) (string, error) {
-	path, err := userfile.Expand(path)
-	if err == nil {
-		path, err = filepath.Abs(path)
-	}
-	if err != nil {
-		return "", err
-	}
-	folder := ""
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		folder = path
-		path = filepath.Join(folder, stem+".md")
-	}
-	for n := 2; ; n++ {
-		err := userfile.WriteNew(path, func(w io.Writer) error {
-			_, err := io.WriteString(w, text)
-			return err
-		})
-		switch {
-		case err == nil:
-			return path, nil
-		case folder == "" || !errors.Is(err, os.ErrExist):
-			return "", fmt.Errorf("nothing was exported: %w; give /export another file name", err)
-		}
-		path = filepath.Join(folder, fmt.Sprintf("%s-%d.md", stem, n))
-	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"belay/internal/curl"
 	"belay/internal/httpmsg"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
@@ -48,7 +49,7 @@ func (c Clipboard) Copy(ctx context.Context, copied ui.Copy) ui.Flash {
 func (c Clipboard) CopyRequests(ctx context.Context, requests ui.CopyRequests) ui.Flash {
 	what, write := "request", func(x httpmsg.Exchange) (string, error) { return string(x.Request), nil }
 	if requests.AsCurl {
-		what, write = "curl", curlCommand
+		what, write = "curl", curl.Command
 	}
 	var texts []string
 	for _, id := range requests.IDs {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/evidence"
 	"belay/internal/finding"
 	"belay/tui/internal/document"
 	"belay/tui/internal/ui"
@@ -37,20 +38,44 @@ func attachWithEvidence(f finding.Finding) ui.Intent {
 	return ui.Attach{Finding: f.ID, Exchanges: ids}
 }
 
-// openEvidence returns the action that opens the exchange of the nth piece of evidence, counted from 0, at its quote.
+// openEvidence returns the action that opens the exchange of the nth proof, counted from 0, at its quote.
 func (f *Findings) openEvidence(n int) ui.Action {
-	return f.withEvidence(func(whole finding.Finding) ui.Intent {
-		if n >= len(whole.Evidence) {
-			return ui.Flash(fmt.Sprintf("f%d has no evidence %d", whole.ID, n+1))
+	return func(s ui.State) ui.Intent {
+		var proofs []evidence.Proof
+		if s.Focus == opened {
+			proofs = f.reader.entry.Proofs
 		}
-		e := whole.Evidence[n]
-		x, err := f.exchanges.Get(f.ctx, e.Exchange)
-		if err != nil {
-			return ui.Flash(err.Error())
-		}
-		search := searchFor(f.ctx, document.Of(x, document.Pretty), e)
-		return ui.OpenExchange{ID: e.Exchange, Search: search, AtResponse: e.Part == finding.Response}
-	})
+		return f.withEvidence(func(whole finding.Finding) ui.Intent {
+			e, found := nthEvidence(whole, proofs, n)
+			if !found {
+				return ui.Flash(fmt.Sprintf("f%d has no evidence %d", whole.ID, n+1))
+			}
+			return f.openAtQuote(e)
+		})(s)
+	}
+}
+
+// nthEvidence returns what the nth proof points at. The first is known before the proofs are.
+func nthEvidence(f finding.Finding, proofs []evidence.Proof, n int) (finding.Evidence, bool) {
+	switch {
+	case n == 0 && len(f.Evidence) > 0:
+		return f.Evidence[0], true
+	case n >= len(proofs):
+		return finding.Evidence{}, false
+	}
+	if i := slices.IndexFunc(f.Evidence, func(e finding.Evidence) bool { return e.Exchange == proofs[n].Exchange }); i >= 0 {
+		return f.Evidence[i], true
+	}
+	return finding.Evidence{Exchange: proofs[n].Exchange}, true
+}
+
+func (f *Findings) openAtQuote(e finding.Evidence) ui.Intent {
+	x, err := f.exchanges.Get(f.ctx, e.Exchange)
+	if err != nil {
+		return ui.Flash(err.Error())
+	}
+	search := searchFor(f.ctx, document.Of(x, document.Pretty), e)
+	return ui.OpenExchange{ID: e.Exchange, Search: search, AtResponse: e.Part == finding.Response}
 }
 
 // searchFor returns the longest piece of a quote that the document holds. The whole quote may not

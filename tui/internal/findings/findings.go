@@ -1,21 +1,18 @@
 // Package findings is where the tester triages findings: their list, gravest first, one finding with its evidence,
-// and the /finding command. Start with Findings.
+// and the commands /finding and /report. Start with Findings.
 package findings
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"belay/internal/finding"
 	"belay/internal/ingest"
+	"belay/internal/report"
 	"belay/internal/store"
-	"belay/internal/vault"
 	"belay/tui/internal/ui"
 )
 
@@ -28,13 +25,15 @@ const (
 // Store is where findings are read.
 type Store interface {
 	CountOpen(context.Context) (int, error)
-	All(context.Context) ([]finding.Finding, error)
+	Changes(ctx context.Context, since int64) (store.FindingChanges, error)
 	Get(ctx context.Context, id int64) (finding.Finding, error)
 }
 
 // Engagement redacts a finding for people to read, and makes every change.
 type Engagement interface {
-	Finding(ctx context.Context, id int64) (finding.Finding, vault.RedactedFinding, error)
+	Finding(ctx context.Context, id int64) (finding.Finding, report.Entry, error)
+	WriteUp(ctx context.Context, id int64) (string, error)
+	SaveWriteUp(ctx context.Context, id int64, document string) error
 	Triage(ctx context.Context, was, now finding.Finding) error
 	RecordFinding(context.Context, finding.Finding) (id int64, isNew bool, err error)
 	PullIssues(context.Context) (added int, err error)
@@ -50,8 +49,10 @@ type Findings struct {
 	list      list
 	reader    reader
 	back      ui.SceneID // where Esc goes from the open finding
+	seek      int64      // the finding that the cursor is to go to, once the list has it
 	openCount int
 	undo      []finding.Finding // as each was before a verdict
+	unstored  map[int64]string  // the edits that the store has failed to take, by finding
 
 	loading  bool
 	lastLoad query
@@ -73,15 +74,15 @@ type query struct {
 type loaded struct {
 	query     query
 	openCount int
-	all       []finding.Finding
+	changes   store.FindingChanges
 	one       finding.Finding
-	texts     vault.RedactedFinding
+	entry     report.Entry
 	err       error
 }
 
 // New returns a component that has loaded nothing yet.
 func New(ctx context.Context, st Store, exchanges store.Exchanges, engagement Engagement) *Findings {
-	return &Findings{ctx: ctx, store: st, exchanges: exchanges, engagement: engagement}
+	return &Findings{ctx: ctx, store: st, exchanges: exchanges, engagement: engagement, unstored: map[int64]string{}}
 }
 
 // Scenes returns the list, its filter and the open finding.
@@ -111,9 +112,10 @@ func (f *Findings) Scenes() []ui.Scene {
 		ui.Key("J", "the finding below; also →", f.step(1)).Also("right").InFooter("next"),
 		ui.Key("K", "the finding above; also ←", f.step(-1)).Also("left"),
 		ui.Key("1", "open the first piece of evidence; also Enter", f.openEvidence(0)).Also("enter"),
+		ui.Key("y", "copy its requests as curl, with placeholders for secrets", f.copyCommands),
 	}
 	for i, ordinal := range []string{"second", "third", "fourth", "fifth"} {
-		readerKeys = append(readerKeys, ui.Key(strconv.Itoa(i+2), "the "+ordinal, f.openEvidence(i+1)))
+		readerKeys = slices.Insert(readerKeys, len(readerKeys)-1, ui.Key(strconv.Itoa(i+2), "the "+ordinal, f.openEvidence(i+1)))
 	}
 	return []ui.Scene{{
 		ID: listed, Draw: l.draw, Beside: true, Shared: verdicts,
@@ -134,18 +136,25 @@ func (f *Findings) Scenes() []ui.Scene {
 // verdictKeys work on a row of the list and in an open finding alike.
 func (f *Findings) verdictKeys() ui.KeyGroup {
 	setState := func(state finding.State) ui.Action {
-		return f.onFinding(func(_ ui.State, was finding.Finding) ui.Intent { return f.giveVerdict(was, state, was.Severity) })
+		return f.onFinding(func(_ ui.State, was finding.Finding) ui.Intent {
+			now := was
+			now.State, now.Adopted = state, state == finding.Confirmed
+			return f.giveVerdict(was, now)
+		})
 	}
 	rate := func(by finding.Severity) ui.Action {
 		return f.onFinding(func(_ ui.State, was finding.Finding) ui.Intent {
-			return f.giveVerdict(was, was.State, max(finding.Info, min(was.Severity+by, finding.High)))
+			now := was
+			now.Severity = max(finding.Info, min(was.Severity+by, finding.High))
+			return f.giveVerdict(was, now)
 		})
 	}
 	return ui.KeyGroup{Title: "On a finding, listed or open", Keys: []ui.Binding{
-		ui.Key("c", "confirm it", setState(finding.Confirmed)).InFooter("confirm"),
+		ui.Key("c", "confirm it, which makes a model's text yours", setState(finding.Confirmed)).InFooter("confirm"),
 		ui.Key("d", "dismiss it; no later scan brings it back", setState(finding.Dismissed)).InFooter("dismiss"),
 		ui.Key("e", "open its evidence at the quote", f.openEvidence(0)).InFooter("evidence"),
 		ui.Key("@", "discuss it: attach it and its evidence to the draft", f.withEvidence(attachWithEvidence)).InFooter("discuss"),
+		ui.Key("E", "edit it in $EDITOR: its texts, its ratings and its evidence", f.onFinding(f.edit)).InFooter("edit"),
 		ui.Key("o", "reopen it", setState(finding.Open)),
 		ui.Key("+", "raise its severity", rate(1)).Also("="),
 		ui.Key("-", "lower its severity", rate(-1)),
@@ -177,15 +186,13 @@ func (f *Findings) Open(s ui.State) ui.Intent {
 // OpenOne shows one finding. Esc gives the focus back to the scene that has it now.
 func (f *Findings) OpenOne(s ui.State, id int64) ui.Intent {
 	return ui.Run(func() ui.Intent {
-		all, err := f.store.All(f.ctx)
-		i := slices.IndexFunc(all, func(one finding.Finding) bool { return one.ID == id })
-		if i < 0 {
-			return ui.Flash(cmp.Or(err, store.ErrNoFinding).Error())
+		one, err := f.store.Get(f.ctx, id)
+		if err != nil {
+			return ui.Flash(err.Error())
 		}
 		return ui.IfStillIn(s.Focus, ui.Then(func(ui.State) ui.Intent {
-			f.list.replace(all)
-			f.list.refilter(id)
-			f.reader.start(all[i])
+			f.reader.start(one)
+			f.seek = one.ID
 			f.back = s.Focus
 			f.changes++
 			return ui.Focus(opened)
@@ -241,14 +248,15 @@ func (f *Findings) Load(s ui.State) ui.Intent {
 	}
 	f.loading = true
 	f.lastLoad = q
+	since := f.list.next
 	return ui.Run(func() ui.Intent {
 		got := loaded{query: q}
 		got.openCount, got.err = f.store.CountOpen(f.ctx)
 		if q.list && got.err == nil {
-			got.all, got.err = f.store.All(f.ctx)
+			got.changes, got.err = f.store.Changes(f.ctx, since)
 		}
 		if q.reading != 0 && got.err == nil {
-			got.one, got.texts, got.err = f.engagement.Finding(f.ctx, q.reading)
+			got.one, got.entry, got.err = f.engagement.Finding(f.ctx, q.reading)
 		}
 		return ui.Then(func(s ui.State) ui.Intent { return f.show(s, got) })
 	})
@@ -269,14 +277,16 @@ func (f *Findings) show(s ui.State, got loaded) ui.Intent {
 	}
 	f.openCount = got.openCount
 	if got.query.list {
-		f.list.replace(got.all)
+		f.list.apply(got.changes)
+		f.list.moveTo(f.seek)
+		f.seek = 0
 	}
 	switch {
 	case s.Focus != opened || got.query.reading != f.reader.finding.ID:
 	case gone:
 		return ui.All(failure, ui.Focus(f.back))
 	default:
-		f.reader.fill(got.one, got.texts)
+		f.reader.fill(got.one, got.entry)
 	}
 	return failure
 }
@@ -296,7 +306,7 @@ func (f *Findings) step(by int) ui.Action {
 	return func(s ui.State) ui.Intent {
 		l, open, move := &f.list, f.reader.finding, by
 		// If a verdict took the open finding off the list, the cursor is already on the next below, or above if there was none.
-		if next := l.selected(); next.ID != open.ID && (gravestFirst(next, open) > 0) == (by > 0) {
+		if next := l.selected(); next.ID != open.ID && (gravestFirst(&next, &open) > 0) == (by > 0) {
 			move = 0
 		}
 		if to := l.shown.At + move; to < 0 || to >= len(l.shown.Rows) {
@@ -307,13 +317,11 @@ func (f *Findings) step(by int) ui.Action {
 	}
 }
 
-func (f *Findings) giveVerdict(was finding.Finding, state finding.State, severity finding.Severity) ui.Intent {
-	outcome := ui.Flash(fmt.Sprintf("f%d is %s, %s", was.ID, severity, state))
-	if state == was.State && severity == was.Severity {
+func (f *Findings) giveVerdict(was, now finding.Finding) ui.Intent {
+	outcome := ui.Flash(fmt.Sprintf("f%d is %s, %s", was.ID, now.Severity, now.State))
+	if now.State == was.State && now.Severity == was.Severity && now.Adopted == was.Adopted {
 		return outcome
 	}
-	now := was
-	now.State, now.Severity = state, severity
 	f.undo = append(f.undo, was)
 	return ui.All(outcome+"; u undoes", f.storeVerdict(was, now))
 }
@@ -322,9 +330,9 @@ func (f *Findings) undoVerdict(ui.State) ui.Intent {
 	for len(f.undo) > 0 {
 		before := f.undo[len(f.undo)-1]
 		f.undo = f.undo[:len(f.undo)-1]
-		if i := slices.IndexFunc(f.list.all, func(now finding.Finding) bool { return now.ID == before.ID }); i >= 0 {
+		if now := f.list.byID[before.ID]; now != nil {
 			outcome := ui.Flash(fmt.Sprintf("f%d is %s, %s again", before.ID, before.Severity, before.State))
-			return ui.All(outcome, f.storeVerdict(f.list.all[i], before))
+			return ui.All(outcome, f.storeVerdict(*now, before))
 		}
 	}
 	return ui.Flash("there is nothing to undo")
@@ -334,64 +342,16 @@ func (f *Findings) undoVerdict(ui.State) ui.Intent {
 func (f *Findings) storeVerdict(was, now finding.Finding) ui.Intent {
 	f.list.amend(now)
 	if open := &f.reader.finding; open.ID == now.ID {
-		open.State, open.Severity = now.State, now.Severity
+		open.State, open.Severity, open.Adopted = now.State, now.Severity, now.Adopted
 	}
 	f.writing++
 	f.changes++
 	return ui.InOrder(func(ctx context.Context) ui.Intent {
 		stored := ui.Act(func() { f.writing-- })
 		if err := f.engagement.Triage(ctx, was, now); err != nil {
-			return ui.All(stored, ui.Flash("the change was not saved: "+err.Error()))
+			readAll := ui.Act(func() { f.list.next = 0 }) // the store has no change that would take this one back
+			return ui.All(stored, readAll, ui.Flash("the change was not saved: "+err.Error()))
 		}
 		return stored
 	})
-}
-
-// RecordCommand is /finding.
-func (f *Findings) RecordCommand(_ ui.State, argument string) (ui.Intent, error) {
-	own, err := parseOwn(argument)
-	if err != nil {
-		return nil, err
-	}
-	return ui.InOrder(func(ctx context.Context) ui.Intent {
-		id, isNew, err := f.engagement.RecordFinding(ctx, own)
-		if err != nil {
-			return ui.Fail(fmt.Errorf("%w; ↑ brings the command back", err))
-		}
-		outcome := fmt.Sprintf("that is already f%d", id)
-		if isNew {
-			outcome = fmt.Sprintf("recorded as f%d, %s", id, own.Severity)
-		}
-		return ui.All(ui.FindingsChanged{}, ui.Notice(outcome+"; F3 lists the findings"))
-	}), nil
-}
-
-var exchangeWord = regexp.MustCompile(`^[@#](\d{1,18})$`)
-
-// parseOwn reads the argument of /finding. The lines after its first say what the tester observed.
-func parseOwn(argument string) (finding.Finding, error) {
-	first, rest, _ := strings.Cut(argument, "\n")
-	f := finding.Finding{
-		Severity: finding.Medium, Confidence: 100, Source: finding.Tester, State: finding.Confirmed, Observed: strings.TrimSpace(rest),
-	}
-	words := strings.Fields(first)
-	for rated := false; len(words) > 0; words = words[1:] {
-		if match := exchangeWord.FindStringSubmatch(words[0]); match != nil {
-			id, _ := strconv.ParseInt(match[1], 10, 64) // 18 digits always fit
-			f.Evidence = append(f.Evidence, finding.Evidence{Exchange: id, Part: finding.Request})
-			continue
-		}
-		// Only a severity's own name counts, since "Information leak" is a title.
-		severity, err := finding.ParseSeverity(words[0])
-		if err != nil || rated || !strings.EqualFold(words[0], severity.String()) {
-			break
-		}
-		f.Severity = severity
-		rated = true
-	}
-	f.Title = strings.Join(words, " ")
-	if f.Title == "" || len(f.Evidence) == 0 {
-		return f, errors.New("name an exchange and give a title, as in /finding @12 high Orders of other users can be read")
-	}
-	return f, nil
 }

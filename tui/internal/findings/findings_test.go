@@ -3,15 +3,12 @@ package findings
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"testing"
 
+	"belay/internal/evidence"
 	"belay/internal/finding"
+	"belay/internal/report"
 	"belay/internal/store"
-	"belay/internal/vault"
-	"belay/privacy"
-	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 	"belay/tui/internal/ui/uitest"
 )
@@ -25,17 +22,27 @@ type memory struct {
 
 func (m *memory) CountOpen(context.Context) (int, error) { return len(m.findings), nil }
 
-func (m *memory) All(context.Context) ([]finding.Finding, error) {
-	return slices.SortedFunc(slices.Values(m.findings), gravestFirst), nil
+// Changes has the verdicts that were stored, so it does not take back one that failed.
+func (m *memory) Changes(_ context.Context, since int64) (store.FindingChanges, error) {
+	changes := store.FindingChanges{Whole: since == 0, Next: 1}
+	for _, f := range m.findings {
+		if changes.Whole || m.failure == nil {
+			changes.Changed = append(changes.Changed, &f)
+		}
+	}
+	return changes, nil
 }
 
 func (m *memory) Get(_ context.Context, id int64) (finding.Finding, error) {
+	if int(id) > len(m.findings) {
+		return finding.Finding{}, store.ErrNoFinding
+	}
 	return m.findings[id-1], nil
 }
 
-func (m *memory) Finding(_ context.Context, id int64) (finding.Finding, vault.RedactedFinding, error) {
-	excerpt := vault.Excerpt{Exchange: 4, Part: finding.Response, Before: privacy.Fixed("a\nb"), Marked: privacy.Fixed("c")}
-	return m.findings[id-1], vault.RedactedFinding{Title: privacy.Fixed("redacted title"), Excerpts: []vault.Excerpt{excerpt}}, nil
+func (m *memory) Finding(_ context.Context, id int64) (finding.Finding, report.Entry, error) {
+	proof := evidence.Proof{Exchange: 4, Asked: "as bob", Response: evidence.Message{{Text: "a\nb"}, {Text: "c", Marked: true}}}
+	return m.findings[id-1], report.Entry{Title: "redacted title", Proofs: []evidence.Proof{proof}}, nil
 }
 
 func (m *memory) Triage(_ context.Context, _, now finding.Finding) error {
@@ -90,7 +97,7 @@ func TestTheFilterTakesASeverityAsThatAlone(t *testing.T) {
 func TestAnOpenFindingShowsOnlyRedactedTextAndAttachesOnlyIDs(t *testing.T) {
 	_, r := open(t)
 	r.Press("enter")
-	r.Shows("f2 high", "redacted title", "!Grave", "evidence 1: response of #4", "  a\n> b«c»")
+	r.Shows("f2 high", "redacted title", "!Grave", "evidence 1: #4", "as bob", "  a\n> b«c»")
 	r.Press("@")
 	r.Asks(ui.Attach{Finding: 2, Exchanges: []int64{4, 5}})
 	r.Press("J", "2")
@@ -122,17 +129,5 @@ func TestATestersOwnFindingIsParsed(t *testing.T) {
 		if _, err := parseOwn(argument); err == nil {
 			t.Errorf("%q was taken", argument)
 		}
-	}
-}
-
-func BenchmarkTriageOfTenThousand(b *testing.B) {
-	l := list{filter: editor.With("orders !low")}
-	for i := range 10_000 {
-		f := finding.Finding{ID: int64(i), Title: "A fault", Severity: finding.Severity(i % 4), Path: fmt.Sprint("/orders/", i)}
-		l.all = append(l.all, f)
-	}
-	for b.Loop() {
-		l.amend(finding.Finding{ID: 5000, Severity: finding.High})
-		l.heading()
 	}
 }

@@ -3,23 +3,27 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"belay/internal/finding"
 	"belay/internal/screen"
+	"belay/internal/store"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
 
-// A list is the findings, gravest first, and which of them are shown.
+// A list is the findings, gravest first, and which of them are shown. It has no texts but their titles and paths.
 type list struct {
-	all    []finding.Finding
-	shown  ui.List[*finding.Finding] // point into all
-	loaded bool
+	all   []*finding.Finding
+	byID  map[int64]*finding.Finding
+	shown ui.List[*finding.Finding]
+	next  int64 // where the store's changes go on; 0 until the list is loaded
 
+	loaded        bool
 	filter        editor.Editor
 	withDismissed bool
 	withoutInfo   bool
@@ -33,25 +37,81 @@ func (l *list) selected() finding.Finding {
 	return *l.shown.Rows[l.shown.At]
 }
 
-func (l *list) replace(all []finding.Finding) {
-	selected := l.selected().ID
-	l.all = all
-	l.loaded = true
-	l.refilter(selected)
+// apply follows the store. A few changes are each put in their place, so that a verdict takes no longer in a long list.
+func (l *list) apply(changes store.FindingChanges) {
+	const few = 64
+	selected := l.selected()
+	if changes.Whole {
+		l.byID = make(map[int64]*finding.Finding, len(changes.Changed))
+	}
+	l.next, l.loaded = changes.Next, true
+	if !changes.Whole && len(changes.Changed)+len(changes.Deleted) <= few {
+		for _, f := range changes.Changed {
+			l.remove(f.ID)
+			l.insert(f)
+		}
+		for _, id := range changes.Deleted {
+			l.remove(id)
+		}
+		l.moveTo(selected.ID)
+		return
+	}
+	for _, f := range changes.Changed {
+		l.byID[f.ID] = f
+	}
+	for _, id := range changes.Deleted {
+		delete(l.byID, id)
+	}
+	l.all = slices.SortedFunc(maps.Values(l.byID), gravestFirst)
+	l.refilter(selected.ID)
 }
 
-// amend gives a finding of the list the state and the severity of f.
+// amend gives a finding of the list the verdict and the severity of f.
 func (l *list) amend(f finding.Finding) {
-	for i := range l.all {
-		if l.all[i].ID == f.ID {
-			l.all[i].State, l.all[i].Severity = f.State, f.Severity
+	if listed := l.byID[f.ID]; listed != nil {
+		l.remove(f.ID)
+		listed.State, listed.Severity, listed.Adopted = f.State, f.Severity, f.Adopted
+		l.insert(listed)
+		l.moveTo(f.ID)
+	}
+}
+
+func (l *list) remove(id int64) {
+	f := l.byID[id]
+	if f == nil {
+		return
+	}
+	delete(l.byID, id)
+	for _, rows := range []*[]*finding.Finding{&l.all, &l.shown.Rows} {
+		if at, found := slices.BinarySearchFunc(*rows, f, gravestFirst); found {
+			*rows = slices.Delete(*rows, at, at+1)
 		}
 	}
-	slices.SortFunc(l.all, gravestFirst)
-	l.refilter(f.ID)
 }
 
-func gravestFirst(a, b finding.Finding) int {
+func (l *list) insert(f *finding.Finding) {
+	into := func(rows []*finding.Finding) []*finding.Finding {
+		at, _ := slices.BinarySearchFunc(rows, f, gravestFirst)
+		return slices.Insert(rows, at, f)
+	}
+	l.byID[f.ID] = f
+	l.all = into(l.all)
+	if l.shows(f, l.words()) {
+		l.shown.Rows = into(l.shown.Rows)
+	}
+}
+
+// moveTo puts the cursor on a finding if that is shown, so that a scan does not change what a key acts on.
+func (l *list) moveTo(id int64) {
+	if f := l.byID[id]; f != nil {
+		if at, found := slices.BinarySearchFunc(l.shown.Rows, f, gravestFirst); found {
+			l.shown.At = at
+		}
+	}
+	l.shown.Move(0)
+}
+
+func gravestFirst(a, b *finding.Finding) int {
 	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.ID, b.ID))
 }
 
@@ -62,22 +122,22 @@ func (l *list) toggle(option *bool) ui.Action {
 	})
 }
 
-// refilter keeps the cursor on the finding with the id keep if that is still shown,
-// so that a scan does not change what a key acts on.
+// refilter keeps the cursor on the finding with the id keep.
 func (l *list) refilter(keep int64) {
-	words := strings.Fields(strings.ToLower(l.filter.Text()))
+	words := l.words()
 	l.shown.Rows = l.shown.Rows[:0]
-	for i := range l.all {
-		f := &l.all[i]
-		if f.State == finding.Dismissed && !l.withDismissed || f.Severity == finding.Info && l.withoutInfo || !matches(f, words) {
-			continue
+	for _, f := range l.all {
+		if l.shows(f, words) {
+			l.shown.Rows = append(l.shown.Rows, f)
 		}
-		if f.ID == keep {
-			l.shown.At = len(l.shown.Rows)
-		}
-		l.shown.Rows = append(l.shown.Rows, f)
 	}
-	l.shown.Move(0)
+	l.moveTo(keep)
+}
+
+func (l *list) words() []string { return strings.Fields(strings.ToLower(l.filter.Text())) }
+
+func (l *list) shows(f *finding.Finding, words []string) bool {
+	return (f.State != finding.Dismissed || l.withDismissed) && (f.Severity != finding.Info || !l.withoutInfo) && matches(f, words)
 }
 
 // matches compares a word that names a severity, a state or a source only with those, so "low" does not match "allows".
@@ -122,8 +182,8 @@ func (l *list) heading() screen.Text {
 		counts = fmt.Sprintf(" %d/%d", l.shown.At+1, len(l.shown.Rows))
 	}
 	var dismissed, info int
-	for i := range l.all {
-		if f := &l.all[i]; f.State == finding.Dismissed && !l.withDismissed {
+	for _, f := range l.all {
+		if f.State == finding.Dismissed && !l.withDismissed {
 			dismissed++
 		} else if f.Severity == finding.Info && l.withoutInfo {
 			info++

@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/evidence"
 	"belay/internal/finding"
+	"belay/internal/report"
 	"belay/internal/screen"
-	"belay/internal/vault"
+	"belay/internal/writeup"
+	"belay/tui/internal/markdown"
 	"belay/tui/internal/pager"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
@@ -16,6 +19,7 @@ import (
 // A reader shows one finding, redacted as a report would have it.
 type reader struct {
 	finding finding.Finding
+	entry   report.Entry
 	pager   pager.Pager
 }
 
@@ -26,32 +30,49 @@ func (r *reader) start(f finding.Finding) {
 }
 
 // fill shows the texts, and keeps the tester's place in them.
-func (r *reader) fill(f finding.Finding, texts vault.RedactedFinding) {
+func (r *reader) fill(f finding.Finding, e report.Entry) {
 	r.pager.AtEnd = r.pager.AtEnd && len(r.pager.Blocks) > 1 // scrolling in "Reading…" does not ask for the end
 	r.pager.Blocks = nil
-	r.finding = f
-	r.prose(texts.Title.String(), screen.Bold)
-	r.prose(texts.URL.String(), screen.Cyan)
-	facts := []string{fmt.Sprintf("%d%% confident", f.Confidence), screen.Count(f.Count, "exchange")}
-	if f.CWE != 0 {
-		facts = slices.Insert(facts, 0, fmt.Sprint("CWE-", f.CWE))
+	r.finding, r.entry = f, e
+	r.prose(e.Title, screen.Bold)
+	r.prose(strings.Join(append([]string{e.URL}, e.AlsoAt...), "\n"), screen.Cyan)
+	r.prose(factsOf(e), screen.Faint)
+	for _, retest := range e.Retests {
+		r.prose("retest: "+retest.String(), screen.Bold)
 	}
-	r.prose(strings.Join(facts, " · "), screen.Faint)
-	r.section("observed", texts.Observed.String())
-	r.section("supposed by a model, not verified", texts.Supposed.String())
-	var steps []string
-	for i, step := range texts.Steps {
-		steps = append(steps, fmt.Sprintf("%d. %s", i+1, step))
+	r.section("observed", e.Observed)
+	r.section("supposed by a model, not verified", e.Supposed)
+	r.section(e.Heading("impact"), e.Impact)
+	r.section(e.Heading("steps"), writeup.NumberedList(e.Steps))
+	for i, proof := range e.Proofs {
+		r.pager.Add(pager.Rule(fmt.Sprintf("evidence %d: #%d", i+1, proof.Exchange)))
+		r.prose(strings.TrimSuffix(proof.Asked+": "+proof.Caption, ": "), screen.Bold)
+		r.pager.Add(pager.Cached(func(width int) []screen.Text {
+			return slices.Concat(messageLines(proof.Request, width), []screen.Text{{}}, messageLines(proof.Response, width))
+		}))
 	}
-	r.section("steps", strings.Join(steps, "\n"))
-	for i, x := range texts.Excerpts {
-		r.pager.Add(pager.Rule(fmt.Sprintf("evidence %d: %s of #%d", i+1, x.Part, x.Exchange)))
-		r.pager.Add(pager.Cached(func(width int) []screen.Text { return excerptLines(x, width) }))
-	}
-	if len(texts.Excerpts) == 0 {
+	if len(e.Proofs) == 0 {
 		r.section("evidence", "None is attached.")
 	}
-	r.section("fix", texts.Fix.String())
+	r.section(e.Heading("fix"), e.Fix)
+}
+
+func factsOf(e report.Entry) string {
+	var facts []string
+	if e.CWE != nil {
+		facts = append(facts, fmt.Sprint("CWE-", *e.CWE))
+	}
+	if e.CVSS != nil {
+		facts = append(facts, "CVSS "+e.CVSS.String())
+	}
+	facts = append(facts, fmt.Sprintf("%d%% confident", e.Confidence), screen.Count(e.Count, "exchange"))
+	if e.Edited {
+		facts = append(facts, "edited")
+	}
+	if len(e.Includes) > 0 {
+		facts = append(facts, "includes "+screen.Count(len(e.Includes), "finding"))
+	}
+	return strings.Join(facts, " · ")
 }
 
 // prose is indented, so that no text can pass for a heading.
@@ -62,35 +83,46 @@ func (r *reader) prose(text string, style screen.Style) {
 }
 
 func (r *reader) section(title, text string) {
-	if text != "" {
-		r.pager.Add(pager.Rule(title))
-		r.prose(text, 0)
+	if text == "" {
+		return
 	}
+	r.pager.Add(pager.Rule(title))
+	if !r.entry.IsMarkdown {
+		r.prose(text, 0)
+		return
+	}
+	var rendered markdown.Stream
+	rendered.Append(text)
+	r.pager.Add(pager.Block{Draw: rendered.Lines, Indent: view.Indent})
 }
 
-// excerptLines brackets the quote and marks its lines, since a colour alone may not show.
-func excerptLines(x vault.Excerpt, width int) (rows []screen.Text) {
-	const style = screen.Yellow | screen.Bold
-	lines := screen.Lines(x.Before.String())
-	extend := func(more []screen.Text, style screen.Style) {
-		lines[len(lines)-1] = screen.Join(lines[len(lines)-1], more[0].Styled(style))
-		for _, line := range more[1:] {
-			lines = append(lines, line.Styled(style))
-		}
-	}
-	first := len(lines) - 1
-	extend(screen.Lines("«"+x.Marked.String()+"»"), style)
-	last := len(lines) - 1
-	extend(screen.Lines(strings.TrimRight(x.After.String(), "\r\n")), 0)
-	for i, line := range lines {
-		margin := screen.Spaces(view.Indent)
-		if first <= i && i <= last {
-			margin = screen.Fixed("> ").Styled(style)
-		}
+// messageLines brackets each quote and marks its lines, since a colour alone may not show.
+func messageLines(message evidence.Message, width int) (rows []screen.Text) {
+	const marked = screen.Yellow | screen.Bold
+	var line screen.Text
+	margin := screen.Spaces(view.Indent)
+	endLine := func() {
 		for _, row := range line.Break(width - view.Indent) {
 			rows = append(rows, screen.Join(margin, row))
 		}
+		line, margin = screen.Text{}, screen.Spaces(view.Indent)
 	}
+	for _, stretch := range message {
+		var style screen.Style
+		if stretch.Marked {
+			stretch.Text, style = "«"+stretch.Text+"»", marked
+		}
+		for i, part := range screen.Lines(stretch.Text) {
+			if i > 0 {
+				endLine()
+			}
+			line = screen.Join(line, part.Styled(style))
+			if stretch.Marked {
+				margin = screen.Fixed("> ").Styled(marked)
+			}
+		}
+	}
+	endLine()
 	return rows
 }
 

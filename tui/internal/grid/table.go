@@ -11,7 +11,6 @@ import (
 	"belay/internal/screen"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
-	"belay/tui/view"
 )
 
 // A result is the last access test, ready to be drawn.
@@ -48,7 +47,7 @@ func read(ctx context.Context, from Store) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	got := result{users: view.AccessColumns(cells), counts: map[access.Verdict]int{}, finished: test.Finished}
+	got := result{users: access.Columns(cells), counts: map[access.Verdict]int{}, finished: test.Finished}
 	for _, c := range cells {
 		got.counts[c.Verdict]++
 		if c.Pending {

@@ -26,7 +26,7 @@ func TestAFiledFindingKeepsItsEvidence(t *testing.T) {
 		b.Must(err)
 		if f.Source != finding.Model || f.WrittenIn != "BALANCED" || f.Supposed != "Ids can be guessed" ||
 			f.CWE != 639 || f.Count != 2 ||
-			shown.Excerpts[0].Exchange != 14 || shown.Excerpts[0].Marked.String() != "Dynamic rope" {
+			shown.Evidence[0].Exchange != 14 || shown.Evidence[0].Marked != "Dynamic rope" {
 			t.Errorf("%+v, %+v", f, shown)
 		}
 		b.Ends(events.OK, "ai_findings_recent", object{"id": 1}, "CWE-639",

@@ -22,6 +22,8 @@ const (
 	maxTitle    = 200 // bytes
 )
 
+var errBadCWE = errors.New("cwe must be a number such as 639, or left out")
+
 type addArgs struct {
 	Title     string             `json:"title"`
 	Severity  string             `json:"severity"`
@@ -105,7 +107,7 @@ func (c Claim) Check(ctx context.Context, traffic *visible.Traffic) error {
 	case len(c.Exchanges) > maxEvidence:
 		return fmt.Errorf("give at most %d exchangeIds", maxEvidence)
 	case c.CWE < 0:
-		return errors.New("cwe must be a number such as 639, or left out")
+		return errBadCWE
 	}
 	for _, id := range c.Exchanges {
 		if _, err := traffic.Summary(ctx, id); err != nil {

@@ -36,7 +36,7 @@ type findingsArgs struct {
 
 // Tools returns the family's tools.
 func (f Family) Tools() []tools.Tool {
-	return []tools.Tool{f.addTool(), tools.Define(tools.Definition[findingsArgs]{
+	return []tools.Tool{f.addTool(), f.writeTool(), tools.Define(tools.Definition[findingsArgs]{
 		Name: privacy.Fixed("ai_findings_recent"),
 		Description: privacy.Fixed("List the newest n findings that the tester has not dismissed. " +
 			"With id, read one with its evidence."),

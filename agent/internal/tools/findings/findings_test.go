@@ -20,7 +20,9 @@ type object = map[string]any
 func TestEveryToolPassesTheGate(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Shop(t)
+	b.Record(finding.Finding{Key: "first", Title: "First", Target: b.Demo.Target, Path: "/"})
 	b.TryEveryTool("findings", map[string]tooltest.Sample{
+		"finding_write":      {Arguments: object{"id": 1, "description": "It is open."}, Want: "Written into finding 1"},
 		"ai_findings_recent": {Arguments: object{}, Want: "finding"},
 		"finding_add": {
 			Arguments: object{"title": "Open", "severity": "low", "detail": "It is.", "exchangeIds": []int{1}},

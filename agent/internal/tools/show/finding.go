@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"belay/agent/internal/tools"
+	"belay/internal/cvss"
 	"belay/internal/finding"
 	"belay/internal/vault"
 	"belay/privacy"
@@ -15,6 +16,12 @@ func FindingLine(f finding.Finding, shown vault.RedactedFinding, r *privacy.Reda
 	facts := fmt.Sprintf("finding %d [%s, %s, by %s", f.ID, f.Severity, f.State, f.Source)
 	if f.CWE != 0 {
 		facts += fmt.Sprint(", CWE-", f.CWE)
+	}
+	if score, err := cvss.Parse(f.CVSS); err == nil {
+		facts += ", CVSS " + score.String()
+	}
+	if n := len(f.Retests); n > 0 {
+		facts += map[bool]string{true: ", fixed at the last retest", false: ", still there at the last retest"}[f.Retests[n-1].Fixed]
 	}
 	if f.Count > 1 {
 		facts += fmt.Sprintf(", in %d exchanges", f.Count)
@@ -44,12 +51,14 @@ func Finding(v *vault.Vault, f finding.Finding) tools.Output {
 		}
 		add(privacy.Fixed("Observed: "), shown.Observed)
 		add(privacy.Fixed("Supposed by a model, not verified: "), shown.Supposed)
+		add(privacy.Fixed("Impact: "), shown.Impact)
 		for _, step := range shown.Steps {
 			add(privacy.Fixed("Step: "), step)
 		}
 		add(privacy.Fixed("Fix: "), shown.Fix)
 		for _, x := range shown.Excerpts {
 			add(privacy.Format("Evidence, in the %s of #%s: ", r.Text(string(x.Part)), privacy.Number(x.Exchange)), x.Marked)
+			add(privacy.Fixed("Its caption: "), x.Caption)
 		}
 		return tools.Clip(privacy.Join(parts...), tools.MaxResult), err
 	}}

@@ -1,0 +1,90 @@
+// Package evidence shows an exchange as the proof of a finding: who asked, the request, the part of the response that matters,
+// and a command that repeats it. It works on redacted text alone. Start with New.
+package evidence
+
+import (
+	"strings"
+
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/internal/users"
+	"belay/internal/vault"
+)
+
+// A Proof is one exchange, cut down to what a reader needs.
+type Proof struct {
+	Exchange int64  `json:"exchange"`
+	User     string `json:"user"`  // empty for no login, and where it is uncertain
+	Asked    string `json:"asked"` // such as "as bob" or "with no login"
+	Caption  string `json:"caption"`
+
+	Request  Message `json:"request"`
+	Response Message `json:"response"` // empty if none was recorded
+
+	Curl         string        `json:"curl"` // empty if no command can repeat the request
+	Placeholders []Placeholder `json:"-"`
+}
+
+// A Message is the lines of a request or a response that are shown. Its line ends are line feeds.
+type Message []Stretch
+
+// A Stretch is a part of a Message.
+type Stretch struct {
+	Text   string
+	Marked bool // the finding points at it
+}
+
+// Bracketed returns the message with two texts around each marked stretch.
+func (m Message) Bracketed(opening, closing string) string {
+	var text strings.Builder
+	for _, s := range m {
+		if s.Marked {
+			s.Text = opening + s.Text + closing
+		}
+		text.WriteString(s.Text)
+	}
+	return text.String()
+}
+
+// MarshalText makes the message one string in JSON.
+func (m Message) MarshalText() ([]byte, error) { return []byte(m.Bracketed("", "")), nil }
+
+// A Subject is an exchange, with what a finding says of it.
+type Subject struct {
+	vault.RedactedExchange
+	User     string          // redacted
+	Excerpts []vault.Excerpt // those that point into it
+	// AllHeaders shows the response's headers though none is marked, as the proof that one is missing.
+	AllHeaders bool
+}
+
+// New returns the proof. What the tripwire would ask about is blanked out in it.
+func New(s Subject) Proof {
+	p := Proof{Exchange: s.Summary.ID, User: s.User}
+	request, response := newSource(s.Request), newSource(s.Response)
+	var captions []string
+	for _, x := range s.Excerpts {
+		if caption := string(x.Caption.Searchable()); caption != "" {
+			captions = append(captions, caption)
+		}
+		source := &request
+		if x.Part == finding.Response {
+			source = &response
+		}
+		if x.Quoted {
+			source.mark(x.Start, len(x.Marked.String()))
+		}
+	}
+	p.Caption = strings.Join(captions, " · ")
+	p.Request, p.Response = request.asRequest(), response.asResponse(s.AllHeaders)
+	switch {
+	case s.User != "":
+		p.Asked = "as " + s.User
+	case len(users.Carried(httpmsg.Parse([]byte(request.text)))) == 0:
+		p.Asked = "with no login"
+	default:
+		p.Asked = "as no known user"
+	}
+	p.Curl, p.Placeholders = command(s)
+	return p
+}

@@ -1,0 +1,100 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/internal/seeded"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+const (
+	browser = "Host: shop.example\r\nUser-Agent: Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/128.0\r\n" +
+		"Accept: text/html,*/*;q=0.8\r\nAccept-Encoding: gzip\r\nSec-Fetch-Mode: navigate\r\nReferer: https://shop.example/\r\n"
+	served = "HTTP/1.1 200 OK\r\nDate: Mon, 02 Jan 2006 15:04:05 GMT\r\nX-Frame-Options: DENY\r\nContent-Type: text/html\r\n\r\n"
+)
+
+// subject redacts an exchange of bob's, and points at some quotes in its response.
+func subject(t *testing.T, mode privacy.Mode, request, response string, quotes ...string) Subject {
+	t.Helper()
+	r, err := privacy.New(privacy.Options{Mode: mode, Salt: []byte("salt"), Known: &privacy.Known{}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := Subject{User: "bob"}
+	shop := httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
+	s.URL, s.Request, s.Response = r.Exchange(httpmsg.Exchange{Target: shop, Request: []byte(request), Response: []byte(response)})
+	for _, quote := range quotes {
+		start := strings.Index(s.Response.String(), quote)
+		s.Excerpts = append(s.Excerpts, vault.Excerpt{
+			Part: finding.Response, Start: start, Marked: s.Response.Slice(start, len(quote)), Quoted: true,
+		})
+	}
+	return s
+}
+
+func want(t *testing.T, got Message, text string) {
+	t.Helper()
+	if shown := got.Bracketed("«", "»"); shown != text {
+		t.Errorf("got\n%q, want\n%q", shown, text)
+	}
+}
+
+func TestAProofHasNoBoilerplateAndOnlyWhatIsAroundItsMarks(t *testing.T) {
+	page := "<title>Order</title>\r\n" + strings.Repeat("\t<p>far</p>\r\n", 50) + "\t<td>\r\n\r\n\t\trope\r\n\t</td>\r\n" +
+		strings.Repeat("<p>near</p>\r\n", 50)
+	request := "GET /orders/7 HTTP/1.1\r\n" + browser + "Cookie: lang=en\r\nX-Tenant: 4\r\n\r\n"
+	s := subject(t, privacy.Balanced, request, served+page, "rope\r\n", "ro")
+	s.User = ""
+	p := New(s)
+	want(t, p.Request, "GET /orders/7 HTTP/1.1\nHost: shop.example\nX-Tenant: 4")
+	want(t, p.Response, "HTTP/1.1 200 OK\nContent-Type: text/html\n\n"+
+		"… <p>far</p>\n<p>far</p>\n<td>\n«rope»\n</td>\n<p>near</p>\n<p>near</p> …")
+	if p.Asked != "with no login" || len(p.Placeholders) > 0 {
+		t.Errorf("got %+v", p)
+	}
+	want(t, New(subject(t, privacy.Balanced, request, served+page)).Response,
+		"HTTP/1.1 200 OK\nContent-Type: text/html\n\n<title>Order</title> …")
+	want(t, New(subject(t, privacy.Balanced, request, served+page, "DENY")).Response,
+		"HTTP/1.1 200 OK\nX-Frame-Options: «DENY»\nContent-Type: text/html")
+}
+
+func TestACutLeavesNoCarriageReturn(t *testing.T) {
+	for size := range 12 {
+		body := strings.Repeat("x", size) + strings.Repeat("abcdefghi\r\n", 300)
+		p := New(subject(t, privacy.Balanced, "POST / HTTP/1.1\r\n\r\n"+body, "HTTP/1.1 200 OK\r\n\r\n"+body, "\nabc", "i\r"))
+		if text := slices.Concat(p.Request, p.Response).Bracketed("", ""); strings.Contains(text, "\r") {
+			t.Errorf("got %q", text)
+		}
+	}
+}
+
+func TestACommandHasAVariableForEachHiddenValue(t *testing.T) {
+	session, token := seeded.Token("session"), seeded.Token("token")
+	request := "POST /login?token=" + token + " HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=" + session +
+		"\r\nContent-Type: application/json\r\n\r\n" + `{"pwd":"a` + token[:9] + `","b":{"pwd":"b` + session[:9] + `"},"q":"it's"}`
+	p := New(subject(t, privacy.Balanced, request, served))
+	const command = `curl --globoff --path-as-is --include -X 'POST' \
+  -H 'Cookie: '"$POC_BOB_COOKIE" \
+  -H 'Content-Type: application/json' \
+  'https://shop.example/login?token='"$POC_BOB_TOKEN" \
+  --data-raw '{"pwd":"'"$POC_BOB_PWD"'","b":{"pwd":"'"$POC_BOB_PWD_2"'"},"q":"it'\''s"}'`
+	if p.Curl != command || len(p.Placeholders) != 4 || p.Placeholders[1].Meaning != "the Cookie header for bob" {
+		t.Errorf("got\n%s\n%+v", p.Curl, p.Placeholders)
+	}
+	if strict := New(subject(t, privacy.Strict, request, served)).Curl; !strings.Contains(strict, `'https://'"$POC_HOST_`) {
+		t.Errorf("in STRICT it is\n%s", strict)
+	}
+}
+
+func TestThereIsNoCommandForARequestThatIsNotWhole(t *testing.T) {
+	cut, binary := subject(t, privacy.Off, "GET / HTTP/1.1\r\n\r\n", ""), subject(t, privacy.Off, "GET / HTTP/1.1\r\n\r\n", "")
+	cut.Summary.Partial.Request, binary.BinaryRequest = true, true
+	if a, b := New(cut).Curl, New(binary).Curl; a+b != "" {
+		t.Errorf("got %q and %q", a, b)
+	}
+}

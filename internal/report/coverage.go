@@ -1,0 +1,7 @@
+package report
+
+import "context"
+
+type Coverage struct{}
+
+func (g gatherer) coverage(context.Context, []Entry) (Coverage, error) { return Coverage{}, nil }

@@ -1,0 +1,228 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"belay/internal/cvss"
+	"belay/internal/evidence"
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/internal/prose"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/internal/vault"
+	"belay/internal/writeup"
+)
+
+// An Entry is one finding. Its JSON is that of belay findings.
+type Entry struct {
+	ID         int64            `json:"id"`
+	Title      string           `json:"title"`
+	URL        string           `json:"url"`
+	Severity   string           `json:"severity"`
+	Confidence int              `json:"confidence"`
+	CWE        *int             `json:"cwe"`
+	Source     finding.Source   `json:"source"`
+	State      finding.State    `json:"state"`
+	Count      int              `json:"count"`
+	WholeHost  bool             `json:"whole_host"`
+	Observed   string           `json:"observed"`
+	Supposed   string           `json:"supposed"`
+	Steps      []string         `json:"steps"`
+	Evidence   []Excerpt        `json:"evidence"`
+	Fix        string           `json:"fix"`
+	Found      time.Time        `json:"found"`
+	Impact     string           `json:"impact"`
+	CVSS       *cvss.Score      `json:"cvss"`
+	Edited     bool             `json:"edited"`
+	Proofs     []evidence.Proof `json:"proofs"`
+	Retests    []Retest         `json:"retests"`
+	Includes   []int64          `json:"includes"`
+
+	AlsoAt     []string `json:"-"` // the addresses of the evidence that only repeats the first
+	IsMarkdown bool     `json:"-"` // its texts are
+	ByModel    bool     `json:"-"` // it holds a model's words that the tester has not confirmed
+
+	forgotten []int64 // the exchanges that its texts name, and that are gone
+}
+
+// An Excerpt is the part of a message around the evidence.
+type Excerpt struct {
+	Exchange int64        `json:"exchange"`
+	Part     finding.Part `json:"part"`
+	Before   string       `json:"before"`
+	Marked   string       `json:"marked"`
+	After    string       `json:"after"`
+	Caption  string       `json:"caption"`
+}
+
+// A Retest is what a later try of a finding showed.
+type Retest struct {
+	Time     time.Time `json:"time"`
+	Fixed    bool      `json:"fixed"`
+	Exchange int64     `json:"exchange"`
+}
+
+// EntryOf redacts one finding as a report would have it.
+func EntryOf(ctx context.Context, from Sources, f finding.Finding) (Entry, error) {
+	g, err := newGatherer(ctx, from)
+	if err != nil {
+		return Entry{}, err
+	}
+	return g.entry(ctx, f)
+}
+
+func (g gatherer) entry(ctx context.Context, f finding.Finding) (Entry, error) {
+	s, err := g.Vault.ForPeople(ctx, f, g.redactor)
+	if err != nil {
+		return Entry{}, err
+	}
+	e := Entry{
+		ID: f.ID, Severity: f.Severity.String(), Confidence: f.Confidence, Source: f.Source, State: f.State, Edited: f.Edited,
+		Count: f.Count, WholeHost: f.Path == "", Found: f.Found.UTC(),
+		ByModel: f.IsSupposed(), IsMarkdown: f.Edited || f.Source == finding.Model || f.Source == finding.Tester,
+		Title: redactedText(s.Title), URL: redactedText(s.URL), Observed: redactedText(s.Observed),
+		Supposed: redactedText(s.Supposed), Impact: redactedText(s.Impact), Fix: redactedText(s.Fix),
+		Steps: []string{}, Evidence: []Excerpt{}, Proofs: []evidence.Proof{}, Retests: []Retest{},
+		Includes: append([]int64{}, f.Includes...),
+	}
+	if f.CWE != 0 {
+		e.CWE = &f.CWE
+	}
+	if score, err := cvss.Parse(f.CVSS); err == nil {
+		e.CVSS = &score
+	}
+	for _, step := range s.Steps {
+		e.Steps = append(e.Steps, redactedText(step))
+	}
+	for _, x := range s.Excerpts {
+		e.Evidence = append(e.Evidence, Excerpt{
+			Exchange: x.Exchange, Part: x.Part, Caption: redactedText(x.Caption),
+			Before: redactedText(x.Before), Marked: redactedText(x.Marked), After: redactedText(x.After),
+		})
+	}
+	for _, r := range f.Retests {
+		e.Retests = append(e.Retests, Retest{Time: r.Time.UTC(), Fixed: r.Fixed, Exchange: r.Exchange})
+	}
+	cited := e.cited(e.Observed, e.Supposed, e.Impact, writeup.NumberedList(e.Steps), e.Fix)
+	g.addEvidence(&e, s, cited)
+	err = g.addCited(ctx, &e, cited, targetsOf(f, s))
+	if err == nil {
+		err = g.addRetest(ctx, &e)
+	}
+	return e, err
+}
+
+// cited returns the exchanges that some of the entry's texts name. Burp's numbers are not belay's.
+func (e Entry) cited(texts ...string) (ids []int64) {
+	if e.Source == finding.Burp && !e.Edited {
+		return nil
+	}
+	for _, text := range texts {
+		ids = append(ids, prose.Text{Source: text, IsMarkdown: e.IsMarkdown}.Cited()...)
+	}
+	return ids
+}
+
+func (e Entry) shows(exchange int64) bool {
+	return slices.ContainsFunc(e.Proofs, func(p evidence.Proof) bool { return p.Exchange == exchange })
+}
+
+// addEvidence adds a proof for each exchange of the evidence. Of a check's repeats it adds only the addresses.
+func (g gatherer) addEvidence(e *Entry, s vault.RedactedFinding, cited []int64) {
+	for i, first := range s.Excerpts {
+		if e.shows(first.Exchange) {
+			continue
+		}
+		subject := g.subject(s.Exchanges[first.Exchange])
+		subject.Excerpts = slices.DeleteFunc(slices.Clone(s.Excerpts), func(x vault.Excerpt) bool { return x.Exchange != first.Exchange })
+		// A check that points at a response and quotes nothing has found that a header is missing.
+		subject.AllHeaders = i == 0 && e.Source == finding.Check && first.Part == finding.Response && first.Unquoted
+		hasCaption := slices.ContainsFunc(subject.Excerpts, func(x vault.Excerpt) bool { return x.Caption.String() != "" })
+		address := redactedText(subject.URL)
+		switch {
+		case i == 0 || e.Source != finding.Check || e.Edited || hasCaption || slices.Contains(cited, first.Exchange):
+			e.Proofs = append(e.Proofs, evidence.New(subject))
+		case !e.WholeHost && address != e.URL && !slices.Contains(e.AlsoAt, address) && subject.Summary.Source != httpmsg.FromBelay:
+			e.AlsoAt = append(e.AlsoAt, address)
+		}
+	}
+}
+
+func (g gatherer) subject(x vault.RedactedExchange) evidence.Subject {
+	return evidence.Subject{RedactedExchange: x, User: g.text(g.roster.NameOfMaker(x.Summary.ID))}
+}
+
+func targetsOf(f finding.Finding, s vault.RedactedFinding) []httpmsg.Target {
+	targets := []httpmsg.Target{f.Target}
+	for _, x := range s.Exchanges {
+		targets = append(targets, x.Summary.Target)
+	}
+	return targets
+}
+
+// addCited adds a proof for each exchange that a text names, since a client cannot look it up.
+// A text may quote traffic, so it brings in nothing from another host or from outside the scope.
+func (g gatherer) addCited(ctx context.Context, e *Entry, cited []int64, targets []httpmsg.Target) error {
+	const most = 50
+	for _, id := range cited[:min(len(cited), most)] {
+		if e.shows(id) {
+			continue
+		}
+		x, err := g.Vault.ExchangeForPeople(ctx, id, g.redactor)
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			gone, err := g.Store.Exchanges.AnyForgotten(ctx, []int64{id})
+			if err != nil {
+				return err
+			}
+			if gone {
+				e.forgotten = append(e.forgotten, id)
+			}
+		case err != nil:
+			return err
+		case x.Summary.Verdict(g.rules) == scope.In,
+			x.Summary.Verdict(g.rules) == scope.Unset && slices.Contains(targets, x.Summary.Target):
+			e.Proofs = append(e.Proofs, evidence.New(g.subject(x)))
+		}
+	}
+	return nil
+}
+
+// addRetest adds the exchange that decided the last retest, if it is still there.
+func (g gatherer) addRetest(ctx context.Context, e *Entry) error {
+	if len(e.Retests) == 0 || e.shows(e.Retests[len(e.Retests)-1].Exchange) {
+		return nil
+	}
+	last := e.Retests[len(e.Retests)-1]
+	x, err := g.Vault.ExchangeForPeople(ctx, last.Exchange, g.redactor)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	if err == nil {
+		proof := evidence.New(g.subject(x))
+		proof.Caption = "Retest: " + last.String()
+		e.Proofs = append(e.Proofs, proof)
+	}
+	return err
+}
+
+// Prose returns one of the entry's texts, for a template to print.
+func (e Entry) Prose(text string) Passage {
+	return Passage{text: prose.Text{Source: text, IsMarkdown: e.IsMarkdown}, entry: e}
+}
+
+// Placeholders returns the variables that the entry's commands need, each once.
+func (e Entry) Placeholders() (all []evidence.Placeholder) {
+	for _, proof := range e.Proofs {
+		for _, p := range proof.Placeholders {
+			if !slices.Contains(all, p) {
+				all = append(all, p)
+			}
+		}
+	}
+	return all
+}

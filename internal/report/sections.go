@@ -1,0 +1,87 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"belay/internal/evidence"
+	"belay/internal/finding"
+)
+
+var exchangeID = regexp.MustCompile(`#\d+`)
+
+// A Section is a finding with its repeats: those that the tester has included in it, or else the later ones that a check
+// has described in the same words at other addresses.
+type Section struct {
+	Entry
+	Repeats []Entry // of their proofs, each has only those that its own observation needs
+}
+
+// parts returns, for each entry that the tester has included in another, the id of that one.
+func (r Report) parts() map[int64]int64 {
+	includedIn, parts := map[int64]int64{}, map[int64]int64{}
+	for _, e := range r.Entries {
+		for _, id := range e.Includes {
+			includedIn[id] = cmp.Or(includedIn[id], e.ID)
+		}
+	}
+	for _, e := range r.Entries {
+		if whole := includedIn[e.ID]; whole != 0 && !e.Edited {
+			parts[e.ID] = whole
+		}
+	}
+	return parts
+}
+
+// Counted returns the entries that count as findings of their own, which those that another includes do not.
+func (r Report) Counted() []Entry {
+	parts := r.parts()
+	return slices.DeleteFunc(slices.Clone(r.Entries), func(e Entry) bool { return parts[e.ID] != 0 })
+}
+
+// Sections returns the entries so that a reader meets each title, list of steps and fix once.
+func (r Report) Sections() (all []Section) {
+	byWords, byID := map[string]int{}, map[int64]int{}
+	for _, e := range r.Counted() {
+		steps := exchangeID.ReplaceAllString(fmt.Sprintf("%q", e.Steps), "#")
+		words := fmt.Sprintf("%q", []string{e.Title, e.Severity, e.Status(), e.Impact, steps, e.Fix})
+		if e.Source == finding.Check && !e.Edited && len(e.Retests) == 0 {
+			if i, isRepeat := byWords[words]; isRepeat {
+				all[i].Repeats = append(all[i].Repeats, e.abridged())
+				continue
+			}
+			byWords[words] = len(all)
+		}
+		byID[e.ID] = len(all)
+		all = append(all, Section{Entry: e})
+	}
+	parts := r.parts()
+	for _, e := range r.Entries {
+		if whole := parts[e.ID]; whole != 0 {
+			all[byID[whole]].Repeats = append(all[byID[whole]].Repeats, e.abridged())
+		}
+	}
+	return all
+}
+
+func (e Entry) abridged() Entry {
+	if len(e.Proofs) > 1 {
+		needed := append(e.cited(e.Observed), e.Proofs[0].Exchange)
+		if len(e.Retests) > 0 {
+			needed = append(needed, e.Retests[len(e.Retests)-1].Exchange)
+		}
+		e.Proofs = slices.DeleteFunc(slices.Clone(e.Proofs), func(p evidence.Proof) bool { return !slices.Contains(needed, p.Exchange) })
+	}
+	return e
+}
+
+// Placeholders returns the variables that the commands of the section need, each once.
+func (s Section) Placeholders() []evidence.Placeholder {
+	all := Entry{Proofs: slices.Clone(s.Proofs)}
+	for _, e := range s.Repeats {
+		all.Proofs = append(all.Proofs, e.Proofs...)
+	}
+	return all.Placeholders()
+}
