@@ -110,13 +110,14 @@ func TestARetestAndAScoreAreInEveryFormat(t *testing.T) {
 func TestTheMethodNamesOnlyWhatWasRun(t *testing.T) {
 	b := newBench(t, "balanced")
 	b.openOrder(7)
-	b.wantIn(b.write(asMarkdown), "recorded 1 request", "!Passive", "!access test", "!active check", "!language model", "!Burp",
+	b.wantIn(b.write(asMarkdown), "recorded 1 request", "!Passive", "!An access test", "!Active check", "!language model", "!Burp",
 		"!Who can reach what")
 	b.check(b.Store.Tested.Note(t.Context(), 1, "quote"))
 	cell := access.Cell{Exchange: 1, Sent: 1, Owner: "alice", As: "bob", Verdict: access.Exposed, Finding: 1}
 	b.check(b.Store.Access.Begin(t.Context(), "", []access.Cell{cell}))
 	o := report.Options{Format: report.Markdown, CheckTitles: map[string]string{"quote": "SQL injection"}}
-	b.wantIn(b.write(o), "access test repeated 1", "SQL injection", "stopped before its end",
+	b.wantIn(b.write(o), "access test repeated 1", "SQL injection", "stopped before its end", "reached 1 endpoint",
+		"| ` GET /orders/{id} ` |  | access, quote | f1 |",
 		"| ` GET /orders/7 ` | owner | exposed (f1) |")
 	b.check(b.Store.Findings.SetState(t.Context(), 1, finding.Dismissed))
 	b.wantIn(b.write(o), "| owner | dismissed |")

@@ -92,6 +92,17 @@ func (w Work) Dates() string {
 	}
 }
 
+// String sums up the coverage in a few sentences.
+func (c Coverage) String() string {
+	text := fmt.Sprintf("The test reached %s, not counting static files. Of these, %d had an active check, an access test "+
+		"or a test by hand.", screen.Count(c.Visited, "endpoint"), c.Tested)
+	if c.Known > c.Visited {
+		text += fmt.Sprintf(" The application's pages, scripts and definitions name %d more, which the test did not reach.",
+			c.Known-c.Visited)
+	}
+	return text
+}
+
 // Notes say how to read the report.
 func (r Report) Notes() []string {
 	const markers = "Secrets%s are replaced by markers in square brackets. Equal markers stand for equal values."

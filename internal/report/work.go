@@ -22,7 +22,14 @@ type Work struct {
 	Included, Excluded []string  // the scope's rules
 	Hosts              []string  // the origins that have traffic
 	Method             []string  // a sentence or two for each kind of test that was run
+	Checks             []CheckRun
 	Users              []User
+}
+
+// A CheckRun says how often one of the active checks was run.
+type CheckRun struct {
+	Name, LooksFor string
+	Requests       int // that it started from
 }
 
 // A User is an account that the test was made with.
@@ -33,11 +40,12 @@ type User struct {
 
 // traffic is a count of the exchanges that are not outside the scope.
 type traffic struct {
-	ids, captured []int64 // in order
-	sent          int
-	first, last   time.Time
-	targets       map[httpmsg.Target]bool
-	byUser        map[string]int
+	ids, captured        []int64 // in order
+	sent                 int
+	probed, accessTested int
+	first, last          time.Time
+	targets              map[httpmsg.Target]bool
+	byUser               map[string]int
 }
 
 func (g gatherer) countTraffic(ctx context.Context) (traffic, error) {
@@ -64,9 +72,27 @@ func (g gatherer) countTraffic(ctx context.Context) (traffic, error) {
 	return t, nil
 }
 
-func (t traffic) has(id int64) bool {
+func (t *traffic) has(id int64) bool {
 	_, found := slices.BinarySearch(t.ids, id)
 	return found
+}
+
+// countTests returns on how many of the exchanges each test was run, by its name.
+func (t *traffic) countTests(tested map[int64][]string) map[string]int {
+	runs := map[string]int{}
+	for id, names := range tested {
+		if !t.has(id) {
+			continue
+		}
+		for _, name := range names {
+			runs[name]++
+		}
+		if slices.ContainsFunc(names, func(name string) bool { return name != store.TestedForAccess }) {
+			t.probed++
+		}
+	}
+	t.accessTested = runs[store.TestedForAccess]
+	return runs
 }
 
 func (g gatherer) work(ctx context.Context, found []finding.Finding, checkTitles map[string]string) (Work, error) {
@@ -85,7 +111,17 @@ func (g gatherer) work(ctx context.Context, found []finding.Finding, checkTitles
 			w.Users = append(w.Users, User{Name: g.text(u.Name), Role: g.text(u.Role), Requests: requests})
 		}
 	}
-	w.Method, err = g.method(ctx, t, found, checkTitles)
+	tested, err := g.Store.Tested.All(ctx)
+	if err != nil {
+		return w, err
+	}
+	runs := t.countTests(tested)
+	for _, name := range slices.Sorted(maps.Keys(runs)) {
+		if name != store.TestedForAccess {
+			w.Checks = append(w.Checks, CheckRun{Name: name, LooksFor: checkTitles[name], Requests: runs[name]})
+		}
+	}
+	w.Method, err = g.method(ctx, t, found)
 	return w, err
 }
 
@@ -110,17 +146,16 @@ func (g gatherer) ruleTexts(rules []scope.Rule) (texts []string) {
 }
 
 // method describes only the tests of which the store has a record.
-func (g gatherer) method(ctx context.Context, t traffic, found []finding.Finding, checkTitles map[string]string) ([]string, error) {
+func (g gatherer) method(ctx context.Context, t traffic, found []finding.Finding) ([]string, error) {
 	lastQueued, waiting, queueErr := g.Store.Findings.LocallyChecked(ctx)
-	tested, testedErr := g.Store.Tested.All(ctx)
 	scanned, scannedErr := g.Store.ModelScans.Scanned(ctx)
-	if err := cmp.Or(queueErr, testedErr, scannedErr); err != nil {
+	if err := cmp.Or(queueErr, scannedErr); err != nil {
 		return nil, err
 	}
 	var sentences []string
-	add := func(count int, format, noun string, more ...any) {
+	add := func(count int, format, noun string) {
 		if count > 0 {
-			sentences = append(sentences, fmt.Sprintf(format, append([]any{screen.Count(count, noun)}, more...)...))
+			sentences = append(sentences, fmt.Sprintf(format, screen.Count(count, noun)))
 		}
 	}
 	add(len(t.captured), "The tester used the application, and recorded %s.", "request")
@@ -128,20 +163,9 @@ func (g gatherer) method(ctx context.Context, t traffic, found []finding.Finding
 		_, waits := slices.BinarySearch(waiting, id)
 		return id <= lastQueued && !waits
 	}), "Passive checks, which send nothing, read %s for faults in cookies, headers, tokens and responses.", "recorded request")
-	runs := map[string]int{}
-	for id, names := range tested {
-		for _, name := range names {
-			if t.has(id) {
-				runs[name]++
-			}
-		}
-	}
-	add(runs[store.TestedForAccess], "An access test repeated %s as someone other than the user who made them, "+
+	add(t.accessTested, "An access test repeated %s as someone other than the user who made them, "+
 		"and compared the answers with that user's.", "recorded request")
-	delete(runs, store.TestedForAccess)
-	for _, name := range slices.Sorted(maps.Keys(runs)) {
-		add(runs[name], "An active check sent harmless variations of %s, to look for %s.", "request", cmp.Or(checkTitles[name], "flaws"))
-	}
+	add(t.probed, "Active checks sent harmless variations of %s, and compared the answers with the original's.", "recorded request")
 	add(countIf(scanned, t.has), "A language model read %s, with secrets hidden, and proposed findings.", "recorded request")
 	add(countIf(found, func(f finding.Finding) bool { return f.Source == finding.Burp }), "Burp Scanner reported %s.", "issue")
 	add(t.sent, "In all, these tests and single probes sent %s.", "request")

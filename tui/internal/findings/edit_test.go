@@ -76,7 +76,7 @@ func TestABadEditLosesNothingAndCanBeMended(t *testing.T) {
 	r.Says("f1 is not saved", "the quote is not in the request or response of #1")
 
 	r = openOn(t, e.Store, e) // as after a restart
-	editing(t, r, "NOT SAVED: line 32", "eve", "bob")
+	editing(t, r, "NOT SAVED: line 32", `"eve"`, `"bob"`)
 	r.Says("f1 is saved")
 	r.Press("enter")
 	r.Shows("All my work.", "with no login: Bob's order", `{«"owner":"bob"»}`, "supposed by a model")
