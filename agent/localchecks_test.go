@@ -25,17 +25,16 @@ func TestEndpointsInScriptsReachTheModelRedacted(t *testing.T) {
 		`fetch("/v9/refunds/"+id,{method:"POST"});fetch("/v9/seen/"+id);apiKey="`+secret+`";fetch("/hook/`+secret+
 		`");private("/api/merger")`)
 	r.respond("/v9/seen/4", "200 OK\r\n\r\n")
-	r.runChecks()
 	got := r.endpoints(object{"filter": "~d shop.example"})
-	wantIn(t, got, " 1 only in scripts", "\nPOST https://api.shop.example/v9/refunds/{id} not yet visited; in script #21\n")
+	wantIn(t, got, "\nPOST https://api.shop.example/v9/refunds/{id} not yet visited; in script #21\n")
 	wantNotIn(t, got, secret, "merger")
-	wantNotIn(t, r.endpoints(object{"filter": "merger"}), "only in scripts")
+	wantNotIn(t, r.endpoints(object{"filter": "merger"}), "not yet visited")
 
 	r.agent.engagement.Vault.SetMode(privacy.Strict)
 	wantMatch(t, r.endpoints(object{"filter": "refunds"}), `POST https://host-\w+\.local/v9/refunds/\{id\} not yet`)
 	wantNotIn(t, r.lastRequest().body, "shop.example")
 
-	r.respond("/v9/refunds/7", "200 OK\r\n\r\n")
+	r.capture("api.shop.example", "POST /v9/refunds/7 HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n")
 	wantNotIn(t, r.endpoints(object{"filter": "refunds"}), "not yet visited")
 }
 
@@ -45,7 +44,6 @@ func TestEndpointsInScriptsKeepToTheScope(t *testing.T) {
 	const answer = "200 OK\r\nContent-Type: text/javascript\r\n\r\n"
 	r.respond("/app.js", answer+`fetch("/inside");fetch("https://other.example/outside")`)
 	r.capture("other.example", "GET /a.js HTTP/1.1\r\n\r\n", "HTTP/1.1 "+answer+`fetch("https://api.shop.example/told-outside")`)
-	r.runChecks()
 	got := r.endpoints(object{})
 	wantIn(t, got, "/inside not yet visited")
 	wantNotIn(t, got, "outside")

@@ -34,12 +34,11 @@ func TestNewFindingsGetALineOnce(t *testing.T) {
 func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
 	t.Parallel()
 	play(t, nil, func(s *session) {
-		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/refunds/'+id,{method:'POST'})")
-		s.wait(background.ChecksRest + background.PollInterval)
+		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/refunds/'+id)")
 		s.press(tea.KeyTab)
 		s.write("v")
-		s.shows("1 only in scripts", "js POST https://shop.example/refunds/{id}", "not yet visited · #1")
-		s.write("G")
+		s.shows("1 not visited", "script GET https://shop.example/refunds/{id}", "not yet visited")
+		s.write("g")
 		s.press(tea.KeyEnter)
 		s.shows("GET /app.js", "fetch('/refunds/'")
 		s.shows("/ refunds")
@@ -50,23 +49,22 @@ func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
 		s.shows("not yet visited")
 		s.capture("/refunds/1234", "200 OK\r\n\r\n")
 		s.shows("/refunds/{id}", "!not yet visited")
-	}, withChecks)
+	})
 }
 
 func TestSteppingThroughTheEndpointsOfOneScript(t *testing.T) {
 	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/api/alpha');\nfetch('/api/omega')")
-		s.wait(background.ChecksRest + background.PollInterval)
 		s.press(tea.KeyTab)
-		s.write("vGk")
+		s.write("v")
 		s.press(tea.KeyEnter)
 		s.write("J")
 		s.shows("!no more that way")
 		s.shows("/ omega")
-		s.write("J")
+		s.write("JJ")
 		s.shows("no more that way")
-	}, withChecks)
+	})
 }
 
 func TestInboxIsAnnouncedAsText(t *testing.T) {

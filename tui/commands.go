@@ -36,6 +36,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Name: "scope", Argument: "[add|exclude|reset] [URL]", Help: "the rules, one URL's verdict, or a new rule",
 			Run: policy.ScopeCommand(m.ctx, e),
 		},
+		{Name: "map", Argument: "[left] [FILTER]", Help: "the endpoints and their coverage, or what is left", Run: m.history.MapCommand},
 		{Name: "check", Argument: "ID [CHECK…] [METHOD]", Help: "plan active checks of an exchange", Run: m.chat.CheckCommand},
 		{
 			Name: "access", Argument: "[new] [METHOD…] [FILTER]", Run: m.chat.AccessCommand,

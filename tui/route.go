@@ -103,7 +103,9 @@ func (m *model) doInChat(intent ui.Intent) {
 		m.history.Unmark()
 		m.do(m.prompts.Send(m.state(), intent))
 	case ui.CheckExchange:
-		m.checkExchange(int64(intent))
+		m.awaitCard(m.chat.Check(m.state(), int64(intent), nil))
+	case ui.VisitEndpoint:
+		m.awaitCard(m.chat.Visit(m.state(), intent))
 	case ui.TakeBack:
 		m.composer.Prepend(m.chat.TakeBack())
 	case ui.NewChat:
@@ -174,9 +176,8 @@ func (m *model) runCommand(draft string) {
 	m.composer.CommandRan(draft)
 }
 
-// checkExchange takes the tester from the history to the chat, where the plan's card will be.
-func (m *model) checkExchange(id int64) {
-	started, err := m.chat.Check(m.state(), id, nil)
+// awaitCard takes the tester from the history to the chat, where the card of a turn that has started will be.
+func (m *model) awaitCard(started ui.Intent, err error) {
 	if err != nil {
 		m.flash = ui.Flash(err.Error())
 		return

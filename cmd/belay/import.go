@@ -26,6 +26,7 @@ func newImportCommand(f *globalFlags) *cobra.Command {
   Burp's "Save items" XML, scanner-issue XML, text log, or settings (the scope)
   ZAP's exported messages, mitmproxy's flows, Caido's JSON or CSV
   Raw requests, a Postman collection, curl or Invoke-WebRequest commands
+  An OpenAPI or Swagger definition, in JSON or YAML, for belay endpoints
 
 The format is known by content, and - is standard input. No command is run.
 A message that the file cut or damaged is restored, or else marked partial.

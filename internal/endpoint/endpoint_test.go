@@ -2,8 +2,6 @@ package endpoint
 
 import (
 	"fmt"
-	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
@@ -97,18 +95,4 @@ func TestNamesStandAtTheirOffsets(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestUnvisitedLeavesOutWhatARequestReached(t *testing.T) {
-	shop := httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
-	mentions := []Mention{
-		{Target: shop, Template: "/orders/{id}", Method: "GET", Script: 1},
-		{Target: shop, Template: "/admin", Method: "POST", Script: 1},
-		{Target: shop, Template: "/admin", Method: "GET", Script: 2},
-	}
-	requests := []Request{{Origin: "http://shop.example", Path: "/orders/7?a=b"}, {Origin: "https://other.example", Path: "/admin"}}
-	got := Gather(Unvisited(mentions, slices.Values(requests)))
-	if want := []Mentioned{{Mention: mentions[2], Methods: []string{"GET", "POST"}}}; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
 }

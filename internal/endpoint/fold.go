@@ -70,26 +70,3 @@ func foldOrigin(requests []Request) (all []Endpoint) {
 	slices.SortFunc(all, func(a, b Endpoint) int { return cmp.Compare(a.Template(), b.Template()) })
 	return all
 }
-
-// Example returns the newest request that succeeded, or else the newest.
-func (e Endpoint) Example() Request {
-	return e.Requests[max(0, slices.IndexFunc(e.Requests, func(r Request) bool { return r.Status/100 == 2 }))]
-}
-
-// Methods returns the newest request of each method, sorted by method.
-func (e Endpoint) Methods() []Request {
-	return newestPerKey(e.Requests, func(r Request) string { return r.Method })
-}
-
-// Statuses returns the newest request of each status, sorted by status.
-func (e Endpoint) Statuses() []Request {
-	return newestPerKey(e.Requests, func(r Request) int { return r.Status })
-}
-
-func newestPerKey[K cmp.Ordered](requests []Request, key func(Request) K) []Request {
-	newest := map[K]Request{}
-	for _, r := range slices.Backward(requests) {
-		newest[key(r)] = r
-	}
-	return slices.SortedFunc(maps.Values(newest), func(a, b Request) int { return cmp.Compare(key(a), key(b)) })
-}

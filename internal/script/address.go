@@ -33,7 +33,7 @@ func (p page) resolve(address string) (page, bool) {
 }
 
 // mention returns the endpoint that a candidate names, unless the candidate is probably not an address.
-func (p page) mention(c candidate, base string) (m endpoint.Mention, ok bool) {
+func (p page) mention(c candidate, base string) (m Mention, ok bool) {
 	address := c.address[:strings.IndexAny(c.address+"?", "?#")]
 	rest, afterUnknown := strings.CutPrefix(address, unknown+"/")
 	if afterUnknown { // the address starts with an origin or a root that is set elsewhere
@@ -47,7 +47,7 @@ func (p page) mention(c candidate, base string) (m endpoint.Mention, ok bool) {
 		address = strings.TrimSuffix(strings.TrimPrefix(base, unknown), "/") + "/" + strings.TrimPrefix(address, "/")
 	}
 	at, ok := p.resolve(address)
-	m = endpoint.Mention{Target: at.target, Template: templateOf(at.path), Method: c.method}
+	m = Mention{Target: at.target, Template: templateOf(at.path), Method: c.method}
 	named := strings.Trim(strings.ReplaceAll(m.Template, "{id}", ""), "/") != ""
 	return m, ok && named && !endpoint.Static(endpoint.Request{Method: http.MethodGet, Path: m.Template})
 }

@@ -17,15 +17,19 @@ import (
 	"belay/internal/needle"
 )
 
-// Version must be raised when the package finds more, so that stored traffic is read again.
-const Version = 1
+// A Mention is an endpoint that a script names.
+type Mention struct {
+	Target   httpmsg.Target
+	Template string // with a placeholder for whatever the script works out
+	Method   string // empty if the script does not say
+}
 
 // maxMentions bounds what one exchange adds to the store.
 const maxMentions = 2000
 
 // Endpoints returns the endpoints that a script file, or the inline scripts of a page, call. An address on a host that is not
 // related to the page's counts only if the script is seen to call it.
-func Endpoints(x httpmsg.Exchange, related func(a, b string) bool) (found []endpoint.Mention) {
+func Endpoints(x httpmsg.Exchange, related func(a, b string) bool) (found []Mention) {
 	at, sources := sourcesOf(x)
 	if len(sources) == 0 {
 		return nil
@@ -36,14 +40,13 @@ func Endpoints(x httpmsg.Exchange, related func(a, b string) bool) (found []endp
 	}
 	roots := p.roots()
 	tried := map[candidate]bool{}
-	listed := map[endpoint.Mention]bool{}
+	listed := map[Mention]bool{}
 	for _, c := range p.candidates {
 		if tried[c] || !c.called && roots[c.address] || len(found) == maxMentions {
 			continue
 		}
 		tried[c] = true
 		m, ok := at.mention(c, p.base)
-		m.Script = x.ID
 		if ok && !listed[m] && (c.called || m.Target == at.target || related(m.Target.Host, at.target.Host)) {
 			listed[m] = true
 			// Without copies, these substrings would keep the whole script in memory.

@@ -107,7 +107,7 @@ func (a *assembler) addMention(m *named, key Key) {
 	}
 	d.mentions, d.Fields = append(d.mentions, m), withFields(d.Fields, m.Fields)
 	if best := d.Mention; best.Exchange == 0 || cmp.Or(tells(m.Mention)-tells(best), int(m.Mention.Exchange-best.Exchange)) > 0 {
-		d.Mention = m.Mention
+		d.Mention, d.namedBySent = m.Mention, m.BySent
 		if d.captured == nil {
 			d.Source = Source(m.Mention.Kind)
 		}

@@ -151,24 +151,25 @@ func (m Mention) digest() string {
 // MarkDone sets or clears the tester's mark on entries. A mark lasts while a template changes, and goes when all the exchanges
 // that it was put on are forgotten.
 func MarkDone(ctx context.Context, st *store.Store, done bool, entries ...Entry) error {
-	const mostExchanges = 200
 	var remove, add []store.DoneMark
 	for _, e := range entries {
-		if !done {
-			remove = append(remove, e.marks...)
-		}
-		var own []store.DoneMark
-		for _, id := range e.seen()[:min(e.Seen(), mostExchanges)] {
-			own = append(own, store.DoneMark{Exchange: id})
-		}
-		if !e.Visited() {
-			own = append(own, store.DoneMark{Exchange: e.Mention.Exchange, Mention: e.Mention.digest()})
-		}
 		if done {
-			add = append(add, own...)
+			add = append(add, e.newMarks()...)
 		} else {
-			remove = append(remove, own...) // the entry may be older than its mark
+			remove = slices.Concat(remove, e.marks, e.newMarks()) // the entry may be older than its mark
 		}
 	}
 	return st.SiteMap.ChangeDoneMarks(ctx, remove, add)
+}
+
+// newMarks returns the marks that would make the entry Done.
+func (e Entry) newMarks() (marks []store.DoneMark) {
+	const mostExchanges = 200
+	for _, id := range e.seen()[:min(e.Seen(), mostExchanges)] {
+		marks = append(marks, store.DoneMark{Exchange: id})
+	}
+	if len(e.Exchanges) == 0 && e.Mention.Exchange != 0 {
+		marks = append(marks, store.DoneMark{Exchange: e.Mention.Exchange, Mention: e.Mention.digest()})
+	}
+	return marks
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/internal/sitemap/mention"
 	"belay/internal/store"
@@ -49,7 +50,8 @@ type Entry struct {
 	Background bool
 	Missing    bool // it has only ever answered 404
 
-	marks []store.DoneMark // that make it Done
+	marks       []store.DoneMark // that make it Done
+	namedBySent bool             // Mention is in the answer to a request of belay's
 }
 
 // A Key tells an entry from the others, and finds it again in a later map unless its template has changed.
@@ -92,6 +94,11 @@ func (e Entry) Example() int64 {
 
 // Left reports whether the endpoint still waits for the tester: no test has run on it, and it is not marked done.
 func (e Entry) Left() bool { return !e.Background && !e.Missing && !e.Done && len(e.Tested) == 0 }
+
+// IsStatic reports whether the endpoint is a script, a style, an image or the like.
+func (e Entry) IsStatic() bool {
+	return endpoint.Static(endpoint.Request{Method: e.Method, Path: e.Template})
+}
 
 // FieldNames returns the names of the fields, each once.
 func (e Entry) FieldNames() (names []string) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"belay/internal/endpoint"
 	"belay/internal/sitemap/mention"
 )
 
@@ -43,9 +42,8 @@ func countListed(list string, words []string) (count int) {
 
 // rate works out what the entry's place in the order depends on. How often it was seen is no part of that.
 func (d *draft) rate() {
-	visits := d.seenVisits()
-	d.Missing = d.Mention.Kind != mention.OpenAPI && slices.Equal(d.Statuses, []int{http.StatusNotFound})
-	d.Background = d.isBackground(visits)
+	d.Missing = d.Mention.Kind != mention.OpenAPI && d.Mention.Kind != mention.Form && slices.Equal(d.Statuses, []int{http.StatusNotFound})
+	d.Background = d.isBackground()
 	sinks := 0
 	for _, f := range d.Fields {
 		sinks += countListed(sinkWords, wordsOf(f.Name))
@@ -56,16 +54,16 @@ func (d *draft) rate() {
 	if !isQuery && !slices.Contains([]string{"", http.MethodGet, http.MethodHead, http.MethodOptions}, d.Method) {
 		d.interest += 3
 	}
-	if slices.ContainsFunc(visits, func(v visit) bool { return v.Traits&isData != 0 }) {
+	if slices.ContainsFunc(d.captured, func(v visit) bool { return v.Traits&isData != 0 }) {
 		d.interest++
 	}
-	if slices.ContainsFunc(d.Statuses, func(status int) bool { return status == http.StatusForbidden || status >= 500 }) {
+	if slices.ContainsFunc(d.captured, func(v visit) bool { return v.Status == http.StatusForbidden || v.Status >= 500 }) {
 		d.interest += 2
 	}
 }
 
-func (d *draft) isBackground(visits []visit) bool {
-	if d.Method == http.MethodOptions && d.Source == Traffic || endpoint.Static(endpoint.Request{Method: d.Method, Path: d.Template}) {
+func (d *draft) isBackground() bool {
+	if d.Method == http.MethodOptions && d.Source == Traffic || d.IsStatic() {
 		return true
 	}
 	name := cmp.Or(d.Operation, lastName(d.Template))
@@ -75,15 +73,23 @@ func (d *draft) isBackground(visits []visit) bool {
 	if len(words) > 0 && strings.Contains(ambientWords, words[len(words)-1]) && !isAvatarUpload && !takesAddress {
 		return true
 	}
-	if len(visits) == 0 || !isRead(d.Method) || countListed(sensitiveWords, words) > 0 {
+	return isRead(d.Method) && countListed(sensitiveWords, words) == 0 && (d.onlyServesMedia() || d.beats())
+}
+
+// onlyServesMedia reports whether all the answers but redirects were images, fonts or streams of events.
+func (d *draft) onlyServesMedia() bool {
+	isMedia := func(v visit) bool { return v.Traits&isAmbient != 0 }
+	isOther := func(v visit) bool { return !isMedia(v) && v.Status/100 != 3 && v.Status != 0 }
+	return slices.ContainsFunc(d.captured, isMedia) && !slices.ContainsFunc(d.captured, isOther)
+}
+
+// beats reports whether one request with no input was made again and again, and always got the same few bytes of data.
+func (d *draft) beats() bool {
+	const often = 30
+	if len(d.captured) < often || d.captured[0].Traits&(isSmall|hasInputs) != isSmall || strings.Contains(d.Template, "{") {
 		return false
 	}
-	const beats = 30
-	differs := func(v visit) bool { return v.Print != visits[0].Print }
-	isHeartbeat := len(visits) >= beats && visits[0].Traits&(isData|hasInputs) == isData && !slices.ContainsFunc(visits, differs)
-	return isHeartbeat && !strings.Contains(d.Template, "{") ||
-		!slices.ContainsFunc(visits, func(v visit) bool { return v.Traits&isAmbient == 0 && v.Status/100 != 3 }) &&
-			slices.ContainsFunc(visits, func(v visit) bool { return v.Traits&isAmbient != 0 })
+	return !slices.ContainsFunc(d.captured, func(v visit) bool { return v.Print != d.captured[0].Print })
 }
 
 // lastName returns the last segment of a template that is no placeholder.

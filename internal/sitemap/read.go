@@ -95,6 +95,9 @@ func traitsOf(s store.Summary) (t traits) {
 	if s.Partial.Request || s.Source.IsTest() {
 		t |= isUnusual
 	}
+	if s.Size <= 64 {
+		t |= isSmall
+	}
 	switch kind, _, _ := strings.Cut(s.Type, "/"); {
 	case kind == "image" || kind == "font" || s.Type == "text/event-stream" || s.Type == "text/css":
 		t |= isAmbient

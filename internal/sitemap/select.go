@@ -62,5 +62,5 @@ func (m *Map) Narrow(q store.Query, selected map[int64]bool) (kept []Entry, err 
 
 // unsent returns what a filter and the scope see of an endpoint that no request has reached.
 func (e Entry) unsent() store.Summary {
-	return store.Summary{Target: e.Target, Method: e.Method, Path: e.Template}
+	return store.Summary{ID: e.Mention.Exchange, Target: e.Target, Method: e.Method, Path: e.Template}
 }

@@ -49,6 +49,7 @@ const (
 	isUnusual        // its request is partial, or a tester's experiment
 	isAmbient        // its answer is an image, a font or a stream of events
 	isData           // its answer is JSON or XML
+	isSmall          // its answer has no more than a status or a count would need
 )
 
 // A route is the requests that differ only in ids and values. Which routes are one endpoint is decided later, and may change.

@@ -3,23 +3,20 @@ package store
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"errors"
-	"fmt"
 	"iter"
 	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
 
-	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/wait"
 )
 
-// Checks holds the queue of exchanges that wait for the local checks, and the endpoints that the checks found in scripts.
+// Checks holds the queue of exchanges that wait for the local checks.
 type Checks struct {
 	db        *database
 	exchanges Exchanges
@@ -147,23 +144,17 @@ func (c Checks) queuePage(ctx context.Context, after int64) (page []Summary, cha
 type Checked struct {
 	Entries  []QueueEntry // of the exchanges that were checked
 	Findings []finding.Finding
-	Scripts  map[int64][]endpoint.Mention // by exchange
 }
 
 // Record stores a batch and takes it off the queue, all or nothing. It returns the findings that are new.
 func (c Checks) Record(ctx context.Context, batch Checked) (fresh []finding.Finding, err error) {
 	write := c.db.write
-	if len(batch.Findings)+len(batch.Scripts) == 0 {
+	if len(batch.Findings) == 0 {
 		write = c.db.writeQuietly
 	}
 	err = write(ctx, func(tx *transaction) error {
 		for _, entry := range batch.Entries {
 			if err := tx.exec(`DELETE FROM unchecked WHERE exchange = ? AND changes = ?`, entry.id, entry.changes); err != nil {
-				return err
-			}
-		}
-		for script, mentions := range batch.Scripts {
-			if err := recordScript(tx, script, mentions); err != nil {
 				return err
 			}
 		}
@@ -199,39 +190,4 @@ func recordCheckFindings(tx *transaction, found []finding.Finding) (fresh []find
 		}
 	}
 	return fresh, nil
-}
-
-// recordScript stores the endpoints that a script names. It keeps each list once, since a script is fetched again and again.
-func recordScript(tx *transaction, script int64, mentions []endpoint.Mention) error {
-	hash := sha256.New()
-	for _, m := range mentions {
-		_, _ = fmt.Fprintln(hash, m.Method, m.Target, m.Template)
-	}
-	list := hash.Sum(nil)[:len(digest{})]
-	if err := tx.exec(`DELETE FROM scripts WHERE exchange = ?`, script); err != nil {
-		return err
-	}
-	known, err := tx.id(`SELECT exchange FROM scripts WHERE list = ? LIMIT 1`, list)
-	if err != nil {
-		return err
-	}
-	stored, err := tx.id(`INSERT INTO scripts SELECT id, ? FROM exchanges WHERE id = ? RETURNING exchange`, list, script)
-	if known != 0 || stored == 0 {
-		return err
-	}
-	for _, m := range mentions {
-		err = cmp.Or(err, tx.exec(`INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?)`,
-			list, m.Method, m.Target.Host, m.Target.Port, m.Target.TLS, m.Template))
-	}
-	return err
-}
-
-// Mentions returns the endpoints that the checked scripts name, each with the newest copy of its script.
-func (c Checks) Mentions(ctx context.Context) ([]endpoint.Mention, error) {
-	const query = `SELECT (SELECT max(exchange) FROM scripts WHERE scripts.list = mentions.list),
-		method, host, port, tls, template FROM mentions`
-	return collect(ctx, c.db, func(rows *sql.Rows) (m endpoint.Mention, err error) {
-		err = rows.Scan(&m.Script, &m.Method, &m.Target.Host, &m.Target.Port, &m.Target.TLS, &m.Template)
-		return m, err
-	}, query)
 }

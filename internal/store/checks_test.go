@@ -5,10 +5,8 @@ import (
 	"errors"
 	"testing"
 
-	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
-	"belay/internal/store/filter"
 )
 
 func TestWhatChangesIsCheckedAgain(t *testing.T) {
@@ -54,20 +52,4 @@ func TestOneBelayAtATimeRunsTheChecks(t *testing.T) {
 	}
 	release()
 	must(other.Checks.Hold(t.Context(), func() { t.Error("the lock was not released") }))()
-}
-
-func TestCopiesOfAScriptShareTheirMentions(t *testing.T) {
-	s, ctx := openMemory(t), t.Context()
-	script := exchange("/app.js", 0)
-	mentions := []endpoint.Mention{
-		{Method: "GET", Target: script.Target, Template: "/api/users"},
-		{Method: "POST", Target: script.Target, Template: "/api/orders"},
-	}
-	first, second := must(s.Exchanges.Add(ctx, script)), must(s.Exchanges.Add(ctx, script))
-	must(s.Checks.Record(ctx, Checked{Scripts: map[int64][]endpoint.Mention{first: mentions, second: mentions}}))
-	all := must(s.Checks.Mentions(ctx))
-	posts := must(Query{Filter: must(filter.Parse("~m POST & ~d shop & !~b x"))}.FilterMentions(all))
-	if len(all) != 2 || len(posts) != 1 || posts[0].Template != "/api/orders" || posts[0].Script != second {
-		t.Errorf("the mentions are %+v, and the filter leaves %+v", all, posts)
-	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/store/filter"
@@ -94,18 +93,6 @@ func (e Exchanges) CheckScope(ctx context.Context, q Query) error {
 
 // Hides reports whether the scope keeps s out of q, whatever the filter says.
 func (q Query) Hides(s Summary) bool { return q.HideOutOfScope && s.Verdict(q.Scope) == scope.Out }
-
-// FilterMentions returns the mentions that q selects, each taken as an exchange with no status and empty messages.
-func (q Query) FilterMentions(mentions []endpoint.Mention) (kept []endpoint.Mention, err error) {
-	s := newSubject(q)
-	for _, m := range mentions {
-		s.summary = Summary{ID: m.Script, Target: m.Target, Method: m.Method, Path: m.Template}
-		if s.matches() {
-			kept = append(kept, m)
-		}
-	}
-	return kept, s.err
-}
 
 // MatchesUnsent reports whether q selects a request that was never made, taken as an exchange with no status and empty messages.
 func (q Query) MatchesUnsent(request Summary) (bool, error) {

@@ -19,6 +19,9 @@ func Caveats(s store.Summary) []string {
 	if s.Source == httpmsg.FromRepeater {
 		words = append(words, "Repeater")
 	}
+	if s.Source == httpmsg.FromDefinition {
+		words = append(words, "definition")
+	}
 	return words
 }
 

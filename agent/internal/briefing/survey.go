@@ -99,8 +99,9 @@ func (s *survey) scaled(count int) int {
 }
 
 // add skips belay's own requests: a model may have chosen their host, or what their answers reflect.
+// An imported definition is no traffic.
 func (s *survey) add(one store.Summary) {
-	if one.Source == httpmsg.FromBelay {
+	if one.Source == httpmsg.FromBelay || one.Source == httpmsg.FromDefinition {
 		return
 	}
 	o := s.origins[one.Target]

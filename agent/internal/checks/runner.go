@@ -1,7 +1,7 @@
 // Package checks runs the local checks over stored exchanges, each exchange once, and stores what they find.
 //
-// The checks themselves are in the packages below: local needs no model and sends nothing, script finds the endpoints
-// that scripts name, active plans probes and judges their responses, judge decides whether one user gets what is another's,
+// The checks themselves are in the packages below: local needs no model and sends nothing,
+// active plans probes and judges their responses, judge decides whether one user gets what is another's,
 // and passive is the model scan.
 package checks
 
@@ -10,12 +10,9 @@ import (
 	"context"
 	"time"
 
-	"belay/internal/endpoint"
-
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
-	"belay/internal/script"
 	"belay/internal/store"
 )
 
@@ -35,7 +32,7 @@ func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progre
 		return Progress{}, err
 	}
 	defer release()
-	queued, err := st.Checks.Queue(ctx, local.Version+script.Version)
+	queued, err := st.Checks.Queue(ctx, local.Version)
 	if queued == 0 {
 		return Progress{}, err
 	}
@@ -52,10 +49,9 @@ func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progre
 		}
 		r.batch.addExchange(pending)
 		// What belay sent is skipped: it would show belay's own probes, and a finding made of a model's words would
-		// confirm the model's guesses.
-		if pending.Source != httpmsg.FromBelay {
-			found := endpoints.place(checker.Check(pending.Exchange), pending.Exchange)
-			r.batch.add(found, script.Endpoints(pending.Exchange, httpmsg.SameSite))
+		// confirm the model's guesses. An imported definition is no traffic at all.
+		if pending.Source != httpmsg.FromBelay && pending.Source != httpmsg.FromDefinition {
+			r.batch.add(endpoints.place(checker.Check(pending.Exchange), pending.Exchange))
 		}
 		if r.batch.full() {
 			if err := r.flush(ctx); err != nil {
@@ -112,7 +108,7 @@ type batch struct {
 }
 
 func newBatch() *batch {
-	return &batch{Checked: store.Checked{Scripts: map[int64][]endpoint.Mention{}}, byKey: map[string]int{}}
+	return &batch{byKey: map[string]int{}}
 }
 
 func (b *batch) full() bool { return len(b.Entries) >= batchExchanges || b.bytes >= batchBytes }
@@ -122,10 +118,7 @@ func (b *batch) addExchange(p store.Pending) {
 	b.bytes += len(p.Request) + len(p.Response)
 }
 
-func (b *batch) add(found []finding.Finding, mentions []endpoint.Mention) {
-	if len(mentions) > 0 {
-		b.Scripts[mentions[0].Script] = mentions
-	}
+func (b *batch) add(found []finding.Finding) {
 	for _, f := range found {
 		i, repeat := b.byKey[f.Key]
 		// A repeat with more confidence goes to the store separately, where it replaces the earlier finding.

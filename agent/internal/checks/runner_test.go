@@ -10,7 +10,6 @@ import (
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
-	"belay/internal/script"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 )
@@ -57,7 +56,7 @@ func TestAFilteredRunLeavesTheRest(t *testing.T) {
 	wantChecked(t, st, "", 0)
 	add(t, st, "/orders/14", record)
 	wantChecked(t, st, "~b alice", 1)
-	must(st.Checks.Queue(t.Context(), local.Version+script.Version+1))
+	must(st.Checks.Queue(t.Context(), local.Version+1))
 	wantChecked(t, st, "", 4)
 }
 
@@ -93,21 +92,5 @@ func TestOneBelayChecksAtATime(t *testing.T) {
 	})
 	if !waited || done.Checked != 1 || err != nil {
 		t.Errorf("waited %v, checked %d: %v", waited, done.Checked, err)
-	}
-}
-
-func TestEndpointsGoWithTheLastCopyOfTheirScript(t *testing.T) {
-	const source = "text/javascript\r\n\r\nfetch('/api/hidden')"
-	st := open(t, t.TempDir())
-	older, newer := add(t, st, "/a.js", source), add(t, st, "/a.js", source)
-	wantChecked(t, st, "", 2)
-	for _, id := range []int64{newer, older} {
-		if got := must(st.Checks.Mentions(t.Context())); len(got) != 1 || got[0].Script != id || got[0].Template != "/api/hidden" {
-			t.Fatalf("want it in #%d: %v", id, got)
-		}
-		must(st.Forget(t.Context(), []int64{id}, nil))
-	}
-	if got := must(st.Checks.Mentions(t.Context())); len(got) != 0 {
-		t.Errorf("left: %v", got)
 	}
 }

@@ -61,6 +61,9 @@ type Call struct {
 	ByTester bool
 	// AllowedMethods may be sent though they can change state. The tester names them in a command; no argument of a model's does.
 	AllowedMethods []string
+	// Proposed, if it has a request, is sent in the place of the captured one. belay makes it from the map when the tester asks;
+	// no argument of a model's does. It is never changed.
+	Proposed httpmsg.Exchange
 	// Plan is what the tool has worked out besides its requests, and needs when it runs. It is never changed.
 	Plan any
 	// About holds what the call's log records share, such as its trace and its chat.

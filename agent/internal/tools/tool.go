@@ -136,7 +136,7 @@ func Define[A any](d Definition[A]) Tool {
 	t.prepareAgain = func(ctx context.Context, earlier gate.Call) (gate.Call, error) {
 		call := gate.Call{
 			Tool: t.Tool, Arguments: earlier.Arguments, ModelText: earlier.ModelText, Revision: earlier.Revision,
-			ByTester: earlier.ByTester, AllowedMethods: earlier.AllowedMethods, About: earlier.About,
+			ByTester: earlier.ByTester, AllowedMethods: earlier.AllowedMethods, Proposed: earlier.Proposed, About: earlier.About,
 		}
 		args, err := decode(call.Arguments, schema, d.Defaults)
 		if err == nil && d.Check != nil {

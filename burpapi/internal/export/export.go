@@ -125,6 +125,8 @@ func (r *reader) read() error {
 		return r.readXML()
 	case r.has("{"):
 		return r.readJSON()
+	case r.hasYAMLDefinition(start):
+		return r.readYAMLDefinition()
 	case r.has("```") || r.has("//") || r.has("/*"):
 		return errComment
 	case !requestLine.Match(start) && !statusLine.Match(start) && command.Holds(start) && foreign.ByStart(start) == nil:

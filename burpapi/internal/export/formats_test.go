@@ -180,9 +180,7 @@ func TestAFormatThatIsNotReadIsNamed(t *testing.T) {
 		`[{"status":"COMPLETE","protocolVersion":"HTTP/1.1","host":"a","actualPort":443}]`: "Charles",
 		"#HSQL Database Engine\n": "ZAP session", "<?xml version=\"1.0\"?>\n<config>\n<session>\n<id>1</id>": "ZAP session",
 		zipped("_index.htm", "", "raw/01_c.txt", get): "Fiddler", zipped("trace.trace", "", "trace.network", ""): "Playwright trace",
-		`{"components":{},"info":{},"openapi":"3.1.0"}`: "OpenAPI", "# mine\nswagger: '2.0'\n": "OpenAPI",
-		"openapi: 3.0.0\nx: |\n  curl -s a.test\n": "OpenAPI",
-		`{"name":"a","values":[]}`:                 "Postman environment", `{"order":[],"requests":[]}`: "version 1",
+		`{"name":"a","values":[]}`: "Postman environment", `{"order":[],"requests":[]}`: "version 1",
 		`{"_type":"export","__export_format":4}`: "Insomnia", "type: collection.insomnia.rest/5.0": "Insomnia",
 		`fetch("https://a.test", {`: "as cURL",
 	} {

@@ -24,15 +24,16 @@ const maxEntry = 8 * httpmsg.MaxSize
 // maxOthers is how many of a document's members are kept to tell its format.
 const maxOthers = 100
 
-var errOtherJSON = errors.New("the JSON is neither a HAR, a Postman collection nor Burp's settings with a scope; " + formats)
+var errOtherJSON = errors.New("the JSON is neither a HAR, a Postman collection, an OpenAPI file nor Burp's settings with a scope; " +
+	formats)
 
 type jsonReader struct {
 	*reader
 	scratch    cappedBuffer
 	entry      harEntry
 	chrome     sanitizedHARDetector // for the current document
-	recognised bool                 // HAR entries, a collection or a scope were found
-	others     map[string][]byte    // the document's other members; only those of a Postman collection have their value
+	recognised bool                 // HAR entries, a collection, a definition or a scope were found
+	others     map[string][]byte    // the document's other members; only those of a collection or a definition have a value
 }
 
 // readJSON reads one document, or several that were joined.
@@ -62,6 +63,10 @@ func (j *jsonReader) document() error {
 		j.recognised = true
 		return j.readCollection(j.others)
 	}
+	if err == nil && !j.recognised && (j.others["openapi"] != nil || j.others["swagger"] != nil) {
+		j.recognised = true
+		return j.readJSONDefinition(j.others)
+	}
 	if j.chrome.marked && !errors.Is(err, errStopped) {
 		err = cmp.Or(j.yieldItem(Item{Advice: chromeAdvice}), err)
 	}
@@ -80,7 +85,7 @@ func (j *jsonReader) topMember(name string) error {
 		return j.members(j.logMember)
 	case name == "target":
 		return j.target()
-	case postman.Reads(name):
+	case postman.Reads(name) || isDefinitionMember(name):
 		value := cappedBuffer{limit: maxDocument}
 		err := j.value(&value)
 		if value.over {

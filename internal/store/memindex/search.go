@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"belay/internal/endpoint"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/filter"
@@ -92,7 +91,5 @@ func (p *Pass) Next(ctx context.Context) ([]*Row, error) {
 	return p.hits[before:], nil
 }
 
-// FilterMentions returns the mentions that the pass's filter selects.
-func (p *Pass) FilterMentions(mentions []endpoint.Mention) ([]endpoint.Mention, error) {
-	return p.query.FilterMentions(mentions)
-}
+// Query returns what the pass selects.
+func (p *Pass) Query() store.Query { return p.query }

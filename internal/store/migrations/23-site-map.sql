@@ -19,3 +19,11 @@ CREATE TABLE done_marks (
 CREATE TRIGGER forget_done_marks AFTER DELETE ON exchanges BEGIN
 	DELETE FROM done_marks WHERE exchange = old.id;
 END;
+
+-- The endpoints that scripts name are part of the checkpoint.
+DROP TRIGGER forget_checked;
+CREATE TRIGGER forget_checked AFTER DELETE ON exchanges BEGIN
+	DELETE FROM unchecked WHERE exchange = old.id;
+END;
+DROP TABLE scripts;
+DROP TABLE mentions;

@@ -14,6 +14,7 @@ import (
 	"belay/agent"
 	"belay/agent/events"
 	"belay/internal/screen"
+	"belay/internal/sitemap"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
@@ -29,6 +30,7 @@ type Conversation interface {
 	Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error
 	Access(ctx context.Context, words string, emit func(events.Event)) error
 	LogIn(ctx context.Context, user string, emit func(events.Event)) error
+	Visit(ctx context.Context, endpoint sitemap.Key, emit func(events.Event)) error
 	Compact(ctx context.Context, wish string, emit func(events.Event)) error
 	Fullness() events.Fullness
 	Past(context.Context) ([]events.Event, error)

@@ -179,13 +179,13 @@ func (d *Detail) step(by int) ui.Action {
 		before := l.at()
 		l.move(by)
 		line := l.loaded.Lines[l.at()]
-		// One script can stand for many lines, each an endpoint that it names. Such a line has a search of its own.
+		// One response can stand for many lines, each an endpoint that it names. Such a line has a search of its own.
 		if line.Unvisited() && l.at() != before {
-			d.id = line.Row.ID()
+			d.id = line.ID()
 			d.search.input.Set(l.searchText())
 			return d.load()
 		}
-		return d.goTo(line.Row.ID())
+		return d.goTo(line.ID())
 	}
 }
 

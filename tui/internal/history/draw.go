@@ -1,11 +1,11 @@
 package history
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"belay/internal/screen"
 	"belay/internal/store"
@@ -21,20 +21,24 @@ func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	if len(all) == 0 {
 		return append(lines, l.whyEmpty(s.Burp.Count).Styled(screen.Faint).Wrap(width)...)
 	}
-	l.fit = max(1, (height-len(lines))/rowHeight(width))
+	details := l.details(s.Focus, width, height)
+	l.fit = max(1, (height-len(lines)-len(details))/rowHeight(width))
 	l.top = max(0, min(l.top, l.at(), len(all)-l.fit), l.at()-l.fit+1)
 	shown := all[l.top:min(len(all), l.top+l.fit)]
 	columns := columnsFor(shown, width, l.makers)
 	for i, line := range shown {
-		lines = append(lines, columns.draw(line, l.top+i == l.at() && s.Focus == ui.History, l.marks[line.Row.ID()])...)
+		lines = append(lines, columns.draw(line, l.top+i == l.at() && s.Focus == ui.History, l.marks[line.ID()])...)
 	}
-	return lines
+	return append(lines, details...)
 }
 
 func (l *List) heading(width int, typing bool) []screen.Text {
 	title := screen.Fixed("History")
 	if l.shape.Endpoints {
 		title = screen.Fixed("Endpoints")
+		if l.shape.OnlyLeft {
+			title = screen.Fixed("Endpoints left")
+		}
 	}
 	title = title.Styled(screen.Bold)
 	if l.load.visited && len(l.loaded.Lines) > 0 && l.loaded.Shape.Endpoints == l.shape.Endpoints {
@@ -42,7 +46,7 @@ func (l *List) heading(width int, typing bool) []screen.Text {
 	}
 	// The counts take one line, so that the rows stay where they are as the counts change.
 	lines := []screen.Text{screen.Join(title, l.progress(), l.marks.count(), leftOut(l.loaded)).Truncate(width)}
-	if at := l.shape.Within; at != (listing.Endpoint{}) {
+	if at := l.entered.Entry; at != nil {
 		back := screen.Fixed(" Esc leaves").Styled(screen.Faint)
 		lines = append(lines, screen.Join(ui.Clipped(at.Template, width).Styled(screen.Cyan).Truncate(width-back.Width()), back))
 	}
@@ -67,8 +71,8 @@ func leftOut(list listing.List) screen.Text {
 	if list.Shape.FoldRepeats && !list.Shape.Endpoints {
 		counts = fmt.Sprintf(" · %d folded", list.Hits-len(list.Lines))
 	}
-	if list.Unvisited > 0 {
-		counts += fmt.Sprintf(" · %d only in scripts", list.Unvisited)
+	if c := list.Coverage; list.Shape.Endpoints {
+		counts += fmt.Sprintf(" · %d left · %d not visited", c.Left, c.Endpoints-c.Visited)
 	}
 	if list.Shape.HideStatic {
 		counts += fmt.Sprintf(" · %d static hidden", list.Static)
@@ -80,7 +84,7 @@ func (l *List) progress() screen.Text {
 	var doing string
 	switch load := &l.load; {
 	case load.outdated && l.shape.Endpoints:
-		doing = " · folding…"
+		doing = " · mapping…"
 	case load.stopped:
 		doing = fmt.Sprintf(" · stopped at %d%%, / Enter resumes", l.loaded.Percent)
 	case l.searching():
@@ -103,7 +107,9 @@ func (l *List) whyEmpty(stored int) screen.Text {
 		return screen.Fixed("No traffic yet. Browse through Burp, or run belay import FILE.")
 	case l.loaded.Static > 0:
 		return screen.Fixed("Only static files are left. Z shows them.")
-	case l.entered.Row != nil:
+	case l.shape.Endpoints && l.shape.OnlyLeft:
+		return screen.Fixed("Nothing is left here. l lists all the endpoints.")
+	case l.entered.Entry != nil:
 		return screen.Fixed("Nothing here matches. Esc goes back to the endpoints.")
 	}
 	return screen.Fixed("Nothing matches. / changes the filter, Esc drops it, and F1 explains filters.")
@@ -129,11 +135,12 @@ func columnsFor(lines []listing.Line, width int, makers store.Makers) columns {
 	const longestUser = 14
 	c := columns{width: width, method: 1, makers: makers}
 	for _, line := range lines {
-		number, method := line.Row.ID(), line.Row.Summary().Method
-		if line.Group != nil {
-			number = int64(line.Count)
-			method = strings.Join(line.Group.Methods, ",")
+		if e := line.Entry; e != nil {
+			c.digits = max(c.digits, utf8.RuneCountInString(countOrSource(e))-1)
+			c.method = max(c.method, min(len(e.Method), width/5))
+			continue
 		}
+		number, method := line.Row.ID(), line.Row.Summary().Method
 		c.user = max(c.user, ui.Clipped(makers.NameOfMaker(line.Row.ID()), longestUser).Width())
 		if inBurp := line.Row.Summary().Number; inBurp != 0 {
 			c.burpNumber = max(c.burpNumber, len(view.BurpNumber(inBurp)))
@@ -162,7 +169,7 @@ func (c columns) draw(line listing.Line, selected, marked bool) []screen.Text {
 		emphasis |= screen.Bold
 	}
 	cellsOf := c.exchange
-	if line.Group != nil {
+	if line.Entry != nil {
 		cellsOf = c.endpoint
 	}
 	row := cellsOf(line)
@@ -206,23 +213,6 @@ func (c columns) exchange(line listing.Line) cells {
 	}
 	s.Path = ""
 	row.origin = view.URL(s)
-	return row
-}
-
-func (c columns) endpoint(line listing.Line) cells {
-	g := line.Group
-	row := cells{method: strings.Join(g.Methods, ","), origin: g.Origin, path: g.Template}
-	if line.Unvisited() {
-		row.lead = screen.Format("%*s", c.digits+1, "js").Styled(screen.Yellow)
-		row.method = cmp.Or(row.method, "?")
-		row.facts = screen.Format(" not yet visited · #%d", line.Row.ID()).Styled(screen.Yellow)
-		return row
-	}
-	row.lead = screen.Format("%*d×", c.digits, line.Count).Styled(screen.Cyan)
-	for _, code := range g.Statuses {
-		row.facts = screen.Join(row.facts, screen.Spaces(1), statusCode(code))
-	}
-	row.facts = row.facts.Truncate(c.width / 2)
 	return row
 }
 

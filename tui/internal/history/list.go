@@ -62,7 +62,10 @@ func (l *List) Scenes() []ui.Scene {
 			l.marks.toggle(l.selectedID())
 			l.move(1)
 		})).Also("m").InFooter("mark"),
-		ui.Key("v", "switch between exchanges and endpoints", ui.Act(l.switchView)).InFooter("view"),
+		ui.Key("v", "switch between exchanges and the map of endpoints", ui.Act(l.switchView)).InFooter("view"),
+		ui.Key("s", "on the map: put a request for the endpoint on a card", l.visit),
+		ui.Key("d", "on the map: mark the endpoint as done, or as not done", l.toggleDone),
+		ui.Key("l", "on the map: list only what is left, or all", l.toggleLeft),
 		ui.Key("z", "fold repeats: the same method, URL, status, type and size", l.toggle(&l.shape.FoldRepeats)).InFooter("fold"),
 		ui.Key("Z", "hide static files: scripts, styles, images, fonts", l.toggle(&l.shape.HideStatic)),
 		ui.Key("Esc", "stop the search, leave the endpoint, drop the filter or go to the chat; also q", l.backOut).Also("q"),
@@ -72,7 +75,7 @@ func (l *List) Scenes() []ui.Scene {
 	return []ui.Scene{{
 		ID: ui.History, Draw: l.draw, Beside: true,
 		KeyGroup: ui.KeyGroup{Title: "History", Keys: append(keys, motion...)},
-		Shared:   l.marks.keys(l.selectedID, func() []int64 { return l.marks.orElse(l.selectedID()) }),
+		Shared:   l.marks.keys(l.testedID, func() []int64 { return l.marks.orElse(l.selectedID()) }),
 	}, {
 		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.applyFilter),
 		KeyGroup: ui.FilterKeys("The history's filter", l.keepFilter, l.dropFilter, "tab", "down"),
@@ -97,29 +100,24 @@ func (l *List) selected() listing.Line {
 	return l.loaded.Lines[l.at()]
 }
 
-// selectedID returns the newest exchange of the selected line, or 0.
-func (l *List) selectedID() int64 {
-	if row := l.selected().Row; row != nil {
-		return row.ID()
-	}
-	return 0
-}
+// selectedID returns the exchange that the selected line stands for, or 0.
+func (l *List) selectedID() int64 { return l.selected().ID() }
 
-// searchText returns what to look for in the selected exchange: what the filter looked for, or the endpoint in its script.
+// searchText returns what to look for in the selected exchange: what the filter looked for, or the endpoint that it names.
 func (l *List) searchText() string {
 	if line := l.selected(); line.Unvisited() {
-		return line.Group.LastName()
+		return line.Entry.LastName()
 	}
 	return l.sought
 }
 
 func (l *List) open(ui.State) ui.Intent {
 	switch line := l.selected(); {
-	case line.Row == nil:
+	case line.ID() == 0:
 		return nil
-	case line.Group != nil && !line.Unvisited():
+	case line.Entry != nil && !line.Unvisited():
 		l.shape.Endpoints = false
-		l.shape.Within = line.Group.Endpoint
+		l.shape.Within = line.ID()
 		l.entered = line
 		l.restart(listing.Line{})
 		return nil
@@ -171,7 +169,7 @@ func (l *List) toggle(option *bool) ui.Action {
 // switchView goes between exchanges and endpoints. From an endpoint's exchanges it returns to that endpoint.
 func (l *List) switchView() {
 	l.shape.Endpoints = !l.shape.Endpoints
-	l.shape.Within = listing.Endpoint{}
+	l.shape.Within = 0
 	l.restart(l.entered)
 	l.entered = listing.Line{}
 }
@@ -181,7 +179,7 @@ func (l *List) backOut(s ui.State) ui.Intent {
 	switch {
 	case l.StopSearch(s.Focus):
 		return nil
-	case l.entered.Row != nil:
+	case l.entered.Entry != nil:
 		l.switchView()
 		return nil
 	case l.filter.Text() != "":

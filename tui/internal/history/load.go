@@ -78,7 +78,7 @@ func (l *List) Load(focus ui.SceneID, behindDetail, besideChat bool) ui.Intent {
 		load.renewing = load.visited && !load.outdated && l.loaded.Done
 	}
 	walk, enough := load.walk, math.MaxInt
-	if load.outdated && l.wanted.Row == nil || !load.visited {
+	if load.outdated && l.wanted.ID() == 0 || !load.visited {
 		enough = screenful
 	}
 	ctx, cancel := context.WithCancel(l.ctx)
@@ -111,10 +111,10 @@ func (l *List) afterStep(list listing.List, err error) {
 // so that new traffic does not change what Enter opens.
 func (l *List) replace(list listing.List) {
 	sorting := list.Shape.Endpoints && !l.loaded.Done // endpoints that are still to come may sort above the first line
-	if l.wanted.Row == nil && l.cursor < len(l.loaded.Lines) && (l.load.inUse && !sorting || l.cursor > 0) {
+	if l.wanted.ID() == 0 && l.cursor < len(l.loaded.Lines) && (l.load.inUse && !sorting || l.cursor > 0) {
 		l.wanted = l.selected()
 	}
-	if l.wanted.Row != nil {
+	if l.wanted.ID() != 0 {
 		if i := list.Locate(l.wanted); i >= 0 {
 			if l.load.outdated {
 				l.top = i - l.fit/2

@@ -3,12 +3,12 @@
 package listing
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"belay/internal/endpoint"
+	"belay/internal/sitemap"
 	"belay/internal/store"
 	"belay/internal/store/memindex"
 )
@@ -18,37 +18,49 @@ type Shape struct {
 	FoldRepeats bool
 	HideStatic  bool
 	Endpoints   bool
-	Within      Endpoint // if set, only its exchanges are listed
+	OnlyLeft    bool  // of the endpoints, those that are neither tested nor done
+	Within      int64 // if set, only the exchanges at the endpoint of this one are listed
 }
 
 // A Line stands for one or more exchanges.
 type Line struct {
-	Row   *memindex.Row // the newest, or the script that names an unvisited endpoint
+	Row   *memindex.Row  // the newest; nil for an endpoint
+	Entry *sitemap.Entry // nil unless the line is an endpoint
 	Count int
-	Group *Group // nil unless the line is an endpoint
+}
+
+// ID returns the exchange that the line stands for, or 0 for the zero Line.
+func (l Line) ID() int64 {
+	switch {
+	case l.Entry != nil:
+		return l.Entry.Example()
+	case l.Row != nil:
+		return l.Row.ID()
+	}
+	return 0
 }
 
 // A List is the lines that a walk has found so far. It never changes.
 type List struct {
-	Lines     []Line
-	Shape     Shape
-	Hits      int // exchanges that the lines stand for
-	Static    int // and those left out as static files
-	Unvisited int // lines for endpoints that only scripts name
-	Percent   int // of the engagement that has been searched
-	Done      bool
+	Lines    []Line
+	Shape    Shape
+	Hits     int            // exchanges that the lines stand for
+	Static   int            // and those left out as static files
+	Coverage sitemap.Counts // of the endpoints that the filter selects
+	Percent  int            // of the engagement that has been searched
+	Done     bool
 }
 
 // Locate finds a line of an earlier list in this one. It returns -1 if the line is gone.
 func (l List) Locate(old Line) int {
 	return slices.IndexFunc(l.Lines, func(line Line) bool {
 		switch {
-		case line.Group != nil && old.Group != nil:
-			return line.Group.Endpoint == old.Group.Endpoint
-		case line.Count > 1 && line.Group == nil:
+		case line.Entry != nil && old.Entry != nil:
+			return line.Entry.Key() == old.Entry.Key()
+		case line.Count > 1 && line.Row != nil && old.Row != nil:
 			return line.Row.RepeatKey() == old.Row.RepeatKey()
 		}
-		return line.Row.ID() == old.Row.ID()
+		return line.ID() == old.ID()
 	})
 }
 
@@ -58,12 +70,11 @@ type Walk struct {
 	search *memindex.Search
 	shape  Shape
 
-	pass       *memindex.Pass
-	list       List
-	endpointOf map[int64]*ranked
-	unvisited  unvisited            // until they are listed
-	repeats    map[memindex.Row]int // indexes of lines
-	groups     map[*ranked]int
+	pass    *memindex.Pass
+	list    List
+	siteMap *sitemap.Map         // nil unless the shape needs it
+	hits    map[int64]bool       // for a list of endpoints
+	repeats map[memindex.Row]int // indexes of lines
 }
 
 // Advance works until the list has enough lines or is done, but for no more than about 40 ms.
@@ -74,7 +85,8 @@ func (w *Walk) Advance(ctx context.Context, enough int) (List, error) {
 			return List{}, err
 		}
 	}
-	for start := time.Now(); !w.pass.Done() && len(w.list.Lines) < enough && time.Since(start) < moment; {
+	isWholeMap := w.shape.Endpoints && w.pass.Query().Filter.Empty() // which needs no search
+	for start := time.Now(); !isWholeMap && !w.pass.Done() && len(w.list.Lines) < enough && time.Since(start) < moment; {
 		rows, err := w.pass.Next(ctx)
 		if err != nil {
 			return List{}, err
@@ -83,20 +95,16 @@ func (w *Walk) Advance(ctx context.Context, enough int) (List, error) {
 			w.add(row)
 		}
 	}
-	if w.pass.Done() && w.shape.Endpoints {
-		if err := w.addUnvisited(); err != nil {
-			return List{}, err
-		}
-	}
 	list := w.list
 	list.Shape = w.shape
 	list.Percent = w.pass.Percent()
-	list.Done = w.pass.Done()
-	if len(w.repeats)+len(w.groups) > 0 { // their counts may yet rise
+	list.Done = w.pass.Done() || isWholeMap
+	if len(w.repeats) > 0 { // their counts may yet rise
 		list.Lines = slices.Clone(list.Lines)
 	}
-	if len(w.groups) > 0 {
-		slices.SortFunc(list.Lines, func(a, b Line) int { return cmp.Compare(a.Group.rank, b.Group.rank) })
+	if w.shape.Endpoints {
+		err := w.endpointLines(&list)
+		return list, err
 	}
 	return list, nil
 }
@@ -107,33 +115,29 @@ func (w *Walk) begin(ctx context.Context) error {
 		return err
 	}
 	w.repeats = map[memindex.Row]int{}
-	w.groups = map[*ranked]int{}
-	// The pass comes first, so that the endpoints cover all that it will see.
-	w.pass, err = w.search.Begin(ctx, rules)
-	if err != nil || !w.shape.Endpoints && w.shape.Within == (Endpoint{}) {
-		return err
+	w.hits = map[int64]bool{}
+	// The pass comes first, so that the map covers all that it will see.
+	pass, err := w.search.Begin(ctx, rules)
+	if err == nil && (w.shape.Endpoints || w.shape.Within != 0) {
+		w.siteMap, err = w.source.siteMap.Current(ctx)
 	}
-	now, err := w.source.endpoints(ctx)
-	w.endpointOf = now.of
-	w.unvisited = now.unvisited
+	if err == nil {
+		w.pass = pass
+	}
 	return err
 }
 
 func (w *Walk) add(row *memindex.Row) {
-	at := w.endpointOf[row.ID()]
 	switch {
-	case w.endpointOf != nil && at == nil: // it was deleted meanwhile
-		return
-	case w.shape.Within != Endpoint{} && at.Endpoint != w.shape.Within:
+	case w.shape.Endpoints:
+		w.hits[row.ID()] = true
+	case w.shape.Within != 0 && !w.isWithin(row.ID()):
 		return
 	case w.shape.HideStatic && isStatic(row.Summary()):
 		w.list.Static++
 		return
-	case w.shape.Endpoints:
-		line := lineFor(&w.list, w.groups, at, row)
-		line.Group = line.Group.with(at, row.Summary())
 	case w.shape.FoldRepeats:
-		lineFor(&w.list, w.repeats, row.RepeatKey(), row)
+		w.addRepeat(row)
 	default:
 		w.list.Lines = append(w.list.Lines, Line{Row: row, Count: 1})
 	}
@@ -144,14 +148,13 @@ func isStatic(s store.Summary) bool {
 	return endpoint.Static(endpoint.Request{Method: s.Method, Path: s.Path})
 }
 
-// lineFor counts row on the line of its key, which it adds if need be.
-func lineFor[K comparable](list *List, lines map[K]int, key K, row *memindex.Row) *Line {
-	i, known := lines[key]
+// addRepeat counts a row on the line of its repeats, which it adds if need be.
+func (w *Walk) addRepeat(row *memindex.Row) {
+	i, known := w.repeats[row.RepeatKey()]
 	if !known {
-		i = len(list.Lines)
-		lines[key] = i
-		list.Lines = append(list.Lines, Line{Row: row})
+		i = len(w.list.Lines)
+		w.repeats[row.RepeatKey()] = i
+		w.list.Lines = append(w.list.Lines, Line{Row: row})
 	}
-	list.Lines[i].Count++
-	return &list.Lines[i]
+	w.list.Lines[i].Count++
 }

@@ -32,7 +32,7 @@ func TestShapes(t *testing.T) {
 		{FoldRepeats: true}:                 "5 4 3×2 2",
 		{HideStatic: true}:                  "5 3 2 1",
 		{HideStatic: true, Endpoints: true}: "5×2 3×2",
-		{Within: Endpoint{Origin: "http://shop.example", Template: "/orders/{id}"}}: "5 2",
+		{Within: 2}:                         "5 2",
 	} {
 		var list List
 		for walk := source.Walk(source.Search(filter.Filter{}), shape); !list.Done; {
@@ -43,7 +43,7 @@ func TestShapes(t *testing.T) {
 		}
 		var lines []string
 		for i, line := range list.Lines {
-			lines = append(lines, strings.TrimSuffix(fmt.Sprint(line.Row.ID(), "×", line.Count), "×1"))
+			lines = append(lines, strings.TrimSuffix(fmt.Sprint(line.ID(), "×", line.Count), "×1"))
 			if list.Locate(line) != i {
 				t.Errorf("%+v: line %d is located at %d", shape, i, list.Locate(line))
 			}

@@ -8,6 +8,7 @@ import (
 
 	"belay/agent"
 	"belay/agent/events"
+	"belay/internal/sitemap"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/pager"
 	"belay/tui/view"
@@ -134,6 +135,8 @@ type (
 	}
 	// CheckExchange plans the active checks of the exchange with this id.
 	CheckExchange int64
+	// VisitEndpoint puts a request for an endpoint of the map on a card.
+	VisitEndpoint sitemap.Key
 	// TakeBack moves the last waiting message to the draft.
 	TakeBack struct{}
 	// NewChat starts another chat, and keeps the open one.
@@ -236,6 +239,7 @@ func (SayRepeatable) isIntent()   {}
 func (Send) isIntent()            {}
 func (SendPrompt) isIntent()      {}
 func (CheckExchange) isIntent()   {}
+func (VisitEndpoint) isIntent()   {}
 func (TakeBack) isIntent()        {}
 func (NewChat) isIntent()         {}
 func (ClearChat) isIntent()       {}

@@ -15,7 +15,7 @@ import (
 )
 
 // Version must be raised when the checks change, so that stored traffic is checked again.
-const Version = 5
+const Version = 6
 
 // A check looks for one kind of fault.
 type check struct {

@@ -25,13 +25,13 @@ type Family struct {
 // Tools returns the family's tools.
 func (f Family) Tools() []tools.Tool {
 	return []tools.Tool{
-		tools.Define(tools.Definition[visible.FilterArgs]{
+		tools.Define(tools.Definition[endpointArgs]{
 			Name: privacy.Fixed("endpoints"),
-			Description: privacy.Fixed("Map the site as templates such as /orders/{id}, with methods and parameters. " +
-				"filter: as in proxy_http_history."),
+			Description: privacy.Fixed("Map the site as templates such as /orders/{id}, with parameters and coverage. " +
+				"filter: as in proxy_http_history. left: only untested."),
 			Tier: gate.Confirm, WorksOn: tools.OnStore, Effect: tools.ReadsTraffic, AlwaysOffered: true,
-			Defaults: visible.FilterArgs{Page: show.Page{Count: endpointsPerPage}},
-			Check:    visible.FilterArgs.Check,
+			Defaults: endpointArgs{FilterArgs: visible.FilterArgs{Page: show.Page{Count: endpointsPerPage}}},
+			Check:    endpointArgs.Check,
 			Run:      f.endpoints,
 		}),
 		tools.Define(tools.Definition[show.Page]{

@@ -44,11 +44,17 @@ func TestEndpoints(t *testing.T) {
 	respond(b, "/orders/9", "404 No\r\n\r\n")
 	respond(b, "/reset/"+b.Demo.Shop.Secrets()[1], "200 OK\r\n\r\n")
 	b.WantMatch(b.Run("endpoints", object{}).ForModel,
-		`; 2 more are static`, `\nGET POST /login ×4 → 200 303; form: csrf_token password user; e.g. #16\n`,
-		`\nGET PUT https://api.shop.example/orders/\{id\} ×3 → 200 403 404; query: fields dry; json: note paid; e.g. #22\n`,
+		`\nPOST /login ×2 → 303; form: csrf_token password user; by alice bob; e.g. #17\n`,
+		`\nGET https://api.shop.example/orders/\{id\} ×2 → 200 404; query: fields; e.g. #22\n`,
+		`\nPUT https://api.shop.example/orders/\{id\} ×1 → 403; query: dry; json: note paid; e.g. #21\n`,
 		`/reset/\{secret\} `)
 	b.WantMatch(b.Run("endpoints", object{"filter": "~d shop.example", "count": 1}).ForModel,
-		`^2 endpoints in 4 exchanges[^\n]*\nGET PUT [^\n]*\nMore from offset 1`)
+		`^3 endpoints, by interest: 3 visited, 0 tested, 0 marked done, 3 left[^\n]*\nPUT [^\n]*\nMore from offset 1`)
+	b.Must(b.Store.Tested.Note(t.Context(), 21, "sql"))
+	b.WantIn(b.Run("endpoints", object{"filter": "~m PUT"}).ForModel, "; tested: sql;")
+	left := b.Run("endpoints", object{"filter": "~d shop.example", "left": true}).ForModel
+	b.WantIn(left, "1 tested", "GET https://api.shop.example/orders/{id}")
+	b.WantNotIn(left, "PUT")
 	b.WantIn(b.Run("endpoints", object{"offset": 500}).ForModel, "Nothing from this offset on")
 }
 

@@ -1,86 +1,76 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
-	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
-	"belay/internal/script"
+	"belay/internal/sitemap"
+	"belay/internal/sitemap/mention"
 	"belay/internal/store"
 	"belay/privacy"
 )
 
-// unvisited returns the endpoints that only scripts name, as far as a model may see them.
-func (f Family) unvisited(ctx context.Context, query store.Query, r *privacy.Redactor) ([]endpoint.Mentioned, error) {
-	mentions, err := f.Store.Checks.Mentions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	mentions = endpoint.Unvisited(mentions, func(yield func(endpoint.Request) bool) {
-		for s, failure := range f.Store.Exchanges.Summaries(ctx, store.Range{}) {
-			err = failure
-			if err != nil || !yield(endpoint.Request{Origin: s.Target.URL(""), Path: s.Path}) {
-				return
-			}
-		}
-	})
-	scripts := redactedScripts{store: f.Store, redactor: r, hides: query.Hides}
-	// The model's filter is applied last, or its matches could spell out what is withheld.
-	mentions = slices.DeleteFunc(mentions, func(m endpoint.Mention) bool {
-		shown, failure := scripts.shows(ctx, m)
-		err = errors.Join(err, failure)
-		return !shown
-	})
-	if err != nil {
-		return nil, err
-	}
-	mentions, err = query.FilterMentions(mentions)
-	return endpoint.Gather(mentions), err
+// redactedSources knows which endpoints a response still names once it is redacted. Redacting a template alone would not do:
+// what stands around a path in its script or its page may be all that shows it to be a secret, or part of one.
+type redactedSources struct {
+	store    *store.Store
+	redactor *privacy.Redactor
+	hides    func(store.Summary) bool
+	mentions map[int64][]mention.Mention
 }
 
-// redactedScripts knows which URL templates are still in a script once the script is redacted. Redacting a template alone
-// would not do: what stands around a path in its script may be all that shows it to be a secret, or part of one.
-type redactedScripts struct {
-	store     *store.Store
-	redactor  *privacy.Redactor
-	hides     func(store.Summary) bool
-	templates map[int64]map[string]bool
+func (s *redactedSources) find(ctx context.Context, m sitemap.Mention) (found mention.Mention, shown bool, err error) {
+	if s.mentions == nil {
+		s.mentions = map[int64][]mention.Mention{}
+	}
+	among, read := s.mentions[m.Exchange]
+	if !read {
+		among, err = s.read(ctx, m.Exchange)
+		s.mentions[m.Exchange] = among
+	}
+	found, shown = m.Find(among)
+	return found, shown, err
 }
 
-func (s *redactedScripts) shows(ctx context.Context, m endpoint.Mention) (bool, error) {
-	if templates, read := s.templates[m.Script]; read {
-		return templates[m.Template], nil
-	}
-	if s.templates == nil {
-		s.templates = map[int64]map[string]bool{}
-	}
-	s.templates[m.Script] = nil
-	x, err := s.store.Exchanges.Get(ctx, m.Script)
-	if errors.Is(err, store.ErrNotFound) || err == nil && s.hides != nil && s.hides(store.Summarize(x)) {
-		return false, nil
+func (s *redactedSources) read(ctx context.Context, id int64) ([]mention.Mention, error) {
+	x, err := s.store.Exchanges.Get(ctx, id)
+	// The tester has imported a definition for this engagement, whichever server it names.
+	isHidden := err == nil && s.hides != nil && x.Source != httpmsg.FromDefinition && s.hides(store.Summarize(x))
+	if isHidden || errors.Is(err, store.ErrNotFound) {
+		return nil, nil
 	}
 	shown := show.Redact(x, s.redactor)
 	x.Request, x.Response = shown.Request.Searchable(), shown.Response.Searchable()
-	s.templates[m.Script] = map[string]bool{}
-	for _, one := range script.Endpoints(x, func(_, _ string) bool { return true }) {
-		s.templates[m.Script][one.Template] = true
-	}
-	return s.templates[m.Script][m.Template], err
+	return mention.In(x, func(_, _ string) bool { return true }), err // the hosts may be aliases
 }
 
-func (s *redactedScripts) render(ctx context.Context, m endpoint.Mentioned) (privacy.Clean, error) {
-	template := privacy.Fixed("/[withheld]")
-	shown, err := s.shows(ctx, m.Mention)
+func (s *redactedSources) render(ctx context.Context, e sitemap.Entry) (privacy.Clean, error) {
+	r := s.redactor
+	address := privacy.Fixed("/[withheld]")
+	found, shown, err := s.find(ctx, e.Mention)
 	if shown {
-		template = s.redactor.Text(m.Template)
+		address = r.Text(oneLine(e.Template + " " + e.Operation))
 	}
-	methods := s.redactor.Text(strings.Join(append(slices.Clip(m.Methods), ""), " "))
-	address := privacy.Join(show.Redact(httpmsg.Exchange{Target: m.Target}, s.redactor).URL, template)
-	return privacy.Format("%s%s not yet visited; in script #%s",
-		methods, tools.Clip(address, show.MaxLine), privacy.Number(m.Script)), err
+	if e.Target.Host != "" {
+		address = privacy.Join(show.Redact(httpmsg.Exchange{Target: e.Target}, r).URL, address)
+	}
+	var names []string
+	for _, in := range found.Inputs {
+		if in.In != "path" && len(names) <= maxListed && !slices.Contains(names, in.Name) {
+			names = append(names, in.Name)
+		}
+	}
+	var fields privacy.Clean
+	if names != nil {
+		fields = privacy.Format("; fields:%s", listOf(names, func(name string) privacy.Clean {
+			return tools.Clip(r.Text(oneLine(name)), longestName)
+		}))
+	}
+	return privacy.Format("%s %s not yet visited; in %s #%s%s", r.Text(cmp.Or(e.Method, "?")), tools.Clip(address, show.MaxLine),
+		r.Text(string(e.Source)), privacy.Number(e.Mention.Exchange), fields), err
 }

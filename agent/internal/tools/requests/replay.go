@@ -14,6 +14,9 @@ import (
 	"belay/privacy"
 )
 
+// Replay is the name of the tool that sends a captured request again.
+const Replay = "exchange_replay"
+
 type replayArgs struct {
 	ID tools.ExchangeID `json:"id"`
 	request.Edits
@@ -24,7 +27,7 @@ type replayArgs struct {
 
 func (f Family) replayTool() tools.Tool {
 	return sendingTool(f, "http1_request", tools.Definition[replayArgs]{
-		Name: privacy.Fixed("exchange_replay"),
+		Name: privacy.Fixed(Replay),
 		Description: privacy.Fixed(`Send exchange id again, with edits; prefer this to retyping a request. ` +
 			`query, headers, cookies, form, json (keys such as user.role) and jwtClaims map names to new values; null removes one. ` +
 			`as: send with another user's credentials (their name, or the id of an exchange of theirs), or "none". ` +
@@ -69,7 +72,7 @@ func (f Family) prepareReplay(ctx context.Context, args replayArgs, call *gate.C
 		}
 	}
 	f.remarkOnPace(call)
-	if args.As.Text() == "" {
+	if args.As.Text() == "" && call.From.ID != 0 {
 		if err := f.remarkOnCapturedSession(ctx, call); err != nil {
 			return err
 		}
@@ -126,7 +129,7 @@ func edited(r prepare.Request, edits request.Edits) (prepare.Request, error) {
 
 // captured returns the request of the exchange to replay, with the credentials that it is to have. It sets call.From.
 func (f Family) captured(ctx context.Context, args replayArgs, call *gate.Call) (base prepare.Request, err error) {
-	x, err := f.replayable(ctx, args)
+	x, err := f.replayable(ctx, args, call)
 	if err != nil {
 		return base, err
 	}
@@ -140,19 +143,30 @@ func (f Family) captured(ctx context.Context, args replayArgs, call *gate.Call) 
 	if err != nil {
 		return base, err
 	}
+	if call.Proposed.Request != nil {
+		call.From = gate.Captured{} // so the card shows it whole
+		call.Remark("belay wrote it from the map, with the application's values or made-up ones; e edits it")
+	}
 	if user := strings.TrimSpace(args.As.Text()); user != "" {
-		err = f.swapCredentials(ctx, user, &base, call)
+		err = f.swapCredentials(ctx, user, x, &base, call)
 	} else if x.Stripped {
 		call.Warn("Chrome's default export left out any cookies and Authorization, so it is sent without them")
 	}
 	return base, err
 }
 
-func (f Family) replayable(ctx context.Context, args replayArgs) (httpmsg.Exchange, error) {
+func (f Family) replayable(ctx context.Context, args replayArgs, call *gate.Call) (httpmsg.Exchange, error) {
+	if call.Proposed.Request != nil {
+		x := call.Proposed
+		x.ID = int64(args.ID)
+		return x, nil
+	}
 	x, _, err := f.Traffic.Exchange(ctx, args.ID)
 	switch {
 	case err != nil:
 		return httpmsg.Exchange{}, err
+	case x.Source == httpmsg.FromDefinition:
+		return x, fmt.Errorf("#%d is an imported definition, not a request; write one of its operations with http1_request", x.ID)
 	case x.Partial.Request:
 		return x, fmt.Errorf("the request of #%d was cut or altered by its source, so it is never replayed; "+
 			"the tester can complete it by importing a whole export of it", x.ID)

@@ -40,14 +40,9 @@ func (f Family) markLogin(ctx context.Context, call *gate.Call) error {
 	return nil
 }
 
-// swapCredentials gives a request that was built from call.From the credentials of the user that as names.
-// It says so on the card.
-func (f Family) swapCredentials(ctx context.Context, as string, wanted *prepare.Request, call *gate.Call) error {
+// swapCredentials gives a request that was built from x the credentials of the user that as names. It says so on the card.
+func (f Family) swapCredentials(ctx context.Context, as string, x httpmsg.Exchange, wanted *prepare.Request, call *gate.Call) error {
 	roster, s, err := f.swapper(ctx)
-	if err != nil {
-		return err
-	}
-	x, err := f.Store.Exchanges.Get(ctx, call.From.ID)
 	if err != nil {
 		return err
 	}

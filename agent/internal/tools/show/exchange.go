@@ -86,6 +86,9 @@ func (x Redacted) Headline(r *privacy.Redactor) privacy.Clean {
 	if x.Raw.Source == httpmsg.FromRepeater {
 		outcome += " (sent by the tester, in Repeater)"
 	}
+	if x.Raw.Source == httpmsg.FromDefinition {
+		outcome += " (an imported file, not traffic)"
+	}
 	return x.headlineWith(r.Text(outcome))
 }
 

@@ -28,7 +28,6 @@ var (
 	zapSession = format{"a part of a ZAP session", `open the session in ZAP, select the history's rows and choose ` +
 		`"Save Selected Entries as HAR"`}
 	charles  = format{"a Charles session", "open it in Charles and choose File > Export Session > HTTP Archive (.har)"}
-	openAPI  = format{"an OpenAPI or Swagger definition", "import it into Postman, and export that as a collection (v2.1)"}
 	insomnia = format{"an Insomnia export", "export it from Insomnia again, and choose HAR as the format"}
 )
 
@@ -72,7 +71,6 @@ func byText(start []byte) error {
 		{charles, `(?s)^.{0,16}com\.xk72\.charles|` + xmlRoot + `charles-session|^\[\s*\{.*"protocolVersion".*"actualPort"`},
 		{zapSession, `^(?:SET DATABASE |#HSQL Database)|(?s)` + xmlRoot + `(?:config\w*>\s*<)?session>.*<(?:id|name)>`},
 		{format{"a ZAP report", zapSession.way}, xmlRoot + `OWASPZAPReport`},
-		{openAPI, `(?m)^["']?(?:openapi|swagger)["']?: *["']?\d`},
 		{insomnia, `(?m)^(?:type: ["']?\w+\.insomnia\.rest|__export_format:|_type: export)`},
 		{format{"a WSDL definition", "import it into Postman, and export that as a collection (v2.1)"},
 			xmlRoot + `(?:\w+:)?definitions\s[^>]*wsdl`},
@@ -91,8 +89,6 @@ func ByMembers(names []string) error {
 		return !slices.ContainsFunc(all, func(name string) bool { return !slices.Contains(names, name) })
 	}
 	switch {
-	case has("openapi"), has("swagger"):
-		return openAPI
 	case has("__export_format"):
 		return insomnia
 	case has("_postman_variable_scope"), has("name", "values"):
