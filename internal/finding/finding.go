@@ -150,15 +150,21 @@ func KeyOf(kind string, target httpmsg.Target, where ...string) string {
 	return strings.Join(append([]string{kind, target.String()}, where...), "\x00")
 }
 
-// CauseOf returns what a key has besides its host and its path, or "" if it has no path. A check's findings with one cause
-// are one fault if their paths turn out to be one endpoint.
+// AtAnyPath starts the cause of a key that has no path.
+const AtAnyPath = "* "
+
+// CauseOf returns what a key has besides its host and its path. A check's findings with one cause are one fault if their paths
+// turn out to be one endpoint.
 func CauseOf(key string) string {
 	parts := strings.Split(key, "\x00")
-	path := slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "/") })
-	if path < 2 {
+	if len(parts) < 2 {
 		return ""
 	}
-	return strings.Join(slices.Concat(parts[:1], parts[2:path], parts[path+1:]), " ")
+	parts = slices.Delete(parts, 1, 2)
+	if path := slices.IndexFunc(parts, func(part string) bool { return strings.HasPrefix(part, "/") }); path > 0 {
+		return strings.Join(slices.Delete(parts, path, path+1), " ")
+	}
+	return AtAnyPath + strings.Join(parts, " ")
 }
 
 // BySeverity counts findings, as in "1 high, 3 low".

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
+	"strings"
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
@@ -118,7 +119,7 @@ func (s Findings) Fold(ctx context.Context, template func(httpmsg.Target, string
 func planFolds(
 	ctx context.Context, db querier, template func(httpmsg.Target, string) string,
 ) (moved []*foldable, folds []fold, err error) {
-	all, err := collect(ctx, db, scanFoldable, selectFoldable+`WHERE source = 'check' AND path != '' AND (cause != '' OR sample)`)
+	all, err := collect(ctx, db, scanFoldable, selectFoldable+`WHERE cause != ''`)
 	type fault struct {
 		target      httpmsg.Target
 		cause, path string
@@ -129,10 +130,11 @@ func planFolds(
 			f.path = path
 			moved = append(moved, f)
 		}
-		if f.cause != "" {
-			key := fault{f.target, f.cause, f.path}
-			twins[key] = append(twins[key], f)
+		key := fault{f.target, f.cause, f.path}
+		if strings.HasPrefix(f.cause, finding.AtAnyPath) {
+			key.path = ""
 		}
+		twins[key] = append(twins[key], f)
 	}
 	for group := range maps.Values(twins) {
 		if len(group) > 1 {

@@ -70,9 +70,6 @@ func Record(ctx context.Context, st *store.Store, found ...finding.Finding) (ids
 	if err != nil {
 		return nil, err
 	}
-	if err := st.Findings.Fold(ctx, endpoints.Template); err != nil {
-		return nil, err
-	}
 	placed := slices.Clone(found)
 	for i, f := range found {
 		x, err := st.Exchanges.Get(ctx, store.SampleOf(f))
@@ -81,5 +78,11 @@ func Record(ctx context.Context, st *store.Store, found ...finding.Finding) (ids
 		}
 	}
 	ids, _, err = st.Findings.Record(ctx, placed...)
+	if err == nil {
+		err = st.Findings.Fold(ctx, endpoints.Template)
+	}
+	for i := 0; i < len(ids) && err == nil; i++ {
+		ids[i], err = st.Findings.IDOf(ctx, found[i].Key)
+	}
 	return ids, err
 }

@@ -1,5 +1,5 @@
--- A check's findings fold if they have one cause and one endpoint. The cause is the key without its host and path, or empty
--- if the key holds no path. The sample is an exchange with the finding's path, or 0.
+-- A check's findings fold if they have one cause and one endpoint. The cause is as finding.CauseOf gives it, or empty for a
+-- finding with no path. The sample is an exchange with the finding's path, or 0.
 ALTER TABLE findings ADD COLUMN cause TEXT NOT NULL DEFAULT '';
 ALTER TABLE findings ADD COLUMN sample INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX findings_by_cause ON findings (path, cause) WHERE cause != '';
@@ -8,7 +8,8 @@ ALTER TABLE findings ADD COLUMN local_version INTEGER NOT NULL DEFAULT 0;
 
 UPDATE findings SET local_version = 1 WHERE source = 'check' AND NOT EXISTS (
 	SELECT 1 FROM evidence JOIN exchanges ON exchanges.id = exchange WHERE finding = findings.id AND exchanges.source = 'belay');
-UPDATE findings SET (cause, sample) = (iif(cwe = 639, 'idor ', 'no-login ') || first.method, first.exchange)
+UPDATE findings SET (cause, sample) = (
+		CASE cwe WHEN 639 THEN 'idor ' || first.method WHEN 306 THEN 'no-login ' || first.method ELSE '* contact details' END, first.exchange)
 	FROM (SELECT finding, exchange, method, min(evidence.id) FROM evidence JOIN exchanges ON exchanges.id = exchange GROUP BY finding) AS first
 	WHERE first.finding = findings.id AND source = 'check' AND local_version = 0 AND cwe IN (639, 306, 359);
 

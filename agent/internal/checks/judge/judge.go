@@ -64,6 +64,8 @@ type Outcome struct {
 type Evidence struct {
 	Leak    *Leak // set if a request with no login was served personal data or secrets
 	Changed bool  // the request changes state
+	// Holds says what is sensitive in the owner's content that was exposed: "a secret", "personal data" or nothing.
+	Holds string
 }
 
 // A Judge holds the evidence of one test. It is not safe for concurrent use.
@@ -180,11 +182,12 @@ func (j *Judge) Outcomes() [][]Outcome {
 		}
 	}
 	doubtTwins(j.rows)
+	excusePublished(j.rows)
 	all := make([][]Outcome, len(j.rows))
 	for i, r := range j.rows {
 		for _, c := range r.cells {
 			if c.Verdict == access.Exposed || c.Verdict == access.Shared || c.Verdict == access.Public {
-				c.Shown = r.quotes(c)
+				c.Shown, c.Holds = r.quotes(c), c.sensitiveNews()
 			}
 			c.Changed = r.changesState
 			all[i] = append(all[i], c.Outcome)

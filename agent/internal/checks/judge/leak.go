@@ -2,6 +2,7 @@ package judge
 
 import (
 	"html"
+	"maps"
 	"slices"
 	"strings"
 
@@ -78,33 +79,85 @@ func (j *Judge) secretsIn(x httpmsg.Exchange) (secrets []string) {
 
 // leakIn returns the personal data and secrets among what a cell shows of the owner's content, or nil.
 func (r *row) leakIn(c *cell) *Leak {
-	words, namesUser := set{}, false
+	words, _ := r.markedWordsIn(c)
+	kinds := r.kindsIn(words)
+	if len(tellingKinds(kinds)) == 0 {
+		return nil
+	}
+	leak := &Leak{Grave: r.isGrave(c, words)}
+	for _, k := range kinds {
+		noun := k.Noun()
+		if noun != strings.ToUpper(noun) { // unlike IBAN
+			noun = strings.ToLower(noun[:1]) + noun[1:]
+		}
+		leak.Kinds = append(leak.Kinds, noun)
+	}
+	return leak
+}
+
+// markedWordsIn returns the words of the personal data and secrets that a cell shows, and reports whether it names a user.
+func (r *row) markedWordsIn(c *cell) (words set, namesUser bool) {
+	words = set{}
 	for _, i := range c.shown {
 		namesUser = namesUser || i.is(isName)
 		if i.is(isPersonal|isSecret) && i.piece >= 0 {
 			eachWord(r.baseline.pieces[i.piece], func(word string, _ bool) { words.add(hashOf(word)) })
 		}
 	}
-	var kinds []privacy.Kind
+	return words, namesUser
+}
+
+func (r *row) kindsIn(words set) (kinds []privacy.Kind) {
 	for _, value := range r.marks.values {
 		if !slices.Contains(kinds, value.kind) && value.isIn(words) {
 			kinds = append(kinds, value.kind)
 		}
 	}
-	// Authors' names are on most public pages.
-	telling := slices.DeleteFunc(slices.Clone(kinds), func(k privacy.Kind) bool { return k == privacy.Name })
+	return kinds
+}
+
+// tellingKinds leaves out names, since authors' are on most public pages.
+func tellingKinds(kinds []privacy.Kind) []privacy.Kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k privacy.Kind) bool { return k == privacy.Name })
+}
+
+func isContact(k privacy.Kind) bool {
+	return k == privacy.Email || k == privacy.Phone || k == privacy.Address
+}
+
+// isGrave reports whether some of a cell's marked words are a secret or someone's record.
+func (r *row) isGrave(c *cell, words set) bool {
+	telling := tellingKinds(r.kindsIn(words))
 	if len(telling) == 0 {
-		return nil
+		return false
 	}
-	isContact := func(k privacy.Kind) bool { return k == privacy.Email || k == privacy.Phone || k == privacy.Address }
+	_, namesUser := r.markedWordsIn(c)
 	// A mail address beside a comment or a commit is a way to reach its author. In the record itself, it is the record's data.
 	isRecord := r.namesSomething() && (namesUser || !c.isPage) && (len(telling) > 1 || telling[0] != privacy.Email) ||
 		len(r.records) > 0 && r.baseline.hasOutermost(words)
-	leak := &Leak{Grave: isRecord || slices.ContainsFunc(telling, func(k privacy.Kind) bool { return !isContact(k) })}
-	for _, k := range kinds {
-		leak.Kinds = append(leak.Kinds, strings.ToLower(k.Noun()[:1])+k.Noun()[1:])
+	return isRecord || slices.ContainsFunc(telling, func(k privacy.Kind) bool { return !isContact(k) })
+}
+
+// excusePublished weighs each grave leak again, without the contact details that the site shows visitors beside a user's name.
+// An API that repeats a public profile gives nothing more away.
+func excusePublished(rows []*row) {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.anonymous == nil || r.anonymous.Leak == nil })
+	published := set{}
+	for _, r := range rows {
+		if words, namesUser := r.markedWordsIn(r.anonymous); namesUser && r.anonymous.isPage && !r.anonymous.Leak.Grave {
+			maps.Copy(published, words)
+		}
 	}
-	return leak
+	for _, r := range rows {
+		words, _ := r.markedWordsIn(r.anonymous)
+		unpublished := set{}
+		for _, value := range r.marks.values {
+			if value.isIn(words) && !value.isIn(published) {
+				maps.Copy(unpublished, value.words)
+			}
+		}
+		r.anonymous.Leak.Grave = r.anonymous.Leak.Grave && (len(published) == 0 || r.isGrave(r.anonymous, unpublished))
+	}
 }
 
 func (v markedValue) isIn(words set) bool {

@@ -65,7 +65,7 @@ func (s Source) NewJudge(ctx context.Context, cells []access.Cell) (*Judge, erro
 			return nil, err
 		}
 		// An exchange of no known user may be a visitor's, with a visitor's cookie. One with a token is not.
-		if user := s.makerOf(id); user != access.Nobody || strings.TrimPrefix(kindOf(x), cookieKind) == "" {
+		if user := s.makerOf(id); user != access.Nobody || strings.TrimPrefix(KindOf(x), cookieKind) == "" {
 			j.Browsed(user, x)
 		}
 	}
@@ -142,7 +142,7 @@ func isRecordsPicture(x store.Summary) bool {
 func (s Source) Attempt(ctx context.Context, id int64, as string) (Attempt, error) {
 	x, err := s.Store.Exchanges.Get(ctx, id)
 	maker, _ := s.Roster.MakerOf(id)
-	attempt := Attempt{Exchange: x, As: as, Kind: kindOf(x), Session: maker.Session}
+	attempt := Attempt{Exchange: x, As: as, Kind: KindOf(x), Session: maker.Session}
 	if as == access.Nobody && httpmsg.Parse(x.Response).Status() < 400 {
 		request := httpmsg.Parse(x.Request)
 		_, referer, _ := httpmsg.SplitURL(request.Get("Referer"))
@@ -154,8 +154,8 @@ func (s Source) Attempt(ctx context.Context, id int64, as string) (Attempt, erro
 
 const cookieKind = "cookie"
 
-// kindOf names the kinds of credential in a request. A token outweighs the cookies that a browser sends along with it.
-func kindOf(x httpmsg.Exchange) string {
+// KindOf names the kinds of credential in a request. A token outweighs the cookies that a browser sends along with it.
+func KindOf(x httpmsg.Exchange) string {
 	var tokens []string
 	hasCookie := false
 	for _, c := range users.Carried(httpmsg.Parse(x.Request)) {

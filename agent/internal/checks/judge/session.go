@@ -124,3 +124,23 @@ func (j *Judge) Ended() (exchanges []int64) {
 	slices.Sort(exchanges)
 	return exchanges
 }
+
+// A Standing is what the answer to a row's baseline shows.
+type Standing struct {
+	SamePage bool // it has most of what the captured answer had
+	// LoggedIn and LoggedOut are both false unless the row's request with no login shows whether the session worked.
+	LoggedIn, LoggedOut bool
+}
+
+// Standings returns the standing of each row. Call it after Outcomes.
+func (j *Judge) Standings() []Standing {
+	all := make([]Standing, len(j.rows))
+	for i, r := range j.rows {
+		all[i].SamePage = r.baseline.samePage
+		if r.anonymous != nil && r.anonymous.answered() && !r.changesState {
+			s, isSign := r.signIn(r.baseline)
+			all[i].LoggedIn, all[i].LoggedOut = isSign && s.alive, isSign && !s.alive
+		}
+	}
+	return all
+}

@@ -186,15 +186,24 @@ func (r *row) beUnsureOfCut(c *cell) {
 // whatIsShown names what a cell has of the owner's.
 func (r *row) whatIsShown(c *cell) string {
 	owner := r.owner.Name
-	switch {
-	case slices.ContainsFunc(c.news, holdsSecret):
-		return owner + "'s answer, with a secret"
-	case weightOf(c.news, func(i item) bool { return i.is(isPersonal) }) > 0:
-		return owner + "'s answer, with personal data"
+	switch sensitive := c.sensitiveNews(); {
+	case sensitive != "":
+		return owner + "'s answer, with " + sensitive
 	case c.tellingNews() > 0:
 		return "what " + owner + " wrote"
 	case r.baseline.isPage:
 		return owner + "'s page"
 	}
 	return owner + "'s answer"
+}
+
+// sensitiveNews names the most sensitive of what a cell shows its viewer for the first time, or returns "".
+func (c *cell) sensitiveNews() string {
+	switch {
+	case slices.ContainsFunc(c.news, holdsSecret):
+		return "a secret"
+	case weightOf(c.news, func(i item) bool { return i.is(isPersonal) }) > 0:
+		return "personal data"
+	}
+	return ""
 }
