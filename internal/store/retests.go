@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"time"
 
+	"belay/internal/access"
 	"belay/internal/finding"
 )
 
@@ -22,4 +23,14 @@ func (s Findings) retests(ctx context.Context, id int64) ([]finding.Retest, erro
 		r.Time = time.UnixMilli(millis)
 		return r, err
 	}, `SELECT time, fixed, exchange FROM retests WHERE finding = ? ORDER BY rowid`, id)
+}
+
+// Exchanges returns the ids of all the exchanges that show a finding, the oldest first.
+func (s Findings) Exchanges(ctx context.Context, id int64) ([]int64, error) {
+	return collect(ctx, s.db, scanID, `SELECT exchange FROM occurrences WHERE finding = ? ORDER BY exchange`, id)
+}
+
+// IsExpected reports whether the tester has ever marked a cell's access as meant. The cell need not be of the last test.
+func (a Access) IsExpected(ctx context.Context, c access.Cell) (bool, error) {
+	return queryValue[bool](ctx, a.db, `SELECT 1 FROM access_expected WHERE key = ?`, cellKey(c))
 }

@@ -15,6 +15,7 @@ import (
 	"belay/agent/internal/tools/notes"
 	"belay/agent/internal/tools/prepare"
 	"belay/agent/internal/tools/requests"
+	"belay/agent/internal/tools/retest"
 	"belay/agent/internal/tools/scopetools"
 	"belay/agent/internal/tools/status"
 	"belay/agent/internal/tools/text"
@@ -47,6 +48,9 @@ func Families(e *engagement.Engagement, g *gate.Gate, sender *send.Sender, model
 		}.Tools()},
 		{"accesstest", accesstest.Family{
 			Store: e.Store, Users: e.Users, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender,
+		}.Tools()},
+		{"retest", retest.Family{
+			Store: e.Store, Users: e.Users, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Preparer: preparer, Sender: sender,
 		}.Tools()},
 		{"burptools", burptools.Family{
 			Store: e.Store, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender, CheckPolicy: g.Check,

@@ -29,6 +29,7 @@ type Conversation interface {
 	Retry(ctx context.Context, emit func(events.Event)) error
 	Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error
 	Access(ctx context.Context, words string, emit func(events.Event)) error
+	Retest(ctx context.Context, id int64, methods []string, emit func(events.Event)) error
 	LogIn(ctx context.Context, user string, emit func(events.Event)) error
 	Visit(ctx context.Context, endpoint sitemap.Key, emit func(events.Event)) error
 	Compact(ctx context.Context, wish string, emit func(events.Event)) error

@@ -124,9 +124,11 @@ func ReadsLikeAction(path, headers string) bool {
 		endsSomething(path) || slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
 }
 
-// ReadsLikeDestruction reports whether a path and query have one of the words for deleting or ending something.
-func ReadsLikeDestruction(path string) bool {
-	return endsSomething(httpmsg.Unescape(path, true))
+// IsDownload reports whether a GET only fetched a file, whatever verb its path has, as /archive/main.zip does. That holds for no
+// path with a word for deleting or ending something.
+func IsDownload(path, mediaType string, size int) bool {
+	isFile := containsAny(mediaType, "zip", "x-tar", "pdf", "csv", "octet-stream", "officedocument")
+	return isFile && size > 0 && !endsSomething(httpmsg.Unescape(path, true))
 }
 
 func endsSomething(plainPath string) bool {

@@ -19,6 +19,7 @@ func cookieChecks() []check {
 		impact:   "A script injected into any page of the site could read the cookie and take over the session.",
 		step:     step,
 		fix:      "Set HttpOnly on the cookie.",
+		fixShows: whereTheCookieIsSet,
 		run: weakCookie("is set without HttpOnly, so scripts can read it",
 			func(_ *exchange, c setCookie) bool { return !c.has("httponly") }),
 	}, {
@@ -28,6 +29,7 @@ func cookieChecks() []check {
 		impact:   "Someone on the user's network can provoke a plain HTTP request, read the cookie and take over the session.",
 		step:     step,
 		fix:      "Set Secure on the cookie.",
+		fixShows: whereTheCookieIsSet,
 		run: weakCookie("is set without Secure, so browsers also send it over plain HTTP", func(x *exchange, c setCookie) bool {
 			return x.usesTLS() && !c.has("secure")
 		}),
@@ -37,9 +39,10 @@ func cookieChecks() []check {
 		looksFor: "A session cookie whose SameSite is neither Lax nor Strict",
 		impact: "Browsers may send the cookie with requests that other sites start, so one defence against cross-site " +
 			"request forgery is missing.",
-		step: step,
-		fix:  "Set SameSite=Lax or Strict on the cookie.",
-		run:  weakCookie("is set without SameSite=Lax or Strict", func(_ *exchange, c setCookie) bool { return !c.isSameSite() }),
+		step:     step,
+		fix:      "Set SameSite=Lax or Strict on the cookie.",
+		fixShows: whereTheCookieIsSet,
+		run:      weakCookie("is set without SameSite=Lax or Strict", func(_ *exchange, c setCookie) bool { return !c.isSameSite() }),
 	}}
 }
 

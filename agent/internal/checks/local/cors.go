@@ -17,6 +17,7 @@ func corsChecks() []check {
 		impact:   "A page with that origin can read a logged-in user's data through their browser.",
 		step:     step,
 		fix:      fix,
+		fixShows: whileThePageExists,
 		run:      func(x *exchange) []hit { return trustedOrigin(x, true) },
 	}, {
 		id: "cors-partner", kind: "cors", title: "CORS trusts another site",
@@ -25,6 +26,7 @@ func corsChecks() []check {
 		impact:   "If every origin is trusted in this way, any site can read a logged-in user's data through their browser.",
 		step:     step,
 		fix:      fix,
+		fixShows: whileThePageExists,
 		run:      func(x *exchange) []hit { return trustedOrigin(x, false) },
 	}}
 }

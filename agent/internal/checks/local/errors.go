@@ -20,9 +20,10 @@ func errorChecks() []check {
 		looksFor: "The error message of a database or its driver, unless the page only talks about one",
 		impact: "The message tells an attacker about the database and the query. If input causes it, the query may be open " +
 			"to SQL injection.",
-		step: "Find the database's message in the response.",
-		fix:  "Pass input to queries as parameters. Log errors on the server, and answer with a plain message.",
-		run:  databaseError,
+		step:     "Find the database's message in the response.",
+		fix:      "Pass input to queries as parameters. Log errors on the server, and answer with a plain message.",
+		fixShows: whileThePageExists,
+		run:      databaseError,
 	}, {
 		id: "stack-trace", title: "Stack trace in an error",
 		severity: finding.Low, cwe: 209, confidence: 90, perCause: "source line",
@@ -30,6 +31,7 @@ func errorChecks() []check {
 		impact:   "A trace shows file paths, libraries and pieces of code, which help an attacker to prepare other attacks.",
 		step:     "Find the trace in the response.",
 		fix:      "Log errors on the server, and answer with a plain message.",
+		fixShows: whileThePageExists,
 		run:      stackTrace,
 	}}
 }

@@ -21,18 +21,20 @@ func exposureChecks() []check {
 		looksFor: "A file such as .env, web.config or .htpasswd, known by both its name and its content",
 		impact: "Such files hold passwords and keys. Whoever can fetch this one can use them against the application and its " +
 			"services.",
-		step: readFile,
-		fix:  "Move the file out of the web root, and change every secret in it.",
-		run:  servedFile(settingsFiles),
+		step:   readFile,
+		fix:    "Move the file out of the web root, and change every secret in it.",
+		isFile: true,
+		run:    servedFile(settingsFiles),
 	}, {
 		id: "repository", title: "Git repository exposed",
 		severity: finding.High, cwe: 527, confidence: 95, wholeHost: true,
 		looksFor: "A file of a .git folder, known by both its name and its content",
 		impact: "The application's source code and its history can usually be rebuilt from this folder, with any secrets " +
 			"that were ever committed.",
-		step: readFile,
-		fix:  "Deploy without the .git folder, and change every secret in its history.",
-		run:  servedFile(repositoryFiles),
+		step:   readFile,
+		fix:    "Deploy without the .git folder, and change every secret in its history.",
+		isFile: true,
+		run:    servedFile(repositoryFiles),
 	}, {
 		id: "source-code", title: "Server code or a database dump exposed",
 		severity: finding.Medium, cwe: 540, confidence: 85,
@@ -40,6 +42,7 @@ func exposureChecks() []check {
 		impact:   "Source code and dumps show how the application works, and often hold passwords or users' data.",
 		step:     readFile,
 		fix:      "Keep backups and dumps out of the web root.",
+		isFile:   true,
 		run:      sourceFile,
 	}, {
 		id: "debug-page", title: "Debug page exposed",
@@ -48,6 +51,7 @@ func exposureChecks() []check {
 		impact:   "The page shows settings, file paths and other internals that help an attacker, and can include secrets.",
 		step:     "Read the page in the response. Repeat the request with no login, to see who else can.",
 		fix:      "Switch debugging off, and remove status pages or put them behind a login.",
+		isFile:   true,
 		run:      debugPage,
 	}, {
 		id: "directory-listing", title: "Directory listing",
@@ -56,6 +60,7 @@ func exposureChecks() []check {
 		impact:   "Visitors can find files that nothing links to, such as backups and uploads.",
 		step:     "Read the list of files in the response.",
 		fix:      "Switch automatic indexes off.",
+		isFile:   true,
 		run:      directoryListing,
 	}, {
 		id: "source-map", title: "Source map exposed",
@@ -64,6 +69,7 @@ func exposureChecks() []check {
 		impact:   "The original code, with its comments, makes hidden routes and flaws easier to find.",
 		step:     "Find the original code under sourcesContent in the response.",
 		fix:      noMaps,
+		isFile:   true,
 		run:      sourceMap,
 	}, {
 		id: "source-map-link", kind: "source-map", title: "Script names a source map",
@@ -80,6 +86,7 @@ func exposureChecks() []check {
 		impact:   "The schema lists every query and mutation, also those that the application never shows.",
 		step:     "Read the schema in the response.",
 		fix:      "Switch introspection off, unless the API is public.",
+		fixShows: whileThePageExists,
 		run:      introspection,
 	}}
 }

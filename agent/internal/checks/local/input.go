@@ -20,6 +20,7 @@ func inputChecks() []check {
 		impact:   impact,
 		step:     step,
 		fix:      fix,
+		fixShows: whileThePageExists,
 		run:      func(x *exchange) []hit { return redirectFromParameter(x, true) },
 	}, {
 		id: "redirect", title: "Redirect taken from a parameter",
@@ -28,6 +29,7 @@ func inputChecks() []check {
 		impact:   impact,
 		step:     step,
 		fix:      fix,
+		fixShows: whileThePageExists,
 		run:      func(x *exchange) []hit { return redirectFromParameter(x, false) },
 	}, {
 		id: "serialized-object", title: "Serialized object sent by the client",

@@ -23,6 +23,7 @@ func jwtChecks() []check {
 		impact:   "If the server trusts such a token, anyone can write one for any user.",
 		step:     "Change a claim, and see whether the server acts on it. Compare with a request that has no token.",
 		fix:      "Sign every token, and accept only the one algorithm that you sign with.",
+		fixShows: inANewJWT,
 		run:      jwtWithFlaw(func(t *jwtFlaws) bool { return t.unsigned }, "has the algorithm none"),
 	}, {
 		id: "jwt-known-key", title: "JWT signed with a well-known key",
@@ -31,6 +32,7 @@ func jwtChecks() []check {
 		impact:   "Anyone can guess the key and sign a token for any user.",
 		step:     "Sign a token for a test account with the same key, and see whether the server takes it.",
 		fix:      "Sign with at least 32 random bytes, and end the sessions that the old key signed.",
+		fixShows: inANewJWT,
 		run: jwtWithFlaw(func(t *jwtFlaws) bool { return t.knownKey },
 			"has a signature that matches a key from tutorials and defaults"),
 	}, {
@@ -40,6 +42,7 @@ func jwtChecks() []check {
 		impact:   "A token's claims are not encrypted, so whoever sees the token can read the password.",
 		step:     "Decode the token's middle part, which needs no key.",
 		fix:      "Keep passwords and their hashes out of tokens.",
+		fixShows: inANewJWT,
 		run:      jwtWithFlaw(func(t *jwtFlaws) bool { return t.password }, "has a password among its claims"),
 	}, {
 		id: "jwt-no-expiry", title: "JWT that never expires",
@@ -48,6 +51,7 @@ func jwtChecks() []check {
 		impact:   "A stolen token stays valid for good, unless the server keeps a list of those that it has ended.",
 		step:     "Decode the token's middle part, and see that it has no exp claim.",
 		fix:      "Give tokens a short life with exp, and check it.",
+		fixShows: inANewJWT,
 		run:      jwtWithFlaw(func(t *jwtFlaws) bool { return t.noExpiry }, "names a user and has no exp claim"),
 	}}
 }

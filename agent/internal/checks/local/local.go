@@ -38,6 +38,11 @@ type check struct {
 	// judgesRequest marks a fault in what the client sent. The check is skipped if belay was the client.
 	judgesRequest bool
 
+	// isFile marks a file or a page that should not be served at all. Any answer without it shows the fix.
+	isFile bool
+	// fixShows says which answers can show that the fault is gone. If it is nil, only one of the same kind as before can.
+	fixShows func(earlier, again *exchange, h hit) bool
+
 	looksFor string // the check's description in docs/scanning.md
 	impact   string // why it matters. Like the step and the fix, it goes into a client's report
 	step     string // how to see the fault, after sending the request

@@ -21,9 +21,10 @@ func reflectionChecks() []check {
 		looksFor: "A parameter that comes back in a page and opens a tag, or ends an attribute or a script's string",
 		impact: "An attacker who gets a user to open a prepared link or form can run a script in their session (cross-site " +
 			"scripting).",
-		step: "Open the response in a browser, and see that the parameter's markup has become part of the page.",
-		fix:  fix,
-		run:  func(x *exchange) []hit { return reflected(x, true, " comes back in the page with its markup intact.") },
+		step:     "Open the response in a browser, and see that the parameter's markup has become part of the page.",
+		fix:      fix,
+		fixShows: whileThePageExists,
+		run:      func(x *exchange) []hit { return reflected(x, true, " comes back in the page with its markup intact.") },
 	}, {
 		id: "reflection", title: "Input reflected",
 		severity: finding.Info, cwe: 79, confidence: 30, judgesRequest: true, settledBy: "reflection",
@@ -31,6 +32,7 @@ func reflectionChecks() []check {
 		impact:   "If markup comes back unescaped too, the page is open to cross-site scripting.",
 		step:     "Put angle brackets and quotes in the parameter, and see whether they are escaped.",
 		fix:      fix,
+		fixShows: whileThePageExists,
 		run: func(x *exchange) []hit {
 			return reflected(x, false, " comes back in the page. The value that was sent does not show whether it is escaped.")
 		},

@@ -20,6 +20,7 @@ func transportChecks() []check {
 		impact:   "Anyone on the network between the user and the server can read the password.",
 		step:     seeHTTP,
 		fix:      fix,
+		fixShows: inARedirectToHTTPS,
 		run:      plainPassword,
 	}, {
 		id: "plain-session", title: "Session sent over plain HTTP",
@@ -28,6 +29,7 @@ func transportChecks() []check {
 		impact:   "Anyone on the network between the user and the server can read the session and take it over.",
 		step:     seeHTTP,
 		fix:      fix,
+		fixShows: inARedirectToHTTPS,
 		run:      plainSession,
 	}, {
 		id: "plain-form", kind: "plain-password", title: "Password form over plain HTTP",
@@ -35,9 +37,10 @@ func transportChecks() []check {
 		looksFor: "A form with a password field that is served or submitted without TLS",
 		impact: "Anyone on the network between the user and the server can read the password, or change the form so that it " +
 			"goes to them.",
-		step: "Find the form in the response, and see where it is served from and submitted to.",
-		fix:  fix,
-		run:  plainForm,
+		step:     "Find the form in the response, and see where it is served from and submitted to.",
+		fix:      fix,
+		fixShows: inARedirectToHTTPS,
+		run:      plainForm,
 	}, {
 		id: "mixed-content", title: "Mixed content",
 		severity: finding.Low, cwe: 319, confidence: 90, wholeHost: true,

@@ -104,7 +104,9 @@ func withoutSecrets(template, path string, secrets []secret) string {
 	segments, _ := endpoint.Split(path)
 	places, _ := endpoint.Split(template)
 	for i := range min(len(segments), len(places)) {
-		isHere := func(s secret) bool { return len(s.Spelling) >= shortestToken && strings.Contains(segments[i], s.Spelling) }
+		isHere := func(s secret) bool {
+			return len(s.Spelling) >= shortestToken && strings.Contains(segments[i], s.Spelling)
+		}
 		if slices.ContainsFunc(secrets, isHere) {
 			places[i] = endpoint.Segment{Kind: endpoint.Secret}.String()
 		}

@@ -38,12 +38,9 @@ func (p *picker) dropActions(ctx context.Context) error {
 	return err
 }
 
-// mayAct judges a read by its path, or by a part of that. An address that gave a file, as /archive/main.zip does, is a download.
+// mayAct judges a read by its path, or by a part of that.
 func (r read) mayAct(path string) bool {
-	fileTypes := []string{"zip", "x-tar", "pdf", "csv", "octet-stream", "officedocument"}
-	isFile := slices.ContainsFunc(fileTypes, func(kind string) bool { return strings.Contains(r.Type, kind) })
-	isDownload := isFile && r.Size > 0 && !local.ReadsLikeDestruction(path)
-	return r.Method == http.MethodGet && local.ReadsLikeAction(path, "") && !isDownload
+	return r.Method == http.MethodGet && local.ReadsLikeAction(path, "") && !local.IsDownload(path, r.Type, r.Size)
 }
 
 // titlesAmong returns what takes records' titles out of paths. In /tickets/add-five-seats the verb is no order, if the page

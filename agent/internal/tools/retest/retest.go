@@ -1,0 +1,141 @@
+// Package retest has the tool that tries a finding again. It puts the requests that show the finding on one card, and records
+// "fixed" or "still there" if the answers allow that.
+//
+// Each source of findings has a file that plans its requests and reads their answers: local.go, access.go, active.go and quote.go.
+// A dead session is refused everything, which looks like a fix, so sessions.go adds requests that show whether each one works.
+package retest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"belay/agent/internal/gate"
+	"belay/agent/internal/send"
+	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/prepare"
+	"belay/agent/internal/tools/visible"
+	"belay/internal/finding"
+	"belay/internal/scope"
+	"belay/internal/store"
+	"belay/internal/users"
+	"belay/internal/vault"
+	"belay/privacy"
+)
+
+// Name is the tool's name.
+const Name = "finding_retest"
+
+// Family is what a retest works with.
+type Family struct {
+	Store    *store.Store
+	Users    *users.Directory
+	Traffic  *visible.Traffic
+	Scope    scope.Current
+	Vault    *vault.Vault
+	Preparer prepare.Preparer
+	Sender   *send.Sender
+}
+
+// Args are the tool's arguments.
+type Args struct {
+	ID int64 `json:"id"`
+}
+
+// Tools returns the family's tools.
+func (f Family) Tools() []tools.Tool {
+	burp := f.Sender.Capabilities()
+	return []tools.Tool{tools.Define(tools.Definition[Args]{
+		Name: privacy.Fixed(Name),
+		Description: privacy.Fixed("Retest finding id: send the requests that show it again, and record whether it is fixed " +
+			"or still there."),
+		Tier: gate.ConfirmEach, WorksOn: tools.OnSender, Unsafe: true, NeedsScope: true,
+		Unavailable: burp.NeedsToSend("http1_request"), WhySlow: burp.WhySlow,
+		Prepare: f.prepare,
+		Run:     func(ctx context.Context, _ Args, run tools.Invocation) (tools.Output, error) { return f.run(ctx, run) },
+	})}
+}
+
+// run sends the plan, and judges what was sent, however the sending ends.
+func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, error) {
+	p := run.Plan.(*plan)
+	done, stop := f.Sender.SendEach(ctx, run.Permit, run.Notify, func(_ int, sent send.Sent) error { return sent.CheckComparable() })
+	if len(done) == 0 {
+		return tools.Output{}, stop
+	}
+	ctx = context.WithoutCancel(ctx)
+	outcomes, err := f.judge(ctx, p, done)
+	if err != nil {
+		return tools.Output{}, fmt.Errorf("the requests were sent, but cannot be judged: %w", err)
+	}
+	decisive := slices.MaxFunc(outcomes, func(a, b outcome) int { return int(a.verdict - b.verdict) })
+	headline := fmt.Sprintf("f%d: cannot tell, so nothing is recorded", p.finding)
+	if decisive.verdict != undecided {
+		now := time.Now()
+		headline = fmt.Sprintf("f%d: %s on %s", p.finding, decisive.verdict, now.Format(time.DateOnly))
+		retest := finding.Retest{Time: now, Fixed: decisive.verdict == fixed, Exchange: decisive.exchange}
+		if err := f.record(ctx, p.finding, retest); err != nil {
+			return tools.Output{}, fmt.Errorf("%s, but that cannot be stored: %w", headline, err)
+		}
+	}
+	headline += fmt.Sprintf("; sent %d of %d, #%d to #%d", len(done), len(run.Requests), done[0].ID, done[len(done)-1].ID)
+	lines := []string{headline}
+	if stop != nil {
+		lines = append(lines, "it stopped: "+strings.ReplaceAll(stop.Error(), "\n", "; "))
+	}
+	for _, o := range outcomes {
+		if line := fmt.Sprintf("%s: %s", o.verdict, o.reason); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(strings.Join(lines, "\n")) }), nil
+}
+
+// record stores a retest with the finding, which may have been folded into another while the requests were sent.
+func (f Family) record(ctx context.Context, id int64, retest finding.Retest) error {
+	current, err := f.Store.Findings.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	return f.Store.Findings.AddRetest(ctx, current.ID, retest)
+}
+
+// A verdict is what a part of a retest shows. Of several, the greatest is that of the whole: one doubt rules out "fixed".
+type verdict int
+
+const (
+	fixed verdict = iota
+	undecided
+	stillThere
+)
+
+func (v verdict) String() string { return [...]string{"fixed", "cannot tell", "still there"}[v] }
+
+// An outcome is a verdict with its reason.
+type outcome struct {
+	verdict  verdict
+	exchange int64  // whose answer decided it
+	reason   string // it holds no text of the target's but users' names
+}
+
+func cannotTell(format string, args ...any) outcome {
+	return outcome{verdict: undecided, reason: fmt.Sprintf(format, args...)}
+}
+
+func decided(v verdict, exchange int64, format string, args ...any) outcome {
+	return outcome{verdict: v, exchange: exchange, reason: fmt.Sprintf(format, args...)}
+}
+
+// DeadUsers returns the users whose sessions a prepared retest needs, and which are dead.
+func DeadUsers(call gate.Call, err error) []string {
+	if p, isPlan := call.Plan.(*plan); isPlan && err == nil {
+		return p.dead
+	}
+	return nil
+}
+
+var errNoQuote = errors.New("it quotes no response, so a retest could not tell whether it is fixed; " +
+	"the tester can add a quote to its evidence, with E in the findings")

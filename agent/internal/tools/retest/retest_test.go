@@ -1,0 +1,189 @@
+package retest_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"belay/agent/events"
+	"belay/agent/internal/tools/retest"
+	"belay/agent/internal/tools/tooltest"
+	"belay/internal/finding"
+)
+
+type object = map[string]any
+
+const (
+	fixed      = "fixed"
+	stillThere = "still there"
+	cannotTell = "cannot tell"
+)
+
+// wantRetest retests a finding as the tester does, and checks both what is said and what is recorded. It returns what is said.
+func (s *site) wantRetest(id int64, want string, methods ...string) string {
+	s.Helper()
+	before, err := s.Store.Findings.Get(s.Context(), id)
+	s.Must(err)
+	result := s.Command(s.Context(), tooltest.Approve, retest.Name, object{"id": id}, methods...)
+	after, err := s.Store.Findings.Get(s.Context(), id)
+	s.Must(err)
+	recorded := cannotTell
+	for _, r := range after.Retests[len(before.Retests):] {
+		recorded = map[bool]string{true: fixed, false: stillThere}[r.Fixed]
+	}
+	if !strings.HasPrefix(result.Text, fmt.Sprintf("f%d: %s", id, want)) || recorded != want || len(result.Cards) != 1 {
+		s.Errorf("want %s; %d cards, recorded %s: %s", want, len(result.Cards), recorded, result.Text)
+	}
+	return result.Text
+}
+
+func (s *site) exposed(title string, paths ...string) int64 {
+	for _, path := range paths {
+		s.browse("alice", "GET "+path)
+	}
+	s.Ends(events.OK, "access_test", object{})
+	return s.found(title)
+}
+
+const anothersRecord = "Another user's record can be read"
+
+// flaws has a way to come to a finding of each source. Those that need a session need bob's.
+func flaws() map[string]func(*site) int64 {
+	return map[string]func(*site) int64{
+		"reflection": func(s *site) int64 {
+			s.browse("bob", "GET /search?q=%3Cb%3Ehat")
+			return s.found("Input reflected unescaped")
+		},
+		"a trace whose line moves": func(s *site) int64 {
+			s.browse("bob", "GET /report?year=x")
+			return s.found("Stack trace in an error")
+		},
+		"access":  func(s *site) int64 { return s.exposed(anothersRecord, "/notes/1", "/notes/3") },
+		"a quote": func(s *site) int64 { return s.claim(s.browse("bob", "GET /notes/1"), "Plans for the merger") },
+	}
+}
+
+func TestEveryToolPassesTheGate(t *testing.T) {
+	t.Parallel()
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
+		b.Ends(events.OK, "access_test", object{"filter": "orders"})
+		b.TryEveryTool("retest", map[string]tooltest.Sample{retest.Name: {Arguments: object{"id": 1}, Want: "f1: still there"}})
+		b.WantNotIn(b.Seen(), b.Demo.Shop.Secrets()...)
+	})
+}
+
+func TestAFindingIsStillThereUntilItIsMended(t *testing.T) {
+	t.Parallel()
+	all := flaws()
+	all["no login"] = func(s *site) int64 { return s.exposed("Private record readable with no login", "/cards/1") }
+	all["a file"] = func(s *site) int64 {
+		s.browse("", "GET /.git/HEAD")
+		return s.found("Git repository exposed")
+	}
+	for name, find := range all {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			id := find(s)
+			s.wantRetest(id, stillThere)
+			s.mend()
+			s.wantRetest(id, fixed)
+		})
+	}
+}
+
+func TestADeadSessionIsNoFixAndTheNewestIsUsed(t *testing.T) {
+	t.Parallel()
+	for name, find := range flaws() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			id := find(s)
+			s.endSession("bob")
+			s.WantIn(s.wantRetest(id, cannotTell), "session")
+			s.logIn("bob")
+			s.wantRetest(id, stillThere)
+		})
+	}
+}
+
+func TestAFailingOrThrottlingServerIsNoFix(t *testing.T) {
+	t.Parallel()
+	for name, find := range flaws() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			id := find(s)
+			for _, status := range []int{http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusTooManyRequests} {
+				s.change(func() { s.failWith = status })
+				s.wantRetest(id, cannotTell)
+			}
+		})
+	}
+}
+
+func TestARecordThatItsOwnerNoLongerGetsIsNoFix(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	id := s.exposed(anothersRecord, "/notes/1")
+	s.change(func() { s.failWith = http.StatusNotFound })
+	s.WantIn(s.wantRetest(id, cannotTell), "alice no longer gets it")
+}
+
+func TestAFindingIsFixedOnlyAtAllItsAddresses(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	id := s.exposed(anothersRecord, "/notes/1", "/notes/3", "/notes/5", "/notes/7")
+	for _, left := range []string{"/notes/1", "/notes/7"} {
+		s.change(func() { s.isMended = func(path string) bool { return path != left } })
+		s.wantRetest(id, stillThere)
+	}
+}
+
+func TestOnlyTheTesterNamesAMethodThatChangesState(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	id := s.found("Session cookie without HttpOnly")
+	s.RefusedUnasked(retest.Name, object{"id": id}, fmt.Sprintf("/retest f%d POST", id))
+	s.wantRetest(id, stillThere, "POST")
+	s.mend()
+	s.wantRetest(id, fixed, "POST")
+}
+
+func TestAQuoteThatCannotDecideRecordsNothing(t *testing.T) {
+	t.Parallel()
+	for _, quote := range []string{"", "never in the response"} {
+		s := newSite(t)
+		s.RefusedUnasked(retest.Name, object{"id": s.claim(s.browse("bob", "GET /notes/1"), quote)}, "quotes no response")
+	}
+	s := newSite(t)
+	id := s.browse("bob", "GET /notes/1")
+	s.WantIn(s.wantRetest(s.claim(id, fmt.Sprintf(`"seen":"visit %d"`, s.served)), cannotTell), "other numbers")
+}
+
+func TestAModelsQuoteIsFoundWithItsMarkers(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	id := s.browse("bob", "GET /cards/1")
+	s.Ends(events.OK, "exchange_get", object{"id": id, "offset": 0})
+	quote := `"mail":"` + s.Find(`(\[EMAIL:\w{10}\])`)
+	s.Record(finding.Finding{
+		Key: "model", Title: "A model's", Target: s.Demo.Target, Source: finding.Model, WrittenIn: "BALANCED",
+		Evidence: []finding.Evidence{{Exchange: id, Part: finding.Response, Quote: quote}},
+	})
+	s.wantRetest(s.found("A model's"), stillThere)
+	s.mend()
+	s.wantRetest(s.found("A model's"), fixed)
+}
+
+func TestNothingOutOfScopeIsSent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	id := s.claim(s.browse("bob", "GET /notes/1"), "Plans")
+	s.Ends(events.OK, "scope_exclude", object{"url": s.Demo.Target.URL("/notes")})
+	if result := s.Run(retest.Name, object{"id": id}); result.Outcome == events.OK || len(result.Cards) > 0 {
+		t.Errorf("%+v", result)
+	}
+	s.WantSent(0)
+}

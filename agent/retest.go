@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"belay/agent/events"
+	"belay/agent/internal/gate"
+	"belay/agent/internal/tools/retest"
+)
+
+// Retest puts the requests that show a finding on a card. If that is approved, it sends them and records whether the finding is
+// fixed, unless their answers do not tell. Methods are those that may be sent though they change state. It needs no model.
+func (c *Chat) Retest(ctx context.Context, id int64, methods []string, emit func(events.Event)) error {
+	c.busy.Lock()
+	defer c.busy.Unlock()
+	if err := c.catchUp(ctx); err != nil {
+		return err
+	}
+	t := c.forCommand(emit)
+	arguments, _ := json.Marshal(retest.Args{ID: id}) // a number
+	written := gate.Call{Arguments: string(arguments), AllowedMethods: methods}
+	if c.hasDeadSession(ctx) {
+		t.offerLogins(ctx, retest.DeadUsers(c.chats.calls.PrepareForTester(ctx, retest.Name, written)), map[string]bool{})
+	}
+	typed := strings.Join(append([]string{fmt.Sprint("f", id)}, methods...), " ")
+	if result := t.performForTester(ctx, retest.Name, typed, written); result.Outcome == events.OK {
+		// No reply follows to tell what the result's first line leaves out.
+		for _, line := range strings.FieldsFunc(result.Text, func(r rune) bool { return r == '\n' })[1:] {
+			emit(events.Notice{Text: line})
+		}
+	}
+	return ctx.Err()
+}
