@@ -3,28 +3,47 @@ package checks
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"slices"
+	"sync"
 
 	"belay/agent/internal/checks/judge"
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/sitemap"
 	"belay/internal/store"
 )
 
 // Endpoints names the endpoint of a path as findings do: by the template that the map has learned, and with no secret in it.
 type Endpoints struct {
+	siteMap *sitemap.Map
 	checker *local.Checker
 }
 
 // LoadEndpoints returns the endpoints as the stored traffic shows them now. The result is not for concurrent use.
-func LoadEndpoints(context.Context, *store.Store) (Endpoints, error) {
-	return Endpoints{checker: local.New()}, nil
+func LoadEndpoints(ctx context.Context, st *store.Store) (Endpoints, error) {
+	siteMap, err := sitemap.Load(ctx, st)
+	return Endpoints{siteMap: siteMap, checker: local.New()}, err
 }
 
 // Template returns a path's endpoint.
-func (e Endpoints) Template(_ httpmsg.Target, path string) string {
-	return e.checker.WithoutSecrets(judge.Endpoint(path), path)
+func (e Endpoints) Template(target httpmsg.Target, path string) string {
+	return e.checker.WithoutSecrets(judge.Endpoint(e.siteMap.Template(target, path)), path)
+}
+
+// posts returns a function that gives a captured POST to an endpoint, or 0.
+func (e Endpoints) posts() func(httpmsg.Target, string) int64 {
+	byURL := sync.OnceValue(func() map[string]int64 {
+		byURL := map[string]int64{}
+		for _, entry := range slices.Backward(e.siteMap.Entries) {
+			if entry.Method == http.MethodPost && len(entry.Exchanges) > 0 {
+				byURL[entry.Target.URL(judge.Endpoint(entry.Template))] = entry.Exchanges[0]
+			}
+		}
+		return byURL
+	})
+	return func(target httpmsg.Target, template string) int64 { return byURL()[target.URL(template)] }
 }
 
 // place moves the findings of one exchange to their endpoints.
@@ -48,7 +67,8 @@ func (e Endpoints) place(found []finding.Finding, x httpmsg.Exchange) []finding.
 // tidy brings the stored findings in line with the checks and the endpoints of today. Of the fresh ones, it returns those that
 // have not turned out to be known.
 func (e Endpoints) tidy(ctx context.Context, st *store.Store, fresh []finding.Finding) ([]finding.Finding, error) {
-	if err := cmp.Or(st.Checks.RetireOutdated(ctx), st.Findings.Fold(ctx, e.Template)); err != nil {
+	err := cmp.Or(st.Checks.RetireOutdated(ctx), st.Findings.Fold(ctx, e.Template), st.Findings.FindSubmissions(ctx, e.posts()))
+	if err != nil {
 		return fresh, err
 	}
 	var failure error

@@ -33,8 +33,8 @@ func Run(ctx context.Context, st *store.Store, q store.Query, report func(Progre
 	}
 	defer release()
 	queued, err := st.Checks.Queue(ctx, local.Version)
-	if queued == 0 {
-		return Progress{}, err
+	if queued == 0 { // the last run may have been stopped just before its end
+		return Progress{}, cmp.Or(err, st.Checks.RetireOutdated(ctx))
 	}
 	endpoints, err := LoadEndpoints(ctx, st)
 	if err != nil {
