@@ -84,7 +84,7 @@ func TestTheRulesAnswerEachQuickPrompt(t *testing.T) {
 		"explain": {"caller by `Cookie`", "`sort`", "answers 200"},
 		"flaws":   {"1. **Guessable id"},
 		"access":  {"chooses `77`, `ownerId`.", "without `Cookie`"},
-		"writeup": {"**Guessable id", "Severity: info", "reads record 77"},
+		"writeup": {"**Guessable id", "Severity: info", "reads a record by a small number"},
 	} {
 		prompt, err := list.Find(name)
 		r.must(err)
