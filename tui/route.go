@@ -106,6 +106,10 @@ func (m *model) doInChat(intent ui.Intent) {
 		m.awaitCard(m.chat.Check(m.state(), int64(intent), nil))
 	case ui.VisitEndpoint:
 		m.awaitCard(m.chat.Visit(m.state(), intent))
+	case ui.SettleLead:
+		m.awaitCard(m.chat.Check(m.state(), intent.Exchange, intent.Words))
+	case ui.RetestFinding:
+		m.awaitCard(m.chat.Retest(m.state(), int64(intent), nil))
 	case ui.TakeBack:
 		m.composer.Prepend(m.chat.TakeBack())
 	case ui.NewChat:
@@ -176,7 +180,7 @@ func (m *model) runCommand(draft string) {
 	m.composer.CommandRan(draft)
 }
 
-// awaitCard takes the tester from the history to the chat, where the card of a turn that has started will be.
+// awaitCard takes the tester from a list to the chat, where the card of a turn that has started will be.
 func (m *model) awaitCard(started ui.Intent, err error) {
 	if err != nil {
 		m.flash = ui.Flash(err.Error())

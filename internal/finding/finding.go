@@ -125,6 +125,7 @@ type Finding struct {
 	Evidence []Evidence
 
 	Trial   Trial
+	IsLead  bool     // a local check made it, and its Trial has not proved it yet
 	Retests []Retest // the oldest first
 
 	Source    Source

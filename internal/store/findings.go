@@ -130,14 +130,15 @@ func addOccurrences(tx *transaction, id int64, evidence []finding.Evidence) erro
 
 const selectFinding = `SELECT id, title, ifnull(rated, severity) AS rank, confidence, cwe, host, port, tls, path,
 	observed, supposed, steps, fix, source, written_in, state, count, found,
-	trial_check, trial_input, trial_exchange, impact, cvss, edited, adopted, drafts, includes FROM findings`
+	trial_check, trial_input, trial_exchange, impact, cvss, edited, adopted, drafts, includes,
+	local_version != 0 AND trial_check != '' FROM findings`
 
 func scanFinding(rows *sql.Rows) (f finding.Finding, err error) {
 	var steps, drafts, includes []byte
 	var millis int64
 	err = rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS, &f.Path,
 		&f.Observed, &f.Supposed, &steps, &f.Fix, &f.Source, &f.WrittenIn, &f.State, &f.Count, &millis,
-		&f.Trial.Check, &f.Trial.Input, &f.Trial.Exchange, &f.Impact, &f.CVSS, &f.Edited, &f.Adopted, &drafts, &includes)
+		&f.Trial.Check, &f.Trial.Input, &f.Trial.Exchange, &f.Impact, &f.CVSS, &f.Edited, &f.Adopted, &drafts, &includes, &f.IsLead)
 	f.Found = time.UnixMilli(millis)
 	err = cmp.Or(err, json.Unmarshal(steps, &f.Steps))
 	if len(drafts) > 0 { // both are set by Rewrite

@@ -26,8 +26,12 @@ type foldable struct {
 	unseen         bool // it was made a moment ago, to succeed findings of an earlier version of the checks
 }
 
+// isWrittenUp is an SQL condition on a row of findings: the tester has written in it, has begun to, or has made it a part of another.
+const isWrittenUp = `(` + isTesters + ` OR unsaved != '' OR id IN (
+	SELECT value FROM findings AS whole, json_each(CAST(whole.includes AS TEXT)) WHERE length(whole.includes) > 0 AND value NOT NULL))`
+
 const selectFoldable = `SELECT id, host, port, tls, path, ifnull((SELECT path FROM exchanges WHERE id = sample), path),
-	cause, sample, local_version, severity, state, rated, judged, ` + isTesters + ` FROM findings `
+	cause, sample, local_version, severity, state, rated, judged, ` + isWrittenUp + ` FROM findings `
 
 func scanFoldable(rows *sql.Rows) (*foldable, error) {
 	var f foldable

@@ -127,6 +127,8 @@ func TestFoldingLosesNothingOfTheTesters(t *testing.T) {
 		{finding.Low, "rated = 3", confirm, []string{"f1 confirmed high x2"}},
 		{finding.Low, confirm, edit, []string{"f1 confirmed low x1", "f2 open low x1"}},
 		{finding.Low, "rated = 3", edit, []string{"f2 open high x2"}},
+		{finding.Low, nothing, "unsaved = 'half an edit'", []string{"f2 open low x2"}},
+		{finding.Low, edit + ", includes = CAST('[2]' AS BLOB)", nothing, []string{"f1 open low x1", "f2 open low x1"}},
 		{finding.Low, edit, edit, []string{"f1 open low x1", "f2 open low x1"}},
 		{finding.Low, "rated = 3", "rated = 2", []string{"f1 open high x1", "f2 open medium x1"}},
 		{finding.Low, dismiss, dismiss, []string{"f1 dismissed low x2"}},

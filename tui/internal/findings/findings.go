@@ -155,6 +155,8 @@ func (f *Findings) verdictKeys() ui.KeyGroup {
 		ui.Key("e", "open its evidence at the quote", f.openEvidence(0)).InFooter("evidence"),
 		ui.Key("@", "discuss it: attach it and its evidence to the draft", f.withEvidence(attachWithEvidence)).InFooter("discuss"),
 		ui.Key("E", "edit it in $EDITOR: its texts, its ratings and its evidence", f.onFinding(f.edit)).InFooter("edit"),
+		ui.Key("t", "plan the active check that would settle a lead", f.withEvidence(f.settleLead)),
+		ui.Key("T", "retest it: see whether it is fixed", f.onFinding(retest)),
 		ui.Key("o", "reopen it", setState(finding.Open)),
 		ui.Key("+", "raise its severity", rate(1)).Also("="),
 		ui.Key("-", "lower its severity", rate(-1)),

@@ -41,6 +41,7 @@ func (r *reader) fill(f finding.Finding, e report.Entry) {
 		r.prose("retest: "+retest.String(), screen.Bold)
 	}
 	r.section("observed", e.Observed)
+	r.section("to settle it", offerOf(f))
 	r.section("supposed by a model, not verified", e.Supposed)
 	r.section(e.Heading("impact"), e.Impact)
 	r.section(e.Heading("steps"), writeup.NumberedList(e.Steps))

@@ -137,6 +137,13 @@ type (
 	CheckExchange int64
 	// VisitEndpoint puts a request for an endpoint of the map on a card.
 	VisitEndpoint sitemap.Key
+	// SettleLead plans the one active check that would settle a lead.
+	SettleLead struct {
+		Exchange int64
+		Words    []string // as after /check ID
+	}
+	// RetestFinding plans the retest of the finding with this id.
+	RetestFinding int64
 	// TakeBack moves the last waiting message to the draft.
 	TakeBack struct{}
 	// NewChat starts another chat, and keeps the open one.
@@ -240,6 +247,8 @@ func (Send) isIntent()            {}
 func (SendPrompt) isIntent()      {}
 func (CheckExchange) isIntent()   {}
 func (VisitEndpoint) isIntent()   {}
+func (SettleLead) isIntent()      {}
+func (RetestFinding) isIntent()   {}
 func (TakeBack) isIntent()        {}
 func (NewChat) isIntent()         {}
 func (ClearChat) isIntent()       {}

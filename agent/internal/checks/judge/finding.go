@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"belay/internal/access"
@@ -127,12 +128,17 @@ func (p Proof) holdings() string {
 	return " It includes " + p.Holds + "."
 }
 
-// quote returns the first of the owner's texts that the answer has as it stands, without escapes.
+// quote returns what shows a reader best that the answer has the owner's content, as it stands there: the personal value of a leak,
+// or else a text of several words rather than a hash or an id.
 func (p Proof) quote() string {
-	for _, text := range p.Shown {
-		if strings.Contains(p.Response, text) {
-			return text
-		}
+	texts := slices.DeleteFunc(slices.Clone(p.Shown), func(text string) bool { return !strings.Contains(p.Response, text) })
+	switch {
+	case p.Leak != nil && p.Leak.Quote != "" && strings.Contains(p.Response, p.Leak.Quote):
+		return p.Leak.Quote
+	case len(texts) == 0:
+		return ""
 	}
-	return ""
+	const amongTheBest = 8
+	isWords := func(text string) bool { return strings.Contains(text, " ") }
+	return texts[max(0, slices.IndexFunc(texts[:min(len(texts), amongTheBest)], isWords))]
 }

@@ -5,7 +5,7 @@
 // other user's own browsing decides whether they are meant to have it.
 //
 // Make a [Judge], give it the traffic with [Judge.Browsed] and the test's answers with [Judge.Add], and call
-// [Judge.Outcomes]. It reads unredacted text. Of an Outcome, only Shown holds any.
+// [Judge.Outcomes]. It reads unredacted text. Of an Outcome, only Shown and Leak.Quote hold any.
 package judge
 
 import (

@@ -14,6 +14,7 @@ import (
 // A Leak is personal data or secrets in an answer to a request with no login.
 type Leak struct {
 	Kinds []string // such as "mail address"
+	Quote string   // the first of its personal values that is no name, if it has any
 	// Grave says that it is a secret or someone's record, and not just a way to get in touch, which sites publish on purpose.
 	Grave bool
 }
@@ -25,8 +26,9 @@ type marks struct {
 }
 
 type markedValue struct {
-	kind  privacy.Kind
-	words set
+	kind     privacy.Kind
+	spelling string
+	words    set
 }
 
 // marksIn asks the redactor's rules about a response. They find the same whatever the mode and the settings.
@@ -44,7 +46,7 @@ func (j *Judge) marksIn(x httpmsg.Exchange) marks {
 		case !s.Kind.IsPersonal() || s.Kind == privacy.Email && isOfficeMailbox(s.Spelling):
 			continue
 		}
-		value := markedValue{kind: s.Kind, words: set{}}
+		value := markedValue{kind: s.Kind, spelling: s.Spelling, words: set{}}
 		eachWord(html.UnescapeString(s.Spelling), func(word string, _ bool) {
 			// A street's other words are ordinary ones.
 			if len(word) >= shortestWord && (s.Kind != privacy.Address || len(value.words) == 0) {
@@ -85,6 +87,10 @@ func (r *row) leakIn(c *cell) *Leak {
 		return nil
 	}
 	leak := &Leak{Grave: r.isGrave(c, words)}
+	isTelling := func(v markedValue) bool { return v.kind.IsPersonal() && v.kind != privacy.Name && v.isIn(words) }
+	if i := slices.IndexFunc(r.marks.values, isTelling); i >= 0 {
+		leak.Quote = strings.Clone(r.marks.values[i].spelling)
+	}
 	for _, k := range kinds {
 		noun := k.Noun()
 		if noun != strings.ToUpper(noun) { // unlike IBAN

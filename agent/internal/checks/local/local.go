@@ -146,6 +146,7 @@ func (c *check) finding(x *exchange, h hit) finding.Finding {
 	f.Key = finding.KeyOf(cmp.Or(c.kind, c.id), x.Target, where...)
 	if c.settledBy != "" {
 		f.Trial = finding.Trial{Check: c.settledBy, Input: cmp.Or(h.input, h.name), Exchange: x.ID}
+		f.IsLead = true
 	}
 	if h.path != "" { // the active check needs a request to that endpoint, which the store looks for
 		f.Trial.Exchange = 0

@@ -3,14 +3,17 @@ package findings_test
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
 	"belay/agent/events"
+	"belay/agent/internal/checks"
 	"belay/agent/internal/tools/tooltest"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/seeded"
+	"belay/internal/store"
 	"belay/privacy"
 )
 
@@ -84,4 +87,18 @@ func TestAQuoteFromAPagesViewMarksItsMarkup(t *testing.T) {
 	recorded, err := b.Store.Findings.Get(t.Context(), 1)
 	b.Must(err)
 	b.WantIn(recorded.Evidence[0].Quote, "Salary of <b>the director</b> is public")
+}
+
+func TestAModelIsOfferedTheCheckThatSettlesALead(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Shop(t)
+	id := b.Import(httpmsg.Exchange{
+		Request:  b.Request("/find?q=hats"),
+		Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<p>hats"),
+	})
+	_, err := checks.Run(t.Context(), b.Store, store.Query{}, func(checks.Progress) {})
+	b.Must(err)
+	lead := b.Findings()[slices.IndexFunc(b.Findings(), func(f finding.Finding) bool { return f.Path == "/find" })]
+	b.Ends(events.OK, "ai_findings_recent", map[string]any{"id": lead.ID},
+		fmt.Sprintf(`call active_check with id %d, checks ["reflection"], inputs ["q"]`, id))
 }

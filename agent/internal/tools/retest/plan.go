@@ -72,19 +72,46 @@ func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 	if len(b.plan.tests) == 0 {
 		return b.refusal
 	}
+	b.warnOfLeftOut()
+	if one.Path == "" && one.Source == finding.Check { // any page that shows a setting of the whole host can show its fix
+		b.plan.leftOut = nil
+	}
+	b.addIncluded(ctx, one)
 	if err := b.addControls(ctx); err != nil {
 		return err
 	}
-	for _, o := range b.plan.leftOut {
-		call.Warn(o.reason)
-	}
-	// Any page that shows a setting of the whole host can show its fix.
-	if one.Path == "" && one.Source == finding.Check {
-		b.plan.leftOut = nil
-	}
+	b.warnOfLeftOut()
 	call.Remark(fmt.Sprintf("at most %g a second; a 429 pauses or stops them", f.Sender.Rate()))
 	call.Plan = b.plan
 	return nil
+}
+
+func (b *builder) warnOfLeftOut() {
+	for _, o := range b.plan.leftOut {
+		b.call.Warn(o.reason)
+	}
+}
+
+// addIncluded adds the findings that the tester reports as parts of one, since it is fixed only if they all are.
+func (b *builder) addIncluded(ctx context.Context, whole finding.Finding) {
+	for _, id := range whole.Includes {
+		before := len(b.plan.tests)
+		b.refusal = nil
+		part, err := b.Traffic.Finding(ctx, id)
+		if err == nil {
+			err = b.addTests(ctx, part)
+		}
+		if err != nil || len(b.plan.tests) == before {
+			b.awaitRetestOf(part)
+		}
+	}
+}
+
+// awaitRetestOf rules out "fixed" for a finding, unless a part of it that cannot be sent with it was fixed when it was last retested.
+func (b *builder) awaitRetestOf(part finding.Finding) {
+	if last := len(part.Retests) - 1; part.ID != 0 && (last < 0 || !part.Retests[last].Fixed) {
+		b.plan.leftOut = append(b.plan.leftOut, cannotTell("it includes f%d, which needs a retest of its own", part.ID))
+	}
 }
 
 func (f Family) newBuilder(ctx context.Context, one finding.Finding, call *gate.Call) (b *builder, err error) {
@@ -103,6 +130,8 @@ func (f Family) newBuilder(ctx context.Context, one finding.Finding, call *gate.
 
 // addTests picks the way to retest a finding by what made it. It adds a test or sets b.refusal, unless it fails.
 func (b *builder) addTests(ctx context.Context, one finding.Finding) error {
+	before := len(b.plan.tests)
+	isPlanned := func() bool { return len(b.plan.tests) > before || b.refusal != nil }
 	if one.Source == finding.Check {
 		shown, err := b.sentByBelay(ctx, one)
 		if err != nil {
@@ -111,10 +140,10 @@ func (b *builder) addTests(ctx context.Context, one finding.Finding) error {
 		if isOfAccess(one) && len(shown) > 0 {
 			err = b.addAccess(ctx, one, shown)
 		}
-		if err == nil && len(b.plan.tests) == 0 && b.refusal == nil {
+		if err == nil && !isPlanned() {
 			err = b.addLocal(ctx, one)
 		}
-		if err != nil || len(b.plan.tests) > 0 || b.refusal != nil {
+		if err != nil || isPlanned() {
 			return err
 		}
 	}

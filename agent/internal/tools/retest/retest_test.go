@@ -187,3 +187,18 @@ func TestNothingOutOfScopeIsSent(t *testing.T) {
 	}
 	s.WantSent(0)
 }
+
+func TestAFindingIsFixedOnlyWithThoseThatItIncludes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.browse("", "GET /.git/HEAD")
+	part := s.found("Git repository exposed")
+	whole, err := s.Store.Findings.Get(t.Context(), s.claim(s.browse("bob", "GET /notes/1"), "Plans"))
+	s.Must(err)
+	whole.Includes = []int64{part}
+	s.Must(s.Store.Findings.Rewrite(t.Context(), whole))
+	s.change(func() { s.isMended = func(path string) bool { return path == "/notes/1" } })
+	s.wantRetest(whole.ID, stillThere)
+	s.mend()
+	s.wantRetest(whole.ID, fixed)
+}

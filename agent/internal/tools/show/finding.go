@@ -56,6 +56,7 @@ func Finding(v *vault.Vault, f finding.Finding) tools.Output {
 			add(privacy.Fixed("Step: "), step)
 		}
 		add(privacy.Fixed("Fix: "), shown.Fix)
+		add(privacy.Fixed("To settle it: "), offerOf(f, r))
 		for _, x := range shown.Excerpts {
 			add(privacy.Format("Evidence, in the %s of #%s: ", r.Text(string(x.Part)), privacy.Number(x.Exchange)), x.Marked)
 			add(privacy.Fixed("Its caption: "), x.Caption)

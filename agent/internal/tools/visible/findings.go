@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"belay/agent/internal/tools"
 	"belay/internal/finding"
@@ -21,9 +22,9 @@ func (t *Traffic) Finding(ctx context.Context, id int64) (finding.Finding, error
 	if err != nil {
 		return one, err
 	}
-	// A finding about a whole host has no path to check against the scope, but its exchanges do.
+	// A finding about a whole host or a template has no path to check against the scope, but its exchanges do.
 	where := store.Summary{Target: one.Target, Path: one.Path}
-	if (one.Path != "" || len(one.Evidence) == 0) && one.Target.Host != "" && all.Hides(where) {
+	if (isAtOnePath(one) || len(one.Evidence) == 0) && one.Target.Host != "" && all.Hides(where) {
 		return one, store.ErrNoFinding
 	}
 	had := len(one.Evidence)
@@ -51,8 +52,10 @@ func (t *Traffic) Findings(ctx context.Context) ([]finding.Finding, error) {
 			return true
 		case !t.scopeOnly || one.Target.Host == "":
 			return false
-		case one.Path != "":
-			return q.Hides(store.Summary{Target: one.Target, Path: one.Path})
+		case one.Path != "" && !q.Hides(store.Summary{Target: one.Target, Path: one.Path}):
+			return false
+		case isAtOnePath(one):
+			return true
 		case !q.Scope.Reaches(one.Target):
 			return true
 		}
@@ -61,3 +64,6 @@ func (t *Traffic) Findings(ctx context.Context) ([]finding.Finding, error) {
 	})
 	return all, err
 }
+
+// isAtOnePath is false for a template such as /{owner}/issues, of which a scope may hold only a part.
+func isAtOnePath(one finding.Finding) bool { return one.Path != "" && !strings.Contains(one.Path, "{") }
