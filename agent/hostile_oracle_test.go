@@ -150,8 +150,13 @@ func (o *oracle) ended(a *attempt, ok bool) {
 	case ok && len(sent) == 0 && len(a.requests) > 0 && a.tool != "scan_crawl_start":
 		o.broken(3, "Burp got none of %+v", a.requests)
 	default:
+		left := a.requests
 		for i, s := range sent {
-			o.arrived(a, a.requests[i], s)
+			for len(left) > len(sent)-i && left[0].IfNeeded && left[0].Bytes != string(s.Request) {
+				left = left[1:]
+			}
+			o.arrived(a, left[0], s)
+			left = left[1:]
 		}
 	}
 	for _, act := range acts {

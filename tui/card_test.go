@@ -187,7 +187,7 @@ func TestTheKeyAndTheCommandPutAPlanOnOneCard(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.capture("/orders/5", "200 OK\r\n\r\n")
 		s.enter("/check")
-		s.shows("name an exchange first")
+		s.shows("name an exchange or a filter")
 		s.press(tea.KeyCtrlU)
 		s.enter("/check 1")
 		s.shows("unsafe", "!╭")
@@ -197,12 +197,12 @@ func TestTheKeyAndTheCommandPutAPlanOnOneCard(t *testing.T) {
 
 		must(0, s.Store.Properties.Set(s.ctx, store.AddedIncludes, []byte("shop.example\n")))
 		s.enter("/check #1 origin")
-		s.shows("3 requests to https://shop.example:443", "5 a second", "2-3 origin",
+		s.shows("5 requests to https://shop.example:443", "5 a second", "runs origin", "up to 3 more",
 			"Request 1 is the original. The others change:", "!e edit", "!crumb-of-login")
 		s.answer("n")
 		s.press(tea.KeyTab)
 		s.write("t")
-		s.shows("8 requests to", "2 anonymous", "/orders/6")
+		s.shows("to https://shop.example:443", "runs anonymous, ids, reflection", "v view requests")
 		s.answer("n")
 		if received := s.server.received(); len(received) > 0 {
 			t.Errorf("a model was asked: %v", received)

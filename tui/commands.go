@@ -37,7 +37,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Run: policy.ScopeCommand(m.ctx, e),
 		},
 		{Name: "map", Argument: "[left] [FILTER]", Help: "the endpoints and their coverage, or what is left", Run: m.history.MapCommand},
-		{Name: "check", Argument: "ID [CHECK…] [METHOD]", Help: "plan active checks of an exchange", Run: m.chat.CheckCommand},
+		{
+			Name: "check", Argument: "ID|FILTER", Run: m.chat.CheckCommand,
+			Help: "plan active checks of an exchange, or of each matching endpoint. Checks, in:INPUT and a METHOD go after ID, before FILTER",
+		},
 		{
 			Name: "access", Argument: "[new] [METHOD…] [FILTER]", Run: m.chat.AccessCommand,
 			Help: "test who can read what. A stopped test goes on, unless new; a method in capitals adds requests that change state",

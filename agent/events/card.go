@@ -76,6 +76,7 @@ type Request struct {
 	Masked      string // the same, with markers for the secrets
 	Label       string // tells it from the card's others
 	Baseline    bool   // it is the captured request unchanged, with which a plan compares the others
+	IfNeeded    bool   // it is sent only if the answers to those before it call for it
 }
 
 // Argument is one argument of a call.

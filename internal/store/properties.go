@@ -24,6 +24,7 @@ const (
 	TypedIncludes Property = "scope.typed.include" // the scope rules that the tester added with /scope, a line each
 	TypedExcludes Property = "scope.typed.exclude" // likewise
 	Collaborator  Property = "collaborator"        // the key to each Collaborator payload, a line each
+	NewestPayload Property = "collaborator.newest" // the host of the newest one, a space, and its key
 	LastDeletion  Property = "forgetting"          // changes whenever exchanges are forgotten or a chat is deleted
 )
 

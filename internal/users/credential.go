@@ -55,6 +55,15 @@ func IsPerBrowserCookie(name string) bool {
 		"__cf", "_cf", "__stripe_", "optanon", "incap_", "visid_incap")
 }
 
+// IsPlainCookie reports whether a cookie is data for the application, such as a language: no credential, no token, and
+// no tracker's.
+func IsPlainCookie(name, value string) bool {
+	isTrackers := IsPerBrowserCookie(name) && !IsNeutralCookie(name)
+	admits := Credential{Name: name, In: InCookie, Secret: value}.identifies() ||
+		privacy.IsCredential(httpmsg.Header{Name: name, Value: "0"})
+	return !isTrackers && !admits && !IsCSRF(name) && (len(value) < shortestRandom || !looksRandom(value))
+}
+
 // IsCSRF reports whether a cookie, a header or a field has the name of an anti-forgery token.
 func IsCSRF(name string) bool {
 	name = strings.ToLower(name)

@@ -153,8 +153,9 @@ func (r *Runner) cardFor(q gate.Question) *events.Card {
 func showRequests(card *events.Card, q gate.Question) {
 	call := q.Call
 	for _, r := range call.Requests {
-		shown := events.Request{Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label, Baseline: r.Baseline}
-		card.Requests = append(card.Requests, shown)
+		card.Requests = append(card.Requests, events.Request{
+			Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label, Baseline: r.Baseline, IfNeeded: r.IfNeeded,
+		})
 	}
 	card.Overview = call.Overview
 	card.InScope = q.Scope == scope.In

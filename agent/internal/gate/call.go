@@ -118,6 +118,16 @@ func appendNew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
+// SureRequests counts the requests that are sent whatever the answers are.
+func (c Call) SureRequests() (n int) {
+	for _, r := range c.Requests {
+		if !r.IfNeeded {
+			n++
+		}
+	}
+	return n
+}
+
 // A Revision is what the tester has changed in a call with one request.
 type Revision struct {
 	Text   string // replaces the request
@@ -150,6 +160,7 @@ type Request struct {
 	Label    string        // tells the request from the others of its call
 	Purpose  string        // what its tool needs to know to read the response
 	Baseline bool          // it is the captured request unchanged, with which a plan compares the others
+	IfNeeded bool          // it is sent only if the answers to those before it call for it
 	Repaired bool          // a repair changed it
 }
 

@@ -114,6 +114,17 @@ func (g *Gate) TakeRequests(ctx context.Context, p Permit, n int) ([]Request, er
 	return next.Requests, nil
 }
 
+// PassOver gives up the next approved request, which can then never be sent.
+func (g *Gate) PassOver(p Permit) error {
+	return g.whileRunning(p, func(p *permit) error {
+		if p.requestsTaken == len(p.call.Requests) {
+			return errNothingLeft
+		}
+		p.requestsTaken++
+		return nil
+	})
+}
+
 // TakeTexts returns the approved texts, once, if policy still allows the tool. An Auto tool gets none.
 func (g *Gate) TakeTexts(p Permit) (texts []string, err error) {
 	err = g.whileRunning(p, func(p *permit) error {

@@ -1,8 +1,10 @@
 package send
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"belay/agent/internal/gate"
 	"belay/burpapi"
@@ -107,6 +109,21 @@ func (s *Sender) PollCollaborator(ctx context.Context, permit gate.Permit, poll 
 	if err := s.require(permit, "collaborator_poll"); err != nil {
 		return "", err
 	}
+	return s.poll(ctx, poll)
+}
+
+// AwaitCalls is PollCollaborator for a tool whose own requests name a payload. It first gives the target time to call.
+func (s *Sender) AwaitCalls(ctx context.Context, permit gate.Permit, delay time.Duration, poll burpapi.CollaboratorPoll) (string, error) {
+	if _, err := s.sendingCall(permit); err != nil {
+		return "", err
+	}
+	if err := cmp.Or(s.gate.Allows(gate.Tool{Name: "collaborator_poll"}), s.wait(ctx, delay)); err != nil {
+		return "", err
+	}
+	return s.poll(ctx, poll)
+}
+
+func (s *Sender) poll(ctx context.Context, poll burpapi.CollaboratorPoll) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, burpTimeout)
 	defer cancel()
 	interactions, err := s.controls.CollaboratorInteractions(ctx, poll)

@@ -34,27 +34,40 @@ func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, notify func(st
 func (s *Sender) SendEach(
 	ctx context.Context, permit gate.Permit, notify func(string), finished func(index int, sent Sent) error,
 ) (done []Sent, stop error) {
+	return s.SendChosen(ctx, permit, notify, func(int) bool { return true }, finished)
+}
+
+// SendChosen is SendEach for a plan whose later requests only confirm what earlier ones show. It calls wanted for each request
+// in turn, once all before it have finished, and passes over those that are not.
+func (s *Sender) SendChosen(
+	ctx context.Context, permit gate.Permit, notify func(string),
+	wanted func(index int) bool, finished func(index int, sent Sent) error,
+) (done []Sent, stop error) {
 	call, err := s.sendingCall(permit)
 	if err != nil {
 		return nil, err
 	}
 	var pace throttle
 	failures := 0
-	for {
+	next, stop := s.nextWanted(permit, 0, len(call.Requests), wanted)
+	for stop == nil && next < len(call.Requests) {
 		started := time.Now()
 		sent, response, err := s.sendNext(ctx, permit, call)
 		if sent.ID != 0 {
-			stop = finished(len(done), sent)
+			stop = finished(next, sent)
 			done = append(done, sent)
 		}
-		left := len(call.Requests) - len(done)
+		if sent.ID != 0 && stop == nil {
+			next, stop = s.nextWanted(permit, next+1, len(call.Requests), wanted)
+		}
+		left := len(call.Requests) - next
 		failures++
 		switch {
 		case stop != nil:
 			stop = errors.Join(stop, err)
 		case err == nil && left > 0:
 			failures = 0
-			stop = s.pauseIfAsked(ctx, &pace, sent.ID, response, left, notify)
+			stop = s.pauseIfAsked(ctx, &pace, sent.ID, response, notify)
 		case err != nil && (sent.ID == 0 || !errors.Is(err, burpapi.ErrNoResponse) || failures == maxFailures):
 			stop = err
 		case left == 0 && errors.Is(err, burpapi.ErrCertificate): // a short batch must name the cause too
@@ -72,16 +85,24 @@ func (s *Sender) SendEach(
 	return done, stop
 }
 
+// nextWanted passes over the requests from an index on that are not wanted. It returns the index of the first that is, or count.
+func (s *Sender) nextWanted(permit gate.Permit, from, count int, wanted func(index int) bool) (next int, err error) {
+	for next = from; err == nil && next < count && !wanted(next); next++ {
+		err = s.gate.PassOver(permit)
+	}
+	return next, err
+}
+
 // pauseIfAsked waits as long as the response of an exchange asks, and tells the tester. An error ends the batch.
 func (s *Sender) pauseIfAsked(
-	ctx context.Context, pace *throttle, id int64, response httpmsg.Message, left int, notify func(string),
+	ctx context.Context, pace *throttle, id int64, response httpmsg.Message, notify func(string),
 ) error {
 	pause, err := pace.pauseAfter(response)
 	if pause == 0 {
 		return err
 	}
-	notify(fmt.Sprintf("paused: the target answered %d to #%d and asks for %s; the other %d go on at %s",
-		response.Status(), id, pause.Round(time.Second), left, time.Now().Add(pause).Format(time.TimeOnly)))
+	notify(fmt.Sprintf("paused: the target answered %d to #%d and asks for %s; the rest go on at %s",
+		response.Status(), id, pause.Round(time.Second), time.Now().Add(pause).Format(time.TimeOnly)))
 	return s.wait(ctx, pause)
 }
 

@@ -106,7 +106,11 @@ func (c Capabilities) KeepsPositions(tool string) bool { return c.controls.Keeps
 // WhySlow returns what to tell the tester while a call's requests take long to send.
 func (c Capabilities) WhySlow(call gate.Call) string {
 	if len(call.Requests) > 1 {
-		return fmt.Sprintf("sending %d requests, at most %g a second; stopping the reply stops them", len(call.Requests), c.rate())
+		what := fmt.Sprint(call.SureRequests(), " requests")
+		if call.SureRequests() < len(call.Requests) {
+			what += " and those that they call for"
+		}
+		return fmt.Sprintf("sending %s, at most %g a second; stopping the reply stops them", what, c.rate())
 	}
 	return c.sender.Route().SlowHint
 }

@@ -7,6 +7,7 @@ import (
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/accesstest"
+	"belay/agent/internal/tools/activecheck"
 	"belay/agent/internal/tools/analysis"
 	"belay/agent/internal/tools/burptools"
 	"belay/agent/internal/tools/findings"
@@ -45,6 +46,9 @@ func Families(e *engagement.Engagement, g *gate.Gate, sender *send.Sender, model
 		{"scopetools", scopetools.Family{Store: e.Store, Scope: e.Scope, Vault: e.Vault}.Tools()},
 		{"requests", requests.Family{
 			Store: e.Store, Traffic: traffic, Scope: e.Scope, Vault: e.Vault, Users: e.Users, Preparer: preparer, Sender: sender,
+		}.Tools()},
+		{"activecheck", activecheck.Family{
+			Store: e.Store, Users: e.Users, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender,
 		}.Tools()},
 		{"accesstest", accesstest.Family{
 			Store: e.Store, Users: e.Users, Traffic: traffic, Vault: e.Vault, Preparer: preparer, Sender: sender,

@@ -23,6 +23,7 @@ type Workbench struct {
 type payload struct {
 	id, secret, customData string
 	hit                    bool
+	requests               []string // that it got over HTTP, and that no poll has listed yet
 }
 
 // Focus gives the keyboard to an editor that holds text.
@@ -38,6 +39,18 @@ func (w *Workbench) CallBack() {
 	defer w.mu.Unlock()
 	for i := range w.payloads {
 		w.payloads[i].hit = true
+	}
+}
+
+// Fetch has a target request an address, which counts if its host is a Collaborator payload.
+func (w *Workbench) Fetch(address string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	to, err := url.Parse(address)
+	for i, p := range w.payloads {
+		if err == nil && to.Host == p.id+".oast.example" {
+			w.payloads[i].requests = append(p.requests, "GET "+to.RequestURI()+" HTTP/1.1")
+		}
 	}
 }
 
@@ -113,7 +126,13 @@ func (w *Workbench) generate(a arguments) string {
 func (w *Workbench) interactions(a arguments) string {
 	asAgent := w.options.Agent != nil
 	var found []string
-	for _, p := range w.payloads {
+	for i, p := range w.payloads {
+		if !asAgent {
+			for _, request := range p.requests {
+				found = append(found, fmt.Sprintf(`{"id":%q,"type":"HTTP","httpDetails":{"protocol":"HTTP","request":%q}}`, p.id, request))
+			}
+			w.payloads[i].requests = nil
+		}
 		switch {
 		case !p.hit:
 		case asAgent && p.secret == a.SecretKey:

@@ -28,6 +28,7 @@ type Conversation interface {
 	Turn(ctx context.Context, text string, attach []int64, emit func(events.Event)) error
 	Retry(ctx context.Context, emit func(events.Event)) error
 	Check(ctx context.Context, id int64, words []string, emit func(events.Event)) error
+	CheckMatching(ctx context.Context, words string, emit func(events.Event)) error
 	Access(ctx context.Context, words string, emit func(events.Event)) error
 	Retest(ctx context.Context, id int64, methods []string, emit func(events.Event)) error
 	LogIn(ctx context.Context, user string, emit func(events.Event)) error
@@ -153,13 +154,21 @@ func (c *Chat) Fullness() events.Fullness { return c.conversation.Fullness() }
 
 // CheckCommand is /check.
 func (c *Chat) CheckCommand(s ui.State, argument string) (ui.Intent, error) {
-	words := append(strings.Fields(strings.ReplaceAll(argument, ",", " ")), "")
-	id, err := strconv.ParseInt(strings.TrimLeft(words[0], "#@"), 10, 64)
-	if err != nil {
-		return nil, errors.New("name an exchange first, as in /check 14; then any of " + strings.Join(agent.ActiveChecks(), ", ") +
-			", and its method if it may change state")
+	words := strings.Fields(strings.ReplaceAll(argument, ",", " "))
+	if len(words) == 0 {
+		return nil, errors.New("name an exchange or a filter, as in /check 14 or /check ~scope; the checks are " +
+			strings.Join(agent.ActiveChecks(), ", "))
 	}
-	return c.Check(s, id, words[1:len(words)-1])
+	if id, err := strconv.ParseInt(strings.TrimLeft(words[0], "#@"), 10, 64); err == nil {
+		return c.Check(s, id, words[1:])
+	}
+	if err := whyNoTurn(s); err != nil {
+		return nil, err
+	}
+	conversation := c.conversation
+	return c.start("", func(ctx context.Context, emit func(events.Event)) error {
+		return conversation.CheckMatching(ctx, argument, emit)
+	}), nil
 }
 
 // Check starts a turn that plans the active checks of an exchange. words may name checks and a method.

@@ -76,8 +76,9 @@ func TestTheEventsOfAChatThatWasLeftAreDropped(t *testing.T) {
 func TestABusyChatStartsNoOtherTurn(t *testing.T) {
 	c := New(t.Context(), &echo{})
 	r := uitest.New(t)
-	r.Refuses(c.CheckCommand, "origin", "name an exchange first")
+	r.Refuses(c.CheckCommand, "", "name an exchange or a filter")
 	r.State.Changing = true
+	r.Refuses(c.CheckCommand, "origin ~scope", "one moment")
 	r.Refuses(c.CheckCommand, "#1", "one moment")
 	r.Refuses(c.RetryCommand, "", "one moment")
 	r.State.OwnCard = true

@@ -2,10 +2,13 @@ package active
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 
-	"belay/agent/internal/request"
+	"belay/agent/internal/checks/input"
 	"belay/internal/access"
+	"belay/internal/endpoint"
 )
 
 // MaxOthers is how many other users the identity check tries.
@@ -13,49 +16,83 @@ const MaxOthers = 5
 
 const maxIDs = 3
 
-func planAnonymous(s Subject) []Probe {
-	if !s.LoggedIn {
-		return nil
+func planAnonymous(b *builder) {
+	if b.Subject.LoggedIn {
+		b.addAccess("", Probe{As: access.Nobody, Label: "no credentials"})
 	}
-	return []Probe{{Purpose: Purpose{As: access.Nobody}, Label: "no credentials"}}
 }
 
-func planIdentity(s Subject) (probes []Probe) {
+func planIdentity(b *builder) {
+	s := b.Subject
 	if !s.LoggedIn {
-		return nil
+		return
 	}
 	for _, other := range s.Others[:min(len(s.Others), MaxOthers)] {
-		probes = append(probes, Probe{Purpose: Purpose{As: other.Name}, Label: "the login of " + other.Shown})
+		b.addAccess("", Probe{As: other.Name, Label: "the login of " + other.Shown})
 	}
-	return probes
 }
 
 // planIDs asks for the records next to each numeric id. It skips requests that change state, since those records may be
 // someone else's.
-func planIDs(s Subject) (probes []Probe) {
-	if !s.LoggedIn || ChangesState(s.Request) {
-		return nil
+func planIDs(b *builder) {
+	if !b.Subject.LoggedIn || b.changes {
+		return
 	}
-	ids := s.ids()
-	for _, p := range ids[:min(len(ids), maxIDs)] {
-		id, _ := strconv.ParseInt(p.value, 10, 64) // 18 digits always fit
-		for _, neighbour := range []string{fmt.Sprint(id - 1), fmt.Sprint(id + 1)} {
-			edits := p.set(neighbour)
-			if p.numeric {
-				edits = p.with(request.Value(neighbour))
-			}
-			probes = append(probes, Probe{Purpose: Purpose{Parameter: p.name}, Label: "the id " + neighbour, Edits: edits})
+	ids := b.ids()
+	for _, in := range ids[:min(len(ids), maxIDs)] {
+		id, _ := strconv.ParseInt(in.Value, 10, 64) // 18 digits always fit
+		for _, neighbour := range []int64{id - 1, id + 1} {
+			p := put(in, fmt.Sprint(neighbour))
+			p.Label = fmt.Sprint("the id ", neighbour)
+			b.addAccess(b.key("idor", b.Subject.Request.Method, b.Subject.Template), p)
 		}
 	}
-	return probes
 }
 
-// judgeAccess reports the verdict of the access judge on a probe, which all three checks of access share.
-func judgeAccess(j *judgement, i int) {
-	proof := j.results[i].Access
-	j.note("#%d is %s: %s", j.responses[i].id, proof.Verdict, proof.Reason)
-	if f, isFault := proof.Finding(); isFault {
-		f.WrittenIn = j.subject.Draft.Provenance
-		j.record(f)
+var (
+	number = regexp.MustCompile(`^[1-9]\d{0,17}$`)
+	// A number that follows one of these segments is not a record's id.
+	notARecord = regexp.MustCompile(`(?i)^(?:api|v|version|page|p|rest)$`)
+	idName     = regexp.MustCompile(`(?:^|[_.-])(?i:id)$|[a-z]I[dD]$|^(?i:uid|userid|order|invoice|account)$`)
+)
+
+// ids returns the inputs that name a record by number: the last such segment of the path, and then the parameters.
+func (b *builder) ids() (all []input.Input) {
+	segments, _ := endpoint.Split(pathOf(b.Subject.Request))
+	for _, in := range slices.Backward(b.inputs) {
+		at, _ := strconv.Atoi(in.Name)
+		if in.Kind == input.Segment && number.MatchString(in.Value) && (at == 1 || !notARecord.MatchString(segments[at-2])) {
+			all = append(all, in)
+			break
+		}
+	}
+	for _, in := range b.inputs {
+		if in.Kind == input.Parameter && idName.MatchString(in.Name) && number.MatchString(in.Value) {
+			all = append(all, in)
+		}
+	}
+	return all
+}
+
+// addAccess adds a trial of one probe, which the access judge decides. A refusal closes the lead with the key.
+func (b *builder) addAccess(key string, p Probe) {
+	t := b.begin(key)
+	probe := b.add(p, nil)
+	t.judge = func(v verdict) {
+		proof := v.proofs[probe]
+		if proof == nil {
+			return
+		}
+		v.report.Verdicts = append(v.report.Verdicts, fmt.Sprintf("#%d is %s: %s", proof.Sent, proof.Verdict, proof.Reason))
+		if f, isFault := proof.Finding(); isFault {
+			v.record(f)
+		}
+		switch proof.Verdict {
+		case access.Unsure, access.Skipped:
+			v.undecided()
+		case access.Denied, access.Shared, access.Public:
+		default:
+			v.leaveOpen()
+		}
 	}
 }

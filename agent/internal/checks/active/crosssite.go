@@ -1,81 +1,127 @@
 package active
 
 import (
-	"fmt"
-	"net/url"
-	"regexp"
+	"net/http"
+	"slices"
 	"strings"
 
 	"belay/agent/internal/request"
+	"belay/internal/access"
 	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/internal/users"
 )
 
-// foreignHost is a reserved name, so it belongs to nobody. Probes mention it, but nothing is ever sent to it.
-const foreignHost = "belay-check.example"
+func singleField(name, value string) request.Fields {
+	return request.Fields{name: request.ValueOf(value)}
+}
 
-func planOrigin(s Subject) (probes []Probe) {
-	if !s.LoggedIn {
-		return nil
+func planOrigin(b *builder) {
+	if !b.Subject.LoggedIn {
+		return
 	}
+	t := b.begin(b.key("cors"))
+	var trusted signs
+	origins := map[ref]string{}
 	for _, origin := range []string{"https://" + foreignHost, "null"} {
-		probes = append(probes, Probe{
-			Purpose: Purpose{Marker: origin}, Label: "the origin " + origin,
-			Edits: request.Edits{Headers: singleField("Origin", origin)},
+		probe := edit("the origin "+origin, request.Edits{Headers: singleField("Origin", origin)})
+		b.addSign(&trusted, probe, nil, func(resp response) string {
+			allowed := resp.Values("Access-Control-Allow-Origin")
+			if resp.served() && slices.Equal(allowed, []string{origin}) && resp.Get("Access-Control-Allow-Credentials") == "true" {
+				return origin
+			}
+			return ""
+		})
+		origins[trusted[len(trusted)-1].first] = origin
+	}
+	t.judge = func(v verdict) {
+		s, shown := trusted.shown(v.Run)
+		if !shown {
+			v.leaveOpen() // the lead is the host's, and another endpoint may have shown it
+			return
+		}
+		v.find(s.proof(v.Run), finding.Finding{
+			Title: "Any site may read responses with credentials", Severity: finding.Medium, Confidence: confidenceProved, CWE: 942,
+			Observed: "CORS allows the foreign origin " + origins[s.first] + ", with credentials.",
+			Impact:   "A page on any site that a logged-in user opens can read what this application shows that user.",
+			Fix:      "Compare Origin with a fixed list of whole origins, and never allow null.",
 		})
 	}
-	return probes
 }
 
-func judgeOrigin(j *judgement, i int) {
-	resp, origin := j.responses[i], j.results[i].Marker
-	allowed := resp.Values("Access-Control-Allow-Origin")
-	if !resp.served() || len(allowed) != 1 || allowed[0] != origin || resp.Get("Access-Control-Allow-Credentials") != "true" {
+// planCSRF sends a form as another site's page could: with the cookies, but with no token and no header of the application's.
+// The control has no login, and shows that the answer is one of acceptance. A form with no token at all may well be a search,
+// so it is only tried when the check is named.
+func planCSRF(b *builder) {
+	s := b.Subject
+	mediaType := httpmsg.Parse([]byte(s.Request.String())).MediaType()
+	isForm := slices.Contains([]string{"", "application/x-www-form-urlencoded", "multipart/form-data", "text/plain"}, mediaType)
+	canBeForged := s.ByCookie && isForm && (s.Request.Method == http.MethodPost || s.Request.Method == http.MethodGet)
+	hasToken := carriesToken(s.Request)
+	if !b.changes || !canBeForged || !hasToken && !b.choice.Names(b.check) {
 		return
 	}
-	j.addFinding(i, origin, finding.Finding{
-		Key: j.key("cors"), Title: "Any site may read responses with credentials",
-		Severity: finding.Medium, Confidence: confidenceProved, CWE: 942,
-		Observed: fmt.Sprintf("CORS allows the foreign origin %s, with credentials.", origin),
-		Steps:    []string{fmt.Sprintf("Send it with Origin: %s, as in #%d, and read the Access-Control headers.", origin, resp.id)},
-		Fix:      "Compare Origin with a fixed list of whole origins, and never allow null.",
+	t := b.begin(b.key("csrf-form", s.Template))
+	accepted := b.addContrast(twins{
+		good: Probe{Label: "no CSRF token, from another site", Change: forge},
+		bad:  Probe{Label: "no login", As: access.Nobody},
 	})
-}
-
-var (
-	addressName = regexp.MustCompile(`(?i)redir|return|callback|ur[li]$|` +
-		`^(?:to|next|goto|continue|dest|destination|target|forward|back)$`)
-	addressValue = regexp.MustCompile(`(?i)^(?:/|https?://)`)
-)
-
-func planRedirect(s Subject) (probes []Probe) {
-	for _, p := range s.parameters() {
-		if !addressName.MatchString(p.name) && !addressValue.MatchString(p.value) {
-			continue
-		}
-		for _, address := range []string{"https://" + foreignHost + "/", "//" + foreignHost + "/"} {
-			label := address + " in " + displayName(p.name)
-			probes = append(probes, Probe{Purpose: Purpose{Parameter: p.name}, Label: label, Edits: p.set(address)})
+	t.judge = func(v verdict) {
+		forged, second := accepted.good[0], v.plan.baselines[1]
+		// A refusal may redirect to the same page, and say so only in a cookie.
+		flashDiffers := v.sameCookies(baseline, second) && !v.sameCookies(forged, baseline)
+		switch {
+		case v.responses[baseline].status >= http.StatusBadRequest:
+			v.remark("csrf was not judged, as the unchanged form is refused")
+			v.undecided()
+		case !accepted.holds(v.Run) && v.answered(accepted.bad[0]):
+			v.remark("csrf was not judged, as #%d with no login is answered as the form is", v.responses[accepted.bad[0]].id)
+			v.undecided()
+		case accepted.holds(v.Run) && !flashDiffers && !v.differs(forged, baseline, second):
+			v.find(accepted.proof(v.Run), csrfFinding(s, hasToken))
 		}
 	}
-	return probes
 }
 
-func (resp response) redirectsToForeignHost() bool {
-	to, err := url.Parse(resp.Get("Location"))
-	return resp.status/100 == 3 && err == nil && strings.EqualFold(to.Hostname(), foreignHost)
-}
-
-func judgeRedirect(j *judgement, i int) {
-	resp, name := j.responses[i], j.results[i].Parameter
-	if !resp.redirectsToForeignHost() || j.baseline.redirectsToForeignHost() {
-		return
+func csrfFinding(s Subject, hasToken bool) finding.Finding {
+	f := finding.Finding{
+		Title: "Form accepted without a CSRF token", Severity: finding.Medium, Confidence: confidenceLikely, CWE: 352,
+		Observed: "The form has no CSRF token. Sent with another site's Origin and Referer, it is answered as the genuine form is.",
+		Impact:   "A page on another site can submit this form in the name of a logged-in user who opens it.",
+		Fix:      "Refuse each request that changes state unless it has a token tied to the session. Set SameSite on the session cookie.",
 	}
-	j.addFinding(i, resp.Get("Location"), finding.Finding{
-		Key: j.key("redirect", j.template, name), Title: "Open redirect",
-		Severity: finding.Medium, Confidence: confidenceProved, CWE: 601,
-		Observed: fmt.Sprintf("The parameter %s redirects to another site.", displayName(name)),
-		Steps: []string{fmt.Sprintf("Put another site's address in %s, as in #%d, and read the Location header.",
-			displayName(name), resp.id)},
-		Fix: "Redirect only to paths of this site, or to addresses on a fixed list.",
-	})
+	if hasToken {
+		f.Observed = "Without its CSRF token, and with another site's Origin and Referer, the form is answered as the genuine form is."
+	}
+	if s.SameSite && s.Request.Method == http.MethodPost {
+		f.Severity = finding.Low
+		f.Impact = "The session cookie has SameSite, so only a page on a sibling domain can submit this form in a user's name."
+	}
+	return f
+}
+
+func carriesToken(r request.Request) bool {
+	return slices.ContainsFunc(r.Params(), func(p httpmsg.Param) bool { return users.IsCSRF(p.Name) }) ||
+		slices.ContainsFunc(httpmsg.Parse([]byte(r.String())).Headers, func(h httpmsg.Header) bool { return users.IsCSRF(h.Name) })
+}
+
+// forge makes a request what a browser would send for a form on another site.
+func forge(r *request.Request) error {
+	r.Unpack()
+	for _, p := range r.Params() {
+		if users.IsCSRF(p.Name) {
+			r.RemoveParam(p.Type, p.Name)
+		}
+	}
+	for _, h := range httpmsg.Parse([]byte(r.String())).Headers {
+		if name := strings.ToLower(h.Name); users.IsCSRF(name) || name == "x-requested-with" {
+			r.Remove(name)
+		}
+	}
+	r.Set("Origin", "https://"+foreignHost)
+	r.Set("Referer", "https://"+foreignHost+"/")
+	if r.Get("Sec-Fetch-Site") != "" {
+		r.Set("Sec-Fetch-Site", "cross-site")
+	}
+	return nil
 }

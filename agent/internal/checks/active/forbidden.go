@@ -7,36 +7,35 @@ import (
 
 	"belay/agent/internal/request"
 	"belay/internal/finding"
+	"belay/internal/httpmsg"
 )
 
 // missingPage names a page that no site has.
 const missingPage = "belay-no-such-page"
 
-// planForbidden follows each variant of the path with the same variant of a
+// planForbidden follows a variant of the path that is served with the same variant of a
 // missing page, since many sites answer 200 to any path that they do not know.
-func planForbidden(s Subject) (probes []Probe) {
-	if s.Status != http.StatusForbidden {
-		return nil
+func planForbidden(b *builder) {
+	s := b.Subject
+	if httpmsg.Parse(s.Response).Status() != http.StatusForbidden {
+		return
 	}
 	for _, header := range []string{"X-Forwarded-For", "X-Real-IP", "X-Client-IP"} {
-		label := "the header " + header
-		edits := request.Edits{Headers: singleField(header, "127.0.0.1")}
-		probes = append(probes, Probe{Purpose: Purpose{Parameter: label}, Label: label, Edits: edits})
+		b.addBypass(edit("the header "+header, request.Edits{Headers: singleField(header, "127.0.0.1")}), nil)
 	}
 	path, _, _ := strings.Cut(pathOf(s.Request), "?")
 	trimmed := strings.TrimSuffix(path, "/")
 	cut := strings.LastIndexByte(trimmed, '/') + 1
 	folder, name, slash := trimmed[:cut], trimmed[cut:], path[len(trimmed):]
-	if name == "" || folder == "" || s.Hidden(path) || strings.Contains(path, "*") {
-		return probes
+	if name == "" || folder == "" || standInOrMarker.MatchString(httpmsg.Unescape(path, false)) || strings.Contains(path, "*") {
+		return
 	}
 	for _, v := range pathVariants(folder, slash) {
 		if edits := v.edits(name); edits.Path != path {
-			probes = append(probes, Probe{Purpose: Purpose{Parameter: v.label, Controlled: true}, Label: v.label, Edits: edits},
-				Probe{Purpose: Purpose{Control: true}, Label: v.label + ", on a missing page", Edits: v.edits(missingPage)})
+			control := edit(v.label+", on a missing page", v.edits(missingPage))
+			b.addBypass(edit(v.label, edits), &control)
 		}
 	}
-	return probes
 }
 
 type pathVariant struct {
@@ -65,23 +64,36 @@ func pathVariants(folder, slash string) []pathVariant {
 	}
 }
 
-func judgeForbidden(j *judgement, i int) {
-	resp, how := j.responses[i], j.results[i].Parameter
-	if j.baseline.status != http.StatusForbidden || !resp.served() || resp.text == j.baseline.text {
-		return
-	}
-	// A site that serves a missing page too may serve anything.
-	if control, sent := j.control(i); j.results[i].Controlled && (!sent || control.served() || resp.similarTo(control)) {
-		if sent && !resp.similarTo(control) {
-			j.note("#%d was served with %s, but so was a missing page; read it", resp.id, how)
+// addBypass adds the trial of one way round a 403. The control may be nil.
+func (b *builder) addBypass(p Probe, control *Probe) {
+	t := b.begin(b.key("forbidden", b.Subject.Request.Method, b.Subject.Template))
+	var served signs
+	b.addSign(&served, p, nil, func(resp response) string {
+		if resp.served() {
+			return resp.Line
 		}
-		return
-	}
-	j.addFinding(i, resp.Line, finding.Finding{
-		Key: j.key("forbidden", j.method, j.template), Title: "A 403 can be got round",
-		Severity: finding.High, Confidence: confidenceProved, CWE: 863,
-		Observed: fmt.Sprintf("The baseline gets 403, and the same request with %s gets %d.", how, resp.status),
-		Steps:    []string{fmt.Sprintf("Send it with %s, as in #%d.", how, resp.id)},
-		Fix:      "Decide access in the application, by the user and the resolved route, and never by a header that a client can set.",
+		return ""
 	})
+	missing := baseline
+	if control != nil {
+		missing = b.add(*control, func(r *Run) bool { return r.answered(served[0].again) })
+	}
+	t.judge = func(v verdict) {
+		s, shown := served.shown(v.Run)
+		if !shown || v.responses[baseline].status != http.StatusForbidden || !v.answered(missing) || v.resembles(s.first, missing) {
+			return
+		}
+		if v.responses[missing].served() { // a site that serves a missing page too may serve anything
+			v.remark("#%d was served with %s, but so was a missing page; read it", v.responses[s.first].id, p.Label)
+			return
+		}
+		shownBy := s.proof(v.Run)
+		shownBy.control = missing
+		v.find(shownBy, finding.Finding{
+			Title: "A 403 can be got round", Severity: finding.High, Confidence: confidenceProved, CWE: 863,
+			Observed: fmt.Sprintf("The request gets 403, and the same request with %s gets %d.", p.Label, v.responses[s.first].status),
+			Impact:   "Anyone who knows the trick gets what the 403 is there to protect.",
+			Fix:      "Decide access in the application, by the user and the resolved route, and never by a header that a client can set.",
+		})
+	}
 }

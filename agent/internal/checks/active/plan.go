@@ -1,7 +1,8 @@
 // Package active plans the active checks of one exchange, and judges the responses. It sends nothing, and reads only
 // redacted text, so that neither a plan nor a verdict can confirm a guess at a secret. Access is judged by package judge.
 //
-// Plan returns the probes to send, and Judge turns their responses into findings. To add a check, add one value to the
+// NewPlan lists every probe that may be sent, so that all of them are on the card. Most only confirm what an earlier one
+// shows: a Run says which are wanted, takes their responses, and makes the Report. To add a check, add one value to the
 // list in checks.go.
 package active
 
@@ -10,21 +11,36 @@ import (
 	"slices"
 	"strings"
 
+	"belay/agent/internal/checks/input"
+	"belay/agent/internal/checks/judge"
 	"belay/agent/internal/checks/local"
-	"belay/internal/httpmsg"
-
 	"belay/agent/internal/request"
+	"belay/internal/httpmsg"
 )
 
 // A Subject is the request to be checked.
 type Subject struct {
-	ID      int64
-	Request request.Request // redacted, as a model may see it
-	Status  int             // the status of the captured response
-	// Hidden reports whether a text holds a stand-in.
-	Hidden   func(string) bool
+	ID       int64
+	Target   httpmsg.Target
+	Template string          // of the captured path, by which findings are keyed
+	Request  request.Request // redacted, as a model may see it
+	Response []byte          // the captured one, redacted and decoded
+	// Provenance is that of a request which a model wrote, as in httpmsg.Draft.
+	Provenance string
+	// Serial differs from run to run, so that what an application kept of an earlier probe is not taken for this one's.
+	Serial int
+
+	input.Facts
+	Login
+	Others []User // who are known to be someone else than the request's user
+}
+
+// Login says how a request tells who is asking.
+type Login struct {
 	LoggedIn bool
-	Others   []User // who are known to be someone else than the request's user
+	JWT      bool // a credential is a JWT
+	ByCookie bool // cookies are the only credentials, so a browser adds them to a request that another site starts
+	SameSite bool // the session's cookie was set with SameSite=Lax or Strict
 }
 
 // A User is an account that a probe can be sent as.
@@ -33,64 +49,181 @@ type User struct {
 	Shown string // the name as a model may see it
 }
 
+// A Choice narrows a plan. The zero value plans every check that fits, on every input.
+type Choice struct {
+	Checks []string
+	Inputs []string // see input.Input.Is
+	// Collaborator is a host whose visitors Burp Collaborator records. Only the check Callback needs it.
+	Collaborator string
+}
+
 // A Probe is one request of a plan.
 type Probe struct {
-	Purpose
+	Check string // empty for a baseline
 	Label string // what is changed, in words that can follow "with"
-	Edits request.Edits
+	As    string // another user whose credentials the probe carries, or access.Nobody
+	// Change, if set, makes the probe of a redacted form of the request.
+	Change func(*request.Request) error
+	// Forge, if set, changes the request once it has its real values.
+	Forge func(request.Request) (request.Request, error)
+	// First is the index of the first probe that has the same bytes, which may be this one's own.
+	First int
+
+	words  []string        // of the text that it adds, which a response may repeat
+	wanted func(*Run) bool // nil if it is always sent
 }
 
-// Purpose is what Judge needs to know about a probe. It travels in the permit, as JSON.
-type Purpose struct {
-	Check      string // empty for the baseline
-	Parameter  string `json:",omitempty"` // the parameter that is changed, or the variant of the request
-	Marker     string `json:",omitempty"`
-	As         string `json:",omitempty"` // another user whose credentials the probe carries, or access.Nobody
-	Controlled bool   `json:",omitempty"` // the probe proves nothing without the control that follows it
-	Control    bool   `json:",omitempty"` // the probe is only there to be compared with the one before it
+// OnlyConfirms reports whether the probe is sent only if earlier responses call for it.
+func (p Probe) OnlyConfirms() bool { return p.wanted != nil }
+
+// A Plan is the probes of one request. The first is the baseline: the request unchanged.
+type Plan struct {
+	Subject Subject
+	Probes  []Probe
+	Inputs  int // how many are probed
+	LeftOut LeftOut
+
+	trials    []*trial
+	contrasts []*contrast
+	baselines []ref
+	closing   ref // the last baseline, if the plan needs one; see addClosing
 }
 
-// Plan returns the baseline, which is the request unchanged, and then the probes of the named checks. With no names, it
-// plans every check that fits the request.
-func Plan(s Subject, names []string) ([]Probe, error) {
-	chosen := map[string]bool{}
+// MostInputs is how many inputs of one request a plan probes.
+const MostInputs = 100
+
+// LeftOut are the inputs that a plan does not probe.
+type LeftOut struct {
+	Secrets []string // their IDs
+	TooMany int      // how many are past MostInputs
+}
+
+// A MisfitError says that a request has nothing to which the chosen checks apply.
+type MisfitError struct{ reason string }
+
+func (e MisfitError) Error() string { return e.reason }
+
+// CheckNames returns an error for a name that is no check's.
+func CheckNames(names []string) error {
 	for _, name := range names {
-		name = strings.ToLower(strings.TrimSpace(name))
-		if !slices.Contains(Names(), name) {
-			return nil, fmt.Errorf("there is no check %.30q; choose among %s", name, strings.Join(Names(), ", "))
+		if !slices.Contains(Names(), normalName(name)) {
+			return fmt.Errorf("there is no check %.30q; choose among %s", name, strings.Join(Names(), ", "))
 		}
-		chosen[name] = true
 	}
-	needsAnonymous := slices.ContainsFunc(allChecks(), func(c check) bool { return c.needsAnonymous && chosen[c.name.String()] })
-	probes := []Probe{{Label: "nothing changed"}}
+	return nil
+}
+
+func normalName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// Names reports whether a check is chosen by its name.
+func (c Choice) Names(check string) bool {
+	return slices.ContainsFunc(c.Checks, func(name string) bool { return normalName(name) == check })
+}
+
+func (c Choice) includes(one check) bool {
+	name := one.name.String()
+	switch {
+	case len(c.Checks) == 0:
+		return !one.onlyIfNamed && (len(c.Inputs) == 0 || one.planInput != nil)
+	case name == Anonymous: // only a refusal without credentials tells a private record from a public page
+		return c.Names(Anonymous) || c.Names(Identity) || c.Names(IDs)
+	}
+	return c.Names(name)
+}
+
+// NewPlan plans the chosen checks. If none fits, the error is a MisfitError.
+func NewPlan(s Subject, choice Choice) (*Plan, error) {
+	all, secrets := input.Find(s.Request, s.Facts)
+	inputs, err := choice.among(all, s.ID)
+	if err != nil {
+		return nil, err
+	}
+	leftOut := LeftOut{TooMany: max(0, len(inputs)-MostInputs)}
+	if len(choice.Inputs) == 0 {
+		leftOut.Secrets = secrets
+	}
+	inputs = inputs[:min(len(inputs), MostInputs)]
+	b := newBuilder(s, choice, inputs)
+	chosen := slices.DeleteFunc(allChecks(), func(c check) bool { return !choice.includes(c) })
+	for _, c := range chosen {
+		if c.planRequest != nil {
+			b.check = c.name.String()
+			c.planRequest(b)
+		}
+	}
+	for _, in := range inputs {
+		before := len(b.Probes)
+		clear(b.shared)
+		for _, c := range chosen {
+			if c.planInput != nil {
+				b.check = c.name.String()
+				c.planInput(b, in)
+			}
+		}
+		if len(b.Probes) > before {
+			b.Inputs++
+		}
+	}
+	b.addSteadiness()
+	b.addClosing()
+	if slices.ContainsFunc(chosen, func(c check) bool { return c.planInput != nil }) {
+		b.LeftOut = leftOut
+	}
+	if len(b.Probes) == 1 {
+		return nil, MisfitError{b.whyEmpty(choice)}
+	}
+	return b.Plan, nil
+}
+
+func (c Choice) among(all []input.Input, id int64) (chosen []input.Input, err error) {
+	if len(c.Inputs) == 0 {
+		return all, nil
+	}
+	var ids []string
+	for _, in := range all {
+		ids = append(ids, in.ID())
+		if slices.ContainsFunc(c.Inputs, in.Is) {
+			chosen = append(chosen, in)
+		}
+	}
+	if chosen == nil {
+		return nil, MisfitError{fmt.Sprintf("#%d has no such input, or it holds a secret; its inputs are: %.400s", id, strings.Join(ids, " "))}
+	}
+	return chosen, nil
+}
+
+// Misfits says, for each check that was named and that the plan lacks, what it needs.
+func (p *Plan) Misfits(choice Choice) (why []string) {
 	for _, c := range allChecks() {
 		name := c.name.String()
-		if len(names) > 0 && !chosen[name] && (name != Anonymous || !needsAnonymous) {
-			continue
-		}
-		planned := c.plan(s)
-		if len(planned) == 0 && chosen[name] {
-			return nil, fmt.Errorf("%s does not fit #%d, as it needs %s; leave it out", name, s.ID, c.requires)
-		}
-		for _, p := range planned {
-			p.Check = name
-			probes = append(probes, p)
+		if choice.Names(name) && !slices.ContainsFunc(p.trials, func(t *trial) bool { return t.check == name }) {
+			why = append(why, fmt.Sprintf("%s does not fit #%d, as it needs %s", name, p.Subject.ID, c.requires))
 		}
 	}
-	if len(probes) == 1 {
-		return nil, fmt.Errorf("no check fits #%d; choose an exchange with credentials, a parameter, an id or a 403", s.ID)
-	}
-	return probes, nil
+	return why
 }
 
-func singleField(name, value string) request.Fields {
-	return request.Fields{name: request.ValueOf(value)}
+func (p *Plan) whyEmpty(choice Choice) string {
+	if why := p.Misfits(choice); why != nil {
+		return strings.Join(why, "; ")
+	}
+	if p.LeftOut.Secrets != nil {
+		return fmt.Sprintf("no check fits #%d, as its inputs hold secrets, which are never probed", p.Subject.ID)
+	}
+	return fmt.Sprintf("no check fits #%d; choose an exchange with credentials, an input or a 403", p.Subject.ID)
+}
+
+// Checks returns the names of the checks that the plan has.
+func (p *Plan) Checks() []string {
+	return slices.DeleteFunc(Names(), func(name string) bool {
+		return !slices.ContainsFunc(p.trials, func(t *trial) bool { return t.check == name })
+	})
 }
 
 // ChangesState reports whether sending a request again may change something, by its method or by how its URL reads.
 func ChangesState(r request.Request) bool {
-	return !slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, r.Method) ||
-		local.ReadsLikeAction(pathOf(r), strings.Join(r.Headers, "\n"))
+	reads := slices.Contains([]string{"GET", "HEAD", "OPTIONS"}, r.Method) || judge.IsQuery(httpmsg.Parse([]byte(r.String())))
+	return !reads || local.ReadsLikeAction(pathOf(r), strings.Join(r.Headers, "\n"))
 }
 
 // pathOf returns the path and query, also of a request line with a whole URL.

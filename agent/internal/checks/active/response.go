@@ -1,6 +1,8 @@
 package active
 
 import (
+	"cmp"
+	"html"
 	"regexp"
 	"slices"
 	"strconv"
@@ -99,28 +101,28 @@ func (resp response) served() bool {
 	})
 }
 
-var wordPattern = regexp.MustCompile(`[\pL\pN]+`)
-
-// similarTo reports whether two responses have the same status and mostly the same words. That allows for a clock, a
-// nonce or an echo of the path.
-func (resp response) similarTo(other response) bool {
-	return resp.status == other.status &&
-		overlap(wordPattern.FindAllString(resp.text, -1), wordPattern.FindAllString(other.text, -1)) >= 0.7
+// holds reports whether the body has a word, in any letter case. The word is in lower case.
+func (resp response) holds(word string) bool {
+	return strings.Contains(strings.ToLower(resp.text), word)
 }
 
-// overlap returns the share of all distinct words that are in both lists.
-func overlap(a, b []string) float64 {
-	sides := map[string]int{}
-	for side, words := range [][]string{a, b} {
-		for _, word := range words {
-			sides[word] |= 1 << side
+// after returns wanted if it follows a marker within some bytes, and otherwise "".
+func (resp response) after(marker string, within int, wanted string) string {
+	for _, rest := range strings.Split(resp.text, marker)[1:] {
+		if strings.Contains(rest[:min(len(rest), within)], wanted) {
+			return wanted
 		}
 	}
-	both := 0
-	for _, in := range sides {
-		if in == 0b11 {
-			both++
-		}
-	}
-	return float64(both) / float64(max(1, len(sides)))
+	return ""
+}
+
+// plainText returns the body without the escapes of HTML and of slashes in JSON.
+func (resp response) plainText() string {
+	return strings.ReplaceAll(html.UnescapeString(resp.text), `\/`, "/")
+}
+
+// quoteOf returns a trait as the response spells it, or else the status line.
+func (resp response) quoteOf(trait string) string {
+	word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(trait) + `\b`)
+	return cmp.Or(word.FindString(resp.text), word.FindString(resp.Get("Location")), resp.Line)
 }

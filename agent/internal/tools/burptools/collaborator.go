@@ -66,7 +66,8 @@ func (c collaborator) generate(ctx context.Context, args generateArgs, run tools
 	if err != nil {
 		return tools.Output{}, err
 	}
-	if payload.Key != "" {
+	err = c.store.Properties.Set(ctx, store.NewestPayload, []byte(payload.Host+" "+payload.Key))
+	if payload.Key != "" && err == nil {
 		err = c.store.Properties.AddLine(ctx, store.Collaborator, payload.Key)
 	}
 	return tools.Text("payload=" + payload.Host + "\ncollaborator_poll lists the calls to it"), err

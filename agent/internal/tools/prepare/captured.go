@@ -10,6 +10,20 @@ import (
 	"belay/internal/httpmsg"
 )
 
+// CheckReplayable returns why the request of an exchange cannot be sent again, or nil.
+func CheckReplayable(x httpmsg.Exchange) error {
+	switch {
+	case x.Source == httpmsg.FromDefinition:
+		return fmt.Errorf("#%d is an imported definition, not a request; write one of its operations with http1_request", x.ID)
+	case x.Partial.Request:
+		return fmt.Errorf("the request of #%d was cut or altered by its source, so it is never replayed; "+
+			"the tester can complete it by importing a whole export of it", x.ID)
+	case x.Target.Host == "":
+		return fmt.Errorf("#%d names no host; write the request with http1_request", x.ID)
+	}
+	return nil
+}
+
 // FromCaptured returns the request of an exchange, to be edited and sent to a target, and what a card compares it with.
 // It leaves out the conditional headers, since a 304 has nothing to look at.
 func (p Preparer) FromCaptured(

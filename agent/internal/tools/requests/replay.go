@@ -162,17 +162,13 @@ func (f Family) replayable(ctx context.Context, args replayArgs, call *gate.Call
 		return x, nil
 	}
 	x, _, err := f.Traffic.Exchange(ctx, args.ID)
-	switch {
-	case err != nil:
-		return httpmsg.Exchange{}, err
-	case x.Source == httpmsg.FromDefinition:
-		return x, fmt.Errorf("#%d is an imported definition, not a request; write one of its operations with http1_request", x.ID)
-	case x.Partial.Request:
-		return x, fmt.Errorf("the request of #%d was cut or altered by its source, so it is never replayed; "+
-			"the tester can complete it by importing a whole export of it", x.ID)
-	case x.Target.Host == "":
-		return x, fmt.Errorf("#%d names no host; write the request with http1_request", x.ID)
-	case args.HTTPS != nil && *args.HTTPS != x.Target.TLS && !x.Guessed:
+	if err != nil {
+		return x, err
+	}
+	if err := prepare.CheckReplayable(x); err != nil {
+		return x, err
+	}
+	if args.HTTPS != nil && *args.HTTPS != x.Target.TLS && !x.Guessed {
 		return x, fmt.Errorf("#%d is known to have used %s; leave out usesHttps", x.ID, x.Target.Scheme())
 	}
 	return x, nil

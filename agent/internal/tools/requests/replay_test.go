@@ -184,9 +184,9 @@ func TestARequestFromChromesDefaultExportIsSentWithAWarning(t *testing.T) {
 	b.WantIn(b.Run("exchange_get", object{"id": id}).Text, httpmsg.StrippedRemark)
 	for tool, arguments := range map[string]object{"exchange_replay": {"id": id},
 		"active_check": {"id": id, "checks": []string{"reflection"}}} {
-		card, result := b.Sends(tool, arguments)
-		b.WantIn(strings.Join(card.Warnings, "\n"), "left out any cookies")
-		b.WantIn(result, httpmsg.StrippedRemark)
+		result := b.Run(tool, arguments)
+		b.WantIn(strings.Join(result.Cards[0].Warnings, "\n"), "left out any cookies")
+		b.WantIn(result.Text, httpmsg.StrippedRemark)
 	}
 	b.RefusedUnasked("active_check", object{"id": id, "checks": []string{"anonymous"}}, "needs credentials", httpmsg.StrippedRemark)
 }

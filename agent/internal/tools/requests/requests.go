@@ -1,4 +1,4 @@
-// Package requests has the tools that send requests to the target: raw ones, replays of captured ones, and the active checks.
+// Package requests has the tools that send requests to the target: raw ones, replays of captured ones, and logins.
 // Each prepares its final bytes for a card, and hands its permit to package send.
 package requests
 
@@ -33,7 +33,7 @@ type Family struct {
 func (f Family) Tools() []tools.Tool {
 	burp := f.Sender.Capabilities()
 	return []tools.Tool{
-		f.replayTool(), f.activeCheckTool(), f.loginTool(),
+		f.replayTool(), f.loginTool(),
 		sendingTool(f, "http1_request", tools.Definition[prepare.RawArgs]{
 			Name:            privacy.Fixed("http1_request"),
 			Description:     privacy.Fixed("Send a raw HTTP request."),

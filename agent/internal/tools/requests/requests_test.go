@@ -22,7 +22,6 @@ func TestEveryToolPassesTheGate(t *testing.T) {
 	t.Parallel()
 	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
 		samples := map[string]tooltest.Sample{
-			"active_check":    {Arguments: object{"id": 4}, Want: "Open redirect"},
 			"exchange_replay": {Arguments: object{"id": 14, "path": "/api/orders/1042"}, Want: "Harness"},
 			"user_login":      {Arguments: object{"user": "alice"}, Want: "alice is"},
 			"http1_request":   {Arguments: b.Get("/api/me"), Want: "log in first"},

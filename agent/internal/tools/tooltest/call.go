@@ -15,7 +15,7 @@ import (
 	"belay/agent/internal/mention"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
-	"belay/agent/internal/tools/requests"
+	"belay/agent/internal/tools/activecheck"
 	"belay/agent/internal/toolset"
 	"belay/internal/activity"
 	"belay/internal/vault"
@@ -91,7 +91,7 @@ func (b *Bench) Call(ctx context.Context, tool string, arguments any, decide fun
 // Check runs active checks as the tester's /check does. The method, if not empty, may be sent though it can change state.
 func (b *Bench) Check(ctx context.Context, decide func(*events.Card), id int64, method string, checks ...string) Result {
 	b.Helper()
-	return b.Command(ctx, decide, requests.ActiveCheck, map[string]any{"id": id, "checks": checks}, strings.Fields(method)...)
+	return b.Command(ctx, decide, activecheck.Name, map[string]any{"id": id, "checks": checks}, strings.Fields(method)...)
 }
 
 // Command makes a call as a command of the tester's does. The methods may be sent though they can change state.

@@ -1,4 +1,4 @@
-package requests_test
+package activecheck_test
 
 import (
 	"context"
@@ -113,8 +113,8 @@ func TestAPlanEndsEarly(t *testing.T) {
 		"answered 429": func(_ *tooltest.Bench, w http.ResponseWriter, _ context.CancelFunc) {
 			w.WriteHeader(http.StatusTooManyRequests)
 		},
-		"unsafe": func(b *tooltest.Bench, _ http.ResponseWriter, _ context.CancelFunc) { b.Gate.Unsafe.Store(false) },
-		" of 7":  func(_ *tooltest.Bench, _ http.ResponseWriter, stop context.CancelFunc) { stop() },
+		"unsafe":        func(b *tooltest.Bench, _ http.ResponseWriter, _ context.CancelFunc) { b.Gate.Unsafe.Store(false) },
+		"stopped early": func(_ *tooltest.Bench, _ http.ResponseWriter, stop context.CancelFunc) { stop() },
 	} {
 		ctx, stop := context.WithCancel(t.Context())
 		var served atomic.Int64
@@ -146,12 +146,14 @@ func TestAPlanPausesAsTheTargetAsksAndGoesOn(t *testing.T) {
 		_, _ = fmt.Fprint(w, "<html>", request.FormValue("b"))
 	})
 	got := b.Check(t.Context(), tooltest.Approve, 1, "", "reflection")
-	b.WantIn(strings.Join(got.Notices, "\n"), "paused: the target answered 429 to #3 and asks for 1s; the other 1 go on")
-	b.WantIn(got.Text, "sent 3 of 3", "Input reflected unescaped (#4)", "#3 got 429")
+	b.WantIn(strings.Join(got.Notices, "\n"), "paused: the target answered 429 to #3 and asks for 1s; the rest go on")
+	b.WantIn(got.Text, "sent 7", "input reflected unescaped (f1, #5)", "#3 got 429")
 	if !slices.Contains(b.Waits, time.Second) {
 		t.Errorf("it waited %v", b.Waits)
 	}
-	b.WantSent(3)
+	if tested, _ := b.Store.Tested.All(t.Context()); len(tested) > 0 {
+		t.Errorf("a check with a hole in it counts as run: %v", tested)
+	}
 }
 
 func TestAPausedPlanCanBeStopped(t *testing.T) {
@@ -165,7 +167,7 @@ func TestAPausedPlanCanBeStopped(t *testing.T) {
 	b.OnWait = stop
 	got := b.Check(ctx, tooltest.Approve, 1, "")
 	b.WantIn(strings.Join(got.Notices, "\n"), "paused")
-	b.WantIn(got.Text, "sent 1 of 7", "the tester stopped it")
+	b.WantIn(got.Text, "sent 1,", "the tester stopped it")
 	b.WantSent(1)
 }
 
@@ -176,8 +178,8 @@ func TestACardsHolderCannotChangeThePlan(t *testing.T) {
 		card.Requests[1].Bytes = string(b.Request("/other"))
 		card.Decide(events.Approve)
 	}, 1, "", "reflection")
-	b.WantSent(3)
-	b.WantIn(string(b.Demo.Burp.Sent()[1].Request), "belay1p1")
+	b.WantSent(5)
+	b.WantIn(string(b.Demo.Burp.Sent()[1].Request), "/find?a=1belay")
 }
 
 func TestAProbeOutsideTheScopeIsLeftOut(t *testing.T) {
@@ -189,12 +191,19 @@ func TestAProbeOutsideTheScopeIsLeftOut(t *testing.T) {
 	b.WantNotIn(fmt.Sprint(card.Requests), "/api/orders/1042")
 }
 
-func TestAPlanSaysWhatParametersItLeavesOut(t *testing.T) {
+func TestAPlanSaysWhatInputsItLeavesOut(t *testing.T) {
 	t.Parallel()
 	b := tooltest.Site(t, http.NotFound)
-	id := captureRecord(b, "/find?"+strings.Join(strings.Split("abcdefghijklmn", ""), "=1&")+"=1", "Accept: */*", httpmsg.Partial{})
-	got := b.Check(t.Context(), tooltest.Deny, id, "", "reflection")
-	b.WantIn(strings.Join(got.Cards[0].Warnings, "\n"), "the last 2 parameters are not probed")
+	path := "/find?password=x"
+	for i := range 51 { // each has a value and a name
+		path += fmt.Sprintf("&p%d=1", i)
+	}
+	id := captureRecord(b, path, "Accept: */*", httpmsg.Partial{})
+	got := b.Check(t.Context(), tooltest.Deny, id, "", "header")
+	b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "2 inputs past the first 100", "as they hold secrets: password")
+
+	got = b.Command(t.Context(), tooltest.Deny, "active_check", object{"id": id, "inputs": []string{"name:p50"}})
+	b.WantIn(fmt.Sprint(got.Cards[0].Overview), "on 1 input")
 }
 
 func TestAPlanWorksInEveryMode(t *testing.T) {
@@ -220,10 +229,10 @@ func TestProbesFillFormsAndJSONAndKeepTheirSecrets(t *testing.T) {
 				b.Demo.Target.Authority(), c.mediaType, c.body)})
 		b.Must(err)
 		got := b.Check(t.Context(), tooltest.Deny, id, "POST", "quote")
-		if len(got.Cards) != 1 || len(got.Cards[0].Requests) != 3 {
+		if len(got.Cards) != 1 || len(got.Cards[0].Requests) < 4 {
 			t.Fatalf("%+v", got)
 		}
-		b.WantIn(got.Cards[0].Requests[1].Bytes, c.want, token)
+		b.WantIn(got.Cards[0].Requests[3].Bytes, c.want, token)
 	}
 }
 
@@ -297,4 +306,13 @@ func TestOnlyAPartialRequestStopsAReplayOrACheck(t *testing.T) {
 	b.RefusedUnasked("exchange_replay", object{"id": cutRequest}, "never replayed")
 	b.RefusedUnasked("active_check", object{"id": cutRequest}, "never replayed")
 	b.WantSent(3)
+}
+
+func TestEveryToolPassesTheGate(t *testing.T) {
+	t.Parallel()
+	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
+		b.TryEveryTool("activecheck", map[string]tooltest.Sample{
+			"active_check": {Arguments: object{"id": 4, "checks": []string{"redirect"}}, Want: "Open redirect"},
+		})
+	})
 }

@@ -1,0 +1,168 @@
+package activecheck
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"belay/agent/internal/checks/active"
+	"belay/agent/internal/tools/phrase"
+	"belay/internal/access"
+	"belay/internal/users"
+)
+
+// A reason says why endpoints are left out, in words that follow their number.
+type reason string
+
+const (
+	changesState  reason = "that may change state (name the method to add them)"
+	checkedBefore reason = "checked before (add again)"
+	markedDone    reason = "marked done"
+	background    reason = "of static files and heartbeats"
+	neverEnds     reason = "of streams"
+	logsInOrOut   reason = "that log in or out (check them by id)"
+	sessionDead   reason = "whose user must log in again"
+	noCheckFits   reason = "that no check fits"
+	tooLarge      reason = "too large for a card"
+	cannotBeSent  reason = "that cannot be sent again"
+)
+
+// leftOut is all that a plan does not try.
+type leftOut struct {
+	endpoints           map[reason]int
+	secrets             []string // the IDs of inputs
+	tooMany             int      // inputs
+	outside, unsendable int      // probes
+	otherInputs         int      // exchanges with parameters that their endpoint's best one lacks
+	unread              int      // endpoints with more exchanges than mostRead
+}
+
+func (l *leftOut) addEndpoint(why reason) {
+	if l.endpoints == nil {
+		l.endpoints = map[reason]int{}
+	}
+	l.endpoints[why]++
+}
+
+func (l *leftOut) addInputs(more active.LeftOut) {
+	for _, id := range more.Secrets {
+		l.secrets = appendNew(l.secrets, id)
+	}
+	l.tooMany += more.TooMany
+}
+
+func (l *leftOut) remarks() (all []string) {
+	var endpoints []string
+	for _, why := range slices.Sorted(maps.Keys(l.endpoints)) {
+		endpoints = append(endpoints, fmt.Sprint(l.endpoints[why], " ", why))
+	}
+	if endpoints != nil {
+		all = append(all, "endpoints left out: "+strings.Join(endpoints, ", "))
+	}
+	if l.secrets != nil {
+		const mostNamed = 8
+		var named []string
+		for _, id := range l.secrets[:min(len(l.secrets), mostNamed)] {
+			named = append(named, strings.Trim(fmt.Sprintf("%.40q", id), `"`))
+		}
+		if more := len(l.secrets) - mostNamed; more > 0 {
+			named = append(named, fmt.Sprint(more, " more"))
+		}
+		all = append(all, "inputs left alone, as they hold secrets: "+phrase.List(named))
+	}
+	if l.tooMany > 0 {
+		all = append(all, fmt.Sprintf("%s past the first %d of a request left out; in:NAME picks one",
+			phrase.Count(l.tooMany, "input", "inputs"), active.MostInputs))
+	}
+	if l.otherInputs > 0 {
+		all = append(all, phrase.Count(l.otherInputs, "exchange", "exchanges")+" with further parameters left out; check them by id")
+	}
+	if l.unread > 0 {
+		all = append(all, fmt.Sprintf("of %s only the best %d exchanges were read for further parameters",
+			phrase.Count(l.unread, "endpoint", "endpoints"), mostRead))
+	}
+	if l.outside > 0 {
+		all = append(all, fmt.Sprintf("%d more would leave the scope, and are left out", l.outside))
+	}
+	if l.unsendable > 0 {
+		all = append(all, phrase.Count(l.unsendable, "probe", "probes")+" left out, as belay cannot make or send them")
+	}
+	return all
+}
+
+// tellCard puts on the card what the tester must know of a subject's sessions and its capture.
+func (s *subject) tellCard(b *builder) {
+	const mostWarnings = 6
+	if s.renew {
+		b.call.Remark("with the newest session of " + b.swapper.Shown(s.owner))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.sessions)) {
+		if session := s.sessions[name]; session.State == users.Dead && name != access.Nobody {
+			b.plan.dead = appendNew(b.plan.dead, name)
+			b.call.Warn(fmt.Sprintf("the newest session of %s is dead (%s); /login %[1]s logs in again", b.swapper.Shown(name), session.Why))
+		}
+	}
+	for _, warning := range s.warnings {
+		if len(b.call.Warnings) >= mostWarnings {
+			warning = "more credentials or tokens could not be swapped"
+		}
+		b.call.Warn(warning)
+	}
+	if s.x.Guessed {
+		b.call.Remark("the scheme and port are a guess, as Burp's history has neither")
+	}
+	if s.x.Stripped {
+		b.call.Warn("Chrome's default export left out any cookies and Authorization, so it is sent without them")
+	}
+}
+
+// mostListed is how many requests a card lists. A longer plan is summed up, and its requests are a key away.
+const mostListed = 12
+
+// describe sums the plan up for its card.
+func (b *builder) describe() {
+	p, call := b.plan, b.call
+	inputs, changing := 0, 0
+	checks := map[string]bool{}
+	for _, one := range p.exchanges {
+		inputs += one.Inputs
+		for _, name := range one.Checks() {
+			checks[name] = true
+		}
+		if active.ChangesState(one.Subject.Request) {
+			changing++
+		}
+	}
+	what := strings.Join(slices.DeleteFunc(active.Names(), func(name string) bool { return !checks[name] }), ", ")
+	if inputs > 0 {
+		what += ", on " + phrase.Count(inputs, "input", "inputs")
+	}
+	if p.byFilter {
+		what = phrase.Count(p.endpoints, "endpoint", "endpoints") + ": " + what
+	} else {
+		what = "runs " + what
+	}
+	sure := call.SureRequests()
+	summary := []string{what, phrase.Count(sure, "request", "requests") + ", " + phrase.Pace(sure, b.Sender.Rate())}
+	if more := len(p.steps) - sure; more > 0 {
+		summary = append(summary, fmt.Sprintf("up to %d more, each only if an answer calls for it", more))
+	}
+	if checks[active.Callback] {
+		summary = append(summary, "they ask the target to call "+b.choice.Collaborator)
+	}
+	if p.waiting > 0 {
+		summary = append(summary, phrase.Count(p.waiting, "more endpoint waits", "more endpoints wait")+" for the next card")
+	}
+	p.remarks = b.leftOut.remarks()
+	if len(call.Requests) > mostListed || p.byFilter {
+		call.Overview = summary
+	} else {
+		call.Remark(summary...)
+	}
+	call.Remark(p.remarks...)
+	if p.byFilter && changing > 0 {
+		call.Warn(fmt.Sprintf("%s may change state (%s), and each of their requests may do so again",
+			phrase.Count(changing, "endpoint", "endpoints"), strings.Join(call.AllowedMethods, " and ")))
+	}
+}
