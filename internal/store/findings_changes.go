@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 
 	"belay/internal/finding"
 )
@@ -19,7 +21,8 @@ type FindingChanges struct {
 // It may repeat a change, and never misses one.
 func (s Findings) Changes(ctx context.Context, since int64) (changes FindingChanges, err error) {
 	const (
-		columns = `SELECT id, title, ifnull(rated, severity), confidence, cwe, host, port, tls, path, source, state, count, adopted`
+		columns = `SELECT id, title, ifnull(rated, severity), confidence, cwe, host, port, tls, path, source, state, count,
+			adopted, edited, iif(edited, includes, NULL)`
 		changed = `SELECT finding FROM finding_changes WHERE revision >= ?`
 	)
 	// The revision is read first, so that whatever is written meanwhile counts as a change the next time.
@@ -42,6 +45,11 @@ func (s Findings) Changes(ctx context.Context, since int64) (changes FindingChan
 
 func scanListedFinding(rows *sql.Rows) (*finding.Finding, error) {
 	f := &finding.Finding{}
-	return f, rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS,
-		&f.Path, &f.Source, &f.State, &f.Count, &f.Adopted)
+	var includes []byte
+	err := rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS,
+		&f.Path, &f.Source, &f.State, &f.Count, &f.Adopted, &f.Edited, &includes)
+	if len(includes) > 0 {
+		err = cmp.Or(err, json.Unmarshal(includes, &f.Includes))
+	}
+	return f, err
 }

@@ -53,10 +53,10 @@ func (f *Findings) save(id int64, document string) ui.Intent {
 	})
 }
 
-// refused says it in the chat too, since the footer goes with the next key.
+// refused says it in the chat too, since the footer is short and goes with the next key.
 func refused(id int64, err error) ui.Intent {
-	err = fmt.Errorf("f%d is not saved, and E goes on with your text: %w", id, err)
-	return ui.All(ui.Fail(err), ui.Flash(err.Error()))
+	whole := fmt.Errorf("f%d is not saved, and E on it goes on with your text: %w", id, err)
+	return ui.All(ui.Fail(whole), ui.Flash("not saved; E goes on: "+err.Error()))
 }
 
 // copyCommands copies the commands that repeat the open finding's requests, as the report has them.

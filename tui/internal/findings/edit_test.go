@@ -167,3 +167,10 @@ func BenchmarkTriageOf35000(b *testing.B) {
 	b.ReportMetric(float64(memory.HeapAlloc)/1e6, "MB-held")
 	runtime.KeepAlive(f)
 }
+
+func TestTheListFollowsTheStoreAndSaysWhatIsIncluded(t *testing.T) {
+	e := engagementWith(t, 3)
+	r := openOn(t, e.Store, e)
+	editing(t, r, "These are alike: f2 f3", "includes: ", "includes: f3", "high", "info", "# Open order", "# Mine")
+	r.Shows("Findings 3/3", "> info Mine", "f3 model in f1", "!f2 model in")
+}

@@ -170,10 +170,24 @@ func (l *list) draw(s ui.State, width, height int) []screen.Text {
 	if len(l.shown.Rows) == 0 {
 		return append(lines, l.whyEmpty().Styled(screen.Faint).Wrap(width)...)
 	}
+	includedIn := l.includedIn()
 	for f, selected := range l.shown.Visible((height - len(lines)) / 2) {
-		lines = append(lines, rowsOf(f, selected, width)...)
+		lines = append(lines, rowsOf(f, includedIn[f.ID], selected, width)...)
 	}
 	return lines
+}
+
+// includedIn returns, for each finding that a report has as a part of another, the id of that one.
+func (l *list) includedIn() map[int64]int64 {
+	wholes := map[int64]int64{}
+	for _, whole := range l.all {
+		for _, id := range whole.Includes {
+			if part := l.byID[id]; part != nil && !part.Edited && whole.State != finding.Dismissed {
+				wholes[id] = cmp.Or(wholes[id], whole.ID)
+			}
+		}
+	}
+	return wholes
 }
 
 func (l *list) heading() screen.Text {
@@ -230,13 +244,16 @@ func stateLabel(s finding.State) screen.Text {
 }
 
 // rowsOf puts belay's own words first in both rows of a finding, where no title or path can imitate them.
-func rowsOf(f *finding.Finding, selected bool, width int) []screen.Text {
+func rowsOf(f *finding.Finding, includedIn int64, selected bool, width int) []screen.Text {
 	const column = 7
 	mark, style := ui.RowMark(selected)
 	facts := screen.Format("f%d ", f.ID).Styled(screen.Faint)
 	facts = screen.Join(facts.Pad(max(column, facts.Width())), screen.Escape(string(f.Source)+" ").Styled(screen.Faint))
 	if f.State != finding.Open {
 		facts = screen.Join(facts, stateLabel(f.State), screen.Spaces(1))
+	}
+	if includedIn != 0 {
+		facts = screen.Join(facts, screen.Format("in f%d ", includedIn))
 	}
 	if f.Count > 1 {
 		facts = screen.Join(facts, screen.Format("×%d ", f.Count).Styled(screen.Faint))
