@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"belay/internal/evidence"
 	"belay/internal/finding"
@@ -45,9 +46,8 @@ func (r Report) Counted() []Entry {
 func (r Report) Sections() (all []Section) {
 	byWords, byID := map[string]int{}, map[int64]int{}
 	for _, e := range r.Counted() {
-		steps := exchangeID.ReplaceAllString(fmt.Sprintf("%q", e.Steps), "#")
-		words := fmt.Sprintf("%q", []string{e.Title, e.Severity, e.Status(), e.Impact, steps, e.Fix})
 		if e.Source == finding.Check && !e.Edited && len(e.Retests) == 0 {
+			words := e.wording()
 			if i, isRepeat := byWords[words]; isRepeat {
 				all[i].Repeats = append(all[i].Repeats, e.abridged())
 				continue
@@ -64,6 +64,17 @@ func (r Report) Sections() (all []Section) {
 		}
 	}
 	return all
+}
+
+// wording is equal for entries that differ only in their observation, and in the exchanges and the users of their steps.
+func (e Entry) wording() string {
+	steps := exchangeID.ReplaceAllString(fmt.Sprintf("%q", e.Steps), "#")
+	for _, p := range e.Proofs {
+		if p.User != "" {
+			steps = strings.ReplaceAll(steps, p.Asked, "as someone")
+		}
+	}
+	return fmt.Sprintf("%q", []string{e.Title, e.Severity, e.Status(), e.Impact, steps, e.Fix})
 }
 
 func (e Entry) abridged() Entry {

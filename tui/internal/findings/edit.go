@@ -49,7 +49,7 @@ func (f *Findings) save(id int64, document string) ui.Intent {
 		case strings.TrimSpace(document) == "":
 			return ui.Flash(fmt.Sprintf("f%d is as it was", id))
 		}
-		return ui.All(ui.FindingsChanged{}, ui.Flash(fmt.Sprintf("f%d is saved; no scan will change it", id)))
+		return ui.All(ui.Act(f.Changed), ui.Flash(fmt.Sprintf("f%d is saved; no scan will change it", id)))
 	})
 }
 
