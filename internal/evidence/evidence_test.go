@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
@@ -59,8 +60,11 @@ func TestAProofHasNoBoilerplateAndOnlyWhatIsAroundItsMarks(t *testing.T) {
 	}
 	want(t, New(subject(t, privacy.Balanced, request, served+page)).Response,
 		"HTTP/1.1 200 OK\nContent-Type: text/html\n\n<title>Order</title> …")
-	want(t, New(subject(t, privacy.Balanced, request, served+page, "DENY")).Response,
-		"HTTP/1.1 200 OK\nX-Frame-Options: «DENY»\nContent-Type: text/html")
+	want(t, New(subject(t, privacy.Balanced, request, served+page, "text/html")).Response,
+		"HTTP/1.1 200 OK\nX-Frame-Options: DENY\nContent-Type: «text/html»")
+	const cors = "Access-Control-Allow-Origin: null\r\nServer: a\r\nAccess-Control-Allow-Credentials: true\r\n"
+	want(t, New(subject(t, privacy.Balanced, request, "HTTP/1.1 200 OK\r\n"+cors+"\r\nbody", "null")).Response,
+		"HTTP/1.1 200 OK\nAccess-Control-Allow-Origin: «null»\nAccess-Control-Allow-Credentials: true")
 }
 
 func TestACutLeavesNoCarriageReturn(t *testing.T) {
@@ -97,4 +101,22 @@ func TestThereIsNoCommandForARequestThatIsNotWhole(t *testing.T) {
 	if a, b := New(cut).Curl, New(binary).Curl; a+b != "" {
 		t.Errorf("got %q and %q", a, b)
 	}
+}
+
+func FuzzNew(f *testing.F) {
+	f.Add("POST /?a=b HTTP/1.1\r\nCookie: a=b\r\n\r\nbody", served+strings.Repeat("é\r\n\t", 300), uint16(150), uint16(900), uint8(9))
+	f.Fuzz(func(t *testing.T, request, response string, first, second uint16, length uint8) {
+		s := subject(t, privacy.Strict, request, response)
+		for _, start := range []int{int(first), int(second)} {
+			for part, message := range map[finding.Part]privacy.Clean{finding.Request: s.Request, finding.Response: s.Response} {
+				if start+int(length) <= len(message.String()) && utf8.RuneStart((message.String() + " ")[start]) {
+					marked := message.Slice(start, int(length))
+					s.Excerpts = append(s.Excerpts, vault.Excerpt{Part: part, Start: start, Marked: marked, Quoted: true})
+				}
+			}
+		}
+		if p := New(s); strings.ContainsFunc(p.Curl, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }) {
+			t.Errorf("the command is %q", p.Curl)
+		}
+	})
 }

@@ -71,22 +71,44 @@ func (s source) asRequest() Message {
 }
 
 func (s source) asResponse(allHeaders bool) Message {
-	allHeaders = allHeaders || s.isMarked(span{len(s.head.Line), len(s.head.Head)})
+	marked := s.markedFamilies()
+	// To point at the status or the type of a response is to say that it lacks a header.
+	allHeaders = allHeaders || s.isMarked(span{0, len(s.head.Line)}) || marked["content"]
 	out := s.showHead(func(name, value string) bool {
 		telling := []string{"content-type", "location", "content-disposition", "www-authenticate"}
-		return slices.Contains(telling, strings.ToLower(name)) || allHeaders && !readable.IsRoutine(name, value, false)
+		return slices.Contains(telling, strings.ToLower(name)) ||
+			(allHeaders || marked[familyOf(name)]) && !readable.IsRoutine(name, value, false)
 	})
 	body, isPage := s.body(), strings.Contains(s.head.MediaType(), "html")
 	switch {
 	case s.isMarked(body):
 		return s.showBody(out, s.aroundMarks(), isPage)
-	case allHeaders:
+	case allHeaders, len(marked) > 0:
 		return out
 	}
 	if title := pageTitle.FindStringIndex(s.text[body.start:]); isPage && title != nil {
 		return s.showBody(out, []span{{body.start + title[0], body.start + title[1]}}, true)
 	}
 	return s.showBody(out, []span{s.bodyStart(bodyStartRoom)}, isPage)
+}
+
+// familyOf returns the first word of a header's name, which headers that work together share, as Access-Control-… do.
+func familyOf(name string) string {
+	family, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(name), "x-"), "-")
+	return family
+}
+
+// markedFamilies returns the families of the headers that are marked.
+func (s source) markedFamilies() map[string]bool {
+	families := map[string]bool{}
+	at := 0
+	for line := range strings.Lines(string(s.head.Head)) {
+		if name, _, isHeader := strings.Cut(line, ":"); at > 0 && isHeader && s.isMarked(span{at, at + len(line)}) {
+			families[familyOf(name)] = true
+		}
+		at += len(line)
+	}
+	return families
 }
 
 // isBoilerplate reports whether a header of a request tells a reader nothing, and is not needed to repeat it.

@@ -11,6 +11,9 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
+	"pgregory.net/rapid"
+
+	"belay/internal/seeded"
 )
 
 func linkSeven(id int64) string {
@@ -32,6 +35,7 @@ func TestMarkdownIsRenderedAndPayloadsStay(t *testing.T) {
 		`__proto__ */* ..\..\x \*a\*`:    `<p>__proto__ */* ..\..\x *a*</p>`,
 		"![a](https://b.example/c)":      "<p>a (<code>https://b.example/c</code>)</p>",
 		"[a](javascript:b) [REDACTED:c]": "<p>[a](javascript:b) [REDACTED:c]</p>",
+		"`a`[``b`<i>``](http://c)":       "<code>a</code> <code>b`&lt;i&gt;</code>",
 		"[a]: https://b.example":         "<p>[a]: https://b.example</p>",
 		"see #7, !#7, \\#7, `#7` and #8": `<p>see <a href="#proof">#7</a>, !<a href="#proof">#7</a>, #7, <code>#7</code> and #8</p>`,
 	} {
@@ -59,20 +63,34 @@ var (
 			`|a( href="#proof")?)>$`)
 )
 
-// A viewer that allows raw HTML and links addresses by itself finds nothing but harmless tags.
+// checkInert checks that a viewer that allows raw HTML, and links addresses by itself, finds nothing but harmless tags.
+func checkInert(t rapid.TB, text Text) {
+	viewer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	safe := text.Markdown(linkSeven)
+	var page bytes.Buffer
+	if err := viewer.Convert([]byte(safe), &page); err != nil {
+		t.Fatal(err)
+	}
+	for _, tag := range anyTag.FindAllString(page.String(), -1) {
+		if !allowedTag.MatchString(tag) {
+			t.Fatalf("%q became %q, which has %s", text.Source, safe, tag)
+		}
+	}
+}
+
+func TestNoMixOfMarkupGetsThrough(t *testing.T) {
+	pieces := append(strings.Fields("` `` ``` ~~~ * ** [ ] ( ) ](http://a.example) ! \\ | > - 1. # #7 <b> www.a.example a@b.example : a"),
+		" ", "    ", "\t", "\n", "\n\n", "\r", "\n-|-\n", "- ", "> ")
+	seeded.Check(t, func(t *rapid.T) {
+		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 5, 30).Draw(t, "source"), "")
+		checkInert(t, Text{Source: source, IsMarkdown: true})
+		checkInert(t, Text{Source: source})
+	})
+}
+
 func FuzzMarkdown(f *testing.F) {
 	f.Add("<img src=x> [a](http://b) www.c.example d@e.example !#7\n\n|`|<b>`|\n|-|\n- ```\n  <i>\n# #7(x)", true)
-	viewer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 	f.Fuzz(func(t *testing.T, source string, isMarkdown bool) {
-		safe := Text{Source: source, IsMarkdown: isMarkdown}.Markdown(linkSeven)
-		var page bytes.Buffer
-		if err := viewer.Convert([]byte(safe), &page); err != nil {
-			t.Fatal(err)
-		}
-		for _, tag := range anyTag.FindAllString(page.String(), -1) {
-			if !allowedTag.MatchString(tag) {
-				t.Fatalf("%q became %q, which has %s", source, safe, tag)
-			}
-		}
+		checkInert(t, Text{Source: source, IsMarkdown: isMarkdown})
 	})
 }

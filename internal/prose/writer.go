@@ -115,6 +115,10 @@ func (l *lineWriter) children(parent ast.Node) {
 }
 
 func (l *lineWriter) code(code string) {
+	l.markup("")
+	if strings.HasSuffix(l.done.String(), "`") { // the backticks would join, and what follows could leave its code
+		l.done.WriteByte(' ')
+	}
 	if l.inCell {
 		l.markup(Code(code))
 	} else {

@@ -67,7 +67,7 @@ func (r Report) defaultSummary() string {
 		}
 	}
 	if len(gravest) > 0 {
-		text += " Start with " + strings.Join(gravest, ", ") + "."
+		text += " Most serious: " + strings.Join(gravest, ", ") + "."
 	}
 	return text
 }
