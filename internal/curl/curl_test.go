@@ -46,7 +46,7 @@ func runWith(t *testing.T, request string, write func(httpmsg.Exchange) (string,
 		t.Fatalf("%q, %v", command, err)
 	}
 	shell := exec.Command("sh", "-c", command)
-	shell.Dir, shell.Env = t.TempDir(), append(environment, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir())
+	shell.Dir, shell.Env = t.TempDir(), append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, environment...)
 	if out, err := shell.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v: %s", command, err, out)
 	}

@@ -9,14 +9,14 @@ func TestScores(t *testing.T) {
 	for vector, want := range map[string]string{
 		example31: "6.5 (medium)",
 		example40: "7.1 (high)",
-		" cvss:3.1/av:n/ac:l/pr:n/ui:n/s:c/c:h/i:h/a:h\n":  "10.0 (critical)",
-		"CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N":     "6.1 (medium)",
-		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:N":     "0.0 (none)",
-		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H/E:U": "9.0 (critical)",
-		example31 + "/MC:N": "0.0 (none)",
+		"cvss:3.1/av:n/ac:l/pr:n/ui:n/s:c/c:h/i:h/a:h":                          "10.0 (critical)",
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:N":                          "6.1 (medium)",
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:N/I:N/A:N":                          "0.0 (none)",
+		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H/E:U":                      "9.0 (critical)",
+		example31 + "/MC:N":                                                     "0.0 (none)",
 		"CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:H/VI:H/VA:H/SC:N/SI:N/SA:N/U:Red": "9.3 (critical)",
 	} {
-		if got, err := Parse(vector); err != nil || got.String() != want || !strings.EqualFold(got.Vector, strings.TrimSpace(vector)) {
+		if got, err := Parse(" " + vector + "\n"); err != nil || got.String() != want || !strings.EqualFold(got.Vector, vector) {
 			t.Errorf("%s: %#v, %v", vector, got, err)
 		}
 	}

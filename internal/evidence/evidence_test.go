@@ -104,7 +104,7 @@ func TestThereIsNoCommandForARequestThatIsNotWhole(t *testing.T) {
 }
 
 func FuzzNew(f *testing.F) {
-	f.Add("POST /?a=b HTTP/1.1\r\nCookie: a=b\r\n\r\nbody", served+strings.Repeat("é\r\n\t", 300), uint16(150), uint16(900), uint8(9))
+	f.Add("POST / HTTP/1.1\r\nCookie: a=b\r\n\r\nc", served+strings.Repeat("é\r\n\t", 300), uint16(150), uint16(900), uint8(9))
 	f.Fuzz(func(t *testing.T, request, response string, first, second uint16, length uint8) {
 		s := subject(t, privacy.Strict, request, response)
 		for _, start := range []int{int(first), int(second)} {

@@ -79,8 +79,8 @@ func checkInert(t rapid.TB, text Text) {
 }
 
 func TestNoMixOfMarkupGetsThrough(t *testing.T) {
-	pieces := append(strings.Fields("` `` ``` ~~~ * ** [ ] ( ) ](http://a.example) ! \\ | > - 1. # #7 <b> www.a.example a@b.example : a"),
-		" ", "    ", "\t", "\n", "\n\n", "\r", "\n-|-\n", "- ", "> ")
+	pieces := append(strings.Fields("` `` ``` ~~~ * ** [ ] ( ) ](http://a.example) ! \\ | > - 1. # #7 <b> : a"),
+		"www.a.example", "a@b.example", " ", "    ", "\t", "\n", "\n\n", "\r", "\n-|-\n", "- ", "> ")
 	seeded.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 5, 30).Draw(t, "source"), "")
 		checkInert(t, Text{Source: source, IsMarkdown: true})

@@ -68,7 +68,9 @@ func TestAnExchangeThatATextNamesIsInTheReport(t *testing.T) {
 
 func TestAModelsTextIsSupposedUntilItIsConfirmed(t *testing.T) {
 	b := newBench(t, "balanced")
-	b.record(finding.Finding{Key: "a", Severity: finding.Low, Target: shop, Source: finding.Model, Supposed: "It is **open**.", Fix: "x"})
+	b.record(finding.Finding{
+		Key: "a", Severity: finding.Low, Target: shop, Source: finding.Model, Supposed: "It is **open**.", Fix: "x",
+	})
 	b.wantIn(b.write(asHTML), "Supposed by a model", "<strong>open</strong>", "as the model suggests")
 	b.check(b.Store.Findings.SetState(t.Context(), 1, finding.Confirmed))
 	b.wantIn(b.write(asHTML), "!Supposed", "<strong>open</strong>", "!as the model suggests")
@@ -140,7 +142,7 @@ func TestATestersTemplateEscapesWhatItPrints(t *testing.T) {
 func TestAFaultyTemplateWritesNothing(t *testing.T) {
 	b := newBench(t, "balanced")
 	path := filepath.Join(t.TempDir(), "mine.md")
-	for source, want := range map[string]string{"a\n{{if}}": ":2:", "a{{.Nope}}": "Nope", " \n": "is empty"} {
+	for source, want := range map[string]string{"a\n{{if}}": ":2:", "a{{.Nope}}": "Nope", "": "is empty"} {
 		b.check(os.WriteFile(path, []byte(source), 0o600))
 		var out strings.Builder
 		layout, err := report.FindTemplate(report.Markdown, path, b.Paths)

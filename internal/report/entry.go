@@ -138,7 +138,9 @@ func (g gatherer) addEvidence(e *Entry, s vault.RedactedFinding, cited []int64) 
 			continue
 		}
 		subject := g.subject(s.Exchanges[first.Exchange])
-		subject.Excerpts = slices.DeleteFunc(slices.Clone(s.Excerpts), func(x vault.Excerpt) bool { return x.Exchange != first.Exchange })
+		subject.Excerpts = slices.DeleteFunc(slices.Clone(s.Excerpts), func(x vault.Excerpt) bool {
+			return x.Exchange != first.Exchange
+		})
 		// A check that points at a response and quotes nothing has found that a header is missing.
 		subject.AllHeaders = i == 0 && e.Source == finding.Check && first.Part == finding.Response && first.Unquoted
 		hasCaption := slices.ContainsFunc(subject.Excerpts, func(x vault.Excerpt) bool { return x.Caption.String() != "" })

@@ -59,7 +59,8 @@ func (b bench) check(err error) {
 }
 
 func (b bench) capture(request, response string) int64 {
-	return must(b.Store.Exchanges.Add(b.Context(), httpmsg.Exchange{Target: shop, Request: []byte(request), Response: []byte(response)}))
+	x := httpmsg.Exchange{Target: shop, Request: []byte(request), Response: []byte(response)}
+	return must(b.Store.Exchanges.Add(b.Context(), x))
 }
 
 func (b bench) record(found ...finding.Finding) {
@@ -128,11 +129,12 @@ func checkInert(t *testing.T, page string) (text string) {
 	var links, ids []string
 	titles := 0
 	for node := range must(html.Parse(strings.NewReader(page))).Descendants() {
-		if node.Type == html.TextNode {
+		switch {
+		case node.Type == html.TextNode:
 			text += node.Data
-		} else if slices.Contains([]string{"script", "img", "link", "iframe"}, node.Data) {
+		case slices.Contains([]string{"script", "img", "link", "iframe"}, node.Data):
 			t.Errorf("the page has a %s:\n%s", node.Data, page)
-		} else if node.Data == "h1" {
+		case node.Data == "h1":
 			titles++
 		}
 		for _, a := range node.Attr {

@@ -83,7 +83,9 @@ func (e Entry) abridged() Entry {
 		if len(e.Retests) > 0 {
 			needed = append(needed, e.Retests[len(e.Retests)-1].Exchange)
 		}
-		e.Proofs = slices.DeleteFunc(slices.Clone(e.Proofs), func(p evidence.Proof) bool { return !slices.Contains(needed, p.Exchange) })
+		e.Proofs = slices.DeleteFunc(slices.Clone(e.Proofs), func(p evidence.Proof) bool {
+			return !slices.Contains(needed, p.Exchange)
+		})
 	}
 	return e
 }

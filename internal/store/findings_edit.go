@@ -52,5 +52,6 @@ func (s Findings) Unsaved(ctx context.Context, id int64) (string, error) {
 // Alike returns the first few other findings with the same title and host, of those that are neither edited nor dismissed.
 func (s Findings) Alike(ctx context.Context, id int64) ([]int64, error) {
 	return collect(ctx, s.db, scanID, `SELECT id FROM findings WHERE id != ?1 AND NOT edited AND state != 'dismissed'
-		AND source != 'tester' AND (title, host, port) = (SELECT title, host, port FROM findings WHERE id = ?1) ORDER BY id LIMIT 100`, id)
+		AND source != 'tester' AND (title, host, port) = (SELECT title, host, port FROM findings WHERE id = ?1)
+		ORDER BY id LIMIT 100`, id)
 }

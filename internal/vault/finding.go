@@ -91,11 +91,14 @@ func (v *Vault) redactExchange(ctx context.Context, id int64, r reader) (Redacte
 	if !r.isModel {
 		x.Draft = httpmsg.Draft{}
 	}
-	request := httpmsg.Parse(x.Request)
-	content, err := request.Content()
-	redacted := RedactedExchange{Summary: store.Summarize(x), BinaryRequest: err != nil || !bytes.Equal(content, request.Readable())}
+	redacted := RedactedExchange{Summary: store.Summarize(x), BinaryRequest: isBinary(httpmsg.Parse(x.Request))}
 	redacted.URL, redacted.Request, redacted.Response = r.Exchange(x)
 	return redacted, nil
+}
+
+func isBinary(m httpmsg.Message) bool {
+	content, err := m.Content()
+	return err != nil || !bytes.Equal(content, m.Readable())
 }
 
 func (v *Vault) redactFinding(ctx context.Context, f finding.Finding, r reader) (RedactedFinding, error) {
@@ -166,7 +169,8 @@ func (r reader) excerpt(e finding.Evidence, x RedactedExchange) Excerpt {
 	}
 	to = end + len(strings.TrimRight(text[end:to], "\r"))
 	return Excerpt{
-		Exchange: e.Exchange, Part: e.Part, Caption: r.clean(finding.InCaptions, e.Caption), Start: start, Quoted: quoted, Unquoted: e.Quote == "",
+		Exchange: e.Exchange, Part: e.Part, Caption: r.clean(finding.InCaptions, e.Caption),
+		Start: start, Quoted: quoted, Unquoted: e.Quote == "",
 		Before: message.Slice(from, start-from), Marked: message.Slice(start, end-start), After: message.Slice(end, to-end),
 	}
 }

@@ -20,7 +20,7 @@ const (
 	evidence    = "Evidence"
 )
 
-const evidenceHelp = `<!-- Each piece is a line like "### #12 response: a caption". Under it, after "> ", stands the text to mark. -->
+const evidenceHelp = `<!-- A piece is a line like "### #12 response: a caption", and under it, after "> ", a quote. -->
 <!-- The report keeps this order. Any other exchange that a text above names as #12 follows; \#12 names none. -->`
 
 // likeSection matches the start of a line that would be read as a section's heading, or as an escaped one.

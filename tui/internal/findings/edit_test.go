@@ -33,7 +33,8 @@ func engagementWith(t testing.TB, count int) *engagement.Engagement {
 	t.Cleanup(func() { _ = st.Close() })
 	shop := httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}
 	id, err := st.Exchanges.Add(t.Context(), httpmsg.Exchange{
-		Target: shop, Request: []byte("GET /orders/7 HTTP/1.1\r\n\r\n"), Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + `{"owner":"bob"}`),
+		Target: shop, Request: []byte("GET /orders/7 HTTP/1.1\r\n\r\n"),
+		Response: []byte("HTTP/1.1 200 OK\r\n\r\n" + `{"owner":"bob"}`),
 	})
 	check(t, err)
 	found := make([]finding.Finding, count)

@@ -55,7 +55,7 @@ func (f Family) prepareWrite(ctx context.Context, args writeArgs, call *gate.Cal
 	if err != nil {
 		return err
 	}
-	call.Remark(fmt.Sprintf("goes into f%d as a model's text, until you confirm it in /findings; no scan changes it afterwards", was.ID))
+	call.Remark(fmt.Sprintf("goes into f%d as a model's text, until you confirm it in /findings; no scan changes it", was.ID))
 	if score, err := cvss.Parse(args.CVSS); err == nil {
 		call.Remark("the vector scores " + score.String())
 	}

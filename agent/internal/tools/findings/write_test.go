@@ -18,7 +18,8 @@ func benchWithFinding(t *testing.T, request string) *tooltest.Bench {
 	id := b.Capture("shop.example", request, "HTTP/1.1 200 OK\r\n\r\nrope")
 	b.Record(finding.Finding{
 		Key: "a", Title: "Open", Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Source: finding.Check,
-		Observed: "It was served to marigold77.", Fix: "Check the owner.", Evidence: []finding.Evidence{{Exchange: id, Part: finding.Response}},
+		Observed: "It was served to marigold77.", Fix: "Check the owner.",
+		Evidence: []finding.Evidence{{Exchange: id, Part: finding.Response}},
 	})
 	return b
 }
