@@ -38,6 +38,9 @@ func (t ModelText) Draft(text string, r *Redactor) httpmsg.Draft {
 // A value that the earlier draft held counts as a guess only if it was one there.
 func (t ModelText) EditedDraft(earlier httpmsg.Draft, text string, r *Redactor) httpmsg.Draft {
 	now := provenance{mode: t.provenance.mode, guesses: fingerprints{}, lookAlikes: fingerprints{}, inherited: earlier.Text != ""}
+	if earlier != (httpmsg.Draft{}) { // what the model did not write is as r shows it, and the mode may have been loosened since t
+		now.mode = max(now.mode, r.mode)
+	}
 	if t.hasAuthor(r) {
 		now.guesses = t.author.guessesIn(text, r.In(now.mode))
 		now.lookAlikes = t.author.newLookAlikesIn(text, earlier.Base, r)

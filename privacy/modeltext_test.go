@@ -93,6 +93,16 @@ func TestOwnTextIsRedactedOnceTheModeTightens(t *testing.T) {
 	}
 }
 
+func TestAnEditOfTextThatALooserModeShowedCountsAsWrittenInThatMode(t *testing.T) {
+	t.Parallel()
+	const shown = "GET / HTTP/1.1\r\nHost: shop.example\r\n\r\n"
+	c := newTestChat(t)
+	call := c.author.RecordReply(Reply{}, Strict.String()).Text
+	if draft := call.EditedDraft(httpmsg.Draft{Base: shown}, shown, c.In(Balanced)); c.In(Strict).ShowsDraft(draft) {
+		t.Errorf("STRICT shows %+v", draft)
+	}
+}
+
 // BenchmarkEditingALargeRequest has a look-alike of a hidden value on each line. Its speed must not depend on the size.
 func BenchmarkEditingALargeRequest(b *testing.B) {
 	for _, lines := range []int{10_000, 80_000} {
