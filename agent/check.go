@@ -17,6 +17,9 @@ import (
 // ActiveChecks returns the names that Check takes.
 func ActiveChecks() []string { return active.Names() }
 
+// CheckPurposes says what each of the ActiveChecks looks for, for a report.
+func CheckPurposes() map[string]string { return active.Purposes() }
+
 // Check puts a plan of active checks for one exchange on a card, and runs it if that is approved. It needs no model; a model
 // gets the result with the next message. The words name the checks to run, by default all that fit, and with in:NAME the inputs.
 // One may be the request's method, which allows a request that may change state.

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"belay/agent"
 	"belay/internal/engagement"
 	"belay/internal/prompts"
 	"belay/tui/internal/backend"
@@ -14,7 +15,7 @@ import (
 func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 	a := m.agent
 	grants := policy.GrantsCommand(func() policy.ChatGrants { return m.saved.Chat() }, a.Gateway.Grants)
-	reporter := &findings.Reporter{Sources: e.ReportSources(), Paths: e.Paths}
+	reporter := &findings.Reporter{Sources: e.ReportSources(), Paths: e.Paths, CheckPurposes: agent.CheckPurposes()}
 	return ui.Commands{
 		{Name: "mode", Argument: "strict|balanced|off", Help: "what is hidden from the model", Run: m.privacy.ModeCommand},
 		{

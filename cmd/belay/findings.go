@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"belay/agent"
 	"belay/internal/finding"
 	"belay/internal/report"
 	"belay/internal/store"
@@ -99,7 +100,7 @@ func (flags findingsFlags) options() (o report.Options, err error) {
 }
 
 func printFindings(ctx context.Context, w *workspace, o report.Options, layout report.Template) error {
-	o.Time = time.Now()
+	o.Time, o.CheckPurposes = time.Now(), agent.CheckPurposes()
 	if err := w.LearnSecrets(ctx); err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func TestTheMethodNamesOnlyWhatWasRun(t *testing.T) {
 	b.check(b.Store.Tested.Note(t.Context(), 1, "quote"))
 	cell := access.Cell{Exchange: 1, Sent: 1, Owner: "alice", As: "bob", Verdict: access.Exposed, Finding: 1}
 	b.check(b.Store.Access.Begin(t.Context(), "", []access.Cell{cell}))
-	o := report.Options{Format: report.Markdown, CheckTitles: map[string]string{"quote": "SQL injection"}}
+	o := report.Options{Format: report.Markdown, CheckPurposes: map[string]string{"quote": "SQL injection"}}
 	b.wantIn(b.write(o), "access test repeated 1", "SQL injection", "stopped before its end", "reached 1 endpoint",
 		"| ` GET /orders/{id} ` |  | access, quote | f1 |",
 		"| ` GET /orders/7 ` | owner | exposed (f1) |")

@@ -35,8 +35,8 @@ type Options struct {
 	Least  finding.Severity
 	All    bool        // include the findings that are dismissed or out of scope, and the leads that nobody has judged
 	Cover  store.Cover // each text that is set replaces the stored one
-	// CheckTitles says what each active check looks for, by its name.
-	CheckTitles map[string]string
+	// CheckPurposes says what each active check looks for, by its name.
+	CheckPurposes map[string]string
 }
 
 // A Report is findings that have been redacted, the gravest first, and what was done to find them.
@@ -110,7 +110,7 @@ func Gather(ctx context.Context, from Sources, o Options) (Report, error) {
 	cover, err := from.Store.Findings.Cover(ctx)
 	r.Title, r.summary = g.text(cmp.Or(o.Cover.Title, cover.Title, DefaultTitle)), g.text(cmp.Or(o.Cover.Summary, cover.Summary))
 	if err == nil {
-		r.Work, err = g.work(ctx, all, o.CheckTitles)
+		r.Work, err = g.work(ctx, all, o.CheckPurposes)
 	}
 	if err == nil {
 		r.Access, err = g.grid(ctx, r.Entries, all)

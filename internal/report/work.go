@@ -95,7 +95,7 @@ func (t *traffic) countTests(tested map[int64][]string) map[string]int {
 	return runs
 }
 
-func (g gatherer) work(ctx context.Context, found []finding.Finding, checkTitles map[string]string) (Work, error) {
+func (g gatherer) work(ctx context.Context, found []finding.Finding, purposes map[string]string) (Work, error) {
 	t, err := g.countTraffic(ctx)
 	if err != nil {
 		return Work{}, err
@@ -118,7 +118,7 @@ func (g gatherer) work(ctx context.Context, found []finding.Finding, checkTitles
 	runs := t.countTests(tested)
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		if name != store.TestedForAccess {
-			w.Checks = append(w.Checks, CheckRun{Name: name, LooksFor: checkTitles[name], Requests: runs[name]})
+			w.Checks = append(w.Checks, CheckRun{Name: name, LooksFor: purposes[name], Requests: runs[name]})
 		}
 	}
 	w.Method, err = g.method(ctx, t, found)

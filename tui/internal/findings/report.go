@@ -24,9 +24,9 @@ import (
 
 // A Reporter writes reports from the pane.
 type Reporter struct {
-	Sources     report.Sources
-	Paths       config.Paths      // where the tester's templates may be
-	CheckTitles map[string]string // as in report.Options
+	Sources       report.Sources
+	Paths         config.Paths      // where the tester's templates may be
+	CheckPurposes map[string]string // as in report.Options
 
 	unstored string // a cover that the store has refused
 }
@@ -36,7 +36,7 @@ func (r *Reporter) Command(_ ui.State, argument string) (ui.Intent, error) {
 	if strings.EqualFold(argument, "edit") {
 		return r.editCover(), nil
 	}
-	o := report.Options{CheckTitles: r.CheckTitles}
+	o := report.Options{CheckPurposes: r.CheckPurposes}
 	if first, rest, _ := strings.Cut(argument, " "); strings.EqualFold(first, "all") {
 		o.All, argument = true, strings.TrimSpace(rest)
 	}
