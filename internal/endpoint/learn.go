@@ -91,15 +91,13 @@ type node struct {
 	found, ends  bool             // a path through here was found; a path ends here
 	inputs       string           // of a path that ends here
 	merged       int              // how many other nodes have become this one
-	isCommit     bool             // it is the id of one
+	collection   string           // the nearest literal segment at or above it, once its parent is folded
 	takesRest    bool             // it stands for all the segments that are left
 }
 
 func (n *node) add(texts []string, p Path) {
 	for _, text := range texts {
-		afterCommit := n.Text == "commit"
 		n = n.child(classify(text))
-		n.isCommit = afterCommit && n.Kind == ID
 		n.found = n.found || p.Found
 	}
 	n.ends = true
@@ -113,7 +111,7 @@ func (n *node) child(s Segment) *node {
 	text := s.String()
 	next := n.below[text]
 	if next == nil {
-		next = &node{Segment: s}
+		next = &node{Segment: s, collection: s.Text}
 		n.below[text] = next
 	}
 	return next
@@ -136,9 +134,10 @@ func (n *node) absorb(other *node) {
 	}
 }
 
-// foldBelow replaces the values among a node's children by placeholders, and goes on downwards.
+// foldBelow replaces the values among a node's children by placeholders, and goes on downwards. It takes the placeholders first,
+// since what they turn out to hold helps with the other paths.
 func (n *node) foldBelow(known knownValues) {
-	if len(n.below) == 0 {
+	if len(n.below) == 0 || n.takesRest {
 		return
 	}
 	for _, g := range groupSiblings(n, known) {
@@ -146,21 +145,31 @@ func (n *node) foldBelow(known knownValues) {
 		placeholder.takesRest = g.takesRest
 		for _, member := range g.members {
 			placeholder.absorb(member)
-			n.below[member.Text] = placeholder
+			n.below[member.String()] = placeholder
+			known.addFolded(member.Text, n.Segment, g.placeholder)
 		}
 		placeholder.merged-- // the first member is the node itself
 	}
+	var literals []*node
 	for text, next := range n.below {
-		if text != next.String() {
-			continue
-		}
-		if next.Kind != Literal {
+		switch {
+		case next.Kind == Literal:
+			literals = append(literals, next)
+		case text == next.String():
 			n.placeholders = append(n.placeholders, next)
+		}
+	}
+	slices.SortFunc(n.placeholders, byText)
+	slices.SortFunc(literals, byText)
+	for _, next := range slices.Concat(n.placeholders, literals) {
+		if next.Kind != Literal {
+			next.collection = n.collection
 		}
 		next.foldBelow(known)
 	}
-	slices.SortFunc(n.placeholders, func(a, b *node) int { return strings.Compare(a.String(), b.String()) })
 }
+
+func byText(a, b *node) int { return strings.Compare(a.String(), b.String()) }
 
 // walk returns the template of a path below n.
 func (n *node) walk(texts []string) []Segment {

@@ -43,6 +43,10 @@ func (p *Patterns) child(text string) *Patterns {
 	if at := slices.IndexFunc(p.variable, same); at >= 0 {
 		return p.variable[at]
 	}
+	const most = 64 // no application has so many names for one place, and a hostile definition must not slow the map down
+	if len(p.variable) == most {
+		return next
+	}
 	p.variable = append(p.variable, next)
 	slices.SortStableFunc(p.variable, func(a, b *Patterns) int { return len(b.constant()) - len(a.constant()) })
 	return next

@@ -43,7 +43,9 @@ func Split(pathAndQuery string) (texts []string, starts []int) {
 	const maxSegments = 32
 	p, _, _ := strings.Cut(pathAndQuery, "?")
 	at := 0
-	for i, text := range strings.SplitN(p, "/", maxSegments) {
+	parts := strings.SplitN(p, "/", maxSegments)
+	texts, starts = parts[:0], make([]int, 0, len(parts))
+	for i, text := range parts {
 		if bare, _, _ := strings.Cut(text, ";"); i > 0 {
 			texts = append(texts, bare)
 			starts = append(starts, at)

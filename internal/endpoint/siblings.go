@@ -2,7 +2,9 @@ package endpoint
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 )
@@ -31,8 +33,8 @@ func groupSiblings(parent *node, known knownValues) []*group {
 			s.left = append(s.left, child)
 		}
 	}
-	slices.SortFunc(s.left, func(a, b *node) int { return strings.Compare(a.Text, b.Text) })
-	s.takeFileTree()
+	slices.SortFunc(s.left, byText)
+	s.takeFiles()
 	s.takeStaticFiles()
 	s.takeKnown(known)
 	s.takeAlike()
@@ -69,37 +71,55 @@ func (s *siblings) groupFor(extension string) *group {
 // takeIf offers each sibling that is left to a rule, which reports whether it has taken it.
 func (s *siblings) takeIf(took func(*node) bool) { s.left = slices.DeleteFunc(s.left, took) }
 
-// takeFileTree takes all that is below a branch or a commit of a repository, if there are files among it.
-func (s *siblings) takeFileTree() {
-	isFile := func(n *node) bool { return extensionOf(n.Text) != "" && !isRoute(n.Text) }
-	if (s.parent.isCommit || isRevisionWord(s.parent.Name)) && slices.ContainsFunc(s.left, isFile) {
-		s.groups = []*group{{placeholder: Segment{Kind: Slug, Name: "path"}, members: s.left, takesRest: true}}
-		s.left = nil
+// takeFiles takes what is below a revision of a repository, or after the id of an upload, if there are files among it.
+func (s *siblings) takeFiles() {
+	p := s.parent
+	g := &group{placeholder: Segment{Kind: Slug, Name: "path"}, takesRest: true}
+	switch {
+	case p.Kind == ID && isUploadWord(p.collection):
+		g.placeholder.Name = "file"
+	case !isRevisionWord(p.Name) && (p.Kind != ID || p.collection != "commit"):
+		return
 	}
+	isFile := func(n *node) bool { return extensionOf(n.Text) != "" && !isRoute(n.Text) }
+	if !slices.ContainsFunc(s.left, isFile) {
+		return
+	}
+	s.takeIf(func(n *node) bool {
+		isPart := isFile(n) || g.placeholder.Name == "path" && (len(n.below) > 0 || !isAction(n.Text))
+		if isPart {
+			g.members = append(g.members, n)
+		}
+		return isPart
+	})
+	for _, n := range p.below {
+		if n.Kind != Literal { // a file or a folder whose name looks like an id
+			g.members = append(g.members, n)
+		}
+	}
+	s.groups, s.left = []*group{g}, nil
 }
 
 func (s *siblings) takeStaticFiles() {
 	const enough = 3
-	counts := map[string]int{}
-	for _, n := range s.left {
-		if Static(Request{Method: http.MethodGet, Path: n.Text}) {
-			counts[extensionOf(n.Text)]++
+	byExtension := map[string][]*node{}
+	for _, n := range s.parent.below {
+		if len(s.groups) == 0 && Static(Request{Method: http.MethodGet, Path: n.Text}) {
+			byExtension[path.Ext(n.Text)] = append(byExtension[path.Ext(n.Text)], n)
 		}
 	}
-	s.takeIf(func(n *node) bool {
-		extension := extensionOf(n.Text)
-		isOneOfMany := extension != "" && counts[extension] >= enough
-		if isOneOfMany {
-			s.take([]*node{n}, extension, naming{"file", fromAnswer})
+	for extension, files := range byExtension {
+		if len(files) >= enough {
+			s.take(files, extension, naming{"file", fromAnswer})
 		}
-		return isOneOfMany
-	})
+	}
+	s.takeIf(func(n *node) bool { return len(byExtension[path.Ext(n.Text)]) >= enough })
 }
 
 // takeKnown takes the names of users, and the words that the application has tied to a name.
 func (s *siblings) takeKnown(known knownValues) {
 	s.takeIf(func(n *node) bool {
-		as := known.nameOf(n.Text, s.parent.Segment, n.below)
+		as := known.nameOf(n.Text, s.parent, n.below)
 		if as.rank > 0 {
 			s.take([]*node{n}, "", as)
 		}
@@ -112,7 +132,7 @@ func (s *siblings) takeVariants(known knownValues) {
 	taken := map[string]naming{}
 	for _, g := range s.groups {
 		for _, n := range g.members {
-			taken[n.Text] = naming{g.placeholder.Name, max(g.rank, fromAnswer)}
+			taken[n.String()] = naming{g.placeholder.Name, max(g.rank, fromAnswer)}
 		}
 	}
 	s.takeIf(func(n *node) bool {
@@ -121,7 +141,7 @@ func (s *siblings) takeVariants(known knownValues) {
 			return false
 		}
 		stem := strings.TrimSuffix(n.Text, extension)
-		as := cmp.Or(taken[stem], known.nameOf(stem, s.parent.Segment, nil))
+		as := cmp.Or(taken[stem], known.nameOf(stem, s.parent, nil))
 		if as.rank > 0 {
 			s.take([]*node{n}, extension, as)
 		}
@@ -132,12 +152,12 @@ func (s *siblings) takeVariants(known knownValues) {
 // takeAlike takes the siblings that have the same pages below them, as two projects do.
 func (s *siblings) takeAlike() {
 	const mostKinds = 8 // keeps the comparisons linear
+	candidates := slices.DeleteFunc(slices.Clone(s.left), func(n *node) bool { return !s.mayBeAlike(n) })
 	var kinds []*kindOfSibling
-	if g := s.groupFor(""); g != nil {
+	if g := s.groupFor(""); g != nil && len(candidates) > 0 {
 		kinds = append(kinds, &kindOfSibling{outline: outlineOf(g.members...), isValue: true})
 	}
 	need := s.sharedPagesNeeded()
-	candidates := slices.DeleteFunc(slices.Clone(s.left), func(n *node) bool { return !s.mayBeAlike(n) })
 	slices.SortStableFunc(candidates, func(a, b *node) int { return cmp.Or(a.merged-b.merged, len(b.below)-len(a.below)) })
 	for _, n := range candidates {
 		own, mayLead := outlineOf(n), s.mayLead(n)
@@ -149,6 +169,7 @@ func (s *siblings) takeAlike() {
 		case at >= 0:
 			kinds[at].members = append(kinds[at].members, n)
 			kinds[at].isValue = true
+			maps.Copy(kinds[at].outline.children, own.children)
 		case mayLead && len(kinds) < mostKinds:
 			kinds = append(kinds, &kindOfSibling{outline: own, members: []*node{n}})
 		}
@@ -253,7 +274,7 @@ func (s *siblings) takeNumerous() {
 		case isRoute(n.Text):
 		case isTitle(n.Text):
 			titles++
-		case isPlural(n.Text) || isPageWord(n.Text):
+		case isPlural(n.Text) || isPageWord(n.Text) || isNumberedName(n.Text):
 			routes++
 		default:
 			words++

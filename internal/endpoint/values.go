@@ -3,6 +3,7 @@ package endpoint
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"belay/internal/httpmsg"
 )
@@ -11,11 +12,13 @@ import (
 type knownValues struct {
 	users, branches   map[string]bool
 	defined, answered map[string][]Value
+	owned             map[string]string // the placeholder's name, for each word that was folded below an owner
 }
 
 func newKnownValues(clues Clues) knownValues {
 	known := knownValues{
 		users: map[string]bool{}, branches: map[string]bool{}, defined: map[string][]Value{}, answered: map[string][]Value{},
+		owned: map[string]string{},
 	}
 	for _, name := range clues.Users {
 		known.users[strings.ToLower(name)] = true
@@ -47,6 +50,13 @@ func (k knownValues) addBranch(texts []string) {
 	}
 }
 
+// addFolded notes a value that belongs to an owner, as a repository does, since the API has it after the owner too.
+func (k knownValues) addFolded(word string, parent, placeholder Segment) {
+	if isOwnerWord(parent.Name) && placeholder.Text == "" {
+		k.owned[valueKey(word)] = placeholder.Name
+	}
+}
+
 // A naming is a name for a placeholder. One with a higher rank is the better.
 type naming struct {
 	name string
@@ -60,9 +70,12 @@ const (
 )
 
 // nameOf says what a word below parent is a value of. The rank is 0 if it is not known to be one. below are its children.
-func (k knownValues) nameOf(word string, parent Segment, below map[string]*node) naming {
+func (k knownValues) nameOf(word string, parent *node, below map[string]*node) naming {
 	key := valueKey(word)
-	isUser := k.users[key] && (!isRoute(key) && !isRole(key) || listsUsers(parent))
+	isUser := k.users[key] && (!isRoute(key) && !isRole(key) || listsUsers(parent.Segment))
+	if !isUser && parent.Text == "wiki" && extensionOf(word) == "" && unicode.IsUpper(rune(word[0])) {
+		return naming{"page", fromAnswer}
+	}
 	if !isUser && isRoute(key) {
 		return naming{}
 	}
@@ -74,19 +87,32 @@ func (k knownValues) nameOf(word string, parent Segment, below map[string]*node)
 	if isUser {
 		return naming{userName, fromUser}
 	}
-	for _, v := range k.answered[key] {
-		anywhere := v.After == "" && !isPlural(key) && !isRole(key) && !isPageWord(key)
-		if anywhere || v.After != "" && sameNoun(v.After, parent.Text) {
-			return naming{v.Name, fromAnswer}
-		}
-	}
-	if parent.Kind == Literal && isKeyWord(parent.Text) {
-		return naming{strings.ToLower(parent.Text), fromAnswer}
-	}
-	if k.branches[key] && parent.Kind == Literal && !isRoot(parent.Text) {
-		return naming{branchName, fromAnswer}
+	if name, found := k.nameInTraffic(key, parent); found {
+		return naming{name, fromAnswer}
 	}
 	return naming{}
+}
+
+// nameInTraffic is nameOf for what the answers and the other paths say.
+func (k knownValues) nameInTraffic(key string, parent *node) (name string, found bool) {
+	afterOwner := isOwnerWord(parent.Name)
+	if name, found := k.owned[key]; found && afterOwner {
+		return name, true
+	}
+	for _, v := range k.answered[key] {
+		anywhere := v.After == "" && !isPlural(key) && !isRole(key) && !isPageWord(key)
+		ofOwner := afterOwner && (sameNoun(v.After, parent.collection) || k.users[strings.ToLower(v.After)])
+		if anywhere || ofOwner || sameNoun(v.After, parent.Text) {
+			return v.Name, true
+		}
+	}
+	switch {
+	case parent.Kind != Literal:
+		return "", false
+	case isKeyWord(parent.Text) && extensionOf(key) == "":
+		return strings.ToLower(parent.Text), true
+	}
+	return branchName, k.branches[key] && !isRoot(parent.Text)
 }
 
 const userName, branchName = "user", "branch"

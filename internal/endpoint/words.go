@@ -24,6 +24,7 @@ const (
 	ownerWords   = " user username owner org organization tenant namespace workspace "
 	// revisionWords come before the name of a revision, which the path of a file follows.
 	revisionWords = " branch tag blob tree "
+	uploadWords   = " attachment upload download file media "
 	// keyWords come before their value, as in /category/shoes.
 	keyWords          = " branch tag blob category author lang locale "
 	handlerExtensions = " .php .asp .aspx .ashx .jsp .do .action .cgi .cfm "
@@ -68,6 +69,12 @@ func isRole(name string) bool         { return listed(roleWords, name) }
 func isKeyWord(name string) bool      { return listed(keyWords, name) }
 func isRevisionWord(name string) bool { return listed(revisionWords, name) }
 func isOwnerWord(name string) bool    { return listed(ownerWords, name) }
+
+func isUploadWord(name string) bool { return listed(uploadWords, strings.TrimSuffix(name, "s")) }
+
+func isNumberedName(name string) bool {
+	return 'A' <= name[0] && name[0] <= 'Z' && numberedName.MatchString(strings.TrimSuffix(name, extensionOf(name)))
+}
 
 // listsUsers reports whether the names of accounts follow a segment.
 func listsUsers(s Segment) bool {

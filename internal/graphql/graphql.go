@@ -141,7 +141,7 @@ func InScript(source string) (found []Operation) {
 			length := len(kind)
 			if startsString(source[:at]) && operationStart().MatchString(text[:min(len(text), 200)]) {
 				length = endOfBraces(text)
-				if o, ok := parse(unescape.Replace(text[:length]), ""); ok {
+				if o, ok := parse(unescape.Replace(text[:length]), ""); ok && endsDocument(text[length:]) {
 					found = append(found, o)
 				}
 			}
@@ -161,6 +161,12 @@ func startsString(before string) bool {
 		}
 		before = shorter
 	}
+}
+
+// endsDocument reports whether what follows an operation can be the rest of a document's string, and is no prose.
+func endsDocument(after string) bool {
+	after = strings.TrimLeft(after, " \t\r\n")
+	return after == "" || strings.IndexByte("`\"'$\\#", after[0]) >= 0 || strings.HasPrefix(after, "fragment")
 }
 
 // endOfBraces returns the offset after the first pair of braces that is not in brackets, or the length of the text.

@@ -2,11 +2,9 @@ package sitemap
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
-	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
 	"belay/internal/sitemap/mention"
 )
@@ -117,14 +115,15 @@ func (a *assembler) addMention(m *named, key Key) {
 // find returns the entry that covers a key, or nil.
 func (a *assembler) find(key Key) *draft {
 	for _, d := range a.byPath[locationOf(key.Target, key.Template)] {
-		isGraphQL := strings.Contains(d.Operation, " ")
-		sameMethod := d.Method == key.Method || key.Method == "" || isGraphQL && key.Operation != ""
-		if sameMethod && (key.Operation == d.Operation || key.Operation == "" || isGraphQL && covers(d.Operation, key.Operation)) {
+		sameMethod := d.Method == key.Method || key.Method == ""
+		if sameMethod && (key.Operation == d.Operation || key.Operation == "") || isGraphQL(key.Operation) && covers(d.Operation, key.Operation) {
 			return d
 		}
 	}
 	return nil
 }
+
+func isGraphQL(operation string) bool { return strings.Contains(operation, " ") }
 
 // covers reports whether a GraphQL operation asks for all the fields of another.
 func covers(whole, part string) bool {
@@ -138,68 +137,6 @@ func covers(whole, part string) bool {
 		}
 	}
 	return true
-}
-
-// addSent gives belay's own requests to the entries that they fit. They teach no template, since a probe can have any path.
-// One that fits none gets an entry only if it found something.
-func (a *assembler) addSent() {
-	var patterns map[httpmsg.Target]*endpoint.Patterns
-	for i, r := range a.routes {
-		if !r.Key.Sent || a.visited[i] == nil {
-			continue
-		}
-		if patterns == nil {
-			patterns = a.patterns()
-		}
-		key := Key{r.Key.Target, r.Key.Method, r.Key.Shape, r.Key.Operation}
-		if known := patterns[key.Target]; known != nil {
-			key.Template = a.fitting(key, known.Match(key.Template))
-		}
-		d := a.find(key)
-		if open := a.find(Key{Target: key.Target, Template: key.Template}); d == nil && open != nil && open.Method == "" {
-			d = open
-			d.Method = key.Method
-		}
-		if d == nil && isPlainPath(key.Template) && slices.ContainsFunc(a.visited[i], foundSomething) {
-			d = a.newDraft(key, Belay)
-		}
-		if d != nil {
-			d.sent = append(d.sent, a.visited[i]...)
-			a.ofRoute[i] = d
-		}
-	}
-}
-
-// fitting returns the template for a request of belay's whose path has matched a template, or none.
-func (a *assembler) fitting(key Key, matched string) string {
-	if matched == "" {
-		return key.Template
-	}
-	selected := matched + endpoint.Selector(key.Template)
-	if a.byPath[locationOf(key.Target, selected)] == nil && a.byPath[locationOf(key.Target, matched)] != nil {
-		return matched
-	}
-	return selected
-}
-
-func (a *assembler) patterns() map[httpmsg.Target]*endpoint.Patterns {
-	all := map[httpmsg.Target]*endpoint.Patterns{}
-	for _, d := range a.drafts {
-		if all[d.Target] == nil {
-			all[d.Target] = &endpoint.Patterns{}
-		}
-		path, _, _ := strings.Cut(d.Template, "?")
-		all[d.Target].Add(path)
-	}
-	return all
-}
-
-func foundSomething(v visit) bool {
-	return !slices.Contains([]int32{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, v.Status)
-}
-
-func isPlainPath(path string) bool {
-	return !strings.ContainsAny(path, "%'\"<>()\\ ") && !containsAny(path+"/", "/../", "/./", "///")
 }
 
 // finish gives the map its entries, in their order.

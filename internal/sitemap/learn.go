@@ -26,6 +26,7 @@ func (s *survey) toMap(done records) *Map {
 	a.addRoutes(func(r route) string { return m.Template(r.Key.Target, r.Key.Shape) })
 	a.addMentions(mentions)
 	a.finish()
+	s.prune(a.drafts)
 	return m
 }
 
@@ -103,7 +104,7 @@ func (s sites) place(mentions []named, routes []route) []placed {
 func graphQLAddresses(routes []route) map[string]*routeKey {
 	addresses := map[string]*routeKey{}
 	for i := range routes {
-		if key := &routes[i].Key; strings.Contains(key.Operation, " ") && !key.Sent {
+		if key := &routes[i].Key; isGraphQL(key.Operation) && !key.Sent {
 			site := httpmsg.Site(key.Target.Host)
 			addresses[key.Target.Host], addresses[site] = cmp.Or(addresses[key.Target.Host], key), cmp.Or(addresses[site], key)
 		}

@@ -121,7 +121,7 @@ func (s *survey) wantsAnswer(one store.Summary, key routeKey, print uint32) bool
 	case key.Sent:
 		key.Sent = false
 		_, wasCaptured := x.routes[key]
-		return !known && !wasCaptured && one.Status/100 == 2
+		return !known && !wasCaptured && one.Status/100 == 2 && isPlain(one.Path)
 	case strings.Contains(one.Type, "html") || one.Source == httpmsg.FromDefinition:
 		return true
 	case isScript:

@@ -87,6 +87,7 @@ func (r *Reader) Current(ctx context.Context) (*Map, error) {
 		return nil, err
 	}
 	r.current, r.revision = r.survey.toMap(done), revision
+	r.survey.saveIfDue(ctx, r.store.SiteMap)
 	return r.current, nil
 }
 
@@ -98,9 +99,5 @@ func (r *Reader) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.survey.catchUp(ctx, r.store.Exchanges); err != nil {
-		return err
-	}
-	r.survey.saveIfDue(ctx, r.store.SiteMap)
-	return nil
+	return r.survey.catchUp(ctx, r.store.Exchanges)
 }

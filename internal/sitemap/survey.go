@@ -91,11 +91,13 @@ func loadSurvey(ctx context.Context, from store.SiteMap, generation int64) (*sur
 	return s, nil
 }
 
-// saveIfDue stores the survey once that is cheaper than to read the same again. If it fails, the next belay does the reading.
+// worthSaving is the work from which a checkpoint is cheaper than to read the same again.
+const worthSaving = 512 << 10
+
+// saveIfDue stores the survey once that is worth it. If it fails, the next belay does the reading.
 func (s *survey) saveIfDue(ctx context.Context, to store.SiteMap) {
-	const enough = 512 << 10
 	var state bytes.Buffer
-	if s.unsaved >= enough && gob.NewEncoder(&state).Encode(s) == nil {
+	if s.unsaved >= worthSaving && gob.NewEncoder(&state).Encode(s) == nil {
 		s.unsaved = 0
 		_ = to.SaveCheckpoint(ctx, rulesVersion, s.generation, state.Bytes())
 	}

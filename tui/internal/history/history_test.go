@@ -137,3 +137,25 @@ func TestAnExchangeStepsThroughTheListOrElseByID(t *testing.T) {
 	r.Press("J")
 	r.Shows("#1 ", "── response", "!── request")
 }
+
+func TestTheMapMarksAndSendsAndListsWhatIsLeft(t *testing.T) {
+	l, r := openList(t, shop(t, "/orders/1", "/about"))
+	r.Press("d")
+	r.Says("works on the map")
+	opened, err := l.MapCommand(r.State, "")
+	if _, bad := l.MapCommand(r.State, "left ~x"); err != nil || bad == nil {
+		t.Fatal(err, bad)
+	}
+	r.Do(opened)
+	r.Shows("Endpoints 1/2 · 2 left")
+	r.Press("d")
+	r.Shows("1 left", "done")
+	r.Press("l")
+	r.Shows("Endpoints left 1/1", "/about", "!/orders")
+	r.Press("s")
+	r.Asks(ui.VisitEndpoint{Target: httpmsg.Target{Host: "shop.example", Port: 80}, Method: "GET", Template: "/about"})
+	r.Press("d")
+	r.Shows("Nothing is left here")
+	r.Press("lgd")
+	r.Shows("Endpoints 1/2 · 1 left")
+}
