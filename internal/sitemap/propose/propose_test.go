@@ -72,7 +72,7 @@ func TestProposals(t *testing.T) {
 			"Host: shop.example\nX-Who: ben\n\n")},
 		"POST /photo": {Base: 1, Request: []byte("POST /photo HTTP/1.1\nHost: shop.example\nCookie: who=ann; guard=new\n" +
 			"Origin: http://shop.example\nReferer: http://shop.example/home?tab=1\n" +
-			"Content-Type: multipart/form-data; boundary=belay-form-boundary\nContent-Length: 227\n\n" +
+			"Content-Type: multipart/form-data; boundary=belay-form-boundary\nContent-Length: 229\n\n" +
 			"--belay-form-boundary\nContent-Disposition: form-data; name=\"f\"; filename=\"test.txt\"\n" +
 			"Content-Type: application/octet-stream\n\ntest\n" +
 			"--belay-form-boundary\nContent-Disposition: form-data; name=\"t\"\n\n1\n--belay-form-boundary--\n")},

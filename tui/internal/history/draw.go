@@ -103,12 +103,12 @@ func (l *List) whyEmpty(stored int) screen.Text {
 		return screen.Fixed("No hit so far. Esc drops the filter.")
 	case !l.loaded.Done:
 		return screen.Fixed("Searching…")
+	case l.shape.OnlyLeft && l.loaded.Coverage.Endpoints > 0:
+		return screen.Fixed("Nothing is left here. l lists all the endpoints.")
 	case stored == 0:
 		return screen.Fixed("No traffic yet. Browse through Burp, or run belay import FILE.")
 	case l.loaded.Static > 0:
 		return screen.Fixed("Only static files are left. Z shows them.")
-	case l.shape.Endpoints && l.shape.OnlyLeft:
-		return screen.Fixed("Nothing is left here. l lists all the endpoints.")
 	case l.entered.Entry != nil:
 		return screen.Fixed("Nothing here matches. Esc goes back to the endpoints.")
 	}
