@@ -53,14 +53,10 @@ func (b *Backend) answerQuestion(ctx context.Context, request backend.Request, l
 	if err != nil {
 		return backend.Reply{}, err
 	}
-	check, err := b.checker(ctx)
-	if err != nil {
-		return backend.Reply{}, err
-	}
 	reply := "With no model, this comes from the local checks alone.\n"
 	for _, id := range last.Exchanges[:min(len(last.Exchanges), maxDescribed)] {
 		x, err := b.vault.Redacted(ctx, id)
-		found, checkErr := check(id)
+		found, checkErr := b.check(ctx, id)
 		if err := cmp.Or(err, checkErr); err != nil {
 			return backend.Reply{}, err
 		}
@@ -79,20 +75,18 @@ type checkedExchange struct {
 	found []finding.Finding
 }
 
-// checker returns a function that checks one exchange now, even if it still waits in the queue of unchecked exchanges.
-// It leaves out what the tester has dismissed.
-func (b *Backend) checker(ctx context.Context) (func(id int64) ([]finding.Finding, error), error) {
-	dismissed, err := b.store.Findings.All(ctx)
-	dismissed = slices.DeleteFunc(dismissed, func(f finding.Finding) bool { return f.State != finding.Dismissed })
-	checker := local.New()
-	return func(id int64) ([]finding.Finding, error) {
-		x, err := b.store.Exchanges.Get(ctx, id)
-		return slices.DeleteFunc(checker.Check(x), func(f finding.Finding) bool {
-			return slices.ContainsFunc(dismissed, func(d finding.Finding) bool {
-				return d.Title == f.Title && d.Target == f.Target && d.Path == f.Path
-			})
-		}), err
-	}, err
+// check checks one exchange now, even if it still waits in the queue of unchecked exchanges. It leaves out what is dismissed.
+func (b *Backend) check(ctx context.Context, id int64) ([]finding.Finding, error) {
+	x, err := b.store.Exchanges.Get(ctx, id)
+	found := slices.DeleteFunc(local.New().Check(x), func(f finding.Finding) bool {
+		storedID, failure := b.store.Findings.IDOf(ctx, f.Key)
+		if storedID != 0 {
+			f, failure = b.store.Findings.Get(ctx, storedID)
+		}
+		err = cmp.Or(err, failure)
+		return f.State == finding.Dismissed
+	})
+	return found, err
 }
 
 func explain(out formatter, x checkedExchange) string {
@@ -142,8 +136,8 @@ func writeUp(out formatter, x checkedExchange) string {
 	}
 	worst := x.found[0]
 	return fmt.Sprintf("**%s**\n\n- Severity: %s, not yet proved\n- Evidence: in #%d, %s\n"+
-		"- Steps: send the request of #%d. %s\n- Fix: %s\n- Impact: yours to write once it is proved\n",
-		worst.Title, worst.Severity, x.ID, out.sentence(worst.Observed), x.ID, out.nextStep(worst), worst.Fix)
+		"- Steps: send the request of #%d. %s\n- Fix: %s\n- Impact: %s\n",
+		worst.Title, worst.Severity, x.ID, out.sentence(worst.Observed), x.ID, worst.Steps[len(worst.Steps)-1], worst.Fix, worst.Impact)
 }
 
 // loginHeaders returns the names of the first few headers that may say who is asking.

@@ -42,7 +42,11 @@ func (out formatter) sentence(text string) string {
 	return strings.Join(strings.Fields(strings.NewReplacer("`", "'", "**", "").Replace(out.redact(text, 200))), " ")
 }
 
+// nextStep names the command that would settle a lead, and for any other finding gives its last step.
 func (out formatter) nextStep(f finding.Finding) string {
+	if f.IsLead && f.Trial.Exchange != 0 {
+		return out.code(fmt.Sprintf("/check %d %s", f.Trial.Exchange, f.Trial.Check)) + " would settle it."
+	}
 	if len(f.Steps) == 0 {
 		return ""
 	}

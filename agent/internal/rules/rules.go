@@ -12,14 +12,17 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/checks/local"
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
 )
 
 const (
-	readTool = "exchange_get"
-	sendTool = "http1_request"
+	readTool  = "exchange_get"
+	sendTool  = "http1_request"
+	checkTool = "active_check"
 )
 
 // Backend is the rules backend. It keeps no state: like a model, it reads the chat to see what it has done so far.
@@ -55,11 +58,13 @@ func (b *Backend) answer(ctx context.Context, request backend.Request) (backend.
 	if last.Role == backend.User {
 		return b.answerQuestion(ctx, request, last)
 	}
-	if len(last.Exchanges) == 0 {
-		return backend.Reply{Text: "That call brought nothing to look at, so I stop here. Ask again for the next lead."}, nil
-	}
 	// The rules make one call at a time, so the call is in the message before its result.
-	if request.Messages[len(request.Messages)-2].Calls[0].Name.String() == sendTool {
+	switch called := request.Messages[len(request.Messages)-2].Calls; {
+	case len(called) > 0 && called[0].Name.String() == checkTool:
+		return backend.Reply{Text: "Whatever a check proves is in the findings. Ask again for the next lead."}, nil
+	case len(last.Exchanges) == 0:
+		return backend.Reply{Text: "That call brought nothing to look at, so I stop here. Ask again for the next lead."}, nil
+	case called[0].Name.String() == sendTool:
 		return b.reportProbe(ctx, last.Exchanges[0])
 	}
 	return b.proposeProbe(ctx, request, last.Exchanges[0])
@@ -100,8 +105,7 @@ func (b *Backend) proposeProbe(ctx context.Context, request backend.Request, id 
 	probe := local.Neighbour(x)
 	switch {
 	case probe == local.Probe{}:
-		text := fmt.Sprintf("I have no safe request that would test #%d, so that one is yours. Ask again for the next lead.", id)
-		return backend.Reply{Text: text}, nil
+		return b.proposeTrial(ctx, request, x)
 	case !offered(request, sendTool):
 		text := fmt.Sprintf("To test #%d, ask for %s. I can propose that request once Burp is linked and the unsafe switch is on.",
 			id, probe.Purpose)
@@ -113,6 +117,28 @@ func (b *Backend) proposeProbe(ctx context.Context, request backend.Request, id 
 			"content": probe.Request, "targetHostname": x.Target.Host, "targetPort": x.Target.Port, "usesHttps": x.Target.TLS,
 		})},
 	}, nil
+}
+
+// proposeTrial proposes the active check that would settle a lead in a redacted exchange, unless the request may change state.
+func (b *Backend) proposeTrial(ctx context.Context, request backend.Request, x httpmsg.Exchange) (backend.Reply, error) {
+	found, err := b.check(ctx, x.ID)
+	sent := httpmsg.Parse(x.Request)
+	onlyReads := sent.Method() == http.MethodGet && !local.ReadsLikeAction(sent.Path(), string(sent.Head))
+	i := slices.IndexFunc(found, func(f finding.Finding) bool { return f.IsLead && f.Trial.Exchange != 0 })
+	if i < 0 || !onlyReads || x.Partial.Request || !offered(request, checkTool) {
+		text := fmt.Sprintf("I have no safe request that would test #%d, so that one is yours. Ask again for the next lead.", x.ID)
+		return backend.Reply{Text: text}, err
+	}
+	trial := found[i].Trial
+	arguments := map[string]any{"id": x.ID, "checks": []string{trial.Check}}
+	// A name that the redactor hides must not be written out.
+	if slices.Contains(inputNames(sent, func(string) bool { return true }), trial.Input) {
+		arguments["inputs"] = []string{trial.Input}
+	}
+	return backend.Reply{
+		Text:  fmt.Sprintf("To settle **%s** in #%d, I would run the check %s.", found[i].Title, x.ID, trial.Check),
+		Calls: []backend.Call{newCall(checkTool, arguments)},
+	}, err
 }
 
 // reportProbe says what the answer to a probe, stored as exchange id, may mean.

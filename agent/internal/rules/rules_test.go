@@ -93,6 +93,30 @@ func TestALeadIsReadThenProbedThenReported(t *testing.T) {
 	}
 }
 
+func TestALeadWithNoNeighbourGetsItsActiveCheck(t *testing.T) {
+	t.Parallel()
+	for line, want := range map[string]string{
+		"GET /find?q=hats":  `{"checks":["reflection"],"id":2,"inputs":["q"]}`,
+		"POST /find?q=hats": "", "GET /delete?q=hats": "",
+	} {
+		b := newRules(t, "balanced", seeded.Token("sid"))
+		id, err := b.store.Exchanges.Add(t.Context(), httpmsg.Exchange{
+			Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Request: []byte(line + " HTTP/1.1\r\n\r\n"),
+			Response: []byte("HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<p>hats"),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		reply := ask(t, b, backend.Request{Tools: []backend.Tool{{Name: privacy.Fixed(checkTool)}}, Messages: []backend.Message{
+			{Role: backend.Assistant, Calls: []backend.PastCall{{Name: privacy.Fixed(readTool)}}},
+			{Role: backend.Result, Exchanges: []int64{id}},
+		}})
+		if got := append(reply.Calls, backend.Call{})[0].Arguments; got != want {
+			t.Errorf("%s: %+v", line, reply)
+		}
+	}
+}
+
 func TestQuickPrompts(t *testing.T) {
 	t.Parallel()
 	b := newRules(t, "balanced", seeded.Token("sid"))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"belay/agent/internal/checks"
+	"belay/agent/internal/checks/active"
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/screen"
@@ -21,8 +22,6 @@ const (
 	checkLimit = 3 * time.Second
 	maxLeads   = 10
 	maxIDs     = 4
-	// guessableID is the CWE of the findings that a neighbouring id can test.
-	guessableID = 639
 )
 
 // A lead is one kind of finding on one host.
@@ -69,12 +68,8 @@ func (b *Backend) gatherLeads(ctx context.Context, attached []int64) (s survey, 
 }
 
 func (b *Backend) addAttached(ctx context.Context, s *survey, ids []int64) error {
-	check, err := b.checker(ctx)
-	if err != nil {
-		return err
-	}
 	for _, id := range ids {
-		found, err := check(id)
+		found, err := b.check(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -134,7 +129,7 @@ func (s *survey) add(f finding.Finding, at store.Occurrences) {
 
 // findProbe looks for an exchange of the lead that a probe can be made of, and moves it to the front.
 func (b *Backend) findProbe(ctx context.Context, l *lead) error {
-	for i := 0; i < len(l.ids) && l.CWE == guessableID && !l.testable; i++ {
+	for i := 0; i < len(l.ids) && l.Trial.Check == active.IDs && !l.testable; i++ {
 		x, err := b.store.Exchanges.Get(ctx, l.ids[i])
 		if err != nil {
 			return err

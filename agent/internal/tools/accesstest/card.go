@@ -2,11 +2,11 @@ package accesstest
 
 import (
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
 
+	"belay/agent/internal/tools/phrase"
 	"belay/internal/access"
 )
 
@@ -22,11 +22,10 @@ func (b *builder) describe() {
 		}
 	}
 	slices.Sort(names)
-	rate := b.Sender.Rate()
 	call.Overview = []string{
-		"as " + list(append(b.shown(names), "with no login")),
-		fmt.Sprintf("%s, %s", count(len(addresses), "address", "addresses"), count(len(p.steps), "request", "requests")),
-		fmt.Sprintf("%g a second, %s; a 429 pauses or stops them", rate, about(float64(len(p.steps))/rate)),
+		"as " + phrase.List(append(b.shown(names), "with no login")),
+		fmt.Sprintf("%s, %s", phrase.Count(len(addresses), "address", "addresses"), phrase.Count(len(p.steps), "request", "requests")),
+		phrase.Pace(len(p.steps), b.Sender.Rate()),
 	}
 	if p.goesOn {
 		call.Overview = append(call.Overview, "goes on with the test that was stopped; /access new starts again")
@@ -58,10 +57,10 @@ func (b *builder) warn(addresses map[int64]bool, userCount int) {
 		if what == http.MethodGet {
 			what = "a GET that may read like an action"
 		}
-		call.Warn(fmt.Sprintf("%s may change state (%s), once for each user", count(changing, "address", "addresses"), what))
+		call.Warn(fmt.Sprintf("%s may change state (%s), once for each user", phrase.Count(changing, "address", "addresses"), what))
 	}
 	if unsendable > 0 {
-		call.Remark(count(unsendable, "address", "addresses") + " cannot be sent; the grid says why")
+		call.Remark(phrase.Count(unsendable, "address", "addresses") + " cannot be sent; the grid says why")
 	}
 	for _, name := range b.shown(p.dead) {
 		call.Warn(fmt.Sprintf("%[1]s's session is dead, so what needs it waits; log in again in the browser, or /login %[1]s", name))
@@ -74,7 +73,7 @@ func (b *builder) warn(addresses map[int64]bool, userCount int) {
 	}
 	call.Warn(b.warnings[:min(len(b.warnings), mostWarnings)]...)
 	if more := len(b.warnings) - mostWarnings; more > 0 {
-		call.Warn(count(more, "more credential or token", "more credentials or tokens") + " could not be swapped")
+		call.Warn(phrase.Count(more, "more credential or token", "more credentials or tokens") + " could not be swapped")
 	}
 }
 
@@ -103,27 +102,4 @@ func (l leftOut) String() string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-// list joins words as in "a, b and c".
-func list(words []string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
-}
-
-// about says how long a number of seconds is.
-func about(seconds float64) string {
-	if seconds < 100 {
-		return "about " + count(max(1, int(math.Round(seconds))), "second", "seconds")
-	}
-	return fmt.Sprintf("about %.0f minutes", seconds/60)
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"belay/agent/internal/gate"
+	"belay/agent/internal/tools/phrase"
 	"belay/agent/internal/tools/swap"
 	"belay/internal/access"
 	"belay/internal/store"
-	"belay/internal/store/filter"
 )
 
 // A plan is what a call has worked out besides its requests.
@@ -37,7 +37,7 @@ type step struct {
 type DeadSessionsError struct{ Users []string }
 
 func (e *DeadSessionsError) Error() string {
-	return "no user has a live session: " + list(e.Users) + " must log in again, in the browser or with /login NAME (user_login)"
+	return "no user has a live session: " + phrase.List(e.Users) + " must log in again, in the browser or with /login NAME (user_login)"
 }
 
 // DeadUsers returns the users whom a prepared call leaves out, or could not be prepared without, because their sessions are dead.
@@ -66,7 +66,7 @@ func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 	if err != nil {
 		return err
 	}
-	query, err := f.query(ctx, args, call)
+	query, err := f.Traffic.ForPlan(ctx, f.Vault, args.Filter, call, "/access POST ~u /orders")
 	if err != nil {
 		return err
 	}
@@ -86,32 +86,6 @@ func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 	call.Plan = p
 	b.describe()
 	return nil
-}
-
-// query returns the traffic that the filter selects. A model's filter sees only what a model may see.
-func (f Family) query(ctx context.Context, args Args, call *gate.Call) (store.Query, error) {
-	q, err := f.Traffic.All(ctx)
-	if err != nil {
-		return q, err
-	}
-	if !q.Scope.HasIncludes() {
-		return q, gate.NoScope(f.Store.Scopes.Advise(ctx, q.Scope))
-	}
-	q.Filter, err = filter.Parse(args.Filter)
-	switch {
-	case err != nil:
-		return q, err
-	case len(call.AllowedMethods) > 0 && q.Filter.HasBlank():
-		return q, errors.New("say which of the requests that change state are meant, with a filter such as /access POST ~u /orders")
-	case call.ByTester:
-		return q, nil
-	}
-	r, err := f.Vault.Redactor(ctx)
-	if err != nil {
-		return q, err
-	}
-	q, _, err = f.Traffic.Restrict(ctx, q, r)
-	return q, err
 }
 
 // goOn plans what is left of the stored test, if that was stopped and asked for the same.

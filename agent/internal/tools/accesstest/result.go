@@ -7,6 +7,7 @@ import (
 
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/phrase"
 	"belay/agent/internal/tools/show"
 	"belay/internal/access"
 	"belay/internal/finding"
@@ -77,7 +78,7 @@ func (r result) summary() string {
 		text += "\n" + StoppedPrefix + strings.ReplaceAll(r.stop.Error(), "\n", "; ")
 	}
 	if pending := r.pending(); pending > 0 {
-		text += "\n" + LeftPrefix + count(pending, "cell", "cells") + "; the same call or command goes on, after a new card"
+		text += "\n" + LeftPrefix + phrase.Count(pending, "cell", "cells") + "; the same call or command goes on, after a new card"
 	}
 	return text
 }

@@ -12,6 +12,8 @@ import (
 	"belay/agent/internal/checks/local"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/phrase"
+	"belay/agent/internal/tools/prepare"
 	"belay/agent/internal/tools/swap"
 	"belay/internal/access"
 	"belay/internal/finding"
@@ -25,6 +27,7 @@ type plan struct {
 	finding int64
 	rows    []row
 	tests   []test
+	trial   *trial    // if set, it takes the place of rows and tests
 	dead    []string  // the users whose sessions are known to be dead
 	leftOut []outcome // for what shows the finding, and is not sent
 }
@@ -66,12 +69,23 @@ func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 	if err != nil {
 		return err
 	}
-	if err := b.addTests(ctx, one); err != nil {
-		return fmt.Errorf("f%d: %w", one.ID, err)
+	switch err = b.addTests(ctx, one); {
+	case errors.Is(err, errNeedsTrial):
+		err = b.addTrial(ctx, one)
+	case err != nil:
+		err = fmt.Errorf("f%d: %w", one.ID, err)
+	case len(b.plan.tests) == 0:
+		err = b.refusal
+	default:
+		err = b.complete(ctx, one)
 	}
-	if len(b.plan.tests) == 0 {
-		return b.refusal
-	}
+	b.warnOfLeftOut()
+	call.Plan = b.plan
+	return err
+}
+
+// complete adds to the tests of a finding those of its parts, and the controls.
+func (b *builder) complete(ctx context.Context, one finding.Finding) error {
 	b.warnOfLeftOut()
 	if one.Path == "" && one.Source == finding.Check { // any page that shows a setting of the whole host can show its fix
 		b.plan.leftOut = nil
@@ -80,9 +94,7 @@ func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 	if err := b.addControls(ctx); err != nil {
 		return err
 	}
-	b.warnOfLeftOut()
-	call.Remark(fmt.Sprintf("at most %g a second; a 429 pauses or stops them", f.Sender.Rate()))
-	call.Plan = b.plan
+	b.call.Remark(phrase.Pace(len(b.call.Requests), b.Sender.Rate()))
 	return nil
 }
 
@@ -140,7 +152,11 @@ func (b *builder) addTests(ctx context.Context, one finding.Finding) error {
 		if isOfAccess(one) && len(shown) > 0 {
 			err = b.addAccess(ctx, one, shown)
 		}
-		if err == nil && !isPlanned() {
+		switch {
+		case err != nil || isPlanned():
+		case one.Trial.Check != "" && !one.IsLead:
+			err = errNeedsTrial
+		default:
 			err = b.addLocal(ctx, one)
 		}
 		if err != nil || isPlanned() {
@@ -217,13 +233,11 @@ func changesState(x httpmsg.Exchange) bool {
 func (b *builder) checkSendable(x httpmsg.Exchange) error {
 	method := httpmsg.Parse(x.Request).Method()
 	session, _ := b.source.Roster.SessionOf(x.ID)
-	switch {
-	case x.Partial.Request:
-		return fmt.Errorf("the request of #%d was cut or altered by its source; import a whole export of it", x.ID)
+	switch err := prepare.CheckReplayable(x); {
+	case err != nil:
+		return err
 	case x.Stripped:
 		return errors.New(httpmsg.StrippedRemark)
-	case x.Target.Host == "":
-		return fmt.Errorf("#%d names no host", x.ID)
 	case b.rules.CheckRequest(x.Target, x.Request) == scope.Out:
 		return gate.OutOfScope(fmt.Sprintf("#%d", x.ID))
 	case (changesState(x) || session.Logout == x.ID) && !slices.Contains(b.call.AllowedMethods, method):

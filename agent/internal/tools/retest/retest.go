@@ -59,39 +59,63 @@ func (f Family) Tools() []tools.Tool {
 	})}
 }
 
-// run sends the plan, and judges what was sent, however the sending ends.
+// A result is what was sent for a retest, and what that shows.
+type result struct {
+	outcomes []outcome
+	sent     []send.Sent
+	stop     error // why the sending ended early
+}
+
 func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, error) {
 	p := run.Plan.(*plan)
-	done, stop := f.Sender.SendEach(ctx, run.Permit, run.Notify, func(_ int, sent send.Sent) error { return sent.CheckComparable() })
-	if len(done) == 0 {
-		return tools.Output{}, stop
+	perform := f.runTests
+	if p.trial != nil {
+		perform = f.runTrial
 	}
-	ctx = context.WithoutCancel(ctx)
-	outcomes, err := f.judge(ctx, p, done)
+	r, err := perform(ctx, p, run)
 	if err != nil {
-		return tools.Output{}, fmt.Errorf("the requests were sent, but cannot be judged: %w", err)
+		return tools.Output{}, err
 	}
-	decisive := slices.MaxFunc(outcomes, func(a, b outcome) int { return int(a.verdict - b.verdict) })
+	decisive := slices.MaxFunc(r.outcomes, func(a, b outcome) int { return int(a.verdict - b.verdict) })
 	headline := fmt.Sprintf("f%d: cannot tell, so nothing is recorded", p.finding)
 	if decisive.verdict != undecided {
 		now := time.Now()
 		headline = fmt.Sprintf("f%d: %s on %s", p.finding, decisive.verdict, now.Format(time.DateOnly))
 		retest := finding.Retest{Time: now, Fixed: decisive.verdict == fixed, Exchange: decisive.exchange}
-		if err := f.record(ctx, p.finding, retest); err != nil {
+		if err := f.record(context.WithoutCancel(ctx), p.finding, retest); err != nil {
 			return tools.Output{}, fmt.Errorf("%s, but that cannot be stored: %w", headline, err)
 		}
 	}
-	headline += fmt.Sprintf("; sent %d of %d, #%d to #%d", len(done), len(run.Requests), done[0].ID, done[len(done)-1].ID)
-	lines := []string{headline}
-	if stop != nil {
-		lines = append(lines, "it stopped: "+strings.ReplaceAll(stop.Error(), "\n", "; "))
+	return r.output(headline), nil
+}
+
+// runTests sends a plan, and judges what was sent, however the sending ends.
+func (f Family) runTests(ctx context.Context, p *plan, run tools.Invocation) (r result, err error) {
+	r.sent, r.stop = f.Sender.SendEach(ctx, run.Permit, run.Notify, func(_ int, sent send.Sent) error { return sent.CheckComparable() })
+	if len(r.sent) == 0 {
+		return r, r.stop
 	}
-	for _, o := range outcomes {
+	r.outcomes, err = f.judge(context.WithoutCancel(ctx), p, r.sent)
+	if err != nil {
+		return r, fmt.Errorf("the requests were sent, but cannot be judged: %w", err)
+	}
+	return r, nil
+}
+
+func (r result) output(headline string) tools.Output {
+	lines := []string{fmt.Sprintf("%s; sent #%d", headline, r.sent[0].ID)}
+	if len(r.sent) > 1 {
+		lines[0] += fmt.Sprintf(" to #%d", r.sent[len(r.sent)-1].ID)
+	}
+	if r.stop != nil {
+		lines = append(lines, "it stopped: "+strings.ReplaceAll(r.stop.Error(), "\n", "; "))
+	}
+	for _, o := range r.outcomes {
 		if line := fmt.Sprintf("%s: %s", o.verdict, o.reason); !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}
-	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(strings.Join(lines, "\n")) }), nil
+	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(strings.Join(lines, "\n")) })
 }
 
 // record stores a retest with the finding, which may have been folded into another while the requests were sent.
@@ -117,8 +141,8 @@ func (v verdict) String() string { return [...]string{"fixed", "cannot tell", "s
 // An outcome is a verdict with its reason.
 type outcome struct {
 	verdict  verdict
-	exchange int64  // whose answer decided it
-	reason   string // it holds no text of the target's but users' names
+	exchange int64 // whose answer decided it
+	reason   string
 }
 
 func cannotTell(format string, args ...any) outcome {

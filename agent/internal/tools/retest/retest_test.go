@@ -59,6 +59,10 @@ func flaws() map[string]func(*site) int64 {
 			s.browse("bob", "GET /report?year=x")
 			return s.found("Stack trace in an error")
 		},
+		"an active check's": func(s *site) int64 {
+			s.Check(s.Context(), tooltest.Approve, s.browse("bob", "GET /search?q=hats"), "", "reflection")
+			return s.Findings()[0].ID
+		},
 		"access":  func(s *site) int64 { return s.exposed(anothersRecord, "/notes/1", "/notes/3") },
 		"a quote": func(s *site) int64 { return s.claim(s.browse("bob", "GET /notes/1"), "Plans for the merger") },
 	}
