@@ -39,12 +39,15 @@ func (f *Findings) settleLead(whole finding.Finding) ui.Intent {
 	if err != nil {
 		return ui.Flash(err.Error())
 	}
-	words := []string{trial.Check, "in:" + trial.Input}
+	words := []string{trial.Check}
+	if trial.Input != "" {
+		words = append(words, "in:"+trial.Input)
+	}
 	method := httpmsg.Parse(x.Request).Method()
 	if method == http.MethodGet {
 		return ui.SettleLead{Exchange: x.ID, Words: words}
 	}
-	if trial.Input == "" || strings.ContainsFunc(trial.Input, unicode.IsSpace) {
+	if strings.ContainsFunc(trial.Input, unicode.IsSpace) { // it could not be typed as one word
 		words = words[:1]
 	}
 	advice := fmt.Sprintf("#%d may change state. To check it even so, type /check %[1]d %s %.20s", x.ID, strings.Join(words, " "), method)

@@ -29,7 +29,11 @@ func (b *builder) addLocal(ctx context.Context, one finding.Finding) error {
 			case seen.Gone:
 				return reading{decided(fixed, again.ID, "#%d no longer shows what #%d did", again.ID, x.ID), seen.IsFile}
 			}
-			return reading{outcome: cannotTell("#%d is not the kind of answer in which #%d showed it; browse there again", again.ID, x.ID)}
+			o := cannotTell("#%d is not the kind of answer in which #%d showed it; browse there again", again.ID, x.ID)
+			if one.Path == "" && one.ID == b.plan.finding {
+				o.verdict = beside
+			}
+			return reading{outcome: o}
 		})
 	}
 	return nil

@@ -78,7 +78,7 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 	}
 	decisive := slices.MaxFunc(r.outcomes, func(a, b outcome) int { return int(a.verdict - b.verdict) })
 	headline := fmt.Sprintf("f%d: cannot tell, so nothing is recorded", p.finding)
-	if decisive.verdict != undecided {
+	if decisive.verdict == fixed || decisive.verdict == stillThere {
 		now := time.Now()
 		headline = fmt.Sprintf("f%d: %s on %s", p.finding, decisive.verdict, now.Format(time.DateOnly))
 		retest := finding.Retest{Time: now, Fixed: decisive.verdict == fixed, Exchange: decisive.exchange}
@@ -131,12 +131,15 @@ func (f Family) record(ctx context.Context, id int64, retest finding.Retest) err
 type verdict int
 
 const (
-	fixed verdict = iota
+	beside verdict = iota // a page that showed a setting of the whole host is gone, which leaves the others to tell
+	fixed
 	undecided
 	stillThere
 )
 
-func (v verdict) String() string { return [...]string{"fixed", "cannot tell", "still there"}[v] }
+func (v verdict) String() string {
+	return [...]string{"cannot tell", "fixed", "cannot tell", "still there"}[v]
+}
 
 // An outcome is a verdict with its reason.
 type outcome struct {

@@ -145,6 +145,19 @@ func TestAFindingIsFixedOnlyAtAllItsAddresses(t *testing.T) {
 	}
 }
 
+func TestAPageThatIsGoneShowsNothingOfAHostsSetting(t *testing.T) {
+	t.Parallel()
+	for want, paths := range map[string][]string{cannotTell: {"/offer"}, fixed: {"/offer", "/about"}} {
+		s := newSite(t)
+		for _, path := range paths {
+			s.browse("", "GET "+path)
+		}
+		id := s.found("Content type may be sniffed")
+		s.mend()
+		s.wantRetest(id, want)
+	}
+}
+
 func TestOnlyTheTesterNamesAMethodThatChangesState(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -69,6 +69,12 @@ func (s *site) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = fmt.Fprint(w, "ref: refs/heads/main")
 	case strings.HasPrefix(path, "/cards/") && (user == "alice" || !mended):
 		_, _ = fmt.Fprint(w, `{"nr":1,"of":"alice","mail":"alice.person@mail.example"}`)
+	case path == "/about" || path == "/offer" && !mended:
+		w.Header().Set("Content-Type", "text/html")
+		if mended {
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+		}
+		_, _ = fmt.Fprint(w, "<!doctype html><h1>About us</h1>")
 	case user == "":
 		http.NotFound(w, r)
 	case path == "/me":
