@@ -33,7 +33,8 @@ func SampleOf(f finding.Finding) int64 {
 }
 
 func (o origin) store(tx *transaction, id int64) error {
-	return tx.exec(`UPDATE findings SET (cause, sample, local_version) = (?, ?, ?) WHERE id = ?`, o.cause, o.sample, o.localVersion, id)
+	return tx.exec(`UPDATE findings SET (cause, sample, local_version) = (?, ?, ?) WHERE id = ?`,
+		o.cause, o.sample, o.localVersion, id)
 }
 
 const selectByKey = `SELECT id FROM findings WHERE key = ?1 UNION ALL SELECT finding FROM folded WHERE key = ?1`

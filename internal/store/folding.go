@@ -26,9 +26,11 @@ type foldable struct {
 	unseen         bool // it was made a moment ago, to succeed findings of an earlier version of the checks
 }
 
-// isWrittenUp is an SQL condition on a row of findings: the tester has written in it, has begun to, or has made it a part of another.
+// isWrittenUp is an SQL condition on a row of findings: the tester has written in it, has begun to, or has made it a part of
+// another.
 const isWrittenUp = `(` + isTesters + ` OR unsaved != '' OR id IN (
-	SELECT value FROM findings AS whole, json_each(CAST(whole.includes AS TEXT)) WHERE length(whole.includes) > 0 AND value NOT NULL))`
+	SELECT value FROM findings AS whole, json_each(CAST(whole.includes AS TEXT))
+	WHERE length(whole.includes) > 0 AND value NOT NULL))`
 
 const selectFoldable = `SELECT id, host, port, tls, path, ifnull((SELECT path FROM exchanges WHERE id = sample), path),
 	cause, sample, local_version, severity, state, rated, judged, ` + isWrittenUp + ` FROM findings `
@@ -51,8 +53,8 @@ func (f *foldable) care() int {
 	return 0
 }
 
-// canTakeIn reports whether other can be folded into f with nothing of the tester's lost. A dismissal spreads only to a mere lead,
-// since testers also dismiss all but one of several twins.
+// canTakeIn reports whether other can be folded into f with nothing of the tester's lost. A dismissal spreads only to a mere
+// lead, since testers also dismiss all but one of several twins.
 func (f *foldable) canTakeIn(other *foldable) bool {
 	isMereLead := func(f *foldable) bool {
 		return f.care() == 0 && (f.unseen || f.localVersion != 0 && f.severity == finding.Info)

@@ -89,7 +89,8 @@ func (s checkedStore) get(id int64) finding.Finding {
 
 func TestFindingsOfOneEndpointFoldAndTheirKeysAndIDsFollow(t *testing.T) {
 	s := newCheckedStore(t)
-	alice, bob, wiki := s.seenAt("/alice/issues", finding.Info), s.seenAt("/bob/issues", finding.High), s.seenAt("/bob/wiki", finding.Info)
+	alice, bob := s.seenAt("/alice/issues", finding.Info), s.seenAt("/bob/issues", finding.High)
+	wiki := s.seenAt("/bob/wiki", finding.Info)
 	bob.Confidence = 80
 	s.check(1, alice, bob, wiki)
 	s.ok(s.Findings.AddRetest(t.Context(), 2, finding.Retest{Time: time.Now()}))

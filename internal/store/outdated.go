@@ -7,12 +7,13 @@ import (
 	"slices"
 )
 
-// isOutdated is an SQL condition on a row of findings: an earlier version of the local checks made it, and the current one has not.
+// isOutdated is an SQL condition on a row of findings: an earlier version of the local checks made it, and the current one
+// has not.
 const isOutdated = `local_version BETWEEN 1 AND (SELECT version FROM checks) - 1`
 
-// RetireOutdated deals with the findings that only an earlier version of the local checks made, once all their exchanges have been
-// checked again. Each is folded with the finding that those exchanges have now under its title. If they have none, it was a false
-// alarm and is deleted, unless the tester has had a say in it.
+// RetireOutdated deals with the findings that only an earlier version of the local checks made, once all their exchanges
+// have been checked again. Each is folded with the finding that those exchanges have now under its title. If they have none,
+// it was a false alarm and is deleted, unless the tester has had a say in it.
 func (c Checks) RetireOutdated(ctx context.Context) error {
 	due, err := queryValue[bool](ctx, c.db, `SELECT 1 FROM findings WHERE `+isOutdated+` LIMIT 1`)
 	if !due {
@@ -32,7 +33,8 @@ func (c Checks) RetireOutdated(ctx context.Context) error {
 	})
 }
 
-// successorsOfOutdated returns, by an outdated finding's id, the current findings with its title in the first exchange that has any.
+// successorsOfOutdated returns, by an outdated finding's id, the current findings with its title in the first exchange that
+// has any.
 func successorsOfOutdated(tx *transaction) (map[int64][]int64, error) {
 	const query = `SELECT was.finding, was.exchange, now.finding FROM occurrences AS was
 		CROSS JOIN findings AS old ON old.id = was.finding AND old.` + isOutdated + `

@@ -37,7 +37,8 @@ func TestLeadsFoldOnceTheirEndpointIsLearned(t *testing.T) {
 		Evidence: []finding.Evidence{{Exchange: bobs, Part: finding.Response}},
 	}
 	ids := must(Record(t.Context(), st, proof))
-	if raised := withCWE(t, st, 639); len(raised) != 1 || ids[0] != first || raised[0].Title != "Proved" || raised[0].Path != leads[0].Path {
+	raised := withCWE(t, st, 639)
+	if len(raised) != 1 || ids[0] != first || raised[0].Title != "Proved" || raised[0].Path != leads[0].Path {
 		t.Errorf("ids %v: %+v", ids, raised)
 	}
 }

@@ -24,7 +24,8 @@ func offerOf(f finding.Finding) string {
 	return fmt.Sprintf("The active check %q can prove or refute this. t plans it for #%d.", f.Trial.Check, f.Trial.Exchange)
 }
 
-// settleLead plans a lead's check. For a request that may change state it only gives the command, since the tester must name the method.
+// settleLead plans a lead's check. For a request that may change state it only gives the command, since the tester must name
+// the method.
 func (f *Findings) settleLead(whole finding.Finding) ui.Intent {
 	trial := whole.Trial
 	switch {
@@ -50,7 +51,8 @@ func (f *Findings) settleLead(whole finding.Finding) ui.Intent {
 	if strings.ContainsFunc(trial.Input, unicode.IsSpace) { // it could not be typed as one word
 		words = words[:1]
 	}
-	advice := fmt.Sprintf("#%d may change state. To check it even so, type /check %[1]d %s %.20s", x.ID, strings.Join(words, " "), method)
+	advice := fmt.Sprintf("#%d may change state. To check it even so, type /check %[1]d %s %.20s",
+		x.ID, strings.Join(words, " "), method)
 	return ui.All(ui.Notice(advice), ui.Focus(ui.Composer))
 }
 

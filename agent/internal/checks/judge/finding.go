@@ -85,14 +85,15 @@ func (p Proof) describeExposure(f *finding.Finding) {
 
 func (p Proof) describeNeighbour(f *finding.Finding) {
 	f.Title, f.CWE, f.Impact, f.Fix = readTitle, 639, readImpact, ownerFix
-	f.Observed = fmt.Sprintf("Logged in as %s, a request with the id changed by one is answered with a record that is not theirs.%s "+
-		"Nothing that they were shown in the application leads to it.", p.As, p.holdings())
+	f.Observed = fmt.Sprintf("Logged in as %s, a request with the id changed by one is answered with a record that is "+
+		"not theirs.%s Nothing that they were shown in the application leads to it.", p.As, p.holdings())
 	f.Steps = append(f.Steps, fmt.Sprintf("Change the id by one, as in #%d.", p.Sent))
 	f.Evidence[0].Caption = "With another id, " + p.As + " gets someone else's record"
 }
 
 func (p Proof) describeChange(f *finding.Finding) {
-	f.Title, f.CWE, f.Fix = "Another user's record can be changed", 639, "Check on every request that the caller may change the record."
+	f.Title, f.CWE = "Another user's record can be changed", 639
+	f.Fix = "Check on every request that the caller may change the record."
 	f.Observed = fmt.Sprintf("Logged in as %s, a request that changes a record of %s is answered as the owner's own request is. "+
 		"The record was not read back to confirm the change.", p.As, p.Owner)
 	f.Impact = "A logged-in user who knows or guesses the address can change or delete what belongs to another user."
@@ -128,8 +129,8 @@ func (p Proof) holdings() string {
 	return " It includes " + p.Holds + "."
 }
 
-// quote returns what shows a reader best that the answer has the owner's content, as it stands there: the personal value of a leak,
-// or else a text of several words rather than a hash or an id.
+// quote returns what shows a reader best that the answer has the owner's content, as it stands there: the personal value of
+// a leak, or else a text of several words rather than a hash or an id.
 func (p Proof) quote() string {
 	texts := slices.DeleteFunc(slices.Clone(p.Shown), func(text string) bool { return !strings.Contains(p.Response, text) })
 	switch {

@@ -99,7 +99,7 @@ func sharedCache(x *exchange) []hit {
 	return []hit{{
 		cause: strings.ReplaceAll(x.lowerHeader("Cache-Control"), " ", ""),
 		part:  finding.Response, quote: headerLine(x.response, "Cache-Control"),
-		observed: "A response with a logged-in user's data lets shared caches keep it, and has no Vary header that ties it to the login.",
+		observed: "A response with a logged-in user's data lets shared caches keep it, with no Vary header to tie it to the login.",
 	}}
 }
 

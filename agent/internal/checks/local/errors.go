@@ -75,7 +75,7 @@ func databaseError(x *exchange) []hit {
 		return nil
 	}
 	h := hit{part: finding.Response, quote: string(x.body[start:end])}
-	h.observed = fmt.Sprintf("The %d response holds an error message from %s.", x.status, name)
+	h.observed = fmt.Sprintf("A response with the status %d holds an error message from %s.", x.status, name)
 	if i := slices.IndexFunc(x.inputs, hasLoneQuote); i >= 0 {
 		h.input = x.inputs[i].Name
 		h.observed += " The request has an unmatched quote in the parameter " + displayName(h.input) + "."
@@ -100,9 +100,9 @@ func stackTrace(x *exchange) []hit {
 	if language == "" {
 		return nil
 	}
-	observed := fmt.Sprintf("The %d response shows an error of the server's %s code, with where it happened", x.status, language)
+	observed := fmt.Sprintf("A response with the status %d shows the details of a %s error", x.status, language)
 	if line != "" {
-		observed += ": " + line
+		observed += ", and where in the server's code it happened: " + line
 	}
 	return []hit{{cause: cmp.Or(line, language), part: finding.Response, quote: quote, observed: observed + "."}}
 }

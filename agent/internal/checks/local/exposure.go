@@ -206,7 +206,9 @@ func directoryListing(x *exchange) []hit {
 	if m == nil || m[1] != nil && path.Base(httpmsg.Unescape(string(m[1]), false)) != path.Base(httpmsg.Unescape(x.path, false)) {
 		return nil
 	}
-	return []hit{{cause: "automatic indexes", part: finding.Response, quote: string(m[0]), observed: "The server lists the files of a folder."}}
+	return []hit{{
+		cause: "automatic indexes", part: finding.Response, quote: string(m[0]), observed: "The server lists the files of a folder.",
+	}}
 }
 
 func sourceMap(x *exchange) []hit {

@@ -27,7 +27,8 @@ func secretsInURL(x *exchange, passwords bool) (hits []hit) {
 }
 
 // linkWords matches the part of an address that announces a link which grants access by itself.
-var linkWords = regexp.MustCompile(`(?i)reset|recover|forgot|passw|activat|invit|magic|unlock|confirm|verif|token|log_?in|sign_?in`)
+var linkWords = regexp.MustCompile(`(?i)reset|recover|forgot|passw|activat|invit|magic|unlock|confirm|verif|token|` +
+	`(?:log|sign)_?in`)
 
 // shortestToken is the length below which a segment of a path is not taken for a token.
 const shortestToken = 16

@@ -37,7 +37,8 @@ type step struct {
 type DeadSessionsError struct{ Users []string }
 
 func (e *DeadSessionsError) Error() string {
-	return "no user has a live session: " + phrase.List(e.Users) + " must log in again, in the browser or with /login NAME (user_login)"
+	return "no user has a live session: " + phrase.List(e.Users) +
+		" must log in again, in the browser or with /login NAME (user_login)"
 }
 
 // DeadUsers returns the users whom a prepared call leaves out, or could not be prepared without, because their sessions are dead.

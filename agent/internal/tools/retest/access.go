@@ -187,7 +187,8 @@ func (a *answers) readAccess(r judgedRow, i int, earlier httpmsg.Exchange) outco
 			return doubt
 		}
 	}
-	if status := httpmsg.Parse(r.Baseline.Response).Status(); status >= 400 || r.isRefusal() && status/100 == 3 && changesState(r.Captured) {
+	status := httpmsg.Parse(r.Baseline.Response).Status()
+	if status >= 400 || r.isRefusal() && status/100 == 3 && changesState(r.Captured) {
 		return cannotTell("the owner's own request #%d got %d, so the refusal proves nothing", r.Baseline.ID, status)
 	}
 	if doubt, has := a.doubtOfSession(r.Captured, at, true); has {

@@ -26,7 +26,9 @@ type trial struct {
 }
 
 func (f Family) activeChecks() activecheck.Family {
-	return activecheck.Family{Store: f.Store, Users: f.Users, Traffic: f.Traffic, Vault: f.Vault, Preparer: f.Preparer, Sender: f.Sender}
+	return activecheck.Family{
+		Store: f.Store, Users: f.Users, Traffic: f.Traffic, Vault: f.Vault, Preparer: f.Preparer, Sender: f.Sender,
+	}
 }
 
 func (b *builder) addTrial(ctx context.Context, one finding.Finding) error {
@@ -78,7 +80,8 @@ func (f Family) judgeEmptyTrial(ctx context.Context, p *plan, retrial activechec
 	if err != nil {
 		return outcome{}, err
 	}
-	judged, err := judgeRows(ctx, source, []row{{earlier: t.captured, attempts: []attempt{{as: t.user}}}}, []int64{retrial.Sent[0].ID})
+	replay := row{earlier: t.captured, attempts: []attempt{{as: t.user}}}
+	judged, err := judgeRows(ctx, source, []row{replay}, []int64{retrial.Sent[0].ID})
 	if err != nil {
 		return outcome{}, err
 	}
@@ -87,7 +90,7 @@ func (f Family) judgeEmptyTrial(ctx context.Context, p *plan, retrial activechec
 		return bytes.Contains(httpmsg.Parse(x.Response).Readable(), []byte(t.user))
 	}
 	if baseline.isRefusal() || namesUser(t.captured) && !namesUser(baseline.Baseline.Exchange) {
-		return cannotTell("the baseline #%d is not answered as #%d was; the session may have ended", baseline.Baseline.ID, t.Exchange), nil
+		return cannotTell("the baseline #%d differs from #%d; the session may have ended", baseline.Baseline.ID, t.Exchange), nil
 	}
 	if retrial.Undecided != nil {
 		return cannotTell("%s", strings.ReplaceAll(retrial.Undecided.Error(), "\n", "; ")), nil

@@ -137,7 +137,7 @@ func (a *answers) doubtOfSession(earlier httpmsg.Exchange, at judge.Attempt, isR
 	case a.loggedOut[l]:
 		return cannotTell("the session of %s no longer works, so #%d proves nothing; log in again", at.As, at.ID), true
 	case isRefusal:
-		return cannotTell("nothing shows that the session of #%d still works; open a page that needs the login as %s", at.ID, at.As), true
+		return cannotTell("nothing shows that the session of #%d still works; browse a private page as %s", at.ID, at.As), true
 	}
 	return outcome{}, false
 }

@@ -119,7 +119,8 @@ func (b *builder) addIncluded(ctx context.Context, whole finding.Finding) {
 	}
 }
 
-// awaitRetestOf rules out "fixed" for a finding, unless a part of it that cannot be sent with it was fixed when it was last retested.
+// awaitRetestOf rules out "fixed" for a finding, unless a part of it that cannot be sent with it was fixed when it was last
+// retested.
 func (b *builder) awaitRetestOf(part finding.Finding) {
 	if last := len(part.Retests) - 1; part.ID != 0 && (last < 0 || !part.Retests[last].Fixed) {
 		b.plan.leftOut = append(b.plan.leftOut, cannotTell("it includes f%d, which needs a retest of its own", part.ID))
@@ -177,8 +178,8 @@ func (b *builder) evidence(ctx context.Context, evidence []finding.Evidence) (al
 	return all
 }
 
-// addRow puts an earlier request on the card as its own user and as others, and returns the row's index. If any of those cannot be
-// sent, it adds none, says why, and returns -1.
+// addRow puts an earlier request on the card as its own user and as others, and returns the row's index. If any of those
+// cannot be sent, it adds none, says why, and returns -1.
 func (b *builder) addRow(ctx context.Context, x httpmsg.Exchange, others ...string) int {
 	r, err := b.draftRow(ctx, x, others)
 	if err != nil {
@@ -237,11 +238,12 @@ func (b *builder) checkSendable(x httpmsg.Exchange) error {
 	case err != nil:
 		return err
 	case x.Stripped:
-		return errors.New(httpmsg.StrippedRemark)
+		return fmt.Errorf("#%d cannot show a fix: %s", x.ID, httpmsg.StrippedRemark)
 	case b.rules.CheckRequest(x.Target, x.Request) == scope.Out:
 		return gate.OutOfScope(fmt.Sprintf("#%d", x.ID))
 	case (changesState(x) || session.Logout == x.ID) && !slices.Contains(b.call.AllowedMethods, method):
-		reason := fmt.Sprintf("this %.20s may change state; only the tester can add it, with /retest f%d %.20[1]s", method, b.plan.finding)
+		reason := fmt.Sprintf("this %.20s may change state; only the tester can add it, with /retest f%d %.20[1]s",
+			method, b.plan.finding)
 		return &gate.BlockedError{Policy: "unsafe_blocked", Reason: reason}
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 	"belay/privacy"
 )
 
-// addQuotes sends each request again whose response a finding quotes, and looks for the quotes. The first is the proof. A later one
-// may be a control, such as what the owner gets, so that one which stays only leaves a doubt.
+// addQuotes sends each request again whose response a finding quotes, and looks for the quotes. The first is the proof. A
+// later one may be a control, such as what the owner gets, so that one which stays only leaves a doubt.
 func (b *builder) addQuotes(ctx context.Context, one finding.Finding) error {
 	isProof := true
 	for _, x := range b.evidence(ctx, one.Evidence) {
@@ -47,7 +47,9 @@ func (b *builder) quotesIn(x httpmsg.Exchange, one finding.Finding) (quotes []qu
 			return string(privacy.WithoutHandles(show.Redact(x, b.source.Redactor.In(mode)).Response.Searchable()))
 		}
 	}
-	readers := []func(httpmsg.Exchange) string{redacted(b.source.Redactor.Mode()), redacted(privacy.Balanced), redacted(privacy.Strict)}
+	readers := []func(httpmsg.Exchange) string{
+		redacted(b.source.Redactor.Mode()), redacted(privacy.Balanced), redacted(privacy.Strict),
+	}
 	if one.WrittenIn == "" && len(one.Drafts) == 0 {
 		readers = slices.Insert(readers, 0, func(x httpmsg.Exchange) string {
 			response := httpmsg.Parse(x.Response)
@@ -59,7 +61,8 @@ func (b *builder) quotesIn(x httpmsg.Exchange, one finding.Finding) (quotes []qu
 		if e.Exchange != x.ID || e.Part != finding.Response || text == "" {
 			continue
 		}
-		if i := slices.IndexFunc(readers, func(read func(httpmsg.Exchange) string) bool { return strings.Contains(read(x), text) }); i >= 0 {
+		finds := func(read func(httpmsg.Exchange) string) bool { return strings.Contains(read(x), text) }
+		if i := slices.IndexFunc(readers, finds); i >= 0 {
 			quotes = append(quotes, quote{text: text, read: readers[i]})
 		}
 	}
@@ -73,7 +76,9 @@ func readQuotes(quotes []quote, earlier, again httpmsg.Exchange, staying verdict
 	isThere := func(q quote) bool { return strings.Contains(q.read(again), q.text) }
 	nearly := func(q quote) bool {
 		steady := changeable.ReplaceAllString(q.text, "")
-		return len(steady) > len(q.text)/2 && strings.Contains(changeable.ReplaceAllString(q.read(again), ""), steady)
+		const enough = 8 // to be the name of a field whose token has changed
+		return len(steady) > min(enough, len(q.text)/2) &&
+			strings.Contains(changeable.ReplaceAllString(q.read(again), ""), steady)
 	}
 	switch {
 	case isThere(quotes[0]):

@@ -16,8 +16,8 @@ type reading struct {
 	refusalIsFix bool // the fault did not depend on a session, so that a refusal needs no proof that one works
 }
 
-// addReplay sends an earlier request again as its own user. Read is asked about the answer, and is believed that the fault is gone
-// only if nothing else can explain that.
+// addReplay sends an earlier request again as its own user. Read is asked about the answer, and is believed that the fault
+// is gone only if nothing else can explain that.
 func (b *builder) addReplay(ctx context.Context, earlier httpmsg.Exchange, read func(again httpmsg.Exchange) reading) {
 	index := b.addRow(ctx, earlier)
 	if index < 0 {
@@ -50,17 +50,18 @@ func (b *builder) addReplay(ctx context.Context, earlier httpmsg.Exchange, read 
 func (r judgedRow) isRefusal() bool {
 	was, now := httpmsg.Parse(r.Captured.Response), httpmsg.Parse(r.Baseline.Response)
 	asksForPassword := func(m httpmsg.Message) bool { return bytes.Contains(m.Readable(), []byte(`type="password"`)) }
-	switch status := now.Status(); {
-	case status/100 == 3:
+	switch status := now.Status(); status / 100 {
+	case 3:
 		return now.Get("Location") != was.Get("Location")
-	case status/100 == 2:
+	case 2:
 		return !r.SamePage || asksForPassword(now) && !asksForPassword(was)
 	default:
 		return status != was.Status() && status != http.StatusBadRequest
 	}
 }
 
-// hasOneTimeToken reports whether a request that changes state carries a CSRF token, which may have expired though its session has not.
+// hasOneTimeToken reports whether a request that changes state carries a CSRF token, which may have expired though its
+// session has not.
 func hasOneTimeToken(x httpmsg.Exchange) bool {
 	request := httpmsg.Parse(x.Request)
 	isToken := func(p httpmsg.Param) bool { return p.Type != httpmsg.InCookie && users.IsCSRF(p.Name) }

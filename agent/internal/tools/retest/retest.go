@@ -1,8 +1,9 @@
 // Package retest has the tool that tries a finding again. It puts the requests that show the finding on one card, and records
 // "fixed" or "still there" if the answers allow that.
 //
-// Each source of findings has a file that plans its requests and reads their answers: local.go, access.go, active.go and quote.go.
-// A dead session is refused everything, which looks like a fix, so sessions.go adds requests that show whether each one works.
+// Each source of findings has a file that plans its requests and reads their answers: local.go, access.go, active.go and
+// quote.go. A dead session is refused everything, which looks like a fix, so sessions.go adds requests that show whether
+// each one works.
 package retest
 
 import (
@@ -91,7 +92,8 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 
 // runTests sends a plan, and judges what was sent, however the sending ends.
 func (f Family) runTests(ctx context.Context, p *plan, run tools.Invocation) (r result, err error) {
-	r.sent, r.stop = f.Sender.SendEach(ctx, run.Permit, run.Notify, func(_ int, sent send.Sent) error { return sent.CheckComparable() })
+	isComparable := func(_ int, sent send.Sent) error { return sent.CheckComparable() }
+	r.sent, r.stop = f.Sender.SendEach(ctx, run.Permit, run.Notify, isComparable)
 	if len(r.sent) == 0 {
 		return r, r.stop
 	}

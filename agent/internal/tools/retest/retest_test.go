@@ -68,6 +68,17 @@ func flaws() map[string]func(*site) int64 {
 	}
 }
 
+// forEach runs a test on a new site for each way to come to a finding.
+func forEach(t *testing.T, flaws map[string]func(*site) int64, test func(s *site, id int64)) {
+	for name, find := range flaws {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			test(s, find(s))
+		})
+	}
+}
+
 func TestEveryToolPassesTheGate(t *testing.T) {
 	t.Parallel()
 	tooltest.BothExtensions(t, func(_ *testing.T, b *tooltest.Bench) {
@@ -85,46 +96,31 @@ func TestAFindingIsStillThereUntilItIsMended(t *testing.T) {
 		s.browse("", "GET /.git/HEAD")
 		return s.found("Git repository exposed")
 	}
-	for name, find := range all {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newSite(t)
-			id := find(s)
-			s.wantRetest(id, stillThere)
-			s.mend()
-			s.wantRetest(id, fixed)
-		})
-	}
+	forEach(t, all, func(s *site, id int64) {
+		s.wantRetest(id, stillThere)
+		s.mend()
+		s.wantRetest(id, fixed)
+	})
 }
 
 func TestADeadSessionIsNoFixAndTheNewestIsUsed(t *testing.T) {
 	t.Parallel()
-	for name, find := range flaws() {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newSite(t)
-			id := find(s)
-			s.endSession("bob")
-			s.WantIn(s.wantRetest(id, cannotTell), "session")
-			s.logIn("bob")
-			s.wantRetest(id, stillThere)
-		})
-	}
+	forEach(t, flaws(), func(s *site, id int64) {
+		s.endSession("bob")
+		s.WantIn(s.wantRetest(id, cannotTell), "session")
+		s.logIn("bob")
+		s.wantRetest(id, stillThere)
+	})
 }
 
 func TestAFailingOrThrottlingServerIsNoFix(t *testing.T) {
 	t.Parallel()
-	for name, find := range flaws() {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newSite(t)
-			id := find(s)
-			for _, status := range []int{http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusTooManyRequests} {
-				s.change(func() { s.failWith = status })
-				s.wantRetest(id, cannotTell)
-			}
-		})
-	}
+	forEach(t, flaws(), func(s *site, id int64) {
+		for _, status := range []int{http.StatusInternalServerError, http.StatusServiceUnavailable, http.StatusTooManyRequests} {
+			s.change(func() { s.failWith = status })
+			s.wantRetest(id, cannotTell)
+		}
+	})
 }
 
 func TestARecordThatItsOwnerNoLongerGetsIsNoFix(t *testing.T) {

@@ -116,7 +116,9 @@ func (s *site) browse(user, line string) int64 {
 	s.serve(recorder, request)
 	received, err := httputil.DumpResponse(recorder.Result(), true)
 	s.Must(err)
-	return s.Add(httpmsg.Exchange{Time: time.Now(), Target: s.Demo.Target, Source: httpmsg.FromHAR, Request: sent, Response: received})
+	return s.Add(httpmsg.Exchange{
+		Time: time.Now(), Target: s.Demo.Target, Source: httpmsg.FromHAR, Request: sent, Response: received,
+	})
 }
 
 func (s *site) logIn(user string) {
