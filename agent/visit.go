@@ -36,13 +36,14 @@ func (c *Chat) Visit(ctx context.Context, key sitemap.Key, emit func(events.Even
 		return err
 	}
 	values := map[string]any{"id": proposal.Base}
-	if proposal.ByUser {
+	// The address is left out of what counts as typed: it comes from traffic, and only its source shows what in it is secret.
+	typed := "from the map"
+	if proposal.User != "" {
+		typed = "as " + proposal.User + ", " + typed
 		values["as"] = fmt.Sprint("#", proposal.Base)
 	}
 	arguments, _ := json.Marshal(values) // a number and a string
 	written := gate.Call{Arguments: string(arguments), Proposed: httpmsg.Exchange{Target: proposal.Target, Request: proposal.Request}}
-	// The address is left out of what counts as typed: it comes from traffic, and only its source shows what in it is secret.
-	typed := fmt.Sprintf("an endpoint of the map, from #%d", proposal.Base)
 	c.forCommand(emit).performForTester(ctx, requests.Replay, typed, written)
 	return ctx.Err()
 }

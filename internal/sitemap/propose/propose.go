@@ -22,7 +22,7 @@ import (
 type Proposal struct {
 	// Base is the exchange whose headers and user the request has or, if there is none, the one that names the endpoint.
 	Base   int64
-	ByUser bool // Base was made by a known user
+	User   string // who made Base, if that is known
 	Target httpmsg.Target
 	// Request is nil for an endpoint that was visited: the request of Base is the proposal.
 	Request []byte
@@ -35,7 +35,7 @@ func Request(ctx context.Context, st *store.Store, m *sitemap.Map, e sitemap.Ent
 		return Proposal{}, err
 	}
 	if len(e.Exchanges) > 0 || e.Mention.Exchange == 0 {
-		return Proposal{Base: e.Example(), ByUser: makers.NameOfMaker(e.Example()) != "", Target: e.Target}, nil
+		return Proposal{Base: e.Example(), User: makers.NameOfMaker(e.Example()), Target: e.Target}, nil
 	}
 	if e.Target.Host == "" {
 		return Proposal{}, errors.New("its definition names no server; import or capture some traffic of that API first")
@@ -68,7 +68,7 @@ func Request(ctx context.Context, st *store.Store, m *sitemap.Map, e sitemap.Ent
 			return Proposal{}, err
 		}
 	}
-	return Proposal{Base: cmp.Or(w.base.ID, source.ID), ByUser: traffic.user != "", Target: e.Target, Request: w.request()}, nil
+	return Proposal{Base: cmp.Or(w.base.ID, source.ID), User: traffic.user, Target: e.Target, Request: w.request()}, nil
 }
 
 // nearestFirst returns the visited entries at an entry's origin, by how much of their path they share with it.

@@ -80,7 +80,7 @@ func TestProposals(t *testing.T) {
 	} {
 		method, template, _ := strings.Cut(endpoint, " ")
 		got := proposalFor(t, method, template)
-		if got.Base != want.Base || !got.ByUser || string(got.Request) != strings.ReplaceAll(string(want.Request), "\n", "\r\n") {
+		if got.Base != want.Base || got.User == "" || string(got.Request) != strings.ReplaceAll(string(want.Request), "\n", "\r\n") {
 			t.Errorf("%s: got #%d\n%s", endpoint, got.Base, got.Request)
 		}
 	}

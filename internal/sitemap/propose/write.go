@@ -67,8 +67,9 @@ func (w writer) request() []byte {
 // isLent reports whether a header says something about the client, and not about one request.
 func isLent(name string) bool {
 	name = strings.ToLower(name)
-	return !slices.ContainsFunc(strings.Fields("host cookie origin referer content- transfer- if- range expect sec-fetch- "+
-		"sec-websocket- upgrade connection x-http-method access-control-"), func(start string) bool { return strings.HasPrefix(name, start) })
+	const starts = "host cookie origin referer content- transfer- if- range expect sec- upgrade connection proxy-connection " +
+		"x-http-method access-control-"
+	return !slices.ContainsFunc(strings.Fields(starts), func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
 // inputs returns those that a first request has in one place.

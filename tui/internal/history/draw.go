@@ -129,15 +129,17 @@ type columns struct {
 	user                  int // 0 if no line in view has one
 	burpNumber            int // likewise
 	makers                store.Makers
+	oneOrigin             bool // the endpoints in view all have the same
 }
 
 func columnsFor(lines []listing.Line, width int, makers store.Makers) columns {
 	const longestUser = 14
-	c := columns{width: width, method: 1, makers: makers}
+	c := columns{width: width, method: 1, makers: makers, oneOrigin: true}
 	for _, line := range lines {
 		if e := line.Entry; e != nil {
 			c.digits = max(c.digits, utf8.RuneCountInString(countOrSource(e))-1)
 			c.method = max(c.method, min(len(e.Method), width/5))
+			c.oneOrigin = c.oneOrigin && e.Target == lines[0].Entry.Target
 			continue
 		}
 		number, method := line.Row.ID(), line.Row.Summary().Method

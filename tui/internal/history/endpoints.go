@@ -89,7 +89,10 @@ func countOrSource(e *sitemap.Entry) string {
 func (c columns) endpoint(line listing.Line) cells {
 	e := line.Entry
 	row := cells{method: cmp.Or(e.Method, "?"), path: strings.TrimSpace(e.Template + " " + e.Operation)}
-	if e.Target.Host != "" {
+	room := c.width / 2
+	if c.oneOrigin && rowHeight(c.width) > 1 { // the second row is better spent on the coverage
+		room = c.width - c.digits - 4
+	} else if e.Target.Host != "" {
 		row.origin = e.Target.URL("")
 	}
 	add := func(text string, style screen.Style) {
@@ -99,7 +102,7 @@ func (c columns) endpoint(line listing.Line) cells {
 		add("done", screen.Green)
 	}
 	if len(e.Findings) > 0 {
-		add(fmt.Sprint("!", len(e.Findings)), screen.Red)
+		add(fmt.Sprint("findings:", len(e.Findings)), screen.Red)
 	}
 	if len(e.Tested) > 0 {
 		add("tested", screen.Green)
@@ -113,10 +116,10 @@ func (c columns) endpoint(line listing.Line) cells {
 	for _, code := range e.Statuses {
 		row.facts = screen.Join(row.facts, screen.Spaces(1), statusCode(code))
 	}
-	if len(e.Users) > 0 && rowHeight(c.width) == 1 {
+	if len(e.Users) > 0 {
 		add(strings.Join(e.Users[:min(len(e.Users), 4)], " "), screen.Cyan)
 	}
-	row.facts = row.facts.Truncate(c.width / 2)
+	row.facts = row.facts.Truncate(room)
 	return row
 }
 
@@ -128,7 +131,7 @@ func (l *List) details(focus ui.SceneID, width, height int) []screen.Text {
 		return nil
 	}
 	keys := screen.Join(screen.Fixed("── ").Styled(screen.Faint), ui.Hint("s", "send  "), ui.Hint("d", "done  "), ui.Hint("l", "left"))
-	facts := append([]string{e.Template, fmt.Sprint("#", e.Example())}, view.EndpointFacts(*e)...)
+	facts := append([]string{e.URL(), fmt.Sprint("#", e.Example())}, view.EndpointFacts(*e)...)
 	lines := make([]screen.Text, 1+2*rowHeight(width))
 	lines[0] = keys.Truncate(width)
 	copy(lines[1:], ui.Clipped(strings.Join(facts, " · "), width*len(lines)).Wrap(width))
