@@ -43,7 +43,8 @@ func (c *Chat) Visit(ctx context.Context, key sitemap.Key, emit func(events.Even
 		values["as"] = fmt.Sprint("#", proposal.Base)
 	}
 	arguments, _ := json.Marshal(values) // a number and a string
-	written := gate.Call{Arguments: string(arguments), Proposed: httpmsg.Exchange{Target: proposal.Target, Request: proposal.Request}}
+	written := gate.Call{Arguments: string(arguments)}
+	written.Proposed = httpmsg.Exchange{Target: proposal.Target, Request: proposal.Request}
 	c.forCommand(emit).performForTester(ctx, requests.Replay, typed, written)
 	return ctx.Err()
 }

@@ -37,37 +37,40 @@ func TestVisitsOnRealApplications(t *testing.T) {
 			session.AsAlice.Browser.Get(app.page)
 			r := rigAtLab(t, session.Site)
 			r.importLab(session.Site)
-			answer := func(e sitemap.Entry) int {
-				rec := r.visit(e, approveCard)
-				if rec.err != nil || len(rec.cards) != 1 {
-					t.Fatalf("%s %s: %v, %+v", e.Method, e.Template, rec.err, rec.results)
-				}
-				wantNotIn(t, rec.cards[0].Requests[0].Masked, session.Alice.Password, session.Bob.Password)
-				x := r.lastExchange()
-				status := httpmsg.Parse(x.Response).Status()
-				t.Logf("%d %s %s: %s", status, e.Source, e.Template, httpmsg.Parse(x.Request).Line)
-				return status
-			}
 			entries := r.entries()
-			form := slices.IndexFunc(entries, func(e sitemap.Entry) bool { return e.Method == http.MethodPost && e.Template == app.action })
-			if status := answer(entries[form]); status >= http.StatusBadRequest {
+			if r.statusOfVisit(r.entry(http.MethodPost, app.action), session) >= http.StatusBadRequest {
 				t.Errorf("the form is refused:\n%s", r.lastExchange().Request)
 			}
-			tried, served := map[sitemap.Source]int{}, 0
-			for _, e := range entries {
-				if e.Method == http.MethodGet && !e.Visited() && tried[e.Source] < 30 && !strings.Contains(e.Template, "logout") {
-					tried[e.Source]++
-					if answer(e) < http.StatusBadRequest {
-						served++
-					}
+			const most = 30
+			unvisited := slices.DeleteFunc(slices.Clone(entries), func(e sitemap.Entry) bool {
+				return e.Method != http.MethodGet || e.Visited() || strings.Contains(e.Template, "logout")
+			})
+			unvisited = unvisited[:min(len(unvisited), most)]
+			served := 0
+			for _, e := range unvisited {
+				if r.statusOfVisit(e, session) < http.StatusBadRequest {
+					served++
 				}
 			}
-			if all := tried["link"] + tried["form"] + tried["openapi"] + tried["script"]; all == 0 || 2*served < all {
-				t.Errorf("%d of %v were served", served, tried)
-			}
-			if after := r.entries(); len(after) < len(entries) || sitemap.Tally(after).Visited <= sitemap.Tally(entries).Visited+served/2 {
-				t.Errorf("before: %s; after: %s", sitemap.Tally(entries), sitemap.Tally(after))
+			before, after := sitemap.Tally(entries), sitemap.Tally(r.entries())
+			if served == 0 || 4*served < 3*len(unvisited) || after.Visited < before.Visited+served {
+				t.Errorf("%d of %d were served; before: %s; after: %s", served, len(unvisited), before, after)
 			}
 		})
 	}
+}
+
+func (r *rig) statusOfVisit(e sitemap.Entry, session *lab.Session) int {
+	rec := r.visit(e, approveCard)
+	if rec.err != nil || len(rec.cards) != 1 {
+		r.Fatalf("%s %s: %v, %+v", e.Method, e.Template, rec.err, rec.results)
+	}
+	for _, secret := range session.Truth.Secrets {
+		if strings.Contains(rec.cards[0].Requests[0].Masked, secret.Value) {
+			r.Errorf("the card for %s shows a secret", e.Template)
+		}
+	}
+	status := httpmsg.Parse(r.lastExchange().Response).Status()
+	r.Logf("%d %s %s", status, e.Source, e.Template)
+	return status
 }

@@ -37,7 +37,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Name: "scope", Argument: "[add|exclude|reset] [URL]", Help: "the rules, one URL's verdict, or a new rule",
 			Run: policy.ScopeCommand(m.ctx, e),
 		},
-		{Name: "map", Argument: "[left] [FILTER]", Help: "the endpoints and their coverage, or what is left", Run: m.history.MapCommand},
+		{Name: "map", Argument: "[left] [FILTER]", Help: "endpoints and coverage, or what is left", Run: m.history.MapCommand},
 		{
 			Name: "check", Argument: "ID|FILTER", Run: m.chat.CheckCommand,
 			Help: "plan active checks of an exchange, or of each matching endpoint. Checks, in:INPUT and a METHOD go after ID, before FILTER",

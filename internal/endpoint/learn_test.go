@@ -48,13 +48,15 @@ func TestValuesBecomePlaceholders(t *testing.T) {
 		want  string
 	}{
 		"users, and what is alike below them": {forge + "/ann.rss /admin/panel /api/repos/ann/ledger", Clues{Users: users},
-			"/admin/panel /api/repos/{user}/{slug} /{user}.rss " + below("/{user}/{slug}", "/issues /labels /pulls /settings /tags /wiki")},
+			"/admin/panel /api/repos/{user}/{slug} /{user}.rss " +
+				below("/{user}/{slug}", "/issues /labels /pulls /settings /tags /wiki")},
 		"names from a definition": {
 			"/ann/ledger/issues /ben/notes/wiki /api/repos/ann/ledger /api/repos/ben/notes/ /api/repos/mine/all",
 			Clues{Users: users, Defined: []string{"/api/repos/{owner}/{repo}", "/api/repos/mine/all"}},
 			"/api/repos/mine/all /api/repos/{owner}/{repo} /{owner}/{repo}/issues /{owner}/{repo}/wiki"},
 		"no clue but likeness": {forge, Clues{}, below("/{slug}/{slug}", "/issues /labels /pulls /settings /tags /wiki")},
-		"tenants":              {below("/acme /globex", "/billing /members /reports"), Clues{}, below("/{slug}", "/billing /members /reports")},
+		"tenants": {below("/acme /globex", "/billing /members /reports"), Clues{},
+			below("/{slug}", "/billing /members /reports")},
 		"items of a collection": {"/projects/apollo/board /projects/gemini/board /projects/new", Clues{},
 			"/projects/new /projects/{slug}/board"},
 		"a role's name in a list of users": {"/users/admin /users/ann /users/me /admin", Clues{Users: users},
@@ -62,13 +64,14 @@ func TestValuesBecomePlaceholders(t *testing.T) {
 		"values from answers": {"/teams/red /red /hello-world /products",
 			Clues{Values: []Value{{"red", "name", "teams"}, {"hello-world", "slug", ""}, {"products", "slug", ""}}},
 			"/products /red /teams/{name} /{slug}"},
-		"files of a branch": {"/x/src/branch/dev/a.md /x/src/branch/dev/docs/b/c.go /x/src/branch/dev/search /x/_edit/dev/a.md", Clues{},
-			"/x/_edit/{branch}/{path} /x/src/branch/{branch}/search /x/src/branch/{branch}/{path}"},
+		"files of a branch": {"/x/src/branch/dev/a.md /x/src/branch/dev/docs/b/c.go /x/src/branch/dev/search /x/_edit/dev/a.md",
+			Clues{}, "/x/_edit/{branch}/{path} /x/src/branch/{branch}/search /x/src/branch/{branch}/{path}"},
 		"uploads": {"/attachments/7/plan.csv /attachments/7/edit /invoices/7/lines.csv", Clues{},
 			"/attachments/{id}/edit /attachments/{id}/{file} /invoices/{id}/lines.csv"},
 		"static files": {"/js/a.js /js/b.js /js/c.8f3a9c1d.js /js/x.css", Clues{}, "/js/x.css /js/{file}.js"},
 		"wiki pages":   {"/wiki/Home /wiki/Home.pdf /wiki/index", Clues{}, "/wiki/index /wiki/{page} /wiki/{page}.pdf"},
-		"parts of a segment": {"/c/abc.diff /c/abc /f/a/b.txt", Clues{Defined: []string{"/c/{sha}", "/c/{sha}.{kind}", "/f/{filepath}"}},
+		"parts of a segment": {"/c/abc.diff /c/abc /f/a/b.txt",
+			Clues{Defined: []string{"/c/{sha}", "/c/{sha}.{kind}", "/f/{filepath}"}},
 			"/c/{sha} /c/{sha}.{kind} /f/{filepath}"},
 		"tokens with few digits": {"/reset/MTI/kQzXwRbTnVfGhJpLm /api/getUserByIdAndName", Clues{},
 			"/api/getUserByIdAndName /reset/{id}/{id}"},
@@ -85,10 +88,10 @@ func TestRoutesStayApart(t *testing.T) {
 		tests += fmt.Sprintf("/suite/SampleCase%05d ", i)
 	}
 	for name, paths := range map[string]string{
-		"models of an admin site": below("/admin/crm/customer /admin/crm/invoice", "/ /add/ /{id}/change/ /{id}/history/ /{id}/delete/"),
-		"resources of an API":     below("/api/orders /api/invoices /api/tickets", "/{id} /export /search /{id}/comments"),
-		"versions and roles":      below("/v1 /v2 /admin /staff /api", "/orders /invoices /tickets /reports"),
-		"pages beside ids":        below("/issues", "/{id} /calendar /gantt /milestone /assignee /board /triage"),
+		"an admin site":       below("/admin/crm/customer /admin/crm/invoice", "/ /add/ /{id}/change/ /{id}/history/ /{id}/delete/"),
+		"resources of an API": below("/api/orders /api/invoices /api/tickets", "/{id} /export /search /{id}/comments"),
+		"versions and roles":  below("/v1 /v2 /admin /staff /api", "/orders /invoices /tickets /reports"),
+		"pages beside ids":    below("/issues", "/{id} /calendar /gantt /milestone /assignee /board /triage"),
 		"pages of a settings menu": below("/user/settings", "/account /keys /security /appearance /packages /organization") +
 			below("/actions", "/runners /secrets /variables /workflows /runs"),
 		"numbered pages": tests,
@@ -111,7 +114,8 @@ func TestPagesWithTheirOwnInputsAreNoValues(t *testing.T) {
 }
 
 func TestAPathThatWasNotSeen(t *testing.T) {
-	learned := learnFrom(below("/ann/ledger /ben/notes", "/ /issues /issues/1 /wiki")+"/ann /ben", Clues{Users: []string{"ann", "ben"}})
+	paths := below("/ann/ledger /ben/notes", "/ /issues /issues/1 /wiki") + "/ann /ben"
+	learned := learnFrom(paths, Clues{Users: []string{"ann", "ben"}})
 	for path, want := range map[string]string{
 		"/cy/diary/issues/9?x=1": "/{user}/{slug}/issues/{id}",
 		"/ann/ledger/graph/4":    "/{user}/{slug}/graph/{id}",

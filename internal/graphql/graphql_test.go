@@ -26,7 +26,8 @@ func TestARequestGoesByItsFields(t *testing.T) {
 	}
 }
 
-const script = "a=gql`\n  query Orders($first: Int!, $after: String) { orders(first: $first, by: {day: 1}) { ...Row } }\n${row}`;" +
+const script = "a=gql`\n  query Orders($first: Int!, $after: String) { orders(first: $first, by: {day: 1}) " +
+	"{ ...Row } }\n${row}`;" +
 	`b="\n mutation Pay($ids: [ID!]!) {\n pay(ids: $ids, note: \"x\") }";c="query failed {reason}: ";function query(a) { b }`
 
 func TestOperationsInAScript(t *testing.T) {
@@ -44,15 +45,16 @@ const introspection = `{"data":{"__schema":{"queryType":{"name":"Root"},"mutatio
 {"kind":"OBJECT","name":"Change","fields":[{"name":"invite","type":{"kind":"OBJECT","name":"User"},"args":[
  {"name":"dry","type":{"kind":"SCALAR","name":"Boolean"}},
  {"name":"who","type":{"kind":"NON_NULL","ofType":{"kind":"INPUT_OBJECT","name":"Guest"}}}]}]},
-{"kind":"INPUT_OBJECT","name":"Guest","inputFields":[{"name":"role","type":{"kind":"NON_NULL","ofType":{"kind":"ENUM","name":"Role"}}}]},
+{"kind":"INPUT_OBJECT","name":"Guest","inputFields":[
+ {"name":"role","type":{"kind":"NON_NULL","ofType":{"kind":"ENUM","name":"Role"}}}]},
 {"kind":"ENUM","name":"Role","enumValues":[{"name":"READER"}]},
 {"kind":"OBJECT","name":"User","fields":[{"name":"id","type":{"kind":"SCALAR","name":"ID"}},
  {"name":"boss","type":{"kind":"OBJECT","name":"User"}}]}]}}}`
 
 func TestAnIntrospectionGivesDocumentsThatParse(t *testing.T) {
 	found := InIntrospection([]byte(introspection))
-	want := "[{query [count] query { count } []} {mutation [invite] mutation($who: Guest!) { invite(who: $who) { __typename id } } " +
-		"[{dry <nil>} {who map[role:READER]}]}]"
+	want := "[{query [count] query { count } []} {mutation [invite] mutation($who: Guest!) " +
+		"{ invite(who: $who) { __typename id } } [{dry <nil>} {who map[role:READER]}]}]"
 	if got := fmt.Sprint(found); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -2,6 +2,7 @@ package graphql
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -79,7 +80,7 @@ func (s schema) selection(name string) string {
 
 func (s schema) isPlain(name string) bool {
 	kind := s[name].Get("kind").Str
-	return kind == "SCALAR" || kind == "ENUM" || strings.Contains(" ID String Int Float Boolean ", " "+name+" ")
+	return kind == "SCALAR" || kind == "ENUM" || slices.Contains([]string{"ID", "String", "Int", "Float", "Boolean"}, name)
 }
 
 func (s schema) example(name string, t typeReference, depth int) (value any) {

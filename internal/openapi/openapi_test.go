@@ -38,14 +38,16 @@ paths:
 
 const version2 = `{"swagger":"2.0","host":"shop.example","basePath":"/api","schemes":["http"],
 "definitions":{"Node":{"properties":{"next":{"$ref":"#/definitions/Node"}}},"Loop":{"$ref":"#/definitions/Loop"}},
-"paths":{"/photos":{"post":{"parameters":[{"in":"formData","name":"photo","type":"file"},{"in":"formData","name":"w","default":1.5}]}},
+"paths":{"/photos":{"post":{"parameters":[{"in":"formData","name":"photo","type":"file"},
+ {"in":"formData","name":"w","default":1.5}]}},
 "/nodes":{"post":{"parameters":[{"in":"body","schema":{"$ref":"#/definitions/Node"}},{"$ref":"#/definitions/Loop"}]}}}}`
 
 func TestOpenAPI3InYAML(t *testing.T) {
+	const body = `{"name":"Tea","parts":["lid"],"since":"2024-05-06"}`
 	sku := Param{In: "path", Name: "sku", Example: "T1", Required: true}
 	want := Definition{Servers: []string{"https://eu.shop.example/v1"}, Operations: []Operation{
 		{Method: "GET", Path: "/items/{sku}", Params: []Param{{In: "query", Name: "page", Example: "1"}, sku}},
-		{Method: "PUT", Path: "/items/{sku}", MediaType: JSON, JSON: `{"name":"Tea","parts":["lid"],"since":"2024-05-06"}`, Params: []Param{
+		{Method: "PUT", Path: "/items/{sku}", MediaType: JSON, JSON: body, Params: []Param{
 			sku, {"json", "name", "Tea", true}, {"json", "note", "test", false}, {"json", "parts", "lid", true},
 			{"json", "since", "2024-05-06", true},
 		}},
@@ -65,7 +67,8 @@ func TestSwagger2WithCircles(t *testing.T) {
 	if body := d.Operations[0].JSON; !strings.HasPrefix(body, `{"next":{"next":`) || len(body) > 100 {
 		t.Errorf("the body is %s", body)
 	}
-	if got := fmt.Sprint(d.Operations[1]); got != "{POST /photos [{file photo test false} {form w 1.5 false}] multipart/form-data }" {
+	const upload = "{POST /photos [{file photo test false} {form w 1.5 false}] multipart/form-data }"
+	if got := fmt.Sprint(d.Operations[1]); got != upload {
 		t.Errorf("got %s", got)
 	}
 }

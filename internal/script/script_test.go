@@ -103,7 +103,8 @@ func TestAnyTextGivesOnlyPaths(t *testing.T) {
 		"(", ",", "a", "=", ":", ".", "\n", "[", "baseURL", "https://", "\x1b",
 	}
 	seeded.Check(t, func(t *rapid.T) {
-		for _, m := range Endpoints(file(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "source"), "")), httpmsg.SameSite) {
+		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40).Draw(t, "source"), "")
+		for _, m := range Endpoints(file(source), httpmsg.SameSite) {
 			if !strings.HasPrefix(m.Template, "/") || strings.ContainsAny(m.Target.URL(m.Template), "\x00\x1b\n ") {
 				t.Fatalf("got %+v", m)
 			}

@@ -47,7 +47,8 @@ func newAssembler(m *Map) *assembler {
 }
 
 func (a *assembler) newDraft(key Key, source Source) *draft {
-	d := &draft{Entry: Entry{Target: key.Target, Method: key.Method, Template: key.Template, Operation: key.Operation, Source: source}}
+	d := &draft{Entry: Entry{Target: key.Target, Method: key.Method, Template: key.Template, Operation: key.Operation}}
+	d.Source = source
 	at := locationOf(key.Target, key.Template)
 	a.drafts, a.byPath[at] = append(a.drafts, d), append(a.byPath[at], d)
 	return d
@@ -115,8 +116,8 @@ func (a *assembler) addMention(m *named, key Key) {
 // find returns the entry that covers a key, or nil.
 func (a *assembler) find(key Key) *draft {
 	for _, d := range a.byPath[locationOf(key.Target, key.Template)] {
-		sameMethod := d.Method == key.Method || key.Method == ""
-		if sameMethod && (key.Operation == d.Operation || key.Operation == "") || isGraphQL(key.Operation) && covers(d.Operation, key.Operation) {
+		fits := (key.Method == d.Method || key.Method == "") && (key.Operation == d.Operation || key.Operation == "")
+		if fits || isGraphQL(key.Operation) && covers(d.Operation, key.Operation) {
 			return d
 		}
 	}

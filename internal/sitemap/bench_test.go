@@ -26,7 +26,8 @@ func forgeTraffic(random *rand.Rand) (x httpmsg.Exchange, user string) {
 	case 1:
 		return exchange(fmt.Sprintf("GET /avatars/%d", random.Int()), "200 image/png x"), user
 	}
-	return exchange(fmt.Sprintf("GET /api/%ss/%d?full=1", word(random.IntN(100)), random.Int()), `200 application/json {"id":1}`), user
+	call := fmt.Sprintf("GET /api/%ss/%d?full=1", word(random.IntN(100)), random.Int())
+	return exchange(call, `200 application/json {"id":1}`), user
 }
 
 // BenchmarkMap opens the map of 100,000 exchanges from its checkpoint, and follows one more exchange.

@@ -120,11 +120,13 @@ type Mention struct {
 	Operation string
 }
 
-// Find returns the mention, with its values, among those of its exchange. That may be redacted, so hosts are not compared.
+// Find returns the mention, with its values, among those of its exchange.
+// That may be redacted, so its host need not be the same.
 func (m Mention) Find(among []mention.Mention) (found mention.Mention, ok bool) {
 	for _, one := range among {
-		if one.Kind == m.Kind && one.Method == m.Method && one.Operation == m.Operation &&
-			strings.ReplaceAll(one.Shape(), "{secret}", "{id}") == m.Shape && (!ok || one.Target == m.Target && found.Target != m.Target) {
+		isAlike := one.Kind == m.Kind && one.Method == m.Method && one.Operation == m.Operation
+		isNearer := !ok || one.Target == m.Target && found.Target != m.Target
+		if isAlike && isNearer && strings.ReplaceAll(one.Shape(), "{secret}", "{id}") == m.Shape {
 			found, ok = one, true
 		}
 	}
@@ -157,5 +159,6 @@ func Tally(entries []Entry) (c Counts) {
 }
 
 func (c Counts) String() string {
-	return fmt.Sprintf("%d endpoints: %d visited, %d tested, %d marked done, %d left", c.Endpoints, c.Visited, c.Tested, c.Done, c.Left)
+	return fmt.Sprintf("%d endpoints: %d visited, %d tested, %d marked done, %d left",
+		c.Endpoints, c.Visited, c.Tested, c.Done, c.Left)
 }

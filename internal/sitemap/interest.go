@@ -42,14 +42,15 @@ func countListed(list string, words []string) (count int) {
 
 // rate works out what the entry's place in the order depends on. How often it was seen is no part of that.
 func (d *draft) rate() {
-	d.Missing = d.Mention.Kind != mention.OpenAPI && d.Mention.Kind != mention.Form && slices.Equal(d.Statuses, []int{http.StatusNotFound})
+	isDescribed := d.Mention.Kind == mention.OpenAPI || d.Mention.Kind == mention.Form // so a 404 may be for its values alone
+	d.Missing = !isDescribed && slices.Equal(d.Statuses, []int{http.StatusNotFound})
 	d.Background = d.isBackground()
 	sinks := 0
 	for _, f := range d.Fields {
 		sinks += countListed(sinkWords, wordsOf(f.Name))
 	}
-	d.interest = min(len(d.Fields), 3) + 2*min(sinks, 1) + 2*min(countListed(sensitiveWords, wordsOf(d.Template+" "+d.Operation)), 2) +
-		2*min(strings.Count(d.Template, "{"), 1)
+	sensitive := countListed(sensitiveWords, wordsOf(d.Template+" "+d.Operation))
+	d.interest = min(len(d.Fields), 3) + 2*min(sinks, 1) + 2*min(sensitive, 2) + 2*min(strings.Count(d.Template, "{"), 1)
 	isQuery := strings.HasPrefix(d.Operation, "query ")
 	if !isQuery && !slices.Contains([]string{"", http.MethodGet, http.MethodHead, http.MethodOptions}, d.Method) {
 		d.interest += 3

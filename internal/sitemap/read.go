@@ -62,7 +62,7 @@ func (s *survey) read(ctx context.Context, exchanges store.Exchanges, one store.
 	v := visit{ID: one.ID, Status: int32(one.Status), Traits: traitsOf(one), Print: fingerprint(one)}
 	key := routeKey{Target: one.Target, Method: one.Method, Shape: endpoint.Shape(one.Path), Sent: one.Source == httpmsg.FromBelay}
 	readsRequest := !isRead(one.Method) || strings.Contains(one.Path, "query=") || strings.Contains(one.Path, "persistedQuery")
-	readsAnswer := s.wantsAnswer(one, key, v.Print)
+	readsAnswer := s.wantsAnswer(one, key)
 	var x httpmsg.Exchange
 	if readsRequest || readsAnswer {
 		var err error
@@ -109,7 +109,7 @@ func traitsOf(s store.Summary) (t traits) {
 
 // wantsAnswer is true of each page, since each user sees other links, of each new script, and of the first few other texts of
 // a route. Of belay's own requests only the first to a new place counts: the others are probes, whose answers reflect them.
-func (s *survey) wantsAnswer(one store.Summary, key routeKey, print uint32) bool {
+func (s *survey) wantsAnswer(one store.Summary, key routeKey) bool {
 	const samples = 4
 	x := s.indexed()
 	at, known := x.routes[key]
@@ -125,8 +125,9 @@ func (s *survey) wantsAnswer(one store.Summary, key routeKey, print uint32) bool
 	case strings.Contains(one.Type, "html") || one.Source == httpmsg.FromDefinition:
 		return true
 	case isScript:
-		return !x.scripts[print]
-	case one.Status/100 != 2 || endpoint.Static(endpoint.Request{Method: one.Method, Path: one.Path}) || traitsOf(one)&isAmbient != 0:
+		return !x.scripts[fingerprint(one)]
+	case one.Status/100 != 2 || traitsOf(one)&isAmbient != 0,
+		endpoint.Static(endpoint.Request{Method: one.Method, Path: one.Path}):
 		return false
 	}
 	return !known || s.Routes[at].Read < samples || containsAny(file, "swagger", "openapi", "api-docs", "schema")

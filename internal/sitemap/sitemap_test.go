@@ -49,11 +49,12 @@ func (s *site) must(err error) {
 
 // exchange takes a method, a path and any body, and a status, a media type and a body, each separated by spaces.
 func exchange(request, response string) httpmsg.Exchange {
-	asked, answered := strings.SplitN(request+"  ", " ", 3), strings.SplitN(response+"  ", " ", 3)
+	split := func(text string) []string { return append(strings.SplitN(text, " ", 3), "", "") }
+	asked, answered := split(request), split(response)
 	return httpmsg.Exchange{
 		Target: shop(), Source: httpmsg.FromHAR,
-		Request:  fmt.Appendf(nil, "%s %s HTTP/1.1\r\n\r\n%s", asked[0], asked[1], strings.TrimSpace(asked[2])),
-		Response: fmt.Appendf(nil, "HTTP/1.1 %s X\r\nContent-Type: %s\r\n\r\n%s", answered[0], answered[1], strings.TrimSpace(answered[2])),
+		Request:  fmt.Appendf(nil, "%s %s HTTP/1.1\r\n\r\n%s", asked[0], asked[1], asked[2]),
+		Response: fmt.Appendf(nil, "HTTP/1.1 %s X\r\nContent-Type: %s\r\n\r\n%s", answered[0], answered[1], answered[2]),
 	}
 }
 
@@ -95,7 +96,8 @@ func list(entries []Entry) string {
 	var lines []string
 	for _, e := range entries {
 		address := strings.TrimPrefix(e.URL(), shop().String())
-		lines = append(lines, strings.TrimSpace(fmt.Sprint(e.Source, " ", e.Seen(), " ", cmp.Or(e.Method, "?"), " ", address, " ", e.Operation)))
+		line := fmt.Sprint(e.Source, " ", e.Seen(), " ", cmp.Or(e.Method, "?"), " ", address, " ", e.Operation)
+		lines = append(lines, strings.TrimSpace(line))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -118,7 +120,8 @@ func TestTheOrderIsByInterest(t *testing.T) {
 	s.add("ann", "GET /about", `200 text/html <a href=/about><a href=/jobs><form method=post action=/avatar><input name=file>`)
 	s.add("ann", "GET /orders/7", "200")
 	s.add("ann", `PUT /orders/7 {"paid":true}`, "200")
-	s.want("traffic 1 PUT /orders/{id}", "traffic 1 GET /orders/{id}", "traffic 1 GET /about", "form 0 POST /avatar", "link 0 GET /jobs",
+	s.want("traffic 1 PUT /orders/{id}", "traffic 1 GET /orders/{id}", "traffic 1 GET /about",
+		"form 0 POST /avatar", "link 0 GET /jobs",
 		"traffic 1 GET /gone", "traffic 1 POST /api/heartbeat", "traffic 1 GET /u/{id}/picture", "traffic 40 GET /unread")
 	if got, want := Tally(s.load().Entries), (Counts{Endpoints: 5, Visited: 3, Left: 5, Background: 4}); got != want {
 		t.Errorf("got %+v", got)
@@ -134,7 +137,8 @@ func TestCoverageGathersAnEndpointsExchanges(t *testing.T) {
 	at := func(key, path string, id int64) finding.Finding {
 		return finding.Finding{Key: key, Target: shop(), Path: path, Evidence: []finding.Evidence{{Exchange: id}}}
 	}
-	ids, _, err := s.Findings.Record(ctx, at("proved", "/ben/cart", probe), at("dismissed", "/ann/cart", ann), at("of the host", "", ann))
+	ids, _, err := s.Findings.Record(ctx,
+		at("proved", "/ben/cart", probe), at("dismissed", "/ann/cart", ann), at("of the host", "", ann))
 	s.must(cmp.Or(err, s.Findings.SetState(ctx, ids[1], finding.Dismissed)))
 	want := Entry{
 		Target: shop(), Method: "GET", Template: "/{user}/cart", Source: Traffic, Exchanges: []int64{ann, ben, refused},
@@ -190,8 +194,8 @@ func TestGraphQLOperationsAreEndpoints(t *testing.T) {
 	s.add("", `POST /api/gql {"query":"{ me orders }"}`, "200")
 	s.send(`POST /api/gql {"query":"{ __schema { types { name } } }"}`, `200 application/json {"data":{"__schema":{"types":[
 		{"name":"Query","fields":[{"name":"orders"},{"name":"audit"}]}]}}}`)
-	s.want("traffic 1 POST /api/gql query me orders", "graphql 0 POST /api/gql mutation dropUser", "belay 1 POST /api/gql query __schema",
-		"graphql 0 POST /api/gql query audit", "traffic 1 GET /app.js")
+	s.want("traffic 1 POST /api/gql query me orders", "graphql 0 POST /api/gql mutation dropUser",
+		"belay 1 POST /api/gql query __schema", "graphql 0 POST /api/gql query audit", "traffic 1 GET /app.js")
 }
 
 func TestADefinitionGoesWhereItsPathsWereSeen(t *testing.T) {
@@ -298,7 +302,8 @@ func TestSpareLinksAreDroppedAndChangeNoEntry(t *testing.T) {
 	reader := NewReader(s.Store)
 	first, err := reader.Current(t.Context())
 	s.must(err)
-	if again := s.load(); len(reader.survey.Mentions) > 300 || len(first.Entries) != 3 || !reflect.DeepEqual(first.Entries, again.Entries) {
+	again := s.load()
+	if len(reader.survey.Mentions) > 300 || len(first.Entries) != 3 || !reflect.DeepEqual(first.Entries, again.Entries) {
 		t.Errorf("%d links are kept:\n%+v\n%+v", len(reader.survey.Mentions), first.Entries, again.Entries)
 	}
 }

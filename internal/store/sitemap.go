@@ -18,7 +18,8 @@ func (s SiteMap) Generation(ctx context.Context) (int64, error) {
 
 // Checkpoint returns the stored state, or nothing if that is of another version or generation.
 func (s SiteMap) Checkpoint(ctx context.Context, version int, generation int64) ([]byte, error) {
-	return queryValue[[]byte](ctx, s.db, `SELECT state FROM map_checkpoint WHERE version = ? AND generation = ?`, version, generation)
+	const query = `SELECT state FROM map_checkpoint WHERE version = ? AND generation = ?`
+	return queryValue[[]byte](ctx, s.db, query, version, generation)
 }
 
 // SaveCheckpoint stores a state, unless its generation is over: it may then hold what has been forgotten.

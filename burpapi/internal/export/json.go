@@ -24,8 +24,8 @@ const maxEntry = 8 * httpmsg.MaxSize
 // maxOthers is how many of a document's members are kept to tell its format.
 const maxOthers = 100
 
-var errOtherJSON = errors.New("the JSON is neither a HAR, a Postman collection, an OpenAPI file nor Burp's settings with a scope; " +
-	formats)
+var errOtherJSON = errors.New("the JSON is neither a HAR, a Postman collection, an OpenAPI file " +
+	"nor Burp's settings with a scope; " + formats)
 
 type jsonReader struct {
 	*reader

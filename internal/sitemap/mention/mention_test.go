@@ -20,7 +20,8 @@ func in(mediaType, body string) []Mention {
 func describe(all []Mention) string {
 	var lines []string
 	for _, m := range all {
-		line := fmt.Sprint(m.Kind, " ", m.Method, " ", strings.TrimPrefix(m.Target.URL(m.Path), "https://www.shop.example"), " ", m.Operation)
+		address := strings.TrimPrefix(m.Target.URL(m.Path), "https://www.shop.example")
+		line := fmt.Sprint(m.Kind, " ", m.Method, " ", address, " ", m.Operation)
 		for _, in := range m.Inputs {
 			if in.Optional {
 				line += " (" + in.Name + ")"

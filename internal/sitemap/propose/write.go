@@ -74,7 +74,9 @@ func isLent(name string) bool {
 
 // inputs returns those that a first request has in one place.
 func (w writer) inputs(places ...string) []mention.Input {
-	return slices.DeleteFunc(slices.Clone(w.Inputs), func(in mention.Input) bool { return in.Optional || !slices.Contains(places, in.In) })
+	return slices.DeleteFunc(slices.Clone(w.Inputs), func(in mention.Input) bool {
+		return in.Optional || !slices.Contains(places, in.In)
+	})
 }
 
 func encode(inputs []mention.Input) string {

@@ -130,7 +130,8 @@ func (l *List) details(focus ui.SceneID, width, height int) []screen.Text {
 	if e == nil || focus != ui.History || height < leastHeight {
 		return nil
 	}
-	keys := screen.Join(screen.Fixed("── ").Styled(screen.Faint), ui.Hint("s", "send  "), ui.Hint("d", "done  "), ui.Hint("l", "left"))
+	keys := screen.Join(screen.Fixed("── ").Styled(screen.Faint),
+		ui.Hint("s", "send  "), ui.Hint("d", "done  "), ui.Hint("l", "left"))
 	facts := append([]string{e.URL(), fmt.Sprint("#", e.Example())}, view.EndpointFacts(*e)...)
 	lines := make([]screen.Text, 1+2*rowHeight(width))
 	lines[0] = keys.Truncate(width)

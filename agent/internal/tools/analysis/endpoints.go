@@ -79,7 +79,8 @@ func (f Family) visibleEntries(ctx context.Context, query store.Query, r *privac
 
 func mapHeading(c sitemap.Counts) privacy.Clean {
 	return privacy.Format("%s endpoints, by interest: %s visited, %s tested, %s marked done, %s left. site_map lists static files",
-		privacy.Number(c.Endpoints), privacy.Number(c.Visited), privacy.Number(c.Tested), privacy.Number(c.Done), privacy.Number(c.Left))
+		privacy.Number(c.Endpoints), privacy.Number(c.Visited), privacy.Number(c.Tested), privacy.Number(c.Done),
+		privacy.Number(c.Left))
 }
 
 // endpointPage redacts each response that names endpoints once for all of its rows.

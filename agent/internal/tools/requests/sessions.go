@@ -41,7 +41,9 @@ func (f Family) markLogin(ctx context.Context, call *gate.Call) error {
 }
 
 // swapCredentials gives a request that was built from x the credentials of the user that as names. It says so on the card.
-func (f Family) swapCredentials(ctx context.Context, as string, x httpmsg.Exchange, wanted *prepare.Request, call *gate.Call) error {
+func (f Family) swapCredentials(
+	ctx context.Context, as string, x httpmsg.Exchange, wanted *prepare.Request, call *gate.Call,
+) error {
 	roster, s, err := f.swapper(ctx)
 	if err != nil {
 		return err
