@@ -139,7 +139,7 @@ func (p Proof) quote() string {
 	case len(texts) == 0:
 		return ""
 	}
-	const amongTheBest = 8
-	isWords := func(text string) bool { return strings.Contains(text, " ") }
+	const amongTheBest, shortest = 8, 12
+	isWords := func(text string) bool { return strings.Contains(text, " ") && len(text) >= shortest }
 	return texts[max(0, slices.IndexFunc(texts[:min(len(texts), amongTheBest)], isWords))]
 }

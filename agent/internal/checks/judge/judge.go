@@ -183,11 +183,12 @@ func (j *Judge) Outcomes() [][]Outcome {
 	}
 	doubtTwins(j.rows)
 	excusePublished(j.rows)
+	public := publicTexts(j.rows)
 	all := make([][]Outcome, len(j.rows))
 	for i, r := range j.rows {
 		for _, c := range r.cells {
 			if c.Verdict == access.Exposed || c.Verdict == access.Shared || c.Verdict == access.Public {
-				c.Shown, c.Holds = r.quotes(c), c.sensitiveNews()
+				c.Shown, c.Holds = r.quotes(c, public), c.sensitiveNews()
 			}
 			c.Changed = r.changesState
 			all[i] = append(all[i], c.Outcome)

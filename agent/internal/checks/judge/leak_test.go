@@ -21,3 +21,15 @@ func TestAnAPIThatRepeatsAPublicProfileIsNoGraveLeak(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsPublicIsQuotedLast(t *testing.T) {
+	const bio, title = "Keeps the builds green", "The March salary bounced"
+	w := newWorld()
+	w.browse("alice", "POST /profile||bio="+bio+"&title="+title, page("Saved"))
+	profile := jsonBody(`{"login":"alice","bio":"` + bio + `"}`)
+	w.test(trial{line: "/api/people/1", captured: profile, visitor: profile})
+	w.test(trial{line: "/api/issues/41", captured: jsonBody(`{"by":{"bio":"` + bio + `"},"title":"` + title + `"}`)})
+	if shown := w.outcomesAt("/api/issues/41")[0].Shown; len(shown) < 2 || shown[0] != title {
+		t.Errorf("%q", shown)
+	}
+}

@@ -41,7 +41,7 @@ func (j *Judge) Neighbour(x httpmsg.Exchange) Outcome {
 		c.decide(access.Shared, "%s is an administrator, by their role", user.Name)
 	case slices.ContainsFunc(mine.content, isUser) || c.hasSensitiveNews() || j.isAnothers(c, user):
 		c.decide(access.Exposed, "%s gets a record that is not theirs, and nothing in their browsing shows that they should", user.Name)
-		c.Shown, c.Holds = theirs.quotes(c), c.sensitiveNews()
+		c.Shown, c.Holds = theirs.quotes(c, nil), c.sensitiveNews()
 	default:
 		c.decide(access.Unsure, "it is a record that needs a login, but nothing shows whose it is; read it")
 	}

@@ -69,7 +69,8 @@ func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 	if err != nil {
 		return err
 	}
-	switch err = b.addTests(ctx, one); {
+	err = b.addTests(ctx, one)
+	switch {
 	case errors.Is(err, errNeedsTrial):
 		err = b.addTrial(ctx, one)
 	case err != nil:
