@@ -28,17 +28,19 @@ var (
 // A Placeholder is a shell variable that a command needs.
 type Placeholder struct {
 	Name    string
-	Meaning string // such as "the Cookie header of bob"
+	Meaning string // such as "the Cookie header for bob"
+	hidden  string // the stand-ins that it replaces
 }
 
 // command returns the curl command of a redacted request, with a variable for each stand-in, or "" if there can be none.
-func command(s Subject) (string, []Placeholder) {
+// A variable whose name is in varying is given the exchange's id.
+func command(s Subject, varying map[string]bool) (string, []Placeholder) {
 	request := httpmsg.Parse([]byte(withSuspectsHidden(s.Request)))
 	target, _, err := httpmsg.SplitURL(string(s.URL.Searchable()))
 	if err != nil || s.Summary.Partial.Request || s.BinaryRequest || len(request.Head)+len(request.Body) > longestRequest {
 		return "", nil
 	}
-	v := variables{user: s.User, names: map[string]string{}}
+	v := variables{user: s.User, exchange: s.Summary.ID, varying: varying, names: map[string]string{}}
 	var head strings.Builder
 	head.WriteString(v.fillIn(request.Line) + "\r\n")
 	for _, h := range request.Headers {
@@ -97,9 +99,11 @@ func onlyStandIns(cookies string) bool {
 
 // variables names the hidden values of one request.
 type variables struct {
-	user  string
-	names map[string]string // by stand-in
-	all   []Placeholder
+	user     string
+	exchange int64
+	varying  map[string]bool
+	names    map[string]string // by stand-in
+	all      []Placeholder
 }
 
 // fillIn returns a text with a variable in the place of each stand-in.
@@ -139,11 +143,14 @@ func (v *variables) add(hidden, name, meaning string) string {
 		return curl.Variable(known)
 	}
 	base := variablePrefix + strings.Trim(notInName.ReplaceAllString(strings.ToUpper(name), "_"), "_")
+	if v.varying[base] {
+		base, meaning = fmt.Sprint(base, "_IN_", v.exchange), fmt.Sprint(meaning, ", as request #", v.exchange, " has it")
+	}
 	name = base
 	for n := 2; slices.ContainsFunc(v.all, func(p Placeholder) bool { return p.Name == name }); n++ {
 		name = fmt.Sprint(base, "_", n)
 	}
 	v.names[hidden] = name
-	v.all = append(v.all, Placeholder{Name: name, Meaning: meaning})
+	v.all = append(v.all, Placeholder{Name: name, Meaning: meaning, hidden: hidden})
 	return curl.Variable(name)
 }

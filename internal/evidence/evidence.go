@@ -1,8 +1,10 @@
 // Package evidence shows an exchange as the proof of a finding: who asked, the request, the part of the response that matters,
-// and a command that repeats it. It works on redacted text alone. Start with New.
+// and a command that repeats it. It works on redacted text alone. Start with Proofs.
 package evidence
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"belay/internal/finding"
@@ -54,19 +56,38 @@ type Subject struct {
 	vault.RedactedExchange
 	User     string          // redacted
 	Excerpts []vault.Excerpt // those that point into it
+	Caption  string          // belay's own, which comes before those of the excerpts
 	// AllHeaders shows the response's headers though none is marked, as the proof that one is missing.
 	AllHeaders bool
 }
 
-// New returns the proof. What the tripwire would ask about is blanked out in it.
-func New(s Subject) Proof {
+// Proofs returns the proofs of one finding. What the tripwire would ask about is blanked out in them.
+func Proofs(subjects []Subject) []Proof {
+	proofs := make([]Proof, len(subjects))
+	// A probe can hide in a hidden value, as in a cookie. Its command must then not share a variable with the baseline's.
+	values, varying := map[string]string{}, map[string]bool{}
+	for i, s := range subjects {
+		proofs[i] = newProof(s)
+		proofs[i].Curl, proofs[i].Placeholders = command(s, nil)
+		for _, p := range proofs[i].Placeholders {
+			values[p.Name] = cmp.Or(values[p.Name], p.hidden)
+			varying[p.Name] = varying[p.Name] || values[p.Name] != p.hidden
+		}
+	}
+	for i, s := range subjects {
+		if slices.ContainsFunc(proofs[i].Placeholders, func(p Placeholder) bool { return varying[p.Name] }) {
+			proofs[i].Curl, proofs[i].Placeholders = command(s, varying)
+		}
+	}
+	return proofs
+}
+
+func newProof(s Subject) Proof {
 	p := Proof{Exchange: s.Summary.ID, User: s.User}
 	request, response := newSource(s.Request), newSource(s.Response)
-	var captions []string
+	captions := []string{s.Caption}
 	for _, x := range s.Excerpts {
-		if caption := string(x.Caption.Searchable()); caption != "" {
-			captions = append(captions, caption)
-		}
+		captions = append(captions, string(x.Caption.Searchable()))
 		source := &request
 		if x.Part == finding.Response {
 			source = &response
@@ -75,7 +96,7 @@ func New(s Subject) Proof {
 			source.mark(x.Start, len(x.Marked.String()))
 		}
 	}
-	p.Caption = strings.Join(captions, " · ")
+	p.Caption = strings.Join(slices.DeleteFunc(captions, func(caption string) bool { return caption == "" }), " · ")
 	p.Request, p.Response = request.asRequest(), response.asResponse(s.AllHeaders)
 	switch {
 	case s.User != "":
@@ -85,6 +106,5 @@ func New(s Subject) Proof {
 	default:
 		p.Asked = "as no known user"
 	}
-	p.Curl, p.Placeholders = command(s)
 	return p
 }

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +39,8 @@ func subject(t *testing.T, mode privacy.Mode, request, response string, quotes .
 	return s
 }
 
+func proofOf(s Subject) Proof { return Proofs([]Subject{s})[0] }
+
 func want(t *testing.T, got Message, text string) {
 	t.Helper()
 	if shown := got.Bracketed("«", "»"); shown != text {
@@ -51,26 +54,26 @@ func TestAProofHasNoBoilerplateAndOnlyWhatIsAroundItsMarks(t *testing.T) {
 	request := "GET /orders/7 HTTP/1.1\r\n" + browser + "Cookie: lang=en\r\nX-Tenant: 4\r\n\r\n"
 	s := subject(t, privacy.Balanced, request, served+page, "rope\r\n", "ro")
 	s.User = ""
-	p := New(s)
+	p := proofOf(s)
 	want(t, p.Request, "GET /orders/7 HTTP/1.1\nHost: shop.example\nX-Tenant: 4")
 	want(t, p.Response, "HTTP/1.1 200 OK\nContent-Type: text/html\n\n"+
 		"… <p>far</p>\n<p>far</p>\n<td>\n«rope»\n</td>\n<p>near</p>\n<p>near</p> …")
 	if p.Asked != "with no login" || len(p.Placeholders) > 0 {
 		t.Errorf("got %+v", p)
 	}
-	want(t, New(subject(t, privacy.Balanced, request, served+page)).Response,
+	want(t, proofOf(subject(t, privacy.Balanced, request, served+page)).Response,
 		"HTTP/1.1 200 OK\nContent-Type: text/html\n\n<title>Order</title> …")
-	want(t, New(subject(t, privacy.Balanced, request, served+page, "text/html")).Response,
+	want(t, proofOf(subject(t, privacy.Balanced, request, served+page, "text/html")).Response,
 		"HTTP/1.1 200 OK\nX-Frame-Options: DENY\nContent-Type: «text/html»")
 	const cors = "Access-Control-Allow-Origin: null\r\nServer: a\r\nAccess-Control-Allow-Credentials: true\r\n"
-	want(t, New(subject(t, privacy.Balanced, request, "HTTP/1.1 200 OK\r\n"+cors+"\r\nbody", "null")).Response,
+	want(t, proofOf(subject(t, privacy.Balanced, request, "HTTP/1.1 200 OK\r\n"+cors+"\r\nbody", "null")).Response,
 		"HTTP/1.1 200 OK\nAccess-Control-Allow-Origin: «null»\nAccess-Control-Allow-Credentials: true")
 }
 
 func TestACutLeavesNoCarriageReturn(t *testing.T) {
 	for size := range 12 {
 		body := strings.Repeat("x", size) + strings.Repeat("abcdefghi\r\n", 300)
-		p := New(subject(t, privacy.Balanced, "POST / HTTP/1.1\r\n\r\n"+body, "HTTP/1.1 200 OK\r\n\r\n"+body, "\nabc", "i\r"))
+		p := proofOf(subject(t, privacy.Balanced, "POST / HTTP/1.1\r\n\r\n"+body, "HTTP/1.1 200 OK\r\n\r\n"+body, "\nabc", "i\r"))
 		if text := slices.Concat(p.Request, p.Response).Bracketed("", ""); strings.Contains(text, "\r") {
 			t.Errorf("got %q", text)
 		}
@@ -81,7 +84,7 @@ func TestACommandHasAVariableForEachHiddenValue(t *testing.T) {
 	session, token := seeded.Token("session"), seeded.Token("token")
 	request := "POST /login?token=" + token + " HTTP/1.1\r\nHost: shop.example\r\nCookie: sid=" + session +
 		"\r\nContent-Type: application/json\r\n\r\n" + `{"pwd":"a` + token[:9] + `","b":{"pwd":"b` + session[:9] + `"},"q":"it's"}`
-	p := New(subject(t, privacy.Balanced, request, served))
+	p := proofOf(subject(t, privacy.Balanced, request, served))
 	const command = `curl --globoff --path-as-is --include -X 'POST' \
   -H 'Cookie: '"$POC_BOB_COOKIE" \
   -H 'Content-Type: application/json' \
@@ -90,7 +93,7 @@ func TestACommandHasAVariableForEachHiddenValue(t *testing.T) {
 	if p.Curl != command || len(p.Placeholders) != 4 || p.Placeholders[1].Meaning != "the Cookie header for bob" {
 		t.Errorf("got\n%s\n%+v", p.Curl, p.Placeholders)
 	}
-	if strict := New(subject(t, privacy.Strict, request, served)).Curl; !strings.Contains(strict, `'https://'"$POC_HOST_`) {
+	if strict := proofOf(subject(t, privacy.Strict, request, served)).Curl; !strings.Contains(strict, `'https://'"$POC_HOST_`) {
 		t.Errorf("in STRICT it is\n%s", strict)
 	}
 }
@@ -98,12 +101,12 @@ func TestACommandHasAVariableForEachHiddenValue(t *testing.T) {
 func TestThereIsNoCommandForARequestThatIsNotWhole(t *testing.T) {
 	cut, binary := subject(t, privacy.Off, "GET / HTTP/1.1\r\n\r\n", ""), subject(t, privacy.Off, "GET / HTTP/1.1\r\n\r\n", "")
 	cut.Summary.Partial.Request, binary.BinaryRequest = true, true
-	if a, b := New(cut).Curl, New(binary).Curl; a+b != "" {
+	if a, b := proofOf(cut).Curl, proofOf(binary).Curl; a+b != "" {
 		t.Errorf("got %q and %q", a, b)
 	}
 }
 
-func FuzzNew(f *testing.F) {
+func FuzzProofs(f *testing.F) {
 	f.Add("POST / HTTP/1.1\r\nCookie: a=b\r\n\r\nc", served+strings.Repeat("é\r\n\t", 300), uint16(150), uint16(900), uint8(9))
 	f.Fuzz(func(t *testing.T, request, response string, first, second uint16, length uint8) {
 		s := subject(t, privacy.Strict, request, response)
@@ -115,8 +118,30 @@ func FuzzNew(f *testing.F) {
 				}
 			}
 		}
-		if p := New(s); strings.ContainsFunc(p.Curl, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }) {
+		if p := proofOf(s); strings.ContainsFunc(p.Curl, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }) {
 			t.Errorf("the command is %q", p.Curl)
 		}
 	})
+}
+
+func TestAProbeInACookieDoesNotShareItsVariableWithTheBaseline(t *testing.T) {
+	var subjects []Subject
+	for i, payload := range []string{"", "'--"} {
+		request := "GET / HTTP/1.1\r\nX-API-Key: " + seeded.Token("key") + "\r\nCookie: sid=" + seeded.Token("sid") + payload
+		subjects = append(subjects, subject(t, privacy.Balanced, request+"\r\n\r\n", served))
+		subjects[i].Summary.ID = int64(i + 1)
+	}
+	for _, p := range Proofs(subjects) {
+		if !strings.Contains(p.Curl, fmt.Sprint("$POC_BOB_COOKIE_IN_", p.Exchange)) || !strings.Contains(p.Curl, `_X_API_KEY"`) {
+			t.Errorf("got %s", p.Curl)
+		}
+	}
+}
+
+func TestALongLineIsCutBetweenItsValues(t *testing.T) {
+	filler := strings.Repeat(`"a_long_name":false,`, 40)
+	p := proofOf(subject(t, privacy.Off, "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n{"+filler+`"b":1234,`+filler+"}", "1234"))
+	if text := p.Response.Bracketed("", ""); !strings.Contains(text, `… "a_long_name"`) || !strings.HasSuffix(text, "false, …") {
+		t.Errorf("got %s", text)
+	}
 }

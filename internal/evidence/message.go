@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,8 +73,7 @@ func (s source) asRequest() Message {
 
 func (s source) asResponse(allHeaders bool) Message {
 	marked := s.markedFamilies()
-	// To point at the status or the type of a response is to say that it lacks a header.
-	allHeaders = allHeaders || s.isMarked(span{0, len(s.head.Line)}) || marked["content"]
+	allHeaders = allHeaders || marked["content"] // a check points at a response's type to say that it lacks a header
 	out := s.showHead(func(name, value string) bool {
 		telling := []string{"content-type", "location", "content-disposition", "www-authenticate"}
 		return slices.Contains(telling, strings.ToLower(name)) ||
@@ -237,6 +237,17 @@ func (s source) reach(from, direction int) int {
 	}
 	if lineEnd >= 0 {
 		return lineEnd
+	}
+	return s.wordEnd(at, from)
+}
+
+// wordEnd returns a place to cut between words, a little way from at towards a limit, or else one near at.
+func (s source) wordEnd(at, limit int) int {
+	const farthest, separators = 40, " ,;>&"
+	for step := range min(farthest, max(at-limit, limit-at)) {
+		if cut := at + step*cmp.Compare(limit, at); cut > 0 && strings.IndexByte(separators, s.text[cut-1]) >= 0 {
+			return cut
+		}
 	}
 	return readable.CutPoint(s.text, at)
 }

@@ -2,18 +2,13 @@ package report
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"belay/internal/cvss"
 	"belay/internal/evidence"
 	"belay/internal/finding"
-	"belay/internal/httpmsg"
 	"belay/internal/prose"
-	"belay/internal/scope"
-	"belay/internal/store"
-	"belay/internal/vault"
 	"belay/internal/writeup"
 )
 
@@ -86,7 +81,7 @@ func (g gatherer) entry(ctx context.Context, f finding.Finding) (Entry, error) {
 		ByModel: f.IsSupposed(), IsMarkdown: f.Edited || f.Source == finding.Model || f.Source == finding.Tester,
 		Title: redactedText(s.Title), URL: redactedText(s.URL), Observed: redactedText(s.Observed),
 		Supposed: redactedText(s.Supposed), Impact: redactedText(s.Impact), Fix: redactedText(s.Fix),
-		Steps: []string{}, Evidence: []Excerpt{}, Proofs: []evidence.Proof{}, Retests: []Retest{},
+		Steps: []string{}, Evidence: []Excerpt{}, Retests: []Retest{},
 		Includes: append([]int64{}, f.Includes...),
 	}
 	if f.CWE != 0 {
@@ -108,11 +103,13 @@ func (g gatherer) entry(ctx context.Context, f finding.Finding) (Entry, error) {
 		e.Retests = append(e.Retests, Retest{Time: r.Time.UTC(), Fixed: r.Fixed, Exchange: r.Exchange})
 	}
 	cited := e.cited(e.Observed, e.Supposed, e.Impact, writeup.NumberedList(e.Steps), e.Fix)
-	g.addEvidence(&e, s, cited)
-	err = g.addCited(ctx, &e, cited, targetsOf(f, s))
+	list := proofList{gatherer: g, entry: &e}
+	list.addEvidence(s, cited)
+	err = list.addCited(ctx, cited, targetsOf(f, s))
 	if err == nil {
-		err = g.addRetest(ctx, &e)
+		err = list.addRetest(ctx)
 	}
+	e.Proofs = evidence.Proofs(list.subjects)
 	return e, err
 }
 
@@ -131,87 +128,6 @@ func (e Entry) shows(exchange int64) bool {
 	return slices.ContainsFunc(e.Proofs, func(p evidence.Proof) bool { return p.Exchange == exchange })
 }
 
-// addEvidence adds a proof for each exchange of the evidence. Of a check's repeats it adds only the addresses.
-func (g gatherer) addEvidence(e *Entry, s vault.RedactedFinding, cited []int64) {
-	for i, first := range s.Excerpts {
-		if e.shows(first.Exchange) {
-			continue
-		}
-		subject := g.subject(s.Exchanges[first.Exchange])
-		subject.Excerpts = slices.DeleteFunc(slices.Clone(s.Excerpts), func(x vault.Excerpt) bool {
-			return x.Exchange != first.Exchange
-		})
-		// A check that points at a response and quotes nothing has found that a header is missing.
-		subject.AllHeaders = i == 0 && e.Source == finding.Check && first.Part == finding.Response && first.Unquoted
-		hasCaption := slices.ContainsFunc(subject.Excerpts, func(x vault.Excerpt) bool { return x.Caption.String() != "" })
-		address := redactedText(subject.URL)
-		switch {
-		case i == 0 || e.Source != finding.Check || e.Edited || hasCaption || slices.Contains(cited, first.Exchange):
-			e.Proofs = append(e.Proofs, evidence.New(subject))
-		case !e.WholeHost && address != e.URL && !slices.Contains(e.AlsoAt, address) && subject.Summary.Source != httpmsg.FromBelay:
-			e.AlsoAt = append(e.AlsoAt, address)
-		}
-	}
-}
-
-func (g gatherer) subject(x vault.RedactedExchange) evidence.Subject {
-	return evidence.Subject{RedactedExchange: x, User: g.text(g.roster.NameOfMaker(x.Summary.ID))}
-}
-
-func targetsOf(f finding.Finding, s vault.RedactedFinding) []httpmsg.Target {
-	targets := []httpmsg.Target{f.Target}
-	for _, x := range s.Exchanges {
-		targets = append(targets, x.Summary.Target)
-	}
-	return targets
-}
-
-// addCited adds a proof for each exchange that a text names, since a client cannot look it up.
-// A text may quote traffic, so it brings in nothing from another host or from outside the scope.
-func (g gatherer) addCited(ctx context.Context, e *Entry, cited []int64, targets []httpmsg.Target) error {
-	const most = 50
-	for _, id := range cited[:min(len(cited), most)] {
-		if e.shows(id) {
-			continue
-		}
-		x, err := g.Vault.ExchangeForPeople(ctx, id, g.redactor)
-		switch {
-		case errors.Is(err, store.ErrNotFound):
-			gone, err := g.Store.Exchanges.AnyForgotten(ctx, []int64{id})
-			if err != nil {
-				return err
-			}
-			if gone {
-				e.forgotten = append(e.forgotten, id)
-			}
-		case err != nil:
-			return err
-		case x.Summary.Verdict(g.rules) == scope.In,
-			x.Summary.Verdict(g.rules) == scope.Unset && slices.Contains(targets, x.Summary.Target):
-			e.Proofs = append(e.Proofs, evidence.New(g.subject(x)))
-		}
-	}
-	return nil
-}
-
-// addRetest adds the exchange that decided the last retest, if it is still there.
-func (g gatherer) addRetest(ctx context.Context, e *Entry) error {
-	if len(e.Retests) == 0 || e.shows(e.Retests[len(e.Retests)-1].Exchange) {
-		return nil
-	}
-	last := e.Retests[len(e.Retests)-1]
-	x, err := g.Vault.ExchangeForPeople(ctx, last.Exchange, g.redactor)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil
-	}
-	if err == nil {
-		proof := evidence.New(g.subject(x))
-		proof.Caption = "Retest: " + last.String()
-		e.Proofs = append(e.Proofs, proof)
-	}
-	return err
-}
-
 // Prose returns one of the entry's texts, for a template to print.
 func (e Entry) Prose(text string) Passage {
 	return Passage{text: prose.Text{Source: text, IsMarkdown: e.IsMarkdown}, entry: e}
@@ -221,7 +137,7 @@ func (e Entry) Prose(text string) Passage {
 func (e Entry) Placeholders() (all []evidence.Placeholder) {
 	for _, proof := range e.Proofs {
 		for _, p := range proof.Placeholders {
-			if !slices.Contains(all, p) {
+			if !slices.ContainsFunc(all, func(other evidence.Placeholder) bool { return other.Name == p.Name }) {
 				all = append(all, p)
 			}
 		}

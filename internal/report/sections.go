@@ -18,6 +18,8 @@ var exchangeID = regexp.MustCompile(`#\d+`)
 type Section struct {
 	Entry
 	Repeats []Entry // of their proofs, each has only those that its own observation needs
+
+	observations map[string]bool
 }
 
 // parts returns, for each entry that the tester has included in another, the id of that one.
@@ -49,18 +51,18 @@ func (r Report) Sections() (all []Section) {
 		if e.Source == finding.Check && !e.Edited && len(e.Retests) == 0 {
 			words := e.wording()
 			if i, isRepeat := byWords[words]; isRepeat {
-				all[i].Repeats = append(all[i].Repeats, e.abridged())
+				all[i].add(e)
 				continue
 			}
 			byWords[words] = len(all)
 		}
 		byID[e.ID] = len(all)
-		all = append(all, Section{Entry: e})
+		all = append(all, Section{Entry: e, observations: map[string]bool{e.Observed: true}})
 	}
 	parts := r.parts()
 	for _, e := range r.Entries {
 		if whole := parts[e.ID]; whole != 0 {
-			all[byID[whole]].Repeats = append(all[byID[whole]].Repeats, e.abridged())
+			all[byID[whole]].add(e)
 		}
 	}
 	return all
@@ -75,6 +77,16 @@ func (e Entry) wording() string {
 		}
 	}
 	return fmt.Sprintf("%q", []string{e.Title, e.Severity, e.Status(), e.Impact, steps, e.Fix})
+}
+
+// add adds a repeat, without an observation that the section has made already.
+func (s *Section) add(repeat Entry) {
+	repeat = repeat.abridged()
+	if s.observations[repeat.Observed] {
+		repeat.Observed = ""
+	}
+	s.observations[repeat.Observed] = true
+	s.Repeats = append(s.Repeats, repeat)
 }
 
 func (e Entry) abridged() Entry {

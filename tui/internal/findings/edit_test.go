@@ -80,7 +80,7 @@ func TestABadEditLosesNothingAndCanBeMended(t *testing.T) {
 	editing(t, r, "NOT SAVED: line 32", `"eve"`, `"bob"`)
 	r.Says("f1 is saved")
 	r.Press("enter")
-	r.Shows("All my work.", "with no login: Bob's order", `{«"owner":"bob"»}`, "supposed by a model")
+	r.Shows("All my work.", "with no login · Bob's order", `{«"owner":"bob"»}`, "supposed by a model")
 	r.Press("c")
 	r.Shows("It may be open.", "!supposed", "!as the model suggests")
 	editing(t, r, "!NOT SAVED")

@@ -47,7 +47,7 @@ func (r *reader) fill(f finding.Finding, e report.Entry) {
 	r.section(e.Heading("steps"), writeup.NumberedList(e.Steps))
 	for i, proof := range e.Proofs {
 		r.pager.Add(pager.Rule(fmt.Sprintf("evidence %d: #%d", i+1, proof.Exchange)))
-		r.prose(strings.TrimSuffix(proof.Asked+": "+proof.Caption, ": "), screen.Bold)
+		r.prose(strings.TrimSuffix(proof.Asked+" · "+proof.Caption, " · "), screen.Bold)
 		r.pager.Add(pager.Cached(func(width int) []screen.Text {
 			return slices.Concat(messageLines(proof.Request, width), []screen.Text{{}}, messageLines(proof.Response, width))
 		}))
