@@ -92,8 +92,13 @@ func (f Family) judgeEmptyTrial(ctx context.Context, p *plan, retrial activechec
 	if baseline.isRefusal() || namesUser(t.captured) && !namesUser(baseline.Baseline.Exchange) {
 		return cannotTell("the baseline #%d differs from #%d; the session may have ended", baseline.Baseline.ID, t.Exchange), nil
 	}
+	return t.conclusionOf(retrial), nil
+}
+
+// conclusionOf returns what the check itself makes of having found nothing.
+func (t *trial) conclusionOf(retrial activecheck.Retrial) outcome {
 	if retrial.Undecided != nil {
-		return cannotTell("%s", strings.ReplaceAll(retrial.Undecided.Error(), "\n", "; ")), nil
+		return cannotTell("%s", strings.ReplaceAll(retrial.Undecided.Error(), "\n", "; "))
 	}
-	return decided(fixed, retrial.Exchange, "the check %s ran to its end, and proves nothing", t.Check), nil
+	return decided(fixed, retrial.Exchange, "the check %s ran to its end, and no longer finds it", t.Check)
 }
