@@ -20,7 +20,8 @@ func TestDamageStopsTheWritesOfEveryStoreThatIsOpen(t *testing.T) {
 	must(writer.db.pool.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`))
 	file := must(os.OpenFile(writer.db.path, os.O_RDWR, 0))
 	t.Cleanup(func() { _ = file.Close() })
-	must(file.WriteAt(bytes.Repeat([]byte{0xff}, page), sizeOf(writer.db.path)-3*page))
+	inBody := bytes.Index(must(os.ReadFile(writer.db.path)), large.Response[3*page:][:32]) // it may be in any free page
+	must(file.WriteAt(bytes.Repeat([]byte{0xff}, page), int64(inBody/page*page)))
 
 	reader := open(t, dir)
 	if _, err := reader.Exchanges.Get(t.Context(), id); !errors.Is(err, sqlite3.CORRUPT) {
