@@ -31,13 +31,18 @@ import (
 	"belay/internal/store"
 )
 
-func TestAccessOnRealApplications(t *testing.T) {
-	for name, browse := range map[string]func(testing.TB) *lab.Session{
+// labSessions returns, for each of the lab's applications, what starts it and has alice and bob browse it.
+func labSessions() map[string]func(testing.TB) *lab.Session {
+	return map[string]func(testing.TB) *lab.Session{
 		"gitea":     func(t testing.TB) *lab.Session { return gitea.Start(t).Browse() },
 		"django":    func(t testing.TB) *lab.Session { return django.Start(t).Browse() },
 		"wordpress": func(t testing.TB) *lab.Session { return wordpress.Start(t).Browse() },
 		"redmine":   func(t testing.TB) *lab.Session { return redmine.Start(t).Browse() },
-	} {
+	}
+}
+
+func TestAccessOnRealApplications(t *testing.T) {
+	for name, browse := range labSessions() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			runScenarios(t, name, browse(t))

@@ -13,7 +13,7 @@ import (
 func planReflection(b *builder, in input.Input) {
 	t := b.beginOn(in, "reflection")
 	marker, neutral := b.marker(in.ID()), b.neutral(in)
-	tag := "<" + marker + ">q" // an application that trims its input takes the letter, and leaves the bracket
+	tag := "<" + marker + ">" + padding
 	ways := []struct {
 		from   places // where the marker must be for the text to be worth sending
 		text   string

@@ -1,0 +1,80 @@
+//go:build e2e
+
+package agent_test
+
+import (
+	"bytes"
+	"testing"
+
+	"belay/agent"
+	"belay/agent/events"
+	"belay/agent/internal/checks"
+	"belay/internal/finding"
+	"belay/internal/ingest"
+	"belay/internal/sitemap"
+	"belay/internal/store"
+)
+
+// The lab's applications are sound, so every check of every endpoint must leave nothing above low.
+func TestChecksOnRealApplications(t *testing.T) {
+	for name, browse := range labSessions() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			session := browse(t)
+			s := scenario{application: name, session: session, proxy: session.Proxy(), har: session.HAR()}
+			e := s.newEngagement(t)
+			_, err := ingest.Import(t.Context(), e.Store, bytes.NewReader(s.har), func(warning string) { t.Error("import:", warning) })
+			must(t, err)
+			_, err = checks.Run(t.Context(), e.Store, store.Query{}, func(checks.Progress) {})
+			must(t, err)
+			a, err := agent.New(t.Context(), e, agent.Options{})
+			must(t, err)
+			defer func() { must(t, a.Close()) }()
+
+			before := tallyEndpoints(t, e.Store)
+			checkMatching(t, a, "~scope")
+			s.checkNothingActed(t, e.Store)
+			session.CheckLoggedIn()
+			after := tallyEndpoints(t, e.Store)
+			t.Log(after)
+			if after.Tested*2 < after.Visited || after.Endpoints != before.Endpoints {
+				t.Errorf("the map went from %v to %v", before, after)
+			}
+
+			checkMatching(t, a, "POST ~m POST")
+			wantNothingAboveLow(t, e.Store)
+		})
+	}
+}
+
+func checkMatching(t *testing.T, a *agent.Agent, words string) {
+	must(t, a.Chats.Temporary().CheckMatching(t.Context(), words, func(event events.Event) {
+		switch event := event.(type) {
+		case *events.Card:
+			t.Log(event.Overview)
+			event.Decide(events.Approve)
+		case events.Result:
+			t.Log(event.Text)
+			if event.Outcome != events.OK {
+				t.Errorf("a call ended as %s", event.Outcome)
+			}
+		}
+	}))
+}
+
+func tallyEndpoints(t *testing.T, st *store.Store) sitemap.Counts {
+	site, err := sitemap.Load(t.Context(), st)
+	must(t, err)
+	return sitemap.Tally(site.Entries)
+}
+
+func wantNothingAboveLow(t *testing.T, st *store.Store) {
+	found, err := st.Findings.All(t.Context())
+	must(t, err)
+	for _, f := range found {
+		// The lab has no TLS, so the findings about that are true.
+		if f.Severity > finding.Low && f.CWE != 319 {
+			t.Errorf("%s: %s at %s. %s", f.Severity, f.Title, f.Path, f.Observed)
+		}
+	}
+}
