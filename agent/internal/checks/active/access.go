@@ -18,9 +18,11 @@ const maxIDs = 3
 
 func planAnonymous(b *builder) {
 	if b.Subject.LoggedIn {
-		b.addAccess("", Probe{As: access.Nobody, Label: "no credentials"})
+		b.addAccess("", withoutLogin())
 	}
 }
+
+func withoutLogin() Probe { return Probe{As: access.Nobody, Label: "no login"} }
 
 func planIdentity(b *builder) {
 	s := b.Subject
@@ -39,6 +41,10 @@ func planIDs(b *builder) {
 		return
 	}
 	ids := b.ids()
+	if len(ids) > 0 && b.choice.OfMany { // the judge must know whether such records are public
+		b.begin("").judge = func(verdict) {}
+		b.add(withoutLogin(), nil)
+	}
 	for _, in := range ids[:min(len(ids), maxIDs)] {
 		id, _ := strconv.ParseInt(in.Value, 10, 64) // 18 digits always fit
 		for _, neighbour := range []int64{id - 1, id + 1} {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"belay/agent/internal/request"
-	"belay/internal/access"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
 	"belay/internal/users"
@@ -64,7 +63,7 @@ func planCSRF(b *builder) {
 	t := b.begin(b.key("csrf-form", s.Template))
 	accepted := b.addContrast(twins{
 		good: Probe{Label: "no CSRF token, from another site", Change: forge},
-		bad:  Probe{Label: "no login", As: access.Nobody},
+		bad:  withoutLogin(),
 	})
 	t.judge = func(v verdict) {
 		forged, second := accepted.good[0], v.plan.baselines[1]

@@ -53,6 +53,9 @@ type User struct {
 type Choice struct {
 	Checks []string
 	Inputs []string // see input.Input.Is
+	// OfMany leaves out Anonymous and Identity. The access test does their work on many endpoints, and better, as each of its
+	// answers is evidence for the others.
+	OfMany bool
 	// Collaborator is a host whose visitors Burp Collaborator records. Only the check Callback needs it.
 	Collaborator string
 }
@@ -123,6 +126,8 @@ func (c Choice) Names(check string) bool {
 func (c Choice) includes(one check) bool {
 	name := one.name.String()
 	switch {
+	case c.OfMany && (name == Anonymous || name == Identity):
+		return false
 	case len(c.Checks) == 0:
 		return !one.onlyIfNamed && (len(c.Inputs) == 0 || one.planInput != nil)
 	case name == Anonymous: // only a refusal without credentials tells a private record from a public page

@@ -133,7 +133,7 @@ func (r *Run) AccessProofs() (others, neighbours []*judge.Proof) {
 		}
 		proof := &judge.Proof{Cell: access.Cell{Baseline: r.responses[baseline].id, Sent: r.responses[i].id, As: p.As}}
 		r.proofs[ref(i)] = proof
-		if p.Check == IDs {
+		if p.As == "" {
 			neighbours = append(neighbours, proof)
 		} else {
 			others = append(others, proof)

@@ -64,7 +64,7 @@ func planTraversal(b *builder, in input.Input) {
 			f.Observed = sentence("%s reaches its own file by a path that leaves the folder and comes back.", in) +
 				" A path that stays outside fails as a missing file does. A test of the resolved path could answer so too."
 			v.find(c.proof(v.Run), f)
-		} else if inAndOut.holds(v.Run) {
+		} else if in.Kind != input.Segment && inAndOut.holds(v.Run) { // any router tidies a path
 			f.Title, f.Severity, f.Confidence = "A file's path may hold dot segments", finding.Low, confidenceLead
 			f.Observed = sentence("%s reaches its own file through a folder that does not exist and back.", in) +
 				" No probe showed that it can leave its folder, and none was refused for trying."

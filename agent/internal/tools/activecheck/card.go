@@ -151,6 +151,9 @@ func (b *builder) describe() {
 	if checks[active.Callback] {
 		summary = append(summary, "they ask the target to call "+b.choice.Collaborator)
 	}
+	if p.byFilter && len(b.choice.Checks) == 0 && len(b.roster.Users()) > 0 {
+		summary = append(summary, "who may read what is left to /access")
+	}
 	if p.waiting > 0 {
 		summary = append(summary, phrase.Count(p.waiting, "more endpoint waits", "more endpoints wait")+" for the next card")
 	}

@@ -31,6 +31,10 @@ func (b *builder) addMatching(ctx context.Context, args Args) error {
 	if err := active.CheckNames(args.Checks); err != nil {
 		return err
 	}
+	if b.choice.Names(active.Anonymous) || b.choice.Names(active.Identity) {
+		return errors.New("over a filter, anonymous and identity are the access test's work; use /access FILTER (access_test)")
+	}
+	b.choice.OfMany = true
 	q, err := b.Traffic.ForPlan(ctx, b.Vault, *args.Filter, b.call, "/check POST ~u /search")
 	if err != nil {
 		return err
@@ -182,11 +186,7 @@ func (b *builder) whyNot(x httpmsg.Exchange, e sitemap.Entry) reason {
 	return ""
 }
 
-// hasAll reports whether every check has been run. The access test does what two of them do.
 func hasAll(tested, checks []string) bool {
-	if slices.Contains(tested, store.TestedForAccess) {
-		tested = append(slices.Clone(tested), active.Anonymous, active.Identity)
-	}
 	return !slices.ContainsFunc(checks, func(name string) bool { return !slices.Contains(tested, name) })
 }
 

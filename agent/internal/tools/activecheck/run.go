@@ -15,6 +15,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
 	"belay/burpapi"
+	"belay/internal/access"
 	"belay/privacy"
 )
 
@@ -139,7 +140,30 @@ func (r *runner) judgeAccess(ctx context.Context, id int64, run *active.Run) err
 	if err != nil {
 		return err
 	}
-	return source.JudgeOne(ctx, x, others, neighbours)
+	if err := source.JudgeOne(ctx, x, others, neighbours); err != nil || r.plan.byFilter {
+		return err
+	}
+	cells, err := r.Store.Access.Cells(ctx)
+	for _, proof := range others {
+		deferToAccessTest(proof, cells)
+	}
+	return err
+}
+
+// deferToAccessTest takes over what the last access test found to be meant, since it had the whole site's answers to go by.
+func deferToAccessTest(proof *judge.Proof, cells []access.Cell) {
+	for _, c := range cells {
+		if c.As != proof.As || c.Owner != proof.Owner || c.Method != proof.Method || c.URL() != proof.URL() {
+			continue
+		}
+		proof.Expected = c.Expected
+		switch {
+		case proof.Verdict == access.Exposed && (c.Verdict == access.Shared || c.Verdict == access.Own):
+			proof.Verdict, proof.Reason = c.Verdict, c.Reason
+		case proof.Verdict == access.Public && c.Verdict == access.Public && c.Finding != 0: // it has rated what is served
+			proof.Leak = nil
+		}
+	}
 }
 
 // store records findings, closes the leads that came to nothing, and notes the checks for the coverage.

@@ -79,8 +79,7 @@ func (s *subject) findOwner(roster *users.Roster) {
 	})
 }
 
-// othersThan returns the users whom the identity check can be sent as. In a plan of one exchange, those who must log in again
-// come last.
+// othersThan returns the users whom the identity check can be sent as. Those who must log in again come last.
 func (b *builder) othersThan(s *subject) (others []active.User) {
 	if s.owner == "" { // anybody else may be the same person
 		return nil
@@ -92,7 +91,7 @@ func (b *builder) othersThan(s *subject) (others []active.User) {
 		case lacking != nil || u.Name == s.owner:
 		case granted.Session.State != users.Dead:
 			others = append(others, other)
-		case u.Named && !b.plan.byFilter:
+		case u.Named:
 			dead = append(dead, other)
 		}
 		if len(others) == active.MaxOthers {
