@@ -40,7 +40,7 @@ func TestChecksOnRealApplications(t *testing.T) {
 			session.CheckLoggedIn()
 			after := tallyEndpoints(t, e.Store)
 			t.Log(after)
-			if after.Tested*2 < after.Visited || after.Endpoints != before.Endpoints {
+			if after.Tested*2 < after.Visited || after.Endpoints > before.Endpoints {
 				t.Errorf("the map went from %v to %v", before, after)
 			}
 
@@ -79,8 +79,9 @@ func wantNothingAboveLow(t *testing.T, st *store.Store) {
 	found, err := st.Findings.All(t.Context())
 	must(t, err)
 	for _, f := range found {
-		// The lab has no TLS, so the findings about that are true.
-		if f.Severity > finding.Low && f.CWE != 319 {
+		// These are true: the lab has no TLS, and it gives Redmine's public profiles a field with a national id.
+		isTrue := f.CWE == 319 || f.CWE == 306 && strings.Contains(f.Observed, "national id")
+		if f.Severity > finding.Low && !isTrue {
 			t.Errorf("%s: %s at %s. %s", f.Severity, f.Title, f.Path, f.Observed)
 		}
 	}

@@ -61,6 +61,8 @@ func (s *survey) read(ctx context.Context, exchanges store.Exchanges, one store.
 	s.unsaved += summaryCost
 	v := visit{ID: one.ID, Status: int32(one.Status), Traits: traitsOf(one), Print: fingerprint(one)}
 	key := routeKey{Target: one.Target, Method: one.Method, Shape: endpoint.Shape(one.Path), Sent: one.Source == httpmsg.FromBelay}
+	file, _, _ := strings.Cut(one.Path, "?")
+	key.Probe = key.Sent && !isPlain(file)
 	readsRequest := !isRead(one.Method) || strings.Contains(one.Path, "query=") || strings.Contains(one.Path, "persistedQuery")
 	readsAnswer := s.wantsAnswer(one, key)
 	var x httpmsg.Exchange

@@ -23,7 +23,7 @@ func (a *assembler) addSent() {
 		key := Key{r.Key.Target, r.Key.Method, r.Key.Shape, r.Key.Operation}
 		key.Template = paths.templateOf(key)
 		d := a.entryOfSent(key, paths)
-		if d == nil && isPlain(r.Key.Shape) && slices.ContainsFunc(a.visited[i], foundSomething) {
+		if d == nil && !r.Key.Probe && isPlain(r.Key.Shape) && slices.ContainsFunc(a.visited[i], foundSomething) {
 			d = a.newDraft(key, Belay)
 		}
 		if d != nil {
@@ -85,7 +85,7 @@ func foundSomething(v visit) bool {
 	return !slices.Contains([]int32{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, v.Status)
 }
 
-// isPlain reports whether an address has none of the signs of a probe.
+// isPlain reports whether an address has none of the signs of a probe. The markers of the active checks start with "belay".
 func isPlain(address string) bool {
-	return !strings.ContainsAny(address, "%'\"<>()\\ ") && !containsAny(address+"/", "/../", "/./", "///")
+	return !strings.ContainsAny(address, "%'\"<>()\\ ") && !containsAny(address+"/", "/../", "/./", "///", "belay")
 }

@@ -63,6 +63,7 @@ type routeKey struct {
 	Target                   httpmsg.Target
 	Method, Shape, Operation string
 	Sent                     bool // by belay
+	Probe                    bool // it was sent with signs of a probe in its path, which the shape may have lost
 }
 
 // named is an endpoint that responses name.

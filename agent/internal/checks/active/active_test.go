@@ -16,7 +16,7 @@ import (
 func subject(method, target string, status int) Subject {
 	s := Subject{
 		ID: 7, Request: request.Request{Method: method, Target: target, Version: "HTTP/1.1"}, Template: endpoint.Template(target),
-		Response: rawResponse(fmt.Sprint(status, " So")), Login: Login{LoggedIn: true}, Others: []User{{"bob", "bob"}},
+		Response: rawResponse(fmt.Sprint(status, " So")), Login: Login{LoggedIn: true, ByCookie: true}, Others: []User{{"bob", "bob"}},
 	}
 	s.Facts.Template = s.Template
 	return s
@@ -106,6 +106,19 @@ func TestVerdicts(t *testing.T) {
 			if c.cwe == 0 && len(early.Findings) > 0 || len(early.Findings) == 0 && len(early.Ran) > 0 {
 				t.Errorf("%s, stopped after %d: %+v", name, sent, early)
 			}
+		}
+	}
+}
+
+func TestCORSIsLowWhereAnotherSiteCannotMakeTheRequest(t *testing.T) {
+	const trusting = "200 OK|Access-Control-Allow-Credentials: true|Access-Control-Allow-Origin: null||{}"
+	byToken, withNonce := subject("GET", "/me", 200), subject("GET", "/me", 200)
+	byToken.ByCookie, withNonce.Request.Headers = false, []string{"X-WP-Nonce: 1"}
+	for i, s := range []Subject{subject("GET", "/me", 200), byToken, withNonce} {
+		plan, _ := NewPlan(s, Choice{Checks: []string{"origin"}})
+		report, _ := play(plan, len(plan.Probes), "200 OK||{}", map[string]string{"the origin null": trusting})
+		if got := report.Findings[0].Severity.String(); got != []string{"medium", "low", "low"}[i] {
+			t.Errorf("%d: %s", i, got)
 		}
 	}
 }

@@ -39,12 +39,18 @@ func planOrigin(b *builder) {
 			v.leaveOpen() // the lead is the host's, and another endpoint may have shown it
 			return
 		}
-		v.find(s.proof(v.Run), finding.Finding{
+		f := finding.Finding{
 			Title: "Any site may read responses with credentials", Severity: finding.Medium, Confidence: confidenceProved, CWE: 942,
 			Observed: "CORS allows the foreign origin " + origins[s.first] + ", with credentials.",
 			Impact:   "A page on any site that a logged-in user opens can read what this application shows that user.",
 			Fix:      "Compare Origin with a fixed list of whole origins, and never allow null.",
-		})
+		}
+		if !b.Subject.ByCookie || carriesToken(b.Subject.Request) {
+			f.Title, f.Severity, f.Confidence = "CORS allows any site, with credentials", finding.Low, confidenceLikely
+			f.Impact = "This request needs a token that a browser does not add by itself, so another site cannot make it. " +
+				"Any endpoint with this policy that accepts cookies alone is open to every site."
+		}
+		v.find(s.proof(v.Run), f)
 	}
 }
 

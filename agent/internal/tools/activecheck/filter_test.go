@@ -13,8 +13,10 @@ import (
 	"belay/agent/events"
 	"belay/agent/internal/checks"
 	"belay/agent/internal/tools/tooltest"
+	"belay/internal/access"
 	"belay/internal/finding"
 	"belay/internal/seeded"
+	"belay/internal/sitemap"
 	"belay/internal/store"
 )
 
@@ -176,4 +178,32 @@ func TestALeadIsClosedOrRaisedByItsCheck(t *testing.T) {
 	if raised := lead("/search"); raised.ID != search.ID || raised.State != finding.Open || raised.Severity != finding.High {
 		t.Errorf("%+v became %+v", search, raised)
 	}
+}
+
+func TestProbesAddNoEndpointToTheMap(t *testing.T) {
+	t.Parallel()
+	b := browsed(t, echoing, "GET /orders/41/change?q=a")
+	b.Ends(events.OK, "active_check", object{"filter": "orders"})
+	site, err := sitemap.Load(t.Context(), b.Store)
+	b.Must(err)
+	if counts := sitemap.Tally(site.Entries); counts.Endpoints != 2 || counts.Tested != 1 {
+		t.Errorf("%+v", site.Entries)
+	}
+}
+
+func TestTheChecksOfAccessAcceptWhatTheAccessTestFoundToBeMeant(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Shop(t)
+	b.RefusedUnasked("active_check", object{"filter": "", "checks": []string{"identity"}}, "/access")
+	b.Ends(events.OK, "access_test", object{})
+	b.WantIn(b.Check(t.Context(), tooltest.Approve, 14, "", "identity").Text, "is exposed")
+	cells, err := b.Store.Access.Cells(t.Context())
+	b.Must(err)
+	for _, c := range cells {
+		if c.Verdict == access.Exposed {
+			c.Verdict, c.Reason = access.Shared, "a part of a shared project"
+			b.Must(b.Store.Access.Put(t.Context(), c))
+		}
+	}
+	b.WantIn(b.Check(t.Context(), tooltest.Approve, 14, "", "identity").Text, "nothing proved", "a part of a shared project")
 }
