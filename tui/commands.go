@@ -40,7 +40,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		{Name: "map", Argument: "[left] [FILTER]", Help: "endpoints and coverage, or what is left", Run: m.history.MapCommand},
 		{
 			Name: "check", Argument: "ID|FILTER", Run: m.chat.CheckCommand,
-			Help: "plan active checks of an exchange, or of each matching endpoint. Checks, in:INPUT and a METHOD go after ID, before FILTER",
+			Help: "check an exchange, or each matching endpoint. Checks, in:INPUT and a METHOD go after ID, or before FILTER",
 		},
 		{
 			Name: "access", Argument: "[new] [METHOD…] [FILTER]", Run: m.chat.AccessCommand,

@@ -113,7 +113,9 @@ func (s *Sender) PollCollaborator(ctx context.Context, permit gate.Permit, poll 
 }
 
 // AwaitCalls is PollCollaborator for a tool whose own requests name a payload. It first gives the target time to call.
-func (s *Sender) AwaitCalls(ctx context.Context, permit gate.Permit, delay time.Duration, poll burpapi.CollaboratorPoll) (string, error) {
+func (s *Sender) AwaitCalls(
+	ctx context.Context, permit gate.Permit, delay time.Duration, poll burpapi.CollaboratorPoll,
+) (string, error) {
 	if _, err := s.sendingCall(permit); err != nil {
 		return "", err
 	}

@@ -49,7 +49,7 @@ func (w *Workbench) Fetch(address string) {
 	to, err := url.Parse(address)
 	for i, p := range w.payloads {
 		if err == nil && to.Host == p.id+".oast.example" {
-			w.payloads[i].requests = append(p.requests, "GET "+to.RequestURI()+" HTTP/1.1")
+			w.payloads[i].requests = append(w.payloads[i].requests, "GET "+to.RequestURI()+" HTTP/1.1")
 		}
 	}
 }

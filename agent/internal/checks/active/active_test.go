@@ -73,11 +73,13 @@ func TestVerdicts(t *testing.T) {
 		"a control that was limited":    {"quote", ok, answers{one: broken, two: "429 Slow||"}, 209, "was not judged"},
 		"an error all along":            {"quote", broken, nil, 0, "got 500 where"},
 		"a trusted null":                {"origin", mine, answers{"the origin null": cors + "null||{}"}, 942, ""},
-		"a baseline that was limited":   {"origin", "429 Slow||", answers{"the origin null": cors + "null||{}"}, 942, "captured response"},
-		"a wildcard":                    {"origin", cors + "*||{}", nil, 0, ""},
-		"a redirect abroad":             {"redirect", ok, answers{abroad: "302 Found|Location: //belay-check.example/"}, 601, ""},
+		"a baseline that was limited": {
+			"origin", "429 Slow||", answers{"the origin null": cors + "null||{}"}, 942, "captured response",
+		},
+		"a wildcard":        {"origin", cors + "*||{}", nil, 0, ""},
+		"a redirect abroad": {"redirect", ok, answers{abroad: "302 Found|Location: //belay-check.example/"}, 601, ""},
 		"a redirect that comes once": {
-			"redirect", ok, answers{abroad: "302 Found|Location: //belay-check.example/", abroad + ", again": "302 Found|Location: /"}, 0, "",
+			"redirect", ok, answers{abroad: "302 Found|Location: //belay-check.example/", abroad + ", again": ok}, 0, "",
 		},
 		"an address passed on": {"redirect", ok, answers{abroad: "302 Found|Location: /in?to=//belay-check.example/"}, 0, ""},
 		"a path that gets in":  {"forbidden", denied, answers{"a semicolon": page + "Staff"}, 863, ""},

@@ -93,7 +93,8 @@ func csrfFinding(s Subject, hasToken bool) finding.Finding {
 		Title: "Form accepted without a CSRF token", Severity: finding.Medium, Confidence: confidenceLikely, CWE: 352,
 		Observed: "The form has no CSRF token. Sent with another site's Origin and Referer, it is answered as the genuine form is.",
 		Impact:   "A page on another site can submit this form in the name of a logged-in user who opens it.",
-		Fix:      "Refuse each request that changes state unless it has a token tied to the session. Set SameSite on the session cookie.",
+		Fix: "Refuse each request that changes state unless it has a token tied to the session. " +
+			"Set SameSite on the session cookie.",
 	}
 	if hasToken {
 		f.Observed = "Without its CSRF token, and with another site's Origin and Referer, the form is answered as the genuine form is."

@@ -28,9 +28,10 @@ func planJWT(b *builder) {
 		}
 		v.find(c.proof(v.Run), finding.Finding{
 			Title: "JWT accepted with no signature", Severity: finding.High, Confidence: confidenceProved, CWE: 347,
-			Observed: "With " + v.plan.Probes[c.good[0]].Label + ", the request is answered as with the signed token. With no JWT it is not.",
-			Impact:   "Anyone can write a token for any user, and be let in as that user.",
-			Fix:      "Verify every token's signature, and accept only the one algorithm that you sign with.",
+			Observed: "With " + v.plan.Probes[c.good[0]].Label + ", the request is answered as with the signed token. " +
+				"With no JWT it is not.",
+			Impact: "Anyone can write a token for any user, and be let in as that user.",
+			Fix:    "Verify every token's signature, and accept only the one algorithm that you sign with.",
 		})
 	}
 }

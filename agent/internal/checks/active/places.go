@@ -99,7 +99,8 @@ func placesIn(token, open html.Token, marker string) (in places) {
 
 func placesInAttribute(tag html.Token, a html.Attribute, marker string) places {
 	value := strings.ToLower(a.Val)
-	isFollowed := a.Key == "formaction" || slices.Contains([]string{"a href", "area href", "form action", "iframe src"}, tag.Data+" "+a.Key)
+	followed := []string{"a href", "area href", "form action", "iframe src"}
+	isFollowed := a.Key == "formaction" || slices.Contains(followed, tag.Data+" "+a.Key)
 	switch {
 	case a.Key == marker:
 		return asAttribute

@@ -192,7 +192,8 @@ func (c Choice) among(all []input.Input, id int64) (chosen []input.Input, err er
 		}
 	}
 	if chosen == nil {
-		return nil, MisfitError{fmt.Sprintf("#%d has no such input, or it holds a secret; its inputs are: %.400s", id, strings.Join(ids, " "))}
+		return nil, MisfitError{fmt.Sprintf("#%d has no such input, or it holds a secret; its inputs are: %.400s",
+			id, strings.Join(ids, " "))}
 	}
 	return chosen, nil
 }

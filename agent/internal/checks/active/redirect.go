@@ -34,13 +34,13 @@ func planRedirect(b *builder, in input.Input) {
 		redirects := r.responses[baseline].destination() != "" || r.responses[neutral].destination() != ""
 		return strings.Contains(r.responses[neutral].destination(), marker) || holdsAddress(in) && (redirects || !b.changes)
 	}
-	addresses := []string{"https://" + foreignHost + "/", "//" + foreignHost + "/", `/\` + foreignHost + "/", "@" + foreignHost + "/"}
+	starts := []string{"https://", "//", `/\`, "@"}
 	if host := b.Subject.Request.Get("Host"); host != "" {
-		addresses = append(addresses, b.Subject.Target.Scheme()+"://"+host+"@"+foreignHost+"/")
+		starts = append(starts, b.Subject.Target.Scheme()+"://"+host+"@")
 	}
 	var leaves signs
-	for _, address := range addresses {
-		b.addSign(&leaves, put(in, address), wanted, response.foreignDestination)
+	for _, start := range starts {
+		b.addSign(&leaves, put(in, start+foreignHost+"/"), wanted, response.foreignDestination)
 	}
 	t.judge = func(v verdict) {
 		s, shown := leaves.shown(v.Run)
@@ -55,7 +55,7 @@ func planRedirect(b *builder, in input.Input) {
 		}
 		if in.Kind == input.Cookie || in.Kind == input.Header {
 			f.Severity = finding.Low
-			f.Impact = "A link alone does not set this input, so an attacker needs a second flaw, or only gets back a visitor of their own."
+			f.Impact = "A link alone does not set this input, so an attacker needs a second flaw to use it on others."
 		}
 		v.find(s.proof(v.Run), f)
 	}

@@ -14,6 +14,7 @@ func planReflection(b *builder, in input.Input) {
 	t := b.beginOn(in, "reflection")
 	marker, neutral := b.marker(in.ID()), b.neutral(in)
 	tag := "<" + marker + ">" + padding
+	const becomesCode = "ends its string in a script and becomes code"
 	ways := []struct {
 		from   places // where the marker must be for the text to be worth sending
 		text   string
@@ -25,12 +26,12 @@ func planReflection(b *builder, in input.Input) {
 			inAttribute, input.Own + `" ` + marker + `="1' ` + marker + `='1 ` + marker + `=1`, asAttribute,
 			"ends its attribute and adds another, which could be an event handler",
 		},
-		{inScript, input.Own + `'-` + marker + `-'"-` + marker + `-"${` + marker + `}`, asCode, "ends its string in a script and becomes code"},
-		{inScript, input.Own + `\'-` + marker + `//\"-` + marker + `//`, asCode, "ends its string in a script and becomes code"},
+		{inScript, input.Own + `'-` + marker + `-'"-` + marker + `-"${` + marker + `}`, asCode, becomesCode},
+		{inScript, input.Own + `\'-` + marker + `//\"-` + marker + `//`, asCode, becomesCode},
 		{inAddress, "javascript:void(0)//" + marker, asScriptAddress, "becomes a javascript: address in the page"},
 		{
-			inText | inAttribute | inScript | inRawText, input.Own + `'">--></title></textarea></style></noscript></script>` + tag, asElement,
-			"ends its place in the page and becomes an element",
+			inText | inAttribute | inScript | inRawText, input.Own + `'">--></title></textarea></style></noscript></script>` + tag,
+			asElement, "ends its place in the page and becomes an element",
 		},
 	}
 	var escapes signs

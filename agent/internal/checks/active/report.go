@@ -37,8 +37,8 @@ type Clearance struct {
 func (r *Run) Report() Report {
 	report := Report{Statuses: r.statuses(), Notes: slices.Clone(r.notes)}
 	if r.unsteady {
-		report.Notes = append(report.Notes, fmt.Sprintf("#%d gets different statuses when nothing is changed, so a status proves nothing",
-			r.plan.Subject.ID))
+		report.Notes = append(report.Notes,
+			fmt.Sprintf("#%d gets different statuses when nothing is changed, so a status proves nothing", r.plan.Subject.ID))
 	}
 	unfinished, open := map[string]bool{}, map[string]bool{} // by check, and by key
 	for _, t := range r.plan.trials {
@@ -157,7 +157,8 @@ func (v verdict) find(p proof, f finding.Finding) {
 		{Exchange: idOf(p.probe), Part: finding.Response, Quote: p.quote, Caption: "With " + labelOf(p.probe)},
 	}
 	if p.control != baseline {
-		f.Steps = append(f.Steps, fmt.Sprintf("Send it with %s, as in #%d, and compare the answers.", labelOf(p.control), idOf(p.control)))
+		f.Steps = append(f.Steps,
+			fmt.Sprintf("Send it with %s, as in #%d, and compare the answers.", labelOf(p.control), idOf(p.control)))
 		f.Evidence = append(f.Evidence, finding.Evidence{
 			Exchange: idOf(p.control), Part: finding.Response, Quote: p.controlQuote, Caption: "The control, with " + labelOf(p.control),
 		})

@@ -121,7 +121,8 @@ func judgeSQL(v verdict, in input.Input, quote ref, proofs contrasts, doubled *c
 	shownError, errorRepeats := errors.shown(v.Run)
 	switch {
 	case proved != nil:
-		f.Observed = sentence("%s is run as SQL: with valid SQL added the request works, and with a twin that is not valid it fails.", in)
+		f.Observed = sentence("%s is run as SQL: with valid SQL added the request works, "+
+			"and with a twin that is not valid it fails.", in)
 		v.find(proved.proof(v.Run), f)
 	case doubled != nil && message != "":
 		f.Observed = sentence("one quote in %s brings a database error, and two quotes bring none.", in)

@@ -20,7 +20,8 @@ var (
 // planTraversal asks for the input's own file along other paths. It never names a file that holds anything.
 func planTraversal(b *builder, in input.Input) {
 	named := b.folderInResponse(in)
-	mayBeFile := named != "" || fileValue.MatchString(in.Value) || fileName.MatchString(in.Word()) && !anyNumber.MatchString(in.Value)
+	mayBeFile := named != "" || fileValue.MatchString(in.Value) ||
+		fileName.MatchString(in.Word()) && !anyNumber.MatchString(in.Value)
 	// An upload, or a request that edits or deletes, would act on the other path.
 	mayRead := in.Kind != input.FileName && (!b.changes || b.Subject.Request.Method == http.MethodPost)
 	if !mayRead || in.Value == "" || !b.choice.Names(b.check) && (!mayBeFile || in.Incidental) {
@@ -99,7 +100,8 @@ func (b *builder) folderInResponse(in input.Input) string {
 	text := readResponse(0, b.Subject.Response).plainText()
 	before, _, found := strings.Cut(text, "/"+in.Value)
 	folder := before[strings.LastIndexByte(before, '/')+1:]
-	if !found || in.Kind == input.Segment || in.Value == "" || !strings.HasSuffix(before, "/"+folder) || !folderName.MatchString(folder) {
+	if !found || in.Kind == input.Segment || in.Value == "" ||
+		!strings.HasSuffix(before, "/"+folder) || !folderName.MatchString(folder) {
 		return ""
 	}
 	return folder

@@ -82,16 +82,18 @@ func (f *finder) addHeaders(m httpmsg.Message) {
 			r.Set(h.Name, fill(text, r.Get(h.Name), inHeader))
 			return r.String(), true
 		}
-		f.add("header", Input{Kind: Header, Name: h.Name, Value: h.Value, Incidental: name == "referer" || name == "user-agent", change: change})
+		isBrowsers := name == "referer" || name == "user-agent"
+		f.add("header", Input{Kind: Header, Name: h.Name, Value: h.Value, Incidental: isBrowsers, change: change})
 	}
 }
 
 // isProtocolHeader reports whether a header, in lower case, steers HTTP or the browser and is no data for an application.
 // Those that name a host are among them: a cache could serve the answer to a probe in one to other people.
 func isProtocolHeader(name string) bool {
-	return slices.Contains(strings.Fields(`host cookie cookie2 connection keep-alive te trailer transfer-encoding upgrade expect range
+	names := strings.Fields(`host cookie cookie2 connection keep-alive te trailer transfer-encoding upgrade expect range
 		cache-control pragma priority origin dnt via forwarded purpose upgrade-insecure-requests x-requested-with x-forwarded-host
-		x-forwarded-proto x-forwarded-port x-original-url x-rewrite-url traceparent tracestate baggage sentry-trace`), name) ||
-		slices.ContainsFunc([]string{":", "accept", "content-", "sec-", "if-", "proxy-", "access-control-", "x-http-method", "x-method"},
-			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		x-forwarded-proto x-forwarded-port x-original-url x-rewrite-url traceparent tracestate baggage sentry-trace`)
+	prefixes := strings.Fields(`: accept content- sec- if- proxy- access-control- x-http-method x-method`)
+	return slices.Contains(names, name) ||
+		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

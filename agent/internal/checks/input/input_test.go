@@ -28,12 +28,13 @@ func TestWhatIsAnInput(t *testing.T) {
 		"GET /?a=1&a=2&flag&_method=PUT&token=[REDACTED:k3f7a2mq4x]&csrf=x": "a flag name:a name:flag ! token csrf",
 		"GET /|Cookie: sid=[STRIPPED:k3f7a2mq4x]; lang=[STRIPPED:a3f7a2mq4x]|Authorization: Bearer x|Accept: */*|X-Tenant: a|" +
 			"X-Forwarded-Host: a|Referer: /": "cookie:lang header:X-Tenant header:Referer",
-		`POST /||{"a":{"city":"x"},"b":{"city":1,"on":true},"list":[{"id":1},{"id":2}],"password":"p","mail":"[EMAIL:k3f7a2mq4x]"}`: "" +
-			"a.city b.city list.0.id mail ! password",
+		`POST /||{"a":{"city":"x"},"b":{"city":1,"on":true},"list":[{"id":1},{"id":2}],"pwd":"p","mail":"[EMAIL:k3f7a2mq4x]"}`: "" +
+			"a.city b.city list.0.id mail ! pwd",
 		`POST /||{"query":"{a}","operationName":"A","variables":{"id":1}}`: "variables.id",
 		`POST /||{"query":"ropes"}`:                                        "query",
 		"GET /?query=%7Ba%7D&variables=%7B%22id%22:1%7D":                   "variables.id name:query name:variables",
-		"POST /|Content-Type: multipart/form-data; boundary=c||--c\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n" +
+		"POST /|Content-Type: multipart/form-data; boundary=c||--c\r\n" +
+			"Content-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n" +
 			"1\r\n--c\r\nContent-Disposition: form-data; name=\"t\"\r\n\r\n\r\n--c--": "filename:f t",
 	} {
 		inputs, secrets := Find(read(t, short), facts())
@@ -88,7 +89,8 @@ func TestANumberStaysANumber(t *testing.T) {
 // No text may add a line to the head, or change the method.
 func FuzzSet(f *testing.F) {
 	for _, short := range []string{
-		"GET /a/orders/5.json?a=1&b|Cookie: lang=en|X-A: 1", `POST /?v={"a":[1]}||{"a":{"b":"c"}}`, "POST /||<a k='1'>x</a>", "POST /||a&b=",
+		"GET /a/orders/5.json?a=1&b|Cookie: lang=en|X-A: 1", `POST /?v={"a":[1]}||{"a":{"b":"c"}}`,
+		"POST /||<a k='1'>x</a>", "POST /||a&b=",
 		"POST /||--c\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n1\r\n--c--",
 	} {
 		f.Add(short)
@@ -101,7 +103,8 @@ func FuzzSet(f *testing.F) {
 		inputs, _ := Find(r, facts())
 		for _, in := range inputs {
 			changed := r.Clone()
-			if in.Set(&changed, Own+"\r\nX-Added: 1\r\n\r\n") == nil && (changed.Get("X-Added") != r.Get("X-Added") || changed.Method != r.Method) {
+			if in.Set(&changed, Own+"\r\nX-Added: 1\r\n\r\n") == nil &&
+				(changed.Get("X-Added") != r.Get("X-Added") || changed.Method != r.Method) {
 				t.Errorf("%s: %q", in, changed.String())
 			}
 		}

@@ -36,7 +36,7 @@ func (f *finder) addParameters(m httpmsg.Message) (names []Input) {
 			})
 			f.add(string(p.Type), in)
 		default:
-			if !f.addJSONInPair(p) && !(isGraphQL(m) && isGraphQLField(p.Name)) {
+			if !f.addJSONInPair(p) && (!isGraphQLField(p.Name) || !isGraphQL(m)) {
 				in.change = changeParam(p, changeValue)
 				f.add(string(p.Type), in)
 			}

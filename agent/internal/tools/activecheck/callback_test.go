@@ -16,7 +16,8 @@ import (
 func TestCallsOutOfBand(t *testing.T) {
 	t.Parallel()
 	entity := regexp.MustCompile(`^<\?xml version="1.0"\?><!DOCTYPE \w+ \[<!ENTITY % (\w+) SYSTEM "(.*)">%belay;]><feed>`)
-	const preview, feed = "GET /preview?url=https://news.example/&q=a", `POST /feed|Content-Type: text/xml||<?xml version="1.0"?><feed>a</feed>`
+	const preview = "GET /preview?url=https://news.example/&q=a"
+	const feed = `POST /feed|Content-Type: text/xml||<?xml version="1.0"?><feed>a</feed>`
 	for name, c := range map[string]struct {
 		request, method string
 		serve           func(*standin.Burp, *http.Request)
@@ -28,7 +29,9 @@ func TestCallsOutOfBand(t *testing.T) {
 			"medium: Server-side request forgery", true,
 		},
 		"an address that is ignored": {preview, "", func(*standin.Burp, *http.Request) {}, "nothing proved", true},
-		"a lookup alone":             {preview, "", func(burp *standin.Burp, _ *http.Request) { burp.CallBack() }, `"type":"DNS"`, false},
+		"a lookup alone": {
+			preview, "", func(burp *standin.Burp, _ *http.Request) { burp.CallBack() }, `"type":"DNS"`, false,
+		},
 		"a loaded entity": {feed, "POST", func(burp *standin.Burp, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			if match := entity.FindSubmatch(body); match != nil {

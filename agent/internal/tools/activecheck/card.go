@@ -100,7 +100,8 @@ func (s *subject) tellCard(b *builder) {
 	for _, name := range slices.Sorted(maps.Keys(s.sessions)) {
 		if session := s.sessions[name]; session.State == users.Dead && name != access.Nobody {
 			b.plan.dead = appendNew(b.plan.dead, name)
-			b.call.Warn(fmt.Sprintf("the newest session of %s is dead (%s); /login %[1]s logs in again", b.swapper.Shown(name), session.Why))
+			b.call.Warn(fmt.Sprintf("the newest session of %s is dead (%s); /login %[1]s logs in again",
+				b.swapper.Shown(name), session.Why))
 		}
 	}
 	for _, warning := range s.warnings {

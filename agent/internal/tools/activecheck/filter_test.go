@@ -111,7 +111,8 @@ func TestAStoppedPlanKeepsWhatItFoundAndGoesOnWithTheRest(t *testing.T) {
 	browsing.Store(false)
 	args := object{"filter": "raw", "checks": []string{"reflection"}}
 	b.WantIn(b.Command(ctx, tooltest.Approve, "active_check", args).Text, "(1 not to the end): 1 finding", "stopped early")
-	b.WantIn(b.Command(t.Context(), tooltest.Approve, "active_check", args).Text, "1 endpoint: 1 finding", "GET /second", "1 checked before")
+	b.WantIn(b.Command(t.Context(), tooltest.Approve, "active_check", args).Text,
+		"1 endpoint: 1 finding", "GET /second", "1 checked before")
 }
 
 func TestWhatOneCardHasNoRoomForWaitsForTheNext(t *testing.T) {
@@ -163,7 +164,8 @@ func TestALeadIsClosedOrRaisedByItsCheck(t *testing.T) {
 	b.Must(err)
 	lead := func(path string) finding.Finding {
 		all := b.Findings()
-		f, err := b.Store.Findings.Get(t.Context(), all[slices.IndexFunc(all, func(f finding.Finding) bool { return f.CWE == 79 && f.Path == path })].ID)
+		at := slices.IndexFunc(all, func(f finding.Finding) bool { return f.CWE == 79 && f.Path == path })
+		f, err := b.Store.Findings.Get(t.Context(), all[at].ID)
 		b.Must(err)
 		return f
 	}

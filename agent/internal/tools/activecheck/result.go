@@ -119,7 +119,8 @@ func (r *result) findingLines() (lines []string) {
 			for i, f := range o.Findings {
 				if f.Severity == severity && !listed[o.ids[i]] {
 					listed[o.ids[i]] = true
-					lines = append(lines, fmt.Sprintf("%s: %s (f%d, #%d). %s", f.Severity, f.Title, o.ids[i], f.Evidence[0].Exchange, r.about(o, f)))
+					lines = append(lines, fmt.Sprintf("%s: %s (f%d, #%d). %s",
+						f.Severity, f.Title, o.ids[i], f.Evidence[0].Exchange, r.about(o, f)))
 				}
 			}
 		}

@@ -51,7 +51,7 @@ func capture(b *tooltest.Bench, site http.Handler, short string) int64 {
 // page writes a page whose frame is the same whatever it holds.
 func page(w http.ResponseWriter, format string, args ...any) {
 	w.Header().Set("Content-Type", "text/html")
-	_, _ = fmt.Fprintf(w, "<html><head><title>Crag shop</title></head><body><nav>Home Ropes Helmets Shoes Contact About</nav>"+format+
+	_, _ = fmt.Fprintf(w, "<html><head><title>Crag shop</title></head><body><nav>Home Ropes Helmets Shoes Contact</nav>"+format+
 		"</body></html>", args...)
 }
 
@@ -68,7 +68,8 @@ func newDatabase(t testing.TB) *sql.DB {
 	t.Cleanup(func() { _ = db.Close() })
 	db.SetMaxOpenConns(1)
 	_, err = db.ExecContext(t.Context(), `CREATE TABLE gear (id INTEGER PRIMARY KEY, name TEXT, owner TEXT, about TEXT);
-		INSERT INTO gear VALUES (5, 'rope', 'ann', 'Sixty metres dry'), (6, 'rope bag', 'ann', 'Canvas tarp'), (7, 'rope', 'bob', 'Frayed')`)
+		INSERT INTO gear VALUES (5, 'rope', 'ann', 'Sixty metres dry'), (6, 'rope bag', 'ann', 'Canvas tarp'),
+(7, 'rope', 'bob', 'Frayed')`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +109,8 @@ func inSQL(t testing.TB, query, bound string) lookup {
 }
 
 func inXPath(_ *http.Request, text string, flawed bool) (all []string, err error) {
-	document, _ := xmlquery.Parse(strings.NewReader(`<gear><item name="rope">Sixty metres dry</item><item name="axe">Bent</item></gear>`))
+	document, _ := xmlquery.Parse(strings.NewReader(
+		`<gear><item name="rope">Sixty metres dry</item><item name="axe">Bent</item></gear>`))
 	expression := "//item"
 	if flawed {
 		expression = "//item[@name='" + text + "']"

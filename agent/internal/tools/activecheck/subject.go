@@ -10,6 +10,7 @@ import (
 	"belay/agent/internal/checks/input"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/request"
+	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/prepare"
 	"belay/agent/internal/tools/show"
 	"belay/internal/endpoint"
@@ -50,16 +51,27 @@ func (b *builder) newSubject(ctx context.Context, x httpmsg.Exchange) (s *subjec
 		ID: x.ID, Target: x.Target, Template: endpoint.Template(captured.Path()), Request: s.base.Draft,
 		Response: show.Redact(x, r.In(privacy.Balanced)).Response.Searchable(), Provenance: x.Draft.Provenance, Serial: b.serial,
 	}
-	s.Facts = input.Facts{Template: b.site.Template(x.Target, captured.Path()), PlainCookies: map[string]string{}}
-	for p := range captured.Params() {
-		if p.Type == httpmsg.InCookie && users.IsPlainCookie(p.Name, p.Value) {
-			s.PlainCookies[p.Name] = p.Value
-		}
-	}
+	s.Facts = input.Facts{Template: b.site.Template(x.Target, captured.Path()), PlainCookies: s.plainCookies()}
 	s.findOwner(b.roster)
 	s.Others = b.othersThan(s)
 	s.Login, err = b.loginOf(ctx, s)
 	return s, err
+}
+
+// plainCookies returns the cookies that are no credentials. Of a request that a model wrote it reads the model's own text,
+// since which probes are planned must tell it nothing of a secret that it has put in a cookie.
+func (s *subject) plainCookies() map[string]string {
+	raw := s.x.Request
+	if s.Provenance != "" {
+		raw = []byte(s.base.Draft.String())
+	}
+	plain := map[string]string{}
+	for p := range httpmsg.Parse(raw).Params() {
+		if p.Type == httpmsg.InCookie && users.IsPlainCookie(p.Name, p.Value) && !tools.HoldsStandIn(p.Value) {
+			plain[p.Name] = p.Value
+		}
+	}
+	return plain
 }
 
 // findOwner settles whose newest session the probes carry. If that is of another kind, the captured credentials have to do.

@@ -33,7 +33,8 @@ type Retrial struct {
 	Undecided error       // why neither finding nor missing it means anything
 }
 
-// RunTrial sends what PrepareTrial planned, and changes no finding. The invocation's Plan must be the one that PrepareTrial left on the call.
+// RunTrial sends what PrepareTrial planned, and changes no finding.
+// The invocation's Plan must be the one that PrepareTrial left on the call.
 func (f Family) RunTrial(ctx context.Context, t finding.Trial, run tools.Invocation) (Retrial, error) {
 	r, err := f.run(ctx, run)
 	if err != nil {

@@ -39,12 +39,12 @@ type twin struct {
 }
 
 // runAll runs every check that fits a request to a site, and returns the bench.
-func runAll(t *testing.T, site http.HandlerFunc, request string, mode privacy.Mode, checks ...string) *tooltest.Bench {
+func runAll(t *testing.T, site http.HandlerFunc, request string, mode privacy.Mode) *tooltest.Bench {
 	b := tooltest.Site(t, site)
 	b.Vault.SetMode(mode)
 	id := capture(b, site, request)
 	method, _, _ := strings.Cut(request, " ")
-	if result := b.Check(t.Context(), tooltest.Approve, id, method, checks...); result.Outcome != events.OK {
+	if result := b.Check(t.Context(), tooltest.Approve, id, method); result.Outcome != events.OK {
 		t.Fatalf("%+v", result)
 	}
 	return b
@@ -151,7 +151,8 @@ func TestEachKindOfInputIsProbed(t *testing.T) {
 			_, value, _ := strings.Cut(r.Header.Get("Cookie"), "seen=")
 			return value
 		}),
-		"a header":   through("GET /find|X-Gear: rope", "header:X-Gear", func(r *http.Request) string { return r.Header.Get("X-Gear") }),
+		"a header": through("GET /find|X-Gear: rope", "header:X-Gear",
+			func(r *http.Request) string { return r.Header.Get("X-Gear") }),
 		"User-Agent": through("GET /find|User-Agent: rope", "header:User-Agent", (*http.Request).UserAgent),
 		"a name": through("GET /find?rope=on", "name:rope", func(r *http.Request) string {
 			first, _, _ := strings.Cut(r.URL.RawQuery, "=")
@@ -195,18 +196,19 @@ func TestReflectionIsJudgedInItsContext(t *testing.T) {
 		}, 79, finding.High, "q"}
 	}
 	tryTwins(t, map[string]twin{
-		"text":                      in("<p>%s</p>", raw, noTags),
-		"less its last letter":      in("<p>%s</p>", func(s string) string { return s[:max(0, len(s)-1)] }, noTags),
-		"no markup of its own":      in("You asked for %s", raw, html.EscapeString),
-		"an attribute":              in(`<input value="%s">`, noTags, html.EscapeString),
-		"a single-quoted one":       in(`<input value='%s'>`, noTags, html.EscapeString),
-		"an unquoted one":           in(`<input value=%s>`, html.EscapeString, url.QueryEscape),
-		"a script's string":         in(`<script>var q = '%s';</script>`, noTags, asString),
-		"a template literal":        in("<script>var q = `%s`;</script>", asString, url.QueryEscape),
-		"an escape to be escaped":   in(`<script>q = "%s";</script>`, strings.NewReplacer(`"`, `\"`, "<", "").Replace, asString),
-		"the script's end":          in(`<script type="application/json">{"q":%q}</script>`, raw, noTags),
-		"an event handler":          in(`<a onclick="find('%s')">`, html.EscapeString, url.QueryEscape),
-		"a link":                    in(`<a href="%s">back</a>`, html.EscapeString, func(s string) string { return "/" + html.EscapeString(s) }),
+		"text":                    in("<p>%s</p>", raw, noTags),
+		"less its last letter":    in("<p>%s</p>", func(s string) string { return s[:max(0, len(s)-1)] }, noTags),
+		"no markup of its own":    in("You asked for %s", raw, html.EscapeString),
+		"an attribute":            in(`<input value="%s">`, noTags, html.EscapeString),
+		"a single-quoted one":     in(`<input value='%s'>`, noTags, html.EscapeString),
+		"an unquoted one":         in(`<input value=%s>`, html.EscapeString, url.QueryEscape),
+		"a script's string":       in(`<script>var q = '%s';</script>`, noTags, asString),
+		"a template literal":      in("<script>var q = `%s`;</script>", asString, url.QueryEscape),
+		"an escape to be escaped": in(`<script>q = "%s";</script>`, strings.NewReplacer(`"`, `\"`, "<", "").Replace, asString),
+		"the script's end":        in(`<script type="application/json">{"q":%q}</script>`, raw, noTags),
+		"an event handler":        in(`<a onclick="find('%s')">`, html.EscapeString, url.QueryEscape),
+		"a link": in(`<a href="%s">back</a>`, html.EscapeString,
+			func(s string) string { return "/" + html.EscapeString(s) }),
 		"a textarea":                in("<textarea>%s</textarea>", raw, strings.NewReplacer("</", "").Replace),
 		"a comment":                 in("<!-- %s -->", raw, strings.NewReplacer("--", "").Replace),
 		"a page in capital letters": in("<p>%s</p>", strings.ToUpper, noTags),
@@ -239,8 +241,8 @@ func TestRedirects(t *testing.T) {
 		}, 601, finding.Medium, "go"}
 	}
 	tryTwins(t, map[string]twin{
-		"any address, in an input that looks like none": allowing("GET /leave?go=home", func(*http.Request, string) bool { return true }),
-		"a leading slash": allowing("GET /leave?go=/home", func(_ *http.Request, to string) bool { return strings.HasPrefix(to, "/") }),
+		"an input that looks like no address": allowing("GET /leave?go=home", func(*http.Request, string) bool { return true }),
+		"a leading slash":                     allowing("GET /leave?go=/home", func(_ *http.Request, to string) bool { return strings.HasPrefix(to, "/") }),
 		"a single slash": allowing("GET /leave?go=/home", func(_ *http.Request, to string) bool {
 			return strings.HasPrefix(to, "/") && !strings.HasPrefix(to, "//")
 		}),
@@ -341,7 +343,8 @@ func TestPathTraversal(t *testing.T) {
 
 func TestUnsignedJWTs(t *testing.T) {
 	encode := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
-	signed := encode(`{"alg":"HS256","typ":"JWT"}`) + "." + encode(`{"sub":"ann","exp":4102444800}`) + "." + seeded.Token("signature")
+	signed := encode(`{"alg":"HS256","typ":"JWT"}`) + "." + encode(`{"sub":"ann","exp":4102444800}`) + "." +
+		seeded.Token("signature")
 	accepting := func(carrier string, weak func(token string) bool) twin {
 		return twin{"GET /me|" + carrier + signed, func(_ *testing.T, flawed bool) http.HandlerFunc {
 			return func(w http.ResponseWriter, r *http.Request) {
@@ -358,7 +361,8 @@ func TestUnsignedJWTs(t *testing.T) {
 	tryTwins(t, map[string]twin{
 		"the algorithm none": accepting("Authorization: Bearer ", none),
 		"in a cookie":        accepting("Cookie: token=", none),
-		"never verified":     accepting("Authorization: Bearer ", func(token string) bool { return strings.HasPrefix(signed, token) && len(token) > 9 }),
+		"never verified": accepting("Authorization: Bearer ",
+			func(token string) bool { return strings.HasPrefix(signed, token) && len(token) > 9 }),
 	})
 }
 
@@ -385,7 +389,8 @@ func TestFormsWithoutTheirTokens(t *testing.T) {
 	tryTwins(t, map[string]twin{
 		"refused outright":  guarded(forbid, hasToken),
 		"refused by Origin": guarded(forbid, func(r *http.Request) bool { return r.Header.Get("Origin") == "" }),
-		"sent to the start": guarded(func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) }, hasToken),
+		"sent to the start": guarded(func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusFound) },
+			hasToken),
 		"told only in a cookie": guarded(func(w http.ResponseWriter, r *http.Request) {
 			http.SetCookie(w, &http.Cookie{Name: "flash", Value: "failed"})
 			http.Redirect(w, r, "/settings", http.StatusFound)
@@ -427,7 +432,7 @@ func TestSoundSitesThatAnswerUnevenly(t *testing.T) {
 		"a search that knows the twins' words": func(w http.ResponseWriter, r *http.Request) {
 			page(w, "<p>Ropes %s", map[bool]string{true: "Learning databases"}[strings.Contains(r.FormValue("q"), "coalesce")])
 		},
-		"two servers in turn": func(w http.ResponseWriter, r *http.Request) {
+		"two servers in turn": func(w http.ResponseWriter, _ *http.Request) {
 			page(w, "<p>Served by %s", []string{"alpha", "beta"}[served.Add(1)%2])
 		},
 		"a random banner": func(w http.ResponseWriter, _ *http.Request) {

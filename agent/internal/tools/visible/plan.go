@@ -12,7 +12,9 @@ import (
 
 // ForPlan returns the traffic that a filter selects for a plan of requests, which needs a scope. A model's filter sees only
 // what a model may see. Example is a command that shows the tester how to name a method together with a filter.
-func (t *Traffic) ForPlan(ctx context.Context, v *vault.Vault, text string, call *gate.Call, example string) (store.Query, error) {
+func (t *Traffic) ForPlan(
+	ctx context.Context, v *vault.Vault, text string, call *gate.Call, example string,
+) (store.Query, error) {
 	q, err := t.All(ctx)
 	if err != nil {
 		return q, err
