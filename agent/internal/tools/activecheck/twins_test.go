@@ -241,8 +241,10 @@ func TestRedirects(t *testing.T) {
 		}, 601, finding.Medium, "go"}
 	}
 	tryTwins(t, map[string]twin{
-		"an input that looks like no address": allowing("GET /leave?go=home", func(*http.Request, string) bool { return true }),
-		"a leading slash":                     allowing("GET /leave?go=/home", func(_ *http.Request, to string) bool { return strings.HasPrefix(to, "/") }),
+		"any address": allowing("GET /leave?go=home", func(*http.Request, string) bool { return true }),
+		"a leading slash": allowing("GET /leave?go=/home", func(_ *http.Request, to string) bool {
+			return strings.HasPrefix(to, "/")
+		}),
 		"a single slash": allowing("GET /leave?go=/home", func(_ *http.Request, to string) bool {
 			return strings.HasPrefix(to, "/") && !strings.HasPrefix(to, "//")
 		}),
