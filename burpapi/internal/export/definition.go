@@ -33,12 +33,13 @@ func (r *reader) readJSONDefinition(members map[string][]byte) error {
 
 var (
 	// yamlStart matches a file whose first line of substance is a member. Tools that sort members put the version far down.
-	yamlStart   = lazy.Regexp(`^(?:(?:[#%].*|---.*|\s*)\n)*["']?[\w-]+["']?:\s`)
-	yamlVersion = lazy.Regexp(`(?m)^["']?(?:openapi|swagger)["']?: *["']?\d`)
+	yamlStart = lazy.Regexp(`^(?:(?:[#%]|---)[^\r\n]*|\s)*(?:^|[\r\n])["']?[\w-]+["']?:(?:\s|\x{a0})`)
+	// yamlMember also matches a definition with a faulty version, whose examples must not be taken for commands.
+	yamlMember = lazy.Regexp(`(?:^|[\r\n])["']?(?:openapi|swagger|paths)["']?:`)
 )
 
 func (r *reader) hasYAMLDefinition(start []byte) bool {
-	return yamlStart().Match(start) && yamlVersion().Match(r.peek(httpmsg.MaxSize+1))
+	return yamlStart().Match(start) && yamlMember().Match(r.peek(httpmsg.MaxSize+1))
 }
 
 func (r *reader) readYAMLDefinition() error {
