@@ -115,9 +115,11 @@ func (b *builder) opening(in input.Input, text string) ref {
 
 // neutral returns the probe that adds only the input's marker. It shows where the input comes back,
 // and it is the control for what any other value gets.
-func (b *builder) neutral(in input.Input) ref {
-	return b.opening(in, input.Own+b.marker(in.ID())+padding)
-}
+func (b *builder) neutral(in input.Input) ref { return b.opening(in, withMarker(b.marker(in.ID()))) }
+
+// withMarker returns the text that adds a marker to an input. The dots keep it a word of its own: joined to an id, or to what
+// the application adds, it could look random, and the redactor would hide it.
+func withMarker(marker string) string { return input.Own + "." + marker + "." + padding }
 
 // padding ends a probe, so that an application which cuts off the last character leaves what matters.
 const padding = "q"

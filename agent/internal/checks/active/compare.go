@@ -17,7 +17,7 @@ import (
 type traits map[string]bool
 
 var (
-	standInOrMarker = regexp.MustCompile(privacy.MarkerPattern + `|(?i)` + markerStart + `[a-z]{5}` + padding + `?`)
+	standInOrMarker = regexp.MustCompile(privacy.MarkerPattern + `|(?i)` + markerStart + `[a-z]{5}`)
 	jsonEscape      = regexp.MustCompile(`\\u00[0-9a-fA-F]{2}|\\[nrt]`)
 )
 

@@ -73,7 +73,7 @@ func planTemplate(b *builder, in input.Input) {
 	find := func(resp response) string { return resp.after(marker, len(text)*escapeGrowth, "q"+product+"q") }
 	// A filter or an engine may refuse the mixture for one of its parts, so the commonest two are also tried alone.
 	for _, text := range []string{text, "q{{" + sum + "}}", "q${" + sum + "}"} {
-		b.addSign(&worked, put(in, input.Own+marker+text+"q"), comesBack, find)
+		b.addSign(&worked, put(in, withMarker(marker)+text+"q"), comesBack, find)
 	}
 	t.judge = func(v verdict) {
 		if s, shown := worked.shown(v.Run); shown {

@@ -179,7 +179,7 @@ func TestACardsHolderCannotChangeThePlan(t *testing.T) {
 		card.Decide(events.Approve)
 	}, 1, "", "reflection")
 	b.WantSent(5)
-	b.WantIn(string(b.Demo.Burp.Sent()[1].Request), "/find?a=1belay")
+	b.WantIn(string(b.Demo.Burp.Sent()[1].Request), "/find?a=1.belay")
 }
 
 func TestAProbeOutsideTheScopeIsLeftOut(t *testing.T) {

@@ -59,7 +59,7 @@ func TestAFilterPlansOneExchangeOfEachEndpointAndSaysWhatItLeavesOut(t *testing.
 	b.WantIn(fmt.Sprint(got.Cards[0].Overview, got.Cards[0].Remarks), "2 endpoints: reflection", "only if an answer calls for it",
 		"1 of static files", "2 that may change state")
 	b.WantIn(got.Text, "2 endpoints: 1 finding", "GET /search raw", "2 that may change state")
-	b.WantIn(sentLines(b), "/orders/42?q=bbelay", "page=1belay")
+	b.WantIn(sentLines(b), "/orders/42?q=b.belay", "page=1.belay")
 	b.WantNotIn(sentLines(b), "/orders/41", "POST", "delete", "logo", "/find")
 
 	b.WantIn(checkMatching(b, tooltest.Approve, object{"filter": "!find"}).Text, "nothing is left", "2 checked before")
@@ -144,7 +144,7 @@ func TestASessionThatEndsOnTheWayLeavesTheEndpointUnchecked(t *testing.T) {
 	}, "GET /first?raw=x|Cookie: sid="+seeded.Token("session"), "GET /second?raw=x|Cookie: sid="+seeded.Token("session"))
 	b.WantIn(checkMatching(b, tooltest.Approve, object{"filter": "raw"}).Text,
 		"(2 not to the end)", "the session ended on the way", "nothing was judged")
-	b.WantNotIn(sentLines(b), "/second?raw=xbelay")
+	b.WantNotIn(sentLines(b), "/second?raw=x.belay")
 	if tested, _ := b.Store.Tested.All(t.Context()); len(tested) > 0 {
 		t.Error(tested)
 	}

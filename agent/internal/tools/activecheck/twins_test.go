@@ -198,6 +198,7 @@ func TestReflectionIsJudgedInItsContext(t *testing.T) {
 	tryTwins(t, map[string]twin{
 		"text":                    in("<p>%s</p>", raw, noTags),
 		"less its last letter":    in("<p>%s</p>", func(s string) string { return s[:max(0, len(s)-1)] }, noTags),
+		"inside a longer word":    in("<p>Xq7Zk2%s_Vw9Rt4</p>", raw, noTags),
 		"no markup of its own":    in("You asked for %s", raw, html.EscapeString),
 		"an attribute":            in(`<input value="%s">`, noTags, html.EscapeString),
 		"a single-quoted one":     in(`<input value='%s'>`, noTags, html.EscapeString),
