@@ -72,6 +72,7 @@ func TestAFormIsVisitedWithItsTokenWhichNoModelSees(t *testing.T) {
 	r.must(rec.err)
 	sent := rec.cards[0].Requests[0]
 	wantIn(t, sent.Bytes, "\r\n\r\ncsrf_token="+token+"&to%0D%0AX-Evil%3A+1=a+b&do=send")
+	wantIn(t, strings.Join(rec.cards[0].Warnings, "\n"), "may change state")
 	wantNotIn(t, sent.Masked, token)
 	r.endpoints(object{})
 	wantIn(t, r.wire(), "POST /gift")

@@ -1,6 +1,8 @@
 package active
 
 import (
+	"strings"
+
 	"belay/agent/internal/checks/input"
 	"belay/internal/finding"
 )
@@ -9,8 +11,8 @@ import (
 func planXPath(b *builder, in input.Input) {
 	t := b.beginOn(in, "xpath-injection")
 	pairWith := func(quote string) pair {
-		rest := " local-name()=local-name() and " + quote + "q" + quote + "=" + quote + "q"
-		return pair{quote + " and" + rest, quote + " anf" + rest}
+		good := strings.ReplaceAll(`'and(local-name()=local-name())and'q'='q`, "'", quote)
+		return pair{good, strings.Replace(good, "and", "anf", 1)}
 	}
 	var proofs contrasts
 	b.breakage(in, "'").addPairs(&proofs, pairWith("'"))

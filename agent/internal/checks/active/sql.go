@@ -3,6 +3,7 @@ package active
 import (
 	"net/http"
 	"regexp"
+	"strings"
 
 	"belay/agent/internal/checks/input"
 	"belay/agent/internal/checks/local"
@@ -10,26 +11,27 @@ import (
 )
 
 // A pair is text that leaves a query as it was if the input is put into it, and a twin that breaks it.
+// It has no space and no comma where it can do without, since strict parsers drop a cookie with one.
 type pair struct{ good, bad string }
 
 // stringPairs returns the pairs for an input between single quotes. Those for a request that changes state hold no condition and
 // no operator: MySQL reads || as OR, and compares a name with the result of AND as a number, and either would widen the query.
 func stringPairs(changes bool) []pair {
-	escape := pair{`' ESCAPE '`, `' ESCAPF '`} // ends a pattern of LIKE, in every dialect
+	escape := pair{`'ESCAPE'`, `'ESCAPF'`} // ends a pattern of LIKE, in every dialect
 	if changes {
 		return []pair{
-			{`' COLLATE 'binary`, `' COLLATF 'binary`}, // SQLite
-			{"'\n'", "'\nq'"},                          // MySQL and PostgreSQL join the two strings
+			{`'COLLATE'binary`, `'COLLATF'binary`}, // SQLite
+			{"'\n'", "'\nq'"},                      // MySQL and PostgreSQL join the two strings
 			escape,
 		}
 	}
-	return []pair{conditionPair("'"), {`'||coalesce('','')||'`, `'||coalesse('','')||'`}, escape}
+	return []pair{conditionPair("'"), {`'||lower('')||'`, `'||lowfr('')||'`}, escape}
 }
 
 // conditionPair adds a condition that is true. It ends with LIKE, so that a % which the query adds does no harm.
 func conditionPair(quote string) pair {
-	rest := "(" + quote + "q" + quote + "," + quote + "q" + quote + ") LIKE " + quote + "q"
-	return pair{quote + " AND coalesce" + rest, quote + " AND coalesse" + rest}
+	good := strings.ReplaceAll(`'AND(lower('q'))LIKE'q`, "'", quote)
+	return pair{good, strings.Replace(good, "lower", "lowfr", 1)}
 }
 
 var (
@@ -41,9 +43,9 @@ var (
 func barePairs(in input.Input) []pair {
 	switch {
 	case anyNumber.MatchString(in.Value):
-		return []pair{{"-coalesce(0,0)", "-coalesse(0,0)"}}
+		return []pair{{"-sign(0)", "-sigf(0)"}}
 	case in.Kind == input.Parameter && sortName.MatchString(in.Name):
-		return []pair{{",coalesce(0,0)", ",coalesse(0,0)"}}
+		return []pair{{",sign(0)", ",sigf(0)"}}
 	}
 	return nil
 }

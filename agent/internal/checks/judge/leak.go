@@ -146,11 +146,15 @@ func (r *row) isGrave(c *cell, words set) bool {
 
 // excusePublished weighs each grave leak again, without the contact details that the site shows visitors beside a user's name.
 // An API that repeats a public profile gives nothing more away.
+// Neither does an article with its author's details, if the front page leads visitors to it.
 func excusePublished(rows []*row) {
+	featured := featuredPages(rows)
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.anonymous == nil || r.anonymous.Leak == nil })
 	published := set{}
 	for _, r := range rows {
-		if words, namesUser := r.markedWordsIn(r.anonymous); namesUser && r.anonymous.isPage && !r.anonymous.Leak.Grave {
+		words, namesUser := r.markedWordsIn(r.anonymous)
+		onlyContact := !slices.ContainsFunc(tellingKinds(r.kindsIn(words)), func(k privacy.Kind) bool { return !isContact(k) })
+		if r.anonymous.isPage && (namesUser && !r.anonymous.Leak.Grave || onlyContact && featured.has(r.key)) {
 			maps.Copy(published, words)
 		}
 	}
@@ -164,6 +168,17 @@ func excusePublished(rows []*row) {
 		}
 		r.anonymous.Leak.Grave = r.anonymous.Leak.Grave && (len(published) == 0 || r.isGrave(r.anonymous, unpublished))
 	}
+}
+
+// featuredPages returns the addresses that the site's front page links for a visitor.
+func featuredPages(rows []*row) set {
+	featured := set{}
+	for _, r := range rows {
+		if r.template == "/" && r.key == r.bare && r.isOpenToAll() {
+			maps.Copy(featured, r.anonymous.links)
+		}
+	}
+	return featured
 }
 
 func (v markedValue) isIn(words set) bool {

@@ -467,6 +467,19 @@ func TestLeaksToVisitors(t *testing.T) {
 	}
 }
 
+func TestContactDetailsInAnArticleThatTheFrontPageLinksArePublished(t *testing.T) {
+	article := page(`<h1>Knots</h1><p>By alice. Call me on +44 7700 900417, or write to a.person@mail.example</p>`)
+	for link, wantGrave := range map[string]bool{"/?p=11": false, "/?p=12": true} {
+		w := newWorld()
+		front := page(`<p>The newest from our crag</p><a href="` + link + `">Read on</a>`)
+		w.test(trial{line: "/", captured: front, visitor: front})
+		w.test(trial{line: "/?p=11", captured: article, visitor: article})
+		if leak := w.outcomesAt("/?p=11")[1].Leak; leak == nil || leak.Grave != wantGrave {
+			t.Errorf("%s: %+v", link, leak)
+		}
+	}
+}
+
 func TestTitlesInACollectionAreOneEndpoint(t *testing.T) {
 	for path, want := range map[string]string{
 		"/tickets/vpn-down/notes?x=1": "/tickets/{slug}/notes", "/settings/two-factor": "/settings/two-factor",

@@ -149,6 +149,9 @@ func TestEachKindOfInputIsProbed(t *testing.T) {
 		"a segment":        through("GET /gear/rope", "path:2", func(r *http.Request) string { return filepath.Base(r.URL.Path) }),
 		"a cookie": through("GET /find|Cookie: seen=rope", "cookie:seen", func(r *http.Request) string {
 			_, value, _ := strings.Cut(r.Header.Get("Cookie"), "seen=")
+			if strings.ContainsAny(value, ` ,"\`) { // as a strict parser does
+				return ""
+			}
 			return value
 		}),
 		"a header": through("GET /find|X-Gear: rope", "header:X-Gear",
@@ -422,7 +425,7 @@ func TestSoundSitesThatAnswerUnevenly(t *testing.T) {
 		}
 	}
 	for name, site := range map[string]http.HandlerFunc{
-		"a firewall that knows SQL":  refusing(`(?i)coalesce|collate|local-name`, http.StatusForbidden),
+		"a firewall that knows SQL":  refusing(`(?i)lower|sign|collate|local-name`, http.StatusForbidden),
 		"a validator of quotes":      refusing(`['"]`, http.StatusBadRequest),
 		"a crash on any punctuation": refusing(`\W`, http.StatusInternalServerError),
 		"a regular expression": func(w http.ResponseWriter, r *http.Request) {
@@ -433,7 +436,7 @@ func TestSoundSitesThatAnswerUnevenly(t *testing.T) {
 			}
 		},
 		"a search that knows the twins' words": func(w http.ResponseWriter, r *http.Request) {
-			page(w, "<p>Ropes %s", map[bool]string{true: "Learning databases"}[strings.Contains(r.FormValue("q"), "coalesce")])
+			page(w, "<p>Ropes %s", map[bool]string{true: "Learning databases"}[strings.Contains(r.FormValue("q"), "lower")])
 		},
 		"two servers in turn": func(w http.ResponseWriter, _ *http.Request) {
 			page(w, "<p>Served by %s", []string{"alpha", "beta"}[served.Add(1)%2])

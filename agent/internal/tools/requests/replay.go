@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"belay/agent/internal/checks/active"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/request"
 	"belay/agent/internal/tools"
@@ -146,6 +147,9 @@ func (f Family) captured(ctx context.Context, args replayArgs, call *gate.Call) 
 	if call.Proposed.Request != nil {
 		call.From = gate.Captured{} // so the card shows it whole
 		call.Remark("belay wrote it from the map, with the application's values or made-up ones; e edits it")
+		if active.ChangesState(base.Draft) {
+			call.Warn("it may change state, and its values may name a real record")
+		}
 	}
 	if user := strings.TrimSpace(args.As.Text()); user != "" {
 		err = f.swapCredentials(ctx, user, x, &base, call)
