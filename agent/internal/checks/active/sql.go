@@ -14,18 +14,19 @@ import (
 // It has no space and no comma where it can do without, since strict parsers drop a cookie with one.
 type pair struct{ good, bad string }
 
-// stringPairs returns the pairs for an input between single quotes. Those for a request that changes state hold no condition and
-// no operator: MySQL reads || as OR, and compares a name with the result of AND as a number, and either would widen the query.
+// stringPairs returns the pairs for an input between single quotes. The first hold no condition and no operator, and a request
+// that changes state gets only those: MySQL reads || as OR, and compares a name with the result of AND as a number, and either
+// would widen the query. A read gets the rest if none of the first has held, as in Oracle and SQL Server.
 func stringPairs(changes bool) []pair {
-	escape := pair{`'ESCAPE'`, `'ESCAPF'`} // ends a pattern of LIKE, in every dialect
-	if changes {
-		return []pair{
-			{`'COLLATE'binary`, `'COLLATF'binary`}, // SQLite
-			{"'\n'", "'\nq'"},                      // MySQL and PostgreSQL join the two strings
-			escape,
-		}
+	pairs := []pair{
+		{"'\n'", "'\nq'"},                      // MySQL and PostgreSQL join the two strings
+		{`'COLLATE'binary`, `'COLLATF'binary`}, // SQLite
+		{`'ESCAPE'`, `'ESCAPF'`},               // ends a pattern of LIKE, in every dialect
 	}
-	return []pair{conditionPair("'"), {`'||lower('')||'`, `'||lowfr('')||'`}, escape}
+	if changes {
+		return pairs
+	}
+	return append(pairs, conditionPair("'"), pair{`'||lower('')||'`, `'||lowfr('')||'`})
 }
 
 // conditionPair adds a condition that is true. It ends with LIKE, so that a % which the query adds does no harm.
