@@ -83,7 +83,7 @@ func TestRepeatsShareASectionAndKeepTheirIDs(t *testing.T) {
 		b.openOrder(number)
 	}
 	page := b.write(asMarkdown)
-	b.wantIn(page, "3 findings: 3 high", "### f1. Open order", "#### f2. The same fault at", "GET /orders/2")
+	b.wantIn(page, "3 findings: 3 high", "### f1. Open order", "#### f2. The same kind of fault at", "GET /orders/2")
 	if strings.Count(page, "Check the owner.") != 1 {
 		t.Errorf("the fix is not there once:\n%s", page)
 	}

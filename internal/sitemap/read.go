@@ -62,7 +62,7 @@ func (s *survey) read(ctx context.Context, exchanges store.Exchanges, one store.
 	v := visit{ID: one.ID, Status: int32(one.Status), Traits: traitsOf(one), Print: fingerprint(one)}
 	key := routeKey{Target: one.Target, Method: one.Method, Shape: endpoint.Shape(one.Path), Sent: one.Source == httpmsg.FromBelay}
 	file, _, _ := strings.Cut(one.Path, "?")
-	key.Probe = key.Sent && !isPlain(file)
+	key.Probe = key.Sent && (!isPlain(file) || strings.Contains(file, "//"))
 	readsRequest := !isRead(one.Method) || strings.Contains(one.Path, "query=") || strings.Contains(one.Path, "persistedQuery")
 	readsAnswer := s.wantsAnswer(one, key)
 	var x httpmsg.Exchange

@@ -118,6 +118,14 @@ func appendNew[T comparable](list []T, item T) []T {
 	return append(list, item)
 }
 
+// HowToNameMethod returns the words that go before a command with which the tester allows a request that may change state.
+func (c Call) HowToNameMethod() string {
+	if c.ByTester {
+		return "to send it all the same, type"
+	}
+	return "only the tester can add it, with"
+}
+
 // SureRequests counts the requests that are sent whatever the answers are.
 func (c Call) SureRequests() (n int) {
 	for _, r := range c.Requests {

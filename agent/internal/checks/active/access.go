@@ -2,6 +2,7 @@ package active
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
@@ -93,11 +94,12 @@ func (b *builder) addAccess(key string, p Probe) {
 		if f, isFault := proof.Finding(); isFault {
 			v.record(f)
 		}
-		switch proof.Verdict {
-		case access.Unsure, access.Skipped:
+		switch status := v.responses[probe].status; {
+		case proof.Verdict == access.Unsure || proof.Verdict == access.Skipped:
 			v.undecided()
-		case access.Denied, access.Shared, access.Public:
-		default:
+		case proof.Verdict == access.Shared || proof.Verdict == access.Public:
+		case proof.Verdict != access.Denied, status != http.StatusUnauthorized && status != http.StatusForbidden:
+			// Any other refusal may only say that there is no record with that id.
 			v.leaveOpen()
 		}
 	}

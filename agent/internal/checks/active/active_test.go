@@ -129,6 +129,7 @@ func TestWhatMayChangeState(t *testing.T) {
 	for line, want := range map[string]bool{
 		"GET /orders/5": false, "HEAD /settings?address=1": false, "POST /search": true, "PURGE /": true,
 		"GET /logout": true, "GET /cart/addItem?id=1": true, "GET /x?do=%64elete": true, "GET /x?_method=PUT": true,
+		"GET /inbox/markread?id=1": true, "GET /a/markAsRead": true, "GET /a/dismiss": true, "GET /users/mark/assets": false,
 		"GET /find?q=delete+me": false, "GET /find?q=a&do=delete": true,
 		`POST /graphql {"query":"{me{name}}"}`: false, `POST /graphql {"query":"mutation{leave}"}`: true,
 	} {

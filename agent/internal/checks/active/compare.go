@@ -1,84 +1,26 @@
 package active
 
 import (
-	"html"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-
-	"belay/internal/httpmsg"
-	"belay/privacy"
 )
 
-// traits are what responses are compared by: their words, and where they redirect to.
-type traits map[string]bool
-
-var (
-	standInOrMarker = regexp.MustCompile(privacy.MarkerPattern + `|(?i)` + markerStart + `[a-z]{5}`)
-	jsonEscape      = regexp.MustCompile(`\\u00[0-9a-fA-F]{2}|\\[nrt]`)
-)
-
-// maxWithNumbers is the size of the largest body whose numbers count. In a page they are clocks and counters.
-const maxWithNumbers = 2 << 10
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
-// traitsOf undoes the escapes in which a response may repeat a probe, and leaves out what looks like a nonce.
-func traitsOf(resp response) traits {
-	all := traits{}
-	add := func(text string, withNumbers bool) {
-		text = standInOrMarker.ReplaceAllString(text, "")
-		text = jsonEscape.ReplaceAllString(html.UnescapeString(html.UnescapeString(text)), " ")
-		for _, word := range wordsOf(httpmsg.Unescape(httpmsg.Unescape(text, false), false)) {
-			if isPlainWord(word) || withNumbers && strings.Trim(word, "0123456789") == "" {
-				all[strings.ToLower(word)] = true
-			}
-		}
-	}
-	add(resp.text, len(resp.text) <= maxWithNumbers && resp.jsonValues != nil)
-	location, _, _ := strings.Cut(resp.Get("Location"), "?")
-	add(location, false)
-	if resp.text == "" {
-		all[noBody] = true
-	}
-	return all
-}
-
-// noBody is the trait of an empty response. No word is like it.
-const noBody = "(empty)"
-
-// isPlainWord reports whether a word has no digit, and changes its case no more often than a name in code does.
-func isPlainWord(word string) bool {
-	const mostCapitals = 3
-	capitals, afterCapital := 0, true
-	for _, r := range word {
-		if unicode.IsDigit(r) {
-			return false
-		}
-		if unicode.IsUpper(r) && !afterCapital {
-			capitals++
-		}
-		afterCapital = unicode.IsUpper(r)
-	}
-	return capitals <= mostCapitals
-}
-
-// traitsOf returns the traits of a probe's response, without the words that the given probes put in.
+// traitsOf returns the traits of a probe's response, without the words that the given probes put in,
+// and without the regions that vary by themselves.
 func (r *Run) traitsOf(probe ref, among []ref) traits {
 	if r.traits[probe] == nil {
 		r.traits[probe] = traitsOf(r.responses[probe])
 	}
-	own := maps.Clone(r.traits[probe])
+	sent := map[string]bool{}
 	for _, other := range among {
 		for _, word := range r.plan.Probes[other].words {
-			delete(own, strings.ToLower(word))
+			sent[strings.ToLower(word)] = true
 		}
 	}
+	own := maps.Clone(r.traits[probe])
+	maps.DeleteFunc(own, func(t trait, _ bool) bool { return sent[t.word] || r.varies[t.region] })
 	return own
 }
 
@@ -90,18 +32,15 @@ func (r *Run) resembles(a, b ref) bool {
 	}
 	first, second := r.traitsOf(a, []ref{a, b}), r.traitsOf(b, []ref{a, b})
 	both := 0
-	for trait := range first {
-		if second[trait] {
+	for t := range first {
+		if second[t] {
 			both++
-		} else if r.varies[trait] {
-			delete(first, trait)
 		}
 	}
-	maps.DeleteFunc(second, func(trait string, _ bool) bool { return r.varies[trait] && !first[trait] })
 	return float64(both) >= enough*float64(len(first)+len(second)-both)
 }
 
-// difference returns what all of one side's responses have and none of the other's. What varies by itself is not that.
+// difference returns what all of one side's responses have and none of the other's.
 func (r *Run) difference(good, bad []ref) difference {
 	statusOf := func(p ref) int { return r.responses[p].status }
 	status := statusOf(bad[0])
@@ -112,20 +51,20 @@ func (r *Run) difference(good, bad []ref) difference {
 		return difference{found: !r.unsteady, byStatus: true}
 	}
 	both := slices.Concat(good, bad)
-	counts := map[string][2]int{}
+	counts := map[trait][2]int{}
 	for i, probe := range both {
-		for trait := range r.traitsOf(probe, both) {
-			count := counts[trait]
+		for t := range r.traitsOf(probe, both) {
+			count := counts[t]
 			count[min(1, i/len(good))]++
-			counts[trait] = count
+			counts[t] = count
 		}
 	}
 	var d difference
-	for trait, count := range counts {
+	for t, count := range counts {
 		onGood := count == [2]int{len(good), 0}
-		longer := len(trait) > len(d.word) || len(trait) == len(d.word) && trait < d.word
-		if (onGood || count == [2]int{0, len(bad)}) && !r.varies[trait] && longer {
-			d = difference{found: true, word: trait, onGood: onGood}
+		better := !d.found || len(t.word) > len(d.word) || len(t.word) == len(d.word) && t.word < d.word
+		if (onGood || count == [2]int{0, len(bad)}) && better {
+			d = difference{found: true, word: t.word, onGood: onGood}
 		}
 	}
 	return d
@@ -141,8 +80,8 @@ func (r *Run) differs(probe ref, others ...ref) bool {
 	return len(sameStatus) == 0 || r.difference(sameStatus, []ref{probe}).found
 }
 
-// noteVariation learns from a repeated request what varies by itself. A request that changes state may rightly be answered
-// otherwise the second time, as when it makes a record whose name is then taken.
+// noteVariation learns from a repeated request which regions vary by themselves, as a clock or a tip of the day does.
+// A request that changes state may rightly be answered otherwise the second time, as when its record's name is then taken.
 func (r *Run) noteVariation(again ref) {
 	earlier := ref(r.plan.Probes[again].First)
 	if earlier == baseline && again != r.plan.baselines[min(1, len(r.plan.baselines)-1)] {
@@ -158,10 +97,22 @@ func (r *Run) noteVariation(again ref) {
 	}
 	before, now := r.traitsOf(earlier, nil), r.traitsOf(again, nil)
 	for _, pair := range [][2]traits{{before, now}, {now, before}} {
-		for trait := range pair[0] {
-			if !pair[1][trait] {
-				r.varies[trait] = true
+		for t := range pair[0] {
+			if !pair[1][t] {
+				r.varies[t.region] = true
 			}
 		}
 	}
+}
+
+// saysSomethingNew reports whether the baseline's response has words that the captured one lacks, as a refusal would.
+func (r *Run) saysSomethingNew() bool {
+	const several = 2
+	captured, news := traitsOf(readResponse(0, r.plan.Subject.Response)), 0
+	for t := range r.traitsOf(baseline, nil) {
+		if !captured[t] && withoutDigits(t.word) != "" {
+			news++
+		}
+	}
+	return len(r.plan.Subject.Response) > 0 && news >= several
 }

@@ -1,6 +1,7 @@
 package active
 
 import (
+	"net/http"
 	"slices"
 )
 
@@ -55,8 +56,11 @@ type difference struct {
 	onGood   bool   // the word is on the good side
 }
 
-// anchor returns the group that the first rounds of good probes resemble, or nil.
+// anchor returns the group that the first rounds of good probes resemble, or nil. A server's error is no good answer.
 func (c *contrast) anchor(r *Run, rounds int) []ref {
+	if r.responses[c.good[0]].status >= http.StatusInternalServerError {
+		return nil
+	}
 	for _, group := range c.like {
 		answered := slices.DeleteFunc(slices.Clone(group), func(p ref) bool { return !r.answered(p) })
 		resembles := func(good ref) bool {

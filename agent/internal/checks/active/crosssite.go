@@ -76,6 +76,7 @@ func planCSRF(b *builder) {
 		// A refusal may redirect to the same page, and say so only in a cookie.
 		flashDiffers := v.sameCookies(baseline, second) && !v.sameCookies(forged, baseline)
 		switch {
+		case v.inconclusive:
 		case v.responses[baseline].status >= http.StatusBadRequest:
 			v.remark("csrf was not judged, as the unchanged form is refused")
 			v.undecided()

@@ -16,6 +16,7 @@ import (
 	"belay/agent/internal/checks/local"
 	"belay/agent/internal/request"
 	"belay/internal/httpmsg"
+	"belay/internal/users"
 )
 
 // A Subject is the request to be checked.
@@ -86,10 +87,11 @@ type Plan struct {
 	Inputs  int // how many are probed
 	LeftOut LeftOut
 
-	trials    []*trial
-	contrasts []*contrast
-	baselines []ref
-	closing   ref // the last baseline, if the plan needs one; see addClosing
+	onlySecrets bool // all that the application surely reads is left out, so the checks of inputs do not cover it
+	trials      []*trial
+	contrasts   []*contrast
+	baselines   []ref
+	closing     ref // the last baseline, if the plan needs one; see addClosing
 }
 
 // MostInputs is how many inputs of one request a plan probes.
@@ -138,16 +140,10 @@ func (c Choice) includes(one check) bool {
 
 // NewPlan plans the chosen checks. If none fits, the error is a MisfitError.
 func NewPlan(s Subject, choice Choice) (*Plan, error) {
-	all, secrets := input.Find(s.Request, s.Facts)
-	inputs, err := choice.among(all, s.ID)
+	inputs, leftOut, err := choice.among(input.Find(s.Request, s.Facts), s.ID)
 	if err != nil {
 		return nil, err
 	}
-	leftOut := LeftOut{TooMany: max(0, len(inputs)-MostInputs)}
-	if len(choice.Inputs) == 0 {
-		leftOut.Secrets = secrets
-	}
-	inputs = inputs[:min(len(inputs), MostInputs)]
 	b := newBuilder(s, choice, inputs)
 	chosen := slices.DeleteFunc(allChecks(), func(c check) bool { return !choice.includes(c) })
 	for _, c := range chosen {
@@ -173,6 +169,8 @@ func NewPlan(s Subject, choice Choice) (*Plan, error) {
 	b.addClosing()
 	if slices.ContainsFunc(chosen, func(c check) bool { return c.planInput != nil }) {
 		b.LeftOut = leftOut
+		b.onlySecrets = !slices.ContainsFunc(inputs, func(in input.Input) bool { return !in.Incidental }) &&
+			slices.ContainsFunc(leftOut.Secrets, func(id string) bool { return !users.IsCSRF(id) })
 	}
 	if len(b.Probes) == 1 {
 		return nil, MisfitError{b.whyEmpty(choice)}
@@ -180,22 +178,25 @@ func NewPlan(s Subject, choice Choice) (*Plan, error) {
 	return b.Plan, nil
 }
 
-func (c Choice) among(all []input.Input, id int64) (chosen []input.Input, err error) {
-	if len(c.Inputs) == 0 {
-		return all, nil
-	}
+// among returns the inputs to probe. One that holds a secret must be named, in the plan of one exchange.
+func (c Choice) among(all []input.Input, id int64) (chosen []input.Input, left LeftOut, err error) {
 	var ids []string
 	for _, in := range all {
 		ids = append(ids, in.ID())
-		if slices.ContainsFunc(c.Inputs, in.Is) {
+		switch isNamed := slices.ContainsFunc(c.Inputs, in.Is); {
+		case !isNamed && len(c.Inputs) > 0:
+		case in.Secret && (!isNamed || c.OfMany):
+			left.Secrets = append(left.Secrets, in.ID())
+		case len(chosen) == MostInputs:
+			left.TooMany++
+		default:
 			chosen = append(chosen, in)
 		}
 	}
-	if chosen == nil {
-		return nil, MisfitError{fmt.Sprintf("#%d has no such input, or it holds a secret; its inputs are: %.400s",
-			id, strings.Join(ids, " "))}
+	if len(c.Inputs) > 0 && chosen == nil {
+		err = MisfitError{fmt.Sprintf("#%d has no such input; its inputs are: %.400s", id, strings.Join(ids, " "))}
 	}
-	return chosen, nil
+	return chosen, left, err
 }
 
 // Misfits says, for each check that was named and that the plan lacks, what it needs.
@@ -214,7 +215,7 @@ func (p *Plan) whyEmpty(choice Choice) string {
 		return strings.Join(why, "; ")
 	}
 	if p.LeftOut.Secrets != nil {
-		return fmt.Sprintf("no check fits #%d, as its inputs hold secrets, which are never probed", p.Subject.ID)
+		return fmt.Sprintf("no check fits #%d, as its inputs hold secrets; in:NAME probes one all the same", p.Subject.ID)
 	}
 	return fmt.Sprintf("no check fits #%d; choose an exchange with credentials, an input or a 403", p.Subject.ID)
 }

@@ -41,9 +41,20 @@ func planReflection(b *builder, in input.Input) {
 		b.addSign(&escapes, put(in, way.text), wanted, func(resp response) string { return resp.placesOf(marker).quote(way.to) })
 		results[escapes[len(escapes)-1].first] = way.result
 	}
+	// An application that cuts the input short shows its start, and perhaps not all of the marker.
+	isCut := func(r *Run) bool {
+		resp, start := r.responses[neutral], strings.ToLower(in.Value)
+		const distinctive, shortestCut = 4, 12
+		return resp.rendered() && (resp.holds(marker) || len(start) >= distinctive && !in.Incidental &&
+			resp.holds((start + ".b")[:min(len(start)+len(".b"), shortestCut)]))
+	}
+	b.addSign(&escapes, put(in, `">`+tag), isCut, func(resp response) string { return resp.placesOf(marker).quote(asElement) })
+	results[escapes[len(escapes)-1].first] = "becomes an element of the page"
 	t.judge = func(v verdict) {
 		if s, shown := escapes.shown(v.Run); shown {
 			v.find(s.proof(v.Run), reflectionFinding(v, in, v.responses[s.first], results[s.first]))
+		} else if !v.responses[neutral].holds(marker) { // the lead's value came back, and no probe did
+			v.leaveOpen()
 		}
 	}
 }

@@ -40,13 +40,19 @@ func (r *Run) Report() Report {
 		report.Notes = append(report.Notes,
 			fmt.Sprintf("#%d gets different statuses when nothing is changed, so a status proves nothing", r.plan.Subject.ID))
 	}
+	if r.isSpent() {
+		report.Notes = append(report.Notes, fmt.Sprintf("the baseline #%d is answered otherwise than #%d was, "+
+			"perhaps as its CSRF token works only once; so finding nothing proves nothing here",
+			r.responses[baseline].id, r.plan.Subject.ID))
+		r.inconclusive = true
+	}
 	unfinished, open := map[string]bool{}, map[string]bool{} // by check, and by key
 	for _, t := range r.plan.trials {
 		if r.answered(baseline) && !r.refused {
 			t.judge(verdict{r, t, &report, open, unfinished})
 		}
 		last, ended := r.end(t)
-		unfinished[t.check] = unfinished[t.check] || !ended
+		unfinished[t.check] = unfinished[t.check] || !ended || t.input != "" && r.plan.onlySecrets
 		open[t.key] = open[t.key] || !ended
 		if t.key != "" {
 			report.Cleared = append(report.Cleared, Clearance{Key: t.key, Check: t.check, Exchange: last})
@@ -57,6 +63,13 @@ func (r *Run) Report() Report {
 	report.dropExplained()
 	slices.SortStableFunc(report.Findings, func(a, b finding.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
 	return report
+}
+
+// isSpent reports whether a form with a token now seems to be turned away with the status of success.
+func (r *Run) isSpent() bool {
+	request := r.plan.Subject.Request
+	return r.answered(baseline) && !r.refused && !r.inconclusive && ChangesState(request) && carriesToken(request) &&
+		r.saysSomethingNew()
 }
 
 // end returns the last exchange of a trial, and reports whether the trial got every response that it wanted.

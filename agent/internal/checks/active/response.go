@@ -121,8 +121,11 @@ func (resp response) plainText() string {
 	return strings.ReplaceAll(html.UnescapeString(resp.text), `\/`, "/")
 }
 
-// quoteOf returns a trait as the response spells it, or else the status line.
-func (resp response) quoteOf(trait string) string {
-	word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(trait) + `\b`)
-	return cmp.Or(word.FindString(resp.text), word.FindString(resp.Get("Location")), resp.Line)
+// quoteOf returns a trait's word as the response spells it, or else the status line.
+func (resp response) quoteOf(word string) string {
+	if word == noWord {
+		return resp.Line
+	}
+	spelled := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(word) + `\b`)
+	return cmp.Or(spelled.FindString(resp.text), spelled.FindString(resp.Get("Location")), resp.Line)
 }

@@ -33,15 +33,17 @@ type Run struct {
 	// inconclusive says that a probe may have failed for a reason of the request's own, so that finding nothing proves nothing.
 	inconclusive bool
 
-	traits   []traits // of each response, once they were needed
-	varies   traits   // that differed between two responses to the same request
-	unsteady bool     // even the status did
+	traits   []traits        // of each response, once they were needed
+	varies   map[string]bool // the regions that differed between two responses to the same request
+	unsteady bool            // even the status did
 }
 
 // Begin starts a run of the plan, which it does not change.
 func (p *Plan) Begin() *Run {
 	n := len(p.Probes)
-	return &Run{plan: p, fates: make([]fate, n), responses: make([]response, n), traits: make([]traits, n), varies: traits{}}
+	return &Run{
+		plan: p, fates: make([]fate, n), responses: make([]response, n), traits: make([]traits, n), varies: map[string]bool{},
+	}
 }
 
 // Wants reports whether the next probe is to be sent, given the responses so far.

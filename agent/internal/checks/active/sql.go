@@ -36,7 +36,7 @@ func conditionPair(quote string) pair {
 }
 
 var (
-	anyNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	anyNumber = regexp.MustCompile(`^-?\d+([.,]\d+)*$`) // or a list of them
 	sortName  = regexp.MustCompile(`(?i)sort|order`)
 )
 

@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	fileName   = regexp.MustCompile(`(?i)file|path|doc|page|template|include|folder|dir|image|img|attachment|download|view|load`)
+	fileName = regexp.MustCompile(`(?i)file|path|doc|page|template|include|folder|dir|image|img|attachment|` +
+		`download|view|load|lang|locale|theme`)
 	fileValue  = regexp.MustCompile(`^[\w./ -]+\.[A-Za-z][A-Za-z0-9]{1,4}$`)
 	folderName = regexp.MustCompile(`^\w[\w.-]{0,39}$`)
 )
@@ -113,7 +114,8 @@ func (b *builder) folderGuesses(in input.Input, named string) (guesses []string)
 	guesses = []string{named}
 	if !b.changes {
 		segments, _ := endpoint.Split(pathOf(b.Subject.Request))
-		guesses = slices.Concat(guesses, segments[max(0, len(segments)-2):], []string{in.Word() + "s", "files", "uploads", "docs"})
+		usual := []string{in.Word(), in.Word() + "s", "files", "uploads", "docs"}
+		guesses = slices.Concat(guesses, segments[max(0, len(segments)-2):], usual)
 	}
 	seen := map[string]bool{in.Value: true}
 	return slices.DeleteFunc(guesses, func(guess string) bool {

@@ -18,8 +18,8 @@ type Facts struct {
 
 // Find returns the inputs of a redacted request, those that an application is likeliest to read first.
 // A name that stands several times in one place, such as a field of each element of a list, is one input: the first.
-// It also returns the IDs of those that it leaves out because they hold secrets. Credentials in the head are not among them.
-func Find(r request.Request, facts Facts) (inputs []Input, secrets []string) {
+// Credentials in cookies and headers are no inputs.
+func Find(r request.Request, facts Facts) []Input {
 	r = r.Clone()
 	r.Unpack()
 	f := finder{seen: map[string]bool{}}
@@ -32,13 +32,12 @@ func Find(r request.Request, facts Facts) (inputs []Input, secrets []string) {
 	for _, name := range names {
 		f.add("name", name)
 	}
-	return f.inputs, f.secrets
+	return f.inputs
 }
 
 type finder struct {
-	inputs  []Input
-	secrets []string
-	seen    map[string]bool
+	inputs []Input
+	seen   map[string]bool
 }
 
 // add keeps an input, unless the place has one of its name already.
@@ -48,17 +47,14 @@ func (f *finder) add(place string, in Input) {
 		return
 	}
 	f.seen[key] = true
-	if isSecret(in) {
-		f.secrets = append(f.secrets, in.ID())
-	} else {
-		f.inputs = append(f.inputs, in)
-	}
+	in.Secret = isSecret(in)
+	f.inputs = append(f.inputs, in)
 }
 
 // hiddenSecret matches a secret's marker, or what the tripwire leaves of a likely one. Personal data can be added to.
 var hiddenSecret = regexp.MustCompile(`\[(STRIPPED|(JWT_)?REDACTED)[:\]]|\*{4}`)
 
-// isSecret goes by the name too, since nothing is hidden in OFF. A wrong password may lock an account.
+// isSecret goes by the name too, since nothing is hidden in OFF.
 func isSecret(in Input) bool {
 	if in.Kind == Cookie { // each has a marker, and Facts says which are plain
 		return false

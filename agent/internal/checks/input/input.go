@@ -36,6 +36,8 @@ type Input struct {
 	Value string
 	// Incidental says that the application may well not read it, as with User-Agent or a fixed word in the path.
 	Incidental bool
+	// Secret says that it holds, or is named as, a password, a token or a key. Probing one may lock an account.
+	Secret bool
 
 	inBody bool
 	// change returns a whole request with the input set, and reports whether the input is in it.

@@ -37,10 +37,13 @@ func TestWhatIsAnInput(t *testing.T) {
 			"Content-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n" +
 			"1\r\n--c\r\nContent-Disposition: form-data; name=\"t\"\r\n\r\n\r\n--c--": "filename:f t",
 	} {
-		inputs, secrets := Find(read(t, short), facts())
-		var ids []string
-		for _, in := range inputs {
-			ids = append(ids, in.ID())
+		var ids, secrets []string
+		for _, in := range Find(read(t, short), facts()) {
+			if in.Secret {
+				secrets = append(secrets, in.ID())
+			} else {
+				ids = append(ids, in.ID())
+			}
 		}
 		if secrets != nil {
 			ids = slices.Concat(ids, []string{"!"}, secrets)
@@ -64,11 +67,12 @@ func TestTextIsEncodedForItsPlace(t *testing.T) {
 		{`POST /|| { "a.b" : { "n" : 5 } }`, "a.b.n", ` { "a.b" : { "n" : "5'\"< ;\r\n" } }`},
 		{`POST /||["\u00e9"]`, "0", `["\u00e9'\"< ;\r\n"]`},
 		{"POST /||<a k='1'>x</a>", "k", "k='1&#39;&#34;&lt; ;&#13;&#10;'>"},
+		{`POST /||{"query":"{a(k:\"x\"){b}}"}`, "query.k", `{"query":"{a(k:\"x'\\\"< ;\\r\\n\"){b}}"}`},
 		{"POST /||<a><![CDATA[x]]></a>", "a", "[x'\"< ;\r\n]]>"},
 		{"POST /|Transfer-Encoding: chunked||3\r\na=1\r\n0\r\n\r\n", "a", "1.1\r\n\r\na=1%27"},
 	} {
 		r := read(t, c.short)
-		inputs, _ := Find(r, facts())
+		inputs := Find(r, facts())
 		at := slices.IndexFunc(inputs, func(in Input) bool { return in.ID() == c.id })
 		if at < 0 {
 			t.Errorf("%s has no %s", c.short, c.id)
@@ -80,7 +84,7 @@ func TestTextIsEncodedForItsPlace(t *testing.T) {
 
 func TestANumberStaysANumber(t *testing.T) {
 	r := read(t, `POST /||{"id":5}`)
-	inputs, _ := Find(r, Facts{})
+	inputs := Find(r, Facts{})
 	if err := inputs[0].Set(&r, "6"); err != nil || r.Body != `{"id":6}` {
 		t.Error(r.Body, err)
 	}
@@ -100,7 +104,7 @@ func FuzzSet(f *testing.F) {
 		if err != nil {
 			return
 		}
-		inputs, _ := Find(r, facts())
+		inputs := Find(r, facts())
 		for _, in := range inputs {
 			changed := r.Clone()
 			if in.Set(&changed, Own+"\r\nX-Added: 1\r\n\r\n") == nil &&

@@ -44,13 +44,23 @@ func jsonValues(document string) (all []jsonValue) {
 
 func (v jsonValue) name() string { return strings.Join(v.steps, ".") }
 
+// path returns the value's place as gjson spells it.
+func (v jsonValue) path() string {
+	escaped := make([]string, len(v.steps))
+	for i, step := range v.steps {
+		escaped[i] = gjson.Escape(step)
+	}
+	return strings.Join(escaped, ".")
+}
+
+func escapeJSON(text string) string {
+	quoted := string(request.ValueOf(text))
+	return quoted[1 : len(quoted)-1]
+}
+
 // set returns a document with the value changed. A number becomes a string, unless it is given another number.
 func (v jsonValue) set(document, text string) (string, bool) {
-	path := make([]string, len(v.steps))
-	for i, step := range v.steps {
-		path[i] = gjson.Escape(step)
-	}
-	old := gjson.Get(document, strings.Join(path, "."))
+	old := gjson.Get(document, v.path())
 	if old.Index == 0 {
 		return "", false
 	}
@@ -58,10 +68,7 @@ func (v jsonValue) set(document, text string) (string, bool) {
 	if old.Type == gjson.String {
 		written = written[1 : len(written)-1]
 	}
-	written = fill(text, written, func(piece string) string {
-		quoted := string(request.ValueOf(piece))
-		return quoted[1 : len(quoted)-1]
-	})
+	written = fill(text, written, escapeJSON)
 	if old.Type == gjson.String || strings.Trim(written, "0123456789") != "" {
 		written = `"` + written + `"`
 	}
@@ -72,6 +79,7 @@ func (f *finder) addJSONBody(m httpmsg.Message) {
 	graphQL := isGraphQL(m)
 	for _, v := range jsonValues(string(m.Body)) {
 		if graphQL && isGraphQLField(strings.TrimPrefix(v.name(), "0.")) {
+			f.addArguments(v)
 			continue
 		}
 		f.add("json", Input{Name: v.name(), Value: v.value, inBody: true, change: func(raw, text string) (string, bool) {
@@ -97,18 +105,4 @@ func (f *finder) addJSONInPair(p httpmsg.Param) bool {
 		f.add(string(p.Type), Input{Name: p.Name + "." + v.name(), Value: v.value, inBody: p.Type != httpmsg.InURL, change: change})
 	}
 	return values != nil
-}
-
-// isGraphQL reports whether a request holds a GraphQL document, of which only the variables are inputs.
-func isGraphQL(m httpmsg.Message) bool {
-	for p := range m.Params() {
-		if p.Name == "query" || p.Name == "sha256Hash" {
-			return p.Name != "query" || strings.HasSuffix(strings.TrimSpace(p.Value), "}") && !gjson.Valid(p.Value)
-		}
-	}
-	return false
-}
-
-func isGraphQLField(name string) bool {
-	return name == "query" || name == "operationName" || strings.HasPrefix(name, "extensions.")
 }

@@ -104,11 +104,13 @@ func Neighbour(raw httpmsg.Exchange) Probe {
 var (
 	// Some sites change things on a GET. These patterns err towards an action, which only costs the tester a confirmation.
 	actionStem = regexp.MustCompile(`(?i)delete|remove|destroy|cancel|revoke|unsubscribe|deactivate|(?:log|sign)[_-]?(?:out|off)`)
-	actionWord = regexp.MustCompile(`(?i)^(?:accept|activate|add|apply|approve|archive|ban|block|buy|checkout|clear|close|` +
+	// Marking a message as read ends nothing, so it is not among the stems.
+	marksRecord = regexp.MustCompile(`(?i)mark[_-]?(?:as|all|read|unread|seen|done)(?:[^a-z]|read|seen|$)`)
+	actionWord  = regexp.MustCompile(`(?i)^(?:accept|activate|add|apply|approve|archive|ban|block|buy|checkout|clear|close|` +
 		`confirm|create|del|disable|drop|enable|exec|execute|follow|grant|invite|kill|like|lock|merge|move|pay|publish|` +
 		`purchase|purge|reboot|redeem|refund|reject|rename|resend|reset|restart|restore|run|save|send|set|shutdown|stop|` +
 		`submit|subscribe|terminate|toggle|transfer|trash|unblock|unfollow|unlink|unlock|update|verify|vote|wipe|withdraw|` +
-		`mutation)$`)
+		`acknowledge|dismiss|hide|mute|snooze|unmute|unpin|unstar|unwatch|mutation)$`)
 	// A word ends at a capital too, as in addItem.
 	wordPattern = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	// What someone searches for is no order.
@@ -121,7 +123,8 @@ var (
 func ReadsLikeAction(path, headers string) bool {
 	path = httpmsg.Unescape(searchTerm.ReplaceAllString(path, ""), true)
 	return methodOverride.MatchString(path+"\n"+headers) ||
-		endsSomething(path) || slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
+		endsSomething(path) || marksRecord.MatchString(path) ||
+		slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
 }
 
 // IsDownload reports whether a GET only fetched a file, whatever verb its path has, as /archive/main.zip does. That holds for no

@@ -209,3 +209,24 @@ func TestTheChecksOfAccessAcceptWhatTheAccessTestFoundToBeMeant(t *testing.T) {
 	}
 	b.WantIn(b.Check(t.Context(), tooltest.Approve, 14, "", "identity").Text, "nothing proved", "a part of a shared project")
 }
+
+func TestAMissingNeighbourClosesNoLead(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[int]finding.State{http.StatusNotFound: finding.Open, http.StatusForbidden: finding.Dismissed} {
+		b := browsed(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/orders/41" || r.Header.Get("Cookie") == "" {
+				w.WriteHeader(status)
+				return
+			}
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = fmt.Fprint(w, privateRecord)
+		}, "GET /orders/41|Cookie: sid="+seeded.Token("session"))
+		_, err := checks.Run(t.Context(), b.Store, store.Query{}, func(checks.Progress) {})
+		b.Must(err)
+		b.Ends(events.OK, "active_check", object{"filter": "orders", "checks": []string{"ids"}})
+		all := b.Findings()
+		if lead := all[slices.IndexFunc(all, func(f finding.Finding) bool { return f.CWE == 639 })]; lead.State != want {
+			t.Errorf("%d: %+v", status, lead)
+		}
+	}
+}

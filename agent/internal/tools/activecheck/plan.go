@@ -133,7 +133,7 @@ func (b *builder) addOne(ctx context.Context, args Args) error {
 		return err
 	}
 	b.call.From = s.from
-	if err := checkRepeatable(s.base.Draft, b.call); err != nil {
+	if err := checkRepeatable(s.base.Draft, b.choice, b.call); err != nil {
 		return err
 	}
 	if err := active.CheckNames(args.Checks); err != nil {
@@ -164,7 +164,7 @@ func (b *builder) addOne(ctx context.Context, args Args) error {
 }
 
 // checkRepeatable refuses a request that may change state, unless the tester has named its method.
-func checkRepeatable(r request.Request, call *gate.Call) error {
+func checkRepeatable(r request.Request, choice active.Choice, call *gate.Call) error {
 	why := fmt.Sprintf("a %.20s may change state", r.Method)
 	if r.Method == http.MethodGet {
 		why = "this GET reads like an action"
@@ -175,7 +175,11 @@ func checkRepeatable(r request.Request, call *gate.Call) error {
 			call.From.ID, r.Method, strings.Join(call.AllowedMethods, " or "))
 	case !active.ChangesState(r):
 	case len(call.AllowedMethods) == 0:
-		reason := fmt.Sprintf("%s; only the tester can add it, with /check %d %.20s", why, call.From.ID, r.Method)
+		words := append([]string{fmt.Sprint(call.From.ID)}, choice.Checks...)
+		for _, name := range choice.Inputs {
+			words = append(words, "in:"+name)
+		}
+		reason := fmt.Sprintf("%s; %s /check %.200s %.20s", why, call.HowToNameMethod(), strings.Join(words, " "), r.Method)
 		return &gate.BlockedError{Policy: "unsafe_blocked", Reason: reason}
 	default:
 		call.Warn(why + ", and each of these requests may do so again")

@@ -97,6 +97,8 @@ func TestSQLInjectionInEachPlaceOfAQuery(t *testing.T) {
 		"a pattern, the error hidden": sqlTwin("GET /find?q=rop", "q", q, like, "%%s%", hiddenError),
 		"a number":                    sqlTwin("GET /find?q=5", "q", q, "SELECT about FROM gear WHERE id = %s", "%s", genericError),
 		"a number, the error hidden":  sqlTwin("GET /find?q=5", "q", q, "SELECT about FROM gear WHERE id = %s", "%s", hiddenError),
+		"a list of numbers": sqlTwin("GET /find?q=5,6", "q", q, "SELECT about FROM gear WHERE id IN (%s)", "%s",
+			genericError),
 		"a column": sqlTwin("GET /find?sort=name", "sort", param("sort"), "SELECT about FROM gear ORDER BY %s", "%s",
 			genericError),
 		"a posted string":  sqlTwin("POST /find"+form+"q=rope", "q", q, byName, "%s", genericError),
@@ -144,6 +146,11 @@ func TestEachKindOfInputIsProbed(t *testing.T) {
 			func(r *http.Request) string { return gjson.Get(r.FormValue("where"), "name").String() }),
 		"a GraphQL variable": through("POST /graphql"+asJSON+`{"query":"query($n:String){gear(name:$n)}","variables":{"n":"rope"}}`,
 			"variables.n", inJSON("variables.n")),
+		"a GraphQL argument": through("POST /graphql"+asJSON+`{"query":"{gear(name: \"rope\"){about}}"}`, "query.name",
+			func(r *http.Request) string {
+				_, rest, _ := strings.Cut(inJSON("query")(r), "name: ")
+				return gjson.Parse(rest).Str
+			}),
 		"XML":              through("POST /find|Content-Type: text/xml||<find><name>rope</name></find>", "name", inXML),
 		"an XML attribute": through(`POST /find|Content-Type: text/xml||<find kind="rope"/>`, "kind", inXML),
 		"a segment":        through("GET /gear/rope", "path:2", func(r *http.Request) string { return filepath.Base(r.URL.Path) }),
@@ -202,6 +209,7 @@ func TestReflectionIsJudgedInItsContext(t *testing.T) {
 		"text":                    in("<p>%s</p>", raw, noTags),
 		"less its last letter":    in("<p>%s</p>", func(s string) string { return s[:max(0, len(s)-1)] }, noTags),
 		"inside a longer word":    in("<p>Xq7Zk2%s_Vw9Rt4</p>", raw, noTags),
+		"cut to 14 characters":    in("<p>%.14s</p>", raw, noTags),
 		"no markup of its own":    in("You asked for %s", raw, html.EscapeString),
 		"an attribute":            in(`<input value="%s">`, noTags, html.EscapeString),
 		"a single-quoted one":     in(`<input value='%s'>`, noTags, html.EscapeString),
@@ -444,6 +452,12 @@ func TestSoundSitesThatAnswerUnevenly(t *testing.T) {
 		"a random banner": func(w http.ResponseWriter, _ *http.Request) {
 			page(w, "<p>%s <p>Made in %d ms", []string{"Winter sale", "New helmets"}[roll(2)], roll(3))
 		},
+		"one of four tips, also on the page of errors": func(w http.ResponseWriter, r *http.Request) {
+			if r.FormValue("a") != "1" {
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+			page(w, "<p class=tip>%s", []string{"Wax your skis", "Check each knot", "Summer is near", "Lamps are cheap"}[roll(4)])
+		},
 		"a server that sometimes fails": func(w http.ResponseWriter, r *http.Request) {
 			if roll(4) == 0 {
 				crash(w)
@@ -512,4 +526,45 @@ func TestNoProbeOfARequestThatChangesStateWidensItsQuery(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAFlawIsFoundOnAPageWithARandomTip(t *testing.T) {
+	t.Parallel()
+	var served atomic.Int64
+	search := searching(param("q"), inSQL(t, byName, "%s"), hiddenError, true)
+	b := runAll(t, func(w http.ResponseWriter, r *http.Request) {
+		search(w, r)
+		_, _ = fmt.Fprint(w, "<p class=tip>", []string{"Wax your skis", "Check each knot", "Summer is near"}[served.Add(1)%3])
+	}, "GET /find?q=rope", privacy.Balanced)
+	b.WantIn(b.Last(), "1 finding", "SQL injection")
+}
+
+func TestAFormWhoseTokenWorksOnceProvesNothing(t *testing.T) {
+	t.Parallel()
+	var spent atomic.Bool
+	b := runAll(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Cookie") == "":
+			http.Redirect(w, r, "/login", http.StatusFound)
+		case spent.Swap(true):
+			page(w, "<p>Das Formular ist abgelaufen")
+		default:
+			page(w, "<p>Vorschau: %s", r.FormValue("text"))
+		}
+	}, "POST /preview|Cookie: sid="+seeded.Token("session")+form+"csrf_token="+seeded.Token("form")+"&text=hallo", privacy.Balanced)
+	b.WantIn(b.Last(), "nothing proved", "works only once")
+	if tested, _ := b.Store.Tested.All(t.Context()); len(tested) > 0 {
+		t.Error(tested)
+	}
+}
+
+func TestAnInputNamedAsASecretIsProbedOnlyIfNamedAndUntilThenNotCovered(t *testing.T) {
+	t.Parallel()
+	b := runAll(t, searching(param("key"), inSQL(t, byName, "%s"), genericError, true), "GET /find?key=rope|User-Agent: a",
+		privacy.Balanced)
+	b.WantIn(b.Last(), "nothing proved", "hold secrets: key")
+	if tested, _ := b.Store.Tested.All(t.Context()); len(tested) > 0 {
+		t.Error(tested)
+	}
+	b.Ends(events.OK, "active_check", object{"id": 2, "inputs": []string{"key"}}, "SQL injection")
 }

@@ -243,8 +243,8 @@ func (b *builder) checkSendable(x httpmsg.Exchange) error {
 	case b.rules.CheckRequest(x.Target, x.Request) == scope.Out:
 		return gate.OutOfScope(fmt.Sprintf("#%d", x.ID))
 	case (changesState(x) || session.Logout == x.ID) && !slices.Contains(b.call.AllowedMethods, method):
-		reason := fmt.Sprintf("this %.20s may change state; only the tester can add it, with /retest f%d %.20[1]s",
-			method, b.plan.finding)
+		reason := fmt.Sprintf("this %.20s may change state; %s /retest f%d %.20[1]s",
+			method, b.call.HowToNameMethod(), b.plan.finding)
 		return &gate.BlockedError{Policy: "unsafe_blocked", Reason: reason}
 	}
 	return nil

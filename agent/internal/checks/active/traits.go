@@ -1,0 +1,108 @@
+package active
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/html"
+
+	"belay/internal/httpmsg"
+	"belay/privacy"
+)
+
+// A trait is a word of a response, in lower case, with the region that it stands in: an element of a page, an attribute,
+// a key of JSON, or the header Location. Responses are compared by their traits.
+type trait struct{ region, word string }
+
+type traits map[trait]bool
+
+var (
+	standInOrMarker = regexp.MustCompile(privacy.MarkerPattern + `|(?i)` + markerStart + `[a-z]{5}`)
+	jsonEscape      = regexp.MustCompile(`\\u00[0-9a-fA-F]{2}|\\[nrt]`)
+)
+
+// maxWithNumbers is the size of the largest JSON whose numbers count. In a page they are clocks and counters.
+const maxWithNumbers = 2 << 10
+
+// noWord is the word of a trait that says only that its region is there.
+const noWord = ""
+
+func traitsOf(resp response) traits {
+	all := traits{}
+	location, _, _ := strings.Cut(resp.Get("Location"), "?")
+	switch {
+	case resp.jsonValues != nil:
+		for _, v := range resp.jsonValues {
+			all.add(withoutDigits(v.path), v.value, len(resp.text) <= maxWithNumbers)
+		}
+	case resp.text == "":
+		all.add("no body", "", false)
+	default:
+		all.addMarkup(resp.text)
+	}
+	if location != "" {
+		all.add("Location", location, false)
+	}
+	return all
+}
+
+// addMarkup takes each text's region from the tag before it. A plain text has only one.
+func (all traits) addMarkup(page string) {
+	region := ""
+	for z := html.NewTokenizer(strings.NewReader(page)); z.Next() != html.ErrorToken; {
+		token := z.Token()
+		if token.Type != html.StartTagToken && token.Type != html.SelfClosingTagToken {
+			if token.Type != html.EndTagToken {
+				all.add(region, token.Data, false)
+			}
+			continue
+		}
+		region = standInOrMarker.ReplaceAllString(token.Data, "")
+		for _, a := range token.Attr {
+			if a.Key == "class" || a.Key == "id" || a.Key == "name" {
+				region += " " + withoutDigits(standInOrMarker.ReplaceAllString(a.Val, ""))
+			}
+		}
+		for _, a := range token.Attr {
+			all.add(region+" @"+a.Key, a.Val, false)
+		}
+	}
+}
+
+// add undoes the escapes in which a response may repeat a probe, and leaves out what looks like a nonce.
+func (all traits) add(region, text string, withNumbers bool) {
+	if region != "" && strings.TrimSpace(text) == "" {
+		all[trait{region, noWord}] = true
+	}
+	text = jsonEscape.ReplaceAllString(html.UnescapeString(standInOrMarker.ReplaceAllString(text, "")), " ")
+	for _, word := range wordsOf(httpmsg.Unescape(httpmsg.Unescape(text, false), false)) {
+		if isPlainWord(word) || withNumbers && withoutDigits(word) == "" {
+			all[trait{region, strings.ToLower(word)}] = true
+		}
+	}
+}
+
+func withoutDigits(text string) string {
+	return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// isPlainWord reports whether a word has no digit, and changes its case no more often than a name in code does.
+func isPlainWord(word string) bool {
+	const mostCapitals = 3
+	capitals, afterCapital := 0, true
+	for _, r := range word {
+		if unicode.IsDigit(r) {
+			return false
+		}
+		if unicode.IsUpper(r) && !afterCapital {
+			capitals++
+		}
+		afterCapital = unicode.IsUpper(r)
+	}
+	return capitals <= mostCapitals
+}
