@@ -9,7 +9,7 @@ import (
 // traffic that shows the fault, which stays true even if a probe does not show it again.
 const mostSureOfALead = 60
 
-// CloseLead dismisses the open lead with a key, since its check found nothing in the probes that end with an exchange.
+// CloseLead dismisses the open lead with a key, since its check found nothing, as an exchange shows.
 // It leaves alone what the tester has judged or rated. It returns the lead's id, or 0 if it closed none.
 func (s Findings) CloseLead(ctx context.Context, key string, exchange int64) (closed int64, err error) {
 	id, err := s.IDOf(ctx, key)
@@ -19,7 +19,7 @@ func (s Findings) CloseLead(ctx context.Context, key string, exchange int64) (cl
 	err = s.db.write(ctx, func(tx *transaction) error {
 		closed, err = tx.id(`UPDATE findings SET state = 'dismissed', observed = observed || ? WHERE id = ? AND state = 'open'
 			AND local_version != 0 AND confidence <= ? AND NOT judged AND rated IS NULL RETURNING id`,
-			fmt.Sprintf(" Probes up to #%d found no fault here.", exchange), id, mostSureOfALead)
+			fmt.Sprintf(" A check found no fault here, as in #%d.", exchange), id, mostSureOfALead)
 		return err
 	})
 	return closed, err

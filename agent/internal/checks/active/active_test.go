@@ -112,6 +112,15 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestFindingNothingIsShownByTheProbeThatTriedForTheFault(t *testing.T) {
+	plan, _ := NewPlan(subject("GET", "/?to=a", 200), Choice{Checks: []string{"quote"}, Inputs: []string{"to"}})
+	report, _ := play(plan, len(plan.Probes), "200 OK||", nil)
+	const baselinesAndNeutral = 3
+	if len(report.Cleared) != 1 || report.Cleared[0].Exchange != report.Telling || report.Telling != 11+baselinesAndNeutral {
+		t.Errorf("%+v", report)
+	}
+}
+
 func TestCORSIsLowWhereAnotherSiteCannotMakeTheRequest(t *testing.T) {
 	const trusting = "200 OK|Access-Control-Allow-Credentials: true|Access-Control-Allow-Origin: null||{}"
 	byToken, withNonce := subject("GET", "/me", 200), subject("GET", "/me", 200)

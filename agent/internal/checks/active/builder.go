@@ -115,7 +115,11 @@ func (b *builder) opening(in input.Input, text string) ref {
 
 // neutral returns the probe that adds only the input's marker. It shows where the input comes back,
 // and it is the control for what any other value gets.
-func (b *builder) neutral(in input.Input) ref { return b.opening(in, withMarker(b.marker(in.ID()))) }
+func (b *builder) neutral(in input.Input) ref {
+	probe := b.opening(in, withMarker(b.marker(in.ID())))
+	b.Probes[probe].isNeutral = true
+	return probe
+}
 
 // withMarker returns the text that adds a marker to an input. The dots keep it a word of its own: joined to an id, or to what
 // the application adds, it could look random, and the redactor would hide it.

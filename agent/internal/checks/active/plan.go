@@ -73,8 +73,9 @@ type Probe struct {
 	// First is the index of the first probe that has the same bytes, which may be this one's own.
 	First int
 
-	words  []string        // of the text that it adds, which a response may repeat
-	wanted func(*Run) bool // nil if it is always sent
+	isNeutral bool            // see builder.neutral
+	words     []string        // of the text that it adds, which a response may repeat
+	wanted    func(*Run) bool // nil if it is always sent
 }
 
 // OnlyConfirms reports whether the probe is sent only if earlier responses call for it.

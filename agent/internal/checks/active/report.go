@@ -20,6 +20,7 @@ const (
 type Report struct {
 	Findings []finding.Finding
 	Cleared  []Clearance
+	Telling  int64    // the exchange that shows best what the first trial tried
 	Ran      []string // the checks whose every trial came to an end
 	Statuses string   // of each check's responses, as in "baseline 200; quote 500, 200"
 	Notes    []string // what could not be judged
@@ -30,7 +31,7 @@ type Report struct {
 type Clearance struct {
 	Key      string // of the finding that it would have made
 	Check    string
-	Exchange int64 // its last probe
+	Exchange int64 // of the probe that shows this best
 }
 
 // Report judges what has been sent.
@@ -51,11 +52,12 @@ func (r *Run) Report() Report {
 		if r.answered(baseline) && !r.refused {
 			t.judge(verdict{r, t, &report, open, unfinished})
 		}
-		last, ended := r.end(t)
+		ended, telling := r.hasEnded(t), r.tellingExchange(t)
+		report.Telling = cmp.Or(report.Telling, telling)
 		unfinished[t.check] = unfinished[t.check] || !ended || t.input != "" && r.plan.onlySecrets
 		open[t.key] = open[t.key] || !ended
 		if t.key != "" {
-			report.Cleared = append(report.Cleared, Clearance{Key: t.key, Check: t.check, Exchange: last})
+			report.Cleared = append(report.Cleared, Clearance{Key: t.key, Check: t.check, Exchange: telling})
 		}
 	}
 	report.Cleared = slices.DeleteFunc(report.Cleared, func(c Clearance) bool { return open[c.Key] })
@@ -72,17 +74,28 @@ func (r *Run) isSpent() bool {
 		r.saysSomethingNew()
 }
 
-// end returns the last exchange of a trial, and reports whether the trial got every response that it wanted.
-func (r *Run) end(t *trial) (last int64, ended bool) {
-	ended = !r.unsteady && !r.inconclusive && r.answered(r.plan.closing)
-	for _, probe := range t.refs {
-		ended = ended && (r.fates[probe] == answered || r.fates[probe] == unwanted)
-		last = max(last, r.responses[probe].id)
-	}
-	awaited := func(c *contrast) bool {
+// hasEnded reports whether a trial got every response that it wanted, from an application that answered steadily.
+func (r *Run) hasEnded(t *trial) bool {
+	isMissing := func(probe ref) bool { return r.fates[probe] != answered && r.fates[probe] != unwanted }
+	isAwaited := func(c *contrast) bool {
 		return slices.Contains(t.refs, c.good[0]) && c.after(r, 2).found && !c.holds(r)
 	}
-	return last, ended && !slices.ContainsFunc(r.plan.contrasts, awaited)
+	return !r.unsteady && !r.inconclusive && r.answered(r.plan.closing) && !slices.ContainsFunc(t.refs, isMissing) &&
+		!slices.ContainsFunc(r.plan.contrasts, isAwaited)
+}
+
+// tellingExchange returns the exchange of a trial's first probe that tries for the fault, or else of the last that was answered.
+func (r *Run) tellingExchange(t *trial) (id int64) {
+	for _, probe := range t.refs {
+		if !r.answered(probe) {
+			continue
+		}
+		id = r.responses[probe].id
+		if p := r.plan.Probes[probe]; ref(p.First) != baseline && !p.isNeutral {
+			break
+		}
+	}
+	return id
 }
 
 func (report *Report) has(key string) bool {

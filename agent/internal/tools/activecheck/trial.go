@@ -28,7 +28,7 @@ func (f Family) PrepareTrial(ctx context.Context, t finding.Trial, call *gate.Ca
 // A Retrial is what a check showed when it was run again.
 type Retrial struct {
 	Found     bool
-	Exchange  int64       // the probe that shows it, or the last that was sent
+	Exchange  int64       // the probe that shows it, or that best shows that it is gone
 	Sent      []send.Sent // the baseline first
 	Undecided error       // why neither finding nor missing it means anything
 }
@@ -44,7 +44,7 @@ func (f Family) RunTrial(ctx context.Context, t finding.Trial, run tools.Invocat
 	if at := slices.IndexFunc(o.Findings, func(f finding.Finding) bool { return f.Trial.Check == t.Check }); at >= 0 {
 		return Retrial{Found: true, Exchange: o.Findings[at].Evidence[0].Exchange, Sent: r.sent}, nil
 	}
-	retrial := Retrial{Exchange: r.sent[len(r.sent)-1].ID, Sent: r.sent}
+	retrial := Retrial{Exchange: o.Telling, Sent: r.sent}
 	if !slices.Contains(o.Ran, t.Check) {
 		why := append(slices.Concat(o.Notes, o.Verdicts), "the check did not come to an end")
 		retrial.Undecided = errors.Join(r.stop, errors.New(strings.Join(why, "; ")))
