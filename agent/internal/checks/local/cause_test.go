@@ -93,3 +93,22 @@ func TestALeadNamesTheCheckThatWouldSettleIt(t *testing.T) {
 		}
 	}
 }
+
+func TestATraceKeepsItsKeyWhileItsFunctionMoves(t *testing.T) {
+	keyOf := func(trace, function string, line int) string {
+		return foundBy("stack-trace", traffic("GET /", "500 Oops||"+fmt.Sprintf(trace, function, line)))[0].Key
+	}
+	const node = "at %s (/app/cart.js:%d:3)"
+	for _, trace := range []string{
+		`Traceback (most recent call last):|  File "/srv/cart.py", line %[2]d, in %[1]s`,
+		"\tat shop.Cart.%s(Cart.java:%d)", node, `at Shop.Cart.%s(Int32 id) in C:\Cart.cs:line %d`,
+		"app/cart.rb:%[2]d:in `%[1]s'", "goroutine 7 [running]:\nmain.(*Cart).%s(0x1)\n\t/src/cart.go:%d +0x2",
+	} {
+		if key := keyOf(trace, "add", 12); key != keyOf(trace, "add", 14) || key == keyOf(trace, "pay", 12) {
+			t.Errorf("%s has the key %s", trace, key)
+		}
+	}
+	if keyOf(node, "Object.<anonymous>", 12) == keyOf(node, "Object.<anonymous>", 40) {
+		t.Error("two closures are taken for one")
+	}
+}

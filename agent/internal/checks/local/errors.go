@@ -16,7 +16,7 @@ import (
 func errorChecks() []check {
 	return []check{{
 		id: "sql-error", title: "Database error in a response",
-		severity: finding.Medium, cwe: 209, confidence: 75, settledBy: "quote", perCause: "source line or endpoint",
+		severity: finding.Medium, cwe: 209, confidence: 75, settledBy: "quote", perCause: "function or endpoint",
 		looksFor: "The error message of a database or its driver, unless the page only talks about one",
 		impact: "The message tells an attacker about the database and the query. If input causes it, the query may be open " +
 			"to SQL injection.",
@@ -26,7 +26,7 @@ func errorChecks() []check {
 		run:      databaseError,
 	}, {
 		id: "stack-trace", title: "Stack trace in an error",
-		severity: finding.Low, cwe: 209, confidence: 90, perCause: "source line",
+		severity: finding.Low, cwe: 209, confidence: 90, perCause: "function",
 		looksFor: "A trace from Python, Java, Node.js, .NET, PHP, Ruby or Go, unless the page only talks about one",
 		impact:   "A trace shows file paths, libraries and pieces of code, which help an attacker to prepare other attacks.",
 		step:     "Find the trace in the response.",
@@ -79,9 +79,9 @@ func databaseError(x *exchange) []hit {
 	if i := slices.IndexFunc(x.inputs, hasLoneQuote); i >= 0 {
 		h.input = x.inputs[i].Name
 		h.observed += " The request has an unmatched quote in the parameter " + displayName(h.input) + "."
-	} else if _, line, _ := findTrace(x); line != "" { // such as a lost connection, which every page reports
-		h.cause = line
-		h.observed += " It comes from " + line + "."
+	} else if _, failed, _ := findTrace(x); failed.source != "" { // such as a lost connection, which every page reports
+		h.cause = failed.cause
+		h.observed += " It comes from " + failed.source + "."
 	}
 	return []hit{h}
 }
@@ -96,19 +96,19 @@ func DatabaseError(body []byte) string {
 }
 
 func stackTrace(x *exchange) []hit {
-	language, line, quote := findTrace(x)
+	language, failed, quote := findTrace(x)
 	if language == "" {
 		return nil
 	}
 	observed := fmt.Sprintf("A response with the status %d shows the details of a %s error", x.status, language)
-	if line != "" {
-		observed += ", and where in the server's code it happened: " + line
+	if failed.source != "" {
+		observed += ", and where in the server's code it happened: " + failed.source
 	}
-	return []hit{{cause: cmp.Or(line, language), part: finding.Response, quote: quote, observed: observed + "."}}
+	return []hit{{cause: cmp.Or(failed.cause, language), part: finding.Response, quote: quote, observed: observed + "."}}
 }
 
-// findTrace returns the language of the trace in a response, and the source line that failed if the trace names it.
-func findTrace(x *exchange) (language, line, quote string) {
+// findTrace returns the language of the trace in a response, and the frame that failed if the trace names it.
+func findTrace(x *exchange) (language string, failed frame, quote string) {
 	language, start, end := findError(x, traces)
 	if language == "" && x.isPage() {
 		// PHP prints its warnings into any page. An article about them would have escaped the tags.
@@ -116,9 +116,9 @@ func findTrace(x *exchange) (language, line, quote string) {
 		start, end = phpWarning.find(x.body)
 	}
 	if end == 0 {
-		return "", "", ""
+		return "", frame{}, ""
 	}
-	return language, failingLine(language, x.body, start), string(x.body[start:end])
+	return language, failingFrame(language, x.body, start), string(x.body[start:end])
 }
 
 // maxBareError is the most bytes that a response with a good status can hold and still be nothing but an error.

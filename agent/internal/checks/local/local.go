@@ -15,7 +15,7 @@ import (
 )
 
 // Version must be raised when the checks change, so that stored traffic is checked again.
-const Version = 6
+const Version = 7
 
 // A check looks for one kind of fault.
 type check struct {
@@ -31,7 +31,7 @@ type check struct {
 
 	wholeHost bool // there is one finding for the host, and not one for each endpoint
 	perMethod bool // there is a separate finding for each method of an endpoint
-	// perCause names what has one finding on a host however many endpoints show it, such as a source line. See hit.cause.
+	// perCause names what has one finding on a host however many endpoints show it, such as a function. See hit.cause.
 	perCause string
 	// settledBy is the active check that would prove or refute a finding, if there is one.
 	settledBy string
@@ -116,6 +116,12 @@ func (c *Checker) Check(x httpmsg.Exchange) []finding.Finding {
 		}
 	}
 	return found
+}
+
+// ExposedFiles returns those of Check's findings which say that x is a file or a page that should not be served at all.
+func (c *Checker) ExposedFiles(x httpmsg.Exchange) []finding.Finding {
+	files := Checker{shared: c.shared, checks: slices.DeleteFunc(slices.Clone(c.checks), func(c check) bool { return !c.isFile })}
+	return files.Check(x)
 }
 
 func (c *check) finding(x *exchange, h hit) finding.Finding {
