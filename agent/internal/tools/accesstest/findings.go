@@ -7,6 +7,7 @@ import (
 
 	"belay/agent/internal/checks"
 	"belay/agent/internal/checks/judge"
+	"belay/agent/internal/checks/local"
 	"belay/internal/access"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
@@ -29,9 +30,15 @@ func (f Family) keep(ctx context.Context, cells []access.Cell, evidence map[int6
 			return r, err
 		}
 		for _, proof := range proofs {
-			if one, isFault := proof.Finding(); isFault {
-				proving, found = append(proving, proof.Cell), append(found, one)
+			one, isFault := proof.Finding()
+			if !isFault {
+				continue
 			}
+			one, err = f.preferExposedFile(ctx, proof.Cell, one)
+			if err != nil {
+				return r, err
+			}
+			proving, found = append(proving, proof.Cell), append(found, one)
 		}
 	}
 	ids, err := checks.Record(ctx, f.Store, found...)
@@ -55,6 +62,24 @@ func (f Family) keep(ctx context.Context, cells []access.Cell, evidence map[int6
 		return r, err
 	}
 	return r, f.Store.Access.Finish(ctx)
+}
+
+// preferExposedFile returns, in place of a cell's own finding, a local check's that says as gravely that the file is exposed.
+// The request with no login then adds to that one.
+func (f Family) preferExposedFile(ctx context.Context, c access.Cell, own finding.Finding) (finding.Finding, error) {
+	if c.As != access.Nobody {
+		return own, nil
+	}
+	x, err := f.Store.Exchanges.Get(ctx, c.Sent)
+	if err != nil {
+		return own, err
+	}
+	files := local.New().ExposedFiles(x)
+	if len(files) == 0 || files[0].Severity < own.Severity {
+		return own, nil
+	}
+	files[0].Evidence[0].Caption = "With no login, the file is served"
+	return files[0], nil
 }
 
 // besideAnonymous returns the users' exposed cells at addresses that anybody can read, each with the finding that says so.
