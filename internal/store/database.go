@@ -135,7 +135,7 @@ func (db *database) writeQuietly(ctx context.Context, do func(*transaction) erro
 			return err
 		}
 		// The driver pays on every statement for a context that can be cancelled. The transaction still ends with ctx.
-		return do(&transaction{ctx: context.WithoutCancel(ctx), raw: tx, statements: map[string]*sql.Stmt{}})
+		return do(&transaction{ctx: context.WithoutCancel(ctx), raw: tx, codec: db.codec, statements: map[string]*sql.Stmt{}})
 	})
 }
 
@@ -143,6 +143,7 @@ func (db *database) writeQuietly(ctx context.Context, do func(*transaction) erro
 type transaction struct {
 	ctx        context.Context
 	raw        *sql.Tx
+	codec      bodyblob.Codec
 	statements map[string]*sql.Stmt
 	// No prepared statement runs after failed is set. On some faults, such as a full disk,
 	// SQLite ends the transaction, and would commit a later statement by itself.

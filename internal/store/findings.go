@@ -76,7 +76,7 @@ func recordFinding(tx *transaction, f finding.Finding, localVersion int) (id int
 	if err != nil {
 		return 0, false, err
 	}
-	return id, isNew, updateFinding(tx, id, f, from)
+	return id, isNew, cmp.Or(updateFinding(tx, id, f, from), noteRelapse(tx, id, f))
 }
 
 // updateFinding adds a repeat to a stored finding.

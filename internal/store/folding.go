@@ -174,13 +174,11 @@ func applyFolds(tx *transaction, folds []fold) error {
 // apply moves all but the occurrences and the access test's cells. The more confident texts win, as with any repeat.
 func (f fold) apply(tx *transaction) error {
 	from, into := f.from.id, f.into.id
-	read, err := collect(tx.ctx, tx, scanFinding, selectFinding+` WHERE id = ?`, from)
+	whole, err := f.from.read(tx)
 	if err != nil {
 		return err
 	}
-	whole := read[0]
-	whole.Severity = f.from.severity
-	whole.Evidence, err = collect(tx.ctx, tx, scanEvidence, selectEvidence, from)
+	kept, err := f.into.read(tx)
 	if err != nil {
 		return err
 	}
@@ -189,8 +187,30 @@ func (f fold) apply(tx *transaction) error {
 		tx.exec(`UPDATE findings SET (state, judged, rated) = (?, ?, ?) WHERE id = ?`,
 			string(f.into.state), f.into.judged, f.into.rated, into),
 		tx.exec(`UPDATE retests SET finding = ? WHERE finding = ?`, into, from),
+		noteRelapse(tx, into, f.from.proofOf(whole)),
+		noteRelapse(tx, into, f.into.proofOf(kept)),
 		tx.exec(`UPDATE folded SET finding = ? WHERE finding = ?`, into, from),
 		tx.exec(`INSERT INTO folded SELECT key, id, ? FROM findings WHERE id = ?`, into, from),
 		tx.exec(`DELETE FROM evidence WHERE finding = ?`, from),
 		tx.exec(`DELETE FROM findings WHERE id = ?`, from))
+}
+
+// read returns the whole finding, with the severity that its check gave it.
+func (f *foldable) read(tx *transaction) (finding.Finding, error) {
+	read, err := collect(tx.ctx, tx, scanFinding, selectFinding+` WHERE id = ?`, f.id)
+	if len(read) == 0 {
+		return finding.Finding{}, cmp.Or(err, ErrNoFinding)
+	}
+	whole := read[0]
+	whole.Severity = f.severity
+	whole.Evidence, err = collect(tx.ctx, tx, scanEvidence, selectEvidence, f.id)
+	return whole, err
+}
+
+// proofOf leaves a finding only the evidence that surely shows its fault. After a proof may come the leads that have joined it.
+func (f *foldable) proofOf(whole finding.Finding) finding.Finding {
+	if f.localVersion == 0 || f.edited || whole.IsLead {
+		whole.Evidence = whole.Evidence[:min(1, len(whole.Evidence))]
+	}
+	return whole
 }
