@@ -134,3 +134,19 @@ func TestTheModelRecordsAFindingWithBurpOff(t *testing.T) {
 		s.shows("> low    Guessable ids", "1 finding (F3)")
 	})
 }
+
+func TestTheTesterRecordsTheirOwnVerdictOnAFix(t *testing.T) {
+	t.Parallel()
+	play(t, nil, func(s *session) {
+		s.addFinding(quoting("Grave", "order"))
+		s.enter("/retest f1 fixed")
+		s.shows("f1: fixed on", "by your own verdict")
+		s.enter("/retest f1 Open")
+		s.shows("f1: still there on")
+		s.enter("/retest f9 fixed")
+		s.shows("no such finding")
+		s.enter("/findings")
+		s.press(tea.KeyEnter)
+		s.shows("retest: fixed on", "judgement")
+	})
+}

@@ -102,8 +102,11 @@ type Trial struct {
 type Retest struct {
 	Time     time.Time
 	Fixed    bool
-	Exchange int64 // the request whose answer decided it; it may have been forgotten since
+	Exchange int64 // the request whose answer decided it; it may have been forgotten since. See IsByTester
 }
+
+// IsByTester reports whether the tester gave the verdict themselves, so that no exchange decided it.
+func (r Retest) IsByTester() bool { return r.Exchange == 0 }
 
 // A Finding is one fault, however often it was seen.
 type Finding struct {

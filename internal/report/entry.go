@@ -59,6 +59,7 @@ type Retest struct {
 	Time     time.Time `json:"time"`
 	Fixed    bool      `json:"fixed"`
 	Exchange int64     `json:"exchange"`
+	ByTester bool      `json:"by_tester,omitempty"`
 }
 
 // EntryOf redacts one finding as a report would have it.
@@ -100,7 +101,7 @@ func (g gatherer) entry(ctx context.Context, f finding.Finding) (Entry, error) {
 		})
 	}
 	for _, r := range f.Retests {
-		e.Retests = append(e.Retests, Retest{Time: r.Time.UTC(), Fixed: r.Fixed, Exchange: r.Exchange})
+		e.Retests = append(e.Retests, Retest{Time: r.Time.UTC(), Fixed: r.Fixed, Exchange: r.Exchange, ByTester: r.IsByTester()})
 	}
 	cited := e.cited(e.Observed, e.Supposed, e.Impact, writeup.NumberedList(e.Steps), e.Fix)
 	list := proofList{gatherer: g, entry: &e}

@@ -184,10 +184,14 @@ func (e Entry) Status() string {
 
 // String returns the outcome with its date, as in "fixed on 2 January 2027".
 func (r Retest) String() string {
+	text := "still there on " + formatDate(r.Time)
 	if r.Fixed {
-		return "fixed on " + formatDate(r.Time)
+		text = "fixed on " + formatDate(r.Time)
 	}
-	return "still there on " + formatDate(r.Time)
+	if r.ByTester {
+		text += ", in the tester's judgement"
+	}
+	return text
 }
 
 // Heading names a section, and says so if a model wrote it.

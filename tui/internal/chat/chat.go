@@ -31,6 +31,7 @@ type Conversation interface {
 	CheckMatching(ctx context.Context, words string, emit func(events.Event)) error
 	Access(ctx context.Context, words string, emit func(events.Event)) error
 	Retest(ctx context.Context, id int64, methods []string, emit func(events.Event)) error
+	RecordRetest(ctx context.Context, id int64, isFixed bool, emit func(events.Event)) error
 	LogIn(ctx context.Context, user string, emit func(events.Event)) error
 	Visit(ctx context.Context, endpoint sitemap.Key, emit func(events.Event)) error
 	Compact(ctx context.Context, wish string, emit func(events.Event)) error

@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,24 @@ func (c *Chat) RetestCommand(s ui.State, argument string) (ui.Intent, error) {
 	if err != nil {
 		return nil, errors.New("name a finding, as in /retest f7; then its method, if it may change state")
 	}
-	return c.Retest(s, id, words[1:len(words)-1])
+	rest := words[1 : len(words)-1]
+	switch {
+	case !slices.Contains(rest, "FIXED") && !slices.Contains(rest, "OPEN"):
+		return c.Retest(s, id, rest)
+	case len(rest) > 1:
+		return nil, errors.New("your own verdict is one word, and sends nothing: /retest f7 fixed, or /retest f7 open")
+	}
+	return c.recordVerdict(s, id, rest[0] == "FIXED")
+}
+
+func (c *Chat) recordVerdict(s ui.State, id int64, isFixed bool) (ui.Intent, error) {
+	if err := whyNoTurn(s); err != nil {
+		return nil, err
+	}
+	conversation := c.conversation
+	return c.start("", func(ctx context.Context, emit func(events.Event)) error {
+		return conversation.RecordRetest(ctx, id, isFixed, emit)
+	}), nil
 }
 
 // Retest starts a turn that tries a finding again.

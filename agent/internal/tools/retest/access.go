@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
+	"path"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/checks/judge"
+	"belay/agent/internal/checks/local"
 	"belay/agent/internal/tools"
 	"belay/internal/access"
 	"belay/internal/finding"
@@ -71,8 +74,8 @@ func (b *builder) exposuresIn(sent []httpmsg.Exchange) (all []*exposure) {
 // addressOf returns what the copies of one request have in common, whoever they were sent as.
 func addressOf(x httpmsg.Exchange) string {
 	request := httpmsg.Parse(x.Request)
-	path, _, _ := strings.Cut(request.Path(), "?")
-	parts := []string{request.Method(), x.Target.URL(path)}
+	bare, _, _ := strings.Cut(request.Path(), "?")
+	parts := []string{request.Method(), x.Target.URL(bare)}
 	carried := users.Carried(request)
 	for p := range request.Params() {
 		isCredential := slices.ContainsFunc(carried, func(c users.Credential) bool { return c.Name == p.Name })
@@ -159,6 +162,11 @@ func (b *builder) addExposure(ctx context.Context, e *exposure, owner string, su
 				return cannotTell("#%d was not sent again as everyone", e.sent[owner].ID), nil
 			}
 			o := a.readAccess(r, i, e.sent[suspects[i]])
+			if o.verdict == stillThere && !r.isServedAsCaptured() { // everybody gets a maintenance page, too
+				if doubt, has := a.doubtOfSite(r); has && isServedAsBefore(r.Others[i].Exchange, r.Baseline.Exchange) {
+					return doubt, nil
+				}
+			}
 			if o.verdict != fixed || httpmsg.Parse(r.Others[i].Response).Status()/100 != 2 {
 				return o, nil
 			}
@@ -173,6 +181,11 @@ func (a *answers) readAccess(r judgedRow, i int, earlier httpmsg.Exchange) outco
 	// An answer that was served before and has merely lost its personal data is no longer a fault, though it is public.
 	isCleaned := at.As == access.Nobody && judged.Leak == nil && httpmsg.Parse(earlier.Response).Status()/100 == 2
 	switch {
+	case at.As == access.Nobody && isFile(earlier) && isGone(at.Exchange) && isGone(r.Baseline.Exchange):
+		if doubt, has := a.doubtOfSite(r); has {
+			return doubt
+		}
+		return decided(fixed, at.ID, "#%d no longer gets the file that #%d got with no login", at.ID, earlier.ID)
 	case judged.Verdict == access.Exposed, judged.Verdict == access.Public && !isCleaned:
 		return decided(stillThere, at.ID, "#%d: %s", at.ID, judged.Reason)
 	case judged.Verdict == access.Unsure && r.SamePage && isServedAsBefore(at.Exchange, earlier):
@@ -194,7 +207,23 @@ func (a *answers) readAccess(r judgedRow, i int, earlier httpmsg.Exchange) outco
 	if doubt, has := a.doubtOfSession(r.Captured, at, true); has {
 		return doubt
 	}
+	if doubt, has := a.doubtOfSite(r); has {
+		return doubt
+	}
 	return decided(fixed, at.ID, "#%d: %s, while %s is still served (#%d)", at.ID, judged.Reason, r.Baseline.As, r.Baseline.ID)
+}
+
+// isFile reports whether an exchange was served a file that stands alone. A record, even as a file, may be gone while its
+// siblings are as open as it was.
+func isFile(x httpmsg.Exchange) bool {
+	address, response := httpmsg.Parse(x.Request).Path(), httpmsg.Parse(x.Response)
+	isRecord := strings.ContainsAny(judge.Endpoint(address), "{0123456789") || strings.Contains(address, "?") ||
+		response.MediaType() == "text/html" || strings.Contains(response.MediaType(), "json")
+	return response.Status()/100 == 2 && (path.Ext(address) != "" && !isRecord || len(local.New().ExposedFiles(x)) > 0)
+}
+
+func isGone(x httpmsg.Exchange) bool {
+	return slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusGone}, httpmsg.Parse(x.Response).Status())
 }
 
 func isServedAsBefore(again, earlier httpmsg.Exchange) bool {

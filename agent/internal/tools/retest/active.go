@@ -89,8 +89,9 @@ func (f Family) judgeEmptyTrial(ctx context.Context, p *plan, retrial activechec
 	namesUser := func(x httpmsg.Exchange) bool {
 		return bytes.Contains(httpmsg.Parse(x.Response).Readable(), []byte(t.user))
 	}
-	if baseline.isRefusal() || namesUser(t.captured) && !namesUser(baseline.Baseline.Exchange) {
-		return cannotTell("the baseline #%d differs from #%d; the session may have ended", baseline.Baseline.ID, t.Exchange), nil
+	if !baseline.isSameKind() || namesUser(t.captured) && !namesUser(baseline.Baseline.Exchange) {
+		return cannotTell("the baseline #%d differs from #%d; the session may have ended, or the site may be down or blocking you",
+			baseline.Baseline.ID, t.Exchange), nil
 	}
 	return t.conclusionOf(retrial), nil
 }

@@ -24,6 +24,7 @@ type answers struct {
 type judgedRow struct {
 	judge.Row
 	judge.Standing
+	role     role
 	outcomes []judge.Outcome // of Others
 }
 
@@ -45,12 +46,8 @@ func (f Family) judge(ctx context.Context, p *plan, done []send.Sent) ([]outcome
 	if err != nil {
 		return nil, err
 	}
-	for i, r := range p.rows {
-		if judged := a.rows[i]; r.isControl && judged.wasSent() {
-			l := loginOf(judged.Baseline.As, judged.Baseline.Exchange)
-			a.loggedIn[l] = a.loggedIn[l] || judged.LoggedIn
-			a.loggedOut[l] = a.loggedOut[l] || judged.LoggedOut
-		}
+	if err := a.readSessions(ctx, p.rows); err != nil {
+		return nil, err
 	}
 	var outcomes []outcome
 	for _, t := range p.tests {
@@ -64,6 +61,33 @@ func (f Family) judge(ctx context.Context, p *plan, done []send.Sent) ([]outcome
 		outcomes = append(outcomes, o)
 	}
 	return append(outcomes, p.leftOut...), nil
+}
+
+// readSessions notes which logins work. One control that is served proves its session, and another that is refused has then only
+// been closed to that user. The judge would take that refusal for the session's end, so the rows are judged again without it.
+func (a *answers) readSessions(ctx context.Context, rows []row) error {
+	for _, r := range a.rows {
+		if r.role == sessionControl {
+			l := loginOf(r.Baseline.As, r.Baseline.Exchange)
+			a.loggedIn[l] = a.loggedIn[l] || r.LoggedIn
+			a.loggedOut[l] = a.loggedOut[l] || r.LoggedOut
+		}
+	}
+	var telling []row
+	var places []int
+	for i, r := range a.rows {
+		if r.role != sessionControl || !r.LoggedOut || !a.loggedIn[loginOf(r.Baseline.As, r.Baseline.Exchange)] {
+			telling, places = append(telling, rows[i]), append(places, i)
+		}
+	}
+	if len(telling) == len(rows) {
+		return nil
+	}
+	judged, err := judgeRows(ctx, a.source, telling, a.sent)
+	for i, r := range judged {
+		a.rows[places[i]] = r
+	}
+	return err
 }
 
 func isUnanswered(r judgedRow) bool {
@@ -89,6 +113,7 @@ func judgeRows(ctx context.Context, source judge.Source, rows []row, sent []int6
 			attempts, cells = append(attempts, read), append(cells, cellOf(r.earlier, r.attempts[0].as, a.as))
 		}
 		judged[i].Row = judge.Row{Captured: r.earlier, Baseline: attempts[0], Others: attempts[1:]}
+		judged[i].role = r.role
 		whole = append(whole, &judged[i])
 	}
 	j, err := source.NewJudge(ctx, cells)

@@ -37,10 +37,19 @@ type test func(context.Context, *answers) (outcome, error)
 
 // A row is an earlier request that is sent again as its user, and perhaps as others.
 type row struct {
-	earlier   httpmsg.Exchange
-	attempts  []attempt // the first is by the earlier request's user
-	isControl bool      // it is sent only to show whether that user's session works
+	earlier  httpmsg.Exchange
+	attempts []attempt // the first is by the earlier request's user
+	role     role
 }
+
+// A role is what a row is sent for.
+type role int
+
+const (
+	shows          role = iota // it showed the finding
+	siteControl                // it only shows whether the site answers as it did
+	sessionControl             // it only shows whether its user's session works
+)
 
 // An attempt is one request of a row.
 type attempt struct {
@@ -92,8 +101,12 @@ func (b *builder) complete(ctx context.Context, one finding.Finding) error {
 		b.plan.leftOut = nil
 	}
 	b.addIncluded(ctx, one)
-	if err := b.addControls(ctx); err != nil {
+	before, logins := len(b.call.Requests), b.loginsReliedOn()
+	if err := errors.Join(b.addSiteControls(ctx), b.addSessionControls(ctx, logins)); err != nil {
 		return err
+	}
+	if added := len(b.call.Requests) - before; added > 0 {
+		b.call.Remark(fmt.Sprintf("the last %d only show whether the site and the sessions work", added))
 	}
 	b.call.Remark(phrase.Pace(len(b.call.Requests), b.Sender.Rate()))
 	return nil

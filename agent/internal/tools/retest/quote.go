@@ -15,19 +15,17 @@ import (
 // addQuotes sends each request again whose response a finding quotes, and looks for the quotes. The first is the proof. A
 // later one may be a control, such as what the owner gets, so that one which stays only leaves a doubt.
 func (b *builder) addQuotes(ctx context.Context, one finding.Finding) error {
-	isProof := true
+	hasQuote := false
 	for _, x := range b.evidence(ctx, one.Evidence) {
 		quotes := b.quotesIn(x, one)
 		if len(quotes) == 0 {
 			continue
 		}
-		staying := undecided
-		if isProof {
-			staying, isProof = stillThere, false
-		}
-		b.addReplay(ctx, x, func(again httpmsg.Exchange) reading { return reading{outcome: readQuotes(quotes, x, again, staying)} })
+		isProof := !hasQuote
+		hasQuote = true
+		b.addReplay(ctx, x, func(again httpmsg.Exchange) reading { return reading{outcome: readQuotes(quotes, x, again, isProof)} })
 	}
-	if isProof {
+	if !hasQuote {
 		return errNoQuote
 	}
 	return nil
@@ -72,7 +70,7 @@ func (b *builder) quotesIn(x httpmsg.Exchange, one finding.Finding) (quotes []qu
 // changeable matches what may differ between two answers with the same fault: white space, and words with digits, such as times.
 var changeable = regexp.MustCompile(`\s+|\w*\d\w*`)
 
-func readQuotes(quotes []quote, earlier, again httpmsg.Exchange, staying verdict) outcome {
+func readQuotes(quotes []quote, earlier, again httpmsg.Exchange, isProof bool) outcome {
 	isThere := func(q quote) bool { return strings.Contains(q.read(again), q.text) }
 	nearly := func(q quote) bool {
 		steady := changeable.ReplaceAllString(q.text, "")
@@ -81,8 +79,11 @@ func readQuotes(quotes []quote, earlier, again httpmsg.Exchange, staying verdict
 			strings.Contains(changeable.ReplaceAllString(q.read(again), ""), steady)
 	}
 	switch {
+	case isThere(quotes[0]) && isProof:
+		return decided(stillThere, again.ID, "#%d has what is quoted from #%d", again.ID, earlier.ID)
 	case isThere(quotes[0]):
-		return decided(staying, again.ID, "#%d has what is quoted from #%d", again.ID, earlier.ID)
+		return cannotTell("#%d still has what is quoted from #%d, but only the first quote counts as proof: "+
+			"a later one may be there for comparison", again.ID, earlier.ID)
 	case slices.ContainsFunc(quotes, isThere):
 		return cannotTell("#%d has only some of what is quoted from #%d; compare the two", again.ID, earlier.ID)
 	case slices.ContainsFunc(quotes, nearly):

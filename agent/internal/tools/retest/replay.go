@@ -39,6 +39,9 @@ func (b *builder) addReplay(ctx context.Context, earlier httpmsg.Exchange, read 
 		if doubt, has := a.doubtOfSession(earlier, r.Baseline, isRefusal); has {
 			return doubt, nil
 		}
+		if doubt, has := a.doubtOfSite(r); has {
+			return doubt, nil
+		}
 		if seen.verdict == fixed && isRefusal && hasOneTimeToken(earlier) {
 			return cannotTell("#%d was turned away, perhaps only because its CSRF token is old", r.Baseline.ID), nil
 		}

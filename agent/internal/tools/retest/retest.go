@@ -3,7 +3,7 @@
 //
 // Each source of findings has a file that plans its requests and reads their answers: local.go, access.go, active.go and
 // quote.go. A dead session is refused everything, which looks like a fix, so sessions.go adds requests that show whether
-// each one works.
+// each one works. A site that is down for maintenance looks mended too, and site.go does the same for that.
 package retest
 
 import (
@@ -83,11 +83,13 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 		now := time.Now()
 		headline = fmt.Sprintf("f%d: %s on %s", p.finding, decisive.verdict, now.Format(time.DateOnly))
 		retest := finding.Retest{Time: now, Fixed: decisive.verdict == fixed, Exchange: decisive.exchange}
-		if err := f.record(context.WithoutCancel(ctx), p.finding, retest); err != nil {
+		if err := f.Store.Findings.AddRetest(context.WithoutCancel(ctx), p.finding, retest); err != nil {
 			return tools.Output{}, fmt.Errorf("%s, but that cannot be stored: %w", headline, err)
 		}
+		return r.output(headline), nil
 	}
-	return r.output(headline), nil
+	advice := fmt.Sprintf("the tester can record their own verdict: /retest f%d fixed, or /retest f%[1]d open", p.finding)
+	return r.output(headline, advice), nil
 }
 
 // runTests sends a plan, and judges what was sent, however the sending ends.
@@ -104,7 +106,7 @@ func (f Family) runTests(ctx context.Context, p *plan, run tools.Invocation) (r 
 	return r, nil
 }
 
-func (r result) output(headline string) tools.Output {
+func (r result) output(headline string, advice ...string) tools.Output {
 	lines := []string{fmt.Sprintf("%s; sent #%d", headline, r.sent[0].ID)}
 	if len(r.sent) > 1 {
 		lines[0] += fmt.Sprintf(" to #%d", r.sent[len(r.sent)-1].ID)
@@ -117,16 +119,8 @@ func (r result) output(headline string) tools.Output {
 			lines = append(lines, line)
 		}
 	}
+	lines = append(lines, advice...)
 	return tools.Clipped(func(r *privacy.Redactor) privacy.Clean { return r.Text(strings.Join(lines, "\n")) })
-}
-
-// record stores a retest with the finding, which may have been folded into another while the requests were sent.
-func (f Family) record(ctx context.Context, id int64, retest finding.Retest) error {
-	current, err := f.Store.Findings.Get(ctx, id)
-	if err != nil {
-		return err
-	}
-	return f.Store.Findings.AddRetest(ctx, current.ID, retest)
 }
 
 // A verdict is what a part of a retest shows. Of several, the greatest is that of the whole: one doubt rules out "fixed".

@@ -215,3 +215,81 @@ func TestAFindingIsFixedOnlyWithThoseThatItIncludes(t *testing.T) {
 	s.mend()
 	s.wantRetest(whole.ID, fixed)
 }
+
+func TestAMaintenanceOrBlockPageIsNoFix(t *testing.T) {
+	t.Parallel()
+	all := flaws()
+	all["a file"] = func(s *site) int64 {
+		s.browse("", "GET /.env")
+		return s.found("Settings file exposed")
+	}
+	all["a redirect"] = func(s *site) int64 {
+		s.Check(s.Context(), tooltest.Approve, s.browse("", "GET /go?next=/me"), "", "redirect")
+		return s.found("Open redirect")
+	}
+	all["a quote with no login"] = func(s *site) int64 { return s.claim(s.browse("", "GET /offer"), "About us") }
+	forEach(t, all, func(s *site, id int64) {
+		for _, status := range []int{http.StatusOK, http.StatusForbidden, http.StatusNotFound} {
+			s.change(func() { s.outage = status })
+			s.browse("", "GET /news") // captured in the outage, so it is answered as it was
+			s.WantIn(s.wantRetest(id, cannotTell), fmt.Sprintf("/retest f%d fixed", id))
+		}
+	})
+}
+
+func TestOneWorkingControlProvesASession(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	id := s.exposed(anothersRecord, "/notes/1")
+	s.browse("bob", "GET /account")
+	s.browse("bob", "GET /me")
+	s.mend()
+	s.wantRetest(id, fixed)
+}
+
+func TestAFileThatNeededNoLoginAndIsGoneIsFixed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.browse("alice", "GET /staff.csv")
+	s.Ends(events.OK, "access_test", object{})
+	id := s.Findings()[0].ID
+	s.wantRetest(id, stillThere)
+	s.change(func() { s.outage = http.StatusNotFound })
+	s.wantRetest(id, cannotTell)
+	s.change(func() { s.outage = 0 })
+	s.mend()
+	s.wantRetest(id, fixed)
+}
+
+func TestAnExposedFileIsOneFindingThatALaterTestReopens(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.browse("alice", "GET /.env")
+	id := s.found("Settings file exposed")
+	s.mend()
+	s.wantRetest(id, fixed)
+	s.change(func() { s.isMended = func(string) bool { return false } })
+	s.Ends(events.OK, "access_test", object{})
+	for _, f := range s.Findings() {
+		if f.Path == "/.env" && f.ID != id {
+			t.Errorf("a second finding: %s", f.Title)
+		}
+	}
+	f, err := s.Store.Findings.Get(t.Context(), id)
+	s.Must(err)
+	if len(f.Retests) != 2 || f.Retests[1].Fixed {
+		t.Errorf("the retests are %+v", f.Retests)
+	}
+}
+
+func TestALaterQuoteThatStaysSaysWhyItDecidesNothing(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	evidence := []finding.Evidence{
+		{Exchange: s.browse("bob", "GET /notes/1"), Part: finding.Response, Quote: "Plans"},
+		{Exchange: s.browse("alice", "GET /notes/1"), Part: finding.Response, Quote: "Plans"},
+	}
+	s.Record(finding.Finding{Key: "two", Title: "Two quotes", Target: s.Demo.Target, Source: finding.Tester, Evidence: evidence})
+	s.mend()
+	s.WantIn(s.wantRetest(s.found("Two quotes"), cannotTell), "only the first quote counts as proof")
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -36,10 +35,7 @@ func loginOf(user string, x httpmsg.Exchange) login {
 	return login{user: user, kind: judge.KindOf(x), target: x.Target}
 }
 
-// addControls adds, for each login that the retest relies on, reads of that user's own, both with it and with no login.
-// They go last, so that a session which they show to work has worked all along.
-func (b *builder) addControls(ctx context.Context) error {
-	var needed []login
+func (b *builder) loginsReliedOn() (needed []login) {
 	for _, r := range b.plan.rows {
 		for i, a := range r.attempts {
 			sent := b.call.Requests[a.index]
@@ -50,7 +46,12 @@ func (b *builder) addControls(ctx context.Context) error {
 			}
 		}
 	}
-	before := len(b.call.Requests)
+	return needed
+}
+
+// addSessionControls adds, for each login, reads of that user's own, both with it and with no login.
+// They go last, so that a session which they show to work has worked all along.
+func (b *builder) addSessionControls(ctx context.Context, needed []login) error {
 	for _, l := range needed {
 		controls, err := b.controlsFor(ctx, l)
 		if err != nil {
@@ -58,13 +59,10 @@ func (b *builder) addControls(ctx context.Context) error {
 		}
 		for _, x := range controls {
 			if r, err := b.draftRow(ctx, x, []string{access.Nobody}); err == nil { // the retest can do without
-				r.isControl = true
+				r.role = sessionControl
 				b.plan.rows = append(b.plan.rows, r)
 			}
 		}
-	}
-	if added := len(b.call.Requests) - before; added > 0 {
-		b.call.Remark(fmt.Sprintf("the last %d only show whether the sessions work", added))
 	}
 	return nil
 }
@@ -88,8 +86,7 @@ func (b *builder) controlsFor(ctx context.Context, l login) ([]httpmsg.Exchange,
 		if err != nil {
 			return nil, err
 		}
-		isRetested := slices.ContainsFunc(b.plan.rows, func(r row) bool { return urlOf(r.earlier) == urlOf(x) })
-		if loginOf(l.user, x) != l || changesState(x) || b.checkSendable(x) != nil || isRetested {
+		if loginOf(l.user, x) != l || !b.canBeControl(x) {
 			continue
 		}
 		seen[endpoint.Template(s.Path)] = true
@@ -103,6 +100,11 @@ func (b *builder) controlsFor(ctx context.Context, l login) ([]httpmsg.Exchange,
 	}
 	slices.SortStableFunc(candidates, func(a, b httpmsg.Exchange) int { return cmp.Compare(promise[b.ID], promise[a.ID]) })
 	return candidates[:min(len(candidates), controlsEach)], ctx.Err()
+}
+
+func (b *builder) canBeControl(x httpmsg.Exchange) bool {
+	isRetested := slices.ContainsFunc(b.plan.rows, func(r row) bool { return r.role == shows && urlOf(r.earlier) == urlOf(x) })
+	return !isRetested && !changesState(x) && b.checkSendable(x) == nil
 }
 
 // isPlainRead reports whether the user's own browser or program read a page or a record.

@@ -24,6 +24,7 @@ type site struct {
 	mu       sync.Mutex
 	isMended func(path string) bool
 	failWith int               // if set, the status of every answer but that of /me
+	outage   int               // if set, the status of one page that stands in for all
 	sessions map[string]string // the user of each cookie
 	newest   map[string]string // the cookie of each user
 	served   int
@@ -58,6 +59,25 @@ func (s *site) serve(w http.ResponseWriter, r *http.Request) {
 	mended := s.isMended(r.URL.Path)
 	w.Header().Set("Content-Type", "application/json")
 	switch path := r.URL.Path; {
+	case s.outage != 0:
+		w.Header().Set("Content-Type", "text/html")
+		w.WriteHeader(s.outage)
+		_, _ = fmt.Fprint(w, "<html><h1>Not now</h1>Come back soon</html>")
+	case path == "/go":
+		w.Header().Set("Location", map[bool]string{true: "/me", false: r.FormValue("next")}[mended])
+		w.WriteHeader(http.StatusFound)
+	case path == "/account" && user != "":
+		if mended {
+			http.Error(w, "Staff only", http.StatusForbidden)
+			return
+		}
+		_, _ = fmt.Fprintf(w, `{"for":%q}`, user)
+	case path == "/staff.csv" && !mended:
+		w.Header().Set("Content-Type", "text/csv")
+		_, _ = fmt.Fprint(w, "name,mail\nalice,alice.person@mail.example\n")
+	case path == "/.env" && !mended:
+		w.Header().Set("Content-Type", "text/plain")
+		_, _ = fmt.Fprint(w, "APP_ENV=production\nDB_PASSWORD="+seeded.Token("database"))
 	case s.failWith != 0 && path != "/me":
 		w.WriteHeader(s.failWith)
 	case path == "/login":
