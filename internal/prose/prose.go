@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -22,6 +24,8 @@ import (
 
 // citation matches the id of an exchange, such as #12, with the character before it.
 var citation = regexp.MustCompile(`(^|[^\w&/\\#=])#(\d{1,18})\b`)
+
+var escapedNumber = regexp.MustCompile(`\\(#\d)`)
 
 // A Text is something that a tester, a model or a check wrote.
 type Text struct {
@@ -59,6 +63,23 @@ func (t Text) Cited() (ids []int64) {
 		return ""
 	})
 	return ids
+}
+
+// WithPlainNumbers returns Markdown with #7 for each \#7 outside code, for a viewer that neither cites nor knows escapes.
+func WithPlainNumbers(markdown string) string {
+	var out strings.Builder
+	done := 0
+	visit := func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		part, isText := node.(*ast.Text)
+		if isText && entering && node.Parent().Kind() != ast.KindCodeSpan && part.Segment.Start >= done {
+			from, to := part.Segment.Start, part.Segment.Stop
+			out.WriteString(markdown[done:from] + escapedNumber.ReplaceAllString(markdown[from:to], "$1"))
+			done = to
+		}
+		return ast.WalkContinue, nil
+	}
+	_ = ast.Walk(newParser().Parse(text.NewReader([]byte(markdown))), visit) // visit returns no error
+	return out.String() + markdown[done:]
 }
 
 // HTML renders Markdown that a Text has returned.
@@ -118,13 +139,13 @@ func withCitations(text string, cite Citer, stretch func(string) string) string 
 	return out.String() + stretch(text[done:])
 }
 
-// escape is screen.MarkdownProse for a part of a line: a space at either end stays.
+// escape is screen.MarkdownProse for a part of a line: a space of any kind at either end stays.
 func escape(text string) string {
 	escaped := screen.MarkdownProse(text)
-	if strings.TrimLeft(text, " \t\n") != text {
+	if strings.TrimLeftFunc(text, unicode.IsSpace) != text {
 		escaped = " " + escaped
 	}
-	if strings.TrimRight(text, " \t\n") != text && escaped != " " {
+	if strings.TrimRightFunc(text, unicode.IsSpace) != text && escaped != " " {
 		escaped += " "
 	}
 	return escaped

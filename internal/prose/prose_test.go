@@ -94,3 +94,20 @@ func FuzzMarkdown(f *testing.F) {
 		checkInert(t, Text{Source: source, IsMarkdown: isMarkdown})
 	})
 }
+
+func TestASpaceOfAnyKindStaysBesideMarkup(t *testing.T) {
+	for _, space := range []string{"\u00a0", "\u202f", "\u3000"} {
+		text := Text{Source: strings.ReplaceAll("We_**Shop**_`ms`_in_#7_now", "_", space), IsMarkdown: true}
+		const want = `<p>We <strong>Shop</strong> <code>ms</code> in <a href="#proof">#7</a> now</p>`
+		if got := strings.TrimSpace(HTML(text.Markdown(linkSeven))); got != want {
+			t.Errorf("%q gives %s", space, got)
+		}
+	}
+}
+
+func TestANumberLosesItsBackslashOnlyOutsideCode(t *testing.T) {
+	const code = " `\\#8` ..\\x\n\n```\n\\#9\n```\n"
+	if got := WithPlainNumbers("\\#6, **issue \\#7**" + code + "- \\#1"); got != "#6, **issue #7**"+code+"- #1" {
+		t.Errorf("got %q", got)
+	}
+}
