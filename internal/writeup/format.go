@@ -24,7 +24,7 @@ const evidenceHelp = `<!-- A piece is a line like "### #12 response: a caption",
 <!-- The report keeps this order. Any other exchange that a text above names as #12 follows; \#12 names none. -->`
 
 // likeSection matches the start of a line that would be read as a section's heading, or as an escaped one.
-var likeSection = regexp.MustCompile(`(?m)^\\*## `)
+var likeSection = regexp.MustCompile(`^\\*## `)
 
 // Format returns a finding as a document that Parse reads. It is not redacted.
 // It offers the tester to include the findings with the ids in alike.
@@ -44,7 +44,7 @@ func Format(f finding.Finding, alike []int64) string {
 	section := func(heading, text string) {
 		fmt.Fprintf(&out, "\n## %s\n\n", heading)
 		if text != "" {
-			out.WriteString(likeSection.ReplaceAllString(editable(text), `\$0`) + "\n")
+			out.WriteString(confined(editable(text)))
 		}
 	}
 	section(description, f.Observed)
@@ -60,6 +60,22 @@ func Format(f finding.Finding, alike []int64) string {
 		for line := range strings.Lines(editable(e.Quote)) {
 			fmt.Fprintf(&out, "> %s\n", strings.TrimSuffix(line, "\n"))
 		}
+	}
+	return out.String()
+}
+
+// confined returns the lines of a text so that they stay in their section: none starts another, and no block of code is left open.
+func confined(text string) string {
+	var out strings.Builder
+	var code fence
+	for line := range strings.SplitSeq(text, "\n") {
+		if !code.read(line) && likeSection.MatchString(line) {
+			out.WriteByte('\\')
+		}
+		out.WriteString(line + "\n")
+	}
+	if code.isOpen() {
+		out.WriteString(strings.Repeat(" ", code.indent) + code.marks + "\n")
 	}
 	return out.String()
 }

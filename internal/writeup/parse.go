@@ -18,8 +18,7 @@ const (
 )
 
 var (
-	escapedSection = regexp.MustCompile(`(?m)^\\(\\*## )`)
-	fenceLine      = regexp.MustCompile("^\\s*(```|~~~)")
+	escapedSection = regexp.MustCompile(`^\\(\\*## )`)
 	stepStart      = regexp.MustCompile(`^(\d{1,9}[.)]|[-*+])( |$)`)
 	evidenceStart  = regexp.MustCompile(`(?i)^###\s+[#@](\d{1,18})\b\s*(?:(request|response)\s*(?::|$)|:)?(.*)$`)
 )
@@ -71,24 +70,32 @@ func Parse(document string, was finding.Finding, lookUp Lookup) (finding.Finding
 func split(document string) (map[string][]line, error) {
 	headings := []string{description, supposed, impact, steps, fix, evidence}
 	sections := map[string][]line{"": nil}
-	current, inCode := "", false
+	current, codeStart := "", 0
+	var code fence
 	for i, text := range strings.Split(plainLineEnds(document), "\n") {
 		name, isHeading := strings.CutPrefix(text, "## ")
 		known := slices.IndexFunc(headings, func(h string) bool { return strings.EqualFold(h, strings.TrimSpace(name)) })
+		if !code.isOpen() {
+			codeStart = i + 1
+		}
 		switch {
+		case code.read(text):
+			sections[current] = append(sections[current], line{i + 1, text})
 		case isHeading && known >= 0:
-			current, inCode = headings[known], false
+			current = headings[known]
 			if _, seen := sections[current]; seen {
 				return nil, Mistake{i + 1, fmt.Errorf("there is a section %s already; join the two", current)}
 			}
 			sections[current] = nil
-		case isHeading && !inCode:
+		case isHeading:
 			return nil, Mistake{i + 1, errors.New(
 				"the sections are Description, Impact, Steps, Fix and Evidence; start a heading of your own with ###")}
 		default:
-			inCode = inCode != fenceLine.MatchString(text)
-			sections[current] = append(sections[current], line{i + 1, text})
+			sections[current] = append(sections[current], line{i + 1, escapedSection.ReplaceAllString(text, "$1")})
 		}
+	}
+	if code.isOpen() {
+		return nil, Mistake{codeStart, fmt.Errorf("this block of code has no end; close it with a line of %s", code.marks)}
 	}
 	return sections, nil
 }
@@ -172,7 +179,7 @@ func textOf(lines []line) string {
 	for i, l := range lines {
 		texts[i] = l.text
 	}
-	return escapedSection.ReplaceAllString(trimBlankLines(strings.Join(texts, "\n")), "$1")
+	return trimBlankLines(strings.Join(texts, "\n"))
 }
 
 // trimBlankLines keeps the indent of the first line, which may make it code.
@@ -185,14 +192,14 @@ func trimBlankLines(text string) string {
 // readSteps splits a list into its items. What is not an item's start belongs to the item before it.
 func readSteps(list string) (all []string) {
 	var items [][]string
-	indent, inCode := 0, false
+	var code fence
+	indent := 0
 	for text := range strings.SplitSeq(list, "\n") {
+		inCode := code.isOpen()
+		code.read(text)
 		if start := stepStart.FindString(text); start != "" && !inCode || items == nil {
 			items, indent = append(items, []string{text[len(start):]}), len(start)
 			continue
-		}
-		if !strings.HasPrefix(text, " ") && fenceLine.MatchString(text) { // indented code cannot be taken for an item
-			inCode = !inCode
 		}
 		spaces := len(text) - len(strings.TrimLeft(text, " "))
 		items[len(items)-1] = append(items[len(items)-1], text[min(spaces, indent):])

@@ -31,7 +31,7 @@ func sample() finding.Finding {
 	return finding.Finding{
 		ID: 1, Title: "Orders are open", Severity: finding.High, CWE: 639, Edited: true, Includes: []int64{2},
 		CVSS:     "CVSS:3.1/AV:N/AC:L/PR:L/UI:N/S:U/C:H/I:N/A:N",
-		Observed: "    code\n\n## Evidence\n### #99\n\\## Fix\n<!-- kept -->", Supposed: "```\nnever closed", Impact: "# All of them.",
+		Observed: "    code\n\n## Evidence\n### #99\n\\## Fix\n<!-- kept -->", Supposed: "```\n## Fix\n```", Impact: "# All of them.",
 		Steps: []string{"Log in.", "Run:\n\n```sh\n1. x\n## y\n```\n- and look"}, Fix: "Check the owner.",
 		Evidence: []finding.Evidence{
 			{Exchange: 40, Part: finding.Response, Quote: " a\xff\x00\r\n\r\n<!-- b -->\r\n", Caption: "request: as bob"},
@@ -80,6 +80,7 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		"# T\n- includes: f1":                  "line 2: name other findings",
 		"# T\n- includes: f3":                  "line 2: f3 has a write-up of its own",
 		"# T\n- includes: f4":                  "line 2: f4: no such finding",
+		"# T\n## Fix\n```\n## Evidence":        "line 3: this block of code has no end",
 		"# T\n## Evidnce":                      "line 2: the sections are",
 		"# T\n## Fix\n## fix":                  "line 3: there is a section Fix already",
 		"# T\n## Evidence\n> a quote":          "line 3: under Evidence",
@@ -126,4 +127,23 @@ func FuzzFormat(f *testing.F) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
+}
+
+func TestAHeadingInABlockOfCodeIsCode(t *testing.T) {
+	for _, code := range []string{
+		"```sh\n## Fix\n\\## Steps\n```", "~~~\n```\n## Fix\n~~~", "````\n```\n## Fix\n```\n````", "- ```\n## Fix\n  ```", "```a``` b",
+	} {
+		got, err := Parse("# T\n## Description\n"+code+"\n## Fix\nMend it.", sample(), known{})
+		if err != nil || got.Observed != code || got.Fix != "Mend it." || !strings.Contains(Format(got, nil), code) {
+			t.Errorf("%q reads as %+v, %v", code, got, err)
+		}
+	}
+}
+
+func TestABlockOfCodeThatAModelLeftOpenEndsWithItsSection(t *testing.T) {
+	was := sample()
+	was.Observed = "```\nopen"
+	if got, err := Parse(Format(was, nil), was, known{}); err != nil || got.Observed != "```\nopen\n```" || got.Impact != was.Impact {
+		t.Errorf("got %+v, %v", got, err)
+	}
 }
