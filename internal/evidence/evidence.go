@@ -4,6 +4,7 @@ package evidence
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,15 +60,23 @@ type Subject struct {
 	Caption  string          // belay's own, which comes before those of the excerpts
 	// AllHeaders shows the response's headers though none is marked, as the proof that one is missing.
 	AllHeaders bool
+	// IsRetest also shows the headers that are marked in the first subject, whatever has become of them.
+	IsRetest bool
 }
 
 // Proofs returns the proofs of one finding. What the tripwire would ask about is blanked out in them.
 func Proofs(subjects []Subject) []Proof {
 	proofs := make([]Proof, len(subjects))
+	responses := responsesOf(subjects)
 	// A probe can hide in a hidden value, as in a cookie. Its command must then not share a variable with the baseline's.
 	values, varying := map[string]string{}, map[string]bool{}
 	for i, s := range subjects {
 		proofs[i] = newProof(s)
+		families := responses[i].markedFamilies()
+		if s.IsRetest {
+			maps.Copy(families, responses[0].markedFamilies())
+		}
+		proofs[i].Response = responses[i].asResponse(s.AllHeaders || s.IsRetest && subjects[0].AllHeaders, families, responses)
 		proofs[i].Curl, proofs[i].Placeholders = command(s, nil)
 		for _, p := range proofs[i].Placeholders {
 			values[p.Name] = cmp.Or(values[p.Name], p.hidden)
@@ -82,22 +91,47 @@ func Proofs(subjects []Subject) []Proof {
 	return proofs
 }
 
+// markedSource returns a subject's request or response, with the quotes in it marked.
+func (s Subject) markedSource(part finding.Part) source {
+	message := s.Request
+	if part == finding.Response {
+		message = s.Response
+	}
+	marked := newSource(message)
+	for _, x := range s.Excerpts {
+		if x.Quoted && (x.Part == finding.Response) == (part == finding.Response) {
+			marked.mark(x.Start, len(x.Marked.String()))
+		}
+	}
+	return marked
+}
+
+// responsesOf reads the text of the pages only if a long one has no mark to show.
+func responsesOf(subjects []Subject) (responses []source) {
+	for _, s := range subjects {
+		responses = append(responses, s.markedSource(finding.Response))
+	}
+	needsText := func(s source) bool { return s.isPage() && len(s.bodyText()) > shortBody && !s.isMarked(s.body()) }
+	if slices.ContainsFunc(responses, needsText) {
+		for i, s := range responses {
+			if s.isPage() {
+				responses[i].passages = s.readPassages()
+			}
+		}
+	}
+	return responses
+}
+
+// newProof returns a proof without its response and its command, which depend on the finding's other proofs.
 func newProof(s Subject) Proof {
 	p := Proof{Exchange: s.Summary.ID, User: s.User}
-	request, response := newSource(s.Request), newSource(s.Response)
+	request := s.markedSource(finding.Request)
 	captions := []string{s.Caption}
 	for _, x := range s.Excerpts {
 		captions = append(captions, string(x.Caption.Searchable()))
-		source := &request
-		if x.Part == finding.Response {
-			source = &response
-		}
-		if x.Quoted {
-			source.mark(x.Start, len(x.Marked.String()))
-		}
 	}
 	p.Caption = strings.Join(slices.DeleteFunc(captions, func(caption string) bool { return caption == "" }), " · ")
-	p.Request, p.Response = request.asRequest(), response.asResponse(s.AllHeaders)
+	p.Request = request.asRequest()
 	switch {
 	case s.User != "":
 		p.Asked = "as " + s.User

@@ -62,7 +62,7 @@ func TestAProofHasNoBoilerplateAndOnlyWhatIsAroundItsMarks(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 	want(t, proofOf(subject(t, privacy.Balanced, request, served+page)).Response,
-		"HTTP/1.1 200 OK\nContent-Type: text/html\n\n<title>Order</title> …")
+		"HTTP/1.1 200 OK\nContent-Type: text/html\n\n… Order"+strings.Repeat("\n… far", 9)+" …")
 	want(t, proofOf(subject(t, privacy.Balanced, request, served+page, "text/html")).Response,
 		"HTTP/1.1 200 OK\nX-Frame-Options: DENY\nContent-Type: «text/html»")
 	const cors = "Access-Control-Allow-Origin: null\r\nServer: a\r\nAccess-Control-Allow-Credentials: true\r\n"
@@ -143,5 +143,43 @@ func TestALongLineIsCutBetweenItsValues(t *testing.T) {
 	p := proofOf(subject(t, privacy.Off, "GET / HTTP/1.1\r\n\r\n", "HTTP/1.1 200 OK\r\n\r\n{"+filler+`"b":1234,`+filler+"}", "1234"))
 	if text := p.Response.Bracketed("", ""); !strings.Contains(text, `… "a_long_name"`) || !strings.HasSuffix(text, "false, …") {
 		t.Errorf("got %s", text)
+	}
+}
+
+// bodiesOf returns what the proofs of one finding show of some responses, in which only the status line is marked.
+func bodiesOf(t *testing.T, responses ...string) (bodies []string) {
+	t.Helper()
+	var subjects []Subject
+	for _, response := range responses {
+		subjects = append(subjects, subject(t, privacy.Off, "GET / HTTP/1.1\r\n\r\n", response, "HTTP/1.1 200 OK"))
+	}
+	for _, p := range Proofs(subjects) {
+		_, body, _ := strings.Cut(p.Response.Bracketed("«", "»"), "\n\n")
+		bodies = append(bodies, body)
+	}
+	return bodies
+}
+
+func TestABodyWithNoQuoteShowsWhatSetsItApart(t *testing.T) {
+	page := func(content string) string {
+		return served + "<title>Shop</title><script>let a</script><nav>" + strings.Repeat("<a href=/>Menu</a>", 80) +
+			"</nav><h1>Products</h1><!-- c -->" + content + "<footer>Imprint</footer>"
+	}
+	const short = "<title>Shop</title><p>Revenue</p>"
+	list, failed := page("<li>Teapot<li>Kettle <probe>x"), page("<p>It went <b>wrong</b></p>")
+	const listed = "… Shop\n… Teapot\n… Kettle <probe>x …"
+	for _, c := range []struct{ responses, want []string }{
+		{[]string{served + short}, []string{short}},
+		{[]string{failed}, []string{"… Shop\n… Products\n… It went <b>wrong</b> …"}},
+		{[]string{list, failed, list}, []string{listed, "… Shop\n… It went <b>wrong</b> …", listed}},
+	} {
+		if got := bodiesOf(t, c.responses...); !slices.Equal(got, c.want) {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+	data := "HTTP/1.1 200 OK\r\n\r\n{" + strings.Repeat(`"a":1,`, 300)
+	got := bodiesOf(t, data+`"role":"admin"}`, data+`"role":"guest"}`)
+	if !strings.HasSuffix(got[0], `"admin"}`) || len(got[0]) > 400 {
+		t.Errorf("got %q", got)
 	}
 }

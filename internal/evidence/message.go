@@ -15,16 +15,13 @@ import (
 const (
 	longestHeader   = 1000 // bytes, unless it is marked
 	requestBodyRoom = 1500
-	bodyStartRoom   = 400 // of a response with no mark
+	bodyStartRoom   = 400 // of a long response with no mark
 	aroundMark      = 200 // bytes on each side, not counting indents and empty lines
 	linesAroundMark = 3
 	gap             = "…"
 )
 
-var (
-	pageTitle = regexp.MustCompile(`(?is)<title\b[^>]*>.{0,300}?</title>`)
-	padding   = regexp.MustCompile(`[ \t\r]*\n\s*`)
-)
+var padding = regexp.MustCompile(`[ \t\r]*\n\s*`)
 
 // A span is a range of bytes in a source.
 type span struct{ start, end int }
@@ -34,6 +31,8 @@ type source struct {
 	text  string
 	head  httpmsg.Message // without its body
 	marks []span          // in order, and apart
+
+	passages []passage // of a response that is a page, if a proof needs them
 }
 
 func newSource(message privacy.Clean) source {
@@ -59,6 +58,8 @@ func (s *source) mark(start, length int) {
 
 func (s source) body() span { return span{len(s.head.Head), len(s.text)} }
 
+func (s source) bodyText() string { return s.text[s.body().start:] }
+
 func (s source) isMarked(within span) bool {
 	return slices.ContainsFunc(s.marks, func(m span) bool { return m.start < within.end && within.start < m.end })
 }
@@ -71,25 +72,21 @@ func (s source) asRequest() Message {
 	return s.showBody(out, []span{s.bodyStart(requestBodyRoom)}, false)
 }
 
-func (s source) asResponse(allHeaders bool) Message {
-	marked := s.markedFamilies()
+// asResponse shows the headers of the marked families. Others are all the responses of the finding.
+func (s source) asResponse(allHeaders bool, marked map[string]bool, others []source) Message {
 	allHeaders = allHeaders || marked["content"] // a check points at a response's type to say that it lacks a header
 	out := s.showHead(func(name, value string) bool {
 		telling := []string{"content-type", "location", "content-disposition", "www-authenticate"}
 		return slices.Contains(telling, strings.ToLower(name)) ||
 			(allHeaders || marked[familyOf(name)]) && !readable.IsRoutine(name, value, false)
 	})
-	body, isPage := s.body(), strings.Contains(s.head.MediaType(), "html")
 	switch {
-	case s.isMarked(body):
-		return s.showBody(out, s.aroundMarks(), isPage)
+	case s.isMarked(s.body()):
+		return s.showBody(out, s.aroundMarks(), s.isPage())
 	case allHeaders, len(marked) > 0:
 		return out
 	}
-	if title := pageTitle.FindStringIndex(s.text[body.start:]); isPage && title != nil {
-		return s.showBody(out, []span{{body.start + title[0], body.start + title[1]}}, true)
-	}
-	return s.showBody(out, []span{s.bodyStart(bodyStartRoom)}, isPage)
+	return s.showBody(out, s.telling(others), s.isPage())
 }
 
 // familyOf returns the first word of a header's name, which headers that work together share, as Access-Control-… do.

@@ -83,6 +83,24 @@ func (v *Vault) ExchangeForPeople(ctx context.Context, id int64, r *privacy.Reda
 	return v.redactExchange(ctx, id, reader{Redactor: r})
 }
 
+// QuotesIn returns an excerpt for each of a finding's quotes that the response of another exchange has in full. It is for people.
+func QuotesIn(x RedactedExchange, f finding.Finding, r *privacy.Redactor) (found []Excerpt) {
+	text := x.Response.String()
+	for _, e := range f.Evidence {
+		if e.Part != finding.Response || e.Quote == "" {
+			continue
+		}
+		for _, quote := range []string{e.Quote, r.Text(e.Quote).String()} {
+			if start := strings.Index(text, quote); start >= 0 {
+				marked := x.Response.Slice(start, len(quote))
+				found = append(found, Excerpt{Exchange: x.Summary.ID, Part: e.Part, Marked: marked, Start: start, Quoted: true})
+				break
+			}
+		}
+	}
+	return found
+}
+
 func (v *Vault) redactExchange(ctx context.Context, id int64, r reader) (RedactedExchange, error) {
 	x, err := v.store.Exchanges.Get(ctx, id)
 	if err != nil {
