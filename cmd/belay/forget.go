@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/agent"
+	"belay/internal/finding"
 	"belay/internal/screen"
 	"belay/internal/store"
 )
@@ -20,7 +21,8 @@ func newForgetCommand(f *globalFlags) *cobra.Command {
 		Short: "Delete the exchanges that a filter selects",
 		Long: `Delete the exchanges that belay history FILTER lists, for good; on a terminal it
 asks first. Burp keeps its copies, and belay does not pull them again. The replies
-that drew on them go too, and so does each secret that no other traffic holds.`,
+that drew on them go too, and so does each secret that no other traffic holds.
+A finding goes with its last exchange; belay names those that you worked on.`,
 		Example: `  belay forget '~d mail.example'`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {
@@ -52,8 +54,17 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 		ids = append(ids, s.ID)
 	}
 	count := screen.Count(len(ids), "exchange")
+	lost, err := w.Store.Findings.TestersOnlyIn(ctx, ids)
+	if err != nil {
+		return err
+	}
+	whatGoes := count
+	if len(lost) > 0 {
+		whatGoes += " and " + screen.Count(len(lost), "finding") + " of yours"
+	}
 	if ask && len(ids) > 0 {
-		if err := confirm(ctx, count, "yes"); err != nil {
+		fmt.Fprint(os.Stderr, findingLines("would go too:", lost))
+		if err := confirm(ctx, whatGoes, "yes"); err != nil {
 			return err
 		}
 	}
@@ -66,8 +77,23 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Println(count, "forgotten")
+	_, err = fmt.Print(count, " forgotten\n", findingLines("deleted too:", lost))
 	return err
+}
+
+// findingLines names each of the tester's findings on a line, after some words.
+func findingLines(words string, found []finding.Finding) string {
+	var lines strings.Builder
+	for _, f := range found {
+		work := "confirmed"
+		if f.Edited {
+			work = "wrote up"
+		} else if f.Source == finding.Tester {
+			work = "made"
+		}
+		fmt.Fprintf(&lines, "%s f%d, which you %s: %s\n", words, f.ID, work, screen.Escape(f.Title).Unstyled())
+	}
+	return lines.String()
 }
 
 // queryToDelete parses a filter, and refuses one that would select more than the tester can have meant.

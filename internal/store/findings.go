@@ -185,6 +185,28 @@ func (s Findings) Get(ctx context.Context, id int64) (finding.Finding, error) {
 	return f, err
 }
 
+// Parts returns the findings that count as parts of a whole.
+func (s Findings) Parts(ctx context.Context, whole finding.Finding) (parts []finding.Finding, err error) {
+	for _, id := range whole.Includes {
+		switch part, err := s.Get(ctx, id); {
+		case errors.Is(err, ErrNoFinding):
+		case err != nil:
+			return nil, err
+		case part.IsPartOf(whole):
+			parts = append(parts, part)
+		}
+	}
+	return parts, nil
+}
+
+// TestersOnlyIn returns the findings that the tester has edited, confirmed or made, and that no exchanges but these show.
+// To forget the exchanges is to delete them.
+func (s Findings) TestersOnlyIn(ctx context.Context, exchanges []int64) ([]finding.Finding, error) {
+	const condition = ` WHERE (edited OR state = 'confirmed' OR source = 'tester')
+		AND (id, count) IN (SELECT finding, count(*) FROM occurrences WHERE exchange IN ` + listed + ` GROUP BY finding) ORDER BY id`
+	return collect(ctx, s.db, scanFinding, selectFinding+condition, idList(exchanges))
+}
+
 // SetState keeps the tester's verdict on a finding. To confirm it is to adopt what a model wrote in it.
 func (s Findings) SetState(ctx context.Context, id int64, state finding.State) error {
 	if !slices.Contains([]finding.State{finding.Open, finding.Confirmed, finding.Dismissed}, state) {

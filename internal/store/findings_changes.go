@@ -11,7 +11,9 @@ import (
 
 // FindingChanges is what has happened to the findings since a list last read them.
 type FindingChanges struct {
-	Changed []*finding.Finding // added or changed; of their texts they have only the title and the path
+	// Changed has those that were added or changed. Of their texts they have only the title and the path, and of their retests
+	// only the outcome of the last.
+	Changed []*finding.Finding
 	Deleted []int64
 	Whole   bool  // Changed has all findings
 	Next    int64 // what to pass to the next call of Changes
@@ -22,7 +24,8 @@ type FindingChanges struct {
 func (s Findings) Changes(ctx context.Context, since int64) (changes FindingChanges, err error) {
 	const (
 		columns = `SELECT id, title, ifnull(rated, severity), confidence, cwe, host, port, tls, path, source, state, count,
-			adopted, edited, iif(edited, includes, NULL)`
+			adopted, edited, iif(edited, includes, NULL),
+			(SELECT fixed FROM retests WHERE finding = findings.id ORDER BY time DESC, rowid DESC LIMIT 1)`
 		changed = `SELECT finding FROM finding_changes WHERE revision >= ?`
 	)
 	// The revision is read first, so that whatever is written meanwhile counts as a change the next time.
@@ -46,8 +49,12 @@ func (s Findings) Changes(ctx context.Context, since int64) (changes FindingChan
 func scanListedFinding(rows *sql.Rows) (*finding.Finding, error) {
 	f := &finding.Finding{}
 	var includes []byte
+	var fixed sql.NullBool
 	err := rows.Scan(&f.ID, &f.Title, &f.Severity, &f.Confidence, &f.CWE, &f.Target.Host, &f.Target.Port, &f.Target.TLS,
-		&f.Path, &f.Source, &f.State, &f.Count, &f.Adopted, &f.Edited, &includes)
+		&f.Path, &f.Source, &f.State, &f.Count, &f.Adopted, &f.Edited, &includes, &fixed)
+	if fixed.Valid {
+		f.Retests = []finding.Retest{{Fixed: fixed.Bool}}
+	}
 	if len(includes) > 0 {
 		err = cmp.Or(err, json.Unmarshal(includes, &f.Includes))
 	}

@@ -91,3 +91,41 @@ func TestChangesAreOnlyThoseSinceTheLastRead(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestTheTestersFindingsThatForgettingWouldDeleteAreKnown(t *testing.T) {
+	s, ctx := openMemory(t), t.Context()
+	for i := range 2 {
+		must(s.Exchanges.Add(ctx, exchange("/a", i)))
+	}
+	for key, ids := range [][]int64{{1}, {1}, {1}, {1}, {1, 2}} {
+		f := seenIn("a", 50, ids...)
+		f.Key = strings.Repeat("k", key+1)
+		if key >= 3 {
+			f.Source = finding.Tester
+		}
+		recordOne(t, s, f)
+	}
+	check(t, s.Findings.SetState(ctx, 2, finding.Confirmed))
+	check(t, s.Findings.Rewrite(ctx, must(s.Findings.Get(ctx, 3)).ForEditing()))
+	lost := must(s.Findings.TestersOnlyIn(ctx, []int64{1}))
+	if len(lost) != 3 || lost[0].ID != 2 || lost[2].ID != 4 {
+		t.Errorf("got %+v", lost)
+	}
+	must(s.Forget(ctx, []int64{1}, nil))
+	if left := must(s.Findings.All(ctx)); len(left) != 1 || left[0].ID != 5 {
+		t.Errorf("%+v are left", left)
+	}
+}
+
+func TestARetestIsAChangeForTheList(t *testing.T) {
+	s, ctx := openMemory(t), t.Context()
+	f := recordOne(t, s, seenIn("a", 50))
+	must(s.Exchanges.Add(ctx, exchange("/a", 1)))
+	for _, fixed := range []bool{true, false} {
+		since := must(s.Findings.Changes(ctx, 0)).Next
+		check(t, s.Findings.AddRetest(ctx, f.ID, finding.Retest{Fixed: fixed}))
+		if got := must(s.Findings.Changes(ctx, since)).Changed; len(got) != 1 || len(got[0].Retests) != 1 || got[0].IsFixed() != fixed {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
