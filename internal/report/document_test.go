@@ -120,7 +120,9 @@ func TestTheMethodNamesOnlyWhatWasRun(t *testing.T) {
 	o := report.Options{Format: report.Markdown, CheckPurposes: map[string]string{"quote": "SQL injection"}}
 	b.wantIn(b.write(o), "access test repeated 1", "SQL injection", "stopped before its end", "reached 1 endpoint",
 		"| ` GET /orders/{id} ` |  | access, quote | f1 |",
-		"| ` GET /orders/7 ` | owner | exposed (f1) |")
+		"| ` GET /orders/7 ` | alice | owner | exposed (f1) |")
+	b.retest(1, true, 1)
+	b.wantIn(b.write(o), "| exposed (f1), since fixed |")
 	b.check(b.Store.Findings.SetState(t.Context(), 1, finding.Dismissed))
 	b.wantIn(b.write(o), "| owner | dismissed |")
 }
@@ -151,4 +153,53 @@ func TestAFaultyTemplateWritesNothing(t *testing.T) {
 		}
 		b.wantIn(fmt.Sprint(err, " wrote: ", out.Len()), want, "mine.md", "--print-template", "wrote: 0")
 	}
+}
+
+func (b bench) retest(id int64, fixed bool, exchange int64) {
+	b.check(b.Store.Findings.AddRetest(b.Context(), id, finding.Retest{Time: time.Now(), Fixed: fixed, Exchange: exchange}))
+}
+
+func TestAWholeIsAsGraveAndAsOpenAsItsParts(t *testing.T) {
+	b := newBench(t, "balanced")
+	b.openOrder(1)
+	b.openOrder(2)
+	asSARIF := report.Options{Format: report.SARIF}
+	b.retest(1, true, 1)
+	b.edit(1, "severity: high", "severity: low", "includes: ", "includes: f2")
+	b.wantIn(b.write(report.Options{Format: report.Markdown, Least: finding.High}),
+		"1 finding: 1 high", "| high | 1 | 0 | 0 |", "| partly fixed, open in f2 |", "rated as the gravest of its parts")
+	b.wantIn(b.write(asSARIF), `!"pass"`, `!"note"`)
+	b.retest(1, true, 1) // this one covers the part
+	b.wantIn(b.write(asMarkdown), "| high | 1 | 0 | 1 |", "!partly")
+	b.wantIn(b.write(asSARIF), `"pass"`, `!"error"`)
+	b.retest(2, false, 2)
+	b.wantIn(b.write(asHTML), "partly fixed, open in f2")
+	b.check(b.Store.Findings.SetState(t.Context(), 2, finding.Dismissed))
+	b.wantIn(b.write(asMarkdown), "| low | 1 | 0 | 1 |")
+}
+
+func TestARetestShowsWhatTheFindingPointedAt(t *testing.T) {
+	b := newBench(t, "balanced")
+	const request = "GET / HTTP/1.1\r\n\r\n"
+	b.openOrder(1)
+	b.retest(1, false, b.capture(request, "HTTP/1.1 200 OK\r\n\r\n"+strings.Repeat("far\n", 500)+"more rope"))
+	b.wantIn(b.write(asMarkdown), "more «rope»")
+	id := b.capture(request, "HTTP/1.1 200 OK\r\nX-Frame-Options: ALLOWALL\r\n\r\n")
+	b.record(finding.Finding{
+		Key: "frames", Severity: finding.Low, Target: shop, Source: finding.Check,
+		Evidence: []finding.Evidence{{Exchange: id, Part: finding.Response, Quote: "ALLOWALL"}},
+	})
+	b.retest(2, true, b.capture(request, "HTTP/1.1 200 OK\r\nX-Frame-Options: DENY\r\n\r\n"))
+	b.wantIn(b.write(asMarkdown), "X-Frame-Options: DENY")
+}
+
+func TestAProvedFindingSaysSoAtItsEndpoint(t *testing.T) {
+	b := newBench(t, "balanced")
+	captured := b.capture("GET /items/7?sort=name&next=%2Fa HTTP/1.1\r\n\r\n", "")
+	probe := b.capture("GET /items/7%27?sort=name&next=%2Fa HTTP/1.1\r\n\r\n", "")
+	b.record(finding.Finding{
+		Key: "a", Severity: finding.High, Confidence: 95, Target: shop, Path: "/items/7", Source: finding.Check,
+		Trial: finding.Trial{Check: "quote", Exchange: captured}, Evidence: []finding.Evidence{{Exchange: probe, Part: finding.Request}},
+	}, finding.Finding{Key: "b", Title: "Unsure", Severity: finding.Low, Confidence: 40, Target: shop, Source: finding.Check})
+	b.wantIn(b.write(asMarkdown), "/items/7?sort=name&next=… ` | proved by a check |", "| high | 1 | 1 |", "| not confirmed |")
 }

@@ -1,14 +1,19 @@
 package report
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/cvss"
 	"belay/internal/evidence"
 	"belay/internal/finding"
 	"belay/internal/prose"
+	"belay/internal/store"
 	"belay/internal/writeup"
 )
 
@@ -37,11 +42,16 @@ type Entry struct {
 	Retests    []Retest         `json:"retests"`
 	Includes   []int64          `json:"includes"`
 
+	Endpoint   string   `json:"-"` // its address without any payload
 	AlsoAt     []string `json:"-"` // the addresses of the evidence that only repeats the first
 	IsMarkdown bool     `json:"-"` // its texts are
 	ByModel    bool     `json:"-"` // it holds a model's words that the tester has not confirmed
 
 	forgotten []int64 // the exchanges that its texts name, and that are gone
+	parts     []int64 // those of Includes that count
+	unfixed   []int64 // the parts that no retest has shown to be fixed
+	isRaised  bool    // its severity is that of a part
+	byCheck   string  // what a check has established, in a reader's words; empty if that leaves doubt
 }
 
 // An Excerpt is the part of a message around the evidence.
@@ -85,6 +95,10 @@ func (g gatherer) entry(ctx context.Context, f finding.Finding) (Entry, error) {
 		Steps: []string{}, Evidence: []Excerpt{}, Retests: []Retest{},
 		Includes: append([]int64{}, f.Includes...),
 	}
+	e.byCheck = checksVerdict(f)
+	if err := cmp.Or(g.addParts(ctx, &e, f), g.addEndpoint(ctx, &e, f)); err != nil {
+		return Entry{}, err
+	}
 	if f.CWE != 0 {
 		e.CWE = &f.CWE
 	}
@@ -108,10 +122,44 @@ func (g gatherer) entry(ctx context.Context, f finding.Finding) (Entry, error) {
 	list.addEvidence(s, cited)
 	err = list.addCited(ctx, cited, targetsOf(f, s))
 	if err == nil {
-		err = list.addRetest(ctx)
+		err = list.addRetest(ctx, f)
 	}
 	e.Proofs = evidence.Proofs(list.subjects)
 	return e, err
+}
+
+// addParts makes an entry as grave as the gravest of its parts, and notes those that keep it from being fixed.
+func (g gatherer) addParts(ctx context.Context, e *Entry, f finding.Finding) error {
+	parts, err := g.Store.Findings.Parts(ctx, f)
+	severity := f.SeverityWith(parts)
+	e.Severity, e.isRaised = severity.String(), severity > f.Severity
+	for _, part := range parts {
+		e.parts = append(e.parts, part.ID)
+		if !part.IsFixed() {
+			e.unfixed = append(e.unfixed, part.ID)
+		}
+	}
+	return err
+}
+
+// unreadableValue matches the value of a query's parameter that is encoded or long.
+var unreadableValue = regexp.MustCompile(`=(?:[^&]*%[^&]*|[^&]{30,})`)
+
+// addEndpoint takes the address of the request that an active check started from, since that of the evidence is a probe's.
+func (g gatherer) addEndpoint(ctx context.Context, e *Entry, f finding.Finding) error {
+	e.Endpoint = e.URL
+	if f.Trial.Exchange != 0 && !f.IsLead && !e.WholeHost {
+		switch x, err := g.Vault.ExchangeForPeople(ctx, f.Trial.Exchange, g.redactor); {
+		case err == nil:
+			e.Endpoint = redactedText(x.URL)
+		case !errors.Is(err, store.ErrNotFound):
+			return err
+		}
+	}
+	if path, query, hasQuery := strings.Cut(e.Endpoint, "?"); hasQuery {
+		e.Endpoint = path + "?" + unreadableValue.ReplaceAllString(query, "=…")
+	}
+	return nil
 }
 
 // cited returns the exchanges that some of the entry's texts name. Burp's numbers are not belay's.

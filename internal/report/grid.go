@@ -26,6 +26,7 @@ type Grid struct {
 // A GridRow is one request of one owner.
 type GridRow struct {
 	Method, Address string
+	Owner           string
 	Cells           []GridCell // one for each of the users
 }
 
@@ -33,6 +34,7 @@ type GridRow struct {
 type GridCell struct {
 	Verdict string // also "owner" and "dismissed", and empty where nothing was planned
 	Finding int64  // 0 unless that finding is in the report
+	Fixed   bool   // a retest since the test has shown that finding to be fixed
 }
 
 // A Term is a word of the report, with its meaning.
@@ -77,10 +79,15 @@ func (g gatherer) grid(ctx context.Context, entries []Entry, all []finding.Findi
 	for _, f := range all {
 		dismissed[f.ID] = f.State == finding.Dismissed
 	}
+	fixed := idsOf(slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+		return !e.IsFixed() || e.Retests[len(e.Retests)-1].Time.Before(test.Started)
+	}))
 	for _, row := range access.Rows(cells) {
 		shown := GridRow{Method: g.text(row[0].Method), Address: g.address(row[0].Target, row[0].Path, grid.Origin)}
+		shown.Owner = g.text(row[0].Owner)
 		for _, user := range columns {
 			cell := cellOf(row, user, reported, dismissed)
+			cell.Fixed = fixed[cell.Finding]
 			shown.Cells = append(shown.Cells, cell)
 			used[cell.Verdict] = true
 		}

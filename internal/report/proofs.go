@@ -88,8 +88,9 @@ func (l *proofList) addCited(ctx context.Context, cited []int64, targets []httpm
 	return nil
 }
 
-// addRetest adds the exchange that decided the last retest, if it is still there.
-func (l *proofList) addRetest(ctx context.Context) error {
+// addRetest adds the exchange that decided the last retest, if it is not forgotten. If the fault is still there,
+// the quotes that came back are marked.
+func (l *proofList) addRetest(ctx context.Context, f finding.Finding) error {
 	e := l.entry
 	if len(e.Retests) == 0 || l.has(e.Retests[len(e.Retests)-1].Exchange) {
 		return nil
@@ -101,7 +102,10 @@ func (l *proofList) addRetest(ctx context.Context) error {
 	}
 	if err == nil {
 		subject := l.subject(x)
-		subject.Caption = "Retest: " + last.String()
+		subject.Caption, subject.IsRetest = "Retest: "+last.String(), true
+		if !last.Fixed {
+			subject.Excerpts = vault.QuotesIn(x, f, l.redactor)
+		}
 		l.subjects = append(l.subjects, subject)
 	}
 	return err

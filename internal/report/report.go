@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"belay/internal/finding"
@@ -92,7 +93,7 @@ func Gather(ctx context.Context, from Sources, o Options) (Report, error) {
 		Engagement: g.text(from.Name), Version: from.Version, Time: o.Time, Mode: g.redactor.Mode(), least: o.Least, format: o.Format,
 		hidesPersonal: !g.redactor.KeepsPersonal(),
 	}
-	all, err := from.Store.Findings.All(ctx)
+	all, err := g.gravestFirst(ctx)
 	if err != nil {
 		return Report{}, err
 	}
@@ -119,6 +120,20 @@ func Gather(ctx context.Context, from Sources, o Options) (Report, error) {
 		r.Coverage, err = g.coverage(ctx, r.Entries)
 	}
 	return r, err
+}
+
+// gravestFirst returns all findings, each with the severity with which it counts.
+func (g gatherer) gravestFirst(ctx context.Context) ([]finding.Finding, error) {
+	all, err := g.Store.Findings.All(ctx)
+	for i, f := range all {
+		parts, err := g.Store.Findings.Parts(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		all[i].Severity = f.SeverityWith(parts)
+	}
+	slices.SortStableFunc(all, func(a, b finding.Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	return all, err
 }
 
 func (g gatherer) addFinding(ctx context.Context, r *Report, listed finding.Finding, o Options) error {

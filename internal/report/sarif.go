@@ -64,6 +64,9 @@ func (e Entry) result(rule string, index int) object {
 	for _, r := range e.Retests {
 		text += "\nRetest: " + r.String() + "."
 	}
+	if e.isPartlyFixed() {
+		text += "\nIt is " + e.Status() + "."
+	}
 	result := object{
 		"ruleId": rule, "ruleIndex": index, "message": message(text), "rank": e.Confidence, "occurrenceCount": max(1, e.Count),
 		"level":      map[string]string{"high": "error", "medium": "warning", "low": "note", "info": "note"}[e.Severity],

@@ -24,15 +24,10 @@ type Section struct {
 
 // parts returns, for each entry that the tester has included in another, the id of that one.
 func (r Report) parts() map[int64]int64 {
-	includedIn, parts := map[int64]int64{}, map[int64]int64{}
+	parts := map[int64]int64{}
 	for _, e := range r.Entries {
-		for _, id := range e.Includes {
-			includedIn[id] = cmp.Or(includedIn[id], e.ID)
-		}
-	}
-	for _, e := range r.Entries {
-		if whole := includedIn[e.ID]; whole != 0 && !e.Edited {
-			parts[e.ID] = whole
+		for _, id := range e.parts {
+			parts[id] = cmp.Or(parts[id], e.ID)
 		}
 	}
 	return parts
@@ -81,7 +76,7 @@ func (e Entry) wording() string {
 
 // add adds a repeat, without an observation that the section has made already.
 func (s *Section) add(repeat Entry) {
-	repeat = repeat.abridged()
+	repeat = repeat.abridged(s.Entry)
 	if s.observations[repeat.Observed] {
 		repeat.Observed = ""
 	}
@@ -89,11 +84,12 @@ func (s *Section) add(repeat Entry) {
 	s.Repeats = append(s.Repeats, repeat)
 }
 
-func (e Entry) abridged() Entry {
+// abridged leaves out the proof of a retest that the entry shares with its section.
+func (e Entry) abridged(section Entry) Entry {
 	if len(e.Proofs) > 1 {
 		needed := append(e.cited(e.Observed), e.Proofs[0].Exchange)
-		if len(e.Retests) > 0 {
-			needed = append(needed, e.Retests[len(e.Retests)-1].Exchange)
+		if last := len(e.Retests) - 1; last >= 0 && !slices.Contains(section.Retests, e.Retests[last]) {
+			needed = append(needed, e.Retests[last].Exchange)
 		}
 		e.Proofs = slices.DeleteFunc(slices.Clone(e.Proofs), func(p evidence.Proof) bool {
 			return !slices.Contains(needed, p.Exchange)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ func formatDate(t time.Time) string { return t.Local().Format("2 January 2006") 
 type Tally struct {
 	Severity                string
 	Found, Confirmed, Fixed int
+	Proved                  int // by an active check, and not confirmed as well
 }
 
 // Tallies returns a tally for each severity that the report covers, the gravest first. It has none for info unless there is some.
@@ -32,11 +34,15 @@ func (r Report) Tallies() (all []Tally) {
 			all = append(all, Tally{
 				Severity: severity.String(), Found: len(of), Fixed: countIf(of, Entry.IsFixed),
 				Confirmed: countIf(of, func(e Entry) bool { return e.State == finding.Confirmed }),
+				Proved:    countIf(of, func(e Entry) bool { return e.verdict() == proved }),
 			})
 		}
 	}
 	return all
 }
+
+// Established counts the findings that the tester has confirmed or a check has proved.
+func (t Tally) Established() int { return t.Confirmed + t.Proved }
 
 // IsRetested reports whether any finding has been retested.
 func (r Report) IsRetested() bool {
@@ -120,7 +126,8 @@ func (r Report) Notes() []string {
 			"Its evidence leaves out routine headers, and shows other cuts as “…”.")
 	}
 	if slices.ContainsFunc(r.Counted(), func(e Entry) bool { return e.State == finding.Open }) {
-		notes = append(notes, "A finding that is not confirmed has not been judged by the tester.")
+		notes = append(notes, "“Confirmed” is the tester's verdict. A check has “proved” a fault that it brought about, "+
+			"and “observed” one that shows in the responses. Any other finding is “not confirmed”.")
 	}
 	if r.least > finding.Info {
 		notes = append(notes, fmt.Sprintf("Findings below the severity %s are left out.", r.least))
@@ -148,7 +155,7 @@ func (e Entry) Facts() string {
 		finding.Burp:   "Found by Burp Scanner",
 		finding.Tester: "Found by the tester",
 	}[e.Source] + " on " + formatDate(e.Found)}
-	if e.State == finding.Open {
+	if e.State == finding.Open && e.byCheck != proved {
 		facts = append(facts, fmt.Sprintf("confidence %d of 100", e.Confidence))
 	}
 	facts = append(facts, e.verdict())
@@ -158,26 +165,61 @@ func (e Entry) Facts() string {
 	if e.Count > len(e.Proofs) {
 		facts = append(facts, "seen in "+screen.Count(e.Count, "request"))
 	}
+	if e.isRaised {
+		facts = append(facts, "rated as the gravest of its parts")
+	}
 	if e.WholeHost {
 		facts = append(facts, "concerns the whole host")
 	}
 	return strings.Join(facts, " · ")
 }
 
+const proved = "proved by a check"
+
+// checksVerdict says what a check has established. It returns "" for a lead, and for whatever else is less than firm.
+func checksVerdict(f finding.Finding) string {
+	switch {
+	case f.Source != finding.Check || f.IsLead || f.Confidence < finding.ConfidenceOf("firm"):
+		return ""
+	case f.Trial.Check != "" && f.Confidence >= finding.ConfidenceOf("certain"):
+		return proved
+	}
+	return "observed by a check"
+}
+
 func (e Entry) verdict() string {
 	if e.State == finding.Open {
-		return "not confirmed"
+		return cmp.Or(e.byCheck, "not confirmed")
 	}
 	return string(e.State)
 }
 
-// IsFixed reports whether the last retest found the fault gone.
-func (e Entry) IsFixed() bool { return len(e.Retests) > 0 && e.Retests[len(e.Retests)-1].Fixed }
+// IsFixed reports whether the last retest found the fault gone, and that of each of its parts.
+func (e Entry) IsFixed() bool { return e.passedRetest() && len(e.unfixed) == 0 }
+
+func (e Entry) passedRetest() bool { return len(e.Retests) > 0 && e.Retests[len(e.Retests)-1].Fixed }
+
+func (e Entry) isPartlyFixed() bool { return e.passedRetest() && len(e.unfixed) > 0 }
+
+// Remainder names the parts that keep a finding from being fixed although its own retest says so. It is empty for any other.
+func (e Entry) Remainder() string {
+	if !e.isPartlyFixed() {
+		return ""
+	}
+	ids := make([]string, len(e.unfixed))
+	for i, id := range e.unfixed {
+		ids[i] = fmt.Sprint("f", id)
+	}
+	return "open in " + strings.Join(ids, ", ")
+}
 
 // Status is the outcome of the last retest or else the state, in a reader's words.
 func (e Entry) Status() string {
 	if len(e.Retests) == 0 || e.State == finding.Dismissed {
 		return e.verdict()
+	}
+	if e.isPartlyFixed() {
+		return "partly fixed, " + e.Remainder()
 	}
 	return e.Retests[len(e.Retests)-1].String()
 }

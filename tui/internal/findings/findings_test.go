@@ -42,7 +42,8 @@ func (m *memory) Get(_ context.Context, id int64) (finding.Finding, error) {
 
 func (m *memory) Finding(_ context.Context, id int64) (finding.Finding, report.Entry, error) {
 	proof := evidence.Proof{Exchange: 4, Asked: "as bob", Response: evidence.Message{{Text: "a\nb"}, {Text: "c", Marked: true}}}
-	return m.findings[id-1], report.Entry{Title: "redacted title", Proofs: []evidence.Proof{proof}}, nil
+	entry := report.Entry{Title: "redacted title", Observed: `issue \#7`, IsMarkdown: true, Proofs: []evidence.Proof{proof}}
+	return m.findings[id-1], entry, nil
 }
 
 func (m *memory) Triage(_ context.Context, _, now finding.Finding) error {
@@ -97,7 +98,7 @@ func TestTheFilterTakesASeverityAsThatAlone(t *testing.T) {
 func TestAnOpenFindingShowsOnlyRedactedTextAndAttachesOnlyIDs(t *testing.T) {
 	_, r := open(t)
 	r.Press("enter")
-	r.Shows("f2 high", "redacted title", "!Grave", "evidence 1: #4", "as bob", "  a\n> b«c»")
+	r.Shows("f2 high", "redacted title", "!Grave", "issue #7", "evidence 1: #4", "as bob", "  a\n> b«c»")
 	r.Press("@")
 	r.Asks(ui.Attach{Finding: 2, Exchanges: []int64{4, 5}})
 	r.Press("J", "2")
@@ -130,4 +131,16 @@ func TestATestersOwnFindingIsParsed(t *testing.T) {
 			t.Errorf("%q was taken", argument)
 		}
 	}
+}
+
+func TestTheListShowsTheLastRetest(t *testing.T) {
+	m, r := open(t)
+	r.Shows("!fixed", "!still there")
+	m.findings[0].Retests = []finding.Retest{{Fixed: true}}
+	r.Press("c")
+	r.Shows(" fixed", "!partly")
+	m.findings[0].Includes, m.findings[1].Retests = []int64{2}, []finding.Retest{{}}
+	r.State.Burp.Revision++
+	r.Press("down")
+	r.Shows("partly fixed", "still there in f1")
 }

@@ -172,7 +172,7 @@ func (l *list) draw(s ui.State, width, height int) []screen.Text {
 	}
 	includedIn := l.includedIn()
 	for f, selected := range l.shown.Visible((height - len(lines)) / 2) {
-		lines = append(lines, rowsOf(f, includedIn[f.ID], selected, width)...)
+		lines = append(lines, rowsOf(f, includedIn[f.ID], l.retestLabel(f), selected, width)...)
 	}
 	return lines
 }
@@ -182,12 +182,29 @@ func (l *list) includedIn() map[int64]int64 {
 	wholes := map[int64]int64{}
 	for _, whole := range l.all {
 		for _, id := range whole.Includes {
-			if part := l.byID[id]; part != nil && !part.Edited && whole.State != finding.Dismissed {
+			if part := l.byID[id]; part != nil && part.IsPartOf(*whole) {
 				wholes[id] = cmp.Or(wholes[id], whole.ID)
 			}
 		}
 	}
 	return wholes
+}
+
+// retestLabel returns the outcome of a finding's last retest and a space, or nothing if it has had none.
+func (l *list) retestLabel(f *finding.Finding) screen.Text {
+	isOpenPart := func(id int64) bool {
+		part := l.byID[id]
+		return part != nil && part.IsPartOf(*f) && !part.IsFixed()
+	}
+	switch {
+	case len(f.Retests) == 0:
+		return screen.Text{}
+	case !f.IsFixed():
+		return screen.Fixed("still there ").Styled(screen.Red)
+	case slices.ContainsFunc(f.Includes, isOpenPart):
+		return screen.Fixed("partly fixed ").Styled(screen.Yellow)
+	}
+	return screen.Fixed("fixed ").Styled(screen.Green)
 }
 
 func (l *list) heading() screen.Text {
@@ -244,7 +261,7 @@ func stateLabel(s finding.State) screen.Text {
 }
 
 // rowsOf puts belay's own words first in both rows of a finding, where no title or path can imitate them.
-func rowsOf(f *finding.Finding, includedIn int64, selected bool, width int) []screen.Text {
+func rowsOf(f *finding.Finding, includedIn int64, retest screen.Text, selected bool, width int) []screen.Text {
 	const column = 7
 	mark, style := ui.RowMark(selected)
 	facts := screen.Format("f%d ", f.ID).Styled(screen.Faint)
@@ -252,6 +269,7 @@ func rowsOf(f *finding.Finding, includedIn int64, selected bool, width int) []sc
 	if f.State != finding.Open {
 		facts = screen.Join(facts, stateLabel(f.State), screen.Spaces(1))
 	}
+	facts = screen.Join(facts, retest)
 	if includedIn != 0 {
 		facts = screen.Join(facts, screen.Format("in f%d ", includedIn))
 	}

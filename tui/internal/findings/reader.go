@@ -7,6 +7,7 @@ import (
 
 	"belay/internal/evidence"
 	"belay/internal/finding"
+	"belay/internal/prose"
 	"belay/internal/report"
 	"belay/internal/screen"
 	"belay/internal/writeup"
@@ -40,6 +41,9 @@ func (r *reader) fill(f finding.Finding, e report.Entry) {
 	for _, retest := range e.Retests {
 		r.prose("retest: "+retest.String(), screen.Bold)
 	}
+	if remainder := e.Remainder(); remainder != "" {
+		r.prose("but "+remainder, screen.Bold)
+	}
 	r.section("observed", e.Observed)
 	r.section("to settle it", offerOf(f))
 	r.section("supposed by a model, not verified", e.Supposed)
@@ -71,7 +75,7 @@ func factsOf(e report.Entry) string {
 		facts = append(facts, "edited")
 	}
 	if len(e.Includes) > 0 {
-		facts = append(facts, "includes "+screen.Count(len(e.Includes), "finding"))
+		facts = append(facts, "includes "+screen.Count(len(e.Includes), "finding"), "reported as "+e.Severity)
 	}
 	return strings.Join(facts, " · ")
 }
@@ -93,7 +97,7 @@ func (r *reader) section(title, text string) {
 		return
 	}
 	var rendered markdown.Stream
-	rendered.Append(text)
+	rendered.Append(prose.WithPlainNumbers(text))
 	r.pager.Add(pager.Block{Draw: rendered.Lines, Indent: view.Indent})
 }
 
