@@ -62,7 +62,7 @@ func TestAProofHasNoBoilerplateAndOnlyWhatIsAroundItsMarks(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 	want(t, proofOf(subject(t, privacy.Balanced, request, served+page)).Response,
-		"HTTP/1.1 200 OK\nContent-Type: text/html\n\n… Order"+strings.Repeat("\n… far", 9)+" …")
+		"HTTP/1.1 200 OK\nContent-Type: text/html\n\n… Order\n… far\n… rope\n… near …")
 	want(t, proofOf(subject(t, privacy.Balanced, request, served+page, "text/html")).Response,
 		"HTTP/1.1 200 OK\nX-Frame-Options: DENY\nContent-Type: «text/html»")
 	const cors = "Access-Control-Allow-Origin: null\r\nServer: a\r\nAccess-Control-Allow-Credentials: true\r\n"
@@ -171,6 +171,10 @@ func TestABodyWithNoQuoteShowsWhatSetsItApart(t *testing.T) {
 	for _, c := range []struct{ responses, want []string }{
 		{[]string{served + short}, []string{short}},
 		{[]string{failed}, []string{"… Shop\n… Products\n… It went <b>wrong</b> …"}},
+		{
+			[]string{served + strings.Repeat("<div>Menu</div>", 80) + "<h1>Profile</h1><my-name>bob</my-name>"},
+			[]string{"… Profile\n… bob …"},
+		},
 		{[]string{list, failed, list}, []string{listed, "… Shop\n… It went <b>wrong</b> …", listed}},
 	} {
 		if got := bodiesOf(t, c.responses...); !slices.Equal(got, c.want) {

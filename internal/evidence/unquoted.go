@@ -23,7 +23,7 @@ const (
 type passage struct {
 	span
 	isTitle bool
-	isMain  bool // it is in no menu, header or footer, and in the main element if the page has one
+	isMain  bool // it is in no menu, header or footer, and in the main element or else not before the first h1
 	lacking int  // how many of the finding's other pages do not have it
 }
 
@@ -86,21 +86,26 @@ func (s source) tellingPassages(others []source) (spans []span) {
 	return spans
 }
 
-// weight puts the title first, and then what most of the other pages lack. Among equals it prefers the main text.
+// weight puts the title first, and then what most of the other pages lack. Among equals it prefers the main text, and there
+// what is longer than a label.
 func (p passage) weight(others int) int {
+	const longestLabel = 15
 	switch {
 	case p.isTitle:
-		return 2*others + 2
+		return 3 * (others + 1)
+	case p.isMain && p.end-p.start > longestLabel:
+		return 3*p.lacking + 2
 	case p.isMain:
-		return 2*p.lacking + 1
+		return 3*p.lacking + 1
 	}
-	return 2 * p.lacking
+	return 3 * p.lacking
 }
 
-// readPassages returns the text of a page. A tag that HTML does not know stays in its passage, since it may be a probe's.
+// readPassages returns the text of a page. It leaves out what repeats the main text.
 func (s source) readPassages() (all []passage) {
 	tokens := html.NewTokenizer(strings.NewReader(s.bodyText()))
-	hasMain := strings.Contains(s.bodyText(), "<main")
+	hasMain, awaitsHeading := strings.Contains(s.bodyText(), "<main"), strings.Contains(s.bodyText(), "<h1")
+	seen := map[string]bool{}
 	open := map[atom.Atom]int{}
 	from, at := s.body().start, s.body().start
 	for {
@@ -109,14 +114,17 @@ func (s source) readPassages() (all []passage) {
 		at += len(tokens.Raw())
 		name, _ := tokens.TagName() // empty for what is no tag
 		tag := atom.Lookup(name)
-		if kind == html.TextToken || len(name) > 0 && (tag == 0 || isInSentence(tag)) {
+		if kind == html.TextToken || len(name) > 0 && staysInPassage(string(name)) {
 			continue
 		}
 		text := s.trimmed(span{from, end})
-		if text.start < text.end && open[atom.Script]+open[atom.Style]+open[atom.Svg]+open[atom.Noscript]+open[atom.Template] == 0 {
+		words := s.text[text.start:text.end]
+		isHidden := open[atom.Script]+open[atom.Style]+open[atom.Svg]+open[atom.Noscript]+open[atom.Template] > 0
+		if words != "" && !isHidden && !seen[words] {
 			isAside := open[atom.Title]+open[atom.Nav]+open[atom.Aside]+open[atom.Footer]+open[atom.Select] > 0
-			isMain := !isAside && (open[atom.Main] > 0 || !hasMain && open[atom.Header] == 0)
+			isMain := !isAside && (open[atom.Main] > 0 || !hasMain && !awaitsHeading && open[atom.Header] == 0)
 			all = append(all, passage{span: text, isTitle: open[atom.Title] > 0 && len(all) == 0, isMain: isMain})
+			seen[words] = isMain
 		}
 		from = at
 		switch {
@@ -124,12 +132,15 @@ func (s source) readPassages() (all []passage) {
 			return all
 		case kind == html.StartTagToken:
 			open[tag]++
+			awaitsHeading = awaitsHeading && tag != atom.H1
 		case kind == html.EndTagToken && open[tag] > 0:
 			open[tag]--
 		}
 	}
 }
 
-func isInSentence(tag atom.Atom) bool {
-	return slices.Contains([]atom.Atom{atom.B, atom.Strong, atom.Em, atom.Code}, tag)
+// staysInPassage reports whether a tag is emphasis, or may be a probe's: one that is neither HTML's nor a custom element's.
+func staysInPassage(name string) bool {
+	tag := atom.Lookup([]byte(name))
+	return tag == 0 && !strings.Contains(name, "-") || slices.Contains([]atom.Atom{atom.B, atom.Strong, atom.Em, atom.Code}, tag)
 }

@@ -199,7 +199,8 @@ func TestAProvedFindingSaysSoAtItsEndpoint(t *testing.T) {
 	probe := b.capture("GET /items/7%27?sort=name&next=%2Fa HTTP/1.1\r\n\r\n", "")
 	b.record(finding.Finding{
 		Key: "a", Severity: finding.High, Confidence: 95, Target: shop, Path: "/items/7", Source: finding.Check,
-		Trial: finding.Trial{Check: "quote", Exchange: captured}, Evidence: []finding.Evidence{{Exchange: probe, Part: finding.Request}},
+		Trial:    finding.Trial{Check: "quote", Exchange: captured},
+		Evidence: []finding.Evidence{{Exchange: probe, Part: finding.Request}},
 	}, finding.Finding{Key: "b", Title: "Unsure", Severity: finding.Low, Confidence: 40, Target: shop, Source: finding.Check})
 	b.wantIn(b.write(asMarkdown), "/items/7?sort=name&next=… ` | proved by a check |", "| high | 1 | 1 |", "| not confirmed |")
 }

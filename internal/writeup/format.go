@@ -64,7 +64,7 @@ func Format(f finding.Finding, alike []int64) string {
 	return out.String()
 }
 
-// confined returns the lines of a text so that they stay in their section: none starts another, and no block of code is left open.
+// confined returns the lines of a text so that they stay in their section: none starts another, and no code is left open.
 func confined(text string) string {
 	var out strings.Builder
 	var code fence

@@ -143,7 +143,8 @@ func TestAHeadingInABlockOfCodeIsCode(t *testing.T) {
 func TestABlockOfCodeThatAModelLeftOpenEndsWithItsSection(t *testing.T) {
 	was := sample()
 	was.Observed = "```\nopen"
-	if got, err := Parse(Format(was, nil), was, known{}); err != nil || got.Observed != "```\nopen\n```" || got.Impact != was.Impact {
+	got, err := Parse(Format(was, nil), was, known{})
+	if err != nil || got.Observed != "```\nopen\n```" || got.Impact != was.Impact {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
