@@ -26,7 +26,8 @@ func (s Findings) AddRetest(ctx context.Context, id int64, r finding.Retest) err
 }
 
 // fixedSince is an SQL expression for the time of the last retest of the row of findings, if that says "fixed".
-const fixedSince = `(SELECT iif(fixed, time, NULL) FROM retests WHERE finding = findings.id ORDER BY time DESC, rowid DESC LIMIT 1)`
+const fixedSince = `(SELECT iif(fixed, time, NULL) FROM retests WHERE finding = findings.id
+	ORDER BY time DESC, rowid DESC LIMIT 1)`
 
 // noteRelapse records "still there" for a finding that counts as fixed, if a repeat of it shows in an exchange that was made
 // since. A mere lead that joins a proved finding shows nothing: a mended page still reflects its input.

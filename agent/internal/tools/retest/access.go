@@ -162,6 +162,9 @@ func (b *builder) addExposure(ctx context.Context, e *exposure, owner string, su
 				return cannotTell("#%d was not sent again as everyone", e.sent[owner].ID), nil
 			}
 			o := a.readAccess(r, i, e.sent[suspects[i]])
+			if doubt, has := a.doubtOfOutage(r); has && o.verdict == undecided {
+				return doubt, nil
+			}
 			if o.verdict == stillThere && !r.isServedAsCaptured() { // everybody gets a maintenance page, too
 				if doubt, has := a.doubtOfSite(r); has && isServedAsBefore(r.Others[i].Exchange, r.Baseline.Exchange) {
 					return doubt, nil

@@ -35,6 +35,9 @@ func (b *builder) addReplay(ctx context.Context, earlier httpmsg.Exchange, read 
 		if doubt, has := doubtOfAnswer(r.Baseline.Exchange); has {
 			return doubt, nil
 		}
+		if doubt, has := a.doubtOfOutage(r); has {
+			return doubt, nil
+		}
 		isRefusal := r.isRefusal() && !seen.refusalIsFix
 		if doubt, has := a.doubtOfSession(earlier, r.Baseline, isRefusal); has {
 			return doubt, nil

@@ -293,3 +293,18 @@ func TestALaterQuoteThatStaysSaysWhyItDecidesNothing(t *testing.T) {
 	s.mend()
 	s.WantIn(s.wantRetest(s.found("Two quotes"), cannotTell), "only the first quote counts as proof")
 }
+
+func TestALivingSessionIsNotBlamed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.browse("", "GET /about")
+	id := s.exposed(anothersRecord, "/notes/1")
+	s.change(func() { s.failWith = http.StatusForbidden })
+	s.WantNotIn(s.wantRetest(id, cannotTell), "session")
+	for _, status := range []int{http.StatusOK, http.StatusForbidden} {
+		s.change(func() { s.outage = status })
+		said := s.wantRetest(id, cannotTell)
+		s.WantIn(said, "block")
+		s.WantNotIn(said, "session")
+	}
+}

@@ -40,7 +40,7 @@ func (b *builder) loginsReliedOn() (needed []login) {
 		for i, a := range r.attempts {
 			sent := b.call.Requests[a.index]
 			l := loginOf(a.as, httpmsg.Exchange{Target: sent.Target, Request: []byte(sent.Bytes)})
-			isNeeded := i > 0 && a.as != access.Nobody || len(r.attempts) == 1 && b.usesSession(r.earlier)
+			isNeeded := i > 0 && a.as != access.Nobody || i == 0 && b.usesSession(r.earlier)
 			if isNeeded && !slices.Contains(needed, l) {
 				needed = append(needed, l)
 			}

@@ -102,6 +102,16 @@ func (a *answers) doubtOfSite(retested judgedRow) (outcome, bool) {
 	return cannotTell("nothing shows that the site of #%d still works; browse another of its pages", again.ID), true
 }
 
+// doubtOfOutage is doubtOfSite where a page that needs no login was among the controls, so that no dead session is to blame.
+func (a *answers) doubtOfOutage(retested judgedRow) (outcome, bool) {
+	hasFailedInPublic := func(r judgedRow) bool {
+		return r.role == siteControl && r.Captured.Target == retested.Captured.Target && !hasCredentials(r.Captured) &&
+			!r.isServedAsCaptured()
+	}
+	doubt, has := a.doubtOfSite(retested)
+	return doubt, has && slices.ContainsFunc(a.rows, hasFailedInPublic)
+}
+
 // isServedAsCaptured reports whether a row's own user still gets the page that was captured.
 func (r judgedRow) isServedAsCaptured() bool {
 	return httpmsg.Parse(r.Baseline.Response).Status()/100 == 2 && r.isSameKind()
