@@ -3,6 +3,7 @@ package active
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -118,6 +119,15 @@ func TestFindingNothingIsShownByTheProbeThatTriedForTheFault(t *testing.T) {
 	const baselinesAndNeutral = 3
 	if len(report.Cleared) != 1 || report.Cleared[0].Exchange != report.Telling || report.Telling != 11+baselinesAndNeutral {
 		t.Errorf("%+v", report)
+	}
+}
+
+func TestANameThatIsMadeUpForEachResponseMakesNoDifference(t *testing.T) {
+	with := func(name string) traits {
+		return traitsOf(readResponse(1, rawResponse(`200 OK||<form action="/search" name="form-`+name+`">Find`)))
+	}
+	if !maps.Equal(with("02442389"), with("f686bc5e")) {
+		t.Error(with("02442389"), with("f686bc5e"))
 	}
 }
 

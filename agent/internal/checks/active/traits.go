@@ -2,6 +2,7 @@ package active
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -34,7 +35,7 @@ func traitsOf(resp response) traits {
 	switch {
 	case resp.jsonValues != nil:
 		for _, v := range resp.jsonValues {
-			all.add(withoutDigits(v.path), v.value, len(resp.text) <= maxWithNumbers)
+			all.add(steadyName(v.path), v.value, len(resp.text) <= maxWithNumbers)
 		}
 	case resp.text == "":
 		all.add("no body", "", false)
@@ -61,7 +62,7 @@ func (all traits) addMarkup(page string) {
 		region = standInOrMarker.ReplaceAllString(token.Data, "")
 		for _, a := range token.Attr {
 			if a.Key == "class" || a.Key == "id" || a.Key == "name" {
-				region += " " + withoutDigits(standInOrMarker.ReplaceAllString(a.Val, ""))
+				region += " " + steadyName(a.Val)
 			}
 		}
 		for _, a := range token.Attr {
@@ -81,6 +82,12 @@ func (all traits) add(region, text string, withNumbers bool) {
 			all[trait{region, strings.ToLower(word)}] = true
 		}
 	}
+}
+
+// steadyName returns a name without the parts that may be made up anew for each response, as in form-4afb4e67.
+func steadyName(name string) string {
+	words := wordsOf(standInOrMarker.ReplaceAllString(name, ""))
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return !isPlainWord(word) }), "-")
 }
 
 func withoutDigits(text string) string {

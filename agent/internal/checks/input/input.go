@@ -45,8 +45,9 @@ type Input struct {
 }
 
 // ID tells the input from the others of its request, in one word that a tester can type.
+// It has no colon, since the redactor would read cookie:lang as a cookie, and hide lang from then on.
 func (in Input) ID() string {
-	return [...]string{"", "filename:", "path:", "cookie:", "header:", "name:"}[in.Kind] + in.Name
+	return [...]string{"", "filename/", "path/", "cookie/", "header/", "name/"}[in.Kind] + in.Name
 }
 
 // Is reports whether a word names the input: by its ID, or for a value in JSON also by its innermost name.

@@ -24,18 +24,18 @@ func facts() Facts {
 
 func TestWhatIsAnInput(t *testing.T) {
 	for short, want := range map[string]string{
-		"GET /ann/orders/5.json": "path:1 path:3",
-		"GET /?a=1&a=2&flag&_method=PUT&token=[REDACTED:k3f7a2mq4x]&csrf=x": "a flag name:a name:flag ! token csrf",
+		"GET /ann/orders/5.json": "path/1 path/3",
+		"GET /?a=1&a=2&flag&_method=PUT&token=[REDACTED:k3f7a2mq4x]&csrf=x": "a flag name/a name/flag ! token csrf",
 		"GET /|Cookie: sid=[STRIPPED:k3f7a2mq4x]; lang=[STRIPPED:a3f7a2mq4x]|Authorization: Bearer x|Accept: */*|X-Tenant: a|" +
-			"X-Forwarded-Host: a|Referer: /": "cookie:lang header:X-Tenant header:Referer",
+			"X-Forwarded-Host: a|Referer: /": "cookie/lang header/X-Tenant header/Referer",
 		`POST /||{"a":{"city":"x"},"b":{"city":1,"on":true},"list":[{"id":1},{"id":2}],"pwd":"p","mail":"[EMAIL:k3f7a2mq4x]"}`: "" +
 			"a.city b.city list.0.id mail ! pwd",
 		`POST /||{"query":"{a}","operationName":"A","variables":{"id":1}}`: "variables.id",
 		`POST /||{"query":"ropes"}`:                                        "query",
-		"GET /?query=%7Ba%7D&variables=%7B%22id%22:1%7D":                   "variables.id name:query name:variables",
+		"GET /?query=%7Ba%7D&variables=%7B%22id%22:1%7D":                   "variables.id name/query name/variables",
 		"POST /|Content-Type: multipart/form-data; boundary=c||--c\r\n" +
 			"Content-Disposition: form-data; name=\"f\"; filename=\"a\"\r\n\r\n" +
-			"1\r\n--c\r\nContent-Disposition: form-data; name=\"t\"\r\n\r\n\r\n--c--": "filename:f t",
+			"1\r\n--c\r\nContent-Disposition: form-data; name=\"t\"\r\n\r\n\r\n--c--": "filename/f t",
 	} {
 		var ids, secrets []string
 		for _, in := range Find(read(t, short), facts()) {
@@ -59,11 +59,11 @@ func TestTextIsEncodedForItsPlace(t *testing.T) {
 	for _, c := range []struct{ short, id, want string }{
 		{"GET /?a=x+y&b=1", "a", "/?a=x+y%27%22%3C%20%3B%0D%0A&b=1 "},
 		{"GET /?flag&b=1", "flag", "/?flag=%27%22%3C%20%3B%0D%0A&b=1 "},
-		{"GET /?a=1&b=2", "name:b", "/?a=1&b%27%22%3C%20%3B%0D%0A=2&b=2 "},
-		{"POST /||a=1&b=2", "name:a", "\r\n\r\na%27%22%3C%20%3B%0D%0A=1&a=1&b=2"},
-		{"GET /ann/orders/5.json?a=1", "path:3", "/ann/orders/5%27%22%3C%20%3B%0D%0A.json?a=1 "},
-		{"GET /|Cookie: lang=[STRIPPED:a3f7a2mq4x]; b=1", "cookie:lang", `lang=[STRIPPED:a3f7a2mq4x]'"< %3B%0D%0A; b=1`},
-		{"GET /|X-Tenant: a|B: 1", "header:X-Tenant", "X-Tenant: a'\"< ;%0D%0A\r\nB: 1"},
+		{"GET /?a=1&b=2", "name/b", "/?a=1&b%27%22%3C%20%3B%0D%0A=2&b=2 "},
+		{"POST /||a=1&b=2", "name/a", "\r\n\r\na%27%22%3C%20%3B%0D%0A=1&a=1&b=2"},
+		{"GET /ann/orders/5.json?a=1", "path/3", "/ann/orders/5%27%22%3C%20%3B%0D%0A.json?a=1 "},
+		{"GET /|Cookie: lang=[STRIPPED:a3f7a2mq4x]; b=1", "cookie/lang", `lang=[STRIPPED:a3f7a2mq4x]'"< %3B%0D%0A; b=1`},
+		{"GET /|X-Tenant: a|B: 1", "header/X-Tenant", "X-Tenant: a'\"< ;%0D%0A\r\nB: 1"},
 		{`POST /|| { "a.b" : { "n" : 5 } }`, "a.b.n", ` { "a.b" : { "n" : "5'\"< ;\r\n" } }`},
 		{`POST /||["\u00e9"]`, "0", `["\u00e9'\"< ;\r\n"]`},
 		{"POST /||<a k='1'>x</a>", "k", "k='1&#39;&#34;&lt; ;&#13;&#10;'>"},

@@ -200,9 +200,9 @@ func TestAPlanSaysWhatInputsItLeavesOut(t *testing.T) {
 	}
 	id := captureRecord(b, path, "Accept: */*", httpmsg.Partial{})
 	got := b.Check(t.Context(), tooltest.Deny, id, "", "header")
-	b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "2 inputs past the first 100", "as they hold secrets: password")
+	b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "2 inputs past the first 100", "their secrets are password")
 
-	got = b.Command(t.Context(), tooltest.Deny, "active_check", object{"id": id, "inputs": []string{"name:p50"}})
+	got = b.Command(t.Context(), tooltest.Deny, "active_check", object{"id": id, "inputs": []string{"name/p50"}})
 	b.WantIn(fmt.Sprint(got.Cards[0].Overview), "on 1 input")
 }
 

@@ -69,7 +69,7 @@ func (l *leftOut) remarks() (all []string) {
 		if more := len(l.secrets) - mostNamed; more > 0 {
 			named = append(named, fmt.Sprint(more, " more"))
 		}
-		all = append(all, "inputs left alone, as they hold secrets: "+phrase.List(named)+"; /check ID in:NAME probes one")
+		all = append(all, "inputs left alone for their secrets are "+phrase.List(named)+"; /check ID in:NAME probes one")
 	}
 	if l.tooMany > 0 {
 		all = append(all, fmt.Sprintf("%s past the first %d of a request left out; in:NAME picks one",

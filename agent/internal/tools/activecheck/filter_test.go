@@ -230,3 +230,10 @@ func TestAMissingNeighbourClosesNoLead(t *testing.T) {
 		}
 	}
 }
+
+func TestAResultDoesNotMakeAnInputsNameASecret(t *testing.T) {
+	t.Parallel()
+	b := browsed(t, func(w http.ResponseWriter, r *http.Request) { page(w, "<p>%s", r.Header.Get("Cookie")) },
+		"GET /LastViewed2?api_token2=1|Cookie: LastViewed2=rope")
+	b.Ends(events.OK, "active_check", object{"filter": "Viewed"}, "GET /LastViewed2 cookie/LastViewed2")
+}

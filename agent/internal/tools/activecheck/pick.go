@@ -117,7 +117,7 @@ func (b *builder) addOtherInputs(ctx context.Context, e sitemap.Entry, first htt
 		for p := range httpmsg.Parse(x.Request).Params() {
 			if p.Type != httpmsg.InCookie && !known[p.Name] {
 				known[p.Name] = true
-				names = append(names, p.Name, "name:"+p.Name)
+				names = append(names, p.Name, "name/"+p.Name)
 			}
 		}
 		return names

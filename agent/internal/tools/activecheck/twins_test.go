@@ -134,7 +134,7 @@ func TestEachKindOfInputIsProbed(t *testing.T) {
 	tryTwins(t, map[string]twin{
 		"multipart": through(multipart+"Content-Disposition: form-data; name=\"q\"\r\n\r\nrope\r\n--cut--\r\n", "q", param("q")),
 		"a file's name": through(multipart+"Content-Disposition: form-data; name=\"f\"; filename=\"rope\"\r\n\r\nx\r\n--cut--\r\n",
-			"filename:f", func(r *http.Request) string {
+			"filename/f", func(r *http.Request) string {
 				if _, header, err := r.FormFile("f"); err == nil {
 					return header.Filename
 				}
@@ -153,18 +153,18 @@ func TestEachKindOfInputIsProbed(t *testing.T) {
 			}),
 		"XML":              through("POST /find|Content-Type: text/xml||<find><name>rope</name></find>", "name", inXML),
 		"an XML attribute": through(`POST /find|Content-Type: text/xml||<find kind="rope"/>`, "kind", inXML),
-		"a segment":        through("GET /gear/rope", "path:2", func(r *http.Request) string { return filepath.Base(r.URL.Path) }),
-		"a cookie": through("GET /find|Cookie: seen=rope", "cookie:seen", func(r *http.Request) string {
+		"a segment":        through("GET /gear/rope", "path/2", func(r *http.Request) string { return filepath.Base(r.URL.Path) }),
+		"a cookie": through("GET /find|Cookie: seen=rope", "cookie/seen", func(r *http.Request) string {
 			_, value, _ := strings.Cut(r.Header.Get("Cookie"), "seen=")
 			if strings.ContainsAny(value, ` ,"\`) { // as a strict parser does
 				return ""
 			}
 			return value
 		}),
-		"a header": through("GET /find|X-Gear: rope", "header:X-Gear",
+		"a header": through("GET /find|X-Gear: rope", "header/X-Gear",
 			func(r *http.Request) string { return r.Header.Get("X-Gear") }),
-		"User-Agent": through("GET /find|User-Agent: rope", "header:User-Agent", (*http.Request).UserAgent),
-		"a name": through("GET /find?rope=on", "name:rope", func(r *http.Request) string {
+		"User-Agent": through("GET /find|User-Agent: rope", "header/User-Agent", (*http.Request).UserAgent),
+		"a name": through("GET /find?rope=on", "name/rope", func(r *http.Request) string {
 			first, _, _ := strings.Cut(r.URL.RawQuery, "=")
 			name, _ := url.QueryUnescape(first)
 			return name
@@ -235,7 +235,7 @@ func TestReflectionIsJudgedInItsContext(t *testing.T) {
 				_, value, _ := strings.Cut(r.Header.Get("Cookie"), "=")
 				page(w, "<p>%s", map[bool]string{true: value, false: html.EscapeString(value)}[flawed])
 			}
-		}, 79, finding.Medium, "cookie:seen"},
+		}, 79, finding.Medium, "cookie/seen"},
 	})
 }
 
@@ -490,7 +490,7 @@ func TestAFlawIsFoundInEveryMode(t *testing.T) {
 		site := searching(param("q"), inSQL(t, byName, "%s"), genericError, true)
 		secret := seeded.Token("secret")
 		b := runAll(t, site, "GET /find?q=rope&api_key="+secret+"|Referer: http://shop.example/|Cookie: lang=en", mode)
-		b.WantIn(b.Last(), "1 finding", "SQL injection", "as they hold secrets: api_key")
+		b.WantIn(b.Last(), "1 finding", "SQL injection", "their secrets are api_key")
 		b.WantNotIn(b.Last(), "cannot make")
 		for _, sent := range b.Demo.Burp.Sent() {
 			if request := string(sent.Request); strings.Contains(request, "api_key") && !strings.Contains(request, "api_key="+secret+" ") {
@@ -562,7 +562,7 @@ func TestAnInputNamedAsASecretIsProbedOnlyIfNamedAndUntilThenNotCovered(t *testi
 	t.Parallel()
 	b := runAll(t, searching(param("key"), inSQL(t, byName, "%s"), genericError, true), "GET /find?key=rope|User-Agent: a",
 		privacy.Balanced)
-	b.WantIn(b.Last(), "nothing proved", "hold secrets: key")
+	b.WantIn(b.Last(), "nothing proved", "their secrets are key")
 	if tested, _ := b.Store.Tested.All(t.Context()); len(tested) > 0 {
 		t.Error(tested)
 	}
