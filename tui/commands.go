@@ -51,7 +51,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Run: m.users.Command,
 		},
 		{Name: "grid", Help: "the last access test: who can read what", Run: ui.NoArgument(m.grid.Open)},
-		{Name: "retest", Argument: "ID [METHOD|fixed|open]", Help: "see, or say, whether a finding is fixed", Run: m.chat.RetestCommand},
+		{
+			Name: "retest", Argument: "ID [METHOD|fixed|open]", Help: "see, or say, whether a finding is fixed",
+			Run: m.chat.RetestCommand,
+		},
 		{Name: "login", Argument: "NAME", Help: "log a user in again, with their captured login", Run: m.chat.LogInCommand},
 		{Name: "unsafe", Argument: "on|off", Help: "whether tools may send requests", Run: policy.UnsafeCommand(a.Tools)},
 		{Name: "rate", Argument: "[N|reset]", Help: "how many requests a second a batch sends", Run: policy.RateCommand(m.ctx, e.Rate)},

@@ -21,8 +21,9 @@ var (
 // planTraversal asks for the input's own file along other paths. It never names a file that holds anything.
 func planTraversal(b *builder, in input.Input) {
 	named := b.folderInResponse(in)
-	mayBeFile := named != "" || fileValue.MatchString(in.Value) ||
-		fileName.MatchString(in.Word()) && !anyNumber.MatchString(in.Value)
+	// A cookie such as lang goes with every request, so its name alone is too little reason.
+	isNamedSo := in.Kind != input.Cookie && fileName.MatchString(in.Word()) && !anyNumber.MatchString(in.Value)
+	mayBeFile := named != "" || fileValue.MatchString(in.Value) || isNamedSo
 	// An upload, or a request that edits or deletes, would act on the other path.
 	mayRead := in.Kind != input.FileName && (!b.changes || b.Subject.Request.Method == http.MethodPost)
 	if !mayRead || in.Value == "" || !b.choice.Names(b.check) && (!mayBeFile || in.Incidental) {

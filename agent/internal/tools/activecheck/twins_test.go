@@ -492,6 +492,7 @@ func TestAFlawIsFoundInEveryMode(t *testing.T) {
 		b := runAll(t, site, "GET /find?q=rope&api_key="+secret+"|Referer: http://shop.example/|Cookie: lang=en", mode)
 		b.WantIn(b.Last(), "1 finding", "SQL injection", "their secrets are api_key")
 		b.WantNotIn(b.Last(), "cannot make")
+		b.WantNotIn(fmt.Sprint(b.Check(t.Context(), tooltest.Deny, 2, "").Cards[0].Warnings), "moves")
 		for _, sent := range b.Demo.Burp.Sent() {
 			if request := string(sent.Request); strings.Contains(request, "api_key") && !strings.Contains(request, "api_key="+secret+" ") {
 				t.Errorf("the secret was probed: %s", request)
