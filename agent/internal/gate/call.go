@@ -90,6 +90,16 @@ func (c *Call) Remark(texts ...string) {
 	}
 }
 
+// SumUp says what a call's requests come to: beside them if they are few, and otherwise in their place, as its Overview.
+func (c *Call) SumUp(lines ...string) {
+	const mostListed = 12
+	if len(c.Requests) > mostListed {
+		c.Overview = lines
+	} else {
+		c.Remark(lines...)
+	}
+}
+
 // Warn adds warnings to the card, unless it has them already.
 func (c *Call) Warn(texts ...string) {
 	for _, line := range linesOf(texts) {

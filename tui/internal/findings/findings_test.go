@@ -3,11 +3,13 @@ package findings
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"belay/internal/evidence"
 	"belay/internal/finding"
 	"belay/internal/report"
+	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/tui/internal/ui"
 	"belay/tui/internal/ui/uitest"
@@ -143,4 +145,12 @@ func TestTheListShowsTheLastRetest(t *testing.T) {
 	r.State.Burp.Revision++
 	r.Press("down")
 	r.Shows("partly fixed", "still there in f1")
+}
+
+func TestFindingsWithOneTitleAreToldApartInANarrowList(t *testing.T) {
+	f := finding.Finding{ID: 12, Source: finding.Check, State: finding.Open, Path: "/{owner}/{repo}/issues/{id}/comments"}
+	f.Target.Host = "git.forge.example"
+	if row := rowsOf(&f, 0, screen.Text{}, false, 44)[1].Unstyled(); !strings.HasSuffix(row, "/comments") {
+		t.Error(row)
+	}
 }

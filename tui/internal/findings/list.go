@@ -276,8 +276,13 @@ func rowsOf(f *finding.Finding, includedIn int64, retest screen.Text, selected b
 	if f.Count > 1 {
 		facts = screen.Join(facts, screen.Format("×%d ", f.Count).Styled(screen.Faint))
 	}
+	// Findings with one title differ at the ends of their paths, so the host goes first where there is no room for both.
+	address, room := f.Target.Host+f.Path, width-view.Indent-facts.Width()
+	if len(address) > room && f.Path != "" {
+		address = f.Path
+	}
 	return []screen.Text{
 		screen.Join(mark, severityLabel(f.Severity).Pad(column), ui.Clipped(f.Title, width).Styled(style)).Truncate(width),
-		screen.Join(screen.Spaces(view.Indent), facts, ui.Clipped(f.Target.Host+f.Path, width).Styled(screen.Faint)).Truncate(width),
+		screen.Join(screen.Spaces(view.Indent), facts, view.Elided(address, max(0, room)).Styled(screen.Faint)).Truncate(width),
 	}
 }

@@ -118,9 +118,6 @@ func (s *subject) tellCard(b *builder) {
 	}
 }
 
-// mostListed is how many requests a card lists. A longer plan is summed up, and its requests are a key away.
-const mostListed = 12
-
 // describe sums the plan up for its card.
 func (b *builder) describe() {
 	p, call := b.plan, b.call
@@ -159,10 +156,10 @@ func (b *builder) describe() {
 		summary = append(summary, phrase.Count(p.waiting, "more endpoint waits", "more endpoints wait")+" for the next card")
 	}
 	p.remarks = b.leftOut.remarks()
-	if len(call.Requests) > mostListed || p.byFilter {
+	if p.byFilter {
 		call.Overview = summary
 	} else {
-		call.Remark(summary...)
+		call.SumUp(summary...)
 	}
 	call.Remark(p.remarks...)
 	if p.byFilter && changing > 0 {

@@ -108,7 +108,8 @@ func (b *builder) complete(ctx context.Context, one finding.Finding) error {
 	if added := len(b.call.Requests) - before; added > 0 {
 		b.call.Remark(fmt.Sprintf("the last %d only show whether the site and the sessions work", added))
 	}
-	b.call.Remark(phrase.Pace(len(b.call.Requests), b.Sender.Rate()))
+	requests := len(b.call.Requests)
+	b.call.SumUp(phrase.Count(requests, "request", "requests") + ", " + phrase.Pace(requests, b.Sender.Rate()))
 	return nil
 }
 
