@@ -87,6 +87,8 @@ type Plan struct {
 	Probes  []Probe
 	Inputs  int // how many are probed
 	LeftOut LeftOut
+	// OfNamedInputs says that it probes only some inputs, and so is no check of the whole request.
+	OfNamedInputs bool
 
 	onlySecrets bool // all that the application surely reads is left out, so the checks of inputs do not cover it
 	trials      []*trial
@@ -146,6 +148,7 @@ func NewPlan(s Subject, choice Choice) (*Plan, error) {
 		return nil, err
 	}
 	b := newBuilder(s, choice, inputs)
+	b.OfNamedInputs = len(choice.Inputs) > 0
 	chosen := slices.DeleteFunc(allChecks(), func(c check) bool { return !choice.includes(c) })
 	for _, c := range chosen {
 		if c.planRequest != nil {

@@ -18,6 +18,7 @@ type reason string
 const (
 	changesState  reason = "that may change state (name the method to add them)"
 	checkedBefore reason = "checked before (add again)"
+	outsideScope  reason = "outside the scope"
 	markedDone    reason = "marked done"
 	background    reason = "of static files and heartbeats"
 	neverEnds     reason = "of streams"

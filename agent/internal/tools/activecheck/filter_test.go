@@ -237,3 +237,12 @@ func TestAResultDoesNotMakeAnInputsNameASecret(t *testing.T) {
 		"GET /LastViewed2?api_token2=1|Cookie: LastViewed2=rope")
 	b.Ends(events.OK, "active_check", object{"filter": "Viewed"}, "GET /LastViewed2 cookie/LastViewed2")
 }
+
+func TestAFilterCountsWhatIsOutsideTheScopeAndSendsNothingThere(t *testing.T) {
+	t.Parallel()
+	b := tooltest.Site(t, echoing, tooltest.Unscoped)
+	b.Capture("other.example", "GET /find?q=a HTTP/1.1\r\n\r\n", tooltest.FineResponse)
+	got := checkMatching(b, tooltest.Deny, object{"filter": "find"})
+	b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "1 outside the scope")
+	b.WantNotIn(fmt.Sprint(got.Cards[0].Requests), "other.example")
+}

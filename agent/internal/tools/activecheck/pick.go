@@ -70,7 +70,7 @@ func (b *builder) addMatching(ctx context.Context, args Args) error {
 // addEndpoint plans an endpoint, or notes why it is left out. It reports false if the card has no room for it.
 func (b *builder) addEndpoint(ctx context.Context, e sitemap.Entry, again bool) (bool, error) {
 	x, err := b.Store.Exchanges.Get(ctx, e.Exchanges[0])
-	if err != nil || b.rules.CheckRequest(x.Target, x.Request) != scope.In {
+	if err != nil {
 		return true, err
 	}
 	leave := func(why reason) (bool, error) {
@@ -145,7 +145,7 @@ func (b *builder) addOtherInputs(ctx context.Context, e sitemap.Entry, first htt
 // addInputs plans the checks of some inputs of an exchange. It reports false if it had to leave them out.
 func (b *builder) addInputs(ctx context.Context, x httpmsg.Exchange, e sitemap.Entry, names []string) bool {
 	s, err := b.newSubject(ctx, x)
-	if err != nil || b.whyNot(x, e) != "" || b.whyNotNow(s) != "" || b.rules.CheckRequest(x.Target, x.Request) != scope.In {
+	if err != nil || b.whyNot(x, e) != "" || b.whyNotNow(s) != "" {
 		return false
 	}
 	choice := b.choice
@@ -169,11 +169,13 @@ func (b *builder) whyNotNow(s *subject) reason {
 	return ""
 }
 
-// whyNot returns what keeps an exchange out of a plan over a filter, whatever its inputs. Each can be checked by its id.
+// whyNot returns what keeps an exchange out of a plan over a filter, whatever its inputs.
 func (b *builder) whyNot(x httpmsg.Exchange, e sitemap.Entry) reason {
 	summary := store.Summarize(x)
 	session, _ := b.roster.SessionOf(x.ID)
 	switch {
+	case b.rules.CheckRequest(x.Target, x.Request) != scope.In:
+		return outsideScope
 	case e.Done:
 		return markedDone
 	case e.Background || judge.IsStatic(summary):

@@ -28,7 +28,6 @@ type plan struct {
 
 	byFilter     bool
 	retrial      bool // it stores nothing, as its caller judges a finding by it
-	someInputs   bool // it probes only those that were named
 	endpoints    int  // that it checks; one may take several exchanges
 	waiting      int  // endpoints that the card has no room for
 	last         int64
@@ -91,7 +90,7 @@ func (f Family) prepare(ctx context.Context, args Args, call *gate.Call) error {
 
 func (f Family) newBuilder(ctx context.Context, args Args, call *gate.Call) (b *builder, err error) {
 	call.UsesSessions = true
-	b = &builder{Family: f, call: call, plan: &plan{someInputs: len(args.Inputs) > 0}}
+	b = &builder{Family: f, call: call, plan: &plan{}}
 	b.choice = active.Choice{Checks: args.Checks, Inputs: args.Inputs}
 	b.roster, err = f.Users.Roster(ctx)
 	if err != nil {

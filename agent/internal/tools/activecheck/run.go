@@ -167,7 +167,6 @@ func deferToAccessTest(proof *judge.Proof, cells []access.Cell) {
 }
 
 // store records findings, closes the leads that came to nothing, and notes the checks for the coverage.
-// A check of some inputs only is no check of the endpoint.
 func (r *runner) store(ctx context.Context, one planned, report active.Report) error {
 	outcome := outcome{planned: one, Report: report}
 	if r.plan.retrial {
@@ -189,7 +188,7 @@ func (r *runner) store(ctx context.Context, one planned, report active.Report) e
 		}
 	}
 	r.result.outcomes = append(r.result.outcomes, outcome)
-	if r.plan.someInputs {
+	if one.OfNamedInputs {
 		return nil
 	}
 	return r.Store.Tested.Note(ctx, one.Subject.ID, report.Ran...)
