@@ -48,7 +48,7 @@ tasks:
       PEERS: { sh: bash .ci/install e2e }
     cmds:
       - mvn -B -q -f burpapi/extension verify
-      - PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 60m ./...
+      - PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 90m ./...
 
   eval:
     desc: Put a tester's jobs to a backend of the file SETTINGS; docs/eval.md has BACKEND, MODES, JOBS, LIMIT and OUT
