@@ -79,10 +79,11 @@ func TestKeysPageIsCurrent(t *testing.T) {
 
 func TestNoKeyHasTwoJobsOrBelongsToTmux(t *testing.T) {
 	t.Parallel()
-	table := emptyChat(t, 80).keys
+	m := emptyChat(t, 80)
+	table, viewKeys := m.keys, slices.Concat(m.viewKeys())
 	for _, scene := range table.scenes {
 		taken := map[string]bool{"ctrl+b": true, "ctrl+h": true, "ctrl+k": true, "ctrl+l": true}
-		for _, b := range slices.Concat(scene.Keys, scene.Shared.Keys, table.everywhere) {
+		for _, b := range slices.Concat(scene.Keys, scene.Shared.Keys, table.everywhere, viewKeys) {
 			for _, key := range b.Names {
 				if taken[key] {
 					t.Errorf("%s: %s is taken", scene.Title, key)

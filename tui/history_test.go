@@ -52,9 +52,9 @@ func TestALongHistoryLoadsAsTheTesterMoves(t *testing.T) {
 		for range 6 {
 			s.press(tea.KeyPgDown)
 		}
-		s.shows("> #34 ")
+		s.shows("> #40 ")
 		s.capture("/newer", "200 OK\r\n\r\n")
-		s.shows("> #34 ")
+		s.shows("> #40 ")
 		s.write("G")
 		s.shows("> #1 ")
 		s.write("g")

@@ -39,7 +39,7 @@ func (m *model) newKeyTable() keyTable {
 		ui.Key("PgUp", "scroll the chat up", scroll(-1)),
 		ui.Key("PgDn", "scroll the chat down", scroll(1)),
 	}}
-	return keyTable{
+	table := keyTable{
 		scenes: slices.Concat(
 			m.composer.Scenes(inChat),
 			m.cards.Scenes(inChat),
@@ -61,6 +61,16 @@ func (m *model) newKeyTable() keyTable {
 			ui.Key("Ctrl+Z", "suspend, if a shell started belay", m.suspend),
 		},
 	}
+	plain, withAlt := m.viewKeys()
+	for i := range table.scenes {
+		switch scene := &table.scenes[i]; {
+		case scene.Type == nil:
+			scene.Fallback = slices.Concat(scene.Fallback, plain, withAlt)
+		case scene.ID == ui.Composer || scene.ID == composer.Completions || scene.ID == ui.Card: // no text is lost by leaving these
+			scene.Fallback = slices.Concat(scene.Fallback, withAlt)
+		}
+	}
+	return table
 }
 
 func (t keyTable) scene(id ui.SceneID) *ui.Scene {
@@ -73,7 +83,8 @@ func (t keyTable) scene(id ui.SceneID) *ui.Scene {
 }
 
 // help returns the sections of the help and of docs/keys.md. What several scenes share is listed once.
-func (t keyTable) help(commands ui.Commands) (sections []ui.KeyGroup) {
+func (t keyTable) help(commands ui.Commands) []ui.KeyGroup {
+	sections := []ui.KeyGroup{aboutViewKeys()}
 	for _, scene := range t.scenes {
 		own := slices.DeleteFunc(slices.Clone(scene.Keys), func(b ui.Binding) bool { return b.Motion })
 		sections = append(sections, ui.KeyGroup{Title: scene.Title, Keys: own})
@@ -103,7 +114,7 @@ func (m *model) scene() *ui.Scene {
 
 // input takes what the terminal sent at once.
 func (m *model) input(burst keyboard.Burst) {
-	m.flash = ""
+	m.flash, m.viewChanged = "", false
 	m.cards.RecordInput(burst)
 	if m.scene().Type == nil && (burst.Paste != "" || isWord(burst.Keys)) {
 		m.flash = "a paste does nothing here; paste it in the chat"
@@ -132,12 +143,18 @@ func isWord(keys []tea.KeyMsg) bool {
 	return len(letters) > mostBunched && letters[0] != '/'
 }
 
+// press lets no key act on a view that an earlier key of the same burst has opened, since the tester has not seen it.
 func (m *model) press(key tea.KeyMsg) {
-	if action := ui.Find(key, m.keys.everywhere); action != nil {
+	action := ui.Find(key, m.keys.everywhere)
+	switch {
+	case action != nil:
 		m.do(action(m.state()))
-	} else {
+	case m.viewChanged && (m.inChat() || ui.Find(key, m.scene().Fallback) == nil):
+		m.flash = "keys that came with the change of view were ignored"
+	default:
 		m.do(m.scene().Press(m.state(), key))
 	}
+	m.followFocus()
 }
 
 func (m *model) toggleHelp() {

@@ -13,20 +13,29 @@ type size struct{ width, height int }
 // wide reports whether a second pane fits beside the chat.
 func (z size) wide() bool { return z.width >= 120 }
 
-// bodyHeight is what the status line and the footer leave.
-func (z size) bodyHeight() int { return max(0, z.height-2) }
+// hasBar reports whether the bar of views can be spared a line.
+func (z size) hasBar() bool { return z.height >= 12 }
+
+// bodyHeight is what the status line, the bar and the footer leave.
+func (z size) bodyHeight() int {
+	if z.hasBar() {
+		return z.height - 3
+	}
+	return max(0, z.height-2)
+}
+
+func divider() screen.Text { return screen.Fixed(" │ ").Styled(screen.Faint) }
 
 func (z size) chatWidth() int {
 	if z.wide() {
-		return z.width * 11 / 20
+		return (z.width - divider().Width()) / 2
 	}
 	return z.width
 }
 
 func (z size) sideWidth() int {
-	const divider = 3
 	if z.wide() {
-		return z.width - z.chatWidth() - divider
+		return z.width - z.chatWidth() - divider().Width()
 	}
 	return z.width
 }
@@ -34,11 +43,18 @@ func (z size) sideWidth() int {
 // inChat reports whether the focus is in the composer or on a card.
 func (m *model) inChat() bool { return m.keys.scene(m.focus).Draw == nil }
 
+// split reports whether the chat and another pane stand side by side.
+func (m *model) split() bool { return m.size.wide() && (m.inChat() || m.keys.scene(m.focus).Beside) }
+
 // View puts the status line first, so that the privacy pill is the last thing that a low terminal loses.
 func (m *model) View() string {
 	s := m.state()
 	statusLine := m.status.View(s.Width, m.cards.Count(), m.findings.OpenCount(), m.chat.Fullness())
-	lines := slices.Concat([]screen.Text{statusLine}, ui.Fill(m.body(s), s.Height), []screen.Text{m.footer(s)})
+	top := []screen.Text{statusLine}
+	if m.size.hasBar() {
+		top = append(top, m.bar(s))
+	}
+	lines := slices.Concat(top, ui.Fill(m.body(s), s.Height), []screen.Text{m.footer(s)})
 	return screen.Frame(lines, m.size.width, m.size.height)
 }
 
@@ -48,15 +64,15 @@ func (m *model) body(s ui.State) []screen.Text {
 		if !m.size.wide() {
 			return m.chatPane(s)
 		}
-		scene = m.keys.scene(ui.History)
+		scene = m.keys.scene(s.Beside)
 	}
-	if !m.size.wide() || !scene.Beside {
+	if !m.split() {
 		return scene.Draw(s, s.Width, s.Height)
 	}
-	divider := screen.Fixed(" │ ").Styled(screen.Faint)
+	between := divider()
 	lines, side := m.chatPane(s), ui.Fill(scene.Draw(s, s.SideWidth, s.Height), s.Height)
 	for i := range lines {
-		lines[i] = screen.Join(lines[i].Pad(m.size.chatWidth()), divider, side[i])
+		lines[i] = screen.Join(lines[i].Pad(m.size.chatWidth()), between, side[i])
 	}
 	return lines
 }
@@ -91,7 +107,7 @@ func (m *model) cardAndComposer(s ui.State) []screen.Text {
 // cardInView is false behind another screen, and in a terminal too small to show what is being asked.
 func (m *model) cardInView() bool {
 	const narrowest = 24
-	chatShows := m.inChat() || m.size.wide() && m.keys.scene(m.focus).Beside
+	chatShows := m.inChat() || m.split()
 	return chatShows && !m.away && m.size.chatWidth() >= narrowest && len(m.belowTranscript(m.state())) <= m.size.bodyHeight()
 }
 

@@ -55,6 +55,10 @@ type model struct {
 	keys          keyTable
 	commands      ui.Commands
 	focus         ui.SceneID
+	views         []mainView
+	view          ui.SceneID // the view that the bar marks
+	lastList      ui.SceneID // the view that a wide terminal shows beside the chat
+	viewChanged   bool       // by a key of the burst that is being handled
 	beneathHelp   ui.SceneID // the focus before the help was opened
 	flash         ui.Flash
 	holds         int       // how many ui.HoldMessages are in force
@@ -129,6 +133,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.commands = m.newCommands(o.Engagement)
 	sources := composer.Sources{Exchanges: exchanges, Pin: a.Mentions.Pin, StorePaste: o.StorePaste}
 	m.composer = composer.New(ctx, sources, m.commands, saved.Draft())
+	m.views, m.view, m.lastList = m.newViews(), ui.Composer, ui.History
 	m.keys = m.newKeyTable()
 
 	for _, notice := range o.Notices {
@@ -150,11 +155,12 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.handle(msg)
 
 	m.do(m.cards.Advance(m.state()))
+	m.followFocus()
 	if m.cards.Shown() {
 		m.cards.SetInView(m.cardInView())
 	}
 	m.do(m.saved.SaveChanges(m.unsent()))
-	m.do(m.history.Load(m.focus, m.detail.FromList(m.focus), m.size.wide() && m.inChat()))
+	m.do(m.history.Load(m.state(), m.detail.FromList(m.focus)))
 	m.do(m.users.Load(m.state(), m.keys.scene(m.focus).Beside || m.size.wide() && m.inChat()))
 	m.do(m.findings.Load(m.state()))
 	m.do(m.grid.Load(m.state()))
@@ -183,6 +189,9 @@ func (m *model) state() ui.State {
 		Draft: m.composer.Text(), Replying: m.chat.Replying(), Waiting: len(m.chat.Waiting()), Changing: m.holds > 0,
 		CardShown: m.cards.Shown(), OwnCard: m.cards.HasOwn(), OwnCardShown: m.cards.OwnShown(),
 		Status: m.status.Status(), Burp: m.status.Burp(),
+	}
+	if m.size.wide() && m.inChat() {
+		s.Beside = m.lastList
 	}
 	if m.focus == ui.Help {
 		s.BeneathHelp = m.beneathHelp

@@ -38,6 +38,8 @@ func (m *model) do(intent ui.Intent) {
 
 	case ui.Focus:
 		m.focus = ui.SceneID(intent)
+	case ui.OpenView:
+		m.openView(ui.SceneID(intent))
 	case ui.ToggleHelp:
 		m.toggleHelp()
 	case ui.Flash:

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 
 	"belay/internal/finding"
 	"belay/internal/ingest"
@@ -17,7 +15,7 @@ import (
 )
 
 const (
-	listed    ui.SceneID = "findings"
+	listed               = ui.Findings
 	filtering ui.SceneID = "findings filter"
 	opened    ui.SceneID = "finding"
 )
@@ -111,11 +109,10 @@ func (f *Findings) Scenes() []ui.Scene {
 		ui.Key("Esc", "go back; also q", func(ui.State) ui.Intent { return ui.Focus(f.back) }).Also("q").InFooter("back"),
 		ui.Key("J", "the finding below; also →", f.step(1)).Also("right").InFooter("next"),
 		ui.Key("K", "the finding above; also ←", f.step(-1)).Also("left"),
-		ui.Key("1", "open the first piece of evidence; also Enter", f.openEvidence(0)).Also("enter"),
+		ui.Key("Enter", "open the piece of evidence that is marked", f.openMarked),
+		ui.Key("n", "mark the next piece of evidence, and scroll to it", f.reader.stepProof(1)),
+		ui.Key("N", "the piece before", f.reader.stepProof(-1)),
 		ui.Key("y", "copy its requests as curl, with placeholders for secrets", f.copyCommands),
-	}
-	for i, ordinal := range []string{"second", "third", "fourth", "fifth"} {
-		readerKeys = slices.Insert(readerKeys, len(readerKeys)-1, ui.Key(strconv.Itoa(i+2), "the "+ordinal, f.openEvidence(i+1)))
 	}
 	return []ui.Scene{{
 		ID: listed, Draw: l.draw, Beside: true, Shared: verdicts,
@@ -241,7 +238,7 @@ func (f *Findings) pullIssues(s ui.State, asked bool) ui.Intent {
 // Load must follow every message. It reads again whatever the screen shows of the findings, if that may have changed.
 func (f *Findings) Load(s ui.State) ui.Intent {
 	q := query{revision: s.Burp.Revision, changes: f.changes, made: true}
-	q.list = s.Focus == listed || s.Focus == filtering || s.Focus == opened
+	q.list = s.Shows(listed, filtering, opened)
 	if s.Focus == opened {
 		q.reading = f.reader.finding.ID
 	}
@@ -292,6 +289,9 @@ func (f *Findings) show(s ui.State, got loaded) ui.Intent {
 	}
 	return failure
 }
+
+// openMarked opens the piece of evidence that the reader has marked.
+func (f *Findings) openMarked(s ui.State) ui.Intent { return f.openEvidence(f.reader.proof)(s) }
 
 // read opens the selected finding.
 func (f *Findings) read(ui.State) ui.Intent {

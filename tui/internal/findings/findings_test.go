@@ -103,8 +103,8 @@ func TestAnOpenFindingShowsOnlyRedactedTextAndAttachesOnlyIDs(t *testing.T) {
 	r.Shows("f2 high", "redacted title", "!Grave", "issue #7", "evidence 1: #4", "as bob", "  a\n> b«c»")
 	r.Press("@")
 	r.Asks(ui.Attach{Finding: 2, Exchanges: []int64{4, 5}})
-	r.Press("J", "2")
-	r.Says("f1 has no evidence 2")
+	r.Press("n") // there is only one piece
+	r.Shows("evidence 1: #4 · Enter opens it", "!n goes to it")
 }
 
 func TestAFindingThatIsOpenedFromElsewhereGoesBackThere(t *testing.T) {

@@ -22,6 +22,9 @@ type reader struct {
 	finding finding.Finding
 	entry   report.Entry
 	pager   pager.Pager
+
+	proof  int   // the piece of evidence that Enter opens
+	proofs []int // the block at which each piece starts
 }
 
 // start shows a finding's title line while its texts are being read.
@@ -33,7 +36,8 @@ func (r *reader) start(f finding.Finding) {
 // fill shows the texts, and keeps the tester's place in them.
 func (r *reader) fill(f finding.Finding, e report.Entry) {
 	r.pager.AtEnd = r.pager.AtEnd && len(r.pager.Blocks) > 1 // scrolling in "Reading…" does not ask for the end
-	r.pager.Blocks = nil
+	r.pager.Blocks, r.proofs = nil, nil
+	r.proof = max(0, min(r.proof, len(e.Proofs)-1))
 	r.finding, r.entry = f, e
 	r.prose(e.Title, screen.Bold)
 	r.prose(strings.Join(append([]string{e.URL}, e.AlsoAt...), "\n"), screen.Cyan)
@@ -50,7 +54,8 @@ func (r *reader) fill(f finding.Finding, e report.Entry) {
 	r.section(e.Heading("impact"), e.Impact)
 	r.section(e.Heading("steps"), writeup.NumberedList(e.Steps))
 	for i, proof := range e.Proofs {
-		r.pager.Add(pager.Rule(fmt.Sprintf("evidence %d: #%d", i+1, proof.Exchange)))
+		r.proofs = append(r.proofs, len(r.pager.Blocks))
+		r.pager.Add(r.proofRule(i, proof.Exchange))
 		r.prose(strings.TrimSuffix(proof.Asked+" · "+proof.Caption, " · "), screen.Bold)
 		r.pager.Add(pager.Cached(func(width int) []screen.Text {
 			return slices.Concat(messageLines(proof.Request, width), []screen.Text{{}}, messageLines(proof.Response, width))
@@ -60,6 +65,30 @@ func (r *reader) fill(f finding.Finding, e report.Entry) {
 		r.section("evidence", "None is attached.")
 	}
 	r.section(e.Heading("fix"), e.Fix)
+}
+
+// proofRule heads a piece of evidence, and says which key leads to it.
+func (r *reader) proofRule(i int, exchange int64) pager.Block {
+	return pager.Block{Draw: func(width int) []screen.Text {
+		title := fmt.Sprintf("evidence %d: #%d", i+1, exchange)
+		switch i {
+		case r.proof:
+			title += " · Enter opens it"
+		case r.proof + 1:
+			title += " · n goes to it"
+		}
+		return pager.Rule(title).Draw(width)
+	}}
+}
+
+// stepProof returns the action that goes to the next piece of evidence (1) or to the one before (-1), round at either end.
+func (r *reader) stepProof(by int) ui.Action {
+	return ui.Act(func() {
+		if n := len(r.proofs); n > 0 {
+			r.proof = (r.proof + by + n) % n
+			r.pager.ScrollTo(r.proofs[r.proof])
+		}
+	})
 }
 
 func factsOf(e report.Entry) string {

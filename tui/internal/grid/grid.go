@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	listed    ui.SceneID = "grid"
+	listed               = ui.Grid
 	filtering ui.SceneID = "grid filter"
 	comparing ui.SceneID = "grid answers"
 )
@@ -88,9 +88,9 @@ func (g *Grid) Scenes() []ui.Scene {
 		ui.Key("→ l", "the cell to the right", g.step(t.moveAcross, 1)),
 	}, ui.Motion(a.scroll, a.jump)...)
 	return []ui.Scene{{
-		ID: listed, Draw: t.draw, Shared: onCell, KeyGroup: ui.KeyGroup{Title: "The access grid", Keys: tableKeys},
+		ID: listed, Draw: t.draw, Beside: true, Shared: onCell, KeyGroup: ui.KeyGroup{Title: "The access grid", Keys: tableKeys},
 	}, {
-		ID: filtering, Draw: t.draw,
+		ID: filtering, Draw: t.draw, Beside: true,
 		Type: ui.TypeInto(&t.filter, func() {
 			t.refilter()
 			t.jump(false)
@@ -182,9 +182,7 @@ func (g *Grid) Load(s ui.State) ui.Intent {
 	})
 }
 
-func inView(s ui.State) bool {
-	return s.Focus == listed || s.Focus == filtering || s.Focus == comparing
-}
+func inView(s ui.State) bool { return s.Shows(listed, filtering, comparing) }
 
 // refreshAnswers brings the open cell up to date. The grid's cursor is on it, unless it has gone.
 func (g *Grid) refreshAnswers(s ui.State) ui.Intent {

@@ -123,7 +123,7 @@ func (d *Detail) Close() {
 
 // FromList reports whether the tester is in an exchange that was opened from the history's list.
 func (d *Detail) FromList(focus ui.SceneID) bool {
-	return (focus == reading || focus == searching || focus == askingForPart) && d.from == ui.History
+	return (focus == reading || focus == searching || focus == askingForPart) && d.from == d.list.scene()
 }
 
 func (d *Detail) backOut(s ui.State) ui.Intent {
@@ -173,7 +173,7 @@ func (d *Detail) load() ui.Intent {
 func (d *Detail) step(by int) ui.Action {
 	return func(ui.State) ui.Intent {
 		l := d.list
-		if d.from != ui.History || len(l.loaded.Lines) == 0 {
+		if d.from != l.scene() || len(l.loaded.Lines) == 0 {
 			return d.findNeighbour(by > 0)
 		}
 		before := l.at()

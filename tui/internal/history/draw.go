@@ -27,7 +27,7 @@ func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	shown := all[l.top:min(len(all), l.top+l.fit)]
 	columns := columnsFor(shown, width, l.makers)
 	for i, line := range shown {
-		lines = append(lines, columns.draw(line, l.top+i == l.at() && s.Focus == ui.History, l.marks[line.ID()])...)
+		lines = append(lines, columns.draw(line, l.top+i == l.at() && s.Focus == l.scene(), l.marks[line.ID()])...)
 	}
 	return append(lines, details...)
 }

@@ -26,38 +26,29 @@ func (l *List) MapCommand(_ ui.State, argument string) (ui.Intent, error) {
 	if _, err := filter.Parse(argument); err != nil {
 		return nil, err
 	}
-	focus := l.Filter(argument)
+	l.Filter(argument)
 	keep := cmp.Or(l.entered, l.wanted, l.selected())
 	if keep.Entry == nil {
 		keep = listing.Line{}
 	}
 	l.shape.Endpoints, l.shape.OnlyLeft, l.shape.Within, l.entered = true, onlyLeft, 0, listing.Line{}
 	l.restart(keep)
-	return focus, nil
+	return ui.Focus(ui.Map), nil
 }
-
-const onlyOnMap ui.Flash = "that key works on the map; v shows it"
 
 func (l *List) visit(ui.State) ui.Intent {
 	e := l.selected().Entry
 	if e == nil {
-		return onlyOnMap
+		return nil
 	}
 	return ui.VisitEndpoint(e.Key())
-}
-
-func (l *List) toggleLeft(s ui.State) ui.Intent {
-	if !l.shape.Endpoints {
-		return onlyOnMap
-	}
-	return l.toggle(&l.shape.OnlyLeft)(s)
 }
 
 // toggleDone shows the mark at once, so that a second press undoes it even before the map has been read again.
 func (l *List) toggleDone(ui.State) ui.Intent {
 	selected := l.selected().Entry
 	if selected == nil {
-		return onlyOnMap
+		return nil
 	}
 	e := *selected
 	e.Done = !e.Done
@@ -127,7 +118,7 @@ func (c columns) endpoint(line listing.Line) cells {
 func (l *List) details(focus ui.SceneID, width, height int) []screen.Text {
 	const leastHeight = 14
 	e := l.selected().Entry
-	if e == nil || focus != ui.History || height < leastHeight {
+	if e == nil || focus != ui.Map || height < leastHeight {
 		return nil
 	}
 	keys := screen.Join(screen.Fixed("── ").Styled(screen.Faint),

@@ -43,7 +43,7 @@ func openList(t *testing.T, st *store.Store) (*List, *uitest.Root) {
 	noScope := func(context.Context) (scope.Scope, error) { return scope.Scope{}, nil }
 	l := NewList(t.Context(), listing.NewSource(st, noScope), store.NoMakers{})
 	r := uitest.New(t, l.Scenes()...)
-	r.After = func() ui.Intent { return l.Load(r.State.Focus, false, false) }
+	r.After = func() ui.Intent { return l.Load(r.State, false) }
 	r.Do(ui.Focus(ui.History))
 	return l, r
 }
@@ -141,7 +141,7 @@ func TestAnExchangeStepsThroughTheListOrElseByID(t *testing.T) {
 func TestTheMapMarksAndSendsAndListsWhatIsLeft(t *testing.T) {
 	l, r := openList(t, shop(t, "/orders/1", "/about"))
 	r.Press("d")
-	r.Says("works on the map")
+	r.Asks()
 	opened, err := l.MapCommand(r.State, "")
 	if _, bad := l.MapCommand(r.State, "left ~x"); err != nil || bad == nil {
 		t.Fatal(err, bad)

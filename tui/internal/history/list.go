@@ -33,8 +33,9 @@ type List struct {
 	search      *memindex.Search
 	sought      string // the plain text that the filter looks for in the messages
 
-	shape   listing.Shape
-	entered listing.Line // the endpoint whose exchanges are listed, if any
+	shape     listing.Shape
+	entered   listing.Line // the endpoint whose exchanges are listed, if any
+	otherLine listing.Line // selected in the history while this is the map, and the other way round
 
 	load loadState
 	rows
@@ -48,38 +49,55 @@ func NewList(ctx context.Context, source *listing.Source, makers store.Makers) *
 	}
 }
 
-// Scenes returns the list and its filter.
+// Scenes returns the history, the map and their filter.
 func (l *List) Scenes() []ui.Scene {
 	motion := ui.Motion(func(_ ui.State, n int) { l.move(n) }, l.jump)
 	for i := range motion { // Space marks a row here
 		motion[i].Names = slices.DeleteFunc(motion[i].Names, func(name string) bool { return name == " " })
 	}
-	keys := []ui.Binding{
-		ui.Key("Enter", "open the exchange, or list the endpoint's", l.open).InFooter("open"),
-		ui.Key("/", "filter as you type", ui.GoTo(filtering)).InFooter("filter"),
-		ui.Key("Tab", "back to the chat", ui.GoTo(ui.Composer)).InFooter("chat"),
-		ui.Key("Space", "mark or unmark the row; also m", ui.Act(func() {
-			l.marks.toggle(l.selectedID())
-			l.move(1)
-		})).Also("m").InFooter("mark"),
-		ui.Key("v", "switch between exchanges and the map of endpoints", ui.Act(l.switchView)).InFooter("view"),
-		ui.Key("s", "on the map: put a request for the endpoint on a card", l.visit),
-		ui.Key("d", "on the map: mark the endpoint as done, or as not done", l.toggleDone),
-		ui.Key("l", "on the map: list only what is left, or all", l.toggleLeft),
-		ui.Key("z", "fold repeats: the same method, URL, status, type and size", l.toggle(&l.shape.FoldRepeats)).InFooter("fold"),
-		ui.Key("Z", "hide static files: scripts, styles, images, fonts", l.toggle(&l.shape.HideStatic)),
-		ui.Key("Esc", "stop the search, leave the endpoint, drop the filter or go to the chat; also q", l.backOut).Also("q"),
+	find := ui.Key("/", "filter as you type", ui.GoTo(filtering)).InFooter("filter")
+	mark := ui.Key("Space", "mark or unmark the row; also m", ui.Act(func() {
+		l.marks.toggle(l.selectedID())
+		l.move(1)
+	})).Also("m")
+	hideStatic := ui.Key("Z", "hide or show static files: scripts, styles, images, fonts", l.toggle(&l.shape.HideStatic))
+	leave := []ui.Binding{
+		ui.Key("Esc", "stop the search, drop the filter or go back; also q", l.backOut).Also("q"),
+		ui.Key("Tab", "go to the chat", ui.GoTo(ui.Composer)).InFooter("chat"),
 		ui.Key("F3", "go to the findings", ui.Emit(ui.OpenFindings{})),
-		ui.Explain("https?", "the scheme and port are a guess"),
 	}
+	inHistory := []ui.Binding{
+		ui.Key("Enter", "open the exchange", l.open).InFooter("open"), find, mark.InFooter("mark"),
+		ui.Key("v", "go to the map of endpoints", ui.Emit(ui.OpenView(ui.Map))),
+		ui.Key("z", "fold or unfold repeats: the same method, URL, status, type and size", l.toggle(&l.shape.FoldRepeats)),
+		hideStatic,
+	}
+	onMap := []ui.Binding{
+		ui.Key("Enter", "list the endpoint's exchanges, or open the page that names it", l.open).InFooter("open"), find,
+		ui.Key("s", "send a request to the endpoint, after a card", l.visit).InFooter("send"),
+		ui.Key("d", "mark the endpoint as done, or as not done", l.toggleDone).InFooter("done"),
+		ui.Key("l", "list only what is left to test, or all", l.toggle(&l.shape.OnlyLeft)).InFooter("left"),
+		mark, ui.Key("v", "go to the history", ui.Emit(ui.OpenView(ui.History))), hideStatic,
+	}
+	onRow := l.marks.keys(l.testedID, func() []int64 { return l.marks.orElse(l.selectedID()) })
 	return []ui.Scene{{
-		ID: ui.History, Draw: l.draw, Beside: true,
-		KeyGroup: ui.KeyGroup{Title: "History", Keys: append(keys, motion...)},
-		Shared:   l.marks.keys(l.testedID, func() []int64 { return l.marks.orElse(l.selectedID()) }),
+		ID: ui.History, Draw: l.draw, Beside: true, Shared: onRow,
+		KeyGroup: ui.KeyGroup{Title: "History", Keys: slices.Concat(inHistory, leave, motion)},
+	}, {
+		ID: ui.Map, Draw: l.draw, Beside: true, Shared: onRow,
+		KeyGroup: ui.KeyGroup{Title: "Map", Keys: slices.Concat(onMap, leave, motion)},
 	}, {
 		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.applyFilter),
-		KeyGroup: ui.FilterKeys("The history's filter", l.keepFilter, l.dropFilter, "tab", "down"),
+		KeyGroup: ui.FilterKeys("Filtering the history or the map", l.keepFilter, l.dropFilter, "tab", "down"),
 	}}
+}
+
+// scene returns the scene that the list has the shape of.
+func (l *List) scene() ui.SceneID {
+	if l.shape.Endpoints {
+		return ui.Map
+	}
+	return ui.History
 }
 
 // Filter applies a filter as if the tester had typed it, and takes the focus.
@@ -120,7 +138,7 @@ func (l *List) open(ui.State) ui.Intent {
 		l.shape.Within = line.ID()
 		l.entered = line
 		l.restart(listing.Line{})
-		return nil
+		return ui.Focus(ui.History)
 	}
 	return ui.OpenExchange{ID: l.selectedID(), Search: l.searchText()}
 }
@@ -137,7 +155,7 @@ func (l *List) applyFilter() {
 	if text == "" && l.cursor > 0 { // the tester now sees the chosen hit among its neighbours
 		keep = l.selected()
 	}
-	l.applied = text
+	l.applied, l.otherLine = text, listing.Line{}
 	l.search = l.source.Search(parsed)
 	l.sought = parsed.Sought()
 	l.restart(keep)
@@ -149,13 +167,13 @@ func (l *List) keepFilter(ui.State) ui.Intent {
 		return nil
 	}
 	l.load.stopped = false
-	return ui.Focus(ui.History)
+	return ui.Focus(l.scene())
 }
 
 func (l *List) dropFilter(ui.State) ui.Intent {
 	l.filter.Set("")
 	l.applyFilter()
-	return ui.Focus(ui.History)
+	return ui.Focus(l.scene())
 }
 
 // toggle returns an action that flips a switch of the shape, and keeps the selection.
@@ -166,11 +184,16 @@ func (l *List) toggle(option *bool) ui.Action {
 	})
 }
 
-// switchView goes between exchanges and endpoints. From an endpoint's exchanges it returns to that endpoint.
+// switchView goes between exchanges and endpoints, and to the line that was selected there.
 func (l *List) switchView() {
+	keep := cmp.Or(l.entered, l.otherLine)
+	l.otherLine = listing.Line{}
+	if l.cursor > 0 && l.entered.Entry == nil {
+		l.otherLine = l.selected()
+	}
 	l.shape.Endpoints = !l.shape.Endpoints
 	l.shape.Within = 0
-	l.restart(l.entered)
+	l.restart(keep)
 	l.entered = listing.Line{}
 }
 
@@ -180,8 +203,7 @@ func (l *List) backOut(s ui.State) ui.Intent {
 	case l.StopSearch(s.Focus):
 		return nil
 	case l.entered.Entry != nil:
-		l.switchView()
-		return nil
+		return ui.Focus(ui.Map)
 	case l.filter.Text() != "":
 		return l.dropFilter(s)
 	}

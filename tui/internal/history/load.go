@@ -51,7 +51,7 @@ func (l *List) searching() bool {
 
 // StopSearch keeps the hits so far. It reports false unless the list has the focus and there was a search to stop.
 func (l *List) StopSearch(focus ui.SceneID) bool {
-	if !l.searching() || focus != ui.History && focus != filtering {
+	if !l.searching() || focus != l.scene() && focus != filtering {
 		return false
 	}
 	l.load.abandonWalk()
@@ -61,12 +61,15 @@ func (l *List) StopSearch(focus ui.SceneID) bool {
 }
 
 // Load must follow every message. It takes the next step of loading if the list is needed and lacks something.
-// behindDetail is true while an exchange from the list is open, and besideChat while the list is drawn without the focus.
-func (l *List) Load(focus ui.SceneID, behindDetail, besideChat bool) ui.Intent {
+// behindDetail is true while an exchange from the list is open.
+func (l *List) Load(s ui.State, behindDetail bool) ui.Intent {
+	if s.Shows(ui.History, ui.Map) && !s.Shows(l.scene()) {
+		l.switchView()
+	}
 	load := &l.load
-	load.inUse = focus == ui.History || focus == filtering || behindDetail
+	load.inUse = s.Focus == l.scene() || s.Focus == filtering || behindDetail
 	load.visited = load.visited || load.inUse
-	if !load.inUse && !besideChat || load.cancel != nil || load.stopped {
+	if !load.inUse && !s.Shows(l.scene()) || load.cancel != nil || load.stopped {
 		return nil
 	}
 	if resting := load.walk == nil || !load.visited && len(l.loaded.Lines) >= screenful; resting {

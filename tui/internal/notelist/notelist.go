@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	listed   ui.SceneID = "notes"
+	listed              = ui.Notes
 	reading  ui.SceneID = "note"
 	editing  ui.SceneID = "note text"
 	deleting ui.SceneID = "note deletion"
@@ -52,7 +52,7 @@ func New(notes Notes, read func(context.Context) ([]store.Note, error)) *List {
 func (l *List) Scenes() []ui.Scene {
 	back := ui.Key("Esc", "back to the list; also q", ui.GoTo(listed)).Also("q").InFooter("back")
 	return []ui.Scene{{
-		ID: listed, Draw: l.drawList,
+		ID: listed, Draw: l.drawList, Beside: true,
 		KeyGroup: ui.KeyGroup{Title: "Notes", Keys: l.rows.Keys(
 			ui.Key("Enter", "read the whole note", l.onSelected(ui.GoTo(reading))).InFooter("read"),
 			ui.Key("e", "edit your note", l.onSelected(l.edit)).InFooter("edit"),
@@ -75,7 +75,7 @@ func (l *List) Scenes() []ui.Scene {
 			ui.Key("Esc", "leave it as it was", ui.GoTo(listed)).InFooter("back"),
 		}},
 	}, {
-		ID: deleting, Draw: l.drawList,
+		ID: deleting, Draw: l.drawList, Beside: true,
 		KeyGroup: ui.KeyGroup{Title: "Deleting a note", Keys: []ui.Binding{
 			ui.Key("Y", "delete it for good", l.delete).InFooter("delete"),
 			ui.Key("Esc", "keep it; also n or q", ui.GoTo(listed)).Also("n", "q").InFooter("keep"),

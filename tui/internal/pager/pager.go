@@ -104,6 +104,9 @@ func (p *Pager) DropOldest() {
 // StartHere puts the next block that is added at the top of the window.
 func (p *Pager) StartHere() { p.top = position{block: len(p.Blocks)} }
 
+// ScrollTo puts the block with this index at the top of the window.
+func (p *Pager) ScrollTo(block int) { p.top, p.AtEnd = position{block: block}, false }
+
 // move returns the position n lines on from at, or back if n is negative. It
 // stops at the first line and just after the last.
 func (p *Pager) move(at position, n, width int) position {

@@ -53,6 +53,8 @@ type (
 type (
 	// Focus gives the keys to a scene.
 	Focus SceneID
+	// OpenView goes to one of the views in the bar, as its digit does.
+	OpenView SceneID
 	// ToggleHelp opens or closes the help.
 	ToggleHelp struct{}
 	// Flash replaces the footer until the next key.
@@ -220,6 +222,7 @@ func (Action) isIntent()          {}
 func (HoldMessages) isIntent()    {}
 func (ReleaseMessages) isIntent() {}
 func (Focus) isIntent()           {}
+func (OpenView) isIntent()        {}
 func (ToggleHelp) isIntent()      {}
 func (Flash) isIntent()           {}
 func (TurnEnded) isIntent()       {}

@@ -7,6 +7,7 @@ package ui
 
 import (
 	"errors"
+	"slices"
 	"unicode/utf8"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -25,6 +26,11 @@ const (
 	Composer SceneID = "composer"
 	Card     SceneID = "card"
 	History  SceneID = "history"
+	Users    SceneID = "users"
+	Grid     SceneID = "grid"
+	Map      SceneID = "map"
+	Findings SceneID = "findings"
+	Notes    SceneID = "notes"
 	Help     SceneID = "help"
 )
 
@@ -80,10 +86,11 @@ func PasteAsText(paste string) (text string, warning Intent) {
 type State struct {
 	Focus       SceneID
 	BeneathHelp SceneID // the scene that the help will return to; the same as Focus while the help is closed
+	Beside      SceneID // the list that is drawn beside the chat while the chat has the keys, if any
 
 	Width     int // of the terminal
 	SideWidth int // of a scene that stands beside the chat; the same as Width in a narrow terminal
-	Height    int // between the status line and the footer
+	Height    int // between the bar of views and the footer
 
 	Draft    string // the composer's text
 	Replying bool   // a turn is running
@@ -96,6 +103,11 @@ type State struct {
 
 	Status agent.Status
 	Burp   ingest.Update // the state of the connection, and the size and revision of the store
+}
+
+// Shows reports whether one of the scenes has the focus, or stands beside the chat.
+func (s State) Shows(scenes ...SceneID) bool {
+	return slices.Contains(scenes, s.Focus) || slices.Contains(scenes, s.Beside)
 }
 
 // Busy reports whether a turn or a command's question occupies the chat. An MCP client's card never does.

@@ -13,7 +13,7 @@ import (
 	"belay/tui/internal/ui"
 )
 
-const listed ui.SceneID = "users"
+const listed = ui.Users
 
 // Directory finds the users, and takes the tester's corrections.
 type Directory interface {
@@ -50,7 +50,7 @@ func (l *List) Scenes() []ui.Scene {
 		ui.Key("m", "start the command that merges another user into this one", l.startCommand("merge")).InFooter("merge"),
 		ui.BackToChat().Also("tab"),
 	)
-	return []ui.Scene{{ID: listed, Draw: l.draw, KeyGroup: ui.KeyGroup{Title: "Users", Keys: keys}}}
+	return []ui.Scene{{ID: listed, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "Users", Keys: keys}}}
 }
 
 func (l *List) startCommand(name string) ui.Action {
@@ -69,11 +69,16 @@ func quoted(name string) string {
 	return name
 }
 
+// Open shows the list.
+func (l *List) Open(ui.State) ui.Intent {
+	l.stale = true // a session's state changes with time, too
+	return ui.Focus(listed)
+}
+
 // Command is /users. Without an argument it opens the list.
-func (l *List) Command(_ ui.State, argument string) (ui.Intent, error) {
+func (l *List) Command(s ui.State, argument string) (ui.Intent, error) {
 	if argument == "" {
-		l.stale = true // a session's state changes with time, too
-		return ui.Focus(listed), nil
+		return l.Open(s), nil
 	}
 	words := splitWords(argument)
 	if _, err := users.CommandFor(words); err != nil {

@@ -120,6 +120,8 @@ func (r *Root) handle(intent ui.Intent) {
 		r.handle(intent(r.State))
 	case ui.Focus:
 		r.State.Focus = ui.SceneID(intent)
+	case ui.OpenView:
+		r.State.Focus = ui.SceneID(intent)
 	default:
 		r.Intents = append(r.Intents, intent)
 	}
