@@ -60,8 +60,9 @@ func TestATesterTriagesFindings(t *testing.T) {
 	step("Findings 1/3", "q")
 	step("The q is echoed", "Enter")
 	for _, n := range []string{"1", "2", "3", "4", "5"} {
-		step("#"+n+" https://shop.example", n)
+		step("#"+n+" https://shop.example", "Enter")
 		step("f1 high · open · by burp", "q")
+		p.presses("n")
 	}
 	step("None is attached", "J")
 	step("evidence 1", "K")
