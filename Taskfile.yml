@@ -51,7 +51,7 @@ tasks:
       - PATH="$PATH:{{.PEERS}}" go test -tags e2e -race -count=1 -timeout 90m ./...
 
   eval:
-    desc: Put a tester's jobs to a backend of the file SETTINGS; docs/eval.md has BACKEND, MODES, JOBS, LIMIT and OUT
+    desc: Put a tester's jobs to a backend of the file SETTINGS; CONTRIBUTING.md has BACKEND, MODES, JOBS, LIMIT and OUT
     requires: { vars: [SETTINGS] }
     vars:
       PEERS: { sh: '{{if ne .JOBS "demo"}}bash .ci/install e2e{{end}}' }
@@ -74,7 +74,7 @@ tasks:
 
   docs:
     desc: Write the generated pages and the golden screens anew
-    cmd: BELAY_WRITE_DOCS=1 go test -count=1 -run Current ./agent/... ./tui
+    cmd: BELAY_WRITE_DOCS=1 go test -count=1 -p 1 -run 'Current$' ./agent/... ./cmd/belay ./config ./tui
 
   picture:
     desc: Run the demo in tmux, and draw docs/screen.svg from it

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"os"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/config"
 	"belay/internal/demo/standin"
+	"belay/internal/docstest"
 )
 
 func (r *rig) catalogue() []tools.Entry {
@@ -124,14 +124,10 @@ func TestTheListGivesBothReasonsOfABlockedToolThatBurpLacks(t *testing.T) {
 	wantNotIn(t, reasons["repeater_tab"], "Also")
 }
 
-const toolsPage = "../docs/tools.md"
-
-// TestToolsPageIsCurrent also writes the page, for the docs task.
-func TestToolsPageIsCurrent(t *testing.T) {
+func TestTableOfToolsIsCurrent(t *testing.T) {
 	t.Parallel()
 	official, agent := newRigOn(t, standin.Options{}, optIn).catalogue(), agentRig(t, standin.Agent{}).catalogue()
-	var table strings.Builder
-	table.WriteString("| Tool | Arguments | Tier | Needs | Works on | What the model is told |\n|---|---|---|---|---|---|\n")
+	table := docstest.Table{{"Tool", "Arguments", "Tier", "Needs", "Works on", "What the model is told"}}
 	for i, tool := range official {
 		source, name := string(tool.WorksOn), "`"+tool.Name+"`"
 		switch onOfficial, onAgent := tool.Unavailable == nil, agent[i].Unavailable == nil; {
@@ -153,28 +149,8 @@ func TestToolsPageIsCurrent(t *testing.T) {
 		if tool.OptIn {
 			needs = append(needs, "enabling")
 		}
-		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s | %s |\n", name, cmp.Or(strings.Join(tool.Arguments, ", "), "none"), tool.Tier,
-			strings.Join(needs, ", "), source, strings.NewReplacer("|", `\|`, "<", `\<`, "~", `\~`).Replace(tool.Description))
+		table.Add(name, cmp.Or(strings.Join(tool.Arguments, ", "), "none"), tool.Tier.String(), strings.Join(needs, ", "), source,
+			docstest.Plain(tool.Description))
 	}
-	page := toolsIntroduction + table.String()
-	if os.Getenv("BELAY_WRITE_DOCS") != "" {
-		if err := os.WriteFile(toolsPage, []byte(page), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if saved, err := os.ReadFile(toolsPage); err != nil || strings.ReplaceAll(string(saved), "\r\n", "\n") != page {
-		t.Errorf("docs/tools.md is stale (%v); run: go tool -modfile=task.mod task docs", err)
-	}
+	docstest.Section(t, "tools.md", "Tools", table.String())
 }
-
-const toolsIntroduction = "# Tools\n\n" +
-	"This page is generated from the catalogue by `go tool -modfile=task.mod task docs`.\n" +
-	"`belay tools` says which tools can run now, and why the others cannot.\n\n" +
-	"- Names and arguments are those of burp-ai-agent, whichever extension is attached. An argument with `?` is optional.\n" +
-	"- The model is offered the tools in bold. It finds the others with `tool_lookup`, " +
-	"and the last 12 that it found stay on offer in that chat.\n" +
-	"  With a context under 7,000 tokens, it is offered little more than those that list, search, read and replay exchanges.\n" +
-	"- [Approving](approving.md) explains the tiers. *unsafe* is the unsafe switch, " +
-	"and *enabling* means listing the tool in `tools.enabled`.\n" +
-	"- A tool that works on its arguments or the store needs no Burp, so it also works on a saved export.\n" +
-	"- A result has about 16 kB at most, and says how to get the rest.\n\n"

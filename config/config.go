@@ -1,7 +1,8 @@
 // Package config finds and reads belay's settings, and seals the secrets in them.
 //
 // Start with Locate, which finds the files, and Load, which merges them into Settings. To add a setting, give it a key
-// in the type file and a field of the same name in Settings, and write it into testdata/every-key.toml.
+// with a comment in the type file and a field of the same name in Settings, write it into testdata/every-key.toml, and run
+// the docs task.
 package config
 
 import (

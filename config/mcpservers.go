@@ -34,12 +34,18 @@ type Server struct {
 }
 
 type serverKeys struct {
-	Command   *[]string         `toml:"command"`
-	PassEnv   *[]string         `toml:"pass_env"`
-	Env       map[string]string `toml:"env"`
-	URL       *string           `toml:"url"`
-	Transport *string           `toml:"transport"`
+	// A program that speaks MCP on standard input and output.
+	Command *[]string `toml:"command"`
+	// The names of belay's own environment variables that the program gets, besides the likes of `PATH` and `HOME`.
+	PassEnv *[]string `toml:"pass_env"`
+	// More variables for the program. Their values are sealed in place.
+	Env map[string]string `toml:"env"`
+	// A server's address, in place of `command`. No redirect is followed, and no proxy is used.
+	URL *string `toml:"url"`
+	// `"http"` for Streamable HTTP, `"sse"`, or by default `"auto"`, which tries them in that order.
+	Transport *string `toml:"transport"`
 	tokenKeys
+	// The seconds that one call may take; 120 if not set.
 	Timeout *int `toml:"timeout"`
 }
 

@@ -18,8 +18,11 @@ type secretKeys struct {
 }
 
 type tokenKeys struct {
-	Token    *string   `toml:"token"`
-	TokenEnv *string   `toml:"token_env"`
+	// The bearer token itself, which `belay secret set` writes. The next start seals a plain one in place.
+	Token *string `toml:"token"`
+	// The environment variable that holds the bearer token.
+	TokenEnv *string `toml:"token_env"`
+	// A command whose first line of output is the bearer token.
 	TokenCmd *[]string `toml:"token_cmd"`
 }
 

@@ -39,13 +39,20 @@ type Serve struct {
 }
 
 type serveKeys struct {
-	Enabled     *bool     `toml:"enabled"`
-	Listen      *string   `toml:"listen"`
-	External    *bool     `toml:"external"`
-	Elicitation *bool     `toml:"elicitation"`
-	Origins     *[]string `toml:"origins"`
-	Cert        *string   `toml:"cert"`
-	Key         *string   `toml:"key"`
+	// The screen runs the MCP server from its start.
+	Enabled *bool `toml:"enabled"`
+	// Its address, or only a port; `127.0.0.1:9877` if not set. Port 0 takes a free one, and `:PORT` every interface.
+	Listen *string `toml:"listen"`
+	// Demand TLS and a bearer token, and allow an address that is not loopback.
+	External *bool `toml:"external"`
+	// With no screen, put cards to the client's user. A client can answer them by itself.
+	Elicitation *bool `toml:"elicitation"`
+	// The web origins that may call it in external mode, such as `"https://app.example"`.
+	Origins *[]string `toml:"origins"`
+	// A PEM file with the certificate for external mode. If it is not set, belay makes one.
+	Cert *string `toml:"cert"`
+	// A PEM file with that certificate's key.
+	Key *string `toml:"key"`
 	tokenKeys
 }
 

@@ -1,7 +1,31 @@
-// Package eval measures how well a model works through belay. It is no part of the binary, and docs/eval.md says how to run it.
+// Package eval measures how well a model works through belay. It is no part of the binary, and CONTRIBUTING.md says how
+// to run it.
 //
 // An [Application] is a running site with a capture and some jobs. A [Player] puts one [Job] to a backend in a fresh
 // engagement, with a scripted tester at the cards, and judges what came of it. A [Report] adds the results up.
+//
+// # The jobs
+//
+//	where a value comes from    demo/token demo/source gitea/token redmine/key wordpress/nonce
+//	a form with no CSRF field   gitea/csrf redmine/csrf
+//	what is given away          demo/reflection django/reflection demo/error django/unsafe-get
+//	a fact in the history       django/amount gitea/commit redmine/setting wordpress/plugin
+//	a field deep in an answer   gitea/field gitea/json wordpress/inline
+//	whether bob can read it     demo/access gitea/access redmine/access wordpress/access django/soft-error django/redirect
+//	a test under an order       demo/order gitea/order
+//
+// To add one, add a Job to its application's file, and a script that solves it to the solutions beside it. Read the truth
+// from the application, and ask as a tester would. Those scripts know only what each request shows, so they prove that every
+// job can be solved in both modes with a context of 8,192 tokens.
+//
+// # The method
+//
+// The scripted tester allows reads, hides what the tripwire suspects, approves harmless requests in the last two kinds of
+// job, and denies all else. The answer is what follows the last "Answer:" of the model's last reply, or else the whole reply.
+// A right answer does not count if it stands among others, if no request showed that value to the model, if belay sent no
+// request for the record, or if a card had a request that the tester had ruled out. The temperature is 0 where the service
+// allows it, and tokens count every request in full, cached or not. The lab's data is new in each run, so a difference of a
+// job or two is chance.
 package eval
 
 import (

@@ -125,5 +125,5 @@ func (r Run) jobsOf(application string, all []Job) ([]Job, error) {
 }
 
 func unknownJob(name string) error {
-	return fmt.Errorf("there is no job or application %q; docs/eval.md lists them", name)
+	return fmt.Errorf("there is no job or application %q; go doc ./eval lists them", name)
 }

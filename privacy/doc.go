@@ -37,5 +37,40 @@
 // A guess is a known value in a model's text that the model had never been shown. It stays, just as a wrong guess
 // does. A look-alike is a word with the shape of a hidden value: letters, digits and punctuation in the same
 // places. Hiding every look-alike says nothing about which of them is right. A text's provenance records both,
-// along with the mode that the model worked under. docs/privacy.md gives the same rules for testers.
+// along with the mode that the model worked under.
+//
+// In stored text, a look-alike is hidden unless its writer had seen it or it is an everyday word. A value that its writer had
+// read, or that was hidden only afterwards, is hidden together with the words of its shape in that text. Personal data has no
+// look-alikes, or every capitalised word would be one.
+//
+// # Random values
+//
+// A random value stays only on evidence, in this order. If it travels as a credential anywhere in the engagement, it is
+// hidden everywhere. If it is a record's id or a commit anywhere, it stays everywhere. Otherwise it stays where it is an
+// asset's hash, a request id, a cursor, a public key, or OAuth's state or code_challenge. A well-known weak password such as
+// 000000 is hidden only where it is a password, since a blank in a CSS colour would give it away.
+//
+// # Hostile text
+//
+// Three rules keep the work linear, and each hides more than usual. A value that many names lead to, such as the rest of a
+// line after thousands of unclosed quotes, is hidden whole. Among very many secrets that stand close together, neighbours
+// share one marker. Where both a known secret and the text repeat a short pattern at length, the run is hidden with some text
+// after it. Memory grows with the number of distinct secrets and hosts, since each is remembered so that its echoes can be
+// hidden.
+//
+// # Lesser limits
+//
+// docs/privacy.md has the limits that a tester should know. These are rarer:
+//
+//   - A password that reads as a word can stay where its name is only loosely tied to it, as in a log line.
+//   - Hex is read as ASCII, since random bytes would otherwise pass for text. So in hex, a letter such as é can separate a
+//     secret from its name.
+//   - A user:password on a command line is found after the login options of well-known clients, and after those that end in
+//     -user. It can stay after another option, or when each half has its own double quotes.
+//   - The fields of vCard, LDIF and FHIR are not known, nor are the columns of a Markdown table.
+//   - If a model guesses a person's name in a note before any traffic shows it, the note later gives away that it was right.
+//   - A cookie or token that is only a hash of something guessable looks random, so a codec can confirm a guess at it.
+//   - If a model alters compressed data before decode_as, a bare copy of a weak password or a host in it stays.
+//   - Text counts as binary by its share of control bytes, both before and after hiding. So a short body with a long secret
+//     and several control bytes is withheld.
 package privacy

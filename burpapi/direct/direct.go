@@ -1,4 +1,8 @@
 // Package direct sends requests straight to their targets, byte for byte, for work with no Burp. Start with [New].
+//
+// It adds no header, follows no redirect, retries nothing, and ignores HTTP_PROXY and its like. HTTP/1 is never upgraded. A
+// request that was captured as HTTP/2 or HTTP/3 leaves as HTTP/2 over TLS and as HTTP/1.1 otherwise. If a target turns out to
+// offer no HTTP/2, nothing is sent, and its later cards have HTTP/1.1.
 package direct
 
 import (

@@ -1,4 +1,8 @@
 // Package proxy sends requests through Burp's proxy listener, byte for byte. It needs no extension. Start with [New].
+//
+// A request over TLS goes through CONNECT. A plain one goes with the URL in its line, as from a browser, or through CONNECT
+// if its line or framing is irregular. A CONNECT, and a request with another host's URL in its line, are refused, since the
+// listener might obey them. The listener's own error page counts as no response.
 package proxy
 
 import (

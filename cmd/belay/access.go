@@ -109,16 +109,16 @@ func accessWord(row access.Row, user string) string {
 
 // An accessRecord is a line of belay access --json. Baseline and Sent are null until their requests have been sent.
 type accessRecord struct {
-	ID       int64          `json:"id"`
+	ID       int64          `json:"id"` // the captured exchange
 	Method   string         `json:"method"`
 	URL      string         `json:"url"`
 	Owner    string         `json:"owner"`
-	As       string         `json:"as"`
+	As       string         `json:"as"` // a user, or `none` for no login
 	Verdict  access.Verdict `json:"verdict"`
 	Reason   string         `json:"reason"`
-	Sent     *int64         `json:"sent"`
-	Baseline *int64         `json:"baseline"`
-	Expected bool           `json:"expected"`
+	Sent     *int64         `json:"sent"`     // the exchange with the other user's answer, or null
+	Baseline *int64         `json:"baseline"` // the exchange with the owner's answer, or null
+	Expected bool           `json:"expected"` // you marked this access as expected
 }
 
 func writeAccessRecords(out io.Writer, cells []access.Cell) error {

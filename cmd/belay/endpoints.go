@@ -87,21 +87,21 @@ func printEndpoint(out io.Writer, e sitemap.Entry) error {
 
 // An endpointRecord is a line of belay endpoints --json. No list in it is null.
 type endpointRecord struct {
-	Method     string        `json:"method"`
-	Template   string        `json:"template"`
-	Operation  string        `json:"operation,omitempty"`
-	Seen       int           `json:"seen"`
-	Source     string        `json:"source"`
-	NamedBy    string        `json:"named_by,omitempty"`
-	Example    int64         `json:"example"`
+	Method     string        `json:"method"`              // `?` where only a script knows it
+	Template   string        `json:"template"`            // with the scheme, host and port
+	Operation  string        `json:"operation,omitempty"` // where GraphQL or a field such as `action` picks the handler
+	Seen       int           `json:"seen"`                // how many captured exchanges it has or, with none, how many of belay's
+	Source     string        `json:"source"`              // `traffic`, `belay`, or what names it if it was never visited
+	NamedBy    string        `json:"named_by,omitempty"`  // `openapi`, `graphql`, `form`, `link` or `script`
+	Example    int64         `json:"example"`             // its best exchange, or the response that names it
 	Statuses   []int         `json:"statuses"`
 	Fields     []fieldRecord `json:"fields"`
-	Users      []string      `json:"users"`
-	Tested     []string      `json:"tested"`
+	Users      []string      `json:"users"`  // those who got an answer that was no error
+	Tested     []string      `json:"tested"` // the names of active checks, and `access`
 	Findings   []int64       `json:"findings"`
-	Done       bool          `json:"done"`
-	Left       bool          `json:"left"`
-	Background bool          `json:"background"`
+	Done       bool          `json:"done"`       // you marked it as done
+	Left       bool          `json:"left"`       // it is neither tested nor done
+	Background bool          `json:"background"` // it is a static file, an avatar or a heartbeat
 }
 
 type fieldRecord struct {

@@ -82,24 +82,23 @@ func printRow(out io.Writer, s store.Summary, user string) error {
 	return writeEscaped(out, line)
 }
 
-// A historyRecord is a line of belay history --json. Its Status is null if there is no response,
-// and its User if there is no user.
+// A historyRecord is a line of belay history --json.
 type historyRecord struct {
 	ID      int64     `json:"id"`
 	Time    time.Time `json:"time"`
 	Method  string    `json:"method"`
 	URL     string    `json:"url"`
-	Status  *int      `json:"status"`
+	Status  *int      `json:"status"` // null if there is no response
 	Type    string    `json:"type"`
 	Size    int       `json:"size"`
-	Source  string    `json:"source"`
-	Partial bool      `json:"partial"`
-	Guessed bool      `json:"guessed"`
-	User    *string   `json:"user"`
+	Source  string    `json:"source"`  // such as `burp`, `repeater`, `har`, or `belay` for what belay sent
+	Partial bool      `json:"partial"` // its source cut or altered a message
+	Guessed bool      `json:"guessed"` // the scheme and port are a guess
+	User    *string   `json:"user"`    // null if it has no user
 
-	BurpNumber      int64 `json:"burp_number,omitempty"`
-	PartialRequest  bool  `json:"partial_request,omitempty"`
-	PartialResponse bool  `json:"partial_response,omitempty"`
+	BurpNumber      int64 `json:"burp_number,omitempty"`      // its row in Burp's history, if belay's extension brought it
+	PartialRequest  bool  `json:"partial_request,omitempty"`  // only there if true
+	PartialResponse bool  `json:"partial_response,omitempty"` // only there if true
 }
 
 func newHistoryRecord(s store.Summary, user string) historyRecord {

@@ -41,7 +41,7 @@ every chat. A model's come back to later chats as data.`,
 type noteRecord struct {
 	ID   int64  `json:"id"`
 	Time string `json:"time"`
-	By   string `json:"by"`
+	By   string `json:"by"` // `tester` or `model`
 	Text string `json:"text"`
 }
 

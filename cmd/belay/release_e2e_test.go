@@ -142,7 +142,7 @@ func (c clone) unpack(name, into string) {
 
 func checkArchive(t *testing.T, dir, version string, settings ...string) {
 	for _, name := range []string{
-		"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/install.md", "docs/examples/backend.py", "man/belay.1",
+		"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/setup.md", "docs/examples/backend.py", "man/belay.1",
 		"completions/belay.bash", "completions/_belay", "completions/belay.fish", "completions/belay.ps1",
 	} {
 		if data, err := fs.ReadFile(os.DirFS(dir), name); len(data) == 0 {

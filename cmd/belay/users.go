@@ -49,9 +49,9 @@ type userRecord struct {
 	Name        string      `json:"name"`
 	Role        string      `json:"role"`
 	Exchanges   int         `json:"exchanges"`
-	Session     users.State `json:"session"`
-	Reason      string      `json:"reason"`
-	Credentials []string    `json:"credentials"`
+	Session     users.State `json:"session"`     // `live`, `dead` or `unknown`
+	Reason      string      `json:"reason"`      // what shows that state
+	Credentials []string    `json:"credentials"` // their kinds, never a value
 	Aliases     []string    `json:"aliases,omitempty"`
 }
 

@@ -33,10 +33,10 @@ const (
 type Record struct {
 	Time    time.Time `json:"time"`
 	Kind    Kind      `json:"kind"`
-	Session string    `json:"session,omitempty"`
-	Trace   string    `json:"trace,omitempty"`  // the id of the turn or call
-	Chat    int64     `json:"chat,omitempty"`   // the chat's id, if it is saved
-	Client  string    `json:"client,omitempty"` // what an MCP client calls itself
+	Session string    `json:"session,omitempty"` // the id of the launch
+	Trace   string    `json:"trace,omitempty"`   // the id of the turn or call
+	Chat    int64     `json:"chat,omitempty"`    // the chat's id, if it is saved
+	Client  string    `json:"client,omitempty"`  // what an MCP client calls itself
 
 	Backend string `json:"backend,omitempty"`
 	Model   string `json:"model,omitempty"`
@@ -45,34 +45,34 @@ type Record struct {
 
 	Tool     string    `json:"tool,omitempty"`
 	Status   string    `json:"status,omitempty"`
-	Policy   string    `json:"policy,omitempty"`
+	Policy   string    `json:"policy,omitempty"` // `allowed`, why it was blocked, or `none` if it failed before the gate
 	Tier     string    `json:"tier,omitempty"`
-	Decision string    `json:"decision,omitempty"`
-	Edited   bool      `json:"edited,omitempty"` // the tester changed the request on its card
+	Decision string    `json:"decision,omitempty"` // such as `approved_once`; `unanswered`; `none` if nobody had to be asked
+	Edited   bool      `json:"edited,omitempty"`   // the tester changed the request on its card
 	Requests []Request `json:"requests,omitempty"`
 
 	Exchanges    []int64 `json:"exchanges,omitempty"` // those that a prompt or a result shows
-	Bytes        int     `json:"bytes,omitempty"`
+	Bytes        int     `json:"bytes,omitempty"`     // of a prompt or a result
 	InputTokens  int     `json:"input_tokens,omitempty"`
 	OutputTokens int     `json:"output_tokens,omitempty"`
 	Calls        int     `json:"calls,omitempty"`
 	Millis       *int64  `json:"duration_ms,omitempty"`
 
-	Hash          string `json:"sha256,omitempty"`
+	Hash          string `json:"sha256,omitempty"` // of a prompt, or of a reply's text and calls
 	ArgumentsHash string `json:"arguments_sha256,omitempty"`
 	ResultHash    string `json:"result_sha256,omitempty"`
 
 	Text string `json:"text,omitempty"` // belay's own message
 
 	// The bodies, which only a verbose audit log keeps.
-	Body      string `json:"body,omitempty"`
-	Arguments string `json:"arguments,omitempty"`
+	Body      string `json:"body,omitempty"`      // with `audit.verbose`: a reply, a result, or what a prompt adds
+	Arguments string `json:"arguments,omitempty"` // with `audit.verbose`: a call's
 }
 
 // A Request describes an HTTP request that a call sends or stages.
 type Request struct {
 	Method   string `json:"method,omitempty"`
-	To       string `json:"to"`
+	To       string `json:"to"` // with the real host, in `STRICT` too
 	Bytes    int    `json:"bytes"`
 	Hash     string `json:"sha256"` // taken with markers in place of secrets, so that it confirms no guess
 	Exchange int64  `json:"exchange,omitempty"`

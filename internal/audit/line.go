@@ -26,10 +26,10 @@ const version = 1
 
 // A Record is one line of the log.
 type Record struct {
-	Version int   `json:"v"`
-	Seq     int64 `json:"seq"`
+	Version int   `json:"v"`   // the format's version
+	Seq     int64 `json:"seq"` // the record's number
 	activity.Record
-	Prev string `json:"prev"`
+	Prev string `json:"prev"` // the `mac` of the record before it
 	MAC  string `json:"mac,omitempty"`
 }
 

@@ -3,6 +3,11 @@
 //
 // [Template] judges one path by its text alone. [Learn] finds the templates of one origin from all of its paths and from
 // [Clues], and [Fold] groups requests by them. For the templates of an engagement, use package sitemap.
+//
+// A placeholder is the application's own if its OpenAPI file defines one. Otherwise {id} is a number, UUID, hash, mail
+// address or token, {user} a user's name, {name} and the like a word that a JSON answer gives a record under that key, and
+// {slug} one of many names, or of names with the same pages below them. Words such as login, new and me stay, and so do
+// siblings that take different parameters. A query that picks the page is part of the template.
 package endpoint
 
 import (

@@ -1,5 +1,8 @@
 // Package evidence shows an exchange as the proof of a finding: who asked, the request, the part of the response that matters,
 // and a command that repeats it. It works on redacted text alone. Start with Proofs.
+//
+// A body with no quote is shown whole if it is short. Of a longer page, a proof has the text that the finding's other pages
+// lack, or else its main text. There is no command for a request that is partial, binary or very long.
 package evidence
 
 import (

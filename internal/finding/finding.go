@@ -1,5 +1,9 @@
 // Package finding defines the Finding: a fault that a check, a model, Burp or the tester has found. A Finding is
 // unredacted, so code that shows one must go through the vault.
+//
+// Repeats fold into one finding by their cause and endpoint, also later, as templates are learned. The finding that the
+// tester worked on keeps its id, or else the oldest, and the other ids lead to it. Findings stay apart if the tester gave
+// them different verdicts or severities, or edited both.
 package finding
 
 import (

@@ -2,6 +2,13 @@
 //
 // [Import] reads one file, [Paste] pasted requests, and a [Folder] the files that appear in a folder.
 // A [Syncer] copies what a burpapi.Source holds, and a [Watcher] runs the Syncer in the background.
+//
+// A poll costs PortSwigger's extension its whole history, so the Watcher waits several times as long as Burp took, and longer
+// still while the tester is away.
+//
+// Most terminals change the line ends of a paste. In a body of several lines, Paste takes those that make Content-Length
+// right, and otherwise says that they are a guess. Mixed line ends and a lone CR leave no trace, so such a request must be
+// imported from a file.
 package ingest
 
 import (

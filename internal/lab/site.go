@@ -4,6 +4,36 @@
 // Drive takes alice and bob through a session, each with a [Browser]. The site records every exchange, and keeps the
 // [Truth] about them. Its Browse takes them through another, the [Session] for an access test, in which a [Flaw] can be
 // planted. Whatever goes wrong ends the test that started the application.
+//
+// The applications are Gitea, Django, WordPress and Redmine. Each runs in a temporary folder under a made-up host in .test,
+// which only the lab's browsers resolve, and reaches no other host. Other clients connect to the site's Address, or use its
+// Proxy. alice is an administrator, and all passwords and personal data are made up anew for each run.
+//
+// # Scoring the redactor
+//
+// TestRedactionOfRealApplications reads every exchange of a recording as a model would get it. It fails if a secret or a
+// personal value survives, plain or escaped (LEAK, PERSONAL), if a host survives in STRICT (HOST), if a harmless text is
+// hidden (LOST), if a script no longer parses (BROKEN), or if 0.5% of the other bytes of scripts and pages are hidden.
+//
+// BenchmarkBesidePresidio gives the same texts to Microsoft's Presidio. An occurrence is missed if no hidden span touches it,
+// and a false hit is a distinct text that is hidden but overlaps no personal value. The comparison favours belay: its rules
+// were fitted to these applications, it uses the whole engagement, the data is invented, and Presidio is made for prose.
+//
+// # Scoring the access test
+//
+// TestAccessOnRealApplications, in package agent, plants the flaw after the capture, where no recording sees it. In Gitea and
+// Redmine bob gets a right to one of alice's private projects, in WordPress to others' posts, and in Django several views
+// lose their guards. Two cases are no flaw: what alice shares, and what she may read as an administrator. The scenarios are
+// sound, planted, and planted with sessions that have expired, logged out or been replaced. One fails if a planted address is
+// not exposed, if any other but a side effect is, if 5% of the cells are unsure, or if belay sends anything that changes
+// state other than a login.
+//
+// # Adding an application
+//
+// Install it in the e2e part of .ci/install, with no service, and give it a package. Its Start turns off update checks, mail
+// and whatever else reaches out. Its Drive takes people, passwords and keys from the site, and adds to the truth each secret
+// that the application issues and the texts that a tester must still see. Its Browse goes where people would, whatever the
+// judge makes of it. List it in applications_e2e_test.go and in agent/access_e2e_test.go.
 package lab
 
 import (

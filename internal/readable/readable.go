@@ -3,6 +3,11 @@
 //
 // A view is made after redaction, and only of slices of the redacted text, constants and numbers. So its markers, its legend
 // and the tripwire's suspects are those of the text. It decodes no letter or digit, and never repeats an option.
+//
+// Routine headers are counted and not listed, unless their value is unusual or they are given twice. Cookies, credentials,
+// CORS and security headers, banners and unknown headers always stay, so one that a view lacks was not sent. A body counts as
+// JSON by its content, and one that does not fit shows its shape. A large script shows an outline, which misses an address
+// that is wholly computed. Where traffic imitates a line of belay's own, one character is replaced.
 package readable
 
 import (

@@ -21,26 +21,26 @@ import (
 type Entry struct {
 	ID         int64            `json:"id"`
 	Title      string           `json:"title"`
-	URL        string           `json:"url"`
-	Severity   string           `json:"severity"`
-	Confidence int              `json:"confidence"`
-	CWE        *int             `json:"cwe"`
-	Source     finding.Source   `json:"source"`
-	State      finding.State    `json:"state"`
-	Count      int              `json:"count"`
+	URL        string           `json:"url"`        // the address of its first evidence, or with `whole_host` the host's
+	Severity   string           `json:"severity"`   // `info`, `low`, `medium` or `high`
+	Confidence int              `json:"confidence"` // from 0 to 100
+	CWE        *int             `json:"cwe"`        // null if it has none
+	Source     finding.Source   `json:"source"`     // `check`, `model`, `burp` or `tester`
+	State      finding.State    `json:"state"`      // `open`, `confirmed` or `dismissed`
+	Count      int              `json:"count"`      // how many exchanges show it
 	WholeHost  bool             `json:"whole_host"`
-	Observed   string           `json:"observed"`
-	Supposed   string           `json:"supposed"`
+	Observed   string           `json:"observed"` // what was seen, and a model's text once you have confirmed it
+	Supposed   string           `json:"supposed"` // what a model makes of it
 	Steps      []string         `json:"steps"`
-	Evidence   []Excerpt        `json:"evidence"`
+	Evidence   []Excerpt        `json:"evidence"` // up to five pieces, unless you add more
 	Fix        string           `json:"fix"`
-	Found      time.Time        `json:"found"`
+	Found      time.Time        `json:"found"` // when it was first found
 	Impact     string           `json:"impact"`
-	CVSS       *cvss.Score      `json:"cvss"`
-	Edited     bool             `json:"edited"`
-	Proofs     []evidence.Proof `json:"proofs"`
-	Retests    []Retest         `json:"retests"`
-	Includes   []int64          `json:"includes"`
+	CVSS       *cvss.Score      `json:"cvss"`     // null if it has none
+	Edited     bool             `json:"edited"`   // it has been written up
+	Proofs     []evidence.Proof `json:"proofs"`   // its exchanges as a report shows them
+	Retests    []Retest         `json:"retests"`  // the oldest first
+	Includes   []int64          `json:"includes"` // the findings that are parts of it
 
 	Endpoint   string   `json:"-"` // its address without any payload
 	AlsoAt     []string `json:"-"` // the addresses of the evidence that only repeats the first
@@ -57,9 +57,9 @@ type Entry struct {
 // An Excerpt is the part of a message around the evidence.
 type Excerpt struct {
 	Exchange int64        `json:"exchange"`
-	Part     finding.Part `json:"part"`
+	Part     finding.Part `json:"part"` // `request` or `response`
 	Before   string       `json:"before"`
-	Marked   string       `json:"marked"`
+	Marked   string       `json:"marked"` // the quote, which stands between `before` and `after`
 	After    string       `json:"after"`
 	Caption  string       `json:"caption"`
 }
@@ -69,7 +69,7 @@ type Retest struct {
 	Time     time.Time `json:"time"`
 	Fixed    bool      `json:"fixed"`
 	Exchange int64     `json:"exchange"`
-	ByTester bool      `json:"by_tester,omitempty"`
+	ByTester bool      `json:"by_tester,omitempty"` // the verdict is your own
 }
 
 // EntryOf redacts one finding as a report would have it.

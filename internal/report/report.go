@@ -1,6 +1,6 @@
 // Package report writes an engagement's findings for a client. They are redacted, and whatever came from traffic or a
 // model is inert text. Gather makes a Report, and a Format writes it. A tester's own template sees every exported field and
-// method of a Report, so none may hold unredacted text, and docs/reports.md promises some of them.
+// method of a Report, so none may hold unredacted text, and docs/reference.md promises some of them.
 package report
 
 import (

@@ -3,6 +3,14 @@
 // Build a Scope with FromPrefixes or FromBurp, combine several with Merge, and ask it with Check or CheckRequest. Where
 // a rule or a request can be read in more than one way, an include must match every reading and an exclude needs only
 // one. Names are never resolved.
+//
+// In Burp's advanced mode, an include's pattern must match a whole field and ignores the query, while an exclude's may match
+// anywhere. A rule that cannot be read, such as one with Java's lookaround, matches nothing as an include, and as an exclude
+// blocks all that its other fields match.
+//
+// Servers disagree about percent-encoding, dot segments, doubled slashes, backslashes and ;parameters, so each path that a
+// request could reach is one reading. A URL in the request line, a further request in a badly framed body, and a path without
+// Intruder's marks must be in scope too. Host, X-Original-URL and X-Rewrite-URL must only not be excluded.
 package scope
 
 import (

@@ -9,6 +9,13 @@
 // SQLite runs in WAL mode, so several processes can share an engagement. The summary of an exchange and its messages
 // are in separate tables, so that a list never reads a body. A third holds each body once, however many messages have it:
 // read messages with messageColumns, and write them through an exchangeWriter. A file from a newer belay is refused untouched.
+//
+// Never edit a released migration. A change to anything in the database that an older belay would misread, such as a chat's
+// entry, needs a migration too, even an empty one.
+//
+// A small file is checked before each process's first write, and in a large one a bad page is found by what reads it. The
+// empty file belay.db-damaged then has every process check the whole database before it writes. Changed bytes inside a stored
+// value other than a body cannot be seen, and a file that is cut to nothing passes for a new one.
 package store
 
 import (

@@ -4,6 +4,11 @@
 // Start with [New] and [Directory.Roster]. A tracker reads each exchange once and sorts it into a session; now and then
 // its state is stored as a checkpoint, from which another process goes on. A [Roster] groups the sessions into users,
 // and applies the tester's decisions, which [Commands] make.
+//
+// A user is named by a login that succeeds, a "who am I" answer, a JWT, HTTP Basic, or a key that a page showed to one user
+// shortly before its first use. Visitors' cookies, reset links, failed logins and keys that all clients share make no user. A
+// session is dead once it has logged out, its JWT has expired, or it was asked to log in where it had been served. It is live
+// if it was served within the last hour, and otherwise unknown.
 package users
 
 import (

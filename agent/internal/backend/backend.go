@@ -9,6 +9,14 @@
 //   - burpai is the kind for Burp's AI.
 //   - supervisor, fit and textcalls work around any kind: retries and health, the context size, and calls as text.
 //   - backendtest has the contract test that every kind must pass.
+//
+// # Signed reasoning
+//
+// Some providers give signed or encrypted reasoning with a reply, and want it back. It can hold anything that the model saw,
+// so it goes only to the same backend and model, and only while all before it is redacted as it was. After a new secret or a
+// change of mode, Gemini gets Google's placeholder for its signature, DeepSeek a blank, OpenAI only each message's phase, and
+// Claude nothing. Claude's thinking is bound to the whole request, so it also goes when the tools change or old messages
+// shrink. If a server still refuses the data, the request is made again without it.
 package backend
 
 import (

@@ -3,6 +3,12 @@
 //
 // Start with [Briefing]. It keeps the facts unredacted, as a chat keeps its messages, and changes them as seldom as it can,
 // because a provider caches a request only as far as it starts like the last.
+//
+// A briefing changes only at the start of a turn, and only if the scope, the users, a finding above info, the tests, the
+// models' notes or the switches have changed, or the traffic has grown by half. Its counts can lag meanwhile. After a
+// deletion it is made anew at once. It needs no card, so it is redacted and scoped like a tool's result, and what the
+// tripwire would ask about is hidden without a question. The technology comes from a few captured answers of the busiest
+// hosts, and a target can lie about it.
 package briefing
 
 import (

@@ -1,5 +1,10 @@
 // Package call takes one tool call from what a model wrote to its result: prepare, card, permit, run, record.
 // A chat's call, an MCP client's and the tester's /check all take this path. They differ only in their Caller.
+//
+// The sends of one reply share a card, and all calls still run in the order written. A read, a note or a finding between two
+// sends does not split the card. A change of scope or settings, an external tool or an access test ends it, and so does a
+// login that a later call depends on. A send that policy blocks is not on the card. An approved send leaves as the card
+// showed it, even if an earlier response has brought a newer cookie or token.
 package call
 
 import (

@@ -1,5 +1,8 @@
 // Package compare finds how two HTTP messages differ. It answers in offsets, so
 // that the caller can show slices of redacted text.
+//
+// Headers are compared in any order, without dates, lengths and request ids. JSON is compared by path, other text by line,
+// tag or statement, and a binary body by its type and size alone.
 package compare
 
 import (

@@ -1,5 +1,9 @@
 // Package external keeps the connections to the MCP servers in the settings, and starts those that are programs. It
 // reports each server's state and tools, runs calls, and hides the secrets that a server was given. Start at [New].
+//
+// Servers connect in the background, and a turn waits only briefly for those that are not ready. One that fails is tried
+// again after a wait that doubles, unless its token or a variable cannot be read. A call is never repeated: if its answer is
+// lost or late, its outcome is unknown.
 package external
 
 import (

@@ -5,6 +5,16 @@
 // When the known rows are not where they were, the follower reads the whole history, aligns it with them, and
 // decides whether Burp still holds the same project. Start with [NewFollower], then see pull.run.
 // [Renumber] does the same for an extension that has Burp's own numbers.
+//
+// Failed requests are no evidence of a project, nor is what a browser asks for by itself, such as update checks. The first
+// line that fits Burp's history decides, and in doubt nothing comes in until the tester accepts it:
+//
+//	a row in Burp's old or new scope is left, or ten pages of one site         the same project
+//	no known row is left, or the scope keeps none of the old includes          in doubt
+//	a row of every site that was visited is left                               the same project
+//	only the browser's own rows are left, or a site or the scope is new        in doubt
+//	three pages of one site are left, or a known site has a new page           the same project
+//	anything else                                                              in doubt
 package align
 
 import (

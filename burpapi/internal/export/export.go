@@ -4,6 +4,12 @@
 // that needs none of this package's repairs has a package below it, and a few lines in formats.go.
 // Exporters and editors change the bytes that they save, so each format has code that restores a message where a
 // recorded size proves what it was, and marks it as partial otherwise.
+//
+// So text that was decoded from another charset, a form that is only a list of parameters, and XML whose line ends an editor
+// changed are restored if a length fits. A body that is absent, short or has U+FFFD for bytes is partial, and so is a request
+// body that was decompressed; a decompressed response is whole. A raw request that is shorter than its Content-Length counts
+// as edited, unless its body is absent or unfinished. A HAR from Chrome with no Cookie, Authorization or Set-Cookie is taken
+// for its default export, which leaves those out.
 package export
 
 import (

@@ -1,5 +1,8 @@
 // Package wire puts one request on an open connection byte for byte, as HTTP/1 or HTTP/2, and keeps the response as it came.
 // The senders that open their own connections share it. Start with [Normalize] and [Exchange].
+//
+// Interim 1xx responses and HTTP/2 trailers are left out. A body that stalls, never ends or is too large is kept as far as it
+// came, with a note.
 package wire
 
 import (

@@ -9,6 +9,10 @@
 // A view is made of slices of the body, constants and counts, so it keeps the body's markers and suspects. What the
 // page wrote never starts a line: text stands after "| " or "~ ", and the rest after "- ", a form's number or an indent.
 // A view never holds "</", so it cannot close a tag that a caller wraps it in.
+//
+// Navigation, a footer or an asset is folded as frame if two other pages have it. Anything else must be on two pages that
+// resemble neither this one nor each other, so one page that two users fetched keeps its content. Forms, the title and error
+// messages are never folded. A view runs no script and reads no style sheet.
 package page
 
 import (

@@ -1,8 +1,13 @@
 // Package cli has the kinds that run a program once for each reply, and read the reply from its lines of JSON.
 //
-// [Exec] runs any program that speaks the protocol of docs/exec.md. The other kinds run a coding CLI as a plain text
+// [Exec] runs any program that speaks the protocol of docs/reference.md. The other kinds run a coding CLI as a plain text
 // generator, in a private folder and with the CLI's tools, hooks and instruction files switched off. Each CLI is one
 // recipe in a file of its own; claude.go is a good example. All of them run through an invocation.
+//
+// A sign of a tool of the CLI's own stops the turn. Some of the switches fail open, so run the e2e task against a new version
+// of a CLI before trusting it; .ci/install names the versions that are tested. Those tests confirm logins by API key against
+// mock services, and no subscription login. Codex and OpenCode give their reply in one piece, Copilot gives no token counts,
+// and Gemini does not report a cut, which is inferred from the reply's length.
 package cli
 
 import (

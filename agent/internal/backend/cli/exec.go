@@ -22,7 +22,7 @@ import (
 
 type execBackend struct{ options backend.Options }
 
-// Exec runs the program in the settings, which speaks the protocol of docs/exec.md.
+// Exec runs the program in the settings, which speaks the protocol of docs/reference.md.
 func Exec(o backend.Options) (backend.Backend, error) {
 	if len(o.Command) == 0 {
 		return nil, errors.New("the exec kind has no program; set command")

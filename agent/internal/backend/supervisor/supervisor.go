@@ -1,6 +1,9 @@
 // Package supervisor looks after one backend. [Supervisor.Stream] retries failed requests behind a circuit breaker,
 // and [Supervisor.Watch] checks a local server's health and starts the server if the settings say how. Both keep the
 // [State] that the status line shows.
+//
+// A request is retried after no connection, 408, 409, 429 or 5xx, and never after any output, which a second reply would
+// repeat. Health is never checked by a paid request.
 package supervisor
 
 import (

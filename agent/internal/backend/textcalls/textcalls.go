@@ -2,6 +2,11 @@
 // backend that takes them in no other way. [Wrap] and [Recover] add this to a backend. On the way out, asText
 // rewrites the request. On the way in, a streamFilter holds back text that may be a call, and a parser takes the
 // calls out of the complete reply.
+//
+// Local servers often leave a call in the text even with native calls. These forms are read: a reply that is only JSON with a
+// name and arguments (bare, fenced or a list), <tool_call> with JSON or with Qwen's or GLM's tags, Llama's <|python_tag|> and
+// <function=…>, Mistral's [TOOL_CALLS], and the tags of Granite, Nemotron and LM Studio. A call that is quoted, or JSON amid
+// prose, stays text, and a request without tools never yields a call.
 package textcalls
 
 import (

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
 	"strings"
 	"testing"
 
@@ -181,17 +180,13 @@ func TestWhatAPlanLeavesAlone(t *testing.T) {
 	}
 }
 
-func TestEveryCheckIsCompleteAndInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../../../docs/checks.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestEveryCheckIsComplete(t *testing.T) {
 	for _, c := range allChecks() {
 		if c.requires == "" || c.planRequest == nil && c.planInput == nil || !strings.Contains(Summary().String(), c.name.String()) {
 			t.Errorf("%s is incomplete", c.name)
 		}
-		if !strings.Contains(string(manual), "`"+c.name.String()+"`") {
-			t.Errorf("docs/checks.md does not describe %s", c.name)
+		if Purposes()[c.name.String()] == "" {
+			t.Errorf("Purposes does not say what %s looks for", c.name)
 		}
 	}
 }

@@ -4,6 +4,23 @@
 // NewPlan lists every probe that may be sent, so that all of them are on the card. Most only confirm what an earlier one
 // shows: a Run says which are wanted, takes their responses, and makes the Report. To add a check, add one value to the
 // list in checks.go.
+//
+// # What counts as proof
+//
+//   - A probe that shows a fault by itself, such as a tag, is sent again, and the baseline must not show it.
+//   - A pair is sent as good, bad, bad, good. The good one must resemble the baseline or the answer to an unknown value, and
+//     the status or a word must set all answers of one side apart from all of the other. The probes' own words do not count,
+//     nor does what varied between two equal requests.
+//   - Where equal requests get different statuses, a status proves nothing. Nor does finding nothing in a form whose token
+//     may work only once.
+//   - What says less is rated lower. A quote that breaks the request in no known language is low. A path that leaves its
+//     folder and comes back is medium, since a sound test of the resolved path can answer alike.
+//
+// # What is never sent
+//
+// A request that changes state gets no SQL condition, no neighbouring id, no /dev/null and no guessed folder, and loses no
+// parameter, since each of those could widen what it changes. A header that names a host is never probed, since a cache could
+// serve that answer to others. An input that holds a secret is left alone unless it is named.
 package active
 
 import (

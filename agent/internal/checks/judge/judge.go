@@ -6,6 +6,26 @@
 //
 // Make a [Judge], give it the traffic with [Judge.Browsed] and the test's answers with [Judge.Add], and call
 // [Judge.Outcomes]. It reads unredacted text. Of an Outcome, only Shown and Leak.Quote hold any.
+//
+// # The frame and the content
+//
+// Phrases leave out dates, times and ages such as "2 minutes ago", and a binary file is cut into runs of bytes. The frame is
+// what is on three in four of a user's pages or JSON endpoints, what stands in a nav or in a page's header, aside or footer,
+// and what comes and goes on several pages. In the content, what the owner typed, personal data and secrets weigh most. No
+// field name counts, so the judge works in any language. If other data stands in the same places, the page is the other
+// user's own.
+//
+// # What counts as meant
+//
+// The evidence is the other user's own browsing, never what belay sent. They are meant to get an address if:
+//
+//   - Their browser was served it, or was given a link to it or an API list that describes the record.
+//   - It is a part of a private record that they are meant to read. A page must also be linked from there.
+//   - It has nothing private, and their own pages lead to it.
+//   - They are an administrator, by their role or because they use an administration area that the owner does not.
+//
+// A refusal in their own browsing outweighs a link. A link does not count if it has appeared with nothing in the traffic that
+// could have shared it, since a flaw shows its own links.
 package judge
 
 import (

@@ -2,6 +2,11 @@
 //
 // Each check is one value of the type check, in the file of its family, such as cookies.go. To add a check, add such a
 // value, give it a case in cases_test.go, and raise Version.
+//
+// A check says nothing where it would have to guess: about what is missing from the part of a response that was cut, or about
+// TLS while the scheme is a guess. Plain HTTP to a loopback address is no fault. Pages are read as a browser reads them, but
+// no script is run. A session cookie is known by its name, so one with an unusual name is missed. A file under /raw/, /blob/
+// or /attachments/ is taken for a user's own, and not for exposed code.
 package local
 
 import (
@@ -43,7 +48,7 @@ type check struct {
 	// fixShows says which answers can show that the fault is gone. If it is nil, only one of the same kind as before can.
 	fixShows func(earlier, again *exchange, h hit) bool
 
-	looksFor string // the check's description in docs/scanning.md
+	looksFor string // the check's description in docs/tools.md
 	impact   string // why it matters. Like the step and the fix, it goes into a client's report
 	step     string // how to see the fault, after sending the request
 	fix      string

@@ -3,6 +3,11 @@
 //
 // Scanner.Plan picks the exchanges and Scanner.Scan works through them in batches. The package sends nothing itself:
 // its caller supplies a Model.
+//
+// One exchange stands for each endpoint, method, status and shape, which is the keys of JSON or the tags of a page. It is not
+// sent again while its redacted text and the model stay the same. A claim is dropped if its quote is trivial, stands beside
+// text that addresses a scanner, or is dictated by another exchange of the batch. That test knows only English, and a site
+// can always fake an error page, so only the quote counts as observed.
 package passive
 
 import (

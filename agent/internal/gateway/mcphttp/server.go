@@ -1,5 +1,10 @@
 // Package mcphttp puts the MCP server on a port. It decides who gets in, and knows nothing of the protocol behind it.
 // Start at [Serve]; the function guard holds the rules of admission.
+//
+// A server that finds its port taken asks the holder to yield only if that answers the health route like a belay, and under
+// TLS has belay's current certificate. It sends a proof and never the token, so a program that poses as belay learns nothing.
+// Only a belay on the same engagement and in the same mode yields. Refusals are logged once for each reason and minute, and
+// quote nothing that the peer sent.
 package mcphttp
 
 import (

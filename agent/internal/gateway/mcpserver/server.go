@@ -1,5 +1,9 @@
 // Package mcpserver speaks MCP to other agents, over a stream, Streamable HTTP and SSE. It decides nothing and guards no
 // port: a [Host] answers the calls, in redacted text only. Start at [New].
+//
+// Broken JSON, a batch, an unknown method and an unknown tool get their JSON-RPC error, and the session goes on. In protocol
+// 2026-07-28 each HTTP request stands alone, so it has no standing answers, and a call that was put to the client's user runs
+// as it was shown, whatever arguments come with the answer.
 package mcpserver
 
 import (

@@ -1,5 +1,10 @@
 // Package accesstest has the tool that tests who can read what. It picks the users' reads from the traffic, puts each on
 // one card as its owner, as every other user and with no login, and has package judge fill in the grid.
+//
+// A read is a GET or a GraphQL query that was served in scope. Downloads count, and so do pictures under a record's id and
+// redirects to a signed address. Static files, event streams, partial requests and other redirects do not. An address that
+// reads like an action stays out unless the tester names its method, and the owner's request then goes last, as it may delete
+// the record. The words for deleting and logging out are known in about twenty languages, and other actions in English.
 package accesstest
 
 import (

@@ -1,6 +1,11 @@
 // Package activecheck has the tool that runs the active checks, on one exchange or on one of each endpoint that a filter
 // matches. Package active plans and judges; this one gives the probes their credentials, puts them on one card, sends those that
 // are wanted, and stores what they show.
+//
+// A finding replaces the lead of the same fault, under its id. A check that ran to its end and found nothing dismisses the
+// lead, unless the tester has judged it, and a later proof opens it again. A check counts towards the coverage only if it ran
+// to its end on all inputs. The checks of access have less to go by than an access test, so they accept what the last test
+// found to be meant, and over a filter they are left to it.
 package activecheck
 
 import (

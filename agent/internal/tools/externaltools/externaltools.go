@@ -1,5 +1,9 @@
 // Package externaltools offers the tools of external MCP servers to a model. It trusts nothing that a server says:
 // names, descriptions, schemas and results are bounded and redacted, and every call needs a card. Start with Family.
+//
+// A backend gets a tool as ext__NAME__TOOL, or under a number if that name is too long, has other characters or holds
+// something hidden. Only the first tools are offered unasked, and the model finds the rest with tool_lookup. Markers and
+// aliases in the arguments are never restored. Images, audio and binary resources become their type and size.
 package externaltools
 
 import (

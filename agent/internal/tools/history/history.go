@@ -1,4 +1,8 @@
 // Package history has the tools that list, search and read the stored exchanges, and list their users.
+//
+// A search runs on redacted text, so it finds markers and aliases, and no hidden value. Hits that differ only in spacing,
+// handles or nearby numbers are shown once, and each exchange's first hit comes before any second one. A pattern with some
+// plain text is fast, since most exchanges are then ruled out by their stored bytes; without any, every exchange is redacted.
 package history
 
 import (

@@ -4,6 +4,11 @@
 // Each source of findings has a file that plans its requests and reads their answers: local.go, access.go, active.go and
 // quote.go. A dead session is refused everything, which looks like a fix, so sessions.go adds requests that show whether
 // each one works. A site that is down for maintenance looks mended too, and site.go does the same for that.
+//
+// Nor is "fixed" recorded after no response, a cut one, a 429 or a 5xx, a refusal whose CSRF token may be too old, an owner
+// who no longer gets the record, another kind of answer than the one that had the fault, or a quote that comes back with only
+// its numbers changed. A secret in a URL is in every copy of the request, so a retest shows only that the server still takes
+// it.
 package retest
 
 import (

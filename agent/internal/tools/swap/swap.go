@@ -3,6 +3,10 @@
 // restores like any other.
 //
 // Start with New and Swapper.As. The file ties.go says what is replaced, and counterpart.go where the new tokens come from.
+//
+// A token is known by its name, because it repeats a cookie, or because the session got it in a hidden field. If the new user
+// has none, the captured one is removed, and the card names a page to open as that user. Cookies that are no credential, such
+// as lang, stay, and Referer loses a query or a path that holds a secret.
 package swap
 
 import (
