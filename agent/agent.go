@@ -75,6 +75,7 @@ func New(ctx context.Context, e *engagement.Engagement, o Options) (*Agent, erro
 	if err != nil {
 		return nil, err
 	}
+	models.Switches = a.Tools.switches
 	a.Backends = &Backends{engagement: e, models: models}
 	if err := a.Backends.chooseFirst(ctx, o.Pinned); err != nil {
 		return nil, err

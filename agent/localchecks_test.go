@@ -56,14 +56,13 @@ func TestTheRulesListWhatStandsInScope(t *testing.T) {
 		"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{\"owner\":\"x\"}")
 	r.runChecks()
 	text := r.turn("anything?", events.Deny).text
-	wantIn(t, text, "reflected unescaped")
-	wantNotIn(t, text, "other.example")
+	wantIn(t, text, "reflected unescaped", "in 20 exchanges", "6 informative") // of 21, and the other host has a seventh
 	all, err := r.store.Findings.All(t.Context())
 	r.must(err)
 	for _, f := range all {
 		r.must(r.store.Findings.SetState(t.Context(), f.ID, finding.Dismissed))
 	}
-	wantIn(t, r.turn("and now?").text, "found nothing")
+	wantIn(t, r.turn("and now?").text, "No flaw shows")
 }
 
 func TestTheRulesCutNoSecretInTwo(t *testing.T) {

@@ -82,7 +82,7 @@ func TestTheRulesAnswerEachQuickPrompt(t *testing.T) {
 	r.must(err)
 	for name, want := range map[string][]string{
 		"explain": {"caller by `Cookie`", "`sort`", "answers 200"},
-		"flaws":   {"1. **Guessable id"},
+		"flaws":   {"- **Guessable id", "`/orders/78?"},
 		"access":  {"chooses `77`, `ownerId`.", "without `Cookie`"},
 		"writeup": {"**Guessable id", "Severity: info", "reads a record by a small number"},
 	} {

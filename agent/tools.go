@@ -8,6 +8,7 @@ import (
 	"belay/agent/internal/call"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/model"
+	"belay/agent/internal/rules"
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/ai"
@@ -65,6 +66,12 @@ func (t *Tools) SetUnsafe(on bool) { t.gate.Unsafe.Store(on) }
 
 // SetEnabled switches all tools on or off.
 func (t *Tools) SetEnabled(on bool) { t.gate.ToolsOff.Store(!on) }
+
+func (t *Tools) switches() rules.Switches {
+	return rules.Switches{
+		ToolsOff: t.gate.ToolsOff.Load(), Unsafe: t.gate.Unsafe.Load(), CanSend: t.burp.NeedsToSend("http1_request")() == nil,
+	}
+}
 
 // Tool is a row of the tester's list of tools.
 type Tool struct {

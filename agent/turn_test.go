@@ -102,14 +102,24 @@ func TestAFailedTurnLeavesTheChatAsItWas(t *testing.T) {
 
 func TestRulesFindAndTestTheAccessFlaw(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, func(s *config.Settings) { s.Backend = "" })
-	rec := r.turn("what should I look at?", events.Approve, events.Approve)
-	wantIn(t, rec.text, "Guessable id", "reflected unescaped", "Stack trace", "access control is broken")
-	if rec.outcomes() != "ok ok" {
+	for _, mode := range []string{"balanced", "strict"} {
+		r := newRig(t, fastRate, func(s *config.Settings) { s.Backend, s.Privacy.Mode = "", mode })
+		rec := r.turn("what should I look at?", events.Approve)
+		wantIn(t, rec.text, "2 high", "reflected unescaped", "**bob can read alice's** `/api/orders/1041`: finding f", "/grid", "/report")
+		if rec.outcomes() != "ok" {
+			t.Fatalf("results: %v", rec.results)
+		}
+		wantIn(t, r.turn("and next?", events.Approve).text, "The probes proved 1 flaw", "Cross-site scripting")
+	}
+}
+
+func TestRulesProveTheFlawOfOneExchange(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fastRate, func(s *config.Settings) { s.Backend = "" })
+	rec := r.turn("what is #14?", events.Approve, events.Approve, events.Approve)
+	if rec.outcomes() != "ok ok ok" {
 		t.Fatalf("results: %v", rec.results)
 	}
 	wantIn(t, rec.results[1].Text, "/api/orders/1042", `"owner":"bob"`)
-	if again := r.turn("and next?", events.Approve); again.cards[0].Arguments[0] == rec.cards[0].Arguments[0] {
-		t.Error("the rules proposed the same exchange twice")
-	}
+	wantIn(t, rec.text, "Guessable id", "The probes proved 1 flaw", "**high** Another user's record can be read")
 }

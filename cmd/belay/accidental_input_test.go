@@ -11,7 +11,7 @@ import (
 func TestSlowTypingAndPastesAnswerNoCard(t *testing.T) {
 	t.Parallel()
 	p := openPane(t, 50, 30, t.TempDir(), "--demo")
-	p.sends("what should I look at?")
+	p.sends("what is #14?")
 	p.sees("╭ exchange_get", "Type a letter and Enter")
 	time.Sleep(readingTime)
 	for _, key := range []string{"y", "o", "u"} {
@@ -62,7 +62,7 @@ func TestAnUnmarkedPasteSendsAndRunsNothing(t *testing.T) {
 
 func TestAskTakesOnlyALetterThatWasTypedForTheCard(t *testing.T) {
 	t.Parallel()
-	p := startPane(t, 80, 80, t.TempDir(), "--demo", "ask", "what should I look at?")
+	p := startPane(t, 80, 80, t.TempDir(), "--demo", "ask", "what is #14?")
 	p.tmux("send-keys", "y") // ahead of the question
 	p.sees("╭ exchange_get", "your answer")
 	time.Sleep(readingTime)
@@ -84,7 +84,7 @@ func TestAskTakesOnlyALetterThatWasTypedForTheCard(t *testing.T) {
 
 func TestCtrlCStopsAskAtACard(t *testing.T) {
 	t.Parallel()
-	p := startPane(t, 80, 60, t.TempDir(), "--demo", "ask", "what should I look at?")
+	p := startPane(t, 80, 60, t.TempDir(), "--demo", "ask", "what is #14?")
 	p.sees("your answer")
 	p.presses("C-c")
 	p.sees("belay: stopped", "exit 1", " icanon ")

@@ -16,7 +16,7 @@ func TestATesterReadsCardsAndCopiesTheOutcome(t *testing.T) {
 	must(t, os.WriteFile(editor, []byte(`sed 's/1042/1043/' "$1" >"$1.new" && mv "$1.new" "$1"`), 0o600))
 	p := openPaneWithEditor(t, 60, 16, "sh "+editor, t.TempDir(), "--demo")
 	p.tmux("new-window") // the tester looks elsewhere, and the pane rings
-	p.tmux("send-keys", "-t", ":0", "what should I look at?", "Enter")
+	p.tmux("send-keys", "-t", ":0", "what is #14?", "Enter")
 	p.until("tmux's flag", func(string) bool { return p.tmux("display", "-p", "-t", ":0", "#{window_bell_flag}") == "1\n" })
 	p.tmux("select-window", "-t", ":0")
 	p.sees("1 card")

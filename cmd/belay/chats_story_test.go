@@ -107,7 +107,7 @@ func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	home, args := t.TempDir(), []string{"--burp", d.Burp.URL(), "--backend", "rules"}
 	p := openPane(t, 100, 50, home, args...)
 	p.sees("Burp ● 20")
-	p.sends("what should I look at?")
+	p.sends("what is #14?")
 	p.sees("╭ exchange_get")
 	p.types("half a thought")
 	p.until("the draft to be saved", func(string) bool { return savedDraft(t, home) == "half a thought" })
@@ -120,7 +120,7 @@ func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	p.seesInScrollback("exit 137")
 
 	p = openPane(t, 100, 50, home, args...)
-	p.sees("› what should I look at?", "denied: not run", "belay ended during this turn", "> half a thought")
+	p.sees("› what is #14?", "denied: not run", "belay ended during this turn", "> half a thought")
 	p.presses("C-u")
 	p.sends("/retry")
 	p.answers("a")

@@ -101,7 +101,7 @@ func TestATesterUsesPromptsAndProfiles(t *testing.T) {
 	p.sends("/profile MINE")
 	p.sees("with the profile mine")
 	for _, step := range [][2]string{
-		{"e", "It identifies the caller"}, {"f", "They found"},
+		{"e", "It identifies the caller"}, {"f", "Next: try the next id"},
 		{"a", "The caller chooses"}, {"w", "Severity: info"},
 	} {
 		p.presses("Tab", step[0])

@@ -20,7 +20,7 @@ func TestPicture(t *testing.T) {
 	t.Parallel()
 	const width, height = 124, 30
 	p := openPane(t, width, height, t.TempDir(), "--demo")
-	p.sends("what should I look at?")
+	p.sends("what is #14?")
 	p.answers("y")
 	p.sees("╭ http1_request")
 	p.sees("Type a letter and Enter", "F1 help")

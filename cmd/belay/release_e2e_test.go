@@ -71,12 +71,7 @@ func wantDemo(t *testing.T, binary string) {
 	home := t.TempDir()
 	p := startProgram(t, 100, 50, "env", "-i", "-C", home, "HOME="+home, "TERM=xterm-256color", "LANG=C.UTF-8", binary, "--demo")
 	p.sees("F1 help", "This is the demo")
-	p.sends("what should I look at?")
-	p.answers("y")
-	p.sees("you approved once", "#14 GET", "╭ http1_request")
-	if written, err := os.ReadDir(home); err != nil || len(written) > 0 {
-		t.Errorf("the demo wrote %v, %v", written, err)
-	}
+	p.reachesThePayoff(home)
 }
 
 func TestInstallingFromAClone(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"belay/internal/porttest"
 )
 
-func TestDemoFindsAndProvesTheAccessFlaw(t *testing.T) {
+func TestOneExchangeOfTheDemoIsReadAndProbed(t *testing.T) {
 	t.Parallel()
 	for _, size := range [][2]int{{40, 10}, {50, 30}, {120, 30}} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
@@ -24,12 +24,14 @@ func TestDemoFindsAndProvesTheAccessFlaw(t *testing.T) {
 			home := t.TempDir()
 			p := openPane(t, size[0], size[1], home, "--demo")
 			p.sees("BALANCED")
-			p.sends("what should I look at?")
+			p.sends("what is #14?")
 			p.sees("╭ exchange_get")
 			p.answers("y")
 			p.sees("╭ http1_request", "GET /api/orders/1042", "in scope")
 			p.answers("y")
-			p.sees("broken")
+			p.sees("active_check")
+			p.answers("n")
+			p.sees("no result")
 			p.sends("/mode strict")
 			p.sees("STRICT")
 			p.presses("Tab")

@@ -136,6 +136,10 @@ type Message struct {
 	CallID    privacy.Clean // the id of the call that a Result answers
 	CallName  privacy.Clean // the name of that call's tool
 	Exchanges []int64       // the ids of the exchanges that Text shows
+	// Typed is the part of a User message's Text that the tester wrote, and Attached the exchanges that they attached to it.
+	// Only the built-in rules need them apart from the rest.
+	Typed    privacy.Clean
+	Attached []int64
 	// Opaque is the reply's own Opaque or, once that must be dropped, its Fallback.
 	// It is set only for the backend and model that made the reply.
 	Opaque json.RawMessage

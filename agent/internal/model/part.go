@@ -60,6 +60,9 @@ func (p *part) redact(ctx context.Context, r *privacy.Redactor) error {
 		line, shrunk := exhibit.shrink(text)
 		whole, short = append(whole, exhibit.wrapped(text)...), append(short, exhibit.wrapped(line)...)
 		message.Exchanges = append(message.Exchanges, exhibit.Output.Exchanges...)
+		if exhibit.Tag.String() == "exchange" {
+			message.Attached = append(message.Attached, exhibit.Output.Exchanges...)
+		}
 		shrinks = shrinks || shrunk
 	}
 	if p.remark != "" {
@@ -68,6 +71,7 @@ func (p *part) redact(ctx context.Context, r *privacy.Redactor) error {
 	switch said := (piece{text: p.words.redacted(r), kind: written}); {
 	case p.role == backend.User: // the tester's own text comes last, where a model attends to it best
 		whole, short = append(whole, said), append(short, said)
+		message.Typed = said.text
 	case p.words.typed != "": // the whole result has the note already
 		short = append(short, piece{text: privacy.Fixed("\nThe tester's note: ")}, said)
 	}

@@ -26,6 +26,9 @@ var ErrNoModelName = errors.New("model is not set")
 
 // A Registry holds the backends that the settings define, and the one in use. It is safe for concurrent use.
 type Registry struct {
+	// Switches tells the built-in rules why a call could not send. Set it before the first call of New.
+	Switches func() rules.Switches
+
 	engagement *engagement.Engagement
 	log        *activity.Log
 	changed    wait.Signal
@@ -90,7 +93,7 @@ func (r *Registry) New(name string, settings config.Backend) (*Model, error) {
 		r.changed.Send()
 	}}
 	if settings.Kind == Rules {
-		m.native = rules.New(r.engagement.Store, r.engagement.Scope, r.engagement.Vault)
+		m.native = rules.New(r.engagement, r.Switches)
 		m.Supervisor = supervisor.New(supervision)
 		return m, nil
 	}

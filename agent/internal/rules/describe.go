@@ -1,14 +1,13 @@
 package rules
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"belay/agent/internal/backend"
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
@@ -22,71 +21,96 @@ const (
 	maxNames     = 12 // bounds a list of headers or inputs
 )
 
+// idSegment and idName find the values with which a caller picks a record or a role.
 var (
-	// quickPrompt matches the words with which the quick prompts begin. A typed question may begin with them too.
-	quickPrompt = regexp.MustCompile(`(?i)^(?:@\w+\s+)*(explain|write up|give access-control)\b`)
-	// idSegment and idName find the values with which a caller picks a record or a role.
 	idSegment = regexp.MustCompile(`(?i)^(\d+|[0-9a-f-]{24,36})$`)
 	idName    = regexp.MustCompile(`(?:^|[\W_])(?i:u?u?id)s?$|[a-z]I[dD]s?$|(?i:user|account|owner|role|admin|tenant|org)`)
 )
 
-// answerQuestion answers a quick prompt about the attached exchanges. Any other question gets the list of leads.
-func (b *Backend) answerQuestion(ctx context.Context, request backend.Request, last backend.Message) (backend.Reply, error) {
-	const afterAttachments = "</exchange>\n"
-	text := last.Text.String()
-	at := strings.LastIndex(text, afterAttachments)
-	if at < 0 || len(last.Exchanges) == 0 {
-		return b.listLeads(ctx, request, last.Exchanges)
-	}
-	asked := quickPrompt.FindStringSubmatch(text[at+len(afterAttachments):])
-	if asked == nil {
-		return b.listLeads(ctx, request, last.Exchanges)
-	}
-	describe := accessIdeas
-	switch strings.ToLower(asked[1]) {
-	case "explain":
-		describe = explain
-	case "write up":
-		describe = writeUp
-	}
-	out, err := b.newFormatter(ctx)
-	if err != nil {
-		return backend.Reply{}, err
-	}
-	reply := "With no model, this comes from the local checks alone.\n"
-	for _, id := range last.Exchanges[:min(len(last.Exchanges), maxDescribed)] {
-		x, err := b.vault.Redacted(ctx, id)
-		found, checkErr := b.check(ctx, id)
-		if err := cmp.Or(err, checkErr); err != nil {
-			return backend.Reply{}, err
+// describeExchanges has a heading and a description for each of the first few exchanges.
+func (r responder) describeExchanges(
+	ctx context.Context, ids []int64, describe func(formatter, checkedExchange) string,
+) (string, error) {
+	var paragraphs []string
+	for _, id := range ids[:min(len(ids), maxDescribed)] {
+		x, err := r.checkExchange(ctx, id)
+		if err != nil {
+			return "", err
 		}
-		s := store.Summarize(x)
-		reply += fmt.Sprintf("\n#%d %s\n\n%s", id, out.code(s.Method+" "+s.URL()), describe(out, checkedExchange{x, found}))
+		s := store.Summarize(x.Exchange)
+		heading := fmt.Sprintf("#%d %s", id, r.out.code(s.Method+" "+s.URL()))
+		if x.user != "" {
+			heading += " as " + r.out.name(x.user)
+		}
+		paragraphs = append(paragraphs, heading, strings.TrimSpace(describe(r.out, x)))
 	}
-	if more := len(last.Exchanges) - maxDescribed; more > 0 {
-		reply += fmt.Sprintf("\nThat leaves out %s.\n", screen.Count(more, "exchange"))
+	if more := len(ids) - maxDescribed; more > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("That leaves out %s.", screen.Count(more, "exchange")))
 	}
-	return backend.Reply{Text: reply}, nil
+	return strings.Join(paragraphs, "\n\n"), nil
 }
 
-// A checkedExchange is a redacted exchange with its findings.
+// describeFinding says what a finding is, and what to do about it.
+func (r responder) describeFinding(ctx context.Context, id int64) (string, error) {
+	f, err := r.store.Findings.Get(ctx, id)
+	if errors.Is(err, store.ErrNoFinding) {
+		return fmt.Sprintf("There is no finding %d. `/findings` lists them all.", id), nil
+	}
+	if err != nil {
+		return "", err
+	}
+	hidden, err := r.store.Findings.OutOfScope(ctx, f, r.inScope.Scope)
+	if hidden || isByModel(f) {
+		return fmt.Sprintf("f%d is %s. I quote no finding that a model wrote or that is out of scope; `/findings` shows it.",
+			id, f.Severity), err
+	}
+	text := fmt.Sprintf("**%s:** f%d, %s, at %s\n\n", r.out.title(f), id, f.Severity, r.out.code(f.Target.URL(f.Path)))
+	for _, part := range [][2]string{{"Seen", f.Observed}, {"Impact", f.Impact}, {"Fix", f.Fix}} {
+		if part[1] != "" {
+			text += fmt.Sprintf("- %s: %s\n", part[0], r.out.sentence(part[1]))
+		}
+	}
+	if f.IsLead && f.Trial.Exchange != 0 {
+		return text + fmt.Sprintf("\nIt is not proved yet. `/check %d %s` would settle it.", f.Trial.Exchange, f.Trial.Check), err
+	}
+	return text + fmt.Sprintf("\n`/findings` has its evidence. After a fix, `/retest %d` shows whether it is gone.", id), err
+}
+
+// A checkedExchange is a redacted exchange with its user, if any, and its findings.
 type checkedExchange struct {
 	httpmsg.Exchange
+	user  string
 	found []finding.Finding
 }
 
-// check checks one exchange now, even if it still waits in the queue of unchecked exchanges. It leaves out what is dismissed.
-func (b *Backend) check(ctx context.Context, id int64) ([]finding.Finding, error) {
-	x, err := b.store.Exchanges.Get(ctx, id)
-	found := slices.DeleteFunc(local.New().Check(x), func(f finding.Finding) bool {
-		storedID, failure := b.store.Findings.IDOf(ctx, f.Key)
-		if storedID != 0 {
-			f, failure = b.store.Findings.Get(ctx, storedID)
+// checkExchange checks one exchange now, even if it still waits in the queue of unchecked exchanges.
+// It leaves out what is dismissed.
+func (r responder) checkExchange(ctx context.Context, id int64) (x checkedExchange, err error) {
+	captured, err := r.store.Exchanges.Get(ctx, id)
+	if err != nil {
+		return x, err
+	}
+	for _, f := range local.New().Check(captured) {
+		var stored finding.Finding
+		f.ID, err = r.store.Findings.IDOf(ctx, f.Key)
+		if f.ID != 0 {
+			stored, err = r.store.Findings.Get(ctx, f.ID)
+			f.IsLead = f.IsLead && stored.IsLead
 		}
-		err = cmp.Or(err, failure)
-		return f.State == finding.Dismissed
-	})
-	return found, err
+		if err != nil {
+			return x, err
+		}
+		if stored.State != finding.Dismissed {
+			x.found = append(x.found, f)
+		}
+	}
+	roster, err := r.users.Roster(ctx)
+	if err != nil {
+		return x, err
+	}
+	x.user = roster.NameOfMaker(id)
+	x.Exchange, err = r.vault.Redacted(ctx, id)
+	return x, err
 }
 
 func explain(out formatter, x checkedExchange) string {
@@ -106,6 +130,16 @@ func explain(out formatter, x checkedExchange) string {
 		text += fmt.Sprintf("- The server answers %d.\n", s.Status)
 	default:
 		text += fmt.Sprintf("- The server answers %d with %s.\n", s.Status, out.code(s.Type))
+	}
+	if len(x.found) > 0 {
+		text += listFlaws(out, x)
+	}
+	return text
+}
+
+func listFlaws(out formatter, x checkedExchange) (text string) {
+	if len(x.found) == 0 {
+		return "The local checks find no flaw in it, which does not make it safe.\n"
 	}
 	for _, f := range x.found {
 		text += fmt.Sprintf("- **%s** (%s): %s\n", f.Title, f.Severity, out.sentence(f.Observed))
@@ -155,7 +189,7 @@ func loginHeaders(request httpmsg.Message) (names []string) {
 // inputNames returns the names of the first few parameters that are wanted.
 func inputNames(request httpmsg.Message, wanted func(name string) bool) (names []string) {
 	for p := range request.Params() {
-		if wanted(p.Name) && !slices.Contains(names, p.Name) {
+		if p.Type != httpmsg.InCookie && wanted(p.Name) && !slices.Contains(names, p.Name) {
 			names = append(names, p.Name)
 			if len(names) == maxNames {
 				break

@@ -3,11 +3,17 @@ package rules
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
+	"belay/agent/internal/tools/phrase"
 	"belay/internal/finding"
 	"belay/privacy"
 )
+
+// plainName matches what can be neither Markdown nor a link.
+var plainName = regexp.MustCompile(`^[\pL\d]+(?:-[\pL\d]+)*$`)
 
 // A formatter puts text from the target into a reply. It hides secrets before it cuts or escapes the text, even in
 // mode OFF: the reply may later be redacted for another backend, and the redactor would not recognise what is left
@@ -42,15 +48,59 @@ func (out formatter) sentence(text string) string {
 	return strings.Join(strings.Fields(strings.NewReplacer("`", "'", "**", "").Replace(out.redact(text, 200))), " ")
 }
 
-// nextStep names the command that would settle a lead, and for any other finding gives its last step.
-func (out formatter) nextStep(f finding.Finding) string {
-	if f.IsLead && f.Trial.Exchange != 0 {
-		return out.code(fmt.Sprintf("/check %d %s", f.Trial.Exchange, f.Trial.Check)) + " would settle it."
+// name writes a name from the traffic, such as a user's, as a word of a sentence if it is one.
+func (out formatter) name(text string) string {
+	if shown := out.redact(text, 60); plainName.MatchString(shown) {
+		return shown
 	}
-	if len(f.Steps) == 0 {
-		return ""
+	return out.code(text)
+}
+
+// nameList names the first few, as in "alice, bob and 3 more".
+func (out formatter) nameList(names []string) string {
+	const most = 3
+	var words []string
+	for _, name := range names[:min(len(names), most)] {
+		words = append(words, out.name(name))
 	}
-	return out.sentence(f.Steps[len(f.Steps)-1])
+	if more := len(names) - most; more > 0 {
+		words = append(words, fmt.Sprint(more, " more"))
+	}
+	return phrase.List(words)
+}
+
+// title returns a finding's title, unless a model has written in the finding: to redact that for the next model would
+// confirm the guesses in it.
+func (out formatter) title(f finding.Finding) string {
+	if isByModel(f) {
+		return "Written with a model"
+	}
+	return out.sentence(f.Title)
+}
+
+func isByModel(f finding.Finding) bool { return f.WrittenIn != "" || len(f.Drafts) > 0 }
+
+// findingList has a line for each of the first few titles, and one that counts the findings that it leaves out.
+func (out formatter) findingList(found []finding.Finding) string {
+	var lines []string
+	for len(found) == 1 || len(found) > 1 && len(lines) < maxListed { // the last is no longer than its count
+		first, before := found[0], len(found)
+		found = slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool {
+			return f.Severity == first.Severity && f.IsLead == first.IsLead && f.Title == first.Title && isByModel(f) == isByModel(first)
+		})
+		line := fmt.Sprintf("- **%s** %s · f%d", first.Severity, out.title(first), first.ID)
+		if alike := before - len(found) - 1; alike > 0 {
+			line += fmt.Sprintf(" and %d like it", alike)
+		}
+		if first.IsLead {
+			line += " · unproved"
+		}
+		lines = append(lines, line)
+	}
+	if len(found) > 0 {
+		lines = append(lines, fmt.Sprintf("- and %d more: %s", len(found), finding.BySeverity(found)))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (out formatter) codeList(words []string) string {

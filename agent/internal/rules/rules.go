@@ -5,36 +5,42 @@ package rules
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"net/http"
-	"slices"
 
 	"belay/agent/internal/backend"
-	"belay/agent/internal/checks/local"
-	"belay/internal/finding"
-	"belay/internal/httpmsg"
+	"belay/internal/engagement"
 	"belay/internal/scope"
 	"belay/internal/store"
+	"belay/internal/users"
 	"belay/internal/vault"
 )
 
+// The tools that the rules call.
 const (
-	readTool  = "exchange_get"
-	sendTool  = "http1_request"
-	checkTool = "active_check"
+	readTool   = "exchange_get"
+	sendTool   = "http1_request"
+	checkTool  = "active_check"
+	accessTool = "access_test"
 )
+
+// Switches says what stands between a call and the target, apart from the scope.
+type Switches struct {
+	ToolsOff bool
+	Unsafe   bool
+	CanSend  bool // through Burp, or directly
+}
 
 // Backend is the rules backend. It keeps no state: like a model, it reads the chat to see what it has done so far.
 type Backend struct {
-	store *store.Store
-	scope scope.Current
-	vault *vault.Vault
+	store    *store.Store
+	scope    scope.Current
+	vault    *vault.Vault
+	users    *users.Directory
+	switches func() Switches
 }
 
 // New returns the rules for one engagement.
-func New(st *store.Store, currentScope scope.Current, v *vault.Vault) *Backend {
-	return &Backend{store: st, scope: currentScope, vault: v}
+func New(e *engagement.Engagement, switches func() Switches) *Backend {
+	return &Backend{store: e.Store, scope: e.Scope, vault: e.Vault, users: e.Users, switches: switches}
 }
 
 // Encode returns nil: the rules send nothing anywhere.
@@ -45,7 +51,15 @@ func (*Backend) Info() backend.Info { return backend.Info{Local: true, NoModel: 
 
 // Stream answers the last message.
 func (b *Backend) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	reply, err := b.answer(ctx, request)
+	r, err := b.newResponder(ctx, request)
+	if err != nil {
+		return backend.Reply{}, err
+	}
+	answer := r.answerQuestion
+	if request.AfterResults() {
+		answer = r.answerResult
+	}
+	reply, err := answer(ctx)
 	if err != nil {
 		return backend.Reply{}, err
 	}
@@ -53,120 +67,32 @@ func (b *Backend) Stream(ctx context.Context, request backend.Request, emit func
 	return reply, nil
 }
 
-func (b *Backend) answer(ctx context.Context, request backend.Request) (backend.Reply, error) {
-	last := request.Messages[len(request.Messages)-1]
-	if last.Role == backend.User {
-		return b.answerQuestion(ctx, request, last)
-	}
-	// The rules make one call at a time, so the call is in the message before its result.
-	switch called := request.Messages[len(request.Messages)-2].Calls; {
-	case len(called) > 0 && called[0].Name.String() == checkTool:
-		return backend.Reply{Text: "Whatever a check proves is in the findings. Ask again for the next lead."}, nil
-	case len(last.Exchanges) == 0:
-		return backend.Reply{Text: "That call brought nothing to look at, so I stop here. Ask again for the next lead."}, nil
-	case called[0].Name.String() == sendTool:
-		return b.reportProbe(ctx, last.Exchanges[0])
-	}
-	return b.proposeProbe(ctx, request, last.Exchanges[0])
+// A responder makes one reply.
+type responder struct {
+	*Backend
+	request backend.Request
+	inScope store.Query
+	out     formatter
 }
 
-// listLeads lists the leads, then proposes a step for the best lead that has not been tried.
-func (b *Backend) listLeads(ctx context.Context, request backend.Request, attached []int64) (backend.Reply, error) {
-	s, err := b.gatherLeads(ctx, attached)
+func (b *Backend) newResponder(ctx context.Context, request backend.Request) (responder, error) {
+	current, err := b.scope(ctx)
 	if err != nil {
-		return backend.Reply{}, err
+		return responder{}, err
 	}
 	out, err := b.newFormatter(ctx)
-	if err != nil {
-		return backend.Reply{}, err
-	}
-	reply := backend.Reply{Text: s.text(out)}
-	for _, lead := range s.leads {
-		if len(attached) > 0 && lead.testable {
-			step, err := b.proposeProbe(ctx, request, lead.ids[0])
-			return backend.Reply{Text: reply.Text + "\n" + step.Text, Calls: step.Calls}, err
-		}
-		call := newCall(readTool, map[string]any{"id": lead.ids[0]})
-		if len(attached) == 0 && offered(request, readTool) && !proposed(request, call) {
-			reply.Text += fmt.Sprintf("\nNext I would read #%d.", lead.ids[0])
-			reply.Calls = []backend.Call{call}
-			break
-		}
-	}
-	return reply, nil
+	return responder{Backend: b, request: request, inScope: store.Query{Scope: current, HideOutOfScope: true}, out: out}, err
 }
 
-// proposeProbe proposes a request that tests an exchange. It writes the request with stand-ins, as a model must.
-func (b *Backend) proposeProbe(ctx context.Context, request backend.Request, id int64) (backend.Reply, error) {
-	x, err := b.vault.Redacted(ctx, id)
-	if err != nil {
-		return backend.Reply{}, err
-	}
-	probe := local.Neighbour(x)
-	switch {
-	case probe == local.Probe{}:
-		return b.proposeTrial(ctx, request, x)
-	case !offered(request, sendTool):
-		text := fmt.Sprintf("To test #%d, ask for %s. I can propose that request once Burp is linked and the unsafe switch is on.",
-			id, probe.Purpose)
-		return backend.Reply{Text: text}, nil
-	}
-	return backend.Reply{
-		Text: fmt.Sprintf("To test #%d, I would ask for %s.", id, probe.Purpose),
-		Calls: []backend.Call{newCall(sendTool, map[string]any{
-			"content": probe.Request, "targetHostname": x.Target.Host, "targetPort": x.Target.Port, "usesHttps": x.Target.TLS,
-		})},
-	}, nil
+func (r responder) lastMessage() backend.Message {
+	return r.request.Messages[len(r.request.Messages)-1]
 }
 
-// proposeTrial proposes the active check that would settle a lead in a redacted exchange, unless the request may change state.
-func (b *Backend) proposeTrial(ctx context.Context, request backend.Request, x httpmsg.Exchange) (backend.Reply, error) {
-	found, err := b.check(ctx, x.ID)
-	sent := httpmsg.Parse(x.Request)
-	onlyReads := sent.Method() == http.MethodGet && !local.ReadsLikeAction(sent.Path(), string(sent.Head))
-	i := slices.IndexFunc(found, func(f finding.Finding) bool { return f.IsLead && f.Trial.Exchange != 0 })
-	if i < 0 || !onlyReads || x.Partial.Request || !offered(request, checkTool) {
-		text := fmt.Sprintf("I have no safe request that would test #%d, so that one is yours. Ask again for the next lead.", x.ID)
-		return backend.Reply{Text: text}, err
+// after puts a paragraph before a reply's text.
+func after(paragraph string, reply backend.Reply) backend.Reply {
+	if reply.Text != "" {
+		paragraph += "\n\n"
 	}
-	trial := found[i].Trial
-	arguments := map[string]any{"id": x.ID, "checks": []string{trial.Check}}
-	// A name that the redactor hides must not be written out.
-	if slices.Contains(inputNames(sent, func(string) bool { return true }), trial.Input) {
-		arguments["inputs"] = []string{trial.Input}
-	}
-	return backend.Reply{
-		Text:  fmt.Sprintf("To settle **%s** in #%d, I would run the check %s.", found[i].Title, x.ID, trial.Check),
-		Calls: []backend.Call{newCall(checkTool, arguments)},
-	}, err
-}
-
-// reportProbe says what the answer to a probe, stored as exchange id, may mean.
-func (b *Backend) reportProbe(ctx context.Context, id int64) (backend.Reply, error) {
-	x, err := b.store.Exchanges.Get(ctx, id)
-	s := store.Summarize(x)
-	meaning := "That shows neither a flaw nor a check."
-	switch s.Status {
-	case http.StatusOK:
-		meaning = "Read it: if that record is another user's, **access control is broken**."
-	case http.StatusUnauthorized, http.StatusForbidden:
-		meaning = "Either ownership is checked, or the login has expired."
-	}
-	text := fmt.Sprintf("The server answered %d with %d bytes, stored as #%d. %s", s.Status, s.Size, id, meaning)
-	return backend.Reply{Text: text}, err
-}
-
-func newCall(tool string, arguments map[string]any) backend.Call {
-	encoded, _ := json.Marshal(arguments) // Strings, numbers and booleans always encode.
-	return backend.Call{Name: tool, Arguments: string(encoded)}
-}
-
-func offered(request backend.Request, tool string) bool {
-	return slices.ContainsFunc(request.Tools, func(t backend.Tool) bool { return t.Name.String() == tool })
-}
-
-func proposed(request backend.Request, call backend.Call) bool {
-	return slices.ContainsFunc(request.Messages, func(m backend.Message) bool {
-		return len(m.Calls) > 0 && m.Calls[0].Arguments.String() == call.Arguments
-	})
+	reply.Text = paragraph + reply.Text
+	return reply
 }

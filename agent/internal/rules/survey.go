@@ -10,175 +10,140 @@ import (
 	"time"
 
 	"belay/agent/internal/checks"
-	"belay/agent/internal/checks/active"
-	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/screen"
 	"belay/internal/store"
+	"belay/internal/users"
 )
 
 const (
 	// checkLimit bounds the checks that run before an answer, so that the answer comes soon however large the store is.
 	checkLimit = 3 * time.Second
-	maxLeads   = 10
-	maxIDs     = 4
+	// maxListed keeps a list of findings, and the card below it, within a small pane.
+	maxListed = 5
+	// userSample is how many of a user's newest exchanges are tried against the scope.
+	userSample = 20
 )
 
-// A lead is one kind of finding on one host.
-type lead struct {
-	finding.Finding
-	ids      []int64 // a few of its exchanges
-	count    int     // the number of all its exchanges
-	testable bool    // a probe can be made of its first exchange
-}
-
-// A survey holds the leads in the exchanges that were checked.
+// A survey is where the test of the traffic in scope stands.
 type survey struct {
-	checked    int  // the number of exchanges
-	unfinished bool // some exchanges still wait for the checks
-	leads      []*lead
-	byKind     map[[2]string]*lead
+	exchanges  int
+	unfinished bool              // some exchanges still wait for the local checks
+	findings   []finding.Finding // those that are neither dismissed nor fixed, the gravest first
+	users      []users.User
 }
 
-// gatherLeads gathers the findings of the attached exchanges or, with none attached, of all exchanges that are not out of scope.
-func (b *Backend) gatherLeads(ctx context.Context, attached []int64) (s survey, err error) {
-	s.byKind = map[[2]string]*lead{}
-	if len(attached) > 0 {
-		err = b.addAttached(ctx, &s, attached)
-	} else {
-		err = b.addStored(ctx, &s)
+func (r responder) survey(ctx context.Context) (s survey, err error) {
+	limited, cancel := context.WithTimeout(ctx, checkLimit)
+	defer cancel()
+	_, err = checks.Run(limited, r.store, r.inScope, func(checks.Progress) {})
+	s.unfinished = err != nil && errors.Is(limited.Err(), context.DeadlineExceeded)
+	if err != nil && !s.unfinished {
+		return s, err
 	}
+	s.findings, s.exchanges, err = r.findingsIn(ctx, r.inScope)
 	if err != nil {
 		return s, err
 	}
-	for _, l := range s.leads {
-		if err := b.findProbe(ctx, l); err != nil {
-			return s, err
-		}
-	}
-	// Leads that can be tested come first.
-	rank := func(l *lead) finding.Severity {
-		if l.testable {
-			return finding.High + 1
-		}
-		return l.Severity
-	}
-	slices.SortStableFunc(s.leads, func(a, b *lead) int { return cmp.Compare(rank(b), rank(a)) })
-	return s, nil
+	s.users, err = r.usersInScope(ctx)
+	return s, err
 }
 
-func (b *Backend) addAttached(ctx context.Context, s *survey, ids []int64) error {
-	for _, id := range ids {
-		found, err := b.check(ctx, id)
-		if err != nil {
-			return err
-		}
-		for _, f := range found {
-			s.add(f, store.Occurrences{Count: 1, First: []int64{id}})
-		}
-	}
-	s.checked = len(ids)
-	return nil
-}
-
-func (b *Backend) addStored(ctx context.Context, s *survey) error {
-	current, err := b.scope(ctx)
+// findingsIn returns the standing findings that some exchanges show, and the number of those exchanges.
+// The gravest come first, and within a severity the surest.
+func (r responder) findingsIn(ctx context.Context, q store.Query) (found []finding.Finding, exchanges int, err error) {
+	shown, exchanges, err := r.store.Findings.Of(ctx, q)
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
-	inScope := store.Query{Scope: current, HideOutOfScope: true}
-	limited, cancel := context.WithTimeout(ctx, checkLimit)
-	defer cancel()
-	_, err = checks.Run(limited, b.store, inScope, func(checks.Progress) {})
-	s.unfinished = err != nil && errors.Is(limited.Err(), context.DeadlineExceeded)
-	if err != nil && !s.unfinished {
-		return err
-	}
-	shown, count, err := b.store.Findings.Of(ctx, inScope)
+	found, err = r.store.Findings.All(ctx)
+	found = slices.DeleteFunc(found, func(f finding.Finding) bool {
+		return shown[f.ID].Count == 0 || f.State == finding.Dismissed || f.IsFixed()
+	})
+	slices.SortStableFunc(found, func(a, b finding.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Confidence, a.Confidence))
+	})
+	return found, exchanges, err
+}
+
+func (r responder) usersInScope(ctx context.Context) (found []users.User, err error) {
+	roster, err := r.users.Roster(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	all, err := b.store.Findings.All(ctx)
-	for _, f := range all {
-		// Findings that a model wrote are left out. Redacting their text for the next model would confirm its guesses.
-		if shown[f.ID].Count > 0 && f.State != finding.Dismissed && f.WrittenIn == "" {
-			s.add(f, shown[f.ID])
+	for _, user := range roster.Users() {
+		tried := 0
+		for id := range roster.NewestOf(user.Name) {
+			x, err := r.store.Exchanges.Get(ctx, id)
+			if err != nil {
+				return nil, err
+			}
+			tried++
+			if !r.inScope.Hides(store.Summarize(x)) {
+				found = append(found, user)
+				break
+			}
+			if tried == userSample {
+				break
+			}
 		}
 	}
-	s.checked = count
-	return err
+	return found, nil
 }
 
-func (s *survey) add(f finding.Finding, at store.Occurrences) {
-	kind := [2]string{f.Title, f.Target.Host}
-	l := s.byKind[kind]
-	if l == nil {
-		l = &lead{Finding: f}
-		s.byKind[kind] = l
-		s.leads = append(s.leads, l)
+// faults returns the findings that are more than informative.
+func (s survey) faults() []finding.Finding {
+	end := slices.IndexFunc(s.findings, func(f finding.Finding) bool { return f.Severity == finding.Info })
+	if end < 0 {
+		return s.findings
 	}
-	l.count += at.Count
-	for _, id := range at.First {
-		if slices.Contains(l.ids, id) {
-			l.count--
-		} else if len(l.ids) < maxIDs {
-			l.ids = append(l.ids, id)
-		}
-	}
+	return s.findings[:end]
 }
 
-// findProbe looks for an exchange of the lead that a probe can be made of, and moves it to the front.
-func (b *Backend) findProbe(ctx context.Context, l *lead) error {
-	for i := 0; i < len(l.ids) && l.Trial.Check == active.IDs && !l.testable; i++ {
-		x, err := b.store.Exchanges.Get(ctx, l.ids[i])
-		if err != nil {
-			return err
-		}
-		l.testable = local.Neighbour(x) != (local.Probe{})
-		if l.testable {
-			l.ids[0], l.ids[i] = l.ids[i], l.ids[0]
-		}
+func (s survey) verdict() string {
+	faults, traffic := s.faults(), screen.Count(s.exchanges, "exchange")
+	if len(faults) == 0 {
+		return fmt.Sprintf("**No flaw shows in %s so far.** That does not make the application safe.", traffic)
 	}
-	return nil
+	return fmt.Sprintf("**%s in %s: %s.**", screen.Count(len(faults), "finding"), traffic, finding.BySeverity(faults))
 }
 
-func (s survey) text(out formatter) string {
-	if s.checked == 0 {
-		return "There is no traffic in scope to check yet. Browse through Burp, or import an export with `belay import FILE`."
+// overview opens with the verdict, lists the gravest findings, and folds the informative ones into a line.
+func (s survey) overview(out formatter) string {
+	text, faults := s.verdict(), s.faults()
+	if len(faults) > 0 {
+		text += "\n\n" + out.findingList(faults)
 	}
-	var b strings.Builder
-	part := ""
-	if s.unfinished {
-		part = "some of "
-	}
-	fmt.Fprintf(&b, "With no model I cannot read your question, so I ran the local checks on %s%s",
-		part, screen.Count(s.checked, "exchange"))
-	if len(s.leads) == 0 {
-		b.WriteString(". They found nothing, which does not make it safe.\n")
-	} else {
-		fmt.Fprintf(&b, ". They found %s:\n\n", screen.Count(len(s.leads), "lead"))
-	}
-	for i, l := range s.leads[:min(len(s.leads), maxLeads)] {
-		fmt.Fprintf(&b, "%d. **%s** (%s) in %s\n   %s: %s %s\n",
-			i+1, out.sentence(l.Title), l.Severity, l.citeExchanges(),
-			out.code(l.Target.URL(l.Path)), out.sentence(l.Observed), out.nextStep(l.Finding))
-	}
-	if more := len(s.leads) - maxLeads; more > 0 {
-		fmt.Fprintf(&b, "\nThat leaves out %s.\n", screen.Count(more, "lesser lead"))
+	if informative := len(s.findings) - len(faults); informative > 0 {
+		text += fmt.Sprintf("\n\n`/findings` has %s too.", screen.Count(informative, "informative finding"))
 	}
 	if s.unfinished {
-		b.WriteString("\nThe checks are not through yet. Ask again later, or run `belay scan`.\n")
+		text += "\n\nThe local checks have not read all of the traffic yet. Ask again later, or run `belay scan`."
 	}
-	return b.String()
+	return text
 }
 
-func (l *lead) citeExchanges() string {
-	var cited []string
-	for _, id := range l.ids {
-		cited = append(cited, fmt.Sprintf("#%d", id))
+func (s survey) reportOffer() string {
+	const how = "Type `/report` to write it. `/report edit` sets its client, title and summary."
+	faults := s.faults()
+	if len(faults) == 0 {
+		return "**The report has no findings yet,** but it says what was tested.\n\n" + how
 	}
-	if more := l.count - len(l.ids); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(cited, ", "), more)
+	return fmt.Sprintf("**The report can draw on %s: %s.** In `/findings` you can confirm, dismiss or edit each one first.\n\n%s",
+		screen.Count(len(faults), "finding"), finding.BySeverity(faults), how)
+}
+
+func (s survey) userList(out formatter) string {
+	if len(s.users) == 0 {
+		return noUsers
 	}
-	return strings.Join(cited, ", ")
+	lines := []string{fmt.Sprintf("**The traffic shows %s.**\n", screen.Count(len(s.users), "user"))}
+	for _, user := range s.users[:min(len(s.users), maxNames)] {
+		line := fmt.Sprintf("- %s · %s", out.name(user.Name), screen.Count(user.Exchanges, "exchange"))
+		if user.State == users.Dead {
+			line += " · logged out"
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n") + "\n\n`/users` shows their sessions, and corrects a name or a role."
 }

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -25,7 +24,7 @@ func accessChecks() []check {
 	}}
 }
 
-// mayBeAction matches more than ReadsLikeAction does. A Probe touches another user's record, so it also avoids paths
+// mayBeAction matches more than ReadsLikeAction does. Neighbour touches another user's record, so it also avoids paths
 // that merely might be an action.
 var mayBeAction = regexp.MustCompile(`(?i)delet|remov|destroy|cancel|revok|reset|` +
 	`disabl|activat|approv|refund|transfer|subscrib|updat|log_?out`)
@@ -76,29 +75,20 @@ func guessableID(x *exchange) []hit {
 	return []hit{lead}
 }
 
-// A Probe is a harmless request that would show whether a suspected fault is real. The zero value means there is none.
-type Probe struct {
-	Request string
-	Purpose string
-}
-
-// Neighbour returns the request for the record after the one that an exchange reads, if that request is safe to send.
-func Neighbour(raw httpmsg.Exchange) Probe {
+// Neighbour returns the request for the record after the one that an exchange reads, or "" if none is safe to send.
+func Neighbour(raw httpmsg.Exchange) string {
 	x := parse(raw)
 	path := x.request.Path()
 	start, end := recordID(x)
 	// A partial request is never replayed.
 	if start == 0 || x.Partial.Request {
-		return Probe{}
+		return ""
 	}
 	if ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
-		return Probe{}
+		return ""
 	}
 	id, _ := strconv.Atoi(path[start:end])
-	return Probe{
-		Request: "GET " + path[:start] + strconv.Itoa(id+1) + path[end:] + " HTTP/1.1" + string(x.Request[len(x.request.Line):]),
-		Purpose: fmt.Sprintf("record %d, with the same login", id+1),
-	}
+	return "GET " + path[:start] + strconv.Itoa(id+1) + path[end:] + " HTTP/1.1" + string(x.Request[len(x.request.Line):])
 }
 
 var (

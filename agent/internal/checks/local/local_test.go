@@ -217,13 +217,13 @@ func TestNeighbour(t *testing.T) {
 		if neighbour != "" {
 			want = "GET " + neighbour + " HTTP/1.1\r\nCookie: sid=abc\r\n\r\n"
 		}
-		if got := Neighbour(traffic("GET "+path+loggedIn, asJSON+"{}")).Request; got != want {
+		if got := Neighbour(traffic("GET "+path+loggedIn, asJSON+"{}")); got != want {
 			t.Errorf("%s: got %q, want %q", path, got, want)
 		}
 	}
 	cut := traffic("GET /orders/41"+loggedIn, asJSON+"{}")
 	cut.Partial.Request = true
-	if got := Neighbour(cut); got != (Probe{}) {
+	if got := Neighbour(cut); got != "" {
 		t.Errorf("a cut request would be replayed: %q", got)
 	}
 }
