@@ -31,7 +31,7 @@ The column "none" is the request with no login. /access on belay's screen runs a
 			return printAccess(ctx, w, asJSON)
 		}),
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line, one for each cell")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, one cell a line")
 	return command
 }
 

@@ -26,8 +26,8 @@ func newAskCommand(f *globalFlags) *cobra.Command {
 		Use:   "ask PROMPT",
 		Short: "Ask one question, and stream the reply",
 		Long: `Ask one question. The reply goes to standard output, all else to standard error.
-@12 in it attaches that exchange, and @last the newest one, after a poll of Burp.
-Cards become questions on the terminal; with no terminal they are denied.`,
+Write @12 to attach that exchange, or @last for the newest one in Burp.
+A call that needs your approval asks on the terminal; with no terminal it is denied.`,
 		Example: `  belay ask 'can alice read other orders? @12'`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {

@@ -42,9 +42,9 @@ func newAuditVerifyCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "verify",
 		Short: "Check that no record was edited, removed, moved or cut",
-		Long: `Follow the chain of keyed hashes through every file of the log. The first record
-that was edited, removed, moved or cut is named, and belay exits with 1. A line
-that a crash left unfinished is reported, and is no failure.`,
+		Long: `Check every record of the audit log against the one before it. If one was
+edited, removed, moved or cut, belay names the first and exits with 1. A line
+that a crash left unfinished is reported, but does not count as a failure.`,
 		Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return verifyAudit(f, asJSON) },
 	}

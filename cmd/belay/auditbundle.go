@@ -21,6 +21,7 @@ import (
 
 func newAuditBundleCommand(f *globalFlags) *cobra.Command {
 	var output string
+	var out results
 	command := &cobra.Command{
 		Use:   "bundle [CHAT|TRACE]",
 		Short: "Pack one chat's record for the client",
@@ -41,17 +42,23 @@ ask, a scan or an MCP client packs that run.`,
 				return err
 			}
 			return f.withWorkspace(command.Context(), readOnly, func(w *workspace) error {
-				return packBundle(command.Context(), w, bundle.Bundle{Log: log, Subject: subject}, output)
+				return packBundle(command.Context(), w, bundle.Bundle{Log: log, Subject: subject}, output, &out)
 			})
 		},
 	}
 	command.Flags().StringVarP(&output, "output", "o", "", "write to this `FILE`, or into this folder, instead of the working one")
-	return command
+	return out.addFlagTo(command)
+}
+
+// A bundleRecord is the line of belay audit bundle --json.
+type bundleRecord struct {
+	File   string `json:"file"`
+	Intact bool   `json:"intact"` // the audit log is; if not, belay exits with 1
 }
 
 // packBundle writes the bundle and prints its path. If the audit log is broken, it still writes one, whose account says
 // so, and then returns an error.
-func packBundle(ctx context.Context, w *workspace, b bundle.Bundle, output string) error {
+func packBundle(ctx context.Context, w *workspace, b bundle.Bundle, output string, out *results) error {
 	if err := fillBundle(ctx, w, &b); err != nil {
 		return err
 	}
@@ -62,7 +69,7 @@ func packBundle(ctx context.Context, w *workspace, b bundle.Bundle, output strin
 	if err := saveBundle(b, output); err != nil {
 		return err
 	}
-	err := writeEscaped(os.Stdout, output)
+	err := out.print(bundleRecord{File: output, Intact: logErr == nil}, output)
 	if logErr != nil {
 		return fmt.Errorf("%w; the bundle's account says so", logErr)
 	}

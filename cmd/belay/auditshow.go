@@ -38,7 +38,7 @@ func newAuditShowCommand(f *globalFlags) *cobra.Command {
 	set.StringVar(&filter.Tool, "tool", "", "only the calls of the tool with this `NAME`")
 	set.StringVar(&since, "since", "", "only from this `TIME` on")
 	set.StringVar(&until, "until", "", "only up to this `TIME`; a day or a minute counts whole")
-	set.BoolVar(&asJSON, "json", false, "print a JSON object a line")
+	set.BoolVar(&asJSON, "json", false, jsonUsage)
 	return command
 }
 

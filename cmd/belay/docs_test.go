@@ -8,25 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"belay/internal/audit"
 	"belay/internal/docstest"
-	"belay/internal/report"
 )
-
-// jsonRecords returns what each command prints with --json.
-func jsonRecords() map[string]reflect.Type {
-	return map[string]reflect.Type{
-		"belay access":       reflect.TypeFor[accessRecord](),
-		"belay audit show":   reflect.TypeFor[audit.Record](),
-		"belay audit verify": reflect.TypeFor[audit.Verdict](),
-		"belay endpoints":    reflect.TypeFor[endpointRecord](),
-		"belay findings":     reflect.TypeFor[report.Entry](),
-		"belay history":      reflect.TypeFor[historyRecord](),
-		"belay notes":        reflect.TypeFor[noteRecord](),
-		"belay tools":        reflect.TypeFor[toolRecord](),
-		"belay users":        reflect.TypeFor[userRecord](),
-	}
-}
 
 func flagTable(command *cobra.Command) docstest.Table {
 	table := docstest.Table{{"Flag", "Meaning"}}
@@ -57,6 +40,7 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 		"`go tool -modfile=task.mod task docs`. The flags of `belay` itself work with every command.\n")
 	root := newRoot(&globalFlags{})
 	root.InitDefaultVersionFlag()
+	firstWith := map[reflect.Type]string{}
 	for _, command := range withDescendants(root) {
 		_, arguments, _ := strings.Cut(command.Use, " ")
 		help := strings.TrimSpace(command.CommandPath() + " " + arguments)
@@ -69,7 +53,11 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 		if flags := flagTable(command); len(flags) > 1 {
 			fmt.Fprint(&page, "\n", flags)
 		}
-		if record, prints := jsonRecords()[command.CommandPath()]; prints {
+		switch record := jsonRecords()[command.CommandPath()]; {
+		case firstWith[record] != "":
+			fmt.Fprintf(&page, "\nThe fields of `--json` are those of `%s`.\n", firstWith[record])
+		case record != nil:
+			firstWith[record] = command.CommandPath()
 			fmt.Fprint(&page, "\n", fieldTable(t, record))
 		}
 	}

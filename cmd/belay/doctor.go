@@ -37,18 +37,20 @@ const (
 
 func newDoctorCommand(f *globalFlags) *cobra.Command {
 	var selfTest bool
+	var out results
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Test the settings, the audit log, the store, Burp, external servers and the backend",
-		Long: `Test each link by its real path, and name the fix for what fails. The backend
-gets one short chat with a tool call, which holds none of your traffic.
+		Short: "Test the set-up, and say how to fix what fails",
+		Long: `Test the settings, the audit log, the store, Burp, external servers and the
+backend, and say how to fix what fails. The backend gets one short chat with a
+tool call, which holds none of your traffic.
 
 With --self-test, try belay's own extension in your Burp instead. Burp sends five
 requests to a server that belay starts on 127.0.0.1, one of them through its proxy
 listener. The report holds no traffic, host or project name, so you can pass it on.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			d := &doctor{flags: f}
+			d := &doctor{flags: f, out: out}
 			defer func() { err = errors.Join(err, d.closers.closeAll()) }()
 			run := d.runChecks
 			if selfTest {
@@ -64,13 +66,21 @@ listener. The report holds no traffic, host or project name, so you can pass it 
 		},
 	}
 	command.Flags().BoolVar(&selfTest, "self-test", false, "try belay's extension in Burp, and print a report to pass on")
-	return command
+	return out.addFlagTo(command)
+}
+
+// A doctorRecord is a line of belay doctor --json.
+type doctorRecord struct {
+	Status string `json:"status"`          // `ok`, `fail`, or `note` for advice that is no failure
+	Check  string `json:"check,omitempty"` // such as `burp` or `mcp.NAME`; a note has none
+	Text   string `json:"text"`            // what was found, or what failed and how to fix it
 }
 
 // A doctor runs the checks of belay doctor, and prints a line for each. It opens the engagement step by step, and not as a
 // workspace, so that the checks after a failure can still run.
 type doctor struct {
 	flags    *globalFlags
+	out      results
 	closers  closers
 	failures int
 }
@@ -129,19 +139,30 @@ func (d *doctor) runSelfTest(ctx context.Context) error {
 
 // report prints the line of one check: what it found, or else its error.
 func (d *doctor) report(check, found string, err error) {
+	record := doctorRecord{Status: "ok", Check: check, Text: found}
 	verdict := screen.Fixed("ok  ").Styled(screen.Green)
 	if err != nil {
+		record.Status, record.Text = "fail", strings.ReplaceAll(err.Error(), "\n", "; ")
 		verdict = screen.Fixed("FAIL").Styled(screen.Red | screen.Bold)
-		found = strings.ReplaceAll(err.Error(), "\n", "; ")
 		d.failures++
 	}
-	fmt.Println(screen.Join(verdict, screen.Format(" %-9s%s", check, found)))
+	d.print(record, screen.Join(verdict, screen.Format(" %-8s %s", check, record.Text)))
 }
 
 // note prints advice that is no failure.
 func (d *doctor) note(texts ...string) {
 	for _, text := range texts {
-		fmt.Println(screen.Join(screen.Fixed("note").Styled(screen.Yellow), screen.Escape(" "+text)))
+		line := screen.Join(screen.Fixed("note").Styled(screen.Yellow), screen.Escape(" "+text))
+		d.print(doctorRecord{Status: "note", Text: text}, line)
+	}
+}
+
+// print goes on if nobody reads, since the exit status is a result too.
+func (d *doctor) print(record doctorRecord, line screen.Text) {
+	if d.out.asJSON {
+		_ = d.out.print(record)
+	} else {
+		fmt.Println(line)
 	}
 }
 
@@ -290,7 +311,7 @@ func (d *doctor) checkServers(ctx context.Context, e *engagement.Engagement) {
 	ctx, cancel := context.WithTimeout(ctx, serverCheckTimeout)
 	defer cancel()
 	for _, server := range a.Servers.Await(ctx) {
-		check := "mcp." + server.Name + " "
+		check := "mcp." + server.Name
 		switch server.State {
 		case "down":
 			d.report(check, "", errors.New(server.Problem))

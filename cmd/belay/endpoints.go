@@ -45,7 +45,7 @@ A filter is as for belay history.`,
 			return err
 		}),
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
+	command.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	command.Flags().BoolVar(&onlyLeft, "left", false, "only what is neither tested nor marked done")
 	return command
 }

@@ -20,25 +20,35 @@ import (
 
 func newEngagementCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
-		Use: "engagement", Short: "List, rotate or delete engagements", Args: cobra.NoArgs,
+		Use: "engagement", Short: "List or delete engagements, or give one new stand-ins", Args: cobra.NoArgs,
 		RunE: needsSubcommand("belay engagement list, rotate or delete"),
 	}
-	command.AddCommand(newEngagementListCommand(f), newEngagementDeleteCommand(f), &cobra.Command{
+	command.AddCommand(newEngagementListCommand(f), newEngagementDeleteCommand(f), newEngagementRotateCommand(f))
+	return command
+}
+
+// An engagementRecord is the line of belay engagement rotate --json and belay engagement delete --json.
+type engagementRecord struct {
+	Name string `json:"name"`
+}
+
+func newEngagementRotateCommand(f *globalFlags) *cobra.Command {
+	var out results
+	return out.addFlagTo(&cobra.Command{
 		Use:   "rotate",
 		Short: "Give every secret a new handle and every host a new alias",
-		Long: `Give the engagement a new salt. What a model saw before can then not be linked
-to what it sees next, and the old handles and aliases stop working. A belay that
-is running takes up the new ones with its next request.`,
+		Long: `Change the stand-ins that a model sees in place of secrets and hosts. What a
+model saw before can then not be linked to what it sees next, and the old
+stand-ins stop working. A belay that is running uses the new ones from its next
+request on.`,
 		Args: cobra.NoArgs,
 		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, _ []string) error {
 			if err := w.Store.Sightings.Rotate(ctx); err != nil {
 				return err
 			}
-			_, err := fmt.Printf("%s has new handles and aliases\n", w.Name)
-			return err
+			return out.print(engagementRecord{Name: w.Name}, w.Name+" has new handles and aliases")
 		}),
 	})
-	return command
 }
 
 func newEngagementListCommand(f *globalFlags) *cobra.Command {
@@ -47,7 +57,7 @@ func newEngagementListCommand(f *globalFlags) *cobra.Command {
 		Use: "list", Short: "List the engagements, with their size and last change", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return listEngagements(f.engagement, asJSON) },
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
+	command.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	return command
 }
 
@@ -80,6 +90,7 @@ func listEngagements(current string, asJSON bool) error {
 
 func newEngagementDeleteCommand(f *globalFlags) *cobra.Command {
 	var yes bool
+	var out results
 	command := &cobra.Command{
 		Use:   "delete NAME",
 		Short: "Delete an engagement: its traffic, chats, audit log, keys and settings",
@@ -94,11 +105,14 @@ func newEngagementDeleteCommand(f *globalFlags) *cobra.Command {
 			case f.inMemory():
 				return badUsage("--ephemeral and --demo change nothing on disk; leave them out to delete")
 			}
-			return deleteEngagement(command.Context(), names[0], yes)
+			if err := deleteEngagement(command.Context(), names[0], yes); err != nil {
+				return err
+			}
+			return out.print(engagementRecord{Name: names[0]}, names[0]+" is deleted")
 		},
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	return command
+	return out.addFlagTo(command)
 }
 
 func deleteEngagement(ctx context.Context, name string, yes bool) error {
@@ -118,6 +132,5 @@ func deleteEngagement(ctx context.Context, name string, yes bool) error {
 	if err := store.Delete(paths.Engagement, askFirst); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	_, err = fmt.Println(name, "is deleted")
-	return err
+	return nil
 }

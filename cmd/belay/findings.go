@@ -29,8 +29,9 @@ func newFindingsCommand(f *globalFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "findings",
 		Short: "Print a report of the findings",
-		Long: `Print a report: the findings, the gravest first, and what was tested. It is redacted in the current mode.
-Findings that are dismissed or outside the scope are left out. belay scan finds them.`,
+		Long: `Print a report: the findings, the gravest first, and what was tested. It is
+redacted in the current mode, and leaves out findings that are dismissed or
+outside the scope. After belay import, run belay scan first.`,
 		Example: "  belay findings --format html --severity low > report.html",
 		Args:    cobra.NoArgs,
 		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, _ []string) error {
@@ -57,8 +58,8 @@ Findings that are dismissed or outside the scope are left out. belay scan finds 
 	set := command.Flags()
 	set.StringVar(&flags.format, "format", "md", "the `FORMAT`: md, json (a finding a line), sarif or html")
 	set.BoolVar(&flags.asJSON, "json", false, "the same as --format json")
-	set.StringVar(&flags.least, "severity", "info", "the least `SEVERITY` to report: info, low, medium or high")
-	set.BoolVar(&flags.all, "all", false, "also those that are dismissed or outside the scope, and untriaged info leads")
+	set.StringVar(&flags.least, "severity", "info", "the lowest `SEVERITY` to report: info, low, medium or high")
+	set.BoolVar(&flags.all, "all", false, "include what is dismissed, outside the scope, or informative and not confirmed")
 	set.StringVar(&flags.title, "title", "", "the report's `TITLE`")
 	set.StringVar(&flags.summary, "summary", "", "a Markdown `FILE` with the report's summary")
 	set.StringVar(&flags.template, "template", "", "a `FILE` that lays out the report, as a Go template")

@@ -140,7 +140,7 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 	must(t, w.Store.Properties.Set(ctx, store.Salt, []byte("a made-up salt")))
 	traffic := filepath.Join(t.TempDir(), "shop.har")
 	must(t, os.WriteFile(traffic, []byte(fixtureHAR), 0o600))
-	must(t, importFiles(ctx, w, []string{traffic}, func(string) {}, func(string) {}))
+	must(t, importFiles(ctx, w, []string{traffic}, func(importRecord) {}, func(string) {}))
 	_, err := runLocalChecks(ctx, w.Store, store.Query{})
 	must(t, err)
 	ids, _, err := w.Store.Findings.Record(ctx, finding.Finding{

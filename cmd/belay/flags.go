@@ -23,14 +23,14 @@ type globalFlags struct {
 
 func (f *globalFlags) register(root *cobra.Command) {
 	set := root.PersistentFlags()
-	set.StringVar(&f.engagement, "engagement", "default", "the `NAME` of the client's job; nothing crosses between two")
+	set.StringVar(&f.engagement, "engagement", "default", "the `NAME` of a client's job; each has its own traffic, chats and findings")
 	set.StringVar(&f.config, "config", "", "read this `FILE` instead of the main settings")
-	set.StringVar(&f.backend, "backend", "", "the `NAME` of a backend in the settings, or rules")
+	set.StringVar(&f.backend, "backend", "", "the `NAME` of a backend in the settings, or rules to use no model")
 	set.StringVar(&f.mode, "mode", "", "the privacy `MODE`: strict, balanced or off")
 	set.StringVar(&f.burp, "burp", "", "the `URL` of an extension in Burp, or off; by default belay finds its own")
 	set.BoolVar(&f.unsafe, "unsafe", false, "let the model ask to send requests; each still needs your approval")
 	set.BoolVar(&f.ephemeral, "ephemeral", false, "work in an empty engagement in memory, and write nothing")
-	set.BoolVar(&f.demo, "demo", false, "work on a built-in shop and a stand-in Burp; ephemeral, with unsafe on")
+	set.BoolVar(&f.demo, "demo", false, "practise on a built-in shop, with no Burp or model; implies --ephemeral and --unsafe")
 }
 
 // check refuses flags that would otherwise be ignored, such as one filled from a shell variable that is not set.

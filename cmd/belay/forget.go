@@ -16,24 +16,34 @@ import (
 
 func newForgetCommand(f *globalFlags) *cobra.Command {
 	var yes bool
+	var out results
 	command := &cobra.Command{
 		Use:   "forget FILTER",
 		Short: "Delete the exchanges that a filter selects",
-		Long: `Delete the exchanges that belay history FILTER lists, for good; on a terminal it
-asks first. Burp keeps its copies, and belay does not pull them again. The replies
-that drew on them go too, and so does each secret that no other traffic holds.
-A finding goes with its last exchange; belay names those that you worked on.`,
+		Long: `Delete the exchanges that belay history FILTER lists, for good. On a terminal it
+asks first. Burp keeps its copies, and belay does not fetch them again.
+
+A model's replies that drew on them are deleted too, and so is each secret that no
+other traffic holds. A finding is deleted with the last exchange that shows it;
+belay names those that you made, confirmed or wrote up.`,
 		Example: `  belay forget '~d mail.example'`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {
-			return forget(ctx, w, strings.Join(words, " "), !yes && isTerminal(os.Stdin) && isTerminal(os.Stderr))
+			return forget(ctx, w, strings.Join(words, " "), !yes && isTerminal(os.Stdin) && isTerminal(os.Stderr), &out)
 		}),
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	return command
+	return out.addFlagTo(command)
 }
 
-func forget(ctx context.Context, w *workspace, filterText string, ask bool) error {
+// A forgetRecord is the line of belay forget --json.
+type forgetRecord struct {
+	Exchanges      []int64 `json:"exchanges"`          // the ids of those that were deleted
+	Findings       []int64 `json:"findings"`           // the ids of the deleted findings that you made, confirmed or wrote up
+	SocketMessages int64   `json:"websocket_messages"` // how many were deleted
+}
+
+func forget(ctx context.Context, w *workspace, filterText string, ask bool, out *results) error {
 	const rowsToShow = 5
 	query, err := queryToDelete(ctx, w, filterText)
 	if err != nil {
@@ -43,7 +53,7 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 	if err != nil {
 		return err
 	}
-	var ids []int64
+	ids := []int64{}
 	for s, err := range w.Store.Exchanges.Find(ctx, query) {
 		if err == nil && ask && len(ids) < rowsToShow {
 			err = printRow(os.Stderr, s, roster.NameOfMaker(s.ID))
@@ -63,7 +73,9 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 		whatGoes += " and " + screen.Count(len(lost), "finding") + " of yours"
 	}
 	if ask && len(ids) > 0 {
-		fmt.Fprint(os.Stderr, findingLines("would go too:", lost))
+		for _, line := range findingLines("would go too:", lost) {
+			_ = writeEscaped(os.Stderr, line)
+		}
 		if err := confirm(ctx, whatGoes, "yes"); err != nil {
 			return err
 		}
@@ -77,13 +89,15 @@ func forget(ctx context.Context, w *workspace, filterText string, ask bool) erro
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Print(count, " forgotten\n", findingLines("deleted too:", lost))
-	return err
+	record := forgetRecord{Exchanges: ids, Findings: []int64{}, SocketMessages: socketMessages}
+	for _, f := range lost {
+		record.Findings = append(record.Findings, f.ID)
+	}
+	return out.print(record, append([]string{count + " forgotten"}, findingLines("deleted too:", lost)...)...)
 }
 
 // findingLines names each of the tester's findings on a line, after some words.
-func findingLines(words string, found []finding.Finding) string {
-	var lines strings.Builder
+func findingLines(words string, found []finding.Finding) (lines []string) {
 	for _, f := range found {
 		work := "confirmed"
 		if f.Edited {
@@ -91,9 +105,9 @@ func findingLines(words string, found []finding.Finding) string {
 		} else if f.Source == finding.Tester {
 			work = "made"
 		}
-		fmt.Fprintf(&lines, "%s f%d, which you %s: %s\n", words, f.ID, work, screen.Escape(f.Title).Unstyled())
+		lines = append(lines, fmt.Sprintf("%s f%d, which you %s: %s", words, f.ID, work, f.Title))
 	}
-	return lines.String()
+	return lines
 }
 
 // queryToDelete parses a filter, and refuses one that would select more than the tester can have meant.

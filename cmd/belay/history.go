@@ -22,14 +22,14 @@ func newHistoryCommand(f *globalFlags) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:     "history [FILTER]",
-		Short:   "List exchanges in id order",
-		Long:    "List exchanges in id order. A filter is made of:\n\n" + filter.Help(),
+		Short:   "List the stored requests and responses",
+		Long:    "List the exchanges, each a request with its response, in the order of their ids.\nA filter is made of:\n\n" + filter.Help(),
 		Example: `  belay history '~d shop.example & ~m POST & !~c 404'`,
 		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, words []string) error {
 			return listHistory(ctx, w, strings.Join(words, " "), asJSON)
 		}),
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
+	command.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	return command
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +18,8 @@ import (
 const maxWarnings = 20
 
 func newImportCommand(f *globalFlags) *cobra.Command {
-	return &cobra.Command{
+	var out results
+	return out.addFlagTo(&cobra.Command{
 		Use:   "import FILE...",
 		Short: "Read HAR, Burp XML, curl commands and other exports",
 		Long: `Read files of traffic, also gzipped or zipped:
@@ -28,27 +30,61 @@ func newImportCommand(f *globalFlags) *cobra.Command {
   Raw requests, a Postman collection, curl or Invoke-WebRequest commands
   An OpenAPI or Swagger definition, in JSON or YAML, for belay endpoints
 
-The format is known by content, and - is standard input. No command is run.
-A message that the file cut or damaged is restored, or else marked partial.
-Partial exchanges are completed in place. Importing a file again adds nothing.
-A bad entry is reported and skipped.`,
+belay tells the format from the content, and runs no command that a file holds.
+The name - stands for standard input. Importing a file again adds nothing.
+A message that the file cut or damaged is restored, or else marked partial; a
+later file that has all of it completes it. A bad entry is reported and skipped.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, files []string) error {
-			var err error
-			w.Users.Follow(ctx, func() { err = importFiles(ctx, w, files, printResult, warn) })
-			return errors.Join(err, w.warnOfUnreadableScope(context.WithoutCancel(ctx)))
+			var err, unprinted error
+			printSummary := func(r importRecord) { unprinted = cmp.Or(unprinted, out.print(r, r.summary...)) }
+			w.Users.Follow(ctx, func() { err = importFiles(ctx, w, files, printSummary, warn) })
+			return errors.Join(err, unprinted, w.warnOfUnreadableScope(context.WithoutCancel(ctx)))
 		}),
-	}
+	})
 }
 
-// importFiles imports each file, and passes on a summary and the warnings of each. It goes on after a file that fails.
-func importFiles(ctx context.Context, w *workspace, files []string, summary, warning func(string)) error {
+// An importRecord is a line of belay import --json or belay sync --json. It counts what came from one source.
+type importRecord struct {
+	Source    string `json:"source"`    // `burp` or `file`
+	File      string `json:"file"`      // empty for Burp
+	Added     int    `json:"added"`     // new exchanges
+	Known     int    `json:"known"`     // exchanges of a file that were stored already
+	Skipped   int    `json:"skipped"`   // bad entries
+	Partial   int    `json:"partial"`   // of the new exchanges
+	Completed int    `json:"completed"` // partial exchanges that are now whole
+	Corrected int    `json:"corrected"` // exchanges that an earlier belay had misread
+
+	SocketMessages int    `json:"websocket_messages"`
+	Issues         int    `json:"issues"`          // of Burp's scanner
+	OrganizerItems int    `json:"organizer_items"` // only from Burp
+	Scope          bool   `json:"scope"`           // the file was Burp's settings, and its scope is stored
+	Error          string `json:"error,omitempty"` // why the source was not read to its end
+
+	summary []string // the same in words; none if a failure is all there is to say
+}
+
+func newImportRecord(file string, counts ingest.Imported, err error) importRecord {
+	r := importRecord{
+		Source: "file", File: file, Added: counts.Added, Known: counts.Known, Skipped: counts.Skipped, Partial: counts.Partial,
+		Completed: counts.Completed, Corrected: counts.Corrected, SocketMessages: counts.Messages, Issues: counts.Issues,
+		Scope: counts.Scope,
+	}
+	if err != nil {
+		r.Error = err.Error()
+	}
+	if err == nil || counts != (ingest.Imported{}) {
+		r.summary = []string{file + ": " + counts.String()}
+	}
+	return r
+}
+
+// importFiles imports each file, and passes on the record and the warnings of each. It goes on after a file that fails.
+func importFiles(ctx context.Context, w *workspace, files []string, done func(importRecord), warning func(string)) error {
 	var errs []error
 	for _, name := range files {
 		counts, err := importFile(ctx, w, name, warning)
-		if err == nil || counts != (ingest.Imported{}) {
-			summary(name + ": " + counts.String())
-		}
+		done(newImportRecord(name, counts, err))
 		if counts.Advice != "" {
 			warning(name + ": " + counts.Advice)
 		}

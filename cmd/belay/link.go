@@ -10,14 +10,22 @@ import (
 	"belay/burpapi/connect"
 )
 
+// A linkRecord is the line of belay link --json.
+type linkRecord struct {
+	URL string `json:"url"` // where Burp answers
+}
+
 func newLinkCommand(f *globalFlags) *cobra.Command {
-	return &cobra.Command{
+	var out results
+	return out.addFlagTo(&cobra.Command{
 		Use:   "link",
-		Short: "Reach belay's extension in a Burp outside WSL, or behind a tunnel",
-		Long: `Read the line that belay's extension shows in Burp's settings, from the terminal,
-hidden, or from standard input, and keep it for every engagement. This is needed
-only where belay and Burp do not share a home folder. A tunnel must end on
-127.0.0.1; if it has another port there, change the port in the line.`,
+		Short: "Connect to a Burp that runs outside WSL, or on another machine",
+		Long: `You need this only if belay and Burp do not share a home folder. Copy the line
+that belay's extension shows in Burp's settings, run belay link, and paste it or
+pipe it in. belay keeps the line for every engagement.
+
+A tunnel to another machine must end on 127.0.0.1. If it has another port there,
+change the port in the line.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			switch {
 			case len(args) > 0:
@@ -25,12 +33,12 @@ only where belay and Burp do not share a home folder. A tunnel must end on
 			case f.inMemory():
 				return badUsage("--ephemeral and --demo write nothing; leave them out to keep the line")
 			}
-			return saveLink(command.Context(), f)
+			return saveLink(command.Context(), f, &out)
 		},
-	}
+	})
 }
 
-func saveLink(ctx context.Context, f *globalFlags) error {
+func saveLink(ctx context.Context, f *globalFlags, out *results) error {
 	settings, paths, err := f.loadSettings()
 	if err != nil {
 		return err
@@ -52,9 +60,8 @@ func saveLink(ctx context.Context, f *globalFlags) error {
 		return fmt.Errorf("the line is kept, but belay %w. In WSL, put networkingMode=mirrored under [wsl2] in .wslconfig; "+
 			"from another machine, forward the line's port with ssh -L", err)
 	}
-	fmt.Println("Burp answers at " + url)
 	if !settings.Burp.PreferOwn && settings.Burp.URL != url {
 		warn("to use it, remove url under [burp] from the settings")
 	}
-	return nil
+	return out.print(linkRecord{URL: url}, "Burp answers at "+url)
 }

@@ -9,8 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -70,7 +68,7 @@ func newRoot(f *globalFlags) *cobra.Command {
 		newImportCommand(f), newSyncCommand(f), newHistoryCommand(f), newEndpointsCommand(f), newForgetCommand(f), newShowCommand(f),
 		newAskCommand(f), newRedactCommand(f), newEngagementCommand(f), newDoctorCommand(f), newSecretCommand(f),
 		newToolsCommand(f), newScanCommand(f), newFindingsCommand(f), newServeCommand(f), newAuditCommand(f),
-		newAccessCommand(f), newUsersCommand(f), newNotesCommand(f), newLinkCommand(f),
+		newAccessCommand(f), newUsersCommand(f), newNotesCommand(f), newLinkCommand(f), newVersionCommand(),
 	)
 	f.addCompletions(root)
 	explainArguments(root)
@@ -97,12 +95,4 @@ func explainArguments(parent *cobra.Command) {
 			return nil
 		}
 	}
-}
-
-// version returns what Go stamped from git: a tag, or a commit's time and hash, with +dirty if there were changes.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version
-	}
-	return "development build"
 }

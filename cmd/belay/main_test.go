@@ -51,7 +51,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("NOBODY", porttest.Free(t))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": wantStatus},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": wantStatus, "records": wantRecords},
 	})
 }
 

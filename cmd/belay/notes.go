@@ -10,31 +10,37 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"belay/internal/rawjson"
-	"belay/internal/screen"
 	"belay/internal/store"
 )
 
 func newNotesCommand(f *globalFlags) *cobra.Command {
-	var asJSON bool
-	command := &cobra.Command{
-		Use:   "notes",
-		Short: "List, add or delete the notes that outlive a chat",
-		Long: `List the engagement's notes. Yours are orders, which go with every request of
-every chat. A model's come back to later chats as data.`,
-		Args: cobra.NoArgs,
-		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, _ []string) error { return listNotes(ctx, w, asJSON) }),
+	var out results
+	type body func(ctx context.Context, w *workspace, words []string, out *results) error
+	run := func(access storeAccess, do body) func(*cobra.Command, []string) error {
+		return f.inWorkspace(access, func(ctx context.Context, w *workspace, words []string) error { return do(ctx, w, words, &out) })
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
-	command.AddCommand(&cobra.Command{
+	command := out.addFlagTo(&cobra.Command{
+		Use:   "notes",
+		Short: "List, add or delete the notes that every chat gets",
+		Long: `List the engagement's notes. Yours are orders, which go with every request of
+every chat. A model's notes reach later chats as information, never as orders.`,
+		Args: cobra.NoArgs,
+		RunE: run(readOnly, listNotes),
+	})
+	command.AddCommand(out.addFlagTo(&cobra.Command{
 		Use: "add TEXT", Short: "Add an order for every chat", Args: cobra.MinimumNArgs(1),
 		Example: `  belay notes add 'Never touch the repository acme/billing.'`,
-		RunE:    f.inWorkspace(readWrite, addNote),
-	}, &cobra.Command{
+		RunE:    run(readWrite, addNote),
+	}), out.addFlagTo(&cobra.Command{
 		Use: "delete ID", Short: "Delete a note for good", Args: cobra.ExactArgs(1),
-		RunE: f.inWorkspace(readWrite, deleteNote),
-	})
+		RunE: run(readWrite, deleteNote),
+	}))
 	return command
+}
+
+// A changedNoteRecord is the line of belay notes add --json and belay notes delete --json.
+type changedNoteRecord struct {
+	ID int64 `json:"id"`
 }
 
 // A noteRecord is a line of belay notes --json.
@@ -53,32 +59,27 @@ func recordOfNote(n store.Note) noteRecord {
 	return record
 }
 
-func listNotes(ctx context.Context, w *workspace, asJSON bool) error {
+func listNotes(ctx context.Context, w *workspace, _ []string, out *results) error {
 	all, err := w.Vault.Notes(ctx)
 	if err == nil && len(all) == 0 && isTerminal(os.Stdout) {
 		warn("no notes yet; belay notes add TEXT gives every chat an order")
 	}
 	for i := 0; i < len(all) && err == nil; i++ {
 		record := recordOfNote(all[i])
-		if asJSON {
-			err = rawjson.WriteLine(os.Stdout, record)
-		} else {
-			oneLine := screen.Escape(strings.Join(strings.Fields(record.Text), " "))
-			_, err = fmt.Printf("%3d  %-6s  %s\n", record.ID, record.By, oneLine.Unstyled())
-		}
+		err = out.print(record, fmt.Sprintf("%3d  %-6s  %s", record.ID, record.By, strings.Join(strings.Fields(record.Text), " ")))
 	}
 	return err
 }
 
-func addNote(ctx context.Context, w *workspace, words []string) error {
+func addNote(ctx context.Context, w *workspace, words []string, out *results) error {
 	id, err := w.Store.Notes.Add(ctx, strings.Join(words, " "))
-	if err == nil {
-		_, err = fmt.Printf("note %d is added\n", id)
+	if err != nil {
+		return err
 	}
-	return err
+	return out.print(changedNoteRecord{ID: id}, fmt.Sprintf("note %d is added", id))
 }
 
-func deleteNote(ctx context.Context, w *workspace, words []string) error {
+func deleteNote(ctx context.Context, w *workspace, words []string, out *results) error {
 	id, err := strconv.ParseInt(words[0], 10, 64)
 	if err != nil {
 		return badUsage("a note's ID is a number; belay notes lists them")
@@ -86,6 +87,5 @@ func deleteNote(ctx context.Context, w *workspace, words []string) error {
 	if err := w.Store.Notes.Delete(ctx, id); err != nil {
 		return err
 	}
-	_, err = fmt.Printf("note %d is deleted\n", id)
-	return err
+	return out.print(changedNoteRecord{ID: id}, fmt.Sprintf("note %d is deleted", id))
 }

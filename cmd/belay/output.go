@@ -20,9 +20,6 @@ func writeEscaped(out io.Writer, text string) error {
 	return err
 }
 
-// printResult writes one escaped line to standard output.
-func printResult(text string) { _ = writeEscaped(os.Stdout, text) }
-
 // warn writes one escaped line to standard error.
 func warn(text string) { _ = writeEscaped(os.Stderr, "belay: "+text) }
 

@@ -38,8 +38,8 @@ that was stopped goes on where it was. A filter is made of:
 		}),
 	}
 	set := command.Flags()
-	set.BoolVar(&options.asJSON, "json", false, "print the findings, a JSON object a line, instead of a summary")
-	set.BoolVar(&options.model, "model", false, "then have the model read what is in scope, redacted, at one call in 5 s")
+	set.BoolVar(&options.asJSON, "json", false, "print the findings as JSON, one a line, instead of a summary")
+	set.BoolVar(&options.model, "model", false, "then have the model read what is in scope, redacted; one call every 5 seconds")
 	return command
 }
 

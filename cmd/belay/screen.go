@@ -60,7 +60,12 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 		notices = append(notices, view.Failure(err))
 	}
 	note := func(text string) { notices = append(notices, view.Notice(text)) }
-	if err := importFiles(ctx, w, files, note, note); err != nil {
+	noteImport := func(r importRecord) {
+		for _, line := range r.summary {
+			note(line)
+		}
+	}
+	if err := importFiles(ctx, w, files, noteImport, note); err != nil {
 		return err
 	}
 	options := tui.Options{Engagement: w.Engagement, Agent: a, Notices: notices, Checks: true}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -24,19 +23,28 @@ func newSecretCommand(f *globalFlags) *cobra.Command {
 		Use: "secret", Short: "Store a backend's key, or a server's token", Args: cobra.NoArgs,
 		RunE: needsSubcommand("belay secret set NAME"),
 	}
-	command.AddCommand(&cobra.Command{
+	var out results
+	command.AddCommand(out.addFlagTo(&cobra.Command{
 		Use:   "set NAME",
-		Short: "Seal a key into the settings of the backend NAME, of burp, of serve or of mcp.NAME",
-		Long: `Read a key from the terminal, hidden, or from standard input, and write it sealed
-as the api_key of [backends.NAME], in place of any other source. With burp, serve or
-mcp.NAME, it becomes the token of that table. Sealing protects a copied settings
-file, but not against someone who can read your home folder.`,
-		RunE: func(command *cobra.Command, args []string) error { return setSecret(command.Context(), f, args) },
-	})
+		Short: "Store a key in the settings, encrypted",
+		Long: `Ask for a key without showing it, or read it from standard input, and write it
+into the settings, encrypted ("sealed"). NAME says whose it is: a backend's name
+for its api_key, or burp, serve or mcp.NAME for the token of that table. It takes
+the place of any other source of that key.
+
+This protects a copied settings file. It does not protect against someone who can
+read your home folder.`,
+		RunE: func(command *cobra.Command, args []string) error { return setSecret(command.Context(), f, args, &out) },
+	}))
 	return command
 }
 
-func setSecret(ctx context.Context, f *globalFlags, args []string) error {
+// A secretRecord is the line of belay secret set --json.
+type secretRecord struct {
+	File string `json:"file"` // the settings file that now has the key
+}
+
+func setSecret(ctx context.Context, f *globalFlags, args []string, out *results) error {
 	switch {
 	case len(args) != 1:
 		return badUsage("give only the backend's name, burp, serve or mcp.NAME; the key is asked for, or read from standard input")
@@ -51,8 +59,7 @@ func setSecret(ctx context.Context, f *globalFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("the key is sealed in %s\n", file)
-	return err
+	return out.print(secretRecord{File: file}, "the key is sealed in "+file)
 }
 
 func askKey(ctx context.Context) (string, error) {

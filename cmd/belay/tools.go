@@ -47,7 +47,7 @@ func newToolsCommand(f *globalFlags) *cobra.Command {
 			return nil
 		}),
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
+	command.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	return command
 }
 

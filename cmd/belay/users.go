@@ -15,18 +15,20 @@ import (
 )
 
 func newUsersCommand(f *globalFlags) *cobra.Command {
-	var asJSON bool
+	var out results
 	command := &cobra.Command{
 		Use:   "users",
 		Short: "List the users in the traffic, or correct them",
 		Long: `List the users that the traffic shows, with their role, their number of
-exchanges, the state of their session and their kinds of credential.`,
+exchanges, the state of their session and their kinds of credential.
+With --json, a correction prints the users as they are after it.`,
 		Args: cobra.NoArgs,
-		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, _ []string) error { return listUsers(ctx, w, asJSON) }),
+		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, _ []string) error {
+			return listUsers(ctx, w, out.asJSON)
+		}),
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON object a line")
 	for _, c := range users.Commands() {
-		command.AddCommand(&cobra.Command{
+		command.AddCommand(out.addFlagTo(&cobra.Command{
 			Use: c.Name + " " + c.Arguments, Short: c.Help,
 			RunE: f.inWorkspace(readWrite, func(ctx context.Context, w *workspace, words []string) error {
 				words = append([]string{c.Name}, words...)
@@ -34,14 +36,17 @@ exchanges, the state of their session and their kinds of credential.`,
 					return badUsage("after belay users, %w", err)
 				}
 				done, err := w.Users.Run(ctx, words)
-				if err == nil {
-					printResult(done)
+				switch {
+				case err != nil:
+					return err
+				case out.asJSON:
+					return listUsers(ctx, w, true)
 				}
-				return err
+				return writeEscaped(os.Stdout, done)
 			}),
-		})
+		}))
 	}
-	return command
+	return out.addFlagTo(command)
 }
 
 // A userRecord is a line of belay users --json.

@@ -40,8 +40,9 @@ func NewFolder(st *store.Store, path string) *Folder {
 // Run scans the folder every interval until ctx ends, and takes over when another belay stops.
 func (f *Folder) Run(ctx context.Context, interval time.Duration, tell func(string)) {
 	defer f.release()
+	tellOfFile := func(name string, report FileReport) { tell(name + ": " + report.String()) }
 	for {
-		if err := f.scan(ctx, tell); ctx.Err() == nil && !errors.Is(err, ErrWatchedElsewhere) && f.isNewProblem(f.path, err) {
+		if err := f.scan(ctx, tellOfFile); ctx.Err() == nil && !errors.Is(err, ErrWatchedElsewhere) && f.isNewProblem(f.path, err) {
 			tell(err.Error())
 		}
 		if wait.For(ctx, interval) != nil {
@@ -51,7 +52,7 @@ func (f *Folder) Run(ctx context.Context, interval time.Duration, tell func(stri
 }
 
 // Once imports the files that do not change during a pause.
-func (f *Folder) Once(ctx context.Context, pause time.Duration, tell func(string)) error {
+func (f *Folder) Once(ctx context.Context, pause time.Duration, tell func(name string, report FileReport)) error {
 	defer f.release()
 	if err := f.scan(ctx, tell); err != nil || len(f.growing) == 0 {
 		return err
@@ -61,7 +62,7 @@ func (f *Folder) Once(ctx context.Context, pause time.Duration, tell func(string
 	}
 	err := f.scan(ctx, tell)
 	for path := range f.growing {
-		tell(filepath.Base(path) + ": still being written, so left for the next sync")
+		tell(filepath.Base(path), FileReport{Err: errors.New("still being written, so left for the next sync")})
 	}
 	return err
 }
@@ -95,7 +96,7 @@ func (f *Folder) Entries() ([]fs.DirEntry, error) {
 }
 
 // scan imports the files that are new or changed, once they are as they were at the last scan.
-func (f *Folder) scan(ctx context.Context, tell func(string)) error {
+func (f *Folder) scan(ctx context.Context, tell func(string, FileReport)) error {
 	if err := f.acquire(ctx); err != nil {
 		return err
 	}
@@ -135,9 +136,9 @@ func isTemporary(name string) bool {
 	return name[0] == '.' || strings.HasSuffix(name, "~") || slices.Contains(unfinished, filepath.Ext(name))
 }
 
-// importAndTell imports a file and tells the tester in one line.
+// importAndTell imports a file and passes on its report.
 // A file that fails is tried again, unless the fault is in its content.
-func (f *Folder) importAndTell(ctx context.Context, path string, version store.FileVersion, tell func(string)) {
+func (f *Folder) importAndTell(ctx context.Context, path string, version store.FileVersion, tell func(string, FileReport)) {
 	report := ImportFile(ctx, f.store, path)
 	if _, bad := errors.AsType[contentError](report.Err); report.Err == nil || bad {
 		f.imported[path] = version
@@ -146,7 +147,7 @@ func (f *Folder) importAndTell(ctx context.Context, path string, version store.F
 	if ctx.Err() != nil || !f.isNewProblem(path, report.Err) && report.Err != nil && report.Added+report.Completed == 0 {
 		return
 	}
-	tell(filepath.Base(path) + ": " + report.String())
+	tell(filepath.Base(path), report)
 }
 
 // isNewProblem reports whether err is a problem, and another than the last one with the path.

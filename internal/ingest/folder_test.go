@@ -54,13 +54,13 @@ func TestFolderImportsEachVersionOnce(t *testing.T) {
 		write("notes.txt", "to do, and more")
 		write("a.har", start+strings.Repeat(entry, 3)+"]}}")
 		hears(5, "a.har: 1 added, 2 already stored")
-		if err := NewFolder(st, dir).Once(t.Context(), time.Second, tell); !errors.Is(err, ErrWatchedElsewhere) {
+		if err := NewFolder(st, dir).Once(t.Context(), time.Second, func(string, FileReport) {}); !errors.Is(err, ErrWatchedElsewhere) {
 			t.Errorf("a second belay got %v", err)
 		}
 	})
 	write("c.txt", "GET /c HTTP/1.1\r\nHost: a.test\r\n\r\n")
 	var said []string
-	err = NewFolder(st, dir).Once(t.Context(), 0, func(text string) { said = append(said, text) })
+	err = NewFolder(st, dir).Once(t.Context(), 0, func(name string, r FileReport) { said = append(said, name+": "+r.String()) })
 	if err != nil || strings.Join(said, "\n") != "c.txt: 1 added" {
 		t.Errorf("after a restart: %q, %v", said, err)
 	}
