@@ -37,7 +37,7 @@ func TestEndpointsInScriptsAreListedUntilVisited(t *testing.T) {
 		s.capture("/app.js", "200 OK\r\nContent-Type: text/javascript\r\n\r\nfetch('/refunds/'+id)")
 		s.press(tea.KeyTab)
 		s.write("v")
-		s.shows("1 not visited", "script GET https://shop.example/refunds/{id}", "not yet visited")
+		s.shows("1 not visited", "> GET  /refunds/{id}", "https://shop.example/refunds/{id}", "(script)", "not yet visited")
 		s.write("g")
 		s.press(tea.KeyEnter)
 		s.shows("GET /app.js", "fetch('/refunds/'")

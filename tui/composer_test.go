@@ -295,7 +295,7 @@ func TestOffersChipsAndTheQueueFitAndAreInert(t *testing.T) {
 			release()
 			s.press(tea.KeyTab)
 			s.write("p")
-			s.fits(random, "Ask about #")
+			s.fits(random, "Ask the model about #")
 		})
 	}
 }

@@ -35,9 +35,9 @@ func TestAScanDoesNotMoveTheSelection(t *testing.T) {
 		s.enter("/findings")
 		s.addFinding(finding.Finding{Title: "Allows framing", Severity: finding.Medium, Source: finding.Burp})
 		s.addFinding(finding.Finding{Title: "Grave", Severity: finding.High, Source: finding.Burp})
-		s.shows("Findings 2/2", "> medium Allows framing", "2 findings (F3)")
+		s.shows("─ 2/2", "> medium Allows framing", "2 findings (F3)")
 		s.write("/low")
-		s.shows("Nothing shown matches")
+		s.shows("Nothing matches")
 		s.press(tea.KeyEsc)
 		s.write("G")
 		s.press(tea.KeyEnter)
@@ -76,9 +76,9 @@ func TestEvidenceOpensAtTheQuoteInIndentedJSON(t *testing.T) {
 		s.addFinding(quoting("Role", `1],"role":"admin","a`))
 		s.enter("/findings")
 		s.write("e")
-		s.shows(`>  "role": "admin"`, "1/1")
+		s.shows(`>   "role": "admin"`, "1/1")
 		s.press(tea.KeyEsc)
-		s.shows("Findings 1/")
+		s.shows("─ 1/")
 	})
 }
 
@@ -131,7 +131,7 @@ func TestTheModelRecordsAFindingWithBurpOff(t *testing.T) {
 		s.answer("y")
 		s.modelGot(2, "Recorded as finding 1. Not filed in Burp: the link to Burp is off")
 		s.press(tea.KeyF3)
-		s.shows("> low    Guessable ids", "1 finding (F3)")
+		s.shows("> low Guessable ids", "1 finding (F3)")
 	})
 }
 

@@ -90,9 +90,9 @@ func tour(s *session, random *rand.Rand) {
 	s.press(tea.KeyEsc, tea.KeyF3)
 	s.fits(random, "> high")
 	s.press(tea.KeyEnter)
-	s.fits(random, "by model")
+	s.fits(random, "by a model")
 	s.write("G")
-	s.fits(random, "by model")
+	s.fits(random, "by a model")
 	s.write("q/")
 	s.paste(text())
 	s.press(tea.KeyEnd) // the footer is back after a key

@@ -43,14 +43,14 @@ func (m *model) newKeyTable() keyTable {
 		scenes: slices.Concat(
 			m.composer.Scenes(inChat),
 			m.cards.Scenes(inChat),
-			m.picker.Scenes(),
-			m.chatList.Scenes(),
 			m.history.Scenes(),
 			m.detail.Scenes(),
-			m.findings.Scenes(),
 			m.users.Scenes(),
-			m.notes.Scenes(),
 			m.grid.Scenes(),
+			m.findings.Scenes(),
+			m.notes.Scenes(),
+			m.chatList.Scenes(),
+			m.picker.Scenes(),
 			m.prompts.Scenes(),
 			m.preview.Scenes(),
 			m.pages.Scenes(),
@@ -84,24 +84,22 @@ func (t keyTable) scene(id ui.SceneID) *ui.Scene {
 
 // help returns the sections of the help and of docs/keys.md. What several scenes share is listed once.
 func (t keyTable) help(commands ui.Commands) []ui.KeyGroup {
-	sections := []ui.KeyGroup{aboutViewKeys()}
+	sections := []ui.KeyGroup{
+		aboutViewKeys(), {Title: "Everywhere", Keys: t.everywhere}, {Title: "Every list and page", Keys: ui.Motion(nil, nil)},
+	}
 	for _, scene := range t.scenes {
 		own := slices.DeleteFunc(slices.Clone(scene.Keys), func(b ui.Binding) bool { return b.Motion })
-		sections = append(sections, ui.KeyGroup{Title: scene.Title, Keys: own})
-		listed := slices.ContainsFunc(sections, func(g ui.KeyGroup) bool { return g.Title == scene.Shared.Title })
-		if scene.Shared.Keys != nil && !listed {
-			sections = append(sections, scene.Shared)
+		for _, group := range []ui.KeyGroup{{Title: scene.Title, Keys: own}, scene.Shared} {
+			if group.Keys != nil && !slices.ContainsFunc(sections, func(g ui.KeyGroup) bool { return g.Title == group.Title }) {
+				sections = append(sections, group)
+			}
 		}
 	}
 	var usages []ui.Binding
 	for _, c := range commands {
 		usages = append(usages, ui.Explain(c.Usage(), c.Help))
 	}
-	return append(sections,
-		ui.KeyGroup{Title: "Every list and page", Keys: ui.Motion(nil, nil)},
-		ui.KeyGroup{Title: "Everywhere", Keys: t.everywhere},
-		ui.KeyGroup{Title: "Commands", Keys: usages},
-	)
+	return append(sections, ui.KeyGroup{Title: "Commands", Keys: usages})
 }
 
 // scene returns the scene that gets the keys.

@@ -92,7 +92,7 @@ func (m *model) belowTranscript(s ui.State) []screen.Text {
 // cardAndComposer pins the card, so that the chat can scroll without hiding the question that keys answer.
 func (m *model) cardAndComposer(s ui.State) []screen.Text {
 	width, rows := m.size.chatWidth(), s.Height
-	lines := append(m.chat.WaitingLines(s, width, rows/5), m.composer.View(s, width, max(1, rows/4))...)
+	lines := append(m.chat.WaitingLines(s, width, rows/5), m.composer.View(s, width, max(1, (rows+1)/4))...)
 	if !s.CardShown {
 		return append(m.composer.Suggestions(s, width, rows-len(lines)-1), lines...)
 	}
@@ -111,10 +111,15 @@ func (m *model) cardInView() bool {
 	return chatShows && !m.away && m.size.chatWidth() >= narrowest && len(m.belowTranscript(m.state())) <= m.size.bodyHeight()
 }
 
-// footer says what is going on, and then lists the keys that fit, F1 always.
+func isWayOut(b ui.Binding) bool {
+	return b.Footer == "back" || b.Footer == "chat" || b.Footer == "close"
+}
+
+// footer says what is going on, and then lists the keys that fit. It always ends with F1, and in a list or a page with
+// the way out before that.
 func (m *model) footer(s ui.State) screen.Text {
 	if m.flash != "" {
-		return screen.Escape(string(m.flash)).Styled(screen.Yellow)
+		return screen.Join(screen.Fixed("• ").Styled(screen.Yellow|screen.Bold), screen.Escape(string(m.flash)))
 	}
 	var line screen.Text
 	if m.inChat() {
@@ -123,19 +128,25 @@ func (m *model) footer(s ui.State) screen.Text {
 		line = screen.Fixed("a card waits  ").Styled(screen.Magenta | screen.Bold)
 	}
 	line = screen.Join(line, m.modelScan.Label())
-	help := ui.Hint("F1", "help")
+	scene := m.scene()
+	keys, help := slices.Concat(scene.Keys, scene.Shared.Keys), ui.Hint("F1", "help")
+	if way := slices.IndexFunc(keys, isWayOut); way >= 0 && !m.inChat() && scene.Type == nil {
+		both := screen.Join(ui.Hint(keys[way].Label, keys[way].Footer), screen.Spaces(2), help)
+		if line.Width()+both.Width() <= s.Width {
+			keys, help = slices.DeleteFunc(keys, isWayOut), both
+		}
+	}
 	add := func(label, word string) {
 		if longer := screen.Join(line, ui.Hint(label, word), screen.Spaces(2)); longer.Width()+help.Width() <= s.Width {
 			line = longer
 		}
 	}
-	scene := m.scene()
 	if s.Focus == ui.Card {
 		add("letter", "answer")
 	} else if s.Focus == ui.Composer && s.CardShown && s.Draft == "" {
 		add("letter Enter", "answer")
 	}
-	for _, b := range slices.Concat(scene.Keys, scene.Shared.Keys) {
+	for _, b := range keys {
 		switch {
 		case b.Footer == "":
 		case scene.ID == ui.Composer && b.Label == "Tab" && s.CardShown:

@@ -115,7 +115,7 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.saved = saved
 	m.chat = chat.New(ctx, saved.Chat())
 	m.cards = card.New(ctx, a.Gateway, o.Settings.Bell)
-	m.picker = &picker.Picker{}
+	m.picker = picker.New()
 	m.chatList = chatlist.New(a.Chats, func() int64 { return saved.Chat().ID() })
 	m.users = userlist.New(ctx, o.Users)
 	m.notes = notelist.New(o.Store.Notes, o.Vault.Notes)
@@ -164,6 +164,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.do(m.users.Load(m.state(), m.keys.scene(m.focus).Beside || m.size.wide() && m.inChat()))
 	m.do(m.findings.Load(m.state()))
 	m.do(m.grid.Load(m.state()))
+	m.do(m.notes.Load(m.state()))
 	return m, m.jobs.take()
 }
 

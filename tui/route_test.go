@@ -31,7 +31,7 @@ func TestEverySceneHasItsOwnIDAndTitle(t *testing.T) {
 	seen := map[string]bool{}
 	for _, scene := range emptyChat(t, 80).keys.scenes {
 		for _, name := range []string{"id " + string(scene.ID), "title " + scene.Title} {
-			if seen[name] {
+			if seen[name] && name != "title "+ui.TypingAFilter { // the help lists those keys once
 				t.Errorf("two scenes have the %s", name)
 			}
 			seen[name] = true

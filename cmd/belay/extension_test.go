@@ -62,7 +62,7 @@ func TestAPaneFindsTheExtensionAndTakesASelection(t *testing.T) {
 			p.sees("from Burp: #7 and 1 more", "what about @7 @8")
 			p.presses("Tab", "/")
 			p.types("~burp 22")
-			p.sees("History 1/1", "#19", "Burp 22")
+			p.sees("─ 1/1", "#19", "Burp 22")
 
 			burp.Kill()
 			p.sees("Burp down")

@@ -40,19 +40,19 @@ func TestATesterFoldsFiltersAndMarksTheHistory(t *testing.T) {
 			browse("/poll", "204\r\n\r\n")
 			p.sees("×3", "> #5 403")
 			p.follows([][]string{
-				{"v", "Endpoints 1/2", "> 2× GET /orders/{id}", "200 403"},
-				{"Enter", "History 1/2", "/orders/{id} Esc leaves"},
+				{"v", "Map]", "1/2", "> GET /orders/{id}", "2×", "answers 200, 403"},
+				{"Enter", "History]", "1/2", "Only /orders/{id}"},
 				{"G", "> #1 200"},
-				{"Escape", "Endpoints 1/2"},
-				{"v", "History 1/3"},
+				{"Escape", "Map]", "1/2"},
+				{"v", "History]", "1/3"},
 				{"/", "~b body"},
 				{"nowhere", "Nothing matches"},
 				{"Escape", "> #6 204"},
-				{"/ ~c Space 403", "History 1/1"},
+				{"/ ~c Space 403", "History]", "1/1"},
 				{"Enter", "> #5 403"},
-				{"q", "History 1/3"},
+				{"q", "History]", "1/3"},
 				{"m", "*#6", "1 marked"},
-				{"u", "2/3 · 2 folded"},
+				{"u", "2/3", "2 folded"},
 				{"Space Space", "*#5", ">*#1", "2 marked"},
 				{"@", "@1 @5"},
 			})
@@ -65,7 +65,7 @@ func TestATesterReadsAnExchange(t *testing.T) {
 	p, _ := browsedPane(t, 60)
 	p.follows([][]string{
 		{"G Enter", "#1 https://shop.example", `"total": 1.50,`, "sid=crumb-of-login"},
-		{"r", "· redacted ·", "sid=[STRIPPED"},
+		{"r", "· redacted", "sid=[STRIPPED"},
 		{"r", "sid=crumb-of-login"},
 		{"o", "% ── response"},
 		{"o", "── request"},
@@ -83,7 +83,7 @@ func TestATesterReadsAnExchange(t *testing.T) {
 		{"J", "#1 https"},
 		{"J", "no more that way"},
 		{"m", "*#1", "1 marked"},
-		{"Escape", "History 5/5", ">*#1"},
+		{"Escape", "─ 5/5", ">*#1"},
 		{"Enter", "── request"},
 		{"Tab", "/ commands"},
 	})

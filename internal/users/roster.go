@@ -52,6 +52,7 @@ type Session struct {
 	Why   string // such as "logged out at #40"
 	// These are exchanges, or 0.
 	Login, Logout int64
+	Worked        int64 // the last in which it was served
 }
 
 // Best returns the newest of the user's login sessions in the best state, or of their tokens if they have no login.
@@ -127,7 +128,7 @@ func (r *Roster) ownCredentials(s *session) []storedCredential {
 
 // describe returns a session as callers see it, with the state of some of its own credentials, and when that changes.
 func (r *Roster) describe(s *session, own []storedCredential) (shown Session, until time.Time) {
-	shown = Session{ID: SessionID(s.First), Login: s.Login, Logout: s.Logout}
+	shown = Session{ID: SessionID(s.First), Login: s.Login, Logout: s.Logout, Worked: s.Health.Served}
 	shown.State, shown.Why, until = s.stateAt(r.now, own)
 	for _, c := range own {
 		shown.Kinds = append(shown.Kinds, c.kind())

@@ -4,7 +4,6 @@ package chatlist
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,14 +12,12 @@ import (
 	"belay/internal/store"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
-	"belay/tui/view"
 )
 
 const (
-	listed    ui.SceneID = "chats"
-	filtering ui.SceneID = "chats filter"
-	renaming  ui.SceneID = "chat title"
-	deleting  ui.SceneID = "chat deletion"
+	listed   ui.SceneID = "chats"
+	renaming ui.SceneID = "chat title"
+	deleting ui.SceneID = "chat deletion"
 )
 
 // Chats are the saved chats.
@@ -39,31 +36,33 @@ type List struct {
 	shown  ui.List[store.Chat] // those that the filter lets through
 	opened bool                // the tester has asked for the list
 	loaded bool
-	filter editor.Editor
+	filter ui.Filter
 	title  editor.Editor
 	target store.Chat // the chat that is being renamed or deleted
 }
 
 // New returns a list that has loaded nothing yet. openID returns the id of the chat that is open.
-func New(chats Chats, openID func() int64) *List { return &List{chats: chats, openID: openID} }
+func New(chats Chats, openID func() int64) *List {
+	l := &List{chats: chats, openID: openID}
+	l.filter = ui.NewFilter(listed, "words of a title", l.refilter)
+	return l
+}
 
 // Scenes returns the list, its filter, and the questions for a title and before a deletion.
 func (l *List) Scenes() []ui.Scene {
 	keys := []ui.Binding{
 		ui.Key("Enter", "switch to the chat", l.shown.OnSelected(l.switchTo)).InFooter("open"),
+		l.filter.Key("filter by words of the title; !word leaves out"),
 		ui.Key("n", "start a new chat", ui.Emit(ui.NewChat{})).InFooter("new"),
 		ui.Key("r", "rename the chat", l.askAbout(renaming)).InFooter("rename"),
 		ui.Key("d", "delete the chat, after a question", l.askAbout(deleting)).InFooter("delete"),
-		ui.Key("/", "filter by title", ui.GoTo(filtering)).InFooter("filter"),
-		ui.Key("Esc", "back to the chat; also q, Tab or F2", ui.GoTo(ui.Composer)).Also("q", "tab", "f2").InFooter("back"),
+		l.filter.Esc(ui.GoTo(ui.Composer)),
+		ui.ToChat().Also("f2"),
 	}
 	return []ui.Scene{{
 		ID: listed, Draw: l.draw, Beside: true,
-		KeyGroup: ui.KeyGroup{Title: "The list of chats", Keys: l.shown.Keys(keys...)},
-	}, {
-		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.refilter),
-		KeyGroup: ui.FilterKeys("Filtering the chats", ui.GoTo(listed), l.dropFilter),
-	}, {
+		KeyGroup: ui.KeyGroup{Title: "Saved chats", Keys: l.shown.Keys(keys...)},
+	}, l.filter.Scene(l.draw), {
 		ID: renaming, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.title, nil),
 		KeyGroup: ui.KeyGroup{Title: "Renaming a chat", Keys: []ui.Binding{
 			ui.Key("Enter", "rename it", l.rename).InFooter("rename"),
@@ -81,7 +80,8 @@ func (l *List) Scenes() []ui.Scene {
 
 // Open shows the list afresh.
 func (l *List) Open(ui.State) ui.Intent {
-	*l = List{chats: l.chats, openID: l.openID, opened: true}
+	*l = List{chats: l.chats, openID: l.openID, filter: l.filter, opened: true}
+	l.filter.Set("")
 	return ui.All(ui.Focus(listed), l.Reload())
 }
 
@@ -112,18 +112,9 @@ func (l *List) show(all []store.Chat, err error) ui.Intent {
 }
 
 func (l *List) refilter() {
-	words := strings.Fields(strings.ToLower(l.filter.Text()))
-	l.shown.Rows = slices.DeleteFunc(slices.Clone(l.all), func(c store.Chat) bool {
-		title := strings.ToLower(titleOf(c))
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(title, word) })
-	})
+	words := l.filter.Words()
+	l.shown.Rows = slices.DeleteFunc(slices.Clone(l.all), func(c store.Chat) bool { return !words.Match(titleOf(c)) })
 	l.shown.Move(0)
-}
-
-func (l *List) dropFilter(ui.State) ui.Intent {
-	l.filter.Set("")
-	l.refilter()
-	return ui.Focus(listed)
 }
 
 func titleOf(c store.Chat) string { return cmp.Or(c.Title, "draft: "+store.TitleOf(c.Draft)) }
@@ -167,52 +158,48 @@ func (l *List) delete(ui.State) ui.Intent {
 }
 
 func (l *List) draw(s ui.State, width, height int) []screen.Text {
-	title := screen.Join(screen.Fixed("Chats").Styled(screen.Bold), screen.Fixed(" latest first").Styled(screen.Faint))
-	lines := []screen.Text{title}
+	const stripHeight = 3
+	p := l.shown.Pane(s, []ui.Column{{Main: true}, {Right: true, From: 46}, {Right: true}}, l.rowOf)
+	p.Summary = []screen.Text{screen.Escape(screen.Count(len(l.all), "saved chat")).Styled(screen.Bold), ui.Faint("latest first")}
+	p.Above, p.Question, p.StripHeight = l.filter.Lines(s, width), l.question(s.Focus, width), stripHeight
+	p.Strip = func(width int) []screen.Text {
+		c := l.shown.Rows[l.shown.At]
+		facts := ui.Facts(width, ui.Faint(screen.Count(c.Turns, "turn")), ui.Faint(c.Updated.Format("last used Jan 2 15:04")))
+		return append(ui.Paragraph(ui.Clipped(titleOf(c), stripHeight*width), width, stripHeight-1), facts)
+	}
 	switch {
-	case l.loaded && len(l.all) == 0:
-		const none = "None yet. Esc goes back; send a message, and its chat is saved here."
-		lines = append(lines, screen.Fixed(none).Styled(screen.Faint).Wrap(width)...)
-	case l.loaded && len(l.shown.Rows) == 0:
-		lines = append(lines, screen.Fixed("No title matches; / changes the filter.").Styled(screen.Faint).Wrap(width)...)
+	case len(l.all) > 0:
+		p.Empty = ui.NoMatch
+	case l.loaded:
+		p.Summary, p.Empty = nil, "No saved chats yet.\nSend a message, and its chat is saved here."
+	default:
+		p.Summary = nil
 	}
-	below := l.belowList(s.Focus, width)
-	for c, selected := range l.shown.Visible(height - 1 - len(below)) {
-		lines = append(lines, row(c, selected, c.ID == l.openID(), width))
-	}
-	return append(ui.Fill(lines, max(0, height-len(below))), below...)
+	return p.Draw(width, height)
 }
 
-// belowList returns the question that is being asked, or the filter.
-func (l *List) belowList(focus ui.SceneID, width int) []screen.Text {
-	switch {
-	case focus == renaming:
-		return append([]screen.Text{screen.Fixed("Its title:").Styled(screen.Bold)}, l.title.View(screen.Fixed(">"), width, 1, true)...)
-	case focus == deleting:
+func (l *List) question(focus ui.SceneID, width int) []screen.Text {
+	switch focus {
+	case renaming:
+		return append([]screen.Text{screen.Fixed("  Its new title:").Styled(screen.Bold)}, l.title.View(screen.Fixed(">"), width, 1, true)...)
+	case deleting:
 		title := screen.Escape(titleOf(l.target)).Truncate(30)
-		question := screen.Join(screen.Fixed("Delete “"), title, screen.Fixed("” for good? Capital Y does."))
-		return question.Styled(screen.Yellow | screen.Bold).Wrap(width)
-	case focus == filtering || l.filter.Text() != "":
-		return l.filter.View(screen.Fixed("/"), width, 1, focus == filtering)
+		return ui.Warning(screen.Join(screen.Fixed("Delete “"), title, screen.Fixed("” for good? Press capital Y to delete it.")), width)
 	}
 	return nil
 }
 
-// row keeps belay's own words in columns that no title reaches.
-func row(c store.Chat, selected, open bool, width int) screen.Text {
-	const widthForTurns = 46
-	when := c.Updated.Format("Jan _2")
+// rowOf keeps belay's own words in columns that no title reaches.
+func (l *List) rowOf(c store.Chat) ui.Row {
+	when := ui.Faint(c.Updated.Format("Jan _2"))
 	switch {
-	case open:
-		when = "open"
+	case c.ID == l.openID():
+		when = screen.Fixed("open").Styled(screen.Cyan)
 	case c.Updated.Format(time.DateOnly) == time.Now().Format(time.DateOnly):
-		when = c.Updated.Format("15:04")
+		when = ui.Faint(c.Updated.Format("15:04"))
 	}
-	facts := fmt.Sprintf(" %6s", when)
-	if width >= widthForTurns {
-		facts = fmt.Sprintf(" %9s%s", screen.Count(c.Turns, "turn"), facts)
+	return ui.Row{
+		Main:  func(width int) screen.Text { return ui.Clipped(titleOf(c), width) },
+		Cells: []screen.Text{ui.Faint(screen.Count(c.Turns, "turn")), when},
 	}
-	mark, style := ui.RowMark(selected)
-	title := screen.Escape(titleOf(c)).Styled(style).Pad(max(1, width-view.Indent-len(facts)))
-	return screen.Join(mark, title, screen.Escape(facts).Styled(screen.Faint)).Truncate(width)
 }

@@ -57,13 +57,18 @@ type Document struct{ parts []part }
 // Of returns an exchange: when and where it was captured, what a reader must know to trust it, and its two messages.
 func Of(x httpmsg.Exchange, form Form) Document {
 	var d Document
-	source := string(x.Source)
-	if x.Number != 0 {
+	source := "from " + string(x.Source)
+	switch {
+	case x.Number != 0:
 		source = view.BurpNumber(x.Number)
+	case x.Source == httpmsg.FromBelay:
+		source = "sent by belay"
+	case x.Source == httpmsg.FromHAR:
+		source = "from a HAR file"
 	}
 	d.Note(fmt.Sprintf("%s · %s · %s", x.Time.Format(time.DateTime), source, view.BodySize(store.Summarize(x))), screen.Faint)
 	for _, remark := range view.Remarks(x) {
-		d.Note(remark, screen.Yellow)
+		d.Note("! "+remark, screen.Bold)
 	}
 	d.Message("request", x.Request, form)
 	d.Message("response", x.Response, form)

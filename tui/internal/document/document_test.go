@@ -75,8 +75,8 @@ func TestForms(t *testing.T) {
 func TestColours(t *testing.T) {
 	rows := of("HTTP/2 503\n:a: b:c\n\n"+`{"k\"":"v:","n":1}`, Pretty).Page(Place{}, 50, 99, Found{}).Rows
 	got := strings.NewReplacer("\x1b[0m", ">", "\x1b[", "<").Replace(screen.Frame(rows[1:], 50, 99))
-	if want := "<1;31mHTTP/2 503>\n<36m:a>: b:c\n\n{\n" + `  <36m"k\"">: <32m"v:">,` + "\n" +
-		`  <36m"n">: <33m1>` + "\n}"; got != want {
+	if want := "<1;31mHTTP/2 503>\n<34m:a>: b:c\n\n{\n" + `  <34m"k\"">: <32m"v:">,` + "\n" +
+		`  <34m"n">: <33m1>` + "\n}"; got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }

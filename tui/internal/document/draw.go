@@ -2,6 +2,7 @@ package document
 
 import (
 	"belay/internal/screen"
+	"belay/tui/internal/pager"
 )
 
 // A Page is the rows in view.
@@ -53,8 +54,7 @@ func (row rowStyles) set(from, to int, style screen.Style) {
 func (p part) draw(row rowStyles, width int) screen.Text {
 	switch p.kind {
 	case rule:
-		title := screen.Escape("── " + string(p.data) + " ")
-		return screen.Join(title, screen.Fixed("─").Repeat(width-title.Width())).Truncate(width).Styled(screen.Faint)
+		return pager.RuleLine(screen.Escape(string(p.data)).Styled(screen.Bold), width)
 	case dump:
 		return p.drawDump(row, bytesPerRow(width))
 	}

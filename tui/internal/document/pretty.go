@@ -30,7 +30,7 @@ func (p part) colours(start, end int) rowStyles {
 		row.set(start, end, p.style)
 	case p.kind == head && found && line+1 < end && p.data[line] > ' ':
 		// The search starts at 1 because a pseudo-header's name starts with a colon.
-		row.set(line, line+1+bytes.IndexByte(p.data[line+1:end], ':'), screen.Cyan)
+		row.set(line, line+1+bytes.IndexByte(p.data[line+1:end], ':'), screen.Blue)
 	case p.kind == indented && found:
 		colourJSON(p.data[:min(len(p.data), end+maxLookBack)], line, row)
 	case p.kind == indented: // only a JSON string can make a line so long
@@ -51,7 +51,7 @@ func colourJSON(data []byte, at int, row rowStyles) {
 			end = stringEnd(data, at)
 			style = screen.Green
 			if end < len(data) && data[end] == ':' {
-				style = screen.Cyan
+				style = screen.Blue
 			}
 		case '{', '}', '[', ']', ',', ':', ' ', '\t', '\r', '\n':
 			style = 0

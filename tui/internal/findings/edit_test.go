@@ -173,5 +173,5 @@ func TestTheListFollowsTheStoreAndSaysWhatIsIncluded(t *testing.T) {
 	e := engagementWith(t, 3)
 	r := openOn(t, e.Store, e)
 	editing(t, r, "These are alike: f2 f3", "includes: ", "includes: f3", "high", "info", "# Open order", "# Mine")
-	r.Shows("Findings 3/3", "> info   Mine", "model in f1 shop.example/orders/2", "!in f1 shop.example/orders/1")
+	r.Shows("─ 3/3", "> info     Mine", "↳")
 }

@@ -10,14 +10,14 @@ import (
 	"belay/internal/finding"
 	"belay/internal/ingest"
 	"belay/internal/report"
+	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/tui/internal/ui"
 )
 
 const (
-	listed               = ui.Findings
-	filtering ui.SceneID = "findings filter"
-	opened    ui.SceneID = "finding"
+	listed            = ui.Findings
+	opened ui.SceneID = "finding"
 )
 
 // Store is where findings are read.
@@ -73,6 +73,7 @@ type loaded struct {
 	query     query
 	openCount int
 	changes   store.FindingChanges
+	changed   []*row
 	one       finding.Finding
 	entry     report.Entry
 	err       error
@@ -80,30 +81,22 @@ type loaded struct {
 
 // New returns a component that has loaded nothing yet.
 func New(ctx context.Context, st Store, exchanges store.Exchanges, engagement Engagement) *Findings {
-	return &Findings{ctx: ctx, store: st, exchanges: exchanges, engagement: engagement, unstored: map[int64]string{}}
+	f := &Findings{ctx: ctx, store: st, exchanges: exchanges, engagement: engagement, unstored: map[int64]string{}}
+	f.list.filter = ui.NewFilter(listed, "title, URL, severity, state or CWE", f.list.filterChanged)
+	return f
 }
 
 // Scenes returns the list, its filter and the open finding.
 func (f *Findings) Scenes() []ui.Scene {
 	l, verdicts := &f.list, f.verdictKeys()
-	dropFilter := func(ui.State) ui.Intent {
-		l.filter.Set("")
-		l.refilter(l.selected().ID)
-		return ui.Focus(listed)
-	}
 	const filterHelp = "filter by words of the title or URL, a severity, state, source or CWE; !word leaves out"
 	listKeys := []ui.Binding{
-		ui.Key("Enter", "read the finding", f.read).InFooter("read"),
-		ui.Key("/", filterHelp, ui.GoTo(filtering)).InFooter("filter"),
+		ui.Key("Enter", "read the finding", f.read).InFooter("open"),
+		l.filter.Key(filterHelp),
 		ui.Key("D", "show or hide what is dismissed", l.toggle(&l.withDismissed)),
 		ui.Key("I", "hide or show what is only info", l.toggle(&l.withoutInfo)),
 		ui.Key("R", "ask Burp for its scanner's issues again", func(s ui.State) ui.Intent { return f.pullIssues(s, true) }),
-		ui.Key("Esc", "drop the filter, or go to the chat; also q", func(s ui.State) ui.Intent {
-			if l.filter.Text() != "" {
-				return dropFilter(s)
-			}
-			return ui.Focus(ui.Composer)
-		}).Also("q"),
+		l.filter.Esc(ui.GoTo(ui.Composer)),
 	}
 	readerKeys := []ui.Binding{
 		ui.Key("Esc", "go back; also q", func(ui.State) ui.Intent { return ui.Focus(f.back) }).Also("q").InFooter("back"),
@@ -116,15 +109,8 @@ func (f *Findings) Scenes() []ui.Scene {
 	}
 	return []ui.Scene{{
 		ID: listed, Draw: l.draw, Beside: true, Shared: verdicts,
-		KeyGroup: ui.KeyGroup{Title: "Findings", Keys: l.shown.Keys(listKeys...)},
-	}, {
-		ID: filtering, Draw: l.draw, Beside: true,
-		Type: ui.TypeInto(&l.filter, func() {
-			l.shown.At = 0
-			l.refilter(0)
-		}),
-		KeyGroup: ui.FilterKeys("Filtering the findings", ui.GoTo(listed), dropFilter, "tab", "down"),
-	}, {
+		KeyGroup: ui.KeyGroup{Title: "Findings", Keys: l.shown.Keys(append(listKeys, aboutMarks()...)...)},
+	}, l.filter.Scene(l.draw), {
 		ID: opened, Draw: f.reader.draw, Beside: true, Shared: verdicts,
 		KeyGroup: ui.KeyGroup{Title: "An open finding", Keys: append(readerKeys, f.reader.motion()...)},
 	}}
@@ -150,15 +136,15 @@ func (f *Findings) verdictKeys() ui.KeyGroup {
 		ui.Key("c", "confirm it, which makes a model's text yours", setState(finding.Confirmed)).InFooter("confirm"),
 		ui.Key("d", "dismiss it; no later scan brings it back", setState(finding.Dismissed)).InFooter("dismiss"),
 		ui.Key("e", "open its evidence at the quote", f.openEvidence(0)).InFooter("evidence"),
-		ui.Key("@", "discuss it: attach it and its evidence to the draft", f.withEvidence(attachWithEvidence)).InFooter("discuss"),
+		ui.Key("@", "discuss it: attach it and its evidence to your message", f.withEvidence(attachWithEvidence)).InFooter("discuss"),
 		ui.Key("E", "edit it in $EDITOR: its texts, its ratings and its evidence", f.onFinding(f.edit)).InFooter("edit"),
-		ui.Key("t", "plan the active check that would settle a lead", f.withEvidence(f.settleLead)),
+		ui.Key("t", "test it: plan the active check that would prove or refute it", f.withEvidence(f.settleLead)),
 		ui.Key("T", "retest it: see whether it is fixed", f.onFinding(retest)),
 		ui.Key("o", "reopen it", setState(finding.Open)),
 		ui.Key("+", "raise its severity", rate(1)).Also("="),
 		ui.Key("-", "lower its severity", rate(-1)),
 		ui.Key("u", "undo the last verdict or change of severity", f.undoVerdict),
-		ui.Key("Tab", "back to the chat; also F3", ui.GoTo(ui.Composer)).Also("f3").InFooter("chat"),
+		ui.Key("Tab", "go to the chat; also F3", ui.GoTo(ui.Composer)).Also("f3").InFooter("chat"),
 	}}
 }
 
@@ -220,7 +206,7 @@ func (f *Findings) pullIssues(s ui.State, asked bool) ui.Intent {
 	f.pulling = true
 	return append(intents, ui.Run(func() ui.Intent {
 		added, err := f.engagement.PullIssues(f.ctx)
-		outcome := ui.Flash(fmt.Sprintf("new issues from Burp: %d", added))
+		outcome := ui.Flash("Burp has " + screen.Count(added, "new issue"))
 		if err != nil {
 			outcome = ui.Flash(err.Error())
 		}
@@ -238,7 +224,7 @@ func (f *Findings) pullIssues(s ui.State, asked bool) ui.Intent {
 // Load must follow every message. It reads again whatever the screen shows of the findings, if that may have changed.
 func (f *Findings) Load(s ui.State) ui.Intent {
 	q := query{revision: s.Burp.Revision, changes: f.changes, made: true}
-	q.list = s.Shows(listed, filtering, opened)
+	q.list = s.Shows(listed, f.list.filter.ID(), opened)
 	if s.Focus == opened {
 		q.reading = f.reader.finding.ID
 	}
@@ -253,6 +239,7 @@ func (f *Findings) Load(s ui.State) ui.Intent {
 		got.openCount, got.err = f.store.CountOpen(f.ctx)
 		if q.list && got.err == nil {
 			got.changes, got.err = f.store.Changes(f.ctx, since)
+			got.changed = rowsOf(got.changes.Changed)
 		}
 		if q.reading != 0 && got.err == nil {
 			got.one, got.entry, got.err = f.engagement.Finding(f.ctx, q.reading)
@@ -276,7 +263,7 @@ func (f *Findings) show(s ui.State, got loaded) ui.Intent {
 	}
 	f.openCount = got.openCount
 	if got.query.list {
-		f.list.apply(got.changes)
+		f.list.apply(got.changes, got.changed)
 		f.list.moveTo(f.seek)
 		f.seek = 0
 	}
@@ -308,11 +295,11 @@ func (f *Findings) step(by int) ui.Action {
 	return func(s ui.State) ui.Intent {
 		l, open, move := &f.list, f.reader.finding, by
 		// If a verdict took the open finding off the list, the cursor is already on the next below, or above if there was none.
-		if next := l.selected(); next.ID != open.ID && (gravestFirst(&next, &open) > 0) == (by > 0) {
+		if next := l.selected(); next.ID != open.ID && (gravestFirst(&row{Finding: &next}, &row{Finding: &open}) > 0) == (by > 0) {
 			move = 0
 		}
 		if to := l.shown.At + move; to < 0 || to >= len(l.shown.Rows) {
-			return ui.Flash("there is no more that way")
+			return ui.NoFurther
 		}
 		l.shown.Move(move)
 		return f.read(s)
@@ -334,7 +321,7 @@ func (f *Findings) undoVerdict(ui.State) ui.Intent {
 		f.undo = f.undo[:len(f.undo)-1]
 		if now := f.list.byID[before.ID]; now != nil {
 			outcome := ui.Flash(fmt.Sprintf("f%d is %s, %s again", before.ID, before.Severity, before.State))
-			return ui.All(outcome, f.storeVerdict(*now, before))
+			return ui.All(outcome, f.storeVerdict(*now.Finding, before))
 		}
 	}
 	return ui.Flash("there is nothing to undo")

@@ -3,13 +3,11 @@ package findings
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 
 	"belay/internal/evidence"
 	"belay/internal/finding"
 	"belay/internal/report"
-	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/tui/internal/ui"
 	"belay/tui/internal/ui/uitest"
@@ -92,7 +90,7 @@ func TestAVerdictThatIsNotStoredIsTakenBack(t *testing.T) {
 func TestTheFilterTakesASeverityAsThatAlone(t *testing.T) {
 	_, r := open(t)
 	r.Press("/low")
-	r.Shows("Nothing shown matches")
+	r.Shows("Nothing matches")
 	r.Press("esc", "/!high")
 	r.Shows("Allows framing", "!Grave")
 }
@@ -140,17 +138,26 @@ func TestTheListShowsTheLastRetest(t *testing.T) {
 	r.Shows("!fixed", "!still there")
 	m.findings[0].Retests = []finding.Retest{{Fixed: true}}
 	r.Press("c")
-	r.Shows(" fixed", "!partly")
+	r.Shows("medium ○ Allows")
+	r.Press("down")
+	r.Shows("○ fixed", "!partly")
 	m.findings[0].Includes, m.findings[1].Retests = []int64{2}, []finding.Retest{{}}
 	r.State.Burp.Revision++
 	r.Press("down")
-	r.Shows("partly fixed", "still there in f1")
+	r.Shows("medium ! Allows", "partly fixed")
+	r.Press("up")
+	r.Shows("still there · ↳ part of f1")
 }
 
 func TestFindingsWithOneTitleAreToldApartInANarrowList(t *testing.T) {
-	f := finding.Finding{ID: 12, Source: finding.Check, State: finding.Open, Path: "/{owner}/{repo}/issues/{id}/comments"}
-	f.Target.Host = "git.forge.example"
-	if row := rowsOf(&f, 0, screen.Text{}, false, 44)[1].Unstyled(); !strings.HasSuffix(row, "/comments") {
-		t.Error(row)
+	m, r := open(t)
+	for _, last := range []string{"comments", "labels", "assets"} {
+		f := finding.Finding{Title: "Guessable id worth an access check", Path: "/{owner}/{repo}/issues/{id}/" + last}
+		f.ID, f.Severity, f.State = int64(len(m.findings)+1), finding.Low, finding.Open
+		m.findings = append(m.findings, f)
 	}
+	r.State.SideWidth = 44
+	r.State.Burp.Revision++
+	r.Press("g")
+	r.Shows("/comments", "/labels", "/assets", "1 high · 1 medium · 3 low")
 }

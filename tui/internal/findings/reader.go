@@ -30,7 +30,7 @@ type reader struct {
 // start shows a finding's title line while its texts are being read.
 func (r *reader) start(f finding.Finding) {
 	*r = reader{finding: f}
-	r.pager.Add(pager.Prose(screen.Fixed("Reading…").Styled(screen.Faint)))
+	r.prose("Reading…", screen.Faint)
 }
 
 // fill shows the texts, and keeps the tester's place in them.
@@ -40,7 +40,7 @@ func (r *reader) fill(f finding.Finding, e report.Entry) {
 	r.proof = max(0, min(r.proof, len(e.Proofs)-1))
 	r.finding, r.entry = f, e
 	r.prose(e.Title, screen.Bold)
-	r.prose(strings.Join(append([]string{e.URL}, e.AlsoAt...), "\n"), screen.Cyan)
+	r.prose(strings.Join(append([]string{e.URL}, e.AlsoAt...), "\n"), screen.Blue)
 	r.prose(factsOf(e), screen.Faint)
 	for _, retest := range e.Retests {
 		r.prose("retest: "+retest.String(), screen.Bold)
@@ -49,11 +49,12 @@ func (r *reader) fill(f finding.Finding, e report.Entry) {
 		r.prose("but "+remainder, screen.Bold)
 	}
 	r.section("observed", e.Observed)
-	r.section("to settle it", offerOf(f))
+	r.section("how to prove it", offerOf(f))
 	r.section("supposed by a model, not verified", e.Supposed)
 	r.section(e.Heading("impact"), e.Impact)
 	r.section(e.Heading("steps"), writeup.NumberedList(e.Steps))
 	for i, proof := range e.Proofs {
+		r.pager.Add(pager.Prose(screen.Text{}))
 		r.proofs = append(r.proofs, len(r.pager.Blocks))
 		r.pager.Add(r.proofRule(i, proof.Exchange))
 		r.prose(strings.TrimSuffix(proof.Asked+" · "+proof.Caption, " · "), screen.Bold)
@@ -120,7 +121,7 @@ func (r *reader) section(title, text string) {
 	if text == "" {
 		return
 	}
-	r.pager.Add(pager.Rule(title))
+	r.pager.Add(pager.Prose(screen.Text{}), pager.Rule(title))
 	if !r.entry.IsMarkdown {
 		r.prose(text, 0)
 		return
@@ -165,8 +166,12 @@ func (r *reader) motion() []ui.Binding {
 }
 
 func (r *reader) draw(_ ui.State, width, height int) []screen.Text {
-	f, dot := &r.finding, screen.Fixed(" · ").Styled(screen.Faint)
-	id := screen.Format("f%d ", f.ID).Styled(screen.Bold)
-	title := screen.Join(id, severityLabel(f.Severity), dot, stateLabel(f.State), dot, screen.Escape("by "+string(f.Source)))
-	return append([]screen.Text{title.Truncate(width)}, r.pager.View(width, max(0, height-1))...)
+	f := &r.finding
+	state := screen.Escape(string(f.State))
+	if f.State == finding.Confirmed {
+		state = state.Styled(screen.Green)
+	}
+	id := screen.Join(screen.Format("f%d ", f.ID).Styled(screen.Bold), severityLabel(f.Severity))
+	title := ui.Heading(ui.Facts(width-view.Indent-1, id, state, ui.Faint(foundBy(f.Source))), screen.Text{}, width)
+	return append([]screen.Text{title}, r.pager.View(width, max(0, height-1))...)
 }

@@ -90,7 +90,7 @@ func (a *answers) stepMark(by int) ui.Action {
 	return func(s ui.State) ui.Intent {
 		count := len(a.shown().other.marks)
 		if count == 0 {
-			return ui.Flash("nothing is marked here")
+			return ui.Flash("the two answers have no content in common here")
 		}
 		a.showMark(s, (a.current+by+count)%count)
 		return nil
@@ -122,8 +122,8 @@ func (a *answers) jump(toEnd bool) {
 
 // heading says which cell is open. In a low terminal the answers come first, and the grid has the rest.
 func (a *answers) heading(width, height int) []screen.Text {
-	address := view.Elided(a.cell.Method+" "+a.cell.Path, width).Styled(screen.Bold)
-	lines := append([]screen.Text{address}, verdictLines(a.cell, width)...)
+	address := ui.Address("", a.cell.Method+" "+a.cell.Path, width-view.Indent).Styled(screen.Bold)
+	lines := ui.Indented(append([]screen.Text{address}, verdictLines(a.cell, width-view.Indent)...))
 	return lines[:min(len(lines), max(1, height/3))]
 }
 
@@ -138,7 +138,7 @@ func (a *answers) paneSize(width, height int) size {
 func (a *answers) draw(_ ui.State, width, height int) []screen.Text {
 	lines := a.heading(width, height)
 	if !a.ready {
-		return append(lines, screen.Fixed("Reading…").Styled(screen.Faint))
+		return append(lines, screen.Fixed("  Reading…").Styled(screen.Faint))
 	}
 	p, size := a.shown(), a.paneSize(width, height)
 	var form string
@@ -159,7 +159,7 @@ func (a *answers) draw(_ ui.State, width, height int) []screen.Text {
 func (a *answers) aboutMarks() (about string) {
 	other := &a.shown().other
 	if len(other.marks) > 0 {
-		about = fmt.Sprintf(" · mark %d/%d", a.current+1, len(other.marks))
+		about = fmt.Sprintf(" · match %d/%d", a.current+1, len(other.marks))
 	}
 	if a.moreInRaw && a.form == asText {
 		about += " · more in raw"

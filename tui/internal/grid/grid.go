@@ -5,6 +5,7 @@ package grid
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"belay/internal/access"
 	"belay/internal/httpmsg"
@@ -15,7 +16,6 @@ import (
 
 const (
 	listed               = ui.Grid
-	filtering ui.SceneID = "grid filter"
 	comparing ui.SceneID = "grid answers"
 )
 
@@ -54,33 +54,25 @@ type query struct {
 
 // New returns a component that has loaded nothing yet.
 func New(ctx context.Context, st Store, exchanges Exchanges) *Grid {
-	return &Grid{ctx: ctx, store: st, exchanges: exchanges}
+	g := &Grid{ctx: ctx, store: st, exchanges: exchanges}
+	g.table.filter = ui.NewFilter(listed, "address, owner or verdict", g.table.filterChanged)
+	return g
 }
 
 // Scenes returns the grid, its filter and a cell's two answers.
 func (g *Grid) Scenes() []ui.Scene {
 	t, a, onCell := &g.table, &g.answers, g.cellKeys()
-	dropFilter := func(ui.State) ui.Intent {
-		t.filter.Set("")
-		t.refilter()
-		return ui.Focus(listed)
-	}
-	tableKeys := append([]ui.Binding{
-		ui.Key("Enter", "show the two answers, with the content that they share marked", g.compare).InFooter("answers"),
+	tableKeys := slices.Concat([]ui.Binding{
+		ui.Key("Enter", "show the two answers, with the content that they share marked", g.compare).InFooter("compare"),
 		ui.Key("← h", "the cell to the left", ui.Act(func() { t.moveAcross(-1) })),
 		ui.Key("→ l", "the cell to the right", ui.Act(func() { t.moveAcross(1) })),
-		ui.Key("/", "filter by words of the address, its owner or a verdict; !word leaves out", ui.GoTo(filtering)).InFooter("filter"),
-		ui.Key("Esc", "drop the filter, or go to the chat; also q", func(s ui.State) ui.Intent {
-			if t.filter.Text() != "" {
-				return dropFilter(s)
-			}
-			return ui.Focus(ui.Composer)
-		}).Also("q"),
-	}, ui.Motion(func(_ ui.State, n int) { t.moveDown(n) }, t.jump)...)
+		t.filter.Key("filter by words of the address, its owner or a verdict; !word leaves out"),
+		t.filter.Esc(ui.GoTo(ui.Composer)),
+	}, aboutVerdicts(), ui.Motion(func(_ ui.State, n int) { t.moveDown(n) }, t.jump))
 	answerKeys := append([]ui.Binding{
 		ui.Key("Esc", "back to the grid; also q", ui.GoTo(listed)).Also("q").InFooter("back"),
-		ui.Key("n", "the next mark", a.stepMark(1)).InFooter("mark"),
-		ui.Key("N", "the mark before", a.stepMark(-1)),
+		ui.Key("n", "the next piece of content that both answers hold", a.stepMark(1)).InFooter("next match"),
+		ui.Key("N", "the piece before", a.stepMark(-1)),
 		ui.Key("x", "switch between the text and the raw responses", a.switchForm).InFooter("raw"),
 		ui.Key("J", "the row below", g.step(t.moveDown, 1)),
 		ui.Key("K", "the row above", g.step(t.moveDown, -1)),
@@ -88,15 +80,8 @@ func (g *Grid) Scenes() []ui.Scene {
 		ui.Key("→ l", "the cell to the right", g.step(t.moveAcross, 1)),
 	}, ui.Motion(a.scroll, a.jump)...)
 	return []ui.Scene{{
-		ID: listed, Draw: t.draw, Beside: true, Shared: onCell, KeyGroup: ui.KeyGroup{Title: "The access grid", Keys: tableKeys},
-	}, {
-		ID: filtering, Draw: t.draw, Beside: true,
-		Type: ui.TypeInto(&t.filter, func() {
-			t.refilter()
-			t.jump(false)
-		}),
-		KeyGroup: ui.FilterKeys("Filtering the grid", ui.GoTo(listed), dropFilter, "tab", "down"),
-	}, {
+		ID: listed, Draw: t.draw, Beside: true, Shared: onCell, KeyGroup: ui.KeyGroup{Title: "Grid", Keys: tableKeys},
+	}, t.filter.Scene(t.draw), {
 		ID: comparing, Draw: a.draw, Shared: onCell, KeyGroup: ui.KeyGroup{Title: "A cell's two answers", Keys: answerKeys},
 	}}
 }
@@ -111,7 +96,7 @@ func (g *Grid) cellKeys() ui.KeyGroup {
 				return ui.Flash("this request was not sent; O opens the owner's")
 			}
 			return ui.OpenExchange{ID: c.Sent}
-		})).InFooter("open"),
+		})),
 		ui.Key("O", "open the owner's exchange", g.onCell(func(c access.Cell) ui.Intent {
 			return ui.OpenExchange{ID: ownersAnswer(c)}
 		})),
@@ -121,7 +106,7 @@ func (g *Grid) cellKeys() ui.KeyGroup {
 			}
 			return ui.OpenFinding(c.Finding)
 		})).InFooter("finding"),
-		ui.Key("Tab", "back to the chat", ui.GoTo(ui.Composer)).InFooter("chat"),
+		ui.ToChat(),
 	}}
 }
 
@@ -137,7 +122,8 @@ func (g *Grid) onCell(do func(access.Cell) ui.Intent) ui.Action {
 
 // Open shows the grid from its top.
 func (g *Grid) Open(ui.State) ui.Intent {
-	g.table = table{}
+	g.table = table{filter: g.table.filter}
+	g.table.filter.Set("")
 	g.changes++
 	return ui.Focus(listed)
 }
@@ -161,7 +147,7 @@ func (g *Grid) Offer() ui.Intent {
 // Load must follow every message. While the grid is in view, it reads the test again if that may have changed.
 func (g *Grid) Load(s ui.State) ui.Intent {
 	q := query{revision: s.Burp.Revision, changes: g.changes}
-	if !inView(s) || g.loading || g.writing > 0 || q == g.lastLoad {
+	if !g.inView(s) || g.loading || g.writing > 0 || q == g.lastLoad {
 		return nil
 	}
 	g.loading, g.lastLoad = true, q
@@ -170,7 +156,7 @@ func (g *Grid) Load(s ui.State) ui.Intent {
 		return ui.Then(func(s ui.State) ui.Intent {
 			g.loading = false
 			switch {
-			case q.changes != g.changes || !inView(s):
+			case q.changes != g.changes || !g.inView(s):
 				g.lastLoad = query{}
 				return nil
 			case err != nil:
@@ -182,7 +168,7 @@ func (g *Grid) Load(s ui.State) ui.Intent {
 	})
 }
 
-func inView(s ui.State) bool { return s.Shows(listed, filtering, comparing) }
+func (g *Grid) inView(s ui.State) bool { return s.Shows(listed, g.table.filter.ID(), comparing) }
 
 // refreshAnswers brings the open cell up to date. The grid's cursor is on it, unless it has gone.
 func (g *Grid) refreshAnswers(s ui.State) ui.Intent {
@@ -216,7 +202,7 @@ func (g *Grid) step(move func(int), by int) ui.Action {
 		row, column := g.table.shown.At, g.table.as
 		move(by)
 		if row == g.table.shown.At && column == g.table.as {
-			return ui.Flash("there is no more that way")
+			return ui.NoFurther
 		}
 		return g.compare(s)
 	}

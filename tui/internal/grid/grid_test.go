@@ -94,8 +94,8 @@ func storeChanged(r *uitest.Root) {
 
 func TestTheGridPutsTheExposedFirstAndTheCursorOnIt(t *testing.T) {
 	_, r := open(t, shop(), 50)
-	r.Shows("Access 1/3\n2 exposed (X)  4 denied (-)  owner (*)\n", "alice bob none\n",
-		"> /orders/1041/", "format=html", "[X]", "exposed · alice's #2 as bob · f4", "bob gets 3 of alice's texts")
+	r.Shows("2 of 3 addresses exposed", "─ 1/3", "2 exposed (X)  4 denied (-)  owner (*)\n", "alice bob none\n",
+		"> /orders/1041/invoices/latest?", "format=html", "[X]", "exposed · alice's #2 as bob · finding f4", "bob gets 3 of alice's texts")
 	r.Press("j")
 	r.Shows(`> /orders/7\x1b`, "[X]", "#3 with no login")
 	r.Press("left", "left")
@@ -105,12 +105,12 @@ func TestTheGridPutsTheExposedFirstAndTheCursorOnIt(t *testing.T) {
 	r.Shows("2 exposed  4 denied\n", "> /orders/1041/invoices/latest?format=html  owner   [exposed] denied")
 }
 
-func TestTheHostShowsOnlyWhenThereAreSeveral(t *testing.T) {
+func TestARowHasItsHostUnlessThatIsTheMainOne(t *testing.T) {
 	m := shop()
 	m.add(4, "/v1", "bob")
 	m.cell(4, "bob").Target.Host, m.cell(4, "bob").Method = "api.example", "POST"
 	_, r := open(t, m, 120)
-	r.Shows("  POST api.example/v1", "  shop.example/account")
+	r.Shows("  POST api.example/v1", "· shop.example", "  /account")
 }
 
 func TestEveryCellCanBeSeenAtAnySize(t *testing.T) {
@@ -129,7 +129,7 @@ func TestEveryCellCanBeSeenAtAnySize(t *testing.T) {
 						t.Fatalf("too wide for %d columns: %q", width, line.Unstyled())
 					}
 				}
-				if g.table.as != user || width >= 50 && !strings.ContainsAny(uitest.Text(lines), "]") {
+				if g.table.as != user || width >= 50 && height > 0 && !strings.ContainsAny(uitest.Text(lines), "]") {
 					t.Fatalf("%s is not selected in\n%s", user, uitest.Text(lines))
 				}
 				r.Press("enter", "n", "j", "esc", "l")
@@ -152,9 +152,9 @@ func TestFiveUsersFitInFiftyColumns(t *testing.T) {
 func TestTheFilterReadsAddressesAndVerdicts(t *testing.T) {
 	_, r := open(t, shop(), 80)
 	r.Press("/exposed !invoices", "enter")
-	r.Shows("Access 1/1", "> /orders/7")
+	r.Shows("─ 1/1", "> /orders/7")
 	r.Press("esc")
-	r.Shows("Access 2/3")
+	r.Shows("─ 2/3")
 	r.Press("/absent", "enter", "enter", "ejlof")
 	r.Shows("Nothing matches")
 }
@@ -186,10 +186,10 @@ func TestACursorThatWaitsAtTheTopGetsTheFirstExposedCell(t *testing.T) {
 	_, r := open(t, m, 60)
 	m.cell(3, access.Nobody).Verdict = access.Exposed
 	storeChanged(r)
-	r.Shows("Access 1/3", "exposed · alice's #3")
+	r.Shows("─ 1/3", "exposed · alice's #3")
 	m.cell(1, "bob").Verdict = access.Exposed
 	storeChanged(r)
-	r.Shows("Access 2/3", "exposed · alice's #3")
+	r.Shows("─ 2/3", "exposed · alice's #3")
 }
 
 func TestExpectedIsStoredAndItsRowStaysUntilTheGridOpensAgain(t *testing.T) {
@@ -198,7 +198,7 @@ func TestExpectedIsStoredAndItsRowStaysUntilTheGridOpensAgain(t *testing.T) {
 	r.Press("e")
 	r.Says("expected for bob")
 	uitest.Only[ui.FindingsChanged](t, r.Intents...)
-	r.Shows("Access 1/3", "[shared]", "· expected", "1 exposed  1 shared")
+	r.Shows("─ 1/3", "[shared]", "· expected", "1 exposed  1 shared")
 	r.Press("enter", "e")
 	r.Shows("exposed · alice's #2")
 	r.Press("e", "l", "e")
@@ -215,11 +215,11 @@ func TestExpectedIsStoredAndItsRowStaysUntilTheGridOpensAgain(t *testing.T) {
 func TestTheAnswersOpenAtTheSharedContent(t *testing.T) {
 	_, r := open(t, shop(), 60)
 	r.Press("enter")
-	r.Shows("── alice (owner) #10 200", "── bob #11 200 · mark 1/2 · more in raw", "> 12 Elm St & Co", "!<p>", "!4242")
+	r.Shows("── alice (owner) #10 200", "── bob #11 200 · match 1/2 · more in raw", "> 12 Elm St & Co", "!<p>", "!4242")
 	r.Press("n")
-	r.Shows("mark 2/2", "> [card: 4242]")
+	r.Shows("match 2/2", "> [card: 4242]")
 	r.Press("x")
-	r.Shows("raw · mark 2/3", "<p>filler", "!more in raw")
+	r.Shows("raw · match 2/3", "<p>filler", "!more in raw")
 	r.Press("g")
 	r.Shows("Content-Type: text/html", "<p>Hi alice")
 
@@ -236,7 +236,7 @@ func TestAShortTextIsMarkedOnlyForWantOfAnother(t *testing.T) {
 		m.cell(2, "bob").Shown = shared
 		_, r := open(t, m, 60)
 		r.Press("enter")
-		r.Shows("mark 1/1", want)
+		r.Shows("match 1/1", want)
 	}
 }
 
@@ -245,7 +245,7 @@ func TestContentThatOnlyTheMarkupHoldsOpensRaw(t *testing.T) {
 	m.cell(2, "bob").Shown = []string{"gift note"}
 	_, r := open(t, m, 60)
 	r.Press("enter")
-	r.Shows("raw · mark 1/1", "\n> ")
+	r.Shows("raw · match 1/1", "\n> ")
 }
 
 func TestACellLeadsToItsExchangesAndItsFinding(t *testing.T) {

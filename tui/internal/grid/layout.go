@@ -14,7 +14,7 @@ const (
 	narrowestName  = 3
 	wordWidth      = len("[exposed]")
 	letterWidth    = len("[X]")
-	roomyAddress   = 40 // verdicts are spelled out only if that leaves the address this much
+	roomyAddress   = 30 // verdicts are spelled out only if that leaves the address this much
 	crampedAddress = 20 // names are cut, and then columns scroll, to leave it this much
 )
 
@@ -60,6 +60,9 @@ func layOut(users []string, wanted, width int) layout {
 func columnsOf(users []string, nameWidth, cellWidth int) (columns []column) {
 	for _, user := range users {
 		head := shortName(user, nameWidth)
+		if user == access.Nobody && cellWidth == wordWidth {
+			head = screen.Escape(view.Requester(user))
+		}
 		columns = append(columns, column{user: user, head: head, width: max(head.Width()+1, cellWidth)})
 	}
 	return columns
@@ -118,10 +121,10 @@ func (l *layout) scrollTo(selected, left int) int {
 func (l *layout) header() screen.Text {
 	var start, end screen.Text
 	if l.from > 0 {
-		start = screen.Join(screen.Spaces(view.Indent+l.address-1), screen.Fixed("‹").Styled(screen.Yellow))
+		start = screen.Join(screen.Spaces(view.Indent+l.address-1), screen.Fixed("‹").Styled(screen.Cyan))
 	}
 	if l.to < len(l.columns) {
-		end = screen.Fixed("›").Styled(screen.Yellow)
+		end = screen.Fixed("›").Styled(screen.Cyan)
 	}
 	heads := l.line(start, func(c column) screen.Text { return screen.Join(screen.Spaces(1), c.head.Styled(screen.Bold)) })
 	return screen.Join(heads, end)

@@ -8,6 +8,7 @@ import (
 	"belay/internal/httpmsg"
 	"belay/internal/screen"
 	"belay/tui/internal/document"
+	"belay/tui/internal/pager"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
@@ -117,11 +118,9 @@ func (p *pane) jump(toEnd bool) {
 // draw returns the pane's title, which ends in remark, and its rows. The marks have signs in the margin too, which
 // show without colour, and which no answer's text can reach.
 func (p *pane) draw(remark string, z size) []screen.Text {
-	const rule = screen.Faint
-	facts := screen.Escape(p.facts + remark + " ")
-	user := screen.Escape(p.user).Styled(screen.Bold).Truncate(max(z.width/4, z.width-facts.Width()-3))
-	title := screen.Join(screen.Fixed("── ").Styled(rule), user, facts)
-	lines := []screen.Text{screen.Join(title, screen.Fixed("─").Repeat(z.width-title.Width()).Styled(rule)).Truncate(z.width)}
+	facts := screen.Escape(p.facts + remark)
+	user := screen.Escape(p.user).Styled(screen.Bold).Truncate(max(z.width/4, z.width-facts.Width()-4))
+	lines := []screen.Text{pager.RuleLine(screen.Join(user, facts), z.width)}
 
 	page := p.doc.Page(p.visibleTop(z), z.textWidth(), z.textHeight(), document.Found{})
 	for i, row := range page.Rows {

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"belay/internal/access"
+	"belay/internal/httpmsg"
 	"belay/internal/screen"
-	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
+	"belay/tui/view"
 )
 
 // A result is the last access test, ready to be drawn.
@@ -18,16 +19,28 @@ type result struct {
 	rows         []*row
 	users        []string // the columns
 	counts       map[access.Verdict]int
-	addressWidth int // that the addresses should have, if there is room
-	pending      int // cells that are yet to be sent
+	exposedRows  int
+	main         httpmsg.Target // that most of the rows have
+	addressWidth int            // that the addresses should have, if there is room
+	pending      int            // cells that are yet to be sent
 	finished     bool
 }
 
 // A row is one address of one owner.
 type row struct {
-	cells   access.Row // in the order of the columns
-	url     string
-	address string // without what all rows have alike
+	cells access.Row // in the order of the columns
+	url   string
+	host  string // empty for the main one
+	text  string // what the filter reads of it, in lower case
+}
+
+// drawAddress leaves out what most rows have alike: the method GET, and the main host.
+func (r *row) drawAddress(width int, neighbours ...string) screen.Text {
+	var method screen.Text
+	if name := r.cells[0].Method; name != http.MethodGet {
+		method = ui.Clipped(name+" ", width/3).Styled(screen.Bold)
+	}
+	return screen.Join(method, ui.Address(r.host, r.cells[0].Path, width-method.Width(), neighbours...))
 }
 
 func (r *row) id() int64 { return r.cells[0].Exchange }
@@ -54,15 +67,17 @@ func read(ctx context.Context, from Store) (result, error) {
 			got.pending++
 		}
 	}
-	severalHosts := slices.ContainsFunc(cells, func(c access.Cell) bool { return c.Target != cells[0].Target })
+	hosts := view.Hosts{}
+	for _, c := range cells {
+		hosts[c.Target]++
+	}
+	got.main = hosts.Main()
 	for _, cells := range access.Rows(cells) {
 		slices.SortFunc(cells, func(a, b access.Cell) int { return slices.Index(got.users, a.As) - slices.Index(got.users, b.As) })
-		r := &row{cells: cells, url: cells[0].URL(), address: cells[0].Path}
-		if severalHosts {
-			r.address = cells[0].Target.Authority() + r.address
-		}
-		if cells[0].Method != http.MethodGet {
-			r.address = cells[0].Method + " " + r.address
+		r := &row{cells: cells, url: cells[0].URL(), host: view.OtherHost(cells[0].Target, got.main)}
+		r.text = r.filterText()
+		if cells.Gravest() == access.Exposed {
+			got.exposedRows++
 		}
 		got.rows = append(got.rows, r)
 	}
@@ -72,10 +87,10 @@ func read(ctx context.Context, from Store) (result, error) {
 
 // addressWidth lets no few long addresses push the verdicts far from all the others.
 func addressWidth(rows []*row) int {
-	const easyToFollow = 60
+	const easyToFollow, longest = 60, 400
 	widths := []int{0}
 	for _, r := range rows {
-		widths = append(widths, screen.Escape(r.address).Width())
+		widths = append(widths, r.drawAddress(longest).Width())
 	}
 	slices.Sort(widths)
 	return min(slices.Max(widths), max(easyToFollow, widths[len(widths)*9/10]))
@@ -85,7 +100,7 @@ func addressWidth(rows []*row) int {
 type table struct {
 	result
 	loaded bool
-	filter editor.Editor
+	filter ui.Filter
 	shown  ui.List[*row]
 	as     string // the selected cell's user
 	left   int    // how many columns are scrolled out
@@ -129,8 +144,10 @@ func (t *table) replace(got result, mayMove bool) {
 // refilter keeps the cursor on its cell if that is still shown, so that a running test does not change what a key acts on.
 func (t *table) refilter() {
 	was, _ := t.selected()
-	words := ui.WordsOf(t.filter.Text())
-	t.shown.Rows = slices.DeleteFunc(slices.Clone(t.rows), func(r *row) bool { return len(words) > 0 && !words.Match(t.textOf(r)) })
+	words := t.filter.Words()
+	t.shown.Rows = slices.DeleteFunc(slices.Clone(t.rows), func(r *row) bool {
+		return len(words) > 0 && !words.Match(r.text+string(t.held[r.id()]))
+	})
 	at := slices.IndexFunc(t.shown.Rows, func(r *row) bool { return r.id() == was.Exchange })
 	if at >= 0 {
 		t.shown.At = at
@@ -141,17 +158,24 @@ func (t *table) refilter() {
 	}
 }
 
-// textOf returns what the filter reads of a row.
-func (t *table) textOf(r *row) string {
+// filterChanged goes to the first hit of a filter. With the filter gone, the cursor stays on its cell.
+func (t *table) filterChanged() {
+	t.refilter()
+	if t.filter.Text() != "" {
+		t.jump(false)
+	}
+}
+
+func (r *row) filterText() string {
 	first := r.cells[0]
-	words := []string{first.Method, r.url, first.Owner, string(t.held[r.id()])}
+	words := []string{first.Method, r.url, first.Owner}
 	for _, c := range r.cells {
 		words = append(words, string(c.Verdict))
 		if c.Expected {
 			words = append(words, "expected")
 		}
 	}
-	return strings.Join(words, " ")
+	return strings.ToLower(strings.Join(words, " ")) + " "
 }
 
 // selectGravest prefers the column that the cursor is in, among cells that are as grave.

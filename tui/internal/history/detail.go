@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"fmt"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -11,6 +12,7 @@ import (
 	"belay/tui/internal/document"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
+	"belay/tui/view"
 )
 
 const (
@@ -62,15 +64,15 @@ func (d *Detail) Scenes() []ui.Scene {
 	keys := []ui.Binding{
 		ui.Key("Esc", "drop the search, or go back; also q", d.backOut).Also("q").InFooter("back"),
 		ui.Key("/", "search as you type, for plain text in any letter case", d.startSearch).InFooter("search"),
-		ui.Key("x", "switch between pretty, the exact bytes and hex", func(ui.State) ui.Intent {
+		ui.Key("x", "switch between the readable form, the exact bytes and hex", func(ui.State) ui.Intent {
 			d.form, d.view = d.form.Next(), modelView{}
 			return d.load()
 		}).InFooter("bytes"),
 		ui.Key("r", "switch between raw and redacted", func(ui.State) ui.Intent {
 			d.redacted, d.view = !d.redacted, modelView{}
 			return d.load()
-		}).InFooter("raw/redacted"),
-		ui.Key("v", "switch to the view that a model reads, and back", d.toggleView).InFooter("view"),
+		}).InFooter("redact"),
+		ui.Key("v", "switch to the view that a model reads, and back", d.toggleView).InFooter("model's view"),
 		ui.Key("V", "ask for a part of that view, or for more of it", d.askForPart),
 		ui.Key("n", "the next match", d.stepMatch(1)),
 		ui.Key("N", "the match before", d.stepMatch(-1)),
@@ -78,7 +80,7 @@ func (d *Detail) Scenes() []ui.Scene {
 		ui.Key("K", "the exchange above; also ←", d.step(-1)).Also("left"),
 		ui.Key("o", "jump to the response, and back to the request", ui.Act(d.otherMessage)),
 		ui.Key("m", "mark or unmark the exchange", ui.Act(func() { d.list.marks.toggle(d.id) })),
-		ui.Key("Tab", "back to the chat", func(ui.State) ui.Intent {
+		ui.Key("Tab", "go to the chat", func(ui.State) ui.Intent {
 			d.Close()
 			return ui.Focus(ui.Composer)
 		}).InFooter("chat"),
@@ -214,7 +216,7 @@ func (d *Detail) findNeighbour(older bool) ui.Intent {
 
 func (d *Detail) goTo(id int64) ui.Intent {
 	if id == d.id {
-		return ui.Flash("there is no more that way")
+		return ui.NoFurther
 	}
 	d.id = id
 	return d.load()
@@ -284,14 +286,9 @@ func (d *Detail) draw(s ui.State, width, _ int) []screen.Text {
 		lines = append(lines, d.view.line(width))
 	case d.lineShown(s):
 		lines = append(lines, d.search.line(width, s.Focus == searching))
-	default:
-		return append(lines, page.Rows...)
 	}
 	for i, row := range page.Rows {
-		margin := screen.Spaces(1)
-		if i == page.Match {
-			margin = screen.Fixed(">").Styled(screen.Yellow | screen.Bold)
-		}
+		margin, _ := ui.RowMark(i == page.Match)
 		lines = append(lines, screen.Join(margin, row))
 	}
 	return lines
@@ -301,27 +298,30 @@ func (d *Detail) draw(s ui.State, width, _ int) []screen.Text {
 func (d *Detail) title(width int, top, next document.Place) screen.Text {
 	id := screen.Format("#%d ", d.id).Styled(screen.Bold)
 	if d.list.marks[d.id] {
-		id = screen.Join(screen.Fixed("*").Styled(screen.Magenta|screen.Bold), id)
+		id = screen.Join(screen.Fixed("*").Styled(screen.Cyan|screen.Bold), id)
 	}
-	state := screen.Fixed(" raw").Styled(screen.Faint)
+	var user, form, position screen.Text
+	if name := d.list.makers.NameOfMaker(d.id); name != "" {
+		user = ui.Clipped("by "+name, width/3)
+	}
+	privacy := ui.Faint("raw")
 	switch {
 	case d.view.shown:
-		state = screen.Fixed(" the model's view").Styled(screen.Green)
+		privacy = screen.Fixed("the model's view").Styled(screen.Green)
 	case d.redacted:
-		state = screen.Fixed(" redacted").Styled(screen.Green)
-	}
-	if user := d.list.makers.NameOfMaker(d.id); user != "" {
-		state = screen.Join(ui.Clipped(" by "+user, width/3).Styled(screen.Cyan), screen.Fixed(" ·").Styled(screen.Faint), state)
+		privacy = screen.Fixed("redacted").Styled(screen.Green)
 	}
 	if d.form != document.Pretty && !d.view.shown {
-		state = screen.Join(state, screen.Escape(" · "+d.form.String()).Styled(screen.Cyan))
+		form = screen.Escape(d.form.String())
 	}
-	state = screen.Join(state, d.list.marks.count())
 	switch {
 	case d.cancelLoad != nil:
-		state = screen.Join(state, screen.Fixed(" · reading…").Styled(screen.Yellow))
+		position = ui.Faint("reading…")
 	case top != document.Place{} || next != d.doc.End():
-		state = screen.Join(state, screen.Format(" · %d%%", d.doc.Percent(next)).Styled(screen.Faint))
+		position = ui.Faint(fmt.Sprint(d.doc.Percent(next), "%"))
 	}
-	return screen.Join(id, ui.Clipped(d.target, width-id.Width()-state.Width()).Styled(screen.Bold), state).Truncate(width)
+	room := width - view.Indent - id.Width() - position.Width() - 1
+	state := ui.Facts(room, privacy, form, user, d.list.marks.count())
+	target := ui.Clipped(d.target, room-state.Width()-ui.Faint(" · ").Width()).Styled(screen.Bold)
+	return ui.Heading(screen.Join(id, ui.Facts(room, target, state)), position, width)
 }

@@ -2,61 +2,124 @@ package history
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
-	"unicode/utf8"
 
+	"belay/internal/httpmsg"
 	"belay/internal/screen"
-	"belay/internal/store"
-	"belay/tui/internal/document"
 	"belay/tui/internal/listing"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
 
 func (l *List) draw(s ui.State, width, height int) []screen.Text {
-	lines := l.heading(width, s.Focus == filtering)
-	all := l.loaded.Lines
-	if len(all) == 0 {
-		return append(lines, l.whyEmpty(s.Burp.Count).Styled(screen.Faint).Wrap(width)...)
+	p := ui.Pane{Summary: l.summary(width), Count: len(l.loaded.Lines), Above: l.above(s, width), Empty: l.whyEmpty(s.Burp.Count)}
+	if l.load.visited {
+		p.At = l.at() + 1
 	}
-	details := l.details(s.Focus, width, height)
-	l.fit = max(1, (height-len(lines)-len(details))/rowHeight(width))
-	l.top = max(0, min(l.top, l.at(), len(all)-l.fit), l.at()-l.fit+1)
-	shown := all[l.top:min(len(all), l.top+l.fit)]
-	columns := columnsFor(shown, width, l.makers)
-	for i, line := range shown {
-		lines = append(lines, columns.draw(line, l.top+i == l.at() && s.Focus == l.scene(), l.marks[line.ID()])...)
+	columns, cellsOf, strip := exchangeColumns(), l.exchangeCells, l.exchangeStrip
+	if l.loaded.Shape.Endpoints {
+		columns, cellsOf, strip = endpointColumns(), endpointCells, endpointStrip
 	}
-	return append(lines, details...)
+	p.Rows = func(width, fit int) []screen.Text {
+		var rows []ui.Row
+		lines := l.inView(fit)
+		targets := ui.Around(lines, 0, fit, targetOf)
+		for i, line := range lines {
+			rows = append(rows, ui.Row{
+				Cells: cellsOf(line), Main: func(width int) screen.Text { return l.address(line, width, targets) },
+				Selected: l.top+i == l.at() && s.Focus == l.scene(), Marked: l.marks[line.ID()],
+			})
+		}
+		return ui.Table(columns, rows, width)
+	}
+	if s.Beside == "" {
+		p.StripHeight = stripHeight
+		p.Strip = func(width int) []screen.Text { return strip(l.loaded.Lines[l.at()], width) }
+	}
+	return p.Draw(width, height)
 }
 
-func (l *List) heading(width int, typing bool) []screen.Text {
-	title := screen.Fixed("History")
-	if l.shape.Endpoints {
-		title = screen.Fixed("Endpoints")
-		if l.shape.OnlyLeft {
-			title = screen.Fixed("Endpoints left")
+const stripHeight = 4
+
+// targetOf returns an exchange's path, or an endpoint's template.
+func targetOf(line listing.Line) string {
+	if e := line.Entry; e != nil {
+		return strings.TrimSpace(e.Template + " " + e.Operation)
+	}
+	return line.Row.Summary().Path
+}
+
+func (l *List) address(line listing.Line, width int, neighbours []string) screen.Text {
+	var host httpmsg.Target
+	if line.Entry != nil {
+		host = line.Entry.Target
+	} else {
+		host = line.Row.Summary().Target
+	}
+	address := ui.Address(view.OtherHost(host, l.loaded.Main), targetOf(line), width, neighbours...)
+	if line.Unvisited() {
+		return address.Styled(screen.Faint)
+	}
+	return address
+}
+
+// inView scrolls no more than it must to show the selected line.
+func (r *rows) inView(fit int) []listing.Line {
+	all := r.loaded.Lines
+	r.fit = fit
+	r.top = max(0, min(r.top, r.at(), len(all)-fit), r.at()-fit+1)
+	return all[r.top:min(len(all), r.top+fit)]
+}
+
+// summary names the main host, which the rows then leave out.
+func (l *List) summary(width int) []screen.Text {
+	list := &l.loaded
+	if progress := l.progress(); progress != "" {
+		return []screen.Text{screen.Escape(progress), l.marks.count()}
+	}
+	if list.Hits+list.Static+len(list.Lines) == 0 && len(l.marks) == 0 {
+		return nil
+	}
+	facts := []screen.Text{ui.WithoutMiddle(view.MainHost(list.Main), width/2).Styled(screen.Bold), l.marks.count()}
+	add := func(applies bool, n int, what string) {
+		if applies {
+			facts = append(facts, ui.Faint(screen.Number(n)+" "+what))
 		}
 	}
-	title = title.Styled(screen.Bold)
-	if l.load.visited && len(l.loaded.Lines) > 0 && l.loaded.Shape.Endpoints == l.shape.Endpoints {
-		title = screen.Join(title, screen.Format(" %d/%d", l.at()+1, len(l.loaded.Lines)).Styled(screen.Faint))
+	c, isMap := list.Coverage, list.Shape.Endpoints
+	add(isMap && list.Shape.OnlyLeft, c.Endpoints-c.Left, "hidden")
+	add(!isMap && list.Shape.FoldRepeats, list.Hits-len(list.Lines), "folded")
+	add(list.Shape.HideStatic, list.Static, "static hidden")
+	add(isMap, c.Left, "untested")
+	add(isMap && c.Visited < c.Endpoints, c.Endpoints-c.Visited, "not visited")
+	if !isMap && list.Done {
+		facts = append(facts, ui.Faint(screen.Count(list.Hits, "exchange")))
 	}
-	// The counts take one line, so that the rows stay where they are as the counts change.
-	lines := []screen.Text{screen.Join(title, l.progress(), l.marks.count(), leftOut(l.loaded)).Truncate(width)}
+	return facts
+}
+
+func (l *List) progress() string {
+	switch load := &l.load; {
+	case load.outdated && l.shape.Endpoints:
+		return "Drawing the map…"
+	case load.stopped:
+		return fmt.Sprintf("Stopped at %d%% · / Enter resumes", l.loaded.Percent)
+	case l.searching():
+		return fmt.Sprintf("Searching, %d%% · Esc stops", l.loaded.Percent)
+	case load.visited && !load.outdated && !l.loaded.Done && load.failure == nil:
+		return fmt.Sprintf("Reading, %d%%", l.loaded.Percent)
+	}
+	return ""
+}
+
+func (l *List) above(s ui.State, width int) (lines []screen.Text) {
 	if at := l.entered.Entry; at != nil {
-		back := screen.Fixed(" Esc leaves").Styled(screen.Faint)
-		lines = append(lines, screen.Join(ui.Clipped(at.Template, width).Styled(screen.Cyan).Truncate(width-back.Width()), back))
+		const lead, back = "Only ", "Esc goes back"
+		only := screen.Join(ui.Faint(lead), ui.WithoutMiddle(at.Template, width-view.Indent-len(lead)-len(back)-1))
+		lines = append(lines, ui.Heading(only, ui.Faint(back), width))
 	}
-	if typing || l.filter.Text() != "" {
-		lines = append(lines, l.filter.View(screen.Fixed("/"), width, 2, typing)...)
-	}
-	if typing && l.filter.Text() == "" {
-		last := &lines[len(lines)-1]
-		*last = screen.Join(*last, screen.Fixed("URL, ~d host, ~m method, ~c status, ~b body").Styled(screen.Faint)).Truncate(width)
-	}
+	const hint = "URL, ~d host, ~m method, ~c status, ~b body"
+	lines = append(lines, ui.FilterLines(&l.filter, hint, s.Focus == filtering, width)...)
 	for _, err := range []error{l.filterError, l.load.failure} {
 		if err != nil {
 			lines = append(lines, view.Failure(err).Wrap(width)...)
@@ -65,159 +128,24 @@ func (l *List) heading(width int, typing bool) []screen.Text {
 	return lines
 }
 
-// leftOut counts what has no line of its own.
-func leftOut(list listing.List) screen.Text {
-	var counts string
-	if list.Shape.FoldRepeats && !list.Shape.Endpoints {
-		counts = fmt.Sprintf(" · %d folded", list.Hits-len(list.Lines))
-	}
-	if c := list.Coverage; list.Shape.Endpoints {
-		counts += fmt.Sprintf(" · %d left · %d not visited", c.Left, c.Endpoints-c.Visited)
-	}
-	if list.Shape.HideStatic {
-		counts += fmt.Sprintf(" · %d static hidden", list.Static)
-	}
-	return screen.Escape(counts).Styled(screen.Faint)
-}
-
-func (l *List) progress() screen.Text {
-	var doing string
-	switch load := &l.load; {
-	case load.outdated && l.shape.Endpoints:
-		doing = " · mapping…"
-	case load.stopped:
-		doing = fmt.Sprintf(" · stopped at %d%%, / Enter resumes", l.loaded.Percent)
-	case l.searching():
-		doing = fmt.Sprintf(" · searching %d%%, Esc stops", l.loaded.Percent)
-	case load.visited && !load.outdated && !l.loaded.Done && load.failure == nil:
-		doing = fmt.Sprintf(" · reading %d%%", l.loaded.Percent)
-	}
-	return screen.Escape(doing).Styled(screen.Yellow)
-}
-
-func (l *List) whyEmpty(stored int) screen.Text {
+func (l *List) whyEmpty(stored int) string {
 	switch {
 	case l.load.failure != nil:
-		return screen.Fixed("The list is read again when the filter or the traffic changes.")
+		return "The list could not be read.\nbelay tries again when the filter or the traffic changes."
 	case l.load.stopped:
-		return screen.Fixed("No hit so far. Esc drops the filter.")
+		return "Nothing was found so far.\nEsc drops the filter."
 	case !l.loaded.Done:
-		return screen.Fixed("Searching…")
-	case l.shape.OnlyLeft && l.loaded.Coverage.Endpoints > 0:
-		return screen.Fixed("Nothing is left here. l lists all the endpoints.")
+		return ""
+	case l.shape.OnlyLeft && l.shape.Endpoints && l.loaded.Coverage.Endpoints > 0:
+		return "Nothing is left to test.\nl lists all the endpoints."
+	case stored == 0 && l.shape.Endpoints:
+		return "No endpoints yet.\nThe map is made from the traffic. Browse through Burp, or type /import FILE in the chat."
 	case stored == 0:
-		return screen.Fixed("No traffic yet. Browse through Burp, or run belay import FILE.")
+		return "No traffic yet.\nBrowse through Burp, or type /import FILE in the chat."
 	case l.loaded.Static > 0:
-		return screen.Fixed("Only static files are left. Z shows them.")
+		return "Only static files are left.\nZ shows them."
 	case l.entered.Entry != nil:
-		return screen.Fixed("Nothing here matches. Esc goes back to the endpoints.")
+		return "Nothing here matches.\nEsc goes back to the map."
 	}
-	return screen.Fixed("Nothing matches. / changes the filter, Esc drops it, and F1 explains filters.")
-}
-
-// rowHeight gives a line of the history two rows in a narrow pane.
-func rowHeight(width int) int {
-	if width >= 100 {
-		return 1
-	}
-	return 2
-}
-
-// columns is the widths that the lines in view share, so that they align.
-type columns struct {
-	width, digits, method int
-	user                  int // 0 if no line in view has one
-	burpNumber            int // likewise
-	makers                store.Makers
-	oneOrigin             bool // the endpoints in view all have the same
-}
-
-func columnsFor(lines []listing.Line, width int, makers store.Makers) columns {
-	const longestUser = 14
-	c := columns{width: width, method: 1, makers: makers, oneOrigin: true}
-	for _, line := range lines {
-		if e := line.Entry; e != nil {
-			c.digits = max(c.digits, utf8.RuneCountInString(countOrSource(e))-1)
-			c.method = max(c.method, min(len(e.Method), width/5))
-			c.oneOrigin = c.oneOrigin && e.Target == lines[0].Entry.Target
-			continue
-		}
-		number, method := line.Row.ID(), line.Row.Summary().Method
-		c.user = max(c.user, ui.Clipped(makers.NameOfMaker(line.Row.ID()), longestUser).Width())
-		if inBurp := line.Row.Summary().Number; inBurp != 0 {
-			c.burpNumber = max(c.burpNumber, len(view.BurpNumber(inBurp)))
-		}
-		c.digits = max(c.digits, len(strconv.FormatInt(number, 10)))
-		c.method = max(c.method, min(len(method), width/5))
-	}
-	return c
-}
-
-// cells is a line before it is fitted to the pane.
-type cells struct {
-	lead, facts          screen.Text
-	method, origin, path string
-}
-
-func (c columns) draw(line listing.Line, selected, marked bool) []screen.Text {
-	cursor, mark := screen.Spaces(1), screen.Spaces(1)
-	var emphasis screen.Style
-	if marked {
-		mark = screen.Fixed("*").Styled(screen.Magenta | screen.Bold)
-		emphasis = screen.Magenta
-	}
-	if selected {
-		cursor = screen.Fixed(">").Styled(screen.Cyan | screen.Bold)
-		emphasis |= screen.Bold
-	}
-	cellsOf := c.exchange
-	if line.Entry != nil {
-		cellsOf = c.endpoint
-	}
-	row := cellsOf(line)
-	method := ui.Clipped(row.method, c.method).Pad(c.method).Styled(emphasis)
-	start := screen.Join(cursor, mark, row.lead, screen.Spaces(1), method, screen.Spaces(1))
-	origin := ui.Clipped(row.origin, c.width).Styled(screen.Faint)
-	path := ui.Clipped(row.path, c.width).Styled(emphasis)
-	if rowHeight(c.width) == 1 {
-		return []screen.Text{screen.Join(screen.Join(start, origin, path).Pad(c.width-row.facts.Width()), row.facts)}
-	}
-	return []screen.Text{
-		screen.Join(start, path).Truncate(c.width),
-		screen.Join(screen.Join(screen.Spaces(c.digits+4), origin).Pad(c.width-row.facts.Width()), row.facts).Truncate(c.width),
-	}
-}
-
-func (c columns) exchange(line listing.Line) cells {
-	s := line.Row.Summary()
-	row := cells{method: s.Method, path: s.Path}
-	row.lead = screen.Join(screen.Format("#%-*d ", c.digits, s.ID).Styled(screen.Faint), statusCode(s.Status))
-	_, subtype, _ := strings.Cut(s.Type, "/")
-	facts := fmt.Sprintf(" %.12s %s", subtype, view.BodySize(s))
-	if rowHeight(c.width) == 1 {
-		facts = fmt.Sprintf(" %.12s %8s  %s", subtype, view.BodySize(s), s.Time.Format(time.TimeOnly))
-	}
-	if s.Number != 0 {
-		facts += fmt.Sprintf("  %*s", c.burpNumber, view.BurpNumber(s.Number))
-	} else if c.burpNumber > 0 {
-		facts += strings.Repeat(" ", 2+c.burpNumber)
-	}
-	row.facts = screen.Escape(facts).Styled(screen.Faint)
-	if c.user > 0 {
-		user := ui.Clipped(c.makers.NameOfMaker(s.ID), c.user).Pad(c.user).Styled(screen.Cyan)
-		row.facts = screen.Join(row.facts, screen.Spaces(1), user)
-	}
-	for _, caveat := range view.Caveats(s) {
-		row.facts = screen.Join(screen.Escape(" "+caveat).Styled(screen.Yellow), row.facts)
-	}
-	if line.Count > 1 {
-		row.facts = screen.Join(screen.Format(" ×%d", line.Count).Styled(screen.Cyan), row.facts)
-	}
-	s.Path = ""
-	row.origin = view.URL(s)
-	return row
-}
-
-func statusCode(status int) screen.Text {
-	return screen.Escape(view.Status(status)).Styled(document.StatusColour(status))
+	return ui.NoMatch
 }

@@ -37,7 +37,8 @@ type List struct {
 	entered   listing.Line // the endpoint whose exchanges are listed, if any
 	otherLine listing.Line // selected in the history while this is the map, and the other way round
 
-	load loadState
+	load      loadState
+	citations citations
 	rows
 }
 
@@ -63,7 +64,7 @@ func (l *List) Scenes() []ui.Scene {
 	hideStatic := ui.Key("Z", "hide or show static files: scripts, styles, images, fonts", l.toggle(&l.shape.HideStatic))
 	leave := []ui.Binding{
 		ui.Key("Esc", "stop the search, drop the filter or go back; also q", l.backOut).Also("q"),
-		ui.Key("Tab", "go to the chat", ui.GoTo(ui.Composer)).InFooter("chat"),
+		ui.ToChat(),
 		ui.Key("F3", "go to the findings", ui.Emit(ui.OpenFindings{})),
 	}
 	inHistory := []ui.Binding{
@@ -82,13 +83,13 @@ func (l *List) Scenes() []ui.Scene {
 	onRow := l.marks.keys(l.testedID, func() []int64 { return l.marks.orElse(l.selectedID()) })
 	return []ui.Scene{{
 		ID: ui.History, Draw: l.draw, Beside: true, Shared: onRow,
-		KeyGroup: ui.KeyGroup{Title: "History", Keys: slices.Concat(inHistory, leave, motion)},
+		KeyGroup: ui.KeyGroup{Title: "History", Keys: slices.Concat(inHistory, leave, aboutMarks(), motion)},
 	}, {
 		ID: ui.Map, Draw: l.draw, Beside: true, Shared: onRow,
-		KeyGroup: ui.KeyGroup{Title: "Map", Keys: slices.Concat(onMap, leave, motion)},
+		KeyGroup: ui.KeyGroup{Title: "Map", Keys: slices.Concat(onMap, leave, aboutCoverage(), motion)},
 	}, {
 		ID: filtering, Draw: l.draw, Beside: true, Type: ui.TypeInto(&l.filter, l.applyFilter),
-		KeyGroup: ui.FilterKeys("Filtering the history or the map", l.keepFilter, l.dropFilter, "tab", "down"),
+		KeyGroup: ui.FilterKeys(ui.TypingAFilter, l.keepFilter, l.dropFilter, "tab", "down"),
 	}}
 }
 
@@ -221,7 +222,7 @@ type rows struct {
 
 func (r *rows) at() int { return max(0, min(r.cursor, len(r.loaded.Lines)-1)) }
 
-// move goes a page at most. The caller's page is counted in rows, and a line can be two rows high.
+// move goes a page at most. The caller's page does not allow for the strip.
 func (r *rows) move(n int) {
 	page := max(1, r.fit-1)
 	r.moveTo(max(0, r.at()+max(-page, min(n, page))))
@@ -263,7 +264,7 @@ func (m marks) count() screen.Text {
 	if len(m) == 0 {
 		return screen.Text{}
 	}
-	return screen.Format(" · %d marked", len(m)).Styled(screen.Magenta)
+	return screen.Escape(screen.Number(len(m)) + " marked").Styled(screen.Cyan)
 }
 
 // keys returns the keys that work on a row of the list and in an open exchange alike.
@@ -294,16 +295,16 @@ func (m marks) keys(inView func() int64, chosen func() []int64) ui.KeyGroup {
 		}
 		return nil
 	}
-	return ui.KeyGroup{Title: "On a row or an open exchange", Keys: []ui.Binding{
-		ui.Key("@", "attach the exchange, or all that are marked, to the draft", attach).InFooter("attach"),
+	return ui.KeyGroup{Title: "On an exchange, listed or open", Keys: []ui.Binding{
+		ui.Key("@", "attach it, or all that are marked, to your message", attach).InFooter("attach"),
 		ui.Key("u", "unmark all", ui.Act(func() { clear(m) })),
-		ui.Key("t", "test it: plan the active checks, and ask before sending", check),
+		ui.Key("t", "test it: plan the active checks, and ask before sending", check).InFooter("test"),
 		ui.Key("c", "copy the request as curl, with its real secrets", copyAs(true)),
 		ui.Key("C", "copy the request's bytes", copyAs(false)),
 		ui.Key("e", "ask the model to explain it", ask("explain")).InFooter("explain"),
-		ui.Key("f", "ask for its flaws", ask("flaws")).InFooter("flaws"),
-		ui.Key("a", "ask for access-control ideas", ask("access")),
-		ui.Key("w", "ask for a write-up", ask("writeup")),
+		ui.Key("f", "ask the model for its flaws", ask("flaws")).InFooter("flaws"),
+		ui.Key("a", "ask the model how to test its access control", ask("access")),
+		ui.Key("w", "ask the model for a write-up", ask("writeup")),
 		ui.Key("p", "choose among all prompts, your own too", choosePrompt).InFooter("prompts"),
 	}}
 }

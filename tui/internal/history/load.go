@@ -66,6 +66,10 @@ func (l *List) Load(s ui.State, behindDetail bool) ui.Intent {
 	if s.Shows(ui.History, ui.Map) && !s.Shows(l.scene()) {
 		l.switchView()
 	}
+	return ui.All(l.loadLines(s, behindDetail), l.loadCitations(s))
+}
+
+func (l *List) loadLines(s ui.State, behindDetail bool) ui.Intent {
 	load := &l.load
 	load.inUse = s.Focus == l.scene() || s.Focus == filtering || behindDetail
 	load.visited = load.visited || load.inUse

@@ -7,6 +7,7 @@ import (
 	"belay/tui/internal/document"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
+	"belay/tui/view"
 )
 
 // cancelWork drops the reading and the searching in the background, whose outcome is no longer wanted.
@@ -38,11 +39,11 @@ func (x *openExchange) lineShown(s ui.State) bool {
 	return s.Focus == searching || s.Focus == askingForPart || x.search.input.Text() != ""
 }
 
-// textArea returns the room that the title, and a search's line and margin, leave to the document.
+// textArea returns the room that the title, the margin and a search's line leave to the document.
 func (x *openExchange) textArea(s ui.State) (width, height int) {
-	width, height = s.SideWidth, s.Height-1
+	width, height = s.SideWidth-view.Indent, s.Height-1
 	if x.lineShown(s) {
-		width, height = width-1, height-1
+		height--
 	}
 	return max(1, width), max(1, height)
 }

@@ -1,6 +1,9 @@
 package listing
 
-import "belay/internal/sitemap"
+import (
+	"belay/internal/sitemap"
+	"belay/tui/view"
+)
 
 // endpointLines adds a line for each endpoint that has a hit so far, and for each unvisited one that the filter selects.
 // The map is of the whole engagement, so a filter changes which templates are listed but never what they are.
@@ -10,14 +13,17 @@ func (w *Walk) endpointLines(list *List) (err error) {
 		entries, err = w.siteMap.Narrow(query, w.hits)
 	}
 	list.Coverage = sitemap.Tally(entries)
+	hosts := view.Hosts{}
 	for i := range entries {
 		switch e := &entries[i]; {
 		case w.shape.HideStatic && e.IsStatic():
 			list.Static += e.Seen()
 		case !w.shape.OnlyLeft || e.Left():
 			list.Lines = append(list.Lines, Line{Entry: e, Count: e.Seen()})
+			hosts[e.Target]++
 		}
 	}
+	list.Main = hosts.Main()
 	return err
 }
 

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"belay/internal/endpoint"
+	"belay/internal/httpmsg"
 	"belay/internal/sitemap"
 	"belay/internal/store"
 	"belay/internal/store/memindex"
+	"belay/tui/view"
 )
 
 // Shape says how hits become lines. The zero value gives each hit a line of its own.
@@ -44,6 +46,7 @@ func (l Line) ID() int64 {
 type List struct {
 	Lines    []Line
 	Shape    Shape
+	Main     httpmsg.Target // that most of the lines have
 	Hits     int            // exchanges that the lines stand for
 	Static   int            // and those left out as static files
 	Coverage sitemap.Counts // of the endpoints that the filter selects
@@ -72,6 +75,7 @@ type Walk struct {
 
 	pass    *memindex.Pass
 	list    List
+	hosts   view.Hosts
 	siteMap *sitemap.Map         // nil unless the shape needs it
 	hits    map[int64]bool       // for a list of endpoints
 	repeats map[memindex.Row]int // indexes of lines
@@ -96,7 +100,7 @@ func (w *Walk) Advance(ctx context.Context, enough int) (List, error) {
 		}
 	}
 	list := w.list
-	list.Shape = w.shape
+	list.Shape, list.Main = w.shape, w.hosts.Main()
 	list.Percent = w.pass.Percent()
 	list.Done = w.pass.Done() || isWholeMap
 	if len(w.repeats) > 0 { // their counts may yet rise
@@ -115,7 +119,7 @@ func (w *Walk) begin(ctx context.Context) error {
 		return err
 	}
 	w.repeats = map[memindex.Row]int{}
-	w.hits = map[int64]bool{}
+	w.hits, w.hosts = map[int64]bool{}, view.Hosts{}
 	// The pass comes first, so that the map covers all that it will see.
 	pass, err := w.search.Begin(ctx, rules)
 	if err == nil && (w.shape.Endpoints || w.shape.Within != 0) {
@@ -142,6 +146,7 @@ func (w *Walk) add(row *memindex.Row) {
 		w.list.Lines = append(w.list.Lines, Line{Row: row, Count: 1})
 	}
 	w.list.Hits++
+	w.hosts[row.Summary().Target]++
 }
 
 func isStatic(s store.Summary) bool {

@@ -31,6 +31,11 @@ func (s *Source) Walk(search *memindex.Search, shape Shape) *Walk {
 	return &Walk{source: s, search: search, shape: shape}
 }
 
+// Citations returns, by exchange, the findings that it is evidence for.
+func (s *Source) Citations(ctx context.Context) (map[int64]store.Citation, error) {
+	return s.store.Findings.Citations(ctx)
+}
+
 // MarkDone sets or clears the tester's mark on an endpoint.
 func (s *Source) MarkDone(ctx context.Context, e sitemap.Entry, done bool) error {
 	return sitemap.MarkDone(ctx, s.store, done, e)

@@ -2,7 +2,6 @@ package notelist
 
 import (
 	"fmt"
-	"strings"
 
 	"belay/internal/screen"
 	"belay/internal/store"
@@ -12,26 +11,47 @@ import (
 )
 
 func (l *List) drawList(s ui.State, width, height int) []screen.Text {
+	const stripHeight = 5
+	p := l.rows.Pane(s, []ui.Column{{Right: true}, {}, {Main: true}, {From: 66, Right: true}}, rowOf)
+	p.Summary, p.Empty = l.summary(), l.whyEmpty()
+	p.Above = append(l.filter.Lines(s, width), l.drawFailure(width)...)
+	p.StripHeight = stripHeight
+	p.Strip = func(width int) []screen.Text {
+		n := l.rows.Rows[l.rows.At]
+		lines := ui.Paragraph(ui.Faint(aboutAuthor(n)), width, 2)
+		return append(lines, ui.Paragraph(ui.OneLine(n.Text, stripHeight*width), width, stripHeight-len(lines))...)
+	}
+	if s.Focus == deleting {
+		p.Question = ui.Warning(screen.Format("Delete note %d for good? Press capital Y to delete it.", l.target.ID), width)
+	}
+	return p.Draw(width, height)
+}
+
+func (l *List) summary() []screen.Text {
+	if len(l.all) == 0 {
+		return nil
+	}
 	used := 0
-	for _, n := range l.rows.Rows {
+	for _, n := range l.all {
 		if !n.ByModel {
 			used += len(n.Text)
 		}
 	}
-	room := screen.Format(" yours hold %d of %d bytes", used, store.MaxOrders).Styled(screen.Faint)
-	lines := []screen.Text{screen.Join(screen.Fixed("Notes").Styled(screen.Bold), room).Truncate(width)}
-	if l.loaded && len(l.rows.Rows) == 0 {
-		const none = "None yet. /note TEXT adds an order that every chat gets. A model can add notes too, each after a card."
-		lines = append(lines, screen.Fixed(none).Styled(screen.Faint).Wrap(width)...)
+	return []screen.Text{
+		screen.Escape(screen.Count(len(l.all), "note")).Styled(screen.Bold),
+		ui.Faint("yours use " + screen.Number(used) + " of " + screen.Number(store.MaxOrders) + " bytes"),
 	}
-	below := l.drawFailure(width)
-	if s.Focus == deleting {
-		below = screen.Format("Delete note %d for good? Capital Y does.", l.target.ID).Styled(screen.Yellow | screen.Bold).Wrap(width)
+}
+
+func (l *List) whyEmpty() string {
+	switch {
+	case !l.loaded:
+		return ""
+	case len(l.all) > 0:
+		return ui.NoMatch
 	}
-	for n, selected := range l.rows.Visible(height - len(lines) - len(below)) {
-		lines = append(lines, row(n, selected, width))
-	}
-	return append(ui.Fill(lines, max(0, height-len(below))), below...)
+	return "No notes yet.\nA note is an instruction that the model gets in every chat. To add one, type in the chat:\n" +
+		"/note never touch the billing API\nThe model can add notes too, once you approve its card."
 }
 
 func (l *List) drawFailure(width int) []screen.Text {
@@ -41,25 +61,29 @@ func (l *List) drawFailure(width int) []screen.Text {
 	return view.Failure(l.failure).Wrap(width)
 }
 
-// row keeps belay's own words in columns that no note reaches.
-func row(n store.Note, selected bool, width int) screen.Text {
-	mark, style := ui.RowMark(selected)
-	by := screen.Fixed("you   ").Styled(screen.Green)
+// rowOf keeps belay's own words in columns that no note reaches.
+func rowOf(n store.Note) ui.Row {
+	by := screen.Fixed("you").Styled(screen.Cyan)
 	if n.ByModel {
-		by = screen.Fixed("model ").Styled(screen.Magenta)
+		by = screen.Fixed("model").Styled(screen.Magenta)
 	}
-	text := ui.Clipped(strings.Join(strings.Fields(n.Text), " "), width).Styled(style)
-	return screen.Join(mark, screen.Format("%3d ", n.ID).Styled(screen.Faint), by, text).Truncate(width)
+	return ui.Row{
+		Main:  func(width int) screen.Text { return ui.OneLine(n.Text, width) },
+		Cells: []screen.Text{ui.Faint(fmt.Sprint(n.ID)), by, ui.Faint(n.Written.Format("Jan _2"))},
+	}
+}
+
+func aboutAuthor(n store.Note) string {
+	if n.ByModel {
+		return "A model wrote this, and a page may have misled it. It is not an instruction unless you adopt it."
+	}
+	return "Your instruction. The model gets it in every chat."
 }
 
 func blocksOf(n store.Note) []pager.Block {
-	about := "Yours: an order in every request."
-	if n.ByModel {
-		about = "By a model, which a page may have misled. It is no order unless you adopt it."
-	}
 	blocks := []pager.Block{
 		pager.Rule(fmt.Sprintf("note %d, %s", n.ID, n.Written.Format("Jan 2 15:04"))),
-		pager.Prose(screen.Escape(about).Styled(screen.Faint)), pager.Prose(screen.Text{}),
+		{Draw: ui.Faint(aboutAuthor(n)).Wrap, Indent: view.Indent}, pager.Prose(screen.Text{}),
 	}
 	for _, line := range screen.Lines(n.Text) {
 		blocks = append(blocks, pager.Block{Draw: line.Wrap, Indent: view.Indent})
@@ -76,7 +100,7 @@ func (l *List) drawWhole(s ui.State, width, height int) []screen.Text {
 }
 
 func (l *List) drawEditor(_ ui.State, width, height int) []screen.Text {
-	lines := screen.Format("Note %d, as your own order:", l.target.ID).Styled(screen.Bold).Wrap(width)
+	lines := screen.Format("Note %d, as your own instruction:", l.target.ID).Styled(screen.Bold).Wrap(width)
 	below := l.drawFailure(width)
 	lines = append(lines, l.text.View(screen.Fixed(">"), width, max(1, height-len(lines)-len(below)), true)...)
 	return append(lines, below...)

@@ -2,6 +2,7 @@
 package notelist
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,9 +34,14 @@ type List struct {
 	notes Notes
 	read  func(context.Context) ([]store.Note, error)
 
-	rows    ui.List[store.Note]
+	all     []store.Note
+	rows    ui.List[store.Note] // those that the filter lets through
+	filter  ui.Filter
 	loaded  bool
 	failure error // of the last read or change
+
+	revision int64 // of the store, at the last Load
+	replying bool  // likewise
 
 	target    store.Note // the one that is being read, edited or deleted
 	whole     ui.Sheet
@@ -45,28 +51,33 @@ type List struct {
 
 // New returns a list that has loaded nothing yet. read returns all notes as the tester is to see them.
 func New(notes Notes, read func(context.Context) ([]store.Note, error)) *List {
-	return &List{notes: notes, read: read}
+	l := &List{notes: notes, read: read}
+	l.filter = ui.NewFilter(listed, "words of a note", l.refilter)
+	return l
 }
 
-// Scenes returns the list, one whole note, its editor, and the question before a deletion.
+// Scenes returns the list, its filter, one whole note, its editor, and the question before a deletion.
 func (l *List) Scenes() []ui.Scene {
 	back := ui.Key("Esc", "back to the list; also q", ui.GoTo(listed)).Also("q").InFooter("back")
 	return []ui.Scene{{
 		ID: listed, Draw: l.drawList, Beside: true,
 		KeyGroup: ui.KeyGroup{Title: "Notes", Keys: l.rows.Keys(
-			ui.Key("Enter", "read the whole note", l.onSelected(ui.GoTo(reading))).InFooter("read"),
+			ui.Key("Enter", "read the whole note", l.onSelected(ui.GoTo(reading))).InFooter("open"),
+			l.filter.Key("filter by words of the note; !word leaves out"),
 			ui.Key("e", "edit your note", l.onSelected(l.edit)).InFooter("edit"),
 			ui.Key("d", "delete the note, after a question", l.onSelected(ui.GoTo(deleting))).InFooter("delete"),
-			ui.BackToChat().Also("tab"),
+			l.filter.Esc(ui.GoTo(ui.Composer)),
+			ui.ToChat(),
 		)},
-	}, {
+	}, l.filter.Scene(l.drawList), {
 		ID: reading, Draw: l.drawWhole,
 		KeyGroup: ui.KeyGroup{Title: "A note", Keys: l.whole.Keys(
 			// The key is a capital, so that no word typed by mistake makes an order.
-			ui.Key("A", "adopt a model's note as your own order", l.adopt).InFooter("adopt"),
+			ui.Key("A", "adopt a model's note as your own instruction", l.adopt).InFooter("adopt"),
 			ui.Key("e", "edit it, which makes it yours", l.edit).InFooter("edit"),
 			ui.Key("d", "delete it, after a question", ui.GoTo(deleting)).InFooter("delete"),
 			back,
+			ui.ToChat(),
 		)},
 	}, {
 		ID: editing, Draw: l.drawEditor, Type: ui.TypeInto(&l.text, nil),
@@ -93,8 +104,8 @@ func (l *List) NoteCommand(_ ui.State, text string) (ui.Intent, error) {
 		if err != nil {
 			return ui.All(ui.Fail(err), returnToDraft("/note "+text), ui.ReleaseMessages{})
 		}
-		added := fmt.Sprintf("note %d is an order in every chat from now on; /notes changes it", id)
-		return ui.All(ui.Notice(added), ui.ReleaseMessages{})
+		added := fmt.Sprintf("note %d is saved, and the model gets it in every chat; /notes changes it", id)
+		return ui.All(ui.Notice(added), ui.ReleaseMessages{}, l.reload())
 	})), nil
 }
 
@@ -109,8 +120,9 @@ func returnToDraft(command string) ui.Intent {
 
 // Open shows the list afresh.
 func (l *List) Open(ui.State) ui.Intent {
-	l.rows, l.loaded, l.failure = ui.List[store.Note]{}, false, nil
-	return ui.All(ui.Focus(listed), l.change(func(context.Context) error { return nil }, nil))
+	l.all, l.rows, l.loaded, l.failure = nil, ui.List[store.Note]{}, false, nil
+	l.filter.Set("")
+	return ui.All(ui.Focus(listed), l.reload())
 }
 
 // change runs a job, and reads the notes again. If the job fails, the focus stays, so that no edit is lost.
@@ -126,13 +138,33 @@ func (l *List) change(job func(context.Context) error, then ui.Intent) ui.Intent
 	}))
 }
 
-// show keeps the selection on the note that was changed.
 func (l *List) show(all []store.Note, err error) {
-	if at := slices.IndexFunc(all, func(n store.Note) bool { return n.ID == l.target.ID }); at >= 0 {
-		l.rows.At = at
+	l.all, l.loaded, l.failure = all, true, err
+	l.refilter()
+}
+
+// refilter keeps the selection on its note.
+func (l *List) refilter() {
+	words := l.filter.Words()
+	shown := slices.DeleteFunc(slices.Clone(l.all), func(n store.Note) bool { return len(words) > 0 && !words.Match(n.Text) })
+	l.rows.Replace(shown, func(a, b store.Note) bool { return a.ID == b.ID })
+}
+
+// Load must follow every message. While the list is in view, it reads the notes again if the store has changed,
+// as it has when a model adds one.
+func (l *List) Load(s ui.State) ui.Intent {
+	if !s.Shows(listed) || l.revision == s.Burp.Revision && l.replying == s.Replying {
+		return nil
 	}
-	l.rows.Rows, l.loaded, l.failure = all, true, err
-	l.rows.Move(0)
+	l.revision, l.replying = s.Burp.Revision, s.Replying
+	return l.reload()
+}
+
+func (l *List) reload() ui.Intent {
+	return ui.InOrder(func(ctx context.Context) ui.Intent {
+		all, err := l.read(ctx)
+		return ui.Act(func() { l.show(all, cmp.Or(err, l.failure)) })
+	})
 }
 
 func (l *List) onSelected(do ui.Action) ui.Action {

@@ -24,7 +24,7 @@ func TestANoteIsAddedEditedAndDeleted(t *testing.T) {
 	l, root, _ := newList(t)
 	root.Refuses(l.NoteCommand, "", "write the note")
 	root.Run(l.NoteCommand, "leave /admin\x1b alone")
-	root.Says("note 1 is an order")
+	root.Says("note 1 is saved")
 	long := strings.Repeat("x", store.MaxOrders)
 	root.Run(l.NoteCommand, long)
 	root.Says("too many; shorten it")
@@ -35,11 +35,11 @@ func TestANoteIsAddedEditedAndDeleted(t *testing.T) {
 	root.Do(l.Open(root.State))
 	root.Shows("1 you", "leave /admin", "!\x1b")
 	root.Press("e", " today", "enter")
-	root.Shows("Notes", "alone today")
+	root.Shows("1 note", "alone today")
 	root.Press("d", "y")
 	root.Shows("Delete note 1 for good?")
 	root.Press("Y")
-	root.Shows("None yet")
+	root.Shows("No notes yet")
 }
 
 func TestAModelsNoteIsAdoptedOnlyOnceItsEndHasBeenSeen(t *testing.T) {
@@ -52,7 +52,7 @@ func TestAModelsNoteIsAdoptedOnlyOnceItsEndHasBeenSeen(t *testing.T) {
 	root.Shows("1 model", "!delete all")
 	root.Press("e")
 	root.Says(readFirst)
-	uitest.Holds(t, uitest.Text(l.drawWhole(root.State, 40, 6)), "By a model", "!delete all")
+	uitest.Holds(t, uitest.Text(l.drawWhole(root.State, 40, 6)), "A model wrote this", "!delete all")
 	root.Press("A")
 	root.Says(readFirst)
 	if orders, _ := notes.Orders(t.Context()); len(orders) > 0 {

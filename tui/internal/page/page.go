@@ -2,6 +2,8 @@
 package page
 
 import (
+	"strings"
+
 	"belay/internal/screen"
 	"belay/internal/store/filter"
 	"belay/tui/internal/pager"
@@ -17,9 +19,10 @@ type Pages struct{ page, help ui.Sheet }
 // Scenes returns a command's page, and the help.
 func (p *Pages) Scenes() []ui.Scene {
 	closeHelp := ui.Key("Esc", "close", ui.Emit(ui.ToggleHelp{})).Also("q").InFooter("close")
+	toTop := ui.Explain("g", "go to its top, which has the keys that work in every view").InFooter("to the top")
 	return []ui.Scene{
 		{ID: reading, Draw: p.page.Draw, KeyGroup: ui.KeyGroup{Title: "Other pages", Keys: p.page.Keys(ui.BackToChat())}},
-		{ID: ui.Help, Draw: p.help.Draw, KeyGroup: ui.KeyGroup{Title: "The help", Keys: p.help.Keys(closeHelp)}},
+		{ID: ui.Help, Draw: p.help.Draw, KeyGroup: ui.KeyGroup{Title: "The help", Keys: p.help.Keys(toTop, closeHelp)}},
 	}
 }
 
@@ -41,7 +44,7 @@ func (p *Pages) OpenHelp(sections []ui.KeyGroup, at string) ui.Intent {
 		if title == at {
 			help.StartHere()
 		}
-		help.Add(pager.Prose(screen.Escape(title).Styled(screen.Bold)))
+		help.Add(pager.Rule(title))
 	}
 	for _, section := range sections {
 		heading(section.Title)
@@ -49,9 +52,14 @@ func (p *Pages) OpenHelp(sections []ui.KeyGroup, at string) ui.Intent {
 			help.Add(pager.Entry(b.Label, b.Help))
 		}
 	}
-	heading("Filters")
-	for _, line := range screen.Lines(filter.Help()) {
-		help.Add(pager.Block{Draw: line.Wrap, Indent: view.Indent})
+	heading("Filters of the history and the map")
+	for line := range strings.SplitSeq(filter.Help(), "\n") {
+		if line[0] == '~' || line[0] == '!' {
+			const formWidth = 11 // as filter.Help aligns its lines
+			help.Add(pager.Entry(strings.TrimSpace(line[:formWidth]), line[formWidth:]))
+		} else {
+			help.Add(pager.Block{Draw: screen.Escape(line).Wrap, Indent: view.Indent})
+		}
 	}
 	return ui.Focus(ui.Help)
 }

@@ -17,7 +17,7 @@ func TestTheHelpOpensAtASection(t *testing.T) {
 		{Title: "First", Keys: []ui.Binding{ui.Explain("a", "does one thing")}},
 		{Title: "Second", Keys: []ui.Binding{ui.Explain("b", "does another")}},
 	}, "Second"))
-	r.Shows("Second\n  b         does another", "!First")
+	r.Shows("── Second ─", "  b          does another", "!First")
 	r.Press("g")
 	r.Shows("First")
 	r.Press("q")

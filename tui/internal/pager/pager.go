@@ -37,23 +37,37 @@ func Prose(line screen.Text) Block { return Cached(line.Wrap) }
 // Verbatim returns a block for each line of text. They keep every character.
 func Verbatim(text string) (blocks []Block) {
 	for _, line := range screen.Lines(text) {
-		blocks = append(blocks, Cached(line.Break))
+		blocks = append(blocks, Payload(line))
 	}
 	return blocks
 }
 
+// Payload returns a block that keeps every character of a line. It is indented, so that no text can pass for a heading.
+func Payload(line screen.Text) Block {
+	block := Cached(line.Break)
+	block.Indent = view.Indent
+	return block
+}
+
 // Rule returns a heading in a line across the pane.
 func Rule(title string) Block {
-	text := screen.Escape(title)
 	return Cached(func(width int) []screen.Text {
-		line := screen.Join(screen.Fixed("── "), text, screen.Spaces(1), screen.Fixed("─").Repeat(width-text.Width()-4))
-		return []screen.Text{line.Truncate(width).Styled(screen.Faint)}
+		return []screen.Text{RuleLine(screen.Escape(title).Styled(screen.Bold), width)}
 	})
+}
+
+// RuleLine draws a faint line across the pane, with a title in it unless that is empty.
+func RuleLine(title screen.Text, width int) screen.Text {
+	dash := screen.Fixed("─").Styled(screen.Faint)
+	if title.Width() > 0 {
+		title = screen.Join(dash, dash, screen.Spaces(1), title, screen.Spaces(1)).Truncate(width)
+	}
+	return screen.Join(title, dash.Repeat((width-title.Width())/dash.Width()))
 }
 
 // Entry puts a text beside its label, or below a label that is too long.
 func Entry(label, text string) Block {
-	const column = 10
+	const column = 11
 	return Block{Indent: view.Indent, Draw: func(width int) []screen.Text {
 		left := screen.Escape(label).Styled(screen.Cyan)
 		var lines []screen.Text

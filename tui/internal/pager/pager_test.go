@@ -11,7 +11,7 @@ func wantView(t *testing.T, p *Pager, width int, want string) {
 	t.Helper()
 	var lines []string
 	for _, line := range p.View(width, 2) {
-		lines = append(lines, line.Unstyled())
+		lines = append(lines, strings.TrimSpace(line.Unstyled()))
 	}
 	if got := strings.Join(lines, "|"); got != want {
 		t.Errorf("the view is %q, want %q", got, want)

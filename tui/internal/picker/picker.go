@@ -3,10 +3,10 @@
 package picker
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,27 +36,48 @@ type pick struct {
 	exchange   int64
 }
 
-// A Picker is the component. Its zero value is ready for use.
+// A Picker is the component.
 type Picker struct {
-	picks ui.List[pick]
-	sheet ui.Sheet
+	all    []pick
+	picks  ui.List[pick] // those that the filter lets through
+	filter ui.Filter
+	sheet  ui.Sheet
 }
 
-// Scenes returns the list and the picked text.
+// New returns a picker with nothing in it.
+func New() *Picker {
+	p := &Picker{}
+	p.filter = ui.NewFilter(listed, "words near the start of a text", p.refilter)
+	return p
+}
+
+// refilter reads only the start of each text, since a result can be huge.
+func (p *Picker) refilter() {
+	const start = 1000
+	words := p.filter.Words()
+	p.picks = ui.List[pick]{Rows: slices.DeleteFunc(slices.Clone(p.all), func(one pick) bool {
+		return len(words) > 0 && !words.Match(one.kind+" "+one.text[:min(len(one.text), start)])
+	})}
+}
+
+// Scenes returns the list, its filter and the picked text.
 func (p *Picker) Scenes() []ui.Scene {
 	keys := []ui.Binding{
 		ui.Key("Enter", "open the exchange, or read the text as it was written", p.picks.OnSelected(p.read)).InFooter("open"),
+		p.filter.Key("filter by words near the start of the text; !word leaves out"),
 		ui.Key("c", "copy the text, or the exchange's request as curl", p.copy(true)).InFooter("copy"),
 		ui.Key("C", "copy the exchange's request as its bytes", p.copy(false)),
-		ui.Key("Esc", "back to the chat; also q or Tab", ui.GoTo(ui.Composer)).Also("q", "tab").InFooter("back"),
+		p.filter.Esc(ui.GoTo(ui.Composer)),
+		ui.ToChat(),
 	}
 	return []ui.Scene{{
 		ID: listed, Draw: p.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "Picking from the chat", Keys: p.picks.Keys(keys...)},
-	}, {
+	}, p.filter.Scene(p.draw), {
 		ID: reading, Draw: p.sheet.Draw,
 		KeyGroup: ui.KeyGroup{Title: "A picked text", Keys: p.sheet.Keys(
 			ui.Key("c", "copy it", p.copy(false)).InFooter("copy"),
 			ui.Key("Esc", "back to the list; also q", ui.GoTo(listed)).Also("q").InFooter("back"),
+			ui.ToChat(),
 		)},
 	}}
 }
@@ -70,7 +91,9 @@ func (p *Picker) Open(passages iter.Seq2[string, string]) ui.Intent {
 			break
 		}
 	}
-	p.picks = ui.List[pick]{Rows: picks}
+	p.all = picks
+	p.filter.Set("")
+	p.refilter()
 	return ui.Focus(listed)
 }
 
@@ -113,19 +136,22 @@ func (p *Picker) copy(asCurl bool) ui.Action {
 	})
 }
 
-func (p *Picker) draw(_ ui.State, width, height int) []screen.Text {
-	title := screen.Join(screen.Fixed("In this chat").Styled(screen.Bold), screen.Fixed(" newest first").Styled(screen.Faint))
-	lines := []screen.Text{title}
-	if len(p.picks.Rows) == 0 {
-		const none = "Nothing yet. Ask something, and replies, code, results and the exchanges that they cite show here."
-		return append(lines, screen.Fixed(none).Styled(screen.Faint).Wrap(width)...)
+func (p *Picker) draw(s ui.State, width, height int) []screen.Text {
+	const stripHeight = 5
+	pane := p.picks.Pane(s, []ui.Column{{Least: len("result")}, {Main: true}}, func(one pick) ui.Row {
+		return ui.Row{
+			Main:  func(width int) screen.Text { return ui.OneLine(one.text, width) },
+			Cells: []screen.Text{screen.Escape(one.kind).Styled(screen.Blue)},
+		}
+	})
+	pane.Above, pane.Empty, pane.StripHeight = p.filter.Lines(s, width), ui.NoMatch, stripHeight
+	pane.Strip = func(width int) []screen.Text {
+		return ui.Paragraph(ui.OneLine(p.picks.Rows[p.picks.At].text, stripHeight*width), width, stripHeight)
 	}
-	for row, selected := range p.picks.Visible(height - 1) {
-		mark, style := ui.RowMark(selected)
-		kind := screen.Format("%-7s ", row.kind).Styled(screen.Cyan)
-		start, _, _ := strings.Cut(fmt.Sprintf("%.*s", width, strings.TrimSpace(row.text)), "\n")
-		text := screen.Escape(strings.TrimSpace(start)).Styled(cmp.Or(style, screen.Faint))
-		lines = append(lines, screen.Join(mark, kind, text).Truncate(width))
+	pane.Summary = []screen.Text{screen.Fixed("In this chat").Styled(screen.Bold), ui.Faint("newest first")}
+	if len(p.all) == 0 {
+		pane.Summary = nil
+		pane.Empty = "Nothing to open or copy yet.\nAsk something, and replies, code, results and the exchanges that they cite show here."
 	}
-	return lines
+	return pane.Draw(width, height)
 }

@@ -8,12 +8,12 @@ import (
 )
 
 func TestCodeAndCitedExchangesCanBePicked(t *testing.T) {
-	p := &Picker{}
+	p := New()
 	r := uitest.New(t, p.Scenes()...)
 	r.Do(p.Open(func(yield func(kind, text string) bool) {
 		_ = yield("reply", "See #1 and #1, not &#39; or #12ab34.\n```\n<a>\n```") && yield("attached", "#5 GET /a")
 	}))
-	r.Shows("> reply", "  code  <a>", "#5    GET /a", "!  #39", "!  #12", "!attached")
+	r.Shows("> reply", "  code <a>", "#5   GET /a", "!  #39", "!  #12", "!attached")
 	r.Press("jc", "jc", "jC", "enter")
 	r.Asks(
 		ui.Copy{What: "code", Text: "<a>"}, ui.CopyRequests{IDs: []int64{1}, AsCurl: true},
@@ -24,10 +24,10 @@ func TestCodeAndCitedExchangesCanBePicked(t *testing.T) {
 }
 
 func TestAnEmptyChatHasNothingToPick(t *testing.T) {
-	p := &Picker{}
+	p := New()
 	r := uitest.New(t, p.Scenes()...)
 	r.Do(p.Open(func(func(kind, text string) bool) {}))
 	r.Press("Gc", "enter")
 	r.Asks()
-	r.Shows("Nothing yet")
+	r.Shows("Nothing to open or copy yet")
 }

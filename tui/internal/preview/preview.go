@@ -85,7 +85,7 @@ func (p *Preview) Scenes() []ui.Scene {
 func (p *Preview) Open(s ui.State) ui.Intent {
 	switch {
 	case s.Busy():
-		return ui.Flash("a reply is running: /sent shows what left")
+		return ui.Flash("a reply is running; /sent shows what was sent")
 	case strings.TrimSpace(s.Draft) == "" || ui.IsCommand(s.Draft):
 		return ui.Flash("write a message first, then preview it")
 	}
@@ -165,12 +165,12 @@ func (p *Preview) showSent(index int) ui.Intent {
 
 func requestBlocks(title string, request events.Outgoing) []pager.Block {
 	body := request.Bytes()
-	size := screen.Join(screen.Format("%d bytes to ", len(body)), view.Backend(request.To))
+	size := screen.Join(screen.Escape(screen.Number(len(body))+" bytes to "), view.Backend(request.To))
 	if body == nil {
 		size = screen.Fixed("belay's own rules answer, so nothing is sent")
 	}
 	heading := screen.Join(screen.Escape(title+" ").Styled(screen.Bold), view.Pill(request.Mode), screen.Spaces(1), size)
-	blocks := []pager.Block{pager.Prose(heading)}
+	blocks := []pager.Block{{Draw: heading.Wrap, Indent: view.Indent}}
 	if request.SummaryFirst {
 		const first = "the model is first asked for a summary, which replaces its older replies here; /compact does that now"
 		blocks = append(blocks, pager.Cached(view.Notice(first).Wrap))
@@ -183,10 +183,10 @@ func requestBlocks(title string, request events.Outgoing) []pager.Block {
 	}
 	if len(request.Suspects) > 0 {
 		suspects := pager.Cached(func(width int) []screen.Text { return view.Suspects(request.Suspects, width) })
-		blocks = append(blocks, pager.Rule("the tripwire will ask"), suspects)
+		blocks = append(blocks, pager.Rule("these look like secrets, so belay will ask first"), suspects)
 	}
 	messages := request.Messages
-	blocks = append(blocks, pager.Rule("hidden"))
+	blocks = append(blocks, pager.Rule("hidden from the model"))
 	blocks = append(blocks, hiddenBlocks(messages)...)
 	// What came before the last reply has been shown with an earlier request.
 	first := len(messages) - 1
@@ -198,7 +198,7 @@ func requestBlocks(title string, request events.Outgoing) []pager.Block {
 		blocks = append(blocks, pager.Verbatim(message.Text.String())...)
 	}
 	if body != nil {
-		blocks = append(blocks, pager.Rule("the whole request, byte for byte"), pager.Cached(screen.Escape(string(body)).Break))
+		blocks = append(blocks, pager.Rule("the whole request, byte for byte"), pager.Payload(screen.Escape(string(body))))
 	}
 	return blocks
 }
@@ -215,7 +215,7 @@ func hiddenBlocks(messages []events.Message) (blocks []pager.Block) {
 		}
 	}
 	if blocks == nil {
-		return []pager.Block{pager.Prose(screen.Fixed("nothing").Styled(screen.Faint))}
+		return []pager.Block{{Draw: ui.Faint("nothing").Wrap, Indent: view.Indent}}
 	}
 	return blocks
 }
@@ -231,5 +231,5 @@ func hiddenLine(hidden privacy.Hidden) screen.Text {
 	if hidden.Exchange != 0 {
 		what += fmt.Sprintf(" of #%d", hidden.Exchange)
 	}
-	return screen.Join(screen.Escape(hidden.StandIn).Styled(screen.Cyan), screen.Escape(" "+what))
+	return screen.Join(screen.Escape(hidden.StandIn).Styled(screen.Blue), screen.Escape(" "+what))
 }

@@ -4,6 +4,7 @@ package promptlist
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"belay/agent"
@@ -21,7 +22,9 @@ type List struct {
 	settingsFile string // the tester's own prompts stand beside it
 	openChat     func() *agent.Chat
 
-	entries ui.List[prompts.Entry]
+	all     []prompts.Entry
+	entries ui.List[prompts.Entry] // those that the filter lets through
+	filter  ui.Filter
 	folder  string  // where the tester's own prompts go
 	ids     []int64 // the exchanges that a prompt is being chosen for
 	from    ui.SceneID
@@ -29,18 +32,30 @@ type List struct {
 
 // New returns the component.
 func New(settingsFile string, openChat func() *agent.Chat) *List {
-	return &List{settingsFile: settingsFile, openChat: openChat}
+	l := &List{settingsFile: settingsFile, openChat: openChat}
+	l.filter = ui.NewFilter(choosing, "words of a prompt's name or summary", l.refilter)
+	return l
 }
 
-// Scenes returns the list.
+func (l *List) refilter() {
+	words := l.filter.Words()
+	l.entries = ui.List[prompts.Entry]{
+		Rows: slices.DeleteFunc(slices.Clone(l.all), func(e prompts.Entry) bool { return !words.Match(e.Name + " " + summary(e)) }),
+	}
+}
+
+// Scenes returns the list and its filter.
 func (l *List) Scenes() []ui.Scene {
 	keys := l.entries.Keys(
 		ui.Key("Enter", "send the prompt", l.entries.OnSelected(func(_ ui.State, e prompts.Entry) ui.Intent {
 			return ui.SendPrompt{Name: e.Name, IDs: l.ids}
 		})).InFooter("send"),
-		ui.Key("Esc", "go back; also q", func(ui.State) ui.Intent { return ui.Focus(l.from) }).Also("q").InFooter("back"),
+		l.filter.Key("filter by words of the name or summary; !word leaves out"),
+		l.filter.Esc(func(ui.State) ui.Intent { return ui.Focus(l.from) }).InFooter("back"),
+		ui.ToChat(),
 	)
-	return []ui.Scene{{ID: choosing, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "The list of prompts", Keys: keys}}}
+	list := ui.Scene{ID: choosing, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "Saved prompts", Keys: keys}}
+	return []ui.Scene{list, l.filter.Scene(l.draw)}
 }
 
 // load reads the files of a kind, and has use make an intent of them in the background.
@@ -58,7 +73,9 @@ func (l *List) load(kind prompts.Kind, use func(prompts.List) ui.Intent) ui.Inte
 func (l *List) Open(s ui.State, ids []int64) ui.Intent {
 	return l.load(prompts.Quick, func(list prompts.List) ui.Intent {
 		show := ui.Act(func() {
-			l.entries = ui.List[prompts.Entry]{Rows: list.Entries}
+			l.all = list.Entries
+			l.filter.Set("")
+			l.refilter()
 			l.folder = list.Folder
 			l.ids = ids
 			l.from = s.Focus
@@ -94,7 +111,7 @@ func (l *List) compose(name, before, after string) ui.Intent {
 		return ui.Then(func(s ui.State) ui.Intent {
 			switch {
 			case s.Replying:
-				return ui.All(ui.Flash("it waits for the running reply"), ui.Send{Message: message})
+				return ui.All(ui.Flash("it will be sent when the running reply ends"), ui.Send{Message: message})
 			case s.Changing || s.Busy(): // a change of backend or mode is under way
 				return ui.ReturnMessage{Message: message}
 			}
@@ -163,7 +180,7 @@ func entryLine(command string, e prompts.Entry) screen.Text {
 
 func summary(e prompts.Entry) string {
 	if e.Problem != nil {
-		return "unusable: " + e.Problem.Error()
+		return "cannot be used: " + e.Problem.Error()
 	}
 	return fmt.Sprintf("%.100s", e.Summary)
 }
@@ -172,19 +189,24 @@ func folderLine(folder string) screen.Text {
 	return screen.Escape("Your own .md files go in " + folder).Styled(screen.Faint)
 }
 
-func (l *List) draw(_ ui.State, width, height int) []screen.Text {
+func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	about := screen.Count(len(l.ids), "exchange")
 	if len(l.ids) == 1 {
 		about = fmt.Sprint("#", l.ids[0])
 	}
-	entries := l.entries.Rows
-	lines := []screen.Text{screen.Escape("Ask about " + about).Styled(screen.Bold)}
-	for i := max(0, l.entries.At-height+2); i < len(entries) && len(lines) < height; i++ {
-		mark, _ := ui.RowMark(i == l.entries.At)
-		lines = append(lines, screen.Join(mark, entryLine("", entries[i])).Truncate(width))
+	const longestName = 20
+	p := l.entries.Pane(s, []ui.Column{{}, {Main: true}}, func(e prompts.Entry) ui.Row {
+		return ui.Row{
+			Main:  func(width int) screen.Text { return ui.Clipped(summary(e), width).Styled(screen.Faint) },
+			Cells: []screen.Text{ui.Clipped(e.Name, longestName)},
+		}
+	})
+	p.Summary = []screen.Text{screen.Escape("Ask the model about " + about).Styled(screen.Bold)}
+	p.Above, p.Empty, p.StripHeight = l.filter.Lines(s, width), ui.NoMatch, max(3, height/3)
+	p.Strip = func(width int) []screen.Text {
+		folder := ui.Paragraph(folderLine(l.folder), width, 2)
+		text := ui.OneLine(l.entries.Rows[l.entries.At].Text, width*p.StripHeight)
+		return append(ui.Paragraph(text, width, p.StripHeight-len(folder)), folder...)
 	}
-	lines = append(lines, screen.Text{})
-	lines = append(lines, screen.WrapLines(fmt.Sprintf("%.*s", width*height, entries[l.entries.At].Text), 0, width)...)
-	lines = append(lines, screen.Text{})
-	return append(lines, folderLine(l.folder).Wrap(width)...)
+	return p.Draw(width, height)
 }

@@ -28,7 +28,7 @@ func TestAChosenPromptIsSentWithItsExchanges(t *testing.T) {
 		l, r := newList(t)
 		r.State.Replying = replying
 		r.Do(l.Open(r.State, []int64{3, 4}))
-		r.Shows("Ask about 2 exchanges", "> aaa", "explain", "Look closely.")
+		r.Shows("Ask the model about 2 exchanges", "> aaa", "explain", "Look closely.")
 		r.Press("enter")
 		r.Do(l.Send(r.State, uitest.Only[ui.SendPrompt](t, r.Intents...)))
 		if sent := uitest.Only[ui.Send](t, r.Intents...); sent.Message.Text() != "@3 @4 Look closely." {

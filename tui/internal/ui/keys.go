@@ -90,9 +90,15 @@ func Find(key tea.KeyMsg, groups ...[]Binding) Action {
 	return nil
 }
 
+// NoFurther answers a key that steps past the first or the last of something.
+const NoFurther Flash = "there is no more that way"
+
+// ToChat is the key that every list has for going to the chat.
+func ToChat() Binding { return Key("Tab", "go to the chat", GoTo(Composer)).InFooter("chat") }
+
 // Hint draws a key as the footer does.
 func Hint(label, word string) screen.Text {
-	return screen.Join(screen.Escape(label), screen.Escape(" "+word).Styled(screen.Faint))
+	return screen.Join(screen.Escape(label).Styled(screen.Cyan), screen.Escape(" "+word).Styled(screen.Faint))
 }
 
 // Motion returns the keys that every list and page has. move goes down by a number of lines, or up if that is negative.

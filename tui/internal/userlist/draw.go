@@ -1,6 +1,7 @@
 package userlist
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,71 +12,102 @@ import (
 )
 
 const (
-	rowHeight    = 3
-	detailHeight = 8 // at most, of a pane that has room for a few rows too
+	longestName = 20
+	longestRole = 10
 )
 
-func (l *List) draw(_ ui.State, width, height int) []screen.Text {
-	heading := screen.Fixed("Users").Styled(screen.Bold)
-	if n := len(l.rows.Rows); n > 0 {
-		heading = screen.Join(heading, screen.Format(" %d/%d", l.rows.At+1, n).Styled(screen.Faint))
+func (l *List) draw(s ui.State, width, height int) []screen.Text {
+	columns := []ui.Column{{Most: min(longestName, width/3)}, {Most: longestRole}, {}, {Main: true}, {Right: true, From: 50}}
+	p := l.rows.Pane(s, columns, rowOf)
+	p.Summary, p.Above, p.Empty = l.summary(), l.filter.Lines(s, width), l.whyEmpty()
+	if l.failure != nil {
+		p.Above = append(p.Above, view.Failure(l.failure).Wrap(width)...)
 	}
-	lines := []screen.Text{heading}
-	switch {
-	case l.failure != nil:
-		return append(lines, view.Failure(l.failure).Wrap(width)...)
-	case l.roster == nil:
-		return append(lines, screen.Fixed("Reading…").Styled(screen.Faint))
-	case len(l.rows.Rows) == 0:
-		const advice = "No users yet. Log in through Burp, or import a capture that has a login. " +
-			"If belay has missed one, /users assign ID NAME says whose an exchange is."
-		return append(lines, screen.Fixed(advice).Styled(screen.Faint).Wrap(width)...)
-	}
-	room := min(detailHeight, max(0, height-1-2*rowHeight))
-	for u, selected := range l.rows.Visible((height - 1 - room) / rowHeight) {
-		lines = append(lines, rowsOf(u, selected, width)...)
-	}
-	detail := detailOf(l.rows.Rows[l.rows.At], width)
-	return append(lines, detail[:max(0, min(len(detail), height-len(lines)))]...)
+	p.StripHeight = max(3, min(height/3, 9))
+	p.Strip = func(width int) []screen.Text { return stripOf(l.rows.Rows[l.rows.At], width, p.StripHeight) }
+	return p.Draw(width, height)
 }
 
-func rowsOf(u users.User, selected bool, width int) []screen.Text {
-	mark, style := ui.RowMark(selected)
-	count := screen.Escape(" " + screen.Count(u.Exchanges, "exchange")).Styled(screen.Faint)
-	title := screen.Join(mark, ui.Clipped(u.Name, width).Styled(style))
-	if u.Role != "" {
-		title = screen.Join(title, screen.Spaces(2), ui.Clipped(u.Role, width).Styled(screen.Magenta))
+func (l *List) summary() []screen.Text {
+	if len(l.all) == 0 {
+		return nil
 	}
-	indent := screen.Spaces(2 * view.Indent)
+	live := 0
+	for _, u := range l.all {
+		if u.State == users.Live {
+			live++
+		}
+	}
 	return []screen.Text{
-		screen.Join(title.Pad(min(width, 80)-count.Width()), count).Truncate(width),
-		screen.Join(indent, stateOf(u.Best())).Truncate(width),
-		screen.Join(indent, ui.Clipped(strings.Join(u.Kinds(), ", "), width).Styled(screen.Faint)).Truncate(width),
+		screen.Escape(screen.Count(len(l.all), "user")).Styled(screen.Bold), ui.Faint(screen.Number(live) + " logged in"),
+	}
+}
+
+func (l *List) whyEmpty() string {
+	switch {
+	case l.roster == nil:
+		return ""
+	case len(l.all) > 0:
+		return ui.NoMatch
+	}
+	return "No users yet.\nLog in through Burp, or import a capture that has a login.\n" +
+		"If belay has missed one, /users assign ID NAME in the chat says whose an exchange is."
+}
+
+func rowOf(u users.User) ui.Row {
+	best := u.Best()
+	return ui.Row{
+		Main: func(width int) screen.Text { return ui.Faint(reasonOf(best)).Truncate(width) },
+		Cells: []screen.Text{
+			ui.Clipped(u.Name, longestName).Styled(screen.Bold), ui.Clipped(u.Role, longestRole).Styled(screen.Blue),
+			stateOf(best), ui.Faint(screen.Count(u.Exchanges, "exchange")),
+		},
 	}
 }
 
 func stateOf(s users.Session) screen.Text {
-	styles := map[users.State]screen.Style{users.Live: screen.Green, users.Dead: screen.Red, users.Unknown: screen.Yellow}
-	return screen.Join(screen.Escape(string(s.State)).Styled(styles[s.State]), screen.Escape(": "+s.Why))
+	switch s.State {
+	case users.Live:
+		return screen.Fixed("✓ live").Styled(screen.Green)
+	case users.Dead:
+		return screen.Fixed("✗ ended").Styled(screen.Red)
+	case users.Unknown:
+	}
+	if s.Worked != 0 {
+		return screen.Fixed("? idle").Styled(screen.Yellow)
+	}
+	return screen.Fixed("? untried").Styled(screen.Yellow)
 }
 
-// detailOf lists a user's other names and newest sessions.
-func detailOf(u users.User, width int) []screen.Text {
-	const most = 50
-	lines := []screen.Text{{}}
-	if len(u.Aliases) > 0 {
-		lines = append(lines, ui.Clipped("Also known as "+strings.Join(u.Aliases, ", "), width))
+func reasonOf(s users.Session) string {
+	if s.State == users.Dead || s.Worked == 0 {
+		return s.Why
 	}
-	heading := screen.Escape(screen.Count(len(u.Sessions), "session") + ", newest first")
-	lines = append(lines, heading.Styled(screen.Bold).Truncate(width))
-	for _, s := range slices.Backward(u.Sessions[max(0, len(u.Sessions)-most):]) {
-		head := screen.Join(screen.Format("#%d ", s.ID).Styled(screen.Faint), stateOf(s))
-		kinds := ui.Clipped(strings.Join(s.Kinds, ", "), width).Styled(screen.Faint)
-		if head.Width()+2+kinds.Width() <= width {
-			lines = append(lines, screen.Join(head, screen.Spaces(2), kinds))
-		} else {
-			lines = append(lines, head.Truncate(width), screen.Join(screen.Spaces(view.Indent), kinds).Truncate(width))
+	return fmt.Sprint("last worked at #", s.Worked)
+}
+
+// stripOf says what to do about a user's login, and lists their other names and newest sessions.
+func stripOf(u users.User, width, height int) []screen.Text {
+	about := "has a login that works."
+	switch best := u.Best(); {
+	case best.State == users.Dead:
+		about = "is logged out. Log in again in the browser, or with /login."
+	case best.State == users.Unknown && best.Worked != 0:
+		about = "has not been active for an hour, so the login may have expired."
+	case best.State == users.Unknown:
+		about = "has no login that was seen to work."
+	}
+	lines := ui.Paragraph(screen.Join(ui.Clipped(u.Name, width).Styled(screen.Bold), screen.Escape(" "+about)), width, 2)
+	if len(u.Aliases) > 0 {
+		lines = append(lines, ui.Clipped("Also known as "+strings.Join(u.Aliases, ", "), width).Styled(screen.Faint))
+	}
+	for i, s := range slices.Backward(u.Sessions) {
+		if len(lines)+2 > height || i > 0 && len(lines)+3 > height {
+			return append(lines, ui.Faint("and "+screen.Count(i+1, "more session")))
 		}
+		lines = append(lines,
+			ui.Facts(width, screen.Join(screen.Format("Session from #%d ", s.ID), stateOf(s)), ui.Faint(reasonOf(s))),
+			ui.Clipped("  "+strings.Join(s.Kinds, ", "), width).Styled(screen.Faint))
 	}
 	return lines
 }

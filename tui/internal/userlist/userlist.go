@@ -27,7 +27,9 @@ type List struct {
 	directory Directory
 
 	roster  *users.Roster // nil until it is first read
-	rows    ui.List[users.User]
+	all     []users.User
+	rows    ui.List[users.User] // those that the filter lets through
+	filter  ui.Filter
 	failure error
 
 	loading, stale bool
@@ -36,27 +38,33 @@ type List struct {
 
 // New returns a list that has loaded nothing yet.
 func New(ctx context.Context, directory Directory) *List {
-	return &List{ctx: ctx, directory: directory, stale: true}
+	l := &List{ctx: ctx, directory: directory, stale: true}
+	l.filter = ui.NewFilter(listed, "words of a name or a role", l.refilter)
+	return l
 }
 
-// Scenes returns the list.
+// Scenes returns the list and its filter.
 func (l *List) Scenes() []ui.Scene {
 	keys := l.rows.Keys(
 		ui.Key("Enter", "list the user's exchanges", l.rows.OnSelected(func(_ ui.State, u users.User) ui.Intent {
 			return ui.FilterHistory("~user " + quoted(u.Name))
-		})).InFooter("history"),
-		ui.Key("n", "start the command that renames the user", l.startCommand("name")).InFooter("name"),
-		ui.Key("r", "start the command that gives a role", l.startCommand("role")).InFooter("role"),
-		ui.Key("m", "start the command that merges another user into this one", l.startCommand("merge")).InFooter("merge"),
-		ui.BackToChat().Also("tab"),
+		})).InFooter("open"),
+		l.filter.Key("filter by name or role; !word leaves out"),
+		ui.Key("n", "rename the user: this starts the command in the chat", l.startCommand("name")).InFooter("rename"),
+		ui.Key("r", "give the user a role, likewise", l.startCommand("role")).InFooter("role"),
+		ui.Key("m", "merge another user into this one, likewise", l.startCommand("merge")).InFooter("merge"),
+		l.filter.Esc(ui.GoTo(ui.Composer)),
+		ui.ToChat(),
 	)
-	return []ui.Scene{{ID: listed, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "Users", Keys: keys}}}
+	return []ui.Scene{
+		{ID: listed, Draw: l.draw, Beside: true, KeyGroup: ui.KeyGroup{Title: "Users", Keys: keys}}, l.filter.Scene(l.draw),
+	}
 }
 
 func (l *List) startCommand(name string) ui.Action {
 	return l.rows.OnSelected(func(s ui.State, u users.User) ui.Intent {
 		if s.Draft != "" {
-			return ui.Flash("there is a draft; send or clear it first")
+			return ui.Flash("the chat has an unsent message; send or clear it first")
 		}
 		return ui.All(ui.Focus(ui.Composer), ui.PasteInDraft("/users "+name+" "+quoted(u.Name)+" "))
 	})
@@ -118,23 +126,19 @@ func (l *List) Load(s ui.State, exchangesInView bool) ui.Intent {
 		return ui.Act(func() {
 			l.loading, l.failure = false, err
 			if err == nil {
-				l.replace(roster)
+				l.roster, l.all = roster, roster.Users()
+				l.refilter()
 			}
 		})
 	})
 }
 
-// replace keeps the selection on its user.
-func (l *List) replace(roster *users.Roster) {
-	all := roster.Users()
-	if len(l.rows.Rows) > 0 {
-		selected := l.rows.Rows[l.rows.At].Name
-		if i := slices.IndexFunc(all, func(u users.User) bool { return u.Name == selected }); i >= 0 {
-			l.rows.At = i
-		}
-	}
-	l.roster, l.rows.Rows = roster, all
-	l.rows.Move(0)
+// refilter keeps the selection on its user.
+func (l *List) refilter() {
+	words := l.filter.Words()
+	l.rows.Replace(slices.DeleteFunc(slices.Clone(l.all), func(u users.User) bool {
+		return len(words) > 0 && !words.Match(u.Name+" "+u.Role+" "+strings.Join(u.Aliases, " "))
+	}), func(a, b users.User) bool { return a.Name == b.Name })
 }
 
 // NameOfMaker returns the name of the user who made an exchange, or "" if there is none or it is not known yet.

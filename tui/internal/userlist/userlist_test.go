@@ -37,7 +37,7 @@ func TestTheListShowsTheUsersAndTakesCorrections(t *testing.T) {
 	}
 	root.State.Burp.Revision++
 	root.Press("down")
-	root.Shows("alice", "1 exchange", "live: served at #1", "cookie sid", "bobby")
+	root.Shows("alice", "1 exchange", "✓ live last worked at #1", "cookie sid", "bobby")
 	if text := uitest.Text(l.draw(root.State, 50, 22)); strings.Contains(text, "\x1b") {
 		t.Errorf("a cookie's name reaches the terminal: %q", text)
 	}
