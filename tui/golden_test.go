@@ -2,13 +2,13 @@ package tui
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/internal/docstest"
 	"belay/internal/store"
 )
 
@@ -45,19 +45,7 @@ func TestGoldenScreensAreCurrent(t *testing.T) {
 			s.press(tea.KeyEnter)
 			shoot("finding")
 		})
-		wantFile(t, fmt.Sprintf("testdata/%d-columns.txt", width), screens.String())
-	}
-}
-
-func wantFile(t *testing.T, path, want string) {
-	t.Helper()
-	if os.Getenv("BELAY_WRITE_DOCS") != "" {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if saved, err := os.ReadFile(path); err != nil || strings.ReplaceAll(string(saved), "\r\n", "\n") != want {
-		t.Errorf("%s is stale (%v); run go tool -modfile=task.mod task docs, and read the diff", path, err)
+		docstest.File(t, fmt.Sprintf("testdata/%d-columns.txt", width), screens.String())
 	}
 }
 
@@ -74,7 +62,7 @@ func TestKeysPageIsCurrent(t *testing.T) {
 			fmt.Fprintf(&page, "| `%s` | %s |\n", cell(b.Label), cell(b.Help))
 		}
 	}
-	wantFile(t, "../docs/keys.md", page.String())
+	docstest.File(t, "../docs/keys.md", page.String())
 }
 
 func TestNoKeyHasTwoJobsOrBelongsToTmux(t *testing.T) {
