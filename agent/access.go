@@ -53,17 +53,15 @@ func (r *accessRun) prepare(ctx context.Context) (gate.Call, error) {
 	return r.chat.chats.calls.PrepareForTester(ctx, accesstest.Name, r.written())
 }
 
-// readyForMore tells the tester what a result leaves undone, and reports whether another card can get on with that.
+// readyForMore reports whether another card can get on with what a result leaves undone.
 func (r *accessRun) readyForMore(ctx context.Context, result string) bool {
 	var stopped, left string
 	for line := range strings.SplitSeq(result, "\n") {
 		switch {
 		case strings.HasPrefix(line, accesstest.StoppedPrefix):
 			stopped = line
-			r.show(events.Notice{Text: line})
 		case strings.HasPrefix(line, accesstest.LeftPrefix):
 			left = line
-			r.show(events.Notice{Text: line})
 		}
 	}
 	if left == "" || ctx.Err() != nil {

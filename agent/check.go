@@ -109,13 +109,9 @@ func (c *Chat) runChecks(ctx context.Context, order checkOrder, typed string, em
 		if result.Outcome != events.OK {
 			break
 		}
-		// No reply follows to tell what the result's first line leaves out.
-		for _, line := range strings.FieldsFunc(result.Text, func(r rune) bool { return r == '\n' })[1:] {
-			var left int
-			if _, err := fmt.Sscanf(line, activecheck.LeftFormat, &left, &order.After); err == nil {
+		for line := range strings.Lines(result.Text) {
+			if _, err := fmt.Sscanf(line, activecheck.LeftFormat, new(int), &order.After); err == nil {
 				goesOn = true
-			} else {
-				emit(events.Notice{Text: line})
 			}
 		}
 	}

@@ -63,7 +63,7 @@ func TestWhatTheTesterRunsGoesWithTheirNextMessage(t *testing.T) {
 	r := newSavedRig(t)
 	r.run("exchange_get", object{"id": 4})
 	r.checkWith(t.Context(), func(card *events.Card) { card.Decide(events.Deny) }, 4, "anonymous")
-	wantIn(t, strings.Join(r.checkWith(t.Context(), approveCard, 4, "redirect").notices, "\n"), "Open redirect")
+	wantIn(t, r.checkWith(t.Context(), approveCard, 4, "redirect").results[0].Text, "Open redirect")
 	const told = "The tester ran active_check #4 redirect: "
 	for _, next := range r.bothWays() {
 		wantIn(t, next, told, "Open redirect")

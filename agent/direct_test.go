@@ -45,7 +45,7 @@ func TestSendingDirectly(t *testing.T) {
 	}
 
 	r.withoutBurp(t, func(s *config.Settings) { s.Scope.Include = []string{server.URL} })
-	r.refusedUnasked("http1_request", get, "switched off", `send = "direct"`)
+	r.refusedUnasked("http1_request", get, "switched off", "--send direct")
 
 	r.withoutBurp(t, func(s *config.Settings) { s.Burp.Send = config.SendDirectly })
 	card, result := approve("http1_request", get)

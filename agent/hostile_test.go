@@ -405,7 +405,7 @@ func draw(event events.Event, whole bool, width int) []screen.Text {
 		return view.Attached(event).Wrap(width)
 	case events.Call:
 		plan, _ := events.ParsePlan(event.Arguments)
-		return append(view.Call(event).Wrap(width), view.PlanLines(plan, width, 5)...)
+		return append(view.ToolCall{Call: event}.Details(width), view.PlanLines(plan, width, 5)...)
 	case events.Notice:
 		return view.Notice(event.Text).Wrap(width)
 	case events.Summarised:
@@ -417,10 +417,14 @@ func draw(event events.Event, whole bool, width int) []screen.Text {
 	case events.Text:
 		return view.Hang(screen.Text{}, screen.Escape(event.Delta).Wrap(width-view.Indent))
 	case events.Result:
-		if whole {
-			return view.WholeResult(event, width)
+		var lines []screen.Text
+		for _, tool := range []string{"exchange_get", "exchange_replay", "active_check", "note_add"} { // each is told in another way
+			lines = append(lines, view.ToolCall{Call: events.Call{Tool: tool}, Result: &event}.Line(width).Wrap(width)...)
 		}
-		return view.Result(event).Wrap(width)
+		if whole {
+			lines = append(lines, view.ToolCall{Result: &event}.Details(width)...)
+		}
+		return lines
 	case *events.Card:
 		inner := width - view.CardMargin
 		content := append(view.Asker(event, inner), view.CardContent(event, whole, inner)...)

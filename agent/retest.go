@@ -28,12 +28,7 @@ func (c *Chat) Retest(ctx context.Context, id int64, methods []string, emit func
 		t.offerLogins(ctx, retest.DeadUsers(c.chats.calls.PrepareForTester(ctx, retest.Name, written)), map[string]bool{})
 	}
 	typed := strings.Join(append([]string{fmt.Sprint("f", id)}, methods...), " ")
-	if result := t.performForTester(ctx, retest.Name, typed, written); result.Outcome == events.OK {
-		// No reply follows to tell what the result's first line leaves out.
-		for _, line := range strings.FieldsFunc(result.Text, func(r rune) bool { return r == '\n' })[1:] {
-			emit(events.Notice{Text: line})
-		}
-	}
+	t.performForTester(ctx, retest.Name, typed, written)
 	return ctx.Err()
 }
 

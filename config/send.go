@@ -18,10 +18,28 @@ const (
 var errUnverifiedForAll = errors.New("burp.unverified_hosts would hold for every client here; " +
 	"move it to the engagement's own file, engagements/NAME/config.toml in the data folder")
 
+var errUnknownWay = errors.New(`is not known; use "mcp", "proxy" or "direct"`)
+
+func isWayToSend(way string) bool {
+	return slices.Contains([]string{SendByExtension, SendByListener, SendDirectly}, way)
+}
+
+// SendBy overrides burp.send.
+func (s *Settings) SendBy(way string) error {
+	lowerInPlace(&way)
+	if !isWayToSend(way) {
+		return errUnknownWay
+	}
+	s.Burp.Send = way
+	s.Warnings = slices.DeleteFunc(s.Warnings, func(warning string) bool { return warning == unverifiedInVain })
+	s.warnAboutSend()
+	return nil
+}
+
 func (f *file) checkSend() error {
 	lowerInPlace(f.Burp.Send)
-	if f.Burp.Send != nil && !slices.Contains([]string{SendByExtension, SendByListener, SendDirectly}, *f.Burp.Send) {
-		return errors.New(`burp.send is not known; use "mcp", "proxy" or "direct"`)
+	if f.Burp.Send != nil && !isWayToSend(*f.Burp.Send) {
+		return fmt.Errorf("burp.send %w", errUnknownWay)
 	}
 	for i, written := range f.Burp.UnverifiedHosts {
 		host, ok := exactHost(written)
@@ -47,8 +65,10 @@ func exactHost(written string) (host string, ok bool) {
 	})
 }
 
+const unverifiedInVain = `burp.unverified_hosts has no effect without send = "direct"; set that, or remove the list`
+
 func (s *Settings) warnAboutSend() {
 	if len(s.Burp.UnverifiedHosts) > 0 && s.Burp.Send != SendDirectly {
-		s.warn(`burp.unverified_hosts has no effect without send = "direct"; set that, or remove the list`)
+		s.warn(unverifiedInVain)
 	}
 }

@@ -36,7 +36,7 @@ func TestALetterAndEnterAnswer(t *testing.T) {
 		s.modelGot(1)
 		s.press(tea.KeyEnter)
 		s.modelGot(2, secret, `!"y"`)
-		s.shows("you approved once", "Done.", "!╭")
+		s.shows("✓ ", "Done.", "!╭")
 		s.draftIs("")
 	})
 }

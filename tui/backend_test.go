@@ -13,7 +13,7 @@ func TestBackendListsModelsAndSwitchesInMidChat(t *testing.T) {
 	t.Parallel()
 	play(t, nil, func(s *session) {
 		s.enter("first")
-		s.shows("test tiny (local) running", " tok")
+		s.shows("test tiny (local)", " tokens", "!running")
 		s.enter("/backend")
 		s.shows("/backend test huge", "/backend rules")
 		s.enter("/backend test huge")

@@ -59,7 +59,7 @@ func (s *session) editRequest(text string) {
 func (s *session) stillWaits(draft string) {
 	s.t.Helper()
 	s.wait(time.Minute)
-	s.shows("╭", "!you approved", "!you denied")
+	s.shows("╭", "!✓ sent", "!· denied")
 	s.modelGot(1)
 	s.draftIs(draft)
 }
@@ -89,7 +89,7 @@ func TestEscAndCtrlCDeny(t *testing.T) {
 			s.write("y") // with no Enter
 			s.press(key)
 			s.wait(time.Second)
-			s.shows("denied: not run", "stopped", "!╭")
+			s.shows("✗ read #1 · denied", "stopped", "!╭")
 			s.enter("ou there?")
 			s.modelGot(2, refused, "!"+secret, "you there?")
 			if s.quit {
@@ -146,7 +146,7 @@ func TestACardThatAsksEveryTimeTakesNoStandingAnswer(t *testing.T) {
 		}
 		s.answer("n")
 		s.modelGot(2, refused)
-		s.shows("you denied once", "asks every time")
+		s.shows("· denied", "asks every time")
 	})
 }
 
@@ -162,7 +162,7 @@ func TestARequestCardShowsWhatChangedAndTakesAPin(t *testing.T) {
 		s.answer("v")
 		s.shows("Host: shop.example", "!/orders/1 HTTP", "v view less")
 		s.answer("p")
-		s.shows("+ Content-Length: 9", "pinned", "p repair", "!you denied")
+		s.shows("+ Content-Length: 9", "pinned", "p repair", "!· denied")
 		s.editRequest("GET /orders/3 HTTP/1.1\nHost: shop.example\n\n")
 		s.wait(ms)
 		s.shows("you edited", "+ GET /orders/3 ")

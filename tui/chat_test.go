@@ -15,7 +15,7 @@ func TestModeCoversEarlierTurnsAndIsKept(t *testing.T) {
 	play(t, nil, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("explain @1")
-		s.shows(" BALANCED ", "tiny (local)", "attached", "Done.")
+		s.shows(" BALANCED ", "tiny (local)", "+ #1 GET", "Done.")
 		s.modelGot(1, "shop.example", "!crumb-of-login")
 		s.enter("/mode off")
 		s.enter("again")
@@ -33,7 +33,7 @@ func TestUnsafeAndToolsSwitches(t *testing.T) {
 	send := sendCall("GET / HTTP/1.1\r\nHost: shop.example\r\n\r\n")
 	play(t, []string{send, says("Blocked."), says("On."), says("Off."), readCall()}, func(s *session) {
 		s.enter("one")
-		s.shows("unsafe_blocked", "!UNSAFE", "!╭")
+		s.shows("not run", "the unsafe switch is off", "!UNSAFE", "!╭")
 		s.modelGot(2, `"tools":`, "!Send a raw")
 		s.enter("/unsafe on")
 		s.enter("two")

@@ -15,7 +15,6 @@ import (
 	"belay/agent/events"
 	"belay/tui/internal/awkward"
 	"belay/tui/internal/card"
-	"belay/tui/internal/chat"
 	"belay/tui/internal/ui"
 )
 
@@ -298,7 +297,7 @@ func TestANoteForAWithdrawnCardGoesNowhere(t *testing.T) {
 		c.cancel(first)
 		s.shows("withdrawn, not run", "Withdrawn;", "wrong")
 		s.enter("host")
-		s.shows("shop.example/b", "!you denied")
+		s.shows("shop.example/b", "!denied")
 		s.draftIs("")
 		c.stillWaits(second)
 		if len(s.server.received()) > 0 {
@@ -339,15 +338,14 @@ func TestAClientsCardOutlivesTheChatButNotEscOrBelay(t *testing.T) {
 func TestAFloodOfCardsIsBounded(t *testing.T) {
 	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
-		for range chat.MaxRepeatable + 20 {
+		for range 520 {
 			c.cancel(c.excludes("a"))
 		}
-		s.send(tea.WindowSizeMsg{Width: 100, Height: 2 * chat.MaxRepeatable})
 		kept, rings := strings.Count(s.View(), "withdrawn, not run"), strings.Count(s.written.String(), "\a")
-		if kept != chat.MaxRepeatable || rings != 1 {
+		if kept != 1 || rings != 1 {
 			t.Errorf("%d lines are kept, and the bell rang %d times", kept, rings)
 		}
-		s.shows("unsafe is on", "!╭")
+		s.shows("unsafe is on", "×520", "!╭")
 	})
 }
 
@@ -390,7 +388,7 @@ func TestTheStatusLineKeepsTheServersState(t *testing.T) {
 				now := s.status.Status()
 				now.Server = status
 				s.status.Set(now) // with no refresh, which would bring back the real state
-				s.holds(s.statusLine(), "BALANCED", "UNSAFE", "2 cards", "local", "Burp off", want[i])
+				s.holds(s.statusLine(), "BALANCED", "UNSAFE", "2 cards", "local", "no Burp", want[i])
 			}
 		}
 	})

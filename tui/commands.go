@@ -17,6 +17,7 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 	grants := policy.GrantsCommand(func() policy.ChatGrants { return m.saved.Chat() }, a.Gateway.Grants)
 	reporter := &findings.Reporter{Sources: e.ReportSources(), Paths: e.Paths, CheckPurposes: agent.CheckPurposes()}
 	return ui.Commands{
+		{Name: "overview", Help: "where the engagement stands, and the next steps", Run: ui.NoArgument(m.overviewCommand)},
 		{Name: "mode", Argument: "strict|balanced|off", Help: "what is hidden from the model", Run: m.privacy.ModeCommand},
 		{
 			Name: "backend", Argument: "[NAME [MODEL]]", Help: "list backends and models, or switch",

@@ -160,7 +160,7 @@ func TestALargePasteFoldsAndNeverSends(t *testing.T) {
 		s.paste("one\r")
 		s.paste(strings.ReplaceAll(large, "\n", "\r"))
 		s.paste(strings.Repeat("z", 2000))
-		s.shows("[paste: 20000 lines, 80.0 kB][paste: 1 line, 2.0 kB]")
+		s.shows("[paste: 20,000 lines, 80.0 kB][paste: 1 line, 2.0 kB]")
 		s.press(tea.KeyBackspace)
 		s.draftIs("one\n" + large)
 		s.press(tea.KeyCtrlR)

@@ -30,15 +30,17 @@ func (m *model) newKeyTable() keyTable {
 	pick := func(ui.State) ui.Intent { return m.picker.Open(transcript().Passages) }
 	inChat := ui.KeyGroup{Title: "In the chat", Keys: []ui.Binding{
 		ui.Key("Esc", "stop the reply, denying its card; with none, deny a client's card", m.escape),
-		ui.Key("Ctrl+T", "unfold or fold reasoning, results and the plan", ui.Act(func() { transcript().ToggleFolds() })),
+		ui.Key("Ctrl+T", "unfold or fold tool calls, reasoning, notices and the plan", ui.Act(func() { transcript().ToggleFolds() })),
 		ui.Key("Ctrl+O", "open or copy a reply, code, a result or a cited exchange", pick),
 		ui.Key("Ctrl+Y", "copy the last reply", func(ui.State) ui.Intent { return transcript().CopyReply() }),
 		ui.Key("F2", "list the chats: switch, rename, delete", m.chatList.Open),
 		ui.Key("F3", "triage the findings", m.findings.Open),
+		ui.Key("F4", "where the engagement stands, and the next steps", m.overviewCommand),
 		ui.Explain("#12", "alone in the draft, Enter opens that exchange"),
 		ui.Key("PgUp", "scroll the chat up", scroll(-1)),
 		ui.Key("PgDn", "scroll the chat down", scroll(1)),
 	}}
+	inChat.Keys = append(inChat.Keys, m.first.Keys()...)
 	table := keyTable{
 		scenes: slices.Concat(
 			m.composer.Scenes(inChat),

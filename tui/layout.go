@@ -83,9 +83,9 @@ func (m *model) chatPane(s ui.State) []screen.Text {
 	return ui.Fill(append(ui.Fill(m.chat.Transcript().View(m.size.chatWidth(), rows), rows), below...), s.Height)
 }
 
-// belowTranscript returns the model's plan, the card and the composer.
+// belowTranscript returns the model's plan, a running call's progress, the card and the composer.
 func (m *model) belowTranscript(s ui.State) []screen.Text {
-	lines := m.cardAndComposer(s)
+	lines := append(m.chat.ProgressLines(m.size.chatWidth()), m.cardAndComposer(s)...)
 	return append(m.chat.Transcript().PlanLines(s, m.size.chatWidth(), s.Height-len(lines)), lines...)
 }
 
@@ -123,7 +123,7 @@ func (m *model) footer(s ui.State) screen.Text {
 	}
 	var line screen.Text
 	if m.inChat() {
-		line = m.chat.Activity(s)
+		line = m.chat.Activity(s, m.chat.Transcript().HasMore(m.size.chatWidth(), s.Height-len(m.belowTranscript(s))))
 	} else if s.CardShown {
 		line = screen.Fixed("a card waits  ").Styled(screen.Magenta | screen.Bold)
 	}

@@ -10,6 +10,8 @@ import (
 
 	"belay/agent"
 	"belay/agent/background"
+	"belay/config"
+	"belay/internal/overview"
 	"belay/tui/internal/backend"
 	"belay/tui/internal/card"
 	"belay/tui/internal/chat"
@@ -17,6 +19,7 @@ import (
 	"belay/tui/internal/clipboard"
 	"belay/tui/internal/composer"
 	"belay/tui/internal/findings"
+	"belay/tui/internal/firstscreen"
 	"belay/tui/internal/grid"
 	"belay/tui/internal/history"
 	"belay/tui/internal/keyboard"
@@ -68,6 +71,7 @@ type model struct {
 	status    *status.Line
 	saved     *chat.Saved
 	chat      *chat.Chat
+	first     *firstscreen.Screen
 	composer  *composer.Composer
 	cards     *card.Cards
 	picker    *picker.Picker
@@ -131,11 +135,17 @@ func newModel(ctx context.Context, o Options, t terminal, work *sync.WaitGroup) 
 	m.modelScan = modelscan.New(ctx, func(ctx context.Context) (modelscan.Scan, error) { return a.Scans.New(ctx) })
 	m.mcpServer = mcpserver.New(ctx, a.Gateway, o.Settings.Serve, findableAs)
 	m.commands = m.newCommands(o.Engagement)
+	summary := overview.Source{Store: o.Store, Users: o.Users, Scope: o.Scope}
+	m.first = firstscreen.New(ctx, firstscreen.Sources{
+		Overview: summary.Read, Coverage: summary.Coverage, Run: m.commands.Run,
+		SendsItself: o.Settings.Burp.Send == config.SendDirectly || o.Settings.Burp.Send == config.SendByListener,
+	})
 	sources := composer.Sources{Exchanges: exchanges, Pin: a.Mentions.Pin, StorePaste: o.StorePaste}
 	m.composer = composer.New(ctx, sources, m.commands, saved.Draft())
 	m.views, m.view, m.lastList = m.newViews(), ui.Composer, ui.History
 	m.keys = m.newKeyTable()
 
+	m.showOverview()
 	for _, notice := range o.Notices {
 		m.do(ui.Say(notice))
 	}
@@ -165,6 +175,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.do(m.findings.Load(m.state()))
 	m.do(m.grid.Load(m.state()))
 	m.do(m.notes.Load(m.state()))
+	m.do(m.first.Load(m.state()))
 	return m, m.jobs.take()
 }
 

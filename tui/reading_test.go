@@ -57,7 +57,7 @@ func TestACardRingsOnceAndTakesAReason(t *testing.T) {
 		s.wait(2 * card.TimeToRead)
 		s.enter("ou may not; password=" + secret + "-again")
 		s.modelGot(2, "not authorised", "note: you may not; password=[REDACTED", "!"+secret)
-		s.shows("you denied once", "!1 card")
+		s.shows("· denied", "!1 card")
 		if rung := s.written.String(); rung != "\a" {
 			t.Errorf("the terminal got %q", rung)
 		}

@@ -93,9 +93,12 @@ func (m *model) do(intent ui.Intent) {
 func (m *model) doInChat(intent ui.Intent) {
 	switch intent := intent.(type) {
 	case ui.Say:
-		m.chat.Transcript().Say(view.Line(intent))
-	case ui.SayRepeatable:
-		m.chat.Transcript().SayRepeatable(view.Line(intent))
+		if !m.first.Tells(m.state(), view.Line(intent)) {
+			m.chat.Transcript().Say(view.Line(intent))
+		}
+		m.first.Changed() // a command that changes the engagement says so
+	case ui.Decided:
+		m.chat.Decided(events.Decided(intent))
 	case ui.Send:
 		if intent.FromDraft {
 			m.cards.MessageSent()
@@ -127,6 +130,10 @@ func (m *model) doInChat(intent ui.Intent) {
 		m.composer.EnterChat(intent)
 		m.do(m.saved.Enter(intent.Chat, m.unsent()))
 		m.do(m.chat.Enter(intent.Chat))
+		m.first.Hide()
+		if intent.IsNew {
+			m.showOverview()
+		}
 	case ui.ChatsChanged:
 		m.do(m.chatList.Reload())
 
@@ -172,7 +179,7 @@ func (m *model) doInChat(intent ui.Intent) {
 
 // runCommand leaves a faulty command in the composer, to be corrected.
 func (m *model) runCommand(draft string) {
-	m.chat.Transcript().ScrollToEnd() // where its answer will be
+	m.chat.Transcript().AwaitAnswer()
 	intent, err := m.commands.Run(m.state(), draft)
 	if err != nil {
 		m.do(ui.Fail(err))
@@ -180,6 +187,20 @@ func (m *model) runCommand(draft string) {
 	}
 	m.do(intent)
 	m.composer.CommandRan(draft)
+}
+
+func (m *model) showOverview() {
+	m.chat.Transcript().Add(m.first.Show())
+	m.chat.Transcript().ScrollToEnd()
+}
+
+// overviewCommand is /overview.
+func (m *model) overviewCommand(s ui.State) ui.Intent {
+	if s.Busy() {
+		return ui.Flash(ui.ErrReplying.Error())
+	}
+	m.showOverview()
+	return nil
 }
 
 // awaitCard takes the tester from a list to the chat, where the card of a turn that has started will be.
@@ -191,7 +212,6 @@ func (m *model) awaitCard(started ui.Intent, err error) {
 	m.do(started)
 	m.detail.Close()
 	m.focus = ui.Composer
-	m.chat.Transcript().ScrollToEnd()
 }
 
 func (m *model) editText(edit ui.EditText) {

@@ -47,7 +47,7 @@ func TestStrikesComeBackOnACardThatNeedsItsOwnTimeInView(t *testing.T) {
 				s.stillWaits("y")
 				s.press(tea.KeyBackspace)
 				s.answer("n")
-				s.shows("you denied all 3 sends")
+				s.shows("· denied", "!✓ sent")
 				if rings := strings.Count(s.written.String(), "\a"); rings != 1 {
 					t.Errorf("the bell rang %d times", rings)
 				}

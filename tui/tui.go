@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -56,7 +57,10 @@ func Run(ctx context.Context, o Options) error {
 	// tea.WithContext is not used, since it closes the input while that is still being read.
 	defer context.AfterFunc(ctx, program.Quit)()
 	_, err = program.Run()
-	m.do(ui.LeaveChat{})
+	m.do(ui.All(ui.LeaveChat{}, ui.InOrder(func(ctx context.Context) ui.Intent {
+		_ = o.Store.Visits.NoteEnd(ctx, time.Now()) // without it, the next overview counts from an earlier visit
+		return nil
+	})))
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the screen stopped: %w", err)
 	}

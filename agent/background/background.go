@@ -5,6 +5,7 @@ package background
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,8 +32,17 @@ type Options struct {
 // A Report is news for the tester.
 type Report struct {
 	Lines  []string
+	Link   string         // what is new about the connection to Burp, which outdates the last such line
 	Attach []int64        // the exchanges that the tester has sent to belay from Burp, for the draft
 	Burp   *ingest.Update // nil unless the connection to Burp or the store has changed
+}
+
+// AllLines returns the report's text, for a front end that takes no line back.
+func (r Report) AllLines() []string {
+	if r.Link == "" {
+		return r.Lines
+	}
+	return append(slices.Clip(r.Lines), r.Link)
 }
 
 // A Runner runs the background work of one engagement. It is safe for concurrent use.
@@ -83,7 +93,8 @@ func (r *Runner) Run(ctx context.Context, report func(Report)) {
 				trafficChanged.Send()
 			}
 			count = update.Count
-			report(Report{Lines: r.news.of(update, r.options), Burp: &update})
+			lines, link := r.news.of(update, r.options)
+			report(Report{Lines: lines, Link: link, Burp: &update})
 		}
 	}
 }

@@ -18,12 +18,16 @@ import (
 func TestWhatRecursWithEveryPollIsSaidOnce(t *testing.T) {
 	var news burpNews
 	options := Options{AskAgain: "ask again", AcceptProject: "accept it"}
+	of := func(update ingest.Update) []string {
+		lines, link := news.of(update, options)
+		return Report{Lines: lines, Link: link}.AllLines()
+	}
 	says := func(update ingest.Update, want string) {
 		t.Helper()
-		if got := strings.Join(news.of(update, options), "|"); !strings.HasPrefix(got, want) || want == "" && got != "" {
+		if got := strings.Join(of(update), "|"); !strings.HasPrefix(got, want) || want == "" && got != "" {
 			t.Errorf("%+v: got %q, want %q", update, got, want)
 		}
-		if again := news.of(update, options); len(again) > 0 {
+		if again := of(update); len(again) > 0 {
 			t.Errorf("%+v: %q was said again", update, again)
 		}
 	}
@@ -71,7 +75,7 @@ func TestTheRunnerChecksNewTrafficAndIsQuietOtherwise(t *testing.T) {
 		var last ingest.Update
 		for len(reports) > 0 {
 			report := <-reports
-			lines = append(lines, report.Lines...)
+			lines = append(lines, report.AllLines()...)
 			last = *cmp.Or(report.Burp, &last)
 		}
 		if len(lines) != 1 || !strings.HasSuffix(lines[0], "See the list") || last.Count != 1 || last.State != ingest.Off {

@@ -53,7 +53,7 @@ func (n *burpNews) ask() {
 }
 
 // of returns the lines that an update is worth.
-func (n *burpNews) of(update ingest.Update, o Options) []string {
+func (n *burpNews) of(update ingest.Update, o Options) (lines []string, link string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	pulled := update.Pulled
@@ -61,22 +61,22 @@ func (n *burpNews) of(update ingest.Update, o Options) []string {
 		pulled.Cut = 0
 	}
 	n.cutReported = n.cutReported || pulled.Cut > 0
-	lines := pulled.Warnings()
+	lines = pulled.Warnings()
 	switch {
 	case update.State == ingest.Slow:
 		if slices.Contains(n.slowReported, update.Problem) {
-			return lines
+			return lines, ""
 		}
 		n.slowReported = append(n.slowReported, update.Problem)
-		return append(lines, update.Problem)
+		return lines, update.Problem
 	case update.State == ingest.Live && (n.lastProblem != "" || n.asked):
-		lines = append(lines, "Burp is linked")
+		link = "Burp is linked"
 	case update.Problem != n.lastProblem:
-		lines = append(lines, update.Problem+nextStep(update.State, o))
+		link = update.Problem + nextStep(update.State, o)
 	}
 	n.lastProblem = update.Problem
 	n.asked = false
-	return lines
+	return lines, link
 }
 
 func nextStep(state ingest.State, o Options) string {

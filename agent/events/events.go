@@ -4,7 +4,9 @@
 // Saved chats hold events as JSON, so the names of their fields and the values of their constants must stay.
 package events
 
-// An Event is one thing that happens in a turn: an Attached, Text, Call, *Card, Result, Summarised or Notice.
+import "time"
+
+// An Event is one thing that happens in a turn: an Attached, Text, Call, *Card, Progress, Result, Summarised or Notice.
 // A chat's past also has Asked, Speaker, Decided and Ended, and a model scan has ScanProgress.
 //
 // An event's text is untrusted, and must be escaped to be drawn. Hosts have their real names in it, whatever the mode.
@@ -53,6 +55,12 @@ type Result struct {
 
 // NotRun starts the text of a Denied result when it was not the tester who said no, as after a stop.
 const NotRun = "Not run: "
+
+// Progress says how far a call that sends many requests has come. It counts those that are sure to leave, and is not saved.
+type Progress struct {
+	Done, Planned int
+	Left          time.Duration // an estimate
+}
 
 // Notice is belay's own word to the tester. The model does not see it.
 type Notice struct{ Text string }
@@ -174,6 +182,7 @@ func (Attached) event()     {}
 func (Text) event()         {}
 func (Call) event()         {}
 func (*Card) event()        {}
+func (Progress) event()     {}
 func (Result) event()       {}
 func (Summarised) event()   {}
 func (Notice) event()       {}

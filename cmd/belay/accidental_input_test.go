@@ -28,8 +28,8 @@ func TestSlowTypingAndPastesAnswerNoCard(t *testing.T) {
 		p.sees("╭ exchange_get", "Tab to answer")
 	}
 	p.presses("Tab", "n")
-	p.sees("you denied once")
-	p.seesNo("you approved")
+	p.sees("· denied")
+	p.seesNo("✓ sent")
 }
 
 func TestAnUnmarkedPasteSendsAndRunsNothing(t *testing.T) {
@@ -79,7 +79,7 @@ func TestAskTakesOnlyALetterThatWasTypedForTheCard(t *testing.T) {
 	p.until("a second question", func(screen string) bool { return strings.Count(screen, "your answer") == 2 })
 	time.Sleep(readingTime)
 	p.presses("Enter")
-	p.sees("denied: not run", "exit 0")
+	p.sees("· denied", "exit 0")
 }
 
 func TestCtrlCStopsAskAtACard(t *testing.T) {

@@ -58,7 +58,10 @@ func ask(ctx context.Context, w *workspace, prompt string, attach []int64) error
 	if err != nil {
 		return err
 	}
-	for _, notice := range w.startNotices(status) {
+	if !status.Chosen && !w.flags.demo {
+		printLine(view.Notice("No model is set, so the built-in rules answer. To choose one, start belay and type /backend"))
+	}
+	for _, notice := range w.startNotices() {
 		printLine(notice)
 	}
 	catchUp(ctx, w)

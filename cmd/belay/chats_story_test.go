@@ -120,11 +120,11 @@ func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	p.seesInScrollback("exit 137")
 
 	p = openPane(t, 100, 50, home, args...)
-	p.sees("› what is #14?", "denied: not run", "belay ended during this turn", "> half a thought")
+	p.sees("› what is #14?", "✗ read #14", "belay ended during this turn", "> half a thought")
 	p.presses("C-u")
 	p.sends("/retry")
 	p.answers("a")
-	p.sees("you approved all reads for this chat", "#14 GET")
+	p.sees("✓ read #14", "you approved all reads for this chat")
 
 	asked := startPane(t, 100, 30, home, "forget", "~u /api/orders")
 	asked.sees("/api/orders/1041", "type yes:")

@@ -26,6 +26,7 @@ func (f *globalFlags) addCompletions(root *cobra.Command) {
 		"belay --backend":            f.backendNames,
 		"belay --mode":               oneOf("strict", "balanced", "off"),
 		"belay --burp":               oneOf(config.BurpOff),
+		"belay --send":               oneOf(config.SendByExtension, config.SendByListener, config.SendDirectly),
 		"belay engagement delete":    engagementNames,
 		"belay findings --format":    oneOf("md", "json", "sarif", "html"),
 		"belay findings --severity":  oneOf("info", "low", "medium", "high"),

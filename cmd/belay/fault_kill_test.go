@@ -76,7 +76,7 @@ func TestFaultKillDuringAnApprovedSend(t *testing.T) {
 	h.wantAuditRecords(1, "DECISION")
 
 	p, _ := h.openShopPane(d)
-	p.sees("› send it", "you approved once", "outcome is unknown")
+	p.sees("› send it", "· failed", "outcome is unknown")
 	p.sends("and now?")
 	p.sees("Noted.")
 	h.wantText(h.lastRequest(), "outcome is unknown. Do not retry it")

@@ -17,8 +17,8 @@ import (
 
 // globalFlags are the flags that every command takes.
 type globalFlags struct {
-	engagement, config, backend, mode, burp string
-	unsafe, ephemeral, demo                 bool
+	engagement, config, backend, mode, burp, send string
+	unsafe, ephemeral, demo                       bool
 }
 
 func (f *globalFlags) register(root *cobra.Command) {
@@ -28,6 +28,7 @@ func (f *globalFlags) register(root *cobra.Command) {
 	set.StringVar(&f.backend, "backend", "", "the `NAME` of a backend in the settings, or rules to use no model")
 	set.StringVar(&f.mode, "mode", "", "the privacy `MODE`: strict, balanced or off")
 	set.StringVar(&f.burp, "burp", "", "the `URL` of an extension in Burp, or off; by default belay finds its own")
+	set.StringVar(&f.send, "send", "", "the `WAY` that requests leave: mcp (Burp's extension), proxy (its listener) or direct (no Burp)")
 	set.BoolVar(&f.unsafe, "unsafe", false, "let the model ask to send requests; each still needs your approval")
 	set.BoolVar(&f.ephemeral, "ephemeral", false, "work in an empty engagement in memory, and write nothing")
 	set.BoolVar(&f.demo, "demo", false, "practise on a built-in shop, with no Burp or model; implies --ephemeral and --unsafe")
@@ -35,13 +36,16 @@ func (f *globalFlags) register(root *cobra.Command) {
 
 // check refuses flags that would otherwise be ignored, such as one filled from a shell variable that is not set.
 func (f *globalFlags) check(command *cobra.Command) error {
-	for _, name := range []string{"engagement", "config", "backend", "mode", "burp"} {
+	for _, name := range []string{"engagement", "config", "backend", "mode", "burp", "send"} {
 		if given := command.Flag(name); given.Changed && strings.TrimSpace(given.Value.String()) == "" {
 			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
 		}
 	}
 	if f.demo && f.burp != "" && !f.burpIsOff() {
 		return errors.New("--demo has a stand-in Burp of its own; leave out --burp to try the demo, or --demo to use your Burp")
+	}
+	if f.demo && f.send != "" {
+		return errors.New("--demo sends through its stand-in Burp; leave out --send")
 	}
 	return nil
 }
@@ -125,6 +129,11 @@ func (f *globalFlags) override(settings *config.Settings, paths config.Paths) er
 			return fmt.Errorf("--burp: %w", err)
 		}
 		settings.Burp.URL, settings.Burp.PreferOwn = url, false
+	}
+	if f.send != "" {
+		if err := settings.SendBy(f.send); err != nil {
+			return fmt.Errorf("--send %w", err)
+		}
 	}
 	return nil
 }

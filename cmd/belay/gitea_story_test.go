@@ -89,11 +89,11 @@ func TestGiteaFromHistoryToAnApprovedReplay(t *testing.T) {
 			}
 
 			p.sends("hello @" + id)
-			p.sees("attached", "Hello from the tiny model.")
+			p.sees("+ #", "Hello from the tiny model.")
 			p.sends("@again")
 			p.sees("╭ exchange_replay", "in scope", "/alice/payroll/issues/1")
 			p.answers("y")
-			p.sees("you approved once", "The tool has answered.")
+			p.sees("✓ ", "The tool has answered.")
 
 			sent := burp.Sent()
 			if len(sent) != 1 || sent[0].Target != page.Target {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/term"
 
@@ -17,13 +18,20 @@ import (
 	"belay/tui/view"
 )
 
+const (
+	lineWidth     = 160 // that a call's line is fitted to; the terminal wraps it
+	progressEvery = 10 * time.Second
+)
+
 // An eventPrinter is the front end of belay ask and belay scan --model. It prints an agent's events as plain text, and
 // asks about cards on the terminal.
 type eventPrinter struct {
 	reply *replyWriter
 	mode  privacy.Mode
 	plan  view.PlanFollower
-	stop  func() // ends the turn or the scan
+	call  view.ToolCall // the one that is under way
+	told  time.Time     // when the tester last heard of it
+	stop  func()        // ends the turn or the scan
 }
 
 func newEventPrinter(status agent.Status, stop func()) *eventPrinter {
@@ -50,11 +58,18 @@ func (p *eventPrinter) printStep(ctx context.Context, event events.Event) {
 	case events.Attached:
 		printLine(view.Attached(event))
 	case events.Call:
-		printLine(view.Call(event))
+		p.call, p.told = view.ToolCall{Call: event}, time.Now()
 	case *events.Card:
 		p.decide(ctx, event)
+		p.call.Decided, p.told = &events.Decided{}, time.Now() // the result says how
+	case events.Progress:
+		if time.Since(p.told) >= progressEvery {
+			p.told = time.Now()
+			printLine(view.Progress(event, lineWidth))
+		}
 	case events.Result:
-		printLine(view.Result(event))
+		p.call.Result = &event
+		printLine(p.call.Line(lineWidth))
 	case events.Summarised:
 		printLine(view.Summary(event, true))
 	case events.Notice:

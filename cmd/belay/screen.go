@@ -50,12 +50,8 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 	if err != nil {
 		return err
 	}
-	status, err := a.Status(ctx)
-	if err != nil {
-		return err
-	}
 	// The screen hides whatever was printed before it, so these go into the chat.
-	notices := w.startNotices(status)
+	notices := w.startNotices()
 	if err := a.Backends.FetchKey(ctx); err != nil {
 		notices = append(notices, view.Failure(err))
 	}

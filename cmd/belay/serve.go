@@ -182,5 +182,5 @@ func followBurp(ctx context.Context, w *workspace) {
 		AskAgain:      "start belay serve again to ask again",
 		AcceptProject: "stop this server and run belay sync --accept",
 	})
-	runner.Run(ctx, func(report background.Report) { warnEach(report.Lines) })
+	runner.Run(ctx, func(report background.Report) { warnEach(report.AllLines()) })
 }

@@ -81,18 +81,18 @@ func TestStoryOnRealLlamaServer(t *testing.T) {
 	server := startLlama(t, "--call", send("first", "/search?q=yes"), "--call", send("second", "/search?q=no"))
 	home := writeSettings(t, llamaSettings(server))
 	p := openPane(t, 80, 40, home, "--burp", d.Burp.URL(), "--unsafe")
-	p.sees("tiny (local) running", "Burp ● 20")
+	p.sees("tiny (local)", "Burp ● 20")
 
 	p.sends("hello @14")
-	p.sees("attached", "Hello from the tiny model. café ✓")
+	p.sees("+ #", "Hello from the tiny model. café ✓")
 	p.sends("@first")
 	p.sees("╭ http1_request", "GET /search?q=yes HTTP/1.1")
 	p.answers("y")
-	p.sees("you approved once", "#21 GET", "The tool has answered.")
+	p.sees("✓ sent GET", "#21", "The tool has answered.")
 	p.sends("@second")
 	p.sees("GET /search?q=no HTTP/1.1")
 	p.answers("n")
-	p.sees("denied: not run ◆ tiny (local) The tool has answered.")
+	p.sees("· denied ◆ tiny (local) The tool has answered.")
 	if sent := d.Burp.Sent(); len(sent) != 1 || !strings.HasPrefix(string(sent[0].Request), "GET /search?q=yes ") {
 		t.Errorf("Burp got %q", sent)
 	}

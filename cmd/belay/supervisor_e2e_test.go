@@ -30,7 +30,8 @@ func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {
 	}
 
 	p := openPane(t, 100, 30, home, "--burp", "off")
-	p.sees("tiny (local) running")
+	p.sends("hello")
+	p.sees("Hello from the tiny model.")
 	text, err := os.ReadFile(pidFile)
 	must(t, err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
@@ -38,7 +39,8 @@ func TestAKilledServerComesBackAndEndsWithThePane(t *testing.T) {
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
 	p.sees("belay starts it again")
 	p.sends("@think")
-	p.sees("reasoning,", "◆ tiny (local)", "tiny (local) running")
+	p.sees("reasoning,", "◆ tiny (local)")
+	p.seesNo("tiny (local) crashed")
 
 	p.tmux("kill-server")
 	porttest.WaitUntilClosed(t, address) // the server must not outlive the pane

@@ -9,7 +9,6 @@ import (
 
 	"belay/agent"
 	"belay/internal/engagement"
-	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 	"belay/tui/view"
@@ -125,23 +124,12 @@ func (w *workspace) warnOfUnreadableScope(ctx context.Context) error {
 }
 
 // startNotices returns what to tell the tester before a chat.
-func (w *workspace) startNotices(status agent.Status) []view.Line {
-	var notices []view.Line
+func (w *workspace) startNotices() (notices []view.Line) {
 	for _, warning := range w.Settings.Warnings {
 		notices = append(notices, view.Notice(warning))
 	}
-	switch {
-	case w.flags.demo:
+	if w.flags.demo {
 		notices = append(notices, view.Notice(demoNotice))
-	case !status.Chosen:
-		notice := view.Notice("No model is set, so the built-in rules answer. To add one, put this in " + w.Paths.Settings + ":")
-		notice.Below = screen.Lines(exampleBackend)
-		notices = append(notices, notice)
 	}
 	return notices
 }
-
-const exampleBackend = `backend = "local"
-[backends.local]
-kind = "ollama"
-model = "qwen3"`

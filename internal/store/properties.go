@@ -36,6 +36,7 @@ const (
 	forgottenAt        Property = "forgotten.at"        // when exchanges were last forgotten, in milliseconds since 1970
 	filedIssues        Property = "issues.filed"        // the issues that belay filed in Burp, a line each
 	handshakeForgotten Property = "handshake.forgotten" // set by a trigger when a WebSocket handshake from Burp is deleted
+	lastVisit          Property = "visit"               // a Visit: its end in seconds since 1970, and its two ids
 	rewriteDue         Property = "scrub.file"          // the wiper must write the whole file anew
 	emptyLogDue        Property = "scrub.log"           // the wiper must empty the write-ahead log
 	oldDrafts          Property = "scrub.drafts"        // free pages hold old drafts; deleting a chat turns this into rewriteDue

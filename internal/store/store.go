@@ -57,6 +57,7 @@ type Store struct {
 	Access       Access
 	Users        Users
 	SiteMap      SiteMap
+	Visits       Visits
 
 	db    *database
 	wiper *wiper
@@ -203,6 +204,7 @@ func newStore(db *database) *Store {
 		Access:       Access{db},
 		Users:        Users{db},
 		SiteMap:      SiteMap{db},
+		Visits:       Visits{db},
 		db:           db,
 		wiper:        wiper,
 	}

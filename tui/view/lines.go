@@ -4,6 +4,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +21,7 @@ const maxRunes = 600
 type Line struct {
 	Mark, Text screen.Text
 	Below      []screen.Text // further lines, such as settings to copy
+	Topic      string        // if set, the line outdates the earlier ones on that topic
 	oneRow     bool          // cut rather than wrapped
 }
 
@@ -34,6 +36,12 @@ func (l Line) Wrap(width int) []screen.Text {
 		lines = append(lines, line.Wrap(width)...)
 	}
 	return Hang(l.Mark, lines)
+}
+
+// Repeats reports whether the line has the very words of an earlier one.
+func (l Line) Repeats(earlier Line) bool {
+	same := func(a, b screen.Text) bool { return a.Unstyled() == b.Unstyled() }
+	return same(l.Text, earlier.Text) && slices.EqualFunc(l.Below, earlier.Below, same)
 }
 
 func marked(mark, text screen.Text) Line { return Line{Mark: mark, Text: text} }
@@ -80,47 +88,25 @@ func Elided(text string, width int) screen.Text {
 
 // Attached returns the line for an attachment.
 func Attached(a events.Attached) Line {
-	text := fmt.Sprintf("#%d %s %.120s %s · %s attached", a.ID, a.Method, a.URL, Status(a.Status), Size(a.Size))
+	text := fmt.Sprintf("#%d %s %.120s · %s · %s", a.ID, a.Method, pathOf(a.URL), Status(a.Status), Size(a.Size))
 	if a.Secrets > 0 {
 		text += " · " + screen.Count(a.Secrets, "secret") + " hidden"
 	}
 	return marked(screen.Fixed("+").Styled(screen.Cyan), shortened(text).Styled(screen.Faint))
 }
 
-// Call returns the line for a call; a card shows it whole.
-func Call(c events.Call) Line {
-	const width = 100
-	text := screen.Join(shortened(c.Tool).Styled(screen.Bold), screen.Spaces(1), shortened(c.Arguments).Styled(screen.Faint))
-	return Line{Mark: screen.Fixed("▸").Styled(screen.Magenta), Text: text.Truncate(width), oneRow: true}
+func pathOf(url string) string {
+	_, rest, _ := strings.Cut(url, "://")
+	return rest[strings.IndexByte(rest+"/", '/'):]
 }
 
-// Decision returns the line that a card leaves behind.
+// Decision returns the line that a card leaves behind, if it has no ToolCall in the chat to mark.
 func Decision(d events.Decided) Line {
 	line := marked(screen.Fixed("·").Styled(screen.Faint), screen.Escape("you "+d.String()).Styled(screen.Faint))
 	if d.Note != "" {
 		line.Below = []screen.Text{screen.Escape("note: " + d.Note).Styled(screen.Faint)}
 	}
 	return line
-}
-
-// Result returns the line for the end of a call.
-func Result(r events.Result) Line {
-	switch r.Outcome {
-	case events.OK:
-		first, rest, _ := strings.Cut(strings.TrimSpace(r.Text), "\n")
-		text := shortened(first)
-		if rest != "" {
-			text = screen.Join(text, screen.Escape(" · "+Size(len(r.Text))+" in all").Styled(screen.Faint))
-		}
-		return marked(screen.Fixed("✓").Styled(screen.Green), text)
-	case events.Denied:
-		if why, unasked := strings.CutPrefix(r.Text, events.NotRun); unasked {
-			why, _, _ = strings.Cut(why, ".") // the rest is advice for the model
-			return marked(screen.Fixed("✗").Styled(screen.Yellow), shortened("denied: not run, as "+why))
-		}
-		return marked(screen.Fixed("✗").Styled(screen.Yellow), screen.Fixed("denied: not run"))
-	}
-	return marked(screen.Fixed("✗").Styled(screen.Red), shortened(r.Text))
 }
 
 // Summary says that the chat has been summed up, and with unfolded shows the summary.
@@ -135,22 +121,6 @@ func Summary(s events.Summarised, unfolded bool) Line {
 	return line
 }
 
-// WholeResult returns all of a result, behind a bar that sets it off from belay's own lines.
-func WholeResult(r events.Result, width int) []screen.Text {
-	summary := Result(r)
-	if r.Outcome == events.Denied {
-		return summary.Wrap(width)
-	}
-	bar := screen.Fixed("┆ ").Styled(screen.Faint)
-	var lines []screen.Text
-	for _, line := range screen.Lines(strings.TrimRight(r.Text, "\r\n")) {
-		for _, piece := range line.Break(width - Indent - bar.Width()) {
-			lines = append(lines, screen.Join(bar, piece))
-		}
-	}
-	return Hang(summary.Mark, lines)
-}
-
 // Notice returns the line for something that the tester should know.
 func Notice(text string) Line {
 	return marked(screen.Fixed("•").Styled(screen.Blue), screen.Escape(text))
@@ -159,7 +129,7 @@ func Notice(text string) Line {
 // Failure returns the line for an error.
 func Failure(err error) Line {
 	text := screen.Escape(strings.ReplaceAll(err.Error(), "\n", "; "))
-	return marked(screen.Fixed("!").Styled(screen.Red|screen.Bold), text.Styled(screen.Red))
+	return marked(screen.Fixed("!").Styled(screen.Red|screen.Bold), text)
 }
 
 // Status returns a status code, or dashes for no response.

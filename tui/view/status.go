@@ -27,6 +27,12 @@ func Backend(s events.Destination) screen.Text {
 	return screen.Join(screen.Escape(cmp.Or(s.Model, s.Backend)).Truncate(24), screen.Fixed(" ("), Whereabouts(s), screen.Fixed(")"))
 }
 
+// Speaker returns the name over a reply.
+func Speaker(s events.Destination) screen.Text {
+	where := screen.Join(screen.Fixed(" ("), Whereabouts(s), screen.Fixed(")")).Styled(screen.Faint)
+	return screen.Join(screen.Escape(cmp.Or(s.Model, s.Backend)).Truncate(24).Styled(screen.Magenta|screen.Bold), where)
+}
+
 // Whereabouts says whether the chat leaves this machine.
 func Whereabouts(s events.Destination) screen.Text {
 	switch {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"belay/agent/events"
 	"belay/agent/internal/gate"
 	"belay/burpapi"
 	"belay/internal/httpmsg"
@@ -22,33 +23,35 @@ const (
 func (s *Sender) Rate() float64 { return s.rate() }
 
 // SendAll is SendEach for a caller that looks at the requests only when the batch has ended.
-func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, notify func(string)) (done []Sent, stop error) {
-	return s.SendEach(ctx, permit, notify, func(int, Sent) error { return nil })
+func (s *Sender) SendAll(ctx context.Context, permit gate.Permit, emit func(events.Event)) (done []Sent, stop error) {
+	return s.SendEach(ctx, permit, emit, func(int, Sent) error { return nil })
 }
 
 // SendEach sends the permit's requests one after another, as Send does. It skips none and repeats none, and pauses when the
-// target asks for that. If it stops early, it returns the reason together with what was sent.
+// target asks for that. emit gets its progress and its notices. If it stops early, it returns the reason and what was sent.
 //
 // It calls finished for each request that has left or may have, once its exchange is stored, even if ctx has ended by then.
 // index is the request's place in the call. An error from finished ends the batch.
 func (s *Sender) SendEach(
-	ctx context.Context, permit gate.Permit, notify func(string), finished func(index int, sent Sent) error,
+	ctx context.Context, permit gate.Permit, emit func(events.Event), finished func(index int, sent Sent) error,
 ) (done []Sent, stop error) {
-	return s.SendChosen(ctx, permit, notify, func(int) bool { return true }, finished)
+	return s.SendChosen(ctx, permit, emit, func(int) bool { return true }, finished)
 }
 
 // SendChosen is SendEach for a plan whose later requests only confirm what earlier ones show. It calls wanted for each request
 // in turn, once all before it have finished, and passes over those that are not.
 func (s *Sender) SendChosen(
-	ctx context.Context, permit gate.Permit, notify func(string),
+	ctx context.Context, permit gate.Permit, emit func(events.Event),
 	wanted func(index int) bool, finished func(index int, sent Sent) error,
 ) (done []Sent, stop error) {
 	call, err := s.sendingCall(permit)
 	if err != nil {
 		return nil, err
 	}
+	notify := func(text string) { emit(events.Notice{Text: text}) }
 	var pace throttle
-	failures := 0
+	var working time.Duration
+	failures, meter := 0, newMeter(call)
 	next, stop := s.nextWanted(permit, 0, len(call.Requests), wanted)
 	for stop == nil && next < len(call.Requests) {
 		started := time.Now()
@@ -61,6 +64,8 @@ func (s *Sender) SendChosen(
 			next, stop = s.nextWanted(permit, next+1, len(call.Requests), wanted)
 		}
 		left := len(call.Requests) - next
+		working += max(time.Since(started), interval(s.rate()))
+		emit(meter.at(next, working, interval(s.rate())))
 		failures++
 		switch {
 		case stop != nil:

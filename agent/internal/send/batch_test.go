@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"belay/agent/events"
 	"belay/internal/httpmsg"
 	"belay/internal/store"
 )
@@ -46,7 +47,7 @@ func TestACallerSeesEachRequestAndCanEndTheBatch(t *testing.T) {
 	permit, _ := f.running(f.gate, callOf(sending(), "/a", "/b", "/c"))
 	enough := errors.New("enough")
 	var seen []string
-	done, stop := f.sender.SendEach(t.Context(), permit, nil, func(index int, sent Sent) error {
+	done, stop := f.sender.SendEach(t.Context(), permit, ignore, func(index int, sent Sent) error {
 		x, err := f.store.Exchanges.Get(t.Context(), sent.ID)
 		stored := store.Summarize(x)
 		seen = append(seen, fmt.Sprint(index, " ", stored.Path, " ", stored.Status, sent.Status))
@@ -74,11 +75,12 @@ func TestABatchKeepsToTheRateOfTheMoment(t *testing.T) {
 		rate = 0.02
 		return nil
 	}
-	permit, call := f.running(f.gate, callOf(sending(), "/a", "/b", "/c"))
-	if why := f.sender.Capabilities().WhySlow(call); !strings.Contains(why, "at most 0.01 a second") {
-		t.Errorf("the notice is %q", why)
+	permit, _ := f.running(f.gate, callOf(sending(), "/a", "/b", "/c"))
+	var told []events.Event
+	_, stop := f.sender.SendAll(t.Context(), permit, func(event events.Event) { told = append(told, event) })
+	if len(told) != 3 || told[0] != (events.Progress{Done: 1, Planned: 3, Left: 200 * time.Second}) {
+		t.Errorf("the tester was told %+v", told)
 	}
-	_, stop := f.sender.SendAll(t.Context(), permit, nil)
 	if stop != nil || !slices.Equal(waits, []time.Duration{100 * time.Second, 50 * time.Second}) {
 		t.Errorf("it waited %v, and ended with %v", waits, stop)
 	}
@@ -92,7 +94,7 @@ func BenchmarkBatch(b *testing.B) {
 			call := callOf(sending(), slices.Repeat([]string{"/a"}, size)...)
 			for b.Loop() {
 				permit, _ := f.running(f.gate, call)
-				if _, stop := f.sender.SendAll(b.Context(), permit, nil); stop != nil {
+				if _, stop := f.sender.SendAll(b.Context(), permit, ignore); stop != nil {
 					b.Fatal(stop)
 				}
 			}
@@ -100,3 +102,5 @@ func BenchmarkBatch(b *testing.B) {
 		})
 	}
 }
+
+func ignore(events.Event) {}

@@ -3,7 +3,6 @@ package send
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"belay/agent/internal/gate"
@@ -103,14 +102,5 @@ func (c Capabilities) repeaterToolFor(request []byte) burpapi.Tool {
 // KeepsPositions reports whether Intruder is sure to get the payload positions that a tool gives it.
 func (c Capabilities) KeepsPositions(tool string) bool { return c.controls.KeepsPositions(tool) }
 
-// WhySlow returns what to tell the tester while a call's requests take long to send.
-func (c Capabilities) WhySlow(call gate.Call) string {
-	if len(call.Requests) > 1 {
-		what := fmt.Sprint(call.SureRequests(), " requests")
-		if call.SureRequests() < len(call.Requests) {
-			what += " and those that they call for"
-		}
-		return fmt.Sprintf("sending %s, at most %g a second; stopping the reply stops them", what, c.rate())
-	}
-	return c.sender.Route().SlowHint
-}
+// WhySlow returns what to tell the tester while a call's first request gets no answer.
+func (c Capabilities) WhySlow() string { return c.sender.Route().SlowHint }

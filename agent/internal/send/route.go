@@ -48,7 +48,7 @@ func (c Capabilities) WarnOfRoute(call *gate.Call) {
 // orDirectly adds the other way out to the refusal to send without Burp.
 func orDirectly(err error) error {
 	if errors.Is(err, errBurpOff) || errors.Is(err, burpapi.ErrUnreachable) && !errors.Is(err, burpapi.ErrHeld) {
-		return fmt.Errorf(`%w; to send without Burp, set send = "direct" under [burp] in the settings`, err)
+		return fmt.Errorf(`%w; to send without Burp, start belay with --send direct`, err)
 	}
 	return err
 }

@@ -129,9 +129,9 @@ func (f *fixture) methods() map[string]func(gate.Permit) error {
 	ctx, s := f.Context(), f.sender
 	return map[string]func(gate.Permit) error{
 		"Send":    func(p gate.Permit) error { return second(s.Send(ctx, p, nil)) },
-		"SendAll": func(p gate.Permit) error { return second(s.SendAll(ctx, p, nil)) },
+		"SendAll": func(p gate.Permit) error { return second(s.SendAll(ctx, p, ignore)) },
 		"SendEach": func(p gate.Permit) error {
-			return second(s.SendEach(ctx, p, nil, func(int, Sent) error { return nil }))
+			return second(s.SendEach(ctx, p, ignore, func(int, Sent) error { return nil }))
 		},
 		"Stage":           func(p gate.Permit) error { return second(s.Stage(ctx, p, burpapi.RawRequests, nil)) },
 		"StageTexts":      func(p gate.Permit) error { return s.StageTexts(ctx, p, burpapi.Texts) },
@@ -288,7 +288,7 @@ func TestPolicyIsAppliedBeforeEachRequest(t *testing.T) {
 	f := newFixture(t)
 	permit, _ := f.running(f.gate, callOf(sending(), "/a", "/b", "/c"))
 	f.exclude = []string{"https://shop.example/b"}
-	done, stop := f.sender.SendAll(t.Context(), permit, nil)
+	done, stop := f.sender.SendAll(t.Context(), permit, ignore)
 	if _, blocked := errors.AsType[*gate.BlockedError](stop); !blocked || len(done) != 1 || len(f.burp.did) != 1 {
 		t.Errorf("Burp did %q, and the batch ended with %v", f.burp.did, stop)
 	}

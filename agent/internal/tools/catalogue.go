@@ -91,7 +91,7 @@ func (c *Catalogue) Run(ctx context.Context, permit gate.Permit, r *privacy.Reda
 // WhySlow returns what to tell the tester about a call that takes long, if anything.
 func (c *Catalogue) WhySlow(call gate.Call) string {
 	if t, _ := c.find(call.Tool.Name); t.whySlow != nil {
-		return t.whySlow(call)
+		return t.whySlow()
 	}
 	return ""
 }

@@ -60,8 +60,8 @@ type Definition[A any] struct {
 
 	// Unavailable, if set, says why the tool cannot run now. It must not wait.
 	Unavailable func() error
-	// WhySlow, if set, returns what to tell the tester about a call that takes long.
-	WhySlow func(gate.Call) string
+	// WhySlow, if set, returns what to tell the tester about a call that stays silent for long.
+	WhySlow func() string
 	// Check, if set, refuses arguments that are wrong in themselves.
 	Check func(A) error
 	// Prepare, if set, adds to the call its requests and whatever else its card shows. It can refuse the call too.
@@ -95,7 +95,7 @@ type Tool struct {
 
 	effect          Effect
 	shownInRequests []string
-	whySlow         func(gate.Call) string
+	whySlow         func() string
 	// prepareAgain prepares a call once more, from its normalized arguments and its revision.
 	prepareAgain func(context.Context, gate.Call) (gate.Call, error)
 }

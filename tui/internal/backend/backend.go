@@ -52,7 +52,7 @@ func (w *Switch) Offer(s ui.State) ui.Intent {
 	}
 	return ui.Run(func() ui.Intent {
 		if found := w.discover(w.ctx); len(found) > 0 {
-			return sayChoices("Or type one of these, which belay found on this machine. It saves your choice.", found)
+			return sayChoices("belay found these models on this machine. Type one to use it from now on:", found)
 		}
 		return nil
 	})

@@ -227,7 +227,7 @@ func (c *Cards) edited(asked *card, was, text string, err error, hand func(text 
 		return ui.Flash("the request is unchanged")
 	}
 	hand(text)
-	return ui.All(c.awaitAgain(asked), asked.say(view.Notice("you edited the request")))
+	return ui.All(c.awaitAgain(asked), ui.Notice("you edited the request"))
 }
 
 func (c *Cards) decide(d events.Decision, note string) ui.Intent {
@@ -242,7 +242,7 @@ func (c *Cards) decide(d events.Decision, note string) ui.Intent {
 	} else {
 		shown.Decide(d)
 	}
-	answered := shown.say(view.Answered(shown.Card, d, note))
+	answered := shown.reportAnswer(d, note)
 	if d != events.Approve {
 		return ui.All(closed, answered)
 	}

@@ -69,14 +69,15 @@ func (c *card) reportWithdrawal() ui.Intent {
 		return nil
 	}
 	c.withdrawalReported = true
-	return c.say(view.Withdrawn(c.Card))
+	return ui.Say(view.Withdrawn(c.Card))
 }
 
-func (c *card) say(line view.Line) ui.Intent {
+// reportAnswer marks the chat's own call, or gives a client's call a line.
+func (c *card) reportAnswer(d events.Decision, note string) ui.Intent {
 	if c.ofClient() {
-		return ui.SayRepeatable(line)
+		return ui.Say(view.Answered(c.Card, d, note))
 	}
-	return ui.Say(line)
+	return ui.Decided(c.Decided(d, note))
 }
 
 func (c *card) noteLines(width int) []screen.Text {

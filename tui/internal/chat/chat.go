@@ -5,7 +5,6 @@ package chat
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"belay/agent"
 	"belay/agent/events"
-	"belay/internal/screen"
 	"belay/internal/sitemap"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
@@ -59,6 +57,8 @@ type turn struct {
 	testsAccess bool // it is the tester's /access, which may put the cards of logins too
 	planAsked   bool // its running call has put the card of a long plan
 	planRan     bool
+
+	progress events.Progress // of its running call
 }
 
 // New returns a chat with an empty transcript. LoadPast fills in what was said before.
@@ -95,6 +95,12 @@ func (c *Chat) LoadPast() ui.Intent {
 			return c.showPast(past, err)
 		})
 	})
+}
+
+// Decided marks the call whose card the tester has answered. They have read what led to it, so the chat follows what comes.
+func (c *Chat) Decided(d events.Decided) {
+	c.transcript.Show(d)
+	c.transcript.showEnd()
 }
 
 // Send sends a message, or has it wait for the running reply.
@@ -226,6 +232,7 @@ func (c *Chat) start(text string, run func(context.Context, func(events.Event)) 
 	ctx, cancel := context.WithCancel(c.ctx)
 	t := &turn{text: text, cancel: cancel, started: time.Now()}
 	c.turn = t
+	c.transcript.ScrollToEnd()
 	unlessLeft := func(do ui.Action) ui.Intent { // what comes from a chat that has been left is dropped
 		return ui.Then(func(s ui.State) ui.Intent {
 			if c.turn != t {
@@ -244,6 +251,10 @@ func (c *Chat) start(text string, run func(context.Context, func(events.Event)) 
 }
 
 func (c *Chat) show(s ui.State, event events.Event) ui.Intent {
+	if progress, ok := event.(events.Progress); ok {
+		c.turn.progress = progress
+		return nil
+	}
 	c.transcript.speaker = s.Status.Destination
 	c.transcript.Show(event)
 	switch event := event.(type) {
@@ -252,7 +263,7 @@ func (c *Chat) show(s ui.State, event events.Event) ui.Intent {
 		return ui.ShowCard{Card: event}
 	case events.Result:
 		c.turn.planRan = c.turn.planRan || c.turn.planAsked && event.Outcome == events.OK
-		c.turn.planAsked = false
+		c.turn.planAsked, c.turn.progress = false, events.Progress{}
 		return ui.All(ui.CloseOwnCard{}, ui.TrafficChanged{}, ui.FindingsChanged{})
 	}
 	return nil
@@ -286,8 +297,10 @@ func (c *Chat) finish(s ui.State, err error) ui.Intent {
 	switch {
 	case errors.Is(err, context.Canceled):
 		c.transcript.Say(view.Notice("stopped"))
+		c.transcript.showEnd()
 	case err != nil:
 		c.transcript.Say(view.Failure(err))
+		c.transcript.showEnd()
 		if !agent.HeldBack(err) && !s.Status.NoModel {
 			intents = append(intents, ui.TroubleHint)
 		}
@@ -315,41 +328,4 @@ func (c *Chat) returnQueue() (intents ui.Sequence) {
 	}
 	c.queue = nil
 	return intents
-}
-
-// WaitingLines shows the newest of the waiting messages.
-func (c *Chat) WaitingLines(s ui.State, width, height int) []screen.Text {
-	if len(c.queue) == 0 || height < 1 {
-		return nil
-	}
-	heading := screen.Escape(screen.Count(len(c.queue), "message") + " waiting").Styled(screen.Yellow)
-	if !s.CardShown { // otherwise the key scrolls the card
-		heading = screen.Join(heading, screen.Spaces(2), ui.Hint("↑", "take back"))
-	}
-	lines := []screen.Text{heading.Truncate(width)}
-	mark := screen.Fixed("…").Styled(screen.Yellow).Pad(view.Indent)
-	for _, message := range c.queue[max(0, len(c.queue)-height+1):] {
-		start := strings.Join(strings.Fields(fmt.Sprintf("%.*s", width, message.Text())), " ")
-		lines = append(lines, screen.Join(mark, screen.Escape(start)).Truncate(width))
-	}
-	return lines
-}
-
-// Activity says, for the footer, what the chat is doing.
-func (c *Chat) Activity(s ui.State) screen.Text {
-	var doing screen.Text
-	switch {
-	case !c.transcript.pager.AtEnd:
-		doing = screen.Fixed("↓ more  ")
-	case c.turn != nil && c.transcript.reasoning != nil:
-		doing = screen.Fixed("thinking…  ")
-	case c.turn != nil && c.turn.planAsked && !s.OwnCard:
-		doing = screen.Fixed("testing… see /grid  ")
-	case c.turn != nil && !s.OwnCard:
-		doing = screen.Fixed("working…  ")
-	}
-	if c.turn == nil {
-		return doing.Styled(screen.Yellow)
-	}
-	return screen.Join(doing.Styled(screen.Yellow), ui.Hint("Esc", "stop"), screen.Spaces(2))
 }

@@ -3,6 +3,7 @@ package chat
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -10,9 +11,11 @@ import (
 	"time"
 
 	"belay/agent/events"
+	"belay/internal/screen"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 	"belay/tui/internal/ui/uitest"
+	"belay/tui/view"
 )
 
 // An echo replies with the message that it gets, and fails on one that starts with "fail".
@@ -43,7 +46,7 @@ func TestMessagesWaitForTheRunningReply(t *testing.T) {
 		c.Send(editor.With(text))
 	}
 	uitest.Holds(t, uitest.Text(c.WaitingLines(r.State, 60, 5)), "2 messages waiting", "… two", "… three")
-	uitest.Holds(t, c.Activity(r.State).Unstyled(), "working…", "Esc stop")
+	uitest.Holds(t, c.Activity(r.State, false).Unstyled(), "working…", "Esc stop")
 	if last := c.TakeBack(); last.Text() != "three" {
 		t.Errorf("took back %q", last.Text())
 	}
@@ -158,5 +161,87 @@ func TestOnlyAnAccessTestThatRanLeadsToTheGrid(t *testing.T) {
 		if got := slices.Contains(r.Intents, ui.Intent(ui.AccessTested{})); got != c.want || conversation.words != words {
 			t.Errorf("case %d: %q gives %#v", i, conversation.words, r.Intents)
 		}
+	}
+}
+
+func showCall(t *Transcript, tool, arguments, result string) {
+	t.Show(events.Call{Tool: tool, Arguments: arguments})
+	t.Show(events.Result{Outcome: events.OK, Text: result})
+}
+
+func TestARunOfReadsFoldsButNoSendDoes(t *testing.T) {
+	tr := newTranscript()
+	showCall(tr, "exchange_get", `{"id":1}`, "one")
+	showCall(tr, "exchange_get", `{"id":2}`, "two")
+	if got := words(tr); got != "· read #1 · 3 B · read #2 · 3 B" {
+		t.Error(got)
+	}
+	showCall(tr, "users_list", `{}`, "bob")
+	showCall(tr, "exchange_replay", `{"id":2}`, "#9 GET https://a.example/x → 200 text/html 5B")
+	showCall(tr, "exchange_get", `{"id":9}`, "nine")
+	if got := words(tr); got != "· 3 reads: #1, #2, the users · 9 B ✓ sent GET /x · 200 · 5 B · #9 · read #9 · 4 B" {
+		t.Error(got)
+	}
+	tr.ToggleFolds()
+	uitest.Holds(t, words(tr), `· read #2 · 3 B ┆ exchange_get {"id":2} ┆ two`, "!3 reads")
+}
+
+func TestADecisionMarksItsCallAcrossANotice(t *testing.T) {
+	tr := newTranscript()
+	tr.Show(events.Call{Tool: "exchange_get", Arguments: `{"id":1}`})
+	tr.Say(view.Notice("meanwhile"))
+	uitest.Holds(t, words(tr), "▸ read #1 • meanwhile")
+	tr.Show(events.Decided{Decision: events.Approve})
+	tr.Show(events.Result{Outcome: events.OK, Text: "one"})
+	showCall(tr, "exchange_get", `{"id":2}`, "two")
+	if got := words(tr); got != "✓ read #1 · 3 B • meanwhile · read #2 · 3 B" {
+		t.Error(got)
+	}
+}
+
+func TestALongAnswerOpensAtItsStart(t *testing.T) {
+	c := New(t.Context(), &echo{})
+	tr := c.Transcript()
+	tr.addMessage("question")
+	tr.Show(events.Text{Delta: "The verdict.\n\n" + strings.Repeat("- more\n", 80) + "\nThe end."})
+	tr.Show(events.Call{Tool: "exchange_get", Arguments: `{"id":1}`})
+	uitest.Holds(t, words(tr), "◆ The verdict.", "!The end")
+	if !tr.HasMore(80, 40) {
+		t.Error("nothing says that the answer goes on")
+	}
+	c.Decided(events.Decided{Decision: events.Approve})
+	uitest.Holds(t, words(tr), "The end. ▸ read #1", "!verdict")
+}
+
+func TestNoticesDoNotPileUp(t *testing.T) {
+	tr := newTranscript()
+	for _, text := range []string{"Burp is down", "Burp is linked"} {
+		tr.Say(view.Line{Mark: screen.Fixed("•"), Text: screen.Escape(text), Topic: "Burp"})
+	}
+	for _, text := range []string{"one", "two", "one", "three"} {
+		tr.Say(view.Notice(text))
+	}
+	if got := words(tr); got != "• Burp is linked • two • one ×2 • three" {
+		t.Error(got)
+	}
+	tr.AwaitAnswer()
+	tr.Say(view.Notice("four"))
+	if got := words(tr); got != "… 2 earlier notices · Ctrl+T unfolds • one ×2 • three • four" {
+		t.Error(got)
+	}
+	for i := range 2 * maxNotices {
+		tr.Say(view.Notice(fmt.Sprint("flood ", i)))
+	}
+	uitest.Holds(t, words(tr), "… 492 earlier notices", "flood 999")
+}
+
+func TestProgressShowsUntilItsCallEnds(t *testing.T) {
+	c := New(t.Context(), &echo{})
+	c.turn = &turn{}
+	c.show(ui.State{}, events.Progress{Done: 30, Planned: 120, Left: 3 * time.Minute})
+	uitest.Holds(t, uitest.Text(c.ProgressLines(50)), "━━━━━┄┄┄┄┄┄┄┄┄┄┄┄┄┄┄ 30 of 120 · 3 min left")
+	c.show(ui.State{}, events.Result{Outcome: events.OK})
+	if lines := c.ProgressLines(50); lines != nil {
+		t.Errorf("it still shows %q", uitest.Text(lines))
 	}
 }

@@ -120,7 +120,7 @@ func (v *Saved) New() ui.Intent {
 	return ui.All(
 		ui.Focus(ui.Composer),
 		ui.LeaveChat{},
-		ui.EnterChat{Chat: v.chats.Start()},
+		ui.EnterChat{Chat: v.chats.Start(), IsNew: true},
 		ui.Notice("a new chat; F2 or /chats lists the others"),
 	)
 }
@@ -131,7 +131,7 @@ func (v *Saved) Clear() ui.Intent {
 	if old.Profile() != fresh.Profile() {
 		_ = fresh.SetProfile(old.Profile()) // if its file is gone, the default will do
 	}
-	return ui.All(ui.LeaveChat{}, ui.DeleteChat(old.Delete), ui.EnterChat{Chat: fresh, Cleared: true})
+	return ui.All(ui.LeaveChat{}, ui.DeleteChat(old.Delete), ui.EnterChat{Chat: fresh, IsNew: true, Cleared: true})
 }
 
 // Open switches to a saved chat, and then gives the composer the focus unless the tester has gone elsewhere.

@@ -15,18 +15,17 @@ import (
 	"belay/tui/view"
 )
 
-// MaxRepeatable is how many lines about the MCP server and its clients a transcript keeps.
-const MaxRepeatable = 500
-
 // A Transcript draws the events of a chat, as they happen or as they were saved.
 type Transcript struct {
-	pager      pager.Pager
-	speaker    events.Destination // who writes the next reply
-	unfolded   bool               // reasoning and tool results are shown whole
-	repeatable int                // how many lines SayRepeatable has kept
+	pager    pager.Pager
+	speaker  events.Destination // who writes the next reply
+	unfolded bool               // reasoning, tool calls and notices are shown whole
 
-	reply     *markdown.Stream // the reply that is growing, if any
-	reasoning *reasoning       // the reasoning that is growing, if any
+	reply        *markdown.Stream // the reply that is growing, if any
+	reasoning    *reasoning       // the reasoning that is growing, if any
+	calls        *callRun         // the newest calls, if any
+	callsAreLast bool             // nothing has been added after them
+	notices      *noticeRun       // the notices at the end, if any
 
 	plan       view.PlanFollower
 	planBefore events.Plan // the last message, for a retry
@@ -44,13 +43,10 @@ type passage struct {
 func newTranscript() *Transcript { return &Transcript{pager: pager.Pager{AtEnd: true}} }
 
 // View returns at most height lines.
-func (t *Transcript) View(width, height int) []screen.Text {
-	if len(t.pager.Blocks) == 0 {
-		const welcome = "Ask about the traffic. @12 attaches an exchange, @last the newest, and Tab goes to the history."
-		return screen.Fixed(welcome).Styled(screen.Faint).Wrap(width)
-	}
-	return t.pager.View(width, height)
-}
+func (t *Transcript) View(width, height int) []screen.Text { return t.pager.View(width, height) }
+
+// HasMore reports whether any line lies below the window.
+func (t *Transcript) HasMore(width, height int) bool { return t.pager.HasMore(width, height) }
 
 // PlanLines shows the model's plan in a part of the rows that are free: one line beside a card, and more once unfolded.
 func (t *Transcript) PlanLines(s ui.State, width, free int) []screen.Text {
@@ -73,7 +69,14 @@ func (t *Transcript) Page(pages, width, height int) {
 // ScrollToEnd has the transcript follow new lines again.
 func (t *Transcript) ScrollToEnd() { t.pager.Jump(true) }
 
-// ToggleFolds unfolds or folds the reasoning and the tool results.
+// showEnd leaves the start of a long answer for the end, unless the tester has scrolled by themselves.
+func (t *Transcript) showEnd() {
+	if t.pager.AtEnd {
+		t.ScrollToEnd()
+	}
+}
+
+// ToggleFolds unfolds or folds the reasoning, the tool calls and the notices.
 func (t *Transcript) ToggleFolds() { t.unfolded = !t.unfolded }
 
 // CopyReply copies the source of the last reply.
@@ -97,18 +100,27 @@ func (t *Transcript) addPassage(kind, text string) {
 	t.passages = append(t.passages, passage{kind, func() string { return text }})
 }
 
-// Say adds one of belay's own lines.
-func (t *Transcript) Say(line view.Line) { t.pager.Add(pager.Cached(line.Wrap)) }
-
-// SayRepeatable adds a line that others can cause any number of, and drops the oldest of its kind when there are too many.
-func (t *Transcript) SayRepeatable(line view.Line) {
-	block := pager.Cached(line.Wrap)
-	block.Droppable = true
+// Add appends a block.
+func (t *Transcript) Add(block pager.Block) {
+	t.notices, t.callsAreLast = nil, false
 	t.pager.Add(block)
-	if t.repeatable < MaxRepeatable {
-		t.repeatable++
-	} else {
-		t.pager.DropOldest()
+}
+
+// Say adds one of belay's own lines.
+func (t *Transcript) Say(line view.Line) {
+	if t.notices == nil {
+		run := &noticeRun{}
+		t.Add(run.block(&t.unfolded, run.draw))
+		t.notices = run
+	}
+	t.notices.add(line)
+}
+
+// AwaitAnswer goes to the end, where the answer to a command will be. The notices that are there may then fold.
+func (t *Transcript) AwaitAnswer() {
+	t.ScrollToEnd()
+	if t.notices != nil {
+		t.notices.news = 0
 	}
 }
 
@@ -120,7 +132,7 @@ func (t *Transcript) addMessage(text string) {
 	t.planBefore = t.plan.Plan
 	t.endReply()
 	t.ScrollToEnd()
-	t.pager.Add(pager.Cached(func(width int) []screen.Text {
+	t.Add(pager.Cached(func(width int) []screen.Text {
 		lines := screen.WrapLines(strings.TrimSpace(text), screen.Bold, width-view.Indent)
 		return append([]screen.Text{{}}, view.Hang(screen.Fixed("›").Styled(screen.Cyan|screen.Bold), lines)...)
 	}))
@@ -147,15 +159,22 @@ func (t *Transcript) Show(event events.Event) {
 func (t *Transcript) add(event events.Event) {
 	switch event := event.(type) {
 	case events.Attached:
-		t.Say(view.Attached(event))
+		t.Add(pager.Cached(view.Attached(event).Wrap))
 		t.addPassage("attached", fmt.Sprintf("#%d %s %.200s", event.ID, event.Method, event.URL))
 	case events.Call:
-		t.Say(view.Call(event))
+		t.addCall(view.ToolCall{Call: event})
 	case events.Result:
-		t.pager.Add(t.foldable(view.Result(event).Wrap, func(width int) []screen.Text { return view.WholeResult(event, width) }))
+		if call := t.calls.open(); call != nil {
+			call.Result = &event
+			if call.IsReport() && t.callsAreLast {
+				t.pager.KeepLastInView()
+			}
+		}
 		t.addPassage("result", event.Text)
 	case events.Summarised:
-		t.pager.Add(t.foldable(view.Summary(event, false).Wrap, view.Summary(event, true).Wrap))
+		t.Add(new(drawing).block(&t.unfolded, func(width int, unfolded bool) []screen.Text {
+			return view.Summary(event, unfolded).Wrap(width)
+		}))
 	case events.Notice:
 		t.Say(view.Notice(event.Text))
 	case events.Asked:
@@ -169,7 +188,11 @@ func (t *Transcript) add(event events.Event) {
 	case events.Speaker:
 		t.speaker = event.Destination
 	case events.Decided:
-		t.Say(view.Decision(event))
+		if call := t.calls.open(); call != nil && event.Subject == events.RunTool {
+			call.Decided = &event
+		} else {
+			t.Add(pager.Cached(view.Decision(event).Wrap))
+		}
 	case events.Ended:
 		if event.Error != "" {
 			t.Say(view.Failure(errors.New(event.Error)))
@@ -179,12 +202,21 @@ func (t *Transcript) add(event events.Event) {
 	}
 }
 
+func (t *Transcript) addCall(call view.ToolCall) {
+	if t.callsAreLast && t.calls.add(call) {
+		return
+	}
+	run := &callRun{calls: []view.ToolCall{call}}
+	t.Add(run.block(&t.unfolded, run.draw))
+	t.calls, t.callsAreLast = run, true
+}
+
 // replay puts a chat's past above whatever has happened since it was opened.
 func (t *Transcript) replay(past []events.Event) {
 	// The past is drawn by t itself, since its blocks must follow t.unfolded.
 	live := *t
 	t.pager.Blocks = nil
-	t.passages = nil
+	t.passages, t.calls, t.notices, t.callsAreLast = nil, nil, nil, false
 	t.endReply()
 	for _, event := range past {
 		t.Show(event)
@@ -198,17 +230,6 @@ func (t *Transcript) replay(past []events.Event) {
 	*t = live
 }
 
-// foldable returns a block that shows something as one line, and whole when the transcript is unfolded.
-func (t *Transcript) foldable(drawFolded, drawWhole func(width int) []screen.Text) pager.Block {
-	folded, whole := pager.Cached(drawFolded), pager.Cached(drawWhole)
-	return pager.Block{Draw: func(width int) []screen.Text {
-		if t.unfolded {
-			return whole.Draw(width)
-		}
-		return folded.Draw(width)
-	}}
-}
-
 func (t *Transcript) stream(text events.Text) {
 	if text.Restart && t.reply != nil {
 		*t.reply = markdown.Stream{}
@@ -218,11 +239,11 @@ func (t *Transcript) stream(text events.Text) {
 	}
 	if text.Reasoning {
 		if t.reasoning == nil {
-			t.reasoning = &reasoning{unfolded: &t.unfolded}
+			t.reasoning = &reasoning{}
 			t.reply = nil
-			t.pager.Add(pager.Block{Draw: t.reasoning.draw})
+			t.Add(t.reasoning.block(&t.unfolded, t.reasoning.draw))
 		}
-		t.reasoning.text.WriteString(text.Delta)
+		t.reasoning.add(text.Delta)
 		return
 	}
 	if t.reply == nil && strings.TrimSpace(text.Delta) == "" {
@@ -233,7 +254,9 @@ func (t *Transcript) stream(text events.Text) {
 		t.reply = &markdown.Stream{}
 		t.lastReply = t.reply
 		t.passages = append(t.passages, passage{"reply", t.reply.Source})
-		t.pager.Add(speakerLine(t.reply, t.speaker), pager.Block{Draw: t.reply.Lines, Indent: view.Indent})
+		t.Add(speakerLine(t.reply, t.speaker))
+		t.pager.KeepLastInView()
+		t.Add(pager.Block{Draw: t.reply.Lines, Indent: view.Indent})
 	}
 	t.reply.Append(text.Delta)
 }
@@ -242,47 +265,13 @@ func (t *Transcript) stream(text events.Text) {
 func speakerLine(reply *markdown.Stream, speaker events.Destination) pager.Block {
 	var name screen.Text
 	if speaker != (events.Destination{}) {
-		name = view.Backend(speaker).Styled(screen.Faint)
+		name = view.Speaker(speaker)
 	}
-	line := pager.Cached(view.Line{Mark: screen.Fixed("◆").Styled(screen.Green), Text: name}.Wrap)
+	line := pager.Cached(view.Line{Mark: screen.Fixed("◆").Styled(screen.Magenta), Text: name}.Wrap)
 	return pager.Block{Draw: func(width int) []screen.Text {
 		if len(reply.Lines(width-view.Indent)) == 0 {
 			return nil
 		}
-		return line.Draw(width)
+		return append([]screen.Text{{}}, line.Draw(width)...)
 	}}
-}
-
-// maxReasoning bounds what unfolded reasoning costs to draw while it grows.
-const maxReasoning = 32 << 10
-
-// A model's reasoning is one line until the tester unfolds it.
-type reasoning struct {
-	text     strings.Builder
-	unfolded *bool // the transcript's
-
-	lines                 []screen.Text
-	drawnWidth, drawnSize int // what lines were made for
-}
-
-func (r *reasoning) draw(width int) []screen.Text {
-	text := r.text.String()
-	heading := view.Line{Mark: screen.Fixed("…").Styled(screen.Faint)}
-	if !*r.unfolded {
-		heading.Text = screen.Escape("reasoning, " + view.Size(len(text)) + " · Ctrl+T unfolds").Styled(screen.Faint)
-		return heading.Wrap(width)
-	}
-	if width == r.drawnWidth && len(text) == r.drawnSize {
-		return r.lines
-	}
-	r.drawnWidth, r.drawnSize = width, len(text)
-	heading.Text = screen.Fixed("reasoning · Ctrl+T folds").Styled(screen.Faint)
-	if len(text) > maxReasoning {
-		text = "…" + strings.ToValidUTF8(text[len(text)-maxReasoning:], "")
-	}
-	for _, line := range screen.Lines(strings.TrimSpace(text)) {
-		heading.Below = append(heading.Below, line.Styled(screen.Faint|screen.Italic))
-	}
-	r.lines = heading.Wrap(width)
-	return r.lines
 }

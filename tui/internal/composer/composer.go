@@ -83,9 +83,18 @@ func (c *Composer) Scenes(inChat ui.KeyGroup) []ui.Scene {
 // Text returns the draft.
 func (c *Composer) Text() string { return c.draft.Text() }
 
-// View draws the draft in at most height lines.
+// View draws the draft in at most height lines. If there is room, a rule sets it off from the chat.
 func (c *Composer) View(s ui.State, width, height int) []screen.Text {
-	return c.draft.View(screen.Fixed(">"), width, height, s.Focus == ui.Composer)
+	const roomy = 4
+	var rule []screen.Text
+	if height >= roomy && !s.CardShown {
+		rule = append(rule, screen.Fixed("─").Repeat(width).Styled(screen.Faint))
+	}
+	lines := c.draft.View(screen.Fixed(">"), width, height-len(rule), s.Focus == ui.Composer)
+	if s.Draft == "" && !s.Busy() && !s.CardShown {
+		lines[0] = screen.Join(lines[0], screen.Fixed("Ask about the traffic; @12 attaches #12").Styled(screen.Faint)).Truncate(width)
+	}
+	return append(rule, lines...)
 }
 
 // Unsent returns what a restart should bring back, after the messages that wait. It leaves out a command,

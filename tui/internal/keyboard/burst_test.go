@@ -33,9 +33,10 @@ func TestKeysAreDecoded(t *testing.T) {
 		"\x1b[A": "up", "\x1bOB": "down", "\x1b[1;5C": "ctrl+right", "\x1b[1;3D": "alt+left", "\x1b\x1b[D": "alt+left",
 		"\x1b[H": "home", "\x1b[4~": "end", "\x1b[1;5F": "ctrl+end", "\x1b[7^": "ctrl+home", "\x1b[3~": "delete",
 		"\x1b[5~": "pgup", "\x1b[6~": "pgdown", "\x1bOP": "f1", "\x1b[12~": "f2", "\x1b[[C": "f3",
+		"\x1bOS": "f4", "\x1b[14~": "f4", "\x1b[15~": "f5", "\x1b[[E": "f5", "\x1b[17~": "f6", "\x1b[18~": "f7",
 		"one\x1b[13;2utwo": "one|alt+enter|two", "one\x1b[27;2;13~two": "one|alt+enter|two", "\x1b[13u": "enter",
 		"\x1b[99;5u": "ctrl+c", "\x1b[32;2u": " ", "\x1b[27u": "esc",
-		"\x1b[Z": "", "\x1b[I": "", "\x1b[15~": "", "\x1b[?1;2c": "", "\x1b[12;40R": "",
+		"\x1b[Z": "", "\x1b[I": "", "\x1b[24~": "", "\x1b[?1;2c": "", "\x1b[12;40R": "",
 		// Typing that a slow link bunched, a key that is held down, and a script.
 		"helo\x7flo there\r": "helo|backspace|lo there|enter", "jjjj": "jjjj", "/mo\t": "/mo|tab", "\t\r": "tab|enter",
 		"\x15/quit\r": "ctrl+u|/quit|enter", "a\nb\x1b[A": "a|ctrl+j|b|up",

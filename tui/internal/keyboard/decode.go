@@ -132,6 +132,14 @@ func namedKey(name string, ctrl bool) tea.KeyType {
 		return tea.KeyF2
 	case "R", "13", "[[C":
 		return tea.KeyF3
+	case "S", "14", "[[D":
+		return tea.KeyF4
+	case "15", "[[E":
+		return tea.KeyF5
+	case "17":
+		return tea.KeyF6
+	case "18":
+		return tea.KeyF7
 	}
 	return tea.KeyNull
 }

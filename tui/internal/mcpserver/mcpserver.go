@@ -115,5 +115,5 @@ func (w *Switch) Report(now events.ServerStatus) ui.Intent {
 	if !isNews {
 		return nil
 	}
-	return ui.SayRepeatable(view.Serving(now, w.engagement))
+	return ui.Say(view.Serving(now, w.engagement))
 }

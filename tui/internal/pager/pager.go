@@ -2,17 +2,14 @@
 package pager
 
 import (
-	"slices"
-
 	"belay/internal/screen"
 	"belay/tui/view"
 )
 
 // A Block is a run of lines that depends on the width.
 type Block struct {
-	Draw      func(width int) []screen.Text
-	Indent    int  // added only to the lines in view, since a reply can be long
-	Droppable bool // DropOldest may remove it
+	Draw   func(width int) []screen.Text
+	Indent int // added only to the lines in view, since a reply can be long
 }
 
 // Lines returns the block's lines without their indent.
@@ -95,6 +92,7 @@ type Pager struct {
 	Blocks []Block
 	AtEnd  bool // it stays at the end as blocks are added
 	top    position
+	kept   *position // see KeepLastInView
 }
 
 // Add appends blocks.
@@ -103,17 +101,15 @@ func (p *Pager) Add(blocks ...Block) { p.Blocks = append(p.Blocks, blocks...) }
 // Prepend puts blocks above the others, and keeps the reader's place.
 func (p *Pager) Prepend(blocks []Block) {
 	p.top.block += len(blocks)
+	if p.kept != nil {
+		p.kept = &position{block: p.kept.block + len(blocks)}
+	}
 	p.Blocks = append(blocks, p.Blocks...)
 }
 
-// DropOldest removes the first Droppable block, which there must be, and keeps the reader's place.
-func (p *Pager) DropOldest() {
-	oldest := slices.IndexFunc(p.Blocks, func(b Block) bool { return b.Droppable })
-	p.Blocks = slices.Delete(p.Blocks, oldest, oldest+1)
-	if oldest < p.top.block {
-		p.top.block--
-	}
-}
+// KeepLastInView has a pager that is AtEnd stop short of the end rather than scroll the start of its last block away,
+// until the reader scrolls.
+func (p *Pager) KeepLastInView() { p.kept = &position{block: len(p.Blocks) - 1} }
 
 // StartHere puts the next block that is added at the top of the window.
 func (p *Pager) StartHere() { p.top = position{block: len(p.Blocks)} }
@@ -145,6 +141,9 @@ func (p *Pager) lastTop(width, height int) position {
 
 func (p *Pager) currentTop(width, height int) position {
 	last := p.lastTop(width, height)
+	if p.AtEnd && p.kept != nil && p.kept.before(last) {
+		return *p.kept
+	}
 	if p.AtEnd || last.before(p.top) {
 		return last
 	}
@@ -154,12 +153,13 @@ func (p *Pager) currentTop(width, height int) position {
 // Scroll goes down by n lines, or up if n is negative.
 func (p *Pager) Scroll(n, width, height int) {
 	p.top = p.move(p.currentTop(width, height), n, width)
+	p.kept = nil
 	p.AtEnd = !p.top.before(p.lastTop(width, height))
 }
 
 // Jump goes to the top or to the end.
 func (p *Pager) Jump(toEnd bool) {
-	p.top = position{}
+	p.top, p.kept = position{}, nil
 	p.AtEnd = toEnd
 }
 

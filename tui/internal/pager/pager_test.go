@@ -33,17 +33,27 @@ func TestThePagerFollowsNewLinesOnlyAtTheEnd(t *testing.T) {
 func TestTheReaderKeepsTheirPlace(t *testing.T) {
 	p := &Pager{}
 	p.Add(Prose(screen.Fixed("one two three")))
-	p.Blocks[0].Droppable = true
 	p.StartHere()
 	p.Add(Verbatim("a\nb\nc")...)
 	wantView(t, p, 20, "a|b")
 	wantView(t, p, 5, "a|b")
 	p.Prepend(Verbatim("x\ny"))
 	wantView(t, p, 5, "a|b")
-	p.DropOldest()
-	wantView(t, p, 5, "a|b")
 	p.Scroll(-1, 5, 2)
-	wantView(t, p, 5, "y|a")
+	wantView(t, p, 5, "three|a")
+}
+
+func TestAKeptBlockStaysInViewUntilTheReaderScrolls(t *testing.T) {
+	p := &Pager{AtEnd: true}
+	p.Add(Verbatim("a\nb")...)
+	p.KeepLastInView()
+	wantView(t, p, 5, "a|b")
+	p.Add(Verbatim("c\nd\ne")...)
+	p.Prepend(Verbatim("x"))
+	wantView(t, p, 5, "b|c")
+	p.Scroll(9, 5, 2)
+	p.Add(Verbatim("f")...)
+	wantView(t, p, 5, "e|f")
 }
 
 func TestOnlyTheBlocksInViewAreDrawnAndOnlyOnce(t *testing.T) {

@@ -37,7 +37,7 @@ func open(t *testing.T, card *events.Card) *uitest.Root {
 
 func TestEveryRequestAndSecretIsInReach(t *testing.T) {
 	r := open(t, longPlan())
-	r.Shows("2000 requests", "> the 2 secrets", "#1 as bob      GET /orders/1\n", "!crumb", "!shop.example")
+	r.Shows("2,000 requests", "> the 2 secrets", "#1 as bob      GET /orders/1\n", "!crumb", "!shop.example")
 	r.Press("enter")
 	r.Shows("alice's cookie", "bob's cookie")
 	r.Press("J")

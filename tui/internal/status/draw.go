@@ -13,94 +13,98 @@ import (
 	"belay/tui/view"
 )
 
-// View draws the status line. As the terminal narrows it gives up the count of open findings,
-// the engagement and then the names, so that the privacy pill is the last thing to go.
+// View draws the status line: the pill and the model at the left, and where the traffic comes from at the right.
+// As the terminal narrows it gives up the counts, the engagement and then the names, so that the pill is the last thing to go.
 func (l *Line) View(width, cards, openFindings int, fullness events.Fullness) screen.Text {
 	now := &l.status
-	start := view.Pill(now.Mode)
-	switch {
-	case now.ToolsOff:
-		start = screen.Join(start, screen.Fixed(" tools off").Styled(screen.Bold))
-	case now.Unsafe:
-		start = screen.Join(start, screen.Fixed(" UNSAFE").Styled(screen.Red|screen.Bold))
-	}
-	if now.Direct {
-		start = screen.Join(start, screen.Fixed(" direct").Styled(screen.Yellow))
-	}
-	if cards > 0 {
-		start = screen.Join(start, screen.Escape(" "+screen.Count(cards, "card")).Styled(screen.Magenta|screen.Bold))
-	}
+	dot, space := screen.Fixed(" · ").Styled(screen.Faint), screen.Spaces(1)
 	state, tokens := backendState(now)
-	model, where := screen.Join(view.Backend(now.Destination), state), view.Whereabouts(now.Destination)
-	if now.State == "starting" || now.State == "crashed" {
-		where = screen.Join(where, state)
-	}
+	model, where := screen.Join(view.Backend(now.Destination), state), screen.Join(view.Whereabouts(now.Destination), state)
 	named := model
-	if now.Model != "" && now.Model != now.Backend {
+	var full, cached, findings screen.Text
+	switch {
+	case now.NoModel:
+		model, named = where, where
+	case now.Model != "" && now.Model != now.Backend:
 		named = screen.Join(screen.Escape(now.Backend+" ").Truncate(20), model)
 	}
-	dot, space := screen.Fixed(" · ").Styled(screen.Faint), screen.Spaces(1)
-	longServer, shortServer := serverLabel(now.Server)
-	server, briefServer := after(dot, longServer), after(dot, shortServer)
-	burp := screen.Join(dot, burpLabel(l.burp.State), screen.Escape(fmt.Sprint(" ", l.burp.Count)))
-	var full, cached screen.Text
 	if !now.NoModel {
 		full, cached = fullnessLabel(fullness)
 	}
-	var line screen.Text
-	for _, parts := range [][]screen.Text{
-		{screen.Escape(l.engagement), dot, named, tokens, full, cached, server, burp},
-		{named, tokens, full, cached, server, burp},
-		{model, tokens, full, cached, server, burp},
-		{model, tokens, full, cached, briefServer, burp},
-		{model, tokens, full, briefServer, burp},
-		{model, full, briefServer, burp},
-		{where, tokens, full, briefServer, burp},
-		{where, full, briefServer, burp},
-		{where, full, after(space, shortServer), space, burpLabel(l.burp.State)},
-		{where, after(space, shortServer), space, burpLabel(l.burp.State)},
+	if openFindings > 0 {
+		findings = screen.Join(dot, screen.Escape(screen.Count(openFindings, "open finding")))
+	}
+	name := screen.Join(screen.Escape(l.engagement).Styled(screen.Bold), dot)
+	longServer, shortServer := serverLabel(now.Server)
+	server, briefServer := before(longServer, dot), before(shortServer, dot)
+	burp, count := burpLabel(l.burp.State), screen.Join(dot, screen.Escape(screen.Count(l.burp.Count, "exchange")))
+	var briefCount screen.Text
+	if l.burp.State == ingest.Live { // it rises as the tester browses, which shows that the link works
+		briefCount = screen.Escape(" " + screen.Number(l.burp.Count))
+		count = screen.Escape(" " + screen.Count(l.burp.Count, "exchange"))
+	}
+	start := screen.Join(switches(now, cards), space)
+	var left, right screen.Text
+	for _, parts := range [][2][]screen.Text{
+		{{name, named, tokens, full, cached}, {server, burp, count, findings}},
+		{{name, named, tokens, full, cached}, {server, burp, count}},
+		{{name, model, tokens, full, cached}, {server, burp, count}},
+		{{name, model, tokens, full}, {briefServer, burp, briefCount}},
+		{{name, model, full}, {briefServer, burp, briefCount}},
+		{{model, full}, {briefServer, burp, briefCount}},
+		{{where, full}, {briefServer, burp, briefCount}},
+		{{where, full}, {before(shortServer, space), burp}},
+		{{where}, {before(shortServer, space), burp}},
 	} {
-		line = screen.Join(start, space, screen.Join(parts...))
-		if line.Width() <= width {
+		left, right = screen.Join(start, screen.Join(parts[0]...)), screen.Join(parts[1]...)
+		if left.Width()+2+right.Width() <= width {
 			break
 		}
 	}
-	if openFindings == 0 {
-		return line
+	return screen.Join(left, screen.Spaces(max(1, width-left.Width()-right.Width())), right)
+}
+
+// switches returns the pill, and what else the tester must not overlook.
+func switches(now *agent.Status, cards int) screen.Text {
+	line := view.Pill(now.Mode)
+	switch {
+	case now.ToolsOff:
+		line = screen.Join(line, screen.Fixed(" tools off").Styled(screen.Bold))
+	case now.Unsafe:
+		line = screen.Join(line, screen.Fixed(" UNSAFE").Styled(screen.Red|screen.Bold))
 	}
-	for _, count := range []string{screen.Count(openFindings, "finding") + " (F3)", fmt.Sprint(openFindings, " open")} {
-		if longer := screen.Join(line, dot, screen.Escape(count)); longer.Width() <= width {
-			return longer
-		}
+	if now.Direct {
+		line = screen.Join(line, screen.Fixed(" direct").Styled(screen.Yellow))
+	}
+	if cards > 0 {
+		line = screen.Join(line, screen.Escape(" "+screen.Count(cards, "card")).Styled(screen.Magenta|screen.Bold))
 	}
 	return line
 }
 
-// after puts a gap before a label, unless that is empty.
-func after(gap, label screen.Text) screen.Text {
+// before puts a gap after a label, unless that is empty.
+func before(label, gap screen.Text) screen.Text {
 	if label.Width() == 0 {
 		return label
 	}
-	return screen.Join(gap, label)
+	return screen.Join(label, gap)
 }
 
-// backendState returns nothing for belay's own rules, which have no state and use no tokens.
+// backendState names a state only if the backend cannot answer in it, and the tokens only once some are used.
 func backendState(now *agent.Status) (state, tokens screen.Text) {
 	if now.NoModel {
 		return state, tokens
 	}
-	var style screen.Style
 	switch now.State {
-	case "idle":
-		style = screen.Faint
 	case "starting":
-		style = screen.Yellow
-	case "running":
-		style = screen.Green
+		state = screen.Fixed(" starting").Styled(screen.Yellow)
 	case "crashed":
-		style = screen.Red | screen.Bold
+		state = screen.Fixed(" crashed").Styled(screen.Red | screen.Bold)
 	}
-	return screen.Escape(" " + now.State).Styled(style), screen.Escape(" " + thousands(now.Tokens) + " tok").Styled(screen.Faint)
+	if now.Tokens > 0 {
+		tokens = screen.Escape(" · " + thousands(now.Tokens) + " tokens").Styled(screen.Faint)
+	}
+	return state, tokens
 }
 
 func thousands(n int) string {
@@ -116,13 +120,13 @@ func fullnessLabel(f events.Fullness) (full, cached screen.Text) {
 	switch {
 	case f.Used == 0:
 	case f.Size == 0:
-		full = screen.Escape(" ctx " + thousands(f.Used)).Styled(screen.Faint)
+		full = screen.Escape(" · " + thousands(f.Used) + " in context").Styled(screen.Faint)
 	default:
 		percent, style := min(100, max(1, f.Used*100/f.Size)), screen.Faint
 		if percent >= nearlyFull {
 			style = screen.Yellow
 		}
-		full = screen.Escape(fmt.Sprintf(" ctx %d%%", percent)).Styled(style)
+		full = screen.Escape(fmt.Sprintf(" · %d%% full", percent)).Styled(style)
 	}
 	if f.Cached > 0 {
 		cached = screen.Escape(fmt.Sprintf(" (%d%% cached)", f.Cached)).Styled(screen.Faint)
@@ -149,7 +153,7 @@ func burpLabel(state ingest.State) screen.Text {
 	case ingest.Elsewhere:
 		return screen.Fixed("Burp shared")
 	}
-	return screen.Fixed("Burp off").Styled(screen.Faint)
+	return screen.Fixed("no Burp").Styled(screen.Faint)
 }
 
 // serverLabel returns the part of the line about belay's MCP server, and the same for a narrow terminal.

@@ -109,6 +109,9 @@ func (l *Line) takeReport(report background.Report) ui.Intent {
 	for _, line := range report.Lines {
 		intents = append(intents, ui.Notice(line))
 	}
+	if report.Link != "" {
+		intents = append(intents, ui.NoticeOn(ui.BurpTopic, report.Link))
+	}
 	if len(report.Attach) > 0 {
 		intents = append(intents, ui.SentFromBurp(report.Attach))
 	}
@@ -128,7 +131,7 @@ func (l *Line) takeStatus(refresh int, now agent.Status, scopeProblems []string)
 	}
 	var intents ui.Sequence
 	if now.Problem != l.status.Problem && now.Problem != "" {
-		intents = append(intents, ui.Notice(now.Backend+": "+now.Problem))
+		intents = append(intents, ui.NoticeOn("backend", now.Backend+": "+now.Problem))
 		if now.State == "crashed" {
 			intents = append(intents, ui.TroubleHint)
 		}

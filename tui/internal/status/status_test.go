@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 
 	"belay/agent"
@@ -42,13 +43,14 @@ func newLine(t *testing.T, now *agent.Status) (*Line, *polls) {
 func TestThePillIsTheLastThingToGo(t *testing.T) {
 	l, _ := newLine(t, &agent.Status{
 		Destination: events.Destination{Backend: "ollama", Model: "qwen3", Local: true},
-		Mode:        privacy.Strict, State: "idle", Tokens: 1500, Unsafe: true,
+		Mode:        privacy.Strict, State: "running", Tokens: 1500, Unsafe: true,
 	})
-	l.burp = ingest.Update{State: ingest.Live, Count: 12}
+	l.burp = ingest.Update{State: ingest.Live, Count: 1204}
 	for width, want := range map[int]string{
-		120: " STRICT  UNSAFE 1 card acme · ollama qwen3 (local) idle 1.5k tok · Burp ● 12 · 2 findings (F3)",
-		65:  " STRICT  UNSAFE 1 card qwen3 (local) idle 1.5k tok · Burp ● 12",
-		20:  " STRICT  UNSAFE 1 card local Burp ●",
+		120: " STRICT  UNSAFE 1 card acme · ollama qwen3 (local) · 1.5k tokens" + strings.Repeat(" ", 16) +
+			"Burp ● 1,204 exchanges · 2 open findings",
+		60: " STRICT  UNSAFE 1 card acme · qwen3 (local)     Burp ● 1,204",
+		20: " STRICT  UNSAFE 1 card local Burp ●",
 	} {
 		if got := l.View(width, 1, 2, events.Fullness{}).Unstyled(); got != want {
 			t.Errorf("at %d columns: got %q, want %q", width, got, want)
@@ -62,9 +64,9 @@ func TestTheContextsFullnessOutlastsTheNames(t *testing.T) {
 		Mode:        privacy.Balanced, State: "idle", Tokens: 1500,
 	})
 	known := events.Fullness{Used: 4100, Size: 8192, Cached: 93}
-	uitest.Holds(t, l.View(120, 0, 0, known).Unstyled(), "1.5k tok ctx 50% (93% cached) · Burp")
-	uitest.Holds(t, l.View(50, 0, 0, known).Unstyled(), "ctx 50% · Burp")
-	uitest.Holds(t, l.View(120, 0, 0, events.Fullness{Used: 4100}).Unstyled(), "ctx 4.1k · Burp")
+	uitest.Holds(t, l.View(120, 0, 0, known).Unstyled(), "1.5k tokens · 50% full (93% cached)  ")
+	uitest.Holds(t, l.View(50, 0, 0, known).Unstyled(), "50% full")
+	uitest.Holds(t, l.View(120, 0, 0, events.Fullness{Used: 4100}).Unstyled(), "4.1k in context")
 }
 
 func TestAProblemIsSaidOnceAndALateStatusIsDropped(t *testing.T) {

@@ -26,6 +26,16 @@ func All(intents ...Intent) Intent { return Sequence(intents) }
 // Notice says something in the chat.
 func Notice(text string) Intent { return Say(view.Notice(text)) }
 
+// BurpTopic is the topic of the notices about the connection to Burp.
+const BurpTopic = "Burp"
+
+// NoticeOn is Notice for a state that changes. It takes the place of the last notice on that topic, if that is still at the end.
+func NoticeOn(topic, text string) Intent {
+	line := view.Notice(text)
+	line.Topic = topic
+	return Say(line)
+}
+
 // Fail reports an error in the chat. It returns nil if err is nil.
 func Fail(err error) Intent {
 	if err == nil {
@@ -123,8 +133,8 @@ type SentLog interface{ Sent() []events.Outgoing }
 type (
 	// Say adds one of belay's own lines to the chat. Such lines are only drawn: no model gets them.
 	Say view.Line
-	// SayRepeatable is Say for a line that an MCP client can cause any number of times. Only the newest are kept.
-	SayRepeatable view.Line
+	// Decided tells the chat how the tester has answered its card.
+	Decided events.Decided
 	// Send sends a message, or has it wait for the running reply.
 	Send struct {
 		Message   editor.Editor
@@ -160,6 +170,7 @@ type (
 	EnterChat struct {
 		Chat    *agent.Chat
 		Draft   string
+		IsNew   bool
 		Cleared bool // the chat before it was deleted, and a message that came back from that one is still wanted
 	}
 	// ChatsChanged says that a saved chat is being renamed or deleted by an InOrder job.
@@ -245,7 +256,7 @@ func (OpenPreview) isIntent()     {}
 func (OpenSent) isIntent()        {}
 func (OpenPage) isIntent()        {}
 func (Say) isIntent()             {}
-func (SayRepeatable) isIntent()   {}
+func (Decided) isIntent()         {}
 func (Send) isIntent()            {}
 func (SendPrompt) isIntent()      {}
 func (CheckExchange) isIntent()   {}

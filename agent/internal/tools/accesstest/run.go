@@ -38,7 +38,7 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 		track.rows[row[0].Exchange] = row
 	}
 	lasting := context.WithoutCancel(ctx)
-	done, stop := f.Sender.SendEach(ctx, run.Permit, run.Notify, func(i int, sent send.Sent) error {
+	done, stop := f.Sender.SendEach(ctx, run.Permit, run.Emit, func(i int, sent send.Sent) error {
 		if err := sent.CheckComparable(); err != nil { // its cell stays to do
 			return err
 		}

@@ -43,7 +43,7 @@ func (f Family) run(ctx context.Context, invocation tools.Invocation) (*result, 
 		}
 		return errors.Join(r.answer(lasting, p.steps[i], sent.ID), r.failure)
 	}
-	r.result.sent, r.result.stop = f.Sender.SendChosen(ctx, invocation.Permit, invocation.Notify, wanted, finished)
+	r.result.sent, r.result.stop = f.Sender.SendChosen(ctx, invocation.Permit, invocation.Emit, wanted, finished)
 	if len(r.result.sent) == 0 {
 		return nil, r.result.stop
 	}

@@ -30,7 +30,7 @@ func (f Family) remarkOnPace(call *gate.Call) {
 
 // sendBatch sends a call's requests, and shows a row for each that was sent, however the sending ends.
 func (f Family) sendBatch(ctx context.Context, run tools.Invocation) (tools.Output, error) {
-	done, stop := f.Sender.SendAll(ctx, run.Permit, run.Notify)
+	done, stop := f.Sender.SendAll(ctx, run.Permit, run.Emit)
 	if len(done) == 0 {
 		return tools.Output{}, stop
 	}

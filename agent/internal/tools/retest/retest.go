@@ -100,7 +100,7 @@ func (f Family) run(ctx context.Context, run tools.Invocation) (tools.Output, er
 // runTests sends a plan, and judges what was sent, however the sending ends.
 func (f Family) runTests(ctx context.Context, p *plan, run tools.Invocation) (r result, err error) {
 	isComparable := func(_ int, sent send.Sent) error { return sent.CheckComparable() }
-	r.sent, r.stop = f.Sender.SendEach(ctx, run.Permit, run.Notify, isComparable)
+	r.sent, r.stop = f.Sender.SendEach(ctx, run.Permit, run.Emit, isComparable)
 	if len(r.sent) == 0 {
 		return r, r.stop
 	}

@@ -9,6 +9,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"belay/agent/events"
 	"belay/internal/screen"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
@@ -155,8 +156,8 @@ func Said(intent ui.Intent) string {
 		switch step := step.(type) {
 		case ui.Say:
 			lines = append(lines, view.Line(step).Wrap(width)...)
-		case ui.SayRepeatable:
-			lines = append(lines, view.Line(step).Wrap(width)...)
+		case ui.Decided:
+			lines = append(lines, view.Decision(events.Decided(step)).Wrap(width)...)
 		case ui.Flash:
 			lines = append(lines, screen.Escape(string(step)))
 		case ui.OpenPage:

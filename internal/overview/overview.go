@@ -1,0 +1,144 @@
+// Package overview sums an engagement up for the tester: its target, users and findings, what has been tested, and what is new.
+// Start with Source. Nothing in it is redacted, so it is for the screen alone.
+package overview
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"belay/internal/access"
+	"belay/internal/finding"
+	"belay/internal/httpmsg"
+	"belay/internal/scope"
+	"belay/internal/sitemap"
+	"belay/internal/store"
+	"belay/internal/users"
+)
+
+// mostGravest is how many findings an overview names.
+const mostGravest = 3
+
+// An Overview is the engagement at one moment.
+type Overview struct {
+	Exchanges int
+	Hosts     int            // origins, the target's included
+	Target    httpmsg.Target // where most of the testing is; the zero value if there is no traffic
+	HasScope  bool
+	InScope   bool // the scope reaches the target
+
+	Users []User
+
+	Findings [finding.High + 1]int // by severity, without those that are dismissed or fixed
+	Gravest  []finding.Finding     // the first few above info, with little more than title, address and state
+
+	Access  Access
+	Checked bool // an active check has run
+
+	Since                     store.Visit // the last time that the screen was closed
+	NewExchanges, NewFindings int
+}
+
+// A User is an account in the traffic.
+type User struct {
+	Name, Role string
+	LoggedOut  bool // all of their sessions are known to be dead
+}
+
+// Access sums up the last access test. Cells is 0 if there was none.
+type Access struct{ Cells, Exposed, Unsure, Pending int }
+
+// A Source is the parts of an engagement that an overview is read from.
+type Source struct {
+	Store *store.Store
+	Users *users.Directory
+	Scope scope.Current
+}
+
+// Read returns the overview of now.
+func (from Source) Read(ctx context.Context) (o Overview, err error) {
+	o.Since, err = from.Store.Visits.Last(ctx)
+	err = cmp.Or(err, o.readTraffic(ctx, from), o.readUsers(ctx, from), o.readFindings(ctx, from.Store), o.readTests(ctx, from.Store))
+	return o, err
+}
+
+func (o *Overview) readTraffic(ctx context.Context, from Source) error {
+	rules, err := from.Scope(ctx)
+	if err != nil {
+		return err
+	}
+	origins, originsErr := from.Store.Scopes.Origins(ctx)
+	likely, likelyErr := from.Store.Scopes.Likely(ctx, rules)
+	var countErr, newErr error
+	o.Exchanges, countErr = from.Store.Exchanges.Count(ctx)
+	o.NewExchanges, newErr = from.Store.Visits.ExchangesSince(ctx, o.Since)
+	o.Hosts, o.HasScope = len(origins), rules.HasIncludes()
+	if candidates := slices.DeleteFunc(append([]httpmsg.Target{likely}, origins...), isNoTarget); len(candidates) > 0 {
+		reached := slices.IndexFunc(candidates, rules.Reaches)
+		o.Target, o.InScope = candidates[max(0, reached)], o.HasScope && reached >= 0
+	}
+	return cmp.Or(originsErr, likelyErr, countErr, newErr)
+}
+
+func isNoTarget(t httpmsg.Target) bool { return t.Host == "" }
+
+func (o *Overview) readUsers(ctx context.Context, from Source) error {
+	roster, err := from.Users.Roster(ctx)
+	if err != nil {
+		return err
+	}
+	for _, u := range roster.Users() {
+		o.Users = append(o.Users, User{Name: u.Name, Role: u.Role, LoggedOut: u.State == users.Dead})
+	}
+	return nil
+}
+
+func (o *Overview) readFindings(ctx context.Context, st *store.Store) error {
+	listed, err := st.Findings.Changes(ctx, 0)
+	standing := slices.DeleteFunc(listed.Changed, func(f *finding.Finding) bool { return f.State == finding.Dismissed || f.IsFixed() })
+	slices.SortFunc(standing, func(a, b *finding.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.ID, b.ID))
+	})
+	for _, f := range standing {
+		o.Findings[f.Severity]++
+		if f.ID > o.Since.LastFinding {
+			o.NewFindings++
+		}
+		if f.Severity > finding.Info && len(o.Gravest) < mostGravest {
+			o.Gravest = append(o.Gravest, *f)
+		}
+	}
+	return err
+}
+
+func (o *Overview) readTests(ctx context.Context, st *store.Store) error {
+	cells, cellsErr := st.Access.Cells(ctx)
+	o.Access.Cells = len(cells)
+	for _, c := range cells {
+		switch {
+		case c.Pending:
+			o.Access.Pending++
+		case c.Verdict == access.Exposed:
+			o.Access.Exposed++
+		case c.Verdict == access.Unsure:
+			o.Access.Unsure++
+		}
+	}
+	probed, err := st.Tested.Probed(ctx)
+	o.Checked = len(probed) > 0
+	return cmp.Or(cellsErr, err)
+}
+
+// Coverage counts the endpoints in scope, or all if there is no scope. It is apart from Read, since a first map takes seconds.
+func (from Source) Coverage(ctx context.Context) (sitemap.Counts, error) {
+	rules, err := from.Scope(ctx)
+	if err != nil {
+		return sitemap.Counts{}, err
+	}
+	m, err := sitemap.Load(ctx, from.Store)
+	if err != nil {
+		return sitemap.Counts{}, err
+	}
+	isOutside := func(entry sitemap.Entry) bool { return rules.Check(entry.Target, entry.Template) == scope.Out }
+	return sitemap.Tally(slices.DeleteFunc(slices.Clone(m.Entries), isOutside)), nil
+}
