@@ -11,7 +11,7 @@ tasks:
     cmd: mvn -B -q -f burpapi/extension package -DskipTests
 
   test:
-    desc: Run the tests; those that need tmux, the extension, a real server or ../shared skip without it
+    desc: Run the tests; those that need tmux, the extension, a real server or other programs' samples skip without it
     cmd: go test ./...
 
   lint:

@@ -1,24 +1,17 @@
 package agent
 
 import (
-	"errors"
-	"os/exec"
 	"testing"
 
 	"belay/agent/events"
 	"belay/internal/ingest"
+	"belay/internal/madeup"
 	"belay/internal/store"
 )
 
 // importMany stores 100,000 exchanges.
 func importMany(b *testing.B, into *store.Store) {
-	maker := exec.Command("../../shared/tools/make-traffic", "--count", "100000", "--format", "har")
-	har, err := maker.StdoutPipe()
-	if err != nil || maker.Start() != nil {
-		b.Skip("needs ../shared/tools/make-traffic")
-	}
-	_, err = ingest.Import(b.Context(), into, har, func(warning string) { b.Error(warning) })
-	err = errors.Join(err, maker.Wait())
+	_, err := ingest.Import(b.Context(), into, madeup.HAR(100_000), func(warning string) { b.Error(warning) })
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/docstest"
+	"belay/internal/samples"
 )
 
 func (r *rig) catalogue() []tools.Entry {
@@ -49,10 +49,7 @@ func TestExactlyTheseToolsRunUnasked(t *testing.T) {
 
 func TestEveryToolOfThePluginIsAtItsTierOrStricter(t *testing.T) {
 	t.Parallel()
-	contract, err := os.ReadFile("../../shared/contracts/tools.md")
-	if err != nil {
-		t.Skip("../shared is absent")
-	}
+	contract := samples.Read(t, "contracts/tools.md")
 	tiers := map[string]gate.Tier{"AUTO": gate.Auto, "CONFIRM": gate.Confirm, "CONFIRM_EACH": gate.ConfirmEach}
 	toolRow := regexp.MustCompile("(?m)^\\|(?: \\d+ \\|)? `(\\w+)`[ †]*\\| ([A-Z_]+) \\| (yes)?")
 	rows := toolRow.FindAllStringSubmatch(string(contract), -1)

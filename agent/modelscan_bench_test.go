@@ -1,22 +1,16 @@
 package agent
 
 import (
-	"os/exec"
-	"strconv"
 	"testing"
 
 	"belay/config"
 	"belay/internal/ingest"
+	"belay/internal/madeup"
 )
 
 // BenchmarkModelScan counts the calls for 100,000 exchanges, all in scope, with no wait between calls.
 func BenchmarkModelScan(b *testing.B) {
 	const exchanges = 100_000
-	maker := exec.Command("../../shared/tools/make-traffic", "--count", strconv.Itoa(exchanges), "--format", "har")
-	har, err := maker.StdoutPipe()
-	if err != nil || maker.Start() != nil {
-		b.Skip("needs ../shared/tools/make-traffic")
-	}
 	r := newScanRig(b, func(s *config.Settings) {
 		s.Scope.Include = []string{"https://pay.partner.test", "https://stats.metrics.test"}
 		for _, name := range []string{"www", "api", "sso", "static", "admin"} {
@@ -24,9 +18,8 @@ func BenchmarkModelScan(b *testing.B) {
 		}
 	})
 	r.agent.Scans.Pace.Interval = 0
-	_, err = ingest.Import(b.Context(), r.store, har, func(warning string) { b.Error(warning) })
+	_, err := ingest.Import(b.Context(), r.store, madeup.HAR(exchanges), func(warning string) { b.Error(warning) })
 	r.must(err)
-	r.must(maker.Wait())
 	first := r.modelScan()
 	for b.Loop() { // what a restart costs
 		r.modelScan()

@@ -3,8 +3,6 @@ package burpapi_test
 import (
 	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -13,19 +11,12 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/httpmsg"
+	"belay/internal/samples"
 )
 
 func sampleFile(t *testing.T, name string) []byte {
 	t.Helper()
-	folder := filepath.Join("..", "..", "shared", "samples")
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip("the samples of other exporters are not beside the repository")
-	}
-	data, err := os.ReadFile(filepath.Join(folder, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
+	return samples.Read(t, "samples/"+name)
 }
 
 func sampleItems(t *testing.T, name string) []burpapi.Item {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,12 +16,12 @@ import (
 	"belay/burpapi"
 	"belay/internal/demo/standin"
 	"belay/internal/httpmsg"
+	"belay/internal/samples"
 )
 
 // recording returns the exchanges of a real application's capture.
 func recording(t *testing.T, name string) (all []httpmsg.Exchange) {
-	har, err := exec.Command(program(t, "xz"), "-dc", shared(t, "real/"+name+".har.xz")).Output()
-	must(t, err)
+	har := samples.Capture(t, name)
 	for item, err := range burpapi.ReadExport(bytes.NewReader(har), "") {
 		must(t, err)
 		if len(item.Exchange.Request) > 0 {

@@ -23,17 +23,6 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// shared returns a path in the folder of samples and tools beside the checkout.
-func shared(t testing.TB, name string) string {
-	t.Helper()
-	path, err := filepath.Abs(filepath.Join("..", "..", "..", "shared", name))
-	must(t, err)
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("../shared/%s is absent", name)
-	}
-	return path
-}
-
 // program returns the path of a program on the PATH, and skips the test if there is none.
 func program(t testing.TB, name string) string {
 	t.Helper()

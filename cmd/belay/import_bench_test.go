@@ -8,12 +8,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
 
 	"belay/config"
+	"belay/internal/madeup"
 )
 
 // A cost is what a program took, from its start to its end.
@@ -55,11 +55,8 @@ func (r release) command(home string, args ...string) *exec.Cmd {
 }
 
 func trafficFile(b *testing.B, count int, format string) string {
-	return streamedFile(b, func(w io.Writer) {
-		command := exec.Command(shared(b, "tools/make-traffic"), "--count", strconv.Itoa(count), "--format", format)
-		command.Stdout = w
-		must(b, command.Run())
-	})
+	write := map[string]func(io.Writer, int) error{"har": madeup.WriteHAR, "burp-xml": madeup.WriteBurpXML}[format]
+	return streamedFile(b, func(w io.Writer) { must(b, write(w, count)) })
 }
 
 // BenchmarkImport reads 100,000 exchanges. Growth is its time over that for 10,000, which is the mean of five runs.

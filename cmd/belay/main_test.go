@@ -19,6 +19,7 @@ import (
 	"belay/internal/demo"
 	"belay/internal/demo/standin"
 	"belay/internal/porttest"
+	"belay/internal/samples"
 )
 
 // TestMain puts this binary on the PATH as belay, so tests run the real main.
@@ -65,7 +66,7 @@ func wantStatus(ts *testscript.TestScript, _ bool, args []string) {
 
 func TestSamplesImportOnceAndAsExpected(t *testing.T) {
 	t.Parallel()
-	table, err := os.ReadFile(shared(t, "samples/expected.tsv"))
+	table, err := os.ReadFile(samples.Path(t, "samples/expected.tsv"))
 	must(t, err)
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		name, want, _ := strings.Cut(line, "\t")
@@ -73,7 +74,7 @@ func TestSamplesImportOnceAndAsExpected(t *testing.T) {
 			t.Parallel()
 			home := t.TempDir()
 			for range 2 {
-				belay(t, home, "import", shared(t, "samples/"+name))
+				belay(t, home, "import", samples.Path(t, "samples/"+name))
 				if got := tabulate(t, belay(t, home, "history", "--json")); got != want {
 					t.Errorf("got %q, want %q", got, want)
 				}

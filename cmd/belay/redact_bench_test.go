@@ -18,6 +18,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"belay/internal/madeup"
 )
 
 // A filterCost is what a program took to read one file.
@@ -63,15 +65,11 @@ func streamedFile(b *testing.B, fill func(io.Writer)) string {
 }
 
 func BenchmarkRedact(b *testing.B) {
-	maker, md5sum, belay := shared(b, "tools/make-traffic"), program(b, "md5sum"), string(buildRelease(b))
-	for _, body := range []string{"json-typical", "html", "js", "json-dense"} {
-		path := streamedFile(b, func(w io.Writer) {
-			command := exec.Command(maker, "--body", body, "--mb", "16")
-			command.Stdout = w
-			must(b, command.Run())
-		})
+	md5sum, belay := program(b, "md5sum"), string(buildRelease(b))
+	for _, body := range madeup.Bodies() {
+		path := streamedFile(b, func(w io.Writer) { must(b, body.Write(w, 16e6)) })
 		for _, mode := range []string{"balanced", "strict"} {
-			b.Run(body+"/"+mode, func(b *testing.B) {
+			b.Run(body.Name+"/"+mode, func(b *testing.B) {
 				var redacting, hashing filterCost
 				for b.Loop() {
 					redacting, hashing = cheapestRun(b, 7, path, belay, "redact", "--mode", mode), cheapestRun(b, 7, path, md5sum)

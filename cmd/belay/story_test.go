@@ -14,6 +14,7 @@ import (
 
 	"belay/internal/demo/standin"
 	"belay/internal/porttest"
+	"belay/internal/samples"
 )
 
 func TestOneExchangeOfTheDemoIsReadAndProbed(t *testing.T) {
@@ -124,7 +125,7 @@ func startLlama(t *testing.T, cues ...string) string {
 
 func llamaCommand(t *testing.T, cues ...string) (command []string, address string) {
 	llama, dir := program(t, "llama-server"), t.TempDir()
-	writeModel := exec.Command(program(t, "python3"), append([]string{shared(t, "tools/tiny-model"), dir}, cues...)...)
+	writeModel := exec.Command(program(t, "python3"), append([]string{samples.Path(t, "tools/tiny-model"), dir}, cues...)...)
 	if out, err := writeModel.CombinedOutput(); err != nil {
 		t.Fatalf("tiny-model: %v\n%s", err, out)
 	}

@@ -3,21 +3,21 @@ package main
 import (
 	"bytes"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
 
-	"belay/burpapi"
 	"belay/internal/burptest"
 	"belay/internal/demo/standin"
-	"belay/internal/httpmsg"
+	"belay/internal/madeup"
 )
 
 // BenchmarkFirstSync pulls 10,000 items. The stand-in runs here, so the CPU time is belay's alone.
 func BenchmarkFirstSync(b *testing.B) {
 	for name, options := range map[string]standin.Options{"portswigger": {}, "agent": {Agent: &standin.Agent{}}} {
 		b.Run(name, func(b *testing.B) {
-			burp := burpWithTraffic(b, options, "10000")
+			burp := burpWithTraffic(b, options, 10_000)
 			for b.Loop() {
 				sync := exec.Command("belay", "sync", "--burp", burp.URL())
 				sync.Env = append(os.Environ(), "BELAY_HOME="+b.TempDir())
@@ -30,38 +30,30 @@ func BenchmarkFirstSync(b *testing.B) {
 	}
 }
 
-func burpWithTraffic(b *testing.B, options standin.Options, count string) *standin.Burp {
+func burpWithTraffic(b *testing.B, options standin.Options, count int) *standin.Burp {
 	burp, err := standin.Start(options)
 	must(b, err)
 	b.Cleanup(func() { _ = burp.Close() })
-	eachMadeExchange(b, count, func(x httpmsg.Exchange) { burp.Add(x.Request, x.Response) })
-	return burp
-}
-
-func eachMadeExchange(b *testing.B, count string, visit func(httpmsg.Exchange)) {
-	maker := exec.Command(shared(b, "tools/make-traffic"), "--count", count, "--format", "har")
-	har, err := maker.StdoutPipe()
-	must(b, err)
-	must(b, maker.Start())
-	for item, err := range burpapi.ReadExport(har, "") {
-		must(b, err)
-		visit(item.Exchange)
+	for x := range madeup.Exchanges(count) {
+		burp.Add(x.Request, x.Response)
 	}
-	must(b, maker.Wait())
+	return burp
 }
 
 // BenchmarkFirstSyncThroughTheExtension pulls through the real JAR. The time is that of both processes, and the heap is the
 // JVM's, with the fake Burp in it.
 func BenchmarkFirstSyncThroughTheExtension(b *testing.B) {
-	for _, count := range []string{"10000", "100000"} {
-		b.Run(count, func(b *testing.B) {
+	for _, count := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			burp := burptest.Start(b, burptest.Options{Home: b.TempDir()})
-			eachMadeExchange(b, count, func(x httpmsg.Exchange) { burp.Hold(x) })
+			for x := range madeup.Exchanges(count) {
+				burp.Hold(x)
+			}
 			for b.Loop() {
 				burp = restartUntimed(b, burp)
 				before := burp.Stat("cpuMillis")
 				sync := commandIn(burp.Home, "belay", "sync", "--engagement", rand.Text())
-				if out, err := sync.CombinedOutput(); err != nil || !bytes.Contains(out, []byte(count+" added")) {
+				if out, err := sync.CombinedOutput(); err != nil || !bytes.Contains(out, fmt.Append(nil, count, " added")) {
 					b.Fatalf("%v: %s", err, out)
 				}
 				b.StopTimer()

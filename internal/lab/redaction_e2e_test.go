@@ -5,11 +5,11 @@ package lab_test
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"belay/internal/lab"
+	"belay/internal/samples"
 	"belay/privacy"
 )
 
@@ -23,7 +23,7 @@ func TestRedactionOfRealApplications(t *testing.T) {
 	}
 	t.Run("sample", func(t *testing.T) {
 		t.Parallel()
-		traffic := redact(t, giteaSample(t))
+		traffic := redact(t, samples.Capture(t, "gitea")) // a browser's, which has the scripts that other scripts load
 		checkScriptsStillParse(t, traffic, parser)
 		checkLittleIsHidden(t, traffic, func(privacy.Hidden) bool { return false }) // it has no truth, so everything counts
 	})
@@ -43,15 +43,4 @@ func checkRecording(t *testing.T, name string, site *lab.Site, parser *scriptPar
 	checkAgainstTruth(t, traffic, site.Truth)
 	checkScriptsStillParse(t, traffic, parser)
 	checkLittleIsHidden(t, traffic, listedIn(site.Truth))
-}
-
-// giteaSample returns a real browser's capture of Gitea, which also has the scripts that other scripts load.
-func giteaSample(t *testing.T) []byte {
-	path := filepath.Join("..", "..", "..", "shared", "real", "gitea.har.xz")
-	if _, err := os.Stat(path); err != nil {
-		t.Skip("../shared/real/gitea.har.xz is absent")
-	}
-	har, err := exec.Command(lab.Program(t, "xz"), "-dc", path).Output()
-	must(t, err)
-	return har
 }

@@ -1,23 +1,19 @@
 package briefing
 
 import (
-	"errors"
-	"os"
-	"os/exec"
+	"bytes"
+	"io"
 	"testing"
 
 	"belay/agent/internal/tools/tooltest"
 	"belay/internal/ingest"
+	"belay/internal/madeup"
+	"belay/internal/samples"
 )
 
-// importFrom stores the HAR file that a program prints.
-func importFrom(b *tooltest.Bench, program *exec.Cmd) {
-	har, err := program.StdoutPipe()
-	if err != nil || program.Start() != nil {
-		b.Skip("needs ", program.Path)
-	}
-	_, err = ingest.Import(b.Context(), b.Store, har, func(string) {})
-	b.Must(errors.Join(err, program.Wait()))
+func importHAR(b *tooltest.Bench, har io.Reader) {
+	_, err := ingest.Import(b.Context(), b.Store, har, func(string) {})
+	b.Must(err)
 }
 
 func TestTheTechnologyOfRealApplications(t *testing.T) {
@@ -27,12 +23,8 @@ func TestTheTechnologyOfRealApplications(t *testing.T) {
 		"django":    " runs Django, WSGIServer/0.2 CPython/3.12.15\n",
 		"wordpress": " runs WordPress 6.1.17, PHP/8.2.37\n",
 	} {
-		path := "../../../../shared/real/" + name + ".har.xz"
-		if _, err := os.Stat(path); err != nil {
-			t.Skip("../shared is absent")
-		}
 		b := tooltest.Offline(t)
-		importFrom(b, exec.Command("xz", "-dc", path))
+		importHAR(b, bytes.NewReader(samples.Capture(t, name)))
 		b.WantIn(brief(b), want)
 	}
 }
@@ -40,7 +32,7 @@ func TestTheTechnologyOfRealApplications(t *testing.T) {
 // BenchmarkBriefing times the start of a turn on 100,000 exchanges.
 func BenchmarkBriefing(b *testing.B) {
 	bench := tooltest.Offline(b, scoped([]string{"*.shop.example"}, "www.shop.example/logout"))
-	importFrom(bench, exec.Command("../../../../shared/tools/make-traffic", "--count", "100000", "--format", "har"))
+	importHAR(bench, madeup.HAR(100_000))
 	bench.WantIn(brief(bench), "captured: about 9")
 	for b.Loop() {
 		brief(bench)

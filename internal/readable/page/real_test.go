@@ -3,14 +3,12 @@ package page_test
 import (
 	"encoding/base64"
 	"encoding/json"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"belay/internal/readable/page"
+	"belay/internal/samples"
 	"belay/privacy"
 )
 
@@ -19,14 +17,9 @@ type capturedPage struct {
 	page.Options
 }
 
-// capturedPages returns the HTML pages of a shared capture. Each has the frame of the last four other addresses.
+// capturedPages returns the HTML pages of a real application's capture. Each has the frame of the last four other addresses.
 func capturedPages(t *testing.T, name string) (pages []capturedPage) {
-	path := filepath.Join("..", "..", "..", "..", "shared", "real", name+".har.xz")
-	if _, err := os.Stat(path); err != nil {
-		t.Skipf("../shared/real/%s.har.xz is absent", name)
-	}
-	data, err := exec.Command("xz", "-dc", path).Output()
-	must(t, err)
+	data := samples.Capture(t, name)
 	var har struct {
 		Log struct {
 			Entries []struct {

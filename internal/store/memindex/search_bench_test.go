@@ -3,13 +3,13 @@
 package memindex_test
 
 import (
-	"os/exec"
 	"runtime"
 	"syscall"
 	"testing"
 	"time"
 
 	"belay/internal/ingest"
+	"belay/internal/madeup"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/store/filter"
@@ -24,17 +24,11 @@ func check(b *testing.B, err error) {
 }
 
 func busyEngagement(b *testing.B) *store.Store {
-	maker := exec.Command("../../../../shared/tools/make-traffic", "--count", "100000", "--format", "har")
-	har, err := maker.StdoutPipe()
-	if err != nil || maker.Start() != nil {
-		b.Skip("needs ../shared/tools/make-traffic")
-	}
 	s, err := store.Open(b.Context(), b.TempDir())
 	check(b, err)
 	b.Cleanup(func() { _ = s.Close() })
-	_, err = ingest.Import(b.Context(), s, har, func(warning string) { b.Error(warning) })
+	_, err = ingest.Import(b.Context(), s, madeup.HAR(100_000), func(warning string) { b.Error(warning) })
 	check(b, err)
-	check(b, maker.Wait())
 	return s
 }
 

@@ -13,6 +13,7 @@ import (
 	"belay/agent/internal/backend/backendtest"
 	"belay/config"
 	"belay/internal/rawjson"
+	"belay/internal/samples"
 	"belay/privacy"
 )
 
@@ -138,13 +139,7 @@ func TestCodingCLIsKeepTheContract(t *testing.T) {
 
 func TestCaptures(t *testing.T) {
 	forEachCLI(t, func(t *testing.T, name string, _ eventForms) {
-		read := func(ending string) string {
-			capture, err := os.ReadFile("../../../../../shared/contracts/cli-output/" + name + ending)
-			if err != nil {
-				t.Skipf("the captures are not here: %v", err)
-			}
-			return string(capture)
-		}
+		read := func(ending string) string { return string(samples.Read(t, "contracts/cli-output/"+name+ending)) }
 		b, _ := fakeCLI(t, name, "", script{Stdout: read("-ok.jsonl")}, script{Stdout: read("-error.jsonl"), Exit: 1})
 		usage := backend.Usage{Input: 12, Output: 5}
 		if name == "copilot" {

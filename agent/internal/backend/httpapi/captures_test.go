@@ -3,7 +3,6 @@ package httpapi_test
 import (
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,14 +11,14 @@ import (
 
 	"belay/agent/internal/backend"
 	bt "belay/agent/internal/backend/backendtest"
+	"belay/internal/samples"
 )
 
-const captures = "../../../../../shared/contracts/http-output"
-
 func TestEveryCapture(t *testing.T) {
+	captures := samples.Path(t, "contracts/http-output")
 	files, err := os.ReadDir(captures)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the captures of real servers are not beside this checkout, in ../shared/contracts/http-output")
+	if err != nil {
+		t.Fatal(err)
 	}
 	used := map[string]bool{"README.md": true}
 	capture := func(name string) string {

@@ -17,6 +17,7 @@ import (
 	bt "belay/agent/internal/backend/backendtest"
 	"belay/config"
 	"belay/internal/porttest"
+	"belay/internal/samples"
 	"belay/privacy"
 )
 
@@ -68,7 +69,7 @@ func (m realServer) serve(b backend.Backend, program string, args ...string) {
 	}
 }
 
-func (m realServer) writeModel() { m.run(filepath.Join(captures, "../../tools/tiny-model"), m.home) }
+func (m realServer) writeModel() { m.run(samples.Path(m.T, "tools/tiny-model"), m.home) }
 
 func (m realServer) connect(kind bt.Kind, model string, maxTokens int) backend.Backend {
 	return kind.Connect(m.T, config.Backend{BaseURL: m.url + "/v1", Model: model, MaxTokens: maxTokens})

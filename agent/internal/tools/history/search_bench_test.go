@@ -1,13 +1,12 @@
 package history_test
 
 import (
-	"errors"
-	"os/exec"
 	"testing"
 
 	"belay/agent/events"
 	"belay/agent/internal/tools/tooltest"
 	"belay/internal/ingest"
+	"belay/internal/madeup"
 	"belay/internal/store"
 	"belay/internal/store/filter"
 )
@@ -15,13 +14,8 @@ import (
 // BenchmarkSearch times misses over 100,000 exchanges. The yardstick is the tester's own filter, which redacts nothing.
 func BenchmarkSearch(b *testing.B) {
 	bench := tooltest.Offline(b)
-	maker := exec.Command("../../../../../shared/tools/make-traffic", "--count", "100000", "--format", "har")
-	har, err := maker.StdoutPipe()
-	if err != nil || maker.Start() != nil {
-		b.Skip("needs ../shared/tools/make-traffic")
-	}
-	_, err = ingest.Import(b.Context(), bench.Store, har, func(warning string) { b.Error(warning) })
-	bench.Must(errors.Join(err, maker.Wait()))
+	_, err := ingest.Import(b.Context(), bench.Store, madeup.HAR(100_000), func(warning string) { b.Error(warning) })
+	bench.Must(err)
 	bench.Redactor()
 	bench.Run("proxy_http_history", object{}) // finds the users, as belay import does
 	b.Run("yardstick", func(b *testing.B) {

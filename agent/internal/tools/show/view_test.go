@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"belay/internal/httpmsg"
 	"belay/internal/ingest"
 	"belay/internal/readable"
+	"belay/internal/samples"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -111,17 +111,16 @@ func TestAReplayShowsTheMarkupAroundItsMarker(t *testing.T) {
 
 // realCaptures runs a test on each capture of a real application.
 func realCaptures(t *testing.T, pattern string, test func(*tooltest.Bench, show.Viewer)) {
-	files, _ := filepath.Glob(filepath.Join("..", "..", "..", "..", "..", "shared", "real", pattern))
+	files, _ := filepath.Glob(filepath.Join(samples.Path(t, "real"), pattern+".har.xz"))
 	if len(files) == 0 {
-		t.Skip("../shared/real is absent")
+		t.Fatalf("no capture matches %s", pattern)
 	}
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
 			b := tooltest.Offline(t)
-			har, err := exec.Command("xz", "--decompress", "--force", "--stdout", file).Output()
-			b.Must(err)
-			_, err = ingest.Import(t.Context(), b.Store, bytes.NewReader(har), func(string) {})
+			har := samples.Capture(t, strings.TrimSuffix(filepath.Base(file), ".har.xz"))
+			_, err := ingest.Import(t.Context(), b.Store, bytes.NewReader(har), func(string) {})
 			b.Must(err)
 			test(b, show.Viewer{Store: b.Store, Visible: visible.NewTraffic(b.Store, b.Engagement.Scope, true).All})
 		})
@@ -130,7 +129,7 @@ func realCaptures(t *testing.T, pattern string, test func(*tooltest.Bench, show.
 
 func TestGiteasIssuePageAndItsAPIAreReadInLittleRoom(t *testing.T) {
 	t.Parallel()
-	realCaptures(t, "gitea.har*", func(b *tooltest.Bench, _ show.Viewer) {
+	realCaptures(t, "gitea", func(b *tooltest.Bench, _ show.Viewer) {
 		idOf := func(path string) int64 {
 			for s, err := range b.Store.Exchanges.Summaries(b.Context(), store.Range{}) {
 				b.Must(err)
@@ -157,7 +156,7 @@ func TestGiteasIssuePageAndItsAPIAreReadInLittleRoom(t *testing.T) {
 // A view parts values from the names by which the rules know them. The result is saved under the loosest settings here.
 func TestASavedViewHidesWhatTheExchangeWouldUnderTighterSettings(t *testing.T) {
 	t.Parallel()
-	realCaptures(t, "*.har*", func(b *tooltest.Bench, viewer show.Viewer) {
+	realCaptures(t, "*", func(b *tooltest.Bench, viewer show.Viewer) {
 		options := b.Engagement.Options
 		options.Settings.Privacy.Personal = "keep"
 		loose, err := engagement.On(b.Store, options).Vault.Redactor(b.Context())
