@@ -116,7 +116,7 @@ func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return strconv.Itoa(n) + " " + noun
+	return Number(n) + " " + noun
 }
 
 // Number returns a number with its thousands set apart, as in "1,204".

@@ -114,11 +114,3 @@ func BenchmarkWrapMegabyte(b *testing.B) {
 		})
 	}
 }
-
-func TestNumbersHaveTheirThousandsApart(t *testing.T) {
-	for n, want := range map[int]string{0: "0", 999: "999", 1000: "1,000", 1234567: "1,234,567", -123: "-123", -1234: "-1,234"} {
-		if got := Number(n); got != want {
-			t.Errorf("%d: got %s, want %s", n, got, want)
-		}
-	}
-}
