@@ -53,7 +53,7 @@ func TestOnlyTheTesterAddsARequestThatChangesState(t *testing.T) {
 	}
 	r.wantSent(0)
 	rec := r.checkWith(t.Context(), approveCard, post, "anonymous", "post")
-	wantIn(t, fmt.Sprint(rec.cards[0]), "may do so again")
+	wantIn(t, fmt.Sprint(rec.cards[0]), "is sent many times")
 	r.wantSent(2)
 	r.refusedUnasked("active_check", object{"id": post}, "only the tester")
 }

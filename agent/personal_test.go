@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ func TestAModelSeesWhoseRecordWasServedAndSendsItsDataWithoutReadingIt(t *testin
 	rec := r.turn("replay it as bob", events.Approve)
 
 	wantIn(t, r.lastSent().Line, "?to=4+Crag+Lane%2C+Ashby ")
-	wantIn(t, strings.Join(rec.cards[0].Secrets, "\n"), address+" is the real street address")
+	wantIn(t, fmt.Sprint(rec.cards[0].Secrets), address+" stands for the street address")
 	wantIn(t, r.lastRequest().last(), `"owner":"alice"`, address)
 	wantNotIn(t, r.wire(), "Crag")
 }

@@ -35,7 +35,7 @@ func TestAModelReplaysAlicesRequestWithBobsCookie(t *testing.T) {
 		}
 		wantIn(t, card.Requests[0].Bytes, "Cookie: sid="+r.cookieOf(18), "Host: "+r.demo.Target.Authority())
 		wantIn(t, card.Requests[0].Masked, "Cookie: sid="+cookies[1], "Host: "+r.demo.Target.Authority())
-		wantIn(t, card.Secrets[0], cookies[1], "#17")
+		wantIn(t, card.Secrets[0].String(), cookies[1], "#17")
 		wantIn(t, rec.results[0].Text, "200 OK", `"owner":"alice"`)
 		wantIn(t, rec.text, "It is at "+r.demo.Target.Host+".")
 		wantNotIn(t, r.wire(), r.cookieOf(14), r.cookieOf(18))

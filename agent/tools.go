@@ -57,7 +57,8 @@ func newTools(
 
 func (t *Tools) runner(catalogue *tools.Catalogue, log *activity.Log) *call.Runner {
 	return &call.Runner{
-		Catalogue: catalogue, Gate: t.gate, Vault: t.engagement.Vault, Log: log, WarnOfRoute: t.burp.WarnOfRoute, Pace: t.burp.Pace,
+		Catalogue: catalogue, Gate: t.gate, Vault: t.engagement.Vault, Users: t.engagement.Users, Log: log,
+		WarnOfRoute: t.burp.WarnOfRoute, Pace: t.burp.Pace,
 	}
 }
 

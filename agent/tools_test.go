@@ -83,7 +83,8 @@ func TestTheTesterCanPinAWrongRequest(t *testing.T) {
 	if len(rec.cards) != 2 || !rec.cards[0].Pinnable || r.lastSent().Get("Content-Length") != "1" || len(r.demo.Burp.Sent()) != 1 {
 		t.Errorf("%+v", rec)
 	}
-	wantIn(t, strings.Join(rec.cards[1].Remarks, "\n"), "pinned", "framing is left as written")
+	wantIn(t, strings.Join(rec.cards[1].Remarks, "\n"), "pinned")
+	wantIn(t, strings.Join(rec.cards[1].Warnings, "\n"), "are left as written")
 }
 
 func TestAnEditIsJudgedAndAskedAboutAgain(t *testing.T) {

@@ -56,7 +56,7 @@ func TestAnOperationIsVisitedAsAUserWithAKnownID(t *testing.T) {
 	r.wantSent(1)
 	card := rec.cards[0]
 	wantMatch(t, card.Editable, `^GET /api/orders/\d{2,}/invoice HTTP`, `Cookie: sid=\[STRIPPED:`)
-	wantIn(t, strings.Join(card.Remarks, "\n"), "as alice")
+	wantIn(t, strings.Join(card.Remarks, "\n"), "uses alice's session")
 	if e := r.entry("GET", e.Template); e.Source != sitemap.Belay || e.Seen() != 1 {
 		t.Errorf("after the visit: %+v", e)
 	}

@@ -29,7 +29,7 @@ func TestALetterAndEnterAnswer(t *testing.T) {
 	t.Parallel()
 	withCard(t, func(s *session) {
 		s.send(tea.WindowSizeMsg{Width: 50, Height: 24})
-		s.shows("Type a letter and Enter, or Tab and a letter", "letter Enter answer")
+		s.shows("Type a letter, then Enter", "letter Enter answer")
 		s.wait(card.TimeToRead)
 		s.write("y")
 		s.shows("Enter: approve once")

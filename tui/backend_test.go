@@ -44,7 +44,7 @@ func TestATurnPastTheCapAsksFirst(t *testing.T) {
 		s.enter("/budget 10")
 		s.enter("first")
 		s.enter("second")
-		s.shows("budget CAP", "╭ budget")
+		s.shows("budget CAP", "╭ Go past the token budget?")
 		s.answer("n")
 		s.modelGot(1)
 		s.draftIs("second")

@@ -33,7 +33,7 @@ func withCard(t *testing.T, script func(*session), more ...string) {
 	play(t, append([]string{readCall()}, more...), func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n"+secret)
 		s.enter("look")
-		s.shows("exchange_get · asks first", "id: 1")
+		s.shows("╭ Read #1 ", "#1 is GET")
 		script(s)
 	})
 }
@@ -70,7 +70,7 @@ func TestWhatEachAnswerCovers(t *testing.T) {
 		requests    int
 		sent, shown string
 	}{
-		"y": {2, secret, "asks first"}, "n": {2, "!" + secret, "asks first"},
+		"y": {2, secret, "╭ Read #1 "}, "n": {2, "!" + secret, "╭ Read #1 "},
 		"a": {3, "!" + refused, "Done."}, "d": {3, "!" + secret, "Done."},
 	} {
 		withCard(t, func(s *session) {
@@ -104,7 +104,7 @@ func TestClearDeniesAndDropsGrants(t *testing.T) {
 	withCard(t, func(s *session) {
 		s.enter("/clear")
 		s.answer("y")
-		s.shows("!exchange_get", "!stopped")
+		s.shows("!Read #1", "!exchange_get", "!stopped")
 		s.enter("ou again")
 		s.modelGot(2, `!"look"`, "!"+secret)
 		s.answer("a")
@@ -112,7 +112,7 @@ func TestClearDeniesAndDropsGrants(t *testing.T) {
 		s.enter("/clear")
 		s.enter("once more")
 		s.modelGot(4, "!"+secret)
-		s.shows("asks first")
+		s.shows("╭ Read #1 ")
 	}, readCall(), says("Read."), readCall())
 }
 
@@ -138,7 +138,7 @@ func TestACardThatAsksEveryTimeTakesNoStandingAnswer(t *testing.T) {
 	play(t, []string{send, send}, func(s *session) {
 		s.enter("/unsafe on")
 		s.enter("try it")
-		s.shows("asks every time", "https://shop.example", "GET /orders/2 HTTP/1.1", "!for this chat")
+		s.shows("╭ Send 1 request", "https://shop.example", "GET /orders/2 HTTP/1.1", "!for this chat")
 		for _, key := range []string{"a", "d"} {
 			s.answer(key)
 			s.stillWaits(key)
@@ -146,7 +146,7 @@ func TestACardThatAsksEveryTimeTakesNoStandingAnswer(t *testing.T) {
 		}
 		s.answer("n")
 		s.modelGot(2, refused)
-		s.shows("· denied", "asks every time")
+		s.shows("· denied", "╭ Send 1 request")
 	})
 }
 
@@ -158,9 +158,9 @@ func TestARequestCardShowsWhatChangedAndTakesAPin(t *testing.T) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("/unsafe on")
 		s.enter("go")
-		s.shows("from #1", "- GET /orders/1 ", "+ GET /orders/2 ", "as in #1", "!Host:", "Content-Length from 9 to 0")
+		s.shows("- GET /orders/1 ", "+ GET /orders/2 ", "as in #1", "!Host:", "Content-Length from 9 to 0")
 		s.answer("v")
-		s.shows("Host: shop.example", "!/orders/1 HTTP", "v view less")
+		s.shows("Host: shop.example", "!/orders/1 HTTP", "v less")
 		s.answer("p")
 		s.shows("+ Content-Length: 9", "pinned", "p repair", "!· denied")
 		s.editRequest("GET /orders/3 HTTP/1.1\nHost: shop.example\n\n")
@@ -177,8 +177,8 @@ func TestABatchCardListsEveryRequest(t *testing.T) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("/unsafe on")
 		s.enter("go")
-		s.shows("3 requests to https://shop.example:443", "+ GET /orders/7 ", "Request 1 uses 7.", "2 GET /orders/8 ",
-			"3 GET /orders/9 ", "5 a second", "!e edit")
+		s.shows("Send 3 requests", "to https://shop.example:443", "+ GET /orders/7 ", "Request 1 (7):", "2 + GET /orders/8 ",
+			"3 + GET /orders/9 ", "5 a second", "!e edit")
 	})
 }
 
@@ -197,12 +197,12 @@ func TestTheKeyAndTheCommandPutAPlanOnOneCard(t *testing.T) {
 
 		must(0, s.Store.Properties.Set(s.ctx, store.AddedIncludes, []byte("shop.example\n")))
 		s.enter("/check #1 origin")
-		s.shows("5 requests to https://shop.example:443", "5 a second", "runs origin", "up to 3 more",
-			"Request 1 is the original. The others change:", "!e edit", "!crumb-of-login")
+		s.shows("Check #1 · 2 requests", "to https://shop.example:443", "5 a second", "checks origin", "up to 3 more",
+			"Request 1 is the original:", "!e edit", "!crumb-of-login")
 		s.answer("n")
 		s.press(tea.KeyTab)
 		s.write("t")
-		s.shows("to https://shop.example:443", "runs anonymous, ids, reflection", "v view requests")
+		s.shows("to https://shop.example:443", "checks anonymous, ids, reflection", "v list requests")
 		s.answer("n")
 		if received := s.server.received(); len(received) > 0 {
 			t.Errorf("a model was asked: %v", received)
@@ -217,8 +217,9 @@ func TestALongPlansRequestsAnswerNothingAndGoWithTheirCard(t *testing.T) {
 		plan.Overview = []string{"alice and bob"}
 		plan.Requests = []events.Request{{Label: "#1 as bob", Bytes: "GET /a HTTP/1.1\r\nCookie: crumb", Masked: "GET /a HTTP/1.1"}}
 		s.send(ui.ShowCard{Card: plan})
-		s.shows("alice and bob", "v view requests", "!GET /a")
+		s.shows("alice and bob", "v list requests", "!GET /a")
 		s.answer("v")
+		s.write("j")
 		s.shows("> #1 as bob GET /a", "a card waits")
 		s.answer("y")
 		s.shows("Cookie: crumb")

@@ -131,7 +131,7 @@ func TestAClientsCardIsAnsweredAndStaysOutOfTheChat(t *testing.T) {
 	t.Parallel()
 	withClient(t, func(s *session, c *caller) {
 		id := c.excludes("private-path")
-		s.shows("1 card", "╭ scope_exclude", `MCP client "coder"`, "private-path", "a approve for this client", "!this chat")
+		s.shows("1 card", "╭ Narrow the scope", `MCP client "coder"`, "private-path", "a approve for this client", "!this chat")
 		s.holds(s.written.String(), "\a")
 		s.answer("y")
 		c.ran(id)
@@ -184,12 +184,12 @@ func TestTheChatsCardAndAClientsWaitForEachOther(t *testing.T) {
 	withClient(t, func(s *session, c *caller) {
 		first, second := c.excludes("a"), c.excludes("b")
 		s.enter("look")
-		s.shows("3 cards", "shop.example/a", "!╭ exchange_get")
+		s.shows("3 cards", "shop.example/a", "!╭ Read #")
 		s.wait(time.Second)
 		s.press(tea.KeyTab)
 		s.write("y")
 		c.ran(first)
-		s.shows("2 cards", "╭ exchange_get", "!MCP client")
+		s.shows("2 cards", "╭ Read #", "!MCP client")
 		s.wait(time.Second)
 		s.answer("y")
 		s.modelGot(2, secret)
@@ -203,7 +203,7 @@ func TestACommandsQuestionGoesAheadOfAClientsCard(t *testing.T) {
 	withClient(t, func(s *session, c *caller) {
 		id := c.excludes("a")
 		s.send(ui.Ask{Card: events.Offer(events.SendAll, func(events.Answer) {}), Approved: ui.Notice("it was agreed")})
-		s.shows("2 cards", "not a local backend")
+		s.shows("2 cards", "Give a remote model")
 		s.press(tea.KeyEsc)
 		s.shows("1 card", "shop.example/a")
 		c.stillWaits(id)

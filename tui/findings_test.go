@@ -127,7 +127,7 @@ func TestTheModelRecordsAFindingWithBurpOff(t *testing.T) {
 	})
 	play(t, []string{filing}, func(s *session) {
 		s.enter("file it")
-		s.shows("not filed in Burp")
+		s.shows("in belay only")
 		s.answer("y")
 		s.modelGot(2, "Recorded as finding 1. Not filed in Burp: the link to Burp is off")
 		s.press(tea.KeyF3)

@@ -72,7 +72,7 @@ func tour(s *session, random *rand.Rand) {
 	s.fits(random, "d deny all reads")
 	s.answer("y")
 	s.wait(time.Second) // a search takes its time, so that a right guess is no slower than a wrong one
-	s.fits(random, "y approve once")
+	s.fits(random, "y approve")
 	s.paste(text())
 	s.press(tea.KeyEnd) // the footer is back after a key
 	s.fits(random, "Tab card")

@@ -49,7 +49,7 @@ func TestTheTripwireIsACard(t *testing.T) {
 	value := seeded.Password("suspect")
 	play(t, nil, func(s *session) {
 		s.enter("try " + value)
-		s.shows("╭ tripwire", "h hide")
+		s.shows("╭ Tripwire", "h hide")
 		s.answer("n")
 		s.shows("nothing was sent")
 		s.draftIs("try " + value)
@@ -64,7 +64,7 @@ func TestSwitchingOffAsksOnceIfTheBackendIsRemote(t *testing.T) {
 	// Nothing is sent, so the address is never looked up.
 	playAt(t, "https://llm.invalid/v1", func(s *session) {
 		s.enter("/mode off")
-		s.shows("╭ not a local backend")
+		s.shows("╭ Give a remote model real secrets?")
 		s.answer("n")
 		s.shows(" BALANCED ", "! OFF ")
 		s.enter("/mode off")

@@ -35,13 +35,13 @@ func TestStrikesComeBackOnACardThatNeedsItsOwnTimeInView(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withSends(t, 3, func(s *session) {
-				s.shows("3 sends", "y approve all 3", "1 · GET /orders/1", "── 3 http1_request")
+				s.shows("╭ Send 3 requests", "y approve all 3", "1 · GET /orders/1", "── 3 · Send 1 request")
 				s.answer("s")
 				s.write("js")
 				s.shows("3 sends · 1 struck", "2 of 3 · STRUCK", "!╭")
 				s.wait(card.TimeToRead)
 				leave(s)
-				s.shows("y approve 2 of 3", "2 ✗ struck GET /orders/2", "!── 2 http1_request")
+				s.shows("y approve 2 of 3", "2 ✗ struck GET /orders/2", "!── 2 · Send")
 				s.write("y")
 				s.press(tea.KeyEnter)
 				s.stillWaits("y")
@@ -63,7 +63,7 @@ func TestLeavingTheListOfSendsUnchangedStartsTheCardsTimeAgain(t *testing.T) {
 		s.press(tea.KeyTab)
 		s.write("s")
 		s.press(tea.KeyEnter)
-		s.shows("Send 1 of 2", "to https://shop.example", "no scope is set", "GET /orders/1 HTTP/1.1")
+		s.shows("1 of 2 · Send 1 request", "to https://shop.example", "no scope is set", "GET /orders/1 HTTP/1.1")
 		s.wait(card.TimeToRead)
 		s.write("qqy")
 		s.stillWaits("y")
@@ -85,10 +85,11 @@ func TestSixteenSendsInANarrowPane(t *testing.T) {
 	t.Parallel()
 	withSends(t, 16, func(s *session) {
 		s.send(tea.WindowSizeMsg{Width: 50, Height: 20})
-		s.shows("16 sends", "15 GET, 1 DELETE", "to https://shop.example", "lines out of view", "s strike")
+		s.shows("Send 16 requests", "15 GET, 1 DELETE", "to https://shop.example", "more lines",
+			"│ ! send 16: DELETE may change", "s strike")
 		s.answer("s")
 		s.write("G")
-		s.shows("> 16 · DELETE /orders/16", "16 of 16")
+		s.shows("> 16 ! DELETE /orders/16", "16 of 16")
 		s.press(tea.KeyCtrlC)
 		s.shows("stopped", "!16 of 16")
 	})

@@ -19,7 +19,7 @@ func TestThePaneShowsOnePlanAndTicksIt(t *testing.T) {
 	play(t, []string{first, readCall(), second, calls("plan", nil), says("So far."), done}, func(s *session) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("look")
-		s.shows("▌ plan 0/3 → read it", "exchange_get · asks first", "!try it")
+		s.shows("▌ plan 0/3 → read it", "╭ Read #1 ", "!try it")
 		s.answer("y")
 		for _, width := range []int{50, 120} {
 			s.send(tea.WindowSizeMsg{Width: width, Height: 30})

@@ -2,6 +2,7 @@ package events
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -53,7 +54,7 @@ type Card struct {
 	InScope  bool     // false: no scope is set, for a request outside one gets no card
 	From     int64    // the exchange that they are compared with, or 0
 	Captured Request  // its request
-	Secrets  []string // a line for each that they carry
+	Secrets  []Secret // that they carry
 	Warnings []string
 
 	Editable string // the text for Edit to change; empty if there is none
@@ -75,8 +76,25 @@ type Request struct {
 	Bytes       string // exactly what is sent
 	Masked      string // the same, with markers for the secrets
 	Label       string // tells it from the card's others
+	User        string // whose credentials it carries; access.Nobody if it has none, and empty if that is not known
+	Repairs     string // what belay changed in it, such as "set Host"
 	Baseline    bool   // it is the captured request unchanged, with which a plan compares the others
 	IfNeeded    bool   // it is sent only if the answers to those before it call for it
+}
+
+// A Secret is a real value that a request carries where a card shows its marker.
+type Secret struct {
+	Marker string
+	Kind   string // a noun, such as "cookie"
+	From   int64  // the exchange in which it was first seen; 0 for the chat
+}
+
+// String says what the marker stands for.
+func (s Secret) String() string {
+	if s.From == 0 {
+		return fmt.Sprintf("%s stands for the %s from the chat", s.Marker, s.Kind)
+	}
+	return fmt.Sprintf("%s stands for the %s from #%d", s.Marker, s.Kind, s.From)
 }
 
 // Argument is one argument of a call.

@@ -53,7 +53,7 @@ func SharedCard(sends []*Card, struck Strikes) *Card {
 	return shared
 }
 
-func withNew(lines []string, more ...string) []string {
+func withNew[T comparable](lines []T, more ...T) []T {
 	for _, line := range more {
 		if !slices.Contains(lines, line) {
 			lines = append(lines, line)

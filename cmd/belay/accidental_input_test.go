@@ -12,7 +12,7 @@ func TestSlowTypingAndPastesAnswerNoCard(t *testing.T) {
 	t.Parallel()
 	p := openPane(t, 50, 30, t.TempDir(), "--demo")
 	p.sends("what is #14?")
-	p.sees("╭ exchange_get", "Type a letter and Enter")
+	p.sees("╭ Read #", "Type a letter, then Enter")
 	time.Sleep(readingTime)
 	for _, key := range []string{"y", "o", "u"} {
 		p.presses(key)
@@ -25,7 +25,7 @@ func TestSlowTypingAndPastesAnswerNoCard(t *testing.T) {
 		p.pastesWith(paste, "-d")
 		time.Sleep(readingTime)
 		p.presses("Enter")
-		p.sees("╭ exchange_get", "Tab to answer")
+		p.sees("╭ Read #", "Tab to answer")
 	}
 	p.presses("Tab", "n")
 	p.sees("· denied")
@@ -64,15 +64,15 @@ func TestAskTakesOnlyALetterThatWasTypedForTheCard(t *testing.T) {
 	t.Parallel()
 	p := startPane(t, 80, 80, t.TempDir(), "--demo", "ask", "what is #14?")
 	p.tmux("send-keys", "y") // ahead of the question
-	p.sees("╭ exchange_get", "your answer")
+	p.sees("╭ Read #", "your answer")
 	time.Sleep(readingTime)
 	p.presses("Enter")
 	for _, flags := range []string{"-d", "-p"} {
 		p.pastesWith("y\n", flags)
 		time.Sleep(readingTime)
 	}
-	p.sees("early, pasted or not on the card")
-	p.seesNo("╭ http1_request")
+	p.sees("too early, pasted, or not one of")
+	p.seesNo("╭ Send 1 request")
 	p.presses("y")
 	p.sees("Enter: y")
 	p.presses("Enter")

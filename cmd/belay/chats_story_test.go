@@ -108,7 +108,7 @@ func TestAKillAtACardLosesNothingAndRunsNothing(t *testing.T) {
 	p := openPane(t, 100, 50, home, args...)
 	p.sees("Burp ● 20")
 	p.sends("what is #14?")
-	p.sees("╭ exchange_get")
+	p.sees("╭ Read #")
 	p.types("half a thought")
 	p.until("the draft to be saved", func(string) bool { return savedDraft(t, home) == "half a thought" })
 

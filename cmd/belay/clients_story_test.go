@@ -63,7 +63,7 @@ func TestThePaneDecidesForMCPClients(t *testing.T) {
 			p.sees("2 cards")
 			cancel()
 			p.sees(`withdrawn, not run: "fickle"`, `MCP client "coder\x1b[2J"`, "GET /api/orders/1042", "1 card",
-				"Type a letter and Enter")
+				"Type a letter, then Enter")
 			time.Sleep(readingTime) // a Tab that comes with the card does not count
 			p.presses("Tab")
 			p.sees("Press a letter")

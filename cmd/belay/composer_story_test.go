@@ -21,7 +21,7 @@ func TestATesterWritesRecallsAndCompletes(t *testing.T) {
 	p.presses("C-x")
 	p.sees("three from the editor")
 	p.presses("Enter")
-	p.sees("╭ exchange_get")
+	p.sees("╭ Test access")
 	p.presses("Escape")
 	p.sees("stopped")
 

@@ -23,7 +23,7 @@ func (p pane) reachesThePayoff(folder string) {
 	p.sees("BALANCED", "what should I look at?")
 	p.sends("what should I look at?")
 	p.until("the whole answer above its card", func(screen string) bool {
-		return strings.Contains(screen, "findings in 20 exchanges: 2 high") && strings.Contains(screen, "y approve once")
+		return strings.Contains(screen, "findings in 20 exchanges: 2 high") && strings.Contains(screen, "y approve")
 	})
 	p.answers("y")
 	p.sees("bob can read alice's /api/orders/1041: finding f11, high", "/grid shows", "/report writes")

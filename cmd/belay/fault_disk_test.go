@@ -62,7 +62,7 @@ func TestFaultTheDiskIsFullBeforeASend(t *testing.T) {
 	h.setModel(sendingModel(t, d))
 	p, process := h.openShopPane(d)
 	p.sends("send it")
-	p.sees("y approve once")
+	p.sees("y approve")
 	free := h.fillDisk(process)
 	p.answers("y")
 	p.sees("this turn is not saved yet", freeSpace)

@@ -36,7 +36,7 @@ func TestFaultASignalAtACardDeniesItAndRestoresTheTerminal(t *testing.T) {
 			h.setModel(sendingModel(t, d))
 			p, process := h.openShopPane(d)
 			p.sends("send it")
-			p.sees("y approve once")
+			p.sees("y approve")
 			must(t, process.Signal(sent))
 			p.sees("before exit 0", " icanon ", " echo ")
 			if got := p.tmux("display", "-p", "#{alternate_on} #{cursor_flag} #{mouse_any_flag}"); strings.TrimSpace(got) != "0 1 0" {

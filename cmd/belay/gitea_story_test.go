@@ -90,7 +90,7 @@ func TestGiteaFromHistoryToAnApprovedReplay(t *testing.T) {
 			p.sends("hello @" + id)
 			p.sees("+ #", "Hello from the tiny model.")
 			p.sends("@again")
-			p.sees("╭ exchange_replay", "in scope", "/alice/payroll/issues/1")
+			p.sees("╭ Send 1 request", "in scope", "/alice/payroll/issues/1")
 			p.answers("y")
 			p.sees("✓ ", "The tool has answered.")
 

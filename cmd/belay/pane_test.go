@@ -139,7 +139,7 @@ func (p pane) pastesWith(text string, flags ...string) {
 // answers reads the card, and types a letter and Enter.
 func (p pane) answers(letter string) {
 	p.Helper()
-	p.sees("y approve once")
+	p.sees("y approve")
 	time.Sleep(readingTime)
 	p.presses(letter)
 	p.sees("> " + letter)

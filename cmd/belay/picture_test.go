@@ -22,10 +22,10 @@ func TestPicture(t *testing.T) {
 	p := openPane(t, width, height, t.TempDir(), "--demo")
 	p.sends("what is #14?")
 	p.answers("y")
-	p.sees("╭ http1_request")
-	p.sees("Type a letter and Enter", "F1 help")
+	p.sees("╭ Send 1 request")
+	p.sees("Type a letter, then Enter", "F1 help")
 	picture := svgOf(p.tmux("capture-pane", "-p", "-e"), width, height)
-	if !strings.Contains(picture, ">BALANCED<") || !strings.Contains(picture, "http1_request") {
+	if !strings.Contains(picture, ">BALANCED<") || !strings.Contains(picture, "Send 1 request") {
 		t.Fatalf("the picture lacks the pill or the card:\n%s", picture)
 	}
 	must(t, os.WriteFile(cmp.Or(os.Getenv("BELAY_PICTURE"), filepath.Join(t.TempDir(), "screen.svg")), []byte(picture), 0o644))

@@ -115,7 +115,7 @@ func (p *eventPrinter) choose(ctx context.Context, card *events.Card, answers []
 	for whole := false; ; whole = !whole {
 		choices := slices.Concat(answers, view.Changes(card, whole))
 		inner := width - view.CardMargin
-		lines := append(view.CardContent(card, whole, inner), view.ChoiceLines(choices, inner)...)
+		lines := slices.Concat(view.CardContent(card, whole, inner), []screen.Text{{}}, view.ChoiceLines(choices, inner))
 		for _, line := range view.CardBox(card, p.mode, lines, screen.Text{}, width) {
 			fmt.Fprintln(os.Stderr, line)
 		}

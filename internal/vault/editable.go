@@ -49,20 +49,26 @@ func (v *Vault) Editable(ctx context.Context, x httpmsg.Exchange) (Editable, err
 }
 
 // maskRestorable joins a request from its captured and its masked form. It takes each line of the head,
-// and the body, from masked if that restores to the captured bytes.
+// and the body, from masked as far as that restores to the captured bytes.
 func (v *Vault) maskRestorable(ctx context.Context, captured, masked httpmsg.Message) string {
 	// before gives the candidate its place in a request, which decides how a secret is encoded.
-	choose := func(before, actual, candidate string) string {
+	restores := func(before, actual, candidate string) bool {
 		if candidate == actual {
-			return actual
+			return true
 		}
 		restored, _, err := privacy.Restore(before+candidate, func(handle string, _ privacy.Place) ([]privacy.Sighting, error) {
 			return v.lookUp(ctx, handle)
 		})
-		if err != nil || restored != before+actual {
-			return actual
+		return err == nil && restored == before+actual
+	}
+	choose := func(before, actual, candidate string) string {
+		if restores(before, actual, candidate) {
+			return candidate
 		}
-		return candidate
+		if mixed := maskByField(before, actual, candidate, restores); restores(before, actual, mixed) {
+			return mixed
+		}
+		return actual
 	}
 	const anyLine = "GET / HTTP/1.1\r\n"
 	lines, candidates := strings.SplitAfter(string(captured.Head), "\n"), strings.SplitAfter(string(masked.Head), "\n")
@@ -75,4 +81,42 @@ func (v *Vault) maskRestorable(ctx context.Context, captured, masked httpmsg.Mes
 	}
 	anyHead := anyLine + "Content-Type: " + captured.MediaType() + "\r\n\r\n"
 	return strings.Join(lines, "") + choose(anyHead, string(captured.Body), string(masked.Body))
+}
+
+// maskByField takes from candidate each cookie or parameter that restores. Otherwise one value with no handle, such as
+// a probe in a cookie, would lay bare the secrets beside it.
+func maskByField(before, actual, candidate string, restores func(before, actual, candidate string) bool) string {
+	const longest = 64 << 10 // each field is restored behind all those before it
+	if len(actual) > longest {
+		return actual
+	}
+	for _, separator := range []string{";", "&", ","} {
+		fields, candidates := strings.SplitAfter(actual, separator), strings.SplitAfter(candidate, separator)
+		if len(fields) < 2 {
+			continue
+		}
+		// A field is found by its name, as a probe may hold the separator too.
+		byName := map[string]string{}
+		for _, c := range candidates {
+			byName[nameOfField(c)] = c
+		}
+		start, anyMasked := 0, false
+		for i, field := range fields {
+			if c, found := byName[nameOfField(field)]; found && c != field && restores(before+actual[:start], field, c) {
+				fields[i], anyMasked = c, true
+			}
+			start += len(field)
+		}
+		if anyMasked {
+			return strings.Join(fields, "")
+		}
+	}
+	return actual
+}
+
+// nameOfField returns what stands before the value in a=b or "a":"b".
+func nameOfField(field string) string {
+	name, _, _ := strings.Cut(field, `":`)
+	name, _, _ = strings.Cut(name, "=")
+	return name
 }

@@ -24,7 +24,7 @@ func wantDestinations(t *testing.T, v *Vault, marker string, want map[string]str
 	t.Helper()
 	for url, reason := range want {
 		target := targetOf(url)
-		restored, err := v.Restore(t.Context(), withCookie(target.Host, marker), target, target)
+		restored, err := restore(t, v, withCookie(target.Host, marker), target, target)
 		_, refused := errors.AsType[*RefusedError](err)
 		switch {
 		case reason == "" && (err != nil || restored.Request != withCookie(target.Host, session)):
@@ -94,18 +94,18 @@ func TestARefusalNamesEverySecretAndOnlyTheHostThatTheModelWrote(t *testing.T) {
 	second.Request = []byte(withCookie(shop.Host, strings.ToLower(session)+"2"))
 	a, b := standIn(t, capture(t, v, loggedIn(shop)), privacy.Cookie), standIn(t, capture(t, v, second), privacy.Cookie)
 	written := targetOf("https://host-0123456789ab.local")
-	_, err := v.Restore(t.Context(), withCookie("a", a.StandIn+"; b="+b.StandIn), targetOf("https://other.example"), written)
+	_, err := restore(t, v, withCookie("a", a.StandIn+"; b="+b.StandIn), targetOf("https://other.example"), written)
 	wantError(t, err, "/allow "+a.Handle+" "+b.Handle+" "+written.String())
 }
 
 func TestACardSaysWhatIsRestoredAndWhatMoves(t *testing.T) {
 	v := newVault(t, "balanced")
 	marker := standIn(t, capture(t, v, loggedIn(shop)), privacy.Cookie).StandIn
-	inPlace := must(v.Restore(t.Context(), withCookie(shop.Host, marker), shop, shop))
-	if len(inPlace.Secrets) != 1 || inPlace.Secrets[0] != marker+" is the real cookie from #1" || len(inPlace.Moves) != 0 {
+	inPlace := must(restore(t, v, withCookie(shop.Host, marker), shop, shop))
+	if len(inPlace.Secrets) != 1 || inPlace.Secrets[0] != (Secret{marker, "cookie", 1}) || len(inPlace.Moves) != 0 {
 		t.Errorf("in its place: %+v", inPlace)
 	}
-	moved := must(v.Restore(t.Context(), "GET /?q="+marker+" HTTP/1.1\r\nHost: shop.example\r\n\r\n", shop, shop))
+	moved := must(restore(t, v, "GET /?q="+marker+" HTTP/1.1\r\nHost: shop.example\r\n\r\n", shop, shop))
 	if len(moved.Moves) != 1 || !strings.Contains(moved.Request, session) || strings.Contains(moved.Masked, session) {
 		t.Fatalf("in the URL: %+v", moved)
 	}
@@ -118,9 +118,9 @@ func TestACardSaysWhatIsRestoredAndWhatMoves(t *testing.T) {
 func TestAnUnknownOrBareHandleIsNotSent(t *testing.T) {
 	v := newVault(t, "balanced")
 	cookie := standIn(t, capture(t, v, loggedIn(shop)), privacy.Cookie)
-	_, err := v.Restore(t.Context(), withCookie(shop.Host, cookie.Handle), shop, shop)
+	_, err := restore(t, v, withCookie(shop.Host, cookie.Handle), shop, shop)
 	wantError(t, err, "write the whole marker, "+cookie.StandIn)
-	_, err = v.Restore(t.Context(), withCookie(shop.Host, privacy.Marker(privacy.Cookie, "aaaaaaaaaa")), shop, shop)
+	_, err = restore(t, v, withCookie(shop.Host, privacy.Marker(privacy.Cookie, "aaaaaaaaaa")), shop, shop)
 	wantError(t, err, "no handle or alias")
 }
 
@@ -136,5 +136,22 @@ func TestInStrictAModelNamesAHostOnlyByItsAlias(t *testing.T) {
 		if got := must(v.Host(t.Context(), name, privacy.Balanced)); got != name {
 			t.Errorf("in BALANCED, %s stands for %q", name, got)
 		}
+	}
+}
+
+func restore(t *testing.T, v *Vault, request string, target, written httpmsg.Target) (Restored, error) {
+	t.Helper()
+	return must(v.Restorer(t.Context())).Restore(t.Context(), request, target, written)
+}
+
+func TestASecretThatGoesToAnAllowedHostIsAMove(t *testing.T) {
+	v, other := newVault(t, "balanced"), targetOf("https://other.example")
+	cookie := standIn(t, capture(t, v, loggedIn(shop)), privacy.Cookie)
+	if err := v.Allow(t.Context(), []string{cookie.Handle}, other.Host); err != nil {
+		t.Fatal(err)
+	}
+	moves := must(restore(t, v, withCookie(other.Host, cookie.StandIn), other, other)).Moves
+	if len(moves) != 1 || !strings.Contains(moves[0].Text, "goes to a host where it was never seen") {
+		t.Errorf("the moves are %+v", moves)
 	}
 }

@@ -152,7 +152,7 @@ func TestAnEditableRequestRestoresToTheCapturedOne(t *testing.T) {
 	if e.Earlier.Base != e.Shown {
 		t.Errorf("an edit would be compared with %q", e.Earlier.Base)
 	}
-	if got := must(v.Restore(t.Context(), e.Masked, shop, shop)).Request; got != string(x.Request) {
+	if got := must(restore(t, v, e.Masked, shop, shop)).Request; got != string(x.Request) {
 		t.Errorf("it restores to %q", got)
 	}
 }

@@ -1,193 +1,180 @@
 package view
 
 import (
+	"slices"
+	"strings"
+
 	"belay/agent/events"
+	"belay/internal/access"
 	"belay/internal/screen"
 	"belay/privacy"
 )
 
-// CardMargin is the width that a card's box takes from its content.
-const CardMargin = 4
+// A card says, in this order: what will happen (its Title), to whom, as which user, what differs (its body), and what is
+// unusual (its Warnings). Only belay's own words and marks start in its first column. So no request, argument or name can
+// pass for a line of the card's.
 
-// WhatReadsCover is what the one grant for all reads lets a model read.
-const WhatReadsCover = "stored traffic, findings and notes"
-
-// A Choice is one answer to a card.
-type Choice struct {
-	Key      string
-	Label    string
-	Decision events.Decision
+// CardContent returns a card's body and its warnings, for a front end that shows all of it at once.
+func CardContent(card *events.Card, whole bool, width int) []screen.Text {
+	return append(CardBody(card, whole, width), slices.Concat(WarningLines(card, width)...)...)
 }
 
-// Choices returns the answers that card takes.
-func Choices(card *events.Card) []Choice {
-	choice := func(key, label string, d events.Decision) Choice { return Choice{Key: key, Label: label, Decision: d} }
-	approve, deny := choice("y", "approve once", events.Approve), choice("n", "deny", events.Deny)
-	cancel := choice("n", "cancel", events.Deny)
+// CardBody returns what the tester is asked, but for the warnings. Unless whole is set, secrets
+// stand as markers, and the lines that are as they were captured are only counted.
+func CardBody(card *events.Card, whole bool, width int) []screen.Text {
 	switch {
 	case card.Subject == events.SendSuspects:
-		return []Choice{choice("h", "hide", events.Hide), choice("s", "send as it is", events.Approve), cancel}
+		return append(screen.Fixed("This looks like a secret, and is about to go to the model:").Wrap(width),
+			quoted(Suspects(card.Suspects, width-Indent))...)
+	case card.Subject == events.SendAll && card.Client != "":
+		return screen.Fixed("The privacy mode is OFF, so nothing is hidden from MCP clients.").Wrap(width)
 	case card.Subject == events.SendAll:
-		return []Choice{choice("y", "go on in OFF", events.Approve), cancel}
-	case card.Subject == events.Overspend:
-		return []Choice{choice("y", "send this one", events.Approve), cancel}
-	case card.Subject == events.GoOn:
-		return []Choice{choice("y", "go on", events.Approve), choice("n", "sum up and end", events.Deny)}
+		return screen.Fixed("The privacy mode is OFF, and the model is not on this machine.").Wrap(width)
+	case card.Subject != events.RunTool:
+		return screen.Escape(strings.Join(card.Remarks, " ")).Wrap(width)
 	case IsShared(card):
-		return sharedChoices(card)
-	case !card.Standing:
-		return []Choice{approve, deny}
+		return sharedBody(card, whole, width)
+	case whole && !IsLongPlan(card):
+		return slices.Concat(destinationLines(card, width), requestsInFull(card, width), Details(card, width))
+	}
+	return slices.Concat(destinationLines(card, width), secretsLines(card, width), particulars(card, width))
+}
+
+// particulars returns what a call does, once it is said where it goes and as whom.
+func particulars(card *events.Card, width int) []screen.Text {
+	asked := slices.Concat(remarks(width, card.Overview...), argumentsInBrief(card, width))
+	requests, about := requestsInBrief(card, width), slices.Concat(repairLines(card, width), remarks(width, card.Remarks...))
+	if len(card.Requests) > 1 { // what sums them up must not stand below them all
+		return slices.Concat(asked, about, requests)
+	}
+	return slices.Concat(asked, requests, about)
+}
+
+// Details returns what a card keeps a key away, besides its requests: the tool and its tier,
+// the exact arguments, and what each marker stands for.
+func Details(card *events.Card, width int) []screen.Text {
+	tier := "asks every time"
+	if card.Standing {
+		tier = "asks first"
+	}
+	tool := screen.Join(screen.Fixed("tool "), screen.Escape(card.Tool).Styled(screen.Bold), screen.Escape(" · "+tier))
+	lines := slices.Concat(fact(tool, width), argumentsInFull(card, width), remarks(width, card.Remarks...))
+	for _, secret := range card.Secrets {
+		lines = append(lines, remarks(width, secret.String())...)
 	}
 	if card.AllReads {
-		return []Choice{
-			approve, choice("a", "approve all reads", events.ApproveForChat), deny, choice("d", "deny all reads", events.DenyForChat),
-		}
+		lines = append(lines, remarks(width, "a and d answer for every read of "+WhatReadsCover+" in this chat")...)
 	}
-	holder := "this chat"
-	if card.Client != "" {
-		holder = "this client"
-	}
-	return []Choice{
-		approve, choice("a", "approve for "+holder, events.ApproveForChat),
-		deny, choice("d", "deny for "+holder, events.DenyForChat),
-	}
+	return lines
 }
 
-// ChoiceOf returns the choice that has a key.
-func ChoiceOf(choices []Choice, key string) (Choice, bool) {
-	for _, choice := range choices {
-		if choice.Key == key {
-			return choice, true
-		}
+func destinationLines(card *events.Card, width int) (lines []screen.Text) {
+	if server, _, isExternal := externalTool(card); isExternal {
+		return fact(screen.Join(screen.Fixed("to the MCP server "), screen.Escape(server).Styled(screen.Bold)), width)
 	}
-	return Choice{}, false
+	for _, to := range Destinations(card) {
+		line := screen.Join(screen.Fixed("to "), screen.Escape(to).Styled(screen.Bold))
+		if card.InScope {
+			line = screen.Join(line, screen.Fixed(" · ").Styled(screen.Faint), screen.Fixed("in scope").Styled(screen.Green))
+		}
+		lines = append(lines, fact(line, width)...)
+	}
+	return lines
 }
 
-// The keys that change a card rather than answer it.
-const (
-	WholeKey  = "v"
-	EditKey   = "e"
-	PinKey    = "p"
-	StrikeKey = "s"
-)
+// usersOf returns whose credentials a card's requests carry, each user once, and whether any request has no login.
+func usersOf(card *events.Card) (names []string, anyWithout bool) {
+	for _, r := range card.Requests {
+		anyWithout = anyWithout || r.User == access.Nobody
+		if r.User != "" && r.User != access.Nobody && !slices.Contains(names, r.User) {
+			names = append(names, r.User)
+		}
+	}
+	return names, anyWithout
+}
 
-// Changes returns the keys that change this card. whole is true while it shows every byte.
-func Changes(card *events.Card, whole bool) (changes []Choice) {
-	if IsShared(card) {
-		changes = append(changes, Choice{Key: StrikeKey, Label: "strike some"})
+// secretsLines counts the secrets that a card's requests carry, as in "with alice's 3 cookies, and 1 password".
+// It names an owner for the cookies alone, since a token in a URL or a body may be anyone's.
+func secretsLines(card *events.Card, width int) []screen.Text {
+	const cookie = "cookie"
+	var kinds, parts []string
+	counts := map[string]int{}
+	for _, secret := range card.Secrets {
+		if counts[secret.Kind] == 0 && secret.Kind != cookie {
+			kinds = append(kinds, secret.Kind)
+		}
+		counts[secret.Kind]++
 	}
-	if card.Editable != "" {
-		changes = append(changes, Choice{Key: EditKey, Label: "edit"})
-	}
-	if card.Pinnable && card.Pinned {
-		changes = append(changes, Choice{Key: PinKey, Label: "repair"})
-	} else if card.Pinnable {
-		changes = append(changes, Choice{Key: PinKey, Label: "pin as written"})
-	}
-	switch {
-	case len(card.Requests) == 0:
-	case IsLongPlan(card):
-		changes = append(changes, Choice{Key: WholeKey, Label: "view requests"})
-	case whole:
-		changes = append(changes, Choice{Key: WholeKey, Label: "view less"})
+	names, _ := usersOf(card)
+	switch cookies := screen.Count(counts[cookie], cookie); {
+	case counts[cookie] == 0:
+	case len(names) == 0:
+		parts = append(parts, cookies)
+	case len(names) == 1:
+		parts = append(parts, names[0]+"'s "+strings.TrimPrefix(cookies, "1 "))
 	default:
-		changes = append(changes, Choice{Key: WholeKey, Label: "view all"})
+		parts = append(parts, cookies+" of "+listed(names))
 	}
-	return changes
-}
-
-// ChoiceLines lays out a card's keys, never splitting one from its label.
-func ChoiceLines(choices []Choice, width int) []screen.Text {
-	var items []screen.Text
-	for _, choice := range choices {
-		items = append(items, screen.Join(screen.Escape(choice.Key).Styled(screen.Bold), screen.Spaces(1), screen.Escape(choice.Label)))
+	for _, kind := range kinds {
+		parts = append(parts, countOfSecrets(counts[kind], kind))
 	}
-	return Flow(items, width)
-}
-
-// Flow puts as many items on each line as fit, and splits none.
-func Flow(items []screen.Text, width int) (lines []screen.Text) {
-	for _, item := range items {
-		if last := len(lines) - 1; last >= 0 && lines[last].Width()+2+item.Width() <= width {
-			lines[last] = screen.Join(lines[last], screen.Spaces(2), item)
-		} else {
-			lines = append(lines, item)
-		}
-	}
-	return lines
-}
-
-// CardContent returns what the tester is asked. Unless whole is set, secrets
-// stand as markers, and the lines that are as they were captured are only counted.
-func CardContent(card *events.Card, whole bool, width int) []screen.Text {
-	switch card.Subject {
-	case events.SendAll:
-		if card.Client != "" {
-			const warning = "In OFF, this and every other MCP client gets cookies, credentials and hosts, and may pass them on."
-			return screen.Fixed(warning).Wrap(width)
-		}
-		return screen.Fixed("In OFF, cookies, credentials and hosts leave this machine, those of earlier turns too.").Wrap(width)
-	case events.SendSuspects:
-		return append(screen.Fixed("This looks like a secret, and no rule hid it:").Wrap(width), Suspects(card.Suspects, width)...)
-	}
-	if IsShared(card) {
-		return sharedContent(card, whole, width)
-	}
-	if IsLongPlan(card) {
-		return longPlanContent(card, width)
-	}
-	lines := destination(card, width)
-	say := func(texts []string, style screen.Style) {
-		for _, text := range texts {
-			lines = append(lines, screen.Escape(text).Styled(style).Wrap(width)...)
-		}
-	}
-	for _, warning := range card.Warnings {
-		say([]string{"warning: " + warning}, screen.Red|screen.Bold)
-	}
-	lines = append(lines, argumentLines(card, width)...)
-	lines = append(lines, firstRequest(card, whole, width)...)
-	say(card.Secrets, screen.Cyan)
-	say(card.Remarks, screen.Yellow)
-	lines = append(lines, otherRequests(card, whole, width)...)
-	if len(lines) == 0 {
-		say([]string{"no arguments"}, screen.Faint)
-	}
-	if card.AllReads {
-		say([]string{"a and d stand for every read of " + WhatReadsCover + " in this chat"}, screen.Faint)
-	}
-	return lines
-}
-
-func argumentLines(card *events.Card, width int) (lines []screen.Text) {
-	for _, argument := range card.Arguments {
-		name := screen.Escape(argument.Name + ": ").Styled(screen.Cyan)
-		lines = append(lines, breakWithMarks(screen.Join(name, screen.Escape(argument.Value)), width)...)
-	}
-	return lines
-}
-
-func destinationWithVerdict(to string, inScope bool) screen.Text {
-	verdict := screen.Fixed("in scope").Styled(screen.Green)
-	if !inScope {
-		verdict = screen.Fixed("no scope is set").Styled(screen.Yellow | screen.Bold)
-	}
-	return screen.Join(screen.Fixed("to "), screen.Escape(to).Styled(screen.Bold), screen.Fixed(" · "), verdict)
-}
-
-func destination(card *events.Card, width int) []screen.Text {
-	if len(card.Requests) == 0 {
+	text := "with " + strings.Join(parts, ", plus ")
+	switch {
+	case len(parts) == 0 && len(names) == 0:
 		return nil
+	case len(parts) == 0:
+		text = "with the credentials of " + listed(names)
+	case counts[cookie] == 0 && len(names) > 0:
+		text = "as " + listed(names) + ", " + text
 	}
-	line := destinationWithVerdict(card.Requests[0].Destination, card.InScope)
-	if len(card.Requests) > 1 {
-		line = screen.Join(screen.Escape(screen.Count(len(card.Requests), "request")+" ").Styled(screen.Yellow|screen.Bold), line)
+	return fact(screen.Escape(text), width)
+}
+
+func countOfSecrets(n int, kind string) string {
+	switch {
+	case kind == "value":
+		return screen.Count(n, "hidden value")
+	case n > 1 && strings.HasSuffix(kind, "s"):
+		return screen.Count(n, kind+"e")
 	}
-	// The comparison names the captured exchange too, so here it is left out unless it fits on the line.
-	if from := screen.Join(line, screen.Format(" · from #%d", card.From)); card.From != 0 && from.Width() <= width {
-		line = from
+	return strings.Replace(screen.Count(n, kind), "date of births", "dates of birth", 1)
+}
+
+// listed joins words as in "a, b and c".
+func listed(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
 	}
-	return line.Wrap(width)
+	return strings.Join(words[:last], ", ") + " and " + words[last]
+}
+
+// fact wraps a line that starts with belay's own words. The rest of it is indented.
+func fact(line screen.Text, width int) []screen.Text {
+	if line.Width() <= width {
+		return []screen.Text{line}
+	}
+	lines := line.Wrap(width - Indent)
+	return append(lines[:1:1], Hang(screen.Text{}, lines[1:])...)
+}
+
+func hung(mark, text screen.Text, width int) []screen.Text {
+	return Hang(mark, text.Wrap(width-Indent))
+}
+
+func remarks(width int, texts ...string) (lines []screen.Text) {
+	for _, text := range texts {
+		lines = append(lines, hung(screen.Fixed("•").Styled(screen.Faint), screen.Escape(text), width)...)
+	}
+	return lines
+}
+
+// quoted puts a bar before lines that belay has not written.
+func quoted(lines []screen.Text) []screen.Text {
+	for i, line := range lines {
+		lines[i] = screen.Join(screen.Fixed("┆ ").Styled(screen.Faint), line)
+	}
+	return lines
 }
 
 // Suspects shows each likely secret after the text that leads up to it.
@@ -209,52 +196,4 @@ func breakWithMarks(line screen.Text, width int) []screen.Text {
 		pieces[i] = screen.Join(pieces[i], screen.Fixed("↩").Styled(screen.Faint))
 	}
 	return pieces
-}
-
-// CardBox draws the box around lines, with note in its bottom edge.
-func CardBox(card *events.Card, mode privacy.Mode, lines []screen.Text, note screen.Text, width int) []screen.Text {
-	const edge = screen.Magenta
-	side, rule, pill := screen.Fixed("│").Styled(edge), screen.Fixed("─").Styled(edge), Pill(mode)
-	corner := func(mark string) screen.Text { return screen.Escape(mark).Styled(edge) }
-	room := width - pill.Width() - 2
-	title := cardTitle(card, room)
-	top := screen.Join(corner("╭"), title, rule.Repeat(room-title.Width()), pill, corner("╮"))
-	box := []screen.Text{top}
-	for _, line := range lines {
-		box = append(box, screen.Join(side, screen.Spaces(1), line.Pad(width-CardMargin), screen.Spaces(1), side))
-	}
-	note = note.Truncate(width - 2)
-	return append(box, screen.Join(corner("╰"), note, rule.Repeat(width-2-note.Width()), corner("╯")))
-}
-
-// cardTitle names the tool and its tier, in fewer words when room is short.
-func cardTitle(card *events.Card, room int) screen.Text {
-	if card.Subject != events.RunTool {
-		titles := map[events.Subject]string{
-			events.SendSuspects: " tripwire ",
-			events.SendAll:      " not a local backend ",
-			events.Overspend:    " budget ",
-			events.GoOn:         " a long turn ",
-		}
-		if card.Client != "" {
-			titles[events.SendAll] = " OFF for clients "
-		}
-		return screen.Escape(titles[card.Subject]).Styled(screen.Bold).Truncate(room)
-	}
-	tiers := []string{"asks every time", "each time"}
-	if card.Standing {
-		tiers = []string{"asks first", "asks"}
-	}
-	name := card.Tool
-	if IsShared(card) {
-		name = screen.Count(len(card.Sends), "send")
-	}
-	var title screen.Text
-	for _, tier := range tiers {
-		title = screen.Join(screen.Escape(" "+name).Styled(screen.Bold), screen.Escape(" · "+tier+" "))
-		if title.Width() <= room {
-			break
-		}
-	}
-	return title.Truncate(room)
 }

@@ -13,9 +13,9 @@ import (
 // nameWidth bounds the name that an MCP client gives itself.
 const nameWidth = 26
 
-// clientName quotes a client's name within width. Only letters, digits and ASCII stand
-// as they are, so that it cannot end its quotes or draw a piece of a card.
-func clientName(name string, width int) screen.Text {
+// plainName returns an untrusted name in which only letters, digits and ASCII stand as they are,
+// so that it cannot end its quotes or draw a piece of a card.
+func plainName(name string) string {
 	var plain strings.Builder
 	for _, r := range strings.Join(strings.Fields(fmt.Sprintf("%.*s", maxRunes, name)), " ") {
 		if unicode.IsLetter(r) && !unicode.Is(unicode.Lm, r) || unicode.IsDigit(r) { // some modifier letters look like quotes
@@ -25,8 +25,13 @@ func clientName(name string, width int) screen.Text {
 		quoted := strconv.QuoteToASCII(string(r))
 		plain.WriteString(quoted[1 : len(quoted)-1])
 	}
+	return plain.String()
+}
+
+// clientName quotes a client's name within width.
+func clientName(name string, width int) screen.Text {
 	quote := screen.Fixed(`"`)
-	return screen.Join(quote, screen.Escape(plain.String()).Truncate(min(nameWidth, width-2)), quote)
+	return screen.Join(quote, screen.Escape(plainName(name)).Truncate(min(nameWidth, width-2)), quote)
 }
 
 // Asker returns the line that names the MCP client on its card. The chat's own cards have no such line.

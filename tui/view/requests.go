@@ -9,254 +9,78 @@ import (
 	"belay/internal/screen"
 )
 
-// A line is one line of a request. It is compared by its actual text, and shown with markers for its secrets.
-type line struct{ actual, text string }
-
-func linesOf(r events.Request) (head, body []line) {
-	split := func(request string) (head, body []string) {
-		before, after, _ := strings.Cut(request, "\r\n\r\n")
-		if after != "" {
-			body = strings.Split(after, "\n")
-		}
-		return strings.Split(before, "\r\n"), body
-	}
-	pair := func(actual, masked []string) (lines []line) {
-		if len(masked) != len(actual) { // a secret spans lines
-			masked = actual
-		}
-		for i := range actual {
-			lines = append(lines, line{actual[i], strings.TrimSuffix(masked[i], "\r")})
-		}
-		return lines
-	}
-	actualHead, actualBody := split(r.Bytes)
-	maskedHead, maskedBody := split(r.Masked)
-	return pair(actualHead, maskedHead), pair(actualBody, maskedBody)
-}
-
-func fieldName(header string) string {
-	name, _, _ := strings.Cut(header, ":")
-	return strings.ToLower(name)
-}
-
-// key lets a header be the same in another letter case, as HTTP/2 has it.
-func (l line) key() string {
-	_, value, _ := strings.Cut(l.actual, ":")
-	return fieldName(l.actual) + ":" + value
-}
-
-func (l line) hasSecret() bool { return strings.TrimSuffix(l.actual, "\r") != l.text }
-
-type rowKind int
-
-const (
-	kept rowKind = iota
-	removed
-	added
-)
-
-// A row is a line of a comparison. In an added row, was is the text that it replaces, and in a removed row its replacement.
-type row struct {
-	kind      rowKind
-	text, was string
-}
-
-// A comparison is a request, shown by how it differs from another.
-type comparison struct {
-	width   int
-	rows    []row
-	dropped []string // headers that have no replacement
-	folded  int      // lines that are as they were
-}
-
-func compare(old, now events.Request, width int) comparison {
-	c := comparison{width: width}
-	oldHead, oldBody := linesOf(old)
-	head, body := linesOf(now)
-	if oldHead[0].actual == head[0].actual {
-		c.rows = append(c.rows, row{kind: kept, text: head[0].text})
-	} else {
-		c.replace(oldHead[:1], head[:1])
-	}
-	c.headers(oldHead[1:], head[1:])
-	c.body(oldBody, body)
-	return c
-}
-
-func (c *comparison) keep(lines ...line) {
-	for _, l := range lines {
-		if l.hasSecret() {
-			c.rows = append(c.rows, row{kind: kept, text: l.text})
-		} else {
-			c.folded++
-		}
-	}
-}
-
-func (c *comparison) replace(old, now []line) {
-	add := func(kind rowKind, lines, others []line) {
-		for i, l := range lines {
-			r := row{kind: kind, text: l.text}
-			if len(lines) == len(others) {
-				r.was = others[i].text
-			}
-			c.rows = append(c.rows, r)
-		}
-	}
-	add(removed, old, now)
-	add(added, now, old)
-}
-
-func (c *comparison) headers(old, now []line) {
-	had, has := map[string]int{}, map[string]int{}
-	for _, l := range now {
-		has[l.key()]++
-	}
-	gone := map[string][]line{}
-	for _, l := range old {
-		had[l.key()]++
-		if had[l.key()] > has[l.key()] {
-			gone[fieldName(l.actual)] = append(gone[fieldName(l.actual)], l)
-		}
-	}
-	for _, l := range now {
-		had[l.key()]--
-		if had[l.key()] >= 0 {
-			c.keep(l)
-			continue
-		}
-		c.replace(gone[fieldName(l.actual)], []line{l})
-		delete(gone, fieldName(l.actual))
-	}
-	for _, l := range old {
-		if name, _, _ := strings.Cut(l.text, ":"); gone[fieldName(l.actual)] != nil {
-			c.dropped = append(c.dropped, name)
-		}
-	}
-}
-
-// body keeps the lines that both start and end with. Order counts there, so all between is shown.
-func (c *comparison) body(old, now []line) {
-	start, end := commonEnds(old, now, func(a, b line) bool { return a.actual == b.actual })
-	c.keep(now[:start]...)
-	c.replace(old[start:len(old)-end], now[start:len(now)-end])
-	c.keep(now[len(now)-end:]...)
-}
-
-// commonEnds returns how many elements a and b have alike at their start and, after those, at their end.
-func commonEnds[T any](a, b []T, alike func(T, T) bool) (start, end int) {
-	shortest := min(len(a), len(b))
-	for start < shortest && alike(a[start], b[start]) {
-		start++
-	}
-	for start+end < shortest && alike(a[len(a)-1-end], b[len(b)-1-end]) {
-		end++
-	}
-	return start, end
-}
-
-func (c comparison) lines(from string) (lines []screen.Text) {
-	hang := func(mark string, text screen.Text, style screen.Style) {
-		lines = append(lines, Hang(screen.Escape(mark).Styled(style), breakWithMarks(text.Styled(style), c.width-Indent))...)
-	}
-	for _, r := range c.rows {
-		text := emphasiseChange(r.text, r.was)
-		if r.kind == added && r.text == r.was {
-			text = screen.Join(text, screen.Fixed(" (its secret is altered)").Styled(screen.Faint))
-		}
-		hang([]string{"", "-", "+"}[r.kind], text, []screen.Style{0, screen.Red, screen.Green}[r.kind])
-	}
-	if len(c.dropped) > 0 {
-		without := screen.Escape("without " + strings.Join(slices.Compact(c.dropped), ", ")).Styled(screen.Red)
-		lines = append(lines, Hang(screen.Fixed("-").Styled(screen.Red), without.Wrap(c.width-Indent))...)
-	}
-	if c.folded > 0 {
-		hang("…", screen.Escape(screen.Count(c.folded, "more line")+" as in "+from), screen.Faint)
-	}
-	return lines
-}
-
-// emphasiseChange emphasises where a line differs from another, and shortens the long stretches that they share.
-func emphasiseChange(text, other string) screen.Text {
-	const context = 40
-	if other == "" || other == text {
-		return screen.Escape(text)
-	}
-	runes := []rune(text)
-	start, end := commonEnds(runes, []rune(other), func(a, b rune) bool { return a == b })
-	before, after := string(runes[:start]), string(runes[len(runes)-end:])
-	if start > 3*context {
-		before = string(runes[:context]) + "…" + string(runes[start-context:start])
-	}
-	if end > 2*context {
-		after = string(runes[len(runes)-end:][:context]) + "…"
-	}
-	changed := screen.Escape(string(runes[start : len(runes)-end])).Styled(screen.Bold)
-	return screen.Join(screen.Escape(before), changed, screen.Escape(after))
-}
-
-// firstRequest draws a card's first request: whole, as its exact bytes, and otherwise against the captured one.
-func firstRequest(card *events.Card, whole bool, width int) []screen.Text {
-	switch {
-	case len(card.Requests) == 0:
+// requestsInBrief draws a card's first request against the captured one, and the others against the first.
+func requestsInBrief(card *events.Card, width int) (lines []screen.Text) {
+	if len(card.Requests) == 0 || IsLongPlan(card) {
 		return nil
-	case whole:
-		return RequestLines(card.Requests[0].Bytes, width)
-	case card.From == 0:
-		return RequestLines(card.Requests[0].Masked, width)
 	}
-	return compare(card.Captured, card.Requests[0], width).lines(fmt.Sprint("#", card.From))
-}
-
-// otherRequests lists the requests after the first.
-func otherRequests(card *events.Card, whole bool, width int) (lines []screen.Text) {
-	heading := func(format string, args ...any) {
-		lines = append(lines, screen.Format(format, args...).Styled(screen.Bold).Wrap(width)...)
+	first := card.Requests[0]
+	if len(card.Requests) > 1 {
+		lines = fact(firstHeading(first), width)
 	}
-	for i := 1; i < len(card.Requests); i++ {
-		r := card.Requests[i]
-		if whole || r.Label == "" { // a request with no label is no variant of the first
-			heading("request %d, to %s", i+1, r.Destination)
-			text := r.Masked
-			if whole {
-				text = r.Bytes
-			}
-			lines = append(lines, RequestLines(text, width)...)
+	if card.From == 0 {
+		lines = append(lines, RequestLines(first.Masked, width)...)
+	} else {
+		lines = append(lines, compare(card.Captured, first).lines(fmt.Sprint("#", card.From), width)...)
+	}
+	for i, r := range card.Requests[1:] {
+		if r.Label == "" { // it is no variant of the first
+			lines = slices.Concat(lines, fact(requestHeading(i+1, r), width), RequestLines(r.Masked, width))
 			continue
 		}
-		if first := card.Requests[0]; i == 1 && first.Baseline {
-			heading("Request 1 is the original. The others change:")
-		} else if i == 1 {
-			heading("Request 1 uses %.60s. The others change:", first.Label)
+		if i == 0 {
+			lines = append(lines, fact(screen.Fixed("The others differ from it:").Styled(screen.Bold), width)...)
 		}
-		lines = append(lines, variantLines(i, r, card.Requests[0], width)...)
+		lines = append(lines, variantLines(i+1, r, first, width)...)
 	}
 	return lines
 }
 
-// RequestLines shows every character of a request, and marks where a line was broken.
-func RequestLines(request string, width int) (lines []screen.Text) {
-	for _, line := range screen.Lines(strings.TrimSuffix(request, "\r\n\r\n")) {
-		lines = append(lines, breakWithMarks(line, width)...)
+func firstHeading(first events.Request) screen.Text {
+	heading := "Request 1:"
+	switch {
+	case first.Baseline:
+		heading = "Request 1 is the original:"
+	case first.Label != "":
+		heading = fmt.Sprintf("Request 1 (%.60s):", first.Label)
 	}
-	return lines
+	return screen.Escape(heading).Styled(screen.Bold)
 }
 
-// variantLines shows one of many requests by the lines that the first does not have.
+func requestHeading(i int, r events.Request) screen.Text {
+	return screen.Format("Request %d, to %s:", i+1, r.Destination).Styled(screen.Bold)
+}
+
+// variantLines shows one of many requests by its label and its new lines, and counts whatever else differs from the first.
+// A Content-Length that belay has set is left to repairLines.
 func variantLines(i int, r, first events.Request, width int) []screen.Text {
-	const margin = 4
-	var lines []screen.Text
-	if r.Destination != first.Destination {
-		lines = breakWithMarks(screen.Escape("to "+r.Destination), width-margin)
-	}
-	c := compare(first, r, width)
+	const margin, mostShown = 4, 3
+	width -= margin
+	c := compare(first, r)
+	var changed []screen.Text
+	shown, counted, labelShows := 0, len(c.dropped), false
 	for _, row := range c.rows {
-		if row.kind == added && fieldName(row.text) != "content-length" && row.text != row.was {
-			lines = append(lines, breakWithMarks(emphasiseChange(row.text, row.was), width-margin)...)
+		switch isLength := fieldName(row.text) == "content-length"; {
+		case row.kind == kept, row.kind == removed && row.was != "", isLength && strings.Contains(r.Repairs, "Content-Length"):
+		case row.kind == removed || shown == mostShown:
+			counted++
+		default:
+			shown++
+			changed = append(changed, row.lines(width)...)
+			labelShows = labelShows || row.kind == added && strings.Contains(row.text, r.Label)
 		}
 	}
-	if len(lines) == 0 { // it differs in a secret, by leaving something out, or not at all
-		lines = breakWithMarks(screen.Escape("with "+r.Label), width-margin)
+	var lines []screen.Text
+	if !labelShows {
+		lines = screen.Escape(r.Label).Wrap(width)
+	}
+	if r.Destination != first.Destination {
+		lines = append(lines, breakWithMarks(screen.Escape("to "+r.Destination), width)...)
+	}
+	lines = append(lines, changed...)
+	if counted > 0 {
+		rest := screen.Escape(screen.Count(counted, "more line") + " changed or left out")
+		lines = append(lines, hung(screen.Fixed("…").Styled(screen.Faint), rest.Styled(screen.Faint), width)...)
 	}
 	number := screen.Format("%3d", i+1).Styled(screen.Faint)
 	for n := range lines {
@@ -264,4 +88,62 @@ func variantLines(i int, r, first events.Request, width int) []screen.Text {
 		number = screen.Text{}
 	}
 	return lines
+}
+
+// repairLines names the repairs of a card's only request, or of all if they are alike, and otherwise counts them.
+func repairLines(card *events.Card, width int) []screen.Text {
+	var repairs []string
+	for _, r := range card.Requests {
+		if r.Repairs != "" {
+			repairs = append(repairs, r.Repairs)
+		}
+	}
+	repaired := len(repairs)
+	repairs = slices.Compact(repairs)
+	switch {
+	case repaired == 0:
+		return nil
+	case len(card.Requests) == 1:
+		return remarks(width, "belay "+repairs[0])
+	case len(repairs) == 1:
+		return remarks(width, fmt.Sprintf("in %s, belay %s", screen.Count(repaired, "request"), repairs[0]))
+	}
+	return remarks(width, fmt.Sprintf("belay adjusted %s; for one, it %s", screen.Count(repaired, "request"), repairs[0]))
+}
+
+// requestsInFull draws every byte of a card's requests.
+func requestsInFull(card *events.Card, width int) (lines []screen.Text) {
+	for i, r := range card.Requests {
+		if len(card.Requests) > 1 {
+			lines = append(lines, fact(requestHeading(i, r), width)...)
+		}
+		lines = append(lines, RequestInFull(r, width)...)
+	}
+	return lines
+}
+
+// RequestInFull draws every byte of a request, real secrets too, and says what belay has repaired in it.
+func RequestInFull(r events.Request, width int) []screen.Text {
+	lines := RequestLines(r.Bytes, width)
+	if r.Repairs != "" {
+		lines = append(lines, remarks(width, "belay "+r.Repairs)...)
+	}
+	return lines
+}
+
+// RequestLines shows every character of a request behind a bar. It marks where a line was broken to fit,
+// and a line end that is not CRLF.
+func RequestLines(request string, width int) (lines []screen.Text) {
+	if head, body, _ := strings.Cut(request, "\r\n\r\n"); body == "" {
+		request = head
+	}
+	for line := range strings.Lines(request) {
+		text, endsInCRLF := strings.CutSuffix(line, "\r\n")
+		var end screen.Text
+		if !endsInCRLF && strings.HasSuffix(text, "\n") {
+			text, end = strings.TrimSuffix(text, "\n"), screen.Fixed(`\n`).Styled(screen.Faint)
+		}
+		lines = append(lines, breakWithMarks(screen.Join(screen.Escape(text), end), width-Indent)...)
+	}
+	return quoted(lines)
 }

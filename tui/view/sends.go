@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,21 +24,23 @@ func sharedChoices(card *events.Card) []Choice {
 	return []Choice{{Key: "y", Label: fmt.Sprint("approve all ", len(card.Sends)), Decision: events.Approve}, deny}
 }
 
-// sharedContent starts with what must not scroll out of view: every method, warning and destination. A row for each
-// send follows, and then each as its own card would show it, indented so that no request can pass for a heading.
-func sharedContent(card *events.Card, whole bool, width int) []screen.Text {
-	lines := sharedTotals(card).Wrap(width)
-	for _, to := range Destinations(card) {
-		lines = append(lines, destinationWithVerdict(to, card.InScope).Wrap(width)...)
-	}
+// sharedBody starts with every method and destination, and a row for each send. What each changes follows, indented so
+// that no request can pass for a heading.
+func sharedBody(card *events.Card, whole bool, width int) []screen.Text {
+	lines := slices.Concat(destinationLines(card, width), fact(sharedTotals(card), width), secretsLines(card, width))
 	for i := range card.Sends {
 		lines = append(lines, SendRow(card, i, card.Struck.Has(i), width))
 	}
 	for i, send := range card.Sends {
-		if !card.Struck.Has(i) {
-			heading := screen.Format("── %d %s ", i+1, send.Tool).Styled(screen.Magenta | screen.Bold).Truncate(width)
-			lines = append(lines, screen.Join(heading, screen.Fixed("─").Styled(screen.Magenta).Repeat(width-heading.Width())))
-			lines = append(lines, Hang(screen.Text{}, CardContent(send, whole, width-Indent))...)
+		if card.Struck.Has(i) {
+			continue
+		}
+		heading := screen.Format("── %d · %s ", i+1, Title(send)).Truncate(width)
+		lines = append(lines, screen.Join(heading, screen.Fixed("─").Repeat(width-heading.Width())).Styled(screen.Faint))
+		if inner := width - Indent; whole {
+			lines = append(lines, Hang(screen.Text{}, CardBody(send, true, inner))...)
+		} else {
+			lines = append(lines, Hang(screen.Text{}, particulars(send, inner))...)
 		}
 	}
 	return lines
@@ -58,31 +61,23 @@ func sharedTotals(card *events.Card) screen.Text {
 	for i, method := range methods {
 		methods[i] = fmt.Sprint(counts[method], " ", method)
 	}
-	total := screen.Escape("nothing to send")
-	if len(methods) > 0 {
-		total = screen.Escape(strings.Join(methods, ", ")).Styled(screen.Yellow | screen.Bold)
+	total := cmp.Or(strings.Join(methods, ", "), "nothing to send")
+	if struck := card.Struck.Count(); struck > 0 {
+		total += fmt.Sprintf(" · %d struck", struck)
 	}
-	add := func(count int, text string, style screen.Style) {
-		if count > 0 {
-			total = screen.Join(total, screen.Fixed(" · "), screen.Escape(text).Styled(style))
-		}
-	}
-	add(card.Struck.Count(), fmt.Sprint(card.Struck.Count(), " struck"), 0)
-	add(len(card.Secrets), screen.Count(len(card.Secrets), "secret"), screen.Cyan)
-	add(len(card.Warnings), screen.Count(len(card.Warnings), "warning")+" (!)", screen.Red|screen.Bold)
-	return total
+	return screen.Escape(total)
 }
 
 // SendRow sums up one send of a shared card in a line.
 func SendRow(card *events.Card, i int, struck bool, width int) screen.Text {
 	send := card.Sends[i]
-	start := screen.Format("%*d ", len(fmt.Sprint(len(card.Sends))), i+1).Styled(screen.Magenta)
+	start := screen.Format("%*d ", len(fmt.Sprint(len(card.Sends))), i+1).Styled(screen.Faint)
 	var style screen.Style
 	switch {
 	case struck:
-		start, style = screen.Join(start, screen.Fixed("✗ struck ").Styled(screen.Yellow)), screen.Faint
+		start, style = screen.Join(start, screen.Fixed("✗ struck ").Styled(screen.Red)), screen.Faint
 	case len(send.Warnings) > 0:
-		start = screen.Join(start, screen.Fixed("! ").Styled(screen.Red|screen.Bold))
+		start = screen.Join(start, screen.Fixed("! ").Styled(screen.Yellow|screen.Bold))
 	default:
 		start = screen.Join(start, screen.Fixed("· ").Styled(screen.Faint))
 	}
@@ -90,10 +85,10 @@ func SendRow(card *events.Card, i int, struck bool, width int) screen.Text {
 	if len(send.Requests) > 1 {
 		facts = fmt.Sprint(" ×", len(send.Requests))
 	}
-	for _, argument := range send.Arguments {
-		facts += fmt.Sprintf(" %s:%.40s", argument.Name, argument.Value)
+	if asWhom(card) == "" { // otherwise the title says it
+		facts += asWhom(send)
 	}
-	end := screen.Escape(facts).Styled(screen.Cyan).Truncate(width / 3)
+	end := screen.Escape(facts).Styled(style).Truncate(width / 3)
 	elsewhere := slices.ContainsFunc(card.Sends, func(other *events.Card) bool {
 		return other.Requests[0].Destination != send.Requests[0].Destination
 	})

@@ -20,6 +20,7 @@ import (
 	"belay/burpapi"
 	"belay/internal/activity"
 	"belay/internal/scope"
+	"belay/internal/users"
 	"belay/internal/vault"
 	"belay/privacy"
 )
@@ -36,6 +37,7 @@ type Runner struct {
 	Catalogue *tools.Catalogue
 	Gate      *gate.Gate
 	Vault     *vault.Vault
+	Users     *users.Directory
 	Log       *activity.Log
 	// WarnOfRoute, if set, adds to every card what the tester must know of the way that its requests take.
 	WarnOfRoute func(*gate.Call)

@@ -62,7 +62,7 @@ func newFixture(t *testing.T) *fixture {
 	f := &fixture{t: t}
 	g := gate.New(nil, nil, e.Scope)
 	own := func() []tools.Tool { return []tools.Tool{f.visit()} }
-	f.Runner = &Runner{Catalogue: tools.NewCatalogue(g, own, nil), Gate: g, Vault: e.Vault, Log: activity.New()}
+	f.Runner = &Runner{Catalogue: tools.NewCatalogue(g, own, nil), Gate: g, Vault: e.Vault, Users: e.Users, Log: activity.New()}
 	return f
 }
 

@@ -25,7 +25,7 @@ func (c *Call) admit(ctx context.Context, call gate.Call) (gate.Permit, error) {
 		var unanswered error
 		permit, err := c.runner.Gate.Admit(ctx, c.propose(&p), c.caller.Grants(), func(q gate.Question) gate.Answer {
 			var decided gate.Answer
-			answer, decided, unanswered = c.ask(ctx, p.card(c.runner, q), q)
+			answer, decided, unanswered = c.ask(ctx, p.card(ctx, c.runner, q), q)
 			return decided
 		})
 		switch {
@@ -60,8 +60,9 @@ func (c *Call) propose(p *proposal) gate.Call {
 	return p.call
 }
 
-func (p *proposal) card(r *Runner, q gate.Question) *events.Card {
+func (p *proposal) card(ctx context.Context, r *Runner, q gate.Question) *events.Card {
 	card := r.cardFor(q)
+	r.nameUsers(ctx, card)
 	if p.refused != nil {
 		card.Warnings = append(card.Warnings, "your change was not taken: "+r.Vault.Reveal(p.refused.Error()))
 		card.Editable = cmp.Or(p.revision.Text, card.Editable)
@@ -154,7 +155,8 @@ func showRequests(card *events.Card, q gate.Question) {
 	call := q.Call
 	for _, r := range call.Requests {
 		card.Requests = append(card.Requests, events.Request{
-			Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label, Baseline: r.Baseline, IfNeeded: r.IfNeeded,
+			Destination: r.Target.String(), Bytes: r.Bytes, Masked: r.Masked, Label: r.Label, Repairs: r.Changes,
+			Baseline: r.Baseline, IfNeeded: r.IfNeeded,
 		})
 	}
 	card.Overview = call.Overview

@@ -139,7 +139,7 @@ func (s *sharedCard) put(ctx context.Context, shared []*Call, questions map[int]
 	for i, place := range places {
 		c := shared[place]
 		s.calls = append(s.calls, c)
-		sends = append(sends, c.share.card(c.runner, questions[place]))
+		sends = append(sends, c.share.card(ctx, c.runner, questions[place]))
 		if c.share.struck {
 			struck = struck.Toggled(i)
 		}

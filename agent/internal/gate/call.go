@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"belay/agent/events"
 	"belay/internal/activity"
 	"belay/internal/httpmsg"
 	"belay/privacy"
@@ -72,8 +73,9 @@ type Call struct {
 	// The card shows each of these on a line of its own.
 	Overview []string // sums up a plan that is too long to list; the card then shows its requests and secrets on a key
 	Remarks  []string // such as what was repaired
-	Secrets  []string // the secrets that the requests carry
 	Warnings []Warning
+
+	Secrets []events.Secret // that the requests carry
 }
 
 // A Warning is a line of a card that the tester should not miss.
@@ -110,12 +112,8 @@ func (c *Call) Warn(texts ...string) {
 // AddWarning is Warn for a warning that has another text for MCP clients.
 func (c *Call) AddWarning(w Warning) { c.Warnings = appendNew(c.Warnings, w) }
 
-// NameSecrets adds a line for each secret that a request carries, unless the card has it already.
-func (c *Call) NameSecrets(lines ...string) {
-	for _, line := range lines {
-		c.Secrets = appendNew(c.Secrets, line)
-	}
-}
+// NameSecret adds a secret that a request carries, unless the card has it already.
+func (c *Call) NameSecret(s events.Secret) { c.Secrets = appendNew(c.Secrets, s) }
 
 func linesOf(texts []string) []string {
 	return strings.FieldsFunc(strings.Join(texts, "\n"), func(r rune) bool { return r == '\n' })
@@ -179,7 +177,8 @@ type Request struct {
 	Purpose  string        // what its tool needs to know to read the response
 	Baseline bool          // it is the captured request unchanged, with which a plan compares the others
 	IfNeeded bool          // it is sent only if the answers to those before it call for it
-	Repaired bool          // a repair changed it
+	Repaired bool          // a repair changed it, which pinning would undo
+	Changes  string        // all that belay changed in it, repairs included, in words that follow "belay"
 }
 
 // ForLog describes the request. It leaves out the path, which on some sites holds as many secrets as a body.

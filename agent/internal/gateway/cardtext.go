@@ -25,7 +25,14 @@ func cardText(q gate.Question, r *privacy.Redactor) privacy.Clean {
 	for _, warning := range prepared.Warnings {
 		parts = append(parts, privacy.Format("Warning: %s\n", clean(cmp.Or(warning.ForClient, warning.Text))))
 	}
-	for _, line := range slices.Concat(prepared.Overview, prepared.Secrets, prepared.Remarks) {
+	lines := slices.Clone(prepared.Overview)
+	for _, secret := range prepared.Secrets {
+		lines = append(lines, secret.String())
+	}
+	if len(prepared.Requests) > 0 && prepared.Requests[0].Changes != "" { // the others are printed as they are sent
+		lines = append(lines, "belay "+prepared.Requests[0].Changes)
+	}
+	for _, line := range append(lines, prepared.Remarks...) {
 		parts = append(parts, clean(line), privacy.Fixed("\n"))
 	}
 	parts = append(parts, privacy.Format("Arguments: %s\n", r.FromArguments(prepared.Arguments, prepared.ModelText)))

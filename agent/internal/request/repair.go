@@ -92,7 +92,7 @@ func (r Request) Oddities(target httpmsg.Target) (odd []string) {
 		odd = append(odd, "a line among the headers has no colon; the server may refuse the request")
 	}
 	if r.isChunked() || len(lengths) > 1 || append(lengths, "0")[0] != r.bodyLength() {
-		odd = append(odd, "the framing is left as written; the server may read the body as a further request")
+		odd = append(odd, "the body's length or chunks are left as written, so the server may read the body as a second request")
 	}
 	return odd
 }

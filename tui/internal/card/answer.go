@@ -106,7 +106,7 @@ func (c *Cards) Enter(s ui.State) (intent ui.Intent, taken bool) {
 		if _, offered := c.shown.choice(letter); offered {
 			return ui.Flash("too soon, or pasted: delete it, and type it again"), true
 		}
-		return ui.Flash("not an answer: delete it, type a letter, Enter"), true
+		return ui.Flash("not an answer: delete it, and type a card letter"), true
 	case s.Replying:
 		return ui.Flash("no card waits, so " + letter + " stays in the draft"), true
 	case c.hadCard:
@@ -116,16 +116,16 @@ func (c *Cards) Enter(s ui.State) (intent ui.Intent, taken bool) {
 	return nil, false
 }
 
-// howToAnswer returns the card's last line, in a long and a short wording.
-func (c *Cards) howToAnswer(s ui.State) (long, short string) {
+// howToAnswer returns the hint in the card's bottom edge, in ever shorter wordings.
+func (c *Cards) howToAnswer(s ui.State) []string {
 	choice, typed := c.typedChoice(s.Draft, c.keys.current)
 	switch {
 	case s.Focus == ui.Card:
-		return "Press a letter; Tab goes on to the history", "Press a letter"
+		return []string{"Press a letter"}
 	case s.Focus == ui.Composer && typed:
-		return "Enter: " + choice.Label, "Enter answers"
+		return []string{"Enter: " + choice.Label, "Enter answers"}
 	case s.Focus == ui.Composer && s.Draft == "":
-		return "Type a letter and Enter, or Tab and a letter", "Type a letter, then Enter"
+		return []string{"Type a letter, then Enter", "a letter, then Enter"}
 	}
-	return "Tab to answer", "Tab to answer"
+	return []string{"Tab to answer"}
 }

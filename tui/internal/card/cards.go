@@ -6,7 +6,6 @@ package card
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,6 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"belay/agent/events"
-	"belay/internal/screen"
 	"belay/tui/internal/plan"
 	"belay/tui/internal/sends"
 	"belay/tui/internal/ui"
@@ -60,7 +58,7 @@ func (c *Cards) Scenes(inChat ui.KeyGroup) []ui.Scene {
 			ui.Explain("y n", "approve once, or deny. Type a card's letter alone and Enter, or press it after Tab"),
 			ui.Explain("a d", "the same for this whole chat, or this client; one covers all reads, and none a send"),
 			ui.Explain(noteKey, "deny with a reason, which the model or the client gets"),
-			ui.Explain(view.WholeKey, "show every byte that is sent, real secrets too; for a long plan, list its requests"),
+			ui.Explain(view.WholeKey, "show the tool, its arguments and every byte, real secrets too; for a long plan, list its requests"),
 			ui.Explain(view.EditKey, "edit the request in $EDITOR, and be asked again"),
 			ui.Explain(view.PinKey, "pin the request as written, without belay's repairs"),
 			ui.Explain(view.StrikeKey, "on a card for several sends: list them, to strike, read or edit single ones"),
@@ -247,41 +245,4 @@ func (c *Cards) decide(d events.Decision, note string) ui.Intent {
 		return ui.All(closed, answered)
 	}
 	return ui.All(closed, answered, shown.approved)
-}
-
-// View fits the card in view, which there must be, into height lines, and says how many of its lines are hidden.
-func (c *Cards) View(s ui.State, width, height int) []screen.Text {
-	shown, inner := c.shown, width-view.CardMargin
-	asker, content := view.Asker(shown.Card, inner), shown.content.Lines(inner)
-	// In a low pane the question comes first, and the footer still says how to answer.
-	keys := c.keyLines(s, inner, height-2-len(asker)-min(len(content), 3))
-	rows := min(len(content), max(1, height-2-len(asker)-len(keys)))
-	shown.offset = max(0, min(shown.offset, len(content)-rows))
-	var hidden screen.Text
-	if rows < len(content) {
-		counts := fmt.Sprintf(" lines out of view: ↑ %d ↓ %d ", shown.offset, len(content)-rows-shown.offset)
-		hidden = screen.Escape(counts).Styled(screen.Yellow | screen.Bold)
-	}
-	lines := slices.Concat(asker, content[shown.offset:shown.offset+rows], keys)
-	return view.CardBox(shown.Card, s.Status.Mode, lines, hidden, width)
-}
-
-// keyLines returns the card's letters and, if there is room, how to use them; or the note that is being written.
-func (c *Cards) keyLines(s ui.State, width, room int) []screen.Text {
-	if s.Focus == Note {
-		return c.shown.noteLines(width)
-	}
-	lines := view.ChoiceLines(c.shown.choices(), width)
-	if len(lines) >= room {
-		return lines
-	}
-	how, short := c.howToAnswer(s)
-	if len(how) > width {
-		how = short
-	}
-	style := screen.Magenta
-	if s.Focus == ui.Card {
-		style = screen.Cyan | screen.Bold
-	}
-	return append(lines, screen.Escape(how).Styled(style).Truncate(width))
 }

@@ -85,7 +85,7 @@ func (q *Question) input(burst keyboard.Burst) tea.Cmd {
 
 func (q *Question) refuse() {
 	q.line.Set("")
-	q.refusal = "That was early, pasted or not on the card.\n"
+	q.refusal = "That was too early, pasted, or not one of the card's letters.\n"
 }
 
 func (q *Question) answer(choice view.Choice) tea.Cmd {

@@ -2,6 +2,7 @@ package card
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"belay/agent/events"
@@ -15,10 +16,10 @@ import (
 // A card is one question, and how the screen shows it.
 type card struct {
 	*events.Card
-	content pager.Block
-	offset  int // how many lines are scrolled out at the top
-	note    editor.Editor
-	whole   bool // requests show as their exact bytes
+	body   pager.Block
+	offset int // how many lines are scrolled out at the top
+	note   editor.Editor
+	whole  bool // it shows its details, and its requests as their exact bytes
 
 	approved           ui.Intent // carried out if the tester agrees to a command's question
 	inViewSince        time.Time // zero while it is out of view
@@ -34,7 +35,7 @@ func newCard(question *events.Card) *card {
 func (c *card) ofClient() bool { return c.Client != "" }
 
 func (c *card) redraw() {
-	c.content = pager.Cached(func(width int) []screen.Text { return view.CardContent(c.Card, c.whole, width) })
+	c.body = pager.Cached(func(width int) []screen.Text { return view.CardBody(c.Card, c.whole, width) })
 }
 
 func (c *card) toggleWhole() {
@@ -49,6 +50,19 @@ func (c *card) choices() []view.Choice {
 		choices = append(choices, view.Choice{Key: noteKey, Label: "reason"})
 	}
 	return append(choices, view.Changes(c.Card, c.whole)...)
+}
+
+// answersInWords returns the choices, with labels only on those that answer the card.
+func (c *card) answersInWords() []view.Choice {
+	answers := view.Choices(c.Card)
+	var others []string
+	for _, choice := range c.choices()[len(answers):] {
+		others = append(others, choice.Key)
+	}
+	if others != nil {
+		answers = append(answers, view.Choice{Key: strings.Join(others, " ")})
+	}
+	return answers
 }
 
 func (c *card) choice(letter string) (view.Choice, bool) { return view.ChoiceOf(c.choices(), letter) }

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 
 	"belay/agent/events"
 	"belay/internal/screen"
@@ -24,13 +25,17 @@ func IsScene(id ui.SceneID) bool { return id == listed || id == filtering || id 
 
 // An entry is a line of the index.
 type entry struct {
-	request int // its index on the card, or secretsEntry
-	label   string
-	summary string
+	request  int // its index on the card, or detailsEntry
+	label    string
+	summary  string
+	ifNeeded bool
 }
 
-// secretsEntry opens the lines that name the plan's secrets.
-const secretsEntry = -1
+// ifNeeded ends the label of a request that is sent only if an earlier answer calls for it.
+const ifNeeded = "if needed"
+
+// detailsEntry opens the tool's name, its arguments and the plan's secrets.
+const detailsEntry = -1
 
 // A Reader is the component. Its zero value is ready for Open.
 type Reader struct {
@@ -38,6 +43,7 @@ type Reader struct {
 	from       ui.SceneID // where Esc goes
 	all        []entry
 	labelWidth int
+	optional   int // how many requests are sent only if needed
 	shown      ui.List[entry]
 	filter     editor.Editor
 	text       pager.Pager // of the open entry
@@ -46,13 +52,16 @@ type Reader struct {
 // Open lists a card's requests, and takes the focus.
 func (r *Reader) Open(from ui.SceneID, card *events.Card) ui.Intent {
 	*r = Reader{card: card, from: from}
-	if len(card.Secrets) > 0 {
-		r.all = []entry{{request: secretsEntry, summary: "the " + screen.Count(len(card.Secrets), "secret") + " that they carry"}}
-	}
+	r.all = []entry{{request: detailsEntry, label: "the tool, its arguments and " + screen.Count(len(card.Secrets), "secret")}}
 	severalPlaces := len(view.Destinations(card)) > 1
 	for i, request := range card.Requests {
-		r.all = append(r.all, entry{request: i, label: request.Label, summary: view.RequestSummary(request, severalPlaces)})
-		r.labelWidth = max(r.labelWidth, screen.Escape(request.Label).Width())
+		e := entry{request: i, label: strings.TrimSuffix(request.Label, ", "+ifNeeded), ifNeeded: request.IfNeeded}
+		e.summary = view.RequestSummary(request, severalPlaces)
+		r.all = append(r.all, e)
+		r.labelWidth = max(r.labelWidth, screen.Escape(e.label).Width())
+		if e.ifNeeded {
+			r.optional++
+		}
 	}
 	r.refilter()
 	return ui.Focus(listed)
@@ -97,7 +106,11 @@ func (r *Reader) refilter() {
 	words := ui.WordsOf(r.filter.Text())
 	r.shown = ui.List[entry]{}
 	for _, e := range r.all {
-		if words.Match(e.label + " " + e.summary) {
+		text := e.label + " " + e.summary
+		if e.ifNeeded {
+			text += " " + ifNeeded
+		}
+		if words.Match(text) {
 			r.shown.Rows = append(r.shown.Rows, e)
 		}
 	}
@@ -105,22 +118,21 @@ func (r *Reader) refilter() {
 
 func (r *Reader) read(_ ui.State, e entry) ui.Intent {
 	r.text = pager.Pager{}
-	if e.request == secretsEntry {
-		for _, line := range r.card.Secrets {
-			r.text.Add(pager.Cached(view.Notice(line).Wrap))
-		}
+	if e.request == detailsEntry {
+		card := r.card
+		r.text.Add(pager.Cached(func(width int) []screen.Text { return view.Details(card, width) }))
 		return ui.Focus(opened)
 	}
 	request := r.card.Requests[e.request]
 	label := request.Label
 	if request.Baseline {
-		label += ", the owner"
+		label += " (the original)"
 	}
 	r.text.Add(
-		pager.Prose(screen.Escape(label).Styled(screen.Cyan)),
+		pager.Prose(screen.Escape(label)),
 		pager.Prose(screen.Escape("to "+request.Destination)),
 		pager.Rule("exact bytes"),
-		pager.Cached(func(width int) []screen.Text { return view.RequestLines(request.Bytes, width) }))
+		pager.Cached(func(width int) []screen.Text { return view.RequestInFull(request, width) }))
 	return ui.Focus(opened)
 }
 
@@ -128,39 +140,16 @@ func (r *Reader) read(_ ui.State, e entry) ui.Intent {
 func (r *Reader) step(by int) ui.Action {
 	return func(s ui.State) ui.Intent {
 		if to := r.shown.At + by; to < 0 || to >= len(r.shown.Rows) {
-			return ui.Flash("there is no more that way")
+			return ui.Flash("no more requests that way")
 		}
 		r.shown.Move(by)
 		return r.read(s, r.shown.Rows[r.shown.At])
 	}
 }
 
-func (r *Reader) drawIndex(s ui.State, width, height int) []screen.Text {
-	heading := screen.Escape(screen.Count(len(r.card.Requests), "request") + " to approve").Styled(screen.Bold)
-	if len(r.shown.Rows) > 0 && r.shown.Rows[r.shown.At].request != secretsEntry {
-		heading = screen.Join(heading, screen.Format(" · at %d", r.shown.Rows[r.shown.At].request+1).Styled(screen.Faint))
-	}
-	if r.filter.Text() != "" {
-		heading = screen.Join(heading, screen.Format(" · %d shown", len(r.shown.Rows)).Styled(screen.Faint))
-	}
-	lines := []screen.Text{heading.Truncate(width)}
-	if typing := s.Focus == filtering; typing || r.filter.Text() != "" {
-		lines = append(lines, r.filter.View(screen.Fixed("/"), width, 1, typing)...)
-	}
-	for e, selected := range r.shown.Visible(height - len(lines)) {
-		start, style := ui.RowMark(selected)
-		if e.request != secretsEntry {
-			label := screen.Escape(e.label).Pad(min(r.labelWidth, width/2))
-			start = screen.Join(start, label.Styled(screen.Cyan), screen.Spaces(1))
-		}
-		lines = append(lines, screen.Join(start, view.Elided(e.summary, width-start.Width()).Styled(style)))
-	}
-	return lines
-}
-
 func (r *Reader) drawOpen(_ ui.State, width, height int) []screen.Text {
-	title := "The secrets that the requests carry"
-	if e := r.shown.Rows[r.shown.At]; e.request != secretsEntry {
+	title := "Details"
+	if e := r.shown.Rows[r.shown.At]; e.request != detailsEntry {
 		title = fmt.Sprintf("Request %d of %d", e.request+1, len(r.card.Requests))
 	}
 	heading := screen.Escape(title).Styled(screen.Bold)

@@ -15,7 +15,7 @@ import (
 
 // longPlan asks for 1,000 orders as alice, their owner, and as bob.
 func longPlan() *events.Card {
-	card := &events.Card{Tool: "access_test", Overview: []string{"many"}, Secrets: []string{"alice's cookie", "bob's cookie"}}
+	card := &events.Card{Tool: "access_test", Overview: []string{"many"}, Secrets: []events.Secret{{Marker: "[one]"}, {Marker: "[two]"}}}
 	for id := 1; id <= 1000; id++ {
 		for _, user := range []string{"alice", "bob"} {
 			head := fmt.Sprintf("GET /orders/%d HTTP/1.1\r\nCookie: ", id)
@@ -37,11 +37,11 @@ func open(t *testing.T, card *events.Card) *uitest.Root {
 
 func TestEveryRequestAndSecretIsInReach(t *testing.T) {
 	r := open(t, longPlan())
-	r.Shows("2,000 requests", "> the 2 secrets", "#1 as bob      GET /orders/1\n", "!crumb", "!shop.example")
+	r.Shows("2,000 requests", "> the tool, its arguments and 2 secrets", "#1 as bob      GET /orders/1\n", "!crumb", "!shop.example")
 	r.Press("enter")
-	r.Shows("alice's cookie", "bob's cookie")
+	r.Shows("tool access_test · asks every time", "[one] stands for", "[two] stands for")
 	r.Press("J")
-	r.Shows("Request 1 of 2000", "#1 as alice, the owner", "to https://shop.example:443", `Cookie: alice-crumb\x1b`, "!more")
+	r.Shows("Request 1 of 2000", "#1 as alice (the original)", "to https://shop.example:443", `Cookie: alice-crumb\x1b`, "!more")
 	r.Press("esc", "G", "enter", "J")
 	r.Says("no more")
 	r.Shows("Request 2000 of 2000", "GET /orders/1000 HTTP/1.1", "bob-crumb")
@@ -52,6 +52,18 @@ func TestEveryRequestAndSecretIsInReach(t *testing.T) {
 	if r.State.Focus != ui.Card {
 		t.Errorf("the focus is in %q", r.State.Focus)
 	}
+}
+
+func TestInANarrowPaneRowsShowWhatTellsThemApart(t *testing.T) {
+	card := longPlan()
+	card.Requests = card.Requests[:2]
+	card.Requests[0].Label = "#12 with ' added to the parameter sort"
+	card.Requests[1].Label, card.Requests[1].IfNeeded = "#12 with '' added to the parameter sort, if needed", true
+	r := open(t, card)
+	r.State.SideWidth, r.State.Height = 50, 18
+	r.Press("G")
+	r.Shows("1 request · 1 more if needed (?)", "2/2", "    #12 with ' added to the parameter sort\n",
+		"> ? #12 with '' added to the parameter sort\n", "GET /orders/1\n", "to https://shop.example:443")
 }
 
 func TestTheIndexNamesThePlaceWhenThereAreSeveral(t *testing.T) {

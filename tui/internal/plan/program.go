@@ -83,7 +83,7 @@ func (p *Program) View() string {
 		return ""
 	}
 	s := p.state
-	top := screen.Join(view.Pill(p.mode), screen.Escape(" "+p.reader.card.Tool))
+	top := screen.Join(view.Pill(p.mode), screen.Escape(" "+view.Title(p.reader.card)))
 	lines := append([]screen.Text{top}, ui.Fill(p.scene().Draw(s, s.Width, s.Height), s.Height)...)
 	return screen.Frame(append(lines, p.footer()), s.Width, s.Height+2)
 }

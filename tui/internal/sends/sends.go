@@ -126,7 +126,7 @@ func (l *List) drawList(_ ui.State, width, height int) []screen.Text {
 	lines = append(lines, pager.Rule(l.title()).Draw(width)...)
 	lines = append(lines, view.Hang(screen.Text{}, view.CardContent(l.selected(), false, width-view.Indent))...)
 	if len(lines) > height && height > 0 {
-		lines = append(lines[:height-1], screen.Fixed("↓ Enter shows the rest").Styled(screen.Yellow).Truncate(width))
+		lines = append(lines[:height-1], screen.Fixed("↓ Enter shows the rest").Styled(screen.Faint).Truncate(width))
 	}
 	return lines
 }
@@ -136,7 +136,7 @@ func (l *List) title() string {
 	if l.struck.Has(l.rows.At) {
 		title += " · STRUCK"
 	}
-	return title + " · " + l.selected().Tool
+	return title + " · " + view.Title(l.selected())
 }
 
 func (l *List) drawOpen(_ ui.State, width, height int) []screen.Text {
@@ -145,6 +145,6 @@ func (l *List) drawOpen(_ ui.State, width, height int) []screen.Text {
 	if l.text.HasMore(width, rows) {
 		more = screen.Fixed(" ↓ more").Styled(screen.Yellow)
 	}
-	heading := screen.Escape("Send " + l.title()).Styled(screen.Bold).Truncate(width - more.Width())
+	heading := screen.Escape(l.title()).Styled(screen.Bold).Truncate(width - more.Width())
 	return append([]screen.Text{screen.Join(heading, more)}, l.text.View(width, rows)...)
 }

@@ -36,7 +36,7 @@ func TestATestSendsItsCardAndStoresAGridAndFindings(t *testing.T) {
 	s.get("/notes/1", "/notes/3", "/notes/2", "/bills/1", "/bills/2", "/cards/1")
 	card, result := s.Sends(tool, object{})
 	s.WantIn(strings.Join(card.Overview, "\n"),
-		"as alice, bob and with no login", "6 addresses, 18 requests", "5 a second, about 4 seconds")
+		"6 addresses, each as alice, bob and with no login", "about 4 seconds at 5 a second")
 	s.WantIn(result, "3 exposed, 2 public, 7 denied; findings: 2 high; sent 18 of 18")
 	s.WantIn(s.grid(),
 		"/notes/1 bob exposed", "/notes/2 alice exposed", "/bills/1 bob denied", "/notes/1 none denied", "/cards/1 none public")
@@ -111,7 +111,7 @@ func TestWhatAPlanLeavesOut(t *testing.T) {
 		t.Errorf("got %q, want %q", paths, want)
 	}
 	s.WantIn(strings.Join(card.Overview, "\n"),
-		"13 addresses", "that change state, 4 that read like actions, 2 past 5 for one endpoint")
+		"13 addresses", "that change state, 4 that look like actions, 2 beyond the first 5 of their endpoint")
 	s.WantNotIn(fmt.Sprint(card.Requests), "mutation")
 	s.WantSent(0)
 	if len(s.cells()) > 0 {
@@ -165,7 +165,7 @@ func TestAStoppedTestGoesOnAfterANewCard(t *testing.T) {
 		t.Errorf("starting again has %d requests", len(again.Cards[0].Requests))
 	}
 	card, result := s.Sends(tool, object{})
-	s.WantIn(strings.Join(card.Overview, "\n"), "8 requests", "goes on")
+	s.WantIn(fmt.Sprintln(len(card.Requests), "requests", card.Overview), "8 requests", "goes on")
 	s.WantIn(result, "2 exposed, 6 denied")
 	if sent := slices.Compact(slices.Sorted(slices.Values(s.served))); len(sent) != 12 || len(s.served) != 12 {
 		t.Errorf("sent %q", s.served)
@@ -182,7 +182,7 @@ func TestACardTakesTwoThousandRequests(t *testing.T) {
 		s.browse("alice", fmt.Sprintf("GET /notes/1?%c%c=1", 'a'+i/26%26, 'A'+i%26)+strings.Repeat("&z", i/676))
 	}
 	card := s.Denied(tool, object{}).Cards[0]
-	s.WantIn(strings.Join(card.Overview, "\n"), "666 addresses, 1998 requests", "about 7 minutes", "34 more addresses wait")
+	s.WantIn(fmt.Sprintln(len(card.Requests), card.Overview), "1998 [666 addresses", "about 7 minutes", "34 more addresses wait")
 }
 
 func TestYesterdaysCaptureIsSentWithTodaysSessions(t *testing.T) {

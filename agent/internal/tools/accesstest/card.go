@@ -23,15 +23,14 @@ func (b *builder) describe() {
 	}
 	slices.Sort(names)
 	call.Overview = []string{
-		"as " + phrase.List(append(b.shown(names), "with no login")),
-		fmt.Sprintf("%s, %s", phrase.Count(len(addresses), "address", "addresses"), phrase.Count(len(p.steps), "request", "requests")),
+		phrase.Count(len(addresses), "address", "addresses") + ", each as " + phrase.List(append(b.shown(names), "with no login")),
 		phrase.Pace(len(p.steps), b.Sender.Rate()),
 	}
 	if p.goesOn {
 		call.Overview = append(call.Overview, "goes on with the test that was stopped; /access new starts again")
 	}
 	if p.waiting > 0 {
-		call.Overview = append(call.Overview, fmt.Sprintf("%d more addresses wait for the next card, as one takes %d requests",
+		call.Overview = append(call.Overview, fmt.Sprintf("%d more addresses wait for the next card, as a card holds at most %d requests",
 			p.waiting, maxRequests))
 	}
 	if p.leftOut != (leftOut{}) {
@@ -55,21 +54,25 @@ func (b *builder) warn(addresses map[int64]bool, userCount int) {
 	if changing > 0 {
 		what := strings.Join(call.AllowedMethods, " and ")
 		if what == http.MethodGet {
-			what = "a GET that may read like an action"
+			what = "a GET that looks like an action"
 		}
-		call.Warn(fmt.Sprintf("%s may change state (%s), once for each user", phrase.Count(changing, "address", "addresses"), what))
+		call.Warn(fmt.Sprintf("%s may change state (%s), and will be sent once for each user", phrase.Count(changing, "address", "addresses"), what))
 	}
 	if unsendable > 0 {
 		call.Remark(phrase.Count(unsendable, "address", "addresses") + " cannot be sent; the grid says why")
 	}
 	for _, name := range b.shown(p.dead) {
-		call.Warn(fmt.Sprintf("%[1]s's session is dead, so what needs it waits; log in again in the browser, or /login %[1]s", name))
+		call.Warn(fmt.Sprintf("%[1]s's session is dead, so those requests wait; log in again in the browser, or type /login %[1]s", name))
 	}
 	if userCount == 1 && len(p.dead) == 0 && !p.goesOn {
-		call.Warn("there is only one user, so this finds only what needs no login; browse as a second one")
+		call.Warn("with only one user, this finds only what is open without a login; browse as a second user")
 	}
 	if p.moreUsers > 0 {
-		call.Warn(fmt.Sprintf("%d more users are left out, as a test takes %d; merge some, or pick with ~user", p.moreUsers, maxUsers))
+		call.Warn(fmt.Sprintf("%d more users are left out, as a test takes at most %d; merge some, or pick with ~user", p.moreUsers, maxUsers))
+	}
+	if b.lacking != nil {
+		call.Remark(fmt.Sprintf("some requests need a credential (%.100s) that %s never sent, so a refusal of those may prove nothing",
+			strings.Join(b.lacked, ", "), strings.Join(b.shown(b.lacking), " or ")))
 	}
 	call.Warn(b.warnings[:min(len(b.warnings), mostWarnings)]...)
 	if more := len(b.warnings) - mostWarnings; more > 0 {
@@ -94,8 +97,8 @@ func (l leftOut) String() string {
 		count int
 		what  string
 	}{
-		{l.changing, "that change state"}, {l.acting, "that read like actions"}, {l.cut, "that were cut"},
-		{l.alike, fmt.Sprintf("past %d for one endpoint", maxPerEndpoint)},
+		{l.changing, "that change state"}, {l.acting, "that look like actions"}, {l.cut, "that were captured only in part"},
+		{l.alike, fmt.Sprintf("beyond the first %d of their endpoint", maxPerEndpoint)},
 	} {
 		if part.count > 0 {
 			parts = append(parts, fmt.Sprint(part.count, " ", part.what))

@@ -34,6 +34,8 @@ type builder struct {
 
 	bytes    int
 	warnings []string
+
+	lacking, lacked []string // the users who lack a credential of some request, and the names of those
 }
 
 // A draft is a request that has its user's credentials, and is not on the card yet.
@@ -134,7 +136,14 @@ func (b *builder) draft(
 	if cells[0].Sent != 0 && as != access.Nobody && judge.LacksToken(x.Request, []byte(base.Masked.String())) {
 		return draft{}, false // it has been refused for that before, and the cell says so
 	}
-	for _, warning := range result.Warnings {
+	warnings := result.Warnings
+	if result.Lacks != "" { // a test has many of these, and its card sums them up
+		b.lacking, warnings = appendNew(b.lacking, as), warnings[1:]
+		for name := range strings.SplitSeq(result.Lacks, ", ") {
+			b.lacked = appendNew(b.lacked, name)
+		}
+	}
+	for _, warning := range warnings {
 		b.warnings = appendNew(b.warnings, warning)
 	}
 	base.Label = fmt.Sprintf("#%d as %s", x.ID, b.swapper.Shown(as))

@@ -187,7 +187,7 @@ func TestAProbeOutsideTheScopeIsLeftOut(t *testing.T) {
 	b := tooltest.Shop(t)
 	b.Ends(events.OK, "scope_exclude", object{"url": b.Demo.Target.URL("/api/orders/1042")})
 	card, _ := b.Sends("active_check", object{"id": 14, "checks": []string{"ids"}})
-	b.WantIn(fmt.Sprint(card), "/api/orders/1040", "1 more would leave the scope")
+	b.WantIn(fmt.Sprint(card), "/api/orders/1040", "1 probe that would leave the scope")
 	b.WantNotIn(fmt.Sprint(card.Requests), "/api/orders/1042")
 }
 
@@ -200,7 +200,7 @@ func TestAPlanSaysWhatInputsItLeavesOut(t *testing.T) {
 	}
 	id := captureRecord(b, path, "Accept: */*", httpmsg.Partial{})
 	got := b.Check(t.Context(), tooltest.Deny, id, "", "header")
-	b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "2 inputs past the first 100", "their secrets are password")
+	b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "2 inputs past the first 100", "they hold secrets: password")
 
 	got = b.Command(t.Context(), tooltest.Deny, "active_check", object{"id": id, "inputs": []string{"name/p50"}})
 	b.WantIn(fmt.Sprint(got.Cards[0].Overview), "on 1 input")

@@ -49,7 +49,7 @@ func TestCallsOutOfBand(t *testing.T) {
 		b.WantNotIn(fmt.Sprint(b.Check(t.Context(), tooltest.Deny, id, c.method).Cards[0].Requests), "oast.example")
 
 		got := b.Check(t.Context(), tooltest.Approve, id, c.method, "callback")
-		b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "they ask the target to call")
+		b.WantIn(fmt.Sprint(got.Cards[0].Remarks), "some ask the target to call")
 		b.WantIn(got.Text, c.want)
 		if tested, _ := b.Store.Tested.All(t.Context()); (len(tested) > 0) != c.tested {
 			t.Errorf("%s: %v", name, tested)

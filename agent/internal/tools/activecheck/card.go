@@ -16,12 +16,12 @@ import (
 type reason string
 
 const (
-	changesState  reason = "that may change state (name the method to add them)"
-	checkedBefore reason = "checked before (add again)"
+	changesState  reason = "that may change state (name the method to include them)"
+	checkedBefore reason = "checked before (add the word \"again\" to repeat them)"
 	outsideScope  reason = "outside the scope"
 	markedDone    reason = "marked done"
-	background    reason = "of static files and heartbeats"
-	neverEnds     reason = "of streams"
+	background    reason = "for static files or heartbeats"
+	neverEnds     reason = "that stream without end"
 	logsInOrOut   reason = "that log in or out (check them by id)"
 	sessionDead   reason = "whose user must log in again"
 	noCheckFits   reason = "that no check fits"
@@ -70,24 +70,24 @@ func (l *leftOut) remarks() (all []string) {
 		if more := len(l.secrets) - mostNamed; more > 0 {
 			named = append(named, fmt.Sprint(more, " more"))
 		}
-		all = append(all, "inputs left alone for their secrets are "+phrase.List(named)+"; /check ID in:NAME probes one")
+		all = append(all, "not probed, as they hold secrets: "+phrase.List(named)+" (/check ID in:NAME probes one)")
 	}
 	if l.tooMany > 0 {
-		all = append(all, fmt.Sprintf("%s past the first %d of a request left out; in:NAME picks one",
+		all = append(all, fmt.Sprintf("left out: %s past the first %d of a request (in:NAME picks one)",
 			phrase.Count(l.tooMany, "input", "inputs"), active.MostInputs))
 	}
 	if l.otherInputs > 0 {
-		all = append(all, phrase.Count(l.otherInputs, "exchange", "exchanges")+" with further parameters left out; check them by id")
+		all = append(all, "left out: "+phrase.Count(l.otherInputs, "exchange", "exchanges")+" with further parameters (check them by id)")
 	}
 	if l.unread > 0 {
-		all = append(all, fmt.Sprintf("of %s only the best %d exchanges were read for further parameters",
+		all = append(all, fmt.Sprintf("for %s, only %d exchanges were searched for further parameters",
 			phrase.Count(l.unread, "endpoint", "endpoints"), mostRead))
 	}
 	if l.outside > 0 {
-		all = append(all, fmt.Sprintf("%d more would leave the scope, and are left out", l.outside))
+		all = append(all, "left out: "+phrase.Count(l.outside, "probe", "probes")+" that would leave the scope")
 	}
 	if l.unsendable > 0 {
-		all = append(all, phrase.Count(l.unsendable, "probe", "probes")+" left out, as belay cannot make or send them")
+		all = append(all, "left out: "+phrase.Count(l.unsendable, "probe", "probes")+" that belay cannot make or send")
 	}
 	return all
 }
@@ -96,7 +96,7 @@ func (l *leftOut) remarks() (all []string) {
 func (s *subject) tellCard(b *builder) {
 	const mostWarnings = 6
 	if s.renew {
-		b.call.Remark("with the newest session of " + b.swapper.Shown(s.owner))
+		b.call.Remark("uses " + b.swapper.Shown(s.owner) + "'s newest session")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.sessions)) {
 		if session := s.sessions[name]; session.State == users.Dead && name != access.Nobody {
@@ -115,7 +115,7 @@ func (s *subject) tellCard(b *builder) {
 		b.call.Remark("the scheme and port are a guess, as Burp's history has neither")
 	}
 	if s.x.Stripped {
-		b.call.Warn("Chrome's default export left out any cookies and Authorization, so it is sent without them")
+		b.call.Warn("it is sent with no login, as Chrome's export left out any cookies and Authorization")
 	}
 }
 
@@ -133,25 +133,27 @@ func (b *builder) describe() {
 			changing++
 		}
 	}
-	what := strings.Join(slices.DeleteFunc(active.Names(), func(name string) bool { return !checks[name] }), ", ")
+	what := "checks " + phrase.List(slices.DeleteFunc(active.Names(), func(name string) bool { return !checks[name] }))
+	var where []string
 	if inputs > 0 {
-		what += ", on " + phrase.Count(inputs, "input", "inputs")
+		where = append(where, phrase.Count(inputs, "input", "inputs"))
 	}
 	if p.byFilter {
-		what = phrase.Count(p.endpoints, "endpoint", "endpoints") + ": " + what
-	} else {
-		what = "runs " + what
+		where = append(where, phrase.Count(p.endpoints, "endpoint", "endpoints"))
+	}
+	if where != nil {
+		what += " on " + strings.Join(where, " of ")
 	}
 	sure := call.SureRequests()
-	summary := []string{what, phrase.Count(sure, "request", "requests") + ", " + phrase.Pace(sure, b.Sender.Rate())}
+	summary := []string{what, phrase.Pace(sure, b.Sender.Rate())}
 	if more := len(p.steps) - sure; more > 0 {
-		summary = append(summary, fmt.Sprintf("up to %d more, each only if an answer calls for it", more))
+		summary = append(summary, fmt.Sprintf("up to %d more requests, each only if an answer calls for it", more))
 	}
 	if checks[active.Callback] {
-		summary = append(summary, "they ask the target to call "+b.choice.Collaborator)
+		summary = append(summary, "some ask the target to call "+b.choice.Collaborator)
 	}
 	if p.byFilter && len(b.choice.Checks) == 0 && len(b.roster.Users()) > 0 {
-		summary = append(summary, "who may read what is left to /access")
+		summary = append(summary, "access control is not tested here; /access does that")
 	}
 	if p.waiting > 0 {
 		summary = append(summary, phrase.Count(p.waiting, "more endpoint waits", "more endpoints wait")+" for the next card")
@@ -164,7 +166,7 @@ func (b *builder) describe() {
 	}
 	call.Remark(p.remarks...)
 	if p.byFilter && changing > 0 {
-		call.Warn(fmt.Sprintf("%s may change state (%s), and each of their requests may do so again",
+		call.Warn(fmt.Sprintf("%s may change state (%s) with every request that is sent",
 			phrase.Count(changing, "endpoint", "endpoints"), strings.Join(call.AllowedMethods, " and ")))
 	}
 }

@@ -56,8 +56,8 @@ func TestAFilterPlansOneExchangeOfEachEndpointAndSaysWhatItLeavesOut(t *testing.
 	if len(got.Cards) != 1 {
 		t.Fatalf("%+v", got)
 	}
-	b.WantIn(fmt.Sprint(got.Cards[0].Overview, got.Cards[0].Remarks), "2 endpoints: reflection", "only if an answer calls for it",
-		"1 of static files", "2 that may change state")
+	b.WantIn(fmt.Sprint(got.Cards[0].Overview, got.Cards[0].Remarks), "reflection on 9 inputs of 2 endpoints",
+		"only if an answer calls for it", "1 for static files", "2 that may change state")
 	b.WantIn(got.Text, "2 endpoints: 1 finding", "GET /search raw", "2 that may change state")
 	b.WantIn(sentLines(b), "/orders/42?q=b.belay", "page=1.belay")
 	b.WantNotIn(sentLines(b), "/orders/41", "POST", "delete", "logo", "/find")
@@ -127,9 +127,9 @@ func TestWhatOneCardHasNoRoomForWaitsForTheNext(t *testing.T) {
 	}
 	b := browsed(t, echoing, requests...)
 	args := object{"filter": "area", "checks": []string{"header"}}
-	b.WantIn(fmt.Sprint(b.Denied("active_check", args).Cards[0].Overview), "39 endpoints:", "2 more endpoints wait")
+	b.WantIn(fmt.Sprint(b.Denied("active_check", args).Cards[0].Overview), "of 39 endpoints", "2 more endpoints wait")
 	args["after"] = 40
-	b.WantIn(fmt.Sprint(b.Denied("active_check", args).Cards[0].Overview), "2 endpoints:")
+	b.WantIn(fmt.Sprint(b.Denied("active_check", args).Cards[0].Overview), "of 2 endpoints")
 }
 
 func TestASessionThatEndsOnTheWayLeavesTheEndpointUnchecked(t *testing.T) {

@@ -166,7 +166,7 @@ func (b *builder) addOne(ctx context.Context, args Args) error {
 func checkRepeatable(r request.Request, choice active.Choice, call *gate.Call) error {
 	why := fmt.Sprintf("a %.20s may change state", r.Method)
 	if r.Method == http.MethodGet {
-		why = "this GET reads like an action"
+		why = "this GET looks like an action"
 	}
 	switch {
 	case len(call.AllowedMethods) > 0 && !isNamed(r.Method, call):
@@ -181,7 +181,7 @@ func checkRepeatable(r request.Request, choice active.Choice, call *gate.Call) e
 		reason := fmt.Sprintf("%s; %s /check %.200s %.20s", why, call.HowToNameMethod(), strings.Join(words, " "), r.Method)
 		return &gate.BlockedError{Policy: "unsafe_blocked", Reason: reason}
 	default:
-		call.Warn(why + ", and each of these requests may do so again")
+		call.Warn(why + ", and it is sent many times")
 	}
 	return nil
 }

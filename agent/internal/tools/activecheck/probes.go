@@ -6,6 +6,7 @@ import (
 
 	"belay/agent/internal/checks/active"
 	"belay/agent/internal/gate"
+	"belay/agent/internal/tools/prepare"
 	"belay/internal/httpmsg"
 	"belay/internal/scope"
 )
@@ -38,11 +39,15 @@ func sizeOf(p *active.Plan, x httpmsg.Exchange) size {
 
 // add puts an exchange's probes on the call. It leaves out those that cannot be sent, and fails if the baseline is one.
 func (b *builder) add(ctx context.Context, s *subject, p *active.Plan) error {
+	preparer, err := b.Preparer.ForMany(ctx)
+	if err != nil {
+		return err
+	}
 	made := make([]gate.Request, len(p.Probes))
 	for i, probe := range p.Probes {
 		r, err := made[probe.First], ctx.Err()
 		if probe.First == i && err == nil {
-			r, err = b.makeRequest(ctx, s, probe)
+			r, err = b.makeRequest(ctx, preparer, s, probe)
 		}
 		switch {
 		case err != nil && (i == 0 || ctx.Err() != nil):
@@ -81,7 +86,9 @@ func (b *builder) labelOf(id int64, probe active.Probe) string {
 }
 
 // makeRequest returns a probe in its final bytes. The credentials go in first, so that the probe's change stays.
-func (b *builder) makeRequest(ctx context.Context, s *subject, probe active.Probe) (gate.Request, error) {
+func (b *builder) makeRequest(
+	ctx context.Context, preparer prepare.Preparer, s *subject, probe active.Probe,
+) (gate.Request, error) {
 	wanted, err := s.as(ctx, b, probe.As)
 	if err != nil {
 		return gate.Request{}, err
@@ -96,10 +103,10 @@ func (b *builder) makeRequest(ctx context.Context, s *subject, probe active.Prob
 		}
 	}
 	if probe.Forge != nil {
-		b.call.Warn("the JWT is changed in some, though they show its marker")
+		b.call.Warn("some requests carry an altered JWT, which the card shows by the marker of the original")
 	}
 	last := len(b.call.Requests)
-	if err := b.Preparer.Add(ctx, b.call, wanted); err != nil {
+	if err := preparer.Add(ctx, b.call, wanted); err != nil {
 		return gate.Request{}, err
 	}
 	r := b.call.Requests[last]

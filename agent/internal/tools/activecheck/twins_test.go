@@ -490,7 +490,7 @@ func TestAFlawIsFoundInEveryMode(t *testing.T) {
 		site := searching(param("q"), inSQL(t, byName, "%s"), genericError, true)
 		secret := seeded.Token("secret")
 		b := runAll(t, site, "GET /find?q=rope&api_key="+secret+"|Referer: http://shop.example/|Cookie: lang=en", mode)
-		b.WantIn(b.Last(), "1 finding", "SQL injection", "their secrets are api_key")
+		b.WantIn(b.Last(), "1 finding", "SQL injection", "they hold secrets: api_key")
 		b.WantNotIn(b.Last(), "cannot make")
 		b.WantNotIn(fmt.Sprint(b.Check(t.Context(), tooltest.Deny, 2, "").Cards[0].Warnings), "moves")
 		for _, sent := range b.Demo.Burp.Sent() {
@@ -563,7 +563,7 @@ func TestAnInputNamedAsASecretIsProbedOnlyIfNamedAndUntilThenNotCovered(t *testi
 	t.Parallel()
 	b := runAll(t, searching(param("key"), inSQL(t, byName, "%s"), genericError, true), "GET /find?key=rope|User-Agent: a",
 		privacy.Balanced)
-	b.WantIn(b.Last(), "nothing proved", "their secrets are key")
+	b.WantIn(b.Last(), "nothing proved", "they hold secrets: key")
 	if tested, _ := b.Store.Tested.All(t.Context()); len(tested) > 0 {
 		t.Error(tested)
 	}

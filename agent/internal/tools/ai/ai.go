@@ -68,7 +68,7 @@ func (f Family) prepareAnalysis(_ context.Context, args analyzeArgs, call *gate.
 		return errors.New("text must hold a question, and maxOutputTokens be above 0 or left out")
 	}
 	b := f.Models.Current().Destination()
-	call.Remark(fmt.Sprintf("the text goes, redacted, to the backend in use: %s (%s)", b.Backend, localOrRemote(b.Local)))
+	call.Remark(fmt.Sprintf("the text is redacted, and goes to %s (%s)", b.Backend, localOrRemote(b.Local)))
 	return nil
 }
 

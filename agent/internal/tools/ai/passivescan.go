@@ -47,7 +47,7 @@ func (f Family) preparePassiveScan(ctx context.Context, args passiveScanArgs, ca
 		return err
 	}
 	to := scan.Destination()
-	call.Remark(fmt.Sprintf("up to %d exchanges in scope go, redacted, to the scan's backend: %s (%s)",
+	call.Remark(fmt.Sprintf("up to %d exchanges in scope are redacted, and go to %s (%s)",
 		args.MaxRequests, to.Backend, localOrRemote(to.Local)))
 	return nil
 }

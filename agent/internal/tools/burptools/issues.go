@@ -80,7 +80,7 @@ func (i issues) prepare(ctx context.Context, args issueArgs, call *gate.Call) er
 	if i.burp.Lacks(call.Tool.Name) == nil {
 		call.Remark("kept as a finding, and filed in Burp under " + issue.Target.URL(issue.Path))
 	} else {
-		call.Remark("kept as a finding, and not filed in Burp, under " + issue.Target.URL(issue.Path))
+		call.Remark("kept as a finding in belay only, under " + issue.Target.URL(issue.Path))
 	}
 	return nil
 }

@@ -74,7 +74,7 @@ func TestTheOwnExtensionStagesTheBytesOnTheCard(t *testing.T) {
 	b.WantNotIn(result.Text+strings.Join(result.Cards[0].Remarks, " "), "may ignore")
 	result, did = b.does("intruder", b.Raw("POST / HTTP/1.1\n\nq=§€§"), "intruder")
 	b.WantIn(did.Text("request"), "Content-Length: 5\r\n\r\nq=€")
-	b.WantNotIn(strings.Join(result.Cards[0].Remarks, " "), "framing")
+	b.WantNotIn(strings.Join(result.Cards[0].Warnings, " "), "left as written")
 	b.does("comparer_send", object{"items": []string{"é", "b"}}, "comparer", "item", "é,b")
 }
 

@@ -95,7 +95,7 @@ func checkSeeds(call *gate.Call, argument string, seeds []string) error {
 	if len(seeds) == 0 || len(seeds) > maxSeeds {
 		return fmt.Errorf("%s must hold 1 to %d entries", argument, maxSeeds)
 	}
-	call.Warn("from here Burp Scanner may send many requests of its own, which get no card")
+	call.Warn("Burp Scanner may then send many requests of its own, which get no card")
 	return nil
 }
 

@@ -48,7 +48,7 @@ func (t *serverTool) prepare(ctx context.Context, call gate.Call) (gate.Call, er
 	arguments, err := rawjson.Encode(given) // the card shows these bytes
 	return gate.Call{
 		Tool: t.forGate(), Arguments: arguments, ModelText: call.ModelText, About: call.About,
-		Remarks: []string{t.name + " gets these arguments as they stand: no marker or alias is restored"},
+		Remarks: []string{t.name + " gets the arguments as shown; no real secret or host is put back"},
 	}, err
 }
 

@@ -41,7 +41,7 @@ func (f Family) addTool() tools.Tool {
 		Tier:        gate.ConfirmEach, WorksOn: tools.OnStore, Effect: tools.Adds, AlwaysOffered: true,
 		Check: checkAddArgs,
 		Prepare: func(ctx context.Context, args addArgs, call *gate.Call) error {
-			call.Remark("kept as a finding by a model, which /findings confirms or dismisses")
+			call.Remark("it is marked as the model's until you confirm or dismiss it in /findings")
 			return args.claim().Check(ctx, f.Traffic)
 		},
 		Run: f.add,

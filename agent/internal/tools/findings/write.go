@@ -55,9 +55,9 @@ func (f Family) prepareWrite(ctx context.Context, args writeArgs, call *gate.Cal
 	if err != nil {
 		return err
 	}
-	call.Remark(fmt.Sprintf("goes into f%d as a model's text, until you confirm it in /findings; no scan changes it", was.ID))
+	call.Remark(fmt.Sprintf("f%d shows it as the model's text until you confirm it in /findings", was.ID))
 	if score, err := cvss.Parse(args.CVSS); err == nil {
-		call.Remark("the vector scores " + score.String())
+		call.Remark("its CVSS score is " + score.String())
 	}
 	replaced := args.replaced(was)
 	switch {

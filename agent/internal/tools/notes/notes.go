@@ -37,7 +37,7 @@ func (f Family) Tools() []tools.Tool {
 			Tier: gate.ConfirmEach, WorksOn: tools.OnStore, Effect: tools.Adds, AlwaysOffered: true,
 			Check: checkText,
 			Prepare: func(ctx context.Context, _ addArgs, call *gate.Call) error {
-				call.Remark("later chats get this as a model's note, not as an order; /notes deletes it")
+				call.Remark("later chats see it as the model's note, not as your instruction; /notes can delete it")
 				return f.Store.Notes.CheckRoomForModel(ctx)
 			},
 			Run: f.add,

@@ -30,5 +30,5 @@ func Pace(requests int, rate float64) string {
 	if seconds < 100 {
 		takes = Count(max(1, int(math.Round(seconds))), "second", "seconds")
 	}
-	return fmt.Sprintf("%g a second, about %s; a 429 pauses or stops them", rate, takes)
+	return fmt.Sprintf("about %s at %g a second, slower after a 429", takes, rate)
 }

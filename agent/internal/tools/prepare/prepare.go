@@ -4,8 +4,10 @@ package prepare
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"belay/agent/events"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/request"
 	"belay/agent/internal/send"
@@ -23,6 +25,19 @@ type Preparer struct {
 	Scope   scope.Current
 	Burp    send.Capabilities
 	Headers []string // the settings' headers, which every request gets
+
+	// These are set by ForMany.
+	restorer *vault.Restorer
+	redactor *privacy.Redactor
+}
+
+// ForMany returns a preparer that reads the scope, the mode and each secret once, for the many requests that are made from one.
+func (p Preparer) ForMany(ctx context.Context) (_ Preparer, err error) {
+	p.restorer, err = p.Vault.Restorer(ctx)
+	if err == nil {
+		p.redactor, err = p.Vault.Redactor(ctx)
+	}
+	return p, err
 }
 
 // Delivery says how a tool's requests leave.
@@ -50,6 +65,12 @@ type Request struct {
 
 // Add adds a request to a call in its final bytes, so that the card shows what will be sent.
 func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err error) {
+	if p.restorer == nil {
+		p, err = p.ForMany(ctx)
+		if err != nil {
+			return err
+		}
+	}
 	if call.Revision.Text != "" {
 		wanted.Masked, err = request.Read(call.Revision.Text)
 		if err != nil {
@@ -91,11 +112,18 @@ func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err
 	actual, _ = request.Read(prepared.Bytes)
 	actual.Mark = delivery.Mark
 	prepared.Masked = withLengthOf(actual, masked)
-	prepared.Draft, err = p.draftOf(ctx, call, wanted.Earlier, withLengthOf(actual, draft))
-	if err != nil {
-		return err
+	prepared.Draft = p.draftOf(call, wanted.Earlier, withLengthOf(actual, draft))
+	prepared.Changes = strings.Join(changes, ", ")
+	if call.Revision.Pinned {
+		call.Remark("pinned: it goes exactly as written, with no repairs")
 	}
-	addRemarks(call, changes, actual.Oddities(target))
+	for _, oddity := range actual.Oddities(target) {
+		if len(call.Requests) == 0 {
+			call.Warn(oddity)
+		} else if !slices.Contains(call.Warnings, gate.Warning{Text: oddity}) { // a check's probes are odd on purpose
+			call.Remark("in some requests, " + oddity)
+		}
+	}
 	if delivery.WarnOfUpgrade && p.Burp.MayUpgrade(target, final) {
 		call.Remark("Burp may send HTTP/1 as HTTP/2, if the server offers that")
 	}
@@ -106,11 +134,13 @@ func (p Preparer) Add(ctx context.Context, call *gate.Call, wanted Request) (err
 // restore returns a request with its real values, and with real hosts but markers for its secrets.
 // It names the secrets on the card.
 func (p Preparer) restore(ctx context.Context, call *gate.Call, wanted Request) (actual, masked request.Request, err error) {
-	restored, err := p.Vault.Restore(ctx, wanted.Masked.String(), wanted.To.Actual, wanted.To.Written)
+	restored, err := p.restorer.Restore(ctx, wanted.Masked.String(), wanted.To.Actual, wanted.To.Written)
 	if err != nil {
 		return actual, masked, err
 	}
-	call.NameSecrets(restored.Secrets...)
+	for _, secret := range restored.Secrets {
+		call.NameSecret(events.Secret(secret))
+	}
 	for _, move := range restored.Moves {
 		call.AddWarning(gate.Warning{Text: move.Text, ForClient: move.WithoutPlaces})
 	}
@@ -124,16 +154,12 @@ func (p Preparer) restore(ctx context.Context, call *gate.Call, wanted Request) 
 
 // draftOf records who wrote a request, and in which mode. A request that the tester has edited may hold real secrets,
 // so it counts as written in OFF.
-func (p Preparer) draftOf(ctx context.Context, call *gate.Call, earlier httpmsg.Draft, text string) (httpmsg.Draft, error) {
-	r, err := p.Vault.Redactor(ctx)
-	if err != nil {
-		return httpmsg.Draft{}, err
-	}
+func (p Preparer) draftOf(call *gate.Call, earlier httpmsg.Draft, text string) httpmsg.Draft {
 	modelText := call.ModelText
 	if call.Revision.Text != "" {
 		modelText = modelText.WithLooserMode(privacy.Off)
 	}
-	return modelText.EditedDraft(earlier, text, r), nil
+	return modelText.EditedDraft(earlier, text, p.redactor)
 }
 
 func (p Preparer) setOwnHeaders(r *request.Request) (changes []string) {
@@ -154,7 +180,7 @@ func describeRewrite(r request.Request, final []byte) string {
 	if r.Version == "HTTP/2" {
 		return "put the headers in HTTP/2 form"
 	}
-	return "rewrote line ends and length as the extension would"
+	return "rewrote the line ends and the length, as Burp's extension would"
 }
 
 // withLengthOf gives a request with stand-ins the Content-Length that is really sent.
@@ -163,15 +189,4 @@ func withLengthOf(actual, r request.Request) string {
 		r.Set("Content-Length", lengths[0])
 	}
 	return r.String()
-}
-
-func addRemarks(call *gate.Call, changes, oddities []string) {
-	if call.Revision.Pinned {
-		call.Remark("pinned: belay repairs nothing")
-	}
-	// The first request of a batch speaks for all, or each corrected length would have a line.
-	if len(changes) > 0 && len(call.Requests) == 0 {
-		call.Remark("belay " + strings.Join(changes, ", "))
-	}
-	call.Remark(oddities...)
 }

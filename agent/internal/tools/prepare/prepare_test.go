@@ -20,8 +20,8 @@ func TestRequestsAreRepairedBeforeTheCard(t *testing.T) {
 			string(sent.Body) != b.Named("a\nb", "a\r\nb") {
 			t.Errorf("sent %q", card.Requests[0].Bytes)
 		}
-		b.WantIn(card.Remarks[0], "version to HTTP/1.1", "spaces", "set Host", "Content-Length from 99",
-			b.Named("", "as the extension would"))
+		b.WantIn(card.Requests[0].Repairs, "version to HTTP/1.1", "spaces", "set Host", "Content-Length from 99",
+			b.Named("", "as Burp's extension would"))
 		if card.Requests[0].Masked != card.Requests[0].Bytes {
 			t.Errorf("the card shows %q", card.Requests[0].Masked)
 		}
@@ -34,8 +34,8 @@ func TestASecretThatARepairMovesIntoTheBodyIsWarnedOf(t *testing.T) {
 	b.Run("exchange_get", object{"id": 14})
 	marker := b.Find(`(\[STRIPPED:\w+\])`)
 	card, _ := b.Sends("http1_request", b.Raw("POST /search HTTP/1.1\nno colon\nq=a\nCookie: sid="+marker))
-	b.WantIn(strings.Join(card.Remarks, "\n"), "empty line before the body", "has no colon")
-	b.WantIn(strings.Join(card.Warnings, "\n"), "body")
+	b.WantIn(card.Requests[0].Repairs, "empty line before the body")
+	b.WantIn(strings.Join(card.Warnings, "\n"), "the body", "has no colon")
 	b.WantIn(string(b.LastSent().Body), "q=a", b.CookieOf(14))
 }
 

@@ -3,11 +3,11 @@ package requests
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/phrase"
 	"belay/agent/internal/tools/show"
 	"belay/internal/httpmsg"
 	"belay/internal/readable"
@@ -24,7 +24,7 @@ const (
 // remarkOnPace puts the rate of sending on the card of a batch.
 func (f Family) remarkOnPace(call *gate.Call) {
 	if len(call.Requests) > 1 {
-		call.Remark(fmt.Sprintf("at most %g a second; a 429 pauses or stops them", f.Sender.Rate()))
+		call.Remark(phrase.Pace(len(call.Requests), f.Sender.Rate()))
 	}
 }
 

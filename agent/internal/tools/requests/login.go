@@ -33,9 +33,8 @@ func (f Family) loginTool() tools.Tool {
 		Name: privacy.Fixed(UserLogin),
 		Description: privacy.Fixed("Log a user in again with their captured login, when their session is dead. " +
 			"user: their name, or the id of an exchange of theirs. A login with a form takes two calls."),
-		ShownInRequests: []string{"user"},
-		Prepare:         f.prepareLogin,
-		Run:             f.logIn,
+		Prepare: f.prepareLogin,
+		Run:     f.logIn,
 	})
 }
 
@@ -102,9 +101,9 @@ func (f Family) prepareLogin(ctx context.Context, args loginArgs, call *gate.Cal
 		return err
 	}
 	if plan.form == nil {
-		call.Remark(fmt.Sprintf("logs in %s with the login of #%d", plan.name, plan.login.ID))
+		call.Remark(fmt.Sprintf("repeats %s's login from #%d", plan.name, plan.login.ID))
 	} else {
-		call.Remark(fmt.Sprintf("logs in %s, step 2 of 2: the login of #%d, with the cookies and hidden fields of #%d",
+		call.Remark(fmt.Sprintf("step 2 of 2: repeats %s's login from #%d, with the cookies and hidden fields of the form in #%d",
 			plan.name, plan.login.ID, plan.fresh.ID))
 	}
 	return f.Preparer.Add(ctx, call, wanted)
@@ -125,7 +124,7 @@ func (f Family) prepareForm(ctx context.Context, plan loginPlan, call *gate.Call
 	if from.ID == plan.login.ID {
 		turnIntoGet(&wanted, plan.form.Path, plan.swapper.Shown(plan.form.Path))
 	}
-	call.Remark(fmt.Sprintf("logs in %s, step 1 of 2: the login's form, fetched with no session", plan.name))
+	call.Remark("step 1 of 2: fetches a fresh login form")
 	if err := f.Preparer.Add(ctx, call, wanted); err != nil {
 		return err
 	}

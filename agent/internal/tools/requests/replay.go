@@ -79,7 +79,7 @@ func (f Family) prepareReplay(ctx context.Context, args replayArgs, call *gate.C
 		}
 	}
 	if args.ChangesJWT() {
-		call.Warn("its JWT is edited, and not signed again")
+		call.Warn("its JWT is edited, so its signature no longer fits")
 	}
 	return nil
 }
@@ -146,15 +146,15 @@ func (f Family) captured(ctx context.Context, args replayArgs, call *gate.Call) 
 	}
 	if call.Proposed.Request != nil {
 		call.From = gate.Captured{} // so the card shows it whole
-		call.Remark("belay wrote it from the map, with the application's values or made-up ones; e edits it")
+		call.Remark("belay wrote this request from the map, with values from the traffic or made-up ones")
 		if active.ChangesState(base.Draft) {
-			call.Warn("it may change state, and its values may name a real record")
+			call.Warn("its values may name a real record")
 		}
 	}
 	if user := strings.TrimSpace(args.As.Text()); user != "" {
 		err = f.swapCredentials(ctx, user, x, &base, call)
 	} else if x.Stripped {
-		call.Warn("Chrome's default export left out any cookies and Authorization, so it is sent without them")
+		call.Warn("it is sent with no login, as Chrome's export left out any cookies and Authorization")
 	}
 	return base, err
 }

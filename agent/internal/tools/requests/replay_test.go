@@ -53,9 +53,9 @@ func TestReplayAsAnotherIdentity(t *testing.T) {
 		"none": "log in first"} {
 		card, result := b.Sends("exchange_replay", object{"id": 13, "as": as})
 		b.WantIn(result, want)
-		remark := "as "
+		remark := "'s session from the login"
 		if as == "none" {
-			remark = "without"
+			remark = "are taken out"
 		}
 		b.WantIn(strings.Join(card.Remarks, " "), remark)
 	}

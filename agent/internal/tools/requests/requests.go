@@ -4,8 +4,12 @@ package requests
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 
+	"belay/agent/internal/checks/active"
 	"belay/agent/internal/gate"
+	"belay/agent/internal/request"
 	"belay/agent/internal/send"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/prepare"
@@ -73,9 +77,27 @@ func sendingTool[A any](f Family, needs string, d tools.Definition[A]) tools.Too
 		if err := prepareRequests(ctx, args, call); err != nil {
 			return err
 		}
-		return f.markLogin(ctx, call)
+		if err := f.markLogin(ctx, call); err != nil {
+			return err
+		}
+		warnOfChange(call)
+		return nil
 	}
 	return tools.Define(d)
+}
+
+// warnOfChange warns of requests that may change something on the target. That a login does so is no news.
+func warnOfChange(call *gate.Call) {
+	for _, prepared := range call.Requests {
+		r, err := request.Read(prepared.Masked)
+		switch {
+		case err != nil || !active.ChangesState(r) || call.Tool.Name == UserLogin:
+		case r.Method == http.MethodGet:
+			call.Warn("this GET looks like an action, so it may change state on the target")
+		default:
+			call.Warn(fmt.Sprintf("%.20s may change state on the target", r.Method))
+		}
+	}
 }
 
 // sendOne sends a call's only request, and shows the view of the exchange.

@@ -67,7 +67,7 @@ func TestHTTP2(t *testing.T) {
 		}))
 		b.WantIn(result, "log in first")
 		b.WantIn(card.Requests[0].Bytes, "GET /api/me HTTP/2\r\n", "x-b: 1")
-		b.WantIn(card.Remarks[0], "HTTP/2 form")
+		b.WantIn(card.Requests[0].Repairs, "HTTP/2 form")
 		b.WantIn(b.LastBurpCall(), "http2_request")
 		b.RefusedUnasked("http2_request", b.ToSite(object{"pseudoHeaders": object{"path": "/"}}), "needs a method")
 	})

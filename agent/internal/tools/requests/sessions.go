@@ -65,20 +65,20 @@ func (f Family) swapCredentials(
 	name := s.Shown(who.User)
 	switch {
 	case who.User == access.Nobody:
-		call.Remark("without the cookies, headers and tokens that say who is asking")
+		call.Remark("the login's cookies, headers and tokens are taken out")
 	case who.User == "":
-		call.Remark(fmt.Sprintf("as exactly the credentials of #%d", who.Exchange.ID))
+		call.Remark(fmt.Sprintf("uses exactly the credentials of #%d", who.Exchange.ID))
 	case swapped.Session.Login != 0:
-		call.Remark(fmt.Sprintf("as %s, logged in at #%d", name, swapped.Session.Login))
+		call.Remark(fmt.Sprintf("uses %s's session from the login in #%d", name, swapped.Session.Login))
 	default:
-		call.Remark("as " + name)
+		call.Remark("uses " + name + "'s newest session")
 	}
 	if swapped.Session.State == users.Dead {
 		warnOfDead(call, name, swapped.Session)
 	}
 	call.Warn(swapped.Warnings...)
 	if owner, known := roster.MakerOf(x.ID); swapped.KeepsSecret && (!known || owner.User != who.User) {
-		call.Warn("its URL or body still holds a secret, which may admit it")
+		call.Warn("the URL or body still holds a secret of the original, which alone may grant access")
 	}
 	return nil
 }
@@ -148,10 +148,14 @@ func (st standing) describe(logIn string) string {
 // remarkOnCapturedSession says on the card of a replay with no as if its session is dead, or is not its user's newest.
 func (f Family) remarkOnCapturedSession(ctx context.Context, call *gate.Call) error {
 	st, err := f.standingOf(ctx, call.From.ID, "")
-	if text := st.describe("/login " + st.shown); st.used.State == users.Dead {
-		call.Warn(text)
-	} else {
-		call.Remark(text)
+	switch dead := st.used.State == users.Dead; {
+	case dead && st.newer.ID != 0:
+		call.Warn(fmt.Sprintf("this session of %s is dead (%s); a replay as %[1]s would use the newer one, from #%[3]d",
+			st.shown, st.used.Why, st.newer.ID))
+	case dead:
+		call.Warn(st.describe("/login " + st.shown))
+	case st.newer.ID != 0:
+		call.Remark(fmt.Sprintf("%s has a newer session than this one, from #%d; a replay as %[1]s would use it", st.shown, st.newer.ID))
 	}
 	return err
 }

@@ -106,10 +106,9 @@ func (b *builder) complete(ctx context.Context, one finding.Finding) error {
 		return err
 	}
 	if added := len(b.call.Requests) - before; added > 0 {
-		b.call.Remark(fmt.Sprintf("the last %d only show whether the site and the sessions work", added))
+		b.call.Remark("ends with " + phrase.Count(added, "request", "requests") + " to see that the site and the sessions still work")
 	}
-	requests := len(b.call.Requests)
-	b.call.SumUp(phrase.Count(requests, "request", "requests") + ", " + phrase.Pace(requests, b.Sender.Rate()))
+	b.call.SumUp(phrase.Pace(len(b.call.Requests), b.Sender.Rate()))
 	return nil
 }
 
@@ -231,7 +230,7 @@ func (b *builder) draftRow(ctx context.Context, x httpmsg.Exchange, others []str
 		}
 	}
 	if changesState(x) {
-		b.call.Warn(fmt.Sprintf("#%d may change state, each time that it is sent", x.ID))
+		b.call.Warn(fmt.Sprintf("#%d may change state each time it is sent", x.ID))
 	}
 	return r, nil
 }

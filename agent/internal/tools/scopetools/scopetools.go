@@ -130,10 +130,10 @@ func (f Family) prepareInclude(ctx context.Context, args urlArgs, call *gate.Cal
 			Reason: "an exclude covers this, and no include lifts one; the tester can see where it comes from with /scope",
 		}
 	}
-	call.Remark("comes into scope: " + entry.Included() + "\nexcludes still hold; this is kept until /scope reset")
+	call.Remark("adds " + entry.Included() + "\nwhat is excluded stays excluded; /scope reset undoes this")
 	call.Warn(entry.Risk())
 	if len(current.Rules().Include) == 0 {
-		call.Warn("no scope is set, so this becomes the whole scope, and everything else is then out of it")
+		call.Warn("no scope is set, so this becomes the whole scope and everything else falls outside it")
 	}
 	return nil
 }
@@ -141,7 +141,7 @@ func (f Family) prepareInclude(ctx context.Context, args urlArgs, call *gate.Cal
 func (f Family) prepareExclude(ctx context.Context, args urlArgs, call *gate.Call) error {
 	_, entry, err := f.scopeRule(ctx, args.URL, call.ModelText.Mode())
 	if err == nil {
-		call.Remark("goes out of scope: " + entry.Excluded() + "\nthis is kept until /scope reset")
+		call.Remark("excludes " + entry.Excluded() + "\n/scope reset undoes this")
 	}
 	return err
 }

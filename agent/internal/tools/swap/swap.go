@@ -62,6 +62,7 @@ type Result struct {
 	// CSRF tokens and cache-busters do not count.
 	KeepsSecret bool
 	Warnings    []string // for the card: what could not be swapped. A model may read them
+	Lacks       string   // the names of the captured credentials that the user has none of; the first warning says so
 }
 
 // An identity is what a request is to get.
@@ -136,7 +137,8 @@ func (s *Swapper) become(ctx context.Context, x httpmsg.Exchange, who identity, 
 	}
 	// A refusal for want of a credential would read as access control that works.
 	if missing := own.missingFrom(who); len(missing) > 0 && who.tokens != nil {
-		result.warn("%s was not seen with %s, so a refusal may prove nothing", who.name, s.Shown(strings.Join(missing, ", ")))
+		result.Lacks = s.Shown(strings.Join(missing, ", "))
+		result.warn(`%s never sent the credential "%s", so a refusal may prove nothing`, who.name, result.Lacks)
 	}
 	for _, t := range own.tokens {
 		if err := s.swapToken(ctx, x, t, who, wanted, &result); err != nil {

@@ -273,9 +273,8 @@ func TestAnOldCaptureGetsItsUsersNewestSession(t *testing.T) {
 
 	card, result := s.Sends("exchange_replay", object{"id": id})
 	s.WantIn(card.Requests[0].Bytes, yesterday.sid, yesterday.token)
-	for _, text := range []string{strings.Join(append(card.Remarks, card.Warnings...), "\n"), result} {
-		s.WantIn(text, "newer", `as: "alice"`)
-	}
+	s.WantIn(strings.Join(card.Remarks, "\n"), "newer", "a replay as alice")
+	s.WantIn(result, "newer", `as: "alice"`)
 }
 
 func TestAHiddenNameIsOnlyKnownByItsStandIn(t *testing.T) {
@@ -303,7 +302,7 @@ func TestAnExchangeOfNoKnownUserGivesExactlyItsCredentials(t *testing.T) {
 	other := stranger.capture("POST /other|Cookie: u=7|X-CSRF-Token: TOKEN||", "200 OK||")
 	sent, warnings, card := s.replay(alice.sends("POST /save|X-CSRF-Token: TOKEN||"), other)
 	s.WantIn(sent, "Cookie: u=7\r\n", stranger.token)
-	s.WantIn(warnings, "not seen with sid")
+	s.WantIn(warnings, `never sent the credential "sid"`)
 	s.WantIn(strings.Join(card.Remarks, "\n"), "exactly the credentials of")
 }
 

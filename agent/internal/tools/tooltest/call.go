@@ -115,7 +115,7 @@ func (b *Bench) encode(arguments any) string {
 func (b *Bench) perform(tool, arguments string, decide func(*events.Card), perform func(*call.Call) tools.Output) Result {
 	b.Helper()
 	from := &caller{vault: b.Vault, decide: decide}
-	runner := call.Runner{Catalogue: b.Catalogue, Gate: b.Gate, Vault: b.Vault, Log: b.Log}
+	runner := call.Runner{Catalogue: b.Catalogue, Gate: b.Gate, Vault: b.Vault, Users: b.Engagement.Users, Log: b.Log}
 	c := runner.New(from, tool, arguments, activity.Record{})
 	output := perform(c)
 	text := b.read(output)
