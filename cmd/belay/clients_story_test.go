@@ -91,7 +91,7 @@ func TestThePanesServerFailsMovesAndYields(t *testing.T) {
 	p := openPane(t, 100, 50, home, args...)
 	p.sees("MCP failed", "the MCP server failed")
 	p.sends("/serve on")
-	p.until("the second failure", func(screen string) bool { return strings.Count(screen, "the MCP server failed") == 2 })
+	p.sees("another port ×2")
 	p.sends("/serve 0")
 	p.servedAt()
 	p.sends("/serve 0.0.0.0:0")

@@ -73,7 +73,7 @@ func TestFaultTheDiskIsFullBeforeASend(t *testing.T) {
 	p.presses("C-c")
 	p.sees("exit 0")
 	p, _ = h.openShopPane(d)
-	p.sees("› send it", "✓ sent")
+	p.sees("› send it", "· not run", "the audit log cannot be written")
 	h.wantSends(d, 0)
 	h.wantAuditRecords(0, "DECISION")
 	h.wantAuditRecords(1, "TOOL")

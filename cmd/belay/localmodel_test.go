@@ -44,7 +44,7 @@ func TestAskPrintsOnlyALocalModelsAnswer(t *testing.T) {
 	command.Stderr = &log
 	out, err := command.Output()
 	must(t, err)
-	h.wantText(log.String(), "url_encode", "a+b")
+	h.wantText(log.String(), "encoded text for a URL · 3 B")
 	if string(out) != "Plainly:\nthat is all.\n" {
 		t.Errorf("the answer is %q", out)
 	}

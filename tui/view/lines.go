@@ -88,7 +88,11 @@ func Elided(text string, width int) screen.Text {
 
 // Attached returns the line for an attachment.
 func Attached(a events.Attached) Line {
-	text := fmt.Sprintf("#%d %s %.120s · %s · %s", a.ID, a.Method, pathOf(a.URL), Status(a.Status), Size(a.Size))
+	status := strconv.Itoa(a.Status)
+	if a.Status == 0 {
+		status = "no response"
+	}
+	text := fmt.Sprintf("#%d %s %.120s · %s · %s", a.ID, a.Method, pathOf(a.URL), status, Size(a.Size))
 	if a.Secrets > 0 {
 		text += " · " + screen.Count(a.Secrets, "secret") + " hidden"
 	}

@@ -83,14 +83,14 @@ func (c *Composer) Scenes(inChat ui.KeyGroup) []ui.Scene {
 // Text returns the draft.
 func (c *Composer) Text() string { return c.draft.Text() }
 
-// View draws the draft in at most height lines. If there is room, a rule sets it off from the chat.
+// View draws the draft in at most height lines. If that is roomy, a rule above sets it off from the chat.
 func (c *Composer) View(s ui.State, width, height int) []screen.Text {
 	const roomy = 4
 	var rule []screen.Text
 	if height >= roomy && !s.CardShown {
 		rule = append(rule, screen.Fixed("─").Repeat(width).Styled(screen.Faint))
 	}
-	lines := c.draft.View(screen.Fixed(">"), width, height-len(rule), s.Focus == ui.Composer)
+	lines := c.draft.View(screen.Fixed(">"), width, height, s.Focus == ui.Composer)
 	if s.Draft == "" && !s.Busy() && !s.CardShown {
 		lines[0] = screen.Join(lines[0], screen.Fixed("Ask about the traffic; @12 attaches #12").Styled(screen.Faint)).Truncate(width)
 	}
