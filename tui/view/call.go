@@ -45,9 +45,9 @@ func (c ToolCall) Line(width int) Line {
 			outcome, line.Below = "not run", []screen.Text{shortened(why).Styled(screen.Faint)}
 		}
 	case c.Result.Outcome == events.Blocked:
-		outcome, line.Below = "not run", []screen.Text{shortened(refusalPrefix().ReplaceAllString(c.Result.Text, ""))}
+		outcome, line.Below = "not run", []screen.Text{shortened(Refusal(c.Result.Text))}
 	default:
-		outcome, line.Below = "failed", []screen.Text{shortened(strings.TrimPrefix(c.Result.Text, "Error: "))}
+		outcome, line.Below = "failed", []screen.Text{shortened(Refusal(strings.TrimPrefix(c.Result.Text, "Error: ")))}
 	}
 	if d := c.Decided; d != nil && (d.Decision == events.ApproveForChat || d.Decision == events.DenyForChat) {
 		line.Below = append(line.Below, screen.Escape("you "+d.String()).Styled(screen.Faint))
@@ -57,9 +57,6 @@ func (c ToolCall) Line(width int) Line {
 	line.Text = withOutcome(verb, w.object, outcome, width-Indent)
 	return line
 }
-
-// refusalPrefix is what a model is told before the reason why policy blocked its call.
-var refusalPrefix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(Not run, )?([a-z]+(_[a-z]+)*: )?`) })
 
 // withOutcome shortens the object rather than the outcome, as long as that leaves it half of the width.
 func withOutcome(verb, object, outcome string, width int) screen.Text {
