@@ -177,7 +177,7 @@ func TestABatchCardListsEveryRequest(t *testing.T) {
 		s.capture("/orders/1", "200 OK\r\n\r\n")
 		s.enter("/unsafe on")
 		s.enter("go")
-		s.shows("Send 3 requests", "to https://shop.example:443", "+ GET /orders/7 ", "Request 1 (7):", "2 + GET /orders/8 ",
+		s.shows("Send 3 requests", "to https://shop.example:443", "+ GET /orders/7 ", "Request 1, with 7:", "2 + GET /orders/8 ",
 			"3 + GET /orders/9 ", "5 a second", "!e edit")
 	})
 }

@@ -93,6 +93,10 @@ func usersOf(card *events.Card) (names []string, anyWithout bool) {
 	return names, anyWithout
 }
 
+func anyOfUnknownUser(card *events.Card) bool {
+	return slices.ContainsFunc(card.Requests, func(r events.Request) bool { return r.User == "" })
+}
+
 // secretsLines counts the secrets that a card's requests carry, as in "with alice's 3 cookies, and 1 password".
 // It names an owner for the cookies alone, since a token in a URL or a body may be anyone's.
 func secretsLines(card *events.Card, width int) []screen.Text {
@@ -110,6 +114,8 @@ func secretsLines(card *events.Card, width int) []screen.Text {
 	case counts[cookie] == 0:
 	case len(names) == 0:
 		parts = append(parts, cookies)
+	case anyOfUnknownUser(card):
+		parts = append(parts, cookies+", including those of "+listed(names))
 	case len(names) == 1:
 		parts = append(parts, names[0]+"'s "+strings.TrimPrefix(cookies, "1 "))
 	default:

@@ -57,6 +57,27 @@ func TestAnUnchangedRequestSaysSo(t *testing.T) {
 		"to https://shop.example:443 · in scope", "with alice's 2 cookies", "┆ GET /1 HTTP/1.1", "… exactly as in #12")
 }
 
+func TestAFormAsAnotherUserShowsOnlyWhatDiffers(t *testing.T) {
+	form := func(length, comment, handle string) events.Request {
+		write := func(token string) string {
+			return "POST / HTTP/1.1\r\nContent-Length: " + length + "\r\n\r\n" + comment + "\r\n--part\r\ncsrf " + token + "\r\n--part--"
+		}
+		return events.Request{Bytes: write(handle), Masked: write("[REDACTED:" + handle + "]")}
+	}
+	card := &events.Card{From: 5, Captured: form("30", "old", "aaaaaaaaaa")}
+	card.Requests = []events.Request{form("32", "newer", "bbbbbbbbbb")}
+	card.Requests[0].Repairs = "set Content-Length from 30 to 32"
+	wantText(t, particulars(card, 60), "┆ POST / HTTP/1.1", "- old", "+ newer", "~ csrf [REDACTED:bbbbbbbbbb] (another secret)",
+		"… 2 more lines as in #5", "• belay set Content-Length from 30 to 32")
+}
+
+func TestARetestHasARowForEachRequest(t *testing.T) {
+	card := &events.Card{Tool: "finding_retest", Requests: []events.Request{requestOf("bob", "/1"), requestOf("alice", "/me")}}
+	card.Requests[0].Label, card.Requests[1].Label = "#4 as bob", "#9 as alice"
+	wantText(t, particulars(card, 60),
+		" 1 #4 as bob · GET /1", " 2 #9 as alice · GET /me", "… as captured, but for logins and conditional headers")
+}
+
 func TestAChangeBehindAMarkerShows(t *testing.T) {
 	card := replay(requestOf("alice", "/1", "Referer: /"))
 	card.Requests[0].Bytes = strings.Replace(card.Requests[0].Bytes, "real-alice1", "altered", 1)
@@ -78,12 +99,13 @@ func TestSecretsTakeOneLine(t *testing.T) {
 		users   []string
 		secrets []events.Secret
 	}{
-		"with alice's 3 cookies":               {[]string{"alice"}, cookies(3)},
-		"with alice's cookie, plus 1 password": {[]string{"alice"}, append(cookies(1), password)},
-		"with 4 cookies of alice and bob":      {[]string{"alice", access.Nobody, "bob"}, cookies(4)},
-		"with 2 cookies":                       {[]string{""}, cookies(2)},
-		"as bob, with 1 JWT":                   {[]string{"bob"}, []events.Secret{{Kind: "JWT"}}},
-		"with the credentials of bob":          {[]string{"bob"}, nil},
+		"with alice's 3 cookies":                 {[]string{"alice"}, cookies(3)},
+		"with alice's cookie, plus 1 password":   {[]string{"alice"}, append(cookies(1), password)},
+		"with 4 cookies of alice and bob":        {[]string{"alice", access.Nobody, "bob"}, cookies(4)},
+		"with 2 cookies, including those of bob": {[]string{"", "bob"}, cookies(2)},
+		"with 2 cookies":                         {[]string{""}, cookies(2)},
+		"as bob, with 1 JWT":                     {[]string{"bob"}, []events.Secret{{Kind: "JWT"}}},
+		"with the credentials of bob":            {[]string{"bob"}, nil},
 	} {
 		card := &events.Card{Secrets: c.secrets}
 		for _, user := range c.users {
@@ -105,6 +127,7 @@ func TestTitles(t *testing.T) {
 		"Check #7 · 1 request as alice": {Tool: "active_check", From: 7, Requests: []events.Request{alice, optional}},
 		"Test access · 2 requests":      {Tool: "access_test", Requests: []events.Request{alice, nobody}},
 		"Log bob in again":              {Tool: "user_login", Arguments: []events.Argument{{Name: "user", Value: "bob"}}},
+		"Log the user of #15 in again":  {Tool: "user_login", Arguments: []events.Argument{{Name: "user", Value: "#15"}}},
 		"Call the external tool find":   {Tool: "ext:notes:find"},
 		`Send 1 request as a\u256e`:     {Tool: "http1_request", Requests: []events.Request{{User: "a╮"}}},
 	} {

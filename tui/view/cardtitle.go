@@ -39,7 +39,7 @@ const withNoLogin = " with no login"
 func asWhom(card *events.Card) string {
 	names, anyWithout := usersOf(card)
 	switch {
-	case slices.ContainsFunc(card.Requests, func(r events.Request) bool { return r.User == "" }):
+	case anyOfUnknownUser(card):
 	case len(names) == 0 && anyWithout:
 		return withNoLogin
 	case len(names) == 1 && !anyWithout:
@@ -86,8 +86,9 @@ func action(card *events.Card) (words string, shown []string) {
 // and is a short word that can be trusted to stand in a title.
 func fillIn(wording string, arguments []events.Argument) (words string, shown []string) {
 	for _, a := range arguments {
-		if value := strings.TrimPrefix(a.Value, "#"); strings.Contains(wording, "{"+a.Name+"}") && fitsTitle(a.Name, value) {
-			wording, shown = strings.Replace(wording, "{"+a.Name+"}", value, 1), append(shown, a.Name)
+		value, slot := strings.TrimPrefix(a.Value, "#"), "{"+a.Name+"}"
+		if strings.Contains(wording, slot) && fitsTitle(value, strings.Contains(wording, " "+slot)) {
+			wording, shown = strings.Replace(wording, slot, value, 1), append(shown, a.Name)
 		}
 	}
 	if strings.Contains(wording, "{") {
@@ -96,9 +97,10 @@ func fillIn(wording string, arguments []events.Argument) (words string, shown []
 	return wording, shown
 }
 
-func fitsTitle(name, value string) bool {
+// fitsTitle takes a name for a slot that is a word of its own, and otherwise a number, as in #{id}.
+func fitsTitle(value string, isWord bool) bool {
 	pattern := `^[1-9]\d{0,9}$`
-	if name == "user" {
+	if isWord {
 		pattern = `^[A-Za-z][\w.@-]{0,19}$`
 	}
 	return regexp.MustCompile(pattern).MatchString(value)
@@ -120,7 +122,7 @@ http1_request http2_request exchange_replay: Send {requests}
 active_check: Check #{from} · {requests} | Run checks · {requests}
 access_test: Test access · {requests}
 finding_retest: Retest f{id} · {requests} | Retest a finding · {requests}
-user_login: Log {user} in again | Log a user in again
+user_login: Log {user} in again | Log the user of #{user} in again | Log a user in again
 
 exchange_get: Read #{id} | Read an exchange
 exchange_diff: Compare #{a} with #{b} | Compare two exchanges

@@ -1,8 +1,10 @@
 package view
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/agent/events"
 	"belay/internal/screen"
@@ -64,9 +66,10 @@ type row struct {
 
 // A comparison is a request, shown by how it differs from another.
 type comparison struct {
-	rows    []row
-	dropped []string // headers that have no replacement
-	folded  int      // lines that are as they were
+	rows     []row
+	dropped  []string // headers that have no replacement
+	repaired bool     // belay has set its Content-Length, which a line of its own tells of
+	folded   int      // lines that are as they were
 }
 
 func compare(old, now events.Request) comparison {
@@ -79,11 +82,28 @@ func compare(old, now events.Request) comparison {
 		c.replace(oldHead[:1], head[:1])
 	}
 	c.headers(oldHead[1:], head[1:])
+	c.repaired = strings.Contains(now.Repairs, "set Content-Length")
+	if c.repaired {
+		c.rows = slices.DeleteFunc(c.rows, func(r row) bool { return fieldName(r.text) == "content-length" })
+	}
 	c.body(oldBody, body)
 	return c
 }
 
+// marker matches what stands for a secret.
+var marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[A-Z_]+:[a-z2-7]{10}\]`) })
+
+// onlySwapsSecrets reports whether a line is another but for the secrets in it.
+func (l line) onlySwapsSecrets(old line) bool {
+	return l.hasSecret() && old.hasSecret() && l.text != old.text &&
+		marker().ReplaceAllString(l.text, "\n") == marker().ReplaceAllString(old.text, "\n")
+}
+
 func (c *comparison) replace(old, now []line) {
+	if len(old) == 1 && len(now) == 1 && now[0].onlySwapsSecrets(old[0]) {
+		c.rows = append(c.rows, row{kind: summed, text: now[0].text, was: old[0].text, hasSecret: true})
+		return
+	}
 	add := func(kind rowKind, lines, others []line) {
 		for i, l := range lines {
 			r := row{kind: kind, text: l.text, hasSecret: l.hasSecret()}
@@ -142,11 +162,23 @@ func comeInOrder(headers []string, among []line) bool {
 	return len(headers) == 0
 }
 
-// body keeps the lines that both start and end with. Order counts there, so all between is shown.
+// body keeps the lines that both start and end with. Order counts there, so all between is shown,
+// unless the lines can be compared one to one.
 func (c *comparison) body(old, now []line) {
 	start, end := commonEnds(old, now, func(a, b line) bool { return a.actual == b.actual })
 	c.folded += start + end
-	c.replace(old[start:len(old)-end], now[start:len(now)-end])
+	old, now = old[start:len(old)-end], now[start:len(now)-end]
+	if len(old) != len(now) {
+		c.replace(old, now)
+		return
+	}
+	for i := range now {
+		if old[i].actual == now[i].actual {
+			c.folded++
+		} else {
+			c.replace(old[i:i+1], now[i:i+1])
+		}
+	}
 }
 
 // commonEnds returns how many elements a and b have alike at their start and, after those, at their end.
@@ -171,7 +203,7 @@ func (c comparison) lines(from string, width int) (lines []screen.Text) {
 	}
 	rest := screen.Count(c.folded, "more line") + " as in " + from
 	switch {
-	case len(c.rows) == 1 && len(c.dropped) == 0:
+	case len(c.rows) == 1 && len(c.dropped) == 0 && !c.repaired:
 		rest = "exactly as in " + from
 	case c.folded == 0:
 		rest = "compared with " + from
@@ -190,6 +222,8 @@ func (k rowKind) mark() screen.Text {
 func (r row) lines(width int) []screen.Text {
 	text := emphasiseChange(r.text, r.was, r.kind.colour())
 	switch {
+	case r.kind == summed && r.hasSecret:
+		return hung(r.kind.mark(), screen.Join(text, screen.Fixed(" (another secret)").Styled(screen.Faint)), width)
 	case r.kind == summed:
 		return hung(r.kind.mark(), text, width)
 	case r.kind == added && r.text == r.was && r.hasSecret:

@@ -18,10 +18,13 @@ func requestsInBrief(card *events.Card, width int) (lines []screen.Text) {
 	if len(card.Requests) > 1 {
 		lines = fact(firstHeading(first), width)
 	}
-	if card.From == 0 {
-		lines = append(lines, RequestLines(first.Masked, width)...)
-	} else {
+	switch {
+	case card.From != 0:
 		lines = append(lines, compare(card.Captured, first).lines(fmt.Sprint("#", card.From), width)...)
+	case areOfSeveralExchanges(card):
+		return resentLines(card, width)
+	default:
+		lines = append(lines, RequestLines(first.Masked, width)...)
 	}
 	for i, r := range card.Requests[1:] {
 		if r.Label == "" { // it is no variant of the first
@@ -36,13 +39,30 @@ func requestsInBrief(card *events.Card, width int) (lines []screen.Text) {
 	return lines
 }
 
+// areOfSeveralExchanges reports whether a card sends captured requests again, each labelled as in "#12 as bob".
+func areOfSeveralExchanges(card *events.Card) bool {
+	return card.Tool == "finding_retest" && !slices.ContainsFunc(card.Requests, func(r events.Request) bool { return r.Label == "" })
+}
+
+// resentLines has a row for each request, since comparing one exchange with another would tell nothing.
+func resentLines(card *events.Card, width int) (lines []screen.Text) {
+	severalPlaces := len(Destinations(card)) > 1
+	for i, r := range card.Requests {
+		start := screen.Join(screen.Format("%2d ", i+1).Styled(screen.Faint), screen.Escape(r.Label).Truncate(width/2))
+		start = screen.Join(start, screen.Fixed(" · ").Styled(screen.Faint))
+		lines = append(lines, screen.Join(start, Elided(RequestSummary(r, severalPlaces), width-start.Width())).Truncate(width))
+	}
+	rest := screen.Fixed("as captured, but for logins and conditional headers").Styled(screen.Faint)
+	return append(lines, hung(screen.Fixed("…").Styled(screen.Faint), rest, width)...)
+}
+
 func firstHeading(first events.Request) screen.Text {
 	heading := "Request 1:"
 	switch {
 	case first.Baseline:
 		heading = "Request 1 is the original:"
 	case first.Label != "":
-		heading = fmt.Sprintf("Request 1 (%.60s):", first.Label)
+		heading = fmt.Sprintf("Request 1, with %.60s:", first.Label)
 	}
 	return screen.Escape(heading).Styled(screen.Bold)
 }
@@ -52,7 +72,6 @@ func requestHeading(i int, r events.Request) screen.Text {
 }
 
 // variantLines shows one of many requests by its label and its new lines, and counts whatever else differs from the first.
-// A Content-Length that belay has set is left to repairLines.
 func variantLines(i int, r, first events.Request, width int) []screen.Text {
 	const margin, mostShown = 4, 3
 	width -= margin
@@ -60,8 +79,8 @@ func variantLines(i int, r, first events.Request, width int) []screen.Text {
 	var changed []screen.Text
 	shown, counted, labelShows := 0, len(c.dropped), false
 	for _, row := range c.rows {
-		switch isLength := fieldName(row.text) == "content-length"; {
-		case row.kind == kept, row.kind == removed && row.was != "", isLength && strings.Contains(r.Repairs, "Content-Length"):
+		switch {
+		case row.kind == kept, row.kind == removed && row.was != "":
 		case row.kind == removed || shown == mostShown:
 			counted++
 		default:

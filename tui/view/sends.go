@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ func sharedChoices(card *events.Card) []Choice {
 // sharedBody starts with every method and destination, and a row for each send. What each changes follows, indented so
 // that no request can pass for a heading.
 func sharedBody(card *events.Card, whole bool, width int) []screen.Text {
-	lines := slices.Concat(destinationLines(card, width), fact(sharedTotals(card), width), secretsLines(card, width))
+	lines := slices.Concat(destinationLines(card, width), secretsLines(card, width), fact(sharedTotals(card), width))
 	for i := range card.Sends {
 		lines = append(lines, SendRow(card, i, card.Struck.Has(i), width))
 	}
@@ -61,7 +60,10 @@ func sharedTotals(card *events.Card) screen.Text {
 	for i, method := range methods {
 		methods[i] = fmt.Sprint(counts[method], " ", method)
 	}
-	total := cmp.Or(strings.Join(methods, ", "), "nothing to send")
+	total := "nothing to send"
+	if len(methods) > 0 {
+		total = "in all " + strings.Join(methods, ", ")
+	}
 	if struck := card.Struck.Count(); struck > 0 {
 		total += fmt.Sprintf(" · %d struck", struck)
 	}
@@ -76,7 +78,7 @@ func SendRow(card *events.Card, i int, struck bool, width int) screen.Text {
 	switch {
 	case struck:
 		start, style = screen.Join(start, screen.Fixed("✗ struck ").Styled(screen.Red)), screen.Faint
-	case len(send.Warnings) > 0:
+	case slices.ContainsFunc(send.Warnings, func(warning string) bool { return sendsWith(card, warning) != "" }):
 		start = screen.Join(start, screen.Fixed("! ").Styled(screen.Yellow|screen.Bold))
 	default:
 		start = screen.Join(start, screen.Fixed("· ").Styled(screen.Faint))

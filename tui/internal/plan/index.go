@@ -33,15 +33,15 @@ func (r *Reader) drawIndex(s ui.State, width, height int) []screen.Text {
 func (r *Reader) heading(width int) screen.Text {
 	heading := screen.Escape(screen.Count(len(r.card.Requests)-r.optional, "request")).Styled(screen.Bold)
 	if r.optional > 0 {
-		heading = screen.Join(heading, screen.Format(" · %d more %s (?)", r.optional, ifNeeded))
+		heading = screen.Join(heading, screen.Format(" · %s more %s (?)", screen.Number(r.optional), ifNeeded))
 	}
 	var position screen.Text
 	if r.filter.Text() != "" {
-		position = screen.Format(" %d shown", len(r.shown.Rows))
+		position = screen.Format("%s shown", screen.Number(len(r.shown.Rows)))
 	} else if e := r.shown.Rows[r.shown.At]; e.request != detailsEntry {
-		position = screen.Format(" %d/%d", e.request+1, len(r.card.Requests))
+		position = screen.Format("%s/%s", screen.Number(e.request+1), screen.Number(len(r.card.Requests)))
 	}
-	return screen.Join(heading.Pad(width-position.Width()), position.Styled(screen.Faint)).Truncate(width)
+	return ui.Heading(heading, position, width)
 }
 
 // row gives the label the room that it needs, as that tells a probe from the next. The address gets the rest.

@@ -118,7 +118,7 @@ func (l *List) read() {
 // drawList shows the selected send below the rows, as far as there is room.
 func (l *List) drawList(_ ui.State, width, height int) []screen.Text {
 	heading := fmt.Sprintf("%s · %d struck", screen.Count(len(l.card.Sends), "send"), l.struck.Count())
-	lines := []screen.Text{screen.Escape(heading).Styled(screen.Bold).Truncate(width)}
+	lines := []screen.Text{ui.Heading(screen.Escape(heading), screen.Text{}, width)}
 	for i, selected := range l.rows.Visible(max(height/2, height-10)) {
 		mark, _ := ui.RowMark(selected)
 		lines = append(lines, screen.Join(mark, view.SendRow(l.card, i, l.struck.Has(i), width-mark.Width())))

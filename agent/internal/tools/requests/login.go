@@ -124,7 +124,7 @@ func (f Family) prepareForm(ctx context.Context, plan loginPlan, call *gate.Call
 	if from.ID == plan.login.ID {
 		turnIntoGet(&wanted, plan.form.Path, plan.swapper.Shown(plan.form.Path))
 	}
-	call.Remark("step 1 of 2: fetches a fresh login form")
+	call.Remark("step 1 of 2: fetches a fresh login form for " + plan.name)
 	if err := f.Preparer.Add(ctx, call, wanted); err != nil {
 		return err
 	}
