@@ -35,12 +35,22 @@ func longChat(b *testing.B) *model {
 	lipgloss.SetColorProfile(termenv.ANSI)
 	b.Cleanup(func() { lipgloss.SetColorProfile(termenv.Ascii) })
 	m := emptyChat(b, 160)
+	fillChat(m)
+	return m
+}
+
+func fillChat(m *model) {
 	for i := range 250 {
 		m.chat.Transcript().Show(events.Asked{Text: fmt.Sprint("What about @", i)})
 		m.chat.Transcript().Show(events.Text{Delta: strings.Repeat(richReply, 3)})
 	}
 	m.View()
-	return m
+}
+
+func reportFrames(b *testing.B, times []time.Duration) {
+	slices.Sort(times)
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
+	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
 }
 
 // BenchmarkKeyToFrame times Update and View, which are all that stands between a key and its frame.
@@ -75,9 +85,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 				m.View()
 				times = append(times, time.Since(start))
 			}
-			slices.Sort(times)
-			b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
-			b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+			reportFrames(b, times)
 		})
 	}
 }

@@ -295,7 +295,7 @@ func (f *Findings) step(by int) ui.Action {
 	return func(s ui.State) ui.Intent {
 		l, open, move := &f.list, f.reader.finding, by
 		// If a verdict took the open finding off the list, the cursor is already on the next below, or above if there was none.
-		if next := l.selected(); next.ID != open.ID && (gravestFirst(&row{Finding: &next}, &row{Finding: &open}) > 0) == (by > 0) {
+		if next := l.selected(); next.ID != open.ID && (byGravity(&next, &open) > 0) == (by > 0) {
 			move = 0
 		}
 		if to := l.shown.At + move; to < 0 || to >= len(l.shown.Rows) {

@@ -72,6 +72,7 @@ func (l *list) amend(f finding.Finding) {
 	if listed := l.byID[f.ID]; listed != nil {
 		l.remove(f.ID)
 		listed.State, listed.Severity, listed.Adopted = f.State, f.Severity, f.Adopted
+		*listed = rowOf(listed.Finding)
 		l.insert(listed)
 		l.moveTo(f.ID)
 	}
@@ -144,5 +145,5 @@ func (l *list) refilter(keep int64) {
 }
 
 func (l *list) shows(f *row, words ui.Words) bool {
-	return (f.State != finding.Dismissed || l.withDismissed) && (f.Severity != finding.Info || !l.withoutInfo) && f.matches(words)
+	return (!f.dismissed || l.withDismissed) && (!f.info || !l.withoutInfo) && f.matches(words)
 }

@@ -11,25 +11,43 @@ import (
 	"belay/tui/view"
 )
 
-// A row is a finding in the list.
+// A row is a finding in the list. It has a copy of all that a filter reads, so that a long list is filtered in a frame's time.
 type row struct {
 	*finding.Finding
-	text string // what a filter reads of it, in lower case, but for what a verdict can change
+	labels          string // its severity, state and source
+	text            string // all that a word can match, in lower case
+	dismissed, info bool
+}
+
+func rowOf(f *finding.Finding) row {
+	labels := f.Severity.String() + " " + string(f.State) + " " + string(f.Source)
+	text := strings.ToLower(labels + " f" + strconv.FormatInt(f.ID, 10) + " " + f.Title + " " + f.Target.Host + f.Path +
+		" cwe-" + strconv.Itoa(f.CWE))
+	return row{Finding: f, labels: text[:len(labels)], text: text, dismissed: f.State == finding.Dismissed, info: f.Severity == finding.Info}
 }
 
 // rowsOf returns findings as rows, gravest first. That takes a while for many, and so is done in the background.
+// It lays the rows and their texts out in memory in the order in which a filter reads them.
 func rowsOf(findings []*finding.Finding) []*row {
-	rows := make([]*row, len(findings))
+	slices.SortFunc(findings, byGravity)
+	laidOut, rows := make([]row, len(findings)), make([]*row, len(findings))
+	var texts strings.Builder
 	for i, f := range findings {
-		text := "f" + strconv.FormatInt(f.ID, 10) + " " + string(f.Source) + " " + f.Title + " " + f.Target.Host + f.Path +
-			" cwe-" + strconv.Itoa(f.CWE)
-		rows[i] = &row{Finding: f, text: strings.ToLower(text)}
+		laidOut[i] = rowOf(f)
+		texts.WriteString(laidOut[i].text)
 	}
-	slices.SortFunc(rows, gravestFirst)
+	rest := texts.String()
+	for i := range laidOut {
+		r := &laidOut[i]
+		r.labels, r.text, rest = rest[:len(r.labels)], rest[:len(r.text)], rest[len(r.text):]
+		rows[i] = r
+	}
 	return rows
 }
 
-func gravestFirst(a, b *row) int {
+func gravestFirst(a, b *row) int { return byGravity(a.Finding, b.Finding) }
+
+func byGravity(a, b *finding.Finding) int {
 	return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.ID, b.ID))
 }
 
@@ -37,15 +55,12 @@ func gravestFirst(a, b *row) int {
 func (f *row) matches(words ui.Words) bool {
 	for _, word := range words {
 		word, negated := strings.CutPrefix(word, "!")
-		var has bool
+		searched := f.text
 		switch word {
 		case "high", "medium", "low", "info", "open", "confirmed", "dismissed", "check", "model", "burp", "tester":
-			has = word == f.Severity.String() || word == string(f.State) || word == string(f.Source)
-		default:
-			has = strings.Contains(f.text, word) || strings.HasPrefix(f.Severity.String(), word) ||
-				strings.HasPrefix(string(f.State), word)
+			searched = f.labels
 		}
-		if has == negated && word != "" {
+		if strings.Contains(searched, word) == negated && word != "" {
 			return false
 		}
 	}

@@ -32,6 +32,7 @@ type row struct {
 	url   string
 	host  string // empty for the main one
 	text  string // what the filter reads of it, in lower case
+	rank  int    // of its verdict
 }
 
 // drawAddress leaves out what most rows have alike: the method GET, and the main host.
@@ -81,8 +82,20 @@ func read(ctx context.Context, from Store) (result, error) {
 		}
 		got.rows = append(got.rows, r)
 	}
+	sortRows(got.rows, nil)
 	got.addressWidth = addressWidth(got.rows)
 	return got, nil
+}
+
+// sortRows puts the gravest first. A row that is held goes by the verdict that it had.
+func sortRows(rows []*row, held map[int64]access.Verdict) {
+	verdicts := access.Verdicts()
+	for _, r := range rows {
+		r.rank = slices.Index(verdicts, cmp.Or(held[r.id()], r.cells.Gravest()))
+	}
+	slices.SortFunc(rows, func(a, b *row) int {
+		return cmp.Or(a.rank-b.rank, strings.Compare(a.url, b.url), cmp.Compare(a.id(), b.id()))
+	})
 }
 
 // addressWidth lets no few long addresses push the verdicts far from all the others.
@@ -131,10 +144,14 @@ func (t *table) replace(got result, mayMove bool) {
 	was, _ := t.selected()
 	waits := mayMove && t.shown.At == 0 && was.Verdict == access.Skipped
 	t.result, t.loaded = got, true
-	rank := func(r *row) int { return slices.Index(access.Verdicts(), cmp.Or(t.held[r.id()], r.cells.Gravest())) }
-	slices.SortFunc(t.rows, func(a, b *row) int {
-		return cmp.Or(rank(a)-rank(b), strings.Compare(a.url, b.url), cmp.Compare(a.id(), b.id()))
-	})
+	for _, r := range t.rows {
+		if was, isHeld := t.held[r.id()]; isHeld { // a filter for its earlier verdict keeps it in place too
+			r.text += " " + string(was)
+		}
+	}
+	if len(t.held) > 0 {
+		sortRows(t.rows, t.held)
+	}
 	t.refilter()
 	if waits && t.shown.At > 0 {
 		t.jump(false)
@@ -146,7 +163,7 @@ func (t *table) refilter() {
 	was, _ := t.selected()
 	words := t.filter.Words()
 	t.shown.Rows = slices.DeleteFunc(slices.Clone(t.rows), func(r *row) bool {
-		return len(words) > 0 && !words.Match(r.text+string(t.held[r.id()]))
+		return len(words) > 0 && !words.MatchLowerCase(r.text)
 	})
 	at := slices.IndexFunc(t.shown.Rows, func(r *row) bool { return r.id() == was.Exchange })
 	if at >= 0 {
@@ -175,7 +192,7 @@ func (r *row) filterText() string {
 			words = append(words, "expected")
 		}
 	}
-	return strings.ToLower(strings.Join(words, " ")) + " "
+	return strings.ToLower(strings.Join(words, " "))
 }
 
 // selectGravest prefers the column that the cursor is in, among cells that are as grave.

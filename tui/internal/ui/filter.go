@@ -83,8 +83,10 @@ type Words []string
 func WordsOf(filter string) Words { return strings.Fields(strings.ToLower(filter)) }
 
 // Match reports whether a text passes the filter.
-func (w Words) Match(text string) bool {
-	text = strings.ToLower(text)
+func (w Words) Match(text string) bool { return w.MatchLowerCase(strings.ToLower(text)) }
+
+// MatchLowerCase is Match for a long list, which keeps its texts in lower case.
+func (w Words) MatchLowerCase(text string) bool {
 	for _, word := range w {
 		if word, negated := strings.CutPrefix(word, "!"); word != "" && strings.Contains(text, word) == negated {
 			return false

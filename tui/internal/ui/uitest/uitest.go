@@ -206,7 +206,7 @@ func Text(lines []screen.Text) string {
 }
 
 // Holds checks text for each phrase, or for its absence if the phrase starts with "!".
-func Holds(t *testing.T, text string, phrases ...string) {
+func Holds(t testing.TB, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if words, absent := strings.CutPrefix(phrase, "!"); strings.Contains(text, words) == absent {
