@@ -13,6 +13,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/lipgloss"
 
+	"belay/internal/access"
 	"belay/tui/internal/awkward"
 )
 
@@ -104,4 +105,20 @@ func tour(s *session, random *rand.Rand) {
 	s.fits(random, "Enter keep")
 	s.press(tea.KeyF1)
 	s.fits(random, "Esc close")
+	tourOtherViews(s, random)
+}
+
+func tourOtherViews(s *session, random *rand.Rand) {
+	text := func() string { return awkward.Text(random) }
+	s.capture("/", "200 OK\r\n\r\n") // for a user, whom an awkward request may not have
+	must(s.Store.Notes.Add(s.ctx, "x"+text()))
+	must(0, s.Store.Access.Begin(s.ctx, "all", []access.Cell{{
+		Exchange: 1, Baseline: 1, Sent: 1, Method: text(), Path: text(), Owner: "a" + text(), As: "b" + text(),
+		Verdict: access.Exposed, Reason: text(),
+	}}))
+	s.press(tea.KeyEsc, tea.KeyEsc)
+	for _, digit := range []string{"3", "4", "5", "7"} {
+		s.write(digit)
+		s.fits(random, " 1/")
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -37,9 +38,10 @@ func busyTarget(i int) httpmsg.Target {
 
 // busyPath gives some thousands of endpoints, whose paths are too long for a pane and differ in their middle.
 func busyPath(i int) string {
-	words := []string{"orders", "invoices", "carts", "teams", "files", "notes", "plans", "keys", "tags", "roles", "jobs", "hooks", "bins"}
+	words := strings.Fields("orders invoices carts teams files notes plans keys tags roles jobs hooks bins")
 	n := len(words)
-	return fmt.Sprintf("/api/v2/organisations/%s/%s/%s/%d/attachments/latest?page=%d", words[i%n], words[i/n%n], words[i/n/n%n], i, i%7)
+	return fmt.Sprintf("/api/v2/organisations/%s/%s/%s/%d/attachments/latest?page=%d",
+		words[i%n], words[i/n%n], words[i/n/n%n], i, i%7)
 }
 
 func busyStore(b *testing.B) *store.Store {

@@ -1,10 +1,16 @@
 package tui
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/access"
+	"belay/internal/docstest"
+	"belay/internal/httpmsg"
+	"belay/tui/internal/card"
 )
 
 func alt(key string) tea.KeyMsg {
@@ -73,4 +79,60 @@ func TestBunchedKeysDoNotActOnAViewThatTheyOpen(t *testing.T) {
 		s.draftIs("")
 		s.shows("[1 Chat]", "!Done.")
 	})
+}
+
+func TestACardIsNotAnsweredOnTheWayBackFromAnotherView(t *testing.T) {
+	t.Parallel()
+	withCard(t, func(s *session) {
+		s.wait(card.TimeToRead)
+		s.send(alt("4"))
+		s.shows("a card waits")
+		s.wait(card.TimeToRead)
+		s.write("1y")
+		s.press(tea.KeyEnter)
+		s.modelGot(1, "!"+secret)
+		s.press(tea.KeyBackspace)
+		s.answer("y")
+		s.modelGot(2, secret)
+	})
+}
+
+// The golden screens have no styles, so they are what a terminal with NO_COLOR shows.
+func TestGoldenViewsAreCurrent(t *testing.T) {
+	t.Parallel()
+	var screens strings.Builder
+	play(t, nil, func(s *session) {
+		paths := []string{"/orders/1041", "/利用者/設定", "/files/raw/reports/2026/salaries.csv", "/files/src/reports/2026/salaries.csv"}
+		var cells []access.Cell
+		for i, path := range paths {
+			s.capture(path, "200 OK\r\nContent-Type: text/html\r\n\r\nアリス <a href=/admin>")
+			for j, as := range []string{"bob", access.Nobody} {
+				cells = append(cells, access.Cell{
+					Exchange: int64(i + 1), Method: "GET", Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true}, Path: path,
+					Owner: "alice", As: as, Verdict: access.Verdicts()[max(i, 5*j)], Reason: "the reason for the verdict",
+				})
+			}
+			f := quoting(fmt.Sprint("Orders of other users can be read", strings.Repeat(" too", i/3)), "アリス")
+			f.Key, f.Path, f.Target = path, path, cells[0].Target
+			_, _, err := s.Store.Findings.Record(s.ctx, f)
+			must(0, err)
+		}
+		must(0, s.Store.Access.Begin(s.ctx, "all", cells))
+		must(0, s.Store.Access.Finish(s.ctx))
+		s.enter("/note never touch the billing API")
+		for _, width := range []int{40, 50, 60, 140} {
+			s.send(tea.WindowSizeMsg{Width: width, Height: 20})
+			for _, digit := range "234567" {
+				s.send(alt(string(digit)))
+				fmt.Fprintf(&screens, "===== view %c at %d columns\n", digit, width)
+				for _, line := range strings.Split(s.View(), "\n")[1:] {
+					if width == 140 { // the chat has golden screens of its own
+						_, line, _ = strings.Cut(line, " │ ")
+					}
+					screens.WriteString(strings.TrimRight(line, " ") + "\n")
+				}
+			}
+		}
+	})
+	docstest.File(t, "testdata/views.txt", screens.String())
 }

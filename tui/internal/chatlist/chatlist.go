@@ -181,10 +181,12 @@ func (l *List) draw(s ui.State, width, height int) []screen.Text {
 func (l *List) question(focus ui.SceneID, width int) []screen.Text {
 	switch focus {
 	case renaming:
-		return append([]screen.Text{screen.Fixed("  Its new title:").Styled(screen.Bold)}, l.title.View(screen.Fixed(">"), width, 1, true)...)
+		label := screen.Fixed("  Its new title:").Styled(screen.Bold)
+		return append([]screen.Text{label}, l.title.View(screen.Fixed(">"), width, 1, true)...)
 	case deleting:
 		title := screen.Escape(titleOf(l.target)).Truncate(30)
-		return ui.Warning(screen.Join(screen.Fixed("Delete “"), title, screen.Fixed("” for good? Press capital Y to delete it.")), width)
+		question := screen.Join(screen.Fixed("Delete “"), title, screen.Fixed("” for good? Press capital Y to delete it."))
+		return ui.Warning(question, width)
 	}
 	return nil
 }

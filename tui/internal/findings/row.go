@@ -23,7 +23,10 @@ func rowOf(f *finding.Finding) row {
 	labels := f.Severity.String() + " " + string(f.State) + " " + string(f.Source)
 	text := strings.ToLower(labels + " f" + strconv.FormatInt(f.ID, 10) + " " + f.Title + " " + f.Target.Host + f.Path +
 		" cwe-" + strconv.Itoa(f.CWE))
-	return row{Finding: f, labels: text[:len(labels)], text: text, dismissed: f.State == finding.Dismissed, info: f.Severity == finding.Info}
+	return row{
+		Finding: f, labels: text[:len(labels)], text: text,
+		dismissed: f.State == finding.Dismissed, info: f.Severity == finding.Info,
+	}
 }
 
 // rowsOf returns findings as rows, gravest first. That takes a while for many, and so is done in the background.

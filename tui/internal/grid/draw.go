@@ -194,8 +194,8 @@ func (t *table) drawRow(l layout, r *row, selected bool, neighbours []string) sc
 			open, end = "[", "]"
 		}
 		if l.inWords {
-			bracket := screen.Cyan | screen.Bold
-			return screen.Join(screen.Escape(open).Styled(bracket), screen.Escape(word).Styled(k.cellStyle()), screen.Escape(end).Styled(bracket))
+			bracket := func(text string) screen.Text { return screen.Escape(text).Styled(screen.Cyan | screen.Bold) }
+			return screen.Join(bracket(open), screen.Escape(word).Styled(k.cellStyle()), bracket(end))
 		}
 		return screen.Escape(open + k.letter + end).Styled(k.cellStyle())
 	})

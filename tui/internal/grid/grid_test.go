@@ -95,7 +95,8 @@ func storeChanged(r *uitest.Root) {
 func TestTheGridPutsTheExposedFirstAndTheCursorOnIt(t *testing.T) {
 	_, r := open(t, shop(), 50)
 	r.Shows("2 of 3 addresses exposed", "─ 1/3", "2 exposed (X)  4 denied (-)  owner (*)\n", "alice bob none\n",
-		"> /orders/1041/invoices/latest?", "format=html", "[X]", "exposed · alice's #2 as bob · finding f4", "bob gets 3 of alice's texts")
+		"> /orders/1041/invoices/latest?", "format=html", "[X]", "exposed · alice's #2 as bob · finding f4",
+		"bob gets 3 of alice's texts")
 	r.Press("j")
 	r.Shows(`> /orders/7\x1b`, "[X]", "#3 with no login")
 	r.Press("left", "left")

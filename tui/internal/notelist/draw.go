@@ -12,7 +12,7 @@ import (
 
 func (l *List) drawList(s ui.State, width, height int) []screen.Text {
 	const stripHeight = 5
-	p := l.rows.Pane(s, []ui.Column{{Right: true}, {}, {Main: true}, {From: 66, Right: true}}, rowOf)
+	p := l.rows.Pane(s, []ui.Column{{Right: true}, {Main: true}, {Right: true}, {From: 66, Right: true}}, rowOf)
 	p.Summary, p.Empty = l.summary(), l.whyEmpty()
 	p.Above = append(l.filter.Lines(s, width), l.drawFailure(width)...)
 	p.StripHeight = stripHeight
@@ -63,9 +63,9 @@ func (l *List) drawFailure(width int) []screen.Text {
 
 // rowOf keeps belay's own words in columns that no note reaches.
 func rowOf(n store.Note) ui.Row {
-	by := screen.Fixed("you").Styled(screen.Cyan)
+	by := screen.Fixed("by you").Styled(screen.Cyan)
 	if n.ByModel {
-		by = screen.Fixed("model").Styled(screen.Magenta)
+		by = screen.Fixed("by a model").Styled(screen.Magenta)
 	}
 	return ui.Row{
 		Main:  func(width int) screen.Text { return ui.OneLine(n.Text, width) },

@@ -33,7 +33,7 @@ func TestANoteIsAddedEditedAndDeleted(t *testing.T) {
 	}
 
 	root.Do(l.Open(root.State))
-	root.Shows("1 you", "leave /admin", "!\x1b")
+	root.Shows("> 1 ", "by you", "leave /admin", "!\x1b")
 	root.Press("e", " today", "enter")
 	root.Shows("1 note", "alone today")
 	root.Press("d", "y")
@@ -49,7 +49,7 @@ func TestAModelsNoteIsAdoptedOnlyOnceItsEndHasBeenSeen(t *testing.T) {
 		t.Fatal(err)
 	}
 	root.Do(l.Open(root.State))
-	root.Shows("1 model", "!delete all")
+	root.Shows("> 1 ", "by a model", "!delete all")
 	root.Press("e")
 	root.Says(readFirst)
 	uitest.Holds(t, uitest.Text(l.drawWhole(root.State, 40, 6)), "A model wrote this", "!delete all")
@@ -60,5 +60,5 @@ func TestAModelsNoteIsAdoptedOnlyOnceItsEndHasBeenSeen(t *testing.T) {
 	}
 	uitest.Holds(t, uitest.Text(l.drawWhole(root.State, 80, 20)), "delete all")
 	root.Press("A")
-	root.Shows("1 you")
+	root.Shows("> 1 ", "by you")
 }

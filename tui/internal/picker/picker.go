@@ -36,6 +36,16 @@ type pick struct {
 	exchange   int64
 }
 
+// start returns the start of the text as one line. A reply or a citation loses its Markdown marks there.
+func (p pick) start(width int) screen.Text {
+	const mostBytes = 8192
+	text := p.text[:min(len(p.text), mostBytes)]
+	if p.kind == "reply" || p.exchange != 0 {
+		text = strings.NewReplacer("`", "", "**", "").Replace(text)
+	}
+	return ui.OneLine(text, width)
+}
+
 // A Picker is the component.
 type Picker struct {
 	all    []pick
@@ -140,18 +150,19 @@ func (p *Picker) draw(s ui.State, width, height int) []screen.Text {
 	const stripHeight = 5
 	pane := p.picks.Pane(s, []ui.Column{{Least: len("result")}, {Main: true}}, func(one pick) ui.Row {
 		return ui.Row{
-			Main:  func(width int) screen.Text { return ui.OneLine(one.text, width) },
+			Main:  one.start,
 			Cells: []screen.Text{screen.Escape(one.kind).Styled(screen.Blue)},
 		}
 	})
 	pane.Above, pane.Empty, pane.StripHeight = p.filter.Lines(s, width), ui.NoMatch, stripHeight
 	pane.Strip = func(width int) []screen.Text {
-		return ui.Paragraph(ui.OneLine(p.picks.Rows[p.picks.At].text, stripHeight*width), width, stripHeight)
+		return ui.Paragraph(p.picks.Rows[p.picks.At].start(stripHeight*width), width, stripHeight)
 	}
 	pane.Summary = []screen.Text{screen.Fixed("In this chat").Styled(screen.Bold), ui.Faint("newest first")}
 	if len(p.all) == 0 {
 		pane.Summary = nil
-		pane.Empty = "Nothing to open or copy yet.\nAsk something, and replies, code, results and the exchanges that they cite show here."
+		pane.Empty = "Nothing to open or copy yet.\n" +
+			"Ask something, and replies, code, results and the exchanges that they cite show here."
 	}
 	return pane.Draw(width, height)
 }

@@ -37,7 +37,7 @@ func (p Pane) Draw(width, height int) []screen.Text {
 	below := p.below(width, height-len(lines))
 	room := max(0, height-len(below))
 	if p.Count == 0 {
-		lines = append(lines, emptyLines(p.Empty, width)...)
+		lines = append(lines, emptyLines(p.Empty, width, room-len(lines))...)
 	} else {
 		lines = lines[max(0, len(lines)-max(0, room-1)):] // the selected row is the last thing to go
 		lines = append(lines, p.Rows(width, max(1, room-len(lines)))...)
@@ -58,14 +58,20 @@ func (p Pane) below(width, room int) []screen.Text {
 	return append(rule, Indented(Fill(p.Strip(width-view.Indent), p.StripHeight))...)
 }
 
-func emptyLines(text string, width int) (lines []screen.Text) {
+// emptyLines sets the paragraphs apart only if all of the text still fits.
+func emptyLines(text string, width, height int) []screen.Text {
 	const longestLine = 72
+	var roomy, tight []screen.Text
 	style := screen.Bold
 	for paragraph := range strings.SplitSeq(text, "\n") {
-		lines = slices.Concat(lines, []screen.Text{{}}, screen.Escape(paragraph).Styled(style).Wrap(min(width-view.Indent, longestLine)))
+		lines := screen.Escape(paragraph).Styled(style).Wrap(min(width-view.Indent, longestLine))
+		roomy, tight = slices.Concat(roomy, []screen.Text{{}}, lines), append(tight, lines...)
 		style = 0
 	}
-	return Indented(lines)
+	if len(roomy) > height {
+		return Indented(tight)
+	}
+	return Indented(roomy)
 }
 
 // Heading returns the first line of a list or a page: what it shows, a rule, and where the tester is in it.

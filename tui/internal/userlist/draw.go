@@ -32,15 +32,18 @@ func (l *List) summary() []screen.Text {
 	if len(l.all) == 0 {
 		return nil
 	}
-	live := 0
+	facts := []screen.Text{screen.Escape(screen.Count(len(l.all), "user")).Styled(screen.Bold)}
+	counts := map[users.State]int{}
 	for _, u := range l.all {
-		if u.State == users.Live {
-			live++
-		}
+		counts[u.State]++
 	}
-	return []screen.Text{
-		screen.Escape(screen.Count(len(l.all), "user")).Styled(screen.Bold), ui.Faint(screen.Number(live) + " logged in"),
+	if n := counts[users.Live]; n > 0 {
+		facts = append(facts, ui.Faint(screen.Number(n)+" logged in"))
 	}
+	if n := counts[users.Dead]; n > 0 {
+		facts = append(facts, ui.Faint(screen.Number(n)+" logged out"))
+	}
+	return facts
 }
 
 func (l *List) whyEmpty() string {
