@@ -35,6 +35,15 @@ func TestTheTestersAccessTestTakesOneCardAndNoModel(t *testing.T) {
 	wantIn(t, rec.results[0].Text, "1 exposed", "findings: 1 high", "/api/orders/1041")
 }
 
+func TestAModelsAccessTestLeadsToTheGridOnlyIfItRan(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fastRate)
+	r.says(calls(accesstest.Name, object{}))
+	wantNotIn(t, strings.Join(r.turn("go", events.Deny).notices, "\n"), "/grid")
+	r.says(calls(accesstest.Name, object{}))
+	wantIn(t, strings.Join(r.turn("go", events.Approve).notices, "\n"), "/grid shows")
+}
+
 func TestAnAccessTestOffersTheLoginOfADeadSessionFirst(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fastRate)

@@ -13,6 +13,7 @@ import (
 	"belay/agent/internal/journal"
 	"belay/agent/internal/model"
 	"belay/agent/internal/tools"
+	"belay/agent/internal/tools/accesstest"
 	"belay/internal/activity"
 )
 
@@ -242,6 +243,9 @@ func (t *turn) answer(ctx context.Context, written model.Call, shown events.Call
 	result, saved := t.transcript.addResult(lasting, c, output, text, err)
 	if saved.IsLongView() {
 		t.chat.history.RenderNewestFrom(saved.Output(chats.store, written.ModelText()))
+	}
+	if shown.Tool == accesstest.Name && result.Outcome == events.OK && !written.By.NoModel { // the rules say so themselves
+		t.transcript.notify("/grid shows who can read what, with the two answers of each cell")
 	}
 	finished := finishedCall{Call: shown, Result: result}
 	if chats.calls.Catalogue.ForLog(written.Name).Sends {

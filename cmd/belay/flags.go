@@ -23,12 +23,12 @@ type globalFlags struct {
 
 func (f *globalFlags) register(root *cobra.Command) {
 	set := root.PersistentFlags()
-	set.StringVar(&f.engagement, "engagement", "default", "the `NAME` of a client's job; each has its own traffic, chats and findings")
+	set.StringVar(&f.engagement, "engagement", "default", "the `NAME` of a client's job; each has its own traffic and findings")
 	set.StringVar(&f.config, "config", "", "read this `FILE` instead of the main settings")
 	set.StringVar(&f.backend, "backend", "", "the `NAME` of a backend in the settings, or rules to use no model")
 	set.StringVar(&f.mode, "mode", "", "the privacy `MODE`: strict, balanced or off")
 	set.StringVar(&f.burp, "burp", "", "the `URL` of an extension in Burp, or off; by default belay finds its own")
-	set.StringVar(&f.send, "send", "", "the `WAY` that requests leave: mcp (Burp's extension), proxy (its listener) or direct (no Burp)")
+	set.StringVar(&f.send, "send", "", "the `WAY` that requests leave: mcp (through Burp), proxy (its listener) or direct (no Burp)")
 	set.BoolVar(&f.unsafe, "unsafe", false, "let the model ask to send requests; each still needs your approval")
 	set.BoolVar(&f.ephemeral, "ephemeral", false, "work in an empty engagement in memory, and write nothing")
 	set.BoolVar(&f.demo, "demo", false, "practise on a built-in shop, with no Burp or model; implies --ephemeral and --unsafe")

@@ -21,9 +21,12 @@ import (
 func newHistoryCommand(f *globalFlags) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:     "history [FILTER]",
-		Short:   "List the stored requests and responses",
-		Long:    "List the exchanges, each a request with its response, in the order of their ids.\nA filter is made of:\n\n" + filter.Help(),
+		Use:   "history [FILTER]",
+		Short: "List the stored requests and responses",
+		Long: `List the exchanges, each a request with its response, in the order of their ids.
+A filter is made of:
+
+` + filter.Help(),
 		Example: `  belay history '~d shop.example & ~m POST & !~c 404'`,
 		RunE: f.inWorkspace(readOnly, func(ctx context.Context, w *workspace, words []string) error {
 			return listHistory(ctx, w, strings.Join(words, " "), asJSON)

@@ -89,7 +89,7 @@ func newClientEntry(f *globalFlags, paths config.Paths, given *pflag.FlagSet) (e
 		}
 		entry.Args = append(entry.Args, "--config", path)
 	}
-	for _, name := range givenFlags(given, "mode", "burp", "backend", "unsafe", "ephemeral", "demo") {
+	for _, name := range givenFlags(given, "mode", "burp", "send", "backend", "unsafe", "ephemeral", "demo") {
 		entry.Args = append(entry.Args, "--"+name)
 		if value := given.Lookup(name).Value; value.Type() != "bool" {
 			entry.Args = append(entry.Args, value.String())

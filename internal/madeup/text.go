@@ -64,7 +64,8 @@ func (d dice) collection() string {
 // record returns a JSON object such as an API lists.
 func (d dice) record() string {
 	return fmt.Sprintf(`{"id":%d,"revision":%q,"title":%q,"description":%q,"price":%d.%02d,"in_stock":%t,"labels":[%q,%q],`+
-		`"seller":{"login":%q,"email":"%s.%s@shop.example"},"link":"https://api.shop.example/v1/%s/%d","changed":"2026-02-%02dT08:30:00Z"}`,
+		`"seller":{"login":%q,"email":"%s.%s@shop.example"},`+
+		`"link":"https://api.shop.example/v1/%s/%d","changed":"2026-02-%02dT08:30:00Z"}`,
 		d.IntN(1e6), d.hex(24), d.words(3), d.words(12), d.IntN(900), d.IntN(100), d.IntN(2) == 0, d.word(), d.word(),
 		d.word(), d.word(), d.word(), d.collection(), d.IntN(90_000), 1+d.IntN(28))
 }

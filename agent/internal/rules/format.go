@@ -88,12 +88,12 @@ func (out formatter) findingList(found []finding.Finding) string {
 		found = slices.DeleteFunc(slices.Clone(found), func(f finding.Finding) bool {
 			return f.Severity == first.Severity && f.IsLead == first.IsLead && f.Title == first.Title && isByModel(f) == isByModel(first)
 		})
-		line := fmt.Sprintf("- **%s** %s · f%d", first.Severity, out.title(first), first.ID)
+		line := fmt.Sprintf("- f%d **%s** %s", first.ID, first.Severity, out.title(first))
 		if alike := before - len(found) - 1; alike > 0 {
-			line += fmt.Sprintf(" and %d like it", alike)
+			line += fmt.Sprintf(", and %d like it", alike)
 		}
 		if first.IsLead {
-			line += " · unproved"
+			line += " (unproved)"
 		}
 		lines = append(lines, line)
 	}

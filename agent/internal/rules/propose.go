@@ -105,8 +105,8 @@ func (s survey) usersByLogin() (loggedIn, loggedOut []string) {
 
 func (r responder) accessStep(s survey) step {
 	loggedIn, loggedOut := s.usersByLogin()
-	why := fmt.Sprintf("**Next: test who can read what.** Traffic alone cannot show that, so I would send the requests of %s again, ",
-		r.out.nameList(loggedIn))
+	why := "**Next: test who can read what.** Traffic alone cannot show that, so I would send the requests of " +
+		r.out.nameList(loggedIn) + " again, "
 	switch {
 	case len(loggedIn) > 1:
 		why += "as each other and with no login."
@@ -195,7 +195,7 @@ func (r responder) propose(ctx context.Context, next step) backend.Reply {
 		missing = append(missing, "Let me ask to send requests: `/unsafe on`")
 	}
 	if !switches.CanSend {
-		missing = append(missing, "Connect Burp, or put `send = \"direct\"` under `[burp]` in the settings and restart.")
+		missing = append(missing, "Connect Burp or, to send without it, start belay with `--send direct`.")
 	}
 	if len(missing) == 0 && !r.isOffered(next.call.Name) {
 		missing = append(missing, fmt.Sprintf("Take `%s` out of `tools.disabled` in the settings, and restart.", next.call.Name))

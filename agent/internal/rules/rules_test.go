@@ -85,7 +85,8 @@ func (c *chat) browses(request, response string) int64 {
 // readsOrder has a user log in and read an order. It returns their cookie, and the id of the read.
 func (c *chat) readsOrder(user string, order int) (cookie string, id int64) {
 	cookie = seeded.Token("sid" + user)
-	c.browses("POST /login HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\nuser="+user+"&password="+seeded.Token(user),
+	form := "user=" + user + "&password=" + seeded.Token(user)
+	c.browses("POST /login HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\n\r\n"+form,
 		"303 See Other\r\nLocation: /\r\nSet-Cookie: sid="+cookie+"; Secure; HttpOnly; SameSite=Lax\r\n\r\n")
 	return cookie, c.browses(fmt.Sprintf("GET /api/orders/%d HTTP/1.1\r\nCookie: sid=%s\r\n\r\n", order, cookie),
 		fmt.Sprintf("200 OK\r\nContent-Type: application/json\r\n\r\n{\"id\":%d}", order))
@@ -150,6 +151,7 @@ func TestTheNextStepFollowsFromWhoIsInTheTraffic(t *testing.T) {
 	c.wants(c.asks(firstQuestion), "", "no traffic")
 	c.browses("GET / HTTP/1.1\r\n\r\n", "204 No Content\r\n\r\n")
 	c.wants(c.asks(firstQuestion), `active_check {"filter":"~scope"}`, "No flaw shows in 1 exchange", "Nobody is logged in")
+	c.wants(c.getsResult("1 endpoint: nothing proved; sent 2, #2 to #3; stopped early: 429"), "", "no flaw", "Not every check ran")
 	c.wants(c.asks(firstQuestion), "", "no test left", "/report")
 
 	cookie, _ := c.readsOrder("carol", 7)
@@ -161,7 +163,8 @@ func TestTheNextStepFollowsFromWhoIsInTheTraffic(t *testing.T) {
 	c.readsOrder("carol", 7)
 	c.readsOrder("dave", 8)
 	c.browses("GET /find?q=%3Cb%3Ehats HTTP/1.1\r\n\r\n", reflectsInput)
-	c.wants(c.asks(firstQuestion), accessTool, "1 high", "Input reflected unescaped", "informative", "carol and dave again, as each other")
+	c.wants(c.asks(firstQuestion), accessTool, "1 high", "Input reflected unescaped", "informative",
+		"carol and dave again, as each other")
 	c.wants(c.getsResult("This call was not authorised."), "", "no result", "/access")
 	c.wants(c.asks("what next?"), `active_check {"checks":["reflection"],"id":5,"inputs":["q"]}`, "check #5")
 }
@@ -175,7 +178,7 @@ func TestTrafficOutsideTheScopeIsLeftOut(t *testing.T) {
 
 func TestAStepThatCannotRunSaysAllThatIsMissing(t *testing.T) {
 	t.Parallel()
-	const scope, unsafe, burp, tools = "`/scope add https://shop.example`", "`/unsafe on`", `send = "direct"`, "`/tools on`"
+	const scope, unsafe, burp, tools = "`/scope add https://shop.example`", "`/unsafe on`", "`--send direct`", "`/tools on`"
 	for switches, want := range map[Switches][]string{
 		{ToolsOff: true}:              {tools, scope, unsafe, burp},
 		{Unsafe: true}:                {scope, burp},
@@ -213,7 +216,7 @@ func TestTheFirstAnswerStaysShortHoweverManyFindingsThereAre(t *testing.T) {
 		c.must(err)
 	}
 	reply := c.asks(firstQuestion)
-	c.wants(reply, checkTool, "**30 findings in 1 exchange: 10 high, 10 medium, 10 low.**", "**high** Fault 15 · f31 and 1 like it",
+	c.wants(reply, checkTool, "**30 findings in 1 exchange: 10 high, 10 medium, 10 low.**", "f31 **high** Fault 15, and 1 like it",
 		"and 21 more: 1 high, 10 medium, 10 low", "10 informative")
 	if lines := strings.Count(reply.Text, "\n"); lines > 15 {
 		t.Errorf("%d lines:\n%s", lines, reply.Text)

@@ -115,7 +115,7 @@ func (s survey) overview(out formatter) string {
 		text += "\n\n" + out.findingList(faults)
 	}
 	if informative := len(s.findings) - len(faults); informative > 0 {
-		text += fmt.Sprintf("\n\n`/findings` has %s too.", screen.Count(informative, "informative finding"))
+		text += fmt.Sprintf("\n\n`/findings` also has %s.", screen.Count(informative, "informative note"))
 	}
 	if s.unfinished {
 		text += "\n\nThe local checks have not read all of the traffic yet. Ask again later, or run `belay scan`."

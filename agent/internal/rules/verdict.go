@@ -17,8 +17,12 @@ import (
 	"belay/internal/store"
 )
 
-// firstSent finds the first exchange of a plan in its result. A plan that did not run has none.
-var firstSent = regexp.MustCompile(`^.*; sent \d+(?: of \d+)?, #(\d{1,18}) to #`)
+var (
+	// firstSent finds the first exchange of a plan in its result. A plan that did not run has none.
+	firstSent = regexp.MustCompile(`^.*; sent \d+(?: of \d+)?, #(\d{1,18}) to #`)
+	// leavesWork matches the result of checks that did not get through all that they were asked.
+	leavesWork = regexp.MustCompile(`^.*(?:not to the end|stopped early|\n\d+ more endpoints are left)`)
+)
 
 const (
 	askAgain    = "Ask “what next?” for another test."
@@ -35,7 +39,7 @@ func (r responder) answerResult(ctx context.Context) (backend.Reply, error) {
 	case tool == accessTool && planRan:
 		text, err = r.reportAccessTest(ctx)
 	case tool == checkTool && planRan:
-		text, err = r.reportChecks(ctx, firstID(firstSent, result.Text.String()))
+		text, err = r.reportChecks(ctx, result.Text.String())
 	case tool == sendTool && len(result.Exchanges) > 0:
 		return r.reportProbe(ctx, result.Exchanges[0])
 	case tool == readTool && len(result.Exchanges) > 0:
@@ -90,7 +94,7 @@ func (r responder) accessVerdict(ctx context.Context, cells []access.Cell) (stri
 	default:
 		paragraphs = append(paragraphs, "**No access flaw:** nobody got what they should not.")
 	}
-	leads := []string{fmt.Sprintf("- `/grid` shows the test: %s.", access.Tally(cells))}
+	leads := []string{"- `/grid` shows each cell, with the two answers."}
 	if slices.ContainsFunc(cells, func(c access.Cell) bool { return c.Pending }) {
 		leads = append(leads, "- `/access` goes on with what is left, and offers any login that it needs.")
 	}
@@ -136,17 +140,21 @@ func (p accessProof) sentence(out formatter) string {
 	return fmt.Sprintf("**%s** %s: finding f%d, %s.", claim, out.code(p.cell.Path), p.found.ID, p.found.Severity)
 }
 
-// reportChecks says what the active checks have proved with the exchanges from first on.
-func (r responder) reportChecks(ctx context.Context, first int64) (string, error) {
+// reportChecks says what the active checks have proved with the exchanges that their result names.
+func (r responder) reportChecks(ctx context.Context, result string) (string, error) {
 	sent := r.inScope
-	sent.From = first
+	sent.From = firstID(firstSent, result)
+	next := askAgain
+	if leavesWork.MatchString(result) {
+		next = "Not every check ran to its end; `/map left` shows what is untested. " + next
+	}
 	found, _, err := r.findingsIn(ctx, sent)
 	proved := slices.DeleteFunc(found, func(f finding.Finding) bool { return f.IsLead || f.Trial.Check == "" })
 	if len(proved) == 0 {
-		return "**The probes proved no flaw.** " + askAgain, err
+		return "**The probes proved no flaw.** " + next, err
 	}
 	return fmt.Sprintf("**The probes proved %s.**\n\n%s\n\n`/findings` has the evidence, and `/report` writes the report. %s",
-		screen.Count(len(proved), "flaw"), r.out.findingList(proved), askAgain), err
+		screen.Count(len(proved), "flaw"), r.out.findingList(proved), next), err
 }
 
 // reportProbe says what the request for a neighbouring record, stored as exchange id, has shown.
