@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -25,6 +26,17 @@ func TestWhatEachReleaseWroteOpensWhole(t *testing.T) {
 	}
 }
 
+func TestThisReleaseHasItsFixtureAndItsChanges(t *testing.T) {
+	if _, err := os.Stat(filepath.Join("testdata/releases", newestRelease)); err != nil {
+		t.Errorf("run the task fixture with VERSION=%s: %v", newestRelease, err)
+	}
+	changes, err := os.ReadFile("../../CHANGELOG.md")
+	must(t, err)
+	if newest := regexp.MustCompile(`(?m)^## (\d\S*)`).FindSubmatch(changes); newest == nil || string(newest[1]) != newestRelease {
+		t.Errorf("the newest release in CHANGELOG.md is not %s", newestRelease)
+	}
+}
+
 func checkFixture(t *testing.T, fixture string) {
 	home, requests := fixtureHome(t, `{"content":"Yes."}`)
 	must(t, os.CopyFS(home, os.DirFS(fixture)))
@@ -39,6 +51,13 @@ func checkFixture(t *testing.T, fixture string) {
 	log := string(belay(t, home, "audit", "show", "--json", "--engagement", "acme"))
 	wantInOrder(t, "the continued audit log", log, "Alice can read order 2.", `"kind":"START"`, `"Yes."`)
 	belay(t, home, "audit", "verify", "--engagement", "acme")
+	if filepath.Base(fixture) == "0.1.0" { // it could store none of the rest
+		return
+	}
+	wantInOrder(t, "the notes", string(belay(t, home, "notes", "--json", "--engagement", "acme")),
+		`"by":"tester","text":"Leave the till alone."`, `"by":"model","text":"Ids count up."`)
+	wantInOrder(t, "the users", string(belay(t, home, "users", "--json", "--engagement", "acme")), `"name":"buyer"`)
+	checkWorkEngagement(t, home)
 }
 
 func checkFixtureCommands(t *testing.T, home string) {

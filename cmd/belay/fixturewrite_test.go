@@ -15,9 +15,9 @@ import (
 	"testing"
 
 	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
 
 	"belay/agent"
-	"belay/agent/events"
 	"belay/config"
 	"belay/internal/demo/standin"
 	"belay/internal/finding"
@@ -89,18 +89,33 @@ func TestWriteFixture(t *testing.T) {
 		replyCalling("exchange_get", `{"id":2}`),
 		replyCalling("exchange_replay", `{"id":2,"path":"/orders/2"}`),
 		`{"content":"Alice can read order 2."}`)
-	engagement := filepath.Join(home, "engagements", "acme")
+	fixture := cmp.Or(os.Getenv("BELAY_FIXTURE"), t.TempDir())
+	writeEngagement(t, fixture, &globalFlags{engagement: "acme", burp: startFixtureBurp(t), unsafe: true}, fixtureOwnSettings,
+		func(w *workspace) { fillFixture(t.Context(), t, w) })
+	burp := startDepot(t)
+	writeEngagement(t, fixture, &globalFlags{engagement: workEngagement, burp: burp.URL(), unsafe: true}, "backend = 'rules'\n",
+		func(w *workspace) { fillWorkEngagement(t.Context(), t, w, burp) })
+	wantEveryTableFilled(t, fixture)
+
+	settings, err := os.ReadFile("../../config/testdata/every-key.toml")
+	must(t, err)
+	path := filepath.Join(fixture, "every-key.toml")
+	must(t, os.WriteFile(path, settings, 0o600))
+	config.SealKeys(config.Paths{MasterKey: filepath.Join(home, "master.key")}, path)
+	checkFixture(t, fixture)
+}
+
+// writeEngagement fills an engagement in BELAY_HOME, and copies it into the fixture.
+func writeEngagement(t *testing.T, fixture string, f *globalFlags, settings string, fill func(*workspace)) {
+	engagement := filepath.Join(os.Getenv("BELAY_HOME"), "engagements", f.engagement)
 	must(t, os.MkdirAll(engagement, 0o700))
-	must(t, os.WriteFile(filepath.Join(engagement, "config.toml"), []byte(fixtureOwnSettings), 0o600))
+	must(t, os.WriteFile(filepath.Join(engagement, "config.toml"), []byte(settings), 0o600))
 	useSmallPages(t, filepath.Join(engagement, "belay.db"))
-	f := &globalFlags{engagement: "acme", burp: startFixtureBurp(t), unsafe: true}
 	must(t, f.withWorkspace(t.Context(), readWrite, func(w *workspace) error {
-		fillFixture(t.Context(), t, w)
+		fill(w)
 		return nil
 	}))
-
-	fixture := cmp.Or(os.Getenv("BELAY_FIXTURE"), t.TempDir())
-	kept := filepath.Join(fixture, "engagements", "acme")
+	kept := filepath.Join(fixture, "engagements", f.engagement)
 	must(t, os.CopyFS(kept, os.DirFS(engagement))) // which overwrites nothing
 	for _, pattern := range []string{"*.lock", "*.pid", "locks"} {
 		temporary, _ := filepath.Glob(filepath.Join(kept, pattern))
@@ -108,12 +123,39 @@ func TestWriteFixture(t *testing.T) {
 			must(t, os.RemoveAll(path))
 		}
 	}
-	settings, err := os.ReadFile("../../config/testdata/every-key.toml")
-	must(t, err)
-	path := filepath.Join(fixture, "every-key.toml")
-	must(t, os.WriteFile(path, settings, 0o600))
-	config.SealKeys(config.Paths{MasterKey: filepath.Join(home, "master.key")}, path)
-	checkFixture(t, fixture)
+}
+
+// tablesLeftEmpty says why a fixture needs no row in some tables.
+func tablesLeftEmpty() map[string]string {
+	return map[string]string{
+		"unlearned":        "it is a queue, which belay empties as it works",
+		"unmended":         "only an upgrade fills it, which the oldest fixture tries",
+		"proxied":          "it only tells which rows of a live Burp belay has already",
+		"former_burp_rows": "it only tells which rows of a live Burp belay has already",
+	}
+}
+
+// wantEveryTableFilled fails once a migration adds a kind of data that the fixture does not hold.
+func wantEveryTableFilled(t *testing.T, fixture string) {
+	filled := map[string]bool{}
+	for _, engagement := range []string{"acme", workEngagement} {
+		path := filepath.ToSlash(filepath.Join(fixture, "engagements", engagement, "belay.db"))
+		db, err := driver.Open("file:" + path + "?immutable=1")
+		must(t, err)
+		var tables string
+		must(t, db.QueryRow(`SELECT group_concat(name, ' ') FROM sqlite_schema WHERE type = 'table'`).Scan(&tables))
+		for table := range strings.FieldsSeq(tables) {
+			var hasRows bool
+			must(t, db.QueryRow(`SELECT EXISTS (SELECT 1 FROM `+table+`)`).Scan(&hasRows))
+			filled[table] = filled[table] || hasRows
+		}
+		must(t, db.Close())
+	}
+	for table, hasRows := range filled {
+		if !hasRows && tablesLeftEmpty()[table] == "" {
+			t.Errorf("the fixture has nothing in the table %s", table)
+		}
+	}
 }
 
 // useSmallPages keeps the fixture small: a file that has a first page keeps that page's size.
@@ -164,11 +206,7 @@ func fillFixture(ctx context.Context, t *testing.T, w *workspace) {
 	chat := a.Chats.Start()
 	defer chat.Close()
 	must(t, chat.SetProfile("auditor"))
-	must(t, chat.Turn(ctx, "Who can read orders? @1", nil, func(event events.Event) {
-		if card, asks := event.(*events.Card); asks {
-			card.Decide(events.Approve)
-		}
-	}))
+	must(t, chat.Turn(ctx, "Who can read orders? @1", nil, approveAll))
 	must(t, chat.Keep(ctx, "half a thought"))
 	_, err = w.Store.Notes.Add(ctx, "Leave the till alone.")
 	must(t, err)

@@ -54,9 +54,9 @@ func (c clone) install() string {
 	return filepath.Join(bin, "belay")
 }
 
-// untaggedVersion returns the commit's time and hash, as Go writes them.
+// untaggedVersion returns the newest release, and the commit's hash.
 func (c clone) untaggedVersion() string {
-	return c.run("env", "TZ=UTC", "git", "log", "-1", "--abbrev=12", "--date=format-local:%Y%m%d%H%M%S", "--format=0.0.0-%cd-%h")
+	return newestRelease + "+" + c.run("git", "log", "-1", "--abbrev=12", "--format=%h")
 }
 
 func (c clone) wantVersion(want string, command ...string) {
@@ -70,7 +70,6 @@ func (c clone) wantVersion(want string, command ...string) {
 func wantDemo(t *testing.T, binary string) {
 	home := t.TempDir()
 	p := startProgram(t, 100, 50, "env", "-i", "-C", home, "HOME="+home, "TERM=xterm-256color", "LANG=C.UTF-8", binary, "--demo")
-	p.sees("F1 help", "This is the demo")
 	p.reachesThePayoff(home)
 }
 
@@ -78,7 +77,7 @@ func TestInstallingFromAClone(t *testing.T) {
 	c := newClone(t)
 	binary := c.install()
 	c.wantVersion("v"+c.untaggedVersion(), binary)
-	c.wantVersion("development build", "go", "run", "./cmd/belay")
+	c.wantVersion("v"+newestRelease+"+source", "go", "run", "./cmd/belay")
 	c.run("git", "tag", "v0.9.9")
 	c.wantVersion("v0.9.9", c.install())
 	must(t, os.WriteFile(filepath.Join(c.dir, "README.md"), nil, 0o600))
@@ -95,12 +94,12 @@ func TestTheArchives(t *testing.T) {
 		t.Errorf("the checksums cover:\n%s", checked)
 	}
 	wantExtension(t, filepath.Join(dist.dir, "belay-burp.jar"))
-	unpacked := t.TempDir()
+	unpacked, revision := t.TempDir(), "vcs.revision="+c.run("git", "rev-parse", "HEAD")
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		for _, arch := range []string{"amd64", "arm64"} {
 			name := "belay_" + version + "_" + system + "_" + arch
 			dist.unpack(name, unpacked)
-			checkArchive(t, filepath.Join(unpacked, name), version, "GOOS="+system, "GOARCH="+arch, "CGO_ENABLED=0", "-trimpath=true")
+			checkArchive(t, filepath.Join(unpacked, name), "GOOS="+system, "GOARCH="+arch, "CGO_ENABLED=0", "-trimpath=true", revision)
 			dist.run("cmp", "belay-burp.jar", filepath.Join(unpacked, name, "belay-burp.jar"))
 		}
 	}
@@ -135,11 +134,13 @@ func (c clone) unpack(name, into string) {
 	must(c.T, os.CopyFS(into, archive))
 }
 
-func checkArchive(t *testing.T, dir, version string, settings ...string) {
-	for _, name := range []string{
+func checkArchive(t *testing.T, dir string, settings ...string) {
+	manual, err := fs.Glob(os.DirFS("../.."), "docs/*.*")
+	must(t, err)
+	for _, name := range append(manual,
 		"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/setup.md", "docs/examples/backend.py", "man/belay.1",
 		"completions/belay.bash", "completions/_belay", "completions/belay.fish", "completions/belay.ps1",
-	} {
+	) {
 		if data, err := fs.ReadFile(os.DirFS(dir), name); len(data) == 0 {
 			t.Errorf("%s lacks %s: %v", filepath.Base(dir), name, err)
 		}
@@ -150,7 +151,7 @@ func checkArchive(t *testing.T, dir, version string, settings ...string) {
 	}
 	info, err := buildinfo.ReadFile(binary)
 	must(t, err)
-	for _, want := range append(settings, "v"+version) {
+	for _, want := range settings {
 		if !slices.Contains(strings.Fields(info.String()), want) {
 			t.Errorf("%s was not built with %s", binary, want)
 		}

@@ -8,6 +8,9 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// newestRelease is the newest version in CHANGELOG.md.
+const newestRelease = "0.2.0"
+
 // A versionRecord is the line of belay version --json.
 type versionRecord struct {
 	Version string `json:"version"`
@@ -25,10 +28,23 @@ func newVersionCommand() *cobra.Command {
 	})
 }
 
-// version returns what Go stamped from git: a tag, or a commit's time and hash, with +dirty if there were changes.
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		return info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return versionFrom(info.Main.Version)
 	}
-	return "development build"
+	return versionFrom("")
+}
+
+// versionFrom returns the version that Go stamped from git, if that goes by a tag. In a clone with no tag, or with no git at
+// all, it returns the newest release and after a plus what it was built from.
+func versionFrom(stamp string) string {
+	timeAndCommit, isUntagged := strings.CutPrefix(stamp, "v0.0.0-")
+	switch {
+	case isUntagged:
+		_, commit, _ := strings.Cut(timeAndCommit, "-")
+		return "v" + newestRelease + "+" + strings.Replace(commit, "+", ".", 1) // which ends in +dirty if there were changes
+	case strings.HasPrefix(stamp, "v"):
+		return stamp
+	}
+	return "v" + newestRelease + "+source"
 }
