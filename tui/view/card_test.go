@@ -67,7 +67,7 @@ func TestAFormAsAnotherUserShowsOnlyWhatDiffers(t *testing.T) {
 	card := &events.Card{From: 5, Captured: form("30", "old", "aaaaaaaaaa")}
 	card.Requests = []events.Request{form("32", "newer", "bbbbbbbbbb")}
 	card.Requests[0].Repairs = "set Content-Length from 30 to 32"
-	wantText(t, particulars(card, 60), "┆ POST / HTTP/1.1", "- old", "+ newer", "~ csrf [REDACTED:bbbbbbbbbb] (another secret)",
+	wantText(t, particulars(card, 60), "┆ POST / HTTP/1.1", "- old", "+ newer", "~ csrf [REDACTED:bbbbbbbbbb] (replaced)",
 		"… 2 more lines as in #5", "• belay set Content-Length from 30 to 32")
 }
 

@@ -223,7 +223,7 @@ func (r row) lines(width int) []screen.Text {
 	text := emphasiseChange(r.text, r.was, r.kind.colour())
 	switch {
 	case r.kind == summed && r.hasSecret:
-		return hung(r.kind.mark(), screen.Join(text, screen.Fixed(" (another secret)").Styled(screen.Faint)), width)
+		return hung(r.kind.mark(), screen.Join(text, screen.Fixed(" (replaced)").Styled(screen.Faint)), width)
 	case r.kind == summed:
 		return hung(r.kind.mark(), text, width)
 	case r.kind == added && r.text == r.was && r.hasSecret:

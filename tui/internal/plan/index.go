@@ -32,14 +32,18 @@ func (r *Reader) drawIndex(s ui.State, width, height int) []screen.Text {
 // heading counts the requests, explains the mark of those that may not be sent, and ends with the position.
 func (r *Reader) heading(width int) screen.Text {
 	heading := screen.Escape(screen.Count(len(r.card.Requests)-r.optional, "request")).Styled(screen.Bold)
-	if r.optional > 0 {
-		heading = screen.Join(heading, screen.Format(" · %s more %s (?)", screen.Number(r.optional), ifNeeded))
-	}
 	var position screen.Text
 	if r.filter.Text() != "" {
 		position = screen.Format("%s shown", screen.Number(len(r.shown.Rows)))
 	} else if e := r.shown.Rows[r.shown.At]; e.request != detailsEntry {
 		position = screen.Format("%s/%s", screen.Number(e.request+1), screen.Number(len(r.card.Requests)))
+	}
+	if r.optional > 0 {
+		legend := screen.Format(" · %s more %s (?)", screen.Number(r.optional), ifNeeded)
+		if heading.Width()+legend.Width()+position.Width()+2*view.Indent > width {
+			legend = screen.Escape(" · ? " + ifNeeded)
+		}
+		heading = screen.Join(heading, legend)
 	}
 	return ui.Heading(heading, position, width)
 }
