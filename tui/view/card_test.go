@@ -22,7 +22,8 @@ func cookies(n int) (secrets []events.Secret) {
 func requestOf(user, path string, headers ...string) events.Request {
 	write := func(cookie string) string {
 		cookie = fmt.Sprintf("Cookie: lang=en; sid="+cookie+"; csrf="+cookie, user+"1", user+"2")
-		return strings.Join(append([]string{"GET " + path + " HTTP/1.1", "Host: shop.example", cookie}, headers...), "\r\n") + "\r\n\r\n"
+		lines := append([]string{"GET " + path + " HTTP/1.1", "Host: shop.example", cookie}, headers...)
+		return strings.Join(lines, "\r\n") + "\r\n\r\n"
 	}
 	return events.Request{Destination: "https://shop.example:443", User: user, Bytes: write("real-%s"), Masked: write("[%s]")}
 }
@@ -252,7 +253,7 @@ func TestARefusalSpeaksToTheTester(t *testing.T) {
 	for told, want := range map[string]string{
 		"Not run, disabled: tools are switched off; the tester can type /tools on": "tools are switched off; type /tools on",
 		"out_of_scope: #1 is outside; the tester can change that":                  "#1 is outside; you can change that",
-		"it was never seen there; only the tester can permit that, with /allow":    "it was never seen there; to permit that, type /allow",
+		"never seen; only the tester can permit that, with /allow":                 "never seen; to permit that, type /allow",
 		"it needs the tester's approval; the tester has been told":                 "it needs your approval; you have been told",
 	} {
 		if got := Refusal(told); got != want {

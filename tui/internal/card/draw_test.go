@@ -11,6 +11,16 @@ import (
 	"belay/tui/view"
 )
 
+// cutOrMissing counts the warnings, written as <1 … 1>, that a card does not show from start to end.
+func cutOrMissing(drawn string, warnings int) (count int) {
+	for i := range warnings {
+		if !strings.Contains(drawn, fmt.Sprint("<", i)) || !strings.Contains(drawn, fmt.Sprint(i, ">")) {
+			count++
+		}
+	}
+	return count
+}
+
 // At any size and offset, each warning is in view or counted in the bottom edge, and scrolling brings every line into view.
 func TestNoWarningIsOutOfViewUntold(t *testing.T) {
 	for seed := range uint64(300) {
@@ -31,12 +41,7 @@ func TestNoWarningIsOutOfViewUntold(t *testing.T) {
 			for _, line := range lines {
 				drawn += line.Unstyled() + "\n"
 			}
-			hidden := 0
-			for i := range question.Warnings {
-				if !strings.Contains(drawn, fmt.Sprint("<", i)) || !strings.Contains(drawn, fmt.Sprint(i, ">")) {
-					hidden++
-				}
-			}
+			hidden := cutOrMissing(drawn, len(question.Warnings))
 			told := strings.Contains(lines[len(lines)-1].Unstyled(), fmt.Sprintf("! %d warning", hidden))
 			if told != (hidden > 0) || len(lines) > height {
 				t.Fatalf("seed %d: %d warnings are out of view in %d rows:\n%s", seed, hidden, height, drawn)

@@ -15,7 +15,8 @@ import (
 
 // longPlan asks for 1,000 orders as alice, their owner, and as bob.
 func longPlan() *events.Card {
-	card := &events.Card{Tool: "access_test", Overview: []string{"many"}, Secrets: []events.Secret{{Marker: "[one]"}, {Marker: "[two]"}}}
+	card := &events.Card{Tool: "access_test", Overview: []string{"many"}}
+	card.Secrets = []events.Secret{{Marker: "[one]"}, {Marker: "[two]"}}
 	for id := 1; id <= 1000; id++ {
 		for _, user := range []string{"alice", "bob"} {
 			head := fmt.Sprintf("GET /orders/%d HTTP/1.1\r\nCookie: ", id)

@@ -30,7 +30,7 @@ func (b *builder) describe() {
 		call.Overview = append(call.Overview, "goes on with the test that was stopped; /access new starts again")
 	}
 	if p.waiting > 0 {
-		call.Overview = append(call.Overview, fmt.Sprintf("%d more addresses wait for the next card, as a card holds at most %d requests",
+		call.Overview = append(call.Overview, fmt.Sprintf("%d more addresses wait for the next card (at most %d requests each)",
 			p.waiting, maxRequests))
 	}
 	if p.leftOut != (leftOut{}) {
@@ -56,19 +56,21 @@ func (b *builder) warn(addresses map[int64]bool, userCount int) {
 		if what == http.MethodGet {
 			what = "a GET that looks like an action"
 		}
-		call.Warn(fmt.Sprintf("%s may change state (%s), and will be sent once for each user", phrase.Count(changing, "address", "addresses"), what))
+		call.Warn(fmt.Sprintf("%s may change state (%s), and will be sent once for each user",
+			phrase.Count(changing, "address", "addresses"), what))
 	}
 	if unsendable > 0 {
 		call.Remark(phrase.Count(unsendable, "address", "addresses") + " cannot be sent; the grid says why")
 	}
 	for _, name := range b.shown(p.dead) {
-		call.Warn(fmt.Sprintf("%[1]s's session is dead, so those requests wait; log in again in the browser, or type /login %[1]s", name))
+		call.Warn(fmt.Sprintf("%[1]s's session is dead, so those requests wait; log in again in the browser, or /login %[1]s", name))
 	}
 	if userCount == 1 && len(p.dead) == 0 && !p.goesOn {
 		call.Warn("with only one user, this finds only what is open without a login; browse as a second user")
 	}
 	if p.moreUsers > 0 {
-		call.Warn(fmt.Sprintf("%d more users are left out, as a test takes at most %d; merge some, or pick with ~user", p.moreUsers, maxUsers))
+		call.Warn(fmt.Sprintf("%d more users are left out, as a test takes at most %d; merge some, or pick with ~user",
+			p.moreUsers, maxUsers))
 	}
 	if b.lacking != nil {
 		call.Remark(fmt.Sprintf("some requests need a credential (%.100s) that %s never sent, so a refusal of those may prove nothing",

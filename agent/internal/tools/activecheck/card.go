@@ -77,7 +77,8 @@ func (l *leftOut) remarks() (all []string) {
 			phrase.Count(l.tooMany, "input", "inputs"), active.MostInputs))
 	}
 	if l.otherInputs > 0 {
-		all = append(all, "left out: "+phrase.Count(l.otherInputs, "exchange", "exchanges")+" with further parameters (check them by id)")
+		all = append(all, "left out: "+phrase.Count(l.otherInputs, "exchange", "exchanges")+
+			" with further parameters (check them by id)")
 	}
 	if l.unread > 0 {
 		all = append(all, fmt.Sprintf("for %s, only %d exchanges were searched for further parameters",

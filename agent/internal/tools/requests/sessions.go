@@ -155,7 +155,8 @@ func (f Family) remarkOnCapturedSession(ctx context.Context, call *gate.Call) er
 	case dead:
 		call.Warn(st.describe("/login " + st.shown))
 	case st.newer.ID != 0:
-		call.Remark(fmt.Sprintf("%s has a newer session than this one, from #%d; a replay as %[1]s would use it", st.shown, st.newer.ID))
+		call.Remark(fmt.Sprintf("%s has a newer session than this one, from #%d; a replay as %[1]s would use it",
+			st.shown, st.newer.ID))
 	}
 	return err
 }
