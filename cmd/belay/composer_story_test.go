@@ -44,7 +44,7 @@ func TestATesterWritesRecallsAndCompletes(t *testing.T) {
 	p.types("/1041")
 	p.sees("Tab complete")
 	p.presses("Tab", "Enter")
-	p.sees("/api/orders/1041 200", "It identifies the caller by")
+	p.sees("/api/orders/1041 · 200", "It identifies the caller by")
 }
 
 func TestATesterPastesARequestAndALog(t *testing.T) {
