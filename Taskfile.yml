@@ -77,5 +77,7 @@ tasks:
     cmd: BELAY_WRITE_DOCS=1 go test -count=1 -p 1 -run 'Current$' ./agent/... ./cmd/belay ./config ./tui
 
   picture:
-    desc: Run the demo in tmux, and draw docs/screen.svg from it
-    cmd: BELAY_PICTURE="$PWD/docs/screen.svg" go test -count=1 -run TestPicture ./cmd/belay
+    desc: Play a tester's day in tmux on the lab's Gitea, and draw docs/pictures from it
+    vars:
+      PEERS: { sh: bash .ci/install e2e }
+    cmd: PATH="$PATH:{{.PEERS}}" BELAY_PICTURES="$PWD/docs/pictures" go test -tags e2e -count=1 -run TestATestersDay ./cmd/belay

@@ -3,11 +3,8 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"html"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,20 +12,11 @@ import (
 	"github.com/charmbracelet/x/cellbuf"
 )
 
-// TestPicture draws the README's picture from the real program. "task picture" keeps it.
-func TestPicture(t *testing.T) {
+func TestAPictureKeepsColoursAndPlacesAndEscapesText(t *testing.T) {
 	t.Parallel()
-	const width, height = 124, 30
-	p := openPane(t, width, height, t.TempDir(), "--demo")
-	p.sends("what is #14?")
-	p.answers("y")
-	p.sees("╭ Send 1 request")
-	p.sees("Type a letter, then Enter", "F1 help")
-	picture := svgOf(p.tmux("capture-pane", "-p", "-e"), width, height)
-	if !strings.Contains(picture, ">BALANCED<") || !strings.Contains(picture, "Send 1 request") {
-		t.Fatalf("the picture lacks the pill or the card:\n%s", picture)
-	}
-	must(t, os.WriteFile(cmp.Or(os.Getenv("BELAY_PICTURE"), filepath.Join(t.TempDir(), "screen.svg")), []byte(picture), 0o644))
+	wantInOrder(t, "the picture", svgOf("\x1b[7;32m OFF \x1b[0m\n  \x1b[1m<b>\x1b[0m", 10, 2),
+		`<rect x="9" y="9" width="45" height="18" fill="var(--2)"/>`, `fill:var(--b)">OFF</text>`,
+		`<text x="27" y="40" textLength="27" style="font-weight:bold;fill:var(--f)">&lt;b&gt;</text>`)
 }
 
 // The picture follows the reader's theme, as the program follows the terminal's.
@@ -45,8 +33,8 @@ func svgOf(screen string, width, height int) string {
 	cells := cellbuf.NewBuffer(width, height)
 	cellbuf.SetContent(cells, screen)
 	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d">%s`, (width+2)*cellWidth,
-		(height+1)*cellHeight, pictureStyle)
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" viewBox="0 0 %[1]d %d">%s`,
+		(width+2)*cellWidth, (height+1)*cellHeight, pictureStyle)
 	for y := range height {
 		for x := 0; x < width; {
 			from, style, text := x, cells.Cell(x, y).Style, ""
