@@ -94,7 +94,6 @@ func TestATestersDay(t *testing.T) {
 	})
 	p.sends("/report")
 	p.sees("belay-report.html")
-	t.Log(p.screen())
 	report, err := os.ReadFile(filepath.Join(folder, "belay-report.html"))
 	must(t, err)
 	wantInOrder(t, "the report", string(report), "/alice/payroll", "fixed", "curl")
