@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"belay/internal/store"
 	"belay/internal/wait"
 )
 
@@ -38,12 +39,13 @@ func untilSignal() context.Context {
 
 // returnMemory gives the memory that a burst of work has used back to the system, until ctx ends. Go would keep twice the
 // live heap, which is too much for a pane that stays open all day.
-func returnMemory(ctx context.Context) {
-	const every, burst = 5 * time.Second, 4 << 20
+func returnMemory(ctx context.Context, st *store.Store) {
+	const every, burst = 5 * time.Second, 2 << 20
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	for last := uint64(0); wait.For(ctx, every) == nil; {
 		metrics.Read(allocated)
 		if now := allocated[0].Value.Uint64(); now-last > burst {
+			_ = st.ReturnMemory(ctx) // the store goes on as it was
 			debug.FreeOSMemory()
 			last = now
 		}

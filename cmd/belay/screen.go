@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -68,6 +69,10 @@ func runScreen(ctx context.Context, w *workspace, files []string) error {
 	if !w.flags.demo { // the demo contacts nothing outside the process
 		options.Discover = a.Backends.Discover
 	}
-	go returnMemory(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	defer work.Wait()
+	defer cancel()
+	work.Go(func() { returnMemory(ctx, w.Store) })
 	return tui.Run(ctx, options)
 }

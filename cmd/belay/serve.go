@@ -175,7 +175,7 @@ func (s *serveCommand) serve(ctx context.Context, w *workspace, in io.Reader, ou
 func followBurp(ctx context.Context, w *workspace) {
 	var work sync.WaitGroup
 	defer work.Wait()
-	work.Go(func() { returnMemory(ctx) })
+	work.Go(func() { returnMemory(ctx, w.Store) })
 	runner := background.New(w.Engagement, background.Options{
 		Checks:        true,
 		SeeFindings:   "belay findings",
