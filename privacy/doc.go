@@ -58,19 +58,5 @@
 // after it. Memory grows with the number of distinct secrets and hosts, since each is remembered so that its echoes can be
 // hidden.
 //
-// # Lesser limits
-//
-// docs/privacy.md has the limits that a tester should know. These are rarer:
-//
-//   - A password that reads as a word can stay where its name is only loosely tied to it, as in a log line.
-//   - Hex is read as ASCII, since random bytes would otherwise pass for text. So in hex, a letter such as é can separate a
-//     secret from its name.
-//   - A user:password on a command line is found after the login options of well-known clients, and after those that end in
-//     -user. It can stay after another option, or when each half has its own double quotes.
-//   - The fields of vCard, LDIF and FHIR are not known, nor are the columns of a Markdown table.
-//   - If a model guesses a person's name in a note before any traffic shows it, the note later gives away that it was right.
-//   - A cookie or token that is only a hash of something guessable looks random, so a codec can confirm a guess at it.
-//   - If a model alters compressed data before decode_as, a bare copy of a weak password or a host in it stays.
-//   - Text counts as binary by its share of control bytes, both before and after hiding. So a short body with a long secret
-//     and several control bytes is withheld.
+// docs/privacy.md and docs/reference.md list what the rules miss.
 package privacy

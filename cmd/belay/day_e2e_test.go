@@ -81,7 +81,7 @@ func TestATestersDay(t *testing.T) {
 	p.draws("finding", pictureWidth, 37, "Another user's record can be read", "CWE-639")
 
 	p.follows([][]string{{"c", "confirmed"}, {"Escape"}, {"M-4", "[4 Grid]"}, {"Tab", "[1 Chat]"}, {"F4"}})
-	p.draws("screen", 132, 25, "addresses exposed", "Coverage")
+	p.draws("screen", 132, 24, "addresses exposed", "Coverage")
 	p.sends("/check ~scope ~u /explore") // TestChecksOnRealApplications takes the minutes for all endpoints
 	p.answers("y")
 	p.sees("✓ checked")

@@ -33,7 +33,7 @@ func svgOf(screen string, width, height int) string {
 	cells := cellbuf.NewBuffer(width, height)
 	cellbuf.SetContent(cells, screen)
 	var svg strings.Builder
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" viewBox="0 0 %[1]d %d">%s`,
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d">%s`,
 		(width+2)*cellWidth, (height+1)*cellHeight, pictureStyle)
 	for y := range height {
 		for x := 0; x < width; {
