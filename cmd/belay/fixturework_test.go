@@ -89,8 +89,8 @@ const depotHAR = `{"log":{"entries":[{"startedDateTime":"2026-01-02T03:04:05Z",
 func fillWorkEngagement(ctx context.Context, t *testing.T, w *workspace, burp *standin.Burp) {
 	_, err := syncBurp(ctx, w, false)
 	must(t, err)
-	for name, export := range map[string][]byte{"items.xml": burp.SaveItems(depot), "more.har": fmt.Appendf(nil, depotHAR, longNews())} {
-		path := filepath.Join(t.TempDir(), name)
+	for _, export := range [][]byte{burp.SaveItems(depot), fmt.Appendf(nil, depotHAR, longNews())} {
+		path := filepath.Join(t.TempDir(), "export")
 		must(t, os.WriteFile(path, export, 0o600))
 		must(t, w.ImportFile(ctx, path).Err)
 	}
