@@ -36,7 +36,8 @@ func (p pane) draws(name string, width, height int, texts ...string) {
 
 // highFindingAt returns the id, such as f7, of the high finding at an address.
 func highFindingAt(t *testing.T, home, url string) string {
-	for line := range bytes.Lines(belay(t, home, "--engagement", "acme", "--burp", "off", "findings", "--json", "--severity", "high")) {
+	records := belay(t, home, "--engagement", "acme", "--burp", "off", "findings", "--json", "--severity", "high")
+	for line := range bytes.Lines(records) {
 		var found struct {
 			ID  int
 			URL string
