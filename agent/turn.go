@@ -100,7 +100,8 @@ func (t *turn) run(ctx context.Context) error {
 func (t *turn) askToGoOn(ctx context.Context) (whyEnd string) {
 	rounds := t.progress.rounds
 	card := &events.Card{Subject: events.GoOn, Remarks: []string{
-		fmt.Sprintf("The model has worked for %d rounds and made %d calls. Let it go on for %d more rounds?", rounds, t.progress.calls, roundsBetweenCards),
+		fmt.Sprintf("The model has worked for %d rounds and made %d calls. Let it go on for %d more rounds?",
+			rounds, t.progress.calls, roundsBetweenCards),
 	}}
 	answer, answered := t.transcript.put(ctx, card)
 	if answered {

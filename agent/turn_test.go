@@ -105,7 +105,8 @@ func TestRulesFindAndTestTheAccessFlaw(t *testing.T) {
 	for _, mode := range []string{"balanced", "strict"} {
 		r := newRig(t, fastRate, func(s *config.Settings) { s.Backend, s.Privacy.Mode = "", mode })
 		rec := r.turn("what should I look at?", events.Approve)
-		wantIn(t, rec.text, "2 high", "reflected unescaped", "**bob can read alice's** `/api/orders/1041`: finding f", "/grid", "/report")
+		wantIn(t, rec.text, "2 high", "reflected unescaped",
+			"**bob can read alice's** `/api/orders/1041`: finding f", "/grid", "/report")
 		if rec.outcomes() != "ok" {
 			t.Fatalf("results: %v", rec.results)
 		}

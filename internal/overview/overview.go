@@ -16,7 +16,7 @@ import (
 	"belay/internal/users"
 )
 
-// mostGravest is how many findings an overview names.
+// mostGravest is how many kinds of finding an overview names.
 const mostGravest = 3
 
 // An Overview is the engagement at one moment.
@@ -30,13 +30,20 @@ type Overview struct {
 	Users []User
 
 	Findings [finding.High + 1]int // by severity, without those that are dismissed or fixed
-	Gravest  []finding.Finding     // the first few above info, with little more than title, address and state
+	Gravest  []Kind                // the first few above info
+	ToRead   int64                 // the gravest finding from medium up that has no verdict yet, or 0
 
 	Access  Access
 	Checked bool // an active check has run
 
 	Since                     store.Visit // the last time that the screen was closed
 	NewExchanges, NewFindings int
+}
+
+// A Kind is the findings that have one title and severity.
+type Kind struct {
+	finding.Finding     // the first, with little more than its title and address
+	Findings        int // how many there are
 }
 
 // A User is an account in the traffic.
@@ -58,7 +65,11 @@ type Source struct {
 // Read returns the overview of now.
 func (from Source) Read(ctx context.Context) (o Overview, err error) {
 	o.Since, err = from.Store.Visits.Last(ctx)
-	err = cmp.Or(err, o.readTraffic(ctx, from), o.readUsers(ctx, from), o.readFindings(ctx, from.Store), o.readTests(ctx, from.Store))
+	for _, read := range []func(context.Context, Source) error{o.readTraffic, o.readUsers, o.readFindings, o.readTests} {
+		if err == nil {
+			err = read(ctx, from)
+		}
+	}
 	return o, err
 }
 
@@ -93,9 +104,10 @@ func (o *Overview) readUsers(ctx context.Context, from Source) error {
 	return nil
 }
 
-func (o *Overview) readFindings(ctx context.Context, st *store.Store) error {
-	listed, err := st.Findings.Changes(ctx, 0)
-	standing := slices.DeleteFunc(listed.Changed, func(f *finding.Finding) bool { return f.State == finding.Dismissed || f.IsFixed() })
+func (o *Overview) readFindings(ctx context.Context, from Source) error {
+	listed, err := from.Store.Findings.Changes(ctx, 0)
+	isSettled := func(f *finding.Finding) bool { return f.State == finding.Dismissed || f.IsFixed() }
+	standing := slices.DeleteFunc(listed.Changed, isSettled)
 	slices.SortFunc(standing, func(a, b *finding.Finding) int {
 		return cmp.Or(cmp.Compare(b.Severity, a.Severity), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.ID, b.ID))
 	})
@@ -104,15 +116,21 @@ func (o *Overview) readFindings(ctx context.Context, st *store.Store) error {
 		if f.ID > o.Since.LastFinding {
 			o.NewFindings++
 		}
-		if f.Severity > finding.Info && len(o.Gravest) < mostGravest {
-			o.Gravest = append(o.Gravest, *f)
+		if o.ToRead == 0 && f.State == finding.Open && f.Severity >= finding.Medium {
+			o.ToRead = f.ID
+		}
+		switch at := slices.IndexFunc(o.Gravest, func(k Kind) bool { return k.Title == f.Title && k.Severity == f.Severity }); {
+		case at >= 0:
+			o.Gravest[at].Findings++
+		case f.Severity > finding.Info && len(o.Gravest) < mostGravest:
+			o.Gravest = append(o.Gravest, Kind{Finding: *f, Findings: 1})
 		}
 	}
 	return err
 }
 
-func (o *Overview) readTests(ctx context.Context, st *store.Store) error {
-	cells, cellsErr := st.Access.Cells(ctx)
+func (o *Overview) readTests(ctx context.Context, from Source) error {
+	cells, cellsErr := from.Store.Access.Cells(ctx)
 	o.Access.Cells = len(cells)
 	for _, c := range cells {
 		switch {
@@ -124,7 +142,7 @@ func (o *Overview) readTests(ctx context.Context, st *store.Store) error {
 			o.Access.Unsure++
 		}
 	}
-	probed, err := st.Tested.Probed(ctx)
+	probed, err := from.Store.Tested.Probed(ctx)
 	o.Checked = len(probed) > 0
 	return cmp.Or(cellsErr, err)
 }

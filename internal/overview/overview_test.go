@@ -2,6 +2,7 @@ package overview
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,7 +45,7 @@ func (f fixture) capture(host string, paths ...string) {
 
 func (f fixture) record(title string, severity finding.Severity) int64 {
 	ids, _, err := f.Store.Findings.Record(f.Context(), finding.Finding{
-		Key: title, Title: title, Severity: severity, Evidence: []finding.Evidence{{Exchange: 1}},
+		Key: title, Title: strings.TrimSuffix(title, " again"), Severity: severity, Evidence: []finding.Evidence{{Exchange: 1}},
 	})
 	f.must(ids, err)
 	return ids[0]
@@ -97,17 +98,18 @@ func TestWhatIsNewIsCountedFromTheLastVisit(t *testing.T) {
 	}
 	f.must(nil, f.Store.Visits.NoteEnd(t.Context(), ended))
 	f.capture("shop.example", "/a", "/b")
-	f.record("new", finding.Medium)
+	f.must(nil, f.Store.Findings.SetState(t.Context(), f.record("new", finding.Medium), finding.Confirmed))
+	unread := f.record("new again", finding.Medium)
 	f.record("noise", finding.Info)
 	f.must(nil, errors.Join(
 		f.Store.Findings.SetState(t.Context(), f.record("dismissed", finding.High), finding.Dismissed),
 		f.Store.Findings.AddRetest(t.Context(), f.record("fixed", finding.High), finding.Retest{Time: ended, Fixed: true}),
 	))
 	o := f.read()
-	if !o.Since.Ended.Equal(ended) || o.NewExchanges != 2 || o.NewFindings != 2 || o.Findings != [...]int{1, 1, 1, 0} {
+	if !o.Since.Ended.Equal(ended) || o.NewExchanges != 2 || o.NewFindings != 3 || o.Findings != [...]int{1, 1, 2, 0} {
 		t.Errorf("after the second: %+v", o)
 	}
-	if len(o.Gravest) != 2 || o.Gravest[0].Title != "new" || o.Gravest[1].Title != "old" {
+	if len(o.Gravest) != 2 || o.Gravest[0].Findings != 2 || o.Gravest[1].Title != "old" || o.ToRead != unread {
 		t.Errorf("the gravest are %+v", o.Gravest)
 	}
 }

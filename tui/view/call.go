@@ -116,31 +116,6 @@ func (c ToolCall) outcome(w *wording, typed bool) (outcome string, below []scree
 	return first, nil
 }
 
-// reportLines leaves the details of a model's call to the reply that follows, and the cells of an access test to the grid.
-func reportLines(summary, details string, typed bool) []screen.Text {
-	const most = 40
-	lines := []screen.Text{shortened(strings.ReplaceAll(summary, "; ", " · "))}
-	for line := range strings.Lines(details) {
-		label, text, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		style, isSeverity := map[string]screen.Style{
-			"high": screen.Red | screen.Bold, "medium": screen.Yellow | screen.Bold, "low": screen.Blue, "info": screen.Faint,
-		}[label]
-		switch {
-		case label == "it stopped" || label == "still to do":
-			lines = append(lines, screen.Join(screen.Escape(label+": ").Styled(screen.Yellow|screen.Bold), shortened(text)))
-		case !typed || len(lines) > most || label == "" || label == "exposed" || label == "unsure" || forModel().MatchString(label):
-		case isSeverity:
-			lines = append(lines, screen.Join(screen.Escape(label+" ").Styled(style), shortened(text)))
-		default:
-			lines = append(lines, shortened(strings.TrimSpace(line)).Styled(screen.Faint))
-		}
-	}
-	return lines
-}
-
-// forModel matches the lines of a report that count what it leaves out for a model's sake.
-var forModel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^and \d+ more$|; call again with `) })
-
 // Details returns the call's line, and then its tool, its arguments and all of its result, behind a bar that sets them off
 // from belay's own lines.
 func (c ToolCall) Details(width int) []screen.Text {

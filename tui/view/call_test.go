@@ -36,10 +36,10 @@ func TestACallIsOneLineInWords(t *testing.T) {
 			"✗ send a request to a.example · denied\n  your note: not now",
 		},
 		{"access_test", "", nil, ended(events.Blocked, "Not run, unsafe_blocked: it is off"), "✗ test access · not run\n  it is off"},
-		{"access_test", "", nil, ended(events.Denied, events.NotRun+"it was stopped. Go on."), "✗ test access · not run\n  it was stopped"},
+		{"status", "", nil, ended(events.Denied, events.NotRun+"stopped. Go on."), "✗ read belay's status · not run\n  stopped"},
 		{
 			"access_test", "", approved, ran("1 exposed; sent 4\nit stopped: 429\nexposed: #1 GET /\nand 3 more"),
-			"✓ tested access\n  1 exposed · sent 4\n  it stopped: 429",
+			"✓ tested access\n  1 exposed\n  sent 4\n  it stopped: 429",
 		},
 		{
 			"active_check", "#7 quote", approved, ran("#7: 1 finding\nhigh: SQL injection (f3)\n2 more are left; call again with after 7"),

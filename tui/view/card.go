@@ -124,6 +124,9 @@ func secretsLines(card *events.Card, width int) []screen.Text {
 	for _, kind := range kinds {
 		parts = append(parts, countOfSecrets(counts[kind], kind))
 	}
+	if len(parts) > 2 {
+		parts = []string{parts[0], listed(parts[1:])}
+	}
 	text := "with " + strings.Join(parts, ", plus ")
 	switch {
 	case len(parts) == 0 && len(names) == 0:

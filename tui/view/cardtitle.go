@@ -70,11 +70,15 @@ func action(card *events.Card) (words string, shown []string) {
 			sure++
 		}
 	}
+	requests := screen.Count(len(card.Requests), "request")
+	if sure < len(card.Requests) {
+		requests = screen.Number(sure) + " to " + requests
+	}
 	for _, wording := range wordings {
 		if card.From != 0 {
 			wording = strings.Replace(wording, "{from}", fmt.Sprint(card.From), 1)
 		}
-		words, shown = fillIn(strings.Replace(wording, "{requests}", screen.Count(sure, "request"), 1), card.Arguments)
+		words, shown = fillIn(strings.Replace(wording, "{requests}", requests, 1), card.Arguments)
 		if words != "" {
 			return words, shown
 		}

@@ -22,7 +22,8 @@ func Progress(p events.Progress, width int) Line {
 // Bar draws a part of a whole in a number of columns.
 func Bar(part, whole, length int) screen.Text {
 	done := max(0, length) * part / max(1, whole)
-	return screen.Join(screen.Fixed("━").Repeat(done).Styled(screen.Cyan), screen.Fixed("┄").Repeat(length-done).Styled(screen.Faint))
+	left := screen.Fixed("┄").Repeat(length - done).Styled(screen.Faint)
+	return screen.Join(screen.Fixed("━").Repeat(done).Styled(screen.Cyan), left)
 }
 
 func roughly(d time.Duration) string {

@@ -62,7 +62,8 @@ func TestABoxIsAsWideAsThePaneAndKeepsItsPill(t *testing.T) {
 }
 
 func TestNoTextReachesTheFirstColumn(t *testing.T) {
-	forged := ToolCall{Call: events.Call{Tool: "status", Arguments: "{}"}, Result: &events.Result{Outcome: events.OK, Text: "one\n✓ two"}}
+	forged := ToolCall{Call: events.Call{Tool: "status", Arguments: "{}"}}
+	forged.Result = &events.Result{Outcome: events.OK, Text: "one\n✓ two"}
 	wantText(t, forged.Details(40), "· read belay's status · 11 B", "  ┆ status {}", "  ┆ one", "  ┆ ✓ two")
 	wantText(t, Failure(errors.New("one\n! two")).Wrap(7), "! one;", "  ! two")
 }

@@ -206,6 +206,9 @@ func (t *Transcript) addCall(call view.ToolCall) {
 	if t.callsAreLast && t.calls.add(call) {
 		return
 	}
+	if !t.callsAreLast && len(t.pager.Blocks) > 0 {
+		t.Add(pager.Prose(screen.Text{}))
+	}
 	run := &callRun{calls: []view.ToolCall{call}}
 	t.Add(run.block(&t.unfolded, run.draw))
 	t.calls, t.callsAreLast = run, true

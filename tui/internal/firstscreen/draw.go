@@ -98,7 +98,8 @@ func (p *page) welcome(n situation) {
 	case ingest.Off:
 		p.row("Burp", missing("Off. Start belay without --burp off, or import a HAR file or Burp's saved items."))
 	case ingest.Down:
-		p.row("Burp", missing(fmt.Sprintf("Not linked: %.600s. belay keeps trying.", strings.TrimPrefix(n.burpProblem, "cannot reach Burp: "))))
+		why := strings.TrimPrefix(n.burpProblem, "cannot reach Burp: ")
+		p.row("Burp", missing(fmt.Sprintf("Not linked: %.600s. belay keeps trying.", why)))
 	default:
 		p.row("Burp", missing("Paused; the notice below says why."))
 	}
@@ -188,9 +189,13 @@ func (p *page) findings(n situation) {
 		severity := screen.Escape(f.Severity.String()).Styled(view.SeverityStyle(f.Severity)).Pad(len("medium "))
 		id := faint(fmt.Sprint(" f", f.ID))
 		room := p.width - labelWidth - severity.Width() - id.Width()
-		title := screen.Format("%.200s", f.Title)
-		if left := room - title.Width() - 1; f.Path != "" && left >= min(len(f.Path), labelWidth) {
-			title = screen.Join(title, screen.Spaces(1), view.Elided(f.Path, left).Styled(screen.Faint))
+		title, where := screen.Format("%.200s", f.Title), faint(fmt.Sprintf(" %.200s", f.Path))
+		if f.Findings > 1 {
+			where = faint(" ×" + screen.Number(f.Findings))
+			title = title.Truncate(room - where.Width())
+		}
+		if title.Width()+where.Width() <= room { // a piece of an address would tell nothing
+			title = screen.Join(title, where)
 		}
 		p.row("", screen.Join(severity, title.Pad(room), id))
 	}

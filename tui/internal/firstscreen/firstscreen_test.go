@@ -80,13 +80,17 @@ func TestAnEmptyEngagementIsToldWhatIsMissing(t *testing.T) {
 func TestAnEngagementIsSummedUp(t *testing.T) {
 	o := fresh()
 	o.HasScope, o.InScope, o.Findings = true, true, [...]int{4, 0, 0, 1}
-	o.Gravest = []finding.Finding{{ID: 7, Title: "IDOR\x1b[2J", Path: "/orders/{id}", Severity: finding.High, State: finding.Open}}
+	o.ToRead, o.Gravest = 7, []overview.Kind{
+		{Finding: finding.Finding{ID: 7, Title: "IDOR\x1b[2J", Path: "/orders/{id}", Severity: finding.High}, Findings: 1},
+		{Finding: finding.Finding{ID: 9, Title: "XSS", Path: "/search", Severity: finding.Medium}, Findings: 12},
+	}
 	o.Access = overview.Access{Cells: 50, Exposed: 2, Pending: 10}
 	o.Since, o.NewExchanges, o.NewFindings = store.Visit{Ended: time.Now().AddDate(0, 0, -1)}, 38, 1
 	r := newRig(t, o)
 	r.State.Status.Unsafe = true
 	uitest.Holds(t, r.words(), "shop.example", "✓ in scope", "1,204 exchanges with 3 hosts", "alice (admin) · bob (logged out)",
-		`1 high · 4 info high IDOR\x1b[2J /orders/{id} f7`, "2 exposed · 40 tried · 10 still to try", "10 of 40 endpoints tested",
+		`1 high · 4 info high IDOR\x1b[2J /orders/{id} f7 medium XSS ×12 f9`,
+		"2 exposed · 40 tried · 10 still to try", "10 of 40 endpoints tested",
 		"50 more were never visited", "38 exchanges and 1 finding since yesterday",
 		"F5 Read f7, the gravest open finding F6 Go on with the access test /access F7 Probe each endpoint for flaws /check ~scope")
 	for width := 16; width < 160; width++ {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/finding"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
 )
@@ -61,16 +60,12 @@ func nextSteps(n situation) (steps []step) {
 	ask := intentStep("Ask “"+question+"”", ui.Send{Message: editor.With(question)})
 	isNew := n.Since.Ended.IsZero() && n.Access.Cells == 0 && !n.Checked
 	canTest := n.InScope && n.unsafe && !n.toolsOff && n.canSend()
-	unread := slices.IndexFunc(n.Gravest, func(f finding.Finding) bool { return f.State == finding.Open && f.Severity >= finding.Medium })
 
 	add(!n.HasScope, commandStep("Put "+n.Target.Authority()+" in scope", "/scope add "+n.Target.URL("")))
 	add(n.HasScope && !n.InScope, commandStep("See why no traffic is in scope", "/scope"))
 	add(!n.unsafe && !n.toolsOff && n.canSend(), commandStep("Allow requests, each after a card", "/unsafe on"))
 	add(isNew, ask)
-	if unread >= 0 {
-		id := n.Gravest[unread].ID
-		add(true, intentStep(fmt.Sprintf("Read f%d, the gravest open finding", id), ui.OpenFinding(id)))
-	}
+	add(n.ToRead != 0, intentStep(fmt.Sprintf("Read f%d, the gravest open finding", n.ToRead), ui.OpenFinding(n.ToRead)))
 	add(canTest && n.Access.Pending > 0, commandStep("Go on with the access test", "/access"))
 	add(canTest && n.Access.Cells == 0 && len(n.Users) > 0, commandStep("Test who can read what", "/access"))
 	add(canTest && !n.Checked, commandStep("Probe each endpoint for flaws", "/check ~scope"))

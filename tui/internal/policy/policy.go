@@ -99,7 +99,7 @@ func UnsafeCommand(tools Tools) ui.Handler {
 		s.Status.Unsafe = on
 		outcome := "unsafe is off: no tool can send a request"
 		if on {
-			outcome = "unsafe is on: the model may ask to send requests, and each one gets a card"
+			outcome = "unsafe is on: requests may now be sent, each after you approve its card"
 		}
 		return ui.All(ui.Notice(outcome), ui.SetStatus(s.Status)), nil
 	}

@@ -9,6 +9,7 @@ import (
 	"belay/agent/internal/checks/active"
 	"belay/agent/internal/tools/phrase"
 	"belay/internal/access"
+	"belay/internal/screen"
 	"belay/internal/users"
 )
 
@@ -148,7 +149,7 @@ func (b *builder) describe() {
 	sure := call.SureRequests()
 	summary := []string{what, phrase.Pace(sure, b.Sender.Rate())}
 	if more := len(p.steps) - sure; more > 0 {
-		summary = append(summary, fmt.Sprintf("up to %d more requests, each only if an answer calls for it", more))
+		summary = append(summary, "up to "+screen.Number(more)+" more, each only if an answer calls for it")
 	}
 	if checks[active.Callback] {
 		summary = append(summary, "some ask the target to call "+b.choice.Collaborator)
