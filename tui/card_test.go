@@ -197,7 +197,7 @@ func TestTheKeyAndTheCommandPutAPlanOnOneCard(t *testing.T) {
 
 		must(0, s.Store.Properties.Set(s.ctx, store.AddedIncludes, []byte("shop.example\n")))
 		s.enter("/check #1 origin")
-		s.shows("Check #1 · 2 requests", "to https://shop.example:443", "5 a second", "checks origin", "up to 3 more",
+		s.shows("Check #1 · 2 to 5 requests", "to https://shop.example:443", "5 a second", "checks origin", "up to 3 more",
 			"Request 1 is the original:", "!e edit", "!crumb-of-login")
 		s.answer("n")
 		s.press(tea.KeyTab)

@@ -121,16 +121,16 @@ func TestTitles(t *testing.T) {
 	alice, nobody := events.Request{User: "alice"}, events.Request{User: access.Nobody}
 	optional := events.Request{User: "alice", IfNeeded: true}
 	for want, card := range map[string]*events.Card{
-		"Read #18":                      {Tool: "exchange_get", Arguments: id("#18")},
-		"Read an exchange":              {Tool: "exchange_get", Arguments: id("1 ─╮")},
-		"Send 1 request with no login":  {Tool: "http1_request", Requests: []events.Request{nobody}},
-		"Send 2 requests":               {Tool: "exchange_replay", Requests: []events.Request{alice, {}}},
-		"Check #7 · 1 request as alice": {Tool: "active_check", From: 7, Requests: []events.Request{alice, optional}},
-		"Test access · 2 requests":      {Tool: "access_test", Requests: []events.Request{alice, nobody}},
-		"Log bob in again":              {Tool: "user_login", Arguments: []events.Argument{{Name: "user", Value: "bob"}}},
-		"Log the user of #15 in again":  {Tool: "user_login", Arguments: []events.Argument{{Name: "user", Value: "#15"}}},
-		"Call the external tool find":   {Tool: "ext:notes:find"},
-		`Send 1 request as a\u256e`:     {Tool: "http1_request", Requests: []events.Request{{User: "a╮"}}},
+		"Read #18":                            {Tool: "exchange_get", Arguments: id("#18")},
+		"Read an exchange":                    {Tool: "exchange_get", Arguments: id("1 ─╮")},
+		"Send 1 request with no login":        {Tool: "http1_request", Requests: []events.Request{nobody}},
+		"Send 2 requests":                     {Tool: "exchange_replay", Requests: []events.Request{alice, {}}},
+		"Check #7 · 1 to 2 requests as alice": {Tool: "active_check", From: 7, Requests: []events.Request{alice, optional}},
+		"Test access · 2 requests":            {Tool: "access_test", Requests: []events.Request{alice, nobody}},
+		"Log bob in again":                    {Tool: "user_login", Arguments: []events.Argument{{Name: "user", Value: "bob"}}},
+		"Log the user of #15 in again":        {Tool: "user_login", Arguments: []events.Argument{{Name: "user", Value: "#15"}}},
+		"Call the external tool find":         {Tool: "ext:notes:find"},
+		`Send 1 request as a\u256e`:           {Tool: "http1_request", Requests: []events.Request{{User: "a╮"}}},
 	} {
 		if got := Title(card); got != want {
 			t.Errorf("got %q, want %q", got, want)
