@@ -23,7 +23,11 @@ func ParseCover(document string) (title, summary string) {
 	}
 }
 
-// plainLineEnds undoes what some editors do to a file.
+// plainLineEnds undoes what some editors do to a file. One that was converted twice has two CRs before each line feed.
 func plainLineEnds(document string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(document, "\ufeff"), "\r\n", "\n")
+	lines := strings.Split(strings.TrimPrefix(document, "\ufeff"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, "\r")
+	}
+	return strings.Join(lines, "\n")
 }
