@@ -5,10 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/screen"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
-	"belay/tui/view"
 )
 
 // maxWord bounds the look for a word to complete, in bytes.
@@ -114,29 +112,6 @@ func (c *Composer) showFound(s ui.State, found []ui.Completion) ui.Intent {
 	return nil
 }
 
-// Suggestions lists the completions or, if there are none, how the command in the draft is used.
-func (c *Composer) Suggestions(s ui.State, width, height int) (lines []screen.Text) {
-	line := func(mark screen.Text, label, about string) screen.Text {
-		text := screen.Join(screen.Escape(label).Styled(screen.Cyan), screen.Escape("  "+about).Styled(screen.Faint))
-		return screen.Join(mark.Pad(view.Indent), text).Truncate(width)
-	}
-	if !c.Offering(s.Focus) {
-		if command, known := c.commands.In(c.Text()); known && height > 0 {
-			return []screen.Text{line(screen.Text{}, command.Usage(), command.Help)}
-		}
-		return nil
-	}
-	o := &c.offer
-	for i := max(0, o.selected-height+1); i < len(o.all) && len(lines) < height; i++ {
-		var mark screen.Text
-		if i == o.selected {
-			mark = screen.Fixed("▸").Styled(screen.Cyan | screen.Bold)
-		}
-		lines = append(lines, line(mark, o.all[i].Label, o.all[i].About))
-	}
-	return lines
-}
-
 // A search finds completions in the background. If it fails there are none, and sending the draft says why.
 type search func(context.Context) []ui.Completion
 
@@ -147,7 +122,7 @@ func completionsOf(before, word string, commands ui.Commands, exchanges Exchange
 	case before == "" && ui.IsCommand(word):
 		var all []ui.Completion
 		for _, c := range commands {
-			all = append(all, ui.Completion{Text: "/" + c.Name, Label: c.Usage(), About: c.Help})
+			all = append(all, ui.Completion{Text: "/" + c.Name, Label: "/" + c.Name, About: c.Help})
 		}
 		return startingWith(word, all), nil
 	case strings.HasPrefix(word, "@") && (!ui.IsCommand(before) || command.TakesMentions):

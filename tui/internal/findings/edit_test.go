@@ -118,7 +118,7 @@ func TestTheReportIsWrittenFromThePane(t *testing.T) {
 	r.Run(reporter.Command, "edit")
 	r.Do(uitest.Only[ui.EditText](t, r.Intents...).Done("# Acme's shop\n\nIt is *not* sound.", nil))
 	r.Run(reporter.Command, folder)
-	r.Says("wrote 3 findings, redacted as in BALANCED", "not confirmed: 3", "1 untriaged info lead")
+	r.Says("wrote 3 findings, redacted as in BALANCED", "3 not yet confirmed", "1 untriaged info lead")
 	page, err := os.ReadFile(filepath.Join(folder, "belay-report.html"))
 	check(t, err)
 	uitest.Holds(t, string(page), "<h1>Acme&#39;s shop</h1>", "<em>not</em>")

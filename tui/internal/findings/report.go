@@ -110,10 +110,10 @@ func describe(r report.Report, path string, layout report.Template) string {
 		}
 	}
 	if unjudged > 0 {
-		parts = append(parts, fmt.Sprintf("not confirmed: %d (F3)", unjudged))
+		parts = append(parts, fmt.Sprintf("%d not yet confirmed (F3 lists them)", unjudged))
 	}
 	if left := r.LeftOut.String(); left != "" {
-		parts = append(parts, "left out, unless /report all: "+left)
+		parts = append(parts, "left out: "+left+", which /report all includes")
 	}
 	return strings.Join(parts, "; ")
 }
