@@ -116,10 +116,8 @@ func wordsFor(call events.Call) (w wording, typed bool) {
 		return wording{verb: "call", past: "called", object: fmt.Sprintf("%.*s", maxRunes, call.Tool)}, false
 	}
 	written := strings.TrimSpace(call.Arguments)
-	if w.kind != reads && !strings.HasPrefix(written, "{") {
-		if w.kind != acts {
-			w.object = fmt.Sprintf("%.*s", maxRunes, written)
-		}
+	if (w.kind == sends || w.kind == reports) && !strings.HasPrefix(written, "{") {
+		w.object = fmt.Sprintf("%.*s", maxRunes, written)
 		return w, true
 	}
 	var arguments map[string]any

@@ -80,7 +80,11 @@ func inWords(name string) string {
 }
 
 // isProse reports whether an argument is text for people, in which a space more or less changes nothing.
+// Nothing says that of an external tool's argument, so it counts only if it is words with single spaces between them.
 func isProse(card *events.Card, a events.Argument) bool {
+	if _, _, isExternal := externalTool(card); isExternal && a.Value != strings.Join(strings.Fields(a.Value), " ") {
+		return false
+	}
 	exact := []string{"regex", "filter", "quote", "path", "url", "httpRequest", "httpResponseContent"}
 	return strings.ContainsAny(a.Value, " \n") && !json.Valid([]byte(a.Value)) &&
 		!slices.Contains(exact, a.Name) && card.Tool != "editor_set"

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"belay/agent/events"
 	"belay/internal/screen"
@@ -60,9 +61,9 @@ func action(card *events.Card) (words string, shown []string) {
 	if _, tool, isExternal := externalTool(card); isExternal {
 		return "Call the external tool " + plainName(tool), nil
 	}
-	wordings := wordingsOf(card.Tool)
+	wordings := titlesOf(card.Tool)
 	if IsShared(card) {
-		wordings = wordingsOf("http1_request")
+		wordings = titlesOf("http1_request")
 	}
 	sure := 0
 	for _, r := range card.Requests {
@@ -103,15 +104,19 @@ func fillIn(wording string, arguments []events.Argument) (words string, shown []
 
 // fitsTitle takes a name for a slot that is a word of its own, and otherwise a number, as in #{id}.
 func fitsTitle(value string, isWord bool) bool {
-	pattern := `^[1-9]\d{0,9}$`
 	if isWord {
-		pattern = `^[A-Za-z][\w.@-]{0,19}$`
+		return titleWord().MatchString(value)
 	}
-	return regexp.MustCompile(pattern).MatchString(value)
+	return titleNumber().MatchString(value)
 }
 
-// wordingsOf returns the titles of a tool's cards, of which the first that can be filled in counts.
-func wordingsOf(tool string) []string {
+var (
+	titleWord   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][\w.@-]{0,19}$`) })
+	titleNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[1-9]\d{0,9}$`) })
+)
+
+// titlesOf returns the titles of a tool's cards, of which the first that can be filled in counts.
+func titlesOf(tool string) []string {
 	for line := range strings.Lines(titles) {
 		if names, wordings, _ := strings.Cut(line, ":"); slices.Contains(strings.Fields(names), tool) {
 			return strings.Split(strings.TrimSpace(wordings), " | ")

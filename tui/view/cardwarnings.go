@@ -2,12 +2,12 @@ package view
 
 import (
 	"fmt"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"belay/agent/events"
+	"belay/internal/httpmsg"
 	"belay/internal/screen"
 )
 
@@ -67,9 +67,5 @@ func isUnencrypted(destination string) bool {
 		return false
 	}
 	to, err := url.Parse(destination)
-	if err != nil {
-		return true
-	}
-	address, _ := netip.ParseAddr(to.Hostname()) // a name gives an address that is not loopback
-	return !address.IsLoopback() && to.Hostname() != "localhost"
+	return err != nil || !httpmsg.IsLoopback(to.Hostname())
 }

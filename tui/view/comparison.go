@@ -87,6 +87,9 @@ func compare(old, now events.Request) comparison {
 		c.rows = slices.DeleteFunc(c.rows, func(r row) bool { return fieldName(r.text) == "content-length" })
 	}
 	c.body(oldBody, body)
+	if len(c.rows) == 1 && old.Masked == now.Masked && old.Bytes != now.Bytes { // in a secret that spans lines
+		c.rows = append(c.rows, row{kind: summed, text: "a secret is altered"})
+	}
 	return c
 }
 

@@ -13,16 +13,16 @@ type cookie struct {
 
 // cookiesOf returns nil unless a line is a Cookie header whose cookies can be told apart by name.
 func cookiesOf(l line) (all []cookie) {
-	_, actual, _ := strings.Cut(l.actual, ": ")
+	header, actual, _ := strings.Cut(l.actual, ": ")
 	_, text, _ := strings.Cut(l.text, ": ")
 	actuals, texts := strings.Split(actual, "; "), strings.Split(text, "; ")
-	if fieldName(l.actual) != "cookie" || len(actuals) != len(texts) {
+	if !strings.EqualFold(header, "cookie") || len(actuals) != len(texts) {
 		return nil
 	}
 	named := map[string]bool{}
 	for i, pair := range texts {
 		name, _, isPair := strings.Cut(pair, "=")
-		if !isPair || named[name] {
+		if !isPair || named[name] || !strings.HasPrefix(actuals[i], name+"=") { // a name may be a secret too
 			return nil
 		}
 		named[name] = true
@@ -65,13 +65,32 @@ func (c *comparison) cookies(old, now line) bool {
 			c.replace(nil, []line{one.labelled()})
 		}
 	}
-	for _, one := range slices.DeleteFunc(had, func(one cookie) bool { return left[one.name] == cookie{} }) {
-		gone = append(gone, one.name)
+	for _, one := range had {
+		if _, isGone := left[one.name]; isGone {
+			gone = append(gone, one.name)
+		}
 	}
 	c.sumUpCookies("replaced", replaced)
 	c.sumUpCookies("added", fresh)
 	c.sumUpCookies("removed", gone)
-	return len(c.rows) > before // otherwise only their order differs
+	if !slices.Equal(namesAlsoIn(had, has), namesAlsoIn(has, had)) {
+		c.rows = append(c.rows, row{kind: summed, text: "cookies in another order"})
+	}
+	return len(c.rows) > before
+}
+
+// namesAlsoIn returns, in their order, the names of the cookies that others have too.
+func namesAlsoIn(cookies, others []cookie) (names []string) {
+	isOther := map[string]bool{}
+	for _, one := range others {
+		isOther[one.name] = true
+	}
+	for _, one := range cookies {
+		if isOther[one.name] {
+			names = append(names, one.name)
+		}
+	}
+	return names
 }
 
 func (c cookie) labelled() line { return line{"cookie " + c.actual, "cookie " + c.text} }

@@ -71,20 +71,19 @@ func requestHeading(i int, r events.Request) screen.Text {
 	return screen.Format("Request %d, to %s:", i+1, r.Destination).Styled(screen.Bold)
 }
 
-// variantLines shows one of many requests by its label and its new lines, and counts whatever else differs from the first.
+// variantLines shows one of many requests by its label and all of its new lines, and counts those of the first that it lacks.
 func variantLines(i int, r, first events.Request, width int) []screen.Text {
-	const margin, mostShown = 4, 3
+	const margin = 4
 	width -= margin
 	c := compare(first, r)
 	var changed []screen.Text
-	shown, counted, labelShows := 0, len(c.dropped), false
+	counted, labelShows := len(c.dropped), false
 	for _, row := range c.rows {
 		switch {
 		case row.kind == kept, row.kind == removed && row.was != "":
-		case row.kind == removed || shown == mostShown:
+		case row.kind == removed:
 			counted++
 		default:
-			shown++
 			changed = append(changed, row.lines(width)...)
 			labelShows = labelShows || row.kind == added && strings.Contains(row.text, r.Label)
 		}

@@ -36,11 +36,16 @@ func sharedBody(card *events.Card, whole bool, width int) []screen.Text {
 		}
 		heading := screen.Format("── %d · %s ", i+1, Title(send)).Truncate(width)
 		lines = append(lines, screen.Join(heading, screen.Fixed("─").Repeat(width-heading.Width())).Styled(screen.Faint))
-		if inner := width - Indent; whole {
-			lines = append(lines, Hang(screen.Text{}, CardBody(send, true, inner))...)
-		} else {
-			lines = append(lines, Hang(screen.Text{}, particulars(send, inner))...)
+		var about []screen.Text
+		switch inner := width - Indent; {
+		case whole:
+			about = CardBody(send, true, inner)
+		case len(Destinations(card)) > 1: // its row may have no room to say which
+			about = append(destinationLines(send, inner), particulars(send, inner)...)
+		default:
+			about = particulars(send, inner)
 		}
+		lines = append(lines, Hang(screen.Text{}, about)...)
 	}
 	return lines
 }
