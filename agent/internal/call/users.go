@@ -7,6 +7,8 @@ import (
 
 	"belay/agent/events"
 	"belay/internal/access"
+	"belay/internal/httpmsg"
+	"belay/privacy"
 )
 
 // nameUsers says whose credentials each request of a card carries, and warns of one that mixes those of several users.
@@ -25,7 +27,7 @@ func (r *Runner) nameUsers(ctx context.Context, card *events.Card) {
 	}
 	for i, holders := range all {
 		user := strings.Join(holders.Users, " and ")
-		if holders.NoLogin {
+		if holders.NoLogin && !hasTokenElsewhere(card.Requests[i], card.Secrets) {
 			user = access.Nobody
 		}
 		card.Requests[i].User = user
@@ -33,4 +35,14 @@ func (r *Runner) nameUsers(ctx context.Context, card *events.Card) {
 			card.Warnings = append(card.Warnings, mixed)
 		}
 	}
+}
+
+// hasTokenElsewhere reports whether a request has a secret that could be a login in its address or its body.
+func hasTokenElsewhere(r events.Request, secrets []events.Secret) bool {
+	request := httpmsg.Parse([]byte(r.Masked))
+	text := request.Path() + " " + string(request.Body)
+	logins := []string{privacy.Cookie.Noun(), privacy.JWT.Noun(), privacy.Credential.Noun()}
+	return slices.ContainsFunc(secrets, func(s events.Secret) bool {
+		return slices.Contains(logins, s.Kind) && strings.Contains(text, s.Marker)
+	})
 }

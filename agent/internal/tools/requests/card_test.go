@@ -25,6 +25,10 @@ func TestACardNamesTheUserByTheCredentialsThatAreSent(t *testing.T) {
 		if !slices.Contains(mixed.Warnings, "one request mixes the credentials of alice and bob") {
 			t.Errorf("with two users' cookies, the card warns %q", mixed.Warnings)
 		}
+		inBody := b.Denied("exchange_replay", object{"id": 14, "as": "none", "body": "session=" + cookies["bob"]}).Cards[0]
+		if got := inBody.Requests[0].User; got != "" {
+			t.Errorf("with a session in the body, the card names %q", got)
+		}
 		deleting := b.Denied("exchange_replay", object{"id": 14, "method": "DELETE"}).Cards[0]
 		b.WantIn(strings.Join(deleting.Warnings, "\n"), "DELETE may change state on the target")
 	})
