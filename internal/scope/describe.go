@@ -27,6 +27,9 @@ func ParseEntry(text string) (Entry, error) {
 // String returns the rule as it was read.
 func (e Entry) String() string { return e.text }
 
+// IsOneHost reports whether the entry names a single host, rather than subdomains or a range of addresses.
+func (e Entry) IsOneHost() bool { return !e.wildcard && e.addresses == nil }
+
 // Misses returns the first of the origins that is on the entry's host, if the entry, as an include, covers none of them.
 func (e Entry) Misses(origins []httpmsg.Target) (meant httpmsg.Target, missed bool) {
 	included := Scope{include: []rule{e.asInclude()}}

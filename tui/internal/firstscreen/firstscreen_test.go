@@ -119,6 +119,19 @@ func TestAStepKeepsItsKeyWhileOthersAreDone(t *testing.T) {
 	}
 }
 
+func TestAHostInTheTrafficCannotPutOthersInScope(t *testing.T) {
+	for host, want := range map[string]int{"*.example": 0, "10.0.0-9.1-254": 0, "a.example b.example": 0, "10.0.0.1": 1, "::1": 1} {
+		o := fresh()
+		o.Target.Host = host
+		r := newRig(t, o)
+		r.words()
+		r.Press("f5")
+		if len(r.commands) != want {
+			t.Errorf("for the host %q, the key ran %q", host, r.commands)
+		}
+	}
+}
+
 func TestATurnEndsTheScreenAndItsKeys(t *testing.T) {
 	r := newRig(t, fresh())
 	r.words()
