@@ -290,6 +290,17 @@ func TestTheVerdictOfAnAccessTest(t *testing.T) {
 	}
 }
 
+func TestAnExposedCellIsNoCleanResultThoughItsFindingIsGone(t *testing.T) {
+	t.Parallel()
+	c := newChat(t)
+	_, id := c.readsOrder("carol", 7)
+	c.wants(c.asks(firstQuestion), accessTool)
+	cell := access.Cell{Exchange: id, Method: "GET", Path: "/api/orders/7", Owner: "carol", As: "dave", Verdict: access.Exposed}
+	c.must(c.rules.store.Access.Begin(t.Context(), "", []access.Cell{cell}))
+	c.must(c.rules.store.Access.Put(t.Context(), cell))
+	c.wants(c.getsResult("1 exposed; sent 2 of 2, #3 to #4"), "", "**The grid has 1 exposed cell,**")
+}
+
 func TestANewcomersQuestions(t *testing.T) {
 	t.Parallel()
 	c := newChat(t)

@@ -86,6 +86,9 @@ func (r responder) accessVerdict(ctx context.Context, cells []access.Cell) (stri
 	}
 	switch undecided := count(access.Unsure) + count(access.Skipped); {
 	case len(proofs) > 0:
+	case count(access.Exposed) > 0:
+		paragraphs = append(paragraphs, fmt.Sprintf("**The grid has %s,** but each finding is dismissed, fixed or out of scope.",
+			screen.Count(count(access.Exposed), "exposed cell")))
 	case undecided == len(cells):
 		paragraphs = append(paragraphs, "**The test shows nothing either way.** The grid gives the reason in each cell.")
 	case undecided > 0:
