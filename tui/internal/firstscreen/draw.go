@@ -9,6 +9,7 @@ import (
 	"belay/internal/finding"
 	"belay/internal/ingest"
 	"belay/internal/screen"
+	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
 
@@ -36,14 +37,12 @@ func draw(n situation, steps []step, now time.Time, width int) []screen.Text {
 	for i, s := range steps {
 		if s.do != nil {
 			p.spread(screen.Join(screen.Escape(stepKeys()[i]).Styled(screen.Cyan|screen.Bold), screen.Escape("  "+s.text)),
-				faint(s.shortCommand()))
+				ui.Faint(s.shortCommand()))
 		}
 	}
 	p.gap()
 	return view.Hang(screen.Text{}, p.lines)
 }
-
-func faint(text string) screen.Text { return screen.Escape(text).Styled(screen.Faint) }
 
 func (p *page) add(lines ...screen.Text) { p.lines = append(p.lines, lines...) }
 func (p *page) gap()                     { p.add(screen.Text{}) }
@@ -64,7 +63,7 @@ func (p *page) heading(title, remark screen.Text) {
 
 // row wraps facts beside a label, and breaks between two of them where it can.
 func (p *page) row(label string, facts ...screen.Text) {
-	room, dot := p.width-labelWidth, faint(" · ")
+	room, dot := p.width-labelWidth, ui.Faint(" · ")
 	var lines []screen.Text
 	for _, fact := range facts {
 		if last := len(lines) - 1; last >= 0 && lines[last].Width()+dot.Width()+fact.Width() <= room {
@@ -74,7 +73,7 @@ func (p *page) row(label string, facts ...screen.Text) {
 		}
 	}
 	for _, line := range lines {
-		p.add(screen.Join(faint(label).Pad(labelWidth), line))
+		p.add(screen.Join(ui.Faint(label).Pad(labelWidth), line))
 		label = ""
 	}
 }
@@ -88,7 +87,7 @@ func missing(text string) screen.Text { return marked("!", screen.Yellow, text) 
 
 // welcome says what is missing, and how to get it.
 func (p *page) welcome(n situation) {
-	p.heading(screen.Fixed("No traffic yet"), faint("try belay --demo"))
+	p.heading(screen.Fixed("No traffic yet"), ui.Faint("try belay --demo"))
 	p.gap()
 	switch n.burp {
 	case ingest.Live, ingest.Slow, ingest.Elsewhere:
@@ -134,7 +133,7 @@ func (p *page) engagement(n situation, now time.Time) {
 	if n.Hosts > 1 {
 		traffic += " with " + screen.Count(n.Hosts, "host")
 	}
-	p.add(faint(traffic).Truncate(p.width))
+	p.add(ui.Faint(traffic).Truncate(p.width))
 	p.gap()
 	p.users(n)
 	p.findings(n)
@@ -145,7 +144,7 @@ func (p *page) engagement(n situation, now time.Time) {
 		p.row("Sending", missing("Tests need Burp, or a start with --send direct."))
 	}
 	if !n.modelChosen {
-		p.row("Model", screen.Fixed("none, so built-in rules answer"), faint("/backend"))
+		p.row("Model", screen.Fixed("none, so built-in rules answer"), ui.Faint("/backend"))
 	}
 }
 
@@ -156,19 +155,19 @@ func (p *page) users(n situation) {
 		fact := view.Elided(u.Name, 20)
 		switch {
 		case u.LoggedOut:
-			fact = screen.Join(fact, faint(" (logged out)"))
+			fact = screen.Join(fact, ui.Faint(" (logged out)"))
 		case u.Role != "":
-			fact = screen.Join(fact, faint(fmt.Sprintf(" (%.16s)", u.Role)))
+			fact = screen.Join(fact, ui.Faint(fmt.Sprintf(" (%.16s)", u.Role)))
 		}
 		facts = append(facts, fact)
 	}
 	switch more := len(n.Users) - most; {
 	case more > 0:
-		facts = append(facts, faint(fmt.Sprintf("%d more", more)))
+		facts = append(facts, ui.Faint(fmt.Sprintf("%d more", more)))
 	case len(n.Users) == 0:
-		facts = append(facts, faint("nobody has logged in yet"))
+		facts = append(facts, ui.Faint("nobody has logged in yet"))
 	case len(n.Users) == 1:
-		facts = append(facts, faint("a second login shows more"))
+		facts = append(facts, ui.Faint("a second login shows more"))
 	}
 	p.row("Users", facts...)
 }
@@ -182,16 +181,16 @@ func (p *page) findings(n situation) {
 		}
 	}
 	if facts == nil {
-		facts = append(facts, faint("none yet"))
+		facts = append(facts, ui.Faint("none yet"))
 	}
 	p.row("Findings", facts...)
 	for _, f := range n.Gravest {
 		severity := screen.Escape(f.Severity.String()).Styled(view.SeverityStyle(f.Severity)).Pad(len("medium "))
-		id := faint(fmt.Sprint(" f", f.ID))
+		id := ui.Faint(fmt.Sprint(" f", f.ID))
 		room := p.width - labelWidth - severity.Width() - id.Width()
-		title, where := screen.Format("%.200s", f.Title), faint(fmt.Sprintf(" %.200s", f.Path))
+		title, where := screen.Format("%.200s", f.Title), ui.Faint(fmt.Sprintf(" %.200s", f.Path))
 		if f.Findings > 1 {
-			where = faint(" ×" + screen.Number(f.Findings))
+			where = ui.Faint(" ×" + screen.Number(f.Findings))
 			title = title.Truncate(room - where.Width())
 		}
 		if title.Width()+where.Width() <= room { // a piece of an address would tell nothing
@@ -204,7 +203,7 @@ func (p *page) findings(n situation) {
 func (p *page) access(n situation) {
 	a := n.Access
 	if a.Cells == 0 {
-		p.row("Access", faint("not tested yet"))
+		p.row("Access", ui.Faint("not tested yet"))
 		return
 	}
 	var facts []screen.Text
@@ -226,7 +225,7 @@ func (p *page) access(n situation) {
 func (p *page) coverage(n situation) {
 	c := n.coverage
 	if c == nil {
-		p.row("Coverage", faint("counting…"))
+		p.row("Coverage", ui.Faint("counting…"))
 		return
 	}
 	text := screen.Escape(screen.Number(c.Tested) + " of " + screen.Count(c.Visited, "endpoint") + " tested")
@@ -235,10 +234,10 @@ func (p *page) coverage(n situation) {
 	p.row("Coverage", screen.Join(text, screen.Spaces(min(1, bar.Width())), bar))
 	var rest []screen.Text
 	if unvisited := c.Endpoints - c.Visited; unvisited > 0 {
-		rest = append(rest, faint(screen.Number(unvisited)+" more were never visited"))
+		rest = append(rest, ui.Faint(screen.Number(unvisited)+" more were never visited"))
 	}
 	if c.Done > 0 {
-		rest = append(rest, faint(screen.Number(c.Done)+" marked done"))
+		rest = append(rest, ui.Faint(screen.Number(c.Done)+" marked done"))
 	}
 	p.row("", rest...)
 }
@@ -254,9 +253,9 @@ func (p *page) news(n situation, now time.Time) {
 	if n.NewFindings > 0 {
 		news = append(news, screen.Count(n.NewFindings, "finding"))
 	}
-	since := faint(" since " + when(n.Since.Ended, now))
+	since := ui.Faint(" since " + when(n.Since.Ended, now))
 	if news == nil {
-		p.row("New", screen.Join(faint("nothing"), since))
+		p.row("New", screen.Join(ui.Faint("nothing"), since))
 	} else {
 		p.row("New", screen.Join(screen.Escape(strings.Join(news, " and ")), since))
 	}

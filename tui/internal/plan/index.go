@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"belay/internal/screen"
+	"belay/tui/internal/pager"
 	"belay/tui/internal/ui"
 	"belay/tui/view"
 )
@@ -71,7 +72,7 @@ func (r *Reader) row(e entry, selected bool, width int) screen.Text {
 }
 
 func (r *Reader) strip(e entry, width int) []screen.Text {
-	lines := []screen.Text{screen.Fixed("─").Repeat(width).Styled(screen.Faint)}
+	lines := []screen.Text{pager.RuleLine(screen.Text{}, width)}
 	if e.request == detailsEntry {
 		return append(lines, view.Hang(screen.Text{}, view.Details(r.card, width-view.Indent))...)
 	}
