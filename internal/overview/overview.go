@@ -52,8 +52,8 @@ type User struct {
 	LoggedOut  bool // all of their sessions are known to be dead
 }
 
-// Access sums up the last access test. Cells is 0 if there was none.
-type Access struct{ Cells, Exposed, Unsure, Pending int }
+// Access sums up the last access test. Cells is 0 if there was none. Skipped cells, unlike pending ones, will not be sent.
+type Access struct{ Cells, Exposed, Unsure, Pending, Skipped int }
 
 // A Source is the parts of an engagement that an overview is read from.
 type Source struct {
@@ -140,6 +140,8 @@ func (o *Overview) readTests(ctx context.Context, from Source) error {
 			o.Access.Exposed++
 		case c.Verdict == access.Unsure:
 			o.Access.Unsure++
+		case c.Verdict == access.Skipped:
+			o.Access.Skipped++
 		}
 	}
 	probed, err := from.Store.Tested.Probed(ctx)

@@ -214,9 +214,11 @@ func (p *page) access(n situation) {
 	}
 	count(a.Exposed, "exposed", screen.Red|screen.Bold)
 	count(a.Unsure, "unsure", screen.Yellow)
-	count(a.Cells-a.Pending, "tried", 0)
+	tried := a.Cells - a.Pending - a.Skipped
+	count(tried, "tried", 0)
+	count(a.Skipped, "skipped", 0)
 	count(a.Pending, "still to try", 0)
-	if a.Exposed == 0 && a.Cells > a.Pending {
+	if a.Exposed+a.Unsure == 0 && tried > 0 {
 		facts = slices.Insert(facts, 0, screen.Fixed("nothing exposed").Styled(screen.Green))
 	}
 	p.row("Access", facts...)

@@ -104,6 +104,21 @@ func TestAnEngagementIsSummedUp(t *testing.T) {
 	uitest.Holds(t, r.words(), "Tests need Burp, or a start with --send direct", "!/access", "!/check")
 }
 
+func TestOnlyVerdictsShowThatNothingIsExposed(t *testing.T) {
+	for _, test := range []struct {
+		access overview.Access
+		want   string
+	}{
+		{overview.Access{Cells: 4, Skipped: 4}, "Access 4 skipped"},
+		{overview.Access{Cells: 4, Unsure: 4}, "Access 4 unsure · 4 tried"},
+		{overview.Access{Cells: 4, Skipped: 1}, "Access nothing exposed · 3 tried · 1 skipped"},
+	} {
+		o := fresh()
+		o.Access = test.access
+		uitest.Holds(t, newRig(t, o).words(), test.want)
+	}
+}
+
 func TestAStepKeepsItsKeyWhileOthersAreDone(t *testing.T) {
 	r := newRig(t, fresh())
 	uitest.Holds(t, r.words(), "F5 Put shop.example in scope", "F6 Allow requests", "F7 Ask")
