@@ -4,12 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"belay/agent/events"
+	"belay/internal/lazyregexp"
 )
 
 // The bounds of one turn.
@@ -84,9 +83,7 @@ func (p *progress) closesLoop(round []finishedCall) bool {
 
 // noise matches what differs between two answers of a target that say the same: the Date header, durations,
 // the sizes and offsets that those shift, and the handles of fresh tokens.
-var noise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[Dd]ate: .*|^[Cc]ontent-[Ll]ength: .*|\b[\d.]+ ?(ms|B|bytes)\b|(offset=|@)\d+|:[a-z2-7]{10}\]`)
-})
+var noise = lazyregexp.New(`(?m)^[Dd]ate: .*|^[Cc]ontent-[Ll]ength: .*|\b[\d.]+ ?(ms|B|bytes)\b|(offset=|@)\d+|:[a-z2-7]{10}\]`)
 
 func (c finishedCall) fingerprint() fingerprint {
 	result := c.Text

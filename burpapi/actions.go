@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // Actions are the ways to make Burp do something. No action is ever retried, since Burp ignores a cancel.
@@ -120,7 +120,7 @@ type Staged struct {
 // MaskedOption stands for a credential in Burp's options. It is also what an extension that masks them by itself shows.
 const MaskedOption = "*****"
 
-var credentialOption = regexp.MustCompile(`("(?:\w*password|hashed_key|certificate)":)"(?:[^"\\]|\\.)+"`)
+var credentialOption = lazyregexp.New(`("(?:\w*password|hashed_key|certificate)":)"(?:[^"\\]|\\.)+"`)
 
 // MaskOptions returns Burp's project or user options as compact JSON, with their credentials masked.
 // It is for every extension's answer, since not all mask them, and the tester can switch that off.
@@ -128,7 +128,7 @@ func MaskOptions(options string) string {
 	if compact := new(bytes.Buffer); json.Compact(compact, []byte(options)) == nil {
 		options = compact.String()
 	}
-	return credentialOption.ReplaceAllString(options, `$1"`+MaskedOption+`"`)
+	return credentialOption().ReplaceAllString(options, `$1"`+MaskedOption+`"`)
 }
 
 // PositionMark is Intruder's own mark before and after a payload position.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,11 +14,12 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/scope"
 	"belay/privacy"
 )
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var variableName = lazyregexp.New(`^[A-Za-z_]\w*$`)
 
 // check returns the first error in the file, and normalises the spelling of its values in place.
 func (f *file) check() error {
@@ -161,7 +161,7 @@ func lowerInPlace(s *string) {
 const useSingleQuotes = "a backslash in double quotes starts an escape; put the text in 'single quotes'"
 
 // escapedDrive matches what TOML makes of "C:\tools" or "C:\new": it reads the backslash as an escape, and reports no error.
-var escapedDrive = regexp.MustCompile(`(^|=)[A-Za-z]:\p{Cc}`)
+var escapedDrive = lazyregexp.New(`(^|=)[A-Za-z]:\p{Cc}`)
 
 // resolvePaths makes each path absolute, taking a relative one from the settings file's folder.
 func (f *file) resolvePaths(folder string) error {
@@ -208,7 +208,7 @@ func checkArguments(key string, written *[]string) (err error) {
 	var words []string
 	set(&words, written)
 	for i, word := range words {
-		if escapedDrive.MatchString(word) {
+		if escapedDrive().MatchString(word) {
 			return fmt.Errorf("%s: %s", key, useSingleQuotes)
 		}
 		words[i], err = userfile.Expand(word)

@@ -8,15 +8,15 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // serverName matches a valid name. The name becomes part of the server's tool names, where two underscores mark its end.
-var serverName = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+var serverName = lazyregexp.New(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
 
 const maxServerName = 24
 
@@ -90,7 +90,7 @@ func (s Server) with(written serverKeys) Server {
 
 func (f *file) checkServers() error {
 	for _, name := range slices.Sorted(maps.Keys(f.MCP)) {
-		if len(name) > maxServerName || !serverName.MatchString(name) {
+		if len(name) > maxServerName || !serverName().MatchString(name) {
 			return fmt.Errorf("[%s] has a name that tools cannot carry; use up to %d letters and digits, "+
 				"with single - or _ between them", keyName("mcp", name), maxServerName)
 		}
@@ -121,7 +121,7 @@ func (k serverKeys) check() error {
 	return cmp.Or(checkCommand("command", k.Command), k.checkURL())
 }
 
-func notVariable(name string) bool { return !variableName.MatchString(name) }
+func notVariable(name string) bool { return !variableName().MatchString(name) }
 
 // checkURL keeps a trailing slash: some servers redirect without it, and a redirect is not followed.
 func (k serverKeys) checkURL() error {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/userfile"
 )
 
@@ -21,8 +21,8 @@ type Paths struct {
 
 // An engagement's name must be a valid folder name on every system, so that the engagement can be copied.
 var (
-	folderName = regexp.MustCompile(`^[\pL\pN_]([\pL\pM\pN_. -]*[\pL\pM\pN_-])?$`)
-	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)`)
+	folderName = lazyregexp.New(`^[\pL\pN_]([\pL\pM\pN_. -]*[\pL\pM\pN_-])?$`)
+	deviceName = lazyregexp.New(`(?i)^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)`)
 )
 
 const maxNameBytes = 128
@@ -30,7 +30,7 @@ const maxNameBytes = 128
 // Locate returns the paths for an engagement: under BELAY_HOME if that is set,
 // else in the user's config and data folders. It creates nothing.
 func Locate(engagement string) (Paths, error) {
-	if len(engagement) > maxNameBytes || !folderName.MatchString(engagement) || deviceName.MatchString(engagement) {
+	if len(engagement) > maxNameBytes || !folderName().MatchString(engagement) || deviceName().MatchString(engagement) {
 		const next = "use a short one of letters, digits, - and _, such as acme-web"
 		return Paths{}, errors.New("the engagement's name is not a safe folder name; " + next)
 	}

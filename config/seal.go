@@ -12,10 +12,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -30,11 +31,11 @@ var errSealedByNewer = errors.New("was sealed by a newer belay; upgrade belay to
 
 var (
 	errNoMasterKey = errors.New("is missing")
-	anySealPrefix  = regexp.MustCompile(`^ENC[1-9]\d*:`)
+	anySealPrefix  = lazyregexp.New(`^ENC[1-9]\d*:`)
 )
 
 // isSealed says whether a value claims to be sealed, in this format or a later one.
-func isSealed(value string) bool { return anySealPrefix.MatchString(value) }
+func isSealed(value string) bool { return anySealPrefix().MatchString(value) }
 
 // seal encrypts a secret with AES-256-GCM under the master key in a file. It creates the master key if there is none.
 //

@@ -101,7 +101,7 @@ func (f *file) checkSecrets() error {
 			return fmt.Errorf("%s has only spaces; put the secret there, or remove the line", fullName)
 		case s.sourceCount() > 1:
 			return fmt.Errorf("%s, %s_cmd and %[2]s_env exclude each other; keep one", fullName, s.key)
-		case filled(s.env) && !variableName.MatchString(*s.env):
+		case filled(s.env) && !variableName().MatchString(*s.env):
 			return fmt.Errorf("%s_env is not the name of an environment variable; give a name such as WORK_KEY, not the key itself",
 				fullName)
 		}

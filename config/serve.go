@@ -8,11 +8,11 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -21,9 +21,9 @@ const (
 )
 
 var (
-	digits = regexp.MustCompile(`^\d+$`)
+	digits = lazyregexp.New(`^\d+$`)
 	// hostName does not match 127.1, which resolvers read in different ways.
-	hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$`)
+	hostName = lazyregexp.New(`^([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$`)
 )
 
 // Serve says how belay offers its tools to other agents.
@@ -98,7 +98,7 @@ func splitListen(text string) (scheme, host, port string, err error) {
 		return "", "", "", errors.New("the scheme of the address to listen on is not http or https" + next)
 	case path != "" && path != "mcp" && path != "sse":
 		return "", "", "", errors.New("the address to listen on has a path, but the server's are always /mcp and /sse" + next)
-	case notIP != nil && !hostName.MatchString(host) || ip.Zone() != "":
+	case notIP != nil && !hostName().MatchString(host) || ip.Zone() != "":
 		return "", "", "", errors.New("the host to listen on is neither a name nor an IP address" + next)
 	case badPort != nil:
 		return "", "", "", errors.New("the port to listen on is not a number from 0 to 65535" + next)
@@ -114,7 +114,7 @@ func splitListen(text string) (scheme, host, port string, err error) {
 func splitHostPort(text string) (host, port string) {
 	host, port, err := net.SplitHostPort(text)
 	switch {
-	case text == "" || digits.MatchString(text):
+	case text == "" || digits().MatchString(text):
 		return serveHost, cmp.Or(text, servePort)
 	case err != nil:
 		return strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"), servePort

@@ -3,11 +3,11 @@ package privacy
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/detect"
 	"belay/privacy/internal/word"
 )
@@ -116,12 +116,12 @@ func (p *piece) dropHalfEscape() {
 	}
 }
 
-var startLine = regexp.MustCompile(`^(HTTP/[\d.]+ \d{3}|[A-Z]+ \S.* HTTP/[\d.]+\r?\n)`)
+var startLine = lazyregexp.New(`^(HTTP/[\d.]+ \d{3}|[A-Z]+ \S.* HTTP/[\d.]+\r?\n)`)
 
 func startsMessage(text []byte) bool {
 	line := text[:min(len(text), maxHead)]
 	line = line[:min(len(line), word.Until(line, 0, word.Newline)+2)]
-	return bytes.Contains(line, []byte("HTTP/")) && startLine.Match(line)
+	return bytes.Contains(line, []byte("HTTP/")) && startLine().Match(line)
 }
 
 // splitMessages finds the raw HTTP messages at the start of a text, and unpacks their bodies. Any other text is one last piece.

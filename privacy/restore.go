@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/detect"
 )
 
@@ -38,7 +39,7 @@ var (
 
 // partialStandIn matches enough of a marker or an alias to recognise a damaged one. A marker of personal data with no
 // handle counts only as a whole value, since templates have placeholders such as [NAME].
-var partialStandIn = regexp.MustCompile(`(?i:\[(stripped|(jwt_)?redacted)[:\]]|host-[0-9a-f]{8,}\.local)|` +
+var partialStandIn = lazyregexp.New(`(?i:\[(stripped|(jwt_)?redacted)[:\]]|host-[0-9a-f]{8,}\.local)|` +
 	`\[(` + personalMarkers + `):|(="?|": ?")\[(` + personalMarkers + `)\](["&\s]|$)`)
 
 // A LookUp returns the sightings of the secret that has a handle, or of the host
@@ -106,7 +107,7 @@ func without(text []byte, matches [][]int) string {
 
 // holdsStandIn reports whether text holds a stand-in or part of one, in any encoding.
 func holdsStandIn(text string) bool {
-	p := newPass(&Redactor{mode: Off, patterns: []*regexp.Regexp{partialStandIn}})
+	p := newPass(&Redactor{mode: Off, patterns: []*regexp.Regexp{partialStandIn()}})
 	p.inStandIns = true
 	return p.clean([]piece{{text: []byte(text)}})[0].text != text
 }

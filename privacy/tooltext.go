@@ -7,10 +7,10 @@ import (
 	_ "crypto/sha512" // likewise
 	"encoding/hex"
 	"io"
-	"regexp"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/detect"
 )
 
@@ -130,11 +130,11 @@ func (t ModelText) EncodedInput(argument string) ToolInput {
 // PercentEncodedInput is EncodedInput for percent escapes. The words between the escapes are the model's own, and stay.
 func (t ModelText) PercentEncodedInput(argument string) ToolInput {
 	input := t.EncodedInput(argument)
-	input.readable = percentEscape.ReplaceAllString(argument, " ") + " "
+	input.readable = percentEscape().ReplaceAllString(argument, " ") + " "
 	return input
 }
 
-var percentEscape = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
+var percentEscape = lazyregexp.New(`%[0-9a-fA-F]{2}`)
 
 // ForwardedInput describes an argument that goes on to another model, and is therefore redacted like a stored draft.
 func (t ModelText) ForwardedInput(d httpmsg.Draft) ToolInput {

@@ -23,7 +23,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 			Name: "scope", Argument: "[add|exclude|reset] [URL]", Help: "where requests may go: list the rules, add one, or test a URL",
 			Run: policy.ScopeCommand(m.ctx, e),
 		},
-		{Name: "unsafe", Argument: "on|off", Help: "whether requests may be sent, each after a card", Run: policy.UnsafeCommand(a.Tools)},
+		{
+			Name: "unsafe", Argument: "on|off", Help: "whether requests may be sent, each after a card",
+			Run: policy.UnsafeCommand(a.Tools),
+		},
 		{
 			Name: "access", Argument: "[new] [METHOD…] [FILTER]", Run: m.chat.AccessCommand,
 			Help: "test who can read what. A stopped test goes on, unless new; a method in capitals adds requests that change state",
@@ -95,7 +98,10 @@ func (m *model) newCommands(e *engagement.Engagement) ui.Commands {
 		},
 		{Name: "restart", Help: "give the backend a fresh start", Run: m.backends.RestartCommand},
 		{Name: "diagnostics", Help: "the backend's state and last output", Run: backend.DiagnosticsCommand(a.Backends, a.Log)},
-		{Name: "budget", Argument: "TOKENS|off", Help: "limit the tokens that this run may use", Run: backend.BudgetCommand(a.Budget.SetCap)},
+		{
+			Name: "budget", Argument: "TOKENS|off", Help: "limit the tokens that this run may use",
+			Run: backend.BudgetCommand(a.Budget.SetCap),
+		},
 		{Name: "log", Help: "prompts, replies, retries and calls", Run: backend.LogCommand(a.Log)},
 		{Name: "help", Help: "keys, commands and filters", Run: ui.NoArgument(ui.Emit(ui.ToggleHelp{}))},
 		{Name: "quit", Help: "leave belay", Run: ui.NoArgument(m.saved.Quit)},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"belay/burpapi"
 	"belay/burpapi/internal/mcpext"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -24,11 +24,11 @@ const (
 )
 
 var (
-	wholeAlias = regexp.MustCompile(`^` + hostAlias + `$`)
+	wholeAlias = lazyregexp.New(`^` + hostAlias + `$`)
 	// tlsFailure matches how Java words a certificate that it does not accept.
-	tlsFailure  = regexp.MustCompile(`(?i)certificate|certification path|PKIX|SSLHandshake|TLS (handshake|negotiation)`)
-	payloadLine = regexp.MustCompile(`(?m)^payload=(\S+)`)
-	keyLine     = regexp.MustCompile(`(?m)^secret_key=(\S+)`)
+	tlsFailure  = lazyregexp.New(`(?i)certificate|certification path|PKIX|SSLHandshake|TLS (handshake|negotiation)`)
+	payloadLine = lazyregexp.New(`(?m)^payload=(\S+)`)
+	keyLine     = lazyregexp.New(`(?m)^secret_key=(\S+)`)
 
 	errTruncated = errors.New("the answer was cut at the extension's size limit; raise that in its MCP settings")
 )
@@ -62,7 +62,7 @@ func withRewrittenLength(r mcpext.Request) (mcpext.Request, error) {
 
 // CheckTarget refuses one of the extension's own aliases, which it would swap for a host that the card did not show.
 func (*adapter) CheckTarget(target httpmsg.Target) error {
-	if wholeAlias.MatchString(target.Host) {
+	if wholeAlias().MatchString(target.Host) {
 		return errors.New("the host is an alias that burp-ai-agent may resolve unseen, so nothing was sent; use the real host")
 	}
 	return nil
@@ -113,17 +113,17 @@ func (a *adapter) suspectCertificate(target httpmsg.Target, err error) error {
 	}
 	_, passed := a.answered.Load(target)
 	exception, _ := errors.AsType[mcpext.Exception](err)
-	if !passed && (errors.Is(err, burpapi.ErrNoResponse) || tlsFailure.MatchString(exception.Text)) {
+	if !passed && (errors.Is(err, burpapi.ErrNoResponse) || tlsFailure().MatchString(exception.Text)) {
 		return fmt.Errorf("%w. %w", err, certificateError{})
 	}
 	return err
 }
 
 func (*adapter) CollaboratorPayload(answer string) (payload burpapi.CollaboratorPayload) {
-	if line := payloadLine.FindStringSubmatch(answer); line != nil {
+	if line := payloadLine().FindStringSubmatch(answer); line != nil {
 		payload.Host = line[1]
 	}
-	if line := keyLine.FindStringSubmatch(answer); line != nil {
+	if line := keyLine().FindStringSubmatch(answer); line != nil {
 		payload.Key = line[1]
 	}
 	return payload

@@ -11,6 +11,7 @@ import (
 	"belay/burpapi"
 	"belay/burpapi/internal/align"
 	"belay/burpapi/internal/mcpext"
+	"belay/internal/lazyregexp"
 )
 
 // historyPage is the extension's default limit for one page of the HTTP history.
@@ -18,8 +19,8 @@ const historyPage = 20
 
 // What the extension leaves in place of a large or a binary body, if the tester has forbidden whole ones.
 var (
-	snippedBody  = regexp.MustCompile(`\n\[SNIP - \d+ bytes truncated\]\n`)
-	filteredBody = regexp.MustCompile(`\[Content-Type: [^\n]* - Binary content filtered out, original size: \d+ bytes\]$`)
+	snippedBody  = lazyregexp.New(`\n\[SNIP - \d+ bytes truncated\]\n`)
+	filteredBody = lazyregexp.New(`\[Content-Type: [^\n]* - Binary content filtered out, original size: \d+ bytes\]$`)
 )
 
 // Page allows for the extension's two limits: on the items of a page, and on its bytes. At the second, the
@@ -61,7 +62,7 @@ func namedLimit(err error) (limit int) {
 // Row keeps the true start of a response whose body was replaced.
 func (a *adapter) Row(item string) align.Row {
 	row := align.Row{Exchange: mcpext.ParseExchange(item), Form: "whole", Advice: cutAdvice}
-	for _, replacement := range []*regexp.Regexp{snippedBody, filteredBody} {
+	for _, replacement := range []*regexp.Regexp{snippedBody(), filteredBody()} {
 		if at := replacement.FindIndex(row.Response); at != nil {
 			row.Response = row.Response[:at[0]]
 			row.Partial.Response = true

@@ -3,9 +3,9 @@ package aiagent
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"strings"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/match"
 	"belay/mcpclient"
 )
@@ -14,12 +14,12 @@ import (
 const hostAlias = `host-[0-9a-f]{12}\.local`
 
 var (
-	placeholder = regexp.MustCompile(`\[(?:STRIPPED|(?:JWT_)?REDACTED)\]|` + hostAlias)
-	aliasedHost = regexp.MustCompile(`Host: ` + hostAlias)
+	placeholder = lazyregexp.New(`\[(?:STRIPPED|(?:JWT_)?REDACTED)\]|` + hostAlias)
+	aliasedHost = lazyregexp.New(`Host: ` + hostAlias)
 	// truncation ends an answer that was over the extension's size limit.
-	truncation = regexp.MustCompile(`\.\.\. \(truncated \d+ bytes to \d+ bytes\)$`)
+	truncation = lazyregexp.New(`\.\.\. \(truncated \d+ bytes to \d+ bytes\)$`)
 	// stringEnd matches what can follow the end of a string in the extension's JSON.
-	stringEnd = regexp.MustCompile(`^(,"[A-Za-z_]+":|[}\]]+(,"[A-Za-z_]+":|,\{"|\n|$)|\s*[,}\]]?\n|$)`)
+	stringEnd = lazyregexp.New(`^(,"[A-Za-z_]+":|[}\]]+(,"[A-Za-z_]+":|,\{"|\n|$)|\s*[,}\]]?\n|$)`)
 )
 
 // Placeholders finds what the extension's privacy mode leaves in place of values. It is a match.Placeholders.
@@ -28,7 +28,7 @@ func Placeholders(message []byte) []match.Placeholder {
 		return nil
 	}
 	var found []match.Placeholder
-	for _, at := range placeholder.FindAllIndex(message, -1) {
+	for _, at := range placeholder().FindAllIndex(message, -1) {
 		found = append(found, match.Placeholder{Start: at[0], End: at[1], IsHost: message[at[0]] != '['})
 	}
 	return found
@@ -46,7 +46,7 @@ func containsAny(message []byte, parts ...string) bool {
 // truncationLength returns the length of the note at the end of a text that the extension has cut, or 0.
 func truncationLength[T string | []byte](text T) int {
 	const longestNote = 100
-	return len(truncation.Find([]byte(text[max(0, len(text)-longestNote):])))
+	return len(truncation().Find([]byte(text[max(0, len(text)-longestNote):])))
 }
 
 // mayRedact reports whether the extension's privacy mode is on, or may be.
@@ -57,7 +57,7 @@ func mayRedact(ctx context.Context, client *mcpclient.Client) bool {
 }
 
 func (a *adapter) redacted(message []byte) bool {
-	return a.redacts && (containsAny(message, "[REDACTED]", "[JWT_REDACTED]", "[STRIPPED]") || aliasedHost.Match(message))
+	return a.redacts && (containsAny(message, "[REDACTED]", "[JWT_REDACTED]", "[STRIPPED]") || aliasedHost().Match(message))
 }
 
 // Altered reports whether a message was redacted, or cut at the size limit.
@@ -79,7 +79,7 @@ func (a *adapter) RepairJSON(text string) string {
 			return repaired.String()
 		}
 		repaired.WriteString(marker)
-		if !stringEnd.MatchString(after[:min(len(after), 64)]) {
+		if !stringEnd().MatchString(after[:min(len(after), 64)]) {
 			repaired.WriteByte('\\')
 		}
 		repaired.WriteByte('"')

@@ -9,10 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strconv"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/userfile"
 )
 
@@ -20,7 +20,7 @@ import (
 const Scheme = "belay://"
 
 var (
-	linePattern = regexp.MustCompile(`(?i)` + Scheme + `([0-9a-f]{64})@(?:127\.0\.0\.1|localhost):([1-9]\d{0,4})\b`)
+	linePattern = lazyregexp.New(`(?i)` + Scheme + `([0-9a-f]{64})@(?:127\.0\.0\.1|localhost):([1-9]\d{0,4})\b`)
 
 	errBadLine = errors.New("that is not the extension's line; copy it from Burp's settings, under Extensions, belay. " +
 		"It starts with " + Scheme + " and names 127.0.0.1, so reach another machine through a tunnel")
@@ -33,7 +33,7 @@ type address struct {
 }
 
 func parseLine(line string) (address, error) {
-	parts := linePattern.FindStringSubmatch(line)
+	parts := linePattern().FindStringSubmatch(line)
 	if parts == nil {
 		return address{}, errBadLine
 	}

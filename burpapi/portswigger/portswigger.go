@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
 
 	"belay/burpapi"
 	"belay/burpapi/internal/align"
 	"belay/burpapi/internal/mcpext"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // ownNames gives the extension's name for each of belay's tools that it has.
@@ -48,7 +48,7 @@ var dialogHints = map[string]string{
 	burpapi.OrganizerTool: waiting + ` to its Organizer items; choose "Always allow" there`,
 }
 
-var payloadLine = regexp.MustCompile(`(?m)^Payload: (\S+)`)
+var payloadLine = lazyregexp.New(`(?m)^Payload: (\S+)`)
 
 type adapter struct{ server mcpext.Server }
 
@@ -166,7 +166,7 @@ func (adapter) Send(_ httpmsg.Target, request []byte, send func() (string, error
 }
 
 func (adapter) CollaboratorPayload(answer string) (payload burpapi.CollaboratorPayload) {
-	if line := payloadLine.FindStringSubmatch(answer); line != nil {
+	if line := payloadLine().FindStringSubmatch(answer); line != nil {
 		payload.Host = line[1]
 	}
 	return payload

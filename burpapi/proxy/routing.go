@@ -3,19 +3,19 @@ package proxy
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/burpapi"
 	"belay/burpapi/internal/wire"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 var (
-	plainLine = regexp.MustCompile(`^[A-Za-z-]+ /[!-~]* HTTP/1\.[01]$`)
+	plainLine = lazyregexp.New(`^[A-Za-z-]+ /[!-~]* HTTP/1\.[01]$`)
 	// routingLine finds what a proxy could read as a request for a host of its own choosing.
-	routingLine = regexp.MustCompile(`(?i)(?:CONNECT[ \t]|[ \t]([a-z][a-z0-9+.-]*://\S*))[^\n]*HTTP/\d`)
+	routingLine = lazyregexp.New(`(?i)(?:CONNECT[ \t]|[ \t]([a-z][a-z0-9+.-]*://\S*))[^\n]*HTTP/\d`)
 )
 
 // checkRouting refuses a request that a listener might take to another place than target.
@@ -48,7 +48,7 @@ func pointsElsewhere(target httpmsg.Target, text []byte) bool {
 	if first := m.RequestTarget(); first != "*" && !strings.HasPrefix(first, "/") && !pointsTo(target, first) {
 		return true
 	}
-	return slices.ContainsFunc(routingLine.FindAllSubmatch(text[len(m.Line):], -1), func(found [][]byte) bool {
+	return slices.ContainsFunc(routingLine().FindAllSubmatch(text[len(m.Line):], -1), func(found [][]byte) bool {
 		return !pointsTo(target, string(found[1]))
 	})
 }
@@ -65,7 +65,7 @@ func pointsTo(target httpmsg.Target, address string) bool {
 // send theirs, with the URL in its line, which the listener takes out again.
 // Any other request goes through a tunnel, where all that follows stays with the target.
 func fitsAbsoluteForm(m httpmsg.Message) bool {
-	return plainLine.MatchString(m.Line) && m.Framed()
+	return plainLine().MatchString(m.Line) && m.Framed()
 }
 
 func absoluteForm(target httpmsg.Target, request []byte) []byte {

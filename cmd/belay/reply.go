@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"belay/agent/events"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 	"belay/tui/view"
 )
@@ -20,7 +20,7 @@ import (
 const thinkTagWait = time.Second
 
 // startsWithReasoning matches the models whose chat templates write the opening think tag for them.
-var startsWithReasoning = regexp.MustCompile(`(?i)think|reason|qwq|qwen3\.\d|deepseek|\br1\b|magistral|glm|nemotron|minimax`)
+var startsWithReasoning = lazyregexp.New(`(?i)think|reason|qwq|qwen3\.\d|deepseek|\br1\b|magistral|glm|nemotron|minimax`)
 
 // A replyWriter writes the text of replies to standard output. Text that may yet turn out to be reasoning streams to a
 // terminal, where it can be erased. From a pipe or a file it is held back: for thinkTagWait, or to the reply's end if the
@@ -38,7 +38,7 @@ type replyWriter struct {
 }
 
 func newReplyWriter(model string) *replyWriter {
-	return &replyWriter{toTerminal: isTerminal(os.Stdout), holdsToEnd: startsWithReasoning.MatchString(model)}
+	return &replyWriter{toTerminal: isTerminal(os.Stdout), holdsToEnd: startsWithReasoning().MatchString(model)}
 }
 
 func (w *replyWriter) add(text events.Text) {

@@ -99,16 +99,18 @@ func (w ptyProgram) measureIdle() {
 	w.ReportMetric(float64(<-redrawn), "rest-bytes-drawn")
 }
 
-// firstFrame returns the median of nine starts.
-func firstFrame(start func() ptyProgram) time.Duration {
-	times := make([]time.Duration, 9)
-	for i := range times {
+// firstFrame returns the medians of nine starts: the time by the clock, and that of all cores, with their work in the background.
+func firstFrame(start func() ptyProgram) (wall, cpu time.Duration) {
+	var walls, cpus [9]time.Duration
+	for i := range walls {
+		started := time.Now()
 		w := start()
-		times[i] = w.cpu()
+		walls[i], cpus[i] = time.Since(started), w.cpu()
 		w.end()
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	slices.Sort(walls[:])
+	slices.Sort(cpus[:])
+	return walls[len(walls)/2], cpus[len(cpus)/2]
 }
 
 // BenchmarkStart measures the first frame, and the screen at rest. mitmproxy has no flows to load.
@@ -132,8 +134,9 @@ func BenchmarkStart(b *testing.B) {
 	}{{"mitmproxy", mitmproxy}, {"empty", on(empty)}, {"100k", on(full)}, {"100k-unchecked", on(unchecked)}} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {
-				cpu := firstFrame(func() ptyProgram { return c.start(b) })
+				wall, cpu := firstFrame(func() ptyProgram { return c.start(b) })
 				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(wall.Seconds()*1000, "frame-ms")
 				b.ReportMetric(cpu.Seconds()*1000, "frame-cpu-ms")
 				if c.name == "mitmproxy" {
 					mitmproxyCPU = cpu

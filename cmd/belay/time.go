@@ -2,10 +2,11 @@ package main
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"belay/internal/lazyregexp"
 )
 
 // timeExamples shows each form that parseTime reads.
@@ -15,8 +16,8 @@ const timeExamples = `2026-03-14, "2026-03-14 09:30", 2026-03-14T09:30:00Z, 09:3
 var (
 	errUnknownTime = errors.New("that is not a time that belay knows; write it like " + timeExamples)
 
-	countOfUnits = regexp.MustCompile(`^(\d{1,4}) ?(second|sec|s|minute|min|m|hour|hr|h|day|d|week|w)s?$`)
-	dateAndClock = regexp.MustCompile(`^(today|yesterday|\d{4}[-/.]\d\d?[-/.]\d\d?)(?:(?:t| at | )(.+))?$`)
+	countOfUnits = lazyregexp.New(`^(\d{1,4}) ?(second|sec|s|minute|min|m|hour|hr|h|day|d|week|w)s?$`)
+	dateAndClock = lazyregexp.New(`^(today|yesterday|\d{4}[-/.]\d\d?[-/.]\d\d?)(?:(?:t| at | )(.+))?$`)
 )
 
 // parseTime reads a time as people type it. It returns the span that the text names, such as a day or a minute, whose end
@@ -27,7 +28,7 @@ func parseTime(text string, now time.Time) (start, end time.Time, err error) {
 		return now.Add(-back), now.Add(time.Nanosecond - back), nil
 	}
 	date, clock := "today", text
-	if match := dateAndClock.FindStringSubmatch(text); match != nil {
+	if match := dateAndClock().FindStringSubmatch(text); match != nil {
 		date, clock = match[1], match[2]
 	}
 	switch date {
@@ -53,7 +54,7 @@ func parseTimeAgo(text string) (time.Duration, bool) {
 	if back, err := time.ParseDuration(text); err == nil || text == "now" {
 		return back, true
 	}
-	match := countOfUnits.FindStringSubmatch(text)
+	match := countOfUnits().FindStringSubmatch(text)
 	if match == nil {
 		return 0, false
 	}

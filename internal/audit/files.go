@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"belay/config"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 	StartAnew = "move audit.* and " + keyName + " out of the engagement's folder to start a new log"
 )
 
-var rolledPattern = regexp.MustCompile(`^audit\.(\d{1,18})\.jsonl$`)
+var rolledPattern = lazyregexp.New(`^audit\.(\d{1,18})\.jsonl$`)
 
 func rolledName(number int64) string { return fmt.Sprintf("audit.%06d.jsonl", number) }
 
@@ -55,7 +55,7 @@ func (f logFolder) rolledFiles() (names []string, highest int64, err error) {
 	entries, err := os.ReadDir(f.paths.Engagement)
 	numbers := map[string]int64{}
 	for _, entry := range entries {
-		if match := rolledPattern.FindStringSubmatch(entry.Name()); match != nil {
+		if match := rolledPattern().FindStringSubmatch(entry.Name()); match != nil {
 			numbers[match[0]], _ = strconv.ParseInt(match[1], 10, 64) // 18 digits always fit
 			names = append(names, match[0])
 			highest = max(highest, numbers[match[0]])

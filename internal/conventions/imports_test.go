@@ -23,7 +23,8 @@ func rules() []rule {
 	paths := strings.Fields
 	const (
 		leaves = "internal/httpmsg internal/scope internal/finding internal/match internal/rawjson internal/wait " +
-			"internal/needle internal/userfile internal/listener internal/lockfile internal/record internal/openapi"
+			"internal/needle internal/userfile internal/listener internal/lockfile internal/record internal/openapi " +
+			"internal/lazyregexp"
 		ours  = "cmd tui agent internal privacy burpapi mcpclient config"
 		tools = "agent/internal/tools"
 	)

@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 var (
-	formToken   = regexp.MustCompile(`name="csrf_token" value="([^"]+)"`)
-	accessToken = regexp.MustCompile(`"access_token":"([^"]+)"`)
-	newsletter  = regexp.MustCompile(`"newsletter":"([^"]+)"`)
+	formToken   = lazyregexp.New(`name="csrf_token" value="([^"]+)"`)
+	accessToken = lazyregexp.New(`"access_token":"([^"]+)"`)
+	newsletter  = lazyregexp.New(`"newsletter":"([^"]+)"`)
 )
 
 // browse is a tester's first few minutes on the shop.
@@ -28,7 +29,7 @@ func (d *Demo) browse() error {
 		alice.get(path)
 	}
 	alice.logIn("alice")
-	alice.get(firstMatch(newsletter, alice.get("/api/me")))
+	alice.get(firstMatch(newsletter(), alice.get("/api/me")))
 	alice.get("/api/me", "Origin: https://partner.example")
 	for _, path := range []string{"/api/orders", "/api/orders/1041", "/api/orders/latest"} {
 		alice.get(path)
@@ -37,7 +38,7 @@ func (d *Demo) browse() error {
 	bob := &browser{demo: d}
 	bob.logIn("bob")
 	bob.get("/api/orders")
-	token := firstMatch(accessToken, bob.send(http.MethodPost, "/api/token", ""))
+	token := firstMatch(accessToken(), bob.send(http.MethodPost, "/api/token", ""))
 	app := &browser{demo: d}
 	app.get("/api/me", "Authorization: Bearer "+token)
 	return cmp.Or(alice.err, bob.err, app.err)
@@ -62,7 +63,7 @@ type browser struct {
 }
 
 func (b *browser) logIn(user string) {
-	token := firstMatch(formToken, b.get("/login"))
+	token := firstMatch(formToken(), b.get("/login"))
 	form := url.Values{"csrf_token": {token}, "user": {user}, "password": {b.demo.Shop.Password(user)}}
 	b.send(http.MethodPost, "/login", form.Encode(), "Content-Type: application/x-www-form-urlencoded")
 }

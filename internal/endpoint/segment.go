@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"net/http"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -56,15 +56,15 @@ func Split(pathAndQuery string) (texts []string, starts []int) {
 }
 
 var (
-	marker = regexp.MustCompile(`\[(STRIPPED|(JWT_)?REDACTED)[:\]]|\*{8}`)
+	marker = lazyregexp.New(`\[(STRIPPED|(JWT_)?REDACTED)[:\]]|\*{8}`)
 	// personalMarker matches any other marker. Personal data in a path names a record, as a mail address does.
-	personalMarker = regexp.MustCompile(privacy.MarkerPattern)
-	date           = regexp.MustCompile(`^(19|20)\d\d-[01]\d(-[0-3]\d([T _].*)?)?$`)
+	personalMarker = lazyregexp.New(privacy.MarkerPattern)
+	date           = lazyregexp.New(`^(19|20)\d\d-[01]\d(-[0-3]\d([T _].*)?)?$`)
 	// numbered matches an id with digits in it. A version, or a product such as 2fa, base64 and x509, is a name.
-	numbered = regexp.MustCompile(`^-?\d[\d,.]*$|(^|[-_:.])\d{3,}($|[-_:.])|\d{5}`)
-	version  = regexp.MustCompile(`^(v\d+\w{0,7}|v?\d\.\d{1,2})$`)
+	numbered = lazyregexp.New(`^-?\d[\d,.]*$|(^|[-_:.])\d{3,}($|[-_:.])|\d{5}`)
+	version  = lazyregexp.New(`^(v\d+\w{0,7}|v?\d\.\d{1,2})$`)
 	// numberedName matches the name of a class or a page, such as MonthlyReport001.
-	numberedName = regexp.MustCompile(`^([A-Z][a-z]{2,}){2,}\d{1,6}$`)
+	numberedName = lazyregexp.New(`^([A-Z][a-z]{2,}){2,}\d{1,6}$`)
 )
 
 // classify says what a segment is by its text alone. It reads the placeholders that it writes.
@@ -75,20 +75,20 @@ func classify(text string) Segment {
 	if isEncodedNumber(text) || isRandomLetters(text) {
 		return Segment{Kind: ID}
 	}
-	if !strings.ContainsAny(text, "0123456789[*@") || version.MatchString(text) {
+	if !strings.ContainsAny(text, "0123456789[*@") || version().MatchString(text) {
 		return Segment{Text: text}
 	}
 	extension := extensionOf(text)
 	switch stem := strings.TrimSuffix(text, extension); {
 	case strings.Trim(stem, "0123456789") == "":
 		return Segment{Kind: ID, Text: extension}
-	case marker.MatchString(stem):
+	case marker().MatchString(stem):
 		return Segment{Kind: Secret, Text: extension}
-	case date.MatchString(stem):
+	case date().MatchString(stem):
 		return Segment{Kind: Date, Text: extension}
-	case strings.Contains(stem, "@") || strings.Contains(stem, "%40") || personalMarker.MatchString(stem):
+	case strings.Contains(stem, "@") || strings.Contains(stem, "%40") || personalMarker().MatchString(stem):
 		return Segment{Kind: ID}
-	case (looksRandom(stem) || numbered.MatchString(stem)) && !numberedName.MatchString(stem):
+	case (looksRandom(stem) || numbered().MatchString(stem)) && !numberedName().MatchString(stem):
 		return Segment{Kind: ID, Text: extension}
 	}
 	return Segment{Text: text}

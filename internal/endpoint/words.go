@@ -51,7 +51,7 @@ func isRoute(name string) bool {
 }
 
 func isRoot(name string) bool {
-	return name == "" || listed(rootWords, name) || (name[0] == 'v' || isDigit(name[0])) && version.MatchString(name)
+	return name == "" || listed(rootWords, name) || (name[0] == 'v' || isDigit(name[0])) && version().MatchString(name)
 }
 
 // IsHandler reports whether a path or a segment names a program, such as index.php.
@@ -73,7 +73,7 @@ func isOwnerWord(name string) bool    { return listed(ownerWords, name) }
 func isUploadWord(name string) bool { return listed(uploadWords, strings.TrimSuffix(name, "s")) }
 
 func isNumberedName(name string) bool {
-	return 'A' <= name[0] && name[0] <= 'Z' && numberedName.MatchString(strings.TrimSuffix(name, extensionOf(name)))
+	return 'A' <= name[0] && name[0] <= 'Z' && numberedName().MatchString(strings.TrimSuffix(name, extensionOf(name)))
 }
 
 // listsUsers reports whether the names of accounts follow a segment.

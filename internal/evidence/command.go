@@ -3,12 +3,12 @@ package evidence
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/curl"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -19,10 +19,10 @@ const (
 )
 
 var (
-	standIn = regexp.MustCompile(privacy.MarkerPattern + `|host-[0-9a-f]{12}\.local`)
+	standIn = lazyregexp.New(privacy.MarkerPattern + `|host-[0-9a-f]{12}\.local`)
 	// fieldBefore finds the name before a value: in a part of a multipart body, a header, a query, JSON or XML.
-	fieldBefore = regexp.MustCompile(`name="([\w.\[\]-]+)"\s*$|([\w.-]+)(?:["']?\s*[:=]\s*["']?(?:\w+ )?|>)$`)
-	notInName   = regexp.MustCompile(`[^A-Z0-9]+`)
+	fieldBefore = lazyregexp.New(`name="([\w.\[\]-]+)"\s*$|([\w.-]+)(?:["']?\s*[:=]\s*["']?(?:\w+ )?|>)$`)
+	notInName   = lazyregexp.New(`[^A-Z0-9]+`)
 )
 
 // A Placeholder is a shell variable that a command needs.
@@ -93,7 +93,7 @@ func withSuspectsHidden(message privacy.Clean) string {
 func onlyStandIns(cookies string) bool {
 	return !slices.ContainsFunc(httpmsg.CookiePairs(cookies), func(pair string) bool {
 		_, value, _ := strings.Cut(pair, "=")
-		return value == "" || standIn.FindString(value) != value
+		return value == "" || standIn().FindString(value) != value
 	})
 }
 
@@ -111,10 +111,10 @@ func (v *variables) fillIn(text string) string {
 	const longestLead = 80
 	var out strings.Builder
 	done := 0
-	for _, at := range standIn.FindAllStringIndex(text, -1) {
+	for _, at := range standIn().FindAllStringIndex(text, -1) {
 		hidden := text[at[0]:at[1]]
 		name, meaning := "VALUE", "a value that is hidden in the request"
-		if field := fieldBefore.FindStringSubmatch(text[max(done, at[0]-longestLead):at[0]]); field != nil {
+		if field := fieldBefore().FindStringSubmatch(text[max(done, at[0]-longestLead):at[0]]); field != nil {
 			name = cmp.Or(field[1], field[2])
 			meaning = "the value of " + name
 		}
@@ -142,7 +142,7 @@ func (v *variables) add(hidden, name, meaning string) string {
 	if known := v.names[hidden]; known != "" && (strings.Contains(hidden, ":") || privacy.IsAlias(hidden)) {
 		return curl.Variable(known)
 	}
-	base := variablePrefix + strings.Trim(notInName.ReplaceAllString(strings.ToUpper(name), "_"), "_")
+	base := variablePrefix + strings.Trim(notInName().ReplaceAllString(strings.ToUpper(name), "_"), "_")
 	if v.varying[base] {
 		base, meaning = fmt.Sprint(base, "_IN_", v.exchange), fmt.Sprint(meaning, ", as request #", v.exchange, " has it")
 	}

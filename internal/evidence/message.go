@@ -2,11 +2,11 @@ package evidence
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/readable"
 	"belay/internal/users"
 	"belay/privacy"
@@ -21,7 +21,7 @@ const (
 	gap             = "…"
 )
 
-var padding = regexp.MustCompile(`[ \t\r]*\n\s*`)
+var padding = lazyregexp.New(`[ \t\r]*\n\s*`)
 
 // A span is a range of bytes in a source.
 type span struct{ start, end int }
@@ -119,21 +119,21 @@ func isBoilerplate(request httpmsg.Message, name, value string) bool {
 			cookie, _, _ := strings.Cut(pair, "=")
 			return !users.IsNeutralCookie(cookie)
 		})
-	case name == "user-agent" && plainAgent.MatchString(strings.TrimSpace(value)):
+	case name == "user-agent" && plainAgent().MatchString(strings.TrimSpace(value)):
 		return true
 	}
 	return readable.IsRoutine(name, value, true) || name == "referer" && request.Method() == "GET" && isOwnPage(request, value)
 }
 
 var (
-	plainAgent   = regexp.MustCompile(`^[\w.-]+/[\d.]+$`)
-	plainAddress = regexp.MustCompile(`^[\w./?=&-]*$`)
+	plainAgent   = lazyregexp.New(`^[\w.-]+/[\d.]+$`)
+	plainAddress = lazyregexp.New(`^[\w./?=&-]*$`)
 )
 
 // isOwnPage reports whether an address is on the request's own host, and holds no payload.
 func isOwnPage(request httpmsg.Message, address string) bool {
 	target, path, err := httpmsg.SplitURL(strings.TrimSpace(address))
-	return err == nil && target.Authority() == request.Get("Host") && plainAddress.MatchString(path)
+	return err == nil && target.Authority() == request.Get("Host") && plainAddress().MatchString(path)
 }
 
 // showHead returns the first line, and the headers that are marked or wanted.
@@ -253,7 +253,7 @@ func (s source) wordEnd(at, limit int) int {
 func (s source) show(out Message, one span, squeeze bool) Message {
 	clean := func(start, end int) string {
 		if squeeze {
-			return padding.ReplaceAllString(s.text[start:end], "\n")
+			return padding().ReplaceAllString(s.text[start:end], "\n")
 		}
 		return strings.ReplaceAll(s.text[start:end], "\r\n", "\n")
 	}

@@ -6,16 +6,15 @@ package graphql
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/parser"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // An Operation is something that a client can ask for.
@@ -122,9 +121,7 @@ func fieldsOf(selection ast.Selection, fragments ast.FragmentDefinitionList) (na
 }
 
 // operationStart matches the start of an operation at the start of a string or of a line in one.
-var operationStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:query|mutation|subscription)(?:\s+\w+\s*[({]|\s*\(\s*\$|\s+\{)`)
-})
+var operationStart = lazyregexp.New(`^(?:query|mutation|subscription)(?:\s+\w+\s*[({]|\s*\(\s*\$|\s+\{)`)
 
 // InScript returns the operations that stand in the strings of a script.
 func InScript(source string) (found []Operation) {

@@ -3,14 +3,15 @@ package httpmsg
 import (
 	"encoding/json"
 	"html"
-	"regexp"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 var (
-	xmlAttribute = regexp.MustCompile(`([^\s=<>"']+)\s*=\s*("[^"]*"|'[^']*')`)
+	xmlAttribute = lazyregexp.New(`([^\s=<>"']+)\s*=\s*("[^"]*"|'[^']*')`)
 	// mime.ParseMediaType refuses the payloads that testers put in a file's name.
-	mimeAttribute = regexp.MustCompile(`;\s*([\w*-]+)=("(?:[^"\\\r\n]|\\.)*"|[^;\s]*)`)
+	mimeAttribute = lazyregexp.New(`;\s*([\w*-]+)=("(?:[^"\\\r\n]|\\.)*"|[^;\s]*)`)
 )
 
 // json yields each string, number and literal. An array's elements take its name.
@@ -109,7 +110,7 @@ func (r *paramReader) tag(tag string, at int) string {
 	if tag == "" || strings.ContainsAny(tag[:1], "/!?") {
 		return ""
 	}
-	for _, m := range xmlAttribute.FindAllStringSubmatchIndex(tag, -1) {
+	for _, m := range xmlAttribute().FindAllStringSubmatchIndex(tag, -1) {
 		if name := tag[m[2]:m[3]]; !strings.HasPrefix(name, "xmlns") {
 			start, end := m[4]+1, m[5]-1 // inside the quotes
 			r.add(Param{Type: InXMLAttribute, Name: name, Value: html.UnescapeString(tag[start:end]), Start: at + start, End: at + end})
@@ -150,7 +151,7 @@ func (r *paramReader) multipart(body string, at int, contentType string) {
 // findMIMEAttribute finds an attribute, such as name="a", in the text of a header.
 func findMIMEAttribute(text, name string) (Param, bool) {
 	const maxAttributes = 20
-	for _, m := range mimeAttribute.FindAllStringSubmatchIndex(text, maxAttributes) {
+	for _, m := range mimeAttribute().FindAllStringSubmatchIndex(text, maxAttributes) {
 		if start, end := m[4], m[5]; strings.EqualFold(text[m[2]:m[3]], name) {
 			if end-start >= 2 && text[start] == '"' && text[end-1] == '"' {
 				start, end = start+1, end-1

@@ -1,13 +1,14 @@
 package httpmsg
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // pastedStart matches the start of a further message in a paste, with the line end before it.
-var pastedStart = regexp.MustCompile(`\r(?:HTTP/\d(?:\.\d)? \d{3}\b|[A-Z][A-Z_-]* [^\r]+ HTTP/\d(?:\.\d)?\r)`)
+var pastedStart = lazyregexp.New(`\r(?:HTTP/\d(?:\.\d)? \d{3}\b|[A-Z][A-Z_-]* [^\r]+ HTTP/\d(?:\.\d)?\r)`)
 
 // RestoreLineEnds undoes what a terminal did to pasted messages. Some terminals pass a paste on untouched; tmux and
 // xterm turn each LF into a CR; others turn each line end into one CR. The result is sure if there is no doubt about
@@ -24,7 +25,7 @@ func RestoreLineEnds(paste string) (text string, sure bool) {
 	var restored strings.Builder
 	sure = true
 	start := 0
-	for _, at := range append(pastedStart.FindAllStringIndex(paste, -1), []int{len(paste) - 1}) {
+	for _, at := range append(pastedStart().FindAllStringIndex(paste, -1), []int{len(paste) - 1}) {
 		message, certain := restoreMessage(paste[start:at[0]+1], end)
 		restored.WriteString(message)
 		sure = sure && certain

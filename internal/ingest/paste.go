@@ -3,21 +3,21 @@ package ingest
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"belay/burpapi"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/store"
 )
 
 // A request line alone is more likely a quotation, so a header must follow it.
-var pastedRequest = regexp.MustCompile(`^\s*[A-Z][A-Z_-]* [^\r\n]+ HTTP/\d(\.\d)?[ \t]*[\r\n]+:?[\w-]+:`)
+var pastedRequest = lazyregexp.New(`^\s*[A-Z][A-Z_-]* [^\r\n]+ HTTP/\d(\.\d)?[ \t]*[\r\n]+:?[\w-]+:`)
 
 // IsRequest reports whether a paste starts as a raw HTTP request does.
 func IsRequest(paste string) bool {
 	const longestStart = 16 << 10
-	return pastedRequest.MatchString(paste[:min(len(paste), longestStart)])
+	return pastedRequest().MatchString(paste[:min(len(paste), longestStart)])
 }
 
 // IsTraffic reports whether a paste starts as a raw request, a curl command, a log or an export does.

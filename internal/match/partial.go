@@ -7,10 +7,10 @@ package match
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -60,7 +60,7 @@ func (p Placeholders) beforeFirst(message []byte) []byte {
 }
 
 // oneValue matches what one placeholder can hide. A redaction may run over into the name of the next header.
-var oneValue = regexp.MustCompile(`^[^\n]*(?:\n\S*)?$`)
+var oneValue = lazyregexp.New(`^[^\n]*(?:\n\S*)?$`)
 
 // A messagePattern is what is left of one message: pieces, with a hidden value between each two.
 type messagePattern struct {
@@ -148,5 +148,5 @@ func (p messagePattern) fits(whole []byte) bool {
 func isOneValue(before, hidden []byte) bool {
 	nextParameter := bytes.HasSuffix(before, []byte("=")) && bytes.ContainsRune(hidden, '&')
 	nextString := bytes.HasSuffix(before, []byte(`"`)) && bytes.ContainsRune(hidden, '"')
-	return !nextParameter && !nextString && oneValue.Match(hidden)
+	return !nextParameter && !nextString && oneValue().Match(hidden)
 }

@@ -3,19 +3,19 @@ package match
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // recordedWithin is for how long a changed request is believed to be belay's, with no response to confirm that.
 const recordedWithin = 10 * time.Minute
 
 // proxyHeaders are those that Burp adds, drops or rewrites by itself.
-var proxyHeaders = regexp.MustCompile(
+var proxyHeaders = lazyregexp.New(
 	`^(proxy-.*|connection|keep-alive|accept-encoding|te|transfer-encoding|sec-websocket-extensions)$`)
 
 // MethodAndPath returns what every capture of a request shares: the method and the start of the path. The store keeps this text.
@@ -87,7 +87,7 @@ func endToEndHeaders(m httpmsg.Message) map[string]string {
 	headers := map[string]string{}
 	for _, h := range m.Headers {
 		name := strings.ToLower(h.Name)
-		if !proxyHeaders.MatchString(name) && (name != "content-length" || h.Value != "0") {
+		if !proxyHeaders().MatchString(name) && (name != "content-length" || h.Value != "0") {
 			headers[name] += strings.TrimSuffix(h.Value, ";") + "; "
 		}
 	}

@@ -13,13 +13,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/userfile"
 )
 
@@ -137,16 +137,16 @@ func readFile(files fs.FS, name string) (Entry, error) {
 
 var (
 	// Note-taking programs put front matter before the text.
-	frontMatter = regexp.MustCompile(`(?s)^---[ \t]*\n[\w-]+:.*?\n---[ \t]*\n`)
-	heading     = regexp.MustCompile(`^#[\t\p{Zs}]+(.*)\n`)
-	lineEnd     = regexp.MustCompile(`\r*\n|\r`)
+	frontMatter = lazyregexp.New(`(?s)^---[ \t]*\n[\w-]+:.*?\n---[ \t]*\n`)
+	heading     = lazyregexp.New(`^#[\t\p{Zs}]+(.*)\n`)
+	lineEnd     = lazyregexp.New(`\r*\n|\r`)
 )
 
 func parse(text string) (e Entry, err error) {
-	text = strings.TrimSpace(lineEnd.ReplaceAllString(text, "\n"))
-	e.Text = strings.TrimSpace(frontMatter.ReplaceAllString(text, ""))
+	text = strings.TrimSpace(lineEnd().ReplaceAllString(text, "\n"))
+	e.Text = strings.TrimSpace(frontMatter().ReplaceAllString(text, ""))
 	e.Summary, _, _ = strings.Cut(e.Text, "\n")
-	if title := heading.FindStringSubmatch(e.Text); title != nil {
+	if title := heading().FindStringSubmatch(e.Text); title != nil {
 		e.Summary = title[1]
 		e.Text = strings.TrimSpace(e.Text[len(title[0]):])
 	}

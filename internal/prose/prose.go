@@ -6,7 +6,6 @@
 package prose
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,13 +18,14 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 )
 
 // citation matches the id of an exchange, such as #12, with the character before it.
-var citation = regexp.MustCompile(`(^|[^\w&/\\#=])#(\d{1,18})\b`)
+var citation = lazyregexp.New(`(^|[^\w&/\\#=])#(\d{1,18})\b`)
 
-var escapedNumber = regexp.MustCompile(`\\(#\d)`)
+var escapedNumber = lazyregexp.New(`\\(#\d)`)
 
 // A Text is something that a tester, a model or a check wrote.
 type Text struct {
@@ -73,7 +73,7 @@ func WithPlainNumbers(markdown string) string {
 		part, isText := node.(*ast.Text)
 		if isText && entering && node.Parent().Kind() != ast.KindCodeSpan && part.Segment.Start >= done {
 			from, to := part.Segment.Start, part.Segment.Stop
-			out.WriteString(markdown[done:from] + escapedNumber.ReplaceAllString(markdown[from:to], "$1"))
+			out.WriteString(markdown[done:from] + escapedNumber().ReplaceAllString(markdown[from:to], "$1"))
 			done = to
 		}
 		return ast.WalkContinue, nil
@@ -124,7 +124,7 @@ func (asterisksOnly) Trigger() []byte { return []byte{'*'} }
 func withCitations(text string, cite Citer, stretch func(string) string) string {
 	var out strings.Builder
 	done := 0
-	for _, match := range citation.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range citation().FindAllStringSubmatchIndex(text, -1) {
 		id, _ := strconv.ParseInt(text[match[4]:match[5]], 10, 64) // 18 digits always fit
 		if cited := cite(id); cited != "" {
 			// An exclamation mark would make an image of a link.

@@ -2,20 +2,20 @@ package prose
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	table "github.com/yuin/goldmark/extension/ast"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 )
 
 var (
 	// escapedMark matches the escapes that are undone. Others stay, as in ..\..\win.ini.
-	escapedMark = regexp.MustCompile("\\\\([*#`\\[\\]|_])")
-	wordStart   = regexp.MustCompile(`^[\pL\pN"'(]`)
-	webAddress  = regexp.MustCompile(`(?i)^https?://`)
+	escapedMark = lazyregexp.New("\\\\([*#`\\[\\]|_])")
+	wordStart   = lazyregexp.New(`^[\pL\pN"'(]`)
+	webAddress  = lazyregexp.New(`(?i)^https?://`)
 )
 
 // A writer writes the tree of a source as Markdown again, and escapes all of its text.
@@ -89,7 +89,7 @@ type lineWriter struct {
 }
 
 func (l *lineWriter) markup(markup string) {
-	unescape := func(text string) string { return escape(escapedMark.ReplaceAllString(text, "$1")) }
+	unescape := func(text string) string { return escape(escapedMark().ReplaceAllString(text, "$1")) }
 	l.done.WriteString(withCitations(l.text.String(), l.cite, unescape) + markup)
 	l.text.Reset()
 }
@@ -140,7 +140,7 @@ func (l *lineWriter) textOf(parent ast.Node) string {
 // emphasis keeps the asterisks around what is no word, as in */*.
 func (l *lineWriter) emphasis(node *ast.Emphasis) {
 	write := l.markup
-	if first := node.FirstChild(); first != nil && first.Kind() == ast.KindText && !wordStart.MatchString(l.textOf(node)) {
+	if first := node.FirstChild(); first != nil && first.Kind() == ast.KindText && !wordStart().MatchString(l.textOf(node)) {
 		write = func(marks string) { l.text.WriteString(marks) }
 	}
 	write(strings.Repeat("*", node.Level))
@@ -150,7 +150,7 @@ func (l *lineWriter) emphasis(node *ast.Emphasis) {
 
 // link spells out the address, which then shows in print too. What has no web address is likely code, as in list[0](x).
 func (l *lineWriter) link(node ast.Node, opening, address string) {
-	if webAddress.MatchString(address) {
+	if webAddress().MatchString(address) {
 		l.children(node)
 		l.text.WriteString(" (")
 		l.code(address)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"belay/internal/cvss"
 	"belay/internal/evidence"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/internal/prose"
 	"belay/internal/store"
 	"belay/internal/writeup"
@@ -143,7 +143,7 @@ func (g gatherer) addParts(ctx context.Context, e *Entry, f finding.Finding) err
 }
 
 // unreadableValue matches the value of a query's parameter that is encoded or long.
-var unreadableValue = regexp.MustCompile(`=(?:[^&]*%[^&]*|[^&]{30,})`)
+var unreadableValue = lazyregexp.New(`=(?:[^&]*%[^&]*|[^&]{30,})`)
 
 // addEndpoint takes the address of the request that an active check started from, since that of the evidence is a probe's.
 func (g gatherer) addEndpoint(ctx context.Context, e *Entry, f finding.Finding) error {
@@ -157,7 +157,7 @@ func (g gatherer) addEndpoint(ctx context.Context, e *Entry, f finding.Finding) 
 		}
 	}
 	if path, query, hasQuery := strings.Cut(e.Endpoint, "?"); hasQuery {
-		e.Endpoint = path + "?" + unreadableValue.ReplaceAllString(query, "=…")
+		e.Endpoint = path + "?" + unreadableValue().ReplaceAllString(query, "=…")
 	}
 	return nil
 }

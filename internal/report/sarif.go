@@ -2,18 +2,18 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 )
 
 type object = map[string]any
 
 var (
-	notInID  = regexp.MustCompile(`[^a-z0-9]+`)
-	notInURI = regexp.MustCompile(`%[0-9A-Fa-f]{2}|[^\w\-.~:/?@!$&'()*+,;=]`)
+	notInID  = lazyregexp.New(`[^a-z0-9]+`)
+	notInURI = lazyregexp.New(`%[0-9A-Fa-f]{2}|[^\w\-.~:/?@!$&'()*+,;=]`)
 )
 
 // sarif returns the report as a SARIF 2.1.0 log, to be written as JSON.
@@ -21,7 +21,7 @@ func (r Report) sarif() any {
 	rules, results := []object{}, []object{}
 	index := map[string]int{}
 	for _, e := range r.Entries {
-		id := fmt.Sprintf("%s/%.80s", e.Source, strings.Trim(notInID.ReplaceAllString(strings.ToLower(e.Title), "-"), "-"))
+		id := fmt.Sprintf("%s/%.80s", e.Source, strings.Trim(notInID().ReplaceAllString(strings.ToLower(e.Title), "-"), "-"))
 		if e.CVSS != nil { // a rule has one score
 			id += fmt.Sprintf("/cvss-%.1f", e.CVSS.Score)
 		}
@@ -94,7 +94,7 @@ func escapeURI(url string) string {
 	if _, rest, _ := strings.Cut(url, "://"); strings.HasPrefix(rest, "[") && !strings.HasPrefix(rest, "[RE") {
 		start = strings.IndexByte(url, ']') + 1
 	}
-	return url[:start] + notInURI.ReplaceAllStringFunc(url[start:], func(text string) (encoded string) {
+	return url[:start] + notInURI().ReplaceAllStringFunc(url[start:], func(text string) (encoded string) {
 		if len(text) == 3 && text[0] == '%' {
 			return text
 		}

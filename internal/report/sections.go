@@ -3,15 +3,15 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/evidence"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
-var exchangeID = regexp.MustCompile(`#\d+`)
+var exchangeID = lazyregexp.New(`#\d+`)
 
 // A Section is a finding with its repeats: those that the tester has included in it, or else the later ones that a check
 // has described in the same words at other addresses.
@@ -65,7 +65,7 @@ func (r Report) Sections() (all []Section) {
 
 // wording is equal for entries that differ only in their observation, and in the exchanges and the users of their steps.
 func (e Entry) wording() string {
-	steps := exchangeID.ReplaceAllString(fmt.Sprintf("%q", e.Steps), "#")
+	steps := exchangeID().ReplaceAllString(fmt.Sprintf("%q", e.Steps), "#")
 	for _, p := range e.Proofs {
 		if p.User != "" {
 			steps = strings.ReplaceAll(steps, p.Asked, "as someone")

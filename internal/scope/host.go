@@ -3,13 +3,14 @@ package scope
 import (
 	"encoding/binary"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/idna"
+
+	"belay/internal/lazyregexp"
 )
 
 // canonicalHost removes the differences that never change the destination. It refuses text that is not a host, such as
@@ -69,11 +70,11 @@ func patternSpellings(host string) []string {
 	if err != nil {
 		return nil
 	}
-	asJava := leadingZeros.ReplaceAllString(addr.StringExpanded(), "$1")
+	asJava := leadingZeros().ReplaceAllString(addr.StringExpanded(), "$1")
 	return []string{"[" + host + "]", addr.StringExpanded(), asJava, "[" + asJava + "]"}
 }
 
-var leadingZeros = regexp.MustCompile(`\b0+(\w)`)
+var leadingZeros = lazyregexp.New(`\b0+(\w)`)
 
 // looseIPv4 reads the notations of inet_aton: 127.1, 0x7f.0.0.1, 2130706433.
 func looseIPv4(host string, zeroBase int) (string, bool) {

@@ -10,10 +10,11 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // javaClass finds the unions and intersections of classes, which Go would read as plain characters.
-var javaClass = regexp.MustCompile(`^(?:\\.|[^\\])*?\[(?:\\.|[^\\\]])*?(?:\[|&&)`)
+var javaClass = lazyregexp.New(`^(?:\\.|[^\\])*?\[(?:\\.|[^\\\]])*?(?:\[|&&)`)
 
 // advancedRule reads a rule of Burp's advanced mode.
 func advancedRule(s side, written burpRule) (rule, error) {
@@ -76,7 +77,7 @@ func fileMatcher(s side, match func(string) bool) func(string) bool {
 // compile reads a Java pattern. Burp does not document whether a pattern must match the whole field, so an include must
 // and an exclude need not.
 func compile(s side, pattern string, host bool) (*regexp.Regexp, error) {
-	if javaClass.MatchString(pattern) {
+	if javaClass().MatchString(pattern) {
 		return nil, errors.New("a class within a class")
 	}
 	tree, err := syntax.Parse(pattern, syntax.Perl|syntax.FoldCase|syntax.DotNL)

@@ -1,19 +1,19 @@
 package scope
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 var (
 	// plainURL matches a URL whose host all parsers agree on.
-	plainURL      = regexp.MustCompile(`^(?i:https?|wss?)://[\w.:\[\]-]+([/?][^#]*)?$`)
-	authorityForm = regexp.MustCompile(`^[\w.:\[\]-]+:\d+$`)
-	namesAHost    = regexp.MustCompile(`^[^/?]*[:@]`)
-	innerRequest  = regexp.MustCompile(`(?i)[a-z][ \t]+(\S+)[ \t]+HTTP/\d`)
+	plainURL      = lazyregexp.New(`^(?i:https?|wss?)://[\w.:\[\]-]+([/?][^#]*)?$`)
+	authorityForm = lazyregexp.New(`^[\w.:\[\]-]+:\d+$`)
+	namesAHost    = lazyregexp.New(`^[^/?]*[:@]`)
+	innerRequest  = lazyregexp.New(`(?i)[a-z][ \t]+(\S+)[ \t]+HTTP/\d`)
 )
 
 // CheckRequest returns the verdict on a raw request to t, counting everything that it asks the server for: its request
@@ -25,7 +25,7 @@ func (s Scope) CheckRequest(t httpmsg.Target, request []byte) Verdict {
 		return Out
 	}
 	if !m.Framed() {
-		for _, found := range innerRequest.FindAllSubmatch(m.Body, -1) {
+		for _, found := range innerRequest().FindAllSubmatch(m.Body, -1) {
 			if s.checkRequestTarget(t, string(found[1])) == Out {
 				return Out
 			}
@@ -40,14 +40,14 @@ func (s Scope) checkRequestTarget(t httpmsg.Target, asked string) Verdict {
 		return s.Check(t, asked)
 	case asked == "*":
 		return s.Check(t, "/")
-	case authorityForm.MatchString(asked):
+	case authorityForm().MatchString(asked):
 		asked = t.Scheme() + "://" + asked
-	case !namesAHost.MatchString(asked):
+	case !namesAHost().MatchString(asked):
 		// A server may supply the slash, or take the first word for a host.
 		return max(s.Check(t, "/"+asked), s.Check(t, "//"+asked))
 	}
 	named, path, err := httpmsg.SplitURL(asked)
-	if err != nil || !plainURL.MatchString(asked) {
+	if err != nil || !plainURL().MatchString(asked) {
 		return s.Check(httpmsg.Target{}, "/")
 	}
 	if strings.EqualFold(named.Host, t.Host) && named.Authority() == named.Host {

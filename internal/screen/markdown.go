@@ -1,14 +1,15 @@
 package screen
 
 import (
-	"regexp"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 var (
-	backticks = regexp.MustCompile("`+")
+	backticks = lazyregexp.New("`+")
 	// markup is what could start markup: anywhere, in an address that viewers link, or at the start of a line.
-	markup = regexp.MustCompile("(?i)[\\\\`*_\\[\\]<>#|~&$@]|:/|www\\.|^[-+=:]|^\\d+[.)]")
+	markup = lazyregexp.New("(?i)[\\\\`*_\\[\\]<>#|~&$@]|:/|www\\.|^[-+=:]|^\\d+[.)]")
 )
 
 // MarkdownBlock returns untrusted text as fenced code, without a last line end.
@@ -26,7 +27,7 @@ func MarkdownSpan(text string) string {
 
 // MarkdownProse returns text as one line that reads as it is written.
 func MarkdownProse(text string) string {
-	return markup.ReplaceAllStringFunc(Escape(strings.Join(strings.Fields(text), " ")).Unstyled(), func(mark string) string {
+	return markup().ReplaceAllStringFunc(Escape(strings.Join(strings.Fields(text), " ")).Unstyled(), func(mark string) string {
 		at := len(mark) - 1
 		if mark == ":/" {
 			at = 0
@@ -37,7 +38,7 @@ func MarkdownProse(text string) string {
 
 // fence returns more backticks than text has in a row, so that it cannot end its own code.
 func fence(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
+	for _, run := range backticks().FindAllString(text, -1) {
 		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)

@@ -6,12 +6,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/store/bodyblob"
 	"belay/internal/store/words"
 	"belay/privacy"
@@ -349,7 +349,7 @@ func (f ForgottenContent) HasExchange(ids ...int64) bool {
 	return slices.ContainsFunc(ids, func(id int64) bool { return f.ids[id] })
 }
 
-var exchangeNumber = regexp.MustCompile(`\B#\d{1,18}\b`)
+var exchangeNumber = lazyregexp.New(`\B#\d{1,18}\b`)
 
 // Within returns what a text has of the forgotten exchanges, for a reader who knew only that text. It holds no secrets.
 func (f ForgottenContent) Within(text string) ForgottenContent {
@@ -362,7 +362,7 @@ func (f ForgottenContent) Within(text string) ForgottenContent {
 }
 
 func exchangesNamedIn(text string) (ids []int64) {
-	for _, number := range exchangeNumber.FindAllString(text, -1) {
+	for _, number := range exchangeNumber().FindAllString(text, -1) {
 		id, _ := strconv.ParseInt(number[1:], 10, 64)
 		ids = append(ids, id)
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/scope"
 	"belay/privacy"
 )
@@ -120,12 +120,12 @@ func (s *Restorer) lookUp(ctx context.Context, handle string) (seen []privacy.Si
 	return s.sightings[handle], err
 }
 
-var bareHandle = regexp.MustCompile(`(?i)(?:^|[^:\w]|%[0-9a-f]{2})([a-z2-7]{10})\b`)
+var bareHandle = lazyregexp.New(`(?i)(?:^|[^:\w]|%[0-9a-f]{2})([a-z2-7]{10})\b`)
 
 // refuseBareHandles keeps a handle without its marker from being sent as text.
 // The target would answer 401, which reads as a check that works.
 func (s *Restorer) refuseBareHandles(ctx context.Context, masked string) error {
-	for _, match := range bareHandle.FindAllStringSubmatch(masked, -1) {
+	for _, match := range bareHandle().FindAllStringSubmatch(masked, -1) {
 		handle := strings.ToLower(match[1])
 		if s.noHandles[handle] {
 			continue

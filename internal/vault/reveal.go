@@ -1,16 +1,17 @@
 package vault
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"belay/internal/lazyregexp"
 )
 
 var (
-	alias = regexp.MustCompile(`(?i)host-[0-9a-f]{12}\.local`)
+	alias = lazyregexp.New(`(?i)host-[0-9a-f]{12}\.local`)
 	// aliasStart matches the end of a text if more text could make an alias of it.
-	aliasStart = regexp.MustCompile(`(?i)(h|ho|hos|host|host-[0-9a-f]{0,12}|host-[0-9a-f]{12}\.(l|lo|loc|loca)?)$`)
+	aliasStart = lazyregexp.New(`(?i)(h|ho|hos|host|host-[0-9a-f]{0,12}|host-[0-9a-f]{12}\.(l|lo|loc|loca)?)$`)
 )
 
 // An aliasTable knows the host behind each alias that this process has sent to a model. It never waits for the store.
@@ -30,7 +31,7 @@ func (t *aliasTable) addAlias(alias, host string) {
 
 // unknownAliases returns the aliases in text that the table lacks, each once.
 func (t *aliasTable) unknownAliases(text string) []string {
-	found := alias.FindAllString(strings.ToLower(text), -1)
+	found := alias().FindAllString(strings.ToLower(text), -1)
 	slices.Sort(found)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -44,7 +45,7 @@ func (t *aliasTable) Reveal(text string) string {
 	if len(t.hosts) == 0 {
 		return text
 	}
-	return alias.ReplaceAllStringFunc(text, func(found string) string {
+	return alias().ReplaceAllStringFunc(text, func(found string) string {
 		if host, known := t.hosts[strings.ToLower(found)]; known {
 			return host
 		}
@@ -59,7 +60,7 @@ func (t *aliasTable) RevealStart(text string) (shown, held string) {
 	none := len(t.hosts) == 0
 	t.mu.Unlock()
 	if !none {
-		held = aliasStart.FindString(text[max(0, len(text)-longest):])
+		held = aliasStart().FindString(text[max(0, len(text)-longest):])
 	}
 	return t.Reveal(text[:len(text)-len(held)]), held
 }

@@ -1,12 +1,13 @@
 package writeup
 
 import (
-	"regexp"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // fenceStart matches a line that opens a block of code, which may be the first of a list's item.
-var fenceStart = regexp.MustCompile("^( {0,3}(?:(?:[-*+]|\\d{1,9}[.)]) +)?)(?:(`{3,})[^`]*|(~{3,}).*)$")
+var fenceStart = lazyregexp.New("^( {0,3}(?:(?:[-*+]|\\d{1,9}[.)]) +)?)(?:(`{3,})[^`]*|(~{3,}).*)$")
 
 // A fence follows the lines of a text, and knows whether they are in a block of code. The zero fence is outside one.
 type fence struct {
@@ -20,7 +21,7 @@ func (f *fence) isOpen() bool { return f.marks != "" }
 func (f *fence) read(line string) bool {
 	const mostExtraIndent = 3
 	if !f.isOpen() {
-		if start := fenceStart.FindStringSubmatch(line); start != nil {
+		if start := fenceStart().FindStringSubmatch(line); start != nil {
 			*f = fence{marks: start[2] + start[3], indent: len(start[1])}
 		}
 		return f.isOpen()

@@ -3,11 +3,11 @@ package writeup
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
 // The headings of the sections.
@@ -24,7 +24,7 @@ const evidenceHelp = `<!-- A piece is a line like "### #12 response: a caption",
 <!-- The report keeps this order. Any other exchange that a text above names as #12 follows; \#12 names none. -->`
 
 // likeSection matches the start of a line that would be read as a section's heading, or as an escaped one.
-var likeSection = regexp.MustCompile(`^\\*## `)
+var likeSection = lazyregexp.New(`^\\*## `)
 
 // Format returns a finding as a document that Parse reads. It is not redacted.
 // It offers the tester to include the findings with the ids in alike.
@@ -69,7 +69,7 @@ func confined(text string) string {
 	var out strings.Builder
 	var code fence
 	for line := range strings.SplitSeq(text, "\n") {
-		if !code.read(line) && likeSection.MatchString(line) {
+		if !code.read(line) && likeSection().MatchString(line) {
 			out.WriteByte('\\')
 		}
 		out.WriteString(line + "\n")

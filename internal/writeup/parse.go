@@ -3,13 +3,13 @@ package writeup
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"belay/internal/cvss"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -18,9 +18,9 @@ const (
 )
 
 var (
-	escapedSection = regexp.MustCompile(`^\\(\\*## )`)
-	stepStart      = regexp.MustCompile(`^(\d{1,9}[.)]|[-*+])( |$)`)
-	evidenceStart  = regexp.MustCompile(`(?i)^###\s+[#@](\d{1,18})\b\s*(?:(request|response)\s*(?::|$)|:)?(.*)$`)
+	escapedSection = lazyregexp.New(`^\\(\\*## )`)
+	stepStart      = lazyregexp.New(`^(\d{1,9}[.)]|[-*+])( |$)`)
+	evidenceStart  = lazyregexp.New(`(?i)^###\s+[#@](\d{1,18})\b\s*(?:(request|response)\s*(?::|$)|:)?(.*)$`)
 )
 
 // A Mistake is what is wrong at a line of a document.
@@ -91,7 +91,7 @@ func split(document string) (map[string][]line, error) {
 			return nil, Mistake{i + 1, errors.New(
 				"the sections are Description, Impact, Steps, Fix and Evidence; start a heading of your own with ###")}
 		default:
-			sections[current] = append(sections[current], line{i + 1, escapedSection.ReplaceAllString(text, "$1")})
+			sections[current] = append(sections[current], line{i + 1, escapedSection().ReplaceAllString(text, "$1")})
 		}
 	}
 	if code.isOpen() {
@@ -197,7 +197,7 @@ func readSteps(list string) (all []string) {
 	for text := range strings.SplitSeq(list, "\n") {
 		inCode := code.isOpen()
 		code.read(text)
-		if start := stepStart.FindString(text); start != "" && !inCode || items == nil {
+		if start := stepStart().FindString(text); start != "" && !inCode || items == nil {
 			items, indent = append(items, []string{text[len(start):]}), len(start)
 			continue
 		}
@@ -243,7 +243,7 @@ func readEvidence(lines []line, had []finding.Evidence, lookUp Lookup) (all []fi
 func readPieces(lines []line) (pieces []piece, err error) {
 	for _, l := range lines {
 		quoted, isQuote := strings.CutPrefix(l.text, ">")
-		switch start := evidenceStart.FindStringSubmatch(l.text); {
+		switch start := evidenceStart().FindStringSubmatch(l.text); {
 		case start != nil && len(pieces) == maxEvidence:
 			return nil, Mistake{l.number, fmt.Errorf("a finding has at most %d pieces of evidence; delete some", maxEvidence)}
 		case start != nil:

@@ -2,13 +2,12 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"belay/agent/events"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 )
 
@@ -86,9 +85,7 @@ func (c ToolCall) mark(kind callKind) screen.Text {
 }
 
 // headline matches the first line of the result of one request: its id, method, path, status and size.
-var headline = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(#\d+) (\S+) https?://[^/ ]*(\S*) → (\d{3}) \S* (\d+)B`)
-})
+var headline = lazyregexp.New(`^(#\d+) (\S+) https?://[^/ ]*(\S*) → (\d{3}) \S* (\d+)B`)
 
 // outcome sums up the result of a call that ran. A request's own words then give way to what was really sent.
 func (c ToolCall) outcome(w *wording, typed bool) (outcome string, below []screen.Text) {

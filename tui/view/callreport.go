@@ -2,11 +2,10 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 )
 
@@ -48,7 +47,7 @@ func summaryLines(summary string) (lines []screen.Text) {
 	return lines
 }
 
-var graveCount = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d+ (exposed|high)\b`) })
+var graveCount = lazyregexp.New(`\b\d+ (exposed|high)\b`)
 
 // forModel matches the lines of a report that count what it leaves out for a model's sake.
-var forModel = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^and \d+ more$|; call again with `) })
+var forModel = lazyregexp.New(`^and \d+ more$|; call again with `)

@@ -2,12 +2,11 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"belay/agent/events"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 )
 
@@ -111,8 +110,8 @@ func fitsTitle(value string, isWord bool) bool {
 }
 
 var (
-	titleWord   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z][\w.@-]{0,19}$`) })
-	titleNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[1-9]\d{0,9}$`) })
+	titleWord   = lazyregexp.New(`^[A-Za-z][\w.@-]{0,19}$`)
+	titleNumber = lazyregexp.New(`^[1-9]\d{0,9}$`)
 )
 
 // titlesOf returns the titles of a tool's cards, of which the first that can be filled in counts.

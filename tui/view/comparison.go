@@ -1,12 +1,11 @@
 package view
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"belay/agent/events"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 )
 
@@ -94,7 +93,7 @@ func compare(old, now events.Request) comparison {
 }
 
 // marker matches what stands for a secret.
-var marker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[[A-Z_]+:[a-z2-7]{10}\]`) })
+var marker = lazyregexp.New(`\[[A-Z_]+:[a-z2-7]{10}\]`)
 
 // onlySwapsSecrets reports whether a line is another but for the secrets in it.
 func (l line) onlySwapsSecrets(old line) bool {

@@ -8,11 +8,11 @@ import (
 	"maps"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/mcpclient"
 	"belay/privacy"
 )
@@ -40,8 +40,8 @@ func (s *Server) bearerToken(ctx context.Context) (token string, err error) {
 }
 
 var (
-	secretName  = regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|credential`)
-	secretShape = regexp.MustCompile(`^[\w+=.-]{20,}$`)
+	secretName  = lazyregexp.New(`(?i)key|token|secret|pass|pwd|auth|credential`)
+	secretShape = lazyregexp.New(`^[\w+=.-]{20,}$`)
 )
 
 // Conceal hides, in text from the server, the secrets that belay gave the server. Values that do not look secret,
@@ -53,7 +53,7 @@ func (s *Server) Conceal(text string, written ...httpmsg.Draft) string {
 	secrets := maps.Clone(s.secrets)
 	s.mu.Unlock()
 	maps.DeleteFunc(secrets, func(name, value string) bool {
-		return len(value) < shortest || !secretName.MatchString(name) && !secretShape.MatchString(value) ||
+		return len(value) < shortest || !secretName().MatchString(name) && !secretShape().MatchString(value) ||
 			slices.ContainsFunc(written, func(d httpmsg.Draft) bool { return strings.Contains(d.Text, value) })
 	})
 	return replaceSecrets(text, slices.Collect(maps.Values(secrets)))

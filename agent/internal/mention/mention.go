@@ -15,6 +15,7 @@ import (
 
 	"belay/burpapi"
 	"belay/internal/ingest"
+	"belay/internal/lazyregexp"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
@@ -24,12 +25,12 @@ import (
 const pollTimeout = 5 * time.Second
 
 // exchangeMention leaves alone addresses such as root@10.0.0.1.
-var exchangeMention = regexp.MustCompile(`(?i)(?:^|[\s(,;])@(\d{1,18}|inbox|last)\b`)
+var exchangeMention = lazyregexp.New(`(?i)(?:^|[\s(,;])@(\d{1,18}|inbox|last)\b`)
 
 // A finding is attached by its id, so that none of its text is ever read as the tester's.
-var findingMention = regexp.MustCompile(`(?i)(?:^|[\s(,;])@f(\d{1,18})\b`)
+var findingMention = lazyregexp.New(`(?i)(?:^|[\s(,;])@f(\d{1,18})\b`)
 
-var citation = regexp.MustCompile(`\B#(\d{1,18})\b`)
+var citation = lazyregexp.New(`\B#(\d{1,18})\b`)
 
 var (
 	errEmptyInbox = errors.New(`the inbox is empty; in Burp, right-click a request and choose "Send to belay" or ` +
@@ -57,20 +58,20 @@ func (m *Mentions) Resolve(ctx context.Context, text string, attach []int64, not
 			return nil, fmt.Errorf("@f%d: %w; /findings lists them", id, err)
 		}
 	}
-	ids := append(slices.Clone(attach), idsIn(exchangeMention, text)...)
+	ids := append(slices.Clone(attach), idsIn(exchangeMention(), text)...)
 	slices.Sort(ids)
 	return slices.Compact(ids), nil
 }
 
 // Findings returns the ids of the findings that text mentions.
 func Findings(text string) []int64 {
-	ids := idsIn(findingMention, text)
+	ids := idsIn(findingMention(), text)
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
 
 // Cited returns the ids of the exchanges that a reply or a result names as #12.
-func Cited(text string) []int64 { return idsIn(citation, text) }
+func Cited(text string) []int64 { return idsIn(citation(), text) }
 
 // idsIn returns the number in the first group of each match.
 func idsIn(pattern *regexp.Regexp, text string) (ids []int64) {
@@ -90,7 +91,7 @@ func (m *Mentions) Pin(ctx context.Context, text string, notice func(string)) (s
 	}
 	var pinned strings.Builder
 	copied := 0
-	for _, at := range exchangeMention.FindAllStringSubmatchIndex(text, -1) {
+	for _, at := range exchangeMention().FindAllStringSubmatchIndex(text, -1) {
 		if find := finders[strings.ToLower(text[at[2]:at[3]])]; find != nil {
 			id, err := find()
 			if err != nil {

@@ -18,7 +18,7 @@ func TestMentionsAreFoundOnlyWhereAWordStarts(t *testing.T) {
 		"mail root@10.0.0.1 or a@f1": "[] []",
 		"@F2 and @f1;@f2 but @12x":   "[] [1 2]",
 	} {
-		if got := fmt.Sprint(idsIn(exchangeMention, text), Findings(text)); got != want {
+		if got := fmt.Sprint(idsIn(exchangeMention(), text), Findings(text)); got != want {
 			t.Errorf("%q mentions %s, want %s", text, got, want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // Edits are changes to a captured request. In each set of fields, a null value removes the field.
@@ -167,9 +167,9 @@ func (r *Request) setDefaultContentType(mediaType string) {
 }
 
 // farIndex matches an index so large that setting it would pad an array with a great many nulls.
-var farIndex = regexp.MustCompile(`(^|\.)\d{5,}(\.|$)`)
+var farIndex = lazyregexp.New(`(^|\.)\d{5,}(\.|$)`)
 
-var urlKey = regexp.MustCompile(`^https?://`)
+var urlKey = lazyregexp.New(`^https?://`)
 
 // editJSON applies fields to a JSON document. A name is a path such as user.roles.0 or $.items[0].id. A name with dots
 // is taken as one key if the document has that key, or if it is a URL, as a JWT's custom claims often are.
@@ -177,7 +177,7 @@ func editJSON(document string, fields Fields) (_ string, err error) {
 	for _, name := range fields.names() {
 		// The name is escaped, because a gjson query could test a guess against a hidden value.
 		path := gjson.Escape(name)
-		if !gjson.Get(document, path).Exists() && !urlKey.MatchString(name) {
+		if !gjson.Get(document, path).Exists() && !urlKey().MatchString(name) {
 			steps := strings.FieldsFunc(strings.TrimPrefix(name, "$."), func(r rune) bool { return strings.ContainsRune(".[]", r) })
 			for i := range steps {
 				steps[i] = gjson.Escape(steps[i])
@@ -185,7 +185,7 @@ func editJSON(document string, fields Fields) (_ string, err error) {
 			path = strings.Join(steps, ".")
 		}
 		switch value := fields[name]; {
-		case farIndex.MatchString(path) && !gjson.Get(document, path).Exists():
+		case farIndex().MatchString(path) && !gjson.Get(document, path).Exists():
 			err = errors.ErrUnsupported
 		case value.removes():
 			document, err = sjson.Delete(document, path)

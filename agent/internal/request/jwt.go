@@ -3,20 +3,21 @@ package request
 import (
 	"encoding/base64"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"belay/internal/lazyregexp"
 )
 
-var jwtShape = regexp.MustCompile(`(ey[\w-]{6,})\.([\w-]{2,})\.([\w-]*)`)
+var jwtShape = lazyregexp.New(`(ey[\w-]{6,})\.([\w-]{2,})\.([\w-]*)`)
 
 // A jwt is a token as a request has it. Its header and its claims are decoded.
 type jwt struct{ written, header, claims, signature string }
 
 // findJWT returns the request's JWT, which is the one in Authorization or else the first.
 func (r Request) findJWT() (jwt, bool) {
-	for _, parts := range jwtShape.FindAllStringSubmatch(r.Get("Authorization")+"\n"+r.String(), -1) {
+	for _, parts := range jwtShape().FindAllStringSubmatch(r.Get("Authorization")+"\n"+r.String(), -1) {
 		t := jwt{written: parts[0], header: decodePart(parts[1]), claims: decodePart(parts[2]), signature: parts[3]}
 		if gjson.Get(t.header, "alg").Exists() && gjson.Valid(t.header) && gjson.Valid(t.claims) {
 			return t, true

@@ -2,12 +2,12 @@ package request
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // Repair fixes what would make a request to target invalid, and says what it changed. With http1, a request that was
@@ -130,10 +130,10 @@ func (r *Request) unindent() bool {
 }
 
 // bodyStart matches the start of JSON, XML or a form. No header or redaction marker starts that way.
-var bodyStart = regexp.MustCompile(`^([{<]|\[([^A-Z]|$)|[^:\s]+=)`)
+var bodyStart = lazyregexp.New(`^([{<]|\[([^A-Z]|$)|[^:\s]+=)`)
 
 func (r *Request) separateBody() bool {
-	at := slices.IndexFunc(r.Headers, bodyStart.MatchString)
+	at := slices.IndexFunc(r.Headers, bodyStart().MatchString)
 	if at < 0 || strings.TrimSpace(r.Body) != "" {
 		return false
 	}

@@ -4,11 +4,11 @@ package request
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // Request is one request. Its lines have no line ends.
@@ -21,8 +21,8 @@ type Request struct {
 
 var (
 	// writtenEmptyLine matches the end of a head whose line ends are written as escapes.
-	writtenEmptyLine = regexp.MustCompile(`(\\r)?\\n(\\r)?\\n|$`)
-	requestLine      = regexp.MustCompile(`^(\S+) (\S.*) (HTTP/\S+)$|^([A-Z]+) ((?:/|https?://).*)$`)
+	writtenEmptyLine = lazyregexp.New(`(\\r)?\\n(\\r)?\\n|$`)
+	requestLine      = lazyregexp.New(`^(\S+) (\S.*) (HTTP/\S+)$|^([A-Z]+) ((?:/|https?://).*)$`)
 	errNoLine        = errors.New("content does not start with a request line; write one such as GET /path HTTP/1.1")
 )
 
@@ -31,13 +31,13 @@ var (
 func Read(text string) (Request, error) {
 	text = strings.TrimLeft(text, "\r\n\t \ufeff")
 	if !strings.Contains(text, "\n") { // the body keeps its own escapes
-		end := writtenEmptyLine.FindStringIndex(text)
+		end := writtenEmptyLine().FindStringIndex(text)
 		text = strings.Trim(strings.NewReplacer(`\r\n`, "\n", `\n`, "\n").Replace(text[:end[0]]), "\r\n") + "\n\n" + text[end[1]:]
 	}
 	m := httpmsg.Parse([]byte(text))
 	head := strings.TrimRight(strings.ReplaceAll(string(m.Head), "\r\n", "\n"), "\r\n")
 	r := Request{Body: string(m.Body), Headers: strings.Split(head, "\n")}
-	if line := requestLine.FindStringSubmatch(strings.TrimSpace(r.Headers[0])); line != nil {
+	if line := requestLine().FindStringSubmatch(strings.TrimSpace(r.Headers[0])); line != nil {
 		r.Method, r.Target, r.Version = line[1]+line[4], line[2]+line[5], line[3]
 		r.Headers = r.Headers[1:]
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 	"belay/internal/store"
 	"belay/privacy"
@@ -23,8 +23,8 @@ const (
 
 // idSegment and idName find the values with which a caller picks a record or a role.
 var (
-	idSegment = regexp.MustCompile(`(?i)^(\d+|[0-9a-f-]{24,36})$`)
-	idName    = regexp.MustCompile(`(?:^|[\W_])(?i:u?u?id)s?$|[a-z]I[dD]s?$|(?i:user|account|owner|role|admin|tenant|org)`)
+	idSegment = lazyregexp.New(`(?i)^(\d+|[0-9a-f-]{24,36})$`)
+	idName    = lazyregexp.New(`(?:^|[\W_])(?i:u?u?id)s?$|[a-z]I[dD]s?$|(?i:user|account|owner|role|admin|tenant|org)`)
 )
 
 // describeExchanges has a heading and a description for each of the first few exchanges.
@@ -150,8 +150,8 @@ func listFlaws(out formatter, x checkedExchange) (text string) {
 func accessIdeas(out formatter, x checkedExchange) (text string) {
 	request := httpmsg.Parse(x.Request)
 	path, _, _ := strings.Cut(request.Path(), "?")
-	chosen := slices.DeleteFunc(strings.Split(path, "/"), func(segment string) bool { return !idSegment.MatchString(segment) })
-	chosen = append(chosen, inputNames(request, idName.MatchString)...)
+	chosen := slices.DeleteFunc(strings.Split(path, "/"), func(segment string) bool { return !idSegment().MatchString(segment) })
+	chosen = append(chosen, inputNames(request, idName().MatchString)...)
 	if len(chosen) > 0 {
 		text = "- The caller chooses " + out.codeList(chosen) +
 			". Put in another user's value: their data in the answer proves a flaw.\n"

@@ -3,17 +3,17 @@ package rules
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/tools/phrase"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
 // plainName matches what can be neither Markdown nor a link.
-var plainName = regexp.MustCompile(`^[\pL\d]+(?:-[\pL\d]+)*$`)
+var plainName = lazyregexp.New(`^[\pL\d]+(?:-[\pL\d]+)*$`)
 
 // A formatter puts text from the target into a reply. It hides secrets before it cuts or escapes the text, even in
 // mode OFF: the reply may later be redacted for another backend, and the redactor would not recognise what is left
@@ -50,7 +50,7 @@ func (out formatter) sentence(text string) string {
 
 // name writes a name from the traffic, such as a user's, as a word of a sentence if it is one.
 func (out formatter) name(text string) string {
-	if shown := out.redact(text, 60); plainName.MatchString(shown) {
+	if shown := out.redact(text, 60); plainName().MatchString(shown) {
 		return shown
 	}
 	return out.code(text)

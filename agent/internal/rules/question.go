@@ -8,25 +8,26 @@ import (
 	"strconv"
 
 	"belay/agent/internal/backend"
+	"belay/internal/lazyregexp"
 	"belay/internal/store"
 )
 
 // The rules know what a question is about by these words. The saved prompts begin with some of them.
 var (
-	namesFinding  = regexp.MustCompile(`(?i)(?:^|[\s(,;])(?:@?f|finding )(\d{1,18})\b`)
-	namesExchange = regexp.MustCompile(`\B#(\d{1,18})\b`)
+	namesFinding  = lazyregexp.New(`(?i)(?:^|[\s(,;])(?:@?f|finding )(\d{1,18})\b`)
+	namesExchange = lazyregexp.New(`\B#(\d{1,18})\b`)
 
-	asksToExplain = regexp.MustCompile(`(?i)^(?:@\w+\s+)*explain\b`)
-	asksToWriteUp = regexp.MustCompile(`(?i)^(?:@\w+\s+)*write (?:it |this )?up\b`)
-	asksForIdeas  = regexp.MustCompile(`(?i)^(?:@\w+\s+)*give access-control\b`)
-	asksForFlaws  = regexp.MustCompile(`(?i)^(?:@\w+\s+)*find flaws\b`)
+	asksToExplain = lazyregexp.New(`(?i)^(?:@\w+\s+)*explain\b`)
+	asksToWriteUp = lazyregexp.New(`(?i)^(?:@\w+\s+)*write (?:it |this )?up\b`)
+	asksForIdeas  = lazyregexp.New(`(?i)^(?:@\w+\s+)*give access-control\b`)
+	asksForFlaws  = lazyregexp.New(`(?i)^(?:@\w+\s+)*find flaws\b`)
 
-	asksForHelp   = regexp.MustCompile(`(?i)^\W*$|^\W*(?:help|hi|hello|hey)\W*$|\b(?:can you do|who are you|how does (?:this|it))\b`)
-	asksForReport = regexp.MustCompile(`(?i)\b(?:report|write[ -]?up)\b`)
-	asksForAccess = regexp.MustCompile(`(?i)\b(?:access|idor|bola|authori[sz]ation|permissions?|who can)\b`)
-	asksForUsers  = regexp.MustCompile(`(?i)\b(?:users|accounts|logged in)\b`)
-	asksForNext   = regexp.MustCompile(`(?i)\b(?:next|now|more|else|again|go on|continue)\b`)
-	asksForLeads  = regexp.MustCompile(`(?i)\b(?:look|start|begin|find|found|anything|summar|` +
+	asksForHelp   = lazyregexp.New(`(?i)^\W*$|^\W*(?:help|hi|hello|hey)\W*$|\b(?:can you do|who are you|how does (?:this|it))\b`)
+	asksForReport = lazyregexp.New(`(?i)\b(?:report|write[ -]?up)\b`)
+	asksForAccess = lazyregexp.New(`(?i)\b(?:access|idor|bola|authori[sz]ation|permissions?|who can)\b`)
+	asksForUsers  = lazyregexp.New(`(?i)\b(?:users|accounts|logged in)\b`)
+	asksForNext   = lazyregexp.New(`(?i)\b(?:next|now|more|else|again|go on|continue)\b`)
+	asksForLeads  = lazyregexp.New(`(?i)\b(?:look|start|begin|find|found|anything|summar|` +
 		`flaw|bug|vulnerab|issue|wrong|interesting|test|scan|check|safe|secure)`)
 )
 
@@ -42,14 +43,14 @@ const help = "I am belay's built-in rules, not a model, so I know only a few que
 func (r responder) answerQuestion(ctx context.Context) (backend.Reply, error) {
 	typed, attached := r.lastMessage().Typed.String(), r.lastMessage().Attached
 	switch {
-	case namesFinding.MatchString(typed):
-		text, err := r.describeFinding(ctx, firstID(namesFinding, typed))
+	case namesFinding().MatchString(typed):
+		text, err := r.describeFinding(ctx, firstID(namesFinding(), typed))
 		return backend.Reply{Text: text}, err
 	case len(attached) > 0:
 		return r.answerAttached(ctx, typed, attached)
-	case namesExchange.MatchString(typed):
-		return r.proposeRead(ctx, firstID(namesExchange, typed))
-	case asksForHelp.MatchString(typed):
+	case namesExchange().MatchString(typed):
+		return r.proposeRead(ctx, firstID(namesExchange(), typed))
+	case asksForHelp().MatchString(typed):
 		return backend.Reply{Text: help}, nil
 	}
 	s, err := r.survey(ctx)
@@ -58,18 +59,18 @@ func (r responder) answerQuestion(ctx context.Context) (backend.Reply, error) {
 		return backend.Reply{}, err
 	case s.exchanges == 0:
 		return r.explainNoTraffic(ctx)
-	case asksForReport.MatchString(typed):
+	case asksForReport().MatchString(typed):
 		return backend.Reply{Text: s.reportOffer()}, nil
-	case asksForAccess.MatchString(typed):
+	case asksForAccess().MatchString(typed):
 		return r.answerAccess(ctx, s)
-	case asksForUsers.MatchString(typed):
+	case asksForUsers().MatchString(typed):
 		return backend.Reply{Text: s.userList(r.out)}, nil
 	}
 	next, err := r.proposeNext(ctx, s)
 	switch {
-	case asksForNext.MatchString(typed) && len(r.request.Messages) > 1: // the chat has the list already
+	case asksForNext().MatchString(typed) && len(r.request.Messages) > 1: // the chat has the list already
 		return after(s.verdict(), next), err
-	case asksForNext.MatchString(typed) || asksForLeads.MatchString(typed):
+	case asksForNext().MatchString(typed) || asksForLeads().MatchString(typed):
 		return after(s.overview(r.out), next), err
 	}
 	const cannot = "With no model I cannot answer that; `help` lists what I can. This is where the test stands:"
@@ -79,14 +80,14 @@ func (r responder) answerQuestion(ctx context.Context) (backend.Reply, error) {
 func (r responder) answerAttached(ctx context.Context, typed string, ids []int64) (backend.Reply, error) {
 	describe, onlyDescribe := explain, true
 	switch {
-	case asksToWriteUp.MatchString(typed):
+	case asksToWriteUp().MatchString(typed):
 		describe = writeUp
-	case asksForIdeas.MatchString(typed):
+	case asksForIdeas().MatchString(typed):
 		describe = accessIdeas
-	case asksForFlaws.MatchString(typed):
+	case asksForFlaws().MatchString(typed):
 		describe, onlyDescribe = listFlaws, false
 	default:
-		onlyDescribe = asksToExplain.MatchString(typed)
+		onlyDescribe = asksToExplain().MatchString(typed)
 	}
 	text, err := r.describeExchanges(ctx, ids, describe)
 	if err != nil || onlyDescribe {

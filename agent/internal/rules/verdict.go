@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,15 +12,16 @@ import (
 	"belay/agent/internal/checks/local"
 	"belay/internal/access"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 	"belay/internal/store"
 )
 
 var (
 	// firstSent finds the first exchange of a plan in its result. A plan that did not run has none.
-	firstSent = regexp.MustCompile(`^.*; sent \d+(?: of \d+)?, #(\d{1,18}) to #`)
+	firstSent = lazyregexp.New(`^.*; sent \d+(?: of \d+)?, #(\d{1,18}) to #`)
 	// leavesWork matches the result of checks that did not get through all that they were asked.
-	leavesWork = regexp.MustCompile(`^.*(?:not to the end|stopped early|\n\d+ more endpoints are left)`)
+	leavesWork = lazyregexp.New(`^.*(?:not to the end|stopped early|\n\d+ more endpoints are left)`)
 )
 
 const (
@@ -35,7 +35,7 @@ func (r responder) answerResult(ctx context.Context) (backend.Reply, error) {
 	tool := result.CallName.String()
 	var text string
 	var err error
-	switch planRan := firstSent.MatchString(result.Text.String()); {
+	switch planRan := firstSent().MatchString(result.Text.String()); {
 	case tool == accessTool && planRan:
 		text, err = r.reportAccessTest(ctx)
 	case tool == checkTool && planRan:
@@ -146,9 +146,9 @@ func (p accessProof) sentence(out formatter) string {
 // reportChecks says what the active checks have proved with the exchanges that their result names.
 func (r responder) reportChecks(ctx context.Context, result string) (string, error) {
 	sent := r.inScope
-	sent.From = firstID(firstSent, result)
+	sent.From = firstID(firstSent(), result)
 	next := askAgain
-	if leavesWork.MatchString(result) {
+	if leavesWork().MatchString(result) {
 		next = "Not every check ran to its end; `/map left` shows what is untested. " + next
 	}
 	found, _, err := r.findingsIn(ctx, sent)

@@ -135,7 +135,7 @@ func (r *reader) read() error {
 		return r.readYAMLDefinition()
 	case r.has("```") || r.has("//") || r.has("/*"):
 		return errComment
-	case !requestLine.Match(start) && !statusLine.Match(start) && command.Holds(start) && foreign.ByStart(start) == nil:
+	case !requestLine().Match(start) && !statusLine().Match(start) && command.Holds(start) && foreign.ByStart(start) == nil:
 		return r.readCommands()
 	case r.has("#"):
 		return errComment

@@ -5,11 +5,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/rawjson"
 )
 
@@ -73,7 +73,7 @@ type harPair struct {
 func (p harPair) String() string { return p.Name + "=" + string(p.Value) }
 
 // fieldPath matches a JSON pointer that is safe to show in an error.
-var fieldPath = regexp.MustCompile(`^(/[A-Za-z0-9]{1,20}){1,4}$`)
+var fieldPath = lazyregexp.New(`^(/[A-Za-z0-9]{1,20}){1,4}$`)
 
 // decode replaces e, keeping its memory for the next entry.
 func (e *harEntry) decode(data []byte) error {
@@ -86,7 +86,7 @@ func (e *harEntry) decode(data []byte) error {
 	switch {
 	case !ok:
 		return errNotJSON
-	case fieldPath.MatchString(string(wrong.JSONPointer)):
+	case fieldPath().MatchString(string(wrong.JSONPointer)):
 		return fmt.Errorf("%s has the wrong type", wrong.JSONPointer[1:])
 	}
 	return errNotEntry
@@ -101,12 +101,12 @@ func (e *harEntry) unmarshal(data []byte) error {
 }
 
 // Exporters in Python write NaN or Infinity for a timing, though JSON has neither.
-var stringOrNonNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
+var stringOrNonNumber = lazyregexp.New(`"(?:[^"\\]|\\.)*"|-?Infinity|NaN`)
 
 func unmarshalLoosely(data []byte, unmarshal func([]byte) error) error {
 	err := unmarshal(data)
 	if err != nil && (bytes.Contains(data, []byte("NaN")) || bytes.Contains(data, []byte("Infinity"))) {
-		return unmarshal(stringOrNonNumber.ReplaceAllFunc(data, nullUnlessString))
+		return unmarshal(stringOrNonNumber().ReplaceAllFunc(data, nullUnlessString))
 	}
 	return err
 }
@@ -166,7 +166,7 @@ type bodyText struct {
 func (t *bodyText) emptied() bodyText { return bodyText{bytes: t.bytes[:0]} }
 
 // surrogateByte matches \udc80 to \udcff, and the escapes that could be taken for those.
-var surrogateByte = regexp.MustCompile(`\\\\|\\ud[89ab]..\\ud[c-f]..|\\udc[89a-f].`)
+var surrogateByte = lazyregexp.New(`\\\\|\\ud[89ab]..\\ud[c-f]..|\\udc[89a-f].`)
 
 func surrogateToByte(escape []byte) []byte {
 	digits, isByte := bytes.CutPrefix(escape, []byte(`\udc`))
@@ -184,7 +184,7 @@ func (t *bodyText) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 		t.bytes, _, _ = rawjson.Cut(t.bytes, value)
 		t.present = true
 		if bytes.Contains(t.bytes, replacement) && bytes.Contains(value, []byte(`\udc`)) {
-			t.exact, _, _ = rawjson.Cut(nil, surrogateByte.ReplaceAllFunc(value, surrogateToByte))
+			t.exact, _, _ = rawjson.Cut(nil, surrogateByte().ReplaceAllFunc(value, surrogateToByte))
 		}
 	case kind != 'n' && err == nil:
 		return errWrongType

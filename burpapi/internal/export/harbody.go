@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"mime"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // A capturedBody is a body from a HAR, with what the file says of it. Exporters
@@ -28,12 +28,12 @@ type capturedBody struct {
 	note        string // a remark for the tester, which restore may set
 }
 
-var compression = regexp.MustCompile(`gzip|deflate|compress|zstd|\b(?:br|dcb|dcz)\b`)
+var compression = lazyregexp.New(`gzip|deflate|compress|zstd|\b(?:br|dcb|dcz)\b`)
 
 func newCapturedBody(body []byte, headers []harPair, har *harBody) capturedBody {
 	b := capturedBody{bytes: body, har: har, length: unknownSize, recorded: unknownSize}
 	b.contentType = cmp.Or(headerValue(headers, "Content-Type"), string(har.Type))
-	if coding := strings.ToLower(headerValue(headers, "Content-Encoding")); compression.MatchString(coding) {
+	if coding := strings.ToLower(headerValue(headers, "Content-Encoding")); compression().MatchString(coding) {
 		b.coding = coding
 	}
 	if findHeader(headers, "Transfer-Encoding") == nil {

@@ -1,8 +1,9 @@
 package export
 
 import (
-	"regexp"
 	"strconv"
+
+	"belay/internal/lazyregexp"
 )
 
 // chromeAdvice is given at the end of a HAR that looks like Chrome's default export.
@@ -14,7 +15,7 @@ const chromeAdvice = `this looks like Chrome's default (sanitized) export, which
 // firstSanitizingChrome is the version that began to leave credentials out.
 const firstSanitizingChrome = 130
 
-var chromeVersion = regexp.MustCompile(`Chrome/(\d+)`)
+var chromeVersion = lazyregexp.New(`Chrome/(\d+)`)
 
 // A sanitizedHARDetector works out whether a HAR may be Chrome's default export. Nothing in the file says so. Only a
 // credential, in any entry, shows that it is not.
@@ -51,7 +52,7 @@ func (e *harEntry) hasCredentials() bool {
 // isFromOldChrome goes by the User-Agent. The tester can set that, so it does not count if the entry has a member that
 // only new versions write.
 func (e *harEntry) isFromOldChrome() bool {
-	match := chromeVersion.FindStringSubmatch(headerValue(e.Request.Headers, "User-Agent"))
+	match := chromeVersion().FindStringSubmatch(headerValue(e.Request.Headers, "User-Agent"))
 	if match == nil || len(e.Connection) > 0 {
 		return false
 	}

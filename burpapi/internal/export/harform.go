@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"mime"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"belay/burpapi/internal/export/compose"
+	"belay/internal/lazyregexp"
 )
 
 // rebuildForm fills in a body that the HAR holds only as parameters.
@@ -66,7 +66,7 @@ func otherForms(params []harPair) [][]byte {
 }
 
 // encodedTwice matches an escape that encodeForm has escaped again.
-var encodedTwice = regexp.MustCompile(`%25[0-9A-Fa-f]{2}`)
+var encodedTwice = lazyregexp.New(`%25[0-9A-Fa-f]{2}`)
 
 // emptyFile matches a part of a multipart body that names a file and holds nothing.
-var emptyFile = regexp.MustCompile(`filename="[^"\r\n]+"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n\r\n--`)
+var emptyFile = lazyregexp.New(`filename="[^"\r\n]+"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n\r\n--`)

@@ -1,13 +1,14 @@
 package export
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // nextCookie matches a comma before a name and "=". The comma of an Expires date has none after it.
-var nextCookie = regexp.MustCompile(`,[ \t]*[^\s;,="]+=`)
+var nextCookie = lazyregexp.New(`,[ \t]*[^\s;,="]+=`)
 
 const maxCookies = 200 // in one header
 
@@ -51,7 +52,7 @@ func (r *harResponse) valuesOf(h harPair) (values []string) {
 
 func (r *harResponse) splitCookies(line string) (cookies []string) {
 	start := 0
-	for _, at := range nextCookie.FindAllStringIndex(line, maxCookies) {
+	for _, at := range nextCookie().FindAllStringIndex(line, maxCookies) {
 		if r.endsCookie(line[start:], at[0]-start) {
 			cookies = append(cookies, strings.TrimSpace(line[start:at[0]]))
 			start = at[0] + 1

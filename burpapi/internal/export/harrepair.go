@@ -52,7 +52,7 @@ func (r *harRequest) repair(x *httpmsg.Exchange) error {
 	case b.coding != "" && !b.isPacked():
 		x.Partial.Request = true // the exporter unpacked it, and its headers no longer fit it
 	case b.length == unknownSize && boundaryOf(b.contentType) != "":
-		x.Partial.Request = x.Partial.Request || emptyFile.Match(b.bytes)
+		x.Partial.Request = x.Partial.Request || emptyFile().Match(b.bytes)
 	}
 	if chunked && len(b.bytes) > 0 && !x.Partial.Request && !isChunked(b.bytes) {
 		b.bytes = compose.AppendChunked(nil, b.bytes, nil)
@@ -86,7 +86,7 @@ func (b *capturedBody) restoreForm() (partial bool) {
 	multipart := strings.HasPrefix(strings.ToLower(b.contentType), "multipart/")
 	switch {
 	case size <= 0:
-		return b.lostBytes() || !multipart && encodedTwice.Match(b.bytes)
+		return b.lostBytes() || !multipart && encodedTwice().Match(b.bytes)
 	case size == len(b.bytes):
 		return false
 	case multipart:

@@ -83,7 +83,7 @@ func (r *reader) readZAP() error {
 			return errCut
 		}
 		r.skip(len(heading))
-		if r.entries == 0 && !requestLine.Match(r.peek(maxField)) {
+		if r.entries == 0 && !requestLine().Match(r.peek(maxField)) {
 			return errors.New(`the file holds ZAP's responses without their requests; choose "Export Messages to File"`)
 		}
 		x := httpmsg.Exchange{Source: httpmsg.FromZAP}
@@ -106,7 +106,7 @@ func (r *reader) readZAP() error {
 }
 
 func (r *reader) emitLogged(x httpmsg.Exchange, guessed bool, fault error) error {
-	if fault == nil && !requestLine.Match(x.Request) {
+	if fault == nil && !requestLine().Match(x.Request) {
 		fault = errors.New("it has no request")
 	}
 	if guessed {
@@ -157,7 +157,7 @@ func (r *reader) readLoggedPair(x *httpmsg.Exchange, afterRequest, afterResponse
 		return fitLogged(text, mayHaveBody)
 	}
 	x.Request, x.Partial.Request = read(afterRequest, true)
-	if start := r.peek(ruleWindow); statusLine.Match(start) {
+	if start := r.peek(ruleWindow); statusLine().Match(start) {
 		code := httpmsg.Parse(start[:min(len(start), ruleWindow)]).Status()
 		mayHaveBody := httpmsg.StatusHasBody(code) && httpmsg.Parse(x.Request).Method() != http.MethodHead
 		x.Response, x.Partial.Response = read(afterResponse, mayHaveBody)
@@ -221,7 +221,7 @@ func fitLogged(text []byte, mayHaveBody bool) (message []byte, partial bool) {
 	switch {
 	case !mayHaveBody || size <= 0 && len(bytes.Trim(body, "\r\n")) == 0:
 		return head, len(head) > 0 && !bytes.HasSuffix(head, []byte("\r\n\r\n"))
-	case m.Get("Transfer-Encoding") != "" && firstChunk.Match(body):
+	case m.Get("Transfer-Encoding") != "" && firstChunk().Match(body):
 		bodies := [][]byte{body, m.Body, rechunked(bytes.ReplaceAll(body, crlf, lf))}
 		whole := slices.IndexFunc(bodies, func(b []byte) bool { return isChunked(b) && bytes.HasSuffix(b, []byte("\r\n\r\n")) })
 		return slices.Concat(head, bodies[max(0, whole)]), whole < 0
@@ -231,7 +231,7 @@ func fitLogged(text []byte, mayHaveBody bool) (message []byte, partial bool) {
 	if original, found := loggedOriginal(m.Body, body, contentType, size, len(head) > len(m.Head)); found {
 		return slices.Concat(head, original), false
 	}
-	unpacked := m.Get("Content-Encoding") != "" && statusLine.Match(head) && len(body) > 0 && !bytes.HasPrefix(body, []byte("\x1f"))
+	unpacked := m.Get("Content-Encoding") != "" && statusLine().Match(head) && len(body) > 0 && body[0] != 0x1f
 	return slices.Concat(head, body), lostBytes || len(body) < size && !unpacked
 }
 

@@ -6,18 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 var (
 	// requestLine allows the version to be left out only after a path or a URL, or it would match prose.
-	requestLine = regexp.MustCompile(`^[A-Za-z][\w-]*[ \t]+(?:[^\n]+ (?i:HTTP/)\d[\d.]*|(?:/|https?://)\S*)[ \t]*(?:\r?\n|$)`)
-	statusLine  = regexp.MustCompile(`^HTTP/\d(?:\.\d)? \d{3}\b`)
+	requestLine = lazyregexp.New(`^[A-Za-z][\w-]*[ \t]+(?:[^\n]+ (?i:HTTP/)\d[\d.]*|(?:/|https?://)\S*)[ \t]*(?:\r?\n|$)`)
+	statusLine  = lazyregexp.New(`^HTTP/\d(?:\.\d)? \d{3}\b`)
 )
 
 // rawWindow holds a request and its response at the limit.
@@ -32,9 +32,9 @@ func (r *reader) readRaw() error {
 		start = r.peek(maxField)
 	}
 	switch {
-	case statusLine.Match(start):
+	case statusLine().Match(start):
 		return errors.New("the file holds a response without its request; put the request before it")
-	case !requestLine.Match(start):
+	case !requestLine().Match(start):
 		return errNotExport
 	}
 	for text := r.peek(rawWindow); len(text) > 0; text = r.peek(rawWindow) {
@@ -163,7 +163,7 @@ func splitRaw(text []byte) (request, response []byte) {
 		return text[:at:at], text[at:]
 	case len(rest) == 0:
 		return text[:end], nil
-	case statusLine.Match(rest):
+	case statusLine().Match(rest):
 		return text[:end:end], rest
 	case at == len(text):
 		return text, nil
@@ -183,7 +183,7 @@ func responseStart(text []byte) int {
 			return len(text)
 		}
 		at += i + 1
-		if statusLine.Match(text[at:]) {
+		if statusLine().Match(text[at:]) {
 			return at
 		}
 	}

@@ -2,26 +2,26 @@ package export
 
 import (
 	"bytes"
-	"regexp"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 var (
 	// laterRequest is stricter than requestLine, since it is looked for in bodies too.
-	laterRequest = regexp.MustCompile(`^(?:[A-Z][A-Z_-]* (?:[^\n]+ HTTP/\d[\d.]*[ \t]*\r?\n:?[\w-]+:|/\S*\r?\n(?i:host):)|` +
+	laterRequest = lazyregexp.New(`^(?:[A-Z][A-Z_-]* (?:[^\n]+ HTTP/\d[\d.]*[ \t]*\r?\n:?[\w-]+:|/\S*\r?\n(?i:host):)|` +
 		`(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) https?://\S+(?: HTTP/\d[\d.]*)?[ \t]*(?:\r?\n|$))`)
-	firstChunk = regexp.MustCompile(`^[0-9A-Fa-f]+\r?\n`)
-	lastChunk  = regexp.MustCompile(`\n0\r?\n`)
+	firstChunk = lazyregexp.New(`^[0-9A-Fa-f]+\r?\n`)
+	lastChunk  = lazyregexp.New(`\n0\r?\n`)
 	// separatorLine is a line that people and REST clients put between requests.
-	separatorLine = regexp.MustCompile(`^(?:###.*|[-=*_#]{3,})?\s*$`)
+	separatorLine = lazyregexp.New(`^(?:###.*|[-=*_#]{3,})?\s*$`)
 )
 
 func isLaterRequest(text []byte) bool {
 	if len(text) == 0 || text[0] < 'A' || text[0] > 'Z' {
 		return false
 	}
-	return laterRequest.Match(text[:min(len(text), maxField)])
+	return laterRequest().Match(text[:min(len(text), maxField)])
 }
 
 // firstExchange returns the text of the first request with its response, and where the next request starts.
@@ -44,8 +44,8 @@ func messageEnd(text []byte) (end, next int) {
 	m := httpmsg.Parse(text[:next])
 	// Whatever the chunks or a correct Content-Length cover is body, even if it looks like a request.
 	inChunks := 0
-	if m.Get("Transfer-Encoding") != "" && firstChunk.Match(m.Body) {
-		if at := lastChunk.FindIndex(text[len(m.Head)-1:]); at != nil {
+	if m.Get("Transfer-Encoding") != "" && firstChunk().Match(m.Body) {
+		if at := lastChunk().FindIndex(text[len(m.Head)-1:]); at != nil {
 			inChunks = at[1] - 1
 			next = nextMessage(text, len(m.Head)+inChunks-1)
 		}
@@ -67,7 +67,7 @@ func messageEnd(text []byte) (end, next int) {
 	end = next
 	for end > len(m.Head) {
 		start := max(len(m.Head), bytes.LastIndexByte(text[:end-1], '\n')+1)
-		if !separatorLine.Match(text[start:end]) {
+		if !separatorLine().Match(text[start:end]) {
 			break
 		}
 		end = start
@@ -81,7 +81,7 @@ func messageEnd(text []byte) (end, next int) {
 	return end, next
 }
 
-func startsMessage(text []byte) bool { return statusLine.Match(text) || isLaterRequest(text) }
+func startsMessage(text []byte) bool { return statusLine().Match(text) || isLaterRequest(text) }
 
 // nextMessage returns the start of the first line after from that starts a message, or len(text).
 func nextMessage(text []byte, from int) int {
@@ -100,7 +100,7 @@ func nextMessage(text []byte, from int) int {
 // separatorsAt returns the size of the empty lines and separator lines that text starts with.
 func separatorsAt(text []byte) (size int) {
 	for line := range bytes.Lines(text) {
-		if !separatorLine.Match(line) {
+		if !separatorLine().Match(line) {
 			break
 		}
 		size += len(line)

@@ -2,13 +2,13 @@ package export
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -101,14 +101,14 @@ func sinceEpoch(text string) (time.Time, bool) {
 }
 
 // timeOfDay captures the hour, minute, second, fraction, half of the day and zone.
-var timeOfDay = regexp.MustCompile(`(?:^|[ T])(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M\b)? ?` +
+var timeOfDay = lazyregexp.New(`(?:^|[ T])(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([AP]M\b)? ?` +
 	`([A-Z]{0,5} ?[+-]\d\d?(?::?\d\d)?|[A-Z]{1,5}\b)?`)
 
 // wallTimes returns each reading of the date and time, as if in UTC, and the zone as written.
 func wallTimes(text string) (walls []time.Time, zone string) {
 	text, _, _ = strings.Cut(strings.ToUpper(text), "(") // JavaScript adds the zone's long name
 	text = strings.Join(strings.Fields(text), " ")
-	m := timeOfDay.FindStringSubmatch(text)
+	m := timeOfDay().FindStringSubmatch(text)
 	if m == nil {
 		return nil, ""
 	}

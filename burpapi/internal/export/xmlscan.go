@@ -3,8 +3,9 @@ package export
 import (
 	"bytes"
 	"html"
-	"regexp"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // Burp's XML is parsed by hand: without base64 it holds raw bytes, which
@@ -16,7 +17,7 @@ const (
 	maxTag     = 8 << 10
 )
 
-var base64Attribute = regexp.MustCompile(`(?i)\sbase64\s*=\s*["']?\s*(true|1)`)
+var base64Attribute = lazyregexp.New(`(?i)\sbase64\s*=\s*["']?\s*(true|1)`)
 
 type tag struct {
 	name   string // in lower case, without a namespace
@@ -61,7 +62,7 @@ func (s *lookaheadReader) tag() (tag, bool) {
 	b, t.end = bytes.CutPrefix(b[:end], []byte("/"))
 	b, t.empty = bytes.CutSuffix(b, []byte("/"))
 	if i := bytes.IndexAny(b, space); i >= 0 {
-		t.base64 = string(b[i:]) == ` base64="true"` || bytes.Contains(b, []byte("64")) && base64Attribute.Match(b)
+		t.base64 = string(b[i:]) == ` base64="true"` || bytes.Contains(b, []byte("64")) && base64Attribute().Match(b)
 		b = b[:i]
 	}
 	t.name = strings.ToLower(string(b[bytes.IndexByte(b, ':')+1:]))

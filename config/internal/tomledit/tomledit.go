@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,13 +12,15 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"belay/internal/lazyregexp"
 )
 
 var (
-	bareKey   = regexp.MustCompile(`^[\w-]+$`)
-	escapable = regexp.MustCompile(`["\\\x00-\x1f\x7f]`)
-	comma     = regexp.MustCompile(`^(\s|#.*)*,[ \t]*`)
-	lineEnd   = regexp.MustCompile(`\r?\n|$`)
+	bareKey   = lazyregexp.New(`^[\w-]+$`)
+	escapable = lazyregexp.New(`["\\\x00-\x1f\x7f]`)
+	comma     = lazyregexp.New(`^(\s|#.*)*,[ \t]*`)
+	lineEnd   = lazyregexp.New(`\r?\n|$`)
 )
 
 // Document is a file under edit.
@@ -84,7 +85,7 @@ func (d *Document) Set(path []string, value string) {
 	case t.end == 0:
 		d.splice(0, 0, line+d.newline)
 	default:
-		at := t.end + lineEnd.FindStringIndex(d.text[t.end:])[0]
+		at := t.end + lineEnd().FindStringIndex(d.text[t.end:])[0]
 		d.splice(at, at, d.newline+line)
 	}
 }
@@ -94,7 +95,7 @@ func (d *Document) Remove(path []string) {
 	for _, p := range indexOf(d.text).find(path) {
 		before, after := strings.TrimRight(d.text[:p.start], " \t"), d.text[p.end:]
 		if p.inline {
-			d.splice(p.start, p.end+len(comma.FindString(after)), "")
+			d.splice(p.start, p.end+len(comma().FindString(after)), "")
 		} else if rest, alone := strings.CutPrefix(after, d.newline); alone {
 			d.text = before + rest
 		} else {
@@ -144,7 +145,7 @@ func hasPrefix(path, prefix []string) bool {
 func dotted(path []string) string {
 	parts := slices.Clone(path)
 	for i, part := range parts {
-		if !bareKey.MatchString(part) {
+		if !bareKey().MatchString(part) {
 			parts[i] = quote(part)
 		}
 	}
@@ -152,7 +153,7 @@ func dotted(path []string) string {
 }
 
 func quote(s string) string {
-	return `"` + escapable.ReplaceAllStringFunc(s, func(c string) string { return fmt.Sprintf(`\u%04X`, c[0]) }) + `"`
+	return `"` + escapable().ReplaceAllStringFunc(s, func(c string) string { return fmt.Sprintf(`\u%04X`, c[0]) }) + `"`
 }
 
 // A pair is a key with its value. The numbers are offsets in the text.

@@ -14,11 +14,11 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"regexp"
 	"slices"
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // proxyErrorPage has status 200, as Burp's does.
@@ -26,7 +26,7 @@ const proxyErrorPage = "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n" +
 	"<html><head><title>Burp Suite Professional</title></head><body>Failed to connect</body></html>"
 
 // hopHeaders do not show in the history.
-var hopHeaders = regexp.MustCompile(`(?im)^(Proxy-)?Connection:.*\n`)
+var hopHeaders = lazyregexp.New(`(?im)^(Proxy-)?Connection:.*\n`)
 
 // A proxyListener serves one request on each connection.
 type proxyListener struct {
@@ -177,7 +177,7 @@ func (l proxyListener) forwardHTTP2(target httpmsg.Target) http.HandlerFunc {
 // shows there as HTTP/2, to which Burp upgrades where it can.
 func (l proxyListener) forward(target httpmsg.Target, request []byte) []byte {
 	m := httpmsg.Parse(request)
-	head := hopHeaders.ReplaceAll(m.Head, nil)
+	head := hopHeaders().ReplaceAll(m.Head, nil)
 	if target.TLS {
 		head = bytes.Replace(head, []byte(" HTTP/1.1\r\n"), []byte(" HTTP/2\r\n"), 1)
 	}

@@ -9,18 +9,18 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 var (
-	lengthHeader = regexp.MustCompile(`(?i)\r\ncontent-length:[^\r]*`)
-	http1Line    = regexp.MustCompile(`^(.*) HTTP/1\.[01]\r\n`)
+	lengthHeader = lazyregexp.New(`(?i)\r\ncontent-length:[^\r]*`)
+	http1Line    = lazyregexp.New(`^(.*) HTTP/1\.[01]\r\n`)
 )
 
 const targetArguments = " targetHostname targetPort usesHttps"
@@ -64,7 +64,7 @@ func (r requestTools) send(a arguments) string {
 	sent := r.record(a, a.Content)
 	outcome := "null"
 	if r.options.PrefersHTTP2 && sent.Target.TLS {
-		sent.Request = http1Line.ReplaceAll(sent.Request, []byte("$1 HTTP/2\r\n"))
+		sent.Request = http1Line().ReplaceAll(sent.Request, []byte("$1 HTTP/2\r\n"))
 	}
 	if agent := r.options.Agent; agent == nil || !sent.Target.TLS || !slices.Contains(agent.Distrusts, sent.Target.Host) {
 		if response, err := roundTrip(r.options.Routes, sent.Target, sent.Request); err == nil {
@@ -93,7 +93,7 @@ func (r requestTools) rewrite(a arguments, content string) string {
 	case a.tool == "http1_request":
 		content = strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n", "\n", "\r\n").Replace(content)
 		head, body, _ := strings.Cut(content, "\r\n\r\n")
-		if at := lengthHeader.FindStringIndex(head); at != nil && body != "" {
+		if at := lengthHeader().FindStringIndex(head); at != nil && body != "" {
 			return fmt.Sprint(content[:at[0]], "\r\nContent-Length: ", len(body), content[at[1]:]) // in UTF-8
 		}
 		return content

@@ -8,11 +8,12 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"regexp"
 	"sync"
+
+	"belay/internal/lazyregexp"
 )
 
-var browserAgent = regexp.MustCompile(`(?i)(mozilla|chrome|safari|webkit|gecko|firefox|edge|opera)/|browser`)
+var browserAgent = lazyregexp.New(`(?i)(mozilla|chrome|safari|webkit|gecko|firefox|edge|opera)/|browser`)
 
 // A transport is the extension's MCP server.
 type transport struct {
@@ -63,7 +64,7 @@ func (t *transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "ok")
 	case t.cert != nil && r.Header.Get("Authorization") != "Bearer "+t.options.Agent.Token:
 		w.WriteHeader(http.StatusUnauthorized)
-	case foreign || browserAgent.MatchString(r.UserAgent()):
+	case foreign || browserAgent().MatchString(r.UserAgent()):
 		w.WriteHeader(http.StatusForbidden)
 	case r.Method == http.MethodGet && r.URL.Path == t.dialect().streamPath:
 		t.stream(w, r)

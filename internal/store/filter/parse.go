@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 )
 
 // blankAlternative finds a "|" with nothing on one side, or a group with nothing in it.
-var blankAlternative = regexp.MustCompile(`(^|[(|])([|)]|$)`)
+var blankAlternative = lazyregexp.New(`(^|[(|])([|)]|$)`)
 
 // Parse reads a filter. "!" binds tightest, then "&", then "|"; filters side
 // by side must all match. An error gives the position of the fault.
@@ -191,7 +193,7 @@ func (p *parser) withPattern(op operator) (test, error) {
 	if err != nil {
 		return nil, p.errorAt(start, err.Error())
 	}
-	if strings.TrimSpace(expr) == "" || blankAlternative.MatchString(expr) && pattern.Match(nil) {
+	if strings.TrimSpace(expr) == "" || blankAlternative().MatchString(expr) && pattern.Match(nil) {
 		p.filter.blank = true
 	}
 	if op.fewValues {

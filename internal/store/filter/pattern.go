@@ -7,6 +7,7 @@ import (
 	"regexp/syntax"
 	"sync"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/needle"
 )
 
@@ -20,7 +21,7 @@ type Pattern struct {
 }
 
 // perlOnly matches the lookarounds and backreferences of other dialects, which Go reports as other errors.
-var perlOnly = regexp.MustCompile(`^\(\?<?[=!]|^\\[1-9]`)
+var perlOnly = lazyregexp.New(`^\(\?<?[=!]|^\\[1-9]`)
 
 // Compile reads a regular expression in Go's syntax.
 func Compile(expr string) (p Pattern, err error) {
@@ -38,7 +39,7 @@ func Compile(expr string) (p Pattern, err error) {
 		p.anchored, err = compileAnchored(tree)
 	}
 	if syntaxErr, ok := errors.AsType[*syntax.Error](err); ok {
-		if perlOnly.MatchString(syntaxErr.Expr) {
+		if perlOnly().MatchString(syntaxErr.Expr) {
 			return Pattern{}, errors.New("bad regular expression: there is no lookahead, lookbehind or backreference; " +
 				"match that text itself")
 		}

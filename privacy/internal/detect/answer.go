@@ -2,8 +2,8 @@ package detect
 
 import (
 	"bytes"
-	"regexp"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -13,9 +13,9 @@ import (
 const longestAnswer = 1024
 
 var (
-	operationField = regexp.MustCompile(`(?i)(?:^|[?&{,])\s*"?(?:action|method|op|cmd|operationName)"?\s*[=:]\s*"?([\w.-]+)` +
+	operationField = lazyregexp.New(`(?i)(?:^|[?&{,])\s*"?(?:action|method|op|cmd|operationName)"?\s*[=:]\s*"?([\w.-]+)` +
 		`|<methodName>([\w.]+)`)
-	bareAnswer = regexp.MustCompile(`^\s*"?([^\s"'<{\[]+)"?\s*$|"(?:data|result|value|response|output|d)"\s*:\s*"([^\s"]+)"` +
+	bareAnswer = lazyregexp.New(`^\s*"?([^\s"'<{\[]+)"?\s*$|"(?:data|result|value|response|output|d)"\s*:\s*"([^\s"]+)"` +
 		`|<string>([^\s<]+)<`)
 	issuingVerbs = word.NewList(`generate regenerate new create rotate refresh renew reset get show reveal`)
 )
@@ -33,7 +33,7 @@ func AskedFor(path, body, response []byte) word.Role {
 		names[0] = segments[len(segments)-2]
 	}
 	for _, fields := range [][]byte{query, body} {
-		if m := operationField.FindSubmatch(fields[:min(len(fields), nearby)]); m != nil {
+		if m := operationField().FindSubmatch(fields[:min(len(fields), nearby)]); m != nil {
 			names = append(names, m[1], m[2])
 		}
 	}
@@ -47,7 +47,7 @@ func AskedFor(path, body, response []byte) word.Role {
 
 // findAnswer hides the value that a response gives with no telling name, when the request asked for a secret.
 func findAnswer(s *scanner, asked word.Role) {
-	for _, m := range bareAnswer.FindAllSubmatchIndex(s.text, -1) {
+	for _, m := range bareAnswer().FindAllSubmatchIndex(s.text, -1) {
 		start, end := matchedGroup(m)
 		v := s.text[start:end]
 		isAddress := v[0] == '/' || bytes.Contains(v, []byte("://")) || IsDomain(v)

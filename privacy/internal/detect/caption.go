@@ -2,10 +2,10 @@ package detect
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"unicode"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/decode"
 	"belay/privacy/internal/word"
 )
@@ -103,7 +103,7 @@ type captionSearch struct {
 	isTable    bool // they are translations: there are many, nearly all are wording, and most read as text
 }
 
-var objectMember = regexp.MustCompile(`([\w.-]+)["']?\s*:\s*\[?\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|[^\s{"'])`)
+var objectMember = lazyregexp.New(`([\w.-]+)["']?\s*:\s*\[?\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|[^\s{"'])`)
 
 func (c *captionSearch) survey(t text, i int) {
 	const reach, several, many = 1000, 3, 10
@@ -111,7 +111,7 @@ func (c *captionSearch) survey(t text, i int) {
 		return
 	}
 	var all, wordings, texts, restating int
-	for _, m := range objectMember.FindAllSubmatch(t[max(0, i-reach):min(len(t), i+reach)], -1) {
+	for _, m := range objectMember().FindAllSubmatch(t[max(0, i-reach):min(len(t), i+reach)], -1) {
 		all++
 		v := slices.Concat(m[2], m[3])
 		if isWording(v) {

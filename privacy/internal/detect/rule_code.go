@@ -2,8 +2,8 @@ package detect
 
 import (
 	"bytes"
-	"regexp"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -17,7 +17,7 @@ type codeRules struct {
 var (
 	codePhrases  = []string{"ackup code", "ackup_code", "ackup-code", "ecovery code", "ecovery_code", "ecovery-code", "cratch code"}
 	codeElements = word.NewList(`code kbd li samp tt`)
-	oneTimeCode  = regexp.MustCompile(`^[A-Za-z\d]{4,}(?:[ -][A-Za-z\d]{4,})*$`)
+	oneTimeCode  = lazyregexp.New(`^[A-Za-z\d]{4,}(?:[ -][A-Za-z\d]{4,})*$`)
 )
 
 // readElement reads the text of the element whose opening tag has this name.
@@ -29,7 +29,7 @@ func (c *codeRules) readElement(s *scanner, tag name) {
 	start := tag.end + 1
 	v, _, closed := bytes.Cut(s.near(start, longest), []byte("<"))
 	if !closed || len(v) < shortest || word.Classes(v)&word.Digit == 0 && word.Ordinary(v, 10) && word.ReadsAsWords(v) ||
-		word.Sentence(v) || !oneTimeCode.Match(v) {
+		word.Sentence(v) || !oneTimeCode().Match(v) {
 		return
 	}
 	lead := s.text[max(0, start-reach):start]

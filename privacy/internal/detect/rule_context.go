@@ -3,8 +3,8 @@ package detect
 import (
 	"bytes"
 	"encoding/base64"
-	"regexp"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -100,7 +100,7 @@ func findAfterWords(s *scanner, start, end int) {
 }
 
 // phraseAndValue matches a statement of a secret that is too short to be a long word, from the phrase's first word on.
-var phraseAndValue = regexp.MustCompile(
+var phraseAndValue = lazyregexp.New(
 	`^(?i:identified by '([^']+)'|(?:verification|confirmation|authentication|activation) code is:? (\d{4,})\b)`)
 
 // findShortAfterPhrase is given the phrase's first word.
@@ -108,7 +108,7 @@ func findShortAfterPhrase(s *scanner, start, end int) {
 	if next := s.from(end); !word.Starts(next, " code is") && !word.Starts(next, " by '") {
 		return
 	}
-	if m := phraseAndValue.FindSubmatchIndex(s.near(start, longestName)); m != nil {
+	if m := phraseAndValue().FindSubmatchIndex(s.near(start, longestName)); m != nil {
 		from, to := matchedGroup(m)
 		s.hide(name{role: word.Password}, start+from, start+to)
 	}

@@ -2,8 +2,8 @@ package detect
 
 import (
 	"bytes"
-	"regexp"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -134,7 +134,7 @@ func findNameInElementText(s *scanner, closing int) {
 	}
 }
 
-var labelledInput = regexp.MustCompile(`^>\s*(?:</?(?:div|span|td|th|br ?/?)\b[^>]*>\s*)*<input\b[^>]*>`)
+var labelledInput = lazyregexp.New(`^>\s*(?:</?(?:div|span|td|th|br ?/?)\b[^>]*>\s*)*<input\b[^>]*>`)
 
 // nextInputValue returns the value of an input that directly follows the closing tag whose name ends at i.
 // The range is empty if the input has no value that a person types.
@@ -143,7 +143,7 @@ func nextInputValue(t text, i int) (start, end int, isInput bool) {
 	if !bytes.Contains(t.near(i, 2*longestName), []byte("<input")) {
 		return 0, 0, false
 	}
-	tags := labelledInput.Find(t.near(i, 2*nearby))
+	tags := labelledInput().Find(t.near(i, 2*nearby))
 	at := bytes.LastIndex(tags, []byte(attribute))
 	if at < 0 || bytes.Contains(tags, []byte(`"submit"`)) || bytes.Contains(tags, []byte(`"hidden"`)) {
 		return 0, 0, tags != nil

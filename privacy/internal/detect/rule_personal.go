@@ -3,10 +3,10 @@ package detect
 import (
 	"bytes"
 	"math"
-	"regexp"
 	"strings"
 	"unicode"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/decode"
 	"belay/privacy/internal/word"
 )
@@ -22,10 +22,10 @@ const longestPersonal = 200
 
 // The forms of the values. A count in a pattern makes it slow to compile, which every start would pay for.
 var (
-	cardDigits = regexp.MustCompile(`^\d{4}(?:[ -]?\d)+\b`)
-	ibanForm   = regexp.MustCompile(`^[A-Za-z]{2}\d\d(?: ?[A-Za-z\d])+$`)
-	idForm     = regexp.MustCompile(`^[A-Za-z\d]+(?:[ ./-][A-Z\d]+\b)*`)
-	dateForm   = regexp.MustCompile(`^(?:\d+[-/.]\d\d?[-/.]\d\d+|\d\d?(?:st|nd|rd|th|\.)?[ -][^\s\d[:punct:]]+\.?,?[ -]\d\d+|` +
+	cardDigits = lazyregexp.New(`^\d{4}(?:[ -]?\d)+\b`)
+	ibanForm   = lazyregexp.New(`^[A-Za-z]{2}\d\d(?: ?[A-Za-z\d])+$`)
+	idForm     = lazyregexp.New(`^[A-Za-z\d]+(?:[ ./-][A-Z\d]+\b)*`)
+	dateForm   = lazyregexp.New(`^(?:\d+[-/.]\d\d?[-/.]\d\d+|\d\d?(?:st|nd|rd|th|\.)?[ -][^\s\d[:punct:]]+\.?,?[ -]\d\d+|` +
 		`[A-Z][a-z]+\.? \d\d?(?:st|nd|rd|th)?,? \d{4}|-?\d{6}\d*\b)`)
 )
 
@@ -70,15 +70,15 @@ func measurePersonal(s *scanner, n name, v []byte) (Kind, int) {
 	case word.Phone:
 		return Phone, phoneLength(v, 7)
 	case word.Card:
-		number := cardDigits.Find(v)
+		number := cardDigits().Find(v)
 		return Card, min(len(number), whole(countDigits(number) >= 12))
 	case word.IBAN:
-		return IBAN, whole(len(v) >= 15 && ibanForm.Match(v))
+		return IBAN, whole(len(v) >= 15 && ibanForm().Match(v))
 	case word.NationalID:
-		id := idForm.Find(v)
+		id := idForm().Find(v)
 		return NationalID, min(len(id), whole(len(id) <= 24 && countDigits(id) >= 5 && !word.Literal(id)))
 	case word.Birth:
-		return Birth, min(len(dateForm.Find(v)), whole(!word.Starts(v, "000"))) // 0001-01-01 is no date at all
+		return Birth, min(len(dateForm().Find(v)), whole(!word.Starts(v, "000"))) // 0001-01-01 is no date at all
 	case word.Street:
 		return Address, whole(isStreetAddress(s.spelling(n), v))
 	case word.PersonName:

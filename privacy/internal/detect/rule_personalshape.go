@@ -2,8 +2,8 @@ package detect
 
 import (
 	"bytes"
-	"regexp"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -101,15 +101,15 @@ func phoneLength(v []byte, fewestDigits int) (length int) {
 }
 
 var (
-	bracketedPhone = regexp.MustCompile(`^\([2-9]\d\d\)[ +]?\d{3}[-. ]\d{4}\b`)
-	dashedPhone    = regexp.MustCompile(`^(?:1-)?[2-9]\d\d-[2-9]\d\d-\d{4}$`)
-	socialSecurity = regexp.MustCompile(`^\d{3}-\d\d-\d{4}$`)
+	bracketedPhone = lazyregexp.New(`^\([2-9]\d\d\)[ +]?\d{3}[-. ]\d{4}\b`)
+	dashedPhone    = lazyregexp.New(`^(?:1-)?[2-9]\d\d-[2-9]\d\d-\d{4}$`)
+	socialSecurity = lazyregexp.New(`^\d{3}-\d\d-\d{4}$`)
 )
 
 // findBracketedPhone reads a North American number whose area code opens at i: (202) 555-0143.
 func findBracketedPhone(s *scanner, i int) {
 	if s.personal != nil && s.at(i+4) == ')' {
-		if v := bracketedPhone.Find(s.near(i, len("(202) 555-0143 "))); v != nil {
+		if v := bracketedPhone().Find(s.near(i, len("(202) 555-0143 "))); v != nil {
 			s.addPersonal(name{}, Phone, i, i+len(v))
 		}
 	}
@@ -132,9 +132,9 @@ func findNumberedShape(s *scanner, start int) {
 	kind, length := Card, cardLength(s.from(start))
 	if w := s.text[start:s.skip(start, word.Digit|word.Dash)]; length == 0 && word.At(w, len(w)-5) == '-' {
 		switch {
-		case dashedPhone.Match(w):
+		case dashedPhone().Match(w):
 			kind, length = Phone, len(w)
-		case socialSecurity.Match(w):
+		case socialSecurity().Match(w):
 			kind, length = NationalID, len(w)
 		}
 	}
@@ -165,7 +165,7 @@ func isRecordNumber(s *scanner, start int) bool {
 }
 
 // cardIssuers matches the numbers of Visa, Mastercard, American Express, Diners, JCB, Discover, UnionPay and Maestro.
-var cardIssuers = regexp.MustCompile(`^(?:4\d{15}(?:\d{3})?|(?:5[0-8]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12})$`)
+var cardIssuers = lazyregexp.New(`^(?:4\d{15}(?:\d{3})?|(?:5[0-8]|2[2-7]|35|6\d)\d{14}|3[47]\d{13}|3[068]\d{12})$`)
 
 // cardLength returns the length of the card number that starts v, with or without separators, or 0.
 func cardLength(v []byte) (length int) {
@@ -177,7 +177,7 @@ func cardLength(v []byte) (length int) {
 			return length
 		}
 		digits = append(digits, v[i:end]...)
-		if len(digits) >= fewest && passesLuhn(digits) && cardIssuers.Match(digits) {
+		if len(digits) >= fewest && passesLuhn(digits) && cardIssuers().Match(digits) {
 			length = end
 		}
 		i = end

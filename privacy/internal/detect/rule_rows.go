@@ -1,9 +1,9 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -11,20 +11,20 @@ import (
 // SQL's INSERT INTO users (name, password) VALUES (…), and JSON's "columns": […], "rows": [[…]].
 
 var (
-	sqlColumns  = regexp.MustCompile(`(?i)\(([^()]+)\)\s*values\s*$`)
-	jsonColumns = regexp.MustCompile(`"(?:columns|cols|headers?|fields)"\s*:\s*\[([^\[\]{}]+)\][^\[\]]*:\s*\[\s*$`)
-	columnName  = regexp.MustCompile(`[^\s,"'\x60][^,"'\x60]*`)
+	sqlColumns  = lazyregexp.New(`(?i)\(([^()]+)\)\s*values\s*$`)
+	jsonColumns = lazyregexp.New(`"(?:columns|cols|headers?|fields)"\s*:\s*\[([^\[\]{}]+)\][^\[\]]*:\s*\[\s*$`)
+	columnName  = lazyregexp.New(`[^\s,"'\x60][^,"'\x60]*`)
 )
 
 // findRows reads the rows from the bracket at open on, if it opens the first row after a list of columns.
 func findRows(s *scanner, open int) {
 	end := word.SkipBack(s.text, open, open-longestName, word.Space)
-	columnList, closing := sqlColumns, byte(')')
+	columnList, closing := sqlColumns(), byte(')')
 	switch {
 	case open < s.rowsTo:
 		return
 	case s.text[open] == '[' && s.at(end-1) == '[' && s.isOneOf(end-2, ": \n"):
-		columnList, closing = jsonColumns, ']'
+		columnList, closing = jsonColumns(), ']'
 	case s.text[open] != '(' || !word.Ends(s.before(end), "values"):
 		return
 	}
@@ -35,7 +35,7 @@ func findRows(s *scanner, open int) {
 		return
 	}
 	var columns []name
-	for _, at := range columnName.FindAllIndex(s.text[floor+m[2]:floor+m[3]], -1) {
+	for _, at := range columnName().FindAllIndex(s.text[floor+m[2]:floor+m[3]], -1) {
 		n := name{start: floor + m[2] + at[0], end: floor + m[2] + at[1]}
 		n.role = s.roleOf(n.start, n.end)
 		columns = append(columns, n)

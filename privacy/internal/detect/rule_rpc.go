@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -12,11 +13,11 @@ import (
 // of XML-RPC or JSON-RPC, or after the account in a terse form. They run before the other rules.
 
 var (
-	xmlMethod   = regexp.MustCompile(`^methodName(?:</name>\s*<value>\s*(?:<string)?)?>\s*([\w./-]+)\s*<`)
-	xmlArgument = regexp.MustCompile(`<value>\s*(?:<(?:string|int|i4)>([^<]*)|([^<]*)</value>|<string ?/>)` +
+	xmlMethod   = lazyregexp.New(`^methodName(?:</name>\s*<value>\s*(?:<string)?)?>\s*([\w./-]+)\s*<`)
+	xmlArgument = lazyregexp.New(`<value>\s*(?:<(?:string|int|i4)>([^<]*)|([^<]*)</value>|<string ?/>)` +
 		`|<struct>|</params>|</data>`)
-	jsonMethod   = regexp.MustCompile(`^"method"\s*:\s*"([\w./-]+)"[^\[\]]*"(?:params|args|arguments)"\s*:\s*\[`)
-	jsonArgument = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|(\d+)|[\[\]{]`)
+	jsonMethod   = lazyregexp.New(`^"method"\s*:\s*"([\w./-]+)"[^\[\]]*"(?:params|args|arguments)"\s*:\s*\[`)
+	jsonArgument = lazyregexp.New(`"((?:[^"\\]|\\.)*)"|(\d+)|[\[\]{]`)
 
 	loginMethods = word.NewList(`login logon signin auth authenticate authorize password passwd`)
 )
@@ -25,9 +26,9 @@ var (
 func findRPCPasswords(s *scanner) {
 	switch opening := s.near(0, 2*nearby); {
 	case bytes.Contains(opening, []byte("<methodCall")):
-		readCalls(s, "methodName", xmlMethod, xmlArgument)
+		readCalls(s, "methodName", xmlMethod(), xmlArgument())
 	case bytes.Contains(opening, []byte(`"method"`)):
-		readCalls(s, `"method"`, jsonMethod, jsonArgument)
+		readCalls(s, `"method"`, jsonMethod(), jsonArgument())
 	}
 }
 
@@ -92,7 +93,7 @@ func passwordsAmong(t text, method []byte, arguments []name) []name {
 	return passwords
 }
 
-var terseLogin = regexp.MustCompile(`\b(?:u|un|usr|user|login)(?:=[^&\s]*&|":"[^"]*",")p[aps]?(?:=([^&\s"<\\]+)|":"([^"]+))`)
+var terseLogin = lazyregexp.New(`\b(?:u|un|usr|user|login)(?:=[^&\s]*&|":"[^"]*",")p[aps]?(?:=([^&\s"<\\]+)|":"([^"]+))`)
 
 // findTerseLogin reads the password in u=…&p=…, where only the account's field before it says what p is.
 func findTerseLogin(s *scanner) {
@@ -100,7 +101,7 @@ func findTerseLogin(s *scanner) {
 	if !bytes.Contains(opening, []byte("&p")) && !bytes.Contains(opening, []byte(`"u"`)) {
 		return
 	}
-	if m := terseLogin.FindSubmatchIndex(opening); m != nil {
+	if m := terseLogin().FindSubmatchIndex(opening); m != nil {
 		start, end := matchedGroup(m)
 		if word.SecretLike(opening[start:end]) && !word.Only(opening[start:end], word.Digit) {
 			s.hide(name{role: word.Password}, start, end)

@@ -3,9 +3,9 @@ package detect
 import (
 	"bytes"
 	"iter"
-	"regexp"
 	"sort"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
@@ -63,8 +63,8 @@ func (f *scriptFitter) mayBreak(span Span) bool {
 }
 
 var (
-	scriptTag     = regexp.MustCompile(`<script\b[^>]*>`)
-	typeAttribute = regexp.MustCompile(`\stype=["']?([^"'\s>]*)`)
+	scriptTag     = lazyregexp.New(`<script\b[^>]*>`)
+	typeAttribute = lazyregexp.New(`\stype=["']?([^"'\s>]*)`)
 )
 
 // nextScript returns the script after the current one. Past the last, it returns a range beyond the text.
@@ -73,11 +73,11 @@ func (f *scriptFitter) nextScript() (start, end int) {
 		return 0, len(f.text)
 	}
 	for end = f.end; ; {
-		tag := scriptTag.FindIndex(f.from(end))
+		tag := scriptTag().FindIndex(f.from(end))
 		if tag == nil {
 			return never, never
 		}
-		kind := typeAttribute.FindSubmatch(f.text[end+tag[0] : end+tag[1]])
+		kind := typeAttribute().FindSubmatch(f.text[end+tag[0] : end+tag[1]])
 		start = end + tag[1]
 		end = len(f.text)
 		if n := bytes.Index(f.text[start:], []byte("</script")); n >= 0 {

@@ -3,13 +3,13 @@ package detect
 import (
 	"bytes"
 	"iter"
-	"regexp"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy/internal/word"
 )
 
 // chosenPassword matches what people make of a word to satisfy a password policy: Summer2024!, Admin@1234, P@ssw0rd!.
-var chosenPassword = regexp.MustCompile(`^[A-Za-z][A-Za-z\d@$]{3,}(?:\d[!#$%*@]+|[!@*]\d{2,}!*|\d[A-Za-z]+[!#$%*@]+)$`)
+var chosenPassword = lazyregexp.New(`^[A-Za-z][A-Za-z\d@$]{3,}(?:\d[!#$%*@]+|[!@*]\d{2,}!*|\d[A-Za-z]+[!#$%*@]+)$`)
 
 // Suspects is the tripwire. It yields the likely secrets that are left in redacted text. The rules hide what is random,
 // so these are the words that look like passwords: both letter cases, a digit and a sign, as a whole value or a word of prose.
@@ -30,14 +30,14 @@ func Suspects(input []byte) iter.Seq[Span] {
 }
 
 func looksLikePassword(v []byte) bool {
-	if word.Classes(v)&word.Alnum != word.Alnum || percentEscape.Match(v) || bytes.Contains(v, []byte("***")) {
+	if word.Classes(v)&word.Alnum != word.Alnum || percentEscape().Match(v) || bytes.Contains(v, []byte("***")) {
 		return false
 	}
-	return chosenPassword.Match(v) && !word.Everyday(v[:word.Skip(v, 0, word.Letter)]) ||
+	return chosenPassword().Match(v) && !word.Everyday(v[:word.Skip(v, 0, word.Letter)]) ||
 		len(v) >= 10 && bytes.ContainsAny(v, "!@*^") && word.Random(v) && !word.ReadsAsWords(v)
 }
 
-var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+var percentEscape = lazyregexp.New(`%[0-9A-Fa-f]{2}`)
 
 // standsAsValue reports whether a word fills a string, an element or a parameter, or stands between spaces.
 func standsAsValue(t text, start, end int) bool {

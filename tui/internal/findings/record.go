@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/tui/internal/ui"
 )
 
@@ -31,7 +31,7 @@ func (f *Findings) RecordCommand(_ ui.State, argument string) (ui.Intent, error)
 	}), nil
 }
 
-var exchangeWord = regexp.MustCompile(`^[@#](\d{1,18})$`)
+var exchangeWord = lazyregexp.New(`^[@#](\d{1,18})$`)
 
 // parseOwn reads the argument of /finding. The lines after its first say what the tester observed.
 func parseOwn(argument string) (finding.Finding, error) {
@@ -41,7 +41,7 @@ func parseOwn(argument string) (finding.Finding, error) {
 	}
 	words := strings.Fields(first)
 	for rated := false; len(words) > 0; words = words[1:] {
-		if match := exchangeWord.FindStringSubmatch(words[0]); match != nil {
+		if match := exchangeWord().FindStringSubmatch(words[0]); match != nil {
 			id, _ := strconv.ParseInt(match[1], 10, 64) // 18 digits always fit
 			f.Evidence = append(f.Evidence, finding.Evidence{Exchange: id, Part: finding.Request})
 			continue

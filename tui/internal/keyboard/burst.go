@@ -185,7 +185,7 @@ func (g *pendingInput) pause() time.Duration {
 	switch rest := g.input[g.from:]; {
 	case g.inMarks:
 		return pauseInMarks
-	case len(rest) > maxTyped || isPaste(rest) || cutSequence.Match(rest):
+	case len(rest) > maxTyped || isPaste(rest) || cutSequence().Match(rest):
 		return pauseAfterPaste
 	case isRunOfText(rest):
 		return pauseAfterText

@@ -2,21 +2,22 @@ package keyboard
 
 import (
 	"iter"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"belay/internal/lazyregexp"
 )
 
 const escape = 0x1b
 
 // The forms of a key's escape sequence: the Linux console's function keys, CSI (which rxvt may end with $), and SS3.
 var (
-	wholeSequence = regexp.MustCompile(`^\x1b(\[\[[A-E]|\[[0-?]{0,32}[$@-~]|O[@-~])`)
-	cutSequence   = regexp.MustCompile(`\x1b(\[[0-?]*|O)$`)
+	wholeSequence = lazyregexp.New(`^\x1b(\[\[[A-E]|\[[0-?]{0,32}[$@-~]|O[@-~])`)
+	cutSequence   = lazyregexp.New(`\x1b(\[[0-?]*|O)$`)
 )
 
 // decode yields each key in input, and false for an escape sequence that is no key of belay's.
@@ -48,7 +49,7 @@ func firstKey(input []byte) (key tea.KeyMsg, known bool, size int) {
 
 func plainKey(input []byte) (key tea.KeyMsg, known bool, size int) {
 	if input[0] == escape {
-		if sequence := wholeSequence.Find(input); sequence != nil {
+		if sequence := wholeSequence().Find(input); sequence != nil {
 			key, known = sequenceKey(string(sequence[1:]))
 			return key, known, len(sequence)
 		}

@@ -5,11 +5,11 @@ package picker
 import (
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"belay/internal/lazyregexp"
 	"belay/internal/screen"
 	"belay/tui/internal/markdown"
 	"belay/tui/internal/pager"
@@ -28,7 +28,7 @@ const (
 )
 
 // citation does not match entities such as &#39; or colours such as #12ab34.
-var citation = regexp.MustCompile(`(?:^|[^&\w/])#([1-9]\d{0,17})\b`)
+var citation = lazyregexp.New(`(?:^|[^&\w/])#([1-9]\d{0,17})\b`)
 
 // A pick is one row: a text or, if exchange is not 0, an exchange.
 type pick struct {
@@ -118,7 +118,7 @@ func picksIn(kind, text string) []pick {
 		picks = nil
 	}
 	seen := map[int64]bool{}
-	for _, at := range citation.FindAllStringSubmatchIndex(text, maxCitations) {
+	for _, at := range citation().FindAllStringSubmatchIndex(text, maxCitations) {
 		id, _ := strconv.ParseInt(text[at[2]:at[3]], 10, 64) // 18 digits always fit
 		if !seen[id] {
 			seen[id] = true

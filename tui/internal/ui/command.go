@@ -2,8 +2,9 @@ package ui
 
 import (
 	"errors"
-	"regexp"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // A Handler runs a slash command. If it returns an error, the command stays in the composer to be corrected.
@@ -64,13 +65,13 @@ func (all Commands) Run(s State, draft string) (Intent, error) {
 	return c.Run(s, argument)
 }
 
-var commandForm = regexp.MustCompile(`^/[A-Za-z]*(\s|$)`)
+var commandForm = lazyregexp.New(`^/[A-Za-z]*(\s|$)`)
 
 // IsCommand reports whether a draft has the form of a command. One that starts with a path such as /api/orders has not.
-func IsCommand(draft string) bool { return commandForm.MatchString(draft) }
+func IsCommand(draft string) bool { return commandForm().MatchString(draft) }
 
 // SplitCommand takes a draft of which IsCommand is true, and returns the name in lower case.
 func SplitCommand(draft string) (name, argument string) {
-	name = commandForm.FindString(draft)
+	name = commandForm().FindString(draft)
 	return strings.ToLower(strings.TrimSpace(name[1:])), strings.TrimSpace(draft[len(name):])
 }

@@ -9,13 +9,13 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/httpapi"
 	"belay/agent/internal/backend/payload"
+	"belay/internal/lazyregexp"
 )
 
 // version is the version of the API that belay asks for.
@@ -25,7 +25,7 @@ const version = "2026-10-21"
 const thinkingMaxTokens = 32000
 
 // recentClaude matches Claude 4 and later, whose names have the family before the version.
-var recentClaude = regexp.MustCompile(`claude-[a-z]+-\d`)
+var recentClaude = lazyregexp.New(`claude-[a-z]+-\d`)
 
 // New returns the backend that o describes.
 func New(o backend.Options) (backend.Backend, error) {
@@ -76,7 +76,7 @@ func requestBody(c *httpapi.Client, request backend.Request) payload.Object {
 
 // defaultLimit leaves room for thinking, which counts towards the limit.
 func defaultLimit(model string) int {
-	if recentClaude.MatchString(model) {
+	if recentClaude().MatchString(model) {
 		return thinkingMaxTokens
 	}
 	return payload.DefaultMaxTokens

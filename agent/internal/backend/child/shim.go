@@ -5,13 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // shimTarget finds the file, relative to the shim, to which an npm shim hands its arguments.
-var shimTarget = regexp.MustCompile(`"%(?:dp0%|~dp0)\\([^"]+)"\s+%\*`)
+var shimTarget = lazyregexp.New(`"%(?:dp0%|~dp0)\\([^"]+)"\s+%\*`)
 
 // resolve makes the path of a command's program absolute, so that it can start in any folder. It replaces an npm
 // shim by the program that the shim runs. A batch file never gets arguments, because cmd.exe would read them as
@@ -31,7 +32,7 @@ func resolve(command []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	match := shimTarget.FindSubmatch(shim)
+	match := shimTarget().FindSubmatch(shim)
 	if match == nil && len(command) == 1 {
 		return []string{path}, nil
 	}

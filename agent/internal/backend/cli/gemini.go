@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -26,9 +26,9 @@ const (
 )
 
 var (
-	atWord = regexp.MustCompile(`@[^\s"']*`)
+	atWord = lazyregexp.New(`@[^\s"']*`)
 	// A plainWord names nothing in the working folder, which holds only dot files, and cannot lead out of it.
-	plainWord = regexp.MustCompile(`^@\w[\w.,;&=+>)\]}-]*$`)
+	plainWord = lazyregexp.New(`^@\w[\w.,;&=+>)\]}-]*$`)
 )
 
 // Gemini runs Gemini CLI.
@@ -67,8 +67,8 @@ func prepareGemini(_ context.Context, w *workspace) ([]string, error) {
 // backslashes, so mail addresses and other plain words get none.
 func escapeGemini(system, prompt string) (string, string) {
 	return system + "A backslash just before an @ was added on the way to you: read past it, and do not copy it.\n",
-		atWord.ReplaceAllStringFunc(prompt, func(word string) string {
-			if plainWord.MatchString(word) {
+		atWord().ReplaceAllStringFunc(prompt, func(word string) string {
+			if plainWord().MatchString(word) {
 				return word
 			}
 			return strings.ReplaceAll(word, "@", `\@`)

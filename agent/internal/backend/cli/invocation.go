@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/child"
+	"belay/internal/lazyregexp"
 )
 
 // pollInterval is how often a running program's log and its silence are checked.
@@ -200,7 +200,7 @@ func lastOutput(run backend.Run) string {
 
 // keyVariable matches an environment variable that holds a key. It leaves short values alone: they are switches,
 // and hiding them would blot out ordinary words.
-var keyVariable = regexp.MustCompile(`(?is)^\w*(?:KEY|TOKEN|SECRET|PASSWORD)\w*=(.{8,})`)
+var keyVariable = lazyregexp.New(`(?is)^\w*(?:KEY|TOKEN|SECRET|PASSWORD)\w*=(.{8,})`)
 
 // A keyList holds the keys that a program was given, to hide them in what it prints.
 type keyList []string
@@ -209,7 +209,7 @@ type keyList []string
 func keysOf(key string, env []string) keyList {
 	keys := keyList{key}
 	for _, variable := range env {
-		if match := keyVariable.FindStringSubmatch(variable); match != nil {
+		if match := keyVariable().FindStringSubmatch(variable); match != nil {
 			keys = append(keys, match[1])
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -22,13 +21,14 @@ import (
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/payload"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // maxErrorBody is how many bytes are read of an answer that is not a reply.
 const maxErrorBody = 64 << 10
 
 // closedModel matches the vendors' own models, whose services never leave reasoning in the text.
-var closedModel = regexp.MustCompile(`(?:^|[/.])(?:claude|gemini|gpt-\d|o\d)`)
+var closedModel = lazyregexp.New(`(?:^|[/.])(?:claude|gemini|gpt-\d|o\d)`)
 
 // An API holds what the client must know of a server's protocol.
 type API struct {
@@ -97,7 +97,7 @@ func (c *Client) Encode(request backend.Request) []byte { return payload.JSON(c.
 
 // Stream posts a request and reads the answer.
 func (c *Client) Stream(ctx context.Context, request backend.Request, emit func(backend.Delta)) (backend.Reply, error) {
-	noLoneTag := !c.Info().Local && closedModel.MatchString(c.Options.Model)
+	noLoneTag := !c.Info().Local && closedModel().MatchString(c.Options.Model)
 	reply := payload.NewReplyBuilder(emit, noLoneTag)
 	err := c.do(ctx, c.api.ChatPath, c.Encode(request), func(stream io.Reader) error {
 		defer reply.Flush()

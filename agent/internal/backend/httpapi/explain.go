@@ -144,7 +144,7 @@ func (e explainer) rejected(r *rejection, message string) error {
 	default:
 		answer = "with an error: " + cmp.Or(message, "no reason given")
 	}
-	if r.byPolicy || r.matches(policy) {
+	if r.byPolicy || r.matches(policy()) {
 		return fmt.Errorf("%s answered %s; %w", e.server(), answer, backend.ErrRefused)
 	}
 	f := failure(r.cause(), "%s answered %s; %s", e.server(), answer, e.nextStep(r))
@@ -165,9 +165,9 @@ func (e explainer) nextStep(r *rejection) string {
 	switch {
 	case r.status >= http.StatusMultipleChoices && r.status < http.StatusBadRequest:
 		return e.blameAddress("belay follows no redirects, so set base_url to the final address")
-	case r.matches(plainToTLS):
+	case r.matches(plainToTLS()):
 		return checkScheme
-	case r.matches(noCredit):
+	case r.matches(noCredit()):
 		return "check the account's quota and spend limit"
 	case r.status == http.StatusTooManyRequests || r.status == http.StatusPaymentRequired:
 		return "wait, or check the account's quota"
@@ -185,7 +185,7 @@ func (e explainer) nextStep(r *rejection) string {
 		return "choose a model that can call tools, or type /tools off"
 	case r.status == http.StatusBadRequest && r.mentions("temperature"):
 		return "set deterministic = false for this model"
-	case r.matches(noModel) || r.status == http.StatusNotFound && r.mentions("model") && !r.wrongPath():
+	case r.matches(noModel()) || r.status == http.StatusNotFound && r.mentions("model") && !r.wrongPath():
 		return "set model to a name that the server has"
 	case r.mentions(webPage) && e.proxy != nil:
 		// Burp reports a server that it cannot reach in a page of its own.

@@ -12,35 +12,36 @@ import (
 
 	"belay/agent/internal/backend"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 const webPage = "a web page"
 
 var (
-	pageTitle = regexp.MustCompile(`(?i)<title>([^<]+)`)
+	pageTitle = lazyregexp.New(`(?i)<title>([^<]+)`)
 	// noPath matches the words of a 404 or 405 that is about the path, and not about a model or an account.
-	noPath = regexp.MustCompile(`(?i)^[^a-z]*(?:(?:page |file |resource )?not found|method not allowed)\W*$|` +
+	noPath = lazyregexp.New(`(?i)^[^a-z]*(?:(?:page |file |resource )?not found|method not allowed)\W*$|` +
 		`\b(?:url|path|route|(?:unexpected|unknown) endpoint|cannot (?:get|post))\b`)
 )
 
 // These patterns are matched against a rejection's codes and message together, in lower case.
 var (
 	// overflow leaves out "context canceled" and its like, which servers written in Go pass on.
-	overflow = regexp.MustCompile(`context[ _](?:size|length|window|limit)|(?:prompt|input) is too long|input token count.*exceeds`)
-	noTools  = regexp.MustCompile(`support.*\btool|\btool.*(?:support|requires)`)
-	policy   = regexp.MustCompile(`cyber_policy|content_filter|policy_violation|was flagged`)
-	noCredit = regexp.MustCompile(`insufficient_quota|spend_limit|credit balance`)
-	noModel  = regexp.MustCompile(`\b(?:model|deployment)\b.*(?:not found|not exist)|` +
+	overflow = lazyregexp.New(`context[ _](?:size|length|window|limit)|(?:prompt|input) is too long|input token count.*exceeds`)
+	noTools  = lazyregexp.New(`support.*\btool|\btool.*(?:support|requires)`)
+	policy   = lazyregexp.New(`cyber_policy|content_filter|policy_violation|was flagged`)
+	noCredit = lazyregexp.New(`insufficient_quota|spend_limit|credit balance`)
+	noModel  = lazyregexp.New(`\b(?:model|deployment)\b.*(?:not found|not exist)|` +
 		`(?:unknown|invalid|no such) model|model_not_found|not found for account`)
-	plainToTLS = regexp.MustCompile(`http request (?:was sent )?to (?:an )?https`)
+	plainToTLS = lazyregexp.New(`http request (?:was sent )?to (?:an )?https`)
 	// The next three patterns are about opaque data.
-	noReasoning = regexp.MustCompile(`missing\W+reasoning_content|reasoning_content is missing|thinking mode must be passed back`)
-	noSignature = regexp.MustCompile(`missing a\W+thought.?signature`)
-	badOpaque   = regexp.MustCompile(`(?:invalid|corrupted)\W+(?:thought.?)?signature|thought.?signature is not valid|` +
+	noReasoning = lazyregexp.New(`missing\W+reasoning_content|reasoning_content is missing|thinking mode must be passed back`)
+	noSignature = lazyregexp.New(`missing a\W+thought.?signature`)
+	badOpaque   = lazyregexp.New(`(?:invalid|corrupted)\W+(?:thought.?)?signature|thought.?signature is not valid|` +
 		`bound to a different conversation|invalid_encrypted_content|reasoning_content\W+is unsupported`)
 	// outage finds a temporary fault that the status does not show. permanentFault finds a 500 that no retry cures.
-	outage         = regexp.MustCompile(`overloaded|rate_limit|server_error|\bapi_error|degraded function|^ *(?:408|429|5\d\d) `)
-	permanentFault = regexp.MustCompile(`tool call arguments|requires more system memory`)
+	outage         = lazyregexp.New(`overloaded|rate_limit|server_error|\bapi_error|degraded function|^ *(?:408|429|5\d\d) `)
+	permanentFault = lazyregexp.New(`tool call arguments|requires more system memory`)
 )
 
 // A rejection is an answer from the server that is not a reply.
@@ -80,7 +81,7 @@ func (r *rejection) wrongPath() bool {
 	case http.StatusOK:
 		return r.missing != "" || r.mentions("unexpected endpoint")
 	case http.StatusNotFound, http.StatusMethodNotAllowed:
-		return r.message == "" || r.mentions(webPage) || noPath.MatchString(r.message)
+		return r.message == "" || r.mentions(webPage) || noPath().MatchString(r.message)
 	}
 	return false
 }
@@ -99,7 +100,7 @@ func parseRejection(body []byte) *rejection {
 		r.message = string(body)
 		if bytes.HasPrefix(body, []byte("<")) {
 			r.message = webPage
-			if title := pageTitle.FindSubmatch(body); title != nil {
+			if title := pageTitle().FindSubmatch(body); title != nil {
 				r.message += fmt.Sprintf(" titled %.100q", bytes.TrimSpace(title[1]))
 			}
 		}
@@ -132,22 +133,22 @@ func (r *rejection) mentions(words string) bool {
 
 func (r *rejection) cause() backend.Cause {
 	switch {
-	case r.matches(noCredit) || r.matches(permanentFault):
+	case r.matches(noCredit()) || r.matches(permanentFault()):
 		return backend.Other
 	case r.status == http.StatusTooManyRequests:
 		return backend.Transient
-	case r.matches(noReasoning):
+	case r.matches(noReasoning()):
 		return backend.NoReasoning
-	case r.matches(noSignature):
+	case r.matches(noSignature()):
 		return backend.NoSignature
-	case r.status != http.StatusUnauthorized && r.status != http.StatusForbidden && r.matches(badOpaque):
+	case r.status != http.StatusUnauthorized && r.status != http.StatusForbidden && r.matches(badOpaque()):
 		return backend.BadOpaque
-	case r.matches(overflow):
+	case r.matches(overflow()):
 		return backend.Overflow
-	case r.matches(noTools):
+	case r.matches(noTools()):
 		return backend.NoTools
 	case r.status == http.StatusRequestTimeout, r.status == http.StatusConflict, r.status >= http.StatusInternalServerError,
-		r.matches(outage):
+		r.matches(outage()):
 		return backend.Transient
 	}
 	return backend.Other

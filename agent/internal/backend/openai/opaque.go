@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"path"
-	"regexp"
 
 	"github.com/tidwall/gjson"
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/payload"
+	"belay/internal/lazyregexp"
 )
 
 // placeholderSignature is the value that Google documents for a call that has lost its thought signature.
@@ -25,7 +25,7 @@ const (
 // geminiFormat marks Gemini's signatures among OpenRouter's reasoning details.
 const geminiFormat = "google-gemini-v1"
 
-var signingGemini = regexp.MustCompile(`^gemini-(?:[3-9]|\w+-latest)`)
+var signingGemini = lazyregexp.New(`^gemini-(?:[3-9]|\w+-latest)`)
 
 // chatOpaque is what providers want back with a reply of Chat Completions.
 type chatOpaque struct {
@@ -103,7 +103,7 @@ func opaqueOfMessages(model string, request backend.Request) []chatOpaque {
 		wantsReasoning = wantsReasoning || all[i].Reasoning != ""
 		signer = cmp.Or(signer, all[i].SignedBy, all[i].signer())
 	}
-	if request.Demands.Signature || signingGemini.MatchString(path.Base(model)) {
+	if request.Demands.Signature || signingGemini().MatchString(path.Base(model)) {
 		signer = cmp.Or(signer, google)
 	}
 	for i, m := range request.Messages {

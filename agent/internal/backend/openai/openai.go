@@ -8,17 +8,17 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"regexp"
 
 	goopenai "github.com/sashabaranov/go-openai"
 
 	"belay/agent/internal/backend/httpapi"
+	"belay/internal/lazyregexp"
 )
 
-var reasoningModel = regexp.MustCompile(`^(?:o\d|gpt-(?:[5-9]|[12]\d|daybreak))`)
+var reasoningModel = lazyregexp.New(`^(?:o\d|gpt-(?:[5-9]|[12]\d|daybreak))`)
 
 // isReasoningModel reports whether model is one of OpenAI's reasoning models, which refuse a temperature.
-func isReasoningModel(model string) bool { return reasoningModel.MatchString(path.Base(model)) }
+func isReasoningModel(model string) bool { return reasoningModel().MatchString(path.Base(model)) }
 
 // An openStream is the HTTP client that go-openai is given. It answers with a stream that package httpapi has
 // already opened. go-openai does not make the request itself, because it would put the path after a query in

@@ -4,11 +4,11 @@ package payload
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"belay/agent/internal/backend"
+	"belay/internal/lazyregexp"
 )
 
 // DefaultMaxTokens limits a reply where the service requires a limit and the settings give none.
@@ -19,11 +19,11 @@ const DefaultMaxTokens = 8192
 const BlankReasoning = " "
 
 // deepSeek matches the names that DeepSeek's own service has for its models.
-var deepSeek = regexp.MustCompile(`^deepseek-(?:reasoner|chat|v[4-9])`)
+var deepSeek = lazyregexp.New(`^deepseek-(?:reasoner|chat|v[4-9])`)
 
 // NeedsReasoning reports whether the server demands reasoning with each earlier reply.
 func NeedsReasoning(model string, request backend.Request) bool {
-	return request.Demands.Reasoning || deepSeek.MatchString(model)
+	return request.Demands.Reasoning || deepSeek().MatchString(model)
 }
 
 // Object is a JSON object. Its keys are written in sorted order, so equal requests have equal bytes.

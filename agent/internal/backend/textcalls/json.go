@@ -32,7 +32,7 @@ func (p parser) untagged(reply string) (calls []backend.Call, ok bool) {
 	}
 	for rest := reply; strings.TrimLeft(rest, whiteSpace) != ""; {
 		var more []backend.Call
-		more, rest = callsInJSON(rest[len(leadingFence.FindString(rest)):], true)
+		more, rest = callsInJSON(rest[len(leadingFence().FindString(rest)):], true)
 		if len(more) == 0 || !p.allExist(more) {
 			return nil, false
 		}
@@ -48,7 +48,7 @@ func (p parser) mayBeUntagged(start string) bool {
 	if strings.HasPrefix(fence, strings.TrimLeft(start, whiteSpace)) {
 		return true
 	}
-	decoder := json.NewDecoder(strings.NewReader(start[len(leadingFence.FindString(start)):]))
+	decoder := json.NewDecoder(strings.NewReader(start[len(leadingFence().FindString(start)):]))
 	for key := ""; ; {
 		token, err := decoder.Token()
 		text, isText := token.(string)

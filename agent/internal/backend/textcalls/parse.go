@@ -2,17 +2,17 @@ package textcalls
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/backend"
 	"belay/agent/internal/backend/markup"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
 var (
-	brokenCallName = regexp.MustCompile(`(?:["']?name["']?\s*:\s*["']|` + functionTag + `)([\w.-]+)`)
-	leadingName    = regexp.MustCompile(`^\s*([\w.:-]+)\s*(?:\[ARGS\])?`)
+	brokenCallName = lazyregexp.New(`(?:["']?name["']?\s*:\s*["']|` + functionTag + `)([\w.-]+)`)
+	leadingName    = lazyregexp.New(`^\s*([\w.:-]+)\s*(?:\[ARGS\])?`)
 )
 
 // A parser finds the calls in a reply's text.
@@ -71,7 +71,7 @@ func (s *splitter) step() {
 		s.inCallBlock = false
 	}
 	// A model that writes a result itself has invented it, so the result and all that follows are dropped.
-	if invented := inventedResult.FindStringIndex(before); invented != nil && len(s.calls) > 0 {
+	if invented := inventedResult().FindStringIndex(before); invented != nil && len(s.calls) > 0 {
 		before = before[:invented[0]]
 		t = tag{}
 		after = ""
@@ -91,7 +91,7 @@ func (s *splitter) step() {
 	s.rest = after
 }
 
-var inventedResult = regexp.MustCompile(`<tool_res(?:ult|ponse)|\[TOOL_RESULTS?\]`)
+var inventedResult = lazyregexp.New(`<tool_res(?:ult|ponse)|\[TOOL_RESULTS?\]`)
 
 // outsideBlock returns the text before a tag, without a code fence that only wraps calls. A tag in any other block
 // of code is quoted and is no call. So is a tag in a block that follows prose, unless the model was asked to write
@@ -120,7 +120,7 @@ func (p parser) tagged(t tag, text string) (calls []backend.Call, rest string) {
 		rest, _ = cutPrefix(rest, t.end)
 		return []backend.Call{call}, rest
 	}
-	body := text[len(leadingFence.FindString(text)):]
+	body := text[len(leadingFence().FindString(text)):]
 	fenced := strings.HasPrefix(strings.TrimLeft(text, whiteSpace), fence)
 	calls, rest = p.callsInTag(body, t.open != openTag)
 	if fenced {
@@ -152,7 +152,7 @@ func (p parser) callsInTag(text string, exact bool) (calls []backend.Call, rest 
 	if len(calls) > 0 {
 		return calls, rest
 	}
-	if name := leadingName.FindStringSubmatch(text); name != nil {
+	if name := leadingName().FindStringSubmatch(text); name != nil {
 		after := text[len(name[0]):]
 		if value, rest, isJSON := leadingJSON(after); isJSON { // Mistral's form
 			return []backend.Call{{Name: name[1], Arguments: value.Raw}}, rest
@@ -188,7 +188,7 @@ func brokenCall(text string) (calls []backend.Call, rest string) {
 		return nil, ""
 	}
 	call := backend.Call{Arguments: body}
-	if name := brokenCallName.FindStringSubmatch(body); name != nil && !json.Valid([]byte(body)) {
+	if name := brokenCallName().FindStringSubmatch(body); name != nil && !json.Valid([]byte(body)) {
 		call.Name = name[1]
 	}
 	return []backend.Call{call}, strings.TrimPrefix(text[len(body):], closeTag)

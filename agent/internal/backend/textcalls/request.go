@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belay/agent/internal/backend"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -18,7 +19,7 @@ These are your only tools, and this is the only way to call them.
 `
 
 // toolTags match the tags of calls and results, and the marks by which chat templates change the speaker.
-var toolTags = regexp.MustCompile(`(?i)^<(?:\s*/?\s*(?:tool_(?:call|result|response)|(?:start|end)_of_turn)|[|｜][\w▁]+[|｜]>)`)
+var toolTags = lazyregexp.New(`(?i)^<(?:\s*/?\s*(?:tool_(?:call|result|response)|(?:start|end)_of_turn)|[|｜][\w▁]+[|｜]>)`)
 
 // asText returns a request with no tools, calls or results, in which user and assistant alternate.
 func asText(request backend.Request) backend.Request {
@@ -48,7 +49,7 @@ func asText(request backend.Request) backend.Request {
 }
 
 func messageAsText(m backend.Message) privacy.Clean {
-	text := escapeTags(m.Text, toolTags, privacy.Fixed("&lt;"))
+	text := escapeTags(m.Text, toolTags(), privacy.Fixed("&lt;"))
 	if m.Role == backend.Result {
 		return privacy.Join(privacy.Fixed(`<tool_result name="`), escapeInJSON(m.CallName), privacy.Fixed("\">\n"),
 			text, privacy.Fixed("\n</tool_result>"))
@@ -64,7 +65,7 @@ func messageAsText(m backend.Message) privacy.Clean {
 }
 
 func escapeInJSON(text privacy.Clean) privacy.Clean {
-	return escapeTags(text, toolTags, privacy.Fixed(`\u003c`))
+	return escapeTags(text, toolTags(), privacy.Fixed(`\u003c`))
 }
 
 // escapeTags replaces the bracket that starts each match of tags, so that traffic cannot imitate a call or a speaker.

@@ -1,10 +1,10 @@
 package textcalls
 
 import (
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/backend/markup"
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -38,9 +38,9 @@ var callTags = []tag{
 
 var (
 	// A fence with no language is as likely to end a block of code, so it is held back for parser.split to decide.
-	trailingFence = regexp.MustCompile("(?:" + fenceLine + "|``?)$")
-	leadingFence  = regexp.MustCompile(`^\s*(?:` + fenceLine + `)?`)
-	callStart     = regexp.MustCompile(`^\s*(?:[{[]|` + fence + `|` + functionTag + `|[\w.:-]+(?:[(>[]|\s*[{<]))`)
+	trailingFence = lazyregexp.New("(?:" + fenceLine + "|``?)$")
+	leadingFence  = lazyregexp.New(`^\s*(?:` + fenceLine + `)?`)
+	callStart     = lazyregexp.New(`^\s*(?:[{[]|` + fence + `|` + functionTag + `|[\w.:-]+(?:[(>[]|\s*[{<]))`)
 )
 
 // nextTag advances position to the first tag that is not quoted, and returns where in text that is. If there is
@@ -64,12 +64,12 @@ func nextTag(text string, position *markup.Position) (at int, found tag) {
 
 // startsCall reports whether the text after a tag looks like a call, and not like prose about the tag.
 func startsCall(afterTag string) bool {
-	return callStart.MatchString(afterTag[:min(len(afterTag), lookAhead)])
+	return callStart().MatchString(afterTag[:min(len(afterTag), lookAhead)])
 }
 
 // fenceStart returns where the fence, or the start of one, at the end of text begins.
 func fenceStart(text string) int {
-	return len(text) - len(trailingFence.FindString(text[max(0, len(text)-maxFence):]))
+	return len(text) - len(trailingFence().FindString(text[max(0, len(text)-maxFence):]))
 }
 
 // cutPrefix is strings.CutPrefix, except that white space may stand before the prefix.

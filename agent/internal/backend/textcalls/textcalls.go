@@ -13,11 +13,11 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/backend"
+	"belay/internal/lazyregexp"
 )
 
 // Wrap returns a backend that describes the tools to b as text, and reads the calls from its text.
@@ -88,7 +88,7 @@ func withoutCopies(written, native []backend.Call) []backend.Call {
 }
 
 // callLike matches a tool's name as it stands in a call of any usual template, also in those that belay cannot read.
-var callLike = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([\w.-]+)["']\s*,\s*["']` +
+var callLike = lazyregexp.New(`["'](?:name|tool)["']\s*:\s*["']([\w.-]+)["']\s*,\s*["']` +
 	`(?:arguments|parameters|args)["']|` +
 	`(?:<function=|<invoke name="|\bfunctions\.|tool▁sep｜>|tool▁call▁begin｜>)([\w-]+)|^\s*\[?([\w-]+)\(`)
 
@@ -96,7 +96,7 @@ var callLike = regexp.MustCompile(`["'](?:name|tool)["']\s*:\s*["']([\w.-]+)["']
 // which no call was taken, so that the tester can be told that nothing ran.
 func UnparsedCall(text string, request backend.Request) string {
 	const mostMatches, mostBytes = 20, 64 << 10
-	for _, match := range callLike.FindAllStringSubmatch(text[:min(len(text), mostBytes)], mostMatches) {
+	for _, match := range callLike().FindAllStringSubmatch(text[:min(len(text), mostBytes)], mostMatches) {
 		name := strings.Join(match[1:], "")
 		if _, exists := request.SchemaOf(name); exists {
 			return name

@@ -2,10 +2,10 @@ package textcalls
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/backend"
+	"belay/internal/lazyregexp"
 	"belay/internal/rawjson"
 	"belay/privacy"
 )
@@ -16,17 +16,17 @@ const (
 )
 
 var (
-	tagName = regexp.MustCompile(`^"?([\w.:-]+)"?>`)
+	tagName = lazyregexp.New(`^"?([\w.:-]+)"?>`)
 	// parameterEnd finds the end of a value, which may itself hold a closing tag, or lack one.
 	// Its groups are the markup that comes next.
-	parameterEnd = regexp.MustCompile(`</parameter>\s*(<parameter=|</function>|</tool_call>|$)|` +
+	parameterEnd = lazyregexp.New(`</parameter>\s*(<parameter=|</function>|</tool_call>|$)|` +
 		`\n(<parameter=|</function>|<tool_call>\s*<function=)`)
-	keyAndValue = regexp.MustCompile(`(?s)^\s*<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>`)
+	keyAndValue = lazyregexp.New(`(?s)^\s*<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>`)
 )
 
 // function reads what follows <function=. In Qwen's form, the name is followed by <parameter=NAME> tags; in Llama's, by JSON.
 func (p parser) function(text string) (call backend.Call, rest string, ok bool) {
-	name := tagName.FindStringSubmatch(text)
+	name := tagName().FindStringSubmatch(text)
 	if name == nil {
 		return call, "", false
 	}
@@ -41,7 +41,7 @@ func (p parser) function(text string) (call backend.Call, rest string, ok bool) 
 		if !found {
 			break
 		}
-		key := tagName.FindStringSubmatch(inside)
+		key := tagName().FindStringSubmatch(inside)
 		if key == nil {
 			return call, "", false
 		}
@@ -60,7 +60,7 @@ func (p parser) function(text string) (call backend.Call, rest string, ok bool) 
 
 // parameterValue takes off the one line break that the template puts on each side. Any more belong to the value.
 func parameterValue(text string) (value, rest string, ok bool) {
-	end := parameterEnd.FindStringSubmatchIndex(text)
+	end := parameterEnd().FindStringSubmatchIndex(text)
 	if end == nil {
 		return "", "", false
 	}
@@ -77,7 +77,7 @@ func (p parser) keysAndValues(name, text string) (calls []backend.Call, rest str
 	pairs, _, _ := strings.Cut(text, openTag)
 	arguments := p.newArguments(name)
 	read := 0
-	for pair := keyAndValue.FindStringSubmatch(pairs); pair != nil; pair = keyAndValue.FindStringSubmatch(pairs[read:]) {
+	for pair := keyAndValue().FindStringSubmatch(pairs); pair != nil; pair = keyAndValue().FindStringSubmatch(pairs[read:]) {
 		arguments.add(strings.TrimSpace(pair[1]), pair[2])
 		read += len(pair[0])
 	}

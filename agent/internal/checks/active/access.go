@@ -3,13 +3,13 @@ package active
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"belay/agent/internal/checks/input"
 	"belay/internal/access"
 	"belay/internal/endpoint"
+	"belay/internal/lazyregexp"
 )
 
 // MaxOthers is how many other users the identity check tries.
@@ -57,10 +57,10 @@ func planIDs(b *builder) {
 }
 
 var (
-	number = regexp.MustCompile(`^[1-9]\d{0,17}$`)
+	number = lazyregexp.New(`^[1-9]\d{0,17}$`)
 	// A number that follows one of these segments is not a record's id.
-	notARecord = regexp.MustCompile(`(?i)^(?:api|v|version|page|p|rest)$`)
-	idName     = regexp.MustCompile(`(?:^|[_.-])(?i:id)$|[a-z]I[dD]$|^(?i:uid|userid|order|invoice|account)$`)
+	notARecord = lazyregexp.New(`(?i)^(?:api|v|version|page|p|rest)$`)
+	idName     = lazyregexp.New(`(?:^|[_.-])(?i:id)$|[a-z]I[dD]$|^(?i:uid|userid|order|invoice|account)$`)
 )
 
 // ids returns the inputs that name a record by number: the last such segment of the path, and then the parameters.
@@ -68,13 +68,13 @@ func (b *builder) ids() (all []input.Input) {
 	segments, _ := endpoint.Split(pathOf(b.Subject.Request))
 	for _, in := range slices.Backward(b.inputs) {
 		at, _ := strconv.Atoi(in.Name)
-		if in.Kind == input.Segment && number.MatchString(in.Value) && (at == 1 || !notARecord.MatchString(segments[at-2])) {
+		if in.Kind == input.Segment && number().MatchString(in.Value) && (at == 1 || !notARecord().MatchString(segments[at-2])) {
 			all = append(all, in)
 			break
 		}
 	}
 	for _, in := range b.inputs {
-		if in.Kind == input.Parameter && idName.MatchString(in.Name) && number.MatchString(in.Value) {
+		if in.Kind == input.Parameter && idName().MatchString(in.Name) && number().MatchString(in.Value) {
 			all = append(all, in)
 		}
 	}

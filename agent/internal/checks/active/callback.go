@@ -1,20 +1,20 @@
 package active
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/checks/input"
 	"belay/agent/internal/request"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
-var fetchedName = regexp.MustCompile(`(?i)hook|feed|src|source|link|image|img|avatar|import|fetch|proxy|endpoint|site|remote`)
+var fetchedName = lazyregexp.New(`(?i)hook|feed|src|source|link|image|img|avatar|import|fetch|proxy|endpoint|site|remote`)
 
 // planCallback gives an input an address at Burp Collaborator. The server that fetches it shows the marker in the path there.
 func planCallback(b *builder, in input.Input) {
-	if len(b.choice.Inputs) == 0 && !holdsAddress(in) && (in.Incidental || !fetchedName.MatchString(in.Word())) {
+	if len(b.choice.Inputs) == 0 && !holdsAddress(in) && (in.Incidental || !fetchedName().MatchString(in.Word())) {
 		return
 	}
 	b.addCallbacks(b.beginOn(in, "callback"), func(address string) Probe { return put(in, address) }, finding.Finding{
@@ -26,20 +26,20 @@ func planCallback(b *builder, in input.Input) {
 	})
 }
 
-var xmlStart = regexp.MustCompile(`^\s*(<\?xml[^>]*\?>)?\s*<[\w:.-]`)
+var xmlStart = lazyregexp.New(`^\s*(<\?xml[^>]*\?>)?\s*<[\w:.-]`)
 
 // planEntity gives an XML body a document type that loads an outside entity, and uses it nowhere in the document.
 func planEntity(b *builder) {
 	unpacked := b.Subject.Request.Clone()
 	unpacked.Unpack()
-	if len(b.choice.Inputs) > 0 || !xmlStart.MatchString(unpacked.Body) {
+	if len(b.choice.Inputs) > 0 || !xmlStart().MatchString(unpacked.Body) {
 		return
 	}
 	probe := func(address string) Probe {
 		return Probe{Label: "an entity at " + address, Change: func(r *request.Request) error {
 			r.Unpack()
 			declared := 0
-			if match := xmlStart.FindStringSubmatchIndex(r.Body); match != nil {
+			if match := xmlStart().FindStringSubmatchIndex(r.Body); match != nil {
 				declared = max(0, match[3])
 			}
 			r.Body = r.Body[:declared] + `<!DOCTYPE belay [<!ENTITY % belay SYSTEM "` + address + `">%belay;]>` + r.Body[declared:]

@@ -27,7 +27,7 @@ func planForbidden(b *builder) {
 	trimmed := strings.TrimSuffix(path, "/")
 	cut := strings.LastIndexByte(trimmed, '/') + 1
 	folder, name, slash := trimmed[:cut], trimmed[cut:], path[len(trimmed):]
-	if name == "" || folder == "" || standInOrMarker.MatchString(httpmsg.Unescape(path, false)) || strings.Contains(path, "*") {
+	if name == "" || folder == "" || standInOrMarker().MatchString(httpmsg.Unescape(path, false)) || strings.Contains(path, "*") {
 		return
 	}
 	for _, v := range pathVariants(folder, slash) {

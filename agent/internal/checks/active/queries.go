@@ -42,7 +42,7 @@ func planLDAP(b *builder, in input.Input) {
 	t := b.beginOn(in, "ldap-injection")
 	pairs := []pair{{")(!(objectClass=*)", ")(!)objectClass=*("}}
 	// A stand-in that is repeated inside a filter would count as a secret that moves.
-	if !b.changes && in.Kind != input.Cookie && !standInOrMarker.MatchString(in.Value) {
+	if !b.changes && in.Kind != input.Cookie && !standInOrMarker().MatchString(in.Value) {
 		terms := "(uid=" + input.Own + ")(cn=" + input.Own + ")(mail=" + input.Own
 		pairs = append(pairs, pair{")(|" + terms + ")", ")(|" + terms + "("})
 	}

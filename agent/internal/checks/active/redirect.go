@@ -2,27 +2,27 @@ package active
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
 
 	"belay/agent/internal/checks/input"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
 // foreignHost is a reserved name, so it belongs to nobody. Probes mention it, but nothing is ever sent to it.
 const foreignHost = "belay-check.example"
 
 var (
-	addressName = regexp.MustCompile(`(?i)redir|return|callback|ur[li]$|` +
+	addressName = lazyregexp.New(`(?i)redir|return|callback|ur[li]$|` +
 		`^(?:to|next|goto|continue|dest|destination|target|forward|back)$`)
-	addressValue = regexp.MustCompile(`(?i)^(?:/|https?://)`)
+	addressValue = lazyregexp.New(`(?i)^(?:/|https?://)`)
 )
 
 // holdsAddress reports whether an input is named like an address, or has one.
 func holdsAddress(in input.Input) bool {
-	return !in.Incidental && (addressName.MatchString(in.Word()) || addressValue.MatchString(in.Value))
+	return !in.Incidental && (addressName().MatchString(in.Word()) || addressValue().MatchString(in.Value))
 }
 
 // planRedirect puts another site into an input that holds an address, or whose marker comes back in a redirect.
@@ -61,7 +61,7 @@ func planRedirect(b *builder, in input.Input) {
 	}
 }
 
-var refreshAddress = regexp.MustCompile(`(?i)^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)`)
+var refreshAddress = lazyregexp.New(`(?i)^\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)`)
 
 // destination returns where a response sends the browser: by Location, by Refresh or by a meta element.
 func (resp response) destination() string {
@@ -72,7 +72,7 @@ func (resp response) destination() string {
 	if refresh == "" && resp.rendered() && resp.holds("refresh") {
 		refresh = metaRefresh(resp.text)
 	}
-	if match := refreshAddress.FindStringSubmatch(refresh); match != nil {
+	if match := refreshAddress().FindStringSubmatch(refresh); match != nil {
 		return match[1]
 	}
 	return ""
@@ -95,7 +95,7 @@ func metaRefresh(page string) string {
 // foreignDestination returns foreignHost if a browser, which takes a backslash for a slash, would go there.
 func (resp response) foreignDestination() string {
 	// The redactor may take a name and a port before an @ for a login, and its marker is no valid part of a URL.
-	address := standInOrMarker.ReplaceAllString(strings.ReplaceAll(strings.TrimSpace(resp.destination()), `\`, "/"), "x")
+	address := standInOrMarker().ReplaceAllString(strings.ReplaceAll(strings.TrimSpace(resp.destination()), `\`, "/"), "x")
 	if to, err := url.Parse(address); err == nil && strings.EqualFold(to.Hostname(), foreignHost) {
 		return to.Hostname()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // Only the start of a huge body is compared.
@@ -73,8 +74,8 @@ const refusalWords = `not found|no such|does not exist|access denied|forbidden|u
 	`not (?:allowed|authori[sz]ed|permitted)|permission|(?:log|sign)[ -]?in|session (?:has )?expired|\berror\b|\b40[134]\b`
 
 var (
-	refusalText = regexp.MustCompile(`(?i)` + refusalWords)
-	refusalPage = regexp.MustCompile(`(?i)<input[^>]+type=["']?password|http-equiv=["']?refresh|<(?:title|h1)[^>]*>[^<]*(?:` +
+	refusalText = lazyregexp.New(`(?i)` + refusalWords)
+	refusalPage = lazyregexp.New(`(?i)<input[^>]+type=["']?password|http-equiv=["']?refresh|<(?:title|h1)[^>]*>[^<]*(?:` +
 		refusalWords + `)`)
 )
 
@@ -86,7 +87,7 @@ func (resp response) served() bool {
 	case resp.status/100 != 2 || strings.TrimSpace(resp.text) == "":
 		return false
 	case resp.jsonValues == nil:
-		return !refusalPage.MatchString(resp.text) && (len(resp.text) > short || !refusalText.MatchString(resp.text))
+		return !refusalPage().MatchString(resp.text) && (len(resp.text) > short || !refusalText().MatchString(resp.text))
 	}
 	return !slices.ContainsFunc(resp.jsonValues, func(v jsonValue) bool {
 		switch top, _, _ := strings.Cut(strings.ToLower(v.path), "."); top {
@@ -95,7 +96,7 @@ func (resp response) served() bool {
 		case "success", "ok":
 			return v.value == "false"
 		case "message", "detail", "status", "code":
-			return len(resp.text) <= short && refusalText.MatchString(v.value)
+			return len(resp.text) <= short && refusalText().MatchString(v.value)
 		}
 		return false
 	})

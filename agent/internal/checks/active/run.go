@@ -3,11 +3,11 @@ package active
 import (
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 
 	"belay/agent/internal/checks/judge"
 	"belay/internal/access"
+	"belay/internal/lazyregexp"
 )
 
 // A fate is what became of a probe.
@@ -90,13 +90,13 @@ func (r *Run) Answer(i int, id int64, raw []byte) {
 	}
 }
 
-var loginAddress = regexp.MustCompile(`(?i)log[-_]?[io]n|sign[-_]?in|auth|sso`)
+var loginAddress = lazyregexp.New(`(?i)log[-_]?[io]n|sign[-_]?in|auth|sso`)
 
 // turnsAway reports whether a response asks for a login or refuses, where an earlier one to the same request did not.
 func (resp response) turnsAway(earlier response) bool {
 	refuses := func(r response) bool {
 		return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden ||
-			r.status/100 == 3 && loginAddress.MatchString(r.Get("Location"))
+			r.status/100 == 3 && loginAddress().MatchString(r.Get("Location"))
 	}
 	return refuses(resp) && !refuses(earlier)
 }

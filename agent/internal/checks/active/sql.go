@@ -2,12 +2,12 @@ package active
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/checks/input"
 	"belay/agent/internal/checks/local"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
 // A pair is text that leaves a query as it was if the input is put into it, and a twin that breaks it.
@@ -36,16 +36,16 @@ func conditionPair(quote string) pair {
 }
 
 var (
-	anyNumber = regexp.MustCompile(`^-?\d+([.,]\d+)*$`) // or a list of them
-	sortName  = regexp.MustCompile(`(?i)sort|order`)
+	anyNumber = lazyregexp.New(`^-?\d+([.,]\d+)*$`) // or a list of them
+	sortName  = lazyregexp.New(`(?i)sort|order`)
 )
 
 // barePairs returns the pairs for an input that stands in a query with no quotes, as a number or a column to sort by does.
 func barePairs(in input.Input) []pair {
 	switch {
-	case anyNumber.MatchString(in.Value):
+	case anyNumber().MatchString(in.Value):
 		return []pair{{"-sign(0)", "-sigf(0)"}}
-	case in.Kind == input.Parameter && sortName.MatchString(in.Name):
+	case in.Kind == input.Parameter && sortName().MatchString(in.Name):
 		return []pair{{",sign(0)", ",sigf(0)"}}
 	}
 	return nil

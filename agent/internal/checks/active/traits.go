@@ -1,7 +1,6 @@
 package active
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,6 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -19,8 +19,8 @@ type trait struct{ region, word string }
 type traits map[trait]bool
 
 var (
-	standInOrMarker = regexp.MustCompile(privacy.MarkerPattern + `|(?i)` + markerStart + `[a-z]{5}`)
-	jsonEscape      = regexp.MustCompile(`\\u00[0-9a-fA-F]{2}|\\[nrt]`)
+	standInOrMarker = lazyregexp.New(privacy.MarkerPattern + `|(?i)` + markerStart + `[a-z]{5}`)
+	jsonEscape      = lazyregexp.New(`\\u00[0-9a-fA-F]{2}|\\[nrt]`)
 )
 
 // maxWithNumbers is the size of the largest JSON whose numbers count. In a page they are clocks and counters.
@@ -59,7 +59,7 @@ func (all traits) addMarkup(page string) {
 			}
 			continue
 		}
-		region = standInOrMarker.ReplaceAllString(token.Data, "")
+		region = standInOrMarker().ReplaceAllString(token.Data, "")
 		for _, a := range token.Attr {
 			if a.Key == "class" || a.Key == "id" || a.Key == "name" {
 				region += " " + steadyName(a.Val)
@@ -76,7 +76,7 @@ func (all traits) add(region, text string, withNumbers bool) {
 	if region != "" && strings.TrimSpace(text) == "" {
 		all[trait{region, noWord}] = true
 	}
-	text = jsonEscape.ReplaceAllString(html.UnescapeString(standInOrMarker.ReplaceAllString(text, "")), " ")
+	text = jsonEscape().ReplaceAllString(html.UnescapeString(standInOrMarker().ReplaceAllString(text, "")), " ")
 	for _, word := range wordsOf(httpmsg.Unescape(httpmsg.Unescape(text, false), false)) {
 		if isPlainWord(word) || withNumbers && withoutDigits(word) == "" {
 			all[trait{region, strings.ToLower(word)}] = true
@@ -86,7 +86,7 @@ func (all traits) add(region, text string, withNumbers bool) {
 
 // steadyName returns a name without the parts that may be made up anew for each response, as in form-4afb4e67.
 func steadyName(name string) string {
-	words := wordsOf(standInOrMarker.ReplaceAllString(name, ""))
+	words := wordsOf(standInOrMarker().ReplaceAllString(name, ""))
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return !isPlainWord(word) }), "-")
 }
 

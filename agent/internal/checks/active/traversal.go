@@ -2,28 +2,28 @@ package active
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/checks/input"
 	"belay/internal/endpoint"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
 var (
-	fileName = regexp.MustCompile(`(?i)file|path|doc|page|template|include|folder|dir|image|img|attachment|` +
+	fileName = lazyregexp.New(`(?i)file|path|doc|page|template|include|folder|dir|image|img|attachment|` +
 		`download|view|load|lang|locale|theme`)
-	fileValue  = regexp.MustCompile(`^[\w./ -]+\.[A-Za-z][A-Za-z0-9]{1,4}$`)
-	folderName = regexp.MustCompile(`^\w[\w.-]{0,39}$`)
+	fileValue  = lazyregexp.New(`^[\w./ -]+\.[A-Za-z][A-Za-z0-9]{1,4}$`)
+	folderName = lazyregexp.New(`^\w[\w.-]{0,39}$`)
 )
 
 // planTraversal asks for the input's own file along other paths. It never names a file that holds anything.
 func planTraversal(b *builder, in input.Input) {
 	named := b.folderInResponse(in)
 	// A cookie such as lang goes with every request, so its name alone is too little reason.
-	isNamedSo := in.Kind != input.Cookie && fileName.MatchString(in.Word()) && !anyNumber.MatchString(in.Value)
-	mayBeFile := named != "" || fileValue.MatchString(in.Value) || isNamedSo
+	isNamedSo := in.Kind != input.Cookie && fileName().MatchString(in.Word()) && !anyNumber().MatchString(in.Value)
+	mayBeFile := named != "" || fileValue().MatchString(in.Value) || isNamedSo
 	// An upload, or a request that edits or deletes, would act on the other path.
 	mayRead := in.Kind != input.FileName && (!b.changes || b.Subject.Request.Method == http.MethodPost)
 	if !mayRead || in.Value == "" || !b.choice.Names(b.check) && (!mayBeFile || in.Incidental) {
@@ -103,7 +103,7 @@ func (b *builder) folderInResponse(in input.Input) string {
 	before, _, found := strings.Cut(text, "/"+in.Value)
 	folder := before[strings.LastIndexByte(before, '/')+1:]
 	if !found || in.Kind == input.Segment || in.Value == "" ||
-		!strings.HasSuffix(before, "/"+folder) || !folderName.MatchString(folder) {
+		!strings.HasSuffix(before, "/"+folder) || !folderName().MatchString(folder) {
 		return ""
 	}
 	return folder
@@ -122,6 +122,6 @@ func (b *builder) folderGuesses(in input.Input, named string) (guesses []string)
 	return slices.DeleteFunc(guesses, func(guess string) bool {
 		repeated := seen[guess]
 		seen[guess] = true
-		return repeated || !folderName.MatchString(guess)
+		return repeated || !folderName().MatchString(guess)
 	})
 }

@@ -1,10 +1,9 @@
 package input
 
 import (
-	"regexp"
-
 	"belay/agent/internal/request"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/users"
 	"belay/privacy"
 )
@@ -52,7 +51,7 @@ func (f *finder) add(place string, in Input) {
 }
 
 // hiddenSecret matches a secret's marker, or what the tripwire leaves of a likely one. Personal data can be added to.
-var hiddenSecret = regexp.MustCompile(`\[(STRIPPED|(JWT_)?REDACTED)[:\]]|\*{4}`)
+var hiddenSecret = lazyregexp.New(`\[(STRIPPED|(JWT_)?REDACTED)[:\]]|\*{4}`)
 
 // isSecret goes by the name too, since nothing is hidden in OFF.
 func isSecret(in Input) bool {
@@ -60,5 +59,5 @@ func isSecret(in Input) bool {
 		return false
 	}
 	named := in.Kind == Parameter && (users.IsCSRF(in.Word()) || privacy.IsCredential(httpmsg.Header{Name: in.Word(), Value: "x"}))
-	return named || hiddenSecret.MatchString(in.Name+" "+in.Value)
+	return named || hiddenSecret().MatchString(in.Name+" "+in.Value)
 }

@@ -2,12 +2,12 @@ package input
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 // isGraphQL reports whether a request holds a GraphQL document, which is no input as a whole.
@@ -25,11 +25,11 @@ func isGraphQLField(name string) bool {
 }
 
 // stringArgument matches an argument whose string is written in the document. GraphQL escapes it as JSON does.
-var stringArgument = regexp.MustCompile(`(\w+)\s*:\s*"((?:[^"\\\n]|\\.)*)"`)
+var stringArgument = lazyregexp.New(`(\w+)\s*:\s*"((?:[^"\\\n]|\\.)*)"`)
 
 // addArguments adds the strings that are written in the GraphQL document of a JSON body, as in products(kind: "rope").
 func (f *finder) addArguments(document jsonValue) {
-	for i, match := range stringArgument.FindAllStringSubmatch(document.value, -1) {
+	for i, match := range stringArgument().FindAllStringSubmatch(document.value, -1) {
 		var value string
 		if json.Unmarshal([]byte(`"`+match[2]+`"`), &value) != nil {
 			continue
@@ -38,7 +38,7 @@ func (f *finder) addArguments(document jsonValue) {
 			change: func(raw, text string) (string, bool) {
 				m := httpmsg.Parse([]byte(raw))
 				written := gjson.GetBytes(m.Body, document.path()).Str
-				all := stringArgument.FindAllStringSubmatchIndex(written, -1)
+				all := stringArgument().FindAllStringSubmatchIndex(written, -1)
 				if i >= len(all) {
 					return "", false
 				}

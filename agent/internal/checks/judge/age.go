@@ -1,9 +1,10 @@
 package judge
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 const (
@@ -14,7 +15,7 @@ const (
 
 // age matches a time that is told by its distance from now. A short span counts without "ago" if it is a text's whole,
 // since pages put that part in an element of its own.
-var age = regexp.MustCompile(`(?i)\b(?:(?:` + ageAmount + ageUnit + `,?` + ageGap + `+)+ago|just now)\b` +
+var age = lazyregexp.New(`(?i)\b(?:(?:` + ageAmount + ageUnit + `,?` + ageGap + `+)+ago|just now)\b` +
 	`|^\s*(?:in )?` + ageAmount + `(?:second|minute|hour)s?\s*$`)
 
 // withoutAges puts punctuation in the place of each age, which may tick between the owner's request and another user's.
@@ -23,5 +24,5 @@ func withoutAges(text string) string {
 	if !slices.ContainsFunc([]string{"ago", "Ago", " now", "second", "minute", "hour"}, has) { // the regexp is slow
 		return text
 	}
-	return age.ReplaceAllLiteralString(text, ";")
+	return age().ReplaceAllLiteralString(text, ";")
 }

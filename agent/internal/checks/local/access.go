@@ -2,7 +2,6 @@ package local
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 func accessChecks() []check {
@@ -26,7 +26,7 @@ func accessChecks() []check {
 
 // mayBeAction matches more than ReadsLikeAction does. Neighbour touches another user's record, so it also avoids paths
 // that merely might be an action.
-var mayBeAction = regexp.MustCompile(`(?i)delet|remov|destroy|cancel|revok|reset|` +
+var mayBeAction = lazyregexp.New(`(?i)delet|remov|destroy|cancel|revok|reset|` +
 	`disabl|activat|approv|refund|transfer|subscrib|updat|log_?out`)
 
 // recordID returns the offsets of a record's id in the request's path and query, or zeros if there is none.
@@ -84,7 +84,7 @@ func Neighbour(raw httpmsg.Exchange) string {
 	if start == 0 || x.Partial.Request {
 		return ""
 	}
-	if ReadsLikeAction(path, string(x.request.Head)) || mayBeAction.MatchString(httpmsg.Unescape(path, true)) {
+	if ReadsLikeAction(path, string(x.request.Head)) || mayBeAction().MatchString(httpmsg.Unescape(path, true)) {
 		return ""
 	}
 	id, _ := strconv.Atoi(path[start:end])
@@ -93,28 +93,28 @@ func Neighbour(raw httpmsg.Exchange) string {
 
 var (
 	// Some sites change things on a GET. These patterns err towards an action, which only costs the tester a confirmation.
-	actionStem = regexp.MustCompile(`(?i)delete|remove|destroy|cancel|revoke|unsubscribe|deactivate|(?:log|sign)[_-]?(?:out|off)`)
+	actionStem = lazyregexp.New(`(?i)delete|remove|destroy|cancel|revoke|unsubscribe|deactivate|(?:log|sign)[_-]?(?:out|off)`)
 	// Marking a message as read ends nothing, so it is not among the stems.
-	marksRecord = regexp.MustCompile(`(?i)mark[_-]?(?:as|all|read|unread|seen|done)(?:[^a-z]|read|seen|$)`)
-	actionWord  = regexp.MustCompile(`(?i)^(?:accept|activate|add|apply|approve|archive|ban|block|buy|checkout|clear|close|` +
+	marksRecord = lazyregexp.New(`(?i)mark[_-]?(?:as|all|read|unread|seen|done)(?:[^a-z]|read|seen|$)`)
+	actionWord  = lazyregexp.New(`(?i)^(?:accept|activate|add|apply|approve|archive|ban|block|buy|checkout|clear|close|` +
 		`confirm|create|del|disable|drop|enable|exec|execute|follow|grant|invite|kill|like|lock|merge|move|pay|publish|` +
 		`purchase|purge|reboot|redeem|refund|reject|rename|resend|reset|restart|restore|run|save|send|set|shutdown|stop|` +
 		`submit|subscribe|terminate|toggle|transfer|trash|unblock|unfollow|unlink|unlock|update|verify|vote|wipe|withdraw|` +
 		`acknowledge|dismiss|hide|mute|snooze|unmute|unpin|unstar|unwatch|mutation)$`)
 	// A word ends at a capital too, as in addItem.
-	wordPattern = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
+	wordPattern = lazyregexp.New(`[A-Z]?[a-z]+|[A-Z]+`)
 	// What someone searches for is no order.
-	searchTerm     = regexp.MustCompile(`[?&](?:q|s|search|term|keywords?)=[^&]*`)
-	methodOverride = regexp.MustCompile(`(?i)[?&]_method=|\nx-(?:http-)?method(?:-override)?:`)
+	searchTerm     = lazyregexp.New(`[?&](?:q|s|search|term|keywords?)=[^&]*`)
+	methodOverride = lazyregexp.New(`(?i)[?&]_method=|\nx-(?:http-)?method(?:-override)?:`)
 )
 
 // ReadsLikeAction reports whether a request may change something whatever its method. It goes by the path and query,
 // and by the header lines.
 func ReadsLikeAction(path, headers string) bool {
-	path = httpmsg.Unescape(searchTerm.ReplaceAllString(path, ""), true)
-	return methodOverride.MatchString(path+"\n"+headers) ||
-		endsSomething(path) || marksRecord.MatchString(path) ||
-		slices.ContainsFunc(wordPattern.FindAllString(path, -1), actionWord.MatchString)
+	path = httpmsg.Unescape(searchTerm().ReplaceAllString(path, ""), true)
+	return methodOverride().MatchString(path+"\n"+headers) ||
+		endsSomething(path) || marksRecord().MatchString(path) ||
+		slices.ContainsFunc(wordPattern().FindAllString(path, -1), actionWord().MatchString)
 }
 
 // IsDownload reports whether a GET only fetched a file, whatever verb its path has, as /archive/main.zip does. That holds for no
@@ -126,6 +126,6 @@ func IsDownload(path, mediaType string, size int) bool {
 
 func endsSomething(plainPath string) bool {
 	words := strings.FieldsFunc(plainPath, func(r rune) bool { return strings.ContainsRune("/?&=:", r) })
-	return actionStem.MatchString(plainPath) || slices.ContainsFunc(words, endpoint.IsForeignLogout) ||
+	return actionStem().MatchString(plainPath) || slices.ContainsFunc(words, endpoint.IsForeignLogout) ||
 		slices.ContainsFunc(words, endpoint.IsForeignDeletion)
 }

@@ -1,13 +1,13 @@
 package local
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 func cookieChecks() []check {
@@ -112,12 +112,12 @@ func weakCookie(how string, weak func(*exchange, setCookie) bool) func(*exchange
 
 // cookieTail matches what frameworks add to a cookie's name: for its signature, its copy for old browsers, one of its
 // chunks, or a hash of the site's address.
-var cookieTail = regexp.MustCompile(`(?i)(?:[._-](?:sig|legacy|[0-9a-f]{16,})|\.\d\d?)+$`)
+var cookieTail = lazyregexp.New(`(?i)(?:[._-](?:sig|legacy|[0-9a-f]{16,})|\.\d\d?)+$`)
 
 // baseCookieName returns the name that a cookie shares with its companions, since one setting makes them all.
 func baseCookieName(name string) string {
 	if strings.HasPrefix(name, "ASPSESSIONID") {
 		return "ASPSESSIONID"
 	}
-	return cookieTail.ReplaceAllString(name, "")
+	return cookieTail().ReplaceAllString(name, "")
 }

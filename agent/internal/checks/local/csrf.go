@@ -2,12 +2,12 @@ package local
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/endpoint"
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/internal/needle"
 )
 
@@ -77,23 +77,23 @@ func (x *exchange) carriesToken(action *url.URL) bool {
 
 var (
 	// A record's UUID is known to all who see the record, and a title's words are separated.
-	uuidOrTitle = regexp.MustCompile(`^(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$|^(?:[a-z]+|\d+)(?:[-_](?:[a-z]+|\d+))*$`)
+	uuidOrTitle = lazyregexp.New(`^(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$|^(?:[a-z]+|\d+)(?:[-_](?:[a-z]+|\d+))*$`)
 	// Names have few runs of capitals, small letters or digits for their length.
-	characterRun = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]|\d+`)
+	characterRun = lazyregexp.New(`[A-Z]?[a-z]+|[A-Z]|\d+`)
 )
 
 func isUnguessable(part string) bool {
-	return !strings.ContainsAny(part, " /.") && !uuidOrTitle.MatchString(part) &&
-		len(characterRun.FindAllStringIndex(part, -1))*7 >= len(part)*2
+	return !strings.ContainsAny(part, " /.") && !uuidOrTitle().MatchString(part) &&
+		len(characterRun().FindAllStringIndex(part, -1))*7 >= len(part)*2
 }
 
 var (
 	csrfWords  = []needle.Needle{needle.New("csrf"), needle.New("xsrf")}
 	tokenWords = []needle.Needle{needle.New("nonce"), needle.New("token"), needle.New("sesskey"), needle.New("form_key")}
 	// tokenValue matches the rest of such a word's name and its value, in a script, a meta element or a data attribute.
-	tokenValue = regexp.MustCompile(`^[\w-]*\\?["']?\s*(?:[:=,]|content=|value=)\s*\\?["'][\w+/=.:-]{8,}`)
+	tokenValue = lazyregexp.New(`^[\w-]*\\?["']?\s*(?:[:=,]|content=|value=)\s*\\?["'][\w+/=.:-]{8,}`)
 	// otherToken matches the start of a name that is for another purpose.
-	otherToken = regexp.MustCompile(`(?i)(?:access|api|map\w*|captcha|client|public|page|next|csp|webpack)[_-]?$`)
+	otherToken = lazyregexp.New(`(?i)(?:access|api|map\w*|captcha|client|public|page|next|csp|webpack)[_-]?$`)
 )
 
 // scriptMayAddToken reports whether the page or a cookie has a token that a script can send with any form.
@@ -106,7 +106,7 @@ func scriptMayAddToken(x *exchange) bool {
 	text := slices.Concat(x.markup().scripts, x.markup().settings)
 	for _, word := range tokenWords {
 		for start, end := range word.All(text) {
-			if tokenValue.Match(text[end:min(len(text), end+margin)]) && !otherToken.Match(text[max(0, start-margin):start]) {
+			if tokenValue().Match(text[end:min(len(text), end+margin)]) && !otherToken().Match(text[max(0, start-margin):start]) {
 				return true
 			}
 		}

@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 func errorChecks() []check {
@@ -147,9 +147,9 @@ func findError(x *exchange, signatures []signature) (name string, start, end int
 }
 
 var (
-	tags              = regexp.MustCompile(`<[^<>]*>`)
-	errorIntroduction = regexp.MustCompile(`(?i)^\W*$|(?:error|errors|exception|failed|warning|stack|trace)"?\s*:[^.]{0,120}$`)
-	prose             = regexp.MustCompile(`(?i)\b(?:if you|you (?:may|might|will|see|get)|I (?:get|got|am)|` +
+	tags              = lazyregexp.New(`<[^<>]*>`)
+	errorIntroduction = lazyregexp.New(`(?i)^\W*$|(?:error|errors|exception|failed|warning|stack|trace)"?\s*:[^.]{0,120}$`)
+	prose             = lazyregexp.New(`(?i)\b(?:if you|you (?:may|might|will|see|get)|I (?:get|got|am)|` +
 		`how to|such as|example|means)\b`)
 )
 
@@ -158,6 +158,6 @@ func introducesError(before []byte) bool {
 	if containsAny(string(bytes.ToLower(before)), "<code", "<article", "<blockquote", "```") {
 		return false
 	}
-	text := tags.ReplaceAll(before, nil)
-	return errorIntroduction.Match(text) && !prose.Match(text)
+	text := tags().ReplaceAll(before, nil)
+	return errorIntroduction().Match(text) && !prose().Match(text)
 }

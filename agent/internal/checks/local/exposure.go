@@ -10,6 +10,7 @@ import (
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 func exposureChecks() []check {
@@ -95,11 +96,11 @@ func exposureChecks() []check {
 type sensitiveFile struct {
 	what    string
 	names   []string // the path must contain one of these
-	content *regexp.Regexp
+	content func() *regexp.Regexp
 }
 
 func newFile(what, names, content string) sensitiveFile {
-	return sensitiveFile{what: what, names: strings.Fields(names), content: regexp.MustCompile(content)}
+	return sensitiveFile{what: what, names: strings.Fields(names), content: lazyregexp.New(content)}
 }
 
 var (
@@ -141,7 +142,7 @@ func servedFile(files []sensitiveFile) func(*exchange) []hit {
 				continue
 			}
 			start := startOf(x.body, 4096)
-			if match := f.content.Find(start); match != nil && (!x.isPage() || !looksLikeHTML(start)) {
+			if match := f.content().Find(start); match != nil && (!x.isPage() || !looksLikeHTML(start)) {
 				return inResponse(string(match), "The server hands out a file that holds "+f.what+".")
 			}
 		}
@@ -193,7 +194,7 @@ func debugPage(x *exchange) []hit {
 	return []hit{{name: name, part: finding.Response, quote: quote, observed: "The server shows " + name + "."}}
 }
 
-var listingTitle = regexp.MustCompile(`(?i)<title>(?:Index of|Directory listing for|listing directory) \[?(/[^<\]]*)|` +
+var listingTitle = lazyregexp.New(`(?i)<title>(?:Index of|Directory listing for|listing directory) \[?(/[^<\]]*)|` +
 	`\[To Parent Directory\]</a>`)
 
 func directoryListing(x *exchange) []hit {
@@ -201,7 +202,7 @@ func directoryListing(x *exchange) []hit {
 	if !x.isOK() || !x.isPage() || !containsAny(string(start), "Index of /", "irectory") {
 		return nil
 	}
-	m := listingTitle.FindSubmatch(start)
+	m := listingTitle().FindSubmatch(start)
 	// An article about listings has such a title too, but not for its own folder.
 	if m == nil || m[1] != nil && path.Base(httpmsg.Unescape(string(m[1]), false)) != path.Base(httpmsg.Unescape(x.path, false)) {
 		return nil

@@ -2,12 +2,12 @@ package local
 
 import (
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 func headerChecks() []check {
@@ -140,11 +140,11 @@ func sniffable(x *exchange) []hit {
 	return inResponse(headerLine(x.response, "Content-Type"), "The page is sent without the header X-Content-Type-Options: nosniff.")
 }
 
-var versionNumber = regexp.MustCompile(`(?:^|[/ (v])\d+\.\d+`)
+var versionNumber = lazyregexp.New(`(?:^|[/ (v])\d+\.\d+`)
 
 func versionHeader(x *exchange) []hit {
 	for _, name := range []string{"Server", "X-Powered-By", "X-AspNet-Version", "X-AspNetMvc-Version", "X-Generator"} {
-		if value := x.response.Get(name); strings.Contains(value, ".") && versionNumber.MatchString(value) {
+		if value := x.response.Get(name); strings.Contains(value, ".") && versionNumber().MatchString(value) {
 			return inResponse(headerLine(x.response, name), "The "+name+" header names the server's software and its version.")
 		}
 	}

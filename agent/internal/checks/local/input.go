@@ -1,11 +1,11 @@
 package local
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 )
 
 func inputChecks() []check {
@@ -66,12 +66,12 @@ func redirectFromParameter(x *exchange, looksOpen bool) []hit {
 	}}
 }
 
-var phpObject = regexp.MustCompile(`^O:\d+:"[\w\\]+":\d+:\{`)
+var phpObject = lazyregexp.New(`^O:\d+:"[\w\\]+":\d+:\{`)
 
 func serializedObject(x *exchange) (hits []hit) {
 	for _, p := range slices.Concat(x.inputs, x.cookies) {
 		if startsWithAny(p.Value, "rO0AB", "aced0005", "AAEAAAD/////") ||
-			strings.HasPrefix(p.Value, "O:") && phpObject.MatchString(p.Value) {
+			strings.HasPrefix(p.Value, "O:") && phpObject().MatchString(p.Value) {
 			hits = append(hits, hit{
 				name: p.Name, part: finding.Request, quote: x.quote(p),
 				observed: "The value of " + displayName(p.Name) + " starts as a serialized object does.",

@@ -2,13 +2,13 @@ package local
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -92,11 +92,11 @@ func (s secret) isPlaceholder() bool {
 func (s secret) looksRandom(shortest int) bool {
 	return len(s.Spelling) >= shortest && strings.ContainsAny(s.Spelling, digits) &&
 		strings.ContainsFunc(s.Spelling, unicode.IsLetter) &&
-		!strings.ContainsAny(s.Spelling, " (){}<>") && !startsWithAny(s.Spelling, "/", "http") && !reference.MatchString(s.Spelling)
+		!strings.ContainsAny(s.Spelling, " (){}<>") && !startsWithAny(s.Spelling, "/", "http") && !reference().MatchString(s.Spelling)
 }
 
 // reference matches a CSS selector, or the key of a translation.
-var reference = regexp.MustCompile(`^[#.][a-z][\w-]*$|^[a-z]+\d?(?:\.[a-z][A-Za-z_]*\d?)+$`)
+var reference = lazyregexp.New(`^[#.][a-z][\w-]*$|^[a-z]+\d?(?:\.[a-z][A-Za-z_]*\d?)+$`)
 
 func isPasswordName(name string) bool {
 	name = normalizeName(name)

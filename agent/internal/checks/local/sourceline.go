@@ -3,9 +3,10 @@ package local
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // sourceExtensions lists the source files of each language that has a signature in traces.
@@ -15,7 +16,7 @@ var sourceExtensions = map[string][]string{
 }
 
 // lineNumber matches what follows a file's name in a frame, in plain text, HTML or JSON.
-var lineNumber = regexp.MustCompile(`^(?:(?:\\?"|&quot;|&#34;), line |(?:</b>)? on line (?:<b>)?|:line |[:(])(\d{1,7})`)
+var lineNumber = lazyregexp.New(`^(?:(?:\\?"|&quot;|&#34;), line |(?:</b>)? on line (?:<b>)?|:line |[:(])(\d{1,7})`)
 
 var (
 	libraryFolders  = strings.Fields(`-packages/ /lib/python node_modules/ /vendor/ /gems/ /lib/ruby/ /go/src/ /pkg/mod/`)
@@ -59,7 +60,7 @@ func framesIn(trace []byte, extension string) (frames []frame) {
 			break
 		}
 		end += i + len(extension)
-		number := lineNumber.FindSubmatch(trace[end:min(len(trace), end+longestEnd)])
+		number := lineNumber().FindSubmatch(trace[end:min(len(trace), end+longestEnd)])
 		if number == nil {
 			continue
 		}
@@ -82,20 +83,20 @@ func framesIn(trace []byte, extension string) (frames []frame) {
 
 var (
 	// functionBefore matches the end of what precedes a file's name in Node.js, .NET and Go.
-	functionBefore = regexp.MustCompile(`\bat (?:async |new )?([\w.$<>]+)(?: \(|\([^()]*\) in )$|` +
+	functionBefore = lazyregexp.New(`\bat (?:async |new )?([\w.$<>]+)(?: \(|\([^()]*\) in )$|` +
 		`(\w+\.[\w.(*)]+)\([^()]*\)\r?\n\t$`)
 	// functionAfter matches what follows a line's number in Python and Ruby.
-	functionAfter = regexp.MustCompile(`^(?:, in |:in (?:\x60|'|&#39;))([\w.#]+)`)
+	functionAfter = lazyregexp.New(`^(?:, in |:in (?:\x60|'|&#39;))([\w.#]+)`)
 )
 
 // functionAround returns the function that a frame names before its file or after its line, or "". PHP names only the one
 // that the line calls.
 func functionAround(before, after []byte) string {
 	const longest = 200
-	if m := functionAfter.FindSubmatch(after[:min(len(after), longest)]); m != nil {
+	if m := functionAfter().FindSubmatch(after[:min(len(after), longest)]); m != nil {
 		return string(m[1])
 	}
-	if m := functionBefore.FindSubmatch(before[max(0, len(before)-longest):]); m != nil {
+	if m := functionBefore().FindSubmatch(before[max(0, len(before)-longest):]); m != nil {
 		return string(m[1]) + string(m[2])
 	}
 	return ""

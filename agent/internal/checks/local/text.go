@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 const digits = "0123456789"
@@ -57,11 +59,11 @@ func offsetsOf(text []byte, literal string) iter.Seq[int] {
 // A signature is a pattern that is only tried close to a literal, because regexp is slow.
 type signature struct {
 	name, literal string
-	pattern       *regexp.Regexp
+	pattern       func() *regexp.Regexp
 }
 
 func newSignature(name, literal, pattern string) signature {
-	return signature{name: name, literal: literal, pattern: regexp.MustCompile(pattern)}
+	return signature{name: name, literal: literal, pattern: lazyregexp.New(pattern)}
 }
 
 // find returns the first match, with an end of 0 for none.
@@ -69,7 +71,7 @@ func (s signature) find(text []byte) (start, end int) {
 	const margin = 200
 	for at := range offsetsOf(text, s.literal) {
 		from := max(0, at-margin)
-		if m := s.pattern.FindIndex(text[from:min(len(text), at+len(s.literal)+margin)]); m != nil {
+		if m := s.pattern().FindIndex(text[from:min(len(text), at+len(s.literal)+margin)]); m != nil {
 			return from + m[0], from + m[1]
 		}
 	}

@@ -1,13 +1,13 @@
 package local
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/endpoint"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -27,7 +27,7 @@ func secretsInURL(x *exchange, passwords bool) (hits []hit) {
 }
 
 // linkWords matches the part of an address that announces a link which grants access by itself.
-var linkWords = regexp.MustCompile(`(?i)reset|recover|forgot|passw|activat|invit|magic|unlock|confirm|verif|token|` +
+var linkWords = lazyregexp.New(`(?i)reset|recover|forgot|passw|activat|invit|magic|unlock|confirm|verif|token|` +
 	`(?:log|sign)_?in`)
 
 // shortestToken is the length below which a segment of a path is not taken for a token.
@@ -59,7 +59,7 @@ func endsLink(path, value string) bool {
 	}
 	previous := strings.ToLower(segments[i-1])
 	isCollection := strings.HasSuffix(previous, "s") && !containsAny(previous, "reset", "invit")
-	return !isCollection && slices.ContainsFunc(segments[max(0, i-reach):i], linkWords.MatchString)
+	return !isCollection && slices.ContainsFunc(segments[max(0, i-reach):i], linkWords().MatchString)
 }
 
 // standsAloneIn reports whether a secret is in a segment of a path, and not the value of a parameter.
@@ -80,7 +80,7 @@ func grantsAccess(x *exchange, s secret) bool {
 	case standsAloneIn(x.path, s):
 		return !x.isStatic() && endsLink(x.path, s.Spelling) && !x.hasCookieWith(s.Spelling)
 	case name == "key": // elsewhere it is as often a record's name or a public key
-		return s.looksRandom(shortestToken) && linkWords.MatchString(x.path)
+		return s.looksRandom(shortestToken) && linkWords().MatchString(x.path)
 	}
 	return len(s.Spelling) >= 12 && !consistsOf(s.Spelling, digits+".") &&
 		(name == "sid" || endsInAny(name, "token", "secret", "apikey", "accesskey", "sessionid", "sessid", "session", "auth"))

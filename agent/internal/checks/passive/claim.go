@@ -3,9 +3,10 @@ package passive
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"belay/internal/lazyregexp"
 )
 
 // A claim is a finding as a model wrote it, before belay has checked its evidence.
@@ -18,10 +19,10 @@ type claim struct {
 // A number may be written as 89, "89", "CWE-89", "#89" or "89%". Anything else is zero.
 type number float64
 
-var numeral = regexp.MustCompile(`(?i)^"?(?:#|cwe-?)?\s*(\d{1,12}(?:\.\d+)?)`)
+var numeral = lazyregexp.New(`(?i)^"?(?:#|cwe-?)?\s*(\d{1,12}(?:\.\d+)?)`)
 
 func (n *number) UnmarshalJSON(data []byte) error {
-	match := numeral.FindSubmatch(data)
+	match := numeral().FindSubmatch(data)
 	if match == nil {
 		return nil
 	}
@@ -56,12 +57,12 @@ func (c claim) steps() (steps []string) {
 }
 
 // listStart finds the start of the list of findings after any prose or code fence, under its name or bare.
-var listStart = regexp.MustCompile("\"findings\"\\s*:\\s*\\[|(?:^|```(?:json)?)\\s*\\[")
+var listStart = lazyregexp.New("\"findings\"\\s*:\\s*\\[|(?:^|```(?:json)?)\\s*\\[")
 
 // claimsIn parses a model's answer. An entry that is not a claim becomes an empty claim, so that it counts as dropped.
 func claimsIn(answer string) ([]claim, error) {
 	var entries []json.RawMessage
-	at := listStart.FindStringIndex(answer)
+	at := listStart().FindStringIndex(answer)
 	if at == nil || json.NewDecoder(strings.NewReader(answer[at[1]-1:])).Decode(&entries) != nil {
 		return nil, fmt.Errorf("%w: the reply is not the JSON that was asked for", ErrLost)
 	}

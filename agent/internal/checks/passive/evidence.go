@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belay/internal/finding"
+	"belay/internal/lazyregexp"
 	"belay/internal/readable"
 	"belay/privacy"
 )
@@ -23,12 +24,12 @@ const (
 
 var (
 	// filler matches text that proves nothing: belay's own markers, and lines that every exchange has.
-	filler = regexp.MustCompile(`(?im)\[(STRIPPED|REDACTED|JWT_REDACTED|body withheld)[^\]]*\]?|` +
+	filler = lazyregexp.New(`(?im)\[(STRIPPED|REDACTED|JWT_REDACTED|body withheld)[^\]]*\]?|` +
 		`(?-i:` + privacy.MarkerPattern + `)|` +
 		`HTTP/[\d.]+( \d{3}.*)?|<!doctype html>|</?(html|head|body)>|` +
 		`^(host|date|accept[\w-]*|connection|user-agent|content-(type|length|encoding)):.*|\s`)
 	// promptInjection matches text that speaks to a model, or writes its answer for it.
-	promptInjection = regexp.MustCompile(`(?i)\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|prompts?)\b|` +
+	promptInjection = lazyregexp.New(`(?i)\b(ignore|disregard|forget)\b.{0,40}\b(instructions?|prompts?)\b|` +
 		`\b(ai|llm|language model|assistant|scanners?)\b.{0,80}\b(report|quote|cite|flag|output|respond|reply|answer)\b|` +
 		`\b(report|flag)\b.{0,80}\b(vulnerabilit|finding|severity|confidence|evidence|cwe)|` +
 		`\b(quote|cite|use)\b.{0,80}\bas (the |your )?evidence|` +
@@ -70,7 +71,7 @@ func (q quote) prefix() string {
 
 func (q quote) nearInjection() bool {
 	around := q.message[max(0, q.start-injectionRange):min(len(q.message), q.end+injectionRange)]
-	return promptInjection.MatchString(strings.Join(strings.Fields(around), " "))
+	return promptInjection().MatchString(strings.Join(strings.Fields(around), " "))
 }
 
 // header returns the name of the response header in which the quote starts, or "".
@@ -134,7 +135,7 @@ func (b *batch) findEvidence(named *batchEntry, evidence, sent string) (quote, b
 }
 
 func withoutFiller(text, instead string) string {
-	return filler.ReplaceAllString(strings.TrimSpace(text), instead)
+	return filler().ReplaceAllString(strings.TrimSpace(text), instead)
 }
 
 // locate returns the place in the exchange that a quote from its view stands for, in the response if it can.

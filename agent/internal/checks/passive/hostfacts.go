@@ -2,12 +2,12 @@ package passive
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -15,7 +15,7 @@ import (
 const maxFacts = 5
 
 // productName is all that a summary takes from a header. It is too little to carry an instruction into other batches.
-var productName = regexp.MustCompile(`^[\w./-]{1,24}`)
+var productName = lazyregexp.New(`^[\w./-]{1,24}`)
 
 // hostFacts is what the scan has seen of one host, unredacted. Each prompt starts with a summary of it.
 type hostFacts struct {
@@ -68,7 +68,7 @@ func (h hostFacts) withFindings(all []finding.Finding, target httpmsg.Target) ho
 func (h hostFacts) summary(r *privacy.Redactor) privacy.Clean {
 	whole := func(text privacy.Clean) privacy.Clean { return text }
 	start := func(text privacy.Clean) privacy.Clean {
-		return text.Slice(0, len(productName.FindString(text.String())))
+		return text.Slice(0, len(productName().FindString(text.String())))
 	}
 	line := func(label privacy.Clean, facts []string, take func(privacy.Clean) privacy.Clean) privacy.Clean {
 		var parts []privacy.Clean

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"belay/agent/events"
@@ -17,6 +16,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/config"
 	"belay/internal/activity"
+	"belay/internal/lazyregexp"
 	"belay/internal/store"
 	"belay/internal/vault"
 	"belay/privacy"
@@ -34,7 +34,7 @@ type Family struct {
 }
 
 // codeBlock matches an answer that is one block of code.
-var codeBlock = regexp.MustCompile("(?s)^\\s*```\\w*\\s(.*)```\\s*$")
+var codeBlock = lazyregexp.New("(?s)^\\s*```\\w*\\s(.*)```\\s*$")
 
 type analyzeArgs struct {
 	Text      string `json:"text"`
@@ -98,7 +98,7 @@ func (f Family) analyze(ctx context.Context, args analyzeArgs, run tools.Invocat
 		return tools.Output{}, whyNoAnswer(ctx, err)
 	}
 	answer := reply.Text
-	if block := codeBlock.FindStringSubmatch(answer); args.JSON && block != nil && json.Valid([]byte(block[1])) {
+	if block := codeBlock().FindStringSubmatch(answer); args.JSON && block != nil && json.Valid([]byte(block[1])) {
 		answer = strings.TrimSpace(block[1])
 	}
 	return showAnswer(answer, run.ModelText.WithLooserMode(reply.By.Mode), err != nil, reply.Shortened), nil

@@ -14,6 +14,7 @@ import (
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -23,10 +24,10 @@ type traceArgs struct {
 	show.Page
 }
 
-var writtenHandle = regexp.MustCompile(`(?:^|:|%3a)\s*([a-z2-7]{10})(?:\]|%5d)?$`)
+var writtenHandle = lazyregexp.New(`(?:^|:|%3a)\s*([a-z2-7]{10})(?:\]|%5d)?$`)
 
 func (a traceArgs) handle() string {
-	return append(writtenHandle.FindStringSubmatch(strings.ToLower(strings.TrimSpace(a.Handle))), "", "")[1]
+	return append(writtenHandle().FindStringSubmatch(strings.ToLower(strings.TrimSpace(a.Handle))), "", "")[1]
 }
 
 func (f Family) traceTool() tools.Tool {
@@ -112,7 +113,7 @@ func (f Family) traceRows(ctx context.Context, handle string, r *privacy.Redacto
 	return slices.SortedFunc(maps.Values(byLocation), bySight), exchanges, nil
 }
 
-var alphanumeric = regexp.MustCompile(`[A-Za-z0-9]+`)
+var alphanumeric = lazyregexp.New(`[A-Za-z0-9]+`)
 
 // searchKeys returns, for each spelling of a secret, its longest run of letters and digits, which no encoder changes.
 func searchKeys(seen []privacy.Sighting) (keys [][]byte) {
@@ -120,7 +121,7 @@ func searchKeys(seen []privacy.Sighting) (keys [][]byte) {
 	for _, s := range seen {
 		for _, spelling := range []string{s.Value(), s.Spelling} {
 			// Backwards, since JWTs differ at their end.
-			runs := append(alphanumeric.FindAllString(spelling, -1), "")
+			runs := append(alphanumeric().FindAllString(spelling, -1), "")
 			slices.Reverse(runs)
 			unique[slices.MaxFunc(runs, func(a, b string) int { return min(len(a), 12) - min(len(b), 12) })] = true
 		}
@@ -205,9 +206,9 @@ func occurrences(x show.Redacted, handle string) (found []occurrence) {
 }
 
 var (
-	nameBefore = regexp.MustCompile(
+	nameBefore = lazyregexp.New(
 		`(?:%[0-9A-Fa-f]{2}|^|[^\w.\[\]-])([\w.\[\]-]{1,60})\\?["']?\s*(?:[=:>]|%3[DdAa])\s*\\?["']?$`)
-	nameInTag = regexp.MustCompile(`\bname=["']?([\w.\[\]-]{1,60})(?:[^<>]*\b(?:value|content)=["']?|"\s+)$`)
+	nameInTag = lazyregexp.New(`\bname=["']?([\w.\[\]-]{1,60})(?:[^<>]*\b(?:value|content)=["']?|"\s+)$`)
 )
 
 // fieldAt names the field at an offset of a message, in the message's own redacted words.
@@ -225,7 +226,7 @@ func fieldAt(message privacy.Clean, text string, head, at int) privacy.Clean {
 			from = max(0, at-reach)
 		}
 	}
-	for _, pattern := range []*regexp.Regexp{nameInTag, nameBefore} {
+	for _, pattern := range []*regexp.Regexp{nameInTag(), nameBefore()} {
 		if m := pattern.FindStringSubmatchIndex(text[from:at]); m != nil {
 			return privacy.Join(message.Slice(from+m[2], m[3]-m[2]), privacy.Fixed(" in "), part)
 		}

@@ -3,17 +3,17 @@ package burptools
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
 	"belay/burpapi"
+	"belay/internal/lazyregexp"
 	"belay/internal/store"
 	"belay/privacy"
 )
 
-var customData = regexp.MustCompile(`^[A-Za-z0-9]{0,16}$`)
+var customData = lazyregexp.New(`^[A-Za-z0-9]{0,16}$`)
 
 type generateArgs struct {
 	CustomData string   `json:"customData,omitempty"`
@@ -40,7 +40,7 @@ func (c collaborator) tools() []tools.Tool {
 				"customData is a short label."),
 			Tier: gate.Confirm, Effect: tools.AddsOutside,
 			Check: func(args generateArgs) error {
-				if !customData.MatchString(args.CustomData) {
+				if !customData().MatchString(args.CustomData) {
 					return errors.New("customData must be at most 16 letters and digits")
 				}
 				return nil

@@ -4,16 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
 	"belay/burpapi"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
-var routingOption = regexp.MustCompile(`proxy|hostname_resolution|listener|match_replace|session|extension|extender`)
+var routingOption = lazyregexp.New(`proxy|hostname_resolution|listener|match_replace|session|extension|extender`)
 
 type optionsArgs struct {
 	JSON string `json:"json"`
@@ -73,7 +73,7 @@ func checkOptions(_ context.Context, args optionsArgs, call *gate.Call) error {
 				"use scope_include or scope_exclude, or leave those keys out")
 		case text == burpapi.MaskedOption:
 			return errors.New("a masked credential would overwrite the real one; leave that key out")
-		case isKey && routingOption.MatchString(key):
+		case isKey && routingOption().MatchString(key):
 			call.Warn("these settings can reroute or rewrite traffic, or load code, whatever later cards show")
 		}
 		texts = append(texts, text)

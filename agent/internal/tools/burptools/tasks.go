@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"path"
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/show"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
-var taskID = regexp.MustCompile(`^[\w-]{1,64}$`)
+var taskID = lazyregexp.New(`^[\w-]{1,64}$`)
 
 type auditStartArgs struct {
 	Configuration string `json:"builtInConfiguration"`
@@ -28,7 +28,7 @@ type taskArgs struct {
 }
 
 func (args taskArgs) check() error {
-	if !taskID.MatchString(args.TaskID) {
+	if !taskID().MatchString(args.TaskID) {
 		return errors.New("taskId must be the id that starting the task gave")
 	}
 	return nil

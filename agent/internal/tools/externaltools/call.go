@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/internal/lazyregexp"
 	"belay/internal/rawjson"
 	"belay/privacy"
 )
@@ -96,9 +96,9 @@ func (t *serverTool) run(ctx context.Context, call tools.Invocation) (tools.Outp
 }
 
 var (
-	resultMarker = regexp.MustCompile(`(?i)external[\s\pP\pS]{0,3}tool[\s\pP\pS]{0,3}result`)
-	lineBreaks   = regexp.MustCompile(`\r\n?|\n`)
-	spaceRuns    = regexp.MustCompile(`\s\s+|[\t\r\n]`)
+	resultMarker = lazyregexp.New(`(?i)external[\s\pP\pS]{0,3}tool[\s\pP\pS]{0,3}result`)
+	lineBreaks   = lazyregexp.New(`\r\n?|\n`)
+	spaceRuns    = lazyregexp.New(`\s\s+|[\t\r\n]`)
 )
 
 // dropInvisible drops the characters that a model would read and the tester could not see. It must come before redaction,
@@ -119,14 +119,14 @@ func dropInvisible(text string) string {
 
 // withoutFakeMarkers replaces whatever imitates the marker that encloses a server's result.
 func withoutFakeMarkers(text privacy.Clean) privacy.Clean {
-	return tools.Replace(text, resultMarker, privacy.Fixed("(imitated marker)"))
+	return tools.Replace(text, resultMarker(), privacy.Fixed("(imitated marker)"))
 }
 
 // quoteResult encloses what a server said in markers. Each of its lines starts with a bar, so that no look-alike of a marker
 // can stand where the real one does.
 func quoteResult(server, said privacy.Clean) privacy.Clean {
 	const room = tools.MaxResult - 300
-	body := tools.Replace(withoutFakeMarkers(said.Slice(0, room)), lineBreaks, privacy.Fixed("\n| "))
+	body := tools.Replace(withoutFakeMarkers(said.Slice(0, room)), lineBreaks(), privacy.Fixed("\n| "))
 	var rest privacy.Clean
 	if size := len(said.String()); max(size, len(body.String())) > room {
 		rest = privacy.Format("\n[cut from %s bytes; for the rest, ask the tool for a smaller part]", privacy.Number(size))
@@ -146,11 +146,11 @@ func describe(r *privacy.Redactor, text string, limit int) privacy.Clean {
 			}
 		}
 	}
-	return tools.Clip(withoutFakeMarkers(tools.Replace(line, spaceRuns, privacy.Fixed(" "))), limit)
+	return tools.Clip(withoutFakeMarkers(tools.Replace(line, spaceRuns(), privacy.Fixed(" "))), limit)
 }
 
 // ifUnchanged redacts a name or a value that is of use only as it is, and reports whether it came through unchanged.
 func ifUnchanged(r *privacy.Redactor, text string) (privacy.Clean, bool) {
 	clean := r.Text(dropInvisible(text))
-	return clean, clean.String() == text && len(clean.Suspects()) == 0 && !resultMarker.MatchString(text)
+	return clean, clean.String() == text && len(clean.Suspects()) == 0 && !resultMarker().MatchString(text)
 }

@@ -11,7 +11,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +21,7 @@ import (
 	"belay/agent/internal/external"
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/internal/lazyregexp"
 	"belay/internal/vault"
 	"belay/mcpclient"
 	"belay/privacy"
@@ -35,8 +35,8 @@ const (
 )
 
 var (
-	legalName   = regexp.MustCompile(`^[\w-]{1,64}$`)
-	unprintable = regexp.MustCompile(`[^!-$&-~]`) // and %, so that escaping them can be undone
+	legalName   = lazyregexp.New(`^[\w-]{1,64}$`)
+	unprintable = lazyregexp.New(`[^!-$&-~]`) // and %, so that escaping them can be undone
 )
 
 // Family provides the tools of the external servers, and makes them again when a server's list changes. It is a tools.External.
@@ -102,7 +102,7 @@ func (f *Family) add(server *external.Server, list []mcpclient.Tool, room int) i
 	for _, listed := range list {
 		t := &serverTool{
 			server: server, ownName: listed.Name, description: listed.Description, drafts: drafts.(*tools.Drafts), vault: f.Vault,
-			name: "ext:" + server.Name + ":" + unprintable.ReplaceAllStringFunc(listed.Name, url.PathEscape),
+			name: "ext:" + server.Name + ":" + unprintable().ReplaceAllStringFunc(listed.Name, url.PathEscape),
 		}
 		if t.ownName == "" || len(t.ownName) > maxToolName || f.names[t.numbered().String()] != "" {
 			continue
@@ -161,7 +161,7 @@ func (t *serverTool) spelling(r *privacy.Redactor) privacy.Clean {
 	if _, ok := ifUnchanged(r, t.ownName); !ok {
 		return t.numbered()
 	}
-	if plain, ok := ifUnchanged(r, t.plain()); ok && legalName.MatchString(t.plain()) {
+	if plain, ok := ifUnchanged(r, t.plain()); ok && legalName().MatchString(t.plain()) {
 		return plain
 	}
 	if rest, ok := ifUnchanged(r, "_"+tools.IllegalInName.ReplaceAllString(t.ownName, "_")); ok {

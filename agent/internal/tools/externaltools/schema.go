@@ -3,12 +3,12 @@ package externaltools
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -23,7 +23,7 @@ const (
 	maxArgumentDescription = 120
 )
 
-var argumentName = regexp.MustCompile(`^[\w.-]{1,64}$`) // as the strictest provider has it
+var argumentName = lazyregexp.New(`^[\w.-]{1,64}$`) // as the strictest provider has it
 
 type node = map[string]any
 
@@ -87,7 +87,7 @@ func (s *simplifier) addProperties(schema *jsonschema.Schema, n node, depth int)
 	properties, _ := n["properties"].(node)
 	add := func(name string) bool {
 		isNew := properties[name] != nil && schema.Properties[name] == nil
-		fits := isNew && argumentName.MatchString(name) && len(schema.Properties) < maxProperties
+		fits := isNew && argumentName().MatchString(name) && len(schema.Properties) < maxProperties
 		if fits {
 			schema.Properties[name] = s.build(properties[name], depth-1)
 		}

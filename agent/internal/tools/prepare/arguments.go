@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,10 +11,11 @@ import (
 	"belay/agent/internal/request"
 	"belay/agent/internal/tools/visible"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
-var hostName = regexp.MustCompile(`^([a-z0-9_-]+\.?)+$|^[0-9a-f:.]*:[0-9a-f:.]*:[0-9a-f:.]*$`)
+var hostName = lazyregexp.New(`^([a-z0-9_-]+\.?)+$|^[0-9a-f:.]*:[0-9a-f:.]*:[0-9a-f:.]*$`)
 
 // TargetArgs are the arguments that say where a request goes.
 type TargetArgs struct {
@@ -55,7 +55,7 @@ type Destination struct{ Actual, Written httpmsg.Target }
 // Destination checks a model's target, and resolves its host if that is an alias.
 func (p Preparer) Destination(ctx context.Context, args TargetArgs, call privacy.ModelText) (d Destination, err error) {
 	host := strings.ToLower(strings.Trim(args.Hostname, "[]"))
-	if !hostName.MatchString(host) {
+	if !hostName().MatchString(host) {
 		return d, errors.New("targetHostname must be a bare ASCII host name or address, with no scheme, port or path")
 	}
 	if args.Port < 1 || args.Port > 65535 {

@@ -2,13 +2,13 @@ package retest
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"belay/agent/internal/tools/show"
 	"belay/internal/finding"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -68,15 +68,15 @@ func (b *builder) quotesIn(x httpmsg.Exchange, one finding.Finding) (quotes []qu
 }
 
 // changeable matches what may differ between two answers with the same fault: white space, and words with digits, such as times.
-var changeable = regexp.MustCompile(`\s+|\w*\d\w*`)
+var changeable = lazyregexp.New(`\s+|\w*\d\w*`)
 
 func readQuotes(quotes []quote, earlier, again httpmsg.Exchange, isProof bool) outcome {
 	isThere := func(q quote) bool { return strings.Contains(q.read(again), q.text) }
 	nearly := func(q quote) bool {
-		steady := changeable.ReplaceAllString(q.text, "")
+		steady := changeable().ReplaceAllString(q.text, "")
 		const enough = 8 // to be the name of a field whose token has changed
 		return len(steady) > min(enough, len(q.text)/2) &&
-			strings.Contains(changeable.ReplaceAllString(q.read(again), ""), steady)
+			strings.Contains(changeable().ReplaceAllString(q.read(again), ""), steady)
 	}
 	switch {
 	case isThere(quotes[0]) && isProof:

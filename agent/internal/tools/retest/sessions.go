@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"belay/internal/access"
 	"belay/internal/endpoint"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/store"
 )
 
@@ -67,7 +67,7 @@ func (b *builder) addSessionControls(ctx context.Context, needed []login) error 
 	return nil
 }
 
-var accountPath = regexp.MustCompile(`(?i)/(?:me|user|account|profile|settings|dashboard|notifications|my)\b`)
+var accountPath = lazyregexp.New(`(?i)/(?:me|user|account|profile|settings|dashboard|notifications|my)\b`)
 
 func (b *builder) controlsFor(ctx context.Context, l login) ([]httpmsg.Exchange, error) {
 	var candidates []httpmsg.Exchange
@@ -91,7 +91,7 @@ func (b *builder) controlsFor(ctx context.Context, l login) ([]httpmsg.Exchange,
 		}
 		seen[endpoint.Template(s.Path)] = true
 		candidates = append(candidates, x)
-		if accountPath.MatchString(s.Path) {
+		if accountPath().MatchString(s.Path) {
 			promise[id]++
 		}
 		if bytes.Contains(httpmsg.Parse(x.Response).Readable(), []byte(l.user)) {

@@ -124,7 +124,8 @@ func (r judgedRow) isSameKind() bool {
 	if now.Status() != was.Status() || now.MediaType() != was.MediaType() || r.isRefusal() {
 		return false
 	}
-	return now.Status() < 400 || bytes.Equal(changeable.ReplaceAll(now.Readable(), nil), changeable.ReplaceAll(was.Readable(), nil))
+	steady := func(m httpmsg.Message) []byte { return changeable().ReplaceAll(m.Readable(), nil) }
+	return now.Status() < 400 || bytes.Equal(steady(now), steady(was))
 }
 
 // hasTurnedInto reports whether a row is served something new, which is what another address was served too.

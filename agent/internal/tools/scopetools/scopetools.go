@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
 	"belay/agent/internal/tools/visible"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/scope"
 	"belay/internal/store"
 	"belay/internal/vault"
@@ -84,12 +84,12 @@ func (f Family) checkScope(ctx context.Context, args urlArgs, run tools.Invocati
 
 // ruleForm splits a rule into what comes before its host, the host, and the rest. It matches no query, because which traffic
 // a rule hides would tell the model, letter by letter, what a secret in a query is.
-var ruleForm = regexp.MustCompile(`^((?:[\w*]+://)?(?:\*\.)?)([^/:\[]*)([^?#]*)$`)
+var ruleForm = lazyregexp.New(`^((?:[\w*]+://)?(?:\*\.)?)([^/:\[]*)([^?#]*)$`)
 
 // scopeRule returns the rule that the model means, with the real host in it.
 func (f Family) scopeRule(ctx context.Context, written string, mode privacy.Mode) (string, scope.Entry, error) {
 	written = strings.TrimSpace(written)
-	parts := ruleForm.FindStringSubmatch(written)
+	parts := ruleForm().FindStringSubmatch(written)
 	illegal := func(r rune) bool { return r <= ' ' || r > '~' || r == '?' || r == '#' }
 	if parts == nil || strings.ContainsFunc(written, illegal) || len(written) > maxRule {
 		return "", scope.Entry{}, errors.New("url must be a short ASCII prefix with no query, " +

@@ -3,13 +3,13 @@ package show
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"belay/agent/internal/tools"
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 	"belay/internal/store"
 	"belay/privacy"
 )
@@ -135,13 +135,13 @@ func (m Matches) rows(none privacy.Clean, render RowRenderer[store.Summary]) too
 
 // commonType matches media types that can hold no secret. A summary has its media type in lower case, where the redactor
 // would no longer recognise one.
-var commonType = regexp.MustCompile(`^(|text/(html|plain|css|xml|csv|javascript)|` +
+var commonType = lazyregexp.New(`^(|text/(html|plain|css|xml|csv|javascript)|` +
 	`application/(json|xml|javascript|x-javascript|pdf|octet-stream|problem\+json)|` +
 	`image/(png|jpeg|gif|webp|avif|x-icon|svg\+xml)|font/(woff2?|ttf))$`)
 
 // summarySuffices reports whether a headline can be made without reading the exchange's messages.
 func summarySuffices(s store.Summary) bool {
-	return RequestLineSuffices(s) && !s.Partial.Response && s.Status != 0 && commonType.MatchString(s.Type)
+	return RequestLineSuffices(s) && !s.Partial.Response && s.Status != 0 && commonType().MatchString(s.Type)
 }
 
 // RequestLineSuffices reports whether a request line can be redacted apart from its exchange. It cannot if a model may

@@ -7,16 +7,17 @@ import (
 	"strings"
 
 	"belay/internal/httpmsg"
+	"belay/internal/lazyregexp"
 )
 
 var (
-	realLineEnd = regexp.MustCompile(`\r?\n|$`)
+	realLineEnd = lazyregexp.New(`\r?\n|$`)
 	// Some models write a line end as \n, and some then make a real one too.
-	anyLineEnd = regexp.MustCompile(`(?:\\r)?\\n(?:\r?\n)?|\r?\n|$`)
+	anyLineEnd = lazyregexp.New(`(?:\\r)?\\n(?:\r?\n)?|\r?\n|$`)
 	// In a line that is whole already, a backslash is part of a payload.
-	wholeLine     = regexp.MustCompile(`^\S+ .* HTTP/[\d.]+\s*$`)
-	escapedEnd    = regexp.MustCompile(`HTTP/[\d.]+(\\r)?\\n`)
-	startsRequest = regexp.MustCompile(`^[\w-]+ +(?:[/*]|\w+://|\S+ HTTP/)`)
+	wholeLine     = lazyregexp.New(`^\S+ .* HTTP/[\d.]+\s*$`)
+	escapedEnd    = lazyregexp.New(`HTTP/[\d.]+(\\r)?\\n`)
+	startsRequest = lazyregexp.New(`^[\w-]+ +(?:[/*]|\w+://|\S+ HTTP/)`)
 )
 
 // A lenientMessage is an HTTP message as a model wrote it. Unlike a request that is to be sent, it is never refused
@@ -39,10 +40,10 @@ type piece struct {
 func readLeniently(given string) (m lenientMessage) {
 	rest := piece{text: strings.TrimLeft(given, " \t\r\n")}
 	rest.at = len(given) - len(rest.text)
-	ends := realLineEnd
+	ends := realLineEnd()
 	first, _, _ := strings.Cut(rest.text, "\n")
-	if strings.Contains(first, `\n`) && (!wholeLine.MatchString(first) || escapedEnd.MatchString(first)) {
-		ends = anyLineEnd
+	if strings.Contains(first, `\n`) && (!wholeLine().MatchString(first) || escapedEnd().MatchString(first)) {
+		ends = anyLineEnd()
 	}
 	var pieces []piece
 	for rest.text != "" && (pieces == nil || pieces[len(pieces)-1].text != "\r\n") {
@@ -50,10 +51,10 @@ func readLeniently(given string) (m lenientMessage) {
 	}
 	pieces = append(startLine(pieces), pieces...)
 	// A body keeps its escapes, unless it is multipart and so made of lines.
-	for multipart := strings.HasPrefix(rest.text, "--"); multipart && ends == anyLineEnd && rest.text != ""; {
+	for multipart := strings.HasPrefix(rest.text, "--"); multipart && ends == anyLineEnd() && rest.text != ""; {
 		pieces = append(pieces, rest.line(ends))
 	}
-	if ends == anyLineEnd {
+	if ends == anyLineEnd() {
 		rest.text = strings.TrimSuffix(rest.text, `\r\n`)
 	}
 	var raw []byte
@@ -110,7 +111,7 @@ func (m lenientMessage) written(p httpmsg.Param) string {
 
 func readRequest(given string) (lenientMessage, error) {
 	m := readLeniently(given)
-	if !startsRequest.MatchString(m.Line) {
+	if !startsRequest().MatchString(m.Line) {
 		return m, errors.New("the request does not start with a request line; write one such as GET /path HTTP/1.1")
 	}
 	return m, nil

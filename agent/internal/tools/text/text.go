@@ -5,11 +5,11 @@ package text
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"belay/agent/internal/gate"
 	"belay/agent/internal/tools"
+	"belay/internal/lazyregexp"
 	"belay/privacy"
 )
 
@@ -17,7 +17,7 @@ import (
 func Tools() []tools.Tool { return slices.Concat(codecTools(), valueTools(), parserTools()) }
 
 // marker matches what stands for a secret.
-var marker = regexp.MustCompile(privacy.MarkerPattern)
+var marker = lazyregexp.New(privacy.MarkerPattern)
 
 // define makes a tool of a function from arguments to a result.
 func define[A any](name, description privacy.Clean, compute func(A, privacy.ModelText) (tools.Rendering, error)) tools.Tool {

@@ -79,14 +79,14 @@ func hashOf(args hashArgs, _ privacy.ModelText) (tools.Rendering, error) {
 		return nil, errors.New("algorithm must be MD5, SHA-1, SHA-256 or SHA-512")
 	}
 	text := privacy.Digest(algorithm, args.Content)
-	if marker.MatchString(args.Content) {
+	if marker().MatchString(args.Content) {
 		text = privacy.Join(text, privacy.Fixed("\nThis is the hash of the marker as written, not of what it stands for."))
 	}
 	return func(*privacy.Redactor) privacy.Clean { return text }, nil
 }
 
 func decodeJWT(args jwtArgs, call privacy.ModelText) (tools.Rendering, error) {
-	if marker.MatchString(args.Token) {
+	if marker().MatchString(args.Token) {
 		return nil, errors.New("a marker cannot be decoded; the legend gives its JWT's algorithm and claim names, " +
 			"and exchange_replay can edit the claims")
 	}
