@@ -58,6 +58,7 @@ type Card struct {
 	Warnings []string
 
 	Editable string // the text for Edit to change; empty if there is none
+	Edited   bool   // the tester has changed that text
 	Pinnable bool   // Pin would change something
 	Pinned   bool   // the request is left unrepaired
 
@@ -139,7 +140,9 @@ func (c *Card) answer(a Answer) { c.once.Do(func() { c.answered(a) }) }
 
 // Decided returns the event for an answer to the card.
 func (c *Card) Decided(d Decision, note string) Decided {
-	return Decided{Subject: c.Subject, Decision: d, Note: note, AllReads: c.AllReads, Sends: len(c.Sends), Struck: c.Struck}
+	return Decided{
+		Subject: c.Subject, Decision: d, Note: note, AllReads: c.AllReads, Edited: c.Edited, Sends: len(c.Sends), Struck: c.Struck,
+	}
 }
 
 // Withdrawn is closed if the card ends with no answer, as when an MCP client has cancelled or left.

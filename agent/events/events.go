@@ -96,6 +96,7 @@ type Decided struct {
 	Decision Decision
 	Note     string  `json:",omitempty"`
 	AllReads bool    `json:",omitempty"` // as on the card
+	Edited   bool    `json:",omitempty"` // likewise
 	Sends    int     `json:",omitempty"` // how many shared the card
 	Struck   Strikes `json:",omitempty"`
 }

@@ -24,6 +24,7 @@ type Overview struct {
 	Exchanges int
 	Hosts     int            // origins, the target's included
 	Target    httpmsg.Target // where most of the testing is; the zero value if there is no traffic
+	IsLikely  bool           // Target is an application that was browsed, and not merely the busiest host
 	HasScope  bool
 	InScope   bool // the scope reaches the target
 
@@ -83,7 +84,7 @@ func (o *Overview) readTraffic(ctx context.Context, from Source) error {
 	var countErr, newErr error
 	o.Exchanges, countErr = from.Store.Exchanges.Count(ctx)
 	o.NewExchanges, newErr = from.Store.Visits.ExchangesSince(ctx, o.Since)
-	o.Hosts, o.HasScope = len(origins), rules.HasIncludes()
+	o.Hosts, o.HasScope, o.IsLikely = len(origins), rules.HasIncludes(), !isNoTarget(likely)
 	if candidates := slices.DeleteFunc(append([]httpmsg.Target{likely}, origins...), isNoTarget); len(candidates) > 0 {
 		reached := slices.IndexFunc(candidates, rules.Reaches)
 		o.Target, o.InScope = candidates[max(0, reached)], o.HasScope && reached >= 0

@@ -81,7 +81,8 @@ func TestTheTargetAndTheCoverageFollowTheScope(t *testing.T) {
 		}
 		o := f.read()
 		coverage, err := f.source().Coverage(t.Context())
-		if o.Target.Host != c.target || o.InScope != c.inScope || o.Hosts != 3 || coverage.Visited != c.visited || err != nil {
+		if o.Target.Host != c.target || o.InScope != c.inScope || o.Hosts != 3 || o.IsLikely != (c.visited > 0) ||
+			coverage.Visited != c.visited || err != nil {
 			t.Errorf("with %q in scope: %+v, %+v, %v", c.include, o, coverage, err)
 		}
 	}

@@ -104,7 +104,10 @@ func (c ToolCall) outcome(w *wording, typed bool) (outcome string, below []scree
 		_, user, _ := strings.Cut(" "+w.object, " as ")
 		w.past, w.object = "sent", fmt.Sprintf("%.20s %.*s", sent[2], maxRunes, sent[3])
 		user, _, _ = strings.Cut(user, ",")
-		if user != "" {
+		switch {
+		case c.Decided != nil && c.Decided.Edited: // the arguments no longer say whose it is
+			w.object += " as you edited it"
+		case user != "":
 			w.object += " as " + user
 		}
 		size, _ := strconv.Atoi(sent[5])

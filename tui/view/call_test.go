@@ -30,6 +30,10 @@ func TestACallIsOneLineInWords(t *testing.T) {
 		},
 		{"exchange_replay", `{"id":12,"as":"bob"}`, approved, ran(answer), "✓ sent GET /orders/2?full=1 as bob · 200 · 1.4 kB · #412"},
 		{"exchange_replay", "as bob, from the map", approved, ran(answer), "✓ sent GET /orders/2?full=1 as bob · 200 · 1.4 kB · #412"},
+		{
+			"exchange_replay", `{"as":"bob"}`, &events.Decided{Decision: events.Approve, Edited: true},
+			ran("#4 GET https://shop.example/ → 403 text/html 9B"), "✓ sent GET / as you edited it · 403 · 9 B · #4",
+		},
 		{"exchange_replay", `{"id":12}`, nil, ran("Sent 3 of 3. exchange_get reads one\nid"), "✓ replayed #12\n  Sent 3 of 3"},
 		{
 			"http1_request", `{"targetHostname":"a.example"}`, &events.Decided{Note: "not now"}, ended(events.Denied, "no"),
@@ -50,7 +54,7 @@ func TestACallIsOneLineInWords(t *testing.T) {
 		{"ext:notes:add", `{"a":1}`, approved, ran("done\nmore"), "✓ called ext:notes:add · done"},
 		{
 			"response_body_search", `{"regex":"a\n` + strings.Repeat("b", 90) + `z"}`, nil, ran("x"),
-			"· searched for a bbbbbbbbbbbbbbb…bbbbbbbbbbbbbbbbbbbbz · 1 B",
+			"· searched for a bbbbbb…bbbbbbbbbbbbbbbbbbbbbbbbbbbbbz · 1 B",
 		},
 	} {
 		call := ToolCall{Call: events.Call{Tool: c.tool, Arguments: c.arguments}, Decided: c.decided, Result: c.result}

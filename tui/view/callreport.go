@@ -11,7 +11,6 @@ import (
 
 // reportLines leaves the details of a model's call to the reply that follows, and the cells of an access test to the grid.
 func reportLines(summary, details string, typed bool) []screen.Text {
-	const most = 40
 	lines := summaryLines(summary)
 	for line := range strings.Lines(details) {
 		label, text, _ := strings.Cut(strings.TrimSpace(line), ": ")
@@ -19,7 +18,7 @@ func reportLines(summary, details string, typed bool) []screen.Text {
 		switch {
 		case label == "it stopped" || label == "still to do":
 			lines = append(lines, screen.Join(screen.Escape(label+": ").Styled(screen.Yellow|screen.Bold), shortened(text)))
-		case !typed || len(lines) > most || label == "" || label == "exposed" || label == "unsure" || forModel().MatchString(label):
+		case !typed || label == "" || label == "exposed" || label == "unsure" || forModel().MatchString(label):
 		case err == nil:
 			lines = append(lines, screen.Join(screen.Escape(label+" ").Styled(SeverityStyle(severity)), shortened(text)))
 		default:

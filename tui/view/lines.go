@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"belay/agent/events"
 	"belay/internal/screen"
@@ -65,25 +64,6 @@ func shortened(s string) screen.Text {
 		short += "…"
 	}
 	return screen.Escape(short)
-}
-
-// Elided fits an address into width. Its end often tells it from the next, so it leaves out the middle.
-func Elided(text string, width int) screen.Text {
-	start := screen.Format("%.*s", 2*max(0, width)+1, text)
-	if start.Width() <= width {
-		return start
-	}
-	var end screen.Text
-	for at := len(text); at > 0; {
-		_, size := utf8.DecodeLastRuneInString(text[:at])
-		at -= size
-		longer := screen.Escape(text[at:])
-		if longer.Width() > width/2 || len(text)-at > utf8.UTFMax*width {
-			break
-		}
-		end = longer
-	}
-	return screen.Join(start.Truncate(width-end.Width()), end)
 }
 
 // Attached returns the line for an attachment.

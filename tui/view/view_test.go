@@ -78,7 +78,7 @@ func TestSizes(t *testing.T) {
 
 func TestElidedKeepsBothEnds(t *testing.T) {
 	for text, want := range map[string]string{
-		"/orders/12": "/orders/12", "/orders/1234": "/ord…/1234", "/注文注文注文注文": "/注文…注文", "/orders/12\x1b": `/ord…2\x1b`,
+		"/orders/12": "/orders/12", "/orders/1234": "/o…rs/1234", "/注文注文注文注文": "/注…文注文", "/orders/12\x1b": `/o…/12\x1b`,
 	} {
 		if got := Elided(text, 10).Unstyled(); got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)

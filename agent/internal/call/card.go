@@ -129,7 +129,7 @@ func verb(approved bool) string {
 func (r *Runner) cardFor(q gate.Question) *events.Card {
 	call := q.Call
 	card := &events.Card{Tool: call.Tool.Name, Standing: call.Tool.Tier == gate.Confirm}
-	card.AllReads = call.Tool.Reads
+	card.AllReads, card.Edited = call.Tool.Reads, call.Revision.Text != ""
 	card.Remarks, card.Secrets = call.Remarks, call.Secrets
 	for _, warning := range call.Warnings {
 		card.Warnings = append(card.Warnings, warning.Text)

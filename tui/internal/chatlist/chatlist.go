@@ -12,6 +12,7 @@ import (
 	"belay/internal/store"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
+	"belay/tui/view"
 )
 
 const (
@@ -165,7 +166,7 @@ func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	p.Strip = func(width int) []screen.Text {
 		c := l.shown.Rows[l.shown.At]
 		facts := ui.Facts(width, ui.Faint(screen.Count(c.Turns, "turn")), ui.Faint(c.Updated.Format("last used Jan 2 15:04")))
-		return append(ui.Paragraph(ui.Clipped(titleOf(c), stripHeight*width), width, stripHeight-1), facts)
+		return append(ui.Paragraph(view.Clipped(titleOf(c), stripHeight*width), width, stripHeight-1), facts)
 	}
 	switch {
 	case len(l.all) > 0:
@@ -201,7 +202,7 @@ func (l *List) rowOf(c store.Chat) ui.Row {
 		when = ui.Faint(c.Updated.Format("15:04"))
 	}
 	return ui.Row{
-		Main:  func(width int) screen.Text { return ui.Clipped(titleOf(c), width) },
+		Main:  func(width int) screen.Text { return view.Clipped(titleOf(c), width) },
 		Cells: []screen.Text{ui.Faint(screen.Count(c.Turns, "turn")), when},
 	}
 }

@@ -50,7 +50,7 @@ func (l *list) draw(s ui.State, width, height int) []screen.Text {
 // same title, and most of the row if the title is repeated from the row above.
 func (l *list) titleAndPlace(text string, place func(width int) screen.Text, repeated bool, width int) screen.Text {
 	const gap, shortestPlace = 2, 10
-	title := ui.Clipped(text, width)
+	title := view.Clipped(text, width)
 	room := width - title.Width() - gap
 	switch {
 	case repeated:
@@ -78,7 +78,7 @@ func (l *list) strip(f *row, includedIn int64, width int) []screen.Text {
 	if f.CWE != 0 {
 		facts = append(facts, ui.Faint(fmt.Sprint("CWE-", f.CWE)))
 	}
-	lines := ui.Paragraph(ui.Clipped(f.Title, 2*width).Styled(screen.Bold), width, 2)
+	lines := ui.Paragraph(view.Clipped(f.Title, 2*width).Styled(screen.Bold), width, 2)
 	if f.Target.Host != "" {
 		lines = append(lines, ui.InLines(f.Target.URL(f.Path), width, 2)...)
 	}

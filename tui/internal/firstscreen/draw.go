@@ -155,7 +155,7 @@ func (p *page) users(n situation) {
 		fact := view.Elided(u.Name, 20)
 		switch {
 		case u.LoggedOut:
-			fact = screen.Join(fact, ui.Faint(" (logged out)"))
+			fact = screen.Join(fact, ui.Faint(" (session ended)"))
 		case u.Role != "":
 			fact = screen.Join(fact, ui.Faint(fmt.Sprintf(" (%.16s)", u.Role)))
 		}

@@ -59,7 +59,7 @@ func (r *rig) words() string {
 
 func fresh() overview.Overview {
 	return overview.Overview{
-		Exchanges: 1204, Hosts: 3, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true},
+		Exchanges: 1204, Hosts: 3, IsLikely: true, Target: httpmsg.Target{Host: "shop.example", Port: 443, TLS: true},
 		Users: []overview.User{{Name: "alice", Role: "admin"}, {Name: "bob", LoggedOut: true}},
 	}
 }
@@ -88,7 +88,7 @@ func TestAnEngagementIsSummedUp(t *testing.T) {
 	o.Since, o.NewExchanges, o.NewFindings = store.Visit{Ended: time.Now().AddDate(0, 0, -1)}, 38, 1
 	r := newRig(t, o)
 	r.State.Status.Unsafe = true
-	uitest.Holds(t, r.words(), "shop.example", "✓ in scope", "1,204 exchanges with 3 hosts", "alice (admin) · bob (logged out)",
+	uitest.Holds(t, r.words(), "shop.example", "✓ in scope", "1,204 exchanges with 3 hosts", "alice (admin) · bob (session ended)",
 		`1 high · 4 info high IDOR\x1b[2J /orders/{id} f7 medium XSS ×12 f9`,
 		"2 exposed · 40 tried · 10 still to try", "10 of 40 endpoints tested",
 		"50 more were never visited", "38 exchanges and 1 finding since yesterday",
@@ -184,4 +184,10 @@ func TestNewTrafficWaitsForTheRestButTheTesterDoesNot(t *testing.T) {
 			t.Error("the rest holds up the wrong read")
 		}
 	})
+}
+
+func TestAHostThatIsMerelyTheBusiestIsNotOfferedAsTheScope(t *testing.T) {
+	o := fresh()
+	o.IsLikely = false
+	uitest.Holds(t, newRig(t, o).words(), "F5 Set the scope", "!Put shop.example")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"belay/internal/httpmsg"
 	"belay/internal/scope"
 	"belay/tui/internal/editor"
 	"belay/tui/internal/ui"
@@ -43,10 +42,11 @@ func intentStep(text string, intent ui.Intent) step {
 	return step{text: text, do: func(ui.State, runCommand) (ui.Intent, error) { return intent, nil }}
 }
 
-// scopeStep leaves the rule to the tester unless the target is one host. Its name comes from the traffic,
+// scopeStep leaves the rule to the tester unless the target is one likely host. Its name comes from the traffic,
 // and as a rule it could read as a wildcard or a range.
-func scopeStep(target httpmsg.Target) step {
-	if entry, err := scope.TypedInclude(target.URL("")); err != nil || !entry.IsOneHost() {
+func scopeStep(n situation) step {
+	target := n.Target
+	if entry, err := scope.TypedInclude(target.URL("")); err != nil || !entry.IsOneHost() || !n.IsLikely {
 		return draftStep("Set the scope", "/scope add ", "URL")
 	}
 	return commandStep("Put "+target.Authority()+" in scope", "/scope add "+target.URL(""))
@@ -63,7 +63,7 @@ func nextSteps(n situation) (steps []step) {
 	if n.Exchanges == 0 {
 		add(true, draftStep("Import a saved capture", "/import ", "FILE"))
 		add(!n.modelChosen, chooseModel)
-		add(!n.HasScope, scopeStep(n.Target))
+		add(!n.HasScope, scopeStep(n))
 		add(true, commandStep("See the keys and commands", "/help"))
 		return steps
 	}
@@ -72,7 +72,7 @@ func nextSteps(n situation) (steps []step) {
 	isNew := n.Since.Ended.IsZero() && n.Access.Cells == 0 && !n.Checked
 	canTest := n.InScope && n.unsafe && !n.toolsOff && n.canSend()
 
-	add(!n.HasScope, scopeStep(n.Target))
+	add(!n.HasScope, scopeStep(n))
 	add(n.HasScope && !n.InScope, commandStep("See why no traffic is in scope", "/scope"))
 	add(!n.unsafe && !n.toolsOff && n.canSend(), commandStep("Allow requests, each after a card", "/unsafe on"))
 	add(isNew, ask)

@@ -39,7 +39,7 @@ type row struct {
 func (r *row) drawAddress(width int, neighbours ...string) screen.Text {
 	var method screen.Text
 	if name := r.cells[0].Method; name != http.MethodGet {
-		method = ui.Clipped(name+" ", width/3).Styled(screen.Bold)
+		method = view.Clipped(name+" ", width/3).Styled(screen.Bold)
 	}
 	return screen.Join(method, ui.Address(r.host, r.cells[0].Path, width-method.Width(), neighbours...))
 }

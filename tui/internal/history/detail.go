@@ -302,7 +302,7 @@ func (d *Detail) title(width int, top, next document.Place) screen.Text {
 	}
 	var user, form, position screen.Text
 	if name := d.list.makers.NameOfMaker(d.id); name != "" {
-		user = ui.Clipped("by "+name, width/3)
+		user = view.Clipped("by "+name, width/3)
 	}
 	privacy := ui.Faint("raw")
 	switch {
@@ -322,6 +322,6 @@ func (d *Detail) title(width int, top, next document.Place) screen.Text {
 	}
 	room := width - view.Indent - id.Width() - position.Width() - 1
 	state := ui.Facts(room, privacy, form, user, d.list.marks.count())
-	target := ui.Clipped(d.target, room-state.Width()-ui.Faint(" · ").Width()).Styled(screen.Bold)
+	target := view.Clipped(d.target, room-state.Width()-ui.Faint(" · ").Width()).Styled(screen.Bold)
 	return ui.Heading(screen.Join(id, ui.Facts(room, target, state)), position, width)
 }

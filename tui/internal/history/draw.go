@@ -80,7 +80,7 @@ func (l *List) summary(width int) []screen.Text {
 	if list.Hits+list.Static+len(list.Lines) == 0 && len(l.marks) == 0 {
 		return nil
 	}
-	facts := []screen.Text{ui.WithoutMiddle(view.MainHost(list.Main), width/2).Styled(screen.Bold), l.marks.count()}
+	facts := []screen.Text{view.Elided(view.MainHost(list.Main), width/2).Styled(screen.Bold), l.marks.count()}
 	add := func(applies bool, n int, what string) {
 		if applies {
 			facts = append(facts, ui.Faint(screen.Number(n)+" "+what))
@@ -115,7 +115,7 @@ func (l *List) progress() string {
 func (l *List) above(s ui.State, width int) (lines []screen.Text) {
 	if at := l.entered.Entry; at != nil {
 		const lead, back = "Only ", "Esc goes back"
-		only := screen.Join(ui.Faint(lead), ui.WithoutMiddle(at.Template, width-view.Indent-len(lead)-len(back)-1))
+		only := screen.Join(ui.Faint(lead), view.Elided(at.Template, width-view.Indent-len(lead)-len(back)-1))
 		lines = append(lines, ui.Heading(only, ui.Faint(back), width))
 	}
 	const hint = "URL, ~d host, ~m method, ~c status, ~b body"

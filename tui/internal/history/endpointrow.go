@@ -46,7 +46,7 @@ func endpointCells(line listing.Line) []screen.Text {
 		progress = screen.Fixed("✓").Styled(screen.Green)
 	}
 	return []screen.Text{
-		methodWord(cmp.Or(e.Method, "?")), ui.Clipped(strings.Join(e.Users, " "), 2*longestUser), statuses,
+		methodWord(cmp.Or(e.Method, "?")), view.Clipped(strings.Join(e.Users, " "), 2*longestUser), statuses,
 		hasFindings, ui.Faint(seen), progress,
 	}
 }
@@ -83,6 +83,6 @@ func endpointStrip(line listing.Line, width int) []screen.Text {
 		url = e.Target.URL(url)
 	}
 	lines := ui.InLines(url, width, 2)
-	about := ui.Clipped(strings.Join(facts, " · "), stripHeight*width).Styled(screen.Faint)
+	about := view.Clipped(strings.Join(facts, " · "), stripHeight*width).Styled(screen.Faint)
 	return append(lines, ui.Paragraph(about, width, stripHeight-len(lines))...)
 }

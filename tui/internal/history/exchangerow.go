@@ -62,8 +62,8 @@ func (l *List) exchangeCells(line listing.Line) []screen.Text {
 	source, _ := sourceOf(s)
 	return []screen.Text{
 		ui.Faint(fmt.Sprint("#", s.ID)), statusCode(s.Status), methodWord(s.Method), ui.Faint(repeats),
-		screen.Join(source.Pad(1), l.findingMarkOf(s.ID)), ui.Clipped(l.makers.NameOfMaker(s.ID), longestUser),
-		ui.Clipped(shortType(s.Type), longestUser).Styled(screen.Faint), ui.Faint(view.BodySize(s)),
+		screen.Join(source.Pad(1), l.findingMarkOf(s.ID)), view.Clipped(l.makers.NameOfMaker(s.ID), longestUser),
+		view.Clipped(shortType(s.Type), longestUser).Styled(screen.Faint), ui.Faint(view.BodySize(s)),
 		ui.Faint(s.Time.Format(time.TimeOnly)), ui.Faint(inBurp),
 	}
 }
@@ -104,7 +104,7 @@ func statusCode(status int) screen.Text {
 
 // methodWord lets the methods that may change state stand out.
 func methodWord(method string) screen.Text {
-	word := ui.Clipped(method, longestMethod)
+	word := view.Clipped(method, longestMethod)
 	if method == http.MethodGet || method == http.MethodHead || method == http.MethodOptions {
 		return word.Styled(screen.Faint)
 	}
@@ -126,13 +126,13 @@ func (l *List) exchangeStrip(line listing.Line, width int) []screen.Text {
 	if len(mediaType) > width/4 {
 		mediaType = shortType(mediaType)
 	}
-	facts := []screen.Text{ui.Clipped(mediaType, width/4), screen.Escape(view.BodySize(s))}
+	facts := []screen.Text{view.Clipped(mediaType, width/4), screen.Escape(view.BodySize(s))}
 	if s.Number != 0 {
 		facts = append(facts, screen.Escape(view.BurpNumber(s.Number)))
 	}
 	facts = append(facts, screen.Escape(s.Time.Format("Jan 2 15:04:05")))
 	if user := l.makers.NameOfMaker(s.ID); user != "" {
-		facts = append(facts, ui.Clipped("by "+user, width))
+		facts = append(facts, view.Clipped("by "+user, width))
 	}
 	var remarks []screen.Text
 	if mark, words := sourceOf(s); len(words) > 0 {

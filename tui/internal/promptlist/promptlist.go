@@ -197,8 +197,8 @@ func (l *List) draw(s ui.State, width, height int) []screen.Text {
 	const longestName = 20
 	p := l.entries.Pane(s, []ui.Column{{}, {Main: true}}, func(e prompts.Entry) ui.Row {
 		return ui.Row{
-			Main:  func(width int) screen.Text { return ui.Clipped(summary(e), width).Styled(screen.Faint) },
-			Cells: []screen.Text{ui.Clipped(e.Name, longestName)},
+			Main:  func(width int) screen.Text { return view.Clipped(summary(e), width).Styled(screen.Faint) },
+			Cells: []screen.Text{view.Clipped(e.Name, longestName)},
 		}
 	})
 	p.Summary = []screen.Text{screen.Escape("Ask the model about " + about).Styled(screen.Bold)}

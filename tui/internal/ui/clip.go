@@ -3,42 +3,10 @@ package ui
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"belay/internal/screen"
+	"belay/tui/view"
 )
-
-// Clipped escapes no more of text than can be seen.
-func Clipped(text string, width int) screen.Text {
-	return screen.Format("%.*s", 2*max(0, width)+1, text).Truncate(width)
-}
-
-// widthUpTo returns the width of text, or limit if it is wider.
-func widthUpTo(text string, limit int) int {
-	return min(limit, screen.Format("%.*s", 2*max(0, limit)+1, text).Width())
-}
-
-// WithoutMiddle fits a path by leaving out its middle. The end tells paths apart, so it gets most of the room.
-func WithoutMiddle(path string, width int) screen.Text {
-	const narrowest = 8 // for two ends to be of use
-	if width < narrowest || widthUpTo(path, width+1) <= width {
-		return Clipped(path, width)
-	}
-	room, from := width*7/10, len(path)
-	for range room {
-		_, size := utf8.DecodeLastRuneInString(path[:from])
-		from -= size
-	}
-	for screen.Escape(path[from:]).Width() > max(0, room) {
-		_, size := utf8.DecodeRuneInString(path[from:])
-		from += size
-	}
-	if slash := strings.IndexByte(path[from:], '/'); slash >= 0 && slash < room/3 { // a stump of a segment says nothing
-		from += slash
-	}
-	end := screen.Escape(path[from:])
-	return screen.Join(Clipped(path, width-end.Width()), end)
-}
 
 // Address fits a path with its query, after its host unless that is empty. If one of the neighbours in its list would then
 // look the same, it leaves out the start that they share instead.
@@ -83,11 +51,11 @@ func sharedStart(a, b string) (n int) {
 func fitAddress(host, target string, width int) screen.Text {
 	path, _, _ := strings.Cut(target, "?")
 	query := target[len(path):]
-	wanted := widthUpTo(path, width)
-	hostText := WithoutMiddle(host, max(width*2/5, width-wanted-widthUpTo(query, width/4))).Styled(screen.Blue)
+	wanted := view.WidthUpTo(path, width)
+	hostText := view.Elided(host, max(width*2/5, width-wanted-view.WidthUpTo(query, width/4))).Styled(screen.Blue)
 	width -= hostText.Width()
-	pathText := WithoutMiddle(path, width-widthUpTo(query, len("?x")))
-	return screen.Join(hostText, pathText, WithoutMiddle(query, width-pathText.Width()).Styled(screen.Faint))
+	pathText := view.Elided(path, width-view.WidthUpTo(query, len("?x")))
+	return screen.Join(hostText, pathText, view.Elided(query, width-pathText.Width()).Styled(screen.Faint))
 }
 
 // Around returns a text of each row that can be in view together with the selected one, for Address.
@@ -100,7 +68,7 @@ func Around[T any](rows []T, selected, height int, text func(T) string) (texts [
 
 // InLines fits a long text, such as a URL, into at most so many lines, without its middle if need be.
 func InLines(text string, width, lines int) []screen.Text {
-	rows := WithoutMiddle(text, lines*(width-1)+1).Break(width) // a wide character may leave a line's last column empty
+	rows := view.Elided(text, lines*(width-1)+1).Break(width) // a wide character may leave a line's last column empty
 	return rows[:min(len(rows), lines)]
 }
 
@@ -121,5 +89,5 @@ func Paragraph(text screen.Text, width, lines int) []screen.Text {
 func OneLine(text string, width int) screen.Text {
 	const mostBytesInAColumn = 16
 	start := text[:min(len(text), mostBytesInAColumn*max(1, width))]
-	return Clipped(strings.Join(strings.Fields(start), " "), width)
+	return view.Clipped(strings.Join(strings.Fields(start), " "), width)
 }

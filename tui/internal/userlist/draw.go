@@ -62,7 +62,7 @@ func rowOf(u users.User) ui.Row {
 	return ui.Row{
 		Main: func(width int) screen.Text { return ui.Faint(reasonOf(best)).Truncate(width) },
 		Cells: []screen.Text{
-			ui.Clipped(u.Name, longestName).Styled(screen.Bold), ui.Clipped(u.Role, longestRole).Styled(screen.Blue),
+			view.Clipped(u.Name, longestName).Styled(screen.Bold), view.Clipped(u.Role, longestRole).Styled(screen.Blue),
 			stateOf(best), ui.Faint(screen.Count(u.Exchanges, "exchange")),
 		},
 	}
@@ -100,9 +100,9 @@ func stripOf(u users.User, width, height int) []screen.Text {
 	case best.State == users.Unknown:
 		about = "has no login that was seen to work."
 	}
-	lines := ui.Paragraph(screen.Join(ui.Clipped(u.Name, width).Styled(screen.Bold), screen.Escape(" "+about)), width, 2)
+	lines := ui.Paragraph(screen.Join(view.Clipped(u.Name, width).Styled(screen.Bold), screen.Escape(" "+about)), width, 2)
 	if len(u.Aliases) > 0 {
-		lines = append(lines, ui.Clipped("Also known as "+strings.Join(u.Aliases, ", "), width).Styled(screen.Faint))
+		lines = append(lines, view.Clipped("Also known as "+strings.Join(u.Aliases, ", "), width).Styled(screen.Faint))
 	}
 	for i, s := range slices.Backward(u.Sessions) {
 		if len(lines)+2 > height || i > 0 && len(lines)+3 > height {
@@ -110,7 +110,7 @@ func stripOf(u users.User, width, height int) []screen.Text {
 		}
 		lines = append(lines,
 			ui.Facts(width, screen.Join(screen.Format("Session from #%d ", s.ID), stateOf(s)), ui.Faint(reasonOf(s))),
-			ui.Clipped("  "+strings.Join(s.Kinds, ", "), width).Styled(screen.Faint))
+			view.Clipped("  "+strings.Join(s.Kinds, ", "), width).Styled(screen.Faint))
 	}
 	return lines
 }

@@ -149,6 +149,7 @@ func (b *builder) describe() {
 	sure := call.SureRequests()
 	summary := []string{what, phrase.Pace(sure, b.Sender.Rate())}
 	if more := len(p.steps) - sure; more > 0 {
+		summary[1] = strings.Replace(summary[1], "about", "at least", 1)
 		summary = append(summary, "up to "+screen.Number(more)+" more, each only if an answer calls for it")
 	}
 	if checks[active.Callback] {

@@ -4,9 +4,6 @@
 //
 // Go initialises the packages whose imports are ready in the order of their paths, so this package must import nothing but
 // os to come before Bubble Tea. For the same reason it cannot be part of package main, which is initialised last.
-//
-// Go starts the packages whose imports are ready in the order of their paths.
-// This one must therefore import nothing but os, to come before Bubble Tea.
 package noquery
 
 import "os"
