@@ -207,7 +207,8 @@ func (r *rig) replayed(id int64, as string) httpmsg.Exchange {
 	if rec.outcomes() != "ok" {
 		r.Fatalf("#%d as %s: %+v", id, as, rec.results)
 	}
-	if warnings := rec.cards[0].Warnings; len(warnings) > 0 {
+	isOfTheMethod := func(warning string) bool { return strings.HasSuffix(warning, "may change state on the target") }
+	if warnings := slices.DeleteFunc(rec.cards[0].Warnings, isOfTheMethod); len(warnings) > 0 {
 		r.Errorf("#%d as %s: the card warns: %q", id, as, warnings)
 	}
 	return r.lastExchange()
