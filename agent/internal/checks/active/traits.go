@@ -20,6 +20,7 @@ type traits map[trait]bool
 
 var (
 	standInOrMarker = lazyregexp.New(privacy.MarkerPattern + `|(?i)` + markerStart + `[a-z]{5}`)
+	joinedName      = lazyregexp.New(`[[:alnum:]]+(?:[_-]+[[:alnum:]]+)+`)
 	jsonEscape      = lazyregexp.New(`\\u00[0-9a-fA-F]{2}|\\[nrt]`)
 )
 
@@ -76,7 +77,7 @@ func (all traits) add(region, text string, withNumbers bool) {
 	if region != "" && strings.TrimSpace(text) == "" {
 		all[trait{region, noWord}] = true
 	}
-	text = jsonEscape().ReplaceAllString(html.UnescapeString(standInOrMarker().ReplaceAllString(text, "")), " ")
+	text = jsonEscape().ReplaceAllString(html.UnescapeString(withoutNonces(text, withNumbers)), " ")
 	for _, word := range wordsOf(httpmsg.Unescape(httpmsg.Unescape(text, false), false)) {
 		if isPlainWord(word) || withNumbers && withoutDigits(word) == "" {
 			all[trait{region, strings.ToLower(word)}] = true
@@ -84,10 +85,30 @@ func (all traits) add(region, text string, withNumbers bool) {
 	}
 }
 
-// steadyName returns a name without the parts that may be made up anew for each response, as in form-4afb4e67.
+// steadyName returns a name without the parts that may be made up anew for each response.
 func steadyName(name string) string {
-	words := wordsOf(standInOrMarker().ReplaceAllString(name, ""))
+	words := wordsOf(withoutNonces(name, false))
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return !isPlainWord(word) }), "-")
+}
+
+// withoutNonces removes stand-ins, and the whole of each name with a random part, such as form-4afb4e67. The redactor hides
+// such a name only when it happens to look random enough, so its other words would come and go by chance.
+func withoutNonces(text string, withNumbers bool) string {
+	const shortest = 6
+	isRandom := func(word string) bool {
+		letters := len(withoutDigits(word))
+		return len(word) >= shortest && letters < len(word) && (letters > 0 || !withNumbers)
+	}
+	text = standInOrMarker().ReplaceAllString(text, "")
+	if !strings.ContainsFunc(text, unicode.IsDigit) {
+		return text
+	}
+	return joinedName().ReplaceAllStringFunc(text, func(name string) string {
+		if slices.ContainsFunc(wordsOf(name), isRandom) {
+			return ""
+		}
+		return name
+	})
 }
 
 func withoutDigits(text string) string {
